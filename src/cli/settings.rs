@@ -29,7 +29,12 @@ impl SchemaArgs {
 
 impl RunArgs {
     pub fn profiler<'s>(&self, schema: &'s Schema) -> Profiler<'s> {
-        Profiler::new(schema).threads(self.threads.unwrap_or(0))
+        let profiler = Profiler::new(schema).threads(self.threads.unwrap_or(0));
+        // The tests set this to reach, with small inputs, the code that large ones need.
+        match std::env::var("PROTOPROFILE_BATCH_BYTES").ok().and_then(|it| it.parse().ok()) {
+            Some(bytes) => profiler.batch_bytes(bytes),
+            None => profiler,
+        }
     }
 }
 

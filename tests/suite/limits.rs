@@ -95,3 +95,21 @@ fn guesses_that_are_too_wide_together_spare_the_narrow_ones() {
     );
     assert_says(&found.warnings().concat(), &["over 10,000 paths"]);
 }
+
+#[test]
+fn more_busy_paths_than_slots_are_counted_exactly() {
+    let fields = |round: u64| (1000..21_000).flat_map(move |number| num(number, round << 4));
+    let found = once(&shelf(), &(0..12).flat_map(fields).collect::<Vec<_>>());
+    // Eight rounds have values of one byte, and four of two.
+    let is_exact = |row: &protoprofile::PathSizes| (row.count, row.payload_bytes) == (12, 16);
+    assert_eq!(found.paths().filter(is_exact).count(), 20_000);
+}
+
+#[test]
+fn the_paths_of_refuted_guesses_leave_no_trace() {
+    let wide: Vec<_> = (1..=60_000).flat_map(|number| num(number, 0)).collect();
+    let round = |number| [blob(number, &wide), book("Emma", 9), blob(number, [0xff])].concat();
+    let found = profile(&shelf(), &(50..55).flat_map(round).collect::<Vec<_>>());
+    assert_eq!((found.paths().count(), row(&found, "books.cover").count), (8, 5));
+    assert_eq!(row(&found, "52").type_name, "bytes");
+}

@@ -1,12 +1,13 @@
 //! Seeded properties of the walk. `support::profile` adds two to each of them: the bytes add up,
 //! and streams, threads and batch sizes all agree.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use protoprofile::{Encoding, Framing, Input, Profile, Profiler};
 
-use crate::model::{Model, Table};
+use crate::model::{Model, Options, Record, Table};
 use crate::random::{RandomSchema, spoil};
 use crate::support::*;
 
@@ -22,8 +23,8 @@ fn for_each_case(check: impl Fn(&mut Rng, &RandomSchema, Profiler, Vec<u8>)) {
             .root_type("M0")
             .framing(Framing::None)
             .encoding(Encoding::Binary);
-        // Repeats make paths common enough for the hot loop.
-        let bytes = random.message(rng, Some(0), 3).repeat(rng.usize(1..8));
+        // Repeats make paths common enough for the fast path, and for its shapes.
+        let bytes = random.message(rng, Some(0), 3).repeat(rng.usize(1..12));
         check(rng, &random, profiler, bytes);
     }
 }
@@ -35,25 +36,47 @@ fn table(profile: &Profile) -> Table {
     rows.collect()
 }
 
+const UNFRAMED: [Record; 1] = [Record { start: 0, end: usize::MAX, framing: 0 }];
+
+fn random_options(rng: &mut Rng, random: &RandomSchema) -> Options {
+    Options {
+        expand: rng.u8(..4) > 0,
+        depth: (rng.u8(..3) == 0).then(|| rng.usize(1..4)),
+        by: random.key(rng).filter(|_| rng.bool()),
+    }
+}
+
+fn configured(mut profiler: Profiler, options: Options) -> Profiler {
+    if let Some(depth) = options.depth {
+        profiler = profiler.depth(depth);
+    }
+    if let Some((index, number)) = options.by {
+        profiler = profiler.split_by(format!("M{index}.f{number}"));
+    }
+    profiler.expand(options.expand)
+}
+
 fn assert_matches_model(
-    random: &RandomSchema,
+    (rng, random): (&mut Rng, &RandomSchema),
     profiler: Profiler,
     bytes: &[u8],
-    expand: bool,
+    records: &[Record],
 ) -> Profile {
-    let found = profile(&profiler.expand(expand), bytes);
-    let (rows, damage) = Model::run(random, bytes, expand);
-    assert_eq!(table(&found), rows);
+    let options = random_options(rng, random);
+    let found = profile(&configured(profiler, options), bytes);
+    let expected = Model::run(random, bytes, records, options);
+    assert_eq!(table(&found), expected.table, "{options:?}");
+    assert_eq!(stacks(&found), expected.stacks, "{options:?}");
     let mut places: Vec<_> = found.damage().iter().map(|it| (it.offset, it.path.clone())).collect();
     places.sort();
-    assert_eq!(places, damage);
+    assert_eq!(places, expected.damage, "{options:?}");
     found
 }
 
 #[test]
 fn sound_messages_match_the_model() {
     for_each_case(|rng, random, profiler, bytes| {
-        assert!(assert_matches_model(random, profiler, &bytes, rng.bool()).damage().is_empty());
+        assert_eq!(assert_matches_model((rng, random), profiler, &bytes, &UNFRAMED).damage(), []);
     });
 }
 
@@ -61,7 +84,64 @@ fn sound_messages_match_the_model() {
 fn damaged_messages_match_the_model() {
     for_each_case(|rng, random, profiler, mut bytes| {
         spoil(rng, &mut bytes);
-        assert_matches_model(random, profiler, &bytes, rng.u8(..4) > 0);
+        assert_matches_model((rng, random), profiler, &bytes, &UNFRAMED);
+    });
+}
+
+#[test]
+fn records_match_the_model() {
+    for_each_case(|rng, random, profiler, _| {
+        type Frame = fn(&[u8]) -> Vec<u8>;
+        let framings: [(_, Frame, _); 3] = [
+            (Framing::Delimited, delimited, 0),
+            (Framing::Grpc, |message| grpc(0, message), 0),
+            (Framing::TfRecord, tfrecord, 4),
+        ];
+        let (framing, frame, suffix) = rng.choice(framings).unwrap();
+        let (mut bytes, mut records) = (Vec::new(), Vec::new());
+        for _ in 0..rng.usize(1..5) {
+            let mut message = random.message(rng, Some(0), 2);
+            if rng.u8(..4) == 0 {
+                spoil(rng, &mut message);
+            }
+            for record in vec![frame(&message); rng.usize(1..12)] {
+                bytes.extend(&record);
+                let (end, framing) = (bytes.len() - suffix, record.len() - message.len());
+                records.push(Record { start: end - message.len(), end, framing });
+            }
+        }
+        let found =
+            assert_matches_model((rng, random), profiler.framing(framing), &bytes, &records);
+        assert_eq!(found.messages(), records.len() as u64);
+    });
+}
+
+#[test]
+fn the_largest_occurrences_match_the_model() {
+    let scratch = Scratch::new();
+    for_each_case(|rng, random, _, bytes| {
+        let (options, limit) = (random_options(rng, random), rng.usize(1..30));
+        let flags = [
+            options.depth.map(|depth| format!("--depth {depth}")),
+            options.by.map(|(index, number)| format!("--by M{index}.f{number}")),
+            (!options.expand).then(|| "--no-expand".into()),
+        ];
+        scratch.save("set.binpb", random.descriptor_set()).save("in.pb", &bytes);
+        let command = format!(
+            "in.pb --descriptor-set set.binpb --type M0 --framing none --encoding binary {}",
+            flags.into_iter().flatten().collect::<Vec<_>>().join(" "),
+        );
+        let plain = scratch.run(&format!("{command} --format json")).json();
+        let found = scratch.json_in_any_batches(&format!("{command} --largest '**' -n {limit}"));
+        let listed = found["largest"].as_array().unwrap().iter().map(|it| {
+            let number = |key: &str| it[key].as_u64().unwrap();
+            (number("bytes"), number("offset"), it["path"].as_str().unwrap().replace("[0]", ""))
+        });
+        let expected = Model::run(random, &bytes, &UNFRAMED, options).largest.into_iter();
+        let expected = expected.map(|(bytes, at, path)| (bytes.0, at, path.replace("[0]", "")));
+        assert_eq!(Vec::from_iter(listed), Vec::from_iter(expected.take(limit)));
+        let rows = found["fields"].as_array().unwrap();
+        assert!(rows.iter().all(|row| plain["fields"].as_array().unwrap().contains(row)));
     });
 }
 
@@ -86,23 +166,25 @@ fn any_bytes_add_up_in_any_framing_at_any_depth() {
 
 #[test]
 fn a_split_moves_no_byte() {
+    let cases_with_values = Cell::new(0);
     for_each_case(|rng, random, profiler, mut bytes| {
-        let is_number = |it: &&crate::random::Field| {
-            matches!(it.kind, crate::random::Kind::Scalar { wire_type: 0 | 5, .. })
-        };
-        let last = random.0.len() - 1;
-        let Some(key) = random.0[last].iter().find(is_number) else { return };
+        let Some((index, number)) = random.key(rng) else { return };
         spoil(rng, &mut bytes);
         let profiler = profiler.expand(false);
-        let split = profile(&profiler.clone().split_by(format!("M{last}.f{}", key.number)), &bytes);
-        let mut summed = BTreeMap::<String, u64>::new();
-        for row in split.paths().filter(|row| !row.path.ends_with(']')) {
-            let outside_brackets: String = row.path.split(['[', ']']).step_by(2).collect();
-            *summed.entry(outside_brackets.trim_start_matches('.').into()).or_default() +=
-                row.bytes;
+        let split = profile(&profiler.clone().split_by(format!("M{index}.f{number}")), &bytes);
+        let (mut summed, mut has_value) = (BTreeMap::<String, u64>::new(), false);
+        for row in split.paths() {
+            let (values, names): (Vec<_>, Vec<_>) =
+                labels(&row.path).into_iter().partition(|label| label.starts_with('['));
+            has_value |= values.iter().any(|&value| value != r#"["(unset)"]"#);
+            if !row.path.ends_with(']') {
+                *summed.entry(names.concat()).or_default() += row.bytes;
+            }
         }
+        cases_with_values.set(cases_with_values.get() + u32::from(has_value));
         assert_eq!(summed, bytes_by_path(&profiler.profile(Input::bytes(&bytes)).unwrap()));
     });
+    assert!(cases_with_values.get() >= 15, "{cases_with_values:?}");
 }
 
 fn bytes_by_path(profile: &Profile) -> BTreeMap<String, u64> {
@@ -122,7 +204,12 @@ fn the_visitor_sees_what_the_profile_counts() {
             assert!(field.offset + size <= bytes.len() as u64);
             *seen.entry(field.path.into()).or_default() += size;
         });
-        assert_eq!(seen, bytes_by_path(&found.unwrap()));
+        // A split message is visited once, at its value.
+        let mut counted = bytes_by_path(&found.unwrap());
+        for path in seen.keys().filter(|path| path.ends_with(']')) {
+            counted.remove(path.strip_suffix(labels(path).last().unwrap()).unwrap());
+        }
+        assert_eq!(seen, counted);
     });
 }
 

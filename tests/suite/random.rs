@@ -5,7 +5,7 @@ use prost::Message;
 use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorProto, FileDescriptorSet};
 
-use crate::support::padded;
+use crate::support::{blob, padded};
 
 /// With tags of one to five bytes.
 const NUMBERS: [u32; 9] = [1, 2, 3, 4, 15, 16, 2047, 2048, (1 << 29) - 1];
@@ -18,6 +18,9 @@ const SCALARS: [(Type, &str, u32); 7] = [
     (Type::String, "string", 2),
     (Type::Bytes, "bytes", 2),
 ];
+
+/// In place of the index of a message type: `google.protobuf.Any`.
+pub const ANY: usize = usize::MAX;
 
 /// Message `n` is `Mn`, and its field `k` is `fk`. The root is `M0`.
 pub struct RandomSchema(pub Vec<Vec<Field>>);
@@ -42,11 +45,10 @@ impl RandomSchema {
             let count = rng.usize(1..6);
             let field = |number| {
                 let (proto, name, wire_type) = rng.choice(SCALARS).unwrap();
-                let is_message = rng.u8(..3) == 0;
-                let kind = if is_message {
-                    Kind::Message(rng.usize(..messages))
-                } else {
-                    Kind::Scalar { proto, name, wire_type }
+                let kind = match rng.u8(..12) {
+                    0 => Kind::Message(ANY),
+                    1..5 => Kind::Message(rng.usize(..messages)),
+                    _ => Kind::Scalar { proto, name, wire_type },
                 };
                 Field { number, repeated: rng.bool(), kind }
             };
@@ -59,11 +61,54 @@ impl RandomSchema {
         Self((0..messages).map(|_| fields(rng)).collect())
     }
 
+    pub fn type_name(index: usize) -> String {
+        if index == ANY { "google.protobuf.Any".into() } else { format!("M{index}") }
+    }
+
+    pub fn field_name(message: usize, number: u32) -> String {
+        match message {
+            ANY => ["type_url", "value"][number as usize - 1].into(),
+            _ => format!("f{number}"),
+        }
+    }
+
+    pub fn index_of(&self, type_name: &str) -> Option<usize> {
+        (0..self.0.len()).chain([ANY]).find(|&index| Self::type_name(index) == type_name)
+    }
+
+    pub fn field(&self, message: usize, number: u64) -> Option<Field> {
+        let of_any =
+            [(1, SCALARS[5]), (2, SCALARS[6])].map(|(number, (proto, name, wire_type))| Field {
+                number,
+                repeated: false,
+                kind: Kind::Scalar { proto, name, wire_type },
+            });
+        let fields = self.0.get(message).map_or(&of_any[..], Vec::as_slice);
+        fields.iter().find(|field| u64::from(field.number) == number).copied()
+    }
+
+    /// A type other than the root's, or one that the root holds itself, and a field to split it by.
+    pub fn key(&self, rng: &mut Rng) -> Option<(usize, u32)> {
+        let holds_root = |field: &Field| matches!(field.kind, Kind::Message(0));
+        let first = usize::from(!self.0[0].iter().any(holds_root));
+        let fields = (first..self.0.len())
+            .flat_map(|index| self.0[index].iter().map(move |field| (index, field)));
+        let keys = fields.filter(|(_, field)| match field.kind {
+            Kind::Scalar { name, wire_type, .. } => {
+                name == "string" || wire_type == 0 && !field.repeated
+            }
+            Kind::Message(_) => false,
+        });
+        rng.choice(keys.map(|(index, field)| (index, field.number)).collect::<Vec<_>>())
+    }
+
     pub fn descriptor_set(&self) -> Vec<u8> {
         let field = |field: &Field| {
             let (proto, type_name) = match field.kind {
                 Kind::Scalar { proto, .. } => (proto, None),
-                Kind::Message(index) => (Type::Message, Some(format!(".M{index}"))),
+                Kind::Message(index) => {
+                    (Type::Message, Some(format!(".{}", Self::type_name(index))))
+                }
             };
             FieldDescriptorProto {
                 name: Some(format!("f{}", field.number)),
@@ -92,6 +137,9 @@ impl RandomSchema {
         let varint = |rng: &mut Rng, value| {
             padded(value, if rng.u8(..8) == 0 { rng.usize(1..4) } else { 0 })
         };
+        if of == Some(ANY) {
+            return self.any(rng, levels);
+        }
         let mut bytes = Vec::new();
         for _ in 0..rng.usize(..1 + 3 * levels) {
             let known = of
@@ -136,6 +184,16 @@ impl RandomSchema {
             }
         }
         bytes
+    }
+
+    /// The last URL names the type, wherever it lies. The schema lacks one of the types.
+    fn any(&self, rng: &mut Rng, levels: usize) -> Vec<u8> {
+        let index = rng.usize(..=self.0.len());
+        let value = self.message(rng, Some(index).filter(|&it| it < self.0.len()), levels);
+        let mut fields = vec![blob(1, format!("types/M{index}")), blob(2, value)];
+        rng.shuffle(&mut fields);
+        let overruled = if rng.u8(..3) == 0 { blob(1, "types/M0") } else { Vec::new() };
+        [overruled, fields.concat()].concat()
     }
 }
 

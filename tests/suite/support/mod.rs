@@ -66,22 +66,46 @@ fn outputs(profile: &Profile) -> (String, BTreeMap<String, [u64; 5]>, Vec<String
     (String::from_utf8(json).unwrap(), stacks(profile), profile.warnings().to_vec())
 }
 
-/// Every byte is counted once: in the rows beneath each path, and in the pprof.
+/// The parts of a path: each name with the dot before it, and each value in its brackets.
+pub fn labels(mut path: &str) -> Vec<&str> {
+    let mut labels = Vec::new();
+    while !path.is_empty() {
+        let length = match path.strip_prefix('[') {
+            Some(quoted) => {
+                let mut strings = serde_json::Deserializer::from_str(quoted).into_iter::<String>();
+                strings.next().unwrap().unwrap();
+                strings.byte_offset() + 2
+            }
+            None => 1 + path[1..].find(['.', '[']).unwrap_or(path.len() - 1),
+        };
+        labels.push(&path[..length]);
+        path = &path[length..];
+    }
+    labels
+}
+
+/// Every byte is counted once: a split's values add up to its bytes, a message's fields to its
+/// payloads, and the pprof to the total.
 #[track_caller]
 pub fn assert_adds_up(profile: &Profile) {
-    let mut beneath = BTreeMap::<String, u64>::new();
-    let mut held = BTreeMap::<String, Vec<(u64, u64)>>::new();
+    // By the path of the parent: the sum of its children, and whether they are values.
+    let mut beneath = BTreeMap::<String, (u64, bool)>::new();
+    let mut entered = BTreeMap::<String, (u64, u64)>::new();
     for row in profile.paths() {
-        let is_value = row.path.ends_with(']');
-        let cut = if is_value { row.path.rfind("[\"") } else { row.path.rfind('.') };
-        *beneath.entry(row.path[..cut.unwrap_or(0)].to_owned()).or_default() += row.bytes;
-        held.entry(row.path).or_default().push((row.bytes, row.payload_bytes));
-    }
-    assert_eq!(beneath.remove("").unwrap_or(0), profile.total_bytes());
-    for (path, sum) in beneath {
-        if let [(bytes, payload_bytes)] = held[&path][..] {
-            assert!(sum == payload_bytes || sum == bytes, "{path} holds {sum} of {payload_bytes}");
+        let last = *labels(&row.path).last().unwrap();
+        let children = beneath.entry(row.path[..row.path.len() - last.len()].into()).or_default();
+        *children = (children.0 + row.bytes, children.1 | last.starts_with('['));
+        // An unknown number may also occur as a leaf, which has the same path.
+        let is_number = last.trim_start_matches('.').parse::<u32>().is_ok();
+        if !is_number || ["group", "message?"].contains(&&*row.type_name) {
+            let sums = entered.entry(row.path).or_default();
+            *sums = (sums.0 + row.bytes, sums.1 + row.payload_bytes);
         }
+    }
+    assert_eq!(beneath.remove("").unwrap_or_default().0, profile.total_bytes());
+    for (path, (sum, are_values)) in beneath {
+        let (bytes, payload_bytes) = entered[&path];
+        assert_eq!(sum, if are_values { bytes } else { payload_bytes }, "beneath {path}");
     }
     assert_eq!(
         stacks(profile).values().map(|values| values[4]).sum::<u64>(),

@@ -70,6 +70,24 @@ impl Scratch {
     pub fn run(&self, arguments: &str) -> Run {
         finish(&mut self.command(arguments))
     }
+
+    /// The JSON that a command prints, which must not depend on threads or on the size of batches.
+    #[track_caller]
+    pub fn json_in_any_batches(&self, arguments: &str) -> serde_json::Value {
+        self.json_in_batches_of(&[3, 50], arguments)
+    }
+
+    #[track_caller]
+    pub fn json_in_batches_of(&self, sizes: &[usize], arguments: &str) -> serde_json::Value {
+        let arguments = format!("{arguments} --lenient --format json --threads");
+        let whole = self.run(&format!("{arguments} 1"));
+        for size in sizes {
+            let mut command = self.command(&format!("{arguments} 3"));
+            let batched = finish(command.env("PROTOPROFILE_BATCH_BYTES", size.to_string()));
+            assert_eq!((&batched.out, &batched.err), (&whole.out, &whole.err), "batches of {size}");
+        }
+        whole.json()
+    }
 }
 
 pub fn finish(command: &mut Command) -> Run {
