@@ -20,6 +20,7 @@ pub enum Codec {
 #[derive(Debug)]
 pub enum InflateError {
     TooLarge,
+    UnknownCodec,
     Corrupt(io::Error),
 }
 
@@ -63,13 +64,18 @@ impl Codec {
         })
     }
 
-    /// Appends to `inflated`, which never grows past [`MAX_INFLATED_BYTES`] by more than a byte.
-    pub fn inflate(self, compressed: &[u8], inflated: &mut Vec<u8>) -> Result<(), InflateError> {
-        let room = MAX_INFLATED_BYTES.saturating_sub(inflated.len()) as u64;
+    /// Appends to `inflated`, which never grows past `limit` by more than a byte.
+    pub fn inflate(
+        self,
+        compressed: &[u8],
+        inflated: &mut Vec<u8>,
+        limit: usize,
+    ) -> Result<(), InflateError> {
+        let room = limit.saturating_sub(inflated.len()) as u64;
         self.reader(compressed)
             .and_then(|reader| reader.take(room + 1).read_to_end(inflated))
             .map_err(InflateError::Corrupt)?;
-        if inflated.len() > MAX_INFLATED_BYTES { Err(InflateError::TooLarge) } else { Ok(()) }
+        if inflated.len() > limit { Err(InflateError::TooLarge) } else { Ok(()) }
     }
 }
 
@@ -87,6 +93,7 @@ impl fmt::Display for InflateError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooLarge => write!(out, "it inflates to over {} MiB", MAX_INFLATED_BYTES >> 20),
+            Self::UnknownCodec => write!(out, "it is not gzip, deflate or zstd"),
             Self::Corrupt(cause) => write!(out, "it cannot be inflated ({cause})"),
         }
     }
@@ -103,9 +110,9 @@ mod tests {
         encoder.write_all(&[7; 1000]).unwrap();
         let whole = encoder.finish().unwrap();
         assert_eq!(Codec::of_field(&whole), Some(Codec::Zlib));
-        assert!(Codec::Zlib.inflate(&whole, &mut Vec::new()).is_ok());
+        assert!(Codec::Zlib.inflate(&whole, &mut Vec::new(), 1000).is_ok());
         for kept in 2..whole.len() {
-            assert!(Codec::Zlib.inflate(&whole[..kept], &mut Vec::new()).is_err(), "{kept}");
+            assert!(Codec::Zlib.inflate(&whole[..kept], &mut Vec::new(), 1000).is_err(), "{kept}");
         }
     }
 

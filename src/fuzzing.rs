@@ -19,7 +19,7 @@ static SAVED: LazyLock<Snapshot> =
 const TERMINAL: Terminal = Terminal { has_color: false, columns: Some(80) };
 
 /// Runs `--largest` and `advise`, and renders the profile in each format.
-pub fn observers(profiler: &Profiler, bytes: &[u8]) {
+pub fn probes(profiler: &Profiler, bytes: &[u8]) {
     let profile = profiler.largest(vec![Input::bytes(bytes)], "**".parse().unwrap(), 3).unwrap();
     assert!(profile.largest.iter().flatten().all(|it| it.bytes <= profile.total_bytes()));
     let (profile, _) = advice::advise(profiler, vec![Input::bytes(bytes)]).unwrap();
@@ -39,7 +39,8 @@ pub fn observers(profiler: &Profiler, bytes: &[u8]) {
 pub fn schema(bytes: &[u8]) -> (Schema, Vec<String>) {
     let mut schema = Schema::new();
     if schema.add_descriptor_set(bytes).is_err() {
-        schema.add(proto_source::parse("fuzz.proto", bytes).into_iter().collect());
+        let file = proto_source::parse("fuzz.proto", bytes).into_iter().collect();
+        schema.add(prost::Message::encode_to_vec(&prost_types::FileDescriptorSet { file }));
     }
     let names = schema.own_types().iter().map(|root| format!(".{}", root.name())).collect();
     (schema, names)
@@ -75,7 +76,7 @@ pub fn budget(profiler: &Profiler, bytes: &[u8]) {
 pub fn report(bytes: &[u8]) {
     let Ok(snapshot) = Snapshot::parse(bytes) else { return };
     let (all, out) = (&Selection::default(), &mut io::sink());
-    assert!(Diff::new(&snapshot, &snapshot).ranked(all).0.is_empty());
+    assert!(Diff::new(&snapshot, &snapshot).ranked(all).0.next().is_none());
     let diff = Diff::new(&snapshot, &SAVED);
     tree::diff(&diff, all, TERMINAL, out).unwrap();
     json::diff(&diff, all, out).unwrap();

@@ -48,11 +48,17 @@ mod pattern;
 mod input;
 mod schema;
 
+mod dialect;
+mod tally;
+
+mod plan;
+
 mod profile;
 
-mod walk;
+mod probe;
 
 mod detect;
+mod walk;
 
 mod profiler;
 
@@ -66,13 +72,13 @@ mod cli;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 
-/// The entry point of the binary, which is no part of the library's interface.
+/// The entry point and the allocator of the binary, which are no part of the library's interface.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use crate::cli::main as run_command_line;
+pub use crate::cli::{Allocator as CommandLineAllocator, main as run_command_line};
 pub use crate::error::{Error, ErrorKind};
 pub use crate::input::{Encoding, Framing, Input};
+pub use crate::probe::Visit;
 pub use crate::profile::{Damage, PathSizes, Profile};
 pub use crate::profiler::Profiler;
 pub use crate::schema::Schema;
-pub use crate::walk::Visit;

@@ -13,6 +13,23 @@ pub const DAMAGED: &str = "(damaged)";
 /// The row of gRPC messages that could not be inflated.
 pub const COMPRESSED: &str = "(compressed)";
 
+const MAX_VALUE_BYTES: usize = 1024;
+
+/// `text` as the value of a split. A long one is cut, and ends in a hash of all of it so that
+/// values stay distinct. Saved reports hold the result, so the hash must never change.
+pub fn value(text: &str) -> Arc<str> {
+    if text.len() <= MAX_VALUE_BYTES {
+        return text.into();
+    }
+    let ending = format!("…{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
+    format!("{}{ending}", &text[..text.floor_char_boundary(MAX_VALUE_BYTES - ending.len())]).into()
+}
+
+/// Whether `text` is long, and [`value`] makes `cut` of it.
+pub fn is_cut_to(text: &str, cut: &str) -> bool {
+    text.len() > MAX_VALUE_BYTES && *value(text) == *cut
+}
+
 /// One step of a path.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Label {
@@ -73,11 +90,50 @@ fn parse_value(text: &str) -> Result<(Label, &str)> {
     let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
     let value = strings.next().and_then(Result::ok);
     match (value, text[strings.byte_offset()..].strip_prefix(']')) {
-        (Some(value), Some(rest)) => Ok((Label::Value(value.into()), rest)),
+        (Some(text), Some(rest)) => Ok((Label::Value(self::value(&text)), rest)),
         _ => Err(Error::usage(
             r#"brackets hold one string in double quotes, as in items["lamp"]; in a shell, put single quotes around it all"#,
         )),
     }
+}
+
+/// The place that each node of a tree would have if their paths were sorted as text, without making
+/// those paths. `nodes` gives each one's parent and label, and the first is the root.
+pub fn ranks<'a>(nodes: impl Iterator<Item = (usize, &'a Label)>) -> Vec<usize> {
+    /// A node itself, or the paths beneath it that go on with a dot or a bracket.
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    enum Next {
+        Nothing,
+        Field,
+        Value,
+    }
+    let nodes: Vec<_> = nodes.collect();
+    let mut children = vec![Vec::new(); nodes.len()];
+    (1..nodes.len()).for_each(|node| children[nodes[node].0].push(node));
+    let (mut ranks, mut ranked) = (vec![0; nodes.len()], 0);
+    // At the top level, no dot parts the fields from the values.
+    let mut pending = vec![(0, None)];
+    while let Some((node, next)) = pending.pop() {
+        if next == Some(Next::Nothing) {
+            (ranked, ranks[node]) = (ranked + 1, ranked + 1);
+            continue;
+        }
+        let kind = |child: usize| {
+            if let Label::Value(_) = nodes[child].1 { Next::Value } else { Next::Field }
+        };
+        let mut keyed = Vec::new();
+        for &child in children[node].iter().filter(|&&it| next.is_none_or(|next| next == kind(it)))
+        {
+            let endings = [("", Next::Nothing), (".", Next::Field), ("[", Next::Value)];
+            let endings = endings.into_iter().take(if children[child].is_empty() { 1 } else { 3 });
+            keyed.extend(
+                endings.map(|(text, next)| (format!("{}{text}", nodes[child].1), child, next)),
+            );
+        }
+        keyed.sort_unstable();
+        pending.extend(keyed.into_iter().rev().map(|(_, child, next)| (child, Some(next))));
+    }
+    ranks
 }
 
 /// Builds the path of each node of a tree that is visited parents first, in one reused string.
@@ -96,6 +152,11 @@ impl PathStack {
         self.ends.push(self.path.len());
         &self.path
     }
+
+    /// The first `labels` labels of the last path.
+    pub fn ancestor(&self, labels: usize) -> &str {
+        &self.path[..self.ends[..labels].last().copied().unwrap_or(0)]
+    }
 }
 
 #[cfg(test)]
@@ -107,6 +168,38 @@ mod tests {
         for path in ["a", "a.1002.(damaged)", r#"a["x.y]\""]["z"].b"#, r#"["root"].b"#] {
             assert_eq!(join(&parse(path).unwrap()), path);
         }
+    }
+
+    #[test]
+    fn a_long_value_is_cut_alike_wherever_it_comes_from() {
+        let long = "é".repeat(600);
+        let cut = value(&long);
+        assert_eq!((cut.len(), &cut[1000..]), (1023, "éé…d96d1358948d8988"));
+        assert_eq!(value(&cut), cut);
+        assert_eq!(parse(&format!("a[\"{long}\"]")).unwrap()[1], Label::Value(cut));
+    }
+
+    #[test]
+    fn ranks_follow_the_text_of_the_paths() {
+        let rng = &mut fastrand::Rng::with_seed(1);
+        let (mut nodes, mut paths) = (vec![(0, Label::Field("".into()))], vec![String::new()]);
+        while nodes.len() < 500 {
+            let (parent, text) =
+                (rng.usize(..nodes.len()), rng.choice(["a", "a1", "aB", "a_", "1"]).unwrap());
+            let label =
+                if rng.bool() { Label::Field(text.into()) } else { Label::Value(text.into()) };
+            let mut path = paths[parent].clone();
+            label.append_to(&mut path);
+            if !paths.contains(&path) {
+                nodes.push((parent, label));
+                paths.push(path);
+            }
+        }
+        let expected = paths.iter().map(|path| paths.iter().filter(|&other| other < path).count());
+        assert_eq!(
+            ranks(nodes.iter().map(|(parent, label)| (*parent, label))),
+            Vec::from_iter(expected)
+        );
     }
 
     #[test]

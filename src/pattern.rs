@@ -32,6 +32,19 @@ impl Progress {
         self.0.checked_ilog2().unwrap_or(0) as usize
     }
 
+    /// Whether nothing beneath the path can match.
+    pub fn is_hopeless(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
     /// Each way that the path can have come, on its own.
     pub fn alternatives(self) -> impl Iterator<Item = Progress> {
         (0..u128::BITS).map(move |bit| Progress(self.0 & 1 << bit)).filter(|one| one.0 != 0)
@@ -68,6 +81,10 @@ impl fmt::Display for Pattern {
 impl Pattern {
     pub fn tokens(&self) -> &[Token] {
         &self.tokens
+    }
+
+    pub fn names_a_value(&self) -> bool {
+        self.tokens.iter().any(|token| matches!(token, Token::Exactly(Label::Value(_))))
     }
 
     /// The progress of the root.

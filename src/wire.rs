@@ -89,7 +89,16 @@ fn long_varint(bytes: &[u8]) -> Result<(u64, usize), Fault> {
 /// The length of the shortest varint for `value`.
 #[inline]
 pub fn varint_len(value: u64) -> u64 {
-    prost::encoding::encoded_len_varint(value) as u64
+    u64::from((value | 1).ilog2() / 7 + 1)
+}
+
+/// Appends the shortest varint for `value`.
+pub fn put_varint(mut value: u64, out: &mut Vec<u8>) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
 }
 
 pub fn unzigzag(value: u64) -> i64 {
@@ -100,11 +109,11 @@ pub fn unzigzag(value: u64) -> i64 {
 #[derive(Debug, Clone, Copy)]
 pub struct Header {
     pub tag: Tag,
-    /// Of the tag and any length prefix.
+    /// The length of the tag and any length prefix.
     pub bytes: usize,
-    /// Of the length prefix alone.
+    /// The length of the length prefix alone.
     pub prefix: usize,
-    /// As declared: it may reach past the bytes in hand. 0 for a group's tags.
+    /// The declared length, which may reach past the bytes in hand. It is 0 for a group's tags.
     pub payload: u64,
 }
 
@@ -131,7 +140,7 @@ pub fn header(bytes: &[u8]) -> Result<Header, Fault> {
 #[derive(Debug, Clone, Copy)]
 pub struct Field<'a> {
     pub tag: Tag,
-    /// Of the header, the payload and a group's end tag.
+    /// The length of the header, the payload and a group's end tag.
     pub bytes: usize,
     pub payload: &'a [u8],
 }
@@ -182,6 +191,15 @@ pub fn fields(bytes: &[u8]) -> Fields<'_> {
 }
 
 pub struct Fields<'a>(&'a [u8]);
+
+impl<'a> Fields<'a> {
+    /// The tag of the field that could not be read, and as much as there is of its payload.
+    #[inline]
+    pub fn cut_field(&self) -> Option<(Tag, &'a [u8])> {
+        let header = header(Some(self.0).filter(|rest| !rest.is_empty())?).ok()?;
+        Some((header.tag, &self.0[header.bytes..]))
+    }
+}
 
 impl<'a> Iterator for Fields<'a> {
     type Item = Field<'a>;

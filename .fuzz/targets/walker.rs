@@ -26,6 +26,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
                 || choice % 8 > 5
                 || !profile.notes().is_empty()
         );
-        protoprofile::fuzzing::observers(&profiler.batch_bytes(usize::from(*batch) + 1), bytes);
+        protoprofile::fuzzing::probes(&profiler.batch_bytes(usize::from(*batch) + 1), bytes);
     }
 });

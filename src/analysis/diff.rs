@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::snapshot::{Sizes, Snapshot};
 use super::view::{self, Selection, Tree};
-use crate::path::Label;
+use crate::path::{self, Label};
 
 /// Every path of either side. As a [`Tree`], a node's children are those with a change in or
 /// beneath them, so a parent stays visible when its children's changes cancel.
@@ -90,16 +90,16 @@ impl Diff {
     }
 
     /// The changed paths, largest change first and equal ones by path, and whether any is cut.
-    pub fn ranked(&self, selection: &Selection) -> (Vec<(String, &Change)>, bool) {
+    /// Each path is made as it is taken, since deep ones are long.
+    pub fn ranked(&self, selection: &Selection) -> (impl Iterator<Item = (String, &Change)>, bool) {
         let relations = view::relations(self, selection.focus.as_ref());
         let changed = (1..self.nodes.len()).filter(|&id| self.nodes[id].has_changed());
-        let selected = changed.clone().filter(|&id| relations[id].is_covered());
-        let mut ranked: Vec<_> =
-            selected.map(|id| (view::path_of(self, id), &self.nodes[id])).collect();
-        ranked.sort_by(|a, b| (b.1.magnitude(), &a.0).cmp(&(a.1.magnitude(), &b.0)));
+        let mut ranked: Vec<_> = changed.clone().filter(|&id| relations[id].is_covered()).collect();
+        let path_ranks = path::ranks(self.nodes.iter().map(|node| (node.parent, &node.label)));
+        ranked.sort_by_key(|&id| (Reverse(self.nodes[id].magnitude()), path_ranks[id]));
         ranked.truncate(selection.stored_rows());
         let is_partial = ranked.len() < changed.count();
-        (ranked, is_partial)
+        (ranked.into_iter().map(|id| (view::path_of(self, id), &self.nodes[id])), is_partial)
     }
 }
 

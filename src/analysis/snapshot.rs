@@ -8,7 +8,8 @@ use serde::Deserialize;
 use super::view::Tree;
 use crate::error::{Error, Result};
 use crate::path::{self, Label};
-use crate::profile::{Profile, Shape};
+use crate::plan::PathOptions;
+use crate::profile::Profile;
 use crate::text;
 
 /// The version of the JSON formats that this release writes, and the newest that it reads.
@@ -17,7 +18,7 @@ pub const FORMAT_VERSION: u64 = 1;
 #[derive(Debug, Clone)]
 pub struct Snapshot {
     pub root_type: Option<String>,
-    pub shape: Shape,
+    pub options: PathOptions,
     pub input_bytes: u64,
     pub total_bytes: u64,
     pub nodes: Vec<Node>,
@@ -51,7 +52,7 @@ struct SavedReport {
     input_bytes: u64,
     total_bytes: u64,
     #[serde(default)]
-    options: Shape,
+    options: PathOptions,
     #[serde(default)]
     partial: bool,
     fields: Vec<SavedRow>,
@@ -65,12 +66,17 @@ struct SavedRow {
 }
 
 impl Snapshot {
-    fn new(root_type: Option<String>, shape: Shape, input_bytes: u64, total_bytes: u64) -> Self {
+    fn new(
+        root_type: Option<String>,
+        options: PathOptions,
+        input_bytes: u64,
+        total_bytes: u64,
+    ) -> Self {
         let sizes = Sizes { bytes: total_bytes, ..Sizes::default() };
         let root = Node { parent: 0, label: Label::Field("".into()), sizes, children: Vec::new() };
         Self {
             root_type,
-            shape,
+            options,
             input_bytes,
             total_bytes,
             nodes: vec![root],
@@ -80,13 +86,14 @@ impl Snapshot {
 
     /// What an input that does not exist would give.
     pub fn empty_like(other: &Self) -> Self {
-        Self::new(other.root_type.clone(), other.shape.clone(), 0, 0)
+        Self::new(other.root_type.clone(), other.options.clone(), 0, 0)
     }
 
     pub fn of(profile: &Profile) -> Self {
-        let (root_type, shape) = (profile.root_type().map(str::to_owned), profile.shape.clone());
+        let (root_type, options) =
+            (profile.root_type().map(str::to_owned), profile.options.clone());
         let mut snapshot =
-            Self::new(root_type, shape, profile.input_bytes(), profile.total_bytes());
+            Self::new(root_type, options, profile.input_bytes(), profile.total_bytes());
         let mut node_of = vec![0];
         for row in &profile.rows[1..] {
             let node = snapshot.child(node_of[row.parent], &row.label);
@@ -173,8 +180,8 @@ impl Snapshot {
         self
     }
 
-    /// An error unless this was made with `root_type` and `shape`, so that its paths compare.
-    pub fn require(&self, root_type: Option<&str>, shape: &Shape) -> Result<()> {
+    /// An error unless this was made with `root_type` and `options`, so that its paths compare.
+    pub fn require(&self, root_type: Option<&str>, options: &PathOptions) -> Result<()> {
         if self.root_type.as_deref() != root_type {
             let name = |root: Option<&str>| root.unwrap_or("no type (--raw)").to_owned();
             let (theirs, ours) = (name(self.root_type.as_deref()), name(root_type));
@@ -182,8 +189,8 @@ impl Snapshot {
                 "it was read as {theirs}, but the other side as {ours}"
             )));
         }
-        if self.shape != *shape {
-            let (theirs, ours) = (flags(&self.shape), flags(shape));
+        if self.options != *options {
+            let (theirs, ours) = (flags(&self.options), flags(options));
             return Err(Error::usage(format!(
                 "it was made with {theirs}, but the other side with {ours}"
             )));
@@ -192,11 +199,11 @@ impl Snapshot {
     }
 }
 
-fn flags(shape: &Shape) -> String {
-    let by = shape.by.iter().map(|by| format!("--by {by}"));
-    let bytes_as = shape.bytes_as.iter().map(|spec| format!("--as {spec}"));
-    let depth = shape.depth.map(|depth| format!("--depth {depth}"));
-    let expand = (!shape.expand).then(|| "--no-expand".to_owned());
+fn flags(options: &PathOptions) -> String {
+    let by = options.by.iter().map(|by| format!("--by {by}"));
+    let bytes_as = options.bytes_as.iter().map(|spec| format!("--as {spec}"));
+    let depth = options.depth.map(|depth| format!("--depth {depth}"));
+    let expand = (!options.expand).then(|| "--no-expand".to_owned());
     let flags: Vec<_> = by.chain(bytes_as).chain(depth).chain(expand).collect();
     if flags.is_empty() { "the default options".into() } else { flags.join(" ") }
 }

@@ -77,6 +77,17 @@ pub fn relations(tree: &impl Tree, pattern: Option<&Pattern>) -> Vec<Relation> {
     relations
 }
 
+/// Whether `pattern` could match a field that the row of a late value, or `(other)`, does not show.
+pub fn may_be_hidden(profile: &Profile, pattern: &Pattern) -> bool {
+    let relations = relations(profile, Some(pattern));
+    let uncovered = profile.rows_without_fields.iter().filter(|&&row| !relations[row].is_covered());
+    uncovered.copied().any(|row| {
+        let labels = labels_of(profile, row).into_iter();
+        let progress = labels.fold(pattern.start(), |at, label| pattern.step(at, label));
+        !pattern.step_unnamed(progress).is_hopeless()
+    })
+}
+
 /// What the user asked to see.
 #[derive(Debug, Clone, Default)]
 pub struct Selection {

@@ -5,6 +5,7 @@ mod commands;
 mod console;
 mod destination;
 mod files;
+mod memory;
 mod settings;
 mod signals;
 
@@ -13,6 +14,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use self::args::{Cli, Command};
+pub use self::memory::Allocator;
 use crate::error::{Error, Result};
 
 /// How a command that ran to its end went. A later one outranks an earlier one.

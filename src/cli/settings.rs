@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::args::{ReadingArgs, RunArgs, SchemaArgs, ViewArgs};
+use super::memory;
 use crate::analysis::view::Selection;
 use crate::error::{Error, Result};
-use crate::profile::Shape;
+use crate::plan::PathOptions;
 use crate::profiler::Profiler;
 use crate::schema::Schema;
+use crate::walk::Vectors;
 
 pub fn add_descriptor_set(schema: &mut Schema, path: &Path) -> Result<()> {
     let encoded = std::fs::read(path).map_err(|cause| Error::unreadable(path.display(), cause))?;
@@ -29,8 +31,14 @@ impl SchemaArgs {
 
 impl RunArgs {
     pub fn profiler<'s>(&self, schema: &'s Schema) -> Profiler<'s> {
-        let profiler = Profiler::new(schema).threads(self.threads.unwrap_or(0));
-        // The tests set this to reach, with small inputs, the code that large ones need.
+        let mut profiler = Profiler::new(schema).threads(self.threads.unwrap_or(0));
+        if let Some(most) = memory::threads_that_fit() {
+            profiler = profiler.clone().threads(profiler.thread_count().min(most));
+        }
+        // With these two, tests reach the code that large inputs and other processors need.
+        if std::env::var_os("PROTOPROFILE_PORTABLE").is_some() {
+            profiler.vectors = Vectors::PORTABLE;
+        }
         match std::env::var("PROTOPROFILE_BATCH_BYTES").ok().and_then(|it| it.parse().ok()) {
             Some(bytes) => profiler.batch_bytes(bytes),
             None => profiler,
@@ -42,7 +50,7 @@ impl ReadingArgs {
     pub fn profiler<'s>(&self, schema: &'s Schema, run: &RunArgs) -> Profiler<'s> {
         let mut profiler =
             run.profiler(schema).framing(self.wrappers.framing).encoding(self.wrappers.encoding);
-        profiler.shape = Shape {
+        profiler.options = PathOptions {
             by: self.by.clone(),
             bytes_as: self.bytes_as.clone(),
             depth: self.depth,

@@ -1,13 +1,20 @@
-//! Ending with a message, and with no half-written file, when a signal stops the run.
+//! Ending with a message, and with no half-written file, when a signal or a lack of memory stops
+//! the run.
 
 #[cfg(unix)]
-pub use unix::{install, remove_on_signal};
+pub use unix::{fail, install, remove_on_signal};
 
 #[cfg(not(unix))]
 pub fn install() {}
 
 #[cfg(not(unix))]
 pub fn remove_on_signal(_: &std::path::Path) {}
+
+#[cfg(not(unix))]
+pub fn fail(message: &str) -> ! {
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes());
+    std::process::exit(super::NOTHING_DONE.into())
+}
 
 #[cfg(unix)]
 mod unix {
@@ -45,29 +52,40 @@ mod unix {
         }
     }
 
-    extern "C" fn end(signal: c_int) {
-        // Every thread may fault at once. The others wait here until the first has ended the process.
-        if IS_ENDING.swap(true, SeqCst) {
-            return;
+    /// Ends the process with exit code 2, from anywhere and without allocating.
+    pub fn fail(message: &str) -> ! {
+        say_last_words(message);
+        // SAFETY: `_exit` is async-signal-safe, and runs no code of the program.
+        unsafe { libc::_exit(NOTHING_DONE.into()) }
+    }
+
+    /// Every thread may fail at once, so only the first speaks. The others wait for it to end them.
+    fn say_last_words(message: &str) {
+        while IS_ENDING.swap(true, SeqCst) {
+            std::hint::spin_loop();
         }
-        let message = match signal {
-            libc::SIGBUS => "error: an input shrank or became unreadable while it was being read\n",
-            _ => "\nerror: interrupted\n",
-        };
         let temporary_file = TEMPORARY_FILE.load(SeqCst);
-        // SAFETY: all these calls are async-signal-safe. `message` is valid for its length, and
+        // SAFETY: both calls are async-signal-safe. `message` is valid for its length, and
         // `temporary_file` is null or a C string that lives until the process ends.
         unsafe {
             if !temporary_file.is_null() {
                 libc::unlink(temporary_file);
             }
             libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
-            if signal == libc::SIGBUS {
-                libc::_exit(NOTHING_DONE.into());
+        }
+    }
+
+    extern "C" fn end(signal: c_int) {
+        if signal == libc::SIGBUS {
+            fail("error: an input shrank or became unreadable while it was being read\n");
+        } else if !IS_ENDING.load(SeqCst) {
+            say_last_words("\nerror: interrupted\n");
+            // SAFETY: both calls are async-signal-safe. Dying of the signal tells a shell to stop
+            // its script too.
+            unsafe {
+                libc::signal(signal, libc::SIG_DFL);
+                libc::raise(signal);
             }
-            // Dying of the signal tells a shell to stop its script too.
-            libc::signal(signal, libc::SIG_DFL);
-            libc::raise(signal);
         }
     }
 }

@@ -12,10 +12,9 @@ pub(crate) use self::score::Score;
 use crate::error::Result;
 use crate::input::foreign::Foreign;
 use crate::input::framing::Framer;
-use crate::input::{Encoding, Framing, Input, Progress, Source, dump};
+use crate::input::{Encoding, Framing, Input, Opened, Progress, Source, dump};
 use crate::schema::Root;
 use crate::text;
-use crate::walk::Opened;
 
 /// In the order in which ties are settled.
 const FRAMINGS: [Framing; 6] = [

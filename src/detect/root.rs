@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use super::sample::Sample;
 use super::score::{self, Score};
+use crate::dialect::{self, perfetto};
 use crate::error::{Error, Result};
 use crate::schema::{self, Root, Schema, builtin};
-use crate::walk::perfetto;
 use crate::wire;
 
 /// The types that an input may be read as.
@@ -35,9 +35,9 @@ impl Candidates<'_> {
             Self::Only(root) => (Vec::new(), vec![root.clone()]),
             Self::Of(schema) => {
                 let own = schema.own_types();
-                let names = if own.is_empty() { &builtin::ROOTS[..] } else { &[builtin::TRACE] };
-                let names =
-                    names.iter().filter(|&&name| own.iter().all(|root| &**root.name() != name));
+                let names = dialect::ALL.iter().flat_map(|dialect| dialect.roots);
+                let names = names.filter(|&&name| own.is_empty() || name == perfetto::TRACE);
+                let names = names.filter(|&&name| own.iter().all(|root| &**root.name() != name));
                 let others = names.filter_map(|name| schema.root(name).ok()).collect();
                 (own, others)
             }
@@ -77,7 +77,7 @@ impl Candidates<'_> {
         if schema.has_own_files() || first.tag != perfetto::PACKET {
             return None;
         }
-        let root = schema.root(builtin::TRACE).ok()?;
+        let root = schema.root(perfetto::TRACE).ok()?;
         let score = score::score(&root, sample);
         score.is_trace.then_some(Ranked { root, score, is_own: false })
     }

@@ -6,9 +6,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use ahash::AHashSet;
 
 use super::sample::{HEAD_BYTES, Sample};
-use crate::schema::{Definitions, Kind, MessageId, Root, Scalar, builtin};
+use crate::dialect::perfetto;
+use crate::schema::{Definitions, Kind, MessageId, Root, Scalar};
 use crate::text;
-use crate::walk::perfetto;
 use crate::wire::{self, Fault};
 
 const MAX_LEVELS: usize = 100;
@@ -43,7 +43,7 @@ struct Scorer<'d> {
 
 pub fn score(root: &Root, sample: &Sample) -> Score {
     let mut score = Scorer::run(root, sample, None).score;
-    score.is_trace = &**root.name() == builtin::TRACE && is_trace(root, sample);
+    score.is_trace = &**root.name() == perfetto::TRACE && is_trace(root, sample);
     score
 }
 

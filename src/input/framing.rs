@@ -1,11 +1,15 @@
 //! How messages lie in a file: the prefix and suffix of each record.
 
 use std::fmt;
+use std::ops::Range;
 
 use crate::wire::{self, Fault, Tag};
 
 /// Enough for any prefix. Only a Kubernetes envelope comes near it.
 pub const MAX_PREFIX_BYTES: usize = 4096;
+
+/// What users call a record whose body is a compressed message.
+pub const COMPRESSED_RECORD: &str = "a compressed gRPC message";
 
 const K8S_MAGIC: &[u8] = b"k8s\0";
 /// The field of `runtime.Unknown` that holds the object.
@@ -82,6 +86,11 @@ impl Record {
     /// A declared length, which must not pass for [`TO_THE_END`].
     fn bounded(prefix: usize, length: u64, suffix: u64) -> Self {
         Self::message(prefix, length.min(TO_THE_END - 1), suffix)
+    }
+
+    /// Where the body lies, if the record is whole and begins at index `at`.
+    pub fn body_at(&self, at: usize) -> Range<usize> {
+        at + self.prefix..at + self.prefix + self.length as usize
     }
 
     pub fn bytes(&self) -> u64 {

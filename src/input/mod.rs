@@ -13,15 +13,23 @@ use std::path::{Path, PathBuf};
 pub use self::dump::Encoding;
 pub use self::framing::Framing;
 pub(crate) use self::source::{Chunk, Source};
-pub(crate) use self::stored::{Progress, Stored};
+pub(crate) use self::stored::{Ending, Progress, Stored};
+
+/// An input whose wrappers are known.
+pub(crate) struct Opened<'a> {
+    pub source: Source<'a>,
+    pub framer: framing::Framer,
+    /// The wrappers that were found, outermost first.
+    pub wrappers: Vec<String>,
+}
 
 /// One file, stream or slice to profile. Nothing is opened until its turn comes.
 pub struct Input<'a> {
     name: String,
-    content: Content<'a>,
+    supplied: Supplied<'a>,
 }
 
-enum Content<'a> {
+enum Supplied<'a> {
     Bytes(&'a [u8]),
     Reader(Box<dyn Read + Send + 'a>),
     File(PathBuf),
@@ -30,12 +38,12 @@ enum Content<'a> {
 impl<'a> Input<'a> {
     /// Bytes in memory. They are not copied.
     pub fn bytes(bytes: &'a [u8]) -> Self {
-        Self { name: "(bytes)".into(), content: Content::Bytes(bytes) }
+        Self { name: "(bytes)".into(), supplied: Supplied::Bytes(bytes) }
     }
 
     /// A stream of any length, read once through a bounded buffer.
     pub fn reader(reader: impl Read + Send + 'a) -> Self {
-        Self { name: "(stream)".into(), content: Content::Reader(Box::new(reader)) }
+        Self { name: "(stream)".into(), supplied: Supplied::Reader(Box::new(reader)) }
     }
 
     /// A file. A large one is mapped into memory, a few megabytes at a time.
@@ -44,7 +52,7 @@ impl<'a> Input<'a> {
     /// If that can happen, open the file and pass it to [`Input::reader`].
     pub fn file(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
-        Self { name: path.display().to_string(), content: Content::File(path.to_owned()) }
+        Self { name: path.display().to_string(), supplied: Supplied::File(path.to_owned()) }
     }
 
     /// Sets what errors and damage reports call this input.

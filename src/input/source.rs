@@ -178,6 +178,13 @@ impl<'a> Source<'a> {
         self.position - start
     }
 
+    /// Drops a mapping that a long peek has made, whose pages would stay resident to its end.
+    pub fn unmap_long_window(&mut self) {
+        if matches!(self.supply, Supply::Mapping { .. }) && self.window.len() > MAPPED_BYTES {
+            self.window = Chunk::empty();
+        }
+    }
+
     fn map_more(&mut self, wanted: usize, file_length: u64) {
         let left = usize::try_from(file_length - self.position).unwrap_or(usize::MAX);
         if left > self.window.len() {

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::{Content, Input, Source};
+use super::{Input, Source, Supplied};
 use crate::error::{Error, Result};
 
 /// Smaller files are quicker to read than to map.
@@ -51,10 +51,10 @@ impl<'a> Input<'a> {
             let stored = stored(Medium::Stream(Mutex::new(reader)));
             Source::streaming(Box::new(StoredReader(stored.clone())), None, stored)
         };
-        match self.content {
-            Content::Bytes(bytes) => Ok(Source::in_memory(bytes, stored(Medium::Memory))),
-            Content::Reader(reader) => Ok(stream(reader)),
-            Content::File(path) => {
+        match self.supplied {
+            Supplied::Bytes(bytes) => Ok(Source::in_memory(bytes, stored(Medium::Memory))),
+            Supplied::Reader(reader) => Ok(stream(reader)),
+            Supplied::File(path) => {
                 let opened = File::open(path).and_then(|file| Ok((file.metadata()?, file)));
                 let (about, file) = opened.map_err(|cause| Error::unreadable(&self.name, cause))?;
                 let length = about.len();

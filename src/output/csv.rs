@@ -37,7 +37,7 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
 
 pub fn diff(diff: &Diff, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "path,old_bytes,new_bytes,delta_bytes,old_count,new_count")?;
-    diff.ranked(selection).0.into_iter().try_for_each(|(path, it)| {
+    diff.ranked(selection).0.try_for_each(|(path, it)| {
         row(
             &[&path],
             &[&it.old.bytes, &it.new.bytes, &it.delta(), &it.old.count, &it.new.count],

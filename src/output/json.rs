@@ -63,7 +63,7 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
     document.member("messages", profile.messages())?;
     document.member("input_bytes", profile.input_bytes())?;
     document.member("total_bytes", profile.total_bytes())?;
-    document.member("options", &profile.shape)?;
+    document.member("options", &profile.options)?;
     document.member("partial", view.nodes().count() < profile.row_ids().len())?;
     let fields = profile.table(view.nodes()).map(|it| {
         row! {
@@ -92,7 +92,7 @@ pub fn diff(diff: &Diff, selection: &Selection, out: &mut dyn Write) -> io::Resu
     document.member("old_bytes", diff.total().old.bytes)?;
     document.member("new_bytes", diff.total().new.bytes)?;
     document.member("partial", is_partial)?;
-    let fields = ranked.into_iter().map(|(path, it)| {
+    let fields = ranked.map(|(path, it)| {
         row! {
             "path": path, "old_bytes": it.old.bytes, "new_bytes": it.new.bytes,
             "delta_bytes": it.delta(), "old_count": it.old.count, "new_count": it.new.count,

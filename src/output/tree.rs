@@ -101,11 +101,11 @@ pub fn report(
         notes.push("A number is a field that no schema names; message? is a guess.".into());
     }
     notes.extend(view.has_closed_nodes().then(|| CLOSED_NOTE.into()));
-    notes.extend(hint::for_profile(profile).map(|hint| {
+    notes.extend(hint::for_profile(profile).map(|(hint, bytes)| {
         format!(
             "{} hold {}. To see which, try --by {}",
             hint.subject,
-            units::share(hint.bytes, total),
+            units::share(bytes, total),
             hint.split
         )
     }));
@@ -159,7 +159,7 @@ pub fn top(
         table.push(
             weight(field.bytes, total).into_iter().chain(numbers),
             0,
-            plain(field.name.clone()),
+            plain(field.name(profile)),
         );
     }
     if !others.is_empty() {

@@ -1,16 +1,21 @@
 //! The result of a walk: a tree of paths with their sizes, and what was wrong with the input.
 
-mod histogram;
+mod build;
+mod late_values;
+mod naming;
+mod order;
+mod resolve;
 mod table;
+mod warnings;
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-pub(crate) use self::histogram::{Figures, Histogram};
+pub(crate) use self::build::Draft;
 pub use self::table::PathSizes;
 use crate::path::{self, Label};
+use crate::plan::PathOptions;
 use crate::schema::Field;
+use crate::tally::Histogram;
 
 /// The type of an unknown field that is taken for a message.
 pub(crate) const GUESSED_MESSAGE: &str = "message?";
@@ -22,7 +27,7 @@ pub struct Profile {
     /// Each row comes before its children, and those come largest first. The root is row 0.
     pub(crate) rows: Vec<Row>,
     pub(crate) input_bytes: u64,
-    pub(crate) shape: Shape,
+    pub(crate) options: PathOptions,
     pub(crate) damage: Vec<Damage>,
     pub(crate) damage_count: u64,
     pub(crate) largest: Option<Vec<Outlier>>,
@@ -30,6 +35,8 @@ pub struct Profile {
     pub(crate) warnings: Vec<String>,
     /// A type that suits the input, if the one that was asked for does not.
     pub(crate) better_root_type: Option<Arc<str>>,
+    /// The rows of late values, and of `(other)` beside them, which do not show their fields.
+    pub(crate) rows_without_fields: Vec<RowId>,
 }
 
 /// An index into [`Profile::rows`].
@@ -50,7 +57,7 @@ pub(crate) struct Row {
     pub bytes: u64,
     pub payloads: Histogram,
     /// For each occurrence of an entered message, the headers of its children.
-    pub own: Histogram,
+    pub child_headers: Histogram,
 }
 
 #[derive(Debug, Clone)]
@@ -73,33 +80,16 @@ pub(crate) enum Content {
     Values,
 }
 
-/// The options that shaped the paths. Two profiles can be compared only if these are equal.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Shape {
-    pub by: Vec<String>,
-    #[serde(rename = "as")]
-    pub bytes_as: Vec<String>,
-    pub depth: Option<usize>,
-    pub expand: bool,
-}
-
-impl Default for Shape {
-    fn default() -> Self {
-        Self { by: Vec::new(), bytes_as: Vec::new(), depth: None, expand: true }
-    }
-}
-
 /// A place where an input could not be read.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Damage {
     /// The name of the input.
     pub input: String,
-    /// Of the unreadable field's tag, in the decompressed input. Inside a compressed packet or
-    /// gRPC message, that of the outer record.
+    /// The offset of the unreadable field's tag in the decompressed input. Inside a compressed
+    /// packet or gRPC message, it is that of the outer record.
     pub offset: u64,
-    /// Of the message that holds the unreadable field. Empty at the top level.
+    /// The path of the message that holds the unreadable field. It is empty at the top level.
     pub path: String,
     /// What was found, and the likely cause.
     pub reason: String,
@@ -110,7 +100,7 @@ pub struct Damage {
 pub(crate) struct Outlier {
     pub input: String,
     pub offset: u64,
-    /// With an index after each repeated field.
+    /// The path, with an index after each repeated field.
     pub path: String,
     pub label: Option<String>,
     pub bytes: u64,

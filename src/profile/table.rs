@@ -2,8 +2,9 @@
 
 use ahash::AHashMap;
 
-use super::{Histogram, Profile, RowId};
+use super::{Profile, RowId};
 use crate::path::PathStack;
+use crate::tally::Histogram;
 
 /// The sizes at one path. An occurrence of a field is a header (its tag, any length prefix, a
 /// group's end tag) and a payload, both measured on the wire.

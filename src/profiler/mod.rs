@@ -6,15 +6,15 @@ use std::num::NonZero;
 
 use crate::detect::{self, Candidates, Reading};
 use crate::error::Result;
-use crate::input::{Encoding, Framing, Input, Progress};
+use crate::input::{Encoding, Framing, Input, Opened, Progress};
 use crate::pattern::Pattern;
-use crate::profile::{Profile, Shape};
+use crate::plan::{ANY, PathOptions, Plan};
+use crate::probe::{Largest, Probe, Visit, Visitor};
+use crate::profile::{Draft, Profile};
 use crate::schema::{Root, Schema};
-use crate::walk::{
-    self, Largest, MAX_BATCH_BYTES, Named, Observer, Opened, Pending, Plan, Visit, Visitor, Work,
-};
+use crate::walk::{self, MAX_BATCH_BYTES, Pending, Settings, Vectors};
 
-/// More than this only take memory.
+/// More threads than this only take memory.
 const MAX_THREADS: usize = 256;
 /// How many leading inputs are passed over for being empty when the root type is sought.
 const MAX_EMPTY_INPUTS: usize = 100;
@@ -25,11 +25,17 @@ const MAX_EMPTY_INPUTS: usize = 100;
 pub struct Profiler<'s> {
     pub(crate) schema: &'s Schema,
     pub(crate) root_type: RootType,
-    pub(crate) shape: Shape,
+    pub(crate) options: PathOptions,
     framing: Framing,
     encoding: Encoding,
     threads: usize,
     batch_bytes: usize,
+    pub(crate) vectors: Vectors,
+    /// Whether unknown fields are tried as messages, where the options allow that.
+    guesses: bool,
+    /// Whether a large value that comes after its split is full gets a row, at the cost of the
+    /// fields beneath it and beneath `(other)`.
+    pub(crate) shows_late_values: bool,
     pub(crate) progress: Progress,
 }
 
@@ -44,7 +50,7 @@ pub(crate) enum RootType {
 struct Started<'a> {
     root: Option<Root>,
     inputs: Vec<Pending<'a>>,
-    /// Of the input that the root type was, or would have been, found from.
+    /// The reading of the input that the root type was, or would have been, found from.
     reading: Option<Reading>,
 }
 
@@ -54,11 +60,14 @@ impl<'s> Profiler<'s> {
         Self {
             schema,
             root_type: RootType::Detected,
-            shape: Shape::default(),
+            options: PathOptions::default(),
             framing: Framing::Auto,
             encoding: Encoding::Auto,
             threads: 0,
             batch_bytes: MAX_BATCH_BYTES,
+            vectors: Vectors::best(),
+            guesses: true,
+            shows_late_values: true,
             progress: Progress::default(),
         }
     }
@@ -86,25 +95,25 @@ impl<'s> Profiler<'s> {
     /// Whether to look inside compressed packets, `Any` and unknown fields, and to use a trace's
     /// own descriptors. On by default.
     pub fn expand(mut self, expand: bool) -> Self {
-        self.shape.expand = expand;
+        self.options.expand = expand;
         self
     }
 
     /// Says that a bytes field holds a message, as in `Order.receipt=shop.Receipt`. May repeat.
     pub fn bytes_as(mut self, field_and_type: impl Into<String>) -> Self {
-        self.shape.bytes_as.push(field_and_type.into());
+        self.options.bytes_as.push(field_and_type.into());
         self
     }
 
     /// Splits every message of a type by one of its fields, as in `Item.name`. May repeat.
     pub fn split_by(mut self, type_and_field: impl Into<String>) -> Self {
-        self.shape.by.push(type_and_field.into());
+        self.options.by.push(type_and_field.into());
         self
     }
 
     /// Gives paths at most this many segments. A message at the last one is a leaf.
     pub fn depth(mut self, segments: usize) -> Self {
-        self.shape.depth = Some(segments);
+        self.options.depth = Some(segments);
         self
     }
 
@@ -126,15 +135,20 @@ impl<'s> Profiler<'s> {
 
     /// One exact profile over all `inputs`. They share the root type of the first that is not empty.
     pub fn profile_all<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Result<Profile> {
-        Ok(self.run(inputs.into_iter().collect(), (), true, |(), _, _| ())?.0)
+        Ok(self.run(inputs.into_iter().collect(), (), |(), _| ())?.0)
     }
 
     /// Calls `visitor` for every field, in order, and for a message after its fields.
     ///
     /// Each call is final, so unknown fields are not guessed at, and a trace's own descriptors
-    /// name fields only in the profile that is returned. The calls come from another thread.
+    /// name fields only in the profile that is returned. The calls come one at a time.
     pub fn visit(&self, input: Input, visitor: impl FnMut(&Visit) + Send) -> Result<Profile> {
-        Ok(self.run(vec![input], Visitor::new(visitor), false, |_, _, _| ())?.0)
+        let profiler = self.without_guesses().threads(1);
+        Ok(profiler.run(vec![input], Visitor::new(visitor), |_, _| ())?.0)
+    }
+
+    pub(crate) fn without_guesses(&self) -> Self {
+        Self { guesses: false, ..self.clone() }
     }
 
     /// A profile with the `limit` biggest occurrences of `pattern`.
@@ -144,9 +158,7 @@ impl<'s> Profiler<'s> {
         pattern: Pattern,
         limit: usize,
     ) -> Result<Profile> {
-        let (profile, largest) =
-            self.run(inputs, Largest::new(pattern, limit), true, Largest::finish)?;
-        Ok(Profile { largest: Some(largest), ..profile })
+        Ok(self.run(inputs, Largest::new(pattern, limit), Largest::finish)?.0)
     }
 
     /// The plan for a root type that was given by name.
@@ -159,36 +171,35 @@ impl<'s> Profiler<'s> {
         Ok(self.open(input, Candidates::Of(self.schema))?.1)
     }
 
-    /// Walks `inputs` under the eyes of `observer`. `conclude` gets it back, with the rows and the
-    /// names of the inputs.
-    pub(crate) fn run<O: Observer, T>(
+    /// Walks `inputs` with `probe`. `conclude` gets the probe back, with the profile as a draft.
+    pub(crate) fn run<P: Probe, T>(
         &self,
         inputs: Vec<Input>,
-        observer: O,
-        guesses: bool,
-        conclude: impl FnOnce(O, &Named, &[String]) -> T,
+        probe: P,
+        conclude: impl FnOnce(P, &mut Draft) -> T,
     ) -> Result<(Profile, T)> {
-        let names: Vec<_> = inputs.iter().map(|input| input.name().to_owned()).collect();
-        let Started { root, mut inputs, reading } = self.start(inputs)?;
+        let names = inputs.iter().map(|input| input.name().to_owned()).collect();
+        let Started { root, inputs, reading } = self.start(inputs)?;
         let mut plan = self.plan_for(root.clone())?;
-        plan.guesses &= guesses;
+        plan.guesses &= self.guesses;
 
-        let is_small = matches!(&mut inputs[..], [Pending::Opened(only)]
+        let is_small = matches!(&inputs[..], [Pending::Opened(only)]
             if only.source.at_hand().len() < self.batch_bytes && only.source.is_exhausted());
-        // Splits and observers depend on the order in which fields are met.
-        let is_serial = is_small || O::IS_ACTIVE || !plan.shape.by.is_empty();
-        let helpers = if is_serial { 0 } else { self.thread_count() - 1 };
+        let threads = if is_small { 1 } else { self.thread_count() };
+        let settings = Settings { threads, batch_bytes: self.batch_bytes, vectors: self.vectors };
         let candidates = root.as_ref().map_or(Candidates::Raw, Candidates::Only);
         let opener = |input| Ok(self.open(input, candidates)?.0);
-        let walker = Work::new(inputs, &opener, self.batch_bytes).run(&plan, observer, helpers)?;
+        let (tally, probe) = walk::walk((&plan, probe), (inputs, names), &opener, settings)?;
 
-        let conclude = |observer, named: &Named| conclude(observer, named, &names);
-        let (mut profile, conclusion) = walk::finish(walker, &names, conclude)?;
+        let mut draft = Draft::new(&plan, tally);
+        let conclusion = conclude(probe, &mut draft);
+        let mut profile =
+            if self.shows_late_values { draft.with_late_values() } else { draft.profile };
         self.explain(&mut profile, &plan, reading.as_ref());
         Ok((profile, conclusion))
     }
 
-    fn thread_count(&self) -> usize {
+    pub(crate) fn thread_count(&self) -> usize {
         let cores = || std::thread::available_parallelism().ok();
         NonZero::new(self.threads).or_else(cores).map_or(1, NonZero::get).min(MAX_THREADS)
     }
@@ -200,10 +211,10 @@ impl<'s> Profiler<'s> {
 
     fn plan_for(&self, root: Option<Root>) -> Result<Plan> {
         let may_name_any_type =
-            |root: &Root| !self.shape.bytes_as.is_empty() || &**root.name() == walk::ANY;
+            |root: &Root| !self.options.bytes_as.is_empty() || &**root.name() == ANY;
         let root = root
             .map(|root| if may_name_any_type(&root) { self.schema.widened(root) } else { root });
-        Plan::new(root, &self.shape)
+        Plan::new(root, &self.options)
     }
 
     fn open<'a>(&self, input: Input<'a>, candidates: Candidates) -> Result<(Opened<'a>, Reading)> {

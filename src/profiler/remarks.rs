@@ -1,13 +1,13 @@
 //! What users should be told about the schema that an input was read with.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use super::{Profiler, RootType};
 use crate::detect::{Candidates, Reading};
+use crate::dialect;
+use crate::plan::Plan;
 use crate::profile::{Origin, Profile};
 use crate::schema::{self, Kind, Schema};
-use crate::walk::Plan;
 
 impl Profiler<'_> {
     /// Adds the notes and warnings that concern the choice of schema.
@@ -25,17 +25,15 @@ impl Profiler<'_> {
         if !profile.damage.is_empty() && reading.is_some_and(Reading::is_stray_text) {
             profile.warnings.push("the input is text, but neither base64 nor hex".into());
         }
-        if !self.shape.expand && !self.shape.bytes_as.is_empty() {
+        if !self.options.expand && !self.options.bytes_as.is_empty() {
             profile.warnings.push("--as has no effect with --no-expand".into());
         }
         profile.warnings.extend(self.undefined_types(plan));
-        let is_external = |field: &Arc<schema::Field>| {
-            (&*field.owner, &*field.name) == ("onnx.TensorProto", "external_data")
-        };
-        if profile.rows.iter().any(|row| row.field().is_some_and(is_external)) {
-            profile.notes.push(
-                "this model keeps tensors in external data files, which are not counted".into(),
-            );
+        for (full_name, note) in dialect::ALL.iter().flat_map(|dialect| dialect.notes) {
+            let mut fields = profile.rows.iter().filter_map(|row| row.field());
+            if fields.any(|it| full_name.rsplit_once('.') == Some((&it.owner, &it.name))) {
+                profile.notes.push(note.to_string());
+            }
         }
     }
 

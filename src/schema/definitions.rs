@@ -6,10 +6,17 @@ use std::sync::Arc;
 use ahash::AHashMap;
 pub use prost_types::field_descriptor_proto::Type as Scalar;
 
+use super::descriptor::{Descriptor, NAME, enumeration};
 use crate::wire::{self, Tag};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct MessageId(pub(super) u32);
+
+impl MessageId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct EnumId(pub(super) u32);
@@ -23,14 +30,15 @@ pub(super) enum TypeId {
 #[derive(Debug, Clone, Default)]
 pub struct Definitions {
     pub(super) messages: Vec<Message>,
-    pub(super) enums: Vec<AHashMap<i32, Arc<str>>>,
+    /// The descriptors of each enum, joined and still encoded, since few are ever read.
+    pub(super) enums: Vec<Vec<u8>>,
     pub(super) by_name: AHashMap<Arc<str>, TypeId>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Message {
     pub full_name: Arc<str>,
-    /// In order of number. Extensions are among them.
+    /// The fields, in order of number. Extensions are among them.
     pub fields: Vec<Arc<Field>>,
     /// Numbers that are reserved, or set aside for extensions.
     pub withheld: Vec<Range<i32>>,
@@ -136,7 +144,7 @@ impl std::ops::Index<MessageId> for Definitions {
 }
 
 impl Definitions {
-    /// In the order in which they were defined.
+    /// The ids, in the order in which the types were defined.
     pub fn message_ids(&self) -> impl Iterator<Item = MessageId> + Clone + use<> {
         (0..self.messages.len() as u32).map(MessageId)
     }
@@ -153,12 +161,16 @@ impl Definitions {
         self[message?].field(tag.number()).filter(|field| field.accepts(tag.wire_type()))
     }
 
-    pub fn enum_value_name(&self, id: EnumId, number: i32) -> Option<&str> {
-        self.enums[id.0 as usize].get(&number).map(|name| &**name)
+    /// The numbers and names of an enum's values. Of two with one number, the first counts.
+    pub fn enum_values(&self, id: EnumId) -> impl Iterator<Item = (i32, &str)> {
+        Descriptor(&self.enums[id.0 as usize]).all(enumeration::VALUE).filter_map(|value| {
+            let name = str::from_utf8(value.text(NAME)).ok()?;
+            Some((value.integer(enumeration::NUMBER).unwrap_or(0), name))
+        })
     }
 
-    pub fn enum_has_value_named(&self, id: EnumId, name: &str) -> bool {
-        self.enums[id.0 as usize].values().any(|value| &**value == name)
+    pub fn enum_value_name(&self, id: EnumId, number: i32) -> Option<&str> {
+        self.enum_values(id).find(|&(other, _)| other == number).map(|(_, name)| name)
     }
 
     /// What a report shows as the type of a field.

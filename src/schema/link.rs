@@ -1,21 +1,21 @@
-//! The one normalising step: any file descriptors in, sound tables out.
+//! The one normalising step: encoded descriptor sets in, sound tables out.
 //!
 //! File names, imports, syntax and options play no part, so sets may repeat, overlap, come in any
 //! order, lack imports or use editions. Definitions merge by full name, and the first for a field
 //! number wins. Nothing here can fail.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
-use prost_types::field_descriptor_proto::Label;
-use prost_types::{
-    DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto,
-};
 
 use super::definitions::{
     Definitions, EnumId, Field, Kind, Message, MessageId, Role, Scalar, TypeId,
 };
+use super::descriptor::{
+    self, Descriptor, NAME, field, file, message, message_options, range, set, source_info,
+};
+use crate::wire;
 
 /// The fields of a MessageSet's item group, and the group's own number.
 pub mod message_set {
@@ -24,24 +24,13 @@ pub mod message_set {
     pub const MESSAGE: u32 = 3;
 }
 
-/// Field numbers in `descriptor.proto`, by which source locations are addressed.
-mod location {
-    pub const FILE_MESSAGE: i32 = 4;
-    pub const FILE_EXTENSION: i32 = 7;
-    pub const FIELD: i32 = 2;
-    pub const NESTED_MESSAGE: i32 = 3;
-    pub const EXTENSION: i32 = 6;
-}
+/// About what a type or a field takes in the tables, beyond its names.
+const DEFINITION_BYTES: usize = 300;
 
 /// A field that waits until every type has its name.
-struct Declared {
-    name: Arc<str>,
-    number: i32,
-    repeated: bool,
-    stated: Option<Scalar>,
-    type_name: Box<str>,
-    extendee: Box<str>,
-    /// `None` for an extension.
+struct Declared<'a> {
+    descriptor: Descriptor<'a>,
+    /// The owner is `None` for an extension.
     owner: Option<MessageId>,
     scope: Arc<str>,
     file: Arc<str>,
@@ -49,76 +38,133 @@ struct Declared {
 }
 
 /// The file that is being read.
-struct Origin<'a> {
+struct SourceFile<'a> {
     name: Arc<str>,
-    lines: AHashMap<&'a [i32], u32>,
-    /// Of the message that is being read.
-    location: Vec<i32>,
+    /// The line of each definition, by its encoded path in the descriptor.
+    lines: AHashMap<&'a [u8], u32>,
+    /// The encoded path of the definition that is being read.
+    location: Vec<u8>,
 }
 
-struct Linker<'a> {
-    definitions: &'a mut Definitions,
-    declared: Vec<Declared>,
+impl SourceFile<'_> {
+    /// Runs `read` on each definition in the list `number` of `holder`, with its location set.
+    fn each<'a>(
+        &mut self,
+        (holder, number): (Descriptor<'a>, u32),
+        mut read: impl FnMut(&mut Self, Descriptor<'a>) -> Option<()>,
+    ) -> Option<()> {
+        let outer = self.location.len();
+        for (index, definition) in (0..).zip(holder.all(number)) {
+            if !self.lines.is_empty() {
+                wire::put_varint(number.into(), &mut self.location);
+                wire::put_varint(index, &mut self.location);
+            }
+            read(self, definition)?;
+            self.location.truncate(outer);
+        }
+        Some(())
+    }
+}
+
+/// Each of its steps returns `None` once there is no room left.
+struct Linker<'d, 'a> {
+    definitions: &'d mut Definitions,
+    declared: Vec<Declared<'a>>,
+    room: usize,
 }
 
 impl Definitions {
-    /// Adds `files`. What is already defined stays as it is, and keeps its id.
-    pub fn link(&mut self, files: impl IntoIterator<Item = impl Borrow<FileDescriptorProto>>) {
-        let mut linker = Linker { definitions: self, declared: Vec::new() };
-        files.into_iter().for_each(|file| linker.declare_file(file.borrow()));
+    /// Adds the files of sound descriptor `sets`. What is already defined stays as it is, and keeps
+    /// its id. Returns how many types there were after each set.
+    pub fn link<'a>(&mut self, sets: impl IntoIterator<Item = &'a [u8]>) -> Vec<usize> {
+        let mut linker = Linker { definitions: self, declared: Vec::new(), room: usize::MAX };
+        let counts = sets.into_iter().map(|set| {
+            linker.declare_set(Descriptor(set));
+            linker.definitions.messages.len()
+        });
+        let counts = counts.collect();
         linker.define_fields();
+        counts
+    }
+
+    /// Like [`Self::link`], for sets from anywhere. It passes over those that are not sound, stops
+    /// when the tables have grown by about `max_bytes`, and says whether it added everything.
+    pub fn link_within<'a>(
+        &mut self,
+        sets: impl Iterator<Item = &'a [u8]>,
+        max_bytes: usize,
+    ) -> bool {
+        let mut linker = Linker { definitions: self, declared: Vec::new(), room: max_bytes };
+        let mut is_whole = true;
+        for set in sets {
+            is_whole &=
+                descriptor::is_sound_set(set) && linker.declare_set(Descriptor(set)).is_some();
+        }
+        linker.define_fields();
+        is_whole
     }
 }
 
-impl Linker<'_> {
-    fn declare_file(&mut self, file: &FileDescriptorProto) {
-        let lines = file
-            .source_code_info
-            .iter()
-            .flat_map(|info| &info.location)
-            .filter_map(|at| Some((&at.path[..], u32::try_from(*at.span.first()?).ok()? + 1)));
-        let mut origin =
-            Origin { name: file.name().into(), lines: lines.collect(), location: Vec::new() };
-        let package: Arc<str> = dotted_identifier(file.package()).into();
-        file.enum_type.iter().for_each(|proto| self.declare_enum(&package, proto));
-        self.declare_messages(&package, &file.message_type, location::FILE_MESSAGE, &mut origin);
-        self.declare_fields(None, &package, &file.extension, location::FILE_EXTENSION, &mut origin);
+impl<'a> Linker<'_, 'a> {
+    fn spend(&mut self, text_bytes: usize) -> Option<()> {
+        self.room = self.room.saturating_sub(DEFINITION_BYTES + text_bytes);
+        (self.room > 0).then_some(())
     }
 
-    fn declare_messages(
+    fn declare_set(&mut self, set: Descriptor<'a>) -> Option<()> {
+        set.all(set::FILE).try_for_each(|file| self.declare_file(file))
+    }
+
+    fn declare_file(&mut self, file: Descriptor<'a>) -> Option<()> {
+        let locations =
+            file.all(file::SOURCE_INFO).flat_map(|info| info.all(source_info::LOCATION));
+        let lines = locations.filter_map(|at| {
+            let line = u32::try_from(wire::varint(at.text(source_info::SPAN)).ok()?.0).ok()?;
+            Some((at.text(source_info::PATH), line.checked_add(1)?))
+        });
+        let name = String::from_utf8_lossy(file.text(NAME)).into();
+        let source = &mut SourceFile { name, lines: lines.collect(), location: Vec::new() };
+        let package: Arc<str> = dotted_identifier(file.text(file::PACKAGE)).into();
+        file.all(file::ENUM).try_for_each(|it| self.declare_enum(&package, it))?;
+        source
+            .each((file, file::MESSAGE), |source, it| self.declare_message(&package, it, source))?;
+        self.declare_fields(None, &package, (file, file::EXTENSION), source)
+    }
+
+    fn declare_message(
         &mut self,
         scope: &str,
-        protos: &[DescriptorProto],
-        list: i32,
-        origin: &mut Origin,
-    ) {
-        for (index, proto) in (0..).zip(protos) {
-            origin.location.extend([list, index]);
-            self.declare_message(scope, proto, origin);
-            origin.location.truncate(origin.location.len() - 2);
-        }
-    }
-
-    fn declare_message(&mut self, scope: &str, proto: &DescriptorProto, origin: &mut Origin) {
-        // Traces hold nameless messages, for the sake of the extensions inside them.
-        let name = qualified(scope, proto.name());
-        if !proto.name().is_empty()
+        declared: Descriptor<'a>,
+        source: &mut SourceFile,
+    ) -> Option<()> {
+        let short_name = declared.text(NAME);
+        let name = qualified(scope, short_name);
+        self.spend(name.len())?;
+        // Some inputs bring nameless messages, for the sake of the extensions inside them.
+        if !short_name.is_empty()
             && let Some(id) = self.message_id(&name)
         {
-            let message = &mut self.definitions.messages[id.0 as usize];
-            let reserved = proto.reserved_range.iter().map(|range| range.start()..range.end());
-            let extensions = proto.extension_range.iter().map(|range| range.start()..range.end());
-            message.withheld.extend(reserved.chain(extensions));
-            match &proto.options {
-                Some(options) if options.map_entry() => message.role = Role::MapEntry,
-                _ if is_message_set(proto) => self.define_message_set_item(id, &origin.name),
-                _ => {}
+            let message = &mut self.definitions.messages[id.index()];
+            let ranges =
+                declared.all(message::RESERVED_RANGE).chain(declared.all(message::EXTENSION_RANGE));
+            let ranges =
+                ranges.filter_map(|it| Some(it.integer(range::START)?..it.integer(range::END)?));
+            message.withheld.extend(ranges);
+            let has =
+                |option| declared.all(message::OPTIONS).any(|it| it.integer(option) == Some(1));
+            if has(message_options::IS_MAP_ENTRY) {
+                message.role = Role::MapEntry;
+            } else if has(message_options::IS_MESSAGE_SET) {
+                self.spend(4 * name.len())?;
+                self.define_message_set_item(id, &source.name);
             }
-            self.declare_fields(Some(id), &name, &proto.field, location::FIELD, origin);
+            self.declare_fields(Some(id), &name, (declared, message::FIELD), source)?;
         }
-        proto.enum_type.iter().for_each(|proto| self.declare_enum(&name, proto));
-        self.declare_messages(&name, &proto.nested_type, location::NESTED_MESSAGE, origin);
-        self.declare_fields(None, &name, &proto.extension, location::EXTENSION, origin);
+        declared.all(message::ENUM).try_for_each(|it| self.declare_enum(&name, it))?;
+        source.each((declared, message::NESTED), |source, it| {
+            self.declare_message(&name, it, source)
+        })?;
+        self.declare_fields(None, &name, (declared, message::EXTENSION), source)
     }
 
     /// `None` if an enum has taken the name.
@@ -131,50 +177,41 @@ impl Linker<'_> {
         if let TypeId::Message(id) = *id { Some(id) } else { None }
     }
 
-    fn declare_enum(&mut self, scope: &str, proto: &EnumDescriptorProto) {
+    fn declare_enum(&mut self, scope: &str, declared: Descriptor) -> Option<()> {
+        let name = qualified(scope, declared.text(NAME));
+        self.spend(name.len() + declared.0.len())?;
         let Definitions { enums, by_name, .. } = &mut *self.definitions;
-        let id = by_name.entry(qualified(scope, proto.name())).or_insert_with(|| {
-            enums.push(AHashMap::with_capacity(proto.value.len()));
+        let id = by_name.entry(name).or_insert_with(|| {
+            enums.push(Vec::new());
             TypeId::Enum(EnumId(enums.len() as u32 - 1))
         });
         if let TypeId::Enum(id) = *id {
-            for value in &proto.value {
-                enums[id.0 as usize].entry(value.number()).or_insert_with(|| value.name().into());
-            }
+            enums[id.0 as usize].extend(declared.0);
         }
+        Some(())
     }
 
     fn declare_fields(
         &mut self,
         owner: Option<MessageId>,
         scope: &Arc<str>,
-        protos: &[FieldDescriptorProto],
-        list: i32,
-        origin: &mut Origin,
-    ) {
-        for (index, proto) in (0..).zip(protos) {
-            origin.location.extend([list, index]);
-            let line = origin.lines.get(&origin.location[..]).copied();
-            origin.location.truncate(origin.location.len() - 2);
-            self.declared.push(Declared {
-                name: identifier(proto.name()).into(),
-                number: proto.number(),
-                repeated: proto.label() == Label::Repeated,
-                stated: proto.r#type.and_then(|number| Scalar::try_from(number).ok()),
-                type_name: proto.type_name().into(),
-                extendee: proto.extendee().into(),
-                owner,
-                scope: scope.clone(),
-                file: origin.name.clone(),
-                line,
-            });
-        }
+        list: (Descriptor<'a>, u32),
+        source: &mut SourceFile,
+    ) -> Option<()> {
+        source.each(list, |source, descriptor| {
+            // Seeking a type from each scope outwards takes as long as this many bytes would.
+            self.spend(descriptor.0.len() + scope.len())?;
+            let (file, line) =
+                (source.name.clone(), source.lines.get(&source.location[..]).copied());
+            self.declared.push(Declared { descriptor, owner, scope: scope.clone(), file, line });
+            Some(())
+        })
     }
 
     /// Spells out the group that a MessageSet has on the wire but not in its descriptor.
     fn define_message_set_item(&mut self, set: MessageId, file: &Arc<str>) {
         let set_name = self.definitions[set].full_name.clone();
-        let item_name = qualified(&set_name, "MessageSetItem");
+        let item_name = qualified(&set_name, b"MessageSetItem");
         let is_new = !self.definitions.by_name.contains_key(&item_name);
         let Some(item) = self.message_id(&item_name).filter(|_| is_new) else { return };
         let field = |owner: &Arc<str>, name: &str, number, kind| {
@@ -201,41 +238,64 @@ impl Linker<'_> {
 
     fn define_fields(self) {
         let definitions = self.definitions;
+        let mut has_changed = vec![false; definitions.messages.len()];
         for declared in self.declared {
             if let Some((owner, field)) = define_field(definitions, declared) {
-                definitions.messages[owner.0 as usize].fields.push(Arc::new(field));
+                definitions.messages[owner.index()].fields.push(Arc::new(field));
+                has_changed[owner.index()] = true;
             }
         }
-        let (mut numbers, mut names) = (AHashSet::new(), AHashSet::new());
-        for message in &mut definitions.messages {
-            message.fields.retain(|field| numbers.insert(field.number));
-            for field in &mut message.fields {
-                // An extension may share its name with another field, and paths must differ.
-                if !names.insert(field.name.clone()) {
-                    Arc::make_mut(field).name = format!("{}({})", field.name, field.number).into();
-                }
-            }
-            message.fields.sort_by_key(|field| field.number);
-            numbers.clear();
-            names.clear();
-        }
+        let changed = definitions.messages.iter_mut().zip(has_changed).filter(|(_, it)| *it);
+        changed.for_each(|(message, _)| settle_clashes(&mut message.fields));
     }
 }
 
+/// Keeps the first field of each number, makes the names differ, and sorts the fields by number.
+fn settle_clashes(fields: &mut Vec<Arc<Field>>) {
+    let mut order: Vec<_> = (0..fields.len()).collect();
+    order.sort_by_key(|&index| fields[index].number);
+    order.dedup_by_key(|index| fields[*index].number);
+    order.sort_unstable();
+    let mut names = AHashSet::with_capacity(order.len());
+    let distinct = order.into_iter().map(|index| match &fields[index] {
+        field if names.insert(&*field.name) => field.clone(),
+        // An extension may share its name with another field, and paths must differ.
+        field => Arc::new(Field {
+            name: format!("{}({})", field.name, field.number).into(),
+            ..(**field).clone()
+        }),
+    });
+    *fields = distinct.collect();
+    fields.sort_by_key(|field| field.number);
+}
+
 fn define_field(definitions: &Definitions, declared: Declared) -> Option<(MessageId, Field)> {
-    let Declared { name, repeated, stated, type_name, extendee, scope, file, line, .. } = declared;
-    let owner = declared.owner.or_else(|| match resolve(definitions, &scope, &extendee)? {
+    let Declared { descriptor, scope, file, line, .. } = declared;
+    let (mut name, mut extendee, mut type_name): (&[u8], &[u8], &[u8]) = Default::default();
+    let (mut number, mut label, mut stated) = (0, 0, None);
+    for found in wire::fields(descriptor.0) {
+        match (found.tag.number(), found.varint().map(|value| value as i32)) {
+            (NAME, None) => name = found.payload,
+            (field::EXTENDEE, None) => extendee = found.payload,
+            (field::TYPE_NAME, None) => type_name = found.payload,
+            (field::NUMBER, Some(value)) => number = value,
+            (field::LABEL, Some(value)) => label = value,
+            (field::TYPE, Some(value)) => stated = Scalar::try_from(value).ok(),
+            _ => {}
+        }
+    }
+    let owner = declared.owner.or_else(|| match resolve(definitions, &scope, extendee)? {
         TypeId::Message(id) => Some(id),
         TypeId::Enum(_) => None,
     })?;
     let kind = match stated {
         Some(Scalar::Message | Scalar::Group | Scalar::Enum) | None => {
-            match resolve(definitions, &scope, &type_name) {
+            match resolve(definitions, &scope, type_name) {
                 Some(TypeId::Message(id)) => Kind::Message(id),
                 Some(TypeId::Enum(id)) => Kind::Enum(id),
                 None if type_name.is_empty() => return None,
                 None => {
-                    let name = dotted_identifier(type_name.trim_start_matches('.'));
+                    let name = dotted_identifier(type_name.strip_prefix(b".").unwrap_or(type_name));
                     Kind::Undefined { name: name.into(), declared: stated }
                 }
             }
@@ -243,11 +303,11 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
         Some(scalar) => Kind::Scalar(scalar),
     };
     let field = Field {
-        name,
+        name: identifier(name).into(),
         owner: definitions[owner].full_name.clone(),
-        number: u32::try_from(declared.number).ok().filter(|&number| number > 0)?,
+        number: u32::try_from(number).ok().filter(|&number| number > 0)?,
         kind,
-        repeated,
+        repeated: label == field::REPEATED,
         is_extension: declared.owner.is_none(),
         file,
         line,
@@ -256,55 +316,45 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
 }
 
 /// A name with a leading dot is full. Any other is sought from the innermost scope outwards.
-fn resolve(definitions: &Definitions, mut scope: &str, name: &str) -> Option<TypeId> {
+fn resolve(definitions: &Definitions, scope: &str, name: &[u8]) -> Option<TypeId> {
     let lookup = |name: &str| definitions.by_name.get(name).copied();
-    if let Some(full_name) = name.strip_prefix('.') {
-        return lookup(&dotted_identifier(full_name));
+    if let Some(full_name) = name.strip_prefix(b".") {
+        return lookup(str::from_utf8(full_name).ok()?)
+            .or_else(|| lookup(&dotted_identifier(full_name)));
     }
     let name = dotted_identifier(name);
-    while !scope.is_empty() {
-        if let Some(found) = lookup(&format!("{scope}.{name}")) {
-            return Some(found);
-        }
-        scope = scope.rsplit_once('.').map_or("", |(outer, _)| outer);
-    }
-    lookup(&name)
+    let scopes = std::iter::successors(Some(scope), |scope| Some(scope.rsplit_once('.')?.0));
+    let mut inner = scopes.take(2 * descriptor::MAX_NESTING).map(|scope| format!("{scope}.{name}"));
+    inner.find_map(|full_name| lookup(&full_name)).or_else(|| lookup(&name))
 }
 
-/// The option is interpreted in a descriptor set, and still text in a parsed `.proto` file.
-fn is_message_set(proto: &DescriptorProto) -> bool {
-    proto.options.as_ref().is_some_and(|options| {
-        options.message_set_wire_format()
-            || options.uninterpreted_option.iter().any(|option| {
-                option.identifier_value() == "true"
-                    && option.name.iter().any(|part| part.name_part == "message_set_wire_format")
-            })
-    })
-}
-
-fn qualified(scope: &str, name: &str) -> Arc<str> {
+fn qualified(scope: &str, name: &[u8]) -> Arc<str> {
     let name = identifier(name);
-    if scope.is_empty() { name.into() } else { format!("{scope}.{name}").into() }
+    if scope.is_empty() { name.into() } else { [scope, &name].join(".").into() }
 }
 
-fn is_identifier(name: &str) -> bool {
-    name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+fn is_identifier(name: &[u8]) -> bool {
+    name.first().is_some_and(|first| !first.is_ascii_digit())
+        && name
+            .iter()
+            .fold(true, |all, &byte| all & (byte.is_ascii_alphanumeric() | (byte == b'_')))
 }
 
 /// `name`, changed if need be so that it cannot pass for a number, a path or markup.
-fn identifier(name: &str) -> Cow<'_, str> {
-    if is_identifier(name) {
+fn identifier(name: &[u8]) -> Cow<'_, str> {
+    if let Some(name) = str::from_utf8(name).ok().filter(|_| is_identifier(name)) {
         return name.into();
     }
+    let name = String::from_utf8_lossy(name);
     let kept = name.replace(|character: char| !character.is_alphanumeric(), "_");
     let begins_well = kept.starts_with(|first: char| !first.is_ascii_digit());
     if begins_well { kept.into() } else { format!("_{kept}").into() }
 }
 
-fn dotted_identifier(name: &str) -> Cow<'_, str> {
-    if name.is_empty() || name.split('.').all(is_identifier) {
-        return name.into();
+fn dotted_identifier(name: &[u8]) -> Cow<'_, str> {
+    let parts = || name.split(|&byte| byte == b'.');
+    if name.is_empty() || parts().all(is_identifier) {
+        return String::from_utf8_lossy(name);
     }
-    name.split('.').map(identifier).collect::<Vec<_>>().join(".").into()
+    parts().map(identifier).collect::<Vec<_>>().join(".").into()
 }

@@ -2,25 +2,27 @@
 
 pub(crate) mod builtin;
 mod definitions;
+mod descriptor;
 mod link;
 mod lookup;
 pub(crate) mod proto_source;
 
-use std::borrow::{Borrow, Cow};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use prost::Message as _;
-use prost_types::{FileDescriptorProto, FileDescriptorSet};
+use prost_types::FileDescriptorSet;
 
 use self::builtin::Builtin;
 pub(crate) use self::definitions::{
     Definitions, Field, Kind, MessageId, Role, Scalar, scalar_name, scalar_wire_type, short_name,
 };
+use self::descriptor::Descriptor;
 pub(crate) use self::link::message_set;
 pub(crate) use self::lookup::list;
+use crate::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::error::{Error, ErrorKind, Result};
-use crate::{compression, text};
+use crate::text;
 
 /// The message types that inputs are read with: the built-in ones, and any that are added.
 ///
@@ -29,7 +31,8 @@ use crate::{compression, text};
 /// Tables are built on first use and kept, so reuse one `Schema` for many inputs.
 #[derive(Debug, Default)]
 pub struct Schema {
-    files: Vec<FileDescriptorProto>,
+    /// The user's descriptor sets, encoded and sound.
+    sets: Vec<Vec<u8>>,
     missing_imports: Vec<String>,
     own: OnceLock<Own>,
     everything: OnceLock<Arc<Definitions>>,
@@ -66,8 +69,7 @@ impl Schema {
     /// Adds an encoded `FileDescriptorSet`, plain or compressed, such as `protoc -o` or
     /// prost-reflect's `DescriptorPool::encode_to_vec` writes. It may lack its imports.
     pub fn add_descriptor_set(&mut self, encoded: &[u8]) -> Result<()> {
-        let files = decode_descriptor_set(encoded)?;
-        self.add(files);
+        self.add(plain_descriptor_set(encoded)?);
         Ok(())
     }
 
@@ -83,35 +85,38 @@ impl Schema {
         }
         let sources = proto_source::read(&owned(files), &owned(includes))?;
         self.missing_imports.extend(sources.missing_imports);
-        self.add(sources.files);
+        if !sources.files.is_empty() {
+            self.add(FileDescriptorSet { file: sources.files }.encode_to_vec());
+        }
         Ok(())
     }
 
-    pub(crate) fn add(&mut self, files: Vec<FileDescriptorProto>) {
-        self.files.extend(files);
+    pub(crate) fn add(&mut self, set: Vec<u8>) {
+        self.sets.push(set);
         self.own.take();
         self.everything.take();
     }
 
     pub(crate) fn has_own_files(&self) -> bool {
-        !self.files.is_empty()
+        !self.sets.is_empty()
     }
 
     pub(crate) fn missing_imports(&self) -> &[String] {
         &self.missing_imports
     }
 
-    fn own_files(&self) -> impl Iterator<Item = Cow<'_, FileDescriptorProto>> {
-        self.files.iter().map(Cow::Borrowed)
+    fn own_sets(&self) -> impl Iterator<Item = &[u8]> {
+        self.sets.iter().map(Vec::as_slice)
     }
 
     fn own(&self) -> &Own {
         self.own.get_or_init(|| {
-            let definitions =
-                linked(self.own_files().chain(builtin::WELL_KNOWN.files().map(Cow::Owned)));
+            let mut definitions = Definitions::default();
+            let counts = definitions.link(self.own_sets().chain([builtin::WELL_KNOWN.encoded]));
+            let definitions = Arc::new(definitions);
             let is_written = |&id: &MessageId| !matches!(definitions[id].role, Role::ItemOf(_));
             // Ids follow the order of definition, so the user's types are the first.
-            let count = linked(&self.files).message_ids().count();
+            let count = counts[..self.sets.len()].last().copied().unwrap_or(0);
             let messages = definitions.message_ids().take(count).filter(is_written).collect();
             Own { definitions, messages }
         })
@@ -120,8 +125,7 @@ impl Schema {
     /// Every built-in schema, extended by the user's files.
     fn everything(&self) -> &Arc<Definitions> {
         self.everything.get_or_init(|| {
-            let builtin = builtin::ALL.iter().flat_map(|one| one.files());
-            linked(builtin.map(Cow::Owned).chain(self.own_files()))
+            linked(builtin::ALL.iter().map(|one| one.encoded).chain(self.own_sets()))
         })
     }
 
@@ -186,31 +190,31 @@ fn roots(definitions: &Arc<Definitions>, ids: impl Iterator<Item = MessageId>) -
         .collect()
 }
 
-fn linked(files: impl IntoIterator<Item = impl Borrow<FileDescriptorProto>>) -> Arc<Definitions> {
+fn linked<'a>(sets: impl IntoIterator<Item = &'a [u8]>) -> Arc<Definitions> {
     let mut definitions = Definitions::default();
-    definitions.link(files);
+    definitions.link(sets);
     Arc::new(definitions)
 }
 
-/// The files of a descriptor set that may be compressed.
-pub(crate) fn decode_descriptor_set(encoded: &[u8]) -> Result<Vec<FileDescriptorProto>> {
+/// A descriptor set without its compression, if it is a sound one.
+fn plain_descriptor_set(encoded: &[u8]) -> Result<Vec<u8>> {
     let invalid = |cause: &dyn std::fmt::Display| {
         Error::new(ErrorKind::Schema, format!("not a descriptor set: {cause}"))
     };
-    let mut inflated = Vec::new();
-    let plain = match compression::Codec::of_file(encoded) {
+    let mut plain = Vec::new();
+    match Codec::of_file(encoded) {
         Some(codec) => {
-            codec.inflate(encoded, &mut inflated).map_err(|cause| invalid(&cause))?;
-            &inflated
+            codec.inflate(encoded, &mut plain, MAX_INFLATED_BYTES).map_err(|it| invalid(&it))?
         }
-        None => encoded,
-    };
-    match FileDescriptorSet::decode(plain) {
-        Ok(set) if !set.file.is_empty() => Ok(set.file),
-        _ if !plain.is_empty() && text::is_readable(plain) => {
+        None => plain.extend(encoded),
+    }
+    let has_files = Descriptor(&plain).all(descriptor::set::FILE).next().is_some();
+    match descriptor::is_sound_set(&plain) {
+        true if has_files => Ok(plain),
+        _ if !plain.is_empty() && text::is_readable(&plain) => {
             Err(invalid(&"it is text; pass a .proto file with --proto"))
         }
-        Ok(_) => Err(invalid(&"it holds no files")),
-        Err(cause) => Err(invalid(&cause)),
+        true => Err(invalid(&"it holds no files")),
+        false => Err(invalid(&"it is cut short, corrupt or another kind of file")),
     }
 }

@@ -69,7 +69,7 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<FileDescriptorProto> {
     let failure = |line: usize, cause: &dyn std::fmt::Display| {
         Error::new(ErrorKind::Schema, format!("{name}:{line}: {cause}"))
     };
-    let file = protox_parse::parse(name, &source).map_err(|error| {
+    let mut file = protox_parse::parse(name, &source).map_err(|error| {
         let is_edition = |line: &str| {
             let rest = line.trim_start().strip_prefix("edition");
             rest.is_some_and(|rest| rest.trim_start().starts_with('='))
@@ -90,7 +90,18 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<FileDescriptorProto> {
     DescriptorPool::new()
         .add_file_descriptor_proto(fields_alone(&file))
         .map_err(|error| failure(error.line().map_or(1, |line| line + 1), &error))?;
+    file.message_type.iter_mut().for_each(interpret_options);
     Ok(file)
+}
+
+/// The parser leaves options as text, and one of them changes the wire format.
+fn interpret_options(message: &mut DescriptorProto) {
+    message.nested_type.iter_mut().for_each(interpret_options);
+    let Some(options) = &mut message.options else { return };
+    options.message_set_wire_format = Some(options.uninterpreted_option.iter().any(|option| {
+        option.identifier_value() == "true"
+            && option.name.iter().any(|part| part.name_part == "message_set_wire_format")
+    }));
 }
 
 /// `file` without anything that refers to another file or needs options, so that a pool can

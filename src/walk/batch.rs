@@ -1,183 +1,170 @@
-//! The unit of work: whole fields or whole records, in memory, that any thread can walk.
+//! The walk of one batch: its records, its root messages, and what is compressed in them.
 
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
-use super::findings::{Cause, Correction, Place};
-use super::node::{Extra, NodeId};
-use super::observer::{Observer, Occurrence};
-use super::perfetto;
+use super::fast_path::Bytes;
+use super::fold::Entry;
+use super::handler::{Ahead, Handler};
+use super::splitter::Batch;
 use super::walker::Walker;
-use crate::compression::{Codec, InflateError};
-use crate::input::Chunk;
-use crate::input::framing::{Body, Framer, Record};
-use crate::wire;
+use crate::compression::{Codec, InflateError, MAX_INFLATED_BYTES};
+use crate::input::framing::{Body, COMPRESSED_RECORD, Framer, Record};
+use crate::plan::Hook;
+use crate::probe::{Occurrence, Probe, Watcher};
+use crate::tally::{Cause, Extra, NodeId, Unreadable};
+use crate::wire::{self, Header, Tag};
 
 /// A buffer that has grown past this is not kept for the next compressed field.
 const KEPT_INFLATED_BYTES: usize = 8 << 20;
 
-pub struct Batch<'a> {
-    pub bytes: Chunk<'a>,
-    pub place: Place,
-    pub content: Content,
-    /// Whether it is made of many small fields or records, rather than a few large ones.
-    pub is_dense: bool,
+pub struct BatchWalker<'w, 'f, 'p, P: Probe> {
+    pub handler: &'w mut Handler<'f, 'p, P>,
+    /// A buffer to inflate into, which is kept from batch to batch.
+    pub spare: &'w mut Vec<u8>,
 }
 
-pub enum Content {
-    Records(Framer),
-    /// Children of this node, in the trie of the thread that took the batch.
-    Fields(NodeId),
-    /// Children of a trace's root, whose headers take `headers` bytes before any is inflated.
-    Packets {
-        root: NodeId,
-        headers: u64,
-        correction: Arc<Correction>,
-    },
-}
-
-/// What fields add to the root message that holds them.
+/// What fields add to the message that holds them.
 #[derive(Default)]
 struct Sums {
-    own: u64,
-    payload: u64,
+    headers: u64,
+    /// The change in their size from inflating.
+    growth: i64,
 }
 
-impl<O: Observer> Walker<'_, O> {
-    pub fn batch(&mut self, batch: &Batch) {
-        self.origin = batch.place;
-        let data = &*batch.bytes;
-        match &batch.content {
-            Content::Fields(node) => drop(self.message(data, *node, 0, data.len())),
-            Content::Packets { root, headers, correction } => {
-                let sums = self.root_fields(data, *root, 0..data.len(), batch.is_dense);
-                correction.own.fetch_add(sums.own.wrapping_sub(*headers), Relaxed);
-                correction.payload.fetch_add(sums.payload.wrapping_sub(data.len() as u64), Relaxed);
+impl<P: Probe> BatchWalker<'_, '_, '_, P> {
+    /// `message` is the node of the open message, or the root for a batch of records.
+    pub fn walk(&mut self, batch: &Batch, message: NodeId) {
+        let bytes = Bytes::at(&batch.bytes, batch.offset);
+        let all = (bytes, 0..bytes.data.len());
+        let Sums { headers, growth } = match batch.records {
+            Some(framer) => return self.records(bytes, framer),
+            None if self.handler.counter.paths[message].depth == 0 => {
+                self.root_fields(all, message, batch.is_dense, true)
             }
-            Content::Records(framer) => {
-                framer.whole_records(data).for_each(|(at, record)| self.record(data, at, record));
-            }
-        }
+            None => Sums { headers: Walker::walk(self.handler, all, message, true), growth: 0 },
+        };
+        self.handler.counter.note(Entry::Fields { headers, growth });
     }
 
-    fn record(&mut self, data: &[u8], at: usize, record: Record) {
-        let place = self.place(at);
-        let (start, end) = (at + record.prefix, at + record.prefix + record.length as usize);
+    fn records(&mut self, bytes: Bytes, framer: Framer) {
+        let records = || framer.whole_records(bytes.data);
+        if self.handler.counter.paths[NodeId::ROOT].hook == Hook::InternedNames
+            && records().all(|(_, record)| record.body == Body::Message)
+        {
+            let messages = records().map(|(at, record)| &bytes.data[record.body_at(at)]);
+            self.handler.resolve_names((bytes.data, bytes.position(0)), messages);
+            self.handler.pass_turn();
+        }
+        records().for_each(|(at, record)| self.record(bytes, at, record));
+    }
+
+    fn record(&mut self, bytes: Bytes, at: usize, record: Record) {
+        let body = record.body_at(at);
         let framing =
             record.bytes() - if record.body == Body::Trailers { 0 } else { record.length };
-        self.count_extra(NodeId::ROOT, Extra::Framing, place, framing);
+        self.handler.counter.count_extra(NodeId::ROOT, Extra::Framing, bytes.offset(at), framing);
         match record.body {
-            Body::Message => self.root_message(data, start, end),
+            Body::Message => self.root_message(bytes, body),
             Body::Trailers => {}
-            Body::CompressedMessage => self.compressed_message(&data[start..end], at),
+            Body::CompressedMessage => self.compressed_message(&bytes.data[body], bytes.offset(at)),
         }
     }
 
-    fn root_message(&mut self, data: &[u8], start: usize, end: usize) {
-        let place = self.place(start);
-        let Some(root) = self.look_ahead(NodeId::ROOT, place, &data[start..end]) else { return };
-        self.observer.enter(&self.trie, root);
-        let sums = self.root_fields(data, root, start..end, true);
-        self.trie.count_own(root, sums.own);
-        self.count(&Occurrence::bare(root, place, sums.payload));
+    fn root_message(&mut self, bytes: Bytes, range: Range<usize>) {
+        let (offset, length) = (bytes.offset(range.start), range.len() as u64);
+        let header = Header { tag: Tag(0), bytes: 0, prefix: 0, payload: length };
+        let position = bytes.position(range.start);
+        let ahead =
+            Ahead { header, bytes: &bytes.data[range.clone()], position, ends_piece: false };
+        let Some(root) = self.handler.handle(NodeId::ROOT, &ahead) else { return };
+        let counter = &mut self.handler.counter;
+        counter.watcher.enter(&counter.paths, root);
+        let sums = self.root_fields((bytes, range), root, true, false);
+        let (counter, payload) =
+            (&mut self.handler.counter, length.wrapping_add_signed(sums.growth));
+        counter.paths.tally.count(root, 0, payload, 1);
+        counter.paths.tally.count_child_headers(root, sums.headers, 1);
+        counter.watcher.leave(&counter.paths, &Occurrence::bare(root, offset, payload));
     }
 
-    fn compressed_message(&mut self, compressed: &[u8], record_at: usize) {
-        let (place, bytes) = (self.place(record_at), compressed.len() as u64);
-        let Some(codec) = Codec::of_field(compressed) else {
-            if compressed.is_empty() {
-                return self.root_message(&[], 0, 0);
-            }
-            return self.opaque_message(place, bytes, &"it is not gzip, deflate or zstd");
+    fn compressed_message(&mut self, compressed: &[u8], offset: u64) {
+        let (mut inflated, bytes) = (std::mem::take(self.spare), compressed.len() as u64);
+        inflated.clear();
+        let outcome = match Codec::of_field(compressed) {
+            Some(codec) => codec.inflate(compressed, &mut inflated, MAX_INFLATED_BYTES),
+            None if compressed.is_empty() => Ok(()),
+            None => Err(InflateError::UnknownCodec),
         };
-        let mut inflated = self.inflation_buffer();
-        match codec.inflate(compressed, &mut inflated) {
-            Ok(()) => {
-                self.inside(record_at, |this| this.root_message(&inflated, 0, inflated.len()))
+        match outcome {
+            Ok(()) => self.within_inflated(|this| {
+                this.root_message(Bytes::inflated(&inflated, offset), 0..inflated.len());
+            }),
+            Err(cause @ InflateError::Corrupt(_)) => {
+                let cause = Cause::Other(format!("{COMPRESSED_RECORD} is corrupt: {cause}"));
+                self.handler
+                    .counter
+                    .count_damage(NodeId::ROOT, Unreadable { offset, bytes, cause });
             }
-            Err(cause @ InflateError::TooLarge) => self.opaque_message(place, bytes, &cause),
-            Err(cause) => {
-                let cause = Cause::Other(format!("a compressed gRPC message is corrupt: {cause}"));
-                self.damage(NodeId::ROOT, place, bytes, &cause);
-            }
+            Err(cause) => self.opaque_message(offset, bytes, &cause),
         }
-        self.keep_inflation_buffer(inflated);
+        self.keep(inflated);
     }
 
-    pub fn opaque_message(&mut self, place: Place, bytes: u64, cause: &dyn std::fmt::Display) {
-        self.findings.warn(format!("a compressed gRPC message stays opaque: {cause}"));
-        self.count_extra(NodeId::ROOT, Extra::Compressed, place, bytes);
+    pub fn opaque_message(&mut self, offset: u64, bytes: u64, cause: &InflateError) {
+        let counter = &mut self.handler.counter;
+        counter.paths.tally.findings.warn(format!("{COMPRESSED_RECORD} stays opaque: {cause}"), 1);
+        counter.count_extra(NodeId::ROOT, Extra::Compressed, offset, bytes);
     }
 
-    /// Walks fields of a root message. In a trace, a compressed packet stands for those in it.
+    /// Walks fields of a root message, in which a wrapper stands for the fields compressed in it.
     fn root_fields(
         &mut self,
-        data: &[u8],
+        (bytes, range): (Bytes, Range<usize>),
         root: NodeId,
-        range: Range<usize>,
         is_dense: bool,
+        ends_piece: bool,
     ) -> Sums {
-        let Range { start, end } = range;
-        let (mut sums, mut unwalked) = (Sums::default(), start);
-        // A few large packets are quicker to look into than to search.
-        let may_inflate = || !is_dense || perfetto::may_hold_compressed_packets(&data[start..end]);
-        if self.trie.plan.expands_trace && may_inflate() {
-            let mut at = start;
-            for packet in wire::fields(&data[start..end]) {
-                if let Some((inflated, compressed_bytes)) = self.inflate_packet(&packet) {
-                    sums.own += self.message(data, root, unwalked, at);
-                    let framing = (packet.bytes - compressed_bytes) as u64;
-                    self.count_extra(root, Extra::Framing, self.place(at), framing);
-                    sums.own +=
-                        self.inside(at, |this| this.message(&inflated, root, 0, inflated.len()));
-                    sums.payload += (at - unwalked + inflated.len()) as u64 + framing;
-                    unwalked = at + packet.bytes;
-                    self.keep_inflation_buffer(inflated);
+        let (counter, data) = (&self.handler.counter, &bytes.data[range.clone()]);
+        let (mut sums, mut unwalked) = (Sums::default(), range.start);
+        // A few large fields are quicker to look into than to search.
+        if let Some(unwrapping) = counter.paths.plan.unwrapping
+            && (!is_dense || unwrapping.may_be_in(data, counter.fast_path.vectors()))
+        {
+            let (mut at, mut inflated) = (range.start, std::mem::take(self.spare));
+            for field in wire::fields(data) {
+                let next = at + field.bytes;
+                if self.handler.counter.has_stopped() {
+                    break;
+                } else if let Some(compressed_bytes) = unwrapping.inflate(&field, &mut inflated) {
+                    sums.headers += Walker::walk(self.handler, (bytes, unwalked..at), root, false);
+                    let (offset, framing) =
+                        (bytes.offset(at), (field.bytes - compressed_bytes) as u64);
+                    self.handler.counter.count_extra(root, Extra::Framing, offset, framing);
+                    let all = (Bytes::inflated(&inflated, offset), 0..inflated.len());
+                    let is_last = ends_piece && next == range.end;
+                    sums.headers +=
+                        self.within_inflated(|it| Walker::walk(it.handler, all, root, is_last));
+                    sums.growth += inflated.len() as i64 - compressed_bytes as i64;
+                    unwalked = next;
                 }
-                at += packet.bytes;
+                at = next;
             }
+            self.keep(inflated);
         }
-        sums.own += self.message(data, root, unwalked, end);
-        sums.payload += (end - unwalked) as u64;
+        sums.headers += Walker::walk(self.handler, (bytes, unwalked..range.end), root, ends_piece);
         sums
     }
 
-    /// The packets inside `packet` and their compressed size, if it is a wrapper that inflates.
-    fn inflate_packet(&mut self, packet: &wire::Field) -> Option<(Vec<u8>, usize)> {
-        let is_compressed = |field: &wire::Field| perfetto::COMPRESSED_PACKETS.contains(&field.tag);
-        let fields = || wire::fields(packet.payload);
-        if packet.tag != perfetto::PACKET
-            || !fields().any(|field| is_compressed(&field))
-            || fields().map(|field| field.bytes).sum::<usize>() < packet.payload.len()
-        {
-            return None;
-        }
-        let (mut inflated, mut compressed_bytes) = (self.inflation_buffer(), 0);
-        for field in fields().filter(is_compressed) {
-            Codec::of_field(field.payload)?.inflate(field.payload, &mut inflated).ok()?;
-            compressed_bytes += field.payload.len();
-        }
-        Some((inflated, compressed_bytes))
-    }
-
-    /// Runs `walk` on bytes that were inflated from the record at index `at`.
-    fn inside<T>(&mut self, at: usize, walk: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = (self.origin, self.is_inflated);
-        (self.origin, self.is_inflated) = (self.place(at), true);
+    fn within_inflated<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        self.handler.resolver.begin_buffer();
         let result = walk(self);
-        (self.origin, self.is_inflated) = outer;
+        self.handler.resolver.begin_buffer();
         result
     }
 
-    fn inflation_buffer(&mut self) -> Vec<u8> {
-        self.inflated.clear();
-        std::mem::take(&mut self.inflated)
-    }
-
-    fn keep_inflation_buffer(&mut self, buffer: Vec<u8>) {
+    fn keep(&mut self, buffer: Vec<u8>) {
         if buffer.capacity() <= KEPT_INFLATED_BYTES {
-            self.inflated = buffer;
+            *self.spare = buffer;
         }
     }
 }

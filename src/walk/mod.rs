@@ -1,83 +1,46 @@
 //! The walk: one pass over the bytes, no decoded messages. `docs/architecture.md` has the map.
 
 mod batch;
-mod counters;
-mod findings;
-mod hot;
-mod key;
-mod largest;
-mod naming;
-mod node;
-mod observer;
-pub(crate) mod perfetto;
-mod plan;
-mod settle;
-mod slots;
-mod spine;
-mod split;
+mod counter;
+mod fast_path;
+mod fold;
+mod handler;
+mod interned;
+mod keys;
+mod splitter;
 mod threads;
-mod trie;
-mod visit;
+mod unwrap;
+mod vectors;
+mod waiting;
 mod walker;
-mod warnings;
+mod worker;
 
-pub(crate) use self::largest::Largest;
-pub(crate) use self::naming::Named;
-pub(crate) use self::node::{Action, NodeId};
-pub(crate) use self::observer::{Observer, Occurrence};
-pub(crate) use self::plan::{ANY, Plan, SplitKind};
-pub(crate) use self::spine::MAX_BATCH_BYTES;
-pub(crate) use self::split::{OTHER, UNSET};
-pub(crate) use self::threads::{Opened, Pending, Work};
-pub(crate) use self::trie::Trie;
-pub use self::visit::Visit;
-pub(crate) use self::visit::Visitor;
-use self::walker::Walker;
+use self::fold::{Fold, FoldQueue};
+pub(crate) use self::splitter::MAX_BATCH_BYTES;
+pub(crate) use self::threads::Pending;
+use self::threads::{Opener, Threads};
+pub(crate) use self::vectors::Vectors;
 use crate::error::Result;
-use crate::profile::{self, Damage, Profile};
+use crate::plan::Plan;
+use crate::probe::Probe;
+use crate::tally::Tally;
 
-/// Names what a walk has counted. `conclude` gets the observer and the rows that its nodes became.
-pub(crate) fn finish<O: Observer, T>(
-    walker: Walker<O>,
-    input_names: &[String],
-    conclude: impl FnOnce(O, &Named) -> T,
-) -> Result<(Profile, T)> {
-    let Walker { mut trie, mut findings, observer, .. } = walker;
-    let plan = trie.plan;
-    let settled = settle::settle(&mut trie, &mut findings);
-    let holders: Vec<_> =
-        findings.damage.iter().map(|at| trie.follow(NodeId::ROOT, &at.steps)).collect();
-    if let Some(refusal) = trie.refusal {
-        return Err(refusal);
-    }
-    let mut warnings = warnings::of_trie(&trie);
-    let named = naming::name(trie, &settled);
-    let conclusion = conclude(observer, &named);
+/// How the work is done. None of these changes the result.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Settings {
+    pub threads: usize,
+    pub batch_bytes: usize,
+    pub vectors: Vectors,
+}
 
-    let damage =
-        std::mem::take(&mut findings.damage).into_iter().zip(holders).map(|(at, holder)| {
-            let row = holder.and_then(|node| *named.row_of.get(node.index())?);
-            Damage {
-                input: input_names[at.place.input].clone(),
-                offset: at.place.offset,
-                path: profile::path_of(&named.rows, row.unwrap_or(Profile::ROOT)),
-                reason: at.reason,
-            }
-        });
-    let mut profile = Profile {
-        root_type: plan.root.map(|root| plan.definitions[root].full_name.clone()),
-        damage: damage.collect(),
-        rows: named.rows,
-        input_bytes: findings.input_bytes,
-        shape: plan.shape.clone(),
-        damage_count: findings.damage_count,
-        largest: None,
-        notes: warnings::wrappers(&findings, input_names),
-        warnings: Vec::new(),
-        better_root_type: None,
-    };
-    warnings.extend(warnings::of_findings(&findings));
-    warnings.extend(warnings::of_rows(plan, &profile));
-    profile.warnings = warnings;
-    Ok((profile, conclusion))
+/// Counts `inputs`, each of which has one of the `names`. `opener` opens those that are closed.
+pub(crate) fn walk<'a, P: Probe>(
+    (plan, probe): (&Plan, P),
+    (inputs, names): (Vec<Pending<'a>>, Vec<String>),
+    opener: Opener<'_, 'a>,
+    settings: Settings,
+) -> Result<(Tally, P)> {
+    let queue = FoldQueue::new(Fold::new(plan, probe, names));
+    Threads::new((plan, &queue), inputs, opener, settings).run();
+    queue.finish()
 }

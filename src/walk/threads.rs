@@ -1,33 +1,23 @@
 //! Sharing inputs among threads. Each thread takes an input of its own while there are any, and
-//! then helps with those still open. Threads take turns at an input's spine, so one reads or
+//! then helps with those still open. Threads take turns at an input's splitter, so one reads or
 //! decompresses while the others walk.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
-use std::thread::{self, Scope, ScopedJoinHandle};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
 
-use super::observer::Observer;
-use super::plan::Plan;
-use super::spine::{Cursor, Spine};
-use super::walker::Walker;
-use crate::error::{Error, ErrorKind, Result};
-use crate::input::framing::Framer;
-use crate::input::{Input, Source};
-
-/// The careful way recurses once for each level of nesting. This holds the limit on levels with room to
-/// spare, also in a debug build, and only the part that is used takes memory.
-const STACK_BYTES: usize = 32 << 20;
-/// Longer than it takes to decompress a batch.
-const WAIT_AWAKE: Duration = Duration::from_millis(2);
-
-/// An input whose wrappers are known.
-pub struct Opened<'a> {
-    pub source: Source<'a>,
-    pub framer: Framer,
-    /// Those that were found, outermost first.
-    pub wrappers: Vec<String>,
-}
+use super::Settings;
+use super::counter::Counter;
+use super::fast_path::FastPath;
+use super::fold::{Entry, FoldQueue, PieceId};
+use super::interned::SharedNames;
+use super::splitter::Splitter;
+use super::waiting::{try_awake, wait_until};
+use super::worker::{Route, Worker};
+use crate::error::Result;
+use crate::input::{Input, Opened};
+use crate::plan::Plan;
+use crate::probe::Probe;
 
 pub enum Pending<'a> {
     Opened(Opened<'a>),
@@ -36,145 +26,177 @@ pub enum Pending<'a> {
 
 pub type Opener<'w, 'a> = &'w (dyn Fn(Input<'a>) -> Result<Opened<'a>> + Sync);
 
-type SharedSpine<'a> = Arc<Mutex<Spine<'a>>>;
+struct OpenInput<'a> {
+    index: usize,
+    /// The pieces are `None` once the last has been taken.
+    pieces: Mutex<Option<Pieces<'a>>>,
+    names: Option<Arc<SharedNames>>,
+}
 
-pub struct Work<'w, 'a> {
-    pending: Mutex<std::iter::Enumerate<std::vec::IntoIter<Pending<'a>>>>,
-    open: Mutex<Vec<(usize, SharedSpine<'a>)>>,
+struct Pieces<'a> {
+    splitter: Splitter<'a, Route>,
+    next_number: u64,
+    /// The wrappers around the input, until the first piece has reported them.
+    wrappers: Vec<String>,
+}
+
+pub struct Threads<'w, 'p, 'a, P: Probe> {
+    plan: &'p Plan,
+    queue: &'w FoldQueue<'p, P>,
+    settings: Settings,
     opener: Opener<'w, 'a>,
-    batch_bytes: usize,
-    /// Of the first input that failed.
-    failure: Mutex<Option<(usize, Error)>>,
-    has_failed: AtomicBool,
-    /// Whether a thread is waiting for its turn without sleeping.
+    pending: Mutex<std::iter::Enumerate<std::vec::IntoIter<Pending<'a>>>>,
+    open: Mutex<Vec<Arc<OpenInput<'a>>>>,
+    /// Whether a thread is waiting for a splitter without sleeping.
     is_one_awake: AtomicBool,
 }
 
+/// A thread that panics stops the run, so the state that it leaves is never used.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("another thread of the walk panicked")
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl<'w, 'a> Work<'w, 'a> {
-    pub fn new(inputs: Vec<Pending<'a>>, opener: Opener<'w, 'a>, batch_bytes: usize) -> Self {
-        Self {
-            pending: Mutex::new(inputs.into_iter().enumerate()),
-            open: Mutex::default(),
-            opener,
-            batch_bytes,
-            failure: Mutex::default(),
-            has_failed: false.into(),
-            is_one_awake: false.into(),
+/// Keeps the other threads from waiting for one that has panicked.
+struct StopOnPanic<'w, 'p, P: Probe>(&'w FoldQueue<'p, P>);
+
+impl<P: Probe> Drop for StopOnPanic<'_, '_, P> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.0.stop();
         }
     }
+}
 
-    /// Walks everything, and returns the merged result. `helpers` more threads take part, which
-    /// `observer` does not see.
-    pub fn run<'p, O: Observer>(
+impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
+    pub fn new(
+        (plan, queue): (&'p Plan, &'w FoldQueue<'p, P>),
+        inputs: Vec<Pending<'a>>,
+        opener: Opener<'w, 'a>,
+        settings: Settings,
+    ) -> Self {
+        let pending = Mutex::new(inputs.into_iter().enumerate());
+        let (open, is_one_awake) = Default::default();
+        Self { plan, queue, settings, opener, pending, open, is_one_awake }
+    }
+
+    /// Walks every input, on the calling thread and on others.
+    pub fn run(&self) {
+        thread::scope(|scope| {
+            // Fewer threads than were asked for give the same result.
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, || self.work()).ok();
+            let helpers: Vec<_> = (1..self.settings.threads).map_while(spawn).collect();
+            self.work();
+            for helper in helpers {
+                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            }
+        });
+    }
+
+    fn new_worker(&self) -> Worker<'w, 'p, P> {
+        Worker::new(Counter::new(self.plan, self.queue, FastPath::new(self.settings.vectors)))
+    }
+
+    fn begin_piece(
         &self,
-        plan: &'p Plan,
-        observer: O,
-        helpers: usize,
-    ) -> Result<Walker<'p, O>> {
-        let mut walker = thread::scope(|scope| {
-            let first = self.spawn(scope, plan, observer)?;
-            // Fewer helpers than were asked for give the same result.
-            let helpers: Vec<_> =
-                (0..helpers).map_while(|_| self.spawn(scope, plan, ()).ok()).collect();
-            let mut walker = join(first);
-            for helper in helpers.into_iter().map(join).filter(|_| !self.has_failed.load(Relaxed)) {
-                walker.trie.absorb(helper.trie);
-                walker.findings.absorb(helper.findings);
-            }
-            Ok(walker)
-        })?;
-        let failure = lock(&self.failure).take().map(|(_, error)| error);
-        failure.or(walker.trie.refusal.take()).map_or(Ok(walker), Err)
+        worker: &mut Worker<'w, 'p, P>,
+        piece: PieceId,
+        names: Option<&Arc<SharedNames>>,
+    ) {
+        if !worker.counter().can_take(piece) {
+            std::mem::replace(worker, self.new_worker()).retire();
+        }
+        worker.begin_piece(piece, names);
     }
 
-    fn spawn<'scope, 'p: 'scope, O: Observer + 'scope>(
-        &'scope self,
-        scope: &'scope Scope<'scope, '_>,
-        plan: &'p Plan,
-        observer: O,
-    ) -> Result<ScopedJoinHandle<'scope, Walker<'p, O>>> {
-        let work = move || {
-            let mut walker = Walker::new(plan, observer);
-            while !self.has_failed.load(Relaxed)
-                && let Some((input, spine)) = self.next_spine(&mut walker)
-            {
-                if let Err(error) = spine.and_then(|spine| self.walk(&spine, &mut walker)) {
-                    self.fail(input, error);
+    fn work(&self) {
+        let _guard = StopOnPanic(self.queue);
+        let mut worker = self.new_worker();
+        while let Some(own) = self.next_input(&mut worker) {
+            while let Some(input) = self.input_with_room(&own) {
+                if !self.walk_piece(&input, &mut worker) {
+                    lock(&self.open).retain(|other| other.index != input.index);
+                    if input.index == own.index {
+                        break;
+                    }
                 }
-                lock(&self.open).retain(|&(other, _)| other != input);
             }
-            walker
-        };
-        let spawned = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        spawned
-            .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot start a thread: {cause}")))
+        }
+        worker.retire();
     }
 
-    fn next_spine<O>(&self, walker: &mut Walker<O>) -> Option<(usize, Result<SharedSpine<'a>>)> {
-        let mut pending = lock(&self.pending);
-        let Some((input, next)) = pending.next() else {
-            let open = lock(&self.open);
-            let least_helped = open.iter().min_by_key(|(_, spine)| Arc::strong_count(spine));
-            return least_helped.map(|(input, spine)| (*input, Ok(spine.clone())));
+    fn next_input(&self, worker: &mut Worker<'w, 'p, P>) -> Option<Arc<OpenInput<'a>>> {
+        let mut pending = Some(lock(&self.pending)).filter(|_| !self.queue.has_stopped())?;
+        let Some((index, next)) = pending.next() else {
+            return lock(&self.open).iter().min_by_key(|input| Arc::strong_count(input)).cloned();
         };
         // Threads that find nothing pending or open go home, so they wait for the last input.
-        let _until_it_is_open = (pending.len() == 0).then_some(pending);
+        let until_it_is_open = (pending.len() == 0).then_some(pending);
         let opened = match next {
             Pending::Opened(opened) => Ok(opened),
             Pending::Closed(closed) => (self.opener)(closed),
         };
-        let spine = opened.map(|Opened { source, framer, wrappers }| {
-            if !wrappers.is_empty() {
-                walker.findings.add_wrappers(wrappers.join(", then "), input, 1);
+        let Opened { source, framer, wrappers } = match opened {
+            Ok(opened) => opened,
+            Err(error) => {
+                drop(until_it_is_open);
+                // The run ends when the fold comes to this input, so later ones are not needed.
+                lock(&self.pending).by_ref().for_each(drop);
+                self.begin_piece(worker, PieceId { input: index, number: 0 }, None);
+                worker.counter().note(Entry::Ended { end: 0, ending: Err(error) });
+                worker.counter().end_piece();
+                return self.next_input(worker);
             }
-            let spine = Arc::new(Mutex::new(Spine::new(input, source, framer, self.batch_bytes)));
-            lock(&self.open).push((input, spine.clone()));
-            spine
+        };
+        let splitter = Splitter::new(source, framer, self.settings.batch_bytes);
+        let pieces = Mutex::new(Some(Pieces { splitter, next_number: 0, wrappers }));
+        let names = self.plan.interning.map(|_| Arc::default());
+        let input = Arc::new(OpenInput { index, pieces, names });
+        lock(&self.open).push(input.clone());
+        Some(input)
+    }
+
+    /// The thread's `own` input or, if that is too far ahead of the fold, the one that holds the
+    /// fold up. `None` if the run has failed.
+    fn input_with_room(&self, own: &Arc<OpenInput<'a>>) -> Option<Arc<OpenInput<'a>>> {
+        let mut found = None;
+        wait_until(|| {
+            found = self.queue.input_with_room(own.index).and_then(|index| match index {
+                // The fold has passed an input that has ended, as the thread will now find.
+                _ if index >= own.index => Some(own.clone()),
+                _ => lock(&self.open).iter().find(|input| input.index == index).cloned(),
+            });
+            found.is_some() || self.queue.has_stopped()
         });
-        Some((input, spine))
+        found.filter(|_| !self.queue.has_stopped())
     }
 
-    fn walk<O: Observer>(&self, spine: &SharedSpine<'a>, walker: &mut Walker<O>) -> Result<()> {
-        let mut cursor = Cursor::default();
-        while !self.has_failed.load(Relaxed) {
-            let Some(batch) = self.take_turn(spine).next_batch(walker, &mut cursor)? else { break };
-            walker.batch(&batch);
-            // An observer holds on to node ids.
-            if !O::IS_ACTIVE && walker.trie.compact() {
-                cursor = Cursor::default();
-            }
+    /// Walks the next piece of `input`, and says whether there may be more.
+    fn walk_piece(&self, input: &OpenInput<'a>, worker: &mut Worker<'w, 'p, P>) -> bool {
+        let mut turn = self.take_turn(&input.pieces);
+        let Some(pieces) = &mut *turn else { return false };
+        let piece = PieceId { input: input.index, number: pieces.next_number };
+        pieces.next_number += 1;
+        self.begin_piece(worker, piece, input.names.as_ref());
+        if !pieces.wrappers.is_empty() {
+            worker
+                .counter()
+                .note(Entry::Wrappers(std::mem::take(&mut pieces.wrappers).join(", then ")));
         }
-        Ok(())
+        let taken = worker.take(&mut pieces.splitter);
+        let has_more = !taken.ends_input;
+        let finished = turn.take_if(|_| !has_more);
+        drop((turn, finished));
+        worker.end_piece(taken);
+        has_more
     }
 
-    /// Waking a thread can take as long as a whole turn, and the spine would stand still for
-    /// that time. So the next thread in line stays awake for a while.
-    fn take_turn<'s>(&self, spine: &'s SharedSpine<'a>) -> MutexGuard<'s, Spine<'a>> {
-        let mut turn = spine.try_lock().ok();
+    /// The splitter would stand still while a thread wakes, so the next in line stays awake.
+    fn take_turn<'s, T>(&self, pieces: &'s Mutex<T>) -> MutexGuard<'s, T> {
+        let mut turn = pieces.try_lock().ok();
         if turn.is_none() && !self.is_one_awake.swap(true, Relaxed) {
-            let start = Instant::now();
-            while turn.is_none() && start.elapsed() < WAIT_AWAKE {
-                thread::yield_now();
-                turn = spine.try_lock().ok();
-            }
+            turn = try_awake(|| pieces.try_lock().ok());
             self.is_one_awake.store(false, Relaxed);
         }
-        turn.unwrap_or_else(|| lock(spine))
+        turn.unwrap_or_else(|| lock(pieces))
     }
-
-    fn fail(&self, input: usize, error: Error) {
-        let mut failure = lock(&self.failure);
-        if failure.as_ref().is_none_or(|&(earlier, _)| input < earlier) {
-            *failure = Some((input, error));
-        }
-        self.has_failed.store(true, Relaxed);
-    }
-}
-
-fn join<T>(thread: ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -1,211 +1,175 @@
-//! One thread's walk of bytes that are in memory: every case that the hot loop leaves.
+//! The walk of fields that are in memory. The fast path counts most of them, and the slow path here
+//! takes whatever it leaves: first sights, rare sizes, groups, guesses, splits and damage.
 
-use super::findings::{Cause, Findings, Place};
-use super::hot::{Frame, MAX_FRAMES};
-use super::node::{Action, Extra, NodeId, Step, Votes};
-use super::observer::{Observer, Occurrence};
-use super::perfetto::InternedNames;
-use super::plan::Plan;
-use super::trie::Trie;
+use std::ops::Range;
+
+use super::fast_path::{Bytes, Level, Position};
+use super::handler::{Ahead, Handler};
+use crate::plan::Action;
+use crate::probe::{Occurrence, Probe, Watcher};
+use crate::tally::{Cause, NodeId, Step, Unreadable, Votes};
 use crate::text;
 use crate::wire::{self, Header};
 
-pub struct Walker<'p, O> {
-    pub trie: Trie<'p>,
-    pub findings: Findings,
-    pub observer: O,
-    /// Where the bytes that are being walked begin.
-    pub origin: Place,
-    /// The bytes were inflated, so every field in them has the place of the outer record.
-    pub is_inflated: bool,
-    pub interned_names: InternedNames,
-    /// Reused for the value of each split.
-    pub value: String,
-    /// Reused for each compressed field.
-    pub inflated: Vec<u8>,
-    /// The hot loop's stack.
-    pub frames: Box<[Frame; MAX_FRAMES]>,
-    pub open_frames: usize,
-    group_end: GroupEnd,
+/// The walk of one run of fields.
+pub struct Walker<'w, 'f, 'p, P: Probe> {
+    handler: &'w mut Handler<'f, 'p, P>,
+    bytes: Bytes<'w>,
+    /// The message that the run is a part of.
+    outermost: NodeId,
+    here: Position,
+    /// Whether nothing of the piece follows the run.
+    ends_piece: bool,
 }
 
-/// The outcome of one field.
-#[derive(Clone, Copy)]
-pub struct Advance {
-    /// What it adds to its message's own bytes.
-    pub header: u64,
-    /// Where the walk of its message goes on.
-    pub next: usize,
-}
+impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
+    /// Counts the fields in `range` as children of `node`, and returns the sum of their headers.
+    pub fn walk(
+        handler: &'w mut Handler<'f, 'p, P>,
+        (bytes, range): (Bytes<'w>, Range<usize>),
+        node: NodeId,
+        ends_piece: bool,
+    ) -> u64 {
+        let here = Position::new(node, range);
+        Self { handler, bytes, outermost: node, here, ends_piece }.run()
+    }
 
-/// How the fields of a group ended. This is left for the code that entered the group, so that
-/// the hot loop need not know groups.
-#[derive(Clone, Copy, Default)]
-enum GroupEnd {
-    /// They ran to the end of the enclosing message.
-    #[default]
-    Missing,
-    Tag {
-        at: usize,
-        bytes: usize,
-    },
-    /// In damage, which has been reported.
-    Unknown,
-}
-
-impl<'p, O: Observer> Walker<'p, O> {
-    pub fn new(plan: &'p Plan, observer: O) -> Self {
-        Self {
-            trie: Trie::new(plan),
-            findings: Findings::default(),
-            observer,
-            origin: Place::default(),
-            is_inflated: false,
-            interned_names: InternedNames::default(),
-            value: String::new(),
-            inflated: Vec::new(),
-            frames: Box::new([Frame::default(); MAX_FRAMES]),
-            open_frames: 0,
-            group_end: GroupEnd::Missing,
+    fn run(mut self) -> u64 {
+        loop {
+            let counter = &mut self.handler.counter;
+            counter.fast_path.run(
+                self.bytes,
+                &mut self.here,
+                &mut counter.paths,
+                &mut counter.watcher,
+            );
+            counter.catch_up_if_ahead();
+            let message = self.innermost();
+            if self.here.at < self.here.end {
+                let Position { at, end, .. } = self.here;
+                let header = wire::header(&self.bytes.data[at..end]).map_err(Cause::Wire);
+                if let Err(cause) = header.and_then(|header| self.field(message, header)) {
+                    self.damage(message, at, cause);
+                }
+            } else if self.is_in_group() {
+                let tag = self.handler.counter.paths.tally[message].tag;
+                self.damage(message, self.here.end, Cause::OpenGroup(tag));
+            } else if !self.leave(None) {
+                return self.here.child_headers;
+            }
         }
     }
 
-    /// The place of the byte at index `at` of those that are being walked.
-    #[inline]
-    pub fn place(&self, at: usize) -> Place {
-        let within = if self.is_inflated { 0 } else { at as u64 };
-        Place { offset: self.origin.offset + within, ..self.origin }
+    fn innermost(&self) -> NodeId {
+        self.handler.counter.fast_path.innermost().map_or(self.outermost, |level| level.node)
     }
 
-    /// Counts whatever lies at `data[at..end]` as a child of `parent`.
-    pub fn careful_field(&mut self, data: &[u8], parent: NodeId, at: usize, end: usize) -> Advance {
-        let counted = wire::header(&data[at..end])
-            .map_err(Cause::Wire)
-            .and_then(|header| self.readable_field(data, parent, header, at, end));
-        counted.unwrap_or_else(|cause| {
-            self.damage(parent, self.place(at), (end - at) as u64, &cause);
-            self.stop(parent, end)
-        })
+    fn is_in_group(&self) -> bool {
+        let counter = &self.handler.counter;
+        let innermost = counter.fast_path.innermost();
+        innermost.is_some_and(|level| counter.paths.tally[level.node].tag.starts_group())
     }
 
-    /// Gives up on the rest of `message`.
-    fn stop(&mut self, message: NodeId, end: usize) -> Advance {
-        if self.trie[message].tag.starts_group() {
-            self.group_end = GroupEnd::Unknown;
-        }
-        Advance { header: 0, next: end }
-    }
-
-    fn readable_field(
-        &mut self,
-        data: &[u8],
-        parent: NodeId,
-        header: Header,
-        at: usize,
-        end: usize,
-    ) -> Result<Advance, Cause> {
-        let (tag, start) = (header.tag, at + header.bytes);
-        if tag.ends_group(self.trie[parent].tag) {
-            self.group_end = GroupEnd::Tag { at, bytes: header.bytes };
-            return Ok(Advance { header: 0, next: end });
-        } else if tag.wire_type() == wire::END_GROUP {
-            return Err(Cause::Wire(wire::Fault::StrayEndGroup(tag.number())));
+    /// Counts a leaf, enters a message or leaves a group.
+    fn field(&mut self, parent: NodeId, header: Header) -> Result<(), Cause> {
+        let (Position { at, end, .. }, data, tag) = (self.here, self.bytes.data, header.tag);
+        let start = at + header.bytes;
+        if tag.wire_type() == wire::END_GROUP {
+            if !self.is_in_group() || !tag.ends_group(self.handler.counter.paths.tally[parent].tag)
+            {
+                return Err(Cause::Wire(wire::Fault::StrayEndGroup(tag.number())));
+            }
+            self.leave(Some(at..start));
+            return Ok(());
         } else if header.payload > (end - start) as u64 {
-            let left = (end - start) as u64;
-            return Err(Cause::Overrun { tag, declared: header.payload, left });
+            return Err(Cause::Overrun {
+                tag,
+                declared: header.payload,
+                left: (end - start) as u64,
+            });
         }
-        let limit = if tag.starts_group() { end } else { start + header.payload as usize };
-        let place = self.place(at);
-        let field = self.trie.child(parent, &Step::Field(tag));
-        let Some(node) = field.and_then(|node| self.look_ahead(node, place, &data[start..limit]))
-        else {
-            return Ok(self.stop(parent, end));
+        let ends_piece = self.ends_piece && parent == self.outermost;
+        let ahead =
+            Ahead { header, bytes: &data[at..end], position: self.bytes.position(at), ends_piece };
+        let field = self.handler.counter.child(parent, &Step::Field(tag));
+        let Some(node) = field.and_then(|field| self.handler.handle(field, &ahead)) else {
+            self.abandon_message();
+            return Ok(());
         };
 
-        let action = self.trie[node].action;
-        let mut payload_end = limit;
-        let mut next = limit;
-        if action == Action::Skip && tag.starts_group() {
-            let group = wire::field(&data[at..end]).map_err(Cause::Wire)?;
-            (payload_end, next) = (start + group.payload.len(), at + group.bytes);
-        } else if action != Action::Skip {
-            if action == Action::Guess {
-                let binary = !text::is_plain(&data[start..limit]);
-                self.trie.vote(node, Votes { any: true, binary, refuted: false });
-            }
-            self.observer.enter(&self.trie, node);
-            let own = self.message(data, node, start, limit);
-            self.trie.count_own(node, own);
-            if tag.starts_group() {
-                (payload_end, next) = self.end_group(parent, node, end);
-            }
+        let counter = &mut self.handler.counter;
+        let action = counter.paths[node].action;
+        let (mut payload, mut header_bytes) =
+            (start..start + header.payload as usize, header.bytes);
+        if tag.starts_group() && action == Action::Skip {
+            let group = wire::field(ahead.bytes).map_err(Cause::Wire)?;
+            (payload.end, header_bytes) =
+                (start + group.payload.len(), group.bytes - group.payload.len());
+        } else if tag.starts_group() {
+            payload.end = end;
         }
-        let header_bytes = (header.bytes + next - payload_end) as u64;
-        self.count(&Occurrence {
+        let occurrence = Occurrence {
             node,
-            input: place.input,
-            offset: place.offset,
-            header: header_bytes,
+            offset: self.bytes.offset(at),
+            header: header_bytes as u64,
             prefix: header.prefix as u64,
-            payload: (payload_end - start) as u64,
-            bytes: (action == Action::Skip).then(|| &data[start..payload_end]),
-        });
-        self.trie.offer_slot(node);
-        Ok(Advance { header: header_bytes, next })
-    }
-
-    /// Where the payload of the `group` just walked ends, and where the field does. One without
-    /// an end tag takes the rest of its message.
-    fn end_group(&mut self, parent: NodeId, group: NodeId, end: usize) -> (usize, usize) {
-        match std::mem::take(&mut self.group_end) {
-            GroupEnd::Tag { at, bytes } => return (at, at + bytes),
-            GroupEnd::Missing => {
-                self.damage(group, self.place(end), 0, &Cause::OpenGroup(self.trie[group].tag));
+            payload: payload.len() as u64,
+        };
+        self.here.at += header_bytes + payload.len();
+        self.here.child_headers += occurrence.header;
+        if action == Action::Skip {
+            counter.count_leaf(&occurrence, Some(&data[payload]));
+        } else {
+            if action == Action::Guess {
+                counter.paths.vote(node, Votes::parsed(!text::is_plain(&data[payload.clone()])));
             }
-            GroupEnd::Unknown => {}
+            // A group is counted when its end is known, so the fast path must not leave it.
+            let mut cells = Default::default();
+            if !tag.starts_group() {
+                counter.paths.tally.count(node, occurrence.header, occurrence.payload, 1);
+                cells = counter.paths.tally[node].child_headers;
+            }
+            counter.watcher.enter(&counter.paths, node);
+            counter.fast_path.push(Level::new(self.here, cells, occurrence));
+            self.here = Position::new(node, payload);
         }
-        self.stop(parent, end);
-        (end, end)
+        counter.fast_path.offer(&mut counter.paths, node);
+        Ok(())
     }
 
-    pub fn count(&mut self, occurrence: &Occurrence) {
-        self.trie.count(occurrence.node, occurrence.header, occurrence.payload);
-        self.observer.field(&self.trie, occurrence);
-    }
-
-    /// Counts `bytes` that are no field as a child of `parent`, unless there are none.
-    pub fn count_extra(&mut self, parent: NodeId, extra: Extra, place: Place, bytes: u64) {
-        if let Some(occurrence) = self.extra(parent, extra, place, bytes) {
-            self.count(&occurrence);
+    /// Leaves the innermost entered message, if there is one. A group has an `end_tag`.
+    fn leave(&mut self, end_tag: Option<Range<usize>>) -> bool {
+        let counter = &mut self.handler.counter;
+        let Some(Level { mut outer, node, mut occurrence, .. }) = counter.fast_path.pop() else {
+            return false;
+        };
+        if let Some(end_tag) = end_tag {
+            // It was entered as if its payload ran to the end of the message around it.
+            occurrence.payload -= (outer.end - end_tag.start) as u64;
+            occurrence.header += end_tag.len() as u64;
+            (outer.at, outer.child_headers) =
+                (end_tag.end, outer.child_headers + end_tag.len() as u64);
+            counter.paths.tally.count(node, occurrence.header, occurrence.payload, 1);
         }
+        counter.paths.tally.count_child_headers(node, self.here.child_headers, 1);
+        counter.watcher.leave(&counter.paths, &occurrence);
+        self.here = outer;
+        true
     }
 
-    pub fn extra(
-        &mut self,
-        parent: NodeId,
-        extra: Extra,
-        place: Place,
-        bytes: u64,
-    ) -> Option<Occurrence<'static>> {
-        let node = (bytes > 0).then(|| self.trie.child(parent, &Step::Extra(extra)))??;
-        Some(Occurrence::bare(node, place, bytes))
+    /// Takes the rest of `message`, from `at`, as unreadable.
+    fn damage(&mut self, message: NodeId, at: usize, cause: Cause) {
+        let (offset, bytes) = (self.bytes.offset(at), (self.here.end - at) as u64);
+        self.handler.counter.count_damage(message, Unreadable { offset, bytes, cause });
+        self.abandon_message();
     }
 
-    /// Counts the unreadable rest of `message`. In a guess that is no damage: the guess was wrong.
-    pub fn damage(&mut self, message: NodeId, place: Place, bytes: u64, cause: &Cause) {
-        if self.trie[message].outermost_guess.is_some() {
-            return self.trie.refute(message);
+    /// Goes to the end of the innermost message that has a length. The groups in it end there too.
+    fn abandon_message(&mut self) {
+        let end = self.here.end;
+        while self.is_in_group() {
+            self.leave(Some(end..end));
         }
-        self.count_extra(message, Extra::Damaged, place, bytes);
-        let describe = || (self.trie.steps(NodeId::ROOT, message), cause.explain());
-        self.findings.add_damage(place, describe);
-    }
-}
-
-impl Occurrence<'_> {
-    /// One without a header.
-    pub fn bare(node: NodeId, place: Place, payload: u64) -> Self {
-        let Place { input, offset } = place;
-        Self { node, input, offset, header: 0, prefix: 0, payload, bytes: None }
+        self.here.at = end;
     }
 }

@@ -113,3 +113,50 @@ fn the_paths_of_refuted_guesses_leave_no_trace() {
     assert_eq!((found.paths().count(), row(&found, "books.cover").count), (8, 5));
     assert_eq!(row(&found, "52").type_name, "bytes");
 }
+
+#[test]
+fn long_values_are_cut_and_stay_distinct() {
+    let long = |ending| book(&format!("{}{ending}", "é".repeat(2000)), 0);
+    let found =
+        profile(&shelf().split_by("Book.title").depth(1), &[long(1), long(2), long(1)].concat());
+    let values: Vec<_> = found.paths().skip(1).map(|row| (row.path.len(), row.count)).collect();
+    assert_eq!(values, [(1032, 2), (1032, 1)]);
+}
+
+#[test]
+fn a_traces_descriptors_are_limited_after_inflating_and_in_what_they_build() {
+    let scope = blob(2, "p".repeat(100_000));
+    let types = (0..9000).flat_map(|index| nest(4, &[blob(1, format!("M{index}"))]));
+    for set in [blob(1, "").repeat(5_000_000), blob(1, [scope, types.collect()].concat())] {
+        let bytes =
+            [nest(1, &[num(8, 1), num(9999, 1)]), nest(1, &[blob(72, blob(2, gzip(&set)))])];
+        let found = once(&detecting().root_type("perfetto.protos.Trace"), &bytes.concat());
+        assert_says(&found.warnings().concat(), &["descriptors", "too large"]);
+    }
+}
+
+#[test]
+fn a_list_that_doubtful_fields_crowd_out_says_so() {
+    let scratch = Scratch::new();
+    let unknown: Vec<_> = (2000..62_000).flat_map(|number| num(number, 300)).collect();
+    scratch.save("in.pb", nest(1, &[unknown, num(8, 1)]));
+    let run = scratch.run("in.pb --type perfetto.protos.Trace --largest packet.timestamp").exits(0);
+    assert_says(&run.err, &["lists only 0 occurrences"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_limit_on_address_space_means_fewer_threads_or_exit_2() {
+    let scratch = Scratch::new();
+    let under = |kib: u32, arguments: &str| {
+        let script = format!("ulimit -v {kib}; exec '{PROGRAM}' {arguments} {SHELF} --threads 16");
+        finish(std::process::Command::new("sh").args(["-c", &script]).current_dir(scratch.path("")))
+    };
+    scratch.save("in.pb", book("Emma", 9).repeat(200_000));
+    for kib in [150_000, 400_000, 900_000] {
+        assert_eq!(under(kib, "in.pb --format json").json()["total_bytes"], 3_800_000);
+    }
+    scratch.save("wide.pb", (1000..900_000).flat_map(|number| num(number, 0)).collect::<Vec<_>>());
+    under(150_000, "wide.pb out.pprof").refuses(&["out of memory"]);
+    assert!(!scratch.path("out.pprof").exists());
+}

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Advice;
-use super::evidence::{self, Evidence, LAST_SHORT_NUMBER};
+use crate::probe::advice::{Evidence, LAST_SHORT_NUMBER, fixed_width};
 use crate::schema::{Kind, Scalar, builtin, scalar_name};
 
 type Rule = fn(&[Evidence]) -> Vec<Advice>;
@@ -42,7 +42,7 @@ fn change_type(from: Scalar, to: Scalar) -> String {
 fn pack(fields: &[Evidence]) -> Vec<Advice> {
     let edit =
         "add [packed = true], or make the writer pack it if the schema already asks for that";
-    let advise = |it: &Evidence| it.advice("pack", it.by_packing, edit.into());
+    let advise = |it: &Evidence| it.advice("pack", it.savings.by_packing, edit.into());
     editable(fields)
         .filter_map(advise)
         .map(|advice| Advice { breaks_readers: false, ..advice })
@@ -56,7 +56,7 @@ fn zigzag(fields: &[Evidence]) -> Vec<Advice> {
             Scalar::Int64 => Scalar::Sint64,
             _ => return None,
         };
-        it.advice("zigzag", it.by_zigzag, change_type(it.scalar()?, to))
+        it.advice("zigzag", it.savings.by_zigzag, change_type(it.scalar()?, to))
     };
     editable(fields).filter_map(advise).collect()
 }
@@ -64,13 +64,13 @@ fn zigzag(fields: &[Evidence]) -> Vec<Advice> {
 fn fixed(fields: &[Evidence]) -> Vec<Advice> {
     let advise = |it: &Evidence| {
         let from = it.scalar()?;
-        let to = match (from, evidence::fixed_width(from)?) {
+        let to = match (from, fixed_width(from)?) {
             (Scalar::Uint32, _) => Scalar::Fixed32,
             (Scalar::Uint64, _) => Scalar::Fixed64,
             (_, 4) => Scalar::Sfixed32,
             _ => Scalar::Sfixed64,
         };
-        it.advice("fixed", it.by_fixed_width, change_type(from, to))
+        it.advice("fixed", it.savings.by_fixed_width, change_type(from, to))
     };
     editable(fields).filter_map(advise).collect()
 }
@@ -79,14 +79,14 @@ fn fixed(fields: &[Evidence]) -> Vec<Advice> {
 fn renumber(fields: &[Evidence]) -> Vec<Advice> {
     let can_move = |it: &&Evidence| it.field.number > LAST_SHORT_NUMBER && !it.field.is_extension;
     let mut movable: Vec<_> = editable(fields).filter(can_move).collect();
-    movable.sort_by_key(|it| (&it.field.owner, Reverse(it.by_short_tag), it.field.number));
+    movable.sort_by_key(|it| (&it.field.owner, Reverse(it.savings.by_short_tag), it.field.number));
     let messages = movable.chunk_by(|a, b| a.field.owner == b.field.owner);
     let moves = messages.flat_map(|fields| fields.iter().zip(&fields[0].free_numbers));
     let advise = |(it, free): (&&Evidence, &u32)| {
         let old = it.field.number;
         it.advice(
             "renumber",
-            it.by_short_tag,
+            it.savings.by_short_tag,
             format!("change the number from {old} to {free}, and reserve {old}"),
         )
     };
@@ -95,7 +95,8 @@ fn renumber(fields: &[Evidence]) -> Vec<Advice> {
 
 fn padded_length(fields: &[Evidence]) -> Vec<Advice> {
     let edit = "make the writer use the shortest length prefix, or encode the file again";
-    let advise = |it: &Evidence| it.advice("padded-length", it.by_minimal_lengths, edit.into());
+    let advise =
+        |it: &Evidence| it.advice("padded-length", it.savings.by_minimal_lengths, edit.into());
     fields
         .iter()
         .filter_map(advise)
@@ -108,7 +109,7 @@ fn duplicates(fields: &[Evidence]) -> Vec<Advice> {
         let holder = if it.is_map_entry { "the map" } else { "this field" };
         let edit =
             format!("keep each distinct value once in a table, and put its index in {holder}");
-        it.advice("duplicates", it.by_interning, edit)
+        it.advice("duplicates", it.repeated_bytes as i64, edit)
     };
     editable(fields).filter_map(advise).map(|advice| Advice { is_exact: false, ..advice }).collect()
 }

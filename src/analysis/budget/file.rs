@@ -105,6 +105,10 @@ impl BudgetFile {
         error.within(format!("{}:{line}", self.name))
     }
 
+    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        self.budgets.iter().filter_map(|budget| Some(&budget.path.as_ref()?.value))
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -5,9 +5,9 @@ use ahash::AHashSet;
 use crate::error::{Error, Result};
 use crate::path::{self, Label};
 use crate::pattern::{Pattern, Progress, Token};
+use crate::plan::{OTHER, Plan, SplitKind, UNSET};
 use crate::schema::{Kind, MessageId};
 use crate::text;
-use crate::walk::{OTHER, Plan, SplitKind, UNSET};
 
 /// A kind of place in the tree of all possible paths.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -97,11 +97,11 @@ fn children(plan: &Plan, pattern: &Pattern, spot: Spot) -> Vec<(Label, Spot)> {
             (SplitKind::Requested, &Kind::Enum(names)) => {
                 [UNSET, OTHER].contains(&value)
                     || value.parse::<i32>().is_ok()
-                    || definitions.enum_has_value_named(names, value)
+                    || definitions.enum_values(names).any(|(_, name)| name == value)
             }
             _ => true,
         };
-        let gives_type = split.kind.payload_field().is_some();
+        let gives_type = split.payload_field().is_some();
         let mut children = vec![(Label::Value(UNSET.into()), after(typed))];
         children.extend(values.filter(|value| is_possible(value)).map(|value| {
             let typed = if gives_type { definitions.message_named(value) } else { typed };
@@ -115,7 +115,7 @@ fn children(plan: &Plan, pattern: &Pattern, spot: Spot) -> Vec<(Label, Spot)> {
         );
         return children;
     }
-    let typed_field = plan.splits_of(Some(id)).first().and_then(|split| split.kind.payload_field());
+    let typed_field = plan.splits_of(Some(id)).first().and_then(|split| split.payload_field());
     let fields = definitions[id].fields.iter().map(|field| {
         let inner =
             plan.payload_type(id, field).or(typed.filter(|_| typed_field == Some(field.number)));

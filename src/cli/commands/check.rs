@@ -116,11 +116,13 @@ impl<'a> Audit<'a> {
             profiler = profiler.split_by(&spec.value);
             plan = planned(&profiler, spec.line)?;
         }
+        // A row for a late value costs the fields of `(other)`, which other budgets add up.
+        profiler.shows_late_values = file.patterns().any(Pattern::names_a_value);
         let mut doubtful = Vec::new();
         for path in file.budgets.iter().filter_map(|budget| budget.path.as_ref()) {
             match budget::validate(&plan, &path.value).map_err(|error| file.blame(path.line, error))
             {
-                Err(error) if plan.expands_trace => doubtful.push((&path.value, error)),
+                Err(error) if plan.late_schema.is_some() => doubtful.push((&path.value, error)),
                 other => other?,
             }
         }
@@ -183,7 +185,7 @@ impl<'a> Audit<'a> {
                 let plan = self.profiler.plan()?;
                 let root_type = plan.root.map(|root| &*plan.definitions[root].full_name);
                 saved
-                    .require(root_type, &plan.shape)
+                    .require(root_type, &plan.options)
                     .map_err(|error| error.within(path.display()))?;
                 Ok(saved)
             }
@@ -196,6 +198,13 @@ impl<'a> Audit<'a> {
             .console
             .with_progress(&profiler.progress, &[path.to_owned()], || profiler.profile(input))?;
         self.status = self.status.max(self.console.review(&profile));
+        if let Some(pattern) = self.file.patterns().find(|it| view::may_be_hidden(&profile, it)) {
+            return Err(Error::usage(format!(
+                "{}: {pattern} cannot be measured, since a split has too many values to show its \
+                 fields; put the budgets that name a value in a budget file of their own",
+                path.display(),
+            )));
+        }
         self.doubtful.retain(|(pattern, _)| {
             !view::relations(&profile, Some(pattern)).contains(&Relation::Outermost)
         });

@@ -11,7 +11,7 @@ use crate::cli::destination::Destination;
 use crate::cli::files::{self, Side};
 use crate::error::{Error, Result};
 use crate::output::{csv, html, json, markdown, tree};
-use crate::profile::Shape;
+use crate::plan::PathOptions;
 use crate::profiler::{Profiler, RootType};
 
 struct Comparison<'s> {
@@ -71,7 +71,7 @@ impl Comparison<'_> {
         }
         let first_name = paths[usize::from(is_swapped)].display();
         first
-            .require(second.root_type.as_deref(), &second.shape)
+            .require(second.root_type.as_deref(), &second.options)
             .map_err(|error| error.within(&first_name))?;
         if is_saved == [true, true] {
             self.require_flags_of(&first).map_err(|error| error.within(&first_name))?;
@@ -129,14 +129,14 @@ impl Comparison<'_> {
             (RootType::Named(name), _) => Some(name),
             (RootType::Detected, Some(root)) => Some(root),
         };
-        let asked = &self.profiler.shape;
-        let shape = match root_type {
-            _ if *asked == Shape::default() => saved.shape.clone(),
+        let asked = &self.profiler.options;
+        let options = match root_type {
+            _ if *asked == PathOptions::default() => saved.options.clone(),
             Some(root) if !asked.by.is_empty() || !asked.bytes_as.is_empty() => {
-                self.profiler.clone().root_type(root).plan()?.shape
+                self.profiler.clone().root_type(root).plan()?.options
             }
             _ => asked.clone(),
         };
-        saved.require(root_type.map(String::as_str), &shape)
+        saved.require(root_type.map(String::as_str), &options)
     }
 }

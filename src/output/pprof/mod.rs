@@ -126,7 +126,7 @@ pub fn write(profile: &Profile, options: &Options, out: &mut dyn Write) -> io::R
 
 /// What pprof requires of samples, and that no byte is lost. A failure is a bug.
 fn validate(stacks: &Stacks, total_bytes: Option<u64>) -> io::Result<()> {
-    let is_sound = |sample: &stacks::Sample| {
+    let is_sound = |sample: &stacks::SampledStack| {
         let mut frames = stacks.frames_of(sample).peekable();
         frames.peek().is_some()
             && frames.all(|id| (1..=stacks.frames.len()).contains(&(id as usize)))

@@ -6,8 +6,9 @@ use ahash::AHashMap;
 
 use super::{Frames, Options};
 use crate::analysis::{top, view};
-use crate::profile::{Content, Figures, Histogram, Origin, Profile, RowId};
+use crate::profile::{Content, Origin, Profile, RowId};
 use crate::schema::short_name;
+use crate::tally::{Figures, Histogram};
 
 /// Viewers choke on deeper stacks.
 const MAX_FRAMES: usize = 512;
@@ -18,7 +19,7 @@ pub struct Frame {
     pub source: Option<(Arc<str>, u32)>,
 }
 
-pub struct Sample {
+pub struct SampledStack {
     stack: u32,
     pub figures: Figures,
 }
@@ -27,7 +28,7 @@ pub struct Sample {
 pub struct Stacks {
     /// A frame's id is its index plus 1.
     pub frames: Vec<Frame>,
-    pub samples: Vec<Sample>,
+    pub samples: Vec<SampledStack>,
     frame_ids: AHashMap<Frame, u32>,
     /// Each stack as the one before it and a frame. A stack's id is its index plus 1; 0 is empty.
     links: Vec<(u32, u32)>,
@@ -70,7 +71,11 @@ impl Stacks {
             let figures = match options.frames {
                 Frames::Perfetto => {
                     let sizes = rows().map(|row| {
-                        if row.content == Content::Fields { &row.own } else { &row.payloads }
+                        if row.content == Content::Fields {
+                            &row.child_headers
+                        } else {
+                            &row.payloads
+                        }
                     });
                     Histogram::merged(sizes).figures()
                 }
@@ -79,13 +84,13 @@ impl Stacks {
                     ..Histogram::merged(rows().map(|row| &row.payloads)).figures()
                 },
             };
-            stacks.samples.push(Sample { stack: same[0].0, figures });
+            stacks.samples.push(SampledStack { stack: same[0].0, figures });
         }
         stacks
     }
 
     /// The frame ids of `sample`, innermost first.
-    pub fn frames_of(&self, sample: &Sample) -> impl Iterator<Item = u32> {
+    pub fn frames_of(&self, sample: &SampledStack) -> impl Iterator<Item = u32> {
         let link = |stack: u32| stack.checked_sub(1).map(|index| self.links[index as usize]);
         std::iter::successors(link(sample.stack), move |&(before, _)| link(before))
             .map(|(_, frame)| frame)

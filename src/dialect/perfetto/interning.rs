@@ -1,0 +1,72 @@
+//! The event names that a packet interns for its sequence, and those that it uses.
+
+use super::SEQUENCE_ID;
+use crate::dialect::{Mention, tagged};
+use crate::wire::{self, LENGTH, START_GROUP, Tag, VARINT};
+
+// In `TracePacket`.
+const TRACK_EVENT: Tag = Tag::new(11, LENGTH);
+const TRACK_EVENT_AS_GROUP: Tag = Tag::new(11, START_GROUP);
+const INTERNED_DATA: Tag = Tag::new(12, LENGTH);
+const SEQUENCE_FLAGS: Tag = Tag::new(13, VARINT);
+const INCREMENTAL_STATE_CLEARED: Tag = Tag::new(41, VARINT);
+/// A bit of `sequence_flags`.
+const STATE_CLEARED: u64 = 1;
+
+// In `InternedData`.
+const EVENT_NAMES: Tag = Tag::new(2, LENGTH);
+
+// In `EventName`.
+const IID: Tag = Tag::new(1, VARINT);
+const INTERNED_NAME: Tag = Tag::new(2, LENGTH);
+
+// In `TrackEvent`.
+const NAME_IID: Tag = Tag::new(10, VARINT);
+const NAME: Tag = Tag::new(23, LENGTH);
+
+/// A packet first clears, then interns, then uses, in whatever order its fields lie.
+pub fn scan_packet<'a>(packet: &'a [u8], mentions: &mut Vec<Mention<'a>>) {
+    let (mut sequence, mut flags, mut cleared, mut interns) = (0, 0, 0, false);
+    let first_use = mentions.len();
+    let mut add_event = |message| {
+        let naming = wire::fields(message).filter(|field| matches!(field.tag, NAME | NAME_IID));
+        if let Some(id) = naming.last().and_then(|field| field.varint()) {
+            mentions.push(Mention::Use { sequence: 0, id, message });
+        }
+    };
+    let mut fields = wire::fields(packet);
+    for field in fields.by_ref() {
+        match field.tag {
+            TRACK_EVENT | TRACK_EVENT_AS_GROUP => add_event(field.payload),
+            SEQUENCE_ID => sequence = field.varint().unwrap_or(0),
+            SEQUENCE_FLAGS => flags = field.varint().unwrap_or(0),
+            INCREMENTAL_STATE_CLEARED => cleared = field.varint().unwrap_or(0),
+            INTERNED_DATA => interns = true,
+            _ => {}
+        }
+    }
+    if let Some((TRACK_EVENT | TRACK_EVENT_AS_GROUP, arrived)) = fields.cut_field() {
+        add_event(arrived);
+    }
+    for mention in &mut mentions[first_use..] {
+        if let Mention::Use { sequence: unknown, .. } = mention {
+            *unknown = sequence;
+        }
+    }
+    let uses = mentions.len() - first_use;
+    if flags & STATE_CLEARED != 0 || cleared != 0 {
+        mentions.push(Mention::Clear { sequence });
+    }
+    if interns {
+        let data = tagged(packet, INTERNED_DATA);
+        for entry in data.flat_map(|data| tagged(data.payload, EVENT_NAMES)) {
+            let id = tagged(entry.payload, IID).last().and_then(|iid| iid.varint()).unwrap_or(0);
+            if let Some(name) = tagged(entry.payload, INTERNED_NAME).last() {
+                mentions.push(Mention::Define { sequence, id, name: name.payload });
+            }
+        }
+    }
+    if mentions.len() > first_use + uses {
+        mentions[first_use..].rotate_left(uses);
+    }
+}

@@ -1,0 +1,244 @@
+//! The options of a walk, resolved against its schema.
+
+mod key;
+mod paths;
+mod rule;
+mod split;
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use serde::{Deserialize, Serialize};
+
+use self::key::KeyPath;
+pub(crate) use self::key::{NAMING_FIELDS, show};
+pub(crate) use self::paths::Paths;
+pub(crate) use self::rule::{Action, Hook, Rule};
+use self::split::ANY_TYPE_URL;
+pub(crate) use self::split::{ANY, MAX_VALUES, OTHER, Split, SplitKind, UNSET};
+use crate::dialect::{self, Dialect, Interning, LateSchema, Unwrapping};
+use crate::error::{Error, Result};
+use crate::path::{self, Label};
+use crate::schema::{Definitions, Field, Kind, MessageId, Role, Root, Scalar, message_set};
+use crate::wire::Tag;
+
+/// The options that decide which paths there are. Two profiles compare only if these are equal.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PathOptions {
+    pub by: Vec<String>,
+    #[serde(rename = "as")]
+    pub bytes_as: Vec<String>,
+    pub depth: Option<usize>,
+    pub expand: bool,
+}
+
+impl Default for PathOptions {
+    fn default() -> Self {
+        Self { by: Vec::new(), bytes_as: Vec::new(), depth: None, expand: true }
+    }
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    pub definitions: Arc<Definitions>,
+    pub root: Option<MessageId>,
+    /// The options, with every name in full.
+    pub options: PathOptions,
+    /// Whether unknown fields are tried as messages.
+    pub guesses: bool,
+    pub unwrapping: Option<&'static Unwrapping>,
+    pub late_schema: Option<&'static LateSchema>,
+    /// The type that interns names and how it does, if a split needs them.
+    pub interning: Option<(MessageId, &'static Interning)>,
+    /// Whether the root's own type is split at the root. It is only if that type occurs nowhere
+    /// else, so that top-level paths stay as they are wherever a split has a row to lie under.
+    pub splits_root: bool,
+    /// The types that fields can lead to from the root.
+    pub reachable: Vec<MessageId>,
+    /// Each `--by`, and the type that it splits.
+    pub requested_splits: Vec<(String, MessageId)>,
+    /// The splits of each type, by the index of its id.
+    splits: Vec<Vec<Split>>,
+    bytes_as: AHashMap<(MessageId, u32), MessageId>,
+}
+
+impl Plan {
+    /// `asked` has names as the user typed them.
+    pub fn new(root: Option<Root>, asked: &PathOptions) -> Result<Self> {
+        let (definitions, root) = root.map(|root| (root.definitions, root.message)).unzip();
+        let definitions = definitions.unwrap_or_default();
+        let dialect = root.and_then(|root| Dialect::of_root(&definitions[root].full_name));
+        let dialect = dialect.filter(|_| asked.expand);
+        let mut plan = Self {
+            reachable: definitions.reachable(root),
+            splits: definitions.message_ids().map(|_| Vec::new()).collect(),
+            definitions,
+            root,
+            options: PathOptions { by: Vec::new(), bytes_as: Vec::new(), ..*asked },
+            guesses: asked.expand,
+            unwrapping: dialect.and_then(|it| it.unwrapping.as_ref()),
+            late_schema: dialect.and_then(|it| it.late_schema.as_ref()),
+            interning: None,
+            splits_root: false,
+            requested_splits: Vec::new(),
+            bytes_as: AHashMap::new(),
+        };
+        if asked.depth == Some(0) {
+            return Err(Error::usage("--depth must be 1 or more"));
+        }
+        if asked.expand {
+            plan.add_implicit_splits();
+            for spec in &asked.bytes_as {
+                plan.add_bytes_as(spec).map_err(|error| error.within(format!("--as {spec}")))?;
+            }
+        }
+        for spec in &asked.by {
+            plan.add_split(spec).map_err(|error| error.within(format!("--by {spec}")))?;
+        }
+        plan.splits_root = root.is_some_and(|root| !plan.reachable.contains(&root));
+        // Only the order of the splits of one type changes paths.
+        plan.requested_splits.sort_by_key(|(_, id)| plan.definitions[*id].full_name.clone());
+        plan.options.by = plan.requested_splits.iter().map(|(name, _)| name.clone()).collect();
+        plan.options.bytes_as.sort();
+        Ok(plan)
+    }
+
+    /// The splits of a type, in the order of their brackets. One that gives a payload its type is first.
+    pub fn splits_of(&self, message: Option<MessageId>) -> &[Split] {
+        message.map_or(&[], |id| &self.splits[id.index()])
+    }
+
+    /// The field that `tag` is in `message`, and the type of its payload if that is a message.
+    pub fn field(
+        &self,
+        message: Option<MessageId>,
+        tag: Tag,
+    ) -> Option<(&Arc<Field>, Option<MessageId>)> {
+        let field = self.definitions.field_for(message, tag)?;
+        Some((field, self.payload_type(message?, field)))
+    }
+
+    pub fn payload_type(&self, message: MessageId, field: &Field) -> Option<MessageId> {
+        field.message().or_else(|| self.bytes_as.get(&(message, field.number)).copied())
+    }
+
+    fn add_implicit_splits(&mut self) {
+        for id in self.definitions.message_ids() {
+            let message = &self.definitions[id];
+            let (number, kind) = match message.role {
+                Role::ItemOf(set) => (message_set::TYPE_ID, SplitKind::MessageSetItem(set)),
+                _ if &*message.full_name == ANY => (ANY_TYPE_URL, SplitKind::Any),
+                _ => continue,
+            };
+            if let Some(field) = message.field(number) {
+                self.splits[id.index()].push(Split { key: KeyPath::direct(field.clone()), kind });
+            }
+        }
+    }
+
+    fn add_bytes_as(&mut self, spec: &str) -> Result<()> {
+        let malformed = || Error::usage("expected Type.field=Type");
+        let (field, inner) = spec.split_once('=').ok_or_else(malformed)?;
+        let (owner, field) = field.trim().rsplit_once('.').ok_or_else(malformed)?;
+        let (owner, inner) = (self.require_type(owner)?, self.require_type(inner.trim())?);
+        let field = self.definitions.find_field(owner, field)?;
+        let is_opaque = match field.kind {
+            Kind::Scalar(scalar) => matches!(scalar, Scalar::Bytes | Scalar::String),
+            Kind::Undefined { declared, .. } => declared != Some(Scalar::Enum),
+            Kind::Enum(_) | Kind::Message(_) => false,
+        };
+        if !is_opaque {
+            let actual = self.definitions.type_name(&field.kind);
+            return Err(Error::usage(format!("{} is of type {actual}, not bytes", field.name)));
+        }
+        match self.bytes_as.insert((owner, field.number), inner) {
+            None => {
+                let inner = &self.definitions[inner].full_name;
+                self.options.bytes_as.push(format!("{}.{}={inner}", field.owner, field.name));
+            }
+            Some(earlier) if earlier == inner => {}
+            Some(_) => return Err(Error::usage("another --as gives this field another type")),
+        }
+        self.reachable.extend(self.definitions.reachable([inner]).into_iter().chain([inner]));
+        self.reachable.sort();
+        self.reachable.dedup();
+        Ok(())
+    }
+
+    fn add_split(&mut self, spec: &str) -> Result<()> {
+        let labels = path::parse(spec.strip_prefix('.').unwrap_or(spec))?;
+        let (named, rest) = self.type_and_fields(&labels)?;
+        let definitions = &*self.definitions;
+        let (message, key, spelled) = match map_key(definitions, named, rest) {
+            Some((entry, key)) => (entry, key, rest.to_vec()),
+            None => {
+                let key = KeyPath::resolve(definitions, named, rest)?;
+                let spelled = key.labels();
+                (named, key, spelled)
+            }
+        };
+        let name = format!("{}.{}", definitions[named].full_name, path::join(&spelled));
+        if self.requested_splits.iter().any(|(earlier, _)| *earlier == name) {
+            return Ok(());
+        }
+        let mut internings = dialect::ALL.iter().flat_map(|dialect| &dialect.interning);
+        let interning = internings.find(|it| it.key == name);
+        let interning = interning.and_then(|it| Some((definitions.message_named(it.scope)?, it)));
+        let kind = if interning.is_some() { SplitKind::Interned } else { SplitKind::Requested };
+        self.interning = interning.or(self.interning);
+        self.splits[message.index()].push(Split { key, kind });
+        self.requested_splits.push((name, message));
+        Ok(())
+    }
+
+    /// Parts `labels` after the longest run of them that names a type.
+    fn type_and_fields<'a>(&self, labels: &'a [Label]) -> Result<(MessageId, &'a [Label])> {
+        if labels.len() < 2 {
+            return Err(Error::usage("expected Type.field"));
+        }
+        for length in (1..labels.len()).rev() {
+            if let Some(message) = self.find_type(&path::join(&labels[..length]))? {
+                return Ok((message, &labels[length..]));
+            }
+        }
+        // By convention, packages and fields are in lower case.
+        let is_type = |label: &Label| label.to_string().starts_with(char::is_uppercase);
+        let last = labels.iter().rposition(is_type).unwrap_or(labels.len() - 2);
+        Err(self.no_such_type(&path::join(&labels[..=last])))
+    }
+
+    fn near_types(&self) -> impl Iterator<Item = MessageId> {
+        self.reachable.iter().copied().chain(self.root.filter(|id| !self.reachable.contains(id)))
+    }
+
+    fn find_type(&self, name: &str) -> Result<Option<MessageId>> {
+        match self.definitions.find(name, self.near_types())? {
+            None => self.definitions.find(name, self.definitions.message_ids()),
+            found => Ok(found),
+        }
+    }
+
+    fn require_type(&self, name: &str) -> Result<MessageId> {
+        self.find_type(name)?.ok_or_else(|| self.no_such_type(name))
+    }
+
+    fn no_such_type(&self, name: &str) -> Error {
+        if self.root.is_none() {
+            return Error::usage("the input is read without a schema; give one, and --type");
+        }
+        self.definitions.no_such_type(name, self.near_types().chain(self.definitions.message_ids()))
+    }
+}
+
+/// The entry type and its key, if `labels` name a map field of `message`.
+fn map_key(
+    definitions: &Definitions,
+    message: MessageId,
+    labels: &[Label],
+) -> Option<(MessageId, KeyPath)> {
+    let [Label::Field(name)] = labels else { return None };
+    let entry = definitions[message].field_named(name)?.message()?;
+    let key = definitions[entry].field(1).filter(|_| definitions[entry].role == Role::MapEntry)?;
+    Some((entry, KeyPath::direct(key.clone())))
+}

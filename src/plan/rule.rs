@@ -1,0 +1,154 @@
+//! What the plan makes of one path: its type, and what to do at each occurrence.
+
+use super::{Plan, Split};
+use crate::schema::MessageId;
+use crate::tally::Step;
+use crate::wire::{self, Tag};
+
+/// An outermost guess with this many levels beneath it is `bytes`.
+pub const MAX_GUESS_LEVELS: u16 = 100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    /// Count the payload without reading it.
+    Skip,
+    Enter,
+    /// Enter, and note whether the payload is more than plain text.
+    Guess,
+    /// Go on at the child for the value of this one of the type's splits.
+    Split(u16),
+}
+
+/// What is read from a payload before it is walked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Hook {
+    None,
+    InternedNames,
+    Descriptors,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Rule {
+    /// The number of segments in the path.
+    pub depth: u16,
+    pub action: Action,
+    pub hook: Hook,
+    pub is_known: bool,
+    pub is_guess: bool,
+    /// The depth of the outermost guess that the path is or lies in.
+    pub guess_depth: Option<u16>,
+    /// The type of the payload.
+    pub message: Option<MessageId>,
+    /// A bytes field of this message, and the type that a split's value has given it.
+    typed_field: Option<(u32, MessageId)>,
+    /// Whether the path is or lies in a message that interns names.
+    is_in_interning_scope: bool,
+}
+
+impl Rule {
+    pub fn root(plan: &Plan) -> Self {
+        let mut root = Self::leaf(0, None, false);
+        root.set_message(plan, plan.root);
+        if !plan.splits_root {
+            root.action = Action::Enter;
+        }
+        root
+    }
+
+    fn leaf(depth: u16, guess_depth: Option<u16>, is_in_interning_scope: bool) -> Self {
+        Self {
+            depth,
+            action: Action::Skip,
+            hook: Hook::None,
+            is_known: false,
+            is_guess: false,
+            guess_depth,
+            message: None,
+            typed_field: None,
+            is_in_interning_scope,
+        }
+    }
+
+    /// The rule of a child of this path, which is a field with `own_tag`.
+    pub fn child(&self, plan: &Plan, own_tag: Tag, step: &Step) -> Self {
+        let mut child = Self::leaf(self.depth + 1, self.guess_depth, self.is_in_interning_scope);
+        match *step {
+            Step::Extra(_) => {}
+            Step::Value(ref value) => child.become_value(self, value, plan),
+            Step::Field(tag) => {
+                child.become_field(self, tag, plan);
+                if self.depth == 1
+                    && plan.late_schema.is_some_and(|it| it.carrier == [own_tag, tag])
+                {
+                    child.hook = Hook::Descriptors;
+                }
+            }
+        }
+        child
+    }
+
+    fn become_field(&mut self, parent: &Self, tag: Tag, plan: &Plan) {
+        if let Some((field, message)) = plan.field(parent.message, tag) {
+            self.is_known = true;
+            let typed = parent.typed_field.filter(|&(number, _)| number == field.number);
+            let message = message.or(typed.map(|(_, message)| message));
+            if message.is_some() && matches!(tag.wire_type(), wire::LENGTH | wire::START_GROUP) {
+                self.set_message(plan, message);
+            }
+        } else if self.has_room(plan) && !self.is_too_deep_for_a_guess() {
+            if tag.starts_group() {
+                self.action = Action::Enter;
+            } else if tag.wire_type() == wire::LENGTH && plan.guesses {
+                (self.action, self.is_guess) = (Action::Guess, true);
+                self.guess_depth.get_or_insert(self.depth);
+            }
+        }
+    }
+
+    fn set_message(&mut self, plan: &Plan, message: Option<MessageId>) {
+        self.message = message;
+        // A split that only gives a payload its type is of no use where nothing is entered.
+        let is_useless = |split: &Split| !split.is_requested() && !self.has_room(plan);
+        let first_split = u16::from(plan.splits_of(message).first().is_some_and(is_useless));
+        self.action = self.action_from(plan, first_split);
+        let interns = plan.interning.is_some_and(|(scope, _)| message == Some(scope));
+        if interns && !self.is_in_interning_scope && self.has_room(plan) {
+            (self.hook, self.is_in_interning_scope) = (Hook::InternedNames, true);
+        }
+    }
+
+    fn become_value(&mut self, parent: &Self, value: &str, plan: &Plan) {
+        (self.depth, self.is_known) = (parent.depth, true);
+        (self.message, self.typed_field) = (parent.message, parent.typed_field);
+        if let Action::Split(index) = parent.action {
+            if let Some(number) = plan.splits_of(self.message)[usize::from(index)].payload_field() {
+                self.typed_field = plan.definitions.message_named(value).map(|id| (number, id));
+            }
+            self.action = self.action_from(plan, index + 1);
+        }
+    }
+
+    fn action_from(&self, plan: &Plan, split: u16) -> Action {
+        if usize::from(split) < plan.splits_of(self.message).len() {
+            Action::Split(split)
+        } else if self.has_room(plan) {
+            Action::Enter
+        } else {
+            Action::Skip
+        }
+    }
+
+    /// Whether `--depth` allows children.
+    fn has_room(&self, plan: &Plan) -> bool {
+        plan.options.depth.is_none_or(|limit| usize::from(self.depth) < limit)
+    }
+
+    pub fn is_too_deep_for_a_guess(&self) -> bool {
+        self.guess_depth.is_some_and(|outermost| self.depth - outermost >= MAX_GUESS_LEVELS)
+    }
+
+    /// Whether a payload must be in memory before it is walked.
+    pub fn looks_ahead(&self) -> bool {
+        self.hook != Hook::None || matches!(self.action, Action::Split(_))
+    }
+}

@@ -1,0 +1,112 @@
+//! Ways to look at each field of a walk, on every thread. The main job has no probe, and pays
+//! nothing for the others.
+//!
+//! A probe has two halves. Each thread has a [`Watcher`], which sees whole fields and sums them up
+//! in parts. The one [`Probe`] takes the parts in input order, and itself sees the messages that
+//! were too large for any one thread.
+
+pub(crate) mod advice;
+mod largest;
+mod visit;
+
+pub(crate) use self::largest::Largest;
+pub use self::visit::Visit;
+pub(crate) use self::visit::Visitor;
+use crate::plan::Paths;
+use crate::tally::{NodeId, Placement};
+
+/// One field, root message or run of bytes that is no field.
+#[derive(Debug, Clone, Copy)]
+pub struct Occurrence {
+    pub node: NodeId,
+    /// The offset of the tag in the decompressed input, or that of the compressed record around it.
+    pub offset: u64,
+    pub header: u64,
+    /// The part of the header that is a length prefix.
+    pub prefix: u64,
+    pub payload: u64,
+}
+
+impl Occurrence {
+    /// An occurrence that has no header.
+    pub fn bare(node: NodeId, offset: u64, payload: u64) -> Self {
+        Self { node, offset, header: 0, prefix: 0, payload }
+    }
+}
+
+/// One thread's half of a probe. It sees that thread's own `paths`, and its share of the input.
+pub trait Watcher: Send {
+    /// This is false only for the watcher that does nothing.
+    const IS_ACTIVE: bool = true;
+    type Part: Send;
+
+    /// The fields of a message follow, and then [`Self::leave`].
+    fn enter(&mut self, _: &Paths, _: NodeId) {}
+
+    /// `payload` is `None` for bytes that are no field, and for a leaf too large for a batch.
+    fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>);
+
+    fn leave(&mut self, paths: &Paths, occurrence: &Occurrence);
+
+    /// Whether the next leaf, which is too large for a batch, should be read for [`Self::feed`].
+    fn wants_payload(&mut self, _: &Paths, _: NodeId) -> bool {
+        false
+    }
+
+    /// Takes the next bytes of such a leaf.
+    fn feed(&mut self, _: NodeId, _: &[u8]) {}
+
+    /// The memory that the next part holds so far. A large part is taken before its batch ends.
+    fn part_bytes(&self) -> usize {
+        0
+    }
+
+    /// What was seen since the last part, if anything can be handed over yet.
+    fn take_part(&mut self, paths: &Paths) -> Option<Self::Part>;
+}
+
+/// The half of a probe that follows the input in order. It sees the `paths` of the whole run.
+pub trait Probe: Send {
+    type Watcher: Watcher;
+
+    fn watcher(&self) -> Self::Watcher;
+
+    /// Takes the next part of the innermost open message. `placement` translates its nodes.
+    fn add(&mut self, paths: &Paths, placement: &Placement, part: Part<Self>);
+
+    /// A message that is too large for a batch begins.
+    fn open(&mut self, _: &Paths, _: NodeId) {}
+
+    /// That message ends, or the input does if it `is_cut`.
+    fn close(&mut self, paths: &Paths, occurrence: &Occurrence, is_cut: bool);
+
+    fn end_input(&mut self) {}
+
+    /// Takes back a watcher whose parts have all been added.
+    fn retire(&mut self, _: Self::Watcher) {}
+}
+
+pub type Part<P> = <<P as Probe>::Watcher as Watcher>::Part;
+
+impl Watcher for () {
+    const IS_ACTIVE: bool = false;
+    type Part = ();
+
+    fn leaf(&mut self, _: &Paths, _: &Occurrence, _: Option<&[u8]>) {}
+
+    fn leave(&mut self, _: &Paths, _: &Occurrence) {}
+
+    fn take_part(&mut self, _: &Paths) -> Option<()> {
+        None
+    }
+}
+
+impl Probe for () {
+    type Watcher = ();
+
+    fn watcher(&self) {}
+
+    fn add(&mut self, _: &Paths, _: &Placement, (): ()) {}
+
+    fn close(&mut self, _: &Paths, _: &Occurrence, _: bool) {}
+}

@@ -1,0 +1,56 @@
+//! From a tally to a profile.
+
+use super::{Damage, Profile, RowId, naming, path_of, resolve, warnings};
+use crate::plan::{Paths, Plan};
+use crate::tally::{LateValue, NodeId, Tally};
+
+/// A profile that still knows which nodes its rows were made of.
+pub struct Draft<'p> {
+    pub profile: Profile,
+    pub paths: Paths<'p>,
+    row_of: Vec<Option<RowId>>,
+}
+
+impl<'p> Draft<'p> {
+    pub fn new(plan: &'p Plan, tally: Tally) -> Self {
+        let mut paths = Paths::new(plan, tally);
+        let resolved = resolve::resolve(&mut paths);
+        let (rows, row_of) = naming::name(&paths.tally, &resolved);
+        let findings = &paths.tally.findings;
+        let damage = findings.damage.iter().map(|it| Damage {
+            input: findings.inputs[it.place.input].clone(),
+            offset: it.place.offset,
+            path: path_of(&rows, row_of[it.holder.index()].unwrap_or(Profile::ROOT)),
+            reason: it.reason.clone(),
+        });
+        let profile = Profile {
+            root_type: plan.root.map(|root| plan.definitions[root].full_name.clone()),
+            damage: damage.collect(),
+            rows,
+            input_bytes: findings.input_bytes,
+            options: plan.options.clone(),
+            damage_count: findings.damage_count,
+            largest: None,
+            notes: warnings::wrappers(findings),
+            warnings: Vec::new(),
+            better_root_type: None,
+            rows_without_fields: Vec::new(),
+        };
+        let mut draft = Self { profile, paths, row_of };
+        draft.profile.warnings = warnings::of(&draft);
+        draft
+    }
+
+    /// The row that `node` counts in, unless nothing was counted there or it lies in an opaque row.
+    pub fn row_of(&self, node: NodeId) -> Option<RowId> {
+        self.row_of[node.index()]
+    }
+
+    /// The profile, with rows for the large values that came after their split was full.
+    pub fn with_late_values(mut self) -> Profile {
+        let late = std::mem::take(&mut self.paths.tally.findings.late_values).into_iter();
+        let with_row = |value: LateValue| Some((self.row_of[value.split.index()]?, value));
+        self.profile.show_late_values(late.filter_map(with_row));
+        self.profile
+    }
+}

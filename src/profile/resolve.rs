@@ -1,0 +1,157 @@
+//! After the walk: deciding what each unknown field is, then counting what had to wait for that.
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+
+use super::Content;
+use crate::plan::{Action, Paths};
+use crate::schema::{Definitions, MessageId};
+use crate::tally::{Cause, Cut, DamagedPlace, Extra, NodeId, Place, Step, Unreadable, Votes};
+use crate::wire::{self, Tag};
+
+/// The most memory that the tables of an input's own descriptors may take.
+const MAX_LATE_SCHEMA_BYTES: usize = 24 << 20;
+
+/// What a node has turned out to be.
+#[derive(Clone, Copy)]
+pub struct Reading {
+    pub content: Content,
+    pub message: Option<MessageId>,
+}
+
+pub struct Resolved {
+    /// The plan's schema, with whatever the input's own descriptors add.
+    pub definitions: Arc<Definitions>,
+    /// The reading of each node. It is `None` beneath a node that is opaque after all.
+    pub readings: Vec<Option<Reading>>,
+}
+
+pub fn resolve(paths: &mut Paths) -> Resolved {
+    let mut resolved = Resolved { definitions: late_definitions(paths), readings: Vec::new() };
+    pool_votes(paths);
+    resolved.catch_up(paths);
+    for id in paths.tally.ids() {
+        if resolved.readings[id.index()].is_some()
+            && paths[id].is_too_deep_for_a_guess()
+            && let Some(outermost) = paths.guesses_around(id).last()
+        {
+            paths.vote(outermost, Votes::REFUTED);
+        }
+    }
+    resolved.readings.clear();
+    for cut in std::mem::take(&mut paths.tally.findings.cuts) {
+        resolved.count_cut(paths, cut);
+    }
+    resolved.catch_up(paths);
+    resolved
+}
+
+/// A message field that arrives both as a group and length-prefixed is two nodes but one path, so
+/// the guesses beneath it must be decided together.
+fn pool_votes(paths: &mut Paths) {
+    let tally = &paths.tally;
+    if !tally.ids().any(|id| paths[id].is_known && tally[id].tag.starts_group()) {
+        return;
+    }
+    let (mut firsts, mut first_at_path) = (AHashMap::new(), vec![NodeId::ROOT]);
+    for id in tally.ids_from(1) {
+        let is_known = paths[id].is_known;
+        let step = match tally[id].step {
+            Step::Field(tag) if is_known => Step::Field(Tag::new(tag.number(), wire::LENGTH)),
+            ref other => other.clone(),
+        };
+        let key = (first_at_path[tally[id].parent.index()], is_known, step);
+        first_at_path.push(*firsts.entry(key).or_insert(id));
+    }
+    let there = tally.ids().zip(first_at_path.iter().copied());
+    let back = first_at_path.iter().copied().zip(tally.ids());
+    for (from, to) in there.chain(back) {
+        paths.vote(to, paths.tally[from].votes);
+    }
+}
+
+fn late_definitions(paths: &mut Paths) -> Arc<Definitions> {
+    let mut definitions = paths.plan.definitions.clone();
+    let has_unknown = paths.tally.ids_from(1).any(|id| !paths[id].is_known);
+    let Some(late) = paths.plan.late_schema.filter(|_| has_unknown) else { return definitions };
+    let findings = &mut paths.tally.findings;
+    let sets = findings.descriptor_sets.iter().map(Vec::as_slice);
+    let is_linked = findings.descriptor_sets.is_empty()
+        || Arc::make_mut(&mut definitions).link_within(sets, MAX_LATE_SCHEMA_BYTES);
+    if !is_linked || findings.lacks_descriptor_sets {
+        findings.warn(late.warning.into(), 1);
+    }
+    definitions
+}
+
+impl Resolved {
+    /// Gives a reading to the nodes that have none yet.
+    fn catch_up(&mut self, paths: &Paths) {
+        for id in paths.tally.ids_from(self.readings.len()) {
+            let rule = &paths[id];
+            let reading = match self.readings.get(paths.tally[id].parent.index()) {
+                Some(None | Some(Reading { content: Content::Opaque, .. })) => None,
+                Some(&Some(parent)) if !rule.is_known => Some(self.of_unknown(paths, id, parent)),
+                _ => Some(Reading { content: content_of(rule.action), message: rule.message }),
+            };
+            self.readings.push(reading);
+        }
+    }
+
+    fn of_unknown(&self, paths: &Paths, id: NodeId, parent: Reading) -> Reading {
+        let (node, rule) = (&paths.tally[id], &paths[id]);
+        let field = self.definitions.field_for(parent.message, node.tag);
+        let message = field.and_then(|field| field.message());
+        let is_entered = rule.action != Action::Skip
+            && match field {
+                Some(_) => message.is_some(),
+                None => !rule.is_guess || node.votes.binary || !node.votes.any,
+            };
+        Reading { content: if is_entered { Content::Fields } else { Content::Opaque }, message }
+    }
+
+    fn count_cut(&mut self, paths: &mut Paths, cut: Cut) {
+        let Cut { input, messages, mut tail, decoding_fault } = cut;
+        self.catch_up(paths);
+        let is_entered = |node: &NodeId| {
+            self.readings[node.index()].is_some_and(|it| it.content == Content::Fields)
+        };
+        let nodes: Vec<_> = messages.iter().map_while(|it| it.node.filter(is_entered)).collect();
+        // A guess that does not stand is a leaf, and a cut leaf is damage.
+        if let Some(leaf) = messages.get(nodes.len()) {
+            let (tag, declared, arrived) = (leaf.tag, leaf.declared, leaf.payload);
+            let cause = match tag.starts_group() {
+                true => Cause::CutElsewhere,
+                false => Cause::CutField { tag, declared, arrived },
+            };
+            tail = Unreadable { offset: leaf.offset, bytes: leaf.header + arrived, cause };
+        }
+        let mut inner_header = 0;
+        for (&node, message) in nodes.iter().zip(&messages).rev() {
+            paths.tally.count(node, message.header, message.payload, 1);
+            paths.tally.count_child_headers(node, message.child_headers + inner_header, 1);
+            inner_header = message.header;
+        }
+        let holder = nodes.last().copied().unwrap_or(NodeId::ROOT);
+        if tail.bytes > 0 {
+            let step = Step::Extra(Extra::Damaged);
+            let damaged =
+                paths.tally.find(holder, &step).unwrap_or_else(|| paths.add(holder, step));
+            paths.tally.count(damaged, 0, tail.bytes, 1);
+        }
+        let stopped = decoding_fault.map(|fault| format!("{fault}: ")).unwrap_or_default();
+        let (place, reason) =
+            (Place { input, offset: tail.offset }, stopped + &tail.cause.explain());
+        paths.tally.findings.damage_count += 1;
+        paths.tally.findings.list_damage(DamagedPlace { place, holder, reason });
+    }
+}
+
+fn content_of(action: Action) -> Content {
+    match action {
+        Action::Skip => Content::Opaque,
+        Action::Enter | Action::Guess => Content::Fields,
+        Action::Split(_) => Content::Values,
+    }
+}

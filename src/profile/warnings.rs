@@ -1,0 +1,78 @@
+//! What users should be told about a finished walk.
+
+use std::collections::BTreeSet;
+
+use super::{Draft, Row, path_of};
+use crate::compression::MAX_INFLATED_BYTES;
+use crate::path::Label;
+use crate::plan::{MAX_VALUES, OTHER, Paths};
+use crate::tally::Findings;
+use crate::text::{counted, grouped};
+
+pub fn wrappers(findings: &Findings) -> Vec<String> {
+    let note = |(wrappers, &(first, count)): (&String, &(usize, u64))| match count - 1 {
+        0 => format!("{}: found {wrappers}", findings.inputs[first]),
+        more => format!("{} and {} more: found {wrappers}", findings.inputs[first], grouped(more)),
+    };
+    findings.wrappers.iter().map(note).collect()
+}
+
+pub fn of(draft: &Draft) -> Vec<String> {
+    let found = draft.paths.tally.findings.warnings.iter().map(|(warning, &times)| match times {
+        1 => warning.clone(),
+        _ => format!("{warning} ({})", counted(times, "time")),
+    });
+    idle_splits(&draft.paths)
+        .chain(found)
+        .chain(opaque_wrappers(draft))
+        .chain(full_splits(draft))
+        .collect()
+}
+
+fn idle_splits(paths: &Paths) -> impl Iterator<Item = String> {
+    let is_idle = |message| {
+        let mut nodes = paths.tally.ids().filter(|&id| paths[id].message == Some(message));
+        !nodes.any(|id| paths.split_at(id).is_some())
+    };
+    let idle = paths.plan.requested_splits.iter().filter(move |(_, message)| is_idle(*message));
+    idle.map(|(name, message)| match paths.plan.root == Some(*message) {
+        true => {
+            format!("--by {name} split nothing: a root that can hold its own type is not split")
+        }
+        false => format!("--by {name} split nothing: the input has no such message"),
+    })
+}
+
+fn opaque_wrappers(draft: &Draft) -> Option<String> {
+    let unwrapping = draft.paths.plan.unwrapping?;
+    let is_compressed = |row: &Row| {
+        row.field().is_some_and(|field| {
+            &*field.owner == unwrapping.wrapper_type
+                && unwrapping.compressed.iter().any(|tag| tag.number() == field.number)
+        })
+    };
+    let opaque: u64 = draft.profile.outermost(is_compressed).map(|row| row.count).sum();
+    (opaque > 0).then(|| {
+        format!(
+            "{} stayed opaque: corrupt, inside another one, or over {} MiB when inflated",
+            counted(opaque, unwrapping.noun),
+            MAX_INFLATED_BYTES >> 20,
+        )
+    })
+}
+
+fn full_splits(draft: &Draft) -> Option<String> {
+    let full = draft.paths.tally.findings.full_splits.iter();
+    let full: BTreeSet<_> = full.filter_map(|&split| draft.row_of(split)).collect();
+    let path = path_of(&draft.profile.rows, *full.first()?);
+    let elsewhere = match full.len() - 1 {
+        0 => String::new(),
+        more => format!(" and {} more", counted(more, "path")),
+    };
+    Some(format!(
+        "--by met more than {} values at {}{elsewhere}; later ones are counted as {}",
+        grouped(MAX_VALUES as u64),
+        if path.is_empty() { "the root" } else { &path },
+        Label::Value(OTHER.into()),
+    ))
+}

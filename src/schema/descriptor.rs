@@ -1,0 +1,127 @@
+//! Reading encoded descriptors in place. Only names, numbers, types and lines are looked at, so
+//! nothing else in a descriptor can fail or take memory. The numbers are `descriptor.proto`'s.
+
+use crate::wire::{self, LENGTH, Tag, VARINT};
+
+pub mod set {
+    pub const FILE: u32 = 1;
+}
+
+/// Files, messages, fields, enums and their values all have their name here.
+pub const NAME: u32 = 1;
+
+pub mod file {
+    pub const PACKAGE: u32 = 2;
+    pub const IMPORT: u32 = 3;
+    pub const MESSAGE: u32 = 4;
+    pub const ENUM: u32 = 5;
+    pub const EXTENSION: u32 = 7;
+    pub const SOURCE_INFO: u32 = 9;
+}
+
+pub mod message {
+    pub const FIELD: u32 = 2;
+    pub const NESTED: u32 = 3;
+    pub const ENUM: u32 = 4;
+    pub const EXTENSION_RANGE: u32 = 5;
+    pub const EXTENSION: u32 = 6;
+    pub const OPTIONS: u32 = 7;
+    pub const RESERVED_RANGE: u32 = 9;
+}
+
+pub mod message_options {
+    pub const IS_MESSAGE_SET: u32 = 1;
+    pub const IS_MAP_ENTRY: u32 = 7;
+}
+
+pub mod range {
+    pub const START: u32 = 1;
+    pub const END: u32 = 2;
+}
+
+pub mod field {
+    pub const EXTENDEE: u32 = 2;
+    pub const NUMBER: u32 = 3;
+    pub const LABEL: u32 = 4;
+    pub const TYPE: u32 = 5;
+    pub const TYPE_NAME: u32 = 6;
+    /// A value of `LABEL`.
+    pub const REPEATED: i32 = 3;
+}
+
+pub mod enumeration {
+    pub const VALUE: u32 = 2;
+    /// In a value.
+    pub const NUMBER: u32 = 2;
+}
+
+pub mod source_info {
+    pub const LOCATION: u32 = 1;
+    // In a location.
+    pub const PATH: u32 = 1;
+    pub const SPAN: u32 = 2;
+}
+
+/// protoc nests messages 32 deep at most.
+pub const MAX_NESTING: usize = 100;
+
+/// Any one encoded message of `descriptor.proto`.
+#[derive(Debug, Clone, Copy)]
+pub struct Descriptor<'a>(pub &'a [u8]);
+
+impl<'a> Descriptor<'a> {
+    /// The occurrences of a field that holds messages or text.
+    pub fn all(self, number: u32) -> impl Iterator<Item = Self> {
+        let found = wire::fields(self.0).filter(move |field| field.tag == Tag::new(number, LENGTH));
+        found.map(|field| Self(field.payload))
+    }
+
+    /// The bytes of a string, which are empty if it is absent.
+    pub fn text(self, number: u32) -> &'a [u8] {
+        self.all(number).last().map_or(&[], |text| text.0)
+    }
+
+    pub fn integer(self, number: u32) -> Option<i32> {
+        let found = wire::fields(self.0).filter(|field| field.tag == Tag::new(number, VARINT));
+        found.last()?.varint().map(|value| value as i32)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Part {
+    Set,
+    File,
+    Message,
+    Enum,
+    /// A field, a value of an enum, or another message of which only the name is checked.
+    Named,
+    Text,
+}
+
+/// Whether `encoded` parses as a descriptor set, as far as it is ever read.
+pub fn is_sound_set(encoded: &[u8]) -> bool {
+    is_sound(Part::Set, encoded, 0)
+}
+
+fn is_sound(part: Part, encoded: &[u8], depth: usize) -> bool {
+    if let Part::Text = part {
+        return str::from_utf8(encoded).is_ok();
+    }
+    let mut parsed = 0;
+    let is_sound_field = |found: wire::Field| {
+        parsed += found.bytes;
+        let inner = match (part, found.tag.number()) {
+            (Part::Set, set::FILE) => Part::File,
+            (Part::Set, _) => return true,
+            (_, NAME) | (Part::File, file::PACKAGE | file::IMPORT) => Part::Text,
+            (Part::File, file::MESSAGE) | (Part::Message, message::NESTED) => Part::Message,
+            (Part::File, file::ENUM) | (Part::Message, message::ENUM) => Part::Enum,
+            (Part::File, file::EXTENSION)
+            | (Part::Message, message::FIELD | message::EXTENSION)
+            | (Part::Enum, enumeration::VALUE) => Part::Named,
+            _ => return true,
+        };
+        found.tag.wire_type() == LENGTH && is_sound(inner, found.payload, depth + 1)
+    };
+    depth <= MAX_NESTING && wire::fields(encoded).all(is_sound_field) && parsed == encoded.len()
+}

@@ -1,0 +1,211 @@
+//! The fold: all that depends on the order of the input, applied in that order.
+//!
+//! Threads count in tallies of their own, and write down in a journal whatever they cannot decide
+//! alone. The fold replays the journals piece by piece on the tally of the whole run. So it decides
+//! as one thread would have, and each node of a thread gets a place at which its counts are merged.
+
+mod descriptors;
+mod journal;
+mod limits;
+mod queue;
+mod values;
+
+use self::descriptors::Descriptors;
+pub use self::descriptors::MAX_DESCRIPTOR_BYTES;
+pub use self::journal::{Entry, Journal, PieceId};
+use self::limits::Limits;
+pub use self::limits::is_too_deep;
+pub use self::queue::{FoldQueue, TallyId};
+use self::values::Values;
+pub use self::values::{ValueSet, is_always_admitted};
+use crate::error::Result;
+use crate::input::Ending;
+use crate::plan::{OTHER, Paths, Plan};
+use crate::probe::{Occurrence, Probe};
+use crate::tally::{
+    Cause, Cut, DamagedPlace, NodeId, OpenMessage, Place, Placement, Step, Tally, Unreadable, Votes,
+};
+
+pub struct Fold<'p, P> {
+    paths: Paths<'p>,
+    probe: P,
+    limits: Limits,
+    values: Values,
+    descriptors: Descriptors,
+    input: usize,
+    /// The messages of that input that are too large for a batch and still open. Until one closes,
+    /// its `payload` is only what inflating has added.
+    open: Vec<OpenMessage>,
+    cut: Option<Cut>,
+}
+
+/// What the fold has decided about a node of a thread.
+pub enum Verdict {
+    /// The node counts at the same path.
+    Stands,
+    /// The node is a value that came after its split was full with these.
+    Late(ValueSet),
+    /// The node lies in a refuted guess.
+    Dropped,
+}
+
+impl<'p, P: Probe> Fold<'p, P> {
+    pub fn new(plan: &'p Plan, probe: P, input_names: Vec<String>) -> Self {
+        let mut paths = Paths::new(plan, Tally::default());
+        paths.tally.findings.inputs = input_names;
+        let (values, descriptors, input, open, cut) = Default::default();
+        Self { paths, probe, limits: Limits::new(), values, descriptors, input, open, cut }
+    }
+
+    pub fn finish(self) -> (Tally, P) {
+        let mut tally = self.paths.tally;
+        self.values.finish(&mut tally.findings);
+        if let Some(warning) = self.limits.warning() {
+            tally.findings.warn(warning, 1);
+        }
+        (tally, self.probe)
+    }
+
+    pub fn watcher(&self) -> P::Watcher {
+        self.probe.watcher()
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.paths.tally.node_count()
+    }
+
+    pub fn is_refuted(&self, guess: NodeId) -> bool {
+        self.paths.tally[guess].votes.refuted
+    }
+
+    /// The verdict on a node that was reached by `step`, and has been placed at `place`.
+    pub fn verdict(&self, step: &Step, place: Option<NodeId>) -> Verdict {
+        match place.map(|id| &self.paths.tally[id]) {
+            None => Verdict::Dropped,
+            Some(node) if node.step == *step => Verdict::Stands,
+            Some(node) => Verdict::Late(self.values.admitted(node.parent)),
+        }
+    }
+
+    /// Applies the next entry. `placement` is that of the tally whose journal it is from.
+    fn apply(&mut self, placement: &mut Placement, entry: Entry<P>) -> Result<()> {
+        let findings = &mut self.paths.tally.findings;
+        match entry {
+            Entry::Path { parent, step } => {
+                let place = placement.of(parent).map(|parent| self.child(parent, step));
+                placement.push(place.transpose()?.flatten());
+            }
+            Entry::Refuted(guess) => {
+                if let Some(guess) = placement.of(guess) {
+                    self.limits.refute(&mut self.paths, guess);
+                }
+            }
+            Entry::Value { split, text, header, payload } => {
+                if let Some(split) = placement.of(split) {
+                    self.values.count(split, text, header, payload);
+                }
+            }
+            Entry::Damage { holder, offset, cause } => {
+                self.list_damage(placement.of(holder).unwrap_or(NodeId::ROOT), offset, &cause);
+            }
+            Entry::Descriptors(carrier) => {
+                if let Some(late) = self.paths.plan.late_schema {
+                    self.descriptors.add(late, &carrier, findings);
+                }
+            }
+            Entry::Watched(part) => self.probe.add(&self.paths, placement, part),
+            Entry::Wrappers(description) => findings.add_wrappers(description, self.input, 1),
+            Entry::Opened { node, offset, header } => {
+                let node = placement.of(node).inspect(|&node| self.probe.open(&self.paths, node));
+                self.open.push(OpenMessage::new(node, offset, header));
+            }
+            Entry::Fields { headers, growth } => {
+                if let Some(open) = self.open.last_mut() {
+                    open.child_headers += headers;
+                    open.payload = open.payload.wrapping_add_signed(growth);
+                }
+            }
+            Entry::Closed { end, end_tag, is_text } => self.close(end, end_tag, is_text),
+            Entry::Cut { end, tail } => self.cut(end, tail),
+            Entry::Ended { end, ending } => self.end_input(end, ending?),
+            Entry::Retired(retired) => {
+                self.paths.tally.merge(retired.0, std::mem::take(placement));
+                self.probe.retire(retired.1);
+            }
+        }
+        Ok(())
+    }
+
+    fn child(&mut self, parent: NodeId, step: Step) -> Result<Option<NodeId>> {
+        if let Some(known) = self.paths.tally.find(parent, &step) {
+            return Ok(Some(known));
+        }
+        let is_limited = self.paths.split_at(parent).is_some_and(|split| split.is_requested());
+        match &step {
+            Step::Value(value) if is_limited && !self.values.admit(parent, value) => {
+                self.child(parent, Step::Value(OTHER.into()))
+            }
+            _ => self.limits.add(&mut self.paths, parent, step),
+        }
+    }
+
+    fn list_damage(&mut self, holder: NodeId, offset: u64, cause: &Cause) {
+        let place = Place { input: self.input, offset };
+        self.paths.tally.findings.list_damage(DamagedPlace {
+            place,
+            holder,
+            reason: cause.explain(),
+        });
+    }
+
+    /// Takes the innermost open message off the stack, and shows it to the probe.
+    fn pop(&mut self, end: u64, end_tag: u64, is_cut: bool) -> Option<OpenMessage> {
+        let mut message = self.open.pop()?;
+        message.payload = message.payload.wrapping_add(end - message.offset - message.header);
+        message.header += end_tag;
+        if let OpenMessage { node: Some(node), offset, header, prefix, payload, .. } = message {
+            let occurrence = Occurrence { node, offset, header, prefix, payload };
+            self.probe.close(&self.paths, &occurrence, is_cut);
+        }
+        Some(message)
+    }
+
+    fn close(&mut self, end: u64, end_tag: u64, is_text: bool) {
+        let Some(message) = self.pop(end, end_tag, false) else { return };
+        if let Some(parent) = self.open.last_mut() {
+            parent.child_headers += message.header;
+        }
+        if let Some(node) = message.node {
+            self.paths.vote(node, Votes::parsed(!is_text));
+            self.paths.tally.count(node, message.header, message.payload, 1);
+            self.paths.tally.count_child_headers(node, message.child_headers, 1);
+        }
+    }
+
+    fn cut(&mut self, end: u64, tail: Unreadable) {
+        let mut messages: Vec<_> = std::iter::from_fn(|| self.pop(end, 0, true)).collect();
+        messages.reverse();
+        self.cut = Some(Cut { input: self.input, messages, tail, decoding_fault: None });
+    }
+
+    fn end_input(&mut self, end: u64, ending: Ending) {
+        let findings = &mut self.paths.tally.findings;
+        findings.input_bytes += ending.stored_bytes;
+        if ending.has_grown {
+            let (name, bytes) = (&findings.inputs[self.input], ending.stored_bytes);
+            let warning =
+                format!("{name} grew while it was read; its first {bytes} bytes are counted");
+            findings.warn(warning, 1);
+        }
+        match (self.cut.take(), ending.decoding_fault) {
+            (Some(cut), decoding_fault) => findings.cuts.push(Cut { decoding_fault, ..cut }),
+            (None, Some(fault)) => {
+                findings.damage_count += 1;
+                self.list_damage(NodeId::ROOT, end, &Cause::Other(fault));
+            }
+            (None, None) => {}
+        }
+        self.probe.end_input();
+        self.input += 1;
+    }
+}

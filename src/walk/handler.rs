@@ -1,0 +1,156 @@
+//! The one handler of a field, whether it lies in a batch or is too large for one: it reads ahead
+//! in the payload as the rule asks, and chooses the path that the field counts at.
+
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::counter::Counter;
+use super::fold::{Entry, MAX_DESCRIPTOR_BYTES};
+use super::interned::Resolver;
+use super::keys::KnownKeys;
+use crate::plan::{Hook, OTHER, Split, SplitKind};
+use crate::probe::Probe;
+use crate::tally::{NodeId, Step};
+use crate::wire::{self, Header};
+
+/// A field or root message that is about to be walked.
+#[derive(Clone, Copy)]
+pub struct Ahead<'a> {
+    pub header: Header,
+    /// The bytes from its tag on: all that have arrived of it, and perhaps fields that follow it.
+    pub bytes: &'a [u8],
+    /// Where `bytes` begin, in the input or in what was inflated from it.
+    pub position: u64,
+    /// Whether `bytes` reach to the end of the piece.
+    pub ends_piece: bool,
+}
+
+impl<'a> Ahead<'a> {
+    /// A group's payload runs on past its end tag, at which every reader of fields stops.
+    #[inline]
+    fn payload(&self) -> &'a [u8] {
+        let rest = &self.bytes[self.header.bytes..];
+        match self.header.tag.starts_group() {
+            true => rest,
+            false => &rest[..self.header.payload.min(rest.len() as u64) as usize],
+        }
+    }
+
+    /// The sizes of the header and the payload, unless the field is a group that does not end.
+    fn sizes(&self) -> Option<(u64, u64)> {
+        let (bytes, payload) = match self.header.tag.starts_group() {
+            true => wire::field(self.bytes).ok().map(|group| (group.bytes, group.payload.len()))?,
+            false => (self.header.bytes + self.payload().len(), self.payload().len()),
+        };
+        Some(((bytes - payload) as u64, payload as u64))
+    }
+}
+
+pub struct Handler<'f, 'p, P: Probe> {
+    pub counter: Counter<'f, 'p, P>,
+    pub resolver: Resolver,
+    known_keys: KnownKeys,
+    /// The hash of the descriptors that were last put in the journal. Inputs tend to repeat them.
+    last_descriptors: Option<u128>,
+}
+
+impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
+    pub fn new(counter: Counter<'f, 'p, P>) -> Self {
+        let (resolver, known_keys, last_descriptors) = Default::default();
+        Self { counter, resolver, known_keys, last_descriptors }
+    }
+
+    /// The node that this occurrence of the field at `node` counts at, if it counts.
+    #[inline]
+    pub fn handle(&mut self, mut node: NodeId, ahead: &Ahead) -> Option<NodeId> {
+        match self.counter.paths[node].hook {
+            Hook::None => {}
+            Hook::InternedNames if self.resolver.has_scanned(ahead.position) => {}
+            Hook::InternedNames => self.resolve_names_from(ahead),
+            Hook::Descriptors => self.note_descriptors(ahead.payload()),
+        }
+        while let Some(split) = self.counter.paths.split_at(node) {
+            node = self.value(node, split, ahead)?;
+        }
+        Some(node)
+    }
+
+    fn note_descriptors(&mut self, payload: &[u8]) {
+        let payload = &payload[..payload.len().min(MAX_DESCRIPTOR_BYTES + 1)];
+        let hash = Some(xxh3_128(payload));
+        if std::mem::replace(&mut self.last_descriptors, hash) != hash {
+            self.counter.note(Entry::Descriptors(payload.into()));
+        }
+    }
+
+    /// Resolves the names of the message `ahead`, and of those with its tag that follow it.
+    #[cold]
+    fn resolve_names_from(&mut self, ahead: &Ahead) {
+        let first = ahead
+            .sizes()
+            .map_or(ahead.bytes.len(), |(header, payload)| (header + payload) as usize);
+        let mut end = first;
+        let following =
+            wire::fields(&ahead.bytes[first..]).take_while(|it| it.tag == ahead.header.tag);
+        let following = following.inspect(|field| end += field.bytes).map(|field| field.payload);
+        let own = &ahead.payload()[..ahead.payload().len().min(first - ahead.header.bytes)];
+        self.resolve_names((ahead.bytes, ahead.position), [own].into_iter().chain(following));
+        if ahead.ends_piece && end == ahead.bytes.len() {
+            self.pass_turn();
+        }
+    }
+
+    /// Resolves the names of `messages`, which lie in bytes that begin at a position.
+    pub fn resolve_names<'a>(
+        &mut self,
+        within: (&'a [u8], u64),
+        messages: impl Iterator<Item = &'a [u8]>,
+    ) {
+        let Some((_, interning)) = self.counter.paths.plan.interning else { return };
+        let lost =
+            self.resolver.resolve(interning, within, messages, || self.counter.has_stopped());
+        if lost > 0 {
+            let warning = "there are too many interned names to keep; a message whose name was \
+                           missing after that is counted as (unset)";
+            self.counter.paths.tally.findings.warn(warning.into(), lost);
+        }
+    }
+
+    pub fn pass_turn(&mut self) {
+        self.resolver.pass_turn(|| self.counter.has_stopped());
+    }
+
+    #[inline]
+    fn value(&mut self, node: NodeId, split: &Split, ahead: &Ahead) -> Option<NodeId> {
+        let Self { counter, resolver, known_keys, .. } = self;
+        let definitions = &*counter.paths.plan.definitions;
+        let start = ahead.position + ahead.header.bytes as u64;
+        let interned =
+            (split.kind == SplitKind::Interned).then(|| resolver.key_at(start)).flatten();
+        let key = interned.unwrap_or_else(|| split.key.find(definitions, ahead.payload()));
+        let known = known_keys.find(node, key);
+        if known.is_some_and(|value| counter.is_admitted(value) || !split.is_requested()) {
+            return known;
+        }
+        let text = match known.map(|value| &counter.paths.tally[value].step) {
+            Some(Step::Value(text)) => Arc::clone(text),
+            _ => split.value(definitions, key),
+        };
+        let value = match known {
+            Some(value) => value,
+            None if counter.is_late(node, &text) => {
+                counter.child(node, &Step::Value(OTHER.into()))?
+            }
+            None => {
+                let value = counter.child(node, &Step::Value(text.clone()))?;
+                known_keys.remember(node, key, value);
+                value
+            }
+        };
+        if let Some((header, payload)) = ahead.sizes().filter(|_| split.is_requested()) {
+            counter.note(Entry::Value { split: node, text, header, payload });
+        }
+        Some(value)
+    }
+}

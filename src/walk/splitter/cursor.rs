@@ -1,0 +1,133 @@
+//! The splitter's position in its input, and the ways to move it.
+
+use super::Batch;
+use crate::error::Result;
+use crate::input::framing::Framer;
+use crate::input::{Chunk, Ending, Source};
+use crate::text::PlainSoFar;
+
+/// A run of whole fields or records.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    pub bytes: usize,
+    pub count: usize,
+}
+
+pub struct Cursor<'a> {
+    source: Source<'a>,
+    pub batch_bytes: usize,
+    /// The level of each open guess that is all plain text so far.
+    plain_guesses: Vec<(usize, PlainSoFar)>,
+    /// Whether the last batch was made of small fields, as the next will then probably be.
+    is_dense: bool,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(source: Source<'a>, batch_bytes: usize) -> Self {
+        Self { source, batch_bytes, plain_guesses: Vec::new(), is_dense: false }
+    }
+
+    pub fn position(&self) -> u64 {
+        self.source.position()
+    }
+
+    /// The next `wanted` bytes, or all that are left.
+    pub fn peek(&mut self, wanted: u64) -> &[u8] {
+        self.source.peek(usize::try_from(wanted).unwrap_or(usize::MAX))
+    }
+
+    /// The next bytes: a batch of them, and then twice as many until they are `enough`, the `most`
+    /// or all that are left.
+    pub fn peek_until(&mut self, most: u64, enough: impl Fn(&[u8]) -> bool) -> &[u8] {
+        let mut wanted = most.min(self.batch_bytes as u64);
+        while wanted < most
+            && let bytes = self.peek(wanted)
+            && bytes.len() as u64 == wanted
+            && !enough(bytes)
+        {
+            wanted = wanted.saturating_mul(2).min(most);
+        }
+        self.peek(wanted)
+    }
+
+    /// Gives back the memory of a long peek, if the bytes can be had again.
+    pub fn let_go(&mut self) {
+        self.source.unmap_long_window();
+    }
+
+    pub fn finish(&mut self) -> Result<Ending> {
+        self.source.stored().finish()
+    }
+
+    /// Notes from here on whether the bytes of the message at `level` are plain text.
+    pub fn watch_for_text(&mut self, level: usize) {
+        self.plain_guesses.push((level, PlainSoFar::default()));
+    }
+
+    /// Ends the watch on the message at `level`, and says whether it was all plain text.
+    pub fn was_text(&mut self, level: usize) -> bool {
+        let watched = self.plain_guesses.pop_if(|(watched, _)| *watched == level);
+        watched.is_some_and(|(_, so_far)| so_far.is_plain())
+    }
+
+    /// Takes `count` bytes that are at hand.
+    fn take(&mut self, count: usize) -> Chunk<'a> {
+        let chunk = self.source.take_chunk(count);
+        self.plain_guesses.retain_mut(|(_, so_far)| {
+            so_far.feed(&chunk);
+            !so_far.is_refuted()
+        });
+        chunk
+    }
+
+    /// Takes the first of the `left` bytes of a payload. It is empty at the end of the input.
+    pub fn take_some(&mut self, left: u64) -> Chunk<'a> {
+        let length = self.peek(left.min(self.batch_bytes as u64)).len();
+        self.take(length)
+    }
+
+    /// Moves past `count` bytes, or all that are left, and says how many that was. They are read
+    /// only for the sake of a guess.
+    pub fn pass(&mut self, count: u64) -> u64 {
+        let mut passed = 0;
+        while passed < count && !self.plain_guesses.is_empty() {
+            match self.take_some(count - passed).len() {
+                0 => break,
+                length => passed += length as u64,
+            }
+        }
+        passed + self.source.skip(count - passed)
+    }
+
+    /// The whole fields or records that `scan` finds in the next bytes: at most a batch of them,
+    /// and none past `limit`. The window is refilled only if it holds none.
+    pub fn scan(&mut self, limit: u64, scan: impl Fn(&[u8]) -> Extent) -> Extent {
+        let wanted = (limit - self.position()).min(self.batch_bytes as u64) as usize;
+        let is_dense = self.is_dense;
+        let scan = |window: &[u8]| {
+            if is_dense {
+                prefetch(window);
+            }
+            scan(window)
+        };
+        let at_hand = self.source.at_hand();
+        let found = (at_hand.len() < wanted).then(|| scan(at_hand)).filter(|found| found.bytes > 0);
+        found.unwrap_or_else(|| scan(self.source.peek(wanted)))
+    }
+
+    /// Takes an `extent` that is at hand.
+    pub fn take_batch(&mut self, extent: Extent, records: Option<Framer>) -> Batch<'a> {
+        const SMALL_BYTES: usize = 1024;
+        self.is_dense = extent.bytes <= SMALL_BYTES * extent.count;
+        let offset = self.position();
+        Batch { bytes: self.take(extent.bytes), offset, records, is_dense: self.is_dense }
+    }
+}
+
+/// Brings `bytes` into the cache. Hopping from one small field to the next would wait for memory
+/// at every hop, while these loads all wait together.
+fn prefetch(bytes: &[u8]) {
+    const CACHE_LINE_BYTES: usize = 64;
+    let lines = bytes.as_chunks::<CACHE_LINE_BYTES>().0;
+    std::hint::black_box(lines.iter().fold(0, |any, line| any | line[0]));
+}

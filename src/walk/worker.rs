@@ -1,0 +1,201 @@
+//! What one thread does with each piece that the splitter gives it.
+
+use std::sync::Arc;
+
+use super::batch::BatchWalker;
+use super::counter::Counter;
+use super::fold::{Entry, MAX_DESCRIPTOR_BYTES, PieceId};
+use super::handler::{Ahead, Handler};
+use super::interned::{Names, SharedNames};
+use super::splitter::{Batch, MAX_BATCH_BYTES, Piece, Splitter};
+use crate::compression::{InflateError, MAX_INFLATED_BYTES};
+use crate::plan::{Action, Hook};
+use crate::probe::{Occurrence, Probe, Watcher};
+use crate::tally::{Extra, NodeId, Step};
+use crate::wire::Header;
+
+/// A large field is a wrapper only if its compressed field begins this early.
+const WRAPPER_HEAD_BYTES: u64 = MAX_BATCH_BYTES as u64;
+
+/// How any thread finds the path of a message that is too large for a batch.
+pub struct Route {
+    /// The steps from the message around it.
+    steps: Vec<Step>,
+    /// The interned names in the message, if they were resolved when it was opened.
+    names: Option<Arc<Names>>,
+}
+
+pub struct Worker<'f, 'p, P: Probe> {
+    handler: Handler<'f, 'p, P>,
+    input: usize,
+    /// The serial and node of each open message. The node is `None` where nothing counts.
+    open: Vec<(u64, Option<NodeId>)>,
+    spare: Vec<u8>,
+}
+
+/// What is left of a piece once the splitter has been given back.
+pub struct Taken<'a> {
+    batch: Option<(Batch<'a>, NodeId)>,
+    pub ends_input: bool,
+}
+
+impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
+    pub fn new(counter: Counter<'f, 'p, P>) -> Self {
+        Self { handler: Handler::new(counter), input: 0, open: Vec::new(), spare: Vec::new() }
+    }
+
+    pub fn counter(&mut self) -> &mut Counter<'f, 'p, P> {
+        &mut self.handler.counter
+    }
+
+    pub fn retire(self) {
+        self.handler.counter.retire();
+    }
+
+    pub fn begin_piece(&mut self, piece: PieceId, names: Option<&Arc<SharedNames>>) {
+        if std::mem::replace(&mut self.input, piece.input) != piece.input {
+            self.open.clear();
+        }
+        self.handler.counter.begin_piece(piece);
+        if let Some(names) = names {
+            self.handler.resolver.begin_piece(names, piece.number);
+        }
+    }
+
+    /// Takes the next piece, and does all with it that needs the splitter.
+    pub fn take<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> Taken<'a> {
+        let message = self.innermost(splitter);
+        let paths = &self.handler.counter.paths;
+        let piece = splitter.next(message.is_some_and(|node| !paths.is_in_refuted_guess(node)));
+        let mut taken = Taken { batch: None, ends_input: matches!(piece, Piece::Ended { .. }) };
+        let counter = &mut self.handler.counter;
+        match (piece, message) {
+            (Piece::Batch(batch), _) => taken.batch = message.map(|node| (batch, node)),
+            (Piece::Large(header), _) => {
+                taken.batch = message.and_then(|it| Some((self.large(splitter, it, header)?, it)));
+            }
+            (Piece::Extra { extra: Extra::Compressed, offset, bytes }, _) => {
+                self.batch_walker().opaque_message(offset, bytes, &InflateError::TooLarge);
+            }
+            (Piece::Extra { extra, offset, bytes }, _) => {
+                counter.count_extra(NodeId::ROOT, extra, offset, bytes);
+            }
+            (Piece::Damage(rest), Some(message)) => counter.count_damage(message, rest),
+            (Piece::Damage(_), None) => {}
+            (Piece::Closed { end, end_tag, is_text }, _) => {
+                counter.note(Entry::Closed { end, end_tag, is_text });
+            }
+            (Piece::Cut { end, tail }, _) => {
+                // The tail is counted once guesses are resolved, but a probe must see it now.
+                let holder =
+                    message.filter(|&it| tail.bytes > 0 && counter.paths[it].guess_depth.is_none());
+                if let Some(node) =
+                    holder.and_then(|it| counter.child(it, &Step::Extra(Extra::Damaged)))
+                {
+                    let occurrence = Occurrence::bare(node, tail.offset, tail.bytes);
+                    counter.watcher.leaf(&counter.paths, &occurrence, None);
+                    counter.note_watched();
+                }
+                counter.note(Entry::Cut { end, tail });
+            }
+            (Piece::Ended { end, ending }, _) => {
+                counter.note_watched();
+                counter.note(Entry::Ended { end, ending });
+            }
+        }
+        taken
+    }
+
+    pub fn end_piece(&mut self, taken: Taken) {
+        if let Some((batch, message)) = taken.batch {
+            self.batch_walker().walk(&batch, message);
+        }
+        self.handler.pass_turn();
+        self.handler.counter.end_piece();
+    }
+
+    fn batch_walker(&mut self) -> BatchWalker<'_, 'f, 'p, P> {
+        BatchWalker { handler: &mut self.handler, spare: &mut self.spare }
+    }
+
+    /// The node of the innermost open message, or the root if none is open.
+    fn innermost(&mut self, splitter: &Splitter<Route>) -> Option<NodeId> {
+        let (messages, known) = (splitter.open_messages(), &mut self.open);
+        known.truncate(messages.len());
+        while known.last().is_some_and(|&(serial, _)| serial != messages[known.len() - 1].serial) {
+            known.pop();
+        }
+        let innermost =
+            |known: &[(u64, Option<NodeId>)]| known.last().map_or(Some(NodeId::ROOT), |it| it.1);
+        for message in &messages[known.len()..] {
+            let mut steps = message.route.steps.iter();
+            let follow =
+                |from| steps.try_fold(from, |node, step| self.handler.counter.child(node, step));
+            known.push((message.serial, innermost(known).and_then(follow)));
+        }
+        if let Some(names) = messages.last().and_then(|message| message.route.names.clone()) {
+            self.handler.resolver.resume(names);
+        }
+        innermost(known)
+    }
+
+    /// Enters or counts a field that is too large for a batch, unless it must be one all the same.
+    fn large<'a>(
+        &mut self,
+        splitter: &mut Splitter<'a, Route>,
+        parent: NodeId,
+        header: Header,
+    ) -> Option<Batch<'a>> {
+        let (offset, is_root) = (splitter.position(), splitter.open_messages().is_empty());
+        if let Some(batch) = self.wrapper(splitter, header) {
+            return Some(batch);
+        }
+        let counter = &mut self.handler.counter;
+        let field =
+            if is_root { Some(parent) } else { counter.child(parent, &Step::Field(header.tag)) };
+        let (field, inherited) =
+            (field?, splitter.open_messages().last().map(|it| it.route.names.clone()));
+        let rule = counter.paths[field];
+        let most =
+            if rule.hook == Hook::Descriptors { MAX_DESCRIPTOR_BYTES as u64 + 1 } else { u64::MAX };
+        let node = match rule.looks_ahead() {
+            true => {
+                let bytes = splitter.peek_field(header, most, |_| false);
+                self.handler
+                    .handle(field, &Ahead { header, bytes, position: offset, ends_piece: false })?
+            }
+            false => field,
+        };
+
+        let counter = &mut self.handler.counter;
+        let action = counter.paths[node].action;
+        if action != Action::Skip {
+            let resolved =
+                (rule.hook == Hook::InternedNames).then(|| self.handler.resolver.names());
+            let names = resolved.or(inherited.flatten());
+            let route = Route { steps: counter.paths.tally.steps(parent, node), names };
+            splitter.enter(header, route, action == Action::Guess);
+            counter.note(Entry::Opened { node, offset, header });
+            return None;
+        }
+        let wants_payload = counter.watcher.wants_payload(&counter.paths, node);
+        let reader = wants_payload.then_some(|bytes: &[u8]| counter.watcher.feed(node, bytes));
+        let (headers, payload) = splitter.skip(header, reader)?;
+        let prefix = header.prefix as u64;
+        counter.count_leaf(&Occurrence { node, offset, header: headers, prefix, payload }, None);
+        counter.note(Entry::Fields { headers, growth: 0 });
+        None
+    }
+
+    /// The large field that has `header` as a batch, if it may be a wrapper that can be inflated.
+    fn wrapper<'a>(&self, splitter: &mut Splitter<'a, Route>, header: Header) -> Option<Batch<'a>> {
+        let unwrapping = self.handler.counter.paths.plan.unwrapping?;
+        let is_wrapper =
+            |bytes: &[u8]| unwrapping.begins_in(bytes.get(header.bytes..).unwrap_or_default());
+        let may_inflate = splitter.open_messages().len() == 1
+            && header.tag == unwrapping.wrapper
+            && header.payload <= MAX_INFLATED_BYTES as u64
+            && is_wrapper(splitter.peek_field(header, WRAPPER_HEAD_BYTES, is_wrapper));
+        may_inflate.then(|| splitter.take_field(header))?
+    }
+}

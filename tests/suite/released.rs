@@ -1,0 +1,77 @@
+//! Every public item of every release, used as a program written against that release would.
+
+use std::fmt::{Debug, Display};
+
+use protoprofile::{
+    Damage, Encoding, Error, ErrorKind, Framing, Input, PathSizes, Profile, Profiler, Schema, Visit,
+};
+
+use crate::support::*;
+
+fn is_shareable<T: Debug + Send + Sync>(_: &T) {}
+
+#[test]
+fn the_items_of_the_first_release_work() {
+    let mut schema = Schema::new();
+    schema.add_proto_files([fixture("library.proto")], [fixture("")]).unwrap();
+    schema.add_descriptor_set(&read_fixture("library.binpb")).unwrap();
+    let profiler = Profiler::new(&schema)
+        .raw()
+        .root_type("Shelf")
+        .framing(Framing::None)
+        .encoding(Encoding::Binary)
+        .expand(true)
+        .bytes_as("Shelf.inventory=Book")
+        .split_by("Book.title")
+        .depth(2)
+        .threads(2)
+        .batch_bytes(64);
+    let bytes = [book("Emma", 0), vec![0x0f]].concat();
+    let inputs = [Input::bytes(&bytes).named("cut"), Input::reader(&b""[..])];
+    let found: Profile = profiler.clone().profile_all(inputs).unwrap().clone();
+    is_shareable(&(&schema, &Schema::default(), &profiler, &found));
+    assert_eq!((found.root_type(), found.messages()), (Some("library.Shelf"), 2));
+    assert_eq!((found.input_bytes(), found.total_bytes()), (9, 9));
+    assert_eq!((found.notes(), found.warnings()), (&[][..], &[][..]));
+
+    let first = found.paths().next().unwrap();
+    let PathSizes { path, type_name, count, bytes: size, payload_bytes, min, median, max, .. } =
+        first.clone();
+    assert_eq!((&*path, &*type_name), ("books", "library.Book"));
+    assert_eq!([count, size, payload_bytes, min, median, max], [1, 8, 6, 6, 6, 6]);
+    let Damage { input, offset, path, reason, .. } = found.damage()[0].clone();
+    assert_eq!((&*input, offset, &*path, reason.is_empty()), ("cut", 8, "", false));
+    let (mut pprof, mut json) = (Vec::new(), Vec::new());
+    found.write_pprof(&mut pprof).and_then(|()| found.write_json(&mut json)).unwrap();
+    assert_eq!((pprof[0], json[0]), (0x1f, b'{'));
+
+    let mut visits = Vec::new();
+    let visit = |&Visit { path, offset, header_bytes, payload_bytes, .. }: &Visit| {
+        visits.push((path.to_owned(), offset, header_bytes, payload_bytes));
+    };
+    profiler.visit(Input::bytes(&bytes), visit).unwrap();
+    assert_eq!(visits[1], (r#"books["Emma"]"#.into(), 0, 2, 6));
+
+    let error: Error = profiler.profile(Input::file(fixture("missing"))).unwrap_err().clone();
+    is_shareable(&error);
+    assert_says(&(&error as &dyn std::error::Error).to_string(), &["missing"]);
+    let kinds =
+        [ErrorKind::Io, ErrorKind::Schema, ErrorKind::Usage, ErrorKind::Input, ErrorKind::Limit];
+    assert_eq!(kinds.iter().position(|&kind| kind == error.kind()), Some(0));
+    assert_says(&format!("{:?}", Input::bytes(b"").named("name")), &["name"]);
+}
+
+#[test]
+fn the_wrappers_of_the_first_release_keep_their_names_and_numbers() {
+    fn listed(items: &[(impl Display, u8)]) -> String {
+        items.iter().map(|(name, number)| format!("{number}{name} ")).collect()
+    }
+    use Framing::{Confluent, Delimited, Grpc, K8s, TfRecord};
+    let framings = [Framing::Auto, Framing::None, Delimited, Grpc, TfRecord, Confluent, K8s];
+    let encodings = [Encoding::Auto, Encoding::Binary, Encoding::Base64, Encoding::Hex];
+    assert_eq!((Framing::default(), Encoding::default()), (framings[0], encodings[0]));
+    assert_eq!(
+        listed(&framings.map(|it| (it, it as u8))) + &listed(&encodings.map(|it| (it, it as u8))),
+        "0auto 1none 2delimited 3grpc 4tfrecord 5confluent 6k8s 0auto 1binary 2base64 3hex "
+    );
+}

@@ -1,0 +1,66 @@
+//! Messages that are counted by their shape give what counting each field gives. A visitor sees
+//! every field, so its profile is made without shapes.
+
+use fastrand::Rng;
+use protoprofile::{Framing, Input};
+
+use crate::support::*;
+
+/// A book whose shape is one of `kinds`, with other values each time.
+fn book_of_some_shape(rng: &mut Rng, kinds: u64) -> Vec<u8> {
+    let shape = &mut Rng::with_seed(rng.u64(..kinds));
+    let mut random_bytes = |count| (0..count).map(|_| rng.u8(..)).collect::<Vec<_>>();
+    let mut fields = [
+        blob(1, vec![b'a' + random_bytes(1)[0] % 26; shape.usize(..50)]),
+        [tag(7, 1), random_bytes(8)].concat(),
+        nest(3, &[blob(1, random_bytes(shape.usize(..4))), num(2, 1 << shape.u32(..30))]),
+        num(30, 1 << shape.u32(..30) | u64::from(random_bytes(1)[0] & 1)),
+        [tag(2, 2), padded(60, shape.usize(..4)), vec![0; 60]].concat(),
+    ];
+    shape.shuffle(&mut fields);
+    let mut bytes = fields[..shape.usize(1..=5)].concat();
+    // A changed bit makes a near miss, which may be damage.
+    if rng.u8(..50) == 0 {
+        let at = rng.usize(..bytes.len());
+        bytes[at] ^= 1 << rng.u8(..8);
+    }
+    blob(2, bytes)
+}
+
+#[test]
+fn shapes_count_what_fields_do_with_any_instructions() {
+    let scratch = Scratch::new();
+    // The last has more shapes than the table holds, for long enough that the table starts over.
+    for (kinds, books) in [(3, 3000), (300, 30_000), (9000, 900_000)] {
+        let rng = &mut Rng::with_seed(kinds);
+        let common = |rng: &mut Rng| if rng.u8(..3) == 0 { 3 } else { kinds };
+        let book = |_| {
+            let kinds = common(rng);
+            book_of_some_shape(rng, kinds)
+        };
+        let bytes: Vec<_> = (0..books).flat_map(book).collect();
+        let profiler = shelf().framing(Framing::None).expand(false);
+        let by_field = profiler.visit(Input::bytes(&bytes).named("in.pb"), |_| ()).unwrap();
+        let by_shape = profiler.threads(1).profile(Input::bytes(&bytes).named("in.pb")).unwrap();
+        assert_eq!(
+            (content(&by_shape), by_shape.damage()),
+            (content(&by_field), by_field.damage())
+        );
+        assert_eq!(stacks(&by_shape), stacks(&by_field));
+
+        let command = format!("in.pb - {SHELF} --framing none --no-expand");
+        let portable = finish(
+            scratch.save("in.pb", &bytes).command(&command).env("PROTOPROFILE_PORTABLE", "1"),
+        );
+        assert_eq!(Pprof::decode(&portable.bytes).stacks(), stacks(&by_field));
+    }
+}
+
+#[test]
+fn a_guess_that_is_refuted_after_it_was_in_a_shape_is_bytes() {
+    let with = |payload: &[u8]| nest(2, &[blob(1, "Emma"), blob(50, payload)]);
+    let bytes = [with(&num(1, 1)).repeat(500), with(&[0xff; 2]), with(&num(1, 1)).repeat(500)];
+    let found = profile(&shelf(), &bytes.concat());
+    assert_eq!(paths(&found), ["books", "books.title", "books.50"]);
+    assert_eq!(row(&found, "books.50").count, 1001);
+}
