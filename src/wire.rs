@@ -193,8 +193,25 @@ pub fn fields(bytes: &[u8]) -> Fields<'_> {
 pub struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
+    /// Like `next`, with a short way for a field whose tag has one byte and whose varint or length
+    /// has one too. It pays where most fields are so.
+    #[inline(always)]
+    pub fn next_short(&mut self) -> Option<Field<'a>> {
+        let (bytes, payload) = match *self.0 {
+            [tag @ 0x08..0x80, ..0x80, ..] if u32::from(tag & 7) == VARINT => (2, 1..2),
+            [tag @ 0x08..0x80, length @ ..0x80, ..] if u32::from(tag & 7) == LENGTH => {
+                (2 + usize::from(length), 2..2 + usize::from(length))
+            }
+            [] => return None,
+            _ => return self.next(),
+        };
+        let field = Field { tag: Tag(self.0[0].into()), bytes, payload: self.0.get(payload)? };
+        self.0 = &self.0[bytes..];
+        Some(field)
+    }
+
     /// The tag of the field that could not be read, and as much as there is of its payload.
-    #[inline]
+    #[inline(always)]
     pub fn cut_field(&self) -> Option<(Tag, &'a [u8])> {
         let header = header(Some(self.0).filter(|rest| !rest.is_empty())?).ok()?;
         Some((header.tag, &self.0[header.bytes..]))

@@ -23,7 +23,7 @@ fn field(number: u64, payload: &[u8]) -> Vec<u8> {
     bytes
 }
 
-/// Each with its one byte of tag.
+/// The packets, each with its one byte of tag.
 fn packets(mut trace: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         let mut payload = trace.get(1..)?;
@@ -32,7 +32,7 @@ fn packets(mut trace: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// The packets that `trace` begins with, up to the first that passes `bytes`.
+/// The packets that `trace` begins with, up to the first that passes `bytes`. That one may be large.
 pub fn first_packets(trace: &[u8], bytes: usize) -> &[u8] {
     let mut end = 0;
     packets(trace).find(|packet| {
@@ -51,7 +51,7 @@ impl Inputs {
         Ok(Self { folder: tempfile::tempdir()?, bytes })
     }
 
-    /// Synced, so that writing it back does not compete with the runs.
+    /// The file is synced, so that writing it back does not compete with the runs.
     fn create(
         &self,
         name: &str,
@@ -74,7 +74,7 @@ impl Inputs {
         self.copies(name, unit, self.bytes.div_ceil(unit.len()) * scale)
     }
 
-    /// With zstd's window too short to see that the trace repeats.
+    /// zstd's window is kept too short to see that the trace repeats.
     pub fn compressed(&self, codec: &str, plain: &Path) -> io::Result<PathBuf> {
         let mut plain = File::open(plain)?;
         self.create(codec, |file| {
@@ -116,6 +116,25 @@ impl Inputs {
             spans.extend(field(2, &span));
         }
         self.write("otlp", &field(1, &field(2, &spans)))
+    }
+
+    /// A trace of small packets that hardly ever have the same tags and lengths.
+    pub fn shapeless(&self) -> io::Result<PathBuf> {
+        /// The varint fields of `TracePacket` and of `TrackEvent`.
+        const NUMBERS: [&[u64]; 2] = [&[3, 8, 10, 13], &[1, 2, 3, 9, 10, 11, 12]];
+        let (mut rng, mut trace) = (fastrand::Rng::with_seed(1), Vec::new());
+        while trace.len() < self.bytes {
+            let [packet, event] = NUMBERS.map(|numbers| {
+                let mut fields = Vec::new();
+                for _ in 0..rng.usize(4..9) {
+                    encode_varint(numbers[rng.usize(..numbers.len())] << 3, &mut fields);
+                    encode_varint(rng.u64(..) >> rng.u32(20..64), &mut fields);
+                }
+                fields
+            });
+            trace.extend(field(1, &[packet, field(11, &event)].concat()));
+        }
+        self.write("shapeless", &trace)
     }
 
     /// A folder of `count` copies of `trace`, and one file of them all.

@@ -1,7 +1,7 @@
 //! Whole-process time and peak memory, as ratios within one run. See `docs/performance.md`.
 //!
 //! ```sh
-//! cargo bench -- --peer PATH [--upb PYTHON] [--huge] TRACE...
+//! cargo bench -- [--peer PATH] [--first PATH] [--upb PYTHON] [--huge] TRACE...
 //! ```
 
 mod inputs;
@@ -19,12 +19,18 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_protoprofile");
 
 #[derive(Parser)]
 struct Args {
-    /// Uncompressed Perfetto traces. Each is repeated up to the size.
+    /// Uncompressed Perfetto traces. One that is smaller than the size is repeated up to it.
     #[arg(required = true)]
     traces: Vec<PathBuf>,
     /// Perfetto's protoprofile
     #[arg(long)]
     peer: Option<PathBuf>,
+    /// The first release of this program
+    #[arg(long)]
+    first: Option<PathBuf>,
+    /// Run only the cases whose names hold this, and those that they are compared with
+    #[arg(long, default_value = "")]
+    only: String,
     /// A Python that has the protobuf package
     #[arg(long)]
     upb: Option<PathBuf>,
@@ -49,98 +55,107 @@ fn main() -> io::Result<()> {
     for trace in &args.traces {
         let inputs = Inputs::new(args.megabytes * 1_000_000)?;
         println!("\n### {}\n", trace.file_name().unwrap_or_default().display());
-        report(&trace_cases(&args, trace, &inputs)?, args.rounds)?;
+        report(trace_cases(&args, trace, &inputs)?, &args)?;
     }
     println!("\n### Other inputs\n");
     let inputs = Inputs::new(args.megabytes * 1_000_000)?;
-    report(&other_cases(&args, &inputs)?, args.rounds)
+    report(other_cases(&args, &inputs)?, &args)
 }
 
 /// `protoprofile INPUT OUTPUT` on two threads, unless `flags` say otherwise.
-fn ours(name: &'static str, input: &Path, flags: &str, against: &[&'static str]) -> Case {
+fn run(name: &str, program: &Path, input: &Path, flags: &str) -> Case {
     let threads = if flags.contains("--threads") { "" } else { "--threads 2" };
-    let output = input.with_extension("out");
-    Case::new(name, PROGRAM, input, against)
-        .words(flags)
-        .words(threads)
-        .arg(input)
-        .words("-q -o")
-        .arg(output)
+    let case = Case::new(name, program, input).words(flags).words(threads);
+    case.arg(input).words("-q --force -o").arg(input.with_extension("out"))
 }
 
-fn peer(name: &'static str, args: &Args, input: &Path) -> Option<Case> {
-    Some(
-        Case::new(name, args.peer.as_ref()?, input, &[])
-            .arg(input)
-            .arg(input.with_extension("peer")),
-    )
+fn ours(name: &str, input: &Path, flags: &str) -> Case {
+    run(name, Path::new(PROGRAM), input, flags)
+}
+
+/// The case in the first release, if that is given, and in this one.
+fn with_first(args: &Args, name: &str, input: &Path, flags: &str) -> Vec<Case> {
+    let first_name = format!("{name}, first release");
+    let first = args.first.as_ref().map(|first| run(&first_name, first, input, flags));
+    first
+        .into_iter()
+        .chain([ours(name, input, flags).against(&first_name).against("peer")])
+        .collect()
+}
+
+/// The case on one thread and on two.
+fn with_one_thread(name: &str, input: &Path, flags: &str) -> [Case; 2] {
+    let alone = format!("{name}, one thread");
+    [ours(&alone, input, &format!("{flags} --threads 1")), ours(name, input, flags).against(&alone)]
+}
+
+fn peer(name: &str, args: &Args, input: &Path) -> Option<Case> {
+    Some(Case::new(name, args.peer.as_ref()?, input).arg(input).arg(input.with_extension("peer")))
 }
 
 fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Case>> {
     let trace = std::fs::read(trace)?;
     let plain = inputs.repeated("plain", &trace, 1)?;
-    let upb = args.upb.as_ref().map(|python| {
+    let mut cases = Vec::from_iter(peer("peer", args, &plain).map(Case::slow));
+    cases.extend(args.upb.as_ref().map(|python| {
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/upb_parse.py");
-        Case::new("upb parse", python, &plain, &[]).arg(script).arg(&plain)
-    });
-    let peers = [peer("peer", args, &plain), upb].into_iter().flatten().map(Case::slow);
-    let mut cases: Vec<_> = peers.collect();
-    let records = inputs.repeated("records", &inputs::packets_as_records(&trace), 1)?;
-    let deflated = inputs.with_compressed_packets(&trace)?;
+        Case::new("upb parse", python, &plain).arg(script).arg(&plain).slow()
+    }));
+    let main_job = with_first(args, "main job", &plain, "").into_iter();
+    cases.extend(main_job.map(|case| case.against("upb parse")));
     cases.extend([
-        ours("default", &plain, "", &["peer", "upb parse"]),
-        ours("one thread", &plain, "--threads 1", &["peer"]),
-        ours("--raw", &plain, "--raw", &["peer"]),
-        ours("--by TrackEvent.name", &plain, "--by TrackEvent.name", &["peer"]),
-        ours("advise", &plain, "advise", &["peer"]),
-        ours("record stream", &records, "--type TracePacket", &["peer"]),
-        ours("compressed packets, one thread", &deflated, "--threads 1", &[]).sized_as(&plain),
-        ours("compressed packets", &deflated, "", &["compressed packets, one thread"])
-            .sized_as(&plain),
+        ours("one thread", &plain, "--threads 1").against("main job"),
+        ours("without AVX2", &plain, "").setting("PROTOPROFILE_PORTABLE").against("main job"),
+        ours("--raw", &plain, "--raw").against("main job"),
     ]);
-    for (name, alone) in [("gzip", "gzip, inflating alone"), ("zstd", "zstd, inflating alone")] {
-        let compressed = inputs.compressed(name, &plain)?;
-        cases.push(
-            Case::new(alone, std::env::current_exe()?, &plain, &[])
-                .words(measure::INFLATE)
-                .arg(&compressed),
-        );
-        cases.push(ours(name, &compressed, "", &[alone, "default"]).sized_as(&plain));
+    cases.extend(with_first(args, "--by TrackEvent.name", &plain, "--by TrackEvent.name"));
+    cases.extend(with_one_thread("--largest", &plain, "--format json --largest packet.*"));
+    cases.extend(with_one_thread("advise", &plain, "advise"));
+    let records = inputs.repeated("records", &inputs::packets_as_records(&trace), 1)?;
+    cases.extend(with_first(args, "record stream", &records, "--type TracePacket"));
+    let deflated = inputs.with_compressed_packets(&trace)?;
+    cases
+        .extend(with_one_thread("compressed packets", &deflated, "").map(|it| it.sized_as(&plain)));
+    for codec in ["gzip", "zstd"] {
+        let (compressed, alone) =
+            (inputs.compressed(codec, &plain)?, format!("{codec}, inflating alone"));
+        let inflating = Case::new(&alone, std::env::current_exe()?, &plain).words(measure::INFLATE);
+        cases.push(inflating.arg(&compressed));
+        cases.push(ours(codec, &compressed, "").against(&alone).sized_as(&plain));
     }
     if args.huge {
-        cases.push(ours(
-            "ten times the size",
-            &inputs.repeated("huge", &trace, 10)?,
-            "",
-            &["default"],
-        ));
+        let huge = inputs.repeated("huge", &trace, 10)?;
+        cases.push(ours("ten times the size", &huge, "").against("main job"));
     }
     Ok(cases)
 }
 
 fn other_cases(args: &Args, inputs: &Inputs) -> io::Result<Vec<Case>> {
     let trace = std::fs::read(&args.traces[0])?;
-    let small = inputs.write("small", inputs::first_packets(&trace, 50_000))?;
-    let batch = inputs.otlp_batch()?;
+    let small = inputs::first_packets(&trace, 50_000);
+    let (name, small) = (format!("{} kB trace", small.len() / 1000), inputs.write("small", small)?);
+    let mut cases = Vec::from_iter(peer(&format!("{name}, peer"), args, &small));
+    let small_cases = with_first(args, &name, &small, "").into_iter();
+    cases.extend(small_cases.map(|case| case.against(&format!("{name}, peer"))));
+    cases.extend(with_first(args, "one OTLP batch", &inputs.otlp_batch()?, ""));
+    cases.extend(with_first(args, "shapes that never repeat", &inputs.shapeless()?, ""));
     let (folder, joined) = inputs.small_files(inputs::first_packets(&trace, 5_000), 10_000)?;
-    let mut cases = Vec::from_iter(peer("50 kB trace, peer", args, &small));
-    cases.extend([
-        ours("50 kB trace", &small, "", &["50 kB trace, peer"]),
-        ours("one OTLP batch, one thread", &batch, "--threads 1", &[]),
-        ours("one OTLP batch", &batch, "", &["one OTLP batch, one thread"]),
-        ours("10,000 small traces, joined", &joined, "", &[]),
-        ours("10,000 small traces", &folder, "report", &["10,000 small traces, joined"])
-            .sized_as(&joined),
-    ]);
+    let many = with_first(args, "10,000 small traces", &folder, "report").into_iter();
+    cases.extend(many.map(|case| case.sized_as(&joined)));
+    cases.push(ours("10,000 small traces, joined", &joined, "").against("10,000 small traces"));
     Ok(cases)
 }
 
-fn report(cases: &[Case], rounds: usize) -> io::Result<()> {
-    let costs = measure::interleaved(cases, rounds)?;
+fn report(mut cases: Vec<Case>, args: &Args) -> io::Result<()> {
+    let chosen = cases.iter().filter(|case| case.name.contains(&args.only));
+    let needed: Vec<_> =
+        chosen.flat_map(|case| case.against.iter().chain([&case.name])).cloned().collect();
+    cases.retain(|case| needed.contains(&case.name));
+    let costs = measure::interleaved(&cases, args.rounds)?;
     println!("| Case | Time | MB/s | Peak MiB | Speed |\n|:--|--:|--:|--:|:--|");
     for (case, &Cost { seconds, peak_mib }) in cases.iter().zip(&costs) {
-        let ratios = case.against.iter().filter_map(|&name| {
-            let other = cases.iter().position(|other| other.name == name)?;
+        let ratios = case.against.iter().filter_map(|name| {
+            let other = cases.iter().position(|other| other.name == *name)?;
             let ratio = costs[other].seconds / seconds;
             Some(format!("{ratio:.*}× {name}", if ratio < 10.0 { 2 } else { 0 }))
         });

@@ -12,12 +12,13 @@ const MEASURE: &str = "--measure";
 pub const INFLATE: &str = "--inflate";
 
 pub struct Case {
-    pub name: &'static str,
+    pub name: String,
     /// The cases that its speed is given as a multiple of.
-    pub against: Vec<&'static str>,
-    /// After decompression.
+    pub against: Vec<String>,
+    /// The size of the input after decompression.
     pub bytes: u64,
     command: Vec<OsString>,
+    environment: Option<&'static str>,
     runs_per_round: usize,
 }
 
@@ -28,15 +29,21 @@ pub struct Cost {
 }
 
 impl Case {
-    pub fn new(
-        name: &'static str,
-        program: impl AsRef<OsStr>,
-        input: &Path,
-        against: &[&'static str],
-    ) -> Self {
-        Self { name, against: against.to_vec(), bytes: 0, command: Vec::new(), runs_per_round: 3 }
-            .arg(program)
-            .sized_as(input)
+    pub fn new(name: &str, program: impl AsRef<OsStr>, input: &Path) -> Self {
+        let (against, command, environment) = Default::default();
+        let case =
+            Self { name: name.into(), against, bytes: 0, command, environment, runs_per_round: 3 };
+        case.arg(program).sized_as(input)
+    }
+
+    pub fn against(mut self, name: &str) -> Self {
+        self.against.push(name.into());
+        self
+    }
+
+    /// Sets a variable of the environment to 1.
+    pub fn setting(self, variable: &'static str) -> Self {
+        Self { environment: Some(variable), ..self }
     }
 
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
@@ -58,8 +65,11 @@ impl Case {
 
     /// A child inherits its parent's peak memory, so a fresh small process starts the command.
     fn run(&self) -> io::Result<Cost> {
-        let output =
-            Command::new(std::env::current_exe()?).arg(MEASURE).args(&self.command).output()?;
+        let output = Command::new(std::env::current_exe()?)
+            .arg(MEASURE)
+            .args(&self.command)
+            .envs(self.environment.map(|it| (it, "1")))
+            .output()?;
         let text = String::from_utf8_lossy(&output.stdout);
         let numbers: Vec<f64> =
             text.split_whitespace().filter_map(|word| word.parse().ok()).collect();

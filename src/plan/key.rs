@@ -79,6 +79,11 @@ impl KeyPath {
         labels
     }
 
+    /// The numbers of the message fields that lead to the key, if they alone decide where it is.
+    pub fn numbers_on_the_way(&self) -> Option<Vec<u32>> {
+        self.hops.iter().map(|hop| hop.pick.is_none().then_some(hop.field.number)).collect()
+    }
+
     /// The payload of the key's last occurrence in `message`.
     #[inline]
     pub fn find<'a>(&self, definitions: &Definitions, message: &'a [u8]) -> Option<&'a [u8]> {

@@ -156,9 +156,9 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     fn within_inflated<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
-        self.handler.resolver.begin_buffer();
+        self.handler.keys.resolver.begin_buffer();
         let result = walk(self);
-        self.handler.resolver.begin_buffer();
+        self.handler.keys.resolver.begin_buffer();
         result
     }
 

@@ -1,15 +1,12 @@
 //! The one handler of a field, whether it lies in a batch or is too large for one: it reads ahead
 //! in the payload as the rule asks, and chooses the path that the field counts at.
 
-use std::sync::Arc;
-
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::counter::Counter;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES};
-use super::interned::Resolver;
-use super::keys::KnownKeys;
-use crate::plan::{Hook, OTHER, Split, SplitKind};
+use super::keys::{Key, Keys};
+use crate::plan::{Hook, OTHER, Split};
 use crate::probe::Probe;
 use crate::tally::{NodeId, Step};
 use crate::wire::{self, Header};
@@ -49,16 +46,14 @@ impl<'a> Ahead<'a> {
 
 pub struct Handler<'f, 'p, P: Probe> {
     pub counter: Counter<'f, 'p, P>,
-    pub resolver: Resolver,
-    known_keys: KnownKeys,
+    pub keys: Keys,
     /// The hash of the descriptors that were last put in the journal. Inputs tend to repeat them.
     last_descriptors: Option<u128>,
 }
 
 impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     pub fn new(counter: Counter<'f, 'p, P>) -> Self {
-        let (resolver, known_keys, last_descriptors) = Default::default();
-        Self { counter, resolver, known_keys, last_descriptors }
+        Self { counter, keys: Keys::default(), last_descriptors: None }
     }
 
     /// The node that this occurrence of the field at `node` counts at, if it counts.
@@ -66,7 +61,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     pub fn handle(&mut self, mut node: NodeId, ahead: &Ahead) -> Option<NodeId> {
         match self.counter.paths[node].hook {
             Hook::None => {}
-            Hook::InternedNames if self.resolver.has_scanned(ahead.position) => {}
+            Hook::InternedNames if self.keys.resolver.has_scanned(ahead.position) => {}
             Hook::InternedNames => self.resolve_names_from(ahead),
             Hook::Descriptors => self.note_descriptors(ahead.payload()),
         }
@@ -109,7 +104,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     ) {
         let Some((_, interning)) = self.counter.paths.plan.interning else { return };
         let lost =
-            self.resolver.resolve(interning, within, messages, || self.counter.has_stopped());
+            self.keys.resolver.resolve(interning, within, messages, || self.counter.has_stopped());
         if lost > 0 {
             let warning = "there are too many interned names to keep; a message whose name was \
                            missing after that is counted as (unset)";
@@ -118,37 +113,25 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     }
 
     pub fn pass_turn(&mut self) {
-        self.resolver.pass_turn(|| self.counter.has_stopped());
+        self.keys.resolver.pass_turn(|| self.counter.has_stopped());
     }
 
     #[inline]
     fn value(&mut self, node: NodeId, split: &Split, ahead: &Ahead) -> Option<NodeId> {
-        let Self { counter, resolver, known_keys, .. } = self;
+        let Self { counter, keys: Keys { resolver, settled }, .. } = self;
         let definitions = &*counter.paths.plan.definitions;
         let start = ahead.position + ahead.header.bytes as u64;
-        let interned =
-            (split.kind == SplitKind::Interned).then(|| resolver.key_at(start)).flatten();
-        let key = interned.unwrap_or_else(|| split.key.find(definitions, ahead.payload()));
-        let known = known_keys.find(node, key);
-        if known.is_some_and(|value| counter.is_admitted(value) || !split.is_requested()) {
-            return known;
+        let key = Key::of((split, definitions), resolver, ahead.payload(), start).bytes;
+        if let Some(value) = settled.find(node, key) {
+            return Some(value);
         }
-        let text = match known.map(|value| &counter.paths.tally[value].step) {
-            Some(Step::Value(text)) => Arc::clone(text),
-            _ => split.value(definitions, key),
-        };
-        let value = match known {
-            Some(value) => value,
-            None if counter.is_late(node, &text) => {
-                counter.child(node, &Step::Value(OTHER.into()))?
-            }
-            None => {
-                let value = counter.child(node, &Step::Value(text.clone()))?;
-                known_keys.remember(node, key, value);
-                value
-            }
-        };
-        if let Some((header, payload)) = ahead.sizes().filter(|_| split.is_requested()) {
+        let text = split.value(definitions, key);
+        let is_late = counter.is_late(node, &text);
+        let value =
+            counter.child(node, &Step::Value(if is_late { OTHER.into() } else { text.clone() }))?;
+        if !split.is_requested() || !is_late && counter.is_admitted(value) {
+            settled.remember(node, key, value);
+        } else if let Some((header, payload)) = ahead.sizes() {
             counter.note(Entry::Value { split: node, text, header, payload });
         }
         Some(value)

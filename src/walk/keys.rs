@@ -1,8 +1,12 @@
-//! From the raw bytes of a split's key to the node of its value. Text is made only on first sight.
+//! From a message to the node of its value in a split. Keys are looked up by their raw bytes, and
+//! their text is made only on first sight.
 
 use ahash::RandomState;
 use hashbrown::HashTable;
 
+use super::interned::Resolver;
+use crate::plan::{Split, SplitKind};
+use crate::schema::Definitions;
 use crate::tally::NodeId;
 
 /// Longer keys are not remembered.
@@ -10,27 +14,56 @@ const MAX_KEY_BYTES: usize = 256;
 /// One value can be written in any number of ways, so the table starts over at this size.
 const MAX_BYTES: usize = 4 << 20;
 
-struct Known {
+#[derive(Default)]
+pub struct Keys {
+    pub resolver: Resolver,
+    pub settled: SettledKeys,
+}
+
+/// The raw bytes of a key, which are `None` if the message has none.
+pub struct Key<'a> {
+    pub bytes: Option<&'a [u8]>,
+    /// Whether the bytes are an interned name, and not a part of the message.
+    pub is_interned: bool,
+}
+
+impl<'a> Key<'a> {
+    /// The key of `message`, whose first byte is at `position`.
+    #[inline]
+    pub fn of(
+        (split, definitions): (&Split, &Definitions),
+        resolver: &'a mut Resolver,
+        message: &'a [u8],
+        position: u64,
+    ) -> Self {
+        let interned =
+            (split.kind == SplitKind::Interned).then(|| resolver.key_at(position)).flatten();
+        let bytes = interned.unwrap_or_else(|| split.key.find(definitions, message));
+        Self { bytes, is_interned: interned.is_some() }
+    }
+}
+
+struct Settled {
     split: NodeId,
-    /// The key is `None` for a message that has none.
     key: Option<Box<[u8]>>,
     value: NodeId,
 }
 
+/// The keys whose values are known to have paths of their own, so that they need only counting.
 #[derive(Default)]
-pub struct KnownKeys {
-    table: HashTable<Known>,
+pub struct SettledKeys {
+    table: HashTable<Settled>,
     hasher: RandomState,
     bytes: usize,
 }
 
-impl KnownKeys {
+impl SettledKeys {
     #[inline]
     pub fn find(&self, split: NodeId, key: Option<&[u8]>) -> Option<NodeId> {
         if key.is_some_and(|key| key.len() > MAX_KEY_BYTES) {
             return None;
         }
-        let is_it = |known: &Known| known.split == split && known.key.as_deref() == key;
+        let is_it = |known: &Settled| known.split == split && known.key.as_deref() == key;
         self.table.find(self.hasher.hash_one((split, key)), is_it).map(|known| known.value)
     }
 
@@ -41,9 +74,9 @@ impl KnownKeys {
         } else if self.bytes > MAX_BYTES {
             *self = Self::default();
         }
-        self.bytes += length + 2 * size_of::<Known>();
-        let hash = |known: &Known| self.hasher.hash_one((known.split, known.key.as_deref()));
-        let known = Known { split, key: key.map(Box::from), value };
+        self.bytes += length + 2 * size_of::<Settled>();
+        let hash = |known: &Settled| self.hasher.hash_one((known.split, known.key.as_deref()));
+        let known = Settled { split, key: key.map(Box::from), value };
         self.table.insert_unique(hash(&known), known, hash);
     }
 }

@@ -29,7 +29,8 @@ impl Vectors {
         )
     }
 
-    /// Like [`Self::run`]. The job gets a copy of `self` that the compiler knows the value of.
+    /// Like [`Self::run`]. The job gets a copy of `self` that the compiler knows the value of. It
+    /// becomes a function of its own, so that it does not compete with its caller for registers.
     #[inline(always)]
     pub fn run_with<T>(self, job: impl FnOnce(Self) -> T) -> T {
         #[cfg(target_arch = "x86_64")]
@@ -42,7 +43,33 @@ impl Vectors {
             // time, and `docs/performance.md` gives what they gain.
             return unsafe { with_avx2(job) };
         }
-        job(Self::PORTABLE)
+        #[inline(never)]
+        fn portably<T>(job: impl FnOnce(Vectors) -> T) -> T {
+            job(Vectors::PORTABLE)
+        }
+        portably(job)
+    }
+
+    /// Whether the bits of `bytes` that `mask` picks are those of `pattern`.
+    #[inline(always)]
+    pub fn matches(self, bytes: &[u8; 64], mask: &[u8; 64], pattern: &[u8; 64]) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx2 {
+            use std::arch::x86_64::{
+                _mm256_and_si256, _mm256_or_si256, _mm256_testz_si256, _mm256_xor_si256,
+            };
+            let [bytes, mask, pattern] = [halves(bytes), halves(mask), halves(pattern)];
+            // SAFETY: `best` has found AVX2. The compiler ends the portable form below with a dozen
+            // instructions in place of the one test.
+            return unsafe {
+                let low = _mm256_xor_si256(_mm256_and_si256(bytes[0], mask[0]), pattern[0]);
+                let high = _mm256_xor_si256(_mm256_and_si256(bytes[1], mask[1]), pattern[1]);
+                let differences = _mm256_or_si256(low, high);
+                _mm256_testz_si256(differences, differences) != 0
+            };
+        }
+        let word = |bytes: &[u8; 64], at: usize| u64::from_ne_bytes(bytes.as_chunks().0[at]);
+        (0..8).fold(0, |any, at| any | word(bytes, at) & word(mask, at) ^ word(pattern, at)) == 0
     }
 
     /// The high bit of each byte, the first byte's lowest.
@@ -50,14 +77,12 @@ impl Vectors {
     pub fn high_bits(self, bytes: &[u8; 64]) -> u64 {
         #[cfg(target_arch = "x86_64")]
         if self.has_avx2 {
-            use std::arch::x86_64::{_mm256_loadu_si256, _mm256_movemask_epi8};
-            // SAFETY: `best` has found AVX2, and each load reads one half of the 64 bytes. The
-            // compiler does not find this one instruction in the portable form below.
-            let [low, high] = unsafe {
-                let halves = bytes.as_ptr().cast();
-                [_mm256_loadu_si256(halves), _mm256_loadu_si256(halves.add(1))]
-                    .map(|half| _mm256_movemask_epi8(half) as u32)
-            };
+            use std::arch::x86_64::_mm256_movemask_epi8;
+            let [low, high] = halves(bytes);
+            // SAFETY: `best` has found AVX2. The compiler does not find this one instruction in
+            // the portable form below.
+            let [low, high] =
+                unsafe { [_mm256_movemask_epi8(low) as u32, _mm256_movemask_epi8(high) as u32] };
             return u64::from(low) | u64::from(high) << 32;
         }
         // The product gathers the eight high bits of a word in its top byte.
@@ -69,18 +94,33 @@ impl Vectors {
     }
 }
 
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn halves(bytes: &[u8; 64]) -> [std::arch::x86_64::__m256i; 2] {
+    // SAFETY: the sizes are equal, and any bits are a valid vector. The intrinsics take no other type.
+    unsafe { std::mem::transmute(*bytes) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn high_bits_are_the_same_with_any_instructions() {
+    fn any_instructions_give_the_same_answers() {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..1000 {
             let bytes: [u8; 64] = std::array::from_fn(|_| rng.u8(..));
             let expected: u64 = (0..64).map(|index| u64::from(bytes[index] >> 7) << index).sum();
+            let mask: [u8; 64] = std::array::from_fn(|_| rng.u8(..));
+            let pattern = std::array::from_fn(|at| bytes[at] & mask[at]);
+            let (mut changed, at, bit) = (bytes, rng.usize(..64), 1 << rng.u8(..8));
+            changed[at] ^= bit;
             for vectors in [Vectors::PORTABLE, Vectors::best()] {
                 assert_eq!(vectors.run_with(|it| it.high_bits(&bytes)), expected);
+                assert_eq!(
+                    vectors.run_with(|it| it.matches(&changed, &mask, &pattern)),
+                    mask[at] & bit == 0
+                );
             }
         }
     }

@@ -36,13 +36,9 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
 
     fn run(mut self) -> u64 {
         loop {
-            let counter = &mut self.handler.counter;
-            counter.fast_path.run(
-                self.bytes,
-                &mut self.here,
-                &mut counter.paths,
-                &mut counter.watcher,
-            );
+            let Handler { counter, keys, .. } = &mut *self.handler;
+            let counts = (&mut counter.paths, &mut counter.watcher);
+            counter.fast_path.run(self.bytes, &mut self.here, counts, keys);
             counter.catch_up_if_ahead();
             let message = self.innermost();
             if self.here.at < self.here.end {
@@ -92,7 +88,8 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         let ahead =
             Ahead { header, bytes: &data[at..end], position: self.bytes.position(at), ends_piece };
         let field = self.handler.counter.child(parent, &Step::Field(tag));
-        let Some(node) = field.and_then(|field| self.handler.handle(field, &ahead)) else {
+        let Some((field, node)) = field.and_then(|it| Some((it, self.handler.handle(it, &ahead)?)))
+        else {
             self.abandon_message();
             return Ok(());
         };
@@ -133,7 +130,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
             counter.fast_path.push(Level::new(self.here, cells, occurrence));
             self.here = Position::new(node, payload);
         }
-        counter.fast_path.offer(&mut counter.paths, node);
+        counter.fast_path.offer(&mut counter.paths, field);
         Ok(())
     }
 

@@ -58,7 +58,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         }
         self.handler.counter.begin_piece(piece);
         if let Some(names) = names {
-            self.handler.resolver.begin_piece(names, piece.number);
+            self.handler.keys.resolver.begin_piece(names, piece.number);
         }
     }
 
@@ -134,7 +134,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             known.push((message.serial, innermost(known).and_then(follow)));
         }
         if let Some(names) = messages.last().and_then(|message| message.route.names.clone()) {
-            self.handler.resolver.resume(names);
+            self.handler.keys.resolver.resume(names);
         }
         innermost(known)
     }
@@ -171,7 +171,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let action = counter.paths[node].action;
         if action != Action::Skip {
             let resolved =
-                (rule.hook == Hook::InternedNames).then(|| self.handler.resolver.names());
+                (rule.hook == Hook::InternedNames).then(|| self.handler.keys.resolver.names());
             let names = resolved.or(inherited.flatten());
             let route = Route { steps: counter.paths.tally.steps(parent, node), names };
             splitter.enter(header, route, action == Action::Guess);

@@ -75,7 +75,7 @@ fn a_guess_is_judged_by_the_paths_that_it_has_at_any_one_time() {
 }
 
 /// Packets that intern, use and clear names at random, and how often each name is used.
-fn interning_packets(rng: &mut Rng) -> (Vec<Vec<u8>>, BTreeMap<String, u64>) {
+fn interning_packets(rng: &mut Rng, count: usize) -> (Vec<Vec<u8>>, BTreeMap<String, u64>) {
     let (mut names, mut uses) = (BTreeMap::new(), BTreeMap::new());
     let packet = |_| {
         let (sequence, id) = (rng.u64(1..4), rng.u64(1..6));
@@ -95,21 +95,33 @@ fn interning_packets(rng: &mut Rng) -> (Vec<Vec<u8>>, BTreeMap<String, u64>) {
         rng.shuffle(&mut fields);
         fields.concat()
     };
-    ((0..600).map(packet).collect(), uses)
+    ((0..count).map(packet).collect(), uses)
+}
+
+fn uses(found: &Profile) -> BTreeMap<String, u64> {
+    let values = found.paths().filter_map(|row| {
+        let name = row.path.split_once("track_event[\"")?.1.strip_suffix("\"]")?;
+        Some((name.to_owned(), row.count))
+    });
+    values.collect()
+}
+
+#[test]
+fn packets_of_one_shape_keep_their_own_interned_names() {
+    let (packets, expected) = interning_packets(&mut Rng::with_seed(1), 30_000);
+    let trace: Vec<_> = packets.iter().flat_map(|packet| blob(1, packet)).collect();
+    for depth in [2, 9] {
+        let profiler =
+            detecting().split_by("TrackEvent.name").depth(depth).threads(3).batch_bytes(9000);
+        assert_eq!(uses(&profiler.profile(Input::bytes(&trace)).unwrap()), expected);
+    }
 }
 
 #[test]
 fn interned_names_follow_the_packets_however_those_are_held() {
-    let uses = |found: &Profile| {
-        let values = found.paths().filter_map(|row| {
-            let name = row.path.split_once("track_event[\"")?.1.strip_suffix("\"]")?;
-            Some((name.to_owned(), row.count))
-        });
-        BTreeMap::from_iter(values)
-    };
     for seed in 0..5 {
         let rng = &mut Rng::with_seed(seed);
-        let (packets, expected) = interning_packets(rng);
+        let (packets, expected) = interning_packets(rng, 600);
         let traces: Vec<Vec<_>> =
             packets.chunks(7).map(|run| run.iter().flat_map(|it| blob(1, it)).collect()).collect();
         let compress = |trace: &Vec<u8>| {

@@ -31,7 +31,7 @@ fn book_of_some_shape(rng: &mut Rng, kinds: u64) -> Vec<u8> {
 fn shapes_count_what_fields_do_with_any_instructions() {
     let scratch = Scratch::new();
     // The last has more shapes than the table holds, for long enough that the table starts over.
-    for (kinds, books) in [(3, 3000), (300, 30_000), (9000, 900_000)] {
+    for (kinds, books) in [(3, 3000), (300, 30_000), (40_000, 1_500_000)] {
         let rng = &mut Rng::with_seed(kinds);
         let common = |rng: &mut Rng| if rng.u8(..3) == 0 { 3 } else { kinds };
         let book = |_| {
@@ -53,6 +53,24 @@ fn shapes_count_what_fields_do_with_any_instructions() {
             scratch.save("in.pb", &bytes).command(&command).env("PROTOPROFILE_PORTABLE", "1"),
         );
         assert_eq!(Pprof::decode(&portable.bytes).stacks(), stacks(&by_field));
+    }
+}
+
+#[test]
+fn a_shape_holds_only_one_value_of_a_split() {
+    let rng = &mut Rng::with_seed(1);
+    let bytes: Vec<_> = (0..20_000).flat_map(|_| book_of_some_shape(rng, 6)).collect();
+    for (key, depth) in
+        [("title", 9), ("title", 1), ("author.born", 9), ("author.born", 1), ("pages", 2)]
+    {
+        let profiler = shelf().framing(Framing::None).expand(false).threads(1).depth(depth);
+        let profiler = profiler.split_by(format!("Book.{key}")).batch_bytes(20_000);
+        let by_field = profiler.visit(Input::bytes(&bytes), |_| ()).unwrap();
+        assert_eq!(
+            stacks(&profiler.profile(Input::bytes(&bytes)).unwrap()),
+            stacks(&by_field),
+            "{key}"
+        );
     }
 }
 

@@ -28,16 +28,10 @@ const NAME: Tag = Tag::new(23, LENGTH);
 pub fn scan_packet<'a>(packet: &'a [u8], mentions: &mut Vec<Mention<'a>>) {
     let (mut sequence, mut flags, mut cleared, mut interns) = (0, 0, 0, false);
     let first_use = mentions.len();
-    let mut add_event = |message| {
-        let naming = wire::fields(message).filter(|field| matches!(field.tag, NAME | NAME_IID));
-        if let Some(id) = naming.last().and_then(|field| field.varint()) {
-            mentions.push(Mention::Use { sequence: 0, id, message });
-        }
-    };
     let mut fields = wire::fields(packet);
-    for field in fields.by_ref() {
+    while let Some(field) = fields.next_short() {
         match field.tag {
-            TRACK_EVENT | TRACK_EVENT_AS_GROUP => add_event(field.payload),
+            TRACK_EVENT | TRACK_EVENT_AS_GROUP => scan_event(field.payload, mentions),
             SEQUENCE_ID => sequence = field.varint().unwrap_or(0),
             SEQUENCE_FLAGS => flags = field.varint().unwrap_or(0),
             INCREMENTAL_STATE_CLEARED => cleared = field.varint().unwrap_or(0),
@@ -46,7 +40,7 @@ pub fn scan_packet<'a>(packet: &'a [u8], mentions: &mut Vec<Mention<'a>>) {
         }
     }
     if let Some((TRACK_EVENT | TRACK_EVENT_AS_GROUP, arrived)) = fields.cut_field() {
-        add_event(arrived);
+        scan_event(arrived, mentions);
     }
     for mention in &mut mentions[first_use..] {
         if let Mention::Use { sequence: unknown, .. } = mention {
@@ -68,5 +62,19 @@ pub fn scan_packet<'a>(packet: &'a [u8], mentions: &mut Vec<Mention<'a>>) {
     }
     if mentions.len() > first_use + uses {
         mentions[first_use..].rotate_left(uses);
+    }
+}
+
+/// Adds the event's use of a name, for a sequence that is still unknown.
+#[inline(always)]
+fn scan_event<'a>(message: &'a [u8], mentions: &mut Vec<Mention<'a>>) {
+    let (mut fields, mut name_iid) = (wire::fields(message), None);
+    while let Some(field) = fields.next_short() {
+        if matches!(field.tag, NAME | NAME_IID) {
+            name_iid = field.varint();
+        }
+    }
+    if let Some(id) = name_iid {
+        mentions.push(Mention::Use { sequence: 0, id, message });
     }
 }

@@ -3,108 +3,185 @@
 use std::ops::Range;
 
 use crate::plan::{Action, Hook, Paths};
-use crate::tally::{NodeId, Step};
-use crate::wire;
+use crate::tally::{NodeId, Step, Tally};
+use crate::walk::keys::{Key, Keys};
+use crate::walk::vectors::Vectors;
+use crate::wire::{self, Tag};
 
-pub const HALF_BYTES: usize = 64;
+pub const BLOCK_BYTES: usize = 64;
 /// The longest field, with its header, that can have a shape.
-pub const MAX_BYTES: usize = 2 * HALF_BYTES;
+pub const MAX_BYTES: usize = 8 * BLOCK_BYTES;
 
+/// A part of a form: the bits that decide how a field is counted. Those are all of each tag,
+/// length and key, and the high bit of each byte of a varint. The patterns of a form's blocks are
+/// themselves such a field, whose other bits are 0.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Half {
-    mask: [u8; HALF_BYTES],
-    pattern: [u8; HALF_BYTES],
+pub struct Block {
+    mask: [u8; BLOCK_BYTES],
+    pattern: [u8; BLOCK_BYTES],
 }
 
-impl Half {
+impl Block {
     #[inline(always)]
-    fn fits(&self, bytes: &[u8; HALF_BYTES]) -> bool {
-        // This has no branches, so that it becomes vector instructions.
-        let differences = (0..HALF_BYTES).map(|at| bytes[at] & self.mask[at] ^ self.pattern[at]);
-        differences.fold(0, |any, one| any | one) == 0
+    pub fn fits(&self, vectors: Vectors, bytes: &[u8; BLOCK_BYTES]) -> bool {
+        vectors.matches(bytes, &self.mask, &self.pattern)
     }
 }
 
-/// The bits that decide how a field is counted: all of each tag and length, and the high bit of
-/// each byte of a varint. The pattern is itself such a field, whose other bits are 0.
-#[derive(Clone, Copy)]
-pub struct Form([Half; 2]);
-
-/// A form that is being found.
-struct Tracing<'a, 'p> {
-    paths: &'a Paths<'p>,
+/// The mask of one field, and the nodes that it counts at.
+pub struct Form<'a> {
     bytes: &'a [u8],
+    /// The position of the first byte, by which interned keys are found.
+    position: u64,
     mask: [u8; MAX_BYTES],
+    /// The node of the field and of each field in it, in the order of their tags.
+    pub nodes: Vec<Traced>,
 }
 
-impl Form {
+#[derive(Clone, Copy)]
+pub struct Traced {
+    node: NodeId,
+    is_entered: bool,
+}
+
+impl<'a> Form<'a> {
     /// The form of `bytes`, an occurrence of `node`, if all in it needs no more than counting.
-    pub fn of(paths: &Paths, node: NodeId, bytes: &[u8]) -> Option<Self> {
-        let mut tracing = Tracing { paths, bytes, mask: [0; MAX_BYTES] };
-        tracing.fields(paths.tally[node].parent, 0..bytes.len())?;
-        let half = |start: usize| {
-            let mask = std::array::from_fn(|at| tracing.mask[start + at]);
-            let pattern = std::array::from_fn(|at| bytes.get(start + at).unwrap_or(&0) & mask[at]);
-            Half { mask, pattern }
-        };
-        Some(Self([half(0), half(HALF_BYTES)]))
+    pub fn of(
+        paths: &Paths,
+        keys: &mut Keys,
+        node: NodeId,
+        (bytes, position): (&'a [u8], u64),
+    ) -> Option<Self> {
+        let mut form = Self { bytes, position, mask: [0; MAX_BYTES], nodes: Vec::new() };
+        form.trace(paths, keys, paths.tally[node].parent, 0..bytes.len()).map(|()| form)
     }
 
-    /// Whether the field at the start of `bytes` has this form. `is_long` says whether that field
-    /// reaches into the second half.
-    #[inline(always)]
-    pub fn fits(&self, bytes: &[[u8; HALF_BYTES]; 2], is_long: bool) -> bool {
-        self.0[0].fits(&bytes[0]) && (!is_long || self.0[1].fits(&bytes[1]))
-    }
-
-    /// A bit for each of the first `length` bytes whose high bit is set, but means nothing here.
-    pub fn stray_high_bits(&self, bytes: &[u8]) -> u128 {
-        let mask = self.0.iter().flat_map(|half| half.mask);
-        let strays = bytes.iter().zip(mask).map(|(byte, mask)| u128::from((byte & !mask) >> 7));
-        strays.enumerate().fold(0, |bits, (at, bit)| bits | bit << at)
-    }
-
-    /// Counts `times` occurrences of `node` that have this form.
-    pub fn count(&self, paths: &mut Paths, node: NodeId, times: u64) {
-        let pattern = self.0.map(|half| half.pattern);
-        if let Ok(field) = wire::field(pattern.as_flattened()) {
-            count_field(paths, node, &field, times);
-        }
-    }
-}
-
-impl Tracing<'_, '_> {
-    fn fields(&mut self, parent: NodeId, Range { start: mut at, end }: Range<usize>) -> Option<()> {
-        while at < end {
-            let field = wire::field(&self.bytes[at..end]).ok()?;
-            let node = self.paths.tally.find(parent, &Step::Field(field.tag))?;
-            let rule = Some(&self.paths[node]).filter(|it| it.hook == Hook::None)?;
-            let payload = at + field.bytes - field.payload.len()..at + field.bytes;
-            self.mask[at..payload.start].fill(0xff);
+    fn trace(
+        &mut self,
+        paths: &Paths,
+        keys: &mut Keys,
+        parent: NodeId,
+        range: Range<usize>,
+    ) -> Option<()> {
+        let mut at = range.start;
+        while at < range.end {
+            let (tag, payload) = self.mask_layout(at..range.end)?;
+            let node = paths.tally.find(parent, &Step::Field(tag))?;
+            // The names in the outermost field have been resolved, or it would not be looked up.
+            if paths[node].hook != Hook::None && at > 0 {
+                return None;
+            }
             at = payload.end;
-            match (rule.action, field.tag.wire_type()) {
-                (_, wire::START_GROUP) | (Action::Guess | Action::Split(_), _) => return None,
-                (Action::Enter, _) => self.fields(node, payload)?,
-                (Action::Skip, wire::VARINT) => self.mask[payload].fill(0x80),
-                (Action::Skip, _) => {}
+            let node = self.follow_splits(paths, keys, node, payload.clone())?;
+            self.nodes.push(Traced { node, is_entered: paths[node].action == Action::Enter });
+            match paths[node].action {
+                Action::Guess | Action::Split(_) => return None,
+                Action::Enter => self.trace(paths, keys, node, payload)?,
+                Action::Skip => {}
             }
         }
         Some(())
     }
+
+    /// Masks what decides the extent of the first field in `range`, and returns its tag and payload.
+    fn mask_layout(&mut self, range: Range<usize>) -> Option<(Tag, Range<usize>)> {
+        let field =
+            wire::field(&self.bytes[range.clone()]).ok().filter(|it| !it.tag.starts_group())?;
+        let end = range.start + field.bytes;
+        let payload = end - field.payload.len()..end;
+        self.mask[range.start..payload.start].fill(0xff);
+        if field.tag.wire_type() == wire::VARINT {
+            self.mask[payload.clone()].iter_mut().for_each(|bits| *bits |= 0x80);
+        }
+        Some((field.tag, payload))
+    }
+
+    /// The node of the message's value. The mask is widened so that only that value fits.
+    fn follow_splits(
+        &mut self,
+        paths: &Paths,
+        keys: &mut Keys,
+        mut node: NodeId,
+        payload: Range<usize>,
+    ) -> Option<NodeId> {
+        while let Some(split) = paths.split_at(node) {
+            let (message, position) =
+                (&self.bytes[payload.clone()], self.position + payload.start as u64);
+            let key =
+                Key::of((split, &paths.plan.definitions), &mut keys.resolver, message, position);
+            node = keys.settled.find(node, key.bytes)?;
+            if let Some(key) = key.bytes.filter(|_| !key.is_interned) {
+                self.mask[key.as_ptr().addr() - self.bytes.as_ptr().addr()..][..key.len()]
+                    .fill(0xff);
+            }
+            self.mask_way_to_key(payload.clone(), &split.key.numbers_on_the_way()?)?;
+        }
+        Some(node)
+    }
+
+    /// Masks the layout of a message, and of those in it along `numbers`. The key is found by that
+    /// layout, even where `--depth` keeps the message from being entered.
+    fn mask_way_to_key(&mut self, range: Range<usize>, numbers: &[u32]) -> Option<()> {
+        let mut at = range.start;
+        while at < range.end {
+            let (tag, payload) = self.mask_layout(at..range.end)?;
+            at = payload.end;
+            if let [number, deeper @ ..] = numbers
+                && tag == Tag::new(*number, wire::LENGTH)
+            {
+                self.mask_way_to_key(payload, deeper)?;
+            }
+        }
+        Some(())
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.bytes.chunks(BLOCK_BYTES).zip(self.mask.as_chunks().0).map(|(bytes, &mask)| {
+            let mut pattern = mask;
+            pattern.iter_mut().zip(bytes).for_each(|(mask, byte)| *mask &= byte);
+            Block { mask, pattern }
+        })
+    }
+
+    /// A bit for each of up to 64 bytes from `start` whose high bit means nothing here, but lies in
+    /// a payload that has one set. The other bytes of such a payload are likely to vary too.
+    pub fn stray_high_bits(&self, start: usize) -> u64 {
+        let (mut bits, mut at) = (0, 0);
+        for run in self.mask[..self.bytes.len()].chunk_by(|a, b| (*a == 0) == (*b == 0)) {
+            if run[0] == 0 && !self.bytes[at..at + run.len()].is_ascii() {
+                let within = at.max(start)..(at + run.len()).min(start + BLOCK_BYTES);
+                bits = within.fold(bits, |bits, at| bits | 1 << (at - start));
+            }
+            at += run.len();
+        }
+        bits
+    }
 }
 
-fn count_field(paths: &mut Paths, node: NodeId, field: &wire::Field, times: u64) {
+/// Counts `times` fields of the form that `nodes` and `blocks` begin with.
+pub fn count(tally: &mut Tally, nodes: &[Traced], blocks: &[Block], times: u64) {
+    let mut pattern = [[0; BLOCK_BYTES]; MAX_BYTES / BLOCK_BYTES];
+    pattern.iter_mut().zip(blocks).for_each(|(bytes, block)| *bytes = block.pattern);
+    let field = wire::field(pattern.as_flattened()).expect("a pattern is a whole field");
+    count_field(tally, &mut nodes.iter(), &field, times);
+}
+
+fn count_field(
+    tally: &mut Tally,
+    nodes: &mut std::slice::Iter<Traced>,
+    field: &wire::Field,
+    times: u64,
+) {
+    let &Traced { node, is_entered } = nodes.next().expect("a form has a node for each field");
     let header_of = |field: &wire::Field| (field.bytes - field.payload.len()) as u64;
-    paths.tally.count(node, header_of(field), field.payload.len() as u64, times);
-    // A guess may have been refuted since the form was found. Then nothing in it counts.
-    if paths[node].action == Action::Enter {
+    tally.count(node, header_of(field), field.payload.len() as u64, times);
+    if is_entered {
         let mut headers = 0;
         for inner in wire::fields(field.payload) {
-            let child = paths.tally.find(node, &Step::Field(inner.tag));
-            count_field(paths, child.expect("a form has only known paths"), &inner, times);
+            count_field(tally, nodes, &inner, times);
             headers += header_of(&inner);
         }
-        paths.tally.count_child_headers(node, headers, times);
+        tally.count_child_headers(node, headers, times);
     }
 }

@@ -15,6 +15,7 @@ use std::ops::Range;
 use self::shapes::Shapes;
 use self::slots::{Slot, Slots};
 use super::counter::MAX_JOURNAL_BYTES;
+use super::keys::Keys;
 use super::vectors::Vectors;
 use crate::plan::Paths;
 use crate::probe::{Occurrence, Watcher};
@@ -24,8 +25,6 @@ use crate::wire;
 /// A tag of up to three bytes and the ten bytes of a varint fit, so one bounds check serves.
 const LOOKAHEAD: usize = 16;
 const CONTINUATION_BITS: u64 = 0x8080_8080_8080_8080;
-/// A shorter message has too few fields to gain from a shape.
-const MIN_SHAPE_BYTES: usize = 6;
 
 /// Bytes in memory, and where they lie in the input.
 #[derive(Clone, Copy)]
@@ -149,7 +148,7 @@ impl FastPath {
     /// Moves all that slots and shapes have counted to the tally.
     pub fn flush(&mut self, paths: &mut Paths) {
         self.slots.release_all(&mut paths.tally);
-        self.shapes.flush(paths);
+        self.shapes.flush(&mut paths.tally);
     }
 
     /// Goes on until a field or the end of a message needs the slow path, or the watcher is full.
@@ -159,18 +158,25 @@ impl FastPath {
         &mut self,
         bytes: Bytes,
         position: &mut Position,
-        paths: &mut Paths,
-        watcher: &mut W,
+        (paths, watcher): (&mut Paths, &mut W),
+        keys: &mut Keys,
     ) {
         let Self { vectors, slots, shapes, levels, depth } = self;
         let start = position.at;
-        (*position, *depth) = vectors.run_with(
-            #[inline(always)]
-            |vectors| {
-                let (here, depth) = (*position, *depth);
-                Loop { vectors, bytes, here, slots, shapes, levels, depth, paths, watcher }.run()
-            },
-        );
+        let (vectors, here, entered) = (*vectors, *position, *depth);
+        (*position, *depth) = Loop {
+            vectors,
+            bytes,
+            here,
+            slots,
+            shapes,
+            levels,
+            depth: entered,
+            paths,
+            watcher,
+            keys,
+        }
+        .run();
         shapes.advance(position.at - start);
     }
 }
@@ -185,6 +191,7 @@ struct Loop<'a, 'p, W> {
     depth: usize,
     paths: &'a mut Paths<'p>,
     watcher: &'a mut W,
+    keys: &'a mut Keys,
 }
 
 impl<W: Watcher> Loop<'_, '_, W> {
@@ -204,18 +211,22 @@ impl<W: Watcher> Loop<'_, '_, W> {
                     .cells
                     .increment(level.first_header_cell, self.here.child_headers as usize);
                 self.watcher.leave(self.paths, &level.occurrence);
-                (self.here, self.depth) = (level.outer, self.depth - 1);
+                let Position { at, end, base_key, child_headers } = level.outer;
+                (self.here, self.depth) =
+                    (Position { at, end, base_key, child_headers }, self.depth - 1);
             } else {
                 break;
             }
         }
-        (self.here, self.depth)
+        let Position { at, end, base_key, child_headers } = self.here;
+        (Position { at, end, base_key, child_headers }, self.depth)
     }
 
     /// Counts nothing if it returns `None`, and neither do the functions below.
     #[inline(always)]
     fn field(&mut self) -> Option<()> {
         let ahead: &[u8; LOOKAHEAD] = self.bytes.data.get(self.here.at..)?.first_chunk()?;
+
         if ahead[0] < 0x80 {
             self.tagged::<1>(ahead)
         } else if ahead[1] < 0x80 {
@@ -258,13 +269,17 @@ impl<W: Watcher> Loop<'_, '_, W> {
         }
         if !W::IS_ACTIVE
             && slot.header_cells > 0
-            && (MIN_SHAPE_BYTES..=form::MAX_BYTES).contains(&(header + payload))
-            && self.shapes.is_worth_trying(node)
-            && let Some(bytes) = self.bytes.data[at..].first_chunk()
-            && self.shapes.count(self.vectors, self.paths, node, (bytes, header + payload))
+            && self.shapes.is_worth_trying(node, at, header + payload)
+            && let counted = self.shapes.count_run::<TAG_BYTES>(
+                self.vectors,
+                (self.paths, self.keys),
+                node,
+                (&self.bytes, at..end),
+            )
+            && counted.end > at
         {
-            (self.here.at, self.here.child_headers) =
-                (next, self.here.child_headers + header as u64);
+            self.here.at = counted.end;
+            self.here.child_headers += counted.headers;
             return Some(());
         }
         let Slot { payload_cells, first_header_cell, header_cells, .. } = *slot;

@@ -82,14 +82,17 @@ impl Slots {
     #[inline]
     pub fn offer(&mut self, paths: &mut Paths, id: NodeId) {
         let (node, rule) = (&paths.tally[id], &paths[id]);
-        let header_cells = match rule.action {
-            Action::Skip => 0,
-            Action::Enter if node.child_headers.length > 0 => node.child_headers.length,
+        let (payload_cells, header_cells) = match (rule.action, rule.hook) {
+            _ if node.tag.starts_group() => return,
+            // Without cells, a message is counted by its shape or left to the slow path.
+            (Action::Split(_), Hook::None) | (_, Hook::InternedNames) => (0, 1),
+            _ if node.payloads.length == 0 || rule.hook != Hook::None => return,
+            (Action::Skip, _) => (node.payloads.length, 0),
+            (Action::Enter, _) if node.child_headers.length > 0 => {
+                (node.payloads.length, node.child_headers.length)
+            }
             _ => return,
         };
-        if node.payloads.length == 0 || rule.hook != Hook::None || node.tag.starts_group() {
-            return;
-        }
         let Some(key) = key(&paths.tally, id) else { return };
         let slot = Slot {
             key,
@@ -97,7 +100,7 @@ impl Slots {
             node: id,
             first_payload_cell: node.payloads.first,
             first_header_cell: node.child_headers.first,
-            payload_cells: node.payloads.length,
+            payload_cells,
             header_cells,
         };
         if let Some(old) = self.find(key) {

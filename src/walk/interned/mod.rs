@@ -5,7 +5,6 @@
 
 mod table;
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -23,10 +22,23 @@ pub struct SharedNames {
 /// The interned keys of some messages.
 #[derive(Default)]
 pub struct Names {
-    /// The position of each message's payload, in rising order, and where its name is in `text`.
-    uses: Vec<(u64, Option<Range<usize>>)>,
-    text: Vec<u8>,
+    /// The uses, in rising order of position.
+    uses: Vec<Use>,
+    texts: Vec<Box<[u8]>>,
 }
+
+struct Use {
+    /// The position of the payload of the message whose key this is.
+    position: u64,
+    /// The hash of the name, or `UNDEFINED`.
+    hash: u64,
+    /// The index of the name's text, if it has one.
+    text: usize,
+}
+
+// In place of a hash: there is no interned key, or its number has no name.
+const NO_USE: u64 = 0;
+const UNDEFINED: u64 = 1;
 
 /// One thread's view of the names.
 #[derive(Default)]
@@ -85,19 +97,23 @@ impl Resolver {
         let mut table = shared.table.lock().unwrap_or_else(PoisonError::into_inner);
         let mut names = Arc::into_inner(std::mem::take(&mut self.names)).unwrap_or_default();
         names.uses.clear();
-        names.text.clear();
-        let mut lost = 0;
+        names.texts.clear();
+        let (turn, mut lost) = (table.begin_turn(), 0);
         for mention in mentions {
             match mention {
                 Mention::Clear { sequence } => table.clear(sequence),
                 Mention::Define { sequence, id, name } => table.define(sequence, id, name),
                 Mention::Use { sequence, id, message } => {
-                    let name = table.name(sequence, id).map(|name| {
-                        names.text.extend_from_slice(name);
-                        names.text.len() - name.len()..names.text.len()
-                    });
-                    lost += u64::from(name.is_none() && table.has_forgotten());
-                    names.uses.push((position_of(message), name));
+                    let (hash, text) =
+                        table.name(sequence, id).map_or((UNDEFINED, usize::MAX), |name| {
+                            if name.copy.0 != turn {
+                                name.copy = (turn, names.texts.len());
+                                names.texts.push(name.text.clone());
+                            }
+                            (name.hash.max(UNDEFINED + 1), name.copy.1)
+                        });
+                    names.uses.push(Use { position: position_of(message), hash, text });
+                    lost += u64::from(hash == UNDEFINED && table.has_forgotten());
                 }
             }
         }
@@ -122,11 +138,28 @@ impl Resolver {
     /// If the message whose payload is at `position` has an interned key: its name, if it has one.
     #[inline]
     pub fn key_at(&mut self, position: u64) -> Option<Option<&[u8]>> {
-        let Names { uses, text } = &*self.names;
-        while uses.get(self.next_use)?.0 < position {
+        self.skip_to(position);
+        let next = self.names.uses.get(self.next_use).filter(|next| next.position == position)?;
+        Some(self.names.texts.get(next.text).map(|text| &**text))
+    }
+
+    /// A number that stands for the interned key, if any, in the field of `length` bytes at
+    /// `position`. There is none if the field holds several.
+    #[inline(always)]
+    pub fn name_within(&mut self, position: u64, length: usize) -> Option<u64> {
+        self.skip_to(position);
+        let is_within = |it: &Use| it.position < position + length as u64;
+        match &self.names.uses[self.next_use..] {
+            [_, second, ..] if is_within(second) => None,
+            [first, ..] => Some(if is_within(first) { first.hash } else { NO_USE }),
+            [] => Some(NO_USE),
+        }
+    }
+
+    #[inline(always)]
+    fn skip_to(&mut self, position: u64) {
+        while self.names.uses.get(self.next_use).is_some_and(|next| next.position < position) {
             self.next_use += 1;
         }
-        let (at, name) = &uses[self.next_use];
-        (*at == position).then(|| name.clone().map(|range| &text[range]))
     }
 }

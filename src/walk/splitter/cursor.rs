@@ -18,13 +18,11 @@ pub struct Cursor<'a> {
     pub batch_bytes: usize,
     /// The level of each open guess that is all plain text so far.
     plain_guesses: Vec<(usize, PlainSoFar)>,
-    /// Whether the last batch was made of small fields, as the next will then probably be.
-    is_dense: bool,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(source: Source<'a>, batch_bytes: usize) -> Self {
-        Self { source, batch_bytes, plain_guesses: Vec::new(), is_dense: false }
+        Self { source, batch_bytes, plain_guesses: Vec::new() }
     }
 
     pub fn position(&self) -> u64 {
@@ -103,13 +101,6 @@ impl<'a> Cursor<'a> {
     /// and none past `limit`. The window is refilled only if it holds none.
     pub fn scan(&mut self, limit: u64, scan: impl Fn(&[u8]) -> Extent) -> Extent {
         let wanted = (limit - self.position()).min(self.batch_bytes as u64) as usize;
-        let is_dense = self.is_dense;
-        let scan = |window: &[u8]| {
-            if is_dense {
-                prefetch(window);
-            }
-            scan(window)
-        };
         let at_hand = self.source.at_hand();
         let found = (at_hand.len() < wanted).then(|| scan(at_hand)).filter(|found| found.bytes > 0);
         found.unwrap_or_else(|| scan(self.source.peek(wanted)))
@@ -118,16 +109,33 @@ impl<'a> Cursor<'a> {
     /// Takes an `extent` that is at hand.
     pub fn take_batch(&mut self, extent: Extent, records: Option<Framer>) -> Batch<'a> {
         const SMALL_BYTES: usize = 1024;
-        self.is_dense = extent.bytes <= SMALL_BYTES * extent.count;
-        let offset = self.position();
-        Batch { bytes: self.take(extent.bytes), offset, records, is_dense: self.is_dense }
+        let (offset, is_dense) = (self.position(), extent.bytes <= SMALL_BYTES * extent.count);
+        Batch { bytes: self.take(extent.bytes), offset, records, is_dense }
     }
 }
 
-/// Brings `bytes` into the cache. Hopping from one small field to the next would wait for memory
-/// at every hop, while these loads all wait together.
-fn prefetch(bytes: &[u8]) {
-    const CACHE_LINE_BYTES: usize = 64;
-    let lines = bytes.as_chunks::<CACHE_LINE_BYTES>().0;
-    std::hint::black_box(lines.iter().fold(0, |any, line| any | line[0]));
+/// Brings a window into the cache ahead of a scan. Hopping from one small field to the next would
+/// wait for memory at every hop, while these loads wait together and beside the hops.
+#[derive(Default)]
+pub struct ReadAhead {
+    next: usize,
+    touched: u8,
+}
+
+impl ReadAhead {
+    /// Touches a few more cache lines, now that the scan has come to index `at`.
+    #[inline(always)]
+    pub fn touch(&mut self, window: &[u8], at: usize) {
+        const LINE: usize = 64;
+        const LINES_A_HOP: usize = 3;
+        const MOST_AHEAD: usize = 8192;
+        if let Some(lines) = window.get(self.next..self.next + LINES_A_HOP * LINE) {
+            self.touched |= (0..LINES_A_HOP).fold(0, |any, line| any | lines[line * LINE]);
+            self.next = (self.next + LINES_A_HOP * LINE).clamp(at, at + MOST_AHEAD);
+        }
+    }
+
+    pub fn finish(self) {
+        std::hint::black_box(self.touched);
+    }
 }

@@ -1,7 +1,7 @@
 //! The splitter inside an open message. It must find the same fields and the same damage as the
 //! walker does in a batch; the property tests hold it to that with batches of a few bytes.
 
-use super::cursor::Extent;
+use super::cursor::{Extent, ReadAhead};
 use super::{Batch, Decided, Piece, Splitter};
 use crate::input::framing::TO_THE_END;
 use crate::tally::{Cause, Unreadable};
@@ -13,7 +13,7 @@ const MAX_TRIED_GROUPS: usize = 8;
 
 /// The whole fields that `window` begins with.
 fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
-    let (mut at, mut count) = (0, 0);
+    let (mut at, mut count, mut ahead) = (0, 0, ReadAhead::default());
     loop {
         // Each hop waits for the one before, so the commonest forms are kept short.
         while let Some(&[tag @ 0x08..0x80, low, high]) = window.get(at..at + 3)
@@ -28,6 +28,7 @@ fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
                 break;
             }
             (at, count) = (next, count + 1);
+            ahead.touch(window, at);
         }
         let rest = &window[at..];
         if !with_groups && wire::header(rest).is_ok_and(|header| header.tag.starts_group()) {
@@ -36,6 +37,7 @@ fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
         let Ok(field) = wire::field(rest) else { break };
         (at, count) = (at + field.bytes, count + 1);
     }
+    ahead.finish();
     Extent { bytes: at, count }
 }
 

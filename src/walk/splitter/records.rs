@@ -1,6 +1,6 @@
 //! The splitter between root messages: the records of a framing.
 
-use super::cursor::Extent;
+use super::cursor::{Extent, ReadAhead};
 use super::{Piece, Splitter};
 use crate::compression::MAX_INFLATED_BYTES;
 use crate::input::Framing;
@@ -26,10 +26,13 @@ impl<'a, R> Splitter<'a, R> {
         }
         let (framer, offset) = (self.framer, self.position());
         let mut extent = self.cursor.scan(TO_THE_END, |window| {
-            framer.whole_records(window).fold(Extent::default(), |so_far, (at, record)| Extent {
-                bytes: at + record.bytes() as usize,
-                count: so_far.count + 1,
-            })
+            let (mut extent, mut ahead) = (Extent::default(), ReadAhead::default());
+            for (at, record) in framer.whole_records(window) {
+                extent = Extent { bytes: at + record.bytes() as usize, count: extent.count + 1 };
+                ahead.touch(window, at);
+            }
+            ahead.finish();
+            extent
         });
         if extent.bytes == 0 {
             match framer.record(self.cursor.peek(MAX_PREFIX_BYTES as u64)) {
