@@ -50,6 +50,18 @@ impl Vectors {
         portably(job)
     }
 
+    /// Asks for the cache line of `bytes[at]`, which may lie past their end, without waiting for it.
+    #[inline(always)]
+    pub fn prefetch(self, bytes: &[u8], at: usize) {
+        let _address = bytes.as_ptr().wrapping_add(at);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 processor has the instruction, and it faults at no address. Safe
+        // code can only load, which waits.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast())
+        };
+    }
+
     /// Whether the bits of `bytes` that `mask` picks are those of `pattern`.
     #[inline(always)]
     pub fn matches(self, bytes: &[u8; 64], mask: &[u8; 64], pattern: &[u8; 64]) -> bool {

@@ -52,16 +52,27 @@ pub fn scan_packet<'a>(packet: &'a [u8], mentions: &mut Vec<Mention<'a>>) {
         mentions.push(Mention::Clear { sequence });
     }
     if interns {
-        let data = tagged(packet, INTERNED_DATA);
-        for entry in data.flat_map(|data| tagged(data.payload, EVENT_NAMES)) {
-            let id = tagged(entry.payload, IID).last().and_then(|iid| iid.varint()).unwrap_or(0);
-            if let Some(name) = tagged(entry.payload, INTERNED_NAME).last() {
-                mentions.push(Mention::Define { sequence, id, name: name.payload });
-            }
-        }
+        scan_interned_data(packet, sequence, mentions);
     }
     if mentions.len() > first_use + uses {
         mentions[first_use..].rotate_left(uses);
+    }
+}
+
+#[cold]
+fn scan_interned_data<'a>(packet: &'a [u8], sequence: u64, mentions: &mut Vec<Mention<'a>>) {
+    for data in tagged(packet, INTERNED_DATA) {
+        for entry in tagged(data.payload, EVENT_NAMES) {
+            let (mut id, mut name) = (0, None);
+            for field in wire::fields(entry.payload) {
+                match field.tag {
+                    IID => id = field.varint().unwrap_or(0),
+                    INTERNED_NAME => name = Some(field.payload),
+                    _ => {}
+                }
+            }
+            mentions.extend(name.map(|name| Mention::Define { sequence, id, name }));
+        }
     }
 }
 

@@ -29,12 +29,19 @@ impl Block {
     }
 }
 
+/// Eight bytes from after the first. They hold the length, and the payload's first tag and length.
+#[inline(always)]
+pub fn early_word(bytes: &[u8; MAX_BYTES]) -> u64 {
+    bytes[1..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word))
+}
+
 /// The mask of one field, and the nodes that it counts at.
 pub struct Form<'a> {
     bytes: &'a [u8],
     /// The position of the first byte, by which interned keys are found.
     position: u64,
     mask: [u8; MAX_BYTES],
+    binary_payloads: Vec<Range<usize>>,
     /// The node of the field and of each field in it, in the order of their tags.
     pub nodes: Vec<Traced>,
 }
@@ -53,7 +60,13 @@ impl<'a> Form<'a> {
         node: NodeId,
         (bytes, position): (&'a [u8], u64),
     ) -> Option<Self> {
-        let mut form = Self { bytes, position, mask: [0; MAX_BYTES], nodes: Vec::new() };
+        let mut form = Self {
+            bytes,
+            position,
+            mask: [0; MAX_BYTES],
+            binary_payloads: Vec::new(),
+            nodes: Vec::with_capacity(bytes.len() / 2),
+        };
         form.trace(paths, keys, paths.tally[node].parent, 0..bytes.len()).map(|()| form)
     }
 
@@ -78,7 +91,10 @@ impl<'a> Form<'a> {
             match paths[node].action {
                 Action::Guess | Action::Split(_) => return None,
                 Action::Enter => self.trace(paths, keys, node, payload)?,
-                Action::Skip => {}
+                Action::Skip
+                    if tag.wire_type() == wire::VARINT
+                        || self.bytes[payload.clone()].is_ascii() => {}
+                Action::Skip => self.binary_payloads.push(payload),
             }
         }
         Some(())
@@ -136,6 +152,10 @@ impl<'a> Form<'a> {
         Some(())
     }
 
+    pub fn early_word_mask(&self) -> u64 {
+        early_word(&self.mask)
+    }
+
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
         self.bytes.chunks(BLOCK_BYTES).zip(self.mask.as_chunks().0).map(|(bytes, &mask)| {
             let mut pattern = mask;
@@ -144,18 +164,12 @@ impl<'a> Form<'a> {
         })
     }
 
-    /// A bit for each of up to 64 bytes from `start` whose high bit means nothing here, but lies in
-    /// a payload that has one set. The other bytes of such a payload are likely to vary too.
-    pub fn stray_high_bits(&self, start: usize) -> u64 {
-        let (mut bits, mut at) = (0, 0);
-        for run in self.mask[..self.bytes.len()].chunk_by(|a, b| (*a == 0) == (*b == 0)) {
-            if run[0] == 0 && !self.bytes[at..at + run.len()].is_ascii() {
-                let within = at.max(start)..(at + run.len()).min(start + BLOCK_BYTES);
-                bits = within.fold(bits, |bits, at| bits | 1 << (at - start));
-            }
-            at += run.len();
-        }
-        bits
+    /// A bit for each of the 64 bytes from `start` whose high bit is likely to be the same in all
+    /// fields of this form. Those in a payload that is not ASCII, such as a `fixed64`, are not.
+    pub fn steady_high_bits(&self, start: usize) -> u64 {
+        let from = |at: usize| u64::MAX.unbounded_shl(at.saturating_sub(start) as u32);
+        let payloads = self.binary_payloads.iter();
+        payloads.fold(!from(self.bytes.len()), |bits, it| bits & !(from(it.start) & !from(it.end)))
     }
 }
 

@@ -6,6 +6,7 @@
 //! stack of messages, which the slow path shares, so that all its state stays in registers.
 
 mod form;
+mod shape_table;
 mod shapes;
 mod slots;
 
@@ -181,6 +182,7 @@ impl FastPath {
     }
 }
 
+/// The state of one run. No closure may borrow it: one that is not inlined keeps it all in memory.
 struct Loop<'a, 'p, W> {
     vectors: Vectors,
     bytes: Bytes<'a>,
@@ -197,9 +199,15 @@ struct Loop<'a, 'p, W> {
 impl<W: Watcher> Loop<'_, '_, W> {
     #[inline(always)]
     fn run(mut self) -> (Position, usize) {
+        let Some(last_start) = self.bytes.data.len().checked_sub(LOOKAHEAD) else {
+            return (self.here, self.depth);
+        };
         loop {
             if self.here.at < self.here.end {
-                if self.watcher.part_bytes() > MAX_JOURNAL_BYTES || self.field().is_none() {
+                if self.here.at > last_start
+                    || self.watcher.part_bytes() > MAX_JOURNAL_BYTES
+                    || self.field().is_none()
+                {
                     cold_path();
                     break;
                 }
@@ -211,21 +219,18 @@ impl<W: Watcher> Loop<'_, '_, W> {
                     .cells
                     .increment(level.first_header_cell, self.here.child_headers as usize);
                 self.watcher.leave(self.paths, &level.occurrence);
-                let Position { at, end, base_key, child_headers } = level.outer;
-                (self.here, self.depth) =
-                    (Position { at, end, base_key, child_headers }, self.depth - 1);
+                (self.here, self.depth) = (level.outer, self.depth - 1);
             } else {
                 break;
             }
         }
-        let Position { at, end, base_key, child_headers } = self.here;
-        (Position { at, end, base_key, child_headers }, self.depth)
+        (self.here, self.depth)
     }
 
     /// Counts nothing if it returns `None`, and neither do the functions below.
     #[inline(always)]
     fn field(&mut self) -> Option<()> {
-        let ahead: &[u8; LOOKAHEAD] = self.bytes.data.get(self.here.at..)?.first_chunk()?;
+        let ahead: &[u8; LOOKAHEAD] = self.bytes.data[self.here.at..].first_chunk()?;
 
         if ahead[0] < 0x80 {
             self.tagged::<1>(ahead)
@@ -251,7 +256,10 @@ impl<W: Watcher> Loop<'_, '_, W> {
         // Groups and invalid tags have no slots, so the even wire types are varint and length.
         let wire_type = u32::from(tag[0] & 7);
         if wire_type == wire::VARINT && after_tag[0] < 0x80 {
-            (at + TAG_BYTES < end).then(|| slot.pending += 1)?;
+            if at + TAG_BYTES >= end {
+                return None;
+            }
+            slot.pending += 1;
             self.pass_leaf(node, TAG_BYTES, 0, 1);
             return Some(());
         } else if wire_type == wire::VARINT {
@@ -274,7 +282,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
                 self.vectors,
                 (self.paths, self.keys),
                 node,
-                (&self.bytes, at..end),
+                (self.bytes, at..end),
             )
             && counted.end > at
         {
@@ -318,10 +326,12 @@ impl<W: Watcher> Loop<'_, '_, W> {
         header: usize,
         payload: usize,
     ) -> Option<()> {
-        (self.here.at + header + payload <= self.here.end).then(|| {
-            self.paths.tally.cells.increment(first_cell, payload);
-            self.pass_leaf(node, header, 0, payload);
-        })
+        if self.here.at + header + payload > self.here.end {
+            return None;
+        }
+        self.paths.tally.cells.increment(first_cell, payload);
+        self.pass_leaf(node, header, 0, payload);
+        Some(())
     }
 
     #[inline(always)]

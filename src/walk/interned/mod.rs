@@ -24,7 +24,7 @@ pub struct SharedNames {
 pub struct Names {
     /// The uses, in rising order of position.
     uses: Vec<Use>,
-    texts: Vec<Box<[u8]>>,
+    texts: Vec<Arc<[u8]>>,
 }
 
 struct Use {
@@ -106,11 +106,11 @@ impl Resolver {
                 Mention::Use { sequence, id, message } => {
                     let (hash, text) =
                         table.name(sequence, id).map_or((UNDEFINED, usize::MAX), |name| {
-                            if name.copy.0 != turn {
-                                name.copy = (turn, names.texts.len());
+                            if name.handed_out.0 != turn {
+                                name.handed_out = (turn, names.texts.len());
                                 names.texts.push(name.text.clone());
                             }
-                            (name.hash.max(UNDEFINED + 1), name.copy.1)
+                            (name.hash.max(UNDEFINED + 1), name.handed_out.1)
                         });
                     names.uses.push(Use { position: position_of(message), hash, text });
                     lost += u64::from(hash == UNDEFINED && table.has_forgotten());

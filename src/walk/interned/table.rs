@@ -1,5 +1,7 @@
 //! The names that the sequences of one input have interned so far, in bounded memory.
 
+use std::sync::Arc;
+
 use ahash::AHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -10,10 +12,10 @@ const SEQUENCE_BYTES: usize = 320;
 const NAME_BYTES: usize = 112;
 
 pub struct Name {
-    pub text: Box<[u8]>,
+    pub text: Arc<[u8]>,
     pub hash: u64,
-    /// The turn in which the text was last copied out, and the index that it got there.
-    pub copy: (u64, usize),
+    /// The turn in which the text was last handed out, and the index that it got there.
+    pub handed_out: (u64, usize),
 }
 
 #[derive(Default)]
@@ -60,7 +62,7 @@ impl NameTable {
         if sequence.bytes + name.len() < MAX_BYTES * 2 / 3 {
             sequence
                 .names
-                .insert(id, Name { text: name.into(), hash: xxh3_64(name), copy: (0, 0) });
+                .insert(id, Name { text: name.into(), hash: xxh3_64(name), handed_out: (0, 0) });
             sequence.bytes += name.len() + NAME_BYTES;
         } else {
             self.has_forgotten = true;
