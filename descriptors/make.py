@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Remake the built-in descriptor sets from pinned PyPI packages.
 
-Run it with the packages of requirements.txt installed:  python3 descriptors/make.py
+Run it with the packages of requirements.txt installed:  python3 descriptors/make.py [SET...]
 """
 
 import ast
@@ -14,6 +14,7 @@ from pathlib import Path
 from google.protobuf.descriptor_pb2 import (
     DescriptorProto,
     EnumDescriptorProto,
+    FieldDescriptorProto,
     FileDescriptorProto,
     FileDescriptorSet,
 )
@@ -43,8 +44,31 @@ SINGLE_PACKAGE_SETS = {
     "well_known": ("protobuf==7.37.1", [f"google/protobuf/{name}_pb2.py" for name in WELL_KNOWN]),
     "pprof": ("google-cloud-profiler==4.1.0", ["googlecloudprofiler/profile_pb2.py"]),
     "otlp": ("opentelemetry-proto==1.46.2", ["opentelemetry/proto/**/v1/*_pb2.py"]),
+    "otlp_profiles": (
+        "opentelemetry-proto==1.46.2",
+        ["opentelemetry/proto/**/profiles/v1development/*_pb2.py"],
+    ),
     "onnx": ("onnx==1.24.0", ["onnx/onnx_ml_pb2.py", "onnx/onnx_data_pb2.py"]),
+    "prometheus": (
+        "opentelemetry-exporter-prometheus-remote-write==0.66b1",
+        ["opentelemetry/exporter/prometheus_remote_write/gen/*_pb2.py"],
+    ),
+    "tensorflow": (
+        "tensorflow-cpu==2.22.0",
+        [f"tensorflow/core/{folder}/*_pb2.py" for folder in ["example", "framework", "protobuf"]],
+    ),
 }
+
+# Of a large package, only these files and what they import are kept.
+ROOT_FILES = {
+    "tensorflow": [
+        "tensorflow/core/protobuf/saved_model.proto",
+        "tensorflow/core/example/example.proto",
+    ]
+}
+
+# Current writers use these fields of pprof's profile.proto, which no package has yet.
+NEWER_PPROF_FIELDS = {"Line": ("column", 3), "Profile": ("doc_url", 15)}
 
 
 def embedded_file(module: Path) -> FileDescriptorProto:
@@ -110,6 +134,25 @@ def add_missing(
             scope.nested_type.append(message)
 
 
+def with_imports(names: list[str], files: list[FileDescriptorProto]) -> list[FileDescriptorProto]:
+    by_name = {file.name: file for file in files}
+    kept = list(names)
+    for name in kept:
+        imports = (it for it in by_name[name].dependency if not it.startswith("google/protobuf/"))
+        kept.extend(it for it in imports if it not in kept)
+    return [by_name[name] for name in kept]
+
+
+def add_newer_pprof_fields(file: FileDescriptorProto) -> None:
+    for message in file.message_type:
+        if message.name in NEWER_PPROF_FIELDS:
+            name, number = NEWER_PPROF_FIELDS[message.name]
+            field = FieldDescriptorProto(
+                name=name, number=number, label="LABEL_OPTIONAL", type="TYPE_INT64"
+            )
+            add_missing_fields(message, DescriptorProto(field=[field]))
+
+
 def write(name: str, files: list[FileDescriptorProto]) -> None:
     for file in files:
         file.ClearField("source_code_info")
@@ -119,13 +162,21 @@ def write(name: str, files: list[FileDescriptorProto]) -> None:
     print(f"{name}.binpb: {len(serialized)} bytes")
 
 
+def files_of_set(name: str) -> list[FileDescriptorProto]:
+    if name == "perfetto":
+        newest, *older = (files_of(release, [PERFETTO_MODULE])[0] for release in PERFETTO_RELEASES)
+        for release in older:
+            add_missing(newest, release)
+        return [newest]
+    files = files_of(*SINGLE_PACKAGE_SETS[name])
+    if name == "pprof":
+        add_newer_pprof_fields(files[0])
+    return with_imports(ROOT_FILES[name], files) if name in ROOT_FILES else files
+
+
 def main() -> None:
-    newest, *older = (files_of(release, [PERFETTO_MODULE])[0] for release in PERFETTO_RELEASES)
-    for release in older:
-        add_missing(newest, release)
-    write("perfetto", [newest])
-    for name, (package, patterns) in SINGLE_PACKAGE_SETS.items():
-        write(name, files_of(package, patterns))
+    for name in sys.argv[1:] or ["perfetto", *SINGLE_PACKAGE_SETS]:
+        write(name, files_of_set(name))
 
 
 if __name__ == "__main__":

@@ -1,20 +1,221 @@
-//! gzip, zlib and zstd, recognised by content.
+//! The codecs: how each is recognised and read.
 
 use std::fmt;
 use std::io::{self, BufRead, Read};
 
-use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
+use flate2::bufread::{GzDecoder, ZlibDecoder};
 
-/// The most that one compressed field is inflated to.
+/// The most that one compressed field, or one Snappy block, is inflated to.
 pub const MAX_INFLATED_BYTES: usize = 256 << 20;
 
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
+/// The largest window that the format's own tool writes, with `--long=31`.
+const ZSTD_MAX_WINDOW_LOG: u32 = if usize::BITS < 64 { 30 } else { 31 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Codec {
+/// How the bytes of an input are compressed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compression {
+    /// The codec is found from the start of each input.
+    #[default]
+    Auto,
+    /// The bytes are not compressed.
+    None,
+    /// gzip, with any number of members.
     Gzip,
+    /// zlib, which HTTP calls `deflate`.
     Zlib,
+    /// zstd, with any number of frames.
     Zstd,
+    /// Snappy, framed or as one block.
+    Snappy,
+}
+
+impl Compression {
+    /// Each, with its name on the command line.
+    pub(crate) const NAMES: [(&str, Self); 6] = [
+        ("auto", Self::Auto),
+        ("none", Self::None),
+        ("gzip", Self::Gzip),
+        ("zlib", Self::Zlib),
+        ("zstd", Self::Zstd),
+        ("snappy", Self::Snappy),
+    ];
+}
+
+impl fmt::Display for Compression {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(Self::NAMES[*self as usize].0)
+    }
+}
+
+/// What the first bytes of something say about a codec.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sign {
+    No,
+    /// They could begin it, but also a message, so only decoding can tell.
+    Possible,
+    Certain,
+    /// Only this many bytes can tell.
+    Needs(usize),
+}
+
+type Compressed<'a> = Box<dyn BufRead + Send + 'a>;
+type Plain<'a> = Box<dyn Read + Send + 'a>;
+
+#[derive(Debug)]
+pub struct Codec {
+    pub compression: Compression,
+    pub sign: fn(&[u8]) -> Sign,
+    open: for<'a> fn(Compressed<'a>) -> io::Result<Plain<'a>>,
+}
+
+pub const CODECS: [Codec; 5] = [
+    Codec {
+        compression: Compression::Gzip,
+        sign: |head| magic(head, b"\x1f\x8b\x08"),
+        open: |input| Ok(Members::reader(input, GzDecoder::new, GzDecoder::into_inner)),
+    },
+    Codec {
+        compression: Compression::Zstd,
+        sign: zstd_sign,
+        open: |input| {
+            let mut decoder = zstd::Decoder::with_buffer(input)?;
+            decoder.window_log_max(ZSTD_MAX_WINDOW_LOG)?;
+            Ok(Box::new(decoder))
+        },
+    },
+    Codec {
+        compression: Compression::Snappy,
+        sign: |head| magic(head, b"\xff\x06\0\0sNaPpY"),
+        open: |input| Ok(Box::new(snap::read::FrameDecoder::new(input))),
+    },
+    Codec {
+        compression: Compression::Zlib,
+        sign: zlib_sign,
+        open: |input| Ok(Members::reader(input, ZlibDecoder::new, ZlibDecoder::into_inner)),
+    },
+    Codec {
+        compression: Compression::Snappy,
+        sign: snappy_block_sign,
+        open: |input| Ok(Box::new(SnappyBlock { input: Some(input), plain: <_>::default() })),
+    },
+];
+
+fn magic(head: &[u8], magic: &[u8]) -> Sign {
+    if head.starts_with(magic) { Sign::Certain } else { Sign::No }
+}
+
+fn zlib_sign(head: &[u8]) -> Sign {
+    match *head {
+        [method, flags, ..]
+            if method & 0x8f == 8 && u16::from_be_bytes([method, flags]) % 31 == 0 =>
+        {
+            Sign::Possible
+        }
+        _ => Sign::No,
+    }
+}
+
+/// Skippable frames may come first, and their magic could begin a message.
+fn zstd_sign(head: &[u8]) -> Sign {
+    let mut at = 0_usize;
+    loop {
+        match head.get(at..).unwrap_or_default() {
+            &[0x50..=0x5f, 0x2a, 0x4d, 0x18, a, b, c, d, ..] => {
+                at = at.saturating_add(8).saturating_add(u32::from_le_bytes([a, b, c, d]) as usize);
+            }
+            rest if at > 0 && rest.len() < 8 && !rest.starts_with(ZSTD_MAGIC) => {
+                return Sign::Needs(at.saturating_add(8));
+            }
+            rest => return magic(rest, ZSTD_MAGIC),
+        }
+    }
+}
+
+/// A block has no magic. It is possible if it decodes, or does so until the bytes run out.
+fn snappy_block_sign(head: &[u8]) -> Sign {
+    /// Fewer bytes than this run out before they can go wrong.
+    const TELLING_BYTES: usize = 64;
+    let length = snap::raw::decompress_len(head).unwrap_or(0);
+    if !(1..=MAX_INFLATED_BYTES).contains(&length)
+        || head.len() > snap::raw::max_compress_len(length)
+    {
+        return Sign::No;
+    }
+    match snap::raw::Decoder::new().decompress_vec(head) {
+        Ok(_) => Sign::Possible,
+        Err(error) if has_run_out(&error) && head.len() >= TELLING_BYTES => Sign::Possible,
+        Err(_) => Sign::No,
+    }
+}
+
+fn has_run_out(error: &snap::Error) -> bool {
+    match *error {
+        snap::Error::Literal { len, dst_len, .. } => len <= dst_len,
+        snap::Error::CopyRead { .. } | snap::Error::HeaderMismatch { .. } => true,
+        _ => false,
+    }
+}
+
+/// Any part of a block may refer to any earlier one, so it is decoded whole on the first read.
+struct SnappyBlock<'a> {
+    input: Option<Compressed<'a>>,
+    plain: io::Cursor<Vec<u8>>,
+}
+
+impl Read for SnappyBlock<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let Some(mut input) = self.input.take() {
+            let length = snap::raw::decompress_len(input.fill_buf()?)?;
+            if length > MAX_INFLATED_BYTES {
+                return Err(io::Error::other(InflateError::TooLarge.to_string()));
+            }
+            let mut block = Vec::new();
+            input.take(snap::raw::max_compress_len(length) as u64 + 1).read_to_end(&mut block)?;
+            let plain = snap::raw::Decoder::new().decompress_vec(&block);
+            *self.plain.get_mut() = plain.map_err(|error| match has_run_out(&error) {
+                true => io::ErrorKind::UnexpectedEof.into(),
+                false => io::Error::from(error),
+            })?;
+        }
+        self.plain.read(buffer)
+    }
+}
+
+/// One stream after another. Zeros may follow each, as tapes and block devices leave them.
+struct Members<'a, D> {
+    decoder: Option<D>,
+    begin: fn(Compressed<'a>) -> D,
+    end: fn(D) -> Compressed<'a>,
+}
+
+impl<'a, D: Read + Send + 'a> Members<'a, D> {
+    fn reader(
+        input: Compressed<'a>,
+        begin: fn(Compressed<'a>) -> D,
+        end: fn(D) -> Compressed<'a>,
+    ) -> Plain<'a> {
+        Box::new(Self { decoder: Some(begin(input)), begin, end })
+    }
+}
+
+impl<D: Read> Read for Members<'_, D> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(decoder) = &mut self.decoder {
+            let count = decoder.read(buffer)?;
+            let Some(mut rest) =
+                self.decoder.take_if(|_| count == 0 && !buffer.is_empty()).map(self.end)
+            else {
+                return Ok(count);
+            };
+            while let zeros @ 1.. = rest.fill_buf()?.iter().take_while(|&&byte| byte == 0).count() {
+                rest.consume(zeros);
+            }
+            self.decoder = (!rest.fill_buf()?.is_empty()).then(|| (self.begin)(rest));
+        }
+        Ok(0)
+    }
 }
 
 #[derive(Debug)]
@@ -25,48 +226,26 @@ pub enum InflateError {
 }
 
 impl Codec {
-    /// The codec around a whole file. zlib is left out: its two bytes could begin a message.
-    pub fn of_file(head: &[u8]) -> Option<Self> {
-        if head.starts_with(b"\x1f\x8b\x08") {
-            return Some(Self::Gzip);
-        }
-        // Parallel compressors write a skippable frame first.
-        let first_frame = match *head {
-            [0x50..=0x5f, 0x2a, 0x4d, 0x18, a, b, c, d, ref rest @ ..] => {
-                rest.get(u32::from_le_bytes([a, b, c, d]) as usize..)?
-            }
-            _ => head,
-        };
-        first_frame.starts_with(ZSTD_MAGIC).then_some(Self::Zstd)
+    /// The codec whose magic `bytes` begin with.
+    pub fn by_magic(bytes: &[u8]) -> Option<&'static Self> {
+        // Only the first three have one, and looking for the others takes time.
+        CODECS[..3].iter().find(|codec| (codec.sign)(bytes) == Sign::Certain)
     }
 
-    /// The codec of bytes that are known to be compressed.
-    pub fn of_field(payload: &[u8]) -> Option<Self> {
-        match *payload {
-            [method, flags, ..]
-                if method & 0x8f == 8 && u16::from_be_bytes([method, flags]) % 31 == 0 =>
-            {
-                Some(Self::Zlib)
-            }
-            _ => Self::of_file(payload),
-        }
+    /// The codec of a field or record that is known to be compressed: gzip, zstd or zlib.
+    pub fn of_field(payload: &[u8]) -> Option<&'static Self> {
+        let mut codecs = CODECS.iter().filter(|codec| codec.compression != Compression::Snappy);
+        codecs.find(|codec| matches!((codec.sign)(payload), Sign::Certain | Sign::Possible))
     }
 
     /// Reads every member or frame of `compressed`.
-    pub fn reader<'a>(
-        self,
-        compressed: impl BufRead + Send + 'a,
-    ) -> io::Result<Box<dyn Read + Send + 'a>> {
-        Ok(match self {
-            Self::Gzip => Box::new(MultiGzDecoder::new(compressed)),
-            Self::Zlib => Box::new(ZlibDecoder::new(compressed)),
-            Self::Zstd => Box::new(zstd::Decoder::with_buffer(compressed)?),
-        })
+    pub fn reader<'a>(&self, compressed: impl BufRead + Send + 'a) -> io::Result<Plain<'a>> {
+        (self.open)(Box::new(compressed))
     }
 
     /// Appends to `inflated`, which never grows past `limit` by more than a byte.
     pub fn inflate(
-        self,
+        &self,
         compressed: &[u8],
         inflated: &mut Vec<u8>,
         limit: usize,
@@ -76,16 +255,6 @@ impl Codec {
             .and_then(|reader| reader.take(room + 1).read_to_end(inflated))
             .map_err(InflateError::Corrupt)?;
         if inflated.len() > limit { Err(InflateError::TooLarge) } else { Ok(()) }
-    }
-}
-
-impl fmt::Display for Codec {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Gzip => "gzip",
-            Self::Zlib => "zlib",
-            Self::Zstd => "zstd",
-        })
     }
 }
 
@@ -109,16 +278,17 @@ mod tests {
         let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
         encoder.write_all(&[7; 1000]).unwrap();
         let whole = encoder.finish().unwrap();
-        assert_eq!(Codec::of_field(&whole), Some(Codec::Zlib));
-        assert!(Codec::Zlib.inflate(&whole, &mut Vec::new(), 1000).is_ok());
+        let codec = Codec::of_field(&whole).unwrap();
+        assert!(codec.inflate(&whole, &mut Vec::new(), 1000).is_ok());
         for kept in 2..whole.len() {
-            assert!(Codec::Zlib.inflate(&whole[..kept], &mut Vec::new(), 1000).is_err(), "{kept}");
+            assert!(codec.inflate(&whole[..kept], &mut Vec::new(), 1000).is_err(), "{kept}");
         }
     }
 
     #[test]
     fn a_skippable_frame_alone_is_not_zstd() {
-        assert_eq!(Codec::of_file(b"P*M\x18\x01\0\0\0x\x28\xb5\x2f\xfd"), Some(Codec::Zstd));
-        assert_eq!(Codec::of_file(b"P*M\x18\x01\0\0\0x\x08\x01"), None);
+        assert_eq!(zstd_sign(b"P*M\x18\x01\0\0\0x\x28\xb5\x2f\xfd"), Sign::Certain);
+        assert_eq!(zstd_sign(b"P*M\x18\x01\0\0\0x\x08\x01"), Sign::Needs(17));
+        assert_eq!(zstd_sign(b"P*M\x18\x01\0\0\0x\x08\x01\x08\x01\x08\x01\x08\x01"), Sign::No);
     }
 }

@@ -79,7 +79,7 @@ pub fn report(bytes: &[u8]) {
     assert!(Diff::new(&snapshot, &snapshot).ranked(all).0.next().is_none());
     let diff = Diff::new(&snapshot, &SAVED);
     tree::diff(&diff, all, TERMINAL, out).unwrap();
-    json::diff(&diff, all, out).unwrap();
+    json::diff(&diff, &[], all, out).unwrap();
     csv::diff(&diff, all, out).unwrap();
     markdown::diff(&diff, all, out).unwrap();
     html::diff(&diff, &[], all, out).unwrap();

@@ -27,7 +27,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Schema`] that is given no files knows Perfetto traces, pprof, OTLP and ONNX, and a
+//! A [`Schema`] that is given no files knows Perfetto traces, pprof, OTLP, ONNX and more, and a
 //! [`Profiler`] that is given no root type finds it. Damaged input is not an [`Error`]: it is
 //! counted, and listed by [`Profile::damage`].
 //!
@@ -76,6 +76,7 @@ pub mod fuzzing;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use crate::cli::{Allocator as CommandLineAllocator, main as run_command_line};
+pub use crate::compression::Compression;
 pub use crate::error::{Error, ErrorKind};
 pub use crate::input::{Encoding, Framing, Input};
 pub use crate::probe::Visit;

@@ -21,6 +21,8 @@ pub struct Snapshot {
     pub options: PathOptions,
     pub input_bytes: u64,
     pub total_bytes: u64,
+    /// Whether it is a saved report that lists damage.
+    pub is_damaged: bool,
     pub nodes: Vec<Node>,
     by_label: AHashMap<(usize, Label), usize>,
 }
@@ -56,6 +58,8 @@ struct SavedReport {
     #[serde(default)]
     partial: bool,
     fields: Vec<SavedRow>,
+    #[serde(default)]
+    damage: Vec<serde::de::IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -79,6 +83,7 @@ impl Snapshot {
             options,
             input_bytes,
             total_bytes,
+            is_damaged: false,
             nodes: vec![root],
             by_label: AHashMap::new(),
         }
@@ -135,6 +140,7 @@ impl Snapshot {
         let root_type = report.root.as_deref().map(text::printable);
         let mut snapshot =
             Self::new(root_type, report.options, report.input_bytes, report.total_bytes);
+        snapshot.is_damaged = !report.damage.is_empty();
         for row in report.fields {
             let labels =
                 path::parse(&row.path).map_err(|error| error.within(text::quote(&row.path)))?;

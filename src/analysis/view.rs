@@ -200,6 +200,11 @@ pub fn labels_of(tree: &impl Tree, node: usize) -> Vec<&Label> {
     labels
 }
 
+#[cfg(feature = "cli")]
+pub fn has_match(tree: &impl Tree, pattern: &Pattern) -> bool {
+    relations(tree, Some(pattern)).contains(&Relation::Outermost)
+}
+
 pub fn path_of(tree: &impl Tree, node: usize) -> String {
     crate::path::join(labels_of(tree, node))
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 
+use crate::compression::Compression;
 use crate::input::{Encoding, Framing};
 use crate::output::pprof::Frames;
 use crate::pattern::Pattern;
@@ -105,6 +106,7 @@ pub struct ReportArgs {
 }
 
 #[derive(Args)]
+#[command(mut_arg("format", offering(&DIFF_FORMATS)))]
 pub struct DiffArgs {
     /// A file, a folder or a saved JSON report
     pub old: PathBuf,
@@ -121,6 +123,7 @@ pub struct DiffArgs {
 }
 
 #[derive(Args)]
+#[command(mut_arg("format", offering(&CHECK_FORMATS)))]
 pub struct CheckArgs {
     /// Files or folders, in place of the budget file's inputs
     pub inputs: Vec<PathBuf>,
@@ -137,6 +140,7 @@ pub struct CheckArgs {
 }
 
 #[derive(Args)]
+#[command(mut_arg("format", offering(&ADVICE_FORMATS)))]
 pub struct AdviseArgs {
     /// Files, or folders to search; - is standard input
     #[arg(required = true)]
@@ -153,6 +157,7 @@ pub struct AdviseArgs {
 }
 
 #[derive(Args)]
+#[command(mut_arg("format", offering(&TYPES_FORMATS)))]
 pub struct TypesArgs {
     /// A file to score the types against
     pub input: Option<PathBuf>,
@@ -172,11 +177,11 @@ pub struct TypesArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Schema")]
 pub struct SchemaArgs {
-    /// A FileDescriptorSet, as from protoc -o or buf build; may repeat
+    /// A FileDescriptorSet, as from protoc -o or buf build; - is standard input; may repeat
     #[arg(long = "descriptor-set", value_name = "FILE")]
     pub descriptor_sets: Vec<PathBuf>,
-    /// A .proto file; may repeat
-    #[arg(long = "proto", value_name = "FILE")]
+    /// A .proto file, or a folder of them; may repeat
+    #[arg(long = "proto", value_name = "PATH")]
     pub protos: Vec<PathBuf>,
     /// A folder in which to look for imports; may repeat
     #[arg(short = 'I', value_name = "DIR", value_hint = ValueHint::DirPath)]
@@ -192,6 +197,9 @@ pub struct WrapperArgs {
     /// Whether the file is a text dump
     #[arg(long, default_value = "auto", value_parser = named(&Encoding::NAMES))]
     pub encoding: Encoding,
+    /// How the file is compressed
+    #[arg(long, default_value = "auto", value_parser = named(&Compression::NAMES))]
+    pub compression: Compression,
 }
 
 #[derive(Args)]
@@ -274,6 +282,23 @@ pub enum Format {
     #[value(alias = "md")]
     Markdown,
     Html,
+}
+
+pub const DIFF_FORMATS: [Format; 5] =
+    [Format::Tree, Format::Json, Format::Csv, Format::Markdown, Format::Html];
+pub const CHECK_FORMATS: [Format; 3] = [Format::Tree, Format::Json, Format::Markdown];
+pub const ADVICE_FORMATS: [Format; 4] = [Format::Tree, Format::Json, Format::Csv, Format::Markdown];
+pub const TYPES_FORMATS: [Format; 2] = [Format::Tree, Format::Json];
+
+pub fn names_of(formats: &[Format]) -> String {
+    let names = formats.iter().filter_map(|it| Some(it.to_possible_value()?.get_name().to_owned()));
+    names.collect::<Vec<_>>().join(", ")
+}
+
+/// Makes the help of `--format` list only the `formats` that a command has.
+fn offering(formats: &[Format]) -> impl FnOnce(clap::Arg) -> clap::Arg {
+    let help = format!("One of {} [default: by OUTPUT's ending, or else tree]", names_of(formats));
+    |format| format.hide_possible_values(true).help(help)
 }
 
 fn named<T: Copy + Send + Sync + 'static>(

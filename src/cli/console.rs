@@ -1,7 +1,7 @@
 //! Standard error: notes, warnings, damage and progress.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -9,10 +9,13 @@ use clap::ColorChoice;
 
 use super::Status;
 use super::args::RunArgs;
+use crate::analysis::snapshot::Snapshot;
+use crate::analysis::view::{self, Tree};
 use crate::error::Error;
 use crate::input::Progress;
 use crate::output::terminal::{Ink, Terminal};
 use crate::output::units;
+use crate::pattern::Pattern;
 use crate::profile::{Damage, Profile};
 use crate::text::{self, counted};
 
@@ -53,28 +56,61 @@ pub struct Console {
     is_lenient: bool,
     /// A remark is made once, however many profiles it applies to.
     said: ahash::AHashSet<String>,
+    /// The result carries these, even when they are not shown.
+    pub warnings: Vec<String>,
 }
 
 impl Console {
     pub fn new(run: &RunArgs) -> Self {
         let has_color = has_color(run.color, io::stderr().is_terminal());
         let terminal = Terminal { has_color, columns: None };
-        Self { terminal, is_quiet: run.quiet, is_lenient: run.lenient, said: Default::default() }
-    }
-
-    fn remark(&mut self, ink: Ink, label: &str, message: &str) {
-        if !self.is_quiet && self.said.insert(message.to_owned()) {
-            say(&self.terminal.paint(ink, label), message);
+        Self {
+            terminal,
+            is_quiet: run.quiet,
+            is_lenient: run.lenient,
+            said: Default::default(),
+            warnings: Vec::new(),
         }
     }
 
+    fn remark(&mut self, ink: Ink, label: &str, message: &str) -> bool {
+        let is_new = self.said.insert(message.to_owned());
+        if is_new && !self.is_quiet {
+            say(&self.terminal.paint(ink, label), message);
+        }
+        is_new
+    }
+
     pub fn warn(&mut self, message: &str) {
-        self.remark(Ink::Yellow, "warning:", message);
+        if self.remark(Ink::Yellow, "warning:", message) {
+            self.warnings.push(message.to_owned());
+        }
+    }
+
+    /// Warns if the `pattern` that was given with `flag` matches nothing in `tree`.
+    pub fn expect_match(&mut self, flag: &str, pattern: Option<&Pattern>, tree: &impl Tree) {
+        if let Some(pattern) = pattern.filter(|it| !view::has_match(tree, it)) {
+            let hint = if pattern.to_string().starts_with("**") {
+                ""
+            } else {
+                "; to match at any depth, begin with **."
+            };
+            self.warn(&format!("{flag} {pattern} matches no path{hint}"));
+        }
+    }
+
+    pub fn review_saved(&mut self, saved: &Snapshot, path: &Path) {
+        if saved.is_damaged {
+            self.warn(&format!(
+                "{} is a report of damaged input, so its sizes may be too low",
+                path.display()
+            ));
+        }
     }
 
     /// Tells what the walk found. Damage explains an exit code, so it is told even when quiet.
     pub fn review(&mut self, profile: &Profile) -> Status {
-        profile.notes().iter().for_each(|note| self.remark(Ink::Faint, "note:", note));
+        profile.notes().iter().for_each(|note| _ = self.remark(Ink::Faint, "note:", note));
         profile.warnings().iter().for_each(|warning| self.warn(warning));
         if !(self.is_quiet && self.is_lenient) {
             let label = self.terminal.paint(Ink::Red, "damaged:");

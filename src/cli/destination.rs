@@ -1,26 +1,22 @@
-//! Where a result goes, in which format, and the guards that keep a user's files safe.
+//! Where a result goes, and in which format.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, IsTerminal, Read, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
-use same_file::Handle;
-
-use super::args::{Format, OutputArgs, RunArgs};
+use super::args::{Format, OutputArgs, RunArgs, names_of};
 use super::{console, files, signals};
-use crate::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::error::{Error, ErrorKind, Result};
 use crate::output::terminal::Terminal;
-use crate::output::{csv, html, markdown, pprof, tree};
-use crate::{text, wire};
+use crate::output::{markdown, tree};
 
 const BUFFER_BYTES: usize = 64 << 10;
-const RECOGNISED_FROM_BYTES: u64 = 4096;
 
 pub struct Destination {
     /// `None` is standard output.
-    path: Option<PathBuf>,
+    pub(super) path: Option<PathBuf>,
+    pub(super) is_forced: bool,
+    is_terminal: bool,
     pub format: Format,
     pub terminal: Terminal,
 }
@@ -45,15 +41,14 @@ impl Destination {
                 _ => formats[0],
             });
         if !formats.contains(&format) {
-            let name =
-                |format: &Format| format.to_possible_value().map(|it| it.get_name().to_owned());
-            let names = formats.iter().filter_map(name).collect::<Vec<_>>().join(", ");
-            let asked = name(&format).unwrap_or_default();
+            let (asked, names) = (names_of(&[format]), names_of(formats));
             return Err(Error::usage(format!(
                 "this command has no {asked} format; choose from {names}"
             )));
         }
-        let path = path.filter(|&path| !files::is_standard_stream(path) && path != "/dev/stdout");
+        let path = path.filter(|&path| {
+            !files::is_standard_stream(path) && path != "/dev/stdout" && path != "/dev/fd/1"
+        });
         let is_terminal = path.is_none() && io::stdout().is_terminal();
         if is_terminal && format == Format::Pprof {
             return Err(Error::usage("a pprof is binary; give a file to write it to, or pipe it"));
@@ -61,54 +56,45 @@ impl Destination {
         let columns =
             terminal_size::terminal_size().filter(|_| is_terminal).map(|(width, _)| width.0.into());
         let terminal = Terminal { has_color: console::has_color(run.color, is_terminal), columns };
-        Ok(Self { path: path.map(Path::to_owned), format, terminal })
+        Ok(Self {
+            path: path.map(Path::to_owned),
+            is_forced: args.force,
+            is_terminal,
+            format,
+            terminal,
+        })
     }
 
-    /// Fails before any work is done if the result could not be written, or would replace one of
-    /// the files that are `read`.
-    pub fn guard<'a>(&self, read: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-        let Some(path) = &self.path else { return Ok(()) };
-        if path.is_dir() {
-            return Err(unwritable(path, "it is a folder"));
-        } else if !folder_of(path).is_dir() {
-            return Err(unwritable(path, "its folder does not exist"));
-        }
-        let Some(output) = path.is_file().then(|| Handle::from_path(path).ok()).flatten() else {
-            return Ok(());
+    /// Whether the path stands for a file that the shell has opened, and may have written to.
+    pub(super) fn is_descriptor(&self) -> bool {
+        let folders = ["/dev/stderr", "/dev/fd", "/proc/self/fd"];
+        self.path.as_ref().is_some_and(|path| folders.iter().any(|it| path.starts_with(it)))
+    }
+
+    /// Writes what `render` does. Text and Markdown end with the `warnings`, unless they go to a
+    /// terminal, which has shown them.
+    pub fn write(
+        &self,
+        warnings: &[String],
+        render: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let render = |out: &mut dyn Write| {
+            render(out)?;
+            match self.format {
+                Format::Tree | Format::Top if !self.is_terminal => tree::warnings(warnings, out),
+                Format::Markdown => markdown::warnings(warnings, out),
+                _ => Ok(()),
+            }
         };
-        let handle = |input: &PathBuf| match files::is_standard_stream(input) {
-            true => Handle::stdin().ok(),
-            // Opening a named pipe would wait for its writer, and then lose it.
-            false => input.is_file().then(|| Handle::from_path(input).ok())?,
-        };
-        match read.into_iter().any(|input| handle(input).is_some_and(|input| input == output)) {
-            true => Err(Error::usage(format!(
-                "{} is also an input, and is never overwritten",
-                path.display()
-            ))),
-            false => Ok(()),
-        }
-    }
-
-    /// Refuses a file that holds anything but a size profile or report: `protoprofile *.pb` puts
-    /// a second input in OUTPUT's place.
-    pub fn guard_against_loss(&self) -> Result<()> {
-        let is_occupied =
-            |path: &&PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0);
-        match self.path.as_ref().filter(is_occupied) {
-            Some(path) if !is_ours(path).unwrap_or(false) => Err(Error::usage(format!(
-                "{} exists and is not a size profile or report; replace it with --force, or profile \
-                 both files with `protoprofile report`",
-                path.display()
-            ))),
-            _ => Ok(()),
-        }
-    }
-
-    pub fn write(&self, render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let Some(path) = &self.path else { return print(render) };
         let existing = path.metadata().ok();
         let written = match &existing {
+            _ if path == "/dev/stderr" || path == "/dev/fd/2" => {
+                buffered(io::stderr().lock(), render)
+            }
+            _ if self.is_descriptor() => {
+                File::options().append(true).open(path).and_then(|file| buffered(file, render))
+            }
             // A device or a named pipe is written to, not replaced.
             Some(special) if !special.is_file() => {
                 File::options().write(true).open(path).and_then(|file| buffered(file, render))
@@ -134,7 +120,7 @@ fn unless_closed(written: io::Result<()>) -> io::Result<()> {
     )
 }
 
-fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
+pub(super) fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Io, format!("cannot write {}: {cause}", path.display()))
 }
 
@@ -147,7 +133,16 @@ fn buffered(
     out.flush()
 }
 
-fn folder_of(path: &Path) -> &Path {
+/// Where the symbolic links at `path` lead, whether or not a file is there.
+pub(super) fn target_of(path: &Path) -> PathBuf {
+    const MAX_LINKS: usize = 40;
+    let links = std::iter::successors(Some(path.to_owned()), |it| {
+        Some(folder_of(it).join(it.read_link().ok()?))
+    });
+    links.take(MAX_LINKS).last().unwrap_or_default()
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
@@ -158,7 +153,7 @@ fn replace(
     render: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
     // A symbolic link stays one.
-    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let path = &target_of(path);
     let create = |name: &Path| {
         signals::remove_on_signal(name);
         File::create_new(name)
@@ -171,37 +166,4 @@ fn replace(
     buffered(temporary.as_file(), render)?;
     temporary.persist(path)?;
     Ok(())
-}
-
-fn is_ours(path: &Path) -> io::Result<bool> {
-    let mut file = File::open(path)?;
-    let mut head = Vec::new();
-    Read::by_ref(&mut file).take(RECOGNISED_FROM_BYTES).read_to_end(&mut head)?;
-    let start = text::decode(&head);
-    let is_json_report =
-        ["\"version\"", "\"fields\"", "\"total_bytes\""].iter().all(|key| start.contains(key));
-    if start.starts_with('{') && is_json_report
-        || start.starts_with('<') && start.contains(html::MARK)
-        || start.starts_with(csv::REPORT_COLUMNS)
-        || [tree::TITLE, markdown::TITLE].iter().any(|title| start.starts_with(title))
-            && start.contains(" message")
-    {
-        return Ok(true);
-    }
-    let codec = Codec::of_file(&head);
-    let whole = io::BufReader::new(io::Cursor::new(head).chain(file));
-    let mut plain = match codec {
-        Some(codec) => codec.reader(whole)?,
-        None => Box::new(whole),
-    };
-    // The names of the sample types lie at the end. Only read that far if the start is right.
-    let mut bytes = Vec::new();
-    plain.by_ref().take(RECOGNISED_FROM_BYTES).read_to_end(&mut bytes)?;
-    if wire::fields(&bytes).take_while(|field| field.tag.number() == 1).count()
-        != pprof::SAMPLE_TYPES.len()
-    {
-        return Ok(false);
-    }
-    plain.take(MAX_INFLATED_BYTES as u64).read_to_end(&mut bytes)?;
-    Ok(pprof::is_size_profile(&bytes))
 }

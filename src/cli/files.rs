@@ -17,11 +17,58 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+pub fn is_proto(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("proto"))
+}
+
+pub fn require_one_standard_input<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    match paths.into_iter().filter(|path| is_standard_stream(path)).count() {
+        2.. => Err(Error::usage("standard input (-) can be read only once")),
+        _ => Ok(()),
+    }
+}
+
+/// The paths in `folder` that the glob `pattern` matches. The glob crate's own search panics on a
+/// name that is not UTF-8.
+pub fn matching(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let mut paths = vec![folder.to_owned()];
+    for part in Path::new(pattern).components().map(|part| part.as_os_str().to_string_lossy()) {
+        let name = glob::Pattern::new(&part).map_err(|cause| Error::usage(cause.to_string()))?;
+        if glob::Pattern::escape(&part) == part {
+            paths.iter_mut().for_each(|path| path.push(&*part));
+            continue;
+        }
+        let is_any_folder = part == "**";
+        for parent in std::mem::take(&mut paths) {
+            let start = Path::new(".").join(&parent);
+            let is_wanted = |entry: &walkdir::DirEntry| {
+                entry.depth() == 0
+                    || name.matches_with(&entry.file_name().to_string_lossy(), options)
+                        && (!is_any_folder || entry.path().is_dir())
+            };
+            let walk = WalkDir::new(&start)
+                .follow_links(is_any_folder)
+                .max_depth(if is_any_folder { usize::MAX } else { 1 });
+            for entry in walk.into_iter().filter_entry(is_wanted).filter(|_| start.is_dir()) {
+                let entry = entry.map_err(|cause| Error::unreadable(parent.display(), cause))?;
+                let found = entry
+                    .path()
+                    .strip_prefix(&start)
+                    .ok()
+                    .filter(|_| is_any_folder || entry.depth() > 0);
+                paths.extend(found.map(|it| parent.join(it)));
+            }
+        }
+    }
+    paths.retain(|path| path.exists());
+    Ok(paths)
+}
+
 /// The files that `paths` stand for, sorted. Folders are searched, but not for hidden entries.
 pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    if paths.iter().filter(|path| is_standard_stream(path)).count() > 1 {
-        return Err(Error::usage("standard input (-) can be read only once"));
-    }
+    require_one_standard_input(paths)?;
     let mut files = Vec::new();
     for path in paths {
         if is_standard_stream(path) || !path.is_dir() {

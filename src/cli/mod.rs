@@ -1,10 +1,12 @@
 //! The command line: the only part that knows arguments, the terminal and exit codes.
 
+mod arg_order;
 mod args;
 mod commands;
 mod console;
 mod destination;
 mod files;
+mod guards;
 mod memory;
 mod settings;
 mod signals;
@@ -30,7 +32,7 @@ const NOTHING_DONE: u8 = 2;
 /// The whole program.
 pub fn main() -> ExitCode {
     signals::install();
-    let outcome = match Cli::try_parse() {
+    let outcome = match Cli::try_parse_from(arg_order::normalise(std::env::args_os().collect())) {
         Ok(cli) => run(cli),
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => destination::to_standard_output(help.print()).map(|()| Status::Done),
@@ -48,6 +50,18 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<Status> {
     match cli.command {
+        None if cli
+            .input
+            .iter()
+            .chain(&cli.second)
+            .chain(&cli.surplus)
+            .any(|it| files::is_proto(it))
+            && cli.second.is_some() =>
+        {
+            Err(Error::usage(
+                "a .proto file is neither INPUT nor OUTPUT; give --proto before each one, or give it their folder",
+            ))
+        }
         None if !cli.surplus.is_empty() => Err(Error::usage(
             "too many files: the form is INPUT OUTPUT; for one profile of many, use `protoprofile report FILE...`",
         )),

@@ -1,9 +1,12 @@
 //! From flags to the library's settings, in one place.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::args::{ReadingArgs, RunArgs, SchemaArgs, ViewArgs};
-use super::memory;
+use super::args::{ReadingArgs, RunArgs, SchemaArgs, ViewArgs, WrapperArgs};
+use super::destination::Destination;
+use super::{files, memory};
 use crate::analysis::view::Selection;
 use crate::error::{Error, Result};
 use crate::plan::PathOptions;
@@ -12,20 +15,31 @@ use crate::schema::Schema;
 use crate::walk::Vectors;
 
 pub fn add_descriptor_set(schema: &mut Schema, path: &Path) -> Result<()> {
-    let encoded = std::fs::read(path).map_err(|cause| Error::unreadable(path.display(), cause))?;
+    let mut encoded = Vec::new();
+    let read = match files::is_standard_stream(path) {
+        true => io::stdin().read_to_end(&mut encoded),
+        false => File::open(path).and_then(|mut file| file.read_to_end(&mut encoded)),
+    };
+    read.map_err(|cause| Error::unreadable(path.display(), cause))?;
     schema.add_descriptor_set(&encoded).map_err(|error| error.within(path.display()))
 }
 
 impl SchemaArgs {
-    pub fn load(&self) -> Result<Schema> {
+    /// Loads the schema, and makes sure that the result will replace neither it nor the `inputs`.
+    pub fn load(&self, inputs: &[PathBuf], destination: &Destination) -> Result<Schema> {
+        let read = inputs.iter().chain(&self.descriptor_sets);
+        files::require_one_standard_input(read.clone())?;
         let mut schema = Schema::new();
         self.descriptor_sets.iter().try_for_each(|path| add_descriptor_set(&mut schema, path))?;
         schema.add_proto_files(&self.protos, &self.includes)?;
+        destination.guard(read, &schema)?;
         Ok(schema)
     }
+}
 
-    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.descriptor_sets.iter().chain(&self.protos)
+impl WrapperArgs {
+    pub fn apply<'s>(&self, profiler: Profiler<'s>) -> Profiler<'s> {
+        profiler.compression(self.compression).encoding(self.encoding).framing(self.framing)
     }
 }
 
@@ -48,8 +62,7 @@ impl RunArgs {
 
 impl ReadingArgs {
     pub fn profiler<'s>(&self, schema: &'s Schema, run: &RunArgs) -> Profiler<'s> {
-        let mut profiler =
-            run.profiler(schema).framing(self.wrappers.framing).encoding(self.wrappers.encoding);
+        let mut profiler = self.wrappers.apply(run.profiler(schema));
         profiler.options = PathOptions {
             by: self.by.clone(),
             bytes_as: self.bytes_as.clone(),

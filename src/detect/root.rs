@@ -2,20 +2,21 @@
 
 use std::cmp::Reverse;
 
+use super::named_type;
+use super::outline::Outline;
 use super::sample::Sample;
 use super::score::{self, Score};
-use crate::dialect::{self, perfetto};
+use crate::dialect::{self, Evidence, Glimpse, KnownRoot};
 use crate::error::{Error, Result};
 use crate::schema::{self, Root, Schema, builtin};
-use crate::wire;
 
 /// The types that an input may be read as.
 #[derive(Clone, Copy)]
 pub enum Candidates<'s> {
-    /// None: there is no schema.
+    /// There is no schema, and so no type.
     Raw,
     Only(&'s Root),
-    /// The user's types and `Trace`; without any, the built-in roots.
+    /// The user's types, and the built-in roots that may stand beside them.
     Of(&'s Schema),
 }
 
@@ -23,77 +24,127 @@ pub enum Candidates<'s> {
 pub struct Ranked {
     pub root: Root,
     pub score: Score,
-    /// Defined by the user, and not merely imported from `google/protobuf`.
-    is_own: bool,
+    source: Source,
 }
 
-impl Candidates<'_> {
-    /// Every candidate, best first. Ties keep the order in which they were defined.
-    pub fn rank(self, sample: &Sample) -> Vec<Ranked> {
-        let (own, others) = match self {
-            Self::Raw => (Vec::new(), Vec::new()),
-            Self::Only(root) => (Vec::new(), vec![root.clone()]),
-            Self::Of(schema) => {
-                let own = schema.own_types();
-                let names = dialect::ALL.iter().flat_map(|dialect| dialect.roots);
-                let names = names.filter(|&&name| own.is_empty() || name == perfetto::TRACE);
-                let names = names.filter(|&&name| own.iter().all(|root| &**root.name() != name));
-                let others = names.filter_map(|name| schema.root(name).ok()).collect();
-                (own, others)
-            }
-        };
-        let scored = |root: Root, is_own: bool| {
-            let is_own = is_own && !builtin::is_well_known(root.name());
-            Ranked { score: score::score(&root, sample), root, is_own }
-        };
-        let own = own.into_iter().map(|root| scored(root, true));
-        let mut ranked: Vec<_> =
-            own.chain(others.into_iter().map(|root| scored(root, false))).collect();
-        let has_own = ranked.iter().any(|one| one.is_own);
-        ranked.sort_by_key(|Ranked { score, is_own, .. }| {
-            Reverse((score.is_trace && !has_own, score.fits(), score.distinct, *is_own))
-        });
-        ranked
-    }
-
-    /// The candidates that fit best: none, one, or the user's own that tie.
-    pub fn best(self, sample: &Sample) -> Vec<Ranked> {
-        if let Some(trace) = self.certain_trace(sample) {
-            return vec![trace];
-        }
-        let mut ranked = self.rank(sample);
-        ranked.retain(|one| one.score.fits());
-        let distinct = ranked.first().map(|first| first.score.distinct);
-        let tied =
-            ranked.iter().take_while(|one| one.is_own && Some(one.score.distinct) == distinct);
-        ranked.truncate(tied.count().max(1));
-        ranked
-    }
-
-    /// Spares a trace the loading of the other built-in schemas.
-    fn certain_trace(self, sample: &Sample) -> Option<Ranked> {
-        let Self::Of(schema) = self else { return None };
-        let first = wire::header(&sample.messages.first()?.bytes).ok()?;
-        if schema.has_own_files() || first.tag != perfetto::PACKET {
-            return None;
-        }
-        let root = schema.root(perfetto::TRACE).ok()?;
-        let score = score::score(&root, sample);
-        score.is_trace.then_some(Ranked { root, score, is_own: false })
-    }
+/// Where a type comes from. Of two that fit equally well, the later wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    BuiltIn,
+    /// The user's files hold it, but only because they import `google/protobuf`.
+    Imported,
+    Own,
 }
 
-/// The one type that `best` comes down to, if any.
-pub fn choose(best: Vec<Ranked>, sample: &Sample) -> Result<Option<Root>> {
-    if let [first, others @ ..] = &best[..]
-        && !others.is_empty()
-        && let paths = score::paths(&first.root, sample)
-        && others.iter().any(|other| score::paths(&other.root, sample) != paths)
+/// The type that an input is read as, if any.
+#[derive(Default)]
+pub struct Choice {
+    pub root: Option<Root>,
+    /// The `type_hash` of the records, if their header chose the type.
+    pub type_hash: Option<u64>,
+    /// What the user should know about a header that could not choose it.
+    pub warning: Option<String>,
+}
+
+fn evidence(known: &KnownRoot, sample: &Sample) -> Evidence {
+    sample
+        .messages
+        .iter()
+        .map(|message| (known.evidence)(Glimpse(&message.bytes)))
+        .max()
+        .unwrap_or_default()
+}
+
+/// `roots`, which are the user's, with their scores.
+pub(super) fn scored(roots: Vec<Root>, sample: &Sample, outline: &Outline) -> Vec<Ranked> {
+    let ranked = roots.into_iter().map(|root| {
+        let known = dialect::roots().find(|known| known.name == &**root.name());
+        let evidence = known.map(|known| evidence(known, sample)).unwrap_or_default();
+        let source =
+            if builtin::is_well_known(root.name()) { Source::Imported } else { Source::Own };
+        Ranked { score: score::score(&root, outline, evidence, true), root, source }
+    });
+    ranked.collect()
+}
+
+fn sort(ranked: &mut [Ranked]) {
+    let has_own = ranked.iter().any(|one| one.source == Source::Own);
+    ranked.sort_by_key(|Ranked { score, source, .. }| {
+        Reverse((score.is_conclusive && !has_own, score.fits, score.distinct, *source))
+    });
+}
+
+/// The one type that fits best, if any does. Types of the user's files that tie are an error,
+/// unless they give the same paths.
+pub(super) fn best_fit(mut ranked: Vec<Ranked>, outline: &Outline) -> Result<Option<Root>> {
+    sort(&mut ranked);
+    let Some(first) = ranked.first().filter(|first| first.score.fits) else { return Ok(None) };
+    let ties = |other: &&Ranked| {
+        (other.score.fits, other.score.distinct, other.source)
+            == (true, first.score.distinct, first.source)
+    };
+    let tied: Vec<_> = ranked.iter().take_while(ties).collect();
+    if first.source != Source::BuiltIn
+        && tied.len() > 1
+        && let paths = score::paths(&first.root, outline)
+        && tied.iter().any(|other| score::paths(&other.root, outline) != paths)
     {
-        let names = schema::list(best.iter().map(|one| &**one.root.name()));
+        let names = schema::list(tied.iter().map(|one| &**one.root.name()));
         return Err(Error::usage(format!(
             "these types fit equally well: {names}; choose one with --type"
         )));
     }
-    Ok(best.into_iter().next().map(|one| one.root))
+    Ok(Some(first.root.clone()))
+}
+
+impl Candidates<'_> {
+    /// The candidates with their scores. A built-in schema is loaded only if the sample has evidence
+    /// of it, or if `all` are wanted.
+    fn scored(self, sample: &Sample, outline: &Outline, all: bool) -> Vec<Ranked> {
+        let schema = match self {
+            Self::Raw => return Vec::new(),
+            Self::Only(root) => return scored(vec![root.clone()], sample, outline),
+            Self::Of(schema) => schema,
+        };
+        let mut ranked = scored(schema.own_types(), sample, outline);
+        let has_own = !ranked.is_empty();
+        for known in dialect::roots().filter(|known| !has_own || known.is_extended_by_users) {
+            let evidence = evidence(known, sample);
+            if (all || evidence > Evidence::None)
+                && ranked.iter().all(|own| &**own.root.name() != known.name)
+                && let Ok(root) = schema.root(known.name)
+            {
+                let score = score::score(&root, outline, evidence, false);
+                ranked.push(Ranked { root, score, source: Source::BuiltIn });
+                if score.is_conclusive && !all {
+                    break;
+                }
+            }
+        }
+        ranked
+    }
+
+    /// Every candidate, best first. Ties keep the order in which they were defined.
+    pub fn rank(self, sample: &Sample) -> Vec<Ranked> {
+        let mut ranked = self.scored(sample, &Outline::of(sample), true);
+        sort(&mut ranked);
+        ranked
+    }
+
+    /// The most distinct fields that a candidate that fits recognises.
+    pub fn recognised_fields(self, sample: &Sample) -> usize {
+        let ranked = self.scored(sample, &Outline::of(sample), false);
+        ranked.iter().filter(|one| one.score.fits).map(|one| one.score.distinct).max().unwrap_or(0)
+    }
+
+    pub fn choose(self, sample: &Sample) -> Result<Choice> {
+        let (outline, mut choice) = (Outline::of(sample), Choice::default());
+        if let Self::Of(schema) = self {
+            match named_type::choose(schema, sample, &outline)? {
+                named_type::Outcome::Decided(choice) => return Ok(choice),
+                named_type::Outcome::Undecided(warning) => choice.warning = warning,
+            }
+        }
+        Ok(Choice { root: best_fit(self.scored(sample, &outline, false), &outline)?, ..choice })
+    }
 }

@@ -5,121 +5,95 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use ahash::AHashSet;
 
-use super::sample::{HEAD_BYTES, Sample};
-use crate::dialect::perfetto;
-use crate::schema::{Definitions, Kind, MessageId, Root, Scalar};
-use crate::text;
-use crate::wire::{self, Fault};
+use super::outline::{Occurrences, Outline};
+use crate::dialect::Evidence;
+use crate::schema::{Definitions, Field, Kind, MessageId, Root, Scalar, scalar_wire_type};
+use crate::wire;
 
 const MAX_LEVELS: usize = 100;
-/// A head holds too few fields for this many to be 1% of them.
-const HOPELESS: u64 = HEAD_BYTES as u64 / 100;
+/// Weak evidence is enough for a type that recognises this many distinct fields.
+const MANY_FIELDS: usize = 6;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Score {
-    /// Fields of the schema that were recognised.
+    /// The number of the schema's fields that were recognised.
     pub distinct: usize,
-    /// Occurrences whose number the type knows.
+    /// The occurrences whose number the type knows.
     pub known: u64,
-    /// Wrong wire types, damage other than a cut, and strings that are not text.
+    /// The wrong wire types, damage other than a cut, strings that are not text and packed runs
+    /// that do not end with an element.
     pub against: u64,
-    /// The type is `Trace`, and most top-level fields are sound packets with Perfetto's stamps.
-    pub is_trace: bool,
-}
-
-impl Score {
-    pub fn fits(&self) -> bool {
-        self.is_trace || self.distinct > 0 && self.against * 100 <= self.known
-    }
+    pub fits: bool,
+    /// Whether the type's evidence leaves no doubt, whatever else the sample holds.
+    pub is_conclusive: bool,
 }
 
 struct Scorer<'d> {
     definitions: &'d Definitions,
     score: Score,
+    unknown_bytes: u64,
     recognised: AHashSet<(MessageId, u32)>,
     /// A hash of each path that was recognised, if those are wanted.
     paths: Option<AHashSet<u64>>,
 }
 
-pub fn score(root: &Root, sample: &Sample) -> Score {
-    let mut score = Scorer::run(root, sample, None).score;
-    score.is_trace = &**root.name() == perfetto::TRACE && is_trace(root, sample);
-    score
-}
-
-/// Equal for two types if they give the sample the same paths.
-pub fn paths(root: &Root, sample: &Sample) -> AHashSet<u64> {
-    Scorer::run(root, sample, Some(AHashSet::new())).paths.unwrap_or_default()
-}
-
-fn is_trace(trace: &Root, sample: &Sample) -> bool {
-    const STAMPS: [wire::Tag; 3] =
-        [perfetto::TRUSTED_UID, perfetto::TIMESTAMP, perfetto::SEQUENCE_ID];
-    let is_stamp = |tag| STAMPS.contains(&tag) || perfetto::COMPRESSED_PACKETS.contains(&tag);
-    let definitions = &trace.definitions;
-    let packet =
-        definitions.field_for(Some(trace.message), perfetto::PACKET).and_then(|it| it.message());
-    let Some(packet) = packet else { return false };
-    let mut scorer = Scorer::new(definitions, None);
-    let (mut fields, mut stamped) = (0, 0);
-    for field in sample.messages.iter().flat_map(|message| wire::fields(&message.bytes)) {
-        fields += 1;
-        if field.tag == perfetto::PACKET && wire::fields(field.payload).any(|it| is_stamp(it.tag)) {
-            scorer.score.against = 0;
-            scorer.message(packet, field.payload, field.payload.len() as u64, 0, 0);
-            stamped += usize::from(scorer.score.against == 0);
-        }
+/// `evidence` is that of a format that is built in. A type of the user's needs none.
+pub fn score(root: &Root, outline: &Outline, evidence: Evidence, is_own: bool) -> Score {
+    let Scorer { score, unknown_bytes, .. } = Scorer::run(root, outline, None);
+    let top_level: u64 = outline.fields.iter().map(Occurrences::count).sum();
+    let is_conclusive = evidence == Evidence::Conclusive && score.against <= top_level / 2;
+    let is_vouched_for = unknown_bytes <= outline.bytes() / 2
+        && (evidence >= Evidence::Strong
+            || evidence == Evidence::Weak && score.distinct >= MANY_FIELDS);
+    let is_consistent = score.distinct > 0 && score.against * 100 <= score.known;
+    Score {
+        fits: is_conclusive || is_consistent && (is_own || is_vouched_for),
+        is_conclusive,
+        ..score
     }
-    stamped > fields / 2
+}
+
+/// The result is equal for two types if they give the sample the same paths.
+pub fn paths(root: &Root, outline: &Outline) -> AHashSet<u64> {
+    Scorer::run(root, outline, Some(AHashSet::new())).paths.unwrap_or_default()
+}
+
+/// How many of the `occurrences` cannot be of `field`.
+fn misfits(field: &Field, occurrences: &Occurrences) -> u64 {
+    match (&field.kind, occurrences.tag.wire_type()) {
+        (_, wire_type) if !field.accepts(wire_type) => occurrences.count(),
+        (Kind::Scalar(Scalar::String), _) => occurrences.not_text(),
+        (Kind::Scalar(Scalar::Bytes), _) => 0,
+        (&Kind::Scalar(scalar), wire::LENGTH) => occurrences.not_packed(scalar_wire_type(scalar)),
+        (Kind::Enum(_), wire::LENGTH) => occurrences.not_packed(wire::VARINT),
+        _ => 0,
+    }
 }
 
 impl<'d> Scorer<'d> {
-    fn new(definitions: &'d Definitions, paths: Option<AHashSet<u64>>) -> Self {
-        Self { definitions, score: Score::default(), recognised: AHashSet::new(), paths }
-    }
-
-    fn run(root: &'d Root, sample: &Sample, paths: Option<AHashSet<u64>>) -> Self {
-        let mut scorer = Self::new(&root.definitions, paths);
-        for message in &sample.messages {
-            scorer.message(root.message, &message.bytes, message.declared, 0, 0);
-        }
+    fn run(root: &'d Root, outline: &Outline, paths: Option<AHashSet<u64>>) -> Self {
+        let (score, unknown_bytes, recognised) = Default::default();
+        let mut scorer =
+            Self { definitions: &root.definitions, score, unknown_bytes, recognised, paths };
+        scorer.message(root.message, outline, 0, 0);
         scorer.score.distinct = scorer.recognised.len();
         scorer
     }
 
-    /// `bytes` are the first of a message's `declared` bytes.
-    fn message(
-        &mut self,
-        id: MessageId,
-        mut bytes: &[u8],
-        mut declared: u64,
-        path: u64,
-        level: usize,
-    ) {
-        while !bytes.is_empty() && self.score.against < HOPELESS {
-            let (tag, payload, length, taken) = match (wire::field(bytes), wire::header(bytes)) {
-                (Ok(field), _) => {
-                    (field.tag, field.payload, field.payload.len() as u64, field.bytes)
-                }
-                (Err(Fault::Short), header) if declared > bytes.len() as u64 => {
-                    let Ok(header) = header else { return };
-                    let room = declared - header.bytes as u64;
-                    if header.payload > room {
-                        return self.count_against();
-                    }
-                    let length = if header.tag.starts_group() { room } else { header.payload };
-                    (header.tag, &bytes[header.bytes..], length, bytes.len())
-                }
-                _ => return self.count_against(),
-            };
-            (bytes, declared) = (&bytes[taken..], declared - taken as u64);
-            let Some(field) = self.definitions[id].field(tag.number()) else { continue };
-            let is_string = field.kind == Kind::Scalar(Scalar::String);
-            if !field.accepts(tag.wire_type()) || is_string && !text::is_readable(payload) {
-                self.count_against();
-                continue;
+    fn message(&mut self, id: MessageId, outline: &Outline, path: u64, level: usize) {
+        self.score.known += outline.damaged;
+        self.score.against += outline.damaged;
+        for occurrences in &outline.fields {
+            let field = self.definitions[id].field(occurrences.tag.number());
+            if let Some(field) = field {
+                self.score.known += occurrences.count();
+                self.score.against += misfits(field, occurrences);
             }
-            self.score.known += 1;
+            let Some(field) = field.filter(|it| misfits(it, occurrences) < occurrences.count())
+            else {
+                self.unknown_bytes = self.unknown_bytes.saturating_add(occurrences.bytes);
+                continue;
+            };
             self.recognised.insert((id, field.number));
             let path = self.paths.as_mut().map_or(0, |paths| {
                 let mut hasher = DefaultHasher::new();
@@ -128,13 +102,8 @@ impl<'d> Scorer<'d> {
                 hasher.finish()
             });
             if let Some(inner) = field.message().filter(|_| level < MAX_LEVELS) {
-                self.message(inner, payload, length, path, level + 1);
+                self.message(inner, occurrences.inside(), path, level + 1);
             }
         }
-    }
-
-    fn count_against(&mut self) {
-        self.score.known += 1;
-        self.score.against += 1;
     }
 }

@@ -1,9 +1,9 @@
 //! Descriptor sets, as `protoc -o` writes them.
 
-use super::{Dialect, SplitHint};
+use super::{Dialect, Evidence, Glimpse, KnownRoot, SplitHint};
 
 pub const DIALECT: Dialect = Dialect {
-    roots: &["google.protobuf.FileDescriptorSet"],
+    roots: &[KnownRoot::new("google.protobuf.FileDescriptorSet", evidence)],
     hints: &[SplitHint {
         type_name: "google.protobuf.FileDescriptorProto",
         subject: "Files",
@@ -11,3 +11,11 @@ pub const DIALECT: Dialect = Dialect {
     }],
     ..Dialect::PLAIN
 };
+
+fn evidence(set: Glimpse) -> Evidence {
+    const FILE_NAME: &[u32] = &[1, 1];
+    Evidence::graded(
+        set.any(FILE_NAME, |name| name.is_text() && name.0.ends_with(b".proto")),
+        false,
+    )
+}

@@ -2,21 +2,35 @@
 //! here, and names no format.
 
 mod descriptor_set;
+mod evidence;
 mod onnx;
 mod otlp;
 pub(crate) mod perfetto;
 mod pprof;
+mod prometheus;
+mod tensorflow;
 
+pub use self::evidence::{Evidence, Glimpse, KnownRoot};
 use crate::wire::{self, Tag};
 
 /// The dialects, in the order in which a tie between their roots is decided.
-pub const ALL: [&Dialect; 5] =
-    [&perfetto::DIALECT, &pprof::DIALECT, &onnx::DIALECT, &descriptor_set::DIALECT, &otlp::DIALECT];
+pub const ALL: [&Dialect; 7] = [
+    &perfetto::DIALECT,
+    &pprof::DIALECT,
+    &onnx::DIALECT,
+    &descriptor_set::DIALECT,
+    &otlp::DIALECT,
+    &prometheus::DIALECT,
+    &tensorflow::DIALECT,
+];
+
+pub fn roots() -> impl Iterator<Item = &'static KnownRoot> {
+    ALL.into_iter().flat_map(|dialect| dialect.roots)
+}
 
 #[derive(Debug)]
 pub struct Dialect {
-    /// The full names of the types that an input is tried against when the user gives no schema.
-    pub roots: &'static [&'static str],
+    pub roots: &'static [KnownRoot],
     pub hints: &'static [SplitHint],
     /// The full name of a field, and what to tell the user if it occurs.
     pub notes: &'static [(&'static str, &'static str)],
@@ -36,7 +50,7 @@ impl Dialect {
     };
 
     pub fn of_root(full_name: &str) -> Option<&'static Self> {
-        ALL.into_iter().find(|dialect| dialect.roots.contains(&full_name))
+        ALL.into_iter().find(|dialect| dialect.roots.iter().any(|root| root.name == full_name))
     }
 }
 

@@ -1,12 +1,20 @@
 //! OpenTelemetry's export requests.
 
-use super::{Dialect, SplitHint};
+use super::{Dialect, Evidence, Glimpse, KnownRoot, SplitHint};
+use crate::wire::{FIXED64, LENGTH, VARINT};
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[
-        "opentelemetry.proto.collector.trace.v1.ExportTraceServiceRequest",
-        "opentelemetry.proto.collector.metrics.v1.ExportMetricsServiceRequest",
-        "opentelemetry.proto.collector.logs.v1.ExportLogsServiceRequest",
+        KnownRoot::new("opentelemetry.proto.collector.trace.v1.ExportTraceServiceRequest", traces),
+        KnownRoot::new(
+            "opentelemetry.proto.collector.metrics.v1.ExportMetricsServiceRequest",
+            metrics,
+        ),
+        KnownRoot::new("opentelemetry.proto.collector.logs.v1.ExportLogsServiceRequest", logs),
+        KnownRoot::new(
+            "opentelemetry.proto.collector.profiles.v1development.ExportProfilesServiceRequest",
+            profiles,
+        ),
     ],
     hints: &[
         SplitHint {
@@ -27,3 +35,54 @@ pub const DIALECT: Dialect = Dialect {
     ],
     ..Dialect::PLAIN
 };
+
+/// Every signal lists resources, then scopes, then its spans, metrics, records or profiles.
+const ITEM: &[u32] = &[1, 2, 2];
+
+/// A span has a trace id of 16 bytes and an id of 8.
+fn traces(request: Glimpse) -> Evidence {
+    let has_ids = |span: Glimpse| {
+        span.all(1).any(|trace_id| {
+            trace_id.0.len() == 16
+                && (span.any(&[2], |id| id.0.len() == 8)
+                    || !trace_id.is_text() && !span.has(2, LENGTH))
+        })
+    };
+    Evidence::graded(request.any(ITEM, has_ids), false)
+}
+
+/// A metric has a name, and points with a time.
+fn metrics(request: Glimpse) -> Evidence {
+    const KINDS_OF_DATA: [u32; 5] = [5, 7, 9, 10, 11];
+    let has_points = |is_point: fn(Glimpse) -> bool| {
+        request.any(ITEM, |metric| {
+            metric.any(&[1], Glimpse::is_text)
+                && KINDS_OF_DATA.iter().any(|&kind| metric.any(&[kind, 1], is_point))
+        })
+    };
+    Evidence::graded(has_points(|point| point.has(3, FIXED64)), has_points(|_| true))
+}
+
+/// A record has the time at which it happened or was seen.
+fn logs(request: Glimpse) -> Evidence {
+    let (time, severity, body, observed_time) = (1, 2, 5, 11);
+    let has_body = |record: Glimpse| record.has(body, LENGTH);
+    Evidence::graded(
+        request.any(ITEM, |it| {
+            it.has_time(time) || it.has_time(observed_time) || it.has(time, FIXED64) && has_body(it)
+        }),
+        request.any(ITEM, |it| has_body(it) && it.has(severity, VARINT)),
+    )
+}
+
+/// A profile has samples, and a time or a dictionary whose first string is empty.
+fn profiles(request: Glimpse) -> Evidence {
+    let (samples, time, dictionary, string_table) = (2, 3, 2, 5);
+    let has_samples = request.any(ITEM, |profile| profile.has(samples, LENGTH));
+    let has_strings = request.any(&[dictionary], |it| {
+        it.all(string_table).next().is_some_and(|first| first.0.is_empty())
+    });
+    let has_time = request.any(ITEM, |profile| profile.has_time(time));
+    let has_stacks = request.any(&[1, 2, 2, samples], |sample| sample.has(1, VARINT));
+    Evidence::graded(has_samples && (has_strings || has_time), has_stacks)
+}

@@ -1,48 +1,132 @@
 //! Inputs that are often taken for binary protobuf, but are not.
 
+use infer::MatcherType;
+
 use crate::error::{Error, ErrorKind};
 use crate::text;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Foreign {
-    Json,
-    TextFormat,
-    Utf16,
+/// What an input is, and what to do about it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Foreign {
+    pub what: String,
+    way_out: &'static str,
 }
 
+const NO_WAY_OUT: &str = "Give a file that holds a serialized message";
+
+/// The formats that hold protobuf or stand in for it, and that `infer` does not know: where their
+/// magic lies, the magic, what they are and the way out.
+const CONTAINERS: [(usize, &[u8], &str, &str); 5] = [
+    (
+        0,
+        b"PAR1",
+        "a Parquet file",
+        "Export the column that holds the messages, one base64 value a line",
+    ),
+    (
+        0,
+        b"\x89MCAP",
+        "an MCAP recording",
+        "Export the messages of one channel, each after its length",
+    ),
+    (
+        0,
+        b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f",
+        "a Riegeli file",
+        "Write its records again, each after its length",
+    ),
+    (
+        4,
+        b"\x0a\x09OSMHeader",
+        "an OpenStreetMap PBF file",
+        "Inflate its blobs, and give them as PrimitiveBlock messages",
+    ),
+    (
+        0,
+        b"version https://git-lfs",
+        "a Git LFS pointer",
+        "Fetch the file itself with `git lfs pull`",
+    ),
+];
+
 impl Foreign {
+    fn new(what: impl Into<String>, way_out: &'static str) -> Self {
+        Self { what: what.into(), way_out }
+    }
+
     /// What `head` looks like. A few binary messages look the same, so the caller decides.
     pub fn resembled_by(head: &[u8]) -> Option<Self> {
-        let is_utf16 = head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff");
-        if !is_utf16 && !text::is_readable(head) {
-            return None;
+        let has_magic = |at: usize, magic| head.get(at..).is_some_and(|it| it.starts_with(magic));
+        if let Some(&(.., what, way_out)) = CONTAINERS.iter().find(|it| has_magic(it.0, it.1)) {
+            return Some(Self::new(what, way_out));
         }
-        let text = text::decode(head);
-        if is_json(&text) {
-            Some(Self::Json)
-        } else if is_text_format(&text) {
-            Some(Self::TextFormat)
+        let is_utf16 = has_magic(0, b"\xff\xfe") || has_magic(0, b"\xfe\xff");
+        if is_utf16 || !head.is_empty() && text::is_readable(head) {
+            return Some(Self::of_text(&text::decode(head), is_utf16));
+        }
+        infer::get(head).map(Self::of_known_type)
+    }
+
+    fn of_known_type(known: infer::Type) -> Self {
+        let (what, way_out) = match (known.extension(), known.matcher_type()) {
+            ("xz", _) => ("compressed with xz", "Pipe it in, as in `xz -dc FILE | protoprofile -`"),
+            ("bz2", _) => {
+                ("compressed with bzip2", "Pipe it in, as in `bzip2 -dc FILE | protoprofile -`")
+            }
+            ("lz4", _) => {
+                ("compressed with LZ4", "Pipe it in, as in `lz4 -dc FILE | protoprofile -`")
+            }
+            ("sqlite", _) => (
+                "an SQLite database",
+                "Pipe its messages in, as in `sqlite3 FILE 'select hex(COLUMN) from TABLE' | protoprofile -`",
+            ),
+            (ending @ ("zip" | "tar" | "7z" | "rar"), _) => {
+                return Self::new(
+                    format!("a {ending} archive"),
+                    "Unpack it, and give the files that hold messages",
+                );
+            }
+            (ending, MatcherType::Image) => {
+                return Self::new(format!("an image ({ending})"), NO_WAY_OUT);
+            }
+            (ending, MatcherType::App) => {
+                return Self::new(format!("an executable ({ending})"), NO_WAY_OUT);
+            }
+            _ => return Self::new(format!("a file of type {}", known.mime_type()), NO_WAY_OUT),
+        };
+        Self::new(what, way_out)
+    }
+
+    fn of_text(text: &str, is_utf16: bool) -> Self {
+        if is_json(text) {
+            let way_out = "Convert it first, as in `buf convert schema.binpb --type NAME --from in.json --to out.binpb`";
+            Self::new("JSON", way_out)
+        } else if text.lines().any(is_schema_line) {
+            Self::new(
+                "a .proto schema",
+                "Pass it with --proto, which takes one file or folder each time",
+            )
+        } else if is_text_format(text) {
+            let way_out =
+                "Encode it first, as in `protoc --encode=NAME schema.proto < in.txtpb > out.binpb`";
+            Self::new("protobuf text format", way_out)
+        } else if is_utf16 {
+            let way_out = "`>` does that in Windows PowerShell, and it changes binary data for good. Save it \
+                           again with the program's own output option, or from cmd.exe";
+            Self::new("UTF-16 text", way_out)
         } else {
-            is_utf16.then_some(Self::Utf16)
+            Self::new(
+                "text that does not decode as base64 or hex",
+                "Check that all of it was copied, and nothing else",
+            )
         }
     }
 
-    pub fn refusal(self, input: &str) -> Error {
-        let explanation = match self {
-            Self::Json => {
-                "is JSON, not binary protobuf. Convert it first, as in `buf convert schema.binpb \
-                 --type NAME --from in.json --to out.binpb`"
-            }
-            Self::TextFormat => {
-                "is protobuf text format, not binary. Encode it first, as in `protoc \
-                 --encode=NAME schema.proto < in.txtpb > out.binpb`"
-            }
-            Self::Utf16 => {
-                "was saved as UTF-16, as `>` does in Windows PowerShell, and that changes binary \
-                 data for good. Save it again with the program's own output option, or from cmd.exe"
-            }
-        };
-        let message = format!("{input} {explanation}. `--encoding binary` reads it as it is");
+    pub fn refusal(&self, input: &str) -> Error {
+        let Self { what, way_out } = self;
+        let message = format!(
+            "{input} is {what}, not binary protobuf. {way_out}. `--framing none` reads it as it is"
+        );
         Error::new(ErrorKind::Input, message)
     }
 }
@@ -53,6 +137,11 @@ fn is_json(text: &str) -> bool {
         (marks.next(), marks.next()),
         (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | '[' | '"' | ']'))
     )
+}
+
+fn is_schema_line(line: &str) -> bool {
+    let packed: String = line.chars().filter(|it| !it.is_whitespace()).take(14).collect();
+    packed.starts_with("syntax=\"proto") || packed.starts_with("edition=\"20")
 }
 
 /// Whether the first thing after any comments is a field name and then `:`, `{` or `<`.

@@ -60,6 +60,16 @@ impl<'a> Input<'a> {
         Self { name: name.into(), ..self }
     }
 
+    /// Another input for the same bytes, unless they can be read only once.
+    pub(crate) fn again(&self) -> Option<Self> {
+        let supplied = match &self.supplied {
+            Supplied::Bytes(bytes) => Supplied::Bytes(bytes),
+            Supplied::File(path) if path.is_file() => Supplied::File(path.clone()),
+            Supplied::File(_) | Supplied::Reader(_) => return None,
+        };
+        Some(Self { name: self.name.clone(), supplied })
+    }
+
     pub(crate) fn name(&self) -> &str {
         &self.name
     }

@@ -5,7 +5,6 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use super::Stored;
-use crate::compression::Codec;
 
 /// A file is mapped in pieces. Each is unmapped when the last thread leaves it, which is what
 /// keeps memory flat.
@@ -15,8 +14,6 @@ const BUFFERED_BYTES: usize = 256 << 10;
 /// Decoders are always fed and read in steps of this size. One that meets corruption drops the
 /// output of that step, so even steps make a file and a pipe end at the same byte.
 const STEP_BYTES: usize = 64 << 10;
-/// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.
-const MAX_CODEC_LAYERS: usize = 4;
 
 enum Block<'a> {
     Borrowed(&'a [u8]),
@@ -112,16 +109,6 @@ impl<'a> Source<'a> {
                 Self::new(Chunk::empty(), Supply::Exhausted, stored)
             }
         }
-    }
-
-    /// Takes off any compression, and adds its name to `layers`.
-    pub fn decompressed(mut self, layers: &mut Vec<String>) -> Self {
-        for _ in 0..MAX_CODEC_LAYERS {
-            let Some(codec) = Codec::of_file(self.peek(STEP_BYTES)) else { break };
-            layers.push(codec.to_string());
-            self = self.decoded(codec.to_string(), |compressed| codec.reader(compressed));
-        }
-        self
     }
 
     pub fn stored(&self) -> &Arc<Stored<'a>> {

@@ -8,7 +8,11 @@ use crate::analysis::diff::Diff;
 use crate::analysis::view::{Selection, View};
 use crate::profile::Profile;
 
-pub const REPORT_COLUMNS: &str = "path,type,count,bytes,payload_bytes,min,median,max";
+const REPORT_COLUMNS: &str = "path,type,count,bytes,payload_bytes,min,median,max";
+const DIFF_COLUMNS: &str = "path,old_bytes,new_bytes,delta_bytes,old_count,new_count";
+const ADVICE_COLUMNS: &str = "rule,field,edit,saves_bytes,exact,breaks_readers";
+#[cfg(feature = "cli")]
+pub const HEADINGS: [&str; 3] = [REPORT_COLUMNS, DIFF_COLUMNS, ADVICE_COLUMNS];
 
 fn text_cell(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
@@ -36,7 +40,7 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
 }
 
 pub fn diff(diff: &Diff, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "path,old_bytes,new_bytes,delta_bytes,old_count,new_count")?;
+    writeln!(out, "{DIFF_COLUMNS}")?;
     diff.ranked(selection).0.try_for_each(|(path, it)| {
         row(
             &[&path],
@@ -47,7 +51,7 @@ pub fn diff(diff: &Diff, selection: &Selection, out: &mut dyn Write) -> io::Resu
 }
 
 pub fn advice(advice: &[Advice], selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "rule,field,edit,saves_bytes,exact,breaks_readers")?;
+    writeln!(out, "{ADVICE_COLUMNS}")?;
     advice.iter().take(selection.stored_rows()).try_for_each(|it| {
         row(
             &[it.rule, &it.field, &it.edit],

@@ -51,7 +51,8 @@ impl<'w> Document<'w> {
         write!(self.0, "{}]", if is_empty { "" } else { "\n  " })
     }
 
-    fn end(self) -> io::Result<()> {
+    fn end(mut self, warnings: &[String]) -> io::Result<()> {
+        self.member("warnings", warnings)?;
         writeln!(self.0, "\n}}")
     }
 }
@@ -82,10 +83,15 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
         });
         document.rows("largest", largest)?;
     }
-    document.end()
+    document.end(profile.warnings())
 }
 
-pub fn diff(diff: &Diff, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
+pub fn diff(
+    diff: &Diff,
+    warnings: &[String],
+    selection: &Selection,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let (ranked, is_partial) = diff.ranked(selection);
     let mut document = Document::begin(out)?;
     document.member("root", &diff.root_type)?;
@@ -99,7 +105,7 @@ pub fn diff(diff: &Diff, selection: &Selection, out: &mut dyn Write) -> io::Resu
         }
     });
     document.rows("fields", fields)?;
-    document.end()
+    document.end(warnings)
 }
 
 pub fn advice(
@@ -119,11 +125,15 @@ pub fn advice(
         }
     });
     document.rows("advice", rows)?;
-    document.end()
+    document.end(profile.warnings())
 }
 
 #[cfg(feature = "cli")]
-pub fn check(verdicts: &[crate::analysis::budget::Verdict], out: &mut dyn Write) -> io::Result<()> {
+pub fn check(
+    verdicts: &[crate::analysis::budget::Verdict],
+    warnings: &[String],
+    out: &mut dyn Write,
+) -> io::Result<()> {
     #[derive(Serialize)]
     struct Contributor<'a> {
         path: &'a str,
@@ -140,7 +150,7 @@ pub fn check(verdicts: &[crate::analysis::budget::Verdict], out: &mut dyn Write)
         }
     });
     document.rows("results", rows)?;
-    document.end()
+    document.end(warnings)
 }
 
 /// Message types, each with its fit if an input was given: whether it fits, the distinct fields
@@ -153,9 +163,9 @@ pub fn types<'a>(
     let rows = types.map(|(name, score)| match score {
         None => row! { "name": name },
         Some(it) => row! {
-            "name": name, "fits": it.fits(), "fields": it.distinct, "known": it.known, "against": it.against,
+            "name": name, "fits": it.fits, "fields": it.distinct, "known": it.known, "against": it.against,
         },
     });
     document.rows("types", rows)?;
-    document.end()
+    document.end(&[])
 }

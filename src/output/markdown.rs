@@ -189,3 +189,20 @@ pub fn advice(
     table(&[">Saves", ">Share", "Rule", "Field", "Edit", "Compatibility"], rows, selection, out)?;
     writeln!(out, "\n{}", wording::ADVICE_CAVEAT)
 }
+
+/// A warning may quote the input, so all of it is a code span.
+#[cfg(feature = "cli")]
+pub fn warnings(warnings: &[String], out: &mut dyn Write) -> io::Result<()> {
+    const MOST: usize = 10;
+    const MOST_CHARACTERS: usize = 1_000;
+    for warning in warnings.iter().take(MOST) {
+        let kept: String = warning.replace('`', "'").chars().take(MOST_CHARACTERS).collect();
+        writeln!(out, "\n**Warning:** {}", code(&kept))?;
+    }
+    match warnings.len().saturating_sub(MOST) {
+        0 => Ok(()),
+        more => {
+            writeln!(out, "\n{}; `--format json` lists them all.", counted(more, "more warning"))
+        }
+    }
+}

@@ -277,8 +277,7 @@ pub fn types<'a>(
             writeln!(out, "{name}")?;
             continue;
         };
-        let fits =
-            if score.fits() { (Ink::Green, "yes".into()) } else { (Ink::Faint, "no".into()) };
+        let fits = if score.fits { (Ink::Green, "yes".into()) } else { (Ink::Faint, "no".into()) };
         let cells = [
             fits,
             plain(score.distinct.to_string()),
@@ -293,4 +292,10 @@ pub fn types<'a>(
     }
     // A name is there to be copied.
     table.write(Terminal { columns: None, ..terminal }, out)
+}
+
+#[cfg(feature = "cli")]
+pub fn warnings(warnings: &[String], out: &mut dyn Write) -> io::Result<()> {
+    let lines = warnings.iter().map(|warning| format!("Warning: {}", text::printable(warning)));
+    footnotes(lines.collect(), Terminal { has_color: false, columns: None }, out)
 }

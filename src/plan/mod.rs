@@ -47,6 +47,8 @@ pub struct Plan {
     pub options: PathOptions,
     /// Whether unknown fields are tried as messages.
     pub guesses: bool,
+    /// The `type_hash` of the record whose header chose the root type, if one did.
+    pub type_hash: Option<u64>,
     pub unwrapping: Option<&'static Unwrapping>,
     pub late_schema: Option<&'static LateSchema>,
     /// The type that interns names and how it does, if a split needs them.
@@ -80,6 +82,7 @@ impl Plan {
             unwrapping: dialect.and_then(|it| it.unwrapping.as_ref()),
             late_schema: dialect.and_then(|it| it.late_schema.as_ref()),
             interning: None,
+            type_hash: None,
             splits_root: false,
             requested_splits: Vec::new(),
             bytes_as: AHashMap::new(),

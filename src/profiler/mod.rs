@@ -4,7 +4,8 @@ mod remarks;
 
 use std::num::NonZero;
 
-use crate::detect::{self, Candidates, Reading};
+use crate::compression::Compression;
+use crate::detect::{self, Candidates, Choice, Reading, Wrappers};
 use crate::error::Result;
 use crate::input::{Encoding, Framing, Input, Opened, Progress};
 use crate::pattern::Pattern;
@@ -16,8 +17,6 @@ use crate::walk::{self, MAX_BATCH_BYTES, Pending, Settings, Vectors};
 
 /// More threads than this only take memory.
 const MAX_THREADS: usize = 256;
-/// How many leading inputs are passed over for being empty when the root type is sought.
-const MAX_EMPTY_INPUTS: usize = 100;
 
 /// Makes profiles with one schema and one set of options. The options are those of the command
 /// line, and have the same defaults.
@@ -26,8 +25,7 @@ pub struct Profiler<'s> {
     pub(crate) schema: &'s Schema,
     pub(crate) root_type: RootType,
     pub(crate) options: PathOptions,
-    framing: Framing,
-    encoding: Encoding,
+    wrappers: Wrappers,
     threads: usize,
     batch_bytes: usize,
     pub(crate) vectors: Vectors,
@@ -48,7 +46,7 @@ pub(crate) enum RootType {
 
 /// The inputs of a run, once the root type is known.
 struct Started<'a> {
-    root: Option<Root>,
+    choice: Choice,
     inputs: Vec<Pending<'a>>,
     /// The reading of the input that the root type was, or would have been, found from.
     reading: Option<Reading>,
@@ -61,8 +59,7 @@ impl<'s> Profiler<'s> {
             schema,
             root_type: RootType::Detected,
             options: PathOptions::default(),
-            framing: Framing::Auto,
-            encoding: Encoding::Auto,
+            wrappers: Wrappers::default(),
             threads: 0,
             batch_bytes: MAX_BATCH_BYTES,
             vectors: Vectors::best(),
@@ -83,13 +80,21 @@ impl<'s> Profiler<'s> {
     }
 
     /// How messages lie in each input.
-    pub fn framing(self, framing: Framing) -> Self {
-        Self { framing, ..self }
+    pub fn framing(mut self, framing: Framing) -> Self {
+        self.wrappers.framing = framing;
+        self
+    }
+
+    /// How each input is compressed.
+    pub fn compression(mut self, compression: Compression) -> Self {
+        self.wrappers.compression = compression;
+        self
     }
 
     /// Whether each input is a text dump.
-    pub fn encoding(self, encoding: Encoding) -> Self {
-        Self { encoding, ..self }
+    pub fn encoding(mut self, encoding: Encoding) -> Self {
+        self.wrappers.encoding = encoding;
+        self
     }
 
     /// Whether to look inside compressed packets, `Any` and unknown fields, and to use a trace's
@@ -179,9 +184,11 @@ impl<'s> Profiler<'s> {
         conclude: impl FnOnce(P, &mut Draft) -> T,
     ) -> Result<(Profile, T)> {
         let names = inputs.iter().map(|input| input.name().to_owned()).collect();
-        let Started { root, inputs, reading } = self.start(inputs)?;
+        let Started { choice: Choice { root, type_hash, warning }, inputs, reading } =
+            self.start(inputs)?;
         let mut plan = self.plan_for(root.clone())?;
         plan.guesses &= self.guesses;
+        plan.type_hash = type_hash;
 
         let is_small = matches!(&inputs[..], [Pending::Opened(only)]
             if only.source.at_hand().len() < self.batch_bytes && only.source.is_exhausted());
@@ -195,6 +202,7 @@ impl<'s> Profiler<'s> {
         let conclusion = conclude(probe, &mut draft);
         let mut profile =
             if self.shows_late_values { draft.with_late_values() } else { draft.profile };
+        profile.warnings.extend(warning);
         self.explain(&mut profile, &plan, reading.as_ref());
         Ok((profile, conclusion))
     }
@@ -218,7 +226,7 @@ impl<'s> Profiler<'s> {
     }
 
     fn open<'a>(&self, input: Input<'a>, candidates: Candidates) -> Result<(Opened<'a>, Reading)> {
-        detect::open(input, (self.encoding, self.framing), candidates, &self.progress)
+        detect::open(input, self.wrappers, candidates, &self.progress)
     }
 
     fn start<'a>(&self, inputs: Vec<Input<'a>>) -> Result<Started<'a>> {
@@ -228,19 +236,22 @@ impl<'s> Profiler<'s> {
             (_, named) => named.as_ref().map_or(Candidates::Raw, Candidates::Only),
         };
         let (mut closed, mut inputs, mut reading) = (inputs.into_iter(), Vec::new(), None);
-        for input in closed.by_ref().take(MAX_EMPTY_INPUTS) {
+        for input in closed.by_ref() {
+            let again = input.again();
             let (opened, found) = self.open(input, candidates)?;
-            inputs.push(Pending::Opened(opened));
             if !found.is_empty() {
+                inputs.push(Pending::Opened(opened));
                 reading = Some(found);
                 break;
             }
+            // There may be more empty files than can be open at once.
+            inputs.push(again.map_or(Pending::Opened(opened), Pending::Closed));
         }
         inputs.extend(closed.map(Pending::Closed));
-        let root = match (&self.root_type, &reading) {
-            (RootType::Detected, Some(reading)) => reading.root(candidates)?,
-            _ => named.clone(),
+        let choice = match (&self.root_type, &reading) {
+            (RootType::Detected, Some(reading)) => reading.choose_root(candidates)?,
+            _ => Choice { root: named.clone(), ..Choice::default() },
         };
-        Ok(Started { root, inputs, reading })
+        Ok(Started { choice, inputs, reading })
     }
 }

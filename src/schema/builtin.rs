@@ -6,39 +6,62 @@ use super::Definitions;
 
 pub(super) struct Builtin {
     /// What the full names of its types begin with.
-    prefix: &'static str,
+    prefixes: &'static [&'static str],
+    /// The others that it imports.
+    imports: &'static [&'static Builtin],
     pub encoded: &'static [u8],
     linked: OnceLock<Arc<Definitions>>,
 }
 
-pub(super) static WELL_KNOWN: Builtin =
-    Builtin::new("google.protobuf.", include_bytes!("../../descriptors/well_known.binpb"));
-static PERFETTO: Builtin =
-    Builtin::new("perfetto.protos.", include_bytes!("../../descriptors/perfetto.binpb"));
-static PPROF: Builtin =
-    Builtin::new("perftools.profiles.", include_bytes!("../../descriptors/pprof.binpb"));
-static OTLP: Builtin =
-    Builtin::new("opentelemetry.proto.", include_bytes!("../../descriptors/otlp.binpb"));
-static ONNX: Builtin = Builtin::new("onnx.", include_bytes!("../../descriptors/onnx.binpb"));
+macro_rules! builtin {
+    ($file:literal, $prefixes:expr, $imports:expr) => {
+        Builtin {
+            prefixes: &$prefixes,
+            imports: &$imports,
+            encoded: include_bytes!(concat!("../../descriptors/", $file, ".binpb")),
+            linked: OnceLock::new(),
+        }
+    };
+}
 
-pub(super) static ALL: [&Builtin; 5] = [&PERFETTO, &PPROF, &OTLP, &ONNX, &WELL_KNOWN];
+pub(super) static WELL_KNOWN: Builtin = builtin!("well_known", ["google.protobuf."], []);
+static PERFETTO: Builtin = builtin!("perfetto", ["perfetto.protos."], []);
+static PPROF: Builtin = builtin!("pprof", ["perftools.profiles."], []);
+static OTLP: Builtin = builtin!("otlp", ["opentelemetry.proto."], []);
+static ONNX: Builtin = builtin!("onnx", ["onnx."], []);
+static OTLP_PROFILES: Builtin = builtin!(
+    "otlp_profiles",
+    ["opentelemetry.proto.profiles.", "opentelemetry.proto.collector.profiles."],
+    [&OTLP]
+);
+static PROMETHEUS: Builtin = builtin!("prometheus", ["prometheus."], []);
+static TENSORFLOW: Builtin = builtin!("tensorflow", ["tensorflow."], [&WELL_KNOWN]);
+
+pub(super) static PREFERRED: [&Builtin; 5] = [&PERFETTO, &PPROF, &OTLP, &ONNX, &WELL_KNOWN];
+/// A short name means a type of these only if it means no other, since scripts rely on
+/// `TensorProto` being ONNX's.
+pub(super) static YIELDING: [&Builtin; 3] = [&OTLP_PROFILES, &PROMETHEUS, &TENSORFLOW];
 
 pub fn is_well_known(full_name: &str) -> bool {
-    full_name.starts_with(WELL_KNOWN.prefix)
+    WELL_KNOWN.may_define(full_name)
 }
 
 impl Builtin {
-    const fn new(prefix: &'static str, encoded: &'static [u8]) -> Self {
-        Self { prefix, encoded, linked: OnceLock::new() }
+    fn may_define(&self, full_name: &str) -> bool {
+        self.prefixes.iter().any(|prefix| full_name.starts_with(prefix))
     }
 
     /// The only one that can define `full_name`.
     pub fn home_of(full_name: &str) -> Option<&'static Self> {
-        ALL.into_iter().find(|builtin| full_name.starts_with(builtin.prefix))
+        YIELDING.into_iter().chain(PREFERRED).find(|builtin| builtin.may_define(full_name))
     }
 
-    /// Its types alone, linked on first use.
+    /// Its types and those that it imports, linked on first use.
     pub fn definitions(&self) -> &Arc<Definitions> {
-        self.linked.get_or_init(|| super::linked([self.encoded]))
+        self.linked.get_or_init(|| {
+            let mut definitions = Definitions::default();
+            definitions.link([self].iter().chain(self.imports).map(|one| one.encoded));
+            Arc::new(definitions)
+        })
     }
 }

@@ -29,6 +29,8 @@ pub(super) enum TypeId {
 
 #[derive(Debug, Clone, Default)]
 pub struct Definitions {
+    /// The indexes of the messages that lose a short name to any other that has it.
+    pub(super) yielding: std::ops::Range<usize>,
     pub(super) messages: Vec<Message>,
     /// The descriptors of each enum, joined and still encoded, since few are ever read.
     pub(super) enums: Vec<Vec<u8>>,

@@ -27,6 +27,10 @@ impl Definitions {
                 found.push(id);
             }
         }
+        let yields = |id: &MessageId| self.yielding.contains(&id.index());
+        if !found.iter().all(yields) {
+            found.retain(|id| !yields(id));
+        }
         if found.len() > 1 {
             let names = list(found.iter().map(|&id| &*self[id].full_name));
             return Err(Error::usage(format!("{name} could be {names}; give the full name")));

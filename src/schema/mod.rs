@@ -10,6 +10,7 @@ pub(crate) mod proto_source;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use ahash::AHashSet;
 use prost::Message as _;
 use prost_types::FileDescriptorSet;
 
@@ -34,6 +35,8 @@ pub struct Schema {
     /// The user's descriptor sets, encoded and sound.
     sets: Vec<Vec<u8>>,
     missing_imports: Vec<String>,
+    /// The `.proto` files that were read, imports included.
+    files_read: Vec<PathBuf>,
     own: OnceLock<Own>,
     everything: OnceLock<Arc<Definitions>>,
 }
@@ -60,8 +63,8 @@ impl Root {
 }
 
 impl Schema {
-    /// The built-in schemas: Perfetto, pprof, OTLP, ONNX, `descriptor.proto` and the well-known
-    /// types. Each is loaded only when it is needed.
+    /// The built-in schemas: Perfetto, pprof, OTLP, ONNX, Prometheus, TensorFlow, `descriptor.proto`
+    /// and the well-known types. Each is loaded only when it is needed.
     pub fn new() -> Self {
         Self::default()
     }
@@ -73,8 +76,10 @@ impl Schema {
         Ok(())
     }
 
-    /// Adds `.proto` files and their imports. Imports are sought in `includes`, then beside the
-    /// files. One that is not found only leaves its types opaque.
+    /// Adds `.proto` files and their imports. A folder stands for every such file beneath it.
+    ///
+    /// Imports are sought in `includes`, in those folders, beside the files, above them and in the
+    /// current folder. One that is not found only leaves its types opaque.
     pub fn add_proto_files(
         &mut self,
         files: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -85,6 +90,7 @@ impl Schema {
         }
         let sources = proto_source::read(&owned(files), &owned(includes))?;
         self.missing_imports.extend(sources.missing_imports);
+        self.files_read.extend(sources.paths);
         if !sources.files.is_empty() {
             self.add(FileDescriptorSet { file: sources.files }.encode_to_vec());
         }
@@ -103,6 +109,35 @@ impl Schema {
 
     pub(crate) fn missing_imports(&self) -> &[String] {
         &self.missing_imports
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn files_read(&self) -> &[PathBuf] {
+        &self.files_read
+    }
+
+    /// The types at a path of `indexes` among the messages of a file, as a Confluent header gives
+    /// it. Files that others import are not meant.
+    pub(crate) fn own_types_at(&self, indexes: &[u64]) -> Vec<Root> {
+        use self::descriptor::{NAME, file, message, set};
+        let files = || self.own_sets().flat_map(|it| Descriptor(it).all(set::FILE));
+        let imported: AHashSet<_> =
+            files().flat_map(|it| it.all(file::IMPORT)).map(|it| it.0).collect();
+        let type_in = |mut holder: Descriptor| {
+            let (mut name, mut list) = (holder.text(file::PACKAGE).to_vec(), file::MESSAGE);
+            for &index in indexes {
+                (holder, list) = (holder.all(list).nth(index.try_into().ok()?)?, message::NESTED);
+                name = [&name, holder.text(NAME)].join(&b'.');
+            }
+            self.own()
+                .definitions
+                .message_named(str::from_utf8(&name).ok()?.trim_start_matches('.'))
+        };
+        let mut ids: Vec<_> =
+            files().filter(|it| !imported.contains(it.text(NAME))).filter_map(type_in).collect();
+        ids.sort_by_key(|id| id.index());
+        ids.dedup();
+        ids.first().map_or(Vec::new(), |_| roots(&self.own().definitions, ids.iter().copied()))
     }
 
     fn own_sets(&self) -> impl Iterator<Item = &[u8]> {
@@ -125,7 +160,13 @@ impl Schema {
     /// Every built-in schema, extended by the user's files.
     fn everything(&self) -> &Arc<Definitions> {
         self.everything.get_or_init(|| {
-            linked(builtin::ALL.iter().map(|one| one.encoded).chain(self.own_sets()))
+            let mut definitions = Definitions::default();
+            let [preferred, yielding] = [&builtin::PREFERRED[..], &builtin::YIELDING]
+                .map(|all| all.iter().map(|one| one.encoded));
+            let start = preferred.len() + self.sets.len();
+            let counts = definitions.link(preferred.chain(self.own_sets()).chain(yielding));
+            definitions.yielding = counts[start - 1]..counts[counts.len() - 1];
+            Arc::new(definitions)
         })
     }
 
@@ -190,19 +231,13 @@ fn roots(definitions: &Arc<Definitions>, ids: impl Iterator<Item = MessageId>) -
         .collect()
 }
 
-fn linked<'a>(sets: impl IntoIterator<Item = &'a [u8]>) -> Arc<Definitions> {
-    let mut definitions = Definitions::default();
-    definitions.link(sets);
-    Arc::new(definitions)
-}
-
 /// A descriptor set without its compression, if it is a sound one.
 fn plain_descriptor_set(encoded: &[u8]) -> Result<Vec<u8>> {
     let invalid = |cause: &dyn std::fmt::Display| {
         Error::new(ErrorKind::Schema, format!("not a descriptor set: {cause}"))
     };
     let mut plain = Vec::new();
-    match Codec::of_file(encoded) {
+    match Codec::by_magic(encoded) {
         Some(codec) => {
             codec.inflate(encoded, &mut plain, MAX_INFLATED_BYTES).map_err(|it| invalid(&it))?
         }

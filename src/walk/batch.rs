@@ -8,7 +8,7 @@ use super::handler::{Ahead, Handler};
 use super::splitter::Batch;
 use super::walker::Walker;
 use crate::compression::{Codec, InflateError, MAX_INFLATED_BYTES};
-use crate::input::framing::{Body, COMPRESSED_RECORD, Framer, Record};
+use crate::input::framing::{Body, Framer, Record};
 use crate::plan::Hook;
 use crate::probe::{Occurrence, Probe, Watcher};
 use crate::tally::{Cause, Extra, NodeId, Unreadable};
@@ -47,27 +47,54 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     fn records(&mut self, bytes: Bytes, framer: Framer) {
-        let records = || framer.whole_records(bytes.data);
+        let records = || framer.whole_records(bytes.data, true);
         if self.handler.counter.paths[NodeId::ROOT].hook == Hook::InternedNames
             && records().all(|(_, record)| record.body == Body::Message)
         {
             let messages = records().map(|(at, record)| &bytes.data[record.body_at(at)]);
             self.handler.resolve_names((bytes.data, bytes.position(0)), messages);
-            self.handler.pass_turn();
+            // What a line stands for is not all of the piece.
+            if !bytes.is_inflated() {
+                self.handler.pass_turn();
+            }
         }
-        records().for_each(|(at, record)| self.record(bytes, at, record));
+        records().for_each(|(at, record)| self.record(framer, bytes, at, record));
     }
 
-    fn record(&mut self, bytes: Bytes, at: usize, record: Record) {
-        let body = record.body_at(at);
+    fn record(&mut self, framer: Framer, bytes: Bytes, at: usize, record: Record) {
+        let (body, offset) = (record.body_at(at), bytes.offset(at));
         let framing =
             record.bytes() - if record.body == Body::Trailers { 0 } else { record.length };
-        self.handler.counter.count_extra(NodeId::ROOT, Extra::Framing, bytes.offset(at), framing);
+        self.handler.counter.count_extra(NodeId::ROOT, Extra::Framing, offset, framing);
+        self.handler.check_type(&record);
         match record.body {
             Body::Message => self.root_message(bytes, body),
             Body::Trailers => {}
-            Body::CompressedMessage => self.compressed_message(&bytes.data[body], bytes.offset(at)),
+            Body::CompressedMessage => self.compressed_message(framer, &bytes.data[body], offset),
+            Body::Line => self.line(framer, bytes.data[body].trim_ascii(), offset),
         }
+    }
+
+    /// Everything in a line has the offset of the line.
+    fn line(&mut self, framer: Framer, line: &[u8], offset: u64) {
+        let Some(notation) = framer.notation.filter(|_| !line.is_empty()) else { return };
+        let mut decoded = std::mem::take(self.spare);
+        decoded.clear();
+        match notation.decode_line(line, &mut decoded) {
+            Ok(()) if decoded.is_empty() => self.root_message(Bytes::inflated(&[], offset), 0..0),
+            Ok(()) => self.within_inflated(|this| {
+                this.records(
+                    Bytes::inflated(&decoded, offset),
+                    Framer::within_line(&decoded, true),
+                );
+            }),
+            Err(fault) => {
+                let cause = Cause::Other(format!("a line is not {}: {fault}", notation.name));
+                let rest = Unreadable { offset, bytes: line.len() as u64, cause };
+                self.handler.counter.count_damage(NodeId::ROOT, rest);
+            }
+        }
+        self.keep(decoded);
     }
 
     fn root_message(&mut self, bytes: Bytes, range: Range<usize>) {
@@ -87,7 +114,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         counter.watcher.leave(&counter.paths, &Occurrence::bare(root, offset, payload));
     }
 
-    fn compressed_message(&mut self, compressed: &[u8], offset: u64) {
+    fn compressed_message(&mut self, framer: Framer, compressed: &[u8], offset: u64) {
         let (mut inflated, bytes) = (std::mem::take(self.spare), compressed.len() as u64);
         inflated.clear();
         let outcome = match Codec::of_field(compressed) {
@@ -100,19 +127,28 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 this.root_message(Bytes::inflated(&inflated, offset), 0..inflated.len());
             }),
             Err(cause @ InflateError::Corrupt(_)) => {
-                let cause = Cause::Other(format!("{COMPRESSED_RECORD} is corrupt: {cause}"));
+                let cause =
+                    Cause::Other(format!("{} is corrupt: {cause}", framer.compressed_record()));
                 self.handler
                     .counter
                     .count_damage(NodeId::ROOT, Unreadable { offset, bytes, cause });
             }
-            Err(cause) => self.opaque_message(offset, bytes, &cause),
+            Err(cause) => self.opaque_message((framer, offset, bytes), &cause),
         }
         self.keep(inflated);
     }
 
-    pub fn opaque_message(&mut self, offset: u64, bytes: u64, cause: &InflateError) {
+    pub fn opaque_message(
+        &mut self,
+        (framer, offset, bytes): (Framer, u64, u64),
+        cause: &InflateError,
+    ) {
         let counter = &mut self.handler.counter;
-        counter.paths.tally.findings.warn(format!("{COMPRESSED_RECORD} stays opaque: {cause}"), 1);
+        counter
+            .paths
+            .tally
+            .findings
+            .warn(format!("{} stays opaque: {cause}", framer.compressed_record()), 1);
         counter.count_extra(NodeId::ROOT, Extra::Compressed, offset, bytes);
     }
 

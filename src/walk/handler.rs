@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::counter::Counter;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES};
 use super::keys::{Key, Keys};
+use crate::input::framing::Record;
 use crate::plan::{Hook, OTHER, Split};
 use crate::probe::Probe;
 use crate::tally::{NodeId, Step};
@@ -69,6 +70,20 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             node = self.value(node, split, ahead)?;
         }
         Some(node)
+    }
+
+    /// Warns if `record` names another type than the record that chose the root type did.
+    #[inline]
+    pub fn check_type(&mut self, record: &Record) {
+        if record
+            .type_hash
+            .zip(self.counter.paths.plan.type_hash)
+            .is_some_and(|(it, first)| it != first)
+        {
+            let warning = "a record's header names another type than the first does, so the names \
+                           of its fields may be wrong; profile each type on its own, or use --raw";
+            self.counter.paths.tally.findings.warn(warning.into(), 1);
+        }
     }
 
     fn note_descriptors(&mut self, payload: &[u8]) {

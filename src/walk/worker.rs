@@ -75,7 +75,8 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                 taken.batch = message.and_then(|it| Some((self.large(splitter, it, header)?, it)));
             }
             (Piece::Extra { extra: Extra::Compressed, offset, bytes }, _) => {
-                self.batch_walker().opaque_message(offset, bytes, &InflateError::TooLarge);
+                let record = (splitter.framer(), offset, bytes);
+                self.batch_walker().opaque_message(record, &InflateError::TooLarge);
             }
             (Piece::Extra { extra, offset, bytes }, _) => {
                 counter.count_extra(NodeId::ROOT, extra, offset, bytes);
@@ -147,6 +148,9 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         header: Header,
     ) -> Option<Batch<'a>> {
         let (offset, is_root) = (splitter.position(), splitter.open_messages().is_empty());
+        if let Some(record) = splitter.record().filter(|_| is_root) {
+            self.handler.check_type(record);
+        }
         if let Some(batch) = self.wrapper(splitter, header) {
             return Some(batch);
         }

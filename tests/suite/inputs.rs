@@ -8,7 +8,7 @@ use crate::support::*;
 
 /// `wrapped` must be found to hold the shelf `messages` times, with or without a schema.
 #[track_caller]
-fn assert_holds_shelves(wrapped: &[u8], messages: usize, framing_bytes: u64, finding: &str) {
+pub fn assert_holds_shelves(wrapped: &[u8], messages: usize, framing_bytes: u64, finding: &str) {
     let plain = read_fixture("shelf.pb").repeat(messages);
     for profiler in [shelf(), shelf().raw()] {
         let found = profile(&profiler, wrapped);
@@ -159,7 +159,7 @@ fn what_is_not_binary_is_refused_with_the_way_out() {
     for (bytes, words) in [
         (b"\n{\n  \"id\": \"7\"\n}\n".to_vec(), ["JSON", "buf convert"]),
         (read_fixture("text/shelf.txtpb"), ["text format", "--encode"]),
-        (b"id: 7777\n".to_vec(), ["text format", "--encode"]),
+        (b"id: 77777\n".to_vec(), ["text format", "--encode"]),
         (utf16, ["UTF-16", "PowerShell"]),
     ] {
         assert_says(&refusal(&shelf(), &bytes), &words);

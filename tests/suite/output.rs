@@ -85,7 +85,7 @@ fn an_input_is_never_overwritten() {
     for arguments in [
         "trace.pb ./trace.pb --force",
         "report . -o trace.pb",
-        "shelf.pb --proto library.proto -o library.proto",
+        "shelf.pb --descriptor-set library.binpb -o library.binpb",
     ] {
         scratch.run(arguments).refuses(&["also an input"]);
     }

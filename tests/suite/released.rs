@@ -3,7 +3,8 @@
 use std::fmt::{Debug, Display};
 
 use protoprofile::{
-    Damage, Encoding, Error, ErrorKind, Framing, Input, PathSizes, Profile, Profiler, Schema, Visit,
+    Compression, Damage, Encoding, Error, ErrorKind, Framing, Input, PathSizes, Profile, Profiler,
+    Schema, Visit,
 };
 
 use crate::support::*;
@@ -74,4 +75,14 @@ fn the_wrappers_of_the_first_release_keep_their_names_and_numbers() {
         listed(&framings.map(|it| (it, it as u8))) + &listed(&encodings.map(|it| (it, it as u8))),
         "0auto 1none 2delimited 3grpc 4tfrecord 5confluent 6k8s 0auto 1binary 2base64 3hex "
     );
+}
+
+#[test]
+fn later_wrappers_keep_their_names() {
+    use Compression::{Gzip, Snappy, Zlib, Zstd};
+    let codecs = [Compression::default(), Compression::None, Gzip, Zlib, Zstd, Snappy];
+    assert_eq!(codecs.map(|it| it.to_string()), ["auto", "none", "gzip", "zlib", "zstd", "snappy"]);
+    let framings = [Framing::U32Be, Framing::U32Le, Framing::Lines];
+    assert_eq!(framings.map(|it| it.to_string()), ["u32be", "u32le", "lines"]);
+    assert_eq!(profile(&shelf().compression(Gzip), &gzip(&book("Emma", 0))).total_bytes(), 8);
 }

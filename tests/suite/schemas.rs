@@ -1,4 +1,4 @@
-//! Schemas as they come, and finding the root type.
+//! Schemas as they come.
 
 use fastrand::Rng;
 use prost::Message;
@@ -76,7 +76,9 @@ fn a_missing_import_leaves_its_types_opaque() {
     let mut set = library_set();
     set.file.retain(|file| file.name() == "library.proto");
     let source = String::from_utf8(read_fixture("library.proto")).unwrap();
-    for schema in [schema_of(&set.encode_to_vec()), compiled(&source).unwrap()] {
+    for schema in
+        [schema_of(&set.encode_to_vec()), compiled(&source.replace("person.", "gone.")).unwrap()]
+    {
         let found = profile(&Profiler::new(&schema).root_type("Shelf"), &read_fixture("shelf.pb"));
         assert_eq!(row(&found, "books.author").count, 3);
         assert!(!paths(&found).contains(&"books.author.name".into()));
@@ -92,10 +94,6 @@ fn errors_in_a_proto_give_the_file_and_line() {
     assert_says(
         &error("syntax = \"proto3\";\nmessage A {\n  int32 a = 1;\n  bool b = 1;\n}"),
         &["test.proto:4:"],
-    );
-    assert_says(
-        &error("// A\nedition = \"2023\";\nmessage A {}"),
-        &["test.proto:2:", "protoc", "buf"],
     );
 }
 
@@ -165,65 +163,6 @@ fn no_proto_text_causes_a_panic() {
 }
 
 #[test]
-fn each_built_in_root_is_found() {
-    let key_value = [blob(1, "k"), nest(2, &[blob(1, "v")])];
-    let otlp = |record: &[Vec<u8>]| {
-        nest(1, &[nest(1, &[nest(1, &key_value)]), nest(2, &[nest(2, record)])])
-    };
-    let mut pprof = Vec::new();
-    profile(&shelf(), &book("Emma", 0)).write_pprof(&mut pprof).unwrap();
-    let onnx = [num(1, 9), blob(2, "maker"), nest(7, &[nest(1, &[blob(4, "Relu")])])].concat();
-    for (bytes, root) in [
-        (read_fixture("trace.pb"), "Trace"),
-        (read_fixture("library.binpb"), "FileDescriptorSet"),
-        (pprof, "Profile"),
-        (onnx, "ModelProto"),
-        (otlp(&[blob(1, [0xff; 16]), blob(5, "GET"), num(6, 2)]), "ExportTraceServiceRequest"),
-        (otlp(&[blob(1, "cpu"), nest(7, &[num(3, 1)])]), "ExportMetricsServiceRequest"),
-        (otlp(&[num(2, 9), nest(5, &[blob(1, "line\n")])]), "ExportLogsServiceRequest"),
-    ] {
-        let found = profile(&detecting(), &bytes);
-        assert_eq!(found.root_type().and_then(|name| name.rsplit('.').next()), Some(root));
-    }
-}
-
-#[test]
-fn a_trace_of_unknown_data_is_still_a_trace() {
-    let packet = nest(1, &[num(8, 5), blob(5000, [0xff; 500])]);
-    let corrupt = blob(1, [0xff; 9]);
-    let found = profile(&detecting(), &[packet.repeat(5), corrupt].concat());
-    assert_eq!(found.root_type(), Some("perfetto.protos.Trace"));
-}
-
-#[test]
-fn nothing_fitting_means_raw() {
-    let found = profile(&detecting(), &read_fixture("shelf.pb"));
-    assert_eq!((found.root_type(), &*row(&found, "2").type_name), (None, "message?"));
-    assert_says(&found.notes().concat(), &["--raw"]);
-}
-
-#[test]
-fn own_types_that_tie_are_listed_unless_their_paths_are_equal() {
-    let tied = compiled("message A { optional int32 a = 1; } message B { optional int32 b = 1; }")
-        .unwrap();
-    assert_says(&refusal(&Profiler::new(&tied), &num(1, 1)), &["A, B", "--type"]);
-    let alike = compiled("message A { optional int32 a = 1; } message B { optional int32 a = 1; }")
-        .unwrap();
-    assert_eq!(profile(&Profiler::new(&alike), &num(1, 1)).root_type(), Some("A"));
-}
-
-#[test]
-fn a_wrong_or_mistyped_type_gets_a_better_one() {
-    let found = profile(&shelf().root_type("Person"), &read_fixture("shelf.pb"));
-    assert_says(&found.warnings().concat(), &["--type library.Shelf fits better"]);
-    assert_says(&refusal(&shelf().root_type("Shlef"), b""), &["library.Shelf"]);
-    assert_says(
-        &refusal(&detecting().root_type("FileDescriptorSet"), b""),
-        &["google.protobuf.", "perfetto.protos."],
-    );
-}
-
-#[test]
 fn own_extensions_are_added_to_the_built_in_schema() {
     let schema = compiled(
         "package game; extend perfetto.protos.TrackEvent { optional string level = 9900; }",
@@ -237,7 +176,10 @@ fn own_extensions_are_added_to_the_built_in_schema() {
 
 #[test]
 fn external_data_in_a_model_gets_a_note() {
-    let tensor = nest(5, &[blob(8, "weights"), nest(13, &[blob(1, "location"), blob(2, "w.bin")])]);
+    let tensor = nest(
+        5,
+        &[num(2, 1), blob(8, "weights"), nest(13, &[blob(1, "location"), blob(2, "w.bin")])],
+    );
     let found = profile(&detecting(), &[num(1, 9), nest(7, &[tensor])].concat());
     assert_says(&found.notes().concat(), &["external data", "not counted"]);
 }

@@ -3,7 +3,7 @@
 use crate::analysis::advice;
 use crate::analysis::view::Selection;
 use crate::cli::Status;
-use crate::cli::args::{AdviseArgs, Format};
+use crate::cli::args::{ADVICE_FORMATS, AdviseArgs, Format};
 use crate::cli::console::Console;
 use crate::cli::destination::Destination;
 use crate::cli::files::Inputs;
@@ -11,24 +11,23 @@ use crate::error::Result;
 use crate::output::{csv, json, markdown, tree};
 
 pub fn run(args: &AdviseArgs) -> Result<Status> {
-    let formats = [Format::Tree, Format::Json, Format::Csv, Format::Markdown];
     let destination =
-        Destination::new(args.output.output.as_deref(), &args.output, &args.run, &formats)?;
+        Destination::new(args.output.output.as_deref(), &args.output, &args.run, &ADVICE_FORMATS)?;
     let Inputs { inputs, files } = Inputs::new(&args.inputs)?;
-    destination.guard(files.iter().chain(args.reading.schema.files()))?;
-    let schema = args.reading.schema.load()?;
+    let schema = args.reading.schema.load(&files, &destination)?;
     let profiler = args.reading.profiler(&schema, &args.run);
 
     let mut console = Console::new(&args.run);
-    let (profile, advice) =
+    let (mut profile, advice) =
         console.with_progress(&profiler.progress, &files, || advice::advise(&profiler, inputs))?;
     let status = console.review(&profile);
     if profile.root_type().is_none() {
         console.warn("advice is about the fields of a schema, and there is none");
     }
 
+    profile.warnings = console.warnings;
     let selection = Selection { rows: args.rows, focus: None };
-    destination.write(|out| match destination.format {
+    destination.write(profile.warnings(), |out| match destination.format {
         Format::Json => json::advice(&profile, &advice, &selection, out),
         Format::Csv => csv::advice(&advice, &selection, out),
         Format::Markdown => markdown::advice(&profile, &advice, &selection, out),

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::analysis::budget::{self, BudgetFile, Verdict};
 use crate::analysis::snapshot::Snapshot;
-use crate::analysis::view::{self, Relation};
-use crate::cli::args::{CheckArgs, Format};
+use crate::analysis::view;
+use crate::cli::args::{CHECK_FORMATS, CheckArgs, Format};
 use crate::cli::console::Console;
 use crate::cli::destination::Destination;
 use crate::cli::files::{self, Side};
@@ -24,12 +24,13 @@ struct Audit<'a> {
     status: Status,
     /// Paths that the schema lacks. A trace's own descriptors may still bring them.
     doubtful: Vec<(&'a Pattern, Error)>,
+    /// Paths that name a split's value, and that no input has matched yet.
+    unmatched: Vec<&'a Pattern>,
 }
 
 pub fn run(args: &CheckArgs) -> Result<Status> {
-    let formats = [Format::Tree, Format::Json, Format::Markdown];
     let destination =
-        Destination::new(args.output.output.as_deref(), &args.output, &args.run, &formats)?;
+        Destination::new(args.output.output.as_deref(), &args.output, &args.run, &CHECK_FORMATS)?;
     let name = args.budget.display().to_string();
     let text = std::fs::read(&args.budget)
         .map_err(|cause| Error::unreadable(format!("the budget file {name}"), cause))?;
@@ -44,12 +45,15 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
         files::expand(&args.inputs)?
     };
     let baselines = files::expand(args.baseline.as_slice())?;
-    destination
-        .guard(inputs.iter().chain(&baselines).chain(&schema_files).chain([&args.budget]))?;
+    destination.guard(
+        inputs.iter().chain(&baselines).chain(&schema_files).chain([&args.budget]),
+        &schema,
+    )?;
     let verdicts = audit.judge(&inputs, args.baseline.as_deref(), &baselines)?;
 
-    destination.write(|out| match destination.format {
-        Format::Json => json::check(&verdicts, out),
+    let warnings = &audit.console.warnings;
+    destination.write(warnings, |out| match destination.format {
+        Format::Json => json::check(&verdicts, warnings, out),
         Format::Markdown => markdown::check(&verdicts, out),
         _ => tree::check(&name, &verdicts, destination.terminal, out),
     })?;
@@ -78,18 +82,12 @@ fn listed_inputs(file: &BudgetFile, folder: &Path) -> Result<Vec<PathBuf>> {
             Error::usage("there is no input; set `inputs`, or name files on the command line"),
         ));
     }
-    let options =
-        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let escaped_folder = PathBuf::from(glob::Pattern::escape(&folder.to_string_lossy()));
     let mut paths = Vec::new();
     for listed in &file.inputs {
         let fail = |cause: &dyn std::fmt::Display| {
             file.blame(listed.line, Error::usage(format!("input {}: {cause}", listed.value)))
         };
-        let matches =
-            glob::glob_with(&escaped_folder.join(&listed.value).to_string_lossy(), options);
-        let found: Vec<_> =
-            matches.map_err(|it| fail(&it))?.collect::<Result<_, _>>().map_err(|it| fail(&it))?;
+        let found = files::matching(folder, &listed.value).map_err(|it| fail(&it))?;
         if found.is_empty() {
             return Err(fail(&"no file matches, so nothing could fail"));
         }
@@ -140,7 +138,8 @@ impl<'a> Audit<'a> {
                 .warn(&format!("--baseline has no effect: {} sets no max_growth", file.name())),
             _ => {}
         }
-        Ok(Self { file, profiler, console, status: Status::Done, doubtful })
+        let unmatched = file.patterns().filter(|it| it.names_a_value()).collect();
+        Ok(Self { file, profiler, console, status: Status::Done, doubtful, unmatched })
     }
 
     /// `baselines` are the files that `baseline` stands for.
@@ -175,6 +174,9 @@ impl<'a> Audit<'a> {
                 own.as_ref().or(shared.as_ref()),
             ));
         }
+        for pattern in &self.unmatched {
+            self.console.warn(&format!("the budget for {pattern} matches nothing in any input; check how its value is spelled"));
+        }
         self.doubtful.first().map_or(Ok(verdicts), |(_, error)| Err(error.clone()))
     }
 
@@ -187,6 +189,7 @@ impl<'a> Audit<'a> {
                 saved
                     .require(root_type, &plan.options)
                     .map_err(|error| error.within(path.display()))?;
+                self.console.review_saved(&saved, path);
                 Ok(saved)
             }
         }
@@ -205,9 +208,8 @@ impl<'a> Audit<'a> {
                 path.display(),
             )));
         }
-        self.doubtful.retain(|(pattern, _)| {
-            !view::relations(&profile, Some(pattern)).contains(&Relation::Outermost)
-        });
+        self.doubtful.retain(|(pattern, _)| !view::has_match(&profile, pattern));
+        self.unmatched.retain(|pattern| !view::has_match(&profile, pattern));
         Ok(Snapshot::of(&profile))
     }
 }

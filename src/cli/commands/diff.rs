@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::analysis::diff::Diff;
 use crate::analysis::snapshot::Snapshot;
 use crate::cli::Status;
-use crate::cli::args::{DiffArgs, Format};
+use crate::cli::args::{DIFF_FORMATS, DiffArgs, Format};
 use crate::cli::console::{self, Console};
 use crate::cli::destination::Destination;
 use crate::cli::files::{self, Side};
@@ -18,32 +18,33 @@ struct Comparison<'s> {
     profiler: Profiler<'s>,
     console: Console,
     status: Status,
-    /// Warnings and damage, for the page.
-    remarks: Vec<String>,
+    /// The places of damage, in words.
+    damage: Vec<String>,
 }
 
 pub fn run(args: &DiffArgs) -> Result<Status> {
     use Format::*;
     let path = args.output.output.as_deref();
-    let destination =
-        Destination::new(path, &args.output, &args.run, &[Tree, Json, Csv, Markdown, Html])?;
+    let destination = Destination::new(path, &args.output, &args.run, &DIFF_FORMATS)?;
     let paths = [args.old.clone(), args.new.clone()];
-    destination.guard(files::expand(&paths)?.iter().chain(args.reading.schema.files()))?;
-    let schema = args.reading.schema.load()?;
+    let schema = args.reading.schema.load(&files::expand(&paths)?, &destination)?;
     let mut comparison = Comparison {
         profiler: args.reading.profiler(&schema, &args.run),
         console: Console::new(&args.run),
         status: Status::Done,
-        remarks: Vec::new(),
+        damage: Vec::new(),
     };
     let [old, new] = comparison.snapshots(&paths)?;
 
     let (diff, selection) = (Diff::new(&old, &new), args.view.selection());
-    destination.write(|out| match destination.format {
-        Json => json::diff(&diff, &selection, out),
+    comparison.console.expect_match("--focus", selection.focus.as_ref(), &diff);
+    let damage = comparison.damage.iter().map(|place| format!("damaged: {place}"));
+    let warnings: Vec<_> = comparison.console.warnings.into_iter().chain(damage).collect();
+    destination.write(&warnings, |out| match destination.format {
+        Json => json::diff(&diff, &warnings, &selection, out),
         Csv => csv::diff(&diff, &selection, out),
         Markdown => markdown::diff(&diff, &selection, out),
-        Html => html::diff(&diff, &comparison.remarks, &selection, out),
+        Html => html::diff(&diff, &warnings, &selection, out),
         _ => tree::diff(&diff, &selection, destination.terminal, out),
     })?;
     Ok(comparison.status)
@@ -86,7 +87,10 @@ impl Comparison<'_> {
         other: Option<&Snapshot>,
     ) -> Result<Snapshot> {
         let inputs = match side {
-            Side::Saved(snapshot) => return Ok(snapshot),
+            Side::Saved(snapshot) => {
+                self.console.review_saved(&snapshot, &files[0]);
+                return Ok(snapshot);
+            }
             Side::Inputs(inputs) => inputs,
         };
         let inherited = other.filter(|_| self.profiler.root_type == RootType::Detected);
@@ -107,13 +111,7 @@ impl Comparison<'_> {
             )));
         }
         self.status = self.status.max(self.console.review(&profile));
-        self.remarks.extend(
-            profile
-                .warnings()
-                .iter()
-                .cloned()
-                .chain(profile.damage().iter().map(console::describe)),
-        );
+        self.damage.extend(profile.damage().iter().map(console::describe));
         Ok(Snapshot::of(&profile))
     }
 

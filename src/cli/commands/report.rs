@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::analysis::view::{self, Relation};
 use crate::cli::args::{Format, ReportArgs};
 use crate::cli::console::Console;
 use crate::cli::destination::Destination;
@@ -22,8 +21,8 @@ pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Res
         &[Pprof, Tree, Top, Json, Csv, Markdown, Html],
     )?;
     let Inputs { inputs, files } = Inputs::new(paths)?;
-    destination.guard(files.iter().chain(args.reading.schema.files()))?;
-    if second.is_some() && !args.output.force {
+    let schema = args.reading.schema.load(&files, &destination)?;
+    if second.is_some() {
         destination.guard_against_loss()?;
     }
     let selection = args.view.selection();
@@ -39,24 +38,17 @@ pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Res
         console.warn("--largest is shown only in the tree, JSON, Markdown and HTML formats");
     }
 
-    let schema = args.reading.schema.load()?;
     let profiler = args.reading.profiler(&schema, &args.run);
-    let profile = console.with_progress(&profiler.progress, &files, || match largest {
+    let mut profile = console.with_progress(&profiler.progress, &files, || match largest {
         Some(pattern) => profiler.largest(inputs, pattern, selection.shown_rows()),
         None => profiler.profile_all(inputs),
     })?;
     let status = console.review(&profile);
-    for (flag, pattern) in [("--focus", &selection.focus), ("--largest", &args.largest)] {
-        if let Some(pattern) = pattern
-            && !view::relations(&profile, Some(pattern)).contains(&Relation::Outermost)
-        {
-            console.warn(&format!(
-                "{flag} {pattern} matches no path; to match at any depth, begin with **."
-            ));
-        }
-    }
+    console.expect_match("--focus", selection.focus.as_ref(), &profile);
+    console.expect_match("--largest", args.largest.as_ref(), &profile);
+    profile.warnings = console.warnings;
 
-    destination.write(|out| match destination.format {
+    destination.write(profile.warnings(), |out| match destination.format {
         Pprof => pprof::write(&profile, &pprof, out),
         Tree => tree::report(&profile, &selection, destination.terminal, out),
         Top => tree::top(&profile, &selection, destination.terminal, out),

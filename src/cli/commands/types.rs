@@ -1,7 +1,7 @@
 //! `types`.
 
 use crate::analysis::view::Selection;
-use crate::cli::args::{Format, TypesArgs};
+use crate::cli::args::{Format, TYPES_FORMATS, TypesArgs};
 use crate::cli::destination::Destination;
 use crate::cli::{Status, files};
 use crate::detect::Candidates;
@@ -9,20 +9,14 @@ use crate::error::Result;
 use crate::output::{json, tree};
 
 pub fn run(args: &TypesArgs) -> Result<Status> {
-    let formats = [Format::Tree, Format::Json];
     let destination =
-        Destination::new(args.output.output.as_deref(), &args.output, &args.run, &formats)?;
+        Destination::new(args.output.output.as_deref(), &args.output, &args.run, &TYPES_FORMATS)?;
     let inputs = files::expand(args.input.as_slice())?;
-    destination.guard(inputs.iter().chain(args.schema.files()))?;
-    let schema = args.schema.load()?;
+    let schema = args.schema.load(&inputs, &destination)?;
 
     let mut types: Vec<_> = match inputs.first() {
         Some(path) => {
-            let profiler = args
-                .run
-                .profiler(&schema)
-                .framing(args.wrappers.framing)
-                .encoding(args.wrappers.encoding);
+            let profiler = args.wrappers.apply(args.run.profiler(&schema));
             let ranked = profiler.reading(files::input(path))?.rank(Candidates::Of(&schema));
             ranked.into_iter().map(|one| (one.root.name().clone(), Some(one.score))).collect()
         }
@@ -38,7 +32,7 @@ pub fn run(args: &TypesArgs) -> Result<Status> {
     let more = types.split_off(shown.min(types.len())).len();
 
     let types = types.iter().map(|(name, score)| (&**name, *score));
-    destination.write(|out| match destination.format {
+    destination.write(&[], |out| match destination.format {
         Format::Json => json::types(types, out),
         _ => tree::types(types, more, destination.terminal, out),
     })?;

@@ -2,20 +2,20 @@
 
 mod interning;
 
-use super::{Dialect, Interning, LateSchema, SplitHint, Unwrapping};
+use super::{Dialect, Evidence, Glimpse, Interning, KnownRoot, LateSchema, SplitHint, Unwrapping};
 use crate::wire::{LENGTH, Tag, VARINT};
 
-pub const TRACE: &str = "perfetto.protos.Trace";
+const TRACE: &str = "perfetto.protos.Trace";
 const PACKET_TYPE: &str = "perfetto.protos.TracePacket";
 
 // In `Trace`.
-pub const PACKET: Tag = Tag::new(1, LENGTH);
+const PACKET: Tag = Tag::new(1, LENGTH);
 
 // In `TracePacket`.
-pub const TRUSTED_UID: Tag = Tag::new(3, VARINT);
-pub const TIMESTAMP: Tag = Tag::new(8, VARINT);
-pub const SEQUENCE_ID: Tag = Tag::new(10, VARINT);
-pub const COMPRESSED_PACKETS: [Tag; 2] = [Tag::new(50, LENGTH), Tag::new(133, LENGTH)];
+const TRUSTED_UID: Tag = Tag::new(3, VARINT);
+const TIMESTAMP: Tag = Tag::new(8, VARINT);
+const SEQUENCE_ID: Tag = Tag::new(10, VARINT);
+const COMPRESSED_PACKETS: [Tag; 2] = [Tag::new(50, LENGTH), Tag::new(133, LENGTH)];
 const EXTENSION_DESCRIPTOR: Tag = Tag::new(72, LENGTH);
 
 // In `ExtensionDescriptor`.
@@ -23,7 +23,7 @@ const EXTENSION_SET: Tag = Tag::new(1, LENGTH);
 const EXTENSION_SET_GZIP: Tag = Tag::new(2, LENGTH);
 
 pub const DIALECT: Dialect = Dialect {
-    roots: &[TRACE],
+    roots: &[KnownRoot { name: TRACE, evidence, is_extended_by_users: true }],
     hints: &[SplitHint {
         type_name: "perfetto.protos.TrackEvent",
         subject: "Track events",
@@ -47,3 +47,22 @@ pub const DIALECT: Dialect = Dialect {
     }),
     ..Dialect::PLAIN
 };
+
+/// A trace is a list of packets, most of which have a time or the stamp of the tracing service.
+fn evidence(trace: Glimpse) -> Evidence {
+    // These are ftrace events, a process tree, a clock snapshot, the config, statistics and a marker.
+    const SERVICE_DATA: [u32; 6] = [1, 2, 6, 33, 35, 36];
+    let is_stamped = |packet: &Glimpse| {
+        let tags = || packet.fields().map(|(tag, _)| tag);
+        tags()
+            .any(|tag| [TIMESTAMP, SEQUENCE_ID].contains(&tag) || COMPRESSED_PACKETS.contains(&tag))
+            || tags().any(|tag| tag == TRUSTED_UID)
+                && SERVICE_DATA.iter().any(|&data| packet.any(&[data], |it| !it.is_text()))
+    };
+    let (fields, packets) = (trace.fields().count(), trace.all(PACKET.number()).count());
+    let stamped = trace.all(PACKET.number()).filter(is_stamped).count();
+    match packets > 0 && (fields - packets) * 10 <= fields {
+        true if stamped * 2 > packets => Evidence::Conclusive,
+        is_list => Evidence::graded(false, is_list),
+    }
+}

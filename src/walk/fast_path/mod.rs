@@ -45,6 +45,10 @@ impl<'a> Bytes<'a> {
         Self { data, start: offset, is_inflated: true }
     }
 
+    pub fn is_inflated(&self) -> bool {
+        self.is_inflated
+    }
+
     /// The offset that is reported for the byte at index `at`.
     #[inline(always)]
     pub fn offset(&self, at: usize) -> u64 {

@@ -34,7 +34,7 @@ impl Descriptors {
             }
             self.seen.insert(hash);
             let mut set = Vec::new();
-            let is_read = match Codec::of_file(stored) {
+            let is_read = match Codec::by_magic(stored) {
                 Some(codec) => codec.inflate(stored, &mut set, room).is_ok(),
                 None => {
                     set.extend(stored);

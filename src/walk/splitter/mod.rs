@@ -111,6 +111,10 @@ impl<'a, R> Splitter<'a, R> {
         if self.has_stopped && self.queue.is_empty() { &[] } else { &self.open }
     }
 
+    pub fn framer(&self) -> Framer {
+        self.framer
+    }
+
     pub fn position(&self) -> u64 {
         self.cursor.position()
     }

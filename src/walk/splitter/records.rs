@@ -4,7 +4,9 @@ use super::cursor::{Extent, ReadAhead};
 use super::{Piece, Splitter};
 use crate::compression::MAX_INFLATED_BYTES;
 use crate::input::Framing;
-use crate::input::framing::{Body, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END};
+use crate::input::framing::{
+    Body, Framer, MAX_LINE_BYTES, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END,
+};
 use crate::tally::{Cause, Extra, Unreadable};
 use crate::wire::{Header, Tag};
 
@@ -22,12 +24,12 @@ impl<'a, R> Splitter<'a, R> {
     pub(super) fn next_records(&mut self) -> Option<Piece<'a>> {
         if self.cursor.peek(1).is_empty() {
             // An empty input is one empty message, however it was meant to be framed.
-            self.framer.framing = Framing::None;
+            self.framer = Framer::new(Framing::None, &[]);
         }
         let (framer, offset) = (self.framer, self.position());
         let mut extent = self.cursor.scan(TO_THE_END, |window| {
             let (mut extent, mut ahead) = (Extent::default(), ReadAhead::default());
-            for (at, record) in framer.whole_records(window) {
+            for (at, record) in framer.whole_records(window, false) {
                 extent = Extent { bytes: at + record.bytes() as usize, count: extent.count + 1 };
                 ahead.touch(window, at);
             }
@@ -36,6 +38,7 @@ impl<'a, R> Splitter<'a, R> {
         });
         if extent.bytes == 0 {
             match framer.record(self.cursor.peek(MAX_PREFIX_BYTES as u64)) {
+                Ok(Record { body: Body::Line, .. }) => extent = self.long_line(),
                 Ok(record) if self.can_hold_compressed(record) => {
                     extent = Extent { bytes: record.bytes() as usize, count: 1 };
                 }
@@ -48,6 +51,30 @@ impl<'a, R> Splitter<'a, R> {
             }
         }
         (extent.bytes > 0).then(|| Piece::Batch(self.cursor.take_batch(extent, Some(framer))))
+    }
+
+    /// The next line, which is too long for a batch or has no line break. It is empty if the line
+    /// is past the limit.
+    fn long_line(&mut self) -> Extent {
+        let (framer, offset) = (self.framer, self.position());
+        let bytes = self
+            .cursor
+            .peek_until(MAX_LINE_BYTES, |it| framer.whole_records(it, false).next().is_some());
+        let line = framer.whole_records(bytes, (bytes.len() as u64) < MAX_LINE_BYTES).next();
+        let Some((_, line)) = line else {
+            let cause = format!(
+                "a line is longer than {} MiB; save it as a file of its own",
+                MAX_LINE_BYTES >> 20
+            );
+            self.give_up(offset, Cause::Other(cause));
+            return Extent::default();
+        };
+        Extent { bytes: line.bytes() as usize, count: 1 }
+    }
+
+    /// The record around the root message that is being opened or is open.
+    pub fn record(&self) -> Option<&Record> {
+        self.record.as_ref().map(|(record, _)| record)
     }
 
     fn can_hold_compressed(&mut self, record: Record) -> bool {
@@ -80,12 +107,13 @@ impl<'a, R> Splitter<'a, R> {
     /// Moves past the suffix of the record whose body has just ended.
     pub(super) fn close_record(&mut self) {
         let Some((record, offset)) = self.record.take() else { return };
-        let suffix = self.cursor.pass(record.suffix);
+        let wanted = self.framer.suffix(&record, self.cursor.peek(MAX_PREFIX_BYTES as u64));
+        let suffix = self.cursor.pass(wanted);
         let bytes = record.prefix as u64 + suffix;
         if bytes > 0 {
             self.decide(Piece::Extra { extra: Extra::Framing, offset, bytes });
         }
-        if suffix < record.suffix && record.suffix != TO_THE_END {
+        if suffix < wanted {
             let (offset, cause) = (self.position(), cut_in("a record's checksum"));
             self.end_early(Unreadable { offset, bytes: 0, cause });
         }

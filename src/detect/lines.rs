@@ -1,0 +1,49 @@
+//! Telling one message a line from one message that is wrapped over lines.
+
+use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
+use crate::input::Source;
+use crate::input::dump::{LONGEST_SOUGHT_LINE, Notation};
+use crate::input::framing::Framer;
+
+/// The widths at which tools wrap base64 and hex.
+const USUAL_WIDTHS: [usize; 5] = [32, 60, 64, 76, 80];
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|it| b"\r\n".contains(it)).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
+}
+
+/// Whether each line of `text`, the head of `source` in UTF-8, is a message of its own.
+/// `joined` is how well the lines parse as one run.
+pub fn are_messages(
+    source: &mut Source,
+    text: &Head,
+    notation: &'static Notation,
+    joined: Soundness,
+) -> bool {
+    let widths: Vec<_> = lines(&text.bytes).map(<[u8]>::len).collect();
+    let sample = Sample::new(text, Framer::of_lines(notation));
+    if !notation.fits_on_a_line || sample.soundness == Soundness::Broken {
+        return false;
+    }
+    match widths.split_last() {
+        None => false,
+        Some((_, [])) => !text.is_whole && has_second_line(source),
+        Some((_, earlier))
+            if USUAL_WIDTHS.iter().any(|usual| earlier.iter().all(|it| it == usual)) =>
+        {
+            let parses = joined == Soundness::Exact || joined > Soundness::Broken && !text.is_whole;
+            !parses && sample.broken_records == 0
+        }
+        Some(_) => true,
+    }
+}
+
+/// Looks past the head for the end of a first line that is longer than it.
+fn has_second_line(source: &mut Source) -> bool {
+    let lengths = std::iter::successors(Some(2 * HEAD_BYTES), |length| Some(2 * length));
+    let mut lengths = lengths
+        .take_while(|&length| length <= LONGEST_SOUGHT_LINE)
+        .chain([LONGEST_SOUGHT_LINE + HEAD_BYTES]);
+    // In UTF-16, a zero follows the last line break.
+    lengths.any(|length| lines(source.peek(length)).filter(|line| line.len() > 1).nth(1).is_some())
+}

@@ -1,0 +1,165 @@
+//! Runs of base64 or hex digits, with what people paste around and between them.
+
+use std::io;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+
+use super::{Decoder, unexpected};
+
+/// Detection looks this far for the end of a first line. Nothing wraps text at such a width.
+pub const LONGEST_SOUGHT_LINE: usize = 16 << 20;
+/// The most that may precede the digits, as in `data:application/grpc-web+proto;base64,`.
+const MAX_OPENING_BYTES: usize = 200;
+
+/// The text around the digits.
+#[derive(Default)]
+struct Surroundings {
+    has_begun: bool,
+    is_quoted: bool,
+    column: usize,
+    follows_long_line: bool,
+}
+
+impl Surroundings {
+    /// `text` without the opening, if it is the first: a quote, Python's `b'`, or a `data:` URL's head.
+    fn skip_opening<'t>(&mut self, text: &'t [u8]) -> &'t [u8] {
+        if std::mem::replace(&mut self.has_begun, true) {
+            return text;
+        }
+        let text = text.trim_ascii_start();
+        let unquoted = match text {
+            [b'b', b'"' | b'\'', rest @ ..] | [b'"' | b'\'' | b'`', rest @ ..] => rest,
+            _ => text,
+        };
+        self.is_quoted = unquoted.len() < text.len();
+        let head = unquoted.iter().take(MAX_OPENING_BYTES).position(|&it| it == b',');
+        let is_url =
+            |&at: &usize| unquoted.starts_with(b"data:") && unquoted[..at].ends_with(b";base64");
+        head.filter(is_url).map_or(unquoted, |at| &unquoted[at + 1..])
+    }
+
+    /// Takes a character that is no digit, and fails unless it may stand between digits.
+    fn pass(&mut self, character: u8) -> io::Result<()> {
+        match character {
+            b'\n' | b'\r' => {
+                self.follows_long_line |= std::mem::take(&mut self.column) > LONGEST_SOUGHT_LINE
+            }
+            b'"' | b'\'' | b'`' | b',' | b';' if self.is_quoted => {}
+            _ if character.is_ascii_whitespace() => {}
+            _ => return Err(unexpected(character)),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn count_digit(&mut self) -> io::Result<()> {
+        self.column += 1;
+        match self.follows_long_line {
+            true => {
+                Err(io::Error::other("a very long line is followed by more; try --framing lines"))
+            }
+            false => Ok(()),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Base64 {
+    surroundings: Surroundings,
+    /// The digits that are not decoded yet, in the standard alphabet.
+    digits: Vec<u8>,
+}
+
+impl Base64 {
+    /// Decodes the whole groups of digits and, at the end of a run, the rest too.
+    fn decode(&mut self, ends_run: bool, out: &mut Vec<u8>) -> io::Result<()> {
+        let (groups, rest) = self.digits.split_at(self.digits.len() / 4 * 4);
+        let rest = if ends_run { rest } else { &[] };
+        for digits in [groups, rest] {
+            out.extend(STANDARD_NO_PAD.decode(digits).map_err(|_| io::ErrorKind::UnexpectedEof)?);
+        }
+        self.digits.drain(..groups.len() + rest.len());
+        Ok(())
+    }
+
+    fn take(&mut self, character: u8, out: &mut Vec<u8>) -> io::Result<()> {
+        let digit = match character {
+            b'A'..=b'Z' | b'a'..=b'z' | b'0'..=b'9' | b'+' | b'/' => character,
+            b'-' => b'+',
+            b'_' => b'/',
+            b'=' => return self.decode(true, out),
+            _ => return self.surroundings.pass(character),
+        };
+        self.surroundings.count_digit().map(|()| self.digits.push(digit))
+    }
+}
+
+impl Decoder for Base64 {
+    fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+        let outcome =
+            self.surroundings.skip_opening(text).iter().try_for_each(|&it| self.take(it, out));
+        self.decode(false, out).and(outcome)
+    }
+
+    fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
+        self.decode(true, out)
+    }
+}
+
+#[derive(Default)]
+pub struct Hex {
+    surroundings: Surroundings,
+    /// The first digit of a byte.
+    high: Option<u8>,
+    /// Whether `0x` came just before that digit, so that it can be a byte on its own.
+    is_prefixed: bool,
+    follows_backslash: bool,
+}
+
+impl Hex {
+    fn take(&mut self, character: u8, out: &mut Vec<u8>) -> io::Result<()> {
+        match (character, char::from(character).to_digit(16), self.high) {
+            (b'x', ..) if std::mem::take(&mut self.follows_backslash) => {}
+            _ if self.follows_backslash => return Err(unexpected(character)),
+            (_, Some(digit), None) => {
+                self.surroundings.count_digit()?;
+                self.high = Some(digit as u8);
+            }
+            (_, Some(digit), Some(high)) => {
+                self.surroundings.count_digit()?;
+                out.push(high << 4 | digit as u8);
+                (self.high, self.is_prefixed) = (None, false);
+            }
+            (b'x' | b'X', _, Some(0)) if !self.is_prefixed => {
+                (self.high, self.is_prefixed) = (None, true)
+            }
+            // Only the end of a line may fall inside a byte.
+            (b'\n' | b'\r', ..) if !self.is_prefixed => self.surroundings.pass(character)?,
+            _ => {
+                self.finish(out).map_err(|_| unexpected(character))?;
+                match character {
+                    b'\\' => self.follows_backslash = true,
+                    b':' | b'-' | b',' | b';' | b'[' | b']' | b'{' | b'}' => {}
+                    _ => self.surroundings.pass(character)?,
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Decoder for Hex {
+    fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+        self.surroundings.skip_opening(text).iter().try_for_each(|&it| self.take(it, out))
+    }
+
+    fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
+        match (self.high.take(), std::mem::take(&mut self.is_prefixed)) {
+            (Some(only), true) => out.push(only),
+            (None, false) if !self.follows_backslash => {}
+            _ => return Err(io::ErrorKind::UnexpectedEof.into()),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,99 @@
+//! A string as Python, C or protobuf's text format prints it: `b'\n\x04Emma'`, or with no quotes.
+
+use std::io;
+
+use super::{Decoder, unexpected};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Place {
+    #[default]
+    Start,
+    /// The text has no quotes, so it must begin with an escape.
+    Bare,
+    Inside(u8),
+    /// A string has ended, and another may follow.
+    Between,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Escape {
+    #[default]
+    None,
+    Begun,
+    /// The radix, the digits that may still come, and the value so far.
+    Number(u32, u8, u32),
+}
+
+#[derive(Default)]
+pub struct Escapes {
+    place: Place,
+    escape: Escape,
+    /// Without an escape, a quoted text is just text.
+    has_escape: bool,
+}
+
+impl Escapes {
+    fn take(&mut self, character: u8, out: &mut Vec<u8>) -> io::Result<()> {
+        match std::mem::take(&mut self.escape) {
+            Escape::None => return self.take_plain(character, out),
+            Escape::Begun => match character {
+                b'x' => self.escape = Escape::Number(16, 2, 0),
+                b'0'..=b'3' => self.escape = Escape::Number(8, 2, (character - b'0').into()),
+                b'4'..=b'7' => self.escape = Escape::Number(8, 1, (character - b'0').into()),
+                b'\\' | b'\'' | b'"' | b'?' => out.push(character),
+                _ => {
+                    let index = b"abtnvfr".iter().position(|&letter| letter == character);
+                    out.push(7 + index.ok_or_else(|| unexpected(character))? as u8);
+                }
+            },
+            Escape::Number(radix, left, value) => match char::from(character).to_digit(radix) {
+                Some(digit) if left > 1 => {
+                    self.escape = Escape::Number(radix, left - 1, value * radix + digit)
+                }
+                Some(digit) => out.push((value * radix + digit) as u8),
+                None if radix == 16 => return Err(unexpected(character)),
+                None => {
+                    out.push(value as u8);
+                    return self.take_plain(character, out);
+                }
+            },
+        }
+        Ok(())
+    }
+
+    fn take_plain(&mut self, character: u8, out: &mut Vec<u8>) -> io::Result<()> {
+        match (self.place, character) {
+            (Place::Start | Place::Between, b'"' | b'\'') => self.place = Place::Inside(character),
+            (Place::Start | Place::Between, b'b' | b' ' | b'\t' | b'\n' | b'\r') => {}
+            (Place::Between, b',' | b';') | (Place::Bare, b'\n' | b'\r') => {}
+            (Place::Inside(quote), _) if quote == character => self.place = Place::Between,
+            (Place::Start, b'\\') => {
+                (self.place, self.escape, self.has_escape) = (Place::Bare, Escape::Begun, true)
+            }
+            (Place::Bare | Place::Inside(_), b'\\') => {
+                (self.escape, self.has_escape) = (Escape::Begun, true)
+            }
+            (Place::Bare | Place::Inside(_), b' '..=b'~') => out.push(character),
+            _ => return Err(unexpected(character)),
+        }
+        Ok(())
+    }
+}
+
+impl Decoder for Escapes {
+    fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+        text.iter().try_for_each(|&character| self.take(character, out))
+    }
+
+    fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
+        if let (Escape::Number(8, _, value), Place::Bare) = (self.escape, self.place) {
+            out.push(value as u8);
+            self.escape = Escape::None;
+        }
+        match (self.escape, self.place) {
+            (Escape::None, Place::Bare | Place::Between) if self.has_escape => Ok(()),
+            (_, Place::Start | Place::Between) => Err(io::Error::other("it has no escape")),
+            _ => Err(io::ErrorKind::UnexpectedEof.into()),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The output of `xxd` and of `hexdump -C`: on each line an offset, hex digits and the same as text.
+
+use std::io;
+
+use super::Decoder;
+
+const MAX_LINE_BYTES: usize = 2048;
+/// A `*` can stand for gigabytes, which are given out in steps of about this size.
+const STEP_BYTES: usize = 64 << 10;
+
+#[derive(Default)]
+pub struct Listing {
+    /// The text that has not been read, from index `at`.
+    text: Vec<u8>,
+    at: usize,
+    /// The offset that the next byte has, once the first line has shown it.
+    offset: Option<u64>,
+    last_row: Vec<u8>,
+    /// Whether a `*` has said that the last row repeats up to the next offset.
+    repeats: bool,
+    /// Whether the last line had no line break, so that it may have been cut.
+    has_ended: bool,
+}
+
+/// The offset and the bytes of one line.
+fn parse(line: &str) -> Option<(u64, Vec<u8>)> {
+    let (offset, rest) = line.split_at(line.find([':', ' ']).unwrap_or(line.len()));
+    let digits = match rest.strip_prefix(": ") {
+        Some(of_xxd) => of_xxd.split_once("  ")?.0,
+        None if rest.is_empty() => rest,
+        None => rest.strip_prefix("  ")?.split_once('|')?.0,
+    };
+    let offset = u64::from_str_radix(offset, 16).ok().filter(|_| offset.len() >= 7)?;
+    Some((offset, hex::decode(digits.replace(' ', "")).ok()?))
+}
+
+impl Listing {
+    fn fault(&self, cause: &str) -> io::Error {
+        if self.has_ended { io::ErrorKind::UnexpectedEof.into() } else { io::Error::other(cause) }
+    }
+}
+
+impl Decoder for Listing {
+    fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+        self.text.drain(..std::mem::take(&mut self.at));
+        if self.text.len() > MAX_LINE_BYTES {
+            return Err(self.fault("a line is too long"));
+        }
+        self.text.extend(text);
+        self.resume(out).map(drop)
+    }
+
+    fn finish(&mut self, _: &mut Vec<u8>) -> io::Result<()> {
+        if self.at < self.text.len() {
+            self.has_ended = true;
+            self.text.push(b'\n');
+        } else if self.repeats {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        Ok(())
+    }
+
+    fn resume(&mut self, out: &mut Vec<u8>) -> io::Result<bool> {
+        let start = self.at;
+        while let Some(length) = self.text[self.at..].iter().position(|it| b"\r\n".contains(it)) {
+            match String::from_utf8_lossy(&self.text[self.at..][..length]).trim_start() {
+                "" => {}
+                "*" if !self.last_row.is_empty() => self.repeats = true,
+                line => {
+                    let parsed =
+                        parse(line).filter(|(_, row)| self.offset.is_some() || !row.is_empty());
+                    let (offset, row) =
+                        parsed.ok_or_else(|| self.fault("a line is not a part of it"))?;
+                    let mut next = self.offset.unwrap_or(offset);
+                    while self.repeats && next < offset && out.len() < STEP_BYTES {
+                        out.extend(&self.last_row);
+                        next = next.saturating_add(self.last_row.len() as u64);
+                    }
+                    self.offset = Some(next);
+                    if self.repeats && next < offset {
+                        return Ok(true);
+                    } else if next != offset {
+                        return Err(self.fault("a line is missing, or out of order"));
+                    }
+                    out.extend(&row);
+                    self.offset = Some(offset.saturating_add(row.len() as u64));
+                    (self.last_row, self.repeats) = (row, false);
+                }
+            }
+            self.at += length + 1;
+        }
+        Ok(self.at > start)
+    }
+}

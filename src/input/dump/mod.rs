@@ -1,0 +1,235 @@
+//! Bytes that are written down as text, decoded as a stream.
+
+mod digits;
+mod escapes;
+mod listing;
+
+use std::fmt;
+use std::io::{self, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+pub use self::digits::LONGEST_SOUGHT_LINE;
+
+const TEXT_STEP_BYTES: u64 = 64 << 10;
+
+/// How the bytes of an input are written down.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// The encoding is found from the start of each input.
+    #[default]
+    Auto,
+    /// The bytes are as they are.
+    Binary,
+    /// Base64: standard or URL-safe, padded or not, in one run or several, quoted or in a `data:` URL.
+    Base64,
+    /// Hexadecimal digits: bare, separated, as escapes in a string, or from `xxd` or `hexdump -C`.
+    Hex,
+}
+
+impl Encoding {
+    /// Each, with its name on the command line.
+    pub(crate) const NAMES: [(&str, Self); 4] = [
+        ("auto", Self::Auto),
+        ("binary", Self::Binary),
+        ("base64", Self::Base64),
+        ("hex", Self::Hex),
+    ];
+}
+
+impl fmt::Display for Encoding {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(Self::NAMES[*self as usize].0)
+    }
+}
+
+/// Turns text into bytes, a step at a time.
+trait Decoder: Send {
+    /// Appends what `text` stands for, as far as that is known, also if it then fails.
+    fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()>;
+
+    /// Ends the text. The error is `UnexpectedEof` if it stops in the middle of something.
+    fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()>;
+
+    /// Appends more of what earlier text stood for, if one step was not enough, and says so.
+    fn resume(&mut self, _out: &mut Vec<u8>) -> io::Result<bool> {
+        Ok(false)
+    }
+}
+
+/// One way to write bytes down.
+#[derive(Debug)]
+pub struct Notation {
+    pub name: &'static str,
+    pub encoding: Encoding,
+    /// Whether one line can hold a message of its own.
+    pub fits_on_a_line: bool,
+    decoder: fn() -> Box<dyn Decoder>,
+}
+
+/// The notations, in the order in which a tie between them is decided.
+pub static NOTATIONS: [Notation; 4] = [
+    Notation {
+        name: "hex listing",
+        encoding: Encoding::Hex,
+        fits_on_a_line: false,
+        decoder: || Box::new(listing::Listing::default()),
+    },
+    Notation {
+        name: "hex",
+        encoding: Encoding::Hex,
+        fits_on_a_line: true,
+        decoder: || Box::new(digits::Hex::default()),
+    },
+    Notation {
+        name: "base64",
+        encoding: Encoding::Base64,
+        fits_on_a_line: true,
+        decoder: || Box::new(digits::Base64::default()),
+    },
+    Notation {
+        name: "an escaped string",
+        encoding: Encoding::Hex,
+        fits_on_a_line: true,
+        decoder: || Box::new(escapes::Escapes::default()),
+    },
+];
+
+fn unexpected(character: u8) -> io::Error {
+    let cause = format!("'{}' does not belong there", character.escape_ascii());
+    io::Error::new(io::ErrorKind::InvalidData, cause)
+}
+
+/// Reads `text` as UTF-8 without a byte-order mark, in whichever encoding that mark names.
+pub fn as_utf8<'a>(text: impl Read + Send + 'a) -> Box<dyn Read + Send + 'a> {
+    Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(text))
+}
+
+impl Notation {
+    /// The notation that `encoding` means where the text does not show one.
+    pub fn plainest(encoding: Encoding) -> &'static Self {
+        &NOTATIONS[if encoding == Encoding::Hex { 1 } else { 2 }]
+    }
+
+    /// Reads the bytes that `text` stands for.
+    pub fn reader<'a>(&self, text: impl Read + Send + 'a) -> Box<dyn Read + Send + 'a> {
+        let (text, decoder) = (as_utf8(text), (self.decoder)());
+        Box::new(Reader { text, decoder, decoded: io::Cursor::default(), ending: None })
+    }
+
+    /// Appends what one `line` of UTF-8 stands for, also if it then fails.
+    pub fn decode_line(&self, line: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+        let mut decoder = (self.decoder)();
+        decoder.feed(line, out).and_then(|()| decoder.finish(out))
+    }
+}
+
+struct Reader<'a> {
+    text: Box<dyn Read + Send + 'a>,
+    decoder: Box<dyn Decoder>,
+    decoded: io::Cursor<Vec<u8>>,
+    /// The ending is held back until all that came before it has been read.
+    ending: Option<io::Result<()>>,
+}
+
+impl Reader<'_> {
+    /// Decodes some more, and says whether there may be more still.
+    fn step(&mut self) -> io::Result<bool> {
+        let (out, mut text) = (self.decoded.get_mut(), Vec::new());
+        if self.decoder.resume(out)? {
+            return Ok(true);
+        } else if self.text.by_ref().take(TEXT_STEP_BYTES).read_to_end(&mut text)? > 0 {
+            return self.decoder.feed(&text, out).map(|()| true);
+        }
+        self.decoder.finish(out)?;
+        self.decoder.resume(out)
+    }
+}
+
+impl Read for Reader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.decoded.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            if let Some(ending) = &mut self.ending {
+                return std::mem::replace(ending, Ok(())).map(|()| 0);
+            }
+            self.decoded = io::Cursor::default();
+            self.ending = match self.step() {
+                Ok(true) => None,
+                ended => Some(ended.map(drop)),
+            };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn decode(name: &str, text: &str) -> (Vec<u8>, bool) {
+        let notation = NOTATIONS.iter().find(|it| it.name == name).unwrap();
+        let mut bytes = Vec::new();
+        let is_whole = notation.reader(text.as_bytes()).read_to_end(&mut bytes).is_ok();
+        (bytes, is_whole)
+    }
+
+    #[test]
+    fn each_notation_comes_in_many_forms() {
+        let base64 = [
+            "+/8AAQ==",
+            "-_8AAQ",
+            "\u{feff}+/8A\r\n AQ==\r\n",
+            "+w==/wA=AQ==",
+            "\"+/8AAQ==\",\n",
+            "b'+/8AAQ=='",
+            "data:a/b+c;base64,+/8AAQ==",
+        ];
+        let hex = [
+            "fbff0001",
+            "FB-FF-00-01",
+            "'fb:ff:00:01'",
+            "[0xfb, 0xff, 0x0, 0x1]",
+            r"\xfbff0001",
+            "{0XFB,0xFF,0x00,0x01};",
+        ];
+        let escaped = [r"b'\xfb\xff\x00\x01'", r#""\373\377" "\0\1""#, r"\xfb\377\000\x01"];
+        let listings =
+            ["00000000: fbff 0001    ....\n", "00000000  fb ff  00 01   |....|\n00000004\n"];
+        let all = [
+            ("base64", &base64[..]),
+            ("hex", &hex),
+            ("an escaped string", &escaped),
+            ("hex listing", &listings),
+        ];
+        for (name, texts) in all {
+            for text in texts {
+                assert_eq!(decode(name, text), (vec![0xfb, 0xff, 0, 1], true), "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn what_precedes_a_fault_is_kept() {
+        assert_eq!(decode("hex", "0a FF 1"), (vec![10, 255], false));
+        assert_eq!(decode("hex", "0a!ff"), (vec![10], false));
+        assert_eq!(decode("base64", "AAAAA"), (vec![0; 3], false));
+        assert_eq!(decode("an escaped string", r"b'\na"), (b"\na".into(), false));
+    }
+
+    #[test]
+    fn a_listing_repeats_the_line_before_a_star_and_misses_no_line() {
+        let starred = "00000000  01 02  |..|\n*\n00030000  03  |.|\n00030001";
+        assert_eq!(
+            decode("hex listing", starred),
+            ([[1, 2].repeat(0x18000), vec![3]].concat(), true)
+        );
+        assert_eq!(
+            decode("hex listing", "00000000: 0102  ..\n00000004: 03  .\n"),
+            (vec![1, 2], false)
+        );
+    }
+}

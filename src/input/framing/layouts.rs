@@ -1,0 +1,203 @@
+//! The prefix of a record in each framing.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Body, Framer, Framing, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END, TypeHint};
+use crate::compression::Codec;
+use crate::wire::{self, Tag};
+
+pub const K8S_MAGIC: &[u8] = b"k8s\0";
+// In Kubernetes's `runtime.Unknown`.
+const K8S_TYPE: Tag = Tag::new(1, wire::LENGTH);
+const K8S_OBJECT: Tag = Tag::new(2, wire::LENGTH);
+
+const GRPC_COMPRESSED: u8 = 0x01;
+const CONNECT_END: u8 = 0x02;
+const GRPC_WEB_TRAILERS: u8 = 0x80;
+
+/// A zero and a schema id in four bytes precede the indexes.
+const CONFLUENT_INDEXES_AT: usize = 5;
+/// Confluent's message indexes lead to a nested type, and protoc nests no deeper than this.
+const MAX_CONFLUENT_INDEXES: u64 = 32;
+
+type Outcome = Result<Record, PrefixFault>;
+
+/// All that is known about one framing.
+#[derive(Debug)]
+pub struct Layout {
+    pub framing: Framing,
+    /// Whether almost any bytes begin a record, so that the framing must prove itself. The others
+    /// begin in a way that no message does.
+    pub needs_proof: bool,
+    /// Reads the record at the start of some bytes, of which only the prefix need be there.
+    pub(super) read: fn(&Framer, &[u8]) -> Outcome,
+}
+
+/// The framings of binary input, in the order in which a tie between them is decided. The zeros of
+/// a 4-byte length are also empty delimited records, so that framing comes last.
+pub static LAYOUTS: [Layout; 8] = [
+    Layout {
+        framing: Framing::None,
+        needs_proof: false,
+        read: |_, _| Ok(Record::message(0, TO_THE_END)),
+    },
+    Layout { framing: Framing::K8s, needs_proof: false, read: |_, bytes| k8s(bytes) },
+    Layout { framing: Framing::TfRecord, needs_proof: true, read: tfrecord },
+    Layout { framing: Framing::Grpc, needs_proof: false, read: |_, bytes| grpc(bytes) },
+    Layout { framing: Framing::Confluent, needs_proof: false, read: |_, bytes| confluent(bytes) },
+    Layout {
+        framing: Framing::U32Be,
+        needs_proof: true,
+        read: |_, bytes| four_bytes(bytes, u32::from_be_bytes),
+    },
+    Layout {
+        framing: Framing::U32Le,
+        needs_proof: true,
+        read: |_, bytes| four_bytes(bytes, u32::from_le_bytes),
+    },
+    Layout { framing: Framing::Delimited, needs_proof: true, read: |_, bytes| delimited(bytes) },
+];
+
+/// Lines of text, each of which is decoded and then read as `LINE_CONTENT` or as gRPC frames.
+pub static LINES: Layout =
+    Layout { framing: Framing::Lines, needs_proof: true, read: |_, bytes| Ok(line(bytes)) };
+pub static LINE_CONTENT: Layout = Layout {
+    framing: Framing::None,
+    needs_proof: false,
+    read: |_, bytes| Ok(unwrapped(0, TO_THE_END, bytes)),
+};
+
+fn delimited(bytes: &[u8]) -> Outcome {
+    let (length, prefix) = wire::varint(bytes)?;
+    Ok(Record::bounded(prefix, length))
+}
+
+/// A byte of flags, then the length in four bytes, big-endian.
+fn grpc(bytes: &[u8]) -> Outcome {
+    let flags = *bytes.first().ok_or(PrefixFault::Short)?;
+    let body = match flags & !GRPC_COMPRESSED {
+        0 if flags == 0 => Body::Message,
+        0 => Body::CompressedMessage,
+        CONNECT_END | GRPC_WEB_TRAILERS => Body::Trailers,
+        _ => return Err(PrefixFault::Invalid("a gRPC frame has unknown flags")),
+    };
+    let length = u32::from_be_bytes(*bytes[1..].first_chunk().ok_or(PrefixFault::Short)?);
+    Ok(Record { body, ..Record::message(5, length.into()) })
+}
+
+/// The length in eight bytes, little-endian, and its checksum. The data's checksum follows it.
+fn tfrecord(framer: &Framer, bytes: &[u8]) -> Outcome {
+    let prefix: &[u8; 12] = bytes.first_chunk().ok_or(PrefixFault::Short)?;
+    if framer.checks_lengths && !has_length_checksum(prefix) {
+        return Err(PrefixFault::Invalid("a TFRecord's length does not match its checksum"));
+    }
+    let [length @ .., _, _, _, _] = *prefix;
+    Ok(Record { suffix: 4, ..Record::bounded(prefix.len(), u64::from_le_bytes(length)) })
+}
+
+pub fn has_length_checksum(prefix: &[u8; 12]) -> bool {
+    let masked = crc32c::crc32c(&prefix[..8]).rotate_right(15).wrapping_add(0xa282_ead8);
+    prefix[8..] == masked.to_le_bytes()
+}
+
+fn four_bytes(bytes: &[u8], read: fn([u8; 4]) -> u32) -> Outcome {
+    let (&length, rest) = bytes.split_first_chunk().ok_or(PrefixFault::Short)?;
+    let length = read(length);
+    Ok(unwrapped(4, length.into(), &rest[..rest.len().min(length as usize)]))
+}
+
+/// The record whose `body` may be a plain message, follow a Confluent header, or be compressed.
+fn unwrapped(prefix: usize, length: u64, body: &[u8]) -> Record {
+    let start = &body[..body.len().min(MAX_PREFIX_BYTES - prefix)];
+    match confluent(start) {
+        Ok(inner) => {
+            let length = if length == TO_THE_END { length } else { length - inner.prefix as u64 };
+            Record { prefix: prefix + inner.prefix, length, ..inner }
+        }
+        Err(_) if Codec::by_magic(start).and(Codec::of_field(start)).is_some() => {
+            Record { body: Body::CompressedMessage, ..Record::message(prefix, length) }
+        }
+        Err(_) => Record::message(prefix, length),
+    }
+}
+
+/// A zero, a schema id in four bytes, then a counted list of indexes, all zigzag varints.
+fn confluent(bytes: &[u8]) -> Outcome {
+    let mut hash = 1_u64;
+    let prefix =
+        confluent_indexes(bytes, |index| hash = hash.wrapping_mul(1_000_003).wrapping_add(index))?;
+    Ok(Record { type_hash: Some(hash), ..Record::message(prefix, TO_THE_END) })
+}
+
+/// Gives each index to `take`, and returns the length of the header. An empty list stands for `[0]`.
+fn confluent_indexes(bytes: &[u8], mut take: impl FnMut(u64)) -> Result<usize, PrefixFault> {
+    const INVALID: PrefixFault = PrefixFault::Invalid("this is not a Confluent header");
+    if bytes.first().is_some_and(|&magic| magic != 0) {
+        return Err(INVALID);
+    }
+    let mut at = CONFLUENT_INDEXES_AT;
+    let mut next = || {
+        let (value, length) = wire::varint(bytes.get(at..).ok_or(PrefixFault::Short)?)?;
+        at += length;
+        u64::try_from(wire::unzigzag(value)).map_err(|_| INVALID)
+    };
+    match next()? {
+        0 => take(0),
+        count @ ..=MAX_CONFLUENT_INDEXES => (0..count).try_for_each(|_| next().map(&mut take))?,
+        _ => return Err(INVALID),
+    }
+    Ok(at)
+}
+
+/// The magic, then a message in which one field is the object.
+fn k8s(bytes: &[u8]) -> Outcome {
+    if !bytes.starts_with(K8S_MAGIC) {
+        return Err(PrefixFault::Invalid("this is not a Kubernetes envelope"));
+    }
+    let bytes = &bytes[..bytes.len().min(MAX_PREFIX_BYTES)];
+    let (mut at, mut type_hash) = (K8S_MAGIC.len(), None);
+    loop {
+        let header = wire::header(&bytes[at..])?;
+        if header.tag == K8S_OBJECT {
+            return Ok(Record { type_hash, ..Record::bounded(at + header.bytes, header.payload) });
+        }
+        let field = wire::field(&bytes[at..])?;
+        type_hash = (field.tag == K8S_TYPE).then(|| xxh3_64(field.payload)).or(type_hash);
+        at += field.bytes;
+    }
+}
+
+/// The length of the fields that follow an object in its envelope, and of a line break after them,
+/// which etcd's client prints.
+pub fn k8s_suffix(after_object: &[u8]) -> usize {
+    let bytes = &after_object[..after_object.len().min(MAX_PREFIX_BYTES)];
+    let follows =
+        |field: &wire::Field| field.tag.wire_type() == wire::LENGTH && field.tag.number() > 2;
+    let fields: usize = wire::fields(bytes).take_while(follows).map(|field| field.bytes).sum();
+    fields + bytes[fields..].iter().take_while(|it| b"\r\n".contains(it)).count()
+}
+
+/// A line with its break. A break alone is framing that counts no bytes.
+fn line(bytes: &[u8]) -> Record {
+    let end = memchr::memchr2(b'\n', b'\r', bytes);
+    Record { body: Body::Line, ..Record::message(0, end.map_or(TO_THE_END, |at| at as u64 + 1)) }
+}
+
+/// What the `prefix` of a record that has a `type_hash` says about the type of its message.
+pub fn type_hint(framing: Framing, prefix: &[u8]) -> Option<TypeHint> {
+    if framing == Framing::K8s {
+        let meta =
+            wire::fields(&prefix[K8S_MAGIC.len()..]).filter(|it| it.tag == K8S_TYPE).last()?;
+        let text = |number| {
+            let field =
+                wire::fields(meta.payload).find(|it| it.tag == Tag::new(number, wire::LENGTH));
+            field.map(|it| String::from_utf8_lossy(it.payload).into_owned())
+        };
+        let kind = text(2).filter(|kind| !kind.is_empty())?;
+        return Some(TypeHint::Kind { api_version: text(1).unwrap_or_default(), kind });
+    }
+    let (mut indexes, start) =
+        (Vec::new(), if matches!(framing, Framing::U32Be | Framing::U32Le) { 4 } else { 0 });
+    confluent_indexes(&prefix[start..], |index| indexes.push(index)).ok()?;
+    Some(TypeHint::Indexes(indexes))
+}

@@ -1,0 +1,236 @@
+//! How messages lie in a file: the prefix and suffix of each record.
+
+mod layouts;
+
+use std::fmt;
+use std::ops::Range;
+
+pub use self::layouts::LAYOUTS;
+use self::layouts::{K8S_MAGIC, LINE_CONTENT, LINES, Layout};
+use super::dump::Notation;
+use crate::wire::Fault;
+
+/// This is enough for any prefix or suffix. Only a Kubernetes envelope comes near it.
+pub const MAX_PREFIX_BYTES: usize = 4096;
+
+/// A line is held whole while it is decoded.
+pub const MAX_LINE_BYTES: u64 = 512 << 20;
+
+/// How messages lie in an input.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Framing {
+    /// The framing is found from the start of each input.
+    #[default]
+    Auto,
+    /// The whole input is one message.
+    None,
+    /// Each message follows its length as a varint.
+    Delimited,
+    /// gRPC, gRPC-Web or Connect frames.
+    Grpc,
+    /// TensorFlow's records.
+    TfRecord,
+    /// One message after a Confluent Schema Registry header.
+    Confluent,
+    /// Objects in Kubernetes envelopes.
+    K8s,
+    /// Each message follows its length in four bytes, big-endian.
+    U32Be,
+    /// Each message follows its length in four bytes, little-endian.
+    U32Le,
+    /// Each line of text is one message in base64 or hex.
+    Lines,
+}
+
+impl Framing {
+    /// Each, with its name on the command line and in a budget file.
+    pub(crate) const NAMES: [(&str, Self); 10] = [
+        ("auto", Self::Auto),
+        ("none", Self::None),
+        ("delimited", Self::Delimited),
+        ("grpc", Self::Grpc),
+        ("tfrecord", Self::TfRecord),
+        ("confluent", Self::Confluent),
+        ("k8s", Self::K8s),
+        ("u32be", Self::U32Be),
+        ("u32le", Self::U32Le),
+        ("lines", Self::Lines),
+    ];
+}
+
+impl fmt::Display for Framing {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(Self::NAMES[*self as usize].0)
+    }
+}
+
+/// In place of a length: all that is left of the input.
+pub const TO_THE_END: u64 = u64::MAX;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Record {
+    pub prefix: usize,
+    pub length: u64,
+    pub suffix: u64,
+    pub body: Body,
+    /// If the prefix names a type: a number that is the same in records that name the same one.
+    pub type_hash: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Body {
+    Message,
+    CompressedMessage,
+    /// What closes a gRPC-Web or Connect stream, which is framing.
+    Trailers,
+    /// A line of text, which stands for the records that [`Framer::within_line`] reads.
+    Line,
+}
+
+impl Record {
+    fn message(prefix: usize, length: u64) -> Self {
+        Self { prefix, length, suffix: 0, body: Body::Message, type_hash: None }
+    }
+
+    /// A declared length must not pass for [`TO_THE_END`].
+    fn bounded(prefix: usize, length: u64) -> Self {
+        Self::message(prefix, length.min(TO_THE_END - 1))
+    }
+
+    /// Where the body lies, if the record is whole and begins at index `at`.
+    pub fn body_at(&self, at: usize) -> Range<usize> {
+        at + self.prefix..at + self.prefix + self.length as usize
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.length.saturating_add(self.suffix).saturating_add(self.prefix as u64)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PrefixFault {
+    Short,
+    Invalid(&'static str),
+}
+
+impl From<Fault> for PrefixFault {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Short => Self::Short,
+            _ => Self::Invalid("a record's prefix is malformed"),
+        }
+    }
+}
+
+/// What a record's prefix says about the type of its message.
+#[derive(Debug, Clone, PartialEq)]
+pub enum TypeHint {
+    /// A Kubernetes envelope names the kind, and its group and version.
+    Kind { api_version: String, kind: String },
+    /// A Confluent header gives the place of the type in its file, from the top level inwards.
+    Indexes(Vec<u64>),
+}
+
+/// A framing as one input uses it: the one reader of records, for detection and the walk alike.
+#[derive(Debug, Clone, Copy)]
+pub struct Framer {
+    pub layout: &'static Layout,
+    /// Some writers leave TFRecord's checksums blank, so they count only if the first is right.
+    checks_lengths: bool,
+    /// How lines are written, if the records are lines.
+    pub notation: Option<&'static Notation>,
+}
+
+impl Framer {
+    /// The framer for binary input that begins with `head`.
+    pub fn new(framing: Framing, head: &[u8]) -> Self {
+        let layout = LAYOUTS.iter().find(|it| it.framing == framing).unwrap_or(&LAYOUTS[0]);
+        let checks_lengths = framing == Framing::TfRecord
+            && head.first_chunk().is_some_and(layouts::has_length_checksum);
+        Self { layout, checks_lengths, notation: None }
+    }
+
+    pub fn of_lines(notation: &'static Notation) -> Self {
+        Self { layout: &LINES, checks_lengths: false, notation: Some(notation) }
+    }
+
+    /// The framer for what one line stands for: gRPC frames, or one message after any header.
+    pub fn within_line(decoded: &[u8], is_whole: bool) -> Self {
+        let grpc = Self::new(Framing::Grpc, decoded);
+        // A Confluent header begins like a frame, but goes on as no message can.
+        let is_grpc = match (decoded, is_whole) {
+            ([0, _, _, _, 1..=255, 0..8, ..], _) => false,
+            (_, true) => {
+                grpc.whole_records(decoded, true).map(|(_, it)| it.bytes()).sum::<u64>()
+                    == decoded.len() as u64
+            }
+            (_, false) => matches!(decoded, [0 | 1, ..]),
+        };
+        if is_grpc { grpc } else { Self { layout: &LINE_CONTENT, ..grpc } }
+    }
+
+    pub fn framing(&self) -> Framing {
+        self.layout.framing
+    }
+
+    /// What users call a record of this framing whose body is compressed.
+    pub fn compressed_record(&self) -> &'static str {
+        if self.framing() == Framing::Grpc {
+            "a compressed gRPC message"
+        } else {
+            "a compressed record"
+        }
+    }
+
+    /// Whether a magic number or a checksum leaves no doubt that `head` is framed so.
+    pub fn is_proved_by(&self, head: &[u8]) -> bool {
+        self.checks_lengths || self.framing() == Framing::K8s && head.starts_with(K8S_MAGIC)
+    }
+
+    /// The record at the start of `bytes`. Only its prefix need be there.
+    #[inline]
+    pub fn record(&self, bytes: &[u8]) -> Result<Record, PrefixFault> {
+        (self.layout.read)(self, bytes)
+    }
+
+    /// The length of the suffix of `record`, given the bytes that follow its body: all of them, or
+    /// at least [`MAX_PREFIX_BYTES`].
+    pub fn suffix(&self, record: &Record, after_body: &[u8]) -> u64 {
+        match self.framing() {
+            Framing::K8s => layouts::k8s_suffix(after_body) as u64,
+            _ => record.suffix,
+        }
+    }
+
+    /// The whole records that `bytes` begin with, each with its index. Unless the bytes `are_all`,
+    /// a record that could go on after them is not whole.
+    #[inline]
+    pub fn whole_records(
+        self,
+        bytes: &[u8],
+        are_all: bool,
+    ) -> impl Iterator<Item = (usize, Record)> {
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            let (at, rest) = (next, Some(&bytes[next..]).filter(|rest| !rest.is_empty())?);
+            let mut record = self.record(rest).ok()?;
+            if record.length == TO_THE_END && are_all {
+                record.length = (rest.len() - record.prefix) as u64;
+            }
+            let after_body = rest[record.prefix..].get(usize::try_from(record.length).ok()?..)?;
+            if self.framing() == Framing::K8s && !are_all && after_body.len() < MAX_PREFIX_BYTES {
+                return None;
+            }
+            record.suffix = Some(self.suffix(&record, after_body))
+                .filter(|&it| it <= after_body.len() as u64)?;
+            next += record.bytes() as usize;
+            Some((at, record))
+        })
+    }
+
+    /// What the `record` that `bytes` begin with says about the type of its message.
+    pub fn type_hint(&self, record: &Record, bytes: &[u8]) -> Option<TypeHint> {
+        record.type_hash.and_then(|_| layouts::type_hint(self.framing(), &bytes[..record.prefix]))
+    }
+}

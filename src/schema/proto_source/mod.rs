@@ -1,0 +1,134 @@
+//! Reading `.proto` files and their imports, without protoc.
+
+mod names;
+mod parser;
+mod tokens;
+
+use std::path::{Path, PathBuf};
+
+use ahash::AHashMap;
+use prost_types::FileDescriptorProto;
+use walkdir::WalkDir;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::text;
+
+#[derive(Default)]
+pub struct Sources {
+    /// Each is named by its path, and so is each import that was found.
+    pub files: Vec<FileDescriptorProto>,
+    pub paths: Vec<PathBuf>,
+    pub missing_imports: Vec<String>,
+    /// The index of each file in `paths`, by its canonical path.
+    indexes: AHashMap<PathBuf, usize>,
+}
+
+impl Sources {
+    /// The index of the file at `path`, which will be read if it is new.
+    fn enlist(&mut self, path: PathBuf) -> usize {
+        *self.indexes.entry(path.canonicalize().unwrap_or_else(|_| path.clone())).or_insert_with(
+            || {
+                self.paths.push(path);
+                self.paths.len() - 1
+            },
+        )
+    }
+}
+
+/// Reads `roots`, which are files or folders, and all that they import.
+pub fn read(roots: &[PathBuf], includes: &[PathBuf]) -> Result<Sources> {
+    if let Some(folder) = includes.iter().find(|folder| !folder.is_dir()) {
+        return Err(Error::unreadable(folder.display(), "it is not a folder (given with -I)"));
+    }
+    let (mut sources, mut folders, mut root_folders) =
+        (Sources::default(), includes.to_vec(), Vec::new());
+    for root in roots {
+        // As with protoc, a file may be named relative to an include folder.
+        let included = includes.iter().map(|folder| folder.join(root)).find(|file| file.is_file());
+        let root = included.filter(|_| !root.exists()).unwrap_or_else(|| root.clone());
+        if root.is_dir() {
+            files_beneath(&root)?.into_iter().for_each(|file| _ = sources.enlist(file));
+            folders.push(root);
+        } else {
+            root_folders.extend(root.parent().map(Path::to_owned));
+            sources.enlist(root);
+        }
+    }
+    root_folders.dedup();
+    folders.extend(root_folders);
+
+    let mut imports = Vec::new();
+    while let Some(path) = sources.paths.get(sources.files.len()).cloned() {
+        let bytes =
+            std::fs::read(&path).map_err(|cause| Error::unreadable(path.display(), cause))?;
+        let mut file = parse(&path.to_string_lossy(), &bytes)?;
+        let absolute = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let nearby =
+            path.parent().into_iter().chain(absolute.ancestors().skip(1)).chain([Path::new("")]);
+        let places: Vec<_> = folders.iter().map(PathBuf::as_path).chain(nearby).collect();
+        let mut found = Vec::new();
+        for import in &mut file.dependency {
+            // A file cannot import itself, so `common.proto` in another folder is meant.
+            let is_import = |place: &PathBuf| {
+                place.is_file() && place.canonicalize().is_ok_and(|it| it != absolute)
+            };
+            let index = places
+                .iter()
+                .map(|folder| folder.join(&import))
+                .find(is_import)
+                .map(|it| sources.enlist(it));
+            match index {
+                Some(index) => *import = sources.paths[index].to_string_lossy().into(),
+                None if import.starts_with("google/protobuf/")
+                    || sources.missing_imports.contains(import) => {}
+                None => sources.missing_imports.push(import.clone()),
+            }
+            found.push(index);
+        }
+        imports.push(found);
+        sources.files.push(file);
+    }
+    names::resolve(&mut sources.files, &imports);
+    let defines_nothing =
+        |file: &FileDescriptorProto| file.message_type.is_empty() && file.extension.is_empty();
+    match roots.first() {
+        Some(first) if sources.files.iter().all(defines_nothing) => {
+            Err(Error::new(ErrorKind::Schema, format!("{} defines no message", first.display())))
+        }
+        _ => Ok(sources),
+    }
+}
+
+/// The `.proto` files in `folder`, hidden entries aside.
+fn files_beneath(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {
+        let path = entry.map_err(|cause| Error::unreadable(folder.display(), cause))?.into_path();
+        if path.extension().is_some_and(|ending| ending == "proto") && path.is_file() {
+            files.push(path);
+        }
+    }
+    match files.is_empty() {
+        true => Err(Error::new(
+            ErrorKind::Schema,
+            format!("the folder {} holds no .proto file", folder.display()),
+        )),
+        false => Ok(files),
+    }
+}
+
+/// One file, with its type names still unresolved.
+pub fn parse(name: &str, bytes: &[u8]) -> Result<FileDescriptorProto> {
+    // A lone CR would not end a comment, and the rest of the file would be lost in it.
+    let source = text::decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let file = parser::parse(&source).map_err(|tokens::Mistake { line, mut cause }| {
+        if source.contains('\0') || bytes.starts_with(b"\n") && !text::is_readable(bytes) {
+            cause = "this is not text; pass a descriptor set with --descriptor-set".into();
+        }
+        Error::new(ErrorKind::Schema, format!("{name}:{line}: {cause}"))
+    })?;
+    Ok(FileDescriptorProto { name: Some(name.into()), ..file })
+}

@@ -1,0 +1,318 @@
+//! From the text of a `.proto` file, of any syntax or edition, to its names, numbers, types and
+//! lines. Options and services are passed over, so that nothing in them can stop a run.
+
+use ahash::AHashSet;
+use prost_types::descriptor_proto::{ExtensionRange, ReservedRange};
+use prost_types::field_descriptor_proto::{Label, Type};
+use prost_types::source_code_info::Location;
+use prost_types::{
+    DescriptorProto, EnumDescriptorProto, EnumValueDescriptorProto, FieldDescriptorProto,
+    FileDescriptorProto, MessageOptions, SourceCodeInfo,
+};
+
+use super::tokens::{Mistake, Parsed, Tokens};
+use crate::schema::descriptor::{MAX_NESTING, file, message};
+
+const MAX_FIELD_NUMBER: i32 = (1 << 29) - 1;
+
+struct Parser<'s> {
+    tokens: Tokens<'s>,
+    /// The path, in the descriptor, of the message that is being read.
+    path: Vec<i32>,
+    locations: Vec<Location>,
+}
+
+/// A message that is being read, or the top level of the file.
+#[derive(Default)]
+struct Scope {
+    message: DescriptorProto,
+    names: AHashSet<String>,
+    /// The line of each of the message's fields.
+    lines: Vec<usize>,
+}
+
+impl Scope {
+    fn claim(&mut self, name: &str, line: usize) -> Parsed<()> {
+        match self.names.insert(name.into()) {
+            true => Ok(()),
+            false => Err(Mistake { line, cause: format!("the name {name} is defined twice") }),
+        }
+    }
+
+    /// A number that means two things would give a field the wrong name.
+    fn check_numbers(&self) -> Parsed<()> {
+        let (mut numbers, reserved) = (AHashSet::new(), &self.message.reserved_range);
+        for (field, &line) in self.message.field.iter().zip(&self.lines) {
+            let number = field.number();
+            let fault = match numbers.insert(number) {
+                _ if !(1..=MAX_FIELD_NUMBER).contains(&number) => "is out of range",
+                _ if reserved.iter().any(|it| (it.start()..it.end()).contains(&number)) => {
+                    "is reserved"
+                }
+                false => "is already used",
+                true => continue,
+            };
+            return Err(Mistake { line, cause: format!("the field number {number} {fault}") });
+        }
+        Ok(())
+    }
+}
+
+pub fn parse(source: &str) -> Parsed<FileDescriptorProto> {
+    let mut parser =
+        Parser { tokens: Tokens::new(source)?, path: Vec::new(), locations: Vec::new() };
+    let (mut file, mut scope) = (FileDescriptorProto::default(), Scope::default());
+    while !parser.tokens.peek(0).is_empty() {
+        if !parser.definition(&mut scope)? {
+            parser.file_statement(&mut file)?;
+        }
+    }
+    Ok(FileDescriptorProto {
+        message_type: scope.message.nested_type,
+        enum_type: scope.message.enum_type,
+        extension: scope.message.extension,
+        source_code_info: Some(SourceCodeInfo { location: parser.locations }),
+        ..file
+    })
+}
+
+impl Parser<'_> {
+    fn file_statement(&mut self, file: &mut FileDescriptorProto) -> Parsed<()> {
+        let tokens = &mut self.tokens;
+        if tokens.accept("syntax") || tokens.accept("edition") {
+            tokens.expect("=")?;
+            tokens.string()?;
+        } else if tokens.accept("package") {
+            let line = tokens.line();
+            let package = tokens.dotted_name()?;
+            if package.matches('.').count() > MAX_NESTING {
+                return Err(Mistake { line, cause: "the package has too many parts".into() });
+            }
+            file.package = Some(package);
+        } else if tokens.accept("import") {
+            if tokens.accept("public") {
+                file.public_dependency.push(file.dependency.len() as i32);
+            }
+            let _ = tokens.accept("weak") || tokens.accept("option");
+            file.dependency.push(tokens.string()?);
+        } else if tokens.accept("service") {
+            tokens.name()?;
+            tokens.expect("{")?;
+            return tokens.skip_past("}");
+        } else {
+            return Err(tokens.unexpected("a message, an enum or another statement"));
+        }
+        tokens.expect(";")
+    }
+
+    /// Reads a statement that may stand in a file and in a message alike, if one comes next.
+    fn definition(&mut self, scope: &mut Scope) -> Parsed<bool> {
+        let tokens = &mut self.tokens;
+        if matches!((tokens.peek(0), tokens.peek(1)), ("export" | "local", "message" | "enum"))
+            && tokens.peek(2) != "="
+        {
+            tokens.take();
+        }
+        if tokens.accept("message") {
+            let name = tokens.name()?;
+            self.message(name, scope)?;
+        } else if tokens.accept("enum") {
+            self.enumeration(scope)?;
+        } else if tokens.accept("extend") {
+            let extendee = tokens.dotted_name()?;
+            self.block(|parser| parser.field(scope, Some(&extendee)))?;
+        } else if tokens.accept("option") {
+            self.option(scope)?;
+        } else {
+            return Ok(tokens.accept(";"));
+        }
+        Ok(true)
+    }
+
+    /// Reads braces, and each `statement` between them.
+    fn block(&mut self, mut statement: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
+        self.tokens.expect("{")?;
+        while !self.tokens.accept("}") {
+            if self.tokens.peek(0).is_empty() {
+                return Err(self.tokens.unexpected("'}'"));
+            } else if !self.tokens.accept(";") {
+                statement(self)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Only one option changes what lies on the wire in a way that the wire does not show.
+    fn option(&mut self, scope: &mut Scope) -> Parsed<()> {
+        if [0, 1, 2].map(|ahead| self.tokens.peek(ahead))
+            == ["message_set_wire_format", "=", "true"]
+        {
+            scope.message.options.get_or_insert_default().message_set_wire_format = Some(true);
+        }
+        self.tokens.skip_past("=")?;
+        self.tokens.skip_past(";")
+    }
+
+    fn skip_listed_options(&mut self) -> Parsed<()> {
+        if self.tokens.accept("[") { self.tokens.skip_past("]") } else { Ok(()) }
+    }
+
+    fn message(&mut self, name: &str, outer: &mut Scope) -> Parsed<()> {
+        outer.claim(name, self.tokens.line())?;
+        if self.path.len() > MAX_NESTING {
+            return Err(Mistake {
+                line: self.tokens.line(),
+                cause: "messages are nested too deeply".into(),
+            });
+        }
+        let list = if self.path.is_empty() { file::MESSAGE } else { message::NESTED };
+        self.path.extend([list as i32, outer.message.nested_type.len() as i32]);
+        let mut scope = Scope::default();
+        self.block(|parser| parser.member(&mut scope))?;
+        scope.check_numbers()?;
+        self.path.truncate(self.path.len() - 2);
+        outer
+            .message
+            .nested_type
+            .push(DescriptorProto { name: Some(name.into()), ..scope.message });
+        Ok(())
+    }
+
+    fn member(&mut self, scope: &mut Scope) -> Parsed<()> {
+        if self.tokens.accept("oneof") {
+            self.tokens.name()?;
+            self.block(|parser| match parser.tokens.accept("option") {
+                true => parser.option(&mut Scope::default()),
+                false => parser.field(scope, None),
+            })?;
+        } else if self.tokens.accept("reserved") {
+            let ranges = self.ranges()?.map(|(start, end)| ReservedRange { start, end });
+            scope.message.reserved_range.extend(ranges);
+        } else if self.tokens.accept("extensions") {
+            let ranges =
+                self.ranges()?.map(|(start, end)| ExtensionRange { start, end, options: None });
+            scope.message.extension_range.extend(ranges);
+        } else if !self.definition(scope)? {
+            self.field(scope, None)?;
+        }
+        Ok(())
+    }
+
+    /// The rest of a statement that lists ranges, whose ends come out exclusive. Names give none.
+    fn ranges(&mut self) -> Parsed<impl Iterator<Item = (Option<i32>, Option<i32>)> + use<>> {
+        let (tokens, mut ranges) = (&mut self.tokens, Vec::new());
+        while tokens.peek(0).starts_with(|first: char| first.is_ascii_digit()) {
+            let start = tokens.integer()?;
+            let last = match tokens.accept("to") {
+                true if tokens.accept("max") => MAX_FIELD_NUMBER,
+                true => tokens.integer()?,
+                false => start,
+            };
+            ranges.push((Some(start), Some(last.saturating_add(1))));
+            tokens.accept(",");
+        }
+        tokens.skip_past(";")?;
+        Ok(ranges.into_iter())
+    }
+
+    fn field(&mut self, scope: &mut Scope, extendee: Option<&str>) -> Parsed<()> {
+        let (line, tokens) = (self.tokens.line(), &mut self.tokens);
+        let mut is_repeated = tokens.accept("repeated");
+        let _ = is_repeated || tokens.accept("optional") || tokens.accept("required");
+        let mut field = typed(tokens.dotted_name()?);
+        let mut entry = None;
+        if field.type_name() == "map" && tokens.accept("<") {
+            let key = numbered("key", 1, typed(tokens.dotted_name()?));
+            tokens.expect(",")?;
+            entry = Some(vec![key, numbered("value", 2, typed(tokens.dotted_name()?))]);
+            tokens.expect(">")?;
+        }
+        let name = tokens.name()?;
+        tokens.expect("=")?;
+        field = numbered(name, tokens.integer()?, field);
+        self.skip_listed_options()?;
+        if field.r#type == Some(Type::Group.into()) {
+            (field.name, field.type_name) = (Some(name.to_ascii_lowercase()), Some(name.into()));
+            self.message(name, scope)?;
+        } else {
+            self.tokens.expect(";")?;
+        }
+        if let Some(entry) = entry {
+            (field.type_name, is_repeated) = (Some(entry_name(name)), true);
+            scope.message.nested_type.push(DescriptorProto {
+                name: field.type_name.clone(),
+                field: entry,
+                options: Some(MessageOptions { map_entry: Some(true), ..Default::default() }),
+                ..Default::default()
+            });
+        }
+        scope.claim(field.name(), line)?;
+        field.set_label(if is_repeated { Label::Repeated } else { Label::Optional });
+        field.extendee = extendee.map(str::to_owned);
+        let (list, fields) = match extendee {
+            Some(_) if self.path.is_empty() => (file::EXTENSION, &mut scope.message.extension),
+            Some(_) => (message::EXTENSION, &mut scope.message.extension),
+            None => {
+                scope.lines.push(line);
+                (message::FIELD, &mut scope.message.field)
+            }
+        };
+        let path = [&self.path[..], &[list as i32, fields.len() as i32]].concat();
+        self.locations.push(Location {
+            path,
+            span: vec![line as i32 - 1, 0, 0],
+            ..Default::default()
+        });
+        fields.push(field);
+        Ok(())
+    }
+
+    fn enumeration(&mut self, scope: &mut Scope) -> Parsed<()> {
+        let (line, name, mut value) = (self.tokens.line(), self.tokens.name()?, Vec::new());
+        scope.claim(name, line)?;
+        self.block(|parser| {
+            if parser.tokens.accept("option") {
+                return parser.option(&mut Scope::default());
+            } else if parser.tokens.accept("reserved") {
+                return parser.tokens.skip_past(";");
+            }
+            let name = Some(parser.tokens.name()?.into());
+            parser.tokens.expect("=")?;
+            value.push(EnumValueDescriptorProto {
+                name,
+                number: Some(parser.tokens.integer()?),
+                options: None,
+            });
+            parser.skip_listed_options()?;
+            parser.tokens.expect(";")
+        })?;
+        scope.message.enum_type.push(EnumDescriptorProto {
+            name: Some(name.into()),
+            value,
+            ..Default::default()
+        });
+        Ok(())
+    }
+}
+
+fn typed(type_name: String) -> FieldDescriptorProto {
+    let keyword =
+        Type::from_str_name(&format!("TYPE_{}", type_name.to_ascii_uppercase())).filter(|it| {
+            !matches!(it, Type::Message | Type::Enum) && !type_name.contains(char::is_uppercase)
+        });
+    FieldDescriptorProto {
+        r#type: keyword.map(Into::into),
+        type_name: keyword.is_none().then_some(type_name),
+        ..Default::default()
+    }
+}
+
+fn numbered(name: &str, number: i32, field: FieldDescriptorProto) -> FieldDescriptorProto {
+    FieldDescriptorProto { name: Some(name.into()), number: Some(number), ..field }
+}
+
+/// The entries of the map `by_name` are of the type `ByNameEntry`.
+fn entry_name(field_name: &str) -> String {
+    let words = field_name.split('_').filter_map(|word| word.split_at_checked(1));
+    words.map(|(first, rest)| first.to_ascii_uppercase() + rest).collect::<String>() + "Entry"
+}

@@ -1,0 +1,144 @@
+//! The words, strings and marks of a `.proto` file.
+
+use crate::text;
+
+pub struct Mistake {
+    pub line: usize,
+    pub cause: String,
+}
+
+pub type Parsed<T> = Result<T, Mistake>;
+
+/// A cursor over the tokens. A string keeps its quotes, and past the end a token is empty.
+pub struct Tokens<'s> {
+    /// Each token has its line.
+    tokens: Vec<(&'s str, usize)>,
+    next: usize,
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+impl<'s> Tokens<'s> {
+    pub fn new(source: &'s str) -> Parsed<Self> {
+        let (mut tokens, mut rest, mut line) = (Vec::new(), source, 1);
+        while let Some(first) = rest.chars().next() {
+            let unclosed = |what| Mistake { line, cause: format!("this {what} is never closed") };
+            let (length, is_token) = if rest.starts_with("//") {
+                (rest.find('\n').unwrap_or(rest.len()), false)
+            } else if let Some(comment) = rest.strip_prefix("/*") {
+                (comment.find("*/").ok_or_else(|| unclosed("comment"))? + 4, false)
+            } else if first == '"' || first == '\'' {
+                (string_length(rest.as_bytes()).ok_or_else(|| unclosed("string"))?, true)
+            } else if is_in_word(first) {
+                (rest.find(|it| !is_in_word(it)).unwrap_or(rest.len()), true)
+            } else {
+                (first.len_utf8(), !first.is_whitespace() && first != '\u{feff}')
+            };
+            let (piece, after) = rest.split_at(length);
+            tokens.extend(is_token.then_some((piece, line)));
+            (rest, line) = (after, line + piece.matches('\n').count());
+        }
+        Ok(Self { tokens, next: 0 })
+    }
+
+    pub fn peek(&self, ahead: usize) -> &'s str {
+        self.tokens.get(self.next + ahead).map_or("", |token| token.0)
+    }
+
+    pub fn line(&self) -> usize {
+        self.tokens.get(self.next).or(self.tokens.last()).map_or(1, |token| token.1)
+    }
+
+    pub fn take(&mut self) -> &'s str {
+        let token = self.peek(0);
+        self.next += 1;
+        token
+    }
+
+    /// Takes the next token if it is `wanted`.
+    pub fn accept(&mut self, wanted: &str) -> bool {
+        self.peek(0) == wanted && !self.take().is_empty()
+    }
+
+    pub fn unexpected(&self, wanted: &str) -> Mistake {
+        let found = match self.peek(0) {
+            "" => "the end of the file".into(),
+            token => text::quote(&token.chars().take(40).collect::<String>()),
+        };
+        Mistake { line: self.line(), cause: format!("expected {wanted}, but found {found}") }
+    }
+
+    pub fn expect(&mut self, wanted: &str) -> Parsed<()> {
+        if self.accept(wanted) { Ok(()) } else { Err(self.unexpected(&format!("'{wanted}'"))) }
+    }
+
+    pub fn name(&mut self) -> Parsed<&'s str> {
+        match self.peek(0).starts_with(|first: char| is_in_word(first) && !first.is_ascii_digit()) {
+            true => Ok(self.take()),
+            false => Err(self.unexpected("a name")),
+        }
+    }
+
+    /// A name with dots in it, and perhaps one before it.
+    pub fn dotted_name(&mut self) -> Parsed<String> {
+        let mut name = String::from(if self.accept(".") { "." } else { "" }) + self.name()?;
+        while self.accept(".") {
+            name = name + "." + self.name()?;
+        }
+        Ok(name)
+    }
+
+    pub fn integer(&mut self) -> Parsed<i32> {
+        let sign = if self.accept("-") { -1 } else { 1 };
+        let token = self.peek(0).to_ascii_lowercase();
+        let (digits, radix) = match token.strip_prefix("0x") {
+            Some(digits) => (digits, 16),
+            None => (&*token, if token.starts_with('0') { 8 } else { 10 }),
+        };
+        let value =
+            i64::from_str_radix(digits, radix).ok().and_then(|it| (sign * it).try_into().ok());
+        value.inspect(|_| self.next += 1).ok_or_else(|| self.unexpected("a number of 32 bits"))
+    }
+
+    /// Adjacent strings are one. Escapes stay as they are written.
+    pub fn string(&mut self) -> Parsed<String> {
+        let mut parts = Vec::new();
+        while self.peek(0).starts_with(['"', '\'']) {
+            let quoted = self.take();
+            parts.push(&quoted[1..quoted.len() - 1]);
+        }
+        if parts.is_empty() { Err(self.unexpected("a string")) } else { Ok(parts.concat()) }
+    }
+
+    /// Passes over everything up to and including the first `end` that is outside brackets.
+    pub fn skip_past(&mut self, end: &str) -> Parsed<()> {
+        let mut depth = 0_usize;
+        while depth > 0 || !self.accept(end) {
+            match self.peek(0) {
+                "{" | "[" | "(" => depth += 1,
+                "}" | "]" | ")" if depth > 0 => depth -= 1,
+                "" | "}" | "]" | ")" => return Err(self.unexpected(&format!("'{end}'"))),
+                // Outside brackets, a statement has one `=`. A second would hide a field.
+                "=" if depth == 0 && end == ";" => return Err(self.unexpected("';'")),
+                _ => {}
+            }
+            self.next += 1;
+        }
+        Ok(())
+    }
+}
+
+/// The length of the string that `source` begins with, quotes included.
+fn string_length(source: &[u8]) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        match *source.get(at)? {
+            b'\n' => return None,
+            b'\\' => at += 2,
+            byte if byte == source[0] => return Some(at + 1),
+            _ => at += 1,
+        }
+    }
+}

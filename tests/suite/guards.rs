@@ -1,0 +1,107 @@
+//! Slips on the command line: none costs a file, and each is pointed out.
+
+use crate::support::*;
+
+#[test]
+fn no_schema_file_is_written() {
+    let scratch = Scratch::new();
+    for arguments in [
+        "shelf.pb --proto library.proto person.proto --force",
+        "shelf.pb --proto library.proto -o person.proto --force",
+        "shelf.pb -o new.proto",
+    ] {
+        let run = scratch.run(arguments).exits(2);
+        assert!(run.err.contains(".proto") && !run.err.contains("--force"), "{}", run.err);
+    }
+    assert_eq!(scratch.read("person.proto"), read_fixture("person.proto"));
+}
+
+#[test]
+fn an_output_with_an_inputs_ending_needs_force() {
+    let scratch = Scratch::new();
+    scratch.run("report -o shelf.pb shelf_next.pb").refuses(&["--force"]);
+    assert_eq!(scratch.read("shelf.pb"), read_fixture("shelf.pb"));
+    scratch.run("report -o shelf.pb shelf_next.pb --force").exits(0);
+    scratch.run("report -o shelf.pb shelf_next.pb").exits(0);
+}
+
+#[test]
+fn options_may_precede_the_command_and_colour_takes_no_file() {
+    let scratch = Scratch::new();
+    let after = scratch.run("advise shelf.pb -n 1 --proto library.proto").exits(0).out;
+    assert_eq!(scratch.run("-n 1 --proto library.proto advise shelf.pb").exits(0).out, after);
+    assert!(scratch.run("--color trace.pb").exits(0).out.contains('\x1b'));
+    assert!(!scratch.run("--color never trace.pb").exits(0).out.contains('\x1b'));
+}
+
+#[test]
+fn every_format_but_csv_carries_the_warnings() {
+    let scratch = Scratch::new();
+    for (command, formats) in [
+        ("trace.pb", "tree top json markdown html"),
+        ("diff trace.pb trace.pb", "tree json markdown html"),
+    ] {
+        for format in formats.split(' ') {
+            let run = scratch.run(&format!("{command} -q --focus '**.nothing' --format {format}"));
+            assert_says(&run.out, &["**.nothing matches no path"]);
+            assert!(!run.out.contains("begin with"), "{}", run.out);
+        }
+    }
+}
+
+#[test]
+fn a_budget_for_a_value_that_never_occurs_earns_a_warning() {
+    let scratch = Scratch::new();
+    let budget = "type = 'Shelf'\nprotos = ['library.proto']\nby = ['Book.title']\n\
+                  [[budget]]\npath = 'books[\"Emna\"]'\nmax_bytes = 1";
+    let run = scratch.save("protoprofile.toml", budget).run("check shelf.pb").exits(0);
+    assert_says(&run.err, &["warning", "Emna"]);
+}
+
+#[test]
+fn a_saved_report_of_damaged_input_earns_a_warning() {
+    let scratch = Scratch::new();
+    scratch.run(&format!("shelf_cut.pb cut.json {SHELF}")).exits(3);
+    assert_says(
+        &scratch.run(&format!("diff cut.json shelf.pb {SHELF}")).err,
+        &["cut.json", "damaged"],
+    );
+}
+
+#[test]
+fn the_help_of_a_command_lists_only_its_formats() {
+    let help = Scratch::new().run("check --help").out;
+    assert!(help.contains("markdown") && !help.contains("pprof"), "{help}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn links_and_open_files_are_written_through() {
+    let scratch = Scratch::new();
+    std::os::unix::fs::symlink("target.csv", scratch.path("link.csv")).unwrap();
+    scratch.run("trace.pb link.csv").exits(0);
+    assert!(
+        scratch.path("link.csv").is_symlink() && scratch.read("target.csv").starts_with(b"path,")
+    );
+    for output in ["/dev/stderr", "/dev/fd/2"] {
+        let log = std::fs::File::options()
+            .append(true)
+            .open(scratch.save("log", "earlier\n").path("log"));
+        finish(
+            scratch.command(&format!("trace.pb -q --format csv -o {output}")).stderr(log.unwrap()),
+        );
+        assert!(scratch.read("log").starts_with(b"earlier\npath,"));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_name_need_not_be_utf8() {
+    use std::os::unix::ffi::OsStrExt;
+    let scratch = Scratch::new();
+    let budget = "inputs = ['out/*.pb']\ntype = 'Shelf'\nprotos = ['library.proto']\n[[budget]]\nmax_bytes = 7";
+    scratch.save("protoprofile.toml", budget).save("out/empty.pb", "");
+    let name = std::ffi::OsStr::from_bytes(b"out/caf\xe9.pb");
+    std::fs::write(scratch.path(name), book("Emma", 0)).unwrap();
+    assert_says(&scratch.run("check").exits(1).out, &["1 of 2 limits"]);
+}
