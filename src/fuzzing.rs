@@ -8,6 +8,7 @@ use crate::analysis::budget::{self, BudgetFile};
 use crate::analysis::diff::Diff;
 use crate::analysis::snapshot::Snapshot;
 use crate::analysis::view::{self, Selection};
+use crate::cost::{deflate_tokens, zstd_tokens};
 use crate::output::terminal::Terminal;
 use crate::output::{csv, html, json, markdown, pprof, tree};
 use crate::pattern::Pattern;
@@ -83,4 +84,17 @@ pub fn report(bytes: &[u8]) {
     csv::diff(&diff, all, out).unwrap();
     markdown::diff(&diff, all, out).unwrap();
     html::diff(&diff, &[], all, out).unwrap();
+}
+
+/// The token readers take any bytes, and understand whatever the codecs make of them.
+pub fn tokens(profiler: &Profiler, bytes: &[u8]) {
+    deflate_tokens::read(bytes, |_, _| ());
+    zstd_tokens::read(bytes, &[0; 4096], |_, _| ());
+    let level = bytes.first().map_or(1, |it| 1 + it % 9);
+    for cost in [format!("gzip:{level}"), format!("zstd:{}", 2 * level - 1)] {
+        let profile =
+            profiler.clone().cost(cost.parse().unwrap()).profile(Input::bytes(bytes)).unwrap();
+        let top_level = profile.children(0).map(|row| profile.rows[row].compressed_bytes);
+        assert_eq!(Some(top_level.sum()), profile.compressed_bytes());
+    }
 }

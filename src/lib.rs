@@ -48,6 +48,7 @@ mod pattern;
 mod input;
 mod schema;
 
+mod cost;
 mod dialect;
 mod tally;
 
@@ -77,6 +78,7 @@ pub mod fuzzing;
 #[doc(hidden)]
 pub use crate::cli::{Allocator as CommandLineAllocator, main as run_command_line};
 pub use crate::compression::Compression;
+pub use crate::cost::{Cost, CostUnit};
 pub use crate::error::{Error, ErrorKind};
 pub use crate::input::{Encoding, Framing, Input};
 pub use crate::probe::Visit;

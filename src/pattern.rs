@@ -79,8 +79,20 @@ impl fmt::Display for Pattern {
 }
 
 impl Pattern {
+    pub fn everything() -> Self {
+        Self { text: "**".into(), tokens: vec![Token::AnyNumber] }
+    }
+
     pub fn tokens(&self) -> &[Token] {
         &self.tokens
+    }
+
+    /// What to add when saying that the pattern matches nothing.
+    pub fn hint_for_no_match(&self) -> &'static str {
+        match self.tokens.first() {
+            Some(Token::AnyNumber) | None => "",
+            Some(_) => "; to match at any depth, begin with **.",
+        }
     }
 
     pub fn names_a_value(&self) -> bool {

@@ -1,9 +1,10 @@
 //! Whole-process time and peak memory, as ratios within one run. See `docs/performance.md`.
 //!
 //! ```sh
-//! cargo bench -- [--peer PATH] [--first PATH] [--upb PYTHON] [--huge] TRACE...
+//! cargo bench -- [--peer PATH] [--first PATH] [--upb PYTHON] [--huge] [--accuracy FOLDER] TRACE...
 //! ```
 
+mod accuracy;
 mod inputs;
 mod measure;
 
@@ -20,8 +21,11 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_protoprofile");
 #[derive(Parser)]
 struct Args {
     /// Uncompressed Perfetto traces. One that is smaller than the size is repeated up to it.
-    #[arg(required = true)]
+    #[arg(required_unless_present = "accuracy")]
     traces: Vec<PathBuf>,
+    /// A folder of real files, on which to compare shares with savings
+    #[arg(long)]
+    accuracy: Option<PathBuf>,
     /// Perfetto's protoprofile
     #[arg(long)]
     peer: Option<PathBuf>,
@@ -52,6 +56,12 @@ fn main() -> io::Result<()> {
         return Ok(());
     }
     let args = Args::parse();
+    if let Some(folder) = &args.accuracy {
+        accuracy::report(folder)?;
+    }
+    if args.traces.is_empty() {
+        return Ok(());
+    }
     for trace in &args.traces {
         let inputs = Inputs::new(args.megabytes * 1_000_000)?;
         println!("\n### {}\n", trace.file_name().unwrap_or_default().display());
@@ -110,7 +120,13 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
     ]);
     cases.extend(with_first(args, "--by TrackEvent.name", &plain, "--by TrackEvent.name"));
     cases.extend(with_one_thread("--largest", &plain, "--format json --largest packet.*"));
-    cases.extend(with_one_thread("advise", &plain, "advise"));
+    cases.extend(with_one_thread("advise", &plain, "advise").map(Case::slow));
+    for (codec, words) in [("gzip", "-6 -c"), ("zstd", "-3 -T1 -c")] {
+        let alone = format!("{codec} {words}");
+        cases.push(Case::new(&alone, codec, &plain).words(words).arg(&plain).slow());
+        let flags = format!("--cost {codec}");
+        cases.push(ours(&flags, &plain, &flags).against(&alone).slow());
+    }
     let records = inputs.repeated("records", &inputs::packets_as_records(&trace), 1)?;
     cases.extend(with_first(args, "record stream", &records, "--type TracePacket"));
     let deflated = inputs.with_compressed_packets(&trace)?;

@@ -4,12 +4,16 @@ use std::cmp::Reverse;
 
 use super::snapshot::{Sizes, Snapshot};
 use super::view::{self, Selection, Tree};
+use crate::cost::Basis;
 use crate::path::{self, Label};
 
 /// Every path of either side. As a [`Tree`], a node's children are those with a change in or
 /// beneath them, so a parent stays visible when its children's changes cancel.
 pub struct Diff {
     pub root_type: Option<String>,
+    /// How both sides were compressed, if they were alike. Changes then rank by compressed bytes.
+    pub cost: Option<Basis>,
+    pub input_bytes: (u64, u64),
     pub nodes: Vec<Change>,
 }
 
@@ -28,17 +32,20 @@ impl Change {
         i128::from(self.new.bytes) - i128::from(self.old.bytes)
     }
 
-    fn magnitude(&self) -> u64 {
-        self.new.bytes.abs_diff(self.old.bytes)
+    fn magnitude(&self, is_compressed: bool) -> u64 {
+        self.new.measured(is_compressed).abs_diff(self.old.measured(is_compressed))
     }
 
-    fn has_changed(&self) -> bool {
+    fn has_changed(&self, is_compressed: bool) -> bool {
         (self.old.bytes, self.old.count) != (self.new.bytes, self.new.count)
+            || self.magnitude(is_compressed) > 0
     }
 }
 
 impl Diff {
     pub fn new(old: &Snapshot, new: &Snapshot) -> Self {
+        let cost = new.cost.filter(|_| old.cost == new.cost);
+        let is_compressed = cost.is_some();
         let change = |parent, label: &Label| Change {
             parent,
             label: label.clone(),
@@ -65,9 +72,10 @@ impl Diff {
         }
         for id in (0..nodes.len()).rev() {
             let mut children = std::mem::take(&mut nodes[id].children);
-            let rank = |node: &Change| Reverse((node.magnitude(), node.interest));
+            let rank = |node: &Change| Reverse((node.magnitude(is_compressed), node.interest));
             children.sort_by_key(|&child| (rank(&nodes[child]), &nodes[child].label));
-            let own = nodes[id].has_changed().then(|| nodes[id].magnitude());
+            let own =
+                nodes[id].has_changed(is_compressed).then(|| nodes[id].magnitude(is_compressed));
             let interest = children.iter().map(|&child| nodes[child].interest).fold(own, Ord::max);
             (nodes[id].interest, nodes[id].children) = (interest, children);
             if id > 0 && interest.is_some() {
@@ -75,7 +83,8 @@ impl Diff {
                 nodes[parent].children.push(id);
             }
         }
-        Self { root_type: new.root_type.clone(), nodes }
+        let input_bytes = (old.input_bytes, new.input_bytes);
+        Self { root_type: new.root_type.clone(), cost, input_bytes, nodes }
     }
 
     pub fn total(&self) -> &Change {
@@ -83,20 +92,25 @@ impl Diff {
     }
 
     /// The old and the new size of `nodes` together.
-    pub fn bytes_of(&self, nodes: &[usize]) -> (u64, u64) {
-        nodes.iter().map(|&node| &self.nodes[node]).fold((0, 0), |(old, new), change| {
-            (change.old.bytes.saturating_add(old), change.new.bytes.saturating_add(new))
-        })
+    pub fn sizes_of(&self, nodes: &[usize]) -> (Sizes, Sizes) {
+        let (mut old, mut new) = <(Sizes, Sizes)>::default();
+        for &node in nodes {
+            old.add(self.nodes[node].old);
+            new.add(self.nodes[node].new);
+        }
+        (old, new)
     }
 
     /// The changed paths, largest change first and equal ones by path, and whether any is cut.
     /// Each path is made as it is taken, since deep ones are long.
     pub fn ranked(&self, selection: &Selection) -> (impl Iterator<Item = (String, &Change)>, bool) {
         let relations = view::relations(self, selection.focus.as_ref());
-        let changed = (1..self.nodes.len()).filter(|&id| self.nodes[id].has_changed());
+        let is_compressed = self.cost.is_some();
+        let changed = (1..self.nodes.len()).filter(|&id| self.nodes[id].has_changed(is_compressed));
         let mut ranked: Vec<_> = changed.clone().filter(|&id| relations[id].is_covered()).collect();
         let path_ranks = path::ranks(self.nodes.iter().map(|node| (node.parent, &node.label)));
-        ranked.sort_by_key(|&id| (Reverse(self.nodes[id].magnitude()), path_ranks[id]));
+        ranked
+            .sort_by_key(|&id| (Reverse(self.nodes[id].magnitude(is_compressed)), path_ranks[id]));
         ranked.truncate(selection.stored_rows());
         let is_partial = ranked.len() < changed.count();
         (ranked.into_iter().map(|id| (view::path_of(self, id), &self.nodes[id])), is_partial)

@@ -7,4 +7,5 @@ pub mod diff;
 pub mod hint;
 pub mod snapshot;
 pub mod top;
+pub mod trim;
 pub mod view;

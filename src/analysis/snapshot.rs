@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 
 use ahash::AHashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::view::Tree;
+use crate::cost::{Basis, Cost};
 use crate::error::{Error, Result};
 use crate::path::{self, Label};
 use crate::plan::PathOptions;
-use crate::profile::Profile;
+use crate::profile::{Profile, Row};
 use crate::text;
 
 /// The version of the JSON formats that this release writes, and the newest that it reads.
@@ -21,6 +22,7 @@ pub struct Snapshot {
     pub options: PathOptions,
     pub input_bytes: u64,
     pub total_bytes: u64,
+    pub cost: Option<Basis>,
     /// Whether it is a saved report that lists damage.
     pub is_damaged: bool,
     pub nodes: Vec<Node>,
@@ -39,8 +41,31 @@ pub struct Node {
 pub struct Sizes {
     pub count: u64,
     pub bytes: u64,
-    /// Of one payload.
+    #[serde(default)]
+    pub compressed_bytes: u64,
+    /// The size of the largest payload.
     pub max: u64,
+}
+
+impl Sizes {
+    pub fn measured(&self, is_compressed: bool) -> u64 {
+        if is_compressed { self.compressed_bytes } else { self.bytes }
+    }
+
+    pub fn add(&mut self, more: Self) {
+        self.count = self.count.saturating_add(more.count);
+        self.bytes = self.bytes.saturating_add(more.bytes);
+        self.compressed_bytes = self.compressed_bytes.saturating_add(more.compressed_bytes);
+        self.max = self.max.max(more.max);
+    }
+}
+
+/// The `cost` of a report.
+#[derive(Serialize, Deserialize)]
+pub struct TotalCost {
+    #[serde(flatten)]
+    pub basis: Basis,
+    pub compressed_bytes: u64,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +80,7 @@ struct SavedReport {
     total_bytes: u64,
     #[serde(default)]
     options: PathOptions,
+    cost: Option<TotalCost>,
     #[serde(default)]
     partial: bool,
     fields: Vec<SavedRow>,
@@ -83,6 +109,7 @@ impl Snapshot {
             options,
             input_bytes,
             total_bytes,
+            cost: None,
             is_damaged: false,
             nodes: vec![root],
             by_label: AHashMap::new(),
@@ -91,7 +118,7 @@ impl Snapshot {
 
     /// What an input that does not exist would give.
     pub fn empty_like(other: &Self) -> Self {
-        Self::new(other.root_type.clone(), other.options.clone(), 0, 0)
+        Self { cost: other.cost, ..Self::new(other.root_type.clone(), other.options.clone(), 0, 0) }
     }
 
     pub fn of(profile: &Profile) -> Self {
@@ -99,13 +126,14 @@ impl Snapshot {
             (profile.root_type().map(str::to_owned), profile.options.clone());
         let mut snapshot =
             Self::new(root_type, options, profile.input_bytes(), profile.total_bytes());
+        snapshot.cost = profile.cost;
+        snapshot.nodes[0].sizes.compressed_bytes = profile.compressed_bytes().unwrap_or(0);
         let mut node_of = vec![0];
         for row in &profile.rows[1..] {
             let node = snapshot.child(node_of[row.parent], &row.label);
-            snapshot.add(
-                node,
-                Sizes { count: row.count, bytes: row.bytes, max: row.payloads.figures().max },
-            );
+            let Row { count, bytes, compressed_bytes, .. } = *row;
+            let max = row.payloads.figures().max;
+            snapshot.nodes[node].sizes.add(Sizes { count, bytes, compressed_bytes, max });
             node_of.push(node);
         }
         snapshot.sorted()
@@ -141,11 +169,15 @@ impl Snapshot {
         let mut snapshot =
             Self::new(root_type, report.options, report.input_bytes, report.total_bytes);
         snapshot.is_damaged = !report.damage.is_empty();
+        if let Some(TotalCost { basis, compressed_bytes }) = report.cost {
+            (snapshot.cost, snapshot.nodes[0].sizes.compressed_bytes) =
+                (Some(basis), compressed_bytes);
+        }
         for row in report.fields {
             let labels =
                 path::parse(&row.path).map_err(|error| error.within(text::quote(&row.path)))?;
             let node = labels.iter().fold(0, |node, label| snapshot.child(node, label));
-            snapshot.add(node, row.sizes);
+            snapshot.nodes[node].sizes.add(row.sizes);
         }
         Ok(snapshot.sorted())
     }
@@ -169,13 +201,6 @@ impl Snapshot {
         })
     }
 
-    fn add(&mut self, node: usize, more: Sizes) {
-        let sizes = &mut self.nodes[node].sizes;
-        sizes.count = sizes.count.saturating_add(more.count);
-        sizes.bytes = sizes.bytes.saturating_add(more.bytes);
-        sizes.max = sizes.max.max(more.max);
-    }
-
     fn sorted(mut self) -> Self {
         for node in 0..self.nodes.len() {
             let mut children = std::mem::take(&mut self.nodes[node].children);
@@ -184,6 +209,17 @@ impl Snapshot {
             self.nodes[node].children = children;
         }
         self
+    }
+
+    /// An error unless compressed sizes were measured with `cost`.
+    pub fn require_cost(&self, cost: Cost) -> Result<()> {
+        match self.cost.map(|basis| basis.cost) {
+            Some(own) if own == cost => Ok(()),
+            Some(own) => Err(Error::usage(format!("it was made with --cost {own}, not {cost}"))),
+            None => Err(Error::usage(format!(
+                "it has no compressed sizes; save it again with --cost {cost}"
+            ))),
+        }
     }
 
     /// An error unless this was made with `root_type` and `options`, so that its paths compare.

@@ -18,6 +18,7 @@ pub struct RankedField {
     has_namesake: bool,
     /// Its headers and, for a leaf, its payloads. These add up to the total.
     pub bytes: u64,
+    pub compressed_bytes: u64,
     pub count: u64,
     pub paths: u64,
 }
@@ -95,13 +96,16 @@ pub fn rank(profile: &Profile, focus: Option<&Pattern>) -> Vec<RankedField> {
             namesakes[name_of[id]] += u32::from(field.paths == 0);
             field.row = id;
             field.bytes += row.flat_bytes();
+            field.compressed_bytes += profile.flat_compressed_bytes(id);
             field.count += row.count;
             field.paths += 1;
         }
     }
     let name_ranks = path::ranks(names.iter().map(|(parent, label)| (*parent, label)));
     let mut ranked = Vec::from_iter(by_field);
-    ranked.sort_by_key(|((name, owner), field)| (Reverse(field.bytes), name_ranks[*name], *owner));
+    ranked.sort_by_key(|((name, owner), field)| {
+        (Reverse((field.compressed_bytes, field.bytes)), name_ranks[*name], *owner)
+    });
     let ranked = ranked.into_iter();
     ranked.map(|((name, _), it)| RankedField { has_namesake: namesakes[name] > 1, ..it }).collect()
 }

@@ -33,7 +33,7 @@ impl Tree for Profile {
     }
 
     fn weight(&self, row: RowId) -> u64 {
-        self.rows[row].bytes
+        if self.cost.is_some() { self.rows[row].compressed_bytes } else { self.rows[row].bytes }
     }
 }
 

@@ -6,6 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 
 use crate::compression::Compression;
+use crate::cost::{Cost, CostUnit};
 use crate::input::{Encoding, Framing};
 use crate::output::pprof::Frames;
 use crate::pattern::Pattern;
@@ -21,6 +22,8 @@ Examples:
   protoprofile order.pb --proto shop.proto --type Order
   protoprofile trace.pb --by TrackEvent.name --depth 2
   protoprofile model.onnx --largest graph.initializer
+  protoprofile export.pb --cost gzip
+  protoprofile trim export.pb --drop '**.spans.events'
   protoprofile report exports/ -o sizes.html
   protoprofile diff old.pb new.pb --format markdown
 
@@ -71,6 +74,11 @@ pub enum Command {
         after_help = "Example:\n  protoprofile advise orders/ --proto shop.proto --type Order"
     )]
     Advise(AdviseArgs),
+    /// What dropping some fields saves, raw and compressed
+    #[command(
+        after_help = "Example:\n  protoprofile trim export.pb --drop '**.spans.events' --write small.pb"
+    )]
+    Trim(TrimArgs),
     /// List message types; with an input, best fit first
     #[command(after_help = "Example:\n  protoprofile types mystery.pb --descriptor-set all.binpb")]
     Types(TypesArgs),
@@ -157,6 +165,26 @@ pub struct AdviseArgs {
 }
 
 #[derive(Args)]
+#[command(mut_arg("format", offering(&TRIM_FORMATS)))]
+pub struct TrimArgs {
+    /// Files, or folders to search; - is standard input
+    #[arg(required = true)]
+    pub inputs: Vec<PathBuf>,
+    /// Remove these paths; * is one segment and ** any number; may repeat
+    #[arg(long, value_name = "PATTERN", required = true)]
+    pub drop: Vec<Pattern>,
+    /// Save the rest of the one input, in its framing and without compression
+    #[arg(long, value_name = "FILE")]
+    pub write: Option<PathBuf>,
+    #[command(flatten)]
+    pub reading: ReadingArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+#[derive(Args)]
 #[command(mut_arg("format", offering(&TYPES_FORMATS)))]
 pub struct TypesArgs {
     /// A file to score the types against
@@ -226,6 +254,12 @@ pub struct ReadingArgs {
     /// Give paths at most N segments
     #[arg(long, value_name = "N", help_heading = "Paths")]
     pub depth: Option<usize>,
+    /// Measure sizes after compression with gzip or zstd [default levels: 6 and 3]
+    #[arg(long, value_name = "CODEC[:LEVEL]", help_heading = "Cost")]
+    pub cost: Option<Cost>,
+    /// What is compressed as one [default: message for grpc, confluent and lines; else file]
+    #[arg(long, value_name = "UNIT", value_parser = named(&CostUnit::NAMES), help_heading = "Cost")]
+    pub cost_unit: Option<CostUnit>,
 }
 
 #[derive(Args)]
@@ -288,6 +322,7 @@ pub const DIFF_FORMATS: [Format; 5] =
     [Format::Tree, Format::Json, Format::Csv, Format::Markdown, Format::Html];
 pub const CHECK_FORMATS: [Format; 3] = [Format::Tree, Format::Json, Format::Markdown];
 pub const ADVICE_FORMATS: [Format; 4] = [Format::Tree, Format::Json, Format::Csv, Format::Markdown];
+pub const TRIM_FORMATS: [Format; 3] = [Format::Tree, Format::Json, Format::Markdown];
 pub const TYPES_FORMATS: [Format; 2] = [Format::Tree, Format::Json];
 
 pub fn names_of(formats: &[Format]) -> String {

@@ -90,12 +90,7 @@ impl Console {
     /// Warns if the `pattern` that was given with `flag` matches nothing in `tree`.
     pub fn expect_match(&mut self, flag: &str, pattern: Option<&Pattern>, tree: &impl Tree) {
         if let Some(pattern) = pattern.filter(|it| !view::has_match(tree, it)) {
-            let hint = if pattern.to_string().starts_with("**") {
-                ""
-            } else {
-                "; to match at any depth, begin with **."
-            };
-            self.warn(&format!("{flag} {pattern} matches no path{hint}"));
+            self.warn(&format!("{flag} {pattern} matches no path{}", pattern.hint_for_no_match()));
         }
     }
 

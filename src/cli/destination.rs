@@ -46,9 +46,7 @@ impl Destination {
                 "this command has no {asked} format; choose from {names}"
             )));
         }
-        let path = path.filter(|&path| {
-            !files::is_standard_stream(path) && path != "/dev/stdout" && path != "/dev/fd/1"
-        });
+        let path = path.filter(|path| !is_standard_output(path));
         let is_terminal = path.is_none() && io::stdout().is_terminal();
         if is_terminal && format == Format::Pprof {
             return Err(Error::usage("a pprof is binary; give a file to write it to, or pipe it"));
@@ -65,6 +63,24 @@ impl Destination {
         })
     }
 
+    /// The destination of binary data that is no report, under the same `--force` as this one.
+    pub fn of_data(&self, path: &Path) -> Result<Self> {
+        let path = Some(path).filter(|path| !is_standard_output(path));
+        if path.is_none() && io::stdout().is_terminal() {
+            return Err(Error::usage(
+                "the result is binary; give a file to write it to, or pipe it",
+            ));
+        }
+        let [own, other] = [self.path.as_deref(), path]
+            .map(|it| it.map(|it| std::path::absolute(target_of(it)).ok()));
+        if own == other {
+            return Err(Error::usage(
+                "the data and the report need a place each; give -o another file",
+            ));
+        }
+        Ok(Self { path: path.map(Path::to_owned), is_terminal: false, ..*self })
+    }
+
     /// Whether the path stands for a file that the shell has opened, and may have written to.
     pub(super) fn is_descriptor(&self) -> bool {
         let folders = ["/dev/stderr", "/dev/fd", "/proc/self/fd"];
@@ -78,20 +94,27 @@ impl Destination {
         warnings: &[String],
         render: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        let render = |out: &mut dyn Write| {
+        self.write_bytes(|out| {
             render(out)?;
             match self.format {
                 Format::Tree | Format::Top if !self.is_terminal => tree::warnings(warnings, out),
                 Format::Markdown => markdown::warnings(warnings, out),
                 _ => Ok(()),
             }
+        })
+    }
+
+    /// Writes what `render` does, and nothing else.
+    pub fn write_bytes(
+        &self,
+        render: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
+    ) -> Result<()> {
+        let Some(path) = &self.path else {
+            return to_standard_output(buffered(io::stdout(), render));
         };
-        let Some(path) = &self.path else { return print(render) };
         let existing = path.metadata().ok();
         let written = match &existing {
-            _ if path == "/dev/stderr" || path == "/dev/fd/2" => {
-                buffered(io::stderr().lock(), render)
-            }
+            _ if path == "/dev/stderr" || path == "/dev/fd/2" => buffered(io::stderr(), render),
             _ if self.is_descriptor() => {
                 File::options().append(true).open(path).and_then(|file| buffered(file, render))
             }
@@ -105,8 +128,12 @@ impl Destination {
     }
 }
 
+fn is_standard_output(path: &Path) -> bool {
+    files::is_standard_stream(path) || path == "/dev/stdout" || path == "/dev/fd/1"
+}
+
 pub fn print(render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    to_standard_output(buffered(io::stdout().lock(), render))
+    to_standard_output(buffered(io::stdout(), |out| render(out)))
 }
 
 pub fn to_standard_output(written: io::Result<()>) -> Result<()> {
@@ -125,8 +152,8 @@ pub(super) fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
 }
 
 fn buffered(
-    out: impl Write,
-    render: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    out: impl Write + Send,
+    render: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
 ) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
     render(&mut out)?;
@@ -150,7 +177,7 @@ pub(super) fn folder_of(path: &Path) -> &Path {
 fn replace(
     path: &Path,
     permissions: Option<fs::Permissions>,
-    render: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    render: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
 ) -> io::Result<()> {
     // A symbolic link stays one.
     let path = &target_of(path);

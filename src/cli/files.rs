@@ -93,6 +93,15 @@ pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+pub fn reader(path: &Path) -> Result<Box<dyn Read + Send>> {
+    Ok(match is_standard_stream(path) {
+        true => Box::new(io::stdin()),
+        false => {
+            Box::new(File::open(path).map_err(|cause| Error::unreadable(path.display(), cause))?)
+        }
+    })
+}
+
 pub fn input(path: &Path) -> Input<'static> {
     if is_standard_stream(path) { Input::reader(io::stdin()).named("-") } else { Input::file(path) }
 }
@@ -123,10 +132,7 @@ impl Side {
             return Ok(Self::Inputs(files.iter().map(|file| input(file)).collect()));
         };
         let unreadable = |cause| Error::unreadable(file.display(), cause);
-        let mut reader: Box<dyn Read + Send> = match is_standard_stream(path) {
-            true => Box::new(io::stdin()),
-            false => Box::new(File::open(file).map_err(unreadable)?),
-        };
+        let mut reader = reader(file)?;
         let mut bytes = Vec::new();
         reader.by_ref().take(SNIFFED_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
         if Snapshot::is_saved(&bytes) {

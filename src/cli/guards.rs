@@ -24,6 +24,17 @@ impl Destination {
         read: impl IntoIterator<Item = &'a PathBuf>,
         schema: &'a Schema,
     ) -> Result<()> {
+        let read: Vec<_> = read.into_iter().chain(schema.files_read()).collect();
+        self.guard_inputs(&read)?;
+        // `-o *.pb` puts an input in OUTPUT's place.
+        let ending = self.path.as_deref().and_then(Path::extension);
+        let has_ending_of_input =
+            ending.is_some() && read.iter().any(|it| it.extension() == ending);
+        if has_ending_of_input { self.guard_against_loss() } else { Ok(()) }
+    }
+
+    /// Fails if the result could not be written, or would replace a file that is `read`.
+    pub fn guard_inputs(&self, read: &[&PathBuf]) -> Result<()> {
         let Some(path) = &self.path else { return Ok(()) };
         let target = target_of(path);
         if files::is_proto(path) || files::is_proto(&target) {
@@ -44,17 +55,13 @@ impl Destination {
             // Opening a named pipe would wait for its writer, and then lose it.
             false => input.is_file().then(|| Handle::from_path(input).ok())?,
         };
-        let read: Vec<_> = read.into_iter().chain(schema.files_read()).collect();
         if read.iter().any(|input| handle(input).is_some_and(|input| input == output)) {
             return Err(Error::usage(format!(
                 "{} is also an input, and is never overwritten",
                 path.display()
             )));
         }
-        // `-o *.pb` puts an input in OUTPUT's place.
-        let has_ending_of_input =
-            path.extension().is_some() && read.iter().any(|it| it.extension() == path.extension());
-        if has_ending_of_input { self.guard_against_loss() } else { Ok(()) }
+        Ok(())
     }
 
     /// Refuses a file that holds anything but a size profile or report: `protoprofile *.pb` puts
@@ -84,7 +91,8 @@ fn is_ours(path: &Path) -> io::Result<bool> {
     Read::by_ref(&mut file).take(RECOGNISED_FROM_BYTES).read_to_end(&mut head)?;
     let start = text::decode(&head);
     let has_keys = |keys: &[&str]| keys.iter().all(|key| start.contains(&format!("\"{key}\":")));
-    let own_keys: [&[&str]; 5] = [
+    let own_keys: [&[&str]; 6] = [
+        &["dropped", "trimmed_bytes"],
         &["fields", "total_bytes"],
         &["fields", "old_bytes"],
         &["advice", "total_bytes"],
@@ -109,7 +117,7 @@ fn is_ours(path: &Path) -> io::Result<bool> {
     let mut bytes = Vec::new();
     plain.by_ref().take(RECOGNISED_FROM_BYTES).read_to_end(&mut bytes)?;
     if wire::fields(&bytes).take_while(|field| field.tag.number() == 1).count()
-        != pprof::SAMPLE_TYPES.len()
+        < pprof::SAMPLE_TYPES.len()
     {
         return Ok(false);
     }

@@ -70,6 +70,7 @@ fn run(cli: Cli) -> Result<Status> {
         Some(Command::Diff(args)) => commands::diff::run(&args),
         Some(Command::Check(args)) => commands::check::run(&args),
         Some(Command::Advise(args)) => commands::advise::run(&args),
+        Some(Command::Trim(args)) => commands::trim::run(&args),
         Some(Command::Types(args)) => commands::types::run(&args),
         Some(Command::Completions { shell }) => commands::manual::completions(shell),
         Some(Command::Man) => commands::manual::man(),

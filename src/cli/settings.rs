@@ -69,6 +69,7 @@ impl ReadingArgs {
             depth: self.depth,
             expand: !self.no_expand,
         };
+        (profiler.cost, profiler.cost_unit) = (self.cost, self.cost_unit);
         match &self.root_type {
             Some(name) => profiler.root_type(name),
             None if self.raw => profiler.raw(),

@@ -34,6 +34,10 @@ pub struct Dialect {
     pub hints: &'static [SplitHint],
     /// The full name of a field, and what to tell the user if it occurs.
     pub notes: &'static [(&'static str, &'static str)],
+    /// A package whose readers take only the packing that a field declares, and how to say so.
+    pub rejects_packing: Option<(&'static str, &'static str)>,
+    /// The full names of fields without which later data may make no sense, and the warning.
+    pub needed_later: Option<(&'static [&'static str], &'static str)>,
     pub unwrapping: Option<Unwrapping>,
     pub late_schema: Option<LateSchema>,
     pub interning: Option<Interning>,
@@ -44,6 +48,8 @@ impl Dialect {
         roots: &[],
         hints: &[],
         notes: &[],
+        rejects_packing: None,
+        needed_later: None,
         unwrapping: None,
         late_schema: None,
         interning: None,

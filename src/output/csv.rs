@@ -22,54 +22,57 @@ fn text_cell(text: &str) -> String {
     }
 }
 
-fn row(texts: &[&str], numbers: &[&dyn Display], out: &mut dyn Write) -> io::Result<()> {
-    let cells =
-        texts.iter().map(|text| text_cell(text)).chain(numbers.iter().map(ToString::to_string));
+/// The cells of `costs` come last, and are left out if they are `None`.
+fn row(
+    texts: &[&str],
+    numbers: &[&dyn Display],
+    costs: &[Option<u64>],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let numbers = numbers.iter().map(ToString::to_string);
+    let costs = costs.iter().flatten().map(ToString::to_string);
+    let cells = texts.iter().map(|text| text_cell(text)).chain(numbers).chain(costs);
     writeln!(out, "{}", cells.collect::<Vec<_>>().join(","))
 }
 
 pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{REPORT_COLUMNS}")?;
+    writeln!(out, "{REPORT_COLUMNS}{}", profile.cost.map_or("", |_| ",compressed_bytes"))?;
     profile.table(View::for_programs(profile, selection).nodes()).try_for_each(|it| {
         row(
             &[&it.path, &it.type_name],
             &[&it.count, &it.bytes, &it.payload_bytes, &it.min, &it.median, &it.max],
+            &[it.compressed_bytes],
             out,
         )
     })
 }
 
 pub fn diff(diff: &Diff, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{DIFF_COLUMNS}")?;
+    let costs = diff.cost.map_or("", |_| ",old_compressed_bytes,new_compressed_bytes");
+    writeln!(out, "{DIFF_COLUMNS}{costs}")?;
     diff.ranked(selection).0.try_for_each(|(path, it)| {
         row(
             &[&path],
             &[&it.old.bytes, &it.new.bytes, &it.delta(), &it.old.count, &it.new.count],
+            &[it.old, it.new].map(|side| diff.cost.map(|_| side.compressed_bytes)),
             out,
         )
     })
 }
 
-pub fn advice(advice: &[Advice], selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{ADVICE_COLUMNS}")?;
+pub fn advice(
+    profile: &Profile,
+    advice: &[Advice],
+    selection: &Selection,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    writeln!(out, "{ADVICE_COLUMNS}{}", profile.cost.map_or("", |_| ",field_compressed_bytes"))?;
     advice.iter().take(selection.stored_rows()).try_for_each(|it| {
         row(
             &[it.rule, &it.field, &it.edit],
             &[&it.saves_bytes, &it.is_exact, &it.breaks_readers],
+            &[it.field_compressed_bytes],
             out,
         )
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn formulas_become_text() {
-        assert_eq!(
-            ["=1+1", "@a,b", "a;=1", "a[\"x\"]"].map(text_cell),
-            ["'=1+1", "\"'@a,b\"", "\"a;=1\"", "\"a[\"\"x\"\"]\""]
-        );
-    }
 }

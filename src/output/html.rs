@@ -31,6 +31,7 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
     let about = json!({
         "kind": "report",
         "root": profile.root_type(),
+        "cost": profile.cost.map(|basis| basis.to_string()),
         "messages": profile.messages(),
         "inputBytes": profile.input_bytes(),
         "notes": profile.notes(),
@@ -41,7 +42,7 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
     });
     let figures = |node: usize| {
         let (row, it) = (&profile.rows[node], profile.rows[node].payloads.figures());
-        (&*row.type_name, [row.bytes, it.count, it.min, it.median, it.max])
+        (&*row.type_name, [row.bytes, row.compressed_bytes, it.count, it.min, it.median, it.max])
     };
     page(&about, profile, &nodes, figures, out)
 }
@@ -58,10 +59,20 @@ pub fn diff(
         (1..diff.node_count()).filter(|&node| relations[node] != Relation::Apart).collect();
     let figures = |node: usize| {
         let it = &diff.nodes[node];
-        ("", [it.new.bytes, it.new.count, it.old.bytes, it.old.count])
+        (
+            "",
+            [
+                it.new.bytes,
+                it.new.compressed_bytes,
+                it.new.count,
+                it.old.bytes,
+                it.old.count,
+                it.old.compressed_bytes,
+            ],
+        )
     };
     page(
-        &json!({ "kind": "diff", "root": diff.root_type, "warnings": remarks }),
+        &json!({ "kind": "diff", "root": diff.root_type, "cost": diff.cost.map(|it| it.to_string()), "warnings": remarks }),
         diff,
         &nodes,
         figures,

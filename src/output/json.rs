@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use crate::analysis::advice::Advice;
 use crate::analysis::diff::Diff;
-use crate::analysis::snapshot::FORMAT_VERSION;
+use crate::analysis::snapshot::{FORMAT_VERSION, Sizes, TotalCost};
+use crate::analysis::trim::{Savings, Trim};
 use crate::analysis::view::{Selection, View};
-use crate::profile::Profile;
+use crate::profile::{Outlier, Profile};
 use crate::text;
 
 /// A JSON value, on one line and harmless in a terminal.
@@ -20,11 +21,22 @@ pub fn encode(value: &impl Serialize) -> io::Result<String> {
 /// Members are written in the order given, as they come.
 struct Document<'w>(&'w mut dyn Write);
 
-/// One line with these keys, in this order.
+/// One line with these keys, in this order. Those after the semicolon are left out if they are `None`.
 macro_rules! row {
-    ($($key:literal: $value:expr),+ $(,)?) => {
-        (|| io::Result::Ok([$(format!("\"{}\": {}", $key, encode(&$value)?)),+].join(", ")))()
+    ($($key:literal: $value:expr),+ $(,)? $(; $($optional_key:literal: $option:expr),+ $(,)?)?) => {
+        (|| {
+            let members = [
+                $(Some(($key, encode(&$value)?)),)+
+                $($($option.map(|it| encode(&it)).transpose()?.map(|it| ($optional_key, it)),)+)?
+            ];
+            let members = members.into_iter().flatten().map(|(key, it)| format!("\"{key}\": {it}"));
+            io::Result::Ok(members.collect::<Vec<_>>().join(", "))
+        })()
     };
+}
+
+fn total_cost(profile: &Profile) -> Option<TotalCost> {
+    Some(TotalCost { basis: profile.cost?, compressed_bytes: profile.compressed_bytes()? })
 }
 
 impl<'w> Document<'w> {
@@ -35,6 +47,10 @@ impl<'w> Document<'w> {
 
     fn member(&mut self, key: &str, value: impl Serialize) -> io::Result<()> {
         write!(self.0, ",\n  \"{key}\": {}", encode(&value)?)
+    }
+
+    fn optional(&mut self, key: &str, value: Option<impl Serialize>) -> io::Result<()> {
+        value.map_or(Ok(()), |value| self.member(key, value))
     }
 
     fn rows(
@@ -64,12 +80,14 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
     document.member("messages", profile.messages())?;
     document.member("input_bytes", profile.input_bytes())?;
     document.member("total_bytes", profile.total_bytes())?;
+    document.optional("cost", total_cost(profile))?;
     document.member("options", &profile.options)?;
     document.member("partial", view.nodes().count() < profile.row_ids().len())?;
     let fields = profile.table(view.nodes()).map(|it| {
         row! {
             "path": it.path, "type": it.type_name, "count": it.count, "bytes": it.bytes,
-            "payload_bytes": it.payload_bytes, "min": it.min, "median": it.median, "max": it.max,
+            "payload_bytes": it.payload_bytes, "min": it.min, "median": it.median, "max": it.max;
+            "compressed_bytes": it.compressed_bytes,
         }
     });
     document.rows("fields", fields)?;
@@ -97,11 +115,18 @@ pub fn diff(
     document.member("root", &diff.root_type)?;
     document.member("old_bytes", diff.total().old.bytes)?;
     document.member("new_bytes", diff.total().new.bytes)?;
+    document.member("old_input_bytes", diff.input_bytes.0)?;
+    document.member("new_input_bytes", diff.input_bytes.1)?;
+    let compressed = |sizes: Sizes| diff.cost.map(|_| sizes.compressed_bytes);
+    document.optional("cost", diff.cost)?;
+    document.optional("old_compressed_bytes", compressed(diff.total().old))?;
+    document.optional("new_compressed_bytes", compressed(diff.total().new))?;
     document.member("partial", is_partial)?;
     let fields = ranked.map(|(path, it)| {
         row! {
             "path": path, "old_bytes": it.old.bytes, "new_bytes": it.new.bytes,
-            "delta_bytes": it.delta(), "old_count": it.old.count, "new_count": it.new.count,
+            "delta_bytes": it.delta(), "old_count": it.old.count, "new_count": it.new.count;
+            "old_compressed_bytes": compressed(it.old), "new_compressed_bytes": compressed(it.new),
         }
     });
     document.rows("fields", fields)?;
@@ -117,15 +142,38 @@ pub fn advice(
     let mut document = Document::begin(out)?;
     document.member("root", profile.root_type())?;
     document.member("total_bytes", profile.total_bytes())?;
+    document.optional("cost", total_cost(profile))?;
     document.member("partial", advice.len() > selection.stored_rows())?;
     let rows = advice.iter().take(selection.stored_rows()).map(|it| {
         row! {
             "rule": it.rule, "field": it.field, "saves_bytes": it.saves_bytes, "exact": it.is_exact,
-            "edit": it.edit, "breaks_readers": it.breaks_readers, "location": it.location,
+            "edit": it.edit, "breaks_readers": it.breaks_readers, "location": it.location;
+            "field_compressed_bytes": it.field_compressed_bytes,
+            "repeats": Some::<&[Vec<Outlier>]>(&it.repeats).filter(|repeats| !repeats.is_empty()),
         }
     });
     document.rows("advice", rows)?;
     document.end(profile.warnings())
+}
+
+pub fn trim(trim: &Trim, savings: &Savings, out: &mut dyn Write) -> io::Result<()> {
+    let mut document = Document::begin(out)?;
+    document.member("root", trim.profile.root_type())?;
+    document.member("total_bytes", trim.profile.total_bytes())?;
+    document.member("trimmed_bytes", savings.trimmed_bytes)?;
+    let dropped = trim
+        .dropped
+        .iter()
+        .map(|it| row! { "pattern": it.pattern, "count": it.count, "bytes": it.bytes });
+    document.rows("dropped", dropped)?;
+    let costs = savings.costs.iter().map(|(before, after)| {
+        row! {
+            "codec": before.basis.cost.codec, "level": before.basis.cost.level, "unit": before.basis.unit,
+            "compressed_bytes": before.bytes, "trimmed_compressed_bytes": after,
+        }
+    });
+    document.rows("costs", costs)?;
+    document.end(trim.profile.warnings())
 }
 
 #[cfg(feature = "cli")]
@@ -146,7 +194,8 @@ pub fn check(
         row! {
             "input": it.input, "line": it.line, "path": it.path, "limit": it.limit.key(),
             "passed": !it.is_breach(), "actual_bytes": it.actual_bytes, "allowed_bytes": it.allowed_bytes,
-            "baseline_bytes": it.baseline_bytes, "contributors": contributors.collect::<Vec<_>>(),
+            "baseline_bytes": it.baseline_bytes, "contributors": contributors.collect::<Vec<_>>();
+            "compressed": it.is_compressed.then_some(true),
         }
     });
     document.rows("results", rows)?;

@@ -6,8 +6,9 @@ use super::{units, wording};
 use crate::analysis::advice::Advice;
 use crate::analysis::budget::Verdict;
 use crate::analysis::diff::Diff;
+use crate::analysis::trim::{Savings, Trim};
 use crate::analysis::view::{self, Line, Selection, Tree, View};
-use crate::profile::{Profile, Row};
+use crate::profile::{Outlier, Profile, Row};
 use crate::text::{self, counted, grouped};
 
 /// How a report begins, by which a saved one is recognised.
@@ -104,8 +105,12 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
         let sum =
             |of: fn(&Row) -> u64| line.nodes().iter().map(|&node| of(&profile.rows[node])).sum();
         let bytes = sum(|row| row.bytes);
+        let compressed =
+            profile.compressed_bytes().map(|all| (sum(|row| row.compressed_bytes), all));
+        let sizes = compressed.into_iter().chain([(bytes, total)]);
         let mut cells =
-            vec![units::size(bytes), units::share(bytes, total), grouped(sum(|row| row.count))];
+            Vec::from_iter(sizes.flat_map(|(it, all)| [units::size(it), units::share(it, all)]));
+        cells.push(grouped(sum(|row| row.count)));
         cells.extend(match line {
             Line::Node { node, .. } => {
                 let figures = profile.rows[*node].payloads.figures();
@@ -116,7 +121,12 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
         cells.push(name(profile, line));
         cells
     });
-    table(&[">Size", ">Share", ">Count", ">Min", ">Median", ">Max", "Path"], rows, selection, out)?;
+    let sizes: &[_] = match profile.cost {
+        Some(_) => &[">Compressed", ">Share", ">Raw", ">Share"],
+        None => &[">Size", ">Share"],
+    };
+    table(&[sizes, &[">Count", ">Min", ">Median", ">Max", "Path"]].concat(), rows, selection, out)?;
+    wording::cost_note(profile).map_or(Ok(()), |note| writeln!(out, "\n{note}"))?;
     closed_note(&view, out)
 }
 
@@ -127,11 +137,18 @@ pub fn diff(diff: &Diff, selection: &Selection, out: &mut dyn Write) -> io::Resu
         return writeln!(out, "{}", wording::NO_CHANGE);
     }
     let rows = view.lines.iter().map(|line| {
-        let (old, new) = diff.bytes_of(line.nodes());
-        let change = units::change(i128::from(new) - i128::from(old));
-        vec![units::size(old), units::size(new), change, units::growth(old, new), name(diff, line)]
+        let (old, new) = diff.sizes_of(line.nodes());
+        let [_, _, raw_change, _] = wording::change_cells(old, new, false);
+        let cells = wording::change_cells(old, new, diff.cost.is_some()).into_iter();
+        cells.chain(diff.cost.map(|_| raw_change)).chain([name(diff, line)]).collect()
     });
-    table(&[">Old", ">New", ">Change", ">Percent", "Path"], rows, selection, out)?;
+    let raw = Vec::from_iter(diff.cost.map(|_| ">Raw change"));
+    table(
+        &[&[">Old", ">New", ">Change", ">Percent"], &raw[..], &["Path"]].concat(),
+        rows,
+        selection,
+        out,
+    )?;
     closed_note(&view, out)
 }
 
@@ -173,21 +190,59 @@ pub fn advice(
     if advice.is_empty() {
         return writeln!(out, "{}", wording::NO_ADVICE);
     }
-    let rows = advice.iter().take(selection.shown_rows()).map(|one| {
+    let (shown, rest) = wording::shown_advice(profile, advice, selection);
+    let rows = shown.into_iter().map(|one| {
         // A tilde on two lines could strike through what lies between.
         let saving = wording::saving(one).replace('~', "\\~");
         let share = units::share(one.saves_bytes, profile.total_bytes());
-        vec![
+        let place = |it: &Outlier| {
+            let label = it.label.as_deref().map(|it| format!(" {}", text::quote(it)));
+            code(&format!("{}{}", it.path, label.unwrap_or_default()))
+        };
+        let mut edit =
+            one.edit.clone() + if one.edits_builtin { " (in a built-in schema)" } else { "" };
+        for places in wording::located_values(one) {
+            let listed = places.iter().map(place).collect::<Vec<_>>().join(", ");
+            edit += &format!("; {} at {listed}", units::size(places[0].bytes));
+        }
+        let cells = [
             saving,
             share,
             one.rule.into(),
             code(&one.field),
-            one.edit.clone(),
+            edit,
             wording::compatibility(one).into(),
-        ]
+        ];
+        cells.into_iter().chain(one.field_compressed_bytes.map(units::size)).collect()
     });
-    table(&[">Saves", ">Share", "Rule", "Field", "Edit", "Compatibility"], rows, selection, out)?;
-    writeln!(out, "\n{}", wording::ADVICE_CAVEAT)
+    let headings =
+        [">Saves", ">Share", "Rule", "Field", "Edit", "Compatibility", ">Field, compressed"];
+    table(&headings[..6 + usize::from(profile.cost.is_some())], rows, selection, out)?;
+    writeln!(
+        out,
+        "\n{}",
+        wording::ADVICE_CAVEAT.to_owned() + &rest.map(|it| format!(" {it}")).unwrap_or_default()
+    )
+}
+
+pub fn trim(trim: &Trim, savings: &Savings, out: &mut dyn Write) -> io::Result<()> {
+    let summary = format!("{}.", wording::totals(&trim.profile));
+    title("saved in", trim.profile.root_type(), &summary, out)?;
+    let dropped = trim
+        .dropped
+        .iter()
+        .map(|it| vec![units::size(it.bytes), grouped(it.count), code(&it.pattern)]);
+    table(&[">Size", ">Count", "Dropped"], dropped, &Selection::default(), out)?;
+    writeln!(out)?;
+    let sizes = wording::trimmed(trim, savings)
+        .into_iter()
+        .map(|(cells, name)| [&cells[..], &[name]].concat());
+    table(
+        &[">Before", ">After", ">Change", ">Percent", "Measure"],
+        sizes,
+        &Selection::default(),
+        out,
+    )
 }
 
 /// A warning may quote the input, so all of it is a code span.

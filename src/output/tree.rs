@@ -7,12 +7,13 @@ use super::{units, wording};
 use crate::analysis::advice::Advice;
 use crate::analysis::budget::Verdict;
 use crate::analysis::diff::Diff;
+use crate::analysis::trim::{Savings, Trim};
 use crate::analysis::view::{Line, Selection, View};
 use crate::analysis::{hint, top};
 use crate::detect::Score;
 use crate::path::DAMAGED;
 use crate::profile::{GUESSED_MESSAGE, Origin, Outlier, Profile, Row};
-use crate::text::{self, counted, grouped};
+use crate::text::{self, grouped};
 
 /// How the first line of each report begins, by which a saved one is recognised.
 pub const TITLE: &str = "Size of ";
@@ -24,10 +25,34 @@ fn plain(text: String) -> Cell {
     (Ink::Plain, text)
 }
 
-/// Size, share and bar.
-fn weight(bytes: u64, total: u64) -> Vec<Cell> {
-    let bar = (Ink::Blue, bar(units::fraction(bytes, total)));
-    vec![plain(units::size(bytes)), plain(units::share(bytes, total)), bar]
+/// The headings of [`weight`], and then `others`.
+fn headings<'a>(profile: &Profile, others: &[&'a str]) -> Vec<&'a str> {
+    match profile.cost {
+        Some(basis) => [&[basis.cost.name(), "share", "", "raw", "share"], others].concat(),
+        None => [&["size", "share", ""], others].concat(),
+    }
+}
+
+/// Size, share and bar. With a cost they are the compressed ones, and the raw ones follow.
+fn weight(profile: &Profile, bytes: u64, compressed_bytes: u64) -> Vec<Cell> {
+    let compressed = profile.compressed_bytes().map(|total| (compressed_bytes, total));
+    let mut cells = Vec::new();
+    for (bytes, total) in compressed.into_iter().chain([(bytes, profile.total_bytes())]) {
+        let bar = cells.is_empty().then(|| (Ink::Blue, bar(units::fraction(bytes, total))));
+        cells.extend(
+            [units::size(bytes), units::share(bytes, total)].map(plain).into_iter().chain(bar),
+        );
+    }
+    cells
+}
+
+/// A cell that is red if it shows growth, and green if it shows a fall.
+fn signed(text: String) -> Cell {
+    match text.as_bytes() {
+        [b'+', ..] | b"new" => (Ink::Red, text),
+        [b'-', ..] | b"removed" => (Ink::Green, text),
+        _ => plain(text),
+    }
 }
 
 fn rest(count: usize) -> Cell {
@@ -74,13 +99,16 @@ pub fn report(
         return footnotes(notes, terminal, out);
     }
     let (view, total) = (View::for_people(profile, selection), profile.total_bytes());
-    let mut table = Table::new(&["size", "share", "", "count", "min", "med", "max"], "field");
+    // Beside a cost, there is no room for the sizes of payloads.
+    let columns = if profile.cost.is_some() { 1 } else { 4 };
+    let mut table =
+        Table::new(&headings(profile, &["count", "min", "med", "max"][..columns]), "field");
     for line in &view.lines {
         match *line {
             Line::Node { node, level, is_closed } => {
                 let (row, figures) = (&profile.rows[node], profile.rows[node].payloads.figures());
                 let numbers = [figures.count, figures.min, figures.median, figures.max];
-                let cells = weight(row.bytes, total)
+                let cells = weight(profile, row.bytes, row.compressed_bytes)
                     .into_iter()
                     .chain(numbers.map(units::compact).map(plain));
                 let (ink, name) = name_of(row);
@@ -89,7 +117,8 @@ pub fn report(
             Line::Rest { ref nodes, level } => {
                 let sum =
                     |of: fn(&Row) -> u64| nodes.iter().map(|&node| of(&profile.rows[node])).sum();
-                let mut cells = weight(sum(|row| row.bytes), total);
+                let mut cells =
+                    weight(profile, sum(|row| row.bytes), sum(|row| row.compressed_bytes));
                 cells.push(plain(units::compact(sum(|row| row.count))));
                 table.push(cells, level, rest(nodes.len()));
             }
@@ -101,6 +130,7 @@ pub fn report(
         notes.push("A number is a field that no schema names; message? is a guess.".into());
     }
     notes.extend(view.has_closed_nodes().then(|| CLOSED_NOTE.into()));
+    notes.extend(wording::cost_note(profile));
     notes.extend(hint::for_profile(profile).map(|(hint, bytes)| {
         format!(
             "{} hold {}. To see which, try --by {}",
@@ -151,27 +181,32 @@ pub fn top(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     title(profile.root_type(), &wording::totals(profile), terminal, out)?;
-    let (ranked, total) = (top::rank(profile, selection.focus.as_ref()), profile.total_bytes());
+    let ranked = top::rank(profile, selection.focus.as_ref());
     let (shown, others) = ranked.split_at(selection.shown_rows().min(ranked.len()));
-    let mut table = Table::new(&["size", "share", "", "count", "paths"], "field");
+    let mut table = Table::new(&headings(profile, &["count", "paths"]), "field");
     for field in shown {
         let numbers = [field.count, field.paths].map(units::compact).map(plain);
         table.push(
-            weight(field.bytes, total).into_iter().chain(numbers),
+            weight(profile, field.bytes, field.compressed_bytes).into_iter().chain(numbers),
             0,
             plain(field.name(profile)),
         );
     }
     if !others.is_empty() {
         table.push(
-            weight(others.iter().map(|field| field.bytes).sum(), total),
+            weight(
+                profile,
+                others.iter().map(|it| it.bytes).sum(),
+                others.iter().map(|it| it.compressed_bytes).sum(),
+            ),
             0,
             rest(others.len()),
         );
     }
     table.write(terminal, out)?;
     let note = "A message counts only its headers here, so the rows add up to the whole.";
-    footnotes(wording::damage(profile).into_iter().chain([note.into()]).collect(), terminal, out)
+    let notes = [wording::damage(profile), Some(note.into()), wording::cost_note(profile)];
+    footnotes(notes.into_iter().flatten().collect(), terminal, out)
 }
 
 pub fn diff(
@@ -185,17 +220,14 @@ pub fn diff(
     if view.lines.is_empty() {
         return writeln!(out, "{}", wording::NO_CHANGE);
     }
-    let mut table = Table::new(&["old", "new", "change", "percent"], "field");
+    let columns = if diff.cost.is_some() { 5 } else { 4 };
+    let mut table =
+        Table::new(&["old", "new", "change", "percent", "raw change"][..columns], "field");
     for line in &view.lines {
-        let (old, new) = diff.bytes_of(line.nodes());
-        let ink = [Ink::Green, Ink::Plain, Ink::Red][(new.cmp(&old) as i8 + 1) as usize];
-        let change = units::change(i128::from(new) - i128::from(old));
-        let cells = [
-            plain(units::size(old)),
-            plain(units::size(new)),
-            (ink, change),
-            (ink, units::growth(old, new)),
-        ];
+        let (old, new) = diff.sizes_of(line.nodes());
+        let [_, _, raw_change, _] = wording::change_cells(old, new, false);
+        let cells = wording::change_cells(old, new, diff.cost.is_some());
+        let cells = cells.into_iter().chain([raw_change]).map(signed);
         match *line {
             Line::Node { node, level, is_closed } => {
                 let name = diff.nodes[node].label.to_string();
@@ -244,7 +276,12 @@ pub fn advice(
     if advice.is_empty() {
         return writeln!(out, "{}", wording::NO_ADVICE);
     }
-    for one in advice.iter().take(selection.shown_rows()) {
+    let (shown, rest) = wording::shown_advice(profile, advice, selection);
+    for (index, one) in shown.iter().enumerate() {
+        if one.edits_builtin && (index == 0 || !shown[index - 1].edits_builtin) {
+            let gap = if index == 0 { "" } else { "\n" };
+            writeln!(out, "{gap}{}", terminal.paint(Ink::Faint, wording::BUILTIN_EDITS))?;
+        }
         let share = units::share(one.saves_bytes, profile.total_bytes());
         let (saving, rule) = (wording::saving(one), terminal.paint(Ink::Bold, one.rule));
         writeln!(out, "{saving:>8} {share:>5}  {rule}  {}", one.field)?;
@@ -255,13 +292,45 @@ pub fn advice(
             .unwrap_or_default();
         let ink = if one.breaks_readers { Ink::Yellow } else { Ink::Green };
         writeln!(out, "{:16}{place}{}", "", one.edit)?;
+        for places in wording::located_values(one) {
+            for (index, place) in places.iter().enumerate() {
+                let lead = if index == 0 {
+                    format!("{} at", units::size(place.bytes))
+                } else {
+                    "and at".into()
+                };
+                let label = place.label.as_deref().map(|it| format!(" {}", text::quote(it)));
+                writeln!(out, "{lead:>26} {}{}", place.path, label.unwrap_or_default())?;
+            }
+        }
+        if let Some((basis, bytes)) = profile.cost.zip(one.field_compressed_bytes) {
+            writeln!(out, "{:16}all of it costs {} with {basis}", "", units::size(bytes))?;
+        }
         writeln!(out, "{:16}{}", "", terminal.paint(ink, wording::compatibility(one)))?;
     }
-    let mut notes = vec![wording::ADVICE_CAVEAT.to_owned()];
-    if let Some(more @ 1..) = advice.len().checked_sub(selection.shown_rows()) {
-        notes.push(format!("-n 0 shows {}.", counted(more, "smaller saving")));
+    footnotes([wording::ADVICE_CAVEAT.to_owned()].into_iter().chain(rest).collect(), terminal, out)
+}
+
+pub fn trim(
+    trim: &Trim,
+    savings: &Savings,
+    terminal: Terminal,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    title(trim.profile.root_type(), &wording::totals(&trim.profile), terminal, out)?;
+    let mut table = Table::new(&["size", "count"], "dropped");
+    for it in &trim.dropped {
+        let cells = [units::size(it.bytes), units::compact(it.count)];
+        table.push(cells.map(plain), 0, plain(text::printable(&it.pattern)));
     }
-    footnotes(notes, terminal, out)
+    table.write(terminal, out)?;
+    writeln!(out)?;
+    let mut table = Table::new(&["before", "after", "change", "percent"], "measure");
+    for (cells, name) in wording::trimmed(trim, savings) {
+        table.push(cells.map(signed), 0, plain(name));
+    }
+    table.write(terminal, out)?;
+    footnotes(Vec::from_iter(wording::damage(&trim.profile)), terminal, out)
 }
 
 /// Names alone, or a table if they have scores. `more` types are left out.

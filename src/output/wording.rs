@@ -4,14 +4,19 @@ use super::units;
 use crate::analysis::advice::Advice;
 use crate::analysis::budget::{Limit, Verdict};
 use crate::analysis::diff::Diff;
-use crate::profile::Profile;
+use crate::analysis::snapshot::Sizes;
+use crate::analysis::trim::{Savings, Trim};
+use crate::analysis::view::Selection;
+use crate::profile::{Outlier, Profile};
 use crate::text::{counted, grouped};
 
 pub const NO_SCHEMA: &str = "no schema";
 pub const NO_CHANGE: &str = "No path changed.";
 pub const NO_ADVICE: &str = "No rule finds anything to save.";
+pub const BUILTIN_EDITS: &str =
+    "These change a built-in schema, which its own project would have to do:";
 pub const ADVICE_CAVEAT: &str =
-    "Sizes are before compression. Savings on one field overlap; ~ is an estimate.";
+    "Savings are in raw bytes, and those on one field overlap; ~ is an estimate.";
 
 /// `1.52 MB in 3 messages, stored in 200 kB`.
 pub fn totals(profile: &Profile) -> String {
@@ -21,7 +26,19 @@ pub fn totals(profile: &Profile) -> String {
     if stored != total {
         totals += &format!(", stored in {}", units::size(stored));
     }
+    if let Some((basis, bytes)) = profile.cost.zip(profile.compressed_bytes()) {
+        totals += &format!(", {} with {basis}", units::size(bytes));
+    }
     totals
+}
+
+/// What to know about compressed sizes, or how to get them if they would matter.
+pub fn cost_note(profile: &Profile) -> Option<String> {
+    match (profile.cost, profile.codec_found) {
+        (Some(_), _) => Some("A compressed share is not a saving, since matches cross fields. To measure one, use protoprofile trim.".into()),
+        (None, Some(cost)) => Some(format!("These are raw sizes. To see what each field costs compressed, add --cost {cost}")),
+        (None, None) => None,
+    }
 }
 
 pub fn damage(profile: &Profile) -> Option<String> {
@@ -31,13 +48,58 @@ pub fn damage(profile: &Profile) -> Option<String> {
 
 /// `1.00 kB → 1.20 kB (+200 B, +20.0%)`.
 pub fn overall_change(diff: &Diff) -> String {
-    let (old, new) = (diff.total().old.bytes, diff.total().new.bytes);
-    let (change, growth) = (units::change(diff.total().delta()), units::growth(old, new));
-    format!("{} → {} ({change}, {growth})", units::size(old), units::size(new))
+    let [raw, compressed] = [false, true].map(|is_compressed| {
+        let [old, new, change, growth] =
+            change_cells(diff.total().old, diff.total().new, is_compressed);
+        format!("{old} → {new} ({change}, {growth})")
+    });
+    diff.cost.map_or(raw.clone(), |basis| format!("{compressed} with {basis}; raw, {raw}"))
+}
+
+/// The old size, the new, the change, and the change as a percentage.
+pub fn change_cells(old: Sizes, new: Sizes, is_compressed: bool) -> [String; 4] {
+    between(old.measured(is_compressed), new.measured(is_compressed))
+}
+
+fn between(old: u64, new: u64) -> [String; 4] {
+    let change = units::change(i128::from(new) - i128::from(old));
+    [units::size(old), units::size(new), change, units::growth(old, new)]
+}
+
+/// The sizes before and after a trim, raw and by each codec, each with its name.
+pub fn trimmed(trim: &Trim, savings: &Savings) -> Vec<([String; 4], String)> {
+    let raw = (between(trim.profile.total_bytes(), savings.trimmed_bytes), "raw".into());
+    let costs =
+        savings.costs.iter().map(|(old, new)| (between(old.bytes, *new), old.basis.to_string()));
+    [raw].into_iter().chain(costs).collect()
+}
+
+/// The advice that people see, with edits to built-in schemas last, and a note on the rest.
+pub fn shown_advice<'a>(
+    profile: &Profile,
+    advice: &'a [Advice],
+    selection: &Selection,
+) -> (Vec<&'a Advice>, Option<String>) {
+    let is_shown = |one: &&Advice| {
+        selection.rows.is_some() || one.saves_bytes >= profile.total_bytes().div_ceil(1000)
+    };
+    let mut shown: Vec<_> = advice.iter().filter(is_shown).collect();
+    let small = advice.len() - shown.len();
+    shown.sort_by_key(|one| one.edits_builtin);
+    shown.truncate(selection.shown_rows());
+    let rest = advice.len() - shown.len();
+    let which = if rest == small { ", each under 0.1%" } else { "" };
+    (shown, (rest > 0).then(|| format!("-n 0 shows {}{which}.", counted(rest, "more saving"))))
 }
 
 pub fn saving(advice: &Advice) -> String {
     format!("{}{}", if advice.is_exact { "" } else { "~" }, units::size(advice.saves_bytes))
+}
+
+/// The places of the repeated values that are large enough for people to look at one by one.
+pub fn located_values(advice: &Advice) -> impl Iterator<Item = &[Outlier]> {
+    const LEAST_BYTES: u64 = 64;
+    advice.repeats.iter().map(Vec::as_slice).filter(|places| places[0].bytes >= LEAST_BYTES)
 }
 
 pub fn compatibility(advice: &Advice) -> &'static str {
@@ -64,6 +126,7 @@ pub fn finding(verdict: &Verdict) -> String {
         Limit::GrowthPercent(percent) => (grown(), format!("{percent} = {most}")),
     };
     let key = verdict.limit.key();
+    let measured = if verdict.is_compressed { format!("compressed {measured}") } else { measured };
     match verdict.is_breach() {
         true => format!("{measured}, over {key} {limit} by {}", units::size(actual - allowed)),
         false => format!("{measured}, within {key} {limit}"),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Action, Plan, Rule, Split};
 use crate::path::Label;
-use crate::schema::Field;
+use crate::schema::{Field, Kind, Scalar};
 use crate::tally::{NodeId, Step, Tally, Votes};
 use crate::wire::{self, Tag};
 
@@ -77,6 +77,13 @@ impl<'p> Paths<'p> {
     pub fn field_of(&self, node: NodeId) -> Option<&'p Arc<Field>> {
         let Step::Field(tag) = self.tally[node].step else { return None };
         self.plan.definitions.field_for(self[self.tally[node].parent].message, tag)
+    }
+
+    /// Whether `node` is a string or bytes field of the schema that is not entered.
+    pub fn is_text(&self, node: NodeId) -> bool {
+        let kind = self.field_of(node).map(|field| &field.kind);
+        self[node].message.is_none()
+            && matches!(kind, Some(Kind::Scalar(Scalar::String | Scalar::Bytes)))
     }
 
     /// The first node of the field that `node` is. A field has one for each form on the wire.

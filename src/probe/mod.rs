@@ -6,12 +6,18 @@
 //! were too large for any one thread.
 
 pub(crate) mod advice;
+mod costs;
 mod largest;
+mod pair;
+mod tape;
 mod visit;
 
+pub(crate) use self::costs::Accountant;
 pub(crate) use self::largest::Largest;
+pub(crate) use self::tape::{Listener, Mark, Passage, Tape};
 pub use self::visit::Visit;
 pub(crate) use self::visit::Visitor;
+use crate::input::framing::Framer;
 use crate::plan::Paths;
 use crate::tally::{NodeId, Placement};
 
@@ -40,8 +46,8 @@ pub trait Watcher: Send {
     const IS_ACTIVE: bool = true;
     type Part: Send;
 
-    /// The fields of a message follow, and then [`Self::leave`].
-    fn enter(&mut self, _: &Paths, _: NodeId) {}
+    /// The fields of a message follow, and then [`Self::leave`]. A group's size is not known yet.
+    fn enter(&mut self, _: &Paths, _: &Occurrence) {}
 
     /// `payload` is `None` for bytes that are no field, and for a leaf too large for a batch.
     fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>);
@@ -55,6 +61,20 @@ pub trait Watcher: Send {
 
     /// Takes the next bytes of such a leaf.
     fn feed(&mut self, _: NodeId, _: &[u8]) {}
+
+    /// Whether the watcher needs every byte of the input. The next three functions give them.
+    fn reads_all(&self) -> bool {
+        false
+    }
+
+    /// The walk of these fields begins.
+    fn begin_fields(&mut self, _: &[u8]) {}
+
+    /// That walk ends. Its fields were those of this message.
+    fn end_fields(&mut self, _: NodeId) {}
+
+    /// Takes bytes that lie outside any walk of fields.
+    fn pass(&mut self, _: NodeId, _: Passage, _: &[u8]) {}
 
     /// The memory that the next part holds so far. A large part is taken before its batch ends.
     fn part_bytes(&self) -> usize {
@@ -70,6 +90,8 @@ pub trait Probe: Send {
     type Watcher: Watcher;
 
     fn watcher(&self) -> Self::Watcher;
+
+    fn begin_input(&mut self, _: Framer) {}
 
     /// Takes the next part of the innermost open message. `placement` translates its nodes.
     fn add(&mut self, paths: &Paths, placement: &Placement, part: Part<Self>);

@@ -1,6 +1,7 @@
 //! From a tally to a profile.
 
 use super::{Damage, Profile, RowId, naming, path_of, resolve, warnings};
+use crate::cost::Cost;
 use crate::plan::{Paths, Plan};
 use crate::tally::{LateValue, NodeId, Tally};
 
@@ -26,9 +27,14 @@ impl<'p> Draft<'p> {
         let profile = Profile {
             root_type: plan.root.map(|root| plan.definitions[root].full_name.clone()),
             damage: damage.collect(),
+            codec_found: (rows[Profile::ROOT].bytes > findings.input_bytes).then(|| {
+                let is_zstd = findings.wrappers.keys().any(|it| it.contains(Cost::ZSTD.name()));
+                if is_zstd { Cost::ZSTD } else { Cost::GZIP }
+            }),
             rows,
             input_bytes: findings.input_bytes,
             options: plan.options.clone(),
+            cost: findings.cost,
             damage_count: findings.damage_count,
             largest: None,
             notes: warnings::wrappers(findings),

@@ -17,10 +17,11 @@ impl Profile {
             }
             let (path, label) = (path_of(&self.rows, split), Label::Value(value.text.clone()));
             let other = Label::Value(OTHER.into());
+            let shared = self.cost.map_or("", |_| ", and share their cost by their raw bytes");
             let outcome = self.take_from_other(split, value);
             self.warnings.push(match outcome {
                 Some(()) => format!(
-                    "{path}{label} came after the split was full, so it and {other} show no fields"
+                    "{path}{label} came after the split was full, so it and {other} show no fields{shared}"
                 ),
                 None => format!(
                     "{path}{other} includes {label}, which holds 1% or more of the split; \
@@ -41,10 +42,19 @@ impl Profile {
         let other = child(&Label::Value(OTHER.into())).filter(|_| child(&label).is_none())?;
         let (ids, other) = ([other, self.rows.len()], &mut self.rows[other]);
         other.payloads = other.payloads.without(&payloads)?;
+        let cost = u128::from(other.compressed_bytes) * u128::from(value.bytes);
+        let compressed_bytes = cost.checked_div(other.bytes.into())? as u64;
+        other.compressed_bytes -= compressed_bytes;
         (other.count, other.bytes) = (other.payloads.count(), other.bytes - value.bytes);
         (other.content, other.child_headers) = (Content::Opaque, Histogram::default());
-        let row =
-            Row { label, count: payloads.count(), bytes: value.bytes, payloads, ..other.clone() };
+        let row = Row {
+            label,
+            count: payloads.count(),
+            bytes: value.bytes,
+            compressed_bytes,
+            payloads,
+            ..other.clone()
+        };
         self.rows.push(row);
         self.rows_without_fields.extend(ids);
         Some(())

@@ -1,6 +1,7 @@
 //! The result of a walk: a tree of paths with their sizes, and what was wrong with the input.
 
 mod build;
+mod costs;
 mod late_values;
 mod naming;
 mod order;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 pub(crate) use self::build::Draft;
 pub use self::table::PathSizes;
+use crate::cost::{Basis, Cost};
 use crate::path::{self, Label};
 use crate::plan::PathOptions;
 use crate::schema::Field;
@@ -28,6 +30,10 @@ pub struct Profile {
     pub(crate) rows: Vec<Row>,
     pub(crate) input_bytes: u64,
     pub(crate) options: PathOptions,
+    /// How the compressed bytes of the rows were measured. Without it, they are all 0.
+    pub(crate) cost: Option<Basis>,
+    /// The cost that is worth measuring, if an input or a part of one is stored compressed.
+    pub(crate) codec_found: Option<Cost>,
     pub(crate) damage: Vec<Damage>,
     pub(crate) damage_count: u64,
     pub(crate) largest: Option<Vec<Outlier>>,
@@ -55,6 +61,7 @@ pub(crate) struct Row {
     pub content: Content,
     pub count: u64,
     pub bytes: u64,
+    pub compressed_bytes: u64,
     pub payloads: Histogram,
     /// For each occurrence of an entered message, the headers of its children.
     pub child_headers: Histogram,
@@ -96,7 +103,7 @@ pub struct Damage {
 }
 
 /// One of the biggest single occurrences.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Outlier {
     pub input: String,
     pub offset: u64,
@@ -129,6 +136,12 @@ impl Profile {
         self.rows[Self::ROOT].bytes
     }
 
+    /// The size after compression, if [`Profiler::cost`](crate::Profiler::cost) asked for it. The
+    /// top-level paths add up to it.
+    pub fn compressed_bytes(&self) -> Option<u64> {
+        self.cost.map(|_| self.rows[Self::ROOT].compressed_bytes)
+    }
+
     /// The first 100 damaged places, in input order.
     pub fn damage(&self) -> &[Damage] {
         &self.damage
@@ -153,6 +166,12 @@ impl Profile {
         let is_inside = move |&row: &RowId| row < self.rows[parent].end;
         let first = Some(parent + 1).filter(is_inside);
         std::iter::successors(first, move |&row| Some(self.rows[row].end).filter(is_inside))
+    }
+
+    /// The compressed bytes of a row that no row beneath it holds.
+    pub(crate) fn flat_compressed_bytes(&self, row: RowId) -> u64 {
+        let beneath = self.children(row).map(|child| self.rows[child].compressed_bytes);
+        self.rows[row].compressed_bytes.saturating_sub(beneath.sum())
     }
 
     /// The rows that `is_wanted` picks, without those that lie beneath another of them.

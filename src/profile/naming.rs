@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ahash::AHashSet;
 
 use super::resolve::Resolved;
-use super::{Content, GUESSED_MESSAGE, Origin, Profile, Row, RowId, order};
+use super::{Content, GUESSED_MESSAGE, Origin, Profile, Row, RowId, costs, order};
 use crate::path::Label;
 use crate::tally::{Histogram, NodeId, Sizes, Step, Tally};
 use crate::wire;
@@ -60,6 +60,9 @@ pub fn name(tally: &Tally, resolved: &Resolved) -> (Vec<Row>, Vec<Option<RowId>>
     drop(namer);
     let top_level = rows[1..].iter().filter(|row| row.parent == Profile::ROOT);
     rows[Profile::ROOT].bytes = top_level.map(|row| row.bytes).sum();
+    if tally.findings.cost.is_some() {
+        costs::apportion(&mut rows, tally, &row_of);
+    }
     let new_ids = order::arrange(&mut rows);
     (rows, row_of.into_iter().map(|row| new_ids[row?]).collect())
 }
@@ -110,6 +113,7 @@ impl Namer<'_> {
             content,
             count: payloads.count(),
             bytes: header_bytes + payloads.total(),
+            compressed_bytes: 0,
             payloads,
             child_headers: if content == Content::Fields { child_headers } else { <_>::default() },
         }

@@ -16,7 +16,8 @@ impl Row {
 /// each. Rows that count nothing, or lie beneath an opaque row, are dropped.
 pub fn arrange(rows: &mut Vec<Row>) -> Vec<Option<RowId>> {
     let mut by_parent: Vec<_> = (1..rows.len()).filter(|&id| rows[id].count > 0).collect();
-    by_parent.sort_by_key(|&id| (rows[id].parent, Reverse(rows[id].bytes), rows[id].identity()));
+    let size = |row: &Row| Reverse((row.compressed_bytes, row.bytes));
+    by_parent.sort_by_key(|&id| (rows[id].parent, size(&rows[id]), rows[id].identity()));
     let (mut new_ids, mut kept) = (vec![None; rows.len()], 0);
     let mut pending = vec![Profile::ROOT];
     while let Some(id) = pending.pop() {

@@ -28,6 +28,8 @@ pub struct PathSizes {
     pub median: u64,
     /// The largest payload.
     pub max: u64,
+    /// Its share of [`Profile::compressed_bytes`]. Matches cross fields, so that is not a saving.
+    pub compressed_bytes: Option<u64>,
 }
 
 impl Profile {
@@ -46,13 +48,14 @@ impl Profile {
         rows.filter_map(move |id| {
             let row = &self.rows[id];
             let path = paths.visit(row.level - 1, &row.label).to_owned();
-            let (bytes, figures) = match twins.get(&id) {
-                None => (row.bytes, row.payloads.figures()),
+            let (bytes, compressed_bytes, figures) = match twins.get(&id) {
+                None => (row.bytes, row.compressed_bytes, row.payloads.figures()),
                 Some(group) if group.is_empty() => return None,
                 Some(group) => {
                     let rows = || group.iter().map(|&twin| &self.rows[twin]);
                     let payloads = Histogram::merged(rows().map(|twin| &twin.payloads));
-                    (rows().map(|twin| twin.bytes).sum(), payloads.figures())
+                    let compressed_bytes = rows().map(|twin| twin.compressed_bytes).sum();
+                    (rows().map(|twin| twin.bytes).sum(), compressed_bytes, payloads.figures())
                 }
             };
             Some(PathSizes {
@@ -64,6 +67,7 @@ impl Profile {
                 min: figures.min,
                 median: figures.median,
                 max: figures.max,
+                compressed_bytes: self.cost.map(|_| compressed_bytes),
             })
         })
     }

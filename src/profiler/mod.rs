@@ -5,14 +5,16 @@ mod remarks;
 use std::num::NonZero;
 
 use crate::compression::Compression;
+use crate::cost::{Cost, CostUnit, Measured, Meters};
 use crate::detect::{self, Candidates, Choice, Reading, Wrappers};
 use crate::error::Result;
 use crate::input::{Encoding, Framing, Input, Opened, Progress};
 use crate::pattern::Pattern;
 use crate::plan::{ANY, PathOptions, Plan};
-use crate::probe::{Largest, Probe, Visit, Visitor};
+use crate::probe::{Accountant, Largest, Probe, Tape, Visit, Visitor};
 use crate::profile::{Draft, Profile};
 use crate::schema::{Root, Schema};
+use crate::tally::Tally;
 use crate::walk::{self, MAX_BATCH_BYTES, Pending, Settings, Vectors};
 
 /// More threads than this only take memory.
@@ -25,6 +27,8 @@ pub struct Profiler<'s> {
     pub(crate) schema: &'s Schema,
     pub(crate) root_type: RootType,
     pub(crate) options: PathOptions,
+    pub(crate) cost: Option<Cost>,
+    pub(crate) cost_unit: Option<CostUnit>,
     wrappers: Wrappers,
     threads: usize,
     batch_bytes: usize,
@@ -52,6 +56,15 @@ struct Started<'a> {
     reading: Option<Reading>,
 }
 
+/// A finished walk, whose paths have no names yet.
+pub(crate) struct Counted {
+    pub plan: Plan,
+    pub tally: Tally,
+    reading: Option<Reading>,
+    /// What the user should know about the choice of the root type.
+    warning: Option<String>,
+}
+
 impl<'s> Profiler<'s> {
     /// A profiler that finds the root type and the wrappers by itself, and uses every core.
     pub fn new(schema: &'s Schema) -> Self {
@@ -59,6 +72,8 @@ impl<'s> Profiler<'s> {
             schema,
             root_type: RootType::Detected,
             options: PathOptions::default(),
+            cost: None,
+            cost_unit: None,
             wrappers: Wrappers::default(),
             threads: 0,
             batch_bytes: MAX_BATCH_BYTES,
@@ -122,6 +137,18 @@ impl<'s> Profiler<'s> {
         self
     }
 
+    /// Also compresses the input, and charges each bit of the result to the path whose bytes it
+    /// encodes. Paths are then ranked by that.
+    pub fn cost(self, cost: Cost) -> Self {
+        Self { cost: Some(cost), ..self }
+    }
+
+    /// What is compressed as one. By default that is each message of gRPC, Confluent and lines, and
+    /// otherwise each input.
+    pub fn cost_unit(self, unit: CostUnit) -> Self {
+        Self { cost_unit: Some(unit), ..self }
+    }
+
     /// The most threads to use; 0 is one for each core. It never changes the result.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
@@ -140,7 +167,7 @@ impl<'s> Profiler<'s> {
 
     /// One exact profile over all `inputs`. They share the root type of the first that is not empty.
     pub fn profile_all<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Result<Profile> {
-        Ok(self.run(inputs.into_iter().collect(), (), |(), _| ())?.0)
+        Ok(self.conclude(self.tally(inputs.into_iter().collect())?, |_| ()).0)
     }
 
     /// Calls `visitor` for every field, in order, and for a message after its fields.
@@ -149,7 +176,8 @@ impl<'s> Profiler<'s> {
     /// name fields only in the profile that is returned. The calls come one at a time.
     pub fn visit(&self, input: Input, visitor: impl FnMut(&Visit) + Send) -> Result<Profile> {
         let profiler = self.without_guesses().threads(1);
-        Ok(profiler.run(vec![input], Visitor::new(visitor), |_, _| ())?.0)
+        let (counted, ..) = profiler.count_and_measure(vec![input], Visitor::new(visitor), &[])?;
+        Ok(profiler.conclude(counted, |_| ()).0)
     }
 
     pub(crate) fn without_guesses(&self) -> Self {
@@ -163,7 +191,9 @@ impl<'s> Profiler<'s> {
         pattern: Pattern,
         limit: usize,
     ) -> Result<Profile> {
-        Ok(self.run(inputs, Largest::new(pattern, limit), Largest::finish)?.0)
+        let (counted, largest, _) =
+            self.count_and_measure(inputs, Largest::new(pattern, limit), &[])?;
+        Ok(self.conclude(counted, |draft| largest.finish(draft)).0)
     }
 
     /// The plan for a root type that was given by name.
@@ -176,13 +206,44 @@ impl<'s> Profiler<'s> {
         Ok(self.open(input, Candidates::Of(self.schema))?.1)
     }
 
-    /// Walks `inputs` with `probe`. `conclude` gets the probe back, with the profile as a draft.
-    pub(crate) fn run<P: Probe, T>(
+    /// Counts `inputs`, with their costs if those were asked for.
+    pub(crate) fn tally(&self, inputs: Vec<Input>) -> Result<Counted> {
+        Ok(match self.cost {
+            Some(_) => self.count_and_measure(inputs, (), &[])?.0,
+            None => self.count(inputs, ())?.0,
+        })
+    }
+
+    /// Walks `inputs` with `probe`. It charges any cost that was asked for, and measures the size
+    /// by that and by the `other` codecs.
+    pub(crate) fn count_and_measure<P: Probe>(
         &self,
         inputs: Vec<Input>,
         probe: P,
-        conclude: impl FnOnce(P, &mut Draft) -> T,
-    ) -> Result<(Profile, T)> {
+        other: &[Cost],
+    ) -> Result<(Counted, P, Vec<Measured>)> {
+        let other = other.iter().copied().filter(|&it| Some(it) != self.cost);
+        let costs: Vec<_> = self.cost.into_iter().chain(other).collect();
+        let mut accountant = Accountant::new(self.meters(&costs), self.cost.is_some());
+        let (mut counted, (probe, _)) = match costs[..] {
+            [] => self.count(inputs, (probe, Tape::new(None)))?,
+            _ => self.beside_meters().count(inputs, (probe, Tape::new(Some(&mut accountant))))?,
+        };
+        let measured = accountant.finish(&mut counted.tally)?;
+        Ok((counted, probe, measured))
+    }
+
+    pub(crate) fn meters(&self, costs: &[Cost]) -> Meters {
+        Meters::new(costs, self.cost_unit, self.thread_count())
+    }
+
+    /// The profiler that leaves the meters their threads.
+    pub(crate) fn beside_meters(&self) -> Self {
+        self.clone().threads(Meters::walking_threads(self.thread_count()))
+    }
+
+    /// Walks `inputs` with `probe`, and measures no cost.
+    pub(crate) fn count<P: Probe>(&self, inputs: Vec<Input>, probe: P) -> Result<(Counted, P)> {
         let names = inputs.iter().map(|input| input.name().to_owned()).collect();
         let Started { choice: Choice { root, type_hash, warning }, inputs, reading } =
             self.start(inputs)?;
@@ -198,13 +259,23 @@ impl<'s> Profiler<'s> {
         let opener = |input| Ok(self.open(input, candidates)?.0);
         let (tally, probe) = walk::walk((&plan, probe), (inputs, names), &opener, settings)?;
 
+        Ok((Counted { plan, tally, reading, warning }, probe))
+    }
+
+    /// Makes the profile, which `look` sees first as a draft.
+    pub(crate) fn conclude<T>(
+        &self,
+        counted: Counted,
+        look: impl FnOnce(&mut Draft) -> T,
+    ) -> (Profile, T) {
+        let Counted { plan, tally, reading, warning } = counted;
         let mut draft = Draft::new(&plan, tally);
-        let conclusion = conclude(probe, &mut draft);
+        let conclusion = look(&mut draft);
         let mut profile =
             if self.shows_late_values { draft.with_late_values() } else { draft.profile };
         profile.warnings.extend(warning);
         self.explain(&mut profile, &plan, reading.as_ref());
-        Ok((profile, conclusion))
+        (profile, conclusion)
     }
 
     pub(crate) fn thread_count(&self) -> usize {

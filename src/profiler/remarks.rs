@@ -45,7 +45,7 @@ impl Profiler<'_> {
         profile.warnings.extend(opaque_anys(profile, plan));
         for (full_name, note) in dialect::ALL.iter().flat_map(|dialect| dialect.notes) {
             let mut fields = profile.rows.iter().filter_map(|row| row.field());
-            if fields.any(|it| full_name.rsplit_once('.') == Some((&it.owner, &it.name))) {
+            if fields.any(|it| it.is_called(full_name)) {
                 profile.notes.push(note.to_string());
             }
         }

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Definitions;
 
-pub(super) struct Builtin {
+pub struct Builtin {
     /// What the full names of its types begin with.
     prefixes: &'static [&'static str],
     /// The others that it imports.

@@ -66,6 +66,12 @@ pub struct Field {
     pub kind: Kind,
     pub repeated: bool,
     pub is_extension: bool,
+    /// The name of the oneof that it is a member of.
+    pub oneof: Option<Arc<str>>,
+    /// Whether its absence differs from its zero value. It does not for a plain field of proto3.
+    pub has_presence: bool,
+    /// Whether its file has an edition in place of a syntax.
+    pub has_edition: bool,
     pub file: Arc<str>,
     pub line: Option<u32>,
 }
@@ -116,6 +122,10 @@ impl Field {
             Kind::Message(_) | Kind::Undefined { declared: Some(_), .. } => as_message,
             Kind::Undefined { declared: None, .. } => as_message || wire_type == wire::VARINT,
         }
+    }
+
+    pub fn is_called(&self, full_name: &str) -> bool {
+        full_name.rsplit_once('.') == Some((&self.owner, &self.name))
     }
 
     pub fn message(&self) -> Option<MessageId> {

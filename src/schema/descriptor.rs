@@ -16,7 +16,11 @@ pub mod file {
     pub const MESSAGE: u32 = 4;
     pub const ENUM: u32 = 5;
     pub const EXTENSION: u32 = 7;
+    pub const OPTIONS: u32 = 8;
     pub const SOURCE_INFO: u32 = 9;
+    pub const SYNTAX: u32 = 12;
+    /// In its options.
+    pub const FEATURES: u32 = 50;
 }
 
 pub mod message {
@@ -26,6 +30,7 @@ pub mod message {
     pub const EXTENSION_RANGE: u32 = 5;
     pub const EXTENSION: u32 = 6;
     pub const OPTIONS: u32 = 7;
+    pub const ONEOF: u32 = 8;
     pub const RESERVED_RANGE: u32 = 9;
 }
 
@@ -45,8 +50,19 @@ pub mod field {
     pub const LABEL: u32 = 4;
     pub const TYPE: u32 = 5;
     pub const TYPE_NAME: u32 = 6;
+    pub const OPTIONS: u32 = 8;
+    pub const ONEOF_INDEX: u32 = 9;
+    pub const IS_PROTO3_OPTIONAL: u32 = 17;
+    /// In its options.
+    pub const FEATURES: u32 = 21;
     /// A value of `LABEL`.
     pub const REPEATED: i32 = 3;
+}
+
+pub mod features {
+    pub const FIELD_PRESENCE: u32 = 1;
+    /// A value of `FIELD_PRESENCE`.
+    pub const IMPLICIT: i32 = 2;
 }
 
 pub mod enumeration {

@@ -1,6 +1,6 @@
 //! The one normalising step: encoded descriptor sets in, sound tables out.
 //!
-//! File names, imports, syntax and options play no part, so sets may repeat, overlap, come in any
+//! File names and imports play no part, so sets may repeat, overlap, come in any
 //! order, lack imports or use editions. Definitions merge by full name, and the first for a field
 //! number wins. Nothing here can fail.
 
@@ -13,7 +13,8 @@ use super::definitions::{
     Definitions, EnumId, Field, Kind, Message, MessageId, Role, Scalar, TypeId,
 };
 use super::descriptor::{
-    self, Descriptor, NAME, field, file, message, message_options, range, set, source_info,
+    self, Descriptor, NAME, features, field, file, message, message_options, range, set,
+    source_info,
 };
 use crate::wire;
 
@@ -35,11 +36,22 @@ struct Declared<'a> {
     scope: Arc<str>,
     file: Arc<str>,
     line: Option<u32>,
+    /// The message that lists the field.
+    holder: Descriptor<'a>,
+    syntax: Syntax,
+}
+
+/// What a file says about all its fields.
+#[derive(Clone, Copy)]
+struct Syntax {
+    has_presence: bool,
+    has_edition: bool,
 }
 
 /// The file that is being read.
 struct SourceFile<'a> {
     name: Arc<str>,
+    syntax: Syntax,
     /// The line of each definition, by its encoded path in the descriptor.
     lines: AHashMap<&'a [u8], u32>,
     /// The encoded path of the definition that is being read.
@@ -123,7 +135,12 @@ impl<'a> Linker<'_, 'a> {
             Some((at.text(source_info::PATH), line.checked_add(1)?))
         });
         let name = String::from_utf8_lossy(file.text(NAME)).into();
-        let source = &mut SourceFile { name, lines: lines.collect(), location: Vec::new() };
+        let stated = stated_presence(file.all(file::OPTIONS), file::FEATURES);
+        let syntax = Syntax {
+            has_presence: stated.unwrap_or(file.text(file::SYNTAX) != b"proto3"),
+            has_edition: file.text(file::SYNTAX) == b"editions",
+        };
+        let source = &mut SourceFile { name, syntax, lines: lines.collect(), location: Vec::new() };
         let package: Arc<str> = dotted_identifier(file.text(file::PACKAGE)).into();
         file.all(file::ENUM).try_for_each(|it| self.declare_enum(&package, it))?;
         source
@@ -203,7 +220,8 @@ impl<'a> Linker<'_, 'a> {
             self.spend(descriptor.0.len() + scope.len())?;
             let (file, line) =
                 (source.name.clone(), source.lines.get(&source.location[..]).copied());
-            self.declared.push(Declared { descriptor, owner, scope: scope.clone(), file, line });
+            let (scope, holder, syntax) = (scope.clone(), list.0, source.syntax);
+            self.declared.push(Declared { descriptor, owner, scope, file, line, holder, syntax });
             Some(())
         })
     }
@@ -222,6 +240,9 @@ impl<'a> Linker<'_, 'a> {
                 repeated: number == message_set::ITEM,
                 kind,
                 is_extension: false,
+                oneof: None,
+                has_presence: true,
+                has_edition: false,
                 file: file.clone(),
                 line: None,
             })
@@ -270,15 +291,22 @@ fn settle_clashes(fields: &mut Vec<Arc<Field>>) {
 }
 
 fn define_field(definitions: &Definitions, declared: Declared) -> Option<(MessageId, Field)> {
-    let Declared { descriptor, scope, file, line, .. } = declared;
+    let Declared { descriptor, scope, file, line, holder, syntax, .. } = declared;
     let (mut name, mut extendee, mut type_name): (&[u8], &[u8], &[u8]) = Default::default();
     let (mut number, mut label, mut stated) = (0, 0, None);
+    let (mut oneof_index, mut is_optional, mut own_presence) = (None, None, None);
     for found in wire::fields(descriptor.0) {
         match (found.tag.number(), found.varint().map(|value| value as i32)) {
             (NAME, None) => name = found.payload,
             (field::EXTENDEE, None) => extendee = found.payload,
             (field::TYPE_NAME, None) => type_name = found.payload,
             (field::NUMBER, Some(value)) => number = value,
+            (field::ONEOF_INDEX, Some(value)) => oneof_index = usize::try_from(value).ok(),
+            (field::IS_PROTO3_OPTIONAL, Some(value)) => is_optional = Some(value != 0),
+            (field::OPTIONS, None) if syntax.has_edition => {
+                let options = [Descriptor(found.payload)].into_iter();
+                own_presence = stated_presence(options, field::FEATURES).or(own_presence);
+            }
             (field::LABEL, Some(value)) => label = value,
             (field::TYPE, Some(value)) => stated = Scalar::try_from(value).ok(),
             _ => {}
@@ -302,7 +330,16 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
         }
         Some(scalar) => Kind::Scalar(scalar),
     };
+    // proto3 gives each optional field a oneof of its own, which nobody has written.
+    let oneof = oneof_index
+        .filter(|_| syntax.has_edition || is_optional != Some(true))
+        .and_then(|it| holder.all(message::ONEOF).nth(it));
+    own_presence = own_presence.or(is_optional.filter(|&it| it || syntax.has_edition));
+    let is_explicit = oneof_index.is_some() || declared.owner.is_none();
     let field = Field {
+        oneof: oneof.map(|it| identifier(it.text(NAME)).into()),
+        has_presence: is_explicit || own_presence.unwrap_or(syntax.has_presence),
+        has_edition: syntax.has_edition,
         name: identifier(name).into(),
         owner: definitions[owner].full_name.clone(),
         number: u32::try_from(number).ok().filter(|&number| number > 0)?,
@@ -313,6 +350,13 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
         line,
     };
     Some((owner, field))
+}
+
+/// Whether fields have presence, if the features at `number` of `options` say so.
+fn stated_presence<'a>(options: impl Iterator<Item = Descriptor<'a>>, number: u32) -> Option<bool> {
+    let stated = options.flat_map(|it| it.all(number));
+    let presence = stated.filter_map(|it| it.integer(features::FIELD_PRESENCE)).last()?;
+    Some(presence != features::IMPLICIT)
 }
 
 /// A name with a leading dot is full. Any other is sought from the innermost scope outwards.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Histogram, NodeId};
+use crate::cost::Basis;
 use crate::text::counted;
 use crate::wire::{Fault, Header, Tag};
 
@@ -130,6 +131,8 @@ pub struct Findings {
     /// The names of the inputs.
     pub inputs: Vec<String>,
     pub input_bytes: u64,
+    /// How the costs of the nodes were measured, if they were.
+    pub cost: Option<Basis>,
     /// The first damaged places, in input order.
     pub damage: Vec<DamagedPlace>,
     pub damage_count: u64,

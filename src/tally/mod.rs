@@ -89,6 +89,8 @@ pub struct Node {
     pub votes: Votes,
     /// What headers took beyond the shortest form of their tag.
     extra_header_bytes: u64,
+    /// What its own bytes cost after compression, in parts of a byte.
+    pub cost: u64,
     pub payloads: Run,
     pub child_headers: Run,
 }
@@ -96,7 +98,7 @@ pub struct Node {
 impl Node {
     fn new(parent: NodeId, step: Step, tag: Tag) -> Self {
         let (votes, payloads, child_headers) = Default::default();
-        Self { parent, step, tag, votes, extra_header_bytes: 0, payloads, child_headers }
+        Self { parent, step, tag, votes, extra_header_bytes: 0, cost: 0, payloads, child_headers }
     }
 
     /// The least that the header of an occurrence takes.
@@ -114,19 +116,25 @@ pub struct Sizes {
     pub child_headers: Histogram,
 }
 
-/// For each node of one tally, the node of another that it counts at. `None` counts nowhere.
+/// For each node of one tally, the node of another that it counts at. If it counts nowhere, the
+/// error is the place of the nearest node above it that does.
 #[derive(Debug, Clone)]
-pub struct Placement(Vec<Option<NodeId>>);
+pub struct Placement(Vec<Result<NodeId, NodeId>>);
 
 impl Default for Placement {
     fn default() -> Self {
-        Self(vec![Some(NodeId::ROOT)])
+        Self(vec![Ok(NodeId::ROOT)])
     }
 }
 
 impl Placement {
     pub fn of(&self, node: NodeId) -> Option<NodeId> {
-        self.0[node.index()]
+        self.0[node.index()].ok()
+    }
+
+    /// The node that holds the bytes of `node`, whether or not it counts.
+    pub fn holder_of(&self, node: NodeId) -> NodeId {
+        self.0[node.index()].unwrap_or_else(|above| above)
     }
 
     /// How many nodes have been placed.
@@ -134,9 +142,9 @@ impl Placement {
         self.0.len()
     }
 
-    /// Places the next node.
-    pub fn push(&mut self, place: Option<NodeId>) {
-        self.0.push(place);
+    /// Places the next node, which is a child of `parent`.
+    pub fn push(&mut self, parent: NodeId, place: Option<NodeId>) {
+        self.0.push(place.ok_or(self.holder_of(parent)));
     }
 }
 
@@ -242,6 +250,10 @@ impl Tally {
         self.cells.add(2 * id.0 + 1, &mut self.nodes[id.index()].child_headers, bytes, times);
     }
 
+    pub fn charge(&mut self, id: NodeId, parts: u64) {
+        self.nodes[id.index()].cost += parts;
+    }
+
     pub fn vote(&mut self, id: NodeId, new: Votes) {
         let votes = &mut self.nodes[id.index()].votes;
         votes.any |= new.any;
@@ -256,10 +268,11 @@ impl Tally {
             let place = placement.of(node.parent).map(|parent| {
                 self.find(parent, &node.step).unwrap_or_else(|| self.add(parent, node.step.clone()))
             });
-            placement.push(place);
+            placement.push(node.parent, place);
         }
         for (node, id) in other.nodes.iter().zip(&placement.0) {
-            if let &Some(id) = id {
+            if let &Ok(id) = id {
+                self.charge(id, node.cost);
                 self.count_prefixes(id, node.extra_header_bytes);
                 self.vote(id, node.votes);
             }

@@ -10,7 +10,7 @@ use super::walker::Walker;
 use crate::compression::{Codec, InflateError, MAX_INFLATED_BYTES};
 use crate::input::framing::{Body, Framer, Record};
 use crate::plan::Hook;
-use crate::probe::{Occurrence, Probe, Watcher};
+use crate::probe::{Occurrence, Passage, Probe, Watcher};
 use crate::tally::{Cause, Extra, NodeId, Unreadable};
 use crate::wire::{self, Header, Tag};
 
@@ -67,12 +67,27 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             record.bytes() - if record.body == Body::Trailers { 0 } else { record.length };
         self.handler.counter.count_extra(NodeId::ROOT, Extra::Framing, offset, framing);
         self.handler.check_type(&record);
+        let (prefix, suffix) = (at..body.start, body.end..body.end + record.suffix as usize);
+        self.pass_framing(Passage::Prefix, &bytes.data[prefix]);
         match record.body {
             Body::Message => self.root_message(bytes, body),
-            Body::Trailers => {}
+            Body::Trailers => self.pass_framing(Passage::Leaf, &bytes.data[body]),
             Body::CompressedMessage => self.compressed_message(framer, &bytes.data[body], offset),
             Body::Line => self.line(framer, bytes.data[body].trim_ascii(), offset),
         }
+        self.pass_framing(Passage::Suffix, &bytes.data[suffix]);
+    }
+
+    #[inline]
+    fn pass_framing(&mut self, passage: Passage, bytes: &[u8]) {
+        self.handler.counter.pass_extra(NodeId::ROOT, Extra::Framing, passage, bytes);
+    }
+
+    /// Counts the whole `body` of the record at `offset` as damage.
+    fn damaged_record(&mut self, body: &[u8], offset: u64, cause: String) {
+        let rest = Unreadable { offset, bytes: body.len() as u64, cause: Cause::Other(cause) };
+        self.handler.counter.pass_extra(NodeId::ROOT, Extra::Damaged, Passage::Leaf, body);
+        self.handler.counter.count_damage(NodeId::ROOT, rest);
     }
 
     /// Everything in a line has the offset of the line.
@@ -81,17 +96,21 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let mut decoded = std::mem::take(self.spare);
         decoded.clear();
         match notation.decode_line(line, &mut decoded) {
-            Ok(()) if decoded.is_empty() => self.root_message(Bytes::inflated(&[], offset), 0..0),
             Ok(()) => self.within_inflated(|this| {
-                this.records(
-                    Bytes::inflated(&decoded, offset),
-                    Framer::within_line(&decoded, true),
-                );
+                let bytes = Bytes::inflated(&decoded, offset);
+                this.pass_framing(Passage::LineStart, &[]);
+                match decoded.is_empty() {
+                    true => this.root_message(bytes, 0..0),
+                    false => this.records(bytes, Framer::within_line(&decoded, true)),
+                }
+                this.pass_framing(Passage::LineEnd, &[]);
             }),
             Err(fault) => {
-                let cause = Cause::Other(format!("a line is not {}: {fault}", notation.name));
-                let rest = Unreadable { offset, bytes: line.len() as u64, cause };
-                self.handler.counter.count_damage(NodeId::ROOT, rest);
+                self.damaged_record(
+                    line,
+                    offset,
+                    format!("a line is not {}: {fault}", notation.name),
+                );
             }
         }
         self.keep(decoded);
@@ -105,13 +124,15 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             Ahead { header, bytes: &bytes.data[range.clone()], position, ends_piece: false };
         let Some(root) = self.handler.handle(NodeId::ROOT, &ahead) else { return };
         let counter = &mut self.handler.counter;
-        counter.watcher.enter(&counter.paths, root);
+        counter.watcher.pass(root, Passage::Begin, &[]);
+        counter.watcher.enter(&counter.paths, &Occurrence::bare(root, offset, length));
         let sums = self.root_fields((bytes, range), root, true, false);
         let (counter, payload) =
             (&mut self.handler.counter, length.wrapping_add_signed(sums.growth));
         counter.paths.tally.count(root, 0, payload, 1);
         counter.paths.tally.count_child_headers(root, sums.headers, 1);
         counter.watcher.leave(&counter.paths, &Occurrence::bare(root, offset, payload));
+        counter.watcher.pass(root, Passage::End, &[]);
     }
 
     fn compressed_message(&mut self, framer: Framer, compressed: &[u8], offset: u64) {
@@ -127,13 +148,14 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 this.root_message(Bytes::inflated(&inflated, offset), 0..inflated.len());
             }),
             Err(cause @ InflateError::Corrupt(_)) => {
-                let cause =
-                    Cause::Other(format!("{} is corrupt: {cause}", framer.compressed_record()));
-                self.handler
-                    .counter
-                    .count_damage(NodeId::ROOT, Unreadable { offset, bytes, cause });
+                let cause = format!("{} is corrupt: {cause}", framer.compressed_record());
+                self.damaged_record(compressed, offset, cause);
             }
-            Err(cause) => self.opaque_message((framer, offset, bytes), &cause),
+            Err(cause) => {
+                let counter = &mut self.handler.counter;
+                counter.pass_extra(NodeId::ROOT, Extra::Compressed, Passage::Leaf, compressed);
+                self.opaque_message((framer, offset, bytes), &cause);
+            }
         }
         self.keep(inflated);
     }
@@ -176,6 +198,9 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                     let (offset, framing) =
                         (bytes.offset(at), (field.bytes - compressed_bytes) as u64);
                     self.handler.counter.count_extra(root, Extra::Framing, offset, framing);
+                    // The tape takes the wrapper's own bytes to be its first, as they nearly always are.
+                    let own = &bytes.data[at..][..framing as usize];
+                    self.handler.counter.pass_extra(root, Extra::Framing, Passage::Wrapper, own);
                     let all = (Bytes::inflated(&inflated, offset), 0..inflated.len());
                     let is_last = ends_piece && next == range.end;
                     sums.headers +=

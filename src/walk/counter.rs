@@ -9,7 +9,7 @@ use super::fold::{
     self, Entry, Fold, FoldQueue, Journal, PieceId, TallyId, ValueSet, Verdict, is_always_admitted,
 };
 use crate::plan::{Paths, Plan};
-use crate::probe::{Occurrence, Probe, Watcher};
+use crate::probe::{Occurrence, Passage, Probe, Watcher};
 use crate::tally::{Extra, MAX_LISTED_DAMAGE, NodeId, Placement, Step, Tally, Unreadable, Votes};
 
 /// A thread waits for the fold when it has this many nodes that the fold has not judged, or a
@@ -31,6 +31,8 @@ pub struct Counter<'f, 'p, P: Probe> {
     journal: Journal<P>,
     learned: Learned,
     listed_damage: usize,
+    /// The extra that was counted last, and its node. Every record has the same.
+    last_extra: Option<((NodeId, Extra), NodeId)>,
 }
 
 /// What the fold has decided about the nodes of one tally.
@@ -75,9 +77,20 @@ impl Learned {
 impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     pub fn new(plan: &'p Plan, queue: &'f FoldQueue<'p, P>, fast_path: FastPath) -> Self {
         let (id, watcher) = queue.register();
-        let (piece, journal, learned, listed_damage) = Default::default();
+        let (piece, journal, learned, listed_damage, last_extra) = Default::default();
         let paths = Paths::new(plan, Tally::default());
-        Self { paths, fast_path, watcher, queue, id, piece, journal, learned, listed_damage }
+        Self {
+            paths,
+            fast_path,
+            watcher,
+            queue,
+            id,
+            piece,
+            journal,
+            learned,
+            listed_damage,
+            last_extra,
+        }
     }
 
     pub fn has_stopped(&self) -> bool {
@@ -181,8 +194,24 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
 
     /// Counts `bytes` that are no field as a child of `parent`, unless there are none.
     pub fn count_extra(&mut self, parent: NodeId, extra: Extra, offset: u64, bytes: u64) {
-        if let Some(node) = (bytes > 0).then(|| self.child(parent, &Step::Extra(extra))).flatten() {
+        if bytes == 0 {
+            return;
+        }
+        let known = self.last_extra.filter(|&(last, _)| last == (parent, extra));
+        if let Some(node) = known.map(|it| it.1).or_else(|| self.child(parent, &Step::Extra(extra)))
+        {
+            self.last_extra = Some(((parent, extra), node));
             self.count_leaf(&Occurrence::bare(node, offset, bytes), None);
+        }
+    }
+
+    /// Shows a watcher that reads all the `bytes` that are no field of `parent`.
+    #[inline]
+    pub fn pass_extra(&mut self, parent: NodeId, extra: Extra, passage: Passage, bytes: &[u8]) {
+        if self.watcher.reads_all() {
+            let has_bytes = !bytes.is_empty() || passage == Passage::Blame;
+            let node = has_bytes.then(|| self.child(parent, &Step::Extra(extra))).flatten();
+            self.watcher.pass(node.unwrap_or(parent), passage, bytes);
         }
     }
 

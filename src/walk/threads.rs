@@ -177,10 +177,10 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         let piece = PieceId { input: input.index, number: pieces.next_number };
         pieces.next_number += 1;
         self.begin_piece(worker, piece, input.names.as_ref());
-        if !pieces.wrappers.is_empty() {
-            worker
-                .counter()
-                .note(Entry::Wrappers(std::mem::take(&mut pieces.wrappers).join(", then ")));
+        if piece.number == 0 {
+            let (framer, wrappers) =
+                (pieces.splitter.framer(), std::mem::take(&mut pieces.wrappers));
+            worker.counter().note(Entry::Began { framer, wrappers });
         }
         let taken = worker.take(&mut pieces.splitter);
         let has_more = !taken.ends_input;

@@ -30,6 +30,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         node: NodeId,
         ends_piece: bool,
     ) -> u64 {
+        handler.counter.watcher.begin_fields(&bytes.data[range.clone()]);
         let here = Position::new(node, range);
         Self { handler, bytes, outermost: node, here, ends_piece }.run()
     }
@@ -51,6 +52,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
                 let tag = self.handler.counter.paths.tally[message].tag;
                 self.damage(message, self.here.end, Cause::OpenGroup(tag));
             } else if !self.leave(None) {
+                self.handler.counter.watcher.end_fields(self.outermost);
                 return self.here.child_headers;
             }
         }
@@ -126,7 +128,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
                 counter.paths.tally.count(node, occurrence.header, occurrence.payload, 1);
                 cells = counter.paths.tally[node].child_headers;
             }
-            counter.watcher.enter(&counter.paths, node);
+            counter.watcher.enter(&counter.paths, &occurrence);
             counter.fast_path.push(Level::new(self.here, cells, occurrence));
             self.here = Position::new(node, payload);
         }

@@ -7,10 +7,10 @@ use super::counter::Counter;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES, PieceId};
 use super::handler::{Ahead, Handler};
 use super::interned::{Names, SharedNames};
-use super::splitter::{Batch, MAX_BATCH_BYTES, Piece, Splitter};
+use super::splitter::{Batch, MAX_BATCH_BYTES, Piece, Splitter, Tap};
 use crate::compression::{InflateError, MAX_INFLATED_BYTES};
 use crate::plan::{Action, Hook};
-use crate::probe::{Occurrence, Probe, Watcher};
+use crate::probe::{Occurrence, Passage, Probe, Watcher};
 use crate::tally::{Extra, NodeId, Step};
 use crate::wire::Header;
 
@@ -65,10 +65,20 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     /// Takes the next piece, and does all with it that needs the splitter.
     pub fn take<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> Taken<'a> {
         let message = self.innermost(splitter);
-        let paths = &self.handler.counter.paths;
-        let piece = splitter.next(message.is_some_and(|node| !paths.is_in_refuted_guess(node)));
-        let mut taken = Taken { batch: None, ends_input: matches!(piece, Piece::Ended { .. }) };
+        let holder = self.open.iter().rev().find_map(|it| it.1).unwrap_or(NodeId::ROOT);
         let counter = &mut self.handler.counter;
+        let is_wanted = message.is_some_and(|node| !counter.paths.is_in_refuted_guess(node));
+        let piece = with_tap(counter, holder, false, |tap| splitter.next(is_wanted, tap));
+        let mut taken = Taken { batch: None, ends_input: matches!(piece, Piece::Ended { .. }) };
+        match &piece {
+            &Piece::Extra { extra, .. } => {
+                counter.pass_extra(NodeId::ROOT, extra, Passage::Blame, &[])
+            }
+            Piece::Damage(rest) | Piece::Cut { tail: rest, .. } if rest.bytes > 0 => {
+                counter.pass_extra(holder, Extra::Damaged, Passage::Blame, &[]);
+            }
+            _ => {}
+        }
         match (piece, message) {
             (Piece::Batch(batch), _) => taken.batch = message.map(|node| (batch, node)),
             (Piece::Large(header), _) => {
@@ -178,13 +188,15 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                 (rule.hook == Hook::InternedNames).then(|| self.handler.keys.resolver.names());
             let names = resolved.or(inherited.flatten());
             let route = Route { steps: counter.paths.tally.steps(parent, node), names };
-            splitter.enter(header, route, action == Action::Guess);
+            let is_guess = action == Action::Guess;
+            with_tap(counter, node, false, |tap| splitter.enter(header, route, is_guess, tap));
             counter.note(Entry::Opened { node, offset, header });
             return None;
         }
         let wants_payload = counter.watcher.wants_payload(&counter.paths, node);
-        let reader = wants_payload.then_some(|bytes: &[u8]| counter.watcher.feed(node, bytes));
-        let (headers, payload) = splitter.skip(header, reader)?;
+        let feeds = wants_payload && !header.tag.starts_group();
+        let (headers, payload) = with_tap(counter, node, feeds, |tap| splitter.skip(header, tap))?;
+        counter.watcher.pass(node, Passage::Leaf, &[]);
         let prefix = header.prefix as u64;
         counter.count_leaf(&Occurrence { node, offset, header: headers, prefix, payload }, None);
         counter.note(Entry::Fields { headers, growth: 0 });
@@ -202,4 +214,28 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             && is_wrapper(splitter.peek_field(header, WRAPPER_HEAD_BYTES, is_wrapper));
         may_inflate.then(|| splitter.take_field(header))?
     }
+}
+
+/// Runs `work` with a tap that shows the watcher what the splitter passes in `node`, if it reads all.
+/// If the tap `feeds`, the watcher also gets what follows a header as the payload of a leaf.
+fn with_tap<P: Probe, T>(
+    counter: &mut Counter<P>,
+    node: NodeId,
+    feeds: bool,
+    work: impl FnOnce(&mut Tap) -> T,
+) -> T {
+    let (is_needed, mut is_past_header) = (feeds || counter.watcher.reads_all(), false);
+    let mut take = |passage, bytes: &[u8]| {
+        if std::mem::replace(&mut is_past_header, true) && feeds {
+            counter.watcher.feed(node, bytes);
+        }
+        match passage {
+            Passage::Prefix | Passage::Suffix => {
+                counter.pass_extra(NodeId::ROOT, Extra::Framing, passage, bytes);
+            }
+            _ => counter.watcher.pass(node, passage, bytes),
+        }
+        counter.catch_up_if_ahead();
+    };
+    work(&mut Tap(if is_needed { Some(&mut take) } else { None }))
 }

@@ -64,11 +64,16 @@ impl Declaration {
     }
 }
 
+/// The advice about fields.
 fn advice(scratch: &Scratch, arguments: &str) -> Vec<serde_json::Value> {
-    scratch.run(&format!("advise {arguments} --format json")).json()["advice"]
+    let found = scratch.run(&format!("advise {arguments} --format json")).json();
+    found["advice"]
         .as_array()
         .unwrap()
-        .clone()
+        .iter()
+        .filter(|it| it["rule"] != "compress")
+        .cloned()
+        .collect()
 }
 
 fn random_lists(rng: &mut Rng) -> Vec<Vec<i64>> {
@@ -188,4 +193,100 @@ fn duplicates_are_the_bytes_of_repeats_small_or_large() {
         .map(|it| (it["field"].as_str().unwrap(), it["saves_bytes"].as_u64().unwrap()))
         .collect();
     assert_eq!(savings, [("library.Book.cover", 600_000), ("library.Book.title", 8)]);
+}
+
+#[test]
+fn duplicates_count_within_a_message_and_are_located_with_their_labels() {
+    let scratch = Scratch::new();
+    scratch.save("m.proto", "message Model { repeated Layer layers = 1; } message Layer { optional bytes weights = 1; optional string name = 2; }");
+    let layer = |name: &str| nest(1, &[blob(1, [9; 500]), blob(2, name)]);
+    let duplicates = |input: Vec<u8>| {
+        let found = scratch
+            .save("m.pb", input)
+            .json_in_any_batches("advise m.pb --proto m.proto --type Model --framing delimited");
+        found["advice"].as_array().unwrap().iter().find(|it| it["rule"] == "duplicates").cloned()
+    };
+    assert_eq!(duplicates(delimited(&layer("once")).repeat(50)), None);
+    let found =
+        duplicates(delimited(&[layer("encoder"), layer("decoder")].concat()).repeat(2)).unwrap();
+    let places = found["repeats"][1]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| format!("{} {}", it["path"], it["label"]));
+    assert_eq!(
+        Vec::from_iter(places),
+        [r#""layers[0].weights" "encoder""#, r#""layers[1].weights" "decoder""#]
+    );
+    assert_eq!(found["saves_bytes"], 1000);
+}
+
+#[test]
+fn a_constant_needs_a_hundred_equal_occurrences() {
+    let scratch = Scratch::new();
+    let saving = |input: Vec<u8>| {
+        let found =
+            scratch.save("in.pb", input).json_in_any_batches(&format!("advise in.pb {SHELF}"));
+        found["advice"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["rule"] == "constant")
+            .map(|it| it["saves_bytes"].clone())
+    };
+    assert_eq!(saving(book("Emma", 0).repeat(100)), Some(600.into()));
+    assert_eq!(saving(book("Emma", 0).repeat(99)), None);
+    assert_eq!(saving([book("Emma", 0).repeat(200), book("Emmy", 0)].concat()), None);
+}
+
+#[test]
+fn only_plain_input_is_told_to_compress() {
+    let (scratch, bytes) = (Scratch::new(), book("Emma", 30).repeat(90));
+    let saving = |name: &str| {
+        let found = scratch.run(&format!("advise {name} {SHELF} --format json")).json();
+        found["advice"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["rule"] == "compress")
+            .map(|it| it["saves_bytes"].clone())
+    };
+    scratch.save("in.pb", &bytes).save("in.gz", gzip(&bytes));
+    let smallest = zstd::bulk::compress(&bytes, 3).unwrap().len();
+    assert_eq!((saving("in.pb"), saving("in.gz")), (Some((bytes.len() - smallest).into()), None));
+}
+
+#[test]
+fn pack_fits_editions_and_warns_of_perfettos_readers() {
+    let scratch = Scratch::new();
+    scratch
+        .save("m.proto", "edition = '2023'; message M { repeated int32 a = 1; }")
+        .save("m.pb", num(1, 5).repeat(9));
+    assert_says(
+        &scratch.run("advise m.pb --proto m.proto --type M").out,
+        &["features.repeated_field_encoding = PACKED"],
+    );
+    scratch.save("t.pb", nest(1, &[num(8, 1), blob(11, num(3, 5).repeat(9))]));
+    assert_says(
+        &scratch.run("advise t.pb").out,
+        &["built-in schema", "Perfetto's readers break", "breaks old readers"],
+    );
+}
+
+#[test]
+fn with_a_cost_advice_ranks_by_what_the_field_costs() {
+    let (scratch, rng) = (Scratch::new(), &mut Rng::with_seed(1));
+    scratch.save(
+        "m.proto",
+        "message M { repeated string text = 1; repeated int64 id = 2 [packed = true]; }",
+    );
+    let ids: Vec<_> = (0..500).flat_map(|_| varint(rng.u64(1 << 63..))).collect();
+    scratch.save("m.pb", [blob(1, "abc".repeat(300)).repeat(50), blob(2, ids)].concat());
+    let first =
+        |flags: &str| advice(&scratch, &format!("m.pb --proto m.proto --type M {flags}")).remove(0);
+    assert_eq!(
+        (&first("")["field"], &first("--cost gzip")["field"]),
+        (&"M.text".into(), &"M.id".into())
+    );
+    assert!(first("--cost gzip")["field_compressed_bytes"].as_u64() > Some(4_000));
 }

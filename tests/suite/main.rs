@@ -2,6 +2,7 @@
 
 mod advice;
 mod audits;
+mod costs;
 mod documentation;
 mod golden;
 mod guards;
@@ -20,4 +21,5 @@ mod root_types;
 mod schemas;
 mod shapes;
 mod support;
+mod trim;
 mod wrappers;

@@ -12,7 +12,7 @@ use crate::random::{RandomSchema, spoil};
 use crate::support::*;
 
 /// Runs `check` on random schemas and sound messages. `PROTOPROFILE_SEEDS` asks for more.
-fn for_each_case(check: impl Fn(&mut Rng, &RandomSchema, Profiler, Vec<u8>)) {
+pub fn for_each_case(check: impl Fn(&mut Rng, &RandomSchema, Profiler, Vec<u8>)) {
     let seeds = std::env::var("PROTOPROFILE_SEEDS").map_or(150, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         println!("seed {seed}");
@@ -38,7 +38,7 @@ fn table(profile: &Profile) -> Table {
 
 const UNFRAMED: [Record; 1] = [Record { start: 0, end: usize::MAX, framing: 0 }];
 
-fn random_options(rng: &mut Rng, random: &RandomSchema) -> Options {
+pub fn random_options(rng: &mut Rng, random: &RandomSchema) -> Options {
     Options {
         expand: rng.u8(..4) > 0,
         depth: (rng.u8(..3) == 0).then(|| rng.usize(1..4)),
@@ -46,7 +46,7 @@ fn random_options(rng: &mut Rng, random: &RandomSchema) -> Options {
     }
 }
 
-fn configured(mut profiler: Profiler, options: Options) -> Profiler {
+pub fn configured(mut profiler: Profiler, options: Options) -> Profiler {
     if let Some(depth) = options.depth {
         profiler = profiler.depth(depth);
     }
@@ -187,7 +187,7 @@ fn a_split_moves_no_byte() {
     assert!(cases_with_values.get() >= 15, "{cases_with_values:?}");
 }
 
-fn bytes_by_path(profile: &Profile) -> BTreeMap<String, u64> {
+pub fn bytes_by_path(profile: &Profile) -> BTreeMap<String, u64> {
     let mut bytes = BTreeMap::new();
     profile.paths().for_each(|row| *bytes.entry(row.path).or_default() += row.bytes);
     bytes

@@ -142,7 +142,7 @@ fn a_message_that_looks_like_a_dump_stays_a_message() {
 
 #[test]
 fn other_formats_are_named_unless_the_bytes_are_asked_for() {
-    let binary = |magic: &[u8]| [magic, &[0x10; 61]].concat();
+    let binary = |magic: &[u8]| [magic, &[0xff; 200]].concat();
     for (bytes, what) in [
         (binary(b"\xfd7zXZ\0"), "xz"),
         (binary(b"BZh91AY&SY"), "bzip2"),

@@ -2,13 +2,20 @@
 
 use std::cmp::Reverse;
 
-use super::Advice;
-use crate::probe::advice::{Evidence, LAST_SHORT_NUMBER, fixed_width};
+use super::{Advice, full_name};
+use crate::cost::Measured;
+use crate::dialect;
+use crate::probe::advice::{Evidence, LAST_SHORT_NUMBER, Variety, fixed_width};
+use crate::profile::Profile;
 use crate::schema::{Kind, Scalar, builtin, scalar_name};
+use crate::text::grouped;
 
 type Rule = fn(&[Evidence]) -> Vec<Advice>;
 
-pub const ALL: [Rule; 6] = [pack, zigzag, fixed, renumber, padded_length, duplicates];
+pub const ALL: [Rule; 7] = [pack, zigzag, fixed, renumber, padded_length, duplicates, constant];
+pub const DUPLICATES: &str = "duplicates";
+/// Fewer occurrences could be equal by chance.
+const LEAST_CONSTANT: u64 = 100;
 
 impl Evidence {
     /// Advice that is exact and breaks old readers, if `saving` is positive.
@@ -16,12 +23,14 @@ impl Evidence {
         let field = &self.field;
         Some(Advice {
             rule,
-            field: format!("{}.{}", field.owner, field.name),
+            field: full_name(field),
             saves_bytes: u64::try_from(saving).ok().filter(|&bytes| bytes > 0)?,
             is_exact: true,
             edit,
             breaks_readers: true,
+            edits_builtin: !field.is_extension && builtin::Builtin::home_of(&field.owner).is_some(),
             location: field.line.map(|line| format!("{}:{line}", field.file)),
+            ..Advice::default()
         })
     }
 
@@ -40,13 +49,21 @@ fn change_type(from: Scalar, to: Scalar) -> String {
 }
 
 fn pack(fields: &[Evidence]) -> Vec<Advice> {
-    let edit =
-        "add [packed = true], or make the writer pack it if the schema already asks for that";
-    let advise = |it: &Evidence| it.advice("pack", it.savings.by_packing, edit.into());
-    editable(fields)
-        .filter_map(advise)
-        .map(|advice| Advice { breaks_readers: false, ..advice })
-        .collect()
+    let advise = |it: &Evidence| {
+        let change = match it.field.has_edition {
+            true => "set [features.repeated_field_encoding = PACKED]",
+            false => "add [packed = true]",
+        };
+        let mut caveats = dialect::ALL.iter().flat_map(|dialect| dialect.rejects_packing);
+        let caveat = caveats.find(|(package, _)| it.field.owner.starts_with(package));
+        let edit = format!(
+            "{change}, or make the writer pack it if the schema already asks for that{}",
+            caveat.map(|(_, words)| format!("; {words}")).unwrap_or_default(),
+        );
+        let advice = it.advice("pack", it.savings.by_packing, edit)?;
+        Some(Advice { breaks_readers: caveat.is_some(), ..advice })
+    };
+    editable(fields).filter_map(advise).collect()
 }
 
 fn zigzag(fields: &[Evidence]) -> Vec<Advice> {
@@ -100,7 +117,7 @@ fn padded_length(fields: &[Evidence]) -> Vec<Advice> {
     fields
         .iter()
         .filter_map(advise)
-        .map(|advice| Advice { breaks_readers: false, ..advice })
+        .map(|advice| Advice { breaks_readers: false, edits_builtin: false, ..advice })
         .collect()
 }
 
@@ -109,7 +126,41 @@ fn duplicates(fields: &[Evidence]) -> Vec<Advice> {
         let holder = if it.is_map_entry { "the map" } else { "this field" };
         let edit =
             format!("keep each distinct value once in a table, and put its index in {holder}");
-        it.advice("duplicates", it.repeated_bytes as i64, edit)
+        it.advice(DUPLICATES, it.repeated_bytes as i64, edit)
     };
     editable(fields).filter_map(advise).map(|advice| Advice { is_exact: false, ..advice }).collect()
+}
+
+fn constant(fields: &[Evidence]) -> Vec<Advice> {
+    let advise = |it: &Evidence| {
+        let Variety::Constant { count: count @ LEAST_CONSTANT.., bytes, .. } = it.savings.variety
+        else {
+            return None;
+        };
+        let edit = format!(
+            "stop writing it, and let readers assume the one value that all {} occurrences have",
+            grouped(count),
+        );
+        let advice = it.advice("constant", bytes as i64, edit)?;
+        Some(Advice { edits_builtin: false, ..advice })
+    };
+    fields.iter().filter_map(advise).collect()
+}
+
+/// This rule needs no field. It applies if the input is stored as it is walked.
+pub fn compress(profile: &Profile, measured: &[Measured]) -> Option<Advice> {
+    let total = Some(profile.total_bytes()).filter(|&total| total == profile.input_bytes())?;
+    let saving = |it: &Measured| total.checked_sub(it.bytes).filter(|&bytes| bytes > 0);
+    let savings = measured.iter().filter_map(|it| Some((it.basis, saving(it)?)));
+    let told =
+        savings.clone().map(|(basis, bytes)| format!("{basis} saves {} bytes", grouped(bytes)));
+    Some(Advice {
+        rule: "compress",
+        field: profile.root_type()?.to_owned(),
+        saves_bytes: savings.map(|(_, bytes)| bytes).max()?,
+        is_exact: true,
+        edit: format!("store or send it compressed: {}", told.collect::<Vec<_>>().join(", and ")),
+        breaks_readers: true,
+        ..Advice::default()
+    })
 }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use super::amount::{self, Percent};
+use crate::cost::{Cost, CostUnit};
 use crate::error::{Error, Result};
 use crate::input::Framing;
 use crate::pattern::Pattern;
@@ -28,6 +29,9 @@ pub struct BudgetFile {
     pub includes: Vec<Located<String>>,
     pub root_type: Located<String>,
     pub framing: Framing,
+    /// The codec, if a budget measures with it.
+    pub cost: Option<Cost>,
+    pub cost_unit: Option<CostUnit>,
     pub by: Vec<Located<String>>,
     pub bytes_as: Vec<Located<String>>,
     pub budgets: Vec<Budget>,
@@ -37,6 +41,7 @@ pub struct BudgetFile {
 pub struct Budget {
     /// `None` is the file as stored.
     pub path: Option<Located<Pattern>>,
+    pub is_compressed: bool,
     pub limits: Vec<Located<Limit>>,
 }
 
@@ -75,6 +80,8 @@ struct WrittenFile {
     protos: Strings,
     includes: Strings,
     framing: Option<Spanned<String>>,
+    cost: Option<Spanned<String>>,
+    cost_unit: Option<Spanned<String>>,
     by: Strings,
     r#as: Strings,
     budget: Vec<Spanned<WrittenBudget>>,
@@ -84,6 +91,8 @@ struct WrittenFile {
 #[serde(deny_unknown_fields)]
 struct WrittenBudget {
     path: Option<Spanned<String>>,
+    #[serde(default)]
+    compressed: bool,
     max_bytes: Option<Spanned<Value>>,
     max_share: Option<Spanned<Value>>,
     max_each: Option<Spanned<Value>>,
@@ -149,14 +158,26 @@ impl Reader<'_> {
         if written.budget.is_empty() {
             return Err(self.error(0..0, "there is no [[budget]], so nothing could fail"));
         }
+        let cost = written.cost.map(|it| {
+            it.get_ref().parse().map_err(|error: Error| self.error(it.span(), error.to_string()))
+        });
+        let (cost, compressed) =
+            (cost.transpose()?, written.budget.iter().find(|it| it.get_ref().compressed));
+        if let Some(budget) = compressed.filter(|_| cost.is_none()) {
+            let message =
+                r#"`compressed` needs a codec; set cost = "gzip" above the first [[budget]]"#;
+            return Err(self.error(budget.span(), message));
+        }
         Ok(BudgetFile {
+            cost: cost.filter(|_| compressed.is_some()),
+            cost_unit: self.named("cost_unit", written.cost_unit, &CostUnit::NAMES)?,
             name: self.name.to_owned(),
             inputs: file_names(written.inputs),
             descriptor_sets: file_names(written.descriptor_sets),
             protos: file_names(written.protos),
             includes: file_names(written.includes),
             root_type: self.located(root_type),
-            framing: written.framing.map_or(Ok(Framing::Auto), |name| self.framing(&name))?,
+            framing: self.named("framing", written.framing, &Framing::NAMES)?.unwrap_or_default(),
             by: strings(written.by),
             bytes_as: strings(written.r#as),
             budgets: written
@@ -167,13 +188,20 @@ impl Reader<'_> {
         })
     }
 
-    fn framing(&self, name: &Spanned<String>) -> Result<Framing> {
-        let known = Framing::NAMES.into_iter().find(|(known, _)| known == name.get_ref());
-        known.map(|(_, framing)| framing).ok_or_else(|| {
-            let names = Framing::NAMES.map(|(name, _)| name).join(", ");
+    /// The value among `names` that `key` has been set to, if it has been.
+    fn named<T: Copy>(
+        &self,
+        key: &str,
+        name: Option<Spanned<String>>,
+        names: &[(&str, T)],
+    ) -> Result<Option<T>> {
+        let Some(name) = name else { return Ok(None) };
+        let known = names.iter().find(|(known, _)| known == name.get_ref());
+        known.map(|&(_, value)| Some(value)).ok_or_else(|| {
+            let names = names.iter().map(|it| it.0).collect::<Vec<_>>().join(", ");
             self.error(
                 name.span(),
-                format!("framing {} is none of {names}", text::quote(name.get_ref())),
+                format!("{key} {} is none of {names}", text::quote(name.get_ref())),
             )
         })
     }
@@ -212,6 +240,10 @@ impl Reader<'_> {
             if path.is_none() && matches!(limit, Limit::Share(_) | Limit::Each(_)) {
                 return Err(self.error(value.span(), format!("{} needs a `path`", limit.key())));
             }
+            if written.compressed && matches!(limit, Limit::Each(_)) {
+                let message = "max_each is about raw bytes; give it a budget without `compressed`";
+                return Err(self.error(value.span(), message));
+            }
             limits.push(Located { value: limit, line: self.line(value.span()) });
         }
         if limits.is_empty() {
@@ -219,7 +251,7 @@ impl Reader<'_> {
                 "this budget has no limit; set max_bytes, max_share, max_each or max_growth";
             return Err(self.error(span, message));
         }
-        Ok(Budget { path, limits })
+        Ok(Budget { path, is_compressed: written.compressed, limits })
     }
 }
 

@@ -17,6 +17,7 @@ pub struct Verdict {
     pub line: usize,
     pub path: Option<String>,
     pub limit: Limit,
+    pub is_compressed: bool,
     pub actual_bytes: u64,
     /// The most that passes.
     pub allowed_bytes: u64,
@@ -43,14 +44,15 @@ pub fn judge(
     let mut verdicts = Vec::new();
     for budget in budgets {
         let pattern = budget.path.as_ref().map(|path| &path.value);
-        let (matches, bytes) = measure(now, pattern);
+        let (is_compressed, (matches, bytes)) = (budget.is_compressed, measure(now, budget));
+        let total_bytes = now.nodes[0].sizes.measured(is_compressed);
         for limit in &budget.limits {
             let baseline = baseline.filter(|_| limit.value.needs_baseline());
-            let baseline_bytes = baseline.map(|baseline| measure(baseline, pattern).1);
+            let baseline_bytes = baseline.map(|baseline| measure(baseline, budget).1);
             let largest_payload = matches.iter().map(|&node| now.nodes[node].sizes.max).max();
             let (actual_bytes, allowed_bytes) = match (limit.value, baseline_bytes) {
                 (Limit::Bytes(most), _) => (bytes, most),
-                (Limit::Share(share), _) => (bytes, share.of(now.total_bytes)),
+                (Limit::Share(share), _) => (bytes, share.of(total_bytes)),
                 (Limit::Each(most), _) => (largest_payload.unwrap_or(0), most),
                 (Limit::GrowthBytes(most), Some(old)) => (bytes, old.saturating_add(most)),
                 (Limit::GrowthPercent(most), Some(old)) => {
@@ -65,10 +67,11 @@ pub fn judge(
                 limit: limit.value,
                 actual_bytes,
                 allowed_bytes,
-                total_bytes: now.total_bytes,
+                total_bytes,
+                is_compressed,
                 baseline_bytes,
                 contributors: match actual_bytes > allowed_bytes {
-                    true => contributors(now, &matches, limit.value, baseline),
+                    true => contributors(now, &matches, (limit.value, is_compressed), baseline),
                     false => Vec::new(),
                 },
             });
@@ -77,22 +80,24 @@ pub fn judge(
     verdicts
 }
 
-/// The outermost matches of `pattern`, and their size.
-fn measure(snapshot: &Snapshot, pattern: Option<&Pattern>) -> (Vec<usize>, u64) {
+/// The outermost matches of the path of `budget`, and their size.
+fn measure(snapshot: &Snapshot, budget: &Budget) -> (Vec<usize>, u64) {
+    let size = |node: usize| snapshot.nodes[node].sizes.measured(budget.is_compressed);
+    let pattern = budget.path.as_ref().map(|path| &path.value);
     if pattern.is_none() {
-        return (vec![0], snapshot.input_bytes);
+        return (vec![0], if budget.is_compressed { size(0) } else { snapshot.input_bytes });
     }
     let relations = view::relations(snapshot, pattern).into_iter().enumerate();
     let matches: Vec<_> =
         relations.filter(|(_, it)| *it == Relation::Outermost).map(|(node, _)| node).collect();
-    let bytes = matches.iter().fold(0, |sum: u64, &node| sum.saturating_add(snapshot.weight(node)));
+    let bytes = matches.iter().fold(0, |sum: u64, &node| sum.saturating_add(size(node)));
     (matches, bytes)
 }
 
 fn contributors(
     now: &Snapshot,
     matches: &[usize],
-    limit: Limit,
+    (limit, is_compressed): (Limit, bool),
     baseline: Option<&Snapshot>,
 ) -> Vec<(String, u64)> {
     let old_bytes = |node: usize| {
@@ -101,11 +106,14 @@ fn contributors(
         labels
             .into_iter()
             .try_fold(0, |at, label| baseline.find(at, label))
-            .map(|at| baseline.weight(at))
+            .map(|at| baseline.nodes[at].sizes.measured(is_compressed))
     };
     let weigh = |node: usize| match limit {
         Limit::Each(_) => now.nodes[node].sizes.max,
-        _ => now.weight(node).saturating_sub(old_bytes(node).unwrap_or(0)),
+        _ => now.nodes[node]
+            .sizes
+            .measured(is_compressed)
+            .saturating_sub(old_bytes(node).unwrap_or(0)),
     };
     let weighed = |nodes: &mut dyn Iterator<Item = usize>| -> Vec<_> {
         nodes.map(|node| (node, weigh(node))).filter(|&(_, bytes)| bytes > 0).collect()

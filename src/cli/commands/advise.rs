@@ -29,7 +29,7 @@ pub fn run(args: &AdviseArgs) -> Result<Status> {
     let selection = Selection { rows: args.rows, focus: None };
     destination.write(profile.warnings(), |out| match destination.format {
         Format::Json => json::advice(&profile, &advice, &selection, out),
-        Format::Csv => csv::advice(&advice, &selection, out),
+        Format::Csv => csv::advice(&profile, &advice, &selection, out),
         Format::Markdown => markdown::advice(&profile, &advice, &selection, out),
         _ => tree::advice(&profile, &advice, &selection, destination.terminal, out),
     })?;

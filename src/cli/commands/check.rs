@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::analysis::budget::{self, BudgetFile, Verdict};
+use crate::analysis::budget::{self, Budget, BudgetFile, Verdict};
 use crate::analysis::snapshot::Snapshot;
 use crate::analysis::view;
 use crate::cli::args::{CHECK_FORMATS, CheckArgs, Format};
@@ -103,6 +103,7 @@ impl<'a> Audit<'a> {
     fn new(file: &'a BudgetFile, args: &CheckArgs, schema: &'a Schema) -> Result<Self> {
         let mut profiler =
             args.run.profiler(schema).root_type(&file.root_type.value).framing(file.framing);
+        (profiler.cost, profiler.cost_unit) = (file.cost, file.cost_unit);
         let planned =
             |profiler: &Profiler, line| profiler.plan().map_err(|error| file.blame(line, error));
         let mut plan = planned(&profiler, file.root_type.line)?;
@@ -189,6 +190,12 @@ impl<'a> Audit<'a> {
                 saved
                     .require(root_type, &plan.options)
                     .map_err(|error| error.within(path.display()))?;
+                let grows =
+                    |it: &&Budget| it.limits.iter().any(|limit| limit.value.needs_baseline());
+                let is_compared = self.file.budgets.iter().filter(grows).any(|it| it.is_compressed);
+                if let Some(cost) = self.file.cost.filter(|_| is_compared) {
+                    saved.require_cost(cost).map_err(|error| error.within(path.display()))?;
+                }
                 self.console.review_saved(&saved, path);
                 Ok(saved)
             }

@@ -77,6 +77,13 @@ impl Comparison<'_> {
         if is_saved == [true, true] {
             self.require_flags_of(&first).map_err(|error| error.within(&first_name))?;
         }
+        if let Some((one, other)) =
+            first.cost.zip(second.cost).filter(|it| it.0 != it.1 && self.profiler.cost.is_some())
+        {
+            return Err(Error::usage(format!(
+                "one side was measured with {one}, but the other with {other}; give --cost-unit"
+            )));
+        }
         Ok(if is_swapped { [second, first] } else { [first, second] })
     }
 
@@ -88,6 +95,11 @@ impl Comparison<'_> {
     ) -> Result<Snapshot> {
         let inputs = match side {
             Side::Saved(snapshot) => {
+                if let Some(cost) = self.profiler.cost {
+                    snapshot
+                        .require_cost(cost)
+                        .map_err(|error| error.within(files[0].display()))?;
+                }
                 self.console.review_saved(&snapshot, &files[0]);
                 return Ok(snapshot);
             }

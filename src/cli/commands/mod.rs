@@ -5,4 +5,5 @@ pub mod check;
 pub mod diff;
 pub mod manual;
 pub mod report;
+pub mod trim;
 pub mod types;

@@ -38,6 +38,9 @@ pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Res
         console.warn("--largest is shown only in the tree, JSON, Markdown and HTML formats");
     }
 
+    if args.reading.cost_unit.is_some() && args.reading.cost.is_none() {
+        console.warn("--cost-unit has no effect without --cost");
+    }
     let profiler = args.reading.profiler(&schema, &args.run);
     let mut profile = console.with_progress(&profiler.progress, &files, || match largest {
         Some(pattern) => profiler.largest(inputs, pattern, selection.shown_rows()),

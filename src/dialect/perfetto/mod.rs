@@ -29,6 +29,15 @@ pub const DIALECT: Dialect = Dialect {
         subject: "Track events",
         split: "TrackEvent.name",
     }],
+    rejects_packing: Some((
+        "perfetto.protos.",
+        "Perfetto's readers break, since they take only the form that their schema declares",
+    )),
+    needed_later: Some((
+        &["perfetto.protos.Trace.packet", "perfetto.protos.TracePacket.interned_data"],
+        "later packets may need the interned data, defaults or clocks that were dropped, so the \
+         result may not load as a trace should",
+    )),
     unwrapping: Some(Unwrapping {
         wrapper: PACKET,
         compressed: COMPRESSED_PACKETS,

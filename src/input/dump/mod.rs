@@ -119,6 +119,15 @@ impl Notation {
     }
 
     /// Appends what one `line` of UTF-8 stands for, also if it then fails.
+    /// A line that stands for `bytes`, without its break. A blank one would be no message.
+    pub fn encode_line(&self, bytes: &[u8]) -> String {
+        match self.encoding {
+            _ if bytes.is_empty() => "\"\"".into(),
+            Encoding::Base64 => base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes),
+            _ => hex::encode(bytes),
+        }
+    }
+
     pub fn decode_line(&self, line: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         let mut decoder = (self.decoder)();
         decoder.feed(line, out).and_then(|()| decoder.finish(out))

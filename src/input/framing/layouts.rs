@@ -96,8 +96,34 @@ fn tfrecord(framer: &Framer, bytes: &[u8]) -> Outcome {
 }
 
 pub fn has_length_checksum(prefix: &[u8; 12]) -> bool {
-    let masked = crc32c::crc32c(&prefix[..8]).rotate_right(15).wrapping_add(0xa282_ead8);
-    prefix[8..] == masked.to_le_bytes()
+    prefix[8..] == stored_checksum(crc32c::crc32c(&prefix[..8]))
+}
+
+/// A CRC as a TFRecord holds it.
+pub fn stored_checksum(crc: u32) -> [u8; 4] {
+    crc.rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes()
+}
+
+/// Makes `prefix` that of a plain message of `length` bytes. It returns `None` if the framing has
+/// no way to give that length.
+pub fn set_length(framing: Framing, prefix: &mut Vec<u8>, length: u64) -> Option<()> {
+    // A Confluent header may follow four bytes of length, which count it.
+    let four_bytes = |header: usize| u32::try_from(length + header as u64).ok();
+    let inner_header = prefix.len().saturating_sub(4);
+    match framing {
+        Framing::Delimited | Framing::K8s => wire::replace_last_varint(prefix, length),
+        Framing::Grpc => *prefix = [&[0][..], &four_bytes(0)?.to_be_bytes()].concat(),
+        Framing::U32Be => *prefix.first_chunk_mut()? = four_bytes(inner_header)?.to_be_bytes(),
+        Framing::U32Le => *prefix.first_chunk_mut()? = four_bytes(inner_header)?.to_le_bytes(),
+        Framing::TfRecord => {
+            let length = length.to_le_bytes();
+            *prefix = [&length[..], &stored_checksum(crc32c::crc32c(&length))].concat();
+        }
+        // In a line, only a gRPC frame has a prefix of five bytes.
+        Framing::Lines if prefix.len() == 5 => set_length(Framing::Grpc, prefix, length)?,
+        Framing::Auto | Framing::None | Framing::Confluent | Framing::Lines => {}
+    }
+    Some(())
 }
 
 fn four_bytes(bytes: &[u8], read: fn([u8; 4]) -> u32) -> Outcome {

@@ -16,7 +16,7 @@ function layOut(fullWidth) {
   for (const bar of bars) {
     let x = bar.x;
     for (const row of bar.level + 1 < MAX_LEVELS ? bar.row.children : []) {
-      const width = (fullWidth * row.width) / state.zoomed.width;
+      const width = (fullWidth * row.width) / (state.zoomed.width || 1);
       // The largest child keeps its parent's colour, so that each branch can be followed down.
       const isHeir = x === bar.x || width < 12;
       if (width >= 1) bars.push({ row, x, level: bar.level + 1, width, hue: isHeir ? bar.hue : HUES[nextHue++ % HUES.length] });

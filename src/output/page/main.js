@@ -1,6 +1,7 @@
 // The heading, and the events that tie the chart to the table.
 
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
+const measureBox = /** @type {HTMLSelectElement} */ (byId("measure"));
 
 /** @param {Row} row */
 function describe(row) {
@@ -63,15 +64,21 @@ function remark(kind, heading, lines) {
   byId("remarks").append(box);
 }
 
-function writeHeading() {
-  const { messages = 0, inputBytes = root.bytes, damageCount = 0 } = about;
-  const stored = inputBytes === root.bytes ? "" : `, stored in ${size(inputBytes)}`;
+function writeTitle() {
+  const { messages = 0, inputBytes = root.rawBytes } = about;
+  const stored = inputBytes === root.rawBytes ? "" : `, stored in ${size(inputBytes)}`;
   const totals = isDiff
     ? `${size(root.oldBytes)} → ${size(root.bytes)} (${growth(root).join(", ")})`
     : `${size(root.bytes)} in ${grouped(messages)} ${messages === 1 ? "message" : "messages"}${stored}`;
-  document.title = byId("title").textContent = `${root.label}: ${totals}`;
+  document.title = byId("title").textContent = `${root.label}${state.isCompressed ? ` with ${about.cost}` : ""}: ${totals}`;
+}
+
+function writeHeading() {
+  const { damageCount = 0 } = about;
+  writeTitle();
   const legend = isDiff ? " · red grew, green shrank" : "";
-  byId("summary").textContent = `${about.root ?? "Fields go by number; message? is a guess"} · ${grouped(rows.length - 1)} paths${legend}`;
+  const caveat = about.cost && !isDiff ? " · a compressed share is not a saving; protoprofile trim measures one" : "";
+  byId("summary").textContent = `${about.root ?? "Fields go by number; message? is a guess"} · ${grouped(rows.length - 1)} paths${legend}${caveat}`;
   remark("damage", `Damaged in ${grouped(damageCount)} ${damageCount === 1 ? "place" : "places"}`,
     (about.damage ?? []).map(([input, offset, path, reason]) => `${input}, offset ${offset}, ${path || "top level"}: ${reason}`));
   remark("warnings", "Warnings", about.warnings);
@@ -104,6 +111,14 @@ byId("table").onkeydown = (event) => {
   else return;
   event.preventDefault();
 };
+measureBox.hidden = !about.cost;
+measureBox.append(element("option", `Compressed: ${about.cost}`), element("option", "Raw"));
+measureBox.onchange = () => {
+  measure(measureBox.selectedIndex === 0);
+  writeTitle();
+  if (state.query) runSearch();
+  else select(state.selected);
+};
 searchBox.oninput = runSearch;
 searchBox.addEventListener("keydown", ({ key }) => {
   if (key === "Enter" || key === "ArrowDown") byId("table").focus({ preventScroll: true });
@@ -123,6 +138,7 @@ new ResizeObserver(() => {
   drawTable();
 }).observe(document.body);
 
+measure(Boolean(about.cost));
 writeHeading();
 canvas.height = 4 * BAR_HEIGHT * devicePixelRatio;
 openDefaults();

@@ -4,6 +4,7 @@
  * @typedef {object} About
  * @property {"report" | "diff"} kind
  * @property {string | null} root
+ * @property {string | null} cost how compressed sizes were measured, if they were
  * @property {string[]} warnings
  * @property {string[]} [notes]
  * @property {number} [messages]
@@ -20,9 +21,11 @@
  * @property {number} level
  * @property {string} label
  * @property {string} type
- * @property {number} bytes
+ * @property {number} rawBytes
+ * @property {number} compressedBytes
+ * @property {number} bytes the one of those two that is shown
  * @property {number} oldBytes in a diff; otherwise the same as `bytes`
- * @property {number[]} figures count, min, median and max; in a diff, count, old bytes and old count
+ * @property {number[]} figures count, min, median and max; in a diff, count, old bytes, old count and old compressed bytes
  * @property {number} width what it takes in the chart: never less than its children
  * @property {number} change the largest change in bytes here or beneath
  * @property {boolean} isOpen
@@ -52,26 +55,31 @@ const isDiff = about.kind === "diff";
 
 /** Parents come first. @type {Row[]} */
 const rows = [];
-for (const [parentIndex, label, type, [bytes, ...figures]] of data.rows) {
+for (const [parentIndex, label, type, [rawBytes, compressedBytes, ...figures]] of data.rows) {
   const parent = rows[parentIndex] ?? null;
-  const oldBytes = isDiff ? figures[1] : bytes;
   rows.push({
     parent, children: [], level: parent ? parent.level + 1 : 0,
-    label: parent ? label : shortName(about.root ?? "(no schema)"), type, bytes, oldBytes, figures,
-    width: Math.max(bytes, oldBytes), change: Math.abs(bytes - oldBytes),
-    isOpen: false, isMatch: false, holdsMatch: false,
+    label: parent ? label : shortName(about.root ?? "(no schema)"), type, rawBytes, compressedBytes, figures,
+    bytes: 0, oldBytes: 0, width: 0, change: 0, isOpen: false, isMatch: false, holdsMatch: false,
   });
   parent?.children.push(rows[rows.length - 1]);
 }
 const root = rows[0];
-for (const row of rows.toReversed()) {
-  row.width = Math.max(row.width, row.children.reduce((sum, child) => sum + child.width, 0));
-  row.change = row.children.reduce((most, child) => Math.max(most, child.change), row.change);
-  row.children.sort((a, b) => b.change - a.change || b.width - a.width);
-}
 
 /** What the chart and the table share. */
-const state = { zoomed: root, selected: root, query: "" };
+const state = { zoomed: root, selected: root, query: "", isCompressed: false };
+
+/** Sizes and ranks the rows by their raw or their compressed bytes. @param {boolean} isCompressed */
+function measure(isCompressed) {
+  state.isCompressed = isCompressed;
+  for (const row of rows.toReversed()) {
+    row.bytes = isCompressed ? row.compressedBytes : row.rawBytes;
+    row.oldBytes = isDiff ? row.figures[isCompressed ? 3 : 1] : row.bytes;
+    row.width = Math.max(row.bytes, row.oldBytes, row.children.reduce((sum, child) => sum + child.width, 0));
+    row.change = row.children.reduce((most, child) => Math.max(most, child.change), Math.abs(row.bytes - row.oldBytes));
+    row.children.sort((a, b) => b.change - a.change || b.width - a.width);
+  }
+}
 
 /** @param {string} name */
 function shortName(name) {

@@ -4,7 +4,7 @@ const scroller = byId("scroller");
 const ROW_HEIGHT = 26;
 const HEADINGS = isDiff
   ? ["Field", "Old", "New", "Change", "Percent", "Old count", "New count"]
-  : ["Field", "Size", "Share", "Bytes", "Count", "Min", "Median", "Max"];
+  : ["Field", "Size", "Share", "Bytes", ...(about.cost ? ["Ratio"] : []), "Count", "Min", "Median", "Max"];
 
 /** The rows that can be scrolled to, in order. @type {Row[]} */
 let listed = [];
@@ -35,7 +35,10 @@ function figureCells(row) {
   }
   const part = element("td", share(row.bytes, root.bytes), "share");
   part.style.setProperty("--share", `${(100 * row.bytes) / (root.bytes || 1)}%`);
-  return [element("td", size(row.bytes)), part, ...[row.bytes, ...row.figures].map((figure) => element("td", grouped(figure)))];
+  const ratio = element("td", row.compressedBytes ? `${significant(row.rawBytes / row.compressedBytes)}×` : "");
+  ratio.title = `${grouped(row.rawBytes)} bytes raw, ${grouped(row.compressedBytes)} compressed`;
+  const [bytes, ...figures] = [row.bytes, ...row.figures].map((figure) => element("td", grouped(figure)));
+  return [element("td", size(row.bytes)), part, bytes, ...(about.cost ? [ratio] : []), ...figures];
 }
 
 /** @param {Row} row @param {number} index */

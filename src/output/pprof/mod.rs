@@ -22,6 +22,8 @@ pub const SAMPLE_TYPES: [(&str, &str); 5] = [
     ("median", "bytes"),
     ("total_size", "bytes"),
 ];
+/// The last sample type, and so the one that pprof shows, if costs were measured.
+const COMPRESSED_SIZE: (&str, &str) = ("compressed_size", "bytes");
 const MAPPING_ID: u64 = 1;
 
 /// The fields of `Profile`.
@@ -173,7 +175,7 @@ fn encode(
     let comments = comments(profile);
     let mut strings = Strings::default();
     strings.index("");
-    for (name, unit) in SAMPLE_TYPES {
+    for (name, unit) in SAMPLE_TYPES.into_iter().chain(profile.cost.map(|_| COMPRESSED_SIZE)) {
         put(
             field::SAMPLE_TYPE,
             &ValueType { name: strings.index(name), unit: strings.index(unit) },
@@ -183,7 +185,8 @@ fn encode(
     // Perfetto's UI knows a pprof by a whole sample in its first 128 bytes. The first is the shortest.
     for sample in &stacks.samples {
         let it = sample.figures;
-        let values = vec![it.count, it.max, it.min, it.median, it.total];
+        let mut values = vec![it.count, it.max, it.min, it.median, it.total];
+        values.extend(profile.cost.map(|_| sample.compressed_bytes));
         put(
             field::SAMPLE,
             &Sample { location_ids: stacks.frames_of(sample).collect(), values },
@@ -225,6 +228,7 @@ fn encode(
 /// pprof prints these in its header.
 fn comments(profile: &Profile) -> Vec<String> {
     let mut comments = vec![format!("Root type: {}", profile.root_type().unwrap_or("none"))];
+    comments.extend(profile.cost.map(|basis| format!("Compressed with: {basis}")));
     if profile.damage_count > 0 {
         comments.push(format!(
             "Warning: the input is damaged in {}",
@@ -244,5 +248,5 @@ pub fn is_size_profile(pprof: &[u8]) -> bool {
     let string = |index: u64| payloads(field::STRING_TABLE).nth(usize::try_from(index).ok()?);
     let names =
         payloads(field::SAMPLE_TYPE).map(|bytes| string(ValueType::decode(bytes).ok()?.name));
-    names.eq(SAMPLE_TYPES.map(|(name, _)| Some(name.as_bytes())))
+    names.take(SAMPLE_TYPES.len()).eq(SAMPLE_TYPES.map(|(name, _)| Some(name.as_bytes())))
 }

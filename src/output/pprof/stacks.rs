@@ -22,6 +22,8 @@ pub struct Frame {
 pub struct SampledStack {
     stack: u32,
     pub figures: Figures,
+    /// What the fields here cost: their headers, and the payloads of leaves.
+    pub compressed_bytes: u64,
 }
 
 #[derive(Default)]
@@ -84,7 +86,8 @@ impl Stacks {
                     ..Histogram::merged(rows().map(|row| &row.payloads)).figures()
                 },
             };
-            stacks.samples.push(SampledStack { stack: same[0].0, figures });
+            let compressed_bytes = same.iter().map(|it| profile.flat_compressed_bytes(it.1)).sum();
+            stacks.samples.push(SampledStack { stack: same[0].0, figures, compressed_bytes });
         }
         stacks
     }

@@ -1,4 +1,4 @@
-//! How many of a field's bytes repeat a value that it has had before in the same input.
+//! How many of a field's bytes repeat a value that it has had before in the same root message.
 //!
 //! Hashes of distinct values are kept until the table is full, and so far the count is exact.
 //! From then on it holds a sample, in which a value's chance is in proportion to its length.
@@ -45,13 +45,13 @@ fn is_sampled(key: u64, chance: f64) -> bool {
 }
 
 impl Duplicates {
-    pub fn add(&mut self, field: u32, input: usize, hash: u64, length: u64) {
+    pub fn add(&mut self, field: u32, message: u64, hash: u64, length: u64) {
         if self.fields.len() <= field as usize {
             self.fields.resize(field as usize + 1, Sums::default());
         }
         let sums = &mut self.fields[field as usize];
         sums.bytes += length;
-        let key = HASHER.hash_one((hash, field, input));
+        let key = HASHER.hash_one((hash, field, message));
         if !is_sampled(key, chance(self.rate, length as f32)) {
             return;
         }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use self::duplicates::Duplicates;
-pub use self::sums::fixed_width;
 use self::sums::{FieldKey, Part, Repeats, Savings, Summer};
+pub use self::sums::{Variety, fixed_width};
 use super::{Occurrence, Probe};
 use crate::plan::Paths;
 use crate::schema::{Field, Role};
@@ -25,7 +25,7 @@ pub struct Evidence {
     /// The short numbers that its message has not used, reserved or been seen with.
     pub free_numbers: Vec<u32>,
     pub savings: Savings,
-    /// The bytes of the values that the field had had before.
+    /// The bytes of the values that the field had had before in the same root message.
     pub repeated_bytes: u64,
 }
 
@@ -38,7 +38,8 @@ pub struct Collector {
     /// The repeated numbers of each open message.
     open: Vec<AHashMap<FieldKey, Repeats>>,
     duplicates: Duplicates,
-    input: usize,
+    /// The number of root messages that have begun.
+    messages: u64,
 }
 
 impl Collector {
@@ -79,10 +80,12 @@ impl Probe for Collector {
 
     fn add(&mut self, paths: &Paths, placement: &Placement, part: Part) {
         for (node, hash, length) in part.values {
-            if let Some(field) =
+            if length == Part::NEXT_MESSAGE {
+                self.messages += 1;
+            } else if let Some(field) =
                 placement.of(node).and_then(|it| self.summer.field_index(paths, it))
             {
-                self.duplicates.add(field, self.input, hash, length);
+                self.duplicates.add(field, self.messages, hash, length);
             }
         }
         if let Some(open) = self.open.last_mut() {
@@ -90,7 +93,8 @@ impl Probe for Collector {
         }
     }
 
-    fn open(&mut self, _: &Paths, _: NodeId) {
+    fn open(&mut self, paths: &Paths, node: NodeId) {
+        self.messages += u64::from(paths[node].depth == 0);
         self.open.push(AHashMap::new());
     }
 
@@ -99,10 +103,6 @@ impl Probe for Collector {
             self.savings.entry(key).or_default().by_packing += repeats.saved_by_packing(key.1);
         }
         self.summer.count(paths, occurrence, None);
-    }
-
-    fn end_input(&mut self) {
-        self.input += 1;
     }
 
     fn retire(&mut self, watcher: Summer) {

@@ -22,6 +22,35 @@ pub struct Savings {
     pub by_fixed_width: i64,
     pub by_short_tag: i64,
     pub by_minimal_lengths: i64,
+    pub variety: Variety,
+}
+
+/// Whether a leaf has had one value.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Variety {
+    #[default]
+    Unseen,
+    Constant {
+        hash: u64,
+        count: u64,
+        bytes: u64,
+    },
+    Varied,
+}
+
+impl AddAssign for Variety {
+    fn add_assign(&mut self, other: Self) {
+        *self = match (*self, other) {
+            (Self::Unseen, only) | (only, Self::Unseen) => only,
+            (
+                Self::Constant { hash, count, bytes },
+                Self::Constant { hash: same, count: more, bytes: further },
+            ) if hash == same => {
+                Self::Constant { hash, count: count + more, bytes: bytes + further }
+            }
+            _ => Self::Varied,
+        };
+    }
 }
 
 impl AddAssign for Savings {
@@ -31,6 +60,7 @@ impl AddAssign for Savings {
         self.by_fixed_width += other.by_fixed_width;
         self.by_short_tag += other.by_short_tag;
         self.by_minimal_lengths += other.by_minimal_lengths;
+        self.variety += other.variety;
     }
 }
 
@@ -66,12 +96,19 @@ pub struct Part {
     pub repeats: Vec<(FieldKey, Repeats)>,
 }
 
+impl Part {
+    /// In place of the length of a value: a root message begins.
+    pub const NEXT_MESSAGE: u64 = u64::MAX;
+}
+
 /// What is measured at one node.
 #[derive(Clone, Copy, Default)]
 struct Watch {
     /// An index into [`Summer::fields`], or `None` for whatever is no field of the schema.
     field: Option<u32>,
     payload: Payload,
+    /// Whether the field holds no message.
+    is_leaf: bool,
     /// The number of tags in an occurrence, which is 2 for a group.
     tags: u8,
     /// For a repeated number, an index into [`Summer::repeats`].
@@ -203,7 +240,8 @@ impl Summer {
             })
         });
         let tags = 1 + u8::from(paths.tally[id].tag.starts_group());
-        Watch { field: Some(index), payload, tags, repeats }
+        let is_leaf = is_number || paths.is_text(id);
+        Watch { field: Some(index), payload, is_leaf, tags, repeats }
     }
 
     fn add_repeat(&mut self, index: u32, occurrence: &Occurrence) {
@@ -239,6 +277,13 @@ impl Summer {
         let minimal = with_shortest_prefix(payload);
         savings.by_minimal_lengths += (prefix + payload) as i64 - minimal;
 
+        let hash = || bytes.map_or_else(|| self.streamed.1.digest(), xxh3_64);
+        if savings.variety != Variety::Varied {
+            savings.variety += match watch.is_leaf {
+                true => Variety::Constant { hash: hash(), count: 1, bytes: header + payload },
+                false => Variety::Varied,
+            };
+        }
         match watch.payload {
             Payload::Integers(scalar) => {
                 let mut reencoded = Reencoded::default();
@@ -254,10 +299,7 @@ impl Summer {
                 savings.by_zigzag += minimal - with_shortest_prefix(reencoded.zigzag);
                 savings.by_fixed_width += minimal - with_shortest_prefix(reencoded.count * width);
             }
-            Payload::Text => {
-                let hash = bytes.map_or_else(|| self.streamed.1.digest(), xxh3_64);
-                self.values.push((node, hash, payload));
-            }
+            Payload::Text => self.values.push((node, hash(), payload)),
             Payload::Unread => {}
         }
     }
@@ -267,7 +309,13 @@ impl Watcher for Summer {
     type Part = Part;
 
     #[inline]
-    fn enter(&mut self, _: &Paths, _: NodeId) {
+    fn enter(&mut self, _: &Paths, occurrence: &Occurrence) {
+        // Only a root message has no header.
+        self.values.extend((occurrence.header == 0).then_some((
+            NodeId::ROOT,
+            0,
+            Part::NEXT_MESSAGE,
+        )));
         self.serials += 1;
         self.entered.push(self.serials);
     }
@@ -285,14 +333,14 @@ impl Watcher for Summer {
 
     fn wants_payload(&mut self, paths: &Paths, node: NodeId) -> bool {
         self.streamed = Default::default();
-        self.watch(paths, node).payload != Payload::Unread
+        self.watch(paths, node).is_leaf
     }
 
     fn feed(&mut self, node: NodeId, bytes: &[u8]) {
-        match self.watches[node.index()].payload {
-            Payload::Integers(scalar) => self.streamed.0.feed(scalar, bytes),
-            _ => self.streamed.1.update(bytes),
+        if let Payload::Integers(scalar) = self.watches[node.index()].payload {
+            self.streamed.0.feed(scalar, bytes);
         }
+        self.streamed.1.update(bytes);
     }
 
     fn part_bytes(&self) -> usize {

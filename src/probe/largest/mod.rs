@@ -1,6 +1,7 @@
 //! `--largest`: the biggest single occurrences of the paths that match a pattern.
 
 mod pools;
+mod repeats;
 mod watcher;
 
 use std::cmp::Reverse;
@@ -38,8 +39,23 @@ pub struct Largest {
     horizon: Option<Rank>,
 }
 
+/// The size and place of an occurrence. The hash of its payload is 0 unless values are sought.
+#[derive(Clone, Copy)]
+pub struct Sighting {
+    bytes: u64,
+    offset: u64,
+    hash: u64,
+}
+
+impl Sighting {
+    fn of(occurrence: &Occurrence) -> Self {
+        Self { bytes: occurrence.header + occurrence.payload, offset: occurrence.offset, hash: 0 }
+    }
+}
+
 struct Candidate {
     rank: Rank,
+    hash: u64,
     pool: Pool,
     trail: Arc<Trail>,
     is_cut: bool,
@@ -98,10 +114,23 @@ fn numbering(paths: &Paths, node: NodeId) -> u32 {
     }
 }
 
+impl Candidate {
+    fn outlier(&self, draft: &Draft) -> Outlier {
+        let (Reverse(bytes), place, _) = self.rank;
+        Outlier {
+            input: draft.paths.tally.findings.inputs[place.input].clone(),
+            offset: place.offset,
+            path: indexed_path(draft, &self.trail),
+            label: self.trail.outwards().find_map(|trail| Some(trail.name.get()?.to_string())),
+            bytes,
+        }
+    }
+}
+
 impl Largest {
     pub fn new(pattern: Pattern, limit: usize) -> Self {
         Self {
-            pools: Pools::new(pattern),
+            pools: Pools::new(pattern, false),
             limit,
             input: 0,
             open: vec![OpenMessage::default()],
@@ -116,15 +145,15 @@ impl Largest {
         self.open.last_mut().expect("the input itself is never closed")
     }
 
-    fn offer(&mut self, paths: &Paths, size: (u64, u64), trail: Arc<Trail>, is_cut: bool) {
+    fn offer(&mut self, paths: &Paths, seen: Sighting, trail: Arc<Trail>, is_cut: bool) {
         let Some(pool) = self.pools.of(paths, trail.node) else { return };
         // A cut guess is an occurrence only if it is entered after all.
         let pool =
             if is_cut && !paths[trail.node].is_known { Pool::At(NodeId::ROOT) } else { pool };
         self.candidates_seen += 1;
-        let (bytes, offset) = size;
+        let Sighting { bytes, offset, hash } = seen;
         let rank = (Reverse(bytes), Place { input: self.input, offset }, self.candidates_seen);
-        self.candidates.push(Candidate { rank, pool, trail, is_cut });
+        self.candidates.push(Candidate { rank, hash, pool, trail, is_cut });
         if self.candidates.len() >= self.next_pruning {
             self.prune();
         }
@@ -160,14 +189,7 @@ impl Largest {
                     && !(candidate.is_cut && rows[row].content == Content::Opaque)
             })
         };
-        let outlier =
-            |Candidate { rank: (Reverse(bytes), place, _), trail, .. }: &Candidate| Outlier {
-                input: draft.paths.tally.findings.inputs[place.input].clone(),
-                offset: place.offset,
-                path: indexed_path(draft, trail),
-                label: trail.outwards().find_map(|trail| Some(trail.name.get()?.to_string())),
-                bytes: *bytes,
-            };
+        let outlier = |candidate: &Candidate| candidate.outlier(draft);
         let vouched =
             self.candidates.iter().take_while(|it| self.horizon.is_none_or(|at| it.rank < at));
         let largest: Vec<_> = vouched.filter(stands).take(self.limit).map(outlier).collect();
@@ -208,7 +230,7 @@ impl Probe for Largest {
     type Watcher = Finder;
 
     fn watcher(&self) -> Finder {
-        Finder::new(Pools::new(self.pools.pattern.clone()), self.limit)
+        Finder::new(Pools::new(self.pools.pattern.clone(), self.pools.are_values), self.limit)
     }
 
     fn add(&mut self, paths: &Paths, placement: &Placement, part: Part) {
@@ -233,9 +255,9 @@ impl Probe for Largest {
         let is_preferred =
             |new: &Name| open.name.as_ref().is_none_or(|it| new.preference <= it.preference);
         open.name = part.name.filter(is_preferred).or(open.name.take());
-        for (bytes, offset, link) in part.candidates {
+        for (seen, link) in part.candidates {
             if let Some(trail) = trails[link].clone() {
-                self.offer(paths, (bytes, offset), trail, false);
+                self.offer(paths, seen, trail, false);
             }
         }
     }
@@ -252,8 +274,7 @@ impl Probe for Largest {
     fn close(&mut self, paths: &Paths, occurrence: &Occurrence, is_cut: bool) {
         if let Some(OpenMessage { trail: Some(trail), name, .. }) = self.open.pop() {
             trail.set_name(name);
-            let bytes = occurrence.header + occurrence.payload;
-            self.offer(paths, (bytes, occurrence.offset), trail, is_cut);
+            self.offer(paths, Sighting::of(occurrence), trail, is_cut);
         }
     }
 

@@ -11,6 +11,8 @@ use crate::tally::{NodeId, Step};
 
 pub struct Pools {
     pub pattern: Pattern,
+    /// Whether only the strings and bytes of the schema compete.
+    pub are_values: bool,
     by_node: Vec<Standing>,
 }
 
@@ -24,10 +26,10 @@ struct Standing {
 }
 
 impl Pools {
-    pub fn new(pattern: Pattern) -> Self {
+    pub fn new(pattern: Pattern, are_values: bool) -> Self {
         let start = pattern.start();
         let root = Standing { possible: start, certain: start, depends_on: NodeId::ROOT };
-        Self { pattern, by_node: vec![root] }
+        Self { pattern, are_values, by_node: vec![root] }
     }
 
     /// The pool of `node`, if it may match. That of the root holds the matches that are certain.
@@ -36,7 +38,7 @@ impl Pools {
             self.by_node.push(self.standing(paths, id));
         }
         let standing = &self.by_node[node.index()];
-        let is_field = paths[node].depth > 0;
+        let is_field = if self.are_values { paths.is_text(node) } else { paths[node].depth > 0 };
         (is_field && self.pattern.matches(standing.possible)).then(|| {
             match self.pattern.matches(standing.certain) {
                 true => Pool::Beneath(standing.depends_on),

@@ -1,7 +1,9 @@
 //! One thread's search for candidates.
 
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
 use super::pools::{Pool, Pools};
-use super::{Name, numbering};
+use super::{Name, Sighting, numbering};
 use crate::plan::{self, NAMING_FIELDS, Paths};
 use crate::probe::{Occurrence, Watcher};
 use crate::tally::{NodeId, Step};
@@ -13,8 +15,8 @@ const MAX_LABEL_BYTES: usize = 1024;
 #[derive(Default)]
 pub struct Part {
     pub links: Vec<Link>,
-    /// The bytes and offset of each candidate, and its index in `links`.
-    pub candidates: Vec<(u64, u64, usize)>,
+    /// Each candidate, and its index in `links`.
+    pub candidates: Vec<(Sighting, usize)>,
     /// How often each field of the open message occurred, by its [`numbering`].
     pub counts: Vec<(u32, u64)>,
     /// The name that these fields give the open message.
@@ -45,6 +47,7 @@ pub struct Finder {
     top_level: Vec<NodeId>,
     /// The start of a leaf that is too large for a batch.
     streamed: Vec<u8>,
+    streamed_hash: Xxh3Default,
     part: Part,
 }
 
@@ -90,7 +93,7 @@ impl Level {
 
 impl Finder {
     pub fn new(pools: Pools, limit: usize) -> Self {
-        let (by_node, floors, top_level, streamed, part) = Default::default();
+        let (by_node, floors, top_level, streamed, streamed_hash, part) = Default::default();
         let levels = vec![Level { serial: 1, ..Level::default() }];
         Self {
             pools,
@@ -102,6 +105,7 @@ impl Finder {
             serials: 1,
             top_level,
             streamed,
+            streamed_hash,
             part,
         }
     }
@@ -175,12 +179,8 @@ impl Finder {
         parent
     }
 
-    fn add_candidate(&mut self, occurrence: &Occurrence, link: usize) {
-        self.part.candidates.push((
-            occurrence.header + occurrence.payload,
-            occurrence.offset,
-            link,
-        ));
+    fn add_candidate(&mut self, occurrence: &Occurrence, hash: u64, link: usize) {
+        self.part.candidates.push((Sighting { hash, ..Sighting::of(occurrence) }, link));
     }
 }
 
@@ -188,7 +188,7 @@ impl Watcher for Finder {
     type Part = Part;
 
     #[inline]
-    fn enter(&mut self, paths: &Paths, node: NodeId) {
+    fn enter(&mut self, paths: &Paths, &Occurrence { node, .. }: &Occurrence) {
         let index = self.next_index(paths, node);
         (self.depth, self.serials) = (self.depth + 1, self.serials + 1);
         if self.depth == self.levels.len() {
@@ -213,7 +213,9 @@ impl Watcher for Finder {
         if self.qualifies(occurrence) {
             let parent = self.innermost_link();
             self.part.links.push(Link { parent, node, index, name: None });
-            self.add_candidate(occurrence, self.part.links.len() - 1);
+            let hash = || payload.map_or_else(|| self.streamed_hash.digest(), xxh3_64);
+            let hash = if self.pools.are_values { hash() } else { 0 };
+            self.add_candidate(occurrence, hash, self.part.links.len() - 1);
         }
     }
 
@@ -222,7 +224,7 @@ impl Watcher for Finder {
         if self.qualifies(occurrence)
             && let Some(link) = self.innermost_link()
         {
-            self.add_candidate(occurrence, link);
+            self.add_candidate(occurrence, 0, link);
         }
         let level = &mut self.levels[self.depth];
         if let Some(link) = level.link.take() {
@@ -234,10 +236,13 @@ impl Watcher for Finder {
     fn wants_payload(&mut self, paths: &Paths, node: NodeId) -> bool {
         self.catch_up(paths);
         self.streamed.clear();
-        self.by_node[node.index()].preference.is_some()
+        self.streamed_hash.reset();
+        let state = &self.by_node[node.index()];
+        state.preference.is_some() || self.pools.are_values && state.pool.is_some()
     }
 
     fn feed(&mut self, _: NodeId, bytes: &[u8]) {
+        self.streamed_hash.update(bytes);
         self.streamed.extend(bytes.iter().take(MAX_LABEL_BYTES - self.streamed.len()));
     }
 

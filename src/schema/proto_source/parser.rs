@@ -7,7 +7,7 @@ use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::source_code_info::Location;
 use prost_types::{
     DescriptorProto, EnumDescriptorProto, EnumValueDescriptorProto, FieldDescriptorProto,
-    FileDescriptorProto, MessageOptions, SourceCodeInfo,
+    FileDescriptorProto, MessageOptions, OneofDescriptorProto, SourceCodeInfo,
 };
 
 use super::tokens::{Mistake, Parsed, Tokens};
@@ -20,6 +20,8 @@ struct Parser<'s> {
     /// The path, in the descriptor, of the message that is being read.
     path: Vec<i32>,
     locations: Vec<Location>,
+    /// In a file with an edition: whether a field has presence unless it says otherwise.
+    presence: Option<bool>,
 }
 
 /// A message that is being read, or the top level of the file.
@@ -59,8 +61,12 @@ impl Scope {
 }
 
 pub fn parse(source: &str) -> Parsed<FileDescriptorProto> {
-    let mut parser =
-        Parser { tokens: Tokens::new(source)?, path: Vec::new(), locations: Vec::new() };
+    let mut parser = Parser {
+        tokens: Tokens::new(source)?,
+        path: Vec::new(),
+        locations: Vec::new(),
+        presence: None,
+    };
     let (mut file, mut scope) = (FileDescriptorProto::default(), Scope::default());
     while !parser.tokens.peek(0).is_empty() {
         if !parser.definition(&mut scope)? {
@@ -79,9 +85,13 @@ pub fn parse(source: &str) -> Parsed<FileDescriptorProto> {
 impl Parser<'_> {
     fn file_statement(&mut self, file: &mut FileDescriptorProto) -> Parsed<()> {
         let tokens = &mut self.tokens;
-        if tokens.accept("syntax") || tokens.accept("edition") {
+        if tokens.accept("syntax") {
+            tokens.expect("=")?;
+            file.syntax = Some(tokens.string()?);
+        } else if tokens.accept("edition") {
             tokens.expect("=")?;
             tokens.string()?;
+            (file.syntax, self.presence) = (Some("editions".into()), Some(true));
         } else if tokens.accept("package") {
             let line = tokens.line();
             let package = tokens.dotted_name()?;
@@ -142,19 +152,37 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Only one option changes what lies on the wire in a way that the wire does not show.
+    /// Only two options change what the wire means in a way that it does not show.
     fn option(&mut self, scope: &mut Scope) -> Parsed<()> {
         if [0, 1, 2].map(|ahead| self.tokens.peek(ahead))
             == ["message_set_wire_format", "=", "true"]
         {
             scope.message.options.get_or_insert_default().message_set_wire_format = Some(true);
         }
+        if self.path.is_empty() {
+            self.presence = self.stated_presence().or(self.presence);
+        }
         self.tokens.skip_past("=")?;
         self.tokens.skip_past(";")
     }
 
-    fn skip_listed_options(&mut self) -> Parsed<()> {
-        if self.tokens.accept("[") { self.tokens.skip_past("]") } else { Ok(()) }
+    /// Whether the option that comes next gives fields presence, if it is about that.
+    fn stated_presence(&self) -> Option<bool> {
+        let words = [0, 1, 2, 3, 4].map(|ahead| self.tokens.peek(ahead));
+        (words[..4] == ["features", ".", "field_presence", "="]).then(|| words[4] != "IMPLICIT")
+    }
+
+    /// Passes over any options in brackets, and returns what they say about presence.
+    fn listed_options(&mut self) -> Parsed<Option<bool>> {
+        if !self.tokens.accept("[") {
+            return Ok(None);
+        }
+        let mut stated = None;
+        while !["[", "]", "{", ""].contains(&self.tokens.peek(0)) {
+            stated = self.stated_presence().or(stated);
+            self.tokens.take();
+        }
+        self.tokens.skip_past("]").map(|()| stated)
     }
 
     fn message(&mut self, name: &str, outer: &mut Scope) -> Parsed<()> {
@@ -180,11 +208,14 @@ impl Parser<'_> {
 
     fn member(&mut self, scope: &mut Scope) -> Parsed<()> {
         if self.tokens.accept("oneof") {
-            self.tokens.name()?;
+            let (name, first) = (Some(self.tokens.name()?.into()), scope.message.field.len());
             self.block(|parser| match parser.tokens.accept("option") {
                 true => parser.option(&mut Scope::default()),
                 false => parser.field(scope, None),
             })?;
+            let index = Some(scope.message.oneof_decl.len() as i32);
+            scope.message.field[first..].iter_mut().for_each(|field| field.oneof_index = index);
+            scope.message.oneof_decl.push(OneofDescriptorProto { name, options: None });
         } else if self.tokens.accept("reserved") {
             let ranges = self.ranges()?.map(|(start, end)| ReservedRange { start, end });
             scope.message.reserved_range.extend(ranges);
@@ -218,7 +249,7 @@ impl Parser<'_> {
     fn field(&mut self, scope: &mut Scope, extendee: Option<&str>) -> Parsed<()> {
         let (line, tokens) = (self.tokens.line(), &mut self.tokens);
         let mut is_repeated = tokens.accept("repeated");
-        let _ = is_repeated || tokens.accept("optional") || tokens.accept("required");
+        let is_optional = !is_repeated && (tokens.accept("optional") || tokens.accept("required"));
         let mut field = typed(tokens.dotted_name()?);
         let mut entry = None;
         if field.type_name() == "map" && tokens.accept("<") {
@@ -230,7 +261,9 @@ impl Parser<'_> {
         let name = tokens.name()?;
         tokens.expect("=")?;
         field = numbered(name, tokens.integer()?, field);
-        self.skip_listed_options()?;
+        let stated = self.listed_options()?;
+        // prost-types has no features, so the linker takes an edition's presence from here.
+        field.proto3_optional = is_optional.then_some(true).or(stated).or(self.presence);
         if field.r#type == Some(Type::Group.into()) {
             (field.name, field.type_name) = (Some(name.to_ascii_lowercase()), Some(name.into()));
             self.message(name, scope)?;
@@ -283,7 +316,7 @@ impl Parser<'_> {
                 number: Some(parser.tokens.integer()?),
                 options: None,
             });
-            parser.skip_listed_options()?;
+            parser.listed_options()?;
             parser.tokens.expect(";")
         })?;
         scope.message.enum_type.push(EnumDescriptorProto {

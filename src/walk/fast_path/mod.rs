@@ -315,7 +315,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
             (node, first_header_cell, header_cells);
         if W::IS_ACTIVE {
             level.occurrence = occurrence;
-            self.watcher.enter(self.paths, node);
+            self.watcher.enter(self.paths, &occurrence);
         }
         (self.here, self.depth) = (Position::new(node, start..next), self.depth + 1);
         Some(())

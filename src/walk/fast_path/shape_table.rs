@@ -97,8 +97,8 @@ impl Lookup<'_> {
             {
                 let mut fits = !HAS_NAMES || self.names[index] == name;
                 let count = if IS_LONG { length.div_ceil(BLOCK_BYTES) } else { 1 };
-                for part in 1..count {
-                    fits &= self.blocks[index + part].fits(vectors, &parts[part]);
+                for (offset, part) in parts.iter().enumerate().take(count).skip(1) {
+                    fits &= self.blocks[index + offset].fits(vectors, part);
                 }
                 if fits {
                     self.counts[index] += 1;

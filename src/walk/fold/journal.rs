@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::input::Ending;
+use crate::input::framing::Framer;
 use crate::probe::{Part, Probe};
 use crate::tally::{Cause, NodeId, Step, Tally, Unreadable};
 use crate::wire::Header;
@@ -39,8 +40,11 @@ pub enum Entry<P: Probe> {
     /// The payload of a field that carries descriptors.
     Descriptors(Box<[u8]>),
     Watched(Part<P>),
-    /// The wrappers that were found around the input.
-    Wrappers(String),
+    /// The input begins. These wrappers were found around it, outermost first.
+    Began {
+        framer: Framer,
+        wrappers: Vec<String>,
+    },
     /// A message too large for a batch begins.
     Opened {
         node: NodeId,

@@ -93,7 +93,7 @@ impl<'p, P: Probe> Fold<'p, P> {
         match entry {
             Entry::Path { parent, step } => {
                 let place = placement.of(parent).map(|parent| self.child(parent, step));
-                placement.push(place.transpose()?.flatten());
+                placement.push(parent, place.transpose()?.flatten());
             }
             Entry::Refuted(guess) => {
                 if let Some(guess) = placement.of(guess) {
@@ -114,7 +114,12 @@ impl<'p, P: Probe> Fold<'p, P> {
                 }
             }
             Entry::Watched(part) => self.probe.add(&self.paths, placement, part),
-            Entry::Wrappers(description) => findings.add_wrappers(description, self.input, 1),
+            Entry::Began { framer, wrappers } => {
+                if !wrappers.is_empty() {
+                    findings.add_wrappers(wrappers.join(", then "), self.input, 1);
+                }
+                self.probe.begin_input(framer);
+            }
             Entry::Opened { node, offset, header } => {
                 let node = placement.of(node).inspect(|&node| self.probe.open(&self.paths, node));
                 self.open.push(OpenMessage::new(node, offset, header));

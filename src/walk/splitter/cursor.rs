@@ -4,6 +4,7 @@ use super::Batch;
 use crate::error::Result;
 use crate::input::framing::Framer;
 use crate::input::{Chunk, Ending, Source};
+use crate::probe::Passage;
 use crate::text::PlainSoFar;
 
 /// A run of whole fields or records.
@@ -11,6 +12,16 @@ use crate::text::PlainSoFar;
 pub struct Extent {
     pub bytes: usize,
     pub count: usize,
+}
+
+/// Takes the bytes that the splitter moves past without putting them in a batch.
+pub struct Tap<'t>(pub Option<Taker<'t>>);
+type Taker<'t> = &'t mut dyn FnMut(Passage, &[u8]);
+
+impl Tap<'_> {
+    pub(super) fn show(&mut self, passage: Passage, bytes: &[u8]) {
+        self.0.iter_mut().for_each(|take| take(passage, bytes));
+    }
 }
 
 pub struct Cursor<'a> {
@@ -79,20 +90,28 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes the first of the `left` bytes of a payload. It is empty at the end of the input.
-    pub fn take_some(&mut self, left: u64) -> Chunk<'a> {
+    fn take_some(&mut self, left: u64) -> Chunk<'a> {
         let length = self.peek(left.min(self.batch_bytes as u64)).len();
         self.take(length)
     }
 
+    /// Moves past a header, a prefix or a suffix, which `tap` gets in one piece even if it is empty.
+    pub fn pass_whole(&mut self, count: u64, passage: Passage, tap: &mut Tap) -> u64 {
+        tap.show(passage, self.peek(count));
+        self.pass(count, &mut Tap(None))
+    }
+
     /// Moves past `count` bytes, or all that are left, and says how many that was. They are read
-    /// only for the sake of a guess.
-    pub fn pass(&mut self, count: u64) -> u64 {
+    /// only for the sake of a guess or of `tap`.
+    pub fn pass(&mut self, count: u64, tap: &mut Tap) -> u64 {
         let mut passed = 0;
-        while passed < count && !self.plain_guesses.is_empty() {
-            match self.take_some(count - passed).len() {
-                0 => break,
-                length => passed += length as u64,
-            }
+        while passed < count
+            && (tap.0.is_some() || !self.plain_guesses.is_empty())
+            && let chunk = self.take_some(count - passed)
+            && !chunk.is_empty()
+        {
+            tap.show(Passage::Streamed, &chunk);
+            passed += chunk.len() as u64;
         }
         passed + self.source.skip(count - passed)
     }

@@ -2,8 +2,9 @@
 //! walker does in a batch; the property tests hold it to that with batches of a few bytes.
 
 use super::cursor::{Extent, ReadAhead};
-use super::{Batch, Decided, Piece, Splitter};
+use super::{Batch, Decided, Piece, Splitter, Tap};
 use crate::input::framing::TO_THE_END;
+use crate::probe::Passage;
 use crate::tally::{Cause, Unreadable};
 use crate::wire::{self, Fault, Header, OpenGroups};
 
@@ -43,10 +44,10 @@ fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
 
 impl<'a, R> Splitter<'a, R> {
     /// The next piece, unless it has been queued.
-    pub(super) fn next_fields(&mut self, is_wanted: bool) -> Option<Piece<'a>> {
+    pub(super) fn next_fields(&mut self, is_wanted: bool, tap: &mut Tap) -> Option<Piece<'a>> {
         let (limit, tag, offset) = (self.limit(), self.open.last()?.tag, self.position());
         let cause = if offset == limit && !tag.starts_group() {
-            return Some(self.close(0));
+            return Some(self.close(0, tap));
         } else if offset == limit {
             Cause::OpenGroup(tag)
         } else if !is_wanted {
@@ -57,7 +58,7 @@ impl<'a, R> Splitter<'a, R> {
         } else {
             match self.header() {
                 Err(Cause::CutBetweenFields) if limit == TO_THE_END && self.open.len() == 1 => {
-                    return Some(self.close(0));
+                    return Some(self.close(0, tap));
                 }
                 Ok(header) if header.tag.ends_group(tag) => {
                     self.queue.push_back(Decided::Close(header.bytes as u64));
@@ -70,7 +71,7 @@ impl<'a, R> Splitter<'a, R> {
                 Err(cause) => cause,
             }
         };
-        self.give_up(offset, cause);
+        self.give_up(offset, cause, tap);
         None
     }
 
@@ -126,31 +127,20 @@ impl<'a, R> Splitter<'a, R> {
 
     /// Moves past the large field that has `header`, and returns the sizes of its whole header and
     /// of its payload. If the field is damaged or cut, later pieces say so.
-    pub fn skip(
-        &mut self,
-        header: Header,
-        reader: Option<impl FnMut(&[u8])>,
-    ) -> Option<(u64, u64)> {
+    pub fn skip(&mut self, header: Header, tap: &mut Tap) -> Option<(u64, u64)> {
         let (offset, tag, declared) = (self.position(), header.tag, header.payload);
-        let header_bytes = self.cursor.pass(header.bytes as u64);
+        let header_bytes = self.cursor.pass_whole(header.bytes as u64, Passage::Streamed, tap);
         if tag.starts_group() {
-            let end_tag =
-                self.pass_group(header).map_err(|cause| self.give_up(offset, cause)).ok()?;
+            let end_tag = self
+                .pass_group(header, tap)
+                .map_err(|cause| self.give_up(offset, cause, tap))
+                .ok()?;
             return Some((
                 header_bytes + end_tag,
                 self.position() - offset - header_bytes - end_tag,
             ));
         }
-        let mut arrived = 0;
-        if let Some(mut read) = reader {
-            while let chunk = self.cursor.take_some(declared - arrived)
-                && !chunk.is_empty()
-            {
-                read(&chunk);
-                arrived += chunk.len() as u64;
-            }
-        }
-        arrived += self.cursor.pass(declared - arrived);
+        let arrived = self.cursor.pass(declared, tap);
         if arrived < declared {
             let cause = Cause::CutField { tag, declared, arrived };
             self.end_early(Unreadable { offset, bytes: header_bytes + arrived, cause });
@@ -160,7 +150,7 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     /// Moves past the rest of a group that is not entered, and returns the length of its end tag.
-    fn pass_group(&mut self, start: Header) -> Result<u64, Cause> {
+    fn pass_group(&mut self, start: Header, tap: &mut Tap) -> Result<u64, Cause> {
         let mut open = OpenGroups::new(start.tag);
         loop {
             let header = self.header().map_err(|cause| match cause {
@@ -170,7 +160,7 @@ impl<'a, R> Splitter<'a, R> {
             })?;
             let is_closed = open.closed_by(header.tag).map_err(Cause::Wire)?;
             let bytes = header.payload.saturating_add(header.bytes as u64);
-            if self.cursor.pass(bytes) < bytes {
+            if self.cursor.pass(bytes, tap) < bytes {
                 return Err(Cause::CutElsewhere);
             } else if is_closed {
                 return Ok(bytes);

@@ -12,9 +12,11 @@ mod records;
 use std::collections::VecDeque;
 
 use self::cursor::Cursor;
+pub use self::cursor::Tap;
 use crate::error::Result;
 use crate::input::framing::{Framer, Record, TO_THE_END};
 use crate::input::{Chunk, Ending, Source};
+use crate::probe::Passage;
 use crate::tally::{Cause, Extra, Unreadable};
 use crate::wire::{Header, Tag};
 
@@ -91,6 +93,8 @@ enum Decided<'a> {
     Piece(Piece<'a>),
     /// The innermost open message ends here, with an end tag of this many bytes.
     Close(u64),
+    /// The body of a record that is no message ends here.
+    CloseRecord,
 }
 
 impl<'a, R> Splitter<'a, R> {
@@ -120,26 +124,31 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     /// The next piece. Unless the innermost open message `is_wanted`, the rest of it is passed over.
-    pub fn next(&mut self, is_wanted: bool) -> Piece<'a> {
+    pub fn next(&mut self, is_wanted: bool, tap: &mut Tap) -> Piece<'a> {
         match self.queue.pop_front() {
             Some(Decided::Piece(piece)) => piece,
-            Some(Decided::Close(end_tag)) => self.close(end_tag),
+            Some(Decided::Close(end_tag)) => self.close(end_tag, tap),
+            Some(Decided::CloseRecord) => {
+                self.close_record(tap);
+                self.next(is_wanted, tap)
+            }
             None if self.has_stopped || self.open.is_empty() && self.has_no_more_records() => {
                 Piece::Ended { end: self.position(), ending: self.cursor.finish() }
             }
             None => {
                 let piece = match self.open.is_empty() {
-                    true => self.next_records(),
-                    false => self.next_fields(is_wanted),
+                    true => self.next_records(tap),
+                    false => self.next_fields(is_wanted, tap),
                 };
-                piece.unwrap_or_else(|| self.next(is_wanted))
+                piece.unwrap_or_else(|| self.next(is_wanted, tap))
             }
         }
     }
 
     /// Opens the large field or root message that has `header`. A guess is watched for being text.
-    pub fn enter(&mut self, header: Header, route: R, is_guess: bool) {
-        self.cursor.pass(header.bytes as u64);
+    pub fn enter(&mut self, header: Header, route: R, is_guess: bool, tap: &mut Tap) {
+        let passage = if self.open.is_empty() { Passage::Begin } else { Passage::Enter };
+        self.cursor.pass_whole(header.bytes as u64, passage, tap);
         self.cursor.let_go();
         let limit = match header.payload {
             _ if header.tag.starts_group() => self.limit(),
@@ -163,20 +172,21 @@ impl<'a, R> Splitter<'a, R> {
         self.queue.push_back(Decided::Piece(piece));
     }
 
-    fn close(&mut self, end_tag: u64) -> Piece<'a> {
+    fn close(&mut self, end_tag: u64, tap: &mut Tap) -> Piece<'a> {
         self.open.pop();
         let (end, is_text) = (self.position(), self.cursor.was_text(self.open.len()));
-        self.cursor.pass(end_tag);
+        let passage = if self.open.is_empty() { Passage::End } else { Passage::Leave };
+        self.cursor.pass_whole(end_tag, passage, tap);
         if self.open.is_empty() {
-            self.close_record();
+            self.close_record(tap);
         }
         Piece::Closed { end, end_tag, is_text }
     }
 
     /// Takes the bytes from `offset` to the end of the innermost open message as unreadable.
-    fn give_up(&mut self, offset: u64, cause: Cause) {
+    fn give_up(&mut self, offset: u64, cause: Cause, tap: &mut Tap) {
         let limit = self.limit();
-        self.cursor.pass(limit - self.position());
+        self.cursor.pass(limit - self.position(), tap);
         let rest = Unreadable { offset, bytes: self.position() - offset, cause };
         if self.position() < limit {
             return self.end_early(rest);

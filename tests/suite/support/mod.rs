@@ -102,6 +102,7 @@ pub fn assert_adds_up(profile: &Profile) {
             *sums = (sums.0 + row.bytes, sums.1 + row.payload_bytes);
         }
     }
+    assert_costs_add_up(profile);
     assert_eq!(beneath.remove("").unwrap_or_default().0, profile.total_bytes());
     for (path, (sum, are_values)) in beneath {
         let (bytes, payload_bytes) = entered[&path];
@@ -111,6 +112,23 @@ pub fn assert_adds_up(profile: &Profile) {
         stacks(profile).values().map(|values| values[4]).sum::<u64>(),
         profile.total_bytes()
     );
+}
+
+/// The top level, and the values of a split, add up to their parent. No other children exceed it.
+#[track_caller]
+fn assert_costs_add_up(profile: &Profile) {
+    let Some(total) = profile.compressed_bytes() else { return };
+    let (mut own, mut beneath) = (BTreeMap::from([(String::new(), total)]), BTreeMap::new());
+    for row in profile.paths() {
+        let (last, cost) = (*labels(&row.path).last().unwrap(), row.compressed_bytes.unwrap());
+        let parent = row.path[..row.path.len() - last.len()].to_owned();
+        let is_exact = parent.is_empty() || last.starts_with('[');
+        beneath.entry(parent).or_insert((0, is_exact)).0 += cost;
+        *own.entry(row.path).or_default() += cost;
+    }
+    for (path, (sum, is_exact)) in beneath {
+        assert!(sum == own[&path] || sum < own[&path] && !is_exact, "the costs beneath {path}");
+    }
 }
 
 #[track_caller]

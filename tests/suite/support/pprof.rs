@@ -62,7 +62,7 @@ impl Pprof {
         let text = |message: &Value, name| &*strings[member(message, name) as usize];
         let types: Vec<_> =
             list(&self.0, "sample_type").iter().map(|it| text(it, "type")).collect();
-        assert_eq!(types, ["protos", "max_size", "min_size", "median", "total_size"]);
+        assert_eq!(types[..5], ["protos", "max_size", "min_size", "median", "total_size"]);
         let names: BTreeMap<_, _> = list(&self.0, "function")
             .iter()
             .map(|it| (member(it, "id"), text(it, "name")))
@@ -76,7 +76,7 @@ impl Pprof {
                 list(sample, "location_id").iter().rev().map(|id| names[&integer(id)]).collect();
             let values: Vec<_> = list(sample, "value").iter().map(integer).collect();
             assert!(
-                stacks.insert(frames.join(";"), values.try_into().unwrap()).is_none(),
+                stacks.insert(frames.join(";"), values[..5].try_into().unwrap()).is_none(),
                 "{frames:?}"
             );
         }
@@ -87,5 +87,9 @@ impl Pprof {
 pub fn stacks(profile: &Profile) -> BTreeMap<String, [u64; 5]> {
     let mut bytes = Vec::new();
     profile.write_pprof(&mut bytes).unwrap();
-    Pprof::decode(&bytes).stacks()
+    let pprof = Pprof::decode(&bytes);
+    let samples = list(&pprof.0, "sample");
+    let costs = samples.iter().filter_map(|it| list(it.as_message()?, "value").get(5).map(integer));
+    assert_eq!(costs.sum::<u64>(), profile.compressed_bytes().unwrap_or(0));
+    pprof.stacks()
 }

@@ -1,0 +1,59 @@
+//! Reading bits as deflate and zstd lay them out, from the lowest of each byte upwards.
+
+/// A position in some bytes. The bits past their end are zeros.
+pub struct Bits<'a> {
+    bytes: &'a [u8],
+    pub position: usize,
+}
+
+impl<'a> Bits<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, position: 0 }
+    }
+
+    /// Starts at the highest bit that is set, which marks the end of a stream that is read backwards.
+    pub fn at_end_mark(bytes: &'a [u8]) -> Option<Self> {
+        let mark = bytes.last()?.checked_ilog2()?;
+        Some(Self { bytes, position: 8 * (bytes.len() - 1) + mark as usize })
+    }
+
+    pub fn is_past_end(&self) -> bool {
+        self.position > 8 * self.bytes.len()
+    }
+
+    /// The next `count` bits, which are at most 32.
+    #[inline(always)]
+    pub fn peek(&self, count: u8) -> u32 {
+        let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
+        let word = match rest.first_chunk() {
+            Some(&word) => u64::from_le_bytes(word),
+            None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        (word >> (self.position % 8) & ((1 << count) - 1)) as u32
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, count: u8) -> u32 {
+        let value = self.peek(count);
+        self.position += usize::from(count);
+        value
+    }
+
+    /// Takes the `count` bits before the position, if there are that many.
+    #[inline(always)]
+    pub fn take_back(&mut self, count: u8) -> Option<u32> {
+        self.position = self.position.checked_sub(count.into())?;
+        Some(self.peek(count))
+    }
+}
+
+/// The least value of each code, if the codes cover the numbers from `first` on with these many
+/// extra bits each.
+pub const fn baselines<const CODES: usize>(first: u32, extra_bits: [u8; CODES]) -> [u32; CODES] {
+    let (mut baselines, mut code) = ([first; CODES], 1);
+    while code < CODES {
+        baselines[code] = baselines[code - 1] + (1 << extra_bits[code - 1]);
+        code += 1;
+    }
+    baselines
+}

@@ -1,0 +1,88 @@
+//! From the tokens of a compressed piece to the accounts of its bytes.
+//!
+//! The cost up to each offset is a whole number of parts that does not depend on how the bytes are
+//! labelled. So a message costs the same whether or not its fields are told apart.
+
+/// Costs are kept in parts of a byte, since most fields take less than one.
+pub const PARTS_PER_BYTE: u64 = 1 << 16;
+
+/// A literal, a match or a stored run.
+#[derive(Debug, Clone, Copy)]
+pub struct Token {
+    /// The number of plain bytes that it stands for, which is above 0.
+    pub length: u32,
+    pub bits: f32,
+}
+
+/// Bytes that are charged to one account.
+#[derive(Debug, Clone, Copy)]
+pub struct Span {
+    pub account: u32,
+    pub length: u32,
+}
+
+pub struct Charger<'a> {
+    spans: std::slice::Iter<'a, Span>,
+    /// What is left of the span that has been reached.
+    span: Span,
+    accounts: &'a mut [u64],
+    /// What the current piece costs, and how much of that has been charged.
+    total: u64,
+    charged: u64,
+    parts_per_bit: f64,
+    /// The plain bytes of the current piece that tokens have stood for.
+    covered: usize,
+}
+
+impl<'a> Charger<'a> {
+    /// `accounts` has room for the account of each of the `spans`.
+    pub fn new(spans: &'a [Span], accounts: &'a mut [u64]) -> Self {
+        let (spans, span) = (spans.iter(), Span { account: 0, length: 0 });
+        Self { spans, span, accounts, total: 0, charged: 0, parts_per_bit: 0.0, covered: 0 }
+    }
+
+    /// Begins a piece whose stream has `stream_bytes`, and which costs `bytes` with its headers.
+    pub fn begin_piece(&mut self, stream_bytes: usize, bytes: usize) {
+        (self.total, self.charged, self.covered) = (bytes as u64 * PARTS_PER_BYTE, 0, 0);
+        self.parts_per_bit = self.total as f64 / (8 * stream_bytes) as f64;
+    }
+
+    /// Charges a block that ends at `end_bit` of the stream. Its tables are shared in proportion.
+    pub fn block(&mut self, tokens: &[Token], end_bit: usize) {
+        /// A token can take no bits at all, and so can every token of a block.
+        const LEAST_BITS: f32 = 0.01;
+        let weight = |token: &Token| f64::from(token.bits.max(LEAST_BITS));
+        let (start, end) = (self.charged, (end_bit as f64 * self.parts_per_bit) as u64);
+        let parts = end.clamp(start, self.total) - start;
+        let scale = parts as f64 / tokens.iter().map(weight).sum::<f64>();
+        let mut so_far = 0.0;
+        for token in tokens {
+            so_far += weight(token);
+            let reached = start + ((so_far * scale) as i64 as u64).min(parts);
+            self.spread(token.length, reached - self.charged);
+            (self.charged, self.covered) = (reached, self.covered + token.length as usize);
+        }
+    }
+
+    /// Charges what rounding has left to the last byte, and returns how many bytes were covered.
+    pub fn end_piece(&mut self) -> usize {
+        self.accounts[self.span.account as usize] += self.total - self.charged;
+        self.covered
+    }
+
+    #[inline(always)]
+    fn spread(&mut self, mut length: u32, mut parts: u64) {
+        if length > self.span.length {
+            let rate = parts / u64::from(length);
+            while length > self.span.length {
+                let share = rate * u64::from(self.span.length);
+                self.accounts[self.span.account as usize] += share;
+                (length, parts) = (length - self.span.length, parts - share);
+                // The caller finds out from `end_piece` if the tokens outrun the spans.
+                self.span = self.spans.next().copied().unwrap_or(Span { length, ..self.span });
+            }
+        }
+        self.accounts[self.span.account as usize] += parts;
+        self.span.length -= length;
+    }
+}

@@ -1,0 +1,117 @@
+//! The tokens of a deflate stream (RFC 1951): how many bytes each stands for, and how many bits it
+//! takes. Nothing is inflated.
+
+use super::bits::{Bits, baselines};
+use super::charger::Token;
+
+const END_OF_BLOCK: u16 = 256;
+/// The extra bits of the length codes, but for the last, which stands for `LONGEST_MATCH`.
+const LENGTH_BITS: [u8; 28] =
+    [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5];
+const LENGTHS: [u32; 28] = baselines(3, LENGTH_BITS);
+const LONGEST_MATCH: u32 = 258;
+/// The order in which a block gives the code of its code lengths.
+const CODE_LENGTH_ORDER: [usize; 19] =
+    [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
+
+/// A Huffman code, as a table from the next bits to a symbol and its length.
+struct Code {
+    longest: u8,
+    entries: Vec<(u16, u8)>,
+}
+
+impl Code {
+    fn new(lengths: &[u8]) -> Option<Self> {
+        let longest = lengths.iter().copied().max()?;
+        let mut symbols: Vec<_> =
+            (0..).zip(lengths.iter().copied()).filter(|it| it.1 > 0).collect();
+        symbols.sort_by_key(|&(_, length)| length);
+        // Codes are given out in rising order, and `next` holds the next at the top of 16 bits.
+        let (mut entries, mut next) = (vec![(0, 0); 1 << longest], 0_u32);
+        for (symbol, length) in symbols {
+            let first = usize::from(u16::try_from(next).ok()?.reverse_bits());
+            entries[first..].iter_mut().step_by(1 << length).for_each(|it| *it = (symbol, length));
+            next += 1 << (16 - length);
+        }
+        Some(Self { longest, entries })
+    }
+
+    #[inline(always)]
+    fn symbol(&self, bits: &mut Bits) -> Option<u16> {
+        let (symbol, length) = self.entries[bits.peek(self.longest) as usize];
+        bits.position += usize::from(length);
+        (length > 0 && !bits.is_past_end()).then_some(symbol)
+    }
+}
+
+/// Gives `block` the tokens of each block, and the bit at which it ends. It returns `None` if
+/// `stream` is not sound.
+pub fn read(stream: &[u8], mut block: impl FnMut(&[Token], usize)) -> Option<()> {
+    let (bits, mut tokens) = (&mut Bits::new(stream), Vec::new());
+    loop {
+        let is_last = bits.take(1) == 1;
+        match bits.take(2) {
+            0 => {
+                bits.position = bits.position.next_multiple_of(8);
+                let length = bits.take(16);
+                bits.position += 16 + 8 * length as usize;
+                tokens.extend((length > 0).then_some(Token { length, bits: 8.0 * length as f32 }));
+            }
+            1 => coded_tokens(bits, &fixed_codes()?, &mut tokens)?,
+            2 => stated_codes(bits).and_then(|codes| coded_tokens(bits, &codes, &mut tokens))?,
+            _ => return None,
+        }
+        if bits.is_past_end() {
+            return None;
+        }
+        block(&tokens, bits.position);
+        tokens.clear();
+        if is_last {
+            return Some(());
+        }
+    }
+}
+
+/// The code of literals and lengths, and that of distances.
+type Codes = (Code, Code);
+
+fn fixed_codes() -> Option<Codes> {
+    let lengths = [&[8; 144][..], &[9; 112], &[7; 24], &[8; 8]].concat();
+    Code::new(&lengths).zip(Code::new(&[5; 30]))
+}
+
+fn stated_codes(bits: &mut Bits) -> Option<Codes> {
+    let (symbols, distances) = (257 + bits.take(5) as usize, 1 + bits.take(5) as usize);
+    let mut code_lengths = [0; 19];
+    for &symbol in &CODE_LENGTH_ORDER[..4 + bits.take(4) as usize] {
+        code_lengths[symbol] = bits.take(3) as u8;
+    }
+    let (code, mut lengths) = (Code::new(&code_lengths)?, Vec::new());
+    while lengths.len() < symbols + distances {
+        let (length, times) = match code.symbol(bits)? {
+            16 => (*lengths.last()?, 3 + bits.take(2)),
+            17 => (0, 3 + bits.take(3)),
+            18 => (0, 11 + bits.take(7)),
+            length => (length as u8, 1),
+        };
+        lengths.resize(lengths.len() + times as usize, length);
+    }
+    Code::new(&lengths[..symbols]).zip(Code::new(&lengths[symbols..]))
+}
+
+fn coded_tokens(bits: &mut Bits, (symbols, distances): &Codes, out: &mut Vec<Token>) -> Option<()> {
+    loop {
+        let start = bits.position;
+        let length = match symbols.symbol(bits)? {
+            ..END_OF_BLOCK => 1,
+            END_OF_BLOCK => return Some(()),
+            symbol => {
+                let code = usize::from(symbol - END_OF_BLOCK - 1);
+                let length = LENGTHS.get(code).map(|least| least + bits.take(LENGTH_BITS[code]));
+                bits.position += usize::from(distances.symbol(bits)? / 2).saturating_sub(1);
+                length.unwrap_or(LONGEST_MATCH)
+            }
+        };
+        out.push(Token { length, bits: (bits.position - start) as u8 as f32 });
+    }
+}

@@ -1,0 +1,66 @@
+//! The threads that compress. Sums do not depend on the order of jobs, so any thread may take any.
+
+use std::io;
+use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+
+use super::job::{Bill, Job};
+
+/// With this many jobs waiting, a helper has work while the caller does a job of its own.
+const WAITING_JOBS: usize = 2;
+
+pub struct Pool {
+    jobs: SyncSender<Job>,
+    waiting: Arc<Mutex<Receiver<Job>>>,
+    helpers: Vec<JoinHandle<io::Result<Bill>>>,
+    most_helpers: usize,
+    /// The bill of the jobs that the caller has done, or the first failure.
+    own: io::Result<Bill>,
+}
+
+fn run(job: &Job, bill: &mut io::Result<Bill>) {
+    if let Ok(Err(cause)) = bill.as_mut().map(|bill| job.run(bill)) {
+        *bill = Err(cause);
+    }
+}
+
+fn work(waiting: &Mutex<Receiver<Job>>) -> io::Result<Bill> {
+    let mut bill = Ok(Bill::default());
+    std::iter::from_fn(|| waiting.lock().ok()?.recv().ok()).for_each(|job| run(&job, &mut bill));
+    bill
+}
+
+impl Pool {
+    pub fn new(most_helpers: usize) -> Self {
+        let (jobs, waiting) = mpsc::sync_channel(WAITING_JOBS);
+        let (waiting, own) = (Arc::new(Mutex::new(waiting)), Ok(Bill::default()));
+        Self { jobs, waiting, helpers: Vec::new(), most_helpers, own }
+    }
+
+    /// Hands `job` to a helper or, if all are busy, does it. That keeps the memory flat.
+    pub fn submit(&mut self, job: Job) {
+        if self.helpers.len() < self.most_helpers {
+            // Fewer threads than were asked for give the same result.
+            let waiting = self.waiting.clone();
+            self.helpers.extend(thread::Builder::new().spawn(move || work(&waiting)));
+        }
+        if self.helpers.is_empty() {
+            run(&job, &mut self.own);
+        } else if let Err(TrySendError::Full(job)) = self.jobs.try_send(job) {
+            run(&job, &mut self.own);
+        }
+    }
+
+    /// Does the `last` jobs, and waits for all the others.
+    pub fn finish(mut self, last: impl Iterator<Item = Job>) -> io::Result<Bill> {
+        drop(self.jobs);
+        last.for_each(|job| run(&job, &mut self.own));
+        let mut bill = work(&self.waiting)?;
+        for helper in self.helpers {
+            bill.merge(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        bill.merge(self.own?);
+        Ok(bill)
+    }
+}
