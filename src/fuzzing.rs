@@ -9,31 +9,66 @@ use crate::analysis::diff::Diff;
 use crate::analysis::snapshot::Snapshot;
 use crate::analysis::view::{self, Selection};
 use crate::cost::{deflate_tokens, zstd_tokens};
+use crate::input::Inputs;
 use crate::output::terminal::Terminal;
 use crate::output::{csv, html, json, markdown, pprof, tree};
 use crate::pattern::Pattern;
+use crate::profile::{Profile, StoredReport};
+use crate::saved::Saved;
 use crate::schema::proto_source;
 use crate::{Input, Profiler, Schema, path};
 
 static SAVED: LazyLock<Snapshot> =
-    LazyLock::new(|| Snapshot::parse(include_bytes!("../fixtures/report_v1.json")).unwrap());
+    LazyLock::new(|| snapshot(include_bytes!("../fixtures/report_v1.json")).unwrap());
 const TERMINAL: Terminal = Terminal { has_color: false, columns: Some(80) };
+
+fn one(bytes: &[u8]) -> Inputs<'_> {
+    Box::new([Input::bytes(bytes)].into_iter())
+}
+
+fn snapshot(json: &[u8]) -> Option<Snapshot> {
+    StoredReport::parse(json).and_then(Snapshot::of_report).ok()
+}
+
+fn is_possible(profiler: &Profiler, pattern: &Pattern) -> bool {
+    let plan = profiler.plan().unwrap();
+    budget::validate(&plan, plan.roots[0], pattern).is_ok()
+}
+
+/// Any decompressed saved profile is refused, or merges with itself and renders.
+pub fn saved(bytes: &[u8]) {
+    let (Ok(saved), mut file) = (Saved::decode(bytes), Vec::new()) else { return };
+    saved.write(&mut file).unwrap();
+    let schema = Schema::new();
+    for (copies, depth) in [(1, 100), (2, 2)] {
+        let inputs = std::iter::repeat_with(|| Input::bytes(&file)).take(copies);
+        if let Ok(profile) = Profiler::new(&schema).depth(depth).threads(1).profile_all(inputs) {
+            let _ = profile.write_pprof(io::sink());
+            render(&profile);
+        }
+    }
+}
+
+fn render(profile: &Profile) {
+    let (all, out) = (&Selection::default(), &mut io::sink());
+    tree::report(profile, all, TERMINAL, out).unwrap();
+    tree::top(profile, all, TERMINAL, out).unwrap();
+    json::report(profile, all, out).unwrap();
+    markdown::report(profile, all, out).unwrap();
+}
 
 /// Runs `--largest` and `advise`, and renders the profile in each format.
 pub fn probes(profiler: &Profiler, bytes: &[u8]) {
-    let profile = profiler.largest(vec![Input::bytes(bytes)], "**".parse().unwrap(), 3).unwrap();
+    let profile = profiler.largest(one(bytes), "**".parse().unwrap(), 3).unwrap();
     assert!(profile.largest.iter().flatten().all(|it| it.bytes <= profile.total_bytes()));
-    let (profile, _) = advice::advise(profiler, vec![Input::bytes(bytes)]).unwrap();
-    let (all, out) = (&Selection::default(), &mut io::sink());
+    let (profile, _) = advice::advise(profiler, one(bytes)).unwrap();
     let fields = pprof::Options {
         frames: pprof::Frames::Fields,
         is_uncompressed: true,
         ..Default::default()
     };
-    pprof::write(&profile, &fields, out).unwrap();
-    tree::report(&profile, all, TERMINAL, out).unwrap();
-    tree::top(&profile, all, TERMINAL, out).unwrap();
-    markdown::report(&profile, all, out).unwrap();
+    pprof::write(&profile, &fields, &mut io::sink()).unwrap();
+    render(&profile);
 }
 
 /// The schema that `bytes` give, and the full names of its types.
@@ -56,7 +91,7 @@ pub fn pattern(profiler: &Profiler, bytes: &[u8]) {
     let plan =
         profiler.clone().split_by(text).plan().or_else(|_| profiler.clone().bytes_as(text).plan());
     if let Ok(pattern) = text.parse::<Pattern>() {
-        let is_possible = budget::validate(&profiler.plan().unwrap(), &pattern).is_ok();
+        let is_possible = is_possible(profiler, &pattern);
         let occurs = view::relations(&*SAVED, Some(&pattern)).contains(&view::Relation::Outermost);
         assert!(is_possible || !occurs, "{plan:?}");
     }
@@ -66,23 +101,26 @@ pub fn pattern(profiler: &Profiler, bytes: &[u8]) {
 pub fn budget(profiler: &Profiler, bytes: &[u8]) {
     let Ok(file) = BudgetFile::parse("fuzz.toml", bytes) else { return };
     for path in file.budgets.iter().filter_map(|budget| budget.path.as_ref()) {
-        let _ = budget::validate(&profiler.plan().unwrap(), &path.value);
+        is_possible(profiler, &path.value);
     }
-    let verdicts = budget::judge(&file.budgets, "input", &SAVED, Some(&SAVED));
+    let input = budget::Measured::new(&file.budgets, Default::default(), SAVED.clone());
+    let verdicts = budget::judge(&file.budgets, &input, Some(&input));
     assert!(verdicts.iter().all(|it| !it.limit.needs_baseline() || !it.is_breach()));
     tree::check("fuzz.toml", &verdicts, TERMINAL, &mut io::sink()).unwrap();
 }
 
 /// No report differs from itself, and every diff renders.
 pub fn report(bytes: &[u8]) {
-    let Ok(snapshot) = Snapshot::parse(bytes) else { return };
+    StoredReport::parse(bytes).and_then(|it| it.into_profile(Some(3))).iter().for_each(render);
+    let Some(snapshot) = snapshot(bytes) else { return };
     let (all, out) = (&Selection::default(), &mut io::sink());
-    assert!(Diff::new(&snapshot, &snapshot).ranked(all).0.next().is_none());
-    let diff = Diff::new(&snapshot, &SAVED);
+    assert!(Diff::new(&snapshot, &snapshot, None).ranked(all).0.next().is_none());
+    let diff = Diff::new(&snapshot, &SAVED, None);
     tree::diff(&diff, all, TERMINAL, out).unwrap();
     json::diff(&diff, &[], all, out).unwrap();
     csv::diff(&diff, all, out).unwrap();
-    markdown::diff(&diff, all, out).unwrap();
+    markdown::diff(&diff, Some(&Diff::new(&snapshot.by_field(None), &SAVED, None)), all, out)
+        .unwrap();
     html::diff(&diff, &[], all, out).unwrap();
 }
 

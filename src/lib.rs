@@ -42,6 +42,8 @@ mod error;
 mod text;
 mod wire;
 
+#[cfg(feature = "cli")]
+mod name_glob;
 mod path;
 mod pattern;
 
@@ -49,14 +51,16 @@ mod input;
 mod schema;
 
 mod cost;
-mod dialect;
 mod tally;
+
+mod dialect;
 
 mod plan;
 
 mod profile;
 
 mod probe;
+mod saved;
 
 mod detect;
 mod walk;

@@ -13,6 +13,13 @@ pub const DAMAGED: &str = "(damaged)";
 /// The row of gRPC messages that could not be inflated.
 pub const COMPRESSED: &str = "(compressed)";
 
+/// The row of the files in a folder or archive that hold no messages.
+pub const NOT_PROTOBUF: &str = "(not protobuf)";
+/// The row of the data that a message keeps in other files.
+pub const EXTERNAL: &str = "(external)";
+/// What stands for the type of files that have none, beside files that have one.
+pub const NO_SCHEMA: &str = "(no schema)";
+
 const MAX_VALUE_BYTES: usize = 1024;
 
 /// `text` as the value of a split. A long one is cut, and ends in a hash of all of it so that

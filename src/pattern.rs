@@ -79,6 +79,15 @@ impl fmt::Display for Pattern {
 }
 
 impl Pattern {
+    /// Parses a pattern, or `.` for the root message.
+    pub fn or_root(text: &str) -> Result<Self> {
+        if text == "." { Ok(Self { text: text.into(), tokens: Vec::new() }) } else { text.parse() }
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.tokens.is_empty()
+    }
+
     pub fn everything() -> Self {
         Self { text: "**".into(), tokens: vec![Token::AnyNumber] }
     }

@@ -14,7 +14,7 @@ pub const MAX_VARINT_BYTES: usize = 10;
 pub const MAX_HEADER_BYTES: usize = 2 * MAX_VARINT_BYTES;
 
 /// A field number and a wire type.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Tag(pub u32);
 
 impl Tag {

@@ -138,10 +138,28 @@ impl Inputs {
     }
 
     /// A folder of `count` copies of `trace`, and one file of them all.
-    pub fn small_files(&self, trace: &[u8], count: usize) -> io::Result<(PathBuf, PathBuf)> {
-        let folder = self.folder.path().join("many");
+    pub fn small_files(
+        &self,
+        name: &str,
+        trace: &[u8],
+        count: usize,
+    ) -> io::Result<(PathBuf, PathBuf)> {
+        let folder = self.folder.path().join(name);
         std::fs::create_dir(&folder)?;
         (0..count).try_for_each(|index| std::fs::write(folder.join(index.to_string()), trace))?;
-        Ok((folder, self.copies("joined", trace, count)?))
+        Ok((folder, self.copies(&format!("{name}-joined"), trace, count)?))
+    }
+
+    pub fn zipped(&self, folder: &Path) -> io::Result<PathBuf> {
+        self.create("zip", |file| {
+            let mut zip = zip::ZipWriter::new(file);
+            for entry in folder.read_dir()? {
+                let path = entry?.path();
+                let name = path.file_name().unwrap_or_default().display().to_string();
+                zip.start_file(name, zip::write::SimpleFileOptions::default())?;
+                io::copy(&mut File::open(path)?, &mut zip)?;
+            }
+            Ok(zip.finish().map(drop)?)
+        })
     }
 }

@@ -10,6 +10,7 @@ mod measure;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use clap::Parser;
 
@@ -155,11 +156,35 @@ fn other_cases(args: &Args, inputs: &Inputs) -> io::Result<Vec<Case>> {
     cases.extend(small_cases.map(|case| case.against(&format!("{name}, peer"))));
     cases.extend(with_first(args, "one OTLP batch", &inputs.otlp_batch()?, ""));
     cases.extend(with_first(args, "shapes that never repeat", &inputs.shapeless()?, ""));
-    let (folder, joined) = inputs.small_files(inputs::first_packets(&trace, 5_000), 10_000)?;
+    let (folder, joined) =
+        inputs.small_files("many", inputs::first_packets(&trace, 5_000), 10_000)?;
     let many = with_first(args, "10,000 small traces", &folder, "report").into_iter();
     cases.extend(many.map(|case| case.sized_as(&joined)));
     cases.push(ours("10,000 small traces, joined", &joined, "").against("10,000 small traces"));
+    cases.extend(build_cases(inputs, &folder)?.map(|case| case.sized_as(&joined)));
     Ok(cases)
+}
+
+/// A budget, an archive and saved profiles of the small traces in `folder`.
+fn build_cases(inputs: &Inputs, folder: &Path) -> io::Result<impl Iterator<Item = Case>> {
+    const BUDGET: &str = "type = 'Trace'\n[[budget]]\npath = '**.timestamp'\nmax_share = '90%'";
+    let (budget, zip) = (inputs.write("budget.toml", BUDGET.as_bytes())?, inputs.zipped(folder)?);
+    let unzip = Case::new("their zip, inflating alone", std::env::current_exe()?, &zip);
+    let saved = folder.with_file_name("one.sizes");
+    Command::new(PROGRAM).arg("-q").arg(folder.join("0")).arg(&saved).status()?;
+    let (saved, _) = inputs.small_files("saved", &std::fs::read(saved)?, 10_000)?;
+    Ok([
+        ours("check on them", folder, "check")
+            .arg("--budget")
+            .arg(budget)
+            .against("10,000 small traces"),
+        unzip.words(measure::INFLATE).arg(&zip),
+        ours("their zip", &zip, "report")
+            .against("10,000 small traces")
+            .against("their zip, inflating alone"),
+        ours("their saved profiles", &saved, "report").slow(),
+    ]
+    .into_iter())
 }
 
 fn report(mut cases: Vec<Case>, args: &Args) -> io::Result<()> {

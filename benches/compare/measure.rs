@@ -111,9 +111,23 @@ pub fn serve_as_helper() -> io::Result<bool> {
     match &std::env::args_os().collect::<Vec<_>>()[1..] {
         [mode, program, arguments @ ..] if mode == MEASURE => {
             let start = Instant::now();
-            let status = Command::new(program).args(arguments).stdin(Stdio::null()).status()?;
+            // Only a peer that times itself prints anything that is wanted.
+            let is_compressor = program == "gzip" || program == "zstd";
+            let output = if is_compressor { Stdio::null() } else { Stdio::inherit() };
+            let status = Command::new(program)
+                .args(arguments)
+                .stdin(Stdio::null())
+                .stdout(output)
+                .status()?;
             println!("{} {}", start.elapsed().as_secs_f64(), children_peak_mib());
             status.success().then_some(true).ok_or_else(|| io::Error::other(status.to_string()))
+        }
+        [mode, path] if mode == INFLATE && Path::new(path).ends_with("zip") => {
+            let mut zip = zip::ZipArchive::new(BufReader::new(File::open(path)?))?;
+            for index in 0..zip.len() {
+                io::copy(&mut zip.by_index(index)?, &mut io::sink())?;
+            }
+            Ok(true)
         }
         [mode, path] if mode == INFLATE => {
             let file = BufReader::with_capacity(64 << 10, File::open(path)?);

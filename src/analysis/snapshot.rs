@@ -1,30 +1,30 @@
-//! Sizes by path alone, summed over types: what a profile and a saved report have in common.
+//! Sizes by path alone, summed over types: what a profile and a JSON report have in common.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use ahash::AHashMap;
-use serde::{Deserialize, Serialize};
 
-use super::view::Tree;
-use crate::cost::{Basis, Cost};
+use super::view::{self, Relation, Tree};
+use crate::cost::Basis;
 use crate::error::{Error, Result};
 use crate::path::{self, Label};
+use crate::pattern::Pattern;
 use crate::plan::PathOptions;
-use crate::profile::{Profile, Row};
+use crate::profile::{GUESSED_MESSAGE, Profile, Row, StoredReport};
+use crate::schema::short_name;
+use crate::tally::InputFacts;
 use crate::text;
 
-/// The version of the JSON formats that this release writes, and the newest that it reads.
-pub const FORMAT_VERSION: u64 = 1;
-
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Snapshot {
     pub root_type: Option<String>,
     pub options: PathOptions,
     pub input_bytes: u64,
-    pub total_bytes: u64,
     pub cost: Option<Basis>,
-    /// Whether it is a saved report that lists damage.
-    pub is_damaged: bool,
+    /// The inputs. A report that is too old to list them has none.
+    pub files: Vec<InputFacts>,
+    /// The root has the total, the number of root messages and the size of the largest.
     pub nodes: Vec<Node>,
     by_label: AHashMap<(usize, Label), usize>,
 }
@@ -34,20 +34,25 @@ pub struct Node {
     pub parent: usize,
     pub label: Label,
     pub sizes: Sizes,
+    type_name: Arc<str>,
     children: Vec<usize>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Sizes {
     pub count: u64,
     pub bytes: u64,
-    #[serde(default)]
     pub compressed_bytes: u64,
     /// The size of the largest payload.
     pub max: u64,
 }
 
 impl Sizes {
+    fn of(row: &Row) -> Self {
+        let Row { count, bytes, compressed_bytes, .. } = *row;
+        Self { count, bytes, compressed_bytes, max: row.payloads.figures().max }
+    }
+
     pub fn measured(&self, is_compressed: bool) -> u64 {
         if is_compressed { self.compressed_bytes } else { self.bytes }
     }
@@ -60,145 +65,216 @@ impl Sizes {
     }
 }
 
-/// The `cost` of a report.
-#[derive(Serialize, Deserialize)]
-pub struct TotalCost {
-    #[serde(flatten)]
-    pub basis: Basis,
-    pub compressed_bytes: u64,
-}
-
-#[derive(Deserialize)]
-struct Versioned {
-    version: u64,
-}
-
-#[derive(Deserialize)]
-struct SavedReport {
-    root: Option<String>,
-    input_bytes: u64,
-    total_bytes: u64,
-    #[serde(default)]
-    options: PathOptions,
-    cost: Option<TotalCost>,
-    #[serde(default)]
-    partial: bool,
-    fields: Vec<SavedRow>,
-    #[serde(default)]
-    damage: Vec<serde::de::IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct SavedRow {
-    path: String,
-    #[serde(flatten)]
-    sizes: Sizes,
-}
-
 impl Snapshot {
-    fn new(
-        root_type: Option<String>,
-        options: PathOptions,
-        input_bytes: u64,
-        total_bytes: u64,
-    ) -> Self {
-        let sizes = Sizes { bytes: total_bytes, ..Sizes::default() };
-        let root = Node { parent: 0, label: Label::Field("".into()), sizes, children: Vec::new() };
+    /// A snapshot like this one that has only a root, of these `sizes`.
+    fn bare(&self, root_type: Option<String>, sizes: Sizes) -> Self {
+        let type_name = root_type.as_deref().unwrap_or(GUESSED_MESSAGE).into();
+        let root = Node {
+            parent: 0,
+            label: Label::Field("".into()),
+            sizes,
+            type_name,
+            children: Vec::new(),
+        };
         Self {
             root_type,
-            options,
-            input_bytes,
-            total_bytes,
-            cost: None,
-            is_damaged: false,
+            options: self.options.clone(),
+            cost: self.cost,
             nodes: vec![root],
-            by_label: AHashMap::new(),
+            ..Self::default()
         }
     }
 
     /// What an input that does not exist would give.
-    pub fn empty_like(other: &Self) -> Self {
-        Self { cost: other.cost, ..Self::new(other.root_type.clone(), other.options.clone(), 0, 0) }
+    pub fn empty_like(&self) -> Self {
+        self.bare(self.root_type.clone(), Sizes::default())
     }
 
     pub fn of(profile: &Profile) -> Self {
-        let (root_type, options) =
-            (profile.root_type().map(str::to_owned), profile.options.clone());
+        let like = Self { options: profile.options.clone(), cost: profile.cost, ..Self::default() };
         let mut snapshot =
-            Self::new(root_type, options, profile.input_bytes(), profile.total_bytes());
-        snapshot.cost = profile.cost;
-        snapshot.nodes[0].sizes.compressed_bytes = profile.compressed_bytes().unwrap_or(0);
+            like.bare(profile.root_type().map(str::to_owned), Sizes::of(&profile.rows[0]));
+        (snapshot.input_bytes, snapshot.files) = (profile.input_bytes(), profile.files.clone());
         let mut node_of = vec![0];
         for row in &profile.rows[1..] {
-            let node = snapshot.child(node_of[row.parent], &row.label);
-            let Row { count, bytes, compressed_bytes, .. } = *row;
-            let max = row.payloads.figures().max;
-            snapshot.nodes[node].sizes.add(Sizes { count, bytes, compressed_bytes, max });
-            node_of.push(node);
+            node_of.push(snapshot.add(
+                node_of[row.parent],
+                &row.label,
+                &row.type_name,
+                Sizes::of(row),
+            ));
         }
         snapshot.sorted()
     }
 
-    /// Whether a file that begins with `head` is meant as a saved report.
-    pub fn is_saved(head: &[u8]) -> bool {
-        let text = text::decode(head);
-        text.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'))
-    }
-
-    /// Reads a saved JSON report.
-    pub fn parse(json: &[u8]) -> Result<Self> {
-        let json = text::decode(json);
-        let invalid = |cause| {
-            Error::usage(format!(
-                "this JSON is not a size report ({cause}); save one with --format json"
-            ))
-        };
-        let Versioned { version } = serde_json::from_str(&json).map_err(invalid)?;
-        if version != FORMAT_VERSION {
-            return Err(Error::usage(format!(
-                "this report has format version {version}, which needs a newer protoprofile"
-            )));
-        }
-        let report: SavedReport = serde_json::from_str(&json).map_err(invalid)?;
+    pub fn of_report(report: StoredReport) -> Result<Self> {
         if report.partial {
             return Err(Error::usage(
                 "this report is partial; save it again without -n or --focus",
             ));
         }
-        let root_type = report.root.as_deref().map(text::printable);
-        let mut snapshot =
-            Self::new(root_type, report.options, report.input_bytes, report.total_bytes);
-        snapshot.is_damaged = !report.damage.is_empty();
-        if let Some(TotalCost { basis, compressed_bytes }) = report.cost {
-            (snapshot.cost, snapshot.nodes[0].sizes.compressed_bytes) =
-                (Some(basis), compressed_bytes);
-        }
+        let compressed_bytes = report.cost.map_or(0, |it| it.compressed_bytes);
+        let max = report.message_bytes.unwrap_or_default().max;
+        let total =
+            Sizes { count: report.messages, bytes: report.total_bytes, compressed_bytes, max };
+        let like = Self {
+            options: report.options,
+            cost: report.cost.map(|it| it.basis),
+            ..Self::default()
+        };
+        let mut snapshot = like.bare(report.root, total);
+        (snapshot.input_bytes, snapshot.files) = (report.input_bytes, report.files);
         for row in report.fields {
             let labels =
                 path::parse(&row.path).map_err(|error| error.within(text::quote(&row.path)))?;
-            let node = labels.iter().fold(0, |node, label| snapshot.child(node, label));
-            snapshot.nodes[node].sizes.add(row.sizes);
+            let type_name = row.type_name.into();
+            let node = labels
+                .iter()
+                .fold(0, |node, label| snapshot.add(node, label, &type_name, Sizes::default()));
+            let sizes = Sizes {
+                count: row.count,
+                bytes: row.bytes,
+                compressed_bytes: row.compressed_bytes,
+                max: row.max,
+            };
+            snapshot.nodes[node].sizes.add(sizes);
         }
         Ok(snapshot.sorted())
+    }
+
+    pub fn total(&self) -> Sizes {
+        self.nodes[0].sizes
     }
 
     pub fn find(&self, parent: usize, label: &Label) -> Option<usize> {
         self.by_label.get(&(parent, label.clone())).copied()
     }
 
-    fn child(&mut self, parent: usize, label: &Label) -> usize {
+    /// The outermost matches of `pattern`, and their sizes together.
+    pub fn matches(&self, pattern: &Pattern) -> (Vec<usize>, Sizes) {
+        let relations = view::relations(self, Some(pattern)).into_iter().enumerate();
+        let outermost = relations.filter(|it| it.1 == Relation::Outermost).map(|it| it.0);
+        let (matches, mut sizes) =
+            (if pattern.is_root() { vec![0] } else { outermost.collect() }, Sizes::default());
+        matches.iter().for_each(|&node| sizes.add(self.nodes[node].sizes));
+        (matches, sizes)
+    }
+
+    /// Whether the top-level rows are types.
+    pub fn has_type_rows(&self) -> bool {
+        self.root_type.is_none()
+            && !self.options.is_by_file()
+            && self.files.iter().any(|it| it.root.is_some())
+    }
+
+    /// The same sizes beneath a row for their type, as they would lie among files of other types.
+    pub fn with_type_row(&self) -> Self {
+        let mut nested = Self {
+            input_bytes: self.input_bytes,
+            files: self.files.clone(),
+            ..self.bare(None, self.total())
+        };
+        let label = Label::Value(self.root_type.as_deref().unwrap_or(path::NO_SCHEMA).into());
+        for child in self.children(0) {
+            let Node { sizes, label: own, .. } = &self.nodes[child];
+            let parent = match *own == Label::Field(path::NOT_PROTOBUF.into()) {
+                true => 0,
+                false => {
+                    nested.add(0, &label, &self.nodes[0].type_name, Sizes { count: 0, ..*sizes })
+                }
+            };
+            nested.copy(parent, self, child);
+        }
+        nested.find(0, &label).inspect(|&node| nested.nodes[node].sizes.count = self.total().count);
+        nested.sorted()
+    }
+
+    /// What one of the `files` of a snapshot that is split by file would give alone.
+    pub fn of_file(&self, file: &InputFacts) -> Self {
+        let (label, others) =
+            (Label::Value(path::value(&file.name)), Label::Field(path::NOT_PROTOBUF.into()));
+        let node = self.find(0, &label).or_else(|| self.find(self.find(0, &others)?, &label));
+        let mut own =
+            self.bare(file.root.clone(), node.map(|it| self.nodes[it].sizes).unwrap_or_default());
+        (own.input_bytes, own.files) = (file.input_bytes, vec![file.clone()]);
+        node.into_iter()
+            .flat_map(|it| self.children(it))
+            .for_each(|child| own.copy(0, self, child));
+        own
+    }
+
+    /// Each `Type.field` over all its paths, by its headers and, for a leaf, its payloads. With
+    /// `--by file` they lie beneath their files.
+    pub fn by_field(&self, focus: Option<&Pattern>) -> Self {
+        let relations = view::relations(self, focus);
+        let mut flat = Self {
+            input_bytes: self.input_bytes,
+            files: self.files.clone(),
+            ..self.bare(self.root_type.clone(), self.total())
+        };
+        // For each node: the row that its fields go beneath, and its own name.
+        let mut places = vec![(0, String::new())];
+        for (id, node) in self.nodes.iter().enumerate().skip(1) {
+            let ((group, above), owner) =
+                (&places[node.parent], &*self.nodes[node.parent].type_name);
+            let mut name = match &node.label {
+                Label::Value(_) if node.parent == 0 && self.options.is_by_file() => {
+                    places.push((
+                        flat.add(0, &node.label, &node.type_name, node.sizes),
+                        String::new(),
+                    ));
+                    continue;
+                }
+                Label::Field(name) if name.starts_with('(') => String::new(),
+                Label::Field(_) if ![GUESSED_MESSAGE, "group"].contains(&owner) => {
+                    short_name(owner).into()
+                }
+                _ => above.clone(),
+            };
+            if !(name.is_empty() && matches!(node.label, Label::Value(_))) {
+                node.label.append_to(&mut name);
+            }
+            let mut own = node.sizes;
+            for beneath in self.children(id).map(|child| self.nodes[child].sizes) {
+                own.bytes = own.bytes.saturating_sub(beneath.bytes);
+                own.compressed_bytes =
+                    own.compressed_bytes.saturating_sub(beneath.compressed_bytes);
+            }
+            if own.bytes > 0 && relations[id].is_covered() {
+                flat.add(*group, &Label::Field(name.as_str().into()), &node.type_name, own);
+            }
+            places.push((*group, name));
+        }
+        flat.sorted()
+    }
+
+    /// Adds `sizes` to a child of `parent`, and returns it.
+    fn add(&mut self, parent: usize, label: &Label, type_name: &Arc<str>, sizes: Sizes) -> usize {
         let nodes = &mut self.nodes;
-        *self.by_label.entry((parent, label.clone())).or_insert_with(|| {
-            let id = nodes.len();
+        let id = *self.by_label.entry((parent, label.clone())).or_insert_with(|| {
+            let (id, label, type_name) = (nodes.len(), label.clone(), type_name.clone());
             nodes[parent].children.push(id);
             nodes.push(Node {
                 parent,
-                label: label.clone(),
+                label,
                 sizes: Sizes::default(),
+                type_name,
                 children: Vec::new(),
             });
             id
-        })
+        });
+        nodes[id].sizes.add(sizes);
+        id
+    }
+
+    /// Adds the node `top` of `other`, with all beneath it, as a child of `parent`.
+    fn copy(&mut self, parent: usize, other: &Self, top: usize) {
+        let mut pending = vec![(parent, top)];
+        while let Some((parent, id)) = pending.pop() {
+            let Node { label, type_name, sizes, children, .. } = &other.nodes[id];
+            let copy = self.add(parent, label, type_name, *sizes);
+            pending.extend(children.iter().rev().map(|&child| (copy, child)));
+        }
     }
 
     fn sorted(mut self) -> Self {
@@ -210,44 +286,15 @@ impl Snapshot {
         }
         self
     }
-
-    /// An error unless compressed sizes were measured with `cost`.
-    pub fn require_cost(&self, cost: Cost) -> Result<()> {
-        match self.cost.map(|basis| basis.cost) {
-            Some(own) if own == cost => Ok(()),
-            Some(own) => Err(Error::usage(format!("it was made with --cost {own}, not {cost}"))),
-            None => Err(Error::usage(format!(
-                "it has no compressed sizes; save it again with --cost {cost}"
-            ))),
-        }
-    }
-
-    /// An error unless this was made with `root_type` and `options`, so that its paths compare.
-    pub fn require(&self, root_type: Option<&str>, options: &PathOptions) -> Result<()> {
-        if self.root_type.as_deref() != root_type {
-            let name = |root: Option<&str>| root.unwrap_or("no type (--raw)").to_owned();
-            let (theirs, ours) = (name(self.root_type.as_deref()), name(root_type));
-            return Err(Error::usage(format!(
-                "it was read as {theirs}, but the other side as {ours}"
-            )));
-        }
-        if self.options != *options {
-            let (theirs, ours) = (flags(&self.options), flags(options));
-            return Err(Error::usage(format!(
-                "it was made with {theirs}, but the other side with {ours}"
-            )));
-        }
-        Ok(())
-    }
 }
 
-fn flags(options: &PathOptions) -> String {
-    let by = options.by.iter().map(|by| format!("--by {by}"));
-    let bytes_as = options.bytes_as.iter().map(|spec| format!("--as {spec}"));
-    let depth = options.depth.map(|depth| format!("--depth {depth}"));
-    let expand = (!options.expand).then(|| "--no-expand".to_owned());
-    let flags: Vec<_> = by.chain(bytes_as).chain(depth).chain(expand).collect();
-    if flags.is_empty() { "the default options".into() } else { flags.join(" ") }
+/// An error unless two sides were read as the same type, so that their paths compare.
+pub fn require_type(own: Option<&str>, other: Option<&str>) -> Result<()> {
+    let [own, other] = [own, other].map(|root| root.unwrap_or("no type (--raw)"));
+    match own == other {
+        true => Ok(()),
+        false => Err(Error::usage(format!("it was read as {own}, but the other side as {other}"))),
+    }
 }
 
 impl Tree for Snapshot {

@@ -40,6 +40,9 @@ fn owner_of(profile: &Profile, id: RowId) -> Option<&str> {
         _ if id == Profile::ROOT => Some(profile.root_type().unwrap_or_default()),
         _ if row.is_value() => None,
         Origin::Known(field) => Some(&field.owner),
+        Origin::Unknown if matches!(parent.origin, Origin::Root) => {
+            Some(Some(&*parent.type_name).filter(|&it| it != GUESSED_MESSAGE).unwrap_or_default())
+        }
         Origin::Unknown if parent.field().is_some() => Some(&parent.type_name),
         Origin::Unknown | Origin::Root => None,
         Origin::Extra => Some(""),

@@ -8,6 +8,7 @@ use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 use crate::compression::Compression;
 use crate::cost::{Cost, CostUnit};
 use crate::input::{Encoding, Framing};
+use crate::name_glob::NameGlob;
 use crate::output::pprof::Frames;
 use crate::pattern::Pattern;
 
@@ -38,7 +39,7 @@ Exit codes:
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// A serialized message, a stream of them, or a folder; - is standard input
+    /// A serialized message, a stream of them, a folder, an archive or a saved result; - is standard input
     #[arg(required = true)]
     pub input: Option<PathBuf>,
     /// Where to write; - is standard output
@@ -52,10 +53,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// One profile over many files or folders
+    /// One profile over many files, folders, archives or saved profiles
     #[command(after_help = "Example:\n  protoprofile report exports/ extra.pb -o sizes.html")]
     Report {
-        /// Files, or folders to search; - is standard input
+        /// Files, folders or archives; - is standard input
         #[arg(required = true)]
         inputs: Vec<PathBuf>,
         #[command(flatten)]
@@ -99,8 +100,8 @@ pub struct ReportArgs {
     pub output: OutputArgs,
     #[command(flatten)]
     pub view: ViewArgs,
-    /// List the biggest single occurrences of these paths
-    #[arg(long, value_name = "PATTERN", help_heading = "Output")]
+    /// List the biggest single occurrences of these paths; . is the root message
+    #[arg(long, value_name = "PATTERN", value_parser = Pattern::or_root, help_heading = "Output")]
     pub largest: Option<Pattern>,
     /// The layout of a pprof: Perfetto's, or one made for -top and -list
     #[arg(long, default_value = "perfetto", help_heading = "Output")]
@@ -116,10 +117,13 @@ pub struct ReportArgs {
 #[derive(Args)]
 #[command(mut_arg("format", offering(&DIFF_FORMATS)))]
 pub struct DiffArgs {
-    /// A file, a folder or a saved JSON report
+    /// A file, a folder, an archive, a saved profile or a JSON report
     pub old: PathBuf,
     /// The same
     pub new: PathBuf,
+    /// Divide each side by its count of these paths; . is the root message
+    #[arg(long, value_name = "PATTERN", value_parser = Pattern::or_root)]
+    pub per: Option<Pattern>,
     #[command(flatten)]
     pub reading: ReadingArgs,
     #[command(flatten)]
@@ -133,14 +137,16 @@ pub struct DiffArgs {
 #[derive(Args)]
 #[command(mut_arg("format", offering(&CHECK_FORMATS)))]
 pub struct CheckArgs {
-    /// Files or folders, in place of the budget file's inputs
+    /// Files, folders or archives, in place of the budget file's inputs
     pub inputs: Vec<PathBuf>,
     /// The budget file
     #[arg(long, value_name = "FILE", default_value = "protoprofile.toml")]
     pub budget: PathBuf,
-    /// What growth is measured from: a file, a saved JSON report, or a folder of them by name
+    /// What growth is measured from: a file, a folder, an archive, or a result saved with --by file
     #[arg(long, value_name = "OLD")]
     pub baseline: Option<PathBuf>,
+    #[command(flatten)]
+    pub members: MemberArgs,
     #[command(flatten)]
     pub output: OutputArgs,
     #[command(flatten)]
@@ -150,7 +156,7 @@ pub struct CheckArgs {
 #[derive(Args)]
 #[command(mut_arg("format", offering(&ADVICE_FORMATS)))]
 pub struct AdviseArgs {
-    /// Files, or folders to search; - is standard input
+    /// Files, folders or archives; - is standard input
     #[arg(required = true)]
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -167,7 +173,7 @@ pub struct AdviseArgs {
 #[derive(Args)]
 #[command(mut_arg("format", offering(&TRIM_FORMATS)))]
 pub struct TrimArgs {
-    /// Files, or folders to search; - is standard input
+    /// Files, folders or archives; - is standard input
     #[arg(required = true)]
     pub inputs: Vec<PathBuf>,
     /// Remove these paths; * is one segment and ** any number; may repeat
@@ -230,25 +236,42 @@ pub struct WrapperArgs {
     pub compression: Compression,
 }
 
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Input")]
+pub struct MemberArgs {
+    /// Read only the files whose names match; may repeat
+    #[arg(long, value_name = "GLOB")]
+    pub include: Vec<NameGlob>,
+    /// Pass over the files whose names match; may repeat
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<NameGlob>,
+}
+
 #[derive(Args)]
 pub struct ReadingArgs {
     #[command(flatten)]
     pub schema: SchemaArgs,
-    /// The root message: a full name, or a short one that is unique [default: the best fit]
-    #[arg(long = "type", value_name = "NAME", help_heading = "Schema")]
-    pub root_type: Option<String>,
+    /// The root message: a full name, or a short one that is unique. GLOB=NAME pins it for some
+    /// files, and may repeat [default: the best fit]
+    #[arg(long = "type", value_name = "[GLOB=]NAME", help_heading = "Schema")]
+    pub root_types: Vec<String>,
     /// Use no schema: field numbers only
-    #[arg(long, conflicts_with_all = ["root_type", "by", "bytes_as"], help_heading = "Schema")]
+    #[arg(long, conflicts_with_all = ["root_types", "bytes_as"], help_heading = "Schema")]
     pub raw: bool,
     #[command(flatten)]
     pub wrappers: WrapperArgs,
+    #[command(flatten)]
+    pub members: MemberArgs,
     /// This bytes field holds that message; may repeat
     #[arg(long = "as", value_name = "Type.field=Type", help_heading = "Paths")]
     pub bytes_as: Vec<String>,
     /// Look inside nothing: compressed packets, Any and unknown fields stay opaque
     #[arg(long, help_heading = "Paths")]
     pub no_expand: bool,
-    /// Split every Type by the value of that field; may repeat
+    /// Count the external data of ONNX tensors, by its stated length
+    #[arg(long, help_heading = "Paths")]
+    pub external: bool,
+    /// Split every Type by the value of that field, or by `file`; may repeat
     #[arg(long, value_name = "Type.field", help_heading = "Paths")]
     pub by: Vec<String>,
     /// Give paths at most N segments
@@ -268,7 +291,7 @@ pub struct OutputArgs {
     /// Write to this file
     #[arg(short, long, value_name = "OUTPUT")]
     pub output: Option<PathBuf>,
-    /// [default: by OUTPUT's ending: .json, .csv, .md, .html; else a pprof, or text if there is none]
+    /// [default: by OUTPUT's ending: .json, .csv, .md, .html, .sizes; else a pprof, or text if there is none]
     #[arg(long)]
     pub format: Option<Format>,
     /// Replace a file that is not a size profile or report
@@ -316,10 +339,11 @@ pub enum Format {
     #[value(alias = "md")]
     Markdown,
     Html,
+    Sizes,
 }
 
-pub const DIFF_FORMATS: [Format; 5] =
-    [Format::Tree, Format::Json, Format::Csv, Format::Markdown, Format::Html];
+pub const DIFF_FORMATS: [Format; 6] =
+    [Format::Tree, Format::Top, Format::Json, Format::Csv, Format::Markdown, Format::Html];
 pub const CHECK_FORMATS: [Format; 3] = [Format::Tree, Format::Json, Format::Markdown];
 pub const ADVICE_FORMATS: [Format; 4] = [Format::Tree, Format::Json, Format::Csv, Format::Markdown];
 pub const TRIM_FORMATS: [Format; 3] = [Format::Tree, Format::Json, Format::Markdown];

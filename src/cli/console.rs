@@ -1,7 +1,7 @@
 //! Standard error: notes, warnings, damage and progress.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -9,7 +9,6 @@ use clap::ColorChoice;
 
 use super::Status;
 use super::args::RunArgs;
-use crate::analysis::snapshot::Snapshot;
 use crate::analysis::view::{self, Tree};
 use crate::error::Error;
 use crate::input::Progress;
@@ -89,17 +88,14 @@ impl Console {
 
     /// Warns if the `pattern` that was given with `flag` matches nothing in `tree`.
     pub fn expect_match(&mut self, flag: &str, pattern: Option<&Pattern>, tree: &impl Tree) {
-        if let Some(pattern) = pattern.filter(|it| !view::has_match(tree, it)) {
+        if let Some(pattern) = pattern.filter(|it| !it.is_root() && !view::has_match(tree, it)) {
             self.warn(&format!("{flag} {pattern} matches no path{}", pattern.hint_for_no_match()));
         }
     }
 
-    pub fn review_saved(&mut self, saved: &Snapshot, path: &Path) {
-        if saved.is_damaged {
-            self.warn(&format!(
-                "{} is a report of damaged input, so its sizes may be too low",
-                path.display()
-            ));
+    pub fn review_report(&mut self, is_damaged: bool, name: &str) {
+        if is_damaged {
+            self.warn(&format!("{name} is a report of damaged input, so its sizes may be too low"));
         }
     }
 

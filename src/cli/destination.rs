@@ -38,6 +38,7 @@ impl Destination {
                 Some("md") => Format::Markdown,
                 Some("html") => Format::Html,
                 Some("pprof") => Format::Pprof,
+                Some(crate::saved::ENDING) => Format::Sizes,
                 _ => formats[0],
             });
         if !formats.contains(&format) {
@@ -48,8 +49,11 @@ impl Destination {
         }
         let path = path.filter(|path| !is_standard_output(path));
         let is_terminal = path.is_none() && io::stdout().is_terminal();
-        if is_terminal && format == Format::Pprof {
-            return Err(Error::usage("a pprof is binary; give a file to write it to, or pipe it"));
+        if is_terminal && matches!(format, Format::Pprof | Format::Sizes) {
+            let what = if format == Format::Pprof { "a pprof" } else { "a saved profile" };
+            return Err(Error::usage(format!(
+                "{what} is binary; give a file to write it to, or pipe it"
+            )));
         }
         let columns =
             terminal_size::terminal_size().filter(|_| is_terminal).map(|(width, _)| width.0.into());

@@ -12,7 +12,7 @@ use crate::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::error::{Error, Result};
 use crate::output::{csv, html, markdown, pprof, tree};
 use crate::schema::Schema;
-use crate::{text, wire};
+use crate::{saved, text, wire};
 
 const RECOGNISED_FROM_BYTES: u64 = 4096;
 
@@ -64,6 +64,14 @@ impl Destination {
         Ok(())
     }
 
+    /// The real path of the file that the result goes to, if that may be passed over in a folder.
+    /// One that holds anything else stays an input, and so is never overwritten.
+    pub fn own_file(&self) -> Option<PathBuf> {
+        let real = self.path.as_deref().unwrap_or(Path::new("/dev/stdout")).canonicalize().ok()?;
+        let size = real.metadata().ok().filter(|it| it.is_file())?.len();
+        (self.path.is_none() || size == 0 || is_ours(&real).unwrap_or(false)).then_some(real)
+    }
+
     /// Refuses a file that holds anything but a size profile or report: `protoprofile *.pb` puts
     /// a second input in OUTPUT's place.
     pub fn guard_against_loss(&self) -> Result<()> {
@@ -91,7 +99,8 @@ fn is_ours(path: &Path) -> io::Result<bool> {
     Read::by_ref(&mut file).take(RECOGNISED_FROM_BYTES).read_to_end(&mut head)?;
     let start = text::decode(&head);
     let has_keys = |keys: &[&str]| keys.iter().all(|key| start.contains(&format!("\"{key}\":")));
-    let own_keys: [&[&str]; 6] = [
+    let own_keys: [&[&str]; 7] = [
+        &["files", "old_bytes"],
         &["dropped", "trimmed_bytes"],
         &["fields", "total_bytes"],
         &["fields", "old_bytes"],
@@ -102,6 +111,7 @@ fn is_ours(path: &Path) -> io::Result<bool> {
     if start.starts_with('{') && has_keys(&["version"]) && own_keys.into_iter().any(has_keys)
         || start.starts_with('<') && start.contains(html::MARK)
         || csv::HEADINGS.iter().any(|heading| start.starts_with(heading))
+        || head.starts_with(saved::MAGIC)
         || start.starts_with(markdown::TITLE)
         || start.starts_with(tree::TITLE) && start.contains(" message")
     {

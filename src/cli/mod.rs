@@ -7,6 +7,7 @@ mod console;
 mod destination;
 mod files;
 mod guards;
+mod members;
 mod memory;
 mod settings;
 mod signals;

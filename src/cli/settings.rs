@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::args::{ReadingArgs, RunArgs, SchemaArgs, ViewArgs, WrapperArgs};
 use super::destination::Destination;
+use super::members::{Choice, Members};
 use super::{files, memory};
 use crate::analysis::view::Selection;
 use crate::error::{Error, Result};
@@ -61,19 +62,42 @@ impl RunArgs {
 }
 
 impl ReadingArgs {
-    pub fn profiler<'s>(&self, schema: &'s Schema, run: &RunArgs) -> Profiler<'s> {
+    pub fn members(&self, paths: &[PathBuf], destination: &Destination) -> Result<Members> {
+        let pins = self.root_types.iter().filter_map(|spec| spec.rsplit_once('='));
+        let pins = pins.map(|(glob, name)| Ok((glob.parse()?, name.to_owned())));
+        let choice = Choice { globs: self.members.clone(), pins: pins.collect::<Result<_>>()? };
+        Members::of(paths, choice, destination)
+    }
+
+    pub fn profiler<'s>(&self, schema: &'s Schema, run: &RunArgs) -> Result<Profiler<'s>> {
         let mut profiler = self.wrappers.apply(run.profiler(schema));
         profiler.options = PathOptions {
             by: self.by.clone(),
             bytes_as: self.bytes_as.clone(),
             depth: self.depth,
             expand: !self.no_expand,
+            external: self.external,
         };
         (profiler.cost, profiler.cost_unit) = (self.cost, self.cost_unit);
-        match &self.root_type {
-            Some(name) => profiler.root_type(name),
-            None if self.raw => profiler.raw(),
-            None => profiler,
+        let pins = self.root_types.iter().filter_map(|spec| spec.rsplit_once('='));
+        profiler.pinned_types = pins.map(|(_, name)| name.to_owned()).collect();
+        match Vec::from_iter(self.root_types.iter().filter(|spec| !spec.contains('=')))[..] {
+            [] if self.raw => Ok(profiler.raw()),
+            [] => Ok(profiler),
+            [name] => Ok(profiler.root_type(name)),
+            _ => Err(Error::usage(
+                "--type gives one type for all files; pin others with --type GLOB=NAME",
+            )),
+        }
+    }
+
+    /// Fails if `command`, which is about the bytes in the input, is asked to count others.
+    pub fn refuse_external(&self, command: &str) -> Result<()> {
+        match self.external {
+            true => Err(Error::usage(format!(
+                "{command} works on the bytes in the input, so it has no --external"
+            ))),
+            false => Ok(()),
         }
     }
 }

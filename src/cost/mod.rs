@@ -132,6 +132,19 @@ impl FromStr for Cost {
     }
 }
 
+impl Basis {
+    /// An error unless a stored result, which has this `basis` or none, was measured with `cost`.
+    pub fn require(basis: Option<Self>, cost: Cost) -> Result<()> {
+        match basis.map(|basis| basis.cost) {
+            Some(own) if own == cost => Ok(()),
+            Some(own) => Err(Error::usage(format!("it was made with --cost {own}, not {cost}"))),
+            None => Err(Error::usage(format!(
+                "it has no compressed sizes; save it again with --cost {cost}"
+            ))),
+        }
+    }
+}
+
 impl fmt::Display for Cost {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

@@ -18,8 +18,9 @@ use crate::compression::Compression;
 use crate::error::Result;
 use crate::input::foreign::Foreign;
 use crate::input::framing::Framer;
-use crate::input::{Encoding, Framing, Input, Opened, Progress};
-use crate::text;
+use crate::input::{Encoding, Framing, Opened, Source};
+use crate::schema::Root;
+use crate::{text, wire};
 
 /// The wrappers that the user has named. The others are found.
 #[derive(Debug, Clone, Copy, Default)]
@@ -50,8 +51,38 @@ impl Reading {
         candidates.rank(&self.sample())
     }
 
-    pub fn choose_root(&self, candidates: Candidates) -> Result<Choice> {
-        candidates.choose(&self.sample())
+    pub fn choose_root(
+        &self,
+        candidates: Candidates,
+        first: Option<&Root>,
+        is_member: bool,
+    ) -> Result<Choice> {
+        candidates.choose(&self.sample(), first, is_member)
+    }
+
+    pub fn resembles_type(&self, root: &Root) -> bool {
+        Candidates::Only(root).any_resembled_by(&self.sample())
+    }
+
+    /// Whether the bytes of `source` parse, or look like a damaged message of a candidate.
+    pub fn holds_messages(&self, source: &mut Source, candidates: Candidates) -> bool {
+        /// A field that is longer than the head is followed this far, to see whether more come.
+        const FOLLOWED_BYTES: usize = 16 << 20;
+        let (sample, is_whole) = (self.sample(), self.head.is_whole);
+        let is_zeros = !self.head.bytes.is_empty() && self.head.bytes.iter().all(|&byte| byte == 0);
+        match sample.soundness {
+            _ if is_zeros => false,
+            Soundness::Exact => true,
+            Soundness::Likely if !is_whole => true,
+            _ if candidates.any_resembled_by(&sample) => true,
+            Soundness::Unproven if !is_whole && self.framer.framing() == Framing::None => {
+                let bytes = source.peek(FOLLOWED_BYTES);
+                let whole: usize = wire::fields(bytes).map(|field| field.bytes).sum();
+                let goes_on = matches!(wire::field(&bytes[whole..]), Err(wire::Fault::Short));
+                whole == bytes.len() || goes_on && bytes.len() == FOLLOWED_BYTES
+            }
+            _ => false,
+        }
     }
 
     /// The other format that the bytes look like, if any.
@@ -74,17 +105,16 @@ impl Reading {
     }
 }
 
-/// Opens `input` and takes off its wrappers. Another format is an error, unless the user has asked
+/// Takes the wrappers off `source`. Another format is an error, unless the user has asked
 /// for the bytes as they are.
 pub(crate) fn open<'a>(
-    input: Input<'a>,
+    source: Source<'a>,
     asked: Wrappers,
     candidates: Candidates,
-    progress: &Progress,
 ) -> Result<(Opened<'a>, Reading)> {
     let (search, mut wrappers) =
         (Search { asked, candidates, is_complete: true, layers: 0 }, Vec::new());
-    let (source, reading) = search.unwrap(input.open(progress)?, &mut wrappers);
+    let (source, reading) = search.unwrap(source, &mut wrappers);
     source.stored().check()?;
     if asked.framing != Framing::None
         && asked.encoding != Encoding::Binary

@@ -33,7 +33,7 @@ pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Out
     // A message may hold only fields that are newer than the schema, or none at all.
     let is_not_contradicted = count == 1 && ranked[0].score.against == 0;
     let is_certain = is_not_contradicted || count == 1 && matches!(hint, TypeHint::Kind { .. });
-    let root = if is_certain { first } else { best_fit(ranked, outline)? };
+    let root = if is_certain { first } else { best_fit(ranked, outline, None)? };
     Ok(match (root, hint) {
         (root @ Some(_), _) => Outcome::Decided(Choice { root, type_hash: Some(*hash), warning: None }),
         (None, TypeHint::Kind { api_version, kind }) => by_number(format!(

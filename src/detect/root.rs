@@ -37,7 +37,7 @@ enum Source {
 }
 
 /// The type that an input is read as, if any.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Choice {
     pub root: Option<Root>,
     /// The `type_hash` of the records, if their header chose the type.
@@ -75,8 +75,12 @@ fn sort(ranked: &mut [Ranked]) {
 }
 
 /// The one type that fits best, if any does. Types of the user's files that tie are an error,
-/// unless they give the same paths.
-pub(super) fn best_fit(mut ranked: Vec<Ranked>, outline: &Outline) -> Result<Option<Root>> {
+/// unless they give the same paths or there is a `warning` to put them in.
+pub(super) fn best_fit(
+    mut ranked: Vec<Ranked>,
+    outline: &Outline,
+    warning: Option<&mut Option<String>>,
+) -> Result<Option<Root>> {
     sort(&mut ranked);
     let Some(first) = ranked.first().filter(|first| first.score.fits) else { return Ok(None) };
     let ties = |other: &&Ranked| {
@@ -90,9 +94,19 @@ pub(super) fn best_fit(mut ranked: Vec<Ranked>, outline: &Outline) -> Result<Opt
         && tied.iter().any(|other| score::paths(&other.root, outline) != paths)
     {
         let names = schema::list(tied.iter().map(|one| &**one.root.name()));
-        return Err(Error::usage(format!(
-            "these types fit equally well: {names}; choose one with --type"
-        )));
+        let Some(warning) = warning else {
+            return Err(Error::usage(format!(
+                "these types fit equally well: {names}; choose one with --type"
+            )));
+        };
+        let taken = tied.iter().map(|one| &one.root).min_by_key(|root| root.name());
+        *warning = taken.map(|root| {
+            format!(
+                "a file fits {names} equally well, and is read as {}; pin it with --type GLOB=NAME",
+                root.name()
+            )
+        });
+        return Ok(taken.cloned());
     }
     Ok(Some(first.root.clone()))
 }
@@ -137,14 +151,53 @@ impl Candidates<'_> {
         ranked.iter().filter(|one| one.score.fits).map(|one| one.score.distinct).max().unwrap_or(0)
     }
 
-    pub fn choose(self, sample: &Sample) -> Result<Choice> {
-        let (outline, mut choice) = (Outline::of(sample), Choice::default());
-        if let Self::Of(schema) = self {
-            match named_type::choose(schema, sample, &outline)? {
-                named_type::Outcome::Decided(choice) => return Ok(choice),
-                named_type::Outcome::Undecided(warning) => choice.warning = warning,
-            }
+    /// The type of `sample`. That of the run's `first` file wins if it fits as well as any other.
+    /// A tie is an error unless the input `is_member` of a folder or an archive.
+    pub fn choose(self, sample: &Sample, first: Option<&Root>, is_member: bool) -> Result<Choice> {
+        let same = || Ok(Choice { root: first.cloned(), ..Choice::default() });
+        let Self::Of(schema) = self else {
+            let root = if let Self::Only(root) = self { Some(root.clone()) } else { None };
+            return Ok(Choice { root, ..Choice::default() });
+        };
+        let known = first.and_then(|first| dialect::roots().find(|it| it.name == &**first.name()));
+        let has_header = !sample.type_hints.is_empty();
+        if !has_header
+            && (!sample.has_content()
+                || known.is_some_and(|it| evidence(it, sample) == Evidence::Conclusive))
+        {
+            return same();
         }
-        Ok(Choice { root: best_fit(self.scored(sample, &outline, false), &outline)?, ..choice })
+        let (outline, mut choice) = (Outline::of(sample), Choice::default());
+        match named_type::choose(schema, sample, &outline)? {
+            named_type::Outcome::Decided(choice) => return Ok(choice),
+            named_type::Outcome::Undecided(warning) => choice.warning = warning,
+        }
+        // Lying beside a file of the type is evidence enough, unless another type has its own.
+        let beside =
+            first.map(|root| score::score(root, &outline, Evidence::Strong, known.is_none()));
+        if known.is_none() && beside.is_some_and(|it| it.is_complete) {
+            return same();
+        }
+        let mut ranked = self.scored(sample, &outline, false);
+        sort(&mut ranked);
+        let is_first = |one: &&Ranked| first.is_some_and(|it| it.name() == one.root.name());
+        let is_as_good = match ranked.first().filter(|best| best.score.fits) {
+            Some(best) => ranked.iter().find(is_first).is_some_and(|it| {
+                it.score.fits
+                    && it.score.distinct >= best.score.distinct
+                    && it.score.is_conclusive >= best.score.is_conclusive
+            }),
+            None => beside.is_some_and(|it| it.fits || it.resembles() && outline.damaged > 0),
+        };
+        if is_as_good {
+            return same();
+        }
+        let root = best_fit(ranked, &outline, is_member.then_some(&mut choice.warning))?;
+        Ok(Choice { root, ..choice })
+    }
+
+    /// Whether `sample` looks like a message of any candidate, be it a damaged one.
+    pub fn any_resembled_by(self, sample: &Sample) -> bool {
+        self.scored(sample, &Outline::of(sample), false).iter().any(|one| one.score.resembles())
     }
 }

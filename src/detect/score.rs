@@ -26,6 +26,15 @@ pub struct Score {
     pub fits: bool,
     /// Whether the type's evidence leaves no doubt, whatever else the sample holds.
     pub is_conclusive: bool,
+    /// Whether the type knows every field, and nothing counts against it.
+    pub is_complete: bool,
+}
+
+impl Score {
+    /// Whether the sample looks like a message of the type, be it a damaged one.
+    pub fn resembles(&self) -> bool {
+        self.fits || self.distinct >= 2 && self.against * 3 <= self.known
+    }
 }
 
 struct Scorer<'d> {
@@ -49,6 +58,7 @@ pub fn score(root: &Root, outline: &Outline, evidence: Evidence, is_own: bool) -
     Score {
         fits: is_conclusive || is_consistent && (is_own || is_vouched_for),
         is_conclusive,
+        is_complete: is_consistent && score.against == 0 && unknown_bytes == 0,
         ..score
     }
 }

@@ -11,6 +11,7 @@ mod prometheus;
 mod tensorflow;
 
 pub use self::evidence::{Evidence, Glimpse, KnownRoot};
+use crate::tally::ExternalData;
 use crate::wire::{self, Tag};
 
 /// The dialects, in the order in which a tie between their roots is decided.
@@ -32,8 +33,6 @@ pub fn roots() -> impl Iterator<Item = &'static KnownRoot> {
 pub struct Dialect {
     pub roots: &'static [KnownRoot],
     pub hints: &'static [SplitHint],
-    /// The full name of a field, and what to tell the user if it occurs.
-    pub notes: &'static [(&'static str, &'static str)],
     /// A package whose readers take only the packing that a field declares, and how to say so.
     pub rejects_packing: Option<(&'static str, &'static str)>,
     /// The full names of fields without which later data may make no sense, and the warning.
@@ -41,18 +40,19 @@ pub struct Dialect {
     pub unwrapping: Option<Unwrapping>,
     pub late_schema: Option<LateSchema>,
     pub interning: Option<Interning>,
+    pub external: Option<External>,
 }
 
 impl Dialect {
     const PLAIN: Self = Self {
         roots: &[],
         hints: &[],
-        notes: &[],
         rejects_packing: None,
         needed_later: None,
         unwrapping: None,
         late_schema: None,
         interning: None,
+        external: None,
     };
 
     pub fn of_root(full_name: &str) -> Option<&'static Self> {
@@ -91,6 +91,18 @@ pub struct LateSchema {
     pub sets: &'static [Tag],
     /// The warning for descriptors that cannot be used.
     pub warning: &'static str,
+}
+
+/// How messages refer to data that they keep in other files.
+#[derive(Debug)]
+pub struct External {
+    /// The full name of the type that keeps such data, and the field in which it says so.
+    pub holder: &'static str,
+    pub reference: Tag,
+    /// Reads one occurrence of that field.
+    pub read: fn(&[u8]) -> ExternalData,
+    /// What users call one holder.
+    pub noun: &'static str,
 }
 
 /// How a key can be given as a number that earlier messages have defined.

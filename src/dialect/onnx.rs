@@ -1,7 +1,8 @@
 //! ONNX models.
 
-use super::{Dialect, Evidence, Glimpse, KnownRoot, SplitHint};
-use crate::wire::LENGTH;
+use super::{Dialect, Evidence, External, Glimpse, KnownRoot, SplitHint, tagged};
+use crate::tally::ExternalData;
+use crate::wire::{LENGTH, Tag};
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("onnx.ModelProto", evidence)],
@@ -9,10 +10,12 @@ pub const DIALECT: Dialect = Dialect {
         SplitHint { type_name: "onnx.TensorProto", subject: "Tensors", split: "TensorProto.name" },
         SplitHint { type_name: "onnx.NodeProto", subject: "Nodes", split: "NodeProto.op_type" },
     ],
-    notes: &[(
-        "onnx.TensorProto.external_data",
-        "this model keeps tensors in external data files, which are not counted",
-    )],
+    external: Some(External {
+        holder: "onnx.TensorProto",
+        reference: Tag::new(13, LENGTH),
+        read: external_data,
+        noun: "tensor",
+    }),
     ..Dialect::PLAIN
 };
 
@@ -40,4 +43,19 @@ fn evidence(model: Glimpse) -> Evidence {
         model.any(OPSET_IMPORT, |opset| is_small(opset.integer(2)))
             || model.any(GRAPH_INITIALIZER, |it| is_small(it.integer(2))),
     )
+}
+
+/// An entry is a key and a value, both text.
+fn external_data(entry: &[u8]) -> ExternalData {
+    /// No tensor is this large, and sums of smaller ones cannot overflow.
+    const ABSURD_BYTES: u64 = 1 << 42;
+    let text = |number| tagged(entry, Tag::new(number, LENGTH)).last().map(|it| it.payload);
+    let length = text(2).filter(|_| text(1) == Some(b"length"));
+    let length = length.and_then(|it| str::from_utf8(it).ok()?.trim().parse().ok());
+    let length = length.filter(|&bytes| bytes < ABSURD_BYTES);
+    ExternalData {
+        bytes: length.unwrap_or(0),
+        located: (text(1) == Some(b"location")).into(),
+        measured: length.is_some().into(),
+    }
 }

@@ -83,7 +83,7 @@ impl Foreign {
             (ending @ ("zip" | "tar" | "7z" | "rar"), _) => {
                 return Self::new(
                     format!("a {ending} archive"),
-                    "Unpack it, and give the files that hold messages",
+                    "Give the files that hold messages; the command line opens a zip or tar file by itself",
                 );
             }
             (ending, MatcherType::Image) => {

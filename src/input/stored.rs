@@ -47,13 +47,18 @@ pub struct Ending {
 impl<'a> Input<'a> {
     pub(crate) fn open(self, progress: &Progress) -> Result<Source<'a>> {
         let stored = |medium| Stored::new(self.name.clone(), medium, progress.clone());
-        let stream = |reader| {
+        let stream = |reader, layer| {
             let stored = stored(Medium::Stream(Mutex::new(reader)));
-            Source::streaming(Box::new(StoredReader(stored.clone())), None, stored)
+            Source::streaming(Box::new(StoredReader(stored.clone())), layer, stored)
         };
         match self.supplied {
             Supplied::Bytes(bytes) => Ok(Source::in_memory(bytes, stored(Medium::Memory))),
-            Supplied::Reader(reader) => Ok(stream(reader)),
+            Supplied::Reader(reader) => Ok(stream(reader, None)),
+            Supplied::Member(open) => {
+                let reader = open().map_err(|cause| Error::unreadable(&self.name, cause))?;
+                Ok(stream(reader, Some("archive".into())))
+            }
+            Supplied::Failure(error) => Err(error),
             Supplied::File(path) => {
                 let opened = File::open(path).and_then(|file| Ok((file.metadata()?, file)));
                 let (about, file) = opened.map_err(|cause| Error::unreadable(&self.name, cause))?;
@@ -61,7 +66,7 @@ impl<'a> Input<'a> {
                 if about.is_file() && length >= MIN_MAPPED_BYTES && map(&file, 0, 1).is_ok() {
                     Ok(Source::mapping(length, stored(Medium::Mapped { file, length })))
                 } else {
-                    Ok(stream(Box::new(file)))
+                    Ok(stream(Box::new(file), None))
                 }
             }
         }
@@ -143,7 +148,12 @@ struct StoredReader<'a>(Arc<Stored<'a>>);
 impl Read for StoredReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Medium::Stream(reader) = &self.0.medium else { return Ok(0) };
-        let count = reader.lock().expect("a reader panicked").read(buffer)?;
+        let mut reader = reader.lock().expect("a reader panicked");
+        let count = reader.read(buffer).inspect_err(|cause| {
+            if cause.kind() != io::ErrorKind::Interrupted {
+                *reader = Box::new(io::empty());
+            }
+        })?;
         self.0.note_reached(self.0.taken.load(Relaxed) + count as u64);
         Ok(count)
     }

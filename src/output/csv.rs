@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use crate::analysis::advice::Advice;
 use crate::analysis::diff::Diff;
 use crate::analysis::view::{Selection, View};
+use crate::path::Label;
 use crate::profile::Profile;
 
 const REPORT_COLUMNS: &str = "path,type,count,bytes,payload_bytes,min,median,max";
@@ -49,12 +50,29 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
 
 pub fn diff(diff: &Diff, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
     let costs = diff.cost.map_or("", |_| ",old_compressed_bytes,new_compressed_bytes");
-    writeln!(out, "{DIFF_COLUMNS}{costs}")?;
+    writeln!(
+        out,
+        "{DIFF_COLUMNS}{costs}{}",
+        diff.per.as_ref().map_or("", |_| ",old_units,new_units")
+    )?;
+    let units =
+        [diff.per.as_ref().map(|per| per.units.0), diff.per.as_ref().map(|per| per.units.1)];
+    for file in diff.files.iter().flatten() {
+        let (path, (old, new)) =
+            (format!("(file){}", Label::Value(file.name.as_str().into())), file.bytes());
+        let [old_count, new_count] =
+            [file.old_bytes, file.new_bytes].map(|it| u8::from(it.is_some()));
+        let (delta, unknown) = (i128::from(new) - i128::from(old), &"" as &dyn Display);
+        let numbers: [&dyn Display; 7] =
+            [&old, &new, &delta, &old_count, &new_count, unknown, unknown];
+        row(&[&path], &numbers[..if diff.cost.is_some() { 7 } else { 5 }], &units, out)?;
+    }
     diff.ranked(selection).0.try_for_each(|(path, it)| {
         row(
             &[&path],
             &[&it.old.bytes, &it.new.bytes, &it.delta(), &it.old.count, &it.new.count],
-            &[it.old, it.new].map(|side| diff.cost.map(|_| side.compressed_bytes)),
+            &[[it.old, it.new].map(|side| diff.cost.map(|_| side.compressed_bytes)), units]
+                .concat(),
             out,
         )
     })

@@ -32,6 +32,7 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
         "kind": "report",
         "root": profile.root_type(),
         "cost": profile.cost.map(|basis| basis.to_string()),
+        "isMixed": profile.is_mixed(),
         "messages": profile.messages(),
         "inputBytes": profile.input_bytes(),
         "notes": profile.notes(),
@@ -57,6 +58,9 @@ pub fn diff(
     let relations = view::relations(diff, selection.focus.as_ref());
     let nodes: Vec<_> =
         (1..diff.node_count()).filter(|&node| relations[node] != Relation::Apart).collect();
+    let files = Vec::from_iter(
+        diff.files.iter().flatten().map(|it| (&it.name, it.bytes().0, it.bytes().1)),
+    );
     let figures = |node: usize| {
         let it = &diff.nodes[node];
         (
@@ -72,7 +76,7 @@ pub fn diff(
         )
     };
     page(
-        &json!({ "kind": "diff", "root": diff.root_type, "cost": diff.cost.map(|it| it.to_string()), "warnings": remarks }),
+        &json!({ "kind": "diff", "root": diff.root_type, "isMixed": diff.is_mixed, "files": files, "units": diff.per.as_ref().map(|it| it.units), "cost": diff.cost.map(|it| it.to_string()), "warnings": remarks }),
         diff,
         &nodes,
         figures,

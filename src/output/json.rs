@@ -7,11 +7,19 @@ use serde::Serialize;
 
 use crate::analysis::advice::Advice;
 use crate::analysis::diff::Diff;
-use crate::analysis::snapshot::{FORMAT_VERSION, Sizes, TotalCost};
+use crate::analysis::snapshot::Sizes;
 use crate::analysis::trim::{Savings, Trim};
 use crate::analysis::view::{Selection, View};
-use crate::profile::{Outlier, Profile};
+use crate::profile::{MessageBytes, Outlier, Profile, REPORT_VERSION, TotalCost};
+use crate::tally::Figures;
 use crate::text;
+
+/// The version of the formats that are not read back. Each may go its own way.
+const DIFF_VERSION: u64 = 1;
+const CHECK_VERSION: u64 = 1;
+const ADVICE_VERSION: u64 = 1;
+const TRIM_VERSION: u64 = 1;
+const TYPES_VERSION: u64 = 1;
 
 /// A JSON value, on one line and harmless in a terminal.
 pub fn encode(value: &impl Serialize) -> io::Result<String> {
@@ -40,8 +48,8 @@ fn total_cost(profile: &Profile) -> Option<TotalCost> {
 }
 
 impl<'w> Document<'w> {
-    fn begin(out: &'w mut dyn Write) -> io::Result<Self> {
-        write!(out, "{{\n  \"version\": {FORMAT_VERSION}")?;
+    fn begin(version: u64, out: &'w mut dyn Write) -> io::Result<Self> {
+        write!(out, "{{\n  \"version\": {version}")?;
         Ok(Self(out))
     }
 
@@ -75,14 +83,17 @@ impl<'w> Document<'w> {
 
 pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
     let view = View::for_programs(profile, selection);
-    let mut document = Document::begin(out)?;
+    let mut document = Document::begin(REPORT_VERSION, out)?;
     document.member("root", profile.root_type())?;
     document.member("messages", profile.messages())?;
     document.member("input_bytes", profile.input_bytes())?;
     document.member("total_bytes", profile.total_bytes())?;
+    let Figures { min, median, max, .. } = profile.message_sizes();
+    document.member("message_bytes", MessageBytes { min, median, max })?;
     document.optional("cost", total_cost(profile))?;
     document.member("options", &profile.options)?;
-    document.member("partial", view.nodes().count() < profile.row_ids().len())?;
+    document
+        .member("partial", profile.is_partial || view.nodes().count() < profile.row_ids().len())?;
     let fields = profile.table(view.nodes()).map(|it| {
         row! {
             "path": it.path, "type": it.type_name, "count": it.count, "bytes": it.bytes,
@@ -91,6 +102,10 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
         }
     });
     document.rows("fields", fields)?;
+    let files = profile.files.iter().map(|it| {
+        row! { "name": it.name, "root": it.root, "messages": it.messages, "input_bytes": it.input_bytes, "total_bytes": it.total_bytes }
+    });
+    document.rows("files", files)?;
     let damage = profile.damage().iter().map(|it| {
         row! { "input": it.input, "offset": it.offset, "path": it.path, "reason": it.reason }
     });
@@ -111,7 +126,7 @@ pub fn diff(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let (ranked, is_partial) = diff.ranked(selection);
-    let mut document = Document::begin(out)?;
+    let mut document = Document::begin(DIFF_VERSION, out)?;
     document.member("root", &diff.root_type)?;
     document.member("old_bytes", diff.total().old.bytes)?;
     document.member("new_bytes", diff.total().new.bytes)?;
@@ -121,7 +136,15 @@ pub fn diff(
     document.optional("cost", diff.cost)?;
     document.optional("old_compressed_bytes", compressed(diff.total().old))?;
     document.optional("new_compressed_bytes", compressed(diff.total().new))?;
+    document.optional("old_units", diff.per.as_ref().map(|per| per.units.0))?;
+    document.optional("new_units", diff.per.as_ref().map(|per| per.units.1))?;
     document.member("partial", is_partial)?;
+    if let Some(files) = &diff.files {
+        let files = files.iter().map(
+            |it| row! { "name": it.name, "old_bytes": it.bytes().0, "new_bytes": it.bytes().1 },
+        );
+        document.rows("files", files)?;
+    }
     let fields = ranked.map(|(path, it)| {
         row! {
             "path": path, "old_bytes": it.old.bytes, "new_bytes": it.new.bytes,
@@ -139,7 +162,7 @@ pub fn advice(
     selection: &Selection,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut document = Document::begin(out)?;
+    let mut document = Document::begin(ADVICE_VERSION, out)?;
     document.member("root", profile.root_type())?;
     document.member("total_bytes", profile.total_bytes())?;
     document.optional("cost", total_cost(profile))?;
@@ -157,7 +180,7 @@ pub fn advice(
 }
 
 pub fn trim(trim: &Trim, savings: &Savings, out: &mut dyn Write) -> io::Result<()> {
-    let mut document = Document::begin(out)?;
+    let mut document = Document::begin(TRIM_VERSION, out)?;
     document.member("root", trim.profile.root_type())?;
     document.member("total_bytes", trim.profile.total_bytes())?;
     document.member("trimmed_bytes", savings.trimmed_bytes)?;
@@ -187,7 +210,7 @@ pub fn check(
         path: &'a str,
         bytes: u64,
     }
-    let mut document = Document::begin(out)?;
+    let mut document = Document::begin(CHECK_VERSION, out)?;
     document.member("passed", !verdicts.iter().any(|verdict| verdict.is_breach()))?;
     let rows = verdicts.iter().map(|it| {
         let contributors = it.contributors.iter().map(|(path, bytes)| Contributor { path, bytes: *bytes });
@@ -208,7 +231,7 @@ pub fn types<'a>(
     types: impl Iterator<Item = (&'a str, Option<crate::detect::Score>)>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut document = Document::begin(out)?;
+    let mut document = Document::begin(TYPES_VERSION, out)?;
     let rows = types.map(|(name, score)| match score {
         None => row! { "name": name },
         Some(it) => row! {

@@ -26,31 +26,37 @@ fn code(text: &str) -> String {
 
 fn title(
     subject: &str,
-    root_type: Option<&str>,
+    (root_type, is_mixed): (Option<&str>, bool),
     summary: &str,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let root = root_type.map_or(format!("messages with {}", wording::NO_SCHEMA), code);
+    let root = root_type.map_or(wording::untyped(is_mixed).into(), code);
     writeln!(out, "{TITLE}{subject} {root}\n\n{summary}\n")
+}
+
+fn room(selection: &Selection, usual: usize) -> usize {
+    if selection.rows == Some(0) { usize::MAX } else { usual }
 }
 
 /// A heading that begins with `>` is that of a column of numbers.
 fn table(
     headings: &[&str],
     mut rows: impl ExactSizeIterator<Item = Vec<String>>,
-    selection: &Selection,
+    mut room: usize,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let names: Vec<_> = headings.iter().map(|heading| heading.trim_start_matches('>')).collect();
     let rules: Vec<_> =
         headings.iter().map(|it| if it.starts_with('>') { "--:" } else { ":--" }).collect();
     writeln!(out, "| {} |\n|{}|", names.join(" | "), rules.join("|"))?;
-    let mut room = if selection.rows == Some(0) { usize::MAX } else { MAX_TABLE_BYTES };
     while let Some(row) = rows.next() {
         let line = format!("| {} |", row.join(" | "));
         let Some(left) = room.checked_sub(line.len() + 1) else {
             let cut = counted(rows.len() + 1, "more row");
-            return writeln!(out, "\n{cut} would not fit in a comment; `-n 0` gives them all.");
+            return writeln!(
+                out,
+                "\n{cut} would not fit in a comment; `--format json` has them all."
+            );
         };
         room = left;
         writeln!(out, "{line}")?;
@@ -84,7 +90,12 @@ fn closed_note(view: &View, out: &mut dyn Write) -> io::Result<()> {
 pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
     let damage =
         wording::damage(profile).map(|damage| format!(" **{damage}**")).unwrap_or_default();
-    title("of", profile.root_type(), &format!("{}.{damage}", wording::totals(profile)), out)?;
+    title(
+        "of",
+        (profile.root_type(), profile.is_mixed()),
+        &format!("{}.{damage}", wording::totals(profile)),
+        out,
+    )?;
     let total = profile.total_bytes();
     if let Some(largest) = &profile.largest {
         let rows = largest.iter().map(|it| {
@@ -98,7 +109,12 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
                 it.offset.to_string(),
             ]
         });
-        return table(&[">Size", "Occurrence", "Label", "Input", ">Offset"], rows, selection, out);
+        return table(
+            &[">Size", "Occurrence", "Label", "Input", ">Offset"],
+            rows,
+            room(selection, MAX_TABLE_BYTES),
+            out,
+        );
     }
     let view = View::for_people(profile, selection);
     let rows = view.lines.iter().map(|line| {
@@ -125,31 +141,81 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
         Some(_) => &[">Compressed", ">Share", ">Raw", ">Share"],
         None => &[">Size", ">Share"],
     };
-    table(&[sizes, &[">Count", ">Min", ">Median", ">Max", "Path"]].concat(), rows, selection, out)?;
+    table(
+        &[sizes, &[">Count", ">Min", ">Median", ">Max", "Path"]].concat(),
+        rows,
+        room(selection, MAX_TABLE_BYTES),
+        out,
+    )?;
     wording::cost_note(profile).map_or(Ok(()), |note| writeln!(out, "\n{note}"))?;
     closed_note(&view, out)
 }
 
-pub fn diff(diff: &Diff, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
-    title("change in", diff.root_type.as_deref(), &wording::overall_change(diff), out)?;
+/// A diff of several files comes with `by_field`, and leads with the files and the fields.
+pub fn diff(
+    diff: &Diff,
+    by_field: Option<&Diff>,
+    selection: &Selection,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    /// The three tables share a comment.
+    const LEADING_TABLE_BYTES: usize = 5_000;
+    title(
+        "change in",
+        (diff.root_type.as_deref(), diff.is_mixed),
+        &wording::overall_change(diff),
+        out,
+    )?;
     let view = View::for_people(diff, selection);
+    let Some((files @ [_, ..], by_field)) = diff.files.as_deref().zip(by_field) else {
+        return changes(diff, &view, ("Path", room(selection, MAX_TABLE_BYTES)), out);
+    };
+    let rows = wording::changed_files(files, selection).into_iter();
+    let rows =
+        rows.map(|(cells, name)| [&cells[..], &[name.map_or_else(|rest| rest, code)]].concat());
+    table(
+        &[">Old", ">New", ">Change", ">Percent", "File"],
+        rows,
+        room(selection, LEADING_TABLE_BYTES),
+        out,
+    )?;
+    writeln!(out)?;
+    let fields =
+        View::for_people(by_field, &Selection { rows: selection.rows.or(Some(8)), focus: None });
+    changes(by_field, &fields, ("Field, at any depth", room(selection, LEADING_TABLE_BYTES)), out)?;
+    writeln!(out, "\n<details><summary>By path</summary>\n")?;
+    changes(
+        diff,
+        &view,
+        ("Path", room(selection, MAX_TABLE_BYTES - 2 * LEADING_TABLE_BYTES)),
+        out,
+    )?;
+    writeln!(out, "\n</details>")
+}
+
+fn changes(
+    diff: &Diff,
+    view: &View,
+    (heading, room): (&str, usize),
+    out: &mut dyn Write,
+) -> io::Result<()> {
     if view.lines.is_empty() {
         return writeln!(out, "{}", wording::NO_CHANGE);
     }
     let rows = view.lines.iter().map(|line| {
         let (old, new) = diff.sizes_of(line.nodes());
-        let [_, _, raw_change, _] = wording::change_cells(old, new, false);
-        let cells = wording::change_cells(old, new, diff.cost.is_some()).into_iter();
+        let [_, _, raw_change, _] = wording::change_cells(diff, old, new, false);
+        let cells = wording::change_cells(diff, old, new, diff.cost.is_some()).into_iter();
         cells.chain(diff.cost.map(|_| raw_change)).chain([name(diff, line)]).collect()
     });
     let raw = Vec::from_iter(diff.cost.map(|_| ">Raw change"));
     table(
-        &[&[">Old", ">New", ">Change", ">Percent"], &raw[..], &["Path"]].concat(),
+        &[&[">Old", ">New", ">Change", ">Percent"], &raw[..], &[heading]].concat(),
         rows,
-        selection,
+        room,
         out,
     )?;
-    closed_note(&view, out)
+    closed_note(view, out)
 }
 
 pub fn check(verdicts: &[Verdict], out: &mut dyn Write) -> io::Result<()> {
@@ -161,7 +227,7 @@ pub fn check(verdicts: &[Verdict], out: &mut dyn Write) -> io::Result<()> {
         vec![
             if verdict.is_breach() { "**FAIL**" } else { "ok" }.to_owned(),
             code(&verdict.input),
-            verdict.path.as_deref().map_or("the file as stored".into(), code),
+            verdict.path.as_deref().map_or("all of it".into(), code),
             wording::finding(verdict),
             contributors.collect::<Vec<_>>().join(", "),
         ]
@@ -171,11 +237,10 @@ pub fn check(verdicts: &[Verdict], out: &mut dyn Write) -> io::Result<()> {
         return Ok(());
     }
     writeln!(out)?;
-    let every_breach = Selection { rows: Some(0), focus: None };
     table(
         &["Result", "Input", "Path", "Size", "Largest parts"],
         rows.into_iter(),
-        &every_breach,
+        MAX_TABLE_BYTES,
         out,
     )
 }
@@ -186,7 +251,12 @@ pub fn advice(
     selection: &Selection,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    title("advice for", profile.root_type(), &format!("{}.", wording::totals(profile)), out)?;
+    title(
+        "advice for",
+        (profile.root_type(), profile.is_mixed()),
+        &format!("{}.", wording::totals(profile)),
+        out,
+    )?;
     if advice.is_empty() {
         return writeln!(out, "{}", wording::NO_ADVICE);
     }
@@ -217,7 +287,12 @@ pub fn advice(
     });
     let headings =
         [">Saves", ">Share", "Rule", "Field", "Edit", "Compatibility", ">Field, compressed"];
-    table(&headings[..6 + usize::from(profile.cost.is_some())], rows, selection, out)?;
+    table(
+        &headings[..6 + usize::from(profile.cost.is_some())],
+        rows,
+        room(selection, MAX_TABLE_BYTES),
+        out,
+    )?;
     writeln!(
         out,
         "\n{}",
@@ -227,22 +302,17 @@ pub fn advice(
 
 pub fn trim(trim: &Trim, savings: &Savings, out: &mut dyn Write) -> io::Result<()> {
     let summary = format!("{}.", wording::totals(&trim.profile));
-    title("saved in", trim.profile.root_type(), &summary, out)?;
+    title("saved in", (trim.profile.root_type(), trim.profile.is_mixed()), &summary, out)?;
     let dropped = trim
         .dropped
         .iter()
         .map(|it| vec![units::size(it.bytes), grouped(it.count), code(&it.pattern)]);
-    table(&[">Size", ">Count", "Dropped"], dropped, &Selection::default(), out)?;
+    table(&[">Size", ">Count", "Dropped"], dropped, MAX_TABLE_BYTES, out)?;
     writeln!(out)?;
     let sizes = wording::trimmed(trim, savings)
         .into_iter()
         .map(|(cells, name)| [&cells[..], &[name]].concat());
-    table(
-        &[">Before", ">After", ">Change", ">Percent", "Measure"],
-        sizes,
-        &Selection::default(),
-        out,
-    )
+    table(&[">Before", ">After", ">Change", ">Percent", "Measure"], sizes, MAX_TABLE_BYTES, out)
 }
 
 /// A warning may quote the input, so all of it is a code span.

@@ -60,12 +60,12 @@ fn rest(count: usize) -> Cell {
 }
 
 fn title(
-    root_type: Option<&str>,
+    (root_type, is_mixed): (Option<&str>, bool),
     summary: &str,
     terminal: Terminal,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let root = terminal.paint(Ink::Bold, root_type.unwrap_or("messages with no schema"));
+    let root = terminal.paint(Ink::Bold, root_type.unwrap_or(wording::untyped(is_mixed)));
     let is_long = TITLE.len() + root_type.map_or(23, str::len) + summary.len() > 78;
     writeln!(out, "{TITLE}{root}:{}{summary}\n", if is_long { '\n' } else { ' ' })
 }
@@ -92,7 +92,7 @@ pub fn report(
     terminal: Terminal,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    title(profile.root_type(), &wording::totals(profile), terminal, out)?;
+    title((profile.root_type(), profile.is_mixed()), &wording::totals(profile), terminal, out)?;
     let mut notes = Vec::from_iter(wording::damage(profile));
     if let Some(largest) = &profile.largest {
         outliers(largest, profile.total_bytes(), terminal, out)?;
@@ -130,6 +130,9 @@ pub fn report(
         notes.push("A number is a field that no schema names; message? is a guess.".into());
     }
     notes.extend(view.has_closed_nodes().then(|| CLOSED_NOTE.into()));
+    notes.extend(
+        profile.is_partial.then(|| "The report was saved without some of its rows.".into()),
+    );
     notes.extend(wording::cost_note(profile));
     notes.extend(hint::for_profile(profile).map(|(hint, bytes)| {
         format!(
@@ -180,7 +183,7 @@ pub fn top(
     terminal: Terminal,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    title(profile.root_type(), &wording::totals(profile), terminal, out)?;
+    title((profile.root_type(), profile.is_mixed()), &wording::totals(profile), terminal, out)?;
     let ranked = top::rank(profile, selection.focus.as_ref());
     let (shown, others) = ranked.split_at(selection.shown_rows().min(ranked.len()));
     let mut table = Table::new(&headings(profile, &["count", "paths"]), "field");
@@ -215,7 +218,24 @@ pub fn diff(
     terminal: Terminal,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    title(diff.root_type.as_deref(), &wording::overall_change(diff), terminal, out)?;
+    title(
+        (diff.root_type.as_deref(), diff.is_mixed),
+        &wording::overall_change(diff),
+        terminal,
+        out,
+    )?;
+    if let Some(files @ [_, ..]) = diff.files.as_deref() {
+        let mut table = Table::new(&["old", "new", "change", "percent"], "file");
+        for (cells, name) in wording::changed_files(files, selection) {
+            let name = name.map_or_else(
+                |rest| (Ink::Faint, format!("({rest})")),
+                |it| plain(text::printable(it)),
+            );
+            table.push(cells.map(signed), 0, name);
+        }
+        table.write(terminal, out)?;
+        writeln!(out)?;
+    }
     let view = View::for_people(diff, selection);
     if view.lines.is_empty() {
         return writeln!(out, "{}", wording::NO_CHANGE);
@@ -225,8 +245,8 @@ pub fn diff(
         Table::new(&["old", "new", "change", "percent", "raw change"][..columns], "field");
     for line in &view.lines {
         let (old, new) = diff.sizes_of(line.nodes());
-        let [_, _, raw_change, _] = wording::change_cells(old, new, false);
-        let cells = wording::change_cells(old, new, diff.cost.is_some());
+        let [_, _, raw_change, _] = wording::change_cells(diff, old, new, false);
+        let cells = wording::change_cells(diff, old, new, diff.cost.is_some());
         let cells = cells.into_iter().chain([raw_change]).map(signed);
         match *line {
             Line::Node { node, level, is_closed } => {
@@ -272,7 +292,7 @@ pub fn advice(
     terminal: Terminal,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    title(profile.root_type(), &wording::totals(profile), terminal, out)?;
+    title((profile.root_type(), profile.is_mixed()), &wording::totals(profile), terminal, out)?;
     if advice.is_empty() {
         return writeln!(out, "{}", wording::NO_ADVICE);
     }
@@ -317,7 +337,12 @@ pub fn trim(
     terminal: Terminal,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    title(trim.profile.root_type(), &wording::totals(&trim.profile), terminal, out)?;
+    title(
+        (trim.profile.root_type(), trim.profile.is_mixed()),
+        &wording::totals(&trim.profile),
+        terminal,
+        out,
+    )?;
     let mut table = Table::new(&["size", "count"], "dropped");
     for it in &trim.dropped {
         let cells = [units::size(it.bytes), units::compact(it.count)];

@@ -29,6 +29,17 @@ pub fn change(bytes: i128) -> String {
     format!("{sign}{}", size(bytes.unsigned_abs().try_into().unwrap_or(u64::MAX)))
 }
 
+/// A size that need not be whole: `0.125 B`, `12.5 B`, `1.52 MB`.
+pub fn fractional_size(bytes: f64) -> String {
+    match bytes {
+        0.0 | 99.95.. => size(bytes.round() as u64),
+        9.995.. => format!("{bytes:.1} B"),
+        0.9995.. => format!("{bytes:.2} B"),
+        0.0005.. => format!("{bytes:.3} B"),
+        _ => "<0.001 B".into(),
+    }
+}
+
 /// At most five characters: `99999`, `123k`, `1.23M`.
 pub fn compact(number: u64) -> String {
     if number < 100_000 {

@@ -3,14 +3,14 @@
 use super::units;
 use crate::analysis::advice::Advice;
 use crate::analysis::budget::{Limit, Verdict};
-use crate::analysis::diff::Diff;
+use crate::analysis::diff::{self, Diff, FileChange, PARTS_OF_A_UNIT};
 use crate::analysis::snapshot::Sizes;
 use crate::analysis::trim::{Savings, Trim};
 use crate::analysis::view::Selection;
 use crate::profile::{Outlier, Profile};
+use crate::tally::Figures;
 use crate::text::{counted, grouped};
 
-pub const NO_SCHEMA: &str = "no schema";
 pub const NO_CHANGE: &str = "No path changed.";
 pub const NO_ADVICE: &str = "No rule finds anything to save.";
 pub const BUILTIN_EDITS: &str =
@@ -18,11 +18,25 @@ pub const BUILTIN_EDITS: &str =
 pub const ADVICE_CAVEAT: &str =
     "Savings are in raw bytes, and those on one field overlap; ~ is an estimate.";
 
+/// What messages that have no one type are called.
+pub fn untyped(is_mixed: bool) -> &'static str {
+    if is_mixed { "files of several types" } else { "messages with no schema" }
+}
+
 /// `1.52 MB in 3 messages, stored in 200 kB`.
 pub fn totals(profile: &Profile) -> String {
     let (total, stored) = (profile.total_bytes(), profile.input_bytes());
     let mut totals =
         format!("{} in {}", units::size(total), counted(profile.messages(), "message"));
+    if let Figures { count: 2.., min, median, max, .. } = profile.message_sizes()
+        && max > 0
+    {
+        let [min, median, max] = [min, median, max].map(units::size);
+        totals += &format!(" (min {min}, median {median}, max {max})");
+    }
+    if profile.files.len() > 1 {
+        totals += &format!(", from {}", counted(profile.files.len(), "file"));
+    }
     if stored != total {
         totals += &format!(", stored in {}", units::size(stored));
     }
@@ -50,15 +64,45 @@ pub fn damage(profile: &Profile) -> Option<String> {
 pub fn overall_change(diff: &Diff) -> String {
     let [raw, compressed] = [false, true].map(|is_compressed| {
         let [old, new, change, growth] =
-            change_cells(diff.total().old, diff.total().new, is_compressed);
+            change_cells(diff, diff.total().old, diff.total().new, is_compressed);
         format!("{old} → {new} ({change}, {growth})")
     });
+    let per = diff.per.as_ref().map(|per| {
+        let unit = if per.pattern == "." { "message" } else { "match of --per" };
+        format!(" for each {unit}, of {} → {}", grouped(per.units.0), grouped(per.units.1))
+    });
     diff.cost.map_or(raw.clone(), |basis| format!("{compressed} with {basis}; raw, {raw}"))
+        + &per.unwrap_or_default()
 }
 
 /// The old size, the new, the change, and the change as a percentage.
-pub fn change_cells(old: Sizes, new: Sizes, is_compressed: bool) -> [String; 4] {
-    between(old.measured(is_compressed), new.measured(is_compressed))
+pub fn change_cells(diff: &Diff, old: Sizes, new: Sizes, is_compressed: bool) -> [String; 4] {
+    let (old, new) = diff::compared([old, new], is_compressed, diff.per.as_ref());
+    if diff.per.is_none() {
+        return between(old, new);
+    }
+    let size = |parts: u64| units::fractional_size(parts as f64 / PARTS_OF_A_UNIT as f64);
+    let sign = ["-", "", "+"][(new.cmp(&old) as i8 + 1) as usize];
+    [size(old), size(new), format!("{sign}{}", size(old.abs_diff(new))), units::growth(old, new)]
+}
+
+/// The cells and the name of each changed file that people see. The rest share a row without a name.
+pub fn changed_files<'a>(
+    files: &'a [FileChange],
+    selection: &Selection,
+) -> Vec<([String; 4], Result<&'a str, String>)> {
+    let (shown, rest) = files.split_at(selection.shown_rows().min(files.len()));
+    let mut rows =
+        Vec::from_iter(shown.iter().map(|it| (between(it.bytes().0, it.bytes().1), Ok(&*it.name))));
+    let sum = |of: fn((u64, u64)) -> u64| {
+        rest.iter().fold(0, |sum: u64, it| sum.saturating_add(of(it.bytes())))
+    };
+    rows.extend(
+        (!rest.is_empty()).then(|| {
+            (between(sum(|it| it.0), sum(|it| it.1)), Err(counted(rest.len(), "more file")))
+        }),
+    );
+    rows
 }
 
 fn between(old: u64, new: u64) -> [String; 4] {
@@ -117,6 +161,7 @@ pub fn finding(verdict: &Verdict) -> String {
     let grown = || format!("{measured}, was {} ({})", size(old), units::growth(old, actual));
     let (measured, limit) = match verdict.limit {
         Limit::Bytes(_) => (measured, most),
+        Limit::Each(_) if verdict.path.is_none() => (format!("largest message {measured}"), most),
         Limit::Each(_) => (format!("largest payload {measured}"), most),
         Limit::Share(share) => (
             format!("{measured} ({})", units::share(actual, verdict.total_bytes)),

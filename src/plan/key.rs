@@ -79,6 +79,10 @@ impl KeyPath {
         labels
     }
 
+    pub fn types_on_the_way(&self) -> impl Iterator<Item = MessageId> {
+        self.hops.iter().filter_map(|hop| hop.field.message())
+    }
+
     /// The numbers of the message fields that lead to the key, if they alone decide where it is.
     pub fn numbers_on_the_way(&self) -> Option<Vec<u32>> {
         self.hops.iter().map(|hop| hop.pick.is_none().then_some(hop.field.number)).collect()

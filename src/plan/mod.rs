@@ -1,5 +1,6 @@
 //! The options of a walk, resolved against its schema.
 
+mod external;
 mod key;
 mod paths;
 mod rule;
@@ -10,16 +11,18 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use serde::{Deserialize, Serialize};
 
+use self::external::Externals;
 use self::key::KeyPath;
 pub(crate) use self::key::{NAMING_FIELDS, show};
 pub(crate) use self::paths::Paths;
-pub(crate) use self::rule::{Action, Hook, Rule};
+pub(crate) use self::rule::{Action, Hook, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Rule};
 use self::split::ANY_TYPE_URL;
 pub(crate) use self::split::{ANY, MAX_VALUES, OTHER, Split, SplitKind, UNSET};
-use crate::dialect::{self, Dialect, Interning, LateSchema, Unwrapping};
+use crate::dialect::{self, Dialect, Interning};
 use crate::error::{Error, Result};
 use crate::path::{self, Label};
-use crate::schema::{Definitions, Field, Kind, MessageId, Role, Root, Scalar, message_set};
+use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar, message_set};
+use crate::tally::Part;
 use crate::wire::Tag;
 
 /// The options that decide which paths there are. Two profiles compare only if these are equal.
@@ -31,32 +34,77 @@ pub struct PathOptions {
     pub bytes_as: Vec<String>,
     pub depth: Option<usize>,
     pub expand: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub external: bool,
 }
+
+/// The key of `--by` that gives each input a row.
+pub const FILE_KEY: &str = "file";
 
 impl Default for PathOptions {
     fn default() -> Self {
-        Self { by: Vec::new(), bytes_as: Vec::new(), depth: None, expand: true }
+        Self { by: Vec::new(), bytes_as: Vec::new(), depth: None, expand: true, external: false }
+    }
+}
+
+impl PathOptions {
+    pub fn is_by_file(&self) -> bool {
+        self.by.iter().any(|key| key == FILE_KEY)
+    }
+
+    /// The depth that a stored result with these options has when it is cut to `depth`.
+    pub fn cut_to(&self, depth: Option<usize>) -> Result<Option<usize>> {
+        match (self.depth, depth) {
+            (_, Some(0)) => Err(Error::usage("--depth must be 1 or more")),
+            (Some(own), Some(asked)) if asked > own => {
+                Err(Error::usage(format!("it was made with --depth {own}, and holds no more")))
+            }
+            _ => Ok(depth.or(self.depth)),
+        }
+    }
+
+    /// An error unless these are the `other` options, so that paths compare.
+    pub fn require(&self, other: &Self) -> Result<()> {
+        match self == other {
+            true => Ok(()),
+            false => Err(Error::usage(format!(
+                "it was made with {self}, but the other side with {other}"
+            ))),
+        }
+    }
+}
+
+impl std::fmt::Display for PathOptions {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let by = self.by.iter().map(|by| format!("--by {by}"));
+        let bytes_as = self.bytes_as.iter().map(|spec| format!("--as {spec}"));
+        let others = [
+            self.depth.map(|depth| format!("--depth {depth}")),
+            (!self.expand).then(|| "--no-expand".into()),
+            self.external.then(|| "--external".into()),
+        ];
+        let flags: Vec<_> = by.chain(bytes_as).chain(others.into_iter().flatten()).collect();
+        out.write_str(&if flags.is_empty() {
+            "the default options".into()
+        } else {
+            flags.join(" ")
+        })
     }
 }
 
 #[derive(Debug)]
 pub struct Plan {
     pub definitions: Arc<Definitions>,
-    pub root: Option<MessageId>,
+    /// The root types that were known before the walk. A short name is sought first from them.
+    pub roots: Vec<MessageId>,
     /// The options, with every name in full.
     pub options: PathOptions,
     /// Whether unknown fields are tried as messages.
     pub guesses: bool,
-    /// The `type_hash` of the record whose header chose the root type, if one did.
-    pub type_hash: Option<u64>,
-    pub unwrapping: Option<&'static Unwrapping>,
-    pub late_schema: Option<&'static LateSchema>,
+    pub externals: Option<Externals>,
     /// The type that interns names and how it does, if a split needs them.
     pub interning: Option<(MessageId, &'static Interning)>,
-    /// Whether the root's own type is split at the root. It is only if that type occurs nowhere
-    /// else, so that top-level paths stay as they are wherever a split has a row to lie under.
-    pub splits_root: bool,
-    /// The types that fields can lead to from the root.
+    /// The types that fields can lead to from those roots.
     pub reachable: Vec<MessageId>,
     /// Each `--by`, and the type that it splits.
     pub requested_splits: Vec<(String, MessageId)>,
@@ -67,44 +115,69 @@ pub struct Plan {
 
 impl Plan {
     /// `asked` has names as the user typed them.
-    pub fn new(root: Option<Root>, asked: &PathOptions) -> Result<Self> {
-        let (definitions, root) = root.map(|root| (root.definitions, root.message)).unzip();
-        let definitions = definitions.unwrap_or_default();
-        let dialect = root.and_then(|root| Dialect::of_root(&definitions[root].full_name));
-        let dialect = dialect.filter(|_| asked.expand);
+    pub fn new(
+        definitions: Arc<Definitions>,
+        roots: Vec<MessageId>,
+        asked: &PathOptions,
+    ) -> Result<Self> {
         let mut plan = Self {
-            reachable: definitions.reachable(root),
+            reachable: definitions.reachable(roots.iter().copied()),
             splits: definitions.message_ids().map(|_| Vec::new()).collect(),
+            externals: Externals::among(&definitions),
             definitions,
-            root,
+            roots,
             options: PathOptions { by: Vec::new(), bytes_as: Vec::new(), ..*asked },
             guesses: asked.expand,
-            unwrapping: dialect.and_then(|it| it.unwrapping.as_ref()),
-            late_schema: dialect.and_then(|it| it.late_schema.as_ref()),
             interning: None,
-            type_hash: None,
-            splits_root: false,
             requested_splits: Vec::new(),
             bytes_as: AHashMap::new(),
         };
-        if asked.depth == Some(0) {
-            return Err(Error::usage("--depth must be 1 or more"));
-        }
+        PathOptions::default().cut_to(asked.depth)?;
         if asked.expand {
             plan.add_implicit_splits();
             for spec in &asked.bytes_as {
                 plan.add_bytes_as(spec).map_err(|error| error.within(format!("--as {spec}")))?;
             }
         }
-        for spec in &asked.by {
+        for spec in asked.by.iter().filter(|&spec| spec != FILE_KEY) {
             plan.add_split(spec).map_err(|error| error.within(format!("--by {spec}")))?;
         }
-        plan.splits_root = root.is_some_and(|root| !plan.reachable.contains(&root));
         // Only the order of the splits of one type changes paths.
         plan.requested_splits.sort_by_key(|(_, id)| plan.definitions[*id].full_name.clone());
-        plan.options.by = plan.requested_splits.iter().map(|(name, _)| name.clone()).collect();
+        plan.options.by.extend(asked.is_by_file().then(|| FILE_KEY.into()));
+        plan.options.by.extend(plan.requested_splits.iter().map(|(name, _)| name.clone()));
         plan.options.bytes_as.sort();
         Ok(plan)
+    }
+
+    /// The part for root messages of a type, in the file of this name.
+    pub fn part(&self, type_name: Option<&Arc<str>>, file: &str) -> Part {
+        let root = type_name.and_then(|name| self.definitions.message_named(name));
+        let is_split = root.filter(|_| !self.splits_of(root).is_empty()).is_some_and(|root| {
+            let embedded = || self.bytes_as.values().copied();
+            let reachable = self.definitions.reachable(embedded().chain([root]));
+            !embedded().chain(reachable).any(|id| id == root)
+        });
+        let file = self.options.is_by_file().then(|| path::value(file));
+        Part { file, type_name: type_name.cloned(), is_split }
+    }
+
+    /// The dialect of a root type, unless nothing is to be looked into.
+    pub fn dialect_of(&self, root: Option<MessageId>) -> Option<&'static Dialect> {
+        Dialect::of_root(&self.definitions[root?].full_name).filter(|_| self.options.expand)
+    }
+
+    /// The types that the options name, and those on the way to their keys.
+    pub fn named_types(&self) -> impl Iterator<Item = MessageId> {
+        let keys = self.splits.iter().flatten().filter(|it| it.is_requested());
+        let owners = self.requested_splits.iter().map(|it| it.1);
+        let named = self
+            .options
+            .by
+            .iter()
+            .filter_map(|it| Some(self.type_and_fields(&path::parse(it).ok()?).ok()?.0));
+        let embedded = self.bytes_as.iter().flat_map(|(&(owner, _), &inner)| [owner, inner]);
+        keys.flat_map(|it| it.key.types_on_the_way()).chain(owners).chain(named).chain(embedded)
     }
 
     /// The splits of a type, in the order of their brackets. One that gives a payload its type is first.
@@ -212,7 +285,10 @@ impl Plan {
     }
 
     fn near_types(&self) -> impl Iterator<Item = MessageId> {
-        self.reachable.iter().copied().chain(self.root.filter(|id| !self.reachable.contains(id)))
+        self.reachable
+            .iter()
+            .copied()
+            .chain(self.roots.iter().copied().filter(|id| !self.reachable.contains(id)))
     }
 
     fn find_type(&self, name: &str) -> Result<Option<MessageId>> {
@@ -227,7 +303,7 @@ impl Plan {
     }
 
     fn no_such_type(&self, name: &str) -> Error {
-        if self.root.is_none() {
+        if self.definitions.message_ids().next().is_none() {
             return Error::usage("the input is read without a schema; give one, and --type");
         }
         self.definitions.no_such_type(name, self.near_types().chain(self.definitions.message_ids()))

@@ -25,7 +25,7 @@ impl std::ops::Index<NodeId> for Paths<'_> {
 
 impl<'p> Paths<'p> {
     pub fn new(plan: &'p Plan, tally: Tally) -> Self {
-        let mut paths = Self { plan, tally, rules: vec![Rule::root(plan)] };
+        let mut paths = Self { plan, tally, rules: vec![Rule::ROOT] };
         for id in paths.tally.ids_from(1) {
             paths.rules.push(paths.rule_of(paths.tally[id].parent, &paths.tally[id].step));
             paths.vote(id, Votes::default());
@@ -100,6 +100,7 @@ impl<'p> Paths<'p> {
     pub fn label_of(&self, node: NodeId) -> Label {
         match &self.tally[node].step {
             Step::Value(value) => Label::Value(value.clone()),
+            Step::Part(part) => Label::Value(part.label()),
             Step::Extra(extra) => Label::Field(extra.name().into()),
             Step::Field(tag) => Label::Field(match self.field_of(node) {
                 Some(field) => field.name.clone(),

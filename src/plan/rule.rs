@@ -1,10 +1,15 @@
 //! What the plan makes of one path: its type, and what to do at each occurrence.
 
 use super::{Plan, Split};
+use crate::dialect::{Dialect, LateSchema, Unwrapping};
 use crate::schema::MessageId;
-use crate::tally::Step;
+use crate::tally::{Extra, Part, Step};
 use crate::wire::{self, Tag};
 
+pub const MAX_LEVELS: u16 = 4096;
+pub const MAX_PATHS: usize = 1_000_000;
+/// An outermost guess with more paths than this beneath it is `bytes`.
+pub const MAX_GUESS_PATHS: u32 = 100_000;
 /// An outermost guess with this many levels beneath it is `bytes`.
 pub const MAX_GUESS_LEVELS: u16 = 100;
 
@@ -25,6 +30,10 @@ pub enum Hook {
     None,
     InternedNames,
     Descriptors,
+    /// The field says where its message keeps data.
+    Reference,
+    /// Such fields may lie in the payload.
+    References,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -39,6 +48,8 @@ pub struct Rule {
     pub guess_depth: Option<u16>,
     /// The type of the payload.
     pub message: Option<MessageId>,
+    /// The dialect of the root message.
+    dialect: Option<&'static Dialect>,
     /// A bytes field of this message, and the type that a split's value has given it.
     typed_field: Option<(u32, MessageId)>,
     /// Whether the path is or lies in a message that interns names.
@@ -46,39 +57,55 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub fn root(plan: &Plan) -> Self {
-        let mut root = Self::leaf(0, None, false);
-        root.set_message(plan, plan.root);
-        if !plan.splits_root {
-            root.action = Action::Enter;
+    /// The rule of a tally's own root, whose children are the parts.
+    pub const ROOT: Self = Self {
+        depth: 0,
+        action: Action::Enter,
+        hook: Hook::None,
+        is_known: true,
+        is_guess: false,
+        guess_depth: None,
+        message: None,
+        dialect: None,
+        typed_field: None,
+        is_in_interning_scope: false,
+    };
+
+    fn of_part(plan: &Plan, part: &Part) -> Self {
+        let message = part.type_name.as_ref().and_then(|it| plan.definitions.message_named(it));
+        let mut rule = Self { dialect: plan.dialect_of(message), ..Self::ROOT };
+        rule.set_message(plan, message);
+        if !part.is_split {
+            rule.action = Action::Enter;
         }
-        root
+        rule
     }
 
-    fn leaf(depth: u16, guess_depth: Option<u16>, is_in_interning_scope: bool) -> Self {
-        Self {
-            depth,
-            action: Action::Skip,
-            hook: Hook::None,
-            is_known: false,
-            is_guess: false,
-            guess_depth,
-            message: None,
-            typed_field: None,
-            is_in_interning_scope,
-        }
+    pub fn unwrapping(&self) -> Option<&'static Unwrapping> {
+        self.dialect?.unwrapping.as_ref()
+    }
+
+    pub fn late_schema(&self) -> Option<&'static LateSchema> {
+        self.dialect?.late_schema.as_ref()
     }
 
     /// The rule of a child of this path, which is a field with `own_tag`.
     pub fn child(&self, plan: &Plan, own_tag: Tag, step: &Step) -> Self {
-        let mut child = Self::leaf(self.depth + 1, self.guess_depth, self.is_in_interning_scope);
+        let Self { guess_depth, dialect, is_in_interning_scope, .. } = *self;
+        let leaf =
+            Self { depth: self.depth + 1, action: Action::Skip, is_known: false, ..Self::ROOT };
+        let mut child = Self { guess_depth, dialect, is_in_interning_scope, ..leaf };
         match *step {
+            Step::Part(ref part) => return Self::of_part(plan, part),
+            Step::Extra(Extra::NotProtobuf) if plan.options.is_by_file() => {
+                (child.action, child.is_known) = (Action::Split(0), true);
+            }
             Step::Extra(_) => {}
             Step::Value(ref value) => child.become_value(self, value, plan),
             Step::Field(tag) => {
                 child.become_field(self, tag, plan);
                 if self.depth == 1
-                    && plan.late_schema.is_some_and(|it| it.carrier == [own_tag, tag])
+                    && self.late_schema().is_some_and(|it| it.carrier == [own_tag, tag])
                 {
                     child.hook = Hook::Descriptors;
                 }
@@ -95,6 +122,7 @@ impl Rule {
             if message.is_some() && matches!(tag.wire_type(), wire::LENGTH | wire::START_GROUP) {
                 self.set_message(plan, message);
             }
+            self.hook = self.hook_for_external_data(parent, tag, plan).unwrap_or(self.hook);
         } else if self.has_room(plan) && !self.is_too_deep_for_a_guess() {
             if tag.starts_group() {
                 self.action = Action::Enter;
@@ -103,6 +131,17 @@ impl Rule {
                 self.guess_depth.get_or_insert(self.depth);
             }
         }
+    }
+
+    /// A message is searched if it grows by its external data, or if it is not entered.
+    fn hook_for_external_data(&self, parent: &Self, tag: Tag, plan: &Plan) -> Option<Hook> {
+        let externals = plan.externals.as_ref().filter(|_| tag.wire_type() == wire::LENGTH)?;
+        let is_searched =
+            externals.may_lie_in(self.message) && (plan.options.external || !self.has_room(plan));
+        externals
+            .is_reference(parent.message, tag)
+            .then_some(Hook::Reference)
+            .or(is_searched.then_some(Hook::References))
     }
 
     fn set_message(&mut self, plan: &Plan, message: Option<MessageId>) {
@@ -120,8 +159,10 @@ impl Rule {
     fn become_value(&mut self, parent: &Self, value: &str, plan: &Plan) {
         (self.depth, self.is_known) = (parent.depth, true);
         (self.message, self.typed_field) = (parent.message, parent.typed_field);
-        if let Action::Split(index) = parent.action {
-            if let Some(number) = plan.splits_of(self.message)[usize::from(index)].payload_field() {
+        if let Action::Split(index) = parent.action
+            && let Some(split) = plan.splits_of(self.message).get(usize::from(index))
+        {
+            if let Some(number) = split.payload_field() {
                 self.typed_field = plan.definitions.message_named(value).map(|id| (number, id));
             }
             self.action = self.action_from(plan, index + 1);
@@ -139,7 +180,7 @@ impl Rule {
     }
 
     /// Whether `--depth` allows children.
-    fn has_room(&self, plan: &Plan) -> bool {
+    pub fn has_room(&self, plan: &Plan) -> bool {
         plan.options.depth.is_none_or(|limit| usize::from(self.depth) < limit)
     }
 
@@ -149,6 +190,8 @@ impl Rule {
 
     /// Whether a payload must be in memory before it is walked.
     pub fn looks_ahead(&self) -> bool {
-        self.hook != Hook::None || matches!(self.action, Action::Split(_))
+        // A large message that is entered gets its external data from its fields.
+        let is_told = self.hook == Hook::References && self.action == Action::Enter;
+        self.hook != Hook::None && !is_told || matches!(self.action, Action::Split(_))
     }
 }

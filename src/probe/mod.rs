@@ -31,12 +31,14 @@ pub struct Occurrence {
     /// The part of the header that is a length prefix.
     pub prefix: u64,
     pub payload: u64,
+    /// What the payload counts beyond its bytes here, with `--external`.
+    pub external: u64,
 }
 
 impl Occurrence {
     /// An occurrence that has no header.
     pub fn bare(node: NodeId, offset: u64, payload: u64) -> Self {
-        Self { node, offset, header: 0, prefix: 0, payload }
+        Self { node, offset, header: 0, prefix: 0, payload, external: 0 }
     }
 }
 

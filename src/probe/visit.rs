@@ -3,7 +3,7 @@
 use super::{Occurrence, Probe, Watcher};
 use crate::path::PathStack;
 use crate::plan::Paths;
-use crate::tally::{NodeId, Placement};
+use crate::tally::{NodeId, Placement, Step};
 
 /// One occurrence of a field, as [`Profiler::visit`](crate::Profiler::visit) gives it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,7 +39,8 @@ impl<F: FnMut(&Visit)> Visitor<F> {
             return;
         }
         let mut shared = 0;
-        for node in paths.tally.upwards(occurrence.node) {
+        let is_part = |node: NodeId| matches!(paths.tally[node].step, Step::Part(_));
+        for node in paths.tally.upwards(occurrence.node).filter(|&node| !is_part(node)) {
             // Ids rise along a path, so the nodes of one are sorted.
             if let Ok(level) = self.nodes.binary_search(&node) {
                 shared = level + 1;

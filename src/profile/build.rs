@@ -3,7 +3,7 @@
 use super::{Damage, Profile, RowId, naming, path_of, resolve, warnings};
 use crate::cost::Cost;
 use crate::plan::{Paths, Plan};
-use crate::tally::{LateValue, NodeId, Tally};
+use crate::tally::{InputFacts, LateValue, NodeId, Tally};
 
 /// A profile that still knows which nodes its rows were made of.
 pub struct Draft<'p> {
@@ -19,20 +19,40 @@ impl<'p> Draft<'p> {
         let (rows, row_of) = naming::name(&paths.tally, &resolved);
         let findings = &paths.tally.findings;
         let damage = findings.damage.iter().map(|it| Damage {
-            input: findings.inputs[it.place.input].clone(),
+            input: findings.inputs[it.place.input].path.clone(),
             offset: it.place.offset,
-            path: path_of(&rows, row_of[it.holder.index()].unwrap_or(Profile::ROOT)),
+            path: path_of(
+                &rows,
+                paths
+                    .tally
+                    .upwards(it.holder)
+                    .find_map(|it| row_of[it.index()])
+                    .unwrap_or(Profile::ROOT),
+            ),
             reason: it.reason.clone(),
         });
+        // A fault in an archive comes as an input that holds nothing.
+        let mut files = Vec::from_iter(
+            findings.inputs.iter().filter(|it| it.messages + it.input_bytes > 0).cloned(),
+        );
+        files.sort();
+        let decides =
+            |file: &&InputFacts| file.root.is_some() || file.messages > 0 && file.total_bytes > 0;
+        let mut roots = files.iter().filter(decides).map(|file| file.root.as_deref());
+        let root_type = roots.next().flatten().filter(|&first| roots.all(|it| it == Some(first)));
         let profile = Profile {
-            root_type: plan.root.map(|root| plan.definitions[root].full_name.clone()),
+            root_type: root_type.map(Into::into),
+            is_partial: false,
             damage: damage.collect(),
-            codec_found: (rows[Profile::ROOT].bytes > findings.input_bytes).then(|| {
-                let is_zstd = findings.wrappers.keys().any(|it| it.contains(Cost::ZSTD.name()));
-                if is_zstd { Cost::ZSTD } else { Cost::GZIP }
-            }),
+            codec_found: (rows[Profile::ROOT].bytes > findings.input_bytes()
+                && !plan.options.external)
+                .then(|| {
+                    let is_zstd = findings.wrappers.keys().any(|it| it.contains(Cost::ZSTD.name()));
+                    if is_zstd { Cost::ZSTD } else { Cost::GZIP }
+                }),
             rows,
-            input_bytes: findings.input_bytes,
+            input_bytes: findings.input_bytes(),
+            files,
             options: plan.options.clone(),
             cost: findings.cost,
             damage_count: findings.damage_count,
@@ -44,6 +64,7 @@ impl<'p> Draft<'p> {
         };
         let mut draft = Self { profile, paths, row_of };
         draft.profile.warnings = warnings::of(&draft);
+        draft.profile.notes.extend(warnings::other_files(&draft.profile));
         draft
     }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Content, Profile, Row, RowId};
+use super::{Profile, Row, RowId};
 use crate::cost::PARTS_PER_BYTE;
 use crate::tally::{Extra, Step, Tally};
 
@@ -29,8 +29,8 @@ pub fn apportion(rows: &mut [Row], tally: &Tally, row_of: &[Option<RowId>]) {
     let mut first = Profile::ROOT + 1;
     while let Some(parent) = rows.get(first).map(|row| row.parent) {
         let count = rows[first..].iter().take_while(|row| row.parent == parent).count();
-        // The root and a split have no bytes of their own.
-        if parent == Profile::ROOT || rows[parent].content == Content::Values {
+        // Root messages and splits have no bytes of their own.
+        if rows[parent].flat_bytes() == 0 {
             parts[first] += std::mem::take(&mut own[parent]);
         }
         let shares: Vec<_> = parts[first..first + count].iter().chain([&own[parent]]).collect();

@@ -41,7 +41,8 @@ impl Profile {
         let child = |label: &Label| self.children(split).find(|&id| self.rows[id].label == *label);
         let other = child(&Label::Value(OTHER.into())).filter(|_| child(&label).is_none())?;
         let (ids, other) = ([other, self.rows.len()], &mut self.rows[other]);
-        other.payloads = other.payloads.without(&payloads)?;
+        other.payloads =
+            other.payloads.without(&payloads).filter(|_| value.bytes <= other.bytes)?;
         let cost = u128::from(other.compressed_bytes) * u128::from(value.bytes);
         let compressed_bytes = cost.checked_div(other.bytes.into())? as u64;
         other.compressed_bytes -= compressed_bytes;

@@ -6,18 +6,21 @@ mod late_values;
 mod naming;
 mod order;
 mod resolve;
+mod stored;
 mod table;
 mod warnings;
 
 use std::sync::Arc;
 
 pub(crate) use self::build::Draft;
+pub(crate) use self::resolve::MAX_LATE_SCHEMA_BYTES;
+pub(crate) use self::stored::{MessageBytes, REPORT_VERSION, StoredReport, TotalCost};
 pub use self::table::PathSizes;
 use crate::cost::{Basis, Cost};
 use crate::path::{self, Label};
 use crate::plan::PathOptions;
 use crate::schema::Field;
-use crate::tally::Histogram;
+use crate::tally::{Figures, Histogram, InputFacts};
 
 /// The type of an unknown field that is taken for a message.
 pub(crate) const GUESSED_MESSAGE: &str = "message?";
@@ -29,6 +32,8 @@ pub struct Profile {
     /// Each row comes before its children, and those come largest first. The root is row 0.
     pub(crate) rows: Vec<Row>,
     pub(crate) input_bytes: u64,
+    /// The inputs, by name. A report that is too old to list them has none.
+    pub(crate) files: Vec<InputFacts>,
     pub(crate) options: PathOptions,
     /// How the compressed bytes of the rows were measured. Without it, they are all 0.
     pub(crate) cost: Option<Basis>,
@@ -41,6 +46,8 @@ pub struct Profile {
     pub(crate) warnings: Vec<String>,
     /// A type that suits the input, if the one that was asked for does not.
     pub(crate) better_root_type: Option<Arc<str>>,
+    /// Whether rows were left out when the profile was stored as a report.
+    pub(crate) is_partial: bool,
     /// The rows of late values, and of `(other)` beside them, which do not show their fields.
     pub(crate) rows_without_fields: Vec<RowId>,
 }
@@ -69,10 +76,11 @@ pub(crate) struct Row {
 
 #[derive(Debug, Clone)]
 pub(crate) enum Origin {
+    /// Root messages: all of them, or those of one type, file or value.
     Root,
     Known(Arc<Field>),
     Unknown,
-    /// No field: `(framing)`, `(damaged)` or `(compressed)`.
+    /// No field: `(framing)`, `(damaged)` or another name in round brackets.
     Extra,
 }
 
@@ -116,7 +124,8 @@ pub(crate) struct Outlier {
 impl Profile {
     pub(crate) const ROOT: RowId = 0;
 
-    /// The full name of the root message type, or `None` if no schema was used.
+    /// The full name of the root message type, or `None` if no schema was used or the inputs
+    /// differ in their types.
     pub fn root_type(&self) -> Option<&str> {
         self.root_type.as_deref()
     }
@@ -155,6 +164,16 @@ impl Profile {
     /// What may make the profile less useful than it could be. For people to read.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// The sizes of the root messages.
+    pub(crate) fn message_sizes(&self) -> Figures {
+        self.rows[Self::ROOT].payloads.figures()
+    }
+
+    /// Whether the inputs have more than one type.
+    pub(crate) fn is_mixed(&self) -> bool {
+        self.root_type.is_none() && self.files.iter().any(|file| file.root.is_some())
     }
 
     /// Every row but the root.
@@ -203,8 +222,9 @@ impl Row {
     /// Its headers and, for a leaf, its payloads: the bytes that no row beneath it holds.
     pub fn flat_bytes(&self) -> u64 {
         match self.content {
+            _ if matches!(self.origin, Origin::Root) => 0,
             Content::Opaque => self.bytes,
-            Content::Fields => self.bytes - self.payloads.total(),
+            Content::Fields => self.bytes.saturating_sub(self.payloads.total()),
             Content::Values => 0,
         }
     }

@@ -8,7 +8,7 @@ use ahash::AHashSet;
 use super::resolve::Resolved;
 use super::{Content, GUESSED_MESSAGE, Origin, Profile, Row, RowId, costs, order};
 use crate::path::Label;
-use crate::tally::{Histogram, NodeId, Sizes, Step, Tally};
+use crate::tally::{Histogram, NodeId, Part, Sizes, Step, Tally};
 use crate::wire;
 
 struct Namer<'a> {
@@ -31,14 +31,19 @@ pub fn name(tally: &Tally, resolved: &Resolved) -> (Vec<Row>, Vec<Option<RowId>>
     namer.sum_splits();
 
     let mut rows = Vec::with_capacity(namer.by_parent.len() + 1);
-    rows.push(namer.row(NodeId::ROOT, None));
+    let (root, merged_parts) = namer.root();
+    rows.push(root);
     let mut row_of = vec![None; tally.node_count()];
-    row_of[NodeId::ROOT.index()] = Some(Profile::ROOT);
-    let mut pending = vec![(Profile::ROOT, vec![NodeId::ROOT])];
+    let at_root = [&[NodeId::ROOT][..], &merged_parts].concat();
+    at_root.iter().for_each(|node| row_of[node.index()] = Some(Profile::ROOT));
+    let mut pending = vec![(Profile::ROOT, at_root)];
     while let Some((parent, nodes)) = pending.pop() {
         let mut children: Vec<_> =
             nodes.iter().flat_map(|&it| namer.children(it)).copied().collect();
-        children.retain(|id| namer.sizes[id.index()].payloads.count() > 0);
+        children.retain(|&id| match tally[id].step {
+            Step::Part(_) => merged_parts.is_empty(),
+            _ => namer.sizes[id.index()].payloads.count() > 0,
+        });
         let mut children: Vec<_> =
             children.into_iter().map(|id| (namer.row(id, Some(&rows[parent])), id)).collect();
         children.sort_unstable_by(|(left, _), (right, _)| left.identity().cmp(&right.identity()));
@@ -58,8 +63,13 @@ pub fn name(tally: &Tally, resolved: &Resolved) -> (Vec<Row>, Vec<Option<RowId>>
         }
     }
     drop(namer);
-    let top_level = rows[1..].iter().filter(|row| row.parent == Profile::ROOT);
-    rows[Profile::ROOT].bytes = top_level.map(|row| row.bytes).sum();
+    // Root messages have no headers, and their framing lies beneath them.
+    let is_root = |row: &Row| matches!(row.origin, Origin::Root);
+    rows.iter_mut().filter(|row| is_root(row)).for_each(|row| row.bytes = 0);
+    for id in (1..rows.len()).rev() {
+        let Row { parent, bytes, .. } = rows[id];
+        rows[parent].bytes += if is_root(&rows[parent]) { bytes } else { 0 };
+    }
     if tally.findings.cost.is_some() {
         costs::apportion(&mut rows, tally, &row_of);
     }
@@ -76,6 +86,31 @@ impl Row {
 }
 
 impl Namer<'_> {
+    /// The root row, and the parts that it stands for. There are none if the parts have rows.
+    fn root(&mut self) -> (Row, Vec<NodeId>) {
+        // An empty input that has no type takes that of the others.
+        let is_empty =
+            |id: NodeId, part: &Part| part.type_name.is_none() && self.children(id).is_empty();
+        let mut parts: Vec<_> =
+            self.tally.parts().map(|(id, part)| (is_empty(id, part), id, part)).collect();
+        parts.sort_by_key(|it| it.0);
+        let have_rows =
+            parts.iter().any(|it| it.2.file.is_some()) || parts.get(1).is_some_and(|it| !it.0);
+        let (mut root, nodes) =
+            (self.row(NodeId::ROOT, None), Vec::from_iter(parts.iter().map(|it| it.1)));
+        let all = |of: fn(&Sizes) -> &Histogram| {
+            Histogram::merged(nodes.iter().map(|it| of(&self.sizes[it.index()])))
+        };
+        root.payloads = all(|it| &it.payloads);
+        root.count = root.payloads.count();
+        let Some(&first) = nodes.first().filter(|_| !have_rows) else {
+            return (Row { type_name: "".into(), content: Content::Values, ..root }, Vec::new());
+        };
+        let child_headers = all(|it| &it.child_headers);
+        let Row { type_name, content, .. } = self.row(first, None);
+        (Row { type_name, content, child_headers, ..root }, nodes)
+    }
+
     fn children(&self, parent: NodeId) -> &[NodeId] {
         let first = self.by_parent.partition_point(|&id| self.tally[id].parent < parent);
         let rest = &self.by_parent[first..];
@@ -128,13 +163,14 @@ impl Namer<'_> {
         let Resolved { definitions, readings } = self.resolved;
         let message_of = |id: NodeId| readings[id.index()].and_then(|reading| reading.message);
         let message_name = message_of(id).map(|message| definitions[message].full_name.clone());
+        let root_type = || message_name.clone().unwrap_or_else(|| GUESSED_MESSAGE.into());
         let Some(parent) = parent else {
-            let type_name = message_name.unwrap_or_else(|| GUESSED_MESSAGE.into());
-            return (Label::Field("".into()), type_name, Origin::Root);
+            return (Label::Field("".into()), root_type(), Origin::Root);
         };
         let node = &self.tally[id];
         let tag = match node.step.clone() {
             Step::Field(tag) => tag,
+            Step::Part(part) => return (Label::Value(part.label()), root_type(), Origin::Root),
             Step::Value(value) => {
                 return (Label::Value(value), parent.type_name.clone(), parent.origin.clone());
             }

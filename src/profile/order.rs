@@ -15,7 +15,8 @@ impl Row {
 /// Puts `rows` in order by their `parent`, sets their `end` and `level`, and returns the new id of
 /// each. Rows that count nothing, or lie beneath an opaque row, are dropped.
 pub fn arrange(rows: &mut Vec<Row>) -> Vec<Option<RowId>> {
-    let mut by_parent: Vec<_> = (1..rows.len()).filter(|&id| rows[id].count > 0).collect();
+    let mut by_parent: Vec<_> =
+        (1..rows.len()).filter(|&id| rows[id].count > 0 || rows[id].bytes > 0).collect();
     let size = |row: &Row| Reverse((row.compressed_bytes, row.bytes));
     by_parent.sort_by_key(|&id| (rows[id].parent, size(&rows[id]), rows[id].identity()));
     let (mut new_ids, mut kept) = (vec![None; rows.len()], 0);

@@ -11,7 +11,7 @@ use crate::tally::{Cause, Cut, DamagedPlace, Extra, NodeId, Place, Step, Unreada
 use crate::wire::{self, Tag};
 
 /// The most memory that the tables of an input's own descriptors may take.
-const MAX_LATE_SCHEMA_BYTES: usize = 24 << 20;
+pub const MAX_LATE_SCHEMA_BYTES: usize = 24 << 20;
 
 /// What a node has turned out to be.
 #[derive(Clone, Copy)]
@@ -74,7 +74,8 @@ fn pool_votes(paths: &mut Paths) {
 fn late_definitions(paths: &mut Paths) -> Arc<Definitions> {
     let mut definitions = paths.plan.definitions.clone();
     let has_unknown = paths.tally.ids_from(1).any(|id| !paths[id].is_known);
-    let Some(late) = paths.plan.late_schema.filter(|_| has_unknown) else { return definitions };
+    let late = paths.tally.parts().find_map(|(id, _)| paths[id].late_schema());
+    let Some(late) = late.filter(|_| has_unknown) else { return definitions };
     let findings = &mut paths.tally.findings;
     let sets = findings.descriptor_sets.iter().map(Vec::as_slice);
     let is_linked = findings.descriptor_sets.is_empty()
@@ -112,7 +113,7 @@ impl Resolved {
     }
 
     fn count_cut(&mut self, paths: &mut Paths, cut: Cut) {
-        let Cut { input, messages, mut tail, decoding_fault } = cut;
+        let Cut { input, part, messages, mut tail, decoding_fault } = cut;
         self.catch_up(paths);
         let is_entered = |node: &NodeId| {
             self.readings[node.index()].is_some_and(|it| it.content == Content::Fields)
@@ -133,7 +134,7 @@ impl Resolved {
             paths.tally.count_child_headers(node, message.child_headers + inner_header, 1);
             inner_header = message.header;
         }
-        let holder = nodes.last().copied().unwrap_or(NodeId::ROOT);
+        let holder = nodes.last().copied().unwrap_or(part);
         if tail.bytes > 0 {
             let step = Step::Extra(Extra::Damaged);
             let damaged =

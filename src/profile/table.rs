@@ -2,7 +2,7 @@
 
 use ahash::AHashMap;
 
-use super::{Profile, RowId};
+use super::{Origin, Profile, RowId};
 use crate::path::PathStack;
 use crate::tally::Histogram;
 
@@ -63,7 +63,11 @@ impl Profile {
                 type_name: row.type_name.to_string(),
                 count: figures.count,
                 bytes,
-                payload_bytes: figures.total,
+                payload_bytes: if matches!(row.origin, Origin::Root) {
+                    bytes
+                } else {
+                    figures.total
+                },
                 min: figures.min,
                 median: figures.median,
                 max: figures.max,

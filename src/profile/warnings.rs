@@ -2,17 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use super::{Draft, Row, path_of};
+use super::{Draft, Profile, Row, path_of};
 use crate::compression::MAX_INFLATED_BYTES;
-use crate::path::Label;
+use crate::path::{Label, NOT_PROTOBUF};
 use crate::plan::{MAX_VALUES, OTHER, Paths};
 use crate::tally::Findings;
 use crate::text::{counted, grouped};
 
 pub fn wrappers(findings: &Findings) -> Vec<String> {
     let note = |(wrappers, &(first, count)): (&String, &(usize, u64))| match count - 1 {
-        0 => format!("{}: found {wrappers}", findings.inputs[first]),
-        more => format!("{} and {} more: found {wrappers}", findings.inputs[first], grouped(more)),
+        0 => format!("{}: found {wrappers}", findings.inputs[first].path),
+        more => {
+            format!("{} and {} more: found {wrappers}", findings.inputs[first].path, grouped(more))
+        }
     };
     findings.wrappers.iter().map(note).collect()
 }
@@ -26,6 +28,7 @@ pub fn of(draft: &Draft) -> Vec<String> {
         .chain(found)
         .chain(opaque_wrappers(draft))
         .chain(full_splits(draft))
+        .chain(external_data(&draft.paths))
         .collect()
 }
 
@@ -35,16 +38,18 @@ fn idle_splits(paths: &Paths) -> impl Iterator<Item = String> {
         !nodes.any(|id| paths.split_at(id).is_some())
     };
     let idle = paths.plan.requested_splits.iter().filter(move |(_, message)| is_idle(*message));
-    idle.map(|(name, message)| match paths.plan.root == Some(*message) {
-        true => {
-            format!("--by {name} split nothing: a root that can hold its own type is not split")
+    idle.map(|(name, message)| {
+        match paths.tally.parts().any(|(id, _)| paths[id].message == Some(*message)) {
+            true => {
+                format!("--by {name} split nothing: a root that can hold its own type is not split")
+            }
+            false => format!("--by {name} split nothing: the input has no such message"),
         }
-        false => format!("--by {name} split nothing: the input has no such message"),
     })
 }
 
 fn opaque_wrappers(draft: &Draft) -> Option<String> {
-    let unwrapping = draft.paths.plan.unwrapping?;
+    let unwrapping = draft.paths.tally.parts().find_map(|(id, _)| draft.paths[id].unwrapping())?;
     let is_compressed = |row: &Row| {
         row.field().is_some_and(|field| {
             &*field.owner == unwrapping.wrapper_type
@@ -75,4 +80,29 @@ fn full_splits(draft: &Draft) -> Option<String> {
         if path.is_empty() { "the root" } else { &path },
         Label::Value(OTHER.into()),
     ))
+}
+
+pub fn other_files(profile: &Profile) -> Option<String> {
+    let count =
+        profile.files.iter().filter(|file| file.messages == 0 && file.root.is_none()).count();
+    let (files, all) = (counted(count, "file"), grouped(profile.files.len() as u64));
+    (count > 0).then(|| format!("{NOT_PROTOBUF} holds {files} of {all}; --by file names them"))
+}
+
+fn external_data(paths: &Paths) -> Option<String> {
+    let (found, noun) =
+        (paths.tally.findings.external, paths.plan.externals.as_ref()?.external.noun);
+    let uncounted = (found.bytes > 0 && !paths.plan.options.external).then(|| {
+        format!(
+            "{} of {noun}s lie in external data files; --external counts them",
+            counted(found.bytes, "byte")
+        )
+    });
+    let unmeasured = found.located.checked_sub(found.measured).filter(|&it| it > 0).map(|count| {
+        format!(
+            "the external data of {} has no stated length, so not even --external counts it",
+            counted(count, noun)
+        )
+    });
+    [uncounted, unmeasured].into_iter().flatten().reduce(|one, other| format!("{one}; {other}"))
 }

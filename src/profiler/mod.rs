@@ -1,18 +1,23 @@
 //! The options of a run, and the run itself: detect, plan, walk, name.
 
+mod admission;
 mod remarks;
+mod stored;
 
 use std::num::NonZero;
+use std::sync::{Mutex, PoisonError};
 
+use self::admission::Admission;
 use crate::compression::Compression;
 use crate::cost::{Cost, CostUnit, Measured, Meters};
-use crate::detect::{self, Candidates, Choice, Reading, Wrappers};
+use crate::detect::{self, Candidates, Reading, Wrappers};
 use crate::error::Result;
-use crate::input::{Encoding, Framing, Input, Opened, Progress};
+use crate::input::{Encoding, Framing, Input, Inputs, Progress};
 use crate::pattern::Pattern;
-use crate::plan::{ANY, PathOptions, Plan};
+use crate::plan::{PathOptions, Plan};
 use crate::probe::{Accountant, Largest, Probe, Tape, Visit, Visitor};
 use crate::profile::{Draft, Profile};
+use crate::saved::{self, Merger};
 use crate::schema::{Root, Schema};
 use crate::tally::Tally;
 use crate::walk::{self, MAX_BATCH_BYTES, Pending, Settings, Vectors};
@@ -26,6 +31,10 @@ const MAX_THREADS: usize = 256;
 pub struct Profiler<'s> {
     pub(crate) schema: &'s Schema,
     pub(crate) root_type: RootType,
+    /// The types that single inputs may be pinned to.
+    pub(crate) pinned_types: Vec<String>,
+    /// The type that the first input has if that fits it as well as any other.
+    pub(crate) likely_type: Option<String>,
     pub(crate) options: PathOptions,
     pub(crate) cost: Option<Cost>,
     pub(crate) cost_unit: Option<CostUnit>,
@@ -48,21 +57,13 @@ pub(crate) enum RootType {
     Raw,
 }
 
-/// The inputs of a run, once the root type is known.
-struct Started<'a> {
-    choice: Choice,
-    inputs: Vec<Pending<'a>>,
-    /// The reading of the input that the root type was, or would have been, found from.
-    reading: Option<Reading>,
-}
-
 /// A finished walk, whose paths have no names yet.
 pub(crate) struct Counted {
     pub plan: Plan,
     pub tally: Tally,
     reading: Option<Reading>,
-    /// What the user should know about the choice of the root type.
-    warning: Option<String>,
+    /// Whether saved profiles have gone into it.
+    is_merged: bool,
 }
 
 impl<'s> Profiler<'s> {
@@ -71,6 +72,8 @@ impl<'s> Profiler<'s> {
         Self {
             schema,
             root_type: RootType::Detected,
+            pinned_types: Vec::new(),
+            likely_type: None,
             options: PathOptions::default(),
             cost: None,
             cost_unit: None,
@@ -125,9 +128,16 @@ impl<'s> Profiler<'s> {
         self
     }
 
-    /// Splits every message of a type by one of its fields, as in `Item.name`. May repeat.
+    /// Splits every message of a type by one of its fields, as in `Item.name`, or by a named key such
+    /// as `file`. May repeat.
     pub fn split_by(mut self, type_and_field: impl Into<String>) -> Self {
         self.options.by.push(type_and_field.into());
+        self
+    }
+
+    /// Whether to count an ONNX tensor's external data, by its stated length. Off by default.
+    pub fn external(mut self, external: bool) -> Self {
+        self.options.external = external;
         self
     }
 
@@ -165,9 +175,14 @@ impl<'s> Profiler<'s> {
         self.profile_all([input])
     }
 
-    /// One exact profile over all `inputs`. They share the root type of the first that is not empty.
+    /// One exact profile over all `inputs`. Unless the root type is given, each has that of the first
+    /// if it fits as well as any other, and else its own. Saved profiles may be among them.
     pub fn profile_all<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Result<Profile> {
-        Ok(self.conclude(self.tally(inputs.into_iter().collect())?, |_| ()).0)
+        self.profile_of(Box::new(Vec::from_iter(inputs).into_iter()))
+    }
+
+    pub(crate) fn profile_of(&self, inputs: Inputs) -> Result<Profile> {
+        Ok(self.conclude(self.tally(inputs)?, |_| ())?.0)
     }
 
     /// Calls `visitor` for every field, in order, and for a message after its fields.
@@ -176,8 +191,12 @@ impl<'s> Profiler<'s> {
     /// name fields only in the profile that is returned. The calls come one at a time.
     pub fn visit(&self, input: Input, visitor: impl FnMut(&Visit) + Send) -> Result<Profile> {
         let profiler = self.without_guesses().threads(1);
-        let (counted, ..) = profiler.count_and_measure(vec![input], Visitor::new(visitor), &[])?;
-        Ok(profiler.conclude(counted, |_| ()).0)
+        let (counted, ..) = profiler.count_and_measure(
+            Box::new([input].into_iter()),
+            Visitor::new(visitor),
+            &[],
+        )?;
+        Ok(profiler.conclude(counted, |_| ())?.0)
     }
 
     pub(crate) fn without_guesses(&self) -> Self {
@@ -187,47 +206,73 @@ impl<'s> Profiler<'s> {
     /// A profile with the `limit` biggest occurrences of `pattern`.
     pub(crate) fn largest(
         &self,
-        inputs: Vec<Input>,
+        inputs: Inputs,
         pattern: Pattern,
         limit: usize,
     ) -> Result<Profile> {
         let (counted, largest, _) =
             self.count_and_measure(inputs, Largest::new(pattern, limit), &[])?;
-        Ok(self.conclude(counted, |draft| largest.finish(draft)).0)
+        Ok(self.conclude(counted, |draft| largest.finish(draft))?.0)
     }
 
     /// The plan for a root type that was given by name.
     pub(crate) fn plan(&self) -> Result<Plan> {
-        self.plan_for(self.named_root()?)
+        self.plan_for(Vec::from_iter(self.named_root()?), false)
     }
 
     /// How the start of `input` is best read.
     pub(crate) fn reading(&self, input: Input) -> Result<Reading> {
-        Ok(self.open(input, Candidates::Of(self.schema))?.1)
+        Ok(detect::open(input.open(&self.progress)?, self.wrappers, Candidates::Of(self.schema))?.1)
     }
 
-    /// Counts `inputs`, with their costs if those were asked for.
-    pub(crate) fn tally(&self, inputs: Vec<Input>) -> Result<Counted> {
-        Ok(match self.cost {
-            Some(_) => self.count_and_measure(inputs, (), &[])?.0,
-            None => self.count(inputs, ())?.0,
-        })
+    /// Counts `inputs`, with their costs if those were asked for, and adds the saved profiles among them.
+    pub(crate) fn tally(&self, inputs: Inputs) -> Result<Counted> {
+        let merger = Mutex::new(Merger::new(self.options.depth));
+        let walked = match self.cost {
+            Some(_) => self.walk_and_measure(inputs, (), &[], Some(&merger))?.0,
+            None => self.walk(inputs, (), Some(&merger))?.0,
+        };
+        let mut merger = merger.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if merger.is_empty() {
+            return Ok(walked);
+        } else if !walked.tally.findings.inputs.is_empty() {
+            let name = walked.tally.findings.inputs[0].path.clone();
+            merger.add(&name, saved::save(&walked.plan, walked.tally))?;
+        }
+        let (plan, tally) = merger.finish()?;
+        let roots = tally.parts().map(|(_, part)| part.type_name.as_deref());
+        self.require_flags(&plan.options, tally.findings.cost, roots, Some(&plan))?;
+        Ok(Counted { plan, tally, reading: walked.reading, is_merged: true })
     }
 
     /// Walks `inputs` with `probe`. It charges any cost that was asked for, and measures the size
     /// by that and by the `other` codecs.
     pub(crate) fn count_and_measure<P: Probe>(
         &self,
-        inputs: Vec<Input>,
+        inputs: Inputs,
         probe: P,
         other: &[Cost],
+    ) -> Result<(Counted, P, Vec<Measured>)> {
+        self.walk_and_measure(inputs, probe, other, None)
+    }
+
+    fn walk_and_measure<P: Probe>(
+        &self,
+        inputs: Inputs,
+        probe: P,
+        other: &[Cost],
+        merger: Option<&Mutex<Merger>>,
     ) -> Result<(Counted, P, Vec<Measured>)> {
         let other = other.iter().copied().filter(|&it| Some(it) != self.cost);
         let costs: Vec<_> = self.cost.into_iter().chain(other).collect();
         let mut accountant = Accountant::new(self.meters(&costs), self.cost.is_some());
         let (mut counted, (probe, _)) = match costs[..] {
-            [] => self.count(inputs, (probe, Tape::new(None)))?,
-            _ => self.beside_meters().count(inputs, (probe, Tape::new(Some(&mut accountant))))?,
+            [] => self.walk(inputs, (probe, Tape::new(None)), merger)?,
+            _ => self.beside_meters().walk(
+                inputs,
+                (probe, Tape::new(Some(&mut accountant))),
+                merger,
+            )?,
         };
         let measured = accountant.finish(&mut counted.tally)?;
         Ok((counted, probe, measured))
@@ -243,23 +288,38 @@ impl<'s> Profiler<'s> {
     }
 
     /// Walks `inputs` with `probe`, and measures no cost.
-    pub(crate) fn count<P: Probe>(&self, inputs: Vec<Input>, probe: P) -> Result<(Counted, P)> {
-        let names = inputs.iter().map(|input| input.name().to_owned()).collect();
-        let Started { choice: Choice { root, type_hash, warning }, inputs, reading } =
-            self.start(inputs)?;
-        let mut plan = self.plan_for(root.clone())?;
-        plan.guesses &= self.guesses;
-        plan.type_hash = type_hash;
+    pub(crate) fn count<P: Probe>(&self, inputs: Inputs, probe: P) -> Result<(Counted, P)> {
+        self.walk(inputs, probe, None)
+    }
 
-        let is_small = matches!(&inputs[..], [Pending::Opened(only)]
-            if only.source.at_hand().len() < self.batch_bytes && only.source.is_exhausted());
+    /// Saved profiles go to `merger`. Without one they are an error.
+    fn walk<P: Probe>(
+        &self,
+        mut inputs: Inputs,
+        probe: P,
+        merger: Option<&Mutex<Merger>>,
+    ) -> Result<(Counted, P)> {
+        let mut admission = Admission::new(self, merger);
+        let first = admission.start(&mut inputs)?;
+        let are_several = first.len() > 1 || inputs.size_hint().1 != Some(0);
+        if first.is_empty() && merger.is_some_and(|it| it.lock().is_ok_and(|it| !it.is_empty())) {
+            let plan = Plan::new(Default::default(), Vec::new(), &PathOptions::default())?;
+            return Ok((
+                Counted { plan, tally: Tally::default(), reading: None, is_merged: false },
+                probe,
+            ));
+        }
+        let mut plan = admission.plan(are_several)?;
+        plan.guesses &= self.guesses;
+
+        let is_small = matches!(&first[..], [Pending::Admitted(only)] if !are_several
+            && only.opened.source.at_hand().len() < self.batch_bytes && only.opened.source.is_exhausted());
         let threads = if is_small { 1 } else { self.thread_count() };
         let settings = Settings { threads, batch_bytes: self.batch_bytes, vectors: self.vectors };
-        let candidates = root.as_ref().map_or(Candidates::Raw, Candidates::Only);
-        let opener = |input| Ok(self.open(input, candidates)?.0);
-        let (tally, probe) = walk::walk((&plan, probe), (inputs, names), &opener, settings)?;
-
-        Ok((Counted { plan, tally, reading, warning }, probe))
+        let inputs = Box::new(first.into_iter().chain(inputs.map(Pending::Closed)));
+        let (tally, probe) =
+            walk::walk((&plan, probe), inputs, &|it| admission.admit(it), settings)?;
+        Ok((Counted { plan, tally, reading: admission.reading, is_merged: false }, probe))
     }
 
     /// Makes the profile, which `look` sees first as a draft.
@@ -267,15 +327,17 @@ impl<'s> Profiler<'s> {
         &self,
         counted: Counted,
         look: impl FnOnce(&mut Draft) -> T,
-    ) -> (Profile, T) {
-        let Counted { plan, tally, reading, warning } = counted;
+    ) -> Result<(Profile, T)> {
+        let Counted { plan, tally, reading, is_merged } = counted;
         let mut draft = Draft::new(&plan, tally);
+        if is_merged {
+            saved::require_sums(&draft.profile)?;
+        }
         let conclusion = look(&mut draft);
         let mut profile =
             if self.shows_late_values { draft.with_late_values() } else { draft.profile };
-        profile.warnings.extend(warning);
         self.explain(&mut profile, &plan, reading.as_ref());
-        (profile, conclusion)
+        Ok((profile, conclusion))
     }
 
     pub(crate) fn thread_count(&self) -> usize {
@@ -286,43 +348,5 @@ impl<'s> Profiler<'s> {
     fn named_root(&self) -> Result<Option<Root>> {
         let RootType::Named(name) = &self.root_type else { return Ok(None) };
         self.schema.root(name).map(Some)
-    }
-
-    fn plan_for(&self, root: Option<Root>) -> Result<Plan> {
-        let may_name_any_type =
-            |root: &Root| !self.options.bytes_as.is_empty() || &**root.name() == ANY;
-        let root = root
-            .map(|root| if may_name_any_type(&root) { self.schema.widened(root) } else { root });
-        Plan::new(root, &self.options)
-    }
-
-    fn open<'a>(&self, input: Input<'a>, candidates: Candidates) -> Result<(Opened<'a>, Reading)> {
-        detect::open(input, self.wrappers, candidates, &self.progress)
-    }
-
-    fn start<'a>(&self, inputs: Vec<Input<'a>>) -> Result<Started<'a>> {
-        let named = self.named_root()?;
-        let candidates = match (&self.root_type, &named) {
-            (RootType::Detected, _) => Candidates::Of(self.schema),
-            (_, named) => named.as_ref().map_or(Candidates::Raw, Candidates::Only),
-        };
-        let (mut closed, mut inputs, mut reading) = (inputs.into_iter(), Vec::new(), None);
-        for input in closed.by_ref() {
-            let again = input.again();
-            let (opened, found) = self.open(input, candidates)?;
-            if !found.is_empty() {
-                inputs.push(Pending::Opened(opened));
-                reading = Some(found);
-                break;
-            }
-            // There may be more empty files than can be open at once.
-            inputs.push(again.map_or(Pending::Opened(opened), Pending::Closed));
-        }
-        inputs.extend(closed.map(Pending::Closed));
-        let choice = match (&self.root_type, &reading) {
-            (RootType::Detected, Some(reading)) => reading.choose_root(candidates)?,
-            _ => Choice { root: named.clone(), ..Choice::default() },
-        };
-        Ok(Started { choice, inputs, reading })
     }
 }

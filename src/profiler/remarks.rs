@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Profiler, RootType};
 use crate::detect::{Candidates, Reading};
-use crate::dialect;
 use crate::path::Label;
 use crate::plan::{ANY, OTHER, Plan, UNSET};
 use crate::profile::{Origin, Profile};
@@ -15,6 +14,14 @@ impl Profiler<'_> {
     /// Adds the notes and warnings that concern the choice of schema.
     pub(super) fn explain(&self, profile: &mut Profile, plan: &Plan, reading: Option<&Reading>) {
         match (&self.root_type, profile.root_type(), reading) {
+            _ if profile.is_mixed() => {
+                let types =
+                    BTreeSet::from_iter(profile.files.iter().filter_map(|it| it.root.as_deref()));
+                profile.notes.push(format!(
+                    "the files differ in type; read as {}",
+                    schema::list(types.into_iter())
+                ));
+            }
             (RootType::Detected, Some(root), _) => {
                 let doubt = unknown_percent(profile).map(|percent| {
                     format!("{root} leaves {percent}% of the bytes unknown, so it may be the wrong type or out of date")
@@ -43,12 +50,6 @@ impl Profiler<'_> {
         }
         profile.warnings.extend(self.undefined_types(plan));
         profile.warnings.extend(opaque_anys(profile, plan));
-        for (full_name, note) in dialect::ALL.iter().flat_map(|dialect| dialect.notes) {
-            let mut fields = profile.rows.iter().filter_map(|row| row.field());
-            if fields.any(|it| it.is_called(full_name)) {
-                profile.notes.push(note.to_string());
-            }
-        }
     }
 
     fn doubt_root_type(&self, profile: &mut Profile, reading: &Reading) {
@@ -72,7 +73,7 @@ impl Profiler<'_> {
     }
 
     fn undefined_types(&self, plan: &Plan) -> Option<String> {
-        let messages = plan.reachable.iter().copied().chain(plan.root);
+        let messages = plan.reachable.iter().copied().chain(plan.roots.iter().copied());
         let fields = messages.flat_map(|id| &plan.definitions[id].fields);
         let names: BTreeSet<_> = fields
             .filter_map(|field| match &field.kind {

@@ -56,11 +56,15 @@ impl Builtin {
         YIELDING.into_iter().chain(PREFERRED).find(|builtin| builtin.may_define(full_name))
     }
 
+    pub fn with_imports(&self) -> impl Iterator<Item = &[u8]> {
+        [self.encoded].into_iter().chain(self.imports.iter().map(|one| one.encoded))
+    }
+
     /// Its types and those that it imports, linked on first use.
     pub fn definitions(&self) -> &Arc<Definitions> {
         self.linked.get_or_init(|| {
             let mut definitions = Definitions::default();
-            definitions.link([self].iter().chain(self.imports).map(|one| one.encoded));
+            definitions.link(self.with_imports());
             Arc::new(definitions)
         })
     }

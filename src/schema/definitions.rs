@@ -109,6 +109,24 @@ pub fn scalar_wire_type(scalar: Scalar) -> u32 {
 }
 
 impl Field {
+    /// A single field of no file, given its owner and its name.
+    pub fn plain((owner, name): (Arc<str>, Arc<str>), number: u32, kind: Kind) -> Self {
+        let (repeated, is_extension, oneof, has_edition, file, line) = Default::default();
+        Self {
+            name,
+            owner,
+            number,
+            kind,
+            repeated,
+            is_extension,
+            oneof,
+            has_presence: true,
+            has_edition,
+            file,
+            line,
+        }
+    }
+
     /// Whether the field can arrive with this wire type. Both forms of a message and both
     /// packings are accepted, so that editions need no feature resolution.
     pub fn accepts(&self, wire_type: u32) -> bool {

@@ -233,19 +233,8 @@ impl<'a> Linker<'_, 'a> {
         let is_new = !self.definitions.by_name.contains_key(&item_name);
         let Some(item) = self.message_id(&item_name).filter(|_| is_new) else { return };
         let field = |owner: &Arc<str>, name: &str, number, kind| {
-            Arc::new(Field {
-                name: name.into(),
-                owner: owner.clone(),
-                number,
-                repeated: number == message_set::ITEM,
-                kind,
-                is_extension: false,
-                oneof: None,
-                has_presence: true,
-                has_edition: false,
-                file: file.clone(),
-                line: None,
-            })
+            let plain = Field::plain((owner.clone(), name.into()), number, kind);
+            Arc::new(Field { repeated: number == message_set::ITEM, file: file.clone(), ..plain })
         };
         let messages = &mut self.definitions.messages;
         messages[item.0 as usize].role = Role::ItemOf(set);

@@ -3,6 +3,7 @@
 pub(crate) mod builtin;
 mod definitions;
 mod descriptor;
+pub(crate) mod excerpt;
 mod link;
 mod lookup;
 pub(crate) mod proto_source;
@@ -212,6 +213,31 @@ impl Schema {
             }
             None => Err(all.no_such_type(name, all.message_ids())),
         }
+    }
+
+    /// Definitions that hold the `named` roots and, if there are `extended` ones, any root that
+    /// could be found. Those are the built-in roots that may stand beside the user's own.
+    pub(crate) fn for_several(
+        &self,
+        named: &[Root],
+        extended: Option<&[&str]>,
+    ) -> Arc<Definitions> {
+        let is_shared =
+            |first: &&Root| named.iter().all(|it| Arc::ptr_eq(&it.definitions, &first.definitions));
+        if let Some(first) = named.first().filter(is_shared).filter(|_| extended.is_none()) {
+            return first.definitions.clone();
+        } else if !self.has_own_files() {
+            return self.everything().clone();
+        }
+        // The user's files are the whole schema of their own roots, so only what they lack is added.
+        let extended = extended.unwrap_or_default().iter().copied();
+        let names = named.iter().map(|root| &**root.name()).chain(extended);
+        let lacking = names.filter(|name| self.own().definitions.message_named(name).is_none());
+        let builtin =
+            lacking.filter_map(Builtin::home_of).flat_map(|home: &Builtin| home.with_imports());
+        let mut definitions = Definitions::default();
+        definitions.link(self.own_sets().chain([builtin::WELL_KNOWN.encoded]).chain(builtin));
+        Arc::new(definitions)
     }
 
     /// `root` among all the types that may be named beside it. A built-in root is otherwise

@@ -1,7 +1,10 @@
 //! What a walk finds besides counts.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use super::{Histogram, NodeId};
 use crate::cost::Basis;
@@ -84,6 +87,8 @@ pub struct DamagedPlace {
 #[derive(Debug, Clone)]
 pub struct Cut {
     pub input: usize,
+    /// The part that the input lies in.
+    pub part: NodeId,
     /// The open messages, from the root inwards.
     pub messages: Vec<OpenMessage>,
     pub tail: Unreadable,
@@ -126,11 +131,42 @@ pub struct LateValue {
     pub payloads: Option<Histogram>,
 }
 
+/// What one input has turned out to hold.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct InputFacts {
+    /// The name within its folder or archive.
+    pub name: String,
+    /// What errors and damage call it.
+    #[serde(skip)]
+    pub path: String,
+    pub root: Option<String>,
+    /// There are none if the input is not protobuf.
+    pub messages: u64,
+    pub input_bytes: u64,
+    pub total_bytes: u64,
+}
+
+/// What messages say about data that they keep in other files.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ExternalData {
+    pub bytes: u64,
+    /// How many pieces of data are located, and how many have a stated length.
+    pub located: u64,
+    pub measured: u64,
+}
+
+impl std::ops::AddAssign for ExternalData {
+    fn add_assign(&mut self, other: Self) {
+        self.bytes = self.bytes.saturating_add(other.bytes);
+        self.located = self.located.saturating_add(other.located);
+        self.measured = self.measured.saturating_add(other.measured);
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Findings {
-    /// The names of the inputs.
-    pub inputs: Vec<String>,
-    pub input_bytes: u64,
+    pub inputs: Vec<InputFacts>,
+    pub external: ExternalData,
     /// How the costs of the nodes were measured, if they were.
     pub cost: Option<Basis>,
     /// The first damaged places, in input order.
@@ -151,6 +187,28 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// What the inputs hold as stored.
+    pub fn input_bytes(&self) -> u64 {
+        self.inputs.iter().map(|input| input.input_bytes).sum()
+    }
+
+    /// Puts the inputs in the order of their paths, as the command line reads them.
+    pub fn sort_inputs(&mut self) {
+        let mut inputs: Vec<_> = std::mem::take(&mut self.inputs).into_iter().enumerate().collect();
+        inputs.sort_by(|(_, one), (_, other)| {
+            (Path::new(&one.path), one).cmp(&(Path::new(&other.path), other))
+        });
+        let mut new_indexes = vec![0; inputs.len()];
+        inputs.iter().enumerate().for_each(|(new, &(old, _))| new_indexes[old] = new);
+        self.inputs = inputs.into_iter().map(|(_, input)| input).collect();
+        let places = self.damage.iter_mut().map(|it| &mut it.place.input);
+        places
+            .chain(self.cuts.iter_mut().map(|it| &mut it.input))
+            .for_each(|it| *it = new_indexes[*it]);
+        self.damage.sort_by_key(|it| it.place);
+        self.cuts.sort_by_key(|it| it.input);
+    }
+
     /// Lists damage if it is among the first. Of two at one place, the one listed first stays so.
     pub fn list_damage(&mut self, damage: DamagedPlace) {
         let index = self.damage.partition_point(|other| other.place <= damage.place);
@@ -170,7 +228,7 @@ impl Findings {
     pub(super) fn merge(&mut self, other: Self, placed: impl Fn(NodeId) -> Option<NodeId>) {
         let earlier_inputs = self.inputs.len();
         self.inputs.extend(other.inputs);
-        self.input_bytes += other.input_bytes;
+        self.external += other.external;
         self.damage_count += other.damage_count;
         for mut damage in other.damage {
             damage.place.input += earlier_inputs;
@@ -178,7 +236,8 @@ impl Findings {
             self.list_damage(damage);
         }
         for mut cut in other.cuts {
-            cut.input += earlier_inputs;
+            (cut.input, cut.part) =
+                (cut.input + earlier_inputs, placed(cut.part).unwrap_or(NodeId::ROOT));
             cut.messages.iter_mut().for_each(|open| open.node = open.node.and_then(&placed));
             self.cuts.push(cut);
         }

@@ -6,6 +6,8 @@
 pub struct Histogram {
     /// Sizes in rising order, each once, with a count above 0.
     counts: Vec<(u64, u64)>,
+    /// The figures, if only they are known. A JSON report keeps no more.
+    stated: Option<Box<Figures>>,
 }
 
 /// The figures of a histogram. All are 0 if it holds no sizes.
@@ -28,7 +30,16 @@ impl Histogram {
             is_same
         });
         counts.shrink_to_fit();
-        Self { counts }
+        Self { counts, stated: None }
+    }
+
+    pub fn known_by(figures: Figures) -> Self {
+        Self { counts: Vec::new(), stated: Some(figures.into()) }
+    }
+
+    /// Each size, in rising order, with its count.
+    pub fn counts(&self) -> &[(u64, u64)] {
+        &self.counts
     }
 
     pub fn merged<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
@@ -43,18 +54,24 @@ impl Histogram {
             counts[index].1 = counts[index].1.checked_sub(times)?;
         }
         counts.retain(|&(_, count)| count > 0);
-        Some(Self { counts })
+        Some(Self { counts, stated: None })
     }
 
     pub fn count(&self) -> u64 {
-        self.counts.iter().map(|&(_, count)| count).sum()
+        self.stated
+            .as_ref()
+            .map_or_else(|| self.counts.iter().map(|&(_, count)| count).sum(), |it| it.count)
     }
 
     pub fn total(&self) -> u64 {
-        self.counts.iter().map(|&(size, count)| size * count).sum()
+        let sum = || self.counts.iter().map(|&(size, count)| size * count).sum();
+        self.stated.as_ref().map_or_else(sum, |it| it.total)
     }
 
     pub fn figures(&self) -> Figures {
+        if let Some(stated) = &self.stated {
+            return **stated;
+        }
         let count = self.count();
         let mut seen = 0;
         let middle = self.counts.iter().find(|&&(_, times)| {

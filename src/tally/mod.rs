@@ -15,8 +15,8 @@ use hashbrown::HashTable;
 
 pub(crate) use self::cells::{Cells, Run};
 pub(crate) use self::findings::{
-    Cause, Cut, DamagedPlace, Findings, LateValue, MAX_LISTED_DAMAGE, OpenMessage, Place,
-    Unreadable,
+    Cause, Cut, DamagedPlace, ExternalData, Findings, InputFacts, LateValue, MAX_LISTED_DAMAGE,
+    OpenMessage, Place, Unreadable,
 };
 pub(crate) use self::histogram::{Figures, Histogram};
 use crate::path;
@@ -35,28 +35,55 @@ impl NodeId {
 }
 
 /// The way from a node to a child, in a form that means the same in every tally.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Step {
     Field(Tag),
     /// One value of a split.
     Value(Arc<str>),
     Extra(Extra),
+    /// Every root message lies in a part, which is a child of the tally's own root.
+    Part(Arc<Part>),
+}
+
+/// The root messages of one type or, with `--by file`, of one file.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Part {
+    pub file: Option<Arc<str>>,
+    pub type_name: Option<Arc<str>>,
+    /// Whether the splits of the type apply to the root messages. They do only if the type occurs
+    /// nowhere else, so that top-level paths stay as they are wherever a split has a row to lie under.
+    pub is_split: bool,
+}
+
+impl Part {
+    /// The value of its row, if parts have rows.
+    pub fn label(&self) -> Arc<str> {
+        self.file.as_ref().or(self.type_name.as_ref()).map_or(path::NO_SCHEMA.into(), Arc::clone)
+    }
 }
 
 /// Bytes that are no field.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Extra {
     Framing,
     Damaged,
     Compressed,
+    NotProtobuf,
+    External,
 }
 
 impl Extra {
+    /// A saved profile gives an extra by its place here, so new ones go last.
+    pub const ALL: [Self; 5] =
+        [Self::Framing, Self::Damaged, Self::Compressed, Self::NotProtobuf, Self::External];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Framing => path::FRAMING,
             Self::Damaged => path::DAMAGED,
             Self::Compressed => path::COMPRESSED,
+            Self::NotProtobuf => path::NOT_PROTOBUF,
+            Self::External => path::EXTERNAL,
         }
     }
 }
@@ -102,7 +129,7 @@ impl Node {
     }
 
     /// The least that the header of an occurrence takes.
-    fn tag_bytes(&self) -> u64 {
+    pub fn tag_bytes(&self) -> u64 {
         if self.tag == Tag(0) { 0 } else { wire::varint_len(self.tag.0.into()) }
     }
 }
@@ -216,12 +243,23 @@ impl Tally {
         self.children.find(hash(&self.hasher, parent, step), is_it).copied()
     }
 
+    /// The parts, each with its node.
+    pub fn parts(&self) -> impl Iterator<Item = (NodeId, &Part)> {
+        self.ids().filter_map(|id| {
+            if let Step::Part(part) = &self[id].step { Some((id, &**part)) } else { None }
+        })
+    }
+
+    pub fn find_or_add(&mut self, parent: NodeId, step: &Step) -> NodeId {
+        self.find(parent, step).unwrap_or_else(|| self.add(parent, step.clone()))
+    }
+
     /// Adds a child that [`Self::find`] does not know.
     pub fn add(&mut self, parent: NodeId, step: Step) -> NodeId {
         let tag = match step {
             Step::Field(tag) => tag,
             Step::Value(_) => self[parent].tag,
-            Step::Extra(_) => Tag(0),
+            Step::Extra(_) | Step::Part(_) => Tag(0),
         };
         let Self { nodes, children, hasher, .. } = self;
         let id = NodeId(nodes.len() as u32);
@@ -265,9 +303,8 @@ impl Tally {
     /// paths here.
     pub fn merge(&mut self, other: Self, mut placement: Placement) {
         for node in &other.nodes[placement.len()..] {
-            let place = placement.of(node.parent).map(|parent| {
-                self.find(parent, &node.step).unwrap_or_else(|| self.add(parent, node.step.clone()))
-            });
+            let place =
+                placement.of(node.parent).map(|parent| self.find_or_add(parent, &node.step));
             placement.push(node.parent, place);
         }
         for (node, id) in other.nodes.iter().zip(&placement.0) {
@@ -331,7 +368,7 @@ mod tests {
         let findings = &mut tally.findings;
         let place = Place { input: findings.inputs.len(), offset: seed };
         findings.list_damage(DamagedPlace { place, holder: node, reason: String::new() });
-        findings.inputs.push(seed.to_string());
+        findings.inputs.push(InputFacts { path: seed.to_string(), ..InputFacts::default() });
     }
 
     fn contents(tally: &Tally) -> impl PartialEq + std::fmt::Debug + use<> {

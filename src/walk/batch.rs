@@ -6,7 +6,7 @@ use super::fast_path::Bytes;
 use super::fold::Entry;
 use super::handler::{Ahead, Handler};
 use super::splitter::Batch;
-use super::walker::Walker;
+use super::walker::{Sums, Walker};
 use crate::compression::{Codec, InflateError, MAX_INFLATED_BYTES};
 use crate::input::framing::{Body, Framer, Record};
 use crate::plan::Hook;
@@ -21,34 +21,33 @@ pub struct BatchWalker<'w, 'f, 'p, P: Probe> {
     pub handler: &'w mut Handler<'f, 'p, P>,
     /// A buffer to inflate into, which is kept from batch to batch.
     pub spare: &'w mut Vec<u8>,
-}
-
-/// What fields add to the message that holds them.
-#[derive(Default)]
-struct Sums {
-    headers: u64,
-    /// The change in their size from inflating.
-    growth: i64,
+    /// The root messages in the records so far, and all the bytes that those count as.
+    pub counted: (u64, u64),
 }
 
 impl<P: Probe> BatchWalker<'_, '_, '_, P> {
-    /// `message` is the node of the open message, or the root for a batch of records.
+    /// `message` is the node of the open message, or the part for a batch of records.
     pub fn walk(&mut self, batch: &Batch, message: NodeId) {
         let bytes = Bytes::at(&batch.bytes, batch.offset);
         let all = (bytes, 0..bytes.data.len());
         let Sums { headers, growth } = match batch.records {
-            Some(framer) => return self.records(bytes, framer),
+            Some(framer) => {
+                self.records(bytes, framer);
+                let (messages, counted) = self.counted;
+                let growth = counted.wrapping_sub(bytes.data.len() as u64) as i64;
+                return self.handler.counter.note(Entry::Records { messages, growth });
+            }
             None if self.handler.counter.paths[message].depth == 0 => {
                 self.root_fields(all, message, batch.is_dense, true)
             }
-            None => Sums { headers: Walker::walk(self.handler, all, message, true), growth: 0 },
+            None => Walker::walk(self.handler, all, message, true),
         };
         self.handler.counter.note(Entry::Fields { headers, growth });
     }
 
     fn records(&mut self, bytes: Bytes, framer: Framer) {
         let records = || framer.whole_records(bytes.data, true);
-        if self.handler.counter.paths[NodeId::ROOT].hook == Hook::InternedNames
+        if self.handler.counter.paths[self.handler.part].hook == Hook::InternedNames
             && records().all(|(_, record)| record.body == Body::Message)
         {
             let messages = records().map(|(at, record)| &bytes.data[record.body_at(at)]);
@@ -65,8 +64,9 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let (body, offset) = (record.body_at(at), bytes.offset(at));
         let framing =
             record.bytes() - if record.body == Body::Trailers { 0 } else { record.length };
-        self.handler.counter.count_extra(NodeId::ROOT, Extra::Framing, offset, framing);
+        self.handler.counter.count_extra(self.handler.part, Extra::Framing, offset, framing);
         self.handler.check_type(&record);
+        self.counted.1 += framing;
         let (prefix, suffix) = (at..body.start, body.end..body.end + record.suffix as usize);
         self.pass_framing(Passage::Prefix, &bytes.data[prefix]);
         match record.body {
@@ -80,14 +80,15 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
 
     #[inline]
     fn pass_framing(&mut self, passage: Passage, bytes: &[u8]) {
-        self.handler.counter.pass_extra(NodeId::ROOT, Extra::Framing, passage, bytes);
+        self.handler.counter.pass_extra(self.handler.part, Extra::Framing, passage, bytes);
     }
 
     /// Counts the whole `body` of the record at `offset` as damage.
     fn damaged_record(&mut self, body: &[u8], offset: u64, cause: String) {
         let rest = Unreadable { offset, bytes: body.len() as u64, cause: Cause::Other(cause) };
-        self.handler.counter.pass_extra(NodeId::ROOT, Extra::Damaged, Passage::Leaf, body);
-        self.handler.counter.count_damage(NodeId::ROOT, rest);
+        self.handler.counter.pass_extra(self.handler.part, Extra::Damaged, Passage::Leaf, body);
+        self.counted.1 += rest.bytes;
+        self.handler.counter.count_damage(self.handler.part, rest);
     }
 
     /// Everything in a line has the offset of the line.
@@ -122,13 +123,14 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let position = bytes.position(range.start);
         let ahead =
             Ahead { header, bytes: &bytes.data[range.clone()], position, ends_piece: false };
-        let Some(root) = self.handler.handle(NodeId::ROOT, &ahead) else { return };
+        let Some(root) = self.handler.handle(self.handler.part, &ahead) else { return };
         let counter = &mut self.handler.counter;
         counter.watcher.pass(root, Passage::Begin, &[]);
         counter.watcher.enter(&counter.paths, &Occurrence::bare(root, offset, length));
         let sums = self.root_fields((bytes, range), root, true, false);
         let (counter, payload) =
             (&mut self.handler.counter, length.wrapping_add_signed(sums.growth));
+        self.counted = (self.counted.0 + 1, self.counted.1 + payload);
         counter.paths.tally.count(root, 0, payload, 1);
         counter.paths.tally.count_child_headers(root, sums.headers, 1);
         counter.watcher.leave(&counter.paths, &Occurrence::bare(root, offset, payload));
@@ -153,7 +155,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             }
             Err(cause) => {
                 let counter = &mut self.handler.counter;
-                counter.pass_extra(NodeId::ROOT, Extra::Compressed, Passage::Leaf, compressed);
+                counter.pass_extra(self.handler.part, Extra::Compressed, Passage::Leaf, compressed);
                 self.opaque_message((framer, offset, bytes), &cause);
             }
         }
@@ -171,7 +173,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             .tally
             .findings
             .warn(format!("{} stays opaque: {cause}", framer.compressed_record()), 1);
-        counter.count_extra(NodeId::ROOT, Extra::Compressed, offset, bytes);
+        counter.count_extra(self.handler.part, Extra::Compressed, offset, bytes);
+        self.counted.1 += bytes;
     }
 
     /// Walks fields of a root message, in which a wrapper stands for the fields compressed in it.
@@ -185,7 +188,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let (counter, data) = (&self.handler.counter, &bytes.data[range.clone()]);
         let (mut sums, mut unwalked) = (Sums::default(), range.start);
         // A few large fields are quicker to look into than to search.
-        if let Some(unwrapping) = counter.paths.plan.unwrapping
+        if let Some(unwrapping) = counter.paths[root].unwrapping()
             && (!is_dense || unwrapping.may_be_in(data, counter.fast_path.vectors()))
         {
             let (mut at, mut inflated) = (range.start, std::mem::take(self.spare));
@@ -194,7 +197,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 if self.handler.counter.has_stopped() {
                     break;
                 } else if let Some(compressed_bytes) = unwrapping.inflate(&field, &mut inflated) {
-                    sums.headers += Walker::walk(self.handler, (bytes, unwalked..at), root, false);
+                    sums += Walker::walk(self.handler, (bytes, unwalked..at), root, false);
                     let (offset, framing) =
                         (bytes.offset(at), (field.bytes - compressed_bytes) as u64);
                     self.handler.counter.count_extra(root, Extra::Framing, offset, framing);
@@ -203,8 +206,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                     self.handler.counter.pass_extra(root, Extra::Framing, Passage::Wrapper, own);
                     let all = (Bytes::inflated(&inflated, offset), 0..inflated.len());
                     let is_last = ends_piece && next == range.end;
-                    sums.headers +=
-                        self.within_inflated(|it| Walker::walk(it.handler, all, root, is_last));
+                    sums += self.within_inflated(|it| Walker::walk(it.handler, all, root, is_last));
                     sums.growth += inflated.len() as i64 - compressed_bytes as i64;
                     unwalked = next;
                 }
@@ -212,7 +214,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             }
             self.keep(inflated);
         }
-        sums.headers += Walker::walk(self.handler, (bytes, unwalked..range.end), root, ends_piece);
+        sums += Walker::walk(self.handler, (bytes, unwalked..range.end), root, ends_piece);
         sums
     }
 

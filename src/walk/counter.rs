@@ -188,7 +188,12 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
 
     #[inline]
     pub fn count_leaf(&mut self, occurrence: &Occurrence, payload: Option<&[u8]>) {
-        self.paths.tally.count(occurrence.node, occurrence.header, occurrence.payload, 1);
+        self.paths.tally.count(
+            occurrence.node,
+            occurrence.header,
+            occurrence.payload + occurrence.external,
+            1,
+        );
         self.watcher.leaf(&self.paths, occurrence, payload);
     }
 

@@ -6,10 +6,11 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::counter::Counter;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES};
 use super::keys::{Key, Keys};
+use crate::dialect::LateSchema;
 use crate::input::framing::Record;
-use crate::plan::{Hook, OTHER, Split};
+use crate::plan::{Action, Hook, OTHER, Split};
 use crate::probe::Probe;
-use crate::tally::{NodeId, Step};
+use crate::tally::{Extra, NodeId, Step};
 use crate::wire::{self, Header};
 
 /// A field or root message that is about to be walked.
@@ -48,23 +49,35 @@ impl<'a> Ahead<'a> {
 pub struct Handler<'f, 'p, P: Probe> {
     pub counter: Counter<'f, 'p, P>,
     pub keys: Keys,
+    /// The part that the input lies in.
+    pub part: NodeId,
+    /// The `type_hash` of the record whose header chose its type, if one did.
+    pub type_hash: Option<u64>,
     /// The hash of the descriptors that were last put in the journal. Inputs tend to repeat them.
     last_descriptors: Option<u128>,
 }
 
 impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     pub fn new(counter: Counter<'f, 'p, P>) -> Self {
-        Self { counter, keys: Keys::default(), last_descriptors: None }
+        Self {
+            counter,
+            keys: Keys::default(),
+            part: NodeId::ROOT,
+            type_hash: None,
+            last_descriptors: None,
+        }
     }
 
     /// The node that this occurrence of the field at `node` counts at, if it counts.
     #[inline]
     pub fn handle(&mut self, mut node: NodeId, ahead: &Ahead) -> Option<NodeId> {
         match self.counter.paths[node].hook {
-            Hook::None => {}
+            Hook::None | Hook::Reference | Hook::References => {}
             Hook::InternedNames if self.keys.resolver.has_scanned(ahead.position) => {}
             Hook::InternedNames => self.resolve_names_from(ahead),
-            Hook::Descriptors => self.note_descriptors(ahead.payload()),
+            Hook::Descriptors => {
+                self.note_descriptors(self.counter.paths[node].late_schema()?, ahead.payload())
+            }
         }
         while let Some(split) = self.counter.paths.split_at(node) {
             node = self.value(node, split, ahead)?;
@@ -72,25 +85,50 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         Some(node)
     }
 
+    /// Takes the external data of the `field` that counts at `node`. It returns by how much that
+    /// makes the field grow, and the message around it. Both are 0 without `--external`.
+    #[inline]
+    pub fn external_data(&mut self, field: NodeId, node: NodeId, ahead: &Ahead) -> (u64, u64) {
+        let (paths, plan) = (&self.counter.paths, self.counter.paths.plan);
+        let (hook, is_entered) = (paths[field].hook, paths[node].action != Action::Skip);
+        let found = match (hook, &plan.externals) {
+            (Hook::Reference, Some(it)) => (it.external.read)(ahead.payload()),
+            (Hook::References, Some(it)) => {
+                it.within(&plan.definitions, paths[node].message, ahead.payload())
+            }
+            _ => return (0, 0),
+        };
+        if hook == Hook::Reference || !is_entered {
+            self.counter.paths.tally.findings.external += found;
+        }
+        let bytes = if plan.options.external { found.bytes } else { 0 };
+        if hook == Hook::References {
+            return (bytes, bytes);
+        }
+        let holder = self.counter.paths.tally[field].parent;
+        if let Some(extra) =
+            (bytes > 0).then(|| self.counter.child(holder, &Step::Extra(Extra::External))).flatten()
+        {
+            self.counter.paths.tally.count(extra, 0, bytes, 1);
+        }
+        (0, bytes)
+    }
+
     /// Warns if `record` names another type than the record that chose the root type did.
     #[inline]
     pub fn check_type(&mut self, record: &Record) {
-        if record
-            .type_hash
-            .zip(self.counter.paths.plan.type_hash)
-            .is_some_and(|(it, first)| it != first)
-        {
+        if record.type_hash.zip(self.type_hash).is_some_and(|(it, first)| it != first) {
             let warning = "a record's header names another type than the first does, so the names \
                            of its fields may be wrong; profile each type on its own, or use --raw";
             self.counter.paths.tally.findings.warn(warning.into(), 1);
         }
     }
 
-    fn note_descriptors(&mut self, payload: &[u8]) {
+    fn note_descriptors(&mut self, late: &'static LateSchema, payload: &[u8]) {
         let payload = &payload[..payload.len().min(MAX_DESCRIPTOR_BYTES + 1)];
         let hash = Some(xxh3_128(payload));
         if std::mem::replace(&mut self.last_descriptors, hash) != hash {
-            self.counter.note(Entry::Descriptors(payload.into()));
+            self.counter.note(Entry::Descriptors(late, payload.into()));
         }
     }
 

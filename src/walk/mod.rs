@@ -1,5 +1,6 @@
 //! The walk: one pass over the bytes, no decoded messages. `docs/architecture.md` has the map.
 
+mod admission;
 mod batch;
 mod counter;
 mod fast_path;
@@ -15,10 +16,11 @@ mod waiting;
 mod walker;
 mod worker;
 
+use self::admission::Opener;
+pub(crate) use self::admission::{Admitted, Pending, Placed};
 use self::fold::{Fold, FoldQueue};
 pub(crate) use self::splitter::MAX_BATCH_BYTES;
-pub(crate) use self::threads::Pending;
-use self::threads::{Opener, Threads};
+use self::threads::Threads;
 pub(crate) use self::vectors::Vectors;
 use crate::error::Result;
 use crate::plan::Plan;
@@ -33,14 +35,14 @@ pub(crate) struct Settings {
     pub vectors: Vectors,
 }
 
-/// Counts `inputs`, each of which has one of the `names`. `opener` opens those that are closed.
+/// Counts `inputs`. `opener` opens those that are closed.
 pub(crate) fn walk<'a, P: Probe>(
     (plan, probe): (&Plan, P),
-    (inputs, names): (Vec<Pending<'a>>, Vec<String>),
+    inputs: Box<dyn Iterator<Item = Pending<'a>> + Send + 'a>,
     opener: Opener<'_, 'a>,
     settings: Settings,
 ) -> Result<(Tally, P)> {
-    let queue = FoldQueue::new(Fold::new(plan, probe, names));
+    let queue = FoldQueue::new(Fold::new(plan, probe));
     Threads::new((plan, &queue), inputs, opener, settings).run();
     queue.finish()
 }

@@ -2,42 +2,41 @@
 //! then helps with those still open. Threads take turns at an input's splitter, so one reads or
 //! decompresses while the others walk.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{
+    AtomicBool, AtomicUsize,
+    Ordering::{Relaxed, SeqCst},
+};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use super::Settings;
+use super::admission::{Admitted, Opener, Pending, Placed};
 use super::counter::Counter;
 use super::fast_path::FastPath;
 use super::fold::{Entry, FoldQueue, PieceId};
-use super::interned::SharedNames;
 use super::splitter::Splitter;
 use super::waiting::{try_awake, wait_until};
-use super::worker::{Route, Worker};
-use crate::error::Result;
-use crate::input::{Input, Opened};
+use super::worker::{Route, Setting, Worker};
+use crate::input::Opened;
 use crate::plan::Plan;
 use crate::probe::Probe;
+use crate::tally::InputFacts;
 
-pub enum Pending<'a> {
-    Opened(Opened<'a>),
-    Closed(Input<'a>),
-}
-
-pub type Opener<'w, 'a> = &'w (dyn Fn(Input<'a>) -> Result<Opened<'a>> + Sync);
+type PendingInputs<'a> = Box<dyn Iterator<Item = Pending<'a>> + Send + 'a>;
 
 struct OpenInput<'a> {
     index: usize,
     /// The pieces are `None` once the last has been taken.
     pieces: Mutex<Option<Pieces<'a>>>,
-    names: Option<Arc<SharedNames>>,
+    setting: Setting,
+    holds_up_next: bool,
 }
 
 struct Pieces<'a> {
     splitter: Splitter<'a, Route>,
     next_number: u64,
-    /// The wrappers around the input, until the first piece has reported them.
-    wrappers: Vec<String>,
+    /// The names and wrappers of the input and any warning, until the first piece has reported them.
+    news: Option<(InputFacts, Vec<String>, Option<String>)>,
 }
 
 pub struct Threads<'w, 'p, 'a, P: Probe> {
@@ -45,7 +44,10 @@ pub struct Threads<'w, 'p, 'a, P: Probe> {
     queue: &'w FoldQueue<'p, P>,
     settings: Settings,
     opener: Opener<'w, 'a>,
-    pending: Mutex<std::iter::Enumerate<std::vec::IntoIter<Pending<'a>>>>,
+    /// The inputs are `None` once one has failed.
+    pending: Mutex<Option<std::iter::Enumerate<PendingInputs<'a>>>>,
+    /// The number of inputs that are neither pending nor open yet.
+    opening: AtomicUsize,
     open: Mutex<Vec<Arc<OpenInput<'a>>>>,
     /// Whether a thread is waiting for a splitter without sleeping.
     is_one_awake: AtomicBool,
@@ -70,13 +72,13 @@ impl<P: Probe> Drop for StopOnPanic<'_, '_, P> {
 impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     pub fn new(
         (plan, queue): (&'p Plan, &'w FoldQueue<'p, P>),
-        inputs: Vec<Pending<'a>>,
+        inputs: PendingInputs<'a>,
         opener: Opener<'w, 'a>,
         settings: Settings,
     ) -> Self {
-        let pending = Mutex::new(inputs.into_iter().enumerate());
-        let (open, is_one_awake) = Default::default();
-        Self { plan, queue, settings, opener, pending, open, is_one_awake }
+        let pending = Mutex::new(Some(inputs.enumerate()));
+        let (opening, open, is_one_awake) = Default::default();
+        Self { plan, queue, settings, opener, pending, opening, open, is_one_awake }
     }
 
     /// Walks every input, on the calling thread and on others.
@@ -96,16 +98,11 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         Worker::new(Counter::new(self.plan, self.queue, FastPath::new(self.settings.vectors)))
     }
 
-    fn begin_piece(
-        &self,
-        worker: &mut Worker<'w, 'p, P>,
-        piece: PieceId,
-        names: Option<&Arc<SharedNames>>,
-    ) {
+    fn begin_piece(&self, worker: &mut Worker<'w, 'p, P>, piece: PieceId, setting: &Setting) {
         if !worker.counter().can_take(piece) {
             std::mem::replace(worker, self.new_worker()).retire();
         }
-        worker.begin_piece(piece, names);
+        worker.begin_piece(piece, setting);
     }
 
     fn work(&self) {
@@ -121,38 +118,76 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                 }
             }
         }
+        if self.queue.has_stopped() {
+            // A thread may be waiting for the member that follows one of these.
+            lock(&self.open).clear();
+        }
         worker.retire();
     }
 
     fn next_input(&self, worker: &mut Worker<'w, 'p, P>) -> Option<Arc<OpenInput<'a>>> {
-        let mut pending = Some(lock(&self.pending)).filter(|_| !self.queue.has_stopped())?;
-        let Some((index, next)) = pending.next() else {
-            return lock(&self.open).iter().min_by_key(|input| Arc::strong_count(input)).cloned();
-        };
-        // Threads that find nothing pending or open go home, so they wait for the last input.
-        let until_it_is_open = (pending.len() == 0).then_some(pending);
-        let opened = match next {
-            Pending::Opened(opened) => Ok(opened),
-            Pending::Closed(closed) => (self.opener)(closed),
-        };
-        let Opened { source, framer, wrappers } = match opened {
-            Ok(opened) => opened,
-            Err(error) => {
-                drop(until_it_is_open);
-                // The run ends when the fold comes to this input, so later ones are not needed.
-                lock(&self.pending).by_ref().for_each(drop);
-                self.begin_piece(worker, PieceId { input: index, number: 0 }, None);
-                worker.counter().note(Entry::Ended { end: 0, ending: Err(error) });
-                worker.counter().end_piece();
-                return self.next_input(worker);
+        loop {
+            let mut pending = Some(lock(&self.pending)).filter(|_| !self.queue.has_stopped())?;
+            if let Some(urgent) = lock(&self.open).iter().find(|input| input.holds_up_next) {
+                return Some(urgent.clone());
             }
-        };
-        let splitter = Splitter::new(source, framer, self.settings.batch_bytes);
-        let pieces = Mutex::new(Some(Pieces { splitter, next_number: 0, wrappers }));
+            let Some((index, next)) = pending.as_mut().and_then(Iterator::next) else {
+                drop(pending);
+                // Threads that find nothing pending or open go home, so they wait for the last input.
+                wait_until(|| self.opening.load(SeqCst) == 0 || self.queue.has_stopped());
+                return lock(&self.open)
+                    .iter()
+                    .min_by_key(|input| Arc::strong_count(input))
+                    .cloned();
+            };
+            self.opening.fetch_add(1, SeqCst);
+            let holds_up_next = match &next {
+                Pending::Admitted(admitted) => admitted.holds_up_next,
+                Pending::Closed(closed) => closed.origin.preview.is_some(),
+            };
+            let until_it_is_open = holds_up_next.then_some(pending);
+            let admitted = match next {
+                Pending::Admitted(admitted) => Ok(Some(*admitted)),
+                Pending::Closed(closed) => (self.opener)(closed),
+            };
+            let opened = admitted.map(|it| it.map(|admitted| self.open(index, admitted)));
+            self.opening.fetch_sub(1, SeqCst);
+            drop(until_it_is_open);
+            let outcome = match opened {
+                Ok(Some(input)) => return Some(input),
+                other => other.map(drop),
+            };
+            if outcome.is_err() {
+                // The run ends when the fold comes to this input, so later ones are not needed.
+                lock(&self.pending).take();
+            }
+            self.begin_piece(worker, PieceId { input: index, number: 0 }, &Setting::default());
+            worker.counter().note(Entry::Skipped(outcome));
+            worker.counter().end_piece();
+        }
+    }
+
+    fn open(&self, index: usize, admitted: Admitted<'a>) -> Arc<OpenInput<'a>> {
+        let Admitted {
+            opened: Opened { source, framer, wrappers },
+            placed,
+            facts,
+            warning,
+            holds_up_next,
+        } = admitted;
+        let mut splitter = Splitter::new(source, framer, self.settings.batch_bytes);
         let names = self.plan.interning.map(|_| Arc::default());
-        let input = Arc::new(OpenInput { index, pieces, names });
+        let mut setting =
+            Setting { steps: placed.steps(self.plan, &facts.name), names, type_hash: None };
+        match placed {
+            Placed::Messages { type_hash, .. } => setting.type_hash = type_hash,
+            Placed::NotProtobuf => splitter.is_opaque = true,
+        }
+        let pieces = Pieces { splitter, next_number: 0, news: Some((facts, wrappers, warning)) };
+        let input =
+            Arc::new(OpenInput { index, pieces: Mutex::new(Some(pieces)), setting, holds_up_next });
         lock(&self.open).push(input.clone());
-        Some(input)
+        input
     }
 
     /// The thread's `own` input or, if that is too far ahead of the fold, the one that holds the
@@ -176,11 +211,12 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         let Some(pieces) = &mut *turn else { return false };
         let piece = PieceId { input: input.index, number: pieces.next_number };
         pieces.next_number += 1;
-        self.begin_piece(worker, piece, input.names.as_ref());
-        if piece.number == 0 {
-            let (framer, wrappers) =
-                (pieces.splitter.framer(), std::mem::take(&mut pieces.wrappers));
-            worker.counter().note(Entry::Began { framer, wrappers });
+        self.begin_piece(worker, piece, &input.setting);
+        if let Some((facts, wrappers, warning)) = pieces.news.take() {
+            let (part, framer, counter) =
+                (worker.part(), pieces.splitter.framer(), worker.counter());
+            counter.note(Entry::Began { part, framer, facts: facts.into(), wrappers });
+            warning.into_iter().for_each(|it| counter.paths.tally.findings.warn(it, 1));
         }
         let taken = worker.take(&mut pieces.splitter);
         let has_more = !taken.ends_input;

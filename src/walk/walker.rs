@@ -20,22 +20,39 @@ pub struct Walker<'w, 'f, 'p, P: Probe> {
     here: Position,
     /// Whether nothing of the piece follows the run.
     ends_piece: bool,
+    /// The external data that its fields have brought.
+    external: u64,
+}
+
+/// What fields add to the message that holds them.
+#[derive(Clone, Copy, Default)]
+pub struct Sums {
+    pub headers: u64,
+    /// The change in their size from inflating, and from external data.
+    pub growth: i64,
+}
+
+impl std::ops::AddAssign for Sums {
+    fn add_assign(&mut self, other: Self) {
+        self.headers += other.headers;
+        self.growth = self.growth.wrapping_add(other.growth);
+    }
 }
 
 impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
-    /// Counts the fields in `range` as children of `node`, and returns the sum of their headers.
+    /// Counts the fields in `range` as children of `node`.
     pub fn walk(
         handler: &'w mut Handler<'f, 'p, P>,
         (bytes, range): (Bytes<'w>, Range<usize>),
         node: NodeId,
         ends_piece: bool,
-    ) -> u64 {
+    ) -> Sums {
         handler.counter.watcher.begin_fields(&bytes.data[range.clone()]);
         let here = Position::new(node, range);
-        Self { handler, bytes, outermost: node, here, ends_piece }.run()
+        Self { handler, bytes, outermost: node, here, ends_piece, external: 0 }.run()
     }
 
-    fn run(mut self) -> u64 {
+    fn run(mut self) -> Sums {
         loop {
             let Handler { counter, keys, .. } = &mut *self.handler;
             let counts = (&mut counter.paths, &mut counter.watcher);
@@ -53,7 +70,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
                 self.damage(message, self.here.end, Cause::OpenGroup(tag));
             } else if !self.leave(None) {
                 self.handler.counter.watcher.end_fields(self.outermost);
-                return self.here.child_headers;
+                return Sums { headers: self.here.child_headers, growth: self.external as i64 };
             }
         }
     }
@@ -96,6 +113,10 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
             return Ok(());
         };
 
+        let (external, brought) = self.handler.external_data(field, node, &ahead);
+        if parent == self.outermost {
+            self.external = self.external.wrapping_add(brought);
+        }
         let counter = &mut self.handler.counter;
         let action = counter.paths[node].action;
         let (mut payload, mut header_bytes) =
@@ -113,6 +134,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
             header: header_bytes as u64,
             prefix: header.prefix as u64,
             payload: payload.len() as u64,
+            external,
         };
         self.here.at += header_bytes + payload.len();
         self.here.child_headers += occurrence.header;
@@ -125,7 +147,12 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
             // A group is counted when its end is known, so the fast path must not leave it.
             let mut cells = Default::default();
             if !tag.starts_group() {
-                counter.paths.tally.count(node, occurrence.header, occurrence.payload, 1);
+                counter.paths.tally.count(
+                    node,
+                    occurrence.header,
+                    occurrence.payload + external,
+                    1,
+                );
                 cells = counter.paths.tally[node].child_headers;
             }
             counter.watcher.enter(&counter.paths, &occurrence);

@@ -25,9 +25,18 @@ pub struct Route {
     names: Option<Arc<Names>>,
 }
 
+/// What all the pieces of one input share.
+#[derive(Default)]
+pub struct Setting {
+    /// The steps from the root of a tally to where the input counts.
+    pub steps: Vec<Step>,
+    pub type_hash: Option<u64>,
+    pub names: Option<Arc<SharedNames>>,
+}
+
 pub struct Worker<'f, 'p, P: Probe> {
     handler: Handler<'f, 'p, P>,
-    input: usize,
+    input: Option<usize>,
     /// The serial and node of each open message. The node is `None` where nothing counts.
     open: Vec<(u64, Option<NodeId>)>,
     spare: Vec<u8>,
@@ -41,7 +50,7 @@ pub struct Taken<'a> {
 
 impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     pub fn new(counter: Counter<'f, 'p, P>) -> Self {
-        Self { handler: Handler::new(counter), input: 0, open: Vec::new(), spare: Vec::new() }
+        Self { handler: Handler::new(counter), input: None, open: Vec::new(), spare: Vec::new() }
     }
 
     pub fn counter(&mut self) -> &mut Counter<'f, 'p, P> {
@@ -52,12 +61,22 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         self.handler.counter.retire();
     }
 
-    pub fn begin_piece(&mut self, piece: PieceId, names: Option<&Arc<SharedNames>>) {
-        if std::mem::replace(&mut self.input, piece.input) != piece.input {
+    /// Where the current input counts.
+    pub fn part(&self) -> NodeId {
+        self.handler.part
+    }
+
+    pub fn begin_piece(&mut self, piece: PieceId, setting: &Setting) {
+        self.handler.counter.begin_piece(piece);
+        if self.input.replace(piece.input) != Some(piece.input) {
+            let mut steps = setting.steps.iter();
+            let part =
+                steps.try_fold(NodeId::ROOT, |node, step| self.handler.counter.child(node, step));
+            (self.handler.part, self.handler.type_hash) =
+                (part.unwrap_or(NodeId::ROOT), setting.type_hash);
             self.open.clear();
         }
-        self.handler.counter.begin_piece(piece);
-        if let Some(names) = names {
+        if let Some(names) = &setting.names {
             self.handler.keys.resolver.begin_piece(names, piece.number);
         }
     }
@@ -65,15 +84,14 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     /// Takes the next piece, and does all with it that needs the splitter.
     pub fn take<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> Taken<'a> {
         let message = self.innermost(splitter);
-        let holder = self.open.iter().rev().find_map(|it| it.1).unwrap_or(NodeId::ROOT);
+        let part = self.handler.part;
+        let holder = self.open.iter().rev().find_map(|it| it.1).unwrap_or(part);
         let counter = &mut self.handler.counter;
         let is_wanted = message.is_some_and(|node| !counter.paths.is_in_refuted_guess(node));
-        let piece = with_tap(counter, holder, false, |tap| splitter.next(is_wanted, tap));
+        let piece = with_tap(counter, (part, holder), false, |tap| splitter.next(is_wanted, tap));
         let mut taken = Taken { batch: None, ends_input: matches!(piece, Piece::Ended { .. }) };
         match &piece {
-            &Piece::Extra { extra, .. } => {
-                counter.pass_extra(NodeId::ROOT, extra, Passage::Blame, &[])
-            }
+            &Piece::Extra { extra, .. } => counter.pass_extra(part, extra, Passage::Blame, &[]),
             Piece::Damage(rest) | Piece::Cut { tail: rest, .. } if rest.bytes > 0 => {
                 counter.pass_extra(holder, Extra::Damaged, Passage::Blame, &[]);
             }
@@ -89,7 +107,11 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                 self.batch_walker().opaque_message(record, &InflateError::TooLarge);
             }
             (Piece::Extra { extra, offset, bytes }, _) => {
-                counter.count_extra(NodeId::ROOT, extra, offset, bytes);
+                counter.count_extra(part, extra, offset, bytes);
+            }
+            (Piece::Opaque(0), _) => {}
+            (Piece::Opaque(bytes), _) => {
+                counter.count_leaf(&Occurrence::bare(part, 0, bytes), None)
             }
             (Piece::Damage(rest), Some(message)) => counter.count_damage(message, rest),
             (Piece::Damage(_), None) => {}
@@ -126,18 +148,18 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     }
 
     fn batch_walker(&mut self) -> BatchWalker<'_, 'f, 'p, P> {
-        BatchWalker { handler: &mut self.handler, spare: &mut self.spare }
+        BatchWalker { handler: &mut self.handler, spare: &mut self.spare, counted: (0, 0) }
     }
 
-    /// The node of the innermost open message, or the root if none is open.
+    /// The node of the innermost open message, or the part if none is open.
     fn innermost(&mut self, splitter: &Splitter<Route>) -> Option<NodeId> {
-        let (messages, known) = (splitter.open_messages(), &mut self.open);
+        let (messages, known, part) = (splitter.open_messages(), &mut self.open, self.handler.part);
         known.truncate(messages.len());
         while known.last().is_some_and(|&(serial, _)| serial != messages[known.len() - 1].serial) {
             known.pop();
         }
         let innermost =
-            |known: &[(u64, Option<NodeId>)]| known.last().map_or(Some(NodeId::ROOT), |it| it.1);
+            |known: &[(u64, Option<NodeId>)]| known.last().map_or(Some(part), |it| it.1);
         for message in &messages[known.len()..] {
             let mut steps = message.route.steps.iter();
             let follow =
@@ -172,15 +194,20 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let rule = counter.paths[field];
         let most =
             if rule.hook == Hook::Descriptors { MAX_DESCRIPTOR_BYTES as u64 + 1 } else { u64::MAX };
-        let node = match rule.looks_ahead() {
-            true => {
-                let bytes = splitter.peek_field(header, most, |_| false);
-                self.handler
-                    .handle(field, &Ahead { header, bytes, position: offset, ends_piece: false })?
+        let (mut node, mut external, mut brought) = (field, 0, 0);
+        if rule.looks_ahead() {
+            let bytes = splitter.peek_field(header, most, |_| false);
+            let is_whole = (bytes.len() - header.bytes) as u64 >= header.payload;
+            let ahead = Ahead { header, bytes, position: offset, ends_piece: false };
+            node = self.handler.handle(field, &ahead)?;
+            let is_entered = self.handler.counter.paths[node].action != Action::Skip;
+            if is_whole && (rule.hook == Hook::Reference || !is_entered) {
+                (external, brought) = self.handler.external_data(field, node, &ahead);
             }
-            false => field,
-        };
-
+        }
+        if brought > 0 {
+            self.handler.counter.note(Entry::Fields { headers: 0, growth: brought as i64 });
+        }
         let counter = &mut self.handler.counter;
         let action = counter.paths[node].action;
         if action != Action::Skip {
@@ -189,23 +216,29 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             let names = resolved.or(inherited.flatten());
             let route = Route { steps: counter.paths.tally.steps(parent, node), names };
             let is_guess = action == Action::Guess;
-            with_tap(counter, node, false, |tap| splitter.enter(header, route, is_guess, tap));
+            with_tap(counter, (self.handler.part, node), false, |tap| {
+                splitter.enter(header, route, is_guess, tap)
+            });
             counter.note(Entry::Opened { node, offset, header });
             return None;
         }
         let wants_payload = counter.watcher.wants_payload(&counter.paths, node);
         let feeds = wants_payload && !header.tag.starts_group();
-        let (headers, payload) = with_tap(counter, node, feeds, |tap| splitter.skip(header, tap))?;
+        let (headers, payload) =
+            with_tap(counter, (self.handler.part, node), feeds, |tap| splitter.skip(header, tap))?;
         counter.watcher.pass(node, Passage::Leaf, &[]);
         let prefix = header.prefix as u64;
-        counter.count_leaf(&Occurrence { node, offset, header: headers, prefix, payload }, None);
+        counter.count_leaf(
+            &Occurrence { node, offset, header: headers, prefix, payload, external },
+            None,
+        );
         counter.note(Entry::Fields { headers, growth: 0 });
         None
     }
 
     /// The large field that has `header` as a batch, if it may be a wrapper that can be inflated.
     fn wrapper<'a>(&self, splitter: &mut Splitter<'a, Route>, header: Header) -> Option<Batch<'a>> {
-        let unwrapping = self.handler.counter.paths.plan.unwrapping?;
+        let unwrapping = self.handler.counter.paths[self.handler.part].unwrapping()?;
         let is_wrapper =
             |bytes: &[u8]| unwrapping.begins_in(bytes.get(header.bytes..).unwrap_or_default());
         let may_inflate = splitter.open_messages().len() == 1
@@ -220,7 +253,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
 /// If the tap `feeds`, the watcher also gets what follows a header as the payload of a leaf.
 fn with_tap<P: Probe, T>(
     counter: &mut Counter<P>,
-    node: NodeId,
+    (part, node): (NodeId, NodeId),
     feeds: bool,
     work: impl FnOnce(&mut Tap) -> T,
 ) -> T {
@@ -231,7 +264,7 @@ fn with_tap<P: Probe, T>(
         }
         match passage {
             Passage::Prefix | Passage::Suffix => {
-                counter.pass_extra(NodeId::ROOT, Extra::Framing, passage, bytes);
+                counter.pass_extra(part, Extra::Framing, passage, bytes);
             }
             _ => counter.watcher.pass(node, passage, bytes),
         }

@@ -64,7 +64,7 @@ fn a_report_that_does_not_compare_is_refused() {
     scratch.run(&format!("diff old.json shelf.pb {SHELF} --by library.Book.title")).exits(0);
     scratch
         .run("diff report_v1.json shelf.pb --proto library.proto --type Book")
-        .refuses(&["library.Shelf", "library.Book"]);
+        .refuses(&["library.Shelf", "Book"]);
     scratch
         .run("diff trace.pb shelf.pb --proto library.proto")
         .refuses(&["Trace", "library.Shelf"]);

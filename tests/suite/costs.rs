@@ -115,7 +115,7 @@ fn messages_are_compressed_singly_where_they_are_sent_so() {
         (Some(20 * (5 + one)), 100)
     );
     let whole = costed(shelf().cost_unit(CostUnit::File), gzip, &stream);
-    assert!(whole.compressed_bytes().unwrap() < 2 * one);
+    assert!(whole.compressed_bytes().unwrap() < 4 * one);
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn the_budget_file_in_the_docs_works() {
     scratch.save("protoprofile.toml", blocks(include_str!("../../docs/audits.md"), "toml")[0]);
     let run =
         scratch.save("out/shelf.pb", read_fixture("shelf.pb")).run("check --baseline shelf.pb");
-    assert_says(&run.exits(0).out, &["5 limits checked"]);
+    assert_says(&run.exits(0).out, &["6 limits checked"]);
 }
 
 #[test]

@@ -1,9 +1,13 @@
 //! The integration tests, as one program so that they link once.
 
 mod advice;
+mod archives;
 mod audits;
 mod costs;
 mod documentation;
+mod external;
+mod folders;
+mod gates;
 mod golden;
 mod guards;
 mod inputs;
@@ -18,6 +22,7 @@ mod random;
 mod released;
 mod reports;
 mod root_types;
+mod saved;
 mod schemas;
 mod shapes;
 mod support;

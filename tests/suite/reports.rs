@@ -133,8 +133,8 @@ fn many_files_make_one_exact_profile() {
     let report = run(2).json();
     assert_eq!((&report["messages"], &report["fields"][1]["median"]), (&json!(6), &json!(30)));
     scratch
-        .save("all/notes.json", r#"{"a": 1}"#)
-        .run(&format!("report all {SHELF}"))
+        .save("notes.json", r#"{"a": 1}"#)
+        .run(&format!("report all notes.json {SHELF}"))
         .refuses(&["notes.json"]);
     scratch.run(&format!("report shelf.pb gone.pb {SHELF}")).refuses(&["gone.pb"]);
 }

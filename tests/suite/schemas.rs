@@ -173,13 +173,3 @@ fn own_extensions_are_added_to_the_built_in_schema() {
     );
     assert_eq!(row(&found, "packet.track_event.level").bytes, 8);
 }
-
-#[test]
-fn external_data_in_a_model_gets_a_note() {
-    let tensor = nest(
-        5,
-        &[num(2, 1), blob(8, "weights"), nest(13, &[blob(1, "location"), blob(2, "w.bin")])],
-    );
-    let found = profile(&detecting(), &[num(1, 9), nest(7, &[tensor])].concat());
-    assert_says(&found.notes().concat(), &["external data", "not counted"]);
-}

@@ -11,7 +11,7 @@ use ahash::AHashMap;
 
 use crate::cost::Cost;
 use crate::error::Result;
-use crate::input::Input;
+use crate::input::Inputs;
 use crate::probe::Largest;
 use crate::probe::advice::Collector;
 use crate::profile::{Draft, Outlier, Profile};
@@ -46,13 +46,13 @@ fn full_name(field: &Field) -> String {
 }
 
 /// The profile of `inputs`, and the advice for them, largest saving first.
-pub fn advise(profiler: &Profiler, inputs: Vec<Input>) -> Result<(Profile, Vec<Advice>)> {
+pub fn advise(profiler: &Profiler, inputs: Inputs) -> Result<(Profile, Vec<Advice>)> {
     let (profiler, probes) =
         (profiler.without_guesses(), (Collector::default(), Largest::of_values()));
     let (counted, (collector, largest), measured) =
         profiler.count_and_measure(inputs, probes, &[Cost::GZIP, Cost::ZSTD])?;
     let look = |draft: &mut Draft| (collector.finish(&draft.paths), largest.repeats(draft));
-    let (profile, (fields, repeats)) = profiler.conclude(counted, look);
+    let (profile, (fields, repeats)) = profiler.conclude(counted, look)?;
     let mut advice: Vec<_> = rules::ALL.iter().flat_map(|rule| rule(&fields)).collect();
     advice.extend(rules::compress(&profile, &measured));
 

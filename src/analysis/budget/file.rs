@@ -1,6 +1,7 @@
 //! The budget file. Whatever is wrong with it is an error that gives the line.
 
 use std::ops::Range;
+use std::str::FromStr;
 
 use serde::Deserialize;
 use toml::{Spanned, Value};
@@ -9,6 +10,7 @@ use super::amount::{self, Percent};
 use crate::cost::{Cost, CostUnit};
 use crate::error::{Error, Result};
 use crate::input::Framing;
+use crate::name_glob::NameGlob;
 use crate::pattern::Pattern;
 use crate::text;
 
@@ -27,7 +29,9 @@ pub struct BudgetFile {
     pub descriptor_sets: Vec<Located<String>>,
     pub protos: Vec<Located<String>>,
     pub includes: Vec<Located<String>>,
-    pub root_type: Located<String>,
+    /// The type of the files that no budget gives one. There is none if every budget does.
+    pub root_type: Option<Located<String>>,
+    pub external: bool,
     pub framing: Framing,
     /// The codec, if a budget measures with it.
     pub cost: Option<Cost>,
@@ -41,8 +45,24 @@ pub struct BudgetFile {
 pub struct Budget {
     /// `None` is the file as stored.
     pub path: Option<Located<Pattern>>,
+    /// The files that it applies to, if not all, and the type that it gives them.
+    pub files: Option<Located<NameGlob>>,
+    pub root_type: Option<Located<String>>,
+    /// Whether it holds its files together.
+    pub is_sum: bool,
     pub is_compressed: bool,
     pub limits: Vec<Located<Limit>>,
+}
+
+impl Budget {
+    pub fn covers(&self, name: &str) -> bool {
+        self.files.as_ref().is_none_or(|files| files.value.covers(name))
+    }
+
+    /// Its limit on growth, if it has one.
+    pub fn growth(&self) -> Option<&Located<Limit>> {
+        self.limits.iter().find(|limit| limit.value.needs_baseline())
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -82,6 +102,7 @@ struct WrittenFile {
     framing: Option<Spanned<String>>,
     cost: Option<Spanned<String>>,
     cost_unit: Option<Spanned<String>>,
+    external: bool,
     by: Strings,
     r#as: Strings,
     budget: Vec<Spanned<WrittenBudget>>,
@@ -91,6 +112,10 @@ struct WrittenFile {
 #[serde(deny_unknown_fields)]
 struct WrittenBudget {
     path: Option<Spanned<String>>,
+    files: Option<Spanned<String>>,
+    r#type: Option<Spanned<String>>,
+    #[serde(default)]
+    sum: bool,
     #[serde(default)]
     compressed: bool,
     max_bytes: Option<Spanned<Value>>,
@@ -149,20 +174,19 @@ impl Reader<'_> {
                 |name: Located<String>| Located { value: name.value.replace('\\', "/"), ..name };
             strings(list).into_iter().map(portable).collect()
         };
-        let root_type = written.r#type.ok_or_else(|| {
-            self.error(
-                0..0,
-                "`type` is missing, and a gate does not guess; set it above the first [[budget]]",
-            )
-        })?;
+        if written.r#type.is_none()
+            && (written.budget.is_empty()
+                || written.budget.iter().any(|it| it.get_ref().r#type.is_none()))
+        {
+            let message =
+                "`type` is missing, and a gate does not guess; set it above the first [[budget]]";
+            return Err(self.error(0..0, message));
+        }
         if written.budget.is_empty() {
             return Err(self.error(0..0, "there is no [[budget]], so nothing could fail"));
         }
-        let cost = written.cost.map(|it| {
-            it.get_ref().parse().map_err(|error: Error| self.error(it.span(), error.to_string()))
-        });
-        let (cost, compressed) =
-            (cost.transpose()?, written.budget.iter().find(|it| it.get_ref().compressed));
+        let cost = self.parsed("cost", written.cost)?.map(|it| it.value);
+        let compressed = written.budget.iter().find(|it| it.get_ref().compressed);
         if let Some(budget) = compressed.filter(|_| cost.is_none()) {
             let message =
                 r#"`compressed` needs a codec; set cost = "gzip" above the first [[budget]]"#;
@@ -176,7 +200,8 @@ impl Reader<'_> {
             descriptor_sets: file_names(written.descriptor_sets),
             protos: file_names(written.protos),
             includes: file_names(written.includes),
-            root_type: self.located(root_type),
+            root_type: written.r#type.map(|it| self.located(it)),
+            external: written.external,
             framing: self.named("framing", written.framing, &Framing::NAMES)?.unwrap_or_default(),
             by: strings(written.by),
             bytes_as: strings(written.r#as),
@@ -206,17 +231,27 @@ impl Reader<'_> {
         })
     }
 
+    fn parsed<T: FromStr<Err = Error>>(
+        &self,
+        key: &str,
+        text: Option<Spanned<String>>,
+    ) -> Result<Option<Located<T>>> {
+        let parse = |text: Spanned<String>| match text.get_ref().parse() {
+            Ok(value) => Ok(Located { value, line: self.line(text.span()) }),
+            Err(error) => {
+                Err(self.error(text.span(), format!("{key} {}: {error}", text.get_ref())))
+            }
+        };
+        text.map(parse).transpose()
+    }
+
     fn budget(&self, written: Spanned<WrittenBudget>) -> Result<Budget> {
         const SIZE: &str = r#"a size, such as 2000, "64 kB" or "1.5 MiB""#;
         const SHARE: &str = r#"a percentage up to 100, such as "40%""#;
         const GROWTH: &str = r#"a percentage or a size, such as "5%" or "10 kB""#;
         let (span, written) = (written.span(), written.into_inner());
-        let path = written.path.map(|path| match path.get_ref().parse() {
-            Ok(value) => Ok(Located { value, line: self.line(path.span()) }),
-            Err(error) => Err(self.error(path.span(), format!("path {}: {error}", path.get_ref()))),
-        });
-        let path = path.transpose()?;
-
+        let (path, files) =
+            (self.parsed("path", written.path)?, self.parsed("files", written.files)?);
         type Parse = fn(&Value) -> Option<Limit>;
         let kinds: [(_, _, Parse); 4] = [
             (written.max_bytes, SIZE, |value| size(value).map(Limit::Bytes)),
@@ -237,7 +272,7 @@ impl Reader<'_> {
                 let found = self.text.get(value.span()).unwrap_or_default();
                 return Err(self.error(value.span(), format!("{found} is not {expected}")));
             };
-            if path.is_none() && matches!(limit, Limit::Share(_) | Limit::Each(_)) {
+            if path.is_none() && matches!(limit, Limit::Share(_)) {
                 return Err(self.error(value.span(), format!("{} needs a `path`", limit.key())));
             }
             if written.compressed && matches!(limit, Limit::Each(_)) {
@@ -251,7 +286,15 @@ impl Reader<'_> {
                 "this budget has no limit; set max_bytes, max_share, max_each or max_growth";
             return Err(self.error(span, message));
         }
-        Ok(Budget { path, is_compressed: written.compressed, limits })
+        let root_type = written.r#type.map(|it| self.located(it));
+        Ok(Budget {
+            path,
+            files,
+            root_type,
+            is_sum: written.sum,
+            is_compressed: written.compressed,
+            limits,
+        })
     }
 }
 

@@ -23,15 +23,16 @@ enum Spot {
     },
 }
 
-pub fn validate(plan: &Plan, pattern: &Pattern) -> Result<()> {
-    let Some(root) = plan.root else { return Ok(()) };
-    let splits = if plan.splits_root { 0 } else { plan.splits_of(plan.root).len() };
+pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
+    let is_split = plan.part(Some(&plan.definitions[root].full_name), "").is_split;
+    let splits = if is_split { 0 } else { plan.splits_of(Some(root)).len() };
     let start = Spot::Message { id: root, splits, typed: None };
     let mut pending = vec![(start, pattern.start())];
     let mut seen = AHashSet::new();
     // The names that could have stood in place of the last token that anything reached.
     let (mut furthest, mut alternatives) = (0, Vec::new());
-    let framing = [path::FRAMING, path::COMPRESSED].map(|name| Label::Field(name.into()));
+    let framing =
+        [path::FRAMING, path::COMPRESSED, path::NOT_PROTOBUF].map(|name| Label::Field(name.into()));
     if framing.iter().any(|label| pattern.matches(pattern.step(pattern.start(), label))) {
         return Ok(());
     }
@@ -124,5 +125,12 @@ fn children(plan: &Plan, pattern: &Pattern, spot: Spot) -> Vec<(Label, Spot)> {
     });
     let unknown = numbers.filter(|&(_, number)| definitions[id].field(number).is_none());
     let damaged = (Label::Field(path::DAMAGED.into()), Spot::Leaf);
-    fields.chain(unknown.map(|(label, _)| (label, Spot::Unknown))).chain([damaged]).collect()
+    let keeps_data =
+        plan.externals.as_ref().is_some_and(|it| plan.options.external && it.holder == id);
+    let extras =
+        [Some(damaged), keeps_data.then(|| (Label::Field(path::EXTERNAL.into()), Spot::Leaf))];
+    fields
+        .chain(unknown.map(|(label, _)| (label, Spot::Unknown)))
+        .chain(extras.into_iter().flatten())
+        .collect()
 }

@@ -1,15 +1,59 @@
-//! Holding one input to the budgets.
+//! Holding inputs to the budgets.
 
 use std::cmp::Reverse;
 
 use super::{Budget, Limit};
 use crate::analysis::snapshot::Snapshot;
-use crate::analysis::view::{self, Relation, Tree};
-use crate::pattern::Pattern;
+use crate::analysis::view::{self, Tree};
+use crate::path::{self, Label};
+use crate::tally::InputFacts;
+use crate::text::counted;
 
 const CONTRIBUTORS: usize = 5;
 
-/// One input held to one limit.
+/// What one budget measures in one input.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Amount {
+    pub bytes: u64,
+    pub largest_payload: u64,
+    /// What a share is a part of.
+    pub total: u64,
+}
+
+/// One input, with an amount for each budget.
+#[derive(Debug, Clone)]
+pub struct Measured {
+    pub facts: InputFacts,
+    pub amounts: Vec<Amount>,
+    /// Its paths, which only a breach needs.
+    pub snapshot: Option<Snapshot>,
+}
+
+impl Measured {
+    pub fn new(budgets: &[Budget], facts: InputFacts, snapshot: Snapshot) -> Self {
+        let external = snapshot
+            .nodes
+            .iter()
+            .filter(|it| matches!(&it.label, Label::Field(name) if &**name == path::EXTERNAL));
+        let stored =
+            external.fold(snapshot.input_bytes, |sum, node| sum.saturating_add(node.sizes.bytes));
+        let amount = |budget: &Budget| {
+            let sizes = budget
+                .path
+                .as_ref()
+                .map_or(snapshot.total(), |path| snapshot.matches(&path.value).1);
+            let is_stored = budget.path.is_none() && !budget.is_compressed;
+            Amount {
+                bytes: if is_stored { stored } else { sizes.measured(budget.is_compressed) },
+                largest_payload: sizes.max,
+                total: snapshot.total().measured(budget.is_compressed),
+            }
+        };
+        Self { facts, amounts: budgets.iter().map(amount).collect(), snapshot: Some(snapshot) }
+    }
+}
+
+/// One input, or the inputs of a sum, held to one limit.
 #[derive(Debug)]
 pub struct Verdict {
     pub input: String,
@@ -34,64 +78,97 @@ impl Verdict {
     }
 }
 
-/// Limits on growth are passed over without a `baseline`.
-pub fn judge(
-    budgets: &[Budget],
+fn verdicts(
+    budget: &Budget,
     input: &str,
-    now: &Snapshot,
-    baseline: Option<&Snapshot>,
-) -> Vec<Verdict> {
-    let mut verdicts = Vec::new();
-    for budget in budgets {
-        let pattern = budget.path.as_ref().map(|path| &path.value);
-        let (is_compressed, (matches, bytes)) = (budget.is_compressed, measure(now, budget));
-        let total_bytes = now.nodes[0].sizes.measured(is_compressed);
-        for limit in &budget.limits {
-            let baseline = baseline.filter(|_| limit.value.needs_baseline());
-            let baseline_bytes = baseline.map(|baseline| measure(baseline, budget).1);
-            let largest_payload = matches.iter().map(|&node| now.nodes[node].sizes.max).max();
-            let (actual_bytes, allowed_bytes) = match (limit.value, baseline_bytes) {
-                (Limit::Bytes(most), _) => (bytes, most),
-                (Limit::Share(share), _) => (bytes, share.of(total_bytes)),
-                (Limit::Each(most), _) => (largest_payload.unwrap_or(0), most),
-                (Limit::GrowthBytes(most), Some(old)) => (bytes, old.saturating_add(most)),
-                (Limit::GrowthPercent(most), Some(old)) => {
-                    (bytes, old.saturating_add(most.of(old)))
-                }
-                (_, None) => continue,
-            };
-            verdicts.push(Verdict {
-                input: input.to_owned(),
-                line: limit.line,
-                path: pattern.map(Pattern::to_string),
-                limit: limit.value,
-                actual_bytes,
-                allowed_bytes,
-                total_bytes,
-                is_compressed,
-                baseline_bytes,
-                contributors: match actual_bytes > allowed_bytes {
-                    true => contributors(now, &matches, (limit.value, is_compressed), baseline),
-                    false => Vec::new(),
-                },
-            });
+    now: Amount,
+    old_bytes: u64,
+) -> impl Iterator<Item = Verdict> {
+    budget.limits.iter().map(move |limit| {
+        let (actual_bytes, allowed_bytes) = match limit.value {
+            Limit::Bytes(most) => (now.bytes, most),
+            Limit::Share(share) => (now.bytes, share.of(now.total)),
+            Limit::Each(most) => (now.largest_payload, most),
+            Limit::GrowthBytes(most) => (now.bytes, old_bytes.saturating_add(most)),
+            Limit::GrowthPercent(most) => (now.bytes, old_bytes.saturating_add(most.of(old_bytes))),
+        };
+        Verdict {
+            input: input.to_owned(),
+            line: limit.line,
+            path: budget.path.as_ref().map(|path| path.value.to_string()),
+            limit: limit.value,
+            is_compressed: budget.is_compressed,
+            actual_bytes,
+            allowed_bytes,
+            total_bytes: now.total,
+            baseline_bytes: limit.value.needs_baseline().then_some(old_bytes),
+            contributors: Vec::new(),
         }
-    }
-    verdicts
+    })
 }
 
-/// The outermost matches of the path of `budget`, and their size.
-fn measure(snapshot: &Snapshot, budget: &Budget) -> (Vec<usize>, u64) {
-    let size = |node: usize| snapshot.nodes[node].sizes.measured(budget.is_compressed);
-    let pattern = budget.path.as_ref().map(|path| &path.value);
-    if pattern.is_none() {
-        return (vec![0], if budget.is_compressed { size(0) } else { snapshot.input_bytes });
+/// Holds one input to the budgets that cover it and are no sums. Without a `baseline`, all of it is growth.
+pub fn judge(budgets: &[Budget], now: &Measured, baseline: Option<&Measured>) -> Vec<Verdict> {
+    let mut all = Vec::new();
+    for (index, budget) in
+        budgets.iter().enumerate().filter(|(_, it)| !it.is_sum && it.covers(&now.facts.name))
+    {
+        let old_bytes = baseline.map_or(0, |it| it.amounts[index].bytes);
+        for mut verdict in verdicts(budget, &now.facts.path, now.amounts[index], old_bytes) {
+            if let Some(snapshot) = now.snapshot.as_ref().filter(|_| verdict.is_breach()) {
+                let matches =
+                    budget.path.as_ref().map_or(vec![0], |path| snapshot.matches(&path.value).0);
+                let old = baseline
+                    .filter(|_| verdict.limit.needs_baseline())
+                    .and_then(|it| it.snapshot.as_ref());
+                verdict.contributors =
+                    contributors(snapshot, &matches, (verdict.limit, budget.is_compressed), old);
+            }
+            all.push(verdict);
+        }
     }
-    let relations = view::relations(snapshot, pattern).into_iter().enumerate();
-    let matches: Vec<_> =
-        relations.filter(|(_, it)| *it == Relation::Outermost).map(|(node, _)| node).collect();
-    let bytes = matches.iter().fold(0, |sum: u64, &node| sum.saturating_add(size(node)));
-    (matches, bytes)
+    all
+}
+
+/// Holds `inputs` together to the budget at `index`. Each comes with its own baseline, if it has
+/// one, and `old_bytes` is the sum of the whole baseline. Files are what contributes to a breach.
+pub fn judge_sum(
+    (index, budget): (usize, &Budget),
+    inputs: &[(&Measured, Option<&Measured>)],
+    old_bytes: u64,
+) -> Vec<Verdict> {
+    let mut sum = Amount::default();
+    for Amount { bytes, largest_payload, total } in inputs.iter().map(|(now, _)| now.amounts[index])
+    {
+        sum = Amount {
+            bytes: sum.bytes + bytes,
+            largest_payload: sum.largest_payload.max(largest_payload),
+            total: sum.total + total,
+        };
+    }
+    let files =
+        budget.files.as_ref().map(|files| format!(" of {}", files.value)).unwrap_or_default();
+    let name = format!("{}{files} together", counted(inputs.len(), "file"));
+    let mut all = Vec::from_iter(verdicts(budget, &name, sum, old_bytes));
+    // Growth can be laid at a file's door only if the baseline tells files apart.
+    let is_paired = inputs.iter().any(|(_, old)| old.is_some());
+    for verdict in
+        all.iter_mut().filter(|it| it.is_breach() && (is_paired || !it.limit.needs_baseline()))
+    {
+        let weigh = |&(now, old): &(&Measured, Option<&Measured>)| {
+            let (own, old) = (now.amounts[index], old.filter(|_| verdict.limit.needs_baseline()));
+            let bytes = own.bytes.saturating_sub(old.map_or(0, |it| it.amounts[index].bytes));
+            (
+                Label::Value(now.facts.name.as_str().into()).to_string(),
+                if let Limit::Each(_) = verdict.limit { own.largest_payload } else { bytes },
+            )
+        };
+        let mut files = Vec::from_iter(inputs.iter().map(weigh).filter(|it| it.1 > 0));
+        files.sort_by_key(|&(_, bytes)| Reverse(bytes));
+        files.truncate(CONTRIBUTORS);
+        verdict.contributors = files;
+    }
+    all
 }
 
 fn contributors(

@@ -15,7 +15,7 @@ use super::view::{self, Relation};
 use crate::cost::{Cost, Measured};
 use crate::dialect;
 use crate::error::{Error, Result};
-use crate::input::Input;
+use crate::input::Inputs;
 use crate::pattern::Pattern;
 use crate::probe::{Accountant, Tape};
 use crate::profile::{Origin, Profile};
@@ -47,15 +47,16 @@ pub struct Trim<'s> {
 }
 
 impl<'s> Trim<'s> {
-    pub fn new(profiler: &Profiler<'s>, inputs: Vec<Input>, patterns: &[Pattern]) -> Result<Self> {
+    pub fn new(profiler: &Profiler<'s>, inputs: Inputs, patterns: &[Pattern]) -> Result<Self> {
         let mut profiler = profiler.clone();
         let costs = profiler.cost.take().map_or(vec![Cost::GZIP, Cost::ZSTD], |cost| vec![cost]);
         // A late value has no path of its own in the walk, so it could not be dropped.
         profiler.shows_late_values = false;
-        let (mut profile, (paths, rows)) = profiler.conclude(profiler.tally(inputs)?, |draft| {
-            let rows: Vec<_> = draft.paths.tally.ids().map(|node| draft.row_of(node)).collect();
-            (std::mem::take(&mut draft.paths.tally), rows)
-        });
+        let (mut profile, (paths, rows)) =
+            profiler.conclude(profiler.count(inputs, ())?.0, |draft| {
+                let rows: Vec<_> = draft.paths.tally.ids().map(|node| draft.row_of(node)).collect();
+                (std::mem::take(&mut draft.paths.tally), rows)
+            })?;
         let (mut is_matched, mut dropped) = (vec![false; profile.rows.len()], Vec::new());
         for pattern in patterns {
             let relations = view::relations(&profile, Some(pattern));
@@ -92,7 +93,7 @@ impl<'s> Trim<'s> {
     /// Writes the result to `out`. Each call of `inputs` must give the bytes of the first pass.
     pub fn run<'a>(
         &self,
-        inputs: impl Fn() -> Result<Vec<Input<'a>>>,
+        inputs: impl Fn() -> Inputs<'a>,
         out: &mut (dyn Write + Send),
     ) -> Result<Savings> {
         let (profiler, verdicts) =
@@ -102,13 +103,13 @@ impl<'s> Trim<'s> {
         let rehearsal =
             Editor::new(verdicts, None, Sink::new(self.profiler.meters(&[]), &mut nowhere));
         let mut listeners = (before, rehearsal);
-        let (mut counted, _) = profiler.count(inputs()?, ((), Tape::new(Some(&mut listeners))))?;
+        let (mut counted, _) = profiler.count(inputs(), ((), Tape::new(Some(&mut listeners))))?;
         let (before, lengths) = (listeners.0.finish(&mut counted.tally)?, listeners.1.finish()?.0);
 
         let sink = Sink::new(self.profiler.meters(&self.costs), out);
         let mut editor = Editor::new(verdicts, Some(lengths), sink);
-        let (counted, _) = profiler.count(inputs()?, ((), Tape::new(Some(&mut editor))))?;
-        if counted.tally.findings.input_bytes != self.profile.input_bytes() {
+        let (counted, _) = profiler.count(inputs(), ((), Tape::new(Some(&mut editor))))?;
+        if counted.tally.findings.input_bytes() != self.profile.input_bytes() {
             return Err(editor::has_changed());
         }
         let (trimmed_bytes, after) = editor.finish()?.1.finish()?;

@@ -6,22 +6,23 @@ use crate::cli::Status;
 use crate::cli::args::{ADVICE_FORMATS, AdviseArgs, Format};
 use crate::cli::console::Console;
 use crate::cli::destination::Destination;
-use crate::cli::files::Inputs;
 use crate::error::Result;
 use crate::output::{csv, json, markdown, tree};
 
 pub fn run(args: &AdviseArgs) -> Result<Status> {
     let destination =
         Destination::new(args.output.output.as_deref(), &args.output, &args.run, &ADVICE_FORMATS)?;
-    let Inputs { inputs, files } = Inputs::new(&args.inputs)?;
+    args.reading.refuse_external("advise")?;
+    let members = args.reading.members(&args.inputs, &destination)?;
+    let (inputs, files) = (members.inputs(), members.files);
     let schema = args.reading.schema.load(&files, &destination)?;
-    let profiler = args.reading.profiler(&schema, &args.run);
+    let profiler = args.reading.profiler(&schema, &args.run)?;
 
     let mut console = Console::new(&args.run);
     let (mut profile, advice) =
         console.with_progress(&profiler.progress, &files, || advice::advise(&profiler, inputs))?;
     let status = console.review(&profile);
-    if profile.root_type().is_none() {
+    if profile.root_type().is_none() && !profile.is_mixed() {
         console.warn("advice is about the fields of a schema, and there is none");
     }
 

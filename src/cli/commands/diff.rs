@@ -1,17 +1,17 @@
 //! `diff`.
 
-use std::path::PathBuf;
-
-use crate::analysis::diff::Diff;
-use crate::analysis::snapshot::Snapshot;
-use crate::cli::Status;
+use crate::analysis::diff::{Diff, Per};
+use crate::analysis::snapshot::{self, Snapshot};
+use crate::analysis::view::Selection;
 use crate::cli::args::{DIFF_FORMATS, DiffArgs, Format};
 use crate::cli::console::{self, Console};
 use crate::cli::destination::Destination;
-use crate::cli::files::{self, Side};
+use crate::cli::members::Members;
+use crate::cli::{Status, files};
 use crate::error::{Error, Result};
 use crate::output::{csv, html, json, markdown, tree};
-use crate::plan::PathOptions;
+use crate::pattern::Pattern;
+use crate::profile::StoredReport;
 use crate::profiler::{Profiler, RootType};
 
 struct Comparison<'s> {
@@ -26,57 +26,81 @@ pub fn run(args: &DiffArgs) -> Result<Status> {
     use Format::*;
     let path = args.output.output.as_deref();
     let destination = Destination::new(path, &args.output, &args.run, &DIFF_FORMATS)?;
-    let paths = [args.old.clone(), args.new.clone()];
-    let schema = args.reading.schema.load(&files::expand(&paths)?, &destination)?;
+    files::require_one_standard_input([&args.old, &args.new])?;
+    let side = |path| args.reading.members(std::slice::from_ref(path), &destination);
+    let sides = [side(&args.old)?, side(&args.new)?];
+    let schema =
+        args.reading.schema.load(&[&sides[0].files[..], &sides[1].files].concat(), &destination)?;
     let mut comparison = Comparison {
-        profiler: args.reading.profiler(&schema, &args.run),
+        profiler: args.reading.profiler(&schema, &args.run)?,
         console: Console::new(&args.run),
         status: Status::Done,
         damage: Vec::new(),
     };
-    let [old, new] = comparison.snapshots(&paths)?;
-
-    let (diff, selection) = (Diff::new(&old, &new), args.view.selection());
+    let [old, new] =
+        comparison.snapshots(&sides, [&args.old, &args.new].map(|it| it.display().to_string()))?;
+    let per = args.per.as_ref().map(|pattern| units(pattern, [&old, &new])).transpose()?;
+    let (diff, selection) = (Diff::new(&old, &new, per.clone()), args.view.selection());
+    let by_field = || {
+        let [old, new] = [&old, &new].map(|side| side.by_field(selection.focus.as_ref()));
+        Diff::new(&old, &new, per.clone())
+    };
+    let every_field = Selection { focus: None, ..selection };
     comparison.console.expect_match("--focus", selection.focus.as_ref(), &diff);
     let damage = comparison.damage.iter().map(|place| format!("damaged: {place}"));
     let warnings: Vec<_> = comparison.console.warnings.into_iter().chain(damage).collect();
     destination.write(&warnings, |out| match destination.format {
         Json => json::diff(&diff, &warnings, &selection, out),
         Csv => csv::diff(&diff, &selection, out),
-        Markdown => markdown::diff(&diff, &selection, out),
+        Markdown => {
+            markdown::diff(&diff, diff.files.as_ref().map(|_| by_field()).as_ref(), &selection, out)
+        }
         Html => html::diff(&diff, &warnings, &selection, out),
+        Top => tree::diff(&by_field(), &every_field, destination.terminal, out),
         _ => tree::diff(&diff, &selection, destination.terminal, out),
     })?;
     Ok(comparison.status)
 }
 
+fn units(pattern: &Pattern, sides: [&Snapshot; 2]) -> Result<Per> {
+    match sides.map(|side| side.matches(pattern).1.count).into() {
+        (old @ 1.., new @ 1..) => Ok(Per { pattern: pattern.to_string(), units: (old, new) }),
+        (old, _) => {
+            let (side, hint) = (if old == 0 { "OLD" } else { "NEW" }, pattern.hint_for_no_match());
+            Err(Error::usage(format!("--per {pattern} matches nothing in {side}{hint}")))
+        }
+    }
+}
+
 impl Comparison<'_> {
-    fn snapshots(&mut self, paths: &[PathBuf; 2]) -> Result<[Snapshot; 2]> {
-        let open = |path: &PathBuf| {
-            let files = files::expand(std::slice::from_ref(path))?;
-            Ok((Side::open(path, &files)?, files))
+    fn snapshots(&mut self, sides: &[Members; 2], names: [String; 2]) -> Result<[Snapshot; 2]> {
+        let mut reports = [sides[0].report(true)?, sides[1].report(true)?];
+        // A stored result goes first, since it has settled its root type.
+        let is_stored = |index: usize| reports[index].is_some() || sides[index].is_saved_profile();
+        let order = if !is_stored(0) && is_stored(1) { [1, 0] } else { [0, 1] };
+        let mut take = |index: usize, other: Option<&Snapshot>| match reports[index].take() {
+            Some(report) => {
+                self.stored(report, &names[index]).map_err(|it| it.within(&names[index]))
+            }
+            None => self.measured(&sides[index], other),
         };
-        let (old, new): (Result<_>, Result<_>) = (open(&paths[0]), open(&paths[1]));
-        let mut sides = [old?, new?];
-        let is_saved = sides.each_ref().map(|(side, _)| matches!(side, Side::Saved(_)));
-        // A saved report goes first, since it has settled its root type.
-        let is_swapped = is_saved == [false, true];
-        if is_swapped {
-            sides.reverse();
+        let mut first = take(order[0], None)?;
+        let mut second = take(order[1], Some(&first).filter(|it| it.total().bytes > 0))?;
+        if first.total().bytes == 0 && first.root_type.is_none() {
+            first = second.empty_like();
         }
-        let [first, second] = sides;
-        let mut first = self.snapshot(first, None)?;
-        let second = self.snapshot(second, Some(&first).filter(|first| first.total_bytes > 0))?;
-        if first.total_bytes == 0 && first.root_type.is_none() {
-            first = Snapshot::empty_like(&second);
+        let mut fits = Ok(());
+        match (first.has_type_rows(), second.has_type_rows()) {
+            (true, false) => second = second.with_type_row(),
+            (false, true) => first = first.with_type_row(),
+            (false, false) if !first.options.is_by_file() => {
+                fits =
+                    snapshot::require_type(first.root_type.as_deref(), second.root_type.as_deref());
+            }
+            _ => {}
         }
-        let first_name = paths[usize::from(is_swapped)].display();
-        first
-            .require(second.root_type.as_deref(), &second.options)
-            .map_err(|error| error.within(&first_name))?;
-        if is_saved == [true, true] {
-            self.require_flags_of(&first).map_err(|error| error.within(&first_name))?;
-        }
+        fits.and_then(|()| first.options.require(&second.options))
+            .map_err(|it| it.within(&names[order[0]]))?;
         if let Some((one, other)) =
             first.cost.zip(second.cost).filter(|it| it.0 != it.1 && self.profiler.cost.is_some())
         {
@@ -84,69 +108,56 @@ impl Comparison<'_> {
                 "one side was measured with {one}, but the other with {other}; give --cost-unit"
             )));
         }
-        Ok(if is_swapped { [second, first] } else { [first, second] })
+        Ok(if order[0] == 0 { [first, second] } else { [second, first] })
     }
 
-    /// Unless a type is given, `side` is read as the type of the `other` one.
-    fn snapshot(
-        &mut self,
-        (side, files): (Side, Vec<PathBuf>),
-        other: Option<&Snapshot>,
-    ) -> Result<Snapshot> {
-        let inputs = match side {
-            Side::Saved(snapshot) => {
-                if let Some(cost) = self.profiler.cost {
-                    snapshot
-                        .require_cost(cost)
-                        .map_err(|error| error.within(files[0].display()))?;
-                }
-                self.console.review_saved(&snapshot, &files[0]);
-                return Ok(snapshot);
-            }
-            Side::Inputs(inputs) => inputs,
-        };
-        let inherited = other.filter(|_| self.profiler.root_type == RootType::Detected);
-        let profiler = match inherited.map(|other| &other.root_type) {
+    fn stored(&mut self, report: StoredReport, name: &str) -> Result<Snapshot> {
+        let depth = self.profiler.options.depth;
+        let is_mixed = report.root.is_none() && report.files.iter().any(|it| it.root.is_some());
+        let roots = (!is_mixed).then_some(report.root.as_deref()).into_iter();
+        self.profiler.require_flags(
+            &report.options,
+            report.cost.map(|it| it.basis),
+            roots,
+            None,
+        )?;
+        let is_cut = report.options.cut_to(depth)? != report.options.depth && !report.partial;
+        let (is_damaged, snapshot) = (
+            !report.damage.is_empty(),
+            match is_cut {
+                true => Snapshot::of(&report.into_profile(depth)?),
+                false => Snapshot::of_report(report)?,
+            },
+        );
+        self.console.review_report(is_damaged, name);
+        Ok(snapshot)
+    }
+
+    /// Unless a type is given, a single file is read as the type of the `other` side. Several files
+    /// have that type where it fits as well as any other.
+    fn measured(&mut self, side: &Members, other: Option<&Snapshot>) -> Result<Snapshot> {
+        let is_open = self.profiler.root_type == RootType::Detected && !side.is_saved_profile();
+        let inherited =
+            other.filter(|other| is_open && side.is_one_file() && other.files.len() <= 1);
+        let mut profiler = match inherited.map(|other| &other.root_type) {
             Some(Some(name)) => self.profiler.clone().root_type(name),
             Some(None) => self.profiler.clone().raw(),
             None => self.profiler.clone(),
         };
-        let profile = self
-            .console
-            .with_progress(&profiler.progress, &files, || profiler.profile_all(inputs))?;
+        profiler.likely_type = other.and_then(|other| other.root_type.clone());
+        let profile = self.console.with_progress(&profiler.progress, &side.files, || {
+            profiler.profile_of(side.inputs())
+        })?;
         if let (Some(_), Some(root), Some(better)) =
             (inherited, profile.root_type(), &profile.better_root_type)
         {
             return Err(Error::usage(format!(
                 "one side is {root}, but {} looks like {better}; to compare them all the same, give --type",
-                files[0].display(),
+                side.files[0].display(),
             )));
         }
         self.status = self.status.max(self.console.review(&profile));
         self.damage.extend(profile.damage().iter().map(console::describe));
         Ok(Snapshot::of(&profile))
-    }
-
-    /// Two saved reports need no flags, but those that are given must be the ones they were made with.
-    fn require_flags_of(&self, saved: &Snapshot) -> Result<()> {
-        let root_type = match (&self.profiler.root_type, &saved.root_type) {
-            (RootType::Raw, _) | (RootType::Detected, None) => None,
-            (RootType::Named(name), Some(root))
-                if format!(".{root}").ends_with(&format!(".{}", name.trim_start_matches('.'))) =>
-            {
-                Some(root)
-            }
-            (RootType::Named(name), _) => Some(name),
-            (RootType::Detected, Some(root)) => Some(root),
-        };
-        let asked = &self.profiler.options;
-        let options = match root_type {
-            _ if *asked == PathOptions::default() => saved.options.clone(),
-            Some(root) if !asked.by.is_empty() || !asked.bytes_as.is_empty() => {
-                self.profiler.clone().root_type(root).plan()?.options
-            }
-            _ => asked.clone(),
-        };
-        saved.require(root_type.map(String::as_str), &options)
     }
 }

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use crate::cli::args::{Format, ReportArgs};
 use crate::cli::console::Console;
 use crate::cli::destination::Destination;
-use crate::cli::files::Inputs;
 use crate::cli::{Status, settings};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::output::{csv, html, json, markdown, pprof, tree};
+use crate::profile::{Profile, StoredReport};
+use crate::profiler::Profiler;
+use crate::saved;
 
 /// `second` is OUTPUT where it is given by position.
 pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Result<Status> {
@@ -18,10 +20,10 @@ pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Res
         path,
         &args.output,
         &args.run,
-        &[Pprof, Tree, Top, Json, Csv, Markdown, Html],
+        &[Pprof, Tree, Top, Json, Csv, Markdown, Html, Sizes],
     )?;
-    let Inputs { inputs, files } = Inputs::new(paths)?;
-    let schema = args.reading.schema.load(&files, &destination)?;
+    let members = args.reading.members(paths, &destination)?;
+    let schema = args.reading.schema.load(&members.files, &destination)?;
     if second.is_some() {
         destination.guard_against_loss()?;
     }
@@ -33,7 +35,8 @@ pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Res
         time_nanos: if destination.format == Pprof { settings::time_nanos()? } else { None },
     };
     let mut console = Console::new(&args.run);
-    let largest = args.largest.clone().filter(|_| !matches!(destination.format, Pprof | Csv | Top));
+    let largest =
+        args.largest.clone().filter(|_| !matches!(destination.format, Pprof | Csv | Top | Sizes));
     if args.largest.is_some() && largest.is_none() {
         console.warn("--largest is shown only in the tree, JSON, Markdown and HTML formats");
     }
@@ -41,11 +44,26 @@ pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Res
     if args.reading.cost_unit.is_some() && args.reading.cost.is_none() {
         console.warn("--cost-unit has no effect without --cost");
     }
-    let profiler = args.reading.profiler(&schema, &args.run);
-    let mut profile = console.with_progress(&profiler.progress, &files, || match largest {
-        Some(pattern) => profiler.largest(inputs, pattern, selection.shown_rows()),
-        None => profiler.profile_all(inputs),
-    })?;
+    let (profiler, mut saved) = (args.reading.profiler(&schema, &args.run)?, None);
+    let mut profile = match members.report(false)? {
+        Some(report) => {
+            let needs_more = matches!(destination.format, Pprof | Sizes) || largest.is_some();
+            shown_again(report, &profiler, needs_more)
+                .map_err(|it| it.within(members.files[0].display()))?
+        }
+        None => console.with_progress(&profiler.progress, &members.files, || match largest {
+            Some(pattern) => profiler.largest(members.inputs(), pattern, selection.shown_rows()),
+            None => {
+                let counted = profiler.tally(members.inputs())?;
+                saved = (destination.format == Sizes)
+                    .then(|| saved::save(&counted.plan, counted.tally.clone()));
+                Ok(profiler.conclude(counted, |_| ())?.0)
+            }
+        })?,
+    };
+    if saved.is_some() && (selection.rows.is_some() || selection.focus.is_some()) {
+        console.warn("a saved profile holds every row, so -n and --focus have no effect on it");
+    }
     let status = console.review(&profile);
     console.expect_match("--focus", selection.focus.as_ref(), &profile);
     console.expect_match("--largest", args.largest.as_ref(), &profile);
@@ -59,6 +77,24 @@ pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Res
         Csv => csv::report(&profile, &selection, out),
         Markdown => markdown::report(&profile, &selection, out),
         Html => html::report(&profile, &selection, out),
+        Sizes => saved.map_or(Ok(()), |saved| saved.write(out)),
     })?;
     Ok(status)
+}
+
+fn shown_again(report: StoredReport, profiler: &Profiler, needs_more: bool) -> Result<Profile> {
+    if needs_more {
+        return Err(Error::usage(
+            "a JSON report holds too little for a pprof, a saved profile or --largest; give the input itself",
+        ));
+    }
+    let cost = report.cost.map(|it| it.basis);
+    let roots = report
+        .root
+        .as_deref()
+        .map(Some)
+        .into_iter()
+        .chain(report.files.iter().filter(|it| it.messages > 0).map(|it| it.root.as_deref()));
+    profiler.require_flags(&report.options, cost, roots, None)?;
+    report.into_profile(profiler.options.depth)
 }

@@ -1,9 +1,10 @@
 //! `types`.
 
 use crate::analysis::view::Selection;
+use crate::cli::Status;
 use crate::cli::args::{Format, TYPES_FORMATS, TypesArgs};
 use crate::cli::destination::Destination;
-use crate::cli::{Status, files};
+use crate::cli::members::Members;
 use crate::detect::Candidates;
 use crate::error::Result;
 use crate::output::{json, tree};
@@ -11,13 +12,17 @@ use crate::output::{json, tree};
 pub fn run(args: &TypesArgs) -> Result<Status> {
     let destination =
         Destination::new(args.output.output.as_deref(), &args.output, &args.run, &TYPES_FORMATS)?;
-    let inputs = files::expand(args.input.as_slice())?;
-    let schema = args.schema.load(&inputs, &destination)?;
+    let inputs = args
+        .input
+        .as_ref()
+        .map(|it| Members::of(std::slice::from_ref(it), Default::default(), &destination))
+        .transpose()?;
+    let schema = args.schema.load(inputs.as_ref().map_or(&[], |it| &it.files), &destination)?;
 
-    let mut types: Vec<_> = match inputs.first() {
-        Some(path) => {
+    let mut types: Vec<_> = match inputs.as_ref().and_then(|it| it.inputs().next()) {
+        Some(input) => {
             let profiler = args.wrappers.apply(args.run.profiler(&schema));
-            let ranked = profiler.reading(files::input(path))?.rank(Candidates::Of(&schema));
+            let ranked = profiler.reading(input)?.rank(Candidates::Of(&schema));
             ranked.into_iter().map(|one| (one.root.name().clone(), Some(one.score))).collect()
         }
         None => {
@@ -27,7 +32,7 @@ pub fn run(args: &TypesArgs) -> Result<Status> {
         }
     };
     let selection = Selection { rows: args.rows, focus: None };
-    let is_ranking = destination.format == Format::Tree && !inputs.is_empty();
+    let is_ranking = destination.format == Format::Tree && inputs.is_some();
     let shown = if is_ranking { selection.shown_rows() } else { selection.stored_rows() };
     let more = types.split_off(shown.min(types.len())).len();
 

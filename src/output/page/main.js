@@ -76,9 +76,11 @@ function writeTitle() {
 function writeHeading() {
   const { damageCount = 0 } = about;
   writeTitle();
-  const legend = isDiff ? " · red grew, green shrank" : "";
+  const legend = isDiff ? `${about.units ? ` · sizes are for each of ${about.units.map(grouped).join(" → ")} units` : ""} · red grew, green shrank` : "";
   const caveat = about.cost && !isDiff ? " · a compressed share is not a saving; protoprofile trim measures one" : "";
-  byId("summary").textContent = `${about.root ?? "Fields go by number; message? is a guess"} · ${grouped(rows.length - 1)} paths${legend}${caveat}`;
+  byId("summary").textContent = `${about.root ?? (about.isMixed ? "Files of several types" : "Fields go by number; message? is a guess")} · ${grouped(rows.length - 1)} paths${legend}${caveat}`;
+  remark("notes", "Files that changed",
+    (about.files ?? []).map(([name, oldBytes, bytes]) => `${name}: ${size(oldBytes)} → ${size(bytes)} (${growth({ bytes, oldBytes }).join(", ")})`));
   remark("damage", `Damaged in ${grouped(damageCount)} ${damageCount === 1 ? "place" : "places"}`,
     (about.damage ?? []).map(([input, offset, path, reason]) => `${input}, offset ${offset}, ${path || "top level"}: ${reason}`));
   remark("warnings", "Warnings", about.warnings);

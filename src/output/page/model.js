@@ -5,6 +5,9 @@
  * @property {"report" | "diff"} kind
  * @property {string | null} root
  * @property {string | null} cost how compressed sizes were measured, if they were
+ * @property {boolean} isMixed whether the files have several types
+ * @property {[string, number, number][]} [files] in a diff, the name, old bytes and new bytes of each that changed
+ * @property {[number, number] | null} [units] in a diff, what the old and the new side are divided by
  * @property {string[]} warnings
  * @property {string[]} [notes]
  * @property {number} [messages]
@@ -59,7 +62,7 @@ for (const [parentIndex, label, type, [rawBytes, compressedBytes, ...figures]] o
   const parent = rows[parentIndex] ?? null;
   rows.push({
     parent, children: [], level: parent ? parent.level + 1 : 0,
-    label: parent ? label : shortName(about.root ?? "(no schema)"), type, rawBytes, compressedBytes, figures,
+    label: parent ? label : shortName(about.root ?? (about.isMixed ? "(several types)" : "(no schema)")), type, rawBytes, compressedBytes, figures,
     bytes: 0, oldBytes: 0, width: 0, change: 0, isOpen: false, isMatch: false, holdsMatch: false,
   });
   parent?.children.push(rows[rows.length - 1]);
@@ -72,9 +75,10 @@ const state = { zoomed: root, selected: root, query: "", isCompressed: false };
 /** Sizes and ranks the rows by their raw or their compressed bytes. @param {boolean} isCompressed */
 function measure(isCompressed) {
   state.isCompressed = isCompressed;
+  const [oldUnits, units] = about.units ?? [1, 1];
   for (const row of rows.toReversed()) {
-    row.bytes = isCompressed ? row.compressedBytes : row.rawBytes;
-    row.oldBytes = isDiff ? row.figures[isCompressed ? 3 : 1] : row.bytes;
+    row.bytes = (isCompressed ? row.compressedBytes : row.rawBytes) / units;
+    row.oldBytes = isDiff ? row.figures[isCompressed ? 3 : 1] / oldUnits : row.bytes;
     row.width = Math.max(row.bytes, row.oldBytes, row.children.reduce((sum, child) => sum + child.width, 0));
     row.change = row.children.reduce((most, child) => Math.max(most, child.change), Math.abs(row.bytes - row.oldBytes));
     row.children.sort((a, b) => b.change - a.change || b.width - a.width);
@@ -106,7 +110,7 @@ const significant = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, m
 function size(bytes) {
   let [value, power] = [bytes, 0];
   for (; value >= 999.5; power++) value /= 1000;
-  return power ? `${significant(value)} ${"kMGTPE"[power - 1]}B` : `${bytes} B`;
+  return power ? `${significant(value)} ${"kMGTPE"[power - 1]}B` : `${Number.isInteger(bytes) ? bytes : significant(bytes)} B`;
 }
 
 /** @param {number} part @param {number} whole */
@@ -116,7 +120,7 @@ function share(part, whole) {
   return percent < 0.05 ? "<0.1%" : `${(part < whole ? Math.min(percent, 99.9) : percent).toFixed(1)}%`;
 }
 
-/** The change of a diff's row, as bytes and as a percentage. @param {Row} row */
+/** The change of a diff's row, as bytes and as a percentage. @param {{bytes: number, oldBytes: number}} row */
 function growth({ bytes, oldBytes }) {
   const [sign, amount] = [["-", "", "+"][Math.sign(bytes - oldBytes) + 1], Math.abs(bytes - oldBytes)];
   const percent = !amount ? "0%" : !oldBytes ? "new" : !bytes ? "removed" : sign + share(amount, oldBytes);

@@ -105,7 +105,10 @@ impl Stacks {
         let mut push = |name: String| at = self.push(at, || Frame { name, source: None });
         match row.origin {
             Origin::Extra => {
-                if parent.content == Content::Values {
+                if parent.content == Content::Values
+                    && !row.is_value()
+                    && !parent.type_name.is_empty()
+                {
                     push(short_name(&parent.type_name).into());
                 }
                 push(row.label.to_string());

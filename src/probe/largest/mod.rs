@@ -49,7 +49,8 @@ pub struct Sighting {
 
 impl Sighting {
     fn of(occurrence: &Occurrence) -> Self {
-        Self { bytes: occurrence.header + occurrence.payload, offset: occurrence.offset, hash: 0 }
+        let bytes = occurrence.header + occurrence.payload + occurrence.external;
+        Self { bytes, offset: occurrence.offset, hash: 0 }
     }
 }
 
@@ -118,7 +119,7 @@ impl Candidate {
     fn outlier(&self, draft: &Draft) -> Outlier {
         let (Reverse(bytes), place, _) = self.rank;
         Outlier {
-            input: draft.paths.tally.findings.inputs[place.input].clone(),
+            input: draft.paths.tally.findings.inputs[place.input].path.clone(),
             offset: place.offset,
             path: indexed_path(draft, &self.trail),
             label: self.trail.outwards().find_map(|trail| Some(trail.name.get()?.to_string())),
@@ -207,6 +208,9 @@ impl Largest {
 /// `items[499].name`. An index locates an occurrence, so the values of splits are left out.
 fn indexed_path(draft: &Draft, trail: &Trail) -> String {
     let (rows, mut path) = (&draft.profile.rows, String::new());
+    if trail.parent.is_none() && draft.paths[trail.node].depth == 0 {
+        return format!("[{}]", trail.index);
+    }
     for trail in Vec::from_iter(trail.outwards()).into_iter().rev() {
         let mut row = &rows[draft.row_of(trail.node).unwrap_or(Profile::ROOT)];
         while matches!(row.label, Label::Value(_)) {

@@ -38,8 +38,10 @@ impl Pools {
             self.by_node.push(self.standing(paths, id));
         }
         let standing = &self.by_node[node.index()];
-        let is_field = if self.are_values { paths.is_text(node) } else { paths[node].depth > 0 };
-        (is_field && self.pattern.matches(standing.possible)).then(|| {
+        let is_root = paths[node].depth == 0;
+        let competes =
+            if self.are_values { paths.is_text(node) } else { is_root == self.pattern.is_root() };
+        (competes && self.pattern.matches(standing.possible)).then(|| {
             match self.pattern.matches(standing.certain) {
                 true => Pool::Beneath(standing.depends_on),
                 false => Pool::At(node),
@@ -54,10 +56,12 @@ impl Pools {
         let stepped =
             |label: &Label| [parent.possible, parent.certain].map(|it| pattern.step(it, label));
         let [possible, certain] = match node.step {
-            Step::Field(_) if is_unknown(id) && paths.plan.late_schema.is_some() => {
+            Step::Field(_) if is_unknown(id) && paths[id].late_schema().is_some() => {
                 // No pattern names the empty label, so only wildcards take it.
                 [pattern.step_unnamed(parent.possible), stepped(&Label::Field("".into()))[1]]
             }
+            // A part has a row only if there are several.
+            Step::Part(_) => [stepped(&paths.label_of(id))[0], parent.certain],
             Step::Value(_) => {
                 let (own, other) =
                     (stepped(&paths.label_of(id)), stepped(&Label::Value(OTHER.into())));

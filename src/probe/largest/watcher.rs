@@ -151,7 +151,7 @@ impl Finder {
     #[inline]
     fn qualifies(&mut self, occurrence: &Occurrence) -> bool {
         let Some(pool) = self.by_node[occurrence.node.index()].pool else { return false };
-        let bytes = occurrence.header + occurrence.payload;
+        let bytes = Sighting::of(occurrence).bytes;
         let floor = self.floors[Pool::CERTAIN.index()].bytes.max(self.floors[pool as usize].bytes);
         // A record's framing, which has no header, may be seen after fields that it wins a tie with.
         if bytes < floor || bytes == floor && occurrence.header > 0 {

@@ -361,6 +361,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
             header: header as u64,
             prefix: prefix as u64,
             payload: payload as u64,
+            external: 0,
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use crate::dialect::LateSchema;
 use crate::error::Result;
 use crate::input::Ending;
 use crate::input::framing::Framer;
 use crate::probe::{Part, Probe};
-use crate::tally::{Cause, NodeId, Step, Tally, Unreadable};
+use crate::tally::{Cause, InputFacts, NodeId, Step, Tally, Unreadable};
 use crate::wire::Header;
 
 /// Pieces are folded in this order.
@@ -38,11 +39,13 @@ pub enum Entry<P: Probe> {
         cause: Cause,
     },
     /// The payload of a field that carries descriptors.
-    Descriptors(Box<[u8]>),
+    Descriptors(&'static LateSchema, Box<[u8]>),
     Watched(Part<P>),
     /// The input begins. These wrappers were found around it, outermost first.
     Began {
+        part: NodeId,
         framer: Framer,
+        facts: Box<InputFacts>,
         wrappers: Vec<String>,
     },
     /// A message too large for a batch begins.
@@ -51,9 +54,15 @@ pub enum Entry<P: Probe> {
         offset: u64,
         header: Header,
     },
-    /// Whole fields of the innermost open message. Inflating has changed their size by `growth`.
+    /// Whole fields of the innermost open message. Inflating and external data have changed their
+    /// size by `growth`.
     Fields {
         headers: u64,
+        growth: i64,
+    },
+    /// Whole records, which hold this many root messages and have grown in the same way.
+    Records {
+        messages: u64,
         growth: i64,
     },
     Closed {
@@ -65,6 +74,8 @@ pub enum Entry<P: Probe> {
         end: u64,
         tail: Unreadable,
     },
+    /// The input has nothing to walk, or could not be opened. This is its only entry.
+    Skipped(Result<()>),
     /// The input has ended at `end`, or could not be read. This is its last entry.
     Ended {
         end: u64,
@@ -92,7 +103,7 @@ impl<P: Probe> Journal<P> {
         self.bytes += size_of_val(&entry)
             + match &entry {
                 Entry::Value { text, .. } => text.len(),
-                Entry::Descriptors(payload) => payload.len(),
+                Entry::Descriptors(_, payload) => payload.len(),
                 Entry::Retired(retired) => NODE_BYTES * retired.0.node_count(),
                 _ => 0,
             };

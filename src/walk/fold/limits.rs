@@ -2,13 +2,10 @@
 //! number of threads.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::plan::{Action, Paths, Rule};
+use crate::plan::{Action, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Paths, Rule};
 use crate::tally::{NodeId, Step, Votes};
 use crate::text::{counted, grouped};
 
-const MAX_LEVELS: u16 = 4096;
-const MAX_PATHS: usize = 1_000_000;
-const MAX_GUESS_PATHS: u32 = 100_000;
 /// The nodes beneath refuted guesses are no paths, but keep their memory.
 const MAX_NODES: usize = 2 * MAX_PATHS;
 
@@ -50,7 +47,7 @@ impl Limits {
                 return Ok(None);
             }
             Some(_) => self.change_guessed_paths(paths, parent, 1),
-            None => self.certain_paths += 1,
+            None => self.certain_paths += usize::from(!matches!(step, Step::Part(_))),
         }
         let id = paths.add(parent, step);
         self.descendants.push(0);

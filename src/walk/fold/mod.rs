@@ -32,9 +32,13 @@ pub struct Fold<'p, P> {
     limits: Limits,
     values: Values,
     descriptors: Descriptors,
+    /// The number of inputs that have ended or been skipped.
     input: usize,
+    /// The part that the current input lies in, and how much larger than its bytes it counts.
+    part: NodeId,
+    growth: i64,
     /// The messages of that input that are too large for a batch and still open. Until one closes,
-    /// its `payload` is only what inflating has added.
+    /// its `payload` is only what it has grown by.
     open: Vec<OpenMessage>,
     cut: Option<Cut>,
 }
@@ -50,11 +54,25 @@ pub enum Verdict {
 }
 
 impl<'p, P: Probe> Fold<'p, P> {
-    pub fn new(plan: &'p Plan, probe: P, input_names: Vec<String>) -> Self {
-        let mut paths = Paths::new(plan, Tally::default());
-        paths.tally.findings.inputs = input_names;
-        let (values, descriptors, input, open, cut) = Default::default();
-        Self { paths, probe, limits: Limits::new(), values, descriptors, input, open, cut }
+    pub fn new(plan: &'p Plan, probe: P) -> Self {
+        let (paths, limits) = (Paths::new(plan, Tally::default()), Limits::new());
+        let (values, descriptors, input, part, growth, open, cut) = Default::default();
+        Self { paths, probe, limits, values, descriptors, input, part, growth, open, cut }
+    }
+
+    /// The index of the current input among the findings.
+    fn current_input(&self) -> usize {
+        self.paths.tally.findings.inputs.len().saturating_sub(1)
+    }
+
+    fn count_messages(&mut self, messages: u64) {
+        self.paths
+            .tally
+            .findings
+            .inputs
+            .last_mut()
+            .into_iter()
+            .for_each(|it| it.messages += messages);
     }
 
     pub fn finish(self) -> (Tally, P) {
@@ -106,25 +124,30 @@ impl<'p, P: Probe> Fold<'p, P> {
                 }
             }
             Entry::Damage { holder, offset, cause } => {
-                self.list_damage(placement.of(holder).unwrap_or(NodeId::ROOT), offset, &cause);
+                self.list_damage(placement.holder_of(holder), offset, &cause);
             }
-            Entry::Descriptors(carrier) => {
-                if let Some(late) = self.paths.plan.late_schema {
-                    self.descriptors.add(late, &carrier, findings);
-                }
-            }
+            Entry::Descriptors(late, carrier) => self.descriptors.add(late, &carrier, findings),
             Entry::Watched(part) => self.probe.add(&self.paths, placement, part),
-            Entry::Began { framer, wrappers } => {
+            Entry::Began { part, framer, facts, wrappers } => {
                 if !wrappers.is_empty() {
-                    findings.add_wrappers(wrappers.join(", then "), self.input, 1);
+                    findings.add_wrappers(wrappers.join(", then "), findings.inputs.len(), 1);
                 }
+                findings.inputs.push(*facts);
+                (self.part, self.growth) = (placement.holder_of(part), 0);
                 self.probe.begin_input(framer);
             }
             Entry::Opened { node, offset, header } => {
                 let node = placement.of(node).inspect(|&node| self.probe.open(&self.paths, node));
+                self.count_messages(self.open.is_empty().into());
                 self.open.push(OpenMessage::new(node, offset, header));
             }
+            Entry::Records { messages, growth } => {
+                self.count_messages(messages);
+                self.growth = self.growth.wrapping_add(growth);
+            }
+            Entry::Skipped(outcome) => self.input += outcome.map(|()| 1)?,
             Entry::Fields { headers, growth } => {
+                self.growth = self.growth.wrapping_add(growth);
                 if let Some(open) = self.open.last_mut() {
                     open.child_headers += headers;
                     open.payload = open.payload.wrapping_add_signed(growth);
@@ -155,7 +178,7 @@ impl<'p, P: Probe> Fold<'p, P> {
     }
 
     fn list_damage(&mut self, holder: NodeId, offset: u64, cause: &Cause) {
-        let place = Place { input: self.input, offset };
+        let place = Place { input: self.current_input(), offset };
         self.paths.tally.findings.list_damage(DamagedPlace {
             place,
             holder,
@@ -166,10 +189,13 @@ impl<'p, P: Probe> Fold<'p, P> {
     /// Takes the innermost open message off the stack, and shows it to the probe.
     fn pop(&mut self, end: u64, end_tag: u64, is_cut: bool) -> Option<OpenMessage> {
         let mut message = self.open.pop()?;
+        if let Some(parent) = self.open.last_mut() {
+            parent.payload = parent.payload.wrapping_add(message.payload);
+        }
         message.payload = message.payload.wrapping_add(end - message.offset - message.header);
         message.header += end_tag;
         if let OpenMessage { node: Some(node), offset, header, prefix, payload, .. } = message {
-            let occurrence = Occurrence { node, offset, header, prefix, payload };
+            let occurrence = Occurrence { node, offset, header, prefix, payload, external: 0 };
             self.probe.close(&self.paths, &occurrence, is_cut);
         }
         Some(message)
@@ -190,14 +216,22 @@ impl<'p, P: Probe> Fold<'p, P> {
     fn cut(&mut self, end: u64, tail: Unreadable) {
         let mut messages: Vec<_> = std::iter::from_fn(|| self.pop(end, 0, true)).collect();
         messages.reverse();
-        self.cut = Some(Cut { input: self.input, messages, tail, decoding_fault: None });
+        self.cut = Some(Cut {
+            input: self.current_input(),
+            part: self.part,
+            messages,
+            tail,
+            decoding_fault: None,
+        });
     }
 
     fn end_input(&mut self, end: u64, ending: Ending) {
         let findings = &mut self.paths.tally.findings;
-        findings.input_bytes += ending.stored_bytes;
+        let Some(facts) = findings.inputs.last_mut() else { return };
+        (facts.input_bytes, facts.total_bytes) =
+            (ending.stored_bytes, end.wrapping_add_signed(self.growth));
         if ending.has_grown {
-            let (name, bytes) = (&findings.inputs[self.input], ending.stored_bytes);
+            let (name, bytes) = (&facts.path, ending.stored_bytes);
             let warning =
                 format!("{name} grew while it was read; its first {bytes} bytes are counted");
             findings.warn(warning, 1);
@@ -206,7 +240,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             (Some(cut), decoding_fault) => findings.cuts.push(Cut { decoding_fault, ..cut }),
             (None, Some(fault)) => {
                 findings.damage_count += 1;
-                self.list_damage(NodeId::ROOT, end, &Cause::Other(fault));
+                self.list_damage(self.part, end, &Cause::Other(fault));
             }
             (None, None) => {}
         }

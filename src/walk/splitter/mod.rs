@@ -35,6 +35,8 @@ pub enum Piece<'a> {
         offset: u64,
         bytes: u64,
     },
+    /// All the bytes of an input that is not protobuf.
+    Opaque(u64),
     /// The rest of the innermost open message cannot be read.
     Damage(Unreadable),
     /// The innermost open message is whole. Its payload ends at `end`.
@@ -79,6 +81,8 @@ pub struct Opened<R> {
 pub struct Splitter<'a, R> {
     cursor: Cursor<'a>,
     framer: Framer,
+    /// Whether the input is not protobuf.
+    pub is_opaque: bool,
     /// The open messages, from the root inwards.
     open: Vec<Opened<R>>,
     serials: u64,
@@ -102,6 +106,7 @@ impl<'a, R> Splitter<'a, R> {
         Self {
             cursor: Cursor::new(source, batch_bytes.clamp(1, MAX_BATCH_BYTES)),
             framer,
+            is_opaque: false,
             open: Vec::new(),
             serials: 0,
             record: None,
@@ -131,6 +136,10 @@ impl<'a, R> Splitter<'a, R> {
             Some(Decided::CloseRecord) => {
                 self.close_record(tap);
                 self.next(is_wanted, tap)
+            }
+            None if self.is_opaque && !self.has_stopped => {
+                self.has_stopped = true;
+                Piece::Opaque(self.cursor.pass(TO_THE_END, tap))
             }
             None if self.has_stopped || self.open.is_empty() && self.has_no_more_records() => {
                 Piece::Ended { end: self.position(), ending: self.cursor.finish() }

@@ -157,3 +157,20 @@ pub fn assert_says(text: &str, words: &[&str]) {
 pub fn refusal(profiler: &Profiler, bytes: &[u8]) -> String {
     profiler.profile(Input::bytes(bytes)).map(drop).unwrap_err().to_string()
 }
+
+pub const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06\0\0\0";
+
+/// The values of `key` in a list of JSON objects, as text.
+pub fn column(rows: &serde_json::Value, key: &str) -> Vec<String> {
+    let text = |value: &serde_json::Value| value.as_str().map_or(value.to_string(), str::to_owned);
+    rows.as_array().unwrap().iter().map(|row| text(&row[key])).collect()
+}
+
+/// The top-level paths of a JSON report, with their bytes.
+pub fn top_level(report: &serde_json::Value) -> BTreeMap<String, u64> {
+    let rows =
+        column(&report["fields"], "path").into_iter().zip(column(&report["fields"], "bytes"));
+    rows.filter(|(path, _)| labels(path).len() == 1)
+        .map(|(path, bytes)| (path, bytes.parse().unwrap()))
+        .collect()
+}

@@ -1,0 +1,181 @@
+//! The messages of `sizes.proto`, which describes each field.
+
+use std::collections::BTreeMap;
+
+#[derive(prost::Message)]
+pub struct Versioned {
+    #[prost(uint32, tag = "1")]
+    pub version: u32,
+}
+
+#[derive(prost::Message)]
+pub struct SavedProfile {
+    #[prost(uint32, tag = "1")]
+    pub version: u32,
+    #[prost(message, optional, tag = "2")]
+    pub options: Option<Options>,
+    #[prost(bytes = "vec", repeated, tag = "3")]
+    pub types: Vec<Vec<u8>>,
+    #[prost(message, repeated, tag = "4")]
+    pub nodes: Vec<Node>,
+    #[prost(message, repeated, tag = "5")]
+    pub files: Vec<File>,
+    #[prost(message, repeated, tag = "6")]
+    pub damage: Vec<Damage>,
+    #[prost(uint64, tag = "7")]
+    pub damage_count: u64,
+    #[prost(message, repeated, tag = "8")]
+    pub cuts: Vec<Cut>,
+    #[prost(bytes = "vec", repeated, tag = "9")]
+    pub descriptor_sets: Vec<Vec<u8>>,
+    #[prost(bool, tag = "10")]
+    pub lacks_descriptor_sets: bool,
+    #[prost(uint32, repeated, tag = "11")]
+    pub full_splits: Vec<u32>,
+    #[prost(message, repeated, tag = "12")]
+    pub late_values: Vec<LateValue>,
+    #[prost(btree_map = "string, uint64", tag = "13")]
+    pub warnings: BTreeMap<String, u64>,
+    #[prost(uint64, tag = "14")]
+    pub external_bytes: u64,
+    #[prost(uint64, tag = "15")]
+    pub external_located: u64,
+    #[prost(uint64, tag = "16")]
+    pub external_measured: u64,
+}
+
+#[derive(prost::Message)]
+pub struct Options {
+    #[prost(string, repeated, tag = "1")]
+    pub by: Vec<String>,
+    #[prost(string, repeated, tag = "2")]
+    pub bytes_as: Vec<String>,
+    #[prost(uint64, optional, tag = "3")]
+    pub depth: Option<u64>,
+    #[prost(bool, tag = "4")]
+    pub no_expand: bool,
+    #[prost(bool, tag = "5")]
+    pub external: bool,
+    #[prost(string, tag = "6")]
+    pub cost: String,
+    #[prost(bool, tag = "7")]
+    pub cost_of_files: bool,
+    #[prost(bool, tag = "8")]
+    pub cost_of_messages: bool,
+}
+
+#[derive(prost::Message)]
+pub struct Node {
+    #[prost(uint32, tag = "1")]
+    pub parent: u32,
+    #[prost(oneof = "Step", tags = "2, 3, 4, 5, 6")]
+    pub step: Option<Step>,
+    #[prost(bool, tag = "7")]
+    pub has_parsed: bool,
+    #[prost(bool, tag = "8")]
+    pub is_binary: bool,
+    #[prost(bool, tag = "9")]
+    pub is_refuted: bool,
+    #[prost(uint64, tag = "10")]
+    pub header_bytes: u64,
+    #[prost(uint64, repeated, tag = "11")]
+    pub payloads: Vec<u64>,
+    #[prost(uint64, repeated, tag = "12")]
+    pub child_headers: Vec<u64>,
+    #[prost(uint64, tag = "13")]
+    pub cost: u64,
+}
+
+#[derive(prost::Oneof)]
+pub enum Step {
+    #[prost(uint32, tag = "2")]
+    Tag(u32),
+    #[prost(string, tag = "3")]
+    Value(String),
+    #[prost(string, tag = "4")]
+    PayloadType(String),
+    #[prost(uint32, tag = "5")]
+    Extra(u32),
+    #[prost(message, tag = "6")]
+    Part(Part),
+}
+
+#[derive(prost::Message)]
+pub struct Part {
+    #[prost(string, optional, tag = "1")]
+    pub type_name: Option<String>,
+    #[prost(string, optional, tag = "2")]
+    pub file: Option<String>,
+    #[prost(bool, tag = "3")]
+    pub is_split: bool,
+}
+
+#[derive(prost::Message)]
+pub struct File {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(string, tag = "2")]
+    pub path: String,
+    #[prost(string, optional, tag = "3")]
+    pub root: Option<String>,
+    #[prost(uint64, tag = "4")]
+    pub messages: u64,
+    #[prost(uint64, tag = "5")]
+    pub input_bytes: u64,
+    #[prost(uint64, tag = "6")]
+    pub total_bytes: u64,
+}
+
+#[derive(prost::Message)]
+pub struct Damage {
+    #[prost(uint32, tag = "1")]
+    pub file: u32,
+    #[prost(uint64, tag = "2")]
+    pub offset: u64,
+    #[prost(uint32, tag = "3")]
+    pub node: u32,
+    #[prost(string, tag = "4")]
+    pub reason: String,
+}
+
+#[derive(prost::Message)]
+pub struct Cut {
+    #[prost(message, optional, tag = "1")]
+    pub tail: Option<Damage>,
+    #[prost(uint64, tag = "2")]
+    pub tail_bytes: u64,
+    #[prost(message, repeated, tag = "3")]
+    pub messages: Vec<OpenMessage>,
+    #[prost(string, optional, tag = "4")]
+    pub decoding_fault: Option<String>,
+}
+
+#[derive(prost::Message)]
+pub struct OpenMessage {
+    #[prost(uint32, optional, tag = "1")]
+    pub node: Option<u32>,
+    #[prost(uint32, tag = "2")]
+    pub tag: u32,
+    #[prost(uint64, tag = "3")]
+    pub offset: u64,
+    #[prost(uint64, tag = "4")]
+    pub header_bytes: u64,
+    #[prost(uint64, tag = "5")]
+    pub declared_bytes: u64,
+    #[prost(uint64, tag = "6")]
+    pub payload_bytes: u64,
+    #[prost(uint64, tag = "7")]
+    pub child_header_bytes: u64,
+}
+
+#[derive(prost::Message)]
+pub struct LateValue {
+    #[prost(uint32, tag = "1")]
+    pub split: u32,
+    #[prost(string, tag = "2")]
+    pub text: String,
+    #[prost(uint64, tag = "3")]
+    pub bytes: u64,
+    #[prost(uint64, repeated, tag = "4")]
+    pub payloads: Vec<u64>,
+}

@@ -1,0 +1,141 @@
+//! Single message types in the form that a saved profile keeps. `saved/sizes.proto` describes it.
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use prost::Message as _;
+
+use super::definitions::{
+    Definitions, EnumId, Field, Kind, Message, MessageId, Role, Scalar, TypeId,
+};
+use crate::text::printable;
+
+#[derive(prost::Message)]
+struct SavedType {
+    #[prost(string, tag = "1")]
+    name: String,
+    #[prost(message, repeated, tag = "2")]
+    fields: Vec<SavedField>,
+    #[prost(bool, tag = "3")]
+    is_map_entry: bool,
+    #[prost(string, tag = "4")]
+    item_of: String,
+    #[prost(string, repeated, tag = "5")]
+    files: Vec<String>,
+}
+
+#[derive(prost::Message)]
+struct SavedField {
+    #[prost(string, tag = "1")]
+    name: String,
+    #[prost(uint32, tag = "2")]
+    number: u32,
+    #[prost(int32, tag = "3")]
+    kind: i32,
+    #[prost(string, tag = "4")]
+    type_name: String,
+    #[prost(bool, tag = "5")]
+    is_undefined: bool,
+    #[prost(bool, tag = "6")]
+    is_repeated: bool,
+    #[prost(string, optional, tag = "7")]
+    oneof: Option<String>,
+    #[prost(uint32, tag = "8")]
+    file: u32,
+    #[prost(uint32, optional, tag = "9")]
+    line: Option<u32>,
+}
+
+impl Definitions {
+    /// The encoded excerpt of one type. It names the types of its fields, but does not hold them.
+    pub fn excerpt(&self, id: MessageId) -> Vec<u8> {
+        let (message, mut files) = (&self[id], Vec::<String>::new());
+        let field = |field: &Arc<Field>| {
+            let (kind, type_name) = match &field.kind {
+                Kind::Scalar(scalar) => (Some(*scalar), ""),
+                Kind::Enum(_) => (Some(Scalar::Enum), ""),
+                Kind::Message(inner) => (Some(Scalar::Message), &*self[*inner].full_name),
+                Kind::Undefined { name, declared } => (*declared, &**name),
+            };
+            let file = files.iter().position(|it| *it == *field.file).unwrap_or_else(|| {
+                files.push(field.file.to_string());
+                files.len() - 1
+            });
+            SavedField {
+                name: field.name.to_string(),
+                number: field.number,
+                kind: kind.map_or(0, Into::into),
+                type_name: type_name.into(),
+                is_undefined: matches!(field.kind, Kind::Undefined { .. }),
+                is_repeated: field.repeated,
+                oneof: field.oneof.as_deref().map(Into::into),
+                file: file as u32,
+                line: field.line,
+            }
+        };
+        let fields = message.fields.iter().map(field).collect();
+        let item_of = if let Role::ItemOf(set) = message.role { &self[set].full_name } else { "" };
+        let (name, is_map_entry) = (message.full_name.to_string(), message.role == Role::MapEntry);
+        SavedType { name, fields, is_map_entry, item_of: item_of.into(), files }.encode_to_vec()
+    }
+
+    /// Joins excerpts, of which the first for a field number wins. It also returns a field that two
+    /// of them name differently, if there is one.
+    pub fn of_excerpts<'a>(
+        excerpts: impl Iterator<Item = &'a [u8]>,
+    ) -> Result<(Self, Option<String>), prost::DecodeError> {
+        let (mut definitions, mut renamed) =
+            (Self { enums: vec![Vec::new()], ..Self::default() }, None);
+        let mut names = AHashMap::new();
+        for excerpt in excerpts {
+            let saved = SavedType::decode(excerpt)?;
+            let id = definitions.declare(&saved.name);
+            let owner = definitions[id].full_name.clone();
+            definitions.messages[id.index()].role = match &*saved.item_of {
+                "" if saved.is_map_entry => Role::MapEntry,
+                "" => Role::Plain,
+                set => Role::ItemOf(definitions.declare(set)),
+            };
+            for field in saved.fields {
+                let name = Arc::<str>::from(printable(&field.name));
+                if let Some(first) = names.get(&(id, field.number)) {
+                    renamed = renamed
+                        .or((*first != name)
+                            .then(|| format!("{owner}.{first} is also called {name}")));
+                    continue;
+                }
+                names.insert((id, field.number), name.clone());
+                let kind = match Scalar::try_from(field.kind).ok().filter(|_| !field.is_undefined) {
+                    Some(Scalar::Message | Scalar::Group) => {
+                        Kind::Message(definitions.declare(&field.type_name))
+                    }
+                    Some(Scalar::Enum) => Kind::Enum(EnumId(0)),
+                    Some(scalar) => Kind::Scalar(scalar),
+                    None => Kind::Undefined {
+                        name: printable(&field.type_name).into(),
+                        declared: field.kind.try_into().ok(),
+                    },
+                };
+                definitions.messages[id.index()].fields.push(Arc::new(Field {
+                    repeated: field.is_repeated,
+                    oneof: field.oneof.map(Into::into),
+                    file: saved.files.get(field.file as usize).map_or("", String::as_str).into(),
+                    line: field.line,
+                    ..Field::plain((owner.clone(), name), field.number, kind)
+                }));
+            }
+        }
+        definitions.messages.iter_mut().for_each(|it| it.fields.sort_by_key(|field| field.number));
+        Ok((definitions, renamed))
+    }
+
+    fn declare(&mut self, name: &str) -> MessageId {
+        let full_name = Arc::<str>::from(printable(name));
+        self.message_named(&full_name).unwrap_or_else(|| {
+            let id = MessageId(self.messages.len() as u32);
+            self.by_name.insert(full_name.clone(), TypeId::Message(id));
+            self.messages.push(Message { full_name, ..Message::default() });
+            id
+        })
+    }
+}
