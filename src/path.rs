@@ -20,7 +20,7 @@ pub const EXTERNAL: &str = "(external)";
 /// What stands for the type of files that have none, beside files that have one.
 pub const NO_SCHEMA: &str = "(no schema)";
 
-const MAX_VALUE_BYTES: usize = 1024;
+pub const MAX_VALUE_BYTES: usize = 1024;
 
 /// `text` as the value of a split. A long one is cut, and ends in a hash of all of it so that
 /// values stay distinct. Saved reports hold the result, so the hash must never change.
@@ -71,13 +71,22 @@ pub fn join<'a>(labels: impl IntoIterator<Item = &'a Label>) -> String {
 }
 
 pub fn parse(path: &str) -> Result<Vec<Label>> {
-    let mut labels = Vec::new();
+    parse_with(path, parse_value)
+}
+
+/// Parses a path whose brackets are read by `bracket`, which is given what follows the opening one.
+pub fn parse_with<T: From<Label>>(
+    path: &str,
+    bracket: impl Fn(&str) -> Result<(T, &str)>,
+) -> Result<Vec<T>> {
+    let (mut labels, name) =
+        (Vec::new(), |text| parse_name(text).map(|(label, rest)| (label.into(), rest)));
     let mut rest = path;
     while !rest.is_empty() || labels.is_empty() {
         let (label, after) = match rest.strip_prefix('[') {
-            Some(bracketed) => parse_value(bracketed)?,
-            None if labels.is_empty() => parse_name(rest)?,
-            None => parse_name(rest.strip_prefix('.').ok_or(Error::usage("a dot must follow ]"))?)?,
+            Some(bracketed) => bracket(bracketed)?,
+            None if labels.is_empty() => name(rest)?,
+            None => name(rest.strip_prefix('.').ok_or(Error::usage("a dot must follow ]"))?)?,
         };
         labels.push(label);
         rest = after;
@@ -93,7 +102,7 @@ fn parse_name(text: &str) -> Result<(Label, &str)> {
     Ok((Label::Field(text::printable(name).into()), rest))
 }
 
-fn parse_value(text: &str) -> Result<(Label, &str)> {
+pub fn parse_value(text: &str) -> Result<(Label, &str)> {
     let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
     let value = strings.next().and_then(Result::ok);
     match (value, text[strings.byte_offset()..].strip_prefix(']')) {

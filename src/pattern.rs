@@ -4,12 +4,16 @@
 use std::fmt;
 use std::str::FromStr;
 
+use regex::Regex;
+
 use crate::error::{Error, Result};
 use crate::path::{self, Label};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub enum Token {
     Exactly(Label),
+    /// The values in which this finds a match.
+    Matching(Regex),
     AnyOne,
     AnyNumber,
 }
@@ -51,19 +55,53 @@ impl Progress {
     }
 }
 
+pub fn regex(text: &str) -> Result<Regex> {
+    Regex::new(text).map_err(|error| {
+        let error = error.to_string();
+        let cause = error.lines().next_back().unwrap_or_default().trim_start_matches("error: ");
+        Error::usage(format!("the regular expression is not valid: {cause}"))
+    })
+}
+
+impl From<Label> for Token {
+    fn from(label: Label) -> Self {
+        match &label {
+            Label::Field(name) if &**name == "*" => Self::AnyOne,
+            Label::Field(name) if &**name == "**" => Self::AnyNumber,
+            _ => Self::Exactly(label),
+        }
+    }
+}
+
+/// A regular expression is written as a JSON string or, if it is none, as it is.
+fn bracket(text: &str) -> Result<(Token, &str)> {
+    let Some(quoted) = text.strip_prefix('~') else {
+        return path::parse_value(text).map(|(label, rest)| (Token::Exactly(label), rest));
+    };
+    let (expression, rest) =
+        quoted.strip_prefix('"').and_then(|it| it.split_once("\"]")).ok_or_else(|| {
+            Error::usage(r#"a regular expression stands in double quotes, as in items[~"^lamp"]"#)
+        })?;
+    // `\b` is a backspace in JSON, but people mean the edge of a word.
+    let unescaped = serde_json::from_str::<String>(&format!("\"{expression}\""))
+        .ok()
+        .filter(|it| !it.contains('\u{8}'));
+    Ok((Token::Matching(regex(unescaped.as_deref().unwrap_or(expression))?), rest))
+}
+
 impl FromStr for Pattern {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let token = |label: Label| match &label {
-            Label::Field(name) if &**name == "*" => Ok(Token::AnyOne),
-            Label::Field(name) if &**name == "**" => Ok(Token::AnyNumber),
-            Label::Field(name) if name.contains('*') => {
-                Err(Error::usage("* and ** stand for whole segments, as in items.* or **.name"))
-            }
-            _ => Ok(Token::Exactly(label)),
-        };
-        let tokens: Vec<_> = path::parse(text)?.into_iter().map(token).collect::<Result<_>>()?;
+        let tokens = path::parse_with(text, bracket)?;
+        if tokens
+            .iter()
+            .any(|it| matches!(it, Token::Exactly(Label::Field(name)) if name.contains('*')))
+        {
+            return Err(Error::usage(
+                "* and ** stand for whole segments, as in items.* or **.name",
+            ));
+        }
         if tokens.len() > Progress::MAX_TOKENS {
             let limit = Progress::MAX_TOKENS;
             return Err(Error::usage(format!("a pattern has at most {limit} parts; use **")));
@@ -105,7 +143,9 @@ impl Pattern {
     }
 
     pub fn names_a_value(&self) -> bool {
-        self.tokens.iter().any(|token| matches!(token, Token::Exactly(Label::Value(_))))
+        self.tokens
+            .iter()
+            .any(|token| matches!(token, Token::Exactly(Label::Value(_)) | Token::Matching(_)))
     }
 
     /// The progress of the root.
@@ -119,20 +159,35 @@ impl Pattern {
 
     /// The progress of the child `label`.
     pub fn step(&self, progress: Progress, label: &Label) -> Progress {
-        self.advance(progress, matches!(label, Label::Value(_)), |wanted| wanted == label)
+        self.advance(progress, matches!(label, Label::Value(_)), |token| match (token, label) {
+            (Token::Matching(regex), Label::Value(value)) => regex.is_match(value),
+            (token, _) => matches!(token, Token::Exactly(wanted) if wanted == label),
+        })
     }
 
     /// The progress of a field that could turn out to have any name.
     pub fn step_unnamed(&self, progress: Progress) -> Progress {
-        self.advance(progress, false, |wanted| matches!(wanted, Label::Field(_)))
+        self.advance(progress, false, |token| matches!(token, Token::Exactly(Label::Field(_))))
     }
 
-    fn advance(&self, from: Progress, is_value: bool, equals: impl Fn(&Label) -> bool) -> Progress {
+    /// The progress of a value that could turn out to be any.
+    pub fn step_any_value(&self, progress: Progress) -> Progress {
+        self.advance(progress, true, |token| {
+            matches!(token, Token::Exactly(Label::Value(_)) | Token::Matching(_))
+        })
+    }
+
+    /// The progress of a value that every regular expression matches.
+    pub fn step_matching_value(&self, progress: Progress) -> Progress {
+        self.advance(progress, true, |token| matches!(token, Token::Matching(_)))
+    }
+
+    fn advance(&self, from: Progress, is_value: bool, takes: impl Fn(&Token) -> bool) -> Progress {
         let mut next = if is_value { from.0 } else { 0 };
         for (used, token) in self.tokens.iter().enumerate() {
             let here = from.0 & 1 << used;
             next |= match token {
-                Token::Exactly(wanted) if here != 0 && equals(wanted) => here << 1,
+                Token::Exactly(_) | Token::Matching(_) if here != 0 && takes(token) => here << 1,
                 Token::AnyOne if !is_value => here << 1,
                 Token::AnyNumber => here,
                 _ => 0,
@@ -144,7 +199,7 @@ impl Pattern {
     /// Lets each `**` stand for no segment.
     fn skip_empty(&self, mut progress: u128) -> Progress {
         for (used, token) in self.tokens.iter().enumerate() {
-            if *token == Token::AnyNumber {
+            if matches!(token, Token::AnyNumber) {
                 progress |= (progress & 1 << used) << 1;
             }
         }

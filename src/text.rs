@@ -8,6 +8,13 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// `bytes` as text, with those that are not UTF-8 as `\xNN`.
+pub fn lossless(bytes: &[u8]) -> Cow<'_, str> {
+    let escaped =
+        |chunk: std::str::Utf8Chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii());
+    str::from_utf8(bytes).map_or_else(|_| bytes.utf8_chunks().map(escaped).collect(), Cow::from)
+}
+
 /// The line, from 1, that holds the byte at `offset`.
 pub fn line_of(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()

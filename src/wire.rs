@@ -86,6 +86,15 @@ fn long_varint(bytes: &[u8]) -> Result<(u64, usize), Fault> {
     Err(Fault::LongVarint)
 }
 
+/// The varints of a packed run, up to the first that cannot be read.
+pub fn varints(mut run: &[u8]) -> impl Iterator<Item = u64> {
+    std::iter::from_fn(move || {
+        let (value, length) = varint(run).ok()?;
+        run = &run[length..];
+        Some(value)
+    })
+}
+
 /// The length of the shortest varint for `value`.
 #[inline]
 pub fn varint_len(value: u64) -> u64 {

@@ -120,6 +120,7 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
         ours("--raw", &plain, "--raw").against("main job"),
     ]);
     cases.extend(with_first(args, "--by TrackEvent.name", &plain, "--by TrackEvent.name"));
+    cases.extend(["--by category", "--by ftrace"].map(|it| ours(it, &plain, it).against("peer")));
     cases.extend(with_one_thread("--largest", &plain, "--format json --largest packet.*"));
     cases.extend(with_one_thread("advise", &plain, "advise").map(Case::slow));
     for (codec, words) in [("gzip", "-6 -c"), ("zstd", "-3 -T1 -c")] {

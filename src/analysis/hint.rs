@@ -1,17 +1,36 @@
-//! The `--by` worth trying, where one generic field holds most of a known format.
+//! What is most worth trying next on a known format.
 
-use crate::dialect::{self, SplitHint};
+use std::cmp::Reverse;
+
+use crate::dialect::{self, Hint};
 use crate::profile::Profile;
 
-/// The hint, and the bytes that its messages hold.
-pub fn for_profile(profile: &Profile) -> Option<(&'static SplitHint, u64)> {
-    if !profile.options.by.is_empty() {
-        return None;
+/// One or two hints, each with the bytes that its messages hold. Of those that apply, a dialect's
+/// first come first.
+pub fn for_profile(profile: &Profile) -> Vec<(&'static Hint, u64)> {
+    /// A hint is about at least this part of the whole, unless there is no other.
+    const LEAST_PART: u64 = 8;
+    if profile.options.by.iter().any(|key| key != crate::plan::FILE_KEY) {
+        return Vec::new();
     }
-    dialect::ALL.iter().flat_map(|dialect| dialect.hints).find_map(|hint| {
-        let rows = || profile.outermost(|row| &*row.type_name == hint.type_name);
-        let bytes = rows().map(|row| row.bytes).sum();
-        let has_several = rows().map(|row| row.count).sum::<u64>() > 1;
-        (has_several && bytes > profile.total_bytes() / 2).then_some((hint, bytes))
-    })
+    let is_used = |it: &&&dialect::Dialect| {
+        it.roots.iter().any(|root| {
+            profile.rows.iter().any(|row| row.level <= 1 && &*row.type_name == root.name)
+        })
+    };
+    let weighed =
+        dialect::ALL.iter().filter(is_used).flat_map(|dialect| dialect.hints).map(|hint| {
+            (
+                hint,
+                profile
+                    .outermost(|row| &*row.type_name == hint.type_name)
+                    .map(|row| row.bytes)
+                    .sum::<u64>(),
+            )
+        });
+    let mut hints = Vec::from_iter(weighed.filter(|it| it.1 > 0));
+    let largest = hints.iter().copied().min_by_key(|it| Reverse(it.1));
+    hints.retain(|it| it.1 >= profile.total_bytes() / LEAST_PART);
+    hints.truncate(2);
+    if hints.is_empty() { Vec::from_iter(largest) } else { hints }
 }

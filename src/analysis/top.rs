@@ -7,6 +7,7 @@ use ahash::AHashMap;
 use super::view;
 use crate::path::{self, Label};
 use crate::pattern::Pattern;
+use crate::plan::ANY;
 use crate::profile::{GUESSED_MESSAGE, Origin, Profile, RowId};
 use crate::schema::short_name;
 
@@ -111,4 +112,45 @@ pub fn rank(profile: &Profile, focus: Option<&Pattern>) -> Vec<RankedField> {
     });
     let ranked = ranked.into_iter();
     ranked.map(|((name, _), it)| RankedField { has_namesake: namesakes[name] > 1, ..it }).collect()
+}
+
+/// One value of the splits, over all the paths that it occurs at.
+#[derive(Default)]
+pub struct RankedValue {
+    pub label: String,
+    /// The sizes of its messages, with all that is in them. One that lies in another counts once.
+    pub bytes: u64,
+    pub compressed_bytes: u64,
+    pub count: u64,
+    pub paths: u64,
+}
+
+/// The values, largest first. There are none without `--by`.
+pub fn rank_values(profile: &Profile, focus: Option<&Pattern>) -> Vec<RankedValue> {
+    let (relations, mut values) =
+        (view::relations(profile, focus), AHashMap::<_, (RankedValue, RowId)>::new());
+    for id in
+        profile.row_ids().filter(|&id| relations[id].is_covered() && !profile.options.by.is_empty())
+    {
+        let row = &profile.rows[id];
+        // The types in an `Any`, and those of mixed files, are values that nobody has asked for.
+        let is_type = &*row.type_name == ANY && !profile.rows[row.parent].is_value()
+            || row.parent == Profile::ROOT && profile.is_mixed() && !profile.options.is_by_file();
+        if row.is_value() && !is_type {
+            let (value, counted_until) = values.entry(&row.label).or_default();
+            if id >= *counted_until {
+                (value.bytes, value.compressed_bytes) =
+                    (value.bytes + row.bytes, value.compressed_bytes + row.compressed_bytes);
+                (value.count, value.paths, *counted_until) =
+                    (value.count + row.count, value.paths + 1, row.end);
+            }
+        }
+    }
+    let mut ranked = Vec::from_iter(
+        values.into_iter().map(|(label, (it, _))| RankedValue { label: label.to_string(), ..it }),
+    );
+    ranked.sort_by(|a, b| {
+        (b.compressed_bytes, b.bytes, &a.label).cmp(&(a.compressed_bytes, a.bytes, &b.label))
+    });
+    ranked
 }

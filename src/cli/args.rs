@@ -7,6 +7,7 @@ use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 
 use crate::compression::Compression;
 use crate::cost::{Cost, CostUnit};
+use crate::dialect;
 use crate::input::{Encoding, Framing};
 use crate::name_glob::NameGlob;
 use crate::output::pprof::Frames;
@@ -21,7 +22,7 @@ const EXAMPLES: &str = "\
 Examples:
   protoprofile trace.pb out.pprof && go tool pprof -top out.pprof
   protoprofile order.pb --proto shop.proto --type Order
-  protoprofile trace.pb --by TrackEvent.name --depth 2
+  protoprofile trace.pb --by category --depth 1
   protoprofile model.onnx --largest graph.initializer
   protoprofile export.pb --cost gzip
   protoprofile trim export.pb --drop '**.spans.events'
@@ -271,8 +272,7 @@ pub struct ReadingArgs {
     /// Count the external data of ONNX tensors, by its stated length
     #[arg(long, help_heading = "Paths")]
     pub external: bool,
-    /// Split every Type by the value of that field, or by `file`; may repeat
-    #[arg(long, value_name = "Type.field", help_heading = "Paths")]
+    #[arg(long, value_name = "KEY", help = keys_help(), help_heading = "Paths")]
     pub by: Vec<String>,
     /// Give paths at most N segments
     #[arg(long, value_name = "N", help_heading = "Paths")]
@@ -348,6 +348,18 @@ pub const CHECK_FORMATS: [Format; 3] = [Format::Tree, Format::Json, Format::Mark
 pub const ADVICE_FORMATS: [Format; 4] = [Format::Tree, Format::Json, Format::Csv, Format::Markdown];
 pub const TRIM_FORMATS: [Format; 3] = [Format::Tree, Format::Json, Format::Markdown];
 pub const TYPES_FORMATS: [Format; 2] = [Format::Tree, Format::Json];
+
+fn keys_help() -> String {
+    let mut help = String::from(
+        "Split by a key; may repeat. A key is Type.field, Type.oneof, numbers such as 3.1 without a \
+         schema, or a word below. KEY~REGEX takes the first group\n  file: files, by their name",
+    );
+    for dialect in dialect::ALL.iter().filter(|dialect| !dialect.keys.is_empty()) {
+        help += &format!("\nFor {}:", dialect.noun);
+        help.extend(dialect.keys.iter().map(|key| format!("\n  {}: {}", key.name, key.about)));
+    }
+    help
+}
 
 pub fn names_of(formats: &[Format]) -> String {
     let names = formats.iter().filter_map(|it| Some(it.to_possible_value()?.get_name().to_owned()));

@@ -1,13 +1,13 @@
 //! Descriptor sets, as `protoc -o` writes them.
 
-use super::{Dialect, Evidence, Glimpse, KnownRoot, SplitHint};
+use super::{Dialect, Evidence, Glimpse, Hint, KnownRoot};
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("google.protobuf.FileDescriptorSet", evidence)],
-    hints: &[SplitHint {
+    hints: &[Hint {
         type_name: "google.protobuf.FileDescriptorProto",
         subject: "Files",
-        split: "FileDescriptorProto.name",
+        advice: "To see which, try --by FileDescriptorProto.name",
     }],
     ..Dialect::PLAIN
 };

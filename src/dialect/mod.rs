@@ -5,12 +5,14 @@ mod descriptor_set;
 mod evidence;
 mod onnx;
 mod otlp;
-pub(crate) mod perfetto;
+mod perfetto;
 mod pprof;
 mod prometheus;
 mod tensorflow;
+mod tracking;
 
 pub use self::evidence::{Evidence, Glimpse, KnownRoot};
+pub use self::tracking::{Answers, PASSED_ON, Slot, Slots, Text, Tracker, Tracking};
 use crate::tally::ExternalData;
 use crate::wire::{self, Tag};
 
@@ -29,29 +31,41 @@ pub fn roots() -> impl Iterator<Item = &'static KnownRoot> {
     ALL.into_iter().flat_map(|dialect| dialect.roots)
 }
 
+/// Each named key, with its dialect.
+pub fn named_keys() -> impl Iterator<Item = (&'static Dialect, &'static NamedKey)> {
+    ALL.into_iter().flat_map(|dialect| dialect.keys.iter().map(move |key| (dialect, key)))
+}
+
 #[derive(Debug)]
 pub struct Dialect {
     pub roots: &'static [KnownRoot],
-    pub hints: &'static [SplitHint],
+    /// What users call its inputs.
+    pub noun: &'static str,
+    pub keys: &'static [NamedKey],
+    pub hints: &'static [Hint],
     /// A package whose readers take only the packing that a field declares, and how to say so.
     pub rejects_packing: Option<(&'static str, &'static str)>,
     /// The full names of fields without which later data may make no sense, and the warning.
     pub needed_later: Option<(&'static [&'static str], &'static str)>,
     pub unwrapping: Option<Unwrapping>,
     pub late_schema: Option<LateSchema>,
-    pub interning: Option<Interning>,
+    pub tracking: Option<Tracking>,
+    pub remark: Option<Remark>,
     pub external: Option<External>,
 }
 
 impl Dialect {
     const PLAIN: Self = Self {
         roots: &[],
+        noun: "",
+        keys: &[],
         hints: &[],
         rejects_packing: None,
         needed_later: None,
         unwrapping: None,
         late_schema: None,
-        interning: None,
+        tracking: None,
+        remark: None,
         external: None,
     };
 
@@ -60,13 +74,46 @@ impl Dialect {
     }
 }
 
-/// The split worth trying when messages of one generic type hold most of an input.
+/// A word for `--by` that stands for some splits.
 #[derive(Debug)]
-pub struct SplitHint {
+pub struct NamedKey {
+    pub name: &'static str,
+    /// What it splits and by what, for `--help`.
+    pub about: &'static str,
+    /// The key that is worth trying if this one leaves nearly all unset.
+    pub otherwise: Option<&'static str>,
+    pub splits: &'static [KeySpec],
+}
+
+/// One split of a named key. A field is given by its full name, as to `--by`.
+#[derive(Debug, Clone, Copy)]
+pub enum KeySpec {
+    Field(&'static str),
+    /// An integer field, and the enum that names its values.
+    Enum(&'static str, &'static str),
+    /// A field whose values are ids, which the tracker names at the end.
+    LateField(&'static str),
+    /// A type, and the tracker's key for it.
+    Tracked(&'static str, Slot),
+    /// The same, for a key whose values are ids.
+    LateTracked(&'static str, Slot),
+}
+
+/// What is worth trying next when messages of one type hold much of an input.
+#[derive(Debug)]
+pub struct Hint {
     pub type_name: &'static str,
     /// What users call those messages.
     pub subject: &'static str,
-    pub split: &'static str,
+    /// The rest of the sentence.
+    pub advice: &'static str,
+}
+
+/// A field in a field of the root, in which an input tells something about itself.
+#[derive(Debug)]
+pub struct Remark {
+    pub carrier: [Tag; 2],
+    pub read: fn(&[u8]) -> Option<&'static str>,
 }
 
 /// How a field of the root can be a wrapper that stands for the compressed fields in it.
@@ -103,36 +150,6 @@ pub struct External {
     pub read: fn(&[u8]) -> ExternalData,
     /// What users call one holder.
     pub noun: &'static str,
-}
-
-/// How a key can be given as a number that earlier messages have defined.
-#[derive(Debug)]
-pub struct Interning {
-    /// The full name of the key.
-    pub key: &'static str,
-    /// The full name of the type whose messages define and use the numbers.
-    pub scope: &'static str,
-    /// Lists what one such message does, in the order in which it takes effect.
-    pub scan: for<'a> fn(&'a [u8], &mut Vec<Mention<'a>>),
-}
-
-/// One thing that a message does with the interned names of a sequence.
-#[derive(Debug, Clone, Copy)]
-pub enum Mention<'a> {
-    Clear {
-        sequence: u64,
-    },
-    Define {
-        sequence: u64,
-        id: u64,
-        name: &'a [u8],
-    },
-    /// The key of `message`, which is a part of what was scanned, is that name.
-    Use {
-        sequence: u64,
-        id: u64,
-        message: &'a [u8],
-    },
 }
 
 /// The fields of `message` that have `tag`.

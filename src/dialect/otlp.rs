@@ -1,6 +1,6 @@
 //! OpenTelemetry's export requests.
 
-use super::{Dialect, Evidence, Glimpse, KnownRoot, SplitHint};
+use super::{Dialect, Evidence, Glimpse, Hint, KeySpec, KnownRoot, NamedKey};
 use crate::wire::{FIXED64, LENGTH, VARINT};
 
 pub const DIALECT: Dialect = Dialect {
@@ -16,25 +16,77 @@ pub const DIALECT: Dialect = Dialect {
             profiles,
         ),
     ],
+    noun: "OTLP",
+    keys: &[
+        NamedKey {
+            name: "service",
+            about: "resources, by their service.name",
+            otherwise: Some("attribute"),
+            splits: &SERVICES,
+        },
+        NamedKey {
+            name: "attribute",
+            about: "attributes, by their key",
+            otherwise: None,
+            splits: &[KeySpec::Field("opentelemetry.proto.common.v1.KeyValue.key")],
+        },
+        NamedKey {
+            name: "span",
+            about: "spans, by their name",
+            otherwise: None,
+            splits: &[KeySpec::Field("opentelemetry.proto.trace.v1.Span.name")],
+        },
+        NamedKey {
+            name: "metric",
+            about: "metrics, by their name",
+            otherwise: None,
+            splits: &[KeySpec::Field("opentelemetry.proto.metrics.v1.Metric.name")],
+        },
+    ],
     hints: &[
-        SplitHint {
+        Hint {
             type_name: "opentelemetry.proto.common.v1.KeyValue",
             subject: "Attributes",
-            split: "KeyValue.key",
+            advice: "To see which, try --by attribute --format top --cost gzip",
         },
-        SplitHint {
+        Hint {
             type_name: "opentelemetry.proto.trace.v1.Span",
             subject: "Spans",
-            split: "Span.name",
+            advice: "To see which, try --by span --format top, or --by service",
         },
-        SplitHint {
+        Hint {
             type_name: "opentelemetry.proto.metrics.v1.Metric",
             subject: "Metrics",
-            split: "Metric.name",
+            advice: "To see which, try --by metric --format top, or --by service",
+        },
+        Hint {
+            type_name: "opentelemetry.proto.logs.v1.LogRecord",
+            subject: "Log records",
+            advice: "To see whose, try --by service --depth 1",
+        },
+        Hint {
+            type_name: "opentelemetry.proto.profiles.v1development.Profile",
+            subject: "Profiles",
+            advice: "To see whose, try --by service --depth 1",
         },
     ],
     ..Dialect::PLAIN
 };
+
+const SERVICES: [KeySpec; 4] = [
+    KeySpec::Field(
+        r#"opentelemetry.proto.trace.v1.ResourceSpans.resource.attributes["service.name"].value.string_value"#,
+    ),
+    KeySpec::Field(
+        r#"opentelemetry.proto.metrics.v1.ResourceMetrics.resource.attributes["service.name"].value.string_value"#,
+    ),
+    KeySpec::Field(
+        r#"opentelemetry.proto.logs.v1.ResourceLogs.resource.attributes["service.name"].value.string_value"#,
+    ),
+    KeySpec::Field(
+        r#"opentelemetry.proto.profiles.v1development.ResourceProfiles.resource.attributes["service.name"].value.string_value"#,
+    ),
+];
 
 /// Every signal lists resources, then scopes, then its spans, metrics, records or profiles.
 const ITEM: &[u32] = &[1, 2, 2];

@@ -1,10 +1,24 @@
 //! Profiles in pprof's format.
 
-use super::{Dialect, Evidence, Glimpse, KnownRoot};
+use super::{Dialect, Evidence, Glimpse, Hint, KnownRoot};
 use crate::wire::{self, VARINT};
 
-pub const DIALECT: Dialect =
-    Dialect { roots: &[KnownRoot::new("perftools.profiles.Profile", evidence)], ..Dialect::PLAIN };
+pub const DIALECT: Dialect = Dialect {
+    roots: &[KnownRoot::new("perftools.profiles.Profile", evidence)],
+    hints: &[
+        Hint {
+            type_name: "perftools.profiles.Sample",
+            subject: "Samples",
+            advice: "To see the longest, try --largest sample",
+        },
+        Hint {
+            type_name: "perftools.profiles.Function",
+            subject: "Functions",
+            advice: "To see the longest names, try --largest string_table",
+        },
+    ],
+    ..Dialect::PLAIN
+};
 
 // In `Profile`.
 const SAMPLE_TYPE: u32 = 1;

@@ -1,10 +1,21 @@
 //! Prometheus's remote-write requests.
 
-use super::{Dialect, Evidence, Glimpse, KnownRoot, SplitHint};
+use super::{Dialect, Evidence, Glimpse, Hint, KnownRoot};
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("prometheus.WriteRequest", evidence)],
-    hints: &[SplitHint { type_name: "prometheus.Label", subject: "Labels", split: "Label.name" }],
+    hints: &[
+        Hint {
+            type_name: "prometheus.TimeSeries",
+            subject: "Series",
+            advice: "To see which metrics, try --by 'TimeSeries.labels[\"__name__\"].value'",
+        },
+        Hint {
+            type_name: "prometheus.Label",
+            subject: "Labels",
+            advice: "To see which, try --by Label.name",
+        },
+    ],
     ..Dialect::PLAIN
 };
 

@@ -1,6 +1,6 @@
 //! TensorFlow's graphs, saved models and examples.
 
-use super::{Dialect, Evidence, Glimpse, KnownRoot, SplitHint};
+use super::{Dialect, Evidence, Glimpse, Hint, KnownRoot};
 use crate::wire::{LENGTH, Tag, VARINT};
 
 pub const DIALECT: Dialect = Dialect {
@@ -10,7 +10,11 @@ pub const DIALECT: Dialect = Dialect {
         KnownRoot::new("tensorflow.SavedModel", saved_model),
         KnownRoot::new("tensorflow.Example", example),
     ],
-    hints: &[SplitHint { type_name: "tensorflow.NodeDef", subject: "Nodes", split: "NodeDef.op" }],
+    hints: &[Hint {
+        type_name: "tensorflow.NodeDef",
+        subject: "Nodes",
+        advice: "To see which, try --by NodeDef.op",
+    }],
     ..Dialect::PLAIN
 };
 

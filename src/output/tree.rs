@@ -134,13 +134,14 @@ pub fn report(
         profile.is_partial.then(|| "The report was saved without some of its rows.".into()),
     );
     notes.extend(wording::cost_note(profile));
-    notes.extend(hint::for_profile(profile).map(|(hint, bytes)| {
-        format!(
-            "{} hold {}. To see which, try --by {}",
-            hint.subject,
-            units::share(bytes, total),
-            hint.split
-        )
+    let is_worth_naming_files = profile.files.len() > 1 && !profile.options.is_by_file();
+    notes.extend(
+        is_worth_naming_files
+            .then(|| "To see which files are large, try --by file --depth 1".into()),
+    );
+    let hints = hint::for_profile(profile).into_iter().take(2 - usize::from(is_worth_naming_files));
+    notes.extend(hints.map(|(it, bytes)| {
+        format!("{} hold {}. {}", it.subject, units::share(bytes, total), it.advice)
     }));
     footnotes(notes, terminal, out)
 }
@@ -177,6 +178,31 @@ fn outliers(
     }
 }
 
+/// A table of the first `limit` rows, each of bytes, compressed bytes, a count and a number of paths.
+fn ranking(
+    profile: &Profile,
+    (heading, limit): (&str, usize),
+    mut rows: impl ExactSizeIterator<Item = [u64; 4]>,
+    name: impl Fn(usize) -> String,
+) -> Table {
+    let mut table = Table::new(&headings(profile, &["count", "paths"]), heading);
+    for (index, [bytes, compressed_bytes, count, paths]) in rows.by_ref().take(limit).enumerate() {
+        let numbers = [count, paths].map(units::compact).map(plain);
+        table.push(
+            weight(profile, bytes, compressed_bytes).into_iter().chain(numbers),
+            0,
+            plain(name(index)),
+        );
+    }
+    if let others @ 1.. = rows.len() {
+        let sums = rows.fold((0_u64, 0_u64), |sums, it| {
+            (sums.0.saturating_add(it[0]), sums.1.saturating_add(it[1]))
+        });
+        table.push(weight(profile, sums.0, sums.1), 0, rest(others));
+    }
+    table
+}
+
 pub fn top(
     profile: &Profile,
     selection: &Selection,
@@ -184,30 +210,24 @@ pub fn top(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     title((profile.root_type(), profile.is_mixed()), &wording::totals(profile), terminal, out)?;
-    let ranked = top::rank(profile, selection.focus.as_ref());
-    let (shown, others) = ranked.split_at(selection.shown_rows().min(ranked.len()));
-    let mut table = Table::new(&headings(profile, &["count", "paths"]), "field");
-    for field in shown {
-        let numbers = [field.count, field.paths].map(units::compact).map(plain);
-        table.push(
-            weight(profile, field.bytes, field.compressed_bytes).into_iter().chain(numbers),
-            0,
-            plain(field.name(profile)),
-        );
+    let (values, limit) =
+        (top::rank_values(profile, selection.focus.as_ref()), selection.shown_rows());
+    if !values.is_empty() {
+        let rows = values.iter().map(|it| [it.bytes, it.compressed_bytes, it.count, it.paths]);
+        ranking(profile, ("value", limit), rows, |index| values[index].label.clone())
+            .write(terminal, out)?;
+        writeln!(out)?;
     }
-    if !others.is_empty() {
-        table.push(
-            weight(
-                profile,
-                others.iter().map(|it| it.bytes).sum(),
-                others.iter().map(|it| it.compressed_bytes).sum(),
-            ),
-            0,
-            rest(others.len()),
-        );
-    }
-    table.write(terminal, out)?;
-    let note = "A message counts only its headers here, so the rows add up to the whole.";
+    let fields = top::rank(profile, selection.focus.as_ref());
+    let rows = fields.iter().map(|it| [it.bytes, it.compressed_bytes, it.count, it.paths]);
+    ranking(profile, ("field", limit), rows, |index| fields[index].name(profile))
+        .write(terminal, out)?;
+    let note = match values.is_empty() {
+        true => "A message counts only its headers here, so the rows add up to the whole.",
+        false => {
+            "A value counts all that is in its messages. Among the fields, a message counts only its headers."
+        }
+    };
     let notes = [wording::damage(profile), Some(note.into()), wording::cost_note(profile)];
     footnotes(notes.into_iter().flatten().collect(), terminal, out)
 }

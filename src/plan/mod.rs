@@ -3,6 +3,7 @@
 mod external;
 mod key;
 mod paths;
+mod request;
 mod rule;
 mod split;
 
@@ -13,12 +14,15 @@ use serde::{Deserialize, Serialize};
 
 use self::external::Externals;
 use self::key::KeyPath;
+pub(crate) use self::key::Leaf;
 pub(crate) use self::key::{NAMING_FIELDS, show};
 pub(crate) use self::paths::Paths;
-pub(crate) use self::rule::{Action, Hook, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Rule};
+use self::request::NumberedPath;
+pub(crate) use self::request::{Request, Tracked};
+pub(crate) use self::rule::{Action, Hook, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Refers, Rule};
 use self::split::ANY_TYPE_URL;
-pub(crate) use self::split::{ANY, MAX_VALUES, OTHER, Split, SplitKind, UNSET};
-use crate::dialect::{self, Dialect, Interning};
+pub(crate) use self::split::{ANY, NO_MATCH, OTHER, Split, SplitKind, UNSET};
+use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::path::{self, Label};
 use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar, message_set};
@@ -102,12 +106,11 @@ pub struct Plan {
     /// Whether unknown fields are tried as messages.
     pub guesses: bool,
     pub externals: Option<Externals>,
-    /// The type that interns names and how it does, if a split needs them.
-    pub interning: Option<(MessageId, &'static Interning)>,
+    pub tracked: Option<Tracked>,
     /// The types that fields can lead to from those roots.
     pub reachable: Vec<MessageId>,
-    /// Each `--by`, and the type that it splits.
-    pub requested_splits: Vec<(String, MessageId)>,
+    pub requests: Vec<Request>,
+    numbered: Vec<NumberedPath>,
     /// The splits of each type, by the index of its id.
     splits: Vec<Vec<Split>>,
     bytes_as: AHashMap<(MessageId, u32), MessageId>,
@@ -128,8 +131,9 @@ impl Plan {
             roots,
             options: PathOptions { by: Vec::new(), bytes_as: Vec::new(), ..*asked },
             guesses: asked.expand,
-            interning: None,
-            requested_splits: Vec::new(),
+            tracked: None,
+            requests: Vec::new(),
+            numbered: vec![NumberedPath::default()],
             bytes_as: AHashMap::new(),
         };
         PathOptions::default().cut_to(asked.depth)?;
@@ -140,12 +144,13 @@ impl Plan {
             }
         }
         for spec in asked.by.iter().filter(|&spec| spec != FILE_KEY) {
-            plan.add_split(spec).map_err(|error| error.within(format!("--by {spec}")))?;
+            plan.add_request(spec).map_err(|error| error.within(format!("--by {spec}")))?;
         }
         // Only the order of the splits of one type changes paths.
-        plan.requested_splits.sort_by_key(|(_, id)| plan.definitions[*id].full_name.clone());
+        let mut requests = Vec::from_iter(&plan.requests);
+        requests.sort_by_key(|it| it.types.first().map(|&id| &plan.definitions[id].full_name));
         plan.options.by.extend(asked.is_by_file().then(|| FILE_KEY.into()));
-        plan.options.by.extend(plan.requested_splits.iter().map(|(name, _)| name.clone()));
+        plan.options.by.extend(requests.iter().map(|it| it.name.clone()));
         plan.options.bytes_as.sort();
         Ok(plan)
     }
@@ -170,19 +175,24 @@ impl Plan {
     /// The types that the options name, and those on the way to their keys.
     pub fn named_types(&self) -> impl Iterator<Item = MessageId> {
         let keys = self.splits.iter().flatten().filter(|it| it.is_requested());
-        let owners = self.requested_splits.iter().map(|it| it.1);
-        let named = self
-            .options
-            .by
-            .iter()
-            .filter_map(|it| Some(self.type_and_fields(&path::parse(it).ok()?).ok()?.0));
+        let owners =
+            self.requests.iter().flat_map(|it| it.types.iter().copied().chain(it.named_type));
         let embedded = self.bytes_as.iter().flat_map(|(&(owner, _), &inner)| [owner, inner]);
-        keys.flat_map(|it| it.key.types_on_the_way()).chain(owners).chain(named).chain(embedded)
+        keys.flat_map(|it| it.key.types_on_the_way()).chain(owners).chain(embedded)
     }
 
     /// The splits of a type, in the order of their brackets. One that gives a payload its type is first.
     pub fn splits_of(&self, message: Option<MessageId>) -> &[Split] {
         message.map_or(&[], |id| &self.splits[id.index()])
+    }
+
+    /// The splits at a path that has this rule.
+    #[inline]
+    pub fn splits_at(&self, rule: &Rule) -> &[Split] {
+        rule.numbered.map_or_else(
+            || self.splits_of(rule.message),
+            |index| &self.numbered[index as usize].splits,
+        )
     }
 
     /// The field that `tag` is in `message`, and the type of its payload if that is a message.
@@ -208,7 +218,10 @@ impl Plan {
                 _ => continue,
             };
             if let Some(field) = message.field(number) {
-                self.splits[id.index()].push(Split { key: KeyPath::direct(field.clone()), kind });
+                // A payload without a type is `(unset)` in any syntax.
+                let field = Arc::new(Field { has_presence: true, ..(**field).clone() });
+                self.splits[id.index()]
+                    .push(Split::new(KeyPath::direct(Leaf::Scalar(field)), kind));
             }
         }
     }
@@ -239,32 +252,6 @@ impl Plan {
         self.reachable.extend(self.definitions.reachable([inner]).into_iter().chain([inner]));
         self.reachable.sort();
         self.reachable.dedup();
-        Ok(())
-    }
-
-    fn add_split(&mut self, spec: &str) -> Result<()> {
-        let labels = path::parse(spec.strip_prefix('.').unwrap_or(spec))?;
-        let (named, rest) = self.type_and_fields(&labels)?;
-        let definitions = &*self.definitions;
-        let (message, key, spelled) = match map_key(definitions, named, rest) {
-            Some((entry, key)) => (entry, key, rest.to_vec()),
-            None => {
-                let key = KeyPath::resolve(definitions, named, rest)?;
-                let spelled = key.labels();
-                (named, key, spelled)
-            }
-        };
-        let name = format!("{}.{}", definitions[named].full_name, path::join(&spelled));
-        if self.requested_splits.iter().any(|(earlier, _)| *earlier == name) {
-            return Ok(());
-        }
-        let mut internings = dialect::ALL.iter().flat_map(|dialect| &dialect.interning);
-        let interning = internings.find(|it| it.key == name);
-        let interning = interning.and_then(|it| Some((definitions.message_named(it.scope)?, it)));
-        let kind = if interning.is_some() { SplitKind::Interned } else { SplitKind::Requested };
-        self.interning = interning.or(self.interning);
-        self.splits[message.index()].push(Split { key, kind });
-        self.requested_splits.push((name, message));
         Ok(())
     }
 
@@ -308,16 +295,4 @@ impl Plan {
         }
         self.definitions.no_such_type(name, self.near_types().chain(self.definitions.message_ids()))
     }
-}
-
-/// The entry type and its key, if `labels` name a map field of `message`.
-fn map_key(
-    definitions: &Definitions,
-    message: MessageId,
-    labels: &[Label],
-) -> Option<(MessageId, KeyPath)> {
-    let [Label::Field(name)] = labels else { return None };
-    let entry = definitions[message].field_named(name)?.message()?;
-    let key = definitions[entry].field(1).filter(|_| definitions[entry].role == Role::MapEntry)?;
-    Some((entry, KeyPath::direct(key.clone())))
 }

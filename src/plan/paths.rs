@@ -70,7 +70,7 @@ impl<'p> Paths<'p> {
     #[inline]
     pub fn split_at(&self, node: NodeId) -> Option<&'p Split> {
         let Action::Split(index) = self[node].action else { return None };
-        self.plan.splits_of(self[node].message).get(usize::from(index))
+        self.plan.splits_at(&self[node]).get(usize::from(index))
     }
 
     /// The field of the plan's schema that `node` is, if any.
@@ -98,8 +98,8 @@ impl<'p> Paths<'p> {
 
     /// The label of `node` by the plan's schema, without what a late schema may add.
     pub fn label_of(&self, node: NodeId) -> Label {
-        match &self.tally[node].step {
-            Step::Value(value) => Label::Value(value.clone()),
+        match self.tally.named_step(node) {
+            Step::Value(value) => Label::Value(value),
             Step::Part(part) => Label::Value(part.label()),
             Step::Extra(extra) => Label::Field(extra.name().into()),
             Step::Field(tag) => Label::Field(match self.field_of(node) {

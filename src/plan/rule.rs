@@ -1,7 +1,7 @@
 //! What the plan makes of one path: its type, and what to do at each occurrence.
 
 use super::{Plan, Split};
-use crate::dialect::{Dialect, LateSchema, Unwrapping};
+use crate::dialect::{Dialect, LateSchema, Remark, Unwrapping};
 use crate::schema::MessageId;
 use crate::tally::{Extra, Part, Step};
 use crate::wire::{self, Tag};
@@ -28,12 +28,18 @@ pub enum Action {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hook {
     None,
-    InternedNames,
+    TrackedKeys,
     Descriptors,
+    Remark,
+}
+
+/// How a field bears on data that is kept in other files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Refers {
     /// The field says where its message keeps data.
-    Reference,
+    Itself,
     /// Such fields may lie in the payload.
-    References,
+    Within,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -42,6 +48,7 @@ pub struct Rule {
     pub depth: u16,
     pub action: Action,
     pub hook: Hook,
+    pub refers: Option<Refers>,
     pub is_known: bool,
     pub is_guess: bool,
     /// The depth of the outermost guess that the path is or lies in.
@@ -52,8 +59,10 @@ pub struct Rule {
     dialect: Option<&'static Dialect>,
     /// A bytes field of this message, and the type that a split's value has given it.
     typed_field: Option<(u32, MessageId)>,
-    /// Whether the path is or lies in a message that interns names.
-    is_in_interning_scope: bool,
+    /// Whether the path is or lies in a message that the tracker scans.
+    pub is_tracked: bool,
+    /// The index of the path among those that have no schema and lead to a split.
+    pub(super) numbered: Option<u16>,
 }
 
 impl Rule {
@@ -62,19 +71,22 @@ impl Rule {
         depth: 0,
         action: Action::Enter,
         hook: Hook::None,
+        refers: None,
         is_known: true,
         is_guess: false,
         guess_depth: None,
         message: None,
         dialect: None,
         typed_field: None,
-        is_in_interning_scope: false,
+        is_tracked: false,
+        numbered: None,
     };
 
     fn of_part(plan: &Plan, part: &Part) -> Self {
         let message = part.type_name.as_ref().and_then(|it| plan.definitions.message_named(it));
         let mut rule = Self { dialect: plan.dialect_of(message), ..Self::ROOT };
         rule.set_message(plan, message);
+        rule.numbered = message.is_none().then_some(0);
         if !part.is_split {
             rule.action = Action::Enter;
         }
@@ -89,12 +101,16 @@ impl Rule {
         self.dialect?.late_schema.as_ref()
     }
 
+    pub fn remark(&self) -> Option<&'static Remark> {
+        self.dialect?.remark.as_ref()
+    }
+
     /// The rule of a child of this path, which is a field with `own_tag`.
     pub fn child(&self, plan: &Plan, own_tag: Tag, step: &Step) -> Self {
-        let Self { guess_depth, dialect, is_in_interning_scope, .. } = *self;
+        let Self { guess_depth, dialect, is_tracked, .. } = *self;
         let leaf =
             Self { depth: self.depth + 1, action: Action::Skip, is_known: false, ..Self::ROOT };
-        let mut child = Self { guess_depth, dialect, is_in_interning_scope, ..leaf };
+        let mut child = Self { guess_depth, dialect, is_tracked, ..leaf };
         match *step {
             Step::Part(ref part) => return Self::of_part(plan, part),
             Step::Extra(Extra::NotProtobuf) if plan.options.is_by_file() => {
@@ -108,6 +124,10 @@ impl Rule {
                     && self.late_schema().is_some_and(|it| it.carrier == [own_tag, tag])
                 {
                     child.hook = Hook::Descriptors;
+                } else if self.depth == 1
+                    && self.remark().is_some_and(|it| it.carrier == [own_tag, tag])
+                {
+                    child.hook = Hook::Remark;
                 }
             }
         }
@@ -122,7 +142,18 @@ impl Rule {
             if message.is_some() && matches!(tag.wire_type(), wire::LENGTH | wire::START_GROUP) {
                 self.set_message(plan, message);
             }
-            self.hook = self.hook_for_external_data(parent, tag, plan).unwrap_or(self.hook);
+            self.refers = self.reference(parent, tag, plan);
+            return;
+        }
+        let children =
+            parent.numbered.map_or(&[][..], |index| &plan.numbered[index as usize].children);
+        let own = children.iter().find(|it| {
+            it.0 == tag.number() && [wire::LENGTH, wire::START_GROUP].contains(&tag.wire_type())
+        });
+        self.numbered = own.map(|it| it.1 as u16);
+        // The user has said that such a field is a message, so it is no guess.
+        if own.is_some() && !plan.splits_at(self).is_empty() {
+            self.action = Action::Split(0);
         } else if self.has_room(plan) && !self.is_too_deep_for_a_guess() {
             if tag.starts_group() {
                 self.action = Action::Enter;
@@ -134,14 +165,14 @@ impl Rule {
     }
 
     /// A message is searched if it grows by its external data, or if it is not entered.
-    fn hook_for_external_data(&self, parent: &Self, tag: Tag, plan: &Plan) -> Option<Hook> {
+    fn reference(&self, parent: &Self, tag: Tag, plan: &Plan) -> Option<Refers> {
         let externals = plan.externals.as_ref().filter(|_| tag.wire_type() == wire::LENGTH)?;
         let is_searched =
             externals.may_lie_in(self.message) && (plan.options.external || !self.has_room(plan));
         externals
             .is_reference(parent.message, tag)
-            .then_some(Hook::Reference)
-            .or(is_searched.then_some(Hook::References))
+            .then_some(Refers::Itself)
+            .or(is_searched.then_some(Refers::Within))
     }
 
     fn set_message(&mut self, plan: &Plan, message: Option<MessageId>) {
@@ -150,17 +181,16 @@ impl Rule {
         let is_useless = |split: &Split| !split.is_requested() && !self.has_room(plan);
         let first_split = u16::from(plan.splits_of(message).first().is_some_and(is_useless));
         self.action = self.action_from(plan, first_split);
-        let interns = plan.interning.is_some_and(|(scope, _)| message == Some(scope));
-        if interns && !self.is_in_interning_scope && self.has_room(plan) {
-            (self.hook, self.is_in_interning_scope) = (Hook::InternedNames, true);
+        if !self.is_tracked && plan.tracked.is_some_and(|it| message == Some(it.scope)) {
+            (self.hook, self.is_tracked) = (Hook::TrackedKeys, true);
         }
     }
 
     fn become_value(&mut self, parent: &Self, value: &str, plan: &Plan) {
-        (self.depth, self.is_known) = (parent.depth, true);
+        (self.depth, self.is_known, self.numbered) = (parent.depth, true, parent.numbered);
         (self.message, self.typed_field) = (parent.message, parent.typed_field);
         if let Action::Split(index) = parent.action
-            && let Some(split) = plan.splits_of(self.message).get(usize::from(index))
+            && let Some(split) = plan.splits_at(self).get(usize::from(index))
         {
             if let Some(number) = split.payload_field() {
                 self.typed_field = plan.definitions.message_named(value).map(|id| (number, id));
@@ -170,7 +200,7 @@ impl Rule {
     }
 
     fn action_from(&self, plan: &Plan, split: u16) -> Action {
-        if usize::from(split) < plan.splits_of(self.message).len() {
+        if usize::from(split) < plan.splits_at(self).len() {
             Action::Split(split)
         } else if self.has_room(plan) {
             Action::Enter
@@ -191,7 +221,9 @@ impl Rule {
     /// Whether a payload must be in memory before it is walked.
     pub fn looks_ahead(&self) -> bool {
         // A large message that is entered gets its external data from its fields.
-        let is_told = self.hook == Hook::References && self.action == Action::Enter;
-        self.hook != Hook::None && !is_told || matches!(self.action, Action::Split(_))
+        let is_told = self.refers == Some(Refers::Within) && self.action == Action::Enter;
+        self.hook != Hook::None
+            || self.refers.is_some() && !is_told
+            || matches!(self.action, Action::Split(_))
     }
 }

@@ -17,6 +17,9 @@ pub(crate) use self::largest::Largest;
 pub(crate) use self::tape::{Listener, Mark, Passage, Tape};
 pub use self::visit::Visit;
 pub(crate) use self::visit::Visitor;
+use std::sync::Arc;
+
+use crate::dialect::Answers;
 use crate::input::framing::Framer;
 use crate::plan::Paths;
 use crate::tally::{NodeId, Placement};
@@ -33,12 +36,14 @@ pub struct Occurrence {
     pub payload: u64,
     /// What the payload counts beyond its bytes here, with `--external`.
     pub external: u64,
+    /// The position of the payload, by which tracked keys are found.
+    pub position: u64,
 }
 
 impl Occurrence {
     /// An occurrence that has no header.
     pub fn bare(node: NodeId, offset: u64, payload: u64) -> Self {
-        Self { node, offset, header: 0, prefix: 0, payload, external: 0 }
+        Self { node, offset, header: 0, prefix: 0, payload, external: 0, position: offset }
     }
 }
 
@@ -63,6 +68,12 @@ pub trait Watcher: Send {
 
     /// Takes the next bytes of such a leaf.
     fn feed(&mut self, _: NodeId, _: &[u8]) {}
+
+    /// Takes the tracked keys of what is walked next. They are taken back before they change.
+    fn take_answers(&mut self, _: Option<&Arc<Answers>>) {}
+
+    /// A message that is too large for a batch has been opened. Its payload is at this position.
+    fn open(&mut self, _: &Paths, _: NodeId, _: u64) {}
 
     /// Whether the watcher needs every byte of the input. The next three functions give them.
     fn reads_all(&self) -> bool {

@@ -1,6 +1,9 @@
 //! Two probes in one walk.
 
+use std::sync::Arc;
+
 use super::{Occurrence, Part, Passage, Probe, Watcher};
+use crate::dialect::Answers;
 use crate::input::framing::Framer;
 use crate::plan::Paths;
 use crate::tally::{NodeId, Placement};
@@ -33,6 +36,16 @@ impl<A: Watcher, B: Watcher> Watcher for (A, B) {
     fn feed(&mut self, node: NodeId, bytes: &[u8]) {
         self.0.feed(node, bytes);
         self.1.feed(node, bytes);
+    }
+
+    fn take_answers(&mut self, answers: Option<&Arc<Answers>>) {
+        self.0.take_answers(answers);
+        self.1.take_answers(answers);
+    }
+
+    fn open(&mut self, paths: &Paths, node: NodeId, position: u64) {
+        self.0.open(paths, node, position);
+        self.1.open(paths, node, position);
     }
 
     fn reads_all(&self) -> bool {

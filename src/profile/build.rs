@@ -65,6 +65,7 @@ impl<'p> Draft<'p> {
         let mut draft = Self { profile, paths, row_of };
         draft.profile.warnings = warnings::of(&draft);
         draft.profile.notes.extend(warnings::other_files(&draft.profile));
+        draft.profile.notes.extend(draft.paths.tally.findings.notes.iter().cloned());
         draft
     }
 

@@ -6,6 +6,7 @@ mod late_values;
 mod naming;
 mod order;
 mod resolve;
+mod splits;
 mod stored;
 mod table;
 mod warnings;

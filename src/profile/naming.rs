@@ -7,6 +7,7 @@ use ahash::AHashSet;
 
 use super::resolve::Resolved;
 use super::{Content, GUESSED_MESSAGE, Origin, Profile, Row, RowId, costs, order};
+use crate::dialect::PASSED_ON;
 use crate::path::Label;
 use crate::tally::{Histogram, NodeId, Part, Sizes, Step, Tally};
 use crate::wire;
@@ -73,8 +74,26 @@ pub fn name(tally: &Tally, resolved: &Resolved) -> (Vec<Row>, Vec<Option<RowId>>
     if tally.findings.cost.is_some() {
         costs::apportion(&mut rows, tally, &row_of);
     }
+    lift_unsplit(&mut rows);
     let new_ids = order::arrange(&mut rows);
     (rows, row_of.into_iter().map(|row| new_ids[row?]).collect())
+}
+
+/// Messages that a split has passed on leave it, for a row of their own beside it.
+fn lift_unsplit(rows: &mut [Row]) {
+    for id in (1..rows.len()).rev() {
+        let split = rows[id].parent;
+        if !matches!(&rows[id].label, Label::Value(value) if &**value == PASSED_ON)
+            || matches!(rows[split].origin, Origin::Root)
+        {
+            continue;
+        }
+        (rows[id].label, rows[id].parent) = (rows[split].label.clone(), rows[split].parent);
+        let (own, split) = (rows[id].clone(), &mut rows[split]);
+        split.payloads = split.payloads.without(&own.payloads).unwrap_or_default();
+        (split.count, split.bytes) = (split.payloads.count(), split.bytes - own.bytes);
+        split.compressed_bytes = split.compressed_bytes.saturating_sub(own.compressed_bytes);
+    }
 }
 
 impl Row {
@@ -168,7 +187,7 @@ impl Namer<'_> {
             return (Label::Field("".into()), root_type(), Origin::Root);
         };
         let node = &self.tally[id];
-        let tag = match node.step.clone() {
+        let tag = match self.tally.named_step(id) {
             Step::Field(tag) => tag,
             Step::Part(part) => return (Label::Value(part.label()), root_type(), Origin::Root),
             Step::Value(value) => {
@@ -189,7 +208,7 @@ impl Namer<'_> {
             wire::FIXED32 => "fixed32",
             wire::FIXED64 => "fixed64",
             wire::START_GROUP => "group",
-            _ if content == Content::Fields => GUESSED_MESSAGE,
+            _ if content != Content::Opaque => GUESSED_MESSAGE,
             _ => "bytes",
         };
         (Label::Field(tag.number().to_string().into()), self.shared(type_name), Origin::Unknown)

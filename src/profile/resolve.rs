@@ -47,19 +47,21 @@ pub fn resolve(paths: &mut Paths) -> Resolved {
     resolved
 }
 
-/// A message field that arrives both as a group and length-prefixed is two nodes but one path, so
-/// the guesses beneath it must be decided together.
+/// A message field that arrives both as a group and length-prefixed is two nodes but one path, and
+/// so are two ids that have one name. The guesses beneath them must be decided together.
 fn pool_votes(paths: &mut Paths) {
     let tally = &paths.tally;
-    if !tally.ids().any(|id| paths[id].is_known && tally[id].tag.starts_group()) {
+    if tally.findings.late_names.is_empty()
+        && !tally.ids().any(|id| paths[id].is_known && tally[id].tag.starts_group())
+    {
         return;
     }
     let (mut firsts, mut first_at_path) = (AHashMap::new(), vec![NodeId::ROOT]);
     for id in tally.ids_from(1) {
         let is_known = paths[id].is_known;
-        let step = match tally[id].step {
+        let step = match tally.named_step(id) {
             Step::Field(tag) if is_known => Step::Field(Tag::new(tag.number(), wire::LENGTH)),
-            ref other => other.clone(),
+            other => other,
         };
         let key = (first_at_path[tally[id].parent.index()], is_known, step);
         first_at_path.push(*firsts.entry(key).or_insert(id));
@@ -109,7 +111,10 @@ impl Resolved {
                 Some(_) => message.is_some(),
                 None => !rule.is_guess || node.votes.binary || !node.votes.any,
             };
-        Reading { content: if is_entered { Content::Fields } else { Content::Opaque }, message }
+        Reading {
+            content: if is_entered { content_of(rule.action) } else { Content::Opaque },
+            message,
+        }
     }
 
     fn count_cut(&mut self, paths: &mut Paths, cut: Cut) {

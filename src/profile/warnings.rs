@@ -1,11 +1,11 @@
 //! What users should be told about a finished walk.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::{Draft, Profile, Row, path_of};
 use crate::compression::MAX_INFLATED_BYTES;
 use crate::path::{Label, NOT_PROTOBUF};
-use crate::plan::{MAX_VALUES, OTHER, Paths};
+use crate::plan::{OTHER, Paths};
 use crate::tally::Findings;
 use crate::text::{counted, grouped};
 
@@ -24,28 +24,12 @@ pub fn of(draft: &Draft) -> Vec<String> {
         1 => warning.clone(),
         _ => format!("{warning} ({})", counted(times, "time")),
     });
-    idle_splits(&draft.paths)
+    super::splits::warnings(draft)
         .chain(found)
         .chain(opaque_wrappers(draft))
         .chain(full_splits(draft))
         .chain(external_data(&draft.paths))
         .collect()
-}
-
-fn idle_splits(paths: &Paths) -> impl Iterator<Item = String> {
-    let is_idle = |message| {
-        let mut nodes = paths.tally.ids().filter(|&id| paths[id].message == Some(message));
-        !nodes.any(|id| paths.split_at(id).is_some())
-    };
-    let idle = paths.plan.requested_splits.iter().filter(move |(_, message)| is_idle(*message));
-    idle.map(|(name, message)| {
-        match paths.tally.parts().any(|(id, _)| paths[id].message == Some(*message)) {
-            true => {
-                format!("--by {name} split nothing: a root that can hold its own type is not split")
-            }
-            false => format!("--by {name} split nothing: the input has no such message"),
-        }
-    })
 }
 
 fn opaque_wrappers(draft: &Draft) -> Option<String> {
@@ -68,15 +52,18 @@ fn opaque_wrappers(draft: &Draft) -> Option<String> {
 
 fn full_splits(draft: &Draft) -> Option<String> {
     let full = draft.paths.tally.findings.full_splits.iter();
-    let full: BTreeSet<_> = full.filter_map(|&split| draft.row_of(split)).collect();
-    let path = path_of(&draft.profile.rows, *full.first()?);
+    let full: BTreeMap<_, _> = full
+        .filter_map(|&it| Some((draft.row_of(it)?, draft.paths.split_at(it)?.most_values()?)))
+        .collect();
+    let (&first, &most) = full.first_key_value()?;
+    let path = path_of(&draft.profile.rows, first);
     let elsewhere = match full.len() - 1 {
         0 => String::new(),
         more => format!(" and {} more", counted(more, "path")),
     };
     Some(format!(
         "--by met more than {} values at {}{elsewhere}; later ones are counted as {}",
-        grouped(MAX_VALUES as u64),
+        grouped(most as u64),
         if path.is_empty() { "the root" } else { &path },
         Label::Value(OTHER.into()),
     ))

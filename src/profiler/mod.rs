@@ -44,6 +44,8 @@ pub struct Profiler<'s> {
     pub(crate) vectors: Vectors,
     /// Whether unknown fields are tried as messages, where the options allow that.
     guesses: bool,
+    /// Whether the keys that label outliers are tracked.
+    labels_outliers: bool,
     /// Whether a large value that comes after its split is full gets a row, at the cost of the
     /// fields beneath it and beneath `(other)`.
     pub(crate) shows_late_values: bool,
@@ -82,6 +84,7 @@ impl<'s> Profiler<'s> {
             batch_bytes: MAX_BATCH_BYTES,
             vectors: Vectors::best(),
             guesses: true,
+            labels_outliers: false,
             shows_late_values: true,
             progress: Progress::default(),
         }
@@ -188,7 +191,8 @@ impl<'s> Profiler<'s> {
     /// Calls `visitor` for every field, in order, and for a message after its fields.
     ///
     /// Each call is final, so unknown fields are not guessed at, and a trace's own descriptors
-    /// name fields only in the profile that is returned. The calls come one at a time.
+    /// name fields only in the profile that is returned. So do the names of threads, processes and a
+    /// tensor's consumer: a visit has an id in their place. The calls come one at a time.
     pub fn visit(&self, input: Input, visitor: impl FnMut(&Visit) + Send) -> Result<Profile> {
         let profiler = self.without_guesses().threads(1);
         let (counted, ..) = profiler.count_and_measure(
@@ -210,8 +214,9 @@ impl<'s> Profiler<'s> {
         pattern: Pattern,
         limit: usize,
     ) -> Result<Profile> {
+        let profiler = Self { labels_outliers: true, ..self.clone() };
         let (counted, largest, _) =
-            self.count_and_measure(inputs, Largest::new(pattern, limit), &[])?;
+            profiler.count_and_measure(inputs, Largest::new(pattern, limit), &[])?;
         Ok(self.conclude(counted, |draft| largest.finish(draft))?.0)
     }
 
@@ -311,6 +316,9 @@ impl<'s> Profiler<'s> {
         }
         let mut plan = admission.plan(are_several)?;
         plan.guesses &= self.guesses;
+        if self.labels_outliers {
+            plan.track_labels();
+        }
 
         let is_small = matches!(&first[..], [Pending::Admitted(only)] if !are_several
             && only.opened.source.at_hand().len() < self.batch_bytes && only.opened.source.is_exhausted());

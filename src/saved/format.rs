@@ -42,6 +42,8 @@ pub struct SavedProfile {
     pub external_located: u64,
     #[prost(uint64, tag = "16")]
     pub external_measured: u64,
+    #[prost(string, repeated, tag = "17")]
+    pub notes: Vec<String>,
 }
 
 #[derive(prost::Message)]

@@ -300,6 +300,7 @@ impl Merger {
             measured: saved.external_measured,
         };
         saved.warnings.into_iter().for_each(|(warning, times)| findings.warn(warning, times));
+        findings.notes.extend(saved.notes);
         self.types.extend(saved.types);
         self.descriptor_sets.extend(saved.descriptor_sets);
         Ok(())

@@ -87,6 +87,7 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
             .collect(),
         late_values,
         warnings: findings.warnings.clone(),
+        notes: findings.notes.iter().cloned().collect(),
         external_bytes: findings.external.bytes,
         external_located: findings.external.located,
         external_measured: findings.external.measured,
@@ -139,7 +140,7 @@ fn nodes(paths: &Paths) -> (Vec<format::Node>, Vec<Result<u32, u32>>) {
 
 fn step(paths: &Paths, id: NodeId) -> format::Step {
     let is_type = paths.split_at(paths.tally[id].parent).is_some_and(|it| !it.is_requested());
-    match &paths.tally[id].step {
+    match &paths.tally.named_step(id) {
         Step::Field(tag) => format::Step::Tag(tag.0),
         Step::Value(name) if is_type => format::Step::PayloadType(name.to_string()),
         Step::Value(value) => format::Step::Value(value.to_string()),

@@ -186,6 +186,10 @@ impl Definitions {
         }
     }
 
+    pub fn enum_named(&self, full_name: &str) -> Option<EnumId> {
+        if let TypeId::Enum(id) = *self.by_name.get(full_name)? { Some(id) } else { None }
+    }
+
     /// The field that `tag` is an occurrence of. `None` makes it an unknown field.
     pub fn field_for(&self, message: Option<MessageId>, tag: Tag) -> Option<&Arc<Field>> {
         self[message?].field(tag.number()).filter(|field| field.accepts(tag.wire_type()))

@@ -1,9 +1,10 @@
 //! What a walk finds besides counts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use ahash::AHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Histogram, NodeId};
@@ -180,6 +181,10 @@ pub struct Findings {
     /// The splits that met more values than they may have.
     pub full_splits: Vec<NodeId>,
     pub late_values: Vec<LateValue>,
+    /// The names of the values that were counted by id.
+    pub late_names: AHashMap<NodeId, Arc<str>>,
+    /// What inputs have said about themselves.
+    pub notes: BTreeSet<String>,
     /// Each warning, with how often it applied.
     pub warnings: BTreeMap<String, u64>,
     /// How inputs are wrapped, each with the first input that is so and how many are.
@@ -229,6 +234,10 @@ impl Findings {
         let earlier_inputs = self.inputs.len();
         self.inputs.extend(other.inputs);
         self.external += other.external;
+        self.notes.extend(other.notes);
+        self.late_names.extend(
+            other.late_names.into_iter().filter_map(|(id, name)| Some((placed(id)?, name))),
+        );
         self.damage_count += other.damage_count;
         for mut damage in other.damage {
             damage.place.input += earlier_inputs;

@@ -243,6 +243,14 @@ impl Tally {
         self.children.find(hash(&self.hasher, parent, step), is_it).copied()
     }
 
+    /// The step to `node`, with the name in place of an id. Siblings may then have the same.
+    pub fn named_step(&self, node: NodeId) -> Step {
+        self.findings
+            .late_names
+            .get(&node)
+            .map_or_else(|| self[node].step.clone(), |it| Step::Value(it.clone()))
+    }
+
     /// The parts, each with its node.
     pub fn parts(&self) -> impl Iterator<Item = (NodeId, &Part)> {
         self.ids().filter_map(|id| {

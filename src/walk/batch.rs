@@ -47,7 +47,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
 
     fn records(&mut self, bytes: Bytes, framer: Framer) {
         let records = || framer.whole_records(bytes.data, true);
-        if self.handler.counter.paths[self.handler.part].hook == Hook::InternedNames
+        if self.handler.counter.paths[self.handler.part].hook == Hook::TrackedKeys
             && records().all(|(_, record)| record.body == Body::Message)
         {
             let messages = records().map(|(at, record)| &bytes.data[record.body_at(at)]);
@@ -133,7 +133,10 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         self.counted = (self.counted.0 + 1, self.counted.1 + payload);
         counter.paths.tally.count(root, 0, payload, 1);
         counter.paths.tally.count_child_headers(root, sums.headers, 1);
-        counter.watcher.leave(&counter.paths, &Occurrence::bare(root, offset, payload));
+        counter.watcher.leave(
+            &counter.paths,
+            &Occurrence { position, ..Occurrence::bare(root, offset, payload) },
+        );
         counter.watcher.pass(root, Passage::End, &[]);
     }
 

@@ -5,11 +5,11 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::counter::Counter;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES};
-use super::keys::{Key, Keys};
+use super::keys::{Keys, key_of};
 use crate::dialect::LateSchema;
 use crate::input::framing::Record;
-use crate::plan::{Action, Hook, OTHER, Split};
-use crate::probe::Probe;
+use crate::plan::{Action, Hook, OTHER, Refers, Split};
+use crate::probe::{Probe, Watcher};
 use crate::tally::{Extra, NodeId, Step};
 use crate::wire::{self, Header};
 
@@ -49,6 +49,8 @@ impl<'a> Ahead<'a> {
 pub struct Handler<'f, 'p, P: Probe> {
     pub counter: Counter<'f, 'p, P>,
     pub keys: Keys,
+    /// The index of the input, which tells its ids from those of others.
+    pub input: usize,
     /// The part that the input lies in.
     pub part: NodeId,
     /// The `type_hash` of the record whose header chose its type, if one did.
@@ -62,6 +64,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         Self {
             counter,
             keys: Keys::default(),
+            input: 0,
             part: NodeId::ROOT,
             type_hash: None,
             last_descriptors: None,
@@ -72,9 +75,14 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     #[inline]
     pub fn handle(&mut self, mut node: NodeId, ahead: &Ahead) -> Option<NodeId> {
         match self.counter.paths[node].hook {
-            Hook::None | Hook::Reference | Hook::References => {}
-            Hook::InternedNames if self.keys.resolver.has_scanned(ahead.position) => {}
-            Hook::InternedNames => self.resolve_names_from(ahead),
+            Hook::None => {}
+            Hook::TrackedKeys if self.keys.resolver.has_scanned(ahead.position) => {}
+            Hook::TrackedKeys => self.resolve_names_from(ahead),
+            Hook::Remark => {
+                let note =
+                    self.counter.paths[node].remark().and_then(|it| (it.read)(ahead.payload()));
+                self.counter.paths.tally.findings.notes.extend(note.map(String::from));
+            }
             Hook::Descriptors => {
                 self.note_descriptors(self.counter.paths[node].late_schema()?, ahead.payload())
             }
@@ -90,19 +98,19 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     #[inline]
     pub fn external_data(&mut self, field: NodeId, node: NodeId, ahead: &Ahead) -> (u64, u64) {
         let (paths, plan) = (&self.counter.paths, self.counter.paths.plan);
-        let (hook, is_entered) = (paths[field].hook, paths[node].action != Action::Skip);
-        let found = match (hook, &plan.externals) {
-            (Hook::Reference, Some(it)) => (it.external.read)(ahead.payload()),
-            (Hook::References, Some(it)) => {
+        let (refers, is_entered) = (paths[field].refers, paths[node].action != Action::Skip);
+        let found = match (refers, &plan.externals) {
+            (Some(Refers::Itself), Some(it)) => (it.external.read)(ahead.payload()),
+            (Some(Refers::Within), Some(it)) => {
                 it.within(&plan.definitions, paths[node].message, ahead.payload())
             }
             _ => return (0, 0),
         };
-        if hook == Hook::Reference || !is_entered {
+        if refers == Some(Refers::Itself) || !is_entered {
             self.counter.paths.tally.findings.external += found;
         }
         let bytes = if plan.options.external { found.bytes } else { 0 };
-        if hook == Hook::References {
+        if refers == Some(Refers::Within) {
             return (bytes, bytes);
         }
         let holder = self.counter.paths.tally[field].parent;
@@ -155,11 +163,11 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         within: (&'a [u8], u64),
         messages: impl Iterator<Item = &'a [u8]>,
     ) {
-        let Some((_, interning)) = self.counter.paths.plan.interning else { return };
-        let lost =
-            self.keys.resolver.resolve(interning, within, messages, || self.counter.has_stopped());
+        self.counter.watcher.take_answers(None);
+        let lost = self.keys.resolver.resolve(within, messages, || self.counter.has_stopped());
+        self.counter.watcher.take_answers(Some(self.keys.resolver.answers()));
         if lost > 0 {
-            let warning = "there are too many interned names to keep; a message whose name was \
+            let warning = "there are too many interned names or open slices to keep; a message whose name was \
                            missing after that is counted as (unset)";
             self.counter.paths.tally.findings.warn(warning.into(), lost);
         }
@@ -171,20 +179,21 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
 
     #[inline]
     fn value(&mut self, node: NodeId, split: &Split, ahead: &Ahead) -> Option<NodeId> {
-        let Self { counter, keys: Keys { resolver, settled }, .. } = self;
+        let Self { counter, keys: Keys { resolver, settled }, input, .. } = self;
         let definitions = &*counter.paths.plan.definitions;
         let start = ahead.position + ahead.header.bytes as u64;
-        let key = Key::of((split, definitions), resolver, ahead.payload(), start).bytes;
+        let key = key_of((split, definitions), resolver, ahead.payload(), start);
+        let key = key.as_deref();
         if let Some(value) = settled.find(node, key) {
             return Some(value);
         }
-        let text = split.value(definitions, key);
+        let text = split.value(definitions, key, *input);
         let is_late = counter.is_late(node, &text);
         let value =
             counter.child(node, &Step::Value(if is_late { OTHER.into() } else { text.clone() }))?;
         if !split.is_requested() || !is_late && counter.is_admitted(value) {
             settled.remember(node, key, value);
-        } else if let Some((header, payload)) = ahead.sizes() {
+        } else if let Some((header, payload)) = ahead.sizes().filter(|_| !split.is_named_late) {
             counter.note(Entry::Value { split: node, text, header, payload });
         }
         Some(value)

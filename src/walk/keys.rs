@@ -1,11 +1,13 @@
 //! From a message to the node of its value in a split. Keys are looked up by their raw bytes, and
 //! their text is made only on first sight.
 
+use std::borrow::Cow;
+
 use ahash::RandomState;
 use hashbrown::HashTable;
 
-use super::interned::Resolver;
-use crate::plan::{Split, SplitKind};
+use super::resolver::Resolver;
+use crate::plan::Split;
 use crate::schema::Definitions;
 use crate::tally::NodeId;
 
@@ -20,27 +22,21 @@ pub struct Keys {
     pub settled: SettledKeys,
 }
 
-/// The raw bytes of a key, which are `None` if the message has none.
-pub struct Key<'a> {
-    pub bytes: Option<&'a [u8]>,
-    /// Whether the bytes are an interned name, and not a part of the message.
-    pub is_interned: bool,
-}
-
-impl<'a> Key<'a> {
-    /// The key of `message`, whose first byte is at `position`.
-    #[inline]
-    pub fn of(
-        (split, definitions): (&Split, &Definitions),
-        resolver: &'a mut Resolver,
-        message: &'a [u8],
-        position: u64,
-    ) -> Self {
-        let interned =
-            (split.kind == SplitKind::Interned).then(|| resolver.key_at(position)).flatten();
-        let bytes = interned.unwrap_or_else(|| split.key.find(definitions, message));
-        Self { bytes, is_interned: interned.is_some() }
-    }
+/// The raw bytes of the key of `message`, whose first byte is at `position`, if it has one.
+#[inline]
+pub fn key_of<'a>(
+    (split, definitions): (&'a Split, &Definitions),
+    resolver: &'a mut Resolver,
+    message: &'a [u8],
+    position: u64,
+) -> Option<Cow<'a, [u8]>> {
+    let Some(slot) = split.slot else { return split.key.find(definitions, message, &|_| None) };
+    resolver.skip_to(position);
+    let resolver = &*resolver;
+    let tracked = |holder: &[u8]| {
+        resolver.key_at(position + (holder.as_ptr().addr() - message.as_ptr().addr()) as u64, slot)
+    };
+    split.key.find(definitions, message, &tracked)
 }
 
 struct Settled {

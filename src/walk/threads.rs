@@ -14,6 +14,7 @@ use super::admission::{Admitted, Opener, Pending, Placed};
 use super::counter::Counter;
 use super::fast_path::FastPath;
 use super::fold::{Entry, FoldQueue, PieceId};
+use super::resolver::SharedTracker;
 use super::splitter::Splitter;
 use super::waiting::{try_awake, wait_until};
 use super::worker::{Route, Setting, Worker};
@@ -176,9 +177,10 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             holds_up_next,
         } = admitted;
         let mut splitter = Splitter::new(source, framer, self.settings.batch_bytes);
-        let names = self.plan.interning.map(|_| Arc::default());
+        let tracker =
+            self.plan.tracked.map(|it| SharedTracker::new((it.tracking.tracker)(it.wanted)).into());
         let mut setting =
-            Setting { steps: placed.steps(self.plan, &facts.name), names, type_hash: None };
+            Setting { steps: placed.steps(self.plan, &facts.name), tracker, type_hash: None };
         match placed {
             Placed::Messages { type_hash, .. } => setting.type_hash = type_hash,
             Placed::NotProtobuf => splitter.is_opaque = true,
@@ -215,7 +217,13 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         if let Some((facts, wrappers, warning)) = pieces.news.take() {
             let (part, framer, counter) =
                 (worker.part(), pieces.splitter.framer(), worker.counter());
-            counter.note(Entry::Began { part, framer, facts: facts.into(), wrappers });
+            counter.note(Entry::Began {
+                part,
+                framer,
+                facts: facts.into(),
+                wrappers,
+                tracker: input.setting.tracker.clone(),
+            });
             warning.into_iter().for_each(|it| counter.paths.tally.findings.warn(it, 1));
         }
         let taken = worker.take(&mut pieces.splitter);

@@ -135,6 +135,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
             prefix: header.prefix as u64,
             payload: payload.len() as u64,
             external,
+            position: self.bytes.position(start),
         };
         self.here.at += header_bytes + payload.len();
         self.here.child_headers += occurrence.header;

@@ -6,10 +6,11 @@ use super::batch::BatchWalker;
 use super::counter::Counter;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES, PieceId};
 use super::handler::{Ahead, Handler};
-use super::interned::{Names, SharedNames};
+use super::resolver::SharedTracker;
 use super::splitter::{Batch, MAX_BATCH_BYTES, Piece, Splitter, Tap};
 use crate::compression::{InflateError, MAX_INFLATED_BYTES};
-use crate::plan::{Action, Hook};
+use crate::dialect::Answers;
+use crate::plan::{Action, Hook, Refers};
 use crate::probe::{Occurrence, Passage, Probe, Watcher};
 use crate::tally::{Extra, NodeId, Step};
 use crate::wire::Header;
@@ -21,8 +22,8 @@ const WRAPPER_HEAD_BYTES: u64 = MAX_BATCH_BYTES as u64;
 pub struct Route {
     /// The steps from the message around it.
     steps: Vec<Step>,
-    /// The interned names in the message, if they were resolved when it was opened.
-    names: Option<Arc<Names>>,
+    /// The tracked keys in the message, if they were resolved when it was opened.
+    answers: Option<Arc<Answers>>,
 }
 
 /// What all the pieces of one input share.
@@ -31,7 +32,7 @@ pub struct Setting {
     /// The steps from the root of a tally to where the input counts.
     pub steps: Vec<Step>,
     pub type_hash: Option<u64>,
-    pub names: Option<Arc<SharedNames>>,
+    pub tracker: Option<Arc<SharedTracker>>,
 }
 
 pub struct Worker<'f, 'p, P: Probe> {
@@ -75,9 +76,16 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             (self.handler.part, self.handler.type_hash) =
                 (part.unwrap_or(NodeId::ROOT), setting.type_hash);
             self.open.clear();
+            self.handler.input = piece.input;
+            let Handler { counter, keys, .. } = &mut self.handler;
+            // An id means something else in each input.
+            if counter.paths.plan.tracked.is_some_and(|it| it.has_late_names) {
+                keys.settled = Default::default();
+                counter.fast_path.flush(&mut counter.paths);
+            }
         }
-        if let Some(names) = &setting.names {
-            self.handler.keys.resolver.begin_piece(names, piece.number);
+        if let Some(tracker) = &setting.tracker {
+            self.handler.keys.resolver.begin_piece(tracker, piece.number);
         }
     }
 
@@ -166,8 +174,9 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                 |from| steps.try_fold(from, |node, step| self.handler.counter.child(node, step));
             known.push((message.serial, innermost(known).and_then(follow)));
         }
-        if let Some(names) = messages.last().and_then(|message| message.route.names.clone()) {
-            self.handler.keys.resolver.resume(names);
+        if let Some(answers) = messages.last().and_then(|message| message.route.answers.as_ref()) {
+            self.handler.counter.watcher.take_answers(Some(answers));
+            self.handler.keys.resolver.resume(answers.clone());
         }
         innermost(known)
     }
@@ -190,8 +199,8 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let field =
             if is_root { Some(parent) } else { counter.child(parent, &Step::Field(header.tag)) };
         let (field, inherited) =
-            (field?, splitter.open_messages().last().map(|it| it.route.names.clone()));
-        let rule = counter.paths[field];
+            (field?, splitter.open_messages().last().map(|it| it.route.answers.clone()));
+        let (rule, position) = (counter.paths[field], offset + header.bytes as u64);
         let most =
             if rule.hook == Hook::Descriptors { MAX_DESCRIPTOR_BYTES as u64 + 1 } else { u64::MAX };
         let (mut node, mut external, mut brought) = (field, 0, 0);
@@ -201,7 +210,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             let ahead = Ahead { header, bytes, position: offset, ends_piece: false };
             node = self.handler.handle(field, &ahead)?;
             let is_entered = self.handler.counter.paths[node].action != Action::Skip;
-            if is_whole && (rule.hook == Hook::Reference || !is_entered) {
+            if is_whole && (rule.refers == Some(Refers::Itself) || !is_entered) {
                 (external, brought) = self.handler.external_data(field, node, &ahead);
             }
         }
@@ -211,15 +220,16 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let counter = &mut self.handler.counter;
         let action = counter.paths[node].action;
         if action != Action::Skip {
-            let resolved =
-                (rule.hook == Hook::InternedNames).then(|| self.handler.keys.resolver.names());
-            let names = resolved.or(inherited.flatten());
-            let route = Route { steps: counter.paths.tally.steps(parent, node), names };
+            let resolved = (rule.hook == Hook::TrackedKeys)
+                .then(|| self.handler.keys.resolver.answers().clone());
+            let answers = resolved.or(inherited.flatten());
+            let route = Route { steps: counter.paths.tally.steps(parent, node), answers };
             let is_guess = action == Action::Guess;
             with_tap(counter, (self.handler.part, node), false, |tap| {
                 splitter.enter(header, route, is_guess, tap)
             });
             counter.note(Entry::Opened { node, offset, header });
+            counter.watcher.open(&counter.paths, node, position);
             return None;
         }
         let wants_payload = counter.watcher.wants_payload(&counter.paths, node);
@@ -229,7 +239,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         counter.watcher.pass(node, Passage::Leaf, &[]);
         let prefix = header.prefix as u64;
         counter.count_leaf(
-            &Occurrence { node, offset, header: headers, prefix, payload, external },
+            &Occurrence { node, offset, header: headers, prefix, payload, external, position },
             None,
         );
         counter.note(Entry::Fields { headers, growth: 0 });

@@ -56,8 +56,11 @@ fn costs_add_up_on_any_bytes_in_any_framing() {
         } else {
             protoprofile::Encoding::Binary
         };
-        let profiler =
-            configured(profiler.framing(framing).encoding(encoding), random_options(rng, random));
+        let profiler = configured(
+            profiler.framing(framing).encoding(encoding),
+            random,
+            random_options(rng, random),
+        );
         let (cost, plain) = (any_cost(rng), profiler.profile(Input::bytes(&bytes)).unwrap());
         let found = profile(&profiler.clone().cost(cost), &bytes);
         assert_eq!(

@@ -34,6 +34,29 @@ fn the_readmes_commands_work_and_print_what_it_shows() {
 }
 
 #[test]
+fn the_commands_of_the_tasks_work() {
+    let scratch = Scratch::new();
+    scratch
+        .save("trace.pftrace", crate::trace_keys::threads().concat())
+        .save("export.pb", crate::keys::export());
+    scratch
+        .save("old.onnx", crate::keys::model(["Gather", "Add"]))
+        .save("new.onnx", crate::keys::model(["Gather", "MatMul"]));
+    let commands = Vec::from_iter(
+        blocks(include_str!("../../docs/tasks.md"), "sh").into_iter().flat_map(str::lines),
+    );
+    for command in &commands {
+        let run = scratch.run(command.strip_prefix("protoprofile ").unwrap()).exits(0);
+        assert!(
+            !run.err.contains("split nothing") && !run.err.contains("matches no"),
+            "{command}: {}",
+            run.err
+        );
+    }
+    assert!(commands.len() >= 12);
+}
+
+#[test]
 fn the_budget_file_in_the_docs_works() {
     let scratch = Scratch::new();
     scratch.save("protoprofile.toml", blocks(include_str!("../../docs/audits.md"), "toml")[0]);
@@ -51,9 +74,13 @@ fn every_link_leads_to_a_file_and_a_heading() {
     {
         for after in std::fs::read_to_string(&page).unwrap().split("](").skip(1) {
             let link = &after[..after.find(')').unwrap()];
+            if link.starts_with("https://") {
+                continue;
+            }
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = std::fs::read(page.with_file_name(file)).expect(link);
             let text = String::from_utf8_lossy(&target).to_lowercase().replace(' ', "-");
+            let text = text.replace([':', '`'], "");
             assert!(anchor.is_empty() || text.contains(&format!("#-{anchor}\n")), "{link}");
         }
     }

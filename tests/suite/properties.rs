@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use protoprofile::{Encoding, Framing, Input, Profile, Profiler};
 
-use crate::model::{Model, Options, Record, Table};
+use crate::model::{KeyForm, Model, Options, Record, Table};
 use crate::random::{RandomSchema, spoil};
 use crate::support::*;
 
@@ -43,15 +43,20 @@ pub fn random_options(rng: &mut Rng, random: &RandomSchema) -> Options {
         expand: rng.u8(..4) > 0,
         depth: (rng.u8(..3) == 0).then(|| rng.usize(1..4)),
         by: random.key(rng).filter(|_| rng.bool()),
+        form: rng.choice([KeyForm::Field, KeyForm::Oneof, KeyForm::Initial]).unwrap(),
     }
 }
 
-pub fn configured(mut profiler: Profiler, options: Options) -> Profiler {
+pub fn configured<'s>(
+    mut profiler: Profiler<'s>,
+    random: &RandomSchema,
+    options: Options,
+) -> Profiler<'s> {
     if let Some(depth) = options.depth {
         profiler = profiler.depth(depth);
     }
-    if let Some((index, number)) = options.by {
-        profiler = profiler.split_by(format!("M{index}.f{number}"));
+    if let Some(key) = options.key(random) {
+        profiler = profiler.split_by(key);
     }
     profiler.expand(options.expand)
 }
@@ -63,7 +68,7 @@ fn assert_matches_model(
     records: &[Record],
 ) -> Profile {
     let options = random_options(rng, random);
-    let found = profile(&configured(profiler, options), bytes);
+    let found = profile(&configured(profiler, random, options), bytes);
     let expected = Model::run(random, bytes, records, options);
     assert_eq!(table(&found), expected.table, "{options:?}");
     assert_eq!(stacks(&found), expected.stacks, "{options:?}");
@@ -123,7 +128,7 @@ fn the_largest_occurrences_match_the_model() {
         let (options, limit) = (random_options(rng, random), rng.usize(1..30));
         let flags = [
             options.depth.map(|depth| format!("--depth {depth}")),
-            options.by.map(|(index, number)| format!("--by M{index}.f{number}")),
+            options.key(random).map(|key| format!("--by '{key}'")),
             (!options.expand).then(|| "--no-expand".into()),
         ];
         scratch.save("set.binpb", random.descriptor_set()).save("in.pb", &bytes);

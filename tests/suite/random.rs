@@ -94,12 +94,19 @@ impl RandomSchema {
         let fields = (first..self.0.len())
             .flat_map(|index| self.0[index].iter().map(move |field| (index, field)));
         let keys = fields.filter(|(_, field)| match field.kind {
-            Kind::Scalar { name, wire_type, .. } => {
-                name == "string" || wire_type == 0 && !field.repeated
-            }
+            Kind::Scalar { name, wire_type, .. } => name == "string" || wire_type == 0,
             Kind::Message(_) => false,
         });
         rng.choice(keys.map(|(index, field)| (index, field.number)).collect::<Vec<_>>())
+    }
+
+    pub fn is_proto3(&self) -> bool {
+        self.0.len() == 2
+    }
+
+    /// Whether a field of this message is a member of its oneof, which is called `choice`.
+    pub fn is_in_oneof(&self, message: usize, field: &Field) -> bool {
+        message != ANY && !field.repeated && self.0[message].len() % 2 == 1
     }
 
     pub fn descriptor_set(&self) -> Vec<u8> {
@@ -121,11 +128,19 @@ impl RandomSchema {
         };
         let message_type = self.0.iter().enumerate().map(|(index, fields)| DescriptorProto {
             name: Some(format!("M{index}")),
-            field: fields.iter().map(field).collect(),
+            field: Vec::from_iter(fields.iter().map(|it| FieldDescriptorProto {
+                oneof_index: self.is_in_oneof(index, it).then_some(0),
+                ..field(it)
+            })),
+            oneof_decl: vec![prost_types::OneofDescriptorProto {
+                name: Some("choice".into()),
+                options: None,
+            }],
             ..Default::default()
         });
         let file = FileDescriptorProto {
             name: Some("random.proto".into()),
+            syntax: self.is_proto3().then(|| "proto3".into()),
             message_type: message_type.collect(),
             ..Default::default()
         };

@@ -5,7 +5,7 @@ use ahash::AHashSet;
 use crate::error::{Error, Result};
 use crate::path::{self, Label};
 use crate::pattern::{Pattern, Progress, Token};
-use crate::plan::{OTHER, Plan, SplitKind, UNSET};
+use crate::plan::{Leaf, OTHER, Plan, UNSET};
 use crate::schema::{Kind, MessageId};
 use crate::text;
 
@@ -43,7 +43,10 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
                 (furthest, alternatives) = (used, Vec::new());
             }
             for (label, child) in children(plan, pattern, spot) {
-                let next: Progress = pattern.step(progress, &label);
+                let mut next: Progress = pattern.step(progress, &label);
+                if matches!(label, Label::Value(_)) {
+                    next = next.union(pattern.step_matching_value(progress));
+                }
                 if pattern.matches(next) {
                     return Ok(());
                 }
@@ -56,6 +59,7 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
         Some(Token::Exactly(Label::Value(value))) => {
             format!(": no `by` gives it the value {}", text::quote(value))
         }
+        Some(Token::Matching(_)) => ": no `by` gives it values".into(),
         Some(Token::Exactly(Label::Field(name))) => {
             let names = alternatives.iter().filter_map(|label| match label {
                 Label::Field(name) if !name.starts_with('(') => Some(name),
@@ -94,10 +98,14 @@ fn children(plan: &Plan, pattern: &Pattern, spot: Spot) -> Vec<(Label, Spot)> {
             Label::Value(value) => Some(value),
             Label::Field(_) => None,
         });
-        let is_possible = |value: &str| match (split.kind, &split.key.leaf.kind) {
-            (SplitKind::Requested, &Kind::Enum(names)) => {
-                [UNSET, OTHER].contains(&value)
-                    || value.parse::<i32>().is_ok()
+        let is_possible = |value: &str| match (
+            &split.key.leaf,
+            split.key.field().map(|it| (&it.kind, it.repeated)),
+        ) {
+            _ if [UNSET, OTHER].contains(&value) || split.regex.is_some() => true,
+            (Leaf::Oneof(_, members), _) => members.iter().any(|it| &*it.name == value),
+            (_, Some((&Kind::Enum(names), false))) => {
+                value.parse::<i32>().is_ok()
                     || definitions.enum_values(names).any(|(_, name)| name == value)
             }
             _ => true,

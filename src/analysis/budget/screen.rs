@@ -22,7 +22,7 @@ pub fn screen(
     inputs: Inputs,
 ) -> Result<Option<(Profile, Vec<Measured>)>> {
     let is_name = |token: &Token| matches!(token, Token::Exactly(Label::Field(name)) if name.parse::<u32>().is_err());
-    let is_wildcard = |token: &Token| !matches!(token, Token::Exactly(_));
+    let is_wildcard = |token: &Token| matches!(token, Token::AnyOne | Token::AnyNumber);
     let is_in_schema = |it: &Pattern| {
         it.tokens().iter().all(|it| is_name(it) || is_wildcard(it))
             && it.tokens().last().is_some_and(is_name)

@@ -16,6 +16,7 @@ use crate::path::Label;
 use crate::pattern::Pattern;
 use crate::plan::Paths;
 use crate::profile::{Content, Draft, Origin, Outlier, Profile};
+use crate::schema::Role;
 use crate::tally::{NodeId, Place, Placement, Step};
 use crate::text::counted;
 
@@ -116,13 +117,24 @@ fn numbering(paths: &Paths, node: NodeId) -> u32 {
 }
 
 impl Candidate {
-    fn outlier(&self, draft: &Draft) -> Outlier {
+    fn outlier<'t>(&'t self, draft: &Draft) -> Outlier {
         let (Reverse(bytes), place, _) = self.rank;
+        let is_entry = |it: &&Trail| {
+            draft.paths[it.node]
+                .message
+                .is_some_and(|id| draft.paths.plan.definitions[id].role == Role::MapEntry)
+        };
+        // A map's value goes by its key, whatever its own name.
+        let key_of = |trail: &'t Trail| trail.parent.as_deref().filter(is_entry)?.name.get();
         Outlier {
             input: draft.paths.tally.findings.inputs[place.input].path.clone(),
             offset: place.offset,
             path: indexed_path(draft, &self.trail),
-            label: self.trail.outwards().find_map(|trail| Some(trail.name.get()?.to_string())),
+            label: self
+                .trail
+                .outwards()
+                .find_map(|trail| key_of(trail).or(trail.name.get()))
+                .map(|it| it.to_string()),
             bytes,
         }
     }

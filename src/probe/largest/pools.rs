@@ -62,6 +62,9 @@ impl Pools {
             }
             // A part has a row only if there are several.
             Step::Part(_) => [stepped(&paths.label_of(id))[0], parent.certain],
+            Step::Value(_) if paths.split_at(node.parent).is_some_and(|it| it.is_named_late) => {
+                [pattern.step_any_value(parent.possible), parent.certain]
+            }
             Step::Value(_) => {
                 let (own, other) =
                     (stepped(&paths.label_of(id)), stepped(&Label::Value(OTHER.into())));

@@ -1,9 +1,12 @@
 //! One thread's search for candidates.
 
+use std::sync::Arc;
+
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::pools::{Pool, Pools};
 use super::{Name, Sighting, numbering};
+use crate::dialect::{Answers, Slot};
 use crate::plan::{self, NAMING_FIELDS, Paths};
 use crate::probe::{Occurrence, Watcher};
 use crate::tally::{NodeId, Step};
@@ -48,12 +51,13 @@ pub struct Finder {
     /// The start of a leaf that is too large for a batch.
     streamed: Vec<u8>,
     streamed_hash: Xxh3Default,
+    answers: Option<Arc<Answers>>,
     part: Part,
 }
 
 struct NodeState {
     pool: Option<u32>,
-    /// If the field names its message: its index in [`NAMING_FIELDS`].
+    /// If the field names its message: its place in [`NAMING_FIELDS`], from 1.
     preference: Option<u8>,
     /// The node that numbers the occurrences of this field.
     numbered_at: NodeId,
@@ -93,7 +97,8 @@ impl Level {
 
 impl Finder {
     pub fn new(pools: Pools, limit: usize) -> Self {
-        let (by_node, floors, top_level, streamed, streamed_hash, part) = Default::default();
+        let (by_node, floors, top_level, streamed, streamed_hash, answers, part) =
+            Default::default();
         let levels = vec![Level { serial: 1, ..Level::default() }];
         Self {
             pools,
@@ -106,6 +111,7 @@ impl Finder {
             top_level,
             streamed,
             streamed_hash,
+            answers,
             part,
         }
     }
@@ -122,7 +128,7 @@ impl Finder {
                 field.and_then(|it| NAMING_FIELDS.iter().position(|&name| name == &*it.name));
             self.by_node.push(NodeState {
                 pool: self.pools.of(paths, id).map(|pool| pool.index() as u32),
-                preference: preference.map(|index| index as u8),
+                preference: preference.map(|index| 1 + index as u8),
                 numbered_at,
                 occurrences: (0, 0),
             });
@@ -164,6 +170,22 @@ impl Finder {
             (floor.bytes, floor.above) = (floor.least_above, 0);
         }
         true
+    }
+
+    /// The name that the dialect has for the message at `node` whose payload is at `position`.
+    fn tracked_name(&self, paths: &Paths, node: NodeId, position: u64) -> Option<Name> {
+        let (answers, labels) = (self.answers.as_ref()?, paths.plan.tracked?.tracking.labels);
+        let is_label = |slot: Slot| {
+            labels.has(slot) && paths[node].is_tracked && paths[node].message.is_some()
+        };
+        let text = answers
+            .at(0, position)
+            .filter(|it| is_label(it.slot))
+            .find_map(|it| answers.text_of(it))?;
+        Some(Name {
+            preference: 0,
+            text: crate::text::lossless(&text[..text.len().min(MAX_LABEL_BYTES)]).into(),
+        })
     }
 
     /// The link of the innermost message, unless that is the open one.
@@ -212,7 +234,8 @@ impl Watcher for Finder {
         }
         if self.qualifies(occurrence) {
             let parent = self.innermost_link();
-            self.part.links.push(Link { parent, node, index, name: None });
+            let name = self.tracked_name(paths, node, occurrence.position);
+            self.part.links.push(Link { parent, node, index, name });
             let hash = || payload.map_or_else(|| self.streamed_hash.digest(), xxh3_64);
             let hash = if self.pools.are_values { hash() } else { 0 };
             self.add_candidate(occurrence, hash, self.part.links.len() - 1);
@@ -226,9 +249,9 @@ impl Watcher for Finder {
         {
             self.add_candidate(occurrence, 0, link);
         }
-        let level = &mut self.levels[self.depth];
-        if let Some(link) = level.link.take() {
-            self.part.links[link].name = level.take_name(paths);
+        if let Some(link) = self.levels[self.depth].link.take() {
+            let tracked = self.tracked_name(paths, occurrence.node, occurrence.position);
+            self.part.links[link].name = tracked.or(self.levels[self.depth].take_name(paths));
         }
         self.depth -= 1;
     }
@@ -246,13 +269,21 @@ impl Watcher for Finder {
         self.streamed.extend(bytes.iter().take(MAX_LABEL_BYTES - self.streamed.len()));
     }
 
+    fn take_answers(&mut self, answers: Option<&Arc<Answers>>) {
+        self.answers = answers.cloned();
+    }
+
+    fn open(&mut self, paths: &Paths, node: NodeId, position: u64) {
+        self.part.name = self.tracked_name(paths, node, position);
+    }
+
     fn part_bytes(&self) -> usize {
         if self.depth > 0 { 0 } else { size_of_val(&self.part.links[..]) }
     }
 
     /// A message's name may come after the candidates in it, so a part ends only between fields.
     fn take_part(&mut self, paths: &Paths) -> Option<Part> {
-        if self.depth > 0 || self.top_level.is_empty() {
+        if self.depth > 0 || self.top_level.is_empty() && self.part.name.is_none() {
             return None;
         }
         let count =
@@ -262,7 +293,7 @@ impl Watcher for Finder {
         self.levels[0].serial = self.serials;
         Some(Part {
             counts,
-            name: self.levels[0].take_name(paths),
+            name: self.part.name.take().or(self.levels[0].take_name(paths)),
             ..std::mem::take(&mut self.part)
         })
     }

@@ -1,10 +1,11 @@
 //! What the fields of one shape have in common, and how their counts reach the tally.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::plan::{Action, Hook, Paths};
 use crate::tally::{NodeId, Step, Tally};
-use crate::walk::keys::{Key, Keys};
+use crate::walk::keys::{Keys, key_of};
 use crate::walk::vectors::Vectors;
 use crate::wire::{self, Tag};
 
@@ -38,7 +39,7 @@ pub fn early_word(bytes: &[u8; MAX_BYTES]) -> u64 {
 /// The mask of one field, and the nodes that it counts at.
 pub struct Form<'a> {
     bytes: &'a [u8],
-    /// The position of the first byte, by which interned keys are found.
+    /// The position of the first byte, by which tracked keys are found.
     position: u64,
     mask: [u8; MAX_BYTES],
     binary_payloads: Vec<Range<usize>>,
@@ -67,7 +68,11 @@ impl<'a> Form<'a> {
             binary_payloads: Vec::new(),
             nodes: Vec::with_capacity(bytes.len() / 2),
         };
-        form.trace(paths, keys, paths.tally[node].parent, 0..bytes.len()).map(|()| form)
+        // The walk has yet to count this field, and will ask for the same keys.
+        let place = keys.resolver.place();
+        let traced = form.trace(paths, keys, paths.tally[node].parent, 0..bytes.len());
+        keys.resolver.return_to(place);
+        traced.map(|()| form)
     }
 
     fn trace(
@@ -82,7 +87,7 @@ impl<'a> Form<'a> {
             let (tag, payload) = self.mask_layout(at..range.end)?;
             let node = paths.tally.find(parent, &Step::Field(tag))?;
             // The names in the outermost field have been resolved, or it would not be looked up.
-            if paths[node].hook != Hook::None && at > 0 {
+            if paths[node].hook != Hook::None && at > 0 || paths[node].refers.is_some() {
                 return None;
             }
             at = payload.end;
@@ -125,11 +130,16 @@ impl<'a> Form<'a> {
             let (message, position) =
                 (&self.bytes[payload.clone()], self.position + payload.start as u64);
             let key =
-                Key::of((split, &paths.plan.definitions), &mut keys.resolver, message, position);
-            node = keys.settled.find(node, key.bytes)?;
-            if let Some(key) = key.bytes.filter(|_| !key.is_interned) {
-                self.mask[key.as_ptr().addr() - self.bytes.as_ptr().addr()..][..key.len()]
-                    .fill(0xff);
+                key_of((split, &paths.plan.definitions), &mut keys.resolver, message, position);
+            node = keys.settled.find(node, key.as_deref())?;
+            // A key that is not a part of the message follows from the layout or the tracker.
+            match key {
+                Some(Cow::Owned(_)) => return None,
+                Some(key) if self.bytes.as_ptr_range().contains(&key.as_ptr()) => {
+                    self.mask[key.as_ptr().addr() - self.bytes.as_ptr().addr()..][..key.len()]
+                        .fill(0xff);
+                }
+                _ => {}
             }
             self.mask_way_to_key(payload.clone(), &split.key.numbers_on_the_way()?)?;
         }

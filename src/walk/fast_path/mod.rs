@@ -362,6 +362,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
             prefix: prefix as u64,
             payload: payload as u64,
             external: 0,
+            position: self.bytes.position(self.here.at + header),
         }
     }
 }

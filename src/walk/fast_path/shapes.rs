@@ -86,7 +86,7 @@ impl Shapes {
         node: NodeId,
         fields: (Bytes, Range<usize>),
     ) -> Counted {
-        match counts.0.plan.interning {
+        match counts.0.plan.tracked {
             None => vectors.run_with(
                 #[inline(always)]
                 move |it| self.run::<TAG_BYTES, false>(it, counts, node, fields),
@@ -98,7 +98,7 @@ impl Shapes {
         }
     }
 
-    /// With `HAS_NAMES`, the interned name in a field is a part of its shape.
+    /// With `HAS_NAMES`, the tracked keys in a field are a part of its shape.
     #[inline(always)]
     fn run<const TAG_BYTES: usize, const HAS_NAMES: bool>(
         &mut self,
@@ -109,7 +109,7 @@ impl Shapes {
     ) -> Counted {
         let (data, mut at, mut headers, mut missed) = (within.data, range.start, 0, None);
         let tag = data[at..].first_chunk::<TAG_BYTES>().copied();
-        let needs_scan = HAS_NAMES && paths[node].hook == Hook::InternedNames;
+        let needs_scan = HAS_NAMES && paths[node].hook == Hook::TrackedKeys;
         // Each lookup is credited as a hit, and a miss pays that back.
         let [mut short_credit, mut long_credit] = self.credits[node.index() % CREDITS];
         let mut table = self.table.lookup();
@@ -121,10 +121,9 @@ impl Shapes {
             && at + length <= range.end
             && let position = within.position(at)
             && (!needs_scan || keys.resolver.has_scanned(position))
-            && let Some(name) =
-                if HAS_NAMES { keys.resolver.name_within(position, length) } else { Some(0) }
         {
             vectors.prefetch(data, at + READ_AHEAD_BYTES);
+            let name = if HAS_NAMES { keys.resolver.keys_within(position, length) } else { 0 };
             let field = Field { node, bytes, length, name };
             let outcome = if length <= BLOCK_BYTES {
                 short_credit += 1;

@@ -83,9 +83,9 @@ impl Slots {
     pub fn offer(&mut self, paths: &mut Paths, id: NodeId) {
         let (node, rule) = (&paths.tally[id], &paths[id]);
         let (payload_cells, header_cells) = match (rule.action, rule.hook) {
-            _ if node.tag.starts_group() => return,
+            _ if node.tag.starts_group() || rule.refers.is_some() => return,
             // Without cells, a message is counted by its shape or left to the slow path.
-            (Action::Split(_), Hook::None) | (_, Hook::InternedNames) => (0, 1),
+            (Action::Split(_), Hook::None) | (_, Hook::TrackedKeys) => (0, 1),
             _ if node.payloads.length == 0 || rule.hook != Hook::None => return,
             (Action::Skip, _) => (node.payloads.length, 0),
             (Action::Enter, _) if node.child_headers.length > 0 => {

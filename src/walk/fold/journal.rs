@@ -8,6 +8,7 @@ use crate::input::Ending;
 use crate::input::framing::Framer;
 use crate::probe::{Part, Probe};
 use crate::tally::{Cause, InputFacts, NodeId, Step, Tally, Unreadable};
+use crate::walk::resolver::SharedTracker;
 use crate::wire::Header;
 
 /// Pieces are folded in this order.
@@ -47,6 +48,7 @@ pub enum Entry<P: Probe> {
         framer: Framer,
         facts: Box<InputFacts>,
         wrappers: Vec<String>,
+        tracker: Option<Arc<SharedTracker>>,
     },
     /// A message too large for a batch begins.
     Opened {

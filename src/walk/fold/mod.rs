@@ -10,6 +10,8 @@ mod limits;
 mod queue;
 mod values;
 
+use std::sync::Arc;
+
 use self::descriptors::Descriptors;
 pub use self::descriptors::MAX_DESCRIPTOR_BYTES;
 pub use self::journal::{Entry, Journal, PieceId};
@@ -18,6 +20,7 @@ pub use self::limits::is_too_deep;
 pub use self::queue::{FoldQueue, TallyId};
 use self::values::Values;
 pub use self::values::{ValueSet, is_always_admitted};
+use super::resolver::SharedTracker;
 use crate::error::Result;
 use crate::input::Ending;
 use crate::plan::{OTHER, Paths, Plan};
@@ -37,6 +40,8 @@ pub struct Fold<'p, P> {
     /// The part that the current input lies in, and how much larger than its bytes it counts.
     part: NodeId,
     growth: i64,
+    /// The tracker of that input, and the number of nodes that there were before it.
+    tracker: Option<(Arc<SharedTracker>, usize)>,
     /// The messages of that input that are too large for a batch and still open. Until one closes,
     /// its `payload` is only what it has grown by.
     open: Vec<OpenMessage>,
@@ -56,8 +61,8 @@ pub enum Verdict {
 impl<'p, P: Probe> Fold<'p, P> {
     pub fn new(plan: &'p Plan, probe: P) -> Self {
         let (paths, limits) = (Paths::new(plan, Tally::default()), Limits::new());
-        let (values, descriptors, input, part, growth, open, cut) = Default::default();
-        Self { paths, probe, limits, values, descriptors, input, part, growth, open, cut }
+        let (values, descriptors, input, part, growth, tracker, open, cut) = Default::default();
+        Self { paths, probe, limits, values, descriptors, input, part, growth, tracker, open, cut }
     }
 
     /// The index of the current input among the findings.
@@ -128,12 +133,13 @@ impl<'p, P: Probe> Fold<'p, P> {
             }
             Entry::Descriptors(late, carrier) => self.descriptors.add(late, &carrier, findings),
             Entry::Watched(part) => self.probe.add(&self.paths, placement, part),
-            Entry::Began { part, framer, facts, wrappers } => {
+            Entry::Began { part, framer, facts, wrappers, tracker } => {
                 if !wrappers.is_empty() {
                     findings.add_wrappers(wrappers.join(", then "), findings.inputs.len(), 1);
                 }
                 findings.inputs.push(*facts);
                 (self.part, self.growth) = (placement.holder_of(part), 0);
+                self.tracker = tracker.map(|it| (it, self.paths.tally.node_count()));
                 self.probe.begin_input(framer);
             }
             Entry::Opened { node, offset, header } => {
@@ -168,9 +174,11 @@ impl<'p, P: Probe> Fold<'p, P> {
         if let Some(known) = self.paths.tally.find(parent, &step) {
             return Ok(Some(known));
         }
-        let is_limited = self.paths.split_at(parent).is_some_and(|split| split.is_requested());
+        let limit = self.paths.split_at(parent).and_then(|split| split.most_values());
         match &step {
-            Step::Value(value) if is_limited && !self.values.admit(parent, value) => {
+            Step::Value(value)
+                if limit.is_some_and(|most| !self.values.admit(parent, value, most)) =>
+            {
                 self.child(parent, Step::Value(OTHER.into()))
             }
             _ => self.limits.add(&mut self.paths, parent, step),
@@ -195,7 +203,8 @@ impl<'p, P: Probe> Fold<'p, P> {
         message.payload = message.payload.wrapping_add(end - message.offset - message.header);
         message.header += end_tag;
         if let OpenMessage { node: Some(node), offset, header, prefix, payload, .. } = message {
-            let occurrence = Occurrence { node, offset, header, prefix, payload, external: 0 };
+            let occurrence =
+                Occurrence { node, offset, header, prefix, payload, external: 0, position: 0 };
             self.probe.close(&self.paths, &occurrence, is_cut);
         }
         Some(message)
@@ -225,6 +234,19 @@ impl<'p, P: Probe> Fold<'p, P> {
         });
     }
 
+    /// Gives the ids of the input that has ended their names.
+    fn name_late_values(&mut self) {
+        let Some((shared, first)) = self.tracker.take() else { return };
+        for id in self.paths.tally.ids_from(first) {
+            if let Step::Value(value) = &self.paths.tally[id].step
+                && let Some(split) = self.paths.split_at(self.paths.tally[id].parent)
+                && let Some(name) = split.late_name(value, &*shared.tracker)
+            {
+                self.paths.tally.findings.late_names.insert(id, name);
+            }
+        }
+    }
+
     fn end_input(&mut self, end: u64, ending: Ending) {
         let findings = &mut self.paths.tally.findings;
         let Some(facts) = findings.inputs.last_mut() else { return };
@@ -244,6 +266,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             }
             (None, None) => {}
         }
+        self.name_late_values();
         self.probe.end_input();
         self.input += 1;
     }

@@ -6,7 +6,7 @@ use ahash::{AHashMap, AHashSet};
 use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::plan::{MAX_VALUES, OTHER, UNSET};
+use crate::plan::{OTHER, UNSET};
 use crate::tally::{Findings, Histogram, LateValue, NodeId};
 
 /// The most late values whose sizes are kept, for one split and for all.
@@ -21,7 +21,7 @@ pub type ValueSet = Arc<AHashSet<Arc<str>>>;
 
 /// Whether `value` has a path however many others there are.
 pub fn is_always_admitted(value: &str) -> bool {
-    value == UNSET || value == OTHER
+    [UNSET, OTHER, crate::dialect::PASSED_ON].contains(&value)
 }
 
 #[derive(Default)]
@@ -55,12 +55,12 @@ pub struct Values {
 
 impl Values {
     /// Whether `value`, which has no path yet, gets one.
-    pub fn admit(&mut self, split: NodeId, value: &Arc<str>) -> bool {
+    pub fn admit(&mut self, split: NodeId, value: &Arc<str>, most: usize) -> bool {
         let values = self.splits.entry(split).or_default();
         if is_always_admitted(value) {
             return true;
         }
-        values.is_full = values.admitted.len() == MAX_VALUES;
+        values.is_full = values.admitted.len() == most;
         !values.is_full && Arc::make_mut(&mut values.admitted).insert(value.clone())
     }
 

@@ -18,6 +18,30 @@ pub struct Options {
     pub depth: Option<usize>,
     /// The index of a message type, and the number of the field that it is split by.
     pub by: Option<(usize, u32)>,
+    pub form: KeyForm,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum KeyForm {
+    Field,
+    /// The oneof that the field is in, if it is in one.
+    Oneof,
+    /// The field's first digit or letter, by a regular expression.
+    Initial,
+}
+
+impl Options {
+    /// The text of `--by`.
+    pub fn key(&self, schema: &RandomSchema) -> Option<String> {
+        let (index, number) = self.by?;
+        Some(match self.form {
+            KeyForm::Oneof if schema.is_in_oneof(index, &schema.field(index, number.into())?) => {
+                format!("M{index}.choice")
+            }
+            KeyForm::Initial => format!("M{index}.f{number}~^([0-9a-z])"),
+            _ => format!("M{index}.f{number}"),
+        })
+    }
 }
 
 /// Where a root message lies, and how many bytes of framing go with it.
@@ -249,7 +273,22 @@ impl<'a> Model<'a> {
             let key = self.schema.field(place.message.unwrap(), number.into()).unwrap();
             let mut by_value = BTreeMap::<_, Vec<_>>::new();
             for located in occurrences {
-                let value = self.value(key, located.0.payload).unwrap_or("(unset)".into());
+                let (message, span) = (place.message.unwrap(), located.0.payload);
+                let value = match self.options.form {
+                    _ if is_any => self.value(message, key, span),
+                    KeyForm::Oneof if self.schema.is_in_oneof(message, &key) => {
+                        self.member(message, span)
+                    }
+                    KeyForm::Initial => self.value(message, key, span).map(|text| {
+                        let initial = text
+                            .chars()
+                            .next()
+                            .filter(|it| it.is_ascii_digit() || it.is_ascii_lowercase());
+                        initial.map_or("(no match)".into(), String::from)
+                    }),
+                    _ => self.value(message, key, span),
+                };
+                let value = value.unwrap_or("(unset)".into());
                 let type_name = value.rsplit('/').next().filter(|_| is_any).map(str::to_owned);
                 by_value.entry(type_name.unwrap_or(value)).or_default().push(located);
             }
@@ -269,21 +308,55 @@ impl<'a> Model<'a> {
     }
 
     /// The text of the last occurrence of `key` in a message.
-    fn value(&self, key: Field, span: Span) -> Option<String> {
+    fn member(&self, message: usize, span: Span) -> Option<String> {
+        parse::message(self.data, span).0.into_iter().rev().find_map(|it| {
+            let field = self.schema.field(message, it.number).filter(|field| !field.repeated)?;
+            let fits = match field.kind {
+                Kind::Scalar { wire_type, .. } => it.wire_type == u64::from(wire_type),
+                Kind::Message(_) => [2, 3].contains(&it.wire_type),
+            };
+            (fits && it.is_whole).then(|| format!("f{}", field.number))
+        })
+    }
+
+    fn value(&self, message: usize, key: Field, span: Span) -> Option<String> {
         let Kind::Scalar { name, wire_type, .. } = key.kind else { return None };
         let is_key = |it: &Occurrence| {
-            it.is_whole && (it.number, it.wire_type) == (key.number.into(), wire_type.into())
+            it.is_whole
+                && it.number == u64::from(key.number)
+                && (it.wire_type == u64::from(wire_type) || key.repeated && it.wire_type == 2)
         };
-        let found = parse::message(self.data, span).0.into_iter().rfind(is_key)?.payload;
-        let number = || parse::varint(self.data, found.start, found.end).unwrap().0;
-        Some(match name {
-            "int32" => (number() as i32).to_string(),
-            "uint64" => number().to_string(),
-            "bool" => (number() != 0).to_string(),
-            _ => {
-                let chunks = self.data[found.start..found.end].utf8_chunks();
-                chunks.map(|it| format!("{}{}", it.valid(), it.invalid().escape_ascii())).collect()
+        let found = parse::message(self.data, span).0.into_iter().filter(is_key);
+        let mut payloads =
+            Vec::from_iter(found.map(|it| &self.data[it.payload.start..it.payload.end]));
+        let has_presence = key.repeated
+            || message == ANY
+            || !self.schema.is_proto3()
+            || self.schema.is_in_oneof(message, &key);
+        if payloads.is_empty() && !has_presence {
+            payloads.push(if name == "string" { b"" } else { b"\0" });
+        } else if !key.repeated {
+            payloads = vec![payloads.pop()?];
+        }
+        let texts = match name {
+            "string" => {
+                let text = |it: std::str::Utf8Chunk| {
+                    format!("{}{}", it.valid(), it.invalid().escape_ascii())
+                };
+                Vec::from_iter(payloads.iter().map(|it| it.utf8_chunks().map(text).collect()))
             }
-        })
+            _ => {
+                let run = payloads.concat();
+                let numbers = run
+                    .split_inclusive(|&it| it < 0x80)
+                    .filter_map(|it| Some(parse::varint(it, 0, it.len())?.0));
+                Vec::from_iter(numbers.map(|number| match name {
+                    "int32" => (number as i32).to_string(),
+                    "uint64" => number.to_string(),
+                    _ => (number != 0).to_string(),
+                }))
+            }
+        };
+        (!texts.is_empty()).then(|| texts.join(","))
     }
 }

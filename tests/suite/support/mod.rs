@@ -88,13 +88,13 @@ pub fn labels(mut path: &str) -> Vec<&str> {
 /// payloads, and the pprof to the total.
 #[track_caller]
 pub fn assert_adds_up(profile: &Profile) {
-    // By the path of the parent: the sum of its children, and whether they are values.
-    let mut beneath = BTreeMap::<String, (u64, bool)>::new();
+    // By the path of the parent: the sums of the values and of the fields beneath it.
+    let mut beneath = BTreeMap::<String, [u64; 2]>::new();
     let mut entered = BTreeMap::<String, (u64, u64)>::new();
     for row in profile.paths() {
         let last = *labels(&row.path).last().unwrap();
         let children = beneath.entry(row.path[..row.path.len() - last.len()].into()).or_default();
-        *children = (children.0 + row.bytes, children.1 | last.starts_with('['));
+        children[usize::from(!last.starts_with('['))] += row.bytes;
         // An unknown number may also occur as a leaf, which has the same path.
         let is_number = last.trim_start_matches('.').parse::<u32>().is_ok();
         if !is_number || ["group", "message?"].contains(&&*row.type_name) {
@@ -103,10 +103,15 @@ pub fn assert_adds_up(profile: &Profile) {
         }
     }
     assert_costs_add_up(profile);
-    assert_eq!(beneath.remove("").unwrap_or_default().0, profile.total_bytes());
-    for (path, (sum, are_values)) in beneath {
+    assert_eq!(beneath.remove("").unwrap_or_default().iter().sum::<u64>(), profile.total_bytes());
+    for (path, sums) in beneath {
         let (bytes, payload_bytes) = entered[&path];
-        assert_eq!(sum, if are_values { bytes } else { payload_bytes }, "beneath {path}");
+        match sums {
+            [values, 0] => assert_eq!(values, bytes, "beneath {path}"),
+            [0, fields] => assert_eq!(fields, payload_bytes, "beneath {path}"),
+            // `--by thread` leaves the packets of ftrace whole, beside those that it splits.
+            [values, fields] => assert!((payload_bytes..bytes).contains(&(values + fields))),
+        }
     }
     assert_eq!(
         stacks(profile).values().map(|values| values[4]).sum::<u64>(),
@@ -123,7 +128,8 @@ fn assert_costs_add_up(profile: &Profile) {
         let (last, cost) = (*labels(&row.path).last().unwrap(), row.compressed_bytes.unwrap());
         let parent = row.path[..row.path.len() - last.len()].to_owned();
         let is_exact = parent.is_empty() || last.starts_with('[');
-        beneath.entry(parent).or_insert((0, is_exact)).0 += cost;
+        let children = beneath.entry(parent).or_insert((0, true));
+        *children = (children.0 + cost, children.1 && is_exact);
         *own.entry(row.path).or_default() += cost;
     }
     for (path, (sum, is_exact)) in beneath {
@@ -173,4 +179,17 @@ pub fn top_level(report: &serde_json::Value) -> BTreeMap<String, u64> {
     rows.filter(|(path, _)| labels(path).len() == 1)
         .map(|(path, bytes)| (path, bytes.parse().unwrap()))
         .collect()
+}
+
+/// The values of the split at `path`, each with its count.
+pub fn values(profile: &Profile, path: &str) -> BTreeMap<String, u64> {
+    let value = |row: PathSizes| {
+        let text = row.path.strip_prefix(path)?.strip_prefix('[')?.strip_suffix(']')?;
+        Some((serde_json::from_str(text).ok()?, row.count))
+    };
+    profile.paths().filter_map(value).collect()
+}
+
+pub fn counts<const N: usize>(expected: [(&str, u64); N]) -> BTreeMap<String, u64> {
+    expected.map(|(value, count)| (value.into(), count)).into()
 }

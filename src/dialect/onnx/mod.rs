@@ -1,15 +1,58 @@
 //! ONNX models.
 
-use super::{Dialect, Evidence, External, Glimpse, KnownRoot, SplitHint, tagged};
+mod consumers;
+
+use super::{
+    Dialect, Evidence, External, Glimpse, Hint, KeySpec, KnownRoot, NamedKey, Slots, Tracking,
+    tagged,
+};
 use crate::tally::ExternalData;
 use crate::wire::{LENGTH, Tag};
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("onnx.ModelProto", evidence)],
-    hints: &[
-        SplitHint { type_name: "onnx.TensorProto", subject: "Tensors", split: "TensorProto.name" },
-        SplitHint { type_name: "onnx.NodeProto", subject: "Nodes", split: "NodeProto.op_type" },
+    noun: "ONNX models",
+    keys: &[
+        NamedKey {
+            name: "tensor",
+            about: "tensors, by their name",
+            otherwise: None,
+            splits: &[KeySpec::Field("onnx.TensorProto.name")],
+        },
+        NamedKey {
+            name: "dtype",
+            about: "tensors, by their type, such as FLOAT16",
+            otherwise: None,
+            splits: &[KeySpec::Enum("onnx.TensorProto.data_type", "onnx.TensorProto.DataType")],
+        },
+        NamedKey {
+            name: "op",
+            about: "nodes by their operator, and initializers by that of their first consumer",
+            otherwise: Some("tensor"),
+            splits: &[
+                KeySpec::Field("onnx.NodeProto.op_type"),
+                KeySpec::LateField("onnx.TensorProto.name"),
+            ],
+        },
     ],
+    hints: &[
+        Hint {
+            type_name: "onnx.TensorProto",
+            subject: "Tensors",
+            advice: "To see which, try --by tensor --depth 2, or --by dtype",
+        },
+        Hint {
+            type_name: "onnx.NodeProto",
+            subject: "Nodes",
+            advice: "To see nodes and weights by operator, try --by op --depth 2",
+        },
+    ],
+    tracking: Some(Tracking {
+        scope: "onnx.NodeProto",
+        interned: &[],
+        labels: Slots::of(&[]),
+        tracker: |_| Box::<consumers::Consumers>::default(),
+    }),
     external: Some(External {
         holder: "onnx.TensorProto",
         reference: Tag::new(13, LENGTH),

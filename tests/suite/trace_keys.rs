@@ -1,0 +1,275 @@
+//! The keys of traces: interned values, slices, threads and processes.
+
+use std::collections::BTreeMap;
+
+use crate::support::*;
+
+const FTRACE: &str = "packet.ftrace_events.event";
+
+fn packet(sequence: u64, fields: &[Vec<u8>]) -> Vec<u8> {
+    nest(1, &[fields.concat(), num(10, sequence), num(8, 1)])
+}
+
+fn interned(table: u32, id: u64, name: &str) -> Vec<u8> {
+    blob(12, nest(table, &[num(1, id), blob(2, name)]))
+}
+
+fn event(fields: &[Vec<u8>]) -> Vec<u8> {
+    nest(11, fields)
+}
+
+/// The counts of the values, which must be the same when shapes count the trace many times over.
+fn by(key: &str, path: &str, packets: &[Vec<u8>]) -> BTreeMap<String, u64> {
+    let profiler = detecting().root_type("perfetto.protos.Trace").split_by(key);
+    let once = values(&profile(&profiler, &packets.concat()), path);
+    let many = values(&profile(&profiler, &packets.concat().repeat(40)), path);
+    assert_eq!(many, once.iter().map(|(value, count)| (value.clone(), 40 * count)).collect());
+    once
+}
+
+#[test]
+fn a_name_is_read_as_trace_processor_reads_it() {
+    let (cleared, needs_state, lost, machine) = (num(13, 1), num(13, 2), num(42, 1), num(98, 7));
+    let named = || event(&[num(10, 1)]);
+    let packets = [
+        packet(1, &[cleared.clone(), lost.clone(), interned(2, 1, "paint"), named()]),
+        packet(1, &[event(&[num(10, 1), blob(23, "beaten")])]),
+        packet(1, &[event(&[num(10, 0), blob(23, "plain")])]),
+        packet(1, &[event(&[blob(6, num(1, 1))])]),
+        packet(1, &[machine.clone(), cleared, interned(2, 1, "remote"), named()]),
+        packet(1, &[lost, needs_state.clone(), interned(2, 2, "late"), named()]),
+        packet(1, &[event(&[num(10, 2)])]),
+        packet(1, &[named()]),
+        packet(1, &[machine, needs_state, named()]),
+    ];
+    let expected = counts([("(unset)", 2), ("paint", 4), ("plain", 1), ("remote", 2)]);
+    assert_eq!(by("TrackEvent.name", "packet.track_event", &packets), expected);
+    assert_eq!(by("TracePacket.track_event.name", "packet", &packets), expected);
+}
+
+#[test]
+fn categories_annotations_and_histograms_are_interned_too() {
+    let annotation = |id| nest(4, &[num(1, id), nest(11, &[num(1, 2)])]);
+    let packets = [
+        packet(
+            1,
+            &[
+                interned(1, 1, "gpu"),
+                interned(1, 2, "ipc"),
+                interned(3, 1, "url"),
+                interned(3, 2, "inner"),
+                interned(25, 1, "Load"),
+            ],
+        ),
+        packet(1, &[event(&[num(3, 1), annotation(1), annotation(2), blob(28, num(4, 1))])]),
+        packet(1, &[event(&[num(3, 2), annotation(2), annotation(2), blob(28, blob(2, "own"))])]),
+        packet(1, &[event(&[blob(22, "own"), blob(3, [2, 9, 1]), blob(4, blob(10, "plain"))])]),
+    ];
+    assert_eq!(
+        by("TrackEvent.categories", "packet.track_event", &packets),
+        counts([("gpu", 1), ("ipc", 1), ("ipc,gpu,own", 1)])
+    );
+    assert_eq!(
+        by("DebugAnnotation.name", "packet.track_event.debug_annotations", &packets),
+        counts([("inner", 3), ("plain", 1), ("url", 1)])
+    );
+    assert_eq!(
+        by(
+            "DebugAnnotation.name",
+            r#"packet.track_event.debug_annotations["url"].dict_entries"#,
+            &packets
+        ),
+        counts([("inner", 1)])
+    );
+    assert_eq!(
+        by("ChromeHistogramSample.name", "packet.track_event.chrome_histogram_sample", &packets),
+        counts([("Load", 1), ("own", 1)])
+    );
+}
+
+#[test]
+fn an_end_goes_with_the_begin_on_its_track() {
+    let begin = |name: &str, more: Vec<u8>| {
+        event(&[num(9, 1), blob(23, name), blob(22, name.to_uppercase()), more])
+    };
+    let (end, legacy) =
+        (|more: Vec<u8>| event(&[num(9, 2), more]), |phase: u8| blob(6, num(2, phase.into())));
+    let packets = [
+        packet(1, &[blob(59, blob(11, num(11, 5))), begin("outer", vec![])]),
+        packet(1, &[begin("async", num(11, 6))]),
+        packet(2, &[event(&[blob(23, "old"), legacy(b'B')])]),
+        packet(1, &[begin("inner", vec![])]),
+        packet(2, &[event(&[legacy(b'E')])]),
+        packet(1, &[end(vec![])]),
+        packet(3, &[end(num(11, 6))]),
+        packet(3, &[end(num(11, 5))]),
+        packet(1, &[end(vec![])]),
+    ];
+    assert_eq!(
+        by("event", "packet", &packets),
+        counts([("(unset)", 1), ("async", 2), ("inner", 2), ("old", 2), ("outer", 2)])
+    );
+    assert_eq!(by("category", "packet", &packets)["OUTER"], 2);
+}
+
+fn printed(tid: u64, text: &str) -> Vec<u8> {
+    nest(2, &[num(1, 1), num(2, tid), blob(3, blob(2, format!("{text}\n")))])
+}
+
+#[test]
+fn atrace_markers_have_the_name_of_their_slice_or_counter() {
+    let markers = [
+        (1, "B|9|draw"),
+        (2, "B|9|load"),
+        (1, "C|9|heap|5"),
+        (1, "E|9"),
+        (2, "E"),
+        (1, "S|9|fetch|1"),
+        (2, "F|9|fetch|1"),
+        (1, "G|9|net|get|4"),
+        (2, "H|9|net|4"),
+        (1, "hello"),
+    ];
+    let packets = [packet(1, &[nest(1, &markers.map(|(tid, text)| printed(tid, text)))])];
+    assert_eq!(
+        by("atrace", FTRACE, &packets),
+        counts([("(unset)", 1), ("draw", 2), ("fetch", 2), ("get", 2), ("heap", 1), ("load", 2)])
+    );
+    assert_eq!(
+        (by("ftrace", FTRACE, &packets), by("source", "packet", &packets)),
+        (counts([("print", 10)]), counts([("ftrace_events", 1)]))
+    );
+}
+
+/// Events of threads 11, 12 and 13 of process 10, whose names come last or never.
+pub fn threads() -> Vec<Vec<u8>> {
+    let track = |uuid, fields: &[Vec<u8>]| packet(9, &[nest(60, &[num(1, uuid), fields.concat()])]);
+    let switch = nest(2, &[num(2, 13), nest(4, &[blob(5, "worker"), num(6, 12)])]);
+    vec![
+        packet(
+            1,
+            &[blob(59, blob(11, num(11, 1))), event(&[blob(23, "a"), blob(22, "gpu"), num(9, 3)])],
+        ),
+        packet(1, &[event(&[num(11, 77), blob(23, "b"), blob(22, "ipc")])]),
+        packet(2, &[nest(1, &[printed(12, "B|10|draw"), printed(12, "E"), switch])]),
+        track(1, &[nest(4, &[num(1, 10), num(2, 11), blob(5, "main")])]),
+        track(2, &[nest(3, &[num(1, 10), blob(6, "browser")])]),
+    ]
+}
+
+#[test]
+fn learning_a_shape_with_several_names_loses_none() {
+    let annotation = |id, length| nest(4, &[num(1, id), blob(6, "x".repeat(length))]);
+    // A new shape comes every hundred packets, long after the names are known.
+    let events =
+        (0..5000).map(|n| packet(1, &[event(&[annotation(1, n / 100), annotation(2, 1)])]));
+    let names = packet(1, &[interned(3, 1, "url"), interned(3, 2, "size")]);
+    let trace = Vec::from_iter([names].into_iter().chain(events).flatten());
+    let found = profile(&detecting().root_type("Trace").split_by("DebugAnnotation.name"), &trace);
+    assert_eq!(
+        values(&found, "packet.track_event.debug_annotations"),
+        counts([("size", 5000), ("url", 5000)])
+    );
+}
+
+#[test]
+fn threads_and_processes_get_names_that_come_late() {
+    assert_eq!(by("thread", "packet", &threads()), counts([("(unset)", 1), ("main", 3)]));
+    assert_eq!(by("thread", FTRACE, &threads()), counts([("13", 1), ("worker", 2)]));
+    assert_eq!(by("process", "packet", &threads()), counts([("browser", 4)]));
+    assert_eq!(by("process~^[a-z]", FTRACE, &threads()), counts([("(no match)", 1), ("b", 2)]));
+}
+
+#[test]
+fn every_named_key_works_with_costs_trim_budgets_and_saved_profiles() {
+    let scratch = Scratch::new();
+    scratch
+        .save("a.pb", threads().concat())
+        .save("b.pb", threads()[..3].concat())
+        .save("m.onnx", crate::keys::model(["Gather", "Gather"]));
+    for (inputs, key, pattern) in [
+        ("a.pb b.pb", "source", r#"packet["track_event"]"#),
+        ("a.pb b.pb", "event", r#"packet["a"]"#),
+        ("a.pb b.pb", "category", r#"packet["ipc"]"#),
+        ("a.pb b.pb", "ftrace", r#"**.event["print"]"#),
+        ("a.pb b.pb", "atrace", r#"**.event["draw"]"#),
+        ("a.pb b.pb", "thread", r#"packet["main"]"#),
+        ("a.pb b.pb", "process", r#"packet.ftrace_events.event["browser"]"#),
+        ("m.onnx", "op", r#"graph.initializer["Gather"]"#),
+        ("m.onnx", "dtype", r#"graph.initializer["FLOAT16"]"#),
+    ] {
+        let direct =
+            scratch.json_in_any_batches(&format!("report {inputs} --by {key} --cost gzip"));
+        inputs.split(' ').for_each(|it| {
+            _ = scratch.run(&format!("{it} {it}.sizes --by {key} --cost gzip")).exits(0)
+        });
+        let merged = scratch
+            .run(&format!(
+                "report {}.sizes --by {key} --format json",
+                inputs.replace(' ', ".sizes ")
+            ))
+            .json();
+        assert_eq!(merged, direct, "{key}");
+
+        let first = inputs.split(' ').next().unwrap();
+        let trimmed = scratch.json_in_any_batches(&format!(
+            "trim {first} --by {key} --drop '{pattern}' --write out"
+        ));
+        let (bytes, kept) =
+            (trimmed["dropped"][0]["bytes"].as_u64().unwrap(), scratch.read("out").len() as u64);
+        assert!((bytes..=bytes + 2).contains(&(scratch.read(first).len() as u64 - kept)), "{key}");
+        for (most, code) in [(bytes, 0), (bytes - 1, 1)] {
+            let root = direct["root"].as_str().unwrap();
+            scratch.save("protoprofile.toml", format!("type = '{root}'\nby = ['{key}']\n[[budget]]\npath = '{pattern}'\nmax_bytes = {most}"));
+            scratch.run(&format!("check {first}")).exits(code);
+        }
+        let largest =
+            scratch.json_in_any_batches(&format!("{first} --by {key} --largest '{pattern}'"));
+        assert_eq!(
+            largest["largest"].as_array().unwrap().len() as u64,
+            trimmed["dropped"][0]["count"]
+        );
+        assert_eq!(
+            scratch
+                .run(&format!("diff {first}.sizes {first} --by {key} --cost gzip --format json"))
+                .json()["fields"],
+            serde_json::json!([])
+        );
+    }
+}
+
+#[test]
+fn an_outlier_has_its_interned_name() {
+    let big = event(&[num(10, 1), nest(4, &[blob(6, "x".repeat(99))])]);
+    let scratch = Scratch::new();
+    scratch.save("in.pb", [packet(1, &[interned(2, 1, "paint")]), packet(1, &[big])].concat());
+    for pattern in ["packet", "packet.track_event", "**.string_value", "packet --depth 1"] {
+        assert_eq!(
+            scratch.json_in_any_batches(&format!("in.pb --largest {pattern}"))["largest"][0]["label"],
+            "paint",
+            "{pattern}"
+        );
+    }
+}
+
+#[test]
+fn a_buffer_that_lost_data_is_noted() {
+    let notes = |overwritten| {
+        profile(&detecting(), &packet(1, &[blob(35, nest(1, &[num(1, 500), num(3, overwritten)]))]))
+            .notes()
+            .concat()
+    };
+    assert!(notes(2).contains("lost data") && !notes(0).contains("lost data"));
+}
+
+#[test]
+fn slices_that_never_end_take_bounded_memory() {
+    let begins = Vec::from_iter(
+        (1..90_000)
+            .flat_map(|track| packet(1, &[event(&[num(9, 1), num(11, track), blob(23, "open")])])),
+    );
+    let bytes = [begins, packet(1, &[event(&[num(9, 2), num(11, 1)])])].concat();
+    let found = detecting().split_by("event").profile(protoprofile::Input::bytes(&bytes)).unwrap();
+    assert_eq!(values(&found, "packet"), counts([("(unset)", 1), ("open", 89_999)]));
+    assert_says(&found.warnings().concat(), &["open slices"]);
+}
