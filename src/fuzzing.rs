@@ -20,7 +20,7 @@ use crate::{Input, Profiler, Schema, path};
 
 static SAVED: LazyLock<Snapshot> =
     LazyLock::new(|| snapshot(include_bytes!("../fixtures/report_v1.json")).unwrap());
-const TERMINAL: Terminal = Terminal { has_color: false, columns: Some(80) };
+const TERMINAL: Terminal = Terminal { has_color: false, columns: Some(80), lines: Some(24) };
 
 fn one(bytes: &[u8]) -> Inputs<'_> {
     Box::new([Input::bytes(bytes)].into_iter())
@@ -121,7 +121,7 @@ pub fn report(bytes: &[u8]) {
     csv::diff(&diff, all, out).unwrap();
     markdown::diff(&diff, Some(&Diff::new(&snapshot.by_field(None), &SAVED, None)), all, out)
         .unwrap();
-    html::diff(&diff, &[], all, out).unwrap();
+    html::diff(&diff, (&Default::default(), &snapshot.options), &[], all, out).unwrap();
 }
 
 /// The token readers take any bytes, and understand whatever the codecs make of them.

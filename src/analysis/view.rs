@@ -1,5 +1,8 @@
 //! Which rows of a tree are shown. The measured tree is never changed for this.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use crate::path::Label;
 use crate::pattern::Pattern;
 use crate::profile::{Profile, RowId};
@@ -139,7 +142,7 @@ pub struct View {
 impl View {
     pub fn for_people(tree: &impl Tree, selection: &Selection) -> Self {
         let relations = relations(tree, selection.focus.as_ref());
-        let view = Self::new(tree, &relations, selection.shown_rows(), 0);
+        let view = Self::limited(tree, &relations, selection.shown_rows(), 0);
         if selection.rows.is_some() || view.lines.len() <= COMFORTABLE_LINES {
             return view;
         }
@@ -148,30 +151,78 @@ impl View {
             None => tree.parent(node) == 0,
         });
         let whole = outermost.fold(0, |sum: u64, node| sum.saturating_add(tree.weight(node)));
-        Self::new(tree, &relations, selection.shown_rows(), whole / CLOSED_BELOW)
+        Self::limited(tree, &relations, selection.shown_rows(), whole / CLOSED_BELOW)
     }
 
     pub fn for_programs(tree: &impl Tree, selection: &Selection) -> Self {
-        Self::new(tree, &relations(tree, selection.focus.as_ref()), selection.stored_rows(), 0)
+        Self::limited(tree, &relations(tree, selection.focus.as_ref()), selection.stored_rows(), 0)
     }
 
-    fn new(tree: &impl Tree, relations: &[Relation], limit: usize, least_opened: u64) -> Self {
+    /// The top level, and then the heaviest rows, as far as they fit in `room` lines.
+    pub fn fitting(tree: &impl Tree, selection: &Selection, room: usize) -> Self {
+        let relations = relations(tree, selection.focus.as_ref());
         let children = |node| tree.children(node).filter(|&it| relations[it] != Relation::Apart);
-        let push_children = |pending: &mut Vec<Line>, node, level| {
-            let mut shown: Vec<_> = children(node).collect();
-            if shown.len() > limit {
-                pending.push(Line::Rest { nodes: shown.split_off(limit), level });
+        // A row above the matches of a focus matters as much as the heaviest of them.
+        let mut weights = vec![0; tree.node_count()];
+        for node in (1..tree.node_count()).rev() {
+            if relations[node].is_covered() {
+                weights[node] = tree.weight(node);
             }
-            pending.extend(shown.into_iter().rev().map(|node| {
-                let is_small = tree.weight(node) < least_opened && relations[node].is_covered();
-                Line::Node { node, level, is_closed: is_small && children(node).next().is_some() }
-            }));
+            weights[tree.parent(node)] = weights[tree.parent(node)].max(weights[node]);
+        }
+        let (mut is_shown, mut waiting) = (vec![false; tree.node_count()], BinaryHeap::new());
+        // By node: how many of its children are shown, and how many it has.
+        let (mut counts, mut used) = (vec![(0, 0); tree.node_count()], 0);
+        let lines = |(shown, all): (usize, usize)| if shown == 0 { 0 } else { all.min(shown + 1) };
+        let mut opened = Some(0);
+        loop {
+            if let Some(node) = opened.take() {
+                for (rank, child) in children(node).enumerate() {
+                    let is_needed = node == 0 && rank < DEFAULT_ROWS;
+                    waiting.push((is_needed, weights[child], Reverse(rank), child));
+                    counts[node].1 += 1;
+                }
+            }
+            let Some((is_needed, _, _, node)) = waiting.pop() else { break };
+            let siblings = &mut counts[tree.parent(node)];
+            let cost = lines((siblings.0 + 1, siblings.1)) - lines(*siblings);
+            if is_needed || cost == 0 || used + cost <= room {
+                (siblings.0, used, is_shown[node], opened) =
+                    (siblings.0 + 1, used + cost, true, Some(node));
+            }
+        }
+        Self::new(|node| children(node).partition(|&child| is_shown[child]))
+    }
+
+    /// At most `limit` rows a level, and none beneath a row that weighs less than `least_opened`.
+    fn limited(tree: &impl Tree, relations: &[Relation], limit: usize, least_opened: u64) -> Self {
+        Self::new(|node| {
+            let children = tree.children(node).filter(|&it| relations[it] != Relation::Apart);
+            let is_small =
+                node > 0 && tree.weight(node) < least_opened && relations[node].is_covered();
+            let mut shown = Vec::from_iter(children);
+            let rest = shown.split_off(if is_small { 0 } else { limit.min(shown.len()) });
+            (shown, rest)
+        })
+    }
+
+    /// `children` gives those of a node that are shown, and the rest. With none shown, it is closed.
+    fn new(children: impl Fn(usize) -> (Vec<usize>, Vec<usize>)) -> Self {
+        let open = |pending: &mut Vec<Line>, node, level| {
+            let (shown, nodes) = children(node);
+            let is_closed = shown.is_empty() && !nodes.is_empty();
+            if !is_closed && !nodes.is_empty() {
+                pending.push(Line::Rest { nodes, level });
+            }
+            let lines = shown.into_iter().map(|node| Line::Node { node, level, is_closed: false });
+            pending.extend(lines.rev());
+            is_closed
         };
         let (mut lines, mut pending) = (Vec::new(), Vec::new());
-        push_children(&mut pending, 0, 0);
-        while let Some(line) = pending.pop() {
-            if let Line::Node { node, level, is_closed: false } = line {
-                push_children(&mut pending, node, level + 1);
+        open(&mut pending, 0, 0);
+        while let Some(mut line) = pending.pop() {
+            if let Line::Node { node, level, is_closed } = &mut line {
+                *is_closed = open(&mut pending, *node, *level + 1);
             }
             lines.push(line);
         }
@@ -207,4 +258,40 @@ pub fn has_match(tree: &impl Tree, pattern: &Pattern) -> bool {
 
 pub fn path_of(tree: &impl Tree, node: usize) -> String {
     crate::path::join(labels_of(tree, node))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Input, Profiler, Schema};
+
+    fn shown(focus: Option<&str>, room: usize) -> Vec<String> {
+        let profile = Profiler::new(&Schema::new()).profile(Input::file("fixtures/trace.pb"));
+        let (profile, focus) = (profile.unwrap(), focus.map(|it| it.parse().unwrap()));
+        let view = View::fitting(&profile, &Selection { rows: None, focus }, room);
+        let text = |line: &Line| match line {
+            Line::Node { node, is_closed, .. } => {
+                profile.label(*node).to_string() + if *is_closed { "…" } else { "" }
+            }
+            Line::Rest { nodes, .. } => nodes.len().to_string(),
+        };
+        view.lines.iter().map(text).collect()
+    }
+
+    #[test]
+    fn the_largest_rows_open_first_and_the_top_level_always_shows() {
+        assert_eq!(shown(None, 0), ["packet…"]);
+        assert_eq!(shown(None, 3), ["packet", "track_event…", "5"]);
+        assert_eq!(shown(None, 5), ["packet", "track_event", "debug_annotations…", "4", "5"]);
+        assert_eq!(shown(Some("**.track_uuid"), 3), ["packet", "track_event", "track_uuid"]);
+    }
+
+    #[test]
+    fn rows_fill_their_room_and_never_exceed_it() {
+        let all = shown(None, usize::MAX);
+        assert!(all.iter().all(|it| !it.ends_with('…') && it.parse::<usize>().is_err()));
+        for room in 1..=all.len() {
+            assert!((room - 1..=room).contains(&shown(None, room).len()), "{room}");
+        }
+    }
 }

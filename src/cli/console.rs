@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use anstream::AutoStream;
+use anstream::stream::RawStream;
 use clap::ColorChoice;
 
 use super::Status;
@@ -24,10 +26,11 @@ const PATIENCE: Duration = Duration::from_millis(500);
 const REDRAW: Duration = Duration::from_millis(100);
 const ERASE_LINE: &str = "\r\x1b[K";
 
-pub fn has_color(choice: ColorChoice, is_terminal: bool) -> bool {
-    let is_refused =
-        std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) || is_dumb();
-    choice == ColorChoice::Always || choice == ColorChoice::Auto && is_terminal && !is_refused
+pub fn has_color(choice: ColorChoice, stream: &impl RawStream) -> bool {
+    match choice {
+        ColorChoice::Auto => AutoStream::choice(stream) != anstream::ColorChoice::Never,
+        _ => choice == ColorChoice::Always,
+    }
 }
 
 fn is_dumb() -> bool {
@@ -36,7 +39,7 @@ fn is_dumb() -> bool {
 
 /// There is nowhere to report that standard error cannot be written.
 fn say(label: &str, message: &str) {
-    let _ = writeln!(io::stderr(), "{label} {}", text::printable(message));
+    let _ = writeln!(AutoStream::always(io::stderr()), "{label} {}", text::printable(message));
 }
 
 pub fn fatal(error: &Error) {
@@ -61,8 +64,8 @@ pub struct Console {
 
 impl Console {
     pub fn new(run: &RunArgs) -> Self {
-        let has_color = has_color(run.color, io::stderr().is_terminal());
-        let terminal = Terminal { has_color, columns: None };
+        let has_color = has_color(run.color, &io::stderr());
+        let terminal = Terminal { has_color, ..Terminal::default() };
         Self {
             terminal,
             is_quiet: run.quiet,

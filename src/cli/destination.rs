@@ -55,9 +55,13 @@ impl Destination {
                 "{what} is binary; give a file to write it to, or pipe it"
             )));
         }
-        let columns =
-            terminal_size::terminal_size().filter(|_| is_terminal).map(|(width, _)| width.0.into());
-        let terminal = Terminal { has_color: console::has_color(run.color, is_terminal), columns };
+        let size = terminal_size::terminal_size().filter(|_| is_terminal);
+        let (columns, lines) = size.map(|it| (usize::from(it.0.0), usize::from(it.1.0))).unzip();
+        let has_color = match path {
+            None => console::has_color(run.color, &io::stdout()),
+            Some(_) => run.color == clap::ColorChoice::Always,
+        };
+        let terminal = Terminal { has_color, columns, lines };
         Ok(Self {
             path: path.map(Path::to_owned),
             is_forced: args.force,
@@ -114,7 +118,11 @@ impl Destination {
         render: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
     ) -> Result<()> {
         let Some(path) = &self.path else {
-            return to_standard_output(buffered(io::stdout(), render));
+            return to_standard_output(match self.is_terminal {
+                // A Windows console must be told to expect colours.
+                true => buffered(anstream::AutoStream::always(io::stdout()), render),
+                false => buffered(io::stdout(), render),
+            });
         };
         let existing = path.metadata().ok();
         let written = match &existing {

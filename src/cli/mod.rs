@@ -33,7 +33,8 @@ const NOTHING_DONE: u8 = 2;
 /// The whole program.
 pub fn main() -> ExitCode {
     signals::install();
-    let outcome = match Cli::try_parse_from(arg_order::normalise(std::env::args_os().collect())) {
+    // On Windows, wildcards are for the program to expand.
+    let outcome = match Cli::try_parse_from(arg_order::normalise(wild::args_os().collect())) {
         Ok(cli) => run(cli),
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => destination::to_standard_output(help.print()).map(|()| Status::Done),

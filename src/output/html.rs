@@ -1,25 +1,31 @@
 //! One self-contained page. `page/` has its markup, style and script.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use base64::Engine;
 use serde::Serialize;
 use serde_json::json;
 
 use super::json;
 use crate::analysis::diff::Diff;
 use crate::analysis::view::{self, Relation, Selection, Tree, View};
+use crate::plan::PathOptions;
 use crate::profile::Profile;
 use crate::text;
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 7] = [
     include_str!("page/model.js"),
+    include_str!("page/search.js"),
+    include_str!("page/address.js"),
     include_str!("page/chart.js"),
     include_str!("page/table.js"),
+    include_str!("page/heading.js"),
     include_str!("page/main.js"),
 ];
+/// A report lists this many of its largest files.
+const LISTED_FILES: usize = 100;
 
 /// Near the start of every page, by which a saved one is recognised.
 pub const MARK: &str = r#"<meta name="generator" content="protoprofile">"#;
@@ -28,8 +34,16 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
     let nodes: Vec<_> = View::for_programs(profile, selection).nodes().collect();
     let damage = profile.damage().iter().map(|it| json!([it.input, it.offset, it.path, it.reason]));
     let largest = profile.largest.iter().flatten();
+    let mut files =
+        Vec::from_iter(profile.files.iter().map(|it| (&it.name, it.total_bytes, &it.root)));
+    files.sort_by_key(|file| Reverse(file.1));
+    files.truncate(LISTED_FILES);
     let about = json!({
         "kind": "report",
+        "inputs": files,
+        "inputCount": profile.files.len(),
+        "flags": flags(&profile.options, selection.rows, selection),
+        "isPartial": profile.is_partial || nodes.len() + 1 < profile.rows.len(),
         "root": profile.root_type(),
         "cost": profile.cost.map(|basis| basis.to_string()),
         "isMixed": profile.is_mixed(),
@@ -48,9 +62,20 @@ pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> 
     page(&about, profile, &nodes, figures, out)
 }
 
-/// Unchanged paths are there too, for proportion.
+/// The options that have shaped the rows.
+fn flags(options: &PathOptions, rows: Option<usize>, selection: &Selection) -> String {
+    let flags = [
+        (*options != PathOptions::default()).then(|| options.to_string()),
+        selection.focus.as_ref().map(|pattern| format!("--focus {pattern}")),
+        rows.map(|rows| format!("-n {rows}")),
+    ];
+    Vec::from_iter(flags.into_iter().flatten()).join(" ")
+}
+
+/// Unchanged paths are there too, for proportion. `sides` are the names of the old and the new one.
 pub fn diff(
     diff: &Diff,
+    (sides, options): (&[String; 2], &PathOptions),
     remarks: &[String],
     selection: &Selection,
     out: &mut dyn Write,
@@ -75,13 +100,24 @@ pub fn diff(
             ],
         )
     };
-    page(
-        &json!({ "kind": "diff", "root": diff.root_type, "isMixed": diff.is_mixed, "files": files, "units": diff.per.as_ref().map(|it| it.units), "cost": diff.cost.map(|it| it.to_string()), "warnings": remarks }),
-        diff,
-        &nodes,
-        figures,
-        out,
-    )
+    let about = json!({
+        "kind": "diff",
+        "sides": sides,
+        "flags": flags(options, None, selection),
+        "isPartial": nodes.len() + 1 < diff.node_count(),
+        "root": diff.root_type,
+        "isMixed": diff.is_mixed,
+        "files": files,
+        "units": diff.per.as_ref().map(|it| it.units),
+        "cost": diff.cost.map(|it| it.to_string()),
+        "warnings": remarks,
+    });
+    page(&about, diff, &nodes, figures, out)
+}
+
+/// The markup's policy lets the browser run only the script with this one's digest, and load nothing.
+fn script() -> String {
+    SCRIPTS.concat().replace('\r', "")
 }
 
 /// Each row of the page's data is its parent's index, its label, its type and its figures.
@@ -94,14 +130,7 @@ fn page<'t, T: Serialize>(
 ) -> io::Result<()> {
     // Without `<`, nothing from the input can end the element that holds the data.
     let inert = |json: String| text::escape(&json, |character| character == '<');
-    // The policy lets the browser run this script alone, and load nothing.
-    let script = SCRIPTS.concat().replace('\r', "");
-    let digest =
-        base64::prelude::BASE64_STANDARD.encode(<sha2::Sha256 as sha2::Digest>::digest(&script));
-    let markup = MARKUP
-        .replace("/*digest*/", &digest)
-        .replace("/*style*/", STYLE)
-        .replace("/*script*/", &script);
+    let markup = MARKUP.replace("/*style*/", STYLE).replace("/*script*/", &script());
     let (before, after) = markup.split_once("/*data*/").unwrap_or_default();
     write!(out, "{before}{{\"about\":{},\"rows\":[", inert(json::encode(about)?))?;
     let mut index_of = vec![0; tree.node_count()];
@@ -112,4 +141,17 @@ fn page<'t, T: Serialize>(
         write!(out, "{}\n{}", if index == 0 { "" } else { "," }, inert(json::encode(&row)?))?;
     }
     write!(out, "]}}{after}")
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::Engine;
+    use sha2::{Digest, Sha256};
+
+    #[test]
+    fn the_policy_holds_the_digest_of_the_script() {
+        let digest = base64::prelude::BASE64_STANDARD.encode(Sha256::digest(super::script()));
+        let source = format!("'sha256-{digest}'");
+        assert!(super::MARKUP.contains(&source), "put {source} in page.html");
+    }
 }

@@ -3,17 +3,22 @@
 
 use std::io::{self, Write};
 
+use anstyle::{AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 const BAR_CELLS: usize = 6;
 /// A name keeps at least this many columns, however narrow the terminal.
 const MIN_NAME_COLUMNS: usize = 16;
+/// The command, a note on standard error and the next prompt share the window with a result.
+const OTHER_LINES: usize = 3;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Terminal {
     pub has_color: bool,
     /// `None` in a pipe or file, where nothing is shortened.
     pub columns: Option<usize>,
+    /// The height of the window, if there is one.
+    pub lines: Option<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,17 +34,42 @@ pub enum Ink {
 
 impl Terminal {
     pub fn paint(self, ink: Ink, text: &str) -> String {
-        let code = match ink {
-            _ if !self.has_color || text.is_empty() => return text.to_owned(),
-            Ink::Plain => return text.to_owned(),
-            Ink::Bold => 1,
-            Ink::Faint => 2,
-            Ink::Red => 31,
-            Ink::Green => 32,
-            Ink::Yellow => 33,
-            Ink::Blue => 34,
+        let style = match ink {
+            _ if !self.has_color || text.is_empty() => Style::new(),
+            Ink::Plain => Style::new(),
+            Ink::Bold => Style::new().bold(),
+            Ink::Faint => Style::new().dimmed(),
+            Ink::Red => AnsiColor::Red.on_default(),
+            Ink::Green => AnsiColor::Green.on_default(),
+            Ink::Yellow => AnsiColor::Yellow.on_default(),
+            Ink::Blue => AnsiColor::Blue.on_default(),
         };
-        format!("\x1b[{code}m{text}\x1b[0m")
+        format!("{style}{text}{style:#}")
+    }
+
+    /// Writes what `render` does with the most room for rows that lets all of it fit the window.
+    /// The room is `None` where there is no window.
+    pub fn fit(
+        self,
+        out: &mut dyn Write,
+        render: impl Fn(Option<usize>, Self, &mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let Some((columns, lines)) = self.columns.zip(self.lines) else {
+            return render(None, self, out);
+        };
+        let height = lines.saturating_sub(OTHER_LINES);
+        let mut room = height;
+        while room > 0 {
+            let mut trial = Vec::new();
+            render(Some(room), Self { has_color: false, ..self }, &mut trial)?;
+            let wrapped = |line: &str| line.width().div_ceil(columns.max(1)).max(1);
+            let used: usize = String::from_utf8_lossy(&trial).lines().map(wrapped).sum();
+            if used <= height {
+                break;
+            }
+            room = room.saturating_sub(used - height);
+        }
+        render(Some(room), self, out)
     }
 }
 
@@ -120,10 +150,22 @@ mod tests {
         table.push([(Ink::Plain, "1 B".into())], 40, (Ink::Plain, "名前".repeat(40)));
         let written = |columns| {
             let mut out = Vec::new();
-            table.write(Terminal { has_color: false, columns }, &mut out).unwrap();
+            table.write(Terminal { columns, ..Terminal::default() }, &mut out).unwrap();
             String::from_utf8(out).unwrap()
         };
         assert!(written(Some(80)).lines().all(|line| line.width() <= 80));
         assert!(written(None).contains(&"名前".repeat(40)));
+    }
+
+    #[test]
+    fn rows_give_way_to_notes_that_wrap() {
+        let window = Terminal { has_color: true, columns: Some(10), lines: Some(12) };
+        let mut out = Vec::new();
+        let render = |room: Option<usize>, terminal: Terminal, out: &mut dyn Write| {
+            let rows = (terminal.paint(Ink::Red, "ten letter") + "\n").repeat(room.unwrap());
+            writeln!(out, "{rows}\na note of three lines")
+        };
+        window.fit(&mut out, render).unwrap();
+        assert_eq!(String::from_utf8(out).unwrap().matches("\x1b[31mten letter").count(), 5);
     }
 }

@@ -8,7 +8,7 @@ use crate::analysis::advice::Advice;
 use crate::analysis::budget::Verdict;
 use crate::analysis::diff::Diff;
 use crate::analysis::trim::{Savings, Trim};
-use crate::analysis::view::{Line, Selection, View};
+use crate::analysis::view::{Line, Selection, Tree, View};
 use crate::analysis::{hint, top};
 use crate::detect::Score;
 use crate::path::DAMAGED;
@@ -18,8 +18,6 @@ use crate::text::{self, grouped};
 /// How the first line of each report begins, by which a saved one is recognised.
 pub const TITLE: &str = "Size of ";
 const CLOSED: &str = " …";
-const CLOSED_NOTE: &str =
-    "… is a row under 1%, left closed. Open it with --focus PATH, or all with -n 0.";
 
 fn plain(text: String) -> Cell {
     (Ink::Plain, text)
@@ -86,7 +84,29 @@ fn name_of(row: &Row) -> Cell {
     }
 }
 
+/// The rows that fit in `room` lines, unless there is no window or `-n` says how many, and the note
+/// on those that are closed.
+fn rows_of(tree: &impl Tree, selection: &Selection, room: Option<usize>) -> (View, Option<String>) {
+    let (view, closed) = match room.filter(|_| selection.rows.is_none()) {
+        Some(room) => (View::fitting(tree, selection, room), "closed to fit the window"),
+        None => (View::for_people(tree, selection), "a row under 1%, left closed"),
+    };
+    let note = format!("… is {closed}. Open it with --focus PATH, or all with -n 0.");
+    let note = view.has_closed_nodes().then_some(note);
+    (view, note)
+}
+
 pub fn report(
+    profile: &Profile,
+    selection: &Selection,
+    terminal: Terminal,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    terminal.fit(out, |room, terminal, out| report_in(room, profile, selection, terminal, out))
+}
+
+fn report_in(
+    room: Option<usize>,
     profile: &Profile,
     selection: &Selection,
     terminal: Terminal,
@@ -98,7 +118,7 @@ pub fn report(
         outliers(largest, profile.total_bytes(), terminal, out)?;
         return footnotes(notes, terminal, out);
     }
-    let (view, total) = (View::for_people(profile, selection), profile.total_bytes());
+    let ((view, closed_note), total) = (rows_of(profile, selection, room), profile.total_bytes());
     // Beside a cost, there is no room for the sizes of payloads.
     let columns = if profile.cost.is_some() { 1 } else { 4 };
     let mut table =
@@ -129,7 +149,7 @@ pub fn report(
     if view.nodes().any(|node| &*profile.rows[node].type_name == GUESSED_MESSAGE) {
         notes.push("A number is a field that no schema names; message? is a guess.".into());
     }
-    notes.extend(view.has_closed_nodes().then(|| CLOSED_NOTE.into()));
+    notes.extend(closed_note);
     notes.extend(
         profile.is_partial.then(|| "The report was saved without some of its rows.".into()),
     );
@@ -238,6 +258,16 @@ pub fn diff(
     terminal: Terminal,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    terminal.fit(out, |room, terminal, out| diff_in(room, diff, selection, terminal, out))
+}
+
+fn diff_in(
+    mut room: Option<usize>,
+    diff: &Diff,
+    selection: &Selection,
+    terminal: Terminal,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     title(
         (diff.root_type.as_deref(), diff.is_mixed),
         &wording::overall_change(diff),
@@ -246,7 +276,11 @@ pub fn diff(
     )?;
     if let Some(files @ [_, ..]) = diff.files.as_deref() {
         let mut table = Table::new(&["old", "new", "change", "percent"], "file");
-        for (cells, name) in wording::changed_files(files, selection) {
+        // Files take up to a third of a window.
+        let rows = selection.rows.or(room.map(|room| (room / 3).max(1)));
+        let listed = wording::changed_files(files, &Selection { rows, focus: None });
+        room = room.map(|room| room.saturating_sub(listed.len()));
+        for (cells, name) in listed {
             let name = name.map_or_else(
                 |rest| (Ink::Faint, format!("({rest})")),
                 |it| plain(text::printable(it)),
@@ -256,7 +290,7 @@ pub fn diff(
         table.write(terminal, out)?;
         writeln!(out)?;
     }
-    let view = View::for_people(diff, selection);
+    let (view, closed_note) = rows_of(diff, selection, room);
     if view.lines.is_empty() {
         return writeln!(out, "{}", wording::NO_CHANGE);
     }
@@ -277,7 +311,7 @@ pub fn diff(
         }
     }
     table.write(terminal, out)?;
-    footnotes(Vec::from_iter(view.has_closed_nodes().then(|| CLOSED_NOTE.into())), terminal, out)
+    footnotes(Vec::from_iter(closed_note), terminal, out)
 }
 
 pub fn check(
@@ -411,5 +445,5 @@ pub fn types<'a>(
 #[cfg(feature = "cli")]
 pub fn warnings(warnings: &[String], out: &mut dyn Write) -> io::Result<()> {
     let lines = warnings.iter().map(|warning| format!("Warning: {}", text::printable(warning)));
-    footnotes(lines.collect(), Terminal { has_color: false, columns: None }, out)
+    footnotes(lines.collect(), Terminal::default(), out)
 }

@@ -26,7 +26,7 @@ async function withPage(args, use) {
   const file = join(folder, "page.html");
   const run = spawnSync(program, [...args, "--lenient", "-o", file]);
   assert.equal(run.status, 0, String(run.stderr));
-  const page = await browser.newPage({ viewport: { width: 1200, height: 900 } });
+  const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, permissions: ["clipboard-read", "clipboard-write"] });
   const [url, problems] = [pathToFileURL(file).href, []];
   page.on("pageerror", (error) => problems.push(error.message));
   page.on("console", (message) => problems.push(message.text()));
@@ -85,12 +85,13 @@ test("the keyboard moves, opens and zooms", () =>
     assert.deepEqual(await crumbs(page), ["Shelf", "books"]);
   }));
 
-test("damage is shown, and the theme can be switched", () =>
+test("damage is shown, and the theme that is chosen outlasts a reload", () =>
   withPage(["fixtures/shelf_cut.pb", ...SHELF], async (page) => {
     assert.match(await page.textContent("#remarks"), /Damaged in 1 place.*offset 147, books\.author/);
     const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const light = await paper();
     await page.click("#theme");
+    await page.reload();
     assert.notEqual(await paper(), light);
   }));
 
@@ -104,8 +105,97 @@ test("values stay text", async () => {
 
 test("a diff marks growth and shrinkage", () =>
   withPage(["diff", "fixtures/shelf.pb", "fixtures/shelf_next.pb", ...SHELF], async (page) => {
-    assert.deepEqual((await cells(page, "books")).slice(1), ["337 B", "380 B", "+43 B", "+12.8%", "3", "4"]);
-    assert.deepEqual(await page.locator("tr:has(td[title=inventory]) .shrank").allTextContents(), ["-9 B", "removed"]);
+    assert.deepEqual((await cells(page, "books")).slice(1), ["337", "380", "+43", "+12.8%", "3", "4"]);
+    assert.deepEqual(await page.locator("tr:has(td[title=inventory]) .shrank").allTextContents(), ["-9", "removed"]);
+  }));
+
+const nameCell = (page, path) => page.locator(`td[title='${path}']`);
+
+test("a click on a name zooms, and the address keeps the place", () =>
+  withPage(["fixtures/shelf.pb", ...SHELF], async (page) => {
+    for (const path of ["books", "books.author"]) await nameCell(page, path).click();
+    await page.reload();
+    assert.deepEqual(await crumbs(page), ["Shelf", "books", "author"]);
+    await page.goBack();
+    assert.deepEqual(await crumbs(page), ["Shelf", "books"]);
+    await page.goto(page.url().replace(/#.*/, "#zoom=gone&nth=x&only=toString"));
+    assert.deepEqual(await crumbs(page), ["Shelf"]);
+  }));
+
+test("a figure can be selected, and a path copied", () =>
+  withPage(["fixtures/shelf.pb", ...SHELF], async (page) => {
+    await page.locator("tr:has(td[title='books.cover']) td").nth(3).dblclick({ position: { x: 85, y: 13 } });
+    await page.dispatchEvent("#scroller", "scroll");
+    assert.equal(await page.evaluate(() => String(getSelection()).trim()), "158");
+    await page.click("#copy");
+    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), "books.cover");
+  }));
+
+test("on a narrow screen, names stay while figures scroll", () =>
+  withPage(["fixtures/trace.pb"], async (page) => {
+    await page.setViewportSize({ width: 375, height: 700 });
+    await page.locator("#scroller").evaluate((it) => it.scrollTo(300, 0));
+    const cell = nameCell(page, "packet.track_event.debug_annotations");
+    assert.deepEqual(await cell.evaluate((it) => [it.getBoundingClientRect().x, it.scrollWidth <= it.clientWidth]), [8, true]);
+  }));
+
+test("the heading has the inputs and options, and says that rows are missing", () =>
+  withPage(["fixtures/trace.pb", "--by", "event", "-n", "2"], async (page) => {
+    assert.match(await page.textContent("#summary"), /^trace\.pb · --by event -n 2 · /);
+    assert.match(await page.textContent("#remarks"), /Rows are missing/);
+  }));
+
+test("Escape and the root end a search", () =>
+  withPage(["fixtures/shelf.pb", ...SHELF], async (page) => {
+    const whole = await names(page);
+    for (const end of [() => page.keyboard.press("Escape"), () => page.click("#crumbs button"), () => page.click("#chart", { position: { x: 9, y: 9 } })]) {
+      await page.fill("#search", "title");
+      await end();
+      assert.deepEqual([await names(page), await page.inputValue("#search")], [whole, ""]);
+    }
+  }));
+
+test("a search puts exact matches first, and finds types, escaped values and paths without values", async () => {
+  const event = field(11, [80, 1, 80, 1, 186, 1, 1, 97]);
+  await withPage([input(field(1, event)), "--type", "Trace"], async (page) => {
+    await page.fill("#search", "packet.track_event.name");
+    assert.deepEqual((await names(page)).slice(3), ["packet.track_event.name", "packet.track_event.name_iid"]);
+    assert.match(await page.textContent("#detail"), /^packet\.track_event\.name ·/);
+  });
+  await withPage([input(field(2, field(1, Buffer.from('a\\"b')))), ...SHELF, "--by", "Book.title"], async (page) => {
+    for (const query of ['a\\"b', "books.title", "library.Book", 'books["a']) {
+      await page.fill("#search", query);
+      assert.match(await page.textContent("#found"), /^1 path,/, query);
+    }
+  });
+});
+
+test("a diff names its sides, leads with its largest changes and finds what was removed", () =>
+  withPage(["diff", "fixtures/shelf.pb", "fixtures/shelf_next.pb", ...SHELF], async (page) => {
+    assert.match(await page.textContent("#summary"), /^old: fixtures\/shelf\.pb → new: fixtures\/shelf_next\.pb/);
+    assert.match(await page.textContent("#remarks li"), /^\+\d+ B: books/);
+    await page.fill("#search", "inventory");
+    assert.equal(await page.textContent("#found"), "1 path, 9 B → 0 B (-9 B, removed)");
+    await page.fill("#search", "");
+    await page.selectOption("#filter", "removed");
+    assert.deepEqual(await names(page), ["Shelf", "inventory"]);
+  }));
+
+test("an outlier leads to its row", () =>
+  withPage(["fixtures/trace.pb", "--by", "event", "--largest", "packet.track_event"], async (page) => {
+    await page.click("#remarks button");
+    assert.deepEqual(await crumbs(page), ["Trace", "packet", '["layout"]', "track_event"]);
+  }));
+
+test("the menu switches between compressed and raw bytes, and a file leads to its row", () =>
+  withPage(["report", "fixtures/shelf.pb", "fixtures/shelf_next.pb", ...SHELF, "--cost", "gzip", "--by", "file"], async (page) => {
+    assert.match(await page.textContent("#title"), /with gzip/);
+    await page.selectOption("#measure", "raw");
+    await page.click("#remarks summary");
+    await page.click("#remarks button");
+    await page.reload();
+    assert.doesNotMatch(await page.textContent("#title"), /with gzip/);
+    assert.deepEqual(await crumbs(page), ["Shelf", '["shelf_next.pb"]']);
   }));
 
 test("at 50,000 paths only the rows in sight are drawn", async () => {
@@ -113,6 +203,8 @@ test("at 50,000 paths only the rows in sight are drawn", async () => {
   const books = Array.from({ length: 10_000 }, (_, index) => book(index)).flat();
   await withPage([input(books), ...SHELF, "--by", "Book.title"], async (page) => {
     assert.match(await page.textContent("#summary"), /50,001 paths/);
+    await page.hover("#chart", { position: { x: 300, y: 60 } });
+    assert.match(await page.textContent("#detail"), /^books · 10,000 more/);
     await page.fill("#search", "cover");
     assert.match(await page.textContent("#found"), /^10,000 paths, 30\.0 kB/);
     await page.focus("#table");

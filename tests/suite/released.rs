@@ -3,8 +3,8 @@
 use std::fmt::{Debug, Display};
 
 use protoprofile::{
-    Compression, Damage, Encoding, Error, ErrorKind, Framing, Input, PathSizes, Profile, Profiler,
-    Schema, Visit,
+    Compression, Cost, CostUnit, Damage, Encoding, Error, ErrorKind, Framing, Input, PathSizes,
+    Profile, Profiler, Schema, Visit,
 };
 
 use crate::support::*;
@@ -85,4 +85,13 @@ fn later_wrappers_keep_their_names() {
     let framings = [Framing::U32Be, Framing::U32Le, Framing::Lines];
     assert_eq!(framings.map(|it| it.to_string()), ["u32be", "u32le", "lines"]);
     assert_eq!(profile(&shelf().compression(Gzip), &gzip(&book("Emma", 0))).total_bytes(), 8);
+}
+
+#[test]
+fn costs_and_external_data_can_be_asked_for() {
+    let (cost, bytes): (Cost, _) = ("gzip:9".parse().unwrap(), book("Emma", 300));
+    let profiler = shelf().cost(cost).cost_unit(CostUnit::Message).external(false);
+    let found = profile(&profiler, &bytes);
+    assert!(found.compressed_bytes().is_some_and(|it| it < found.total_bytes()));
+    assert_eq!(row(&found, "books").compressed_bytes, found.compressed_bytes());
 }

@@ -37,8 +37,8 @@ pub fn run(args: &DiffArgs) -> Result<Status> {
         status: Status::Done,
         damage: Vec::new(),
     };
-    let [old, new] =
-        comparison.snapshots(&sides, [&args.old, &args.new].map(|it| it.display().to_string()))?;
+    let names = [&args.old, &args.new].map(|it| it.display().to_string());
+    let [old, new] = comparison.snapshots(&sides, &names)?;
     let per = args.per.as_ref().map(|pattern| units(pattern, [&old, &new])).transpose()?;
     let (diff, selection) = (Diff::new(&old, &new, per.clone()), args.view.selection());
     let by_field = || {
@@ -55,7 +55,7 @@ pub fn run(args: &DiffArgs) -> Result<Status> {
         Markdown => {
             markdown::diff(&diff, diff.files.as_ref().map(|_| by_field()).as_ref(), &selection, out)
         }
-        Html => html::diff(&diff, &warnings, &selection, out),
+        Html => html::diff(&diff, (&names, &new.options), &warnings, &selection, out),
         Top => tree::diff(&by_field(), &every_field, destination.terminal, out),
         _ => tree::diff(&diff, &selection, destination.terminal, out),
     })?;
@@ -73,7 +73,7 @@ fn units(pattern: &Pattern, sides: [&Snapshot; 2]) -> Result<Per> {
 }
 
 impl Comparison<'_> {
-    fn snapshots(&mut self, sides: &[Members; 2], names: [String; 2]) -> Result<[Snapshot; 2]> {
+    fn snapshots(&mut self, sides: &[Members; 2], names: &[String; 2]) -> Result<[Snapshot; 2]> {
         let mut reports = [sides[0].report(true)?, sides[1].report(true)?];
         // A stored result goes first, since it has settled its root type.
         let is_stored = |index: usize| reports[index].is_some() || sides[index].is_saved_profile();

@@ -1,14 +1,10 @@
-// The heading, and the events that tie the chart to the table.
+// The events that tie the chart, the table and the address together.
 
-const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
-const measureBox = /** @type {HTMLSelectElement} */ (byId("measure"));
-
-/** @param {Row} row */
-function describe(row) {
+/** @param {Row} row @param {Row[]} [rest] the children that one bar stands for */
+function describe(row, rest) {
   const [count, min, median, max] = row.figures.map(grouped);
-  const figures = isDiff
-    ? `${size(row.oldBytes)} → ${size(row.bytes)} (${growth(row).join(", ")})`
-    : `${size(row.bytes)} (${share(row.bytes, root.bytes)}) · count ${count} · min ${min} · median ${median} · max ${max}`;
+  const payloads = isDiff ? "" : ` · count ${count} · min ${min} · median ${median} · max ${max}`;
+  const figures = rest ? `${grouped(rest.length)} more · ${weightOf(together(rest))}` : weightOf(row) + payloads;
   byId("detail").replaceChildren(element("b", pathOf(row)), ` · ${figures}`);
 }
 
@@ -23,85 +19,86 @@ function select(row) {
   describe(row);
 }
 
-/** @param {Row} row @param {Row} [selected] */
-function zoom(row, selected = row) {
+/** Shows `row` as the whole, and leaves the address as it is. @param {Row} row @param {Row} selected */
+function show(row, selected) {
   state.zoomed = row;
   row.isOpen = true;
-  const crumbs = lineage(row).map((step) => {
-    const crumb = element("button", step.label.slice(0, 60));
-    crumb.onclick = () => {
-      zoom(step);
-      byId("table").focus({ preventScroll: true });
-    };
-    return crumb;
-  });
+  const crumbs = lineage(row).map((step) => link(step.label.slice(0, 60), () => (step === root ? goTo(root) : zoom(step))));
   byId("crumbs").replaceChildren(...crumbs);
   select(selected);
 }
 
-/** Opens the rows that matter most: the large ones or, in a diff, the large changes. */
-function openDefaults() {
-  for (const row of rows) row.isOpen = isDiff ? row.change > root.change / 20 : row.width > root.width / 5;
+/** @param {Row} row @param {Row} [selected] */
+function zoom(row, selected = row) {
+  show(row, selected);
+  writeAddress(true);
+  byId("table").focus({ preventScroll: true });
+}
+
+/** Ends any search, and zooms. @param {Row} row */
+function goTo(row) {
+  searchBox.value = filterBox.value = "";
+  applySearch();
+  zoom(row);
+}
+
+/** Marks and opens the rows that the controls ask for, and returns the best of them. */
+function applySearch() {
+  const { outermost, exact, count } = search(searchBox.value, filterBox.value);
+  const scope = about.isPartial ? " on this page" : "";
+  byId("found").textContent = state.isSearching ? `${counted(count, "path")}${scope}, ${weightOf(together(outermost))}` : "";
+  for (const row of rows) {
+    // Without a search, the large rows are open or, in a diff, the large changes.
+    const matters = isDiff ? row.change > root.change / 5 : row.width > root.width / 5;
+    row.isOpen = state.isSearching ? row.children.some((child) => child.holdsMatch) : matters;
+  }
+  return (exact.length ? exact : outermost).reduce((best, row) => (best === root || row.width > best.width ? row : best), root);
 }
 
 function runSearch() {
-  const { outermost, count } = search(searchBox.value);
-  const bytes = outermost.reduce((sum, row) => sum + row.bytes, 0);
-  const found = `${grouped(count)} ${count === 1 ? "path" : "paths"}, ${size(bytes)} (${share(bytes, root.bytes)})`;
-  byId("found").textContent = state.query ? found : "";
-  openDefaults();
-  if (state.query) for (const row of rows) row.isOpen = row.children.some((child) => child.holdsMatch);
-  zoom(root, outermost.reduce((best, row) => (best === root || row.width > best.width ? row : best), root));
+  // Back returns from a search to the place that it has left.
+  const isStep = state.zoomed !== root;
+  show(root, applySearch());
+  writeAddress(isStep);
 }
 
-/** @param {string} kind @param {string} heading @param {string[]} lines */
-function remark(kind, heading, lines) {
-  if (!lines.length) return;
-  const [box, list] = [element("details", "", kind), element("ul")];
-  for (const line of lines) list.append(element("li", line));
-  box.append(element("summary", heading), list);
-  box.toggleAttribute("open", heading !== "Notes");
-  byId("remarks").append(box);
-}
-
-function writeTitle() {
-  const { messages = 0, inputBytes = root.rawBytes } = about;
-  const stored = inputBytes === root.rawBytes ? "" : `, stored in ${size(inputBytes)}`;
-  const totals = isDiff
-    ? `${size(root.oldBytes)} → ${size(root.bytes)} (${growth(root).join(", ")})`
-    : `${size(root.bytes)} in ${grouped(messages)} ${messages === 1 ? "message" : "messages"}${stored}`;
-  document.title = byId("title").textContent = `${root.label}${state.isCompressed ? ` with ${about.cost}` : ""}: ${totals}`;
-}
-
-function writeHeading() {
-  const { damageCount = 0 } = about;
+function showAddress() {
+  const row = readAddress();
+  const best = applySearch();
   writeTitle();
-  const legend = isDiff ? `${about.units ? ` · sizes are for each of ${about.units.map(grouped).join(" → ")} units` : ""} · red grew, green shrank` : "";
-  const caveat = about.cost && !isDiff ? " · a compressed share is not a saving; protoprofile trim measures one" : "";
-  byId("summary").textContent = `${about.root ?? (about.isMixed ? "Files of several types" : "Fields go by number; message? is a guess")} · ${grouped(rows.length - 1)} paths${legend}${caveat}`;
-  remark("notes", "Files that changed",
-    (about.files ?? []).map(([name, oldBytes, bytes]) => `${name}: ${size(oldBytes)} → ${size(bytes)} (${growth({ bytes, oldBytes }).join(", ")})`));
-  remark("damage", `Damaged in ${grouped(damageCount)} ${damageCount === 1 ? "place" : "places"}`,
-    (about.damage ?? []).map(([input, offset, path, reason]) => `${input}, offset ${offset}, ${path || "top level"}: ${reason}`));
-  remark("warnings", "Warnings", about.warnings);
-  remark("notes", "Notes", (about.notes ?? []).filter((note) => !note.startsWith("read as ")));
-  remark("notes", "Largest occurrences",
-    (about.largest ?? []).map(([input, offset, path, label, bytes]) => `${size(bytes)}: ${path} ${label === null ? "" : JSON.stringify(label)} (${input}, offset ${offset})`));
-  byId("headings").append(...HEADINGS.map((heading) => element("th", heading)));
+  writeRemarks();
+  show(row, row === root ? best : row);
 }
 
-canvas.addEventListener("mousemove", (event) => describe(rowUnder(event) ?? state.selected));
+/** @param {string} [chosen] the theme to keep from now on */
+function applyTheme(chosen) {
+  try {
+    if (chosen) localStorage.setItem("protoprofile-theme", chosen);
+    chosen = localStorage.getItem("protoprofile-theme") ?? "";
+  } catch {
+    // A sandboxed frame has no storage, and the theme then lasts until a reload.
+  }
+  document.documentElement.style.colorScheme = chosen ?? "";
+}
+
+canvas.addEventListener("mousemove", (event) => {
+  const bar = barUnder(event);
+  describe(bar?.row ?? state.selected, bar?.rest);
+});
 canvas.onmouseleave = () => describe(state.selected);
 canvas.addEventListener("click", (event) => {
-  const row = rowUnder(event);
-  if (row) zoom(row === state.zoomed ? (row.parent ?? row) : row, row);
-  byId("table").focus({ preventScroll: true });
+  const bar = barUnder(event);
+  if (bar?.rest) zoom(bar.row, bar.rest[0]);
+  else if (bar?.row === root) goTo(root);
+  else if (bar) zoom(bar.level ? bar.row : (bar.row.parent ?? root), bar.row);
 });
 scroller.onscroll = drawTable;
-byId("rows").onclick = ({ target }) => {
-  const row = listed[Number(/** @type {Element} */ (target).closest("tr[id]")?.id.slice("row-".length))];
-  if (!row) return;
-  row.isOpen = !row.isOpen;
+byId("rows").onclick = (event) => {
+  const target = /** @type {Element} */ (event.target);
+  const row = listed[Number(target.closest("tr[id]")?.id.slice("row-".length))];
+  if (!row || !getSelection()?.isCollapsed) return;
+  if (target.closest(".toggle")) row.isOpen = !row.isOpen;
+  else if (target.closest("td:first-child")) return zoom(row);
   select(row);
 };
 byId("table").tabIndex = 0;
@@ -109,39 +106,44 @@ byId("table").onkeydown = (event) => {
   const next = navigate(event.key);
   if (next) select(next);
   else if (event.key === "Enter") zoom(state.selected);
-  else if (event.key === "Escape" || event.key === "Backspace") zoom(state.zoomed.parent ?? root, state.selected);
+  else if (event.key === "Backspace" || (event.key === "Escape" && !state.isSearching)) zoom(state.zoomed.parent ?? root, state.selected);
   else return;
   event.preventDefault();
 };
-measureBox.hidden = !about.cost;
-measureBox.append(element("option", `Compressed: ${about.cost}`), element("option", "Raw"));
-measureBox.onchange = () => {
-  measure(measureBox.selectedIndex === 0);
-  writeTitle();
-  if (state.query) runSearch();
-  else select(state.selected);
-};
-searchBox.oninput = runSearch;
-searchBox.addEventListener("keydown", ({ key }) => {
-  if (key === "Enter" || key === "ArrowDown") byId("table").focus({ preventScroll: true });
-});
 document.onkeydown = (event) => {
+  if (event.key === "Escape" && state.isSearching) goTo(root);
   if (event.key !== "/" || event.target === searchBox) return;
   event.preventDefault();
   searchBox.select();
 };
+searchBox.oninput = filterBox.onchange = runSearch;
+searchBox.addEventListener("keydown", ({ key }) => {
+  if (key === "Enter" || key === "ArrowDown") byId("table").focus({ preventScroll: true });
+});
+measureBox.onchange = () => {
+  writeAddress(false);
+  showAddress();
+};
+byId("copy").onclick = () => navigator.clipboard.writeText(pathOf(state.selected));
 byId("theme").onclick = () => {
-  document.documentElement.style.colorScheme = isDarkTheme() ? "light" : "dark";
+  applyTheme(isDarkTheme() ? "light" : "dark");
   drawChart();
 };
 matchMedia("(prefers-color-scheme: dark)").onchange = drawChart;
+window.onpopstate = showAddress;
 new ResizeObserver(() => {
   drawChart();
   drawTable();
 }).observe(document.body);
 
-measure(Boolean(about.cost));
-writeHeading();
+// A page that is served over plain HTTP has no clipboard.
+byId("copy").hidden = !navigator.clipboard;
+filterBox.hidden = !isDiff;
+measureBox.hidden = !about.cost;
+measureBox.options[0].text = `Compressed: ${about.cost}`;
+byId("headings").append(...HEADINGS.map((heading) => element("th", heading)));
+byId("table").style.setProperty("--figures", String(HEADINGS.length - 1));
 canvas.height = 4 * BAR_HEIGHT * devicePixelRatio;
-openDefaults();
-zoom(root);
+applyTheme();
+writeSummary();
+showAddress();

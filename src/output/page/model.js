@@ -1,8 +1,13 @@
-// The tree that the page shows, and its figures as text. The four scripts are joined into one.
+// The tree that the page shows, and its figures as text. The scripts are joined into one.
 
 /**
  * @typedef {object} About
  * @property {"report" | "diff"} kind
+ * @property {[string, number, string | null][]} [inputs] the name, bytes and type of the largest
+ * @property {number} [inputCount]
+ * @property {[string, string]} [sides] in a diff, the names of the old and the new one
+ * @property {string} flags the options that have shaped the rows
+ * @property {boolean} isPartial whether rows were left out
  * @property {string | null} root
  * @property {string | null} cost how compressed sizes were measured, if they were
  * @property {boolean} isMixed whether the files have several types
@@ -34,6 +39,7 @@
  * @property {boolean} isOpen
  * @property {boolean} isMatch
  * @property {boolean} holdsMatch
+ * @property {boolean} holdsExact whether the query is the whole of a name here or beneath
  */
 
 /** @param {string} id */
@@ -63,14 +69,14 @@ for (const [parentIndex, label, type, [rawBytes, compressedBytes, ...figures]] o
   rows.push({
     parent, children: [], level: parent ? parent.level + 1 : 0,
     label: parent ? label : shortName(about.root ?? (about.isMixed ? "(several types)" : "(no schema)")), type, rawBytes, compressedBytes, figures,
-    bytes: 0, oldBytes: 0, width: 0, change: 0, isOpen: false, isMatch: false, holdsMatch: false,
+    bytes: 0, oldBytes: 0, width: 0, change: 0, isOpen: false, isMatch: false, holdsMatch: false, holdsExact: false,
   });
   parent?.children.push(rows[rows.length - 1]);
 }
 const root = rows[0];
 
 /** What the chart and the table share. */
-const state = { zoomed: root, selected: root, query: "", isCompressed: false };
+const state = { zoomed: root, selected: root, isSearching: false, isCompressed: false };
 
 /** Sizes and ranks the rows by their raw or their compressed bytes. @param {boolean} isCompressed */
 function measure(isCompressed) {
@@ -97,10 +103,44 @@ function lineage(row) {
   return upwards.reverse();
 }
 
+/** Whether the row is a value of a split, and no field. @param {Row} row */
+function isValue(row) {
+  return row.label[0] === "[";
+}
+
+/** A field's name, or a value without its brackets and escapes. @param {Row} row @returns {string} */
+function nameOf(row) {
+  return isValue(row) ? JSON.parse(row.label)[0] : row.label;
+}
+
+/** What the row adds to the path of its parent. @param {Row} row */
+function stepOf(row) {
+  return (row.level > 1 && !isValue(row) ? "." : "") + row.label;
+}
+
 /** @param {Row} row */
 function pathOf(row) {
-  const steps = lineage(row).slice(1).map(({ label }, index) => (index && label[0] !== "[" ? "." : "") + label);
-  return steps.join("") || row.label;
+  return lineage(row).slice(1).map(stepOf).join("") || row.label;
+}
+
+/** The rows that have a path, which need not hold the values of splits. @param {string} path @param {boolean} hasValues */
+function rowsAt(path, hasValues) {
+  const [found, whole] = [/** @type {Row[]} */ ([]), hasValues || !path ? path : `.${path}`];
+  /** Each with the length of its path. @type {[Row, number][]} */
+  const pending = [[root, 0]];
+  for (const [row, length] of pending) {
+    if (length === whole.length) found.push(row);
+    for (const child of length === whole.length ? [] : row.children) {
+      const step = hasValues ? stepOf(child) : isValue(child) ? "" : `.${child.label}`;
+      if (whole.startsWith(step, length)) pending.push([child, length + step.length]);
+    }
+  }
+  return found;
+}
+
+/** @param {number} count @param {string} noun */
+function counted(count, noun) {
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 const grouped = new Intl.NumberFormat("en").format;
@@ -127,26 +167,17 @@ function growth({ bytes, oldBytes }) {
   return [sign + size(amount), percent];
 }
 
-/**
- * Marks the rows whose label holds `query`, and returns the outermost ones and the count of all.
- * With a dot in it, the query may also span the end of a path.
- * @param {string} query
- */
-function search(query) {
-  state.query = query = query.trim().toLowerCase();
-  /** Enough of the end of each path, and whether a match lies above. @type {Map<Row | null, [string, boolean]>} */
-  const seen = new Map();
-  const outermost = [];
-  let count = 0;
-  for (const row of rows) {
-    const [before, isCovered] = seen.get(row.parent) ?? ["", false];
-    const step = (row.label[0] === "[" ? "" : ".") + row.label.toLowerCase();
-    const ending = before.slice(Math.max(0, before.length - query.length + 1)) + step;
-    row.holdsMatch = row.isMatch = row !== root && query !== "" && ending.includes(query);
-    seen.set(row, [row === root ? "" : ending, isCovered || row.isMatch]);
-    if (row.isMatch && !isCovered) outermost.push(row);
-    count += Number(row.isMatch);
-  }
-  for (const row of rows.toReversed()) if (row.holdsMatch && row.parent) row.parent.holdsMatch = true;
-  return { outermost, count };
+/** The old size, the new one and the change. @param {{bytes: number, oldBytes: number}} row */
+function oldToNew(row) {
+  return `${size(row.oldBytes)} → ${size(row.bytes)} (${growth(row).join(", ")})`;
+}
+
+/** The sizes of some rows together. @param {Row[]} some */
+function together(some) {
+  return some.reduce((sum, row) => ({ bytes: sum.bytes + row.bytes, oldBytes: sum.oldBytes + row.oldBytes }), { bytes: 0, oldBytes: 0 });
+}
+
+/** A size with its share or, in a diff, its change. @param {{bytes: number, oldBytes: number}} sizes */
+function weightOf(sizes) {
+  return isDiff ? oldToNew(sizes) : `${size(sizes.bytes)} (${share(sizes.bytes, root.bytes)})`;
 }

@@ -3,24 +3,36 @@
 const scroller = byId("scroller");
 const ROW_HEIGHT = 26;
 const HEADINGS = isDiff
-  ? ["Field", "Old", "New", "Change", "Percent", "Old count", "New count"]
+  ? ["Field", "Old bytes", "New bytes", "Change", "Percent", "Old count", "New count"]
   : ["Field", "Size", "Share", "Bytes", ...(about.cost ? ["Ratio"] : []), "Count", "Min", "Median", "Max"];
 
 /** The rows that can be scrolled to, in order. @type {Row[]} */
 let listed = [];
+/** The lines in the document, by index. One stays as long as its row does, so that selected text stays. @type {Map<number, HTMLElement>} */
+const lines = new Map();
+/** What those lines were made for. */
+let linesFor = "";
+const [gapAbove, gapBelow] = [0, 1].map(() => byId("rows").appendChild(Object.assign(element("tr"), { ariaHidden: "true" })));
 
 function listRows() {
+  const before = listed;
   listed = [];
   /** Each with whether it lies in a match, where a search hides nothing. @type {[Row, boolean][]} */
-  const pending = [[state.zoomed, !state.query || lineage(state.zoomed).some((row) => row.isMatch)]];
+  const pending = [[state.zoomed, !state.isSearching || lineage(state.zoomed).some((row) => row.isMatch)]];
   for (let next; (next = pending.pop()); ) {
     const [row, isCovered] = next;
     listed.push(row);
-    for (const child of row.isOpen ? row.children.toReversed() : []) {
+    const children = row.isOpen ? row.children.toSorted((a, b) => Number(b.holdsExact) - Number(a.holdsExact)) : [];
+    for (const child of children.reverse()) {
       if (isCovered || child.holdsMatch) pending.push([child, isCovered || child.isMatch]);
     }
   }
+  const view = JSON.stringify([searchBox.value, filterBox.value, state.isCompressed]);
+  if (view !== linesFor || listed.length !== before.length || listed.some((row, index) => row !== before[index])) keepLines(0, 0);
+  linesFor = view;
 }
+
+const signed = new Intl.NumberFormat("en", { signDisplay: "exceptZero" }).format;
 
 /** @param {Row} row */
 function figureCells(row) {
@@ -28,8 +40,9 @@ function figureCells(row) {
     const direction = ["shrank", "", "grew"][Math.sign(row.bytes - row.oldBytes) + 1];
     const counts = row === root ? ["", ""] : [row.figures[2], row.figures[0]].map(grouped);
     return [
-      ...[row.oldBytes, row.bytes].map((bytes) => Object.assign(element("td", size(bytes)), { title: `${grouped(bytes)} bytes` })),
-      ...growth(row).map((text) => element("td", text, direction)),
+      ...[row.oldBytes, row.bytes].map((bytes) => Object.assign(element("td", grouped(bytes)), { title: size(bytes) })),
+      Object.assign(element("td", signed(row.bytes - row.oldBytes), direction), { title: growth(row)[0] }),
+      element("td", growth(row)[1], direction),
       ...counts.map((text) => element("td", text)),
     ];
   }
@@ -44,25 +57,36 @@ function figureCells(row) {
 /** @param {Row} row @param {number} index */
 function tableRow(row, index) {
   const name = element("td");
-  name.style.paddingLeft = `${8 + 16 * Math.min(row.level - state.zoomed.level, 24)}px`;
+  name.style.setProperty("--level", String(row.level - state.zoomed.level));
   name.title = pathOf(row);
-  name.append(element(row.isMatch ? "mark" : "span", row.label, row.label === "(damaged)" ? "damage" : ""));
-  if (row !== root && row.label[0] !== "[") name.append(element("span", shortName(row.type), "type"));
+  name.append(element("span", "", "toggle"), element(row.isMatch ? "mark" : "span", row.label, row.label === "(damaged)" ? "damage" : ""));
+  if (row !== root && !isValue(row)) name.append(element("span", shortName(row.type), "type"));
   const line = element("tr");
   line.append(name, ...figureCells(row));
-  return Object.assign(line, {
-    id: `row-${index}`, role: "row", ariaRowIndex: index + 2, ariaLevel: row.level - state.zoomed.level + 1,
-    ariaSelected: row === state.selected, ariaExpanded: row.children.length ? row.isOpen : null,
-  });
+  return Object.assign(line, { id: `row-${index}`, role: "row", ariaRowIndex: index + 2, ariaLevel: row.level - state.zoomed.level + 1 });
+}
+
+/** @param {number} first @param {number} end */
+function keepLines(first, end) {
+  for (const [index, line] of lines) {
+    if (index >= first && index < end) continue;
+    line.remove();
+    lines.delete(index);
+  }
 }
 
 function drawTable() {
   const first = Math.max(0, Math.min(Math.floor(scroller.scrollTop / ROW_HEIGHT), listed.length) - 10);
   const end = Math.min(listed.length, first + Math.ceil(scroller.clientHeight / ROW_HEIGHT) + 20);
-  /** @param {number} count */
-  const gap = (count) => Object.assign(element("tr"), { style: `height: ${count * ROW_HEIGHT}px`, ariaHidden: true });
-  const shown = listed.slice(first, end).map((row, offset) => tableRow(row, first + offset));
-  byId("rows").replaceChildren(gap(first), ...shown, gap(listed.length - end));
+  gapAbove.style.height = `${first * ROW_HEIGHT}px`;
+  gapBelow.style.height = `${(listed.length - end) * ROW_HEIGHT}px`;
+  keepLines(first, end);
+  for (let index = first; index < end; index++) {
+    const row = listed[index];
+    const line = lines.get(index) ?? tableRow(row, index);
+    if (!line.isConnected) (lines.get(index - 1) ?? gapAbove).after(line);
+    lines.set(index, Object.assign(line, { ariaSelected: row === state.selected, ariaExpanded: row.children.length ? row.isOpen : null }));
+  }
   byId("table").ariaRowCount = String(listed.length + 1);
   byId("table").setAttribute("aria-activedescendant", `row-${listed.indexOf(state.selected)}`);
 }

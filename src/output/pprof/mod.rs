@@ -34,8 +34,17 @@ mod field {
     pub const LOCATION: u32 = 4;
     pub const FUNCTION: u32 = 5;
     pub const STRING_TABLE: u32 = 6;
-    pub const TIME_NANOS: u32 = 9;
-    pub const COMMENT: u32 = 13;
+}
+
+/// The fields of `Profile` that are no messages, and come last.
+#[derive(Message)]
+struct Rest {
+    #[prost(string, repeated, tag = "6")]
+    strings: Vec<String>,
+    #[prost(int64, optional, tag = "9")]
+    time_nanos: Option<i64>,
+    #[prost(uint64, repeated, packed = "false", tag = "13")]
+    comments: Vec<u64>,
 }
 
 #[derive(Message)]
@@ -168,9 +177,9 @@ fn encode(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     fn put(number: u32, message: &impl Message, out: &mut dyn Write) -> io::Result<()> {
-        let mut bytes = Vec::new();
-        prost::encoding::message::encode(number, message, &mut bytes);
-        out.write_all(&bytes)
+        // Every field of `Profile` has a tag of one byte.
+        out.write_all(&[wire::Tag::new(number, wire::LENGTH).0 as u8])?;
+        out.write_all(&message.encode_length_delimited_to_vec())
     }
     let comments = comments(profile);
     let mut strings = Strings::default();
@@ -212,17 +221,12 @@ fn encode(
         let (name, filename) = (strings.index(&frame.name), strings.index(file));
         put(field::FUNCTION, &Function { id, name, filename, start_line: line }, out)?;
     }
-    let mut rest = Vec::new();
-    for comment in &comments {
-        prost::encoding::uint64::encode(field::COMMENT, &strings.index(comment), &mut rest);
-    }
-    if let Some(nanos) = &options.time_nanos {
-        prost::encoding::int64::encode(field::TIME_NANOS, nanos, &mut rest);
-    }
-    for text in strings.in_order {
-        prost::encoding::string::encode(field::STRING_TABLE, &text.to_owned(), &mut rest);
-    }
-    out.write_all(&rest)
+    let rest = Rest {
+        comments: comments.iter().map(|comment| strings.index(comment)).collect(),
+        time_nanos: options.time_nanos,
+        strings: strings.in_order.into_iter().map(str::to_owned).collect(),
+    };
+    out.write_all(&rest.encode_to_vec())
 }
 
 /// pprof prints these in its header.

@@ -1,0 +1,26 @@
+// The place on the page, kept in its address so that it survives a reload and can be sent.
+
+const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
+const filterBox = /** @type {HTMLSelectElement} */ (byId("filter"));
+const measureBox = /** @type {HTMLSelectElement} */ (byId("measure"));
+
+/** A zoom is a step in the history. Any other change replaces the last one. @param {boolean} isStep */
+function writeAddress(isStep) {
+  const zoom = state.zoomed === root ? "" : pathOf(state.zoomed);
+  // Two rows can have one path.
+  const nth = rowsAt(zoom, true).indexOf(state.zoomed);
+  const parts = { zoom, nth: nth > 0 ? String(nth) : "", search: searchBox.value, only: filterBox.value, bytes: measureBox.value };
+  const hash = String(new URLSearchParams(Object.entries(parts).filter(([, value]) => value)));
+  if (hash !== location.hash.slice(1)) history[isStep ? "pushState" : "replaceState"](null, "", `#${hash}`);
+}
+
+/** Sets the controls from the address, and returns the row that it zooms to. */
+function readAddress() {
+  const parts = new URLSearchParams(location.hash.slice(1));
+  const only = parts.get("only") ?? "";
+  searchBox.value = parts.get("search") ?? "";
+  filterBox.value = isDiff && Object.hasOwn(FILTERS, only) ? only : "";
+  measureBox.value = parts.get("bytes") === "raw" ? "raw" : "";
+  measure(Boolean(about.cost) && !measureBox.value);
+  return rowsAt(parts.get("zoom") ?? "", true)[Number(parts.get("nth"))] ?? root;
+}
