@@ -42,7 +42,8 @@ function remark(kind, heading, lines, isOpen = true) {
 function largestChanges() {
   /** @param {Row} row */
   const delta = (row) => row.bytes - row.oldBytes;
-  const own = rows.filter((row) => row !== root && delta(row) && !row.children.some((child) => delta(child) / delta(row) > 0.8));
+  const parts = rows.filter((row) => row.bytes !== root.bytes || row.oldBytes !== root.oldBytes);
+  const own = parts.filter((row) => delta(row) && !row.children.some((child) => delta(child) / delta(row) > 0.8));
   return own.sort((a, b) => Math.abs(delta(b)) - Math.abs(delta(a))).slice(0, LISTED_CHANGES);
 }
 
