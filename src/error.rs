@@ -1,13 +1,24 @@
 //! The one error type. Damage in an input is not an error: it is part of the profile.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
 
 /// Why no profile could be made. Its text names the cause and, where there is one, the way out.
+///
+/// An error that was caused by another, such as an [`std::io::Error`], gives that as its `source`.
 #[derive(Debug, Clone)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    cause: Option<Arc<Cause>>,
 }
+
+type Cause = dyn std::error::Error + Send + Sync;
+
+// The first release had these two traits, and an error never changes its cause.
+impl UnwindSafe for Error {}
+impl RefUnwindSafe for Error {}
 
 /// What an [`Error`] is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,20 +40,35 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), cause: None }
+    }
+
+    /// The error that says `what` failed, and then its `cause`.
+    pub(crate) fn caused(
+        kind: ErrorKind,
+        what: impl fmt::Display,
+        cause: impl Into<Box<Cause>>,
+    ) -> Self {
+        let cause = cause.into();
+        Self::new(kind, format!("{what}: {cause}")).because(cause)
+    }
+
+    /// Keeps a `cause` that the message has already put into words.
+    pub(crate) fn because(self, cause: impl Into<Box<Cause>>) -> Self {
+        Self { cause: Some(cause.into().into()), ..self }
     }
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Usage, message)
     }
 
-    pub(crate) fn unreadable(name: impl fmt::Display, cause: impl fmt::Display) -> Self {
-        Self::new(ErrorKind::Io, format!("cannot read {name}: {cause}"))
+    pub(crate) fn unreadable(name: impl fmt::Display, cause: impl Into<Box<Cause>>) -> Self {
+        Self::caused(ErrorKind::Io, format_args!("cannot read {name}"), cause)
     }
 
     /// Says where the error arose: in which option, or at which line of which file.
     pub(crate) fn within(self, place: impl fmt::Display) -> Self {
-        Self::new(self.kind, format!("{place}: {}", self.message))
+        Self { message: format!("{place}: {}", self.message), ..self }
     }
 
     /// What the error is about.
@@ -57,4 +83,8 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.cause.as_deref()?)
+    }
+}

@@ -27,14 +27,37 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! A service can cost its messages, add their profiles up, keep the sum and compare it later:
+//!
+//! ```
+//! use protoprofile::{Comparison, Cost, Input, Profile, Profiler, Schema};
+//!
+//! let set = std::fs::read("fixtures/library.binpb")?;
+//! let pool = prost_reflect::DescriptorPool::decode(&set[..])?;
+//! let schema = Schema::try_from(&pool.get_message_by_name("library.Shelf").unwrap())?;
+//! let profiler = Profiler::new(&schema).cost(Cost::GZIP);
+//!
+//! let emma = profiler.profile(Input::bytes(b"\x12\x06\x0a\x04Emma"))?;
+//! let ulysses = profiler.profile(Input::bytes(b"\x12\x09\x0a\x07Ulysses"))?;
+//! let mut saved = Vec::new();
+//! Profile::merge([&emma, &ulysses])?.save(&mut saved)?;
+//!
+//! let both = Profile::load(Input::bytes(&saved))?;
+//! let books = both.top_level().find(|node| node.name() == "books").unwrap();
+//! let title = books.children().next().unwrap();
+//! assert_eq!((title.name(), title.number(), title.sizes().bytes), ("title", Some(1), 15));
+//! assert!(title.sizes().compressed_bytes.is_some());
+//!
+//! let total = Comparison::new(&emma, &both)?.total();
+//! assert_eq!((total.old_bytes, total.new_bytes), (8, 19));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! A [`Schema`] that is given no files knows Perfetto traces, pprof, OTLP, ONNX and more, and a
 //! [`Profiler`] that is given no root type finds it. Damaged input is not an [`Error`]: it is
 //! counted, and listed by [`Profile::damage`].
 //!
 //! The default feature `cli` is the command line. Turn it off to leave its dependencies out.
-
-// Parts of the analyses and formats are reached only from the command line.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 // Each module uses only those in the groups above it.
 mod compression;
@@ -45,6 +68,8 @@ mod wire;
 #[cfg(feature = "cli")]
 mod name_glob;
 mod path;
+// The library only matches patterns. Budgets and `trim` need the rest.
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 mod pattern;
 
 mod input;
@@ -77,6 +102,7 @@ mod cli;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 
+pub use crate::analysis::{Comparison, PathChange};
 /// The entry point and the allocator of the binary, which are no part of the library's interface.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -86,6 +112,6 @@ pub use crate::cost::{Cost, CostUnit};
 pub use crate::error::{Error, ErrorKind};
 pub use crate::input::{Encoding, Framing, Input};
 pub use crate::probe::Visit;
-pub use crate::profile::{Damage, PathSizes, Profile};
+pub use crate::profile::{Damage, Node, PathSizes, Profile};
 pub use crate::profiler::Profiler;
 pub use crate::schema::Schema;

@@ -16,6 +16,7 @@ pub fn lossless(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// The line, from 1, that holds the byte at `offset`.
+#[cfg(feature = "cli")]
 pub fn line_of(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }

@@ -112,6 +112,7 @@ pub fn put_varint(mut value: u64, out: &mut Vec<u8>) {
 
 /// Changes the varint that `bytes` end with. It stays as wide if it was padded, and is otherwise
 /// the shortest. Any byte before it must have its top bit clear, as the end of a tag has.
+#[cfg(feature = "cli")]
 pub fn replace_last_varint(bytes: &mut Vec<u8>, value: u64) {
     let width = 1 + bytes.iter().rev().skip(1).take_while(|&&byte| byte >= 0x80).count();
     let (end, is_padded) = (bytes.len(), width > 1 && bytes.last() == Some(&0));

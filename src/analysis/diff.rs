@@ -17,6 +17,7 @@ pub struct Diff {
     pub input_bytes: (u64, u64),
     pub per: Option<Per>,
     /// Whether some files have another type than others.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub is_mixed: bool,
     /// The files that changed, came or went, largest change first, if there are several.
     pub files: Option<Vec<FileChange>>,
@@ -26,6 +27,7 @@ pub struct Diff {
 /// What each side is divided by.
 #[derive(Clone)]
 pub struct Per {
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub pattern: String,
     /// The old and the new count, both above 0.
     pub units: (u64, u64),
@@ -169,6 +171,7 @@ impl Diff {
     }
 
     /// The old and the new size of `nodes` together.
+    #[cfg(feature = "cli")]
     pub fn sizes_of(&self, nodes: &[usize]) -> (Sizes, Sizes) {
         let (mut old, mut new) = <(Sizes, Sizes)>::default();
         for &node in nodes {
@@ -180,7 +183,10 @@ impl Diff {
 
     /// The changed paths, largest change first and equal ones by path, and whether any is cut.
     /// Each path is made as it is taken, since deep ones are long.
-    pub fn ranked(&self, selection: &Selection) -> (impl Iterator<Item = (String, &Change)>, bool) {
+    pub fn ranked<'d>(
+        &'d self,
+        selection: &Selection,
+    ) -> (impl Iterator<Item = (String, &'d Change)> + use<'d>, bool) {
         let relations = view::relations(self, selection.focus.as_ref());
         let is_compressed = self.cost.is_some();
         let changed =

@@ -11,9 +11,12 @@ use crate::error::{Error, Result};
 use crate::path::{self, Label};
 use crate::pattern::Pattern;
 use crate::plan::PathOptions;
-use crate::profile::{GUESSED_MESSAGE, Profile, Row, StoredReport};
+#[cfg(feature = "cli")]
+use crate::profile::StoredReport;
+use crate::profile::{GUESSED_MESSAGE, Profile, Row};
 use crate::schema::short_name;
 use crate::tally::InputFacts;
+#[cfg(feature = "cli")]
 use crate::text;
 
 #[derive(Debug, Clone, Default)]
@@ -107,6 +110,7 @@ impl Snapshot {
         snapshot.sorted()
     }
 
+    #[cfg(feature = "cli")]
     pub fn of_report(report: StoredReport) -> Result<Self> {
         if report.partial {
             return Err(Error::usage(
@@ -158,6 +162,25 @@ impl Snapshot {
             (if pattern.is_root() { vec![0] } else { outermost.collect() }, Sizes::default());
         matches.iter().for_each(|&node| sizes.add(self.nodes[node].sizes));
         (matches, sizes)
+    }
+
+    /// Gives two sides the same top level. It is an error if their paths do not compare.
+    pub fn align(&mut self, other: &mut Self) -> Result<()> {
+        let is_blank = |side: &Self| side.total().bytes == 0 && side.root_type.is_none();
+        if is_blank(self) {
+            *self = other.empty_like();
+        } else if is_blank(other) && self.root_type.is_some() {
+            *other = self.empty_like();
+        }
+        match (self.has_type_rows(), other.has_type_rows()) {
+            (true, false) => *other = other.with_type_row(),
+            (false, true) => *self = self.with_type_row(),
+            (false, false) if !self.options.is_by_file() => {
+                require_type(self.root_type.as_deref(), other.root_type.as_deref())?;
+            }
+            _ => {}
+        }
+        self.options.require(&other.options)
     }
 
     /// Whether the top-level rows are types.

@@ -17,7 +17,7 @@ use crate::input::Progress;
 use crate::output::terminal::{Ink, Terminal};
 use crate::output::units;
 use crate::pattern::Pattern;
-use crate::profile::{Damage, Profile};
+use crate::profile::Profile;
 use crate::text::{self, counted};
 
 const LISTED_DAMAGE: usize = 10;
@@ -44,12 +44,6 @@ fn say(label: &str, message: &str) {
 
 pub fn fatal(error: &Error) {
     say("error:", &error.to_string());
-}
-
-pub fn describe(damage: &Damage) -> String {
-    let Damage { input, offset, path, reason } = damage;
-    let place = if path.is_empty() { "at the top level".into() } else { format!("in {path}") };
-    format!("{input}: offset {offset}, {place}: {reason}")
 }
 
 pub struct Console {
@@ -112,7 +106,7 @@ impl Console {
                 .damage()
                 .iter()
                 .take(LISTED_DAMAGE)
-                .for_each(|damage| say(&label, &describe(damage)));
+                .for_each(|damage| say(&label, &damage.to_string()));
             if let more @ 1.. = profile.damage_count.saturating_sub(LISTED_DAMAGE as u64) {
                 say(
                     &label,

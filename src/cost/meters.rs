@@ -150,7 +150,7 @@ impl Meters {
     pub fn finish(self) -> Result<(Vec<Measured>, Vec<u64>)> {
         let costs: Vec<_> = self.meters.iter().map(|meter| meter.job.cost).collect();
         let last = self.meters.into_iter().map(|it| it.job).filter(|job| !job.pieces.is_empty());
-        let failure = |cause| Error::new(ErrorKind::Io, format!("cannot compress: {cause}"));
+        let failure = |cause| Error::caused(ErrorKind::Io, "cannot compress", cause);
         let mut bill = self.pool.finish(last).map_err(failure)?;
         bill.merge(self.uncompressed);
         let unit = self.used.unwrap_or(self.unit.into());

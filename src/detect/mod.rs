@@ -13,6 +13,7 @@ use self::framing::Fit;
 use self::layers::Search;
 pub(crate) use self::root::{Candidates, Choice, Ranked};
 use self::sample::{Head, Sample, Soundness};
+#[cfg(feature = "cli")]
 pub(crate) use self::score::Score;
 use crate::compression::Compression;
 use crate::error::Result;

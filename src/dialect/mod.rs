@@ -37,6 +37,7 @@ pub fn named_keys() -> impl Iterator<Item = (&'static Dialect, &'static NamedKey
 }
 
 #[derive(Debug)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 pub struct Dialect {
     pub roots: &'static [KnownRoot],
     /// What users call its inputs.
@@ -79,6 +80,7 @@ impl Dialect {
 pub struct NamedKey {
     pub name: &'static str,
     /// What it splits and by what, for `--help`.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub about: &'static str,
     /// The key that is worth trying if this one leaves nearly all unset.
     pub otherwise: Option<&'static str>,
@@ -101,6 +103,7 @@ pub enum KeySpec {
 
 /// What is worth trying next when messages of one type hold much of an input.
 #[derive(Debug)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 pub struct Hint {
     pub type_name: &'static str,
     /// What users call those messages.

@@ -56,6 +56,7 @@ pub(crate) struct Origin {
 /// Opens a member of an archive. A failure to read it is damage.
 pub(crate) type OpenMember = Arc<dyn Fn() -> io::Result<Box<dyn Read + Send>> + Send + Sync>;
 
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 enum Supplied<'a> {
     Bytes(&'a [u8]),
     Reader(Box<dyn Read + Send + 'a>),
@@ -70,10 +71,12 @@ impl<'a> Input<'a> {
         Self { name, supplied, origin: Origin::default() }
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn member(open: OpenMember) -> Self {
         Self::new(String::new(), Supplied::Member(open))
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn failure(error: Error) -> Self {
         Self::new(String::new(), Supplied::Failure(error))
     }

@@ -16,6 +16,7 @@ const MIN_MAPPED_BYTES: u64 = 1 << 20;
 pub struct Progress(Arc<AtomicU64>);
 
 impl Progress {
+    #[cfg(feature = "cli")]
     pub fn bytes(&self) -> u64 {
         self.0.load(Relaxed)
     }
@@ -26,7 +27,7 @@ pub struct Stored<'a> {
     medium: Medium<'a>,
     taken: AtomicU64,
     progress: Progress,
-    io_error: OnceLock<io::Error>,
+    io_error: OnceLock<Error>,
     /// Why a layer of decoding stopped early. The innermost layer to fail comes first.
     decoding_fault: OnceLock<String>,
 }
@@ -106,7 +107,7 @@ impl<'a> Stored<'a> {
     /// Keeps the first failure of reading or, with the name of a `layer`, of decoding.
     pub(super) fn note_failure(&self, layer: Option<&str>, cause: io::Error) {
         let Some(layer) = layer else {
-            return drop(self.io_error.set(cause));
+            return drop(self.io_error.set(Error::unreadable(&self.name, cause)));
         };
         self.decoding_fault.get_or_init(|| match cause.kind() {
             io::ErrorKind::UnexpectedEof => format!("the {layer} stream is cut short"),
@@ -115,12 +116,12 @@ impl<'a> Stored<'a> {
     }
 
     pub fn check(&self) -> Result<()> {
-        self.io_error.get().map_or(Ok(()), |cause| Err(Error::unreadable(&self.name, cause)))
+        self.io_error.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Called once the walk has taken all that the layers above can give.
     pub fn finish(self: &Arc<Self>) -> Result<Ending> {
-        let unreadable = |cause| Error::unreadable(&self.name, cause);
+        let unreadable = |cause: io::Error| Error::unreadable(&self.name, cause);
         let decoding_fault = self.decoding_fault.get().cloned();
         let mut has_grown = false;
         match &self.medium {

@@ -12,12 +12,14 @@ pub mod pprof;
 pub mod terminal;
 #[cfg(feature = "cli")]
 pub mod tree;
+#[cfg(feature = "cli")]
 pub mod units;
 #[cfg(feature = "cli")]
 mod wording;
 
 use std::io::{self, Write};
 
+use crate::analysis::Comparison;
 use crate::analysis::view::Selection;
 use crate::profile::Profile;
 
@@ -31,6 +33,15 @@ impl Profile {
     pub fn write_json(&self, out: impl Write) -> io::Result<()> {
         let mut out = io::BufWriter::new(out);
         json::report(self, &Selection::default(), &mut out)?;
+        out.flush()
+    }
+}
+
+impl Comparison {
+    /// Writes the JSON document of `protoprofile diff`, which also lists the files that changed.
+    pub fn write_json(&self, out: impl Write) -> io::Result<()> {
+        let mut out = io::BufWriter::new(out);
+        json::diff(&self.diff, &self.warnings, &Selection::default(), &mut out)?;
         out.flush()
     }
 }

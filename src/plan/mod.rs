@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use self::external::Externals;
 use self::key::KeyPath;
 pub(crate) use self::key::Leaf;
+#[cfg(feature = "cli")]
 pub(crate) use self::key::{NAMING_FIELDS, show};
 pub(crate) use self::paths::Paths;
 use self::request::NumberedPath;

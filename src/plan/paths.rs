@@ -4,9 +4,13 @@ use std::sync::Arc;
 
 use super::{Action, Plan, Rule, Split};
 use crate::path::Label;
-use crate::schema::{Field, Kind, Scalar};
+use crate::schema::Field;
 use crate::tally::{NodeId, Step, Tally, Votes};
-use crate::wire::{self, Tag};
+#[cfg(feature = "cli")]
+use crate::{
+    schema::{Kind, Scalar},
+    wire::{self, Tag},
+};
 
 pub struct Paths<'p> {
     pub plan: &'p Plan,
@@ -80,6 +84,7 @@ impl<'p> Paths<'p> {
     }
 
     /// Whether `node` is a string or bytes field of the schema that is not entered.
+    #[cfg(feature = "cli")]
     pub fn is_text(&self, node: NodeId) -> bool {
         let kind = self.field_of(node).map(|field| &field.kind);
         self[node].message.is_none()
@@ -87,6 +92,7 @@ impl<'p> Paths<'p> {
     }
 
     /// The first node of the field that `node` is. A field has one for each form on the wire.
+    #[cfg(feature = "cli")]
     pub fn first_form(&self, node: NodeId) -> NodeId {
         let Some(field) = self.field_of(node) else { return node };
         let forms = (0..=wire::FIXED32).filter(|&wire_type| field.accepts(wire_type));

@@ -5,14 +5,17 @@
 //! in parts. The one [`Probe`] takes the parts in input order, and itself sees the messages that
 //! were too large for any one thread.
 
+#[cfg(feature = "cli")]
 pub(crate) mod advice;
 mod costs;
+#[cfg(feature = "cli")]
 mod largest;
 mod pair;
 mod tape;
 mod visit;
 
 pub(crate) use self::costs::Accountant;
+#[cfg(feature = "cli")]
 pub(crate) use self::largest::Largest;
 pub(crate) use self::tape::{Listener, Mark, Passage, Tape};
 pub use self::visit::Visit;
@@ -26,6 +29,7 @@ use crate::tally::{NodeId, Placement};
 
 /// One field, root message or run of bytes that is no field.
 #[derive(Debug, Clone, Copy)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 pub struct Occurrence {
     pub node: NodeId,
     /// The offset of the tag in the decompressed input, or that of the compressed record around it.
@@ -61,8 +65,9 @@ pub trait Watcher: Send {
 
     fn leave(&mut self, paths: &Paths, occurrence: &Occurrence);
 
-    /// Whether the next leaf, which is too large for a batch, should be read for [`Self::feed`].
-    fn wants_payload(&mut self, _: &Paths, _: NodeId) -> bool {
+    /// Whether the next leaf, whose payload of this size is too large for a batch, should be read
+    /// for [`Self::feed`].
+    fn wants_payload(&mut self, _: &Paths, _: NodeId, _: u64) -> bool {
         false
     }
 

@@ -29,8 +29,8 @@ impl<A: Watcher, B: Watcher> Watcher for (A, B) {
         self.1.leave(paths, occurrence);
     }
 
-    fn wants_payload(&mut self, paths: &Paths, node: NodeId) -> bool {
-        self.0.wants_payload(paths, node) | self.1.wants_payload(paths, node)
+    fn wants_payload(&mut self, paths: &Paths, node: NodeId, size: u64) -> bool {
+        self.0.wants_payload(paths, node, size) | self.1.wants_payload(paths, node, size)
     }
 
     fn feed(&mut self, node: NodeId, bytes: &[u8]) {

@@ -1,9 +1,15 @@
 //! The public visitor.
 
+use std::ops::Range;
+
 use super::{Occurrence, Probe, Watcher};
 use crate::path::PathStack;
 use crate::plan::Paths;
 use crate::tally::{NodeId, Placement, Step};
+use crate::wire::Tag;
+
+/// A larger payload is not shown, so that a visit's memory stays flat.
+const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
 
 /// One occurrence of a field, as [`Profiler::visit`](crate::Profiler::visit) gives it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,6 +24,11 @@ pub struct Visit<'a> {
     pub header_bytes: u64,
     /// The size of the value. For a message, that is all its fields.
     pub payload_bytes: u64,
+    /// The field's number, unless the path ends in a name in round brackets.
+    pub number: Option<u32>,
+    /// The value as it lies on the wire, if the field is a leaf of up to 16 MiB and no group.
+    /// A message is a leaf at the last level of [`Profiler::depth`](crate::Profiler::depth).
+    pub payload: Option<&'a [u8]>,
 }
 
 pub struct Visitor<F> {
@@ -34,7 +45,7 @@ impl<F: FnMut(&Visit)> Visitor<F> {
         Self { callback, path: PathStack::default(), nodes: Vec::new(), new_nodes: Vec::new() }
     }
 
-    fn visit(&mut self, paths: &Paths, occurrence: &Occurrence) {
+    fn visit(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
         if paths[occurrence.node].depth == 0 {
             return;
         }
@@ -58,7 +69,18 @@ impl<F: FnMut(&Visit)> Visitor<F> {
             offset: occurrence.offset,
             header_bytes: occurrence.header,
             payload_bytes: occurrence.payload,
+            number: tag_of(paths, occurrence.node).map(Tag::number),
+            payload,
         });
+    }
+}
+
+/// The tag of the field that counts at `node`, which may be a value of that field's split.
+fn tag_of(paths: &Paths, node: NodeId) -> Option<Tag> {
+    let mut steps = paths.tally.upwards(node).map(|it| &paths.tally[it].step);
+    match steps.find(|step| !matches!(step, Step::Value(_)))? {
+        Step::Field(tag) => Some(*tag),
+        _ => None,
     }
 }
 
@@ -66,41 +88,72 @@ impl<F: FnMut(&Visit) + Send> Probe for Visitor<F> {
     type Watcher = Recorder;
 
     fn watcher(&self) -> Recorder {
-        Recorder(Vec::new())
+        Recorder::default()
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, part: Vec<Occurrence>) {
-        for occurrence in part {
+    fn add(&mut self, paths: &Paths, placement: &Placement, part: Part) {
+        for (occurrence, payload) in part.occurrences {
             if let Some(node) = placement.of(occurrence.node) {
-                self.visit(paths, &Occurrence { node, ..occurrence });
+                let payload = payload.map(|range| &part.payloads[range]);
+                self.visit(paths, &Occurrence { node, ..occurrence }, payload);
             }
         }
     }
 
     fn close(&mut self, paths: &Paths, occurrence: &Occurrence, _: bool) {
-        self.visit(paths, occurrence);
+        self.visit(paths, occurrence, None);
     }
 }
 
+#[derive(Default)]
+pub struct Part {
+    /// Each occurrence, and where in `payloads` its own lies.
+    occurrences: Vec<(Occurrence, Option<Range<usize>>)>,
+    payloads: Vec<u8>,
+}
+
 /// Lists every occurrence. Which value of a split one has is known only in input order.
-pub struct Recorder(Vec<Occurrence>);
+#[derive(Default)]
+pub struct Recorder {
+    part: Part,
+    /// The leaf that is too large for a batch, and what has come of its payload.
+    streamed: Option<(NodeId, Vec<u8>)>,
+}
 
 impl Watcher for Recorder {
-    type Part = Vec<Occurrence>;
+    type Part = Part;
 
-    fn leaf(&mut self, _: &Paths, occurrence: &Occurrence, _: Option<&[u8]>) {
-        self.0.push(*occurrence);
+    fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
+        let streamed = self.streamed.take().filter(|(node, _)| *node == occurrence.node);
+        let is_shown = occurrence.payload <= MAX_PAYLOAD_BYTES
+            && tag_of(paths, occurrence.node).is_some_and(|tag| !tag.starts_group());
+        let payload = payload.or(streamed.as_ref().map(|(_, bytes)| &bytes[..]));
+        let range = payload.filter(|_| is_shown).map(|bytes| {
+            let start = self.part.payloads.len();
+            self.part.payloads.extend_from_slice(bytes);
+            start..self.part.payloads.len()
+        });
+        self.part.occurrences.push((*occurrence, range));
     }
 
     fn leave(&mut self, _: &Paths, occurrence: &Occurrence) {
-        self.0.push(*occurrence);
+        self.part.occurrences.push((*occurrence, None));
+    }
+
+    fn wants_payload(&mut self, _: &Paths, node: NodeId, size: u64) -> bool {
+        self.streamed = (size <= MAX_PAYLOAD_BYTES).then(|| (node, Vec::new()));
+        self.streamed.is_some()
+    }
+
+    fn feed(&mut self, _: NodeId, bytes: &[u8]) {
+        self.streamed.iter_mut().for_each(|(_, payload)| payload.extend_from_slice(bytes));
     }
 
     fn part_bytes(&self) -> usize {
-        size_of_val(&self.0[..])
+        size_of_val(&self.part.occurrences[..]) + self.part.payloads.len()
     }
 
-    fn take_part(&mut self, _: &Paths) -> Option<Self::Part> {
-        Some(std::mem::take(&mut self.0))
+    fn take_part(&mut self, _: &Paths) -> Option<Part> {
+        Some(std::mem::take(&mut self.part))
     }
 }

@@ -61,6 +61,7 @@ impl<'p> Draft<'p> {
             warnings: Vec::new(),
             better_root_type: None,
             rows_without_fields: Vec::new(),
+            counts: None,
         };
         let mut draft = Self { profile, paths, row_of };
         draft.profile.warnings = warnings::of(&draft);

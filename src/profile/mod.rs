@@ -4,24 +4,31 @@ mod build;
 mod costs;
 mod late_values;
 mod naming;
+mod node;
 mod order;
+mod report_format;
 mod resolve;
 mod splits;
+#[cfg(feature = "cli")]
 mod stored;
 mod table;
 mod warnings;
 
+use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use self::build::Draft;
+pub use self::node::Node;
+pub(crate) use self::report_format::{MessageBytes, REPORT_VERSION, TotalCost};
 pub(crate) use self::resolve::MAX_LATE_SCHEMA_BYTES;
-pub(crate) use self::stored::{MessageBytes, REPORT_VERSION, StoredReport, TotalCost};
+#[cfg(feature = "cli")]
+pub(crate) use self::stored::StoredReport;
 pub use self::table::PathSizes;
 use crate::cost::{Basis, Cost};
 use crate::path::{self, Label};
-use crate::plan::PathOptions;
+use crate::plan::{PathOptions, Plan};
 use crate::schema::Field;
-use crate::tally::{Figures, Histogram, InputFacts};
+use crate::tally::{Figures, Histogram, InputFacts, Tally};
 
 /// The type of an unknown field that is taken for a message.
 pub(crate) const GUESSED_MESSAGE: &str = "message?";
@@ -39,6 +46,7 @@ pub struct Profile {
     /// How the compressed bytes of the rows were measured. Without it, they are all 0.
     pub(crate) cost: Option<Basis>,
     /// The cost that is worth measuring, if an input or a part of one is stored compressed.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(crate) codec_found: Option<Cost>,
     pub(crate) damage: Vec<Damage>,
     pub(crate) damage_count: u64,
@@ -51,6 +59,21 @@ pub struct Profile {
     pub(crate) is_partial: bool,
     /// The rows of late values, and of `(other)` beside them, which do not show their fields.
     pub(crate) rows_without_fields: Vec<RowId>,
+    /// What it was made from. Every profile that leaves the library has this.
+    pub(crate) counts: Option<Arc<Counts>>,
+}
+
+/// The counts from before guesses were settled, which alone can be saved and merged exactly.
+pub(crate) struct Counts {
+    pub plan: Plan,
+    pub tally: Tally,
+}
+
+// The plan holds a whole schema, which would drown the profile.
+impl fmt::Debug for Counts {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Counts").finish_non_exhaustive()
+    }
 }
 
 /// An index into [`Profile::rows`].
@@ -109,6 +132,14 @@ pub struct Damage {
     pub path: String,
     /// What was found, and the likely cause.
     pub reason: String,
+}
+
+impl fmt::Display for Damage {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { input, offset, path, reason } = self;
+        let place = if path.is_empty() { "at the top level".into() } else { format!("in {path}") };
+        write!(out, "{input}: offset {offset}, {place}: {reason}")
+    }
 }
 
 /// One of the biggest single occurrences.

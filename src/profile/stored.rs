@@ -3,19 +3,16 @@
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use super::report_format::{MessageBytes, REPORT_VERSION, TotalCost};
 use super::{Content, Damage, GUESSED_MESSAGE, Origin, Outlier, Profile, Row, RowId, order};
-use crate::cost::Basis;
 use crate::error::{Error, Result};
 use crate::path::{self, Label};
 use crate::plan::{ANY, PathOptions};
 use crate::schema::{Field, Kind, Scalar};
 use crate::tally::{Figures, Histogram, InputFacts};
 use crate::text;
-
-/// The version of the JSON report that this release writes, and the newest that it reads.
-pub const REPORT_VERSION: u64 = 1;
 
 #[derive(Deserialize)]
 struct Versioned {
@@ -44,20 +41,6 @@ pub struct StoredReport {
     largest: Option<Vec<Outlier>>,
     #[serde(default)]
     warnings: Vec<String>,
-}
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct MessageBytes {
-    pub min: u64,
-    pub median: u64,
-    pub max: u64,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct TotalCost {
-    #[serde(flatten)]
-    pub basis: Basis,
-    pub compressed_bytes: u64,
 }
 
 #[derive(Deserialize)]
@@ -193,6 +176,7 @@ impl StoredReport {
             better_root_type: None,
             is_partial: self.partial,
             rows_without_fields: Vec::new(),
+            counts: None,
         })
     }
 }

@@ -48,32 +48,32 @@ impl Profile {
         rows.filter_map(move |id| {
             let row = &self.rows[id];
             let path = paths.visit(row.level - 1, &row.label).to_owned();
-            let (bytes, compressed_bytes, figures) = match twins.get(&id) {
-                None => (row.bytes, row.compressed_bytes, row.payloads.figures()),
-                Some(group) if group.is_empty() => return None,
-                Some(group) => {
-                    let rows = || group.iter().map(|&twin| &self.rows[twin]);
-                    let payloads = Histogram::merged(rows().map(|twin| &twin.payloads));
-                    let compressed_bytes = rows().map(|twin| twin.compressed_bytes).sum();
-                    (rows().map(|twin| twin.bytes).sum(), compressed_bytes, payloads.figures())
-                }
-            };
-            Some(PathSizes {
-                path,
-                type_name: row.type_name.to_string(),
-                count: figures.count,
-                bytes,
-                payload_bytes: if matches!(row.origin, Origin::Root) {
-                    bytes
-                } else {
-                    figures.total
-                },
-                min: figures.min,
-                median: figures.median,
-                max: figures.max,
-                compressed_bytes: self.cost.map(|_| compressed_bytes),
-            })
+            match twins.get(&id) {
+                None => Some(self.sizes(path, &[id])),
+                Some(group) => (!group.is_empty()).then(|| self.sizes(path, group)),
+            }
         })
+    }
+
+    /// The sizes of one or more rows that have one `path` and type.
+    pub(super) fn sizes(&self, path: String, ids: &[RowId]) -> PathSizes {
+        let (first, rows) = (&self.rows[ids[0]], || ids.iter().map(|&id| &self.rows[id]));
+        let figures = match ids {
+            [_] => first.payloads.figures(),
+            _ => Histogram::merged(rows().map(|row| &row.payloads)).figures(),
+        };
+        let bytes = rows().map(|row| row.bytes).sum();
+        PathSizes {
+            path,
+            type_name: first.type_name.to_string(),
+            count: figures.count,
+            bytes,
+            payload_bytes: if matches!(first.origin, Origin::Root) { bytes } else { figures.total },
+            min: figures.min,
+            median: figures.median,
+            max: figures.max,
+            compressed_bytes: self.cost.map(|_| rows().map(|row| row.compressed_bytes).sum()),
+        }
     }
 
     /// Rows with equal paths and types. They arise beneath an unknown number that is both a

@@ -1,6 +1,5 @@
 //! Opening the inputs of a run: finding what each one is, and the plan that they share.
 
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use super::{Profiler, RootType};
@@ -95,9 +94,7 @@ impl<'r, 's> Admission<'r, 's> {
             ..InputFacts::default()
         };
         let mut source = input.open(progress)?;
-        if Path::new(&facts.path).extension().is_some_and(|it| it == saved::ENDING)
-            || source.peek(saved::MAGIC.len()) == saved::MAGIC
-        {
+        if saved::has_ending(&facts.path) || source.peek(saved::MAGIC.len()) == saved::MAGIC {
             return self.merge(&facts.path, source).map(|()| None);
         }
         let pinned =
@@ -172,10 +169,7 @@ impl<'r, 's> Admission<'r, 's> {
     }
 
     fn merge(&self, name: &str, source: Source) -> Result<()> {
-        let stored = source.stored().clone();
-        let saved = Saved::read(source);
-        stored.check()?;
-        let saved = saved.map_err(|error| error.within(name))?;
+        let saved = Saved::read(source)?;
         let merger = self.merger.ok_or_else(|| {
             Error::usage(format!(
                 "{name} is a saved profile, and this needs the messages themselves"

@@ -1,7 +1,10 @@
 //! The options of a run, and the run itself: detect, plan, walk, name.
 
 mod admission;
+#[cfg(feature = "cli")]
+mod commands;
 mod remarks;
+mod saving;
 mod stored;
 
 use std::num::NonZero;
@@ -10,12 +13,11 @@ use std::sync::{Mutex, PoisonError};
 use self::admission::Admission;
 use crate::compression::Compression;
 use crate::cost::{Cost, CostUnit, Measured, Meters};
-use crate::detect::{self, Candidates, Reading, Wrappers};
+use crate::detect::{Reading, Wrappers};
 use crate::error::Result;
 use crate::input::{Encoding, Framing, Input, Inputs, Progress};
-use crate::pattern::Pattern;
 use crate::plan::{PathOptions, Plan};
-use crate::probe::{Accountant, Largest, Probe, Tape, Visit, Visitor};
+use crate::probe::{Accountant, Probe, Tape, Visit, Visitor};
 use crate::profile::{Draft, Profile};
 use crate::saved::{self, Merger};
 use crate::schema::{Root, Schema};
@@ -73,7 +75,7 @@ impl<'s> Profiler<'s> {
     pub fn new(schema: &'s Schema) -> Self {
         Self {
             schema,
-            root_type: RootType::Detected,
+            root_type: schema.root_type.clone().map_or(RootType::Detected, RootType::Named),
             pinned_types: Vec::new(),
             likely_type: None,
             options: PathOptions::default(),
@@ -169,6 +171,7 @@ impl<'s> Profiler<'s> {
 
     /// How many bytes a thread takes at a time, up to the default of 256 KiB. It never changes
     /// the result.
+    #[doc(hidden)]
     pub fn batch_bytes(self, batch_bytes: usize) -> Self {
         Self { batch_bytes, ..self }
     }
@@ -181,11 +184,7 @@ impl<'s> Profiler<'s> {
     /// One exact profile over all `inputs`. Unless the root type is given, each has that of the first
     /// if it fits as well as any other, and else its own. Saved profiles may be among them.
     pub fn profile_all<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Result<Profile> {
-        self.profile_of(Box::new(Vec::from_iter(inputs).into_iter()))
-    }
-
-    pub(crate) fn profile_of(&self, inputs: Inputs) -> Result<Profile> {
-        Ok(self.conclude(self.tally(inputs)?, |_| ())?.0)
+        self.conclude_and_keep(self.tally(Box::new(Vec::from_iter(inputs).into_iter()))?)
     }
 
     /// Calls `visitor` for every field, in order, and for a message after its fields.
@@ -200,34 +199,16 @@ impl<'s> Profiler<'s> {
             Visitor::new(visitor),
             &[],
         )?;
-        Ok(profiler.conclude(counted, |_| ())?.0)
+        profiler.conclude_and_keep(counted)
     }
 
     pub(crate) fn without_guesses(&self) -> Self {
         Self { guesses: false, ..self.clone() }
     }
 
-    /// A profile with the `limit` biggest occurrences of `pattern`.
-    pub(crate) fn largest(
-        &self,
-        inputs: Inputs,
-        pattern: Pattern,
-        limit: usize,
-    ) -> Result<Profile> {
-        let profiler = Self { labels_outliers: true, ..self.clone() };
-        let (counted, largest, _) =
-            profiler.count_and_measure(inputs, Largest::new(pattern, limit), &[])?;
-        Ok(self.conclude(counted, |draft| largest.finish(draft))?.0)
-    }
-
     /// The plan for a root type that was given by name.
     pub(crate) fn plan(&self) -> Result<Plan> {
         self.plan_for(Vec::from_iter(self.named_root()?), false)
-    }
-
-    /// How the start of `input` is best read.
-    pub(crate) fn reading(&self, input: Input) -> Result<Reading> {
-        Ok(detect::open(input.open(&self.progress)?, self.wrappers, Candidates::Of(self.schema))?.1)
     }
 
     /// Counts `inputs`, with their costs if those were asked for, and adds the saved profiles among them.
@@ -292,11 +273,6 @@ impl<'s> Profiler<'s> {
         self.clone().threads(Meters::walking_threads(self.thread_count()))
     }
 
-    /// Walks `inputs` with `probe`, and measures no cost.
-    pub(crate) fn count<P: Probe>(&self, inputs: Inputs, probe: P) -> Result<(Counted, P)> {
-        self.walk(inputs, probe, None)
-    }
-
     /// Saved profiles go to `merger`. Without one they are an error.
     fn walk<P: Probe>(
         &self,
@@ -330,21 +306,21 @@ impl<'s> Profiler<'s> {
         Ok((Counted { plan, tally, reading: admission.reading, is_merged: false }, probe))
     }
 
-    /// Makes the profile, which `look` sees first as a draft.
-    pub(crate) fn conclude<T>(
+    /// Makes the profile of `tally`, which is that of the walk or a copy. `look` sees it first as a draft.
+    fn conclude_from<T>(
         &self,
-        counted: Counted,
+        tally: Tally,
+        Counted { plan, reading, is_merged, .. }: &Counted,
         look: impl FnOnce(&mut Draft) -> T,
     ) -> Result<(Profile, T)> {
-        let Counted { plan, tally, reading, is_merged } = counted;
-        let mut draft = Draft::new(&plan, tally);
-        if is_merged {
+        let mut draft = Draft::new(plan, tally);
+        if *is_merged {
             saved::require_sums(&draft.profile)?;
         }
         let conclusion = look(&mut draft);
         let mut profile =
             if self.shows_late_values { draft.with_late_values() } else { draft.profile };
-        self.explain(&mut profile, &plan, reading.as_ref());
+        self.explain(&mut profile, plan, reading.as_ref());
         Ok((profile, conclusion))
     }
 

@@ -58,6 +58,12 @@ impl Merger {
 
     /// `name` is what errors call the profile.
     pub fn add(&mut self, name: &str, Saved(mut saved): Saved) -> Result<()> {
+        // A profile of no inputs adds nothing, so its options do not matter.
+        if saved.files.is_empty() && saved.nodes.is_empty() && !self.is_empty() {
+            return Ok(());
+        } else if self.tally.findings.inputs.is_empty() && self.tally.node_count() == 1 {
+            *self = Self::new(self.depth);
+        }
         let options = saved.options.take().unwrap_or_default();
         let added = self.add_options(name, options).and_then(|()| self.add_nodes(&saved.nodes));
         added.and_then(|nodes| self.add_findings(saved, &nodes)).map_err(|error| error.within(name))

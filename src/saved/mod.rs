@@ -5,6 +5,7 @@ mod merge;
 mod write;
 
 use std::io::{self, Read, Write};
+use std::path::Path;
 
 use prost::Message;
 
@@ -13,6 +14,7 @@ pub(crate) use self::merge::{Merger, require_sums};
 pub(crate) use self::write::save;
 use crate::compression::MAX_INFLATED_BYTES;
 use crate::error::{Error, ErrorKind, Result};
+use crate::input::Source;
 
 /// The version of the format that this release writes, and the newest that it reads.
 const VERSION: u32 = 1;
@@ -28,6 +30,15 @@ fn invalid(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Input, format!("this saved profile {cause}"))
 }
 
+fn undecodable(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
+    invalid(format!("is corrupt ({cause})")).because(cause)
+}
+
+/// Whether the file called `name` claims to be a saved profile.
+pub fn has_ending(name: &str) -> bool {
+    Path::new(name).extension().is_some_and(|it| it == ENDING)
+}
+
 impl Saved {
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         out.write_all(MAGIC)?;
@@ -36,16 +47,24 @@ impl Saved {
         out.write_all(&compressor.compress(&self.0.encode_to_vec())?)
     }
 
-    /// Reads a file from its start.
-    pub fn read(mut file: impl io::BufRead) -> Result<Self> {
+    /// Reads an input from its start. Errors name it.
+    pub fn read(source: Source) -> Result<Self> {
+        let stored = source.stored().clone();
+        let saved = Self::inflate(source, has_ending(stored.name()));
+        stored.check()?;
+        saved.map_err(|error| error.within(stored.name()))
+    }
+
+    fn inflate(mut file: impl io::BufRead, has_ending: bool) -> Result<Self> {
         let mut bytes = Vec::new();
         let failure = |cause: io::Error| match cause.kind() {
             io::ErrorKind::UnexpectedEof => invalid("is cut short"),
-            _ => invalid(format!("is corrupt ({cause})")),
+            _ => undecodable(cause),
         };
         file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes).map_err(failure)?;
         if !MAGIC.starts_with(&bytes) {
-            let message = format!("this is not a saved profile, though its name ends in .{ENDING}");
+            let claim = has_ending.then(|| format!(", though its name ends in .{ENDING}"));
+            let message = format!("this is not a saved profile{}", claim.unwrap_or_default());
             return Err(Error::new(ErrorKind::Input, message));
         }
         bytes.clear();
@@ -69,9 +88,8 @@ impl Saved {
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        let corrupt = |cause| invalid(format!("is corrupt ({cause})"));
-        match Versioned::decode(bytes).map_err(corrupt)?.version {
-            1..=VERSION => SavedProfile::decode(bytes).map(Self).map_err(corrupt),
+        match Versioned::decode(bytes).map_err(undecodable)?.version {
+            1..=VERSION => SavedProfile::decode(bytes).map(Self).map_err(undecodable),
             version => Err(invalid(format!(
                 "has format version {version}, which needs a newer protoprofile"
             ))),

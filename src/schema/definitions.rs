@@ -71,6 +71,7 @@ pub struct Field {
     /// Whether its absence differs from its zero value. It does not for a plain field of proto3.
     pub has_presence: bool,
     /// Whether its file has an edition in place of a syntax.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub has_edition: bool,
     pub file: Arc<str>,
     pub line: Option<u32>,

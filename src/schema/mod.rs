@@ -7,6 +7,7 @@ pub(crate) mod excerpt;
 mod link;
 mod lookup;
 pub(crate) mod proto_source;
+mod reflected;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -16,8 +17,10 @@ use prost::Message as _;
 use prost_types::FileDescriptorSet;
 
 use self::builtin::Builtin;
+#[cfg(feature = "cli")]
+pub(crate) use self::definitions::scalar_name;
 pub(crate) use self::definitions::{
-    Definitions, Field, Kind, MessageId, Role, Scalar, scalar_name, scalar_wire_type, short_name,
+    Definitions, Field, Kind, MessageId, Role, Scalar, scalar_wire_type, short_name,
 };
 use self::descriptor::Descriptor;
 pub(crate) use self::link::message_set;
@@ -30,6 +33,8 @@ use crate::text;
 ///
 /// If the added files define the root type they are the whole schema, well-known types aside.
 /// If not, they extend the built-in schema, which is how a trace gets its Perfetto extensions.
+///
+/// [`Schema::try_from`] takes a prost-reflect `DescriptorPool` or `MessageDescriptor`.
 /// Tables are built on first use and kept, so reuse one `Schema` for many inputs.
 #[derive(Debug, Default)]
 pub struct Schema {
@@ -38,6 +43,8 @@ pub struct Schema {
     missing_imports: Vec<String>,
     /// The `.proto` files that were read, imports included.
     files_read: Vec<PathBuf>,
+    /// The full name of the type that the schema was made from, if it was made from one.
+    pub(crate) root_type: Option<String>,
     own: OnceLock<Own>,
     everything: OnceLock<Arc<Definitions>>,
 }
@@ -70,8 +77,8 @@ impl Schema {
         Self::default()
     }
 
-    /// Adds an encoded `FileDescriptorSet`, plain or compressed, such as `protoc -o` or
-    /// prost-reflect's `DescriptorPool::encode_to_vec` writes. It may lack its imports.
+    /// Adds an encoded `FileDescriptorSet`, plain or compressed, such as `protoc -o` writes.
+    /// It may lack its imports.
     pub fn add_descriptor_set(&mut self, encoded: &[u8]) -> Result<()> {
         self.add(plain_descriptor_set(encoded)?);
         Ok(())
@@ -181,6 +188,7 @@ impl Schema {
     }
 
     /// The types that a user would choose among: their own, or else the built-in ones.
+    #[cfg(feature = "cli")]
     pub(crate) fn listed_types(&self) -> Vec<Root> {
         if self.has_own_files() {
             return self.own_types();

@@ -33,6 +33,7 @@ impl Histogram {
         Self { counts, stated: None }
     }
 
+    #[cfg(feature = "cli")]
     pub fn known_by(figures: Figures) -> Self {
         Self { counts: Vec::new(), stated: Some(figures.into()) }
     }

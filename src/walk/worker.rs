@@ -232,7 +232,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             counter.watcher.open(&counter.paths, node, position);
             return None;
         }
-        let wants_payload = counter.watcher.wants_payload(&counter.paths, node);
+        let wants_payload = counter.watcher.wants_payload(&counter.paths, node, header.payload);
         let feeds = wants_payload && !header.tag.starts_group();
         let (headers, payload) =
             with_tap(counter, (self.handler.part, node), feeds, |tap| splitter.skip(header, tap))?;

@@ -13,6 +13,7 @@ mod guards;
 mod inputs;
 mod inside;
 mod keys;
+mod library;
 mod limits;
 mod model;
 mod order;

@@ -1,15 +1,16 @@
 //! Every public item of every release, used as a program written against that release would.
 
 use std::fmt::{Debug, Display};
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use protoprofile::{
-    Compression, Cost, CostUnit, Damage, Encoding, Error, ErrorKind, Framing, Input, PathSizes,
-    Profile, Profiler, Schema, Visit,
+    Comparison, Compression, Cost, CostUnit, Damage, Encoding, Error, ErrorKind, Framing, Input,
+    Node, PathChange, PathSizes, Profile, Profiler, Schema, Visit,
 };
 
 use crate::support::*;
 
-fn is_shareable<T: Debug + Send + Sync>(_: &T) {}
+fn is_shareable<T: Debug + Send + Sync + UnwindSafe + RefUnwindSafe>(_: &T) {}
 
 #[test]
 fn the_items_of_the_first_release_work() {
@@ -94,4 +95,39 @@ fn costs_and_external_data_can_be_asked_for() {
     let found = profile(&profiler, &bytes);
     assert!(found.compressed_bytes().is_some_and(|it| it < found.total_bytes()));
     assert_eq!(row(&found, "books").compressed_bytes, found.compressed_bytes());
+}
+
+#[test]
+fn the_items_for_services_work() {
+    let pool = prost_reflect::DescriptorPool::decode(&read_fixture("library.binpb")[..]).unwrap();
+    Schema::try_from(&pool).unwrap();
+    let schema = Schema::try_from(&pool.get_message_by_name("library.Shelf").unwrap()).unwrap();
+    let (bytes, mut seen) = ([book("Emma", 0), vec![0x0f]].concat(), Vec::new());
+    let visit = |it: &Visit| seen.push((it.number, it.payload.map(<[u8]>::to_vec)));
+    let one = Profiler::new(&schema).visit(Input::bytes(&bytes), visit).unwrap();
+    assert_eq!(seen[0], (Some(1), Some(b"Emma".into())));
+    assert_says(&one.damage()[0].to_string(), &["offset 8"]);
+    assert_eq!(
+        [Cost::GZIP, Cost::ZSTD].map(|it| it.to_string().parse().ok()),
+        [Some(Cost::GZIP), Some(Cost::ZSTD)]
+    );
+    assert_ne!(CostUnit::File, CostUnit::Message);
+
+    let mut saved = Vec::new();
+    Profile::merge([&one, &one]).unwrap().save(&mut saved).unwrap();
+    let two = Profile::load(Input::bytes(&saved)).unwrap();
+    let title: Node = two.top_level().next().unwrap().children().next().unwrap();
+    assert_eq!((title.name(), title.is_value(), title.number()), ("title", false, Some(1)));
+    assert_eq!(title.parent().unwrap().sizes(), row(&two, "books"));
+
+    let comparison = Comparison::new(&one, &two).unwrap();
+    is_shareable(&(&comparison, title));
+    let change: PathChange = comparison.changes().next().unwrap().clone();
+    let PathChange { path, old_count, new_count, old_bytes, new_bytes, .. } = change;
+    assert_eq!((&*path, [old_count, new_count, old_bytes, new_bytes]), ("books", [1, 2, 8, 16]));
+    let total = comparison.total();
+    assert_eq!((total.old_compressed_bytes, total.new_compressed_bytes), (None, None));
+    let mut json = Vec::new();
+    comparison.write_json(&mut json).unwrap();
+    assert_eq!(json[0], b'{');
 }

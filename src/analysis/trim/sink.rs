@@ -27,9 +27,7 @@ impl<'a> Sink<'a> {
 
     /// The size of the result, raw and by each codec.
     pub fn finish(self) -> Result<(u64, Vec<Measured>)> {
-        let unwritable =
-            |cause| Error::new(ErrorKind::Io, format!("cannot write the result: {cause}"));
-        self.written.map_err(unwritable)?;
+        self.written.map_err(|it| Error::caused(ErrorKind::Io, "cannot write the result", it))?;
         Ok((self.bytes, self.meters.finish()?.0))
     }
 

@@ -1,10 +1,10 @@
 //! `diff`.
 
 use crate::analysis::diff::{Diff, Per};
-use crate::analysis::snapshot::{self, Snapshot};
+use crate::analysis::snapshot::Snapshot;
 use crate::analysis::view::Selection;
 use crate::cli::args::{DIFF_FORMATS, DiffArgs, Format};
-use crate::cli::console::{self, Console};
+use crate::cli::console::Console;
 use crate::cli::destination::Destination;
 use crate::cli::members::Members;
 use crate::cli::{Status, files};
@@ -14,7 +14,7 @@ use crate::pattern::Pattern;
 use crate::profile::StoredReport;
 use crate::profiler::{Profiler, RootType};
 
-struct Comparison<'s> {
+struct SideReader<'s> {
     profiler: Profiler<'s>,
     console: Console,
     status: Status,
@@ -31,14 +31,14 @@ pub fn run(args: &DiffArgs) -> Result<Status> {
     let sides = [side(&args.old)?, side(&args.new)?];
     let schema =
         args.reading.schema.load(&[&sides[0].files[..], &sides[1].files].concat(), &destination)?;
-    let mut comparison = Comparison {
+    let mut reader = SideReader {
         profiler: args.reading.profiler(&schema, &args.run)?,
         console: Console::new(&args.run),
         status: Status::Done,
         damage: Vec::new(),
     };
     let names = [&args.old, &args.new].map(|it| it.display().to_string());
-    let [old, new] = comparison.snapshots(&sides, &names)?;
+    let [old, new] = reader.snapshots(&sides, &names)?;
     let per = args.per.as_ref().map(|pattern| units(pattern, [&old, &new])).transpose()?;
     let (diff, selection) = (Diff::new(&old, &new, per.clone()), args.view.selection());
     let by_field = || {
@@ -46,9 +46,9 @@ pub fn run(args: &DiffArgs) -> Result<Status> {
         Diff::new(&old, &new, per.clone())
     };
     let every_field = Selection { focus: None, ..selection };
-    comparison.console.expect_match("--focus", selection.focus.as_ref(), &diff);
-    let damage = comparison.damage.iter().map(|place| format!("damaged: {place}"));
-    let warnings: Vec<_> = comparison.console.warnings.into_iter().chain(damage).collect();
+    reader.console.expect_match("--focus", selection.focus.as_ref(), &diff);
+    let damage = reader.damage.iter().map(|place| format!("damaged: {place}"));
+    let warnings: Vec<_> = reader.console.warnings.into_iter().chain(damage).collect();
     destination.write(&warnings, |out| match destination.format {
         Json => json::diff(&diff, &warnings, &selection, out),
         Csv => csv::diff(&diff, &selection, out),
@@ -59,7 +59,7 @@ pub fn run(args: &DiffArgs) -> Result<Status> {
         Top => tree::diff(&by_field(), &every_field, destination.terminal, out),
         _ => tree::diff(&diff, &selection, destination.terminal, out),
     })?;
-    Ok(comparison.status)
+    Ok(reader.status)
 }
 
 fn units(pattern: &Pattern, sides: [&Snapshot; 2]) -> Result<Per> {
@@ -72,7 +72,7 @@ fn units(pattern: &Pattern, sides: [&Snapshot; 2]) -> Result<Per> {
     }
 }
 
-impl Comparison<'_> {
+impl SideReader<'_> {
     fn snapshots(&mut self, sides: &[Members; 2], names: &[String; 2]) -> Result<[Snapshot; 2]> {
         let mut reports = [sides[0].report(true)?, sides[1].report(true)?];
         // A stored result goes first, since it has settled its root type.
@@ -86,21 +86,7 @@ impl Comparison<'_> {
         };
         let mut first = take(order[0], None)?;
         let mut second = take(order[1], Some(&first).filter(|it| it.total().bytes > 0))?;
-        if first.total().bytes == 0 && first.root_type.is_none() {
-            first = second.empty_like();
-        }
-        let mut fits = Ok(());
-        match (first.has_type_rows(), second.has_type_rows()) {
-            (true, false) => second = second.with_type_row(),
-            (false, true) => first = first.with_type_row(),
-            (false, false) if !first.options.is_by_file() => {
-                fits =
-                    snapshot::require_type(first.root_type.as_deref(), second.root_type.as_deref());
-            }
-            _ => {}
-        }
-        fits.and_then(|()| first.options.require(&second.options))
-            .map_err(|it| it.within(&names[order[0]]))?;
+        first.align(&mut second).map_err(|it| it.within(&names[order[0]]))?;
         if let Some((one, other)) =
             first.cost.zip(second.cost).filter(|it| it.0 != it.1 && self.profiler.cost.is_some())
         {
@@ -157,7 +143,7 @@ impl Comparison<'_> {
             )));
         }
         self.status = self.status.max(self.console.review(&profile));
-        self.damage.extend(profile.damage().iter().map(console::describe));
+        self.damage.extend(profile.damage().iter().map(ToString::to_string));
         Ok(Snapshot::of(&profile))
     }
 }

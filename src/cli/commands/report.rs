@@ -10,7 +10,6 @@ use crate::error::{Error, Result};
 use crate::output::{csv, html, json, markdown, pprof, tree};
 use crate::profile::{Profile, StoredReport};
 use crate::profiler::Profiler;
-use crate::saved;
 
 /// `second` is OUTPUT where it is given by position.
 pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Result<Status> {
@@ -44,7 +43,7 @@ pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Res
     if args.reading.cost_unit.is_some() && args.reading.cost.is_none() {
         console.warn("--cost-unit has no effect without --cost");
     }
-    let (profiler, mut saved) = (args.reading.profiler(&schema, &args.run)?, None);
+    let profiler = args.reading.profiler(&schema, &args.run)?;
     let mut profile = match members.report(false)? {
         Some(report) => {
             let needs_more = matches!(destination.format, Pprof | Sizes) || largest.is_some();
@@ -53,15 +52,13 @@ pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Res
         }
         None => console.with_progress(&profiler.progress, &members.files, || match largest {
             Some(pattern) => profiler.largest(members.inputs(), pattern, selection.shown_rows()),
-            None => {
-                let counted = profiler.tally(members.inputs())?;
-                saved = (destination.format == Sizes)
-                    .then(|| saved::save(&counted.plan, counted.tally.clone()));
-                Ok(profiler.conclude(counted, |_| ())?.0)
+            None if destination.format == Sizes => {
+                profiler.conclude_and_keep(profiler.tally(members.inputs())?)
             }
+            None => profiler.profile_of(members.inputs()),
         })?,
     };
-    if saved.is_some() && (selection.rows.is_some() || selection.focus.is_some()) {
+    if destination.format == Sizes && (selection.rows.is_some() || selection.focus.is_some()) {
         console.warn("a saved profile holds every row, so -n and --focus have no effect on it");
     }
     let status = console.review(&profile);
@@ -77,7 +74,7 @@ pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Res
         Csv => csv::report(&profile, &selection, out),
         Markdown => markdown::report(&profile, &selection, out),
         Html => html::report(&profile, &selection, out),
-        Sizes => saved.map_or(Ok(()), |saved| saved.write(out)),
+        Sizes => profile.save(out),
     })?;
     Ok(status)
 }

@@ -120,6 +120,7 @@ impl Notation {
 
     /// Appends what one `line` of UTF-8 stands for, also if it then fails.
     /// A line that stands for `bytes`, without its break. A blank one would be no message.
+    #[cfg(feature = "cli")]
     pub fn encode_line(&self, bytes: &[u8]) -> String {
         match self.encoding {
             _ if bytes.is_empty() => "\"\"".into(),

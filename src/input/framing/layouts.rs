@@ -106,6 +106,7 @@ pub fn stored_checksum(crc: u32) -> [u8; 4] {
 
 /// Makes `prefix` that of a plain message of `length` bytes. It returns `None` if the framing has
 /// no way to give that length.
+#[cfg(feature = "cli")]
 pub fn set_length(framing: Framing, prefix: &mut Vec<u8>, length: u64) -> Option<()> {
     // A Confluent header may follow four bytes of length, which count it.
     let four_bytes = |header: usize| u32::try_from(length + header as u64).ok();

@@ -5,8 +5,10 @@ mod layouts;
 use std::fmt;
 use std::ops::Range;
 
+pub use self::layouts::LAYOUTS;
 use self::layouts::{K8S_MAGIC, LINE_CONTENT, LINES, Layout};
-pub use self::layouts::{LAYOUTS, set_length, stored_checksum};
+#[cfg(feature = "cli")]
+pub use self::layouts::{set_length, stored_checksum};
 use super::dump::Notation;
 use crate::wire::Fault;
 

@@ -33,6 +33,7 @@ mod field {
     pub const MAPPING: u32 = 3;
     pub const LOCATION: u32 = 4;
     pub const FUNCTION: u32 = 5;
+    #[cfg(feature = "cli")]
     pub const STRING_TABLE: u32 = 6;
 }
 
@@ -245,6 +246,7 @@ fn comments(profile: &Profile) -> Vec<String> {
 }
 
 /// Whether an uncompressed pprof holds sizes, as ours and those of Perfetto's tool do.
+#[cfg(feature = "cli")]
 pub fn is_size_profile(pprof: &[u8]) -> bool {
     let payloads = |number| {
         wire::fields(pprof).filter(move |it| it.tag.number() == number).map(|it| it.payload)

@@ -331,7 +331,7 @@ impl Watcher for Summer {
         self.count(paths, occurrence, None);
     }
 
-    fn wants_payload(&mut self, paths: &Paths, node: NodeId) -> bool {
+    fn wants_payload(&mut self, paths: &Paths, node: NodeId, _: u64) -> bool {
         self.streamed = Default::default();
         self.watch(paths, node).is_leaf
     }

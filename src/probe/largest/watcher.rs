@@ -256,7 +256,7 @@ impl Watcher for Finder {
         self.depth -= 1;
     }
 
-    fn wants_payload(&mut self, paths: &Paths, node: NodeId) -> bool {
+    fn wants_payload(&mut self, paths: &Paths, node: NodeId, _: u64) -> bool {
         self.catch_up(paths);
         self.streamed.clear();
         self.streamed_hash.reset();
