@@ -7,7 +7,7 @@ pub const DIALECT: Dialect = Dialect {
     hints: &[Hint {
         type_name: "google.protobuf.FileDescriptorProto",
         subject: "Files",
-        advice: "To see which, try --by FileDescriptorProto.name",
+        advice: "See which files with --by FileDescriptorProto.name",
     }],
     ..Dialect::PLAIN
 };

@@ -47,27 +47,27 @@ pub const DIALECT: Dialect = Dialect {
         Hint {
             type_name: "opentelemetry.proto.common.v1.KeyValue",
             subject: "Attributes",
-            advice: "To see which, try --by attribute --format top --cost gzip",
+            advice: "See which with --by attribute --format top --cost gzip",
         },
         Hint {
             type_name: "opentelemetry.proto.trace.v1.Span",
             subject: "Spans",
-            advice: "To see which, try --by span --format top, or --by service",
+            advice: "See which with --by span --format top or --by service",
         },
         Hint {
             type_name: "opentelemetry.proto.metrics.v1.Metric",
             subject: "Metrics",
-            advice: "To see which, try --by metric --format top, or --by service",
+            advice: "See which with --by metric --format top or --by service",
         },
         Hint {
             type_name: "opentelemetry.proto.logs.v1.LogRecord",
             subject: "Log records",
-            advice: "To see whose, try --by service --depth 1",
+            advice: "See whose with --by service --depth 1",
         },
         Hint {
             type_name: "opentelemetry.proto.profiles.v1development.Profile",
             subject: "Profiles",
-            advice: "To see whose, try --by service --depth 1",
+            advice: "See whose with --by service --depth 1",
         },
     ],
     ..Dialect::PLAIN

@@ -9,12 +9,12 @@ pub const DIALECT: Dialect = Dialect {
         Hint {
             type_name: "perftools.profiles.Sample",
             subject: "Samples",
-            advice: "To see the longest, try --largest sample",
+            advice: "See the longest with --largest sample",
         },
         Hint {
             type_name: "perftools.profiles.Function",
             subject: "Functions",
-            advice: "To see the longest names, try --largest string_table",
+            advice: "See the longest names with --largest string_table",
         },
     ],
     ..Dialect::PLAIN

@@ -8,12 +8,12 @@ pub const DIALECT: Dialect = Dialect {
         Hint {
             type_name: "prometheus.TimeSeries",
             subject: "Series",
-            advice: "To see which metrics, try --by 'TimeSeries.labels[\"__name__\"].value'",
+            advice: "See which metrics with --by 'TimeSeries.labels[\"__name__\"].value'",
         },
         Hint {
             type_name: "prometheus.Label",
             subject: "Labels",
-            advice: "To see which, try --by Label.name",
+            advice: "See which with --by Label.name",
         },
     ],
     ..Dialect::PLAIN

@@ -13,7 +13,7 @@ pub const DIALECT: Dialect = Dialect {
     hints: &[Hint {
         type_name: "tensorflow.NodeDef",
         subject: "Nodes",
-        advice: "To see which, try --by NodeDef.op",
+        advice: "See which operators with --by NodeDef.op",
     }],
     ..Dialect::PLAIN
 };

@@ -156,12 +156,12 @@ fn report_in(
     notes.extend(wording::cost_note(profile));
     let is_worth_naming_files = profile.files.len() > 1 && !profile.options.is_by_file();
     notes.extend(
-        is_worth_naming_files
-            .then(|| "To see which files are large, try --by file --depth 1".into()),
+        is_worth_naming_files.then(|| "See which files are large with --by file --depth 1".into()),
     );
     let hints = hint::for_profile(profile).into_iter().take(2 - usize::from(is_worth_naming_files));
-    notes.extend(hints.map(|(it, bytes)| {
-        format!("{} hold {}. {}", it.subject, units::share(bytes, total), it.advice)
+    notes.extend(hints.map(|(it, bytes)| match bytes < total {
+        true => format!("{} hold {}. {}", it.subject, units::share(bytes, total), it.advice),
+        false => it.advice.into(),
     }));
     footnotes(notes, terminal, out)
 }

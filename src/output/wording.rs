@@ -50,7 +50,7 @@ pub fn totals(profile: &Profile) -> String {
 pub fn cost_note(profile: &Profile) -> Option<String> {
     match (profile.cost, profile.codec_found) {
         (Some(_), _) => Some("A compressed share is not a saving, since matches cross fields. To measure one, use protoprofile trim.".into()),
-        (None, Some(cost)) => Some(format!("These are raw sizes. To see what each field costs compressed, add --cost {cost}")),
+        (None, Some(cost)) => Some(format!("These are raw sizes. See what each field costs compressed with --cost {cost}")),
         (None, None) => None,
     }
 }

@@ -39,12 +39,12 @@ pub const DIALECT: Dialect = Dialect {
         Hint {
             type_name: "onnx.TensorProto",
             subject: "Tensors",
-            advice: "To see which, try --by tensor --depth 2, or --by dtype",
+            advice: "See which with --by tensor --depth 2 or --by dtype",
         },
         Hint {
             type_name: "onnx.NodeProto",
             subject: "Nodes",
-            advice: "To see nodes and weights by operator, try --by op --depth 2",
+            advice: "See the operators with --by op --depth 2",
         },
     ],
     tracking: Some(Tracking {

@@ -101,22 +101,22 @@ pub const DIALECT: Dialect = Dialect {
         Hint {
             type_name: "perfetto.protos.TrackEvent",
             subject: "Track events",
-            advice: "To see what to turn off, try --by category --depth 1, or --by event",
+            advice: "See which with --by category --depth 1 or --by event",
         },
         Hint {
             type_name: "perfetto.protos.FtraceEvent",
             subject: "Ftrace events",
-            advice: "To see which, try --by ftrace --format top, or --by process",
+            advice: "See which with --by ftrace --format top",
         },
         Hint {
             type_name: "perfetto.protos.PrintFtraceEvent",
             subject: "Atrace prints",
-            advice: "To see which, try --by atrace --format top",
+            advice: "See which with --by atrace --format top",
         },
         Hint {
             type_name: "perfetto.protos.TracePacket",
             subject: "Packets",
-            advice: "To see which data sources, try --by source --depth 1",
+            advice: "See which data sources with --by source --depth 1",
         },
     ],
     rejects_packing: Some((
