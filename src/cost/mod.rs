@@ -25,7 +25,7 @@ use crate::error::{Error, Result};
 /// A codec and its level, with which sizes are measured.
 ///
 /// It is parsed from `gzip`, `zstd`, or either with a level, as in `zstd:19`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Cost {
     pub(crate) codec: Algorithm,
     pub(crate) level: u8,
@@ -56,9 +56,17 @@ impl CostUnit {
 /// How compressed sizes were measured. Two compare only if this is equal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Basis {
-    #[serde(flatten)]
+    #[serde(flatten, with = "CostKeys")]
     pub cost: Cost,
     pub unit: UnitsUsed,
+}
+
+/// A cost in JSON. If `Cost` itself had serde's traits, library users could make one of any level.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Cost")]
+struct CostKeys {
+    codec: Algorithm,
+    level: u8,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

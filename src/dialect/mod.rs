@@ -108,7 +108,7 @@ pub struct Hint {
     pub type_name: &'static str,
     /// What users call those messages.
     pub subject: &'static str,
-    /// The rest of the sentence.
+    /// A sentence. It stands alone where those messages are the whole input.
     pub advice: &'static str,
 }
 

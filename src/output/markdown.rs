@@ -316,7 +316,6 @@ pub fn trim(trim: &Trim, savings: &Savings, out: &mut dyn Write) -> io::Result<(
 }
 
 /// A warning may quote the input, so all of it is a code span.
-#[cfg(feature = "cli")]
 pub fn warnings(warnings: &[String], out: &mut dyn Write) -> io::Result<()> {
     const MOST: usize = 10;
     const MOST_CHARACTERS: usize = 1_000;

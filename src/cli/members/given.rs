@@ -118,9 +118,8 @@ impl Given {
             let copy =
                 tempfile::tempfile().and_then(|mut copy| io::copy(pipe, &mut copy).map(|_| copy));
             *bytes = Bytes::Copy(copy.map_err(|cause| {
-                let message =
-                    format!("cannot copy {} to a temporary file: {cause}", self.path.display());
-                Error::new(ErrorKind::Io, message)
+                let what = format!("cannot copy {} to a temporary file", self.path.display());
+                Error::caused(ErrorKind::Io, what, cause)
             })?);
         }
         Ok(())

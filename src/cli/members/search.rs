@@ -79,8 +79,7 @@ pub fn files(starts: &[Start], own: Option<PathBuf>) -> Result<Vec<Given>> {
 }
 
 /// The paths in `folder` that the glob `pattern` matches, each with the fixed start of the glob.
-/// The glob crate's own search panics on a
-/// name that is not UTF-8.
+/// The glob crate's own search panics on a name that is not UTF-8.
 pub fn matching(folder: &Path, pattern: &str) -> Result<Vec<Start>> {
     let options =
         glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };

@@ -118,7 +118,6 @@ impl Notation {
         Box::new(Reader { text, decoder, decoded: io::Cursor::default(), ending: None })
     }
 
-    /// Appends what one `line` of UTF-8 stands for, also if it then fails.
     /// A line that stands for `bytes`, without its break. A blank one would be no message.
     #[cfg(feature = "cli")]
     pub fn encode_line(&self, bytes: &[u8]) -> String {
@@ -129,6 +128,7 @@ impl Notation {
         }
     }
 
+    /// Appends what one `line` of UTF-8 stands for, also if it then fails.
     pub fn decode_line(&self, line: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         let mut decoder = (self.decoder)();
         decoder.feed(line, out).and_then(|()| decoder.finish(out))

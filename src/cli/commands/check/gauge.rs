@@ -150,7 +150,7 @@ impl<'a> Gauge<'a> {
         let (profiler, path) = (&self.profiler, input.name().to_owned());
         let profile =
             self.console.with_progress(&profiler.progress, &[path.clone().into()], || {
-                profiler.profile(input)
+                profiler.profile_of(Box::new([input].into_iter()))
             })?;
         if is_first_time {
             self.status = self.status.max(self.console.review(&profile));
@@ -176,7 +176,8 @@ impl<'a> Gauge<'a> {
 
     /// A saved profile, read without the budget file's options, since it has its own.
     pub fn load(&mut self, input: Input) -> Result<Snapshot> {
-        let profile = Profiler::new(self.profiler.schema).profile(input)?;
+        let profile =
+            Profiler::new(self.profiler.schema).profile_of(Box::new([input].into_iter()))?;
         self.console.review_report(
             profile.damage_count > 0,
             profile.files.first().map_or("", |it| &it.path),
