@@ -181,6 +181,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     /// Walks fields of a root message, in which a wrapper stands for the fields compressed in it.
+    #[inline(always)]
     fn root_fields(
         &mut self,
         (bytes, range): (Bytes, Range<usize>),

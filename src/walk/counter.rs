@@ -198,6 +198,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     }
 
     /// Counts `bytes` that are no field as a child of `parent`, unless there are none.
+    #[inline]
     pub fn count_extra(&mut self, parent: NodeId, extra: Extra, offset: u64, bytes: u64) {
         if bytes == 0 {
             return;

@@ -67,7 +67,8 @@ pub static LINE_CONTENT: Layout = Layout {
     read: |_, bytes| Ok(unwrapped(0, TO_THE_END, bytes)),
 };
 
-fn delimited(bytes: &[u8]) -> Outcome {
+#[inline(always)]
+pub fn delimited(bytes: &[u8]) -> Outcome {
     let (length, prefix) = wire::varint(bytes)?;
     Ok(Record::bounded(prefix, length))
 }

@@ -191,13 +191,18 @@ impl Framer {
     }
 
     /// The record at the start of `bytes`. Only its prefix need be there.
-    #[inline]
+    #[inline(always)]
     pub fn record(&self, bytes: &[u8]) -> Result<Record, PrefixFault> {
-        (self.layout.read)(self, bytes)
+        // The smallest records are delimited, and a call through the table costs more than their prefix.
+        match self.framing() {
+            Framing::Delimited => layouts::delimited(bytes),
+            _ => (self.layout.read)(self, bytes),
+        }
     }
 
     /// The length of the suffix of `record`, given the bytes that follow its body: all of them, or
     /// at least [`MAX_PREFIX_BYTES`].
+    #[inline(always)]
     pub fn suffix(&self, record: &Record, after_body: &[u8]) -> u64 {
         match self.framing() {
             Framing::K8s => layouts::k8s_suffix(after_body) as u64,
@@ -214,21 +219,26 @@ impl Framer {
         are_all: bool,
     ) -> impl Iterator<Item = (usize, Record)> {
         let mut next = 0;
-        std::iter::from_fn(move || {
-            let (at, rest) = (next, Some(&bytes[next..]).filter(|rest| !rest.is_empty())?);
-            let mut record = self.record(rest).ok()?;
-            if record.length == TO_THE_END && are_all {
-                record.length = (rest.len() - record.prefix) as u64;
-            }
-            let after_body = rest[record.prefix..].get(usize::try_from(record.length).ok()?..)?;
-            if self.framing() == Framing::K8s && !are_all && after_body.len() < MAX_PREFIX_BYTES {
-                return None;
-            }
-            record.suffix = Some(self.suffix(&record, after_body))
-                .filter(|&it| it <= after_body.len() as u64)?;
-            next += record.bytes() as usize;
-            Some((at, record))
-        })
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let (at, rest) = (next, Some(&bytes[next..]).filter(|rest| !rest.is_empty())?);
+                let mut record = self.record(rest).ok()?;
+                if record.length == TO_THE_END && are_all {
+                    record.length = (rest.len() - record.prefix) as u64;
+                }
+                let after_body =
+                    rest[record.prefix..].get(usize::try_from(record.length).ok()?..)?;
+                if self.framing() == Framing::K8s && !are_all && after_body.len() < MAX_PREFIX_BYTES
+                {
+                    return None;
+                }
+                record.suffix = Some(self.suffix(&record, after_body))
+                    .filter(|&it| it <= after_body.len() as u64)?;
+                next += record.bytes() as usize;
+                Some((at, record))
+            },
+        )
     }
 
     /// What the `record` that `bytes` begin with says about the type of its message.
