@@ -148,7 +148,10 @@ def add_newer_pprof_fields(file: FileDescriptorProto) -> None:
         if message.name in NEWER_PPROF_FIELDS:
             name, number = NEWER_PPROF_FIELDS[message.name]
             field = FieldDescriptorProto(
-                name=name, number=number, label="LABEL_OPTIONAL", type="TYPE_INT64"
+                name=name,
+                number=number,
+                label=FieldDescriptorProto.LABEL_OPTIONAL,
+                type=FieldDescriptorProto.TYPE_INT64,
             )
             add_missing_fields(message, DescriptorProto(field=[field]))
 
