@@ -307,7 +307,7 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// The text of the last occurrence of `key` in a message.
+    /// The name of the last member of the oneof that occurs in a message.
     fn member(&self, message: usize, span: Span) -> Option<String> {
         parse::message(self.data, span).0.into_iter().rev().find_map(|it| {
             let field = self.schema.field(message, it.number).filter(|field| !field.repeated)?;
@@ -319,6 +319,7 @@ impl<'a> Model<'a> {
         })
     }
 
+    /// The text of `key` in a message: its last occurrence or, if it is repeated, all of them.
     fn value(&self, message: usize, key: Field, span: Span) -> Option<String> {
         let Kind::Scalar { name, wire_type, .. } = key.kind else { return None };
         let is_key = |it: &Occurrence| {
