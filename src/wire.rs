@@ -233,6 +233,37 @@ impl<'a> Fields<'a> {
         Some(field)
     }
 
+    /// Like `next`, but it passes over the varints whose numbers are below 16 and puts them in
+    /// `integers`. A run of short ones then takes no branch that depends on their tags.
+    #[inline(always)]
+    pub fn next_after_integers(&mut self, integers: &mut LowIntegers) -> Option<Field<'a>> {
+        loop {
+            while let [tag, value, ref rest @ ..] = *self.0
+                && u16::from_le_bytes([tag, value]) & 0x8087 == VARINT as u16
+                && tag != 0
+            {
+                integers.put(usize::from(tag >> 3), value.into());
+                self.0 = rest;
+            }
+            let field = match *self.0 {
+                [tag @ 0x08..0x80, length @ ..0x80, ref rest @ ..]
+                    if u32::from(tag & 7) == LENGTH =>
+                {
+                    let payload;
+                    (payload, self.0) = rest.split_at_checked(length.into())?;
+                    return Some(Field { tag: Tag(tag.into()), bytes: 2 + payload.len(), payload });
+                }
+                [] => return None,
+                _ => self.next()?,
+            };
+            let number = field.tag.number() as usize;
+            match field.varint().filter(|_| number < LowIntegers::NUMBERS) {
+                Some(value) => integers.put(number, value),
+                None => return Some(field),
+            }
+        }
+    }
+
     /// The tag of the field that could not be read, and as much as there is of its payload.
     #[inline(always)]
     pub fn cut_field(&self) -> Option<(Tag, &'a [u8])> {
@@ -249,6 +280,36 @@ impl<'a> Iterator for Fields<'a> {
         let field = field(self.0).ok()?;
         self.0 = &self.0[field.bytes..];
         Some(field)
+    }
+}
+
+/// The varint fields of one message whose numbers are below 16.
+#[derive(Default)]
+pub struct LowIntegers {
+    last: [u64; Self::NUMBERS],
+    /// A bit is shifted in for each occurrence, so that no count can overflow.
+    counts: [u8; Self::NUMBERS],
+}
+
+impl LowIntegers {
+    const NUMBERS: usize = 16;
+
+    #[inline(always)]
+    fn put(&mut self, number: usize, value: u64) {
+        self.last[number] = value;
+        self.counts[number] = self.counts[number] << 1 | 1;
+    }
+
+    /// The last value of the field, or 0.
+    #[inline(always)]
+    pub fn last(&self, number: u32) -> u64 {
+        self.last[number as usize]
+    }
+
+    /// How often the field occurs, up to 8.
+    #[inline(always)]
+    pub fn count(&self, number: u32) -> u32 {
+        self.counts[number as usize].trailing_ones()
     }
 }
 
@@ -302,6 +363,33 @@ mod tests {
     fn a_group_ends_at_its_own_end_tag() {
         assert_eq!(field(b"\x0b\x0b\x08\x01\x0c\x0c\x08").unwrap().bytes, 6);
         assert_eq!(field(b"\x0b\x13\x0c\x14").unwrap_err(), Fault::StrayEndGroup(1));
+    }
+
+    #[test]
+    fn the_quick_readers_see_the_fields_that_the_plain_one_does() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let alphabet = [0, 1, 2, 8, 8, 0x0a, 0x0b, 0x0c, 0x18, 0x78, 0x80, 0x88, 0x8a];
+        for _ in 0..20_000 {
+            let bytes = Vec::from_iter((0..rng.usize(..14)).filter_map(|_| rng.choice(alphabet)));
+            let seen = |field: Field| (field.tag, field.bytes, field.payload.to_vec());
+            let (mut plain, mut short, mut quick) =
+                (fields(&bytes), fields(&bytes), fields(&bytes));
+            let all = Vec::from_iter(&mut plain);
+            let shortly = std::iter::from_fn(|| short.next_short());
+            assert!(shortly.map(seen).eq(all.iter().copied().map(seen)), "{bytes:?}");
+
+            let is_low = |it: &Field| it.varint().is_some() && it.tag.number() < 16;
+            let (low, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_low);
+            let mut integers = LowIntegers::default();
+            let quickly = std::iter::from_fn(|| quick.next_after_integers(&mut integers));
+            assert!(quickly.map(seen).eq(others.into_iter().map(seen)), "{bytes:?}");
+            for number in 0..16 {
+                let values = low.iter().filter(|it| it.tag.number() == number);
+                let expected = values.fold((0, 0), |sum, it| (sum.0 + 1, it.varint().unwrap()));
+                assert_eq!((integers.count(number), integers.last(number)), expected, "{bytes:?}");
+            }
+            assert_eq!([short.0, quick.0], [plain.0; 2], "{bytes:?}");
+        }
     }
 
     #[test]

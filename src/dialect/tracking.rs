@@ -55,12 +55,7 @@ pub struct Tracking {
 pub trait Tracker: Send + Sync {
     /// Scans `messages`, calls `wait_for_turn`, and then gives the keys of the messages in them.
     /// It returns how many keys are missing for want of memory.
-    fn resolve(
-        &self,
-        messages: &mut dyn Iterator<Item = &[u8]>,
-        wait_for_turn: &dyn Fn(),
-        answers: &mut Answers,
-    ) -> u64;
+    fn resolve(&self, messages: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64;
 
     /// The name of a value of a key whose names come late, once the input has ended.
     fn late_name(&self, id: &str) -> Option<String>;

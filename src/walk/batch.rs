@@ -51,7 +51,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             && records().all(|(_, record)| record.body == Body::Message)
         {
             let messages = records().map(|(at, record)| &bytes.data[record.body_at(at)]);
-            self.handler.resolve_names((bytes.data, bytes.position(0)), messages);
+            self.handler.resolve_names((bytes.data, bytes.position(0)), &Vec::from_iter(messages));
             // What a line stands for is not all of the piece.
             if !bytes.is_inflated() {
                 self.handler.pass_turn();

@@ -143,26 +143,29 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     /// Resolves the names of the message `ahead`, and of those with its tag that follow it.
     #[cold]
     fn resolve_names_from(&mut self, ahead: &Ahead) {
+        /// What a scan finds can take many times the bytes scanned. This is more than a batch, and
+        /// bounds the scan of what one compressed field inflates to.
+        const MAX_SCANNED_BYTES: usize = 512 << 10;
         let first = ahead
             .sizes()
             .map_or(ahead.bytes.len(), |(header, payload)| (header + payload) as usize);
-        let mut end = first;
-        let following =
-            wire::fields(&ahead.bytes[first..]).take_while(|it| it.tag == ahead.header.tag);
-        let following = following.inspect(|field| end += field.bytes).map(|field| field.payload);
         let own = &ahead.payload()[..ahead.payload().len().min(first - ahead.header.bytes)];
-        self.resolve_names((ahead.bytes, ahead.position), [own].into_iter().chain(following));
+        let (mut messages, mut end) = (vec![own], first);
+        let mut following = wire::fields(&ahead.bytes[first..]);
+        while end < MAX_SCANNED_BYTES
+            && let Some(field) = following.next_short().filter(|it| it.tag == ahead.header.tag)
+        {
+            messages.push(field.payload);
+            end += field.bytes;
+        }
+        self.resolve_names((ahead.bytes, ahead.position), &messages);
         if ahead.ends_piece && end == ahead.bytes.len() {
             self.pass_turn();
         }
     }
 
     /// Resolves the names of `messages`, which lie in bytes that begin at a position.
-    pub fn resolve_names<'a>(
-        &mut self,
-        within: (&'a [u8], u64),
-        messages: impl Iterator<Item = &'a [u8]>,
-    ) {
+    pub fn resolve_names(&mut self, within: (&[u8], u64), messages: &[&[u8]]) {
         self.counter.watcher.take_answers(None);
         let lost = self.keys.resolver.resolve(within, messages, || self.counter.has_stopped());
         self.counter.watcher.take_answers(Some(self.keys.resolver.answers()));

@@ -63,25 +63,21 @@ impl Resolver {
 
     /// Resolves the keys in `messages`, which lie in `bytes`, whose first byte is at `position`.
     /// It returns how many are missing for want of memory.
-    pub fn resolve<'a>(
+    pub fn resolve(
         &mut self,
-        (bytes, position): (&'a [u8], u64),
-        messages: impl Iterator<Item = &'a [u8]>,
+        (bytes, position): (&[u8], u64),
+        messages: &[&[u8]],
         has_stopped: impl Fn() -> bool,
     ) -> u64 {
         let Some((shared, piece)) = &self.turn else { return 0 };
         let mut answers = Arc::into_inner(std::mem::take(&mut self.answers)).unwrap_or_default();
         answers.begin(bytes, position);
-        let mut messages = messages.inspect(|message| {
+        if let Some(last) = messages.last() {
             self.scanned_until =
-                position + (message.as_ptr_range().end.addr() - bytes.as_ptr().addr()) as u64;
-        });
-        let lost = shared.tracker.resolve(
-            &mut messages,
-            &|| shared.wait_for(*piece, &has_stopped),
-            &mut answers,
-        );
-        drop(messages);
+                position + (last.as_ptr_range().end.addr() - bytes.as_ptr().addr()) as u64;
+        }
+        let wait_for_turn = || shared.wait_for(*piece, &has_stopped);
+        let lost = shared.tracker.resolve(messages, &wait_for_turn, &mut answers);
         answers.finish();
         self.resume(Arc::new(answers));
         lost

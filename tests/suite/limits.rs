@@ -144,14 +144,35 @@ fn a_list_that_doubtful_fields_crowd_out_says_so() {
     assert_says(&run.err, &["lists only 0 occurrences"]);
 }
 
+/// Runs the program with at most `kib` of address space.
+#[cfg(target_os = "linux")]
+fn run_within(scratch: &Scratch, kib: u32, arguments: &str) -> Run {
+    let script = format!("ulimit -v {kib}; exec '{PROGRAM}' {arguments}");
+    finish(std::process::Command::new("sh").args(["-c", &script]).current_dir(scratch.path("")))
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_keys_in_a_large_compressed_packet_are_resolved_in_bounded_memory() {
+    let names = nest(1, &[nest(12, &[nest(2, &[num(1, 1), blob(2, "paint")])])]);
+    let packets = [names, nest(1, &[nest(11, &[num(10, 1)])]).repeat(2_000_000)].concat();
+    let scratch = Scratch::new();
+    scratch.save("in.pb", nest(1, &[blob(50, zlib(&packets))]));
+    for (key, pattern) in [("event", "packet"), ("TrackEvent.name", "packet.track_event")] {
+        let arguments = format!("in.pb --type Trace --by {key} --threads 1 --format json");
+        let found = run_within(&scratch, 150_000, &arguments).json();
+        let rows = found["fields"].as_array().unwrap();
+        let named = rows.iter().find(|row| row["path"] == format!(r#"{pattern}["paint"]"#));
+        assert_eq!(named.unwrap()["count"], 2_000_000);
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_limit_on_address_space_means_fewer_threads_or_exit_2() {
     let scratch = Scratch::new();
-    let under = |kib: u32, arguments: &str| {
-        let script = format!("ulimit -v {kib}; exec '{PROGRAM}' {arguments} {SHELF} --threads 16");
-        finish(std::process::Command::new("sh").args(["-c", &script]).current_dir(scratch.path("")))
-    };
+    let under =
+        |kib, arguments| run_within(&scratch, kib, &format!("{arguments} {SHELF} --threads 16"));
     scratch.save("in.pb", book("Emma", 9).repeat(200_000));
     for kib in [150_000, 400_000, 900_000] {
         assert_eq!(under(kib, "in.pb --format json").json()["total_bytes"], 3_800_000);

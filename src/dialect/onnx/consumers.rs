@@ -43,14 +43,9 @@ fn scan(node: &[u8], level: usize, found: &mut Vec<(u128, Arc<Text>)>) {
 }
 
 impl Tracker for Consumers {
-    fn resolve(
-        &self,
-        nodes: &mut dyn Iterator<Item = &[u8]>,
-        wait_for_turn: &dyn Fn(),
-        _: &mut Answers,
-    ) -> u64 {
+    fn resolve(&self, nodes: &[&[u8]], wait_for_turn: &dyn Fn(), _: &mut Answers) -> u64 {
         let (mut found, mut lost) = (Vec::new(), 0);
-        nodes.for_each(|node| scan(node, 0, &mut found));
+        nodes.iter().for_each(|node| scan(node, 0, &mut found));
         wait_for_turn();
         let mut consumers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         for (input, operator) in found {

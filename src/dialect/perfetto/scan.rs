@@ -8,14 +8,14 @@ use super::{
     PROCESS, SEQUENCE_ID, THREAD, atrace,
 };
 use crate::dialect::{PASSED_ON, Slot, Slots, tagged};
-use crate::wire::{self, LENGTH, START_GROUP, Tag, VARINT};
+use crate::wire::{self, LENGTH, LowIntegers, START_GROUP, Tag, VARINT};
 
 // In `TracePacket`.
 const FTRACE_EVENTS: Tag = Tag::new(1, LENGTH);
 const TRACK_EVENT: Tag = Tag::new(11, LENGTH);
 const TRACK_EVENT_AS_GROUP: Tag = Tag::new(11, START_GROUP);
 const INTERNED_DATA: Tag = Tag::new(12, LENGTH);
-const SEQUENCE_FLAGS: Tag = Tag::new(13, VARINT);
+const SEQUENCE_FLAGS: u32 = 13;
 const INCREMENTAL_STATE_CLEARED: Tag = Tag::new(41, VARINT);
 const PREVIOUS_PACKET_DROPPED: Tag = Tag::new(42, VARINT);
 const DEFAULTS: Tag = Tag::new(59, LENGTH);
@@ -23,15 +23,18 @@ const MACHINE_ID: Tag = Tag::new(98, VARINT);
 // Bits of `sequence_flags`.
 const STATE_CLEARED: u64 = 1;
 const NEEDS_STATE: u64 = 2;
+// In an entry of `InternedData`.
+const ENTRY_ID: u32 = 1;
+const ENTRY_NAME: Tag = Tag::new(2, LENGTH);
 // In `TracePacketDefaults`.
 const TRACK_EVENT_DEFAULTS: Tag = Tag::new(11, LENGTH);
 // In `TrackEvent`. Its defaults have the same `TRACK_UUID`.
 pub const CATEGORY_IIDS: u32 = 3;
 const ANNOTATIONS: Tag = Tag::new(4, LENGTH);
 const LEGACY_EVENT: Tag = Tag::new(6, LENGTH);
-const TYPE: Tag = Tag::new(9, VARINT);
-const NAME_IID: Tag = Tag::new(10, VARINT);
-const TRACK_UUID: Tag = Tag::new(11, VARINT);
+const TYPE: u32 = 9;
+const NAME_IID: u32 = 10;
+const TRACK_UUID: u32 = 11;
 pub const CATEGORIES: Tag = Tag::new(22, LENGTH);
 const NAME: Tag = Tag::new(23, LENGTH);
 const HISTOGRAM_SAMPLE: Tag = Tag::new(28, LENGTH);
@@ -155,14 +158,12 @@ impl<'a> Scanner<'a> {
     /// A packet first clears, then defines, then uses, in whatever order its fields lie.
     #[inline(always)]
     pub fn packet(&mut self, packet: &'a [u8]) {
-        let (mut sequence, mut machine, mut flags, mut is_after_loss) = (0, 0, 0, false);
+        let (mut machine, mut flags, mut is_after_loss) = (0, 0, false);
         let (mut event, mut events, mut defines, mut has_ftrace) = (&packet[..0], 0, false, false);
-        let mut fields = wire::fields(packet);
-        while let Some(field) = fields.next_short() {
+        let (mut fields, mut integers) = (wire::fields(packet), LowIntegers::default());
+        while let Some(field) = fields.next_after_integers(&mut integers) {
             match field.tag {
                 TRACK_EVENT | TRACK_EVENT_AS_GROUP => (event, events) = (field.payload, events + 1),
-                SEQUENCE_ID => sequence = field.varint().unwrap_or(0) as u32,
-                SEQUENCE_FLAGS => flags |= field.varint().unwrap_or(0),
                 INCREMENTAL_STATE_CLEARED => flags |= u64::from(field.varint() > Some(0)),
                 PREVIOUS_PACKET_DROPPED => is_after_loss = field.varint() > Some(0),
                 MACHINE_ID => machine = field.varint().unwrap_or(0),
@@ -178,6 +179,8 @@ impl<'a> Scanner<'a> {
             Some((FTRACE_EVENTS, _)) => has_ftrace = true,
             _ => {}
         }
+        let sequence = integers.last(SEQUENCE_ID.number()) as u32;
+        flags |= integers.last(SEQUENCE_FLAGS);
         let (id, needs_state) = (machine << 32 | u64::from(sequence), flags & NEEDS_STATE != 0);
         if self.sequence.replace((id, needs_state)) != Some((id, needs_state)) {
             self.mentions.push(Mention::Sequence { id, needs_state });
@@ -214,50 +217,57 @@ impl<'a> Scanner<'a> {
 
     #[cold]
     fn definitions(&mut self, packet: &'a [u8]) {
-        for entry in tagged(packet, INTERNED_DATA).flat_map(|data| wire::fields(data.payload)) {
-            let is_wanted = |it: &&(Table, Slots)| {
-                entry.tag == Tag::new(it.0.0.into(), LENGTH) && self.wanted.has_any(it.1)
-            };
-            if let Some(&(table, _)) = TABLES.iter().find(is_wanted)
-                && let Some(name) = last_payload(entry.payload, 2)
-            {
-                self.mentions.push(Mention::Define {
-                    table,
-                    id: last_integer(entry.payload, 1).unwrap_or(0),
-                    name,
-                });
+        let (mut fields, mut defaults) = (wire::fields(packet), None);
+        while let Some(field) = fields.next_short() {
+            match field.tag {
+                INTERNED_DATA => wire::fields(field.payload).for_each(|it| self.definition(&it)),
+                DEFAULTS => defaults = Some(field),
+                _ => {}
             }
         }
-        if let Some(defaults) = tagged(packet, DEFAULTS).last() {
+        if let Some(defaults) = defaults {
             let of_events = tagged(defaults.payload, TRACK_EVENT_DEFAULTS).last();
-            let track = of_events.and_then(|it| last_integer(it.payload, TRACK_UUID.number()));
+            let track = of_events.and_then(|it| last_integer(it.payload, TRACK_UUID));
             self.mentions.push(Mention::DefaultTrack(track.unwrap_or(0)));
         }
+    }
+
+    /// Takes an entry of `InternedData`, if a wanted key needs its table.
+    #[inline(always)]
+    fn definition(&mut self, entry: &wire::Field<'a>) {
+        let is_wanted = |it: &&(Table, Slots)| {
+            entry.tag == Tag::new(it.0.0.into(), LENGTH) && self.wanted.has_any(it.1)
+        };
+        let Some(&(table, _)) = TABLES.iter().find(is_wanted) else { return };
+        let (mut fields, mut integers) = (wire::fields(entry.payload), LowIntegers::default());
+        let mut name = None;
+        while let Some(field) = fields.next_after_integers(&mut integers) {
+            name = if field.tag == ENTRY_NAME { Some(field.payload) } else { name };
+        }
+        let id = integers.last(ENTRY_ID);
+        self.mentions.extend(name.map(|name| Mention::Define { table, id, name }));
     }
 
     /// Takes the keys of an event, and of its `packet` if it is the last there. It returns its track.
     #[inline(always)]
     fn event(&mut self, packet: Option<&'a [u8]>, event: &'a [u8]) -> u64 {
-        let (mut name, mut name_id, mut categories) = (Key::Unset, 0, Key::Unset);
-        let (mut legacy, mut kind, mut track, mut has_more) = (None, 0, 0, false);
-        let mut fields = wire::fields(event);
-        while let Some(field) = fields.next_short() {
+        let (mut name, mut legacy, mut has_list, mut has_more) = (Key::Unset, None, false, false);
+        let (mut fields, mut integers) = (wire::fields(event), LowIntegers::default());
+        while let Some(field) = fields.next_after_integers(&mut integers) {
             match field.tag {
                 NAME => name = Key::Text(field.payload),
-                NAME_IID => name_id = field.varint().unwrap_or(0),
                 LEGACY_EVENT => legacy = Some(field.payload),
-                TYPE => kind = field.varint().unwrap_or(0),
-                TRACK_UUID => track = field.varint().unwrap_or(0),
                 ANNOTATIONS | HISTOGRAM_SAMPLE => has_more = true,
-                tag if tag == CATEGORIES || tag.number() == CATEGORY_IIDS => {
-                    categories = match (categories, field.varint()) {
-                        (Key::Unset, Some(id)) => Key::Interned(CATEGORY_TABLE, id),
-                        _ => Key::Categories(event),
-                    };
-                }
-                _ => {}
+                tag => has_list |= tag == CATEGORIES || tag.number() == CATEGORY_IIDS,
             }
         }
+        let (mut name_id, mut kind) = (integers.last(NAME_IID), integers.last(TYPE));
+        let track = integers.last(TRACK_UUID);
+        let categories = match (integers.count(CATEGORY_IIDS), has_list) {
+            (0, false) => Key::Unset,
+            (1, false) => Key::Interned(CATEGORY_TABLE, integers.last(CATEGORY_IIDS)),
+            _ => Key::Categories(event),
+        };
         if let Some(legacy) = legacy {
             let (legacy_name_id, phase) = (last_integer(legacy, 1), last_integer(legacy, 2));
             name_id = if name_id == 0 { legacy_name_id.unwrap_or(0) } else { name_id };

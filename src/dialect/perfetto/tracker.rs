@@ -36,14 +36,9 @@ impl TraceTracker {
 }
 
 impl Tracker for TraceTracker {
-    fn resolve(
-        &self,
-        packets: &mut dyn Iterator<Item = &[u8]>,
-        wait_for_turn: &dyn Fn(),
-        answers: &mut Answers,
-    ) -> u64 {
+    fn resolve(&self, packets: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64 {
         let mut scanner = Scanner::new(self.wanted, self.mentions.load(Relaxed));
-        packets.for_each(|packet| scanner.packet(packet));
+        packets.iter().for_each(|packet| scanner.packet(packet));
         self.mentions.store(scanner.mentions.len() * 5 / 4, Relaxed);
         wait_for_turn();
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
