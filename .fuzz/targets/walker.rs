@@ -4,6 +4,17 @@
 use protoprofile::{Encoding, Framing, Profiler};
 use protoprofile_fuzz::{LIBRARY, SMALL_TRACE, check};
 
+const TRACKED_KEYS: [&str; 8] = [
+    "TrackEvent.name",
+    "TrackEvent.categories",
+    "DebugAnnotation.name",
+    "event",
+    "category",
+    "atrace",
+    "thread",
+    "process",
+];
+
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [choice, batch, bytes @ ..] = data else { return };
     let shelf = Profiler::new(&LIBRARY).root_type("library.Shelf");
@@ -16,7 +27,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         4 => Profiler::new(&LIBRARY).root_type("library.Book").split_by("Book.binding"),
         5 => shelf.raw(),
         6 => trace,
-        _ => trace.split_by("TrackEvent.name"),
+        _ => trace.split_by(TRACKED_KEYS[usize::from(choice / 8) % TRACKED_KEYS.len()]),
     };
     let profiler = profiler.framing(Framing::None).encoding(Encoding::Binary);
     if let Some(profile) = check(profiler.clone(), bytes, usize::from(*batch) + 1) {
