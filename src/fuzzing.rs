@@ -3,20 +3,21 @@
 use std::io;
 use std::sync::LazyLock;
 
-use crate::analysis::advice;
-use crate::analysis::budget::{self, BudgetFile};
-use crate::analysis::diff::Diff;
-use crate::analysis::snapshot::Snapshot;
-use crate::analysis::view::{self, Selection};
-use crate::cost::{deflate_tokens, zstd_tokens};
+use crate::base::path;
+use crate::base::pattern::Pattern;
+use crate::count::cost::{deflate_tokens, zstd_tokens};
 use crate::input::Inputs;
+use crate::ops::advice;
+use crate::ops::budget::{self, BudgetFile};
+use crate::ops::diff::Diff;
+use crate::ops::snapshot::Snapshot;
+use crate::ops::view::{self, Selection};
 use crate::output::terminal::Terminal;
 use crate::output::{csv, html, json, markdown, pprof, tree};
-use crate::pattern::Pattern;
 use crate::profile::{Profile, StoredReport};
-use crate::saved::Saved;
 use crate::schema::proto_source;
-use crate::{Input, Profiler, Schema, path};
+use crate::store::Saved;
+use crate::{Input, Profiler, Schema};
 
 static SAVED: LazyLock<Snapshot> =
     LazyLock::new(|| snapshot(include_bytes!("../fixtures/report_v1.json")).unwrap());

@@ -60,39 +60,21 @@
 //! The default feature `cli` is the command line. Turn it off to leave its dependencies out.
 
 // Each module uses only those in the groups above it.
-mod compression;
-mod error;
-mod text;
-mod wire;
-
-#[cfg(feature = "cli")]
-mod name_glob;
-mod path;
-// The library only matches patterns. Budgets and `trim` need the rest.
-#[cfg_attr(not(feature = "cli"), expect(dead_code))]
-mod pattern;
+mod base;
 
 mod input;
+
 mod schema;
 
-mod cost;
-mod tally;
-
-mod dialect;
-
-mod plan;
+mod count;
 
 mod profile;
 
-mod probe;
-mod saved;
+mod store;
 
-mod detect;
-mod walk;
+mod run;
 
-mod profiler;
-
-mod analysis;
+mod ops;
 
 mod output;
 
@@ -102,16 +84,16 @@ mod cli;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 
-pub use crate::analysis::{Comparison, PathChange};
+pub use crate::base::compression::Compression;
+pub use crate::base::error::{Error, ErrorKind};
 /// The entry point and the allocator of the binary, which are no part of the library's interface.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use crate::cli::{Allocator as CommandLineAllocator, main as run_command_line};
-pub use crate::compression::Compression;
-pub use crate::cost::{Cost, CostUnit};
-pub use crate::error::{Error, ErrorKind};
+pub use crate::count::cost::{Cost, CostUnit};
+pub use crate::count::probe::Visit;
 pub use crate::input::{Encoding, Framing, Input};
-pub use crate::probe::Visit;
+pub use crate::ops::{Comparison, PathChange};
 pub use crate::profile::{Damage, Node, PathSizes, Profile};
-pub use crate::profiler::Profiler;
+pub use crate::run::Profiler;
 pub use crate::schema::Schema;

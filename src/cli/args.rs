@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 
-use crate::compression::Compression;
-use crate::cost::{Cost, CostUnit};
-use crate::dialect;
+use crate::base::compression::Compression;
+use crate::base::name_glob::NameGlob;
+use crate::base::pattern::Pattern;
+use crate::count::cost::{Cost, CostUnit};
+use crate::count::dialect;
 use crate::input::{Encoding, Framing};
-use crate::name_glob::NameGlob;
 use crate::output::pprof::Frames;
-use crate::pattern::Pattern;
 
 const USAGE: &str = "\
 protoprofile [OPTIONS] INPUT          print the size tree

@@ -11,14 +11,14 @@ use clap::ColorChoice;
 
 use super::Status;
 use super::args::RunArgs;
-use crate::analysis::view::{self, Tree};
-use crate::error::Error;
+use crate::base::error::Error;
+use crate::base::pattern::Pattern;
+use crate::base::text::{self, counted};
 use crate::input::Progress;
+use crate::ops::view::{self, Tree};
 use crate::output::terminal::{Ink, Terminal};
 use crate::output::units;
-use crate::pattern::Pattern;
 use crate::profile::Profile;
-use crate::text::{self, counted};
 
 const LISTED_DAMAGE: usize = 10;
 /// A run that ends sooner shows no progress.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::args::{Format, OutputArgs, RunArgs, names_of};
 use super::{console, files, signals};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::output::terminal::Terminal;
 use crate::output::{markdown, tree};
 
@@ -38,7 +38,7 @@ impl Destination {
                 Some("md") => Format::Markdown,
                 Some("html") => Format::Html,
                 Some("pprof") => Format::Pprof,
-                Some(crate::saved::ENDING) => Format::Sizes,
+                Some(crate::store::ENDING) => Format::Sizes,
                 _ => formats[0],
             });
         if !formats.contains(&format) {

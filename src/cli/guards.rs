@@ -8,11 +8,12 @@ use same_file::Handle;
 
 use super::destination::{Destination, folder_of, target_of, unwritable};
 use super::files;
-use crate::compression::{Codec, MAX_INFLATED_BYTES};
-use crate::error::{Error, Result};
+use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
+use crate::base::error::{Error, Result};
+use crate::base::{text, wire};
 use crate::output::{csv, html, markdown, pprof, tree};
 use crate::schema::Schema;
-use crate::{saved, text, wire};
+use crate::store;
 
 const RECOGNISED_FROM_BYTES: u64 = 4096;
 
@@ -111,7 +112,7 @@ fn is_ours(path: &Path) -> io::Result<bool> {
     if start.starts_with('{') && has_keys(&["version"]) && own_keys.into_iter().any(has_keys)
         || start.starts_with('<') && start.contains(html::MARK)
         || csv::HEADINGS.iter().any(|heading| start.starts_with(heading))
-        || head.starts_with(saved::MAGIC)
+        || head.starts_with(store::MAGIC)
         || start.starts_with(markdown::TITLE)
         || start.starts_with(tree::TITLE) && start.contains(" message")
     {

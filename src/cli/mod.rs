@@ -18,7 +18,7 @@ use clap::Parser;
 
 use self::args::{Cli, Command};
 pub use self::memory::Allocator;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// How a command that ran to its end went. A later one outranks an earlier one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -8,12 +8,12 @@ use super::args::{ReadingArgs, RunArgs, SchemaArgs, ViewArgs, WrapperArgs};
 use super::destination::Destination;
 use super::members::{Choice, Members};
 use super::{files, memory};
-use crate::analysis::view::Selection;
-use crate::error::{Error, Result};
-use crate::plan::PathOptions;
-use crate::profiler::Profiler;
+use crate::base::error::{Error, Result};
+use crate::count::plan::PathOptions;
+use crate::count::walk::Vectors;
+use crate::ops::view::Selection;
+use crate::run::Profiler;
 use crate::schema::Schema;
-use crate::walk::Vectors;
 
 pub fn add_descriptor_set(schema: &mut Schema, path: &Path) -> Result<()> {
     let mut encoded = Vec::new();

@@ -2,8 +2,8 @@
 
 use infer::MatcherType;
 
-use crate::error::{Error, ErrorKind};
-use crate::text;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::text;
 
 /// What an input is, and what to do about it.
 #[derive(Debug, Clone, PartialEq)]

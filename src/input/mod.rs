@@ -16,7 +16,7 @@ pub use self::framing::Framing;
 pub(crate) use self::source::{Chunk, Source};
 pub(crate) use self::stored::{Ending, Progress, Stored};
 
-use crate::error::Error;
+use crate::base::error::Error;
 
 /// Inputs that are found one by one, as the members of an archive are.
 pub(crate) type Inputs<'a> = Box<dyn Iterator<Item = Input<'a>> + Send + 'a>;
@@ -56,7 +56,6 @@ pub(crate) struct Origin {
 /// Opens a member of an archive. A failure to read it is damage.
 pub(crate) type OpenMember = Arc<dyn Fn() -> io::Result<Box<dyn Read + Send>> + Send + Sync>;
 
-#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 enum Supplied<'a> {
     Bytes(&'a [u8]),
     Reader(Box<dyn Read + Send + 'a>),
@@ -71,12 +70,10 @@ impl<'a> Input<'a> {
         Self { name, supplied, origin: Origin::default() }
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn member(open: OpenMember) -> Self {
         Self::new(String::new(), Supplied::Member(open))
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn failure(error: Error) -> Self {
         Self::new(String::new(), Supplied::Failure(error))
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::{Input, Source, Supplied};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Smaller files are quicker to read than to map.
 const MIN_MAPPED_BYTES: u64 = 1 << 20;
@@ -16,7 +16,6 @@ const MIN_MAPPED_BYTES: u64 = 1 << 20;
 pub struct Progress(Arc<AtomicU64>);
 
 impl Progress {
-    #[cfg(feature = "cli")]
     pub fn bytes(&self) -> u64 {
         self.0.load(Relaxed)
     }

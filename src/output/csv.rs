@@ -3,10 +3,10 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use crate::analysis::advice::Advice;
-use crate::analysis::diff::Diff;
-use crate::analysis::view::{Selection, View};
-use crate::path::Label;
+use crate::base::path::Label;
+use crate::ops::advice::Advice;
+use crate::ops::diff::Diff;
+use crate::ops::view::{Selection, View};
 use crate::profile::Profile;
 
 const REPORT_COLUMNS: &str = "path,type,count,bytes,payload_bytes,min,median,max";

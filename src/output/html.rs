@@ -7,11 +7,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::json;
-use crate::analysis::diff::Diff;
-use crate::analysis::view::{self, Relation, Selection, Tree, View};
-use crate::plan::PathOptions;
+use crate::base::text;
+use crate::count::plan::PathOptions;
+use crate::ops::diff::Diff;
+use crate::ops::view::{self, Relation, Selection, Tree, View};
 use crate::profile::Profile;
-use crate::text;
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");

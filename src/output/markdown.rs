@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use super::{units, wording};
-use crate::analysis::advice::Advice;
-use crate::analysis::budget::Verdict;
-use crate::analysis::diff::Diff;
-use crate::analysis::trim::{Savings, Trim};
-use crate::analysis::view::{self, Line, Selection, Tree, View};
+use crate::base::text::{self, counted, grouped};
+use crate::ops::advice::Advice;
+use crate::ops::budget::Verdict;
+use crate::ops::diff::Diff;
+use crate::ops::trim::{Savings, Trim};
+use crate::ops::view::{self, Line, Selection, Tree, View};
 use crate::profile::{Outlier, Profile, Row};
-use crate::text::{self, counted, grouped};
 
 /// How a report begins, by which a saved one is recognised.
 pub const TITLE: &str = "### Size ";

@@ -1,26 +1,19 @@
 //! The formats. Each renders plain data, and measures nothing.
 
-#[cfg(feature = "cli")]
 pub mod csv;
-#[cfg(feature = "cli")]
 pub mod html;
 pub mod json;
-#[cfg(feature = "cli")]
 pub mod markdown;
 pub mod pprof;
-#[cfg(feature = "cli")]
 pub mod terminal;
-#[cfg(feature = "cli")]
 pub mod tree;
-#[cfg(feature = "cli")]
 pub mod units;
-#[cfg(feature = "cli")]
 mod wording;
 
 use std::io::{self, Write};
 
-use crate::analysis::Comparison;
-use crate::analysis::view::Selection;
+use crate::ops::Comparison;
+use crate::ops::view::Selection;
 use crate::profile::Profile;
 
 impl Profile {

@@ -1,15 +1,15 @@
 //! Sentences that the terminal and Markdown share.
 
 use super::units;
-use crate::analysis::advice::Advice;
-use crate::analysis::budget::{Limit, Verdict};
-use crate::analysis::diff::{self, Diff, FileChange, PARTS_OF_A_UNIT};
-use crate::analysis::snapshot::Sizes;
-use crate::analysis::trim::{Savings, Trim};
-use crate::analysis::view::Selection;
+use crate::base::text::{counted, grouped};
+use crate::count::tally::Figures;
+use crate::ops::advice::Advice;
+use crate::ops::budget::{Limit, Verdict};
+use crate::ops::diff::{self, Diff, FileChange, PARTS_OF_A_UNIT};
+use crate::ops::snapshot::Sizes;
+use crate::ops::trim::{Savings, Trim};
+use crate::ops::view::Selection;
 use crate::profile::{Outlier, Profile};
-use crate::tally::Figures;
-use crate::text::{counted, grouped};
 
 pub const NO_CHANGE: &str = "No path changed.";
 pub const NO_ADVICE: &str = "No rule finds anything to save.";

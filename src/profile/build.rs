@@ -1,9 +1,9 @@
 //! From a tally to a profile.
 
 use super::{Damage, Profile, RowId, naming, path_of, resolve, warnings};
-use crate::cost::Cost;
-use crate::plan::{Paths, Plan};
-use crate::tally::{InputFacts, LateValue, NodeId, Tally};
+use crate::count::cost::Cost;
+use crate::count::plan::{Paths, Plan};
+use crate::count::tally::{InputFacts, LateValue, NodeId, Tally};
 
 /// A profile that still knows which nodes its rows were made of.
 pub struct Draft<'p> {

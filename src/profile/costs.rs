@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::{Profile, Row, RowId};
-use crate::cost::PARTS_PER_BYTE;
-use crate::tally::{Extra, Step, Tally};
+use crate::count::cost::PARTS_PER_BYTE;
+use crate::count::tally::{Extra, Step, Tally};
 
 /// Sets the compressed bytes of `rows`, in which each comes after its parent and siblings lie
 /// together. Each row is within a byte of its cost, and rounding never breaks a sum.

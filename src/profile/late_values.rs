@@ -1,9 +1,9 @@
 //! Giving rows to the large values that came after their split was full.
 
 use super::{Content, Profile, Row, RowId, order, path_of};
-use crate::path::Label;
-use crate::plan::OTHER;
-use crate::tally::{Histogram, LateValue};
+use crate::base::path::Label;
+use crate::count::plan::OTHER;
+use crate::count::tally::{Histogram, LateValue};
 
 impl Profile {
     /// Takes each late value that holds 1% or more of its split out of `(other)`.

@@ -9,7 +9,6 @@ mod order;
 mod report_format;
 mod resolve;
 mod splits;
-#[cfg(feature = "cli")]
 mod stored;
 mod table;
 mod warnings;
@@ -21,14 +20,13 @@ pub(crate) use self::build::Draft;
 pub use self::node::Node;
 pub(crate) use self::report_format::{MessageBytes, REPORT_VERSION, TotalCost};
 pub(crate) use self::resolve::MAX_LATE_SCHEMA_BYTES;
-#[cfg(feature = "cli")]
 pub(crate) use self::stored::StoredReport;
 pub use self::table::PathSizes;
-use crate::cost::{Basis, Cost};
-use crate::path::{self, Label};
-use crate::plan::{PathOptions, Plan};
+use crate::base::path::{self, Label};
+use crate::count::cost::{Basis, Cost};
+use crate::count::plan::{PathOptions, Plan};
+use crate::count::tally::{Figures, Histogram, InputFacts, Tally};
 use crate::schema::Field;
-use crate::tally::{Figures, Histogram, InputFacts, Tally};
 
 /// The type of an unknown field that is taken for a message.
 pub(crate) const GUESSED_MESSAGE: &str = "message?";
@@ -46,7 +44,6 @@ pub struct Profile {
     /// How the compressed bytes of the rows were measured. Without it, they are all 0.
     pub(crate) cost: Option<Basis>,
     /// The cost that is worth measuring, if an input or a part of one is stored compressed.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(crate) codec_found: Option<Cost>,
     pub(crate) damage: Vec<Damage>,
     pub(crate) damage_count: u64,

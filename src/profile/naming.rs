@@ -7,10 +7,10 @@ use ahash::AHashSet;
 
 use super::resolve::Resolved;
 use super::{Content, GUESSED_MESSAGE, Origin, Profile, Row, RowId, costs, order};
-use crate::dialect::PASSED_ON;
-use crate::path::Label;
-use crate::tally::{Histogram, NodeId, Part, Sizes, Step, Tally};
-use crate::wire;
+use crate::base::path::Label;
+use crate::base::wire;
+use crate::count::dialect::PASSED_ON;
+use crate::count::tally::{Histogram, NodeId, Part, Sizes, Step, Tally};
 
 struct Namer<'a> {
     tally: &'a Tally,

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Origin, PathSizes, Profile, Row, RowId, path_of};
-use crate::path::Label;
+use crate::base::path::Label;
 
 /// One row of a profile's tree: a field at one path, or one value of a split.
 ///

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Content, Profile, Row, RowId};
-use crate::path::Label;
+use crate::base::path::Label;
 
 impl Row {
     /// What tells a row from its siblings, and orders those of equal size.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::cost::Basis;
+use crate::count::cost::Basis;
 
 /// The version of the JSON report that this release writes, and the newest that it reads.
 pub const REPORT_VERSION: u64 = 1;

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use super::Content;
-use crate::plan::{Action, Paths};
+use crate::base::wire::{self, Tag};
+use crate::count::plan::{Action, Paths};
+use crate::count::tally::{
+    Cause, Cut, DamagedPlace, Extra, NodeId, Place, Step, Unreadable, Votes,
+};
 use crate::schema::{Definitions, MessageId};
-use crate::tally::{Cause, Cut, DamagedPlace, Extra, NodeId, Place, Step, Unreadable, Votes};
-use crate::wire::{self, Tag};
 
 /// The most memory that the tables of an input's own descriptors may take.
 pub const MAX_LATE_SCHEMA_BYTES: usize = 24 << 20;

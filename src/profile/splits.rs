@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{Draft, RowId};
-use crate::path::Label;
-use crate::plan::{NO_MATCH, Request, SplitKind, UNSET};
+use crate::base::path::Label;
+use crate::count::plan::{NO_MATCH, Request, SplitKind, UNSET};
+use crate::count::tally::Step;
 use crate::schema::{Kind, Scalar, short_name};
-use crate::tally::Step;
 
 pub fn warnings(draft: &Draft) -> impl Iterator<Item = String> {
     let (paths, requests) = (&draft.paths, &draft.paths.plan.requests);
@@ -49,7 +49,7 @@ fn mostly_unset(draft: &Draft, request: &Request, values: &BTreeSet<RowId>) -> O
     let (mut all, mut unset, mut end) = (0_u128, [0_u128; 2], 0);
     for &id in values {
         let Label::Value(value) = &rows[id].label else { continue };
-        if id >= end && &**value != crate::dialect::PASSED_ON {
+        if id >= end && &**value != crate::count::dialect::PASSED_ON {
             (all, end) = (all + u128::from(rows[id].bytes), rows[id].end);
             [UNSET, NO_MATCH]
                 .iter()

@@ -7,12 +7,12 @@ use serde::Deserialize;
 
 use super::report_format::{MessageBytes, REPORT_VERSION, TotalCost};
 use super::{Content, Damage, GUESSED_MESSAGE, Origin, Outlier, Profile, Row, RowId, order};
-use crate::error::{Error, Result};
-use crate::path::{self, Label};
-use crate::plan::{ANY, PathOptions};
+use crate::base::error::{Error, Result};
+use crate::base::path::{self, Label};
+use crate::base::text;
+use crate::count::plan::{ANY, PathOptions};
+use crate::count::tally::{Figures, Histogram, InputFacts};
 use crate::schema::{Field, Kind, Scalar};
-use crate::tally::{Figures, Histogram, InputFacts};
-use crate::text;
 
 #[derive(Deserialize)]
 struct Versioned {

@@ -3,8 +3,8 @@
 use ahash::AHashMap;
 
 use super::{Origin, Profile, RowId};
-use crate::path::PathStack;
-use crate::tally::Histogram;
+use crate::base::path::PathStack;
+use crate::count::tally::Histogram;
 
 /// The sizes at one path. An occurrence of a field is a header (its tag, any length prefix, a
 /// group's end tag) and a payload, both measured on the wire.

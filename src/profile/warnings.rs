@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::{Draft, Profile, Row, path_of};
-use crate::compression::MAX_INFLATED_BYTES;
-use crate::path::{Label, NOT_PROTOBUF};
-use crate::plan::{OTHER, Paths};
-use crate::tally::Findings;
-use crate::text::{counted, grouped};
+use crate::base::compression::MAX_INFLATED_BYTES;
+use crate::base::path::{Label, NOT_PROTOBUF};
+use crate::base::text::{counted, grouped};
+use crate::count::plan::{OTHER, Paths};
+use crate::count::tally::Findings;
 
 pub fn wrappers(findings: &Findings) -> Vec<String> {
     let note = |(wrappers, &(first, count)): (&String, &(usize, u64))| match count - 1 {

@@ -7,7 +7,7 @@ use ahash::AHashMap;
 pub use prost_types::field_descriptor_proto::Type as Scalar;
 
 use super::descriptor::{Descriptor, NAME, enumeration};
-use crate::wire::{self, Tag};
+use crate::base::wire::{self, Tag};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct MessageId(pub(super) u32);
@@ -71,7 +71,6 @@ pub struct Field {
     /// Whether its absence differs from its zero value. It does not for a plain field of proto3.
     pub has_presence: bool,
     /// Whether its file has an edition in place of a syntax.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub has_edition: bool,
     pub file: Arc<str>,
     pub line: Option<u32>,

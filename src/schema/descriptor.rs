@@ -1,7 +1,7 @@
 //! Reading encoded descriptors in place. Only names, numbers, types and lines are looked at, so
 //! nothing else in a descriptor can fail or take memory. The numbers are `descriptor.proto`'s.
 
-use crate::wire::{self, LENGTH, Tag, VARINT};
+use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
 pub mod set {
     pub const FILE: u32 = 1;

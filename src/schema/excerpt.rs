@@ -8,7 +8,7 @@ use prost::Message as _;
 use super::definitions::{
     Definitions, EnumId, Field, Kind, Message, MessageId, Role, Scalar, TypeId,
 };
-use crate::text::printable;
+use crate::base::text::printable;
 
 #[derive(prost::Message)]
 struct SavedType {

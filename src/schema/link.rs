@@ -16,7 +16,7 @@ use super::descriptor::{
     self, Descriptor, NAME, features, field, file, message, message_options, range, set,
     source_info,
 };
-use crate::wire;
+use crate::base::wire;
 
 /// The fields of a MessageSet's item group, and the group's own number.
 pub mod message_set {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::definitions::{Definitions, Field, MessageId, short_name};
-use crate::error::{Error, Result};
-use crate::text;
+use crate::base::error::{Error, Result};
+use crate::base::text;
 
 /// How many names an error lists.
 const LISTED: usize = 12;

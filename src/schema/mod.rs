@@ -17,7 +17,6 @@ use prost::Message as _;
 use prost_types::FileDescriptorSet;
 
 use self::builtin::Builtin;
-#[cfg(feature = "cli")]
 pub(crate) use self::definitions::scalar_name;
 pub(crate) use self::definitions::{
     Definitions, Field, Kind, MessageId, Role, Scalar, scalar_wire_type, short_name,
@@ -25,9 +24,9 @@ pub(crate) use self::definitions::{
 use self::descriptor::Descriptor;
 pub(crate) use self::link::message_set;
 pub(crate) use self::lookup::list;
-use crate::compression::{Codec, MAX_INFLATED_BYTES};
-use crate::error::{Error, ErrorKind, Result};
-use crate::text;
+use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text;
 
 /// The message types that inputs are read with: the built-in ones, and any that are added.
 ///
@@ -119,7 +118,6 @@ impl Schema {
         &self.missing_imports
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn files_read(&self) -> &[PathBuf] {
         &self.files_read
     }
@@ -188,7 +186,6 @@ impl Schema {
     }
 
     /// The types that a user would choose among: their own, or else the built-in ones.
-    #[cfg(feature = "cli")]
     pub(crate) fn listed_types(&self) -> Vec<Root> {
         if self.has_own_files() {
             return self.own_types();

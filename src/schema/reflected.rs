@@ -3,7 +3,7 @@
 use prost_reflect::{DescriptorPool, MessageDescriptor};
 
 use super::Schema;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// The types of a pool, which must not be empty.
 impl TryFrom<&DescriptorPool> for Schema {

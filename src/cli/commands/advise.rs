@@ -1,12 +1,12 @@
 //! `advise`.
 
-use crate::analysis::advice;
-use crate::analysis::view::Selection;
+use crate::base::error::Result;
 use crate::cli::Status;
 use crate::cli::args::{ADVICE_FORMATS, AdviseArgs, Format};
 use crate::cli::console::Console;
 use crate::cli::destination::Destination;
-use crate::error::Result;
+use crate::ops::advice;
+use crate::ops::view::Selection;
 use crate::output::{csv, json, markdown, tree};
 
 pub fn run(args: &AdviseArgs) -> Result<Status> {

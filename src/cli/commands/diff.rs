@@ -1,18 +1,18 @@
 //! `diff`.
 
-use crate::analysis::diff::{Diff, Per};
-use crate::analysis::snapshot::Snapshot;
-use crate::analysis::view::Selection;
+use crate::base::error::{Error, Result};
+use crate::base::pattern::Pattern;
 use crate::cli::args::{DIFF_FORMATS, DiffArgs, Format};
 use crate::cli::console::Console;
 use crate::cli::destination::Destination;
 use crate::cli::members::Members;
 use crate::cli::{Status, files};
-use crate::error::{Error, Result};
+use crate::ops::diff::{Diff, Per};
+use crate::ops::snapshot::Snapshot;
+use crate::ops::view::Selection;
 use crate::output::{csv, html, json, markdown, tree};
-use crate::pattern::Pattern;
 use crate::profile::StoredReport;
-use crate::profiler::{Profiler, RootType};
+use crate::run::{Profiler, RootType};
 
 struct SideReader<'s> {
     profiler: Profiler<'s>,

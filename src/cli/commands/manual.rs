@@ -3,9 +3,9 @@
 use clap::CommandFactory;
 use clap_mangen::Man;
 
+use crate::base::error::Result;
 use crate::cli::args::Cli;
 use crate::cli::{Status, destination};
-use crate::error::Result;
 
 pub fn completions(shell: clap_complete::Shell) -> Result<Status> {
     // The generator panics if it cannot write, so it writes to memory.

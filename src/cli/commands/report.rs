@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
+use crate::base::error::{Error, Result};
 use crate::cli::args::{Format, ReportArgs};
 use crate::cli::console::Console;
 use crate::cli::destination::Destination;
 use crate::cli::{Status, settings};
-use crate::error::{Error, Result};
 use crate::output::{csv, html, json, markdown, pprof, tree};
 use crate::profile::{Profile, StoredReport};
-use crate::profiler::Profiler;
+use crate::run::Profiler;
 
 /// `second` is OUTPUT where it is given by position.
 pub fn run(paths: &[PathBuf], second: Option<PathBuf>, args: &ReportArgs) -> Result<Status> {

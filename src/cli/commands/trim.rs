@@ -2,12 +2,12 @@
 
 use std::io;
 
-use crate::analysis::trim::Trim;
+use crate::base::error::{Error, Result};
 use crate::cli::Status;
 use crate::cli::args::{Format, TRIM_FORMATS, TrimArgs};
 use crate::cli::console::Console;
 use crate::cli::destination::Destination;
-use crate::error::{Error, Result};
+use crate::ops::trim::Trim;
 use crate::output::{json, markdown, tree};
 
 pub fn run(args: &TrimArgs) -> Result<Status> {

@@ -1,12 +1,12 @@
 //! `types`.
 
-use crate::analysis::view::Selection;
+use crate::base::error::Result;
 use crate::cli::Status;
 use crate::cli::args::{Format, TYPES_FORMATS, TypesArgs};
 use crate::cli::destination::Destination;
 use crate::cli::members::Members;
-use crate::detect::Candidates;
-use crate::error::Result;
+use crate::count::detect::Candidates;
+use crate::ops::view::Selection;
 use crate::output::{json, tree};
 
 pub fn run(args: &TypesArgs) -> Result<Status> {

@@ -11,10 +11,10 @@ use zip::{CompressionMethod, ZipArchive};
 use super::Choice;
 use super::given::{Given, Kind};
 use super::relay::{self, Failing, Relay};
-use crate::compression::Codec;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::compression::Codec;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::{grouped, quote};
 use crate::input::{Input, Inputs};
-use crate::text::{grouped, quote};
 
 /// An Android system image has about a tenth of this.
 const MAX_MEMBERS: usize = 1_000_000;

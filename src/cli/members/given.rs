@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::archive;
+use crate::base::compression::Codec;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text;
 use crate::cli::files;
-use crate::compression::Codec;
-use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
 use crate::profile::StoredReport;
-use crate::{saved, text};
+use crate::store;
 
 /// This much tells a report or a plain archive, in any encoding of text.
 const HEAD_BYTES: u64 = 1024;
@@ -86,7 +87,7 @@ impl Given {
                 .and_then(|it| it.take(HEAD_BYTES).read_to_end(&mut inflated));
         }
         self.kind = match () {
-            _ if head.starts_with(saved::MAGIC) => Kind::SavedProfile,
+            _ if head.starts_with(store::MAGIC) => Kind::SavedProfile,
             _ if archive::begins_zip(&head) => Kind::Zip,
             _ if archive::begins_tar(&head) || archive::begins_tar(&inflated) => Kind::Tar,
             _ if !StoredReport::could_begin(&head) => Kind::Plain,

@@ -15,9 +15,9 @@ pub use self::search::matching;
 use super::args::MemberArgs;
 use super::destination::Destination;
 use super::files;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::name_glob::NameGlob;
 use crate::input::{Input, Inputs};
-use crate::name_glob::NameGlob;
 use crate::profile::StoredReport;
 
 /// Which files are read, and as which type.

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex};
 
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::input::{Input, Inputs};
 
 /// A member up to this size is handed on whole.

@@ -7,8 +7,8 @@ use walkdir::WalkDir;
 
 use super::Start;
 use super::given::Given;
+use crate::base::error::{Error, Result};
 use crate::cli::files::is_standard_stream;
-use crate::error::{Error, Result};
 
 /// `path` with forward slashes.
 pub fn name_of(path: &Path) -> String {

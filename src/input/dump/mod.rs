@@ -119,7 +119,6 @@ impl Notation {
     }
 
     /// A line that stands for `bytes`, without its break. A blank one would be no message.
-    #[cfg(feature = "cli")]
     pub fn encode_line(&self, bytes: &[u8]) -> String {
         match self.encoding {
             _ if bytes.is_empty() => "\"\"".into(),

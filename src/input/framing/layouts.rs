@@ -3,8 +3,8 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Body, Framer, Framing, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END, TypeHint};
-use crate::compression::Codec;
-use crate::wire::{self, Tag};
+use crate::base::compression::Codec;
+use crate::base::wire::{self, Tag};
 
 pub const K8S_MAGIC: &[u8] = b"k8s\0";
 // In Kubernetes's `runtime.Unknown`.
@@ -107,7 +107,6 @@ pub fn stored_checksum(crc: u32) -> [u8; 4] {
 
 /// Makes `prefix` that of a plain message of `length` bytes. It returns `None` if the framing has
 /// no way to give that length.
-#[cfg(feature = "cli")]
 pub fn set_length(framing: Framing, prefix: &mut Vec<u8>, length: u64) -> Option<()> {
     // A Confluent header may follow four bytes of length, which count it.
     let four_bytes = |header: usize| u32::try_from(length + header as u64).ok();

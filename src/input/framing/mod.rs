@@ -7,10 +7,9 @@ use std::ops::Range;
 
 pub use self::layouts::LAYOUTS;
 use self::layouts::{K8S_MAGIC, LINE_CONTENT, LINES, Layout};
-#[cfg(feature = "cli")]
 pub use self::layouts::{set_length, stored_checksum};
 use super::dump::Notation;
-use crate::wire::Fault;
+use crate::base::wire::Fault;
 
 /// This is enough for any prefix or suffix. Only a Kubernetes envelope comes near it.
 pub const MAX_PREFIX_BYTES: usize = 4096;

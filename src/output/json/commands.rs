@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::{Document, encode, total_cost};
-use crate::analysis::advice::Advice;
-use crate::analysis::budget::Verdict;
-use crate::analysis::trim::{Savings, Trim};
-use crate::analysis::view::Selection;
-use crate::detect::Score;
+use crate::count::detect::Score;
+use crate::ops::advice::Advice;
+use crate::ops::budget::Verdict;
+use crate::ops::trim::{Savings, Trim};
+use crate::ops::view::Selection;
 use crate::profile::{Outlier, Profile};
 
 const CHECK_VERSION: u64 = 1;

@@ -5,14 +5,13 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-#[cfg(feature = "cli")]
 pub use self::commands::{advice, check, trim, types};
-use crate::analysis::diff::Diff;
-use crate::analysis::snapshot::Sizes;
-use crate::analysis::view::{Selection, View};
+use crate::base::text;
+use crate::count::tally::Figures;
+use crate::ops::diff::Diff;
+use crate::ops::snapshot::Sizes;
+use crate::ops::view::{Selection, View};
 use crate::profile::{MessageBytes, Profile, REPORT_VERSION, TotalCost};
-use crate::tally::Figures;
-use crate::text;
 
 const DIFF_VERSION: u64 = 1;
 
@@ -39,7 +38,6 @@ macro_rules! row {
 }
 
 // This module follows the macro, which it uses.
-#[cfg(feature = "cli")]
 mod commands;
 
 fn total_cost(profile: &Profile) -> Option<TotalCost> {

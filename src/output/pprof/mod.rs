@@ -10,10 +10,10 @@ use flate2::write::GzEncoder;
 use prost::Message;
 
 use self::stacks::Stacks;
-use crate::pattern::Pattern;
+use crate::base::pattern::Pattern;
+use crate::base::text::counted;
+use crate::base::wire;
 use crate::profile::Profile;
-use crate::text::counted;
-use crate::wire;
 
 pub const SAMPLE_TYPES: [(&str, &str); 5] = [
     ("protos", "count"),
@@ -33,7 +33,6 @@ mod field {
     pub const MAPPING: u32 = 3;
     pub const LOCATION: u32 = 4;
     pub const FUNCTION: u32 = 5;
-    #[cfg(feature = "cli")]
     pub const STRING_TABLE: u32 = 6;
 }
 
@@ -240,13 +239,12 @@ fn comments(profile: &Profile) -> Vec<String> {
             counted(profile.damage_count, "place")
         ));
     }
-    let warnings = profile.warnings().iter().map(|warning| crate::text::printable(warning));
+    let warnings = profile.warnings().iter().map(|warning| crate::base::text::printable(warning));
     comments.extend(warnings.map(|warning| format!("Warning: {warning}")));
     comments
 }
 
 /// Whether an uncompressed pprof holds sizes, as ours and those of Perfetto's tool do.
-#[cfg(feature = "cli")]
 pub fn is_size_profile(pprof: &[u8]) -> bool {
     let payloads = |number| {
         wire::fields(pprof).filter(move |it| it.tag.number() == number).map(|it| it.payload)

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use super::{Frames, Options};
-use crate::analysis::{top, view};
+use crate::count::tally::{Figures, Histogram};
+use crate::ops::{top, view};
 use crate::profile::{Content, Origin, Profile, RowId};
 use crate::schema::short_name;
-use crate::tally::{Figures, Histogram};
 
 /// Viewers choke on deeper stacks.
 const MAX_FRAMES: usize = 512;

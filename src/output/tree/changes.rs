@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use super::{CLOSED, footnotes, plain, rest, rows_of, signed, title};
-use crate::analysis::diff::Diff;
-use crate::analysis::view::{Line, Selection};
+use crate::base::text;
+use crate::ops::diff::Diff;
+use crate::ops::view::{Line, Selection};
 use crate::output::terminal::{Ink, Table, Terminal};
 use crate::output::wording;
-use crate::text;
 
 pub fn diff(
     diff: &Diff,

@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 
 use super::{footnotes, plain, rest, signed, title};
-use crate::analysis::advice::Advice;
-use crate::analysis::budget::Verdict;
-use crate::analysis::trim::{Savings, Trim};
-use crate::analysis::view::Selection;
-use crate::detect::Score;
+use crate::base::text;
+use crate::count::detect::Score;
+use crate::ops::advice::Advice;
+use crate::ops::budget::Verdict;
+use crate::ops::trim::{Savings, Trim};
+use crate::ops::view::Selection;
 use crate::output::terminal::{Ink, Table, Terminal};
 use crate::output::{units, wording};
 use crate::profile::Profile;
-use crate::text;
 
 pub fn check(
     budget_file: &str,

@@ -11,8 +11,8 @@ pub use self::commands::{advice, check, trim, types};
 pub use self::sizes::{report, top};
 use super::terminal::{Cell, Ink, Terminal};
 use super::wording;
-use crate::analysis::view::{Selection, Tree, View};
-use crate::text::{self, grouped};
+use crate::base::text::{self, grouped};
+use crate::ops::view::{Selection, Tree, View};
 
 /// How the first line of each report begins, by which a saved one is recognised.
 pub const TITLE: &str = "Size of ";

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use super::{CLOSED, footnotes, plain, rest, rows_of, title};
-use crate::analysis::view::{Line, Selection};
-use crate::analysis::{hint, top};
+use crate::base::path::DAMAGED;
+use crate::base::text;
+use crate::ops::view::{Line, Selection};
+use crate::ops::{hint, top};
 use crate::output::terminal::{Cell, Ink, Table, Terminal, bar};
 use crate::output::{units, wording};
-use crate::path::DAMAGED;
 use crate::profile::{GUESSED_MESSAGE, Origin, Outlier, Profile, Row};
-use crate::text;
 
 /// The headings of [`weight`], and then `others`.
 fn headings<'a>(profile: &Profile, others: &[&'a str]) -> Vec<&'a str> {

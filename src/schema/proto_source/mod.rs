@@ -10,8 +10,8 @@ use ahash::AHashMap;
 use prost_types::FileDescriptorProto;
 use walkdir::WalkDir;
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::text;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text;
 
 #[derive(Default)]
 pub struct Sources {

@@ -1,6 +1,6 @@
 //! The words, strings and marks of a `.proto` file.
 
-use crate::text;
+use crate::base::text;
 
 pub struct Mistake {
     pub line: usize,

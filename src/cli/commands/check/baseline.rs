@@ -5,13 +5,13 @@ use std::path::Path;
 use ahash::{AHashMap, AHashSet};
 
 use super::gauge::{Gauge, sums_several};
-use crate::analysis::budget::{Budget, Measured};
-use crate::analysis::snapshot::{self, Snapshot};
+use crate::base::error::Result;
 use crate::cli::members::{self, Members};
-use crate::cost::Basis;
-use crate::error::Result;
-use crate::saved;
-use crate::tally::InputFacts;
+use crate::count::cost::Basis;
+use crate::count::tally::InputFacts;
+use crate::ops::budget::{Budget, Measured};
+use crate::ops::snapshot::{self, Snapshot};
+use crate::store;
 
 #[derive(Default)]
 pub struct Baseline {
@@ -130,7 +130,7 @@ impl Baseline {
         let found: AHashSet<_> = self.files.iter().map(|it| it.facts.name.clone()).collect();
         let mut stand_ins = AHashMap::new();
         for &name in names.iter().filter(|&&name| !found.contains(name)) {
-            for ending in ["json", saved::ENDING] {
+            for ending in ["json", store::ENDING] {
                 let path = Path::new(name);
                 stand_ins.extend(
                     [path.with_extension(ending), path.with_added_extension(ending)]
@@ -143,7 +143,7 @@ impl Baseline {
         for input in stored.iter_mut().flatten() {
             let Some(&own) = stand_ins.get(Path::new(&input.short_name())) else { continue };
             let path = input.name().to_owned();
-            let snapshot = match path.ends_with(saved::ENDING) {
+            let snapshot = match path.ends_with(store::ENDING) {
                 true => gauge.load(input)?,
                 false => of_report(gauge, members::read_report(input, Path::new(&path))?, &path)?,
             };

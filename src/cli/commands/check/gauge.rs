@@ -2,19 +2,19 @@
 
 use ahash::AHashSet;
 
-use crate::analysis::budget::{self, BudgetFile, Measured};
-use crate::analysis::snapshot::Snapshot;
-use crate::analysis::view;
+use crate::base::error::{Error, Result};
+use crate::base::pattern::Pattern;
 use crate::cli::Status;
 use crate::cli::args::CheckArgs;
 use crate::cli::console::Console;
 use crate::cli::members::Members;
-use crate::error::{Error, Result};
+use crate::count::plan::{FILE_KEY, PathOptions};
 use crate::input::{Input, Inputs};
-use crate::pattern::Pattern;
-use crate::plan::{FILE_KEY, PathOptions};
+use crate::ops::budget::{self, BudgetFile, Measured};
+use crate::ops::snapshot::Snapshot;
+use crate::ops::view;
 use crate::profile::Profile;
-use crate::profiler::Profiler;
+use crate::run::Profiler;
 use crate::schema::Schema;
 
 /// The paths of this many files are kept. Those of later ones are found again if they breach.

@@ -9,15 +9,15 @@ use ahash::AHashSet;
 
 use self::baseline::Baseline;
 use self::gauge::Gauge;
-use crate::analysis::budget::{self, BudgetFile, Measured, Verdict};
+use crate::base::error::{Error, Result};
+use crate::base::text::counted;
 use crate::cli::args::{CHECK_FORMATS, CheckArgs, Format};
 use crate::cli::destination::Destination;
 use crate::cli::members::{self, Choice, Members, Start};
 use crate::cli::{Status, settings};
-use crate::error::{Error, Result};
+use crate::ops::budget::{self, BudgetFile, Measured, Verdict};
 use crate::output::{json, markdown, tree};
 use crate::schema::Schema;
-use crate::text::counted;
 
 /// The paths behind a breach are sought in this many files.
 const MAX_EXPLAINED_FILES: usize = 1_000;

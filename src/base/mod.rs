@@ -1,0 +1,10 @@
+//! What every other layer builds on: the wire format, text, paths and their patterns, codecs, and
+//! the way in which the library tells its user something.
+
+pub mod compression;
+pub mod error;
+pub mod name_glob;
+pub mod path;
+pub mod pattern;
+pub mod text;
+pub mod wire;

@@ -1,0 +1,227 @@
+//! The text form of a path: `resource.attributes["http.url"].value`.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::base::error::{Error, Result};
+use crate::base::text;
+
+/// The row of record prefixes, checksums, envelopes and the wrappers of compressed packets.
+pub const FRAMING: &str = "(framing)";
+/// The row of a message's unreadable bytes.
+pub const DAMAGED: &str = "(damaged)";
+/// The row of gRPC messages that could not be inflated.
+pub const COMPRESSED: &str = "(compressed)";
+
+/// The row of the files in a folder or archive that hold no messages.
+pub const NOT_PROTOBUF: &str = "(not protobuf)";
+/// The row of the data that a message keeps in other files.
+pub const EXTERNAL: &str = "(external)";
+/// What stands for the type of files that have none, beside files that have one.
+pub const NO_SCHEMA: &str = "(no schema)";
+
+pub const MAX_VALUE_BYTES: usize = 1024;
+
+/// `text` as the value of a split. A long one is cut, and ends in a hash of all of it so that
+/// values stay distinct. Saved reports hold the result, so the hash must never change.
+pub fn value(text: &str) -> Arc<str> {
+    if text.len() <= MAX_VALUE_BYTES {
+        return text.into();
+    }
+    let ending = format!("…{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
+    format!("{}{ending}", &text[..text.floor_char_boundary(MAX_VALUE_BYTES - ending.len())]).into()
+}
+
+/// Whether `text` is long, and [`value`] makes `cut` of it.
+pub fn is_cut_to(text: &str, cut: &str) -> bool {
+    text.len() > MAX_VALUE_BYTES && *value(text) == *cut
+}
+
+/// One step of a path.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Label {
+    /// A field's name or number. It begins a segment.
+    Field(Arc<str>),
+    /// One value of a split. It belongs to the segment before it.
+    Value(Arc<str>),
+}
+
+impl Label {
+    pub fn append_to(&self, path: &mut String) {
+        if matches!(self, Self::Field(_)) && !path.is_empty() {
+            path.push('.');
+        }
+        path.push_str(&self.to_string());
+    }
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Field(name) => out.write_str(name),
+            Self::Value(value) => write!(out, "[{}]", text::quote(value)),
+        }
+    }
+}
+
+pub fn join<'a>(labels: impl IntoIterator<Item = &'a Label>) -> String {
+    let mut path = String::new();
+    labels.into_iter().for_each(|label| label.append_to(&mut path));
+    path
+}
+
+pub fn parse(path: &str) -> Result<Vec<Label>> {
+    parse_with(path, parse_value)
+}
+
+/// Parses a path whose brackets are read by `bracket`, which is given what follows the opening one.
+pub fn parse_with<T: From<Label>>(
+    path: &str,
+    bracket: impl Fn(&str) -> Result<(T, &str)>,
+) -> Result<Vec<T>> {
+    let (mut labels, name) =
+        (Vec::new(), |text| parse_name(text).map(|(label, rest)| (label.into(), rest)));
+    let mut rest = path;
+    while !rest.is_empty() || labels.is_empty() {
+        let (label, after) = match rest.strip_prefix('[') {
+            Some(bracketed) => bracket(bracketed)?,
+            None if labels.is_empty() => name(rest)?,
+            None => name(rest.strip_prefix('.').ok_or(Error::usage("a dot must follow ]"))?)?,
+        };
+        labels.push(label);
+        rest = after;
+    }
+    Ok(labels)
+}
+
+fn parse_name(text: &str) -> Result<(Label, &str)> {
+    let (name, rest) = text.split_at(text.find(['.', '[']).unwrap_or(text.len()));
+    if name.is_empty() {
+        return Err(Error::usage("a field name is missing"));
+    }
+    Ok((Label::Field(text::printable(name).into()), rest))
+}
+
+pub fn parse_value(text: &str) -> Result<(Label, &str)> {
+    let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
+    let value = strings.next().and_then(Result::ok);
+    match (value, text[strings.byte_offset()..].strip_prefix(']')) {
+        (Some(text), Some(rest)) => Ok((Label::Value(self::value(&text)), rest)),
+        _ => Err(Error::usage(
+            r#"brackets hold one string in double quotes, as in items["lamp"]; in a shell, put single quotes around it all"#,
+        )),
+    }
+}
+
+/// The place that each node of a tree would have if their paths were sorted as text, without making
+/// those paths. `nodes` gives each one's parent and label, and the first is the root.
+pub fn ranks<'a>(nodes: impl Iterator<Item = (usize, &'a Label)>) -> Vec<usize> {
+    /// A node itself, or the paths beneath it that go on with a dot or a bracket.
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    enum Next {
+        Nothing,
+        Field,
+        Value,
+    }
+    let nodes: Vec<_> = nodes.collect();
+    let mut children = vec![Vec::new(); nodes.len()];
+    (1..nodes.len()).for_each(|node| children[nodes[node].0].push(node));
+    let (mut ranks, mut ranked) = (vec![0; nodes.len()], 0);
+    // At the top level, no dot parts the fields from the values.
+    let mut pending = vec![(0, None)];
+    while let Some((node, next)) = pending.pop() {
+        if next == Some(Next::Nothing) {
+            (ranked, ranks[node]) = (ranked + 1, ranked + 1);
+            continue;
+        }
+        let kind = |child: usize| {
+            if let Label::Value(_) = nodes[child].1 { Next::Value } else { Next::Field }
+        };
+        let mut keyed = Vec::new();
+        for &child in children[node].iter().filter(|&&it| next.is_none_or(|next| next == kind(it)))
+        {
+            let endings = [("", Next::Nothing), (".", Next::Field), ("[", Next::Value)];
+            let endings = endings.into_iter().take(if children[child].is_empty() { 1 } else { 3 });
+            keyed.extend(
+                endings.map(|(text, next)| (format!("{}{text}", nodes[child].1), child, next)),
+            );
+        }
+        keyed.sort_unstable();
+        pending.extend(keyed.into_iter().rev().map(|(_, child, next)| (child, Some(next))));
+    }
+    ranks
+}
+
+/// Builds the path of each node of a tree that is visited parents first, in one reused string.
+#[derive(Default)]
+pub struct PathStack {
+    path: String,
+    ends: Vec<usize>,
+}
+
+impl PathStack {
+    /// The path of the next node, which lies `level` steps beneath the top-level ones.
+    pub fn visit(&mut self, level: usize, label: &Label) -> &str {
+        self.ends.truncate(level);
+        self.path.truncate(self.ends.last().copied().unwrap_or(0));
+        label.append_to(&mut self.path);
+        self.ends.push(self.path.len());
+        &self.path
+    }
+
+    /// The first `labels` labels of the last path.
+    pub fn ancestor(&self, labels: usize) -> &str {
+        &self.path[..self.ends[..labels].last().copied().unwrap_or(0)]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_survive_the_round_trip() {
+        for path in ["a", "a.1002.(damaged)", r#"a["x.y]\""]["z"].b"#, r#"["root"].b"#] {
+            assert_eq!(join(&parse(path).unwrap()), path);
+        }
+    }
+
+    #[test]
+    fn a_long_value_is_cut_alike_wherever_it_comes_from() {
+        let long = "é".repeat(600);
+        let cut = value(&long);
+        assert_eq!((cut.len(), &cut[1000..]), (1023, "éé…d96d1358948d8988"));
+        assert_eq!(value(&cut), cut);
+        assert_eq!(parse(&format!("a[\"{long}\"]")).unwrap()[1], Label::Value(cut));
+    }
+
+    #[test]
+    fn ranks_follow_the_text_of_the_paths() {
+        let rng = &mut fastrand::Rng::with_seed(1);
+        let (mut nodes, mut paths) = (vec![(0, Label::Field("".into()))], vec![String::new()]);
+        while nodes.len() < 500 {
+            let (parent, text) =
+                (rng.usize(..nodes.len()), rng.choice(["a", "a1", "aB", "a_", "1"]).unwrap());
+            let label =
+                if rng.bool() { Label::Field(text.into()) } else { Label::Value(text.into()) };
+            let mut path = paths[parent].clone();
+            label.append_to(&mut path);
+            if !paths.contains(&path) {
+                nodes.push((parent, label));
+                paths.push(path);
+            }
+        }
+        let expected = paths.iter().map(|path| paths.iter().filter(|&other| other < path).count());
+        assert_eq!(
+            ranks(nodes.iter().map(|(parent, label)| (*parent, label))),
+            Vec::from_iter(expected)
+        );
+    }
+
+    #[test]
+    fn malformed_paths_are_refused() {
+        for path in ["", ".a", "a.", "a..b", "a[x]", "a[\"x\"", "a[\"x\"]b", "a[3]"] {
+            assert!(parse(path).is_err(), "{path}");
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Patterns over paths: `*` is one segment, `**` any number, and a segment without brackets
+//! covers all its split values.
+
+use std::fmt;
+use std::str::FromStr;
+
+use regex::Regex;
+
+use crate::base::error::{Error, Result};
+use crate::base::path::{self, Label};
+
+#[derive(Debug, Clone)]
+pub enum Token {
+    Exactly(Label),
+    /// The values in which this finds a match.
+    Matching(Regex),
+    AnyOne,
+    AnyNumber,
+}
+
+#[derive(Debug, Clone)]
+pub struct Pattern {
+    text: String,
+    tokens: Vec<Token>,
+}
+
+/// How far a path has come through a pattern: bit `n` is set if it can have used `n` tokens.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Progress(u128);
+
+impl Progress {
+    const MAX_TOKENS: usize = u128::BITS as usize - 1;
+
+    /// The most tokens that the path can have used.
+    pub fn tokens_used(self) -> usize {
+        self.0.checked_ilog2().unwrap_or(0) as usize
+    }
+
+    /// Whether nothing beneath the path can match.
+    pub fn is_hopeless(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    /// Each way that the path can have come, on its own.
+    pub fn alternatives(self) -> impl Iterator<Item = Progress> {
+        (0..u128::BITS).map(move |bit| Progress(self.0 & 1 << bit)).filter(|one| one.0 != 0)
+    }
+}
+
+pub fn regex(text: &str) -> Result<Regex> {
+    Regex::new(text).map_err(|error| {
+        let error = error.to_string();
+        let cause = error.lines().next_back().unwrap_or_default().trim_start_matches("error: ");
+        Error::usage(format!("the regular expression is not valid: {cause}"))
+    })
+}
+
+impl From<Label> for Token {
+    fn from(label: Label) -> Self {
+        match &label {
+            Label::Field(name) if &**name == "*" => Self::AnyOne,
+            Label::Field(name) if &**name == "**" => Self::AnyNumber,
+            _ => Self::Exactly(label),
+        }
+    }
+}
+
+/// A regular expression is written as a JSON string or, if it is none, as it is.
+fn bracket(text: &str) -> Result<(Token, &str)> {
+    let Some(quoted) = text.strip_prefix('~') else {
+        return path::parse_value(text).map(|(label, rest)| (Token::Exactly(label), rest));
+    };
+    let (expression, rest) =
+        quoted.strip_prefix('"').and_then(|it| it.split_once("\"]")).ok_or_else(|| {
+            Error::usage(r#"a regular expression stands in double quotes, as in items[~"^lamp"]"#)
+        })?;
+    // `\b` is a backspace in JSON, but people mean the edge of a word.
+    let unescaped = serde_json::from_str::<String>(&format!("\"{expression}\""))
+        .ok()
+        .filter(|it| !it.contains('\u{8}'));
+    Ok((Token::Matching(regex(unescaped.as_deref().unwrap_or(expression))?), rest))
+}
+
+impl FromStr for Pattern {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let tokens = path::parse_with(text, bracket)?;
+        if tokens
+            .iter()
+            .any(|it| matches!(it, Token::Exactly(Label::Field(name)) if name.contains('*')))
+        {
+            return Err(Error::usage(
+                "* and ** stand for whole segments, as in items.* or **.name",
+            ));
+        }
+        if tokens.len() > Progress::MAX_TOKENS {
+            let limit = Progress::MAX_TOKENS;
+            return Err(Error::usage(format!("a pattern has at most {limit} parts; use **")));
+        }
+        Ok(Self { text: text.to_owned(), tokens })
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.text)
+    }
+}
+
+impl Pattern {
+    /// Parses a pattern, or `.` for the root message.
+    pub fn or_root(text: &str) -> Result<Self> {
+        if text == "." { Ok(Self { text: text.into(), tokens: Vec::new() }) } else { text.parse() }
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.tokens.is_empty()
+    }
+
+    pub fn everything() -> Self {
+        Self { text: "**".into(), tokens: vec![Token::AnyNumber] }
+    }
+
+    pub fn tokens(&self) -> &[Token] {
+        &self.tokens
+    }
+
+    /// What to add when saying that the pattern matches nothing.
+    pub fn hint_for_no_match(&self) -> &'static str {
+        match self.tokens.first() {
+            Some(Token::AnyNumber) | None => "",
+            Some(_) => "; to match at any depth, begin with **.",
+        }
+    }
+
+    pub fn names_a_value(&self) -> bool {
+        self.tokens
+            .iter()
+            .any(|token| matches!(token, Token::Exactly(Label::Value(_)) | Token::Matching(_)))
+    }
+
+    /// The progress of the root.
+    pub fn start(&self) -> Progress {
+        self.skip_empty(1)
+    }
+
+    pub fn matches(&self, progress: Progress) -> bool {
+        progress.0 >> self.tokens.len() & 1 == 1
+    }
+
+    /// The progress of the child `label`.
+    pub fn step(&self, progress: Progress, label: &Label) -> Progress {
+        self.advance(progress, matches!(label, Label::Value(_)), |token| match (token, label) {
+            (Token::Matching(regex), Label::Value(value)) => regex.is_match(value),
+            (token, _) => matches!(token, Token::Exactly(wanted) if wanted == label),
+        })
+    }
+
+    /// The progress of a field that could turn out to have any name.
+    pub fn step_unnamed(&self, progress: Progress) -> Progress {
+        self.advance(progress, false, |token| matches!(token, Token::Exactly(Label::Field(_))))
+    }
+
+    /// The progress of a value that could turn out to be any.
+    pub fn step_any_value(&self, progress: Progress) -> Progress {
+        self.advance(progress, true, |token| {
+            matches!(token, Token::Exactly(Label::Value(_)) | Token::Matching(_))
+        })
+    }
+
+    /// The progress of a value that every regular expression matches.
+    pub fn step_matching_value(&self, progress: Progress) -> Progress {
+        self.advance(progress, true, |token| matches!(token, Token::Matching(_)))
+    }
+
+    fn advance(&self, from: Progress, is_value: bool, takes: impl Fn(&Token) -> bool) -> Progress {
+        let mut next = if is_value { from.0 } else { 0 };
+        for (used, token) in self.tokens.iter().enumerate() {
+            let here = from.0 & 1 << used;
+            next |= match token {
+                Token::Exactly(_) | Token::Matching(_) if here != 0 && takes(token) => here << 1,
+                Token::AnyOne if !is_value => here << 1,
+                Token::AnyNumber => here,
+                _ => 0,
+            };
+        }
+        self.skip_empty(next)
+    }
+
+    /// Lets each `**` stand for no segment.
+    fn skip_empty(&self, mut progress: u128) -> Progress {
+        for (used, token) in self.tokens.iter().enumerate() {
+            if matches!(token, Token::AnyNumber) {
+                progress |= (progress & 1 << used) << 1;
+            }
+        }
+        Progress(progress)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matches(pattern: &str, path: &str) -> bool {
+        let pattern: Pattern = pattern.parse().unwrap();
+        let labels = path::parse(path).unwrap();
+        pattern.matches(labels.iter().fold(pattern.start(), |at, label| pattern.step(at, label)))
+    }
+
+    #[test]
+    fn wildcards_stand_for_segments() {
+        assert!(matches("*.name", "items.name") && !matches("*.name", "a.b.name"));
+        assert!(matches("**.name", "name") && matches("**.name", "a.b.name"));
+        assert!(matches("a.**", "a") && !matches("**.name", "name.first"));
+    }
+
+    #[test]
+    fn a_segment_without_brackets_covers_its_values() {
+        assert!(matches("items.image", r#"items["lamp"].image"#));
+        assert!(matches("*.image", r#"items["lamp"]["SOLD"].image"#));
+        assert!(matches(r#"**.items["lamp"]"#, r#"parent.items["lamp"]"#));
+        assert!(!matches(r#"items["desk"].image"#, r#"items["lamp"].image"#));
+        assert!(!matches(r#"items["lamp"]"#, "items"));
+    }
+
+    #[test]
+    fn a_star_inside_a_name_is_refused() {
+        assert!("items.im*".parse::<Pattern>().is_err());
+    }
+}

@@ -1,0 +1,403 @@
+//! Tags, varints and lengths. Knows no schema, and measures what is on the wire, padding included.
+
+use std::fmt;
+
+pub const VARINT: u32 = 0;
+pub const FIXED64: u32 = 1;
+pub const LENGTH: u32 = 2;
+pub const START_GROUP: u32 = 3;
+pub const END_GROUP: u32 = 4;
+pub const FIXED32: u32 = 5;
+
+pub const MAX_VARINT_BYTES: usize = 10;
+/// With this many bytes in hand, [`header`] never answers [`Fault::Short`].
+pub const MAX_HEADER_BYTES: usize = 2 * MAX_VARINT_BYTES;
+
+/// A field number and a wire type.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Tag(pub u32);
+
+impl Tag {
+    pub const fn new(number: u32, wire_type: u32) -> Self {
+        Self(number << 3 | wire_type)
+    }
+
+    pub fn number(self) -> u32 {
+        self.0 >> 3
+    }
+
+    pub fn wire_type(self) -> u32 {
+        self.0 & 7
+    }
+
+    pub fn starts_group(self) -> bool {
+        self.wire_type() == START_GROUP
+    }
+
+    pub fn ends_group(self, start: Tag) -> bool {
+        start.starts_group() && self == Self::new(start.number(), END_GROUP)
+    }
+}
+
+/// Why bytes cannot be read as a field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fault {
+    /// The bytes end before the field does.
+    Short,
+    LongVarint,
+    NumberZero,
+    NumberTooLarge,
+    WireType(u32),
+    StrayEndGroup(u32),
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Short => write!(out, "a field runs past the end of its message"),
+            Self::LongVarint => write!(out, "a varint is longer than 10 bytes"),
+            Self::NumberZero => write!(out, "a tag has field number 0"),
+            Self::NumberTooLarge => write!(out, "a tag's field number is too large"),
+            Self::WireType(kind) => write!(out, "a tag has wire type {kind}, which does not exist"),
+            Self::StrayEndGroup(number) => write!(out, "group {number} ends, but is not open"),
+        }
+    }
+}
+
+/// The varint at the start of `bytes`, and its length.
+#[inline(always)]
+pub fn varint(bytes: &[u8]) -> Result<(u64, usize), Fault> {
+    match *bytes {
+        [only @ ..0x80, ..] => Ok((only.into(), 1)),
+        [low, high @ ..0x80, ..] => Ok((u64::from(low & 0x7f) | u64::from(high) << 7, 2)),
+        _ => long_varint(bytes),
+    }
+}
+
+fn long_varint(bytes: &[u8]) -> Result<(u64, usize), Fault> {
+    let mut value = 0;
+    for index in 0..MAX_VARINT_BYTES {
+        let byte = *bytes.get(index).ok_or(Fault::Short)?;
+        value |= u64::from(byte & 0x7f) << (7 * index);
+        if byte < 0x80 {
+            return Ok((value, index + 1));
+        }
+    }
+    Err(Fault::LongVarint)
+}
+
+/// The varints of a packed run, up to the first that cannot be read.
+pub fn varints(mut run: &[u8]) -> impl Iterator<Item = u64> {
+    std::iter::from_fn(move || {
+        let (value, length) = varint(run).ok()?;
+        run = &run[length..];
+        Some(value)
+    })
+}
+
+/// The length of the shortest varint for `value`.
+#[inline]
+pub fn varint_len(value: u64) -> u64 {
+    u64::from((value | 1).ilog2() / 7 + 1)
+}
+
+/// Appends the shortest varint for `value`.
+pub fn put_varint(mut value: u64, out: &mut Vec<u8>) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
+/// Changes the varint that `bytes` end with. It stays as wide if it was padded, and is otherwise
+/// the shortest. Any byte before it must have its top bit clear, as the end of a tag has.
+pub fn replace_last_varint(bytes: &mut Vec<u8>, value: u64) {
+    let width = 1 + bytes.iter().rev().skip(1).take_while(|&&byte| byte >= 0x80).count();
+    let (end, is_padded) = (bytes.len(), width > 1 && bytes.last() == Some(&0));
+    bytes.truncate(end.saturating_sub(width));
+    put_varint(value, bytes);
+    while is_padded && bytes.len() < end {
+        bytes.last_mut().into_iter().for_each(|last| *last |= 0x80);
+        bytes.push(0);
+    }
+}
+
+pub fn unzigzag(value: u64) -> i64 {
+    (value >> 1) as i64 ^ -((value & 1) as i64)
+}
+
+/// What precedes a payload.
+#[derive(Debug, Clone, Copy)]
+pub struct Header {
+    pub tag: Tag,
+    /// The length of the tag and any length prefix.
+    pub bytes: usize,
+    /// The length of the length prefix alone.
+    pub prefix: usize,
+    /// The declared length, which may reach past the bytes in hand. It is 0 for a group's tags.
+    pub payload: u64,
+}
+
+/// The header of the field at the start of `bytes`.
+#[inline(always)]
+pub fn header(bytes: &[u8]) -> Result<Header, Fault> {
+    let (tag, tag_bytes) = varint(bytes)?;
+    let tag = Tag(u32::try_from(tag).map_err(|_| Fault::NumberTooLarge)?);
+    if tag.number() == 0 {
+        return Err(Fault::NumberZero);
+    }
+    let (prefix, payload) = match tag.wire_type() {
+        LENGTH => varint(&bytes[tag_bytes..]).map(|(length, prefix)| (prefix, length))?,
+        VARINT => (0, varint(&bytes[tag_bytes..])?.1 as u64),
+        FIXED64 => (0, 8),
+        FIXED32 => (0, 4),
+        START_GROUP | END_GROUP => (0, 0),
+        other => return Err(Fault::WireType(other)),
+    };
+    Ok(Header { tag, bytes: tag_bytes + prefix, prefix, payload })
+}
+
+/// One whole field.
+#[derive(Debug, Clone, Copy)]
+pub struct Field<'a> {
+    pub tag: Tag,
+    /// The length of the header, the payload and a group's end tag.
+    pub bytes: usize,
+    pub payload: &'a [u8],
+}
+
+impl Field<'_> {
+    /// The value, if the field is a varint.
+    pub fn varint(&self) -> Option<u64> {
+        (self.tag.wire_type() == VARINT).then(|| varint(self.payload).ok())?.map(|(value, _)| value)
+    }
+}
+
+/// The field at the start of `bytes`. A group is read to its end.
+#[inline(always)]
+pub fn field(bytes: &[u8]) -> Result<Field<'_>, Fault> {
+    let header = header(bytes)?;
+    match header.tag.wire_type() {
+        START_GROUP => group(bytes, header),
+        END_GROUP => Err(Fault::StrayEndGroup(header.tag.number())),
+        _ => {
+            let payload = declared_payload(bytes, header)?;
+            Ok(Field { tag: header.tag, bytes: header.bytes + payload.len(), payload })
+        }
+    }
+}
+
+#[inline(always)]
+fn declared_payload(bytes: &[u8], header: Header) -> Result<&[u8], Fault> {
+    let length = usize::try_from(header.payload).map_err(|_| Fault::Short)?;
+    bytes[header.bytes..].get(..length).ok_or(Fault::Short)
+}
+
+fn group(bytes: &[u8], start: Header) -> Result<Field<'_>, Fault> {
+    let mut open = OpenGroups::new(start.tag);
+    let mut at = start.bytes;
+    loop {
+        let inner = header(&bytes[at..])?;
+        if open.closed_by(inner.tag)? {
+            let payload = &bytes[start.bytes..at];
+            return Ok(Field { tag: start.tag, bytes: at + inner.bytes, payload });
+        }
+        at += inner.bytes + declared_payload(&bytes[at..], inner)?.len();
+    }
+}
+
+/// The fields of a message, up to the first that cannot be read.
+pub fn fields(bytes: &[u8]) -> Fields<'_> {
+    Fields(bytes)
+}
+
+pub struct Fields<'a>(&'a [u8]);
+
+impl<'a> Fields<'a> {
+    /// Like `next`, with a short way for a field whose tag has one byte and whose varint or length
+    /// has one too. It pays where most fields are so.
+    #[inline(always)]
+    pub fn next_short(&mut self) -> Option<Field<'a>> {
+        let (bytes, payload) = match *self.0 {
+            [tag @ 0x08..0x80, ..0x80, ..] if u32::from(tag & 7) == VARINT => (2, 1..2),
+            [tag @ 0x08..0x80, length @ ..0x80, ..] if u32::from(tag & 7) == LENGTH => {
+                (2 + usize::from(length), 2..2 + usize::from(length))
+            }
+            [] => return None,
+            _ => return self.next(),
+        };
+        let field = Field { tag: Tag(self.0[0].into()), bytes, payload: self.0.get(payload)? };
+        self.0 = &self.0[bytes..];
+        Some(field)
+    }
+
+    /// Like `next`, but it passes over the varints whose numbers are below 16 and puts them in
+    /// `integers`. A run of short ones then takes no branch that depends on their tags.
+    #[inline(always)]
+    pub fn next_after_integers(&mut self, integers: &mut LowIntegers) -> Option<Field<'a>> {
+        loop {
+            while let [tag, value, ref rest @ ..] = *self.0
+                && u16::from_le_bytes([tag, value]) & 0x8087 == VARINT as u16
+                && tag != 0
+            {
+                integers.put(usize::from(tag >> 3), value.into());
+                self.0 = rest;
+            }
+            let field = match *self.0 {
+                [tag @ 0x08..0x80, length @ ..0x80, ref rest @ ..]
+                    if u32::from(tag & 7) == LENGTH =>
+                {
+                    let payload;
+                    (payload, self.0) = rest.split_at_checked(length.into())?;
+                    return Some(Field { tag: Tag(tag.into()), bytes: 2 + payload.len(), payload });
+                }
+                [] => return None,
+                _ => self.next()?,
+            };
+            let number = field.tag.number() as usize;
+            match field.varint().filter(|_| number < LowIntegers::NUMBERS) {
+                Some(value) => integers.put(number, value),
+                None => return Some(field),
+            }
+        }
+    }
+
+    /// The tag of the field that could not be read, and as much as there is of its payload.
+    #[inline(always)]
+    pub fn cut_field(&self) -> Option<(Tag, &'a [u8])> {
+        let header = header(Some(self.0).filter(|rest| !rest.is_empty())?).ok()?;
+        Some((header.tag, &self.0[header.bytes..]))
+    }
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = Field<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Field<'a>> {
+        let field = field(self.0).ok()?;
+        self.0 = &self.0[field.bytes..];
+        Some(field)
+    }
+}
+
+/// The varint fields of one message whose numbers are below 16.
+#[derive(Default)]
+pub struct LowIntegers {
+    last: [u64; Self::NUMBERS],
+    /// A bit is shifted in for each occurrence, so that no count can overflow.
+    counts: [u8; Self::NUMBERS],
+}
+
+impl LowIntegers {
+    const NUMBERS: usize = 16;
+
+    #[inline(always)]
+    fn put(&mut self, number: usize, value: u64) {
+        self.last[number] = value;
+        self.counts[number] = self.counts[number] << 1 | 1;
+    }
+
+    /// The last value of the field, or 0.
+    #[inline(always)]
+    pub fn last(&self, number: u32) -> u64 {
+        self.last[number as usize]
+    }
+
+    /// How often the field occurs, up to 8.
+    #[inline(always)]
+    pub fn count(&self, number: u32) -> u32 {
+        self.counts[number as usize].trailing_ones()
+    }
+}
+
+/// Finds the end of a group that is skipped.
+pub struct OpenGroups {
+    outermost: Tag,
+    inner: Vec<Tag>,
+    /// Groups open beneath those remembered: only counted, so that memory is bounded.
+    forgotten: u64,
+}
+
+impl OpenGroups {
+    /// More than a walk ever enters.
+    const REMEMBERED: usize = 8192;
+
+    pub fn new(outermost: Tag) -> Self {
+        Self { outermost, inner: Vec::new(), forgotten: 0 }
+    }
+
+    /// Takes the next tag in the group, and says whether it closes the outermost one.
+    #[inline]
+    pub fn closed_by(&mut self, tag: Tag) -> Result<bool, Fault> {
+        match tag.wire_type() {
+            START_GROUP if self.inner.len() < Self::REMEMBERED => self.inner.push(tag),
+            START_GROUP => self.forgotten += 1,
+            END_GROUP if self.forgotten > 0 => self.forgotten -= 1,
+            END_GROUP => {
+                let inner = self.inner.pop();
+                if !tag.ends_group(inner.unwrap_or(self.outermost)) {
+                    return Err(Fault::StrayEndGroup(tag.number()));
+                }
+                return Ok(inner.is_none());
+            }
+            _ => {}
+        }
+        Ok(false)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn padding_is_measured() {
+        let padded = field(b"\x92\x00\x81\x80\x00x").unwrap();
+        assert_eq!((padded.tag, padded.bytes, padded.payload), (Tag::new(2, LENGTH), 6, &b"x"[..]));
+    }
+
+    #[test]
+    fn a_group_ends_at_its_own_end_tag() {
+        assert_eq!(field(b"\x0b\x0b\x08\x01\x0c\x0c\x08").unwrap().bytes, 6);
+        assert_eq!(field(b"\x0b\x13\x0c\x14").unwrap_err(), Fault::StrayEndGroup(1));
+    }
+
+    #[test]
+    fn the_quick_readers_see_the_fields_that_the_plain_one_does() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let alphabet = [0, 1, 2, 8, 8, 0x0a, 0x0b, 0x0c, 0x18, 0x78, 0x80, 0x88, 0x8a];
+        for _ in 0..20_000 {
+            let bytes = Vec::from_iter((0..rng.usize(..14)).filter_map(|_| rng.choice(alphabet)));
+            let seen = |field: Field| (field.tag, field.bytes, field.payload.to_vec());
+            let (mut plain, mut short, mut quick) =
+                (fields(&bytes), fields(&bytes), fields(&bytes));
+            let all = Vec::from_iter(&mut plain);
+            let shortly = std::iter::from_fn(|| short.next_short());
+            assert!(shortly.map(seen).eq(all.iter().copied().map(seen)), "{bytes:?}");
+
+            let is_low = |it: &Field| it.varint().is_some() && it.tag.number() < 16;
+            let (low, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_low);
+            let mut integers = LowIntegers::default();
+            let quickly = std::iter::from_fn(|| quick.next_after_integers(&mut integers));
+            assert!(quickly.map(seen).eq(others.into_iter().map(seen)), "{bytes:?}");
+            for number in 0..16 {
+                let values = low.iter().filter(|it| it.tag.number() == number);
+                let expected = values.fold((0, 0), |sum, it| (sum.0 + 1, it.varint().unwrap()));
+                assert_eq!((integers.count(number), integers.last(number)), expected, "{bytes:?}");
+            }
+            assert_eq!([short.0, quick.0], [plain.0; 2], "{bytes:?}");
+        }
+    }
+
+    #[test]
+    fn each_fault_is_told_apart() {
+        let fault = |bytes: &[u8]| field(bytes).unwrap_err();
+        assert_eq!(fault(b"\x00"), Fault::NumberZero);
+        assert_eq!(fault(b"\x0f"), Fault::WireType(7));
+        assert_eq!(fault(b"\x80\x80\x80\x80\x10"), Fault::NumberTooLarge);
+        assert_eq!(fault(&[0x80; 11]), Fault::LongVarint);
+        assert_eq!(fault(b"\x0a\x02x"), Fault::Short);
+    }
+}

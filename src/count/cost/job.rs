@@ -1,0 +1,167 @@
+//! Pieces that one thread compresses and charges together.
+
+use std::io;
+use std::ops::Range;
+
+use zstd::zstd_safe::{self, CCtx, CParameter};
+
+use super::charger::{Charger, Span};
+use super::zlib::{Deflater, GZIP_WRAPPER_BYTES};
+use super::{Algorithm, Cost, deflate_tokens, zstd_tokens};
+
+pub struct Job {
+    /// The index of its meter.
+    pub meter: usize,
+    pub cost: Cost,
+    pub bytes: Vec<u8>,
+    /// The accounts of the bytes of all its pieces. There are none if only the size is wanted.
+    pub spans: Vec<Span>,
+    pub pieces: Vec<Piece>,
+}
+
+/// A unit, or a part of a long one.
+pub struct Piece {
+    pub range: Range<usize>,
+    /// How many bytes before it belong to the same unit.
+    pub primer: usize,
+}
+
+/// What some jobs have cost.
+#[derive(Default)]
+pub struct Bill {
+    /// The compressed bytes, by meter.
+    pub totals: Vec<u64>,
+    /// The parts of a byte, by account.
+    pub accounts: Vec<u64>,
+}
+
+fn entry(sums: &mut Vec<u64>, index: usize) -> &mut u64 {
+    sums.resize(sums.len().max(index + 1), 0);
+    &mut sums[index]
+}
+
+impl Bill {
+    pub fn add_total(&mut self, meter: usize, bytes: u64) {
+        *entry(&mut self.totals, meter) += bytes;
+    }
+
+    pub fn charge(&mut self, account: usize, parts: u64) {
+        *entry(&mut self.accounts, account) += parts;
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        other.totals.into_iter().enumerate().for_each(|(meter, it)| self.add_total(meter, it));
+        other.accounts.into_iter().enumerate().for_each(|(account, it)| self.charge(account, it));
+    }
+}
+
+impl Job {
+    pub fn new(meter: usize, cost: Cost) -> Self {
+        Self { meter, cost, bytes: Vec::new(), spans: Vec::new(), pieces: Vec::new() }
+    }
+
+    pub fn run(&self, bill: &mut Bill) -> io::Result<()> {
+        let last_account = self.spans.iter().map(|span| span.account).max();
+        last_account.inspect(|&account| bill.charge(account as usize, 0));
+        let mut charger = last_account.map(|_| Charger::new(&self.spans, &mut bill.accounts));
+        let mut deflater = match self.cost.codec {
+            Algorithm::Gzip => Some(Deflater::new(self.cost.level)?),
+            Algorithm::Zstd => None,
+        };
+        let (mut context, mut stream, mut total) = (None, Vec::new(), 0);
+        for Piece { range, primer } in &self.pieces {
+            let (before, plain) = self.bytes[range.start - primer..range.end].split_at(*primer);
+            // A unit has one header, which its first piece pays for.
+            let bytes = match &mut deflater {
+                Some(deflater) => {
+                    deflater.deflate(before, plain, &mut stream)?;
+                    stream.len() + if before.is_empty() { GZIP_WRAPPER_BYTES } else { 0 }
+                }
+                None => {
+                    let context = context.get_or_insert_with(CCtx::create);
+                    compress_with_zstd(context, self.cost.level, (before, plain), &mut stream)
+                        .map_err(|code| io::Error::other(zstd_safe::get_error_name(code)))?;
+                    let header = zstd_tokens::header_bytes(&stream).filter(|_| !before.is_empty());
+                    stream.len() - header.unwrap_or(0)
+                }
+            };
+            total += bytes as u64;
+            let Some(charger) = &mut charger else { continue };
+            charger.begin_piece(stream.len(), bytes);
+            let charge = |tokens: &[_], end_bit| charger.block(tokens, end_bit);
+            let read = match self.cost.codec {
+                Algorithm::Gzip => deflate_tokens::read(&stream, charge),
+                Algorithm::Zstd => zstd_tokens::read(&stream, plain, charge),
+            };
+            if read.is_none() || charger.end_piece() != plain.len() {
+                return Err(io::Error::other("tokens were misread; this is a bug in protoprofile"));
+            }
+        }
+        bill.add_total(self.meter, total);
+        Ok(())
+    }
+}
+
+fn compress_with_zstd<'a>(
+    context: &mut CCtx<'a>,
+    level: u8,
+    (before, plain): (&'a [u8], &[u8]),
+    frame: &mut Vec<u8>,
+) -> zstd_safe::SafeResult {
+    context.set_parameter(CParameter::CompressionLevel(level.into()))?;
+    // A prefix would otherwise stay in reach for longer than the window allows.
+    context.set_parameter(CParameter::ForceMaxWindow(!before.is_empty()))?;
+    context.ref_prefix(before)?;
+    frame.clear();
+    frame.reserve(zstd_safe::compress_bound(plain.len()));
+    context.compress2(frame, plain)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::count::cost::PARTS_PER_BYTE;
+
+    /// Runs, noise of any alphabet and copies, so that every kind of block and table occurs.
+    fn any_bytes(rng: &mut fastrand::Rng) -> Vec<u8> {
+        let (mut bytes, longest) = (vec![0], 1 << rng.u32(1..16));
+        for _ in 0..rng.usize(..(400_000 / longest).min(3_000)) {
+            let (length, start, alphabet) =
+                (rng.usize(..longest), rng.usize(..bytes.len()), rng.u8(..));
+            match rng.u8(..4) {
+                0 => bytes.resize(bytes.len() + length, alphabet),
+                1 => bytes.extend((0..length).map(|_| rng.u8(..=alphabet))),
+                _ => bytes.extend_from_within(start..(start + length).min(bytes.len())),
+            }
+        }
+        bytes
+    }
+
+    #[test]
+    fn tokens_cover_the_input_and_labels_move_no_cost() {
+        for seed in 0..200 {
+            let rng = &mut fastrand::Rng::with_seed(seed);
+            let name = if rng.bool() {
+                format!("gzip:{}", rng.u8(1..10))
+            } else {
+                format!("zstd:{}", rng.u8(1..18))
+            };
+            let (bytes, cost) = (any_bytes(rng), name.parse().unwrap());
+            let primer = if rng.bool() { rng.usize(..bytes.len()) } else { 0 };
+            let mut ends = [(); 2].map(|()| rng.usize(..=bytes.len() - primer) as u32);
+            ends.sort_unstable();
+            let lengths = [ends[0], ends[1] - ends[0], (bytes.len() - primer) as u32 - ends[1]];
+            let bill = |lengths: &[u32]| {
+                let spans = (0..).zip(lengths).map(|(account, &length)| Span { account, length });
+                let pieces = vec![Piece { range: primer..bytes.len(), primer }];
+                let mut bill = Bill::default();
+                let job =
+                    Job { meter: 0, cost, bytes: bytes.clone(), spans: spans.collect(), pieces };
+                job.run(&mut bill).map(|()| bill).expect(&name)
+            };
+            let (fine, coarse) = (bill(&lengths), bill(&[ends[1], lengths[2]]));
+            assert_eq!(fine.accounts.iter().sum::<u64>(), fine.totals[0] * PARTS_PER_BYTE);
+            assert_eq!(fine.accounts[2], coarse.accounts[1], "seed {seed}");
+        }
+    }
+}

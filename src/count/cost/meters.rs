@@ -1,0 +1,163 @@
+//! Cutting a stream into units, and long units into pieces. The bounds depend on offsets alone, so
+//! the result is the same on any number of threads and from a pipe.
+
+use super::charger::{PARTS_PER_BYTE, Span};
+use super::job::{Bill, Job, Piece};
+use super::pool::Pool;
+use super::{Basis, Cost, CostUnit, UnitsUsed};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::input::Framing;
+
+/// Small units are gathered until a job has this many bytes.
+const JOB_BYTES: usize = 256 << 10;
+
+/// The size of a stream after compression.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Measured {
+    pub basis: Basis,
+    pub bytes: u64,
+}
+
+/// Measures one stream with any number of codecs. The first also charges the accounts.
+pub struct Meters {
+    meters: Vec<Meter>,
+    pool: Pool,
+    asked_unit: Option<CostUnit>,
+    /// The unit of the current input, and those of all so far.
+    unit: CostUnit,
+    used: Option<UnitsUsed>,
+    is_in_message: bool,
+    /// What lies between messages that are compressed singly.
+    uncompressed: Bill,
+}
+
+struct Meter {
+    job: Job,
+    /// Where the piece that is being filled begins, and how many bytes before it prime it.
+    start: usize,
+    primer: usize,
+}
+
+impl Meter {
+    fn add(&mut self, mut bytes: &[u8], mut spans: &mut [Span], pool: &mut Pool) {
+        loop {
+            let room = self.start + self.job.cost.piece_bytes() - self.job.bytes.len();
+            let Some(fitting) = bytes.split_off(..room) else {
+                self.job.bytes.extend_from_slice(bytes);
+                return self.job.spans.extend_from_slice(spans);
+            };
+            self.job.bytes.extend_from_slice(fitting);
+            let mut left = room as u32;
+            while let Some(span) = spans.first_mut().filter(|_| left > 0) {
+                let length = span.length.min(left);
+                self.job.spans.push(Span { length, ..*span });
+                (span.length, left) = (span.length - length, left - length);
+                if span.length == 0 {
+                    spans.split_off_first_mut();
+                }
+            }
+            let length = self.primer + self.job.bytes.len() - self.start;
+            self.end_piece();
+            self.hand_over(length.min(self.job.cost.window_bytes()), pool);
+        }
+    }
+
+    fn end_piece(&mut self) {
+        let (range, primer) = (self.start..self.job.bytes.len(), self.primer);
+        (self.start, self.primer) = (range.end, 0);
+        self.job.pieces.extend((!range.is_empty()).then_some(Piece { range, primer }));
+    }
+
+    /// Begins the next job with the last `primer` bytes of this one.
+    fn hand_over(&mut self, primer: usize, pool: &mut Pool) {
+        let mut next = Job::new(self.job.meter, self.job.cost);
+        next.bytes.reserve(self.job.bytes.len());
+        next.spans.reserve(self.job.spans.len());
+        next.bytes.extend_from_slice(&self.job.bytes[self.job.bytes.len() - primer..]);
+        (self.start, self.primer) = (primer, primer);
+        pool.submit(std::mem::replace(&mut self.job, next));
+    }
+
+    fn end_unit(&mut self, pool: &mut Pool) {
+        self.end_piece();
+        if self.job.bytes.len() >= JOB_BYTES {
+            self.hand_over(0, pool);
+        }
+    }
+}
+
+impl Meters {
+    /// Of `threads`, this many should walk. Compressing is the larger part of the work.
+    pub fn walking_threads(threads: usize) -> usize {
+        threads.div_ceil(3)
+    }
+
+    /// The meters start as many of the `threads` as the walk leaves.
+    pub fn new(costs: &[Cost], asked_unit: Option<CostUnit>, threads: usize) -> Self {
+        let meter = |(index, &cost)| Meter { job: Job::new(index, cost), start: 0, primer: 0 };
+        Self {
+            meters: costs.iter().enumerate().map(meter).collect(),
+            pool: Pool::new(threads - Self::walking_threads(threads)),
+            asked_unit,
+            unit: asked_unit.unwrap_or(CostUnit::File),
+            used: None,
+            is_in_message: false,
+            uncompressed: Bill::default(),
+        }
+    }
+
+    pub fn begin_input(&mut self, framing: Framing) {
+        self.unit = self.asked_unit.unwrap_or(match framing {
+            Framing::Grpc | Framing::Confluent | Framing::Lines => CostUnit::Message,
+            _ => CostUnit::File,
+        });
+        let unit = UnitsUsed::from(self.unit);
+        self.used = Some(self.used.map_or(unit, |earlier| earlier.and(unit)));
+    }
+
+    pub fn begin_message(&mut self) {
+        self.is_in_message = true;
+    }
+
+    /// Takes the next bytes. `spans` cover them exactly, or are empty in every call.
+    pub fn add(&mut self, bytes: &[u8], mut spans: &mut [Span]) {
+        if self.unit == CostUnit::Message && !self.is_in_message {
+            let bill = &mut self.uncompressed;
+            (0..self.meters.len()).for_each(|meter| bill.add_total(meter, bytes.len() as u64));
+            for span in spans {
+                bill.charge(span.account as usize, u64::from(span.length) * PARTS_PER_BYTE);
+            }
+            return;
+        }
+        for meter in &mut self.meters {
+            meter.add(bytes, std::mem::take(&mut spans), &mut self.pool);
+        }
+    }
+
+    pub fn end_message(&mut self) {
+        self.is_in_message = false;
+        if self.unit == CostUnit::Message {
+            self.end_input();
+        }
+    }
+
+    pub fn end_input(&mut self) {
+        self.is_in_message = false;
+        self.meters.iter_mut().for_each(|meter| meter.end_unit(&mut self.pool));
+    }
+
+    /// The size by each codec, and what the first has charged to each account, in parts of a byte.
+    pub fn finish(self) -> Result<(Vec<Measured>, Vec<u64>)> {
+        let costs: Vec<_> = self.meters.iter().map(|meter| meter.job.cost).collect();
+        let last = self.meters.into_iter().map(|it| it.job).filter(|job| !job.pieces.is_empty());
+        let failure = |cause| Error::caused(ErrorKind::Io, "cannot compress", cause);
+        let mut bill = self.pool.finish(last).map_err(failure)?;
+        bill.merge(self.uncompressed);
+        let unit = self.used.unwrap_or(self.unit.into());
+        let measured = costs.into_iter().enumerate().map(|(meter, cost)| Measured {
+            basis: Basis { cost, unit },
+            bytes: bill.totals.get(meter).copied().unwrap_or(0),
+        });
+        Ok((measured.collect(), bill.accounts))
+    }
+}

@@ -1,0 +1,173 @@
+//! What bytes cost after compression.
+//!
+//! A [`Meters`] compresses a stream with the real codecs. It then reads the tokens of the result
+//! back, and charges the bits of each to the bytes that it stands for.
+
+mod bits;
+mod charger;
+pub(crate) mod deflate_tokens;
+mod job;
+mod meters;
+mod pool;
+mod zlib;
+pub(crate) mod zstd_tokens;
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::charger::{PARTS_PER_BYTE, Span};
+pub(crate) use self::meters::{Measured, Meters};
+use crate::base::error::{Error, Result};
+
+/// A codec and its level, with which sizes are measured.
+///
+/// It is parsed from `gzip`, `zstd`, or either with a level, as in `zstd:19`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Cost {
+    pub(crate) codec: Algorithm,
+    pub(crate) level: u8,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Algorithm {
+    Gzip,
+    Zstd,
+}
+
+/// What is compressed as one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CostUnit {
+    /// Each input, with its framing.
+    File,
+    /// Each root message. Framing costs its raw size.
+    Message,
+}
+
+impl CostUnit {
+    /// Each, with its name on the command line and in files.
+    pub(crate) const NAMES: [(&str, Self); 2] = [("file", Self::File), ("message", Self::Message)];
+}
+
+/// How compressed sizes were measured. Two compare only if this is equal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Basis {
+    #[serde(flatten, with = "CostKeys")]
+    pub cost: Cost,
+    pub unit: UnitsUsed,
+}
+
+/// A cost in JSON. If `Cost` itself had serde's traits, library users could make one of any level.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Cost")]
+struct CostKeys {
+    codec: Algorithm,
+    level: u8,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum UnitsUsed {
+    File,
+    Message,
+    /// The framing of some inputs asked for the one, and that of others for the other.
+    Mixed,
+}
+
+impl From<CostUnit> for UnitsUsed {
+    fn from(unit: CostUnit) -> Self {
+        if unit == CostUnit::File { Self::File } else { Self::Message }
+    }
+}
+
+impl UnitsUsed {
+    pub fn and(self, other: Self) -> Self {
+        if self == other { self } else { Self::Mixed }
+    }
+}
+
+impl Cost {
+    /// gzip at level 6, as zlib compresses.
+    pub const GZIP: Self = Self { codec: Algorithm::Gzip, level: 6 };
+    /// zstd at level 3.
+    pub const ZSTD: Self = Self { codec: Algorithm::Zstd, level: 3 };
+
+    /// `gzip` or `zstd`.
+    pub(crate) fn name(self) -> &'static str {
+        if self.codec == Algorithm::Gzip { "gzip" } else { "zstd" }
+    }
+
+    fn levels(self) -> RangeInclusive<u8> {
+        if self.codec == Algorithm::Gzip { 1..=9 } else { 1..=22 }
+    }
+
+    /// How far back the codec looks for a match in a large input.
+    fn window_bytes(self) -> usize {
+        1 << match (self.codec, self.level) {
+            (Algorithm::Gzip, _) => 15,
+            (_, ..=1) => 19,
+            (_, 2) => 20,
+            (_, 3..=8) => 21,
+            (_, 9..=16) => 22,
+            (_, 17..=19) => 23,
+            (_, level) => level + 5,
+        }
+    }
+
+    /// A longer unit is compressed in pieces of this size, each primed with the window before it.
+    fn piece_bytes(self) -> usize {
+        let least = if self.codec == Algorithm::Gzip { 2 << 20 } else { 4 << 20 };
+        (2 * self.window_bytes()).clamp(least, 32 << 20)
+    }
+}
+
+impl FromStr for Cost {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (name, level) = text.split_once(':').map_or((text, None), |it| (it.0, Some(it.1)));
+        let usual = [Self::GZIP, Self::ZSTD].into_iter().find(|it| it.name() == name);
+        let usual = usual.ok_or(Error::usage("the codec is gzip or zstd, as in gzip or zstd:9"))?;
+        let level = level.map_or(Some(usual.level), |level| level.parse().ok());
+        let level = level.filter(|level| usual.levels().contains(level)).ok_or_else(|| {
+            Error::usage(format!("the levels of {name} are 1 to {}", usual.levels().end()))
+        })?;
+        Ok(Self { level, ..usual })
+    }
+}
+
+impl Basis {
+    /// An error unless a stored result, which has this `basis` or none, was measured with `cost`.
+    pub fn require(basis: Option<Self>, cost: Cost) -> Result<()> {
+        match basis.map(|basis| basis.cost) {
+            Some(own) if own == cost => Ok(()),
+            Some(own) => Err(Error::usage(format!("it was made with --cost {own}, not {cost}"))),
+            None => Err(Error::usage(format!(
+                "it has no compressed sizes; save it again with --cost {cost}"
+            ))),
+        }
+    }
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::GZIP | Self::ZSTD => out.write_str(self.name()),
+            _ => write!(out, "{}:{}", self.name(), self.level),
+        }
+    }
+}
+
+impl fmt::Display for Basis {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.unit {
+            UnitsUsed::File => write!(out, "{}", self.cost),
+            UnitsUsed::Message => write!(out, "{} of each message", self.cost),
+            UnitsUsed::Mixed => write!(out, "{} of each file or message", self.cost),
+        }
+    }
+}

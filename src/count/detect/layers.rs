@@ -1,0 +1,267 @@
+//! Finding the next layer of compression or text around the messages.
+
+use std::io::ErrorKind;
+
+use super::framing::{self, Fit};
+use super::root::Candidates;
+use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
+use super::{Reading, Wrappers, lines};
+use crate::base::compression::{CODECS, Codec, Compression, Sign};
+use crate::base::wire;
+use crate::input::dump::{self, NOTATIONS, Notation};
+use crate::input::framing::Framer;
+use crate::input::{Encoding, Framing, Input, Progress, Source};
+
+/// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.
+const MAX_LAYERS: usize = 5;
+/// How far the frames that zstd skips are looked past.
+const MAX_SKIPPED_BYTES: usize = 32 << 20;
+/// This much of a dump turns binary data away at once.
+const GLANCE_BYTES: usize = 100;
+
+#[derive(Clone, Copy)]
+enum Layer {
+    Codec(&'static Codec),
+    Text(&'static Notation),
+    Lines(&'static Notation),
+}
+
+/// What is still to be found out about one input.
+#[derive(Clone, Copy)]
+pub struct Search<'s> {
+    pub asked: Wrappers,
+    pub candidates: Candidates<'s>,
+    /// Whether the bytes that are searched are all there are, and not just a decoded head.
+    pub is_complete: bool,
+    pub layers: usize,
+}
+
+impl Search<'_> {
+    /// Takes every layer off `source`, and adds their names to `names`.
+    pub fn unwrap<'a>(
+        mut self,
+        mut source: Source<'a>,
+        names: &mut Vec<String>,
+    ) -> (Source<'a>, Reading) {
+        loop {
+            let layer = match self.next_layer(&mut source) {
+                Ok(layer) => layer,
+                Err(reading) => return (source, reading),
+            };
+            self = self.beneath(layer);
+            source = match layer {
+                Layer::Codec(codec) => {
+                    names.push(codec.compression.to_string());
+                    source.decoded(codec.compression.to_string(), |it| codec.reader(it))
+                }
+                Layer::Text(notation) => {
+                    names.push(notation.name.into());
+                    source.decoded(notation.name.into(), |text| Ok(notation.reader(text)))
+                }
+                Layer::Lines(notation) => {
+                    names.push(notation.name.into());
+                    let mut source = source.decoded("text".into(), |text| Ok(dump::as_utf8(text)));
+                    let reading = Reading {
+                        framer: Framer::of_lines(notation),
+                        head: self.head(&mut source),
+                    };
+                    return (source, reading);
+                }
+            };
+        }
+    }
+
+    fn head(&self, source: &mut Source) -> Head {
+        let head = Head::of(source);
+        Head { is_whole: head.is_whole && self.is_complete, ..head }
+    }
+
+    /// The search for what lies in `layer`. Text is decoded once, and so is a codec that was asked for.
+    fn beneath(mut self, layer: Layer) -> Self {
+        match (layer, self.asked.compression) {
+            (Layer::Codec(_), Compression::Auto) => {}
+            (Layer::Codec(_), _) => self.asked.compression = Compression::None,
+            (Layer::Text(_) | Layer::Lines(_), _) => self.asked.encoding = Encoding::Binary,
+        }
+        Self { layers: self.layers + 1, ..self }
+    }
+
+    /// The outermost layer of `source` or, if it has none, how it is read.
+    fn next_layer(&self, source: &mut Source) -> Result<Layer, Reading> {
+        let Wrappers { compression, encoding, framing } = self.asked;
+        let is_allowed = |codec: &&Codec| {
+            self.layers < MAX_LAYERS
+                && [Compression::Auto, codec.compression].contains(&compression)
+        };
+        let mut possible = Vec::new();
+        for codec in CODECS.iter().filter(is_allowed) {
+            match sign(codec, source) {
+                Sign::Certain => return Ok(Layer::Codec(codec)),
+                Sign::Possible => possible.push(codec),
+                Sign::No | Sign::Needs(_) => {}
+            }
+        }
+        let head = self.head(source);
+        let text = self.best_text(source, &head);
+        // A codec that was asked for lies beneath any text, unless its magic has shown otherwise.
+        let asked_codec =
+            CODECS.iter().rfind(is_allowed).filter(|_| compression != Compression::Auto);
+        let is_text =
+            framing == Framing::Lines || ![Encoding::Auto, Encoding::Binary].contains(&encoding);
+        match (text, asked_codec) {
+            (Some((layer, _)), _) if is_text || asked_codec.is_some() => return Ok(layer),
+            (None, Some(codec)) => return Ok(Layer::Codec(codec)),
+            (None, None)
+                if is_text
+                    && possible.is_empty()
+                    && (framing == Framing::Lines || !head.bytes.is_empty()) =>
+            {
+                return Ok(self.text_layer(Notation::plainest(encoding), false));
+            }
+            _ => {}
+        }
+        let plain =
+            Reading { framer: framing::find(source, &head, framing, self.candidates), head };
+        let codecs = possible
+            .into_iter()
+            .filter_map(|codec| Some((Layer::Codec(codec), self.fit_in_codec(codec, source)?)));
+        let best = codecs.chain(text).max_by_key(|&(_, fit)| fit);
+        best.filter(|&(layer, fit)| is_text || self.beats(layer, fit, &plain))
+            .map(|(layer, _)| layer)
+            .ok_or(plain)
+    }
+
+    /// Whether to take off a layer that the bytes could be read with, but need not be.
+    fn beats(&self, layer: Layer, fit: Fit, plain: &Reading) -> bool {
+        let sample = plain.sample();
+        let own = Fit::of(&sample, self.candidates);
+        match (own.soundness, layer) {
+            (Soundness::Exact, _) if fit.soundness < Soundness::Exact => false,
+            // Strings can make a message that is all digits. Numbers hardly ever do.
+            (Soundness::Exact, Layer::Text(_) | Layer::Lines(_))
+                if fit == own && fit.fields == 0 =>
+            {
+                let mut fields =
+                    sample.messages.iter().flat_map(|message| wire::fields(&message.bytes));
+                fields.any(|field| field.tag.wire_type() != wire::LENGTH)
+            }
+            (Soundness::Exact, _) => fit > own,
+            (_, Layer::Codec(_)) => fit > own || own.soundness == Soundness::Broken,
+            // Words are base64 too, so what the text stands for must parse, at least up to a cut.
+            _ if fit.soundness == Soundness::Broken => {
+                plain.head.bytes.len() > GLANCE_BYTES && !is_prose(&plain.head.bytes)
+            }
+            _ => fit >= own || own.fields == 0 || own.soundness < Soundness::Likely,
+        }
+    }
+
+    /// How well the best reading of `decoded`, which lay in `layer`, fits.
+    fn fit_beneath(&self, layer: Layer, decoded: &Head) -> Option<Fit> {
+        let search = Self { is_complete: decoded.is_whole, ..self.beneath(layer) };
+        let source = Input::bytes(&decoded.bytes).open(&Progress::default()).ok()?;
+        Some(Fit::of(&search.unwrap(source, &mut Vec::new()).1.sample(), self.candidates))
+    }
+
+    /// `None` if the bytes are corrupt in that codec, or end before they have shown anything.
+    fn fit_in_codec(&self, codec: &'static Codec, source: &mut Source) -> Option<Fit> {
+        let mut wanted = HEAD_BYTES;
+        loop {
+            let compressed = source.peek(wanted);
+            let (is_all, is_short) = (compressed.len() < wanted, compressed.len() < GLANCE_BYTES);
+            match Head::decoded(codec.reader(compressed), HEAD_BYTES) {
+                // A Snappy block gives nothing until all of it is there.
+                (head, Some(ErrorKind::UnexpectedEof)) if head.bytes.is_empty() && !is_all => {
+                    wanted *= 2
+                }
+                (head, Some(ErrorKind::UnexpectedEof)) if head.bytes.is_empty() => {
+                    return (!is_short).then_some(Fit { fields: 0, soundness: Soundness::Broken });
+                }
+                (head, None | Some(ErrorKind::UnexpectedEof)) => {
+                    return self.fit_beneath(Layer::Codec(codec), &head);
+                }
+                _ => return None,
+            }
+        }
+    }
+
+    fn text_layer(&self, notation: &'static Notation, has_message_lines: bool) -> Layer {
+        match self.asked.framing {
+            Framing::Lines => Layer::Lines(notation),
+            Framing::Auto if has_message_lines => Layer::Lines(notation),
+            _ => Layer::Text(notation),
+        }
+    }
+
+    /// The notation that `head` decodes best in, if any.
+    fn best_text(&self, source: &mut Source, head: &Head) -> Option<(Layer, Fit)> {
+        let glance = Head::decoded(
+            Ok(dump::as_utf8(&head.bytes[..head.bytes.len().min(GLANCE_BYTES)])),
+            GLANCE_BYTES,
+        )
+        .0;
+        let is_ascii =
+            glance.bytes.iter().all(|it| it.is_ascii_graphic() || it.is_ascii_whitespace());
+        if !is_ascii
+            || self.asked.encoding == Encoding::Binary && self.asked.framing != Framing::Lines
+        {
+            return None;
+        }
+        let text = Head {
+            is_whole: head.is_whole,
+            ..Head::decoded(Ok(dump::as_utf8(&head.bytes[..])), 2 * HEAD_BYTES).0
+        };
+        let is_asked = |it: &&Notation| {
+            [Encoding::Auto, Encoding::Binary, it.encoding].contains(&self.asked.encoding)
+        };
+        let fits = NOTATIONS.iter().filter(is_asked).filter_map(|notation| {
+            let joined = self.fit_when_joined(notation, &text);
+            let soundness = joined.map_or(Soundness::Broken, |fit| fit.soundness);
+            match self.text_layer(notation, lines::are_messages(source, &text, notation, soundness))
+            {
+                layer @ Layer::Text(_) => Some((layer, joined?)),
+                layer => {
+                    let sample = Sample::new(&text, Framer::of_lines(notation));
+                    (notation.fits_on_a_line && sample.has_content())
+                        .then(|| (layer, Fit::of(&sample, self.candidates)))
+                }
+            }
+        });
+        fits.rev().max_by_key(|&(_, fit)| fit)
+    }
+
+    fn fit_when_joined(&self, notation: &'static Notation, text: &Head) -> Option<Fit> {
+        let (decoded, fault) = Head::decoded(Ok(notation.reader(&text.bytes[..])), HEAD_BYTES);
+        let decodes = fault.is_none_or(|fault| !text.is_whole && fault == ErrorKind::UnexpectedEof);
+        let decoded = Head { is_whole: decoded.is_whole && text.is_whole, ..decoded };
+        let joined =
+            Self { asked: Wrappers { framing: self.binary_framing(), ..self.asked }, ..*self };
+        (decodes && !decoded.bytes.is_empty())
+            .then(|| joined.fit_beneath(Layer::Text(notation), &decoded))?
+    }
+
+    fn binary_framing(&self) -> Framing {
+        if self.asked.framing == Framing::Lines { Framing::Auto } else { self.asked.framing }
+    }
+}
+
+/// Whether `text` has words of many lengths, as no dump has.
+fn is_prose(text: &[u8]) -> bool {
+    let mut lengths: Vec<_> =
+        text.split(u8::is_ascii_whitespace).map(<[u8]>::len).filter(|&it| it < 16).collect();
+    lengths.sort_unstable();
+    lengths.dedup();
+    lengths.len() > 4
+}
+
+fn sign(codec: &Codec, source: &mut Source) -> Sign {
+    let mut wanted = HEAD_BYTES;
+    loop {
+        let head = source.peek(wanted);
+        match (codec.sign)(head) {
+            Sign::Needs(more) if head.len() == wanted && more <= MAX_SKIPPED_BYTES => {
+                wanted = more.max(2 * wanted)
+            }
+            sign => return sign,
+        }
+    }
+}

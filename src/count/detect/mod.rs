@@ -1,0 +1,135 @@
+//! Finding out from the start of an input how it is wrapped, and what type it holds.
+
+mod framing;
+mod layers;
+mod lines;
+mod named_type;
+mod outline;
+mod root;
+mod sample;
+mod score;
+
+use self::framing::Fit;
+use self::layers::Search;
+pub(crate) use self::root::{Candidates, Choice, Ranked};
+use self::sample::{Head, Sample, Soundness};
+pub(crate) use self::score::Score;
+use crate::base::compression::Compression;
+use crate::base::error::Result;
+use crate::base::{text, wire};
+use crate::input::foreign::Foreign;
+use crate::input::framing::Framer;
+use crate::input::{Encoding, Framing, Opened, Source};
+use crate::schema::Root;
+
+/// The wrappers that the user has named. The others are found.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Wrappers {
+    pub compression: Compression,
+    pub encoding: Encoding,
+    pub framing: Framing,
+}
+
+/// How the start of an input is read.
+pub(crate) struct Reading {
+    framer: Framer,
+    /// The head, after decoding.
+    head: Head,
+}
+
+impl Reading {
+    fn sample(&self) -> Sample<'_> {
+        Sample::new(&self.head, self.framer)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        let sample = self.sample();
+        !sample.has_content() && sample.type_hints.is_empty()
+    }
+
+    pub fn rank(&self, candidates: Candidates) -> Vec<Ranked> {
+        candidates.rank(&self.sample())
+    }
+
+    pub fn choose_root(
+        &self,
+        candidates: Candidates,
+        first: Option<&Root>,
+        is_member: bool,
+    ) -> Result<Choice> {
+        candidates.choose(&self.sample(), first, is_member)
+    }
+
+    pub fn resembles_type(&self, root: &Root) -> bool {
+        Candidates::Only(root).any_resembled_by(&self.sample())
+    }
+
+    /// Whether the bytes of `source` parse, or look like a damaged message of a candidate.
+    pub fn holds_messages(&self, source: &mut Source, candidates: Candidates) -> bool {
+        /// A field that is longer than the head is followed this far, to see whether more come.
+        const FOLLOWED_BYTES: usize = 16 << 20;
+        let (sample, is_whole) = (self.sample(), self.head.is_whole);
+        let is_zeros = !self.head.bytes.is_empty() && self.head.bytes.iter().all(|&byte| byte == 0);
+        match sample.soundness {
+            _ if is_zeros => false,
+            Soundness::Exact => true,
+            Soundness::Likely if !is_whole => true,
+            _ if candidates.any_resembled_by(&sample) => true,
+            Soundness::Unproven if !is_whole && self.framer.framing() == Framing::None => {
+                let bytes = source.peek(FOLLOWED_BYTES);
+                let whole: usize = wire::fields(bytes).map(|field| field.bytes).sum();
+                let goes_on = matches!(wire::field(&bytes[whole..]), Err(wire::Fault::Short));
+                whole == bytes.len() || goes_on && bytes.len() == FOLLOWED_BYTES
+            }
+            _ => false,
+        }
+    }
+
+    /// The other format that the bytes look like, if any.
+    pub fn resembles(&self) -> Option<Foreign> {
+        self.framer.notation.is_none().then(|| Foreign::resembled_by(&self.head.bytes))?
+    }
+
+    /// Whether there is reason to take the bytes for protobuf, whatever else they look like.
+    fn is_credible(&self, candidates: Candidates) -> bool {
+        let Fit { fields, soundness } = Fit::of(&self.sample(), candidates);
+        // Short text often parses up to a field that seems to be cut.
+        let is_short_text = self.head.is_whole && text::is_readable(&self.head.bytes);
+        match soundness {
+            Soundness::Exact => true,
+            Soundness::Broken => false,
+            _ if is_short_text => fields > 0 && self.head.bytes.starts_with(b"\n"),
+            Soundness::Likely => true,
+            Soundness::Unproven => fields > 0,
+        }
+    }
+}
+
+/// Takes the wrappers off `source`. Another format is an error, unless the user has asked
+/// for the bytes as they are.
+pub(crate) fn open<'a>(
+    source: Source<'a>,
+    asked: Wrappers,
+    candidates: Candidates,
+) -> Result<(Opened<'a>, Reading)> {
+    let (search, mut wrappers) =
+        (Search { asked, candidates, is_complete: true, layers: 0 }, Vec::new());
+    let (source, reading) = search.unwrap(source, &mut wrappers);
+    source.stored().check()?;
+    if asked.framing != Framing::None
+        && asked.encoding != Encoding::Binary
+        && let Some(foreign) = reading.resembles()
+        && !reading.is_credible(candidates)
+    {
+        let within = if wrappers.is_empty() {
+            String::new()
+        } else {
+            format!(", under its {},", wrappers.join(" and "))
+        };
+        return Err(foreign.refusal(&format!("{}{within}", source.stored().name())));
+    }
+    if reading.framer.framing() != Framing::None {
+        wrappers.push(format!("{} framing", reading.framer.framing()));
+    }
+    Ok((Opened { source, framer: reading.framer, wrappers }, reading))
+}

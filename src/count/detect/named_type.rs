@@ -1,0 +1,71 @@
+//! The root type that the headers of records name.
+
+use super::outline::Outline;
+use super::root::{Choice, best_fit, scored};
+use super::sample::Sample;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::input::framing::TypeHint;
+use crate::schema::{Root, Schema, short_name};
+
+pub enum Outcome {
+    Decided(Choice),
+    /// The types are to be scored. There may be a warning that says why.
+    Undecided(Option<String>),
+}
+
+fn by_number(warning: String) -> Outcome {
+    Outcome::Decided(Choice { warning: Some(warning), ..Choice::default() })
+}
+
+pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Outcome> {
+    let Some((hash, hint)) = sample.type_hints.first() else { return Ok(Outcome::Undecided(None)) };
+    if sample.type_hints.len() > 1 {
+        let warning = "the records name different types, so fields go by number; profile each type on its own";
+        return Ok(by_number(warning.into()));
+    }
+    let roots = match hint {
+        TypeHint::Kind { api_version, kind } => of_kind(schema, api_version, kind),
+        TypeHint::Indexes(indexes) => schema.own_types_at(indexes),
+    };
+    let (count, first) = (roots.len(), roots.first().cloned());
+    let ranked = scored(roots, sample, outline);
+    // A message may hold only fields that are newer than the schema, or none at all.
+    let is_not_contradicted = count == 1 && ranked[0].score.against == 0;
+    let is_certain = is_not_contradicted || count == 1 && matches!(hint, TypeHint::Kind { .. });
+    let root = if is_certain { first } else { best_fit(ranked, outline, None)? };
+    Ok(match (root, hint) {
+        (root @ Some(_), _) => Outcome::Decided(Choice { root, type_hash: Some(*hash), warning: None }),
+        (None, TypeHint::Kind { api_version, kind }) => by_number(format!(
+            "the envelope holds a {} of {}, which the schema lacks, so fields go by number; give its \
+             generated.proto with --proto",
+            text::quote(kind),
+            text::quote(api_version),
+        )),
+        (None, TypeHint::Indexes(indexes)) => Outcome::Undecided(schema.has_own_files().then(|| {
+            format!("the Confluent header names the message at {indexes:?} of its file, but no such type of the schema fits")
+        })),
+    })
+}
+
+/// The types that a Kubernetes `kind` can be. Their packages end in the group and the version.
+fn of_kind(schema: &Schema, api_version: &str, kind: &str) -> Vec<Root> {
+    let (group, version) = api_version.split_once('/').unwrap_or(("core", api_version));
+    let package_part =
+        |root: &Root, from_end| root.name().rsplit('.').nth(from_end).map(str::to_owned);
+    let is_other_version = |part: String| {
+        let is_version = part
+            .strip_prefix('v')
+            .is_some_and(|it| it.starts_with(|first: char| first.is_ascii_digit()));
+        is_version && !version.is_empty() && part != version
+    };
+    let mut roots = schema.own_types();
+    roots.retain(|root| {
+        short_name(root.name()) == kind && !package_part(root, 1).is_some_and(is_other_version)
+    });
+    let is_in_group = |root: &Root| package_part(root, 2).as_deref() == group.split('.').next();
+    if roots.iter().any(is_in_group) {
+        roots.retain(is_in_group);
+    }
+    roots
+}

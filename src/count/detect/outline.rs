@@ -1,0 +1,134 @@
+//! A sample summed up by tag, at each depth. Thousands of types can be scored against it without
+//! reading the bytes again.
+
+use std::cell::OnceCell;
+
+use ahash::AHashMap;
+
+use super::sample::Sample;
+use crate::base::text;
+use crate::base::wire::{self, Fault, Tag};
+
+/// The first bytes of a payload, and its declared length.
+type Payload<'a> = (&'a [u8], u64);
+
+/// The fields of all the messages at one path.
+#[derive(Default)]
+pub struct Outline<'a> {
+    pub fields: Vec<Occurrences<'a>>,
+    /// The number of messages that have damage other than a cut.
+    pub damaged: u64,
+}
+
+/// The occurrences of one tag at one path. Each reading of them is worked out when first asked for.
+pub struct Occurrences<'a> {
+    pub tag: Tag,
+    /// The declared size of them all, with their headers.
+    pub bytes: u64,
+    payloads: Vec<Payload<'a>>,
+    inside: OnceCell<Outline<'a>>,
+    not_text: OnceCell<u64>,
+    /// The number that are no packed run of varints, of 4 bytes each and of 8.
+    not_packed: OnceCell<[u64; 3]>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(sample: &'a Sample) -> Self {
+        Self::new(sample.messages.iter().map(|message| (&*message.bytes, message.declared)))
+    }
+
+    fn new(messages: impl Iterator<Item = Payload<'a>>) -> Self {
+        let (mut outline, mut by_tag) = (Self::default(), AHashMap::new());
+        for (mut bytes, mut declared) in messages {
+            while !bytes.is_empty() {
+                let (tag, payload, size) = match next_field(bytes, declared) {
+                    Ok(field) => field,
+                    Err(is_damage) => {
+                        outline.damaged += u64::from(is_damage);
+                        break;
+                    }
+                };
+                let index = *by_tag.entry(tag).or_insert(outline.fields.len());
+                if index == outline.fields.len() {
+                    let (payloads, inside, not_text, not_packed) = Default::default();
+                    outline.fields.push(Occurrences {
+                        tag,
+                        bytes: 0,
+                        payloads,
+                        inside,
+                        not_text,
+                        not_packed,
+                    });
+                }
+                let occurrences = &mut outline.fields[index];
+                occurrences.bytes = occurrences.bytes.saturating_add(size);
+                occurrences.payloads.push(payload);
+                (bytes, declared) =
+                    (&bytes[size.min(bytes.len() as u64) as usize..], declared - size);
+            }
+        }
+        outline
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.fields.iter().fold(0, |sum, field| sum.saturating_add(field.bytes))
+    }
+}
+
+/// The tag, payload and size of the first field of a message, of whose `declared` bytes these have
+/// arrived. The error says whether the field is damaged, and not just cut.
+fn next_field(bytes: &[u8], declared: u64) -> Result<(Tag, Payload<'_>, u64), bool> {
+    match wire::field(bytes) {
+        Ok(field) => {
+            Ok((field.tag, (field.payload, field.payload.len() as u64), field.bytes as u64))
+        }
+        Err(Fault::Short) if declared > bytes.len() as u64 => {
+            let header = wire::header(bytes).map_err(|_| false)?;
+            let (arrived, room) = (&bytes[header.bytes..], declared - header.bytes as u64);
+            match header.payload {
+                _ if header.tag.starts_group() => {
+                    Ok((header.tag, (arrived, room), bytes.len() as u64))
+                }
+                length if length <= room => {
+                    Ok((header.tag, (arrived, length), header.bytes as u64 + length))
+                }
+                _ => Err(true),
+            }
+        }
+        Err(_) => Err(true),
+    }
+}
+
+impl<'a> Occurrences<'a> {
+    pub fn count(&self) -> u64 {
+        self.payloads.len() as u64
+    }
+
+    fn count_where(&self, is_so: impl Fn(&Payload) -> bool) -> u64 {
+        self.payloads.iter().filter(|payload| is_so(payload)).count() as u64
+    }
+
+    pub fn inside(&self) -> &Outline<'a> {
+        self.inside.get_or_init(|| Outline::new(self.payloads.iter().copied()))
+    }
+
+    pub fn not_text(&self) -> u64 {
+        *self.not_text.get_or_init(|| self.count_where(|(bytes, _)| !text::is_readable(bytes)))
+    }
+
+    /// The number that are no packed run of elements with this wire type.
+    pub fn not_packed(&self, wire_type: u32) -> u64 {
+        let [varints, fours, eights] = *self.not_packed.get_or_init(|| {
+            let ends_in_varint = |&(bytes, length): &Payload| {
+                bytes.len() as u64 == length && bytes.last() > Some(&0x7f)
+            };
+            let misfits = |size| self.count_where(|(_, length)| length % size != 0);
+            [self.count_where(ends_in_varint), misfits(4), misfits(8)]
+        });
+        match wire_type {
+            wire::FIXED32 => fours,
+            wire::FIXED64 => eights,
+            _ => varints,
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! The start of an input, cut into messages by one framing.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+
+use crate::base::compression::Codec;
+use crate::base::wire::{self, Fault};
+use crate::input::framing::{Body, Framer, PrefixFault, Record, TO_THE_END, TypeHint};
+use crate::input::{Framing, Source};
+
+/// How much of an input decides how it is read.
+pub const HEAD_BYTES: usize = 64 << 10;
+/// How deep a cut field is looked into for proof that it parses.
+const MAX_PROVEN_LEVELS: usize = 16;
+
+#[derive(Debug, Clone, Default)]
+pub struct Head {
+    pub bytes: Vec<u8>,
+    /// Whether that is all of the input.
+    pub is_whole: bool,
+}
+
+impl Head {
+    pub fn of(source: &mut Source) -> Self {
+        let bytes = source.peek(HEAD_BYTES + 1);
+        Self {
+            bytes: bytes[..bytes.len().min(HEAD_BYTES)].to_vec(),
+            is_whole: bytes.len() <= HEAD_BYTES,
+        }
+    }
+
+    /// The start of what `decoder` makes of something, up to `most` bytes, and why it stopped
+    /// before its end, if it failed.
+    pub fn decoded(decoder: io::Result<impl Read>, most: usize) -> (Self, Option<io::ErrorKind>) {
+        let mut bytes = Vec::new();
+        let fault = decoder.and_then(|all| all.take(most as u64).read_to_end(&mut bytes)).err();
+        (Self { is_whole: fault.is_none() && bytes.len() < most, bytes }, fault.map(|it| it.kind()))
+    }
+}
+
+/// How well bytes parse without any schema.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Soundness {
+    Broken,
+    /// Most of the bytes lie in one cut field or record, as chance would have it too.
+    Unproven,
+    Likely,
+    /// The last field or record ends where the input does.
+    Exact,
+}
+
+pub struct Message<'a> {
+    pub bytes: Cow<'a, [u8]>,
+    /// Its length, which is more than that of `bytes` if it is cut.
+    pub declared: u64,
+}
+
+pub struct Sample<'a> {
+    pub messages: Vec<Message<'a>>,
+    pub soundness: Soundness,
+    /// The number of records that do not parse.
+    pub broken_records: usize,
+    /// What the records say about their types, each with its hash, without direct repeats.
+    pub type_hints: Vec<(u64, TypeHint)>,
+    inflation_left: usize,
+}
+
+impl Message<'_> {
+    /// How many of its bytes are known to parse, or `None` if it does not.
+    fn proven_bytes(&self) -> Option<usize> {
+        proven_bytes(&self.bytes, self.declared, 0)
+    }
+
+    fn into_owned<'b>(self) -> Message<'b> {
+        Message { bytes: self.bytes.into_owned().into(), declared: self.declared }
+    }
+}
+
+/// `bytes` are the first of a message's `declared` bytes. A field that they cut is proof too, as far
+/// as it parses itself, or if it ends exactly where the message does.
+fn proven_bytes(bytes: &[u8], declared: u64, level: usize) -> Option<usize> {
+    let whole: usize = wire::fields(bytes).map(|field| field.bytes).sum();
+    let (rest, room) = (&bytes[whole..], declared - whole as u64);
+    match (wire::field(rest).err(), wire::header(rest)) {
+        _ if rest.is_empty() => Some(whole),
+        (Some(Fault::Short), _) if room == rest.len() as u64 => None,
+        (Some(Fault::Short), Ok(header)) if header.tag.wire_type() == wire::LENGTH => {
+            let left = (room - header.bytes as u64).checked_sub(header.payload)?;
+            let inner = (level < MAX_PROVEN_LEVELS)
+                .then(|| proven_bytes(&rest[header.bytes..], header.payload, level + 1));
+            Some(if left == 0 { bytes.len() } else { whole + inner.flatten().unwrap_or(0) })
+        }
+        (Some(Fault::Short), _) => Some(whole),
+        _ => None,
+    }
+}
+
+impl<'a> Sample<'a> {
+    pub fn new(head: &'a Head, framer: Framer) -> Self {
+        let mut sample = Self::empty(HEAD_BYTES);
+        let proven = sample.read(&head.bytes, head.is_whole, framer);
+        sample.soundness = match proven {
+            _ if sample.broken_records > sample.messages.len() / 10 => Soundness::Broken,
+            None => Soundness::Broken,
+            Some((_, true)) if head.is_whole => Soundness::Exact,
+            Some((proven, _)) if proven >= head.bytes.len().div_ceil(2) => Soundness::Likely,
+            Some(_) => Soundness::Unproven,
+        };
+        sample
+    }
+
+    fn empty(inflation_left: usize) -> Self {
+        let (messages, broken_records, type_hints) = Default::default();
+        Self { messages, soundness: Soundness::Broken, broken_records, type_hints, inflation_left }
+    }
+
+    /// Takes the records in `bytes`, and returns how many of the bytes are known to parse and
+    /// whether the last record ends with them. The result is `None` if a prefix is not valid.
+    fn read(&mut self, bytes: &'a [u8], are_all: bool, framer: Framer) -> Option<(usize, bool)> {
+        // A message with no length of its own may be cut wherever the input ends.
+        let (mut end, has_no_length) =
+            (0, matches!(framer.framing(), Framing::None | Framing::Confluent));
+        for (at, record) in framer.whole_records(bytes, are_all && !has_no_length) {
+            end = at + record.bytes() as usize;
+            self.take(framer, &bytes[at..], record);
+            // Most wrong framings end here, after one record.
+            if self.broken_records > self.messages.len() / 2 {
+                return Some((at, false));
+            }
+        }
+        match framer.record(&bytes[end..]) {
+            _ if end == bytes.len() => Some((end, true)),
+            Err(PrefixFault::Invalid(_)) => None,
+            Err(PrefixFault::Short) => Some((end, false)),
+            Ok(record) => {
+                let (body, proven) =
+                    (&bytes[end + record.prefix..], self.take(framer, &bytes[end..], record));
+                let whole_fields = || wire::fields(body).map(|it| it.bytes).sum::<usize>();
+                let has_ended =
+                    has_no_length && (record.body != Body::Message || whole_fields() == body.len());
+                // Any bytes begin with a length, so a record that the input itself cuts proves nothing.
+                let counts = !are_all || record.length == TO_THE_END;
+                Some((end + if counts { record.prefix + proven } else { 0 }, has_ended))
+            }
+        }
+    }
+
+    /// Takes the record that `bytes` begin with, and returns how much of its body is known to parse.
+    fn take(&mut self, framer: Framer, bytes: &'a [u8], record: Record) -> usize {
+        let body = &bytes[record.prefix..];
+        let body = &body[..record.length.min(body.len() as u64) as usize];
+        if record.type_hash != self.type_hints.last().map(|&(hash, _)| hash) {
+            self.type_hints.extend(record.type_hash.zip(framer.type_hint(&record, bytes)));
+        }
+        let message = match (record.body, Codec::of_field(body)) {
+            (Body::Message, _) => Message { bytes: body.into(), declared: record.length },
+            (Body::CompressedMessage, Some(codec)) => {
+                let (head, _) = Head::decoded(codec.reader(body), self.inflation_left);
+                self.inflation_left -= head.bytes.len();
+                let declared = if head.is_whole { head.bytes.len() as u64 } else { TO_THE_END };
+                Message { bytes: head.bytes.into(), declared }
+            }
+            (Body::Line, _) => return self.take_line(framer, body, record.length != TO_THE_END),
+            _ => return 0,
+        };
+        let proven = message.proven_bytes();
+        self.broken_records += usize::from(proven.is_none());
+        self.messages.push(message);
+        proven.unwrap_or(0).min(body.len())
+    }
+
+    fn take_line(&mut self, framer: Framer, line: &[u8], is_whole: bool) -> usize {
+        let Some(notation) = framer.notation.filter(|_| !line.trim_ascii().is_empty()) else {
+            return 0;
+        };
+        let mut decoded = Vec::new();
+        let fault = notation.decode_line(line.trim_ascii(), &mut decoded).err();
+        let decodes = fault.is_none_or(|it| !is_whole && it.kind() == io::ErrorKind::UnexpectedEof);
+        let mut inner = Sample::empty(self.inflation_left);
+        let outcome = inner.read(&decoded, is_whole, Framer::within_line(&decoded, is_whole));
+        let parses = outcome.is_some_and(|(_, has_ended)| has_ended || !is_whole);
+        self.broken_records += usize::from(!decodes || !parses || inner.broken_records > 0);
+        self.inflation_left = inner.inflation_left;
+        self.type_hints.extend(inner.type_hints);
+        self.type_hints.dedup();
+        self.messages.extend(inner.messages.into_iter().map(Message::into_owned));
+        outcome.map_or(0, |(proven, _)| proven * line.len() / decoded.len().max(1))
+    }
+
+    pub fn has_content(&self) -> bool {
+        self.messages.iter().any(|message| !message.bytes.is_empty())
+    }
+
+    /// Whether the bytes could be so framed at all.
+    pub fn is_plausible(&self, framer: Framer, head: &Head) -> bool {
+        let is_whole = |it: &Message| it.declared > 0 && it.declared == it.bytes.len() as u64;
+        match framer.framing() {
+            _ if self.soundness == Soundness::Broken && self.messages.len() < 2 => false,
+            Framing::Delimited if head.is_whole => self.messages.iter().any(is_whole),
+            // A run of zeros is a stream of empty records, but is meant as one only in gRPC.
+            Framing::Grpc => self.has_content() || self.soundness == Soundness::Exact,
+            Framing::U32Be | Framing::U32Le => self.has_content(),
+            // Without its checksum, only the zeros at the top of a length tell it from other bytes.
+            Framing::TfRecord if self.messages.iter().any(|it| it.declared >> 32 > 0) => false,
+            _ => {
+                self.has_content() || self.soundness == Soundness::Exact && self.messages.len() <= 1
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! How well a sample fits a message type. Occurrences count, not bytes: by bytes, any file with
+//! one large field fits any type that has a `bytes` field of that number.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use ahash::AHashSet;
+
+use super::outline::{Occurrences, Outline};
+use crate::base::wire;
+use crate::count::dialect::Evidence;
+use crate::schema::{Definitions, Field, Kind, MessageId, Root, Scalar, scalar_wire_type};
+
+const MAX_LEVELS: usize = 100;
+/// Weak evidence is enough for a type that recognises this many distinct fields.
+const MANY_FIELDS: usize = 6;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Score {
+    /// The number of the schema's fields that were recognised.
+    pub distinct: usize,
+    /// The occurrences whose number the type knows.
+    pub known: u64,
+    /// The wrong wire types, damage other than a cut, strings that are not text and packed runs
+    /// that do not end with an element.
+    pub against: u64,
+    pub fits: bool,
+    /// Whether the type's evidence leaves no doubt, whatever else the sample holds.
+    pub is_conclusive: bool,
+    /// Whether the type knows every field, and nothing counts against it.
+    pub is_complete: bool,
+}
+
+impl Score {
+    /// Whether the sample looks like a message of the type, be it a damaged one.
+    pub fn resembles(&self) -> bool {
+        self.fits || self.distinct >= 2 && self.against * 3 <= self.known
+    }
+}
+
+struct Scorer<'d> {
+    definitions: &'d Definitions,
+    score: Score,
+    unknown_bytes: u64,
+    recognised: AHashSet<(MessageId, u32)>,
+    /// A hash of each path that was recognised, if those are wanted.
+    paths: Option<AHashSet<u64>>,
+}
+
+/// `evidence` is that of a format that is built in. A type of the user's needs none.
+pub fn score(root: &Root, outline: &Outline, evidence: Evidence, is_own: bool) -> Score {
+    let Scorer { score, unknown_bytes, .. } = Scorer::run(root, outline, None);
+    let top_level: u64 = outline.fields.iter().map(Occurrences::count).sum();
+    let is_conclusive = evidence == Evidence::Conclusive && score.against <= top_level / 2;
+    let is_vouched_for = unknown_bytes <= outline.bytes() / 2
+        && (evidence >= Evidence::Strong
+            || evidence == Evidence::Weak && score.distinct >= MANY_FIELDS);
+    let is_consistent = score.distinct > 0 && score.against * 100 <= score.known;
+    Score {
+        fits: is_conclusive || is_consistent && (is_own || is_vouched_for),
+        is_conclusive,
+        is_complete: is_consistent && score.against == 0 && unknown_bytes == 0,
+        ..score
+    }
+}
+
+/// The result is equal for two types if they give the sample the same paths.
+pub fn paths(root: &Root, outline: &Outline) -> AHashSet<u64> {
+    Scorer::run(root, outline, Some(AHashSet::new())).paths.unwrap_or_default()
+}
+
+/// How many of the `occurrences` cannot be of `field`.
+fn misfits(field: &Field, occurrences: &Occurrences) -> u64 {
+    match (&field.kind, occurrences.tag.wire_type()) {
+        (_, wire_type) if !field.accepts(wire_type) => occurrences.count(),
+        (Kind::Scalar(Scalar::String), _) => occurrences.not_text(),
+        (Kind::Scalar(Scalar::Bytes), _) => 0,
+        (&Kind::Scalar(scalar), wire::LENGTH) => occurrences.not_packed(scalar_wire_type(scalar)),
+        (Kind::Enum(_), wire::LENGTH) => occurrences.not_packed(wire::VARINT),
+        _ => 0,
+    }
+}
+
+impl<'d> Scorer<'d> {
+    fn run(root: &'d Root, outline: &Outline, paths: Option<AHashSet<u64>>) -> Self {
+        let (score, unknown_bytes, recognised) = Default::default();
+        let mut scorer =
+            Self { definitions: &root.definitions, score, unknown_bytes, recognised, paths };
+        scorer.message(root.message, outline, 0, 0);
+        scorer.score.distinct = scorer.recognised.len();
+        scorer
+    }
+
+    fn message(&mut self, id: MessageId, outline: &Outline, path: u64, level: usize) {
+        self.score.known += outline.damaged;
+        self.score.against += outline.damaged;
+        for occurrences in &outline.fields {
+            let field = self.definitions[id].field(occurrences.tag.number());
+            if let Some(field) = field {
+                self.score.known += occurrences.count();
+                self.score.against += misfits(field, occurrences);
+            }
+            let Some(field) = field.filter(|it| misfits(it, occurrences) < occurrences.count())
+            else {
+                self.unknown_bytes = self.unknown_bytes.saturating_add(occurrences.bytes);
+                continue;
+            };
+            self.recognised.insert((id, field.number));
+            let path = self.paths.as_mut().map_or(0, |paths| {
+                let mut hasher = DefaultHasher::new();
+                (path, &field.name, field.number).hash(&mut hasher);
+                paths.insert(hasher.finish());
+                hasher.finish()
+            });
+            if let Some(inner) = field.message().filter(|_| level < MAX_LEVELS) {
+                self.message(inner, occurrences.inside(), path, level + 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! What the bytes of a message show of its format. A schema alone fits too many strangers.
+
+use crate::base::wire::{self, LENGTH, Tag};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    #[default]
+    None,
+    /// Other formats could look so too, so many fields must fit as well.
+    Weak,
+    Strong,
+    /// The input is of this format however much of it the schema lacks.
+    Conclusive,
+}
+
+impl Evidence {
+    pub(super) fn graded(is_strong: bool, is_weak: bool) -> Self {
+        match (is_strong, is_weak) {
+            (true, _) => Self::Strong,
+            (_, true) => Self::Weak,
+            _ => Self::None,
+        }
+    }
+}
+
+/// A type that an input is tried against without being asked for.
+#[derive(Debug)]
+pub struct KnownRoot {
+    pub name: &'static str,
+    pub evidence: fn(Glimpse) -> Evidence,
+    /// Whether users give schemas that only add to this type, so that it stands beside theirs.
+    pub is_extended_by_users: bool,
+}
+
+impl KnownRoot {
+    pub(super) const fn new(name: &'static str, evidence: fn(Glimpse) -> Evidence) -> Self {
+        Self { name, evidence, is_extended_by_users: false }
+    }
+}
+
+/// The payload of a message or a string. The end of the sample may have cut it.
+#[derive(Debug, Clone, Copy)]
+pub struct Glimpse<'a>(pub &'a [u8]);
+
+impl<'a> Glimpse<'a> {
+    /// The fields, of which the last may be cut.
+    pub(super) fn fields(self) -> impl Iterator<Item = (Tag, Self)> {
+        let mut rest = Some(wire::fields(self.0));
+        std::iter::from_fn(move || match rest.as_mut()?.next() {
+            Some(field) => Some((field.tag, Self(field.payload))),
+            None => rest.take()?.cut_field().map(|(tag, payload)| (tag, Self(payload))),
+        })
+    }
+
+    /// The payloads of a length-prefixed field.
+    pub(super) fn all(self, number: u32) -> impl Iterator<Item = Self> {
+        self.fields().filter(move |(tag, _)| *tag == Tag::new(number, LENGTH)).map(|(_, it)| it)
+    }
+
+    /// Whether any payload at the `path` of field numbers passes the `test`.
+    pub(super) fn any(self, path: &[u32], test: impl Fn(Self) -> bool + Copy) -> bool {
+        match path {
+            [] => test(self),
+            [first, rest @ ..] => self.all(*first).any(|inner| inner.any(rest, test)),
+        }
+    }
+
+    pub(super) fn has(self, number: u32, wire_type: u32) -> bool {
+        self.fields().any(|(tag, _)| tag == Tag::new(number, wire_type))
+    }
+
+    pub(super) fn integer(self, number: u32) -> Option<u64> {
+        wire::fields(self.0).filter(|field| field.tag.number() == number).last()?.varint()
+    }
+
+    /// Whether a fixed64 field holds nanoseconds since 1970 that fall from 2001 to 2100.
+    pub(super) fn has_time(self, number: u32) -> bool {
+        let is_time = |nanos| (1_000_000_000..4_100_000_000).contains(&(nanos / 1_000_000_000));
+        self.fields()
+            .filter(|(tag, _)| *tag == Tag::new(number, wire::FIXED64))
+            .any(|(_, it)| it.0.try_into().is_ok_and(|bytes| is_time(u64::from_le_bytes(bytes))))
+    }
+
+    pub(super) fn is_text(self) -> bool {
+        !self.0.is_empty() && crate::base::text::is_plain(self.0)
+    }
+
+    /// Whether it is a name such as those of operators: `Conv`, `MatMul`, `_Arg`.
+    pub(super) fn is_identifier(self) -> bool {
+        self.0.first().is_some_and(|first| !first.is_ascii_digit())
+            && self.0.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    }
+}

@@ -1,0 +1,104 @@
+//! ONNX models.
+
+mod consumers;
+
+use super::{
+    Dialect, Evidence, External, Glimpse, Hint, KeySpec, KnownRoot, NamedKey, Slots, Tracking,
+    tagged,
+};
+use crate::base::wire::{LENGTH, Tag};
+use crate::count::tally::ExternalData;
+
+pub const DIALECT: Dialect = Dialect {
+    roots: &[KnownRoot::new("onnx.ModelProto", evidence)],
+    noun: "ONNX models",
+    keys: &[
+        NamedKey {
+            name: "tensor",
+            about: "tensors, by their name",
+            otherwise: None,
+            splits: &[KeySpec::Field("onnx.TensorProto.name")],
+        },
+        NamedKey {
+            name: "dtype",
+            about: "tensors, by their type, such as FLOAT16",
+            otherwise: None,
+            splits: &[KeySpec::Enum("onnx.TensorProto.data_type", "onnx.TensorProto.DataType")],
+        },
+        NamedKey {
+            name: "op",
+            about: "nodes by their operator, and initializers by that of their first consumer",
+            otherwise: Some("tensor"),
+            splits: &[
+                KeySpec::Field("onnx.NodeProto.op_type"),
+                KeySpec::LateField("onnx.TensorProto.name"),
+            ],
+        },
+    ],
+    hints: &[
+        Hint {
+            type_name: "onnx.TensorProto",
+            subject: "Tensors",
+            advice: "See which with --by tensor --depth 2 or --by dtype",
+        },
+        Hint {
+            type_name: "onnx.NodeProto",
+            subject: "Nodes",
+            advice: "See the operators with --by op --depth 2",
+        },
+    ],
+    tracking: Some(Tracking {
+        scope: "onnx.NodeProto",
+        interned: &[],
+        labels: Slots::of(&[]),
+        tracker: |_| Box::<consumers::Consumers>::default(),
+    }),
+    external: Some(External {
+        holder: "onnx.TensorProto",
+        reference: Tag::new(13, LENGTH),
+        read: external_data,
+        noun: "tensor",
+    }),
+    ..Dialect::PLAIN
+};
+
+/// A model has a small version number, and a graph of operators or of named, typed tensors.
+fn evidence(model: Glimpse) -> Evidence {
+    const IR_VERSION: u32 = 1;
+    const GRAPH_NODE: &[u32] = &[7, 1];
+    const GRAPH_INITIALIZER: &[u32] = &[7, 5];
+    const OPSET_IMPORT: &[u32] = &[8];
+    let is_small = |number: Option<u64>| number.is_some_and(|it| (1..100).contains(&it));
+    if !is_small(model.integer(IR_VERSION)) {
+        return Evidence::None;
+    }
+    let is_node = |node: Glimpse| {
+        let (output, op_type) = (&[2], &[4]);
+        node.any(op_type, Glimpse::is_identifier) && node.any(output, Glimpse::is_text)
+    };
+    let is_tensor = |tensor: Glimpse| {
+        let (data_type, name, external_data) = (2, &[8], 13);
+        tensor.any(name, Glimpse::is_text)
+            && (is_small(tensor.integer(data_type)) || tensor.has(external_data, LENGTH))
+    };
+    Evidence::graded(
+        model.any(GRAPH_NODE, is_node) || model.any(GRAPH_INITIALIZER, is_tensor),
+        model.any(OPSET_IMPORT, |opset| is_small(opset.integer(2)))
+            || model.any(GRAPH_INITIALIZER, |it| is_small(it.integer(2))),
+    )
+}
+
+/// An entry is a key and a value, both text.
+fn external_data(entry: &[u8]) -> ExternalData {
+    /// No tensor is this large, and sums of smaller ones cannot overflow.
+    const ABSURD_BYTES: u64 = 1 << 42;
+    let text = |number| tagged(entry, Tag::new(number, LENGTH)).last().map(|it| it.payload);
+    let length = text(2).filter(|_| text(1) == Some(b"length"));
+    let length = length.and_then(|it| str::from_utf8(it).ok()?.trim().parse().ok());
+    let length = length.filter(|&bytes| bytes < ABSURD_BYTES);
+    ExternalData {
+        bytes: length.unwrap_or(0),
+        located: (text(1) == Some(b"location")).into(),
+        measured: length.is_some().into(),
+    }
+}

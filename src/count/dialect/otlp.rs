@@ -1,0 +1,140 @@
+//! OpenTelemetry's export requests.
+
+use super::{Dialect, Evidence, Glimpse, Hint, KeySpec, KnownRoot, NamedKey};
+use crate::base::wire::{FIXED64, LENGTH, VARINT};
+
+pub const DIALECT: Dialect = Dialect {
+    roots: &[
+        KnownRoot::new("opentelemetry.proto.collector.trace.v1.ExportTraceServiceRequest", traces),
+        KnownRoot::new(
+            "opentelemetry.proto.collector.metrics.v1.ExportMetricsServiceRequest",
+            metrics,
+        ),
+        KnownRoot::new("opentelemetry.proto.collector.logs.v1.ExportLogsServiceRequest", logs),
+        KnownRoot::new(
+            "opentelemetry.proto.collector.profiles.v1development.ExportProfilesServiceRequest",
+            profiles,
+        ),
+    ],
+    noun: "OTLP",
+    keys: &[
+        NamedKey {
+            name: "service",
+            about: "resources, by their service.name",
+            otherwise: Some("attribute"),
+            splits: &SERVICES,
+        },
+        NamedKey {
+            name: "attribute",
+            about: "attributes, by their key",
+            otherwise: None,
+            splits: &[KeySpec::Field("opentelemetry.proto.common.v1.KeyValue.key")],
+        },
+        NamedKey {
+            name: "span",
+            about: "spans, by their name",
+            otherwise: None,
+            splits: &[KeySpec::Field("opentelemetry.proto.trace.v1.Span.name")],
+        },
+        NamedKey {
+            name: "metric",
+            about: "metrics, by their name",
+            otherwise: None,
+            splits: &[KeySpec::Field("opentelemetry.proto.metrics.v1.Metric.name")],
+        },
+    ],
+    hints: &[
+        Hint {
+            type_name: "opentelemetry.proto.common.v1.KeyValue",
+            subject: "Attributes",
+            advice: "See which with --by attribute --format top --cost gzip",
+        },
+        Hint {
+            type_name: "opentelemetry.proto.trace.v1.Span",
+            subject: "Spans",
+            advice: "See which with --by span --format top or --by service",
+        },
+        Hint {
+            type_name: "opentelemetry.proto.metrics.v1.Metric",
+            subject: "Metrics",
+            advice: "See which with --by metric --format top or --by service",
+        },
+        Hint {
+            type_name: "opentelemetry.proto.logs.v1.LogRecord",
+            subject: "Log records",
+            advice: "See whose with --by service --depth 1",
+        },
+        Hint {
+            type_name: "opentelemetry.proto.profiles.v1development.Profile",
+            subject: "Profiles",
+            advice: "See whose with --by service --depth 1",
+        },
+    ],
+    ..Dialect::PLAIN
+};
+
+const SERVICES: [KeySpec; 4] = [
+    KeySpec::Field(
+        r#"opentelemetry.proto.trace.v1.ResourceSpans.resource.attributes["service.name"].value.string_value"#,
+    ),
+    KeySpec::Field(
+        r#"opentelemetry.proto.metrics.v1.ResourceMetrics.resource.attributes["service.name"].value.string_value"#,
+    ),
+    KeySpec::Field(
+        r#"opentelemetry.proto.logs.v1.ResourceLogs.resource.attributes["service.name"].value.string_value"#,
+    ),
+    KeySpec::Field(
+        r#"opentelemetry.proto.profiles.v1development.ResourceProfiles.resource.attributes["service.name"].value.string_value"#,
+    ),
+];
+
+/// Every signal lists resources, then scopes, then its spans, metrics, records or profiles.
+const ITEM: &[u32] = &[1, 2, 2];
+
+/// A span has a trace id of 16 bytes and an id of 8.
+fn traces(request: Glimpse) -> Evidence {
+    let has_ids = |span: Glimpse| {
+        span.all(1).any(|trace_id| {
+            trace_id.0.len() == 16
+                && (span.any(&[2], |id| id.0.len() == 8)
+                    || !trace_id.is_text() && !span.has(2, LENGTH))
+        })
+    };
+    Evidence::graded(request.any(ITEM, has_ids), false)
+}
+
+/// A metric has a name, and points with a time.
+fn metrics(request: Glimpse) -> Evidence {
+    const KINDS_OF_DATA: [u32; 5] = [5, 7, 9, 10, 11];
+    let has_points = |is_point: fn(Glimpse) -> bool| {
+        request.any(ITEM, |metric| {
+            metric.any(&[1], Glimpse::is_text)
+                && KINDS_OF_DATA.iter().any(|&kind| metric.any(&[kind, 1], is_point))
+        })
+    };
+    Evidence::graded(has_points(|point| point.has(3, FIXED64)), has_points(|_| true))
+}
+
+/// A record has the time at which it happened or was seen.
+fn logs(request: Glimpse) -> Evidence {
+    let (time, severity, body, observed_time) = (1, 2, 5, 11);
+    let has_body = |record: Glimpse| record.has(body, LENGTH);
+    Evidence::graded(
+        request.any(ITEM, |it| {
+            it.has_time(time) || it.has_time(observed_time) || it.has(time, FIXED64) && has_body(it)
+        }),
+        request.any(ITEM, |it| has_body(it) && it.has(severity, VARINT)),
+    )
+}
+
+/// A profile has samples, and a time or a dictionary whose first string is empty.
+fn profiles(request: Glimpse) -> Evidence {
+    let (samples, time, dictionary, string_table) = (2, 3, 2, 5);
+    let has_samples = request.any(ITEM, |profile| profile.has(samples, LENGTH));
+    let has_strings = request.any(&[dictionary], |it| {
+        it.all(string_table).next().is_some_and(|first| first.0.is_empty())
+    });
+    let has_time = request.any(ITEM, |profile| profile.has_time(time));
+    let has_stacks = request.any(&[1, 2, 2, samples], |sample| sample.has(1, VARINT));
+    Evidence::graded(has_samples && (has_strings || has_time), has_stacks)
+}

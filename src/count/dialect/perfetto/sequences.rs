@@ -1,0 +1,98 @@
+//! The state that the sequences of one trace have built up, in bounded memory.
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+
+use super::owners::Thread;
+use super::scan::Table;
+use crate::count::dialect::Text;
+
+/// Past this, the sequences that have been idle longest are forgotten.
+const MAX_BYTES: usize = 24 << 20;
+/// What a sequence and a name take beyond the text, with the slack of their tables.
+const SEQUENCE_BYTES: usize = 400;
+const NAME_BYTES: usize = 128;
+
+#[derive(Default)]
+pub struct Sequence {
+    names: AHashMap<(Table, u64), Arc<Text>>,
+    /// Whether packets have been lost since the state was last cleared.
+    pub is_invalid: bool,
+    /// The track of the events that name none, or 0.
+    pub default_track: u64,
+    /// The thread that the sequence has said it belongs to.
+    pub thread: Option<Thread>,
+    bytes: usize,
+    last_used: u64,
+}
+
+impl Sequence {
+    #[inline(always)]
+    pub fn name(&self, table: Table, id: u64) -> Option<&Arc<Text>> {
+        self.names.get(&(table, id))
+    }
+
+    fn has_state(&self) -> bool {
+        self.bytes > 0 || self.is_invalid || self.default_track != 0 || self.thread.is_some()
+    }
+}
+
+#[derive(Default)]
+pub struct Sequences {
+    /// The sequence of the last packet, which is not among the others.
+    pub current: Sequence,
+    pub current_id: u64,
+    others: AHashMap<u64, Sequence>,
+    /// The memory of the others.
+    bytes: usize,
+    clock: u64,
+    /// Whether a name that is missing may have been interned all the same.
+    pub has_forgotten: bool,
+}
+
+impl Sequences {
+    #[inline]
+    pub fn switch_to(&mut self, id: u64) {
+        if id == self.current_id {
+            return;
+        }
+        let next = self.others.remove(&id).inspect(|it| self.bytes -= it.bytes + SEQUENCE_BYTES);
+        let last = std::mem::replace(&mut self.current, next.unwrap_or_default());
+        if last.has_state() {
+            (self.clock, self.bytes) = (self.clock + 1, self.bytes + last.bytes + SEQUENCE_BYTES);
+            self.others.insert(self.current_id, Sequence { last_used: self.clock, ..last });
+        }
+        self.current_id = id;
+        self.make_room();
+    }
+
+    pub fn define(&mut self, table: Table, id: u64, name: &[u8]) {
+        let (sequence, name) = (&mut self.current, Text::new(name));
+        sequence.bytes -=
+            sequence.names.remove(&(table, id)).map_or(0, |old| old.bytes.len() + NAME_BYTES);
+        // A sequence that is too large keeps its first names, which tend to be the common ones.
+        if sequence.bytes < MAX_BYTES * 2 / 3 {
+            sequence.bytes += name.bytes.len() + NAME_BYTES;
+            sequence.names.insert((table, id), name.into());
+        } else {
+            self.has_forgotten = true;
+        }
+        self.make_room();
+    }
+
+    #[inline]
+    fn make_room(&mut self) {
+        if self.bytes + self.current.bytes <= MAX_BYTES {
+            return;
+        }
+        let mut by_age: Vec<_> = self.others.iter().map(|(&id, it)| (it.last_used, id)).collect();
+        by_age.sort_unstable();
+        for (_, id) in by_age {
+            if self.bytes + self.current.bytes > MAX_BYTES * 3 / 4 {
+                self.bytes -= self.others.remove(&id).map_or(0, |it| it.bytes + SEQUENCE_BYTES);
+            }
+        }
+        self.has_forgotten = true;
+    }
+}

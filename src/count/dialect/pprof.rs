@@ -1,0 +1,60 @@
+//! Profiles in pprof's format.
+
+use super::{Dialect, Evidence, Glimpse, Hint, KnownRoot};
+use crate::base::wire::{self, VARINT};
+
+pub const DIALECT: Dialect = Dialect {
+    roots: &[KnownRoot::new("perftools.profiles.Profile", evidence)],
+    hints: &[
+        Hint {
+            type_name: "perftools.profiles.Sample",
+            subject: "Samples",
+            advice: "See the longest with --largest sample",
+        },
+        Hint {
+            type_name: "perftools.profiles.Function",
+            subject: "Functions",
+            advice: "See the longest names with --largest string_table",
+        },
+    ],
+    ..Dialect::PLAIN
+};
+
+// In `Profile`.
+const SAMPLE_TYPE: u32 = 1;
+const SAMPLE: u32 = 2;
+const LOCATION: u32 = 4;
+const STRING_TABLE: u32 = 6;
+
+/// The table of strings begins with an empty one. It may lie past the sample, and then what
+/// shows is that each sample has a value for each type.
+fn evidence(profile: Glimpse) -> Evidence {
+    let is_two_indexes = |it: Glimpse| {
+        it.has(1, VARINT)
+            && it.fields().all(|(tag, _)| tag.number() <= 2 && tag.wire_type() == VARINT)
+    };
+    let types = profile.all(SAMPLE_TYPE).count();
+    let has_types = types > 0 && profile.all(SAMPLE_TYPE).all(is_two_indexes);
+    match profile.all(STRING_TABLE).next() {
+        Some(first) if !first.0.is_empty() => Evidence::None,
+        Some(_) => Evidence::graded(has_types || profile.all(STRING_TABLE).count() >= 3, false),
+        None => {
+            let matching =
+                profile.all(SAMPLE).take_while(|&sample| values_in(sample) == types).count();
+            let is_location = |it: Glimpse| {
+                it.has(1, VARINT) && (it.has(3, VARINT) || it.any(&[4], is_two_indexes))
+            };
+            let locations = profile.all(LOCATION).filter(|&it| is_location(it)).count();
+            Evidence::graded(has_types && matching + locations >= 50, has_types && matching > 0)
+        }
+    }
+}
+
+fn values_in(sample: Glimpse) -> usize {
+    let values = sample.fields().filter(|(tag, _)| tag.number() == 2);
+    let count = |(tag, run): (wire::Tag, Glimpse)| match tag.wire_type() {
+        VARINT => 1,
+        _ => run.0.iter().filter(|&&byte| byte < 0x80).count(),
+    };
+    values.map(count).sum()
+}

@@ -1,0 +1,151 @@
+//! Keys that depend on what came before in the input, and keys whose names come later.
+
+use std::ops::Range;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::base::{path, text};
+
+/// One of the keys that a dialect tracks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Slot(pub u8);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Slots(u16);
+
+impl Slots {
+    pub const fn of(slots: &[Slot]) -> Self {
+        match slots {
+            [first, rest @ ..] => Self(1 << first.0 | Self::of(rest).0),
+            [] => Self(0),
+        }
+    }
+
+    #[inline(always)]
+    pub fn has(self, slot: Slot) -> bool {
+        self.0 >> slot.0 & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn has_any(self, others: Self) -> bool {
+        self.0 & others.0 != 0
+    }
+
+    pub fn with(self, others: Self) -> Self {
+        Self(self.0 | others.0)
+    }
+}
+
+/// The answer for a message that the split does not apply to, because those in it are split.
+pub const PASSED_ON: &str = "(split further in)";
+
+#[derive(Debug)]
+pub struct Tracking {
+    /// The full name of the type whose messages are scanned.
+    pub scope: &'static str,
+    /// The full names of the fields whose values may be interned.
+    pub interned: &'static [(&'static str, Slot)],
+    /// The keys that label outliers.
+    pub labels: Slots,
+    /// Makes the tracker of one input, for the keys that are wanted.
+    pub tracker: fn(Slots) -> Box<dyn Tracker>,
+}
+
+/// What one input has said so far. Threads share it, and take turns in the order of the input.
+pub trait Tracker: Send + Sync {
+    /// Scans `messages`, calls `wait_for_turn`, and then gives the keys of the messages in them.
+    /// It returns how many keys are missing for want of memory.
+    fn resolve(&self, messages: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64;
+
+    /// The name of a value of a key whose names come late, once the input has ended.
+    fn late_name(&self, id: &str) -> Option<String>;
+}
+
+/// A text, with a hash that stands for it.
+pub struct Text {
+    pub bytes: Box<[u8]>,
+    hash: u64,
+}
+
+impl Text {
+    /// A long text is cut as its row would cut it, since answers copy it for each message.
+    pub fn new(bytes: &[u8]) -> Self {
+        let long =
+            (bytes.len() > path::MAX_VALUE_BYTES).then(|| path::value(&text::lossless(bytes)));
+        let bytes = long.as_deref().map_or(bytes, str::as_bytes);
+        Self { bytes: bytes.into(), hash: xxh3_64(bytes) }
+    }
+}
+
+/// The tracked keys of some messages.
+#[derive(Default)]
+pub struct Answers {
+    /// They are in rising order of position once they are finished.
+    pub list: Vec<Answer>,
+    texts: Vec<u8>,
+    /// What turns an address in the scanned bytes into a position.
+    shift: u64,
+}
+
+pub struct Answer {
+    /// The position of the payload of the message whose key this is.
+    pub position: u64,
+    /// The hash of the slot and the text.
+    pub hash: u64,
+    pub slot: Slot,
+    /// The text is `None` if the key is unset, whatever the message itself holds.
+    text: Option<Range<u32>>,
+}
+
+impl Answers {
+    /// Starts over, for messages in `bytes`, whose first byte is at `position`.
+    pub fn begin(&mut self, bytes: &[u8], position: u64) {
+        self.list.clear();
+        self.texts.clear();
+        self.shift = position.wrapping_sub(bytes.as_ptr().addr() as u64);
+    }
+
+    pub fn finish(&mut self) {
+        if !self.list.is_sorted_by_key(|answer| answer.position) {
+            self.list.sort_by_key(|answer| answer.position);
+        }
+    }
+
+    #[inline(always)]
+    pub fn give(&mut self, message: &[u8], slot: Slot, text: Option<&Text>) {
+        self.push(message, slot, text.map(|text| (&*text.bytes, text.hash)));
+    }
+
+    #[inline(always)]
+    pub fn give_bytes(&mut self, message: &[u8], slot: Slot, text: &[u8]) {
+        self.push(message, slot, Some((text, xxh3_64(text))));
+    }
+
+    #[inline(always)]
+    fn push(&mut self, message: &[u8], slot: Slot, text: Option<(&[u8], u64)>) {
+        let (start, position) =
+            (self.texts.len() as u32, self.shift.wrapping_add(message.as_ptr().addr() as u64));
+        let (bytes, hash) = text.unwrap_or((&[], 1));
+        self.texts.extend_from_slice(bytes);
+        let text = text.map(|_| start..self.texts.len() as u32);
+        self.list.push(Answer { position, hash: hash ^ u64::from(slot.0) << 8, slot, text });
+    }
+
+    #[inline]
+    pub fn text_of(&self, answer: &Answer) -> Option<&[u8]> {
+        answer
+            .text
+            .as_ref()
+            .and_then(|range| self.texts.get(range.start as usize..range.end as usize))
+    }
+
+    /// The answers from index `first` on that are about the message whose payload is at `position`.
+    #[inline]
+    pub fn at(&self, first: usize, position: u64) -> impl Iterator<Item = &Answer> {
+        let mut rest = &self.list[first..];
+        if rest.first().is_some_and(|answer| answer.position < position) {
+            rest = &rest[rest.partition_point(|answer| answer.position < position)..];
+        }
+        rest.iter().take_while(move |answer| answer.position == position)
+    }
+}

@@ -1,0 +1,298 @@
+//! The options of a walk, resolved against its schema.
+
+mod external;
+mod key;
+mod paths;
+mod request;
+mod rule;
+mod split;
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use serde::{Deserialize, Serialize};
+
+use self::external::Externals;
+use self::key::KeyPath;
+pub(crate) use self::key::Leaf;
+pub(crate) use self::key::{NAMING_FIELDS, show};
+pub(crate) use self::paths::Paths;
+use self::request::NumberedPath;
+pub(crate) use self::request::{Request, Tracked};
+pub(crate) use self::rule::{Action, Hook, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Refers, Rule};
+use self::split::ANY_TYPE_URL;
+pub(crate) use self::split::{ANY, NO_MATCH, OTHER, Split, SplitKind, UNSET};
+use crate::base::error::{Error, Result};
+use crate::base::path::{self, Label};
+use crate::base::wire::Tag;
+use crate::count::dialect::Dialect;
+use crate::count::tally::Part;
+use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar, message_set};
+
+/// The options that decide which paths there are. Two profiles compare only if these are equal.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PathOptions {
+    pub by: Vec<String>,
+    #[serde(rename = "as")]
+    pub bytes_as: Vec<String>,
+    pub depth: Option<usize>,
+    pub expand: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub external: bool,
+}
+
+/// The key of `--by` that gives each input a row.
+pub const FILE_KEY: &str = "file";
+
+impl Default for PathOptions {
+    fn default() -> Self {
+        Self { by: Vec::new(), bytes_as: Vec::new(), depth: None, expand: true, external: false }
+    }
+}
+
+impl PathOptions {
+    pub fn is_by_file(&self) -> bool {
+        self.by.iter().any(|key| key == FILE_KEY)
+    }
+
+    /// The depth that a stored result with these options has when it is cut to `depth`.
+    pub fn cut_to(&self, depth: Option<usize>) -> Result<Option<usize>> {
+        match (self.depth, depth) {
+            (_, Some(0)) => Err(Error::usage("--depth must be 1 or more")),
+            (Some(own), Some(asked)) if asked > own => {
+                Err(Error::usage(format!("it was made with --depth {own}, and holds no more")))
+            }
+            _ => Ok(depth.or(self.depth)),
+        }
+    }
+
+    /// An error unless these are the `other` options, so that paths compare.
+    pub fn require(&self, other: &Self) -> Result<()> {
+        match self == other {
+            true => Ok(()),
+            false => Err(Error::usage(format!(
+                "it was made with {self}, but the other side with {other}"
+            ))),
+        }
+    }
+}
+
+impl std::fmt::Display for PathOptions {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let by = self.by.iter().map(|by| format!("--by {by}"));
+        let bytes_as = self.bytes_as.iter().map(|spec| format!("--as {spec}"));
+        let others = [
+            self.depth.map(|depth| format!("--depth {depth}")),
+            (!self.expand).then(|| "--no-expand".into()),
+            self.external.then(|| "--external".into()),
+        ];
+        let flags: Vec<_> = by.chain(bytes_as).chain(others.into_iter().flatten()).collect();
+        out.write_str(&if flags.is_empty() {
+            "the default options".into()
+        } else {
+            flags.join(" ")
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    pub definitions: Arc<Definitions>,
+    /// The root types that were known before the walk. A short name is sought first from them.
+    pub roots: Vec<MessageId>,
+    /// The options, with every name in full.
+    pub options: PathOptions,
+    /// Whether unknown fields are tried as messages.
+    pub guesses: bool,
+    pub externals: Option<Externals>,
+    pub tracked: Option<Tracked>,
+    /// The types that fields can lead to from those roots.
+    pub reachable: Vec<MessageId>,
+    pub requests: Vec<Request>,
+    numbered: Vec<NumberedPath>,
+    /// The splits of each type, by the index of its id.
+    splits: Vec<Vec<Split>>,
+    bytes_as: AHashMap<(MessageId, u32), MessageId>,
+}
+
+impl Plan {
+    /// `asked` has names as the user typed them.
+    pub fn new(
+        definitions: Arc<Definitions>,
+        roots: Vec<MessageId>,
+        asked: &PathOptions,
+    ) -> Result<Self> {
+        let mut plan = Self {
+            reachable: definitions.reachable(roots.iter().copied()),
+            splits: definitions.message_ids().map(|_| Vec::new()).collect(),
+            externals: Externals::among(&definitions),
+            definitions,
+            roots,
+            options: PathOptions { by: Vec::new(), bytes_as: Vec::new(), ..*asked },
+            guesses: asked.expand,
+            tracked: None,
+            requests: Vec::new(),
+            numbered: vec![NumberedPath::default()],
+            bytes_as: AHashMap::new(),
+        };
+        PathOptions::default().cut_to(asked.depth)?;
+        if asked.expand {
+            plan.add_implicit_splits();
+            for spec in &asked.bytes_as {
+                plan.add_bytes_as(spec).map_err(|error| error.within(format!("--as {spec}")))?;
+            }
+        }
+        for spec in asked.by.iter().filter(|&spec| spec != FILE_KEY) {
+            plan.add_request(spec).map_err(|error| error.within(format!("--by {spec}")))?;
+        }
+        // Only the order of the splits of one type changes paths.
+        let mut requests = Vec::from_iter(&plan.requests);
+        requests.sort_by_key(|it| it.types.first().map(|&id| &plan.definitions[id].full_name));
+        plan.options.by.extend(asked.is_by_file().then(|| FILE_KEY.into()));
+        plan.options.by.extend(requests.iter().map(|it| it.name.clone()));
+        plan.options.bytes_as.sort();
+        Ok(plan)
+    }
+
+    /// The part for root messages of a type, in the file of this name.
+    pub fn part(&self, type_name: Option<&Arc<str>>, file: &str) -> Part {
+        let root = type_name.and_then(|name| self.definitions.message_named(name));
+        let is_split = root.filter(|_| !self.splits_of(root).is_empty()).is_some_and(|root| {
+            let embedded = || self.bytes_as.values().copied();
+            let reachable = self.definitions.reachable(embedded().chain([root]));
+            !embedded().chain(reachable).any(|id| id == root)
+        });
+        let file = self.options.is_by_file().then(|| path::value(file));
+        Part { file, type_name: type_name.cloned(), is_split }
+    }
+
+    /// The dialect of a root type, unless nothing is to be looked into.
+    pub fn dialect_of(&self, root: Option<MessageId>) -> Option<&'static Dialect> {
+        Dialect::of_root(&self.definitions[root?].full_name).filter(|_| self.options.expand)
+    }
+
+    /// The types that the options name, and those on the way to their keys.
+    pub fn named_types(&self) -> impl Iterator<Item = MessageId> {
+        let keys = self.splits.iter().flatten().filter(|it| it.is_requested());
+        let owners =
+            self.requests.iter().flat_map(|it| it.types.iter().copied().chain(it.named_type));
+        let embedded = self.bytes_as.iter().flat_map(|(&(owner, _), &inner)| [owner, inner]);
+        keys.flat_map(|it| it.key.types_on_the_way()).chain(owners).chain(embedded)
+    }
+
+    /// The splits of a type, in the order of their brackets. One that gives a payload its type is first.
+    pub fn splits_of(&self, message: Option<MessageId>) -> &[Split] {
+        message.map_or(&[], |id| &self.splits[id.index()])
+    }
+
+    /// The splits at a path that has this rule.
+    #[inline]
+    pub fn splits_at(&self, rule: &Rule) -> &[Split] {
+        rule.numbered.map_or_else(
+            || self.splits_of(rule.message),
+            |index| &self.numbered[index as usize].splits,
+        )
+    }
+
+    /// The field that `tag` is in `message`, and the type of its payload if that is a message.
+    pub fn field(
+        &self,
+        message: Option<MessageId>,
+        tag: Tag,
+    ) -> Option<(&Arc<Field>, Option<MessageId>)> {
+        let field = self.definitions.field_for(message, tag)?;
+        Some((field, self.payload_type(message?, field)))
+    }
+
+    pub fn payload_type(&self, message: MessageId, field: &Field) -> Option<MessageId> {
+        field.message().or_else(|| self.bytes_as.get(&(message, field.number)).copied())
+    }
+
+    fn add_implicit_splits(&mut self) {
+        for id in self.definitions.message_ids() {
+            let message = &self.definitions[id];
+            let (number, kind) = match message.role {
+                Role::ItemOf(set) => (message_set::TYPE_ID, SplitKind::MessageSetItem(set)),
+                _ if &*message.full_name == ANY => (ANY_TYPE_URL, SplitKind::Any),
+                _ => continue,
+            };
+            if let Some(field) = message.field(number) {
+                // A payload without a type is `(unset)` in any syntax.
+                let field = Arc::new(Field { has_presence: true, ..(**field).clone() });
+                self.splits[id.index()]
+                    .push(Split::new(KeyPath::direct(Leaf::Scalar(field)), kind));
+            }
+        }
+    }
+
+    fn add_bytes_as(&mut self, spec: &str) -> Result<()> {
+        let malformed = || Error::usage("expected Type.field=Type");
+        let (field, inner) = spec.split_once('=').ok_or_else(malformed)?;
+        let (owner, field) = field.trim().rsplit_once('.').ok_or_else(malformed)?;
+        let (owner, inner) = (self.require_type(owner)?, self.require_type(inner.trim())?);
+        let field = self.definitions.find_field(owner, field)?;
+        let is_opaque = match field.kind {
+            Kind::Scalar(scalar) => matches!(scalar, Scalar::Bytes | Scalar::String),
+            Kind::Undefined { declared, .. } => declared != Some(Scalar::Enum),
+            Kind::Enum(_) | Kind::Message(_) => false,
+        };
+        if !is_opaque {
+            let actual = self.definitions.type_name(&field.kind);
+            return Err(Error::usage(format!("{} is of type {actual}, not bytes", field.name)));
+        }
+        match self.bytes_as.insert((owner, field.number), inner) {
+            None => {
+                let inner = &self.definitions[inner].full_name;
+                self.options.bytes_as.push(format!("{}.{}={inner}", field.owner, field.name));
+            }
+            Some(earlier) if earlier == inner => {}
+            Some(_) => return Err(Error::usage("another --as gives this field another type")),
+        }
+        self.reachable.extend(self.definitions.reachable([inner]).into_iter().chain([inner]));
+        self.reachable.sort();
+        self.reachable.dedup();
+        Ok(())
+    }
+
+    /// Parts `labels` after the longest run of them that names a type.
+    fn type_and_fields<'a>(&self, labels: &'a [Label]) -> Result<(MessageId, &'a [Label])> {
+        if labels.len() < 2 {
+            return Err(Error::usage("expected Type.field"));
+        }
+        for length in (1..labels.len()).rev() {
+            if let Some(message) = self.find_type(&path::join(&labels[..length]))? {
+                return Ok((message, &labels[length..]));
+            }
+        }
+        // By convention, packages and fields are in lower case.
+        let is_type = |label: &Label| label.to_string().starts_with(char::is_uppercase);
+        let last = labels.iter().rposition(is_type).unwrap_or(labels.len() - 2);
+        Err(self.no_such_type(&path::join(&labels[..=last])))
+    }
+
+    fn near_types(&self) -> impl Iterator<Item = MessageId> {
+        self.reachable
+            .iter()
+            .copied()
+            .chain(self.roots.iter().copied().filter(|id| !self.reachable.contains(id)))
+    }
+
+    fn find_type(&self, name: &str) -> Result<Option<MessageId>> {
+        match self.definitions.find(name, self.near_types())? {
+            None => self.definitions.find(name, self.definitions.message_ids()),
+            found => Ok(found),
+        }
+    }
+
+    fn require_type(&self, name: &str) -> Result<MessageId> {
+        self.find_type(name)?.ok_or_else(|| self.no_such_type(name))
+    }
+
+    fn no_such_type(&self, name: &str) -> Error {
+        if self.definitions.message_ids().next().is_none() {
+            return Error::usage("the input is read without a schema; give one, and --type");
+        }
+        self.definitions.no_such_type(name, self.near_types().chain(self.definitions.message_ids()))
+    }
+}

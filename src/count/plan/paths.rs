@@ -1,0 +1,112 @@
+//! A tally seen through a plan: each of its paths with the rule that holds there.
+
+use std::sync::Arc;
+
+use super::{Action, Plan, Rule, Split};
+use crate::base::path::Label;
+use crate::base::wire::{self, Tag};
+use crate::count::tally::{NodeId, Step, Tally, Votes};
+use crate::schema::Field;
+use crate::schema::{Kind, Scalar};
+
+pub struct Paths<'p> {
+    pub plan: &'p Plan,
+    /// Nodes and votes are added through `Paths`, so that the rules keep up with them.
+    pub tally: Tally,
+    rules: Vec<Rule>,
+}
+
+impl std::ops::Index<NodeId> for Paths<'_> {
+    type Output = Rule;
+
+    fn index(&self, id: NodeId) -> &Rule {
+        &self.rules[id.index()]
+    }
+}
+
+impl<'p> Paths<'p> {
+    pub fn new(plan: &'p Plan, tally: Tally) -> Self {
+        let mut paths = Self { plan, tally, rules: vec![Rule::ROOT] };
+        for id in paths.tally.ids_from(1) {
+            paths.rules.push(paths.rule_of(paths.tally[id].parent, &paths.tally[id].step));
+            paths.vote(id, Votes::default());
+        }
+        paths
+    }
+
+    /// The rule that a child of `parent` has, or would have.
+    pub fn rule_of(&self, parent: NodeId, step: &Step) -> Rule {
+        self[parent].child(self.plan, self.tally[parent].tag, step)
+    }
+
+    /// Adds a child that the tally does not have.
+    pub fn add(&mut self, parent: NodeId, step: Step) -> NodeId {
+        self.rules.push(self.rule_of(parent, &step));
+        self.tally.add(parent, step)
+    }
+
+    /// Takes votes on `node`, if it is a guess. They decide how its next occurrences are walked.
+    pub fn vote(&mut self, node: NodeId, votes: Votes) {
+        if self[node].is_guess {
+            self.tally.vote(node, votes);
+            self.rules[node.index()].action = match self.tally[node].votes {
+                Votes { refuted: true, .. } => Action::Skip,
+                Votes { binary: true, .. } => Action::Enter,
+                _ => Action::Guess,
+            };
+        }
+    }
+
+    /// The guesses that `node` is or lies in, innermost first.
+    pub fn guesses_around(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let guessed = self.tally.upwards(node).take_while(|&at| self[at].guess_depth.is_some());
+        guessed.filter(|&at| self[at].is_guess)
+    }
+
+    pub fn is_in_refuted_guess(&self, node: NodeId) -> bool {
+        self.guesses_around(node).any(|guess| self.tally[guess].votes.refuted)
+    }
+
+    /// The split whose values are the children of `node`.
+    #[inline]
+    pub fn split_at(&self, node: NodeId) -> Option<&'p Split> {
+        let Action::Split(index) = self[node].action else { return None };
+        self.plan.splits_at(&self[node]).get(usize::from(index))
+    }
+
+    /// The field of the plan's schema that `node` is, if any.
+    pub fn field_of(&self, node: NodeId) -> Option<&'p Arc<Field>> {
+        let Step::Field(tag) = self.tally[node].step else { return None };
+        self.plan.definitions.field_for(self[self.tally[node].parent].message, tag)
+    }
+
+    /// Whether `node` is a string or bytes field of the schema that is not entered.
+    pub fn is_text(&self, node: NodeId) -> bool {
+        let kind = self.field_of(node).map(|field| &field.kind);
+        self[node].message.is_none()
+            && matches!(kind, Some(Kind::Scalar(Scalar::String | Scalar::Bytes)))
+    }
+
+    /// The first node of the field that `node` is. A field has one for each form on the wire.
+    pub fn first_form(&self, node: NodeId) -> NodeId {
+        let Some(field) = self.field_of(node) else { return node };
+        let forms = (0..=wire::FIXED32).filter(|&wire_type| field.accepts(wire_type));
+        let steps = forms.map(|form| Step::Field(Tag::new(field.number, form)));
+        steps
+            .filter_map(|step| self.tally.find(self.tally[node].parent, &step))
+            .fold(node, Ord::min)
+    }
+
+    /// The label of `node` by the plan's schema, without what a late schema may add.
+    pub fn label_of(&self, node: NodeId) -> Label {
+        match self.tally.named_step(node) {
+            Step::Value(value) => Label::Value(value),
+            Step::Part(part) => Label::Value(part.label()),
+            Step::Extra(extra) => Label::Field(extra.name().into()),
+            Step::Field(tag) => Label::Field(match self.field_of(node) {
+                Some(field) => field.name.clone(),
+                None => tag.number().to_string().into(),
+            }),
+        }
+    }
+}

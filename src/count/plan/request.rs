@@ -1,0 +1,254 @@
+//! From the text of one `--by` to its splits.
+
+use std::sync::Arc;
+
+use regex::Regex;
+
+use super::key::{KeyPath, Leaf};
+use super::{FILE_KEY, Plan, Split, SplitKind};
+use crate::base::error::{Error, Result};
+use crate::base::path::{self, Label};
+use crate::base::{pattern, text};
+use crate::count::dialect::{self, Dialect, KeySpec, NamedKey, Slot, Slots, Tracking};
+use crate::schema::{Definitions, Field, Kind, MessageId, Role};
+
+/// One `--by`.
+#[derive(Debug)]
+pub struct Request {
+    /// Its text, with every name in full.
+    pub name: String,
+    /// The types that it splits. There are none if it goes by numbers.
+    pub types: Vec<MessageId>,
+    /// The type that its text begins with, which may hold the one that it splits.
+    pub named_type: Option<MessageId>,
+    /// The key that is worth trying if this one leaves nearly all unset.
+    pub otherwise: Option<String>,
+}
+
+/// The keys that a dialect's tracker is asked for.
+#[derive(Debug, Clone, Copy)]
+pub struct Tracked {
+    pub tracking: &'static Tracking,
+    pub scope: MessageId,
+    pub wanted: Slots,
+    pub has_late_names: bool,
+}
+
+/// A path without a schema that leads to splits. The root is the first.
+#[derive(Debug, Default)]
+pub struct NumberedPath {
+    /// The number of each child, and its index.
+    pub children: Vec<(u32, usize)>,
+    pub splits: Vec<Split>,
+}
+
+enum Target {
+    Type(MessageId),
+    Path(Vec<u32>),
+}
+
+/// `spec` without its regular expression, and that. A tilde in a bracket belongs to the key.
+fn without_regex(spec: &str) -> (&str, Option<&str>) {
+    let mut tildes = spec.match_indices('~').map(|(at, _)| at);
+    let end = tildes.find(|&at| {
+        !spec[..at].contains('[') || path::parse(spec[..at].trim_start_matches('.')).is_ok()
+    });
+    end.map_or((spec, None), |at| (&spec[..at], Some(&spec[at + 1..])))
+}
+
+impl Plan {
+    pub(super) fn add_request(&mut self, spec: &str) -> Result<()> {
+        let (key, expression) = without_regex(spec);
+        let regex = expression.map(pattern::regex).transpose()?;
+        let labels = path::parse(key.strip_prefix('.').unwrap_or(key))?;
+        let numbers: Option<Vec<u32>> =
+            labels.iter().map(|label| label.to_string().parse().ok()).collect();
+        let (mut request, splits) = match (&labels[..], numbers) {
+            (_, Some(numbers)) => self.numbered_request(numbers)?,
+            ([Label::Field(word)], _) => self.named_request(word)?,
+            _ => self.field_request(&labels)?,
+        };
+        request.name += &expression.map(|it| format!("~{it}")).unwrap_or_default();
+        if self.requests.iter().all(|earlier| earlier.name != request.name) {
+            splits.into_iter().for_each(|(target, split)| self.add_split(target, split, &regex));
+            self.requests.push(request);
+        }
+        Ok(())
+    }
+
+    fn split_by(&self, key: KeyPath) -> Split {
+        Split::new(key, SplitKind::Requested(self.requests.len()))
+    }
+
+    fn add_split(&mut self, target: Target, mut split: Split, regex: &Option<Regex>) {
+        split.regex.clone_from(regex);
+        let numbers = match target {
+            Target::Type(message) => return self.splits[message.index()].push(split),
+            Target::Path(numbers) => numbers,
+        };
+        let (paths, mut at) = (&mut self.numbered, 0);
+        for number in numbers {
+            at = paths[at]
+                .children
+                .iter()
+                .find(|child| child.0 == number)
+                .map(|child| child.1)
+                .unwrap_or_else(|| {
+                    let index = paths.len();
+                    paths[at].children.push((number, index));
+                    paths.push(NumberedPath::default());
+                    index
+                });
+        }
+        paths[at].splits.push(split);
+    }
+
+    fn numbered_request(&self, mut numbers: Vec<u32>) -> Result<(Request, Vec<(Target, Split)>)> {
+        let name = Vec::from_iter(numbers.iter().map(u32::to_string)).join(".");
+        let Some(key) = numbers.pop().filter(|_| !numbers.is_empty()) else {
+            return Err(Error::usage("expected a path and then the key's number, as in 3.1"));
+        };
+        let split = self.split_by(KeyPath::direct(Leaf::Number(key)));
+        Ok((
+            Request { name, types: Vec::new(), named_type: None, otherwise: None },
+            vec![(Target::Path(numbers), split)],
+        ))
+    }
+
+    fn named_request(&mut self, word: &str) -> Result<(Request, Vec<(Target, Split)>)> {
+        let Some((dialect, key)) = dialect::named_keys().find(|(_, key)| key.name == word) else {
+            let names =
+                [FILE_KEY].into_iter().chain(dialect::named_keys().map(|(_, key)| key.name));
+            let nearest = text::nearest(word, names, |name| name).unwrap_or_default();
+            return Err(Error::usage(format!(
+                "expected Type.field or a named key; the nearest is {nearest}, and --help lists them"
+            )));
+        };
+        let NamedKey { name, otherwise, .. } = *key;
+        let mut splits = Vec::new();
+        for &spec in key.splits {
+            splits.extend(self.split_of(dialect, spec)?);
+        }
+        if splits.is_empty() {
+            return Err(Error::usage(format!(
+                "this key is for {}, and the input is not read as that",
+                dialect.noun
+            )));
+        }
+        let types = splits.iter().map(|it| it.0).collect();
+        let request = Request {
+            name: name.into(),
+            types,
+            named_type: None,
+            otherwise: otherwise.map(Into::into),
+        };
+        Ok((request, splits.into_iter().map(|(id, split)| (Target::Type(id), split)).collect()))
+    }
+
+    /// The result is `None` if the schema lacks what `spec` names.
+    fn split_of(
+        &mut self,
+        dialect: &'static Dialect,
+        spec: KeySpec,
+    ) -> Result<Option<(MessageId, Split)>> {
+        let of_field = |name: &str| {
+            let labels = path::parse(name).ok()?;
+            let (named, rest) = (1..labels.len()).find_map(|at| {
+                Some((self.definitions.message_named(&path::join(&labels[..at]))?, &labels[at..]))
+            })?;
+            Some((named, self.split_by(KeyPath::resolve(&self.definitions, named, rest).ok()?)))
+        };
+        let mut found = match spec {
+            KeySpec::Field(name) | KeySpec::Enum(name, _) | KeySpec::LateField(name) => {
+                of_field(name)
+            }
+            KeySpec::Tracked(name, slot) | KeySpec::LateTracked(name, slot) => {
+                let split =
+                    Split { slot: Some(slot), ..self.split_by(KeyPath::direct(Leaf::Tracked)) };
+                self.definitions.message_named(name).map(|message| (message, split))
+            }
+        };
+        let Some((_, split)) = &mut found else { return Ok(None) };
+        split.is_named_late = matches!(spec, KeySpec::LateField(_) | KeySpec::LateTracked(..));
+        if let (KeySpec::Enum(_, name), Leaf::Scalar(field)) = (spec, &mut split.key.leaf)
+            && let Some(names) = self.definitions.enum_named(name)
+        {
+            *field = Arc::new(Field { kind: Kind::Enum(names), ..(**field).clone() });
+        }
+        if let Some(tracking) =
+            dialect.tracking.as_ref().filter(|_| split.is_named_late || split.slot.is_some())
+        {
+            self.track(tracking, Slots::of(split.slot.as_slice()), split.is_named_late)?;
+        }
+        Ok(found)
+    }
+
+    fn field_request(&mut self, labels: &[Label]) -> Result<(Request, Vec<(Target, Split)>)> {
+        let (named, rest) = self.type_and_fields(labels)?;
+        let definitions = self.definitions.clone();
+        let (message, key, spelled) = match map_key(&definitions, named, rest) {
+            Some((entry, key)) => (entry, key, rest.to_vec()),
+            None => {
+                let key = KeyPath::resolve(&definitions, named, rest)?;
+                let spelled = key.labels();
+                (named, key, spelled)
+            }
+        };
+        let mut split = self.split_by(key);
+        if let Some((tracking, slot)) = split.key.field().and_then(|field| interned(field)) {
+            split.slot = Some(slot);
+            self.track(tracking, Slots::of(&[slot]), false)?;
+        }
+        let name = format!("{}.{}", definitions[named].full_name, path::join(&spelled));
+        let request =
+            Request { name, types: vec![message], named_type: Some(named), otherwise: None };
+        Ok((request, vec![(Target::Type(message), split)]))
+    }
+
+    fn track(
+        &mut self,
+        tracking: &'static Tracking,
+        slots: Slots,
+        has_late_names: bool,
+    ) -> Result<()> {
+        let Some(scope) = self.definitions.message_named(tracking.scope) else { return Ok(()) };
+        let tracked =
+            self.tracked.get_or_insert(Tracked { tracking, scope, wanted: slots, has_late_names });
+        if tracked.scope != scope {
+            return Err(Error::usage(
+                "this key and an earlier one are for different formats; give each a run of its own",
+            ));
+        }
+        tracked.wanted = tracked.wanted.with(slots);
+        tracked.has_late_names |= has_late_names;
+        Ok(())
+    }
+
+    /// Also tracks the keys that label outliers, as far as that goes with the splits.
+    pub fn track_labels(&mut self) {
+        let trackings = dialect::ALL.iter().flat_map(|dialect| &dialect.tracking);
+        for tracking in trackings.filter(|it| it.labels != Slots::default()) {
+            let _ = self.track(tracking, tracking.labels, false);
+        }
+    }
+}
+
+/// The tracker's key for `field`, if its values may be interned.
+fn interned(field: &Field) -> Option<(&'static Tracking, Slot)> {
+    let mut trackings = dialect::ALL.iter().flat_map(|dialect| &dialect.tracking);
+    trackings.find_map(|tracking| {
+        Some((tracking, tracking.interned.iter().find(|it| field.is_called(it.0))?.1))
+    })
+}
+
+/// The entry type and its key, if `labels` name a map field of `message`.
+fn map_key(
+    definitions: &Definitions,
+    message: MessageId,
+    labels: &[Label],
+) -> Option<(MessageId, KeyPath)> {
+    let [Label::Field(name)] = labels else { return None };
+    let entry = definitions[message].field_named(name)?.message()?;
+    let key = definitions[entry].field(1).filter(|_| definitions[entry].role == Role::MapEntry)?;
+    Some((entry, KeyPath::direct(Leaf::Scalar(key.clone()))))
+}

@@ -1,0 +1,229 @@
+//! What the plan makes of one path: its type, and what to do at each occurrence.
+
+use super::{Plan, Split};
+use crate::base::wire::{self, Tag};
+use crate::count::dialect::{Dialect, LateSchema, Remark, Unwrapping};
+use crate::count::tally::{Extra, Part, Step};
+use crate::schema::MessageId;
+
+pub const MAX_LEVELS: u16 = 4096;
+pub const MAX_PATHS: usize = 1_000_000;
+/// An outermost guess with more paths than this beneath it is `bytes`.
+pub const MAX_GUESS_PATHS: u32 = 100_000;
+/// An outermost guess with this many levels beneath it is `bytes`.
+pub const MAX_GUESS_LEVELS: u16 = 100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    /// Count the payload without reading it.
+    Skip,
+    Enter,
+    /// Enter, and note whether the payload is more than plain text.
+    Guess,
+    /// Go on at the child for the value of this one of the type's splits.
+    Split(u16),
+}
+
+/// What is read from a payload before it is walked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Hook {
+    None,
+    TrackedKeys,
+    Descriptors,
+    Remark,
+}
+
+/// How a field bears on data that is kept in other files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Refers {
+    /// The field says where its message keeps data.
+    Itself,
+    /// Such fields may lie in the payload.
+    Within,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Rule {
+    /// The number of segments in the path.
+    pub depth: u16,
+    pub action: Action,
+    pub hook: Hook,
+    pub refers: Option<Refers>,
+    pub is_known: bool,
+    pub is_guess: bool,
+    /// The depth of the outermost guess that the path is or lies in.
+    pub guess_depth: Option<u16>,
+    /// The type of the payload.
+    pub message: Option<MessageId>,
+    /// The dialect of the root message.
+    dialect: Option<&'static Dialect>,
+    /// A bytes field of this message, and the type that a split's value has given it.
+    typed_field: Option<(u32, MessageId)>,
+    /// Whether the path is or lies in a message that the tracker scans.
+    pub is_tracked: bool,
+    /// The index of the path among those that have no schema and lead to a split.
+    pub(super) numbered: Option<u16>,
+}
+
+impl Rule {
+    /// The rule of a tally's own root, whose children are the parts.
+    pub const ROOT: Self = Self {
+        depth: 0,
+        action: Action::Enter,
+        hook: Hook::None,
+        refers: None,
+        is_known: true,
+        is_guess: false,
+        guess_depth: None,
+        message: None,
+        dialect: None,
+        typed_field: None,
+        is_tracked: false,
+        numbered: None,
+    };
+
+    fn of_part(plan: &Plan, part: &Part) -> Self {
+        let message = part.type_name.as_ref().and_then(|it| plan.definitions.message_named(it));
+        let mut rule = Self { dialect: plan.dialect_of(message), ..Self::ROOT };
+        rule.set_message(plan, message);
+        rule.numbered = message.is_none().then_some(0);
+        if !part.is_split {
+            rule.action = Action::Enter;
+        }
+        rule
+    }
+
+    pub fn unwrapping(&self) -> Option<&'static Unwrapping> {
+        self.dialect?.unwrapping.as_ref()
+    }
+
+    pub fn late_schema(&self) -> Option<&'static LateSchema> {
+        self.dialect?.late_schema.as_ref()
+    }
+
+    pub fn remark(&self) -> Option<&'static Remark> {
+        self.dialect?.remark.as_ref()
+    }
+
+    /// The rule of a child of this path, which is a field with `own_tag`.
+    pub fn child(&self, plan: &Plan, own_tag: Tag, step: &Step) -> Self {
+        let Self { guess_depth, dialect, is_tracked, .. } = *self;
+        let leaf =
+            Self { depth: self.depth + 1, action: Action::Skip, is_known: false, ..Self::ROOT };
+        let mut child = Self { guess_depth, dialect, is_tracked, ..leaf };
+        match *step {
+            Step::Part(ref part) => return Self::of_part(plan, part),
+            Step::Extra(Extra::NotProtobuf) if plan.options.is_by_file() => {
+                (child.action, child.is_known) = (Action::Split(0), true);
+            }
+            Step::Extra(_) => {}
+            Step::Value(ref value) => child.become_value(self, value, plan),
+            Step::Field(tag) => {
+                child.become_field(self, tag, plan);
+                if self.depth == 1
+                    && self.late_schema().is_some_and(|it| it.carrier == [own_tag, tag])
+                {
+                    child.hook = Hook::Descriptors;
+                } else if self.depth == 1
+                    && self.remark().is_some_and(|it| it.carrier == [own_tag, tag])
+                {
+                    child.hook = Hook::Remark;
+                }
+            }
+        }
+        child
+    }
+
+    fn become_field(&mut self, parent: &Self, tag: Tag, plan: &Plan) {
+        if let Some((field, message)) = plan.field(parent.message, tag) {
+            self.is_known = true;
+            let typed = parent.typed_field.filter(|&(number, _)| number == field.number);
+            let message = message.or(typed.map(|(_, message)| message));
+            if message.is_some() && matches!(tag.wire_type(), wire::LENGTH | wire::START_GROUP) {
+                self.set_message(plan, message);
+            }
+            self.refers = self.reference(parent, tag, plan);
+            return;
+        }
+        let children =
+            parent.numbered.map_or(&[][..], |index| &plan.numbered[index as usize].children);
+        let own = children.iter().find(|it| {
+            it.0 == tag.number() && [wire::LENGTH, wire::START_GROUP].contains(&tag.wire_type())
+        });
+        self.numbered = own.map(|it| it.1 as u16);
+        // The user has said that such a field is a message, so it is no guess.
+        if own.is_some() && !plan.splits_at(self).is_empty() {
+            self.action = Action::Split(0);
+        } else if self.has_room(plan) && !self.is_too_deep_for_a_guess() {
+            if tag.starts_group() {
+                self.action = Action::Enter;
+            } else if tag.wire_type() == wire::LENGTH && plan.guesses {
+                (self.action, self.is_guess) = (Action::Guess, true);
+                self.guess_depth.get_or_insert(self.depth);
+            }
+        }
+    }
+
+    /// A message is searched if it grows by its external data, or if it is not entered.
+    fn reference(&self, parent: &Self, tag: Tag, plan: &Plan) -> Option<Refers> {
+        let externals = plan.externals.as_ref().filter(|_| tag.wire_type() == wire::LENGTH)?;
+        let is_searched =
+            externals.may_lie_in(self.message) && (plan.options.external || !self.has_room(plan));
+        externals
+            .is_reference(parent.message, tag)
+            .then_some(Refers::Itself)
+            .or(is_searched.then_some(Refers::Within))
+    }
+
+    fn set_message(&mut self, plan: &Plan, message: Option<MessageId>) {
+        self.message = message;
+        // A split that only gives a payload its type is of no use where nothing is entered.
+        let is_useless = |split: &Split| !split.is_requested() && !self.has_room(plan);
+        let first_split = u16::from(plan.splits_of(message).first().is_some_and(is_useless));
+        self.action = self.action_from(plan, first_split);
+        if !self.is_tracked && plan.tracked.is_some_and(|it| message == Some(it.scope)) {
+            (self.hook, self.is_tracked) = (Hook::TrackedKeys, true);
+        }
+    }
+
+    fn become_value(&mut self, parent: &Self, value: &str, plan: &Plan) {
+        (self.depth, self.is_known, self.numbered) = (parent.depth, true, parent.numbered);
+        (self.message, self.typed_field) = (parent.message, parent.typed_field);
+        if let Action::Split(index) = parent.action
+            && let Some(split) = plan.splits_at(self).get(usize::from(index))
+        {
+            if let Some(number) = split.payload_field() {
+                self.typed_field = plan.definitions.message_named(value).map(|id| (number, id));
+            }
+            self.action = self.action_from(plan, index + 1);
+        }
+    }
+
+    fn action_from(&self, plan: &Plan, split: u16) -> Action {
+        if usize::from(split) < plan.splits_at(self).len() {
+            Action::Split(split)
+        } else if self.has_room(plan) {
+            Action::Enter
+        } else {
+            Action::Skip
+        }
+    }
+
+    /// Whether `--depth` allows children.
+    pub fn has_room(&self, plan: &Plan) -> bool {
+        plan.options.depth.is_none_or(|limit| usize::from(self.depth) < limit)
+    }
+
+    pub fn is_too_deep_for_a_guess(&self) -> bool {
+        self.guess_depth.is_some_and(|outermost| self.depth - outermost >= MAX_GUESS_LEVELS)
+    }
+
+    /// Whether a payload must be in memory before it is walked.
+    pub fn looks_ahead(&self) -> bool {
+        // A large message that is entered gets its external data from its fields.
+        let is_told = self.refers == Some(Refers::Within) && self.action == Action::Enter;
+        self.hook != Hook::None
+            || self.refers.is_some() && !is_told
+            || matches!(self.action, Action::Split(_))
+    }
+}

@@ -1,0 +1,100 @@
+//! A way in which every message of one type is split, and the text of its values.
+
+use std::sync::Arc;
+
+use regex::Regex;
+
+use super::key::KeyPath;
+use crate::base::path;
+use crate::count::dialect::{PASSED_ON, Slot, Tracker};
+use crate::schema::{Definitions, MessageId, message_set};
+
+/// The most values that one `--by` has at one path.
+pub const MAX_VALUES: usize = 10_000;
+/// Ids are more than their names, and each input has its own.
+const MAX_IDS: usize = 50_000;
+pub const NO_MATCH: &str = "(no match)";
+pub const UNSET: &str = "(unset)";
+pub const OTHER: &str = "(other)";
+
+pub const ANY: &str = "google.protobuf.Any";
+pub(super) const ANY_TYPE_URL: u32 = 1;
+const ANY_VALUE: u32 = 2;
+
+#[derive(Debug, Clone)]
+pub struct Split {
+    pub key: KeyPath,
+    pub kind: SplitKind,
+    /// The tracker's key, which wins over what the message holds.
+    pub slot: Option<Slot>,
+    /// Whether the values are ids, which the tracker names once their input has ended.
+    pub is_named_late: bool,
+    /// The value is the first group of this, or its whole match.
+    pub regex: Option<Regex>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum SplitKind {
+    /// The split is for the `--by` with this index in the plan's `requests`.
+    Requested(usize),
+    /// An `Any` is split by the type in its URL.
+    Any,
+    /// An item of this MessageSet is split by the type of the extension that it holds.
+    MessageSetItem(MessageId),
+}
+
+impl Split {
+    pub fn new(key: KeyPath, kind: SplitKind) -> Self {
+        Self { key, kind, slot: None, is_named_late: false, regex: None }
+    }
+
+    /// How many values the split may have at one path, if that is limited.
+    pub fn most_values(&self) -> Option<usize> {
+        self.is_requested().then_some(if self.is_named_late { MAX_IDS } else { MAX_VALUES })
+    }
+
+    /// The name of a `value` that is an id.
+    pub fn late_name(&self, value: &str, tracker: &dyn Tracker) -> Option<Arc<str>> {
+        let (_, id) = value.split_once(':').filter(|_| self.is_named_late)?;
+        Some(tracker.late_name(id).map_or(UNSET.into(), |name| path::value(self.refined(&name))))
+    }
+
+    fn refined<'t>(&self, text: &'t str) -> &'t str {
+        let Some(regex) = &self.regex else { return text };
+        let groups = regex.captures(text);
+        groups.and_then(|it| it.get(1).or(it.get(0))).map_or(NO_MATCH, |found| found.as_str())
+    }
+
+    /// The bytes field that holds a message of the type that the key names.
+    pub fn payload_field(&self) -> Option<u32> {
+        match self.kind {
+            SplitKind::Requested(_) => None,
+            SplitKind::Any => Some(ANY_VALUE),
+            SplitKind::MessageSetItem(_) => Some(message_set::MESSAGE),
+        }
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.payload_field().is_none()
+    }
+
+    /// The value of a message in the input of this index, whose key has these `raw` bytes or is absent.
+    pub fn value(&self, definitions: &Definitions, raw: Option<&[u8]>, input: usize) -> Arc<str> {
+        let text = raw.and_then(|raw| self.key.show(definitions, raw));
+        let Some((raw, text)) = raw.zip(text) else { return UNSET.into() };
+        path::value(match self.kind {
+            _ if self.slot.is_some() && text == PASSED_ON => &text,
+            _ if self.is_named_late && self.slot.is_some() => {
+                return format!("{input}:{}", hex::encode(raw)).into();
+            }
+            _ if self.is_named_late => return format!("{input}:{}", path::value(&text)).into(),
+            SplitKind::Requested(_) => self.refined(&text),
+            SplitKind::Any => text.rsplit('/').next().unwrap_or_default(),
+            SplitKind::MessageSetItem(set) => {
+                let extension = text.parse().ok().and_then(|number| definitions[set].field(number));
+                let message = extension.filter(|it| it.is_extension).and_then(|it| it.message());
+                message.map_or(&text, |message| &definitions[message].full_name)
+            }
+        })
+    }
+}

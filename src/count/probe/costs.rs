@@ -1,0 +1,83 @@
+//! The listener that compresses the tape, and charges the result to the paths.
+
+use super::{Listener, Mark, Passage};
+use crate::base::error::Result;
+use crate::count::cost::{Measured, Meters, Span};
+use crate::count::plan::Paths;
+use crate::count::tally::{NodeId, Tally};
+use crate::input::framing::Framer;
+
+/// A node's account is twice its index. The odd accounts are those of streamed bytes, whose node is
+/// certain only once they have all arrived.
+pub struct Accountant {
+    meters: Meters,
+    /// Whether the first codec is charged to the paths. The others give only a size.
+    charges: bool,
+    spans: Vec<Span>,
+    /// The node of each run of streamed bytes, and whether the last run is still going on.
+    streamed: Vec<NodeId>,
+    is_streaming: bool,
+}
+
+impl Accountant {
+    pub fn new(meters: Meters, charges: bool) -> Self {
+        Self { meters, charges, spans: Vec::new(), streamed: Vec::new(), is_streaming: false }
+    }
+
+    /// Adds the costs to `tally`, and returns the size by each codec.
+    pub fn finish(self, tally: &mut Tally) -> Result<Vec<Measured>> {
+        let (measured, accounts) = self.meters.finish()?;
+        let nodes = tally.ids().zip(accounts.iter().step_by(2));
+        let streamed = self.streamed.into_iter().zip(accounts.iter().skip(1).step_by(2));
+        nodes.chain(streamed).for_each(|(node, &parts)| tally.charge(node, parts));
+        tally.findings.cost = measured.first().filter(|_| self.charges).map(|it| it.basis);
+        Ok(measured)
+    }
+
+    fn flush(&mut self, bytes: &[u8]) {
+        self.meters.add(bytes, if self.charges { &mut self.spans } else { &mut [] });
+        self.spans.clear();
+    }
+}
+
+impl Listener for Accountant {
+    fn begin_input(&mut self, framer: Framer) {
+        self.meters.begin_input(framer.framing());
+    }
+
+    fn hear(&mut self, _: &Paths, marks: &[Mark], bytes: &[u8]) {
+        let (mut start, mut end) = (0, 0);
+        for &Mark { node, length, passage } in marks {
+            let was_streaming =
+                std::mem::replace(&mut self.is_streaming, passage == Passage::Streamed);
+            let mut account = 2 * node.index();
+            match passage {
+                Passage::Streamed => {
+                    self.streamed.extend((!was_streaming).then_some(node));
+                    account = 2 * self.streamed.len() - 1;
+                }
+                Passage::Blame if was_streaming => {
+                    self.streamed.last_mut().into_iter().for_each(|last| *last = node);
+                }
+                Passage::Begin | Passage::End => {
+                    self.flush(&bytes[std::mem::replace(&mut start, end)..end]);
+                    match passage {
+                        Passage::Begin => self.meters.begin_message(),
+                        _ => self.meters.end_message(),
+                    }
+                }
+                _ => {}
+            }
+            if length > 0 {
+                self.spans.push(Span { account: account as u32, length });
+                end += length as usize;
+            }
+        }
+        self.flush(&bytes[start..]);
+    }
+
+    fn end_input(&mut self) {
+        self.is_streaming = false;
+        self.meters.end_input();
+    }
+}

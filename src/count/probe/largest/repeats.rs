@@ -1,0 +1,51 @@
+//! The values that occur more than once in a root message, among the largest of an input.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Largest;
+use crate::base::pattern::Pattern;
+use crate::profile::{Draft, Outlier};
+use crate::schema::Field;
+
+/// This many of the largest values are compared.
+const COMPARED: usize = 4096;
+/// This many places of one value are kept.
+const PLACES: usize = 3;
+
+/// One value of a field, and the first places at which one root message has it.
+#[derive(Debug, Clone)]
+pub struct Repeated {
+    pub field: Arc<Field>,
+    pub places: Vec<Outlier>,
+}
+
+impl Largest {
+    pub fn of_values() -> Self {
+        let mut largest = Self::new(Pattern::everything(), COMPARED);
+        largest.pools.are_values = true;
+        largest
+    }
+
+    /// The repeated values. Those whose copies take most come first.
+    pub fn repeats(mut self, draft: &Draft) -> Vec<Repeated> {
+        self.prune();
+        let mut copies = BTreeMap::<_, Vec<_>>::new();
+        for candidate in &self.candidates {
+            let message = candidate.trail.outwards().last().map(|root| root.index);
+            if let Some(field) = draft.paths.field_of(candidate.trail.node) {
+                let key =
+                    (candidate.rank.1.input, message, &field.owner, field.number, candidate.hash);
+                copies.entry(key).or_default().push((field, candidate));
+            }
+        }
+        let mut copies: Vec<_> = copies.into_values().filter(|it| it.len() > 1).collect();
+        copies.sort_by_key(|it| (Reverse(it[0].1.rank.0.0 * (it.len() as u64 - 1)), it[0].1.rank));
+        let repeated = copies.into_iter().map(|it| Repeated {
+            field: it[0].0.clone(),
+            places: it.iter().take(PLACES).map(|(_, copy)| copy.outlier(draft)).collect(),
+        });
+        repeated.collect()
+    }
+}

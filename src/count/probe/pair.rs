@@ -1,0 +1,116 @@
+//! Two probes in one walk.
+
+use std::sync::Arc;
+
+use super::{Occurrence, Part, Passage, Probe, Watcher};
+use crate::count::dialect::Answers;
+use crate::count::plan::Paths;
+use crate::count::tally::{NodeId, Placement};
+use crate::input::framing::Framer;
+
+impl<A: Watcher, B: Watcher> Watcher for (A, B) {
+    type Part = (Option<A::Part>, Option<B::Part>);
+
+    #[inline(always)]
+    fn enter(&mut self, paths: &Paths, occurrence: &Occurrence) {
+        self.0.enter(paths, occurrence);
+        self.1.enter(paths, occurrence);
+    }
+
+    #[inline(always)]
+    fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
+        self.0.leaf(paths, occurrence, payload);
+        self.1.leaf(paths, occurrence, payload);
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, paths: &Paths, occurrence: &Occurrence) {
+        self.0.leave(paths, occurrence);
+        self.1.leave(paths, occurrence);
+    }
+
+    fn wants_payload(&mut self, paths: &Paths, node: NodeId, size: u64) -> bool {
+        self.0.wants_payload(paths, node, size) | self.1.wants_payload(paths, node, size)
+    }
+
+    fn feed(&mut self, node: NodeId, bytes: &[u8]) {
+        self.0.feed(node, bytes);
+        self.1.feed(node, bytes);
+    }
+
+    fn take_answers(&mut self, answers: Option<&Arc<Answers>>) {
+        self.0.take_answers(answers);
+        self.1.take_answers(answers);
+    }
+
+    fn open(&mut self, paths: &Paths, node: NodeId, position: u64) {
+        self.0.open(paths, node, position);
+        self.1.open(paths, node, position);
+    }
+
+    fn reads_all(&self) -> bool {
+        self.0.reads_all() || self.1.reads_all()
+    }
+
+    fn begin_fields(&mut self, bytes: &[u8]) {
+        self.0.begin_fields(bytes);
+        self.1.begin_fields(bytes);
+    }
+
+    fn end_fields(&mut self, message: NodeId) {
+        self.0.end_fields(message);
+        self.1.end_fields(message);
+    }
+
+    fn pass(&mut self, node: NodeId, passage: Passage, bytes: &[u8]) {
+        self.0.pass(node, passage, bytes);
+        self.1.pass(node, passage, bytes);
+    }
+
+    #[inline(always)]
+    fn part_bytes(&self) -> usize {
+        self.0.part_bytes() + self.1.part_bytes()
+    }
+
+    fn take_part(&mut self, paths: &Paths) -> Option<Self::Part> {
+        Some((self.0.take_part(paths), self.1.take_part(paths)))
+    }
+}
+
+impl<A: Probe, B: Probe> Probe for (A, B) {
+    type Watcher = (A::Watcher, B::Watcher);
+
+    fn watcher(&self) -> Self::Watcher {
+        (self.0.watcher(), self.1.watcher())
+    }
+
+    fn begin_input(&mut self, framer: Framer) {
+        self.0.begin_input(framer);
+        self.1.begin_input(framer);
+    }
+
+    fn add(&mut self, paths: &Paths, placement: &Placement, (first, second): Part<Self>) {
+        first.into_iter().for_each(|part| self.0.add(paths, placement, part));
+        second.into_iter().for_each(|part| self.1.add(paths, placement, part));
+    }
+
+    fn open(&mut self, paths: &Paths, node: NodeId) {
+        self.0.open(paths, node);
+        self.1.open(paths, node);
+    }
+
+    fn close(&mut self, paths: &Paths, occurrence: &Occurrence, is_cut: bool) {
+        self.0.close(paths, occurrence, is_cut);
+        self.1.close(paths, occurrence, is_cut);
+    }
+
+    fn end_input(&mut self) {
+        self.0.end_input();
+        self.1.end_input();
+    }
+
+    fn retire(&mut self, (first, second): Self::Watcher) {
+        self.0.retire(first);
+        self.1.retire(second);
+    }
+}

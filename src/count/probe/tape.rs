@@ -1,0 +1,206 @@
+//! The tape: every byte of the inputs in order, with the path that it belongs to.
+//!
+//! What is compressed or written as text lies on the tape as the bytes that it stands for. So the
+//! tape is as long as the profile's total, and does not show how the work was shared.
+
+use super::{Occurrence, Probe, Watcher};
+use crate::count::plan::Paths;
+use crate::count::tally::{NodeId, Placement};
+use crate::input::framing::Framer;
+
+/// What some bytes of the tape are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Passage {
+    /// The header of a field whose own fields follow.
+    Enter,
+    /// What is left of that field: a group's end tag, or the rest of a refuted guess.
+    Leave,
+    /// A whole field, or bytes that cannot be read.
+    Leaf,
+    /// A part of a leaf that is too large for a batch, or of bytes that cannot be read.
+    Streamed,
+    /// No bytes. Those that were streamed just before have turned out to belong to this node.
+    Blame,
+    /// No bytes. A root message begins, or ends.
+    Begin,
+    End,
+    /// What precedes or follows the body of a record.
+    Prefix,
+    Suffix,
+    /// The bytes around compressed fields, whose content follows.
+    Wrapper,
+    /// No bytes. What one line of text stands for begins, or ends.
+    LineStart,
+    LineEnd,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Mark {
+    pub node: NodeId,
+    pub length: u32,
+    pub passage: Passage,
+}
+
+/// Hears the tape, in the order of the input.
+pub trait Listener: Send {
+    fn begin_input(&mut self, framer: Framer);
+
+    /// Takes the next `bytes`, which the `marks` cover exactly.
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], bytes: &[u8]);
+
+    /// The input ends, perhaps inside messages.
+    fn end_input(&mut self);
+}
+
+impl<A: Listener, B: Listener> Listener for (A, B) {
+    fn begin_input(&mut self, framer: Framer) {
+        self.0.begin_input(framer);
+        self.1.begin_input(framer);
+    }
+
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], bytes: &[u8]) {
+        self.0.hear(paths, marks, bytes);
+        self.1.hear(paths, marks, bytes);
+    }
+
+    fn end_input(&mut self) {
+        self.0.end_input();
+        self.1.end_input();
+    }
+}
+
+/// The probe that plays the tape. Without a listener it records nothing.
+pub struct Tape<'l> {
+    listener: Option<&'l mut dyn Listener>,
+    /// Bytes that have come ahead of their marks, from `heard` on.
+    bytes: Vec<u8>,
+    heard: usize,
+}
+
+impl<'l> Tape<'l> {
+    pub fn new(listener: Option<&'l mut dyn Listener>) -> Self {
+        Self { listener, bytes: Vec::new(), heard: 0 }
+    }
+}
+
+impl Probe for Tape<'_> {
+    type Watcher = Transcriber;
+
+    fn watcher(&self) -> Transcriber {
+        Transcriber { is_on: self.listener.is_some(), ..Transcriber::default() }
+    }
+
+    fn begin_input(&mut self, framer: Framer) {
+        self.listener.iter_mut().for_each(|listener| listener.begin_input(framer));
+    }
+
+    fn add(&mut self, paths: &Paths, placement: &Placement, Part { bytes, mut marks }: Part) {
+        let Some(listener) = &mut self.listener else { return };
+        if self.heard == self.bytes.len() {
+            (self.bytes, self.heard) = (bytes, 0);
+        } else if !bytes.is_empty() {
+            self.bytes.drain(..std::mem::take(&mut self.heard));
+            self.bytes.extend(bytes);
+        }
+        let start = self.heard;
+        for mark in &mut marks {
+            mark.node = placement.holder_of(mark.node);
+            self.heard += mark.length as usize;
+        }
+        listener.hear(paths, &marks, &self.bytes[start..self.heard]);
+    }
+
+    fn close(&mut self, _: &Paths, _: &Occurrence, _: bool) {}
+
+    fn end_input(&mut self) {
+        self.listener.iter_mut().for_each(|listener| listener.end_input());
+    }
+}
+
+#[derive(Default)]
+pub struct Part {
+    bytes: Vec<u8>,
+    marks: Vec<Mark>,
+}
+
+#[derive(Default)]
+pub struct Transcriber {
+    is_on: bool,
+    part: Part,
+    /// Whether a run of fields is being walked. Outside one, only [`Watcher::pass`] counts.
+    is_in_fields: bool,
+    /// The bytes of that run that have no mark yet, now and when each open message was entered.
+    unmarked: u64,
+    entered: Vec<u64>,
+}
+
+impl Transcriber {
+    #[inline(always)]
+    fn mark(&mut self, node: NodeId, passage: Passage, length: u64) {
+        self.part.marks.push(Mark { node, length: length as u32, passage });
+        self.unmarked -= length;
+    }
+}
+
+impl Watcher for Transcriber {
+    type Part = Part;
+
+    #[inline(always)]
+    fn enter(&mut self, _: &Paths, occurrence: &Occurrence) {
+        if self.is_in_fields {
+            self.entered.push(self.unmarked);
+            self.mark(occurrence.node, Passage::Enter, occurrence.header);
+        }
+    }
+
+    #[inline(always)]
+    fn leaf(&mut self, _: &Paths, occurrence: &Occurrence, _: Option<&[u8]>) {
+        if self.is_in_fields {
+            self.mark(occurrence.node, Passage::Leaf, occurrence.header + occurrence.payload);
+        }
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, _: &Paths, occurrence: &Occurrence) {
+        if let Some(at_start) = self.entered.pop() {
+            let marked = at_start - self.unmarked;
+            let rest = occurrence.header + occurrence.payload - marked;
+            self.mark(occurrence.node, Passage::Leave, rest);
+        }
+    }
+
+    fn reads_all(&self) -> bool {
+        self.is_on
+    }
+
+    fn begin_fields(&mut self, bytes: &[u8]) {
+        if self.is_on {
+            self.part.bytes.extend_from_slice(bytes);
+            (self.is_in_fields, self.unmarked) = (true, bytes.len() as u64);
+        }
+    }
+
+    fn end_fields(&mut self, message: NodeId) {
+        if std::mem::take(&mut self.is_in_fields) && self.unmarked > 0 {
+            self.mark(message, Passage::Leaf, self.unmarked);
+        }
+    }
+
+    fn pass(&mut self, node: NodeId, passage: Passage, bytes: &[u8]) {
+        if self.is_on {
+            self.part.bytes.extend_from_slice(bytes);
+            self.part.marks.push(Mark { node, length: bytes.len() as u32, passage });
+        }
+    }
+
+    #[inline(always)]
+    fn part_bytes(&self) -> usize {
+        self.part.bytes.len() + size_of_val(&self.part.marks[..])
+    }
+
+    fn take_part(&mut self, _: &Paths) -> Option<Part> {
+        let marks = Vec::with_capacity(self.part.marks.len());
+        let next = Part { bytes: Vec::new(), marks };
+        (self.part_bytes() > 0).then(|| std::mem::replace(&mut self.part, next))
+    }
+}

@@ -1,0 +1,159 @@
+//! The public visitor.
+
+use std::ops::Range;
+
+use super::{Occurrence, Probe, Watcher};
+use crate::base::path::PathStack;
+use crate::base::wire::Tag;
+use crate::count::plan::Paths;
+use crate::count::tally::{NodeId, Placement, Step};
+
+/// A larger payload is not shown, so that a visit's memory stays flat.
+const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
+
+/// One occurrence of a field, as [`Profiler::visit`](crate::Profiler::visit) gives it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Visit<'a> {
+    /// The path, as in a [`Profile`](crate::Profile). `(framing)` and `(damaged)` are visited too.
+    pub path: &'a str,
+    /// The offset of the tag in the decompressed input. Inside a compressed packet or gRPC
+    /// message, it is that of the outer record.
+    pub offset: u64,
+    /// The size of the tag, any length prefix and a group's end tag.
+    pub header_bytes: u64,
+    /// The size of the value. For a message, that is all its fields.
+    pub payload_bytes: u64,
+    /// The field's number, unless the path ends in a name in round brackets.
+    pub number: Option<u32>,
+    /// The value as it lies on the wire, if the field is a leaf of up to 16 MiB and no group.
+    /// A message is a leaf at the last level of [`Profiler::depth`](crate::Profiler::depth).
+    pub payload: Option<&'a [u8]>,
+}
+
+pub struct Visitor<F> {
+    callback: F,
+    /// The path of the last visit, and its nodes from the top level down.
+    path: PathStack,
+    nodes: Vec<NodeId>,
+    /// The nodes of the next visit that the last one did not have, from the bottom up.
+    new_nodes: Vec<NodeId>,
+}
+
+impl<F: FnMut(&Visit)> Visitor<F> {
+    pub fn new(callback: F) -> Self {
+        Self { callback, path: PathStack::default(), nodes: Vec::new(), new_nodes: Vec::new() }
+    }
+
+    fn visit(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
+        if paths[occurrence.node].depth == 0 {
+            return;
+        }
+        let mut shared = 0;
+        let is_part = |node: NodeId| matches!(paths.tally[node].step, Step::Part(_));
+        for node in paths.tally.upwards(occurrence.node).filter(|&node| !is_part(node)) {
+            // Ids rise along a path, so the nodes of one are sorted.
+            if let Ok(level) = self.nodes.binary_search(&node) {
+                shared = level + 1;
+                break;
+            }
+            self.new_nodes.push(node);
+        }
+        self.nodes.truncate(shared);
+        for node in self.new_nodes.drain(..).rev() {
+            self.path.visit(self.nodes.len(), &paths.label_of(node));
+            self.nodes.push(node);
+        }
+        (self.callback)(&Visit {
+            path: self.path.ancestor(self.nodes.len()),
+            offset: occurrence.offset,
+            header_bytes: occurrence.header,
+            payload_bytes: occurrence.payload,
+            number: tag_of(paths, occurrence.node).map(Tag::number),
+            payload,
+        });
+    }
+}
+
+/// The tag of the field that counts at `node`, which may be a value of that field's split.
+fn tag_of(paths: &Paths, node: NodeId) -> Option<Tag> {
+    let mut steps = paths.tally.upwards(node).map(|it| &paths.tally[it].step);
+    match steps.find(|step| !matches!(step, Step::Value(_)))? {
+        Step::Field(tag) => Some(*tag),
+        _ => None,
+    }
+}
+
+impl<F: FnMut(&Visit) + Send> Probe for Visitor<F> {
+    type Watcher = Recorder;
+
+    fn watcher(&self) -> Recorder {
+        Recorder::default()
+    }
+
+    fn add(&mut self, paths: &Paths, placement: &Placement, part: Part) {
+        for (occurrence, payload) in part.occurrences {
+            if let Some(node) = placement.of(occurrence.node) {
+                let payload = payload.map(|range| &part.payloads[range]);
+                self.visit(paths, &Occurrence { node, ..occurrence }, payload);
+            }
+        }
+    }
+
+    fn close(&mut self, paths: &Paths, occurrence: &Occurrence, _: bool) {
+        self.visit(paths, occurrence, None);
+    }
+}
+
+#[derive(Default)]
+pub struct Part {
+    /// Each occurrence, and where in `payloads` its own lies.
+    occurrences: Vec<(Occurrence, Option<Range<usize>>)>,
+    payloads: Vec<u8>,
+}
+
+/// Lists every occurrence. Which value of a split one has is known only in input order.
+#[derive(Default)]
+pub struct Recorder {
+    part: Part,
+    /// The leaf that is too large for a batch, and what has come of its payload.
+    streamed: Option<(NodeId, Vec<u8>)>,
+}
+
+impl Watcher for Recorder {
+    type Part = Part;
+
+    fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
+        let streamed = self.streamed.take().filter(|(node, _)| *node == occurrence.node);
+        let is_shown = occurrence.payload <= MAX_PAYLOAD_BYTES
+            && tag_of(paths, occurrence.node).is_some_and(|tag| !tag.starts_group());
+        let payload = payload.or(streamed.as_ref().map(|(_, bytes)| &bytes[..]));
+        let range = payload.filter(|_| is_shown).map(|bytes| {
+            let start = self.part.payloads.len();
+            self.part.payloads.extend_from_slice(bytes);
+            start..self.part.payloads.len()
+        });
+        self.part.occurrences.push((*occurrence, range));
+    }
+
+    fn leave(&mut self, _: &Paths, occurrence: &Occurrence) {
+        self.part.occurrences.push((*occurrence, None));
+    }
+
+    fn wants_payload(&mut self, _: &Paths, node: NodeId, size: u64) -> bool {
+        self.streamed = (size <= MAX_PAYLOAD_BYTES).then(|| (node, Vec::new()));
+        self.streamed.is_some()
+    }
+
+    fn feed(&mut self, _: NodeId, bytes: &[u8]) {
+        self.streamed.iter_mut().for_each(|(_, payload)| payload.extend_from_slice(bytes));
+    }
+
+    fn part_bytes(&self) -> usize {
+        size_of_val(&self.part.occurrences[..]) + self.part.payloads.len()
+    }
+
+    fn take_part(&mut self, _: &Paths) -> Option<Part> {
+        Some(std::mem::take(&mut self.part))
+    }
+}

@@ -1,0 +1,262 @@
+//! What a walk finds besides counts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Histogram, NodeId};
+use crate::base::text::counted;
+use crate::base::wire::{Fault, Header, Tag};
+use crate::count::cost::Basis;
+
+pub const MAX_LISTED_DAMAGE: usize = 100;
+
+/// An offset in one of the inputs, after decompression.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    /// An index into [`Findings::inputs`].
+    pub input: usize,
+    pub offset: u64,
+}
+
+/// Why bytes are damaged.
+#[derive(Debug, Clone)]
+pub enum Cause {
+    Wire(Fault),
+    Overrun {
+        tag: Tag,
+        declared: u64,
+        left: u64,
+    },
+    OpenGroup(Tag),
+    CutField {
+        tag: Tag,
+        declared: u64,
+        arrived: u64,
+    },
+    /// The input ends inside a tag, a varint or a skipped group.
+    CutElsewhere,
+    CutBetweenFields,
+    Other(String),
+}
+
+impl Cause {
+    pub fn explain(&self) -> String {
+        const CORRUPT: &str = "the data is corrupt here, or is not of this type";
+        const CUT: &str = "it was probably cut short, or is still being written";
+        match self {
+            Self::Wire(fault) => format!("{fault}; {CORRUPT}"),
+            Self::Overrun { tag, declared, left } => format!(
+                "field {} needs {}, but its message has {left} left; {CORRUPT}",
+                tag.number(),
+                counted(*declared, "byte"),
+            ),
+            Self::OpenGroup(tag) => format!("group {} is never closed; {CORRUPT}", tag.number()),
+            Self::CutField { tag, declared, arrived } => format!(
+                "field {} needs {}, but the input ends after {arrived}; {CUT}",
+                tag.number(),
+                counted(*declared, "byte"),
+            ),
+            Self::CutElsewhere => format!("the input ends inside a field; {CUT}"),
+            Self::CutBetweenFields => format!("the input ends before this message does; {CUT}"),
+            Self::Other(cause) => cause.clone(),
+        }
+    }
+}
+
+/// The bytes from an unreadable field to the end of its message.
+#[derive(Debug, Clone)]
+pub struct Unreadable {
+    pub offset: u64,
+    pub bytes: u64,
+    pub cause: Cause,
+}
+
+#[derive(Debug, Clone)]
+pub struct DamagedPlace {
+    pub place: Place,
+    /// The message that holds the damage.
+    pub holder: NodeId,
+    pub reason: String,
+}
+
+/// The messages that were open when an input ended. They are counted only once guesses are
+/// resolved, because a cut guess that does not stand is damage.
+#[derive(Debug, Clone)]
+pub struct Cut {
+    pub input: usize,
+    /// The part that the input lies in.
+    pub part: NodeId,
+    /// The open messages, from the root inwards.
+    pub messages: Vec<OpenMessage>,
+    pub tail: Unreadable,
+    /// Why the input's decoder stopped, if it did.
+    pub decoding_fault: Option<String>,
+}
+
+/// A message whose end has not been reached.
+#[derive(Debug, Clone)]
+pub struct OpenMessage {
+    /// The node is `None` beneath a refuted guess.
+    pub node: Option<NodeId>,
+    pub tag: Tag,
+    pub offset: u64,
+    pub header: u64,
+    /// The part of the header that is a length prefix.
+    pub prefix: u64,
+    pub declared: u64,
+    /// The bytes of its fields, after inflating.
+    pub payload: u64,
+    pub child_headers: u64,
+}
+
+impl OpenMessage {
+    pub fn new(node: Option<NodeId>, offset: u64, header: Header) -> Self {
+        let Header { tag, bytes, prefix, payload: declared } = header;
+        let (header, prefix) = (bytes as u64, prefix as u64);
+        Self { node, tag, offset, header, prefix, declared, payload: 0, child_headers: 0 }
+    }
+}
+
+/// A value that came after its split was full, and may be large enough to need a row. Its
+/// occurrences are among those of `(other)`.
+#[derive(Debug, Clone)]
+pub struct LateValue {
+    pub split: NodeId,
+    pub text: Arc<str>,
+    pub bytes: u64,
+    /// The sizes are `None` if there was no room to keep them.
+    pub payloads: Option<Histogram>,
+}
+
+/// What one input has turned out to hold.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct InputFacts {
+    /// The name within its folder or archive.
+    pub name: String,
+    /// What errors and damage call it.
+    #[serde(skip)]
+    pub path: String,
+    pub root: Option<String>,
+    /// There are none if the input is not protobuf.
+    pub messages: u64,
+    pub input_bytes: u64,
+    pub total_bytes: u64,
+}
+
+/// What messages say about data that they keep in other files.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ExternalData {
+    pub bytes: u64,
+    /// How many pieces of data are located, and how many have a stated length.
+    pub located: u64,
+    pub measured: u64,
+}
+
+impl std::ops::AddAssign for ExternalData {
+    fn add_assign(&mut self, other: Self) {
+        self.bytes = self.bytes.saturating_add(other.bytes);
+        self.located = self.located.saturating_add(other.located);
+        self.measured = self.measured.saturating_add(other.measured);
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Findings {
+    pub inputs: Vec<InputFacts>,
+    pub external: ExternalData,
+    /// How the costs of the nodes were measured, if they were.
+    pub cost: Option<Basis>,
+    /// The first damaged places, in input order.
+    pub damage: Vec<DamagedPlace>,
+    pub damage_count: u64,
+    pub cuts: Vec<Cut>,
+    /// The descriptor sets that the inputs bring with them, inflated and in input order.
+    pub descriptor_sets: Vec<Vec<u8>>,
+    /// Whether more sets were brought, but were corrupt or past the limit.
+    pub lacks_descriptor_sets: bool,
+    /// The splits that met more values than they may have.
+    pub full_splits: Vec<NodeId>,
+    pub late_values: Vec<LateValue>,
+    /// The names of the values that were counted by id.
+    pub late_names: AHashMap<NodeId, Arc<str>>,
+    /// What inputs have said about themselves.
+    pub notes: BTreeSet<String>,
+    /// Each warning, with how often it applied.
+    pub warnings: BTreeMap<String, u64>,
+    /// How inputs are wrapped, each with the first input that is so and how many are.
+    pub wrappers: BTreeMap<String, (usize, u64)>,
+}
+
+impl Findings {
+    /// What the inputs hold as stored.
+    pub fn input_bytes(&self) -> u64 {
+        self.inputs.iter().map(|input| input.input_bytes).sum()
+    }
+
+    /// Puts the inputs in the order of their paths, as the command line reads them.
+    pub fn sort_inputs(&mut self) {
+        let mut inputs: Vec<_> = std::mem::take(&mut self.inputs).into_iter().enumerate().collect();
+        inputs.sort_by(|(_, one), (_, other)| {
+            (Path::new(&one.path), one).cmp(&(Path::new(&other.path), other))
+        });
+        let mut new_indexes = vec![0; inputs.len()];
+        inputs.iter().enumerate().for_each(|(new, &(old, _))| new_indexes[old] = new);
+        self.inputs = inputs.into_iter().map(|(_, input)| input).collect();
+        let places = self.damage.iter_mut().map(|it| &mut it.place.input);
+        places
+            .chain(self.cuts.iter_mut().map(|it| &mut it.input))
+            .for_each(|it| *it = new_indexes[*it]);
+        self.damage.sort_by_key(|it| it.place);
+        self.cuts.sort_by_key(|it| it.input);
+    }
+
+    /// Lists damage if it is among the first. Of two at one place, the one listed first stays so.
+    pub fn list_damage(&mut self, damage: DamagedPlace) {
+        let index = self.damage.partition_point(|other| other.place <= damage.place);
+        self.damage.insert(index, damage);
+        self.damage.truncate(MAX_LISTED_DAMAGE);
+    }
+
+    pub fn warn(&mut self, warning: String, times: u64) {
+        *self.warnings.entry(warning).or_default() += times;
+    }
+
+    pub fn add_wrappers(&mut self, description: String, first_input: usize, inputs: u64) {
+        self.wrappers.entry(description).or_insert((first_input, 0)).1 += inputs;
+    }
+
+    /// Adds the findings of later inputs. `placed` gives the node here for each of theirs.
+    pub(super) fn merge(&mut self, other: Self, placed: impl Fn(NodeId) -> Option<NodeId>) {
+        let earlier_inputs = self.inputs.len();
+        self.inputs.extend(other.inputs);
+        self.external += other.external;
+        self.notes.extend(other.notes);
+        self.late_names.extend(
+            other.late_names.into_iter().filter_map(|(id, name)| Some((placed(id)?, name))),
+        );
+        self.damage_count += other.damage_count;
+        for mut damage in other.damage {
+            damage.place.input += earlier_inputs;
+            damage.holder = placed(damage.holder).unwrap_or(NodeId::ROOT);
+            self.list_damage(damage);
+        }
+        for mut cut in other.cuts {
+            (cut.input, cut.part) =
+                (cut.input + earlier_inputs, placed(cut.part).unwrap_or(NodeId::ROOT));
+            cut.messages.iter_mut().for_each(|open| open.node = open.node.and_then(&placed));
+            self.cuts.push(cut);
+        }
+        self.descriptor_sets.extend(other.descriptor_sets);
+        self.lacks_descriptor_sets |= other.lacks_descriptor_sets;
+        // Late values are left behind: their rows would lack the occurrences that are counted here.
+        self.full_splits.extend(other.full_splits.into_iter().filter_map(&placed));
+        other.warnings.into_iter().for_each(|(warning, times)| self.warn(warning, times));
+        for (description, (first_input, inputs)) in other.wrappers {
+            self.add_wrappers(description, earlier_inputs + first_input, inputs);
+        }
+    }
+}

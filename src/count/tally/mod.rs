@@ -1,0 +1,406 @@
+//! What has been counted, as a value: a tree of paths by raw tag, with the sizes met at each.
+//!
+//! A tally knows no schema and no option, and borrows nothing. Tallies merge exactly, which is how
+//! the counts of threads come together. Guesses are kept as votes, since two inputs together can
+//! decide one differently from either alone.
+
+mod cells;
+mod findings;
+mod histogram;
+
+use std::sync::Arc;
+
+use ahash::RandomState;
+use hashbrown::HashTable;
+
+pub(crate) use self::cells::{Cells, Run};
+pub(crate) use self::findings::{
+    Cause, Cut, DamagedPlace, ExternalData, Findings, InputFacts, LateValue, MAX_LISTED_DAMAGE,
+    OpenMessage, Place, Unreadable,
+};
+pub(crate) use self::histogram::{Figures, Histogram};
+use crate::base::path;
+use crate::base::wire::{self, Tag};
+
+/// One path of a tally. A parent's id is lower than those of its children.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NodeId(u32);
+
+impl NodeId {
+    pub const ROOT: Self = Self(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The way from a node to a child, in a form that means the same in every tally.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Step {
+    Field(Tag),
+    /// One value of a split.
+    Value(Arc<str>),
+    Extra(Extra),
+    /// Every root message lies in a part, which is a child of the tally's own root.
+    Part(Arc<Part>),
+}
+
+/// The root messages of one type or, with `--by file`, of one file.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Part {
+    pub file: Option<Arc<str>>,
+    pub type_name: Option<Arc<str>>,
+    /// Whether the splits of the type apply to the root messages. They do only if the type occurs
+    /// nowhere else, so that top-level paths stay as they are wherever a split has a row to lie under.
+    pub is_split: bool,
+}
+
+impl Part {
+    /// The value of its row, if parts have rows.
+    pub fn label(&self) -> Arc<str> {
+        self.file.as_ref().or(self.type_name.as_ref()).map_or(path::NO_SCHEMA.into(), Arc::clone)
+    }
+}
+
+/// Bytes that are no field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Extra {
+    Framing,
+    Damaged,
+    Compressed,
+    NotProtobuf,
+    External,
+}
+
+impl Extra {
+    /// A saved profile gives an extra by its place here, so new ones go last.
+    pub const ALL: [Self; 5] =
+        [Self::Framing, Self::Damaged, Self::Compressed, Self::NotProtobuf, Self::External];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Framing => path::FRAMING,
+            Self::Damaged => path::DAMAGED,
+            Self::Compressed => path::COMPRESSED,
+            Self::NotProtobuf => path::NOT_PROTOBUF,
+            Self::External => path::EXTERNAL,
+        }
+    }
+}
+
+/// What the whole occurrences of an unknown length-prefixed field say about it being a message.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Votes {
+    pub any: bool,
+    /// One occurrence is more than plain text.
+    pub binary: bool,
+    /// One occurrence did not parse, or the guess went past a limit. Nothing beneath it counts.
+    pub refuted: bool,
+}
+
+impl Votes {
+    pub const REFUTED: Self = Self { any: false, binary: false, refuted: true };
+
+    /// The vote of an occurrence that parses.
+    pub fn parsed(binary: bool) -> Self {
+        Self { any: true, binary, refuted: false }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Node {
+    pub parent: NodeId,
+    pub step: Step,
+    /// The tag of the field, which a split's values repeat. It is 0 for the root and for extras.
+    pub tag: Tag,
+    pub votes: Votes,
+    /// What headers took beyond the shortest form of their tag.
+    extra_header_bytes: u64,
+    /// What its own bytes cost after compression, in parts of a byte.
+    pub cost: u64,
+    pub payloads: Run,
+    pub child_headers: Run,
+}
+
+impl Node {
+    fn new(parent: NodeId, step: Step, tag: Tag) -> Self {
+        let (votes, payloads, child_headers) = Default::default();
+        Self { parent, step, tag, votes, extra_header_bytes: 0, cost: 0, payloads, child_headers }
+    }
+
+    /// The least that the header of an occurrence takes.
+    pub fn tag_bytes(&self) -> u64 {
+        if self.tag == Tag(0) { 0 } else { wire::varint_len(self.tag.0.into()) }
+    }
+}
+
+/// All that was counted at one node.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Sizes {
+    pub header_bytes: u64,
+    pub payloads: Histogram,
+    /// For each occurrence of an entered message, the sum of the headers of its fields.
+    pub child_headers: Histogram,
+}
+
+/// For each node of one tally, the node of another that it counts at. If it counts nowhere, the
+/// error is the place of the nearest node above it that does.
+#[derive(Debug, Clone)]
+pub struct Placement(Vec<Result<NodeId, NodeId>>);
+
+impl Default for Placement {
+    fn default() -> Self {
+        Self(vec![Ok(NodeId::ROOT)])
+    }
+}
+
+impl Placement {
+    pub fn of(&self, node: NodeId) -> Option<NodeId> {
+        self.0[node.index()].ok()
+    }
+
+    /// The node that holds the bytes of `node`, whether or not it counts.
+    pub fn holder_of(&self, node: NodeId) -> NodeId {
+        self.0[node.index()].unwrap_or_else(|above| above)
+    }
+
+    /// How many nodes have been placed.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Places the next node, which is a child of `parent`.
+    pub fn push(&mut self, parent: NodeId, place: Option<NodeId>) {
+        self.0.push(place.ok_or(self.holder_of(parent)));
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Tally {
+    nodes: Vec<Node>,
+    /// Every node but the root, by its parent and step.
+    children: HashTable<NodeId>,
+    hasher: RandomState,
+    pub cells: Cells,
+    pub findings: Findings,
+}
+
+impl Default for Tally {
+    fn default() -> Self {
+        let (children, hasher, cells, findings) = Default::default();
+        let root = Node::new(NodeId::ROOT, Step::Field(Tag(0)), Tag(0));
+        Self { nodes: vec![root], children, hasher, cells, findings }
+    }
+}
+
+impl std::ops::Index<NodeId> for Tally {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+}
+
+#[inline]
+fn hash(hasher: &RandomState, parent: NodeId, step: &Step) -> u64 {
+    match step {
+        Step::Field(tag) => hasher.hash_one(u64::from(parent.0) << 32 | u64::from(tag.0)),
+        _ => hasher.hash_one((parent, step)),
+    }
+}
+
+impl Tally {
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+        self.ids_from(0)
+    }
+
+    /// The nodes that came after the first `count`.
+    pub fn ids_from(&self, count: usize) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+        (count as u32..self.nodes.len() as u32).map(NodeId)
+    }
+
+    /// `node`, its parent and so on, short of the root.
+    pub fn upwards(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(node), |&node| Some(self[node].parent))
+            .take_while(|&node| node != NodeId::ROOT)
+    }
+
+    /// The steps down from `ancestor` to `node`.
+    pub fn steps(&self, ancestor: NodeId, node: NodeId) -> Vec<Step> {
+        let between = self.upwards(node).take_while(|&node| node != ancestor);
+        let mut steps: Vec<_> = between.map(|node| self[node].step.clone()).collect();
+        steps.reverse();
+        steps
+    }
+
+    #[inline]
+    pub fn find(&self, parent: NodeId, step: &Step) -> Option<NodeId> {
+        let is_it = |&id: &NodeId| self[id].parent == parent && self[id].step == *step;
+        self.children.find(hash(&self.hasher, parent, step), is_it).copied()
+    }
+
+    /// The step to `node`, with the name in place of an id. Siblings may then have the same.
+    pub fn named_step(&self, node: NodeId) -> Step {
+        self.findings
+            .late_names
+            .get(&node)
+            .map_or_else(|| self[node].step.clone(), |it| Step::Value(it.clone()))
+    }
+
+    /// The parts, each with its node.
+    pub fn parts(&self) -> impl Iterator<Item = (NodeId, &Part)> {
+        self.ids().filter_map(|id| {
+            if let Step::Part(part) = &self[id].step { Some((id, &**part)) } else { None }
+        })
+    }
+
+    pub fn find_or_add(&mut self, parent: NodeId, step: &Step) -> NodeId {
+        self.find(parent, step).unwrap_or_else(|| self.add(parent, step.clone()))
+    }
+
+    /// Adds a child that [`Self::find`] does not know.
+    pub fn add(&mut self, parent: NodeId, step: Step) -> NodeId {
+        let tag = match step {
+            Step::Field(tag) => tag,
+            Step::Value(_) => self[parent].tag,
+            Step::Extra(_) | Step::Part(_) => Tag(0),
+        };
+        let Self { nodes, children, hasher, .. } = self;
+        let id = NodeId(nodes.len() as u32);
+        nodes.push(Node::new(parent, step, tag));
+        let hash = |id: &NodeId| hash(hasher, nodes[id.index()].parent, &nodes[id.index()].step);
+        children.insert_unique(hash(&id), id, hash);
+        id
+    }
+
+    /// Counts `times` occurrences of one size.
+    #[inline]
+    pub fn count(&mut self, id: NodeId, header: u64, payload: u64, times: u64) {
+        let node = &mut self.nodes[id.index()];
+        node.extra_header_bytes += (header - node.tag_bytes()) * times;
+        self.cells.add(2 * id.0, &mut node.payloads, payload, times);
+    }
+
+    /// Counts the length prefixes of occurrences whose payloads went straight into the cells.
+    pub fn count_prefixes(&mut self, id: NodeId, bytes: u64) {
+        self.nodes[id.index()].extra_header_bytes += bytes;
+    }
+
+    /// Counts `times` occurrences of a message whose fields have `bytes` of headers.
+    #[inline]
+    pub fn count_child_headers(&mut self, id: NodeId, bytes: u64, times: u64) {
+        self.cells.add(2 * id.0 + 1, &mut self.nodes[id.index()].child_headers, bytes, times);
+    }
+
+    pub fn charge(&mut self, id: NodeId, parts: u64) {
+        self.nodes[id.index()].cost += parts;
+    }
+
+    pub fn vote(&mut self, id: NodeId, new: Votes) {
+        let votes = &mut self.nodes[id.index()].votes;
+        votes.any |= new.any;
+        votes.binary |= new.binary;
+        votes.refuted |= new.refuted;
+    }
+
+    /// Adds what `other` has counted. The nodes that `placement` does not cover go to the same
+    /// paths here.
+    pub fn merge(&mut self, other: Self, mut placement: Placement) {
+        for node in &other.nodes[placement.len()..] {
+            let place =
+                placement.of(node.parent).map(|parent| self.find_or_add(parent, &node.step));
+            placement.push(node.parent, place);
+        }
+        for (node, id) in other.nodes.iter().zip(&placement.0) {
+            if let &Ok(id) = id {
+                self.charge(id, node.cost);
+                self.count_prefixes(id, node.extra_header_bytes);
+                self.vote(id, node.votes);
+            }
+        }
+        for (key, size, times) in other.cells.entries() {
+            match (placement.of(NodeId(key / 2)), key % 2) {
+                (Some(id), 0) => self.count(id, self[id].tag_bytes(), size, times),
+                (Some(id), _) => self.count_child_headers(id, size, times),
+                (None, _) => {}
+            }
+        }
+        self.findings.merge(other.findings, |node| placement.of(node));
+    }
+
+    /// The sizes, by node.
+    pub fn sizes(&self) -> Vec<Sizes> {
+        let mut counts = vec![Vec::new(); 2 * self.nodes.len()];
+        for (key, size, times) in self.cells.entries() {
+            let sizes = &mut counts[key as usize];
+            // Most paths have one size, and a million of them should not each reserve four.
+            sizes.reserve_exact(usize::from(sizes.is_empty()));
+            sizes.push((size, times));
+        }
+        let mut histograms = counts.into_iter().map(Histogram::new);
+        let sizes = self.nodes.iter().map(|node| {
+            let (payloads, child_headers) = histograms.next().zip(histograms.next())?;
+            let header_bytes = payloads.count() * node.tag_bytes() + node.extra_header_bytes;
+            Some(Sizes { header_bytes, payloads, child_headers })
+        });
+        sizes.flatten().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use fastrand::Rng;
+
+    use super::*;
+
+    /// Counts the occurrence that `seed` stands for, as the one field of an input of its own.
+    fn count_input(tally: &mut Tally, seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        let mut node = NodeId::ROOT;
+        for level in 0..rng.usize(1..4) {
+            let step = match rng.bool() && level > 0 {
+                true => Step::Value(rng.u8(..3).to_string().into()),
+                false => Step::Field(Tag::new(rng.u32(1..4), wire::LENGTH)),
+            };
+            node = tally.find(node, &step).unwrap_or_else(|| tally.add(node, step));
+        }
+        tally.count(node, rng.u64(2..5), rng.u64(..9000) >> rng.u32(..12), 1);
+        tally.count_child_headers(node, rng.u64(..20), 1);
+        tally.vote(node, Votes { any: true, binary: rng.u8(..9) == 0, refuted: rng.u8(..99) == 0 });
+        let findings = &mut tally.findings;
+        let place = Place { input: findings.inputs.len(), offset: seed };
+        findings.list_damage(DamagedPlace { place, holder: node, reason: String::new() });
+        findings.inputs.push(InputFacts { path: seed.to_string(), ..InputFacts::default() });
+    }
+
+    fn contents(tally: &Tally) -> impl PartialEq + std::fmt::Debug + use<> {
+        let path = |node| format!("{:?}", tally.steps(NodeId::ROOT, node));
+        let nodes =
+            tally.ids().zip(tally.sizes()).map(|(id, it)| (path(id), (tally[id].votes, it)));
+        let damage = tally.findings.damage.iter().map(|it| (it.place, path(it.holder)));
+        (BTreeMap::from_iter(nodes), Vec::from_iter(damage), tally.findings.inputs.clone())
+    }
+
+    #[test]
+    fn the_merged_tallies_of_any_parts_equal_that_of_the_whole() {
+        let tally_of = |seeds: &[u64]| {
+            let mut tally = Tally::default();
+            seeds.iter().for_each(|&seed| count_input(&mut tally, seed));
+            tally
+        };
+        let seeds: Vec<_> = (0..2000).collect();
+        for part_length in [1, 70, 1500] {
+            let mut merged = Tally::default();
+            for part in seeds.chunks(part_length) {
+                merged.merge(tally_of(part), Placement::default());
+            }
+            assert_eq!(contents(&merged), contents(&tally_of(&seeds)));
+        }
+    }
+}

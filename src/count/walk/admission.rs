@@ -1,0 +1,54 @@
+//! An input on its way into a walk.
+
+use std::sync::Arc;
+
+use crate::base::error::Result;
+use crate::base::path;
+use crate::count::plan::Plan;
+use crate::count::tally::{Extra, InputFacts, Step};
+use crate::input::{Input, Opened};
+
+pub enum Pending<'a> {
+    Admitted(Box<Admitted<'a>>),
+    Closed(Input<'a>),
+}
+
+/// Opens an input. The result is `None` if it has been dealt with, and there is nothing to walk.
+pub type Opener<'w, 'a> = &'w (dyn Fn(Input<'a>) -> Result<Option<Admitted<'a>>> + Sync);
+
+/// An input whose wrappers and type are known.
+pub struct Admitted<'a> {
+    pub opened: Opened<'a>,
+    pub placed: Placed,
+    /// Its names.
+    pub facts: InputFacts,
+    pub warning: Option<String>,
+    /// Whether the next input can be had only when this one has been read.
+    pub holds_up_next: bool,
+}
+
+/// What the bytes of an input count as.
+#[derive(Clone)]
+pub enum Placed {
+    Messages {
+        type_name: Option<Arc<str>>,
+        /// The `type_hash` of the record whose header chose the type, if one did.
+        type_hash: Option<u64>,
+    },
+    NotProtobuf,
+}
+
+impl Placed {
+    /// The steps from the root of a tally to where the file of this `name` counts.
+    pub fn steps(&self, plan: &Plan, name: &str) -> Vec<Step> {
+        match self {
+            Self::Messages { type_name, .. } => {
+                vec![Step::Part(plan.part(type_name.as_ref(), name).into())]
+            }
+            Self::NotProtobuf => {
+                let file = plan.options.is_by_file().then(|| Step::Value(path::value(name)));
+                [Step::Extra(Extra::NotProtobuf)].into_iter().chain(file).collect()
+            }
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! The walk of one batch: its records, its root messages, and what is compressed in them.
+
+use std::ops::Range;
+
+use super::fast_path::Bytes;
+use super::fold::Entry;
+use super::handler::{Ahead, Handler};
+use super::splitter::Batch;
+use super::walker::{Sums, Walker};
+use crate::base::compression::{Codec, InflateError, MAX_INFLATED_BYTES};
+use crate::base::wire::{self, Header, Tag};
+use crate::count::plan::Hook;
+use crate::count::probe::{Occurrence, Passage, Probe, Watcher};
+use crate::count::tally::{Cause, Extra, NodeId, Unreadable};
+use crate::input::framing::{Body, Framer, Record};
+
+/// A buffer that has grown past this is not kept for the next compressed field.
+const KEPT_INFLATED_BYTES: usize = 8 << 20;
+
+pub struct BatchWalker<'w, 'f, 'p, P: Probe> {
+    pub handler: &'w mut Handler<'f, 'p, P>,
+    /// A buffer to inflate into, which is kept from batch to batch.
+    pub spare: &'w mut Vec<u8>,
+    /// The root messages in the records so far, and all the bytes that those count as.
+    pub counted: (u64, u64),
+}
+
+impl<P: Probe> BatchWalker<'_, '_, '_, P> {
+    /// `message` is the node of the open message, or the part for a batch of records.
+    pub fn walk(&mut self, batch: &Batch, message: NodeId) {
+        let bytes = Bytes::at(&batch.bytes, batch.offset);
+        let all = (bytes, 0..bytes.data.len());
+        let Sums { headers, growth } = match batch.records {
+            Some(framer) => {
+                self.records(bytes, framer);
+                let (messages, counted) = self.counted;
+                let growth = counted.wrapping_sub(bytes.data.len() as u64) as i64;
+                return self.handler.counter.note(Entry::Records { messages, growth });
+            }
+            None if self.handler.counter.paths[message].depth == 0 => {
+                self.root_fields(all, message, batch.is_dense, true)
+            }
+            None => Walker::walk(self.handler, all, message, true),
+        };
+        self.handler.counter.note(Entry::Fields { headers, growth });
+    }
+
+    fn records(&mut self, bytes: Bytes, framer: Framer) {
+        let records = || framer.whole_records(bytes.data, true);
+        if self.handler.counter.paths[self.handler.part].hook == Hook::TrackedKeys
+            && records().all(|(_, record)| record.body == Body::Message)
+        {
+            let messages = records().map(|(at, record)| &bytes.data[record.body_at(at)]);
+            self.handler.resolve_names((bytes.data, bytes.position(0)), &Vec::from_iter(messages));
+            // What a line stands for is not all of the piece.
+            if !bytes.is_inflated() {
+                self.handler.pass_turn();
+            }
+        }
+        records().for_each(|(at, record)| self.record(framer, bytes, at, record));
+    }
+
+    fn record(&mut self, framer: Framer, bytes: Bytes, at: usize, record: Record) {
+        let (body, offset) = (record.body_at(at), bytes.offset(at));
+        let framing =
+            record.bytes() - if record.body == Body::Trailers { 0 } else { record.length };
+        self.handler.counter.count_extra(self.handler.part, Extra::Framing, offset, framing);
+        self.handler.check_type(&record);
+        self.counted.1 += framing;
+        let (prefix, suffix) = (at..body.start, body.end..body.end + record.suffix as usize);
+        self.pass_framing(Passage::Prefix, &bytes.data[prefix]);
+        match record.body {
+            Body::Message => self.root_message(bytes, body),
+            Body::Trailers => self.pass_framing(Passage::Leaf, &bytes.data[body]),
+            Body::CompressedMessage => self.compressed_message(framer, &bytes.data[body], offset),
+            Body::Line => self.line(framer, bytes.data[body].trim_ascii(), offset),
+        }
+        self.pass_framing(Passage::Suffix, &bytes.data[suffix]);
+    }
+
+    #[inline]
+    fn pass_framing(&mut self, passage: Passage, bytes: &[u8]) {
+        self.handler.counter.pass_extra(self.handler.part, Extra::Framing, passage, bytes);
+    }
+
+    /// Counts the whole `body` of the record at `offset` as damage.
+    fn damaged_record(&mut self, body: &[u8], offset: u64, cause: String) {
+        let rest = Unreadable { offset, bytes: body.len() as u64, cause: Cause::Other(cause) };
+        self.handler.counter.pass_extra(self.handler.part, Extra::Damaged, Passage::Leaf, body);
+        self.counted.1 += rest.bytes;
+        self.handler.counter.count_damage(self.handler.part, rest);
+    }
+
+    /// Everything in a line has the offset of the line.
+    fn line(&mut self, framer: Framer, line: &[u8], offset: u64) {
+        let Some(notation) = framer.notation.filter(|_| !line.is_empty()) else { return };
+        let mut decoded = std::mem::take(self.spare);
+        decoded.clear();
+        match notation.decode_line(line, &mut decoded) {
+            Ok(()) => self.within_inflated(|this| {
+                let bytes = Bytes::inflated(&decoded, offset);
+                this.pass_framing(Passage::LineStart, &[]);
+                match decoded.is_empty() {
+                    true => this.root_message(bytes, 0..0),
+                    false => this.records(bytes, Framer::within_line(&decoded, true)),
+                }
+                this.pass_framing(Passage::LineEnd, &[]);
+            }),
+            Err(fault) => {
+                self.damaged_record(
+                    line,
+                    offset,
+                    format!("a line is not {}: {fault}", notation.name),
+                );
+            }
+        }
+        self.keep(decoded);
+    }
+
+    fn root_message(&mut self, bytes: Bytes, range: Range<usize>) {
+        let (offset, length) = (bytes.offset(range.start), range.len() as u64);
+        let header = Header { tag: Tag(0), bytes: 0, prefix: 0, payload: length };
+        let position = bytes.position(range.start);
+        let ahead =
+            Ahead { header, bytes: &bytes.data[range.clone()], position, ends_piece: false };
+        let Some(root) = self.handler.handle(self.handler.part, &ahead) else { return };
+        let counter = &mut self.handler.counter;
+        counter.watcher.pass(root, Passage::Begin, &[]);
+        counter.watcher.enter(&counter.paths, &Occurrence::bare(root, offset, length));
+        let sums = self.root_fields((bytes, range), root, true, false);
+        let (counter, payload) =
+            (&mut self.handler.counter, length.wrapping_add_signed(sums.growth));
+        self.counted = (self.counted.0 + 1, self.counted.1 + payload);
+        counter.paths.tally.count(root, 0, payload, 1);
+        counter.paths.tally.count_child_headers(root, sums.headers, 1);
+        counter.watcher.leave(
+            &counter.paths,
+            &Occurrence { position, ..Occurrence::bare(root, offset, payload) },
+        );
+        counter.watcher.pass(root, Passage::End, &[]);
+    }
+
+    fn compressed_message(&mut self, framer: Framer, compressed: &[u8], offset: u64) {
+        let (mut inflated, bytes) = (std::mem::take(self.spare), compressed.len() as u64);
+        inflated.clear();
+        let outcome = match Codec::of_field(compressed) {
+            Some(codec) => codec.inflate(compressed, &mut inflated, MAX_INFLATED_BYTES),
+            None if compressed.is_empty() => Ok(()),
+            None => Err(InflateError::UnknownCodec),
+        };
+        match outcome {
+            Ok(()) => self.within_inflated(|this| {
+                this.root_message(Bytes::inflated(&inflated, offset), 0..inflated.len());
+            }),
+            Err(cause @ InflateError::Corrupt(_)) => {
+                let cause = format!("{} is corrupt: {cause}", framer.compressed_record());
+                self.damaged_record(compressed, offset, cause);
+            }
+            Err(cause) => {
+                let counter = &mut self.handler.counter;
+                counter.pass_extra(self.handler.part, Extra::Compressed, Passage::Leaf, compressed);
+                self.opaque_message((framer, offset, bytes), &cause);
+            }
+        }
+        self.keep(inflated);
+    }
+
+    pub fn opaque_message(
+        &mut self,
+        (framer, offset, bytes): (Framer, u64, u64),
+        cause: &InflateError,
+    ) {
+        let counter = &mut self.handler.counter;
+        counter
+            .paths
+            .tally
+            .findings
+            .warn(format!("{} stays opaque: {cause}", framer.compressed_record()), 1);
+        counter.count_extra(self.handler.part, Extra::Compressed, offset, bytes);
+        self.counted.1 += bytes;
+    }
+
+    /// Walks fields of a root message, in which a wrapper stands for the fields compressed in it.
+    #[inline(always)]
+    fn root_fields(
+        &mut self,
+        (bytes, range): (Bytes, Range<usize>),
+        root: NodeId,
+        is_dense: bool,
+        ends_piece: bool,
+    ) -> Sums {
+        let (counter, data) = (&self.handler.counter, &bytes.data[range.clone()]);
+        let (mut sums, mut unwalked) = (Sums::default(), range.start);
+        // A few large fields are quicker to look into than to search.
+        if let Some(unwrapping) = counter.paths[root].unwrapping()
+            && (!is_dense || unwrapping.may_be_in(data, counter.fast_path.vectors()))
+        {
+            let (mut at, mut inflated) = (range.start, std::mem::take(self.spare));
+            for field in wire::fields(data) {
+                let next = at + field.bytes;
+                if self.handler.counter.has_stopped() {
+                    break;
+                } else if let Some(compressed_bytes) = unwrapping.inflate(&field, &mut inflated) {
+                    sums += Walker::walk(self.handler, (bytes, unwalked..at), root, false);
+                    let (offset, framing) =
+                        (bytes.offset(at), (field.bytes - compressed_bytes) as u64);
+                    self.handler.counter.count_extra(root, Extra::Framing, offset, framing);
+                    // The tape takes the wrapper's own bytes to be its first, as they nearly always are.
+                    let own = &bytes.data[at..][..framing as usize];
+                    self.handler.counter.pass_extra(root, Extra::Framing, Passage::Wrapper, own);
+                    let all = (Bytes::inflated(&inflated, offset), 0..inflated.len());
+                    let is_last = ends_piece && next == range.end;
+                    sums += self.within_inflated(|it| Walker::walk(it.handler, all, root, is_last));
+                    sums.growth += inflated.len() as i64 - compressed_bytes as i64;
+                    unwalked = next;
+                }
+                at = next;
+            }
+            self.keep(inflated);
+        }
+        sums += Walker::walk(self.handler, (bytes, unwalked..range.end), root, ends_piece);
+        sums
+    }
+
+    fn within_inflated<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        self.handler.keys.resolver.begin_buffer();
+        let result = walk(self);
+        self.handler.keys.resolver.begin_buffer();
+        result
+    }
+
+    fn keep(&mut self, buffer: Vec<u8>) {
+        if buffer.capacity() <= KEPT_INFLATED_BYTES {
+            *self.spare = buffer;
+        }
+    }
+}

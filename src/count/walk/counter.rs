@@ -1,0 +1,248 @@
+//! One thread's tally, kept in step with the fold.
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+
+use super::fast_path::FastPath;
+use super::fold::{
+    self, Entry, Fold, FoldQueue, Journal, PieceId, TallyId, ValueSet, Verdict, is_always_admitted,
+};
+use crate::count::plan::{Paths, Plan};
+use crate::count::probe::{Occurrence, Passage, Probe, Watcher};
+use crate::count::tally::{
+    Extra, MAX_LISTED_DAMAGE, NodeId, Placement, Step, Tally, Unreadable, Votes,
+};
+
+/// A thread waits for the fold when it has this many nodes that the fold has not judged, or a
+/// journal of this many bytes. That bounds what it can waste on paths that will not stand.
+const MAX_UNJUDGED_NODES: usize = 16_000;
+pub const MAX_JOURNAL_BYTES: usize = 4 << 20;
+/// A tally that has this many more nodes than the whole run is exchanged for an empty one.
+const MAX_WASTED_NODES: usize = 50_000;
+
+/// The pieces that one counter sees must come in input order. Its journal leaves out what it has
+/// reported before, and what it has learned holds only for later pieces.
+pub struct Counter<'f, 'p, P: Probe> {
+    pub paths: Paths<'p>,
+    pub fast_path: FastPath,
+    pub watcher: P::Watcher,
+    queue: &'f FoldQueue<'p, P>,
+    id: TallyId,
+    piece: PieceId,
+    journal: Journal<P>,
+    learned: Learned,
+    listed_damage: usize,
+    /// The extra that was counted last, and its node. Every record has the same.
+    last_extra: Option<((NodeId, Extra), NodeId)>,
+}
+
+/// What the fold has decided about the nodes of one tally.
+#[derive(Default)]
+struct Learned {
+    /// For each node that has been judged, whether it counts at its own path.
+    stands: Vec<bool>,
+    /// The values of each split that has no room for more.
+    full_splits: AHashMap<NodeId, ValueSet>,
+    nodes_of_run: usize,
+}
+
+impl Learned {
+    /// Returns the guesses that have turned out to be refuted.
+    fn update<P: Probe>(
+        &mut self,
+        paths: &Paths,
+        fold: &Fold<P>,
+        placement: &Placement,
+    ) -> Vec<NodeId> {
+        let mut refuted = Vec::new();
+        for id in paths.tally.ids_from(self.stands.len()).take(placement.len() - self.stands.len())
+        {
+            let node = &paths.tally[id];
+            let verdict = fold.verdict(&node.step, placement.of(id));
+            self.stands.push(matches!(verdict, Verdict::Stands));
+            match verdict {
+                Verdict::Late(admitted) => drop(self.full_splits.insert(node.parent, admitted)),
+                Verdict::Dropped if placement.of(node.parent).is_some() => {
+                    let is_refuted =
+                        |&it: &NodeId| placement.of(it).is_some_and(|it| fold.is_refuted(it));
+                    refuted.extend(paths.guesses_around(node.parent).filter(is_refuted).last());
+                }
+                Verdict::Stands | Verdict::Dropped => {}
+            }
+        }
+        self.nodes_of_run = fold.node_count();
+        refuted
+    }
+}
+
+impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
+    pub fn new(plan: &'p Plan, queue: &'f FoldQueue<'p, P>, fast_path: FastPath) -> Self {
+        let (id, watcher) = queue.register();
+        let (piece, journal, learned, listed_damage, last_extra) = Default::default();
+        let paths = Paths::new(plan, Tally::default());
+        Self {
+            paths,
+            fast_path,
+            watcher,
+            queue,
+            id,
+            piece,
+            journal,
+            learned,
+            listed_damage,
+            last_extra,
+        }
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.queue.has_stopped()
+    }
+
+    /// Whether the counter is fit to go on with `piece`.
+    pub fn can_take(&self, piece: PieceId) -> bool {
+        piece >= self.piece
+            && self.learned.stands.len() < self.learned.nodes_of_run + MAX_WASTED_NODES
+    }
+
+    pub fn begin_piece(&mut self, piece: PieceId) {
+        self.piece = piece;
+    }
+
+    pub fn end_piece(&mut self) {
+        self.hand_in(true);
+    }
+
+    /// Waits for the fold if the thread holds too much that only the fold can deal with.
+    #[inline]
+    pub fn catch_up_if_ahead(&mut self) {
+        let unjudged = self.paths.tally.node_count() - self.learned.stands.len();
+        let bytes = self.journal.bytes + self.watcher.part_bytes();
+        if unjudged > MAX_UNJUDGED_NODES || bytes > MAX_JOURNAL_BYTES {
+            self.hand_in(false);
+        }
+    }
+
+    fn hand_in(&mut self, is_whole_piece: bool) {
+        self.note_watched();
+        let (from, journal) = ((self.id, self.piece), std::mem::take(&mut self.journal));
+        let mut refuted = Vec::new();
+        let learn = |fold: &Fold<P>, placement: &Placement| {
+            refuted = self.learned.update(&self.paths, fold, placement);
+        };
+        match is_whole_piece {
+            true => self.queue.submit(from, journal, learn),
+            false => self.queue.catch_up(from, journal, learn),
+        }
+        refuted.into_iter().for_each(|guess| self.stop_entering(guess));
+    }
+
+    pub fn retire(mut self) {
+        self.fast_path.flush(&mut self.paths);
+        let retired = Box::new((self.paths.tally, self.watcher));
+        self.queue.retire((self.id, self.piece), Entry::Retired(retired));
+    }
+
+    pub fn note(&mut self, entry: Entry<P>) {
+        self.journal.push(entry);
+    }
+
+    /// Puts what the watcher has seen so far in the journal.
+    pub fn note_watched(&mut self) {
+        let bytes = self.watcher.part_bytes();
+        if let Some(part) = self.watcher.take_part(&self.paths) {
+            self.journal.bytes += bytes;
+            self.note(Entry::Watched(part));
+        }
+    }
+
+    /// The child is `None` if it would not count: it lies in a refuted guess, or the run has failed.
+    #[inline]
+    pub fn child(&mut self, parent: NodeId, step: &Step) -> Option<NodeId> {
+        self.paths.tally.find(parent, step).or_else(|| self.add(parent, step))
+    }
+
+    #[cold]
+    fn add(&mut self, parent: NodeId, step: &Step) -> Option<NodeId> {
+        if self.has_stopped() || self.paths.is_in_refuted_guess(parent) {
+            return None;
+        }
+        let id = self.paths.add(parent, step.clone());
+        self.note(Entry::Path { parent, step: step.clone() });
+        match fold::is_too_deep(&self.paths[id]) {
+            true => self.hand_in(false),
+            false => self.catch_up_if_ahead(),
+        }
+        Some(id)
+    }
+
+    /// Whether the fold is known to have given `value` a path of its own.
+    #[inline]
+    pub fn is_admitted(&self, value: NodeId) -> bool {
+        self.learned.stands.get(value.index()) == Some(&true)
+    }
+
+    /// Whether the fold is known to count `value` under `(other)`.
+    pub fn is_late(&self, split: NodeId, value: &Arc<str>) -> bool {
+        let admitted = self.learned.full_splits.get(&split);
+        admitted.is_some_and(|admitted| !admitted.contains(value) && !is_always_admitted(value))
+    }
+
+    #[inline]
+    pub fn count_leaf(&mut self, occurrence: &Occurrence, payload: Option<&[u8]>) {
+        self.paths.tally.count(
+            occurrence.node,
+            occurrence.header,
+            occurrence.payload + occurrence.external,
+            1,
+        );
+        self.watcher.leaf(&self.paths, occurrence, payload);
+    }
+
+    /// Counts `bytes` that are no field as a child of `parent`, unless there are none.
+    #[inline]
+    pub fn count_extra(&mut self, parent: NodeId, extra: Extra, offset: u64, bytes: u64) {
+        if bytes == 0 {
+            return;
+        }
+        let known = self.last_extra.filter(|&(last, _)| last == (parent, extra));
+        if let Some(node) = known.map(|it| it.1).or_else(|| self.child(parent, &Step::Extra(extra)))
+        {
+            self.last_extra = Some(((parent, extra), node));
+            self.count_leaf(&Occurrence::bare(node, offset, bytes), None);
+        }
+    }
+
+    /// Shows a watcher that reads all the `bytes` that are no field of `parent`.
+    #[inline]
+    pub fn pass_extra(&mut self, parent: NodeId, extra: Extra, passage: Passage, bytes: &[u8]) {
+        if self.watcher.reads_all() {
+            let has_bytes = !bytes.is_empty() || passage == Passage::Blame;
+            let node = has_bytes.then(|| self.child(parent, &Step::Extra(extra))).flatten();
+            self.watcher.pass(node.unwrap_or(parent), passage, bytes);
+        }
+    }
+
+    /// Counts the unreadable rest of `message`. In a guess that is no damage: the guess was wrong.
+    pub fn count_damage(&mut self, message: NodeId, rest: Unreadable) {
+        let guess = self.paths.guesses_around(message).next();
+        if let Some(guess) = guess {
+            if !self.paths.is_in_refuted_guess(guess) {
+                self.note(Entry::Refuted(guess));
+                self.stop_entering(guess);
+            }
+            return;
+        }
+        self.count_extra(message, Extra::Damaged, rest.offset, rest.bytes);
+        self.paths.tally.findings.damage_count += 1;
+        if self.listed_damage < MAX_LISTED_DAMAGE {
+            self.listed_damage += 1;
+            self.note(Entry::Damage { holder: message, offset: rest.offset, cause: rest.cause });
+        }
+    }
+
+    fn stop_entering(&mut self, guess: NodeId) {
+        self.paths.vote(guess, Votes::REFUTED);
+        self.fast_path.forget(&mut self.paths, guess);
+    }
+}

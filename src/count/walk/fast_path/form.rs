@@ -1,0 +1,211 @@
+//! What the fields of one shape have in common, and how their counts reach the tally.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::base::wire::{self, Tag};
+use crate::count::plan::{Action, Hook, Paths};
+use crate::count::tally::{NodeId, Step, Tally};
+use crate::count::walk::keys::{Keys, key_of};
+use crate::count::walk::vectors::Vectors;
+
+pub const BLOCK_BYTES: usize = 64;
+/// The longest field, with its header, that can have a shape.
+pub const MAX_BYTES: usize = 8 * BLOCK_BYTES;
+
+/// A part of a form: the bits that decide how a field is counted. Those are all of each tag,
+/// length and key, and the high bit of each byte of a varint. The patterns of a form's blocks are
+/// themselves such a field, whose other bits are 0.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct Block {
+    mask: [u8; BLOCK_BYTES],
+    pattern: [u8; BLOCK_BYTES],
+}
+
+impl Block {
+    #[inline(always)]
+    pub fn fits(&self, vectors: Vectors, bytes: &[u8; BLOCK_BYTES]) -> bool {
+        vectors.matches(bytes, &self.mask, &self.pattern)
+    }
+}
+
+/// Eight bytes from after the first. They hold the length, and the payload's first tag and length.
+#[inline(always)]
+pub fn early_word(bytes: &[u8; MAX_BYTES]) -> u64 {
+    bytes[1..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word))
+}
+
+/// The mask of one field, and the nodes that it counts at.
+pub struct Form<'a> {
+    bytes: &'a [u8],
+    /// The position of the first byte, by which tracked keys are found.
+    position: u64,
+    mask: [u8; MAX_BYTES],
+    binary_payloads: Vec<Range<usize>>,
+    /// The node of the field and of each field in it, in the order of their tags.
+    pub nodes: Vec<Traced>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Traced {
+    node: NodeId,
+    is_entered: bool,
+}
+
+impl<'a> Form<'a> {
+    /// The form of `bytes`, an occurrence of `node`, if all in it needs no more than counting.
+    pub fn of(
+        paths: &Paths,
+        keys: &mut Keys,
+        node: NodeId,
+        (bytes, position): (&'a [u8], u64),
+    ) -> Option<Self> {
+        let mut form = Self {
+            bytes,
+            position,
+            mask: [0; MAX_BYTES],
+            binary_payloads: Vec::new(),
+            nodes: Vec::with_capacity(bytes.len() / 2),
+        };
+        // The walk has yet to count this field, and will ask for the same keys.
+        let place = keys.resolver.place();
+        let traced = form.trace(paths, keys, paths.tally[node].parent, 0..bytes.len());
+        keys.resolver.return_to(place);
+        traced.map(|()| form)
+    }
+
+    fn trace(
+        &mut self,
+        paths: &Paths,
+        keys: &mut Keys,
+        parent: NodeId,
+        range: Range<usize>,
+    ) -> Option<()> {
+        let mut at = range.start;
+        while at < range.end {
+            let (tag, payload) = self.mask_layout(at..range.end)?;
+            let node = paths.tally.find(parent, &Step::Field(tag))?;
+            // The names in the outermost field have been resolved, or it would not be looked up.
+            if paths[node].hook != Hook::None && at > 0 || paths[node].refers.is_some() {
+                return None;
+            }
+            at = payload.end;
+            let node = self.follow_splits(paths, keys, node, payload.clone())?;
+            self.nodes.push(Traced { node, is_entered: paths[node].action == Action::Enter });
+            match paths[node].action {
+                Action::Guess | Action::Split(_) => return None,
+                Action::Enter => self.trace(paths, keys, node, payload)?,
+                Action::Skip
+                    if tag.wire_type() == wire::VARINT
+                        || self.bytes[payload.clone()].is_ascii() => {}
+                Action::Skip => self.binary_payloads.push(payload),
+            }
+        }
+        Some(())
+    }
+
+    /// Masks what decides the extent of the first field in `range`, and returns its tag and payload.
+    fn mask_layout(&mut self, range: Range<usize>) -> Option<(Tag, Range<usize>)> {
+        let field =
+            wire::field(&self.bytes[range.clone()]).ok().filter(|it| !it.tag.starts_group())?;
+        let end = range.start + field.bytes;
+        let payload = end - field.payload.len()..end;
+        self.mask[range.start..payload.start].fill(0xff);
+        if field.tag.wire_type() == wire::VARINT {
+            self.mask[payload.clone()].iter_mut().for_each(|bits| *bits |= 0x80);
+        }
+        Some((field.tag, payload))
+    }
+
+    /// The node of the message's value. The mask is widened so that only that value fits.
+    fn follow_splits(
+        &mut self,
+        paths: &Paths,
+        keys: &mut Keys,
+        mut node: NodeId,
+        payload: Range<usize>,
+    ) -> Option<NodeId> {
+        while let Some(split) = paths.split_at(node) {
+            let (message, position) =
+                (&self.bytes[payload.clone()], self.position + payload.start as u64);
+            let key =
+                key_of((split, &paths.plan.definitions), &mut keys.resolver, message, position);
+            node = keys.settled.find(node, key.as_deref())?;
+            // A key that is not a part of the message follows from the layout or the tracker.
+            match key {
+                Some(Cow::Owned(_)) => return None,
+                Some(key) if self.bytes.as_ptr_range().contains(&key.as_ptr()) => {
+                    self.mask[key.as_ptr().addr() - self.bytes.as_ptr().addr()..][..key.len()]
+                        .fill(0xff);
+                }
+                _ => {}
+            }
+            self.mask_way_to_key(payload.clone(), &split.key.numbers_on_the_way()?)?;
+        }
+        Some(node)
+    }
+
+    /// Masks the layout of a message, and of those in it along `numbers`. The key is found by that
+    /// layout, even where `--depth` keeps the message from being entered.
+    fn mask_way_to_key(&mut self, range: Range<usize>, numbers: &[u32]) -> Option<()> {
+        let mut at = range.start;
+        while at < range.end {
+            let (tag, payload) = self.mask_layout(at..range.end)?;
+            at = payload.end;
+            if let [number, deeper @ ..] = numbers
+                && tag == Tag::new(*number, wire::LENGTH)
+            {
+                self.mask_way_to_key(payload, deeper)?;
+            }
+        }
+        Some(())
+    }
+
+    pub fn early_word_mask(&self) -> u64 {
+        early_word(&self.mask)
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.bytes.chunks(BLOCK_BYTES).zip(self.mask.as_chunks().0).map(|(bytes, &mask)| {
+            let mut pattern = mask;
+            pattern.iter_mut().zip(bytes).for_each(|(mask, byte)| *mask &= byte);
+            Block { mask, pattern }
+        })
+    }
+
+    /// A bit for each of the 64 bytes from `start` whose high bit is likely to be the same in all
+    /// fields of this form. Those in a payload that is not ASCII, such as a `fixed64`, are not.
+    pub fn steady_high_bits(&self, start: usize) -> u64 {
+        let from = |at: usize| u64::MAX.unbounded_shl(at.saturating_sub(start) as u32);
+        let payloads = self.binary_payloads.iter();
+        payloads.fold(!from(self.bytes.len()), |bits, it| bits & !(from(it.start) & !from(it.end)))
+    }
+}
+
+/// Counts `times` fields of the form that `nodes` and `blocks` begin with.
+pub fn count(tally: &mut Tally, nodes: &[Traced], blocks: &[Block], times: u64) {
+    let mut pattern = [[0; BLOCK_BYTES]; MAX_BYTES / BLOCK_BYTES];
+    pattern.iter_mut().zip(blocks).for_each(|(bytes, block)| *bytes = block.pattern);
+    let field = wire::field(pattern.as_flattened()).expect("a pattern is a whole field");
+    count_field(tally, &mut nodes.iter(), &field, times);
+}
+
+fn count_field(
+    tally: &mut Tally,
+    nodes: &mut std::slice::Iter<Traced>,
+    field: &wire::Field,
+    times: u64,
+) {
+    let &Traced { node, is_entered } = nodes.next().expect("a form has a node for each field");
+    let header_of = |field: &wire::Field| (field.bytes - field.payload.len()) as u64;
+    tally.count(node, header_of(field), field.payload.len() as u64, times);
+    if is_entered {
+        let mut headers = 0;
+        for inner in wire::fields(field.payload) {
+            count_field(tally, nodes, &inner, times);
+            headers += header_of(&inner);
+        }
+        tally.count_child_headers(node, headers, times);
+    }
+}

@@ -1,0 +1,393 @@
+//! The fast path counts fields whose paths are known and need nothing but counting. It reads no
+//! descriptor, builds no string and leaves every doubt to the slow path.
+//!
+//! Where the next field begins must not wait for a load or a table, so each length of tag and each
+//! common payload has a branch of its own, which the processor predicts. The loop keeps its own
+//! stack of messages, which the slow path shares, so that all its state stays in registers.
+
+mod form;
+mod shape_table;
+mod shapes;
+mod slots;
+
+use std::hint::cold_path;
+use std::ops::Range;
+
+use self::shapes::Shapes;
+use self::slots::{Slot, Slots};
+use super::counter::MAX_JOURNAL_BYTES;
+use super::keys::Keys;
+use super::vectors::Vectors;
+use crate::base::wire;
+use crate::count::plan::Paths;
+use crate::count::probe::{Occurrence, Watcher};
+use crate::count::tally::{NodeId, Run};
+
+/// A tag of up to three bytes and the ten bytes of a varint fit, so one bounds check serves.
+const LOOKAHEAD: usize = 16;
+const CONTINUATION_BITS: u64 = 0x8080_8080_8080_8080;
+
+/// Bytes in memory, and where they lie in the input.
+#[derive(Clone, Copy)]
+pub struct Bytes<'a> {
+    pub data: &'a [u8],
+    start: u64,
+    is_inflated: bool,
+}
+
+impl<'a> Bytes<'a> {
+    pub fn at(data: &'a [u8], offset: u64) -> Self {
+        Self { data, start: offset, is_inflated: false }
+    }
+
+    /// Bytes that were inflated from the record at `offset`.
+    pub fn inflated(data: &'a [u8], offset: u64) -> Self {
+        Self { data, start: offset, is_inflated: true }
+    }
+
+    pub fn is_inflated(&self) -> bool {
+        self.is_inflated
+    }
+
+    /// The offset that is reported for the byte at index `at`.
+    #[inline(always)]
+    pub fn offset(&self, at: usize) -> u64 {
+        if self.is_inflated { self.start } else { self.position(at) }
+    }
+
+    /// A number that tells the byte at index `at` from the others, also if they were inflated.
+    #[inline(always)]
+    pub fn position(&self, at: usize) -> u64 {
+        self.start + at as u64
+    }
+}
+
+/// Where the walk is in one message.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    pub at: usize,
+    pub end: usize,
+    base_key: u64,
+    /// The sum of the headers of its fields so far.
+    pub child_headers: u64,
+}
+
+impl Position {
+    #[inline(always)]
+    pub fn new(message: NodeId, range: Range<usize>) -> Self {
+        Self {
+            at: range.start,
+            end: range.end,
+            base_key: slots::base_key(message),
+            child_headers: 0,
+        }
+    }
+}
+
+/// A message that has been entered.
+#[derive(Clone, Copy)]
+pub struct Level {
+    /// Where the message around it goes on.
+    pub outer: Position,
+    pub node: NodeId,
+    first_header_cell: u32,
+    header_cells: u16,
+    /// The fast path sets this only for a watcher.
+    pub occurrence: Occurrence,
+}
+
+impl Level {
+    /// The fast path can leave the message if the headers of its children fall within `cells`.
+    pub fn new(outer: Position, cells: Run, occurrence: Occurrence) -> Self {
+        let (node, first_header_cell, header_cells) = (occurrence.node, cells.first, cells.length);
+        Self { outer, node, first_header_cell, header_cells, occurrence }
+    }
+}
+
+pub struct FastPath {
+    vectors: Vectors,
+    slots: Slots,
+    shapes: Shapes,
+    /// The entered messages are the first `depth` of these.
+    levels: Vec<Level>,
+    depth: usize,
+}
+
+impl FastPath {
+    pub fn new(vectors: Vectors) -> Self {
+        Self { vectors, slots: Slots::new(), shapes: Shapes::new(), levels: Vec::new(), depth: 0 }
+    }
+
+    pub fn vectors(&self) -> Vectors {
+        self.vectors
+    }
+
+    pub fn innermost(&self) -> Option<&Level> {
+        self.levels[..self.depth].last()
+    }
+
+    pub fn push(&mut self, level: Level) {
+        match self.levels.get_mut(self.depth) {
+            Some(unused) => *unused = level,
+            None => self.levels.push(level),
+        }
+        self.depth += 1;
+    }
+
+    pub fn pop(&mut self) -> Option<Level> {
+        self.depth = self.depth.checked_sub(1)?;
+        Some(self.levels[self.depth])
+    }
+
+    /// Takes over a field that the slow path has counted, if it can.
+    #[inline]
+    pub fn offer(&mut self, paths: &mut Paths, node: NodeId) {
+        self.slots.offer(paths, node);
+    }
+
+    /// Leaves a field whose rule has changed to the slow path.
+    pub fn forget(&mut self, paths: &mut Paths, node: NodeId) {
+        self.slots.release(&mut paths.tally, node);
+    }
+
+    /// Moves all that slots and shapes have counted to the tally.
+    pub fn flush(&mut self, paths: &mut Paths) {
+        self.slots.release_all(&mut paths.tally);
+        self.shapes.flush(&mut paths.tally);
+    }
+
+    /// Goes on until a field or the end of a message needs the slow path, or the watcher is full.
+    /// Bytes after the end of the outermost message may be loaded, but never count.
+    #[inline(never)]
+    pub fn run<W: Watcher>(
+        &mut self,
+        bytes: Bytes,
+        position: &mut Position,
+        (paths, watcher): (&mut Paths, &mut W),
+        keys: &mut Keys,
+    ) {
+        let Self { vectors, slots, shapes, levels, depth } = self;
+        let start = position.at;
+        let (vectors, here, entered) = (*vectors, *position, *depth);
+        (*position, *depth) = Loop {
+            vectors,
+            bytes,
+            here,
+            slots,
+            shapes,
+            levels,
+            depth: entered,
+            paths,
+            watcher,
+            keys,
+        }
+        .run();
+        shapes.advance(position.at - start);
+    }
+}
+
+/// The state of one run. No closure may borrow it: one that is not inlined keeps it all in memory.
+struct Loop<'a, 'p, W> {
+    vectors: Vectors,
+    bytes: Bytes<'a>,
+    here: Position,
+    slots: &'a mut Slots,
+    shapes: &'a mut Shapes,
+    levels: &'a mut [Level],
+    depth: usize,
+    paths: &'a mut Paths<'p>,
+    watcher: &'a mut W,
+    keys: &'a mut Keys,
+}
+
+impl<W: Watcher> Loop<'_, '_, W> {
+    #[inline(always)]
+    fn run(mut self) -> (Position, usize) {
+        let Some(last_start) = self.bytes.data.len().checked_sub(LOOKAHEAD) else {
+            return (self.here, self.depth);
+        };
+        loop {
+            if self.here.at < self.here.end {
+                if self.here.at > last_start
+                    || self.watcher.part_bytes() > MAX_JOURNAL_BYTES
+                    || self.field().is_none()
+                {
+                    cold_path();
+                    break;
+                }
+            } else if let Some(level) = self.levels.get(self.depth.wrapping_sub(1))
+                && self.here.child_headers < level.header_cells.into()
+            {
+                self.paths
+                    .tally
+                    .cells
+                    .increment(level.first_header_cell, self.here.child_headers as usize);
+                self.watcher.leave(self.paths, &level.occurrence);
+                (self.here, self.depth) = (level.outer, self.depth - 1);
+            } else {
+                break;
+            }
+        }
+        (self.here, self.depth)
+    }
+
+    /// Counts nothing if it returns `None`, and neither do the functions below.
+    #[inline(always)]
+    fn field(&mut self) -> Option<()> {
+        let ahead: &[u8; LOOKAHEAD] = self.bytes.data[self.here.at..].first_chunk()?;
+
+        if ahead[0] < 0x80 {
+            self.tagged::<1>(ahead)
+        } else if ahead[1] < 0x80 {
+            self.tagged::<2>(ahead)
+        } else {
+            cold_path();
+            self.tagged::<3>(ahead)
+        }
+    }
+
+    #[inline(always)]
+    fn tagged<const TAG_BYTES: usize>(&mut self, ahead: &[u8; LOOKAHEAD]) -> Option<()> {
+        let (tag, after_tag) = ahead.split_at(TAG_BYTES);
+        let mut raw_tag = [0; 8];
+        raw_tag[..TAG_BYTES].copy_from_slice(tag);
+        let Position { at, end, base_key, .. } = self.here;
+        let slot = self.slots.find(base_key + u64::from_le_bytes(raw_tag))?;
+        let (word, rest) = after_tag.split_first_chunk()?;
+        let (word, node, first_cell) =
+            (u64::from_le_bytes(*word), slot.node, slot.first_payload_cell);
+
+        // Groups and invalid tags have no slots, so the even wire types are varint and length.
+        let wire_type = u32::from(tag[0] & 7);
+        if wire_type == wire::VARINT && after_tag[0] < 0x80 {
+            if at + TAG_BYTES >= end {
+                return None;
+            }
+            slot.pending += 1;
+            self.pass_leaf(node, TAG_BYTES, 0, 1);
+            return Some(());
+        } else if wire_type == wire::VARINT {
+            return self.scalar(node, first_cell, TAG_BYTES, varint_bytes(word, rest)?);
+        } else if wire_type % 2 == 1 {
+            let payload = if wire_type == wire::FIXED64 { 8 } else { 4 };
+            return self.scalar(node, first_cell, TAG_BYTES, payload);
+        }
+
+        let (prefix, payload) = length_prefix(word)?;
+        let header = TAG_BYTES + prefix;
+        let (start, next) = (at + header, at + header + payload);
+        if next > end {
+            return None;
+        }
+        if !W::IS_ACTIVE
+            && slot.header_cells > 0
+            && self.shapes.is_worth_trying(node, at, header + payload)
+            && let counted = self.shapes.count_run::<TAG_BYTES>(
+                self.vectors,
+                (self.paths, self.keys),
+                node,
+                (self.bytes, at..end),
+            )
+            && counted.end > at
+        {
+            self.here.at = counted.end;
+            self.here.child_headers += counted.headers;
+            return Some(());
+        }
+        let Slot { payload_cells, first_header_cell, header_cells, .. } = *slot;
+        if payload >= payload_cells.into() || header_cells > 0 && self.depth >= self.levels.len() {
+            return None;
+        }
+        slot.pending += prefix as u64;
+        self.paths.tally.cells.increment(first_cell, payload);
+        if header_cells == 0 {
+            self.pass_leaf(node, header, prefix, payload);
+            return Some(());
+        }
+        let occurrence = self.occurrence(node, header, prefix, payload);
+        let level = &mut self.levels[self.depth];
+        level.outer = Position {
+            at: next,
+            child_headers: self.here.child_headers + header as u64,
+            ..self.here
+        };
+        (level.node, level.first_header_cell, level.header_cells) =
+            (node, first_header_cell, header_cells);
+        if W::IS_ACTIVE {
+            level.occurrence = occurrence;
+            self.watcher.enter(self.paths, &occurrence);
+        }
+        (self.here, self.depth) = (Position::new(node, start..next), self.depth + 1);
+        Some(())
+    }
+
+    /// Every slot has cells for the sizes that a scalar can have.
+    #[inline(always)]
+    fn scalar(
+        &mut self,
+        node: NodeId,
+        first_cell: u32,
+        header: usize,
+        payload: usize,
+    ) -> Option<()> {
+        if self.here.at + header + payload > self.here.end {
+            return None;
+        }
+        self.paths.tally.cells.increment(first_cell, payload);
+        self.pass_leaf(node, header, 0, payload);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn pass_leaf(&mut self, node: NodeId, header: usize, prefix: usize, payload: usize) {
+        if W::IS_ACTIVE {
+            let bytes = &self.bytes.data[self.here.at + header..][..payload];
+            self.watcher.leaf(
+                self.paths,
+                &self.occurrence(node, header, prefix, payload),
+                Some(bytes),
+            );
+        }
+        self.here.at += header + payload;
+        self.here.child_headers += header as u64;
+    }
+
+    #[inline(always)]
+    fn occurrence(&self, node: NodeId, header: usize, prefix: usize, payload: usize) -> Occurrence {
+        let offset = self.bytes.offset(self.here.at);
+        Occurrence {
+            node,
+            offset,
+            header: header as u64,
+            prefix: prefix as u64,
+            payload: payload as u64,
+            external: 0,
+            position: self.bytes.position(self.here.at + header),
+        }
+    }
+}
+
+/// The length of the varint whose first eight bytes are `word`.
+#[inline(always)]
+fn varint_bytes(word: u64, rest: &[u8]) -> Option<usize> {
+    match !word & CONTINUATION_BITS {
+        0 => Some(9 + rest[..2].iter().position(|&byte| byte < 0x80)?),
+        stops => Some(stops.trailing_zeros() as usize / 8 + 1),
+    }
+}
+
+/// The bytes and the value of a length prefix of up to four bytes. Writers that fill a length in
+/// afterwards pad it that far.
+#[inline(always)]
+fn length_prefix(word: u64) -> Option<(usize, usize)> {
+    let word = word as u32 as usize;
+    if word & 0x80 == 0 {
+        return Some((1, word & 0x7f));
+    }
+    let low = word & 0x7f | word >> 1 & 0x3f80;
+    if word & 0x8000 == 0 {
+        return Some((2, low));
+    }
+    // Lengths that need a third byte are too large for a slot anyway.
+    (word >> 16 == 0x0080).then_some((4, low))
+}

@@ -1,0 +1,174 @@
+//! The shapes that have been learned, and how a field finds its own among them.
+
+use super::form::{self, BLOCK_BYTES, Block, Form, MAX_BYTES, Traced};
+use crate::count::tally::{NodeId, Tally};
+use crate::count::walk::vectors::Vectors;
+
+/// The most blocks that all shapes have together. A shape is known by the index of its first.
+pub const MAX_BLOCKS: usize = 16_384;
+/// The places are kept sparse, so that a miss seldom compares any shape.
+const PLACES: usize = 2 * MAX_BLOCKS;
+/// How many shapes with one hash are kept.
+const MAX_TRIES: usize = 8;
+const HASH_MASKS: usize = 2048;
+
+/// A place holds the node and the index of a shape in one number. The root is no field, so 0 is free.
+type Place = u32;
+const FREE: Place = 0;
+const MAX_NODES: usize = (Place::MAX as usize + 1) / MAX_BLOCKS;
+
+/// The bits that are hashed of a field's first 64 high bits, of an early word and of its last 64
+/// high bits. Only those that every shape of that path and length fixes may take part, so the masks
+/// narrow as shapes are learned. They are 0 until the first is.
+type HashMask = [u64; 3];
+
+/// A field that is looked up: the first `length` of `bytes`.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub node: NodeId,
+    pub bytes: &'a [u8; MAX_BYTES],
+    pub length: usize,
+    /// The number that stands for the interned name in the field.
+    pub name: u64,
+}
+
+impl Field<'_> {
+    #[inline(always)]
+    fn mask_index(&self) -> usize {
+        (self.node.index() * 131 + self.length) % HASH_MASKS
+    }
+}
+
+pub struct ShapeTable {
+    places: Box<[Place; PLACES]>,
+    hash_masks: Box<[HashMask; HASH_MASKS]>,
+    blocks: Vec<Block>,
+    nodes: Vec<Traced>,
+    /// The index of each shape, and where its nodes begin.
+    learned: Vec<(usize, usize)>,
+    /// The interned name that each shape is for, and its count, by its index.
+    names: Box<[u64; MAX_BLOCKS]>,
+    counts: Box<[u64; MAX_BLOCKS]>,
+}
+
+/// A table of zeros takes memory only where it is written to.
+pub fn filled<T: Clone, const LENGTH: usize>(value: T) -> Box<[T; LENGTH]> {
+    vec![value; LENGTH].try_into().ok().expect("the lengths are equal")
+}
+
+/// The table's parts, borrowed once so that a loop can keep them in registers.
+pub struct Lookup<'t> {
+    places: &'t [Place; PLACES],
+    hash_masks: &'t [HashMask; HASH_MASKS],
+    blocks: &'t [Block],
+    names: &'t [u64; MAX_BLOCKS],
+    counts: &'t mut [u64; MAX_BLOCKS],
+}
+
+impl Lookup<'_> {
+    /// Counts `field` if its shape is known, or else returns its hash. `compared_in_vain` is called
+    /// for each shape that was in the way.
+    #[inline(always)]
+    pub fn count<const IS_LONG: bool, const HAS_NAMES: bool>(
+        &mut self,
+        vectors: Vectors,
+        field: Field,
+        mut compared_in_vain: impl FnMut(),
+    ) -> Result<(), usize> {
+        const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+        let Field { node, bytes, length, name } = field;
+        let (parts, mask) =
+            (bytes.as_chunks::<BLOCK_BYTES>().0, &self.hash_masks[field.mask_index()]);
+        let mut high_bits = vectors.high_bits(&parts[0]) & mask[0];
+        if IS_LONG && let Some(last) = bytes[..length].last_chunk() {
+            high_bits ^= (vectors.high_bits(last) & mask[2]).rotate_left(21);
+        }
+        let others = form::early_word(bytes) & mask[1] ^ name ^ (node.index() as u64) << 44;
+        let mixed = high_bits.wrapping_mul(SPREAD).rotate_left(32) ^ others;
+        let product = u128::from(mixed) * u128::from(SPREAD);
+        let hash = ((product >> 64) as usize ^ (product >> 32) as usize) as u32 as usize;
+        for attempt in 0..MAX_TRIES {
+            let place = self.places[(hash + attempt) % PLACES];
+            let index = place as usize % MAX_BLOCKS;
+            // The first block holds the length, so the others are there if it fits.
+            if place as usize / MAX_BLOCKS == node.index()
+                && let Some(first) = self.blocks.get(index)
+                && first.fits(vectors, &parts[0])
+            {
+                let mut fits = !HAS_NAMES || self.names[index] == name;
+                let count = if IS_LONG { length.div_ceil(BLOCK_BYTES) } else { 1 };
+                for (offset, part) in parts.iter().enumerate().take(count).skip(1) {
+                    fits &= self.blocks[index + offset].fits(vectors, part);
+                }
+                if fits {
+                    self.counts[index] += 1;
+                    return Ok(());
+                }
+            }
+            std::hint::cold_path();
+            if place == FREE {
+                break;
+            }
+            compared_in_vain();
+        }
+        Err(hash)
+    }
+}
+
+impl ShapeTable {
+    pub fn new() -> Self {
+        let (blocks, nodes, learned) = Default::default();
+        let (places, hash_masks) = (filled(FREE), filled([0; 3]));
+        Self { places, hash_masks, blocks, nodes, learned, names: filled(0), counts: filled(0) }
+    }
+
+    #[inline(always)]
+    pub fn lookup(&mut self) -> Lookup<'_> {
+        let Self { places, hash_masks, blocks, names, counts, .. } = self;
+        Lookup { places, hash_masks, blocks, names, counts }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.blocks.len() + MAX_BYTES / BLOCK_BYTES > MAX_BLOCKS
+    }
+
+    /// Adds the shape of `field`, if it has room and the field has a form. The table is not full.
+    pub fn learn<'a>(
+        &mut self,
+        field: Field<'a>,
+        hash: usize,
+        form: impl FnOnce() -> Option<Form<'a>>,
+    ) {
+        let mut places = (0..MAX_TRIES).map(|attempt| (hash + attempt) % PLACES);
+        let place = places.find(|&it| self.places[it] == FREE && field.node.index() < MAX_NODES);
+        let Some((place, form)) = place.and_then(|place| Some((place, form()?))) else { return };
+        let last = field.length.saturating_sub(BLOCK_BYTES);
+        let fixed = [form.steady_high_bits(0), form.early_word_mask(), form.steady_high_bits(last)];
+        let mask = &mut self.hash_masks[field.mask_index()];
+        let narrowed =
+            std::array::from_fn(|at| fixed[at] & if *mask == [0; 3] { u64::MAX } else { mask[at] });
+        // If the hash has changed, the shape is learned when it is next seen.
+        if std::mem::replace(mask, narrowed) == narrowed {
+            let index = self.blocks.len();
+            self.places[place] = (field.node.index() * MAX_BLOCKS + index) as Place;
+            self.names[index] = field.name;
+            self.learned.push((index, self.nodes.len()));
+            self.blocks.extend(form.blocks());
+            self.nodes.extend(form.nodes);
+        }
+    }
+
+    /// Moves the counts to the tally, and forgets every shape.
+    pub fn flush(&mut self, tally: &mut Tally) {
+        if !self.learned.is_empty() {
+            self.places.fill(FREE);
+        }
+        for (index, first_node) in self.learned.drain(..) {
+            if let times @ 1.. = std::mem::take(&mut self.counts[index]) {
+                form::count(tally, &self.nodes[first_node..], &self.blocks[index..], times);
+            }
+        }
+        self.blocks.clear();
+        self.nodes.clear();
+    }
+}

@@ -1,0 +1,126 @@
+//! The table that the fast path reads: from a message's path and the raw bytes of a tag to the
+//! cells that count that field. It is a cache, so a miss only takes the slow path.
+
+use crate::base::wire::{self, Tag};
+use crate::count::plan::{Action, Hook, Paths};
+use crate::count::tally::{NodeId, Step, Tally};
+
+const SLOTS: usize = 4096;
+
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct Slot {
+    /// The key is 0 if the slot is free.
+    key: u64,
+    /// What has been counted in the slot itself, which is quicker than in a cell: the bytes of
+    /// length prefixes or, for a varint, the occurrences of one byte.
+    pub pending: u64,
+    pub node: NodeId,
+    pub first_payload_cell: u32,
+    pub first_header_cell: u32,
+    pub payload_cells: u16,
+    /// The number of cells for the headers of children. It is 0 unless the payload is entered.
+    pub header_cells: u16,
+}
+
+impl Slot {
+    fn empty_into(self, tally: &mut Tally) {
+        match tally[self.node].tag.wire_type() {
+            _ if self.pending == 0 => {}
+            wire::VARINT => tally.count(
+                self.node,
+                wire::varint_len(tally[self.node].tag.0.into()),
+                1,
+                self.pending,
+            ),
+            _ => tally.count_prefixes(self.node, self.pending),
+        }
+    }
+}
+
+pub struct Slots(Box<[Slot; SLOTS]>);
+
+/// What the keys of the fields of `message` are counted from. The high half tells messages
+/// apart, and the low half spreads them over the table.
+#[inline(always)]
+pub fn base_key(message: NodeId) -> u64 {
+    (message.index() as u64 + 1) * (1 << 32 | 2531)
+}
+
+/// The key of a field, if its tag is short enough for the fast path: three bytes.
+fn key(tally: &Tally, id: NodeId) -> Option<u64> {
+    let Step::Field(Tag(tag)) = tally[id].step else { return None };
+    let raw = match tag {
+        1..0x80 => tag,
+        0x80..0x4000 => tag & 0x7f | 0x80 | tag >> 7 << 8,
+        0x4000..0x20_0000 => tag & 0x7f | 0x8080 | (tag >> 7 & 0x7f) << 8 | tag >> 14 << 16,
+        _ => return None,
+    };
+    Some(base_key(tally[id].parent) + u64::from(raw))
+}
+
+impl Slots {
+    pub fn new() -> Self {
+        Self(vec![Slot::default(); SLOTS].try_into().expect("the lengths are equal"))
+    }
+
+    /// A key has two places, so that two busy fields never push each other out.
+    #[inline(always)]
+    pub fn find(&mut self, key: u64) -> Option<&mut Slot> {
+        let mut index = key as usize % SLOTS;
+        if self.0[index].key != key {
+            std::hint::cold_path();
+            index ^= 1;
+            if self.0[index].key != key {
+                return None;
+            }
+        }
+        Some(&mut self.0[index])
+    }
+
+    /// Lets the fast path count this field from now on, if it needs no more than counting.
+    #[inline]
+    pub fn offer(&mut self, paths: &mut Paths, id: NodeId) {
+        let (node, rule) = (&paths.tally[id], &paths[id]);
+        let (payload_cells, header_cells) = match (rule.action, rule.hook) {
+            _ if node.tag.starts_group() || rule.refers.is_some() => return,
+            // Without cells, a message is counted by its shape or left to the slow path.
+            (Action::Split(_), Hook::None) | (_, Hook::TrackedKeys) => (0, 1),
+            _ if node.payloads.length == 0 || rule.hook != Hook::None => return,
+            (Action::Skip, _) => (node.payloads.length, 0),
+            (Action::Enter, _) if node.child_headers.length > 0 => {
+                (node.payloads.length, node.child_headers.length)
+            }
+            _ => return,
+        };
+        let Some(key) = key(&paths.tally, id) else { return };
+        let slot = Slot {
+            key,
+            pending: 0,
+            node: id,
+            first_payload_cell: node.payloads.first,
+            first_header_cell: node.child_headers.first,
+            payload_cells,
+            header_cells,
+        };
+        if let Some(old) = self.find(key) {
+            *old = Slot { pending: old.pending, ..slot };
+            return;
+        }
+        let index = key as usize % SLOTS;
+        let displaced = std::mem::replace(&mut self.0[index], slot);
+        if displaced.key != 0 {
+            std::mem::replace(&mut self.0[index ^ 1], displaced).empty_into(&mut paths.tally);
+        }
+    }
+
+    pub fn release(&mut self, tally: &mut Tally, id: NodeId) {
+        if let Some(slot) = key(tally, id).and_then(|key| self.find(key)) {
+            std::mem::take(slot).empty_into(tally);
+        }
+    }
+
+    pub fn release_all(&mut self, tally: &mut Tally) {
+        self.0.iter_mut().for_each(|slot| std::mem::take(slot).empty_into(tally));
+    }
+}

@@ -1,0 +1,106 @@
+//! The limits on paths. They are applied in input order, so that they fall in the same place on any
+//! number of threads.
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::{counted, grouped};
+use crate::count::plan::{Action, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Paths, Rule};
+use crate::count::tally::{NodeId, Step, Votes};
+
+/// The nodes beneath refuted guesses are no paths, but keep their memory.
+const MAX_NODES: usize = 2 * MAX_PATHS;
+
+pub struct Limits {
+    /// The number of nodes beneath no guess, the root aside.
+    certain_paths: usize,
+    /// The number of nodes beneath guesses that still stand.
+    guessed_paths: usize,
+    /// For each node that is or lies in a guess, the number of paths beneath it.
+    descendants: Vec<u32>,
+    /// An outermost guess with more paths beneath it is `bytes`. The allowance falls only if
+    /// guesses would together pass the limit on paths.
+    guess_allowance: u32,
+}
+
+/// Whether a path with this rule ends the run.
+pub fn is_too_deep(rule: &Rule) -> bool {
+    rule.depth > MAX_LEVELS && rule.action == Action::Enter && rule.guess_depth.is_none()
+}
+
+fn refusal(excess: String) -> Error {
+    let message = format!("the input {excess}; profile its outer levels with --depth N");
+    Error::new(ErrorKind::Limit, message)
+}
+
+impl Limits {
+    pub fn new() -> Self {
+        let descendants = vec![0];
+        Self { certain_paths: 0, guessed_paths: 0, descendants, guess_allowance: MAX_GUESS_PATHS }
+    }
+
+    /// Adds a new child of `parent`, unless it lies in a guess that is or now gets refuted.
+    pub fn add(&mut self, paths: &mut Paths, parent: NodeId, step: Step) -> Result<Option<NodeId>> {
+        let outermost = paths.guesses_around(parent).last();
+        match outermost {
+            Some(_) if paths.is_in_refuted_guess(parent) => return Ok(None),
+            Some(guess) if self.descendants[guess.index()] >= self.guess_allowance => {
+                self.refute(paths, guess);
+                return Ok(None);
+            }
+            Some(_) => self.change_guessed_paths(paths, parent, 1),
+            None => self.certain_paths += usize::from(!matches!(step, Step::Part(_))),
+        }
+        let id = paths.add(parent, step);
+        self.descendants.push(0);
+        if is_too_deep(&paths[id]) {
+            return Err(refusal(format!(
+                "nests more than {} levels deep",
+                grouped(MAX_LEVELS.into())
+            )));
+        } else if self.certain_paths > MAX_PATHS {
+            return Err(refusal(format!(
+                "has more than {} distinct paths",
+                grouped(MAX_PATHS as u64)
+            )));
+        }
+        self.make_room(paths);
+        Ok(Some(id))
+    }
+
+    /// Makes `guess` opaque for good.
+    pub fn refute(&mut self, paths: &mut Paths, guess: NodeId) {
+        if !paths.is_in_refuted_guess(guess) {
+            self.change_guessed_paths(paths, guess, -(self.descendants[guess.index()] as i32));
+            paths.vote(guess, Votes::REFUTED);
+        }
+    }
+
+    fn change_guessed_paths(&mut self, paths: &Paths, node: NodeId, change: i32) {
+        self.guessed_paths = self.guessed_paths.wrapping_add_signed(change as isize);
+        for at in paths.tally.upwards(node).take_while(|&at| paths[at].guess_depth.is_some()) {
+            self.descendants[at.index()] = self.descendants[at.index()].wrapping_add_signed(change);
+        }
+    }
+
+    /// A guess never ends a run. If there are too many paths, the widest guesses go.
+    fn make_room(&mut self, paths: &mut Paths) {
+        while self.guess_allowance > 0
+            && (self.certain_paths + self.guessed_paths > MAX_PATHS
+                || paths.tally.node_count() > MAX_NODES)
+        {
+            self.guess_allowance /= 10;
+            for id in paths.tally.ids() {
+                let is_outermost = paths[id].guess_depth == Some(paths[id].depth);
+                if is_outermost && self.descendants[id.index()] > self.guess_allowance {
+                    self.refute(paths, id);
+                }
+            }
+        }
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        (self.guess_allowance < MAX_GUESS_PATHS).then(|| {
+            let paths = counted(self.guess_allowance, "path");
+            format!("there are too many paths, so guesses with over {paths} are left as bytes")
+        })
+    }
+}

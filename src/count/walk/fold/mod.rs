@@ -1,0 +1,273 @@
+//! The fold: all that depends on the order of the input, applied in that order.
+//!
+//! Threads count in tallies of their own, and write down in a journal whatever they cannot decide
+//! alone. The fold replays the journals piece by piece on the tally of the whole run. So it decides
+//! as one thread would have, and each node of a thread gets a place at which its counts are merged.
+
+mod descriptors;
+mod journal;
+mod limits;
+mod queue;
+mod values;
+
+use std::sync::Arc;
+
+use self::descriptors::Descriptors;
+pub use self::descriptors::MAX_DESCRIPTOR_BYTES;
+pub use self::journal::{Entry, Journal, PieceId};
+use self::limits::Limits;
+pub use self::limits::is_too_deep;
+pub use self::queue::{FoldQueue, TallyId};
+use self::values::Values;
+pub use self::values::{ValueSet, is_always_admitted};
+use super::resolver::SharedTracker;
+use crate::base::error::Result;
+use crate::count::plan::{OTHER, Paths, Plan};
+use crate::count::probe::{Occurrence, Probe};
+use crate::count::tally::{
+    Cause, Cut, DamagedPlace, NodeId, OpenMessage, Place, Placement, Step, Tally, Unreadable, Votes,
+};
+use crate::input::Ending;
+
+pub struct Fold<'p, P> {
+    paths: Paths<'p>,
+    probe: P,
+    limits: Limits,
+    values: Values,
+    descriptors: Descriptors,
+    /// The number of inputs that have ended or been skipped.
+    input: usize,
+    /// The part that the current input lies in, and how much larger than its bytes it counts.
+    part: NodeId,
+    growth: i64,
+    /// The tracker of that input, and the number of nodes that there were before it.
+    tracker: Option<(Arc<SharedTracker>, usize)>,
+    /// The messages of that input that are too large for a batch and still open. Until one closes,
+    /// its `payload` is only what it has grown by.
+    open: Vec<OpenMessage>,
+    cut: Option<Cut>,
+}
+
+/// What the fold has decided about a node of a thread.
+pub enum Verdict {
+    /// The node counts at the same path.
+    Stands,
+    /// The node is a value that came after its split was full with these.
+    Late(ValueSet),
+    /// The node lies in a refuted guess.
+    Dropped,
+}
+
+impl<'p, P: Probe> Fold<'p, P> {
+    pub fn new(plan: &'p Plan, probe: P) -> Self {
+        let (paths, limits) = (Paths::new(plan, Tally::default()), Limits::new());
+        let (values, descriptors, input, part, growth, tracker, open, cut) = Default::default();
+        Self { paths, probe, limits, values, descriptors, input, part, growth, tracker, open, cut }
+    }
+
+    /// The index of the current input among the findings.
+    fn current_input(&self) -> usize {
+        self.paths.tally.findings.inputs.len().saturating_sub(1)
+    }
+
+    fn count_messages(&mut self, messages: u64) {
+        self.paths
+            .tally
+            .findings
+            .inputs
+            .last_mut()
+            .into_iter()
+            .for_each(|it| it.messages += messages);
+    }
+
+    pub fn finish(self) -> (Tally, P) {
+        let mut tally = self.paths.tally;
+        self.values.finish(&mut tally.findings);
+        if let Some(warning) = self.limits.warning() {
+            tally.findings.warn(warning, 1);
+        }
+        (tally, self.probe)
+    }
+
+    pub fn watcher(&self) -> P::Watcher {
+        self.probe.watcher()
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.paths.tally.node_count()
+    }
+
+    pub fn is_refuted(&self, guess: NodeId) -> bool {
+        self.paths.tally[guess].votes.refuted
+    }
+
+    /// The verdict on a node that was reached by `step`, and has been placed at `place`.
+    pub fn verdict(&self, step: &Step, place: Option<NodeId>) -> Verdict {
+        match place.map(|id| &self.paths.tally[id]) {
+            None => Verdict::Dropped,
+            Some(node) if node.step == *step => Verdict::Stands,
+            Some(node) => Verdict::Late(self.values.admitted(node.parent)),
+        }
+    }
+
+    /// Applies the next entry. `placement` is that of the tally whose journal it is from.
+    fn apply(&mut self, placement: &mut Placement, entry: Entry<P>) -> Result<()> {
+        let findings = &mut self.paths.tally.findings;
+        match entry {
+            Entry::Path { parent, step } => {
+                let place = placement.of(parent).map(|parent| self.child(parent, step));
+                placement.push(parent, place.transpose()?.flatten());
+            }
+            Entry::Refuted(guess) => {
+                if let Some(guess) = placement.of(guess) {
+                    self.limits.refute(&mut self.paths, guess);
+                }
+            }
+            Entry::Value { split, text, header, payload } => {
+                if let Some(split) = placement.of(split) {
+                    self.values.count(split, text, header, payload);
+                }
+            }
+            Entry::Damage { holder, offset, cause } => {
+                self.list_damage(placement.holder_of(holder), offset, &cause);
+            }
+            Entry::Descriptors(late, carrier) => self.descriptors.add(late, &carrier, findings),
+            Entry::Watched(part) => self.probe.add(&self.paths, placement, part),
+            Entry::Began { part, framer, facts, wrappers, tracker } => {
+                if !wrappers.is_empty() {
+                    findings.add_wrappers(wrappers.join(", then "), findings.inputs.len(), 1);
+                }
+                findings.inputs.push(*facts);
+                (self.part, self.growth) = (placement.holder_of(part), 0);
+                self.tracker = tracker.map(|it| (it, self.paths.tally.node_count()));
+                self.probe.begin_input(framer);
+            }
+            Entry::Opened { node, offset, header } => {
+                let node = placement.of(node).inspect(|&node| self.probe.open(&self.paths, node));
+                self.count_messages(self.open.is_empty().into());
+                self.open.push(OpenMessage::new(node, offset, header));
+            }
+            Entry::Records { messages, growth } => {
+                self.count_messages(messages);
+                self.growth = self.growth.wrapping_add(growth);
+            }
+            Entry::Skipped(outcome) => self.input += outcome.map(|()| 1)?,
+            Entry::Fields { headers, growth } => {
+                self.growth = self.growth.wrapping_add(growth);
+                if let Some(open) = self.open.last_mut() {
+                    open.child_headers += headers;
+                    open.payload = open.payload.wrapping_add_signed(growth);
+                }
+            }
+            Entry::Closed { end, end_tag, is_text } => self.close(end, end_tag, is_text),
+            Entry::Cut { end, tail } => self.cut(end, tail),
+            Entry::Ended { end, ending } => self.end_input(end, ending?),
+            Entry::Retired(retired) => {
+                self.paths.tally.merge(retired.0, std::mem::take(placement));
+                self.probe.retire(retired.1);
+            }
+        }
+        Ok(())
+    }
+
+    fn child(&mut self, parent: NodeId, step: Step) -> Result<Option<NodeId>> {
+        if let Some(known) = self.paths.tally.find(parent, &step) {
+            return Ok(Some(known));
+        }
+        let limit = self.paths.split_at(parent).and_then(|split| split.most_values());
+        match &step {
+            Step::Value(value)
+                if limit.is_some_and(|most| !self.values.admit(parent, value, most)) =>
+            {
+                self.child(parent, Step::Value(OTHER.into()))
+            }
+            _ => self.limits.add(&mut self.paths, parent, step),
+        }
+    }
+
+    fn list_damage(&mut self, holder: NodeId, offset: u64, cause: &Cause) {
+        let place = Place { input: self.current_input(), offset };
+        self.paths.tally.findings.list_damage(DamagedPlace {
+            place,
+            holder,
+            reason: cause.explain(),
+        });
+    }
+
+    /// Takes the innermost open message off the stack, and shows it to the probe.
+    fn pop(&mut self, end: u64, end_tag: u64, is_cut: bool) -> Option<OpenMessage> {
+        let mut message = self.open.pop()?;
+        if let Some(parent) = self.open.last_mut() {
+            parent.payload = parent.payload.wrapping_add(message.payload);
+        }
+        message.payload = message.payload.wrapping_add(end - message.offset - message.header);
+        message.header += end_tag;
+        if let OpenMessage { node: Some(node), offset, header, prefix, payload, .. } = message {
+            let occurrence =
+                Occurrence { node, offset, header, prefix, payload, external: 0, position: 0 };
+            self.probe.close(&self.paths, &occurrence, is_cut);
+        }
+        Some(message)
+    }
+
+    fn close(&mut self, end: u64, end_tag: u64, is_text: bool) {
+        let Some(message) = self.pop(end, end_tag, false) else { return };
+        if let Some(parent) = self.open.last_mut() {
+            parent.child_headers += message.header;
+        }
+        if let Some(node) = message.node {
+            self.paths.vote(node, Votes::parsed(!is_text));
+            self.paths.tally.count(node, message.header, message.payload, 1);
+            self.paths.tally.count_child_headers(node, message.child_headers, 1);
+        }
+    }
+
+    fn cut(&mut self, end: u64, tail: Unreadable) {
+        let mut messages: Vec<_> = std::iter::from_fn(|| self.pop(end, 0, true)).collect();
+        messages.reverse();
+        self.cut = Some(Cut {
+            input: self.current_input(),
+            part: self.part,
+            messages,
+            tail,
+            decoding_fault: None,
+        });
+    }
+
+    /// Gives the ids of the input that has ended their names.
+    fn name_late_values(&mut self) {
+        let Some((shared, first)) = self.tracker.take() else { return };
+        for id in self.paths.tally.ids_from(first) {
+            if let Step::Value(value) = &self.paths.tally[id].step
+                && let Some(split) = self.paths.split_at(self.paths.tally[id].parent)
+                && let Some(name) = split.late_name(value, &*shared.tracker)
+            {
+                self.paths.tally.findings.late_names.insert(id, name);
+            }
+        }
+    }
+
+    fn end_input(&mut self, end: u64, ending: Ending) {
+        let findings = &mut self.paths.tally.findings;
+        let Some(facts) = findings.inputs.last_mut() else { return };
+        (facts.input_bytes, facts.total_bytes) =
+            (ending.stored_bytes, end.wrapping_add_signed(self.growth));
+        if ending.has_grown {
+            let (name, bytes) = (&facts.path, ending.stored_bytes);
+            let warning =
+                format!("{name} grew while it was read; its first {bytes} bytes are counted");
+            findings.warn(warning, 1);
+        }
+        match (self.cut.take(), ending.decoding_fault) {
+            (Some(cut), decoding_fault) => findings.cuts.push(Cut { decoding_fault, ..cut }),
+            (None, Some(fault)) => {
+                findings.damage_count += 1;
+                self.list_damage(self.part, end, &Cause::Other(fault));
+            }
+            (None, None) => {}
+        }
+        self.name_late_values();
+        self.probe.end_input();
+        self.input += 1;
+    }
+}

@@ -1,0 +1,161 @@
+//! The fold as threads share it. A journal that comes early is parked until its turn.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::{Entry, Fold, Journal, PieceId};
+use crate::base::error::{Error, Result};
+use crate::count::probe::Probe;
+use crate::count::tally::{Placement, Tally};
+use crate::count::walk::waiting::wait_until;
+
+/// Threads run ahead of the fold until the parked journals hold this much.
+const MAX_PARKED_BYTES: usize = 8 << 20;
+/// What a parked journal holds besides its entries.
+const PARKING_BYTES: usize = 256;
+
+/// Tells the tallies of threads apart.
+#[derive(Clone, Copy)]
+pub struct TallyId(usize);
+
+pub struct FoldQueue<'p, P: Probe> {
+    state: Mutex<State<'p, P>>,
+    has_stopped: AtomicBool,
+}
+
+struct State<'p, P: Probe> {
+    fold: Fold<'p, P>,
+    /// The placement of each tally, by its id.
+    placements: Vec<Placement>,
+    next: PieceId,
+    parked: BTreeMap<PieceId, (TallyId, Journal<P>)>,
+    parked_bytes: usize,
+    failure: Option<Error>,
+}
+
+impl<P: Probe> State<'_, P> {
+    fn apply(&mut self, tally: TallyId, entries: Vec<Entry<P>>) {
+        for entry in entries {
+            if self.failure.is_none() {
+                self.failure = self.fold.apply(&mut self.placements[tally.0], entry).err();
+            }
+        }
+    }
+
+    /// Folds the whole of the next piece.
+    fn advance(&mut self, tally: TallyId, journal: Journal<P>) {
+        self.apply(tally, journal.entries);
+        self.next = match self.fold.input {
+            input if input == self.next.input => PieceId { input, number: self.next.number + 1 },
+            input => PieceId { input, number: 0 },
+        };
+    }
+}
+
+impl<'p, P: Probe> FoldQueue<'p, P> {
+    pub fn new(fold: Fold<'p, P>) -> Self {
+        let (placements, next, parked, parked_bytes, failure) = Default::default();
+        let state = State { fold, placements, next, parked, parked_bytes, failure };
+        Self { state: Mutex::new(state), has_stopped: false.into() }
+    }
+
+    /// A thread that panics stops the run, so the state that it leaves is never used.
+    fn lock(&self) -> MutexGuard<'_, State<'p, P>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether the run has failed, so that no thread need go on.
+    pub fn has_stopped(&self) -> bool {
+        self.has_stopped.load(Relaxed)
+    }
+
+    pub fn stop(&self) {
+        self.has_stopped.store(true, Relaxed);
+    }
+
+    pub fn finish(self) -> Result<(Tally, P)> {
+        let state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        state.failure.map_or_else(|| Ok(state.fold.finish()), Err)
+    }
+
+    pub fn register(&self) -> (TallyId, P::Watcher) {
+        let mut state = self.lock();
+        state.placements.push(Placement::default());
+        (TallyId(state.placements.len() - 1), state.fold.watcher())
+    }
+
+    /// Hands in the journal of a whole piece. `learn` then sees the fold as far as it has come.
+    pub fn submit(
+        &self,
+        (tally, piece): (TallyId, PieceId),
+        journal: Journal<P>,
+        learn: impl FnOnce(&Fold<'p, P>, &Placement),
+    ) {
+        let state = &mut *self.lock();
+        if piece == state.next {
+            state.advance(tally, journal);
+            while let Some((tally, journal)) = state.parked.remove(&state.next) {
+                state.parked_bytes -= journal.bytes + PARKING_BYTES;
+                state.advance(tally, journal);
+            }
+        } else {
+            state.parked_bytes += journal.bytes + PARKING_BYTES;
+            state.parked.insert(piece, (tally, journal));
+        }
+        self.report(state, tally, learn);
+    }
+
+    /// Waits until all pieces before `piece` are folded, and then folds its journal so far.
+    pub fn catch_up(
+        &self,
+        (tally, piece): (TallyId, PieceId),
+        journal: Journal<P>,
+        learn: impl FnOnce(&Fold<'p, P>, &Placement),
+    ) {
+        wait_until(|| self.has_stopped() || self.lock().next == piece);
+        if !self.has_stopped() {
+            let state = &mut *self.lock();
+            state.apply(tally, journal.entries);
+            self.report(state, tally, learn);
+        }
+    }
+
+    fn report(
+        &self,
+        state: &State<'p, P>,
+        tally: TallyId,
+        learn: impl FnOnce(&Fold<'p, P>, &Placement),
+    ) {
+        match state.failure {
+            Some(_) => self.stop(),
+            None => learn(&state.fold, &state.placements[tally.0]),
+        }
+    }
+
+    /// Hands in a tally for good. It is merged once `last_piece`, which it counted, is folded.
+    pub fn retire(&self, (tally, last_piece): (TallyId, PieceId), entry: Entry<P>) {
+        let state = &mut *self.lock();
+        match state.parked.get_mut(&last_piece).filter(|(owner, _)| owner.0 == tally.0) {
+            Some((_, journal)) => {
+                state.parked_bytes -= journal.bytes;
+                journal.push(entry);
+                state.parked_bytes += journal.bytes;
+            }
+            None if self.has_stopped() => {}
+            None => state.apply(tally, vec![entry]),
+        }
+    }
+
+    /// The input to take a piece from: `wanted` or, if too much is parked, the one that the fold is
+    /// waiting for. `None` if the thread should wait too.
+    pub fn input_with_room(&self, wanted: usize) -> Option<usize> {
+        let state = self.lock();
+        if state.parked_bytes < MAX_PARKED_BYTES {
+            return Some(wanted);
+        }
+        let current = state.parked.iter().take_while(|(piece, _)| piece.input == state.next.input);
+        let bytes: usize = current.map(|(_, (_, journal))| journal.bytes + PARKING_BYTES).sum();
+        (bytes < MAX_PARKED_BYTES).then_some(state.next.input)
+    }
+}

@@ -1,0 +1,141 @@
+//! Which values of a split get paths of their own, and the sizes of those that come too late.
+
+use std::sync::Arc;
+
+use ahash::{AHashMap, AHashSet};
+use hashbrown::HashTable;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::count::plan::{OTHER, UNSET};
+use crate::count::tally::{Findings, Histogram, LateValue, NodeId};
+
+/// The most late values whose sizes are kept, for one split and for all.
+const MAX_LATE_VALUES: usize = 1_000_000;
+const MAX_ALL_LATE_VALUES: usize = 4 * MAX_LATE_VALUES;
+/// The most sizes that are kept beyond the first of each late value.
+const MAX_FURTHER_SIZES: usize = 450_000;
+/// No more than 100 values can each hold 1% of a split.
+const MAX_LARGE_VALUES: usize = 200;
+
+pub type ValueSet = Arc<AHashSet<Arc<str>>>;
+
+/// Whether `value` has a path however many others there are.
+pub fn is_always_admitted(value: &str) -> bool {
+    [UNSET, OTHER, crate::count::dialect::PASSED_ON].contains(&value)
+}
+
+#[derive(Default)]
+struct SplitValues {
+    admitted: ValueSet,
+    is_full: bool,
+    late_count: usize,
+    late_bytes: u64,
+    /// The text of each late value that held 1% of the late bytes when it last occurred. One that
+    /// ends with 1% of the split did so.
+    large: AHashMap<u32, Arc<str>>,
+}
+
+/// A late value is known by its hash alone, so that a million of them take little memory.
+struct Late {
+    hash: u64,
+    bytes: u64,
+    /// The size of the first payload, and one more than how often it has occurred. That number is
+    /// 0 once the value's sizes have been dropped.
+    first: (u32, u32),
+}
+
+#[derive(Default)]
+pub struct Values {
+    splits: AHashMap<NodeId, SplitValues>,
+    late: Vec<Late>,
+    late_by_hash: HashTable<u32>,
+    /// The count of each further payload size, by the index of its value.
+    further_sizes: AHashMap<(u32, u64), u64>,
+}
+
+impl Values {
+    /// Whether `value`, which has no path yet, gets one.
+    pub fn admit(&mut self, split: NodeId, value: &Arc<str>, most: usize) -> bool {
+        let values = self.splits.entry(split).or_default();
+        if is_always_admitted(value) {
+            return true;
+        }
+        values.is_full = values.admitted.len() == most;
+        !values.is_full && Arc::make_mut(&mut values.admitted).insert(value.clone())
+    }
+
+    /// The values that `split` has admitted.
+    pub fn admitted(&self, split: NodeId) -> ValueSet {
+        self.splits.get(&split).map(|values| values.admitted.clone()).unwrap_or_default()
+    }
+
+    /// Takes one occurrence of a value, and keeps its size if the value is late.
+    pub fn count(&mut self, split: NodeId, text: Arc<str>, header: u64, payload: u64) {
+        let Some(values) = self.splits.get_mut(&split).filter(|it| it.is_full) else { return };
+        if is_always_admitted(&text) || values.admitted.contains(&text) {
+            return;
+        }
+        let (hash, all) =
+            (xxh3_64_with_seed(text.as_bytes(), split.index() as u64), &mut self.late);
+        let found =
+            self.late_by_hash.find(hash, |&index| all[index as usize].hash == hash).copied();
+        let (index, small) = (found.unwrap_or(all.len() as u32), u32::try_from(payload).ok());
+        if found.is_none() {
+            if values.late_count == MAX_LATE_VALUES || all.len() == MAX_ALL_LATE_VALUES {
+                return;
+            }
+            values.late_count += 1;
+            all.push(Late { hash, bytes: 0, first: (small.unwrap_or(0), 1) });
+            self.late_by_hash.insert_unique(hash, index, |&index| all[index as usize].hash);
+        }
+        let late = &mut all[index as usize];
+        late.bytes += header + payload;
+        match late.first {
+            (_, 0) => {}
+            (size, count) if small == Some(size) && count < u32::MAX => late.first.1 += 1,
+            _ => *self.further_sizes.entry((index, payload)).or_default() += 1,
+        }
+        values.late_bytes += header + payload;
+        let is_large = |index: u32| all[index as usize].bytes >= values.late_bytes / 100;
+        if is_large(index) {
+            values.large.entry(index).or_insert(text);
+            if values.large.len() > MAX_LARGE_VALUES {
+                values.large.retain(|&index, _| is_large(index));
+            }
+        }
+        if self.further_sizes.len() > MAX_FURTHER_SIZES {
+            self.drop_sizes_of_small_values();
+        }
+    }
+
+    fn drop_sizes_of_small_values(&mut self) {
+        let weight = |&(index, _): &(u32, u64)| (self.late[index as usize].bytes, index);
+        let mut weights: Vec<_> = self.further_sizes.keys().map(weight).collect();
+        let (smaller, median, _) = weights.select_nth_unstable(MAX_FURTHER_SIZES / 2);
+        for &(_, index) in smaller.iter().chain([&*median]) {
+            self.late[index as usize].first.1 = 0;
+        }
+        self.further_sizes.retain(|&(index, _), _| self.late[index as usize].first.1 > 0);
+    }
+
+    pub fn finish(self, findings: &mut Findings) {
+        let mut sizes = AHashMap::new();
+        for &index in self.splits.values().flat_map(|values| values.large.keys()) {
+            sizes.insert(index, Vec::new());
+        }
+        for ((index, size), count) in self.further_sizes {
+            sizes.entry(index).and_modify(|sizes| sizes.push((size, count)));
+        }
+        for (split, values) in self.splits.into_iter().filter(|(_, values)| values.is_full) {
+            findings.full_splits.push(split);
+            for (index, text) in values.large {
+                let Late { bytes, first: (size, count), .. } = self.late[index as usize];
+                let mut sizes = sizes.remove(&index).unwrap_or_default();
+                sizes.extend((count > 1).then(|| (size.into(), u64::from(count) - 1)));
+                let payloads = (count > 0).then(|| Histogram::new(sizes));
+                findings.late_values.push(LateValue { split, text, bytes, payloads });
+            }
+        }
+        findings.late_values.sort_by(|a, b| (a.split, &a.text).cmp(&(b.split, &b.text)));
+    }
+}

@@ -1,0 +1,204 @@
+//! The one handler of a field, whether it lies in a batch or is too large for one: it reads ahead
+//! in the payload as the rule asks, and chooses the path that the field counts at.
+
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::counter::Counter;
+use super::fold::{Entry, MAX_DESCRIPTOR_BYTES};
+use super::keys::{Keys, key_of};
+use crate::base::wire::{self, Header};
+use crate::count::dialect::LateSchema;
+use crate::count::plan::{Action, Hook, OTHER, Refers, Split};
+use crate::count::probe::{Probe, Watcher};
+use crate::count::tally::{Extra, NodeId, Step};
+use crate::input::framing::Record;
+
+/// A field or root message that is about to be walked.
+#[derive(Clone, Copy)]
+pub struct Ahead<'a> {
+    pub header: Header,
+    /// The bytes from its tag on: all that have arrived of it, and perhaps fields that follow it.
+    pub bytes: &'a [u8],
+    /// Where `bytes` begin, in the input or in what was inflated from it.
+    pub position: u64,
+    /// Whether `bytes` reach to the end of the piece.
+    pub ends_piece: bool,
+}
+
+impl<'a> Ahead<'a> {
+    /// A group's payload runs on past its end tag, at which every reader of fields stops.
+    #[inline]
+    fn payload(&self) -> &'a [u8] {
+        let rest = &self.bytes[self.header.bytes..];
+        match self.header.tag.starts_group() {
+            true => rest,
+            false => &rest[..self.header.payload.min(rest.len() as u64) as usize],
+        }
+    }
+
+    /// The sizes of the header and the payload, unless the field is a group that does not end.
+    fn sizes(&self) -> Option<(u64, u64)> {
+        let (bytes, payload) = match self.header.tag.starts_group() {
+            true => wire::field(self.bytes).ok().map(|group| (group.bytes, group.payload.len()))?,
+            false => (self.header.bytes + self.payload().len(), self.payload().len()),
+        };
+        Some(((bytes - payload) as u64, payload as u64))
+    }
+}
+
+pub struct Handler<'f, 'p, P: Probe> {
+    pub counter: Counter<'f, 'p, P>,
+    pub keys: Keys,
+    /// The index of the input, which tells its ids from those of others.
+    pub input: usize,
+    /// The part that the input lies in.
+    pub part: NodeId,
+    /// The `type_hash` of the record whose header chose its type, if one did.
+    pub type_hash: Option<u64>,
+    /// The hash of the descriptors that were last put in the journal. Inputs tend to repeat them.
+    last_descriptors: Option<u128>,
+}
+
+impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
+    pub fn new(counter: Counter<'f, 'p, P>) -> Self {
+        Self {
+            counter,
+            keys: Keys::default(),
+            input: 0,
+            part: NodeId::ROOT,
+            type_hash: None,
+            last_descriptors: None,
+        }
+    }
+
+    /// The node that this occurrence of the field at `node` counts at, if it counts.
+    #[inline]
+    pub fn handle(&mut self, mut node: NodeId, ahead: &Ahead) -> Option<NodeId> {
+        match self.counter.paths[node].hook {
+            Hook::None => {}
+            Hook::TrackedKeys if self.keys.resolver.has_scanned(ahead.position) => {}
+            Hook::TrackedKeys => self.resolve_names_from(ahead),
+            Hook::Remark => {
+                let note =
+                    self.counter.paths[node].remark().and_then(|it| (it.read)(ahead.payload()));
+                self.counter.paths.tally.findings.notes.extend(note.map(String::from));
+            }
+            Hook::Descriptors => {
+                self.note_descriptors(self.counter.paths[node].late_schema()?, ahead.payload())
+            }
+        }
+        while let Some(split) = self.counter.paths.split_at(node) {
+            node = self.value(node, split, ahead)?;
+        }
+        Some(node)
+    }
+
+    /// Takes the external data of the `field` that counts at `node`. It returns by how much that
+    /// makes the field grow, and the message around it. Both are 0 without `--external`.
+    #[inline]
+    pub fn external_data(&mut self, field: NodeId, node: NodeId, ahead: &Ahead) -> (u64, u64) {
+        let (paths, plan) = (&self.counter.paths, self.counter.paths.plan);
+        let (refers, is_entered) = (paths[field].refers, paths[node].action != Action::Skip);
+        let found = match (refers, &plan.externals) {
+            (Some(Refers::Itself), Some(it)) => (it.external.read)(ahead.payload()),
+            (Some(Refers::Within), Some(it)) => {
+                it.within(&plan.definitions, paths[node].message, ahead.payload())
+            }
+            _ => return (0, 0),
+        };
+        if refers == Some(Refers::Itself) || !is_entered {
+            self.counter.paths.tally.findings.external += found;
+        }
+        let bytes = if plan.options.external { found.bytes } else { 0 };
+        if refers == Some(Refers::Within) {
+            return (bytes, bytes);
+        }
+        let holder = self.counter.paths.tally[field].parent;
+        if let Some(extra) =
+            (bytes > 0).then(|| self.counter.child(holder, &Step::Extra(Extra::External))).flatten()
+        {
+            self.counter.paths.tally.count(extra, 0, bytes, 1);
+        }
+        (0, bytes)
+    }
+
+    /// Warns if `record` names another type than the record that chose the root type did.
+    #[inline]
+    pub fn check_type(&mut self, record: &Record) {
+        if record.type_hash.zip(self.type_hash).is_some_and(|(it, first)| it != first) {
+            let warning = "a record's header names another type than the first does, so the names \
+                           of its fields may be wrong; profile each type on its own, or use --raw";
+            self.counter.paths.tally.findings.warn(warning.into(), 1);
+        }
+    }
+
+    fn note_descriptors(&mut self, late: &'static LateSchema, payload: &[u8]) {
+        let payload = &payload[..payload.len().min(MAX_DESCRIPTOR_BYTES + 1)];
+        let hash = Some(xxh3_128(payload));
+        if std::mem::replace(&mut self.last_descriptors, hash) != hash {
+            self.counter.note(Entry::Descriptors(late, payload.into()));
+        }
+    }
+
+    /// Resolves the names of the message `ahead`, and of those with its tag that follow it.
+    #[cold]
+    fn resolve_names_from(&mut self, ahead: &Ahead) {
+        /// What a scan finds can take many times the bytes scanned. This is more than a batch, and
+        /// bounds the scan of what one compressed field inflates to.
+        const MAX_SCANNED_BYTES: usize = 512 << 10;
+        let first = ahead
+            .sizes()
+            .map_or(ahead.bytes.len(), |(header, payload)| (header + payload) as usize);
+        let own = &ahead.payload()[..ahead.payload().len().min(first - ahead.header.bytes)];
+        let (mut messages, mut end) = (vec![own], first);
+        let mut following = wire::fields(&ahead.bytes[first..]);
+        while end < MAX_SCANNED_BYTES
+            && let Some(field) = following.next_short().filter(|it| it.tag == ahead.header.tag)
+        {
+            messages.push(field.payload);
+            end += field.bytes;
+        }
+        self.resolve_names((ahead.bytes, ahead.position), &messages);
+        if ahead.ends_piece && end == ahead.bytes.len() {
+            self.pass_turn();
+        }
+    }
+
+    /// Resolves the names of `messages`, which lie in bytes that begin at a position.
+    pub fn resolve_names(&mut self, within: (&[u8], u64), messages: &[&[u8]]) {
+        self.counter.watcher.take_answers(None);
+        let lost = self.keys.resolver.resolve(within, messages, || self.counter.has_stopped());
+        self.counter.watcher.take_answers(Some(self.keys.resolver.answers()));
+        if lost > 0 {
+            let warning = "there are too many interned names or open slices to keep; a message whose name was \
+                           missing after that is counted as (unset)";
+            self.counter.paths.tally.findings.warn(warning.into(), lost);
+        }
+    }
+
+    pub fn pass_turn(&mut self) {
+        self.keys.resolver.pass_turn(|| self.counter.has_stopped());
+    }
+
+    #[inline]
+    fn value(&mut self, node: NodeId, split: &Split, ahead: &Ahead) -> Option<NodeId> {
+        let Self { counter, keys: Keys { resolver, settled }, input, .. } = self;
+        let definitions = &*counter.paths.plan.definitions;
+        let start = ahead.position + ahead.header.bytes as u64;
+        let key = key_of((split, definitions), resolver, ahead.payload(), start);
+        let key = key.as_deref();
+        if let Some(value) = settled.find(node, key) {
+            return Some(value);
+        }
+        let text = split.value(definitions, key, *input);
+        let is_late = counter.is_late(node, &text);
+        let value =
+            counter.child(node, &Step::Value(if is_late { OTHER.into() } else { text.clone() }))?;
+        if !split.is_requested() || !is_late && counter.is_admitted(value) {
+            settled.remember(node, key, value);
+        } else if let Some((header, payload)) = ahead.sizes().filter(|_| !split.is_named_late) {
+            counter.note(Entry::Value { split: node, text, header, payload });
+        }
+        Some(value)
+    }
+}

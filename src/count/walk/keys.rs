@@ -1,0 +1,78 @@
+//! From a message to the node of its value in a split. Keys are looked up by their raw bytes, and
+//! their text is made only on first sight.
+
+use std::borrow::Cow;
+
+use ahash::RandomState;
+use hashbrown::HashTable;
+
+use super::resolver::Resolver;
+use crate::count::plan::Split;
+use crate::count::tally::NodeId;
+use crate::schema::Definitions;
+
+/// Longer keys are not remembered.
+const MAX_KEY_BYTES: usize = 256;
+/// One value can be written in any number of ways, so the table starts over at this size.
+const MAX_BYTES: usize = 4 << 20;
+
+#[derive(Default)]
+pub struct Keys {
+    pub resolver: Resolver,
+    pub settled: SettledKeys,
+}
+
+/// The raw bytes of the key of `message`, whose first byte is at `position`, if it has one.
+#[inline]
+pub fn key_of<'a>(
+    (split, definitions): (&'a Split, &Definitions),
+    resolver: &'a mut Resolver,
+    message: &'a [u8],
+    position: u64,
+) -> Option<Cow<'a, [u8]>> {
+    let Some(slot) = split.slot else { return split.key.find(definitions, message, &|_| None) };
+    resolver.skip_to(position);
+    let resolver = &*resolver;
+    let tracked = |holder: &[u8]| {
+        resolver.key_at(position + (holder.as_ptr().addr() - message.as_ptr().addr()) as u64, slot)
+    };
+    split.key.find(definitions, message, &tracked)
+}
+
+struct Settled {
+    split: NodeId,
+    key: Option<Box<[u8]>>,
+    value: NodeId,
+}
+
+/// The keys whose values are known to have paths of their own, so that they need only counting.
+#[derive(Default)]
+pub struct SettledKeys {
+    table: HashTable<Settled>,
+    hasher: RandomState,
+    bytes: usize,
+}
+
+impl SettledKeys {
+    #[inline]
+    pub fn find(&self, split: NodeId, key: Option<&[u8]>) -> Option<NodeId> {
+        if key.is_some_and(|key| key.len() > MAX_KEY_BYTES) {
+            return None;
+        }
+        let is_it = |known: &Settled| known.split == split && known.key.as_deref() == key;
+        self.table.find(self.hasher.hash_one((split, key)), is_it).map(|known| known.value)
+    }
+
+    pub fn remember(&mut self, split: NodeId, key: Option<&[u8]>, value: NodeId) {
+        let length = key.map_or(0, <[u8]>::len);
+        if length > MAX_KEY_BYTES {
+            return;
+        } else if self.bytes > MAX_BYTES {
+            *self = Self::default();
+        }
+        self.bytes += length + 2 * size_of::<Settled>();
+        let hash = |known: &Settled| self.hasher.hash_one((known.split, known.key.as_deref()));
+        let known = Settled { split, key: key.map(Box::from), value };
+        self.table.insert_unique(hash(&known), known, hash);
+    }
+}

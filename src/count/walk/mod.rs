@@ -1,0 +1,48 @@
+//! The walk: one pass over the bytes, no decoded messages. `docs/architecture.md` has the map.
+
+mod admission;
+mod batch;
+mod counter;
+mod fast_path;
+mod fold;
+mod handler;
+mod keys;
+mod resolver;
+mod splitter;
+mod threads;
+mod unwrap;
+mod vectors;
+mod waiting;
+mod walker;
+mod worker;
+
+use self::admission::Opener;
+pub(crate) use self::admission::{Admitted, Pending, Placed};
+use self::fold::{Fold, FoldQueue};
+pub(crate) use self::splitter::MAX_BATCH_BYTES;
+use self::threads::Threads;
+pub(crate) use self::vectors::Vectors;
+use crate::base::error::Result;
+use crate::count::plan::Plan;
+use crate::count::probe::Probe;
+use crate::count::tally::Tally;
+
+/// How the work is done. None of these changes the result.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Settings {
+    pub threads: usize,
+    pub batch_bytes: usize,
+    pub vectors: Vectors,
+}
+
+/// Counts `inputs`. `opener` opens those that are closed.
+pub(crate) fn walk<'a, P: Probe>(
+    (plan, probe): (&Plan, P),
+    inputs: Box<dyn Iterator<Item = Pending<'a>> + Send + 'a>,
+    opener: Opener<'_, 'a>,
+    settings: Settings,
+) -> Result<(Tally, P)> {
+    let queue = FoldQueue::new(Fold::new(plan, probe));
+    Threads::new((plan, &queue), inputs, opener, settings).run();
+    queue.finish()
+}

@@ -1,0 +1,136 @@
+//! One thread's view of the keys that a dialect tracks.
+//!
+//! They depend on all that came before. So a thread first scans its piece, then takes a short turn
+//! at the input's tracker, and then walks with the answers.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::waiting::wait_until;
+use crate::count::dialect::{Answers, Slot, Tracker};
+
+/// The tracker of one input, at which its pieces take turns in order.
+pub struct SharedTracker {
+    pub tracker: Box<dyn Tracker>,
+    next_piece: AtomicU64,
+}
+
+impl SharedTracker {
+    pub fn new(tracker: Box<dyn Tracker>) -> Self {
+        Self { tracker, next_piece: 0.into() }
+    }
+
+    fn wait_for(&self, piece: u64, has_stopped: impl Fn() -> bool) {
+        wait_until(|| self.next_piece.load(Ordering::Acquire) == piece || has_stopped());
+    }
+}
+
+#[derive(Default)]
+pub struct Resolver {
+    /// The tracker and the number of the piece, until the piece has had its turn.
+    turn: Option<(Arc<SharedTracker>, u64)>,
+    answers: Arc<Answers>,
+    /// The index of the next answer that the walk can reach.
+    next: usize,
+    /// The position up to which messages have been scanned.
+    scanned_until: u64,
+}
+
+impl Resolver {
+    pub fn begin_piece(&mut self, shared: &Arc<SharedTracker>, number: u64) {
+        self.turn = Some((shared.clone(), number));
+        self.begin_buffer();
+    }
+
+    /// Forgets the answers, since positions start over in bytes that were inflated.
+    pub fn begin_buffer(&mut self) {
+        (self.next, self.scanned_until) = (self.answers.list.len(), 0);
+    }
+
+    /// The last answers, for a watcher and for the pieces of a message too large for a batch.
+    pub fn answers(&self) -> &Arc<Answers> {
+        &self.answers
+    }
+
+    pub fn resume(&mut self, answers: Arc<Answers>) {
+        (self.answers, self.next) = (answers, 0);
+    }
+
+    #[inline]
+    pub fn has_scanned(&self, position: u64) -> bool {
+        position < self.scanned_until
+    }
+
+    /// Resolves the keys in `messages`, which lie in `bytes`, whose first byte is at `position`.
+    /// It returns how many are missing for want of memory.
+    pub fn resolve(
+        &mut self,
+        (bytes, position): (&[u8], u64),
+        messages: &[&[u8]],
+        has_stopped: impl Fn() -> bool,
+    ) -> u64 {
+        let Some((shared, piece)) = &self.turn else { return 0 };
+        let mut answers = Arc::into_inner(std::mem::take(&mut self.answers)).unwrap_or_default();
+        answers.begin(bytes, position);
+        if let Some(last) = messages.last() {
+            self.scanned_until =
+                position + (last.as_ptr_range().end.addr() - bytes.as_ptr().addr()) as u64;
+        }
+        let wait_for_turn = || shared.wait_for(*piece, &has_stopped);
+        let lost = shared.tracker.resolve(messages, &wait_for_turn, &mut answers);
+        answers.finish();
+        self.resume(Arc::new(answers));
+        lost
+    }
+
+    /// Lets the next piece have its turn. This one resolves no more keys.
+    pub fn pass_turn(&mut self, has_stopped: impl Fn() -> bool) {
+        if let Some((shared, piece)) = self.turn.take() {
+            shared.wait_for(piece, has_stopped);
+            shared.next_piece.fetch_add(1, Ordering::Release);
+        }
+    }
+
+    /// How far the walk has come among the answers, for one that looks ahead.
+    pub fn place(&self) -> usize {
+        self.next
+    }
+
+    pub fn return_to(&mut self, place: usize) {
+        self.next = place;
+    }
+
+    /// Notes that the walk has come to `position`, and will ask about nothing before it.
+    #[inline(always)]
+    pub fn skip_to(&mut self, position: u64) {
+        debug_assert!(
+            !self.has_scanned(position)
+                || self.answers.list[..self.next].last().is_none_or(|it| it.position < position)
+        );
+        while self.answers.list.get(self.next).is_some_and(|next| next.position < position) {
+            self.next += 1;
+        }
+    }
+
+    /// If the tracker has a key for the message whose payload is at `position`: its text, if any.
+    #[inline]
+    pub fn key_at(&self, position: u64, slot: Slot) -> Option<Option<&[u8]>> {
+        let answer = self.answers.at(self.next, position).find(|answer| answer.slot == slot)?;
+        Some(self.answers.text_of(answer))
+    }
+
+    /// A number that stands for the tracked keys in the field of `length` bytes at `position`.
+    #[inline(always)]
+    pub fn keys_within(&mut self, position: u64, length: usize) -> u64 {
+        // An answer at the position itself is about an empty message just before it.
+        self.skip_to(position + 1);
+        let within = self.answers.list[self.next..]
+            .iter()
+            .take_while(|it| it.position <= position + length as u64);
+        within.fold(0, |sum, it| {
+            (sum ^ it.hash ^ (it.position - position))
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+                .rotate_left(23)
+        })
+    }
+}

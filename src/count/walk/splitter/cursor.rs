@@ -1,0 +1,160 @@
+//! The splitter's position in its input, and the ways to move it.
+
+use super::Batch;
+use crate::base::error::Result;
+use crate::base::text::PlainSoFar;
+use crate::count::probe::Passage;
+use crate::input::framing::Framer;
+use crate::input::{Chunk, Ending, Source};
+
+/// A run of whole fields or records.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    pub bytes: usize,
+    pub count: usize,
+}
+
+/// Takes the bytes that the splitter moves past without putting them in a batch.
+pub struct Tap<'t>(pub Option<Taker<'t>>);
+type Taker<'t> = &'t mut dyn FnMut(Passage, &[u8]);
+
+impl Tap<'_> {
+    pub(super) fn show(&mut self, passage: Passage, bytes: &[u8]) {
+        self.0.iter_mut().for_each(|take| take(passage, bytes));
+    }
+}
+
+pub struct Cursor<'a> {
+    source: Source<'a>,
+    pub batch_bytes: usize,
+    /// The level of each open guess that is all plain text so far.
+    plain_guesses: Vec<(usize, PlainSoFar)>,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(source: Source<'a>, batch_bytes: usize) -> Self {
+        Self { source, batch_bytes, plain_guesses: Vec::new() }
+    }
+
+    pub fn position(&self) -> u64 {
+        self.source.position()
+    }
+
+    /// The next `wanted` bytes, or all that are left.
+    pub fn peek(&mut self, wanted: u64) -> &[u8] {
+        self.source.peek(usize::try_from(wanted).unwrap_or(usize::MAX))
+    }
+
+    /// The next bytes: a batch of them, and then twice as many until they are `enough`, the `most`
+    /// or all that are left.
+    pub fn peek_until(&mut self, most: u64, enough: impl Fn(&[u8]) -> bool) -> &[u8] {
+        let mut wanted = most.min(self.batch_bytes as u64);
+        while wanted < most
+            && let bytes = self.peek(wanted)
+            && bytes.len() as u64 == wanted
+            && !enough(bytes)
+        {
+            wanted = wanted.saturating_mul(2).min(most);
+        }
+        self.peek(wanted)
+    }
+
+    /// Gives back the memory of a long peek, if the bytes can be had again.
+    pub fn let_go(&mut self) {
+        self.source.unmap_long_window();
+    }
+
+    pub fn finish(&mut self) -> Result<Ending> {
+        self.source.stored().finish()
+    }
+
+    /// Notes from here on whether the bytes of the message at `level` are plain text.
+    pub fn watch_for_text(&mut self, level: usize) {
+        self.plain_guesses.push((level, PlainSoFar::default()));
+    }
+
+    /// Ends the watch on the message at `level`, and says whether it was all plain text.
+    pub fn was_text(&mut self, level: usize) -> bool {
+        let watched = self.plain_guesses.pop_if(|(watched, _)| *watched == level);
+        watched.is_some_and(|(_, so_far)| so_far.is_plain())
+    }
+
+    /// Takes `count` bytes that are at hand.
+    fn take(&mut self, count: usize) -> Chunk<'a> {
+        let chunk = self.source.take_chunk(count);
+        self.plain_guesses.retain_mut(|(_, so_far)| {
+            so_far.feed(&chunk);
+            !so_far.is_refuted()
+        });
+        chunk
+    }
+
+    /// Takes the first of the `left` bytes of a payload. It is empty at the end of the input.
+    fn take_some(&mut self, left: u64) -> Chunk<'a> {
+        let length = self.peek(left.min(self.batch_bytes as u64)).len();
+        self.take(length)
+    }
+
+    /// Moves past a header, a prefix or a suffix, which `tap` gets in one piece even if it is empty.
+    pub fn pass_whole(&mut self, count: u64, passage: Passage, tap: &mut Tap) -> u64 {
+        tap.show(passage, self.peek(count));
+        self.pass(count, &mut Tap(None))
+    }
+
+    /// Moves past `count` bytes, or all that are left, and says how many that was. They are read
+    /// only for the sake of a guess or of `tap`.
+    pub fn pass(&mut self, count: u64, tap: &mut Tap) -> u64 {
+        let mut passed = 0;
+        while passed < count
+            && (tap.0.is_some() || !self.plain_guesses.is_empty())
+            && let chunk = self.take_some(count - passed)
+            && !chunk.is_empty()
+        {
+            tap.show(Passage::Streamed, &chunk);
+            passed += chunk.len() as u64;
+        }
+        passed + self.source.skip(count - passed)
+    }
+
+    /// The whole fields or records that `scan` finds in the next bytes: at most a batch of them,
+    /// and none past `limit`. The window is refilled only if it holds none.
+    pub fn scan(&mut self, limit: u64, scan: impl Fn(&[u8]) -> Extent) -> Extent {
+        let wanted = (limit - self.position()).min(self.batch_bytes as u64) as usize;
+        let at_hand = self.source.at_hand();
+        let found = (at_hand.len() < wanted).then(|| scan(at_hand)).filter(|found| found.bytes > 0);
+        found.unwrap_or_else(|| scan(self.source.peek(wanted)))
+    }
+
+    /// Takes an `extent` that is at hand.
+    pub fn take_batch(&mut self, extent: Extent, records: Option<Framer>) -> Batch<'a> {
+        const SMALL_BYTES: usize = 1024;
+        let (offset, is_dense) = (self.position(), extent.bytes <= SMALL_BYTES * extent.count);
+        Batch { bytes: self.take(extent.bytes), offset, records, is_dense }
+    }
+}
+
+/// Brings a window into the cache ahead of a scan. Hopping from one small field to the next would
+/// wait for memory at every hop, while these loads wait together and beside the hops.
+#[derive(Default)]
+pub struct ReadAhead {
+    next: usize,
+    touched: u8,
+}
+
+impl ReadAhead {
+    /// Touches a few more cache lines, now that the scan has come to index `at`.
+    #[inline(always)]
+    pub fn touch(&mut self, window: &[u8], at: usize) {
+        const LINE: usize = 64;
+        const LINES_A_HOP: usize = 3;
+        const MOST_AHEAD: usize = 8192;
+        if let Some(lines) = window.get(self.next..self.next + LINES_A_HOP * LINE) {
+            self.touched |= (0..LINES_A_HOP).fold(0, |any, line| any | lines[line * LINE]);
+            self.next = (self.next + LINES_A_HOP * LINE).clamp(at, at + MOST_AHEAD);
+        }
+    }
+
+    pub fn finish(self) {
+        std::hint::black_box(self.touched);
+    }
+}

@@ -1,0 +1,170 @@
+//! The splitter inside an open message. It must find the same fields and the same damage as the
+//! walker does in a batch; the property tests hold it to that with batches of a few bytes.
+
+use super::cursor::{Extent, ReadAhead};
+use super::{Batch, Decided, Piece, Splitter, Tap};
+use crate::base::wire::{self, Fault, Header, OpenGroups};
+use crate::count::probe::Passage;
+use crate::count::tally::{Cause, Unreadable};
+use crate::input::framing::TO_THE_END;
+
+/// Finding the end of a group means reading all of it, and that is repeated for each group around
+/// it that is too large for a batch. Past this many, groups are opened without trying.
+const MAX_TRIED_GROUPS: usize = 8;
+
+/// The whole fields that `window` begins with.
+fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
+    let (mut at, mut count, mut ahead) = (0, 0, ReadAhead::default());
+    loop {
+        // Each hop waits for the one before, so the commonest forms are kept short.
+        while let Some(&[tag @ 0x08..0x80, low, high]) = window.get(at..at + 3)
+            && u32::from(tag & 7) == wire::LENGTH
+        {
+            let next = match (usize::from(low), usize::from(high)) {
+                (low @ ..0x80, _) => at + 2 + low,
+                (low, high @ ..0x80) => at + 3 + (low & 0x7f | high << 7),
+                _ => break,
+            };
+            if next > window.len() {
+                break;
+            }
+            (at, count) = (next, count + 1);
+            ahead.touch(window, at);
+        }
+        let rest = &window[at..];
+        if !with_groups && wire::header(rest).is_ok_and(|header| header.tag.starts_group()) {
+            break;
+        }
+        let Ok(field) = wire::field(rest) else { break };
+        (at, count) = (at + field.bytes, count + 1);
+    }
+    ahead.finish();
+    Extent { bytes: at, count }
+}
+
+impl<'a, R> Splitter<'a, R> {
+    /// The next piece, unless it has been queued.
+    pub(super) fn next_fields(&mut self, is_wanted: bool, tap: &mut Tap) -> Option<Piece<'a>> {
+        let (limit, tag, offset) = (self.limit(), self.open.last()?.tag, self.position());
+        let cause = if offset == limit && !tag.starts_group() {
+            return Some(self.close(0, tap));
+        } else if offset == limit {
+            Cause::OpenGroup(tag)
+        } else if !is_wanted {
+            // Nothing in a refuted guess counts, so this cause is never shown.
+            Cause::CutElsewhere
+        } else if let Some(batch) = self.batch_of_fields() {
+            return Some(Piece::Batch(batch));
+        } else {
+            match self.header() {
+                Err(Cause::CutBetweenFields) if limit == TO_THE_END && self.open.len() == 1 => {
+                    return Some(self.close(0, tap));
+                }
+                Ok(header) if header.tag.ends_group(tag) => {
+                    self.queue.push_back(Decided::Close(header.bytes as u64));
+                    return None;
+                }
+                Ok(header) if header.tag.wire_type() == wire::END_GROUP => {
+                    Cause::Wire(Fault::StrayEndGroup(header.tag.number()))
+                }
+                Ok(header) => return Some(Piece::Large(header)),
+                Err(cause) => cause,
+            }
+        };
+        self.give_up(offset, cause, tap);
+        None
+    }
+
+    fn batch_of_fields(&mut self) -> Option<Batch<'a>> {
+        let groups = self.open.iter().rev().take_while(|open| open.tag.starts_group());
+        let most = MAX_TRIED_GROUPS.min(self.cursor.batch_bytes / 4);
+        let with_groups = groups.take(most).count() < most;
+        let extent = self.cursor.scan(self.limit(), |window| whole_fields(window, with_groups));
+        (extent.bytes > 0).then(|| self.cursor.take_batch(extent, None))
+    }
+
+    /// The next header, which must end in the open message. The error is a cut if the input ends.
+    fn header(&mut self) -> Result<Header, Cause> {
+        let limit = self.limit();
+        let room = limit - self.position();
+        let wanted = room.min(wire::MAX_HEADER_BYTES as u64);
+        let window = self.cursor.peek(wanted);
+        match wire::header(window) {
+            Err(Fault::Short) if window.is_empty() && wanted > 0 => Err(Cause::CutBetweenFields),
+            Err(Fault::Short) if (window.len() as u64) < wanted => Err(Cause::CutElsewhere),
+            Err(fault) => Err(Cause::Wire(fault)),
+            Ok(header) => match room - header.bytes as u64 {
+                left if header.payload > left && limit != TO_THE_END => {
+                    Err(Cause::Overrun { tag: header.tag, declared: header.payload, left })
+                }
+                _ => Ok(header),
+            },
+        }
+    }
+
+    /// The large field that has `header`, from its tag on and without moving past it: all that has
+    /// arrived of it, or fewer bytes if they are `enough` or the `most`. A group may have more
+    /// bytes after it.
+    pub fn peek_field(
+        &mut self,
+        header: Header,
+        most: u64,
+        enough: impl Fn(&[u8]) -> bool,
+    ) -> &[u8] {
+        if header.tag.starts_group() {
+            let has_ended = |bytes: &[u8]| !matches!(wire::field(bytes), Err(Fault::Short));
+            return self.cursor.peek_until(most.min(self.limit() - self.position()), has_ended);
+        }
+        self.cursor.peek_until(header.payload.min(most).saturating_add(header.bytes as u64), enough)
+    }
+
+    /// Takes the large field that has `header` as a batch of its own, if all of it arrives.
+    pub fn take_field(&mut self, header: Header) -> Option<Batch<'a>> {
+        let bytes = header.payload.saturating_add(header.bytes as u64);
+        let extent = Extent { bytes: self.cursor.peek(bytes).len(), count: 1 };
+        (extent.bytes as u64 == bytes).then(|| self.cursor.take_batch(extent, None))
+    }
+
+    /// Moves past the large field that has `header`, and returns the sizes of its whole header and
+    /// of its payload. If the field is damaged or cut, later pieces say so.
+    pub fn skip(&mut self, header: Header, tap: &mut Tap) -> Option<(u64, u64)> {
+        let (offset, tag, declared) = (self.position(), header.tag, header.payload);
+        let header_bytes = self.cursor.pass_whole(header.bytes as u64, Passage::Streamed, tap);
+        if tag.starts_group() {
+            let end_tag = self
+                .pass_group(header, tap)
+                .map_err(|cause| self.give_up(offset, cause, tap))
+                .ok()?;
+            return Some((
+                header_bytes + end_tag,
+                self.position() - offset - header_bytes - end_tag,
+            ));
+        }
+        let arrived = self.cursor.pass(declared, tap);
+        if arrived < declared {
+            let cause = Cause::CutField { tag, declared, arrived };
+            self.end_early(Unreadable { offset, bytes: header_bytes + arrived, cause });
+            return None;
+        }
+        Some((header_bytes, declared))
+    }
+
+    /// Moves past the rest of a group that is not entered, and returns the length of its end tag.
+    fn pass_group(&mut self, start: Header, tap: &mut Tap) -> Result<u64, Cause> {
+        let mut open = OpenGroups::new(start.tag);
+        loop {
+            let header = self.header().map_err(|cause| match cause {
+                Cause::CutBetweenFields => Cause::CutElsewhere,
+                Cause::Overrun { .. } => Cause::Wire(Fault::Short),
+                other => other,
+            })?;
+            let is_closed = open.closed_by(header.tag).map_err(Cause::Wire)?;
+            let bytes = header.payload.saturating_add(header.bytes as u64);
+            if self.cursor.pass(bytes, tap) < bytes {
+                return Err(Cause::CutElsewhere);
+            } else if is_closed {
+                return Ok(bytes);
+            }
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! The one sequential pass over an input. It counts nothing: it cuts the input into pieces that any
+//! thread can count.
+//!
+//! Most pieces are batches of whole fields or records. A message too large for a batch is opened,
+//! and its own fields are cut in turn. So memory is flat and every thread has work, however the
+//! bytes are nested. Only the splitter knows about streams and the end of the input.
+
+mod cursor;
+mod fields;
+mod records;
+
+use std::collections::VecDeque;
+
+use self::cursor::Cursor;
+pub use self::cursor::Tap;
+use crate::base::error::Result;
+use crate::base::wire::{Header, Tag};
+use crate::count::probe::Passage;
+use crate::count::tally::{Cause, Extra, Unreadable};
+use crate::input::framing::{Framer, Record, TO_THE_END};
+use crate::input::{Chunk, Ending, Source};
+
+/// The most that a batch holds, compressed data aside. It fits a core's cache.
+pub const MAX_BATCH_BYTES: usize = 256 << 10;
+
+pub enum Piece<'a> {
+    Batch(Batch<'a>),
+    /// The next field is too large for a batch, or the input ends inside it. A root message has
+    /// tag 0. The caller answers with [`Splitter::enter`], [`Splitter::skip`] or
+    /// [`Splitter::take_field`].
+    Large(Header),
+    /// Bytes that are no field, at the top level.
+    Extra {
+        extra: Extra,
+        offset: u64,
+        bytes: u64,
+    },
+    /// All the bytes of an input that is not protobuf.
+    Opaque(u64),
+    /// The rest of the innermost open message cannot be read.
+    Damage(Unreadable),
+    /// The innermost open message is whole. Its payload ends at `end`.
+    Closed {
+        end: u64,
+        end_tag: u64,
+        is_text: bool,
+    },
+    /// The input ends at `end`, inside all the open messages.
+    Cut {
+        end: u64,
+        tail: Unreadable,
+    },
+    /// The last piece. `end` is the size of the input after decompression.
+    Ended {
+        end: u64,
+        ending: Result<Ending>,
+    },
+}
+
+/// Whole fields of the innermost open message, or whole records, in memory.
+pub struct Batch<'a> {
+    pub bytes: Chunk<'a>,
+    pub offset: u64,
+    /// The framing, if the batch is of records.
+    pub records: Option<Framer>,
+    /// Whether the batch is made of many small fields or records, rather than a few large ones.
+    pub is_dense: bool,
+}
+
+/// A message that is too large for a batch.
+pub struct Opened<R> {
+    /// A number that no other message of the input has.
+    pub serial: u64,
+    /// What the caller needs in order to find the message's path again.
+    pub route: R,
+    tag: Tag,
+    /// Where its payload must end. A group's limit is that of the message around it.
+    limit: u64,
+}
+
+pub struct Splitter<'a, R> {
+    cursor: Cursor<'a>,
+    framer: Framer,
+    /// Whether the input is not protobuf.
+    pub is_opaque: bool,
+    /// The open messages, from the root inwards.
+    open: Vec<Opened<R>>,
+    serials: u64,
+    /// The record around the open root message, and its offset.
+    record: Option<(Record, u64)>,
+    /// The pieces that are decided, but have not been taken.
+    queue: VecDeque<Decided<'a>>,
+    has_stopped: bool,
+}
+
+enum Decided<'a> {
+    Piece(Piece<'a>),
+    /// The innermost open message ends here, with an end tag of this many bytes.
+    Close(u64),
+    /// The body of a record that is no message ends here.
+    CloseRecord,
+}
+
+impl<'a, R> Splitter<'a, R> {
+    pub fn new(source: Source<'a>, framer: Framer, batch_bytes: usize) -> Self {
+        Self {
+            cursor: Cursor::new(source, batch_bytes.clamp(1, MAX_BATCH_BYTES)),
+            framer,
+            is_opaque: false,
+            open: Vec::new(),
+            serials: 0,
+            record: None,
+            queue: VecDeque::new(),
+            has_stopped: false,
+        }
+    }
+
+    /// The messages that the next piece lies in, from the root inwards.
+    pub fn open_messages(&self) -> &[Opened<R>] {
+        if self.has_stopped && self.queue.is_empty() { &[] } else { &self.open }
+    }
+
+    pub fn framer(&self) -> Framer {
+        self.framer
+    }
+
+    pub fn position(&self) -> u64 {
+        self.cursor.position()
+    }
+
+    /// The next piece. Unless the innermost open message `is_wanted`, the rest of it is passed over.
+    pub fn next(&mut self, is_wanted: bool, tap: &mut Tap) -> Piece<'a> {
+        match self.queue.pop_front() {
+            Some(Decided::Piece(piece)) => piece,
+            Some(Decided::Close(end_tag)) => self.close(end_tag, tap),
+            Some(Decided::CloseRecord) => {
+                self.close_record(tap);
+                self.next(is_wanted, tap)
+            }
+            None if self.is_opaque && !self.has_stopped => {
+                self.has_stopped = true;
+                Piece::Opaque(self.cursor.pass(TO_THE_END, tap))
+            }
+            None if self.has_stopped || self.open.is_empty() && self.has_no_more_records() => {
+                Piece::Ended { end: self.position(), ending: self.cursor.finish() }
+            }
+            None => {
+                let piece = match self.open.is_empty() {
+                    true => self.next_records(tap),
+                    false => self.next_fields(is_wanted, tap),
+                };
+                piece.unwrap_or_else(|| self.next(is_wanted, tap))
+            }
+        }
+    }
+
+    /// Opens the large field or root message that has `header`. A guess is watched for being text.
+    pub fn enter(&mut self, header: Header, route: R, is_guess: bool, tap: &mut Tap) {
+        let passage = if self.open.is_empty() { Passage::Begin } else { Passage::Enter };
+        self.cursor.pass_whole(header.bytes as u64, passage, tap);
+        self.cursor.let_go();
+        let limit = match header.payload {
+            _ if header.tag.starts_group() => self.limit(),
+            TO_THE_END if self.open.is_empty() => TO_THE_END,
+            // An absurd length must not pass for no limit.
+            length => self.position().saturating_add(length).min(TO_THE_END - 1),
+        };
+        if is_guess {
+            self.cursor.watch_for_text(self.open.len());
+        }
+        self.serials += 1;
+        self.open.push(Opened { serial: self.serials, route, tag: header.tag, limit });
+    }
+
+    /// Where the innermost open message must end.
+    fn limit(&self) -> u64 {
+        self.open.last().map_or(TO_THE_END, |message| message.limit)
+    }
+
+    fn decide(&mut self, piece: Piece<'a>) {
+        self.queue.push_back(Decided::Piece(piece));
+    }
+
+    fn close(&mut self, end_tag: u64, tap: &mut Tap) -> Piece<'a> {
+        self.open.pop();
+        let (end, is_text) = (self.position(), self.cursor.was_text(self.open.len()));
+        let passage = if self.open.is_empty() { Passage::End } else { Passage::Leave };
+        self.cursor.pass_whole(end_tag, passage, tap);
+        if self.open.is_empty() {
+            self.close_record(tap);
+        }
+        Piece::Closed { end, end_tag, is_text }
+    }
+
+    /// Takes the bytes from `offset` to the end of the innermost open message as unreadable.
+    fn give_up(&mut self, offset: u64, cause: Cause, tap: &mut Tap) {
+        let limit = self.limit();
+        self.cursor.pass(limit - self.position(), tap);
+        let rest = Unreadable { offset, bytes: self.position() - offset, cause };
+        if self.position() < limit {
+            return self.end_early(rest);
+        }
+        self.decide(Piece::Damage(rest));
+        // The ends of the open groups cannot be known, so they close with the message around them.
+        let groups = self.open.iter().rev().take_while(|open| open.tag.starts_group()).count();
+        self.queue.extend((0..=groups).map(|_| Decided::Close(0)));
+    }
+
+    /// The input has ended inside the open messages.
+    fn end_early(&mut self, tail: Unreadable) {
+        self.decide(Piece::Cut { end: self.position(), tail });
+        if let Some((record, offset)) = self.record.take() {
+            self.decide(Piece::Extra {
+                extra: Extra::Framing,
+                offset,
+                bytes: record.prefix as u64,
+            });
+        }
+        self.has_stopped = true;
+    }
+}

@@ -1,0 +1,122 @@
+//! The splitter between root messages: the records of a framing.
+
+use super::cursor::{Extent, ReadAhead};
+use super::{Decided, Piece, Splitter, Tap};
+use crate::base::compression::MAX_INFLATED_BYTES;
+use crate::base::wire::{Header, Tag};
+use crate::count::probe::Passage;
+use crate::count::tally::{Cause, Extra, Unreadable};
+use crate::input::Framing;
+use crate::input::framing::{
+    Body, Framer, MAX_LINE_BYTES, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END,
+};
+
+fn cut_in(what: &str) -> Cause {
+    Cause::Other(format!("the input ends inside {what}; it was probably cut short"))
+}
+
+impl<'a, R> Splitter<'a, R> {
+    pub(super) fn has_no_more_records(&mut self) -> bool {
+        let has_begun = self.serials > 0 || self.position() > 0;
+        has_begun && self.cursor.peek(1).is_empty()
+    }
+
+    /// The next piece, unless it has been queued.
+    pub(super) fn next_records(&mut self, tap: &mut Tap) -> Option<Piece<'a>> {
+        if self.cursor.peek(1).is_empty() {
+            // An empty input is one empty message, however it was meant to be framed.
+            self.framer = Framer::new(Framing::None, &[]);
+        }
+        let (framer, offset) = (self.framer, self.position());
+        let mut extent = self.cursor.scan(TO_THE_END, |window| {
+            let (mut extent, mut ahead) = (Extent::default(), ReadAhead::default());
+            for (at, record) in framer.whole_records(window, false) {
+                extent = Extent { bytes: at + record.bytes() as usize, count: extent.count + 1 };
+                ahead.touch(window, at);
+            }
+            ahead.finish();
+            extent
+        });
+        if extent.bytes == 0 {
+            match framer.record(self.cursor.peek(MAX_PREFIX_BYTES as u64)) {
+                Ok(Record { body: Body::Line, .. }) => extent = self.long_line(tap),
+                Ok(record) if self.can_hold_compressed(record) => {
+                    extent = Extent { bytes: record.bytes() as usize, count: 1 };
+                }
+                Ok(record) => return self.large_record(record, tap),
+                Err(PrefixFault::Short) => self.give_up(offset, cut_in("a record's prefix"), tap),
+                Err(PrefixFault::Invalid(fault)) => {
+                    let cause = format!("{fault}; the data is corrupt here, or --framing is wrong");
+                    self.give_up(offset, Cause::Other(cause), tap);
+                }
+            }
+        }
+        (extent.bytes > 0).then(|| Piece::Batch(self.cursor.take_batch(extent, Some(framer))))
+    }
+
+    /// The next line, which is too long for a batch or has no line break. It is empty if the line
+    /// is past the limit.
+    fn long_line(&mut self, tap: &mut Tap) -> Extent {
+        let (framer, offset) = (self.framer, self.position());
+        let bytes = self
+            .cursor
+            .peek_until(MAX_LINE_BYTES, |it| framer.whole_records(it, false).next().is_some());
+        let line = framer.whole_records(bytes, (bytes.len() as u64) < MAX_LINE_BYTES).next();
+        let Some((_, line)) = line else {
+            let cause = format!(
+                "a line is longer than {} MiB; save it as a file of its own",
+                MAX_LINE_BYTES >> 20
+            );
+            self.give_up(offset, Cause::Other(cause), tap);
+            return Extent::default();
+        };
+        Extent { bytes: line.bytes() as usize, count: 1 }
+    }
+
+    /// The record around the root message that is being opened or is open.
+    pub fn record(&self) -> Option<&Record> {
+        self.record.as_ref().map(|(record, _)| record)
+    }
+
+    fn can_hold_compressed(&mut self, record: Record) -> bool {
+        record.body == Body::CompressedMessage
+            && record.length <= MAX_INFLATED_BYTES as u64
+            && self.cursor.peek(record.bytes()).len() as u64 == record.bytes()
+    }
+
+    fn large_record(&mut self, record: Record, tap: &mut Tap) -> Option<Piece<'a>> {
+        let offset = self.position();
+        let start = offset + self.cursor.pass_whole(record.prefix as u64, Passage::Prefix, tap);
+        self.record = Some((record, offset));
+        if record.body == Body::Message {
+            let root = Header { tag: Tag(0), bytes: 0, prefix: 0, payload: record.length };
+            return Some(Piece::Large(root));
+        }
+        let bytes = self.cursor.pass(record.length, tap);
+        if bytes < record.length {
+            self.end_early(Unreadable { offset: start, bytes, cause: cut_in("a record") });
+        } else if record.body == Body::Trailers {
+            self.record = None;
+            self.decide(Piece::Extra { extra: Extra::Framing, offset, bytes: record.bytes() });
+        } else {
+            self.decide(Piece::Extra { extra: Extra::Compressed, offset, bytes });
+            self.queue.push_back(Decided::CloseRecord);
+        }
+        None
+    }
+
+    /// Moves past the suffix of the record whose body has just ended.
+    pub(super) fn close_record(&mut self, tap: &mut Tap) {
+        let Some((record, offset)) = self.record.take() else { return };
+        let wanted = self.framer.suffix(&record, self.cursor.peek(MAX_PREFIX_BYTES as u64));
+        let suffix = self.cursor.pass_whole(wanted, Passage::Suffix, tap);
+        let bytes = record.prefix as u64 + suffix;
+        if bytes > 0 {
+            self.decide(Piece::Extra { extra: Extra::Framing, offset, bytes });
+        }
+        if suffix < wanted {
+            let (offset, cause) = (self.position(), cut_in("a record's checksum"));
+            self.end_early(Unreadable { offset, bytes: 0, cause });
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Sharing inputs among threads. Each thread takes an input of its own while there are any, and
+//! then helps with those still open. Threads take turns at an input's splitter, so one reads or
+//! decompresses while the others walk.
+
+use std::sync::atomic::{
+    AtomicBool, AtomicUsize,
+    Ordering::{Relaxed, SeqCst},
+};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use super::Settings;
+use super::admission::{Admitted, Opener, Pending, Placed};
+use super::counter::Counter;
+use super::fast_path::FastPath;
+use super::fold::{Entry, FoldQueue, PieceId};
+use super::resolver::SharedTracker;
+use super::splitter::Splitter;
+use super::waiting::{try_awake, wait_until};
+use super::worker::{Route, Setting, Worker};
+use crate::count::plan::Plan;
+use crate::count::probe::Probe;
+use crate::count::tally::InputFacts;
+use crate::input::Opened;
+
+type PendingInputs<'a> = Box<dyn Iterator<Item = Pending<'a>> + Send + 'a>;
+
+struct OpenInput<'a> {
+    index: usize,
+    /// The pieces are `None` once the last has been taken.
+    pieces: Mutex<Option<Pieces<'a>>>,
+    setting: Setting,
+    holds_up_next: bool,
+}
+
+struct Pieces<'a> {
+    splitter: Splitter<'a, Route>,
+    next_number: u64,
+    /// The names and wrappers of the input and any warning, until the first piece has reported them.
+    news: Option<(InputFacts, Vec<String>, Option<String>)>,
+}
+
+pub struct Threads<'w, 'p, 'a, P: Probe> {
+    plan: &'p Plan,
+    queue: &'w FoldQueue<'p, P>,
+    settings: Settings,
+    opener: Opener<'w, 'a>,
+    /// The inputs are `None` once one has failed.
+    pending: Mutex<Option<std::iter::Enumerate<PendingInputs<'a>>>>,
+    /// The number of inputs that are neither pending nor open yet.
+    opening: AtomicUsize,
+    open: Mutex<Vec<Arc<OpenInput<'a>>>>,
+    /// Whether a thread is waiting for a splitter without sleeping.
+    is_one_awake: AtomicBool,
+}
+
+/// A thread that panics stops the run, so the state that it leaves is never used.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Keeps the other threads from waiting for one that has panicked.
+struct StopOnPanic<'w, 'p, P: Probe>(&'w FoldQueue<'p, P>);
+
+impl<P: Probe> Drop for StopOnPanic<'_, '_, P> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.0.stop();
+        }
+    }
+}
+
+impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
+    pub fn new(
+        (plan, queue): (&'p Plan, &'w FoldQueue<'p, P>),
+        inputs: PendingInputs<'a>,
+        opener: Opener<'w, 'a>,
+        settings: Settings,
+    ) -> Self {
+        let pending = Mutex::new(Some(inputs.enumerate()));
+        let (opening, open, is_one_awake) = Default::default();
+        Self { plan, queue, settings, opener, pending, opening, open, is_one_awake }
+    }
+
+    /// Walks every input, on the calling thread and on others.
+    pub fn run(&self) {
+        thread::scope(|scope| {
+            // Fewer threads than were asked for give the same result.
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, || self.work()).ok();
+            let helpers: Vec<_> = (1..self.settings.threads).map_while(spawn).collect();
+            self.work();
+            for helper in helpers {
+                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            }
+        });
+    }
+
+    fn new_worker(&self) -> Worker<'w, 'p, P> {
+        Worker::new(Counter::new(self.plan, self.queue, FastPath::new(self.settings.vectors)))
+    }
+
+    fn begin_piece(&self, worker: &mut Worker<'w, 'p, P>, piece: PieceId, setting: &Setting) {
+        if !worker.counter().can_take(piece) {
+            std::mem::replace(worker, self.new_worker()).retire();
+        }
+        worker.begin_piece(piece, setting);
+    }
+
+    fn work(&self) {
+        let _guard = StopOnPanic(self.queue);
+        let mut worker = self.new_worker();
+        while let Some(own) = self.next_input(&mut worker) {
+            while let Some(input) = self.input_with_room(&own) {
+                if !self.walk_piece(&input, &mut worker) {
+                    lock(&self.open).retain(|other| other.index != input.index);
+                    if input.index == own.index {
+                        break;
+                    }
+                }
+            }
+        }
+        if self.queue.has_stopped() {
+            // A thread may be waiting for the member that follows one of these.
+            lock(&self.open).clear();
+        }
+        worker.retire();
+    }
+
+    fn next_input(&self, worker: &mut Worker<'w, 'p, P>) -> Option<Arc<OpenInput<'a>>> {
+        loop {
+            let mut pending = Some(lock(&self.pending)).filter(|_| !self.queue.has_stopped())?;
+            if let Some(urgent) = lock(&self.open).iter().find(|input| input.holds_up_next) {
+                return Some(urgent.clone());
+            }
+            let Some((index, next)) = pending.as_mut().and_then(Iterator::next) else {
+                drop(pending);
+                // Threads that find nothing pending or open go home, so they wait for the last input.
+                wait_until(|| self.opening.load(SeqCst) == 0 || self.queue.has_stopped());
+                return lock(&self.open)
+                    .iter()
+                    .min_by_key(|input| Arc::strong_count(input))
+                    .cloned();
+            };
+            self.opening.fetch_add(1, SeqCst);
+            let holds_up_next = match &next {
+                Pending::Admitted(admitted) => admitted.holds_up_next,
+                Pending::Closed(closed) => closed.origin.preview.is_some(),
+            };
+            let until_it_is_open = holds_up_next.then_some(pending);
+            let admitted = match next {
+                Pending::Admitted(admitted) => Ok(Some(*admitted)),
+                Pending::Closed(closed) => (self.opener)(closed),
+            };
+            let opened = admitted.map(|it| it.map(|admitted| self.open(index, admitted)));
+            self.opening.fetch_sub(1, SeqCst);
+            drop(until_it_is_open);
+            let outcome = match opened {
+                Ok(Some(input)) => return Some(input),
+                other => other.map(drop),
+            };
+            if outcome.is_err() {
+                // The run ends when the fold comes to this input, so later ones are not needed.
+                lock(&self.pending).take();
+            }
+            self.begin_piece(worker, PieceId { input: index, number: 0 }, &Setting::default());
+            worker.counter().note(Entry::Skipped(outcome));
+            worker.counter().end_piece();
+        }
+    }
+
+    fn open(&self, index: usize, admitted: Admitted<'a>) -> Arc<OpenInput<'a>> {
+        let Admitted {
+            opened: Opened { source, framer, wrappers },
+            placed,
+            facts,
+            warning,
+            holds_up_next,
+        } = admitted;
+        let mut splitter = Splitter::new(source, framer, self.settings.batch_bytes);
+        let tracker =
+            self.plan.tracked.map(|it| SharedTracker::new((it.tracking.tracker)(it.wanted)).into());
+        let mut setting =
+            Setting { steps: placed.steps(self.plan, &facts.name), tracker, type_hash: None };
+        match placed {
+            Placed::Messages { type_hash, .. } => setting.type_hash = type_hash,
+            Placed::NotProtobuf => splitter.is_opaque = true,
+        }
+        let pieces = Pieces { splitter, next_number: 0, news: Some((facts, wrappers, warning)) };
+        let input =
+            Arc::new(OpenInput { index, pieces: Mutex::new(Some(pieces)), setting, holds_up_next });
+        lock(&self.open).push(input.clone());
+        input
+    }
+
+    /// The thread's `own` input or, if that is too far ahead of the fold, the one that holds the
+    /// fold up. `None` if the run has failed.
+    fn input_with_room(&self, own: &Arc<OpenInput<'a>>) -> Option<Arc<OpenInput<'a>>> {
+        let mut found = None;
+        wait_until(|| {
+            found = self.queue.input_with_room(own.index).and_then(|index| match index {
+                // The fold has passed an input that has ended, as the thread will now find.
+                _ if index >= own.index => Some(own.clone()),
+                _ => lock(&self.open).iter().find(|input| input.index == index).cloned(),
+            });
+            found.is_some() || self.queue.has_stopped()
+        });
+        found.filter(|_| !self.queue.has_stopped())
+    }
+
+    /// Walks the next piece of `input`, and says whether there may be more.
+    fn walk_piece(&self, input: &OpenInput<'a>, worker: &mut Worker<'w, 'p, P>) -> bool {
+        let mut turn = self.take_turn(&input.pieces);
+        let Some(pieces) = &mut *turn else { return false };
+        let piece = PieceId { input: input.index, number: pieces.next_number };
+        pieces.next_number += 1;
+        self.begin_piece(worker, piece, &input.setting);
+        if let Some((facts, wrappers, warning)) = pieces.news.take() {
+            let (part, framer, counter) =
+                (worker.part(), pieces.splitter.framer(), worker.counter());
+            counter.note(Entry::Began {
+                part,
+                framer,
+                facts: facts.into(),
+                wrappers,
+                tracker: input.setting.tracker.clone(),
+            });
+            warning.into_iter().for_each(|it| counter.paths.tally.findings.warn(it, 1));
+        }
+        let taken = worker.take(&mut pieces.splitter);
+        let has_more = !taken.ends_input;
+        let finished = turn.take_if(|_| !has_more);
+        drop((turn, finished));
+        worker.end_piece(taken);
+        has_more
+    }
+
+    /// The splitter would stand still while a thread wakes, so the next in line stays awake.
+    fn take_turn<'s, T>(&self, pieces: &'s Mutex<T>) -> MutexGuard<'s, T> {
+        let mut turn = pieces.try_lock().ok();
+        if turn.is_none() && !self.is_one_awake.swap(true, Relaxed) {
+            turn = try_awake(|| pieces.try_lock().ok());
+            self.is_one_awake.store(false, Relaxed);
+        }
+        turn.unwrap_or_else(|| lock(pieces))
+    }
+}

@@ -1,0 +1,73 @@
+//! Finding and inflating the fields of a root that are wrappers around compressed fields.
+
+use super::vectors::Vectors;
+use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
+use crate::base::wire::{self, Tag};
+use crate::count::dialect::Unwrapping;
+
+impl Unwrapping {
+    /// Whether `bytes` may hold a compressed field anywhere. A false answer is certain.
+    ///
+    /// A wrapper must be known for one before its first field is counted. Searching a whole batch
+    /// for the two tags is far cheaper than reading the fields of each small message twice.
+    pub fn may_be_in(&self, bytes: &[u8], vectors: Vectors) -> bool {
+        const BLOCK: usize = 256;
+        let [one, other] = self.compressed.map(|Tag(tag)| (tag as u8 | 0x80, (tag >> 7) as u8));
+        // The top bit of the second byte is ignored, since a tag may be padded.
+        let begins_tag = move |first: u8, second: u8| {
+            (first == one.0) & (second & 0x7f == one.1)
+                | (first == other.0) & (second & 0x7f == other.1)
+        };
+        let is_compressed_field = |at: usize| {
+            begins_tag(bytes[at], bytes[at + 1])
+                && wire::field(&bytes[at..])
+                    .is_ok_and(|field| Codec::of_field(field.payload).is_some())
+        };
+        vectors.run(
+            #[inline(always)]
+            || {
+                let mut at = 0;
+                while let Some(block) = bytes[at..].first_chunk::<{ BLOCK + 1 }>() {
+                    // This has no branches, so that it becomes vector instructions.
+                    let pairs = (0..BLOCK)
+                        .map(|index| u8::from(begins_tag(block[index], block[index + 1])));
+                    if pairs.fold(0, |any, one| any | one) != 0
+                        && (at..at + BLOCK).any(is_compressed_field)
+                    {
+                        return true;
+                    }
+                    at += BLOCK;
+                }
+                (at..bytes.len().saturating_sub(1)).any(is_compressed_field)
+            },
+        )
+    }
+
+    /// Whether a compressed field begins in `start`, the first bytes of a wrapper's payload.
+    pub fn begins_in(&self, start: &[u8]) -> bool {
+        let mut fields = wire::fields(start);
+        fields.any(|field| self.compressed.contains(&field.tag))
+            || fields.cut_field().is_some_and(|(tag, _)| self.compressed.contains(&tag))
+    }
+
+    /// Puts the fields that `field` stands for in `inflated` and returns their compressed size, if
+    /// it is a wrapper that inflates.
+    pub fn inflate(&self, field: &wire::Field, inflated: &mut Vec<u8>) -> Option<usize> {
+        let fields = || wire::fields(field.payload);
+        let compressed = || fields().filter(|field| self.compressed.contains(&field.tag));
+        if field.tag != self.wrapper
+            || compressed().next().is_none()
+            || fields().map(|field| field.bytes).sum::<usize>() < field.payload.len()
+        {
+            return None;
+        }
+        inflated.clear();
+        let inflate = |field: wire::Field| {
+            Codec::of_field(field.payload)?
+                .inflate(field.payload, inflated, MAX_INFLATED_BYTES)
+                .ok()?;
+            Some(field.payload.len())
+        };
+        compressed().map(inflate).sum()
+    }
+}

@@ -1,0 +1,284 @@
+//! What one thread does with each piece that the splitter gives it.
+
+use std::sync::Arc;
+
+use super::batch::BatchWalker;
+use super::counter::Counter;
+use super::fold::{Entry, MAX_DESCRIPTOR_BYTES, PieceId};
+use super::handler::{Ahead, Handler};
+use super::resolver::SharedTracker;
+use super::splitter::{Batch, MAX_BATCH_BYTES, Piece, Splitter, Tap};
+use crate::base::compression::{InflateError, MAX_INFLATED_BYTES};
+use crate::base::wire::Header;
+use crate::count::dialect::Answers;
+use crate::count::plan::{Action, Hook, Refers};
+use crate::count::probe::{Occurrence, Passage, Probe, Watcher};
+use crate::count::tally::{Extra, NodeId, Step};
+
+/// A large field is a wrapper only if its compressed field begins this early.
+const WRAPPER_HEAD_BYTES: u64 = MAX_BATCH_BYTES as u64;
+
+/// How any thread finds the path of a message that is too large for a batch.
+pub struct Route {
+    /// The steps from the message around it.
+    steps: Vec<Step>,
+    /// The tracked keys in the message, if they were resolved when it was opened.
+    answers: Option<Arc<Answers>>,
+}
+
+/// What all the pieces of one input share.
+#[derive(Default)]
+pub struct Setting {
+    /// The steps from the root of a tally to where the input counts.
+    pub steps: Vec<Step>,
+    pub type_hash: Option<u64>,
+    pub tracker: Option<Arc<SharedTracker>>,
+}
+
+pub struct Worker<'f, 'p, P: Probe> {
+    handler: Handler<'f, 'p, P>,
+    input: Option<usize>,
+    /// The serial and node of each open message. The node is `None` where nothing counts.
+    open: Vec<(u64, Option<NodeId>)>,
+    spare: Vec<u8>,
+}
+
+/// What is left of a piece once the splitter has been given back.
+pub struct Taken<'a> {
+    batch: Option<(Batch<'a>, NodeId)>,
+    pub ends_input: bool,
+}
+
+impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
+    pub fn new(counter: Counter<'f, 'p, P>) -> Self {
+        Self { handler: Handler::new(counter), input: None, open: Vec::new(), spare: Vec::new() }
+    }
+
+    pub fn counter(&mut self) -> &mut Counter<'f, 'p, P> {
+        &mut self.handler.counter
+    }
+
+    pub fn retire(self) {
+        self.handler.counter.retire();
+    }
+
+    /// Where the current input counts.
+    pub fn part(&self) -> NodeId {
+        self.handler.part
+    }
+
+    pub fn begin_piece(&mut self, piece: PieceId, setting: &Setting) {
+        self.handler.counter.begin_piece(piece);
+        if self.input.replace(piece.input) != Some(piece.input) {
+            let mut steps = setting.steps.iter();
+            let part =
+                steps.try_fold(NodeId::ROOT, |node, step| self.handler.counter.child(node, step));
+            (self.handler.part, self.handler.type_hash) =
+                (part.unwrap_or(NodeId::ROOT), setting.type_hash);
+            self.open.clear();
+            self.handler.input = piece.input;
+            let Handler { counter, keys, .. } = &mut self.handler;
+            // An id means something else in each input.
+            if counter.paths.plan.tracked.is_some_and(|it| it.has_late_names) {
+                keys.settled = Default::default();
+                counter.fast_path.flush(&mut counter.paths);
+            }
+        }
+        if let Some(tracker) = &setting.tracker {
+            self.handler.keys.resolver.begin_piece(tracker, piece.number);
+        }
+    }
+
+    /// Takes the next piece, and does all with it that needs the splitter.
+    pub fn take<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> Taken<'a> {
+        let message = self.innermost(splitter);
+        let part = self.handler.part;
+        let holder = self.open.iter().rev().find_map(|it| it.1).unwrap_or(part);
+        let counter = &mut self.handler.counter;
+        let is_wanted = message.is_some_and(|node| !counter.paths.is_in_refuted_guess(node));
+        let piece = with_tap(counter, (part, holder), false, |tap| splitter.next(is_wanted, tap));
+        let mut taken = Taken { batch: None, ends_input: matches!(piece, Piece::Ended { .. }) };
+        match &piece {
+            &Piece::Extra { extra, .. } => counter.pass_extra(part, extra, Passage::Blame, &[]),
+            Piece::Damage(rest) | Piece::Cut { tail: rest, .. } if rest.bytes > 0 => {
+                counter.pass_extra(holder, Extra::Damaged, Passage::Blame, &[]);
+            }
+            _ => {}
+        }
+        match (piece, message) {
+            (Piece::Batch(batch), _) => taken.batch = message.map(|node| (batch, node)),
+            (Piece::Large(header), _) => {
+                taken.batch = message.and_then(|it| Some((self.large(splitter, it, header)?, it)));
+            }
+            (Piece::Extra { extra: Extra::Compressed, offset, bytes }, _) => {
+                let record = (splitter.framer(), offset, bytes);
+                self.batch_walker().opaque_message(record, &InflateError::TooLarge);
+            }
+            (Piece::Extra { extra, offset, bytes }, _) => {
+                counter.count_extra(part, extra, offset, bytes);
+            }
+            (Piece::Opaque(0), _) => {}
+            (Piece::Opaque(bytes), _) => {
+                counter.count_leaf(&Occurrence::bare(part, 0, bytes), None)
+            }
+            (Piece::Damage(rest), Some(message)) => counter.count_damage(message, rest),
+            (Piece::Damage(_), None) => {}
+            (Piece::Closed { end, end_tag, is_text }, _) => {
+                counter.note(Entry::Closed { end, end_tag, is_text });
+            }
+            (Piece::Cut { end, tail }, _) => {
+                // The tail is counted once guesses are resolved, but a probe must see it now.
+                let holder =
+                    message.filter(|&it| tail.bytes > 0 && counter.paths[it].guess_depth.is_none());
+                if let Some(node) =
+                    holder.and_then(|it| counter.child(it, &Step::Extra(Extra::Damaged)))
+                {
+                    let occurrence = Occurrence::bare(node, tail.offset, tail.bytes);
+                    counter.watcher.leaf(&counter.paths, &occurrence, None);
+                    counter.note_watched();
+                }
+                counter.note(Entry::Cut { end, tail });
+            }
+            (Piece::Ended { end, ending }, _) => {
+                counter.note_watched();
+                counter.note(Entry::Ended { end, ending });
+            }
+        }
+        taken
+    }
+
+    pub fn end_piece(&mut self, taken: Taken) {
+        if let Some((batch, message)) = taken.batch {
+            self.batch_walker().walk(&batch, message);
+        }
+        self.handler.pass_turn();
+        self.handler.counter.end_piece();
+    }
+
+    fn batch_walker(&mut self) -> BatchWalker<'_, 'f, 'p, P> {
+        BatchWalker { handler: &mut self.handler, spare: &mut self.spare, counted: (0, 0) }
+    }
+
+    /// The node of the innermost open message, or the part if none is open.
+    fn innermost(&mut self, splitter: &Splitter<Route>) -> Option<NodeId> {
+        let (messages, known, part) = (splitter.open_messages(), &mut self.open, self.handler.part);
+        known.truncate(messages.len());
+        while known.last().is_some_and(|&(serial, _)| serial != messages[known.len() - 1].serial) {
+            known.pop();
+        }
+        let innermost =
+            |known: &[(u64, Option<NodeId>)]| known.last().map_or(Some(part), |it| it.1);
+        for message in &messages[known.len()..] {
+            let mut steps = message.route.steps.iter();
+            let follow =
+                |from| steps.try_fold(from, |node, step| self.handler.counter.child(node, step));
+            known.push((message.serial, innermost(known).and_then(follow)));
+        }
+        if let Some(answers) = messages.last().and_then(|message| message.route.answers.as_ref()) {
+            self.handler.counter.watcher.take_answers(Some(answers));
+            self.handler.keys.resolver.resume(answers.clone());
+        }
+        innermost(known)
+    }
+
+    /// Enters or counts a field that is too large for a batch, unless it must be one all the same.
+    fn large<'a>(
+        &mut self,
+        splitter: &mut Splitter<'a, Route>,
+        parent: NodeId,
+        header: Header,
+    ) -> Option<Batch<'a>> {
+        let (offset, is_root) = (splitter.position(), splitter.open_messages().is_empty());
+        if let Some(record) = splitter.record().filter(|_| is_root) {
+            self.handler.check_type(record);
+        }
+        if let Some(batch) = self.wrapper(splitter, header) {
+            return Some(batch);
+        }
+        let counter = &mut self.handler.counter;
+        let field =
+            if is_root { Some(parent) } else { counter.child(parent, &Step::Field(header.tag)) };
+        let (field, inherited) =
+            (field?, splitter.open_messages().last().map(|it| it.route.answers.clone()));
+        let (rule, position) = (counter.paths[field], offset + header.bytes as u64);
+        let most =
+            if rule.hook == Hook::Descriptors { MAX_DESCRIPTOR_BYTES as u64 + 1 } else { u64::MAX };
+        let (mut node, mut external, mut brought) = (field, 0, 0);
+        if rule.looks_ahead() {
+            let bytes = splitter.peek_field(header, most, |_| false);
+            let is_whole = (bytes.len() - header.bytes) as u64 >= header.payload;
+            let ahead = Ahead { header, bytes, position: offset, ends_piece: false };
+            node = self.handler.handle(field, &ahead)?;
+            let is_entered = self.handler.counter.paths[node].action != Action::Skip;
+            if is_whole && (rule.refers == Some(Refers::Itself) || !is_entered) {
+                (external, brought) = self.handler.external_data(field, node, &ahead);
+            }
+        }
+        if brought > 0 {
+            self.handler.counter.note(Entry::Fields { headers: 0, growth: brought as i64 });
+        }
+        let counter = &mut self.handler.counter;
+        let action = counter.paths[node].action;
+        if action != Action::Skip {
+            let resolved = (rule.hook == Hook::TrackedKeys)
+                .then(|| self.handler.keys.resolver.answers().clone());
+            let answers = resolved.or(inherited.flatten());
+            let route = Route { steps: counter.paths.tally.steps(parent, node), answers };
+            let is_guess = action == Action::Guess;
+            with_tap(counter, (self.handler.part, node), false, |tap| {
+                splitter.enter(header, route, is_guess, tap)
+            });
+            counter.note(Entry::Opened { node, offset, header });
+            counter.watcher.open(&counter.paths, node, position);
+            return None;
+        }
+        let wants_payload = counter.watcher.wants_payload(&counter.paths, node, header.payload);
+        let feeds = wants_payload && !header.tag.starts_group();
+        let (headers, payload) =
+            with_tap(counter, (self.handler.part, node), feeds, |tap| splitter.skip(header, tap))?;
+        counter.watcher.pass(node, Passage::Leaf, &[]);
+        let prefix = header.prefix as u64;
+        counter.count_leaf(
+            &Occurrence { node, offset, header: headers, prefix, payload, external, position },
+            None,
+        );
+        counter.note(Entry::Fields { headers, growth: 0 });
+        None
+    }
+
+    /// The large field that has `header` as a batch, if it may be a wrapper that can be inflated.
+    fn wrapper<'a>(&self, splitter: &mut Splitter<'a, Route>, header: Header) -> Option<Batch<'a>> {
+        let unwrapping = self.handler.counter.paths[self.handler.part].unwrapping()?;
+        let is_wrapper =
+            |bytes: &[u8]| unwrapping.begins_in(bytes.get(header.bytes..).unwrap_or_default());
+        let may_inflate = splitter.open_messages().len() == 1
+            && header.tag == unwrapping.wrapper
+            && header.payload <= MAX_INFLATED_BYTES as u64
+            && is_wrapper(splitter.peek_field(header, WRAPPER_HEAD_BYTES, is_wrapper));
+        may_inflate.then(|| splitter.take_field(header))?
+    }
+}
+
+/// Runs `work` with a tap that shows the watcher what the splitter passes in `node`, if it reads all.
+/// If the tap `feeds`, the watcher also gets what follows a header as the payload of a leaf.
+fn with_tap<P: Probe, T>(
+    counter: &mut Counter<P>,
+    (part, node): (NodeId, NodeId),
+    feeds: bool,
+    work: impl FnOnce(&mut Tap) -> T,
+) -> T {
+    let (is_needed, mut is_past_header) = (feeds || counter.watcher.reads_all(), false);
+    let mut take = |passage, bytes: &[u8]| {
+        if std::mem::replace(&mut is_past_header, true) && feeds {
+            counter.watcher.feed(node, bytes);
+        }
+        match passage {
+            Passage::Prefix | Passage::Suffix => {
+                counter.pass_extra(part, Extra::Framing, passage, bytes);
+            }
+            _ => counter.watcher.pass(node, passage, bytes),
+        }
+        counter.catch_up_if_ahead();
+    };
+    work(&mut Tap(if is_needed { Some(&mut take) } else { None }))
+}

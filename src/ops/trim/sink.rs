@@ -1,0 +1,93 @@
+//! Where trimmed bytes go: to the meters, and to a writer with the checksums or text of their framing.
+
+use std::io::{self, Write};
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::count::cost::{Measured, Meters};
+use crate::input::Framing;
+use crate::input::framing::{self, Framer};
+
+pub struct Sink<'a> {
+    meters: Meters,
+    out: &'a mut (dyn Write + Send),
+    written: io::Result<()>,
+    bytes: u64,
+    framer: Framer,
+    /// The CRC of the last message, if its framing has one.
+    checksum: Option<u32>,
+    /// What the current line of text stands for.
+    line: Option<Vec<u8>>,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(meters: Meters, out: &'a mut (dyn Write + Send)) -> Self {
+        let framer = Framer::new(Framing::None, &[]);
+        Self { meters, out, written: Ok(()), bytes: 0, framer, checksum: None, line: None }
+    }
+
+    /// The size of the result, raw and by each codec.
+    pub fn finish(self) -> Result<(u64, Vec<Measured>)> {
+        self.written.map_err(|it| Error::caused(ErrorKind::Io, "cannot write the result", it))?;
+        Ok((self.bytes, self.meters.finish()?.0))
+    }
+
+    fn put(&mut self, bytes: &[u8]) {
+        if self.written.is_ok() {
+            self.written = self.out.write_all(bytes);
+        }
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) {
+        self.bytes += bytes.len() as u64;
+        self.meters.add(bytes, &mut []);
+        self.checksum = self.checksum.map(|crc| crc32c::crc32c_append(crc, bytes));
+        match &mut self.line {
+            Some(line) => line.extend_from_slice(bytes),
+            None => self.put(bytes),
+        }
+    }
+
+    /// Writes what is no message, such as trailers or a line that cannot be decoded.
+    pub fn write_other(&mut self, bytes: &[u8]) {
+        self.write(bytes);
+        if self.framer.notation.is_some() && self.line.is_none() && !bytes.is_empty() {
+            self.put(b"\n");
+        }
+    }
+
+    pub fn write_suffix(&mut self, old: &[u8]) {
+        match self.checksum.take() {
+            Some(crc) => self.write(&framing::stored_checksum(crc)),
+            None => self.write(old),
+        }
+    }
+
+    pub fn begin_input(&mut self, framer: Framer) {
+        self.framer = framer;
+        self.meters.begin_input(framer.framing());
+    }
+
+    pub fn end_input(&mut self) {
+        self.checksum = None;
+        self.meters.end_input();
+    }
+
+    pub fn begin_message(&mut self) {
+        self.checksum = (self.framer.framing() == Framing::TfRecord).then_some(0);
+        self.meters.begin_message();
+    }
+
+    pub fn end_message(&mut self) {
+        self.meters.end_message();
+    }
+
+    pub fn begin_line(&mut self) {
+        self.line = Some(Vec::new());
+    }
+
+    pub fn end_line(&mut self) {
+        if let Some((line, notation)) = self.line.take().zip(self.framer.notation) {
+            self.put((notation.encode_line(&line) + "\n").as_bytes());
+        }
+    }
+}
