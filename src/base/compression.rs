@@ -74,7 +74,7 @@ pub const CODECS: [Codec; 5] = [
     Codec {
         compression: Compression::Gzip,
         sign: |head| magic(head, b"\x1f\x8b\x08"),
-        open: |input| Ok(Members::reader(input, GzDecoder::new, GzDecoder::into_inner)),
+        open: |input| Ok(JoinedStreams::reader(input, GzDecoder::new, GzDecoder::into_inner)),
     },
     Codec {
         compression: Compression::Zstd,
@@ -93,7 +93,7 @@ pub const CODECS: [Codec; 5] = [
     Codec {
         compression: Compression::Zlib,
         sign: zlib_sign,
-        open: |input| Ok(Members::reader(input, ZlibDecoder::new, ZlibDecoder::into_inner)),
+        open: |input| Ok(JoinedStreams::reader(input, ZlibDecoder::new, ZlibDecoder::into_inner)),
     },
     Codec {
         compression: Compression::Snappy,
@@ -184,13 +184,13 @@ impl Read for SnappyBlock<'_> {
 }
 
 /// One stream after another. Zeros may follow each, as tapes and block devices leave them.
-struct Members<'a, D> {
+struct JoinedStreams<'a, D> {
     decoder: Option<D>,
     begin: fn(Compressed<'a>) -> D,
     end: fn(D) -> Compressed<'a>,
 }
 
-impl<'a, D: Read + Send + 'a> Members<'a, D> {
+impl<'a, D: Read + Send + 'a> JoinedStreams<'a, D> {
     fn reader(
         input: Compressed<'a>,
         begin: fn(Compressed<'a>) -> D,
@@ -200,7 +200,7 @@ impl<'a, D: Read + Send + 'a> Members<'a, D> {
     }
 }
 
-impl<D: Read> Read for Members<'_, D> {
+impl<D: Read> Read for JoinedStreams<'_, D> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while let Some(decoder) = &mut self.decoder {
             let count = decoder.read(buffer)?;

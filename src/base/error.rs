@@ -11,10 +11,10 @@ use std::sync::Arc;
 pub struct Error {
     kind: ErrorKind,
     message: String,
-    cause: Option<Arc<Cause>>,
+    cause: Option<Arc<AnyError>>,
 }
 
-type Cause = dyn std::error::Error + Send + Sync;
+type AnyError = dyn std::error::Error + Send + Sync;
 
 // The first release had these two traits, and an error never changes its cause.
 impl UnwindSafe for Error {}
@@ -47,14 +47,14 @@ impl Error {
     pub(crate) fn caused(
         kind: ErrorKind,
         what: impl fmt::Display,
-        cause: impl Into<Box<Cause>>,
+        cause: impl Into<Box<AnyError>>,
     ) -> Self {
         let cause = cause.into();
         Self::new(kind, format!("{what}: {cause}")).because(cause)
     }
 
     /// Keeps a `cause` that the message has already put into words.
-    pub(crate) fn because(self, cause: impl Into<Box<Cause>>) -> Self {
+    pub(crate) fn because(self, cause: impl Into<Box<AnyError>>) -> Self {
         Self { cause: Some(cause.into().into()), ..self }
     }
 
@@ -62,7 +62,7 @@ impl Error {
         Self::new(ErrorKind::Usage, message)
     }
 
-    pub(crate) fn unreadable(name: impl fmt::Display, cause: impl Into<Box<Cause>>) -> Self {
+    pub(crate) fn unreadable(name: impl fmt::Display, cause: impl Into<Box<AnyError>>) -> Self {
         Self::caused(ErrorKind::Io, format_args!("cannot read {name}"), cause)
     }
 

@@ -26,9 +26,9 @@ pub struct Pattern {
 
 /// How far a path has come through a pattern: bit `n` is set if it can have used `n` tokens.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Progress(u128);
+pub struct MatchProgress(u128);
 
-impl Progress {
+impl MatchProgress {
     const MAX_TOKENS: usize = u128::BITS as usize - 1;
 
     /// The most tokens that the path can have used.
@@ -50,8 +50,8 @@ impl Progress {
     }
 
     /// Each way that the path can have come, on its own.
-    pub fn alternatives(self) -> impl Iterator<Item = Progress> {
-        (0..u128::BITS).map(move |bit| Progress(self.0 & 1 << bit)).filter(|one| one.0 != 0)
+    pub fn alternatives(self) -> impl Iterator<Item = MatchProgress> {
+        (0..u128::BITS).map(move |bit| MatchProgress(self.0 & 1 << bit)).filter(|one| one.0 != 0)
     }
 }
 
@@ -102,8 +102,8 @@ impl FromStr for Pattern {
                 "* and ** stand for whole segments, as in items.* or **.name",
             ));
         }
-        if tokens.len() > Progress::MAX_TOKENS {
-            let limit = Progress::MAX_TOKENS;
+        if tokens.len() > MatchProgress::MAX_TOKENS {
+            let limit = MatchProgress::MAX_TOKENS;
             return Err(Error::usage(format!("a pattern has at most {limit} parts; use **")));
         }
         Ok(Self { text: text.to_owned(), tokens })
@@ -149,16 +149,16 @@ impl Pattern {
     }
 
     /// The progress of the root.
-    pub fn start(&self) -> Progress {
+    pub fn start(&self) -> MatchProgress {
         self.skip_empty(1)
     }
 
-    pub fn matches(&self, progress: Progress) -> bool {
+    pub fn matches(&self, progress: MatchProgress) -> bool {
         progress.0 >> self.tokens.len() & 1 == 1
     }
 
     /// The progress of the child `label`.
-    pub fn step(&self, progress: Progress, label: &Label) -> Progress {
+    pub fn step(&self, progress: MatchProgress, label: &Label) -> MatchProgress {
         self.advance(progress, matches!(label, Label::Value(_)), |token| match (token, label) {
             (Token::Matching(regex), Label::Value(value)) => regex.is_match(value),
             (token, _) => matches!(token, Token::Exactly(wanted) if wanted == label),
@@ -166,23 +166,28 @@ impl Pattern {
     }
 
     /// The progress of a field that could turn out to have any name.
-    pub fn step_unnamed(&self, progress: Progress) -> Progress {
+    pub fn step_unnamed(&self, progress: MatchProgress) -> MatchProgress {
         self.advance(progress, false, |token| matches!(token, Token::Exactly(Label::Field(_))))
     }
 
     /// The progress of a value that could turn out to be any.
-    pub fn step_any_value(&self, progress: Progress) -> Progress {
+    pub fn step_any_value(&self, progress: MatchProgress) -> MatchProgress {
         self.advance(progress, true, |token| {
             matches!(token, Token::Exactly(Label::Value(_)) | Token::Matching(_))
         })
     }
 
     /// The progress of a value that every regular expression matches.
-    pub fn step_matching_value(&self, progress: Progress) -> Progress {
+    pub fn step_matching_value(&self, progress: MatchProgress) -> MatchProgress {
         self.advance(progress, true, |token| matches!(token, Token::Matching(_)))
     }
 
-    fn advance(&self, from: Progress, is_value: bool, takes: impl Fn(&Token) -> bool) -> Progress {
+    fn advance(
+        &self,
+        from: MatchProgress,
+        is_value: bool,
+        takes: impl Fn(&Token) -> bool,
+    ) -> MatchProgress {
         let mut next = if is_value { from.0 } else { 0 };
         for (used, token) in self.tokens.iter().enumerate() {
             let here = from.0 & 1 << used;
@@ -197,13 +202,13 @@ impl Pattern {
     }
 
     /// Lets each `**` stand for no segment.
-    fn skip_empty(&self, mut progress: u128) -> Progress {
+    fn skip_empty(&self, mut progress: u128) -> MatchProgress {
         for (used, token) in self.tokens.iter().enumerate() {
             if matches!(token, Token::AnyNumber) {
                 progress |= (progress & 1 << used) << 1;
             }
         }
-        Progress(progress)
+        MatchProgress(progress)
     }
 }
 

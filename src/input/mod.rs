@@ -33,12 +33,12 @@ pub(crate) struct Opened<'a> {
 pub struct Input<'a> {
     name: String,
     supplied: Supplied<'a>,
-    pub(crate) origin: Origin,
+    pub(crate) origin: Provenance,
 }
 
 /// What is known of an input from where it was found.
 #[derive(Clone, Default)]
-pub(crate) struct Origin {
+pub(crate) struct Provenance {
     /// Its name in reports, if that is not its file's own.
     pub short_name: Option<String>,
     /// Whether it lies in a folder or an archive, and so need not be protobuf.
@@ -67,7 +67,7 @@ enum Supplied<'a> {
 
 impl<'a> Input<'a> {
     fn new(name: String, supplied: Supplied<'a>) -> Self {
-        Self { name, supplied, origin: Origin::default() }
+        Self { name, supplied, origin: Provenance::default() }
     }
 
     pub(crate) fn member(open: OpenMember) -> Self {

@@ -15,7 +15,7 @@ const BUFFERED_BYTES: usize = 256 << 10;
 /// output of that step, so even steps make a file and a pipe end at the same byte.
 const STEP_BYTES: usize = 64 << 10;
 
-enum Block<'a> {
+enum Backing<'a> {
     Borrowed(&'a [u8]),
     Mapped(memmap2::Mmap),
     Buffer(Vec<u8>),
@@ -24,17 +24,17 @@ enum Block<'a> {
 /// Bytes that a thread can keep while the window moves on.
 #[derive(Clone)]
 pub struct Chunk<'a> {
-    block: Arc<Block<'a>>,
+    block: Arc<Backing<'a>>,
     range: Range<usize>,
 }
 
 impl<'a> Chunk<'a> {
-    fn new(block: Block<'a>, length: usize) -> Self {
+    fn new(block: Backing<'a>, length: usize) -> Self {
         Self { block: Arc::new(block), range: 0..length }
     }
 
     fn empty() -> Self {
-        Self::new(Block::Borrowed(&[]), 0)
+        Self::new(Backing::Borrowed(&[]), 0)
     }
 }
 
@@ -43,9 +43,9 @@ impl Deref for Chunk<'_> {
 
     fn deref(&self) -> &[u8] {
         let bytes: &[u8] = match &*self.block {
-            Block::Borrowed(bytes) => bytes,
-            Block::Mapped(mapping) => mapping,
-            Block::Buffer(buffer) => buffer,
+            Backing::Borrowed(bytes) => bytes,
+            Backing::Mapped(mapping) => mapping,
+            Backing::Buffer(buffer) => buffer,
         };
         &bytes[self.range.clone()]
     }
@@ -69,7 +69,7 @@ pub struct Source<'a> {
     position: u64,
     supply: Supply<'a>,
     /// Buffers to use again once no thread holds them.
-    retired: Vec<Arc<Block<'a>>>,
+    retired: Vec<Arc<Backing<'a>>>,
     stored: Arc<Stored<'a>>,
 }
 
@@ -80,7 +80,7 @@ impl<'a> Source<'a> {
 
     pub(super) fn in_memory(bytes: &'a [u8], stored: Arc<Stored<'a>>) -> Self {
         stored.note_reached(bytes.len() as u64);
-        Self::new(Chunk::new(Block::Borrowed(bytes), bytes.len()), Supply::Exhausted, stored)
+        Self::new(Chunk::new(Backing::Borrowed(bytes), bytes.len()), Supply::Exhausted, stored)
     }
 
     pub(super) fn mapping(length: u64, stored: Arc<Stored<'a>>) -> Self {
@@ -177,7 +177,7 @@ impl<'a> Source<'a> {
         if left > self.window.len() {
             let length = wanted.max(MAPPED_BYTES).min(left);
             match self.stored.map(self.position, length) {
-                Ok(mapping) => self.window = Chunk::new(Block::Mapped(mapping), length),
+                Ok(mapping) => self.window = Chunk::new(Backing::Mapped(mapping), length),
                 Err(cause) => {
                     self.stored.note_failure(None, cause);
                     self.supply = Supply::Exhausted;
@@ -208,8 +208,8 @@ impl<'a> Source<'a> {
                 }
             }
         }
-        let old = std::mem::replace(&mut self.window, Chunk::new(Block::Buffer(buffer), filled));
-        if matches!(&*old.block, Block::Buffer(buffer) if buffer.len() <= 4 * BUFFERED_BYTES) {
+        let old = std::mem::replace(&mut self.window, Chunk::new(Backing::Buffer(buffer), filled));
+        if matches!(&*old.block, Backing::Buffer(buffer) if buffer.len() <= 4 * BUFFERED_BYTES) {
             self.retired.push(old.block);
         }
     }
@@ -217,7 +217,7 @@ impl<'a> Source<'a> {
     fn spare_buffer(&mut self) -> Vec<u8> {
         let free = self.retired.iter().position(|block| Arc::strong_count(block) == 1);
         match free.and_then(|index| Arc::into_inner(self.retired.swap_remove(index))) {
-            Some(Block::Buffer(buffer)) => buffer,
+            Some(Backing::Buffer(buffer)) => buffer,
             _ => Vec::new(),
         }
     }

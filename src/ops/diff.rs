@@ -6,14 +6,14 @@ use std::collections::BTreeMap;
 use super::snapshot::{Sizes, Snapshot};
 use super::view::{self, Selection, Tree};
 use crate::base::path::{self, Label};
-use crate::count::cost::Basis;
+use crate::count::cost::CostBasis;
 
 /// Every path of either side. As a [`Tree`], a node's children are those with a change in or
 /// beneath them, so a parent stays visible when its children's changes cancel.
 pub struct Diff {
     pub root_type: Option<String>,
     /// How both sides were compressed, if they were alike. Changes then rank by compressed bytes.
-    pub cost: Option<Basis>,
+    pub cost: Option<CostBasis>,
     pub input_bytes: (u64, u64),
     pub per: Option<Per>,
     /// Whether some files have another type than others.

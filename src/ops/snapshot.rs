@@ -10,9 +10,9 @@ use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::pattern::Pattern;
 use crate::base::text;
-use crate::count::cost::Basis;
+use crate::count::cost::CostBasis;
 use crate::count::plan::PathOptions;
-use crate::count::tally::InputFacts;
+use crate::count::tally::FileFacts;
 use crate::profile::StoredReport;
 use crate::profile::{GUESSED_MESSAGE, Profile, Row};
 use crate::schema::short_name;
@@ -22,9 +22,9 @@ pub struct Snapshot {
     pub root_type: Option<String>,
     pub options: PathOptions,
     pub input_bytes: u64,
-    pub cost: Option<Basis>,
+    pub cost: Option<CostBasis>,
     /// The inputs. A report that is too old to list them has none.
-    pub files: Vec<InputFacts>,
+    pub files: Vec<FileFacts>,
     /// The root has the total, the number of root messages and the size of the largest.
     pub nodes: Vec<Node>,
     by_label: AHashMap<(usize, Label), usize>,
@@ -210,7 +210,7 @@ impl Snapshot {
     }
 
     /// What one of the `files` of a snapshot that is split by file would give alone.
-    pub fn of_file(&self, file: &InputFacts) -> Self {
+    pub fn of_file(&self, file: &FileFacts) -> Self {
         let (label, others) =
             (Label::Value(path::value(&file.name)), Label::Field(path::NOT_PROTOBUF.into()));
         let node = self.find(0, &label).or_else(|| self.find(self.find(0, &others)?, &label));

@@ -3,16 +3,16 @@
 use super::{Damage, Profile, RowId, naming, path_of, resolve, warnings};
 use crate::count::cost::Cost;
 use crate::count::plan::{Paths, Plan};
-use crate::count::tally::{InputFacts, LateValue, NodeId, Tally};
+use crate::count::tally::{FileFacts, NodeId, OverflowValue, Tally};
 
 /// A profile that still knows which nodes its rows were made of.
-pub struct Draft<'p> {
+pub struct NamedTally<'p> {
     pub profile: Profile,
     pub paths: Paths<'p>,
     row_of: Vec<Option<RowId>>,
 }
 
-impl<'p> Draft<'p> {
+impl<'p> NamedTally<'p> {
     pub fn new(plan: &'p Plan, tally: Tally) -> Self {
         let mut paths = Paths::new(plan, tally);
         let resolved = resolve::resolve(&mut paths);
@@ -37,7 +37,7 @@ impl<'p> Draft<'p> {
         );
         files.sort();
         let decides =
-            |file: &&InputFacts| file.root.is_some() || file.messages > 0 && file.total_bytes > 0;
+            |file: &&FileFacts| file.root.is_some() || file.messages > 0 && file.total_bytes > 0;
         let mut roots = files.iter().filter(decides).map(|file| file.root.as_deref());
         let root_type = roots.next().flatten().filter(|&first| roots.all(|it| it == Some(first)));
         let profile = Profile {
@@ -63,11 +63,11 @@ impl<'p> Draft<'p> {
             rows_without_fields: Vec::new(),
             counts: None,
         };
-        let mut draft = Self { profile, paths, row_of };
-        draft.profile.warnings = warnings::of(&draft);
-        draft.profile.notes.extend(warnings::other_files(&draft.profile));
-        draft.profile.notes.extend(draft.paths.tally.findings.notes.iter().cloned());
-        draft
+        let mut named = Self { profile, paths, row_of };
+        named.profile.warnings = warnings::of(&named);
+        named.profile.notes.extend(warnings::other_files(&named.profile));
+        named.profile.notes.extend(named.paths.tally.findings.notes.iter().cloned());
+        named
     }
 
     /// The row that `node` counts in, unless nothing was counted there or it lies in an opaque row.
@@ -76,10 +76,10 @@ impl<'p> Draft<'p> {
     }
 
     /// The profile, with rows for the large values that came after their split was full.
-    pub fn with_late_values(mut self) -> Profile {
-        let late = std::mem::take(&mut self.paths.tally.findings.late_values).into_iter();
-        let with_row = |value: LateValue| Some((self.row_of[value.split.index()]?, value));
-        self.profile.show_late_values(late.filter_map(with_row));
+    pub fn with_overflow_values(mut self) -> Profile {
+        let late = std::mem::take(&mut self.paths.tally.findings.overflow_values).into_iter();
+        let with_row = |value: OverflowValue| Some((self.row_of[value.split.index()]?, value));
+        self.profile.show_overflow_values(late.filter_map(with_row));
         self.profile
     }
 }

@@ -2,10 +2,10 @@
 
 mod build;
 mod costs;
-mod late_values;
 mod naming;
 mod node;
 mod order;
+mod overflow;
 mod report_format;
 mod resolve;
 mod splits;
@@ -16,16 +16,16 @@ mod warnings;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use self::build::Draft;
+pub(crate) use self::build::NamedTally;
 pub use self::node::Node;
 pub(crate) use self::report_format::{MessageBytes, REPORT_VERSION, TotalCost};
-pub(crate) use self::resolve::MAX_LATE_SCHEMA_BYTES;
+pub(crate) use self::resolve::MAX_EMBEDDED_SCHEMA_BYTES;
 pub(crate) use self::stored::StoredReport;
 pub use self::table::PathSizes;
 use crate::base::path::{self, Label};
-use crate::count::cost::{Basis, Cost};
+use crate::count::cost::{Cost, CostBasis};
 use crate::count::plan::{PathOptions, Plan};
-use crate::count::tally::{Figures, Histogram, InputFacts, Tally};
+use crate::count::tally::{Figures, FileFacts, Histogram, Tally};
 use crate::schema::Field;
 
 /// The type of an unknown field that is taken for a message.
@@ -39,10 +39,10 @@ pub struct Profile {
     pub(crate) rows: Vec<Row>,
     pub(crate) input_bytes: u64,
     /// The inputs, by name. A report that is too old to list them has none.
-    pub(crate) files: Vec<InputFacts>,
+    pub(crate) files: Vec<FileFacts>,
     pub(crate) options: PathOptions,
     /// How the compressed bytes of the rows were measured. Without it, they are all 0.
-    pub(crate) cost: Option<Basis>,
+    pub(crate) cost: Option<CostBasis>,
     /// The cost that is worth measuring, if an input or a part of one is stored compressed.
     pub(crate) codec_found: Option<Cost>,
     pub(crate) damage: Vec<Damage>,

@@ -10,12 +10,12 @@ use super::{Content, GUESSED_MESSAGE, Origin, Profile, Row, RowId, costs, order}
 use crate::base::path::Label;
 use crate::base::wire;
 use crate::count::dialect::PASSED_ON;
-use crate::count::tally::{Histogram, NodeId, Part, Sizes, Step, Tally};
+use crate::count::tally::{Histogram, NodeId, NodeSizes, Part, Step, Tally};
 
 struct Namer<'a> {
     tally: &'a Tally,
     resolved: &'a Resolved,
-    sizes: Vec<Sizes>,
+    sizes: Vec<NodeSizes>,
     /// Every node that counts, but the root, in order of parent.
     by_parent: Vec<NodeId>,
     strings: AHashSet<Arc<str>>,
@@ -117,7 +117,7 @@ impl Namer<'_> {
             parts.iter().any(|it| it.2.file.is_some()) || parts.get(1).is_some_and(|it| !it.0);
         let (mut root, nodes) =
             (self.row(NodeId::ROOT, None), Vec::from_iter(parts.iter().map(|it| it.1)));
-        let all = |of: fn(&Sizes) -> &Histogram| {
+        let all = |of: fn(&NodeSizes) -> &Histogram| {
             Histogram::merged(nodes.iter().map(|it| of(&self.sizes[it.index()])))
         };
         root.payloads = all(|it| &it.payloads);
@@ -143,7 +143,7 @@ impl Namer<'_> {
                 let is_value = |&&id: &&NodeId| matches!(self.tally[id].step, Step::Value(_));
                 let values = self.children(id).iter().filter(is_value);
                 let values = values.map(|id| &self.sizes[id.index()]);
-                self.sizes[id.index()] = Sizes {
+                self.sizes[id.index()] = NodeSizes {
                     header_bytes: values.clone().map(|value| value.header_bytes).sum(),
                     payloads: Histogram::merged(values.map(|value| &value.payloads)),
                     child_headers: Histogram::default(),
@@ -153,7 +153,7 @@ impl Namer<'_> {
     }
 
     fn row(&mut self, id: NodeId, parent: Option<&Row>) -> Row {
-        let Sizes { header_bytes, payloads, child_headers } =
+        let NodeSizes { header_bytes, payloads, child_headers } =
             std::mem::take(&mut self.sizes[id.index()]);
         let content = self.resolved.readings[id.index()].map_or(Content::Opaque, |it| it.content);
         let (label, type_name, origin) = self.describe(id, parent, content);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::count::cost::Basis;
+use crate::count::cost::CostBasis;
 
 /// The version of the JSON report that this release writes, and the newest that it reads.
 pub const REPORT_VERSION: u64 = 1;
@@ -17,6 +17,6 @@ pub struct MessageBytes {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct TotalCost {
     #[serde(flatten)]
-    pub basis: Basis,
+    pub basis: CostBasis,
     pub compressed_bytes: u64,
 }

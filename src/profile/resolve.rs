@@ -13,11 +13,11 @@ use crate::count::tally::{
 use crate::schema::{Definitions, MessageId};
 
 /// The most memory that the tables of an input's own descriptors may take.
-pub const MAX_LATE_SCHEMA_BYTES: usize = 24 << 20;
+pub const MAX_EMBEDDED_SCHEMA_BYTES: usize = 24 << 20;
 
 /// What a node has turned out to be.
 #[derive(Clone, Copy)]
-pub struct Reading {
+pub struct NodeContent {
     pub content: Content,
     pub message: Option<MessageId>,
 }
@@ -26,11 +26,11 @@ pub struct Resolved {
     /// The plan's schema, with whatever the input's own descriptors add.
     pub definitions: Arc<Definitions>,
     /// The reading of each node. It is `None` beneath a node that is opaque after all.
-    pub readings: Vec<Option<Reading>>,
+    pub readings: Vec<Option<NodeContent>>,
 }
 
 pub fn resolve(paths: &mut Paths) -> Resolved {
-    let mut resolved = Resolved { definitions: late_definitions(paths), readings: Vec::new() };
+    let mut resolved = Resolved { definitions: with_embedded_schema(paths), readings: Vec::new() };
     pool_votes(paths);
     resolved.catch_up(paths);
     for id in paths.tally.ids() {
@@ -53,7 +53,7 @@ pub fn resolve(paths: &mut Paths) -> Resolved {
 /// so are two ids that have one name. The guesses beneath them must be decided together.
 fn pool_votes(paths: &mut Paths) {
     let tally = &paths.tally;
-    if tally.findings.late_names.is_empty()
+    if tally.findings.id_names.is_empty()
         && !tally.ids().any(|id| paths[id].is_known && tally[id].tag.starts_group())
     {
         return;
@@ -75,15 +75,15 @@ fn pool_votes(paths: &mut Paths) {
     }
 }
 
-fn late_definitions(paths: &mut Paths) -> Arc<Definitions> {
+fn with_embedded_schema(paths: &mut Paths) -> Arc<Definitions> {
     let mut definitions = paths.plan.definitions.clone();
     let has_unknown = paths.tally.ids_from(1).any(|id| !paths[id].is_known);
-    let late = paths.tally.parts().find_map(|(id, _)| paths[id].late_schema());
+    let late = paths.tally.parts().find_map(|(id, _)| paths[id].embedded_schema());
     let Some(late) = late.filter(|_| has_unknown) else { return definitions };
     let findings = &mut paths.tally.findings;
     let sets = findings.descriptor_sets.iter().map(Vec::as_slice);
     let is_linked = findings.descriptor_sets.is_empty()
-        || Arc::make_mut(&mut definitions).link_within(sets, MAX_LATE_SCHEMA_BYTES);
+        || Arc::make_mut(&mut definitions).link_within(sets, MAX_EMBEDDED_SCHEMA_BYTES);
     if !is_linked || findings.lacks_descriptor_sets {
         findings.warn(late.warning.into(), 1);
     }
@@ -96,15 +96,15 @@ impl Resolved {
         for id in paths.tally.ids_from(self.readings.len()) {
             let rule = &paths[id];
             let reading = match self.readings.get(paths.tally[id].parent.index()) {
-                Some(None | Some(Reading { content: Content::Opaque, .. })) => None,
+                Some(None | Some(NodeContent { content: Content::Opaque, .. })) => None,
                 Some(&Some(parent)) if !rule.is_known => Some(self.of_unknown(paths, id, parent)),
-                _ => Some(Reading { content: content_of(rule.action), message: rule.message }),
+                _ => Some(NodeContent { content: content_of(rule.action), message: rule.message }),
             };
             self.readings.push(reading);
         }
     }
 
-    fn of_unknown(&self, paths: &Paths, id: NodeId, parent: Reading) -> Reading {
+    fn of_unknown(&self, paths: &Paths, id: NodeId, parent: NodeContent) -> NodeContent {
         let (node, rule) = (&paths.tally[id], &paths[id]);
         let field = self.definitions.field_for(parent.message, node.tag);
         let message = field.and_then(|field| field.message());
@@ -113,7 +113,7 @@ impl Resolved {
                 Some(_) => message.is_some(),
                 None => !rule.is_guess || node.votes.binary || !node.votes.any,
             };
-        Reading {
+        NodeContent {
             content: if is_entered { content_of(rule.action) } else { Content::Opaque },
             message,
         }

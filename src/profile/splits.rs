@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::{Draft, RowId};
+use super::{NamedTally, RowId};
 use crate::base::path::Label;
 use crate::count::plan::{NO_MATCH, Request, SplitKind, UNSET};
 use crate::count::tally::Step;
 use crate::schema::{Kind, Scalar, short_name};
 
-pub fn warnings(draft: &Draft) -> impl Iterator<Item = String> {
-    let (paths, requests) = (&draft.paths, &draft.paths.plan.requests);
+pub fn warnings(named: &NamedTally) -> impl Iterator<Item = String> {
+    let (paths, requests) = (&named.paths, &named.paths.plan.requests);
     // For each request: whether it has split anything, and the rows of its values.
     let mut found = vec![(false, BTreeSet::new()); requests.len()];
     for id in paths.tally.ids_from(1).filter(|&id| matches!(paths.tally[id].step, Step::Value(_))) {
@@ -17,21 +17,21 @@ pub fn warnings(draft: &Draft) -> impl Iterator<Item = String> {
             paths.split_at(paths.tally[id].parent).map(|it| it.kind)
         {
             found[index].0 = true;
-            found[index].1.extend(draft.row_of(id));
+            found[index].1.extend(named.row_of(id));
         }
     }
     let warning =
         |(request, (has_split, rows)): (&Request, (bool, BTreeSet<RowId>))| match has_split {
-            true => mostly_unset(draft, request, &rows),
-            false => Some(idle(draft, request)),
+            true => mostly_unset(named, request, &rows),
+            false => Some(idle(named, request)),
         };
     let mut warnings = Vec::from_iter(requests.iter().zip(found).filter_map(warning));
     warnings.sort();
     warnings.into_iter()
 }
 
-fn idle(draft: &Draft, Request { name, types, .. }: &Request) -> String {
-    let (paths, mut roots) = (&draft.paths, draft.paths.tally.parts());
+fn idle(named: &NamedTally, Request { name, types, .. }: &Request) -> String {
+    let (paths, mut roots) = (&named.paths, named.paths.tally.parts());
     let cause = match roots.any(|(id, _)| paths[id].message.is_some_and(|it| types.contains(&it))) {
         true => "a root that can hold its own type is not split",
         false if types.is_empty() => "no message that is read without a schema lies at that path",
@@ -43,8 +43,8 @@ fn idle(draft: &Draft, Request { name, types, .. }: &Request) -> String {
     format!("--by {name} split nothing: {cause}")
 }
 
-fn mostly_unset(draft: &Draft, request: &Request, values: &BTreeSet<RowId>) -> Option<String> {
-    let rows = &draft.profile.rows;
+fn mostly_unset(named: &NamedTally, request: &Request, values: &BTreeSet<RowId>) -> Option<String> {
+    let rows = &named.profile.rows;
     // A row that has left its split, or lies in a value of the same request, is not weighed.
     let (mut all, mut unset, mut end) = (0_u128, [0_u128; 2], 0);
     for &id in values {
@@ -63,7 +63,7 @@ fn mostly_unset(draft: &Draft, request: &Request, values: &BTreeSet<RowId>) -> O
     let better = request
         .otherwise
         .clone()
-        .or_else(|| better_field(draft, values).filter(|_| value == UNSET));
+        .or_else(|| better_field(named, values).filter(|_| value == UNSET));
     let advice = better.map(|key| format!("; try --by {key}")).unwrap_or_default();
     Some(format!(
         "--by {} leaves {}% of what it splits {value}{advice}",
@@ -73,8 +73,8 @@ fn mostly_unset(draft: &Draft, request: &Request, values: &BTreeSet<RowId>) -> O
 }
 
 /// A text or an enum that most of the messages without the key have, or else a oneof that they set.
-fn better_field(draft: &Draft, values: &BTreeSet<RowId>) -> Option<String> {
-    let (profile, rows) = (&draft.profile, &draft.profile.rows);
+fn better_field(named: &NamedTally, values: &BTreeSet<RowId>) -> Option<String> {
+    let (profile, rows) = (&named.profile, &named.profile.rows);
     let unset = *values.iter().max_by_key(|&&id| rows[id].bytes)?;
     let fields =
         || profile.children(unset).filter_map(|id| Some((rows[id].field()?, rows[id].count)));

@@ -11,7 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::text;
 use crate::count::plan::{ANY, PathOptions};
-use crate::count::tally::{Figures, Histogram, InputFacts};
+use crate::count::tally::{Figures, FileFacts, Histogram};
 use crate::schema::{Field, Kind, Scalar};
 
 #[derive(Deserialize)]
@@ -34,7 +34,7 @@ pub struct StoredReport {
     #[serde(default)]
     pub partial: bool,
     #[serde(default)]
-    pub files: Vec<InputFacts>,
+    pub files: Vec<FileFacts>,
     pub fields: Vec<StoredRow>,
     #[serde(default)]
     pub damage: Vec<StoredDamage>,

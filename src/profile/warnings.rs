@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Draft, Profile, Row, path_of};
+use super::{NamedTally, Profile, Row, path_of};
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::path::{Label, NOT_PROTOBUF};
 use crate::base::text::{counted, grouped};
@@ -19,28 +19,28 @@ pub fn wrappers(findings: &Findings) -> Vec<String> {
     findings.wrappers.iter().map(note).collect()
 }
 
-pub fn of(draft: &Draft) -> Vec<String> {
-    let found = draft.paths.tally.findings.warnings.iter().map(|(warning, &times)| match times {
+pub fn of(named: &NamedTally) -> Vec<String> {
+    let found = named.paths.tally.findings.warnings.iter().map(|(warning, &times)| match times {
         1 => warning.clone(),
         _ => format!("{warning} ({})", counted(times, "time")),
     });
-    super::splits::warnings(draft)
+    super::splits::warnings(named)
         .chain(found)
-        .chain(opaque_wrappers(draft))
-        .chain(full_splits(draft))
-        .chain(external_data(&draft.paths))
+        .chain(opaque_wrappers(named))
+        .chain(full_splits(named))
+        .chain(external_data(&named.paths))
         .collect()
 }
 
-fn opaque_wrappers(draft: &Draft) -> Option<String> {
-    let unwrapping = draft.paths.tally.parts().find_map(|(id, _)| draft.paths[id].unwrapping())?;
+fn opaque_wrappers(named: &NamedTally) -> Option<String> {
+    let unwrapping = named.paths.tally.parts().find_map(|(id, _)| named.paths[id].unwrapping())?;
     let is_compressed = |row: &Row| {
         row.field().is_some_and(|field| {
             &*field.owner == unwrapping.wrapper_type
                 && unwrapping.compressed.iter().any(|tag| tag.number() == field.number)
         })
     };
-    let opaque: u64 = draft.profile.outermost(is_compressed).map(|row| row.count).sum();
+    let opaque: u64 = named.profile.outermost(is_compressed).map(|row| row.count).sum();
     (opaque > 0).then(|| {
         format!(
             "{} stayed opaque: corrupt, inside another one, or over {} MiB when inflated",
@@ -50,13 +50,13 @@ fn opaque_wrappers(draft: &Draft) -> Option<String> {
     })
 }
 
-fn full_splits(draft: &Draft) -> Option<String> {
-    let full = draft.paths.tally.findings.full_splits.iter();
+fn full_splits(named: &NamedTally) -> Option<String> {
+    let full = named.paths.tally.findings.full_splits.iter();
     let full: BTreeMap<_, _> = full
-        .filter_map(|&it| Some((draft.row_of(it)?, draft.paths.split_at(it)?.most_values()?)))
+        .filter_map(|&it| Some((named.row_of(it)?, named.paths.split_at(it)?.most_values()?)))
         .collect();
     let (&first, &most) = full.first_key_value()?;
-    let path = path_of(&draft.profile.rows, first);
+    let path = path_of(&named.profile.rows, first);
     let elsewhere = match full.len() - 1 {
         0 => String::new(),
         more => format!(" and {} more", counted(more, "path")),

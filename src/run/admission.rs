@@ -6,8 +6,8 @@ use super::{Profiler, RootType};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::count::detect::{self, Candidates, Reading};
 use crate::count::plan::{ANY, Plan};
-use crate::count::tally::InputFacts;
-use crate::count::walk::{Admitted, Pending, Placed};
+use crate::count::tally::FileFacts;
+use crate::count::walk::{CountsAs, NextInput, ReadyInput};
 use crate::input::framing::Framer;
 use crate::input::{Framing, Input, Inputs, Opened, Progress, Source};
 use crate::schema::Root;
@@ -31,7 +31,7 @@ pub(super) struct Admission<'r, 's> {
 }
 
 /// An input that has been opened and, if it has messages, how it was read and as what.
-type Entered<'a> = (Admitted<'a>, Option<(Reading, Option<Root>)>);
+type Entered<'a> = (ReadyInput<'a>, Option<(Reading, Option<Root>)>);
 
 impl<'r, 's> Admission<'r, 's> {
     pub fn new(profiler: &'r Profiler<'s>, merger: Option<&'r Mutex<Merger>>) -> Self {
@@ -40,7 +40,7 @@ impl<'r, 's> Admission<'r, 's> {
     }
 
     /// Takes `inputs` up to the first that decides the type, and returns those that are to be walked.
-    pub fn start<'a>(&mut self, inputs: &mut Inputs<'a>) -> Result<Vec<Pending<'a>>> {
+    pub fn start<'a>(&mut self, inputs: &mut Inputs<'a>) -> Result<Vec<NextInput<'a>>> {
         let (mut held, mut held_bytes) = (Vec::new(), 0);
         while let Some(input) = (held.len() < MAX_HELD_INPUTS && held_bytes < MAX_HELD_BYTES)
             .then(|| inputs.next())
@@ -55,7 +55,7 @@ impl<'r, 's> Admission<'r, 's> {
             held.push(
                 again
                     .filter(|_| !is_last)
-                    .map_or(Pending::Admitted(admitted.into()), Pending::Closed),
+                    .map_or(NextInput::Ready(admitted.into()), NextInput::Closed),
             );
             if is_last {
                 found
@@ -81,17 +81,17 @@ impl<'r, 's> Admission<'r, 's> {
         self.profiler.plan_for(known, are_several && self.profiler.root_type == RootType::Detected)
     }
 
-    pub fn admit<'a>(&self, input: Input<'a>) -> Result<Option<Admitted<'a>>> {
+    pub fn admit<'a>(&self, input: Input<'a>) -> Result<Option<ReadyInput<'a>>> {
         Ok(self.enter(input)?.map(|(admitted, _)| admitted))
     }
 
     fn enter<'a>(&self, input: Input<'a>) -> Result<Option<Entered<'a>>> {
         let (origin, again, progress) =
             (input.origin.clone(), input.again(), &self.profiler.progress);
-        let facts = InputFacts {
+        let facts = FileFacts {
             name: input.short_name(),
             path: input.name().into(),
-            ..InputFacts::default()
+            ..FileFacts::default()
         };
         let mut source = input.open(progress)?;
         if store::has_ending(&facts.path) || source.peek(store::MAGIC.len()) == store::MAGIC {
@@ -111,9 +111,9 @@ impl<'r, 's> Admission<'r, 's> {
         let other = |source| {
             let opened =
                 Opened { source, framer: Framer::new(Framing::None, &[]), wrappers: Vec::new() };
-            let admitted = Admitted {
+            let admitted = ReadyInput {
                 opened,
-                placed: Placed::NotProtobuf,
+                placed: CountsAs::NotProtobuf,
                 facts: facts.clone(),
                 warning: None,
                 holds_up_next,
@@ -144,10 +144,10 @@ impl<'r, 's> Admission<'r, 's> {
                 None => error,
             })?;
         let type_name = choice.root.as_ref().map(|root| root.name().clone());
-        let facts = InputFacts { root: type_name.as_deref().map(Into::into), ..facts };
-        let placed = Placed::Messages { type_name, type_hash: choice.type_hash };
+        let facts = FileFacts { root: type_name.as_deref().map(Into::into), ..facts };
+        let placed = CountsAs::Messages { type_name, type_hash: choice.type_hash };
         Ok(Some((
-            Admitted { opened, placed, facts, warning: choice.warning, holds_up_next },
+            ReadyInput { opened, placed, facts, warning: choice.warning, holds_up_next },
             Some((reading, choice.root)),
         )))
     }

@@ -6,7 +6,7 @@ use crate::base::pattern::Pattern;
 use crate::count::detect::{self, Candidates, Reading};
 use crate::count::probe::{Largest, Probe};
 use crate::input::{Input, Inputs};
-use crate::profile::{Draft, Profile};
+use crate::profile::{NamedTally, Profile};
 
 impl Profiler<'_> {
     pub(crate) fn profile_of(&self, inputs: Inputs) -> Result<Profile> {
@@ -23,7 +23,7 @@ impl Profiler<'_> {
         let profiler = Self { labels_outliers: true, ..self.clone() };
         let (counted, largest, _) =
             profiler.count_and_measure(inputs, Largest::new(pattern, limit), &[])?;
-        Ok(self.conclude(counted, |draft| largest.finish(draft))?.0)
+        Ok(self.conclude(counted, |named| largest.finish(named))?.0)
     }
 
     /// How the start of `input` is best read.
@@ -40,7 +40,7 @@ impl Profiler<'_> {
     pub(crate) fn conclude<T>(
         &self,
         mut counted: Counted,
-        look: impl FnOnce(&mut Draft) -> T,
+        look: impl FnOnce(&mut NamedTally) -> T,
     ) -> Result<(Profile, T)> {
         let tally = std::mem::take(&mut counted.tally);
         self.conclude_from(tally, &counted, look)

@@ -12,14 +12,14 @@ use std::sync::{Mutex, PoisonError};
 use self::admission::Admission;
 use crate::base::compression::Compression;
 use crate::base::error::Result;
-use crate::count::cost::{Cost, CostUnit, Measured, Meters};
+use crate::count::cost::{CompressedSize, Cost, CostUnit, Meters};
 use crate::count::detect::{Reading, Wrappers};
 use crate::count::plan::{PathOptions, Plan};
-use crate::count::probe::{Accountant, Probe, Tape, Visit, Visitor};
+use crate::count::probe::{ByteStream, CostListener, Probe, Visit, Visitor};
 use crate::count::tally::Tally;
-use crate::count::walk::{self, MAX_BATCH_BYTES, Pending, Settings, Vectors};
+use crate::count::walk::{self, MAX_BATCH_BYTES, NextInput, Settings, Vectors};
 use crate::input::{Encoding, Framing, Input, Inputs, Progress};
-use crate::profile::{Draft, Profile};
+use crate::profile::{NamedTally, Profile};
 use crate::schema::{Root, Schema};
 use crate::store::{self, Merger};
 
@@ -49,7 +49,7 @@ pub struct Profiler<'s> {
     labels_outliers: bool,
     /// Whether a large value that comes after its split is full gets a row, at the cost of the
     /// fields beneath it and beneath `(other)`.
-    pub(crate) shows_late_values: bool,
+    pub(crate) shows_overflow_values: bool,
     pub(crate) progress: Progress,
 }
 
@@ -86,7 +86,7 @@ impl<'s> Profiler<'s> {
             vectors: Vectors::best(),
             guesses: true,
             labels_outliers: false,
-            shows_late_values: true,
+            shows_overflow_values: true,
             progress: Progress::default(),
         }
     }
@@ -237,7 +237,7 @@ impl<'s> Profiler<'s> {
         inputs: Inputs,
         probe: P,
         other: &[Cost],
-    ) -> Result<(Counted, P, Vec<Measured>)> {
+    ) -> Result<(Counted, P, Vec<CompressedSize>)> {
         self.walk_and_measure(inputs, probe, other, None)
     }
 
@@ -247,19 +247,19 @@ impl<'s> Profiler<'s> {
         probe: P,
         other: &[Cost],
         merger: Option<&Mutex<Merger>>,
-    ) -> Result<(Counted, P, Vec<Measured>)> {
+    ) -> Result<(Counted, P, Vec<CompressedSize>)> {
         let other = other.iter().copied().filter(|&it| Some(it) != self.cost);
         let costs: Vec<_> = self.cost.into_iter().chain(other).collect();
-        let mut accountant = Accountant::new(self.meters(&costs), self.cost.is_some());
+        let mut cost_listener = CostListener::new(self.meters(&costs), self.cost.is_some());
         let (mut counted, (probe, _)) = match costs[..] {
-            [] => self.walk(inputs, (probe, Tape::new(None)), merger)?,
+            [] => self.walk(inputs, (probe, ByteStream::new(None)), merger)?,
             _ => self.beside_meters().walk(
                 inputs,
-                (probe, Tape::new(Some(&mut accountant))),
+                (probe, ByteStream::new(Some(&mut cost_listener))),
                 merger,
             )?,
         };
-        let measured = accountant.finish(&mut counted.tally)?;
+        let measured = cost_listener.finish(&mut counted.tally)?;
         Ok((counted, probe, measured))
     }
 
@@ -295,11 +295,11 @@ impl<'s> Profiler<'s> {
             plan.track_labels();
         }
 
-        let is_small = matches!(&first[..], [Pending::Admitted(only)] if !are_several
+        let is_small = matches!(&first[..], [NextInput::Ready(only)] if !are_several
             && only.opened.source.at_hand().len() < self.batch_bytes && only.opened.source.is_exhausted());
         let threads = if is_small { 1 } else { self.thread_count() };
         let settings = Settings { threads, batch_bytes: self.batch_bytes, vectors: self.vectors };
-        let inputs = Box::new(first.into_iter().chain(inputs.map(Pending::Closed)));
+        let inputs = Box::new(first.into_iter().chain(inputs.map(NextInput::Closed)));
         let (tally, probe) =
             walk::walk((&plan, probe), inputs, &|it| admission.admit(it), settings)?;
         Ok((Counted { plan, tally, reading: admission.reading, is_merged: false }, probe))
@@ -310,15 +310,15 @@ impl<'s> Profiler<'s> {
         &self,
         tally: Tally,
         Counted { plan, reading, is_merged, .. }: &Counted,
-        look: impl FnOnce(&mut Draft) -> T,
+        look: impl FnOnce(&mut NamedTally) -> T,
     ) -> Result<(Profile, T)> {
-        let mut draft = Draft::new(plan, tally);
+        let mut named = NamedTally::new(plan, tally);
         if *is_merged {
-            store::require_sums(&draft.profile)?;
+            store::require_sums(&named.profile)?;
         }
-        let conclusion = look(&mut draft);
+        let conclusion = look(&mut named);
         let mut profile =
-            if self.shows_late_values { draft.with_late_values() } else { draft.profile };
+            if self.shows_overflow_values { named.with_overflow_values() } else { named.profile };
         self.explain(&mut profile, plan, reading.as_ref());
         Ok((profile, conclusion))
     }

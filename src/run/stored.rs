@@ -2,7 +2,7 @@
 
 use super::{Profiler, RootType};
 use crate::base::error::{Error, Result};
-use crate::count::cost::{Basis, UnitsUsed};
+use crate::count::cost::{CostBasis, UnitsUsed};
 use crate::count::plan::{FILE_KEY, PathOptions, Plan};
 
 impl Profiler<'_> {
@@ -11,7 +11,7 @@ impl Profiler<'_> {
     pub(crate) fn require_flags<'a>(
         &self,
         stored: &PathOptions,
-        cost: Option<Basis>,
+        cost: Option<CostBasis>,
         roots: impl Iterator<Item = Option<&'a str>>,
         plan: Option<&Plan>,
     ) -> Result<()> {
@@ -40,7 +40,7 @@ impl Profiler<'_> {
             last_root = root.or(last_root);
         }
         if let Some(asked) = self.cost {
-            Basis::require(cost, asked)?;
+            CostBasis::require(cost, asked)?;
         }
         if let Some((basis, unit)) =
             cost.zip(self.cost_unit).filter(|it| it.0.unit != UnitsUsed::from(it.1))

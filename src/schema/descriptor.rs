@@ -104,7 +104,7 @@ impl<'a> Descriptor<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Part {
+enum DescriptorKind {
     Set,
     File,
     Message,
@@ -116,25 +116,31 @@ enum Part {
 
 /// Whether `encoded` parses as a descriptor set, as far as it is ever read.
 pub fn is_sound_set(encoded: &[u8]) -> bool {
-    is_sound(Part::Set, encoded, 0)
+    is_sound(DescriptorKind::Set, encoded, 0)
 }
 
-fn is_sound(part: Part, encoded: &[u8], depth: usize) -> bool {
-    if let Part::Text = part {
+fn is_sound(part: DescriptorKind, encoded: &[u8], depth: usize) -> bool {
+    if let DescriptorKind::Text = part {
         return str::from_utf8(encoded).is_ok();
     }
     let mut parsed = 0;
     let is_sound_field = |found: wire::Field| {
         parsed += found.bytes;
         let inner = match (part, found.tag.number()) {
-            (Part::Set, set::FILE) => Part::File,
-            (Part::Set, _) => return true,
-            (_, NAME) | (Part::File, file::PACKAGE | file::IMPORT) => Part::Text,
-            (Part::File, file::MESSAGE) | (Part::Message, message::NESTED) => Part::Message,
-            (Part::File, file::ENUM) | (Part::Message, message::ENUM) => Part::Enum,
-            (Part::File, file::EXTENSION)
-            | (Part::Message, message::FIELD | message::EXTENSION)
-            | (Part::Enum, enumeration::VALUE) => Part::Named,
+            (DescriptorKind::Set, set::FILE) => DescriptorKind::File,
+            (DescriptorKind::Set, _) => return true,
+            (_, NAME) | (DescriptorKind::File, file::PACKAGE | file::IMPORT) => {
+                DescriptorKind::Text
+            }
+            (DescriptorKind::File, file::MESSAGE) | (DescriptorKind::Message, message::NESTED) => {
+                DescriptorKind::Message
+            }
+            (DescriptorKind::File, file::ENUM) | (DescriptorKind::Message, message::ENUM) => {
+                DescriptorKind::Enum
+            }
+            (DescriptorKind::File, file::EXTENSION)
+            | (DescriptorKind::Message, message::FIELD | message::EXTENSION)
+            | (DescriptorKind::Enum, enumeration::VALUE) => DescriptorKind::Named,
             _ => return true,
         };
         found.tag.wire_type() == LENGTH && is_sound(inner, found.payload, depth + 1)

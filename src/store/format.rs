@@ -13,19 +13,19 @@ pub struct SavedProfile {
     #[prost(uint32, tag = "1")]
     pub version: u32,
     #[prost(message, optional, tag = "2")]
-    pub options: Option<Options>,
+    pub options: Option<SavedOptions>,
     #[prost(bytes = "vec", repeated, tag = "3")]
     pub types: Vec<Vec<u8>>,
     #[prost(message, repeated, tag = "4")]
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<SavedNode>,
     #[prost(message, repeated, tag = "5")]
-    pub files: Vec<File>,
+    pub files: Vec<SavedFile>,
     #[prost(message, repeated, tag = "6")]
-    pub damage: Vec<Damage>,
+    pub damage: Vec<SavedDamage>,
     #[prost(uint64, tag = "7")]
     pub damage_count: u64,
     #[prost(message, repeated, tag = "8")]
-    pub cuts: Vec<Cut>,
+    pub cuts: Vec<SavedCut>,
     #[prost(bytes = "vec", repeated, tag = "9")]
     pub descriptor_sets: Vec<Vec<u8>>,
     #[prost(bool, tag = "10")]
@@ -33,7 +33,7 @@ pub struct SavedProfile {
     #[prost(uint32, repeated, tag = "11")]
     pub full_splits: Vec<u32>,
     #[prost(message, repeated, tag = "12")]
-    pub late_values: Vec<LateValue>,
+    pub overflow_values: Vec<SavedOverflowValue>,
     #[prost(btree_map = "string, uint64", tag = "13")]
     pub warnings: BTreeMap<String, u64>,
     #[prost(uint64, tag = "14")]
@@ -47,7 +47,7 @@ pub struct SavedProfile {
 }
 
 #[derive(prost::Message)]
-pub struct Options {
+pub struct SavedOptions {
     #[prost(string, repeated, tag = "1")]
     pub by: Vec<String>,
     #[prost(string, repeated, tag = "2")]
@@ -67,11 +67,11 @@ pub struct Options {
 }
 
 #[derive(prost::Message)]
-pub struct Node {
+pub struct SavedNode {
     #[prost(uint32, tag = "1")]
     pub parent: u32,
-    #[prost(oneof = "Step", tags = "2, 3, 4, 5, 6")]
-    pub step: Option<Step>,
+    #[prost(oneof = "SavedStep", tags = "2, 3, 4, 5, 6")]
+    pub step: Option<SavedStep>,
     #[prost(bool, tag = "7")]
     pub has_parsed: bool,
     #[prost(bool, tag = "8")]
@@ -89,7 +89,7 @@ pub struct Node {
 }
 
 #[derive(prost::Oneof)]
-pub enum Step {
+pub enum SavedStep {
     #[prost(uint32, tag = "2")]
     Tag(u32),
     #[prost(string, tag = "3")]
@@ -99,11 +99,11 @@ pub enum Step {
     #[prost(uint32, tag = "5")]
     Extra(u32),
     #[prost(message, tag = "6")]
-    Part(Part),
+    Part(SavedPart),
 }
 
 #[derive(prost::Message)]
-pub struct Part {
+pub struct SavedPart {
     #[prost(string, optional, tag = "1")]
     pub type_name: Option<String>,
     #[prost(string, optional, tag = "2")]
@@ -113,7 +113,7 @@ pub struct Part {
 }
 
 #[derive(prost::Message)]
-pub struct File {
+pub struct SavedFile {
     #[prost(string, tag = "1")]
     pub name: String,
     #[prost(string, tag = "2")]
@@ -129,7 +129,7 @@ pub struct File {
 }
 
 #[derive(prost::Message)]
-pub struct Damage {
+pub struct SavedDamage {
     #[prost(uint32, tag = "1")]
     pub file: u32,
     #[prost(uint64, tag = "2")]
@@ -141,19 +141,19 @@ pub struct Damage {
 }
 
 #[derive(prost::Message)]
-pub struct Cut {
+pub struct SavedCut {
     #[prost(message, optional, tag = "1")]
-    pub tail: Option<Damage>,
+    pub tail: Option<SavedDamage>,
     #[prost(uint64, tag = "2")]
     pub tail_bytes: u64,
     #[prost(message, repeated, tag = "3")]
-    pub messages: Vec<OpenMessage>,
+    pub messages: Vec<SavedOpenMessage>,
     #[prost(string, optional, tag = "4")]
     pub decoding_fault: Option<String>,
 }
 
 #[derive(prost::Message)]
-pub struct OpenMessage {
+pub struct SavedOpenMessage {
     #[prost(uint32, optional, tag = "1")]
     pub node: Option<u32>,
     #[prost(uint32, tag = "2")]
@@ -171,7 +171,7 @@ pub struct OpenMessage {
 }
 
 #[derive(prost::Message)]
-pub struct LateValue {
+pub struct SavedOverflowValue {
     #[prost(uint32, tag = "1")]
     pub split: u32,
     #[prost(string, tag = "2")]

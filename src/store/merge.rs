@@ -9,11 +9,11 @@ use super::{Saved, invalid};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text;
 use crate::base::wire::Tag;
-use crate::count::cost::{Basis, UnitsUsed};
+use crate::count::cost::{CostBasis, UnitsUsed};
 use crate::count::plan::{MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, PathOptions, Paths, Plan};
 use crate::count::tally::{
-    Cause, Cut, DamagedPlace, ExternalData, Extra, Histogram, InputFacts, LateValue,
-    MAX_LISTED_DAMAGE, NodeId, OpenMessage, Part, Place, Step, Tally, Unreadable, Votes,
+    Cause, Cut, DamagedPlace, ExternalData, Extra, FileFacts, Histogram, MAX_LISTED_DAMAGE, NodeId,
+    OpenMessage, OverflowValue, Part, Place, Step, Tally, Unreadable, Votes,
 };
 use crate::profile::{Content, Origin, Profile, path_of};
 use crate::schema::Definitions;
@@ -40,7 +40,7 @@ pub struct Merger {
 
 /// Where a saved node counts.
 #[derive(Clone, Copy)]
-struct Placed {
+struct MergedNode {
     /// Its own node or, if it lies beyond the depth, the node that holds it.
     node: NodeId,
     counts: bool,
@@ -69,8 +69,8 @@ impl Merger {
         added.and_then(|nodes| self.add_findings(saved, &nodes)).map_err(|error| error.within(name))
     }
 
-    fn add_options(&mut self, name: &str, saved: format::Options) -> Result<()> {
-        let format::Options {
+    fn add_options(&mut self, name: &str, saved: format::SavedOptions) -> Result<()> {
+        let format::SavedOptions {
             by,
             bytes_as,
             depth,
@@ -95,7 +95,7 @@ impl Merger {
         };
         let cost = (!cost.is_empty()).then(|| cost.parse()).transpose()?;
         let (first_name, first) = self.first.get_or_insert_with(|| {
-            self.tally.findings.cost = cost.map(|cost| Basis { cost, unit });
+            self.tally.findings.cost = cost.map(|cost| CostBasis { cost, unit });
             (name.to_owned(), options.clone())
         });
         let merged_cost = &mut self.tally.findings.cost;
@@ -133,8 +133,8 @@ impl Merger {
         Ok(Histogram::new(pairs.collect()))
     }
 
-    fn add_nodes(&mut self, nodes: &[format::Node]) -> Result<Vec<Placed>> {
-        let mut placed = vec![Placed { node: NodeId::ROOT, counts: true, segments: 0 }];
+    fn add_nodes(&mut self, nodes: &[format::SavedNode]) -> Result<Vec<MergedNode>> {
+        let mut placed = vec![MergedNode { node: NodeId::ROOT, counts: true, segments: 0 }];
         for saved in nodes {
             let parent = *placed.get(saved.parent as usize).ok_or_else(corrupt)?;
             let here = self.place(parent, saved.step.as_ref().ok_or_else(corrupt)?)?;
@@ -153,21 +153,23 @@ impl Merger {
         Ok(placed)
     }
 
-    fn place(&mut self, parent: Placed, step: &format::Step) -> Result<Placed> {
+    fn place(&mut self, parent: MergedNode, step: &format::SavedStep) -> Result<MergedNode> {
         let printable = |name: &String| Arc::from(text::printable(name));
         let step = match step {
             // A payload has a type only where it can be entered.
-            format::Step::PayloadType(_) if self.depth.is_some_and(|it| parent.segments >= it) => {
+            format::SavedStep::PayloadType(_)
+                if self.depth.is_some_and(|it| parent.segments >= it) =>
+            {
                 return Ok(parent);
             }
-            format::Step::Value(value) | format::Step::PayloadType(value) => {
+            format::SavedStep::Value(value) | format::SavedStep::PayloadType(value) => {
                 Step::Value(value.as_str().into())
             }
-            format::Step::Tag(tag) => Step::Field(Tag(*tag)),
-            format::Step::Extra(index) => {
+            format::SavedStep::Tag(tag) => Step::Field(Tag(*tag)),
+            format::SavedStep::Extra(index) => {
                 Step::Extra(*Extra::ALL.get(*index as usize).ok_or_else(corrupt)?)
             }
-            format::Step::Part(part) => Step::Part(Arc::new(Part {
+            format::SavedStep::Part(part) => Step::Part(Arc::new(Part {
                 file: part.file.as_deref().map(Into::into),
                 type_name: part.type_name.as_ref().map(printable),
                 is_split: part.is_split,
@@ -180,14 +182,16 @@ impl Merger {
             return Err(corrupt());
         }
         Ok(match parent.counts && self.depth.is_none_or(|it| segments <= it) {
-            true => {
-                Placed { node: self.tally.find_or_add(parent.node, &step), counts: true, segments }
-            }
-            false => Placed { node: parent.node, counts: false, segments },
+            true => MergedNode {
+                node: self.tally.find_or_add(parent.node, &step),
+                counts: true,
+                segments,
+            },
+            false => MergedNode { node: parent.node, counts: false, segments },
         })
     }
 
-    fn add_sizes(&mut self, node: NodeId, saved: &format::Node) -> Result<()> {
+    fn add_sizes(&mut self, node: NodeId, saved: &format::SavedNode) -> Result<()> {
         let (payloads, child_headers) =
             (self.histogram(&saved.payloads)?, self.histogram(&saved.child_headers)?);
         let (tag_bytes, tally) = (self.tally[node].tag_bytes(), &mut self.tally);
@@ -211,19 +215,21 @@ impl Merger {
         Ok(())
     }
 
-    fn add_findings(&mut self, saved: SavedProfile, nodes: &[Placed]) -> Result<()> {
+    fn add_findings(&mut self, saved: SavedProfile, nodes: &[MergedNode]) -> Result<()> {
         let node = |number: u32| nodes.get(number as usize).copied().ok_or_else(corrupt);
         let (earlier_files, files) = (self.tally.findings.inputs.len(), saved.files.len());
-        let damaged = |it: format::Damage| {
+        let damaged = |it: format::SavedDamage| {
             let input = Some(it.file as usize).filter(|&file| file < files).ok_or_else(corrupt)?;
             let place = Place { input: earlier_files + input, offset: it.offset };
             Ok(DamagedPlace { place, holder: node(it.node)?.node, reason: it.reason })
         };
         self.weigh(saved.warnings.values().chain([&saved.damage_count]).map(|&it| it.into()))?;
-        for format::File { name, path, root, messages, input_bytes, total_bytes } in saved.files {
+        for format::SavedFile { name, path, root, messages, input_bytes, total_bytes } in
+            saved.files
+        {
             self.weigh([messages, input_bytes, total_bytes].map(u128::from))?;
             let root = root.as_deref().map(text::printable);
-            self.tally.findings.inputs.push(InputFacts {
+            self.tally.findings.inputs.push(FileFacts {
                 name,
                 path,
                 root,
@@ -237,7 +243,7 @@ impl Merger {
                 damaged(cut.tail.ok_or_else(corrupt)?)?;
             let (mut messages, mut sizes) = (Vec::new(), vec![cut.tail_bytes]);
             for open in cut.messages {
-                let format::OpenMessage {
+                let format::SavedOpenMessage {
                     offset,
                     header_bytes: header,
                     declared_bytes: declared,
@@ -276,10 +282,10 @@ impl Merger {
                 decoding_fault: cut.decoding_fault,
             });
         }
-        for late in saved.late_values {
+        for late in saved.overflow_values {
             let payloads = Some(self.histogram(&late.payloads)?).filter(|it| it.count() > 0);
             let (split, text) = (node(late.split)?, late.text.into());
-            self.tally.findings.late_values.extend(split.counts.then_some(LateValue {
+            self.tally.findings.overflow_values.extend(split.counts.then_some(OverflowValue {
                 split: split.node,
                 text,
                 bytes: late.bytes,
@@ -332,7 +338,7 @@ impl Merger {
                 .warn(format!("the saved profiles were made with different schemas: {renamed}"), 1);
         }
         if self.profiles > 1 && !findings.full_splits.is_empty() {
-            findings.late_values.clear();
+            findings.overflow_values.clear();
             let warning = "a split overflowed in a saved profile, so a value may lie partly in its own row \
                            and partly in (other)";
             findings.warnings.insert(warning.into(), 1);

@@ -6,7 +6,7 @@ use super::{Saved, VERSION, format};
 use crate::count::cost::UnitsUsed;
 use crate::count::plan::{Paths, Plan};
 use crate::count::tally::{Cut, Histogram, NodeId, Place, Step, Tally};
-use crate::profile::MAX_LATE_SCHEMA_BYTES;
+use crate::profile::MAX_EMBEDDED_SCHEMA_BYTES;
 use crate::schema::MessageId;
 
 pub fn save(plan: &Plan, tally: Tally) -> Saved {
@@ -14,20 +14,20 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
     let (nodes, numbers) = nodes(&paths);
     let findings = &paths.tally.findings;
     let number = |node: NodeId| numbers[node.index()].unwrap_or_else(|holder| holder);
-    let damage = |place: Place, node, reason| format::Damage {
+    let damage = |place: Place, node, reason| format::SavedDamage {
         file: place.input as u32,
         offset: place.offset,
         node: number(node),
         reason,
     };
-    let cut = |cut: &Cut| format::Cut {
+    let cut = |cut: &Cut| format::SavedCut {
         tail: Some(damage(
             Place { input: cut.input, offset: cut.tail.offset },
             cut.part,
             cut.tail.cause.explain(),
         )),
         tail_bytes: cut.tail.bytes,
-        messages: Vec::from_iter(cut.messages.iter().map(|open| format::OpenMessage {
+        messages: Vec::from_iter(cut.messages.iter().map(|open| format::SavedOpenMessage {
             node: open.node.and_then(|node| numbers[node.index()].ok()),
             tag: open.tag.0,
             offset: open.offset,
@@ -38,7 +38,7 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
         })),
         decoding_fault: cut.decoding_fault.clone(),
     };
-    let files = findings.inputs.iter().map(|it| format::File {
+    let files = findings.inputs.iter().map(|it| format::SavedFile {
         name: it.name.clone(),
         path: it.path.clone(),
         root: it.root.clone(),
@@ -46,17 +46,18 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
         input_bytes: it.input_bytes,
         total_bytes: it.total_bytes,
     });
-    let mut late_values = Vec::from_iter(findings.late_values.iter().map(|it| format::LateValue {
-        split: number(it.split),
-        text: it.text.to_string(),
-        bytes: it.bytes,
-        payloads: it.payloads.as_ref().map(flat).unwrap_or_default(),
-    }));
-    late_values.sort_by_key(|it| it.split);
+    let mut overflow_values =
+        Vec::from_iter(findings.overflow_values.iter().map(|it| format::SavedOverflowValue {
+            split: number(it.split),
+            text: it.text.to_string(),
+            bytes: it.bytes,
+            payloads: it.payloads.as_ref().map(flat).unwrap_or_default(),
+        }));
+    overflow_values.sort_by_key(|it| it.split);
     let unit = findings.cost.map(|basis| basis.unit);
     Saved(format::SavedProfile {
         version: VERSION,
-        options: Some(format::Options {
+        options: Some(format::SavedOptions {
             by: plan.options.by.clone(),
             bytes_as: plan.options.bytes_as.clone(),
             depth: plan.options.depth.map(|it| it as u64),
@@ -85,7 +86,7 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
         full_splits: BTreeSet::from_iter(findings.full_splits.iter().map(|&it| number(it)))
             .into_iter()
             .collect(),
-        late_values,
+        overflow_values,
         warnings: findings.warnings.clone(),
         notes: findings.notes.iter().cloned().collect(),
         external_bytes: findings.external.bytes,
@@ -100,11 +101,12 @@ fn flat(histogram: &Histogram) -> Vec<u64> {
 
 /// The nodes that count, and the number of each. The error is the number of the refuted guess that
 /// a node lies in, which takes its cost.
-fn nodes(paths: &Paths) -> (Vec<format::Node>, Vec<Result<u32, u32>>) {
+fn nodes(paths: &Paths) -> (Vec<format::SavedNode>, Vec<Result<u32, u32>>) {
     let (tally, sizes) = (&paths.tally, paths.tally.sizes());
     let mut children = vec![Vec::new(); tally.node_count()];
     tally.ids_from(1).for_each(|id| children[tally[id].parent.index()].push(id));
-    let (mut nodes, mut numbers) = (Vec::<format::Node>::new(), vec![Ok(0); tally.node_count()]);
+    let (mut nodes, mut numbers) =
+        (Vec::<format::SavedNode>::new(), vec![Ok(0); tally.node_count()]);
     let mut pending = vec![NodeId::ROOT];
     while let Some(parent) = pending.pop() {
         let mut children = std::mem::take(&mut children[parent.index()]);
@@ -116,7 +118,7 @@ fn nodes(paths: &Paths) -> (Vec<format::Node>, Vec<Result<u32, u32>>) {
             numbers[id.index()] = holder.map(|_| nodes.len() as u32 + 1);
             match holder {
                 Err(guess) => nodes[guess as usize - 1].cost += node.cost,
-                Ok(parent) => nodes.push(format::Node {
+                Ok(parent) => nodes.push(format::SavedNode {
                     parent,
                     step: Some(step(paths, id)),
                     has_parsed: node.votes.any && !node.votes.refuted,
@@ -138,14 +140,14 @@ fn nodes(paths: &Paths) -> (Vec<format::Node>, Vec<Result<u32, u32>>) {
     (nodes, numbers)
 }
 
-fn step(paths: &Paths, id: NodeId) -> format::Step {
+fn step(paths: &Paths, id: NodeId) -> format::SavedStep {
     let is_type = paths.split_at(paths.tally[id].parent).is_some_and(|it| !it.is_requested());
     match &paths.tally.named_step(id) {
-        Step::Field(tag) => format::Step::Tag(tag.0),
-        Step::Value(name) if is_type => format::Step::PayloadType(name.to_string()),
-        Step::Value(value) => format::Step::Value(value.to_string()),
-        Step::Extra(extra) => format::Step::Extra(*extra as u32),
-        Step::Part(part) => format::Step::Part(format::Part {
+        Step::Field(tag) => format::SavedStep::Tag(tag.0),
+        Step::Value(name) if is_type => format::SavedStep::PayloadType(name.to_string()),
+        Step::Value(value) => format::SavedStep::Value(value.to_string()),
+        Step::Extra(extra) => format::SavedStep::Extra(*extra as u32),
+        Step::Part(part) => format::SavedStep::Part(format::SavedPart {
             type_name: part.type_name.as_deref().map(Into::into),
             file: part.file.as_deref().map(Into::into),
             is_split: part.is_split,
@@ -161,7 +163,7 @@ fn types(paths: &Paths) -> BTreeSet<MessageId> {
         let mut all = (**definitions).clone();
         all.link_within(
             paths.tally.findings.descriptor_sets.iter().map(Vec::as_slice),
-            MAX_LATE_SCHEMA_BYTES,
+            MAX_EMBEDDED_SCHEMA_BYTES,
         );
         let is_new = |id: MessageId, number| {
             definitions

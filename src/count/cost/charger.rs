@@ -8,7 +8,7 @@ pub const PARTS_PER_BYTE: u64 = 1 << 16;
 
 /// A literal, a match or a stored run.
 #[derive(Debug, Clone, Copy)]
-pub struct Token {
+pub struct CodecToken {
     /// The number of plain bytes that it stands for, which is above 0.
     pub length: u32,
     pub bits: f32,
@@ -42,16 +42,16 @@ impl<'a> Charger<'a> {
     }
 
     /// Begins a piece whose stream has `stream_bytes`, and which costs `bytes` with its headers.
-    pub fn begin_piece(&mut self, stream_bytes: usize, bytes: usize) {
+    pub fn begin_segment(&mut self, stream_bytes: usize, bytes: usize) {
         (self.total, self.charged, self.covered) = (bytes as u64 * PARTS_PER_BYTE, 0, 0);
         self.parts_per_bit = self.total as f64 / (8 * stream_bytes) as f64;
     }
 
     /// Charges a block that ends at `end_bit` of the stream. Its tables are shared in proportion.
-    pub fn block(&mut self, tokens: &[Token], end_bit: usize) {
+    pub fn block(&mut self, tokens: &[CodecToken], end_bit: usize) {
         /// A token can take no bits at all, and so can every token of a block.
         const LEAST_BITS: f32 = 0.01;
-        let weight = |token: &Token| f64::from(token.bits.max(LEAST_BITS));
+        let weight = |token: &CodecToken| f64::from(token.bits.max(LEAST_BITS));
         let (start, end) = (self.charged, (end_bit as f64 * self.parts_per_bit) as u64);
         let parts = end.clamp(start, self.total) - start;
         let scale = parts as f64 / tokens.iter().map(weight).sum::<f64>();
@@ -65,7 +65,7 @@ impl<'a> Charger<'a> {
     }
 
     /// Charges what rounding has left to the last byte, and returns how many bytes were covered.
-    pub fn end_piece(&mut self) -> usize {
+    pub fn end_segment(&mut self) -> usize {
         self.accounts[self.span.account as usize] += self.total - self.charged;
         self.covered
     }
@@ -78,7 +78,7 @@ impl<'a> Charger<'a> {
                 let share = rate * u64::from(self.span.length);
                 self.accounts[self.span.account as usize] += share;
                 (length, parts) = (length - self.span.length, parts - share);
-                // The caller finds out from `end_piece` if the tokens outrun the spans.
+                // The caller finds out from `end_segment` if the tokens outrun the spans.
                 self.span = self.spans.next().copied().unwrap_or(Span { length, ..self.span });
             }
         }

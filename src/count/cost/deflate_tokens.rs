@@ -2,7 +2,7 @@
 //! takes. Nothing is inflated.
 
 use super::bits::{Bits, baselines};
-use super::charger::Token;
+use super::charger::CodecToken;
 
 const END_OF_BLOCK: u16 = 256;
 /// The extra bits of the length codes, but for the last, which stands for `LONGEST_MATCH`.
@@ -46,7 +46,7 @@ impl Code {
 
 /// Gives `block` the tokens of each block, and the bit at which it ends. It returns `None` if
 /// `stream` is not sound.
-pub fn read(stream: &[u8], mut block: impl FnMut(&[Token], usize)) -> Option<()> {
+pub fn read(stream: &[u8], mut block: impl FnMut(&[CodecToken], usize)) -> Option<()> {
     let (bits, mut tokens) = (&mut Bits::new(stream), Vec::new());
     loop {
         let is_last = bits.take(1) == 1;
@@ -55,7 +55,9 @@ pub fn read(stream: &[u8], mut block: impl FnMut(&[Token], usize)) -> Option<()>
                 bits.position = bits.position.next_multiple_of(8);
                 let length = bits.take(16);
                 bits.position += 16 + 8 * length as usize;
-                tokens.extend((length > 0).then_some(Token { length, bits: 8.0 * length as f32 }));
+                tokens.extend(
+                    (length > 0).then_some(CodecToken { length, bits: 8.0 * length as f32 }),
+                );
             }
             1 => coded_tokens(bits, &fixed_codes()?, &mut tokens)?,
             2 => stated_codes(bits).and_then(|codes| coded_tokens(bits, &codes, &mut tokens))?,
@@ -99,7 +101,11 @@ fn stated_codes(bits: &mut Bits) -> Option<Codes> {
     Code::new(&lengths[..symbols]).zip(Code::new(&lengths[symbols..]))
 }
 
-fn coded_tokens(bits: &mut Bits, (symbols, distances): &Codes, out: &mut Vec<Token>) -> Option<()> {
+fn coded_tokens(
+    bits: &mut Bits,
+    (symbols, distances): &Codes,
+    out: &mut Vec<CodecToken>,
+) -> Option<()> {
     loop {
         let start = bits.position;
         let length = match symbols.symbol(bits)? {
@@ -112,6 +118,6 @@ fn coded_tokens(bits: &mut Bits, (symbols, distances): &Codes, out: &mut Vec<Tok
                 length.unwrap_or(LONGEST_MATCH)
             }
         };
-        out.push(Token { length, bits: (bits.position - start) as u8 as f32 });
+        out.push(CodecToken { length, bits: (bits.position - start) as u8 as f32 });
     }
 }

@@ -16,11 +16,11 @@ pub struct Job {
     pub bytes: Vec<u8>,
     /// The accounts of the bytes of all its pieces. There are none if only the size is wanted.
     pub spans: Vec<Span>,
-    pub pieces: Vec<Piece>,
+    pub segments: Vec<Segment>,
 }
 
 /// A unit, or a part of a long one.
-pub struct Piece {
+pub struct Segment {
     pub range: Range<usize>,
     /// How many bytes before it belong to the same unit.
     pub primer: usize,
@@ -28,7 +28,7 @@ pub struct Piece {
 
 /// What some jobs have cost.
 #[derive(Default)]
-pub struct Bill {
+pub struct CostTotals {
     /// The compressed bytes, by meter.
     pub totals: Vec<u64>,
     /// The parts of a byte, by account.
@@ -40,7 +40,7 @@ fn entry(sums: &mut Vec<u64>, index: usize) -> &mut u64 {
     &mut sums[index]
 }
 
-impl Bill {
+impl CostTotals {
     pub fn add_total(&mut self, meter: usize, bytes: u64) {
         *entry(&mut self.totals, meter) += bytes;
     }
@@ -57,19 +57,19 @@ impl Bill {
 
 impl Job {
     pub fn new(meter: usize, cost: Cost) -> Self {
-        Self { meter, cost, bytes: Vec::new(), spans: Vec::new(), pieces: Vec::new() }
+        Self { meter, cost, bytes: Vec::new(), spans: Vec::new(), segments: Vec::new() }
     }
 
-    pub fn run(&self, bill: &mut Bill) -> io::Result<()> {
+    pub fn run(&self, totals: &mut CostTotals) -> io::Result<()> {
         let last_account = self.spans.iter().map(|span| span.account).max();
-        last_account.inspect(|&account| bill.charge(account as usize, 0));
-        let mut charger = last_account.map(|_| Charger::new(&self.spans, &mut bill.accounts));
+        last_account.inspect(|&account| totals.charge(account as usize, 0));
+        let mut charger = last_account.map(|_| Charger::new(&self.spans, &mut totals.accounts));
         let mut deflater = match self.cost.codec {
             Algorithm::Gzip => Some(Deflater::new(self.cost.level)?),
             Algorithm::Zstd => None,
         };
         let (mut context, mut stream, mut total) = (None, Vec::new(), 0);
-        for Piece { range, primer } in &self.pieces {
+        for Segment { range, primer } in &self.segments {
             let (before, plain) = self.bytes[range.start - primer..range.end].split_at(*primer);
             // A unit has one header, which its first piece pays for.
             let bytes = match &mut deflater {
@@ -87,17 +87,17 @@ impl Job {
             };
             total += bytes as u64;
             let Some(charger) = &mut charger else { continue };
-            charger.begin_piece(stream.len(), bytes);
+            charger.begin_segment(stream.len(), bytes);
             let charge = |tokens: &[_], end_bit| charger.block(tokens, end_bit);
             let read = match self.cost.codec {
                 Algorithm::Gzip => deflate_tokens::read(&stream, charge),
                 Algorithm::Zstd => zstd_tokens::read(&stream, plain, charge),
             };
-            if read.is_none() || charger.end_piece() != plain.len() {
+            if read.is_none() || charger.end_segment() != plain.len() {
                 return Err(io::Error::other("tokens were misread; this is a bug in protoprofile"));
             }
         }
-        bill.add_total(self.meter, total);
+        totals.add_total(self.meter, total);
         Ok(())
     }
 }
@@ -151,15 +151,15 @@ mod tests {
             let mut ends = [(); 2].map(|()| rng.usize(..=bytes.len() - primer) as u32);
             ends.sort_unstable();
             let lengths = [ends[0], ends[1] - ends[0], (bytes.len() - primer) as u32 - ends[1]];
-            let bill = |lengths: &[u32]| {
+            let totals = |lengths: &[u32]| {
                 let spans = (0..).zip(lengths).map(|(account, &length)| Span { account, length });
-                let pieces = vec![Piece { range: primer..bytes.len(), primer }];
-                let mut bill = Bill::default();
+                let segments = vec![Segment { range: primer..bytes.len(), primer }];
+                let mut totals = CostTotals::default();
                 let job =
-                    Job { meter: 0, cost, bytes: bytes.clone(), spans: spans.collect(), pieces };
-                job.run(&mut bill).map(|()| bill).expect(&name)
+                    Job { meter: 0, cost, bytes: bytes.clone(), spans: spans.collect(), segments };
+                job.run(&mut totals).map(|()| totals).expect(&name)
             };
-            let (fine, coarse) = (bill(&lengths), bill(&[ends[1], lengths[2]]));
+            let (fine, coarse) = (totals(&lengths), totals(&[ends[1], lengths[2]]));
             assert_eq!(fine.accounts.iter().sum::<u64>(), fine.totals[0] * PARTS_PER_BYTE);
             assert_eq!(fine.accounts[2], coarse.accounts[1], "seed {seed}");
         }

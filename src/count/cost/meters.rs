@@ -2,9 +2,9 @@
 //! the result is the same on any number of threads and from a pipe.
 
 use super::charger::{PARTS_PER_BYTE, Span};
-use super::job::{Bill, Job, Piece};
-use super::pool::Pool;
-use super::{Basis, Cost, CostUnit, UnitsUsed};
+use super::job::{CostTotals, Job, Segment};
+use super::pool::JobPool;
+use super::{Cost, CostBasis, CostUnit, UnitsUsed};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::input::Framing;
 
@@ -13,22 +13,22 @@ const JOB_BYTES: usize = 256 << 10;
 
 /// The size of a stream after compression.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Measured {
-    pub basis: Basis,
+pub struct CompressedSize {
+    pub basis: CostBasis,
     pub bytes: u64,
 }
 
 /// Measures one stream with any number of codecs. The first also charges the accounts.
 pub struct Meters {
     meters: Vec<Meter>,
-    pool: Pool,
+    pool: JobPool,
     asked_unit: Option<CostUnit>,
     /// The unit of the current input, and those of all so far.
     unit: CostUnit,
     used: Option<UnitsUsed>,
     is_in_message: bool,
     /// What lies between messages that are compressed singly.
-    uncompressed: Bill,
+    uncompressed: CostTotals,
 }
 
 struct Meter {
@@ -39,9 +39,9 @@ struct Meter {
 }
 
 impl Meter {
-    fn add(&mut self, mut bytes: &[u8], mut spans: &mut [Span], pool: &mut Pool) {
+    fn add(&mut self, mut bytes: &[u8], mut spans: &mut [Span], pool: &mut JobPool) {
         loop {
-            let room = self.start + self.job.cost.piece_bytes() - self.job.bytes.len();
+            let room = self.start + self.job.cost.segment_bytes() - self.job.bytes.len();
             let Some(fitting) = bytes.split_off(..room) else {
                 self.job.bytes.extend_from_slice(bytes);
                 return self.job.spans.extend_from_slice(spans);
@@ -57,19 +57,19 @@ impl Meter {
                 }
             }
             let length = self.primer + self.job.bytes.len() - self.start;
-            self.end_piece();
+            self.end_segment();
             self.hand_over(length.min(self.job.cost.window_bytes()), pool);
         }
     }
 
-    fn end_piece(&mut self) {
+    fn end_segment(&mut self) {
         let (range, primer) = (self.start..self.job.bytes.len(), self.primer);
         (self.start, self.primer) = (range.end, 0);
-        self.job.pieces.extend((!range.is_empty()).then_some(Piece { range, primer }));
+        self.job.segments.extend((!range.is_empty()).then_some(Segment { range, primer }));
     }
 
     /// Begins the next job with the last `primer` bytes of this one.
-    fn hand_over(&mut self, primer: usize, pool: &mut Pool) {
+    fn hand_over(&mut self, primer: usize, pool: &mut JobPool) {
         let mut next = Job::new(self.job.meter, self.job.cost);
         next.bytes.reserve(self.job.bytes.len());
         next.spans.reserve(self.job.spans.len());
@@ -78,8 +78,8 @@ impl Meter {
         pool.submit(std::mem::replace(&mut self.job, next));
     }
 
-    fn end_unit(&mut self, pool: &mut Pool) {
-        self.end_piece();
+    fn end_unit(&mut self, pool: &mut JobPool) {
+        self.end_segment();
         if self.job.bytes.len() >= JOB_BYTES {
             self.hand_over(0, pool);
         }
@@ -97,12 +97,12 @@ impl Meters {
         let meter = |(index, &cost)| Meter { job: Job::new(index, cost), start: 0, primer: 0 };
         Self {
             meters: costs.iter().enumerate().map(meter).collect(),
-            pool: Pool::new(threads - Self::walking_threads(threads)),
+            pool: JobPool::new(threads - Self::walking_threads(threads)),
             asked_unit,
             unit: asked_unit.unwrap_or(CostUnit::File),
             used: None,
             is_in_message: false,
-            uncompressed: Bill::default(),
+            uncompressed: CostTotals::default(),
         }
     }
 
@@ -122,10 +122,10 @@ impl Meters {
     /// Takes the next bytes. `spans` cover them exactly, or are empty in every call.
     pub fn add(&mut self, bytes: &[u8], mut spans: &mut [Span]) {
         if self.unit == CostUnit::Message && !self.is_in_message {
-            let bill = &mut self.uncompressed;
-            (0..self.meters.len()).for_each(|meter| bill.add_total(meter, bytes.len() as u64));
+            let totals = &mut self.uncompressed;
+            (0..self.meters.len()).for_each(|meter| totals.add_total(meter, bytes.len() as u64));
             for span in spans {
-                bill.charge(span.account as usize, u64::from(span.length) * PARTS_PER_BYTE);
+                totals.charge(span.account as usize, u64::from(span.length) * PARTS_PER_BYTE);
             }
             return;
         }
@@ -147,17 +147,17 @@ impl Meters {
     }
 
     /// The size by each codec, and what the first has charged to each account, in parts of a byte.
-    pub fn finish(self) -> Result<(Vec<Measured>, Vec<u64>)> {
+    pub fn finish(self) -> Result<(Vec<CompressedSize>, Vec<u64>)> {
         let costs: Vec<_> = self.meters.iter().map(|meter| meter.job.cost).collect();
-        let last = self.meters.into_iter().map(|it| it.job).filter(|job| !job.pieces.is_empty());
+        let last = self.meters.into_iter().map(|it| it.job).filter(|job| !job.segments.is_empty());
         let failure = |cause| Error::caused(ErrorKind::Io, "cannot compress", cause);
-        let mut bill = self.pool.finish(last).map_err(failure)?;
-        bill.merge(self.uncompressed);
+        let mut totals = self.pool.finish(last).map_err(failure)?;
+        totals.merge(self.uncompressed);
         let unit = self.used.unwrap_or(self.unit.into());
-        let measured = costs.into_iter().enumerate().map(|(meter, cost)| Measured {
-            basis: Basis { cost, unit },
-            bytes: bill.totals.get(meter).copied().unwrap_or(0),
+        let measured = costs.into_iter().enumerate().map(|(meter, cost)| CompressedSize {
+            basis: CostBasis { cost, unit },
+            bytes: totals.totals.get(meter).copied().unwrap_or(0),
         });
-        Ok((measured.collect(), bill.accounts))
+        Ok((measured.collect(), totals.accounts))
     }
 }

@@ -19,7 +19,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::charger::{PARTS_PER_BYTE, Span};
-pub(crate) use self::meters::{Measured, Meters};
+pub(crate) use self::meters::{CompressedSize, Meters};
 use crate::base::error::{Error, Result};
 
 /// A codec and its level, with which sizes are measured.
@@ -55,7 +55,7 @@ impl CostUnit {
 
 /// How compressed sizes were measured. Two compare only if this is equal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Basis {
+pub(crate) struct CostBasis {
     #[serde(flatten, with = "CostKeys")]
     pub cost: Cost,
     pub unit: UnitsUsed,
@@ -119,7 +119,7 @@ impl Cost {
     }
 
     /// A longer unit is compressed in pieces of this size, each primed with the window before it.
-    fn piece_bytes(self) -> usize {
+    fn segment_bytes(self) -> usize {
         let least = if self.codec == Algorithm::Gzip { 2 << 20 } else { 4 << 20 };
         (2 * self.window_bytes()).clamp(least, 32 << 20)
     }
@@ -140,7 +140,7 @@ impl FromStr for Cost {
     }
 }
 
-impl Basis {
+impl CostBasis {
     /// An error unless a stored result, which has this `basis` or none, was measured with `cost`.
     pub fn require(basis: Option<Self>, cost: Cost) -> Result<()> {
         match basis.map(|basis| basis.cost) {
@@ -162,7 +162,7 @@ impl fmt::Display for Cost {
     }
 }
 
-impl fmt::Display for Basis {
+impl fmt::Display for CostBasis {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.unit {
             UnitsUsed::File => write!(out, "{}", self.cost),

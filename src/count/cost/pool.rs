@@ -5,36 +5,36 @@ use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
-use super::job::{Bill, Job};
+use super::job::{CostTotals, Job};
 
 /// With this many jobs waiting, a helper has work while the caller does a job of its own.
 const WAITING_JOBS: usize = 2;
 
-pub struct Pool {
+pub struct JobPool {
     jobs: SyncSender<Job>,
     waiting: Arc<Mutex<Receiver<Job>>>,
-    helpers: Vec<JoinHandle<io::Result<Bill>>>,
+    helpers: Vec<JoinHandle<io::Result<CostTotals>>>,
     most_helpers: usize,
     /// The bill of the jobs that the caller has done, or the first failure.
-    own: io::Result<Bill>,
+    own: io::Result<CostTotals>,
 }
 
-fn run(job: &Job, bill: &mut io::Result<Bill>) {
-    if let Ok(Err(cause)) = bill.as_mut().map(|bill| job.run(bill)) {
-        *bill = Err(cause);
+fn run(job: &Job, totals: &mut io::Result<CostTotals>) {
+    if let Ok(Err(cause)) = totals.as_mut().map(|totals| job.run(totals)) {
+        *totals = Err(cause);
     }
 }
 
-fn work(waiting: &Mutex<Receiver<Job>>) -> io::Result<Bill> {
-    let mut bill = Ok(Bill::default());
-    std::iter::from_fn(|| waiting.lock().ok()?.recv().ok()).for_each(|job| run(&job, &mut bill));
-    bill
+fn work(waiting: &Mutex<Receiver<Job>>) -> io::Result<CostTotals> {
+    let mut totals = Ok(CostTotals::default());
+    std::iter::from_fn(|| waiting.lock().ok()?.recv().ok()).for_each(|job| run(&job, &mut totals));
+    totals
 }
 
-impl Pool {
+impl JobPool {
     pub fn new(most_helpers: usize) -> Self {
         let (jobs, waiting) = mpsc::sync_channel(WAITING_JOBS);
-        let (waiting, own) = (Arc::new(Mutex::new(waiting)), Ok(Bill::default()));
+        let (waiting, own) = (Arc::new(Mutex::new(waiting)), Ok(CostTotals::default()));
         Self { jobs, waiting, helpers: Vec::new(), most_helpers, own }
     }
 
@@ -53,14 +53,14 @@ impl Pool {
     }
 
     /// Does the `last` jobs, and waits for all the others.
-    pub fn finish(mut self, last: impl Iterator<Item = Job>) -> io::Result<Bill> {
+    pub fn finish(mut self, last: impl Iterator<Item = Job>) -> io::Result<CostTotals> {
         drop(self.jobs);
         last.for_each(|job| run(&job, &mut self.own));
-        let mut bill = work(&self.waiting)?;
+        let mut totals = work(&self.waiting)?;
         for helper in self.helpers {
-            bill.merge(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            totals.merge(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
         }
-        bill.merge(self.own?);
-        Ok(bill)
+        totals.merge(self.own?);
+        Ok(totals)
     }
 }

@@ -5,7 +5,7 @@
 //! their section by how rare each byte is among them, which is what their Huffman code follows.
 
 use super::bits::{Bits, baselines};
-use super::charger::Token;
+use super::charger::CodecToken;
 
 const LITERAL_BITS: [u8; 36] = [
     0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 7, 8, 9, 10, 11,
@@ -30,7 +30,7 @@ const MAX_ACCURACY: u8 = 9;
 type Runs = &'static [(i16, usize)];
 
 #[derive(Clone, Copy, Default)]
-struct State {
+struct EntropyState {
     symbol: u8,
     /// The next state is `base` plus this many bits.
     bits: u8,
@@ -39,16 +39,16 @@ struct State {
 
 /// A table of finite state entropy. It has no states until a block has defined it.
 #[derive(Default)]
-struct Table {
+struct EntropyTable {
     accuracy: u8,
-    states: Vec<State>,
+    states: Vec<EntropyState>,
 }
 
-impl Table {
+impl EntropyTable {
     /// The sizes of `counts` add up to two to the power of `accuracy`. A count of -1 is a rare symbol.
     fn new(accuracy: u8, counts: &[i16]) -> Self {
         let size = 1_usize << accuracy;
-        let (mut states, mut common, mut at) = (vec![State::default(); size], size, 0);
+        let (mut states, mut common, mut at) = (vec![EntropyState::default(); size], size, 0);
         for (symbol, _) in (0..).zip(counts).filter(|it| *it.1 < 0) {
             common -= 1;
             states[common].symbol = symbol;
@@ -97,9 +97,9 @@ impl Table {
     }
 }
 
-struct Sequence {
+struct ZstdSequence {
     literals: u32,
-    matched: Token,
+    matched: CodecToken,
 }
 
 /// The length of the header of `frame`.
@@ -111,9 +111,13 @@ pub fn header_bytes(frame: &[u8]) -> Option<usize> {
 
 /// Gives `block` the tokens of each block of the `frame` that was made of `plain`, and the bit at
 /// which it ends. It returns `None` if the frame is not sound.
-pub fn read(frame: &[u8], mut plain: &[u8], mut block: impl FnMut(&[Token], usize)) -> Option<()> {
+pub fn read(
+    frame: &[u8],
+    mut plain: &[u8],
+    mut block: impl FnMut(&[CodecToken], usize),
+) -> Option<()> {
     let mut rest = frame.get(header_bytes(frame)?..)?;
-    let (mut tables, mut tokens) = (<[Table; 3]>::default(), Vec::new());
+    let (mut tables, mut tokens) = (<[EntropyTable; 3]>::default(), Vec::new());
     loop {
         let header = little_endian(&mut rest, 3)?;
         let (is_last, kind, size) = (header & 1 == 1, header >> 1 & 3, (header >> 3) as usize);
@@ -122,7 +126,7 @@ pub fn read(frame: &[u8], mut plain: &[u8], mut block: impl FnMut(&[Token], usiz
             0 | 1 if size == 0 => {}
             0 | 1 => {
                 plain.split_off(..size)?;
-                tokens.push(Token { length: size as u32, bits: 8.0 * content.len() as f32 });
+                tokens.push(CodecToken { length: size as u32, bits: 8.0 * content.len() as f32 });
             }
             2 => compressed_block(content, &mut plain, &mut tables, &mut tokens)?,
             _ => return None,
@@ -142,13 +146,13 @@ fn little_endian(bytes: &mut &[u8], count: usize) -> Option<u64> {
 fn compressed_block(
     mut content: &[u8],
     plain: &mut &[u8],
-    tables: &mut [Table; 3],
-    tokens: &mut Vec<Token>,
+    tables: &mut [EntropyTable; 3],
+    tokens: &mut Vec<CodecToken>,
 ) -> Option<()> {
     let (literal_count, stored_bytes, is_coded) = literals_header(&mut content)?;
     content.split_off(..stored_bytes)?;
     let (mut runs, mut left) = (Vec::new(), literal_count);
-    for Sequence { literals, matched } in sequences(content, tables)? {
+    for ZstdSequence { literals, matched } in sequences(content, tables)? {
         left = left.checked_sub(literals as usize)?;
         runs.push((plain.split_off(..literals as usize)?, Some(matched)));
         plain.split_off(..matched.length as usize)?;
@@ -165,8 +169,9 @@ fn compressed_block(
     let priced: f32 = prices.iter().zip(counts).map(|(price, count)| price * count as f32).sum();
     let prices = prices.map(|price| price * (8 * stored_bytes) as f32 / priced);
     for (literals, matched) in runs {
-        tokens
-            .extend(literals.iter().map(|&it| Token { length: 1, bits: prices[usize::from(it)] }));
+        tokens.extend(
+            literals.iter().map(|&it| CodecToken { length: 1, bits: prices[usize::from(it)] }),
+        );
         tokens.extend(matched);
     }
     Some(())
@@ -185,7 +190,7 @@ fn literals_header(content: &mut &[u8]) -> Option<(usize, usize, bool)> {
     Some(((sizes & ((1 << width) - 1)) as usize, (sizes >> width) as usize, true))
 }
 
-fn sequences(mut section: &[u8], tables: &mut [Table; 3]) -> Option<Vec<Sequence>> {
+fn sequences(mut section: &[u8], tables: &mut [EntropyTable; 3]) -> Option<Vec<ZstdSequence>> {
     let count = match little_endian(&mut section, 1)? {
         0 => return Some(Vec::new()),
         count @ ..128 => count,
@@ -197,18 +202,21 @@ fn sequences(mut section: &[u8], tables: &mut [Table; 3]) -> Option<Vec<Sequence
         tables[index] = match modes >> (6 - 2 * index) & 3 {
             0 => {
                 let counts = usual.iter().flat_map(|&(it, times)| std::iter::repeat_n(it, times));
-                Table::new(accuracy, &counts.collect::<Vec<_>>())
+                EntropyTable::new(accuracy, &counts.collect::<Vec<_>>())
             }
             1 => {
                 let symbol = *section.split_off_first().filter(|&&it| usize::from(it) < symbols)?;
-                Table { accuracy: 0, states: vec![State { symbol, bits: 0, base: 0 }] }
+                EntropyTable {
+                    accuracy: 0,
+                    states: vec![EntropyState { symbol, bits: 0, base: 0 }],
+                }
             }
-            2 => Table::stated(&mut section, symbols)?,
+            2 => EntropyTable::stated(&mut section, symbols)?,
             _ => continue,
         };
     }
 
-    let (mut bits, mut states) = (Bits::at_end_mark(section)?, [State::default(); 3]);
+    let (mut bits, mut states) = (Bits::at_end_mark(section)?, [EntropyState::default(); 3]);
     for (state, table) in states.iter_mut().zip(&*tables) {
         *state = *table.states.get(bits.take_back(table.accuracy)? as usize)?;
     }
@@ -222,13 +230,13 @@ fn sequences(mut section: &[u8], tables: &mut [Table; 3]) -> Option<Vec<Sequence
             LITERAL_LENGTHS[literal_code] + bits.take_back(LITERAL_BITS[literal_code])?;
         if left > 0 {
             for index in [0, 2, 1] {
-                let State { base, bits: count, .. } = states[index];
+                let EntropyState { base, bits: count, .. } = states[index];
                 states[index] =
                     tables[index].states[usize::from(base) + bits.take_back(count)? as usize];
             }
         }
-        let matched = Token { length, bits: (start - bits.position) as u8 as f32 };
-        sequences.push(Sequence { literals, matched });
+        let matched = CodecToken { length, bits: (start - bits.position) as u8 as f32 };
+        sequences.push(ZstdSequence { literals, matched });
     }
     (bits.position == 0).then_some(sequences)
 }

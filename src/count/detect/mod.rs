@@ -11,7 +11,7 @@ mod score;
 
 use self::framing::Fit;
 use self::layers::Search;
-pub(crate) use self::root::{Candidates, Choice, Ranked};
+pub(crate) use self::root::{Candidates, Ranked, TypeChoice};
 use self::sample::{Head, Sample, Soundness};
 pub(crate) use self::score::Score;
 use crate::base::compression::Compression;
@@ -56,7 +56,7 @@ impl Reading {
         candidates: Candidates,
         first: Option<&Root>,
         is_member: bool,
-    ) -> Result<Choice> {
+    ) -> Result<TypeChoice> {
         candidates.choose(&self.sample(), first, is_member)
     }
 

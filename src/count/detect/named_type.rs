@@ -1,25 +1,27 @@
 //! The root type that the headers of records name.
 
 use super::outline::Outline;
-use super::root::{Choice, best_fit, scored};
+use super::root::{TypeChoice, best_fit, scored};
 use super::sample::Sample;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::input::framing::TypeHint;
 use crate::schema::{Root, Schema, short_name};
 
-pub enum Outcome {
-    Decided(Choice),
+pub enum HeaderChoice {
+    Decided(TypeChoice),
     /// The types are to be scored. There may be a warning that says why.
     Undecided(Option<String>),
 }
 
-fn by_number(warning: String) -> Outcome {
-    Outcome::Decided(Choice { warning: Some(warning), ..Choice::default() })
+fn by_number(warning: String) -> HeaderChoice {
+    HeaderChoice::Decided(TypeChoice { warning: Some(warning), ..TypeChoice::default() })
 }
 
-pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Outcome> {
-    let Some((hash, hint)) = sample.type_hints.first() else { return Ok(Outcome::Undecided(None)) };
+pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<HeaderChoice> {
+    let Some((hash, hint)) = sample.type_hints.first() else {
+        return Ok(HeaderChoice::Undecided(None));
+    };
     if sample.type_hints.len() > 1 {
         let warning = "the records name different types, so fields go by number; profile each type on its own";
         return Ok(by_number(warning.into()));
@@ -35,14 +37,14 @@ pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Out
     let is_certain = is_not_contradicted || count == 1 && matches!(hint, TypeHint::Kind { .. });
     let root = if is_certain { first } else { best_fit(ranked, outline, None)? };
     Ok(match (root, hint) {
-        (root @ Some(_), _) => Outcome::Decided(Choice { root, type_hash: Some(*hash), warning: None }),
+        (root @ Some(_), _) => HeaderChoice::Decided(TypeChoice { root, type_hash: Some(*hash), warning: None }),
         (None, TypeHint::Kind { api_version, kind }) => by_number(format!(
             "the envelope holds a {} of {}, which the schema lacks, so fields go by number; give its \
              generated.proto with --proto",
             text::quote(kind),
             text::quote(api_version),
         )),
-        (None, TypeHint::Indexes(indexes)) => Outcome::Undecided(schema.has_own_files().then(|| {
+        (None, TypeHint::Indexes(indexes)) => HeaderChoice::Undecided(schema.has_own_files().then(|| {
             format!("the Confluent header names the message at {indexes:?} of its file, but no such type of the schema fits")
         })),
     })

@@ -10,7 +10,7 @@ use crate::base::text;
 use crate::base::wire::{self, Fault, Tag};
 
 /// The first bytes of a payload, and its declared length.
-type Payload<'a> = (&'a [u8], u64);
+type PayloadStart<'a> = (&'a [u8], u64);
 
 /// The fields of all the messages at one path.
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub struct Occurrences<'a> {
     pub tag: Tag,
     /// The declared size of them all, with their headers.
     pub bytes: u64,
-    payloads: Vec<Payload<'a>>,
+    payloads: Vec<PayloadStart<'a>>,
     inside: OnceCell<Outline<'a>>,
     not_text: OnceCell<u64>,
     /// The number that are no packed run of varints, of 4 bytes each and of 8.
@@ -37,7 +37,7 @@ impl<'a> Outline<'a> {
         Self::new(sample.messages.iter().map(|message| (&*message.bytes, message.declared)))
     }
 
-    fn new(messages: impl Iterator<Item = Payload<'a>>) -> Self {
+    fn new(messages: impl Iterator<Item = PayloadStart<'a>>) -> Self {
         let (mut outline, mut by_tag) = (Self::default(), AHashMap::new());
         for (mut bytes, mut declared) in messages {
             while !bytes.is_empty() {
@@ -77,7 +77,7 @@ impl<'a> Outline<'a> {
 
 /// The tag, payload and size of the first field of a message, of whose `declared` bytes these have
 /// arrived. The error says whether the field is damaged, and not just cut.
-fn next_field(bytes: &[u8], declared: u64) -> Result<(Tag, Payload<'_>, u64), bool> {
+fn next_field(bytes: &[u8], declared: u64) -> Result<(Tag, PayloadStart<'_>, u64), bool> {
     match wire::field(bytes) {
         Ok(field) => {
             Ok((field.tag, (field.payload, field.payload.len() as u64), field.bytes as u64))
@@ -104,7 +104,7 @@ impl<'a> Occurrences<'a> {
         self.payloads.len() as u64
     }
 
-    fn count_where(&self, is_so: impl Fn(&Payload) -> bool) -> u64 {
+    fn count_where(&self, is_so: impl Fn(&PayloadStart) -> bool) -> u64 {
         self.payloads.iter().filter(|payload| is_so(payload)).count() as u64
     }
 
@@ -119,7 +119,7 @@ impl<'a> Occurrences<'a> {
     /// The number that are no packed run of elements with this wire type.
     pub fn not_packed(&self, wire_type: u32) -> u64 {
         let [varints, fours, eights] = *self.not_packed.get_or_init(|| {
-            let ends_in_varint = |&(bytes, length): &Payload| {
+            let ends_in_varint = |&(bytes, length): &PayloadStart| {
                 bytes.len() as u64 == length && bytes.last() > Some(&0x7f)
             };
             let misfits = |size| self.count_where(|(_, length)| length % size != 0);

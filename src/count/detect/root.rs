@@ -7,7 +7,7 @@ use super::outline::Outline;
 use super::sample::Sample;
 use super::score::{self, Score};
 use crate::base::error::{Error, Result};
-use crate::count::dialect::{self, Evidence, Glimpse, KnownRoot};
+use crate::count::dialect::{self, Evidence, KnownRoot, PartialPayload};
 use crate::schema::{self, Root, Schema, builtin};
 
 /// The types that an input may be read as.
@@ -24,12 +24,12 @@ pub enum Candidates<'s> {
 pub struct Ranked {
     pub root: Root,
     pub score: Score,
-    source: Source,
+    source: TypeSource,
 }
 
 /// Where a type comes from. Of two that fit equally well, the later wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Source {
+enum TypeSource {
     BuiltIn,
     /// The user's files hold it, but only because they import `google/protobuf`.
     Imported,
@@ -38,7 +38,7 @@ enum Source {
 
 /// The type that an input is read as, if any.
 #[derive(Clone, Default)]
-pub struct Choice {
+pub struct TypeChoice {
     pub root: Option<Root>,
     /// The `type_hash` of the records, if their header chose the type.
     pub type_hash: Option<u64>,
@@ -50,7 +50,7 @@ fn evidence(known: &KnownRoot, sample: &Sample) -> Evidence {
     sample
         .messages
         .iter()
-        .map(|message| (known.evidence)(Glimpse(&message.bytes)))
+        .map(|message| (known.evidence)(PartialPayload(&message.bytes)))
         .max()
         .unwrap_or_default()
 }
@@ -60,15 +60,18 @@ pub(super) fn scored(roots: Vec<Root>, sample: &Sample, outline: &Outline) -> Ve
     let ranked = roots.into_iter().map(|root| {
         let known = dialect::roots().find(|known| known.name == &**root.name());
         let evidence = known.map(|known| evidence(known, sample)).unwrap_or_default();
-        let source =
-            if builtin::is_well_known(root.name()) { Source::Imported } else { Source::Own };
+        let source = if builtin::is_well_known(root.name()) {
+            TypeSource::Imported
+        } else {
+            TypeSource::Own
+        };
         Ranked { score: score::score(&root, outline, evidence, true), root, source }
     });
     ranked.collect()
 }
 
 fn sort(ranked: &mut [Ranked]) {
-    let has_own = ranked.iter().any(|one| one.source == Source::Own);
+    let has_own = ranked.iter().any(|one| one.source == TypeSource::Own);
     ranked.sort_by_key(|Ranked { score, source, .. }| {
         Reverse((score.is_conclusive && !has_own, score.fits, score.distinct, *source))
     });
@@ -88,7 +91,7 @@ pub(super) fn best_fit(
             == (true, first.score.distinct, first.source)
     };
     let tied: Vec<_> = ranked.iter().take_while(ties).collect();
-    if first.source != Source::BuiltIn
+    if first.source != TypeSource::BuiltIn
         && tied.len() > 1
         && let paths = score::paths(&first.root, outline)
         && tied.iter().any(|other| score::paths(&other.root, outline) != paths)
@@ -129,7 +132,7 @@ impl Candidates<'_> {
                 && let Ok(root) = schema.root(known.name)
             {
                 let score = score::score(&root, outline, evidence, false);
-                ranked.push(Ranked { root, score, source: Source::BuiltIn });
+                ranked.push(Ranked { root, score, source: TypeSource::BuiltIn });
                 if score.is_conclusive && !all {
                     break;
                 }
@@ -153,11 +156,16 @@ impl Candidates<'_> {
 
     /// The type of `sample`. That of the run's `first` file wins if it fits as well as any other.
     /// A tie is an error unless the input `is_member` of a folder or an archive.
-    pub fn choose(self, sample: &Sample, first: Option<&Root>, is_member: bool) -> Result<Choice> {
-        let same = || Ok(Choice { root: first.cloned(), ..Choice::default() });
+    pub fn choose(
+        self,
+        sample: &Sample,
+        first: Option<&Root>,
+        is_member: bool,
+    ) -> Result<TypeChoice> {
+        let same = || Ok(TypeChoice { root: first.cloned(), ..TypeChoice::default() });
         let Self::Of(schema) = self else {
             let root = if let Self::Only(root) = self { Some(root.clone()) } else { None };
-            return Ok(Choice { root, ..Choice::default() });
+            return Ok(TypeChoice { root, ..TypeChoice::default() });
         };
         let known = first.and_then(|first| dialect::roots().find(|it| it.name == &**first.name()));
         let has_header = !sample.type_hints.is_empty();
@@ -167,10 +175,10 @@ impl Candidates<'_> {
         {
             return same();
         }
-        let (outline, mut choice) = (Outline::of(sample), Choice::default());
+        let (outline, mut choice) = (Outline::of(sample), TypeChoice::default());
         match named_type::choose(schema, sample, &outline)? {
-            named_type::Outcome::Decided(choice) => return Ok(choice),
-            named_type::Outcome::Undecided(warning) => choice.warning = warning,
+            named_type::HeaderChoice::Decided(choice) => return Ok(choice),
+            named_type::HeaderChoice::Undecided(warning) => choice.warning = warning,
         }
         // Lying beside a file of the type is evidence enough, unless another type has its own.
         let beside =
@@ -193,7 +201,7 @@ impl Candidates<'_> {
             return same();
         }
         let root = best_fit(ranked, &outline, is_member.then_some(&mut choice.warning))?;
-        Ok(Choice { root, ..choice })
+        Ok(TypeChoice { root, ..choice })
     }
 
     /// Whether `sample` looks like a message of any candidate, be it a damaged one.

@@ -49,14 +49,14 @@ pub enum Soundness {
     Exact,
 }
 
-pub struct Message<'a> {
+pub struct SampledMessage<'a> {
     pub bytes: Cow<'a, [u8]>,
     /// Its length, which is more than that of `bytes` if it is cut.
     pub declared: u64,
 }
 
 pub struct Sample<'a> {
-    pub messages: Vec<Message<'a>>,
+    pub messages: Vec<SampledMessage<'a>>,
     pub soundness: Soundness,
     /// The number of records that do not parse.
     pub broken_records: usize,
@@ -65,14 +65,14 @@ pub struct Sample<'a> {
     inflation_left: usize,
 }
 
-impl Message<'_> {
+impl SampledMessage<'_> {
     /// How many of its bytes are known to parse, or `None` if it does not.
     fn proven_bytes(&self) -> Option<usize> {
         proven_bytes(&self.bytes, self.declared, 0)
     }
 
-    fn into_owned<'b>(self) -> Message<'b> {
-        Message { bytes: self.bytes.into_owned().into(), declared: self.declared }
+    fn into_owned<'b>(self) -> SampledMessage<'b> {
+        SampledMessage { bytes: self.bytes.into_owned().into(), declared: self.declared }
     }
 }
 
@@ -153,12 +153,12 @@ impl<'a> Sample<'a> {
             self.type_hints.extend(record.type_hash.zip(framer.type_hint(&record, bytes)));
         }
         let message = match (record.body, Codec::of_field(body)) {
-            (Body::Message, _) => Message { bytes: body.into(), declared: record.length },
+            (Body::Message, _) => SampledMessage { bytes: body.into(), declared: record.length },
             (Body::CompressedMessage, Some(codec)) => {
                 let (head, _) = Head::decoded(codec.reader(body), self.inflation_left);
                 self.inflation_left -= head.bytes.len();
                 let declared = if head.is_whole { head.bytes.len() as u64 } else { TO_THE_END };
-                Message { bytes: head.bytes.into(), declared }
+                SampledMessage { bytes: head.bytes.into(), declared }
             }
             (Body::Line, _) => return self.take_line(framer, body, record.length != TO_THE_END),
             _ => return 0,
@@ -183,7 +183,7 @@ impl<'a> Sample<'a> {
         self.inflation_left = inner.inflation_left;
         self.type_hints.extend(inner.type_hints);
         self.type_hints.dedup();
-        self.messages.extend(inner.messages.into_iter().map(Message::into_owned));
+        self.messages.extend(inner.messages.into_iter().map(SampledMessage::into_owned));
         outcome.map_or(0, |(proven, _)| proven * line.len() / decoded.len().max(1))
     }
 
@@ -193,7 +193,8 @@ impl<'a> Sample<'a> {
 
     /// Whether the bytes could be so framed at all.
     pub fn is_plausible(&self, framer: Framer, head: &Head) -> bool {
-        let is_whole = |it: &Message| it.declared > 0 && it.declared == it.bytes.len() as u64;
+        let is_whole =
+            |it: &SampledMessage| it.declared > 0 && it.declared == it.bytes.len() as u64;
         match framer.framing() {
             _ if self.soundness == Soundness::Broken && self.messages.len() < 2 => false,
             Framing::Delimited if head.is_whole => self.messages.iter().any(is_whole),

@@ -1,6 +1,6 @@
 //! Descriptor sets, as `protoc -o` writes them.
 
-use super::{Dialect, Evidence, Glimpse, Hint, KnownRoot};
+use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("google.protobuf.FileDescriptorSet", evidence)],
@@ -12,7 +12,7 @@ pub const DIALECT: Dialect = Dialect {
     ..Dialect::PLAIN
 };
 
-fn evidence(set: Glimpse) -> Evidence {
+fn evidence(set: PartialPayload) -> Evidence {
     const FILE_NAME: &[u32] = &[1, 1];
     Evidence::graded(
         set.any(FILE_NAME, |name| name.is_text() && name.0.ends_with(b".proto")),

@@ -27,22 +27,22 @@ impl Evidence {
 #[derive(Debug)]
 pub struct KnownRoot {
     pub name: &'static str,
-    pub evidence: fn(Glimpse) -> Evidence,
+    pub evidence: fn(PartialPayload) -> Evidence,
     /// Whether users give schemas that only add to this type, so that it stands beside theirs.
     pub is_extended_by_users: bool,
 }
 
 impl KnownRoot {
-    pub(super) const fn new(name: &'static str, evidence: fn(Glimpse) -> Evidence) -> Self {
+    pub(super) const fn new(name: &'static str, evidence: fn(PartialPayload) -> Evidence) -> Self {
         Self { name, evidence, is_extended_by_users: false }
     }
 }
 
 /// The payload of a message or a string. The end of the sample may have cut it.
 #[derive(Debug, Clone, Copy)]
-pub struct Glimpse<'a>(pub &'a [u8]);
+pub struct PartialPayload<'a>(pub &'a [u8]);
 
-impl<'a> Glimpse<'a> {
+impl<'a> PartialPayload<'a> {
     /// The fields, of which the last may be cut.
     pub(super) fn fields(self) -> impl Iterator<Item = (Tag, Self)> {
         let mut rest = Some(wire::fields(self.0));

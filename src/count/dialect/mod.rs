@@ -11,7 +11,7 @@ mod prometheus;
 mod tensorflow;
 mod tracking;
 
-pub use self::evidence::{Evidence, Glimpse, KnownRoot};
+pub use self::evidence::{Evidence, KnownRoot, PartialPayload};
 pub use self::tracking::{Answers, PASSED_ON, Slot, Slots, Text, Tracker, Tracking};
 use crate::base::wire::{self, Tag};
 use crate::count::tally::ExternalData;
@@ -48,7 +48,7 @@ pub struct Dialect {
     /// The full names of fields without which later data may make no sense, and the warning.
     pub needed_later: Option<(&'static [&'static str], &'static str)>,
     pub unwrapping: Option<Unwrapping>,
-    pub late_schema: Option<LateSchema>,
+    pub embedded_schema: Option<EmbeddedSchema>,
     pub tracking: Option<Tracking>,
     pub remark: Option<Remark>,
     pub external: Option<External>,
@@ -63,7 +63,7 @@ impl Dialect {
         rejects_packing: None,
         needed_later: None,
         unwrapping: None,
-        late_schema: None,
+        embedded_schema: None,
         tracking: None,
         remark: None,
         external: None,
@@ -92,11 +92,11 @@ pub enum KeySpec {
     /// An integer field, and the enum that names its values.
     Enum(&'static str, &'static str),
     /// A field whose values are ids, which the tracker names at the end.
-    LateField(&'static str),
+    IdField(&'static str),
     /// A type, and the tracker's key for it.
     Tracked(&'static str, Slot),
     /// The same, for a key whose values are ids.
-    LateTracked(&'static str, Slot),
+    IdTracked(&'static str, Slot),
 }
 
 /// What is worth trying next when messages of one type hold much of an input.
@@ -131,7 +131,7 @@ pub struct Unwrapping {
 
 /// How an input brings descriptors of its own, which name unknown fields after the walk.
 #[derive(Debug)]
-pub struct LateSchema {
+pub struct EmbeddedSchema {
     /// A field of the root, and the field in it that carries descriptors.
     pub carrier: [Tag; 2],
     /// The fields of a carrier that are descriptor sets, plain or compressed.

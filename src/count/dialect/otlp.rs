@@ -1,6 +1,6 @@
 //! OpenTelemetry's export requests.
 
-use super::{Dialect, Evidence, Glimpse, Hint, KeySpec, KnownRoot, NamedKey};
+use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
 use crate::base::wire::{FIXED64, LENGTH, VARINT};
 
 pub const DIALECT: Dialect = Dialect {
@@ -92,8 +92,8 @@ const SERVICES: [KeySpec; 4] = [
 const ITEM: &[u32] = &[1, 2, 2];
 
 /// A span has a trace id of 16 bytes and an id of 8.
-fn traces(request: Glimpse) -> Evidence {
-    let has_ids = |span: Glimpse| {
+fn traces(request: PartialPayload) -> Evidence {
+    let has_ids = |span: PartialPayload| {
         span.all(1).any(|trace_id| {
             trace_id.0.len() == 16
                 && (span.any(&[2], |id| id.0.len() == 8)
@@ -104,11 +104,11 @@ fn traces(request: Glimpse) -> Evidence {
 }
 
 /// A metric has a name, and points with a time.
-fn metrics(request: Glimpse) -> Evidence {
+fn metrics(request: PartialPayload) -> Evidence {
     const KINDS_OF_DATA: [u32; 5] = [5, 7, 9, 10, 11];
-    let has_points = |is_point: fn(Glimpse) -> bool| {
+    let has_points = |is_point: fn(PartialPayload) -> bool| {
         request.any(ITEM, |metric| {
-            metric.any(&[1], Glimpse::is_text)
+            metric.any(&[1], PartialPayload::is_text)
                 && KINDS_OF_DATA.iter().any(|&kind| metric.any(&[kind, 1], is_point))
         })
     };
@@ -116,9 +116,9 @@ fn metrics(request: Glimpse) -> Evidence {
 }
 
 /// A record has the time at which it happened or was seen.
-fn logs(request: Glimpse) -> Evidence {
+fn logs(request: PartialPayload) -> Evidence {
     let (time, severity, body, observed_time) = (1, 2, 5, 11);
-    let has_body = |record: Glimpse| record.has(body, LENGTH);
+    let has_body = |record: PartialPayload| record.has(body, LENGTH);
     Evidence::graded(
         request.any(ITEM, |it| {
             it.has_time(time) || it.has_time(observed_time) || it.has(time, FIXED64) && has_body(it)
@@ -128,7 +128,7 @@ fn logs(request: Glimpse) -> Evidence {
 }
 
 /// A profile has samples, and a time or a dictionary whose first string is empty.
-fn profiles(request: Glimpse) -> Evidence {
+fn profiles(request: PartialPayload) -> Evidence {
     let (samples, time, dictionary, string_table) = (2, 3, 2, 5);
     let has_samples = request.any(ITEM, |profile| profile.has(samples, LENGTH));
     let has_strings = request.any(&[dictionary], |it| {

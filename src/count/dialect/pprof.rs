@@ -1,6 +1,6 @@
 //! Profiles in pprof's format.
 
-use super::{Dialect, Evidence, Glimpse, Hint, KnownRoot};
+use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
 use crate::base::wire::{self, VARINT};
 
 pub const DIALECT: Dialect = Dialect {
@@ -28,8 +28,8 @@ const STRING_TABLE: u32 = 6;
 
 /// The table of strings begins with an empty one. It may lie past the sample, and then what
 /// shows is that each sample has a value for each type.
-fn evidence(profile: Glimpse) -> Evidence {
-    let is_two_indexes = |it: Glimpse| {
+fn evidence(profile: PartialPayload) -> Evidence {
+    let is_two_indexes = |it: PartialPayload| {
         it.has(1, VARINT)
             && it.fields().all(|(tag, _)| tag.number() <= 2 && tag.wire_type() == VARINT)
     };
@@ -41,7 +41,7 @@ fn evidence(profile: Glimpse) -> Evidence {
         None => {
             let matching =
                 profile.all(SAMPLE).take_while(|&sample| values_in(sample) == types).count();
-            let is_location = |it: Glimpse| {
+            let is_location = |it: PartialPayload| {
                 it.has(1, VARINT) && (it.has(3, VARINT) || it.any(&[4], is_two_indexes))
             };
             let locations = profile.all(LOCATION).filter(|&it| is_location(it)).count();
@@ -50,9 +50,9 @@ fn evidence(profile: Glimpse) -> Evidence {
     }
 }
 
-fn values_in(sample: Glimpse) -> usize {
+fn values_in(sample: PartialPayload) -> usize {
     let values = sample.fields().filter(|(tag, _)| tag.number() == 2);
-    let count = |(tag, run): (wire::Tag, Glimpse)| match tag.wire_type() {
+    let count = |(tag, run): (wire::Tag, PartialPayload)| match tag.wire_type() {
         VARINT => 1,
         _ => run.0.iter().filter(|&&byte| byte < 0x80).count(),
     };

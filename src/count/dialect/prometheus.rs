@@ -1,6 +1,6 @@
 //! Prometheus's remote-write requests.
 
-use super::{Dialect, Evidence, Glimpse, Hint, KnownRoot};
+use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("prometheus.WriteRequest", evidence)],
@@ -20,7 +20,7 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 /// Each series has a label for the name of its metric.
-fn evidence(request: Glimpse) -> Evidence {
+fn evidence(request: PartialPayload) -> Evidence {
     const TIMESERIES_LABELS_NAME: &[u32] = &[1, 1, 1];
     Evidence::graded(request.any(TIMESERIES_LABELS_NAME, |name| name.0 == b"__name__"), false)
 }

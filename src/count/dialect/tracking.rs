@@ -58,7 +58,7 @@ pub trait Tracker: Send + Sync {
     fn resolve(&self, messages: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64;
 
     /// The name of a value of a key whose names come late, once the input has ended.
-    fn late_name(&self, id: &str) -> Option<String>;
+    fn name_of_id(&self, id: &str) -> Option<String>;
 }
 
 /// A text, with a hash that stands for it.

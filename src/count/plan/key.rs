@@ -38,7 +38,7 @@ struct Hop {
 }
 
 /// If a tracker has the key of a message: its text, if it has one.
-pub type Tracked<'t, 'a> = &'t dyn Fn(&[u8]) -> Option<Option<&'a [u8]>>;
+pub type TrackedKey<'t, 'a> = &'t dyn Fn(&[u8]) -> Option<Option<&'a [u8]>>;
 
 impl KeyPath {
     pub fn direct(leaf: Leaf) -> Self {
@@ -133,7 +133,7 @@ impl KeyPath {
         &'a self,
         definitions: &Definitions,
         message: &'a [u8],
-        tracked: Tracked<'_, 'a>,
+        tracked: TrackedKey<'_, 'a>,
     ) -> Option<Cow<'a, [u8]>> {
         let within =
             |holder| tracked(holder).map_or_else(|| self.leaf.find(holder), |it| it.map(Cow::from));

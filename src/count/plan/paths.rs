@@ -88,7 +88,7 @@ impl<'p> Paths<'p> {
     }
 
     /// The first node of the field that `node` is. A field has one for each form on the wire.
-    pub fn first_form(&self, node: NodeId) -> NodeId {
+    pub fn first_encoding(&self, node: NodeId) -> NodeId {
         let Some(field) = self.field_of(node) else { return node };
         let forms = (0..=wire::FIXED32).filter(|&wire_type| field.accepts(wire_type));
         let steps = forms.map(|form| Step::Field(Tag::new(field.number, form)));

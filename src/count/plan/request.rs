@@ -31,7 +31,7 @@ pub struct Tracked {
     pub tracking: &'static Tracking,
     pub scope: MessageId,
     pub wanted: Slots,
-    pub has_late_names: bool,
+    pub has_ids: bool,
 }
 
 /// A path without a schema that leads to splits. The root is the first.
@@ -159,26 +159,26 @@ impl Plan {
             Some((named, self.split_by(KeyPath::resolve(&self.definitions, named, rest).ok()?)))
         };
         let mut found = match spec {
-            KeySpec::Field(name) | KeySpec::Enum(name, _) | KeySpec::LateField(name) => {
+            KeySpec::Field(name) | KeySpec::Enum(name, _) | KeySpec::IdField(name) => {
                 of_field(name)
             }
-            KeySpec::Tracked(name, slot) | KeySpec::LateTracked(name, slot) => {
+            KeySpec::Tracked(name, slot) | KeySpec::IdTracked(name, slot) => {
                 let split =
                     Split { slot: Some(slot), ..self.split_by(KeyPath::direct(Leaf::Tracked)) };
                 self.definitions.message_named(name).map(|message| (message, split))
             }
         };
         let Some((_, split)) = &mut found else { return Ok(None) };
-        split.is_named_late = matches!(spec, KeySpec::LateField(_) | KeySpec::LateTracked(..));
+        split.holds_ids = matches!(spec, KeySpec::IdField(_) | KeySpec::IdTracked(..));
         if let (KeySpec::Enum(_, name), Leaf::Scalar(field)) = (spec, &mut split.key.leaf)
             && let Some(names) = self.definitions.enum_named(name)
         {
             *field = Arc::new(Field { kind: Kind::Enum(names), ..(**field).clone() });
         }
         if let Some(tracking) =
-            dialect.tracking.as_ref().filter(|_| split.is_named_late || split.slot.is_some())
+            dialect.tracking.as_ref().filter(|_| split.holds_ids || split.slot.is_some())
         {
-            self.track(tracking, Slots::of(split.slot.as_slice()), split.is_named_late)?;
+            self.track(tracking, Slots::of(split.slot.as_slice()), split.holds_ids)?;
         }
         Ok(found)
     }
@@ -205,22 +205,17 @@ impl Plan {
         Ok((request, vec![(Target::Type(message), split)]))
     }
 
-    fn track(
-        &mut self,
-        tracking: &'static Tracking,
-        slots: Slots,
-        has_late_names: bool,
-    ) -> Result<()> {
+    fn track(&mut self, tracking: &'static Tracking, slots: Slots, has_ids: bool) -> Result<()> {
         let Some(scope) = self.definitions.message_named(tracking.scope) else { return Ok(()) };
         let tracked =
-            self.tracked.get_or_insert(Tracked { tracking, scope, wanted: slots, has_late_names });
+            self.tracked.get_or_insert(Tracked { tracking, scope, wanted: slots, has_ids });
         if tracked.scope != scope {
             return Err(Error::usage(
                 "this key and an earlier one are for different formats; give each a run of its own",
             ));
         }
         tracked.wanted = tracked.wanted.with(slots);
-        tracked.has_late_names |= has_late_names;
+        tracked.has_ids |= has_ids;
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Plan, Split};
 use crate::base::wire::{self, Tag};
-use crate::count::dialect::{Dialect, LateSchema, Remark, Unwrapping};
+use crate::count::dialect::{Dialect, EmbeddedSchema, Remark, Unwrapping};
 use crate::count::tally::{Extra, Part, Step};
 use crate::schema::MessageId;
 
@@ -97,8 +97,8 @@ impl Rule {
         self.dialect?.unwrapping.as_ref()
     }
 
-    pub fn late_schema(&self) -> Option<&'static LateSchema> {
-        self.dialect?.late_schema.as_ref()
+    pub fn embedded_schema(&self) -> Option<&'static EmbeddedSchema> {
+        self.dialect?.embedded_schema.as_ref()
     }
 
     pub fn remark(&self) -> Option<&'static Remark> {
@@ -121,7 +121,7 @@ impl Rule {
             Step::Field(tag) => {
                 child.become_field(self, tag, plan);
                 if self.depth == 1
-                    && self.late_schema().is_some_and(|it| it.carrier == [own_tag, tag])
+                    && self.embedded_schema().is_some_and(|it| it.carrier == [own_tag, tag])
                 {
                     child.hook = Hook::Descriptors;
                 } else if self.depth == 1

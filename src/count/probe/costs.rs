@@ -1,15 +1,15 @@
 //! The listener that compresses the tape, and charges the result to the paths.
 
-use super::{Listener, Mark, Passage};
+use super::{ByteRole, Listener, Mark};
 use crate::base::error::Result;
-use crate::count::cost::{Measured, Meters, Span};
+use crate::count::cost::{CompressedSize, Meters, Span};
 use crate::count::plan::Paths;
 use crate::count::tally::{NodeId, Tally};
 use crate::input::framing::Framer;
 
 /// A node's account is twice its index. The odd accounts are those of streamed bytes, whose node is
 /// certain only once they have all arrived.
-pub struct Accountant {
+pub struct CostListener {
     meters: Meters,
     /// Whether the first codec is charged to the paths. The others give only a size.
     charges: bool,
@@ -19,13 +19,13 @@ pub struct Accountant {
     is_streaming: bool,
 }
 
-impl Accountant {
+impl CostListener {
     pub fn new(meters: Meters, charges: bool) -> Self {
         Self { meters, charges, spans: Vec::new(), streamed: Vec::new(), is_streaming: false }
     }
 
     /// Adds the costs to `tally`, and returns the size by each codec.
-    pub fn finish(self, tally: &mut Tally) -> Result<Vec<Measured>> {
+    pub fn finish(self, tally: &mut Tally) -> Result<Vec<CompressedSize>> {
         let (measured, accounts) = self.meters.finish()?;
         let nodes = tally.ids().zip(accounts.iter().step_by(2));
         let streamed = self.streamed.into_iter().zip(accounts.iter().skip(1).step_by(2));
@@ -40,29 +40,29 @@ impl Accountant {
     }
 }
 
-impl Listener for Accountant {
+impl Listener for CostListener {
     fn begin_input(&mut self, framer: Framer) {
         self.meters.begin_input(framer.framing());
     }
 
     fn hear(&mut self, _: &Paths, marks: &[Mark], bytes: &[u8]) {
         let (mut start, mut end) = (0, 0);
-        for &Mark { node, length, passage } in marks {
+        for &Mark { node, length, role } in marks {
             let was_streaming =
-                std::mem::replace(&mut self.is_streaming, passage == Passage::Streamed);
+                std::mem::replace(&mut self.is_streaming, role == ByteRole::Streamed);
             let mut account = 2 * node.index();
-            match passage {
-                Passage::Streamed => {
+            match role {
+                ByteRole::Streamed => {
                     self.streamed.extend((!was_streaming).then_some(node));
                     account = 2 * self.streamed.len() - 1;
                 }
-                Passage::Blame if was_streaming => {
+                ByteRole::Reassign if was_streaming => {
                     self.streamed.last_mut().into_iter().for_each(|last| *last = node);
                 }
-                Passage::Begin | Passage::End => {
+                ByteRole::Begin | ByteRole::End => {
                     self.flush(&bytes[std::mem::replace(&mut start, end)..end]);
-                    match passage {
-                        Passage::Begin => self.meters.begin_message(),
+                    match role {
+                        ByteRole::Begin => self.meters.begin_message(),
                         _ => self.meters.end_message(),
                     }
                 }

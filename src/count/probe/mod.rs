@@ -6,15 +6,15 @@
 //! were too large for any one thread.
 
 pub(crate) mod advice;
+mod byte_stream;
 mod costs;
 mod largest;
 mod pair;
-mod tape;
 mod visit;
 
-pub(crate) use self::costs::Accountant;
+pub(crate) use self::byte_stream::{ByteRole, ByteStream, Listener, Mark};
+pub(crate) use self::costs::CostListener;
 pub(crate) use self::largest::Largest;
-pub(crate) use self::tape::{Listener, Mark, Passage, Tape};
 pub use self::visit::Visit;
 pub(crate) use self::visit::Visitor;
 use std::sync::Arc;
@@ -51,7 +51,7 @@ impl Occurrence {
 pub trait Watcher: Send {
     /// This is false only for the watcher that does nothing.
     const IS_ACTIVE: bool = true;
-    type Part: Send;
+    type Seen: Send;
 
     /// The fields of a message follow, and then [`Self::leave`]. A group's size is not known yet.
     fn enter(&mut self, _: &Paths, _: &Occurrence) {}
@@ -88,15 +88,15 @@ pub trait Watcher: Send {
     fn end_fields(&mut self, _: NodeId) {}
 
     /// Takes bytes that lie outside any walk of fields.
-    fn pass(&mut self, _: NodeId, _: Passage, _: &[u8]) {}
+    fn pass(&mut self, _: NodeId, _: ByteRole, _: &[u8]) {}
 
     /// The memory that the next part holds so far. A large part is taken before its batch ends.
-    fn part_bytes(&self) -> usize {
+    fn seen_bytes(&self) -> usize {
         0
     }
 
     /// What was seen since the last part, if anything can be handed over yet.
-    fn take_part(&mut self, paths: &Paths) -> Option<Self::Part>;
+    fn take_seen(&mut self, paths: &Paths) -> Option<Self::Seen>;
 }
 
 /// The half of a probe that follows the input in order. It sees the `paths` of the whole run.
@@ -108,7 +108,7 @@ pub trait Probe: Send {
     fn begin_input(&mut self, _: Framer) {}
 
     /// Takes the next part of the innermost open message. `placement` translates its nodes.
-    fn add(&mut self, paths: &Paths, placement: &Placement, part: Part<Self>);
+    fn add(&mut self, paths: &Paths, placement: &Placement, part: Seen<Self>);
 
     /// A message that is too large for a batch begins.
     fn open(&mut self, _: &Paths, _: NodeId) {}
@@ -122,17 +122,17 @@ pub trait Probe: Send {
     fn retire(&mut self, _: Self::Watcher) {}
 }
 
-pub type Part<P> = <<P as Probe>::Watcher as Watcher>::Part;
+pub type Seen<P> = <<P as Probe>::Watcher as Watcher>::Seen;
 
 impl Watcher for () {
     const IS_ACTIVE: bool = false;
-    type Part = ();
+    type Seen = ();
 
     fn leaf(&mut self, _: &Paths, _: &Occurrence, _: Option<&[u8]>) {}
 
     fn leave(&mut self, _: &Paths, _: &Occurrence) {}
 
-    fn take_part(&mut self, _: &Paths) -> Option<()> {
+    fn take_seen(&mut self, _: &Paths) -> Option<()> {
         None
     }
 }

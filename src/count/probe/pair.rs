@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Occurrence, Part, Passage, Probe, Watcher};
+use super::{ByteRole, Occurrence, Probe, Seen, Watcher};
 use crate::count::dialect::Answers;
 use crate::count::plan::Paths;
 use crate::count::tally::{NodeId, Placement};
 use crate::input::framing::Framer;
 
 impl<A: Watcher, B: Watcher> Watcher for (A, B) {
-    type Part = (Option<A::Part>, Option<B::Part>);
+    type Seen = (Option<A::Seen>, Option<B::Seen>);
 
     #[inline(always)]
     fn enter(&mut self, paths: &Paths, occurrence: &Occurrence) {
@@ -62,18 +62,18 @@ impl<A: Watcher, B: Watcher> Watcher for (A, B) {
         self.1.end_fields(message);
     }
 
-    fn pass(&mut self, node: NodeId, passage: Passage, bytes: &[u8]) {
-        self.0.pass(node, passage, bytes);
-        self.1.pass(node, passage, bytes);
+    fn pass(&mut self, node: NodeId, role: ByteRole, bytes: &[u8]) {
+        self.0.pass(node, role, bytes);
+        self.1.pass(node, role, bytes);
     }
 
     #[inline(always)]
-    fn part_bytes(&self) -> usize {
-        self.0.part_bytes() + self.1.part_bytes()
+    fn seen_bytes(&self) -> usize {
+        self.0.seen_bytes() + self.1.seen_bytes()
     }
 
-    fn take_part(&mut self, paths: &Paths) -> Option<Self::Part> {
-        Some((self.0.take_part(paths), self.1.take_part(paths)))
+    fn take_seen(&mut self, paths: &Paths) -> Option<Self::Seen> {
+        Some((self.0.take_seen(paths), self.1.take_seen(paths)))
     }
 }
 
@@ -89,7 +89,7 @@ impl<A: Probe, B: Probe> Probe for (A, B) {
         self.1.begin_input(framer);
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, (first, second): Part<Self>) {
+    fn add(&mut self, paths: &Paths, placement: &Placement, (first, second): Seen<Self>) {
         first.into_iter().for_each(|part| self.0.add(paths, placement, part));
         second.into_iter().for_each(|part| self.1.add(paths, placement, part));
     }

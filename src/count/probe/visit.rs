@@ -91,7 +91,7 @@ impl<F: FnMut(&Visit) + Send> Probe for Visitor<F> {
         Recorder::default()
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, part: Part) {
+    fn add(&mut self, paths: &Paths, placement: &Placement, part: SeenOccurrences) {
         for (occurrence, payload) in part.occurrences {
             if let Some(node) = placement.of(occurrence.node) {
                 let payload = payload.map(|range| &part.payloads[range]);
@@ -106,7 +106,7 @@ impl<F: FnMut(&Visit) + Send> Probe for Visitor<F> {
 }
 
 #[derive(Default)]
-pub struct Part {
+pub struct SeenOccurrences {
     /// Each occurrence, and where in `payloads` its own lies.
     occurrences: Vec<(Occurrence, Option<Range<usize>>)>,
     payloads: Vec<u8>,
@@ -115,13 +115,13 @@ pub struct Part {
 /// Lists every occurrence. Which value of a split one has is known only in input order.
 #[derive(Default)]
 pub struct Recorder {
-    part: Part,
+    part: SeenOccurrences,
     /// The leaf that is too large for a batch, and what has come of its payload.
     streamed: Option<(NodeId, Vec<u8>)>,
 }
 
 impl Watcher for Recorder {
-    type Part = Part;
+    type Seen = SeenOccurrences;
 
     fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
         let streamed = self.streamed.take().filter(|(node, _)| *node == occurrence.node);
@@ -149,11 +149,11 @@ impl Watcher for Recorder {
         self.streamed.iter_mut().for_each(|(_, payload)| payload.extend_from_slice(bytes));
     }
 
-    fn part_bytes(&self) -> usize {
+    fn seen_bytes(&self) -> usize {
         size_of_val(&self.part.occurrences[..]) + self.part.payloads.len()
     }
 
-    fn take_part(&mut self, _: &Paths) -> Option<Part> {
+    fn take_seen(&mut self, _: &Paths) -> Option<SeenOccurrences> {
         Some(std::mem::take(&mut self.part))
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Histogram, NodeId};
 use crate::base::text::counted;
 use crate::base::wire::{Fault, Header, Tag};
-use crate::count::cost::Basis;
+use crate::count::cost::CostBasis;
 
 pub const MAX_LISTED_DAMAGE: usize = 100;
 
@@ -124,7 +124,7 @@ impl OpenMessage {
 /// A value that came after its split was full, and may be large enough to need a row. Its
 /// occurrences are among those of `(other)`.
 #[derive(Debug, Clone)]
-pub struct LateValue {
+pub struct OverflowValue {
     pub split: NodeId,
     pub text: Arc<str>,
     pub bytes: u64,
@@ -134,7 +134,7 @@ pub struct LateValue {
 
 /// What one input has turned out to hold.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct InputFacts {
+pub struct FileFacts {
     /// The name within its folder or archive.
     pub name: String,
     /// What errors and damage call it.
@@ -166,10 +166,10 @@ impl std::ops::AddAssign for ExternalData {
 
 #[derive(Debug, Clone, Default)]
 pub struct Findings {
-    pub inputs: Vec<InputFacts>,
+    pub inputs: Vec<FileFacts>,
     pub external: ExternalData,
     /// How the costs of the nodes were measured, if they were.
-    pub cost: Option<Basis>,
+    pub cost: Option<CostBasis>,
     /// The first damaged places, in input order.
     pub damage: Vec<DamagedPlace>,
     pub damage_count: u64,
@@ -180,9 +180,9 @@ pub struct Findings {
     pub lacks_descriptor_sets: bool,
     /// The splits that met more values than they may have.
     pub full_splits: Vec<NodeId>,
-    pub late_values: Vec<LateValue>,
+    pub overflow_values: Vec<OverflowValue>,
     /// The names of the values that were counted by id.
-    pub late_names: AHashMap<NodeId, Arc<str>>,
+    pub id_names: AHashMap<NodeId, Arc<str>>,
     /// What inputs have said about themselves.
     pub notes: BTreeSet<String>,
     /// Each warning, with how often it applied.
@@ -235,9 +235,8 @@ impl Findings {
         self.inputs.extend(other.inputs);
         self.external += other.external;
         self.notes.extend(other.notes);
-        self.late_names.extend(
-            other.late_names.into_iter().filter_map(|(id, name)| Some((placed(id)?, name))),
-        );
+        self.id_names
+            .extend(other.id_names.into_iter().filter_map(|(id, name)| Some((placed(id)?, name))));
         self.damage_count += other.damage_count;
         for mut damage in other.damage {
             damage.place.input += earlier_inputs;

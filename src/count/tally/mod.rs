@@ -15,8 +15,8 @@ use hashbrown::HashTable;
 
 pub(crate) use self::cells::{Cells, Run};
 pub(crate) use self::findings::{
-    Cause, Cut, DamagedPlace, ExternalData, Findings, InputFacts, LateValue, MAX_LISTED_DAMAGE,
-    OpenMessage, Place, Unreadable,
+    Cause, Cut, DamagedPlace, ExternalData, FileFacts, Findings, MAX_LISTED_DAMAGE, OpenMessage,
+    OverflowValue, Place, Unreadable,
 };
 pub(crate) use self::histogram::{Figures, Histogram};
 use crate::base::path;
@@ -108,7 +108,7 @@ impl Votes {
 }
 
 #[derive(Debug, Clone)]
-pub struct Node {
+pub struct TallyNode {
     pub parent: NodeId,
     pub step: Step,
     /// The tag of the field, which a split's values repeat. It is 0 for the root and for extras.
@@ -122,7 +122,7 @@ pub struct Node {
     pub child_headers: Run,
 }
 
-impl Node {
+impl TallyNode {
     fn new(parent: NodeId, step: Step, tag: Tag) -> Self {
         let (votes, payloads, child_headers) = Default::default();
         Self { parent, step, tag, votes, extra_header_bytes: 0, cost: 0, payloads, child_headers }
@@ -136,7 +136,7 @@ impl Node {
 
 /// All that was counted at one node.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Sizes {
+pub struct NodeSizes {
     pub header_bytes: u64,
     pub payloads: Histogram,
     /// For each occurrence of an entered message, the sum of the headers of its fields.
@@ -177,7 +177,7 @@ impl Placement {
 
 #[derive(Debug, Clone)]
 pub struct Tally {
-    nodes: Vec<Node>,
+    nodes: Vec<TallyNode>,
     /// Every node but the root, by its parent and step.
     children: HashTable<NodeId>,
     hasher: RandomState,
@@ -188,15 +188,15 @@ pub struct Tally {
 impl Default for Tally {
     fn default() -> Self {
         let (children, hasher, cells, findings) = Default::default();
-        let root = Node::new(NodeId::ROOT, Step::Field(Tag(0)), Tag(0));
+        let root = TallyNode::new(NodeId::ROOT, Step::Field(Tag(0)), Tag(0));
         Self { nodes: vec![root], children, hasher, cells, findings }
     }
 }
 
 impl std::ops::Index<NodeId> for Tally {
-    type Output = Node;
+    type Output = TallyNode;
 
-    fn index(&self, id: NodeId) -> &Node {
+    fn index(&self, id: NodeId) -> &TallyNode {
         &self.nodes[id.index()]
     }
 }
@@ -246,7 +246,7 @@ impl Tally {
     /// The step to `node`, with the name in place of an id. Siblings may then have the same.
     pub fn named_step(&self, node: NodeId) -> Step {
         self.findings
-            .late_names
+            .id_names
             .get(&node)
             .map_or_else(|| self[node].step.clone(), |it| Step::Value(it.clone()))
     }
@@ -271,7 +271,7 @@ impl Tally {
         };
         let Self { nodes, children, hasher, .. } = self;
         let id = NodeId(nodes.len() as u32);
-        nodes.push(Node::new(parent, step, tag));
+        nodes.push(TallyNode::new(parent, step, tag));
         let hash = |id: &NodeId| hash(hasher, nodes[id.index()].parent, &nodes[id.index()].step);
         children.insert_unique(hash(&id), id, hash);
         id
@@ -333,7 +333,7 @@ impl Tally {
     }
 
     /// The sizes, by node.
-    pub fn sizes(&self) -> Vec<Sizes> {
+    pub fn sizes(&self) -> Vec<NodeSizes> {
         let mut counts = vec![Vec::new(); 2 * self.nodes.len()];
         for (key, size, times) in self.cells.entries() {
             let sizes = &mut counts[key as usize];
@@ -345,7 +345,7 @@ impl Tally {
         let sizes = self.nodes.iter().map(|node| {
             let (payloads, child_headers) = histograms.next().zip(histograms.next())?;
             let header_bytes = payloads.count() * node.tag_bytes() + node.extra_header_bytes;
-            Some(Sizes { header_bytes, payloads, child_headers })
+            Some(NodeSizes { header_bytes, payloads, child_headers })
         });
         sizes.flatten().collect()
     }
@@ -376,7 +376,7 @@ mod tests {
         let findings = &mut tally.findings;
         let place = Place { input: findings.inputs.len(), offset: seed };
         findings.list_damage(DamagedPlace { place, holder: node, reason: String::new() });
-        findings.inputs.push(InputFacts { path: seed.to_string(), ..InputFacts::default() });
+        findings.inputs.push(FileFacts { path: seed.to_string(), ..FileFacts::default() });
     }
 
     fn contents(tally: &Tally) -> impl PartialEq + std::fmt::Debug + use<> {

@@ -10,7 +10,7 @@ use super::walker::{Sums, Walker};
 use crate::base::compression::{Codec, InflateError, MAX_INFLATED_BYTES};
 use crate::base::wire::{self, Header, Tag};
 use crate::count::plan::Hook;
-use crate::count::probe::{Occurrence, Passage, Probe, Watcher};
+use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Cause, Extra, NodeId, Unreadable};
 use crate::input::framing::{Body, Framer, Record};
 
@@ -68,25 +68,25 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         self.handler.check_type(&record);
         self.counted.1 += framing;
         let (prefix, suffix) = (at..body.start, body.end..body.end + record.suffix as usize);
-        self.pass_framing(Passage::Prefix, &bytes.data[prefix]);
+        self.pass_framing(ByteRole::Prefix, &bytes.data[prefix]);
         match record.body {
             Body::Message => self.root_message(bytes, body),
-            Body::Trailers => self.pass_framing(Passage::Leaf, &bytes.data[body]),
+            Body::Trailers => self.pass_framing(ByteRole::Leaf, &bytes.data[body]),
             Body::CompressedMessage => self.compressed_message(framer, &bytes.data[body], offset),
             Body::Line => self.line(framer, bytes.data[body].trim_ascii(), offset),
         }
-        self.pass_framing(Passage::Suffix, &bytes.data[suffix]);
+        self.pass_framing(ByteRole::Suffix, &bytes.data[suffix]);
     }
 
     #[inline]
-    fn pass_framing(&mut self, passage: Passage, bytes: &[u8]) {
-        self.handler.counter.pass_extra(self.handler.part, Extra::Framing, passage, bytes);
+    fn pass_framing(&mut self, role: ByteRole, bytes: &[u8]) {
+        self.handler.counter.pass_extra(self.handler.part, Extra::Framing, role, bytes);
     }
 
     /// Counts the whole `body` of the record at `offset` as damage.
     fn damaged_record(&mut self, body: &[u8], offset: u64, cause: String) {
         let rest = Unreadable { offset, bytes: body.len() as u64, cause: Cause::Other(cause) };
-        self.handler.counter.pass_extra(self.handler.part, Extra::Damaged, Passage::Leaf, body);
+        self.handler.counter.pass_extra(self.handler.part, Extra::Damaged, ByteRole::Leaf, body);
         self.counted.1 += rest.bytes;
         self.handler.counter.count_damage(self.handler.part, rest);
     }
@@ -99,12 +99,12 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         match notation.decode_line(line, &mut decoded) {
             Ok(()) => self.within_inflated(|this| {
                 let bytes = Bytes::inflated(&decoded, offset);
-                this.pass_framing(Passage::LineStart, &[]);
+                this.pass_framing(ByteRole::LineStart, &[]);
                 match decoded.is_empty() {
                     true => this.root_message(bytes, 0..0),
                     false => this.records(bytes, Framer::within_line(&decoded, true)),
                 }
-                this.pass_framing(Passage::LineEnd, &[]);
+                this.pass_framing(ByteRole::LineEnd, &[]);
             }),
             Err(fault) => {
                 self.damaged_record(
@@ -125,7 +125,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             Ahead { header, bytes: &bytes.data[range.clone()], position, ends_piece: false };
         let Some(root) = self.handler.handle(self.handler.part, &ahead) else { return };
         let counter = &mut self.handler.counter;
-        counter.watcher.pass(root, Passage::Begin, &[]);
+        counter.watcher.pass(root, ByteRole::Begin, &[]);
         counter.watcher.enter(&counter.paths, &Occurrence::bare(root, offset, length));
         let sums = self.root_fields((bytes, range), root, true, false);
         let (counter, payload) =
@@ -137,7 +137,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             &counter.paths,
             &Occurrence { position, ..Occurrence::bare(root, offset, payload) },
         );
-        counter.watcher.pass(root, Passage::End, &[]);
+        counter.watcher.pass(root, ByteRole::End, &[]);
     }
 
     fn compressed_message(&mut self, framer: Framer, compressed: &[u8], offset: u64) {
@@ -158,7 +158,12 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             }
             Err(cause) => {
                 let counter = &mut self.handler.counter;
-                counter.pass_extra(self.handler.part, Extra::Compressed, Passage::Leaf, compressed);
+                counter.pass_extra(
+                    self.handler.part,
+                    Extra::Compressed,
+                    ByteRole::Leaf,
+                    compressed,
+                );
                 self.opaque_message((framer, offset, bytes), &cause);
             }
         }
@@ -207,7 +212,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                     self.handler.counter.count_extra(root, Extra::Framing, offset, framing);
                     // The tape takes the wrapper's own bytes to be its first, as they nearly always are.
                     let own = &bytes.data[at..][..framing as usize];
-                    self.handler.counter.pass_extra(root, Extra::Framing, Passage::Wrapper, own);
+                    self.handler.counter.pass_extra(root, Extra::Framing, ByteRole::Wrapper, own);
                     let all = (Bytes::inflated(&inflated, offset), 0..inflated.len());
                     let is_last = ends_piece && next == range.end;
                     sums += self.within_inflated(|it| Walker::walk(it.handler, all, root, is_last));

@@ -6,10 +6,10 @@ use ahash::AHashMap;
 
 use super::fast_path::FastPath;
 use super::fold::{
-    self, Entry, Fold, FoldQueue, Journal, PieceId, TallyId, ValueSet, Verdict, is_always_admitted,
+    self, Entry, Fold, FoldQueue, Journal, NodeFate, PieceId, TallyId, ValueSet, always_has_row,
 };
 use crate::count::plan::{Paths, Plan};
-use crate::count::probe::{Occurrence, Passage, Probe, Watcher};
+use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{
     Extra, MAX_LISTED_DAMAGE, NodeId, Placement, Step, Tally, Unreadable, Votes,
 };
@@ -59,16 +59,18 @@ impl Learned {
         for id in paths.tally.ids_from(self.stands.len()).take(placement.len() - self.stands.len())
         {
             let node = &paths.tally[id];
-            let verdict = fold.verdict(&node.step, placement.of(id));
-            self.stands.push(matches!(verdict, Verdict::Stands));
-            match verdict {
-                Verdict::Late(admitted) => drop(self.full_splits.insert(node.parent, admitted)),
-                Verdict::Dropped if placement.of(node.parent).is_some() => {
+            let fate = fold.fate(&node.step, placement.of(id));
+            self.stands.push(matches!(fate, NodeFate::Stands));
+            match fate {
+                NodeFate::Overflowed(with_rows) => {
+                    drop(self.full_splits.insert(node.parent, with_rows))
+                }
+                NodeFate::Dropped if placement.of(node.parent).is_some() => {
                     let is_refuted =
                         |&it: &NodeId| placement.of(it).is_some_and(|it| fold.is_refuted(it));
                     refuted.extend(paths.guesses_around(node.parent).filter(is_refuted).last());
                 }
-                Verdict::Stands | Verdict::Dropped => {}
+                NodeFate::Stands | NodeFate::Dropped => {}
             }
         }
         self.nodes_of_run = fold.node_count();
@@ -117,7 +119,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     #[inline]
     pub fn catch_up_if_ahead(&mut self) {
         let unjudged = self.paths.tally.node_count() - self.learned.stands.len();
-        let bytes = self.journal.bytes + self.watcher.part_bytes();
+        let bytes = self.journal.bytes + self.watcher.seen_bytes();
         if unjudged > MAX_UNJUDGED_NODES || bytes > MAX_JOURNAL_BYTES {
             self.hand_in(false);
         }
@@ -149,8 +151,8 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
 
     /// Puts what the watcher has seen so far in the journal.
     pub fn note_watched(&mut self) {
-        let bytes = self.watcher.part_bytes();
-        if let Some(part) = self.watcher.take_part(&self.paths) {
+        let bytes = self.watcher.seen_bytes();
+        if let Some(part) = self.watcher.take_seen(&self.paths) {
             self.journal.bytes += bytes;
             self.note(Entry::Watched(part));
         }
@@ -178,14 +180,14 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
 
     /// Whether the fold is known to have given `value` a path of its own.
     #[inline]
-    pub fn is_admitted(&self, value: NodeId) -> bool {
+    pub fn has_own_row(&self, value: NodeId) -> bool {
         self.learned.stands.get(value.index()) == Some(&true)
     }
 
     /// Whether the fold is known to count `value` under `(other)`.
-    pub fn is_late(&self, split: NodeId, value: &Arc<str>) -> bool {
-        let admitted = self.learned.full_splits.get(&split);
-        admitted.is_some_and(|admitted| !admitted.contains(value) && !is_always_admitted(value))
+    pub fn has_overflowed(&self, split: NodeId, value: &Arc<str>) -> bool {
+        let with_rows = self.learned.full_splits.get(&split);
+        with_rows.is_some_and(|with_rows| !with_rows.contains(value) && !always_has_row(value))
     }
 
     #[inline]
@@ -215,11 +217,11 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
 
     /// Shows a watcher that reads all the `bytes` that are no field of `parent`.
     #[inline]
-    pub fn pass_extra(&mut self, parent: NodeId, extra: Extra, passage: Passage, bytes: &[u8]) {
+    pub fn pass_extra(&mut self, parent: NodeId, extra: Extra, role: ByteRole, bytes: &[u8]) {
         if self.watcher.reads_all() {
-            let has_bytes = !bytes.is_empty() || passage == Passage::Blame;
+            let has_bytes = !bytes.is_empty() || role == ByteRole::Reassign;
             let node = has_bytes.then(|| self.child(parent, &Step::Extra(extra))).flatten();
-            self.watcher.pass(node.unwrap_or(parent), passage, bytes);
+            self.watcher.pass(node.unwrap_or(parent), role, bytes);
         }
     }
 

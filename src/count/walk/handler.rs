@@ -7,7 +7,7 @@ use super::counter::Counter;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES};
 use super::keys::{Keys, key_of};
 use crate::base::wire::{self, Header};
-use crate::count::dialect::LateSchema;
+use crate::count::dialect::EmbeddedSchema;
 use crate::count::plan::{Action, Hook, OTHER, Refers, Split};
 use crate::count::probe::{Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Step};
@@ -84,7 +84,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
                 self.counter.paths.tally.findings.notes.extend(note.map(String::from));
             }
             Hook::Descriptors => {
-                self.note_descriptors(self.counter.paths[node].late_schema()?, ahead.payload())
+                self.note_descriptors(self.counter.paths[node].embedded_schema()?, ahead.payload())
             }
         }
         while let Some(split) = self.counter.paths.split_at(node) {
@@ -132,7 +132,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
     }
 
-    fn note_descriptors(&mut self, late: &'static LateSchema, payload: &[u8]) {
+    fn note_descriptors(&mut self, late: &'static EmbeddedSchema, payload: &[u8]) {
         let payload = &payload[..payload.len().min(MAX_DESCRIPTOR_BYTES + 1)];
         let hash = Some(xxh3_128(payload));
         if std::mem::replace(&mut self.last_descriptors, hash) != hash {
@@ -191,12 +191,12 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             return Some(value);
         }
         let text = split.value(definitions, key, *input);
-        let is_late = counter.is_late(node, &text);
-        let value =
-            counter.child(node, &Step::Value(if is_late { OTHER.into() } else { text.clone() }))?;
-        if !split.is_requested() || !is_late && counter.is_admitted(value) {
+        let has_overflowed = counter.has_overflowed(node, &text);
+        let value = counter
+            .child(node, &Step::Value(if has_overflowed { OTHER.into() } else { text.clone() }))?;
+        if !split.is_requested() || !has_overflowed && counter.has_own_row(value) {
             settled.remember(node, key, value);
-        } else if let Some((header, payload)) = ahead.sizes().filter(|_| !split.is_named_late) {
+        } else if let Some((header, payload)) = ahead.sizes().filter(|_| !split.holds_ids) {
             counter.note(Entry::Value { split: node, text, header, payload });
         }
         Some(value)

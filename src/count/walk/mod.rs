@@ -1,12 +1,12 @@
 //! The walk: one pass over the bytes, no decoded messages. `docs/architecture.md` has the map.
 
-mod admission;
 mod batch;
 mod counter;
 mod fast_path;
 mod fold;
 mod handler;
 mod keys;
+mod open_input;
 mod resolver;
 mod splitter;
 mod threads;
@@ -16,9 +16,9 @@ mod waiting;
 mod walker;
 mod worker;
 
-use self::admission::Opener;
-pub(crate) use self::admission::{Admitted, Pending, Placed};
 use self::fold::{Fold, FoldQueue};
+use self::open_input::Opener;
+pub(crate) use self::open_input::{CountsAs, NextInput, ReadyInput};
 pub(crate) use self::splitter::MAX_BATCH_BYTES;
 use self::threads::Threads;
 pub(crate) use self::vectors::Vectors;
@@ -38,7 +38,7 @@ pub(crate) struct Settings {
 /// Counts `inputs`. `opener` opens those that are closed.
 pub(crate) fn walk<'a, P: Probe>(
     (plan, probe): (&Plan, P),
-    inputs: Box<dyn Iterator<Item = Pending<'a>> + Send + 'a>,
+    inputs: Box<dyn Iterator<Item = NextInput<'a>> + Send + 'a>,
     opener: Opener<'_, 'a>,
     settings: Settings,
 ) -> Result<(Tally, P)> {

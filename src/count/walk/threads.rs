@@ -10,20 +10,20 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use super::Settings;
-use super::admission::{Admitted, Opener, Pending, Placed};
 use super::counter::Counter;
 use super::fast_path::FastPath;
 use super::fold::{Entry, FoldQueue, PieceId};
+use super::open_input::{CountsAs, NextInput, Opener, ReadyInput};
 use super::resolver::SharedTracker;
 use super::splitter::Splitter;
 use super::waiting::{try_awake, wait_until};
 use super::worker::{Route, Setting, Worker};
 use crate::count::plan::Plan;
 use crate::count::probe::Probe;
-use crate::count::tally::InputFacts;
+use crate::count::tally::FileFacts;
 use crate::input::Opened;
 
-type PendingInputs<'a> = Box<dyn Iterator<Item = Pending<'a>> + Send + 'a>;
+type PendingInputs<'a> = Box<dyn Iterator<Item = NextInput<'a>> + Send + 'a>;
 
 struct OpenInput<'a> {
     index: usize,
@@ -37,7 +37,7 @@ struct Pieces<'a> {
     splitter: Splitter<'a, Route>,
     next_number: u64,
     /// The names and wrappers of the input and any warning, until the first piece has reported them.
-    news: Option<(InputFacts, Vec<String>, Option<String>)>,
+    news: Option<(FileFacts, Vec<String>, Option<String>)>,
 }
 
 pub struct Threads<'w, 'p, 'a, P: Probe> {
@@ -143,13 +143,13 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             };
             self.opening.fetch_add(1, SeqCst);
             let holds_up_next = match &next {
-                Pending::Admitted(admitted) => admitted.holds_up_next,
-                Pending::Closed(closed) => closed.origin.preview.is_some(),
+                NextInput::Ready(admitted) => admitted.holds_up_next,
+                NextInput::Closed(closed) => closed.origin.preview.is_some(),
             };
             let until_it_is_open = holds_up_next.then_some(pending);
             let admitted = match next {
-                Pending::Admitted(admitted) => Ok(Some(*admitted)),
-                Pending::Closed(closed) => (self.opener)(closed),
+                NextInput::Ready(admitted) => Ok(Some(*admitted)),
+                NextInput::Closed(closed) => (self.opener)(closed),
             };
             let opened = admitted.map(|it| it.map(|admitted| self.open(index, admitted)));
             self.opening.fetch_sub(1, SeqCst);
@@ -168,8 +168,8 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         }
     }
 
-    fn open(&self, index: usize, admitted: Admitted<'a>) -> Arc<OpenInput<'a>> {
-        let Admitted {
+    fn open(&self, index: usize, admitted: ReadyInput<'a>) -> Arc<OpenInput<'a>> {
+        let ReadyInput {
             opened: Opened { source, framer, wrappers },
             placed,
             facts,
@@ -182,8 +182,8 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         let mut setting =
             Setting { steps: placed.steps(self.plan, &facts.name), tracker, type_hash: None };
         match placed {
-            Placed::Messages { type_hash, .. } => setting.type_hash = type_hash,
-            Placed::NotProtobuf => splitter.is_opaque = true,
+            CountsAs::Messages { type_hash, .. } => setting.type_hash = type_hash,
+            CountsAs::NotProtobuf => splitter.is_opaque = true,
         }
         let pieces = Pieces { splitter, next_number: 0, news: Some((facts, wrappers, warning)) };
         let input =

@@ -7,12 +7,12 @@ use super::counter::Counter;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES, PieceId};
 use super::handler::{Ahead, Handler};
 use super::resolver::SharedTracker;
-use super::splitter::{Batch, MAX_BATCH_BYTES, Piece, Splitter, Tap};
+use super::splitter::{Batch, ByteObserver, MAX_BATCH_BYTES, Piece, Splitter};
 use crate::base::compression::{InflateError, MAX_INFLATED_BYTES};
 use crate::base::wire::Header;
 use crate::count::dialect::Answers;
 use crate::count::plan::{Action, Hook, Refers};
-use crate::count::probe::{Occurrence, Passage, Probe, Watcher};
+use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Step};
 
 /// A large field is a wrapper only if its compressed field begins this early.
@@ -79,7 +79,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             self.handler.input = piece.input;
             let Handler { counter, keys, .. } = &mut self.handler;
             // An id means something else in each input.
-            if counter.paths.plan.tracked.is_some_and(|it| it.has_late_names) {
+            if counter.paths.plan.tracked.is_some_and(|it| it.has_ids) {
                 keys.settled = Default::default();
                 counter.fast_path.flush(&mut counter.paths);
             }
@@ -96,12 +96,14 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let holder = self.open.iter().rev().find_map(|it| it.1).unwrap_or(part);
         let counter = &mut self.handler.counter;
         let is_wanted = message.is_some_and(|node| !counter.paths.is_in_refuted_guess(node));
-        let piece = with_tap(counter, (part, holder), false, |tap| splitter.next(is_wanted, tap));
+        let piece = with_observer(counter, (part, holder), false, |observer| {
+            splitter.next(is_wanted, observer)
+        });
         let mut taken = Taken { batch: None, ends_input: matches!(piece, Piece::Ended { .. }) };
         match &piece {
-            &Piece::Extra { extra, .. } => counter.pass_extra(part, extra, Passage::Blame, &[]),
+            &Piece::Extra { extra, .. } => counter.pass_extra(part, extra, ByteRole::Reassign, &[]),
             Piece::Damage(rest) | Piece::Cut { tail: rest, .. } if rest.bytes > 0 => {
-                counter.pass_extra(holder, Extra::Damaged, Passage::Blame, &[]);
+                counter.pass_extra(holder, Extra::Damaged, ByteRole::Reassign, &[]);
             }
             _ => {}
         }
@@ -225,8 +227,8 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             let answers = resolved.or(inherited.flatten());
             let route = Route { steps: counter.paths.tally.steps(parent, node), answers };
             let is_guess = action == Action::Guess;
-            with_tap(counter, (self.handler.part, node), false, |tap| {
-                splitter.enter(header, route, is_guess, tap)
+            with_observer(counter, (self.handler.part, node), false, |observer| {
+                splitter.enter(header, route, is_guess, observer)
             });
             counter.note(Entry::Opened { node, offset, header });
             counter.watcher.open(&counter.paths, node, position);
@@ -235,8 +237,10 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let wants_payload = counter.watcher.wants_payload(&counter.paths, node, header.payload);
         let feeds = wants_payload && !header.tag.starts_group();
         let (headers, payload) =
-            with_tap(counter, (self.handler.part, node), feeds, |tap| splitter.skip(header, tap))?;
-        counter.watcher.pass(node, Passage::Leaf, &[]);
+            with_observer(counter, (self.handler.part, node), feeds, |observer| {
+                splitter.skip(header, observer)
+            })?;
+        counter.watcher.pass(node, ByteRole::Leaf, &[]);
         let prefix = header.prefix as u64;
         counter.count_leaf(
             &Occurrence { node, offset, header: headers, prefix, payload, external, position },
@@ -261,24 +265,24 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
 
 /// Runs `work` with a tap that shows the watcher what the splitter passes in `node`, if it reads all.
 /// If the tap `feeds`, the watcher also gets what follows a header as the payload of a leaf.
-fn with_tap<P: Probe, T>(
+fn with_observer<P: Probe, T>(
     counter: &mut Counter<P>,
     (part, node): (NodeId, NodeId),
     feeds: bool,
-    work: impl FnOnce(&mut Tap) -> T,
+    work: impl FnOnce(&mut ByteObserver) -> T,
 ) -> T {
     let (is_needed, mut is_past_header) = (feeds || counter.watcher.reads_all(), false);
-    let mut take = |passage, bytes: &[u8]| {
+    let mut take = |role, bytes: &[u8]| {
         if std::mem::replace(&mut is_past_header, true) && feeds {
             counter.watcher.feed(node, bytes);
         }
-        match passage {
-            Passage::Prefix | Passage::Suffix => {
-                counter.pass_extra(part, Extra::Framing, passage, bytes);
+        match role {
+            ByteRole::Prefix | ByteRole::Suffix => {
+                counter.pass_extra(part, Extra::Framing, role, bytes);
             }
-            _ => counter.watcher.pass(node, passage, bytes),
+            _ => counter.watcher.pass(node, role, bytes),
         }
         counter.catch_up_if_ahead();
     };
-    work(&mut Tap(if is_needed { Some(&mut take) } else { None }))
+    work(&mut ByteObserver(if is_needed { Some(&mut take) } else { None }))
 }

@@ -5,7 +5,7 @@ use std::io;
 use super::{Decoder, unexpected};
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Place {
+enum Quoting {
     #[default]
     Start,
     /// The text has no quotes, so it must begin with an escape.
@@ -26,7 +26,7 @@ enum Escape {
 
 #[derive(Default)]
 pub struct Escapes {
-    place: Place,
+    place: Quoting,
     escape: Escape,
     /// Without an escape, a quoted text is just text.
     has_escape: bool,
@@ -63,17 +63,19 @@ impl Escapes {
 
     fn take_plain(&mut self, character: u8, out: &mut Vec<u8>) -> io::Result<()> {
         match (self.place, character) {
-            (Place::Start | Place::Between, b'"' | b'\'') => self.place = Place::Inside(character),
-            (Place::Start | Place::Between, b'b' | b' ' | b'\t' | b'\n' | b'\r') => {}
-            (Place::Between, b',' | b';') | (Place::Bare, b'\n' | b'\r') => {}
-            (Place::Inside(quote), _) if quote == character => self.place = Place::Between,
-            (Place::Start, b'\\') => {
-                (self.place, self.escape, self.has_escape) = (Place::Bare, Escape::Begun, true)
+            (Quoting::Start | Quoting::Between, b'"' | b'\'') => {
+                self.place = Quoting::Inside(character)
             }
-            (Place::Bare | Place::Inside(_), b'\\') => {
+            (Quoting::Start | Quoting::Between, b'b' | b' ' | b'\t' | b'\n' | b'\r') => {}
+            (Quoting::Between, b',' | b';') | (Quoting::Bare, b'\n' | b'\r') => {}
+            (Quoting::Inside(quote), _) if quote == character => self.place = Quoting::Between,
+            (Quoting::Start, b'\\') => {
+                (self.place, self.escape, self.has_escape) = (Quoting::Bare, Escape::Begun, true)
+            }
+            (Quoting::Bare | Quoting::Inside(_), b'\\') => {
                 (self.escape, self.has_escape) = (Escape::Begun, true)
             }
-            (Place::Bare | Place::Inside(_), b' '..=b'~') => out.push(character),
+            (Quoting::Bare | Quoting::Inside(_), b' '..=b'~') => out.push(character),
             _ => return Err(unexpected(character)),
         }
         Ok(())
@@ -86,13 +88,13 @@ impl Decoder for Escapes {
     }
 
     fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
-        if let (Escape::Number(8, _, value), Place::Bare) = (self.escape, self.place) {
+        if let (Escape::Number(8, _, value), Quoting::Bare) = (self.escape, self.place) {
             out.push(value as u8);
             self.escape = Escape::None;
         }
         match (self.escape, self.place) {
-            (Escape::None, Place::Bare | Place::Between) if self.has_escape => Ok(()),
-            (_, Place::Start | Place::Between) => Err(io::Error::other("it has no escape")),
+            (Escape::None, Quoting::Bare | Quoting::Between) if self.has_escape => Ok(()),
+            (_, Quoting::Start | Quoting::Between) => Err(io::Error::other("it has no escape")),
             _ => Err(io::ErrorKind::UnexpectedEof.into()),
         }
     }

@@ -20,7 +20,7 @@ const CONFLUENT_INDEXES_AT: usize = 5;
 /// Confluent's message indexes lead to a nested type, and protoc nests no deeper than this.
 const MAX_CONFLUENT_INDEXES: u64 = 32;
 
-type Outcome = Result<Record, PrefixFault>;
+type ParsedPrefix = Result<Record, PrefixFault>;
 
 /// All that is known about one framing.
 #[derive(Debug)]
@@ -30,7 +30,7 @@ pub struct Layout {
     /// begin in a way that no message does.
     pub needs_proof: bool,
     /// Reads the record at the start of some bytes, of which only the prefix need be there.
-    pub(super) read: fn(&Framer, &[u8]) -> Outcome,
+    pub(super) read: fn(&Framer, &[u8]) -> ParsedPrefix,
 }
 
 /// The framings of binary input, in the order in which a tie between them is decided. The zeros of
@@ -68,13 +68,13 @@ pub static LINE_CONTENT: Layout = Layout {
 };
 
 #[inline(always)]
-pub fn delimited(bytes: &[u8]) -> Outcome {
+pub fn delimited(bytes: &[u8]) -> ParsedPrefix {
     let (length, prefix) = wire::varint(bytes)?;
     Ok(Record::bounded(prefix, length))
 }
 
 /// A byte of flags, then the length in four bytes, big-endian.
-fn grpc(bytes: &[u8]) -> Outcome {
+fn grpc(bytes: &[u8]) -> ParsedPrefix {
     let flags = *bytes.first().ok_or(PrefixFault::Short)?;
     let body = match flags & !GRPC_COMPRESSED {
         0 if flags == 0 => Body::Message,
@@ -87,7 +87,7 @@ fn grpc(bytes: &[u8]) -> Outcome {
 }
 
 /// The length in eight bytes, little-endian, and its checksum. The data's checksum follows it.
-fn tfrecord(framer: &Framer, bytes: &[u8]) -> Outcome {
+fn tfrecord(framer: &Framer, bytes: &[u8]) -> ParsedPrefix {
     let prefix: &[u8; 12] = bytes.first_chunk().ok_or(PrefixFault::Short)?;
     if framer.checks_lengths && !has_length_checksum(prefix) {
         return Err(PrefixFault::Invalid("a TFRecord's length does not match its checksum"));
@@ -127,7 +127,7 @@ pub fn set_length(framing: Framing, prefix: &mut Vec<u8>, length: u64) -> Option
     Some(())
 }
 
-fn four_bytes(bytes: &[u8], read: fn([u8; 4]) -> u32) -> Outcome {
+fn four_bytes(bytes: &[u8], read: fn([u8; 4]) -> u32) -> ParsedPrefix {
     let (&length, rest) = bytes.split_first_chunk().ok_or(PrefixFault::Short)?;
     let length = read(length);
     Ok(unwrapped(4, length.into(), &rest[..rest.len().min(length as usize)]))
@@ -149,7 +149,7 @@ fn unwrapped(prefix: usize, length: u64, body: &[u8]) -> Record {
 }
 
 /// A zero, a schema id in four bytes, then a counted list of indexes, all zigzag varints.
-fn confluent(bytes: &[u8]) -> Outcome {
+fn confluent(bytes: &[u8]) -> ParsedPrefix {
     let mut hash = 1_u64;
     let prefix =
         confluent_indexes(bytes, |index| hash = hash.wrapping_mul(1_000_003).wrapping_add(index))?;
@@ -177,7 +177,7 @@ fn confluent_indexes(bytes: &[u8], mut take: impl FnMut(u64)) -> Result<usize, P
 }
 
 /// The magic, then a message in which one field is the object.
-fn k8s(bytes: &[u8]) -> Outcome {
+fn k8s(bytes: &[u8]) -> ParsedPrefix {
     if !bytes.starts_with(K8S_MAGIC) {
         return Err(PrefixFault::Invalid("this is not a Kubernetes envelope"));
     }

@@ -14,7 +14,7 @@ use crate::count::cost::Cost;
 use crate::count::probe::Largest;
 use crate::count::probe::advice::Collector;
 use crate::input::Inputs;
-use crate::profile::{Draft, Outlier, Profile};
+use crate::profile::{NamedTally, Outlier, Profile};
 use crate::run::Profiler;
 use crate::schema::Field;
 
@@ -51,7 +51,7 @@ pub fn advise(profiler: &Profiler, inputs: Inputs) -> Result<(Profile, Vec<Advic
         (profiler.without_guesses(), (Collector::default(), Largest::of_values()));
     let (counted, (collector, largest), measured) =
         profiler.count_and_measure(inputs, probes, &[Cost::GZIP, Cost::ZSTD])?;
-    let look = |draft: &mut Draft| (collector.finish(&draft.paths), largest.repeats(draft));
+    let look = |named: &mut NamedTally| (collector.finish(&named.paths), largest.repeats(named));
     let (profile, (fields, repeats)) = profiler.conclude(counted, look)?;
     let mut advice: Vec<_> = rules::ALL.iter().flat_map(|rule| rule(&fields)).collect();
     advice.extend(rules::compress(&profile, &measured));

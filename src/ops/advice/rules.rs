@@ -4,20 +4,20 @@ use std::cmp::Reverse;
 
 use super::{Advice, full_name};
 use crate::base::text::grouped;
-use crate::count::cost::Measured;
+use crate::count::cost::CompressedSize;
 use crate::count::dialect;
-use crate::count::probe::advice::{Evidence, LAST_SHORT_NUMBER, Variety, fixed_width};
+use crate::count::probe::advice::{FieldSums, LAST_SHORT_NUMBER, Variety, fixed_width};
 use crate::profile::Profile;
 use crate::schema::{Kind, Scalar, builtin, scalar_name};
 
-type Rule = fn(&[Evidence]) -> Vec<Advice>;
+type Rule = fn(&[FieldSums]) -> Vec<Advice>;
 
 pub const ALL: [Rule; 7] = [pack, zigzag, fixed, renumber, padded_length, duplicates, constant];
 pub const DUPLICATES: &str = "duplicates";
 /// Fewer occurrences could be equal by chance.
 const LEAST_CONSTANT: u64 = 100;
 
-impl Evidence {
+impl FieldSums {
     /// Advice that is exact and breaks old readers, if `saving` is positive.
     fn advice(&self, rule: &'static str, saving: i64, edit: String) -> Option<Advice> {
         let field = &self.field;
@@ -40,7 +40,7 @@ impl Evidence {
 }
 
 /// The fields that a user can redefine.
-fn editable(fields: &[Evidence]) -> impl Iterator<Item = &Evidence> {
+fn editable(fields: &[FieldSums]) -> impl Iterator<Item = &FieldSums> {
     fields.iter().filter(|it| it.field.is_extension || !builtin::is_well_known(&it.field.owner))
 }
 
@@ -48,8 +48,8 @@ fn change_type(from: Scalar, to: Scalar) -> String {
     format!("change the type from {} to {}", scalar_name(from), scalar_name(to))
 }
 
-fn pack(fields: &[Evidence]) -> Vec<Advice> {
-    let advise = |it: &Evidence| {
+fn pack(fields: &[FieldSums]) -> Vec<Advice> {
+    let advise = |it: &FieldSums| {
         let change = match it.field.has_edition {
             true => "set [features.repeated_field_encoding = PACKED]",
             false => "add [packed = true]",
@@ -66,8 +66,8 @@ fn pack(fields: &[Evidence]) -> Vec<Advice> {
     editable(fields).filter_map(advise).collect()
 }
 
-fn zigzag(fields: &[Evidence]) -> Vec<Advice> {
-    let advise = |it: &Evidence| {
+fn zigzag(fields: &[FieldSums]) -> Vec<Advice> {
+    let advise = |it: &FieldSums| {
         let to = match it.scalar()? {
             Scalar::Int32 => Scalar::Sint32,
             Scalar::Int64 => Scalar::Sint64,
@@ -78,8 +78,8 @@ fn zigzag(fields: &[Evidence]) -> Vec<Advice> {
     editable(fields).filter_map(advise).collect()
 }
 
-fn fixed(fields: &[Evidence]) -> Vec<Advice> {
-    let advise = |it: &Evidence| {
+fn fixed(fields: &[FieldSums]) -> Vec<Advice> {
+    let advise = |it: &FieldSums| {
         let from = it.scalar()?;
         let to = match (from, fixed_width(from)?) {
             (Scalar::Uint32, _) => Scalar::Fixed32,
@@ -93,13 +93,13 @@ fn fixed(fields: &[Evidence]) -> Vec<Advice> {
 }
 
 /// The free numbers of a message go to the fields that gain most.
-fn renumber(fields: &[Evidence]) -> Vec<Advice> {
-    let can_move = |it: &&Evidence| it.field.number > LAST_SHORT_NUMBER && !it.field.is_extension;
+fn renumber(fields: &[FieldSums]) -> Vec<Advice> {
+    let can_move = |it: &&FieldSums| it.field.number > LAST_SHORT_NUMBER && !it.field.is_extension;
     let mut movable: Vec<_> = editable(fields).filter(can_move).collect();
     movable.sort_by_key(|it| (&it.field.owner, Reverse(it.savings.by_short_tag), it.field.number));
     let messages = movable.chunk_by(|a, b| a.field.owner == b.field.owner);
     let moves = messages.flat_map(|fields| fields.iter().zip(&fields[0].free_numbers));
-    let advise = |(it, free): (&&Evidence, &u32)| {
+    let advise = |(it, free): (&&FieldSums, &u32)| {
         let old = it.field.number;
         it.advice(
             "renumber",
@@ -110,10 +110,10 @@ fn renumber(fields: &[Evidence]) -> Vec<Advice> {
     moves.filter_map(advise).collect()
 }
 
-fn padded_length(fields: &[Evidence]) -> Vec<Advice> {
+fn padded_length(fields: &[FieldSums]) -> Vec<Advice> {
     let edit = "make the writer use the shortest length prefix, or encode the file again";
     let advise =
-        |it: &Evidence| it.advice("padded-length", it.savings.by_minimal_lengths, edit.into());
+        |it: &FieldSums| it.advice("padded-length", it.savings.by_minimal_lengths, edit.into());
     fields
         .iter()
         .filter_map(advise)
@@ -121,8 +121,8 @@ fn padded_length(fields: &[Evidence]) -> Vec<Advice> {
         .collect()
 }
 
-fn duplicates(fields: &[Evidence]) -> Vec<Advice> {
-    let advise = |it: &Evidence| {
+fn duplicates(fields: &[FieldSums]) -> Vec<Advice> {
+    let advise = |it: &FieldSums| {
         let holder = if it.is_map_entry { "the map" } else { "this field" };
         let edit =
             format!("keep each distinct value once in a table, and put its index in {holder}");
@@ -131,8 +131,8 @@ fn duplicates(fields: &[Evidence]) -> Vec<Advice> {
     editable(fields).filter_map(advise).map(|advice| Advice { is_exact: false, ..advice }).collect()
 }
 
-fn constant(fields: &[Evidence]) -> Vec<Advice> {
-    let advise = |it: &Evidence| {
+fn constant(fields: &[FieldSums]) -> Vec<Advice> {
+    let advise = |it: &FieldSums| {
         let Variety::Constant { count: count @ LEAST_CONSTANT.., bytes, .. } = it.savings.variety
         else {
             return None;
@@ -148,9 +148,9 @@ fn constant(fields: &[Evidence]) -> Vec<Advice> {
 }
 
 /// This rule needs no field. It applies if the input is stored as it is walked.
-pub fn compress(profile: &Profile, measured: &[Measured]) -> Option<Advice> {
+pub fn compress(profile: &Profile, measured: &[CompressedSize]) -> Option<Advice> {
     let total = Some(profile.total_bytes()).filter(|&total| total == profile.input_bytes())?;
-    let saving = |it: &Measured| total.checked_sub(it.bytes).filter(|&bytes| bytes > 0);
+    let saving = |it: &CompressedSize| total.checked_sub(it.bytes).filter(|&bytes| bytes > 0);
     let savings = measured.iter().filter_map(|it| Some((it.basis, saving(it)?)));
     let told =
         savings.clone().map(|(basis, bytes)| format!("{basis} saves {} bytes", grouped(bytes)));

@@ -4,7 +4,7 @@ use ahash::AHashSet;
 
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
-use crate::base::pattern::{Pattern, Progress, Token};
+use crate::base::pattern::{MatchProgress, Pattern, Token};
 use crate::base::text;
 use crate::count::plan::{Leaf, OTHER, Plan, UNSET};
 use crate::schema::{Kind, MessageId};
@@ -43,7 +43,7 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
                 (furthest, alternatives) = (used, Vec::new());
             }
             for (label, child) in children(plan, pattern, spot) {
-                let mut next: Progress = pattern.step(progress, &label);
+                let mut next: MatchProgress = pattern.step(progress, &label);
                 if matches!(label, Label::Value(_)) {
                     next = next.union(pattern.step_matching_value(progress));
                 }

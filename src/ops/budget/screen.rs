@@ -7,7 +7,7 @@ use super::verdict::{Amount, Measured};
 use super::{Budget, BudgetFile};
 use crate::base::error::Result;
 use crate::base::path::Label;
-use crate::base::pattern::{Pattern, Progress, Token};
+use crate::base::pattern::{MatchProgress, Pattern, Token};
 use crate::count::plan::{Hook, Paths};
 use crate::count::probe::{Occurrence, Probe, Watcher};
 use crate::count::tally::{Placement, Step};
@@ -74,7 +74,7 @@ struct Sieve<'b> {
     /// For each node, a bit for each budget that it is an outermost match of.
     matches: Vec<u64>,
     /// For each node and budget, how far the path has come. It is `None` at or beneath a match.
-    progress: Vec<Option<Progress>>,
+    progress: Vec<Option<MatchProgress>>,
     amounts: Vec<Amount>,
     has_descriptors: bool,
 }
@@ -116,7 +116,7 @@ impl<'b> Sieve<'b> {
 }
 
 impl Watcher for Sieve<'_> {
-    type Part = Vec<Amount>;
+    type Seen = Vec<Amount>;
 
     #[inline(always)]
     fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, _: Option<&[u8]>) {
@@ -137,7 +137,7 @@ impl Watcher for Sieve<'_> {
         }
     }
 
-    fn take_part(&mut self, _: &Paths) -> Option<Vec<Amount>> {
+    fn take_seen(&mut self, _: &Paths) -> Option<Vec<Amount>> {
         self.amounts.iter().any(|it| it.bytes > 0).then(|| self.take_amounts())
     }
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::{Budget, Limit};
 use crate::base::path::{self, Label};
 use crate::base::text::counted;
-use crate::count::tally::InputFacts;
+use crate::count::tally::FileFacts;
 use crate::ops::snapshot::Snapshot;
 use crate::ops::view::{self, Tree};
 
@@ -23,14 +23,14 @@ pub struct Amount {
 /// One input, with an amount for each budget.
 #[derive(Debug, Clone)]
 pub struct Measured {
-    pub facts: InputFacts,
+    pub facts: FileFacts,
     pub amounts: Vec<Amount>,
     /// Its paths, which only a breach needs.
     pub snapshot: Option<Snapshot>,
 }
 
 impl Measured {
-    pub fn new(budgets: &[Budget], facts: InputFacts, snapshot: Snapshot) -> Self {
+    pub fn new(budgets: &[Budget], facts: FileFacts, snapshot: Snapshot) -> Self {
         let external = snapshot
             .nodes
             .iter()

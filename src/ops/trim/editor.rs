@@ -4,7 +4,7 @@ use super::sink::Sink;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wire;
 use crate::count::plan::Paths;
-use crate::count::probe::{Listener, Mark, Passage};
+use crate::count::probe::{ByteRole, Listener, Mark};
 use crate::count::tally::{NodeId, Tally};
 use crate::input::Framing;
 use crate::input::framing::{self, Framer, TO_THE_END};
@@ -195,16 +195,16 @@ impl<'a> Editor<'a> {
         self.sink.end_message();
     }
 
-    fn between_messages(&mut self, passage: Passage, bytes: &[u8]) {
-        match passage {
-            Passage::Begin => return self.begin_root(),
+    fn between_messages(&mut self, role: ByteRole, bytes: &[u8]) {
+        match role {
+            ByteRole::Begin => return self.begin_root(),
             _ => self.write_prefix(None),
         }
-        match passage {
-            Passage::Prefix => self.prefix.extend_from_slice(bytes),
-            Passage::Suffix => self.sink.write_suffix(bytes),
-            Passage::LineStart => self.sink.begin_line(),
-            Passage::LineEnd => self.sink.end_line(),
+        match role {
+            ByteRole::Prefix => self.prefix.extend_from_slice(bytes),
+            ByteRole::Suffix => self.sink.write_suffix(bytes),
+            ByteRole::LineStart => self.sink.begin_line(),
+            ByteRole::LineEnd => self.sink.end_line(),
             _ => self.sink.write_other(bytes),
         }
     }
@@ -227,22 +227,22 @@ impl Listener for Editor<'_> {
             let found = self.nodes[node.parent.index()].0.and_then(|it| first.find(it, &node.step));
             self.nodes.push((found, found.is_some_and(|it| is_dropped[it.index()])));
         }
-        for &Mark { node, length, passage } in marks {
+        for &Mark { node, length, role } in marks {
             let bytes = rest.split_off(..length as usize).unwrap_or_default();
             let is_kept = self.dropped_messages == 0 && !self.nodes[node.index()].1;
-            match passage {
-                _ if self.open.is_empty() => self.between_messages(passage, bytes),
-                Passage::Enter if is_kept => self.enter(bytes),
-                Passage::Enter => self.dropped_messages += 1,
-                Passage::Leave if self.dropped_messages > 0 => self.dropped_messages -= 1,
-                Passage::Leave => {
+            match role {
+                _ if self.open.is_empty() => self.between_messages(role, bytes),
+                ByteRole::Enter if is_kept => self.enter(bytes),
+                ByteRole::Enter => self.dropped_messages += 1,
+                ByteRole::Leave if self.dropped_messages > 0 => self.dropped_messages -= 1,
+                ByteRole::Leave => {
                     self.buffer.extend_from_slice(bytes);
                     self.leave();
                 }
-                Passage::Leaf | Passage::Streamed if is_kept => {
+                ByteRole::Leaf | ByteRole::Streamed if is_kept => {
                     self.buffer.extend_from_slice(bytes)
                 }
-                Passage::End => self.end_root(),
+                ByteRole::End => self.end_root(),
                 _ => {}
             }
         }

@@ -14,9 +14,9 @@ use self::sink::Sink;
 use super::view::{self, Relation};
 use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
-use crate::count::cost::{Cost, Measured};
+use crate::count::cost::{CompressedSize, Cost};
 use crate::count::dialect;
-use crate::count::probe::{Accountant, Tape};
+use crate::count::probe::{ByteStream, CostListener};
 use crate::count::tally::Tally;
 use crate::input::Inputs;
 use crate::profile::{Origin, Profile};
@@ -32,7 +32,7 @@ pub struct Dropped {
 pub struct Savings {
     pub trimmed_bytes: u64,
     /// The size before and after, by each codec.
-    pub costs: Vec<(Measured, u64)>,
+    pub costs: Vec<(CompressedSize, u64)>,
 }
 
 /// A trim whose paths are decided.
@@ -51,11 +51,11 @@ impl<'s> Trim<'s> {
         let mut profiler = profiler.clone();
         let costs = profiler.cost.take().map_or(vec![Cost::GZIP, Cost::ZSTD], |cost| vec![cost]);
         // A late value has no path of its own in the walk, so it could not be dropped.
-        profiler.shows_late_values = false;
+        profiler.shows_overflow_values = false;
         let (mut profile, (paths, rows)) =
-            profiler.conclude(profiler.count(inputs, ())?.0, |draft| {
-                let rows: Vec<_> = draft.paths.tally.ids().map(|node| draft.row_of(node)).collect();
-                (std::mem::take(&mut draft.paths.tally), rows)
+            profiler.conclude(profiler.count(inputs, ())?.0, |named| {
+                let rows: Vec<_> = named.paths.tally.ids().map(|node| named.row_of(node)).collect();
+                (std::mem::take(&mut named.paths.tally), rows)
             })?;
         let (mut is_matched, mut dropped) = (vec![false; profile.rows.len()], Vec::new());
         for pattern in patterns {
@@ -99,16 +99,17 @@ impl<'s> Trim<'s> {
         let (profiler, verdicts) =
             (self.profiler.beside_meters(), (&self.paths, &self.is_dropped[..]));
         let mut nowhere = std::io::sink();
-        let before = Accountant::new(self.profiler.meters(&self.costs), false);
+        let before = CostListener::new(self.profiler.meters(&self.costs), false);
         let rehearsal =
             Editor::new(verdicts, None, Sink::new(self.profiler.meters(&[]), &mut nowhere));
         let mut listeners = (before, rehearsal);
-        let (mut counted, _) = profiler.count(inputs(), ((), Tape::new(Some(&mut listeners))))?;
+        let (mut counted, _) =
+            profiler.count(inputs(), ((), ByteStream::new(Some(&mut listeners))))?;
         let (before, lengths) = (listeners.0.finish(&mut counted.tally)?, listeners.1.finish()?.0);
 
         let sink = Sink::new(self.profiler.meters(&self.costs), out);
         let mut editor = Editor::new(verdicts, Some(lengths), sink);
-        let (counted, _) = profiler.count(inputs(), ((), Tape::new(Some(&mut editor))))?;
+        let (counted, _) = profiler.count(inputs(), ((), ByteStream::new(Some(&mut editor))))?;
         if counted.tally.findings.input_bytes() != self.profile.input_bytes() {
             return Err(editor::has_changed());
         }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::count::cost::{Measured, Meters};
+use crate::count::cost::{CompressedSize, Meters};
 use crate::input::Framing;
 use crate::input::framing::{self, Framer};
 
@@ -26,7 +26,7 @@ impl<'a> Sink<'a> {
     }
 
     /// The size of the result, raw and by each codec.
-    pub fn finish(self) -> Result<(u64, Vec<Measured>)> {
+    pub fn finish(self) -> Result<(u64, Vec<CompressedSize>)> {
         self.written.map_err(|it| Error::caused(ErrorKind::Io, "cannot write the result", it))?;
         Ok((self.bytes, self.meters.finish()?.0))
     }

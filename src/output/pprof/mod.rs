@@ -56,7 +56,7 @@ struct ValueType {
 }
 
 #[derive(Message)]
-struct Sample {
+struct PprofSample {
     #[prost(uint32, repeated, tag = "1")]
     location_ids: Vec<u32>,
     #[prost(uint64, repeated, tag = "2")]
@@ -85,11 +85,11 @@ struct Location {
     #[prost(uint64, tag = "2")]
     mapping_id: u64,
     #[prost(message, required, tag = "4")]
-    line: Line,
+    line: SourceLine,
 }
 
 #[derive(Message)]
-struct Line {
+struct SourceLine {
     #[prost(uint64, tag = "1")]
     function_id: u64,
     #[prost(uint32, tag = "2")]
@@ -198,7 +198,7 @@ fn encode(
         values.extend(profile.cost.map(|_| sample.compressed_bytes));
         put(
             field::SAMPLE,
-            &Sample { location_ids: stacks.frames_of(sample).collect(), values },
+            &PprofSample { location_ids: stacks.frames_of(sample).collect(), values },
             out,
         )?;
     }
@@ -215,7 +215,7 @@ fn encode(
         let (file, line) = frame.source.as_ref().map_or(("", 0), |(file, line)| (file, *line));
         put(
             field::LOCATION,
-            &Location { id, mapping_id: MAPPING_ID, line: Line { function_id: id, line } },
+            &Location { id, mapping_id: MAPPING_ID, line: SourceLine { function_id: id, line } },
             out,
         )?;
         let (name, filename) = (strings.index(&frame.name), strings.index(file));

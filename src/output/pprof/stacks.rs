@@ -39,7 +39,7 @@ pub struct Stacks {
 
 /// A stack that may have more frames than are kept.
 #[derive(Clone, Copy, Default)]
-struct Position {
+struct PartialStack {
     stack: u32,
     frames: usize,
 }
@@ -100,7 +100,12 @@ impl Stacks {
     }
 
     /// Frames alternate field and type. A split's type frame waits for its last value.
-    fn push_perfetto(&mut self, profile: &Profile, id: RowId, mut at: Position) -> Position {
+    fn push_perfetto(
+        &mut self,
+        profile: &Profile,
+        id: RowId,
+        mut at: PartialStack,
+    ) -> PartialStack {
         let (row, parent) = (&profile.rows[id], &profile.rows[profile.rows[id].parent]);
         let mut push = |name: String| at = self.push(at, || Frame { name, source: None });
         match row.origin {
@@ -135,7 +140,7 @@ impl Stacks {
     }
 
     /// One frame a segment.
-    fn push_field(&mut self, profile: &Profile, id: RowId, at: Position) -> Position {
+    fn push_field(&mut self, profile: &Profile, id: RowId, at: PartialStack) -> PartialStack {
         let row = &profile.rows[id];
         if row.content == Content::Values && id != Profile::ROOT {
             return at;
@@ -144,12 +149,12 @@ impl Stacks {
         self.push(at, || Frame { name: top::field_name(profile, id), source })
     }
 
-    fn push(&mut self, at: Position, frame: impl FnOnce() -> Frame) -> Position {
+    fn push(&mut self, at: PartialStack, frame: impl FnOnce() -> Frame) -> PartialStack {
         let stack = if at.frames < MAX_FRAMES { self.extend(at.stack, frame()) } else { at.stack };
-        Position { stack, frames: at.frames + 1 }
+        PartialStack { stack, frames: at.frames + 1 }
     }
 
-    fn finish(&mut self, at: Position) -> u32 {
+    fn finish(&mut self, at: PartialStack) -> u32 {
         if at.frames <= MAX_FRAMES {
             return at.stack;
         }

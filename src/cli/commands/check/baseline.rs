@@ -7,8 +7,8 @@ use ahash::{AHashMap, AHashSet};
 use super::gauge::{Gauge, sums_several};
 use crate::base::error::Result;
 use crate::cli::members::{self, Members};
-use crate::count::cost::Basis;
-use crate::count::tally::InputFacts;
+use crate::count::cost::CostBasis;
+use crate::count::tally::FileFacts;
 use crate::ops::budget::{Budget, Measured};
 use crate::ops::snapshot::{self, Snapshot};
 use crate::store;
@@ -46,7 +46,7 @@ impl Baseline {
         let budgets = &gauge.file.budgets;
         let limits_growth =
             |name| budgets.iter().any(|it| !it.is_sum && it.growth().is_some() && it.covers(name));
-        for InputFacts { name: own, path, root, .. } in inputs.iter().map(|it| &it.facts) {
+        for FileFacts { name: own, path, root, .. } in inputs.iter().map(|it| &it.facts) {
             let Some(index) = by_name
                 .get(own)
                 .copied()
@@ -102,7 +102,7 @@ impl Baseline {
                 if !budgets.iter().filter(|it| it.growth().is_some()).all(is_about_all) {
                     return Err(sums_several(name));
                 }
-                self.whole = Some(Measured::new(budgets, InputFacts::default(), snapshot));
+                self.whole = Some(Measured::new(budgets, FileFacts::default(), snapshot));
             }
         }
         Ok(())
@@ -188,14 +188,14 @@ impl Baseline {
     }
 }
 
-fn facts_of(snapshot: &Snapshot, name: String) -> InputFacts {
+fn facts_of(snapshot: &Snapshot, name: String) -> FileFacts {
     let (root, total) = (snapshot.root_type.clone(), snapshot.total());
-    InputFacts {
+    FileFacts {
         name,
         root,
         messages: total.count,
         total_bytes: total.bytes,
-        ..InputFacts::default()
+        ..FileFacts::default()
     }
 }
 
@@ -215,5 +215,5 @@ fn require_comparable(gauge: &Gauge, snapshot: &Snapshot) -> Result<()> {
         .file
         .cost
         .filter(|_| is_compared)
-        .map_or(Ok(()), |cost| Basis::require(snapshot.cost, cost))
+        .map_or(Ok(()), |cost| CostBasis::require(snapshot.cost, cost))
 }

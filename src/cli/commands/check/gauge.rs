@@ -60,7 +60,7 @@ impl<'a> Gauge<'a> {
             plan = planned(&profiler, spec.line)?;
         }
         // A row for a late value costs the fields of `(other)`, which other budgets add up.
-        profiler.shows_late_values = file.patterns().any(Pattern::names_a_value);
+        profiler.shows_overflow_values = file.patterns().any(Pattern::names_a_value);
         let mut doubtful = Vec::new();
         for budget in &file.budgets {
             let Some((path, name)) =
@@ -71,7 +71,9 @@ impl<'a> Gauge<'a> {
             let root = plan.definitions.message_named(schema.root(&name.value)?.name());
             let is_valid = root.map_or(Ok(()), |root| budget::validate(&plan, root, &path.value));
             match is_valid.map_err(|error| file.blame(path.line, error)) {
-                Err(error) if plan.dialect_of(root).is_some_and(|it| it.late_schema.is_some()) => {
+                Err(error)
+                    if plan.dialect_of(root).is_some_and(|it| it.embedded_schema.is_some()) =>
+                {
                     doubtful.push((&path.value, error))
                 }
                 other => other?,

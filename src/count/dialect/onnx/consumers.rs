@@ -57,7 +57,7 @@ impl Tracker for Consumers {
         lost
     }
 
-    fn late_name(&self, id: &str) -> Option<String> {
+    fn name_of_id(&self, id: &str) -> Option<String> {
         let consumers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         consumers
             .get(&xxh3_128(id.as_bytes()))

@@ -3,8 +3,8 @@
 mod consumers;
 
 use super::{
-    Dialect, Evidence, External, Glimpse, Hint, KeySpec, KnownRoot, NamedKey, Slots, Tracking,
-    tagged,
+    Dialect, Evidence, External, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Slots,
+    Tracking, tagged,
 };
 use crate::base::wire::{LENGTH, Tag};
 use crate::count::tally::ExternalData;
@@ -31,7 +31,7 @@ pub const DIALECT: Dialect = Dialect {
             otherwise: Some("tensor"),
             splits: &[
                 KeySpec::Field("onnx.NodeProto.op_type"),
-                KeySpec::LateField("onnx.TensorProto.name"),
+                KeySpec::IdField("onnx.TensorProto.name"),
             ],
         },
     ],
@@ -63,7 +63,7 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 /// A model has a small version number, and a graph of operators or of named, typed tensors.
-fn evidence(model: Glimpse) -> Evidence {
+fn evidence(model: PartialPayload) -> Evidence {
     const IR_VERSION: u32 = 1;
     const GRAPH_NODE: &[u32] = &[7, 1];
     const GRAPH_INITIALIZER: &[u32] = &[7, 5];
@@ -72,13 +72,14 @@ fn evidence(model: Glimpse) -> Evidence {
     if !is_small(model.integer(IR_VERSION)) {
         return Evidence::None;
     }
-    let is_node = |node: Glimpse| {
+    let is_node = |node: PartialPayload| {
         let (output, op_type) = (&[2], &[4]);
-        node.any(op_type, Glimpse::is_identifier) && node.any(output, Glimpse::is_text)
+        node.any(op_type, PartialPayload::is_identifier)
+            && node.any(output, PartialPayload::is_text)
     };
-    let is_tensor = |tensor: Glimpse| {
+    let is_tensor = |tensor: PartialPayload| {
         let (data_type, name, external_data) = (2, &[8], 13);
-        tensor.any(name, Glimpse::is_text)
+        tensor.any(name, PartialPayload::is_text)
             && (is_small(tensor.integer(data_type)) || tensor.has(external_data, LENGTH))
     };
     Evidence::graded(

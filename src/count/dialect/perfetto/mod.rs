@@ -8,8 +8,8 @@ mod slices;
 mod tracker;
 
 use super::{
-    Dialect, Evidence, Glimpse, Hint, KeySpec, KnownRoot, LateSchema, NamedKey, Remark, Slot,
-    Slots, Tracking, Unwrapping, tagged,
+    Dialect, EmbeddedSchema, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Remark,
+    Slot, Slots, Tracking, Unwrapping, tagged,
 };
 use crate::base::wire::{LENGTH, Tag, VARINT};
 
@@ -83,8 +83,8 @@ pub const DIALECT: Dialect = Dialect {
             about: "packets and ftrace events, by their thread",
             otherwise: Some("source"),
             splits: &[
-                KeySpec::LateTracked(PACKET_TYPE, THREAD),
-                KeySpec::LateTracked(FTRACE_EVENT_TYPE, THREAD),
+                KeySpec::IdTracked(PACKET_TYPE, THREAD),
+                KeySpec::IdTracked(FTRACE_EVENT_TYPE, THREAD),
             ],
         },
         NamedKey {
@@ -92,8 +92,8 @@ pub const DIALECT: Dialect = Dialect {
             about: "packets and ftrace events, by their process",
             otherwise: Some("source"),
             splits: &[
-                KeySpec::LateTracked(PACKET_TYPE, PROCESS),
-                KeySpec::LateTracked(FTRACE_EVENT_TYPE, PROCESS),
+                KeySpec::IdTracked(PACKET_TYPE, PROCESS),
+                KeySpec::IdTracked(FTRACE_EVENT_TYPE, PROCESS),
             ],
         },
     ],
@@ -134,7 +134,7 @@ pub const DIALECT: Dialect = Dialect {
         wrapper_type: PACKET_TYPE,
         noun: "compressed packet",
     }),
-    late_schema: Some(LateSchema {
+    embedded_schema: Some(EmbeddedSchema {
         carrier: [PACKET, EXTENSION_DESCRIPTOR],
         sets: &[EXTENSION_SET, EXTENSION_SET_GZIP],
         warning: "some of the trace's own descriptors are corrupt or too large, and name nothing",
@@ -155,10 +155,10 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 /// A trace is a list of packets, most of which have a time or the stamp of the tracing service.
-fn evidence(trace: Glimpse) -> Evidence {
+fn evidence(trace: PartialPayload) -> Evidence {
     // These are ftrace events, a process tree, a clock snapshot, the config, statistics and a marker.
     const SERVICE_DATA: [u32; 6] = [1, 2, 6, 33, 35, 36];
-    let is_stamped = |packet: &Glimpse| {
+    let is_stamped = |packet: &PartialPayload| {
         let tags = || packet.fields().map(|(tag, _)| tag);
         tags()
             .any(|tag| [TIMESTAMP, SEQUENCE_ID].contains(&tag) || COMPRESSED_PACKETS.contains(&tag))

@@ -159,7 +159,7 @@ pub enum Question {
 
 /// The bytes that stand for an owner on a machine until its name is known. They are never plain
 /// text, so a split shows them in hex.
-pub fn late_id(question: Question, machine: u32, owner: Owner) -> [u8; 14] {
+pub fn owner_id(question: Question, machine: u32, owner: Owner) -> [u8; 14] {
     let (kind, number) = match owner {
         Owner::Thread(Thread { pid: pid @ 1.., .. }) if question == Question::Process => {
             (1, pid.into())
@@ -243,7 +243,7 @@ impl Owners {
         None
     }
 
-    /// The name for what `late_id` has made, or else the number of the thread or process.
+    /// The name for what `owner_id` has made, or else the number of the thread or process.
     pub fn name(&self, id: &[u8]) -> Option<String> {
         let (&[question, kind], rest) = id.split_first_chunk()?;
         let (machine, number) =

@@ -60,14 +60,14 @@ const OF_OWNERS: Slots = Slots::of(&[THREAD, PROCESS]);
 
 /// A list in `InternedData`, by its number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Table(u8);
+pub struct InternTable(u8);
 
-pub const CATEGORY_TABLE: Table = Table(1);
-const EVENT_NAME_TABLE: Table = Table(2);
-const ANNOTATION_TABLE: Table = Table(3);
-const HISTOGRAM_TABLE: Table = Table(25);
+pub const CATEGORY_TABLE: InternTable = InternTable(1);
+const EVENT_NAME_TABLE: InternTable = InternTable(2);
+const ANNOTATION_TABLE: InternTable = InternTable(3);
+const HISTOGRAM_TABLE: InternTable = InternTable(25);
 /// Each table, and the keys that need it.
-const TABLES: [(Table, Slots); 4] = [
+const TABLES: [(InternTable, Slots); 4] = [
     (CATEGORY_TABLE, Slots::of(&[EVENT_CATEGORIES, CATEGORY])),
     (EVENT_NAME_TABLE, Slots::of(&[EVENT_NAME, EVENT])),
     (ANNOTATION_TABLE, Slots::of(&[ANNOTATION_NAME])),
@@ -78,12 +78,12 @@ const TABLES: [(Table, Slots); 4] = [
 pub enum Key<'a> {
     Unset,
     Text(&'a [u8]),
-    Interned(Table, u64),
+    Interned(InternTable, u64),
     /// The categories of this event, which are not just one id.
     Categories(&'a [u8]),
 }
 
-pub enum Mention<'a> {
+pub enum PacketFact<'a> {
     /// What follows is on this sequence, whose high half is its machine.
     Sequence {
         id: u64,
@@ -92,7 +92,7 @@ pub enum Mention<'a> {
     Clear,
     Loss,
     Define {
-        table: Table,
+        table: InternTable,
         id: u64,
         name: &'a [u8],
     },
@@ -119,8 +119,8 @@ pub enum Mention<'a> {
 
 pub struct Scanner<'a> {
     wanted: Slots,
-    pub mentions: Vec<Mention<'a>>,
-    /// What the last `Mention::Sequence` has said.
+    pub facts: Vec<PacketFact<'a>>,
+    /// What the last `PacketFact::Sequence` has said.
     sequence: Option<(u64, bool)>,
 }
 
@@ -152,7 +152,7 @@ fn arrived(message: &[u8]) -> impl Iterator<Item = (Tag, &[u8])> {
 
 impl<'a> Scanner<'a> {
     pub fn new(wanted: Slots, capacity: usize) -> Self {
-        Self { wanted, mentions: Vec::with_capacity(capacity), sequence: None }
+        Self { wanted, facts: Vec::with_capacity(capacity), sequence: None }
     }
 
     /// A packet first clears, then defines, then uses, in whatever order its fields lie.
@@ -183,13 +183,13 @@ impl<'a> Scanner<'a> {
         flags |= integers.last(SEQUENCE_FLAGS);
         let (id, needs_state) = (machine << 32 | u64::from(sequence), flags & NEEDS_STATE != 0);
         if self.sequence.replace((id, needs_state)) != Some((id, needs_state)) {
-            self.mentions.push(Mention::Sequence { id, needs_state });
+            self.facts.push(PacketFact::Sequence { id, needs_state });
         }
         if flags & STATE_CLEARED != 0 || is_after_loss {
-            self.mentions.push(if flags & STATE_CLEARED != 0 {
-                Mention::Clear
+            self.facts.push(if flags & STATE_CLEARED != 0 {
+                PacketFact::Clear
             } else {
-                Mention::Loss
+                PacketFact::Loss
             });
         }
         if defines {
@@ -228,14 +228,14 @@ impl<'a> Scanner<'a> {
         if let Some(defaults) = defaults {
             let of_events = tagged(defaults.payload, TRACK_EVENT_DEFAULTS).last();
             let track = of_events.and_then(|it| last_integer(it.payload, TRACK_UUID));
-            self.mentions.push(Mention::DefaultTrack(track.unwrap_or(0)));
+            self.facts.push(PacketFact::DefaultTrack(track.unwrap_or(0)));
         }
     }
 
     /// Takes an entry of `InternedData`, if a wanted key needs its table.
     #[inline(always)]
     fn definition(&mut self, entry: &wire::Field<'a>) {
-        let is_wanted = |it: &&(Table, Slots)| {
+        let is_wanted = |it: &&(InternTable, Slots)| {
             entry.tag == Tag::new(it.0.0.into(), LENGTH) && self.wanted.has_any(it.1)
         };
         let Some(&(table, _)) = TABLES.iter().find(is_wanted) else { return };
@@ -245,7 +245,7 @@ impl<'a> Scanner<'a> {
             name = if field.tag == ENTRY_NAME { Some(field.payload) } else { name };
         }
         let id = integers.last(ENTRY_ID);
-        self.mentions.extend(name.map(|name| Mention::Define { table, id, name }));
+        self.facts.extend(name.map(|name| PacketFact::Define { table, id, name }));
     }
 
     /// Takes the keys of an event, and of its `packet` if it is the last there. It returns its track.
@@ -282,7 +282,7 @@ impl<'a> Scanner<'a> {
             .unwrap_or(Phase::Neither);
         for (slot, key) in [(EVENT, name), (CATEGORY, categories)] {
             if let Some(message) = packet.filter(|_| self.wanted.has(slot)) {
-                self.mentions.push(Mention::Use {
+                self.facts.push(PacketFact::Use {
                     slot,
                     message,
                     key,
@@ -308,7 +308,7 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn single(&mut self, slot: Slot, message: &'a [u8], key: Key<'a>) {
         if self.wanted.has(slot) {
-            self.mentions.push(Mention::Use {
+            self.facts.push(PacketFact::Use {
                 slot,
                 message,
                 key,
@@ -346,20 +346,20 @@ impl<'a> Scanner<'a> {
             if let Fact::Track { uuid, .. } = fact {
                 track = uuid;
             }
-            self.mentions.push(Mention::Fact(fact));
+            self.facts.push(PacketFact::Fact(fact));
         });
         match has_ftrace {
             true => [THREAD, PROCESS]
                 .into_iter()
                 .for_each(|it| self.single(it, packet, Key::Text(PASSED_ON.as_bytes()))),
-            false => self.mentions.push(Mention::Packet { message: packet, track }),
+            false => self.facts.push(PacketFact::Packet { message: packet, track }),
         }
     }
 
     fn ftrace_events(&mut self, bundle: &'a [u8]) {
         let has_owners = self.wanted.has_any(OF_OWNERS);
         if has_owners {
-            owners::facts_in_bundle(bundle, &mut |fact| self.mentions.push(Mention::Fact(fact)));
+            owners::facts_in_bundle(bundle, &mut |fact| self.facts.push(PacketFact::Fact(fact)));
         }
         for (_, message) in arrived(bundle).filter(|it| it.0 == FTRACE_EVENT) {
             let (mut fields, mut tid, mut marker) = (wire::fields(message), None, None);
@@ -372,7 +372,7 @@ impl<'a> Scanner<'a> {
                             .and_then(|it| atrace::parse(it.payload))
                     }
                     _ if has_owners => owners::facts_in_ftrace_event(&field, &mut |fact| {
-                        self.mentions.push(Mention::Fact(fact))
+                        self.facts.push(PacketFact::Fact(fact))
                     }),
                     _ => {}
                 }
@@ -382,7 +382,7 @@ impl<'a> Scanner<'a> {
                     marker.name.map_or(Key::Unset, Key::Text),
                     marker.track.unwrap_or(Track::Thread(tid.unwrap_or(0))),
                 );
-                self.mentions.push(Mention::Use {
+                self.facts.push(PacketFact::Use {
                     slot: ATRACE,
                     message,
                     key,
@@ -392,10 +392,10 @@ impl<'a> Scanner<'a> {
             }
             if let Some(tid) = tid.filter(|_| has_owners) {
                 let pid = marker.and_then(|it| it.pid());
-                self.mentions.extend(
-                    pid.map(|pid| Mention::Fact(Fact::Member { tid, pid, is_certain: false })),
+                self.facts.extend(
+                    pid.map(|pid| PacketFact::Fact(Fact::Member { tid, pid, is_certain: false })),
                 );
-                self.mentions.push(Mention::FtraceEvent { message, tid });
+                self.facts.push(PacketFact::FtraceEvent { message, tid });
             }
         }
     }

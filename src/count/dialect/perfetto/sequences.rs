@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use super::owners::Thread;
-use super::scan::Table;
+use super::scan::InternTable;
 use crate::count::dialect::Text;
 
 /// Past this, the sequences that have been idle longest are forgotten.
@@ -16,7 +16,7 @@ const NAME_BYTES: usize = 128;
 
 #[derive(Default)]
 pub struct Sequence {
-    names: AHashMap<(Table, u64), Arc<Text>>,
+    names: AHashMap<(InternTable, u64), Arc<Text>>,
     /// Whether packets have been lost since the state was last cleared.
     pub is_invalid: bool,
     /// The track of the events that name none, or 0.
@@ -29,7 +29,7 @@ pub struct Sequence {
 
 impl Sequence {
     #[inline(always)]
-    pub fn name(&self, table: Table, id: u64) -> Option<&Arc<Text>> {
+    pub fn name(&self, table: InternTable, id: u64) -> Option<&Arc<Text>> {
         self.names.get(&(table, id))
     }
 
@@ -67,7 +67,7 @@ impl Sequences {
         self.make_room();
     }
 
-    pub fn define(&mut self, table: Table, id: u64, name: &[u8]) {
+    pub fn define(&mut self, table: InternTable, id: u64, name: &[u8]) {
         let (sequence, name) = (&mut self.current, Text::new(name));
         sequence.bytes -=
             sequence.names.remove(&(table, id)).map_or(0, |old| old.bytes.len() + NAME_BYTES);

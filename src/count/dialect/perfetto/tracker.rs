@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::owners::{self, Fact, Owner, Owners, Question, Thread};
-use super::scan::{CATEGORIES, CATEGORY_IIDS, CATEGORY_TABLE, Key, Mention, Scanner, integers};
+use super::scan::{CATEGORIES, CATEGORY_IIDS, CATEGORY_TABLE, Key, PacketFact, Scanner, integers};
 use super::sequences::{Sequence, Sequences};
 use super::slices::{Phase, Slices, Track};
 use super::{PROCESS, THREAD};
@@ -13,12 +13,12 @@ use crate::count::dialect::{Answers, Slot, Slots, Text, Tracker, tagged};
 pub struct TraceTracker {
     wanted: Slots,
     /// The number of mentions in the last batch, which the next is likely to have too.
-    mentions: AtomicUsize,
-    state: Mutex<State>,
+    facts: AtomicUsize,
+    state: Mutex<TraceState>,
 }
 
 #[derive(Default)]
-struct State {
+struct TraceState {
     sequences: Sequences,
     slices: Slices,
     owners: Owners,
@@ -31,22 +31,22 @@ struct State {
 
 impl TraceTracker {
     pub fn new(wanted: Slots) -> Self {
-        Self { wanted, mentions: 0.into(), state: Mutex::default() }
+        Self { wanted, facts: 0.into(), state: Mutex::default() }
     }
 }
 
 impl Tracker for TraceTracker {
     fn resolve(&self, packets: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64 {
-        let mut scanner = Scanner::new(self.wanted, self.mentions.load(Relaxed));
+        let mut scanner = Scanner::new(self.wanted, self.facts.load(Relaxed));
         packets.iter().for_each(|packet| scanner.packet(packet));
-        self.mentions.store(scanner.mentions.len() * 5 / 4, Relaxed);
+        self.facts.store(scanner.facts.len() * 5 / 4, Relaxed);
         wait_for_turn();
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        scanner.mentions.iter().for_each(|mention| state.apply(mention, self.wanted, answers));
+        scanner.facts.iter().for_each(|fact| state.apply(fact, self.wanted, answers));
         std::mem::take(&mut state.lost)
     }
 
-    fn late_name(&self, id: &str) -> Option<String> {
+    fn name_of_id(&self, id: &str) -> Option<String> {
         self.state
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -67,36 +67,36 @@ fn categories(event: &[u8], sequence: Option<&Sequence>) -> Option<Arc<Text>> {
     (!names.is_empty()).then(|| Text::new(&names.join(&b',')).into())
 }
 
-impl State {
+impl TraceState {
     fn machine(&self) -> u32 {
         (self.sequences.current_id >> 32) as u32
     }
 
     #[inline(always)]
-    fn apply(&mut self, mention: &Mention, wanted: Slots, answers: &mut Answers) {
+    fn apply(&mut self, fact: &PacketFact, wanted: Slots, answers: &mut Answers) {
         let sequence = &mut self.sequences.current;
-        match *mention {
-            Mention::Sequence { id, needs_state } => {
+        match *fact {
+            PacketFact::Sequence { id, needs_state } => {
                 self.sequences.switch_to(id);
                 self.needs_state = needs_state;
             }
-            Mention::Use { slot, message, key, phase, track } => {
+            PacketFact::Use { slot, message, key, phase, track } => {
                 self.use_key((slot, message), key, (phase, track), answers)
             }
-            Mention::Clear => *sequence = Sequence::default(),
-            Mention::Loss => sequence.is_invalid = true,
+            PacketFact::Clear => *sequence = Sequence::default(),
+            PacketFact::Loss => sequence.is_invalid = true,
             // After a loss, trace_processor keeps the names that it has, and takes no more.
-            Mention::Define { .. } if sequence.is_invalid => {}
-            Mention::Define { table, id, name } => self.sequences.define(table, id, name),
-            Mention::DefaultTrack(uuid) => sequence.default_track = uuid,
-            Mention::Fact(Fact::SequenceThread(thread)) => sequence.thread = Some(thread),
-            Mention::Fact(Fact::Writer(pid)) => self.writer = Some(pid),
-            Mention::Fact(fact) => self.owners.learn(self.machine(), fact),
-            Mention::Packet { message, track } => {
+            PacketFact::Define { .. } if sequence.is_invalid => {}
+            PacketFact::Define { table, id, name } => self.sequences.define(table, id, name),
+            PacketFact::DefaultTrack(uuid) => sequence.default_track = uuid,
+            PacketFact::Fact(Fact::SequenceThread(thread)) => sequence.thread = Some(thread),
+            PacketFact::Fact(Fact::Writer(pid)) => self.writer = Some(pid),
+            PacketFact::Fact(fact) => self.owners.learn(self.machine(), fact),
+            PacketFact::Packet { message, track } => {
                 let owners = self.owners_of_packet(track);
                 self.give_owners(message, owners, wanted, answers);
             }
-            Mention::FtraceEvent { message, tid } => {
+            PacketFact::FtraceEvent { message, tid } => {
                 self.writer = None;
                 self.give_owners(
                     message,
@@ -181,7 +181,7 @@ impl State {
                 answers.give_bytes(
                     message,
                     slot,
-                    &owners::late_id(question, self.machine(), owner),
+                    &owners::owner_id(question, self.machine(), owner),
                 );
             }
         }

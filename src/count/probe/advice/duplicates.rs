@@ -19,11 +19,11 @@ pub struct Duplicates {
     capacity: usize,
     /// The chance, for each byte of its length, that a value is in the sample.
     rate: f64,
-    fields: Vec<Sums>,
+    fields: Vec<FieldBytes>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Sums {
+struct FieldBytes {
     bytes: u64,
     /// Repeats that were seen for certain.
     repeated: u64,
@@ -47,7 +47,7 @@ fn is_sampled(key: u64, chance: f64) -> bool {
 impl Duplicates {
     pub fn add(&mut self, field: u32, message: u64, hash: u64, length: u64) {
         if self.fields.len() <= field as usize {
-            self.fields.resize(field as usize + 1, Sums::default());
+            self.fields.resize(field as usize + 1, FieldBytes::default());
         }
         let sums = &mut self.fields[field as usize];
         sums.bytes += length;

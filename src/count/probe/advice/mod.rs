@@ -9,7 +9,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use self::duplicates::Duplicates;
-use self::sums::{FieldKey, Part, Repeats, Savings, Summer};
+use self::sums::{FieldKey, Repeats, Savings, SeenValues, Summer};
 pub use self::sums::{Variety, fixed_width};
 use super::{Occurrence, Probe};
 use crate::count::plan::Paths;
@@ -19,7 +19,7 @@ use crate::schema::{Field, Role};
 /// Field numbers up to this one have a tag of one byte.
 pub const LAST_SHORT_NUMBER: u32 = 15;
 
-pub struct Evidence {
+pub struct FieldSums {
     pub field: Arc<Field>,
     pub is_map_entry: bool,
     /// The short numbers that its message has not used, reserved or been seen with.
@@ -43,7 +43,7 @@ pub struct Collector {
 }
 
 impl Collector {
-    pub fn finish(mut self, paths: &Paths) -> Vec<Evidence> {
+    pub fn finish(mut self, paths: &Paths) -> Vec<FieldSums> {
         self.summer.catch_up(paths);
         let unknown = paths.tally.ids_from(1).filter(|&id| !paths[id].is_known);
         let unknown_numbers: BTreeSet<_> = unknown
@@ -59,7 +59,7 @@ impl Collector {
                     && !unknown_numbers.contains(&(Some(message), number))
             };
             savings += self.savings.remove(&(message, number)).unwrap_or_default();
-            Some(Evidence {
+            Some(FieldSums {
                 repeated_bytes: repeated_bytes.next().unwrap_or(0),
                 field: owner.field(number)?.clone(),
                 is_map_entry: owner.role == Role::MapEntry,
@@ -78,9 +78,9 @@ impl Probe for Collector {
         Summer::default()
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, part: Part) {
+    fn add(&mut self, paths: &Paths, placement: &Placement, part: SeenValues) {
         for (node, hash, length) in part.values {
-            if length == Part::NEXT_MESSAGE {
+            if length == SeenValues::NEXT_MESSAGE {
                 self.messages += 1;
             } else if let Some(field) =
                 placement.of(node).and_then(|it| self.summer.field_index(paths, it))

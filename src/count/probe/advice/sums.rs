@@ -89,14 +89,14 @@ impl Repeats {
 
 /// What depends on the order of the input.
 #[derive(Default)]
-pub struct Part {
+pub struct SeenValues {
     /// The node, hash and length of each string or bytes value.
     pub values: Vec<(NodeId, u64, u64)>,
     /// The repeated numbers that lie directly in the open message.
     pub repeats: Vec<(FieldKey, Repeats)>,
 }
 
-impl Part {
+impl SeenValues {
     /// In place of the length of a value: a root message begins.
     pub const NEXT_MESSAGE: u64 = u64::MAX;
 }
@@ -106,7 +106,7 @@ impl Part {
 struct Watch {
     /// An index into [`Summer::fields`], or `None` for whatever is no field of the schema.
     field: Option<u32>,
-    payload: Payload,
+    payload: PayloadKind,
     /// Whether the field holds no message.
     is_leaf: bool,
     /// The number of tags in an occurrence, which is 2 for a group.
@@ -116,7 +116,7 @@ struct Watch {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Payload {
+enum PayloadKind {
     #[default]
     Unread,
     Integers(Scalar),
@@ -224,16 +224,17 @@ impl Summer {
             self.fields.len() as u32 - 1
         });
         let (payload, is_number) = match field.kind {
-            _ if paths[id].action != Action::Skip => (Payload::Unread, false),
-            Kind::Scalar(Scalar::String | Scalar::Bytes) => (Payload::Text, false),
+            _ if paths[id].action != Action::Skip => (PayloadKind::Unread, false),
+            Kind::Scalar(Scalar::String | Scalar::Bytes) => (PayloadKind::Text, false),
             Kind::Scalar(scalar) if fixed_width(scalar).is_some() => {
-                (Payload::Integers(scalar), true)
+                (PayloadKind::Integers(scalar), true)
             }
-            Kind::Scalar(_) | Kind::Enum(_) => (Payload::Unread, true),
-            Kind::Message(_) | Kind::Undefined { .. } => (Payload::Unread, false),
+            Kind::Scalar(_) | Kind::Enum(_) => (PayloadKind::Unread, true),
+            Kind::Message(_) | Kind::Undefined { .. } => (PayloadKind::Unread, false),
         };
         let repeats = (is_number && field.repeated).then(|| {
-            let shared = self.watches.get(paths.first_form(id).index()).and_then(|it| it.repeats);
+            let shared =
+                self.watches.get(paths.first_encoding(id).index()).and_then(|it| it.repeats);
             shared.unwrap_or_else(|| {
                 self.repeats.push((Repeats::default(), index, u64::MAX));
                 self.repeats.len() as u32 - 1
@@ -285,7 +286,7 @@ impl Summer {
             };
         }
         match watch.payload {
-            Payload::Integers(scalar) => {
+            PayloadKind::Integers(scalar) => {
                 let mut reencoded = Reencoded::default();
                 match bytes {
                     // A single value need be read only for the sake of its sign.
@@ -299,14 +300,14 @@ impl Summer {
                 savings.by_zigzag += minimal - with_shortest_prefix(reencoded.zigzag);
                 savings.by_fixed_width += minimal - with_shortest_prefix(reencoded.count * width);
             }
-            Payload::Text => self.values.push((node, hash(), payload)),
-            Payload::Unread => {}
+            PayloadKind::Text => self.values.push((node, hash(), payload)),
+            PayloadKind::Unread => {}
         }
     }
 }
 
 impl Watcher for Summer {
-    type Part = Part;
+    type Seen = SeenValues;
 
     #[inline]
     fn enter(&mut self, _: &Paths, occurrence: &Occurrence) {
@@ -314,7 +315,7 @@ impl Watcher for Summer {
         self.values.extend((occurrence.header == 0).then_some((
             NodeId::ROOT,
             0,
-            Part::NEXT_MESSAGE,
+            SeenValues::NEXT_MESSAGE,
         )));
         self.serials += 1;
         self.entered.push(self.serials);
@@ -337,17 +338,17 @@ impl Watcher for Summer {
     }
 
     fn feed(&mut self, node: NodeId, bytes: &[u8]) {
-        if let Payload::Integers(scalar) = self.watches[node.index()].payload {
+        if let PayloadKind::Integers(scalar) = self.watches[node.index()].payload {
             self.streamed.0.feed(scalar, bytes);
         }
         self.streamed.1.update(bytes);
     }
 
-    fn part_bytes(&self) -> usize {
+    fn seen_bytes(&self) -> usize {
         size_of_val(&self.values[..])
     }
 
-    fn take_part(&mut self, _: &Paths) -> Option<Part> {
+    fn take_seen(&mut self, _: &Paths) -> Option<SeenValues> {
         let repeats = self.top_level.drain(..).map(|index| {
             let (repeats, field, serial) = &mut self.repeats[index as usize];
             *serial = u64::MAX;
@@ -355,6 +356,6 @@ impl Watcher for Summer {
         });
         let repeats = repeats.collect();
         let next = Vec::with_capacity(self.values.len());
-        Some(Part { repeats, values: std::mem::replace(&mut self.values, next) })
+        Some(SeenValues { repeats, values: std::mem::replace(&mut self.values, next) })
     }
 }

@@ -1,6 +1,6 @@
 //! `--largest`: the biggest single occurrences of the paths that match a pattern.
 
-mod pools;
+mod contests;
 mod repeats;
 mod watcher;
 
@@ -9,15 +9,15 @@ use std::sync::{Arc, OnceLock};
 
 use ahash::AHashMap;
 
-use self::pools::{Pool, Pools};
-use self::watcher::{Finder, Part};
+use self::contests::{Contest, Contests};
+use self::watcher::{Finder, SeenCandidates};
 use super::{Occurrence, Probe};
 use crate::base::path::Label;
 use crate::base::pattern::Pattern;
 use crate::base::text::counted;
 use crate::count::plan::Paths;
 use crate::count::tally::{NodeId, Place, Placement, Step};
-use crate::profile::{Content, Draft, Origin, Outlier, Profile};
+use crate::profile::{Content, NamedTally, Origin, Outlier, Profile};
 use crate::schema::Role;
 
 /// The most candidates that are kept for all pools together, unless more are to be listed.
@@ -27,11 +27,11 @@ const MAX_CANDIDATES: usize = 50_000;
 type Rank = (Reverse<u64>, Place, u64);
 
 pub struct Largest {
-    pools: Pools,
+    contests: Contests,
     limit: usize,
     input: usize,
     /// The input itself, and then its open messages.
-    open: Vec<OpenMessage>,
+    open: Vec<EnclosingMessage>,
     candidates: Vec<Candidate>,
     candidates_seen: u64,
     /// The number of candidates at which those that cannot be listed are next dropped.
@@ -58,46 +58,46 @@ impl Sighting {
 struct Candidate {
     rank: Rank,
     hash: u64,
-    pool: Pool,
-    trail: Arc<Trail>,
+    contest: Contest,
+    ancestry: Arc<Ancestry>,
     is_cut: bool,
 }
 
 #[derive(Default)]
-struct OpenMessage {
-    trail: Option<Arc<Trail>>,
+struct EnclosingMessage {
+    ancestry: Option<Arc<Ancestry>>,
     /// How often each of its fields has occurred, by its [`numbering`].
     counts: AHashMap<u32, u64>,
-    name: Option<Name>,
+    name: Option<MessageName>,
 }
 
 /// The value of a field that names its message. The lower preference wins.
-pub struct Name {
+pub struct MessageName {
     preference: u8,
     text: Box<str>,
 }
 
 /// An occurrence and those around it.
-struct Trail {
-    parent: Option<Arc<Trail>>,
+struct Ancestry {
+    parent: Option<Arc<Ancestry>>,
     node: NodeId,
     index: u64,
     name: OnceLock<Box<str>>,
 }
 
-impl Trail {
-    fn set_name(&self, name: Option<Name>) {
+impl Ancestry {
+    fn set_name(&self, name: Option<MessageName>) {
         if let Some(name) = name.filter(|name| !name.text.is_empty()) {
             self.name.get_or_init(|| name.text);
         }
     }
 
     fn outwards(&self) -> impl Iterator<Item = &Self> {
-        std::iter::successors(Some(self), |trail| trail.parent.as_deref())
+        std::iter::successors(Some(self), |ancestry| ancestry.parent.as_deref())
     }
 }
 
-impl Drop for Trail {
+impl Drop for Ancestry {
     /// Trails can be thousands of levels long, so they are dropped without recursion.
     fn drop(&mut self) {
         while let Some(mut parent) = self.parent.take().and_then(Arc::into_inner) {
@@ -117,23 +117,24 @@ fn numbering(paths: &Paths, node: NodeId) -> u32 {
 }
 
 impl Candidate {
-    fn outlier<'t>(&'t self, draft: &Draft) -> Outlier {
+    fn outlier<'t>(&'t self, named: &NamedTally) -> Outlier {
         let (Reverse(bytes), place, _) = self.rank;
-        let is_entry = |it: &&Trail| {
-            draft.paths[it.node]
+        let is_entry = |it: &&Ancestry| {
+            named.paths[it.node]
                 .message
-                .is_some_and(|id| draft.paths.plan.definitions[id].role == Role::MapEntry)
+                .is_some_and(|id| named.paths.plan.definitions[id].role == Role::MapEntry)
         };
         // A map's value goes by its key, whatever its own name.
-        let key_of = |trail: &'t Trail| trail.parent.as_deref().filter(is_entry)?.name.get();
+        let key_of =
+            |ancestry: &'t Ancestry| ancestry.parent.as_deref().filter(is_entry)?.name.get();
         Outlier {
-            input: draft.paths.tally.findings.inputs[place.input].path.clone(),
+            input: named.paths.tally.findings.inputs[place.input].path.clone(),
             offset: place.offset,
-            path: indexed_path(draft, &self.trail),
+            path: indexed_path(named, &self.ancestry),
             label: self
-                .trail
+                .ancestry
                 .outwards()
-                .find_map(|trail| key_of(trail).or(trail.name.get()))
+                .find_map(|ancestry| key_of(ancestry).or(ancestry.name.get()))
                 .map(|it| it.to_string()),
             bytes,
         }
@@ -143,10 +144,10 @@ impl Candidate {
 impl Largest {
     pub fn new(pattern: Pattern, limit: usize) -> Self {
         Self {
-            pools: Pools::new(pattern, false),
+            contests: Contests::new(pattern, false),
             limit,
             input: 0,
-            open: vec![OpenMessage::default()],
+            open: vec![EnclosingMessage::default()],
             candidates: Vec::new(),
             candidates_seen: 0,
             next_pruning: 0,
@@ -154,19 +155,22 @@ impl Largest {
         }
     }
 
-    fn innermost(&mut self) -> &mut OpenMessage {
+    fn innermost(&mut self) -> &mut EnclosingMessage {
         self.open.last_mut().expect("the input itself is never closed")
     }
 
-    fn offer(&mut self, paths: &Paths, seen: Sighting, trail: Arc<Trail>, is_cut: bool) {
-        let Some(pool) = self.pools.of(paths, trail.node) else { return };
+    fn offer(&mut self, paths: &Paths, seen: Sighting, ancestry: Arc<Ancestry>, is_cut: bool) {
+        let Some(contest) = self.contests.of(paths, ancestry.node) else { return };
         // A cut guess is an occurrence only if it is entered after all.
-        let pool =
-            if is_cut && !paths[trail.node].is_known { Pool::At(NodeId::ROOT) } else { pool };
+        let contest = if is_cut && !paths[ancestry.node].is_known {
+            Contest::At(NodeId::ROOT)
+        } else {
+            contest
+        };
         self.candidates_seen += 1;
         let Sighting { bytes, offset, hash } = seen;
         let rank = (Reverse(bytes), Place { input: self.input, offset }, self.candidates_seen);
-        self.candidates.push(Candidate { rank, hash, pool, trail, is_cut });
+        self.candidates.push(Candidate { rank, hash, contest, ancestry, is_cut });
         if self.candidates.len() >= self.next_pruning {
             self.prune();
         }
@@ -174,10 +178,10 @@ impl Largest {
 
     fn prune(&mut self) {
         self.candidates.sort_unstable_by_key(|candidate| candidate.rank);
-        let mut ahead = AHashMap::from([(Pool::CERTAIN, 0)]);
+        let mut ahead = AHashMap::from([(Contest::CERTAIN, 0)]);
         self.candidates.retain(|candidate| {
-            let is_beaten_for_certain = ahead[&Pool::CERTAIN] >= self.limit;
-            let rivals = ahead.entry(candidate.pool).or_default();
+            let is_beaten_for_certain = ahead[&Contest::CERTAIN] >= self.limit;
+            let rivals = ahead.entry(candidate.contest).or_default();
             *rivals += 1;
             !is_beaten_for_certain && (*rivals <= self.limit || candidate.is_cut)
         });
@@ -189,42 +193,42 @@ impl Largest {
     }
 
     /// Adds the list to the profile.
-    pub fn finish(mut self, draft: &mut Draft) {
+    pub fn finish(mut self, named: &mut NamedTally) {
         self.prune();
-        let (pattern, rows) = (&self.pools.pattern, &draft.profile.rows);
+        let (pattern, rows) = (&self.contests.pattern, &named.profile.rows);
         let mut progress = vec![pattern.start()];
         for row in &rows[1..] {
             progress.push(pattern.step(progress[row.parent], &row.label));
         }
         let stands = |candidate: &&Candidate| {
-            draft.row_of(candidate.trail.node).is_some_and(|row| {
+            named.row_of(candidate.ancestry.node).is_some_and(|row| {
                 pattern.matches(progress[row])
                     && !(candidate.is_cut && rows[row].content == Content::Opaque)
             })
         };
-        let outlier = |candidate: &Candidate| candidate.outlier(draft);
+        let outlier = |candidate: &Candidate| candidate.outlier(named);
         let vouched =
             self.candidates.iter().take_while(|it| self.horizon.is_none_or(|at| it.rank < at));
         let largest: Vec<_> = vouched.filter(stands).take(self.limit).map(outlier).collect();
         let has_match = progress[1..].iter().any(|&it| pattern.matches(it));
         if self.horizon.is_some() && largest.len() < self.limit && has_match {
-            draft.profile.warnings.push(format!(
+            named.profile.warnings.push(format!(
                 "--largest lists only {}: too many unknown fields might have matched {pattern}",
                 counted(largest.len(), "occurrence"),
             ));
         }
-        draft.profile.largest = Some(largest);
+        named.profile.largest = Some(largest);
     }
 }
 
 /// `items[499].name`. An index locates an occurrence, so the values of splits are left out.
-fn indexed_path(draft: &Draft, trail: &Trail) -> String {
-    let (rows, mut path) = (&draft.profile.rows, String::new());
-    if trail.parent.is_none() && draft.paths[trail.node].depth == 0 {
-        return format!("[{}]", trail.index);
+fn indexed_path(named: &NamedTally, ancestry: &Ancestry) -> String {
+    let (rows, mut path) = (&named.profile.rows, String::new());
+    if ancestry.parent.is_none() && named.paths[ancestry.node].depth == 0 {
+        return format!("[{}]", ancestry.index);
     }
-    for trail in Vec::from_iter(trail.outwards()).into_iter().rev() {
-        let mut row = &rows[draft.row_of(trail.node).unwrap_or(Profile::ROOT)];
+    for ancestry in Vec::from_iter(ancestry.outwards()).into_iter().rev() {
+        let mut row = &rows[named.row_of(ancestry.node).unwrap_or(Profile::ROOT)];
         while matches!(row.label, Label::Value(_)) {
             row = &rows[row.parent];
         }
@@ -235,8 +239,8 @@ fn indexed_path(draft: &Draft, trail: &Trail) -> String {
             Origin::Extra => false,
         };
         row.label.append_to(&mut path);
-        if is_repeated || trail.index > 0 {
-            path.push_str(&format!("[{}]", trail.index));
+        if is_repeated || ancestry.index > 0 {
+            path.push_str(&format!("[{}]", ancestry.index));
         }
     }
     path
@@ -246,34 +250,37 @@ impl Probe for Largest {
     type Watcher = Finder;
 
     fn watcher(&self) -> Finder {
-        Finder::new(Pools::new(self.pools.pattern.clone(), self.pools.are_values), self.limit)
+        Finder::new(
+            Contests::new(self.contests.pattern.clone(), self.contests.are_values),
+            self.limit,
+        )
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, part: Part) {
+    fn add(&mut self, paths: &Paths, placement: &Placement, part: SeenCandidates) {
         let open = self.innermost();
-        let mut trails = Vec::<Option<Arc<Trail>>>::with_capacity(part.links.len());
+        let mut ancestries = Vec::<Option<Arc<Ancestry>>>::with_capacity(part.links.len());
         for link in part.links {
-            let trail = placement.of(link.node).map(|node| {
+            let ancestry = placement.of(link.node).map(|node| {
                 let (parent, before) = match link.parent {
-                    Some(parent) => (trails[parent].clone(), None),
-                    None => (open.trail.clone(), open.counts.get(&numbering(paths, node))),
+                    Some(parent) => (ancestries[parent].clone(), None),
+                    None => (open.ancestry.clone(), open.counts.get(&numbering(paths, node))),
                 };
                 let index = link.index + before.unwrap_or(&0);
-                let trail = Trail { parent, node, index, name: OnceLock::new() };
-                trail.set_name(link.name);
-                Arc::new(trail)
+                let ancestry = Ancestry { parent, node, index, name: OnceLock::new() };
+                ancestry.set_name(link.name);
+                Arc::new(ancestry)
             });
-            trails.push(trail);
+            ancestries.push(ancestry);
         }
         for (numbering, count) in part.counts {
             *open.counts.entry(numbering).or_default() += count;
         }
         let is_preferred =
-            |new: &Name| open.name.as_ref().is_none_or(|it| new.preference <= it.preference);
+            |new: &MessageName| open.name.as_ref().is_none_or(|it| new.preference <= it.preference);
         open.name = part.name.filter(is_preferred).or(open.name.take());
         for (seen, link) in part.candidates {
-            if let Some(trail) = trails[link].clone() {
-                self.offer(paths, seen, trail, false);
+            if let Some(ancestry) = ancestries[link].clone() {
+                self.offer(paths, seen, ancestry, false);
             }
         }
     }
@@ -281,20 +288,27 @@ impl Probe for Largest {
     fn open(&mut self, paths: &Paths, node: NodeId) {
         let parent = self.innermost();
         let count = parent.counts.entry(numbering(paths, node)).or_default();
-        let trail =
-            Trail { parent: parent.trail.clone(), node, index: *count, name: OnceLock::new() };
+        let ancestry = Ancestry {
+            parent: parent.ancestry.clone(),
+            node,
+            index: *count,
+            name: OnceLock::new(),
+        };
         *count += 1;
-        self.open.push(OpenMessage { trail: Some(Arc::new(trail)), ..OpenMessage::default() });
+        self.open.push(EnclosingMessage {
+            ancestry: Some(Arc::new(ancestry)),
+            ..EnclosingMessage::default()
+        });
     }
 
     fn close(&mut self, paths: &Paths, occurrence: &Occurrence, is_cut: bool) {
-        if let Some(OpenMessage { trail: Some(trail), name, .. }) = self.open.pop() {
-            trail.set_name(name);
-            self.offer(paths, Sighting::of(occurrence), trail, is_cut);
+        if let Some(EnclosingMessage { ancestry: Some(ancestry), name, .. }) = self.open.pop() {
+            ancestry.set_name(name);
+            self.offer(paths, Sighting::of(occurrence), ancestry, is_cut);
         }
     }
 
     fn end_input(&mut self) {
-        (self.input, self.open) = (self.input + 1, vec![OpenMessage::default()]);
+        (self.input, self.open) = (self.input + 1, vec![EnclosingMessage::default()]);
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Largest;
 use crate::base::pattern::Pattern;
-use crate::profile::{Draft, Outlier};
+use crate::profile::{NamedTally, Outlier};
 use crate::schema::Field;
 
 /// This many of the largest values are compared.
@@ -24,17 +24,17 @@ pub struct Repeated {
 impl Largest {
     pub fn of_values() -> Self {
         let mut largest = Self::new(Pattern::everything(), COMPARED);
-        largest.pools.are_values = true;
+        largest.contests.are_values = true;
         largest
     }
 
     /// The repeated values. Those whose copies take most come first.
-    pub fn repeats(mut self, draft: &Draft) -> Vec<Repeated> {
+    pub fn repeats(mut self, named: &NamedTally) -> Vec<Repeated> {
         self.prune();
         let mut copies = BTreeMap::<_, Vec<_>>::new();
         for candidate in &self.candidates {
-            let message = candidate.trail.outwards().last().map(|root| root.index);
-            if let Some(field) = draft.paths.field_of(candidate.trail.node) {
+            let message = candidate.ancestry.outwards().last().map(|root| root.index);
+            if let Some(field) = named.paths.field_of(candidate.ancestry.node) {
                 let key =
                     (candidate.rank.1.input, message, &field.owner, field.number, candidate.hash);
                 copies.entry(key).or_default().push((field, candidate));
@@ -44,7 +44,7 @@ impl Largest {
         copies.sort_by_key(|it| (Reverse(it[0].1.rank.0.0 * (it.len() as u64 - 1)), it[0].1.rank));
         let repeated = copies.into_iter().map(|it| Repeated {
             field: it[0].0.clone(),
-            places: it.iter().take(PLACES).map(|(_, copy)| copy.outlier(draft)).collect(),
+            places: it.iter().take(PLACES).map(|(_, copy)| copy.outlier(named)).collect(),
         });
         repeated.collect()
     }

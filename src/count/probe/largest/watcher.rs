@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use super::pools::{Pool, Pools};
-use super::{Name, Sighting, numbering};
+use super::contests::{Contest, Contests};
+use super::{MessageName, Sighting, numbering};
 use crate::count::dialect::{Answers, Slot};
 use crate::count::plan::{self, NAMING_FIELDS, Paths};
 use crate::count::probe::{Occurrence, Watcher};
@@ -16,34 +16,34 @@ const MAX_LABEL_BYTES: usize = 1024;
 
 /// The candidates among a run of fields of one open message.
 #[derive(Default)]
-pub struct Part {
+pub struct SeenCandidates {
     pub links: Vec<Link>,
     /// Each candidate, and its index in `links`.
     pub candidates: Vec<(Sighting, usize)>,
     /// How often each field of the open message occurred, by its [`numbering`].
     pub counts: Vec<(u32, u64)>,
     /// The name that these fields give the open message.
-    pub name: Option<Name>,
+    pub name: Option<MessageName>,
 }
 
 /// A candidate, or a message around one.
 pub struct Link {
-    /// The index in [`Part::links`] of the message around it, unless that is the open message.
+    /// The index in [`SeenCandidates::links`] of the message around it, unless that is the open message.
     pub parent: Option<usize>,
     pub node: NodeId,
     /// How often its field has occurred in that message, as far as this part shows.
     pub index: u64,
-    pub name: Option<Name>,
+    pub name: Option<MessageName>,
 }
 
 pub struct Finder {
-    pools: Pools,
+    contests: Contests,
     limit: usize,
     by_node: Vec<NodeState>,
     /// The floor of each pool, by its index.
     floors: Vec<Floor>,
     /// The open message and those entered in it. Levels past `depth` are kept for their buffers.
-    levels: Vec<Level>,
+    levels: Vec<EnteredMessage>,
     depth: usize,
     serials: u64,
     /// The fields of the open message that have occurred.
@@ -52,11 +52,11 @@ pub struct Finder {
     streamed: Vec<u8>,
     streamed_hash: Xxh3Default,
     answers: Option<Arc<Answers>>,
-    part: Part,
+    part: SeenCandidates,
 }
 
 struct NodeState {
-    pool: Option<u32>,
+    contest: Option<u32>,
     /// If the field names its message: its place in [`NAMING_FIELDS`], from 1.
     preference: Option<u8>,
     /// The node that numbers the occurrences of this field.
@@ -76,7 +76,7 @@ struct Floor {
 }
 
 #[derive(Default)]
-struct Level {
+struct EnteredMessage {
     node: NodeId,
     serial: u64,
     index: u64,
@@ -87,21 +87,21 @@ struct Level {
     link: Option<usize>,
 }
 
-impl Level {
-    fn take_name(&mut self, paths: &Paths) -> Option<Name> {
+impl EnteredMessage {
+    fn take_name(&mut self, paths: &Paths) -> Option<MessageName> {
         let (preference, node) = self.naming.take()?;
         let text = plan::show(&paths.plan.definitions, paths.field_of(node)?, &self.name)?;
-        Some(Name { preference, text: text.into() })
+        Some(MessageName { preference, text: text.into() })
     }
 }
 
 impl Finder {
-    pub fn new(pools: Pools, limit: usize) -> Self {
+    pub fn new(contests: Contests, limit: usize) -> Self {
         let (by_node, floors, top_level, streamed, streamed_hash, answers, part) =
             Default::default();
-        let levels = vec![Level { serial: 1, ..Level::default() }];
+        let levels = vec![EnteredMessage { serial: 1, ..EnteredMessage::default() }];
         Self {
-            pools,
+            contests,
             limit,
             by_node,
             floors,
@@ -121,13 +121,13 @@ impl Finder {
         for id in paths.tally.ids_from(self.by_node.len()) {
             let numbered_at = match paths.tally[id].step {
                 Step::Value(_) => self.by_node[paths.tally[id].parent.index()].numbered_at,
-                _ => paths.first_form(id),
+                _ => paths.first_encoding(id),
             };
             let field = paths.field_of(id).filter(|it| !it.repeated && it.message().is_none());
             let preference =
                 field.and_then(|it| NAMING_FIELDS.iter().position(|&name| name == &*it.name));
             self.by_node.push(NodeState {
-                pool: self.pools.of(paths, id).map(|pool| pool.index() as u32),
+                contest: self.contests.of(paths, id).map(|contest| contest.index() as u32),
                 preference: preference.map(|index| 1 + index as u8),
                 numbered_at,
                 occurrences: (0, 0),
@@ -156,14 +156,15 @@ impl Finder {
     /// Whether `occurrence` may be among the largest.
     #[inline]
     fn qualifies(&mut self, occurrence: &Occurrence) -> bool {
-        let Some(pool) = self.by_node[occurrence.node.index()].pool else { return false };
+        let Some(contest) = self.by_node[occurrence.node.index()].contest else { return false };
         let bytes = Sighting::of(occurrence).bytes;
-        let floor = self.floors[Pool::CERTAIN.index()].bytes.max(self.floors[pool as usize].bytes);
+        let floor =
+            self.floors[Contest::CERTAIN.index()].bytes.max(self.floors[contest as usize].bytes);
         // A record's framing, which has no header, may be seen after fields that it wins a tie with.
         if bytes < floor || bytes == floor && occurrence.header > 0 {
             return false;
         }
-        let floor = &mut self.floors[pool as usize];
+        let floor = &mut self.floors[contest as usize];
         floor.least_above = if floor.above == 0 { bytes } else { floor.least_above.min(bytes) };
         floor.above += 1;
         if floor.above == self.limit {
@@ -173,7 +174,7 @@ impl Finder {
     }
 
     /// The name that the dialect has for the message at `node` whose payload is at `position`.
-    fn tracked_name(&self, paths: &Paths, node: NodeId, position: u64) -> Option<Name> {
+    fn tracked_name(&self, paths: &Paths, node: NodeId, position: u64) -> Option<MessageName> {
         let (answers, labels) = (self.answers.as_ref()?, paths.plan.tracked?.tracking.labels);
         let is_label = |slot: Slot| {
             labels.has(slot) && paths[node].is_tracked && paths[node].message.is_some()
@@ -182,7 +183,7 @@ impl Finder {
             .at(0, position)
             .filter(|it| is_label(it.slot))
             .find_map(|it| answers.text_of(it))?;
-        Some(Name {
+        Some(MessageName {
             preference: 0,
             text: crate::base::text::lossless(&text[..text.len().min(MAX_LABEL_BYTES)]).into(),
         })
@@ -207,14 +208,14 @@ impl Finder {
 }
 
 impl Watcher for Finder {
-    type Part = Part;
+    type Seen = SeenCandidates;
 
     #[inline]
     fn enter(&mut self, paths: &Paths, &Occurrence { node, .. }: &Occurrence) {
         let index = self.next_index(paths, node);
         (self.depth, self.serials) = (self.depth + 1, self.serials + 1);
         if self.depth == self.levels.len() {
-            self.levels.push(Level::default());
+            self.levels.push(EnteredMessage::default());
         }
         let level = &mut self.levels[self.depth];
         (level.node, level.serial, level.index, level.naming) = (node, self.serials, index, None);
@@ -237,7 +238,7 @@ impl Watcher for Finder {
             let name = self.tracked_name(paths, node, occurrence.position);
             self.part.links.push(Link { parent, node, index, name });
             let hash = || payload.map_or_else(|| self.streamed_hash.digest(), xxh3_64);
-            let hash = if self.pools.are_values { hash() } else { 0 };
+            let hash = if self.contests.are_values { hash() } else { 0 };
             self.add_candidate(occurrence, hash, self.part.links.len() - 1);
         }
     }
@@ -261,7 +262,7 @@ impl Watcher for Finder {
         self.streamed.clear();
         self.streamed_hash.reset();
         let state = &self.by_node[node.index()];
-        state.preference.is_some() || self.pools.are_values && state.pool.is_some()
+        state.preference.is_some() || self.contests.are_values && state.contest.is_some()
     }
 
     fn feed(&mut self, _: NodeId, bytes: &[u8]) {
@@ -277,12 +278,12 @@ impl Watcher for Finder {
         self.part.name = self.tracked_name(paths, node, position);
     }
 
-    fn part_bytes(&self) -> usize {
+    fn seen_bytes(&self) -> usize {
         if self.depth > 0 { 0 } else { size_of_val(&self.part.links[..]) }
     }
 
     /// A message's name may come after the candidates in it, so a part ends only between fields.
-    fn take_part(&mut self, paths: &Paths) -> Option<Part> {
+    fn take_seen(&mut self, paths: &Paths) -> Option<SeenCandidates> {
         if self.depth > 0 || self.top_level.is_empty() && self.part.name.is_none() {
             return None;
         }
@@ -291,7 +292,7 @@ impl Watcher for Finder {
         let counts = self.top_level.drain(..).map(count).collect();
         self.serials += 1;
         self.levels[0].serial = self.serials;
-        Some(Part {
+        Some(SeenCandidates {
             counts,
             name: self.part.name.take().or(self.levels[0].take_name(paths)),
             ..std::mem::take(&mut self.part)

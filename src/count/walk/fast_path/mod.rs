@@ -5,7 +5,7 @@
 //! common payload has a branch of its own, which the processor predicts. The loop keeps its own
 //! stack of messages, which the slow path shares, so that all its state stays in registers.
 
-mod form;
+mod mask;
 mod shape_table;
 mod shapes;
 mod slots;
@@ -14,7 +14,7 @@ use std::hint::cold_path;
 use std::ops::Range;
 
 use self::shapes::Shapes;
-use self::slots::{Slot, Slots};
+use self::slots::{CacheEntry, TagCache};
 use super::counter::MAX_JOURNAL_BYTES;
 use super::keys::Keys;
 use super::vectors::Vectors;
@@ -106,7 +106,7 @@ impl Level {
 
 pub struct FastPath {
     vectors: Vectors,
-    slots: Slots,
+    slots: TagCache,
     shapes: Shapes,
     /// The entered messages are the first `depth` of these.
     levels: Vec<Level>,
@@ -115,7 +115,13 @@ pub struct FastPath {
 
 impl FastPath {
     pub fn new(vectors: Vectors) -> Self {
-        Self { vectors, slots: Slots::new(), shapes: Shapes::new(), levels: Vec::new(), depth: 0 }
+        Self {
+            vectors,
+            slots: TagCache::new(),
+            shapes: Shapes::new(),
+            levels: Vec::new(),
+            depth: 0,
+        }
     }
 
     pub fn vectors(&self) -> Vectors {
@@ -191,7 +197,7 @@ struct Loop<'a, 'p, W> {
     vectors: Vectors,
     bytes: Bytes<'a>,
     here: Position,
-    slots: &'a mut Slots,
+    slots: &'a mut TagCache,
     shapes: &'a mut Shapes,
     levels: &'a mut [Level],
     depth: usize,
@@ -209,7 +215,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
         loop {
             if self.here.at < self.here.end {
                 if self.here.at > last_start
-                    || self.watcher.part_bytes() > MAX_JOURNAL_BYTES
+                    || self.watcher.seen_bytes() > MAX_JOURNAL_BYTES
                     || self.field().is_none()
                 {
                     cold_path();
@@ -294,7 +300,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
             self.here.child_headers += counted.headers;
             return Some(());
         }
-        let Slot { payload_cells, first_header_cell, header_cells, .. } = *slot;
+        let CacheEntry { payload_cells, first_header_cell, header_cells, .. } = *slot;
         if payload >= payload_cells.into() || header_cells > 0 && self.depth >= self.levels.len() {
             return None;
         }

@@ -1,6 +1,6 @@
 //! The shapes that have been learned, and how a field finds its own among them.
 
-use super::form::{self, BLOCK_BYTES, Block, Form, MAX_BYTES, Traced};
+use super::mask::{self, BLOCK_BYTES, Block, MAX_BYTES, ShapeMask, Traced};
 use crate::count::tally::{NodeId, Tally};
 use crate::count::walk::vectors::Vectors;
 
@@ -13,9 +13,9 @@ const MAX_TRIES: usize = 8;
 const HASH_MASKS: usize = 2048;
 
 /// A place holds the node and the index of a shape in one number. The root is no field, so 0 is free.
-type Place = u32;
-const FREE: Place = 0;
-const MAX_NODES: usize = (Place::MAX as usize + 1) / MAX_BLOCKS;
+type Bucket = u32;
+const FREE: Bucket = 0;
+const MAX_NODES: usize = (Bucket::MAX as usize + 1) / MAX_BLOCKS;
 
 /// The bits that are hashed of a field's first 64 high bits, of an early word and of its last 64
 /// high bits. Only those that every shape of that path and length fixes may take part, so the masks
@@ -24,7 +24,7 @@ type HashMask = [u64; 3];
 
 /// A field that is looked up: the first `length` of `bytes`.
 #[derive(Clone, Copy)]
-pub struct Field<'a> {
+pub struct Candidate<'a> {
     pub node: NodeId,
     pub bytes: &'a [u8; MAX_BYTES],
     pub length: usize,
@@ -32,7 +32,7 @@ pub struct Field<'a> {
     pub name: u64,
 }
 
-impl Field<'_> {
+impl Candidate<'_> {
     #[inline(always)]
     fn mask_index(&self) -> usize {
         (self.node.index() * 131 + self.length) % HASH_MASKS
@@ -40,7 +40,7 @@ impl Field<'_> {
 }
 
 pub struct ShapeTable {
-    places: Box<[Place; PLACES]>,
+    places: Box<[Bucket; PLACES]>,
     hash_masks: Box<[HashMask; HASH_MASKS]>,
     blocks: Vec<Block>,
     nodes: Vec<Traced>,
@@ -58,7 +58,7 @@ pub fn filled<T: Clone, const LENGTH: usize>(value: T) -> Box<[T; LENGTH]> {
 
 /// The table's parts, borrowed once so that a loop can keep them in registers.
 pub struct Lookup<'t> {
-    places: &'t [Place; PLACES],
+    places: &'t [Bucket; PLACES],
     hash_masks: &'t [HashMask; HASH_MASKS],
     blocks: &'t [Block],
     names: &'t [u64; MAX_BLOCKS],
@@ -72,18 +72,18 @@ impl Lookup<'_> {
     pub fn count<const IS_LONG: bool, const HAS_NAMES: bool>(
         &mut self,
         vectors: Vectors,
-        field: Field,
+        field: Candidate,
         mut compared_in_vain: impl FnMut(),
     ) -> Result<(), usize> {
         const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
-        let Field { node, bytes, length, name } = field;
+        let Candidate { node, bytes, length, name } = field;
         let (parts, mask) =
             (bytes.as_chunks::<BLOCK_BYTES>().0, &self.hash_masks[field.mask_index()]);
         let mut high_bits = vectors.high_bits(&parts[0]) & mask[0];
         if IS_LONG && let Some(last) = bytes[..length].last_chunk() {
             high_bits ^= (vectors.high_bits(last) & mask[2]).rotate_left(21);
         }
-        let others = form::early_word(bytes) & mask[1] ^ name ^ (node.index() as u64) << 44;
+        let others = mask::early_word(bytes) & mask[1] ^ name ^ (node.index() as u64) << 44;
         let mixed = high_bits.wrapping_mul(SPREAD).rotate_left(32) ^ others;
         let product = u128::from(mixed) * u128::from(SPREAD);
         let hash = ((product >> 64) as usize ^ (product >> 32) as usize) as u32 as usize;
@@ -135,9 +135,9 @@ impl ShapeTable {
     /// Adds the shape of `field`, if it has room and the field has a form. The table is not full.
     pub fn learn<'a>(
         &mut self,
-        field: Field<'a>,
+        field: Candidate<'a>,
         hash: usize,
-        form: impl FnOnce() -> Option<Form<'a>>,
+        form: impl FnOnce() -> Option<ShapeMask<'a>>,
     ) {
         let mut places = (0..MAX_TRIES).map(|attempt| (hash + attempt) % PLACES);
         let place = places.find(|&it| self.places[it] == FREE && field.node.index() < MAX_NODES);
@@ -150,7 +150,7 @@ impl ShapeTable {
         // If the hash has changed, the shape is learned when it is next seen.
         if std::mem::replace(mask, narrowed) == narrowed {
             let index = self.blocks.len();
-            self.places[place] = (field.node.index() * MAX_BLOCKS + index) as Place;
+            self.places[place] = (field.node.index() * MAX_BLOCKS + index) as Bucket;
             self.names[index] = field.name;
             self.learned.push((index, self.nodes.len()));
             self.blocks.extend(form.blocks());
@@ -165,7 +165,7 @@ impl ShapeTable {
         }
         for (index, first_node) in self.learned.drain(..) {
             if let times @ 1.. = std::mem::take(&mut self.counts[index]) {
-                form::count(tally, &self.nodes[first_node..], &self.blocks[index..], times);
+                mask::count(tally, &self.nodes[first_node..], &self.blocks[index..], times);
             }
         }
         self.blocks.clear();

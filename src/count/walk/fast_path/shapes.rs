@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
-use super::form::{BLOCK_BYTES, Form, MAX_BYTES};
-use super::shape_table::{Field, MAX_BLOCKS, ShapeTable, filled};
+use super::mask::{BLOCK_BYTES, MAX_BYTES, ShapeMask};
+use super::shape_table::{Candidate, MAX_BLOCKS, ShapeTable, filled};
 use super::{Bytes, length_prefix};
 use crate::count::plan::{Hook, Paths};
 use crate::count::tally::{NodeId, Tally};
@@ -34,7 +34,7 @@ const NEW_CREDIT_BYTES: usize = 2 << 20;
 const MISSES_WHEN_FULL: usize = 20 * MAX_BLOCKS;
 
 /// A run of fields that have been counted by their shapes.
-pub struct Counted {
+pub struct ShapeRun {
     pub end: usize,
     pub headers: u64,
 }
@@ -85,7 +85,7 @@ impl Shapes {
         counts: (&mut Paths, &mut Keys),
         node: NodeId,
         fields: (Bytes, Range<usize>),
-    ) -> Counted {
+    ) -> ShapeRun {
         match counts.0.plan.tracked {
             None => vectors.run_with(
                 #[inline(always)]
@@ -106,7 +106,7 @@ impl Shapes {
         (paths, keys): (&mut Paths, &mut Keys),
         node: NodeId,
         (within, range): (Bytes, Range<usize>),
-    ) -> Counted {
+    ) -> ShapeRun {
         let (data, mut at, mut headers, mut missed) = (within.data, range.start, 0, None);
         let tag = data[at..].first_chunk::<TAG_BYTES>().copied();
         let needs_scan = HAS_NAMES && paths[node].hook == Hook::TrackedKeys;
@@ -124,7 +124,7 @@ impl Shapes {
         {
             vectors.prefetch(data, at + READ_AHEAD_BYTES);
             let name = if HAS_NAMES { keys.resolver.keys_within(position, length) } else { 0 };
-            let field = Field { node, bytes, length, name };
+            let field = Candidate { node, bytes, length, name };
             let outcome = if length <= BLOCK_BYTES {
                 short_credit += 1;
                 table.count::<false, HAS_NAMES>(vectors, field, || short_credit -= 1)
@@ -146,14 +146,14 @@ impl Shapes {
             self.missed_at = at;
             self.miss((paths, keys), field, within.position(at), hash);
         }
-        Counted { end: at, headers }
+        ShapeRun { end: at, headers }
     }
 
     #[inline(never)]
     fn miss(
         &mut self,
         (paths, keys): (&mut Paths, &mut Keys),
-        field: Field,
+        field: Candidate,
         position: u64,
         hash: usize,
     ) {
@@ -167,7 +167,7 @@ impl Shapes {
             }
         } else if std::mem::replace(&mut self.sightings[hash % SIGHTINGS], mark) == mark {
             cost += LEARNING_COST;
-            self.table.learn(field, hash, || Form::of(paths, keys, node, (bytes, position)));
+            self.table.learn(field, hash, || ShapeMask::of(paths, keys, node, (bytes, position)));
         }
         let credit = self.credit(node, field.length);
         *credit = (*credit - cost).max(0);

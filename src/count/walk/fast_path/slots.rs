@@ -9,7 +9,7 @@ const SLOTS: usize = 4096;
 
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(align(32))]
-pub struct Slot {
+pub struct CacheEntry {
     /// The key is 0 if the slot is free.
     key: u64,
     /// What has been counted in the slot itself, which is quicker than in a cell: the bytes of
@@ -23,7 +23,7 @@ pub struct Slot {
     pub header_cells: u16,
 }
 
-impl Slot {
+impl CacheEntry {
     fn empty_into(self, tally: &mut Tally) {
         match tally[self.node].tag.wire_type() {
             _ if self.pending == 0 => {}
@@ -38,7 +38,7 @@ impl Slot {
     }
 }
 
-pub struct Slots(Box<[Slot; SLOTS]>);
+pub struct TagCache(Box<[CacheEntry; SLOTS]>);
 
 /// What the keys of the fields of `message` are counted from. The high half tells messages
 /// apart, and the low half spreads them over the table.
@@ -59,14 +59,14 @@ fn key(tally: &Tally, id: NodeId) -> Option<u64> {
     Some(base_key(tally[id].parent) + u64::from(raw))
 }
 
-impl Slots {
+impl TagCache {
     pub fn new() -> Self {
-        Self(vec![Slot::default(); SLOTS].try_into().expect("the lengths are equal"))
+        Self(vec![CacheEntry::default(); SLOTS].try_into().expect("the lengths are equal"))
     }
 
     /// A key has two places, so that two busy fields never push each other out.
     #[inline(always)]
-    pub fn find(&mut self, key: u64) -> Option<&mut Slot> {
+    pub fn find(&mut self, key: u64) -> Option<&mut CacheEntry> {
         let mut index = key as usize % SLOTS;
         if self.0[index].key != key {
             std::hint::cold_path();
@@ -94,7 +94,7 @@ impl Slots {
             _ => return,
         };
         let Some(key) = key(&paths.tally, id) else { return };
-        let slot = Slot {
+        let slot = CacheEntry {
             key,
             pending: 0,
             node: id,
@@ -104,7 +104,7 @@ impl Slots {
             header_cells,
         };
         if let Some(old) = self.find(key) {
-            *old = Slot { pending: old.pending, ..slot };
+            *old = CacheEntry { pending: old.pending, ..slot };
             return;
         }
         let index = key as usize % SLOTS;

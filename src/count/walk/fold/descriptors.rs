@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::base::compression::Codec;
 use crate::base::wire;
-use crate::count::dialect::LateSchema;
+use crate::count::dialect::EmbeddedSchema;
 use crate::count::tally::Findings;
 
 /// The limit on all the sets together, after inflating. Real ones take a few hundred kilobytes.
@@ -18,7 +18,7 @@ pub struct Descriptors {
 }
 
 impl Descriptors {
-    pub fn add(&mut self, late: &LateSchema, carrier: &[u8], findings: &mut Findings) {
+    pub fn add(&mut self, late: &EmbeddedSchema, carrier: &[u8], findings: &mut Findings) {
         if carrier.len() > MAX_DESCRIPTOR_BYTES {
             findings.lacks_descriptor_sets = true;
             return;

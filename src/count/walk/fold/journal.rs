@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use crate::base::error::Result;
 use crate::base::wire::Header;
-use crate::count::dialect::LateSchema;
-use crate::count::probe::{Part, Probe};
-use crate::count::tally::{Cause, InputFacts, NodeId, Step, Tally, Unreadable};
+use crate::count::dialect::EmbeddedSchema;
+use crate::count::probe::{Probe, Seen};
+use crate::count::tally::{Cause, FileFacts, NodeId, Step, Tally, Unreadable};
 use crate::count::walk::resolver::SharedTracker;
 use crate::input::Ending;
 use crate::input::framing::Framer;
@@ -40,13 +40,13 @@ pub enum Entry<P: Probe> {
         cause: Cause,
     },
     /// The payload of a field that carries descriptors.
-    Descriptors(&'static LateSchema, Box<[u8]>),
-    Watched(Part<P>),
+    Descriptors(&'static EmbeddedSchema, Box<[u8]>),
+    Watched(Seen<P>),
     /// The input begins. These wrappers were found around it, outermost first.
     Began {
         part: NodeId,
         framer: Framer,
-        facts: Box<InputFacts>,
+        facts: Box<FileFacts>,
         wrappers: Vec<String>,
         tracker: Option<Arc<SharedTracker>>,
     },

@@ -19,7 +19,7 @@ use self::limits::Limits;
 pub use self::limits::is_too_deep;
 pub use self::queue::{FoldQueue, TallyId};
 use self::values::Values;
-pub use self::values::{ValueSet, is_always_admitted};
+pub use self::values::{ValueSet, always_has_row};
 use super::resolver::SharedTracker;
 use crate::base::error::Result;
 use crate::count::plan::{OTHER, Paths, Plan};
@@ -49,11 +49,11 @@ pub struct Fold<'p, P> {
 }
 
 /// What the fold has decided about a node of a thread.
-pub enum Verdict {
+pub enum NodeFate {
     /// The node counts at the same path.
     Stands,
     /// The node is a value that came after its split was full with these.
-    Late(ValueSet),
+    Overflowed(ValueSet),
     /// The node lies in a refuted guess.
     Dropped,
 }
@@ -102,11 +102,11 @@ impl<'p, P: Probe> Fold<'p, P> {
     }
 
     /// The verdict on a node that was reached by `step`, and has been placed at `place`.
-    pub fn verdict(&self, step: &Step, place: Option<NodeId>) -> Verdict {
+    pub fn fate(&self, step: &Step, place: Option<NodeId>) -> NodeFate {
         match place.map(|id| &self.paths.tally[id]) {
-            None => Verdict::Dropped,
-            Some(node) if node.step == *step => Verdict::Stands,
-            Some(node) => Verdict::Late(self.values.admitted(node.parent)),
+            None => NodeFate::Dropped,
+            Some(node) if node.step == *step => NodeFate::Stands,
+            Some(node) => NodeFate::Overflowed(self.values.with_rows(node.parent)),
         }
     }
 
@@ -177,7 +177,7 @@ impl<'p, P: Probe> Fold<'p, P> {
         let limit = self.paths.split_at(parent).and_then(|split| split.most_values());
         match &step {
             Step::Value(value)
-                if limit.is_some_and(|most| !self.values.admit(parent, value, most)) =>
+                if limit.is_some_and(|most| !self.values.give_row(parent, value, most)) =>
             {
                 self.child(parent, Step::Value(OTHER.into()))
             }
@@ -235,14 +235,14 @@ impl<'p, P: Probe> Fold<'p, P> {
     }
 
     /// Gives the ids of the input that has ended their names.
-    fn name_late_values(&mut self) {
+    fn name_ids(&mut self) {
         let Some((shared, first)) = self.tracker.take() else { return };
         for id in self.paths.tally.ids_from(first) {
             if let Step::Value(value) = &self.paths.tally[id].step
                 && let Some(split) = self.paths.split_at(self.paths.tally[id].parent)
-                && let Some(name) = split.late_name(value, &*shared.tracker)
+                && let Some(name) = split.name_of_id(value, &*shared.tracker)
             {
-                self.paths.tally.findings.late_names.insert(id, name);
+                self.paths.tally.findings.id_names.insert(id, name);
             }
         }
     }
@@ -266,7 +266,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             }
             (None, None) => {}
         }
-        self.name_late_values();
+        self.name_ids();
         self.probe.end_input();
         self.input += 1;
     }

@@ -20,11 +20,11 @@ const PARKING_BYTES: usize = 256;
 pub struct TallyId(usize);
 
 pub struct FoldQueue<'p, P: Probe> {
-    state: Mutex<State<'p, P>>,
+    state: Mutex<QueueState<'p, P>>,
     has_stopped: AtomicBool,
 }
 
-struct State<'p, P: Probe> {
+struct QueueState<'p, P: Probe> {
     fold: Fold<'p, P>,
     /// The placement of each tally, by its id.
     placements: Vec<Placement>,
@@ -34,7 +34,7 @@ struct State<'p, P: Probe> {
     failure: Option<Error>,
 }
 
-impl<P: Probe> State<'_, P> {
+impl<P: Probe> QueueState<'_, P> {
     fn apply(&mut self, tally: TallyId, entries: Vec<Entry<P>>) {
         for entry in entries {
             if self.failure.is_none() {
@@ -56,12 +56,12 @@ impl<P: Probe> State<'_, P> {
 impl<'p, P: Probe> FoldQueue<'p, P> {
     pub fn new(fold: Fold<'p, P>) -> Self {
         let (placements, next, parked, parked_bytes, failure) = Default::default();
-        let state = State { fold, placements, next, parked, parked_bytes, failure };
+        let state = QueueState { fold, placements, next, parked, parked_bytes, failure };
         Self { state: Mutex::new(state), has_stopped: false.into() }
     }
 
     /// A thread that panics stops the run, so the state that it leaves is never used.
-    fn lock(&self) -> MutexGuard<'_, State<'p, P>> {
+    fn lock(&self) -> MutexGuard<'_, QueueState<'p, P>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -123,7 +123,7 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
 
     fn report(
         &self,
-        state: &State<'p, P>,
+        state: &QueueState<'p, P>,
         tally: TallyId,
         learn: impl FnOnce(&Fold<'p, P>, &Placement),
     ) {

@@ -7,11 +7,11 @@ use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::count::plan::{OTHER, UNSET};
-use crate::count::tally::{Findings, Histogram, LateValue, NodeId};
+use crate::count::tally::{Findings, Histogram, NodeId, OverflowValue};
 
 /// The most late values whose sizes are kept, for one split and for all.
-const MAX_LATE_VALUES: usize = 1_000_000;
-const MAX_ALL_LATE_VALUES: usize = 4 * MAX_LATE_VALUES;
+const MAX_OVERFLOW_VALUES: usize = 1_000_000;
+const MAX_ALL_OVERFLOW_VALUES: usize = 4 * MAX_OVERFLOW_VALUES;
 /// The most sizes that are kept beyond the first of each late value.
 const MAX_FURTHER_SIZES: usize = 450_000;
 /// No more than 100 values can each hold 1% of a split.
@@ -20,23 +20,23 @@ const MAX_LARGE_VALUES: usize = 200;
 pub type ValueSet = Arc<AHashSet<Arc<str>>>;
 
 /// Whether `value` has a path however many others there are.
-pub fn is_always_admitted(value: &str) -> bool {
+pub fn always_has_row(value: &str) -> bool {
     [UNSET, OTHER, crate::count::dialect::PASSED_ON].contains(&value)
 }
 
 #[derive(Default)]
 struct SplitValues {
-    admitted: ValueSet,
+    with_rows: ValueSet,
     is_full: bool,
-    late_count: usize,
-    late_bytes: u64,
+    overflow_count: usize,
+    overflow_bytes: u64,
     /// The text of each late value that held 1% of the late bytes when it last occurred. One that
     /// ends with 1% of the split did so.
     large: AHashMap<u32, Arc<str>>,
 }
 
 /// A late value is known by its hash alone, so that a million of them take little memory.
-struct Late {
+struct Overflowed {
     hash: u64,
     bytes: u64,
     /// The size of the first payload, and one more than how often it has occurred. That number is
@@ -47,46 +47,47 @@ struct Late {
 #[derive(Default)]
 pub struct Values {
     splits: AHashMap<NodeId, SplitValues>,
-    late: Vec<Late>,
-    late_by_hash: HashTable<u32>,
+    late: Vec<Overflowed>,
+    overflow_by_hash: HashTable<u32>,
     /// The count of each further payload size, by the index of its value.
     further_sizes: AHashMap<(u32, u64), u64>,
 }
 
 impl Values {
     /// Whether `value`, which has no path yet, gets one.
-    pub fn admit(&mut self, split: NodeId, value: &Arc<str>, most: usize) -> bool {
+    pub fn give_row(&mut self, split: NodeId, value: &Arc<str>, most: usize) -> bool {
         let values = self.splits.entry(split).or_default();
-        if is_always_admitted(value) {
+        if always_has_row(value) {
             return true;
         }
-        values.is_full = values.admitted.len() == most;
-        !values.is_full && Arc::make_mut(&mut values.admitted).insert(value.clone())
+        values.is_full = values.with_rows.len() == most;
+        !values.is_full && Arc::make_mut(&mut values.with_rows).insert(value.clone())
     }
 
     /// The values that `split` has admitted.
-    pub fn admitted(&self, split: NodeId) -> ValueSet {
-        self.splits.get(&split).map(|values| values.admitted.clone()).unwrap_or_default()
+    pub fn with_rows(&self, split: NodeId) -> ValueSet {
+        self.splits.get(&split).map(|values| values.with_rows.clone()).unwrap_or_default()
     }
 
     /// Takes one occurrence of a value, and keeps its size if the value is late.
     pub fn count(&mut self, split: NodeId, text: Arc<str>, header: u64, payload: u64) {
         let Some(values) = self.splits.get_mut(&split).filter(|it| it.is_full) else { return };
-        if is_always_admitted(&text) || values.admitted.contains(&text) {
+        if always_has_row(&text) || values.with_rows.contains(&text) {
             return;
         }
         let (hash, all) =
             (xxh3_64_with_seed(text.as_bytes(), split.index() as u64), &mut self.late);
         let found =
-            self.late_by_hash.find(hash, |&index| all[index as usize].hash == hash).copied();
+            self.overflow_by_hash.find(hash, |&index| all[index as usize].hash == hash).copied();
         let (index, small) = (found.unwrap_or(all.len() as u32), u32::try_from(payload).ok());
         if found.is_none() {
-            if values.late_count == MAX_LATE_VALUES || all.len() == MAX_ALL_LATE_VALUES {
+            if values.overflow_count == MAX_OVERFLOW_VALUES || all.len() == MAX_ALL_OVERFLOW_VALUES
+            {
                 return;
             }
-            values.late_count += 1;
-            all.push(Late { hash, bytes: 0, first: (small.unwrap_or(0), 1) });
-            self.late_by_hash.insert_unique(hash, index, |&index| all[index as usize].hash);
+            values.overflow_count += 1;
+            all.push(Overflowed { hash, bytes: 0, first: (small.unwrap_or(0), 1) });
+            self.overflow_by_hash.insert_unique(hash, index, |&index| all[index as usize].hash);
         }
         let late = &mut all[index as usize];
         late.bytes += header + payload;
@@ -95,8 +96,8 @@ impl Values {
             (size, count) if small == Some(size) && count < u32::MAX => late.first.1 += 1,
             _ => *self.further_sizes.entry((index, payload)).or_default() += 1,
         }
-        values.late_bytes += header + payload;
-        let is_large = |index: u32| all[index as usize].bytes >= values.late_bytes / 100;
+        values.overflow_bytes += header + payload;
+        let is_large = |index: u32| all[index as usize].bytes >= values.overflow_bytes / 100;
         if is_large(index) {
             values.large.entry(index).or_insert(text);
             if values.large.len() > MAX_LARGE_VALUES {
@@ -129,13 +130,13 @@ impl Values {
         for (split, values) in self.splits.into_iter().filter(|(_, values)| values.is_full) {
             findings.full_splits.push(split);
             for (index, text) in values.large {
-                let Late { bytes, first: (size, count), .. } = self.late[index as usize];
+                let Overflowed { bytes, first: (size, count), .. } = self.late[index as usize];
                 let mut sizes = sizes.remove(&index).unwrap_or_default();
                 sizes.extend((count > 1).then(|| (size.into(), u64::from(count) - 1)));
                 let payloads = (count > 0).then(|| Histogram::new(sizes));
-                findings.late_values.push(LateValue { split, text, bytes, payloads });
+                findings.overflow_values.push(OverflowValue { split, text, bytes, payloads });
             }
         }
-        findings.late_values.sort_by(|a, b| (a.split, &a.text).cmp(&(b.split, &b.text)));
+        findings.overflow_values.sort_by(|a, b| (a.split, &a.text).cmp(&(b.split, &b.text)));
     }
 }

@@ -3,7 +3,7 @@
 use super::Batch;
 use crate::base::error::Result;
 use crate::base::text::PlainSoFar;
-use crate::count::probe::Passage;
+use crate::count::probe::ByteRole;
 use crate::input::framing::Framer;
 use crate::input::{Chunk, Ending, Source};
 
@@ -15,12 +15,12 @@ pub struct Extent {
 }
 
 /// Takes the bytes that the splitter moves past without putting them in a batch.
-pub struct Tap<'t>(pub Option<Taker<'t>>);
-type Taker<'t> = &'t mut dyn FnMut(Passage, &[u8]);
+pub struct ByteObserver<'t>(pub Option<Taker<'t>>);
+type Taker<'t> = &'t mut dyn FnMut(ByteRole, &[u8]);
 
-impl Tap<'_> {
-    pub(super) fn show(&mut self, passage: Passage, bytes: &[u8]) {
-        self.0.iter_mut().for_each(|take| take(passage, bytes));
+impl ByteObserver<'_> {
+    pub(super) fn show(&mut self, role: ByteRole, bytes: &[u8]) {
+        self.0.iter_mut().for_each(|take| take(role, bytes));
     }
 }
 
@@ -95,22 +95,22 @@ impl<'a> Cursor<'a> {
         self.take(length)
     }
 
-    /// Moves past a header, a prefix or a suffix, which `tap` gets in one piece even if it is empty.
-    pub fn pass_whole(&mut self, count: u64, passage: Passage, tap: &mut Tap) -> u64 {
-        tap.show(passage, self.peek(count));
-        self.pass(count, &mut Tap(None))
+    /// Moves past a header, a prefix or a suffix, which `observer` gets in one piece even if it is empty.
+    pub fn pass_whole(&mut self, count: u64, role: ByteRole, observer: &mut ByteObserver) -> u64 {
+        observer.show(role, self.peek(count));
+        self.pass(count, &mut ByteObserver(None))
     }
 
     /// Moves past `count` bytes, or all that are left, and says how many that was. They are read
-    /// only for the sake of a guess or of `tap`.
-    pub fn pass(&mut self, count: u64, tap: &mut Tap) -> u64 {
+    /// only for the sake of a guess or of `observer`.
+    pub fn pass(&mut self, count: u64, observer: &mut ByteObserver) -> u64 {
         let mut passed = 0;
         while passed < count
-            && (tap.0.is_some() || !self.plain_guesses.is_empty())
+            && (observer.0.is_some() || !self.plain_guesses.is_empty())
             && let chunk = self.take_some(count - passed)
             && !chunk.is_empty()
         {
-            tap.show(Passage::Streamed, &chunk);
+            observer.show(ByteRole::Streamed, &chunk);
             passed += chunk.len() as u64;
         }
         passed + self.source.skip(count - passed)

@@ -2,9 +2,9 @@
 //! walker does in a batch; the property tests hold it to that with batches of a few bytes.
 
 use super::cursor::{Extent, ReadAhead};
-use super::{Batch, Decided, Piece, Splitter, Tap};
+use super::{Batch, ByteObserver, Decided, Piece, Splitter};
 use crate::base::wire::{self, Fault, Header, OpenGroups};
-use crate::count::probe::Passage;
+use crate::count::probe::ByteRole;
 use crate::count::tally::{Cause, Unreadable};
 use crate::input::framing::TO_THE_END;
 
@@ -44,10 +44,14 @@ fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
 
 impl<'a, R> Splitter<'a, R> {
     /// The next piece, unless it has been queued.
-    pub(super) fn next_fields(&mut self, is_wanted: bool, tap: &mut Tap) -> Option<Piece<'a>> {
+    pub(super) fn next_fields(
+        &mut self,
+        is_wanted: bool,
+        observer: &mut ByteObserver,
+    ) -> Option<Piece<'a>> {
         let (limit, tag, offset) = (self.limit(), self.open.last()?.tag, self.position());
         let cause = if offset == limit && !tag.starts_group() {
-            return Some(self.close(0, tap));
+            return Some(self.close(0, observer));
         } else if offset == limit {
             Cause::OpenGroup(tag)
         } else if !is_wanted {
@@ -58,7 +62,7 @@ impl<'a, R> Splitter<'a, R> {
         } else {
             match self.header() {
                 Err(Cause::CutBetweenFields) if limit == TO_THE_END && self.open.len() == 1 => {
-                    return Some(self.close(0, tap));
+                    return Some(self.close(0, observer));
                 }
                 Ok(header) if header.tag.ends_group(tag) => {
                     self.queue.push_back(Decided::Close(header.bytes as u64));
@@ -71,7 +75,7 @@ impl<'a, R> Splitter<'a, R> {
                 Err(cause) => cause,
             }
         };
-        self.give_up(offset, cause, tap);
+        self.give_up(offset, cause, observer);
         None
     }
 
@@ -127,20 +131,21 @@ impl<'a, R> Splitter<'a, R> {
 
     /// Moves past the large field that has `header`, and returns the sizes of its whole header and
     /// of its payload. If the field is damaged or cut, later pieces say so.
-    pub fn skip(&mut self, header: Header, tap: &mut Tap) -> Option<(u64, u64)> {
+    pub fn skip(&mut self, header: Header, observer: &mut ByteObserver) -> Option<(u64, u64)> {
         let (offset, tag, declared) = (self.position(), header.tag, header.payload);
-        let header_bytes = self.cursor.pass_whole(header.bytes as u64, Passage::Streamed, tap);
+        let header_bytes =
+            self.cursor.pass_whole(header.bytes as u64, ByteRole::Streamed, observer);
         if tag.starts_group() {
             let end_tag = self
-                .pass_group(header, tap)
-                .map_err(|cause| self.give_up(offset, cause, tap))
+                .pass_group(header, observer)
+                .map_err(|cause| self.give_up(offset, cause, observer))
                 .ok()?;
             return Some((
                 header_bytes + end_tag,
                 self.position() - offset - header_bytes - end_tag,
             ));
         }
-        let arrived = self.cursor.pass(declared, tap);
+        let arrived = self.cursor.pass(declared, observer);
         if arrived < declared {
             let cause = Cause::CutField { tag, declared, arrived };
             self.end_early(Unreadable { offset, bytes: header_bytes + arrived, cause });
@@ -150,7 +155,7 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     /// Moves past the rest of a group that is not entered, and returns the length of its end tag.
-    fn pass_group(&mut self, start: Header, tap: &mut Tap) -> Result<u64, Cause> {
+    fn pass_group(&mut self, start: Header, observer: &mut ByteObserver) -> Result<u64, Cause> {
         let mut open = OpenGroups::new(start.tag);
         loop {
             let header = self.header().map_err(|cause| match cause {
@@ -160,7 +165,7 @@ impl<'a, R> Splitter<'a, R> {
             })?;
             let is_closed = open.closed_by(header.tag).map_err(Cause::Wire)?;
             let bytes = header.payload.saturating_add(header.bytes as u64);
-            if self.cursor.pass(bytes, tap) < bytes {
+            if self.cursor.pass(bytes, observer) < bytes {
                 return Err(Cause::CutElsewhere);
             } else if is_closed {
                 return Ok(bytes);

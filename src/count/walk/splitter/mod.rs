@@ -11,11 +11,11 @@ mod records;
 
 use std::collections::VecDeque;
 
+pub use self::cursor::ByteObserver;
 use self::cursor::Cursor;
-pub use self::cursor::Tap;
 use crate::base::error::Result;
 use crate::base::wire::{Header, Tag};
-use crate::count::probe::Passage;
+use crate::count::probe::ByteRole;
 use crate::count::tally::{Cause, Extra, Unreadable};
 use crate::input::framing::{Framer, Record, TO_THE_END};
 use crate::input::{Chunk, Ending, Source};
@@ -68,7 +68,7 @@ pub struct Batch<'a> {
 }
 
 /// A message that is too large for a batch.
-pub struct Opened<R> {
+pub struct LargeMessage<R> {
     /// A number that no other message of the input has.
     pub serial: u64,
     /// What the caller needs in order to find the message's path again.
@@ -84,7 +84,7 @@ pub struct Splitter<'a, R> {
     /// Whether the input is not protobuf.
     pub is_opaque: bool,
     /// The open messages, from the root inwards.
-    open: Vec<Opened<R>>,
+    open: Vec<LargeMessage<R>>,
     serials: u64,
     /// The record around the open root message, and its offset.
     record: Option<(Record, u64)>,
@@ -116,7 +116,7 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     /// The messages that the next piece lies in, from the root inwards.
-    pub fn open_messages(&self) -> &[Opened<R>] {
+    pub fn open_messages(&self) -> &[LargeMessage<R>] {
         if self.has_stopped && self.queue.is_empty() { &[] } else { &self.open }
     }
 
@@ -129,35 +129,35 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     /// The next piece. Unless the innermost open message `is_wanted`, the rest of it is passed over.
-    pub fn next(&mut self, is_wanted: bool, tap: &mut Tap) -> Piece<'a> {
+    pub fn next(&mut self, is_wanted: bool, observer: &mut ByteObserver) -> Piece<'a> {
         match self.queue.pop_front() {
             Some(Decided::Piece(piece)) => piece,
-            Some(Decided::Close(end_tag)) => self.close(end_tag, tap),
+            Some(Decided::Close(end_tag)) => self.close(end_tag, observer),
             Some(Decided::CloseRecord) => {
-                self.close_record(tap);
-                self.next(is_wanted, tap)
+                self.close_record(observer);
+                self.next(is_wanted, observer)
             }
             None if self.is_opaque && !self.has_stopped => {
                 self.has_stopped = true;
-                Piece::Opaque(self.cursor.pass(TO_THE_END, tap))
+                Piece::Opaque(self.cursor.pass(TO_THE_END, observer))
             }
             None if self.has_stopped || self.open.is_empty() && self.has_no_more_records() => {
                 Piece::Ended { end: self.position(), ending: self.cursor.finish() }
             }
             None => {
                 let piece = match self.open.is_empty() {
-                    true => self.next_records(tap),
-                    false => self.next_fields(is_wanted, tap),
+                    true => self.next_records(observer),
+                    false => self.next_fields(is_wanted, observer),
                 };
-                piece.unwrap_or_else(|| self.next(is_wanted, tap))
+                piece.unwrap_or_else(|| self.next(is_wanted, observer))
             }
         }
     }
 
     /// Opens the large field or root message that has `header`. A guess is watched for being text.
-    pub fn enter(&mut self, header: Header, route: R, is_guess: bool, tap: &mut Tap) {
-        let passage = if self.open.is_empty() { Passage::Begin } else { Passage::Enter };
-        self.cursor.pass_whole(header.bytes as u64, passage, tap);
+    pub fn enter(&mut self, header: Header, route: R, is_guess: bool, observer: &mut ByteObserver) {
+        let role = if self.open.is_empty() { ByteRole::Begin } else { ByteRole::Enter };
+        self.cursor.pass_whole(header.bytes as u64, role, observer);
         self.cursor.let_go();
         let limit = match header.payload {
             _ if header.tag.starts_group() => self.limit(),
@@ -169,7 +169,7 @@ impl<'a, R> Splitter<'a, R> {
             self.cursor.watch_for_text(self.open.len());
         }
         self.serials += 1;
-        self.open.push(Opened { serial: self.serials, route, tag: header.tag, limit });
+        self.open.push(LargeMessage { serial: self.serials, route, tag: header.tag, limit });
     }
 
     /// Where the innermost open message must end.
@@ -181,21 +181,21 @@ impl<'a, R> Splitter<'a, R> {
         self.queue.push_back(Decided::Piece(piece));
     }
 
-    fn close(&mut self, end_tag: u64, tap: &mut Tap) -> Piece<'a> {
+    fn close(&mut self, end_tag: u64, observer: &mut ByteObserver) -> Piece<'a> {
         self.open.pop();
         let (end, is_text) = (self.position(), self.cursor.was_text(self.open.len()));
-        let passage = if self.open.is_empty() { Passage::End } else { Passage::Leave };
-        self.cursor.pass_whole(end_tag, passage, tap);
+        let role = if self.open.is_empty() { ByteRole::End } else { ByteRole::Leave };
+        self.cursor.pass_whole(end_tag, role, observer);
         if self.open.is_empty() {
-            self.close_record(tap);
+            self.close_record(observer);
         }
         Piece::Closed { end, end_tag, is_text }
     }
 
     /// Takes the bytes from `offset` to the end of the innermost open message as unreadable.
-    fn give_up(&mut self, offset: u64, cause: Cause, tap: &mut Tap) {
+    fn give_up(&mut self, offset: u64, cause: Cause, observer: &mut ByteObserver) {
         let limit = self.limit();
-        self.cursor.pass(limit - self.position(), tap);
+        self.cursor.pass(limit - self.position(), observer);
         let rest = Unreadable { offset, bytes: self.position() - offset, cause };
         if self.position() < limit {
             return self.end_early(rest);

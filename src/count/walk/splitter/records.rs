@@ -1,10 +1,10 @@
 //! The splitter between root messages: the records of a framing.
 
 use super::cursor::{Extent, ReadAhead};
-use super::{Decided, Piece, Splitter, Tap};
+use super::{ByteObserver, Decided, Piece, Splitter};
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::wire::{Header, Tag};
-use crate::count::probe::Passage;
+use crate::count::probe::ByteRole;
 use crate::count::tally::{Cause, Extra, Unreadable};
 use crate::input::Framing;
 use crate::input::framing::{
@@ -22,7 +22,7 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     /// The next piece, unless it has been queued.
-    pub(super) fn next_records(&mut self, tap: &mut Tap) -> Option<Piece<'a>> {
+    pub(super) fn next_records(&mut self, observer: &mut ByteObserver) -> Option<Piece<'a>> {
         if self.cursor.peek(1).is_empty() {
             // An empty input is one empty message, however it was meant to be framed.
             self.framer = Framer::new(Framing::None, &[]);
@@ -39,15 +39,17 @@ impl<'a, R> Splitter<'a, R> {
         });
         if extent.bytes == 0 {
             match framer.record(self.cursor.peek(MAX_PREFIX_BYTES as u64)) {
-                Ok(Record { body: Body::Line, .. }) => extent = self.long_line(tap),
+                Ok(Record { body: Body::Line, .. }) => extent = self.long_line(observer),
                 Ok(record) if self.can_hold_compressed(record) => {
                     extent = Extent { bytes: record.bytes() as usize, count: 1 };
                 }
-                Ok(record) => return self.large_record(record, tap),
-                Err(PrefixFault::Short) => self.give_up(offset, cut_in("a record's prefix"), tap),
+                Ok(record) => return self.large_record(record, observer),
+                Err(PrefixFault::Short) => {
+                    self.give_up(offset, cut_in("a record's prefix"), observer)
+                }
                 Err(PrefixFault::Invalid(fault)) => {
                     let cause = format!("{fault}; the data is corrupt here, or --framing is wrong");
-                    self.give_up(offset, Cause::Other(cause), tap);
+                    self.give_up(offset, Cause::Other(cause), observer);
                 }
             }
         }
@@ -56,7 +58,7 @@ impl<'a, R> Splitter<'a, R> {
 
     /// The next line, which is too long for a batch or has no line break. It is empty if the line
     /// is past the limit.
-    fn long_line(&mut self, tap: &mut Tap) -> Extent {
+    fn long_line(&mut self, observer: &mut ByteObserver) -> Extent {
         let (framer, offset) = (self.framer, self.position());
         let bytes = self
             .cursor
@@ -67,7 +69,7 @@ impl<'a, R> Splitter<'a, R> {
                 "a line is longer than {} MiB; save it as a file of its own",
                 MAX_LINE_BYTES >> 20
             );
-            self.give_up(offset, Cause::Other(cause), tap);
+            self.give_up(offset, Cause::Other(cause), observer);
             return Extent::default();
         };
         Extent { bytes: line.bytes() as usize, count: 1 }
@@ -84,15 +86,16 @@ impl<'a, R> Splitter<'a, R> {
             && self.cursor.peek(record.bytes()).len() as u64 == record.bytes()
     }
 
-    fn large_record(&mut self, record: Record, tap: &mut Tap) -> Option<Piece<'a>> {
+    fn large_record(&mut self, record: Record, observer: &mut ByteObserver) -> Option<Piece<'a>> {
         let offset = self.position();
-        let start = offset + self.cursor.pass_whole(record.prefix as u64, Passage::Prefix, tap);
+        let start =
+            offset + self.cursor.pass_whole(record.prefix as u64, ByteRole::Prefix, observer);
         self.record = Some((record, offset));
         if record.body == Body::Message {
             let root = Header { tag: Tag(0), bytes: 0, prefix: 0, payload: record.length };
             return Some(Piece::Large(root));
         }
-        let bytes = self.cursor.pass(record.length, tap);
+        let bytes = self.cursor.pass(record.length, observer);
         if bytes < record.length {
             self.end_early(Unreadable { offset: start, bytes, cause: cut_in("a record") });
         } else if record.body == Body::Trailers {
@@ -106,10 +109,10 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     /// Moves past the suffix of the record whose body has just ended.
-    pub(super) fn close_record(&mut self, tap: &mut Tap) {
+    pub(super) fn close_record(&mut self, observer: &mut ByteObserver) {
         let Some((record, offset)) = self.record.take() else { return };
         let wanted = self.framer.suffix(&record, self.cursor.peek(MAX_PREFIX_BYTES as u64));
-        let suffix = self.cursor.pass_whole(wanted, Passage::Suffix, tap);
+        let suffix = self.cursor.pass_whole(wanted, ByteRole::Suffix, observer);
         let bytes = record.prefix as u64 + suffix;
         if bytes > 0 {
             self.decide(Piece::Extra { extra: Extra::Framing, offset, bytes });

@@ -5,64 +5,64 @@
 //! whenever that one is. So paths that stand or fall together share a pool.
 
 use crate::base::path::Label;
-use crate::base::pattern::{Pattern, Progress};
+use crate::base::pattern::{MatchProgress, Pattern};
 use crate::count::plan::{OTHER, Paths};
 use crate::count::tally::{NodeId, Step};
 
-pub struct Pools {
+pub struct Contests {
     pub pattern: Pattern,
     /// Whether only the strings and bytes of the schema compete.
     pub are_values: bool,
-    by_node: Vec<Standing>,
+    by_node: Vec<MatchState>,
 }
 
 #[derive(Clone, Copy)]
-struct Standing {
+struct MatchState {
     /// How far the path has come through the pattern, at best and at worst.
-    possible: Progress,
-    certain: Progress,
+    possible: MatchProgress,
+    certain: MatchProgress,
     /// The nearest unknown field above the path, or else the root.
     depends_on: NodeId,
 }
 
-impl Pools {
+impl Contests {
     pub fn new(pattern: Pattern, are_values: bool) -> Self {
         let start = pattern.start();
-        let root = Standing { possible: start, certain: start, depends_on: NodeId::ROOT };
+        let root = MatchState { possible: start, certain: start, depends_on: NodeId::ROOT };
         Self { pattern, are_values, by_node: vec![root] }
     }
 
     /// The pool of `node`, if it may match. That of the root holds the matches that are certain.
-    pub fn of(&mut self, paths: &Paths, node: NodeId) -> Option<Pool> {
+    pub fn of(&mut self, paths: &Paths, node: NodeId) -> Option<Contest> {
         for id in paths.tally.ids_from(self.by_node.len()) {
-            self.by_node.push(self.standing(paths, id));
+            self.by_node.push(self.state(paths, id));
         }
-        let standing = &self.by_node[node.index()];
+        let state = &self.by_node[node.index()];
         let is_root = paths[node].depth == 0;
         let competes =
             if self.are_values { paths.is_text(node) } else { is_root == self.pattern.is_root() };
-        (competes && self.pattern.matches(standing.possible)).then(|| {
-            match self.pattern.matches(standing.certain) {
-                true => Pool::Beneath(standing.depends_on),
-                false => Pool::At(node),
+        (competes && self.pattern.matches(state.possible)).then(|| {
+            match self.pattern.matches(state.certain) {
+                true => Contest::Beneath(state.depends_on),
+                false => Contest::At(node),
             }
         })
     }
 
-    fn standing(&self, paths: &Paths, id: NodeId) -> Standing {
+    fn state(&self, paths: &Paths, id: NodeId) -> MatchState {
         let (node, pattern) = (&paths.tally[id], &self.pattern);
         let parent = self.by_node[node.parent.index()];
         let is_unknown = |id: NodeId| id != NodeId::ROOT && !paths[id].is_known;
         let stepped =
             |label: &Label| [parent.possible, parent.certain].map(|it| pattern.step(it, label));
         let [possible, certain] = match node.step {
-            Step::Field(_) if is_unknown(id) && paths[id].late_schema().is_some() => {
+            Step::Field(_) if is_unknown(id) && paths[id].embedded_schema().is_some() => {
                 // No pattern names the empty label, so only wildcards take it.
                 [pattern.step_unnamed(parent.possible), stepped(&Label::Field("".into()))[1]]
             }
             // A part has a row only if there are several.
             Step::Part(_) => [stepped(&paths.label_of(id))[0], parent.certain],
-            Step::Value(_) if paths.split_at(node.parent).is_some_and(|it| it.is_named_late) => {
+            Step::Value(_) if paths.split_at(node.parent).is_some_and(|it| it.holds_ids) => {
                 [pattern.step_any_value(parent.possible), parent.certain]
             }
             Step::Value(_) => {
@@ -73,19 +73,19 @@ impl Pools {
             _ => stepped(&paths.label_of(id)),
         };
         let depends_on = if is_unknown(node.parent) { node.parent } else { parent.depends_on };
-        Standing { possible, certain, depends_on }
+        MatchState { possible, certain, depends_on }
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Pool {
+pub enum Contest {
     /// The paths that match if this node is entered.
     Beneath(NodeId),
     /// One path, whose match depends on a name.
     At(NodeId),
 }
 
-impl Pool {
+impl Contest {
     pub const CERTAIN: Self = Self::Beneath(NodeId::ROOT);
 
     /// A number for the pool, below twice the number of nodes.

@@ -10,7 +10,7 @@ use crate::input::framing::Framer;
 
 /// What some bytes of the tape are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Passage {
+pub enum ByteRole {
     /// The header of a field whose own fields follow.
     Enter,
     /// What is left of that field: a group's end tag, or the rest of a refuted guess.
@@ -20,7 +20,7 @@ pub enum Passage {
     /// A part of a leaf that is too large for a batch, or of bytes that cannot be read.
     Streamed,
     /// No bytes. Those that were streamed just before have turned out to belong to this node.
-    Blame,
+    Reassign,
     /// No bytes. A root message begins, or ends.
     Begin,
     End,
@@ -38,7 +38,7 @@ pub enum Passage {
 pub struct Mark {
     pub node: NodeId,
     pub length: u32,
-    pub passage: Passage,
+    pub role: ByteRole,
 }
 
 /// Hears the tape, in the order of the input.
@@ -70,31 +70,36 @@ impl<A: Listener, B: Listener> Listener for (A, B) {
 }
 
 /// The probe that plays the tape. Without a listener it records nothing.
-pub struct Tape<'l> {
+pub struct ByteStream<'l> {
     listener: Option<&'l mut dyn Listener>,
     /// Bytes that have come ahead of their marks, from `heard` on.
     bytes: Vec<u8>,
     heard: usize,
 }
 
-impl<'l> Tape<'l> {
+impl<'l> ByteStream<'l> {
     pub fn new(listener: Option<&'l mut dyn Listener>) -> Self {
         Self { listener, bytes: Vec::new(), heard: 0 }
     }
 }
 
-impl Probe for Tape<'_> {
-    type Watcher = Transcriber;
+impl Probe for ByteStream<'_> {
+    type Watcher = ByteRecorder;
 
-    fn watcher(&self) -> Transcriber {
-        Transcriber { is_on: self.listener.is_some(), ..Transcriber::default() }
+    fn watcher(&self) -> ByteRecorder {
+        ByteRecorder { is_on: self.listener.is_some(), ..ByteRecorder::default() }
     }
 
     fn begin_input(&mut self, framer: Framer) {
         self.listener.iter_mut().for_each(|listener| listener.begin_input(framer));
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, Part { bytes, mut marks }: Part) {
+    fn add(
+        &mut self,
+        paths: &Paths,
+        placement: &Placement,
+        MarkedBytes { bytes, mut marks }: MarkedBytes,
+    ) {
         let Some(listener) = &mut self.listener else { return };
         if self.heard == self.bytes.len() {
             (self.bytes, self.heard) = (bytes, 0);
@@ -118,15 +123,15 @@ impl Probe for Tape<'_> {
 }
 
 #[derive(Default)]
-pub struct Part {
+pub struct MarkedBytes {
     bytes: Vec<u8>,
     marks: Vec<Mark>,
 }
 
 #[derive(Default)]
-pub struct Transcriber {
+pub struct ByteRecorder {
     is_on: bool,
-    part: Part,
+    part: MarkedBytes,
     /// Whether a run of fields is being walked. Outside one, only [`Watcher::pass`] counts.
     is_in_fields: bool,
     /// The bytes of that run that have no mark yet, now and when each open message was entered.
@@ -134,29 +139,29 @@ pub struct Transcriber {
     entered: Vec<u64>,
 }
 
-impl Transcriber {
+impl ByteRecorder {
     #[inline(always)]
-    fn mark(&mut self, node: NodeId, passage: Passage, length: u64) {
-        self.part.marks.push(Mark { node, length: length as u32, passage });
+    fn mark(&mut self, node: NodeId, role: ByteRole, length: u64) {
+        self.part.marks.push(Mark { node, length: length as u32, role });
         self.unmarked -= length;
     }
 }
 
-impl Watcher for Transcriber {
-    type Part = Part;
+impl Watcher for ByteRecorder {
+    type Seen = MarkedBytes;
 
     #[inline(always)]
     fn enter(&mut self, _: &Paths, occurrence: &Occurrence) {
         if self.is_in_fields {
             self.entered.push(self.unmarked);
-            self.mark(occurrence.node, Passage::Enter, occurrence.header);
+            self.mark(occurrence.node, ByteRole::Enter, occurrence.header);
         }
     }
 
     #[inline(always)]
     fn leaf(&mut self, _: &Paths, occurrence: &Occurrence, _: Option<&[u8]>) {
         if self.is_in_fields {
-            self.mark(occurrence.node, Passage::Leaf, occurrence.header + occurrence.payload);
+            self.mark(occurrence.node, ByteRole::Leaf, occurrence.header + occurrence.payload);
         }
     }
 
@@ -165,7 +170,7 @@ impl Watcher for Transcriber {
         if let Some(at_start) = self.entered.pop() {
             let marked = at_start - self.unmarked;
             let rest = occurrence.header + occurrence.payload - marked;
-            self.mark(occurrence.node, Passage::Leave, rest);
+            self.mark(occurrence.node, ByteRole::Leave, rest);
         }
     }
 
@@ -182,25 +187,25 @@ impl Watcher for Transcriber {
 
     fn end_fields(&mut self, message: NodeId) {
         if std::mem::take(&mut self.is_in_fields) && self.unmarked > 0 {
-            self.mark(message, Passage::Leaf, self.unmarked);
+            self.mark(message, ByteRole::Leaf, self.unmarked);
         }
     }
 
-    fn pass(&mut self, node: NodeId, passage: Passage, bytes: &[u8]) {
+    fn pass(&mut self, node: NodeId, role: ByteRole, bytes: &[u8]) {
         if self.is_on {
             self.part.bytes.extend_from_slice(bytes);
-            self.part.marks.push(Mark { node, length: bytes.len() as u32, passage });
+            self.part.marks.push(Mark { node, length: bytes.len() as u32, role });
         }
     }
 
     #[inline(always)]
-    fn part_bytes(&self) -> usize {
+    fn seen_bytes(&self) -> usize {
         self.part.bytes.len() + size_of_val(&self.part.marks[..])
     }
 
-    fn take_part(&mut self, _: &Paths) -> Option<Part> {
+    fn take_seen(&mut self, _: &Paths) -> Option<MarkedBytes> {
         let marks = Vec::with_capacity(self.part.marks.len());
-        let next = Part { bytes: Vec::new(), marks };
-        (self.part_bytes() > 0).then(|| std::mem::replace(&mut self.part, next))
+        let next = MarkedBytes { bytes: Vec::new(), marks };
+        (self.seen_bytes() > 0).then(|| std::mem::replace(&mut self.part, next))
     }
 }

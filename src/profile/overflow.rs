@@ -3,14 +3,17 @@
 use super::{Content, Profile, Row, RowId, order, path_of};
 use crate::base::path::Label;
 use crate::count::plan::OTHER;
-use crate::count::tally::{Histogram, LateValue};
+use crate::count::tally::{Histogram, OverflowValue};
 
 impl Profile {
     /// Takes each late value that holds 1% or more of its split out of `(other)`.
     ///
     /// The fields of late values were counted together, and cannot be told apart. So the new row
     /// has no children, and `(other)` loses its own. `late` gives each value with its split's row.
-    pub(super) fn show_late_values(&mut self, late: impl Iterator<Item = (RowId, LateValue)>) {
+    pub(super) fn show_overflow_values(
+        &mut self,
+        late: impl Iterator<Item = (RowId, OverflowValue)>,
+    ) {
         for (split, value) in late {
             if u128::from(value.bytes) * 100 < self.rows[split].bytes.into() {
                 continue;
@@ -36,7 +39,7 @@ impl Profile {
         }
     }
 
-    fn take_from_other(&mut self, split: RowId, value: LateValue) -> Option<()> {
+    fn take_from_other(&mut self, split: RowId, value: OverflowValue) -> Option<()> {
         let (label, payloads) = (Label::Value(value.text), value.payloads?);
         let child = |label: &Label| self.children(split).find(|&id| self.rows[id].label == *label);
         let other = child(&Label::Value(OTHER.into())).filter(|_| child(&label).is_none())?;

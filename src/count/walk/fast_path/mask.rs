@@ -37,7 +37,7 @@ pub fn early_word(bytes: &[u8; MAX_BYTES]) -> u64 {
 }
 
 /// The mask of one field, and the nodes that it counts at.
-pub struct Form<'a> {
+pub struct ShapeMask<'a> {
     bytes: &'a [u8],
     /// The position of the first byte, by which tracked keys are found.
     position: u64,
@@ -53,7 +53,7 @@ pub struct Traced {
     is_entered: bool,
 }
 
-impl<'a> Form<'a> {
+impl<'a> ShapeMask<'a> {
     /// The form of `bytes`, an occurrence of `node`, if all in it needs no more than counting.
     pub fn of(
         paths: &Paths,

@@ -5,23 +5,23 @@ use std::sync::Arc;
 use crate::base::error::Result;
 use crate::base::path;
 use crate::count::plan::Plan;
-use crate::count::tally::{Extra, InputFacts, Step};
+use crate::count::tally::{Extra, FileFacts, Step};
 use crate::input::{Input, Opened};
 
-pub enum Pending<'a> {
-    Admitted(Box<Admitted<'a>>),
+pub enum NextInput<'a> {
+    Ready(Box<ReadyInput<'a>>),
     Closed(Input<'a>),
 }
 
 /// Opens an input. The result is `None` if it has been dealt with, and there is nothing to walk.
-pub type Opener<'w, 'a> = &'w (dyn Fn(Input<'a>) -> Result<Option<Admitted<'a>>> + Sync);
+pub type Opener<'w, 'a> = &'w (dyn Fn(Input<'a>) -> Result<Option<ReadyInput<'a>>> + Sync);
 
 /// An input whose wrappers and type are known.
-pub struct Admitted<'a> {
+pub struct ReadyInput<'a> {
     pub opened: Opened<'a>,
-    pub placed: Placed,
+    pub placed: CountsAs,
     /// Its names.
-    pub facts: InputFacts,
+    pub facts: FileFacts,
     pub warning: Option<String>,
     /// Whether the next input can be had only when this one has been read.
     pub holds_up_next: bool,
@@ -29,7 +29,7 @@ pub struct Admitted<'a> {
 
 /// What the bytes of an input count as.
 #[derive(Clone)]
-pub enum Placed {
+pub enum CountsAs {
     Messages {
         type_name: Option<Arc<str>>,
         /// The `type_hash` of the record whose header chose the type, if one did.
@@ -38,7 +38,7 @@ pub enum Placed {
     NotProtobuf,
 }
 
-impl Placed {
+impl CountsAs {
     /// The steps from the root of a tally to where the file of this `name` counts.
     pub fn steps(&self, plan: &Plan, name: &str) -> Vec<Step> {
         match self {
