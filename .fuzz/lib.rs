@@ -20,7 +20,7 @@ pub static LIBRARY: LazyLock<Schema> = LazyLock::new(|| {
 pub fn check(profiler: Profiler, bytes: &[u8], batch_bytes: usize) -> Option<Profile> {
     let whole = profiler.clone().threads(1).profile(Input::bytes(bytes).named("input"));
     let streamed =
-        profiler.threads(2).batch_bytes(batch_bytes).profile(Input::reader(bytes).named("input"));
+        profiler.threads(2).small_batches(batch_bytes).profile(Input::reader(bytes).named("input"));
     let (whole, streamed) = match (whole, streamed) {
         (Ok(whole), Ok(streamed)) => (whole, streamed),
         (whole, streamed) => {

@@ -53,13 +53,32 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! Every command of the program is a method that takes a [`FileSet`], and its result renders in
+//! any of the command's formats. With bytes in memory and one thread, nothing else is needed:
+//!
+//! ```
+//! use protoprofile::{BudgetFile, FileChoice, FileSet, Format, Location, Profiler, Render, Rendering, Schema};
+//!
+//! let budgets = BudgetFile::parse("sizes.toml", b"[[budget]]\nmax_bytes = 5")?;
+//! let shelf = Location::bytes("shelf.pb", &b"\x12\x06\x0a\x04Emma"[..]);
+//! let files = FileSet::find([shelf], FileChoice::default())?;
+//!
+//! let report = Profiler::new(&Schema::new()).threads(1).check(&budgets, &files, None)?;
+//! assert!(!report.passed());
+//!
+//! let mut text = Vec::new();
+//! report.render(&Rendering::new(Format::Tree), &mut text)?;
+//! assert!(String::from_utf8(text)?.contains("8 B, over max_bytes 5 B by 3 B"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! A [`Schema`] that is given no files knows Perfetto traces, pprof, OTLP, ONNX and more, and a
 //! [`Profiler`] that is given no root type finds it. Damaged input is not an [`Error`]: it is
 //! counted, and listed by [`Profile::damage`].
 //!
 //! The default feature `cli` is the command line. Turn it off to leave its dependencies out.
 
-// Each module uses only those in the groups above it.
+// Each module uses only those above it.
 mod base;
 
 mod input;
@@ -78,22 +97,30 @@ mod ops;
 
 mod output;
 
-#[cfg(feature = "cli")]
-mod cli;
-
 #[cfg(fuzzing)]
 pub mod fuzzing;
+#[cfg(any(feature = "test-hooks", fuzzing))]
+pub mod test_hooks;
 
 pub use crate::base::compression::Compression;
 pub use crate::base::error::{Error, ErrorKind};
-/// The entry point and the allocator of the binary, which are no part of the library's interface.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use crate::cli::{Allocator as CommandLineAllocator, main as run_command_line};
+pub use crate::base::name_glob::NameGlob;
+pub use crate::base::pattern::Pattern;
+pub use crate::base::remark::{Damage, Remark, Remarks};
+pub use crate::base::setting::{Setting, Wording};
+pub use crate::base::text::printable;
 pub use crate::count::cost::{Cost, CostUnit};
+pub use crate::count::plan::{KeyWord, named_keys};
 pub use crate::count::probe::Visit;
-pub use crate::input::{Encoding, Framing, Input};
-pub use crate::ops::{Comparison, PathChange};
-pub use crate::profile::{Damage, Node, PathSizes, Profile};
+pub use crate::input::files::{FileChoice, FileSet, Location};
+pub use crate::input::{Encoding, Framing, Input, Progress};
+pub use crate::ops::advise::AdviceReport;
+pub use crate::ops::check::{BudgetFile, CheckReport};
+pub use crate::ops::diff::{Comparison, PathChange};
+pub use crate::ops::report::ReportRequest;
+pub use crate::ops::trim::{TrimReport, TrimRequest};
+pub use crate::ops::types::TypeList;
+pub use crate::output::{Format, Frames, Render, Rendering, Terminal, format_size, is_own_output};
+pub use crate::profile::{Node, PathSizes, Profile};
 pub use crate::run::Profiler;
 pub use crate::schema::Schema;

@@ -37,6 +37,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
                 || choice % 8 > 5
                 || !profile.notes().is_empty()
         );
-        protoprofile::fuzzing::probes(&profiler.batch_bytes(usize::from(*batch) + 1), bytes);
+        protoprofile::fuzzing::probes(&profiler.small_batches(usize::from(*batch) + 1), bytes);
     }
 });

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{self, BufRead, Read};
 
-use flate2::bufread::{GzDecoder, ZlibDecoder};
+use flate2::bufread::{GzDecoder, GzEncoder, ZlibDecoder, ZlibEncoder};
 
 /// The most that one compressed field, or one Snappy block, is inflated to.
 pub const MAX_INFLATED_BYTES: usize = 256 << 20;
@@ -32,8 +32,8 @@ pub enum Compression {
 }
 
 impl Compression {
-    /// Each, with its name on the command line.
-    pub(crate) const NAMES: [(&str, Self); 6] = [
+    /// Each, with the name that users know it by.
+    pub const NAMES: [(&str, Self); 6] = [
         ("auto", Self::Auto),
         ("none", Self::None),
         ("gzip", Self::Gzip),
@@ -45,7 +45,7 @@ impl Compression {
 
 impl fmt::Display for Compression {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(Self::NAMES[*self as usize].0)
+        out.write_str(super::text::name_in(&Self::NAMES, self))
     }
 }
 
@@ -68,13 +68,31 @@ pub struct Codec {
     pub compression: Compression,
     pub sign: fn(&[u8]) -> Sign,
     open: for<'a> fn(Compressed<'a>) -> io::Result<Plain<'a>>,
+    compress: fn(&[u8]) -> io::Result<Vec<u8>>,
 }
 
-pub const CODECS: [Codec; 5] = [
+fn read_all(mut reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// One of the [`CODECS`], in a single byte.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct CodecId(u8);
+
+impl CodecId {
+    pub fn codec(self) -> &'static Codec {
+        &CODECS[usize::from(self.0)]
+    }
+}
+
+pub static CODECS: [Codec; 5] = [
     Codec {
         compression: Compression::Gzip,
         sign: |head| magic(head, b"\x1f\x8b\x08"),
         open: |input| Ok(JoinedStreams::reader(input, GzDecoder::new, GzDecoder::into_inner)),
+        compress: |plain| read_all(GzEncoder::new(plain, flate2::Compression::default())),
     },
     Codec {
         compression: Compression::Zstd,
@@ -84,21 +102,25 @@ pub const CODECS: [Codec; 5] = [
             decoder.window_log_max(ZSTD_MAX_WINDOW_LOG)?;
             Ok(Box::new(decoder))
         },
+        compress: |plain| zstd::bulk::compress(plain, zstd::DEFAULT_COMPRESSION_LEVEL),
     },
     Codec {
         compression: Compression::Snappy,
         sign: |head| magic(head, b"\xff\x06\0\0sNaPpY"),
         open: |input| Ok(Box::new(snap::read::FrameDecoder::new(input))),
+        compress: |plain| read_all(snap::read::FrameEncoder::new(plain)),
     },
     Codec {
         compression: Compression::Zlib,
         sign: zlib_sign,
         open: |input| Ok(JoinedStreams::reader(input, ZlibDecoder::new, ZlibDecoder::into_inner)),
+        compress: |plain| read_all(ZlibEncoder::new(plain, flate2::Compression::default())),
     },
     Codec {
         compression: Compression::Snappy,
         sign: snappy_block_sign,
         open: |input| Ok(Box::new(SnappyBlock { input: Some(input), plain: <_>::default() })),
+        compress: |plain| Ok(snap::raw::Encoder::new().compress_vec(plain)?),
     },
 ];
 
@@ -238,6 +260,45 @@ impl Codec {
         codecs.find(|codec| matches!((codec.sign)(payload), Sign::Certain | Sign::Possible))
     }
 
+    /// The form of Snappy that `bytes` are or may be in.
+    pub fn of_snappy(bytes: &[u8]) -> Option<&'static Self> {
+        let mut codecs = CODECS.iter().filter(|codec| codec.compression == Compression::Snappy);
+        codecs.find(|codec| matches!((codec.sign)(bytes), Sign::Certain | Sign::Possible))
+    }
+
+    pub fn id(&self) -> CodecId {
+        let is_same = |other: &Self| std::ptr::eq(other, self);
+        CodecId(CODECS.iter().position(is_same).unwrap_or(0) as u8)
+    }
+
+    /// Inflates the body of a compressed record into `inflated`, and returns the codec that did it.
+    /// A Snappy block has no magic number, so it is known only by inflating.
+    pub fn inflate_record(
+        body: &[u8],
+        inflated: &mut Vec<u8>,
+    ) -> Result<&'static Self, InflateError> {
+        let mut failure = InflateError::UnknownCodec;
+        for codec in &CODECS {
+            let sign = (codec.sign)(body);
+            if !matches!(sign, Sign::Certain | Sign::Possible) {
+                continue;
+            }
+            inflated.clear();
+            match codec.inflate(body, inflated, MAX_INFLATED_BYTES) {
+                Ok(()) => return Ok(codec),
+                Err(error) if sign == Sign::Certain => return Err(error),
+                Err(error) if codec.compression == Compression::Zlib => failure = error,
+                Err(_) => {}
+            }
+        }
+        Err(failure)
+    }
+
+    /// `plain` in this codec, at its usual level.
+    pub fn compress(&self, plain: &[u8]) -> io::Result<Vec<u8>> {
+        (self.compress)(plain)
+    }
+
     /// Reads every member or frame of `compressed`.
     pub fn reader<'a>(&self, compressed: impl BufRead + Send + 'a) -> io::Result<Plain<'a>> {
         (self.open)(Box::new(compressed))
@@ -262,7 +323,7 @@ impl fmt::Display for InflateError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooLarge => write!(out, "it inflates to over {} MiB", MAX_INFLATED_BYTES >> 20),
-            Self::UnknownCodec => write!(out, "it is not gzip, deflate or zstd"),
+            Self::UnknownCodec => write!(out, "it is not gzip, deflate, zstd or Snappy"),
             Self::Corrupt(cause) => write!(out, "it cannot be inflated ({cause})"),
         }
     }

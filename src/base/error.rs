@@ -1,8 +1,9 @@
 //! The one error type. Damage in an input is not an error: it is part of the profile.
 
 use std::fmt;
-use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
+
+use super::remark::{Remark, remark};
 
 /// Why no profile could be made. Its text names the cause and, where there is one, the way out.
 ///
@@ -10,15 +11,11 @@ use std::sync::Arc;
 #[derive(Debug, Clone)]
 pub struct Error {
     kind: ErrorKind,
-    message: String,
+    message: Remark,
     cause: Option<Arc<AnyError>>,
 }
 
 type AnyError = dyn std::error::Error + Send + Sync;
-
-// The first release had these two traits, and an error never changes its cause.
-impl UnwindSafe for Error {}
-impl RefUnwindSafe for Error {}
 
 /// What an [`Error`] is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,7 +36,7 @@ pub enum ErrorKind {
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<Remark>) -> Self {
         Self { kind, message: message.into(), cause: None }
     }
 
@@ -58,7 +55,7 @@ impl Error {
         Self { cause: Some(cause.into().into()), ..self }
     }
 
-    pub(crate) fn usage(message: impl Into<String>) -> Self {
+    pub(crate) fn usage(message: impl Into<Remark>) -> Self {
         Self::new(ErrorKind::Usage, message)
     }
 
@@ -66,9 +63,19 @@ impl Error {
         Self::caused(ErrorKind::Io, format_args!("cannot read {name}"), cause)
     }
 
-    /// Says where the error arose: in which option, or at which line of which file.
+    /// Says where the error arose: at which line of which file, or in which input.
     pub(crate) fn within(self, place: impl fmt::Display) -> Self {
-        Self { message: format!("{place}: {}", self.message), ..self }
+        self.about(place.to_string())
+    }
+
+    /// Says which setting, or other subject, the error is about.
+    pub(crate) fn about(self, subject: impl Into<Remark>) -> Self {
+        Self { message: remark![subject, ": ", self.message], ..self }
+    }
+
+    /// The text of the error, for a front end that spells settings in its own way.
+    pub fn remark(&self) -> &Remark {
+        &self.message
     }
 
     /// What the error is about.
@@ -79,7 +86,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.message)
+        self.message.fmt(formatter)
     }
 }
 

@@ -6,5 +6,7 @@ pub mod error;
 pub mod name_glob;
 pub mod path;
 pub mod pattern;
+pub mod remark;
+pub mod setting;
 pub mod text;
 pub mod wire;

@@ -8,6 +8,8 @@ use regex::Regex;
 
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
 
 #[derive(Debug, Clone)]
 pub enum Token {
@@ -18,6 +20,10 @@ pub enum Token {
     AnyNumber,
 }
 
+/// A pattern over paths, parsed from text such as `**.spans.attributes["url"]`.
+///
+/// `*` is one segment and `**` any number. A segment without brackets covers all its split values,
+/// and `[~"REGEX"]` those that it matches.
 #[derive(Debug, Clone)]
 pub struct Pattern {
     text: String,
@@ -122,43 +128,56 @@ impl Pattern {
         if text == "." { Ok(Self { text: text.into(), tokens: Vec::new() }) } else { text.parse() }
     }
 
-    pub fn is_root(&self) -> bool {
+    pub(crate) fn is_root(&self) -> bool {
         self.tokens.is_empty()
     }
 
-    pub fn everything() -> Self {
+    pub(crate) fn everything() -> Self {
         Self { text: "**".into(), tokens: vec![Token::AnyNumber] }
     }
 
-    pub fn tokens(&self) -> &[Token] {
+    pub(crate) fn tokens(&self) -> &[Token] {
         &self.tokens
     }
 
+    /// The warning that the pattern, which was given as `setting`, matches nothing.
+    pub(crate) fn no_match(&self, setting: Setting) -> Remark {
+        remark![setting.with(self), " matches no path", self.hint_for_no_match()]
+    }
+
     /// What to add when saying that the pattern matches nothing.
-    pub fn hint_for_no_match(&self) -> &'static str {
+    pub(crate) fn hint_for_no_match(&self) -> &'static str {
         match self.tokens.first() {
             Some(Token::AnyNumber) | None => "",
             Some(_) => "; to match at any depth, begin with **.",
         }
     }
 
-    pub fn names_a_value(&self) -> bool {
+    /// The values that the pattern spells out.
+    pub(crate) fn named_values(&self) -> impl Iterator<Item = &str> {
+        self.tokens.iter().filter_map(|token| match token {
+            Token::Exactly(Label::Value(value)) => Some(&**value),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn names_a_value(&self) -> bool {
         self.tokens
             .iter()
             .any(|token| matches!(token, Token::Exactly(Label::Value(_)) | Token::Matching(_)))
     }
 
     /// The progress of the root.
-    pub fn start(&self) -> MatchProgress {
+    pub(crate) fn start(&self) -> MatchProgress {
         self.skip_empty(1)
     }
 
-    pub fn matches(&self, progress: MatchProgress) -> bool {
+    pub(crate) fn matches(&self, progress: MatchProgress) -> bool {
         progress.0 >> self.tokens.len() & 1 == 1
     }
 
     /// The progress of the child `label`.
-    pub fn step(&self, progress: MatchProgress, label: &Label) -> MatchProgress {
+    pub(crate) fn step(&self, progress: MatchProgress, label: &Label) -> MatchProgress {
         self.advance(progress, matches!(label, Label::Value(_)), |token| match (token, label) {
             (Token::Matching(regex), Label::Value(value)) => regex.is_match(value),
             (token, _) => matches!(token, Token::Exactly(wanted) if wanted == label),
@@ -166,19 +185,24 @@ impl Pattern {
     }
 
     /// The progress of a field that could turn out to have any name.
-    pub fn step_unnamed(&self, progress: MatchProgress) -> MatchProgress {
+    pub(crate) fn step_unnamed(&self, progress: MatchProgress) -> MatchProgress {
         self.advance(progress, false, |token| matches!(token, Token::Exactly(Label::Field(_))))
     }
 
     /// The progress of a value that could turn out to be any.
-    pub fn step_any_value(&self, progress: MatchProgress) -> MatchProgress {
+    pub(crate) fn step_any_value(&self, progress: MatchProgress) -> MatchProgress {
         self.advance(progress, true, |token| {
             matches!(token, Token::Exactly(Label::Value(_)) | Token::Matching(_))
         })
     }
 
+    /// The progress of a value that the pattern neither names nor matches.
+    pub(crate) fn step_other_value(&self, progress: MatchProgress) -> MatchProgress {
+        self.advance(progress, true, |_| false)
+    }
+
     /// The progress of a value that every regular expression matches.
-    pub fn step_matching_value(&self, progress: MatchProgress) -> MatchProgress {
+    pub(crate) fn step_matching_value(&self, progress: MatchProgress) -> MatchProgress {
         self.advance(progress, true, |token| matches!(token, Token::Matching(_)))
     }
 

@@ -81,9 +81,29 @@ pub fn escape(text: &str, escaped: impl Fn(char) -> bool) -> String {
     result
 }
 
-/// `text` on one line, unable to control a terminal.
+/// `text` on one line, unable to control a terminal or to act as a command in the log of a CI job.
+/// What could is written as `\uXXXX`, so a JSON string keeps its meaning.
 pub fn printable(text: &str) -> String {
-    escape(text, is_active)
+    let mut text = escape(text, is_active);
+    // GitHub obeys a line that begins with `::`.
+    if text.trim_start().starts_with("::") {
+        text = text.replacen("::", "\\u003a:", 1);
+    }
+    // GitHub obeys `##[`, Azure `##vso[` and TeamCity `##teamcity[`, anywhere in a line.
+    let commands = text.rmatch_indices("##").map(|(at, _)| at).filter(|&at| {
+        text[at + 2..]
+            .trim_start_matches(|letter: char| letter.is_ascii_alphabetic())
+            .starts_with('[')
+    });
+    let commands = Vec::from_iter(commands);
+    let mut inert = String::with_capacity(text.len());
+    let mut copied = 0;
+    for at in commands.into_iter().rev() {
+        inert.push_str(&text[copied..=at]);
+        inert.push_str("\\u0023");
+        copied = at + 2;
+    }
+    inert + &text[copied..]
 }
 
 /// `text` as a printable JSON string.
@@ -100,6 +120,11 @@ pub fn nearest<T>(
     let word = word.to_lowercase();
     let distance = |candidate: &T| strsim::osa_distance(&word, &name(candidate).to_lowercase());
     candidates.into_iter().min_by_key(distance)
+}
+
+/// The name that a table of `names` gives to `value`.
+pub fn name_in<T: PartialEq>(names: &[(&'static str, T)], value: &T) -> &'static str {
+    names.iter().find(|(_, named)| named == value).map_or("", |(name, _)| name)
 }
 
 /// `1 path`, `2 paths`.

@@ -3,14 +3,18 @@
 use infer::MatcherType;
 
 use crate::base::error::{Error, ErrorKind};
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
 use crate::base::text;
 
 /// What an input is, and what to do about it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Foreign {
     pub what: String,
-    way_out: &'static str,
+    way_out: Remark,
 }
+
+pub const LFS_POINTER_MAGIC: &[u8] = b"version https://git-lfs";
 
 const NO_WAY_OUT: &str = "Give a file that holds a serialized message";
 
@@ -41,23 +45,19 @@ const CONTAINERS: [(usize, &[u8], &str, &str); 5] = [
         "an OpenStreetMap PBF file",
         "Inflate its blobs, and give them as PrimitiveBlock messages",
     ),
-    (
-        0,
-        b"version https://git-lfs",
-        "a Git LFS pointer",
-        "Fetch the file itself with `git lfs pull`",
-    ),
+    (0, LFS_POINTER_MAGIC, "a Git LFS pointer", "Fetch the file itself with `git lfs pull`"),
 ];
 
 impl Foreign {
-    fn new(what: impl Into<String>, way_out: &'static str) -> Self {
-        Self { what: what.into(), way_out }
+    fn new(what: impl Into<String>, way_out: impl Into<Remark>) -> Self {
+        Self { what: what.into(), way_out: way_out.into() }
     }
 
     /// What `head` looks like. A few binary messages look the same, so the caller decides.
     pub fn resembled_by(head: &[u8]) -> Option<Self> {
         let has_magic = |at: usize, magic| head.get(at..).is_some_and(|it| it.starts_with(magic));
-        if let Some(&(.., what, way_out)) = CONTAINERS.iter().find(|it| has_magic(it.0, it.1)) {
+        let container = CONTAINERS.iter().find(|&&(at, magic, ..)| has_magic(at, magic));
+        if let Some(&(.., what, way_out)) = container {
             return Some(Self::new(what, way_out));
         }
         let is_utf16 = has_magic(0, b"\xff\xfe") || has_magic(0, b"\xfe\xff");
@@ -99,12 +99,15 @@ impl Foreign {
 
     fn of_text(text: &str, is_utf16: bool) -> Self {
         if is_json(text) {
-            let way_out = "Convert it first, as in `buf convert schema.binpb --type NAME --from in.json --to out.binpb`";
-            Self::new("JSON", way_out)
+            Self::of_json(text)
         } else if text.lines().any(is_schema_line) {
             Self::new(
                 "a .proto schema",
-                "Pass it with --proto, which takes one file or folder each time",
+                remark![
+                    "Pass it with ",
+                    Setting::Proto,
+                    ", which takes one file or folder each time"
+                ],
             )
         } else if is_text_format(text) {
             let way_out =
@@ -122,11 +125,39 @@ impl Foreign {
         }
     }
 
-    pub fn refusal(&self, input: &str) -> Error {
-        let Self { what, way_out } = self;
-        let message = format!(
-            "{input} is {what}, not binary protobuf. {way_out}. `--framing none` reads it as it is"
-        );
+    /// Only JSON that is one message in protobuf's own mapping can be converted by a schema.
+    fn of_json(text: &str) -> Self {
+        let first_key = text.split('"').nth(1).unwrap_or_default();
+        let mut lines = text.lines().filter(|line| !line.trim().is_empty());
+        let is_whole_line = |line: &str| line.starts_with('{') && line.trim_end().ends_with('}');
+        if first_key == "log" {
+            let way_out = "Pipe its protobuf responses in, as in `jq -r '.log.entries[].response.content \
+                | select(.encoding == \"base64\" and (.mimeType | test(\"proto|grpc\"))) | .text' FILE \
+                | protoprofile -`";
+            Self::new("a HAR file", way_out)
+        } else if ["resourceSpans", "resourceMetrics", "resourceLogs"].contains(&first_key) {
+            let way_out = "Its ids are hex, which converters misread. Have it written as binary, \
+                as by `format: proto` in the Collector's file exporter";
+            Self::new("OTLP/JSON", way_out)
+        } else if lines.next().is_some_and(is_whole_line) && lines.next().is_some() {
+            let way_out = "Convert each line to a file of its own, as in `buf convert schema.binpb \
+                --type NAME --from 1.json --to out/1.binpb`, and give their folder";
+            Self::new("JSON Lines", way_out)
+        } else {
+            let way_out = "Convert it first, as in `buf convert schema.binpb --type NAME \
+                --from in.json --to out.binpb`";
+            Self::new("JSON", way_out)
+        }
+    }
+
+    pub fn refusal(self, input: &str) -> Error {
+        let message = remark![
+            format!("{input} is {}, not binary protobuf. ", self.what),
+            self.way_out,
+            ". `",
+            Setting::Framing.with("none"),
+            "` reads it as it is",
+        ];
         Error::new(ErrorKind::Input, message)
     }
 }

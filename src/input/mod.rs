@@ -1,8 +1,13 @@
-//! Files and pipes, and the wrappers around the messages in them.
+//! From files, folders, archives and pipes to the bytes of their messages.
 
-pub(crate) mod dump;
-pub(crate) mod foreign;
-pub(crate) mod framing;
+pub mod dump;
+pub mod facts;
+pub mod files;
+pub mod foreign;
+pub mod framing;
+pub mod kind;
+mod neighbours;
+mod progress;
 mod source;
 mod stored;
 
@@ -12,17 +17,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use self::dump::Encoding;
+pub use self::facts::{ArchiveFacts, DataFile, FileFacts, FileId, FileNames};
 pub use self::framing::Framing;
-pub(crate) use self::source::{Chunk, Source};
-pub(crate) use self::stored::{Ending, Progress, Stored};
-
+pub use self::kind::FileKind;
+pub use self::neighbours::{Neighbour, Neighbours};
+pub use self::progress::Progress;
+pub use self::source::{Chunk, Source};
+pub use self::stored::{Ending, Stored};
 use crate::base::error::Error;
 
 /// Inputs that are found one by one, as the members of an archive are.
-pub(crate) type Inputs<'a> = Box<dyn Iterator<Item = Input<'a>> + Send + 'a>;
+pub type Inputs<'a> = Box<dyn Iterator<Item = Input<'a>> + Send + 'a>;
 
 /// An input whose wrappers are known.
-pub(crate) struct Opened<'a> {
+pub struct Opened<'a> {
     pub source: Source<'a>,
     pub framer: framing::Framer,
     /// The wrappers that were found, outermost first.
@@ -33,48 +41,55 @@ pub(crate) struct Opened<'a> {
 pub struct Input<'a> {
     name: String,
     supplied: Supplied<'a>,
-    pub(crate) origin: Provenance,
+    pub(crate) provenance: Provenance,
 }
 
 /// What is known of an input from where it was found.
 #[derive(Clone, Default)]
-pub(crate) struct Provenance {
-    /// Its name in reports, if that is not its file's own.
-    pub short_name: Option<String>,
+pub struct Provenance {
+    /// Its names in reports. An input that has none goes by the name of its file.
+    pub names: Option<FileNames>,
+    pub id: Option<FileId>,
+    /// What its first bytes say that it is, if it was given by itself.
+    pub kind: FileKind,
+    /// The name of the archive that it lies in.
+    pub archive: Option<String>,
     /// Whether it lies in a folder or an archive, and so need not be protobuf.
     pub is_member: bool,
     /// Whether it stands for a fault of its archive, and holds nothing.
     pub is_fault: bool,
     /// The memory that it holds while it is closed.
     pub held_bytes: u64,
-    /// The root type that has been pinned for it.
-    pub root_type: Option<String>,
     /// The start of a member that can be read only once, and that the next member waits for.
     pub preview: Option<Arc<[u8]>>,
+    pub neighbours: Option<Neighbours>,
+    /// The external data that earlier inputs have counted, and that this one must not count again.
+    pub counted_data: Vec<DataFile>,
 }
 
 /// Opens a member of an archive. A failure to read it is damage.
-pub(crate) type OpenMember = Arc<dyn Fn() -> io::Result<Box<dyn Read + Send>> + Send + Sync>;
+pub type OpenMember = Arc<dyn Fn() -> io::Result<Box<dyn Read + Send>> + Send + Sync>;
 
 enum Supplied<'a> {
     Bytes(&'a [u8]),
+    SharedBytes(Arc<[u8]>),
     Reader(Box<dyn Read + Send + 'a>),
     File(PathBuf),
     Member(OpenMember),
-    /// No more inputs could be found.
+    /// Finding the next input has failed. The run ends with this error when it comes to it.
     Failure(Error),
 }
 
 impl<'a> Input<'a> {
     fn new(name: String, supplied: Supplied<'a>) -> Self {
-        Self { name, supplied, origin: Provenance::default() }
+        Self { name, supplied, provenance: Provenance::default() }
     }
 
-    pub(crate) fn member(open: OpenMember) -> Self {
+    fn member(open: OpenMember) -> Self {
         Self::new(String::new(), Supplied::Member(open))
     }
 
-    pub(crate) fn failure(error: Error) -> Self {
+    fn failure(error: Error) -> Self {
         Self::new(String::new(), Supplied::Failure(error))
     }
 
@@ -90,11 +105,15 @@ impl<'a> Input<'a> {
 
     /// A file. A large one is mapped into memory, a few megabytes at a time.
     ///
-    /// On Unix, reading a mapped file that another program has just shortened raises `SIGBUS`.
-    /// If that can happen, open the file and pass it to [`Input::reader`].
+    /// No other program may change the file meanwhile, other than by appending to it. On Unix,
+    /// reading a mapped file that has been shortened raises `SIGBUS`, and bytes that change under
+    /// the reader are undefined behaviour. If either can happen, open the file and pass it to
+    /// [`Input::reader`].
     pub fn file(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
-        Self::new(path.display().to_string(), Supplied::File(path.to_owned()))
+        let mut input = Self::new(path.display().to_string(), Supplied::File(path.to_owned()));
+        input.provenance.neighbours = Some(neighbours::on_disk(vec![path.to_owned()]));
+        input
     }
 
     /// Sets what errors and damage reports call this input.
@@ -106,25 +125,31 @@ impl<'a> Input<'a> {
     pub(crate) fn again(&self) -> Option<Self> {
         let supplied = match &self.supplied {
             Supplied::Bytes(bytes) => Supplied::Bytes(bytes),
-            Supplied::File(path) if self.origin.is_member || path.is_file() => {
+            Supplied::SharedBytes(bytes) => Supplied::SharedBytes(bytes.clone()),
+            Supplied::File(path) if self.provenance.is_member || path.is_file() => {
                 Supplied::File(path.clone())
             }
-            Supplied::Member(open) if self.origin.preview.is_none() => {
+            Supplied::Member(open) if self.provenance.preview.is_none() => {
                 Supplied::Member(open.clone())
             }
             _ => return None,
         };
-        Some(Self { name: self.name.clone(), supplied, origin: self.origin.clone() })
+        Some(Self { name: self.name.clone(), supplied, provenance: self.provenance.clone() })
     }
 
-    /// Its name in reports.
-    pub(crate) fn short_name(&self) -> String {
-        let own = || {
-            Path::new(&self.name)
-                .file_name()
-                .map_or(self.name.clone(), |it| it.display().to_string())
+    /// What is known about the input before it is read.
+    pub(crate) fn facts(&self) -> FileFacts {
+        let own_name = || {
+            let file_name = Path::new(&self.name).file_name();
+            FileNames::new(file_name.map_or(self.name.clone(), |name| name.display().to_string()))
         };
-        self.origin.short_name.clone().unwrap_or_else(own)
+        FileFacts {
+            names: self.provenance.names.clone().unwrap_or_else(own_name),
+            path: self.name.clone(),
+            archive: self.provenance.archive.clone(),
+            id: self.provenance.id.clone(),
+            ..FileFacts::default()
+        }
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -143,6 +143,30 @@ impl<'a> Source<'a> {
         &self.window[..wanted.min(self.window.len())]
     }
 
+    /// The number of bytes that are left, if they can be looked at in any order by [`Self::look_at`].
+    pub fn seekable_length(&self) -> Option<u64> {
+        match self.supply {
+            Supply::Exhausted => Some(self.window.len() as u64),
+            Supply::Mapping { length } => Some(length - self.position),
+            Supply::Stream { .. } => None,
+        }
+    }
+
+    /// The bytes from `ahead` bytes on, as far as they are at hand or one mapping holds them. The
+    /// window stays where it is.
+    pub fn look_at(&self, ahead: u64) -> Chunk<'a> {
+        if let Supply::Mapping { length } = self.supply {
+            let start = self.position.saturating_add(ahead).min(length);
+            let length = (length - start).min(MAPPED_BYTES as u64) as usize;
+            let mapping = self.stored.map_ahead(start, length);
+            return mapping
+                .map_or(Chunk::empty(), |bytes| Chunk::new(Backing::Mapped(bytes), length));
+        }
+        let skipped = ahead.min(self.window.len() as u64) as usize;
+        let range = self.window.range.start + skipped..self.window.range.end;
+        Chunk { block: self.window.block.clone(), range }
+    }
+
     /// Moves past `count` bytes that are at hand, and returns them.
     pub fn take_chunk(&mut self, count: usize) -> Chunk<'a> {
         let start = self.window.range.start;

@@ -5,21 +5,11 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::{Input, Source, Supplied};
+use super::{Input, Progress, Source, Supplied};
 use crate::base::error::{Error, Result};
 
 /// Smaller files are quicker to read than to map.
 const MIN_MAPPED_BYTES: u64 = 1 << 20;
-
-/// Stored bytes taken so far from all inputs, for another thread to show.
-#[derive(Debug, Clone, Default)]
-pub struct Progress(Arc<AtomicU64>);
-
-impl Progress {
-    pub fn bytes(&self) -> u64 {
-        self.0.load(Relaxed)
-    }
-}
 
 pub struct Stored<'a> {
     name: String,
@@ -53,6 +43,7 @@ impl<'a> Input<'a> {
         };
         match self.supplied {
             Supplied::Bytes(bytes) => Ok(Source::in_memory(bytes, stored(Medium::Memory))),
+            Supplied::SharedBytes(bytes) => Ok(stream(Box::new(io::Cursor::new(bytes)), None)),
             Supplied::Reader(reader) => Ok(stream(reader, None)),
             Supplied::Member(open) => {
                 let reader = open().map_err(|cause| Error::unreadable(&self.name, cause))?;
@@ -74,9 +65,12 @@ impl<'a> Input<'a> {
 }
 
 fn map(file: &File, offset: u64, length: usize) -> io::Result<memmap2::Mmap> {
-    // SAFETY: the mapping is read-only and every read of it is bounds-checked, so bytes that
-    // another program changes can spoil only the counts. `Input::file` documents the signal that a
-    // shortened file raises. Mapping saves a copy, and large payloads are never touched.
+    // SAFETY: this is sound only while no other program changes the mapped bytes, and nothing here
+    // can enforce that. If one does, text that was checked as UTF-8 may stop being so, which is
+    // undefined behaviour, and a file that is shortened raises `SIGBUS`. Appending is harmless,
+    // since the length is fixed. `Input::file` passes this condition on to callers, and offers
+    // `Input::reader` instead. The risk is taken for speed: mapping saves a copy, and large
+    // payloads are never touched.
     unsafe { memmap2::MmapOptions::new().offset(offset).len(length).map(file) }
 }
 
@@ -98,9 +92,15 @@ impl<'a> Stored<'a> {
         map(file, offset, length)
     }
 
+    /// Maps a few bytes for a look ahead, which is no progress.
+    pub(super) fn map_ahead(&self, offset: u64, length: usize) -> Option<memmap2::Mmap> {
+        let Medium::Mapped { file, .. } = &self.medium else { return None };
+        map(file, offset, length).ok()
+    }
+
     pub(super) fn note_reached(&self, offset: u64) {
         let before = self.taken.fetch_max(offset, Relaxed);
-        self.progress.0.fetch_add(offset.saturating_sub(before), Relaxed);
+        self.progress.advance(offset.saturating_sub(before));
     }
 
     /// Keeps the first failure of reading or, with the name of a `layer`, of decoding.

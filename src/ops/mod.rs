@@ -1,15 +1,26 @@
-//! Questions asked of profiles: plain data in, plain data out.
-//!
-//! The library uses a part of `snapshot`, `top` and `view`, and the command line all of them.
+//! The questions that can be asked of files. Each is a method of [`Profiler`](crate::Profiler)
+//! that takes a request and returns a value, which `output` renders.
 
-pub mod advice;
-pub mod budget;
-mod comparison;
+pub mod advise;
+pub mod check;
 pub mod diff;
-pub mod hint;
-pub mod snapshot;
-pub mod top;
+mod largest;
+pub mod report;
 pub mod trim;
-pub mod view;
+pub mod types;
 
-pub use self::comparison::{Comparison, PathChange};
+use crate::base::error::{Error, Result};
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
+use crate::run::Profiler;
+
+impl Profiler<'_> {
+    /// The profiler for an `operation` that is about the bytes in the input, and no others.
+    fn without_external_data(&self, operation: &str) -> Result<Self> {
+        if self.external == Some(true) {
+            let message = format!("{operation} works on the bytes in the input, so it has no ");
+            return Err(Error::usage(remark![message, Setting::External]));
+        }
+        Ok(self.clone().external(false))
+    }
+}

@@ -1,12 +1,12 @@
 //! CSV, with the columns of the JSON formats. No cell can run as a formula.
 
-use std::fmt::Display;
 use std::io::{self, Write};
 
+use super::Rendering;
+use super::view::View;
 use crate::base::path::Label;
-use crate::ops::advice::Advice;
-use crate::ops::diff::Diff;
-use crate::ops::view::{Selection, View};
+use crate::ops::advise::AdviceReport;
+use crate::ops::diff::Comparison;
 use crate::profile::Profile;
 
 const REPORT_COLUMNS: &str = "path,type,count,bytes,payload_bytes,min,median,max";
@@ -14,82 +14,93 @@ const DIFF_COLUMNS: &str = "path,old_bytes,new_bytes,delta_bytes,old_count,new_c
 const ADVICE_COLUMNS: &str = "rule,field,edit,saves_bytes,exact,breaks_readers";
 pub const HEADINGS: [&str; 3] = [REPORT_COLUMNS, DIFF_COLUMNS, ADVICE_COLUMNS];
 
-fn text_cell(text: &str) -> String {
-    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    match text.contains([',', '"', ';', '\t', '\r', '\n']) {
-        true => format!("\"{guard}{}\"", text.replace('"', "\"\"")),
-        false => format!("{guard}{text}"),
+/// The cells of one line.
+#[derive(Default)]
+struct CsvRow(Vec<String>);
+
+impl CsvRow {
+    fn text(mut self, text: &str) -> Self {
+        let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+        self.0.push(match text.contains([',', '"', ';', '\t', '\r', '\n']) {
+            true => format!("\"{guard}{}\"", text.replace('"', "\"\"")),
+            false => format!("{guard}{text}"),
+        });
+        self
+    }
+
+    /// Adds a cell for each of the `values`, which need no quotes.
+    fn plain(mut self, values: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.0.extend(values.into_iter().map(|value| value.to_string()));
+        self
+    }
+
+    fn write(self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{}", self.0.join(","))
     }
 }
 
-/// The cells of `costs` come last, and are left out if they are `None`.
-fn row(
-    texts: &[&str],
-    numbers: &[&dyn Display],
-    costs: &[Option<u64>],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let numbers = numbers.iter().map(ToString::to_string);
-    let costs = costs.iter().flatten().map(ToString::to_string);
-    let cells = texts.iter().map(|text| text_cell(text)).chain(numbers).chain(costs);
-    writeln!(out, "{}", cells.collect::<Vec<_>>().join(","))
-}
-
-pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
+pub fn report(profile: &Profile, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{REPORT_COLUMNS}{}", profile.cost.map_or("", |_| ",compressed_bytes"))?;
-    profile.table(View::for_programs(profile, selection).nodes()).try_for_each(|it| {
-        row(
-            &[&it.path, &it.type_name],
-            &[&it.count, &it.bytes, &it.payload_bytes, &it.min, &it.median, &it.max],
-            &[it.compressed_bytes],
-            out,
-        )
-    })
+    for row in profile.table(View::for_programs(profile, rendering).rows()) {
+        let numbers = [row.count, row.bytes, row.payload_bytes, row.min, row.median, row.max];
+        CsvRow::default()
+            .text(&row.path)
+            .text(&row.type_name)
+            .plain(numbers)
+            .plain(row.compressed_bytes)
+            .write(out)?;
+    }
+    Ok(())
 }
 
-pub fn diff(diff: &Diff, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
-    let costs = diff.cost.map_or("", |_| ",old_compressed_bytes,new_compressed_bytes");
+pub fn diff(diff: &Comparison, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+    let units = diff.changes.measure.units.map_or(Vec::new(), |units| vec![units.old, units.new]);
+    let cost_columns = diff.cost.map_or("", |_| ",old_compressed_bytes,new_compressed_bytes");
+    let unit_columns = if units.is_empty() { "" } else { ",old_units,new_units" };
+    writeln!(out, "{DIFF_COLUMNS}{cost_columns}{unit_columns}")?;
+    for file in diff.files.iter().flatten() {
+        let bytes = file.bytes_or_zero();
+        CsvRow::default()
+            .text(&format!("(file){}", Label::Value(file.name.as_str().into())))
+            .plain([bytes.old.into(), bytes.new.into(), bytes.delta()])
+            .plain([file.bytes.old, file.bytes.new].map(|side| u8::from(side.is_some())))
+            // A file has no compressed size of its own.
+            .plain(diff.cost.iter().flat_map(|_| ["", ""]))
+            .plain(&units)
+            .write(out)?;
+    }
+    for row in
+        diff.changes.ranked(rendering.focus.as_ref()).into_iter().take(rendering.stored_rows())
+    {
+        let change = diff.change(row);
+        let delta = i128::from(change.new_bytes) - i128::from(change.old_bytes);
+        CsvRow::default()
+            .text(&change.path)
+            .plain([change.old_bytes.into(), change.new_bytes.into(), delta])
+            .plain([change.old_count, change.new_count])
+            .plain(change.old_compressed_bytes)
+            .plain(change.new_compressed_bytes)
+            .plain(&units)
+            .write(out)?;
+    }
+    Ok(())
+}
+
+pub fn advice(report: &AdviceReport, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
     writeln!(
         out,
-        "{DIFF_COLUMNS}{costs}{}",
-        diff.per.as_ref().map_or("", |_| ",old_units,new_units")
+        "{ADVICE_COLUMNS}{}",
+        report.profile.cost.map_or("", |_| ",field_compressed_bytes")
     )?;
-    let units =
-        [diff.per.as_ref().map(|per| per.units.0), diff.per.as_ref().map(|per| per.units.1)];
-    for file in diff.files.iter().flatten() {
-        let (path, (old, new)) =
-            (format!("(file){}", Label::Value(file.name.as_str().into())), file.bytes());
-        let [old_count, new_count] =
-            [file.old_bytes, file.new_bytes].map(|it| u8::from(it.is_some()));
-        let (delta, unknown) = (i128::from(new) - i128::from(old), &"" as &dyn Display);
-        let numbers: [&dyn Display; 7] =
-            [&old, &new, &delta, &old_count, &new_count, unknown, unknown];
-        row(&[&path], &numbers[..if diff.cost.is_some() { 7 } else { 5 }], &units, out)?;
+    for advice in report.advice.iter().take(rendering.stored_rows()) {
+        CsvRow::default()
+            .text(advice.rule)
+            .text(&advice.field)
+            .text(&advice.edit)
+            .plain([advice.saves_bytes])
+            .plain([advice.is_exact, advice.breaks_readers])
+            .plain(advice.field_compressed_bytes)
+            .write(out)?;
     }
-    diff.ranked(selection).0.try_for_each(|(path, it)| {
-        row(
-            &[&path],
-            &[&it.old.bytes, &it.new.bytes, &it.delta(), &it.old.count, &it.new.count],
-            &[[it.old, it.new].map(|side| diff.cost.map(|_| side.compressed_bytes)), units]
-                .concat(),
-            out,
-        )
-    })
-}
-
-pub fn advice(
-    profile: &Profile,
-    advice: &[Advice],
-    selection: &Selection,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    writeln!(out, "{ADVICE_COLUMNS}{}", profile.cost.map_or("", |_| ",field_compressed_bytes"))?;
-    advice.iter().take(selection.stored_rows()).try_for_each(|it| {
-        row(
-            &[it.rule, &it.field, &it.edit],
-            &[&it.saves_bytes, &it.is_exact, &it.breaks_readers],
-            &[it.field_compressed_bytes],
-            out,
-        )
-    })
+    Ok(())
 }

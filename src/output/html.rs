@@ -6,12 +6,14 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::json;
 
-use super::json;
+use super::Rendering;
+use super::view::View;
+use crate::base::remark::Remark;
+use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::plan::PathOptions;
-use crate::ops::diff::Diff;
-use crate::ops::view::{self, Relation, Selection, Tree, View};
-use crate::profile::Profile;
+use crate::ops::diff::{Change, Comparison, Sides};
+use crate::profile::{PathTree, Profile, ProfileSource, ROOT, Relation, RowId};
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
@@ -30,89 +32,98 @@ const LISTED_FILES: usize = 100;
 /// Near the start of every page, by which a saved one is recognised.
 pub const MARK: &str = r#"<meta name="generator" content="protoprofile">"#;
 
-pub fn report(profile: &Profile, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
-    let nodes: Vec<_> = View::for_programs(profile, selection).nodes().collect();
-    let damage = profile.damage().iter().map(|it| json!([it.input, it.offset, it.path, it.reason]));
-    let largest = profile.largest.iter().flatten();
-    let mut files =
-        Vec::from_iter(profile.files.iter().map(|it| (&it.name, it.total_bytes, &it.root)));
-    files.sort_by_key(|file| Reverse(file.1));
-    files.truncate(LISTED_FILES);
+pub fn report(
+    profile: &Profile,
+    warnings: &[String],
+    rendering: &Rendering,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let shown = Vec::from_iter(View::for_programs(profile, rendering).rows());
+    let damage = profile
+        .damage()
+        .iter()
+        .map(|damage| json!([damage.input, damage.offset, damage.path, damage.reason]));
+    let largest = profile.largest.iter().flatten().map(|outlier| {
+        json!([outlier.input, outlier.offset, outlier.path, outlier.label, outlier.bytes])
+    });
+    let mut files = Vec::from_iter(&profile.files);
+    files.sort_by_key(|file| Reverse(file.total_bytes));
+    let files = files
+        .iter()
+        .take(LISTED_FILES)
+        .map(|file| json!([file.names.name, file.total_bytes, file.root]));
+    let archive_bytes =
+        profile.archives.iter().map(|archive| archive.input_bytes).reduce(u64::saturating_add);
     let about = json!({
         "kind": "report",
-        "inputs": files,
+        "inputs": Vec::from_iter(files),
         "inputCount": profile.files.len(),
-        "flags": flags(&profile.options, selection.rows, selection),
-        "isPartial": profile.is_partial || nodes.len() + 1 < profile.rows.len(),
+        "flags": settings(&profile.options, rendering.rows, rendering),
+        "isPartial": profile.source == ProfileSource::PartialReport || shown.len() + 1 < profile.rows.len(),
         "root": profile.root_type(),
         "cost": profile.cost.map(|basis| basis.to_string()),
         "isMixed": profile.is_mixed(),
         "messages": profile.messages(),
         "inputBytes": profile.input_bytes(),
-        "notes": profile.notes(),
-        "warnings": profile.warnings(),
-        "damage": damage.collect::<Vec<_>>(),
-        "damageCount": profile.damage_count,
-        "largest": largest.map(|it| json!([it.input, it.offset, it.path, it.label, it.bytes])).collect::<Vec<_>>(),
+        "archiveBytes": [null, archive_bytes],
+        "notes": Vec::from_iter(profile.remarks.notes().iter().map(|note| rendering.word(note))),
+        "warnings": warnings,
+        "damage": Vec::from_iter(damage),
+        "damageCount": profile.remarks.damage_count(),
+        "largest": Vec::from_iter(largest),
     });
-    let figures = |node: usize| {
-        let (row, it) = (&profile.rows[node], profile.rows[node].payloads.figures());
-        (&*row.type_name, [row.bytes, row.compressed_bytes, it.count, it.min, it.median, it.max])
-    };
-    page(&about, profile, &nodes, figures, out)
-}
-
-/// The options that have shaped the rows.
-fn flags(options: &PathOptions, rows: Option<usize>, selection: &Selection) -> String {
-    let flags = [
-        (*options != PathOptions::default()).then(|| options.to_string()),
-        selection.focus.as_ref().map(|pattern| format!("--focus {pattern}")),
-        rows.map(|rows| format!("-n {rows}")),
-    ];
-    Vec::from_iter(flags.into_iter().flatten()).join(" ")
-}
-
-/// Unchanged paths are there too, for proportion. `sides` are the names of the old and the new one.
-pub fn diff(
-    diff: &Diff,
-    (sides, options): (&[String; 2], &PathOptions),
-    remarks: &[String],
-    selection: &Selection,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let relations = view::relations(diff, selection.focus.as_ref());
-    let nodes: Vec<_> =
-        (1..diff.node_count()).filter(|&node| relations[node] != Relation::Apart).collect();
-    let files = Vec::from_iter(
-        diff.files.iter().flatten().map(|it| (&it.name, it.bytes().0, it.bytes().1)),
-    );
-    let figures = |node: usize| {
-        let it = &diff.nodes[node];
+    let figures = |id: RowId| {
+        let row = &profile.rows[id];
+        let sizes = row.payloads.figures();
         (
-            "",
-            [
-                it.new.bytes,
-                it.new.compressed_bytes,
-                it.new.count,
-                it.old.bytes,
-                it.old.count,
-                it.old.compressed_bytes,
-            ],
+            &*row.type_name,
+            vec![row.bytes, row.compressed_bytes, sizes.count, sizes.min, sizes.median, sizes.max],
         )
     };
+    page(&about, &profile.rows, &shown, figures, out)
+}
+
+/// The settings that have shaped the rows.
+fn settings(options: &PathOptions, rows: Option<usize>, rendering: &Rendering) -> String {
+    let mut settings = options.settings();
+    settings.extend(rendering.focus.as_ref().map(|pattern| Setting::Focus.with(pattern)));
+    settings.extend(rows.map(|rows| Setting::Rows.with(rows)));
+    rendering.word(&Remark::join(settings, " "))
+}
+
+/// Unchanged paths are there too, for proportion.
+pub fn diff(
+    diff: &Comparison,
+    warnings: &[String],
+    rendering: &Rendering,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let rows = &diff.changes.rows;
+    let relations = rows.relations(rendering.focus.as_ref());
+    let shown = Vec::from_iter(rows.ids().filter(|&row| relations[row] != Relation::Apart));
+    let files =
+        diff.files.iter().flatten().map(|file| json!([file.name, file.bytes.old, file.bytes.new]));
+    let archive_bytes = diff.archive_bytes().unwrap_or_default();
     let about = json!({
         "kind": "diff",
-        "sides": sides,
-        "flags": flags(options, None, selection),
-        "isPartial": nodes.len() + 1 < diff.node_count(),
-        "root": diff.root_type,
-        "isMixed": diff.is_mixed,
-        "files": files,
-        "units": diff.per.as_ref().map(|it| it.units),
-        "cost": diff.cost.map(|it| it.to_string()),
-        "warnings": remarks,
+        "sides": [diff.names.old, diff.names.new],
+        "flags": settings(&diff.profiles.new.options, None, rendering),
+        "isPartial": shown.len() + 1 < rows.len(),
+        "root": diff.root_type(),
+        "isMixed": diff.is_mixed(),
+        "files": Vec::from_iter(files),
+        "archiveBytes": [archive_bytes.old, archive_bytes.new],
+        "units": diff.changes.measure.units.map(|units| [units.old, units.new]),
+        "cost": diff.cost.map(|basis| basis.to_string()),
+        "warnings": warnings,
     });
-    page(&about, diff, &nodes, figures, out)
+    let figures = |id: RowId| {
+        let Change { sizes: Sides { old, new }, may_be_in_other, .. } = rows[id].data;
+        let of_new = [new.bytes, new.compressed_bytes, new.count];
+        let of_old = [old.bytes, old.count, old.compressed_bytes];
+        ("", [&of_new[..], &of_old, &[may_be_in_other.into()]].concat())
+    };
+    page(&about, rows, &shown, figures, out)
 }
 
 /// The markup's policy lets the browser run only the script with this one's digest, and load nothing.
@@ -121,26 +132,30 @@ fn script() -> String {
 }
 
 /// Each row of the page's data is its parent's index, its label, its type and its figures.
-fn page<'t, T: Serialize>(
+fn page<'t, T>(
     about: &serde_json::Value,
-    tree: &impl Tree,
-    nodes: &[usize],
-    figures: impl Fn(usize) -> (&'t str, T),
+    tree: &PathTree<T>,
+    shown: &[RowId],
+    figures: impl Fn(RowId) -> (&'t str, Vec<u64>),
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    // Without `<`, nothing from the input can end the element that holds the data.
-    let inert = |json: String| text::escape(&json, |character| character == '<');
     let markup = MARKUP.replace("/*style*/", STYLE).replace("/*script*/", &script());
     let (before, after) = markup.split_once("/*data*/").unwrap_or_default();
-    write!(out, "{before}{{\"about\":{},\"rows\":[", inert(json::encode(about)?))?;
-    let mut index_of = vec![0; tree.node_count()];
-    for (index, node) in [0].into_iter().chain(nodes.iter().copied()).enumerate() {
-        index_of[node] = index;
-        let (type_name, figures) = figures(node);
-        let row = (index_of[tree.parent(node)], tree.label(node).to_string(), type_name, figures);
-        write!(out, "{}\n{}", if index == 0 { "" } else { "," }, inert(json::encode(&row)?))?;
+    write!(out, "{before}{{\"about\":{},\"rows\":[", inert_json(about)?)?;
+    let mut index_of = vec![0; tree.len()];
+    for (index, &id) in [ROOT].iter().chain(shown).enumerate() {
+        index_of[id] = index;
+        let (type_name, figures) = figures(id);
+        let row = (index_of[tree[id].parent], tree[id].label.to_string(), type_name, figures);
+        write!(out, "{}\n{}", if index == 0 { "" } else { "," }, inert_json(&row)?)?;
     }
     write!(out, "]}}{after}")
+}
+
+/// Without `<`, nothing from the input can end the element that holds the data.
+fn inert_json(value: &impl Serialize) -> io::Result<String> {
+    let json = text::printable(&serde_json::to_string(value)?);
+    Ok(text::escape(&json, |character| character == '<'))
 }
 
 #[cfg(test)]

@@ -12,12 +12,14 @@ const MIN_NAME_COLUMNS: usize = 16;
 /// The command, a note on standard error and the next prompt share the window with a result.
 const OTHER_LINES: usize = 3;
 
+/// The window that text is written for. The default is a pipe or a file.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Terminal {
+    /// Whether text has colours.
     pub has_color: bool,
-    /// `None` in a pipe or file, where nothing is shortened.
+    /// The width of the window. Without one, nothing is shortened.
     pub columns: Option<usize>,
-    /// The height of the window, if there is one.
+    /// The height of the window. With one, a tree has as many rows as fit it.
     pub lines: Option<usize>,
 }
 
@@ -33,7 +35,7 @@ pub enum Ink {
 }
 
 impl Terminal {
-    pub fn paint(self, ink: Ink, text: &str) -> String {
+    pub(super) fn paint(self, ink: Ink, text: &str) -> String {
         let style = match ink {
             _ if !self.has_color || text.is_empty() => Style::new(),
             Ink::Plain => Style::new(),
@@ -49,7 +51,7 @@ impl Terminal {
 
     /// Writes what `render` does with the most room for rows that lets all of it fit the window.
     /// The room is `None` where there is no window.
-    pub fn fit(
+    pub(super) fn fit(
         self,
         out: &mut dyn Write,
         render: impl Fn(Option<usize>, Self, &mut dyn Write) -> io::Result<()>,

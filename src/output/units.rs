@@ -17,16 +17,23 @@ fn scaled(number: u64) -> (String, &'static str) {
     (format!("{value:.places$}"), prefix)
 }
 
-/// `999 B`, `1.52 MB`.
+/// A size as the reports show it, in three significant digits: `999 B`, `1.52 MB`.
 pub fn size(bytes: u64) -> String {
     let (digits, prefix) = scaled(bytes);
     format!("{digits} {prefix}B")
 }
 
+pub fn sign(number: i128) -> &'static str {
+    match number {
+        ..0 => "-",
+        0 => "",
+        1.. => "+",
+    }
+}
+
 /// `+1.52 MB`, `-3 B`, `0 B`.
 pub fn change(bytes: i128) -> String {
-    let sign = ["-", "", "+"][(bytes.signum() + 1) as usize];
-    format!("{sign}{}", size(bytes.unsigned_abs().try_into().unwrap_or(u64::MAX)))
+    format!("{}{}", sign(bytes), size(bytes.unsigned_abs().try_into().unwrap_or(u64::MAX)))
 }
 
 /// A size that need not be whole: `0.125 B`, `12.5 B`, `1.52 MB`.
@@ -68,8 +75,7 @@ pub fn share(part: u64, whole: u64) -> String {
 pub fn growth(old: u64, new: u64) -> String {
     match (old, new) {
         _ if old == new => "0%".into(),
-        (0, _) => "new".into(),
-        (_, 0) => "removed".into(),
+        (0, _) => "from 0".into(),
         _ => format!("{}{}", if new > old { '+' } else { '-' }, share(old.abs_diff(new), old)),
     }
 }

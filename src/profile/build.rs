@@ -1,11 +1,13 @@
 //! From a tally to a profile.
 
-use super::{Damage, Profile, RowId, naming, path_of, resolve, warnings};
+use super::{PathData, PathTree, Profile, ROOT, RowId, naming, resolve, warnings};
+use crate::base::remark::Damage;
 use crate::count::cost::Cost;
 use crate::count::plan::{Paths, Plan};
-use crate::count::tally::{FileFacts, NodeId, OverflowValue, Tally};
+use crate::count::tally::{Findings, NodeId, OverflowValue, Tally};
+use crate::input::FileFacts;
 
-/// A profile that still knows which nodes its rows were made of.
+/// A profile that still knows which nodes of its tally each row was made of.
 pub struct NamedTally<'p> {
     pub profile: Profile,
     pub paths: Paths<'p>,
@@ -18,55 +20,34 @@ impl<'p> NamedTally<'p> {
         let resolved = resolve::resolve(&mut paths);
         let (rows, row_of) = naming::name(&paths.tally, &resolved);
         let findings = &paths.tally.findings;
-        let damage = findings.damage.iter().map(|it| Damage {
-            input: findings.inputs[it.place.input].path.clone(),
-            offset: it.place.offset,
-            path: path_of(
-                &rows,
-                paths
-                    .tally
-                    .upwards(it.holder)
-                    .find_map(|it| row_of[it.index()])
-                    .unwrap_or(Profile::ROOT),
-            ),
-            reason: it.reason.clone(),
-        });
         // A fault in an archive comes as an input that holds nothing.
-        let mut files = Vec::from_iter(
-            findings.inputs.iter().filter(|it| it.messages + it.input_bytes > 0).cloned(),
-        );
+        let mut files = findings.inputs.clone();
+        files.retain(|file| file.messages > 0 || file.input_bytes > 0);
         files.sort();
-        let decides =
-            |file: &&FileFacts| file.root.is_some() || file.messages > 0 && file.total_bytes > 0;
-        let mut roots = files.iter().filter(decides).map(|file| file.root.as_deref());
-        let root_type = roots.next().flatten().filter(|&first| roots.all(|it| it == Some(first)));
-        let profile = Profile {
-            root_type: root_type.map(Into::into),
-            is_partial: false,
-            damage: damage.collect(),
-            codec_found: (rows[Profile::ROOT].bytes > findings.input_bytes()
-                && !plan.options.external)
-                .then(|| {
-                    let is_zstd = findings.wrappers.keys().any(|it| it.contains(Cost::ZSTD.name()));
-                    if is_zstd { Cost::ZSTD } else { Cost::GZIP }
-                }),
-            rows,
+        let mut archives = findings.archives.clone();
+        archives.sort();
+        let mut profile = Profile {
+            root_type: common_type(&files).map(Into::into),
+            codec_found: codec_found(&rows, findings, plan),
             input_bytes: findings.input_bytes(),
             files,
-            options: plan.options.clone(),
+            archives,
+            has_external_data: findings.external.located > 0,
             cost: findings.cost,
-            damage_count: findings.damage_count,
-            largest: None,
-            notes: warnings::wrappers(findings),
-            warnings: Vec::new(),
-            better_root_type: None,
-            rows_without_fields: Vec::new(),
-            counts: None,
+            ..Profile::of_rows(rows, plan.options.clone())
         };
+        profile.remarks.damage_count = findings.damage_count;
+        for damage in &findings.damage {
+            let holder = paths.tally.upwards(damage.holder).find_map(|node| row_of[node.index()]);
+            profile.remarks.damage.push(Damage {
+                input: findings.inputs[damage.place.input].path.clone(),
+                offset: damage.place.offset,
+                path: profile.rows.path_of(holder.unwrap_or(ROOT)),
+                reason: damage.reason.clone(),
+            });
+        }
         let mut named = Self { profile, paths, row_of };
-        named.profile.warnings = warnings::of(&named);
-        named.profile.notes.extend(warnings::other_files(&named.profile));
-        named.profile.notes.extend(named.paths.tally.findings.notes.iter().cloned());
+        warnings::add_remarks(&mut named);
         named
     }
 
@@ -77,9 +58,24 @@ impl<'p> NamedTally<'p> {
 
     /// The profile, with rows for the large values that came after their split was full.
     pub fn with_overflow_values(mut self) -> Profile {
-        let late = std::mem::take(&mut self.paths.tally.findings.overflow_values).into_iter();
+        let values = std::mem::take(&mut self.paths.tally.findings.overflow_values);
         let with_row = |value: OverflowValue| Some((self.row_of[value.split.index()]?, value));
-        self.profile.show_overflow_values(late.filter_map(with_row));
+        self.profile.show_overflow_values(values.into_iter().filter_map(with_row));
         self.profile
     }
+}
+
+/// The type that all `files` have. Those that are empty or not protobuf have no say.
+fn common_type(files: &[FileFacts]) -> Option<&str> {
+    let deciding = files.iter().filter(|file| file.root.is_some() || file.has_content());
+    let mut types = deciding.map(|file| file.root.as_deref());
+    types.next().flatten().filter(|&first| types.all(|other| other == Some(first)))
+}
+
+/// The codec that some of the bytes are stored in, if they count for more than is stored.
+fn codec_found(rows: &PathTree<PathData>, findings: &Findings, plan: &Plan) -> Option<Cost> {
+    let counts_other_files = plan.options.external && findings.external.bytes > 0;
+    let is_zstd = findings.wrappers.keys().any(|wrappers| wrappers.contains(Cost::ZSTD.name()));
+    let cost = if is_zstd { Cost::ZSTD } else { Cost::GZIP };
+    (rows[ROOT].bytes > findings.input_bytes() && !counts_other_files).then_some(cost)
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Profile, Row, RowId};
+use super::{ROOT, Row, RowId};
 use crate::count::cost::PARTS_PER_BYTE;
 use crate::count::tally::{Extra, Step, Tally};
 
@@ -24,9 +24,9 @@ pub fn apportion(rows: &mut [Row], tally: &Tally, row_of: &[Option<RowId>]) {
     for id in (1..rows.len()).rev() {
         parts[rows[id].parent] += parts[id];
     }
-    rows[Profile::ROOT].compressed_bytes = parts[Profile::ROOT] / PARTS_PER_BYTE;
+    rows[ROOT].compressed_bytes = parts[ROOT] / PARTS_PER_BYTE;
 
-    let mut first = Profile::ROOT + 1;
+    let mut first = ROOT + 1;
     while let Some(parent) = rows.get(first).map(|row| row.parent) {
         let count = rows[first..].iter().take_while(|row| row.parent == parent).count();
         // Root messages and splits have no bytes of their own.

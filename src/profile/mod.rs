@@ -1,67 +1,78 @@
-//! The result of a walk: a tree of paths with their sizes, and what was wrong with the input.
+//! The result of a walk: a tree of named paths with their sizes, and what there is to say about it.
 
 mod build;
 mod costs;
+mod files;
 mod naming;
 mod node;
-mod order;
 mod overflow;
-mod report_format;
+pub mod ranking;
 mod resolve;
+mod row;
 mod splits;
-mod stored;
 mod table;
+mod tree;
 mod warnings;
 
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use self::build::NamedTally;
+pub use self::build::NamedTally;
 pub use self::node::Node;
-pub(crate) use self::report_format::{MessageBytes, REPORT_VERSION, TotalCost};
-pub(crate) use self::resolve::MAX_EMBEDDED_SCHEMA_BYTES;
-pub(crate) use self::stored::StoredReport;
+pub use self::resolve::MAX_EMBEDDED_SCHEMA_BYTES;
+pub use self::row::{Content, Origin, PathData, Row, Sizes};
 pub use self::table::PathSizes;
-use crate::base::path::{self, Label};
+pub use self::tree::{PathTree, ROOT, Relation, RowId, TreeRow};
+pub use self::warnings::UNCOUNTED_DATA;
+use crate::base::remark::{Damage, Remarks};
 use crate::count::cost::{Cost, CostBasis};
+use crate::count::dialect::Dialect;
 use crate::count::plan::{PathOptions, Plan};
-use crate::count::tally::{Figures, FileFacts, Histogram, Tally};
-use crate::schema::Field;
+use crate::count::tally::Tally;
+use crate::input::{ArchiveFacts, FileFacts};
 
 /// The type of an unknown field that is taken for a message.
-pub(crate) const GUESSED_MESSAGE: &str = "message?";
+pub const GUESSED_MESSAGE: &str = "message?";
 
 /// The bytes of one or more inputs, by field path. Every byte is counted once.
 #[derive(Debug, Clone)]
 pub struct Profile {
     pub(crate) root_type: Option<Arc<str>>,
-    /// Each row comes before its children, and those come largest first. The root is row 0.
-    pub(crate) rows: Vec<Row>,
+    /// Siblings come largest first.
+    pub(crate) rows: PathTree<PathData>,
     pub(crate) input_bytes: u64,
     /// The inputs, by name. A report that is too old to list them has none.
     pub(crate) files: Vec<FileFacts>,
+    pub(crate) archives: Vec<ArchiveFacts>,
     pub(crate) options: PathOptions,
+    /// Whether any message refers to external data, be that counted or not.
+    pub(crate) has_external_data: bool,
     /// How the compressed bytes of the rows were measured. Without it, they are all 0.
     pub(crate) cost: Option<CostBasis>,
     /// The cost that is worth measuring, if an input or a part of one is stored compressed.
     pub(crate) codec_found: Option<Cost>,
-    pub(crate) damage: Vec<Damage>,
-    pub(crate) damage_count: u64,
+    pub(crate) remarks: Remarks,
     pub(crate) largest: Option<Vec<Outlier>>,
-    pub(crate) notes: Vec<String>,
-    pub(crate) warnings: Vec<String>,
     /// A type that suits the input, if the one that was asked for does not.
     pub(crate) better_root_type: Option<Arc<str>>,
-    /// Whether rows were left out when the profile was stored as a report.
-    pub(crate) is_partial: bool,
-    /// The rows of late values, and of `(other)` beside them, which do not show their fields.
-    pub(crate) rows_without_fields: Vec<RowId>,
-    /// What it was made from. Every profile that leaves the library has this.
+    pub(crate) source: ProfileSource,
+    /// What it was made from, if it is to be saved or merged.
     pub(crate) counts: Option<Arc<Counts>>,
 }
 
+/// What a profile was made from.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ProfileSource {
+    Messages,
+    SavedProfiles,
+    /// A JSON report, which has the figures of each row but not the sizes behind them.
+    Report,
+    /// A JSON report that was saved without some of its rows.
+    PartialReport,
+}
+
 /// The counts from before guesses were settled, which alone can be saved and merged exactly.
-pub(crate) struct Counts {
+pub struct Counts {
     pub plan: Plan,
     pub tally: Tally,
 }
@@ -73,75 +84,9 @@ impl fmt::Debug for Counts {
     }
 }
 
-/// An index into [`Profile::rows`].
-pub(crate) type RowId = usize;
-
-#[derive(Debug, Clone)]
-pub(crate) struct Row {
-    pub parent: RowId,
-    /// The first row after this one's descendants.
-    pub end: RowId,
-    /// The number of labels in its path.
-    pub level: usize,
-    pub label: Label,
-    pub type_name: Arc<str>,
-    pub origin: Origin,
-    pub content: Content,
-    pub count: u64,
-    pub bytes: u64,
-    pub compressed_bytes: u64,
-    pub payloads: Histogram,
-    /// For each occurrence of an entered message, the headers of its children.
-    pub child_headers: Histogram,
-}
-
-#[derive(Debug, Clone)]
-pub(crate) enum Origin {
-    /// Root messages: all of them, or those of one type, file or value.
-    Root,
-    Known(Arc<Field>),
-    Unknown,
-    /// No field: `(framing)`, `(damaged)` or another name in round brackets.
-    Extra,
-}
-
-/// What a row's children are.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Content {
-    /// It has none.
-    Opaque,
-    /// Fields, which add up to its payloads.
-    Fields,
-    /// The values of a split, which add up to its bytes.
-    Values,
-}
-
-/// A place where an input could not be read.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Damage {
-    /// The name of the input.
-    pub input: String,
-    /// The offset of the unreadable field's tag in the decompressed input. Inside a compressed
-    /// packet or gRPC message, it is that of the outer record.
-    pub offset: u64,
-    /// The path of the message that holds the unreadable field. It is empty at the top level.
-    pub path: String,
-    /// What was found, and the likely cause.
-    pub reason: String,
-}
-
-impl fmt::Display for Damage {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { input, offset, path, reason } = self;
-        let place = if path.is_empty() { "at the top level".into() } else { format!("in {path}") };
-        write!(out, "{input}: offset {offset}, {place}: {reason}")
-    }
-}
-
 /// One of the biggest single occurrences.
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Outlier {
+pub struct Outlier {
     pub input: String,
     pub offset: u64,
     /// The path, with an index after each repeated field.
@@ -151,7 +96,25 @@ pub(crate) struct Outlier {
 }
 
 impl Profile {
-    pub(crate) const ROOT: RowId = 0;
+    /// A profile of these `rows`, about which nothing else is known yet.
+    pub(crate) fn of_rows(rows: PathTree<PathData>, options: PathOptions) -> Self {
+        Self {
+            root_type: None,
+            rows,
+            input_bytes: 0,
+            files: Vec::new(),
+            archives: Vec::new(),
+            options,
+            has_external_data: false,
+            cost: None,
+            codec_found: None,
+            remarks: Remarks::default(),
+            largest: None,
+            better_root_type: None,
+            source: ProfileSource::Messages,
+            counts: None,
+        }
+    }
 
     /// The full name of the root message type, or `None` if no schema was used or the inputs
     /// differ in their types.
@@ -161,43 +124,38 @@ impl Profile {
 
     /// The number of root messages.
     pub fn messages(&self) -> u64 {
-        self.rows[Self::ROOT].count
+        self.rows[ROOT].count
     }
 
-    /// What the inputs hold as stored, before any decompression.
+    /// What the inputs hold as stored, before any decompression, with the data files of models.
     pub fn input_bytes(&self) -> u64 {
         self.input_bytes
     }
 
     /// The size after decompression. The top-level paths add up to it.
     pub fn total_bytes(&self) -> u64 {
-        self.rows[Self::ROOT].bytes
+        self.rows[ROOT].bytes
     }
 
     /// The size after compression, if [`Profiler::cost`](crate::Profiler::cost) asked for it. The
     /// top-level paths add up to it.
     pub fn compressed_bytes(&self) -> Option<u64> {
-        self.cost.map(|_| self.rows[Self::ROOT].compressed_bytes)
+        self.cost.map(|_| self.rows[ROOT].compressed_bytes)
     }
 
     /// The first 100 damaged places, in input order.
     pub fn damage(&self) -> &[Damage] {
-        &self.damage
+        self.remarks.damage()
     }
 
     /// What was found out about the inputs, such as their type and wrappers. For people to read.
     pub fn notes(&self) -> &[String] {
-        &self.notes
+        self.remarks.notes.texts()
     }
 
     /// What may make the profile less useful than it could be. For people to read.
     pub fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-
-    /// The sizes of the root messages.
-    pub(crate) fn message_sizes(&self) -> Figures {
-        self.rows[Self::ROOT].payloads.figures()
+        self.remarks.warnings.texts()
     }
 
     /// Whether the inputs have more than one type.
@@ -205,56 +163,31 @@ impl Profile {
         self.root_type.is_none() && self.files.iter().any(|file| file.root.is_some())
     }
 
-    /// Every row but the root.
-    pub(crate) fn row_ids(&self) -> std::ops::Range<RowId> {
-        Self::ROOT + 1..self.rows.len()
+    pub(crate) fn is_from_report(&self) -> bool {
+        matches!(self.source, ProfileSource::Report | ProfileSource::PartialReport)
     }
 
-    pub(crate) fn children(&self, parent: RowId) -> impl Iterator<Item = RowId> {
-        let is_inside = move |&row: &RowId| row < self.rows[parent].end;
-        let first = Some(parent + 1).filter(is_inside);
-        std::iter::successors(first, move |&row| Some(self.rows[row].end).filter(is_inside))
+    /// What ranks a row: its compressed bytes if those were measured, and else its raw ones.
+    pub(crate) fn weight(&self, row: RowId) -> u64 {
+        let row = &self.rows[row];
+        if self.cost.is_some() { row.compressed_bytes } else { row.bytes }
     }
 
-    /// The compressed bytes of a row that no row beneath it holds.
-    pub(crate) fn flat_compressed_bytes(&self, row: RowId) -> u64 {
-        let beneath = self.children(row).map(|child| self.rows[child].compressed_bytes);
-        self.rows[row].compressed_bytes.saturating_sub(beneath.sum())
+    /// The bytes of the fields that the schema does not name.
+    pub(crate) fn unknown_bytes(&self) -> u64 {
+        self.rows.outermost(|row| matches!(row.origin, Origin::Unknown)).map(|row| row.bytes).sum()
     }
 
-    /// The rows that `is_wanted` picks, without those that lie beneath another of them.
-    pub(crate) fn outermost(&self, is_wanted: impl Fn(&Row) -> bool) -> impl Iterator<Item = &Row> {
-        let mut next = Self::ROOT + 1;
-        std::iter::from_fn(move || {
-            let found = self.rows[next..].iter().find(|row| is_wanted(row))?;
-            next = found.end;
-            Some(found)
+    /// The rows of compressed fields that the root's dialect inflates, but that stayed opaque.
+    pub(crate) fn opaque_wrappers(&self, dialect: &'static Dialect) -> impl Iterator<Item = &Row> {
+        self.rows.outermost(|row| {
+            let field = row.field().zip(dialect.unwrapping.as_ref());
+            field.is_some_and(|(field, unwrapping)| unwrapping.is_compressed(field))
         })
     }
 }
 
-pub(crate) fn path_of(rows: &[Row], row: RowId) -> String {
-    let upwards = std::iter::successors(Some(row), |&row| Some(rows[row].parent));
-    let labels = upwards.take_while(|&row| row != Profile::ROOT).map(|row| &rows[row].label);
-    path::join(labels.collect::<Vec<_>>().into_iter().rev())
-}
-
-impl Row {
-    pub fn is_value(&self) -> bool {
-        matches!(self.label, Label::Value(_))
-    }
-
-    pub fn field(&self) -> Option<&Arc<Field>> {
-        if let Origin::Known(field) = &self.origin { Some(field) } else { None }
-    }
-
-    /// Its headers and, for a leaf, its payloads: the bytes that no row beneath it holds.
-    pub fn flat_bytes(&self) -> u64 {
-        match self.content {
-            _ if matches!(self.origin, Origin::Root) => 0,
-            Content::Opaque => self.bytes,
-            Content::Fields => self.bytes.saturating_sub(self.payloads.total()),
-            Content::Values => 0,
-        }
-    }
+/// The share of `total` that `unknown` bytes are, if it is over half. The type is then in doubt.
+pub fn doubtful_percent(unknown: u64, total: u64) -> Option<u64> {
+    (unknown > total / 2).then(|| (u128::from(unknown) * 100 / u128::from(total.max(1))) as u64)
 }

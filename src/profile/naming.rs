@@ -6,11 +6,12 @@ use std::sync::Arc;
 use ahash::AHashSet;
 
 use super::resolve::Resolved;
-use super::{Content, GUESSED_MESSAGE, Origin, Profile, Row, RowId, costs, order};
+use super::row::identity;
+use super::{Content, GUESSED_MESSAGE, Origin, PathData, PathTree, ROOT, RowId, costs};
 use crate::base::path::Label;
 use crate::base::wire;
 use crate::count::dialect::PASSED_ON;
-use crate::count::tally::{Histogram, NodeId, NodeSizes, Part, Step, Tally};
+use crate::count::tally::{Histogram, NodeId, NodeSizes, Step, Tally};
 
 struct Namer<'a> {
     tally: &'a Tally,
@@ -23,111 +24,151 @@ struct Namer<'a> {
 
 /// The rows, and the row of each node. A node has none if nothing was counted there, or if it
 /// lies beneath an opaque row.
-pub fn name(tally: &Tally, resolved: &Resolved) -> (Vec<Row>, Vec<Option<RowId>>) {
-    let ids = tally.ids_from(1);
-    let mut by_parent: Vec<_> = ids.filter(|id| resolved.readings[id.index()].is_some()).collect();
-    by_parent.sort_by_key(|&id| tally[id].parent);
-    let (sizes, strings) = (tally.sizes(), AHashSet::new());
-    let mut namer = Namer { tally, resolved, sizes, by_parent, strings };
-    namer.sum_splits();
-
-    let mut rows = Vec::with_capacity(namer.by_parent.len() + 1);
+pub fn name(tally: &Tally, resolved: &Resolved) -> (PathTree<PathData>, Vec<Option<RowId>>) {
+    let mut namer = Namer::new(tally, resolved);
     let (root, merged_parts) = namer.root();
-    rows.push(root);
+    let mut rows = PathTree::new(root);
+    rows.reserve(namer.by_parent.len());
     let mut row_of = vec![None; tally.node_count()];
     let at_root = [&[NodeId::ROOT][..], &merged_parts].concat();
-    at_root.iter().for_each(|node| row_of[node.index()] = Some(Profile::ROOT));
-    let mut pending = vec![(Profile::ROOT, at_root)];
+    for node in &at_root {
+        row_of[node.index()] = Some(ROOT);
+    }
+    let mut pending = vec![(ROOT, at_root)];
     while let Some((parent, nodes)) = pending.pop() {
-        let mut children: Vec<_> =
-            nodes.iter().flat_map(|&it| namer.children(it)).copied().collect();
-        children.retain(|&id| match tally[id].step {
-            Step::Part(_) => merged_parts.is_empty(),
-            _ => namer.sizes[id.index()].payloads.count() > 0,
-        });
-        let mut children: Vec<_> =
-            children.into_iter().map(|id| (namer.row(id, Some(&rows[parent])), id)).collect();
-        children.sort_unstable_by(|(left, _), (right, _)| left.identity().cmp(&right.identity()));
-        let mut children = children.into_iter().peekable();
-        while let Some((mut row, node)) = children.next() {
-            let mut nodes = vec![node];
-            while let Some((same, node)) = children.next_if(|it| it.0.identity() == row.identity())
-            {
-                row.add(&same);
-                nodes.push(node);
+        for NamedNodes { label, data, nodes } in
+            namer.children_of(&nodes, &rows[parent], merged_parts.is_empty())
+        {
+            let is_entered = data.content != Content::Opaque;
+            let row = rows.push(parent, label, data);
+            for node in &nodes {
+                row_of[node.index()] = Some(row);
             }
-            nodes.iter().for_each(|node| row_of[node.index()] = Some(rows.len()));
-            if row.content != Content::Opaque {
-                pending.push((rows.len(), nodes));
-            }
-            rows.push(Row { parent, ..row });
+            pending.extend(is_entered.then_some((row, nodes)));
         }
     }
     drop(namer);
-    // Root messages have no headers, and their framing lies beneath them.
-    let is_root = |row: &Row| matches!(row.origin, Origin::Root);
-    rows.iter_mut().filter(|row| is_root(row)).for_each(|row| row.bytes = 0);
-    for id in (1..rows.len()).rev() {
-        let Row { parent, bytes, .. } = rows[id];
-        rows[parent].bytes += if is_root(&rows[parent]) { bytes } else { 0 };
-    }
+    sum_root_messages(&mut rows);
     if tally.findings.cost.is_some() {
         costs::apportion(&mut rows, tally, &row_of);
     }
     lift_unsplit(&mut rows);
-    let new_ids = order::arrange(&mut rows);
+    let new_ids = rows.arrange_by_size();
     (rows, row_of.into_iter().map(|row| new_ids[row?]).collect())
 }
 
+/// Root messages have no headers, and their framing lies beneath them. So their rows are the sums
+/// of their children.
+fn sum_root_messages(rows: &mut PathTree<PathData>) {
+    for row in rows.iter_mut().filter(|row| row.is_root_message()) {
+        row.bytes = 0;
+    }
+    for id in rows.ids().rev() {
+        let parent = rows[id].parent;
+        if rows[parent].is_root_message() {
+            rows[parent].data.bytes += rows[id].bytes;
+        }
+    }
+}
+
 /// Messages that a split has passed on leave it, for a row of their own beside it.
-fn lift_unsplit(rows: &mut [Row]) {
-    for id in (1..rows.len()).rev() {
+fn lift_unsplit(rows: &mut PathTree<PathData>) {
+    for id in rows.ids().rev() {
         let split = rows[id].parent;
-        if !matches!(&rows[id].label, Label::Value(value) if &**value == PASSED_ON)
-            || matches!(rows[split].origin, Origin::Root)
-        {
+        if !rows[id].has_value(PASSED_ON) || rows[split].is_root_message() {
             continue;
         }
-        (rows[id].label, rows[id].parent) = (rows[split].label.clone(), rows[split].parent);
-        let (own, split) = (rows[id].clone(), &mut rows[split]);
+        rows[id].label = rows[split].label.clone();
+        rows[id].parent = rows[split].parent;
+        let own = rows[id].data.clone();
+        let split = &mut rows[split];
         split.payloads = split.payloads.without(&own.payloads).unwrap_or_default();
-        (split.count, split.bytes) = (split.payloads.count(), split.bytes - own.bytes);
+        split.count = split.payloads.count();
+        split.bytes -= own.bytes;
         split.compressed_bytes = split.compressed_bytes.saturating_sub(own.compressed_bytes);
     }
 }
 
-impl Row {
-    fn add(&mut self, other: &Self) {
-        (self.count, self.bytes) = (self.count + other.count, self.bytes + other.bytes);
-        self.payloads = Histogram::merged([&self.payloads, &other.payloads]);
-        self.child_headers = Histogram::merged([&self.child_headers, &other.child_headers]);
+/// The nodes that become one row.
+struct NamedNodes {
+    label: Label,
+    data: PathData,
+    nodes: Vec<NodeId>,
+}
+
+impl NamedNodes {
+    fn identity(&self) -> (&Label, &str, Content) {
+        identity(&self.label, &self.data)
+    }
+
+    fn absorb(&mut self, same: &Self) {
+        let data = &mut self.data;
+        data.count += same.data.count;
+        data.bytes += same.data.bytes;
+        data.payloads = Histogram::merged([&data.payloads, &same.data.payloads]);
+        data.child_headers = Histogram::merged([&data.child_headers, &same.data.child_headers]);
+        self.nodes.extend(&same.nodes);
     }
 }
 
-impl Namer<'_> {
+impl<'a> Namer<'a> {
+    fn new(tally: &'a Tally, resolved: &'a Resolved) -> Self {
+        let mut by_parent =
+            Vec::from_iter(tally.ids_from(1).filter(|id| resolved.readings[id.index()].is_some()));
+        by_parent.sort_by_key(|&id| tally[id].parent);
+        let mut namer =
+            Self { tally, resolved, sizes: tally.sizes(), by_parent, strings: AHashSet::new() };
+        namer.sum_splits();
+        namer
+    }
+
     /// The root row, and the parts that it stands for. There are none if the parts have rows.
-    fn root(&mut self) -> (Row, Vec<NodeId>) {
+    fn root(&mut self) -> (PathData, Vec<NodeId>) {
         // An empty input that has no type takes that of the others.
-        let is_empty =
-            |id: NodeId, part: &Part| part.type_name.is_none() && self.children(id).is_empty();
-        let mut parts: Vec<_> =
-            self.tally.parts().map(|(id, part)| (is_empty(id, part), id, part)).collect();
-        parts.sort_by_key(|it| it.0);
-        let have_rows =
-            parts.iter().any(|it| it.2.file.is_some()) || parts.get(1).is_some_and(|it| !it.0);
-        let (mut root, nodes) =
-            (self.row(NodeId::ROOT, None), Vec::from_iter(parts.iter().map(|it| it.1)));
-        let all = |of: fn(&NodeSizes) -> &Histogram| {
-            Histogram::merged(nodes.iter().map(|it| of(&self.sizes[it.index()])))
-        };
-        root.payloads = all(|it| &it.payloads);
+        let (empty, filled): (Vec<_>, Vec<_>) = self
+            .tally
+            .parts()
+            .partition(|&(id, part)| part.type_name.is_none() && self.children(id).is_empty());
+        let have_rows = filled.len() > 1 || self.tally.parts().any(|(_, part)| part.file.is_some());
+        let parts = Vec::from_iter(filled.into_iter().chain(empty).map(|(id, _)| id));
+        let mut root = self.named(NodeId::ROOT, None).data;
+        let sizes = || parts.iter().map(|part| &self.sizes[part.index()]);
+        root.payloads = Histogram::merged(sizes().map(|sizes| &sizes.payloads));
         root.count = root.payloads.count();
-        let Some(&first) = nodes.first().filter(|_| !have_rows) else {
-            return (Row { type_name: "".into(), content: Content::Values, ..root }, Vec::new());
+        let Some(&first) = parts.first().filter(|_| !have_rows) else {
+            return (
+                PathData { type_name: "".into(), content: Content::Values, ..root },
+                Vec::new(),
+            );
         };
-        let child_headers = all(|it| &it.child_headers);
-        let Row { type_name, content, .. } = self.row(first, None);
-        (Row { type_name, content, child_headers, ..root }, nodes)
+        let child_headers = Histogram::merged(sizes().map(|sizes| &sizes.child_headers));
+        let PathData { type_name, content, .. } = self.named(first, None).data;
+        (PathData { type_name, content, child_headers, ..root }, parts)
+    }
+
+    /// The rows beneath the `parent` row, which was made of `nodes`.
+    fn children_of(
+        &mut self,
+        nodes: &[NodeId],
+        parent: &PathData,
+        parts_have_rows: bool,
+    ) -> Vec<NamedNodes> {
+        let mut children =
+            Vec::from_iter(nodes.iter().flat_map(|&node| self.children(node)).copied());
+        children.retain(|&id| match self.tally[id].step {
+            Step::Part(_) => parts_have_rows,
+            _ => self.sizes[id.index()].payloads.count() > 0,
+        });
+        let mut named = Vec::from_iter(children.into_iter().map(|id| self.named(id, Some(parent))));
+        named.sort_unstable_by(|one, other| one.identity().cmp(&other.identity()));
+        named.dedup_by(|later, kept| {
+            let is_same = later.identity() == kept.identity();
+            if is_same {
+                kept.absorb(later);
+            }
+            is_same
+        });
+        named
     }
 
     fn children(&self, parent: NodeId) -> &[NodeId] {
@@ -152,16 +193,12 @@ impl Namer<'_> {
         }
     }
 
-    fn row(&mut self, id: NodeId, parent: Option<&Row>) -> Row {
+    fn named(&mut self, id: NodeId, parent: Option<&PathData>) -> NamedNodes {
         let NodeSizes { header_bytes, payloads, child_headers } =
             std::mem::take(&mut self.sizes[id.index()]);
         let content = self.resolved.readings[id.index()].map_or(Content::Opaque, |it| it.content);
         let (label, type_name, origin) = self.describe(id, parent, content);
-        Row {
-            parent: Profile::ROOT,
-            end: 0,
-            level: 0,
-            label,
+        let data = PathData {
             type_name,
             origin,
             content,
@@ -169,14 +206,19 @@ impl Namer<'_> {
             bytes: header_bytes + payloads.total(),
             compressed_bytes: 0,
             payloads,
-            child_headers: if content == Content::Fields { child_headers } else { <_>::default() },
-        }
+            child_headers: if content == Content::Fields {
+                child_headers
+            } else {
+                Histogram::default()
+            },
+        };
+        NamedNodes { label, data, nodes: vec![id] }
     }
 
     fn describe(
         &mut self,
         id: NodeId,
-        parent: Option<&Row>,
+        parent: Option<&PathData>,
         content: Content,
     ) -> (Label, Arc<str>, Origin) {
         let Resolved { definitions, readings } = self.resolved;

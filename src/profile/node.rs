@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Origin, PathSizes, Profile, Row, RowId, path_of};
+use super::{Origin, PathSizes, Profile, ROOT, Row, RowId};
 use crate::base::path::Label;
 
 /// One row of a profile's tree: a field at one path, or one value of a split.
@@ -18,7 +18,7 @@ pub struct Node<'p> {
 impl Profile {
     /// The nodes that have no parent, largest first. They add up to [`Self::total_bytes`].
     pub fn top_level(&self) -> impl Iterator<Item = Node<'_>> {
-        Node { profile: self, id: Self::ROOT }.children()
+        Node { profile: self, id: ROOT }.children()
     }
 }
 
@@ -52,17 +52,17 @@ impl<'p> Node<'p> {
 
     /// Its path, type and sizes.
     pub fn sizes(self) -> PathSizes {
-        self.profile.sizes(path_of(&self.profile.rows, self.id), &[self.id])
+        self.profile.sizes(self.profile.rows.path_of(self.id), &[self.id])
     }
 
     /// The node that it lies in, unless it is at the top level.
     pub fn parent(self) -> Option<Self> {
-        Some(Self { id: self.row().parent, ..self }).filter(|it| it.id != Profile::ROOT)
+        Some(Self { id: self.row().parent, ..self }).filter(|it| it.id != ROOT)
     }
 
     /// The nodes directly beneath it, largest first.
     pub fn children(self) -> impl Iterator<Item = Self> {
-        self.profile.children(self.id).map(move |id| Self { id, ..self })
+        self.profile.rows.children(self.id).map(move |id| Self { id, ..self })
     }
 }
 

@@ -85,7 +85,7 @@ fn with_embedded_schema(paths: &mut Paths) -> Arc<Definitions> {
     let is_linked = findings.descriptor_sets.is_empty()
         || Arc::make_mut(&mut definitions).link_within(sets, MAX_EMBEDDED_SCHEMA_BYTES);
     if !is_linked || findings.lacks_descriptor_sets {
-        findings.warn(late.warning.into(), 1);
+        findings.warn(late.warning, 1);
     }
     definitions
 }
@@ -152,7 +152,7 @@ impl Resolved {
         let (place, reason) =
             (Place { input, offset: tail.offset }, stopped + &tail.cause.explain());
         paths.tally.findings.damage_count += 1;
-        paths.tally.findings.list_damage(DamagedPlace { place, holder, reason });
+        paths.tally.findings.list_damage(DamagedPlace { place, holder, bytes: tail.bytes, reason });
     }
 }
 

@@ -1,88 +1,90 @@
-//! The warnings about a `--by` that tells little.
+//! The warnings about a key that tells little.
 
 use std::collections::BTreeSet;
 
 use super::{NamedTally, RowId};
-use crate::base::path::Label;
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
+use crate::count::dialect::PASSED_ON;
 use crate::count::plan::{NO_MATCH, Request, SplitKind, UNSET};
 use crate::count::tally::Step;
 use crate::schema::{Kind, Scalar, short_name};
 
-pub fn warnings(named: &NamedTally) -> impl Iterator<Item = String> {
-    let (paths, requests) = (&named.paths, &named.paths.plan.requests);
-    // For each request: whether it has split anything, and the rows of its values.
-    let mut found = vec![(false, BTreeSet::new()); requests.len()];
-    for id in paths.tally.ids_from(1).filter(|&id| matches!(paths.tally[id].step, Step::Value(_))) {
-        if let Some(SplitKind::Requested(index)) =
-            paths.split_at(paths.tally[id].parent).map(|it| it.kind)
+pub fn warnings(named: &NamedTally) -> Vec<Remark> {
+    let paths = &named.paths;
+    // For each request: the rows of its values, unless it has split nothing.
+    let mut value_rows = vec![None::<BTreeSet<RowId>>; paths.plan.requests.len()];
+    for id in paths.tally.ids_from(1) {
+        if matches!(paths.tally[id].step, Step::Value(_))
+            && let Some(split) = paths.split_at(paths.tally[id].parent)
+            && let SplitKind::Requested(index) = split.kind
         {
-            found[index].0 = true;
-            found[index].1.extend(named.row_of(id));
+            value_rows[index].get_or_insert_default().extend(named.row_of(id));
         }
     }
-    let warning =
-        |(request, (has_split, rows)): (&Request, (bool, BTreeSet<RowId>))| match has_split {
-            true => mostly_unset(named, request, &rows),
-            false => Some(idle(named, request)),
-        };
-    let mut warnings = Vec::from_iter(requests.iter().zip(found).filter_map(warning));
+    let requests = paths.plan.requests.iter().zip(value_rows);
+    let mut warnings = Vec::from_iter(requests.filter_map(|(request, rows)| match rows {
+        Some(rows) => mostly_unset(named, request, &rows),
+        None => Some(split_nothing(named, request)),
+    }));
     warnings.sort();
-    warnings.into_iter()
+    warnings
 }
 
-fn idle(named: &NamedTally, Request { name, types, .. }: &Request) -> String {
-    let (paths, mut roots) = (&named.paths, named.paths.tally.parts());
-    let cause = match roots.any(|(id, _)| paths[id].message.is_some_and(|it| types.contains(&it))) {
-        true => "a root that can hold its own type is not split",
-        false if types.is_empty() => "no message that is read without a schema lies at that path",
-        false if paths.plan.options.depth.is_some() => {
-            "the input has no such message within --depth"
-        }
-        false => "the input has no such message",
+fn split_nothing(named: &NamedTally, request: &Request) -> Remark {
+    let paths = &named.paths;
+    let mut root_types = paths.tally.parts().filter_map(|(id, _)| paths[id].message);
+    let cause = if root_types.any(|root| request.types.contains(&root)) {
+        remark!["a root that can hold its own type is not split"]
+    } else if request.types.is_empty() {
+        remark!["no message that is read without a schema lies at that path"]
+    } else if paths.plan.options.depth.is_some() {
+        remark!["the input has no such message within ", Setting::Depth]
+    } else {
+        remark!["the input has no such message"]
     };
-    format!("--by {name} split nothing: {cause}")
+    remark![Setting::SplitBy.with(&request.name), " split nothing: ", cause]
 }
 
-fn mostly_unset(named: &NamedTally, request: &Request, values: &BTreeSet<RowId>) -> Option<String> {
-    let rows = &named.profile.rows;
+fn mostly_unset(named: &NamedTally, request: &Request, values: &BTreeSet<RowId>) -> Option<Remark> {
     // A row that has left its split, or lies in a value of the same request, is not weighed.
-    let (mut all, mut unset, mut end) = (0_u128, [0_u128; 2], 0);
+    let mut weighed = Vec::new();
+    let mut end = 0;
     for &id in values {
-        let Label::Value(value) = &rows[id].label else { continue };
-        if id >= end && &**value != crate::count::dialect::PASSED_ON {
-            (all, end) = (all + u128::from(rows[id].bytes), rows[id].end);
-            [UNSET, NO_MATCH]
-                .iter()
-                .zip(&mut unset)
-                .filter(|it| *it.0 == &**value)
-                .for_each(|it| *it.1 += u128::from(rows[id].bytes));
+        let row = &named.profile.rows[id];
+        if id >= end && row.is_value() && !row.has_value(PASSED_ON) {
+            weighed.push(row);
+            end = row.end;
         }
     }
-    let (value, bytes) =
-        [UNSET, NO_MATCH].into_iter().zip(unset).find(|&(_, bytes)| bytes * 10 > all * 9)?;
+    let all: u128 = weighed.iter().map(|row| u128::from(row.bytes)).sum();
+    let bytes_of = |value| -> u128 {
+        weighed.iter().filter(|row| row.has_value(value)).map(|row| u128::from(row.bytes)).sum()
+    };
+    let value = [UNSET, NO_MATCH].into_iter().find(|value| bytes_of(value) * 10 > all * 9)?;
     let better = request
         .otherwise
         .clone()
         .or_else(|| better_field(named, values).filter(|_| value == UNSET));
-    let advice = better.map(|key| format!("; try --by {key}")).unwrap_or_default();
-    Some(format!(
-        "--by {} leaves {}% of what it splits {value}{advice}",
-        request.name,
-        bytes * 100 / all
-    ))
+    Some(remark![
+        Setting::SplitBy.with(&request.name),
+        format!(" leaves {}% of what it splits {value}", bytes_of(value) * 100 / all),
+        better.map(|key| remark!["; try ", Setting::SplitBy.with(key)]).unwrap_or_default(),
+    ])
 }
 
 /// A text or an enum that most of the messages without the key have, or else a oneof that they set.
 fn better_field(named: &NamedTally, values: &BTreeSet<RowId>) -> Option<String> {
-    let (profile, rows) = (&named.profile, &named.profile.rows);
+    let rows = &named.profile.rows;
     let unset = *values.iter().max_by_key(|&&id| rows[id].bytes)?;
-    let fields =
-        || profile.children(unset).filter_map(|id| Some((rows[id].field()?, rows[id].count)));
-    let mut common = fields().filter(|&(it, count)| !it.repeated && count > rows[unset].count / 2);
-    let named =
-        common.find(|(it, _)| matches!(it.kind, Kind::Enum(_) | Kind::Scalar(Scalar::String)));
-    let (field, name) = named
-        .map(|(it, _)| (it, &it.name))
-        .or_else(|| fields().find_map(|(it, _)| Some((it, it.oneof.as_ref()?))))?;
+    let fields = || rows.children(unset).filter_map(|id| Some((rows[id].field()?, rows[id].count)));
+    let mut common =
+        fields().filter(|&(field, count)| !field.repeated && count > rows[unset].count / 2);
+    let text = common
+        .find(|(field, _)| matches!(field.kind, Kind::Enum(_) | Kind::Scalar(Scalar::String)));
+    let (field, name) = match text {
+        Some((field, _)) => (field, &field.name),
+        None => fields().find_map(|(field, _)| Some((field, field.oneof.as_ref()?)))?,
+    };
     Some(format!("{}.{name}", short_name(&field.owner)))
 }

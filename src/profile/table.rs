@@ -2,7 +2,7 @@
 
 use ahash::AHashMap;
 
-use super::{Origin, Profile, RowId};
+use super::{Origin, Profile, ROOT, RowId};
 use crate::base::path::PathStack;
 use crate::count::tally::Histogram;
 
@@ -35,7 +35,7 @@ pub struct PathSizes {
 impl Profile {
     /// Every path, parents before their children, and larger before smaller.
     pub fn paths(&self) -> impl Iterator<Item = PathSizes> {
-        self.table(self.row_ids())
+        self.table(self.rows.ids())
     }
 
     /// The table of `rows`, which are in order and include the parent of each.
@@ -79,10 +79,10 @@ impl Profile {
     /// Rows with equal paths and types. They arise beneath an unknown number that is both a
     /// group and a guessed message. The first of each set lists the set, the others nothing.
     fn twins(&self) -> AHashMap<RowId, Vec<RowId>> {
-        let mut first_at_path = vec![Self::ROOT; self.rows.len()];
+        let mut first_at_path = vec![ROOT; self.rows.len()];
         let (mut by_path, mut by_key) = (AHashMap::new(), AHashMap::new());
         let mut twins: AHashMap<RowId, Vec<RowId>> = AHashMap::new();
-        for id in self.row_ids() {
+        for id in self.rows.ids() {
             let row = &self.rows[id];
             let path = *by_path.entry((first_at_path[row.parent], &row.label)).or_insert(id);
             first_at_path[id] = path;

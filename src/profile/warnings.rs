@@ -2,94 +2,108 @@
 
 use std::collections::BTreeMap;
 
-use super::{NamedTally, Profile, Row, path_of};
+use super::{NamedTally, Profile};
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::path::{Label, NOT_PROTOBUF};
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
 use crate::base::text::{counted, grouped};
-use crate::count::plan::{OTHER, Paths};
+use crate::count::plan::{FILE_KEY, OTHER, Paths};
 use crate::count::tally::Findings;
 
-pub fn wrappers(findings: &Findings) -> Vec<String> {
-    let note = |(wrappers, &(first, count)): (&String, &(usize, u64))| match count - 1 {
-        0 => format!("{}: found {wrappers}", findings.inputs[first].path),
-        more => {
-            format!("{} and {} more: found {wrappers}", findings.inputs[first].path, grouped(more))
+/// A part of the warning about external data that is left out. It is the only sign of such data in
+/// a JSON report, so it must not change.
+pub const UNCOUNTED_DATA: &str = "lie in external data files";
+
+pub fn add_remarks(named: &mut NamedTally) {
+    let findings = &named.paths.tally.findings;
+    let mut notes = wrappers(findings);
+    notes.extend(other_files(&named.profile));
+    notes.extend(findings.notes.iter().map(|note| note.as_str().into()));
+    let mut warnings = super::splits::warnings(named);
+    for (warning, &times) in &findings.warnings {
+        warnings.push(match times {
+            1 => warning.clone(),
+            _ => remark![warning.clone(), format!(" ({})", counted(times, "time"))],
+        });
+    }
+    warnings.extend(opaque_wrappers(named));
+    warnings.extend(full_splits(named));
+    warnings.extend(external_data(&named.paths));
+    named.profile.remarks.notes.extend(notes);
+    named.profile.remarks.warnings.extend(warnings);
+}
+
+fn wrappers(findings: &Findings) -> Vec<Remark> {
+    let notes = findings.wrappers.iter().map(|(wrappers, &(first, count))| {
+        let path = &findings.inputs[first].path;
+        match count - 1 {
+            0 => format!("{path}: found {wrappers}").into(),
+            more => format!("{path} and {} more: found {wrappers}", grouped(more)).into(),
         }
-    };
-    findings.wrappers.iter().map(note).collect()
-}
-
-pub fn of(named: &NamedTally) -> Vec<String> {
-    let found = named.paths.tally.findings.warnings.iter().map(|(warning, &times)| match times {
-        1 => warning.clone(),
-        _ => format!("{warning} ({})", counted(times, "time")),
     });
-    super::splits::warnings(named)
-        .chain(found)
-        .chain(opaque_wrappers(named))
-        .chain(full_splits(named))
-        .chain(external_data(&named.paths))
-        .collect()
+    notes.collect()
 }
 
-fn opaque_wrappers(named: &NamedTally) -> Option<String> {
-    let unwrapping = named.paths.tally.parts().find_map(|(id, _)| named.paths[id].unwrapping())?;
-    let is_compressed = |row: &Row| {
-        row.field().is_some_and(|field| {
-            &*field.owner == unwrapping.wrapper_type
-                && unwrapping.compressed.iter().any(|tag| tag.number() == field.number)
-        })
-    };
-    let opaque: u64 = named.profile.outermost(is_compressed).map(|row| row.count).sum();
-    (opaque > 0).then(|| {
-        format!(
-            "{} stayed opaque: corrupt, inside another one, or over {} MiB when inflated",
-            counted(opaque, unwrapping.noun),
-            MAX_INFLATED_BYTES >> 20,
-        )
-    })
+fn opaque_wrappers(named: &NamedTally) -> Option<Remark> {
+    let plan = named.paths.plan;
+    let mut dialects =
+        named.paths.tally.parts().filter_map(|(id, _)| plan.dialect_of(named.paths[id].message));
+    let (dialect, unwrapping) =
+        dialects.find_map(|dialect| Some((dialect, dialect.unwrapping.as_ref()?)))?;
+    let opaque: u64 = named.profile.opaque_wrappers(dialect).map(|row| row.count).sum();
+    let warning = format!(
+        "{} stayed opaque: corrupt, inside another one, or over {} MiB when inflated",
+        counted(opaque, unwrapping.noun),
+        MAX_INFLATED_BYTES >> 20,
+    );
+    (opaque > 0).then(|| warning.into())
 }
 
-fn full_splits(named: &NamedTally) -> Option<String> {
-    let full = named.paths.tally.findings.full_splits.iter();
-    let full: BTreeMap<_, _> = full
-        .filter_map(|&it| Some((named.row_of(it)?, named.paths.split_at(it)?.most_values()?)))
-        .collect();
+fn full_splits(named: &NamedTally) -> Option<Remark> {
+    let with_limit =
+        |&split| Some((named.row_of(split)?, named.paths.split_at(split)?.most_values()?));
+    let full: BTreeMap<_, _> =
+        named.paths.tally.findings.full_splits.iter().filter_map(with_limit).collect();
     let (&first, &most) = full.first_key_value()?;
-    let path = path_of(&named.profile.rows, first);
+    let path = named.profile.rows.path_of(first);
     let elsewhere = match full.len() - 1 {
         0 => String::new(),
         more => format!(" and {} more", counted(more, "path")),
     };
-    Some(format!(
-        "--by met more than {} values at {}{elsewhere}; later ones are counted as {}",
+    let rest = format!(
+        " met more than {} values at {}{elsewhere}; later ones are counted as {}",
         grouped(most as u64),
         if path.is_empty() { "the root" } else { &path },
         Label::Value(OTHER.into()),
-    ))
+    );
+    Some(remark![Setting::SplitBy, rest])
 }
 
-pub fn other_files(profile: &Profile) -> Option<String> {
+fn other_files(profile: &Profile) -> Option<Remark> {
     let count =
         profile.files.iter().filter(|file| file.messages == 0 && file.root.is_none()).count();
-    let (files, all) = (counted(count, "file"), grouped(profile.files.len() as u64));
-    (count > 0).then(|| format!("{NOT_PROTOBUF} holds {files} of {all}; --by file names them"))
+    let all = grouped(profile.files.len() as u64);
+    let note = format!("{NOT_PROTOBUF} holds {} of {all}; ", counted(count, "file"));
+    (count > 0).then(|| remark![note, Setting::SplitBy.with(FILE_KEY), " names them"])
 }
 
-fn external_data(paths: &Paths) -> Option<String> {
-    let (found, noun) =
-        (paths.tally.findings.external, paths.plan.externals.as_ref()?.external.noun);
-    let uncounted = (found.bytes > 0 && !paths.plan.options.external).then(|| {
-        format!(
-            "{} of {noun}s lie in external data files; --external counts them",
-            counted(found.bytes, "byte")
-        )
-    });
-    let unmeasured = found.located.checked_sub(found.measured).filter(|&it| it > 0).map(|count| {
-        format!(
-            "the external data of {} has no stated length, so not even --external counts it",
-            counted(count, noun)
-        )
-    });
-    [uncounted, unmeasured].into_iter().flatten().reduce(|one, other| format!("{one}; {other}"))
+fn external_data(paths: &Paths) -> Vec<Remark> {
+    let Some(externals) = &paths.plan.externals else { return Vec::new() };
+    let noun = externals.external.noun;
+    let found = paths.tally.findings.external;
+    let unmeasured = counted(found.located.saturating_sub(found.measured), noun);
+    let mut warnings = Vec::new();
+    if found.located > 0 && !paths.plan.options.external {
+        let bytes = counted(found.bytes, "byte");
+        let more = if found.measured < found.located { " or more" } else { "" };
+        warnings
+            .push(format!("{bytes}{more} of {noun}s {UNCOUNTED_DATA}, and are left out").into());
+    } else if found.measured < found.located {
+        let warning = format!(
+            "the external data of {unmeasured} has no stated length and no file, so it is not counted"
+        );
+        warnings.push(warning.into());
+    }
+    warnings
 }

@@ -1,52 +1,60 @@
-//! The options of a run, and the run itself: detect, plan, walk, name.
+//! A run from start to end: its options, opening each input, the walk, and naming what was counted.
 
-mod admission;
-mod commands;
+mod data_files;
+mod files;
+mod open_inputs;
 mod remarks;
 mod saving;
 mod stored;
+mod walking;
 
 use std::num::NonZero;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 
-use self::admission::Admission;
+pub use self::open_inputs::StoredTypes;
+pub use self::walking::FinishedWalk;
 use crate::base::compression::Compression;
 use crate::base::error::Result;
-use crate::count::cost::{CompressedSize, Cost, CostUnit, Meters};
-use crate::count::detect::{Reading, Wrappers};
-use crate::count::plan::{PathOptions, Plan};
-use crate::count::probe::{ByteStream, CostListener, Probe, Visit, Visitor};
-use crate::count::tally::Tally;
-use crate::count::walk::{self, MAX_BATCH_BYTES, NextInput, Settings, Vectors};
-use crate::input::{Encoding, Framing, Input, Inputs, Progress};
-use crate::profile::{NamedTally, Profile};
-use crate::schema::{Root, Schema};
-use crate::store::{self, Merger};
+use crate::base::name_glob::NameGlob;
+use crate::count::cost::{Cost, CostUnit};
+use crate::count::detect::Wrappers;
+use crate::count::plan::PathOptions;
+use crate::count::probe::{Visit, Visitor};
+use crate::count::walk::{MAX_BATCH_BYTES, Vectors};
+use crate::input::{Encoding, Framing, Input, Progress};
+use crate::profile::Profile;
+use crate::schema::Schema;
+use crate::store::saved::SeenParts;
 
 /// More threads than this only take memory.
 const MAX_THREADS: usize = 256;
 
-/// Makes profiles with one schema and one set of options. The options are those of the command
-/// line, and have the same defaults.
+/// Makes profiles, and answers every other question, with one schema and one set of options. The
+/// options are those of the command line, and have the same defaults.
 #[derive(Debug, Clone)]
 pub struct Profiler<'s> {
     pub(crate) schema: &'s Schema,
     pub(crate) root_type: RootType,
-    /// The types that single inputs may be pinned to.
-    pub(crate) pinned_types: Vec<String>,
+    /// The first glob that covers a file gives it its type.
+    pub(crate) pinned_types: Vec<(NameGlob, String)>,
+    /// How a stored result has read its files, if the run is to be compared with one.
+    pub(crate) stored_types: Option<Arc<StoredTypes>>,
     /// The type that the first input has if that fits it as well as any other.
     pub(crate) likely_type: Option<String>,
+    /// Its `external` plays no part.
     pub(crate) options: PathOptions,
+    /// Whether external data counts, if the user has said so.
+    pub(crate) external: Option<bool>,
     pub(crate) cost: Option<Cost>,
     pub(crate) cost_unit: Option<CostUnit>,
-    wrappers: Wrappers,
+    pub(crate) wrappers: Wrappers,
     threads: usize,
-    batch_bytes: usize,
+    pub(crate) batch_bytes: usize,
     pub(crate) vectors: Vectors,
     /// Whether unknown fields are tried as messages, where the options allow that.
     guesses: bool,
     /// Whether the keys that label outliers are tracked.
-    labels_outliers: bool,
+    pub(crate) labels_outliers: bool,
     /// Whether a large value that comes after its split is full gets a row, at the cost of the
     /// fields beneath it and beneath `(other)`.
     pub(crate) shows_overflow_values: bool,
@@ -54,19 +62,10 @@ pub struct Profiler<'s> {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum RootType {
+pub enum RootType {
     Detected,
     Named(String),
     Raw,
-}
-
-/// A finished walk, whose paths have no names yet.
-pub(crate) struct Counted {
-    pub plan: Plan,
-    pub tally: Tally,
-    reading: Option<Reading>,
-    /// Whether saved profiles have gone into it.
-    is_merged: bool,
 }
 
 impl<'s> Profiler<'s> {
@@ -76,8 +75,10 @@ impl<'s> Profiler<'s> {
             schema,
             root_type: schema.root_type.clone().map_or(RootType::Detected, RootType::Named),
             pinned_types: Vec::new(),
+            stored_types: None,
             likely_type: None,
             options: PathOptions::default(),
+            external: None,
             cost: None,
             cost_unit: None,
             wrappers: Wrappers::default(),
@@ -94,6 +95,13 @@ impl<'s> Profiler<'s> {
     /// The root message type: a full name, or a short one that is unique.
     pub fn root_type(self, name: impl Into<String>) -> Self {
         Self { root_type: RootType::Named(name.into()), ..self }
+    }
+
+    /// The root message type of the files that `files` covers. May repeat, and the first glob that
+    /// covers a file decides.
+    pub fn root_type_of(mut self, files: NameGlob, name: impl Into<String>) -> Self {
+        self.pinned_types.push((files, name.into()));
+        self
     }
 
     /// Uses no schema. Paths are field numbers.
@@ -139,10 +147,10 @@ impl<'s> Profiler<'s> {
         self
     }
 
-    /// Whether to count an ONNX tensor's external data, by its stated length. Off by default.
-    pub fn external(mut self, external: bool) -> Self {
-        self.options.external = external;
-        self
+    /// Whether to count the external data of ONNX tensors. On by default. Data whose file cannot be
+    /// found beside the input counts by its stated length, with a warning.
+    pub fn external(self, external: bool) -> Self {
+        Self { external: Some(external), ..self }
     }
 
     /// Gives paths at most this many segments. A message at the last one is a leaf.
@@ -157,22 +165,22 @@ impl<'s> Profiler<'s> {
         Self { cost: Some(cost), ..self }
     }
 
-    /// What is compressed as one. By default that is each message of gRPC, Confluent and lines, and
-    /// otherwise each input.
+    /// What is compressed as one. By default that is each message where messages travel singly: in
+    /// gRPC, Confluent and lines, as compressed records, and as OTLP or Prometheus requests.
+    /// Otherwise it is each input.
     pub fn cost_unit(self, unit: CostUnit) -> Self {
         Self { cost_unit: Some(unit), ..self }
     }
 
-    /// The most threads to use; 0 is one for each core. It never changes the result.
+    /// The most threads to use; 0 is one for each core. It never changes the result. With 1, no
+    /// thread is started.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }
 
-    /// How many bytes a thread takes at a time, up to the default of 256 KiB. It never changes
-    /// the result.
-    #[doc(hidden)]
-    pub fn batch_bytes(self, batch_bytes: usize) -> Self {
-        Self { batch_bytes, ..self }
+    /// How far the runs of this profiler and of its clones have come.
+    pub fn progress(&self) -> Progress {
+        self.progress.clone()
     }
 
     /// The profile of one input.
@@ -183,7 +191,10 @@ impl<'s> Profiler<'s> {
     /// One exact profile over all `inputs`. Unless the root type is given, each has that of the first
     /// if it fits as well as any other, and else its own. Saved profiles may be among them.
     pub fn profile_all<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Result<Profile> {
-        self.conclude_and_keep(self.tally(Box::new(Vec::from_iter(inputs).into_iter()))?)
+        let inputs = Box::new(Vec::from_iter(inputs).into_iter());
+        let walk = self.walk_and_merge(inputs, &mut SeenParts::default())?;
+        self.require_merge_fits(&walk)?;
+        self.name_and_keep(walk, |_| ())
     }
 
     /// Calls `visitor` for every field, in order, and for a message after its fields.
@@ -191,145 +202,40 @@ impl<'s> Profiler<'s> {
     /// Each call is final, so unknown fields are not guessed at, and a trace's own descriptors
     /// name fields only in the profile that is returned. So do the names of threads, processes and a
     /// tensor's consumer: a visit has an id in their place. The calls come one at a time.
-    pub fn visit(&self, input: Input, visitor: impl FnMut(&Visit) + Send) -> Result<Profile> {
+    pub fn visit(&self, input: Input, mut visitor: impl FnMut(&Visit) + Send) -> Result<Profile> {
+        self.visit_dynamically(input, &mut visitor)
+    }
+
+    /// This is apart from [`Self::visit`] so that the walk is not compiled again for each closure.
+    fn visit_dynamically(
+        &self,
+        input: Input,
+        visitor: &mut (dyn FnMut(&Visit) + Send),
+    ) -> Result<Profile> {
         let profiler = self.without_guesses().threads(1);
-        let (counted, ..) = profiler.count_and_measure(
-            Box::new([input].into_iter()),
-            Visitor::new(visitor),
-            &[],
-        )?;
-        profiler.conclude_and_keep(counted)
+        let inputs = Box::new([input].into_iter());
+        let (walk, _) = profiler.walk_with_costs(inputs, Visitor::new(visitor), &[])?;
+        profiler.name_and_keep(walk, |_| ())
+    }
+
+    /// A profiler with the same schema and the same means of working, but none of the options.
+    pub(crate) fn with_default_options(&self) -> Self {
+        Self {
+            root_type: RootType::Detected,
+            threads: self.threads,
+            batch_bytes: self.batch_bytes,
+            vectors: self.vectors,
+            progress: self.progress.clone(),
+            ..Self::new(self.schema)
+        }
     }
 
     pub(crate) fn without_guesses(&self) -> Self {
         Self { guesses: false, ..self.clone() }
     }
 
-    /// The plan for a root type that was given by name.
-    pub(crate) fn plan(&self) -> Result<Plan> {
-        self.plan_for(Vec::from_iter(self.named_root()?), false)
-    }
-
-    /// Counts `inputs`, with their costs if those were asked for, and adds the saved profiles among them.
-    pub(crate) fn tally(&self, inputs: Inputs) -> Result<Counted> {
-        let merger = Mutex::new(Merger::new(self.options.depth));
-        let walked = match self.cost {
-            Some(_) => self.walk_and_measure(inputs, (), &[], Some(&merger))?.0,
-            None => self.walk(inputs, (), Some(&merger))?.0,
-        };
-        let mut merger = merger.into_inner().unwrap_or_else(PoisonError::into_inner);
-        if merger.is_empty() {
-            return Ok(walked);
-        } else if !walked.tally.findings.inputs.is_empty() {
-            let name = walked.tally.findings.inputs[0].path.clone();
-            merger.add(&name, store::save(&walked.plan, walked.tally))?;
-        }
-        let (plan, tally) = merger.finish()?;
-        let roots = tally.parts().map(|(_, part)| part.type_name.as_deref());
-        self.require_flags(&plan.options, tally.findings.cost, roots, Some(&plan))?;
-        Ok(Counted { plan, tally, reading: walked.reading, is_merged: true })
-    }
-
-    /// Walks `inputs` with `probe`. It charges any cost that was asked for, and measures the size
-    /// by that and by the `other` codecs.
-    pub(crate) fn count_and_measure<P: Probe>(
-        &self,
-        inputs: Inputs,
-        probe: P,
-        other: &[Cost],
-    ) -> Result<(Counted, P, Vec<CompressedSize>)> {
-        self.walk_and_measure(inputs, probe, other, None)
-    }
-
-    fn walk_and_measure<P: Probe>(
-        &self,
-        inputs: Inputs,
-        probe: P,
-        other: &[Cost],
-        merger: Option<&Mutex<Merger>>,
-    ) -> Result<(Counted, P, Vec<CompressedSize>)> {
-        let other = other.iter().copied().filter(|&it| Some(it) != self.cost);
-        let costs: Vec<_> = self.cost.into_iter().chain(other).collect();
-        let mut cost_listener = CostListener::new(self.meters(&costs), self.cost.is_some());
-        let (mut counted, (probe, _)) = match costs[..] {
-            [] => self.walk(inputs, (probe, ByteStream::new(None)), merger)?,
-            _ => self.beside_meters().walk(
-                inputs,
-                (probe, ByteStream::new(Some(&mut cost_listener))),
-                merger,
-            )?,
-        };
-        let measured = cost_listener.finish(&mut counted.tally)?;
-        Ok((counted, probe, measured))
-    }
-
-    pub(crate) fn meters(&self, costs: &[Cost]) -> Meters {
-        Meters::new(costs, self.cost_unit, self.thread_count())
-    }
-
-    /// The profiler that leaves the meters their threads.
-    pub(crate) fn beside_meters(&self) -> Self {
-        self.clone().threads(Meters::walking_threads(self.thread_count()))
-    }
-
-    /// Saved profiles go to `merger`. Without one they are an error.
-    fn walk<P: Probe>(
-        &self,
-        mut inputs: Inputs,
-        probe: P,
-        merger: Option<&Mutex<Merger>>,
-    ) -> Result<(Counted, P)> {
-        let mut admission = Admission::new(self, merger);
-        let first = admission.start(&mut inputs)?;
-        let are_several = first.len() > 1 || inputs.size_hint().1 != Some(0);
-        if first.is_empty() && merger.is_some_and(|it| it.lock().is_ok_and(|it| !it.is_empty())) {
-            let plan = Plan::new(Default::default(), Vec::new(), &PathOptions::default())?;
-            return Ok((
-                Counted { plan, tally: Tally::default(), reading: None, is_merged: false },
-                probe,
-            ));
-        }
-        let mut plan = admission.plan(are_several)?;
-        plan.guesses &= self.guesses;
-        if self.labels_outliers {
-            plan.track_labels();
-        }
-
-        let is_small = matches!(&first[..], [NextInput::Ready(only)] if !are_several
-            && only.opened.source.at_hand().len() < self.batch_bytes && only.opened.source.is_exhausted());
-        let threads = if is_small { 1 } else { self.thread_count() };
-        let settings = Settings { threads, batch_bytes: self.batch_bytes, vectors: self.vectors };
-        let inputs = Box::new(first.into_iter().chain(inputs.map(NextInput::Closed)));
-        let (tally, probe) =
-            walk::walk((&plan, probe), inputs, &|it| admission.admit(it), settings)?;
-        Ok((Counted { plan, tally, reading: admission.reading, is_merged: false }, probe))
-    }
-
-    /// Makes the profile of `tally`, which is that of the walk or a copy. `look` sees it first as a draft.
-    fn conclude_from<T>(
-        &self,
-        tally: Tally,
-        Counted { plan, reading, is_merged, .. }: &Counted,
-        look: impl FnOnce(&mut NamedTally) -> T,
-    ) -> Result<(Profile, T)> {
-        let mut named = NamedTally::new(plan, tally);
-        if *is_merged {
-            store::require_sums(&named.profile)?;
-        }
-        let conclusion = look(&mut named);
-        let mut profile =
-            if self.shows_overflow_values { named.with_overflow_values() } else { named.profile };
-        self.explain(&mut profile, plan, reading.as_ref());
-        Ok((profile, conclusion))
-    }
-
     pub(crate) fn thread_count(&self) -> usize {
         let cores = || std::thread::available_parallelism().ok();
         NonZero::new(self.threads).or_else(cores).map_or(1, NonZero::get).min(MAX_THREADS)
-    }
-
-    fn named_root(&self) -> Result<Option<Root>> {
-        let RootType::Named(name) = &self.root_type else { return Ok(None) };
-        self.schema.root(name).map(Some)
     }
 }

@@ -1,60 +1,88 @@
-//! What users should be told about the schema that an input was read with.
+//! What users should be told about the schema and the options that an input was read with.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Profiler, RootType};
 use crate::base::path::Label;
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::detect::{Candidates, Reading};
 use crate::count::plan::{ANY, OTHER, Plan, UNSET};
-use crate::profile::{Origin, Profile};
+use crate::profile::{Profile, doubtful_percent};
 use crate::schema::{self, Kind, Schema};
+
+fn schema_settings() -> Remark {
+    remark![Setting::Proto, " or ", Setting::DescriptorSet]
+}
+
+fn unknown_percent(profile: &Profile) -> Option<u64> {
+    doubtful_percent(profile.unknown_bytes(), profile.total_bytes())
+}
 
 impl Profiler<'_> {
     /// Adds the notes and warnings that concern the choice of schema.
     pub(super) fn explain(&self, profile: &mut Profile, plan: &Plan, reading: Option<&Reading>) {
-        match (&self.root_type, profile.root_type(), reading) {
-            _ if profile.is_mixed() => {
-                let types =
-                    BTreeSet::from_iter(profile.files.iter().filter_map(|it| it.root.as_deref()));
-                profile.notes.push(format!(
-                    "the files differ in type; read as {}",
-                    schema::list(types.into_iter())
-                ));
-            }
-            (RootType::Detected, Some(root), _) => {
-                let doubt = unknown_percent(profile).map(|percent| {
-                    format!("{root} leaves {percent}% of the bytes unknown, so it may be the wrong type or out of date")
-                });
-                profile.notes.push(format!("read as {root}"));
-                profile.warnings.extend(doubt);
-            }
-            (RootType::Detected, None, Some(_)) => profile.notes.push(
-                "no known type fits, so fields go by number, as with --raw; \
-                 name them with --proto or --descriptor-set, and --type"
-                    .into(),
-            ),
-            (RootType::Named(_), Some(_), Some(reading)) => self.doubt_root_type(profile, reading),
-            _ => {}
-        }
-        let is_doubtful = !profile.damage.is_empty()
+        self.explain_root_type(profile, reading);
+        let is_doubtful = !profile.damage().is_empty()
             || profile.root_type().is_none() && self.root_type == RootType::Detected;
+        let mut warnings = Vec::new();
         if let Some(foreign) = reading.filter(|_| is_doubtful).and_then(Reading::resembles) {
-            profile.warnings.push(format!(
-                "the input was read as binary protobuf, but looks like {}",
-                foreign.what
-            ));
+            warnings.push(
+                format!("the input was read as binary protobuf, but looks like {}", foreign.what)
+                    .into(),
+            );
         }
         if !self.options.expand && !self.options.bytes_as.is_empty() {
-            profile.warnings.push("--as has no effect with --no-expand".into());
+            warnings.push(remark![
+                Setting::BytesAs,
+                " has no effect with ",
+                Setting::Expand.with(false)
+            ]);
         }
-        profile.warnings.extend(self.undefined_types(plan));
-        profile.warnings.extend(opaque_anys(profile, plan));
+        warnings.extend(self.undefined_types(plan));
+        warnings.extend(opaque_anys(profile, plan));
+        profile.remarks.warnings.extend(warnings);
     }
 
-    fn doubt_root_type(&self, profile: &mut Profile, reading: &Reading) {
+    fn explain_root_type(&self, profile: &mut Profile, reading: Option<&Reading>) {
+        match (&self.root_type, profile.root_type.clone(), reading) {
+            _ if profile.is_mixed() => {
+                let types = BTreeSet::from_iter(
+                    profile.files.iter().filter_map(|file| file.root.as_deref()),
+                );
+                let note = format!(
+                    "the files differ in type; read as {}",
+                    schema::list(types.into_iter())
+                );
+                profile.remarks.notes.push(note);
+            }
+            (RootType::Detected, Some(root), _) => {
+                profile.remarks.notes.push(format!("read as {root}"));
+                if let Some(percent) = unknown_percent(profile) {
+                    profile.remarks.warnings.push(format!(
+                        "{root} leaves {percent}% of the bytes unknown, so it may be the wrong type or out of date"
+                    ));
+                }
+            }
+            (RootType::Detected, None, Some(_)) => profile.remarks.notes.push(remark![
+                "no known type fits, so fields go by number, as with ",
+                Setting::Raw,
+                "; name them with ",
+                schema_settings(),
+                ", and ",
+                Setting::RootType,
+            ]),
+            (RootType::Named(_), Some(root), Some(reading)) => {
+                self.doubt_root_type(profile, &root, reading)
+            }
+            _ => {}
+        }
+    }
+
+    fn doubt_root_type(&self, profile: &mut Profile, root: &str, reading: &Reading) {
         let Some(percent) = unknown_percent(profile) else { return };
-        let root = profile.root_type().unwrap_or_default();
         let no_files = Schema::new();
         let better = [self.schema, &no_files].into_iter().find_map(|schema| {
             let best = reading.rank(Candidates::Of(schema)).into_iter().next()?;
@@ -62,50 +90,40 @@ impl Profiler<'_> {
         });
         let advice = match better.as_deref() {
             Some(better) if better == root => {
-                "no type fits better, so the schema may be out of date".into()
+                remark!["no type fits better, so the schema may be out of date"]
             }
-            Some(better) => format!("--type {better} fits better"),
-            None => "no other known type fits either".into(),
+            Some(better) => remark![Setting::RootType.with(better), " fits better"],
+            None => remark!["no other known type fits either"],
         };
-        let warning = format!("--type {root} leaves {percent}% of the bytes unknown; {advice}");
+        let finding = format!(" leaves {percent}% of the bytes unknown; ");
+        profile.remarks.warnings.push(remark![Setting::RootType.with(root), finding, advice]);
         profile.better_root_type = better.filter(|better| &**better != root);
-        profile.warnings.push(warning);
     }
 
-    fn undefined_types(&self, plan: &Plan) -> Option<String> {
-        let messages = plan.reachable.iter().copied().chain(plan.roots.iter().copied());
-        let fields = messages.flat_map(|id| &plan.definitions[id].fields);
-        let names: BTreeSet<_> = fields
-            .filter_map(|field| match &field.kind {
-                Kind::Undefined { name, .. } => Some(&**name),
-                _ => None,
-            })
-            .collect();
+    fn undefined_types(&self, plan: &Plan) -> Option<Remark> {
+        let messages = plan.reachable.iter().chain(&plan.roots);
+        let fields = messages.flat_map(|&id| &plan.definitions[id].fields);
+        let names = BTreeSet::from_iter(fields.filter_map(|field| match &field.kind {
+            Kind::Undefined { name, .. } => Some(&**name),
+            _ => None,
+        }));
+        if names.is_empty() {
+            return None;
+        }
         let remedy = match self.schema.missing_imports() {
-            [] => "add their files, or make the set with `protoc --include_imports`".into(),
-            files => format!(
-                "give the folder of {} with -I",
-                schema::list(files.iter().map(|file| &**file))
-            ),
+            [] => remark!["add their files, or make the set with `protoc --include_imports`"],
+            files => {
+                let files = schema::list(files.iter().map(String::as_str));
+                remark![format!("give the folder of {files} with "), Setting::ImportFolder]
+            }
         };
-        (!names.is_empty()).then(|| {
-            format!(
-                "fields of these undefined types stay opaque: {}; {remedy}",
-                schema::list(names.into_iter())
-            )
-        })
+        let names = schema::list(names.into_iter());
+        Some(remark![format!("fields of these undefined types stay opaque: {names}; "), remedy])
     }
-}
-
-/// The share of the bytes that are in unknown fields, if that is over half.
-fn unknown_percent(profile: &Profile) -> Option<u128> {
-    let unknown = profile.outermost(|row| matches!(row.origin, Origin::Unknown));
-    let (unknown, total) = (unknown.map(|row| row.bytes).sum::<u64>(), profile.total_bytes());
-    (unknown > total / 2).then(|| u128::from(unknown) * 100 / u128::from(total))
 }
 
 /// The warning for each `Any` whose type the schema lacks, with the largest first.
-fn opaque_anys(profile: &Profile, plan: &Plan) -> Option<String> {
+fn opaque_anys(profile: &Profile, plan: &Plan) -> Option<Remark> {
     let mut bytes_by_type = BTreeMap::<_, u64>::new();
     for row in profile.rows.iter().filter(|_| plan.options.expand) {
         if row.field().is_some_and(|field| &*field.owner == ANY && &*field.name == "value")
@@ -116,16 +134,18 @@ fn opaque_anys(profile: &Profile, plan: &Plan) -> Option<String> {
             *bytes_by_type.entry(name).or_default() += profile.rows[row.parent].bytes;
         }
     }
-    let mut types: Vec<_> = bytes_by_type.into_iter().collect();
-    types.sort_by_key(|&(_, bytes)| std::cmp::Reverse(bytes));
-    let types: Vec<_> = types
-        .iter()
-        .map(|(name, bytes)| format!("{} ({})", text::quote(name), text::counted(*bytes, "byte")))
-        .collect();
-    (!types.is_empty()).then(|| {
-        format!(
-            "an Any stays opaque if the schema lacks its type: {}; add the files with --proto or --descriptor-set",
-            schema::list(types.iter().map(|it| &**it))
-        )
-    })
+    if bytes_by_type.is_empty() {
+        return None;
+    }
+    let mut types = Vec::from_iter(bytes_by_type);
+    types.sort_by_key(|&(_, bytes)| Reverse(bytes));
+    let described = |(name, bytes): (&_, u64)| {
+        format!("{} ({})", text::quote(name), text::counted(bytes, "byte"))
+    };
+    let types = Vec::from_iter(types.into_iter().map(|(name, bytes)| described((&**name, bytes))));
+    let types = schema::list(types.iter().map(String::as_str));
+    Some(remark![
+        format!("an Any stays opaque if the schema lacks its type: {types}; add the files with "),
+        schema_settings(),
+    ])
 }

@@ -1,72 +1,127 @@
-//! Stored results need no flags, but those that are given must be the ones that they were made with.
+//! Stored results as inputs. They need no options, but those that are given must be the ones that
+//! they were made with.
 
-use super::{Profiler, RootType};
+use std::io::Read;
+
+use super::{FinishedWalk, Profiler, RootType};
 use crate::base::error::{Error, Result};
-use crate::count::cost::{CostBasis, UnitsUsed};
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
 use crate::count::plan::{FILE_KEY, PathOptions, Plan};
+use crate::input::files::FileSet;
+use crate::input::{FileKind, Input};
+use crate::profile::Profile;
+use crate::store::{Method, report};
 
 impl Profiler<'_> {
-    /// An error unless a result with these options, cost and root types fits the flags. Its `plan`
-    /// resolves their names, or else the profiler's own schema does.
-    pub(crate) fn require_flags<'a>(
-        &self,
-        stored: &PathOptions,
-        cost: Option<CostBasis>,
-        roots: impl Iterator<Item = Option<&'a str>>,
-        plan: Option<&Plan>,
-    ) -> Result<()> {
-        let mut last_root = None;
-        for root in roots {
-            let is_called = |name: &str| {
-                root.is_some_and(|it| {
-                    format!(".{it}").ends_with(&format!(".{}", name.trim_start_matches('.')))
-                })
-            };
-            let asked = match &self.root_type {
-                RootType::Named(name)
-                    if !is_called(name) && !self.pinned_types.iter().any(|it| is_called(it)) =>
-                {
-                    Some(&**name)
-                }
-                RootType::Raw if root.is_some() => Some("no type (--raw)"),
-                _ => None,
-            };
-            if let Some(asked) = asked {
-                return Err(Error::usage(format!(
-                    "it was read as {}, not as {asked}",
-                    root.unwrap_or("no type (--raw)")
-                )));
-            }
-            last_root = root.or(last_root);
-        }
-        if let Some(asked) = self.cost {
-            CostBasis::require(cost, asked)?;
-        }
-        if let Some((basis, unit)) =
-            cost.zip(self.cost_unit).filter(|it| it.0.unit != UnitsUsed::from(it.1))
-        {
+    /// The JSON report that `files` are, if they are one. Other JSON is taken for a report only
+    /// where one `is_expected`.
+    pub(crate) fn report_in(&self, files: &FileSet, is_expected: bool) -> Result<Option<Profile>> {
+        let other_json = files.first_of_kind(FileKind::OtherJson).filter(|_| is_expected);
+        let Some(path) = files.first_of_kind(FileKind::Report).or(other_json) else {
+            return Ok(None);
+        };
+        if files.single_kind().is_none() {
             return Err(Error::usage(format!(
-                "it was measured with {basis}, not as --cost-unit {} asks",
-                crate::CostUnit::NAMES[unit as usize].0
+                "{path} is a JSON report, and those do not merge; save profiles with the ending .sizes"
             )));
         }
-        let asked = PathOptions { depth: stored.depth, ..self.options.clone() };
-        if asked == (PathOptions { depth: stored.depth, ..PathOptions::default() }) {
+        let Some(input) = files.with_every_file().inputs().next() else { return Ok(None) };
+        let profile = self.read_report(input)?;
+        let content = profile.files.iter().filter(|file| file.has_content());
+        let mut roots = Vec::from_iter(content.map(|file| file.root.as_deref()));
+        if !profile.is_mixed() && profile.total_bytes() > 0 {
+            roots.push(profile.root_type());
+        }
+        self.require_fit(&Method::of(&profile), &roots, None)
+            .map_err(|error| error.within(path))?;
+        Ok(Some(profile))
+    }
+
+    pub(crate) fn read_report(&self, input: Input) -> Result<Profile> {
+        let name = input.name().to_owned();
+        let mut source = input.open(&self.progress)?;
+        let mut json = Vec::new();
+        source.read_to_end(&mut json).map_err(|cause| Error::unreadable(&name, cause))?;
+        source.stored().check()?;
+        report::read(&json, self.options.depth).map_err(|error| error.within(&name))
+    }
+
+    /// An error unless the saved profiles that have gone into `walk` fit the options.
+    pub(crate) fn require_merge_fits(&self, walk: &FinishedWalk) -> Result<()> {
+        if !walk.is_merged() {
             return Ok(());
         }
-        let has_names = asked.by.iter().any(|it| it != FILE_KEY) || !asked.bytes_as.is_empty();
-        let resolved = match (plan, last_root) {
-            _ if !has_names => Ok(asked.clone()),
-            (Some(plan), _) => {
-                Plan::new(plan.definitions.clone(), plan.roots.clone(), &asked).map(|it| it.options)
-            }
-            (None, Some(root)) => self.clone().root_type(root).plan().map(|it| it.options),
-            (None, None) => Ok(asked.clone()),
+        let findings = &walk.tally.findings;
+        let method = Method {
+            options: walk.plan.options.clone(),
+            external: (findings.external.located > 0).then_some(walk.plan.options.external),
+            cost: findings.cost.map(|basis| basis.cost),
+            unit: findings.cost.and_then(|basis| basis.unit.single()),
         };
-        let resolved = PathOptions { depth: stored.depth, ..resolved.unwrap_or(asked) };
-        match resolved == *stored {
-            true => Ok(()),
-            false => Err(Error::usage(format!("it was made with {stored}, not with {resolved}"))),
+        let roots = Vec::from_iter(walk.tally.parts().map(|(_, part)| part.type_name.as_deref()));
+        self.require_fit(&method, &roots, Some(&walk.plan))
+    }
+
+    /// An error unless a result with the `stored` method and these root types fits the options. Its
+    /// `plan` resolves their names, or else the profiler's own schema does.
+    fn require_fit(
+        &self,
+        stored: &Method,
+        roots: &[Option<&str>],
+        plan: Option<&Plan>,
+    ) -> Result<()> {
+        self.require_types(roots)?;
+        // A result has been cut to the depth by now, and options that are left alone fit any.
+        let given = PathOptions { depth: None, ..self.options.clone() };
+        let mut options = stored.options.clone();
+        if given != PathOptions::default() {
+            let root = roots.iter().copied().flatten().next_back();
+            options = self.resolved(&given, root, plan).unwrap_or(given);
+            options.depth = stored.options.depth;
         }
+        let asked = Method {
+            options,
+            external: self.external,
+            cost: self.cost.or(stored.cost),
+            unit: self.cost_unit,
+        };
+        stored.require_match(&asked, "this run")
+    }
+
+    /// The `given` options with every name in full, if the names can be resolved.
+    fn resolved(
+        &self,
+        given: &PathOptions,
+        root: Option<&str>,
+        plan: Option<&Plan>,
+    ) -> Option<PathOptions> {
+        let has_names = given.by.iter().any(|key| key != FILE_KEY) || !given.bytes_as.is_empty();
+        let plan = match plan {
+            _ if !has_names => return None,
+            Some(plan) => Plan::new(plan.definitions.clone(), plan.roots.clone(), given),
+            None => self.clone().root_type(root?).plan(),
+        };
+        Some(plan.ok()?.options)
+    }
+
+    /// An error unless the `roots` of a stored result are among the types that were asked for.
+    pub(crate) fn require_types(&self, roots: &[Option<&str>]) -> Result<()> {
+        let no_type = || remark!["no type (", Setting::Raw, ")"];
+        for &root in roots {
+            let is_called = |name: &str| {
+                let ending = format!(".{}", name.trim_start_matches('.'));
+                root.is_some_and(|full_name| format!(".{full_name}").ends_with(&ending))
+            };
+            let is_pinned = self.pinned_types.iter().any(|(_, name)| is_called(name));
+            let asked = match &self.root_type {
+                RootType::Named(name) if !is_called(name) && !is_pinned => Remark::from(&**name),
+                RootType::Raw if root.is_some() => no_type(),
+                _ => continue,
+            };
+            let own = root.map_or_else(no_type, Remark::from);
+            return Err(Error::usage(remark!["it was read as ", own, ", not as ", asked]));
+        }
+        Ok(())
     }
 }

@@ -26,6 +26,8 @@ pub(crate) use self::link::message_set;
 pub(crate) use self::lookup::list;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
 use crate::base::text;
 
 /// The message types that inputs are read with: the built-in ones, and any that are added.
@@ -40,7 +42,6 @@ pub struct Schema {
     /// The user's descriptor sets, encoded and sound.
     sets: Vec<Vec<u8>>,
     missing_imports: Vec<String>,
-    /// The `.proto` files that were read, imports included.
     files_read: Vec<PathBuf>,
     /// The full name of the type that the schema was made from, if it was made from one.
     pub(crate) root_type: Option<String>,
@@ -83,6 +84,16 @@ impl Schema {
         Ok(())
     }
 
+    /// Adds the descriptor set that is stored at `path`.
+    pub fn add_descriptor_set_file(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let encoded =
+            std::fs::read(path).map_err(|cause| Error::unreadable(path.display(), cause))?;
+        self.add_descriptor_set(&encoded).map_err(|error| error.within(path.display()))?;
+        self.files_read.push(path.to_owned());
+        Ok(())
+    }
+
     /// Adds `.proto` files and their imports. A folder stands for every such file beneath it.
     ///
     /// Imports are sought in `includes`, in those folders, beside the files, above them and in the
@@ -118,7 +129,8 @@ impl Schema {
         &self.missing_imports
     }
 
-    pub(crate) fn files_read(&self) -> &[PathBuf] {
+    /// The files that were read, imports included, for a caller that must not overwrite them.
+    pub fn files_read(&self) -> &[PathBuf] {
         &self.files_read
     }
 
@@ -264,23 +276,22 @@ fn roots(definitions: &Arc<Definitions>, ids: impl Iterator<Item = MessageId>) -
 
 /// A descriptor set without its compression, if it is a sound one.
 fn plain_descriptor_set(encoded: &[u8]) -> Result<Vec<u8>> {
-    let invalid = |cause: &dyn std::fmt::Display| {
-        Error::new(ErrorKind::Schema, format!("not a descriptor set: {cause}"))
-    };
+    let invalid =
+        |cause: Remark| Error::new(ErrorKind::Schema, remark!["not a descriptor set: ", cause]);
     let mut plain = Vec::new();
     match Codec::by_magic(encoded) {
-        Some(codec) => {
-            codec.inflate(encoded, &mut plain, MAX_INFLATED_BYTES).map_err(|it| invalid(&it))?
-        }
+        Some(codec) => codec
+            .inflate(encoded, &mut plain, MAX_INFLATED_BYTES)
+            .map_err(|cause| invalid(cause.to_string().into()))?,
         None => plain.extend(encoded),
     }
     let has_files = Descriptor(&plain).all(descriptor::set::FILE).next().is_some();
     match descriptor::is_sound_set(&plain) {
         true if has_files => Ok(plain),
         _ if !plain.is_empty() && text::is_readable(&plain) => {
-            Err(invalid(&"it is text; pass a .proto file with --proto"))
+            Err(invalid(remark!["it is text; pass a .proto file with ", Setting::Proto]))
         }
-        true => Err(invalid(&"it holds no files")),
-        false => Err(invalid(&"it is cut short, corrupt or another kind of file")),
+        true => Err(invalid("it holds no files".into())),
+        false => Err(invalid("it is cut short, corrupt or another kind of file".into())),
     }
 }

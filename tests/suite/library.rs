@@ -160,7 +160,7 @@ fn a_visit_has_the_number_and_the_payload_in_batches_of_any_size() {
         let profiler = configured(profiler, random, random_options(rng, random));
         let [whole, small] = [usize::MAX, rng.usize(1..60)].map(|batch_bytes| {
             let mut seen = Vec::new();
-            let profiler = profiler.clone().batch_bytes(batch_bytes);
+            let profiler = profiler.clone().small_batches(batch_bytes);
             let visited = profiler.visit(Input::reader(&bytes[..]), |field| {
                 let mut at_tag = &bytes[field.offset as usize..];
                 if let Some(payload) = field.payload {

@@ -112,7 +112,7 @@ fn packets_of_one_shape_keep_their_own_interned_names() {
     let trace: Vec<_> = packets.iter().flat_map(|packet| blob(1, packet)).collect();
     for depth in [2, 9] {
         let profiler =
-            detecting().split_by("TrackEvent.name").depth(depth).threads(3).batch_bytes(9000);
+            detecting().split_by("TrackEvent.name").depth(depth).threads(3).small_batches(9000);
         assert_eq!(uses(&profiler.profile(Input::bytes(&trace)).unwrap()), expected);
     }
 }
@@ -210,7 +210,7 @@ fn many_inputs_are_folded_in_their_order() {
     let joined =
         content(&profiler.clone().threads(1).profile(Input::bytes(&inputs.concat())).unwrap());
     for threads in [2, 5] {
-        let profiler = profiler.clone().threads(threads).batch_bytes(900);
+        let profiler = profiler.clone().threads(threads).small_batches(900);
         assert_eq!(
             content(&profiler.profile_all(inputs.iter().map(|it| Input::bytes(it))).unwrap()),
             joined
@@ -221,6 +221,6 @@ fn many_inputs_are_folded_in_their_order() {
 #[test]
 fn a_visitor_that_panics_ends_the_walk() {
     let visit =
-        || shelf().batch_bytes(9).visit(Input::bytes(&numbered_books(0..99)), |_| panic!("stop"));
+        || shelf().small_batches(9).visit(Input::bytes(&numbered_books(0..99)), |_| panic!("stop"));
     assert!(std::panic::catch_unwind(visit).is_err());
 }

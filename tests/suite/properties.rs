@@ -203,7 +203,7 @@ fn the_visitor_sees_what_the_profile_counts() {
     for_each_case(|rng, _, profiler, mut bytes| {
         spoil(rng, &mut bytes);
         let mut seen = BTreeMap::<String, u64>::new();
-        let profiler = profiler.batch_bytes(rng.usize(1..2000));
+        let profiler = profiler.small_batches(rng.usize(1..2000));
         let found = profiler.visit(Input::reader(&bytes[..]), |field| {
             let size = field.header_bytes + field.payload_bytes;
             assert!(field.offset + size <= bytes.len() as u64);

@@ -102,7 +102,7 @@ fn the_first_version_still_opens_and_is_what_its_proto_says() {
         (top_level(&direct), &direct["damage"], &"gzip".into())
     );
 
-    scratch.save("sizes.proto", include_str!("../../src/store/sizes.proto"));
+    scratch.save("sizes.proto", include_str!("../../src/store/saved/sizes.proto"));
     scratch.save("plain.pb", zstd::decode_all(&read_fixture("profile_v1.sizes")[..]).unwrap());
     let described =
         scratch.run("plain.pb --proto sizes.proto --type SavedProfile --format json").json();

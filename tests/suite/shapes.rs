@@ -64,7 +64,7 @@ fn a_shape_holds_only_one_value_of_a_split() {
         [("title", 9), ("title", 1), ("author.born", 9), ("author.born", 1), ("pages", 2)]
     {
         let profiler = shelf().framing(Framing::None).expand(false).threads(1).depth(depth);
-        let profiler = profiler.split_by(format!("Book.{key}")).batch_bytes(20_000);
+        let profiler = profiler.split_by(format!("Book.{key}")).small_batches(20_000);
         let by_field = profiler.visit(Input::bytes(&bytes), |_| ()).unwrap();
         assert_eq!(
             stacks(&profiler.profile(Input::bytes(&bytes)).unwrap()),

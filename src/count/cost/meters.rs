@@ -6,7 +6,7 @@ use super::job::{CostTotals, Job, Segment};
 use super::pool::JobPool;
 use super::{Cost, CostBasis, CostUnit, UnitsUsed};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::input::Framing;
+use crate::input::framing::Framer;
 
 /// Small units are gathered until a job has this many bytes.
 const JOB_BYTES: usize = 256 << 10;
@@ -106,11 +106,9 @@ impl Meters {
         }
     }
 
-    pub fn begin_input(&mut self, framing: Framing) {
-        self.unit = self.asked_unit.unwrap_or(match framing {
-            Framing::Grpc | Framing::Confluent | Framing::Lines => CostUnit::Message,
-            _ => CostUnit::File,
-        });
+    pub fn begin_input(&mut self, framer: Framer) {
+        let usual = if framer.is_sent_singly { CostUnit::Message } else { CostUnit::File };
+        self.unit = self.asked_unit.unwrap_or(usual);
         let unit = UnitsUsed::from(self.unit);
         self.used = Some(self.used.map_or(unit, |earlier| earlier.and(unit)));
     }

@@ -49,8 +49,8 @@ pub enum CostUnit {
 }
 
 impl CostUnit {
-    /// Each, with its name on the command line and in files.
-    pub(crate) const NAMES: [(&str, Self); 2] = [("file", Self::File), ("message", Self::Message)];
+    /// Each, with the name that users and files know it by.
+    pub const NAMES: [(&str, Self); 2] = [("file", Self::File), ("message", Self::Message)];
 }
 
 /// How compressed sizes were measured. Two compare only if this is equal.
@@ -85,6 +85,14 @@ impl From<CostUnit> for UnitsUsed {
 }
 
 impl UnitsUsed {
+    /// The unit that all inputs had, if there was one.
+    pub fn single(self) -> Option<CostUnit> {
+        match self {
+            Self::File => Some(CostUnit::File),
+            Self::Message => Some(CostUnit::Message),
+            Self::Mixed => None,
+        }
+    }
     pub fn and(self, other: Self) -> Self {
         if self == other { self } else { Self::Mixed }
     }
@@ -140,19 +148,6 @@ impl FromStr for Cost {
     }
 }
 
-impl CostBasis {
-    /// An error unless a stored result, which has this `basis` or none, was measured with `cost`.
-    pub fn require(basis: Option<Self>, cost: Cost) -> Result<()> {
-        match basis.map(|basis| basis.cost) {
-            Some(own) if own == cost => Ok(()),
-            Some(own) => Err(Error::usage(format!("it was made with --cost {own}, not {cost}"))),
-            None => Err(Error::usage(format!(
-                "it has no compressed sizes; save it again with --cost {cost}"
-            ))),
-        }
-    }
-}
-
 impl fmt::Display for Cost {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
@@ -165,7 +160,7 @@ impl fmt::Display for Cost {
 impl fmt::Display for CostBasis {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.unit {
-            UnitsUsed::File => write!(out, "{}", self.cost),
+            UnitsUsed::File => write!(out, "{} of each file", self.cost),
             UnitsUsed::Message => write!(out, "{} of each message", self.cost),
             UnitsUsed::Mixed => write!(out, "{} of each file or message", self.cost),
         }

@@ -1,5 +1,9 @@
 //! Finding how the messages lie in bytes that need no more decoding.
+//!
+//! The head of the input picks a favourite by how well it fits a type. Soundness then outranks fit:
+//! a reading under which the whole input is sound wins over one under which it is not.
 
+use super::follow::{Reach, follow};
 use super::root::Candidates;
 use super::sample::{Head, Sample, Soundness};
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
@@ -23,19 +27,135 @@ impl Fit {
     }
 }
 
-/// The framing of `source`, which begins with `head`.
-pub fn find(source: &mut Source, head: &Head, asked: Framing, candidates: Candidates) -> Framer {
-    if asked != Framing::Auto {
-        return Framer::new(asked, &head.bytes);
+/// One framing that the head could have, and what it makes of the head.
+struct Contender<'h> {
+    framer: Framer,
+    sample: Sample<'h>,
+}
+
+/// The search for the framing of one input.
+pub struct FramingSearch<'h, 's> {
+    pub head: &'h Head,
+    pub candidates: Candidates<'s>,
+    /// Whether the source holds the whole input, and not just a decoded head.
+    pub can_follow: bool,
+}
+
+impl<'h> FramingSearch<'h, '_> {
+    /// The framing of `source`, which begins with the head.
+    pub fn find(&self, source: &mut Source) -> Framer {
+        let head = self.head;
+        let framers = LAYOUTS.each_ref().map(|layout| Framer::new(layout.framing, &head.bytes));
+        if let Some(proved) = framers.iter().find(|framer| framer.is_proved_by(&head.bytes)) {
+            return *proved;
+        }
+        let [plain, rivals @ ..] =
+            framers.map(|framer| Contender { framer, sample: Sample::new(head, framer) });
+        let mut rivals = Vec::from(rivals);
+        rivals.retain(|rival| rival.sample.is_plausible(rival.framer, head));
+        let favourite = self.favourite(&plain, &rivals);
+        let favourite = byte_order(source, head, favourite.framing()).unwrap_or(favourite);
+        let contenders = Vec::from_iter([plain].into_iter().chain(rivals));
+        self.sounder_than(favourite, &contenders, source).unwrap_or(favourite)
     }
-    let found = best(head, candidates);
-    byte_order(source, head, found.framing()).unwrap_or(found)
+
+    fn fit(&self, contender: &Contender) -> Fit {
+        Fit::of(&contender.sample, self.candidates)
+    }
+
+    /// The reading that the head fits best.
+    fn favourite(&self, plain: &Contender, rivals: &[Contender]) -> Framer {
+        let plain_soundness = plain.sample.soundness;
+        // What parses to its last byte is never given up for a reading that would be damaged.
+        let may_win = |rival: &&Contender| {
+            plain_soundness < Soundness::Exact || rival.sample.soundness == Soundness::Exact
+        };
+        let mut best_framer = plain.framer;
+        // Scoring takes time, and most inputs have no rival.
+        let mut best_fit = None;
+        for rival in rivals.iter().filter(may_win) {
+            let mut fit = self.fit(rival);
+            // A first record that is longer than the head, and holds one large value, can prove no more.
+            let is_only_reading = plain_soundness == Soundness::Broken
+                && fit.soundness > Soundness::Broken
+                && !self.head.is_whole;
+            let is_credible = !rival.framer.layout.needs_proof
+                || fit.soundness >= Soundness::Likely
+                || fit.fields > 0 && plain_soundness < Soundness::Likely
+                || is_only_reading;
+            if is_credible && fit > *best_fit.get_or_insert_with(|| self.fit(plain)) {
+                // Short frames also read as delimited records, and a cut must not tip that tie.
+                if fit.soundness == Soundness::Unproven && self.head.is_whole {
+                    fit.soundness = Soundness::Likely;
+                }
+                best_framer = rival.framer;
+                best_fit = Some(fit);
+            }
+        }
+        best_framer
+    }
+
+    fn reach(&self, contender: &Contender, source: &mut Source) -> Reach {
+        let sample = &contender.sample;
+        if sample.soundness == Soundness::Broken || sample.broken_records > 0 {
+            Reach::Broken
+        } else if self.head.is_whole {
+            if sample.soundness == Soundness::Exact { Reach::Whole } else { Reach::Broken }
+        } else if self.can_follow {
+            follow(source, contender.framer)
+        } else {
+            Reach::Unproven
+        }
+    }
+
+    /// The sound reading that wins over the `favourite`, if there is one.
+    fn sounder_than(
+        &self,
+        favourite: Framer,
+        contenders: &[Contender],
+        source: &mut Source,
+    ) -> Option<Framer> {
+        let is_favourite =
+            |contender: &&Contender| contender.framer.framing() == favourite.framing();
+        let favourite = contenders.iter().find(is_favourite)?;
+        let is_plain = favourite.framer.framing() == Framing::None;
+        // Following a stream takes memory, and following a file time. So a stream that looks right
+        // is left alone, and a file's favourite is followed only once another reading has held.
+        if source.seekable_length().is_none() {
+            let looks_right = match is_plain {
+                true => favourite.sample.soundness > Soundness::Broken && is_list(self.head),
+                false => self.reach(favourite, source).is_sound(),
+            };
+            if looks_right {
+                return None;
+            }
+        }
+        let others = contenders.iter().filter(|other| !is_favourite(other));
+        let sound = Vec::from_iter(others.filter(|other| self.reach(other, source).is_sound()));
+        let best = sound.into_iter().rev().max_by_key(|other| self.fit(other).fields)?;
+        // Lengths that lead from beyond the head to the very end are no accident, so they win a tie.
+        let first_record = best.framer.record(&self.head.bytes).ok()?;
+        let wins_a_tie = is_plain
+            && first_record.bytes() > self.head.bytes.len() as u64
+            && !self.head.is_whole
+            && self.fit(best).fields >= self.fit(favourite).fields;
+        (wins_a_tie || !self.reach(favourite, source).is_sound()).then_some(best.framer)
+    }
+}
+
+/// Whether the first field of `head` occurs again at once. A record's length hardly ever looks so.
+fn is_list(head: &Head) -> bool {
+    let Ok(first) = wire::field(&head.bytes) else { return false };
+    wire::header(&head.bytes[first.bytes..]).is_ok_and(|second| second.tag == first.tag)
 }
 
 /// A first record that is longer than the head in both byte orders looks the same in both. The
 /// shorter reading holds if the message ends there.
 fn byte_order(source: &mut Source, head: &Head, found: Framing) -> Option<Framer> {
-    let orders = Some([Framing::U32Be, Framing::U32Le]).filter(|it| it.contains(&found))?;
+    let orders = [Framing::U32Be, Framing::U32Le];
+    if !orders.contains(&found) {
+        return None;
+    }
     let [one, other] = orders.map(|order| {
         let framer = Framer::new(order, &head.bytes);
         Some((framer.record(&head.bytes).ok()?, framer))
@@ -60,41 +180,15 @@ fn byte_order(source: &mut Source, head: &Head, found: Framing) -> Option<Framer
     Some(if holds { shorter } else { longer })
 }
 
-fn best(head: &Head, candidates: Candidates) -> Framer {
-    let [unframed, framers @ ..] =
-        LAYOUTS.each_ref().map(|it| Framer::new(it.framing, &head.bytes));
-    if let Some(proved) = framers.iter().find(|framer| framer.is_proved_by(&head.bytes)) {
-        return *proved;
+/// Whether `source` is sound as records, although it begins with a codec's magic number. Of all
+/// lengths, only a little-endian one of four bytes can look like that.
+pub fn is_records_despite_magic(source: &mut Source, asked: Framing) -> bool {
+    if ![Framing::Auto, Framing::U32Le].contains(&asked) {
+        return false;
     }
-    let plain = Sample::new(head, unframed);
-    let rivals = framers.into_iter().map(|framer| (framer, Sample::new(head, framer)));
-    // What parses to its last byte is never given up for a reading that would be damaged.
-    let is_rival = |(framer, sample): &(Framer, Sample)| {
-        sample.is_plausible(*framer, head)
-            && (plain.soundness < Soundness::Exact || sample.soundness == Soundness::Exact)
-    };
-    let mut best = None;
-    for (framer, sample) in rivals.filter(is_rival) {
-        let (fit, best) = (
-            Fit::of(&sample, candidates),
-            best.get_or_insert_with(|| (unframed, Fit::of(&plain, candidates))),
-        );
-        // A first record that is longer than the head, and holds one large value, can prove no more.
-        let is_only_reading = plain.soundness == Soundness::Broken
-            && fit.soundness > Soundness::Broken
-            && !head.is_whole;
-        let is_credible = !framer.layout.needs_proof
-            || fit.soundness >= Soundness::Likely
-            || fit.fields > 0 && plain.soundness < Soundness::Likely
-            || is_only_reading;
-        if is_credible && fit > best.1 {
-            // Short frames also read as delimited records, and a cut must not tip that tie.
-            let is_cut_frame = fit.soundness == Soundness::Unproven && head.is_whole;
-            *best = (
-                framer,
-                if is_cut_frame { Fit { soundness: Soundness::Likely, ..fit } } else { fit },
-            );
-        }
-    }
-    best.map_or(unframed, |(framer, _)| framer)
+    let framer = Framer::new(Framing::U32Le, &[]);
+    let head = Head::of(source);
+    let sample = Sample::new(&head, framer);
+    let parses = sample.soundness > Soundness::Broken && sample.broken_records == 0;
+    parses && !head.is_whole && follow(source, framer).is_sound()
 }

@@ -2,14 +2,15 @@
 
 use std::io::ErrorKind;
 
-use super::framing::{self, Fit};
+use super::framing::{self, Fit, FramingSearch};
 use super::root::Candidates;
 use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
 use super::{Reading, Wrappers, lines};
 use crate::base::compression::{CODECS, Codec, Compression, Sign};
 use crate::base::wire;
-use crate::input::dump::{self, NOTATIONS, Notation};
+use crate::input::dump::{self, JoinedRows, NOTATIONS, Notation};
 use crate::input::framing::Framer;
+use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::{Encoding, Framing, Input, Progress, Source};
 
 /// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.
@@ -24,6 +25,8 @@ enum Layer {
     Codec(&'static Codec),
     Text(&'static Notation),
     Lines(&'static Notation),
+    /// Messages that are each wrapped over lines of this width.
+    Rows(&'static Notation, usize),
 }
 
 /// What is still to be found out about one input.
@@ -58,9 +61,14 @@ impl Search<'_> {
                     names.push(notation.name.into());
                     source.decoded(notation.name.into(), |text| Ok(notation.reader(text)))
                 }
-                Layer::Lines(notation) => {
+                Layer::Lines(notation) | Layer::Rows(notation, _) => {
                     names.push(notation.name.into());
-                    let mut source = source.decoded("text".into(), |text| Ok(dump::as_utf8(text)));
+                    let mut source = source.decoded("text".into(), |text| match layer {
+                        Layer::Rows(_, width) => {
+                            Ok(Box::new(JoinedRows::new(dump::as_utf8(text), width)))
+                        }
+                        _ => Ok(dump::as_utf8(text)),
+                    });
                     let reading = Reading {
                         framer: Framer::of_lines(notation),
                         head: self.head(&mut source),
@@ -81,7 +89,7 @@ impl Search<'_> {
         match (layer, self.asked.compression) {
             (Layer::Codec(_), Compression::Auto) => {}
             (Layer::Codec(_), _) => self.asked.compression = Compression::None,
-            (Layer::Text(_) | Layer::Lines(_), _) => self.asked.encoding = Encoding::Binary,
+            _ => self.asked.encoding = Encoding::Binary,
         }
         Self { layers: self.layers + 1, ..self }
     }
@@ -89,6 +97,12 @@ impl Search<'_> {
     /// The outermost layer of `source` or, if it has none, how it is read.
     fn next_layer(&self, source: &mut Source) -> Result<Layer, Reading> {
         let Wrappers { compression, encoding, framing } = self.asked;
+        if source.peek(SAVED_PROFILE_MAGIC.len()) == SAVED_PROFILE_MAGIC {
+            return Err(Reading {
+                framer: Framer::new(Framing::None, &[]),
+                head: self.head(source),
+            });
+        }
         let is_allowed = |codec: &&Codec| {
             self.layers < MAX_LAYERS
                 && [Compression::Auto, codec.compression].contains(&compression)
@@ -96,6 +110,10 @@ impl Search<'_> {
         let mut possible = Vec::new();
         for codec in CODECS.iter().filter(is_allowed) {
             match sign(codec, source) {
+                Sign::Certain
+                    if compression == Compression::Auto
+                        && self.is_complete
+                        && framing::is_records_despite_magic(source, framing) => {}
                 Sign::Certain => return Ok(Layer::Codec(codec)),
                 Sign::Possible => possible.push(codec),
                 Sign::No | Sign::Needs(_) => {}
@@ -120,8 +138,16 @@ impl Search<'_> {
             }
             _ => {}
         }
-        let plain =
-            Reading { framer: framing::find(source, &head, framing, self.candidates), head };
+        let search = FramingSearch {
+            head: &head,
+            candidates: self.candidates,
+            can_follow: self.is_complete,
+        };
+        let framer = match framing {
+            Framing::Auto => search.find(source),
+            asked => Framer::new(asked, &head.bytes),
+        };
+        let plain = Reading { framer, head };
         let codecs = possible
             .into_iter()
             .filter_map(|codec| Some((Layer::Codec(codec), self.fit_in_codec(codec, source)?)));
@@ -138,7 +164,7 @@ impl Search<'_> {
         match (own.soundness, layer) {
             (Soundness::Exact, _) if fit.soundness < Soundness::Exact => false,
             // Strings can make a message that is all digits. Numbers hardly ever do.
-            (Soundness::Exact, Layer::Text(_) | Layer::Lines(_))
+            (Soundness::Exact, Layer::Text(_) | Layer::Lines(_) | Layer::Rows(..))
                 if fit == own && fit.fields == 0 =>
             {
                 let mut fields =
@@ -146,6 +172,8 @@ impl Search<'_> {
                 fields.any(|field| field.tag.wire_type() != wire::LENGTH)
             }
             (Soundness::Exact, _) => fit > own,
+            // A sound reading wins over a damaged one, however many fields that one recognises.
+            _ if fit.soundness == Soundness::Exact && plain.head.is_whole => true,
             (_, Layer::Codec(_)) => fit > own || own.soundness == Soundness::Broken,
             // Words are base64 too, so what the text stands for must parse, at least up to a cut.
             _ if fit.soundness == Soundness::Broken => {
@@ -214,6 +242,13 @@ impl Search<'_> {
             [Encoding::Auto, Encoding::Binary, it.encoding].contains(&self.asked.encoding)
         };
         let fits = NOTATIONS.iter().filter(is_asked).filter_map(|notation| {
+            if notation.encoding == Encoding::Base64
+                && self.asked.framing == Framing::Auto
+                && let Some((width, rows)) = lines::wrapped_rows(source, &text, notation)
+            {
+                let sample = Sample::new(&rows, Framer::of_lines(notation));
+                return Some((Layer::Rows(notation, width), Fit::of(&sample, self.candidates)));
+            }
             let joined = self.fit_when_joined(notation, &text);
             let soundness = joined.map_or(Soundness::Broken, |fit| fit.soundness);
             match self.text_layer(notation, lines::are_messages(source, &text, notation, soundness))

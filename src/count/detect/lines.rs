@@ -2,7 +2,7 @@
 
 use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
 use crate::input::Source;
-use crate::input::dump::{LONGEST_SOUGHT_LINE, Notation};
+use crate::input::dump::{self, JoinedRows, LONGEST_SOUGHT_LINE, Notation};
 use crate::input::framing::Framer;
 
 /// The widths at which tools wrap base64 and hex.
@@ -35,6 +35,38 @@ pub fn are_messages(
             !parses && sample.broken_records == 0
         }
         Some(_) => true,
+    }
+}
+
+/// If `text` is several wrapped messages that each parse: the width of its full lines, and its
+/// start with one message a line.
+pub fn wrapped_rows(
+    source: &mut Source,
+    text: &Head,
+    notation: &'static Notation,
+) -> Option<(usize, Head)> {
+    let width = lines(&text.bytes).map(<[u8]>::len).max()?;
+    let parses = |head: &Head| {
+        let sample = Sample::new(head, Framer::of_lines(notation));
+        let least = if head.is_whole { Soundness::Exact } else { Soundness::Unproven };
+        sample.broken_records == 0 && sample.soundness >= least
+    };
+    // Lines that each parse are messages already, even if some have the full width.
+    if !USUAL_WIDTHS.contains(&width) || parses(text) {
+        return None;
+    }
+    let mut wanted = HEAD_BYTES;
+    loop {
+        let bytes = source.peek(wanted);
+        let is_all = bytes.len() < wanted;
+        let rows = JoinedRows::new(dump::as_utf8(bytes), width);
+        let joined = Head { is_whole: text.is_whole, ..Head::decoded(Ok(rows), 2 * wanted).0 };
+        if lines(&joined.bytes).nth(1).is_some() {
+            return parses(&joined).then_some((width, joined));
+        } else if is_all || wanted >= LONGEST_SOUGHT_LINE {
+            return None;
+        }
+        wanted *= 4;
     }
 }
 

@@ -1,5 +1,6 @@
 //! Finding out from the start of an input how it is wrapped, and what type it holds.
 
+mod follow;
 mod framing;
 mod layers;
 mod lines;
@@ -19,6 +20,7 @@ use crate::base::error::Result;
 use crate::base::{text, wire};
 use crate::input::foreign::Foreign;
 use crate::input::framing::Framer;
+use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::{Encoding, Framing, Opened, Source};
 use crate::schema::Root;
 
@@ -45,6 +47,15 @@ impl Reading {
     pub fn is_empty(&self) -> bool {
         let sample = self.sample();
         !sample.has_content() && sample.type_hints.is_empty()
+    }
+
+    pub fn is_saved_profile(&self) -> bool {
+        self.head.bytes.starts_with(SAVED_PROFILE_MAGIC)
+    }
+
+    pub fn has_compressed_records(&self) -> bool {
+        let can_have = matches!(self.framer.framing(), Framing::U32Be | Framing::U32Le);
+        can_have && self.sample().has_compressed_records
     }
 
     pub fn rank(&self, candidates: Candidates) -> Vec<Ranked> {
@@ -90,6 +101,16 @@ impl Reading {
         self.framer.notation.is_none().then(|| Foreign::resembled_by(&self.head.bytes))?
     }
 
+    /// Whether the bytes are records by the user's word or by their soundness, either of which
+    /// outranks another format's magic number.
+    fn are_records(&self, source: &mut Source, asked: Framing) -> bool {
+        match asked {
+            _ if self.framer.framing() == Framing::None => false,
+            Framing::Auto => !self.head.is_whole && follow::follow(source, self.framer).is_sound(),
+            _ => !text::is_readable(&self.head.bytes),
+        }
+    }
+
     /// Whether there is reason to take the bytes for protobuf, whatever else they look like.
     fn is_credible(&self, candidates: Candidates) -> bool {
         let Fit { fields, soundness } = Fit::of(&self.sample(), candidates);
@@ -112,14 +133,16 @@ pub(crate) fn open<'a>(
     asked: Wrappers,
     candidates: Candidates,
 ) -> Result<(Opened<'a>, Reading)> {
-    let (search, mut wrappers) =
-        (Search { asked, candidates, is_complete: true, layers: 0 }, Vec::new());
-    let (source, reading) = search.unwrap(source, &mut wrappers);
+    let search = Search { asked, candidates, is_complete: true, layers: 0 };
+    let mut wrappers = Vec::new();
+    let (mut source, reading) = search.unwrap(source, &mut wrappers);
     source.stored().check()?;
     if asked.framing != Framing::None
         && asked.encoding != Encoding::Binary
+        && !reading.is_saved_profile()
         && let Some(foreign) = reading.resembles()
         && !reading.is_credible(candidates)
+        && !reading.are_records(&mut source, asked.framing)
     {
         let within = if wrappers.is_empty() {
             String::new()

@@ -4,6 +4,8 @@ use super::outline::Outline;
 use super::root::{TypeChoice, best_fit, scored};
 use super::sample::Sample;
 use crate::base::error::Result;
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
 use crate::base::text;
 use crate::input::framing::TypeHint;
 use crate::schema::{Root, Schema, short_name};
@@ -11,10 +13,10 @@ use crate::schema::{Root, Schema, short_name};
 pub enum HeaderChoice {
     Decided(TypeChoice),
     /// The types are to be scored. There may be a warning that says why.
-    Undecided(Option<String>),
+    Undecided(Option<Remark>),
 }
 
-fn by_number(warning: String) -> HeaderChoice {
+fn by_number(warning: Remark) -> HeaderChoice {
     HeaderChoice::Decided(TypeChoice { warning: Some(warning), ..TypeChoice::default() })
 }
 
@@ -38,14 +40,13 @@ pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Hea
     let root = if is_certain { first } else { best_fit(ranked, outline, None)? };
     Ok(match (root, hint) {
         (root @ Some(_), _) => HeaderChoice::Decided(TypeChoice { root, type_hash: Some(*hash), warning: None }),
-        (None, TypeHint::Kind { api_version, kind }) => by_number(format!(
-            "the envelope holds a {} of {}, which the schema lacks, so fields go by number; give its \
-             generated.proto with --proto",
-            text::quote(kind),
-            text::quote(api_version),
-        )),
+        (None, TypeHint::Kind { api_version, kind }) => by_number(remark![
+            format!("the envelope holds a {} of {}", text::quote(kind), text::quote(api_version)),
+            ", which the schema lacks, so fields go by number; give its generated.proto with ",
+            Setting::Proto,
+        ]),
         (None, TypeHint::Indexes(indexes)) => HeaderChoice::Undecided(schema.has_own_files().then(|| {
-            format!("the Confluent header names the message at {indexes:?} of its file, but no such type of the schema fits")
+            format!("the Confluent header names the message at {indexes:?} of its file, but no such type of the schema fits").into()
         })),
     })
 }

@@ -7,6 +7,8 @@ use super::outline::Outline;
 use super::sample::Sample;
 use super::score::{self, Score};
 use crate::base::error::{Error, Result};
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
 use crate::count::dialect::{self, Evidence, KnownRoot, PartialPayload};
 use crate::schema::{self, Root, Schema, builtin};
 
@@ -43,7 +45,7 @@ pub struct TypeChoice {
     /// The `type_hash` of the records, if their header chose the type.
     pub type_hash: Option<u64>,
     /// What the user should know about a header that could not choose it.
-    pub warning: Option<String>,
+    pub warning: Option<Remark>,
 }
 
 fn evidence(known: &KnownRoot, sample: &Sample) -> Evidence {
@@ -82,7 +84,7 @@ fn sort(ranked: &mut [Ranked]) {
 pub(super) fn best_fit(
     mut ranked: Vec<Ranked>,
     outline: &Outline,
-    warning: Option<&mut Option<String>>,
+    warning: Option<&mut Option<Remark>>,
 ) -> Result<Option<Root>> {
     sort(&mut ranked);
     let Some(first) = ranked.first().filter(|first| first.score.fits) else { return Ok(None) };
@@ -98,16 +100,20 @@ pub(super) fn best_fit(
     {
         let names = schema::list(tied.iter().map(|one| &**one.root.name()));
         let Some(warning) = warning else {
-            return Err(Error::usage(format!(
-                "these types fit equally well: {names}; choose one with --type"
-            )));
+            return Err(Error::usage(remark![
+                format!("these types fit equally well: {names}; choose one with "),
+                Setting::RootType
+            ]));
         };
         let taken = tied.iter().map(|one| &one.root).min_by_key(|root| root.name());
         *warning = taken.map(|root| {
-            format!(
-                "a file fits {names} equally well, and is read as {}; pin it with --type GLOB=NAME",
-                root.name()
-            )
+            remark![
+                format!(
+                    "a file fits {names} equally well, and is read as {}; pin it with ",
+                    root.name()
+                ),
+                Setting::RootType.with("GLOB=NAME"),
+            ]
         });
         return Ok(taken.cloned());
     }

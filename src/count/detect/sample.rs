@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Read};
 
-use crate::base::compression::Codec;
+use crate::base::compression::{Codec, Compression};
 use crate::base::wire::{self, Fault};
 use crate::input::framing::{Body, Framer, PrefixFault, Record, TO_THE_END, TypeHint};
 use crate::input::{Framing, Source};
@@ -60,6 +60,7 @@ pub struct Sample<'a> {
     pub soundness: Soundness,
     /// The number of records that do not parse.
     pub broken_records: usize,
+    pub has_compressed_records: bool,
     /// What the records say about their types, each with its hash, without direct repeats.
     pub type_hints: Vec<(u64, TypeHint)>,
     inflation_left: usize,
@@ -78,7 +79,7 @@ impl SampledMessage<'_> {
 
 /// `bytes` are the first of a message's `declared` bytes. A field that they cut is proof too, as far
 /// as it parses itself, or if it ends exactly where the message does.
-fn proven_bytes(bytes: &[u8], declared: u64, level: usize) -> Option<usize> {
+pub fn proven_bytes(bytes: &[u8], declared: u64, level: usize) -> Option<usize> {
     let whole: usize = wire::fields(bytes).map(|field| field.bytes).sum();
     let (rest, room) = (&bytes[whole..], declared - whole as u64);
     match (wire::field(rest).err(), wire::header(rest)) {
@@ -110,8 +111,14 @@ impl<'a> Sample<'a> {
     }
 
     fn empty(inflation_left: usize) -> Self {
-        let (messages, broken_records, type_hints) = Default::default();
-        Self { messages, soundness: Soundness::Broken, broken_records, type_hints, inflation_left }
+        Self {
+            messages: Vec::new(),
+            soundness: Soundness::Broken,
+            broken_records: 0,
+            has_compressed_records: false,
+            type_hints: Vec::new(),
+            inflation_left,
+        }
     }
 
     /// Takes the records in `bytes`, and returns how many of the bytes are known to parse and
@@ -152,10 +159,17 @@ impl<'a> Sample<'a> {
         if record.type_hash != self.type_hints.last().map(|&(hash, _)| hash) {
             self.type_hints.extend(record.type_hash.zip(framer.type_hint(&record, bytes)));
         }
-        let message = match (record.body, Codec::of_field(body)) {
+        self.has_compressed_records |= record.body == Body::CompressedMessage;
+        let codec = || Codec::of_field(body).or_else(|| Codec::of_snappy(body));
+        let codec = (record.body == Body::CompressedMessage).then(codec).flatten();
+        let message = match (record.body, codec) {
             (Body::Message, _) => SampledMessage { bytes: body.into(), declared: record.length },
             (Body::CompressedMessage, Some(codec)) => {
-                let (head, _) = Head::decoded(codec.reader(body), self.inflation_left);
+                let (head, fault) = Head::decoded(codec.reader(body), self.inflation_left);
+                // Bytes that only might have been a Snappy block say nothing about the framing.
+                if fault.is_some() && codec.compression == Compression::Snappy {
+                    return 0;
+                }
                 self.inflation_left -= head.bytes.len();
                 let declared = if head.is_whole { head.bytes.len() as u64 } else { TO_THE_END };
                 SampledMessage { bytes: head.bytes.into(), declared }

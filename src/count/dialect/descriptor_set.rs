@@ -1,13 +1,15 @@
 //! Descriptor sets, as `protoc -o` writes them.
 
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
+use crate::base::setting::Setting::SplitBy;
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("google.protobuf.FileDescriptorSet", evidence)],
     hints: &[Hint {
         type_name: "google.protobuf.FileDescriptorProto",
         subject: "Files",
-        advice: "See which files with --by FileDescriptorProto.name",
+        lead: "See which files",
+        runs: &[&[(SplitBy, "FileDescriptorProto.name")]],
     }],
     ..Dialect::PLAIN
 };

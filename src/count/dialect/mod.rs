@@ -13,8 +13,10 @@ mod tracking;
 
 pub use self::evidence::{Evidence, KnownRoot, PartialPayload};
 pub use self::tracking::{Answers, PASSED_ON, Slot, Slots, Text, Tracker, Tracking};
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
 use crate::base::wire::{self, Tag};
-use crate::count::tally::ExternalData;
+use crate::schema::Field;
 
 /// The dialects, in the order in which a tie between their roots is decided.
 pub const ALL: [&Dialect; 7] = [
@@ -43,6 +45,8 @@ pub struct Dialect {
     pub noun: &'static str,
     pub keys: &'static [NamedKey],
     pub hints: &'static [Hint],
+    /// Whether its root messages are requests, which are sent and so compressed one by one.
+    pub is_sent_singly: bool,
     /// A package whose readers take only the packing that a field declares, and how to say so.
     pub rejects_packing: Option<(&'static str, &'static str)>,
     /// The full names of fields without which later data may make no sense, and the warning.
@@ -50,7 +54,7 @@ pub struct Dialect {
     pub unwrapping: Option<Unwrapping>,
     pub embedded_schema: Option<EmbeddedSchema>,
     pub tracking: Option<Tracking>,
-    pub remark: Option<Remark>,
+    pub self_report: Option<SelfReport>,
     pub external: Option<External>,
 }
 
@@ -60,12 +64,13 @@ impl Dialect {
         noun: "",
         keys: &[],
         hints: &[],
+        is_sent_singly: false,
         rejects_packing: None,
         needed_later: None,
         unwrapping: None,
         embedded_schema: None,
         tracking: None,
-        remark: None,
+        self_report: None,
         external: None,
     };
 
@@ -105,13 +110,24 @@ pub struct Hint {
     pub type_name: &'static str,
     /// What users call those messages.
     pub subject: &'static str,
-    /// A sentence. It stands alone where those messages are the whole input.
-    pub advice: &'static str,
+    /// The start of a sentence, which goes on with the settings.
+    pub lead: &'static str,
+    /// The runs to try, each with its settings and their values.
+    pub runs: &'static [&'static [(Setting, &'static str)]],
+}
+
+impl Hint {
+    pub fn advice(&self) -> Remark {
+        let runs = self.runs.iter().map(|settings| {
+            Remark::join(settings.iter().map(|(setting, value)| setting.with(value)), " ")
+        });
+        remark![self.lead, " with ", Remark::join(runs, " or ")]
+    }
 }
 
 /// A field in a field of the root, in which an input tells something about itself.
 #[derive(Debug)]
-pub struct Remark {
+pub struct SelfReport {
     pub carrier: [Tag; 2],
     pub read: fn(&[u8]) -> Option<&'static str>,
 }
@@ -127,6 +143,14 @@ pub struct Unwrapping {
     pub wrapper_type: &'static str,
     /// What users call a wrapper.
     pub noun: &'static str,
+}
+
+impl Unwrapping {
+    /// Whether `field` is one of a wrapper's compressed fields.
+    pub fn is_compressed(&self, field: &Field) -> bool {
+        &*field.owner == self.wrapper_type
+            && self.compressed.iter().any(|tag| tag.number() == field.number)
+    }
 }
 
 /// How an input brings descriptors of its own, which name unknown fields after the walk.
@@ -146,10 +170,20 @@ pub struct External {
     /// The full name of the type that keeps such data, and the field in which it says so.
     pub holder: &'static str,
     pub reference: Tag,
-    /// Reads one occurrence of that field.
-    pub read: fn(&[u8]) -> ExternalData,
+    /// Adds what one occurrence of that field says to the holder's reference.
+    pub read: fn(&[u8], &mut DataReference),
     /// What users call one holder.
     pub noun: &'static str,
+}
+
+/// Where one message keeps its data. The offset and the length are small enough to add up.
+#[derive(Debug, Default)]
+pub struct DataReference {
+    /// The name of the file, from the folder of the input.
+    pub location: Option<String>,
+    pub offset: Option<u64>,
+    /// Without one, the data runs to the end of the file.
+    pub length: Option<u64>,
 }
 
 /// The fields of `message` that have `tag`.

@@ -1,6 +1,7 @@
 //! OpenTelemetry's export requests.
 
 use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
+use crate::base::setting::Setting::{Cost, Depth, Format, SplitBy};
 use crate::base::wire::{FIXED64, LENGTH, VARINT};
 
 pub const DIALECT: Dialect = Dialect {
@@ -17,6 +18,7 @@ pub const DIALECT: Dialect = Dialect {
         ),
     ],
     noun: "OTLP",
+    is_sent_singly: true,
     keys: &[
         NamedKey {
             name: "service",
@@ -47,27 +49,32 @@ pub const DIALECT: Dialect = Dialect {
         Hint {
             type_name: "opentelemetry.proto.common.v1.KeyValue",
             subject: "Attributes",
-            advice: "See which with --by attribute --format top --cost gzip",
+            lead: "See which",
+            runs: &[&[(SplitBy, "attribute"), (Format, "top"), (Cost, "gzip")]],
         },
         Hint {
             type_name: "opentelemetry.proto.trace.v1.Span",
             subject: "Spans",
-            advice: "See which with --by span --format top or --by service",
+            lead: "See which",
+            runs: &[&[(SplitBy, "span"), (Format, "top")], &[(SplitBy, "service")]],
         },
         Hint {
             type_name: "opentelemetry.proto.metrics.v1.Metric",
             subject: "Metrics",
-            advice: "See which with --by metric --format top or --by service",
+            lead: "See which",
+            runs: &[&[(SplitBy, "metric"), (Format, "top")], &[(SplitBy, "service")]],
         },
         Hint {
             type_name: "opentelemetry.proto.logs.v1.LogRecord",
             subject: "Log records",
-            advice: "See whose with --by service --depth 1",
+            lead: "See whose",
+            runs: &[&[(SplitBy, "service"), (Depth, "1")]],
         },
         Hint {
             type_name: "opentelemetry.proto.profiles.v1development.Profile",
             subject: "Profiles",
-            advice: "See whose with --by service --depth 1",
+            lead: "See whose",
+            runs: &[&[(SplitBy, "service"), (Depth, "1")]],
         },
     ],
     ..Dialect::PLAIN

@@ -1,6 +1,7 @@
 //! Profiles in pprof's format.
 
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
+use crate::base::setting::Setting::Largest;
 use crate::base::wire::{self, VARINT};
 
 pub const DIALECT: Dialect = Dialect {
@@ -9,12 +10,14 @@ pub const DIALECT: Dialect = Dialect {
         Hint {
             type_name: "perftools.profiles.Sample",
             subject: "Samples",
-            advice: "See the longest with --largest sample",
+            lead: "See the longest",
+            runs: &[&[(Largest, "sample")]],
         },
         Hint {
             type_name: "perftools.profiles.Function",
             subject: "Functions",
-            advice: "See the longest names with --largest string_table",
+            lead: "See the longest names",
+            runs: &[&[(Largest, "string_table")]],
         },
     ],
     ..Dialect::PLAIN

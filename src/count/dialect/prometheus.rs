@@ -1,19 +1,23 @@
 //! Prometheus's remote-write requests.
 
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
+use crate::base::setting::Setting::SplitBy;
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("prometheus.WriteRequest", evidence)],
+    is_sent_singly: true,
     hints: &[
         Hint {
             type_name: "prometheus.TimeSeries",
             subject: "Series",
-            advice: "See which metrics with --by 'TimeSeries.labels[\"__name__\"].value'",
+            lead: "See which metrics",
+            runs: &[&[(SplitBy, "TimeSeries.labels[\"__name__\"].value")]],
         },
         Hint {
             type_name: "prometheus.Label",
             subject: "Labels",
-            advice: "See which with --by Label.name",
+            lead: "See which",
+            runs: &[&[(SplitBy, "Label.name")]],
         },
     ],
     ..Dialect::PLAIN

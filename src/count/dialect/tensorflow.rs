@@ -1,6 +1,7 @@
 //! TensorFlow's graphs, saved models and examples.
 
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
+use crate::base::setting::Setting::SplitBy;
 use crate::base::wire::{LENGTH, Tag, VARINT};
 
 pub const DIALECT: Dialect = Dialect {
@@ -13,7 +14,8 @@ pub const DIALECT: Dialect = Dialect {
     hints: &[Hint {
         type_name: "tensorflow.NodeDef",
         subject: "Nodes",
-        advice: "See which operators with --by NodeDef.op",
+        lead: "See which operators",
+        runs: &[&[(SplitBy, "NodeDef.op")]],
     }],
     ..Dialect::PLAIN
 };

@@ -1,16 +1,14 @@
-//! Finding how much data a message keeps in other files.
+//! Finding the references by which a message keeps data in other files.
 
-use crate::base::wire::{self, Tag};
-use crate::count::dialect::{self, External};
-use crate::count::tally::ExternalData;
+use crate::base::wire::{self, LENGTH, Tag};
+use crate::count::dialect::{self, DataReference, External};
 use crate::schema::{Definitions, MessageId};
 
-/// References that lie deeper than this are not sought.
-const MAX_LEVELS: usize = 200;
-
+/// Where a schema's messages can refer to external data.
 #[derive(Debug)]
 pub struct Externals {
     pub external: &'static External,
+    /// The type whose messages each refer to one range of a file.
     pub holder: MessageId,
     /// The holder, and the types that it can lie in.
     around: Vec<MessageId>,
@@ -19,13 +17,13 @@ pub struct Externals {
 impl Externals {
     pub fn among(definitions: &Definitions) -> Option<Self> {
         let mut known = dialect::ALL.iter().flat_map(|dialect| &dialect.external);
-        let (external, holder) =
-            known.find_map(|it| Some((it, definitions.message_named(it.holder)?)))?;
+        let (external, holder) = known
+            .find_map(|external| Some((external, definitions.message_named(external.holder)?)))?;
         let mut around = vec![holder];
         loop {
             let holds_one = |id: &MessageId| {
                 let mut inner = definitions[*id].fields.iter().filter_map(|field| field.message());
-                !around.contains(id) && inner.any(|it| around.contains(&it))
+                !around.contains(id) && inner.any(|inner| around.contains(&inner))
             };
             match Vec::from_iter(definitions.message_ids().filter(holds_one)) {
                 more if more.is_empty() => return Some(Self { external, holder, around }),
@@ -34,7 +32,7 @@ impl Externals {
         }
     }
 
-    /// Whether the field `tag` of a `message` says where data is kept.
+    /// Whether the field `tag` of a `message` is a part of a reference.
     pub fn is_reference(&self, message: Option<MessageId>, tag: Tag) -> bool {
         message == Some(self.holder) && tag == self.external.reference
     }
@@ -43,27 +41,40 @@ impl Externals {
         message.is_some_and(|id| self.around.contains(&id))
     }
 
-    /// What the references anywhere in the `payload` of a `message` say.
+    /// The references anywhere in the `payload` of a `message`, in order.
     pub fn within(
         &self,
         definitions: &Definitions,
         message: Option<MessageId>,
         payload: &[u8],
-    ) -> ExternalData {
-        let (mut found, mut open) =
-            (ExternalData::default(), vec![(message, wire::fields(payload))]);
+    ) -> Vec<DataReference> {
+        if message == Some(self.holder) {
+            return Vec::from_iter(self.reference_of(payload));
+        }
+        let mut found = Vec::new();
+        let mut open = vec![(message, wire::fields(payload))];
         while let Some((message, fields)) = open.last_mut() {
-            let Some((message, field)) = fields.next().map(|field| (*message, field)) else {
+            let Some(field) = fields.next() else {
                 open.pop();
                 continue;
             };
-            let inner = definitions.field_for(message, field.tag).and_then(|it| it.message());
-            if self.is_reference(message, field.tag) {
-                found += (self.external.read)(field.payload);
-            } else if self.may_lie_in(inner) && open.len() < MAX_LEVELS {
+            let known = definitions.field_for(*message, field.tag);
+            let inner =
+                known.filter(|_| field.tag.wire_type() == LENGTH).and_then(|known| known.message());
+            if inner == Some(self.holder) {
+                found.extend(self.reference_of(field.payload));
+            } else if self.may_lie_in(inner) {
                 open.push((inner, wire::fields(field.payload)));
             }
         }
         found
+    }
+
+    fn reference_of(&self, holder: &[u8]) -> Option<DataReference> {
+        let mut reference = DataReference::default();
+        for entry in wire::fields(holder).filter(|field| field.tag == self.external.reference) {
+            (self.external.read)(entry.payload, &mut reference);
+        }
+        reference.location.is_some().then_some(reference)
     }
 }

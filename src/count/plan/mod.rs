@@ -2,6 +2,7 @@
 
 mod external;
 mod key;
+mod options;
 mod paths;
 mod request;
 mod rule;
@@ -10,91 +11,27 @@ mod split;
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use serde::{Deserialize, Serialize};
 
 use self::external::Externals;
 use self::key::KeyPath;
 pub(crate) use self::key::Leaf;
 pub(crate) use self::key::{NAMING_FIELDS, show};
+pub(crate) use self::options::{FILE_KEY, PathOptions};
 pub(crate) use self::paths::Paths;
 use self::request::NumberedPath;
+pub use self::request::{KeyWord, named_keys};
 pub(crate) use self::request::{Request, Tracked};
 pub(crate) use self::rule::{Action, Hook, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Refers, Rule};
 use self::split::ANY_TYPE_URL;
 pub(crate) use self::split::{ANY, NO_MATCH, OTHER, Split, SplitKind, UNSET};
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
 use crate::base::wire::Tag;
 use crate::count::dialect::Dialect;
 use crate::count::tally::Part;
 use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar, message_set};
-
-/// The options that decide which paths there are. Two profiles compare only if these are equal.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct PathOptions {
-    pub by: Vec<String>,
-    #[serde(rename = "as")]
-    pub bytes_as: Vec<String>,
-    pub depth: Option<usize>,
-    pub expand: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub external: bool,
-}
-
-/// The key of `--by` that gives each input a row.
-pub const FILE_KEY: &str = "file";
-
-impl Default for PathOptions {
-    fn default() -> Self {
-        Self { by: Vec::new(), bytes_as: Vec::new(), depth: None, expand: true, external: false }
-    }
-}
-
-impl PathOptions {
-    pub fn is_by_file(&self) -> bool {
-        self.by.iter().any(|key| key == FILE_KEY)
-    }
-
-    /// The depth that a stored result with these options has when it is cut to `depth`.
-    pub fn cut_to(&self, depth: Option<usize>) -> Result<Option<usize>> {
-        match (self.depth, depth) {
-            (_, Some(0)) => Err(Error::usage("--depth must be 1 or more")),
-            (Some(own), Some(asked)) if asked > own => {
-                Err(Error::usage(format!("it was made with --depth {own}, and holds no more")))
-            }
-            _ => Ok(depth.or(self.depth)),
-        }
-    }
-
-    /// An error unless these are the `other` options, so that paths compare.
-    pub fn require(&self, other: &Self) -> Result<()> {
-        match self == other {
-            true => Ok(()),
-            false => Err(Error::usage(format!(
-                "it was made with {self}, but the other side with {other}"
-            ))),
-        }
-    }
-}
-
-impl std::fmt::Display for PathOptions {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let by = self.by.iter().map(|by| format!("--by {by}"));
-        let bytes_as = self.bytes_as.iter().map(|spec| format!("--as {spec}"));
-        let others = [
-            self.depth.map(|depth| format!("--depth {depth}")),
-            (!self.expand).then(|| "--no-expand".into()),
-            self.external.then(|| "--external".into()),
-        ];
-        let flags: Vec<_> = by.chain(bytes_as).chain(others.into_iter().flatten()).collect();
-        out.write_str(&if flags.is_empty() {
-            "the default options".into()
-        } else {
-            flags.join(" ")
-        })
-    }
-}
 
 #[derive(Debug)]
 pub struct Plan {
@@ -140,11 +77,12 @@ impl Plan {
         if asked.expand {
             plan.add_implicit_splits();
             for spec in &asked.bytes_as {
-                plan.add_bytes_as(spec).map_err(|error| error.within(format!("--as {spec}")))?;
+                plan.add_bytes_as(spec)
+                    .map_err(|error| error.about(Setting::BytesAs.with(spec)))?;
             }
         }
         for spec in asked.by.iter().filter(|&spec| spec != FILE_KEY) {
-            plan.add_request(spec).map_err(|error| error.within(format!("--by {spec}")))?;
+            plan.add_request(spec).map_err(|error| error.about(Setting::SplitBy.with(spec)))?;
         }
         // Only the order of the splits of one type changes paths.
         let mut requests = Vec::from_iter(&plan.requests);
@@ -165,6 +103,10 @@ impl Plan {
         });
         let file = self.options.is_by_file().then(|| path::value(file));
         Part { file, type_name: type_name.cloned(), is_split }
+    }
+
+    pub fn may_have_external_data(&self, root: Option<MessageId>) -> bool {
+        self.externals.as_ref().is_some_and(|externals| externals.may_lie_in(root))
     }
 
     /// The dialect of a root type, unless nothing is to be looked into.
@@ -247,7 +189,11 @@ impl Plan {
                 self.options.bytes_as.push(format!("{}.{}={inner}", field.owner, field.name));
             }
             Some(earlier) if earlier == inner => {}
-            Some(_) => return Err(Error::usage("another --as gives this field another type")),
+            Some(_) => {
+                let message =
+                    remark!["another ", Setting::BytesAs, " gives this field another type"];
+                return Err(Error::usage(message));
+            }
         }
         self.reachable.extend(self.definitions.reachable([inner]).into_iter().chain([inner]));
         self.reachable.sort();
@@ -291,7 +237,10 @@ impl Plan {
 
     fn no_such_type(&self, name: &str) -> Error {
         if self.definitions.message_ids().next().is_none() {
-            return Error::usage("the input is read without a schema; give one, and --type");
+            return Error::usage(remark![
+                "the input is read without a schema; give one, and ",
+                Setting::RootType
+            ]);
         }
         self.definitions.no_such_type(name, self.near_types().chain(self.definitions.message_ids()))
     }

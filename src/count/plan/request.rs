@@ -25,6 +25,29 @@ pub struct Request {
     pub otherwise: Option<String>,
 }
 
+/// A word that [`Profiler::split_by`](crate::Profiler::split_by) takes in place of a field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KeyWord {
+    /// The word, such as `category`.
+    pub name: &'static str,
+    /// What it splits, and by what.
+    pub about: &'static str,
+    /// The inputs that it is for, unless it is for any.
+    pub format: Option<&'static str>,
+}
+
+/// Every named key, those of one format together.
+pub fn named_keys() -> impl Iterator<Item = KeyWord> {
+    let file = KeyWord { name: FILE_KEY, about: "files, by their name", format: None };
+    let of_dialects = dialect::named_keys().map(|(dialect, key)| KeyWord {
+        name: key.name,
+        about: key.about,
+        format: Some(dialect.noun),
+    });
+    [file].into_iter().chain(of_dialects)
+}
+
 /// The keys that a dialect's tracker is asked for.
 #[derive(Debug, Clone, Copy)]
 pub struct Tracked {
@@ -117,11 +140,12 @@ impl Plan {
 
     fn named_request(&mut self, word: &str) -> Result<(Request, Vec<(Target, Split)>)> {
         let Some((dialect, key)) = dialect::named_keys().find(|(_, key)| key.name == word) else {
-            let names =
-                [FILE_KEY].into_iter().chain(dialect::named_keys().map(|(_, key)| key.name));
-            let nearest = text::nearest(word, names, |name| name).unwrap_or_default();
+            let names = Vec::from_iter(named_keys().map(|key| key.name));
+            let nearest =
+                text::nearest(word, names.iter().copied(), |name| name).unwrap_or_default();
             return Err(Error::usage(format!(
-                "expected Type.field or a named key; the nearest is {nearest}, and --help lists them"
+                "expected Type.field or a named key; the nearest is {nearest}, and all are {}",
+                names.join(", ")
             )));
         };
         let NamedKey { name, otherwise, .. } = *key;

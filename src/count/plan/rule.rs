@@ -2,7 +2,7 @@
 
 use super::{Plan, Split};
 use crate::base::wire::{self, Tag};
-use crate::count::dialect::{Dialect, EmbeddedSchema, Remark, Unwrapping};
+use crate::count::dialect::{Dialect, EmbeddedSchema, SelfReport, Unwrapping};
 use crate::count::tally::{Extra, Part, Step};
 use crate::schema::MessageId;
 
@@ -30,15 +30,15 @@ pub enum Hook {
     None,
     TrackedKeys,
     Descriptors,
-    Remark,
+    SelfReport,
 }
 
 /// How a field bears on data that is kept in other files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Refers {
-    /// The field says where its message keeps data.
+    /// The field is a part of its message's reference to such data.
     Itself,
-    /// Such fields may lie in the payload.
+    /// The payload may hold references.
     Within,
 }
 
@@ -49,6 +49,9 @@ pub struct Rule {
     pub action: Action,
     pub hook: Hook,
     pub refers: Option<Refers>,
+    /// Whether every message from the root to here is searched for references to external data.
+    /// One in an `Any` is not, since the messages around it could not grow by its data.
+    pub is_searched: bool,
     pub is_known: bool,
     pub is_guess: bool,
     /// The depth of the outermost guess that the path is or lies in.
@@ -72,6 +75,7 @@ impl Rule {
         action: Action::Enter,
         hook: Hook::None,
         refers: None,
+        is_searched: false,
         is_known: true,
         is_guess: false,
         guess_depth: None,
@@ -87,6 +91,7 @@ impl Rule {
         let mut rule = Self { dialect: plan.dialect_of(message), ..Self::ROOT };
         rule.set_message(plan, message);
         rule.numbered = message.is_none().then_some(0);
+        rule.is_searched = plan.may_have_external_data(message);
         if !part.is_split {
             rule.action = Action::Enter;
         }
@@ -101,8 +106,8 @@ impl Rule {
         self.dialect?.embedded_schema.as_ref()
     }
 
-    pub fn remark(&self) -> Option<&'static Remark> {
-        self.dialect?.remark.as_ref()
+    pub fn self_report(&self) -> Option<&'static SelfReport> {
+        self.dialect?.self_report.as_ref()
     }
 
     /// The rule of a child of this path, which is a field with `own_tag`.
@@ -125,9 +130,9 @@ impl Rule {
                 {
                     child.hook = Hook::Descriptors;
                 } else if self.depth == 1
-                    && self.remark().is_some_and(|it| it.carrier == [own_tag, tag])
+                    && self.self_report().is_some_and(|it| it.carrier == [own_tag, tag])
                 {
-                    child.hook = Hook::Remark;
+                    child.hook = Hook::SelfReport;
                 }
             }
         }
@@ -142,7 +147,8 @@ impl Rule {
             if message.is_some() && matches!(tag.wire_type(), wire::LENGTH | wire::START_GROUP) {
                 self.set_message(plan, message);
             }
-            self.refers = self.reference(parent, tag, plan);
+            self.refers = parent.reference(field.message(), tag, plan);
+            self.is_searched = self.refers == Some(Refers::Within);
             return;
         }
         let children =
@@ -164,15 +170,16 @@ impl Rule {
         }
     }
 
-    /// A message is searched if it grows by its external data, or if it is not entered.
-    fn reference(&self, parent: &Self, tag: Tag, plan: &Plan) -> Option<Refers> {
-        let externals = plan.externals.as_ref().filter(|_| tag.wire_type() == wire::LENGTH)?;
-        let is_searched =
-            externals.may_lie_in(self.message) && (plan.options.external || !self.has_room(plan));
-        externals
-            .is_reference(parent.message, tag)
-            .then_some(Refers::Itself)
-            .or(is_searched.then_some(Refers::Within))
+    /// How this message's field with `tag`, which holds an `inner` one, bears on external data.
+    fn reference(&self, inner: Option<MessageId>, tag: Tag, plan: &Plan) -> Option<Refers> {
+        let externals = plan.externals.as_ref()?;
+        if !self.is_searched || tag.wire_type() != wire::LENGTH {
+            None
+        } else if self.message == Some(externals.holder) {
+            externals.is_reference(self.message, tag).then_some(Refers::Itself)
+        } else {
+            externals.may_lie_in(inner).then_some(Refers::Within)
+        }
     }
 
     fn set_message(&mut self, plan: &Plan, message: Option<MessageId>) {
@@ -188,7 +195,9 @@ impl Rule {
 
     fn become_value(&mut self, parent: &Self, value: &str, plan: &Plan) {
         (self.depth, self.is_known, self.numbered) = (parent.depth, true, parent.numbered);
-        (self.message, self.typed_field) = (parent.message, parent.typed_field);
+        self.message = parent.message;
+        self.typed_field = parent.typed_field;
+        self.is_searched = parent.is_searched;
         if let Action::Split(index) = parent.action
             && let Some(split) = plan.splits_at(self).get(usize::from(index))
         {

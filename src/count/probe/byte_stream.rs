@@ -4,6 +4,7 @@
 //! tape is as long as the profile's total, and does not show how the work was shared.
 
 use super::{Occurrence, Probe, Watcher};
+use crate::base::compression::CodecId;
 use crate::count::plan::Paths;
 use crate::count::tally::{NodeId, Placement};
 use crate::input::framing::Framer;
@@ -27,8 +28,12 @@ pub enum ByteRole {
     /// What precedes or follows the body of a record.
     Prefix,
     Suffix,
-    /// The bytes around compressed fields, whose content follows.
+    /// No bytes. The root message or the wrapper that comes next was stored in this codec.
+    Inflated(CodecId),
+    /// A field of the root, without the payloads of its compressed fields. What those held follows.
     Wrapper,
+    /// No bytes. The content of that wrapper ends.
+    WrapperEnd,
     /// No bytes. What one line of text stands for begins, or ends.
     LineStart,
     LineEnd,
@@ -50,6 +55,20 @@ pub trait Listener: Send {
 
     /// The input ends, perhaps inside messages.
     fn end_input(&mut self);
+}
+
+impl<L: Listener> Listener for Option<L> {
+    fn begin_input(&mut self, framer: Framer) {
+        self.iter_mut().for_each(|listener| listener.begin_input(framer));
+    }
+
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], bytes: &[u8]) {
+        self.iter_mut().for_each(|listener| listener.hear(paths, marks, bytes));
+    }
+
+    fn end_input(&mut self) {
+        self.iter_mut().for_each(Listener::end_input);
+    }
 }
 
 impl<A: Listener, B: Listener> Listener for (A, B) {

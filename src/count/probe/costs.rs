@@ -42,7 +42,7 @@ impl CostListener {
 
 impl Listener for CostListener {
     fn begin_input(&mut self, framer: Framer) {
-        self.meters.begin_input(framer.framing());
+        self.meters.begin_input(framer);
     }
 
     fn hear(&mut self, _: &Paths, marks: &[Mark], bytes: &[u8]) {

@@ -5,16 +5,15 @@
 //! in parts. The one [`Probe`] takes the parts in input order, and itself sees the messages that
 //! were too large for any one thread.
 
-pub(crate) mod advice;
 mod byte_stream;
 mod costs;
-mod largest;
+
 mod pair;
 mod visit;
 
 pub(crate) use self::byte_stream::{ByteRole, ByteStream, Listener, Mark};
 pub(crate) use self::costs::CostListener;
-pub(crate) use self::largest::Largest;
+
 pub use self::visit::Visit;
 pub(crate) use self::visit::Visitor;
 use std::sync::Arc;
@@ -34,7 +33,7 @@ pub struct Occurrence {
     /// The part of the header that is a length prefix.
     pub prefix: u64,
     pub payload: u64,
-    /// What the payload counts beyond its bytes here, with `--external`.
+    /// What the payload counts beyond its bytes here, if external data counts.
     pub external: u64,
     /// The position of the payload, by which tracked keys are found.
     pub position: u64,

@@ -22,7 +22,7 @@ pub struct Visit<'a> {
     pub offset: u64,
     /// The size of the tag, any length prefix and a group's end tag.
     pub header_bytes: u64,
-    /// The size of the value. For a message, that is all its fields.
+    /// The size of the value. For a message, that is all its fields and their external data.
     pub payload_bytes: u64,
     /// The field's number, unless the path ends in a name in round brackets.
     pub number: Option<u32>,
@@ -31,8 +31,9 @@ pub struct Visit<'a> {
     pub payload: Option<&'a [u8]>,
 }
 
-pub struct Visitor<F> {
-    callback: F,
+/// The callback is a trait object, so that the walk is compiled once for all visitors.
+pub struct Visitor<'c> {
+    callback: &'c mut (dyn FnMut(&Visit) + Send),
     /// The path of the last visit, and its nodes from the top level down.
     path: PathStack,
     nodes: Vec<NodeId>,
@@ -40,8 +41,8 @@ pub struct Visitor<F> {
     new_nodes: Vec<NodeId>,
 }
 
-impl<F: FnMut(&Visit)> Visitor<F> {
-    pub fn new(callback: F) -> Self {
+impl<'c> Visitor<'c> {
+    pub fn new(callback: &'c mut (dyn FnMut(&Visit) + Send)) -> Self {
         Self { callback, path: PathStack::default(), nodes: Vec::new(), new_nodes: Vec::new() }
     }
 
@@ -68,7 +69,7 @@ impl<F: FnMut(&Visit)> Visitor<F> {
             path: self.path.ancestor(self.nodes.len()),
             offset: occurrence.offset,
             header_bytes: occurrence.header,
-            payload_bytes: occurrence.payload,
+            payload_bytes: occurrence.payload + occurrence.external,
             number: tag_of(paths, occurrence.node).map(Tag::number),
             payload,
         });
@@ -84,7 +85,7 @@ fn tag_of(paths: &Paths, node: NodeId) -> Option<Tag> {
     }
 }
 
-impl<F: FnMut(&Visit) + Send> Probe for Visitor<F> {
+impl Probe for Visitor<'_> {
     type Watcher = Recorder;
 
     fn watcher(&self) -> Recorder {

@@ -5,14 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use serde::{Deserialize, Serialize};
 
 use super::{Histogram, NodeId};
+use crate::base::remark::{MAX_LISTED_DAMAGE, Remark};
 use crate::base::text::counted;
 use crate::base::wire::{Fault, Header, Tag};
 use crate::count::cost::CostBasis;
-
-pub const MAX_LISTED_DAMAGE: usize = 100;
+use crate::input::{ArchiveFacts, FileFacts};
 
 /// An offset in one of the inputs, after decompression.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,6 +79,8 @@ pub struct DamagedPlace {
     pub place: Place,
     /// The message that holds the damage.
     pub holder: NodeId,
+    /// How many bytes could not be read. A saved profile does not keep this.
+    pub bytes: u64,
     pub reason: String,
 }
 
@@ -132,26 +133,18 @@ pub struct OverflowValue {
     pub payloads: Option<Histogram>,
 }
 
-/// What one input has turned out to hold.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct FileFacts {
-    /// The name within its folder or archive.
-    pub name: String,
-    /// What errors and damage call it.
-    #[serde(skip)]
-    pub path: String,
-    pub root: Option<String>,
-    /// There are none if the input is not protobuf.
-    pub messages: u64,
-    pub input_bytes: u64,
-    pub total_bytes: u64,
+/// A saved profile that has gone into a merge, by the hashes of its bytes and of its file's name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MergedPart {
+    pub content_hash: u64,
+    pub name_hash: u64,
 }
 
 /// What messages say about data that they keep in other files.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ExternalData {
     pub bytes: u64,
-    /// How many pieces of data are located, and how many have a stated length.
+    /// How many references there are, and how many of them have a length that is known.
     pub located: u64,
     pub measured: u64,
 }
@@ -167,6 +160,8 @@ impl std::ops::AddAssign for ExternalData {
 #[derive(Debug, Clone, Default)]
 pub struct Findings {
     pub inputs: Vec<FileFacts>,
+    pub archives: Vec<ArchiveFacts>,
+    pub merged_parts: BTreeSet<MergedPart>,
     pub external: ExternalData,
     /// How the costs of the nodes were measured, if they were.
     pub cost: Option<CostBasis>,
@@ -186,7 +181,7 @@ pub struct Findings {
     /// What inputs have said about themselves.
     pub notes: BTreeSet<String>,
     /// Each warning, with how often it applied.
-    pub warnings: BTreeMap<String, u64>,
+    pub warnings: BTreeMap<Remark, u64>,
     /// How inputs are wrapped, each with the first input that is so and how many are.
     pub wrappers: BTreeMap<String, (usize, u64)>,
 }
@@ -204,14 +199,18 @@ impl Findings {
             (Path::new(&one.path), one).cmp(&(Path::new(&other.path), other))
         });
         let mut new_indexes = vec![0; inputs.len()];
-        inputs.iter().enumerate().for_each(|(new, &(old, _))| new_indexes[old] = new);
-        self.inputs = inputs.into_iter().map(|(_, input)| input).collect();
-        let places = self.damage.iter_mut().map(|it| &mut it.place.input);
-        places
-            .chain(self.cuts.iter_mut().map(|it| &mut it.input))
-            .for_each(|it| *it = new_indexes[*it]);
-        self.damage.sort_by_key(|it| it.place);
-        self.cuts.sort_by_key(|it| it.input);
+        for (new_index, (old_index, input)) in inputs.into_iter().enumerate() {
+            new_indexes[old_index] = new_index;
+            self.inputs.push(input);
+        }
+        for damage in &mut self.damage {
+            damage.place.input = new_indexes[damage.place.input];
+        }
+        for cut in &mut self.cuts {
+            cut.input = new_indexes[cut.input];
+        }
+        self.damage.sort_by_key(|damage| damage.place);
+        self.cuts.sort_by_key(|cut| cut.input);
     }
 
     /// Lists damage if it is among the first. Of two at one place, the one listed first stays so.
@@ -221,41 +220,19 @@ impl Findings {
         self.damage.truncate(MAX_LISTED_DAMAGE);
     }
 
-    pub fn warn(&mut self, warning: String, times: u64) {
-        *self.warnings.entry(warning).or_default() += times;
+    pub fn warn(&mut self, warning: impl Into<Remark>, times: u64) {
+        *self.warnings.entry(warning.into()).or_default() += times;
     }
 
     pub fn add_wrappers(&mut self, description: String, first_input: usize, inputs: u64) {
         self.wrappers.entry(description).or_insert((first_input, 0)).1 += inputs;
     }
 
-    /// Adds the findings of later inputs. `placed` gives the node here for each of theirs.
-    pub(super) fn merge(&mut self, other: Self, placed: impl Fn(NodeId) -> Option<NodeId>) {
-        let earlier_inputs = self.inputs.len();
-        self.inputs.extend(other.inputs);
-        self.external += other.external;
-        self.notes.extend(other.notes);
-        self.id_names
-            .extend(other.id_names.into_iter().filter_map(|(id, name)| Some((placed(id)?, name))));
-        self.damage_count += other.damage_count;
-        for mut damage in other.damage {
-            damage.place.input += earlier_inputs;
-            damage.holder = placed(damage.holder).unwrap_or(NodeId::ROOT);
-            self.list_damage(damage);
-        }
-        for mut cut in other.cuts {
-            (cut.input, cut.part) =
-                (cut.input + earlier_inputs, placed(cut.part).unwrap_or(NodeId::ROOT));
-            cut.messages.iter_mut().for_each(|open| open.node = open.node.and_then(&placed));
-            self.cuts.push(cut);
-        }
-        self.descriptor_sets.extend(other.descriptor_sets);
-        self.lacks_descriptor_sets |= other.lacks_descriptor_sets;
-        // Late values are left behind: their rows would lack the occurrences that are counted here.
-        self.full_splits.extend(other.full_splits.into_iter().filter_map(&placed));
-        other.warnings.into_iter().for_each(|(warning, times)| self.warn(warning, times));
-        for (description, (first_input, inputs)) in other.wrappers {
-            self.add_wrappers(description, earlier_inputs + first_input, inputs);
-        }
+    /// Adds what one thread has found. Whatever depends on order is not among that, since it goes
+    /// through the thread's journal.
+    pub(super) fn merge(&mut self, of_thread: Self) {
+        self.damage_count += of_thread.damage_count;
+        self.notes.extend(of_thread.notes);
+        of_thread.warnings.into_iter().for_each(|(warning, times)| self.warn(warning, times));
     }
 }

@@ -15,8 +15,8 @@ use hashbrown::HashTable;
 
 pub(crate) use self::cells::{Cells, Run};
 pub(crate) use self::findings::{
-    Cause, Cut, DamagedPlace, ExternalData, FileFacts, Findings, MAX_LISTED_DAMAGE, OpenMessage,
-    OverflowValue, Place, Unreadable,
+    Cause, Cut, DamagedPlace, ExternalData, Findings, MergedPart, OpenMessage, OverflowValue,
+    Place, Unreadable,
 };
 pub(crate) use self::histogram::{Figures, Histogram};
 use crate::base::path;
@@ -329,7 +329,7 @@ impl Tally {
                 (None, _) => {}
             }
         }
-        self.findings.merge(other.findings, |node| placement.of(node));
+        self.findings.merge(other.findings);
     }
 
     /// The sizes, by node.
@@ -359,7 +359,7 @@ mod tests {
 
     use super::*;
 
-    /// Counts the occurrence that `seed` stands for, as the one field of an input of its own.
+    /// Counts the occurrence that `seed` stands for.
     fn count_input(tally: &mut Tally, seed: u64) {
         let rng = &mut Rng::with_seed(seed);
         let mut node = NodeId::ROOT;
@@ -373,18 +373,14 @@ mod tests {
         tally.count(node, rng.u64(2..5), rng.u64(..9000) >> rng.u32(..12), 1);
         tally.count_child_headers(node, rng.u64(..20), 1);
         tally.vote(node, Votes { any: true, binary: rng.u8(..9) == 0, refuted: rng.u8(..99) == 0 });
-        let findings = &mut tally.findings;
-        let place = Place { input: findings.inputs.len(), offset: seed };
-        findings.list_damage(DamagedPlace { place, holder: node, reason: String::new() });
-        findings.inputs.push(FileFacts { path: seed.to_string(), ..FileFacts::default() });
+        tally.findings.damage_count += rng.u64(..2);
     }
 
     fn contents(tally: &Tally) -> impl PartialEq + std::fmt::Debug + use<> {
         let path = |node| format!("{:?}", tally.steps(NodeId::ROOT, node));
         let nodes =
             tally.ids().zip(tally.sizes()).map(|(id, it)| (path(id), (tally[id].votes, it)));
-        let damage = tally.findings.damage.iter().map(|it| (it.place, path(it.holder)));
-        (BTreeMap::from_iter(nodes), Vec::from_iter(damage), tally.findings.inputs.clone())
+        (BTreeMap::from_iter(nodes), tally.findings.damage_count)
     }
 
     #[test]

@@ -7,8 +7,9 @@ use super::fold::Entry;
 use super::handler::{Ahead, Handler};
 use super::splitter::Batch;
 use super::walker::{Sums, Walker};
-use crate::base::compression::{Codec, InflateError, MAX_INFLATED_BYTES};
+use crate::base::compression::{Codec, InflateError};
 use crate::base::wire::{self, Header, Tag};
+use crate::count::dialect::Unwrapping;
 use crate::count::plan::Hook;
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Cause, Extra, NodeId, Unreadable};
@@ -21,8 +22,10 @@ pub struct BatchWalker<'w, 'f, 'p, P: Probe> {
     pub handler: &'w mut Handler<'f, 'p, P>,
     /// A buffer to inflate into, which is kept from batch to batch.
     pub spare: &'w mut Vec<u8>,
-    /// The root messages in the records so far, and all the bytes that those count as.
-    pub counted: (u64, u64),
+    /// The root messages in the records so far.
+    pub messages: u64,
+    /// The bytes that those records count as, after inflating.
+    pub counted_bytes: u64,
 }
 
 impl<P: Probe> BatchWalker<'_, '_, '_, P> {
@@ -33,8 +36,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let Sums { headers, growth } = match batch.records {
             Some(framer) => {
                 self.records(bytes, framer);
-                let (messages, counted) = self.counted;
-                let growth = counted.wrapping_sub(bytes.data.len() as u64) as i64;
+                let messages = self.messages;
+                let growth = self.counted_bytes.wrapping_sub(bytes.data.len() as u64) as i64;
                 return self.handler.counter.note(Entry::Records { messages, growth });
             }
             None if self.handler.counter.paths[message].depth == 0 => {
@@ -62,16 +65,15 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
 
     fn record(&mut self, framer: Framer, bytes: Bytes, at: usize, record: Record) {
         let (body, offset) = (record.body_at(at), bytes.offset(at));
-        let framing =
-            record.bytes() - if record.body == Body::Trailers { 0 } else { record.length };
+        let framing = record.bytes() - if record.body == Body::Framing { 0 } else { record.length };
         self.handler.counter.count_extra(self.handler.part, Extra::Framing, offset, framing);
         self.handler.check_type(&record);
-        self.counted.1 += framing;
+        self.counted_bytes += framing;
         let (prefix, suffix) = (at..body.start, body.end..body.end + record.suffix as usize);
         self.pass_framing(ByteRole::Prefix, &bytes.data[prefix]);
         match record.body {
             Body::Message => self.root_message(bytes, body),
-            Body::Trailers => self.pass_framing(ByteRole::Leaf, &bytes.data[body]),
+            Body::Framing => self.pass_framing(ByteRole::Leaf, &bytes.data[body]),
             Body::CompressedMessage => self.compressed_message(framer, &bytes.data[body], offset),
             Body::Line => self.line(framer, bytes.data[body].trim_ascii(), offset),
         }
@@ -87,7 +89,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     fn damaged_record(&mut self, body: &[u8], offset: u64, cause: String) {
         let rest = Unreadable { offset, bytes: body.len() as u64, cause: Cause::Other(cause) };
         self.handler.counter.pass_extra(self.handler.part, Extra::Damaged, ByteRole::Leaf, body);
-        self.counted.1 += rest.bytes;
+        self.counted_bytes += rest.bytes;
         self.handler.counter.count_damage(self.handler.part, rest);
     }
 
@@ -128,9 +130,10 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         counter.watcher.pass(root, ByteRole::Begin, &[]);
         counter.watcher.enter(&counter.paths, &Occurrence::bare(root, offset, length));
         let sums = self.root_fields((bytes, range), root, true, false);
-        let (counter, payload) =
-            (&mut self.handler.counter, length.wrapping_add_signed(sums.growth));
-        self.counted = (self.counted.0 + 1, self.counted.1 + payload);
+        let payload = length.wrapping_add_signed(sums.growth) + self.handler.end_open_message(root);
+        self.messages += 1;
+        self.counted_bytes += payload;
+        let counter = &mut self.handler.counter;
         counter.paths.tally.count(root, 0, payload, 1);
         counter.paths.tally.count_child_headers(root, sums.headers, 1);
         counter.watcher.leave(
@@ -141,15 +144,17 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     fn compressed_message(&mut self, framer: Framer, compressed: &[u8], offset: u64) {
-        let (mut inflated, bytes) = (std::mem::take(self.spare), compressed.len() as u64);
+        let mut inflated = std::mem::take(self.spare);
         inflated.clear();
-        let outcome = match Codec::of_field(compressed) {
-            Some(codec) => codec.inflate(compressed, &mut inflated, MAX_INFLATED_BYTES),
-            None if compressed.is_empty() => Ok(()),
-            None => Err(InflateError::UnknownCodec),
+        let outcome = match compressed {
+            [] => Ok(None),
+            _ => Codec::inflate_record(compressed, &mut inflated).map(Some),
         };
         match outcome {
-            Ok(()) => self.within_inflated(|this| {
+            Ok(codec) => self.within_inflated(|this| {
+                if let Some(codec) = codec.filter(|_| this.handler.counter.watcher.reads_all()) {
+                    this.pass_framing(ByteRole::Inflated(codec.id()), &[]);
+                }
                 this.root_message(Bytes::inflated(&inflated, offset), 0..inflated.len());
             }),
             Err(cause @ InflateError::Corrupt(_)) => {
@@ -164,7 +169,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                     ByteRole::Leaf,
                     compressed,
                 );
-                self.opaque_message((framer, offset, bytes), &cause);
+                self.opaque_message(framer, offset, compressed.len() as u64, &cause);
             }
         }
         self.keep(inflated);
@@ -172,7 +177,9 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
 
     pub fn opaque_message(
         &mut self,
-        (framer, offset, bytes): (Framer, u64, u64),
+        framer: Framer,
+        offset: u64,
+        bytes: u64,
         cause: &InflateError,
     ) {
         let counter = &mut self.handler.counter;
@@ -182,7 +189,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             .findings
             .warn(format!("{} stays opaque: {cause}", framer.compressed_record()), 1);
         counter.count_extra(self.handler.part, Extra::Compressed, offset, bytes);
-        self.counted.1 += bytes;
+        self.counted_bytes += bytes;
     }
 
     /// Walks fields of a root message, in which a wrapper stands for the fields compressed in it.
@@ -210,12 +217,16 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                     let (offset, framing) =
                         (bytes.offset(at), (field.bytes - compressed_bytes) as u64);
                     self.handler.counter.count_extra(root, Extra::Framing, offset, framing);
-                    // The tape takes the wrapper's own bytes to be its first, as they nearly always are.
-                    let own = &bytes.data[at..][..framing as usize];
-                    self.handler.counter.pass_extra(root, Extra::Framing, ByteRole::Wrapper, own);
+                    self.pass_wrapper(unwrapping, root, &bytes.data[at..next]);
                     let all = (Bytes::inflated(&inflated, offset), 0..inflated.len());
                     let is_last = ends_piece && next == range.end;
                     sums += self.within_inflated(|it| Walker::walk(it.handler, all, root, is_last));
+                    self.handler.counter.pass_extra(
+                        root,
+                        Extra::Framing,
+                        ByteRole::WrapperEnd,
+                        &[],
+                    );
                     sums.growth += inflated.len() as i64 - compressed_bytes as i64;
                     unwalked = next;
                 }
@@ -225,6 +236,18 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         }
         sums += Walker::walk(self.handler, (bytes, unwalked..range.end), root, ends_piece);
         sums
+    }
+
+    /// Shows a watcher that reads all what a `wrapper` has besides its compressed payloads.
+    fn pass_wrapper(&mut self, unwrapping: &Unwrapping, root: NodeId, wrapper: &[u8]) {
+        let counter = &mut self.handler.counter;
+        if counter.watcher.reads_all() {
+            let (framing, codec) = unwrapping.framing_of(wrapper);
+            if let Some(codec) = codec {
+                counter.pass_extra(root, Extra::Framing, ByteRole::Inflated(codec.id()), &[]);
+            }
+            counter.pass_extra(root, Extra::Framing, ByteRole::Wrapper, &framing);
+        }
     }
 
     fn within_inflated<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {

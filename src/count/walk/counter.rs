@@ -8,11 +8,10 @@ use super::fast_path::FastPath;
 use super::fold::{
     self, Entry, Fold, FoldQueue, Journal, NodeFate, PieceId, TallyId, ValueSet, always_has_row,
 };
+use crate::base::remark::MAX_LISTED_DAMAGE;
 use crate::count::plan::{Paths, Plan};
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
-use crate::count::tally::{
-    Extra, MAX_LISTED_DAMAGE, NodeId, Placement, Step, Tally, Unreadable, Votes,
-};
+use crate::count::tally::{Extra, NodeId, Placement, Step, Tally, Unreadable, Votes};
 
 /// A thread waits for the fold when it has this many nodes that the fold has not judged, or a
 /// journal of this many bytes. That bounds what it can waste on paths that will not stand.
@@ -239,7 +238,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         self.paths.tally.findings.damage_count += 1;
         if self.listed_damage < MAX_LISTED_DAMAGE {
             self.listed_damage += 1;
-            self.note(Entry::Damage { holder: message, offset: rest.offset, cause: rest.cause });
+            self.note(Entry::Damage { holder: message, rest });
         }
     }
 

@@ -1,11 +1,16 @@
 //! The one handler of a field, whether it lies in a batch or is too large for one: it reads ahead
 //! in the payload as the rule asks, and chooses the path that the field counts at.
 
+use std::sync::PoisonError;
+
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::counter::Counter;
+use super::external::SharedLedger;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES};
 use super::keys::{Keys, key_of};
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
 use crate::base::wire::{self, Header};
 use crate::count::dialect::EmbeddedSchema;
 use crate::count::plan::{Action, Hook, OTHER, Refers, Split};
@@ -55,6 +60,7 @@ pub struct Handler<'f, 'p, P: Probe> {
     pub part: NodeId,
     /// The `type_hash` of the record whose header chose its type, if one did.
     pub type_hash: Option<u64>,
+    pub ledger: Option<SharedLedger>,
     /// The hash of the descriptors that were last put in the journal. Inputs tend to repeat them.
     last_descriptors: Option<u128>,
 }
@@ -67,6 +73,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             input: 0,
             part: NodeId::ROOT,
             type_hash: None,
+            ledger: None,
             last_descriptors: None,
         }
     }
@@ -78,9 +85,10 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             Hook::None => {}
             Hook::TrackedKeys if self.keys.resolver.has_scanned(ahead.position) => {}
             Hook::TrackedKeys => self.resolve_names_from(ahead),
-            Hook::Remark => {
-                let note =
-                    self.counter.paths[node].remark().and_then(|it| (it.read)(ahead.payload()));
+            Hook::SelfReport => {
+                let note = self.counter.paths[node]
+                    .self_report()
+                    .and_then(|it| (it.read)(ahead.payload()));
                 self.counter.paths.tally.findings.notes.extend(note.map(String::from));
             }
             Hook::Descriptors => {
@@ -93,33 +101,74 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         Some(node)
     }
 
-    /// Takes the external data of the `field` that counts at `node`. It returns by how much that
-    /// makes the field grow, and the message around it. Both are 0 without `--external`.
+    /// Takes the external data in the `field` that counts at `node`, and returns by how much that
+    /// makes the field grow. `is_in_open_message` says that the message around the field was not
+    /// read ahead as a whole: it is a root message, or too large for a batch.
     #[inline]
-    pub fn external_data(&mut self, field: NodeId, node: NodeId, ahead: &Ahead) -> (u64, u64) {
-        let (paths, plan) = (&self.counter.paths, self.counter.paths.plan);
-        let (refers, is_entered) = (paths[field].refers, paths[node].action != Action::Skip);
-        let found = match (refers, &plan.externals) {
-            (Some(Refers::Itself), Some(it)) => (it.external.read)(ahead.payload()),
-            (Some(Refers::Within), Some(it)) => {
-                it.within(&plan.definitions, paths[node].message, ahead.payload())
-            }
-            _ => return (0, 0),
+    pub fn external_data(
+        &mut self,
+        field: NodeId,
+        node: NodeId,
+        ahead: &Ahead,
+        is_in_open_message: bool,
+    ) -> u64 {
+        let paths = &self.counter.paths;
+        let (Some(refers), Some(externals), Some(ledger)) =
+            (paths[field].refers, &paths.plan.externals, &self.ledger)
+        else {
+            return 0;
         };
-        if refers == Some(Refers::Itself) || !is_entered {
-            self.counter.paths.tally.findings.external += found;
+        if refers == Refers::Itself {
+            if is_in_open_message {
+                let mut ledger = ledger.lock().unwrap_or_else(PoisonError::into_inner);
+                (externals.external.read)(ahead.payload(), &mut ledger.pending);
+            }
+            return 0;
         }
-        let bytes = if plan.options.external { found.bytes } else { 0 };
-        if refers == Some(Refers::Within) {
-            return (bytes, bytes);
+        let message = paths[node].message;
+        let references = externals.within(&paths.plan.definitions, message, ahead.payload());
+        if references.is_empty() {
+            return 0;
         }
-        let holder = self.counter.paths.tally[field].parent;
-        if let Some(extra) =
-            (bytes > 0).then(|| self.counter.child(holder, &Step::Extra(Extra::External))).flatten()
-        {
-            self.counter.paths.tally.count(extra, 0, bytes, 1);
+        let is_entered = paths[node].action != Action::Skip;
+        let is_holder = message == Some(externals.holder);
+        let mut ledger = ledger.lock().unwrap_or_else(PoisonError::into_inner);
+        // The holders in an entered message count their own data when the walk comes to them.
+        let bytes = match is_entered && !is_holder {
+            true => ledger.foresee(&references),
+            false => ledger.count(&references),
+        };
+        drop(ledger);
+        self.grow(node, bytes, is_entered && is_holder)
+    }
+
+    /// Counts the external data of the open message at `node`, which has ended, and returns by how
+    /// much that makes it grow.
+    #[inline]
+    pub fn end_open_message(&mut self, node: NodeId) -> u64 {
+        let paths = &self.counter.paths;
+        let (Some(ledger), Some(externals)) = (&self.ledger, &paths.plan.externals) else {
+            return 0;
+        };
+        if paths[node].message != Some(externals.holder) {
+            return 0;
         }
-        (0, bytes)
+        let mut ledger = ledger.lock().unwrap_or_else(PoisonError::into_inner);
+        let reference = std::mem::take(&mut ledger.pending);
+        let bytes = ledger.count(&[reference]);
+        drop(ledger);
+        self.grow(node, bytes, true)
+    }
+
+    /// What `bytes` of external data add to `node`, in which they get a row if it `has_row`.
+    fn grow(&mut self, node: NodeId, bytes: u64, has_row: bool) -> u64 {
+        if !self.counter.paths.plan.options.external || bytes == 0 {
+            return 0;
+        }
+        if has_row && let Some(row) = self.counter.child(node, &Step::Extra(Extra::External)) {
+            self.counter.paths.tally.count(row, 0, bytes, 1);
+        }
+        bytes
     }
 
     /// Warns if `record` names another type than the record that chose the root type did.
@@ -127,8 +176,8 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     pub fn check_type(&mut self, record: &Record) {
         if record.type_hash.zip(self.type_hash).is_some_and(|(it, first)| it != first) {
             let warning = "a record's header names another type than the first does, so the names \
-                           of its fields may be wrong; profile each type on its own, or use --raw";
-            self.counter.paths.tally.findings.warn(warning.into(), 1);
+                           of its fields may be wrong; profile each type on its own, or use ";
+            self.counter.paths.tally.findings.warn(remark![warning, Setting::Raw], 1);
         }
     }
 
@@ -172,7 +221,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         if lost > 0 {
             let warning = "there are too many interned names or open slices to keep; a message whose name was \
                            missing after that is counted as (unset)";
-            self.counter.paths.tally.findings.warn(warning.into(), lost);
+            self.counter.paths.tally.findings.warn(warning, lost);
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod batch;
 mod counter;
+mod external;
 mod fast_path;
 mod fold;
 mod handler;
@@ -37,12 +38,13 @@ pub(crate) struct Settings {
 
 /// Counts `inputs`. `opener` opens those that are closed.
 pub(crate) fn walk<'a, P: Probe>(
-    (plan, probe): (&Plan, P),
+    plan: &Plan,
+    probe: P,
     inputs: Box<dyn Iterator<Item = NextInput<'a>> + Send + 'a>,
     opener: Opener<'_, 'a>,
     settings: Settings,
 ) -> Result<(Tally, P)> {
     let queue = FoldQueue::new(Fold::new(plan, probe));
-    Threads::new((plan, &queue), inputs, opener, settings).run();
+    Threads::new(plan, &queue, inputs, opener, settings).run();
     queue.finish()
 }

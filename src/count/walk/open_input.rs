@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use crate::base::error::Result;
 use crate::base::path;
+use crate::base::remark::Remark;
 use crate::count::plan::Plan;
-use crate::count::tally::{Extra, FileFacts, Step};
-use crate::input::{Input, Opened};
+use crate::count::tally::{Extra, Step};
+use crate::input::{FileFacts, Input, Opened, Provenance};
 
 pub enum NextInput<'a> {
     Ready(Box<ReadyInput<'a>>),
@@ -19,12 +20,22 @@ pub type Opener<'w, 'a> = &'w (dyn Fn(Input<'a>) -> Result<Option<ReadyInput<'a>
 /// An input whose wrappers and type are known.
 pub struct ReadyInput<'a> {
     pub opened: Opened<'a>,
-    pub placed: CountsAs,
-    /// Its names.
+    pub counts_as: CountsAs,
+    /// What is known of the input before it is read: its names and its type.
     pub facts: FileFacts,
-    pub warning: Option<String>,
-    /// Whether the next input can be had only when this one has been read.
-    pub holds_up_next: bool,
+    pub provenance: Provenance,
+    /// What the user should know about how its type was chosen.
+    pub warning: Option<Remark>,
+}
+
+impl NextInput<'_> {
+    /// Whether the input after this one can be had only when this one has been read.
+    pub fn holds_up_next(&self) -> bool {
+        match self {
+            Self::Ready(ready) => ready.provenance.preview.is_some(),
+            Self::Closed(closed) => closed.provenance.preview.is_some(),
+        }
+    }
 }
 
 /// What the bytes of an input count as.

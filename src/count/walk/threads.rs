@@ -11,16 +11,18 @@ use std::thread;
 
 use super::Settings;
 use super::counter::Counter;
+use super::external::DataLedger;
 use super::fast_path::FastPath;
 use super::fold::{Entry, FoldQueue, PieceId};
 use super::open_input::{CountsAs, NextInput, Opener, ReadyInput};
 use super::resolver::SharedTracker;
 use super::splitter::Splitter;
 use super::waiting::{try_awake, wait_until};
-use super::worker::{Route, Setting, Worker};
+use super::worker::{InputContext, Route, Worker};
+use crate::base::remark::Remark;
 use crate::count::plan::Plan;
 use crate::count::probe::Probe;
-use crate::count::tally::FileFacts;
+use crate::input::FileFacts;
 use crate::input::Opened;
 
 type PendingInputs<'a> = Box<dyn Iterator<Item = NextInput<'a>> + Send + 'a>;
@@ -29,15 +31,21 @@ struct OpenInput<'a> {
     index: usize,
     /// The pieces are `None` once the last has been taken.
     pieces: Mutex<Option<Pieces<'a>>>,
-    setting: Setting,
+    context: InputContext,
     holds_up_next: bool,
 }
 
 struct Pieces<'a> {
     splitter: Splitter<'a, Route>,
     next_number: u64,
-    /// The names and wrappers of the input and any warning, until the first piece has reported them.
-    news: Option<(FileFacts, Vec<String>, Option<String>)>,
+    /// What there is to say about the input, until the first piece has reported it.
+    introduction: Option<Introduction>,
+}
+
+struct Introduction {
+    facts: FileFacts,
+    wrappers: Vec<String>,
+    warning: Option<Remark>,
 }
 
 pub struct Threads<'w, 'p, 'a, P: Probe> {
@@ -72,7 +80,8 @@ impl<P: Probe> Drop for StopOnPanic<'_, '_, P> {
 
 impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     pub fn new(
-        (plan, queue): (&'p Plan, &'w FoldQueue<'p, P>),
+        plan: &'p Plan,
+        queue: &'w FoldQueue<'p, P>,
         inputs: PendingInputs<'a>,
         opener: Opener<'w, 'a>,
         settings: Settings,
@@ -99,11 +108,11 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         Worker::new(Counter::new(self.plan, self.queue, FastPath::new(self.settings.vectors)))
     }
 
-    fn begin_piece(&self, worker: &mut Worker<'w, 'p, P>, piece: PieceId, setting: &Setting) {
+    fn begin_piece(&self, worker: &mut Worker<'w, 'p, P>, piece: PieceId, context: &InputContext) {
         if !worker.counter().can_take(piece) {
             std::mem::replace(worker, self.new_worker()).retire();
         }
-        worker.begin_piece(piece, setting);
+        worker.begin_piece(piece, context);
     }
 
     fn work(&self) {
@@ -142,16 +151,12 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                     .cloned();
             };
             self.opening.fetch_add(1, SeqCst);
-            let holds_up_next = match &next {
-                NextInput::Ready(admitted) => admitted.holds_up_next,
-                NextInput::Closed(closed) => closed.origin.preview.is_some(),
-            };
-            let until_it_is_open = holds_up_next.then_some(pending);
-            let admitted = match next {
-                NextInput::Ready(admitted) => Ok(Some(*admitted)),
+            let until_it_is_open = next.holds_up_next().then_some(pending);
+            let ready = match next {
+                NextInput::Ready(ready) => Ok(Some(*ready)),
                 NextInput::Closed(closed) => (self.opener)(closed),
             };
-            let opened = admitted.map(|it| it.map(|admitted| self.open(index, admitted)));
+            let opened = ready.map(|ready| Some(self.open(index, ready?)));
             self.opening.fetch_sub(1, SeqCst);
             drop(until_it_is_open);
             let outcome = match opened {
@@ -162,32 +167,39 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                 // The run ends when the fold comes to this input, so later ones are not needed.
                 lock(&self.pending).take();
             }
-            self.begin_piece(worker, PieceId { input: index, number: 0 }, &Setting::default());
+            self.begin_piece(worker, PieceId { input: index, number: 0 }, &InputContext::default());
             worker.counter().note(Entry::Skipped(outcome));
             worker.counter().end_piece();
         }
     }
 
-    fn open(&self, index: usize, admitted: ReadyInput<'a>) -> Arc<OpenInput<'a>> {
-        let ReadyInput {
-            opened: Opened { source, framer, wrappers },
-            placed,
-            facts,
-            warning,
-            holds_up_next,
-        } = admitted;
+    fn open(&self, index: usize, ready: ReadyInput<'a>) -> Arc<OpenInput<'a>> {
+        let ReadyInput { opened, counts_as, facts, provenance, warning } = ready;
+        let Opened { source, framer, wrappers } = opened;
+        let plan = self.plan;
         let mut splitter = Splitter::new(source, framer, self.settings.batch_bytes);
-        let tracker =
-            self.plan.tracked.map(|it| SharedTracker::new((it.tracking.tracker)(it.wanted)).into());
-        let mut setting =
-            Setting { steps: placed.steps(self.plan, &facts.name), tracker, type_hash: None };
-        match placed {
-            CountsAs::Messages { type_hash, .. } => setting.type_hash = type_hash,
+        let mut context = InputContext {
+            steps: counts_as.steps(plan, &facts.names.name),
+            ..InputContext::default()
+        };
+        if let Some(tracked) = plan.tracked {
+            context.tracker =
+                Some(SharedTracker::new((tracked.tracking.tracker)(tracked.wanted)).into());
+        }
+        let root = facts.root.as_ref().and_then(|name| plan.definitions.message_named(name));
+        if plan.may_have_external_data(root) {
+            let neighbours = provenance.neighbours.filter(|_| plan.options.external);
+            let ledger = DataLedger::new(&facts, neighbours, provenance.counted_data);
+            context.ledger = Some(Arc::new(Mutex::new(ledger)));
+        }
+        match counts_as {
+            CountsAs::Messages { type_hash, .. } => context.type_hash = type_hash,
             CountsAs::NotProtobuf => splitter.is_opaque = true,
         }
-        let pieces = Pieces { splitter, next_number: 0, news: Some((facts, wrappers, warning)) };
-        let input =
-            Arc::new(OpenInput { index, pieces: Mutex::new(Some(pieces)), setting, holds_up_next });
+        let introduction = Some(Introduction { facts, wrappers, warning });
+        let pieces = Mutex::new(Some(Pieces { splitter, next_number: 0, introduction }));
+        let holds_up_next = provenance.preview.is_some();
+        let input = Arc::new(OpenInput { index, pieces, context, holds_up_next });
         lock(&self.open).push(input.clone());
         input
     }
@@ -213,20 +225,27 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         let Some(pieces) = &mut *turn else { return false };
         let piece = PieceId { input: input.index, number: pieces.next_number };
         pieces.next_number += 1;
-        self.begin_piece(worker, piece, &input.setting);
-        if let Some((facts, wrappers, warning)) = pieces.news.take() {
-            let (part, framer, counter) =
-                (worker.part(), pieces.splitter.framer(), worker.counter());
-            counter.note(Entry::Began {
-                part,
-                framer,
+        self.begin_piece(worker, piece, &input.context);
+        if let Some(Introduction { facts, wrappers, warning }) = pieces.introduction.take() {
+            let began = Entry::Began {
+                part: worker.part(),
+                framer: pieces.splitter.framer(),
                 facts: facts.into(),
                 wrappers,
-                tracker: input.setting.tracker.clone(),
-            });
-            warning.into_iter().for_each(|it| counter.paths.tally.findings.warn(it, 1));
+                tracker: input.context.tracker.clone(),
+                ledger: input.context.ledger.clone(),
+            };
+            let counter = worker.counter();
+            counter.note(began);
+            if let Some(warning) = warning {
+                counter.paths.tally.findings.warn(warning, 1);
+            }
         }
-        let taken = worker.take(&mut pieces.splitter);
+        let mut taken = worker.take(&mut pieces.splitter);
+        if input.context.ledger.is_some() {
+            // Shared external data counts where it is first met, so the turn is kept for the walk.
+            worker.walk_batch(&mut taken);
+        }
         let has_more = !taken.ends_input;
         let finished = turn.take_if(|_| !has_more);
         drop((turn, finished));

@@ -50,6 +50,46 @@ impl Unwrapping {
             || fields.cut_field().is_some_and(|(tag, _)| self.compressed.contains(&tag))
     }
 
+    /// The bytes of a `wrapper` field that inflates without the payloads of its compressed fields,
+    /// and the codec of the last of those.
+    pub fn framing_of(&self, wrapper: &[u8]) -> (Vec<u8>, Option<&'static Codec>) {
+        let mut rest = wire::field(wrapper).map_or(&[][..], |field| field.payload);
+        let mut framing = wrapper[..wrapper.len() - rest.len()].to_vec();
+        let mut codec = None;
+        for field in wire::fields(rest) {
+            let mut kept = field.bytes;
+            if self.compressed.contains(&field.tag) {
+                kept -= field.payload.len();
+                codec = Codec::of_field(field.payload);
+            }
+            framing.extend_from_slice(&rest[..kept]);
+            rest = &rest[field.bytes..];
+        }
+        (framing, codec)
+    }
+
+    /// A wrapper that has the `framing` of an old one, and `compressed` as its only compressed field.
+    pub fn wrap(&self, framing: &[u8], compressed: &[u8]) -> Vec<u8> {
+        let (header, mut rest) =
+            framing.split_at(wire::header(framing).map_or(0, |header| header.bytes));
+        let mut fields = Vec::new();
+        let mut compressed_header = Vec::new();
+        while let Ok(inner) = wire::header(rest) {
+            if self.compressed.contains(&inner.tag) {
+                compressed_header = rest.split_off(..inner.bytes).unwrap_or_default().to_vec();
+            } else {
+                let length = wire::field(rest).map_or(rest.len(), |field| field.bytes);
+                fields.extend_from_slice(rest.split_off(..length).unwrap_or_default());
+            }
+        }
+        wire::replace_last_varint(&mut compressed_header, compressed.len() as u64);
+        let payload = [&fields, &compressed_header, compressed].concat();
+        let mut wrapper = header.to_vec();
+        wire::replace_last_varint(&mut wrapper, payload.len() as u64);
+        wrapper.extend(payload);
+        wrapper
+    }
+
     /// Puts the fields that `field` stands for in `inflated` and returns their compressed size, if
     /// it is a wrapper that inflates.
     pub fn inflate(&self, field: &wire::Field, inflated: &mut Vec<u8>) -> Option<usize> {

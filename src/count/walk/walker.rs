@@ -113,9 +113,10 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
             return Ok(());
         };
 
-        let (external, brought) = self.handler.external_data(field, node, &ahead);
-        if parent == self.outermost {
-            self.external = self.external.wrapping_add(brought);
+        let is_outermost = parent == self.outermost;
+        let external = self.handler.external_data(field, node, &ahead, is_outermost);
+        if is_outermost {
+            self.external = self.external.wrapping_add(external);
         }
         let counter = &mut self.handler.counter;
         let action = counter.paths[node].action;

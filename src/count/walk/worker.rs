@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::batch::BatchWalker;
 use super::counter::Counter;
+use super::external::SharedLedger;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES, PieceId};
 use super::handler::{Ahead, Handler};
 use super::resolver::SharedTracker;
@@ -28,11 +29,13 @@ pub struct Route {
 
 /// What all the pieces of one input share.
 #[derive(Default)]
-pub struct Setting {
+pub struct InputContext {
     /// The steps from the root of a tally to where the input counts.
     pub steps: Vec<Step>,
     pub type_hash: Option<u64>,
     pub tracker: Option<Arc<SharedTracker>>,
+    /// There is none unless the input's type can refer to external data.
+    pub ledger: Option<SharedLedger>,
 }
 
 pub struct Worker<'f, 'p, P: Probe> {
@@ -67,16 +70,17 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         self.handler.part
     }
 
-    pub fn begin_piece(&mut self, piece: PieceId, setting: &Setting) {
+    pub fn begin_piece(&mut self, piece: PieceId, context: &InputContext) {
         self.handler.counter.begin_piece(piece);
         if self.input.replace(piece.input) != Some(piece.input) {
-            let mut steps = setting.steps.iter();
+            let mut steps = context.steps.iter();
             let part =
                 steps.try_fold(NodeId::ROOT, |node, step| self.handler.counter.child(node, step));
             (self.handler.part, self.handler.type_hash) =
-                (part.unwrap_or(NodeId::ROOT), setting.type_hash);
+                (part.unwrap_or(NodeId::ROOT), context.type_hash);
             self.open.clear();
             self.handler.input = piece.input;
+            self.handler.ledger.clone_from(&context.ledger);
             let Handler { counter, keys, .. } = &mut self.handler;
             // An id means something else in each input.
             if counter.paths.plan.tracked.is_some_and(|it| it.has_ids) {
@@ -84,7 +88,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                 counter.fast_path.flush(&mut counter.paths);
             }
         }
-        if let Some(tracker) = &setting.tracker {
+        if let Some(tracker) = &context.tracker {
             self.handler.keys.resolver.begin_piece(tracker, piece.number);
         }
     }
@@ -113,8 +117,8 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                 taken.batch = message.and_then(|it| Some((self.large(splitter, it, header)?, it)));
             }
             (Piece::Extra { extra: Extra::Compressed, offset, bytes }, _) => {
-                let record = (splitter.framer(), offset, bytes);
-                self.batch_walker().opaque_message(record, &InflateError::TooLarge);
+                let framer = splitter.framer();
+                self.batch_walker().opaque_message(framer, offset, bytes, &InflateError::TooLarge);
             }
             (Piece::Extra { extra, offset, bytes }, _) => {
                 counter.count_extra(part, extra, offset, bytes);
@@ -126,7 +130,11 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             (Piece::Damage(rest), Some(message)) => counter.count_damage(message, rest),
             (Piece::Damage(_), None) => {}
             (Piece::Closed { end, end_tag, is_text }, _) => {
-                counter.note(Entry::Closed { end, end_tag, is_text });
+                if let growth @ 1.. = message.map_or(0, |node| self.handler.end_open_message(node))
+                {
+                    self.counter().note(Entry::Fields { headers: 0, growth: growth as i64 });
+                }
+                self.counter().note(Entry::Closed { end, end_tag, is_text });
             }
             (Piece::Cut { end, tail }, _) => {
                 // The tail is counted once guesses are resolved, but a probe must see it now.
@@ -149,16 +157,26 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         taken
     }
 
-    pub fn end_piece(&mut self, taken: Taken) {
-        if let Some((batch, message)) = taken.batch {
+    /// Walks the batch of a piece, unless it has none or that has been done.
+    pub fn walk_batch(&mut self, taken: &mut Taken) {
+        if let Some((batch, message)) = taken.batch.take() {
             self.batch_walker().walk(&batch, message);
         }
+    }
+
+    pub fn end_piece(&mut self, mut taken: Taken) {
+        self.walk_batch(&mut taken);
         self.handler.pass_turn();
         self.handler.counter.end_piece();
     }
 
     fn batch_walker(&mut self) -> BatchWalker<'_, 'f, 'p, P> {
-        BatchWalker { handler: &mut self.handler, spare: &mut self.spare, counted: (0, 0) }
+        BatchWalker {
+            handler: &mut self.handler,
+            spare: &mut self.spare,
+            messages: 0,
+            counted_bytes: 0,
+        }
     }
 
     /// The node of the innermost open message, or the part if none is open.
@@ -205,7 +223,8 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let (rule, position) = (counter.paths[field], offset + header.bytes as u64);
         let most =
             if rule.hook == Hook::Descriptors { MAX_DESCRIPTOR_BYTES as u64 + 1 } else { u64::MAX };
-        let (mut node, mut external, mut brought) = (field, 0, 0);
+        let mut node = field;
+        let mut external = 0;
         if rule.looks_ahead() {
             let bytes = splitter.peek_field(header, most, |_| false);
             let is_whole = (bytes.len() - header.bytes) as u64 >= header.payload;
@@ -213,11 +232,11 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             node = self.handler.handle(field, &ahead)?;
             let is_entered = self.handler.counter.paths[node].action != Action::Skip;
             if is_whole && (rule.refers == Some(Refers::Itself) || !is_entered) {
-                (external, brought) = self.handler.external_data(field, node, &ahead);
+                external = self.handler.external_data(field, node, &ahead, true);
             }
         }
-        if brought > 0 {
-            self.handler.counter.note(Entry::Fields { headers: 0, growth: brought as i64 });
+        if external > 0 {
+            self.handler.counter.note(Entry::Fields { headers: 0, growth: external as i64 });
         }
         let counter = &mut self.handler.counter;
         let action = counter.paths[node].action;

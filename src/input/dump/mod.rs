@@ -3,6 +3,7 @@
 mod digits;
 mod escapes;
 mod listing;
+mod rows;
 
 use std::fmt;
 use std::io::{self, Read};
@@ -10,6 +11,7 @@ use std::io::{self, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub use self::digits::LONGEST_SOUGHT_LINE;
+pub use self::rows::JoinedRows;
 
 const TEXT_STEP_BYTES: u64 = 64 << 10;
 
@@ -29,8 +31,8 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// Each, with its name on the command line.
-    pub(crate) const NAMES: [(&str, Self); 4] = [
+    /// Each, with the name that users know it by.
+    pub const NAMES: [(&str, Self); 4] = [
         ("auto", Self::Auto),
         ("binary", Self::Binary),
         ("base64", Self::Base64),
@@ -40,7 +42,7 @@ impl Encoding {
 
 impl fmt::Display for Encoding {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(Self::NAMES[*self as usize].0)
+        out.write_str(crate::base::text::name_in(&Self::NAMES, self))
     }
 }
 

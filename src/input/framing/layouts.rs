@@ -11,6 +11,9 @@ pub const K8S_MAGIC: &[u8] = b"k8s\0";
 const K8S_TYPE: Tag = Tag::new(1, wire::LENGTH);
 const K8S_OBJECT: Tag = Tag::new(2, wire::LENGTH);
 
+/// Kafka gives a deleted key's value the length -1.
+const KAFKA_TOMBSTONE: &[u8] = &[0xff; 4];
+
 const GRPC_COMPRESSED: u8 = 0x01;
 const CONNECT_END: u8 = 0x02;
 const GRPC_WEB_TRAILERS: u8 = 0x80;
@@ -48,7 +51,10 @@ pub static LAYOUTS: [Layout; 8] = [
     Layout {
         framing: Framing::U32Be,
         needs_proof: true,
-        read: |_, bytes| four_bytes(bytes, u32::from_be_bytes),
+        read: |_, bytes| match bytes.starts_with(KAFKA_TOMBSTONE) {
+            true => Ok(Record { body: Body::Framing, ..Record::message(KAFKA_TOMBSTONE.len(), 0) }),
+            false => four_bytes(bytes, u32::from_be_bytes),
+        },
     },
     Layout {
         framing: Framing::U32Le,
@@ -79,7 +85,7 @@ fn grpc(bytes: &[u8]) -> ParsedPrefix {
     let body = match flags & !GRPC_COMPRESSED {
         0 if flags == 0 => Body::Message,
         0 => Body::CompressedMessage,
-        CONNECT_END | GRPC_WEB_TRAILERS => Body::Trailers,
+        CONNECT_END | GRPC_WEB_TRAILERS => Body::Framing,
         _ => return Err(PrefixFault::Invalid("a gRPC frame has unknown flags")),
     };
     let length = u32::from_be_bytes(*bytes[1..].first_chunk().ok_or(PrefixFault::Short)?);
@@ -89,7 +95,7 @@ fn grpc(bytes: &[u8]) -> ParsedPrefix {
 /// The length in eight bytes, little-endian, and its checksum. The data's checksum follows it.
 fn tfrecord(framer: &Framer, bytes: &[u8]) -> ParsedPrefix {
     let prefix: &[u8; 12] = bytes.first_chunk().ok_or(PrefixFault::Short)?;
-    if framer.checks_lengths && !has_length_checksum(prefix) {
+    if framer.has_checksums && !has_length_checksum(prefix) {
         return Err(PrefixFault::Invalid("a TFRecord's length does not match its checksum"));
     }
     let [length @ .., _, _, _, _] = *prefix;
@@ -105,15 +111,23 @@ pub fn stored_checksum(crc: u32) -> [u8; 4] {
     crc.rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes()
 }
 
-/// Makes `prefix` that of a plain message of `length` bytes. It returns `None` if the framing has
-/// no way to give that length.
-pub fn set_length(framing: Framing, prefix: &mut Vec<u8>, length: u64) -> Option<()> {
+/// Makes `prefix` that of a record whose body has `length` bytes. It returns `None` if the framing
+/// has no way to give that length.
+pub fn set_length(
+    framing: Framing,
+    prefix: &mut Vec<u8>,
+    length: u64,
+    is_compressed: bool,
+) -> Option<()> {
     // A Confluent header may follow four bytes of length, which count it.
     let four_bytes = |header: usize| u32::try_from(length + header as u64).ok();
     let inner_header = prefix.len().saturating_sub(4);
     match framing {
         Framing::Delimited | Framing::K8s => wire::replace_last_varint(prefix, length),
-        Framing::Grpc => *prefix = [&[0][..], &four_bytes(0)?.to_be_bytes()].concat(),
+        Framing::Grpc => {
+            let flags = if is_compressed { GRPC_COMPRESSED } else { 0 };
+            *prefix = [&[flags][..], &four_bytes(0)?.to_be_bytes()].concat();
+        }
         Framing::U32Be => *prefix.first_chunk_mut()? = four_bytes(inner_header)?.to_be_bytes(),
         Framing::U32Le => *prefix.first_chunk_mut()? = four_bytes(inner_header)?.to_le_bytes(),
         Framing::TfRecord => {
@@ -121,7 +135,9 @@ pub fn set_length(framing: Framing, prefix: &mut Vec<u8>, length: u64) -> Option
             *prefix = [&length[..], &stored_checksum(crc32c::crc32c(&length))].concat();
         }
         // In a line, only a gRPC frame has a prefix of five bytes.
-        Framing::Lines if prefix.len() == 5 => set_length(Framing::Grpc, prefix, length)?,
+        Framing::Lines if prefix.len() == 5 => {
+            set_length(Framing::Grpc, prefix, length, is_compressed)?
+        }
         Framing::Auto | Framing::None | Framing::Confluent | Framing::Lines => {}
     }
     Some(())

@@ -45,8 +45,8 @@ pub enum Framing {
 }
 
 impl Framing {
-    /// Each, with its name on the command line and in a budget file.
-    pub(crate) const NAMES: [(&str, Self); 10] = [
+    /// Each, with the name that users and budget files know it by.
+    pub const NAMES: [(&str, Self); 10] = [
         ("auto", Self::Auto),
         ("none", Self::None),
         ("delimited", Self::Delimited),
@@ -62,7 +62,7 @@ impl Framing {
 
 impl fmt::Display for Framing {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(Self::NAMES[*self as usize].0)
+        out.write_str(crate::base::text::name_in(&Self::NAMES, self))
     }
 }
 
@@ -83,8 +83,8 @@ pub struct Record {
 pub enum Body {
     Message,
     CompressedMessage,
-    /// What closes a gRPC-Web or Connect stream, which is framing.
-    Trailers,
+    /// No message: what closes a gRPC-Web or Connect stream, or Kafka's tombstone.
+    Framing,
     /// A line of text, which stands for the records that [`Framer::within_line`] reads.
     Line,
 }
@@ -138,7 +138,10 @@ pub enum TypeHint {
 pub struct Framer {
     pub layout: &'static Layout,
     /// Some writers leave TFRecord's checksums blank, so they count only if the first is right.
-    checks_lengths: bool,
+    pub has_checksums: bool,
+    /// Whether the messages travel one by one, whatever holds them here. Each is then compressed
+    /// on its own.
+    pub is_sent_singly: bool,
     /// How lines are written, if the records are lines.
     pub notation: Option<&'static Notation>,
 }
@@ -147,13 +150,19 @@ impl Framer {
     /// The framer for binary input that begins with `head`.
     pub fn new(framing: Framing, head: &[u8]) -> Self {
         let layout = LAYOUTS.iter().find(|it| it.framing == framing).unwrap_or(&LAYOUTS[0]);
-        let checks_lengths = framing == Framing::TfRecord
+        let has_checksums = framing == Framing::TfRecord
             && head.first_chunk().is_some_and(layouts::has_length_checksum);
-        Self { layout, checks_lengths, notation: None }
+        let is_sent_singly = matches!(framing, Framing::Grpc | Framing::Confluent);
+        Self { layout, has_checksums, is_sent_singly, notation: None }
     }
 
     pub fn of_lines(notation: &'static Notation) -> Self {
-        Self { layout: &LINES, checks_lengths: false, notation: Some(notation) }
+        Self {
+            layout: &LINES,
+            has_checksums: false,
+            is_sent_singly: true,
+            notation: Some(notation),
+        }
     }
 
     /// The framer for what one line stands for: gRPC frames, or one message after any header.
@@ -186,7 +195,7 @@ impl Framer {
 
     /// Whether a magic number or a checksum leaves no doubt that `head` is framed so.
     pub fn is_proved_by(&self, head: &[u8]) -> bool {
-        self.checks_lengths || self.framing() == Framing::K8s && head.starts_with(K8S_MAGIC)
+        self.has_checksums || self.framing() == Framing::K8s && head.starts_with(K8S_MAGIC)
     }
 
     /// The record at the start of `bytes`. Only its prefix need be there.

@@ -1,8 +1,12 @@
-//! The listener that copies the tape without the dropped fields, and rewrites the lengths around them.
+//! The listener that copies the bytes of an input without the dropped fields, and rewrites the
+//! lengths around them.
 
 use super::sink::Sink;
+use super::unwritable;
+use crate::base::compression::CodecId;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wire;
+use crate::count::dialect::Unwrapping;
 use crate::count::plan::Paths;
 use crate::count::probe::{ByteRole, Listener, Mark};
 use crate::count::tally::{NodeId, Tally};
@@ -16,6 +20,32 @@ pub fn has_changed() -> Error {
     Error::new(ErrorKind::Io, "an input changed while it was trimmed; try again with a copy of it")
 }
 
+/// The paths of the first pass, and whether each of its nodes is dropped.
+pub struct DroppedPaths {
+    pub tally: Tally,
+    pub is_dropped: Vec<bool>,
+}
+
+/// What becomes of packets and records that were compressed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Packing {
+    Inflated,
+    AsStored,
+}
+
+/// The new lengths of the messages that are too large to hold, in order. One pass finds them, so
+/// that the next can write each before its message.
+pub struct LargeLengths {
+    lengths: Vec<u64>,
+    are_known: bool,
+}
+
+impl LargeLengths {
+    pub fn to_be_found() -> Self {
+        Self { lengths: Vec::new(), are_known: false }
+    }
+}
+
 /// How the length of a kept message comes to be written.
 #[derive(Clone, Copy)]
 enum Length {
@@ -23,32 +53,45 @@ enum Length {
     Absent,
     /// The message is held, and its header of this many bytes is rewritten at its end.
     Held(usize),
-    /// It is this entry of the lengths from the rehearsal.
-    Rehearsed(usize),
+    /// It is this entry of the large lengths.
+    Large(usize),
 }
 
-struct OpenMessage {
+struct KeptMessage {
     length: Length,
     /// The size of the result when its payload began.
     start: u64,
 }
 
+/// A wrapper whose content is being gathered, to be compressed again.
+struct OpenWrapper {
+    unwrapping: &'static Unwrapping,
+    /// Its bytes, without the payloads of its compressed fields.
+    framing: Vec<u8>,
+    codec: CodecId,
+    /// Where its content begins in the buffer.
+    start: usize,
+}
+
 pub struct Editor<'a> {
-    /// The paths of the first pass, and whether each is dropped.
-    verdicts: (&'a Tally, &'a [bool]),
-    /// For each node of this pass: its node in the first, and whether it is dropped.
-    nodes: Vec<(Option<NodeId>, bool)>,
+    dropped: &'a DroppedPaths,
+    /// For each node of this pass: its node in the first, if that has one.
+    first_nodes: Vec<Option<NodeId>>,
+    packing: Packing,
     sink: Sink<'a>,
     framer: Framer,
-    is_rehearsal: bool,
-    /// The new length of each message that is too large to hold, and the next to begin.
-    lengths: Vec<u64>,
-    next_length: usize,
-    /// The old headers of those that are open.
+    large: LargeLengths,
+    /// The index of the next large message to begin.
+    next_large: usize,
+    /// The old headers of the large messages that are open.
     headers: Vec<Vec<u8>>,
     /// The prefix of the current record, until it is written.
     prefix: Vec<u8>,
-    open: Vec<OpenMessage>,
+    /// The codec of the root message or wrapper that comes next, and that of the open root message.
+    next_codec: Option<CodecId>,
+    record_codec: Option<CodecId>,
+    wrapper: Option<OpenWrapper>,
+    open: Vec<KeptMessage>,
     held_messages: usize,
     dropped_messages: usize,
     /// What the sink has not had yet, and the size of all before it.
@@ -58,22 +101,25 @@ pub struct Editor<'a> {
 }
 
 impl<'a> Editor<'a> {
-    /// Without the `lengths`, this is the rehearsal that finds them.
     pub fn new(
-        verdicts: (&'a Tally, &'a [bool]),
-        lengths: Option<Vec<u64>>,
+        dropped: &'a DroppedPaths,
+        packing: Packing,
+        large: LargeLengths,
         sink: Sink<'a>,
     ) -> Self {
         Self {
-            verdicts,
-            nodes: vec![(Some(NodeId::ROOT), false)],
+            dropped,
+            first_nodes: vec![Some(NodeId::ROOT)],
+            packing,
             sink,
             framer: Framer::new(Framing::None, &[]),
-            is_rehearsal: lengths.is_none(),
-            lengths: lengths.unwrap_or_default(),
-            next_length: 0,
+            large,
+            next_large: 0,
             headers: Vec::new(),
             prefix: Vec::new(),
+            next_codec: None,
+            record_codec: None,
+            wrapper: None,
             open: Vec::new(),
             held_messages: 0,
             dropped_messages: 0,
@@ -83,8 +129,9 @@ impl<'a> Editor<'a> {
         }
     }
 
-    pub fn finish(self) -> Result<(Vec<u64>, Sink<'a>)> {
-        self.failure.map_or(Ok((self.lengths, self.sink)), Err)
+    pub fn finish(self) -> Result<(LargeLengths, Sink<'a>)> {
+        let large = LargeLengths { are_known: true, ..self.large };
+        self.failure.map_or(Ok((large, self.sink)), Err)
     }
 
     fn size(&self) -> u64 {
@@ -104,23 +151,24 @@ impl<'a> Editor<'a> {
             self.held_messages += 1;
             return (Length::Held(header.len()), None);
         }
-        self.lengths.resize(self.lengths.len().max(self.next_length + 1), 0);
+        let index = self.next_large;
+        self.next_large += 1;
+        let lengths = &mut self.large.lengths;
+        lengths.resize(lengths.len().max(index + 1), 0);
         self.headers.push(header.to_vec());
-        self.next_length += 1;
-        let index = self.next_length - 1;
-        (Length::Rehearsed(index), (!self.is_rehearsal).then_some(self.lengths[index]))
+        (Length::Large(index), self.large.are_known.then_some(lengths[index]))
     }
 
     /// Takes the innermost message off the stack, and returns it with its new length.
     fn pop(&mut self) -> Option<(Length, u64)> {
-        let OpenMessage { length, start } = self.open.pop()?;
+        let KeptMessage { length, start } = self.open.pop()?;
         let bytes = self.size() - start;
         match length {
             Length::Absent => {}
             Length::Held(_) => self.held_messages -= 1,
-            Length::Rehearsed(index) if self.is_rehearsal => self.lengths[index] = bytes,
-            Length::Rehearsed(index) if self.lengths[index] == bytes => {}
-            Length::Rehearsed(_) => self.failure = Some(has_changed()),
+            Length::Large(index) if !self.large.are_known => self.large.lengths[index] = bytes,
+            Length::Large(index) if self.large.lengths[index] == bytes => {}
+            Length::Large(_) => self.failure = Some(has_changed()),
         }
         Some((length, bytes))
     }
@@ -131,10 +179,10 @@ impl<'a> Editor<'a> {
             _ => (Length::Absent, None),
         };
         match new {
-            Some(new) => self.buffer.extend(with_length(header.to_vec(), new)),
+            Some(new) => self.buffer.extend(with_length(header, new)),
             None => self.buffer.extend_from_slice(header),
         }
-        self.open.push(OpenMessage { length, start: self.size() });
+        self.open.push(KeptMessage { length, start: self.size() });
     }
 
     fn leave(&mut self) {
@@ -143,26 +191,55 @@ impl<'a> Editor<'a> {
                 let end = self.buffer.len() - bytes as usize;
                 let header = &self.buffer[end - header_bytes..end];
                 if wire::header(header).is_ok_and(|old| old.payload != bytes) {
-                    self.buffer
-                        .splice(end - header_bytes..end, with_length(header.to_vec(), bytes));
+                    self.buffer.splice(end - header_bytes..end, with_length(header, bytes));
                 }
             }
-            Some((Length::Rehearsed(_), bytes)) => {
-                // The rehearsal has counted the old header, and the messages around it need the new.
-                if let Some(old) = self.headers.pop().filter(|_| self.is_rehearsal) {
+            Some((Length::Large(_), bytes)) => {
+                // This pass has counted the old header, and the messages around it need the new.
+                if let Some(old) = self.headers.pop().filter(|_| !self.large.are_known) {
                     self.flush();
                     self.flushed -= old.len() as u64;
-                    self.flushed += with_length(old, bytes).len() as u64;
+                    self.flushed += with_length(&old, bytes).len() as u64;
                 }
             }
             _ => {}
         }
     }
 
-    /// Writes the prefix of the current record, for a message of `length` bytes if one follows.
+    fn compress(&mut self, codec: CodecId, plain: &[u8]) -> Vec<u8> {
+        codec.codec().compress(plain).unwrap_or_else(|cause| {
+            self.failure = Some(unwritable(cause));
+            Vec::new()
+        })
+    }
+
+    fn begin_wrapper(&mut self, unwrapping: Option<&'static Unwrapping>, framing: &[u8]) {
+        if let Some((codec, unwrapping)) = self.next_codec.take().zip(unwrapping) {
+            let start = self.buffer.len();
+            self.wrapper =
+                Some(OpenWrapper { unwrapping, framing: framing.to_vec(), codec, start });
+            self.held_messages += 1;
+        }
+    }
+
+    /// A wrapper all of whose content is dropped goes with it.
+    fn end_wrapper(&mut self) {
+        let Some(wrapper) = self.wrapper.take() else { return };
+        self.held_messages -= 1;
+        let content = self.buffer.split_off(wrapper.start);
+        if !content.is_empty() {
+            let compressed = self.compress(wrapper.codec, &content);
+            self.buffer.extend(wrapper.unwrapping.wrap(&wrapper.framing, &compressed));
+        }
+    }
+
+    /// Writes the prefix of the current record, for a body of `length` bytes if one follows.
     fn write_prefix(&mut self, length: Option<u64>) {
         let framing = self.framer.framing();
-        if length.is_some_and(|it| framing::set_length(framing, &mut self.prefix, it).is_none()) {
+        let is_compressed = self.record_codec.is_some();
+        if let Some(length) = length
+            && framing::set_length(framing, &mut self.prefix, length, is_compressed).is_none()
+        {
             let message = format!("a message is too large for {framing} framing once inflated");
             self.failure = Some(Error::new(ErrorKind::Limit, message));
         }
@@ -172,8 +249,12 @@ impl<'a> Editor<'a> {
 
     fn begin_root(&mut self) {
         self.flush();
-        let (length, new) = match self.framer.record(&self.prefix).map_or(0, |it| it.length) {
-            _ if self.framer.notation.is_some() => self.plan_length(&[], 0),
+        self.record_codec = self.next_codec.take();
+        let (length, new) = match self.framer.record(&self.prefix).map_or(0, |record| record.length)
+        {
+            _ if self.framer.notation.is_some() || self.record_codec.is_some() => {
+                self.plan_length(&[], 0)
+            }
             _ if self.prefix.is_empty() => (Length::Absent, None),
             TO_THE_END => (Length::Absent, None),
             old => self.plan_length(&[], old),
@@ -182,12 +263,16 @@ impl<'a> Editor<'a> {
             self.write_prefix(new);
             self.sink.begin_message();
         }
-        self.open.push(OpenMessage { length, start: self.size() });
+        self.open.push(KeptMessage { length, start: self.size() });
     }
 
     fn end_root(&mut self) {
-        if let Some((Length::Held(_), bytes)) = self.pop() {
-            self.write_prefix(Some(bytes));
+        if let Some((Length::Held(_), _)) = self.pop() {
+            if let Some(codec) = self.record_codec {
+                let message = std::mem::take(&mut self.buffer);
+                self.buffer = self.compress(codec, &message);
+            }
+            self.write_prefix(Some(self.buffer.len() as u64));
             self.sink.begin_message();
         }
         self.headers.clear();
@@ -208,9 +293,26 @@ impl<'a> Editor<'a> {
             _ => self.sink.write_other(bytes),
         }
     }
+
+    /// Hands on what precedes the outermost held field, which is final.
+    fn flush_what_is_final(&mut self) {
+        if self.wrapper.is_some() {
+            return;
+        }
+        match self.open.iter().find(|message| matches!(message.length, Length::Held(_))) {
+            None => self.flush(),
+            Some(&KeptMessage { length: Length::Held(header @ 1..), start }) => {
+                let held = self.buffer.split_off((start - self.flushed) as usize - header);
+                self.flush();
+                self.buffer.extend(held);
+            }
+            Some(_) => {}
+        }
+    }
 }
 
-fn with_length(mut header: Vec<u8>, length: u64) -> Vec<u8> {
+fn with_length(header: &[u8], length: u64) -> Vec<u8> {
+    let mut header = header.to_vec();
     wire::replace_last_varint(&mut header, length);
     header
 }
@@ -222,15 +324,20 @@ impl Listener for Editor<'_> {
     }
 
     fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
-        let (first, is_dropped) = self.verdicts;
-        for node in paths.tally.ids_from(self.nodes.len()).map(|id| &paths.tally[id]) {
-            let found = self.nodes[node.parent.index()].0.and_then(|it| first.find(it, &node.step));
-            self.nodes.push((found, found.is_some_and(|it| is_dropped[it.index()])));
+        for node in paths.tally.ids_from(self.first_nodes.len()).map(|id| &paths.tally[id]) {
+            let parent = self.first_nodes[node.parent.index()];
+            self.first_nodes
+                .push(parent.and_then(|parent| self.dropped.tally.find(parent, &node.step)));
         }
         for &Mark { node, length, role } in marks {
             let bytes = rest.split_off(..length as usize).unwrap_or_default();
-            let is_kept = self.dropped_messages == 0 && !self.nodes[node.index()].1;
+            let is_dropped = self.first_nodes[node.index()]
+                .is_some_and(|first| self.dropped.is_dropped[first.index()]);
+            let is_kept = self.dropped_messages == 0 && !is_dropped;
             match role {
+                ByteRole::Inflated(codec) => {
+                    self.next_codec = Some(codec).filter(|_| self.packing == Packing::AsStored);
+                }
                 _ if self.open.is_empty() => self.between_messages(role, bytes),
                 ByteRole::Enter if is_kept => self.enter(bytes),
                 ByteRole::Enter => self.dropped_messages += 1,
@@ -242,20 +349,13 @@ impl Listener for Editor<'_> {
                 ByteRole::Leaf | ByteRole::Streamed if is_kept => {
                     self.buffer.extend_from_slice(bytes)
                 }
+                ByteRole::Wrapper => self.begin_wrapper(paths[node].unwrapping(), bytes),
+                ByteRole::WrapperEnd => self.end_wrapper(),
                 ByteRole::End => self.end_root(),
                 _ => {}
             }
         }
-        match self.open.iter().find(|it| matches!(it.length, Length::Held(_))) {
-            None => self.flush(),
-            // What precedes the outermost held field is final.
-            Some(&OpenMessage { length: Length::Held(header @ 1..), start }) => {
-                let held = self.buffer.split_off((start - self.flushed) as usize - header);
-                self.flush();
-                self.buffer.extend(held);
-            }
-            Some(_) => {}
-        }
+        self.flush_what_is_final();
     }
 
     /// The messages that a cut has left open are closed where they end.

@@ -4,117 +4,231 @@
 //! second measures the input, and the new length of each message that is too large to hold. The
 //! third writes and measures the result. So memory is flat, however large a field is.
 
+mod checksums;
 mod editor;
+mod output;
 mod sink;
 
-use std::io::Write;
+use std::io::{self, Write};
 
-use self::editor::Editor;
+use self::checksums::ChecksumVerifier;
+use self::editor::{DroppedPaths, Editor, LargeLengths, Packing};
+use self::output::OutputWriter;
 use self::sink::Sink;
-use super::view::{self, Relation};
+use crate::base::compression::Compression;
 use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
 use crate::count::cost::{CompressedSize, Cost};
 use crate::count::dialect;
-use crate::count::probe::{ByteStream, CostListener};
+use crate::count::probe::{ByteStream, CostListener, Listener};
 use crate::count::tally::Tally;
-use crate::input::Inputs;
-use crate::profile::{Origin, Profile};
-use crate::run::Profiler;
+use crate::input::files::FileSet;
+use crate::profile::{Origin, Profile, Relation, Sizes};
+use crate::run::{FinishedWalk, Profiler};
 
-/// What one pattern matches. Patterns that overlap each count the overlap.
-pub struct Dropped {
-    pub pattern: String,
-    pub count: u64,
-    pub bytes: u64,
+/// What [`Profiler::trim`] drops, and where the rest goes.
+#[derive(Default)]
+pub struct TrimRequest<'w> {
+    /// The paths to remove.
+    pub drop: Vec<Pattern>,
+    /// Where to write the rest of the one input, in its framing. Packets and records that were
+    /// compressed are compressed again.
+    pub output: Option<&'w mut (dyn Write + Send)>,
+    /// How to compress all that is written: with gzip, with zstd, or not at all.
+    pub compression: Compression,
+    /// Whether an input that is damaged is written all the same.
+    pub is_lenient: bool,
 }
 
-pub struct Savings {
-    pub trimmed_bytes: u64,
-    /// The size before and after, by each codec.
-    pub costs: Vec<(CompressedSize, u64)>,
+/// What a trim saves.
+#[derive(Debug)]
+pub struct TrimReport {
+    /// The profile of the input.
+    pub(crate) profile: Profile,
+    pub(crate) dropped: Vec<Dropped>,
+    pub(crate) trimmed_bytes: u64,
+    pub(crate) costs: Vec<TrimmedCost>,
+    written_bytes: Option<u64>,
+}
+
+impl TrimReport {
+    /// The size of what was written, if anything was. Damaged input is written only on request.
+    pub fn written_bytes(&self) -> Option<u64> {
+        self.written_bytes
+    }
+}
+
+/// What one pattern matches. Patterns that overlap each count the overlap.
+#[derive(Debug)]
+pub struct Dropped {
+    pub pattern: String,
+    pub sizes: Sizes,
+}
+
+/// The size by one codec, before and after.
+#[derive(Debug)]
+pub struct TrimmedCost {
+    pub before: CompressedSize,
+    pub bytes_after: u64,
 }
 
 /// A trim whose paths are decided.
-pub struct Trim<'s> {
+struct Trim<'t, 's> {
     profiler: Profiler<'s>,
+    files: &'t FileSet,
     costs: Vec<Cost>,
-    pub profile: Profile,
-    pub dropped: Vec<Dropped>,
-    /// The paths of the first pass, and whether each is dropped.
-    paths: Tally,
-    is_dropped: Vec<bool>,
+    paths: DroppedPaths,
+    input_bytes: u64,
 }
 
-impl<'s> Trim<'s> {
-    pub fn new(profiler: &Profiler<'s>, inputs: Inputs, patterns: &[Pattern]) -> Result<Self> {
-        let mut profiler = profiler.clone();
+impl Profiler<'_> {
+    /// Measures `files` without the fields that `request` drops: raw, and compressed with the
+    /// profiler's cost or else with both codecs.
+    pub fn trim(&self, files: &FileSet, request: TrimRequest) -> Result<TrimReport> {
+        let mut profiler = self.without_external_data("trim")?;
         let costs = profiler.cost.take().map_or(vec![Cost::GZIP, Cost::ZSTD], |cost| vec![cost]);
-        // A late value has no path of its own in the walk, so it could not be dropped.
+        // A value that is taken out of `(other)` has no path of its own, so it could not be dropped.
         profiler.shows_overflow_values = false;
-        let (mut profile, (paths, rows)) =
-            profiler.conclude(profiler.count(inputs, ())?.0, |named| {
-                let rows: Vec<_> = named.paths.tally.ids().map(|node| named.row_of(node)).collect();
-                (std::mem::take(&mut named.paths.tally), rows)
-            })?;
-        let (mut is_matched, mut dropped) = (vec![false; profile.rows.len()], Vec::new());
-        for pattern in patterns {
-            let relations = view::relations(&profile, Some(pattern));
-            let mut sums = Dropped { pattern: pattern.to_string(), count: 0, bytes: 0 };
-            for (id, row) in profile.rows.iter().enumerate() {
-                let is_field = matches!(row.origin, Origin::Known(_) | Origin::Unknown);
-                let is_kept_above = !relations[row.parent].is_covered()
-                    || matches!(profile.rows[row.parent].origin, Origin::Root);
-                is_matched[id] |= is_field && relations[id].is_covered();
-                if is_field && relations[id].is_covered() && is_kept_above {
-                    (sums.count, sums.bytes) = (sums.count + row.count, sums.bytes + row.bytes);
-                }
-            }
-            if sums.count == 0 {
-                let hint = match relations.contains(&Relation::Outermost) {
-                    true => "; framing and damage cannot be dropped",
-                    false => pattern.hint_for_no_match(),
-                };
-                return Err(Error::usage(format!("--drop {pattern} matches no field{hint}")));
-            }
-            dropped.push(sums);
+        files.keep_pipes()?;
+        let walk = profiler.first_pass(files, request.output.is_some())?;
+        let mut tally = Tally::default();
+        let mut row_of_node = Vec::new();
+        let mut profile = profiler.name(walk, |named| {
+            row_of_node = named.paths.tally.ids().map(|node| named.row_of(node)).collect();
+            tally = std::mem::take(&mut named.paths.tally);
+        })?;
+        let mut is_dropped_row = vec![false; profile.rows.len()];
+        let dropped =
+            request.drop.iter().map(|pattern| mark_matches(&profile, pattern, &mut is_dropped_row));
+        let dropped = dropped.collect::<Result<_>>()?;
+        warn_of_needed_fields(&mut profile, &is_dropped_row);
+        let mut output = request.output;
+        if output.is_some() && profile.files.len() > 1 {
+            return Err(Error::usage(remark![
+                Setting::Write,
+                " takes one input; trim each file on its own"
+            ]));
         }
-        for (fields, warning) in dialect::ALL.iter().flat_map(|dialect| dialect.needed_later) {
-            let matched = profile.rows.iter().zip(&is_matched).filter(|it| *it.1);
-            let mut matched = matched.filter_map(|(row, _)| row.field());
-            if matched.any(|field| fields.iter().any(|name| field.is_called(name))) {
-                profile.warnings.push(warning.into());
-            }
+        if profile.remarks.damage_count > 0 && !request.is_lenient && output.take().is_some() {
+            let warning = "nothing was written, since the input is damaged; ";
+            profile.remarks.warnings.push(remark![
+                warning,
+                Setting::Lenient,
+                " writes it all the same"
+            ]);
         }
-        let is_dropped = rows.into_iter().map(|row| row.is_some_and(|it| is_matched[it])).collect();
-        Ok(Self { profiler, costs, profile, dropped, paths, is_dropped })
+        let is_dropped =
+            row_of_node.iter().map(|row| row.is_some_and(|row| is_dropped_row[row])).collect();
+        let paths = DroppedPaths { tally, is_dropped };
+        let trim = Trim { profiler, files, costs, paths, input_bytes: profile.input_bytes() };
+        let mut writer =
+            output.map(|out| OutputWriter::new(out, request.compression)).transpose()?;
+        let (trimmed_bytes, costs) = trim.run(writer.as_mut())?;
+        let written_bytes = writer.map(OutputWriter::finish).transpose()?;
+        Ok(TrimReport { profile, dropped, trimmed_bytes, costs, written_bytes })
     }
 
-    /// Writes the result to `out`. Each call of `inputs` must give the bytes of the first pass.
-    pub fn run<'a>(
-        &self,
-        inputs: impl Fn() -> Inputs<'a>,
-        out: &mut (dyn Write + Send),
-    ) -> Result<Savings> {
-        let (profiler, verdicts) =
-            (self.profiler.beside_meters(), (&self.paths, &self.is_dropped[..]));
-        let mut nowhere = std::io::sink();
-        let before = CostListener::new(self.profiler.meters(&self.costs), false);
-        let rehearsal =
-            Editor::new(verdicts, None, Sink::new(self.profiler.meters(&[]), &mut nowhere));
-        let mut listeners = (before, rehearsal);
-        let (mut counted, _) =
-            profiler.count(inputs(), ((), ByteStream::new(Some(&mut listeners))))?;
-        let (before, lengths) = (listeners.0.finish(&mut counted.tally)?, listeners.1.finish()?.0);
-
-        let sink = Sink::new(self.profiler.meters(&self.costs), out);
-        let mut editor = Editor::new(verdicts, Some(lengths), sink);
-        let (counted, _) = profiler.count(inputs(), ((), ByteStream::new(Some(&mut editor))))?;
-        if counted.tally.findings.input_bytes() != self.profile.input_bytes() {
-            return Err(editor::has_changed());
-        }
-        let (trimmed_bytes, after) = editor.finish()?.1.finish()?;
-        let costs = before.into_iter().zip(after.iter().map(|it| it.bytes)).collect();
-        Ok(Savings { trimmed_bytes, costs })
+    /// New checksums would hide a fault in the data, so the old ones are verified if it `writes`.
+    fn first_pass(&self, files: &FileSet, writes: bool) -> Result<FinishedWalk> {
+        let (walk, ()) = self.walk_files(files, |inputs| {
+            let mut verifier = ChecksumVerifier::default();
+            let listener = writes.then_some(&mut verifier as &mut dyn Listener);
+            let (mut walk, _) = self.walk(inputs, ((), ByteStream::new(listener)))?;
+            verifier.add_damage(&mut walk.tally.findings);
+            Ok((walk, ()))
+        })?;
+        Ok(walk)
     }
+}
+
+/// Marks the rows of the fields that `pattern` covers in `is_dropped`, and returns their sum.
+fn mark_matches(profile: &Profile, pattern: &Pattern, is_dropped: &mut [bool]) -> Result<Dropped> {
+    let relations = profile.rows.relations(Some(pattern));
+    let mut sizes = Sizes::default();
+    for (id, row) in profile.rows.iter().enumerate() {
+        if matches!(row.origin, Origin::Known(_) | Origin::Unknown) && relations[id].is_covered() {
+            is_dropped[id] = true;
+            if !relations[row.parent].is_covered() || profile.rows[row.parent].is_root_message() {
+                sizes.add(row.sizes());
+            }
+        }
+    }
+    if sizes.count == 0 {
+        let hint = match relations.contains(&Relation::Outermost) {
+            true => "; framing and damage cannot be dropped",
+            false => pattern.hint_for_no_match(),
+        };
+        return Err(Error::usage(remark![Setting::Drop.with(pattern), " matches no field", hint]));
+    }
+    Ok(Dropped { pattern: pattern.to_string(), sizes })
+}
+
+fn warn_of_needed_fields(profile: &mut Profile, is_dropped: &[bool]) {
+    for (needed, warning) in dialect::ALL.iter().flat_map(|dialect| dialect.needed_later) {
+        let dropped = profile.rows.ids().filter(|&id| is_dropped[id]);
+        let mut fields = dropped.filter_map(|id| profile.rows[id].field());
+        if fields.any(|field| needed.iter().any(|name| field.is_called(name))) {
+            profile.remarks.warnings.push(warning);
+        }
+    }
+}
+
+impl Trim<'_, '_> {
+    fn pass(&self, listener: &mut dyn Listener) -> Result<FinishedWalk> {
+        let inputs = self.profiler.inputs_of(self.files)?;
+        let (walk, _) =
+            self.profiler.beside_meters().walk(inputs, ((), ByteStream::new(Some(listener))))?;
+        match walk.tally.findings.input_bytes() == self.input_bytes {
+            true => Ok(walk),
+            false => Err(editor::has_changed()),
+        }
+    }
+
+    fn editor<'e>(
+        &'e self,
+        packing: Packing,
+        lengths: LargeLengths,
+        costs: &[Cost],
+        out: Option<&'e mut (dyn Write + Send)>,
+    ) -> Editor<'e> {
+        Editor::new(&self.paths, packing, lengths, Sink::new(self.profiler.meters(costs), out))
+    }
+
+    /// The size of the result, raw and by each codec. Those are sizes after inflating, so what is
+    /// written has an editor of its own, which compresses again.
+    fn run(&self, writer: Option<&mut OutputWriter>) -> Result<(u64, Vec<TrimmedCost>)> {
+        let sizer = |packing| self.editor(packing, LargeLengths::to_be_found(), &[], None);
+        let costs_before = CostListener::new(self.profiler.meters(&self.costs), false);
+        let sizers = (sizer(Packing::Inflated), writer.is_some().then(|| sizer(Packing::AsStored)));
+        let mut listeners = (costs_before, sizers);
+        let mut walk = self.pass(&mut listeners)?;
+        let (costs_before, (measuring_sizer, writing_sizer)) = listeners;
+        let before = costs_before.finish(&mut walk.tally)?;
+
+        let (lengths, _) = measuring_sizer.finish()?;
+        let measuring = self.editor(Packing::Inflated, lengths, &self.costs, None);
+        let mut writing = None;
+        if let Some((sizer, writer)) = writing_sizer.zip(writer) {
+            let (lengths, _) = sizer.finish()?;
+            writing = Some(self.editor(Packing::AsStored, lengths, &[], Some(writer)));
+        }
+        let mut editors = (measuring, writing);
+        self.pass(&mut editors)?;
+        let (measuring, writing) = editors;
+        if let Some(writing) = writing {
+            let (_, sink) = writing.finish()?;
+            sink.finish()?;
+        }
+        let (_, sink) = measuring.finish()?;
+        let (trimmed_bytes, after) = sink.finish()?;
+        let costs = before.into_iter().zip(after);
+        let costs = costs.map(|(before, after)| TrimmedCost { before, bytes_after: after.bytes });
+        Ok((trimmed_bytes, costs.collect()))
+    }
+}
+
+fn unwritable(cause: io::Error) -> Error {
+    Error::caused(crate::base::error::ErrorKind::Io, "cannot write the result", cause)
 }

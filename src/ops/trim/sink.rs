@@ -2,14 +2,16 @@
 
 use std::io::{self, Write};
 
-use crate::base::error::{Error, ErrorKind, Result};
+use super::unwritable;
+use crate::base::error::Result;
 use crate::count::cost::{CompressedSize, Meters};
 use crate::input::Framing;
 use crate::input::framing::{self, Framer};
 
 pub struct Sink<'a> {
     meters: Meters,
-    out: &'a mut (dyn Write + Send),
+    out: Option<&'a mut (dyn Write + Send)>,
+    /// The first failure to write. Nothing is written after it.
     written: io::Result<()>,
     bytes: u64,
     framer: Framer,
@@ -20,20 +22,21 @@ pub struct Sink<'a> {
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(meters: Meters, out: &'a mut (dyn Write + Send)) -> Self {
+    pub fn new(meters: Meters, out: Option<&'a mut (dyn Write + Send)>) -> Self {
         let framer = Framer::new(Framing::None, &[]);
         Self { meters, out, written: Ok(()), bytes: 0, framer, checksum: None, line: None }
     }
 
     /// The size of the result, raw and by each codec.
     pub fn finish(self) -> Result<(u64, Vec<CompressedSize>)> {
-        self.written.map_err(|it| Error::caused(ErrorKind::Io, "cannot write the result", it))?;
-        Ok((self.bytes, self.meters.finish()?.0))
+        self.written.map_err(unwritable)?;
+        let (compressed_sizes, _) = self.meters.finish()?;
+        Ok((self.bytes, compressed_sizes))
     }
 
     fn put(&mut self, bytes: &[u8]) {
-        if self.written.is_ok() {
-            self.written = self.out.write_all(bytes);
+        if let Some(out) = self.out.as_mut().filter(|_| self.written.is_ok()) {
+            self.written = out.write_all(bytes);
         }
     }
 
@@ -64,7 +67,7 @@ impl<'a> Sink<'a> {
 
     pub fn begin_input(&mut self, framer: Framer) {
         self.framer = framer;
-        self.meters.begin_input(framer.framing());
+        self.meters.begin_input(framer);
     }
 
     pub fn end_input(&mut self) {

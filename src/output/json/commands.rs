@@ -4,96 +4,222 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Document, encode, total_cost};
-use crate::count::detect::Score;
-use crate::ops::advice::Advice;
-use crate::ops::budget::Verdict;
-use crate::ops::trim::{Savings, Trim};
-use crate::ops::view::Selection;
-use crate::profile::{Outlier, Profile};
+use super::is_false;
+use crate::count::cost::CostBasis;
+use crate::ops::advise::AdviceReport;
+use crate::ops::check::{CheckReport, Contributor};
+use crate::ops::trim::TrimReport;
+use crate::ops::types::TypeList;
+use crate::output::Rendering;
+use crate::profile::Outlier;
+use crate::store::json_layout;
+use crate::store::report::TotalCost;
 
 const CHECK_VERSION: u64 = 1;
 const ADVICE_VERSION: u64 = 1;
 const TRIM_VERSION: u64 = 1;
 const TYPES_VERSION: u64 = 1;
 
+#[derive(Serialize)]
+struct AdviceDocument<'d> {
+    version: u64,
+    root: Option<&'d str>,
+    total_bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost: Option<TotalCost>,
+    partial: bool,
+    advice: Vec<AdviceRow<'d>>,
+    warnings: &'d [String],
+}
+
+#[derive(Serialize)]
+struct AdviceRow<'d> {
+    rule: &'d str,
+    field: &'d str,
+    saves_bytes: u64,
+    exact: bool,
+    edit: &'d str,
+    breaks_readers: bool,
+    location: Option<&'d str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    field_compressed_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    repeats: &'d [Vec<Outlier>],
+}
+
 pub fn advice(
-    profile: &Profile,
-    advice: &[Advice],
-    selection: &Selection,
+    report: &AdviceReport,
+    warnings: &[String],
+    rendering: &Rendering,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut document = Document::begin(ADVICE_VERSION, out)?;
-    document.member("root", profile.root_type())?;
-    document.member("total_bytes", profile.total_bytes())?;
-    document.optional("cost", total_cost(profile))?;
-    document.member("partial", advice.len() > selection.stored_rows())?;
-    let rows = advice.iter().take(selection.stored_rows()).map(|it| {
-        row! {
-            "rule": it.rule, "field": it.field, "saves_bytes": it.saves_bytes, "exact": it.is_exact,
-            "edit": it.edit, "breaks_readers": it.breaks_readers, "location": it.location;
-            "field_compressed_bytes": it.field_compressed_bytes,
-            "repeats": Some::<&[Vec<Outlier>]>(&it.repeats).filter(|repeats| !repeats.is_empty()),
-        }
+    let rows = report.advice.iter().take(rendering.stored_rows()).map(|advice| AdviceRow {
+        rule: advice.rule,
+        field: &advice.field,
+        saves_bytes: advice.saves_bytes,
+        exact: advice.is_exact,
+        edit: &advice.edit,
+        breaks_readers: advice.breaks_readers,
+        location: advice.location.as_deref(),
+        field_compressed_bytes: advice.field_compressed_bytes,
+        repeats: &advice.repeats,
     });
-    document.rows("advice", rows)?;
-    document.end(profile.warnings())
+    let document = AdviceDocument {
+        version: ADVICE_VERSION,
+        root: report.profile.root_type(),
+        total_bytes: report.profile.total_bytes(),
+        cost: TotalCost::of(&report.profile),
+        partial: report.advice.len() > rendering.stored_rows(),
+        advice: rows.collect(),
+        warnings,
+    };
+    json_layout::write(&document, out)
 }
 
-pub fn trim(trim: &Trim, savings: &Savings, out: &mut dyn Write) -> io::Result<()> {
-    let mut document = Document::begin(TRIM_VERSION, out)?;
-    document.member("root", trim.profile.root_type())?;
-    document.member("total_bytes", trim.profile.total_bytes())?;
-    document.member("trimmed_bytes", savings.trimmed_bytes)?;
-    let dropped = trim
-        .dropped
-        .iter()
-        .map(|it| row! { "pattern": it.pattern, "count": it.count, "bytes": it.bytes });
-    document.rows("dropped", dropped)?;
-    let costs = savings.costs.iter().map(|(before, after)| {
-        row! {
-            "codec": before.basis.cost.codec, "level": before.basis.cost.level, "unit": before.basis.unit,
-            "compressed_bytes": before.bytes, "trimmed_compressed_bytes": after,
-        }
-    });
-    document.rows("costs", costs)?;
-    document.end(trim.profile.warnings())
+#[derive(Serialize)]
+struct TrimDocument<'d> {
+    version: u64,
+    root: Option<&'d str>,
+    total_bytes: u64,
+    trimmed_bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    written_bytes: Option<u64>,
+    dropped: Vec<DroppedRow<'d>>,
+    costs: Vec<TrimmedCostRow>,
+    warnings: &'d [String],
 }
 
-pub fn check(verdicts: &[Verdict], warnings: &[String], out: &mut dyn Write) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Contributor<'a> {
-        path: &'a str,
-        bytes: u64,
-    }
-    let mut document = Document::begin(CHECK_VERSION, out)?;
-    document.member("passed", !verdicts.iter().any(|verdict| verdict.is_breach()))?;
-    let rows = verdicts.iter().map(|it| {
-        let contributors = it.contributors.iter().map(|(path, bytes)| Contributor { path, bytes: *bytes });
-        row! {
-            "input": it.input, "line": it.line, "path": it.path, "limit": it.limit.key(),
-            "passed": !it.is_breach(), "actual_bytes": it.actual_bytes, "allowed_bytes": it.allowed_bytes,
-            "baseline_bytes": it.baseline_bytes, "contributors": contributors.collect::<Vec<_>>();
-            "compressed": it.is_compressed.then_some(true),
-        }
-    });
-    document.rows("results", rows)?;
-    document.end(warnings)
+#[derive(Serialize)]
+struct DroppedRow<'d> {
+    pattern: &'d str,
+    count: u64,
+    bytes: u64,
 }
 
-/// Message types, each with its fit if an input was given: whether it fits, the distinct fields
-/// recognised, and the occurrences that it knows and that count against it.
-pub fn types<'a>(
-    types: impl Iterator<Item = (&'a str, Option<Score>)>,
+#[derive(Serialize)]
+struct TrimmedCostRow {
+    #[serde(flatten)]
+    basis: CostBasis,
+    compressed_bytes: u64,
+    trimmed_compressed_bytes: u64,
+}
+
+pub fn trim(report: &TrimReport, warnings: &[String], out: &mut dyn Write) -> io::Result<()> {
+    let dropped = report.dropped.iter().map(|dropped| DroppedRow {
+        pattern: &dropped.pattern,
+        count: dropped.sizes.count,
+        bytes: dropped.sizes.bytes,
+    });
+    let costs = report.costs.iter().map(|cost| TrimmedCostRow {
+        basis: cost.before.basis,
+        compressed_bytes: cost.before.bytes,
+        trimmed_compressed_bytes: cost.bytes_after,
+    });
+    let document = TrimDocument {
+        version: TRIM_VERSION,
+        root: report.profile.root_type(),
+        total_bytes: report.profile.total_bytes(),
+        trimmed_bytes: report.trimmed_bytes,
+        written_bytes: report.written_bytes(),
+        dropped: dropped.collect(),
+        costs: costs.collect(),
+        warnings,
+    };
+    json_layout::write(&document, out)
+}
+
+#[derive(Serialize)]
+struct CheckDocument<'d> {
+    version: u64,
+    passed: bool,
+    results: Vec<VerdictRow<'d>>,
+    warnings: &'d [String],
+}
+
+#[derive(Serialize)]
+struct VerdictRow<'d> {
+    input: &'d str,
+    line: usize,
+    path: Option<&'d str>,
+    limit: &'d str,
+    passed: bool,
+    actual_bytes: u64,
+    allowed_bytes: u64,
+    baseline_bytes: Option<u64>,
+    contributors: &'d [Contributor],
+    #[serde(skip_serializing_if = "is_false")]
+    compressed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    units: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baseline_units: Option<u64>,
+}
+
+pub fn check(report: &CheckReport, warnings: &[String], out: &mut dyn Write) -> io::Result<()> {
+    let rows = report.verdicts.iter().map(|verdict| VerdictRow {
+        input: &verdict.input,
+        line: verdict.line,
+        path: verdict.path.as_deref(),
+        limit: verdict.limit.key(),
+        passed: !verdict.is_breach(),
+        actual_bytes: verdict.actual_bytes,
+        allowed_bytes: verdict.allowed_bytes,
+        baseline_bytes: verdict.baseline_bytes,
+        contributors: &verdict.contributors,
+        compressed: verdict.is_compressed,
+        units: verdict.units,
+        baseline_units: verdict.baseline_units,
+    });
+    let document = CheckDocument {
+        version: CHECK_VERSION,
+        passed: report.passed(),
+        results: rows.collect(),
+        warnings,
+    };
+    json_layout::write(&document, out)
+}
+
+#[derive(Serialize)]
+struct TypesDocument<'d> {
+    version: u64,
+    types: Vec<TypeRow<'d>>,
+    warnings: &'d [String],
+}
+
+#[derive(Serialize)]
+struct TypeRow<'d> {
+    name: &'d str,
+    #[serde(flatten)]
+    score: Option<ScoreKeys>,
+}
+
+#[derive(Serialize)]
+struct ScoreKeys {
+    fits: bool,
+    /// The distinct fields that were recognised.
+    fields: usize,
+    /// The occurrences whose number the type knows, and those that count against it.
+    known: u64,
+    against: u64,
+}
+
+pub fn types(
+    list: &TypeList,
+    warnings: &[String],
+    rendering: &Rendering,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut document = Document::begin(TYPES_VERSION, out)?;
-    let rows = types.map(|(name, score)| match score {
-        None => row! { "name": name },
-        Some(it) => row! {
-            "name": name, "fits": it.fits, "fields": it.distinct, "known": it.known, "against": it.against,
-        },
+    let rows = list.types.iter().take(rendering.stored_rows()).map(|listed| TypeRow {
+        name: &listed.name,
+        score: listed.score.map(|score| ScoreKeys {
+            fits: score.fits,
+            fields: score.distinct,
+            known: score.known,
+            against: score.against,
+        }),
     });
-    document.rows("types", rows)?;
-    document.end(&[])
+    json_layout::write(
+        &TypesDocument { version: TYPES_VERSION, types: rows.collect(), warnings },
+        out,
+    )
 }

@@ -10,7 +10,7 @@ use flate2::write::GzEncoder;
 use prost::Message;
 
 use self::stacks::Stacks;
-use crate::base::pattern::Pattern;
+use super::Rendering;
 use crate::base::text::counted;
 use crate::base::wire;
 use crate::profile::Profile;
@@ -109,29 +109,36 @@ struct Function {
     start_line: u32,
 }
 
+/// The layout of a pprof's stacks.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Frames {
+    /// Fields and types in turn, as Perfetto's tool has them.
     #[default]
     Perfetto,
+    /// One frame for each field, which suits pprof's ranking and its listing of source.
     Fields,
 }
 
-#[derive(Debug, Clone, Default)]
-pub struct Options {
-    pub frames: Frames,
-    pub is_uncompressed: bool,
-    pub focus: Option<Pattern>,
-    pub time_nanos: Option<i64>,
+impl Frames {
+    /// Each, with the name that users know it by.
+    pub const NAMES: [(&str, Self); 2] = [("perfetto", Self::Perfetto), ("fields", Self::Fields)];
 }
 
-pub fn write(profile: &Profile, options: &Options, out: &mut dyn Write) -> io::Result<()> {
-    let stacks = Stacks::new(profile, options);
-    validate(&stacks, options.focus.is_none().then(|| profile.total_bytes()))?;
-    if options.is_uncompressed {
-        return encode(profile, &stacks, options, out);
+pub fn write(
+    profile: &Profile,
+    warnings: &[String],
+    rendering: &Rendering,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let stacks = Stacks::new(profile, rendering);
+    validate(&stacks, rendering.focus.is_none().then(|| profile.total_bytes()))?;
+    let comments = comments(profile, warnings);
+    if rendering.is_uncompressed {
+        return encode(profile, &stacks, &comments, rendering, out);
     }
     let mut compressed = BufWriter::new(GzEncoder::new(out, Compression::default()));
-    encode(profile, &stacks, options, &mut compressed)?;
+    encode(profile, &stacks, &comments, rendering, &mut compressed)?;
     compressed.into_inner()?.finish().map(drop)
 }
 
@@ -173,7 +180,8 @@ impl<'a> Strings<'a> {
 fn encode(
     profile: &Profile,
     stacks: &Stacks,
-    options: &Options,
+    comments: &[String],
+    rendering: &Rendering,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     fn put(number: u32, message: &impl Message, out: &mut dyn Write) -> io::Result<()> {
@@ -181,7 +189,6 @@ fn encode(
         out.write_all(&[wire::Tag::new(number, wire::LENGTH).0 as u8])?;
         out.write_all(&message.encode_length_delimited_to_vec())
     }
-    let comments = comments(profile);
     let mut strings = Strings::default();
     strings.index("");
     for (name, unit) in SAMPLE_TYPES.into_iter().chain(profile.cost.map(|_| COMPRESSED_SIZE)) {
@@ -193,8 +200,8 @@ fn encode(
     }
     // Perfetto's UI knows a pprof by a whole sample in its first 128 bytes. The first is the shortest.
     for sample in &stacks.samples {
-        let it = sample.figures;
-        let mut values = vec![it.count, it.max, it.min, it.median, it.total];
+        let sizes = sample.figures;
+        let mut values = vec![sizes.count, sizes.max, sizes.min, sizes.median, sizes.total];
         values.extend(profile.cost.map(|_| sample.compressed_bytes));
         put(
             field::SAMPLE,
@@ -223,23 +230,20 @@ fn encode(
     }
     let rest = Rest {
         comments: comments.iter().map(|comment| strings.index(comment)).collect(),
-        time_nanos: options.time_nanos,
+        time_nanos: rendering.time_nanos,
         strings: strings.in_order.into_iter().map(str::to_owned).collect(),
     };
     out.write_all(&rest.encode_to_vec())
 }
 
 /// pprof prints these in its header.
-fn comments(profile: &Profile) -> Vec<String> {
+fn comments(profile: &Profile, warnings: &[String]) -> Vec<String> {
     let mut comments = vec![format!("Root type: {}", profile.root_type().unwrap_or("none"))];
     comments.extend(profile.cost.map(|basis| format!("Compressed with: {basis}")));
-    if profile.damage_count > 0 {
-        comments.push(format!(
-            "Warning: the input is damaged in {}",
-            counted(profile.damage_count, "place")
-        ));
+    if let places @ 1.. = profile.remarks.damage_count() {
+        comments.push(format!("Warning: the input is damaged in {}", counted(places, "place")));
     }
-    let warnings = profile.warnings().iter().map(|warning| crate::base::text::printable(warning));
+    let warnings = warnings.iter().map(|warning| crate::base::text::printable(warning));
     comments.extend(warnings.map(|warning| format!("Warning: {warning}")));
     comments
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 
-use super::{Frames, Options};
+use super::Frames;
 use crate::count::tally::{Figures, Histogram};
-use crate::ops::{top, view};
-use crate::profile::{Content, Origin, Profile, RowId};
+use crate::output::Rendering;
+
+use crate::profile::{Content, Origin, Profile, ROOT, Relation, RowId, ranking};
 use crate::schema::short_name;
 
 /// Viewers choke on deeper stacks.
@@ -45,20 +46,20 @@ struct PartialStack {
 }
 
 impl Stacks {
-    pub fn new(profile: &Profile, options: &Options) -> Self {
+    pub fn new(profile: &Profile, rendering: &Rendering) -> Self {
         let mut stacks = Self::default();
-        let relations = view::relations(profile, options.focus.as_ref());
+        let relations = profile.rows.relations(rendering.focus.as_ref());
         let (mut positions, mut sampled) = (Vec::new(), Vec::new());
         for (id, row) in profile.rows.iter().enumerate() {
             let parent = positions.get(row.parent).copied().unwrap_or_default();
-            let position = match options.frames {
-                _ if relations[id] == view::Relation::Apart => parent,
+            let position = match rendering.frames {
+                _ if relations[id] == Relation::Apart => parent,
                 Frames::Perfetto => stacks.push_perfetto(profile, id, parent),
                 Frames::Fields => stacks.push_field(profile, id, parent),
             };
             positions.push(position);
             // In the fields layout a root has no bytes of its own: its fields hold their headers.
-            let is_bare = options.frames == Frames::Fields && matches!(row.origin, Origin::Root);
+            let is_bare = rendering.frames == Frames::Fields && matches!(row.origin, Origin::Root);
             if relations[id].is_covered()
                 && row.content != Content::Values
                 && row.count > 0
@@ -70,7 +71,7 @@ impl Stacks {
         sampled.sort_by_key(|&(stack, _)| stack);
         for same in sampled.chunk_by(|a, b| a.0 == b.0) {
             let rows = || same.iter().map(|&(_, id)| &profile.rows[id]);
-            let figures = match options.frames {
+            let figures = match rendering.frames {
                 Frames::Perfetto => {
                     let sizes = rows().map(|row| {
                         if row.content == Content::Fields {
@@ -86,7 +87,8 @@ impl Stacks {
                     ..Histogram::merged(rows().map(|row| &row.payloads)).figures()
                 },
             };
-            let compressed_bytes = same.iter().map(|it| profile.flat_compressed_bytes(it.1)).sum();
+            let compressed_bytes =
+                same.iter().map(|&(_, id)| profile.rows.flat_compressed_bytes(id)).sum();
             stacks.samples.push(SampledStack { stack: same[0].0, figures, compressed_bytes });
         }
         stacks
@@ -122,7 +124,7 @@ impl Stacks {
             Origin::Unknown if !matches!(parent.origin, Origin::Unknown) => push("#unknown".into()),
             _ => {}
         }
-        if id != Profile::ROOT && !row.is_value() {
+        if id != ROOT && !row.is_value() {
             push(format!("#{}", row.label));
         }
         if row.content != Content::Values {
@@ -142,11 +144,11 @@ impl Stacks {
     /// One frame a segment.
     fn push_field(&mut self, profile: &Profile, id: RowId, at: PartialStack) -> PartialStack {
         let row = &profile.rows[id];
-        if row.content == Content::Values && id != Profile::ROOT {
+        if row.content == Content::Values && id != ROOT {
             return at;
         }
         let source = row.field().map(|field| (field.file.clone(), field.line.unwrap_or(0)));
-        self.push(at, || Frame { name: top::field_name(profile, id), source })
+        self.push(at, || Frame { name: ranking::field_name(profile, id), source })
     }
 
     fn push(&mut self, at: PartialStack, frame: impl FnOnce() -> Frame) -> PartialStack {

@@ -4,69 +4,84 @@ use std::io::{self, Write};
 
 use super::{CLOSED, footnotes, plain, rest, rows_of, signed, title};
 use crate::base::text;
-use crate::ops::diff::Diff;
-use crate::ops::view::{Line, Selection};
+use crate::ops::diff::{Changes, Comparison, FileChange};
+use crate::output::Rendering;
 use crate::output::terminal::{Ink, Table, Terminal};
-use crate::output::wording;
+use crate::output::view::Line;
+use crate::output::wording::{self, Subject};
 
+const CHANGE_HEADINGS: [&str; 4] = ["old", "new", "change", "percent"];
+
+/// `changes` are those of `diff`, by path or by field.
 pub fn diff(
-    diff: &Diff,
-    selection: &Selection,
-    terminal: Terminal,
+    diff: &Comparison,
+    changes: &Changes,
+    rendering: &Rendering,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    terminal.fit(out, |room, terminal, out| diff_in(room, diff, selection, terminal, out))
+    rendering.terminal.fit(out, |mut room, terminal, out| {
+        title(Subject::of_diff(diff), &wording::overall_change(diff), terminal, out)?;
+        if let Some(files @ [_, ..]) = diff.files.as_deref() {
+            // Files take up to a third of a window.
+            let third = room.filter(|_| rendering.rows.is_none()).map(|room| (room / 3).max(1));
+            let lines =
+                files_table(diff, files, third.unwrap_or(rendering.shown_rows()), terminal, out)?;
+            room = room.map(|room| room.saturating_sub(lines));
+        }
+        paths_table(diff, changes, &Rendering { terminal, ..rendering.clone() }, room, out)
+    })
 }
 
-fn diff_in(
-    mut room: Option<usize>,
-    diff: &Diff,
-    selection: &Selection,
+/// Returns the number of rows that it has written.
+fn files_table(
+    diff: &Comparison,
+    files: &[FileChange],
+    limit: usize,
     terminal: Terminal,
     out: &mut dyn Write,
-) -> io::Result<()> {
-    title(
-        (diff.root_type.as_deref(), diff.is_mixed),
-        &wording::overall_change(diff),
-        terminal,
-        out,
-    )?;
-    if let Some(files @ [_, ..]) = diff.files.as_deref() {
-        let mut table = Table::new(&["old", "new", "change", "percent"], "file");
-        // Files take up to a third of a window.
-        let rows = selection.rows.or(room.map(|room| (room / 3).max(1)));
-        let listed = wording::changed_files(files, &Selection { rows, focus: None });
-        room = room.map(|room| room.saturating_sub(listed.len()));
-        for (cells, name) in listed {
-            let name = name.map_or_else(
-                |rest| (Ink::Faint, format!("({rest})")),
-                |it| plain(text::printable(it)),
-            );
-            table.push(cells.map(signed), 0, name);
-        }
-        table.write(terminal, out)?;
-        writeln!(out)?;
+) -> io::Result<usize> {
+    let listed = wording::changed_files(files, limit);
+    let rows = listed.shown.len() + usize::from(listed.rest.is_some());
+    let mut table = Table::new(&CHANGE_HEADINGS, &wording::files_heading("file", diff));
+    for (cells, name) in listed.shown {
+        table.push(cells.map(signed), 0, plain(text::printable(name)));
     }
-    let (view, closed_note) = rows_of(diff, selection, room);
+    if let Some((cells, count)) = listed.rest {
+        table.push(cells.map(signed), 0, (Ink::Faint, format!("({count})")));
+    }
+    table.write(terminal, out)?;
+    writeln!(out).map(|()| rows)
+}
+
+fn paths_table(
+    diff: &Comparison,
+    changes: &Changes,
+    rendering: &Rendering,
+    room: Option<usize>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let (view, closed_note) = rows_of(changes, rendering, room);
     if view.lines.is_empty() {
         return writeln!(out, "{}", wording::NO_CHANGE);
     }
-    let columns = if diff.cost.is_some() { 5 } else { 4 };
-    let mut table =
-        Table::new(&["old", "new", "change", "percent", "raw change"][..columns], "field");
+    let mut headings = Vec::from(CHANGE_HEADINGS);
+    headings.extend(changes.measure.is_compressed.then_some("raw change"));
+    let mut table = Table::new(&headings, &wording::paths_heading("field", diff));
+    let mut has_unknown = false;
     for line in &view.lines {
-        let (old, new) = diff.sizes_of(line.nodes());
-        let [_, _, raw_change, _] = wording::change_cells(diff, old, new, false);
-        let cells = wording::change_cells(diff, old, new, diff.cost.is_some());
-        let cells = cells.into_iter().chain([raw_change]).map(signed);
+        let change = changes.sum(line.rows());
+        has_unknown |= change.may_be_in_other;
+        let cells = wording::change_cells(change, changes.measure).into_iter();
+        let cells = cells.chain(wording::raw_change(change, changes.measure)).map(signed);
         match *line {
-            Line::Node { node, level, is_closed } => {
-                let name = diff.nodes[node].label.to_string();
+            Line::Row { row, level, is_closed } => {
+                let name = changes.rows[row].label.to_string();
                 table.push(cells, level, plain(if is_closed { name + CLOSED } else { name }));
             }
-            Line::Rest { ref nodes, level } => table.push(cells, level, rest(nodes.len())),
+            Line::Rest { ref rows, level } => table.push(cells, level, rest(rows.len())),
         }
     }
-    table.write(terminal, out)?;
-    footnotes(Vec::from_iter(closed_note), terminal, out)
+    table.write(rendering.terminal, out)?;
+    let notes = has_unknown.then(|| wording::UNKNOWN_NOTE.into()).into_iter().chain(closed_note);
+    footnotes(notes.collect(), rendering.terminal, out)
 }

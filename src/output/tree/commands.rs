@@ -4,139 +4,129 @@ use std::io::{self, Write};
 
 use super::{footnotes, plain, rest, signed, title};
 use crate::base::text;
-use crate::count::detect::Score;
-use crate::ops::advice::Advice;
-use crate::ops::budget::Verdict;
-use crate::ops::trim::{Savings, Trim};
-use crate::ops::view::Selection;
+use crate::ops::advise::{Advice, AdviceReport};
+use crate::ops::check::CheckReport;
+use crate::ops::trim::TrimReport;
+use crate::ops::types::TypeList;
 use crate::output::terminal::{Ink, Table, Terminal};
-use crate::output::{units, wording};
+use crate::output::wording::{self, Subject};
+use crate::output::{Rendering, units};
 use crate::profile::Profile;
 
-pub fn check(
-    budget_file: &str,
-    verdicts: &[Verdict],
-    terminal: Terminal,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    for verdict in wording::listed(verdicts) {
-        let (ink, mark) =
-            if verdict.is_breach() { (Ink::Red, "FAIL") } else { (Ink::Green, "ok  ") };
+pub fn check(report: &CheckReport, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    for verdict in wording::listed(&report.verdicts) {
+        let mark = match verdict.is_breach() {
+            true => terminal.paint(Ink::Red, "FAIL"),
+            false => terminal.paint(Ink::Green, "ok  "),
+        };
         let path = verdict.path.as_ref().map(|path| format!(" {path}")).unwrap_or_default();
-        let subject =
-            text::printable(&format!("{}{path} ({budget_file}:{})", verdict.input, verdict.line));
-        writeln!(
-            out,
-            "{} {subject}\n     {}",
-            terminal.paint(ink, mark),
-            wording::finding(verdict)
-        )?;
-        for (path, bytes) in &verdict.contributors {
-            writeln!(out, "{:>15}  {path}", wording::contribution(verdict, *bytes))?;
+        let subject = format!("{}{path} ({}:{})", verdict.input, report.budget_file, verdict.line);
+        writeln!(out, "{mark} {}\n     {}", text::printable(&subject), wording::finding(verdict))?;
+        for contributor in &verdict.contributors {
+            writeln!(
+                out,
+                "{:>15}  {}",
+                wording::contribution(verdict, contributor.bytes),
+                contributor.path
+            )?;
         }
     }
-    writeln!(out, "{}", terminal.paint(Ink::Bold, &wording::outcome(verdicts)))
+    writeln!(out, "{}", terminal.paint(Ink::Bold, &wording::outcome(&report.verdicts)))
 }
 
-pub fn advice(
-    profile: &Profile,
-    advice: &[Advice],
-    selection: &Selection,
-    terminal: Terminal,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    title((profile.root_type(), profile.is_mixed()), &wording::totals(profile), terminal, out)?;
-    if advice.is_empty() {
+pub fn advice(report: &AdviceReport, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+    let terminal = rendering.terminal;
+    title(Subject::of(&report.profile), &wording::totals(&report.profile), terminal, out)?;
+    if report.advice.is_empty() {
         return writeln!(out, "{}", wording::NO_ADVICE);
     }
-    let (shown, rest) = wording::shown_advice(profile, advice, selection);
-    for (index, one) in shown.iter().enumerate() {
-        if one.edits_builtin && (index == 0 || !shown[index - 1].edits_builtin) {
+    let (shown, rest) = wording::shown_advice(report, rendering);
+    let first_builtin = shown.iter().position(|advice| advice.edits_builtin);
+    for (index, advice) in shown.iter().enumerate() {
+        if Some(index) == first_builtin {
             let gap = if index == 0 { "" } else { "\n" };
             writeln!(out, "{gap}{}", terminal.paint(Ink::Faint, wording::BUILTIN_EDITS))?;
         }
-        let share = units::share(one.saves_bytes, profile.total_bytes());
-        let (saving, rule) = (wording::saving(one), terminal.paint(Ink::Bold, one.rule));
-        writeln!(out, "{saving:>8} {share:>5}  {rule}  {}", one.field)?;
-        let place = one
-            .location
-            .as_ref()
-            .map(|at| format!("{}: ", text::printable(at)))
-            .unwrap_or_default();
-        let ink = if one.breaks_readers { Ink::Yellow } else { Ink::Green };
-        writeln!(out, "{:16}{place}{}", "", one.edit)?;
-        for places in wording::located_values(one) {
-            for (index, place) in places.iter().enumerate() {
-                let lead = if index == 0 {
-                    format!("{} at", units::size(place.bytes))
-                } else {
-                    "and at".into()
-                };
-                let label = place.label.as_deref().map(|it| format!(" {}", text::quote(it)));
-                writeln!(out, "{lead:>26} {}{}", place.path, label.unwrap_or_default())?;
-            }
-        }
-        if let Some((basis, bytes)) = profile.cost.zip(one.field_compressed_bytes) {
-            writeln!(out, "{:16}all of it costs {} with {basis}", "", units::size(bytes))?;
-        }
-        writeln!(out, "{:16}{}", "", terminal.paint(ink, wording::compatibility(one)))?;
+        one_advice(advice, &report.profile, terminal, out)?;
     }
-    footnotes([wording::ADVICE_CAVEAT.to_owned()].into_iter().chain(rest).collect(), terminal, out)
+    let mut notes = vec![wording::ADVICE_CAVEAT.to_owned()];
+    notes.extend(rest.map(|note| rendering.word(&note)));
+    footnotes(notes, terminal, out)
 }
 
-pub fn trim(
-    trim: &Trim,
-    savings: &Savings,
+fn one_advice(
+    advice: &Advice,
+    profile: &Profile,
     terminal: Terminal,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    title(
-        (trim.profile.root_type(), trim.profile.is_mixed()),
-        &wording::totals(&trim.profile),
-        terminal,
+    const INDENT: &str = "                ";
+    let saving = wording::saving(advice);
+    let share = units::share(advice.saves_bytes, profile.total_bytes());
+    writeln!(
         out,
+        "{saving:>8} {share:>5}  {}  {}",
+        terminal.paint(Ink::Bold, advice.rule),
+        advice.field
     )?;
+    let location =
+        advice.location.as_ref().map(|location| format!("{}: ", text::printable(location)));
+    writeln!(out, "{INDENT}{}{}", location.unwrap_or_default(), advice.edit)?;
+    for places in wording::located_values(advice) {
+        for (index, place) in places.iter().enumerate() {
+            let lead = if index == 0 {
+                format!("{} at", units::size(place.bytes))
+            } else {
+                "and at".into()
+            };
+            writeln!(out, "{lead:>26} {}", wording::place(place))?;
+        }
+    }
+    if let Some((basis, bytes)) = profile.cost.zip(advice.field_compressed_bytes) {
+        writeln!(out, "{INDENT}all of it costs {} with {basis}", units::size(bytes))?;
+    }
+    let ink = if advice.breaks_readers { Ink::Yellow } else { Ink::Green };
+    writeln!(out, "{INDENT}{}", terminal.paint(ink, wording::compatibility(advice)))
+}
+
+pub fn trim(report: &TrimReport, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
+    title(Subject::of(&report.profile), &wording::totals(&report.profile), terminal, out)?;
     let mut table = Table::new(&["size", "count"], "dropped");
-    for it in &trim.dropped {
-        let cells = [units::size(it.bytes), units::compact(it.count)];
-        table.push(cells.map(plain), 0, plain(text::printable(&it.pattern)));
+    for dropped in &report.dropped {
+        let cells = [units::size(dropped.sizes.bytes), units::compact(dropped.sizes.count)];
+        table.push(cells.map(plain), 0, plain(text::printable(&dropped.pattern)));
     }
     table.write(terminal, out)?;
     writeln!(out)?;
     let mut table = Table::new(&["before", "after", "change", "percent"], "measure");
-    for (cells, name) in wording::trimmed(trim, savings) {
+    for (cells, name) in wording::trimmed(report) {
         table.push(cells.map(signed), 0, plain(name));
     }
     table.write(terminal, out)?;
-    footnotes(Vec::from_iter(wording::damage(&trim.profile)), terminal, out)
+    footnotes(Vec::from_iter(wording::damage(&report.profile)), terminal, out)
 }
 
-/// Names alone, or a table if they have scores. `more` types are left out.
-pub fn types<'a>(
-    types: impl Iterator<Item = (&'a str, Option<Score>)>,
-    more: usize,
-    terminal: Terminal,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let mut table = None;
-    for (name, score) in types {
-        let Some(score) = score else {
-            writeln!(out, "{name}")?;
-            continue;
-        };
+/// Names alone, or a ranking if they have scores.
+pub fn types(list: &TypeList, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+    let scored =
+        Vec::from_iter(list.types.iter().filter_map(|listed| Some((&listed.name, listed.score?))));
+    if scored.is_empty() {
+        let mut shown = list.types.iter().take(rendering.stored_rows());
+        return shown.try_for_each(|listed| writeln!(out, "{}", listed.name));
+    }
+    let mut table = Table::new(&["fits", "fields", "against"], "type");
+    for (name, score) in scored.iter().take(rendering.shown_rows()) {
         let fits = if score.fits { (Ink::Green, "yes".into()) } else { (Ink::Faint, "no".into()) };
         let cells = [
             fits,
             plain(score.distinct.to_string()),
             plain(units::share(score.against, score.known)),
         ];
-        let table = table.get_or_insert_with(|| Table::new(&["fits", "fields", "against"], "type"));
-        table.push(cells, 0, plain(name.into()));
+        table.push(cells, 0, plain(name.to_string()));
     }
-    let Some(mut table) = table else { return Ok(()) };
-    if more > 0 {
+    if let more @ 1.. = scored.len().saturating_sub(rendering.shown_rows()) {
         table.push([], 0, rest(more));
     }
-    // A name is there to be copied.
-    table.write(Terminal { columns: None, ..terminal }, out)
+    // A name is there to be copied, so it is never shortened.
+    table.write(Terminal { columns: None, ..rendering.terminal }, out)
 }

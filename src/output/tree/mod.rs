@@ -9,14 +9,20 @@ use std::io::{self, Write};
 pub use self::changes::diff;
 pub use self::commands::{advice, check, trim, types};
 pub use self::sizes::{report, top};
+use super::Rendering;
 use super::terminal::{Cell, Ink, Terminal};
-use super::wording;
+use super::view::{View, Weighed};
+use super::wording::{self, Subject};
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
 use crate::base::text::{self, grouped};
-use crate::ops::view::{Selection, Tree, View};
 
 /// How the first line of each report begins, by which a saved one is recognised.
 pub const TITLE: &str = "Size of ";
+/// What follows the name of a row whose children are left out.
 const CLOSED: &str = " …";
+/// A title that would be longer than this takes two lines.
+const MAX_TITLE_BYTES: usize = 78;
 
 fn plain(text: String) -> Cell {
     (Ink::Plain, text)
@@ -24,10 +30,12 @@ fn plain(text: String) -> Cell {
 
 /// A cell that is red if it shows growth, and green if it shows a fall.
 fn signed(text: String) -> Cell {
-    match text.as_bytes() {
-        [b'+', ..] | b"new" => (Ink::Red, text),
-        [b'-', ..] | b"removed" => (Ink::Green, text),
-        _ => plain(text),
+    if text.starts_with('+') || text == wording::NEW {
+        (Ink::Red, text)
+    } else if text.starts_with('-') || text == wording::REMOVED {
+        (Ink::Green, text)
+    } else {
+        plain(text)
     }
 }
 
@@ -36,14 +44,14 @@ fn rest(count: usize) -> Cell {
 }
 
 fn title(
-    (root_type, is_mixed): (Option<&str>, bool),
+    subject: Subject,
     summary: &str,
     terminal: Terminal,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let root = terminal.paint(Ink::Bold, root_type.unwrap_or(wording::untyped(is_mixed)));
-    let is_long = TITLE.len() + root_type.map_or(23, str::len) + summary.len() > 78;
-    writeln!(out, "{TITLE}{root}:{}{summary}\n", if is_long { '\n' } else { ' ' })
+    let is_long = TITLE.len() + subject.name().len() + summary.len() > MAX_TITLE_BYTES;
+    let name = terminal.paint(Ink::Bold, subject.name());
+    writeln!(out, "{TITLE}{name}:{}{summary}\n", if is_long { '\n' } else { ' ' })
 }
 
 fn footnotes(notes: Vec<String>, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
@@ -53,15 +61,25 @@ fn footnotes(notes: Vec<String>, terminal: Terminal, out: &mut dyn Write) -> io:
     notes.iter().try_for_each(|note| writeln!(out, "{}", terminal.paint(Ink::Faint, note)))
 }
 
-/// The rows that fit in `room` lines, unless there is no window or `-n` says how many, and the note
-/// on those that are closed.
-fn rows_of(tree: &impl Tree, selection: &Selection, room: Option<usize>) -> (View, Option<String>) {
-    let (view, closed) = match room.filter(|_| selection.rows.is_none()) {
-        Some(room) => (View::fitting(tree, selection, room), "closed to fit the window"),
-        None => (View::for_people(tree, selection), "a row under 1%, left closed"),
+/// The rows that fit in `room` lines, unless there is no window or a number was asked for, and the
+/// note on those that are closed.
+fn rows_of(
+    tree: &impl Weighed,
+    rendering: &Rendering,
+    room: Option<usize>,
+) -> (View, Option<String>) {
+    let (view, closed) = match room.filter(|_| rendering.rows.is_none()) {
+        Some(room) => (View::fitting(tree, rendering, room), "closed to fit the window"),
+        None => (View::for_people(tree, rendering), "a row under 1%, left closed"),
     };
-    let note = format!("… is {closed}. Open it with --focus PATH, or all with -n 0.");
-    let note = view.has_closed_nodes().then_some(note);
+    let note = remark![
+        format!("… is {closed}. Open it with "),
+        Setting::Focus.with("PATH"),
+        ", or all with ",
+        Setting::Rows.with(0),
+        ".",
+    ];
+    let note = view.has_closed_rows().then(|| rendering.word(&note));
     (view, note)
 }
 

@@ -4,12 +4,17 @@ use std::io::{self, Write};
 
 use super::{CLOSED, footnotes, plain, rest, rows_of, title};
 use crate::base::path::DAMAGED;
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
 use crate::base::text;
-use crate::ops::view::{Line, Selection};
-use crate::ops::{hint, top};
+use crate::count::plan::FILE_KEY;
 use crate::output::terminal::{Cell, Ink, Table, Terminal, bar};
-use crate::output::{units, wording};
-use crate::profile::{GUESSED_MESSAGE, Origin, Outlier, Profile, Row};
+use crate::output::view::{Line, View};
+use crate::output::wording::{self, Subject};
+use crate::output::{Rendering, hint, units};
+use crate::profile::{
+    GUESSED_MESSAGE, Origin, Outlier, Profile, ProfileSource, Row, Sizes, ranking,
+};
 
 /// The headings of [`weight`], and then `others`.
 fn headings<'a>(profile: &Profile, others: &[&'a str]) -> Vec<&'a str> {
@@ -20,14 +25,13 @@ fn headings<'a>(profile: &Profile, others: &[&'a str]) -> Vec<&'a str> {
 }
 
 /// Size, share and bar. With a cost they are the compressed ones, and the raw ones follow.
-fn weight(profile: &Profile, bytes: u64, compressed_bytes: u64) -> Vec<Cell> {
-    let compressed = profile.compressed_bytes().map(|total| (compressed_bytes, total));
+fn weight(profile: &Profile, sizes: Sizes) -> Vec<Cell> {
+    let compressed = profile.compressed_bytes().map(|total| (sizes.compressed_bytes, total));
     let mut cells = Vec::new();
-    for (bytes, total) in compressed.into_iter().chain([(bytes, profile.total_bytes())]) {
-        let bar = cells.is_empty().then(|| (Ink::Blue, bar(units::fraction(bytes, total))));
-        cells.extend(
-            [units::size(bytes), units::share(bytes, total)].map(plain).into_iter().chain(bar),
-        );
+    for (bytes, total) in compressed.into_iter().chain([(sizes.bytes, profile.total_bytes())]) {
+        let is_first = cells.is_empty();
+        cells.extend([units::size(bytes), units::share(bytes, total)].map(plain));
+        cells.extend(is_first.then(|| (Ink::Blue, bar(units::fraction(bytes, total)))));
     }
     cells
 }
@@ -41,74 +45,77 @@ fn name_of(row: &Row) -> Cell {
     }
 }
 
-pub fn report(
-    profile: &Profile,
-    selection: &Selection,
-    terminal: Terminal,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    terminal.fit(out, |room, terminal, out| report_in(room, profile, selection, terminal, out))
+pub fn report(profile: &Profile, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+    rendering.terminal.fit(out, |room, terminal, out| {
+        title(Subject::of(profile), &wording::totals(profile), terminal, out)?;
+        let mut notes = Vec::from_iter(wording::damage(profile));
+        if let Some(largest) = &profile.largest {
+            outliers(largest, profile.total_bytes(), terminal, out)?;
+            return footnotes(notes, terminal, out);
+        }
+        let (view, closed_note) = rows_of(profile, rendering, room);
+        paths_table(profile, &view).write(terminal, out)?;
+        if view.rows().any(|row| &*profile.rows[row].type_name == GUESSED_MESSAGE) {
+            notes.push("A number is a field that no schema names; message? is a guess.".into());
+        }
+        notes.extend(closed_note);
+        if profile.source == ProfileSource::PartialReport {
+            notes.push("The report was saved without some of its rows.".into());
+        }
+        let remarks = wording::cost_note(profile).into_iter().chain(next_steps(profile));
+        notes.extend(remarks.map(|remark| rendering.word(&remark)));
+        footnotes(notes, terminal, out)
+    })
 }
 
-fn report_in(
-    room: Option<usize>,
-    profile: &Profile,
-    selection: &Selection,
-    terminal: Terminal,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    title((profile.root_type(), profile.is_mixed()), &wording::totals(profile), terminal, out)?;
-    let mut notes = Vec::from_iter(wording::damage(profile));
-    if let Some(largest) = &profile.largest {
-        outliers(largest, profile.total_bytes(), terminal, out)?;
-        return footnotes(notes, terminal, out);
-    }
-    let ((view, closed_note), total) = (rows_of(profile, selection, room), profile.total_bytes());
+fn paths_table(profile: &Profile, view: &View) -> Table {
     // Beside a cost, there is no room for the sizes of payloads.
     let columns = if profile.cost.is_some() { 1 } else { 4 };
     let mut table =
         Table::new(&headings(profile, &["count", "min", "med", "max"][..columns]), "field");
     for line in &view.lines {
+        let sizes = profile.rows.sum(line.rows());
+        let mut cells = weight(profile, sizes);
+        cells.push(plain(units::compact(sizes.count)));
         match *line {
-            Line::Node { node, level, is_closed } => {
-                let (row, figures) = (&profile.rows[node], profile.rows[node].payloads.figures());
-                let numbers = [figures.count, figures.min, figures.median, figures.max];
-                let cells = weight(profile, row.bytes, row.compressed_bytes)
-                    .into_iter()
-                    .chain(numbers.map(units::compact).map(plain));
-                let (ink, name) = name_of(row);
+            Line::Row { row, level, is_closed } => {
+                let figures = profile.rows[row].payloads.figures();
+                cells.extend(
+                    [figures.min, figures.median, figures.max].map(units::compact).map(plain),
+                );
+                let (ink, name) = name_of(&profile.rows[row]);
                 table.push(cells, level, (ink, if is_closed { name + CLOSED } else { name }));
             }
-            Line::Rest { ref nodes, level } => {
-                let sum =
-                    |of: fn(&Row) -> u64| nodes.iter().map(|&node| of(&profile.rows[node])).sum();
-                let mut cells =
-                    weight(profile, sum(|row| row.bytes), sum(|row| row.compressed_bytes));
-                cells.push(plain(units::compact(sum(|row| row.count))));
-                table.push(cells, level, rest(nodes.len()));
-            }
+            Line::Rest { ref rows, level } => table.push(cells, level, rest(rows.len())),
         }
     }
-    table.write(terminal, out)?;
+    table
+}
 
-    if view.nodes().any(|node| &*profile.rows[node].type_name == GUESSED_MESSAGE) {
-        notes.push("A number is a field that no schema names; message? is a guess.".into());
+/// At most two things to try next.
+fn next_steps(profile: &Profile) -> Vec<Remark> {
+    let mut steps = Vec::new();
+    if profile.files.len() > 1 && !profile.options.is_by_file() {
+        let by_file = Setting::SplitBy.with(FILE_KEY);
+        steps.push(remark![
+            "See which files are large with ",
+            by_file,
+            " ",
+            Setting::Depth.with(1)
+        ]);
     }
-    notes.extend(closed_note);
-    notes.extend(
-        profile.is_partial.then(|| "The report was saved without some of its rows.".into()),
-    );
-    notes.extend(wording::cost_note(profile));
-    let is_worth_naming_files = profile.files.len() > 1 && !profile.options.is_by_file();
-    notes.extend(
-        is_worth_naming_files.then(|| "See which files are large with --by file --depth 1".into()),
-    );
-    let hints = hint::for_profile(profile).into_iter().take(2 - usize::from(is_worth_naming_files));
-    notes.extend(hints.map(|(it, bytes)| match bytes < total {
-        true => format!("{} hold {}. {}", it.subject, units::share(bytes, total), it.advice),
-        false => it.advice.into(),
-    }));
-    footnotes(notes, terminal, out)
+    let total = profile.total_bytes();
+    for (hint, bytes) in hint::for_profile(profile) {
+        steps.push(match bytes < total {
+            true => remark![
+                format!("{} hold {}. ", hint.subject, units::share(bytes, total)),
+                hint.advice()
+            ],
+            false => hint.advice(),
+        });
+    }
+    steps.truncate(2);
+    steps
 }
 
 fn outliers(
@@ -125,13 +132,9 @@ fn outliers(
             units::share(outlier.bytes, total),
             outlier.offset.to_string(),
         ];
-        let input = has_many_inputs.then(|| text::printable(&outlier.input) + ":");
-        let parts = [input, Some(outlier.path.clone()), outlier.label.as_deref().map(text::quote)];
-        table.push(
-            cells.map(plain),
-            0,
-            plain(parts.into_iter().flatten().collect::<Vec<_>>().join(" ")),
-        );
+        let input =
+            if has_many_inputs { text::printable(&outlier.input) + ": " } else { String::new() };
+        table.push(cells.map(plain), 0, plain(input + &wording::place(outlier)));
     }
     // A path with a piece missing would locate nothing.
     table.write(Terminal { columns: None, ..terminal }, out)?;
@@ -143,56 +146,50 @@ fn outliers(
     }
 }
 
-/// A table of the first `limit` rows, each of bytes, compressed bytes, a count and a number of paths.
-fn ranking(
+/// A table of the first `limit` of `entries`, each of which has sizes and a number of paths.
+fn ranking_table(
     profile: &Profile,
-    (heading, limit): (&str, usize),
-    mut rows: impl ExactSizeIterator<Item = [u64; 4]>,
+    heading: &str,
+    limit: usize,
+    entries: &[(Sizes, u64)],
     name: impl Fn(usize) -> String,
 ) -> Table {
     let mut table = Table::new(&headings(profile, &["count", "paths"]), heading);
-    for (index, [bytes, compressed_bytes, count, paths]) in rows.by_ref().take(limit).enumerate() {
-        let numbers = [count, paths].map(units::compact).map(plain);
-        table.push(
-            weight(profile, bytes, compressed_bytes).into_iter().chain(numbers),
-            0,
-            plain(name(index)),
-        );
+    let (shown, others) = entries.split_at(limit.min(entries.len()));
+    for (index, &(sizes, paths)) in shown.iter().enumerate() {
+        let numbers = [sizes.count, paths].map(units::compact).map(plain);
+        table.push(weight(profile, sizes).into_iter().chain(numbers), 0, plain(name(index)));
     }
-    if let others @ 1.. = rows.len() {
-        let sums = rows.fold((0_u64, 0_u64), |sums, it| {
-            (sums.0.saturating_add(it[0]), sums.1.saturating_add(it[1]))
-        });
-        table.push(weight(profile, sums.0, sums.1), 0, rest(others));
+    if !others.is_empty() {
+        table.push(
+            weight(profile, others.iter().map(|&(sizes, _)| sizes).sum()),
+            0,
+            rest(others.len()),
+        );
     }
     table
 }
 
-pub fn top(
-    profile: &Profile,
-    selection: &Selection,
-    terminal: Terminal,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    title((profile.root_type(), profile.is_mixed()), &wording::totals(profile), terminal, out)?;
-    let (values, limit) =
-        (top::rank_values(profile, selection.focus.as_ref()), selection.shown_rows());
+pub fn top(profile: &Profile, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+    let terminal = rendering.terminal;
+    let limit = rendering.shown_rows();
+    title(Subject::of(profile), &wording::totals(profile), terminal, out)?;
+    let values = ranking::values(profile, rendering.focus.as_ref());
     if !values.is_empty() {
-        let rows = values.iter().map(|it| [it.bytes, it.compressed_bytes, it.count, it.paths]);
-        ranking(profile, ("value", limit), rows, |index| values[index].label.clone())
+        let entries = Vec::from_iter(values.iter().map(|value| (value.sizes, value.paths)));
+        ranking_table(profile, "value", limit, &entries, |index| values[index].label.clone())
             .write(terminal, out)?;
         writeln!(out)?;
     }
-    let fields = top::rank(profile, selection.focus.as_ref());
-    let rows = fields.iter().map(|it| [it.bytes, it.compressed_bytes, it.count, it.paths]);
-    ranking(profile, ("field", limit), rows, |index| fields[index].name(profile))
+    let fields = ranking::fields(profile, rendering.focus.as_ref(), false);
+    let entries = Vec::from_iter(fields.iter().map(|field| (field.sizes, field.paths)));
+    ranking_table(profile, "field", limit, &entries, |index| fields[index].name(profile))
         .write(terminal, out)?;
-    let note = match values.is_empty() {
-        true => "A message counts only its headers here, so the rows add up to the whole.",
-        false => {
-            "A value counts all that is in its messages. Among the fields, a message counts only its headers."
-        }
-    };
-    let notes = [wording::damage(profile), Some(note.into()), wording::cost_note(profile)];
-    footnotes(notes.into_iter().flatten().collect(), terminal, out)
+    let mut notes = Vec::from_iter(wording::damage(profile));
+    notes.push(match values.is_empty() {
+        true => "A message counts only its headers here, so the rows add up to the whole.".into(),
+        false => "A value counts all that is in its messages. Among the fields, a message counts only its headers.".into(),
+    });
+    notes.extend(wording::cost_note(profile).map(|note| rendering.word(&note)));
+    footnotes(notes, terminal, out)
 }

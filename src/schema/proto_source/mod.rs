@@ -11,6 +11,8 @@ use prost_types::FileDescriptorProto;
 use walkdir::WalkDir;
 
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
 use crate::base::text;
 
 #[derive(Default)]
@@ -38,7 +40,9 @@ impl Sources {
 /// Reads `roots`, which are files or folders, and all that they import.
 pub fn read(roots: &[PathBuf], includes: &[PathBuf]) -> Result<Sources> {
     if let Some(folder) = includes.iter().find(|folder| !folder.is_dir()) {
-        return Err(Error::unreadable(folder.display(), "it is not a folder (given with -I)"));
+        return Err(
+            Error::unreadable(folder.display(), "it is not a folder").about(Setting::ImportFolder)
+        );
     }
     let (mut sources, mut folders, mut root_folders) =
         (Sources::default(), includes.to_vec(), Vec::new());
@@ -124,11 +128,16 @@ fn files_beneath(folder: &Path) -> Result<Vec<PathBuf>> {
 pub fn parse(name: &str, bytes: &[u8]) -> Result<FileDescriptorProto> {
     // A lone CR would not end a comment, and the rest of the file would be lost in it.
     let source = text::decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
-    let file = parser::parse(&source).map_err(|tokens::Mistake { line, mut cause }| {
-        if source.contains('\0') || bytes.starts_with(b"\n") && !text::is_readable(bytes) {
-            cause = "this is not text; pass a descriptor set with --descriptor-set".into();
-        }
-        Error::new(ErrorKind::Schema, format!("{name}:{line}: {cause}"))
+    let file = parser::parse(&source).map_err(|tokens::Mistake { line, cause }| {
+        let is_binary =
+            source.contains('\0') || bytes.starts_with(b"\n") && !text::is_readable(bytes);
+        let cause = match is_binary {
+            true => {
+                remark!["this is not text; pass a descriptor set with ", Setting::DescriptorSet]
+            }
+            false => cause.into(),
+        };
+        Error::new(ErrorKind::Schema, cause).within(format_args!("{name}:{line}"))
     })?;
     Ok(FileDescriptorProto { name: Some(name.into()), ..file })
 }

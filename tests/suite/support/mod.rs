@@ -2,16 +2,19 @@
 
 mod encode;
 mod pprof;
+#[cfg(feature = "cli")]
 mod program;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+pub use protoprofile::test_hooks::TestHooks;
 use protoprofile::{Input, PathSizes, Profile, Profiler, Schema};
 
 pub use self::encode::*;
 pub use self::pprof::*;
+#[cfg(feature = "cli")]
 pub use self::program::*;
 
 pub fn fixture(name: &str) -> PathBuf {
@@ -53,7 +56,7 @@ pub fn profile(profiler: &Profiler, bytes: &[u8]) -> Profile {
     let expected = outputs(&whole);
     let small = [1, 7, 60].map(|batch| batch + bytes.len() / 2000);
     for (threads, batch_bytes) in [(1, small[0]), (3, small[1]), (2, small[2])] {
-        let profiler = profiler.clone().threads(threads).batch_bytes(batch_bytes);
+        let profiler = profiler.clone().threads(threads).small_batches(batch_bytes);
         let streamed = profiler.profile(Input::reader(bytes).named("input")).unwrap();
         assert_eq!(outputs(&streamed), expected, "{threads} threads, batches of {batch_bytes}");
     }

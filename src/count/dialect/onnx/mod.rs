@@ -2,12 +2,13 @@
 
 mod consumers;
 
+use super::DataReference;
 use super::{
     Dialect, Evidence, External, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Slots,
     Tracking, tagged,
 };
+use crate::base::setting::Setting::{Depth, SplitBy};
 use crate::base::wire::{LENGTH, Tag};
-use crate::count::tally::ExternalData;
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("onnx.ModelProto", evidence)],
@@ -39,12 +40,14 @@ pub const DIALECT: Dialect = Dialect {
         Hint {
             type_name: "onnx.TensorProto",
             subject: "Tensors",
-            advice: "See which with --by tensor --depth 2 or --by dtype",
+            lead: "See which",
+            runs: &[&[(SplitBy, "tensor"), (Depth, "2")], &[(SplitBy, "dtype")]],
         },
         Hint {
             type_name: "onnx.NodeProto",
             subject: "Nodes",
-            advice: "See the operators with --by op --depth 2",
+            lead: "See the operators",
+            runs: &[&[(SplitBy, "op"), (Depth, "2")]],
         },
     ],
     tracking: Some(Tracking {
@@ -90,16 +93,19 @@ fn evidence(model: PartialPayload) -> Evidence {
 }
 
 /// An entry is a key and a value, both text.
-fn external_data(entry: &[u8]) -> ExternalData {
-    /// No tensor is this large, and sums of smaller ones cannot overflow.
+fn external_data(entry: &[u8], reference: &mut DataReference) {
+    /// No data file is this large, and sums of smaller sizes cannot overflow.
     const ABSURD_BYTES: u64 = 1 << 42;
-    let text = |number| tagged(entry, Tag::new(number, LENGTH)).last().map(|it| it.payload);
-    let length = text(2).filter(|_| text(1) == Some(b"length"));
-    let length = length.and_then(|it| str::from_utf8(it).ok()?.trim().parse().ok());
-    let length = length.filter(|&bytes| bytes < ABSURD_BYTES);
-    ExternalData {
-        bytes: length.unwrap_or(0),
-        located: (text(1) == Some(b"location")).into(),
-        measured: length.is_some().into(),
+    let text = |number| {
+        let field = tagged(entry, Tag::new(number, LENGTH)).last();
+        String::from_utf8_lossy(field.map_or(&[], |field| field.payload))
+    };
+    let value = text(2);
+    let size = value.trim().parse().ok().filter(|&bytes| bytes < ABSURD_BYTES);
+    match &*text(1) {
+        "location" => reference.location = Some(value.into_owned()),
+        "offset" => reference.offset = size,
+        "length" => reference.length = size,
+        _ => {}
     }
 }

@@ -8,9 +8,10 @@ mod slices;
 mod tracker;
 
 use super::{
-    Dialect, EmbeddedSchema, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Remark,
-    Slot, Slots, Tracking, Unwrapping, tagged,
+    Dialect, EmbeddedSchema, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload,
+    SelfReport, Slot, Slots, Tracking, Unwrapping, tagged,
 };
+use crate::base::setting::Setting::{Depth, Format, SplitBy};
 use crate::base::wire::{LENGTH, Tag, VARINT};
 
 const TRACE: &str = "perfetto.protos.Trace";
@@ -101,22 +102,26 @@ pub const DIALECT: Dialect = Dialect {
         Hint {
             type_name: "perfetto.protos.TrackEvent",
             subject: "Track events",
-            advice: "See which with --by category --depth 1 or --by event",
+            lead: "See which",
+            runs: &[&[(SplitBy, "category"), (Depth, "1")], &[(SplitBy, "event")]],
         },
         Hint {
             type_name: "perfetto.protos.FtraceEvent",
             subject: "Ftrace events",
-            advice: "See which with --by ftrace --format top",
+            lead: "See which",
+            runs: &[&[(SplitBy, "ftrace"), (Format, "top")]],
         },
         Hint {
             type_name: "perfetto.protos.PrintFtraceEvent",
             subject: "Atrace prints",
-            advice: "See which with --by atrace --format top",
+            lead: "See which",
+            runs: &[&[(SplitBy, "atrace"), (Format, "top")]],
         },
         Hint {
             type_name: "perfetto.protos.TracePacket",
             subject: "Packets",
-            advice: "See which data sources with --by source --depth 1",
+            lead: "See which data sources",
+            runs: &[&[(SplitBy, "source"), (Depth, "1")]],
         },
     ],
     rejects_packing: Some((
@@ -150,7 +155,7 @@ pub const DIALECT: Dialect = Dialect {
         labels: Slots::of(&[EVENT_NAME, EVENT]),
         tracker: |wanted| Box::new(tracker::TraceTracker::new(wanted)),
     }),
-    remark: Some(Remark { carrier: [PACKET, TRACE_STATS], read: lost_data }),
+    self_report: Some(SelfReport { carrier: [PACKET, TRACE_STATS], read: lost_data }),
     ..Dialect::PLAIN
 };
 

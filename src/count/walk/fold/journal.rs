@@ -6,10 +6,11 @@ use crate::base::error::Result;
 use crate::base::wire::Header;
 use crate::count::dialect::EmbeddedSchema;
 use crate::count::probe::{Probe, Seen};
-use crate::count::tally::{Cause, FileFacts, NodeId, Step, Tally, Unreadable};
+use crate::count::tally::{NodeId, Step, Tally, Unreadable};
+use crate::count::walk::external::SharedLedger;
 use crate::count::walk::resolver::SharedTracker;
-use crate::input::Ending;
 use crate::input::framing::Framer;
+use crate::input::{Ending, FileFacts};
 
 /// Pieces are folded in this order.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,8 +37,7 @@ pub enum Entry<P: Probe> {
     },
     Damage {
         holder: NodeId,
-        offset: u64,
-        cause: Cause,
+        rest: Unreadable,
     },
     /// The payload of a field that carries descriptors.
     Descriptors(&'static EmbeddedSchema, Box<[u8]>),
@@ -49,6 +49,7 @@ pub enum Entry<P: Probe> {
         facts: Box<FileFacts>,
         wrappers: Vec<String>,
         tracker: Option<Arc<SharedTracker>>,
+        ledger: Option<SharedLedger>,
     },
     /// A message too large for a batch begins.
     Opened {

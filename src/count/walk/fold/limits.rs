@@ -2,6 +2,8 @@
 //! number of threads.
 
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
 use crate::base::text::{counted, grouped};
 use crate::count::plan::{Action, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Paths, Rule};
 use crate::count::tally::{NodeId, Step, Votes};
@@ -27,7 +29,10 @@ pub fn is_too_deep(rule: &Rule) -> bool {
 }
 
 fn refusal(excess: String) -> Error {
-    let message = format!("the input {excess}; profile its outer levels with --depth N");
+    let message = remark![
+        format!("the input {excess}; profile its outer levels with "),
+        Setting::Depth.with("N")
+    ];
     Error::new(ErrorKind::Limit, message)
 }
 

@@ -10,7 +10,7 @@ mod limits;
 mod queue;
 mod values;
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use self::descriptors::Descriptors;
 pub use self::descriptors::MAX_DESCRIPTOR_BYTES;
@@ -20,6 +20,7 @@ pub use self::limits::is_too_deep;
 pub use self::queue::{FoldQueue, TallyId};
 use self::values::Values;
 pub use self::values::{ValueSet, always_has_row};
+use super::external::SharedLedger;
 use super::resolver::SharedTracker;
 use crate::base::error::Result;
 use crate::count::plan::{OTHER, Paths, Plan};
@@ -42,6 +43,7 @@ pub struct Fold<'p, P> {
     growth: i64,
     /// The tracker of that input, and the number of nodes that there were before it.
     tracker: Option<(Arc<SharedTracker>, usize)>,
+    ledger: Option<SharedLedger>,
     /// The messages of that input that are too large for a batch and still open. Until one closes,
     /// its `payload` is only what it has grown by.
     open: Vec<OpenMessage>,
@@ -60,9 +62,20 @@ pub enum NodeFate {
 
 impl<'p, P: Probe> Fold<'p, P> {
     pub fn new(plan: &'p Plan, probe: P) -> Self {
-        let (paths, limits) = (Paths::new(plan, Tally::default()), Limits::new());
-        let (values, descriptors, input, part, growth, tracker, open, cut) = Default::default();
-        Self { paths, probe, limits, values, descriptors, input, part, growth, tracker, open, cut }
+        Self {
+            paths: Paths::new(plan, Tally::default()),
+            probe,
+            limits: Limits::new(),
+            values: Values::default(),
+            descriptors: Descriptors::default(),
+            input: 0,
+            part: NodeId::ROOT,
+            growth: 0,
+            tracker: None,
+            ledger: None,
+            open: Vec::new(),
+            cut: None,
+        }
     }
 
     /// The index of the current input among the findings.
@@ -71,13 +84,9 @@ impl<'p, P: Probe> Fold<'p, P> {
     }
 
     fn count_messages(&mut self, messages: u64) {
-        self.paths
-            .tally
-            .findings
-            .inputs
-            .last_mut()
-            .into_iter()
-            .for_each(|it| it.messages += messages);
+        if let Some(input) = self.paths.tally.findings.inputs.last_mut() {
+            input.messages += messages;
+        }
     }
 
     pub fn finish(self) -> (Tally, P) {
@@ -128,12 +137,11 @@ impl<'p, P: Probe> Fold<'p, P> {
                     self.values.count(split, text, header, payload);
                 }
             }
-            Entry::Damage { holder, offset, cause } => {
-                self.list_damage(placement.holder_of(holder), offset, &cause);
-            }
+            Entry::Damage { holder, rest } => self.list_damage(placement.holder_of(holder), &rest),
             Entry::Descriptors(late, carrier) => self.descriptors.add(late, &carrier, findings),
             Entry::Watched(part) => self.probe.add(&self.paths, placement, part),
-            Entry::Began { part, framer, facts, wrappers, tracker } => {
+            Entry::Began { part, framer, facts, wrappers, tracker, ledger } => {
+                self.ledger = ledger;
                 if !wrappers.is_empty() {
                     findings.add_wrappers(wrappers.join(", then "), findings.inputs.len(), 1);
                 }
@@ -185,13 +193,11 @@ impl<'p, P: Probe> Fold<'p, P> {
         }
     }
 
-    fn list_damage(&mut self, holder: NodeId, offset: u64, cause: &Cause) {
-        let place = Place { input: self.current_input(), offset };
-        self.paths.tally.findings.list_damage(DamagedPlace {
-            place,
-            holder,
-            reason: cause.explain(),
-        });
+    fn list_damage(&mut self, holder: NodeId, rest: &Unreadable) {
+        let place = Place { input: self.current_input(), offset: rest.offset };
+        let damage =
+            DamagedPlace { place, holder, bytes: rest.bytes, reason: rest.cause.explain() };
+        self.paths.tally.findings.list_damage(damage);
     }
 
     /// Takes the innermost open message off the stack, and shows it to the probe.
@@ -262,9 +268,17 @@ impl<'p, P: Probe> Fold<'p, P> {
             (Some(cut), decoding_fault) => findings.cuts.push(Cut { decoding_fault, ..cut }),
             (None, Some(fault)) => {
                 findings.damage_count += 1;
-                self.list_damage(self.part, end, &Cause::Other(fault));
+                self.list_damage(
+                    self.part,
+                    &Unreadable { offset: end, bytes: 0, cause: Cause::Other(fault) },
+                );
             }
             (None, None) => {}
+        }
+        if let Some(ledger) = self.ledger.take() {
+            let ledger =
+                std::mem::take(&mut *ledger.lock().unwrap_or_else(PoisonError::into_inner));
+            ledger.finish(&mut self.paths.tally.findings, self.paths.plan.options.external);
         }
         self.name_ids();
         self.probe.end_input();

@@ -48,7 +48,8 @@ impl<'a, R> Splitter<'a, R> {
                     self.give_up(offset, cut_in("a record's prefix"), observer)
                 }
                 Err(PrefixFault::Invalid(fault)) => {
-                    let cause = format!("{fault}; the data is corrupt here, or --framing is wrong");
+                    let cause =
+                        format!("{fault}; the data is corrupt here, or the framing is wrong");
                     self.give_up(offset, Cause::Other(cause), observer);
                 }
             }
@@ -98,7 +99,7 @@ impl<'a, R> Splitter<'a, R> {
         let bytes = self.cursor.pass(record.length, observer);
         if bytes < record.length {
             self.end_early(Unreadable { offset: start, bytes, cause: cut_in("a record") });
-        } else if record.body == Body::Trailers {
+        } else if record.body == Body::Framing {
             self.record = None;
             self.decide(Piece::Extra { extra: Extra::Framing, offset, bytes: record.bytes() });
         } else {

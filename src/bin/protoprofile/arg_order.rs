@@ -1,0 +1,53 @@
+//! Two ways of typing a command line that clap cannot be told about.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use clap::{ColorChoice, CommandFactory, ValueEnum};
+
+use crate::args::Cli;
+
+/// Moves a command in front of the options that precede it, and gives a bare `--color` its value
+/// so that it cannot take a file.
+pub fn normalise(mut words: Vec<OsString>) -> Vec<OsString> {
+    let cli = Cli::command();
+    let is_color_choice =
+        |word: &OsString| ColorChoice::from_str(&word.to_string_lossy(), false).is_ok();
+    let mut at = 1;
+    let mut positions = Vec::new();
+    while at < words.len() && words[at] != "--" {
+        let word = words[at].to_string_lossy().into_owned();
+        if word == "--color" && !words.get(at + 1).is_some_and(is_color_choice) {
+            words[at] = "--color=always".into();
+        } else if word.starts_with('-') && word != "-" {
+            at += usize::from(takes_next_word(&cli, &word));
+        } else {
+            positions.push(at);
+        }
+        at += 1;
+    }
+    // After an option, a file that is named like a command is still INPUT.
+    if let Some(&first) = positions.first()
+        && cli.find_subcommand(&words[first]).is_some()
+        && (positions.len() > 2 || !Path::new(&words[first]).exists())
+    {
+        words[1..=first].rotate_right(1);
+    }
+    words
+}
+
+/// Whether `word` is an option of any command, and the next word its value.
+fn takes_next_word(cli: &clap::Command, word: &str) -> bool {
+    let commands = [cli].into_iter().chain(cli.get_subcommands());
+    let options = commands.flat_map(clap::Command::get_arguments);
+    let mut with_values = options
+        .filter(|option| option.get_action().takes_values() && !option.is_require_equals_set());
+    match word.strip_prefix("--") {
+        Some(long) => with_values.any(|option| option.get_long() == Some(long)),
+        // In `-qn`, the first letter that takes a value takes the rest, or else the next word.
+        None => {
+            let letters = Vec::from_iter(with_values.filter_map(clap::Arg::get_short));
+            word.find(&letters[..]) == Some(word.len() - 1)
+        }
+    }
+}

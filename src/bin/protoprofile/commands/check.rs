@@ -1,0 +1,56 @@
+//! `check`.
+
+use std::slice;
+
+use protoprofile::{BudgetFile, CheckReport, FileSet, Format};
+
+use crate::args::CheckArgs;
+use crate::destination::Destination;
+use crate::failure::Result;
+use crate::guards::Guard;
+use crate::{Status, files, progress};
+
+/// The formats that can be read back as a baseline.
+const BASELINE_FORMATS: [Format; 2] = [Format::Sizes, Format::Json];
+
+pub fn run(args: &CheckArgs) -> Result<Status> {
+    let destination = match args.save_baseline.as_deref() {
+        Some(path) => {
+            Destination::at(Some(path), args.output.format, &BASELINE_FORMATS, &args.run)?
+        }
+        None => Destination::of::<CheckReport>(&args.output, &args.run)?,
+    };
+    let budgets = BudgetFile::read(&args.budget)?;
+    let schema = budgets.schema()?;
+    files::require_one_standard_input(args.inputs.iter().chain(&args.baseline))?;
+    let choice = args.members.choice(&destination.place).framing(budgets.framing());
+    let inputs = match args.inputs.is_empty() {
+        true => FileSet::find(budgets.inputs()?, choice.clone())?,
+        false => files::find(&args.inputs, &choice)?,
+    };
+    let baseline = args
+        .baseline
+        .as_ref()
+        .map(|path| files::find(slice::from_ref(path), &choice))
+        .transpose()?;
+
+    let mut also_read = Vec::from_iter(inputs.paths().chain(schema.files_read()));
+    also_read.extend(baseline.iter().flat_map(FileSet::paths));
+    also_read.extend(args.baseline.iter().chain([&args.budget]));
+    let guard = Guard { named_inputs: &args.inputs, also_read, is_forced: args.output.force };
+    guard.allow(&destination.place)?;
+
+    let profiler = args.run.profiler(&schema);
+    if args.save_baseline.is_some() {
+        // The file is replaced on every run, so it must not be one that the user made.
+        guard.allow_only_own_output(&destination.place)?;
+        let profile = progress::show_during(&profiler, &args.run, || {
+            profiler.baseline_for(&budgets, &inputs)
+        })?;
+        return super::deliver(&profile, &destination, &args.run);
+    }
+    let check = || profiler.check(&budgets, &inputs, baseline.as_ref());
+    let report = progress::show_during(&profiler, &args.run, check)?;
+    let status = super::deliver(&report, &destination, &args.run)?;
+    Ok(if report.passed() { status } else { Status::OverBudget })
+}

@@ -1,0 +1,55 @@
+//! `report`, and the two forms that have no command name.
+
+use std::path::{Path, PathBuf};
+
+use protoprofile::{Format, Profile, Render, ReportRequest};
+
+use crate::args::ReportArgs;
+use crate::destination::Destination;
+use crate::failure::Result;
+use crate::guards::Guard;
+use crate::{Status, progress, settings};
+
+/// `second` is OUTPUT where it is given by position.
+pub fn run(inputs: &[PathBuf], second: Option<&Path>, args: &ReportArgs) -> Result<Status> {
+    let mut destination = destination(second.or(args.output.output.as_deref()), args)?;
+    let files = args.reading.find(inputs, &destination.place)?;
+    let schema = args.reading.schema.load(inputs)?;
+    let also_read = args.reading.schema.files_read(&schema, [&files]);
+    let guard = Guard { named_inputs: inputs, also_read, is_forced: args.output.force };
+    guard.allow(&destination.place)?;
+    // `protoprofile *` puts a second input in OUTPUT's place.
+    if second.is_some() {
+        guard.allow_only_own_output(&destination.place)?;
+    }
+
+    let rendering = &mut destination.rendering;
+    let mut request =
+        ReportRequest { largest: None, keeps_counts: rendering.format == Format::Sizes };
+    match (&args.largest, rendering.format) {
+        (None, _) => {}
+        (Some(pattern), Format::Tree | Format::Json | Format::Markdown | Format::Html) => {
+            request.largest = Some((pattern.clone(), rendering.shown_rows()));
+        }
+        (Some(_), _) => {
+            let warning = "--largest is shown only in the tree, JSON, Markdown and HTML formats";
+            rendering.more_warnings.push(warning.into());
+        }
+    }
+    let profiler = args.reading.profiler(&schema, &args.run)?;
+    let profile =
+        progress::show_during(&profiler, &args.run, || profiler.report(&files, &request))?;
+    super::deliver(&profile, &destination, &args.run)
+}
+
+fn destination(path: Option<&Path>, args: &ReportArgs) -> Result<Destination> {
+    let mut destination = Destination::at(path, args.output.format, Profile::FORMATS, &args.run)?;
+    let rendering = &mut destination.rendering;
+    args.view.apply(rendering);
+    rendering.frames = args.frames;
+    rendering.is_uncompressed = args.uncompressed;
+    if rendering.format == Format::Pprof {
+        rendering.time_nanos = settings::time_nanos()?;
+    }
+    Ok(destination)
+}

@@ -1,0 +1,121 @@
+//! Where a result goes, and in which format.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use protoprofile::{Format, Render, Rendering, Terminal};
+
+use crate::args::{OutputArgs, RunArgs};
+use crate::failure::{Failure, Result};
+use crate::wording::Flags;
+use crate::{console, files};
+
+/// A file or a standard stream to write to.
+#[derive(Clone, PartialEq)]
+pub enum Place {
+    StandardOutput,
+    StandardError,
+    /// A file that the shell has opened, and may have written to.
+    Descriptor(PathBuf),
+    File(PathBuf),
+}
+
+impl Place {
+    pub fn of(path: &Path) -> Self {
+        let is_descriptor = path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd");
+        match path.to_str() {
+            Some("-" | "/dev/stdout" | "/dev/fd/1") => Self::StandardOutput,
+            Some("/dev/stderr" | "/dev/fd/2") => Self::StandardError,
+            _ if is_descriptor => Self::Descriptor(path.to_owned()),
+            _ => Self::File(path.to_owned()),
+        }
+    }
+
+    /// What errors call it.
+    pub fn name(&self) -> &Path {
+        match self {
+            Self::StandardOutput => Path::new("standard output"),
+            Self::StandardError => Path::new("standard error"),
+            Self::Descriptor(path) | Self::File(path) => path,
+        }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        match self {
+            Self::StandardOutput => io::stdout().is_terminal(),
+            Self::StandardError => io::stderr().is_terminal(),
+            Self::Descriptor(_) | Self::File(_) => false,
+        }
+    }
+
+    /// Whether both are one stream or one file, which need not exist yet.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let real_path = |path: &Path| {
+            let target = files::target_of(path);
+            Some(files::folder_of(&target).canonicalize().ok()?.join(target.file_name()?))
+        };
+        match (self, other) {
+            (Self::File(one), Self::File(other)) => {
+                real_path(one).is_some_and(|one| Some(one) == real_path(other))
+            }
+            _ => self == other,
+        }
+    }
+
+    /// Fails if `what`, which is binary, would go to a terminal.
+    pub fn require_room_for_binary(&self, what: &str) -> Result<()> {
+        if self.is_terminal() {
+            let message = format!("{what} is binary; give a file to write it to, or pipe it");
+            return Err(Failure::new(message));
+        }
+        Ok(())
+    }
+}
+
+/// The place of a report, and how it is rendered there.
+pub struct Destination {
+    pub place: Place,
+    pub rendering: Rendering<'static>,
+}
+
+impl Destination {
+    /// The destination that `-o` and `--format` give a result of type `R`.
+    pub fn of<R: Render>(args: &OutputArgs, run: &RunArgs) -> Result<Self> {
+        Self::at(args.output.as_deref(), args.format, R::FORMATS, run)
+    }
+
+    /// `formats` are those that the result has. The first is for a file of no known ending.
+    pub fn at(
+        path: Option<&Path>,
+        format: Option<Format>,
+        formats: &[Format],
+        run: &RunArgs,
+    ) -> Result<Self> {
+        let by_ending = path.map(|path| Format::of_path(path).unwrap_or(formats[0]));
+        let format = format.or(by_ending).unwrap_or(Format::Tree);
+        format.require_among(formats)?;
+        let place = path.map_or(Place::StandardOutput, Place::of);
+        match format {
+            Format::Pprof => place.require_room_for_binary("a pprof")?,
+            Format::Sizes => place.require_room_for_binary("a saved profile")?,
+            _ => {}
+        }
+        let mut rendering = Rendering::new(format);
+        rendering.wording = &Flags;
+        rendering.terminal = terminal_at(&place, run);
+        rendering.hides_warnings = place.is_terminal() || place == Place::StandardError;
+        Ok(Self { place, rendering })
+    }
+}
+
+fn terminal_at(place: &Place, run: &RunArgs) -> Terminal {
+    let has_color = match place {
+        Place::StandardOutput => console::has_color(run.color, &io::stdout()),
+        Place::StandardError => console::has_color(run.color, &io::stderr()),
+        _ => run.color == clap::ColorChoice::Always,
+    };
+    let size = terminal_size::terminal_size().filter(|_| place.is_terminal());
+    let columns = size.map(|(width, _)| usize::from(width.0));
+    let lines = size.map(|(_, height)| usize::from(height.0));
+    Terminal { has_color, columns, lines }
+}

@@ -1,0 +1,45 @@
+//! The paths that a user gives.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use protoprofile::{FileChoice, FileSet, Location};
+
+use crate::failure::{Failure, Result};
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn is_proto(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("proto"))
+}
+
+pub fn require_one_standard_input<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    match paths.into_iter().filter(|path| is_standard_stream(path)).count() {
+        2.. => Err(Failure::new("standard input (-) can be read only once")),
+        _ => Ok(()),
+    }
+}
+
+/// The files that `paths` stand for.
+pub fn find(paths: &[PathBuf], choice: &FileChoice) -> Result<FileSet> {
+    require_one_standard_input(paths)?;
+    let location = |path: &PathBuf| match is_standard_stream(path) {
+        true => Location::reader("-", io::stdin()),
+        false => Location::path(path),
+    };
+    Ok(FileSet::find(paths.iter().map(location), choice.clone())?)
+}
+
+/// Where the symbolic links at `path` lead, whether or not a file is there.
+pub fn target_of(path: &Path) -> PathBuf {
+    const MAX_LINKS: usize = 40;
+    let next = |link: &PathBuf| Some(folder_of(link).join(link.read_link().ok()?));
+    let links = std::iter::successors(Some(path.to_owned()), next);
+    links.take(MAX_LINKS).last().unwrap_or_default()
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

@@ -1,0 +1,123 @@
+//! The guards that keep a result from replacing a user's files.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use protoprofile::is_own_output;
+use same_file::Handle;
+
+use crate::destination::Place;
+use crate::failure::{Failure, Result};
+use crate::files::{self, folder_of, target_of};
+
+/// The files that a command reads, and what it may replace.
+pub struct Guard<'a> {
+    /// The inputs on the command line. A glob such as `-o *.pb` puts one more in OUTPUT's place.
+    pub named_inputs: &'a [PathBuf],
+    /// The files that were found in folders, those of the schema, and all others that are read.
+    pub also_read: Vec<&'a PathBuf>,
+    pub is_forced: bool,
+}
+
+impl Guard<'_> {
+    /// Fails, before any work is done, if `place` could not be written or a file would be lost.
+    pub fn allow(&self, place: &Place) -> Result<()> {
+        let path = match place {
+            Place::StandardOutput | Place::StandardError => return Ok(()),
+            Place::Descriptor(path) => return self.require_not_read(path),
+            Place::File(path) => path,
+        };
+        require_writable(path)?;
+        self.require_not_read(path)?;
+        if self.is_forced || !path.is_file() {
+            return Ok(());
+        }
+        let ending = ending_of(path);
+        let is_alike =
+            |input: &&PathBuf| !files::is_standard_stream(input) && ending_of(input) == ending;
+        let named = self.named_inputs.iter().filter(is_alike).find(|input| !input.is_dir());
+        match named {
+            Some(input) if ending.is_some() => Err(Failure::new(format!(
+                "{} exists and ends like the input {}, so it may be one too; replace it with --force, or \
+                 profile both files with `protoprofile report`",
+                path.display(),
+                input.display(),
+            ))),
+            Some(_) => self.allow_only_own_output(place),
+            None if ending.is_some() && self.also_read.iter().any(is_alike) => {
+                self.allow_only_own_output(place)
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if `place` is a file that holds anything but a size profile or report.
+    pub fn allow_only_own_output(&self, place: &Place) -> Result<()> {
+        match place {
+            Place::File(path) if !self.is_forced && path.is_file() && !can_be_made_again(path) => {
+                Err(Failure::new(format!(
+                    "{} exists and is not a size profile or report; replace it with --force, or profile \
+                     both files with `protoprofile report`",
+                    path.display()
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn require_not_read(&self, path: &Path) -> Result<()> {
+        let Some(output) = handle_of(path) else { return Ok(()) };
+        let is_output = |input: &PathBuf| match files::is_standard_stream(input) {
+            true => Handle::stdin().is_ok_and(|input| input == output),
+            false => handle_of(input).is_some_and(|input| input == output),
+        };
+        if self.named_inputs.iter().chain(self.also_read.iter().copied()).any(is_output) {
+            return Err(Failure::new(format!(
+                "{} is also an input, and is never overwritten",
+                path.display()
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// The real path of the file at `place`, if a search of its folder may pass over it. A file that
+/// holds anything but a result stays an input, and so is never overwritten.
+pub fn own_output_at(place: &Place) -> Option<PathBuf> {
+    let real = match place {
+        Place::StandardOutput => Path::new("/dev/stdout").canonicalize(),
+        Place::StandardError => return None,
+        Place::Descriptor(path) | Place::File(path) => path.canonicalize(),
+    };
+    let real = real.ok().filter(|real| real.is_file())?;
+    (*place == Place::StandardOutput || can_be_made_again(&real)).then_some(real)
+}
+
+fn require_writable(path: &Path) -> Result<()> {
+    let target = target_of(path);
+    let obstacle = if files::is_proto(path) || files::is_proto(&target) {
+        "a .proto file is never overwritten or made; to read many, give --proto their folder"
+    } else if path.is_dir() {
+        "it is a folder"
+    } else if !folder_of(&target).is_dir() {
+        "its folder does not exist"
+    } else {
+        return Ok(());
+    };
+    Err(Failure::unwritable(path, obstacle))
+}
+
+fn ending_of(path: &Path) -> Option<OsString> {
+    path.extension().map(|ending| ending.to_ascii_lowercase())
+}
+
+/// Only a regular file is opened. Opening a named pipe would wait for its writer, and then lose it.
+fn handle_of(path: &Path) -> Option<Handle> {
+    path.is_file().then(|| Handle::from_path(path).ok())?
+}
+
+fn can_be_made_again(path: &Path) -> bool {
+    let is_empty = path.metadata().is_ok_and(|metadata| metadata.len() == 0);
+    is_empty || File::open(path).and_then(is_own_output).unwrap_or(false)
+}

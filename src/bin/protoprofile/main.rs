@@ -1,0 +1,86 @@
+//! The command line: the only part that knows arguments, the terminal and exit codes.
+
+mod arg_order;
+mod args;
+mod commands;
+mod console;
+mod destination;
+mod failure;
+mod files;
+mod guards;
+mod memory;
+mod pending;
+mod permissions;
+mod progress;
+mod settings;
+mod signals;
+mod wording;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::args::{Cli, Command};
+use self::destination::Place;
+use self::failure::{Failure, Result};
+
+#[global_allocator]
+static ALLOCATOR: memory::Allocator = memory::Allocator;
+
+/// How a command that ran to its end went.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Done,
+    Damaged,
+    OverBudget,
+}
+
+/// The exit code of a [`Failure`].
+const NOTHING_DONE: u8 = 2;
+
+fn main() -> ExitCode {
+    signals::install();
+    // On Windows, wildcards are for the program to expand.
+    let outcome = match Cli::try_parse_from(arg_order::normalise(wild::args_os().collect())) {
+        Ok(cli) => run(cli),
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(help) => print_help(&help),
+    };
+    ExitCode::from(match outcome {
+        Ok(Status::Done) => 0,
+        Ok(Status::OverBudget) => 1,
+        Ok(Status::Damaged) => 3,
+        Err(failure) => {
+            console::say_failure(&failure);
+            NOTHING_DONE
+        }
+    })
+}
+
+fn print_help(help: &clap::Error) -> Result<Status> {
+    let printed = pending::unless_closed(help.print(), ());
+    printed.map_err(|cause| Failure::unwritable(Place::StandardOutput.name(), cause))?;
+    Ok(Status::Done)
+}
+
+fn run(cli: Cli) -> Result<Status> {
+    let mut paths = cli.input.iter().chain(&cli.second).chain(&cli.surplus);
+    let names_proto_file = paths.any(|path| files::is_proto(path));
+    match cli.command {
+        None if names_proto_file && cli.second.is_some() => Err(Failure::new(
+            "a .proto file is neither INPUT nor OUTPUT; give --proto before each one, or give it their folder",
+        )),
+        None if !cli.surplus.is_empty() => Err(Failure::new(
+            "too many files: the form is INPUT OUTPUT; for one profile of many, use `protoprofile report FILE...`",
+        )),
+        None => commands::report::run(cli.input.as_slice(), cli.second.as_deref(), &cli.report),
+        Some(Command::Report { inputs, report }) => commands::report::run(&inputs, None, &report),
+        Some(Command::Diff(args)) => commands::diff::run(&args),
+        Some(Command::Check(args)) => commands::check::run(&args),
+        Some(Command::Advise(args)) => commands::advise::run(&args),
+        Some(Command::Trim(args)) => commands::trim::run(&args),
+        Some(Command::Types(args)) => commands::types::run(&args),
+        Some(Command::Completions { shell }) => commands::manual::completions(shell),
+        Some(Command::Man) => commands::manual::man(),
+    }
+}

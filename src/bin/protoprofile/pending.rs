@@ -1,0 +1,115 @@
+//! Output that takes the place of a file only once it is whole.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::destination::Place;
+use crate::failure::{Failure, Result};
+use crate::permissions::Readers;
+use crate::{files, signals};
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+/// Output on its way to a [`Place`]. If that is a regular file, it stays as it is until
+/// [`Self::commit`]. Streams, devices and named pipes are written to at once.
+pub struct PendingOutput {
+    place: Place,
+    out: BufWriter<UntilClosed>,
+    /// The temporary file, and the path that it is renamed to.
+    replacement: Option<(TempPath, PathBuf)>,
+}
+
+impl PendingOutput {
+    pub fn open(place: &Place, readers: &Readers) -> Result<Self> {
+        Self::try_open(place, readers).map_err(|cause| Failure::unwritable(place.name(), cause))
+    }
+
+    fn try_open(place: &Place, readers: &Readers) -> io::Result<Self> {
+        let mut replacement = None;
+        let out: Box<dyn Write + Send> = match place {
+            // A Windows console must be told to expect colours.
+            Place::StandardOutput if place.is_terminal() => {
+                Box::new(anstream::AutoStream::always(io::stdout()))
+            }
+            Place::StandardOutput => Box::new(io::stdout()),
+            Place::StandardError => Box::new(io::stderr()),
+            Place::Descriptor(path) => Box::new(File::options().append(true).open(path)?),
+            Place::File(path) if path.exists() && !path.is_file() => {
+                Box::new(File::options().write(true).open(path)?)
+            }
+            Place::File(path) => {
+                // A symbolic link stays one.
+                let target = files::target_of(path);
+                let (file, temporary) = create_beside(&target, readers)?;
+                replacement = Some((temporary, target));
+                Box::new(file)
+            }
+        };
+        let out = BufWriter::with_capacity(BUFFER_BYTES, UntilClosed(out));
+        Ok(Self { place: place.clone(), out, replacement })
+    }
+
+    pub fn writer(&mut self) -> &mut (dyn Write + Send) {
+        &mut self.out
+    }
+
+    /// Writes what `render` does, and makes sure that all so far has arrived.
+    pub fn write(&mut self, render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let written = render(&mut self.out).and_then(|()| self.out.flush());
+        written.map_err(|cause| Failure::unwritable(self.place.name(), cause))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.write(|_| Ok(()))
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        self.flush()?;
+        drop(self.out);
+        let Some((temporary, target)) = self.replacement else { return Ok(()) };
+        temporary
+            .persist(target)
+            .map_err(|failed| Failure::unwritable(self.place.name(), failed.error))
+    }
+}
+
+/// Writes what `render` does to standard output.
+pub fn print(render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    PendingOutput::open(&Place::StandardOutput, &Readers::AsBefore)?.write(render)
+}
+
+fn create_beside(target: &Path, readers: &Readers) -> io::Result<(File, TempPath)> {
+    let create = |name: &Path| {
+        signals::remove_on_signal(name);
+        readers.create(name, target)
+    };
+    let temporary = tempfile::Builder::new()
+        .prefix(".protoprofile-")
+        .make_in(files::folder_of(target), create)?;
+    Ok(temporary.into_parts())
+}
+
+/// A writer that discards what comes after its reader has gone, since a reader that has seen enough
+/// is no failure.
+struct UntilClosed(Box<dyn Write + Send>);
+
+impl Write for UntilClosed {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(self.0.flush(), ())
+    }
+}
+
+/// The `outcome` of a write, or `instead` if it failed only because its reader has gone.
+pub fn unless_closed<T>(outcome: io::Result<T>, instead: T) -> io::Result<T> {
+    match outcome {
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(instead),
+        outcome => outcome,
+    }
+}

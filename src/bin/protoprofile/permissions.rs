@@ -1,0 +1,65 @@
+//! Who may read a file that the program makes.
+
+use std::fs::{File, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use same_file::Handle;
+
+use crate::files;
+
+/// The users who may read a new file.
+pub enum Readers {
+    /// Those who could read the file that it replaces. Otherwise the umask decides.
+    AsBefore,
+    /// At most those who can read all of these files, since it holds their data.
+    OfInputs(Vec<Metadata>),
+}
+
+impl Readers {
+    pub fn of_inputs<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        let metadata = |path: &PathBuf| match files::is_standard_stream(path) {
+            true => Handle::stdin()?.as_file().metadata(),
+            false => path.metadata(),
+        };
+        Self::OfInputs(paths.into_iter().flat_map(metadata).collect())
+    }
+
+    /// Creates a file at `path`, which is to take the place of `target`.
+    pub fn create(&self, path: &Path, target: &Path) -> io::Result<File> {
+        let replaced = target.metadata().ok();
+        match self {
+            #[cfg(unix)]
+            Self::OfInputs(inputs) => {
+                create_as_private_as(path, &Vec::from_iter(inputs.iter().chain(&replaced)))
+            }
+            _ => {
+                let file = File::create_new(path)?;
+                if let Some(replaced) = replaced {
+                    file.set_permissions(replaced.permissions())?;
+                }
+                Ok(file)
+            }
+        }
+    }
+}
+
+/// The mode is set at creation, since whoever opens a file keeps access after a later `chmod`.
+#[cfg(unix)]
+fn create_as_private_as(path: &Path, models: &[&Metadata]) -> io::Result<File> {
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+
+    const OWNER: u32 = 0o600;
+    let create =
+        |mode: u32| File::options().write(true).create_new(true).mode(OWNER | mode).open(path);
+    let shared = models.iter().fold(0o066, |mode, model| mode & model.mode());
+    let file = create(shared)?;
+    let group = file.metadata()?.gid();
+    if models.iter().all(|model| model.gid() == group) {
+        return Ok(file);
+    }
+    // The group is another one, so it and the others get only what both had.
+    std::fs::remove_file(path)?;
+    let of_both = shared & (shared >> 3);
+    create(of_both << 3 | of_both)
+}

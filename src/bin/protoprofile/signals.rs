@@ -1,0 +1,95 @@
+//! Ending with a message, and with no half-written file, when a signal or a lack of memory stops
+//! the run.
+
+#[cfg(unix)]
+pub use unix::{fail, install, remove_on_signal};
+
+#[cfg(not(unix))]
+pub fn install() {}
+
+#[cfg(not(unix))]
+pub fn remove_on_signal(_: &std::path::Path) {}
+
+#[cfg(not(unix))]
+pub fn fail(message: &str) -> ! {
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes());
+    std::process::exit(super::NOTHING_DONE.into())
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::ffi::{CString, c_char, c_int};
+    use std::os::unix::ffi::OsStrExt;
+    use std::path::Path;
+    use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
+
+    use crate::NOTHING_DONE;
+
+    /// Each is null, or a string that is never freed. A trim has two files under way at once.
+    static TEMPORARY_FILES: [AtomicPtr<c_char>; 2] =
+        [const { AtomicPtr::new(std::ptr::null_mut()) }; 2];
+    static IS_ENDING: AtomicBool = AtomicBool::new(false);
+
+    /// `SIGBUS` is raised by the read of a mapped file that has shrunk. The read cannot be resumed,
+    /// so the handler itself must end the process, which no safe interface allows.
+    pub fn install() {
+        let handler = end as extern "C" fn(c_int) as libc::sighandler_t;
+        // SAFETY: `end` makes only async-signal-safe calls, and ignoring a signal runs no code.
+        unsafe {
+            for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGBUS] {
+                // As under nohup, what the parent ignores stays ignored.
+                if libc::signal(signal, handler) == libc::SIG_IGN {
+                    libc::signal(signal, libc::SIG_IGN);
+                }
+            }
+            // A file past `ulimit -f` then fails like one on a full disk.
+            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+        }
+    }
+
+    pub fn remove_on_signal(path: &Path) {
+        if let Ok(path) = CString::new(path.as_os_str().as_bytes()) {
+            let [earlier, latest] = &TEMPORARY_FILES;
+            earlier.store(latest.load(SeqCst), SeqCst);
+            latest.store(path.into_raw(), SeqCst);
+        }
+    }
+
+    /// Ends the process with exit code 2, from anywhere and without allocating.
+    pub fn fail(message: &str) -> ! {
+        say_last_words(message);
+        // SAFETY: `_exit` is async-signal-safe, and runs no code of the program.
+        unsafe { libc::_exit(NOTHING_DONE.into()) }
+    }
+
+    /// Every thread may fail at once, so only the first speaks. The others wait for it to end them.
+    fn say_last_words(message: &str) {
+        while IS_ENDING.swap(true, SeqCst) {
+            std::hint::spin_loop();
+        }
+        for slot in &TEMPORARY_FILES {
+            let path = slot.load(SeqCst);
+            if !path.is_null() {
+                // SAFETY: `unlink` is async-signal-safe, and `path` is a C string that lives until
+                // the process ends.
+                unsafe { libc::unlink(path) };
+            }
+        }
+        // SAFETY: `write` is async-signal-safe, and `message` is valid for its length.
+        unsafe { libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len()) };
+    }
+
+    extern "C" fn end(signal: c_int) {
+        if signal == libc::SIGBUS {
+            fail("error: an input shrank or became unreadable while it was being read\n");
+        } else if !IS_ENDING.load(SeqCst) {
+            say_last_words("\nerror: interrupted\n");
+            // SAFETY: both calls are async-signal-safe. Dying of the signal tells a shell to stop
+            // its script too.
+            unsafe {
+                libc::signal(signal, libc::SIG_DFL);
+                libc::raise(signal);
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The library's settings, as they are typed on the command line.
+
+use protoprofile::{Setting, Wording};
+
+/// Spells each setting as its flag, so that a hint can be pasted into a shell.
+pub struct Flags;
+
+impl Wording for Flags {
+    fn setting(&self, setting: Setting, value: Option<&str>) -> String {
+        match (setting, value) {
+            
+            (Setting::External, Some("false")) => "--external=false".into(),
+            (Setting::Expand | Setting::External, _) | (_, None) => flag(setting).into(),
+            (_, Some(value)) => format!("{} {}", flag(setting), quoted(value)),
+        }
+    }
+}
+
+fn flag(setting: Setting) -> &'static str {
+    match setting {
+        Setting::Baseline => "--baseline",
+        Setting::BytesAs => "--as",
+        Setting::Cost => "--cost",
+        Setting::CostUnit => "--cost-unit",
+        Setting::Depth => "--depth",
+        Setting::DescriptorSet => "--descriptor-set",
+        Setting::Drop => "--drop",
+        Setting::Exclude => "--exclude",
+        Setting::Expand => "--no-expand",
+        Setting::External => "--external",
+        Setting::Focus => "--focus",
+        Setting::Format => "--format",
+        Setting::Framing => "--framing",
+        Setting::ImportFolder => "-I",
+        Setting::Include => "--include",
+        Setting::Largest => "--largest",
+        Setting::Lenient => "--lenient",
+        Setting::Per => "--per",
+        Setting::Proto => "--proto",
+        Setting::Raw => "--raw",
+        Setting::RootType => "--type",
+        Setting::Rows => "-n",
+        Setting::SaveBaseline => "--save-baseline",
+        Setting::SplitBy => "--by",
+        Setting::Trim => "protoprofile trim",
+        Setting::Write => "--write",
+    }
+}
+
+/// `value` as one word of a shell.
+fn quoted(value: &str) -> String {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "._-/:=,+@".contains(letter);
+    if value.chars().all(is_plain) {
+        return value.to_owned();
+    }
+    format!("'{}'", value.replace('\'', r"'\''"))
+}

@@ -1,0 +1,102 @@
+//! Following the lengths of records or fields past the head of an input.
+//!
+//! The head can fit two readings. A message that begins `0a 1d 0a 0d` is also the start of one
+//! record of 170 MB, and only the rest of the input shows that there is no such record.
+
+use super::sample::{self, HEAD_BYTES};
+use crate::base::wire::{self, Fault};
+use crate::input::framing::{Body, Framer, MAX_PREFIX_BYTES, PrefixFault, TO_THE_END};
+use crate::input::{Framing, Source};
+
+/// A stream is held in memory up to its second record, if that begins within this many bytes.
+const MAX_HELD_BYTES: u64 = 64 << 20;
+/// A file below this size is read as a stream, and is followed to its end all the same.
+const MIN_HELD_BYTES: u64 = 1 << 20;
+
+/// How far one reading of an input holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    Broken,
+    /// The first record of a stream is too long to see its end.
+    Unproven,
+    /// It holds as far as a stream can be looked into.
+    SoFar,
+    Whole,
+}
+
+impl Reach {
+    pub fn is_sound(self) -> bool {
+        self >= Self::SoFar
+    }
+}
+
+/// Follows `source` as `framer` reads it. Nothing is consumed.
+pub fn follow(source: &mut Source, framer: Framer) -> Reach {
+    let Ok(first) = framer.record(source.peek(MAX_PREFIX_BYTES)) else { return Reach::Broken };
+    let is_one_message = first.length == TO_THE_END;
+    if source.seekable_length().is_none() {
+        let to_second_record = if is_one_message { 0 } else { first.bytes() };
+        let is_too_long = to_second_record > MAX_HELD_BYTES;
+        let wanted = if is_too_long { 0 } else { to_second_record + HEAD_BYTES as u64 };
+        source.peek(wanted.max(MIN_HELD_BYTES) as usize + 1);
+        if is_too_long && source.seekable_length().is_none() {
+            return Reach::Unproven;
+        }
+    }
+    match is_one_message {
+        true => hop(source, first.prefix as u64, field_bytes),
+        false => hop(source, 0, |bytes| record_bytes(framer, bytes)),
+    }
+}
+
+/// Goes from `at` by the sizes that `size_of` finds at the start of some bytes.
+fn hop(source: &Source, mut at: u64, size_of: impl Fn(&[u8]) -> Result<u64, PrefixFault>) -> Reach {
+    let length = source.seekable_length();
+    let end = length.unwrap_or(source.at_hand().len() as u64);
+    while at < end {
+        let window = source.look_at(at);
+        let start = at;
+        while let Some(rest) = window.get(usize::try_from(at - start).unwrap_or(usize::MAX)..)
+            && (!rest.is_empty() || at == start)
+        {
+            match size_of(rest) {
+                Ok(bytes) => at = at.saturating_add(bytes),
+                Err(PrefixFault::Short) if at > start => break,
+                Err(PrefixFault::Short) if length.is_none() => return Reach::SoFar,
+                Err(_) => return Reach::Broken,
+            }
+        }
+    }
+    match length {
+        None => Reach::SoFar,
+        Some(length) if at == length => Reach::Whole,
+        Some(_) => Reach::Broken,
+    }
+}
+
+fn field_bytes(bytes: &[u8]) -> Result<u64, PrefixFault> {
+    match wire::field(bytes) {
+        Ok(field) => Ok(field.bytes as u64),
+        Err(Fault::Short) => match wire::header(bytes)? {
+            header if header.tag.starts_group() => Err(PrefixFault::Short),
+            header => Ok(header.payload.saturating_add(header.bytes as u64)),
+        },
+        Err(fault) => Err(fault.into()),
+    }
+}
+
+/// The size of a record whose message parses, as far as it lies in `bytes`.
+fn record_bytes(framer: Framer, bytes: &[u8]) -> Result<u64, PrefixFault> {
+    let record = framer.record(bytes)?;
+    let body = &bytes[record.prefix..];
+    let body = &body[..record.length.min(body.len() as u64) as usize];
+    // Too little of a body may be at hand to show that it is compressed or has a header.
+    let is_barely_seen = (body.len() as u64) < record.length.min(MAX_PREFIX_BYTES as u64);
+    if is_barely_seen && matches!(framer.framing(), Framing::U32Be | Framing::U32Le) {
+        return Err(PrefixFault::Short);
+    }
+    if record.body == Body::Message && sample::proven_bytes(body, record.length, 0).is_none() {
+        return Err(PrefixFault::Invalid("a record does not parse"));
+    }
+    Ok(record.bytes())
+}

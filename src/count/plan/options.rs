@@ -1,0 +1,57 @@
+//! The options that decide which paths a profile has.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Error, Result};
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
+
+/// The key that gives each input a row.
+pub const FILE_KEY: &str = "file";
+
+/// The default is what a JSON report means by a key that it lacks.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PathOptions {
+    pub by: Vec<String>,
+    #[serde(rename = "as")]
+    pub bytes_as: Vec<String>,
+    pub depth: Option<usize>,
+    pub expand: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub external: bool,
+}
+
+impl Default for PathOptions {
+    fn default() -> Self {
+        Self { by: Vec::new(), bytes_as: Vec::new(), depth: None, expand: true, external: false }
+    }
+}
+
+impl PathOptions {
+    pub fn is_by_file(&self) -> bool {
+        self.by.iter().any(|key| key == FILE_KEY)
+    }
+
+    /// The depth that a stored result with these options has when it is cut to `depth`.
+    pub fn cut_to(&self, depth: Option<usize>) -> Result<Option<usize>> {
+        match (self.depth, depth) {
+            (_, Some(0)) => Err(Error::usage(remark![Setting::Depth, " must be 1 or more"])),
+            (Some(own), Some(asked)) if asked > own => Err(Error::usage(remark![
+                "it was made with ",
+                Setting::Depth.with(own),
+                ", and holds no more"
+            ])),
+            _ => Ok(depth.or(self.depth)),
+        }
+    }
+
+    /// The settings that differ from the defaults, external data aside.
+    pub fn settings(&self) -> Vec<Remark> {
+        let mut settings = Vec::from_iter(self.by.iter().map(|key| Setting::SplitBy.with(key)));
+        settings.extend(self.bytes_as.iter().map(|spec| Setting::BytesAs.with(spec)));
+        settings.extend(self.depth.map(|depth| Setting::Depth.with(depth)));
+        settings.extend((!self.expand).then(|| Setting::Expand.with(false)));
+        settings
+    }
+}

@@ -1,0 +1,214 @@
+//! The external data of one input: which ranges of which files its messages refer to.
+//!
+//! A range that two messages share counts at the first. So the pieces of such an input are walked
+//! in order, one at a time.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use ahash::AHashMap;
+
+use crate::base::text::quote;
+use crate::count::dialect::DataReference;
+use crate::count::tally::{ExternalData, Findings};
+use crate::input::facts::{folder_of, resolve_name};
+use crate::input::{DataFile, FileFacts, Neighbour, Neighbours};
+
+/// Ranges of bytes that neither overlap nor touch: the end of each, by its start.
+#[derive(Default)]
+struct RangeSet(BTreeMap<u64, u64>);
+
+impl RangeSet {
+    /// The ranges of the set that overlap or touch `range`, the last first.
+    fn touching(&self, range: &Range<u64>) -> Vec<Range<u64>> {
+        let earlier = self.0.range(..=range.end).rev().map(|(&start, &end)| start..end);
+        earlier.take_while(|held| held.end >= range.start).collect()
+    }
+
+    /// The parts of `range` that the set lacks.
+    fn gaps(&self, range: Range<u64>) -> Vec<Range<u64>> {
+        let mut gaps = Vec::new();
+        let mut end = range.end;
+        for held in self.touching(&range) {
+            gaps.push(held.end..end);
+            end = held.start;
+        }
+        gaps.push(range.start..end);
+        gaps.retain(|gap| !gap.is_empty());
+        gaps
+    }
+
+    /// Adds `range`, and returns how many of its bytes are new.
+    fn insert(&mut self, range: Range<u64>) -> u64 {
+        let new_bytes = self.gaps(range.clone()).iter().map(|gap| gap.end - gap.start).sum();
+        let mut joined = range.clone();
+        for held in self.touching(&range) {
+            self.0.remove(&held.start);
+            joined = joined.start.min(held.start)..joined.end.max(held.end);
+        }
+        self.0.insert(joined.start, joined.end);
+        new_bytes
+    }
+}
+
+struct ReferredFile {
+    facts: DataFile,
+    /// Whether it may pass by in the same stream as the input, and so counts as a file of its own.
+    is_in_stream: bool,
+    counted: RangeSet,
+}
+
+pub type SharedLedger = Arc<Mutex<DataLedger>>;
+
+/// What the references of one input have come to so far.
+#[derive(Default)]
+pub struct DataLedger {
+    neighbours: Option<Neighbours>,
+    /// The folder of the input's name, which the names of its data files begin with.
+    folder: String,
+    counted_by_others: Vec<DataFile>,
+    files: Vec<ReferredFile>,
+    index_by_location: AHashMap<String, usize>,
+    totals: ExternalData,
+    /// The reference of the open message, whose parts come one by one.
+    pub pending: DataReference,
+}
+
+impl DataLedger {
+    pub fn new(facts: &FileFacts, neighbours: Option<Neighbours>, counted: Vec<DataFile>) -> Self {
+        let folder = folder_of(&facts.names.name).to_owned();
+        Self { neighbours, folder, counted_by_others: counted, ..Self::default() }
+    }
+
+    /// Counts `references`, and returns the bytes that no earlier one has referred to.
+    pub fn count(&mut self, references: &[DataReference]) -> u64 {
+        let mut bytes = 0_u64;
+        for reference in references {
+            let Some((index, range)) = self.locate(reference) else { continue };
+            self.totals.located += 1;
+            let Some(range) = range else { continue };
+            self.totals.measured += 1;
+            let file = &mut self.files[index];
+            file.facts.is_missing |= range.end > file.facts.input_bytes && !file.is_in_stream;
+            bytes = bytes.saturating_add(file.counted.insert(range));
+        }
+        self.totals.bytes = self.totals.bytes.saturating_add(bytes);
+        bytes
+    }
+
+    /// What [`Self::count`] will return for `references`, if they are the next to be counted.
+    pub fn foresee(&mut self, references: &[DataReference]) -> u64 {
+        let mut foreseen = AHashMap::<usize, RangeSet>::new();
+        let mut bytes = 0_u64;
+        for reference in references {
+            let Some((index, Some(range))) = self.locate(reference) else { continue };
+            for gap in self.files[index].counted.gaps(range) {
+                bytes = bytes.saturating_add(foreseen.entry(index).or_default().insert(gap));
+            }
+        }
+        bytes
+    }
+
+    /// The index of the file that `reference` is to, and the range of it, if that can be known.
+    fn locate(&mut self, reference: &DataReference) -> Option<(usize, Option<Range<u64>>)> {
+        let location = reference.location.as_ref()?;
+        let index = match self.index_by_location.get(location) {
+            Some(&index) => index,
+            None => self.add_location(location),
+        };
+        let file = &self.files[index];
+        let start = reference.offset.unwrap_or(0);
+        let end = match reference.length {
+            _ if file.is_in_stream => return Some((index, Some(0..0))),
+            Some(length) => Some(start + length),
+            None => file.facts.id.is_some().then_some(file.facts.input_bytes.max(start)),
+        };
+        Some((index, end.map(|end| start..end)))
+    }
+
+    fn add_location(&mut self, location: &str) -> usize {
+        let inside = resolve_name("", &location.replace('\\', "/"));
+        let name = inside.as_ref().and_then(|inside| resolve_name(&self.folder, inside));
+        let found = inside.zip(self.neighbours.as_ref()).map(|(inside, look_up)| look_up(&inside));
+        let mut facts = DataFile { name: name.unwrap_or(location.into()), ..DataFile::default() };
+        match &found {
+            Some(Neighbour::Found { id, bytes }) => {
+                facts.id = Some(id.clone());
+                facts.input_bytes = *bytes;
+            }
+            Some(Neighbour::Unknown) => {}
+            Some(Neighbour::Missing) | None => facts.is_missing = true,
+        }
+        // Files are told apart by their ids, since one may be spelled in several ways.
+        let key = format!("\0{:?}", facts.id.as_ref().ok_or(&facts.name));
+        let index = *self.index_by_location.entry(key).or_insert(self.files.len());
+        self.index_by_location.insert(location.into(), index);
+        if index == self.files.len() {
+            let mut counted = RangeSet::default();
+            let is_same = |other: &&DataFile| other.id.is_some() && other.id == facts.id;
+            let others = Vec::from_iter(self.counted_by_others.iter().filter(is_same));
+            for range in others.iter().flat_map(|other| &other.ranges) {
+                counted.insert(range.clone());
+            }
+            facts.is_shared = !others.is_empty();
+            let is_in_stream = matches!(found, Some(Neighbour::Unknown));
+            self.files.push(ReferredFile { facts, is_in_stream, counted });
+        }
+        index
+    }
+
+    /// Adds what was found to the last input of `findings`. The data files are a part of its size
+    /// only if the data `is_counted`.
+    pub fn finish(self, findings: &mut Findings, is_counted: bool) {
+        findings.external += self.totals;
+        let Some(input) = findings.inputs.last_mut().filter(|_| is_counted) else { return };
+        let mut warnings = Vec::new();
+        if self.files.iter().any(|file| file.is_in_stream) {
+            warnings.push(format!(
+                "{} lies in a tar on a pipe, so its external data counts as files of their own",
+                input.path
+            ));
+        }
+        for file in self.files.into_iter().filter(|file| !file.is_in_stream) {
+            let ranges = file.counted.0.into_iter().map(|(start, end)| start..end).collect();
+            let facts = DataFile { ranges, ..file.facts };
+            input.input_bytes += if facts.is_shared { 0 } else { facts.input_bytes };
+            input.data_files.push(facts);
+        }
+        let mut missing = input.data_files.iter().filter(|file| file.is_missing);
+        if let Some(first) = missing.next() {
+            let others = match missing.count() {
+                0 => String::new(),
+                more => format!(" (and {more} more)"),
+            };
+            warnings.push(format!(
+                "the external data of {} counts by its stated length, since {}{others} is missing, \
+                 too short or outside the model's folder",
+                input.path,
+                quote(&first.name),
+            ));
+        }
+        warnings.into_iter().for_each(|warning| findings.warn(warning, 1));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_byte_of_any_ranges_is_new_once() {
+        let rng = &mut fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let mut set = RangeSet::default();
+            let mut bytes = std::collections::BTreeSet::new();
+            for _ in 0..12 {
+                let start = rng.u64(..60);
+                let range = start..start + rng.u64(..15);
+                let expected = range.clone().filter(|&byte| bytes.insert(byte)).count();
+                assert_eq!(set.insert(range), expected as u64);
+            }
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! What is known about each file of a run: its names, its sizes, and the files that it refers to.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::base::name_glob::NameGlob;
+
+/// Equal for all the names of one stored file. It means nothing outside the run that made it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(Arc<str>);
+
+impl FileId {
+    #[cfg(unix)]
+    pub fn on_disk(_: &Path, metadata: &std::fs::Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+        Self(format!("{}:{}", metadata.dev(), metadata.ino()).into())
+    }
+
+    #[cfg(not(unix))]
+    pub fn on_disk(path: &Path, _: &std::fs::Metadata) -> Self {
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        Self(real.display().to_string().into())
+    }
+
+    /// An id that no other file has, for a pipe or for bytes in memory.
+    pub fn unique() -> Self {
+        static NEXT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
+        Self(format!("#{}", NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed)).into())
+    }
+
+    /// The id of the member called `name` of the archive that has this id.
+    pub fn member(&self, name: &str) -> Self {
+        Self(format!("{}/{name}", self.0).into())
+    }
+}
+
+/// The names of one file.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FileNames {
+    /// Its name in reports, which no other file of the run has.
+    pub name: String,
+    /// Its name within its own folder or archive, if it had to give that up to be unique.
+    pub inner_name: Option<String>,
+    /// The other names that links give it.
+    pub links: Vec<String>,
+}
+
+impl FileNames {
+    pub fn new(name: String) -> Self {
+        Self { name, ..Self::default() }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &str> {
+        let others = self.inner_name.iter().chain(&self.links);
+        [&self.name].into_iter().chain(others).map(String::as_str)
+    }
+
+    pub fn are_covered_by(&self, glob: &NameGlob) -> bool {
+        self.all().any(|name| glob.covers(name))
+    }
+
+    /// Gives the file a name of its own, since another file has its present one.
+    pub fn make_unique(&mut self, unique_name: String) {
+        let old_name = std::mem::replace(&mut self.name, unique_name);
+        self.inner_name.get_or_insert(old_name);
+    }
+}
+
+/// What one input has turned out to hold.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FileFacts {
+    pub names: FileNames,
+    /// What errors and damage call it.
+    pub path: String,
+    pub root: Option<String>,
+    /// There are none if the input is not protobuf.
+    pub messages: u64,
+    /// Its size as stored, with those of its data files that no earlier input counts.
+    pub input_bytes: u64,
+    pub total_bytes: u64,
+    /// The name of the archive that it lies in.
+    pub archive: Option<String>,
+    /// Whether it only points to a file that Git LFS has not fetched.
+    pub is_lfs_pointer: bool,
+    pub data_files: Vec<DataFile>,
+    pub id: Option<FileId>,
+}
+
+impl FileFacts {
+    /// Whether it is protobuf, and not empty.
+    pub fn has_content(&self) -> bool {
+        self.messages > 0 && self.total_bytes > 0
+    }
+
+    /// Its size as stored, without any of its data files.
+    pub fn own_bytes(&self) -> u64 {
+        let counted = self.data_files.iter().filter(|file| !file.is_shared);
+        counted.fold(self.input_bytes, |bytes, file| bytes.saturating_sub(file.input_bytes))
+    }
+}
+
+/// A file in which a model keeps external data.
+#[derive(Debug, Clone, Default)]
+pub struct DataFile {
+    /// Its name, from the same folder as that of the model.
+    pub name: String,
+    /// Its size as stored, or 0 if it was not found.
+    pub input_bytes: u64,
+    /// Whether it is absent, outside the model's folder, or shorter than the model says.
+    pub is_missing: bool,
+    /// Whether an earlier input counts its size as stored.
+    pub is_shared: bool,
+    pub id: Option<FileId>,
+    /// The bytes of it that the model has counted.
+    pub ranges: Vec<Range<u64>>,
+}
+
+impl DataFile {
+    /// What a stored result keeps of it.
+    fn key(&self) -> (&str, u64, bool, bool) {
+        (&self.name, self.input_bytes, self.is_missing, self.is_shared)
+    }
+}
+
+impl PartialEq for DataFile {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for DataFile {}
+
+impl PartialOrd for DataFile {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for DataFile {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.key().cmp(&other.key())
+    }
+}
+
+/// An archive as it is stored, apart from what its members hold.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub struct ArchiveFacts {
+    pub name: String,
+    pub input_bytes: u64,
+}
+
+/// Whether `name` is that of the file in which macOS keeps the attributes of another. It has that
+/// file's ending, but nothing of its content.
+pub fn is_sidecar(name: &str) -> bool {
+    name.rsplit('/').next().is_some_and(|file_name| file_name.starts_with("._"))
+}
+
+/// `name` without any ending of a compressor: `a.pb` for `a.pb.gz`.
+pub fn without_compression(name: &str) -> &str {
+    const ENDINGS: [&str; 8] = ["gz", "zst", "xz", "bz2", "lz4", "br", "sz", "snappy"];
+    match name.rsplit_once('.') {
+        Some((stem, ending)) if ENDINGS.contains(&&*ending.to_ascii_lowercase()) => stem,
+        _ => name,
+    }
+}
+
+/// The ending of `name` in lower case, before any of a compressor: `pb` for `A.PB.gz`.
+pub fn ending_of(name: &str) -> Option<String> {
+    let file_name = without_compression(name).rsplit('/').next()?;
+    file_name.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase())
+}
+
+/// The name that the `relative` one leads to from `folder`, or `None` if it is absolute or leads
+/// out of the top folder. Both have forward slashes.
+pub fn resolve_name(folder: &str, relative: &str) -> Option<String> {
+    if relative.starts_with('/') {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+/// The folder that the file called `name` lies in, which is empty at the top.
+pub fn folder_of(name: &str) -> &str {
+    name.rsplit_once('/').map_or("", |(folder, _)| folder)
+}

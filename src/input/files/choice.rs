@@ -1,0 +1,66 @@
+//! Choosing files by their names.
+
+use std::path::PathBuf;
+
+use crate::base::error::Error;
+use crate::base::name_glob::NameGlob;
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
+use crate::input::Framing;
+
+/// Which files of a [`FileSet`](crate::FileSet) are read. The default is all of them.
+#[derive(Debug, Clone, Default)]
+pub struct FileChoice {
+    include: Vec<NameGlob>,
+    exclude: Vec<NameGlob>,
+    pub(super) own_output: Option<PathBuf>,
+    pub(super) framing: Framing,
+}
+
+impl FileChoice {
+    /// Reads only the files that this glob, or another such glob, covers.
+    pub fn include(mut self, glob: NameGlob) -> Self {
+        self.include.push(glob);
+        self
+    }
+
+    /// Passes over the files that this glob covers.
+    pub fn exclude(mut self, glob: NameGlob) -> Self {
+        self.exclude.push(glob);
+        self
+    }
+
+    /// Passes over this file if it lies in a folder, since the run's own result goes to it.
+    pub fn own_output(self, path: PathBuf) -> Self {
+        Self { own_output: Some(path), ..self }
+    }
+
+    /// The framing that the files will be read with. If one is forced, a file that merely begins
+    /// as a zip or as JSON does is read as records.
+    pub fn framing(self, framing: Framing) -> Self {
+        Self { framing, ..self }
+    }
+
+    pub(crate) fn takes_all(&self) -> bool {
+        self.include.is_empty() && self.exclude.is_empty()
+    }
+
+    pub(crate) fn includes(&self, name: &str) -> bool {
+        self.include.is_empty() || self.include.iter().any(|glob| glob.covers(name))
+    }
+
+    pub(crate) fn excludes(&self, name: &str) -> bool {
+        self.exclude.iter().any(|glob| glob.covers(name))
+    }
+
+    pub(crate) fn takes(&self, name: &str) -> bool {
+        self.includes(name) && !self.excludes(name)
+    }
+
+    pub(crate) fn nothing_to_read(&self) -> Error {
+        if self.takes_all() {
+            return Error::usage("there are no files to read");
+        }
+        Error::usage(remark![Setting::Include, " and ", Setting::Exclude, " leave no file to read"])
+    }
+}

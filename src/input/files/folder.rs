@@ -1,0 +1,69 @@
+//! The files that lie in no archive.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::search::name_of;
+use super::storage::Storage;
+use super::{Container, Selector, chosen_names};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::input::{FileId, FileKind, FileNames, Input, Inputs, Supplied, neighbours};
+
+/// A file that was given or was found in a folder. It may be an archive.
+pub struct LooseFile {
+    /// What errors call it.
+    pub path: String,
+    /// The same for the location that it was found at.
+    pub given_path: String,
+    /// Its names within that location. It has several if it is linked.
+    pub names: Vec<String>,
+    pub id: FileId,
+    /// Whether it was found in a folder. Such a file is never opened as an archive.
+    pub is_member: bool,
+    pub kind: FileKind,
+    pub storage: Storage,
+}
+
+impl LooseFile {
+    /// The name that it goes by if another file has its own.
+    pub fn unique_name(&self) -> String {
+        name_of(Path::new(&self.path))
+    }
+
+    pub fn keep(&self) -> Result<()> {
+        self.storage.keep().map_err(|cause| {
+            let what = format!("cannot copy {} to a temporary file", self.path);
+            Error::caused(ErrorKind::Io, what, cause)
+        })
+    }
+
+    fn input(&self, names: FileNames) -> Input<'static> {
+        let supplied = match &self.storage {
+            Storage::Disk { paths, .. } => Supplied::File(paths[0].clone()),
+            Storage::Memory(bytes) => Supplied::SharedBytes(bytes.clone()),
+            Storage::Pipe { .. } => match self.storage.reader() {
+                Ok(reader) => Supplied::Reader(reader),
+                Err(cause) => Supplied::Failure(Error::unreadable(&self.path, cause)),
+            },
+        };
+        let mut input = Input::new(self.path.clone(), supplied);
+        input.provenance.names = Some(names);
+        input.provenance.id = Some(self.id.clone());
+        input.provenance.kind = self.kind;
+        input.provenance.is_member = self.is_member;
+        input.provenance.neighbours = Some(neighbours::on_disk(self.storage.paths().to_vec()));
+        input
+    }
+}
+
+/// Files that follow each other in order of path, none of which is opened as an archive.
+pub struct Folder(pub Vec<Arc<LooseFile>>);
+
+impl Container for Folder {
+    fn files(self: Arc<Self>, selector: Selector) -> Inputs<'static> {
+        let chosen = Vec::from_iter(self.0.iter().filter_map(|file| {
+            Some((file.clone(), chosen_names(&file.names, file.kind, &selector)?))
+        }));
+        Box::new(chosen.into_iter().map(|(file, names)| file.input(names)))
+    }
+}

@@ -1,0 +1,114 @@
+//! The table of an archive's contents, by which its links are followed as a file system would.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use ahash::AHashMap;
+
+use crate::input::facts::{folder_of, resolve_name};
+
+/// A chain of more links than this is taken for a loop.
+const MAX_HOPS: usize = 40;
+/// Links to folders can multiply names without end, so only this many are followed.
+const MAX_LINKED_NAMES: usize = 1_000_000;
+
+pub enum ArchiveEntry {
+    File {
+        bytes: u64,
+    },
+    Folder,
+    /// A link, and the name that it leads to. There is none if it leads out of the archive.
+    Link(Option<String>),
+}
+
+impl ArchiveEntry {
+    /// A symbolic link called `name`, whose `target` is relative to its own folder.
+    pub fn symbolic_link(name: &str, target: &[u8]) -> Self {
+        Self::Link(resolve_name(folder_of(name), &String::from_utf8_lossy(target)))
+    }
+}
+
+/// The entries of an archive, by name.
+#[derive(Default)]
+pub struct Contents(BTreeMap<String, ArchiveEntry>);
+
+/// What the links of an archive come to.
+#[derive(Default)]
+pub struct Links {
+    /// The further names of each file that has any.
+    pub names: AHashMap<String, Vec<String>>,
+    /// The links that lead to nothing in the archive.
+    pub dangling: Vec<String>,
+    /// Whether there were too many names to list.
+    pub is_cut_off: bool,
+}
+
+impl Contents {
+    pub fn add(&mut self, name: String, entry: ArchiveEntry) {
+        // A tar that is given one file twice makes the second a link to itself.
+        if !matches!(&entry, ArchiveEntry::Link(Some(target)) if *target == name) {
+            self.0.insert(name, entry);
+        }
+    }
+
+    /// The own name and the size of the file that `name` leads to.
+    pub fn file(&self, name: &str) -> Option<(String, u64)> {
+        let name = self.follow(name)?;
+        match self.0.get(&name)? {
+            &ArchiveEntry::File { bytes } => Some((name, bytes)),
+            _ => None,
+        }
+    }
+
+    /// `name` with every link in it followed.
+    fn follow(&self, name: &str) -> Option<String> {
+        let mut name = name.to_owned();
+        for _ in 0..MAX_HOPS {
+            let mut ends = name.match_indices('/').map(|(end, _)| end).chain([name.len()]);
+            let first_link = ends.find_map(|end| match self.0.get(&name[..end])? {
+                ArchiveEntry::Link(target) => Some((end, target)),
+                _ => None,
+            });
+            let Some((end, target)) = first_link else { return Some(name) };
+            name = resolve_name(target.as_deref()?, name[end..].trim_start_matches('/'))?;
+        }
+        None
+    }
+
+    /// The entries that lie in `folder` at any depth, each with its name from there.
+    fn within<'c>(&'c self, folder: &str) -> impl Iterator<Item = &'c str> + use<'c> {
+        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        let later = self.0.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
+        later.map_while(move |(name, _)| name.strip_prefix(&prefix))
+    }
+
+    pub fn links(&self) -> Links {
+        let mut links = Links::default();
+        let mut listed = 0;
+        let is_link = |entry: &ArchiveEntry| matches!(entry, ArchiveEntry::Link(_));
+        for (link, _) in self.0.iter().filter(|(_, entry)| is_link(entry)) {
+            let exists = |target: &String| {
+                self.0.contains_key(target) || self.within(target).next().is_some()
+            };
+            let Some(target) = self.follow(link).filter(exists) else {
+                links.dangling.push(link.clone());
+                continue;
+            };
+            // A link to a folder above leads only to files that have their names already.
+            if target.is_empty() || link.starts_with(&format!("{target}/")) {
+                continue;
+            }
+            let inside = self.within(&target).map(|rest| format!("{link}/{rest}"));
+            for name in [link.clone()].into_iter().chain(inside) {
+                listed += 1;
+                if listed > MAX_LINKED_NAMES {
+                    return Links { is_cut_off: true, ..links };
+                }
+                if let Some((own_name, _)) = self.file(&name) {
+                    links.names.entry(own_name).or_default().push(name);
+                }
+            }
+        }
+        links
+    }
+}

@@ -1,0 +1,117 @@
+//! The places that a user names, and the globs of a budget file.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use walkdir::WalkDir;
+
+use super::search::{GIT_FOLDER, name_of, walk_failure};
+use super::storage::Storage;
+use crate::base::error::Result;
+use crate::base::name_glob::NameGlob;
+
+/// Where a [`FileSet`](crate::FileSet) finds files: a file, a folder or an archive.
+pub struct Location {
+    /// What errors call it.
+    pub(super) name: String,
+    pub(super) storage: Storage,
+    /// The folder that the names of its files begin in, if a glob has found it.
+    pub(super) base: Option<PathBuf>,
+    /// The part of that glob that follows the base.
+    pub(super) glob: Option<NameGlob>,
+}
+
+impl Location {
+    fn new(name: String, storage: Storage) -> Self {
+        Self { name, storage, base: None, glob: None }
+    }
+
+    /// A file, a folder or an archive on disk. A large file is mapped into memory, on the terms of
+    /// [`Input::file`](crate::Input::file).
+    pub fn path(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        Self::new(path.display().to_string(), Storage::Disk { paths: vec![path], bytes: 0 })
+    }
+
+    /// A file or an archive in memory. Nothing that is done with it needs a file system.
+    pub fn bytes(name: impl Into<String>, bytes: impl Into<Arc<[u8]>>) -> Self {
+        Self::new(name.into(), Storage::Memory(bytes.into()))
+    }
+
+    /// A file or a tar that can be read once. A trim copies it to a temporary file, and so does a
+    /// run that needs the links of a tar.
+    pub fn reader(name: impl Into<String>, reader: impl Read + Send + 'static) -> Self {
+        Self::new(name.into(), Storage::pipe(Box::new(reader)))
+    }
+
+    /// What the glob `pattern` matches in `folder`. The names of the files begin at the end of the
+    /// glob's fixed start.
+    pub(crate) fn matching(folder: &Path, pattern: &str) -> Result<Vec<Self>> {
+        let parts = Vec::from_iter(pattern.split('/'));
+        let Some(first_wild) = parts.iter().position(|part| part.contains(['*', '?', '['])) else {
+            return Self::literal(folder.join(pattern));
+        };
+        let fixed_start: String =
+            parts[..first_wild].iter().map(|part| format!("{part}/")).collect();
+        let base = folder.join(fixed_start);
+        let rest = parts[first_wild..].join("/");
+        let glob = NameGlob::anchored(rest.trim_end_matches('/'))?;
+        let mut paths = Vec::new();
+        matches_in(&base, &parts[first_wild..], &mut paths)?;
+        paths.retain(|path| !path.starts_with(base.join(GIT_FOLDER)));
+        let found =
+            |path| Self { base: Some(base.clone()), glob: Some(glob.clone()), ..Self::path(path) };
+        Ok(paths.into_iter().map(found).collect())
+    }
+
+    fn literal(path: PathBuf) -> Result<Vec<Self>> {
+        let file_name = path.file_name().filter(|_| path.is_file()).map(Path::new);
+        let glob = file_name.map(|name| NameGlob::anchored(&name_of(name))).transpose()?;
+        let exists = path.symlink_metadata().is_ok();
+        Ok(Vec::from_iter(exists.then(|| Self { glob, ..Self::path(path) })))
+    }
+}
+
+/// Adds the paths in `folder` that the `parts` of a glob match to `found`.
+fn matches_in(folder: &Path, parts: &[&str], found: &mut Vec<PathBuf>) -> Result<()> {
+    let Some((&part, deeper)) = parts.split_first() else {
+        found.extend(folder.symlink_metadata().is_ok().then(|| folder.to_owned()));
+        return Ok(());
+    };
+    if !part.contains(['*', '?', '[']) {
+        return matches_in(&folder.join(part), deeper, found);
+    }
+    let start = Path::new(".").join(folder);
+    if !start.is_dir() {
+        return Ok(());
+    }
+    let is_any_folder = part == "**";
+    let glob = NameGlob::anchored(part)?;
+    let entries = match is_any_folder {
+        true => WalkDir::new(&start).follow_links(true),
+        false => WalkDir::new(&start).min_depth(1).max_depth(1),
+    };
+    for entry in entries {
+        let entry = match entry {
+            Ok(entry) => entry,
+            // A link that leads nowhere, or to a folder above, is no folder to search.
+            Err(cause) if cause.path().is_some_and(Path::is_symlink) => continue,
+            Err(cause) => return Err(walk_failure(&cause)),
+        };
+        let is_match = match is_any_folder {
+            true => entry.file_type().is_dir(),
+            false => glob.matches(&entry.file_name().to_string_lossy()),
+        };
+        if is_match && let Ok(relative) = entry.path().strip_prefix(&start) {
+            matches_in(&folder.join(relative), deeper, found)?;
+        }
+    }
+    Ok(())
+}
+
+impl std::fmt::Debug for Location {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_tuple("Location").field(&self.name).finish()
+    }
+}

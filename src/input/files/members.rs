@@ -1,0 +1,158 @@
+//! What the members of zips and tars have in common. They are only read, so their names are text.
+
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use flate2::CrcReader;
+
+use super::folder::LooseFile;
+use super::links::{Contents, Links};
+use super::{Selector, chosen_names, dangling_link};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::{grouped, quote};
+use crate::input::facts::{folder_of, resolve_name};
+use crate::input::{ArchiveFacts, FileKind, FileNames, Input, Neighbour};
+
+/// An Android system image has about a tenth of this.
+const MAX_MEMBERS: usize = 1_000_000;
+
+/// A zip or a tar.
+pub struct Archive {
+    pub file: Arc<LooseFile>,
+    /// Its name in reports.
+    pub name: String,
+}
+
+/// The name of a member as it is stored, with forward slashes and without `./`.
+pub fn member_name(stored: &[u8]) -> String {
+    let stored = String::from_utf8_lossy(stored);
+    let parts = stored.split(['/', '\\']).filter(|part| !["", "."].contains(part));
+    Vec::from_iter(parts).join("/")
+}
+
+/// The names of the member called `name` that `selector` takes, if it takes any.
+pub fn chosen_member_names(name: &str, links: &Links, selector: &Selector) -> Option<FileNames> {
+    let mut names = vec![name.to_owned()];
+    names.extend(links.names.get(name).into_iter().flatten().cloned());
+    chosen_names(&names, FileKind::Plain, selector)
+}
+
+impl Archive {
+    pub fn facts(&self) -> ArchiveFacts {
+        ArchiveFacts { name: self.name.clone(), input_bytes: self.file.storage.size_so_far() }
+    }
+
+    /// Completes `input` as the member that is stored as `name`. `contents` gives the archive's
+    /// table, if that can be had.
+    pub fn member(
+        &self,
+        input: Input<'static>,
+        name: &str,
+        names: FileNames,
+        contents: impl Fn() -> Option<Arc<Contents>> + Send + Sync + 'static,
+    ) -> Input<'static> {
+        let archive_id = self.file.id.clone();
+        let folders = Vec::from_iter(names.all().map(|name| folder_of(name).to_owned()));
+        let mut input = input.named(format!("{}:{}", self.file.path, names.name));
+        input.provenance.names = Some(names);
+        input.provenance.id = Some(archive_id.member(name));
+        input.provenance.archive = Some(self.name.clone());
+        input.provenance.is_member = true;
+        input.provenance.neighbours = Some(Arc::new(move |relative| {
+            let Some(contents) = contents() else { return Neighbour::Unknown };
+            let mut names = folders.iter().filter_map(|folder| resolve_name(folder, relative));
+            match names.find_map(|name| contents.file(&name)) {
+                Some((name, bytes)) => Neighbour::Found { id: archive_id.member(&name), bytes },
+                None => Neighbour::Missing,
+            }
+        }));
+        input
+    }
+
+    /// An input that holds nothing but the damage that `cause` describes.
+    pub fn fault(&self, cause: io::Error) -> Input<'static> {
+        let failure = FailingReader::new(&cause);
+        let open = move || Ok(Box::new(failure.clone()) as _);
+        let mut input = Input::member(Arc::new(open)).named(self.file.path.clone());
+        input.provenance.is_fault = true;
+        input
+    }
+
+    /// The error for a member that is stored in a way that cannot be read. `how` says which.
+    pub fn unsupported(&self, name: &str, how: &str) -> Error {
+        let message =
+            format!("its member {} {how}; unpack the archive, and give the folder", quote(name));
+        Error::new(ErrorKind::Input, message).within(&self.file.path)
+    }
+
+    fn too_many(&self) -> Error {
+        let message = format!("the archive has more than {} members", grouped(MAX_MEMBERS as u64));
+        Error::new(ErrorKind::Limit, message).within(&self.file.path)
+    }
+
+    pub fn require_few(&self, members: usize) -> Result<()> {
+        if members > MAX_MEMBERS { Err(self.too_many()) } else { Ok(()) }
+    }
+
+    /// An error if a link that `selector` takes stands for bytes that the archive does not hold.
+    pub fn require_targets(&self, links: &Links, selector: &Selector) -> Result<()> {
+        if links.is_cut_off {
+            return Err(self.too_many());
+        }
+        match links.dangling.iter().find(|name| selector(name, FileKind::Plain)) {
+            Some(name) => Err(dangling_link(
+                format_args!("{}:{name}", self.file.path),
+                "it leads to nothing in the archive",
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A reader that gives nothing but a fault.
+#[derive(Clone)]
+pub struct FailingReader {
+    kind: io::ErrorKind,
+    message: String,
+}
+
+impl FailingReader {
+    pub fn new(cause: &io::Error) -> Self {
+        Self { kind: cause.kind(), message: cause.to_string() }
+    }
+}
+
+impl Read for FailingReader {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        Err(io::Error::new(self.kind, self.message.clone()))
+    }
+}
+
+/// The bytes of a member, which end in an error unless they have the stated size and CRC.
+pub struct CheckedReader<R> {
+    bytes: CrcReader<R>,
+    left: u64,
+    crc: Option<u32>,
+}
+
+impl<R: Read> CheckedReader<R> {
+    pub fn new(bytes: R, size: u64, crc: Option<u32>) -> Self {
+        Self { bytes: CrcReader::new(bytes), left: size, crc }
+    }
+}
+
+impl<R: Read> Read for CheckedReader<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        let left = self.left.checked_sub(count as u64);
+        self.left = left.ok_or_else(|| io::Error::other("a member is longer than stated"))?;
+        let has_ended = count == 0 && !buffer.is_empty();
+        if has_ended && self.left > 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        if has_ended && self.crc.is_some_and(|crc| crc != self.bytes.crc().sum()) {
+            return Err(io::Error::other("a member does not match its checksum"));
+        }
+        Ok(count)
+    }
+}

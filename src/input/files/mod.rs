@@ -1,0 +1,252 @@
+//! The files of a run: what paths, folders and archives stand for, each file with its names.
+
+mod choice;
+mod folder;
+mod links;
+mod location;
+mod members;
+mod search;
+mod storage;
+mod tar_archive;
+mod zip_archive;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ahash::{AHashMap, AHashSet};
+
+pub use self::choice::FileChoice;
+use self::folder::{Folder, LooseFile};
+pub use self::location::Location;
+use self::tar_archive::TarArchive;
+use self::zip_archive::ZipArchive;
+use super::{ArchiveFacts, FileId, FileKind, FileNames, Input, Inputs};
+use crate::base::error::{Error, Result};
+use crate::base::name_glob::NameGlob;
+use crate::base::remark::Remark;
+
+/// Something that holds files: a folder, a zip or a tar.
+trait Container: Send + Sync {
+    /// Its files, in the order in which they are read. A fault of an archive comes last.
+    fn files(self: Arc<Self>, selector: Selector) -> Inputs<'static>;
+
+    /// Makes sure that the next call of [`Self::files`] gives every name of each linked file.
+    fn find_links(&self) {}
+
+    /// Its name and its size as stored, if it is a file itself. The size of a pipe is known once it
+    /// has been read.
+    fn as_archive(&self) -> Option<ArchiveFacts> {
+        None
+    }
+}
+
+/// Decides by a file's names, and by what is known of its kind, whether it is read.
+pub type Selector = Arc<dyn Fn(&str, FileKind) -> bool + Send + Sync>;
+
+/// The files that some [`Location`]s stand for. Folders are searched, and zip and tar archives are
+/// read as folders, with nothing unpacked.
+///
+/// A set can be used for any number of runs, unless it holds a [`Location::reader`].
+#[derive(Clone)]
+pub struct FileSet {
+    /// All that was found outside archives, and the archives themselves, in order of path.
+    found: Vec<Arc<LooseFile>>,
+    containers: Vec<Arc<dyn Container>>,
+    choice: FileChoice,
+    /// The globs that the files were found by. It is `None` if any name could have been found.
+    scope: Option<Vec<NameGlob>>,
+    notes: Vec<Remark>,
+}
+
+impl FileSet {
+    /// Lists the files at `locations`. Those that `choice` passes over are never read.
+    pub fn find(locations: impl IntoIterator<Item = Location>, choice: FileChoice) -> Result<Self> {
+        let locations = Vec::from_iter(locations);
+        let scope: Option<Vec<_>> = locations.iter().map(|place| place.glob.clone()).collect();
+        let mut notes = Vec::new();
+        let found = search::find(locations, &choice, &mut notes)?;
+        let found = Vec::from_iter(found.into_iter().map(Arc::new));
+        let mut containers = Vec::<Arc<dyn Container>>::new();
+        let mut archive_names = AHashSet::new();
+        for run in found.chunk_by(|one, next| !one.kind.is_archive() && !next.kind.is_archive()) {
+            let first = run[0].clone();
+            let mut name = first.names[0].clone();
+            if first.kind.is_archive() && !archive_names.insert(name.clone()) {
+                name = first.unique_name();
+            }
+            containers.push(match first.kind {
+                FileKind::Zip => Arc::new(ZipArchive::new(first, name)),
+                FileKind::Tar => Arc::new(TarArchive::new(first, name)),
+                _ => Arc::new(Folder(run.to_vec())),
+            });
+        }
+        let scope = scope.filter(|_| archive_names.is_empty());
+        Ok(Self { found, containers, choice, scope, notes })
+    }
+
+    /// The files on disk that were found, for a caller that must not overwrite them.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.found.iter().flat_map(|file| file.storage.paths())
+    }
+
+    pub(crate) fn choice(&self) -> &FileChoice {
+        &self.choice
+    }
+
+    /// What the user should know about how the files were found.
+    pub(crate) fn notes(&self) -> &[Remark] {
+        &self.notes
+    }
+
+    /// What errors call the set.
+    pub(crate) fn name(&self) -> String {
+        self.found.first().map_or(String::new(), |first| first.given_path.clone())
+    }
+
+    /// The kind of the one file that was given, unless there are more or it is an archive.
+    pub(crate) fn single_kind(&self) -> Option<FileKind> {
+        match &self.found[..] {
+            [only] if !only.is_member && !only.kind.is_archive() => Some(only.kind),
+            _ => None,
+        }
+    }
+
+    /// The path of the first file of this `kind`.
+    pub(crate) fn first_of_kind(&self, kind: FileKind) -> Option<&str> {
+        self.found.iter().find(|file| file.kind == kind).map(|file| &*file.path)
+    }
+
+    /// Whether a file with these `names` would have been found, had it been there.
+    pub(crate) fn would_find(&self, names: &FileNames) -> bool {
+        let scope = self.scope.as_ref();
+        scope.is_none_or(|globs| globs.iter().any(|glob| names.are_covered_by(glob)))
+    }
+
+    pub(crate) fn archives(&self) -> Vec<ArchiveFacts> {
+        self.containers.iter().filter_map(|container| container.as_archive()).collect()
+    }
+
+    /// The bytes that a run reads, if they are known beforehand.
+    pub(crate) fn stored_bytes(&self) -> Option<u64> {
+        let is_read = |file: &&Arc<LooseFile>| {
+            file.kind.is_archive() || file.names.iter().any(|name| self.choice.takes(name))
+        };
+        let size = |file: &Arc<LooseFile>| file.storage.size().filter(|_| !file.kind.is_archive());
+        self.found.iter().filter(is_read).map(size).sum()
+    }
+
+    pub(crate) fn can_be_read_again(&self) -> bool {
+        self.found.iter().all(|file| file.storage.can_be_read_again())
+    }
+
+    /// Copies any pipe to a temporary file, so that it can be read again.
+    pub(crate) fn keep_pipes(&self) -> Result<()> {
+        self.found.iter().try_for_each(|file| file.keep())
+    }
+
+    /// Finds every name of each linked file. A tar tells of a link only after its file, so that
+    /// takes a pass of its own, and a copy of a tar that comes from a pipe.
+    pub(crate) fn find_links(&self) -> Result<()> {
+        let mut archives = self.found.iter().filter(|file| file.kind.is_archive());
+        archives.try_for_each(|archive| archive.keep())?;
+        self.containers.iter().for_each(|container| container.find_links());
+        Ok(())
+    }
+
+    /// The files that the set's own choice takes.
+    pub(crate) fn inputs(&self) -> Inputs<'static> {
+        let choice = self.choice.clone();
+        let mut inputs = self.inputs_chosen_by(Arc::new(move |name, _| choice.takes(name)));
+        // A run over no files would pass for one over empty ones.
+        let first = inputs.next();
+        let first = first.unwrap_or_else(|| Input::failure(self.choice.nothing_to_read()));
+        Box::new([first].into_iter().chain(inputs))
+    }
+
+    /// The same files, with no choice among them.
+    pub(crate) fn with_every_file(&self) -> Self {
+        Self { choice: FileChoice::default(), ..self.clone() }
+    }
+
+    /// The files that `selector` takes by any of their names, in order of path. Those of a tar come
+    /// in its own order.
+    pub(crate) fn inputs_chosen_by(&self, selector: Selector) -> Inputs<'static> {
+        let loose = self.found.iter().filter(|file| !file.kind.is_archive());
+        let loose = Vec::from_iter(loose.filter_map(|file| {
+            let names = chosen_names(&file.names, file.kind, &selector)?;
+            Some((file, names.name))
+        }));
+        let mut namer = UniqueNames::new(&loose);
+        let mut inputs: Inputs = match &self.containers[..] {
+            // The length of one folder's list tells the walk whether there are several inputs.
+            [only] => only.clone().files(selector),
+            all => {
+                let files = move |container: Arc<dyn Container>| container.files(selector.clone());
+                Box::new(Vec::from(all).into_iter().flat_map(files))
+            }
+        };
+        inputs = Box::new(inputs.map(move |input| namer.name(input)));
+        inputs
+    }
+}
+
+/// Those of a file's `names` that `selector` takes. The first of them is the one that it goes by.
+fn chosen_names(names: &[String], kind: FileKind, selector: &Selector) -> Option<FileNames> {
+    let mut chosen = names.iter().filter(|name| selector(name, kind)).cloned();
+    Some(FileNames { name: chosen.next()?, inner_name: None, links: chosen.collect() })
+}
+
+/// Gives each input of a run a name that no other has.
+struct UniqueNames {
+    /// The files outside archives that share a name go by their paths.
+    renamed: AHashMap<FileId, String>,
+    taken: AHashSet<String>,
+    /// How often each name has been asked for in vain. A tar may hold one any number of times.
+    repeats: AHashMap<String, usize>,
+}
+
+impl UniqueNames {
+    fn new(loose: &[(&Arc<LooseFile>, String)]) -> Self {
+        let mut uses = AHashMap::<&str, usize>::new();
+        for (_, name) in loose {
+            *uses.entry(name).or_default() += 1;
+        }
+        let shared = loose.iter().filter(|(_, name)| uses[name.as_str()] > 1);
+        let renamed: AHashMap<_, _> =
+            shared.map(|(file, _)| (file.id.clone(), file.unique_name())).collect();
+        let names = loose.iter().map(|(file, name)| renamed.get(&file.id).unwrap_or(name));
+        Self { taken: names.cloned().collect(), renamed, repeats: AHashMap::new() }
+    }
+
+    fn name(&mut self, mut input: Input<'static>) -> Input<'static> {
+        let provenance = &mut input.provenance;
+        let Some(names) = &mut provenance.names else { return input };
+        let Some(archive) = &provenance.archive else {
+            if let Some(path) = provenance.id.as_ref().and_then(|id| self.renamed.get(id)) {
+                names.make_unique(path.clone());
+            }
+            return input;
+        };
+        let in_archive = format!("{archive}/{}", names.name);
+        while !self.taken.insert(names.name.clone()) {
+            let repeats = self.repeats.entry(in_archive.clone()).or_default();
+            *repeats += 1;
+            names.make_unique(match *repeats {
+                1 => in_archive.clone(),
+                number => format!("{in_archive} ({number})"),
+            });
+        }
+        input
+    }
+}
+
+impl std::fmt::Debug for FileSet {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_list().entries(self.found.iter().map(|file| &file.path)).finish()
+    }
+}
+
+/// The error for a link that leads nowhere.
+fn dangling_link(path: impl std::fmt::Display, cause: impl std::fmt::Display) -> Error {
+    Error::unreadable(path, format!("it is a dangling link ({cause})"))
+}

@@ -1,0 +1,137 @@
+//! Where the bytes of a file lie: on disk, in memory or in a pipe.
+
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub enum Storage {
+    /// A file has several paths if it is linked. The first is the one that is opened.
+    Disk {
+        paths: Vec<PathBuf>,
+        bytes: u64,
+    },
+    Memory(Arc<[u8]>),
+    Pipe {
+        state: Mutex<PipeState>,
+        bytes_read: Arc<AtomicU64>,
+    },
+}
+
+pub enum PipeState {
+    Unread(Box<dyn Read + Send>),
+    Taken,
+    Copied(File),
+}
+
+pub trait ReadAndSeek: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> ReadAndSeek for T {}
+
+/// A reader that tells how far it has come.
+pub struct CountingReader<R> {
+    pub reader: R,
+    pub bytes_read: Arc<AtomicU64>,
+}
+
+impl<R: Read> Read for CountingReader<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.reader.read(buffer)?;
+        self.bytes_read.fetch_add(count as u64, Relaxed);
+        Ok(count)
+    }
+}
+
+fn lock(state: &Mutex<PipeState>) -> MutexGuard<'_, PipeState> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Storage {
+    pub fn pipe(reader: Box<dyn Read + Send>) -> Self {
+        let bytes_read = Arc::<AtomicU64>::default();
+        let counting = CountingReader { reader, bytes_read: bytes_read.clone() };
+        Self::Pipe { state: Mutex::new(PipeState::Unread(Box::new(counting))), bytes_read }
+    }
+
+    pub fn paths(&self) -> &[PathBuf] {
+        if let Self::Disk { paths, .. } = self { paths } else { &[] }
+    }
+
+    /// The size, if it is known before the bytes are read.
+    pub fn size(&self) -> Option<u64> {
+        self.can_be_read_again().then(|| self.size_so_far())
+    }
+
+    /// The size or, for a pipe, what has been read of it.
+    pub fn size_so_far(&self) -> u64 {
+        match self {
+            Self::Disk { bytes, .. } => *bytes,
+            Self::Memory(bytes) => bytes.len() as u64,
+            Self::Pipe { bytes_read, .. } => bytes_read.load(Relaxed),
+        }
+    }
+
+    pub fn can_be_read_again(&self) -> bool {
+        match self {
+            Self::Pipe { state, .. } => matches!(*lock(state), PipeState::Copied(_)),
+            Self::Disk { .. } | Self::Memory(_) => true,
+        }
+    }
+
+    /// Whether several readers can be open at once. Those of a pipe's copy share one position.
+    pub fn has_independent_readers(&self) -> bool {
+        !matches!(self, Self::Pipe { .. })
+    }
+
+    /// Copies a pipe to a temporary file, so that it can be read again.
+    pub fn keep(&self) -> io::Result<()> {
+        let Self::Pipe { state, .. } = self else { return Ok(()) };
+        let mut state = lock(state);
+        if let PipeState::Unread(pipe) = &mut *state {
+            let mut copy = tempfile::tempfile()?;
+            io::copy(pipe, &mut copy)?;
+            *state = PipeState::Copied(copy);
+        }
+        Ok(())
+    }
+
+    /// The bytes from the start. A pipe that has not been kept gives them once.
+    pub fn reader(&self) -> io::Result<Box<dyn Read + Send>> {
+        let Self::Pipe { state, .. } = self else { return Ok(self.seekable_reader()?) };
+        let mut state = lock(state);
+        if let PipeState::Copied(copy) = &mut *state {
+            copy.rewind()?;
+            return Ok(Box::new(copy.try_clone()?));
+        }
+        match std::mem::replace(&mut *state, PipeState::Taken) {
+            PipeState::Unread(pipe) => Ok(pipe),
+            _ => Err(io::Error::other("a stream can be read only once")),
+        }
+    }
+
+    pub fn seekable_reader(&self) -> io::Result<Box<dyn ReadAndSeek>> {
+        match self {
+            // The buffer is small, since a zip's index and headers are read a few bytes at a time.
+            Self::Disk { paths, .. } => {
+                Ok(Box::new(BufReader::with_capacity(512, File::open(&paths[0])?)))
+            }
+            Self::Memory(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
+            Self::Pipe { .. } => Err(io::ErrorKind::NotSeekable.into()),
+        }
+    }
+
+    /// Lets `look` read the first bytes into a list. A pipe will give them again.
+    pub fn look_at_head<T>(
+        &self,
+        look: impl FnOnce(&mut dyn Read, &mut Vec<u8>) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let mut reader = self.reader()?;
+        let mut head = Vec::new();
+        let result = look(&mut reader, &mut head)?;
+        if let Self::Pipe { state, .. } = self {
+            *lock(state) = PipeState::Unread(Box::new(Cursor::new(head).chain(reader)));
+        }
+        Ok(result)
+    }
+}

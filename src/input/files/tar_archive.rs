@@ -1,0 +1,290 @@
+//! The members of a tar, which can be read only from its start. A small member is handed on whole.
+//! A large one is read straight from the tar, so the next member must wait for it.
+
+use std::io::{self, BufReader, Cursor, Read};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use tar::EntryType;
+
+use super::folder::LooseFile;
+use super::links::{ArchiveEntry, Contents, Links};
+use super::members::{Archive, CheckedReader, FailingReader, chosen_member_names, member_name};
+use super::{Container, Selector};
+use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
+use crate::base::error::Result;
+use crate::input::{ArchiveFacts, Input, Inputs};
+
+const BLOCK_BYTES: u64 = 512;
+/// A member up to this size is handed on whole.
+const WHOLE_BYTES: u64 = 1 << 20;
+
+pub struct TarArchive {
+    archive: Archive,
+    /// The table of contents, once a pass of its own has made it.
+    contents: OnceLock<Arc<Contents>>,
+}
+
+/// What the headers before one member say.
+struct TarHeader {
+    name: String,
+    entry: ArchiveEntry,
+    data: TarData,
+}
+
+enum TarData {
+    /// The bytes follow the header.
+    Plain,
+    /// A sparse file, with its holes filled.
+    Expanded(Vec<u8>),
+    /// A sparse file in a layout that cannot be read, or one that is too large to hold.
+    Unsupported,
+}
+
+/// The decompressed bytes of a tar.
+struct TarStream {
+    bytes: Box<dyn Read + Send>,
+    /// What is left of the current member, and the zeros that fill its last block.
+    data_left: u64,
+    padding: u64,
+    headers_read: usize,
+}
+
+impl TarStream {
+    fn open(file: &LooseFile) -> io::Result<Self> {
+        let mut stored = file.storage.reader()?;
+        let mut head = Vec::new();
+        stored.by_ref().take(16).read_to_end(&mut head)?;
+        let codec = Codec::by_magic(&head);
+        let stored = BufReader::with_capacity(64 << 10, Cursor::new(head).chain(stored));
+        let bytes = match codec {
+            Some(codec) => codec.reader(stored)?,
+            None => Box::new(stored),
+        };
+        Ok(Self { bytes, data_left: 0, padding: 0, headers_read: 0 })
+    }
+
+    /// Moves past the current member and the headers of the next. It is `None` at the tar's end.
+    fn next_header(&mut self) -> io::Result<Option<TarHeader>> {
+        let unread = self.data_left.saturating_add(self.padding);
+        if io::copy(&mut self.bytes.by_ref().take(unread), &mut io::sink())? < unread {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        self.headers_read += 1;
+        // The parser borrows the stream for as long as it lives, so each member gets a new one.
+        let mut parser = tar::Archive::new(&mut self.bytes);
+        let Some(mut entry) = parser.entries()?.next().transpose()? else {
+            // The second of the two blocks that end a tar is still to come, and then any checksum.
+            return match io::copy(&mut self.bytes, &mut io::sink())? {
+                0 => Err(io::ErrorKind::UnexpectedEof.into()),
+                _ => Ok(None),
+            };
+        };
+        let is_sparse = entry.header().entry_type() == EntryType::GNUSparse;
+        let stored_bytes = if is_sparse { entry.header().entry_size()? } else { entry.size() };
+        let header = describe(&mut entry)?;
+        self.data_left = if matches!(header.data, TarData::Expanded(_)) { 0 } else { stored_bytes };
+        self.padding = stored_bytes.wrapping_neg() % BLOCK_BYTES;
+        Ok(Some(header))
+    }
+}
+
+fn describe(entry: &mut tar::Entry<impl Read>) -> io::Result<TarHeader> {
+    let mut name = member_name(&entry.path_bytes());
+    let bytes = entry.size();
+    let target = entry.link_name_bytes().unwrap_or_default().into_owned();
+    let mut data = TarData::Plain;
+    let kind = match entry.header().entry_type() {
+        EntryType::Symlink => ArchiveEntry::symbolic_link(&name, &target),
+        EntryType::Link => ArchiveEntry::Link(Some(member_name(&target))),
+        // The oldest tars mark a folder only by the slash at the end of its name.
+        EntryType::Regular if bytes == 0 && entry.path_bytes().ends_with(b"/") => {
+            ArchiveEntry::Folder
+        }
+        EntryType::Regular | EntryType::Continuous => {
+            for extension in entry.pax_extensions()?.into_iter().flatten().flatten() {
+                if extension.key_bytes().starts_with(b"GNU.sparse.") {
+                    data = TarData::Unsupported;
+                }
+                if extension.key_bytes() == b"GNU.sparse.name" {
+                    name = member_name(extension.value_bytes());
+                }
+            }
+            ArchiveEntry::File { bytes }
+        }
+        EntryType::GNUSparse => {
+            data = TarData::Unsupported;
+            if bytes <= MAX_INFLATED_BYTES as u64 {
+                let mut expanded = Vec::new();
+                entry.read_to_end(&mut expanded)?;
+                data = TarData::Expanded(expanded);
+            }
+            ArchiveEntry::File { bytes }
+        }
+        // Devices, pipes and global headers hold no file's bytes.
+        _ => ArchiveEntry::Folder,
+    };
+    Ok(TarHeader { name, entry: kind, data })
+}
+
+/// Reads the data of the member whose header was the stream's `number`th.
+struct MemberReader {
+    stream: Arc<Mutex<TarStream>>,
+    number: usize,
+}
+
+impl Read for MemberReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let stream = &mut *self.stream.lock().unwrap_or_else(PoisonError::into_inner);
+        if stream.headers_read != self.number {
+            return Err(io::Error::other("the archive has moved on to its next member"));
+        }
+        let count = stream.bytes.by_ref().take(stream.data_left).read(buffer)?;
+        stream.data_left -= count as u64;
+        Ok(count)
+    }
+}
+
+/// The input for the `size` bytes of a member. A fault in them is that member's damage.
+fn member_input(bytes: Box<dyn Read + Send>, size: u64) -> Input<'static> {
+    let mut bytes = CheckedReader::new(bytes, size, None);
+    let mut head = Vec::new();
+    let fault = bytes.by_ref().take(WHOLE_BYTES).read_to_end(&mut head).err();
+    let head = Arc::<[u8]>::from(head);
+    let held_bytes = head.len() as u64;
+    if fault.is_some() || held_bytes < WHOLE_BYTES {
+        let fault = fault.as_ref().map(FailingReader::new);
+        let mut input = Input::member(Arc::new(move || {
+            let head = Cursor::new(head.clone());
+            Ok(match &fault {
+                Some(fault) => Box::new(head.chain(fault.clone())),
+                None => Box::new(head),
+            })
+        }));
+        input.provenance.held_bytes = held_bytes;
+        return input;
+    }
+    let whole = Mutex::new(Some(Cursor::new(head.clone()).chain(bytes)));
+    let mut input = Input::member(Arc::new(move || {
+        match whole.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            Some(whole) => Ok(Box::new(whole)),
+            None => Err(io::Error::other("it can be read only once")),
+        }
+    }));
+    input.provenance.preview = Some(head);
+    input
+}
+
+/// One pass over the members of a tar.
+struct TarPass {
+    tar: Arc<TarArchive>,
+    stream: Arc<Mutex<TarStream>>,
+    selector: Selector,
+    /// The links, if an earlier pass has found them.
+    links: Links,
+    /// What this pass has met, by which it checks the links at its end.
+    seen: Contents,
+    has_ended: bool,
+}
+
+impl TarPass {
+    fn next_file(&mut self) -> Result<Option<Input<'static>>> {
+        let archive = &self.tar.archive;
+        loop {
+            let mut stream = self.stream.lock().unwrap_or_else(PoisonError::into_inner);
+            let header = stream.next_header();
+            let number = stream.headers_read;
+            drop(stream);
+            let TarHeader { name, entry, data } = match header {
+                Ok(Some(header)) => header,
+                Ok(None) => {
+                    return archive
+                        .require_targets(&self.seen.links(), &self.selector)
+                        .map(|()| None);
+                }
+                Err(cause) => {
+                    self.has_ended = true;
+                    return Ok(Some(archive.fault(cause)));
+                }
+            };
+            archive.require_few(number)?;
+            let size = if let ArchiveEntry::File { bytes } = entry { Some(bytes) } else { None };
+            self.seen.add(name.clone(), entry);
+            let names = chosen_member_names(&name, &self.links, &self.selector);
+            let Some((size, names)) = size.zip(names) else { continue };
+            let bytes: Box<dyn Read + Send> = match data {
+                TarData::Plain => Box::new(MemberReader { stream: self.stream.clone(), number }),
+                TarData::Expanded(bytes) => Box::new(Cursor::new(bytes)),
+                TarData::Unsupported => return Err(archive.unsupported(&name, "is a sparse file")),
+            };
+            let tar = self.tar.clone();
+            let contents = move || tar.contents_during_a_pass();
+            return Ok(Some(archive.member(member_input(bytes, size), &name, names, contents)));
+        }
+    }
+}
+
+impl Iterator for TarPass {
+    type Item = Input<'static>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.has_ended {
+            return None;
+        }
+        let next = self.next_file();
+        self.has_ended |= !matches!(next, Ok(Some(_)));
+        next.unwrap_or_else(|error| Some(Input::failure(error)))
+    }
+}
+
+impl TarArchive {
+    pub fn new(file: Arc<LooseFile>, name: String) -> Self {
+        Self { archive: Archive { file, name }, contents: OnceLock::new() }
+    }
+
+    /// The table of contents, as far as the tar can be read. The main pass tells of any fault.
+    fn contents(&self) -> &Arc<Contents> {
+        self.contents.get_or_init(|| {
+            let mut contents = Contents::default();
+            let Ok(mut stream) = TarStream::open(&self.archive.file) else {
+                return contents.into();
+            };
+            while let Ok(Some(header)) = stream.next_header()
+                && self.archive.require_few(stream.headers_read).is_ok()
+            {
+                contents.add(header.name, header.entry);
+            }
+            contents.into()
+        })
+    }
+
+    fn contents_during_a_pass(&self) -> Option<Arc<Contents>> {
+        match self.archive.file.storage.has_independent_readers() {
+            true => Some(self.contents().clone()),
+            false => self.contents.get().cloned(),
+        }
+    }
+}
+
+impl Container for TarArchive {
+    fn files(self: Arc<Self>, selector: Selector) -> Inputs<'static> {
+        match TarStream::open(&self.archive.file) {
+            Ok(stream) => Box::new(TarPass {
+                links: self.contents.get().map(|contents| contents.links()).unwrap_or_default(),
+                tar: self,
+                stream: Arc::new(Mutex::new(stream)),
+                selector,
+                seen: Contents::default(),
+                has_ended: false,
+            }),
+            Err(cause) => Box::new([self.archive.fault(cause)].into_iter()),
+        }
+    }
+
+    fn find_links(&self) {
+        self.contents();
+    }
+
+    fn as_archive(&self) -> Option<ArchiveFacts> {
+        Some(self.archive.facts())
+    }
+}

@@ -1,0 +1,178 @@
+//! The members of a zip. Each has a reader of its own, so that threads inflate at the same time.
+
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use zip::CompressionMethod;
+use zip::read::ZipFile;
+
+use super::folder::LooseFile;
+use super::links::{ArchiveEntry, Contents};
+use super::members::{Archive, CheckedReader, chosen_member_names, member_name};
+use super::storage::{CountingReader, ReadAndSeek, Storage};
+use super::{Container, Selector};
+use crate::base::error::{Error, Result};
+use crate::input::{ArchiveFacts, Input, Inputs};
+
+/// No file system has longer targets of links.
+const MAX_TARGET_BYTES: u64 = 4096;
+
+pub struct ZipArchive(Archive);
+
+type ZipIndex = zip::ZipArchive<Box<dyn ReadAndSeek>>;
+
+/// Where and how one member is stored.
+#[derive(Clone)]
+struct ZipMember {
+    name: String,
+    start: u64,
+    stored_bytes: u64,
+    bytes: u64,
+    crc: u32,
+    method: CompressionMethod,
+    is_encrypted: bool,
+    is_folder: bool,
+    is_link: bool,
+}
+
+/// The members of a zip, as far as they could be listed, and why that stopped if it did.
+#[derive(Default)]
+struct ZipListing {
+    members: Vec<ZipMember>,
+    fault: Option<io::Error>,
+}
+
+/// The index, unless it is missing or is that of an archive inside this one.
+fn index_of(storage: &Storage) -> Option<ZipIndex> {
+    let index = zip::ZipArchive::new(storage.seekable_reader().ok()?).ok()?;
+    (index.offset() == 0).then_some(index)
+}
+
+pub fn has_index(storage: &Storage) -> bool {
+    index_of(storage).is_some()
+}
+
+impl ZipMember {
+    fn of(entry: &ZipFile<'_, impl Read>, start: u64) -> Self {
+        let name = entry.name().map_or(entry.name_raw().to_vec(), |name| name.as_bytes().to_vec());
+        Self {
+            name: member_name(&name),
+            start,
+            stored_bytes: entry.compressed_size(),
+            bytes: entry.size(),
+            crc: entry.crc32(),
+            method: entry.compression(),
+            is_encrypted: entry.encrypted(),
+            is_folder: entry.is_dir() && entry.size() == 0,
+            is_link: entry.is_symlink(),
+        }
+    }
+
+    fn open(&self, storage: &Storage) -> io::Result<Box<dyn Read + Send>> {
+        let mut file = storage.seekable_reader()?;
+        file.seek(SeekFrom::Start(self.start))?;
+        let stored = file.take(self.stored_bytes);
+        let bytes: Box<dyn Read + Send> = match self.method {
+            CompressionMethod::DEFLATE => Box::new(flate2::read::DeflateDecoder::new(stored)),
+            _ => Box::new(stored),
+        };
+        Ok(Box::new(CheckedReader::new(bytes, self.bytes, Some(self.crc))))
+    }
+
+    fn entry(&self, storage: &Storage) -> ArchiveEntry {
+        if self.is_folder {
+            return ArchiveEntry::Folder;
+        } else if !self.is_link {
+            return ArchiveEntry::File { bytes: self.bytes };
+        }
+        let mut target = Vec::new();
+        let read =
+            |bytes: Box<dyn Read + Send>| bytes.take(MAX_TARGET_BYTES).read_to_end(&mut target);
+        match self.open(storage).and_then(read) {
+            Ok(_) => ArchiveEntry::symbolic_link(&self.name, &target),
+            Err(_) => ArchiveEntry::Link(None),
+        }
+    }
+}
+
+impl ZipArchive {
+    pub fn new(file: Arc<LooseFile>, name: String) -> Self {
+        Self(Archive { file, name })
+    }
+
+    fn list(&self) -> Result<ZipListing> {
+        let Some(mut index) = index_of(&self.0.file.storage) else { return self.list_from_start() };
+        self.0.require_few(index.len())?;
+        let mut listing = ZipListing::default();
+        for number in 0..index.len() {
+            match index.by_index_raw(number) {
+                Ok(entry) => {
+                    listing.members.push(ZipMember::of(&entry, entry.data_start().unwrap_or(0)));
+                }
+                Err(cause) => listing.fault = Some(io::Error::other(cause)),
+            }
+        }
+        listing.members.sort_by(|one, other| Path::new(&one.name).cmp(Path::new(&other.name)));
+        Ok(listing)
+    }
+
+    /// Lists a zip that has lost its index, by the header before each member.
+    fn list_from_start(&self) -> Result<ZipListing> {
+        let file = &self.0.file;
+        let reader = file.storage.reader().map_err(|cause| Error::unreadable(&file.path, cause))?;
+        let position = Arc::default();
+        let mut reader = CountingReader { reader, bytes_read: Arc::clone(&position) };
+        let mut members = Vec::new();
+        while let Ok(Some(entry)) = zip::read::read_zipfile_from_stream(&mut reader) {
+            members.push(ZipMember::of(&entry, position.load(Relaxed)));
+            self.0.require_few(members.len())?;
+        }
+        Ok(ZipListing { members, fault: Some(io::ErrorKind::UnexpectedEof.into()) })
+    }
+
+    fn chosen_files(self: Arc<Self>, selector: &Selector) -> Result<Inputs<'static>> {
+        let ZipListing { members, fault } = self.list()?;
+        let mut contents = Contents::default();
+        for member in &members {
+            contents.add(member.name.clone(), member.entry(&self.0.file.storage));
+        }
+        let links = contents.links();
+        if fault.is_none() {
+            self.0.require_targets(&links, selector)?;
+        }
+        let mut chosen = Vec::new();
+        for member in members.into_iter().filter(|member| !member.is_folder && !member.is_link) {
+            let Some(names) = chosen_member_names(&member.name, &links, selector) else { continue };
+            if member.is_encrypted {
+                return Err(self.0.unsupported(&member.name, "is encrypted"));
+            }
+            if ![CompressionMethod::STORE, CompressionMethod::DEFLATE].contains(&member.method) {
+                return Err(self.0.unsupported(&member.name, "is neither stored nor deflated"));
+            }
+            chosen.push((member, names));
+        }
+        let fault = fault.map(|cause| self.0.fault(cause));
+        let contents = Arc::new(contents);
+        let inputs = chosen.into_iter().map(move |(member, names)| {
+            let name = member.name.clone();
+            let file = self.0.file.clone();
+            let contents = contents.clone();
+            let input = Input::member(Arc::new(move || member.open(&file.storage)));
+            self.0.member(input, &name, names, move || Some(contents.clone()))
+        });
+        Ok(Box::new(inputs.chain(fault)))
+    }
+}
+
+impl Container for ZipArchive {
+    fn files(self: Arc<Self>, selector: Selector) -> Inputs<'static> {
+        let inputs = self.chosen_files(&selector);
+        inputs.unwrap_or_else(|error| Box::new([Input::failure(error)].into_iter()))
+    }
+
+    fn as_archive(&self) -> Option<ArchiveFacts> {
+        Some(self.0.facts())
+    }
+}

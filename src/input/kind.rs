@@ -1,0 +1,84 @@
+//! Telling archives and stored results from messages, by their first bytes.
+
+use std::io::{self, Read};
+
+use super::facts::{ending_of, is_sidecar};
+use crate::base::compression::Codec;
+use crate::base::text;
+
+/// A saved profile begins with a zstd frame that other programs skip, with its length and its text.
+pub const SAVED_PROFILE_MAGIC: &[u8] = b"\x5e\x2a\x4d\x18\x12\0\0\0protoprofile sizes";
+pub const SAVED_PROFILE_ENDING: &str = "sizes";
+
+/// This much tells a report or a plain archive, in any encoding of text.
+const HEAD_BYTES: u64 = 1024;
+/// zstd gives nothing until it has a whole block.
+const COMPRESSED_HEAD_BYTES: u64 = 160 << 10;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum FileKind {
+    #[default]
+    Plain,
+    Zip,
+    Tar,
+    SavedProfile,
+    Report,
+    /// A JSON object that does not begin as a report does.
+    OtherJson,
+}
+
+impl FileKind {
+    /// Finds the kind of what `reader` holds. The bytes that it takes are added to `head`.
+    pub fn of(reader: &mut dyn Read, head: &mut Vec<u8>) -> io::Result<Self> {
+        reader.take(HEAD_BYTES).read_to_end(head)?;
+        let mut inflated = Vec::new();
+        if let Some(codec) = Codec::by_magic(head) {
+            reader.take(COMPRESSED_HEAD_BYTES).read_to_end(head)?;
+            // What cannot be inflated is no archive, and the walk will say what is wrong with it.
+            let plain = codec.reader(&head[..]);
+            let _ = plain.and_then(|plain| plain.take(HEAD_BYTES).read_to_end(&mut inflated));
+        }
+        let plain_or_inflated = |test: fn(&[u8]) -> bool| test(head) || test(&inflated);
+        Ok(if plain_or_inflated(|bytes| bytes.starts_with(SAVED_PROFILE_MAGIC)) {
+            Self::SavedProfile
+        } else if head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06") {
+            Self::Zip
+        } else if plain_or_inflated(begins_tar) {
+            Self::Tar
+        } else {
+            Self::of_text(&text::decode(head))
+        })
+    }
+
+    fn of_text(text: &str) -> Self {
+        // A delimited record of 123 bytes also begins with a brace, but does not go on as text.
+        let is_json = text.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'))
+            && text::is_readable(text.as_bytes());
+        if !is_json {
+            Self::Plain
+        } else if text.contains("\"total_bytes\"") || text.contains("\"fields\"") {
+            Self::Report
+        } else {
+            Self::OtherJson
+        }
+    }
+
+    pub fn is_archive(self) -> bool {
+        matches!(self, Self::Zip | Self::Tar)
+    }
+}
+
+/// The oldest tars have no magic number, so it is the checksum of the first header that tells.
+fn begins_tar(head: &[u8]) -> bool {
+    head.get(..512).is_some_and(|block| {
+        let stated = tar::Header::from_byte_slice(block);
+        let mut computed = stated.clone();
+        computed.set_cksum();
+        stated.cksum().ok() == computed.cksum().ok() && stated.entry_size().is_ok()
+    })
+}
+
+/// Whether the file called `name` claims to be a saved profile.
+pub fn is_named_as_saved_profile(name: &str) -> bool {
+    ending_of(name).is_some_and(|ending| ending == SAVED_PROFILE_ENDING) && !is_sidecar(name)
+}

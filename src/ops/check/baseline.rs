@@ -1,0 +1,326 @@
+//! What the inputs are compared with.
+//!
+//! A file is paired only with the one of its own whole name. A sum also counts the files that have
+//! gone, but only those that would have been inputs: any other would leave room for growth.
+
+use std::sync::Arc;
+
+use ahash::{AHashMap, AHashSet};
+
+use super::measured::{MeasuredFile, MeasuredSide};
+use super::measurement::Gap;
+use super::measurer::{Chosen, Measurer};
+use super::{Budget, is_chosen};
+use crate::base::error::{Error, Result};
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
+use crate::count::plan::FILE_KEY;
+use crate::input::facts::ending_of;
+use crate::input::files::FileSet;
+use crate::input::kind::SAVED_PROFILE_ENDING;
+use crate::input::{ArchiveFacts, FileId, FileKind, FileNames};
+use crate::ops::diff::{Side, require_same_type};
+
+#[derive(Default)]
+pub struct Baseline {
+    pub side: MeasuredSide,
+    /// For each input, the index of its own baseline among the files.
+    pairs: Vec<Option<usize>>,
+    /// For each file, whether it would be an input if it lay among them.
+    is_like_inputs: Vec<bool>,
+}
+
+/// Tells the files that would have been inputs.
+#[derive(Clone)]
+struct InputFilter {
+    files: FileSet,
+    endings: AHashSet<Option<String>>,
+}
+
+impl InputFilter {
+    fn new(files: &FileSet, inputs: &[MeasuredFile]) -> Self {
+        let names =
+            inputs.iter().flat_map(|file| file.facts.names.all().chain(file.source().names.all()));
+        Self { files: files.clone(), endings: names.map(ending_of).collect() }
+    }
+
+    fn takes_name(&self, name: &str) -> bool {
+        self.files.choice().takes(name)
+            && self.files.would_find(&FileNames::new(name.into()))
+            && self.endings.contains(&ending_of(name))
+    }
+
+    fn takes(&self, file: &MeasuredFile) -> bool {
+        let has_like_ending =
+            file.facts.names.all().any(|name| self.endings.contains(&ending_of(name)));
+        // A glob of the budget file may find saved profiles, and then says nothing of their files.
+        let finds_stored = self.endings.contains(&Some(SAVED_PROFILE_ENDING.into()));
+        has_like_ending
+            && is_chosen(file, self.files.choice())
+            && (finds_stored || self.files.would_find(&file.facts.names))
+    }
+}
+
+impl Baseline {
+    pub fn read(
+        measurer: &mut Measurer,
+        old: &FileSet,
+        new: &FileSet,
+        inputs: &[MeasuredFile],
+    ) -> Result<Self> {
+        let filter = InputFilter::new(new, inputs);
+        let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs))?;
+        // One file that was given as the baseline of one file is its baseline, whatever its name.
+        let is_given = old.single_kind().is_some() && side.files.len() == 1;
+        add_data_files(&measurer.file.budgets, &mut side);
+        let mut pairs = match side.files.first() {
+            Some(first) if first.facts.names.name.is_empty() => {
+                pair_with_unlisted(measurer, first, inputs)?
+            }
+            _ if is_given && inputs.len() == 1 => vec![Some(0)],
+            _ => pair_by_name(&side.files, inputs),
+        };
+        if old.single_kind().is_none() && old.can_be_read_again() {
+            add_stand_ins(measurer, old, inputs, &mut side, &mut pairs)?;
+        }
+        let is_like_inputs = side.files.iter().map(|file| filter.takes(file)).collect();
+        let baseline = Self { side, pairs, is_like_inputs };
+        baseline.require_other_files(&measurer.file.budgets, inputs)?;
+        baseline.require_like_pairs(measurer, inputs)?;
+        Ok(baseline)
+    }
+
+    /// The index of the baseline of the input at `index`.
+    pub fn pair_of(&self, index: usize) -> Option<usize> {
+        self.pairs.get(index).copied().flatten()
+    }
+
+    /// The indexes of the files that `budget` sums, where it sums the inputs that have these indexes.
+    pub fn summed_by(&self, budget: &Budget, inputs: &[usize]) -> Vec<usize> {
+        let paired: AHashSet<_> = inputs.iter().filter_map(|&input| self.pair_of(input)).collect();
+        let is_summed = |&index: &usize| {
+            paired.contains(&index)
+                || self.is_like_inputs[index] && self.side.files[index].is_covered_by(budget)
+        };
+        (0..self.side.files.len()).filter(is_summed).collect()
+    }
+
+    /// The archive that `archive` is compared with, where the inputs have this many.
+    pub fn archive_for(
+        &self,
+        archive: &ArchiveFacts,
+        input_archives: usize,
+    ) -> Option<&ArchiveFacts> {
+        match &self.side.archives[..] {
+            [only] if input_archives == 1 => Some(only),
+            all => all.iter().find(|old| old.name == archive.name),
+        }
+    }
+
+    /// An error if a file is on both sides, since it could never be seen to grow.
+    fn require_other_files(&self, budgets: &[Budget], inputs: &[MeasuredFile]) -> Result<()> {
+        fn ids(file: &MeasuredFile) -> impl Iterator<Item = &FileId> {
+            file.source().id.iter().chain(file.facts.data_files.iter().flat_map(|data| &data.id))
+        }
+        let old_files = self.side.files.iter().flat_map(|file| ids(file).map(move |id| (id, file)));
+        let old_files: AHashMap<_, _> = old_files.collect();
+        let may_not_grow = |file: &&MeasuredFile| {
+            budgets.iter().any(|budget| budget.growth().is_some() && file.is_covered_by(budget))
+        };
+        for input in inputs.iter().filter(may_not_grow) {
+            if let Some((id, old)) = ids(input).find_map(|id| old_files.get_key_value(id)) {
+                let relation = if input.source().id.as_ref() == Some(id) {
+                    "is the same file as"
+                } else {
+                    "has the same data file as"
+                };
+                return Err(Error::usage(remark![
+                    format!(
+                        "{} {relation} its baseline {}, ",
+                        input.source().path,
+                        old.source().path
+                    ),
+                    "so it could never be seen to grow; compare it with a copy, or with the result of ",
+                    Setting::SaveBaseline,
+                ]));
+            }
+        }
+        Ok(())
+    }
+
+    fn require_like_pairs(&self, measurer: &mut Measurer, inputs: &[MeasuredFile]) -> Result<()> {
+        let budgets = &measurer.file.budgets;
+        for (index, input) in inputs.iter().enumerate() {
+            let covering = || budgets.iter().filter(|budget| input.is_covered_by(budget));
+            let growing = || covering().filter(|budget| budget.growth().is_some());
+            let path = &input.facts.path;
+            let Some(old) = self.pair_of(index).map(|index| &self.side.files[index]) else {
+                if growing().any(|budget| !budget.is_sum) {
+                    measurer
+                        .remarks
+                        .warnings
+                        .push(format!("{path} has no baseline, so all of it is growth"));
+                }
+                continue;
+            };
+            let place = || format!("{}, for {path}", old.source().path);
+            if input.facts.messages == 0
+                && old.facts.has_content()
+                && covering().any(Budget::needs_messages)
+            {
+                return Err(input.lacking(&Gap::WasProtobuf));
+            }
+            if old.facts.has_content()
+                && input.facts.root.is_some()
+                && growing().any(|budget| budget.patterns().next().is_some())
+            {
+                require_same_type(old.facts.root.as_deref(), input.facts.root.as_deref())
+                    .map_err(|error| error.within(place()))?;
+            }
+            let units = old.cost_unit.zip(input.cost_unit);
+            if units.is_some_and(|(old, new)| old != new)
+                && growing().any(|budget| budget.is_compressed)
+            {
+                let message = "one side was compressed a file at a time, and the other a message at a \
+                               time; save the baseline again, or set cost_unit";
+                return Err(Error::usage(message).within(place()));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The files of `old` that an input is named like, or that a sum may count.
+fn chosen_files<'f>(
+    measurer: &Measurer,
+    old: &'f FileSet,
+    filter: &InputFilter,
+    inputs: &[MeasuredFile],
+) -> Chosen<'f> {
+    let is_single = old.single_kind().is_some();
+    let names =
+        inputs.iter().flat_map(|file| file.facts.names.all().chain(file.source().names.all()));
+    let names: AHashSet<_> = names.map(str::to_owned).collect();
+    let sums =
+        measurer.file.budgets.iter().filter(|budget| budget.is_sum && budget.growth().is_some());
+    let sums = Vec::from_iter(sums.cloned());
+    let filter = filter.clone();
+    let selector = move |name: &str, _: FileKind| {
+        is_single
+            || names.contains(name)
+            || filter.takes_name(name) && sums.iter().any(|sum| sum.covers(name))
+    };
+    let stands_for = match inputs {
+        [only] if is_single => Some(only.facts.names.name.clone()),
+        _ => None,
+    };
+    Chosen {
+        files: old,
+        selector: Arc::new(selector),
+        side: Side::Old,
+        are_reports: false,
+        stands_for,
+    }
+}
+
+/// Gives each data file that a stored result lists an entry, for an input of its name to pair with.
+fn add_data_files(budgets: &[Budget], side: &mut MeasuredSide) {
+    let mut names: AHashSet<_> = side.files.iter().map(|file| &file.facts.names.name).collect();
+    let mut data_files = Vec::new();
+    for model in side.files.iter().filter(|file| file.holder.is_some()) {
+        for data in model.facts.data_files.iter().filter(|data| !data.is_missing) {
+            if names.insert(&data.name) {
+                data_files.push(MeasuredFile::of_data_file(budgets, model, data));
+            }
+        }
+    }
+    side.files.extend(data_files);
+}
+
+/// A name that a file has had to give up is shared with another, so it pairs nothing.
+fn pair_by_name(old: &[MeasuredFile], inputs: &[MeasuredFile]) -> Vec<Option<usize>> {
+    let mut by_name = AHashMap::new();
+    for (index, file) in old.iter().enumerate() {
+        by_name.insert(&file.facts.names.name, index);
+    }
+    for (index, file) in old.iter().enumerate() {
+        for link in &file.facts.names.links {
+            by_name.entry(link).or_insert(index);
+        }
+    }
+    let pair = |input: &MeasuredFile| {
+        let FileNames { name, links, .. } = &input.facts.names;
+        [name].into_iter().chain(links).find_map(|name| by_name.get(name).copied())
+    };
+    inputs.iter().map(pair).collect()
+}
+
+/// A report that is too old to list its files is the baseline of every input, if it is of one file.
+fn pair_with_unlisted(
+    measurer: &mut Measurer,
+    old: &MeasuredFile,
+    inputs: &[MeasuredFile],
+) -> Result<Vec<Option<usize>>> {
+    let mut growing = measurer.file.budgets.iter().filter(|budget| budget.growth().is_some());
+    let is_for_all = growing.all(|budget| budget.is_sum && budget.files.is_none());
+    if let Some(input) =
+        inputs.iter().find(|input| input.facts.messages < old.facts.messages && !is_for_all)
+    {
+        if inputs.len() > 1 {
+            return Err(old.lacking(&Gap::SummedWithOthers));
+        }
+        measurer.remarks.warnings.push(remark![
+            format!("{} has more messages than {}, ", old.source().path, input.facts.path),
+            "so it may sum several files; save it again with ",
+            Setting::SplitBy.with(FILE_KEY),
+        ]);
+    }
+    Ok(vec![Some(0); inputs.len()])
+}
+
+/// In a folder or an archive, a stored result may stand for the file that it is named after.
+fn add_stand_ins(
+    measurer: &mut Measurer,
+    old: &FileSet,
+    inputs: &[MeasuredFile],
+    side: &mut MeasuredSide,
+    pairs: &mut [Option<usize>],
+) -> Result<()> {
+    let mut input_by_name = AHashMap::new();
+    for (index, input) in inputs.iter().enumerate().filter(|&(index, _)| pairs[index].is_none()) {
+        let name = &input.facts.names.name;
+        let stem = name
+            .rsplit_once('.')
+            .filter(|(_, ending)| !ending.contains('/'))
+            .map_or(&**name, |(stem, _)| stem);
+        for ending in ["json", SAVED_PROFILE_ENDING] {
+            input_by_name.extend(
+                [format!("{name}.{ending}"), format!("{stem}.{ending}")].map(|name| (name, index)),
+            );
+        }
+    }
+    for file in inputs.iter().chain(&side.files) {
+        input_by_name.remove(&file.source().names.name);
+    }
+    if input_by_name.is_empty() {
+        return Ok(());
+    }
+    let names: AHashSet<_> = input_by_name.keys().cloned().collect();
+    let selector = Arc::new(move |name: &str, _| names.contains(name));
+    let chosen =
+        Chosen { files: old, selector, side: Side::Old, are_reports: true, stands_for: None };
+    let found = measurer.measure(&chosen)?.files;
+    if let Some([one, _]) =
+        found.array_windows().find(|[one, next]| one.source().id == next.source().id)
+    {
+        return Err(one.lacking(&Gap::SummedWithOthers));
+    }
+    for file in found {
+        let input = input_by_name.get(&file.source().names.name).copied();
+        if let Some(input) = input.filter(|&input| pairs[input].is_none()) {
+            pairs[input] = Some(side.files.len());
+            side.files.push(file);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,187 @@
+//! What a budget file says, once it has been read.
+
+use std::path::{Path, PathBuf};
+
+use super::quantity::Percent;
+use crate::base::error::{Error, Result};
+use crate::base::name_glob::NameGlob;
+use crate::base::pattern::Pattern;
+use crate::count::cost::{Cost, CostUnit};
+use crate::input::Framing;
+use crate::input::files::Location;
+use crate::schema::Schema;
+
+/// A value, and the line that it stands on.
+#[derive(Debug, Clone)]
+pub struct Located<T> {
+    pub value: T,
+    pub line: usize,
+}
+
+/// Limits on sizes, and how the files under them are read. It is parsed from TOML.
+#[derive(Debug)]
+pub struct BudgetFile {
+    /// Its path. The file names in it have forward slashes, and are relative to its folder.
+    pub(super) name: String,
+    pub(super) inputs: Vec<Located<String>>,
+    pub(super) descriptor_sets: Vec<Located<String>>,
+    pub(super) protos: Vec<Located<String>>,
+    pub(super) includes: Vec<Located<String>>,
+    /// The type of the files that no budget gives one. Without it, theirs is found.
+    pub(super) root_type: Option<Located<String>>,
+    pub(super) external: bool,
+    pub(super) framing: Framing,
+    /// The codec, if a budget measures with it.
+    pub(super) cost: Option<Cost>,
+    pub(super) cost_unit: Option<CostUnit>,
+    pub(super) by: Vec<Located<String>>,
+    pub(super) bytes_as: Vec<Located<String>>,
+    pub(super) budgets: Vec<Budget>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Budget {
+    /// `None` is the file as stored.
+    pub path: Option<Located<Pattern>>,
+    /// The files that it applies to, if not all, and the type that it gives them.
+    pub files: Option<Located<NameGlob>>,
+    pub root_type: Option<Located<String>>,
+    /// The pattern whose count divides its sizes.
+    pub per: Option<Located<Pattern>>,
+    /// Whether it holds its files together.
+    pub is_sum: bool,
+    pub is_compressed: bool,
+    pub limits: Vec<Located<Limit>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Limit {
+    Bytes(u64),
+    Share(Percent),
+    Each(u64),
+    GrowthBytes(u64),
+    GrowthPercent(Percent),
+}
+
+impl Limit {
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Bytes(_) => "max_bytes",
+            Self::Share(_) => "max_share",
+            Self::Each(_) => "max_each",
+            Self::GrowthBytes(_) | Self::GrowthPercent(_) => "max_growth",
+        }
+    }
+
+    pub fn needs_baseline(self) -> bool {
+        matches!(self, Self::GrowthBytes(_) | Self::GrowthPercent(_))
+    }
+}
+
+impl Budget {
+    pub fn covers(&self, name: &str) -> bool {
+        self.files.as_ref().is_none_or(|files| files.value.covers(name))
+    }
+
+    /// Its limit on growth, if it has one.
+    pub fn growth(&self) -> Option<&Located<Limit>> {
+        self.limits.iter().find(|limit| limit.value.needs_baseline())
+    }
+
+    pub fn has_share(&self) -> bool {
+        self.limits.iter().any(|limit| matches!(limit.value, Limit::Share(_)))
+    }
+
+    /// The patterns that it matches beneath the root.
+    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        let patterns = self.path.iter().chain(&self.per).map(|pattern| &pattern.value);
+        patterns.filter(|pattern| !pattern.is_root())
+    }
+
+    /// Whether it is about what lies in messages, which a file of another format cannot show.
+    pub fn needs_messages(&self) -> bool {
+        let limits_each = self.limits.iter().any(|limit| matches!(limit.value, Limit::Each(_)));
+        self.path.is_some() || self.per.is_some() || limits_each
+    }
+
+    /// Whether its bytes are those of files as they are stored.
+    pub fn is_of_stored_bytes(&self) -> bool {
+        self.path.is_none() && !self.is_compressed
+    }
+
+    /// Whether it also holds each archive as the file that it is.
+    pub fn holds_archives(&self) -> bool {
+        self.is_of_stored_bytes() && self.files.is_none()
+    }
+}
+
+impl BudgetFile {
+    /// Reads the budget file at `path`.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let name = path.as_ref().display().to_string();
+        let text = std::fs::read(path);
+        Self::parse(
+            &name,
+            &text.map_err(|cause| Error::unreadable(format!("the budget file {name}"), cause))?,
+        )
+    }
+
+    /// Loads the schema that the file names.
+    pub fn schema(&self) -> Result<Schema> {
+        let mut schema = Schema::new();
+        for set in &self.descriptor_sets {
+            let added = schema.add_descriptor_set_file(self.path_of(set));
+            added.map_err(|error| self.at_line(set.line, error))?;
+        }
+        if let Some(first) = self.protos.first() {
+            let protos = self.protos.iter().map(|name| self.path_of(name));
+            let includes = self.includes.iter().map(|name| self.path_of(name));
+            schema
+                .add_proto_files(protos, includes)
+                .map_err(|error| self.at_line(first.line, error))?;
+        }
+        Ok(schema)
+    }
+
+    /// What the file's `inputs` match. It is an error if one of them matches nothing.
+    pub fn inputs(&self) -> Result<Vec<Location>> {
+        if self.inputs.is_empty() {
+            let message = "there is no input; set `inputs`, or name the files to check";
+            return Err(self.at_line(1, Error::usage(message)));
+        }
+        let mut locations = Vec::new();
+        for glob in &self.inputs {
+            let failure = |error: Error| {
+                self.at_line(glob.line, error.within(format!("input {}", glob.value)))
+            };
+            let found = Location::matching(self.folder(), &glob.value).map_err(failure)?;
+            if found.is_empty() {
+                return Err(failure(Error::usage("no file matches, so nothing could fail")));
+            }
+            locations.extend(found);
+        }
+        Ok(locations)
+    }
+
+    /// The framing that the file's inputs are read with.
+    pub fn framing(&self) -> Framing {
+        self.framing
+    }
+
+    fn folder(&self) -> &Path {
+        Path::new(&self.name).parent().unwrap_or(Path::new(""))
+    }
+
+    fn path_of(&self, name: &Located<String>) -> PathBuf {
+        self.folder().join(&name.value)
+    }
+
+    /// `error`, as having arisen at `line` of this file.
+    pub(super) fn at_line(&self, line: usize, error: Error) -> Error {
+        error.within(format!("{}:{line}", self.name))
+    }
+
+    pub(super) fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        self.budgets.iter().flat_map(Budget::patterns)
+    }
+}

@@ -1,0 +1,332 @@
+//! Measuring files as a budget file asks.
+
+use std::sync::Arc;
+
+use ahash::{AHashMap, AHashSet};
+
+use super::measured::{MeasuredFile, MeasuredSide};
+use super::{BudgetFile, one_pass, reach};
+use crate::base::error::{Error, Result};
+use crate::base::pattern::Pattern;
+use crate::base::remark::Remarks;
+use crate::count::plan::{FILE_KEY, PathOptions, Plan};
+use crate::input::files::{FileSet, Selector};
+use crate::input::{FileFacts, FileKind, FileNames, Input, Inputs};
+use crate::ops::diff::{Side, past_damage, require_whole};
+use crate::profile::{Profile, ProfileSource};
+use crate::run::{Profiler, RootType};
+use crate::store::Method;
+use crate::store::saved::SeenParts;
+
+/// The paths of this many inputs are kept. Those of later ones are found again if they breach.
+const KEPT_PROFILES: usize = 100;
+
+pub struct Measurer<'b, 's> {
+    pub file: &'b BudgetFile,
+    pub profiler: Profiler<'s>,
+    /// The options of the budget file, with every name in full.
+    options: PathOptions,
+    pub remarks: Remarks,
+    /// Paths that the schema lacks, each with its error. A trace's own descriptors may still bring them.
+    doubtful: Vec<(&'b Pattern, Error)>,
+    /// Paths that name a split's value, and that no input has matched yet.
+    unmatched: Vec<&'b Pattern>,
+}
+
+/// Some of the files of a set, and the side of the check that they are on.
+pub struct Chosen<'f> {
+    pub files: &'f FileSet,
+    pub selector: Selector,
+    pub side: Side,
+    /// Whether every chosen file that ends in `.json` is a report.
+    pub are_reports: bool,
+    /// A further name for each file, by which it gets its type.
+    pub stands_for: Option<String>,
+}
+
+impl<'b, 's> Measurer<'b, 's> {
+    /// Fails, with the line, on whatever would keep a budget from ever failing.
+    pub fn new(file: &'b BudgetFile, base: &Profiler<'s>) -> Result<Self> {
+        let (mut profiler, plan) = profiler_for(file, base)?;
+        // A row for a value from `(other)` costs the fields there, which other budgets add up.
+        profiler.shows_overflow_values = file.patterns().any(Pattern::names_a_value);
+        let mut doubtful = Vec::new();
+        for budget in &file.budgets {
+            let Some(name) = budget.root_type.as_ref().or(file.root_type.as_ref()) else {
+                continue;
+            };
+            let Some(root) =
+                plan.definitions.message_named(profiler.schema.root(&name.value)?.name())
+            else {
+                continue;
+            };
+            let is_extensible = plan
+                .dialect_of(Some(root))
+                .is_some_and(|dialect| dialect.embedded_schema.is_some());
+            for path in budget.path.iter().chain(&budget.per).filter(|path| !path.value.is_root()) {
+                match reach::validate(&plan, root, &path.value)
+                    .map_err(|error| file.at_line(path.line, error))
+                {
+                    Err(error) if is_extensible => doubtful.push((&path.value, error)),
+                    other => other?,
+                }
+            }
+        }
+        Ok(Self {
+            file,
+            profiler,
+            options: plan.options,
+            remarks: Remarks::default(),
+            doubtful,
+            unmatched: file.patterns().filter(|pattern| pattern.names_a_value()).collect(),
+        })
+    }
+
+    /// The inputs of `chosen`. A file that no budget gives a type need not be protobuf.
+    pub fn inputs(&self, chosen: &Chosen) -> Result<Inputs<'static>> {
+        chosen.files.find_links()?;
+        self.profiler.progress.expect(chosen.files.stored_bytes());
+        let has_default_type = self.profiler.root_type != RootType::Detected;
+        let pins = self.profiler.pinned_types.clone();
+        let stands_for = chosen.stands_for.clone();
+        let inputs = chosen.files.inputs_chosen_by(chosen.selector.clone());
+        Ok(Box::new(inputs.map(move |mut input| {
+            if let Some(names) = &mut input.provenance.names {
+                names.links.extend(stands_for.clone());
+                let is_pinned = pins.iter().any(|(glob, _)| names.are_covered_by(glob));
+                input.provenance.is_member |= !has_default_type && !is_pinned;
+            }
+            input
+        })))
+    }
+
+    pub fn measure(&mut self, chosen: &Chosen) -> Result<MeasuredSide> {
+        let mut side = MeasuredSide::default();
+        let may_take_one_pass = chosen.files.single_kind().is_none()
+            && chosen.files.can_be_read_again()
+            && !chosen.are_reports
+            && self.doubtful.is_empty();
+        // What fails in one pass, such as a saved profile, may still succeed on its own.
+        if may_take_one_pass
+            && let Ok(Some((profile, files))) =
+                one_pass::measure(self.file, &self.profiler, self.inputs(chosen)?)
+        {
+            self.remarks.absorb(&profile.remarks);
+            side.files = files;
+        } else {
+            let mut seen = SeenParts::default();
+            for (index, input) in self.inputs(chosen)?.enumerate() {
+                let (source, profile) = self.read(input, chosen, &mut seen)?;
+                self.take_remarks(&source, &profile, chosen.side);
+                side.archives.extend_from_slice(&profile.archives);
+                for mut file in self.files_of(source, profile) {
+                    file.profile
+                        .take_if(|_| index >= KEPT_PROFILES && chosen.files.can_be_read_again());
+                    side.files.push(file);
+                }
+            }
+            name_stored_files_apart(&mut side.files);
+        }
+        side.archives.extend(chosen.files.archives());
+        self.remarks.notes.extend(chosen.files.notes().iter().cloned());
+        Ok(side)
+    }
+
+    /// Gives their paths to the `wanted` files, which were measured among `files`.
+    pub fn add_paths(
+        &mut self,
+        files: &FileSet,
+        side: Side,
+        wanted: Vec<&mut MeasuredFile>,
+    ) -> Result<()> {
+        let mut names = AHashSet::new();
+        let mut by_source = AHashMap::<_, Vec<_>>::new();
+        for file in wanted.into_iter().filter(|file| file.profile.is_none() && file.group.is_none())
+        {
+            names.extend(file.source().names.all().map(str::to_owned));
+            by_source.entry(file.source().id.clone()).or_default().push(file);
+        }
+        let are_reports = by_source.values().flatten().any(|file| file.holder.is_some());
+        if by_source.is_empty() || !files.can_be_read_again() {
+            return Ok(());
+        }
+        let selector = Arc::new(move |name: &str, _| names.contains(name));
+        let chosen = Chosen { files, selector, side, are_reports, stands_for: None };
+        for input in self.inputs(&chosen)? {
+            let Some(lacking) = by_source.remove(&input.provenance.id) else { continue };
+            let chosen = Chosen {
+                are_reports: lacking[0].holder.is_some(),
+                selector: chosen.selector.clone(),
+                stands_for: None,
+                ..chosen
+            };
+            let (source, profile) = self.read(input, &chosen, &mut SeenParts::default())?;
+            let own_name = |file: &MeasuredFile| {
+                file.facts.names.inner_name.as_ref().unwrap_or(&file.facts.names.name).clone()
+            };
+            let found = self.files_of(source, profile).into_iter();
+            let mut profiles: AHashMap<_, _> =
+                found.map(|file| (own_name(&file), file.profile)).collect();
+            for file in lacking {
+                file.profile = profiles.remove(&own_name(file)).flatten();
+            }
+        }
+        Ok(())
+    }
+
+    /// The facts of `input` before it is read, and its profile, be it walked or stored.
+    fn read(
+        &mut self,
+        input: Input,
+        chosen: &Chosen,
+        seen: &mut SeenParts,
+    ) -> Result<(FileFacts, Profile)> {
+        let source = input.facts();
+        let is_json = matches!(input.provenance.kind, FileKind::Report | FileKind::OtherJson);
+        let is_report = chosen.side == Side::Old && is_json
+            || chosen.are_reports && source.path.ends_with(".json");
+        let profile = match is_report {
+            true => self.profiler.read_report(input)?,
+            false => {
+                let walk = self.profiler.walk_and_merge(Box::new([input].into_iter()), seen)?;
+                self.profiler.name(walk, |_| ())?
+            }
+        };
+        if profile.source != ProfileSource::Messages {
+            self.require_usable(&profile, chosen.side)
+                .map_err(|error| error.within(&source.path))?;
+        }
+        let has_match = |pattern: &Pattern| !profile.rows.matches(pattern).is_empty();
+        self.doubtful.retain(|(pattern, _)| !has_match(pattern));
+        self.unmatched.retain(|pattern| !has_match(pattern));
+        Ok((source, profile))
+    }
+
+    /// An error unless a `stored` result was measured as the budget file would measure its files.
+    fn require_usable(&self, stored: &Profile, side: Side) -> Result<()> {
+        require_whole(stored)?;
+        let needs_cost =
+            self.file.budgets.iter().any(|budget| {
+                budget.is_compressed && (side == Side::New || budget.growth().is_some())
+            });
+        let mut own = Method::of(stored);
+        own.options.by.retain(|key| key != FILE_KEY);
+        let asked = Method {
+            options: self.options.clone(),
+            external: Some(self.file.external),
+            cost: self.file.cost,
+            unit: self.file.cost_unit,
+        };
+        match needs_cost {
+            true => own.require_match(&asked, "the budget file")?,
+            false => own.without_cost().require_match(&asked.without_cost(), "the budget file")?,
+        }
+        // The types of a baseline are held against those of the inputs once the two are paired.
+        let content = stored.files.iter().filter(|file| file.has_content() && side == Side::New);
+        self.profiler.require_types(&Vec::from_iter(content.map(|file| file.root.as_deref())))
+    }
+
+    /// The damage in a stored baseline is past, and no fault of this run.
+    fn take_remarks(&mut self, source: &FileFacts, profile: &Profile, side: Side) {
+        if side == Side::New || profile.source == ProfileSource::Messages {
+            self.remarks.absorb(&profile.remarks);
+        } else if profile.remarks.damage_count > 0 {
+            self.remarks.warnings.push(past_damage(&source.path));
+        }
+    }
+
+    /// The files that one input stands for. A fault of an archive stands for none.
+    fn files_of(&self, source: FileFacts, profile: Profile) -> Vec<MeasuredFile> {
+        let budgets = &self.file.budgets;
+        let is_stored = profile.source != ProfileSource::Messages;
+        let mut files = match &profile.files[..] {
+            [] if profile.is_from_report() && profile.total_bytes() > 0 => {
+                vec![MeasuredFile::of_profile(budgets, unlisted_file(&profile), profile)]
+            }
+            files if profile.options.is_by_file() => {
+                let rows = profile.file_rows();
+                let of_file = |facts: &FileFacts| {
+                    MeasuredFile::of_profile(budgets, facts.clone(), rows.profile_of(facts))
+                };
+                files.iter().map(of_file).collect()
+            }
+            [] => Vec::new(),
+            [only] => vec![MeasuredFile::of_profile(budgets, only.clone(), profile)],
+            _ => MeasuredFile::of_sum(budgets, profile),
+        };
+        for file in files.iter_mut().filter(|_| is_stored) {
+            file.holder = Some(source.clone());
+        }
+        files
+    }
+
+    /// Tells of the budgets that have matched nothing.
+    pub fn finish(mut self) -> Result<Remarks> {
+        for pattern in &self.unmatched {
+            self.remarks.warnings.push(format!(
+                "the budget for {pattern} matches nothing in any input; check how its value is spelled"
+            ));
+        }
+        self.doubtful.into_iter().next().map_or(Ok(self.remarks), |(_, error)| Err(error))
+    }
+}
+
+/// The profiler that `file` asks for, and its plan. An error gives the line that caused it.
+fn profiler_for<'s>(file: &BudgetFile, base: &Profiler<'s>) -> Result<(Profiler<'s>, Plan)> {
+    let mut profiler = base.with_default_options().framing(file.framing);
+    // Left open, the option stays out of the results that have no external data.
+    profiler.external = Some(file.external).filter(|is_counted| !is_counted);
+    profiler.cost = file.cost;
+    profiler.cost_unit = file.cost_unit;
+    let check = |profiler: &Profiler, line| {
+        profiler.plan().map(drop).map_err(|error| file.at_line(line, error))
+    };
+    if let Some(name) = &file.root_type {
+        profiler = profiler.root_type(&name.value);
+        check(&profiler, name.line)?;
+    }
+    for budget in &file.budgets {
+        let Some(name) = &budget.root_type else { continue };
+        let files =
+            budget.files.as_ref().map_or_else(|| "**".parse(), |files| Ok(files.value.clone()))?;
+        profiler = profiler.root_type_of(files, &name.value);
+        check(&profiler, name.line)?;
+    }
+    for spec in &file.bytes_as {
+        profiler = profiler.bytes_as(&spec.value);
+        check(&profiler, spec.line)?;
+    }
+    // Each file is measured on its own anyway.
+    for spec in file.by.iter().filter(|spec| spec.value != FILE_KEY) {
+        profiler = profiler.split_by(&spec.value);
+        check(&profiler, spec.line)?;
+    }
+    let plan = profiler.plan()?;
+    Ok((profiler, plan))
+}
+
+/// What stands for the files of a report that is too old to list them. It has no name.
+fn unlisted_file(report: &Profile) -> FileFacts {
+    FileFacts {
+        names: FileNames::default(),
+        root: report.root_type().map(str::to_owned),
+        messages: report.messages(),
+        input_bytes: report.input_bytes(),
+        total_bytes: report.total_bytes(),
+        ..FileFacts::default()
+    }
+}
+
+/// The files of several stored results may share a name. They then go by their result's name too.
+fn name_stored_files_apart(files: &mut [MeasuredFile]) {
+    let mut uses = AHashMap::<_, usize>::new();
+    for file in files.iter() {
+        *uses.entry(file.facts.names.name.clone()).or_default() += 1;
+    }
+    for file in files {
+        if let Some(holder) = file.holder.as_ref().filter(|_| uses[&file.facts.names.name] > 1) {
+            let unique_name = format!("{}/{}", holder.names.name, file.facts.names.name);
+            file.facts.names.make_unique(unique_name);
+        }
+    }
+}

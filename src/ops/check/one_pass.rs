@@ -1,0 +1,208 @@
+//! The amounts of many files from one walk over them all. A profile of each would take ten times as long.
+//!
+//! This walk knows only the paths of the schema. Where anything else could matter it gives no
+//! answer, and each file is profiled on its own.
+
+use super::measured::MeasuredFile;
+use super::measurement::{self, Amount};
+use super::{Budget, BudgetFile};
+use crate::base::error::Result;
+use crate::base::path::Label;
+use crate::base::pattern::{MatchProgress, Pattern, Token};
+use crate::count::plan::{Hook, Paths};
+use crate::count::probe::{Occurrence, Probe, Watcher};
+use crate::count::tally::{NodeId, Placement, Step};
+use crate::input::{FileFacts, Inputs};
+use crate::profile::Profile;
+use crate::run::Profiler;
+
+/// Each budget has a bit in a word, and one more bit is for the unknown fields.
+const MAX_BUDGETS: usize = u64::BITS as usize - 1;
+
+fn is_wildcard(token: &Token) -> bool {
+    matches!(token, Token::AnyOne | Token::AnyNumber)
+}
+
+/// Whether `pattern` matches only fields that the schema names.
+fn is_in_schema(pattern: &Pattern) -> bool {
+    let is_name = |token: &Token| matches!(token, Token::Exactly(Label::Field(name)) if name.parse::<u32>().is_err());
+    let tokens = pattern.tokens();
+    tokens.iter().all(|token| is_name(token) || is_wildcard(token))
+        && tokens.last().is_some_and(is_name)
+}
+
+/// The profile of all `inputs` together and the amounts of each, unless those could be wrong.
+pub fn measure(
+    file: &BudgetFile,
+    profiler: &Profiler,
+    inputs: Inputs,
+) -> Result<Option<(Profile, Vec<MeasuredFile>)>> {
+    let budgets = &file.budgets[..];
+    let is_simple = |budget: &Budget| budget.per.is_none() && budget.patterns().all(is_in_schema);
+    if file.cost.is_some() || budgets.len() > MAX_BUDGETS || !budgets.iter().all(is_simple) {
+        return Ok(None);
+    }
+    let mut profiler = profiler.without_guesses();
+    profiler.options.by.clear();
+    let probe = AmountsProbe {
+        current: AmountsWatcher::new(budgets),
+        files: Vec::new(),
+        has_descriptors: false,
+    };
+    let (walk, probe) = profiler.walk(inputs, probe)?;
+    let files = walk.tally.findings.inputs.clone();
+    let profile = profiler.name(walk, |_| ())?;
+    // An input's own descriptors could name more fields for a wildcard to find.
+    let has_wildcard = file.patterns().any(|pattern| pattern.tokens().iter().any(is_wildcard));
+    if profile.remarks.damage_count > 0
+        || profile.has_external_data
+        || measurement::has_opaque_messages(&profile)
+        || probe.has_descriptors && has_wildcard
+    {
+        return Ok(None);
+    }
+    let files = files
+        .into_iter()
+        .zip(probe.files)
+        .filter(|(facts, _)| facts.messages > 0 || facts.input_bytes > 0);
+    let measured = files.map(|(facts, amounts)| measured_file(budgets, facts, &amounts));
+    Ok(Some((profile, measured.collect())))
+}
+
+/// The last of the `amounts` is that of the unknown fields.
+fn measured_file(budgets: &[Budget], facts: FileFacts, amounts: &[Amount]) -> MeasuredFile {
+    let unknown = amounts[budgets.len()].bytes;
+    let measurements = budgets.iter().zip(amounts).map(|(budget, amount)| {
+        measurement::require_present(budget, &facts)?;
+        measurement::require_known(budget, facts.root.as_deref(), unknown, facts.total_bytes)?;
+        let bytes = if budget.is_of_stored_bytes() { facts.input_bytes } else { amount.bytes };
+        Ok(Amount { bytes, total: facts.total_bytes, ..*amount })
+    });
+    let measurements = measurements.collect();
+    MeasuredFile::new(facts, measurements)
+}
+
+struct AmountsProbe<'b> {
+    /// The sums of the current input. It also sees the messages that are too large for a batch.
+    current: AmountsWatcher<'b>,
+    files: Vec<Vec<Amount>>,
+    has_descriptors: bool,
+}
+
+struct AmountsWatcher<'b> {
+    budgets: &'b [Budget],
+    /// For each node, a bit for each amount that its occurrences add to.
+    matches: Vec<u64>,
+    /// For each node and budget, how far the path has come. It is `None` at or beneath a match.
+    progress: Vec<Option<MatchProgress>>,
+    /// One for each budget, and then one for the unknown fields.
+    amounts: Vec<Amount>,
+    has_descriptors: bool,
+}
+
+impl<'b> AmountsWatcher<'b> {
+    fn new(budgets: &'b [Budget]) -> Self {
+        Self {
+            budgets,
+            matches: vec![0],
+            progress: budgets
+                .iter()
+                .map(|budget| Some(budget.path.as_ref()?.value.start()))
+                .collect(),
+            amounts: vec![Amount::default(); budgets.len() + 1],
+            has_descriptors: false,
+        }
+    }
+
+    #[cold]
+    fn catch_up(&mut self, paths: &Paths) {
+        for id in paths.tally.ids_from(self.matches.len()) {
+            let matches = self.add_node(paths, id);
+            self.matches.push(matches);
+            self.has_descriptors |= paths[id].hook == Hook::Descriptors;
+        }
+    }
+
+    /// Notes how far the next node has come in each pattern, and returns the bits of its matches.
+    fn add_node(&mut self, paths: &Paths, id: NodeId) -> u64 {
+        let node = &paths.tally[id];
+        let label = paths.label_of(id);
+        // A split message is counted at its value.
+        let mut matches =
+            if matches!(node.step, Step::Value(_)) { self.matches[node.parent.index()] } else { 0 };
+        for (index, budget) in self.budgets.iter().enumerate() {
+            let above = self.progress[node.parent.index() * self.budgets.len() + index];
+            let (here, is_match) = match (&budget.path, above) {
+                (None, _) => (None, matches!(node.step, Step::Part(_))),
+                (Some(_), None) => (None, false),
+                (Some(path), Some(above)) => {
+                    let here = path.value.step(above, &label);
+                    (Some(here), path.value.matches(here))
+                }
+            };
+            matches |= u64::from(is_match) << index;
+            self.progress.push(here.filter(|_| !is_match));
+        }
+        let is_outermost_unknown = matches!(node.step, Step::Field(_))
+            && !paths[id].is_known
+            && paths[node.parent].is_known;
+        matches | u64::from(is_outermost_unknown) << self.budgets.len()
+    }
+
+    fn take_amounts(&mut self) -> Vec<Amount> {
+        std::mem::replace(&mut self.amounts, vec![Amount::default(); self.budgets.len() + 1])
+    }
+}
+
+impl Watcher for AmountsWatcher<'_> {
+    type Seen = Vec<Amount>;
+
+    #[inline(always)]
+    fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, _: Option<&[u8]>) {
+        self.leave(paths, occurrence);
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, paths: &Paths, occurrence: &Occurrence) {
+        if occurrence.node.index() >= self.matches.len() {
+            self.catch_up(paths);
+        }
+        let mut matches = self.matches[occurrence.node.index()];
+        while matches != 0 {
+            let amount = &mut self.amounts[matches.trailing_zeros() as usize];
+            amount.bytes += occurrence.header + occurrence.payload;
+            amount.largest_payload = amount.largest_payload.max(occurrence.payload);
+            matches &= matches - 1;
+        }
+    }
+
+    fn take_seen(&mut self, _: &Paths) -> Option<Vec<Amount>> {
+        self.amounts.iter().any(|amount| amount.bytes > 0).then(|| self.take_amounts())
+    }
+}
+
+impl<'b> Probe for AmountsProbe<'b> {
+    type Watcher = AmountsWatcher<'b>;
+
+    fn watcher(&self) -> AmountsWatcher<'b> {
+        AmountsWatcher::new(self.current.budgets)
+    }
+
+    fn add(&mut self, _: &Paths, _: &Placement, seen: Vec<Amount>) {
+        for (sum, more) in self.current.amounts.iter_mut().zip(seen) {
+            sum.add(more);
+        }
+    }
+
+    fn close(&mut self, paths: &Paths, occurrence: &Occurrence, _: bool) {
+        self.current.leave(paths, occurrence);
+    }
+
+    fn end_input(&mut self) {
+        self.files.push(self.current.take_amounts());
+    }
+
+    fn retire(&mut self, watcher: AmountsWatcher) {
+        self.has_descriptors |= watcher.has_descriptors;
+    }
+}

@@ -1,0 +1,311 @@
+//! What grew and what shrank.
+
+mod changes;
+mod sides;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use ahash::{AHashMap, AHashSet};
+
+pub use self::changes::{
+    Change, Changes, ChangesBuilder, Joining, Measure, PARTS_OF_A_BYTE, Side, Sides,
+};
+pub(super) use self::sides::require_whole;
+use crate::base::error::{Error, Result};
+use crate::base::path::Label;
+use crate::base::pattern::Pattern;
+use crate::base::remark::{Remark, Remarks, remark};
+use crate::base::setting::Setting;
+use crate::count::cost::CostBasis;
+use crate::profile::ranking::{self, RankedField};
+use crate::profile::{Profile, ProfileSource, ROOT, RowId};
+use crate::store::Method;
+
+/// What grew and what shrank between two profiles.
+pub struct Comparison {
+    pub(crate) profiles: Sides<Profile>,
+    /// What the user calls the sides.
+    pub(crate) names: Sides<String>,
+    pub(crate) changes: Changes,
+    /// How both sides were compressed, if they were alike. Changes then rank by compressed bytes.
+    pub(crate) cost: Option<CostBasis>,
+    /// The pattern whose counts the sides are divided by.
+    pub(crate) per: Option<Pattern>,
+    /// The files that changed, came or went, largest change first, if there are several.
+    pub(crate) files: Option<Vec<FileChange>>,
+    pub(crate) remarks: Remarks,
+}
+
+pub struct FileChange {
+    pub name: String,
+    /// The size is `None` on a side that lacks the file.
+    pub bytes: Sides<Option<u64>>,
+}
+
+impl FileChange {
+    pub fn bytes_or_zero(&self) -> Sides<u64> {
+        self.bytes.map(|bytes| bytes.unwrap_or(0))
+    }
+}
+
+/// One path on both sides of a [`Comparison`]. A side that lacks the path has zeros.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PathChange {
+    /// The path, as in [`PathSizes`](crate::PathSizes). It is empty for the total.
+    pub path: String,
+    /// Occurrences in the old profile.
+    pub old_count: u64,
+    /// Occurrences in the new profile.
+    pub new_count: u64,
+    /// Headers and payloads in the old profile.
+    pub old_bytes: u64,
+    /// Headers and payloads in the new profile.
+    pub new_bytes: u64,
+    /// The old share of the compressed size, if both profiles measured the same cost alike.
+    pub old_compressed_bytes: Option<u64>,
+    /// The new share of it.
+    pub new_compressed_bytes: Option<u64>,
+    /// Whether the side that lacks the path may hold it in `["(other)"]`, since a split was full.
+    pub may_be_in_other: bool,
+}
+
+impl Comparison {
+    /// Compares two profiles. They must have the same options and, unless one has several, the
+    /// same root type.
+    pub fn new(old: &Profile, new: &Profile) -> Result<Self> {
+        let names = Sides { old: "the old profile".into(), new: "the new profile".into() };
+        let profiles = Sides { old, new }.map(Profile::clone);
+        Self::between(profiles, names, None, Side::Old)
+    }
+
+    /// Errors are about the side that comes `first`. If that is stored, the other follows its numbers.
+    fn between(
+        profiles: Sides<Profile>,
+        names: Sides<String>,
+        per: Option<&Pattern>,
+        first: Side,
+    ) -> Result<Self> {
+        let second = first.other();
+        require_comparable(&profiles[first], &profiles[second])
+            .map_err(|error| error.within(&names[first]))?;
+        let cost = common_cost(profiles.as_ref());
+        let units = per.map(|pattern| units(profiles.as_ref(), pattern)).transpose()?;
+        let mut builder = ChangesBuilder::new();
+        for side in [first, second] {
+            let joining = Joining {
+                adds_type_row: has_type_rows(&profiles[side.other()])
+                    && !has_type_rows(&profiles[side]),
+                follows_numbers: side == second
+                    && profiles[first].source != ProfileSource::Messages,
+            };
+            builder.add_profile(side, &profiles[side], joining);
+        }
+        let mut remarks = Remarks::default();
+        for side in [first, second] {
+            absorb_side(&mut remarks, &profiles[side], &names[side]);
+        }
+        Ok(Self {
+            changes: builder.finish(Measure { is_compressed: cost.is_some(), units }),
+            files: changed_files(profiles.as_ref()),
+            profiles,
+            names,
+            cost,
+            per: per.cloned(),
+            remarks,
+        })
+    }
+
+    /// The sizes of the whole inputs. Its counts are those of root messages.
+    pub fn total(&self) -> PathChange {
+        self.change(ROOT)
+    }
+
+    /// Every path that changed, largest change first: in compressed bytes, if both sides have them.
+    pub fn changes(&self) -> impl Iterator<Item = PathChange> {
+        self.changes.ranked(None).into_iter().map(|row| self.change(row))
+    }
+
+    pub(crate) fn change(&self, row: RowId) -> PathChange {
+        let Change { sizes: Sides { old, new }, may_be_in_other, .. } = self.changes.rows[row].data;
+        PathChange {
+            path: self.changes.rows.path_of(row),
+            old_count: old.count,
+            new_count: new.count,
+            old_bytes: old.bytes,
+            new_bytes: new.bytes,
+            old_compressed_bytes: self.cost.map(|_| old.compressed_bytes),
+            new_compressed_bytes: self.cost.map(|_| new.compressed_bytes),
+            may_be_in_other,
+        }
+    }
+
+    /// The type of both sides. A side that is blank takes that of the other.
+    pub(crate) fn root_type(&self) -> Option<&str> {
+        let Sides { old, new } = &self.profiles;
+        match (is_blank(old), is_blank(new)) {
+            (true, _) => new.root_type(),
+            (_, true) => old.root_type(),
+            _ => new.root_type().filter(|_| old.root_type == new.root_type),
+        }
+    }
+
+    /// Whether some files have another type than others.
+    pub(crate) fn is_mixed(&self) -> bool {
+        let mut files = self.profiles.old.files.iter().chain(&self.profiles.new.files);
+        self.root_type().is_none() && files.any(|file| file.root.is_some())
+    }
+
+    /// The size of each side's archives as stored, if either side has any.
+    pub(crate) fn archive_bytes(&self) -> Option<Sides<Option<u64>>> {
+        let bytes = self.profiles.as_ref().map(|side| {
+            side.archives.iter().map(|archive| archive.input_bytes).reduce(u64::saturating_add)
+        });
+        bytes.old.or(bytes.new).map(|_| bytes)
+    }
+
+    /// The change of each `Type.field` over all its paths. If the sides are split by file, the
+    /// fields lie beneath their files.
+    pub(crate) fn by_field(&self, focus: Option<&Pattern>) -> Changes {
+        let named = self.profiles.as_ref().map(|profile| {
+            let fields = ranking::fields(profile, focus, true).into_iter();
+            Vec::from_iter(fields.map(|field| (ranking::field_name(profile, field.row), field)))
+        });
+        let mut packages = AHashMap::<&str, AHashSet<&str>>::new();
+        for (name, field) in named.old.iter().chain(&named.new) {
+            packages.entry(name).or_default().insert(field.package());
+        }
+        let mut builder = ChangesBuilder::new();
+        for side in [Side::Old, Side::New] {
+            let rows = &self.profiles[side].rows;
+            builder.add_total(side, rows[ROOT].sizes());
+            let mut file_rows = AHashMap::from([(ROOT, ROOT)]);
+            for (name, field @ RankedField { file, .. }) in &named[side] {
+                let add_file =
+                    || builder.add(side, ROOT, rows[*file].label.clone(), rows[*file].sizes());
+                let parent = *file_rows.entry(*file).or_insert_with(add_file);
+                let package = if packages[name.as_str()].len() > 1 { field.package() } else { "" };
+                builder.add(
+                    side,
+                    parent,
+                    Label::Field(format!("{package}{name}").into()),
+                    field.sizes,
+                );
+            }
+        }
+        let mut changes = builder.finish(self.changes.measure);
+        // The name of a field holds its split's value, for which the other side may have no row.
+        if self.changes.rows.iter().any(|row| row.may_be_in_other) {
+            for row in changes.rows.iter_mut() {
+                row.may_be_in_other = row.sizes.old.is_present() != row.sizes.new.is_present();
+            }
+        }
+        changes
+    }
+}
+
+impl fmt::Debug for Comparison {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Comparison").field("total", &self.total()).finish_non_exhaustive()
+    }
+}
+
+/// Adds what there is to say about one side, which the user calls `name`. The damage in a JSON
+/// report is past, and no fault of this run.
+fn absorb_side(remarks: &mut Remarks, side: &Profile, name: &str) {
+    if !side.is_from_report() {
+        remarks.absorb(&side.remarks);
+    } else if side.remarks.damage_count > 0 {
+        remarks.warnings.push(past_damage(name));
+    }
+}
+
+pub(super) fn past_damage(name: &str) -> Remark {
+    format!("{name} is a report of damaged input, so its sizes may be too low").into()
+}
+
+/// Whether a side is empty and has no type, and so compares with anything.
+fn is_blank(side: &Profile) -> bool {
+    side.total_bytes() == 0 && side.root_type.is_none()
+}
+
+/// Whether the top-level rows are types.
+fn has_type_rows(side: &Profile) -> bool {
+    side.is_mixed() && !side.options.is_by_file()
+}
+
+fn require_comparable(own: &Profile, other: &Profile) -> Result<()> {
+    if is_blank(own) || is_blank(other) && own.root_type.is_some() {
+        return Ok(());
+    }
+    if !has_type_rows(own) && !has_type_rows(other) && !own.options.is_by_file() {
+        require_same_type(own.root_type(), other.root_type())?;
+    }
+    Method::of(own)
+        .without_cost()
+        .require_match(&Method::of(other).without_cost(), "the other side")
+}
+
+/// An error unless two sides were read as the same type, so that their paths compare.
+pub(super) fn require_same_type(own: Option<&str>, other: Option<&str>) -> Result<()> {
+    if own == other {
+        return Ok(());
+    }
+    let name =
+        |root: Option<&str>| root.map_or(remark!["no type (", Setting::Raw, ")"], Remark::from);
+    Err(Error::usage(remark![
+        "it was read as ",
+        name(own),
+        ", but the other side as ",
+        name(other)
+    ]))
+}
+
+/// Whether it makes no difference to `profile` what is compressed as one: each file is one message.
+pub(super) fn has_any_unit(profile: &Profile) -> bool {
+    let has_framing = profile.rows.iter().any(|row| row.is_extra(crate::base::path::FRAMING));
+    !has_framing && profile.files.iter().all(|file| file.messages <= 1) && !profile.files.is_empty()
+}
+
+fn common_cost(sides: Sides<&Profile>) -> Option<CostBasis> {
+    match (sides.old.cost, sides.new.cost) {
+        (_, new) if is_blank(sides.old) => new,
+        (old, _) if is_blank(sides.new) => old,
+        (Some(old), Some(new)) if old.cost == new.cost && has_any_unit(sides.old) => Some(new),
+        (Some(old), Some(new)) if old.cost == new.cost && has_any_unit(sides.new) => Some(old),
+        (old, new) => new.filter(|_| old == new),
+    }
+}
+
+fn units(sides: Sides<&Profile>, pattern: &Pattern) -> Result<Sides<u64>> {
+    let units = sides.map(|side| side.rows.sum(&side.rows.matches(pattern)).count);
+    let empty_side = match units {
+        Sides { old: 0, .. } => "OLD",
+        Sides { new: 0, .. } => "NEW",
+        _ => return Ok(units),
+    };
+    let finding = format!(" matches nothing in {empty_side}{}", pattern.hint_for_no_match());
+    Err(Error::usage(remark![Setting::Per.with(pattern), finding]))
+}
+
+/// The result is `None` unless both sides list their files, and one has several.
+fn changed_files(sides: Sides<&Profile>) -> Option<Vec<FileChange>> {
+    let counts = sides.map(|side| side.files.len());
+    if counts.old == 0 || counts.new == 0 || counts.old == 1 && counts.new == 1 {
+        return None;
+    }
+    let mut by_name = BTreeMap::<_, Sides<Option<u64>>>::new();
+    for side in [Side::Old, Side::New] {
+        for file in &sides[side].files {
+            let bytes = by_name.entry(&file.names.name).or_default()[side].get_or_insert(0);
+            *bytes = bytes.saturating_add(file.total_bytes);
+        }
+    }
+    let changed = by_name.into_iter().filter(|(_, bytes)| bytes.old != bytes.new);
+    let mut files =
+        Vec::from_iter(changed.map(|(name, bytes)| FileChange { name: name.clone(), bytes }));
+    files.sort_by_key(|file| Reverse(file.bytes_or_zero().distance()));
+    Some(files)
+}

@@ -1,0 +1,134 @@
+//! Reading the two sides of a diff alike.
+
+use std::sync::Arc;
+
+use super::{Comparison, Side, Sides};
+use crate::base::error::{Error, Result};
+use crate::base::pattern::Pattern;
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
+use crate::count::plan::FILE_KEY;
+use crate::input::files::{FileChoice, FileSet};
+use crate::input::{FileFacts, FileKind};
+use crate::profile::{Profile, ProfileSource};
+use crate::run::{Profiler, RootType, StoredTypes};
+use crate::store::Method;
+
+fn is_stored(files: &FileSet) -> bool {
+    matches!(
+        files.single_kind(),
+        Some(FileKind::SavedProfile | FileKind::Report | FileKind::OtherJson)
+    )
+}
+
+impl Profiler<'_> {
+    /// What grew and what shrank from `old` to `new`. Either may be a saved profile or a JSON
+    /// report, which then decides how the other is read.
+    ///
+    /// `per` divides each side by its count of that pattern, so that captures of unequal length compare.
+    pub fn diff(&self, old: &FileSet, new: &FileSet, per: Option<&Pattern>) -> Result<Comparison> {
+        let files = Sides { old, new };
+        let first = if is_stored(new) && !is_stored(old) { Side::New } else { Side::Old };
+        let leading = self.read_side(files[first])?;
+        let following = match leading.total_bytes() {
+            0 => self.read_side(files[first.other()])?,
+            _ => self.read_like(files[first.other()], &leading)?,
+        };
+        let profiles = match first {
+            Side::Old => Sides { old: leading, new: following },
+            Side::New => Sides { old: following, new: leading },
+        };
+        let comparison = Comparison::between(profiles, files.map(FileSet::name), per, first)?;
+        if self.cost.is_some() && comparison.cost.is_none() {
+            let Sides { old, new } = comparison.profiles.as_ref().map(|side| side.cost);
+            if let Some((old, new)) = old.zip(new) {
+                let message =
+                    format!("one side was measured with {old}, but the other with {new}; give ");
+                return Err(Error::usage(remark![message, Setting::CostUnit]));
+            }
+        }
+        Ok(comparison)
+    }
+
+    fn read_side(&self, files: &FileSet) -> Result<Profile> {
+        if !is_stored(files) {
+            return self.name(self.walk_and_merge_files(files)?, |_| ());
+        }
+        let mut stored = match self.report_in(files, true)? {
+            Some(report) => report,
+            None => self.name(self.walk_and_merge_files(&files.with_every_file())?, |_| ())?,
+        };
+        let narrowed = require_whole(&stored).and_then(|()| narrow(&mut stored, files.choice()));
+        narrowed.map_err(|error| error.within(files.name()))?;
+        Ok(stored)
+    }
+
+    /// Reads `files` as the `other` side was read, as far as the options leave that open.
+    fn read_like(&self, files: &FileSet, other: &Profile) -> Result<Profile> {
+        if is_stored(files) {
+            return self.read_side(files);
+        }
+        let mut profiler = self.clone();
+        let is_stored = other.source != ProfileSource::Messages;
+        if is_stored {
+            let method = Method::of(other);
+            profiler.external = self.external.or(method.external);
+            profiler.cost_unit =
+                self.cost_unit.or(method.unit.filter(|_| !super::has_any_unit(other)));
+        }
+        profiler.likely_type = other.root_type().map(str::to_owned);
+        let is_open = self.root_type == RootType::Detected;
+        let inherits_type = is_open && files.single_kind().is_some() && other.files.len() <= 1;
+        if inherits_type {
+            profiler.root_type =
+                profiler.likely_type.clone().map_or(RootType::Raw, RootType::Named);
+        } else if is_open && is_stored {
+            profiler.stored_types = Some(Arc::new(StoredTypes::of(other, self.schema)));
+        }
+        let profile = profiler.read_side(files)?;
+        if inherits_type
+            && let Some((root, better)) = profile.root_type().zip(profile.better_root_type.as_ref())
+        {
+            let message = format!(
+                "one side is {root}, but {} looks like {better}; to compare them all the same, give ",
+                files.name(),
+            );
+            return Err(Error::usage(remark![message, Setting::RootType]));
+        }
+        Ok(profile)
+    }
+}
+
+pub(in crate::ops) fn require_whole(stored: &Profile) -> Result<()> {
+    if stored.source != ProfileSource::PartialReport {
+        return Ok(());
+    }
+    let message = remark![
+        "this report is partial; save it again without ",
+        Setting::Rows,
+        " or ",
+        Setting::Focus
+    ];
+    Err(Error::usage(message))
+}
+
+/// Drops the files of a `stored` result that `choice` would not have read.
+fn narrow(stored: &mut Profile, choice: &FileChoice) -> Result<()> {
+    let is_chosen = |file: &FileFacts| file.names.all().any(|name| choice.takes(name));
+    // The one file of a result may have had any name.
+    if stored.files.len() <= 1 || stored.files.iter().all(is_chosen) {
+        return Ok(());
+    }
+    if !stored.options.is_by_file() {
+        return Err(Error::usage(remark![
+            "it sums files that ",
+            Setting::Include,
+            " or ",
+            Setting::Exclude,
+            " leave out; save it with ",
+            Setting::SplitBy.with(FILE_KEY),
+        ]));
+    }
+    stored.retain_files(is_chosen);
+    Ok(())
+}

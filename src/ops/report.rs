@@ -1,0 +1,85 @@
+//! The profile of a set of files.
+
+use super::largest::Largest;
+use crate::base::error::{Error, Result};
+use crate::base::pattern::Pattern;
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
+use crate::input::files::FileSet;
+use crate::profile::{NamedTally, Profile};
+use crate::run::{FinishedWalk, Profiler};
+use crate::store::saved::SeenParts;
+
+/// What [`Profiler::report`] is to do besides counting.
+#[derive(Debug, Clone, Default)]
+pub struct ReportRequest {
+    /// Also lists the biggest single occurrences of a pattern, and this many of them.
+    pub largest: Option<(Pattern, usize)>,
+    /// Keeps what [`Profile::save`] and [`Profile::merge`] need, which is a copy of the counts.
+    pub keeps_counts: bool,
+}
+
+impl Profiler<'_> {
+    /// One profile over `files`. They may be saved profiles, or one JSON report.
+    pub fn report(&self, files: &FileSet, request: &ReportRequest) -> Result<Profile> {
+        let mut profile = match (self.report_in(files, false)?, &request.largest) {
+            (Some(_), Some(_)) => {
+                let message = remark![
+                    "a JSON report holds too little for ",
+                    Setting::Largest,
+                    "; give the input itself"
+                ];
+                return Err(Error::usage(message).within(files.name()));
+            }
+            (Some(stored), None) => stored,
+            (None, Some((pattern, count))) => self.largest(files, pattern, *count, request)?,
+            (None, None) => {
+                self.name_as_asked(self.walk_and_merge_files(files)?, request, |_| ())?
+            }
+        };
+        if self.cost_unit.is_some() && self.cost.is_none() {
+            profile.remarks.warnings.push(remark![
+                Setting::CostUnit,
+                " has no effect without ",
+                Setting::Cost
+            ]);
+        }
+        Ok(profile)
+    }
+
+    pub(super) fn walk_and_merge_files(&self, files: &FileSet) -> Result<FinishedWalk> {
+        let (walk, ()) = self.walk_files(files, |inputs| {
+            Ok((self.walk_and_merge(inputs, &mut SeenParts::default())?, ()))
+        })?;
+        self.require_merge_fits(&walk)?;
+        Ok(walk)
+    }
+
+    fn largest(
+        &self,
+        files: &FileSet,
+        pattern: &Pattern,
+        count: usize,
+        request: &ReportRequest,
+    ) -> Result<Profile> {
+        let mut profiler = self.clone();
+        profiler.labels_outliers = true;
+        let (walk, largest) = profiler.walk_files(files, |inputs| {
+            profiler.walk_with_costs(inputs, Largest::new(pattern.clone(), count), &[])
+        })?;
+        let mut profile = self.name_as_asked(walk, request, |named| largest.finish(named))?;
+        if profile.rows.matches(pattern).is_empty() {
+            profile.remarks.warnings.push(pattern.no_match(Setting::Largest));
+        }
+        Ok(profile)
+    }
+
+    fn name_as_asked(
+        &self,
+        walk: FinishedWalk,
+        request: &ReportRequest,
+        look: impl FnOnce(&mut NamedTally),
+    ) -> Result<Profile> {
+        if request.keeps_counts { self.name_and_keep(walk, look) } else { self.name(walk, look) }
+    }
+}

@@ -1,0 +1,72 @@
+//! Verifying the data checksums of TFRecords, which the walk itself does not read.
+
+use crate::base::remark::MAX_LISTED_DAMAGE;
+use crate::count::plan::Paths;
+use crate::count::probe::{ByteRole, Listener, Mark};
+use crate::count::tally::{DamagedPlace, Findings, NodeId, Place};
+use crate::input::framing::{self, Framer};
+
+const CHECKSUM_BYTES: usize = 4;
+
+#[derive(Default)]
+pub struct ChecksumVerifier {
+    /// Whether the current input has checksums. Some writers leave them all blank.
+    has_checksums: bool,
+    /// The index of the current input, and the offset in it.
+    position: Place,
+    record_offset: u64,
+    /// The CRC of the current record's message so far. There is none if a part of it was inflated.
+    crc: Option<u32>,
+    mismatches: u64,
+    first_mismatches: Vec<Place>,
+}
+
+impl ChecksumVerifier {
+    pub fn add_damage(self, findings: &mut Findings) {
+        findings.damage_count += self.mismatches;
+        for place in self.first_mismatches {
+            let reason =
+                "a TFRecord's data does not match its checksum; the data is corrupt here".into();
+            findings.list_damage(DamagedPlace { place, holder: NodeId::ROOT, bytes: 0, reason });
+        }
+    }
+
+    fn verify(&mut self, stored: &[u8]) {
+        // A checksum that is cut short is damage already.
+        let Some(crc) = self.crc.take().filter(|_| stored.len() == CHECKSUM_BYTES) else { return };
+        if stored != framing::stored_checksum(crc) {
+            self.mismatches += 1;
+            if self.first_mismatches.len() < MAX_LISTED_DAMAGE {
+                self.first_mismatches.push(Place { offset: self.record_offset, ..self.position });
+            }
+        }
+    }
+}
+
+impl Listener for ChecksumVerifier {
+    fn begin_input(&mut self, framer: Framer) {
+        self.has_checksums = framer.has_checksums;
+    }
+
+    fn hear(&mut self, _: &Paths, marks: &[Mark], mut rest: &[u8]) {
+        if !self.has_checksums {
+            return;
+        }
+        for mark in marks {
+            let bytes = rest.split_off(..mark.length as usize).unwrap_or_default();
+            match mark.role {
+                ByteRole::Prefix => self.record_offset = self.position.offset,
+                ByteRole::Begin => self.crc = Some(0),
+                ByteRole::Inflated(_) => self.crc = None,
+                ByteRole::Suffix => self.verify(bytes),
+                _ => self.crc = self.crc.map(|crc| crc32c::crc32c_append(crc, bytes)),
+            }
+            self.position.offset += u64::from(mark.length);
+        }
+    }
+
+    fn end_input(&mut self) {
+        self.position = Place { input: self.position.input + 1, offset: 0 };
+        self.crc = None;
+    }
+}

@@ -1,0 +1,78 @@
+//! The file that a trim writes, compressed as a whole if that was asked for.
+
+use std::io::{self, Write};
+
+use flate2::write::GzEncoder;
+
+use super::unwritable;
+use crate::base::compression::Compression;
+use crate::base::error::{Error, Result};
+
+pub struct CountingWriter<'w> {
+    out: &'w mut (dyn Write + Send),
+    bytes: u64,
+}
+
+impl Write for CountingWriter<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let count = self.out.write(bytes)?;
+        self.bytes += count as u64;
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+pub enum OutputWriter<'w> {
+    Plain(CountingWriter<'w>),
+    Gzip(Box<GzEncoder<CountingWriter<'w>>>),
+    Zstd(zstd::Encoder<'static, CountingWriter<'w>>),
+}
+
+impl<'w> OutputWriter<'w> {
+    pub fn new(out: &'w mut (dyn Write + Send), compression: Compression) -> Result<Self> {
+        let out = CountingWriter { out, bytes: 0 };
+        match compression {
+            Compression::Auto | Compression::None => Ok(Self::Plain(out)),
+            Compression::Gzip => {
+                Ok(Self::Gzip(GzEncoder::new(out, flate2::Compression::default()).into()))
+            }
+            Compression::Zstd => zstd::Encoder::new(out, zstd::DEFAULT_COMPRESSION_LEVEL)
+                .map(Self::Zstd)
+                .map_err(unwritable),
+            other => {
+                Err(Error::usage(format!("a trimmed file can be gzip or zstd, but not {other}")))
+            }
+        }
+    }
+
+    /// Ends any compressed stream, and returns the number of bytes that were written.
+    pub fn finish(self) -> Result<u64> {
+        let out = match self {
+            Self::Plain(out) => Ok(out),
+            Self::Gzip(encoder) => encoder.finish(),
+            Self::Zstd(encoder) => encoder.finish(),
+        };
+        out.and_then(|mut out| out.flush().map(|()| out.bytes)).map_err(unwritable)
+    }
+
+    fn inner(&mut self) -> &mut dyn Write {
+        match self {
+            Self::Plain(out) => out,
+            Self::Gzip(encoder) => encoder,
+            Self::Zstd(encoder) => encoder,
+        }
+    }
+}
+
+impl Write for OutputWriter<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.inner().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner().flush()
+    }
+}

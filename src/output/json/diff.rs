@@ -1,0 +1,123 @@
+//! The document of a diff.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::is_false;
+use crate::count::cost::CostBasis;
+use crate::ops::diff::{Comparison, PathChange};
+use crate::output::Rendering;
+use crate::store::json_layout::{self, LazyRows};
+
+const VERSION: u64 = 1;
+
+#[derive(Serialize)]
+struct DiffDocument<'d> {
+    version: u64,
+    root: Option<&'d str>,
+    old_bytes: u64,
+    new_bytes: u64,
+    old_input_bytes: u64,
+    new_input_bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old_archive_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new_archive_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost: Option<CostBasis>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old_compressed_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new_compressed_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old_units: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new_units: Option<u64>,
+    partial: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    files: Option<Vec<ChangedFileRow<'d>>>,
+    fields: LazyRows<'d, ChangedPathRow>,
+    warnings: &'d [String],
+}
+
+#[derive(Serialize)]
+struct ChangedFileRow<'d> {
+    name: &'d str,
+    old_bytes: u64,
+    new_bytes: u64,
+}
+
+#[derive(Serialize)]
+struct ChangedPathRow {
+    path: String,
+    old_bytes: u64,
+    new_bytes: u64,
+    delta_bytes: i128,
+    old_count: u64,
+    new_count: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old_compressed_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new_compressed_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "is_false")]
+    may_be_in_other: bool,
+}
+
+impl From<PathChange> for ChangedPathRow {
+    fn from(change: PathChange) -> Self {
+        Self {
+            path: change.path,
+            old_bytes: change.old_bytes,
+            new_bytes: change.new_bytes,
+            delta_bytes: i128::from(change.new_bytes) - i128::from(change.old_bytes),
+            old_count: change.old_count,
+            new_count: change.new_count,
+            old_compressed_bytes: change.old_compressed_bytes,
+            new_compressed_bytes: change.new_compressed_bytes,
+            may_be_in_other: change.may_be_in_other,
+        }
+    }
+}
+
+pub fn diff(
+    diff: &Comparison,
+    warnings: &[String],
+    rendering: &Rendering,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut ranked = diff.changes.ranked(rendering.focus.as_ref());
+    let changed =
+        if rendering.focus.is_some() { diff.changes.ranked(None).len() } else { ranked.len() };
+    ranked.truncate(rendering.stored_rows());
+    let total = diff.total();
+    let archives = diff.archive_bytes().unwrap_or_default();
+    let units = diff.changes.measure.units;
+    let files = diff.files.as_ref().map(|files| {
+        let rows = files.iter().map(|file| {
+            let bytes = file.bytes_or_zero();
+            ChangedFileRow { name: &file.name, old_bytes: bytes.old, new_bytes: bytes.new }
+        });
+        rows.collect()
+    });
+    let document = DiffDocument {
+        version: VERSION,
+        root: diff.root_type(),
+        old_bytes: total.old_bytes,
+        new_bytes: total.new_bytes,
+        old_input_bytes: diff.profiles.old.input_bytes(),
+        new_input_bytes: diff.profiles.new.input_bytes(),
+        old_archive_bytes: archives.old,
+        new_archive_bytes: archives.new,
+        cost: diff.cost,
+        old_compressed_bytes: total.old_compressed_bytes,
+        new_compressed_bytes: total.new_compressed_bytes,
+        old_units: units.map(|units| units.old),
+        new_units: units.map(|units| units.new),
+        partial: ranked.len() < changed,
+        files,
+        fields: LazyRows::new(ranked.into_iter().map(|row| diff.change(row).into())),
+        warnings,
+    };
+    json_layout::write(&document, out)
+}

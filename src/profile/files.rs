@@ -1,0 +1,102 @@
+//! Taking a profile that is split by file apart.
+
+use ahash::{AHashMap, AHashSet};
+
+use super::{Content, PathData, PathTree, Profile, ROOT, RowId};
+use crate::base::path::{self, Label, NOT_PROTOBUF};
+use crate::count::tally::{Figures, Histogram};
+use crate::input::FileFacts;
+
+/// The rows of each file of a profile that is split by file. Files of one name and several types
+/// have a row for each.
+pub struct FileRows<'p> {
+    profile: &'p Profile,
+    by_name: AHashMap<&'p str, Vec<RowId>>,
+}
+
+impl FileRows<'_> {
+    fn of(&self, file: &FileFacts) -> Option<RowId> {
+        let rows = &self.profile.rows;
+        let candidates = self.by_name.get(&*path::value(&file.names.name))?;
+        let has_type = |row: &RowId| file.root.as_deref() == Some(&*rows[*row].type_name);
+        candidates.iter().copied().find(has_type).or(candidates.first().copied())
+    }
+
+    /// What `file` would give alone.
+    pub fn profile_of(&self, file: &FileFacts) -> Profile {
+        let whole = self.profile;
+        let rows = match self.of(file) {
+            Some(row) if whole.rows[row].parent == ROOT => whole.rows.subtree(row),
+            other_file => {
+                let mut rows = PathTree::new(emptied(&whole.rows[ROOT]));
+                if let Some(row) = other_file.map(|row| &whole.rows[row]) {
+                    rows[ROOT].bytes = row.bytes;
+                    rows[ROOT].compressed_bytes = row.compressed_bytes;
+                    rows.push(ROOT, Label::Field(NOT_PROTOBUF.into()), row.data.clone());
+                    rows.arrange_by_size();
+                }
+                rows
+            }
+        };
+        Profile {
+            root_type: file.root.as_deref().map(Into::into),
+            input_bytes: file.input_bytes,
+            files: vec![file.clone()],
+            cost: whole.cost,
+            ..Profile::of_rows(rows, whole.options.clone())
+        }
+    }
+}
+
+fn emptied(root: &PathData) -> PathData {
+    PathData {
+        content: Content::Fields,
+        count: 0,
+        bytes: 0,
+        compressed_bytes: 0,
+        payloads: Histogram::default(),
+        child_headers: Histogram::default(),
+        type_name: root.type_name.clone(),
+        origin: root.origin.clone(),
+    }
+}
+
+impl Profile {
+    pub(crate) fn file_rows(&self) -> FileRows<'_> {
+        let rows = &self.rows;
+        let others = rows.children(ROOT).filter(|&row| rows[row].is_extra(NOT_PROTOBUF));
+        let mut by_name = AHashMap::<_, Vec<_>>::new();
+        for row in rows.children(ROOT).chain(others.flat_map(|row| rows.children(row))) {
+            if let Label::Value(name) = &rows[row].label {
+                by_name.entry(&**name).or_default().push(row);
+            }
+        }
+        FileRows { profile: self, by_name }
+    }
+
+    /// Drops the files that `is_kept` refuses from a profile that is split by file. The figures
+    /// of its root messages other than their count are lost.
+    pub(crate) fn retain_files(&mut self, is_kept: impl Fn(&FileFacts) -> bool) {
+        let file_rows = self.file_rows();
+        let dropped = self.files.iter().filter(|file| !is_kept(file));
+        let dropped: AHashSet<_> = dropped.filter_map(|file| file_rows.of(file)).collect();
+        for id in dropped {
+            let sizes = self.rows[id].sizes();
+            let is_protobuf = self.rows[id].parent == ROOT;
+            for above in AHashSet::from([id, self.rows[id].parent, ROOT]) {
+                let row = &mut self.rows[above];
+                row.bytes = row.bytes.saturating_sub(sizes.bytes);
+                row.compressed_bytes = row.compressed_bytes.saturating_sub(sizes.compressed_bytes);
+                if above != ROOT || is_protobuf {
+                    row.count = row.count.saturating_sub(sizes.count);
+                }
+            }
+        }
+        let count = self.rows[ROOT].count;
+        self.rows[ROOT].payloads = Histogram::known_by(Figures { count, ..Figures::default() });
+        self.rows.arrange_by_size();
+        self.files.retain(is_kept);
+        self.input_bytes = self.files.iter().map(|file| file.input_bytes).sum();
+        self.counts = None;
+    }
+}

@@ -1,0 +1,210 @@
+//! Fields and values ranked over all the paths that they occur at.
+
+use std::cmp::Reverse;
+
+use ahash::{AHashMap, AHashSet};
+
+use super::{Content, GUESSED_MESSAGE, Origin, Profile, ROOT, RowId, Sizes};
+use crate::base::path::{self, Label};
+use crate::base::pattern::Pattern;
+use crate::count::plan::ANY;
+use crate::schema::short_name;
+
+/// One `Type.field` over all its paths.
+#[derive(Debug)]
+pub struct RankedField<'p> {
+    /// One of the field's rows.
+    pub row: RowId,
+    /// The row of its file, or the root if files are not told apart.
+    pub file: RowId,
+    /// The full name of the type that its name begins with.
+    pub owner: &'p str,
+    /// Whether a type of another package has a field of the same name.
+    has_namesake: bool,
+    /// Its headers and, for a leaf, its payloads. These add up to the total.
+    pub sizes: Sizes,
+    pub paths: u64,
+}
+
+impl RankedField<'_> {
+    /// Names are made only for the fields that are shown, since a deep one's is long.
+    pub fn name(&self, profile: &Profile) -> String {
+        let package = if self.has_namesake { self.package() } else { "" };
+        format!("{package}{}", field_name(profile, self.row))
+    }
+
+    /// What precedes the short name of its type, with the dot.
+    pub fn package(&self) -> &str {
+        &self.owner[..self.owner.len() - short_name(self.owner).len()]
+    }
+}
+
+/// The full name of the type that the name of a row begins with, unless it continues its parent's.
+fn owner_of(profile: &Profile, id: RowId) -> Option<&str> {
+    let row = &profile.rows[id];
+    let parent = &profile.rows[row.parent];
+    match &row.origin {
+        _ if id == ROOT => Some(profile.root_type().unwrap_or_default()),
+        _ if row.is_value() => None,
+        Origin::Known(field) => Some(&field.owner),
+        Origin::Unknown if parent.is_root_message() && &*parent.type_name == GUESSED_MESSAGE => {
+            Some("")
+        }
+        Origin::Unknown if parent.is_root_message() || parent.field().is_some() => {
+            Some(&parent.type_name)
+        }
+        Origin::Unknown | Origin::Root => None,
+        Origin::Extra => Some(""),
+    }
+}
+
+/// `TracePacket.timestamp`, with the values of any split. An unknown field is named from the
+/// nearest type above it: `TrackEvent.1002.3`.
+pub fn field_name(profile: &Profile, mut id: RowId) -> String {
+    let mut labels = Vec::new();
+    let owner = loop {
+        labels.extend((id != ROOT).then_some(&profile.rows[id].label));
+        match owner_of(profile, id) {
+            Some(owner) => break owner,
+            None => id = profile.rows[id].parent,
+        }
+    };
+    let mut name = short_name(owner).to_owned();
+    labels.into_iter().rev().for_each(|label| label.append_to(&mut name));
+    if name.is_empty() { GUESSED_MESSAGE.into() } else { name }
+}
+
+/// The names of the rows as a tree of labels, in which equal names are one node.
+struct FieldNames<'p> {
+    /// The parent and the label of each node.
+    nodes: Vec<(usize, Label)>,
+    /// For each row: its node, and the full name of the type that its name begins with.
+    of_rows: Vec<(usize, &'p str)>,
+}
+
+impl<'p> FieldNames<'p> {
+    fn new(profile: &'p Profile) -> Self {
+        let mut nodes = vec![(0, Label::Field("".into()))];
+        let mut ids = AHashMap::new();
+        let mut child = |parent: usize, label: Label| {
+            *ids.entry((parent, label)).or_insert_with_key(|key| {
+                nodes.push(key.clone());
+                nodes.len() - 1
+            })
+        };
+        let mut of_rows = Vec::with_capacity(profile.rows.len());
+        for (id, row) in profile.rows.iter().enumerate() {
+            let (start, owner) = match owner_of(profile, id) {
+                None => of_rows[row.parent],
+                Some("") => (0, ""),
+                Some(owner) => (child(0, Label::Field(short_name(owner).into())), owner),
+            };
+            of_rows.push((if id == ROOT { start } else { child(start, row.label.clone()) }, owner));
+        }
+        Self { nodes, of_rows }
+    }
+}
+
+/// The sizes of a row that no row beneath it holds.
+fn flat_sizes(profile: &Profile, id: RowId) -> Sizes {
+    let rows = &profile.rows;
+    let row = &rows[id];
+    // A JSON report has one row for the messages that a key splits and for those that it does not.
+    let bytes = match row.content == Content::Values && profile.is_from_report() {
+        true => row.bytes.saturating_sub(rows.children(id).map(|child| rows[child].bytes).sum()),
+        false => row.flat_bytes(),
+    };
+    Sizes {
+        count: row.count,
+        bytes,
+        compressed_bytes: rows.flat_compressed_bytes(id),
+        largest_payload: 0,
+    }
+}
+
+/// The fields, largest first and equal ones by name. If they are ranked `for_each_file` of a
+/// profile that is split by file, a field has an entry in each.
+pub fn fields<'p>(
+    profile: &'p Profile,
+    focus: Option<&Pattern>,
+    for_each_file: bool,
+) -> Vec<RankedField<'p>> {
+    let relations = profile.rows.relations(focus);
+    let names = FieldNames::new(profile);
+    let mut by_field = AHashMap::new();
+    let mut file = ROOT;
+    for id in profile.rows.ids() {
+        let row = &profile.rows[id];
+        if row.parent == ROOT && for_each_file && profile.options.is_by_file() {
+            file = if row.is_value() { id } else { ROOT };
+        }
+        let sizes = flat_sizes(profile, id);
+        if relations[id].is_covered() && sizes.bytes > 0 {
+            let (name, owner) = names.of_rows[id];
+            let first = RankedField {
+                row: id,
+                file,
+                owner,
+                has_namesake: false,
+                sizes: Sizes::default(),
+                paths: 0,
+            };
+            let field = by_field.entry((name, owner, file)).or_insert(first);
+            field.sizes.add(sizes);
+            field.paths += 1;
+        }
+    }
+    let mut owners = AHashMap::<_, AHashSet<_>>::new();
+    for &(name, owner, _) in by_field.keys() {
+        owners.entry(name).or_default().insert(owner);
+    }
+    let name_ranks = path::ranks(names.nodes.iter().map(|(parent, label)| (*parent, label)));
+    let mut ranked = Vec::from_iter(by_field);
+    ranked.sort_by_key(|&((name, owner, file), RankedField { sizes, .. })| {
+        (Reverse((sizes.compressed_bytes, sizes.bytes)), name_ranks[name], owner, file)
+    });
+    let ranked = ranked.into_iter();
+    ranked
+        .map(|((name, ..), field)| RankedField { has_namesake: owners[&name].len() > 1, ..field })
+        .collect()
+}
+
+/// One value of the splits, over all the paths that it occurs at.
+#[derive(Default)]
+pub struct RankedValue {
+    pub label: String,
+    /// The sizes of its messages, with all that is in them. One that lies in another counts once.
+    pub sizes: Sizes,
+    pub paths: u64,
+    /// The first row after those that have been counted.
+    counted_until: RowId,
+}
+
+/// The values, largest first. There are none unless a key was asked for.
+pub fn values(profile: &Profile, focus: Option<&Pattern>) -> Vec<RankedValue> {
+    if profile.options.by.is_empty() {
+        return Vec::new();
+    }
+    let relations = profile.rows.relations(focus);
+    let mut values = AHashMap::<_, RankedValue>::new();
+    for id in profile.rows.ids().filter(|&id| relations[id].is_covered()) {
+        let row = &profile.rows[id];
+        // The types in an `Any`, and those of mixed files, are values that nobody has asked for.
+        let is_type = &*row.type_name == ANY && !profile.rows[row.parent].is_value()
+            || row.parent == ROOT && profile.is_mixed() && !profile.options.is_by_file();
+        if row.is_value() && !is_type {
+            let value = values.entry(&row.label).or_default();
+            if id >= value.counted_until {
+                value.sizes.add(row.sizes());
+                value.paths += 1;
+                value.counted_until = row.end;
+            }
+        }
+    }
+    let labelled =
+        values.into_iter().map(|(label, value)| RankedValue { label: label.to_string(), ..value });
+    let mut ranked = Vec::from_iter(labelled);
+    let size = |value: &RankedValue| Reverse((value.sizes.compressed_bytes, value.sizes.bytes));
+    ranked.sort_by(|one, other| (size(one), &one.label).cmp(&(size(other), &other.label)));
+    ranked
+}

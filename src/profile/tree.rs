@@ -1,0 +1,229 @@
+//! The tree of named paths. A profile holds sizes in one, and a diff holds changes.
+
+use std::cmp::Ordering;
+use std::ops::{Deref, DerefMut};
+
+use crate::base::path::{self, Label};
+use crate::base::pattern::Pattern;
+
+/// An index into a [`PathTree`].
+pub type RowId = usize;
+
+/// The root has no label, and is its own parent.
+pub const ROOT: RowId = 0;
+
+/// One path. It dereferences to its `data`.
+#[derive(Debug, Clone)]
+pub struct TreeRow<T> {
+    pub parent: RowId,
+    /// The first row after this one's descendants.
+    pub end: RowId,
+    /// The number of labels in its path.
+    pub level: usize,
+    pub label: Label,
+    pub data: T,
+}
+
+impl<T> TreeRow<T> {
+    pub fn is_value(&self) -> bool {
+        matches!(self.label, Label::Value(_))
+    }
+}
+
+impl<T> Deref for TreeRow<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.data
+    }
+}
+
+impl<T> DerefMut for TreeRow<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.data
+    }
+}
+
+/// Rows that each come after their parent. Once the tree is arranged, each row's descendants follow
+/// it directly, which is what [`Self::children`] relies on.
+#[derive(Debug, Clone)]
+pub struct PathTree<T>(Vec<TreeRow<T>>);
+
+impl<T> Deref for PathTree<T> {
+    type Target = [TreeRow<T>];
+
+    fn deref(&self) -> &[TreeRow<T>] {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for PathTree<T> {
+    fn deref_mut(&mut self) -> &mut [TreeRow<T>] {
+        &mut self.0
+    }
+}
+
+/// How a row stands to a pattern.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Relation {
+    Apart,
+    /// A match lies beneath it.
+    Above,
+    /// It matches, and nothing above it does.
+    Outermost,
+    /// It lies beneath a match.
+    Within,
+}
+
+impl Relation {
+    pub fn is_covered(self) -> bool {
+        matches!(self, Self::Outermost | Self::Within)
+    }
+}
+
+impl<T> PathTree<T> {
+    pub fn new(root: T) -> Self {
+        Self(vec![TreeRow {
+            parent: ROOT,
+            end: 1,
+            level: 0,
+            label: Label::Field("".into()),
+            data: root,
+        }])
+    }
+
+    pub fn reserve(&mut self, rows: usize) {
+        self.0.reserve_exact(rows);
+    }
+
+    pub fn push(&mut self, parent: RowId, label: Label, data: T) -> RowId {
+        self.0.push(TreeRow { parent, end: 0, level: self[parent].level + 1, label, data });
+        self.len() - 1
+    }
+
+    /// Every row but the root.
+    pub fn ids(&self) -> std::ops::Range<RowId> {
+        ROOT + 1..self.len()
+    }
+
+    /// Puts each row's descendants directly after it, with siblings in this `order`, and returns the
+    /// new id of each row. A row that `is_kept` refuses is dropped with all beneath it.
+    pub fn arrange(
+        &mut self,
+        is_kept: impl Fn(&Self, RowId) -> bool,
+        order: impl Fn(&TreeRow<T>, &TreeRow<T>) -> Ordering,
+    ) -> Vec<Option<RowId>> {
+        let mut by_parent = Vec::from_iter(self.ids().filter(|&id| is_kept(self, id)));
+        by_parent.sort_by(|&one, &other| {
+            self[one].parent.cmp(&self[other].parent).then_with(|| order(&self[one], &self[other]))
+        });
+        let mut new_ids = vec![None; self.len()];
+        let mut kept = 0;
+        let mut pending = vec![ROOT];
+        while let Some(id) = pending.pop() {
+            new_ids[id] = Some(kept);
+            kept += 1;
+            let first = by_parent.partition_point(|&child| self[child].parent < id);
+            let end = by_parent.partition_point(|&child| self[child].parent <= id);
+            pending.extend(by_parent[first..end].iter().rev());
+        }
+        // For now a row ends right after itself. Sorting by that puts the dropped rows last.
+        for (row, new_id) in self.0.iter_mut().zip(&new_ids) {
+            row.parent = new_ids[row.parent].unwrap_or(ROOT);
+            row.end = new_id.unwrap_or(kept) + 1;
+        }
+        self.0.sort_unstable_by_key(|row| row.end);
+        self.0.truncate(kept);
+        for id in self.ids() {
+            self[id].level = self[self[id].parent].level + 1;
+        }
+        for id in self.ids().rev() {
+            let TreeRow { parent, end, .. } = self[id];
+            self[parent].end = self[parent].end.max(end);
+        }
+        new_ids
+    }
+
+    pub fn children(&self, parent: RowId) -> impl Iterator<Item = RowId> {
+        let is_inside = move |&row: &RowId| row < self[parent].end;
+        let first = Some(parent + 1).filter(is_inside);
+        std::iter::successors(first, move |&row| Some(self[row].end).filter(is_inside))
+    }
+
+    pub fn has_children(&self, row: RowId) -> bool {
+        self[row].end > row + 1
+    }
+
+    /// `row` and all beneath it, as a tree of its own.
+    pub fn subtree(&self, top: RowId) -> Self
+    where
+        T: Clone,
+    {
+        let mut rows = self[top..self[top].end].to_vec();
+        for row in &mut rows {
+            row.parent = row.parent.saturating_sub(top);
+            row.end -= top;
+            row.level -= self[top].level;
+        }
+        rows[ROOT].label = Label::Field("".into());
+        Self(rows)
+    }
+
+    /// The labels from the root down to `row`.
+    pub fn labels_of(&self, row: RowId) -> Vec<&Label> {
+        let upwards = std::iter::successors(Some(row), |&row| Some(self[row].parent));
+        let mut labels =
+            Vec::from_iter(upwards.take_while(|&row| row != ROOT).map(|row| &self[row].label));
+        labels.reverse();
+        labels
+    }
+
+    pub fn path_of(&self, row: RowId) -> String {
+        path::join(self.labels_of(row))
+    }
+
+    /// The rows that `is_wanted` picks, without those that lie beneath another of them.
+    pub fn outermost(
+        &self,
+        is_wanted: impl Fn(&TreeRow<T>) -> bool,
+    ) -> impl Iterator<Item = &TreeRow<T>> {
+        let mut next = ROOT + 1;
+        std::iter::from_fn(move || {
+            let found = self[next..].iter().find(|row| is_wanted(row))?;
+            next = found.end;
+            Some(found)
+        })
+    }
+
+    /// How each row stands to `pattern`. Without one, all rows are within.
+    pub fn relations(&self, pattern: Option<&Pattern>) -> Vec<Relation> {
+        let Some(pattern) = pattern else { return vec![Relation::Within; self.len()] };
+        let mut progress = vec![pattern.start()];
+        let mut relations = vec![Relation::Above];
+        for id in self.ids() {
+            let row = &self[id];
+            progress.push(pattern.step(progress[row.parent], &row.label));
+            relations.push(match pattern.matches(progress[id]) {
+                _ if relations[row.parent].is_covered() => Relation::Within,
+                true => Relation::Outermost,
+                false => Relation::Apart,
+            });
+        }
+        for id in self.ids().rev() {
+            let parent = self[id].parent;
+            if relations[id] != Relation::Apart && relations[parent] == Relation::Apart {
+                relations[parent] = Relation::Above;
+            }
+        }
+        relations
+    }
+
+    /// The outermost matches of `pattern`. That of the root message matches the root.
+    pub fn matches(&self, pattern: &Pattern) -> Vec<RowId> {
+        if pattern.is_root() {
+            return vec![ROOT];
+        }
+        let relations = self.relations(Some(pattern));
+        self.ids().filter(|&id| relations[id] == Relation::Outermost).collect()
+    }
+}

@@ -1,0 +1,56 @@
+//! Counting each data file of a model once, although it is an input too or another model's as well.
+//!
+//! Only the walk of a model tells which its data files are. So where any have counted twice, the
+//! inputs are walked again. That costs little, since weights are skipped unread.
+
+use ahash::{AHashMap, AHashSet};
+
+use crate::input::{DataFile, FileFacts, FileId, Inputs};
+
+/// What a first walk has shown about the data files among some inputs.
+#[derive(Default)]
+pub struct DataOwners {
+    /// The inputs that are data files of others.
+    left_out: AHashSet<FileId>,
+    /// For each model, what earlier ones have counted of its data files.
+    counted_before: AHashMap<FileId, Vec<DataFile>>,
+}
+
+impl DataOwners {
+    /// The result is `None` if nothing has counted twice. Unless models are to `share` their data,
+    /// each counts all that it refers to.
+    pub fn among(files: &[FileFacts], share: bool) -> Option<Self> {
+        let mut owners = Self::default();
+        let mut counted = AHashMap::<&FileId, Vec<&DataFile>>::new();
+        for model in files {
+            let found = model.data_files.iter().filter_map(|data| Some((data.id.as_ref()?, data)));
+            for (id, data) in found {
+                let earlier = counted.entry(id).or_default();
+                if let Some(model_id) = model.id.clone().filter(|_| share && !earlier.is_empty()) {
+                    owners
+                        .counted_before
+                        .entry(model_id)
+                        .or_default()
+                        .extend(earlier.iter().copied().cloned());
+                }
+                earlier.push(data);
+            }
+        }
+        let others = files.iter().filter(|file| file.data_files.is_empty());
+        let ids = others.filter_map(|file| file.id.clone());
+        owners.left_out = ids.filter(|id| counted.contains_key(id)).collect();
+        (!owners.left_out.is_empty() || !owners.counted_before.is_empty()).then_some(owners)
+    }
+
+    pub fn apply(mut self, inputs: Inputs<'static>) -> Inputs<'static> {
+        Box::new(inputs.filter_map(move |mut input| {
+            if let Some(id) = &input.provenance.id {
+                if self.left_out.contains(id) {
+                    return None;
+                }
+                input.provenance.counted_data = self.counted_before.remove(id).unwrap_or_default();
+            }
+            Some(input)
+        }))
+    }
+}

@@ -1,0 +1,54 @@
+//! Runs over a set of files, which may be read more than once.
+
+use super::data_files::DataOwners;
+use super::{FinishedWalk, Profiler};
+use crate::base::error::Result;
+use crate::input::Inputs;
+use crate::input::files::FileSet;
+
+impl Profiler<'_> {
+    /// The inputs of `files`, with as many of their names as this run could ask for.
+    pub(crate) fn inputs_of(&self, files: &FileSet) -> Result<Inputs<'static>> {
+        let names_matter = !files.choice().takes_all()
+            || !self.pinned_types.is_empty()
+            || self.options.is_by_file();
+        if names_matter {
+            files.find_links()?;
+        }
+        self.progress.expect(files.stored_bytes());
+        Ok(files.inputs())
+    }
+
+    /// Has `walk` go over `files`, and adds what is known about the set as a whole.
+    pub(crate) fn walk_files<T>(
+        &self,
+        files: &FileSet,
+        walk: impl FnMut(Inputs<'static>) -> Result<(FinishedWalk, T)>,
+    ) -> Result<(FinishedWalk, T)> {
+        self.walk_chosen_files(files, || self.inputs_of(files), true, walk)
+    }
+
+    /// The same for some `inputs` of `files`. Unless models are to `share_data`, each counts all the
+    /// external data that it refers to.
+    pub(crate) fn walk_chosen_files<T>(
+        &self,
+        files: &FileSet,
+        inputs: impl Fn() -> Result<Inputs<'static>>,
+        share_data: bool,
+        mut walk: impl FnMut(Inputs<'static>) -> Result<(FinishedWalk, T)>,
+    ) -> Result<(FinishedWalk, T)> {
+        let (mut finished, mut result) = walk(inputs()?)?;
+        if let Some(owners) = DataOwners::among(finished.walked_files(), share_data) {
+            if files.can_be_read_again() {
+                (finished, result) = walk(owners.apply(inputs()?))?;
+            } else {
+                let warning = "a model's data file counts twice, since a pipe cannot be read again \
+                               without it; give files in place of the pipe";
+                finished.warnings.push(warning.into());
+            }
+        }
+        finished.tally.findings.archives.extend(files.archives());
+        finished.notes.extend_from_slice(files.notes());
+        Ok((finished, result))
+    }
+}

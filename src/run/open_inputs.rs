@@ -1,0 +1,292 @@
+//! Opening the inputs of a run: finding what each one is, and the plan that they share.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use ahash::AHashMap;
+
+use super::{Profiler, RootType};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::count::detect::{self, Candidates, Reading};
+use crate::count::dialect::Dialect;
+use crate::count::plan::Plan;
+use crate::count::walk::{CountsAs, NextInput, ReadyInput};
+use crate::input::foreign::LFS_POINTER_MAGIC;
+use crate::input::framing::Framer;
+use crate::input::kind::{SAVED_PROFILE_MAGIC, is_named_as_saved_profile};
+use crate::input::{
+    FileFacts, FileNames, Framing, Input, Inputs, Opened, Progress, Provenance, Source,
+};
+use crate::profile::Profile;
+use crate::schema::{Root, Schema};
+use crate::store::saved::{Merger, Saved, SeenParts};
+
+/// The first file's type is sought among this many inputs that hold nothing to tell it by.
+const MAX_HELD_INPUTS: usize = 100_000;
+/// It is sought no further once those that cannot be opened again hold this much.
+const MAX_HELD_BYTES: u64 = 16 << 20;
+
+/// Where the saved profiles among the inputs go.
+pub(super) struct SavedInputs {
+    pub merger: Merger,
+    pub seen: SeenParts,
+}
+
+/// The type that a stored result has read each of its files as. The files that it is compared with
+/// are read alike, so that a schema that is built in later changes no diff.
+#[derive(Debug)]
+pub struct StoredTypes {
+    /// The type is `None` for a file that was read by number.
+    by_name: AHashMap<String, Option<Root>>,
+    roots: Vec<Root>,
+    /// Whether every file was read by number, so that a new one is too.
+    is_all_raw: bool,
+}
+
+impl StoredTypes {
+    /// A type that `schema` lacks decides nothing.
+    pub fn of(stored: &Profile, schema: &Schema) -> Self {
+        let mut roots = AHashMap::new();
+        let mut by_name = AHashMap::new();
+        for file in stored.files.iter().filter(|file| file.has_content()) {
+            let Some(name) = &file.root else {
+                by_name.insert(file.names.name.clone(), None);
+                continue;
+            };
+            if let Some(root) = roots.entry(name).or_insert_with(|| schema.root(name).ok()) {
+                by_name.insert(file.names.name.clone(), Some(root.clone()));
+            }
+        }
+        let is_all_raw = roots.is_empty() && !by_name.is_empty();
+        let mut roots = Vec::from_iter(roots.into_values().flatten());
+        roots.sort_by(|one, other| one.name().cmp(other.name()));
+        Self { by_name, roots, is_all_raw }
+    }
+
+    pub(super) fn roots(&self) -> impl Iterator<Item = Root> {
+        self.roots.iter().cloned()
+    }
+}
+
+/// What has been said about the type of one input.
+enum GivenType {
+    Nothing,
+    Raw,
+    Root(Root),
+}
+
+pub(super) struct InputOpener<'r, 's> {
+    profiler: &'r Profiler<'s>,
+    /// The type that was asked for. Saved profiles need none, so a failure counts only when it is used.
+    named: Result<Option<Root>>,
+    /// The type of the first input that has messages and no pinned type, and how that input was read.
+    first_type: Option<Root>,
+    first_reading: Option<Reading>,
+    /// There is none if the run needs the messages themselves.
+    saved: Option<&'r Mutex<SavedInputs>>,
+    unrecognised: Mutex<Vec<String>>,
+}
+
+/// An input that has been opened.
+struct OpenedInput<'a> {
+    ready: ReadyInput<'a>,
+    /// How it was read and as what, if that can decide the type of the run.
+    deciding: Option<(Reading, Option<Root>)>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<'r, 's> InputOpener<'r, 's> {
+    pub fn new(profiler: &'r Profiler<'s>, saved: Option<&'r Mutex<SavedInputs>>) -> Self {
+        Self {
+            profiler,
+            named: profiler.named_root(),
+            first_type: profiler
+                .likely_type
+                .as_ref()
+                .and_then(|name| profiler.schema.root(name).ok()),
+            first_reading: None,
+            saved,
+            unrecognised: Mutex::default(),
+        }
+    }
+
+    /// Takes `inputs` up to the first that decides the type, and returns those that are to be walked.
+    pub fn start<'a>(&mut self, inputs: &mut Inputs<'a>) -> Result<Vec<NextInput<'a>>> {
+        let mut held = Vec::new();
+        let mut held_bytes = 0;
+        while held.len() < MAX_HELD_INPUTS
+            && held_bytes < MAX_HELD_BYTES
+            && let Some(input) = inputs.next()
+        {
+            let again = input.again();
+            held_bytes += input.provenance.held_bytes;
+            let Some(OpenedInput { ready, deciding }) = self.open_one(input)? else { continue };
+            let ready = NextInput::Ready(ready.into());
+            if deciding.is_none() && !ready.holds_up_next() {
+                // There may be more files that decide nothing than can be open at once.
+                held.push(again.map_or(ready, NextInput::Closed));
+                continue;
+            }
+            if let Some((reading, root)) = deciding {
+                self.first_reading = Some(reading);
+                self.first_type = root;
+            }
+            held.push(ready);
+            break;
+        }
+        Ok(held)
+    }
+
+    pub fn has_met_saved_profiles(&self) -> bool {
+        self.saved.is_some_and(|saved| !lock(saved).merger.is_empty())
+    }
+
+    /// The plan for one input or, if there `are_several`, for inputs of any types.
+    pub fn plan(&self, are_several: bool) -> Result<Plan> {
+        let first = self.named.clone()?.or(self.first_type.clone());
+        self.profiler.plan_for(first, are_several && self.profiler.root_type == RootType::Detected)
+    }
+
+    /// The result is `None` for a saved profile, which leaves nothing to walk.
+    pub fn open<'a>(&self, input: Input<'a>) -> Result<Option<ReadyInput<'a>>> {
+        Ok(self.open_one(input)?.map(|opened| opened.ready))
+    }
+
+    /// How the first input was read, and the paths of the inputs that nothing has recognised.
+    pub fn finish(self) -> (Option<Reading>, Vec<String>) {
+        (self.first_reading, std::mem::take(&mut lock(&self.unrecognised)))
+    }
+
+    fn pinned_type(&self, names: &FileNames) -> Result<GivenType> {
+        let profiler = self.profiler;
+        if let Some((_, name)) =
+            profiler.pinned_types.iter().find(|(glob, _)| names.are_covered_by(glob))
+        {
+            return profiler.schema.root(name).map(GivenType::Root);
+        }
+        let Some(stored) = &profiler.stored_types else { return Ok(GivenType::Nothing) };
+        Ok(match names.all().find_map(|name| stored.by_name.get(name)) {
+            Some(Some(root)) => GivenType::Root(root.clone()),
+            Some(None) => GivenType::Raw,
+            None if stored.is_all_raw => GivenType::Raw,
+            None => GivenType::Nothing,
+        })
+    }
+
+    fn candidates<'c>(&'c self, pinned: &'c GivenType) -> Result<Candidates<'c>> {
+        Ok(match (pinned, self.named.as_ref().map_err(Error::clone)?) {
+            (GivenType::Root(root), _) | (GivenType::Nothing, Some(root)) => Candidates::Only(root),
+            (GivenType::Nothing, None) if self.profiler.root_type == RootType::Detected => {
+                Candidates::Of(self.profiler.schema)
+            }
+            _ => Candidates::Raw,
+        })
+    }
+
+    fn open_one<'a>(&self, input: Input<'a>) -> Result<Option<OpenedInput<'a>>> {
+        let provenance = input.provenance.clone();
+        let again = input.again();
+        let mut facts = input.facts();
+        let progress = &self.profiler.progress;
+        let mut source = input.open(progress)?;
+        if is_named_as_saved_profile(&facts.names.name)
+            || source.peek(SAVED_PROFILE_MAGIC.len()) == SAVED_PROFILE_MAGIC
+        {
+            return self.merge(&facts.path, source).map(|()| None);
+        }
+        facts.is_lfs_pointer = source.peek(LFS_POINTER_MAGIC.len()) == LFS_POINTER_MAGIC;
+        let pinned = self.pinned_type(&facts.names)?;
+        let candidates = self.candidates(&pinned)?;
+        if self.is_known_to_be_other(&mut source, &facts, &provenance, candidates)? {
+            return Ok(Some(not_protobuf(source, facts, provenance)));
+        }
+        let (mut opened, reading) = match again.filter(|_| provenance.is_member) {
+            None => detect::open(source, self.profiler.wrappers, candidates)?,
+            Some(again) => match self.open_member(source, candidates)? {
+                Some(found) => found,
+                None => return Ok(Some(not_protobuf(again.open(progress)?, facts, provenance))),
+            },
+        };
+        if reading.is_saved_profile() {
+            return self.merge(&facts.path, opened.source).map(|()| None);
+        }
+        let choice =
+            reading.choose_root(candidates, self.first_type.as_ref(), provenance.is_member);
+        let choice = choice.map_err(|error| match self.first_reading {
+            Some(_) => error.within(&facts.path),
+            None => error,
+        })?;
+        let type_name = choice.root.as_ref().map(|root| root.name().clone());
+        facts.root = type_name.as_deref().map(Into::into);
+        let dialect = type_name.as_deref().and_then(Dialect::of_root);
+        opened.framer.is_sent_singly |= dialect.is_some_and(|dialect| dialect.is_sent_singly)
+            || reading.has_compressed_records();
+        let is_unaided = matches!(candidates, Candidates::Of(_))
+            && self.profiler.wrappers.framing == Framing::Auto;
+        if is_unaided && type_name.is_none() && !provenance.is_member {
+            lock(&self.unrecognised).push(facts.path.clone());
+        }
+        let counts_as = CountsAs::Messages { type_name, type_hash: choice.type_hash };
+        let decides = matches!(pinned, GivenType::Nothing) && !reading.is_empty();
+        Ok(Some(OpenedInput {
+            ready: ReadyInput { opened, counts_as, facts, provenance, warning: choice.warning },
+            deciding: decides.then_some((reading, choice.root)),
+        }))
+    }
+
+    /// Whether an input can be told not to be protobuf while `source` is still at its start.
+    fn is_known_to_be_other(
+        &self,
+        source: &mut Source,
+        facts: &FileFacts,
+        provenance: &Provenance,
+        candidates: Candidates,
+    ) -> Result<bool> {
+        // An empty file such as `.gitkeep` is no empty message.
+        let is_hidden =
+            facts.names.name.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
+        if provenance.is_fault || provenance.is_member && is_hidden && source.peek(1).is_empty() {
+            return Ok(true);
+        }
+        let Some(preview) = &provenance.preview else { return Ok(false) };
+        let preview = Input::bytes(preview).open(&Progress::default())?;
+        Ok(self.open_member(preview, candidates)?.is_none())
+    }
+
+    /// Opens a member of a folder or archive, unless it is not protobuf.
+    fn open_member<'a>(
+        &self,
+        source: Source<'a>,
+        candidates: Candidates,
+    ) -> Result<Option<(Opened<'a>, Reading)>> {
+        let (mut opened, reading) = match detect::open(source, self.profiler.wrappers, candidates) {
+            Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
+            other => other?,
+        };
+        let holds_messages = reading.is_saved_profile()
+            || reading.holds_messages(&mut opened.source, candidates)
+            || self.first_type.as_ref().is_some_and(|root| reading.resembles_type(root));
+        Ok(holds_messages.then_some((opened, reading)))
+    }
+
+    fn merge(&self, path: &str, source: Source) -> Result<()> {
+        let mut saved = Saved::read(source)?;
+        let Some(inputs) = self.saved else {
+            let message =
+                format!("{path} is a saved profile, and this needs the messages themselves");
+            return Err(Error::usage(message));
+        };
+        let mut inputs = lock(inputs);
+        inputs.seen.add(path, &mut saved)?;
+        inputs.merger.add(path, saved)
+    }
+}
+
+fn not_protobuf(source: Source<'_>, facts: FileFacts, provenance: Provenance) -> OpenedInput<'_> {
+    let opened = Opened { source, framer: Framer::new(Framing::None, &[]), wrappers: Vec::new() };
+    let ready =
+        ReadyInput { opened, counts_as: CountsAs::NotProtobuf, facts, provenance, warning: None };
+    OpenedInput { ready, deciding: None }
+}

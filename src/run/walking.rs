@@ -1,0 +1,300 @@
+//! The steps of a run: plan, walk, merge, name.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::open_inputs::{InputOpener, SavedInputs};
+use super::{Profiler, RootType};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::path::DAMAGED;
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
+use crate::count::cost::{CompressedSize, Cost, Meters};
+use crate::count::detect::Reading;
+use crate::count::dialect;
+use crate::count::plan::{ANY, PathOptions, Paths, Plan};
+use crate::count::probe::{ByteStream, CostListener, Probe};
+use crate::count::tally::{Tally, Votes};
+use crate::count::walk::{self, NextInput, Settings};
+use crate::input::{FileFacts, Inputs};
+use crate::profile::{Counts, NamedTally, Profile, ProfileSource};
+use crate::schema::Root;
+use crate::store::saved::{self, Merger, SeenParts};
+
+/// A finished walk, whose paths have no names yet.
+pub struct FinishedWalk {
+    pub plan: Plan,
+    pub tally: Tally,
+    /// The size after compression by each codec that was measured.
+    pub compressed_sizes: Vec<CompressedSize>,
+    /// How the input that decided the type was read.
+    pub(super) reading: Option<Reading>,
+    /// The paths of the inputs that were read as protobuf only because nothing spoke against it.
+    pub(super) unrecognised: Vec<String>,
+    /// If saved profiles have gone into the tally: the files that were walked beside them.
+    pub(super) walked_beside_saved: Option<Vec<FileFacts>>,
+    pub(super) notes: Vec<Remark>,
+    pub(super) warnings: Vec<Remark>,
+}
+
+impl FinishedWalk {
+    pub(super) fn new(plan: Plan, tally: Tally) -> Self {
+        Self {
+            plan,
+            tally,
+            compressed_sizes: Vec::new(),
+            reading: None,
+            unrecognised: Vec::new(),
+            walked_beside_saved: None,
+            notes: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn is_merged(&self) -> bool {
+        self.walked_beside_saved.is_some()
+    }
+
+    /// The files whose bytes this run has read.
+    pub(super) fn walked_files(&self) -> &[FileFacts] {
+        self.walked_beside_saved.as_ref().unwrap_or(&self.tally.findings.inputs)
+    }
+}
+
+impl Profiler<'_> {
+    pub(super) fn named_root(&self) -> Result<Option<Root>> {
+        let RootType::Named(name) = &self.root_type else { return Ok(None) };
+        self.schema.root(name).map(Some)
+    }
+
+    /// The plan before any input has been seen.
+    pub(crate) fn plan(&self) -> Result<Plan> {
+        self.plan_for(self.named_root()?, self.root_type == RootType::Detected)
+    }
+
+    /// The plan for the `first` root and the pinned ones and, if it `detects`, for any that is found.
+    pub(super) fn plan_for(&self, first: Option<Root>, detects: bool) -> Result<Plan> {
+        let mut known = Vec::from_iter(first);
+        for (_, name) in &self.pinned_types {
+            known.push(self.schema.root(name)?);
+        }
+        known.extend(self.stored_types.iter().flat_map(|stored| stored.roots()));
+        let widened = |root: Root| match !self.options.bytes_as.is_empty() || &**root.name() == ANY
+        {
+            true => self.schema.widened(root),
+            false => root,
+        };
+        let known = Vec::from_iter(known.into_iter().map(widened));
+        let extended = dialect::roots().filter(|root| root.is_extended_by_users);
+        let extended = Vec::from_iter(extended.map(|root| root.name));
+        let definitions = match known.is_empty() && !detects {
+            true => Default::default(),
+            false => self.schema.for_several(&known, detects.then_some(&extended)),
+        };
+        let mut roots =
+            Vec::from_iter(known.iter().filter_map(|root| definitions.message_named(root.name())));
+        roots.sort();
+        roots.dedup();
+        let options =
+            PathOptions { external: self.external.unwrap_or(true), ..self.options.clone() };
+        Plan::new(definitions, roots, &options)
+    }
+
+    /// Walks `inputs` with `probe`, and measures no cost. A saved profile among them is an error.
+    pub(crate) fn walk<P: Probe>(&self, inputs: Inputs, probe: P) -> Result<(FinishedWalk, P)> {
+        self.walk_some(inputs, probe, None)
+    }
+
+    /// The same, but it charges any cost that was asked for to the paths, and also measures the
+    /// size by the `other` codecs.
+    pub(crate) fn walk_with_costs<P: Probe>(
+        &self,
+        inputs: Inputs,
+        probe: P,
+        other: &[Cost],
+    ) -> Result<(FinishedWalk, P)> {
+        self.walk_some_with_costs(inputs, probe, other, None)
+    }
+
+    /// Walks `inputs`, with their cost if one was asked for, and adds the saved profiles among them.
+    pub(crate) fn walk_and_merge(
+        &self,
+        inputs: Inputs,
+        seen: &mut SeenParts,
+    ) -> Result<FinishedWalk> {
+        let saved = Mutex::new(SavedInputs {
+            merger: Merger::new(self.options.depth),
+            seen: std::mem::take(seen),
+        });
+        let (mut walk, ()) = match self.cost {
+            Some(_) => self.walk_some_with_costs(inputs, (), &[], Some(&saved))?,
+            None => self.walk_some(inputs, (), Some(&saved))?,
+        };
+        let SavedInputs { mut merger, seen: all_seen } =
+            saved.into_inner().unwrap_or_else(PoisonError::into_inner);
+        *seen = all_seen;
+        if merger.is_empty() {
+            return Ok(walk);
+        }
+        let walked = walk.tally.findings.inputs.clone();
+        if let Some(first) = walked.first() {
+            let own = saved::save(&walk.plan, std::mem::take(&mut walk.tally));
+            match walked.iter().any(|file| file.messages > 0) {
+                true => merger.add(&first.path, own)?,
+                false => merger.add_other_files(&first.path, own)?,
+            }
+        }
+        let (plan, tally) = merger.finish()?;
+        let warnings = std::mem::take(&mut seen.warnings);
+        Ok(FinishedWalk { plan, tally, walked_beside_saved: Some(walked), warnings, ..walk })
+    }
+
+    fn walk_some_with_costs<P: Probe>(
+        &self,
+        inputs: Inputs,
+        probe: P,
+        other: &[Cost],
+        saved: Option<&Mutex<SavedInputs>>,
+    ) -> Result<(FinishedWalk, P)> {
+        let other = other.iter().copied().filter(|&cost| Some(cost) != self.cost);
+        let costs = Vec::from_iter(self.cost.into_iter().chain(other));
+        let mut listener = CostListener::new(self.meters(&costs), self.cost.is_some());
+        let (mut walk, (probe, _)) = match costs[..] {
+            [] => self.walk_some(inputs, (probe, ByteStream::new(None)), saved)?,
+            _ => self.beside_meters().walk_some(
+                inputs,
+                (probe, ByteStream::new(Some(&mut listener))),
+                saved,
+            )?,
+        };
+        walk.compressed_sizes = listener.finish(&mut walk.tally)?;
+        Ok((walk, probe))
+    }
+
+    pub(crate) fn meters(&self, costs: &[Cost]) -> Meters {
+        Meters::new(costs, self.cost_unit, self.thread_count())
+    }
+
+    /// The profiler that leaves the meters their threads.
+    pub(crate) fn beside_meters(&self) -> Self {
+        self.clone().threads(Meters::walking_threads(self.thread_count()))
+    }
+
+    /// Walks those of `inputs` that are no saved profiles. The others go to `saved`.
+    fn walk_some<P: Probe>(
+        &self,
+        mut inputs: Inputs,
+        probe: P,
+        saved: Option<&Mutex<SavedInputs>>,
+    ) -> Result<(FinishedWalk, P)> {
+        let mut opener = InputOpener::new(self, saved);
+        let first = opener.start(&mut inputs)?;
+        if first.is_empty() && opener.has_met_saved_profiles() {
+            let plan = Plan::new(Default::default(), Vec::new(), &PathOptions::default())?;
+            return Ok((FinishedWalk::new(plan, Tally::default()), probe));
+        }
+        let (_, most_left) = inputs.size_hint();
+        let are_several = first.len() > 1 || most_left != Some(0);
+        let mut plan = opener.plan(are_several)?;
+        plan.guesses &= self.guesses;
+        if self.labels_outliers {
+            plan.track_labels();
+        }
+        let is_small = !are_several
+            && matches!(&first[..], [NextInput::Ready(only)] if only.opened.source.is_exhausted()
+                && only.opened.source.at_hand().len() < self.batch_bytes);
+        let threads = if is_small { 1 } else { self.thread_count() };
+        let settings = Settings { threads, batch_bytes: self.batch_bytes, vectors: self.vectors };
+        let inputs = Box::new(first.into_iter().chain(inputs.map(NextInput::Closed)));
+        let (tally, probe) =
+            walk::walk(&plan, probe, inputs, &|input| opener.open(input), settings)?;
+        let (reading, unrecognised) = opener.finish();
+        Ok((FinishedWalk { reading, unrecognised, ..FinishedWalk::new(plan, tally) }, probe))
+    }
+
+    /// Makes the profile of a walk. `look` sees it first, while it still knows its tally.
+    pub(crate) fn name(
+        &self,
+        mut walk: FinishedWalk,
+        look: impl FnOnce(&mut NamedTally),
+    ) -> Result<Profile> {
+        let tally = std::mem::take(&mut walk.tally);
+        self.name_tally(tally, &walk, look)
+    }
+
+    /// The same, for a profile that keeps its counts so that it can be saved and merged.
+    pub(crate) fn name_and_keep(
+        &self,
+        walk: FinishedWalk,
+        look: impl FnOnce(&mut NamedTally),
+    ) -> Result<Profile> {
+        let profile = self.name_tally(walk.tally.clone(), &walk, look)?;
+        let FinishedWalk { mut plan, mut tally, .. } = walk;
+        if plan.options.expand && !plan.guesses {
+            // What this walk did not try as a message must stay opaque in a sum with one that did.
+            plan.guesses = true;
+            let mut paths = Paths::new(&plan, tally);
+            for id in paths.tally.ids() {
+                paths.vote(id, Votes::REFUTED);
+            }
+            tally = paths.tally;
+        }
+        Ok(Profile { counts: Some(Arc::new(Counts { plan, tally })), ..profile })
+    }
+
+    fn name_tally(
+        &self,
+        tally: Tally,
+        walk: &FinishedWalk,
+        look: impl FnOnce(&mut NamedTally),
+    ) -> Result<Profile> {
+        let mut named = NamedTally::new(&walk.plan, tally);
+        if walk.is_merged() {
+            saved::require_sums(&named.profile)?;
+            named.profile.source = ProfileSource::SavedProfiles;
+        }
+        require_recognised(&named, &walk.unrecognised)?;
+        look(&mut named);
+        let mut profile =
+            if self.shows_overflow_values { named.with_overflow_values() } else { named.profile };
+        profile.options.external = match profile.has_external_data {
+            true => profile.options.external,
+            false => self.external == Some(true),
+        };
+        profile.remarks.notes.extend(walk.notes.iter().cloned());
+        profile.remarks.warnings.extend(walk.warnings.iter().cloned());
+        self.explain(&mut profile, &walk.plan, walk.reading.as_ref());
+        Ok(profile)
+    }
+}
+
+/// An error if under half of one of the `unrecognised` inputs could be read. Nothing says that such
+/// an input is protobuf at all, so it must not be called corrupt.
+fn require_recognised(named: &NamedTally, unrecognised: &[String]) -> Result<()> {
+    let findings = &named.paths.tally.findings;
+    for listed in findings.damage.chunk_by(|one, next| one.place.input == next.place.input) {
+        let input = &findings.inputs[listed[0].place.input];
+        // Only the first places are listed, but the rows of a single input hold them all.
+        let unreadable: u64 = match findings.inputs.len() {
+            1 => {
+                named.profile.rows.outermost(|row| row.is_extra(DAMAGED)).map(|row| row.bytes).sum()
+            }
+            _ => listed.iter().map(|damage| damage.bytes).sum(),
+        };
+        if unreadable > input.total_bytes / 2 && unrecognised.contains(&input.path) {
+            let message = remark![
+                format!(
+                    "{} is not recognised: no known type fits it, and under half of it ",
+                    input.path
+                ),
+                "reads as protobuf. It may be another format, or cut short. If it is protobuf, give ",
+                Setting::RootType,
+                ", ",
+                Setting::Framing,
+                " or ",
+                Setting::Raw,
+            ];
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,204 @@
+//! The keys of a JSON report, which its writer and its reader share. Keys may be added, but never
+//! changed. Those that have a default are the ones that an earlier release did not write.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::remark::Damage;
+use crate::base::text::printable;
+use crate::count::cost::CostBasis;
+use crate::count::plan::PathOptions;
+use crate::input::{ArchiveFacts, DataFile, FileFacts, FileNames};
+use crate::profile::{Outlier, PathSizes, Profile};
+
+/// The version that this release writes, and the newest that it reads.
+pub const VERSION: u64 = 1;
+
+/// All that is read of a report before its version is known to be readable.
+#[derive(Deserialize)]
+pub struct ReportVersion {
+    pub version: u64,
+}
+
+/// `Rows` is a list of [`FieldRow`]s.
+#[derive(Serialize, Deserialize)]
+pub struct Report<Rows> {
+    pub version: u64,
+    pub root: Option<String>,
+    #[serde(default)]
+    pub messages: u64,
+    pub input_bytes: u64,
+    pub total_bytes: u64,
+    #[serde(default)]
+    pub message_bytes: MessageBytes,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<TotalCost>,
+    #[serde(default)]
+    pub options: PathOptions,
+    #[serde(default)]
+    pub partial: bool,
+    pub fields: Rows,
+    #[serde(default)]
+    pub files: Vec<FileRow>,
+    #[serde(default)]
+    pub archives: Vec<ArchiveFacts>,
+    #[serde(default)]
+    pub damage: Vec<DamageRow>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub largest: Option<Vec<Outlier>>,
+    #[serde(default)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct MessageBytes {
+    pub min: u64,
+    pub median: u64,
+    pub max: u64,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct TotalCost {
+    #[serde(flatten)]
+    pub basis: CostBasis,
+    pub compressed_bytes: u64,
+}
+
+impl TotalCost {
+    pub fn of(profile: &Profile) -> Option<Self> {
+        Some(Self { basis: profile.cost?, compressed_bytes: profile.compressed_bytes()? })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FieldRow {
+    pub path: String,
+    #[serde(rename = "type")]
+    pub type_name: String,
+    pub count: u64,
+    pub bytes: u64,
+    pub payload_bytes: u64,
+    pub min: u64,
+    pub median: u64,
+    pub max: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compressed_bytes: Option<u64>,
+}
+
+impl From<PathSizes> for FieldRow {
+    fn from(sizes: PathSizes) -> Self {
+        let PathSizes {
+            path,
+            type_name,
+            count,
+            bytes,
+            payload_bytes,
+            min,
+            median,
+            max,
+            compressed_bytes,
+        } = sizes;
+        Self { path, type_name, count, bytes, payload_bytes, min, median, max, compressed_bytes }
+    }
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FileRow {
+    name: String,
+    root: Option<String>,
+    messages: u64,
+    pub input_bytes: u64,
+    pub total_bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inner_name: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    links: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    archive: Option<String>,
+    #[serde(default, skip_serializing_if = "is_false")]
+    lfs_pointer: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    data_files: Vec<DataFileRow>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct DataFileRow {
+    name: String,
+    input_bytes: u64,
+    #[serde(default, skip_serializing_if = "is_false")]
+    missing: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    shared: bool,
+}
+
+impl From<&FileFacts> for FileRow {
+    fn from(facts: &FileFacts) -> Self {
+        let FileNames { name, inner_name, links } = facts.names.clone();
+        let data_files = facts.data_files.iter().map(|file| DataFileRow {
+            name: file.name.clone(),
+            input_bytes: file.input_bytes,
+            missing: file.is_missing,
+            shared: file.is_shared,
+        });
+        Self {
+            name,
+            root: facts.root.clone(),
+            messages: facts.messages,
+            input_bytes: facts.input_bytes,
+            total_bytes: facts.total_bytes,
+            inner_name,
+            links,
+            archive: facts.archive.clone(),
+            lfs_pointer: facts.is_lfs_pointer,
+            data_files: data_files.collect(),
+        }
+    }
+}
+
+impl From<FileRow> for FileFacts {
+    fn from(row: FileRow) -> Self {
+        let data_files = row.data_files.into_iter().map(|file| DataFile {
+            name: file.name,
+            input_bytes: file.input_bytes,
+            is_missing: file.missing,
+            is_shared: file.shared,
+            ..DataFile::default()
+        });
+        Self {
+            path: row.name.clone(),
+            names: FileNames { name: row.name, inner_name: row.inner_name, links: row.links },
+            root: row.root.as_deref().map(printable),
+            messages: row.messages,
+            input_bytes: row.input_bytes,
+            total_bytes: row.total_bytes,
+            archive: row.archive,
+            is_lfs_pointer: row.lfs_pointer,
+            data_files: data_files.collect(),
+            id: None,
+        }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DamageRow {
+    input: String,
+    offset: u64,
+    path: String,
+    reason: String,
+}
+
+impl From<Damage> for DamageRow {
+    fn from(Damage { input, offset, path, reason }: Damage) -> Self {
+        Self { input, offset, path, reason }
+    }
+}
+
+impl From<DamageRow> for Damage {
+    fn from(DamageRow { input, offset, path, reason }: DamageRow) -> Self {
+        Self { input, offset, path, reason }
+    }
+}

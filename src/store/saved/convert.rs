@@ -1,0 +1,75 @@
+//! Between the facts of a run and the messages that a saved profile keeps them in.
+
+use super::format::{SavedDataFile, SavedFile, SavedPhrase, SavedWarning};
+use crate::base::remark::{Phrase, Remark};
+use crate::base::setting::Setting;
+use crate::base::text::printable;
+use crate::input::{DataFile, FileFacts, FileNames};
+
+impl From<&FileFacts> for SavedFile {
+    fn from(facts: &FileFacts) -> Self {
+        let FileNames { name, inner_name, links } = facts.names.clone();
+        let data_files = facts.data_files.iter().map(|file| SavedDataFile {
+            name: file.name.clone(),
+            input_bytes: file.input_bytes,
+            is_missing: file.is_missing,
+            is_shared: file.is_shared,
+        });
+        Self {
+            name,
+            path: facts.path.clone(),
+            root: facts.root.clone(),
+            messages: facts.messages,
+            input_bytes: facts.input_bytes,
+            total_bytes: facts.total_bytes,
+            inner_name,
+            links,
+            archive: facts.archive.clone(),
+            is_lfs_pointer: facts.is_lfs_pointer,
+            data_files: data_files.collect(),
+        }
+    }
+}
+
+impl From<SavedFile> for FileFacts {
+    fn from(saved: SavedFile) -> Self {
+        let data_files = saved.data_files.into_iter().map(|file| {
+            let SavedDataFile { name, input_bytes, is_missing, is_shared } = file;
+            DataFile { name, input_bytes, is_missing, is_shared, ..DataFile::default() }
+        });
+        Self {
+            names: FileNames { name: saved.name, inner_name: saved.inner_name, links: saved.links },
+            path: saved.path,
+            root: saved.root.as_deref().map(printable),
+            messages: saved.messages,
+            input_bytes: saved.input_bytes,
+            total_bytes: saved.total_bytes,
+            archive: saved.archive,
+            is_lfs_pointer: saved.is_lfs_pointer,
+            data_files: data_files.collect(),
+            id: None,
+        }
+    }
+}
+
+impl SavedWarning {
+    pub fn new(warning: &Remark, times: u64) -> Self {
+        let phrases = warning.0.iter().map(|phrase| match phrase {
+            Phrase::Text(text) => SavedPhrase { text: Some(text.clone()), setting: None },
+            Phrase::Setting(setting, value) => {
+                SavedPhrase { text: value.clone(), setting: Some(setting.name().into()) }
+            }
+        });
+        Self { phrases: phrases.collect(), times }
+    }
+
+    pub fn remark(self) -> Remark {
+        let phrases = self.phrases.into_iter().map(|SavedPhrase { text, setting }| {
+            match setting.as_deref().and_then(Setting::named) {
+                Some(setting) => Phrase::Setting(setting, text),
+                None => Phrase::Text(text.or(setting).unwrap_or_default()),
+            }
+        });
+        Remark(phrases.collect())
+    }
+}

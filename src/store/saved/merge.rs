@@ -1,0 +1,284 @@
+//! Adding saved profiles up. Each is checked as it comes, since it may be anything.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::format::{SavedNode, SavedOptions, SavedProfile, SavedStep};
+use super::{Saved, invalid};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
+use crate::base::text;
+use crate::base::wire::Tag;
+use crate::count::cost::{CostBasis, UnitsUsed};
+use crate::count::plan::{MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, PathOptions, Paths, Plan};
+use crate::count::tally::{Extra, Histogram, NodeId, Part, Step, Tally, Votes};
+use crate::profile::{Content, Profile, ROOT};
+use crate::schema::Definitions;
+use crate::store::Method;
+
+/// All sizes and counts together stay below this, so that no sum of them can overflow.
+const MAX_WEIGHT: u128 = 1 << 62;
+
+pub(super) fn corrupt() -> Error {
+    invalid("is corrupt (its parts do not fit together)")
+}
+
+#[derive(Default)]
+pub struct Merger {
+    /// The depth that each profile is cut to, if any.
+    depth: Option<usize>,
+    /// The name of the first profile, and the method that all must have.
+    first: Option<(String, Method)>,
+    profiles: usize,
+    pub(super) tally: Tally,
+    pub(super) types: BTreeSet<Vec<u8>>,
+    pub(super) descriptor_sets: BTreeSet<Vec<u8>>,
+    /// The sum of all sizes and counts so far.
+    weight: u128,
+}
+
+/// Where a saved node counts.
+#[derive(Clone, Copy)]
+pub(super) struct MergedNode {
+    /// Its own node or, if it lies beyond the depth, the node that holds it.
+    pub node: NodeId,
+    pub counts: bool,
+    segments: usize,
+}
+
+impl Merger {
+    pub fn new(depth: Option<usize>) -> Self {
+        Self { depth, ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.first.is_none()
+    }
+
+    /// `name` is what errors call the profile.
+    pub fn add(&mut self, name: &str, saved: Saved) -> Result<()> {
+        let saved = saved.profile;
+        // A profile of no inputs adds nothing, so its options do not matter.
+        if saved.files.is_empty() && saved.nodes.is_empty() && !self.is_empty() {
+            return Ok(());
+        } else if self.tally.findings.inputs.is_empty() && self.tally.node_count() == 1 {
+            *self = Self::new(self.depth);
+        }
+        let added = self.add_method(name, &saved).and_then(|()| self.add_nodes(&saved.nodes));
+        added.and_then(|nodes| self.add_findings(saved, &nodes)).map_err(|error| error.within(name))
+    }
+
+    /// Adds a profile of files that are not protobuf, such as lie in any folder. No key and no
+    /// depth bears on those, so they fit the profiles that have come before.
+    pub fn add_other_files(&mut self, name: &str, mut saved: Saved) -> Result<()> {
+        if let Some((_, Method { options, .. })) = &self.first
+            && let Some(own) = &mut saved.profile.options
+            && !options.is_by_file()
+        {
+            own.by.clone_from(&options.by);
+            own.bytes_as.clone_from(&options.bytes_as);
+            own.depth = options.depth.map(|depth| depth as u64);
+            own.no_expand = !options.expand;
+        }
+        self.add(name, saved)
+    }
+
+    fn add_method(&mut self, name: &str, saved: &SavedProfile) -> Result<()> {
+        let defaults = SavedOptions::default();
+        let saved_options = saved.options.as_ref().unwrap_or(&defaults);
+        let mut options = PathOptions {
+            by: saved_options.by.clone(),
+            bytes_as: saved_options.bytes_as.clone(),
+            depth: saved_options.depth.map(|depth| depth as usize),
+            expand: !saved_options.no_expand,
+            external: false,
+        };
+        options.depth = options.cut_to(self.depth)?;
+        let unit = match (saved_options.cost_of_files, saved_options.cost_of_messages) {
+            (true, true) => UnitsUsed::Mixed,
+            (true, false) => UnitsUsed::File,
+            (false, _) => UnitsUsed::Message,
+        };
+        let cost =
+            (!saved_options.cost.is_empty()).then(|| saved_options.cost.parse()).transpose()?;
+        let external = (saved.external_located > 0).then_some(saved_options.external);
+        let method = Method { options, external, cost, unit: None };
+        let (first_name, first) = self.first.get_or_insert_with(|| {
+            self.tally.findings.cost = cost.map(|cost| CostBasis { cost, unit });
+            (name.to_owned(), method.clone())
+        });
+        method.require_match(first, first_name)?;
+        first.external = first.external.or(external);
+        if let Some(basis) = &mut self.tally.findings.cost {
+            basis.unit = basis.unit.and(unit);
+        }
+        self.profiles += 1;
+        Ok(())
+    }
+
+    pub(super) fn weigh(
+        &mut self,
+        numbers: impl IntoIterator<Item = impl Into<u128>>,
+    ) -> Result<()> {
+        self.weight = numbers.into_iter().map(Into::into).fold(self.weight, u128::saturating_add);
+        match self.weight < MAX_WEIGHT {
+            true => Ok(()),
+            false => Err(invalid("holds sizes that are too large to be true")),
+        }
+    }
+
+    pub(super) fn histogram(&mut self, flat: &[u64]) -> Result<Histogram> {
+        let (pairs, _) = flat.as_chunks();
+        let pairs =
+            pairs.iter().map(|&[size, count]| (size, count)).filter(|&(_, count)| count > 0);
+        self.weigh(
+            pairs.clone().map(|(size, count)| (u128::from(size) + 1).saturating_mul(count.into())),
+        )?;
+        Ok(Histogram::new(pairs.collect()))
+    }
+
+    fn add_nodes(&mut self, nodes: &[SavedNode]) -> Result<Vec<MergedNode>> {
+        let mut merged = vec![MergedNode { node: NodeId::ROOT, counts: true, segments: 0 }];
+        for saved in nodes {
+            let parent = *merged.get(saved.parent as usize).ok_or_else(corrupt)?;
+            let here = self.place(parent, saved.step.as_ref().ok_or_else(corrupt)?)?;
+            merged.push(here);
+            self.weigh([saved.cost, saved.header_bytes])?;
+            self.tally.charge(here.node, saved.cost);
+            if here.counts {
+                self.add_sizes(here.node, saved)?;
+            }
+        }
+        if self.tally.node_count() > 2 * MAX_PATHS {
+            let message = "the merged profile has too many paths; merge its outer levels with ";
+            return Err(Error::new(ErrorKind::Limit, remark![message, Setting::Depth.with("N")]));
+        }
+        Ok(merged)
+    }
+
+    fn place(&mut self, parent: MergedNode, step: &SavedStep) -> Result<MergedNode> {
+        let step = match step {
+            // A payload has a type only where it can be entered.
+            SavedStep::PayloadType(_)
+                if self.depth.is_some_and(|depth| parent.segments >= depth) =>
+            {
+                return Ok(parent);
+            }
+            SavedStep::Value(value) | SavedStep::PayloadType(value) => {
+                Step::Value(value.as_str().into())
+            }
+            SavedStep::Tag(tag) => Step::Field(Tag(*tag)),
+            SavedStep::Extra(index) => {
+                Step::Extra(*Extra::ALL.get(*index as usize).ok_or_else(corrupt)?)
+            }
+            SavedStep::Part(part) => Step::Part(Arc::new(Part {
+                file: part.file.as_deref().map(Into::into),
+                type_name: part.type_name.as_ref().map(|name| text::printable(name).into()),
+                is_split: part.is_split,
+            })),
+        };
+        let segments =
+            parent.segments + usize::from(matches!(step, Step::Field(_) | Step::Extra(_)));
+        let is_top_level = matches!(step, Step::Part(_) | Step::Extra(Extra::NotProtobuf));
+        if is_top_level != (parent.node == NodeId::ROOT) || segments > 2 * usize::from(MAX_LEVELS) {
+            return Err(corrupt());
+        }
+        let counts = parent.counts && self.depth.is_none_or(|depth| segments <= depth);
+        let node = if counts { self.tally.find_or_add(parent.node, &step) } else { parent.node };
+        Ok(MergedNode { node, counts, segments })
+    }
+
+    fn add_sizes(&mut self, node: NodeId, saved: &SavedNode) -> Result<()> {
+        let payloads = self.histogram(&saved.payloads)?;
+        let child_headers = self.histogram(&saved.child_headers)?;
+        let tally = &mut self.tally;
+        let tag_bytes = tally[node].tag_bytes();
+        let least_headers = payloads.count().checked_mul(tag_bytes).ok_or_else(corrupt)?;
+        tally.count_prefixes(
+            node,
+            saved.header_bytes.checked_sub(least_headers).ok_or_else(corrupt)?,
+        );
+        for &(size, times) in payloads.counts() {
+            tally.count(node, tag_bytes, size, times);
+        }
+        for &(size, times) in child_headers.counts() {
+            tally.count_child_headers(node, size, times);
+        }
+        tally.vote(
+            node,
+            Votes { any: saved.has_parsed, binary: saved.is_binary, refuted: saved.is_refuted },
+        );
+        Ok(())
+    }
+
+    /// The plan and the tally that one walk over all their inputs would have had.
+    pub fn finish(self) -> Result<(Plan, Tally)> {
+        let Self { mut tally, types, first, .. } = self;
+        let (name, options) = match first {
+            Some((name, method)) => {
+                (name, PathOptions { external: method.external.unwrap_or(false), ..method.options })
+            }
+            None => Default::default(),
+        };
+        let excerpts = Definitions::of_excerpts(types.iter().map(Vec::as_slice));
+        let (definitions, renamed) = excerpts.map_err(|_| corrupt().within(&name))?;
+        let root_names = tally.parts().filter_map(|(_, part)| part.type_name.as_deref());
+        let roots =
+            BTreeSet::from_iter(root_names.filter_map(|name| definitions.message_named(name)));
+        let plan = Plan::new(definitions.into(), roots.into_iter().collect(), &options);
+        let plan = plan.map_err(|error| error.within(&name))?;
+        let findings = &mut tally.findings;
+        findings.descriptor_sets = self.descriptor_sets.into_iter().collect();
+        findings.sort_inputs();
+        findings.archives.sort();
+        if let Some(renamed) = renamed {
+            findings
+                .warn(format!("the saved profiles were made with different schemas: {renamed}"), 1);
+        }
+        if self.profiles > 1 && !findings.full_splits.is_empty() {
+            findings.overflow_values.clear();
+            let warning = "a split overflowed in a saved profile, so a value may lie partly in its own row \
+                           and partly in (other)";
+            findings.warnings.insert(warning.into(), 1);
+        }
+        let mut paths = Paths::new(&plan, tally);
+        refute_wide_guesses(&mut paths);
+        let tally = paths.tally;
+        Ok((plan, tally))
+    }
+}
+
+/// Guesses that were narrow enough apart may be too wide together.
+fn refute_wide_guesses(paths: &mut Paths) {
+    let mut descendants = vec![0; paths.tally.node_count()];
+    for id in paths.tally.ids_from(1).rev() {
+        let is_outermost = paths[id].guess_depth == Some(paths[id].depth) && paths[id].is_guess;
+        if is_outermost && descendants[id.index()] > MAX_GUESS_PATHS {
+            paths.vote(id, Votes::REFUTED);
+        }
+        let beneath = if paths.tally[id].votes.refuted { 0 } else { descendants[id.index()] };
+        descendants[paths.tally[id].parent.index()] += 1 + beneath;
+    }
+}
+
+/// An error unless every byte of a merged `profile` is counted once. It is not if one of its parts
+/// had no type for a message that another part entered.
+pub fn require_sums(profile: &Profile) -> Result<()> {
+    let rows = &profile.rows;
+    let file_bytes: u64 = profile.files.iter().map(|file| file.total_bytes).sum();
+    let faulty = (ROOT..rows.len()).rfind(|&id| {
+        let beneath: u64 = rows.children(id).map(|child| rows[child].bytes).sum();
+        match rows[id].content {
+            _ if id == ROOT => beneath != file_bytes,
+            Content::Fields if !rows[id].is_root_message() => beneath != rows[id].payloads.total(),
+            _ => false,
+        }
+    });
+    let Some(row) = faulty else { return Ok(()) };
+    let place = if row == ROOT { "the top level".into() } else { rows.path_of(row) };
+    let message = format!(
+        "the saved profiles do not add up at {place}: their schemas differ there, or one is corrupt"
+    );
+    Err(Error::new(ErrorKind::Input, message))
+}

@@ -1,0 +1,112 @@
+//! Saved profiles: a tally with the part of the schema that names it. They merge exactly.
+
+mod convert;
+mod findings;
+mod format;
+mod merge;
+mod parts;
+mod write;
+
+use std::io::{self, Read, Write};
+
+use prost::Message;
+
+use self::format::{SavedProfile, SavedVersion};
+pub(crate) use self::merge::{Merger, require_sums};
+pub use self::parts::SeenParts;
+pub(crate) use self::write::save;
+use crate::base::compression::Codec;
+use crate::base::compression::MAX_INFLATED_BYTES;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::input::Source;
+use crate::input::kind::{
+    SAVED_PROFILE_ENDING, SAVED_PROFILE_MAGIC as MAGIC, is_named_as_saved_profile,
+};
+
+/// The version of the format that this release writes, and the newest that it reads.
+const VERSION: u32 = 1;
+
+/// One saved profile, decoded but not yet checked.
+pub struct Saved {
+    profile: SavedProfile,
+    /// The hash of the bytes that it was decoded from.
+    hash: u64,
+}
+
+fn invalid(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Input, format!("this saved profile {cause}"))
+}
+
+fn undecodable(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
+    invalid(format!("is corrupt ({cause})")).because(cause)
+}
+
+impl Saved {
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(MAGIC)?;
+        let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
+        compressor.include_checksum(true)?;
+        out.write_all(&compressor.compress(&self.profile.encode_to_vec())?)
+    }
+
+    /// Reads an input from its start. It may be compressed once more. Errors name it.
+    pub fn read(mut source: Source) -> Result<Self> {
+        let stored = source.stored().clone();
+        let has_ending = is_named_as_saved_profile(stored.name());
+        let head = source.peek(MAGIC.len());
+        let saved = match Codec::by_magic(head).filter(|_| head != MAGIC) {
+            Some(codec) => match codec.reader(source) {
+                Ok(plain) => Self::inflate(io::BufReader::new(plain), has_ending),
+                Err(cause) => Err(undecodable(cause)),
+            },
+            None => Self::inflate(source, has_ending),
+        };
+        stored.check()?;
+        saved.map_err(|error| error.within(stored.name()))
+    }
+
+    fn inflate(mut file: impl io::BufRead, has_ending: bool) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let failure = |cause: io::Error| match cause.kind() {
+            io::ErrorKind::UnexpectedEof => invalid("is cut short"),
+            _ => undecodable(cause),
+        };
+        file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes).map_err(failure)?;
+        if !MAGIC.starts_with(&bytes) {
+            let claim =
+                has_ending.then(|| format!(", though its name ends in .{SAVED_PROFILE_ENDING}"));
+            let message = format!("this is not a saved profile{}", claim.unwrap_or_default());
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+        bytes.clear();
+        let mut decoder = zstd::Decoder::with_buffer(&mut file).map_err(failure)?.single_frame();
+        decoder
+            .by_ref()
+            .take(MAX_INFLATED_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .map_err(failure)?;
+        drop(decoder);
+        match bytes.len() {
+            0 => Err(invalid("is cut short")),
+            length if length > MAX_INFLATED_BYTES => {
+                Err(invalid(format!("inflates to over {} MiB", MAX_INFLATED_BYTES >> 20)))
+            }
+            _ if file.fill_buf().is_ok_and(|rest| !rest.is_empty()) => {
+                Err(invalid("has more bytes after it; to merge profiles, give each as a file"))
+            }
+            _ => Self::decode(&bytes),
+        }
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        match SavedVersion::decode(bytes).map_err(undecodable)?.version {
+            1..=VERSION => {
+                let profile = SavedProfile::decode(bytes).map_err(undecodable)?;
+                Ok(Self { profile, hash: xxhash_rust::xxh3::xxh3_64(bytes) })
+            }
+            version => Err(invalid(format!(
+                "has format version {version}, which needs a newer protoprofile"
+            ))),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Telling when a saved profile would count twice: by itself, and again within a merge.
+//!
+//! A merge lists the profiles that it was made from. Two machines can save the very same bytes, so
+//! a profile is known by its file's name as well as by its content.
+
+use ahash::AHashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Saved;
+use super::format::SavedMergedPart;
+use crate::base::error::{Error, Result};
+use crate::base::remark::Remark;
+use crate::input::facts::without_compression;
+
+/// One profile that has been met.
+struct PartSighting {
+    name_hash: u64,
+    /// The index in [`SeenParts::paths`] of the file that it was met in.
+    holder: usize,
+    is_in_merge: bool,
+}
+
+/// The saved profiles that one run has met, be it by themselves or within merges.
+#[derive(Default)]
+pub struct SeenParts {
+    paths: Vec<String>,
+    by_content: AHashMap<u64, Vec<PartSighting>>,
+    pub warnings: Vec<Remark>,
+}
+
+impl SeenParts {
+    /// Notes the parts of `saved`, which lies at `path`. One that is no merge becomes its own part.
+    pub fn add(&mut self, path: &str, saved: &mut Saved) -> Result<()> {
+        let parts = &mut saved.profile.merged_parts;
+        let is_in_merge = !parts.is_empty();
+        if !is_in_merge {
+            let file_name =
+                without_compression(path).rsplit(['/', '\\', ':']).next().unwrap_or(path);
+            parts.push(SavedMergedPart {
+                content_hash: saved.hash,
+                name_hash: xxh3_64(file_name.as_bytes()),
+            });
+        }
+        let holder = self.paths.len();
+        self.paths.push(path.into());
+        for &SavedMergedPart { content_hash, name_hash } in parts.iter() {
+            let sightings = self.by_content.entry(content_hash).or_default();
+            // Equal profiles that are each given by themselves are what the user asked for.
+            let rivals = sightings
+                .iter()
+                .filter(|seen| seen.holder != holder && (seen.is_in_merge || is_in_merge));
+            for seen in rivals {
+                let other = &self.paths[seen.holder];
+                let (merge, part) = if is_in_merge { (path, &**other) } else { (&**other, path) };
+                if seen.name_hash == name_hash {
+                    return Err(counts_twice(merge, part, is_in_merge && seen.is_in_merge));
+                }
+                if is_in_merge != seen.is_in_merge && self.warnings.is_empty() {
+                    let warning = format!(
+                        "{part} equals a profile of another name that {merge} was merged from; \
+                         if it is that one, it counts twice"
+                    );
+                    self.warnings.push(warning.into());
+                }
+            }
+            sightings.push(PartSighting { name_hash, holder, is_in_merge });
+        }
+        Ok(())
+    }
+}
+
+fn counts_twice(merge: &str, other: &str, are_both_merges: bool) -> Error {
+    Error::usage(match are_both_merges {
+        true => format!(
+            "{merge} and {other} were merged from the same profiles, which would count twice; give one of them"
+        ),
+        false => format!(
+            "{merge} was merged from {other}, which would count twice; give the merge or its parts"
+        ),
+    })
+}

@@ -1,0 +1,231 @@
+//! From a tally to a saved profile. The result does not depend on the order of the tally's nodes.
+
+use std::collections::BTreeSet;
+
+use super::format::{
+    SavedArchive, SavedCut, SavedDamage, SavedMergedPart, SavedNode, SavedOpenMessage,
+    SavedOptions, SavedOverflowValue, SavedPart, SavedProfile, SavedStep, SavedWarning,
+};
+use super::{Saved, VERSION};
+use crate::count::cost::UnitsUsed;
+use crate::count::plan::{Paths, Plan};
+use crate::count::tally::{Cut, Findings, Histogram, NodeId, Place, Step, Tally};
+use crate::profile::MAX_EMBEDDED_SCHEMA_BYTES;
+use crate::schema::{Definitions, MessageId};
+
+/// Where a node of the tally is in the saved list, which counts from 1.
+#[derive(Clone, Copy)]
+enum NodeNumber {
+    Own(u32),
+    /// The node is not saved, since it lies in the refuted guess that has this number.
+    InRefuted(u32),
+}
+
+struct NodeNumbers(Vec<NodeNumber>);
+
+impl NodeNumbers {
+    fn own(&self, node: NodeId) -> Option<u32> {
+        if let NodeNumber::Own(number) = self.0[node.index()] { Some(number) } else { None }
+    }
+
+    /// The number of the saved node that holds the bytes of `node`.
+    fn holder(&self, node: NodeId) -> u32 {
+        let (NodeNumber::Own(number) | NodeNumber::InRefuted(number)) = self.0[node.index()];
+        number
+    }
+
+    fn damage(&self, place: Place, node: NodeId, reason: String) -> SavedDamage {
+        SavedDamage {
+            file: place.input as u32,
+            offset: place.offset,
+            node: self.holder(node),
+            reason,
+        }
+    }
+
+    fn cut(&self, cut: &Cut) -> SavedCut {
+        let place = Place { input: cut.input, offset: cut.tail.offset };
+        let messages = cut.messages.iter().map(|open| SavedOpenMessage {
+            node: open.node.and_then(|node| self.own(node)),
+            tag: open.tag.0,
+            offset: open.offset,
+            header_bytes: open.header,
+            declared_bytes: open.declared,
+            payload_bytes: open.payload,
+            child_header_bytes: open.child_headers,
+        });
+        SavedCut {
+            tail: Some(self.damage(place, cut.part, cut.tail.cause.explain())),
+            tail_bytes: cut.tail.bytes,
+            messages: messages.collect(),
+            decoding_fault: cut.decoding_fault.clone(),
+        }
+    }
+}
+
+pub fn save(plan: &Plan, tally: Tally) -> Saved {
+    let paths = Paths::new(plan, tally);
+    let (nodes, numbers) = nodes(&paths);
+    let findings = &paths.tally.findings;
+    let mut overflow_values =
+        Vec::from_iter(findings.overflow_values.iter().map(|value| SavedOverflowValue {
+            split: numbers.holder(value.split),
+            text: value.text.to_string(),
+            bytes: value.bytes,
+            payloads: value.payloads.as_ref().map(flat).unwrap_or_default(),
+        }));
+    overflow_values.sort_by_key(|value| value.split);
+    let types =
+        BTreeSet::from_iter(types(&paths).into_iter().map(|id| plan.definitions.excerpt(id)));
+    let full_splits =
+        BTreeSet::from_iter(findings.full_splits.iter().map(|&split| numbers.holder(split)));
+    let damage = findings
+        .damage
+        .iter()
+        .map(|damage| numbers.damage(damage.place, damage.holder, damage.reason.clone()));
+    let archives = findings.archives.iter().map(|archive| SavedArchive {
+        name: archive.name.clone(),
+        input_bytes: archive.input_bytes,
+    });
+    let merged_parts = findings
+        .merged_parts
+        .iter()
+        .map(|part| SavedMergedPart { content_hash: part.content_hash, name_hash: part.name_hash });
+    let warnings =
+        findings.warnings.iter().map(|(warning, &times)| SavedWarning::new(warning, times));
+    let profile = SavedProfile {
+        version: VERSION,
+        options: Some(options(plan, findings)),
+        types: types.into_iter().collect(),
+        nodes,
+        files: findings.inputs.iter().map(Into::into).collect(),
+        damage: damage.collect(),
+        damage_count: findings.damage_count,
+        cuts: findings.cuts.iter().map(|cut| numbers.cut(cut)).collect(),
+        descriptor_sets: findings.descriptor_sets.clone(),
+        lacks_descriptor_sets: findings.lacks_descriptor_sets,
+        full_splits: full_splits.into_iter().collect(),
+        overflow_values,
+        worded_warnings: Default::default(),
+        notes: findings.notes.iter().cloned().collect(),
+        external_bytes: findings.external.bytes,
+        external_located: findings.external.located,
+        external_measured: findings.external.measured,
+        archives: archives.collect(),
+        warnings: warnings.collect(),
+        merged_parts: merged_parts.collect(),
+    };
+    Saved { profile, hash: 0 }
+}
+
+fn options(plan: &Plan, findings: &Findings) -> SavedOptions {
+    let unit = findings.cost.map(|basis| basis.unit);
+    SavedOptions {
+        by: plan.options.by.clone(),
+        bytes_as: plan.options.bytes_as.clone(),
+        depth: plan.options.depth.map(|depth| depth as u64),
+        no_expand: !plan.options.expand,
+        external: plan.options.external && findings.external.located > 0,
+        cost: findings.cost.map(|basis| basis.cost.to_string()).unwrap_or_default(),
+        cost_of_files: unit.is_some_and(|unit| unit != UnitsUsed::Message),
+        cost_of_messages: unit.is_some_and(|unit| unit != UnitsUsed::File),
+    }
+}
+
+fn flat(histogram: &Histogram) -> Vec<u64> {
+    histogram.counts().iter().flat_map(|&(size, count)| [size, count]).collect()
+}
+
+/// The nodes that count, and where each node of the tally has gone. A refuted guess takes the cost
+/// of the nodes that lie in it.
+fn nodes(paths: &Paths) -> (Vec<SavedNode>, NodeNumbers) {
+    let tally = &paths.tally;
+    let sizes = tally.sizes();
+    let mut children = vec![Vec::new(); tally.node_count()];
+    for id in tally.ids_from(1) {
+        children[tally[id].parent.index()].push(id);
+    }
+    let mut nodes = Vec::<SavedNode>::new();
+    let mut numbers = vec![NodeNumber::Own(0); tally.node_count()];
+    let mut pending = vec![NodeId::ROOT];
+    while let Some(parent) = pending.pop() {
+        let mut children = std::mem::take(&mut children[parent.index()]);
+        children.sort_by_key(|&id| &tally[id].step);
+        let holder = match numbers[parent.index()] {
+            NodeNumber::Own(guess) if tally[parent].votes.refuted => NodeNumber::InRefuted(guess),
+            other => other,
+        };
+        for &id in &children {
+            let node = &tally[id];
+            let sizes = &sizes[id.index()];
+            numbers[id.index()] = match holder {
+                NodeNumber::InRefuted(guess) => {
+                    nodes[guess as usize - 1].cost += node.cost;
+                    holder
+                }
+                NodeNumber::Own(parent) => {
+                    let is_refuted = node.votes.refuted;
+                    nodes.push(SavedNode {
+                        parent,
+                        step: Some(step(paths, id)),
+                        has_parsed: node.votes.any && !is_refuted,
+                        is_binary: node.votes.binary && !is_refuted,
+                        is_refuted,
+                        header_bytes: sizes.header_bytes,
+                        payloads: flat(&sizes.payloads),
+                        child_headers: if is_refuted {
+                            Vec::new()
+                        } else {
+                            flat(&sizes.child_headers)
+                        },
+                        cost: node.cost,
+                    });
+                    NodeNumber::Own(nodes.len() as u32)
+                }
+            };
+        }
+        pending.extend(children);
+    }
+    (nodes, NodeNumbers(numbers))
+}
+
+fn step(paths: &Paths, id: NodeId) -> SavedStep {
+    let is_type = paths.split_at(paths.tally[id].parent).is_some_and(|split| !split.is_requested());
+    match &paths.tally.named_step(id) {
+        Step::Field(tag) => SavedStep::Tag(tag.0),
+        Step::Value(name) if is_type => SavedStep::PayloadType(name.to_string()),
+        Step::Value(value) => SavedStep::Value(value.to_string()),
+        Step::Extra(extra) => SavedStep::Extra(*extra as u32),
+        Step::Part(part) => SavedStep::Part(SavedPart {
+            type_name: part.type_name.as_deref().map(Into::into),
+            file: part.file.as_deref().map(Into::into),
+            is_split: part.is_split,
+        }),
+    }
+}
+
+/// The types of the nodes and of the options, and those that the input's own descriptors build on.
+fn types(paths: &Paths) -> BTreeSet<MessageId> {
+    let at_nodes = paths.tally.ids().filter_map(|id| paths[id].message);
+    let built_on = types_built_on(&paths.plan.definitions, &paths.tally.findings.descriptor_sets);
+    at_nodes.chain(paths.plan.named_types()).chain(built_on).collect()
+}
+
+/// The types of `definitions` that the new fields of these descriptor `sets` lead to. They are
+/// saved even if no node has them, since the sets may name the fields of another saved profile.
+fn types_built_on(definitions: &Definitions, sets: &[Vec<u8>]) -> Vec<MessageId> {
+    if sets.is_empty() {
+        return Vec::new();
+    }
+    let mut all = definitions.clone();
+    all.link_within(sets.iter().map(Vec::as_slice), MAX_EMBEDDED_SCHEMA_BYTES);
+    let mut used = Vec::new();
+    for id in all.message_ids() {
+        let known = definitions.message_named(&all[id].full_name);
+        let is_new = |number| known.is_none_or(|known| definitions[known].field(number).is_none());
+        let new_fields = all[id].fields.iter().filter(|field| is_new(field.number));
+        used.extend(new_fields.filter_map(|field| field.message()));
+    }
+    let reached = all.reachable(used.iter().copied()).into_iter().chain(used);
+    reached.filter_map(|id| definitions.message_named(&all[id].full_name)).collect()
+}
