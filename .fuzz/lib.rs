@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use protoprofile::test_hooks::TestHooks;
 use protoprofile::{Input, Profile, Profiler, Schema};
 
 pub const SHELF: &[u8] = include_bytes!("../fixtures/shelf.pb");

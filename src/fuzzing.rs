@@ -4,36 +4,31 @@ use std::io;
 use std::sync::LazyLock;
 
 use crate::base::path;
-use crate::base::pattern::Pattern;
 use crate::count::cost::{deflate_tokens, zstd_tokens};
-use crate::input::Inputs;
-use crate::ops::advice;
-use crate::ops::budget::{self, BudgetFile};
-use crate::ops::diff::Diff;
-use crate::ops::snapshot::Snapshot;
-use crate::ops::view::{self, Selection};
-use crate::output::terminal::Terminal;
-use crate::output::{csv, html, json, markdown, pprof, tree};
-use crate::profile::{Profile, StoredReport};
+use crate::ops::check::reach;
+use crate::profile::ROOT;
 use crate::schema::proto_source;
-use crate::store::Saved;
-use crate::{Input, Profiler, Schema};
+use crate::store::saved::Saved;
+use crate::{
+    BudgetFile, Comparison, FileChoice, FileSet, Frames, Input, Location, Pattern, Profile,
+    Profiler, Render, Rendering, ReportRequest, Schema, Terminal,
+};
 
-static SAVED: LazyLock<Snapshot> =
-    LazyLock::new(|| snapshot(include_bytes!("../fixtures/report_v1.json")).unwrap());
+static STORED: LazyLock<Profile> =
+    LazyLock::new(|| read_report(include_bytes!("../fixtures/report_v1.json")).unwrap());
 const TERMINAL: Terminal = Terminal { has_color: false, columns: Some(80), lines: Some(24) };
 
-fn one(bytes: &[u8]) -> Inputs<'_> {
-    Box::new([Input::bytes(bytes)].into_iter())
+fn files(name: &str, bytes: &[u8]) -> Option<FileSet> {
+    FileSet::find([Location::bytes(name, bytes)], FileChoice::default()).ok()
 }
 
-fn snapshot(json: &[u8]) -> Option<Snapshot> {
-    StoredReport::parse(json).and_then(Snapshot::of_report).ok()
+fn read_report(json: &[u8]) -> Option<Profile> {
+    Profiler::new(&Schema::new()).read_report(Input::bytes(json)).ok()
 }
 
 fn is_possible(profiler: &Profiler, pattern: &Pattern) -> bool {
     let plan = profiler.plan().unwrap();
-    budget::validate(&plan, plan.roots[0], pattern).is_ok()
+    reach::validate(&plan, plan.roots[0], pattern).is_ok()
 }
 
 /// Any decompressed saved profile is refused, or merges with itself and renders.
@@ -44,32 +39,30 @@ pub fn saved(bytes: &[u8]) {
     for (copies, depth) in [(1, 100), (2, 2)] {
         let inputs = std::iter::repeat_with(|| Input::bytes(&file)).take(copies);
         if let Ok(profile) = Profiler::new(&schema).depth(depth).threads(1).profile_all(inputs) {
-            let _ = profile.write_pprof(io::sink());
             render(&profile);
         }
     }
 }
 
-fn render(profile: &Profile) {
-    let (all, out) = (&Selection::default(), &mut io::sink());
-    tree::report(profile, all, TERMINAL, out).unwrap();
-    tree::top(profile, all, TERMINAL, out).unwrap();
-    json::report(profile, all, out).unwrap();
-    markdown::report(profile, all, out).unwrap();
+/// No format panics. One may refuse, as a pprof does a sum that is too large for it.
+fn render<R: Render>(result: &R) {
+    for &format in R::FORMATS {
+        let mut rendering = Rendering::new(format);
+        rendering.terminal = TERMINAL;
+        rendering.frames = Frames::Fields;
+        rendering.is_uncompressed = true;
+        let _ = result.render(&rendering, &mut io::sink());
+    }
 }
 
-/// Runs `--largest` and `advise`, and renders the profile in each format.
+/// Finds the largest occurrences and the advice, and renders both in each format.
 pub fn probes(profiler: &Profiler, bytes: &[u8]) {
-    let profile = profiler.largest(one(bytes), "**".parse().unwrap(), 3).unwrap();
-    assert!(profile.largest.iter().flatten().all(|it| it.bytes <= profile.total_bytes()));
-    let (profile, _) = advice::advise(profiler, one(bytes)).unwrap();
-    let fields = pprof::Options {
-        frames: pprof::Frames::Fields,
-        is_uncompressed: true,
-        ..Default::default()
-    };
-    pprof::write(&profile, &fields, &mut io::sink()).unwrap();
+    let Some(files) = files("input", bytes) else { return };
+    let request = ReportRequest { largest: Some(("**".parse().unwrap(), 3)), keeps_counts: true };
+    let Ok(profile) = profiler.report(&files, &request) else { return };
+    assert!(profile.largest.iter().flatten().all(|outlier| outlier.bytes <= profile.total_bytes()));
     render(&profile);
+    profiler.advise(&files).iter().for_each(render);
 }
 
 /// The schema that `bytes` give, and the full names of its types.
@@ -93,7 +86,7 @@ pub fn pattern(profiler: &Profiler, bytes: &[u8]) {
         profiler.clone().split_by(text).plan().or_else(|_| profiler.clone().bytes_as(text).plan());
     if let Ok(pattern) = text.parse::<Pattern>() {
         let is_possible = is_possible(profiler, &pattern);
-        let occurs = view::relations(&*SAVED, Some(&pattern)).contains(&view::Relation::Outermost);
+        let occurs = !STORED.rows.matches(&pattern).is_empty();
         assert!(is_possible || !occurs, "{plan:?}");
     }
 }
@@ -101,39 +94,34 @@ pub fn pattern(profiler: &Profiler, bytes: &[u8]) {
 /// No input has grown from itself.
 pub fn budget(profiler: &Profiler, bytes: &[u8]) {
     let Ok(file) = BudgetFile::parse("fuzz.toml", bytes) else { return };
-    for path in file.budgets.iter().filter_map(|budget| budget.path.as_ref()) {
-        is_possible(profiler, &path.value);
-    }
-    let input = budget::Measured::new(&file.budgets, Default::default(), SAVED.clone());
-    let verdicts = budget::judge(&file.budgets, &input, Some(&input));
-    assert!(verdicts.iter().all(|it| !it.limit.needs_baseline() || !it.is_breach()));
-    tree::check("fuzz.toml", &verdicts, TERMINAL, &mut io::sink()).unwrap();
+    let shelf = include_bytes!("../fixtures/shelf.pb");
+    let old = files("old.pb", shelf).unwrap();
+    let new = files("new.pb", shelf).unwrap();
+    let Ok(report) = profiler.check(&file, &new, Some(&old)) else { return };
+    let mut growth = report.verdicts.iter().filter(|verdict| verdict.limit.needs_baseline());
+    assert!(growth.all(|verdict| !verdict.is_breach()));
+    render(&report);
 }
 
 /// No report differs from itself, and every diff renders.
 pub fn report(bytes: &[u8]) {
-    StoredReport::parse(bytes).and_then(|it| it.into_profile(Some(3))).iter().for_each(render);
-    let Some(snapshot) = snapshot(bytes) else { return };
-    let (all, out) = (&Selection::default(), &mut io::sink());
-    assert!(Diff::new(&snapshot, &snapshot, None).ranked(all).0.next().is_none());
-    let diff = Diff::new(&snapshot, &SAVED, None);
-    tree::diff(&diff, all, TERMINAL, out).unwrap();
-    json::diff(&diff, &[], all, out).unwrap();
-    csv::diff(&diff, all, out).unwrap();
-    markdown::diff(&diff, Some(&Diff::new(&snapshot.by_field(None), &SAVED, None)), all, out)
-        .unwrap();
-    html::diff(&diff, (&Default::default(), &snapshot.options), &[], all, out).unwrap();
+    let Some(profile) = read_report(bytes) else { return };
+    render(&profile);
+    if let Ok(same) = Comparison::new(&profile, &profile) {
+        assert!(same.changes().next().is_none());
+    }
+    Comparison::new(&profile, &STORED).iter().for_each(render);
 }
 
 /// The token readers take any bytes, and understand whatever the codecs make of them.
 pub fn tokens(profiler: &Profiler, bytes: &[u8]) {
     deflate_tokens::read(bytes, |_, _| ());
     zstd_tokens::read(bytes, &[0; 4096], |_, _| ());
-    let level = bytes.first().map_or(1, |it| 1 + it % 9);
+    let level = bytes.first().map_or(1, |first| 1 + first % 9);
     for cost in [format!("gzip:{level}"), format!("zstd:{}", 2 * level - 1)] {
         let profile =
             profiler.clone().cost(cost.parse().unwrap()).profile(Input::bytes(bytes)).unwrap();
-        let top_level = profile.children(0).map(|row| profile.rows[row].compressed_bytes);
+        let top_level = profile.rows.children(ROOT).map(|row| profile.rows[row].compressed_bytes);
         assert_eq!(Some(top_level.sum()), profile.compressed_bytes());
     }
 }

@@ -97,6 +97,11 @@ mod ops;
 
 mod output;
 
+/// Runs the example in the library's page of the docs.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;
+
 #[cfg(fuzzing)]
 pub mod fuzzing;
 #[cfg(any(feature = "test-hooks", fuzzing))]

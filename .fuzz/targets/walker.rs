@@ -1,6 +1,7 @@
 //! Any bytes as one message. The first two choose the options and the batch size.
 #![no_main]
 
+use protoprofile::test_hooks::TestHooks;
 use protoprofile::{Encoding, Framing, Profiler};
 use protoprofile_fuzz::{LIBRARY, SMALL_TRACE, check};
 

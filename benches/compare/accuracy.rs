@@ -33,13 +33,15 @@ fn number(value: &Value) -> f64 {
 fn distances(file: &Path, codec: &str) -> Option<Vec<[f64; 2]>> {
     let report = answer("report", file, &["--cost", codec])?;
     let totals = [number(&report["total_bytes"]), number(&report["cost"]["compressed_bytes"])];
-    let (rows, keys) = (report["fields"].as_array()?, ["bytes", "compressed_bytes"]);
+    let rows = report["fields"].as_array()?;
+    let keys = ["bytes", "compressed_bytes"];
     let path = |row: &Value| row["path"].as_str().unwrap_or_default().to_owned();
     let is_leaf = |row: &&Value| {
         let beneath = path(row) + ".";
         !path(row).ends_with(')') && !rows.iter().any(|other| path(other).starts_with(&beneath))
     };
-    let (mut leaves, mut chosen) = (Vec::from_iter(rows.iter().filter(is_leaf)), Vec::new());
+    let mut leaves = Vec::from_iter(rows.iter().filter(is_leaf));
+    let mut chosen = Vec::new();
     for key in keys.into_iter().filter(|_| totals[0] >= LEAST_BYTES && report["files"][1].is_null())
     {
         leaves.sort_by_key(|row| std::cmp::Reverse(row[key].as_u64()));
@@ -76,7 +78,8 @@ pub fn report(folder: &Path) -> io::Result<()> {
     let mut files =
         folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     files.sort();
-    let (mut all_gzip, mut all_zstd) = (Vec::new(), Vec::new());
+    let mut all_gzip = Vec::new();
+    let mut all_zstd = Vec::new();
     for file in files.iter().filter(|file| file.is_file()) {
         if let Some((gzip, zstd)) = distances(file, "gzip").zip(distances(file, "zstd")) {
             let name = file.file_name().unwrap_or_default().display();

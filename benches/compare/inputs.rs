@@ -89,7 +89,8 @@ impl Inputs {
     }
 
     pub fn with_compressed_packets(&self, trace: &[u8]) -> io::Result<PathBuf> {
-        let (mut wrappers, mut rest) = (Vec::new(), trace);
+        let mut wrappers = Vec::new();
+        let mut rest = trace;
         while let run @ [_, ..] = first_packets(rest, COMPRESSED_PACKET_BYTES) {
             let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), Compression::default());
             encoder.write_all(run)?;
@@ -122,7 +123,8 @@ impl Inputs {
     pub fn shapeless(&self) -> io::Result<PathBuf> {
         /// The varint fields of `TracePacket` and of `TrackEvent`.
         const NUMBERS: [&[u64]; 2] = [&[3, 8, 10, 13], &[1, 2, 3, 9, 10, 11, 12]];
-        let (mut rng, mut trace) = (fastrand::Rng::with_seed(1), Vec::new());
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut trace = Vec::new();
         while trace.len() < self.bytes {
             let [packet, event] = NUMBERS.map(|numbers| {
                 let mut fields = Vec::new();

@@ -1,7 +1,7 @@
 //! Whole-process time and peak memory, as ratios within one run. See `docs/performance.md`.
 //!
 //! ```sh
-//! cargo bench -- [--peer PATH] [--first PATH] [--upb PYTHON] [--huge] [--accuracy FOLDER] TRACE...
+//! cargo bench -- [--peer PATH] [--earlier PATH] [--upb PYTHON] [--huge] [--accuracy FOLDER] TRACE...
 //! ```
 
 mod accuracy;
@@ -30,9 +30,9 @@ struct Args {
     /// Perfetto's protoprofile
     #[arg(long)]
     peer: Option<PathBuf>,
-    /// The first release of this program
+    /// An earlier build of this program
     #[arg(long)]
-    first: Option<PathBuf>,
+    earlier: Option<PathBuf>,
     /// Run only the cases whose names hold this, and those that they are compared with
     #[arg(long, default_value = "")]
     only: String,
@@ -84,14 +84,12 @@ fn ours(name: &str, input: &Path, flags: &str) -> Case {
     run(name, Path::new(PROGRAM), input, flags)
 }
 
-/// The case in the first release, if that is given, and in this one.
-fn with_first(args: &Args, name: &str, input: &Path, flags: &str) -> Vec<Case> {
-    let first_name = format!("{name}, first release");
-    let first = args.first.as_ref().map(|first| run(&first_name, first, input, flags));
-    first
-        .into_iter()
-        .chain([ours(name, input, flags).against(&first_name).against("peer")])
-        .collect()
+/// The case in the earlier build, if that is given, and in this one.
+fn with_earlier(args: &Args, name: &str, input: &Path, flags: &str) -> Vec<Case> {
+    let earlier_name = format!("{name}, earlier build");
+    let earlier = args.earlier.as_ref().map(|program| run(&earlier_name, program, input, flags));
+    let now = ours(name, input, flags).against(&earlier_name).against("peer");
+    earlier.into_iter().chain([now]).collect()
 }
 
 /// The case on one thread and on two.
@@ -112,15 +110,17 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/upb_parse.py");
         Case::new("upb parse", python, &plain).arg(script).arg(&plain).slow()
     }));
-    let main_job = with_first(args, "main job", &plain, "").into_iter();
+    let main_job = with_earlier(args, "main job", &plain, "").into_iter();
     cases.extend(main_job.map(|case| case.against("upb parse")));
     cases.extend([
         ours("one thread", &plain, "--threads 1").against("main job"),
         ours("without AVX2", &plain, "").setting("PROTOPROFILE_PORTABLE").against("main job"),
         ours("--raw", &plain, "--raw").against("main job"),
     ]);
-    cases.extend(with_first(args, "--by TrackEvent.name", &plain, "--by TrackEvent.name"));
-    cases.extend(["--by category", "--by ftrace"].map(|it| ours(it, &plain, it).against("peer")));
+    cases.extend(with_earlier(args, "--by TrackEvent.name", &plain, "--by TrackEvent.name"));
+    cases.extend(
+        ["--by category", "--by ftrace"].map(|flags| ours(flags, &plain, flags).against("peer")),
+    );
     cases.extend(with_one_thread("--largest", &plain, "--format json --largest packet.*"));
     cases.extend(with_one_thread("advise", &plain, "advise").map(Case::slow));
     for (codec, words) in [("gzip", "-6 -c"), ("zstd", "-3 -T1 -c")] {
@@ -130,13 +130,14 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
         cases.push(ours(&flags, &plain, &flags).against(&alone).slow());
     }
     let records = inputs.repeated("records", &inputs::packets_as_records(&trace), 1)?;
-    cases.extend(with_first(args, "record stream", &records, "--type TracePacket"));
+    cases.extend(with_earlier(args, "record stream", &records, "--type TracePacket"));
     let deflated = inputs.with_compressed_packets(&trace)?;
-    cases
-        .extend(with_one_thread("compressed packets", &deflated, "").map(|it| it.sized_as(&plain)));
+    cases.extend(
+        with_one_thread("compressed packets", &deflated, "").map(|case| case.sized_as(&plain)),
+    );
     for codec in ["gzip", "zstd"] {
-        let (compressed, alone) =
-            (inputs.compressed(codec, &plain)?, format!("{codec}, inflating alone"));
+        let compressed = inputs.compressed(codec, &plain)?;
+        let alone = format!("{codec}, inflating alone");
         let inflating = Case::new(&alone, std::env::current_exe()?, &plain).words(measure::INFLATE);
         cases.push(inflating.arg(&compressed));
         cases.push(ours(codec, &compressed, "").against(&alone).sized_as(&plain));
@@ -151,15 +152,16 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
 fn other_cases(args: &Args, inputs: &Inputs) -> io::Result<Vec<Case>> {
     let trace = std::fs::read(&args.traces[0])?;
     let small = inputs::first_packets(&trace, 50_000);
-    let (name, small) = (format!("{} kB trace", small.len() / 1000), inputs.write("small", small)?);
+    let name = format!("{} kB trace", small.len() / 1000);
+    let small = inputs.write("small", small)?;
     let mut cases = Vec::from_iter(peer(&format!("{name}, peer"), args, &small));
-    let small_cases = with_first(args, &name, &small, "").into_iter();
+    let small_cases = with_earlier(args, &name, &small, "").into_iter();
     cases.extend(small_cases.map(|case| case.against(&format!("{name}, peer"))));
-    cases.extend(with_first(args, "one OTLP batch", &inputs.otlp_batch()?, ""));
-    cases.extend(with_first(args, "shapes that never repeat", &inputs.shapeless()?, ""));
+    cases.extend(with_earlier(args, "one OTLP batch", &inputs.otlp_batch()?, ""));
+    cases.extend(with_earlier(args, "shapes that never repeat", &inputs.shapeless()?, ""));
     let (folder, joined) =
         inputs.small_files("many", inputs::first_packets(&trace, 5_000), 10_000)?;
-    let many = with_first(args, "10,000 small traces", &folder, "report").into_iter();
+    let many = with_earlier(args, "10,000 small traces", &folder, "report").into_iter();
     cases.extend(many.map(|case| case.sized_as(&joined)));
     cases.push(ours("10,000 small traces, joined", &joined, "").against("10,000 small traces"));
     cases.extend(build_cases(inputs, &folder)?.map(|case| case.sized_as(&joined)));
@@ -169,7 +171,8 @@ fn other_cases(args: &Args, inputs: &Inputs) -> io::Result<Vec<Case>> {
 /// A budget, an archive and saved profiles of the small traces in `folder`.
 fn build_cases(inputs: &Inputs, folder: &Path) -> io::Result<impl Iterator<Item = Case>> {
     const BUDGET: &str = "type = 'Trace'\n[[budget]]\npath = '**.timestamp'\nmax_share = '90%'";
-    let (budget, zip) = (inputs.write("budget.toml", BUDGET.as_bytes())?, inputs.zipped(folder)?);
+    let budget = inputs.write("budget.toml", BUDGET.as_bytes())?;
+    let zip = inputs.zipped(folder)?;
     let unzip = Case::new("their zip, inflating alone", std::env::current_exe()?, &zip);
     let saved = folder.with_file_name("one.sizes");
     Command::new(PROGRAM).arg("-q").arg(folder.join("0")).arg(&saved).status()?;
@@ -201,8 +204,8 @@ fn report(mut cases: Vec<Case>, args: &Args) -> io::Result<()> {
             let ratio = costs[other].seconds / seconds;
             Some(format!("{ratio:.*}× {name}", if ratio < 10.0 { 2 } else { 0 }))
         });
-        let (rate, ratios) =
-            (case.bytes as f64 / 1e6 / seconds, ratios.collect::<Vec<_>>().join("; "));
+        let rate = case.bytes as f64 / 1e6 / seconds;
+        let ratios = ratios.collect::<Vec<_>>().join("; ");
         println!(
             "| {} | {:.0} ms | {rate:.0} | {peak_mib:.0} | {ratios} |",
             case.name,

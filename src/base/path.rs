@@ -79,8 +79,8 @@ pub fn parse_with<T: From<Label>>(
     path: &str,
     bracket: impl Fn(&str) -> Result<(T, &str)>,
 ) -> Result<Vec<T>> {
-    let (mut labels, name) =
-        (Vec::new(), |text| parse_name(text).map(|(label, rest)| (label.into(), rest)));
+    let mut labels = Vec::new();
+    let name = |text| parse_name(text).map(|(label, rest)| (label.into(), rest));
     let mut rest = path;
     while !rest.is_empty() || labels.is_empty() {
         let (label, after) = match rest.strip_prefix('[') {
@@ -126,19 +126,22 @@ pub fn ranks<'a>(nodes: impl Iterator<Item = (usize, &'a Label)>) -> Vec<usize> 
     let nodes: Vec<_> = nodes.collect();
     let mut children = vec![Vec::new(); nodes.len()];
     (1..nodes.len()).for_each(|node| children[nodes[node].0].push(node));
-    let (mut ranks, mut ranked) = (vec![0; nodes.len()], 0);
+    let mut ranks = vec![0; nodes.len()];
+    let mut ranked = 0;
     // At the top level, no dot parts the fields from the values.
     let mut pending = vec![(0, None)];
     while let Some((node, next)) = pending.pop() {
         if next == Some(Next::Nothing) {
-            (ranked, ranks[node]) = (ranked + 1, ranked + 1);
+            ranked += 1;
+            ranks[node] = ranked;
             continue;
         }
         let kind = |child: usize| {
             if let Label::Value(_) = nodes[child].1 { Next::Value } else { Next::Field }
         };
         let mut keyed = Vec::new();
-        for &child in children[node].iter().filter(|&&it| next.is_none_or(|next| next == kind(it)))
+        for &child in
+            children[node].iter().filter(|&&sibling| next.is_none_or(|next| next == kind(sibling)))
         {
             let endings = [("", Next::Nothing), (".", Next::Field), ("[", Next::Value)];
             let endings = endings.into_iter().take(if children[child].is_empty() { 1 } else { 3 });
@@ -198,10 +201,11 @@ mod tests {
     #[test]
     fn ranks_follow_the_text_of_the_paths() {
         let rng = &mut fastrand::Rng::with_seed(1);
-        let (mut nodes, mut paths) = (vec![(0, Label::Field("".into()))], vec![String::new()]);
+        let mut nodes = vec![(0, Label::Field("".into()))];
+        let mut paths = vec![String::new()];
         while nodes.len() < 500 {
-            let (parent, text) =
-                (rng.usize(..nodes.len()), rng.choice(["a", "a1", "aB", "a_", "1"]).unwrap());
+            let parent = rng.usize(..nodes.len());
+            let text = rng.choice(["a", "a1", "aB", "a_", "1"]).unwrap();
             let label =
                 if rng.bool() { Label::Field(text.into()) } else { Label::Value(text.into()) };
             let mut path = paths[parent].clone();

@@ -85,13 +85,13 @@ fn bracket(text: &str) -> Result<(Token, &str)> {
         return path::parse_value(text).map(|(label, rest)| (Token::Exactly(label), rest));
     };
     let (expression, rest) =
-        quoted.strip_prefix('"').and_then(|it| it.split_once("\"]")).ok_or_else(|| {
+        quoted.strip_prefix('"').and_then(|rest| rest.split_once("\"]")).ok_or_else(|| {
             Error::usage(r#"a regular expression stands in double quotes, as in items[~"^lamp"]"#)
         })?;
     // `\b` is a backspace in JSON, but people mean the edge of a word.
     let unescaped = serde_json::from_str::<String>(&format!("\"{expression}\""))
         .ok()
-        .filter(|it| !it.contains('\u{8}'));
+        .filter(|value| !value.contains('\u{8}'));
     Ok((Token::Matching(regex(unescaped.as_deref().unwrap_or(expression))?), rest))
 }
 
@@ -102,7 +102,7 @@ impl FromStr for Pattern {
         let tokens = path::parse_with(text, bracket)?;
         if tokens
             .iter()
-            .any(|it| matches!(it, Token::Exactly(Label::Field(name)) if name.contains('*')))
+            .any(|token| matches!(token, Token::Exactly(Label::Field(name)) if name.contains('*')))
         {
             return Err(Error::usage(
                 "* and ** stand for whole segments, as in items.* or **.name",

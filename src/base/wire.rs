@@ -114,7 +114,8 @@ pub fn put_varint(mut value: u64, out: &mut Vec<u8>) {
 /// the shortest. Any byte before it must have its top bit clear, as the end of a tag has.
 pub fn replace_last_varint(bytes: &mut Vec<u8>, value: u64) {
     let width = 1 + bytes.iter().rev().skip(1).take_while(|&&byte| byte >= 0x80).count();
-    let (end, is_padded) = (bytes.len(), width > 1 && bytes.last() == Some(&0));
+    let end = bytes.len();
+    let is_padded = width > 1 && bytes.last() == Some(&0);
     bytes.truncate(end.saturating_sub(width));
     put_varint(value, bytes);
     while is_padded && bytes.len() < end {
@@ -371,20 +372,22 @@ mod tests {
         for _ in 0..20_000 {
             let bytes = Vec::from_iter((0..rng.usize(..14)).filter_map(|_| rng.choice(alphabet)));
             let seen = |field: Field| (field.tag, field.bytes, field.payload.to_vec());
-            let (mut plain, mut short, mut quick) =
-                (fields(&bytes), fields(&bytes), fields(&bytes));
+            let mut plain = fields(&bytes);
+            let mut short = fields(&bytes);
+            let mut quick = fields(&bytes);
             let all = Vec::from_iter(&mut plain);
             let shortly = std::iter::from_fn(|| short.next_short());
             assert!(shortly.map(seen).eq(all.iter().copied().map(seen)), "{bytes:?}");
 
-            let is_low = |it: &Field| it.varint().is_some() && it.tag.number() < 16;
+            let is_low = |field: &Field| field.varint().is_some() && field.tag.number() < 16;
             let (low, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_low);
             let mut integers = LowIntegers::default();
             let quickly = std::iter::from_fn(|| quick.next_after_integers(&mut integers));
             assert!(quickly.map(seen).eq(others.into_iter().map(seen)), "{bytes:?}");
             for number in 0..16 {
-                let values = low.iter().filter(|it| it.tag.number() == number);
-                let expected = values.fold((0, 0), |sum, it| (sum.0 + 1, it.varint().unwrap()));
+                let values = low.iter().filter(|field| field.tag.number() == number);
+                let expected =
+                    values.fold((0, 0), |sum, field| (sum.0 + 1, field.varint().unwrap()));
                 assert_eq!((integers.count(number), integers.last(number)), expected, "{bytes:?}");
             }
             assert_eq!([short.0, quick.0], [plain.0; 2], "{bytes:?}");

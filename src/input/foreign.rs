@@ -55,7 +55,8 @@ impl Foreign {
 
     /// What `head` looks like. A few binary messages look the same, so the caller decides.
     pub fn resembled_by(head: &[u8]) -> Option<Self> {
-        let has_magic = |at: usize, magic| head.get(at..).is_some_and(|it| it.starts_with(magic));
+        let has_magic =
+            |at: usize, magic| head.get(at..).is_some_and(|rest| rest.starts_with(magic));
         let container = CONTAINERS.iter().find(|&&(at, magic, ..)| has_magic(at, magic));
         if let Some(&(.., what, way_out)) = container {
             return Some(Self::new(what, way_out));
@@ -171,7 +172,7 @@ fn is_json(text: &str) -> bool {
 }
 
 fn is_schema_line(line: &str) -> bool {
-    let packed: String = line.chars().filter(|it| !it.is_whitespace()).take(14).collect();
+    let packed: String = line.chars().filter(|letter| !letter.is_whitespace()).take(14).collect();
     packed.starts_with("syntax=\"proto") || packed.starts_with("edition=\"20")
 }
 

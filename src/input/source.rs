@@ -181,7 +181,8 @@ impl<'a> Source<'a> {
         if let Supply::Mapping { length } = self.supply
             && count > self.window.len() as u64
         {
-            (self.window, self.position) = (Chunk::empty(), goal.min(length));
+            self.window = Chunk::empty();
+            self.position = goal.min(length);
         }
         while self.position < goal && !self.peek(1).is_empty() {
             self.consume((goal - self.position).min(self.window.len() as u64) as usize);

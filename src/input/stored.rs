@@ -76,7 +76,8 @@ fn map(file: &File, offset: u64, length: usize) -> io::Result<memmap2::Mmap> {
 
 impl<'a> Stored<'a> {
     fn new(name: String, medium: Medium<'a>, progress: Progress) -> Arc<Self> {
-        let (io_error, decoding_fault) = (OnceLock::new(), OnceLock::new());
+        let io_error = OnceLock::new();
+        let decoding_fault = OnceLock::new();
         Arc::new(Self { name, medium, taken: 0.into(), progress, io_error, decoding_fault })
     }
 

@@ -137,8 +137,8 @@ fn shortened(text: &str, columns: usize) -> String {
     if text.width() <= columns {
         return text.to_owned();
     }
-    let (head, tail) =
-        (fitting(text.chars(), columns / 2), fitting(text.chars().rev(), (columns - 1) / 2));
+    let head = fitting(text.chars(), columns / 2);
+    let tail = fitting(text.chars().rev(), (columns - 1) / 2);
     head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
 }
 

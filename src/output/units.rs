@@ -6,7 +6,8 @@ fn scaled(number: u64) -> (String, &'static str) {
     let mut prefixes = ["", "k", "M", "G", "T", "P", "E"].into_iter();
     let mut prefix = prefixes.next().unwrap_or_default();
     while value >= 999.5 {
-        (value, prefix) = (value / 1000.0, prefixes.next().unwrap_or_default());
+        value /= 1000.0;
+        prefix = prefixes.next().unwrap_or_default();
     }
     let places = match value {
         _ if prefix.is_empty() => 0,

@@ -180,7 +180,9 @@ impl<'a> Namer<'a> {
     /// The walk counts a split message at its value alone.
     fn sum_splits(&mut self) {
         for id in self.tally.ids().rev() {
-            if self.resolved.readings[id.index()].is_some_and(|it| it.content == Content::Values) {
+            if self.resolved.readings[id.index()]
+                .is_some_and(|reading| reading.content == Content::Values)
+            {
                 let is_value = |&&id: &&NodeId| matches!(self.tally[id].step, Step::Value(_));
                 let values = self.children(id).iter().filter(is_value);
                 let values = values.map(|id| &self.sizes[id.index()]);
@@ -196,7 +198,8 @@ impl<'a> Namer<'a> {
     fn named(&mut self, id: NodeId, parent: Option<&PathData>) -> NamedNodes {
         let NodeSizes { header_bytes, payloads, child_headers } =
             std::mem::take(&mut self.sizes[id.index()]);
-        let content = self.resolved.readings[id.index()].map_or(Content::Opaque, |it| it.content);
+        let content =
+            self.resolved.readings[id.index()].map_or(Content::Opaque, |reading| reading.content);
         let (label, type_name, origin) = self.describe(id, parent, content);
         let data = PathData {
             type_name,

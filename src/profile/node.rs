@@ -57,7 +57,7 @@ impl<'p> Node<'p> {
 
     /// The node that it lies in, unless it is at the top level.
     pub fn parent(self) -> Option<Self> {
-        Some(Self { id: self.row().parent, ..self }).filter(|it| it.id != ROOT)
+        Some(Self { id: self.row().parent, ..self }).filter(|parent| parent.id != ROOT)
     }
 
     /// The nodes directly beneath it, largest first.

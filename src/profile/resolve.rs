@@ -58,7 +58,8 @@ fn pool_votes(paths: &mut Paths) {
     {
         return;
     }
-    let (mut firsts, mut first_at_path) = (AHashMap::new(), vec![NodeId::ROOT]);
+    let mut firsts = AHashMap::new();
+    let mut first_at_path = vec![NodeId::ROOT];
     for id in tally.ids_from(1) {
         let is_known = paths[id].is_known;
         let step = match tally.named_step(id) {
@@ -78,14 +79,14 @@ fn pool_votes(paths: &mut Paths) {
 fn with_embedded_schema(paths: &mut Paths) -> Arc<Definitions> {
     let mut definitions = paths.plan.definitions.clone();
     let has_unknown = paths.tally.ids_from(1).any(|id| !paths[id].is_known);
-    let late = paths.tally.parts().find_map(|(id, _)| paths[id].embedded_schema());
-    let Some(late) = late.filter(|_| has_unknown) else { return definitions };
+    let embedded = paths.tally.parts().find_map(|(id, _)| paths[id].embedded_schema());
+    let Some(embedded) = embedded.filter(|_| has_unknown) else { return definitions };
     let findings = &mut paths.tally.findings;
     let sets = findings.descriptor_sets.iter().map(Vec::as_slice);
     let is_linked = findings.descriptor_sets.is_empty()
         || Arc::make_mut(&mut definitions).link_within(sets, MAX_EMBEDDED_SCHEMA_BYTES);
     if !is_linked || findings.lacks_descriptor_sets {
-        findings.warn(late.warning, 1);
+        findings.warn(embedded.warning, 1);
     }
     definitions
 }
@@ -105,7 +106,8 @@ impl Resolved {
     }
 
     fn of_unknown(&self, paths: &Paths, id: NodeId, parent: NodeContent) -> NodeContent {
-        let (node, rule) = (&paths.tally[id], &paths[id]);
+        let node = &paths.tally[id];
+        let rule = &paths[id];
         let field = self.definitions.field_for(parent.message, node.tag);
         let message = field.and_then(|field| field.message());
         let is_entered = rule.action != Action::Skip
@@ -123,12 +125,15 @@ impl Resolved {
         let Cut { input, part, messages, mut tail, decoding_fault } = cut;
         self.catch_up(paths);
         let is_entered = |node: &NodeId| {
-            self.readings[node.index()].is_some_and(|it| it.content == Content::Fields)
+            self.readings[node.index()].is_some_and(|reading| reading.content == Content::Fields)
         };
-        let nodes: Vec<_> = messages.iter().map_while(|it| it.node.filter(is_entered)).collect();
+        let nodes: Vec<_> =
+            messages.iter().map_while(|message| message.node.filter(is_entered)).collect();
         // A guess that does not stand is a leaf, and a cut leaf is damage.
         if let Some(leaf) = messages.get(nodes.len()) {
-            let (tag, declared, arrived) = (leaf.tag, leaf.declared, leaf.payload);
+            let tag = leaf.tag;
+            let declared = leaf.declared;
+            let arrived = leaf.payload;
             let cause = match tag.starts_group() {
                 true => Cause::CutElsewhere,
                 false => Cause::CutField { tag, declared, arrived },
@@ -149,8 +154,8 @@ impl Resolved {
             paths.tally.count(damaged, 0, tail.bytes, 1);
         }
         let stopped = decoding_fault.map(|fault| format!("{fault}: ")).unwrap_or_default();
-        let (place, reason) =
-            (Place { input, offset: tail.offset }, stopped + &tail.cause.explain());
+        let place = Place { input, offset: tail.offset };
+        let reason = stopped + &tail.cause.explain();
         paths.tally.findings.damage_count += 1;
         paths.tally.findings.list_damage(DamagedPlace { place, holder, bytes: tail.bytes, reason });
     }

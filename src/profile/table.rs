@@ -57,7 +57,8 @@ impl Profile {
 
     /// The sizes of one or more rows that have one `path` and type.
     pub(super) fn sizes(&self, path: String, ids: &[RowId]) -> PathSizes {
-        let (first, rows) = (&self.rows[ids[0]], || ids.iter().map(|&id| &self.rows[id]));
+        let first = &self.rows[ids[0]];
+        let rows = || ids.iter().map(|&id| &self.rows[id]);
         let figures = match ids {
             [_] => first.payloads.figures(),
             _ => Histogram::merged(rows().map(|row| &row.payloads)).figures(),
@@ -80,7 +81,8 @@ impl Profile {
     /// group and a guessed message. The first of each set lists the set, the others nothing.
     fn twins(&self) -> AHashMap<RowId, Vec<RowId>> {
         let mut first_at_path = vec![ROOT; self.rows.len()];
-        let (mut by_path, mut by_key) = (AHashMap::new(), AHashMap::new());
+        let mut by_path = AHashMap::new();
+        let mut by_key = AHashMap::new();
         let mut twins: AHashMap<RowId, Vec<RowId>> = AHashMap::new();
         for id in self.rows.ids() {
             let row = &self.rows[id];

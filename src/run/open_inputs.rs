@@ -126,7 +126,7 @@ impl<'r, 's> InputOpener<'r, 's> {
             let ready = NextInput::Ready(ready.into());
             if deciding.is_none() && !ready.holds_up_next() {
                 // There may be more files that decide nothing than can be open at once.
-                held.push(again.map_or(ready, NextInput::Closed));
+                held.push(again.map(Box::new).map_or(ready, NextInput::Closed));
                 continue;
             }
             if let Some((reading, root)) = deciding {

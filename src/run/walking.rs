@@ -204,7 +204,7 @@ impl Profiler<'_> {
                 && only.opened.source.at_hand().len() < self.batch_bytes);
         let threads = if is_small { 1 } else { self.thread_count() };
         let settings = Settings { threads, batch_bytes: self.batch_bytes, vectors: self.vectors };
-        let inputs = Box::new(first.into_iter().chain(inputs.map(NextInput::Closed)));
+        let inputs = Box::new(first.into_iter().chain(inputs.map(Box::new).map(NextInput::Closed)));
         let (tally, probe) =
             walk::walk(&plan, probe, inputs, &|input| opener.open(input), settings)?;
         let (reading, unrecognised) = opener.finish();

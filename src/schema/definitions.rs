@@ -111,24 +111,23 @@ pub fn scalar_wire_type(scalar: Scalar) -> u32 {
 impl Field {
     /// A single field of no file, given its owner and its name.
     pub fn plain((owner, name): (Arc<str>, Arc<str>), number: u32, kind: Kind) -> Self {
-        let (repeated, is_extension, oneof, has_edition, file, line) = Default::default();
         Self {
             name,
             owner,
             number,
             kind,
-            repeated,
-            is_extension,
-            oneof,
+            repeated: false,
+            is_extension: false,
+            oneof: None,
             has_presence: true,
-            has_edition,
-            file,
-            line,
+            has_edition: false,
+            file: Arc::default(),
+            line: None,
         }
     }
 
-    /// Whether the field can arrive with this wire type. Both forms of a message and both
-    /// packings are accepted, so that editions need no feature resolution.
+    /// Whether the field can arrive with this wire type. A message may be a group or not, and numbers
+    /// packed or not, so that editions need no feature resolution.
     pub fn accepts(&self, wire_type: u32) -> bool {
         let as_message = matches!(wire_type, wire::LENGTH | wire::START_GROUP);
         let as_scalar = |single| wire_type == single || self.repeated && wire_type == wire::LENGTH;

@@ -49,7 +49,8 @@ struct SavedField {
 impl Definitions {
     /// The encoded excerpt of one type. It names the types of its fields, but does not hold them.
     pub fn excerpt(&self, id: MessageId) -> Vec<u8> {
-        let (message, mut files) = (&self[id], Vec::<String>::new());
+        let message = &self[id];
+        let mut files = Vec::<String>::new();
         let field = |field: &Arc<Field>| {
             let (kind, type_name) = match &field.kind {
                 Kind::Scalar(scalar) => (Some(*scalar), ""),
@@ -57,7 +58,7 @@ impl Definitions {
                 Kind::Message(inner) => (Some(Scalar::Message), &*self[*inner].full_name),
                 Kind::Undefined { name, declared } => (*declared, &**name),
             };
-            let file = files.iter().position(|it| *it == *field.file).unwrap_or_else(|| {
+            let file = files.iter().position(|name| *name == *field.file).unwrap_or_else(|| {
                 files.push(field.file.to_string());
                 files.len() - 1
             });
@@ -75,7 +76,8 @@ impl Definitions {
         };
         let fields = message.fields.iter().map(field).collect();
         let item_of = if let Role::ItemOf(set) = message.role { &self[set].full_name } else { "" };
-        let (name, is_map_entry) = (message.full_name.to_string(), message.role == Role::MapEntry);
+        let name = message.full_name.to_string();
+        let is_map_entry = message.role == Role::MapEntry;
         SavedType { name, fields, is_map_entry, item_of: item_of.into(), files }.encode_to_vec()
     }
 
@@ -84,8 +86,8 @@ impl Definitions {
     pub fn of_excerpts<'a>(
         excerpts: impl Iterator<Item = &'a [u8]>,
     ) -> Result<(Self, Option<String>), prost::DecodeError> {
-        let (mut definitions, mut renamed) =
-            (Self { enums: vec![Vec::new()], ..Self::default() }, None);
+        let mut definitions = Self { enums: vec![Vec::new()], ..Self::default() };
+        let mut renamed = None;
         let mut names = AHashMap::new();
         for excerpt in excerpts {
             let saved = SavedType::decode(excerpt)?;
@@ -125,7 +127,10 @@ impl Definitions {
                 }));
             }
         }
-        definitions.messages.iter_mut().for_each(|it| it.fields.sort_by_key(|field| field.number));
+        definitions
+            .messages
+            .iter_mut()
+            .for_each(|message| message.fields.sort_by_key(|field| field.number));
         Ok((definitions, renamed))
     }
 

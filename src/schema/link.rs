@@ -78,7 +78,7 @@ impl SourceFile<'_> {
     }
 }
 
-/// Each of its steps returns `None` once there is no room left.
+/// Adds definitions to the tables. Each of its steps returns `None` once there is no room left.
 struct Linker<'d, 'a> {
     definitions: &'d mut Definitions,
     declared: Vec<Declared<'a>>,
@@ -142,9 +142,11 @@ impl<'a> Linker<'_, 'a> {
         };
         let source = &mut SourceFile { name, syntax, lines: lines.collect(), location: Vec::new() };
         let package: Arc<str> = dotted_identifier(file.text(file::PACKAGE)).into();
-        file.all(file::ENUM).try_for_each(|it| self.declare_enum(&package, it))?;
-        source
-            .each((file, file::MESSAGE), |source, it| self.declare_message(&package, it, source))?;
+        file.all(file::ENUM)
+            .try_for_each(|enumeration| self.declare_enum(&package, enumeration))?;
+        source.each((file, file::MESSAGE), |source, nested| {
+            self.declare_message(&package, nested, source)
+        })?;
         self.declare_fields(None, &package, (file, file::EXTENSION), source)
     }
 
@@ -164,11 +166,13 @@ impl<'a> Linker<'_, 'a> {
             let message = &mut self.definitions.messages[id.index()];
             let ranges =
                 declared.all(message::RESERVED_RANGE).chain(declared.all(message::EXTENSION_RANGE));
-            let ranges =
-                ranges.filter_map(|it| Some(it.integer(range::START)?..it.integer(range::END)?));
+            let ranges = ranges.filter_map(|bounds| {
+                Some(bounds.integer(range::START)?..bounds.integer(range::END)?)
+            });
             message.withheld.extend(ranges);
-            let has =
-                |option| declared.all(message::OPTIONS).any(|it| it.integer(option) == Some(1));
+            let has = |option| {
+                declared.all(message::OPTIONS).any(|options| options.integer(option) == Some(1))
+            };
             if has(message_options::IS_MAP_ENTRY) {
                 message.role = Role::MapEntry;
             } else if has(message_options::IS_MESSAGE_SET) {
@@ -177,9 +181,11 @@ impl<'a> Linker<'_, 'a> {
             }
             self.declare_fields(Some(id), &name, (declared, message::FIELD), source)?;
         }
-        declared.all(message::ENUM).try_for_each(|it| self.declare_enum(&name, it))?;
-        source.each((declared, message::NESTED), |source, it| {
-            self.declare_message(&name, it, source)
+        declared
+            .all(message::ENUM)
+            .try_for_each(|enumeration| self.declare_enum(&name, enumeration))?;
+        source.each((declared, message::NESTED), |source, nested| {
+            self.declare_message(&name, nested, source)
         })?;
         self.declare_fields(None, &name, (declared, message::EXTENSION), source)
     }
@@ -218,9 +224,11 @@ impl<'a> Linker<'_, 'a> {
         source.each(list, |source, descriptor| {
             // Seeking a type from each scope outwards takes as long as this many bytes would.
             self.spend(descriptor.0.len() + scope.len())?;
-            let (file, line) =
-                (source.name.clone(), source.lines.get(&source.location[..]).copied());
-            let (scope, holder, syntax) = (scope.clone(), list.0, source.syntax);
+            let file = source.name.clone();
+            let line = source.lines.get(&source.location[..]).copied();
+            let scope = scope.clone();
+            let holder = list.0;
+            let syntax = source.syntax;
             self.declared.push(Declared { descriptor, owner, scope, file, line, holder, syntax });
             Some(())
         })
@@ -255,7 +263,8 @@ impl<'a> Linker<'_, 'a> {
                 has_changed[owner.index()] = true;
             }
         }
-        let changed = definitions.messages.iter_mut().zip(has_changed).filter(|(_, it)| *it);
+        let changed =
+            definitions.messages.iter_mut().zip(has_changed).filter(|(_, is_changed)| *is_changed);
         changed.for_each(|(message, _)| settle_clashes(&mut message.fields));
     }
 }
@@ -281,9 +290,15 @@ fn settle_clashes(fields: &mut Vec<Arc<Field>>) {
 
 fn define_field(definitions: &Definitions, declared: Declared) -> Option<(MessageId, Field)> {
     let Declared { descriptor, scope, file, line, holder, syntax, .. } = declared;
-    let (mut name, mut extendee, mut type_name): (&[u8], &[u8], &[u8]) = Default::default();
-    let (mut number, mut label, mut stated) = (0, 0, None);
-    let (mut oneof_index, mut is_optional, mut own_presence) = (None, None, None);
+    let mut name: &[u8] = &[];
+    let mut extendee: &[u8] = &[];
+    let mut type_name: &[u8] = &[];
+    let mut number = 0;
+    let mut label = 0;
+    let mut stated = None;
+    let mut oneof_index = None;
+    let mut is_optional = None;
+    let mut own_presence = None;
     for found in wire::fields(descriptor.0) {
         match (found.tag.number(), found.varint().map(|value| value as i32)) {
             (NAME, None) => name = found.payload,
@@ -322,11 +337,11 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
     // proto3 gives each optional field a oneof of its own, which nobody has written.
     let oneof = oneof_index
         .filter(|_| syntax.has_edition || is_optional != Some(true))
-        .and_then(|it| holder.all(message::ONEOF).nth(it));
-    own_presence = own_presence.or(is_optional.filter(|&it| it || syntax.has_edition));
+        .and_then(|index| holder.all(message::ONEOF).nth(index));
+    own_presence = own_presence.or(is_optional.filter(|&is_set| is_set || syntax.has_edition));
     let is_explicit = oneof_index.is_some() || declared.owner.is_none();
     let field = Field {
-        oneof: oneof.map(|it| identifier(it.text(NAME)).into()),
+        oneof: oneof.map(|oneof| identifier(oneof.text(NAME)).into()),
         has_presence: is_explicit || own_presence.unwrap_or(syntax.has_presence),
         has_edition: syntax.has_edition,
         name: identifier(name).into(),
@@ -343,8 +358,8 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
 
 /// Whether fields have presence, if the features at `number` of `options` say so.
 fn stated_presence<'a>(options: impl Iterator<Item = Descriptor<'a>>, number: u32) -> Option<bool> {
-    let stated = options.flat_map(|it| it.all(number));
-    let presence = stated.filter_map(|it| it.integer(features::FIELD_PRESENCE)).last()?;
+    let stated = options.flat_map(|options| options.all(number));
+    let presence = stated.filter_map(|stated| stated.integer(features::FIELD_PRESENCE)).last()?;
     Some(presence != features::IMPLICIT)
 }
 

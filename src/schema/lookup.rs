@@ -44,7 +44,7 @@ impl Definitions {
         let full_names = ids.map(|id| &*self[id].full_name);
         let compared = if name.contains('.') { |name| name } else { short_name };
         let pairs = full_names.map(|full_name| (full_name, compared(full_name)));
-        let hint = text::nearest(name, pairs, |pair| pair.1)
+        let hint = text::nearest(name, pairs, |&(_, compared)| compared)
             .map(|(full_name, _)| format!("; the nearest is {full_name}"))
             .unwrap_or_default();
         Error::usage(format!("the schema has no message type {name}{hint}"))

@@ -138,21 +138,25 @@ impl Schema {
     /// it. Files that others import are not meant.
     pub(crate) fn own_types_at(&self, indexes: &[u64]) -> Vec<Root> {
         use self::descriptor::{NAME, file, message, set};
-        let files = || self.own_sets().flat_map(|it| Descriptor(it).all(set::FILE));
+        let files = || self.own_sets().flat_map(|encoded| Descriptor(encoded).all(set::FILE));
         let imported: AHashSet<_> =
-            files().flat_map(|it| it.all(file::IMPORT)).map(|it| it.0).collect();
+            files().flat_map(|proto| proto.all(file::IMPORT)).map(|import| import.0).collect();
         let type_in = |mut holder: Descriptor| {
-            let (mut name, mut list) = (holder.text(file::PACKAGE).to_vec(), file::MESSAGE);
+            let mut name = holder.text(file::PACKAGE).to_vec();
+            let mut list = file::MESSAGE;
             for &index in indexes {
-                (holder, list) = (holder.all(list).nth(index.try_into().ok()?)?, message::NESTED);
+                holder = holder.all(list).nth(index.try_into().ok()?)?;
+                list = message::NESTED;
                 name = [&name, holder.text(NAME)].join(&b'.');
             }
             self.own()
                 .definitions
                 .message_named(str::from_utf8(&name).ok()?.trim_start_matches('.'))
         };
-        let mut ids: Vec<_> =
-            files().filter(|it| !imported.contains(it.text(NAME))).filter_map(type_in).collect();
+        let mut ids: Vec<_> = files()
+            .filter(|proto| !imported.contains(proto.text(NAME)))
+            .filter_map(type_in)
+            .collect();
         ids.sort_by_key(|id| id.index());
         ids.dedup();
         ids.first().map_or(Vec::new(), |_| roots(&self.own().definitions, ids.iter().copied()))
@@ -239,8 +243,9 @@ impl Schema {
         named: &[Root],
         extended: Option<&[&str]>,
     ) -> Arc<Definitions> {
-        let is_shared =
-            |first: &&Root| named.iter().all(|it| Arc::ptr_eq(&it.definitions, &first.definitions));
+        let is_shared = |first: &&Root| {
+            named.iter().all(|root| Arc::ptr_eq(&root.definitions, &first.definitions))
+        };
         if let Some(first) = named.first().filter(is_shared).filter(|_| extended.is_none()) {
             return first.definitions.clone();
         } else if !self.has_own_files() {

@@ -15,7 +15,7 @@ const TABLE: usize = 2;
 const ROW: usize = 3;
 
 pub fn write(document: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    let mut serializer = serde_json::Serializer::with_formatter(&mut *out, Layout::default());
+    let mut serializer = serde_json::Serializer::with_formatter(&mut *out, JsonLayout::default());
     document.serialize(&mut serializer)?;
     writeln!(out)
 }
@@ -36,20 +36,20 @@ impl<T: Serialize> Serialize for LazyRows<'_, T> {
 }
 
 #[derive(Default)]
-struct Layout {
+struct JsonLayout {
     depth: usize,
     /// Whether the document's current key holds an array, and whether that has had a row.
     is_in_table: bool,
     has_rows: bool,
 }
 
-impl Layout {
+impl JsonLayout {
     fn is_in_row(&self) -> bool {
         self.depth == ROW && self.is_in_table
     }
 }
 
-impl Formatter for Layout {
+impl Formatter for JsonLayout {
     fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
         self.depth += 1;
         self.is_in_table |= self.depth == TABLE;

@@ -78,8 +78,8 @@ fn advice(scratch: &Scratch, arguments: &str) -> Vec<serde_json::Value> {
 
 fn random_lists(rng: &mut Rng) -> Vec<Vec<i64>> {
     // Now and then a list is larger than a batch.
-    let (longest, shift) =
-        (if rng.u8(..10) == 0 { 60_000 } else { 40 }, rng.choice([0, 0, 20, 58]).unwrap());
+    let longest = if rng.u8(..10) == 0 { 60_000 } else { 40 };
+    let shift = rng.choice([0, 0, 20, 58]).unwrap();
     (0..rng.usize(1..6))
         .map(|_| (0..rng.usize(1..longest)).map(|_| rng.i64(..) >> shift).collect())
         .collect()
@@ -98,7 +98,8 @@ fn prove(
             number: rng.choice([2, 16, 3000]).unwrap(),
             packed: rng.bool(),
         };
-        let ((before, after, edit), lists) = (change(rng, any), random_lists(rng));
+        let (before, after, edit) = change(rng, any);
+        let lists = random_lists(rng);
         let encoded = before.encode(&lists);
         let saved = before.bytes_of_field(&encoded) - after.bytes_of_field(&after.encode(&lists));
         let (promised, told) = before.advice(&encoded, rule);
@@ -241,7 +242,8 @@ fn a_constant_needs_a_hundred_equal_occurrences() {
 
 #[test]
 fn only_plain_input_is_told_to_compress() {
-    let (scratch, bytes) = (Scratch::new(), book("Emma", 30).repeat(90));
+    let scratch = Scratch::new();
+    let bytes = book("Emma", 30).repeat(90);
     let saving = |name: &str| {
         let found = scratch.run(&format!("advise {name} {SHELF} --format json")).json();
         found["advice"]
@@ -275,7 +277,8 @@ fn pack_fits_editions_and_warns_of_perfettos_readers() {
 
 #[test]
 fn with_a_cost_advice_ranks_by_what_the_field_costs() {
-    let (scratch, rng) = (Scratch::new(), &mut Rng::with_seed(1));
+    let scratch = Scratch::new();
+    let rng = &mut Rng::with_seed(1);
     scratch.save(
         "m.proto",
         "message M { repeated string text = 1; repeated int64 id = 2 [packed = true]; }",

@@ -1,9 +1,5 @@
 //! Archives are folders.
 
-use std::io::{Cursor, Write};
-
-use zip::write::SimpleFileOptions;
-
 use crate::support::*;
 
 type Files = Vec<(&'static str, Vec<u8>)>;
@@ -15,35 +11,16 @@ fn files(cover_bytes: usize) -> Files {
         ("res/b.pb", [book("Sanditon", cover_bytes), book("Lady Susan", 7)].concat()),
         ("res/data.json.gz", gzip(b"{\"a\": 1}\n")),
         ("res/icon.png", [PNG, &vec![0xff; cover_bytes]].concat()),
-        ("res/inner.zip", zipped(&vec![("x.pb", book("x", 1))])),
+        ("res/inner.zip", zipped(&[("x.pb", book("x", 1))])),
     ]
-}
-
-fn zipped(files: &Files) -> Vec<u8> {
-    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (index, (name, bytes)) in files.iter().enumerate() {
-        let method = [zip::CompressionMethod::Stored, zip::CompressionMethod::Deflated][index % 2];
-        zip.start_file(*name, SimpleFileOptions::default().compression_method(method)).unwrap();
-        zip.write_all(bytes).unwrap();
-    }
-    zip.finish().unwrap().into_inner()
-}
-
-fn tarred(files: &Files) -> Vec<u8> {
-    let mut tar = tar::Builder::new(Vec::new());
-    for (name, bytes) in files {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(bytes.len() as u64);
-        tar.append_data(&mut header, format!("./{name}"), &bytes[..]).unwrap();
-    }
-    tar.into_inner().unwrap()
 }
 
 #[test]
 fn an_archive_gives_the_report_of_its_folder() {
     // The larger members are too large to be handed on whole.
     for cover_bytes in [10, 3_000_000] {
-        let (scratch, files) = (Scratch::new(), files(cover_bytes));
+        let scratch = Scratch::new();
+        let files = files(cover_bytes);
         files.iter().for_each(|(name, bytes)| _ = scratch.save(&format!("out/{name}"), bytes));
         let tar = tarred(&files);
         scratch
@@ -53,16 +30,22 @@ fn an_archive_gives_the_report_of_its_folder() {
             .save("out.tzst", zstd(&tar));
         let flags = format!("{SHELF} --by file --cost zstd:1 --format json --threads 3");
         let folder = scratch.run(&format!("out {flags}")).json();
-        assert_eq!(column(&folder["files"], "messages"), ["1", "1", "0", "0", "0"]);
+        assert_eq!(column(&folder["files"], "messages"), ["1", "1", "1", "0", "0", "0"]);
         assert_eq!(
             top_level(&folder)["(not protobuf)"] as usize,
             files[3..].iter().map(|it| it.1.len()).sum::<usize>()
         );
         for name in ["out.zip", "out.tar", "out.tgz", "out.tzst"] {
-            assert_eq!(scratch.run(&format!("{name} {flags}")).json(), folder, "{name}");
+            let report = scratch.run(&format!("{name} {flags}")).json();
+            assert_eq!(report["fields"], folder["fields"], "{name}");
+            assert_eq!(column(&report["files"], "name"), column(&folder["files"], "name"));
+            let stored =
+                serde_json::json!([{"name": name, "input_bytes": scratch.read(name).len()}]);
+            assert_eq!(report["archives"], stored);
         }
         let stdin = std::fs::File::open(scratch.path("out.tgz")).unwrap();
-        assert_eq!(finish(scratch.command(&format!("- {flags}")).stdin(stdin)).json(), folder);
+        let piped = finish(scratch.command(&format!("- {flags}")).stdin(stdin)).json();
+        assert_eq!(piped["fields"], folder["fields"]);
         let chosen = scratch.run(&format!("out.tgz {flags} --include '*.pb' --exclude res")).json();
         assert_eq!(column(&chosen["files"], "name"), ["a.pb"]);
     }
@@ -70,7 +53,8 @@ fn an_archive_gives_the_report_of_its_folder() {
 
 #[test]
 fn a_cut_or_corrupt_archive_is_damage() {
-    let (scratch, files) = (Scratch::new(), files(5_000));
+    let scratch = Scratch::new();
+    let files = files(5_000);
     for whole in [zipped(&files), tarred(&files), gzip(&tarred(&files))] {
         for cut in
             [whole.len() * 2 / 3, whole.len() - if whole.len() % 512 == 0 { 1024 } else { 4 }]
@@ -89,7 +73,8 @@ fn a_cut_or_corrupt_archive_is_damage() {
 
 #[test]
 fn what_cannot_be_read_is_named() {
-    let (scratch, mut zip) = (Scratch::new(), zipped(&files(1)));
+    let scratch = Scratch::new();
+    let mut zip = zipped(&files(1));
     let stdin = std::fs::File::open(scratch.save("out.zip", &zip).path("out.zip")).unwrap();
     finish(scratch.command("-").stdin(stdin)).refuses(&["zip", "not a pipe"]);
     scratch.run("out.zip --include nothing").refuses(&["--include"]);
@@ -100,7 +85,8 @@ fn what_cannot_be_read_is_named() {
 
 #[test]
 fn members_with_one_name_stay_apart() {
-    let (scratch, twice) = (Scratch::new(), vec![("a.pb", book("Emma", 1)); 3]);
+    let scratch = Scratch::new();
+    let twice = vec![("a.pb", book("Emma", 1)); 3];
     let found = scratch
         .save("out.tar", tarred(&twice))
         .run(&format!("out.tar {SHELF} --by file --format json"))

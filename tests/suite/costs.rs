@@ -61,7 +61,8 @@ fn costs_add_up_on_any_bytes_in_any_framing() {
             random,
             random_options(rng, random),
         );
-        let (cost, plain) = (any_cost(rng), profiler.profile(Input::bytes(&bytes)).unwrap());
+        let cost = any_cost(rng);
+        let plain = profiler.profile(Input::bytes(&bytes)).unwrap();
         let found = profile(&profiler.clone().cost(cost), &bytes);
         assert_eq!(
             crate::properties::bytes_by_path(&found),
@@ -109,7 +110,8 @@ fn totals_are_those_of_the_codecs_also_in_pieces() {
 
 #[test]
 fn messages_are_compressed_singly_where_they_are_sent_so() {
-    let (body, gzip) = (books(10), Cost::GZIP);
+    let body = books(10);
+    let gzip = Cost::GZIP;
     let one = costed(shelf(), gzip, &body).compressed_bytes().unwrap();
     let stream = [grpc(0, &body), grpc(1, &crate::support::gzip(&body))].concat().repeat(10);
     let found = profile(&shelf().cost(gzip), &stream);
@@ -141,7 +143,8 @@ fn a_cut_leaf_is_charged_to_the_damage() {
 
 #[test]
 fn diffs_and_budgets_see_a_change_in_compressed_bytes_alone() {
-    let (scratch, rng) = (Scratch::new(), &mut Rng::with_seed(3));
+    let scratch = Scratch::new();
+    let rng = &mut Rng::with_seed(3);
     let noise = Vec::from_iter(std::iter::repeat_with(|| rng.u8(..)).take(5_000));
     scratch.save("old.pb", book("", 5_000)).save("new.pb", nest(2, &[blob(1, ""), blob(2, noise)]));
     scratch.run(&format!("old.pb old.json {SHELF} --cost zstd")).exits(0);

@@ -1,6 +1,6 @@
-//! The README's commands are run, and the docs' links are followed.
+//! The commands in the README and the docs are run, and the docs' links are followed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::*;
 
@@ -12,7 +12,7 @@ fn blocks<'a>(text: &'a str, language: &str) -> Vec<&'a str> {
 }
 
 #[test]
-fn the_readmes_commands_work_and_print_what_it_shows() {
+fn the_readmes_commands_work() {
     let scratch = Scratch::new();
     scratch.save("fixtures/trace.pb", read_fixture("trace.pb"));
     let mut commands = 0;
@@ -21,16 +21,45 @@ fn the_readmes_commands_work_and_print_what_it_shows() {
             line.strip_prefix("protoprofile ").or(line.strip_prefix("cargo run --release -- "));
         commands += arguments.map(|arguments| scratch.run(arguments).exits(0)).iter().count();
     }
-    for session in blocks(README, "console") {
-        let (command, shown) = session.split_once('\n').unwrap();
-        assert_eq!(
-            scratch.run(command.strip_prefix("$ protoprofile ").unwrap()).out,
-            shown,
-            "{command}"
-        );
-        commands += 1;
+    assert!(commands >= 10, "{commands}");
+}
+
+fn pages() -> Vec<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let docs = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.filter(|path| path.extension().unwrap() == "md");
+    pages.chain(["README.md", "CHANGELOG.md"].map(|name| root.join(name))).collect()
+}
+
+#[test]
+fn the_commands_that_pages_begin_with_print_what_is_shown() {
+    let scratch = Scratch::new();
+    let mut commands = 0;
+    for page in pages() {
+        for block in blocks(&std::fs::read_to_string(&page).unwrap(), "console") {
+            let (command, shown) = block.split_once('\n').unwrap();
+            let printed =
+                scratch.run(command.strip_prefix("$ protoprofile ").unwrap()).exits(0).out;
+            assert_eq!(printed, shown, "{command}");
+            commands += 1;
+        }
     }
     assert!(commands >= 10, "{commands}");
+}
+
+#[test]
+fn the_commands_of_the_ci_recipe_work() {
+    let scratch = Scratch::new();
+    let page = include_str!("../../docs/audits.md");
+    scratch.save("out/shelf.pb", read_fixture("shelf.pb")).save("sizes/README", "");
+    let saving = blocks(page, "sh").into_iter().find(|block| block.contains("sizes/main.sizes"));
+    scratch.run(saving.unwrap().strip_prefix("protoprofile ").unwrap()).exits(0);
+    scratch.save("out/shelf.pb", read_fixture("shelf_next.pb"));
+    let workflow = blocks(page, "yaml")[0];
+    let steps = workflow.lines().filter_map(|line| line.split_once("run: protoprofile "));
+    let codes = steps.map(|(_, step)| scratch.run(step.split(">>").next().unwrap()).code);
+    assert_eq!(Vec::from_iter(codes), [0, 1]);
+    assert!(!workflow.contains("vars."));
 }
 
 #[test]
@@ -62,16 +91,12 @@ fn the_budget_file_in_the_docs_works() {
     scratch.save("protoprofile.toml", blocks(include_str!("../../docs/audits.md"), "toml")[0]);
     let run =
         scratch.save("out/shelf.pb", read_fixture("shelf.pb")).run("check --baseline shelf.pb");
-    assert_says(&run.exits(0).out, &["6 limits checked"]);
+    assert_says(&run.exits(0).out, &["7 limits checked"]);
 }
 
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let docs = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    for page in
-        docs.chain([root.join("README.md")]).filter(|path| path.extension().unwrap() == "md")
-    {
+    for page in pages() {
         for after in std::fs::read_to_string(&page).unwrap().split("](").skip(1) {
             let link = &after[..after.find(')').unwrap()];
             if link.starts_with("https://") {

@@ -20,8 +20,8 @@ fn mixed() -> Scratch {
 fn each_file_has_its_own_type_and_the_same_rows_as_alone() {
     let scratch = mixed();
     let found = scratch.json_in_any_batches("out --proto library.proto");
-    let (shelf, trace) =
-        (read_fixture("shelf.pb").len() as u64, read_fixture("trace.pb").len() as u64);
+    let shelf = read_fixture("shelf.pb").len() as u64;
+    let trace = read_fixture("trace.pb").len() as u64;
     let expected = [
         ("(not protobuf)", PNG.len() as u64 + 18),
         (r#"["library.Shelf"]"#, shelf),
@@ -142,7 +142,8 @@ fn a_diff_for_each_unit_shows_what_grew_in_proportion() {
 
 #[test]
 fn root_messages_have_sizes_and_can_be_listed() {
-    let (scratch, books) = (Scratch::new(), [10, 5000, 30].map(|size| book("x", size)));
+    let scratch = Scratch::new();
+    let books = [10, 5000, 30].map(|size| book("x", size));
     scratch.save("in.pb", books.iter().flat_map(|it| grpc(0, it)).collect::<Vec<_>>());
     let found = scratch.json_in_any_batches(&format!("in.pb {SHELF} --largest . -n 2"));
     assert_eq!(found["message_bytes"], json!({"min": 17, "median": 37, "max": 5009}));

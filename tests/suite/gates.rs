@@ -110,7 +110,8 @@ fn each_root_message_can_be_limited() {
 
 #[test]
 fn many_files_together_measure_as_each_does_alone() {
-    let (scratch, names) = (Scratch::new(), ["out/a.pb", "out/b.pb", "out/c.pb"]);
+    let scratch = Scratch::new();
+    let names = ["out/a.pb", "out/b.pb", "out/c.pb"];
     let inputs = [
         read_fixture("shelf.pb"),
         delimited(&read_fixture("shelf_next.pb")).repeat(9),

@@ -22,7 +22,7 @@ fn an_output_with_an_inputs_ending_needs_force() {
     scratch.run("report -o shelf.pb shelf_next.pb").refuses(&["--force"]);
     assert_eq!(scratch.read("shelf.pb"), read_fixture("shelf.pb"));
     scratch.run("report -o shelf.pb shelf_next.pb --force").exits(0);
-    scratch.run("report -o shelf.pb shelf_next.pb").exits(0);
+    scratch.run("report -o shelf.pb shelf_next.pb").refuses(&["ends like the input shelf_next.pb"]);
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn every_format_but_csv_carries_the_warnings() {
     ] {
         for format in formats.split(' ') {
             let run = scratch.run(&format!("{command} -q --focus '**.nothing' --format {format}"));
-            assert_says(&run.out, &["**.nothing matches no path"]);
+            assert_says(&run.out, &["**.nothing", "matches no path"]);
             assert!(!run.out.contains("begin with"), "{}", run.out);
         }
     }

@@ -146,8 +146,10 @@ fn a_wrong_length_checksum_is_damage() {
 
 #[test]
 fn a_grpc_message_in_an_unknown_codec_stays_opaque() {
-    let found =
-        profile(&shelf(), &[grpc(0, &book("Emma", 0)), grpc(1, b"\xff\x06\0\0sNaPpY")].concat());
+    let found = profile(
+        &shelf(),
+        &[grpc(0, &book("Emma", 0)), grpc(1, b"\x04\x22\x4d\x18 lz4 ?")].concat(),
+    );
     assert_eq!((row(&found, "(compressed)").bytes, found.warnings().len()), (10, 1));
 }
 

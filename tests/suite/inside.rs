@@ -103,7 +103,7 @@ fn errors_in_any_and_as_fields_are_damage() {
     assert_eq!(places, [r#"extras["library.Book"].value"#, "inventory"]);
     assert_says(
         &refusal(&shelf().bytes_as("Shelf.id=Book"), b""),
-        &["--as Shelf.id=Book", "not bytes"],
+        &["bytes_as(Shelf.id=Book)", "not bytes"],
     );
 }
 

@@ -79,7 +79,7 @@ fn a_pattern_covers_the_values_that_a_regular_expression_matches() {
 #[test]
 fn a_key_that_tells_little_earns_a_better_one() {
     let found = profile(&shelf().split_by("Book.binding"), &book("Emma", 1).repeat(3));
-    assert_says(&found.warnings().concat(), &["100%", "(unset)", "--by Book.title"]);
+    assert_says(&found.warnings().concat(), &["100%", "(unset)", "split_by(Book.title)"]);
     assert_says(&refusal(&shelf().split_by("categry"), &book("Emma", 1)), &["category"]);
     assert_says(&refusal(&shelf().split_by("thread"), &book("Emma", 1)), &["for Perfetto traces"]);
 }
@@ -136,7 +136,8 @@ pub fn model(operators: [&str; 2]) -> Vec<u8> {
 
 #[test]
 fn an_initializer_goes_by_its_first_consumer_in_its_own_file() {
-    let (bytes, other) = (model(["Gather", "MatMul"]), model(["MatMul", "MatMul"]));
+    let bytes = model(["Gather", "MatMul"]);
+    let other = model(["MatMul", "MatMul"]);
     let by = |key: &str| {
         values(&profile(&detecting().split_by(key).depth(2), &bytes), "graph.initializer")
     };

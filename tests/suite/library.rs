@@ -50,14 +50,16 @@ fn profiles_that_are_saved_loaded_and_merged_equal_one_run() {
         let direct = profiler.profile_all([0, 1, 2].map(input)).unwrap();
         let [mut merged, mut direct] = [merged, direct].map(|it| json(|out| it.write_json(out)));
         // A warning about the type says how the type was chosen, which a merge does not do.
-        (merged["warnings"], direct["warnings"]) = (Value::Null, Value::Null);
+        merged["warnings"] = Value::Null;
+        direct["warnings"] = Value::Null;
         assert_eq!(merged, direct);
     });
 }
 
 #[test]
 fn the_library_and_the_command_read_each_others_saved_profiles() {
-    let (scratch, bytes) = (Scratch::new(), book("Emma", 9));
+    let scratch = Scratch::new();
+    let bytes = book("Emma", 9);
     let own = shelf().profile(Input::bytes(&bytes)).unwrap();
     scratch.save("in.pb", &bytes).save("library.sizes", saved(&own));
     scratch.run(&format!("in.pb command.sizes {SHELF}")).exits(0);
@@ -93,10 +95,12 @@ fn what_a_visit_did_not_guess_at_stays_opaque_in_a_sum() {
 #[test]
 fn profiles_that_do_not_go_together_are_refused() {
     let of = |profiler: Profiler| profiler.profile(Input::bytes(&book("Emma", 0))).unwrap();
-    let (whole, shallow, raw) = (of(shelf()), of(shelf().depth(1)), of(shelf().raw()));
+    let whole = of(shelf());
+    let shallow = of(shelf().depth(1));
+    let raw = of(shelf().raw());
     let refused = |error: protoprofile::Error, words| assert_says(&error.to_string(), words);
-    refused(Profile::merge([&whole, &shallow]).unwrap_err(), &["profile 2", "--depth 1"]);
-    refused(Comparison::new(&shallow, &whole).unwrap_err(), &["old profile", "--depth 1"]);
+    refused(Profile::merge([&whole, &shallow]).unwrap_err(), &["profile 2", "depth(1)"]);
+    refused(Comparison::new(&shallow, &whole).unwrap_err(), &["old profile", "depth(1)"]);
     refused(Comparison::new(&whole, &raw).unwrap_err(), &["library.Shelf", "no type"]);
     let foreign = Profile::load(Input::bytes(&book("Emma", 0)).named("upload")).unwrap_err();
     assert_eq!(foreign.to_string(), "upload: this is not a saved profile");
@@ -109,7 +113,8 @@ fn the_tree_has_the_rows_of_the_table() {
         let found = profiler.profile(Input::bytes(&bytes)).unwrap();
         let mut by_path = std::collections::BTreeMap::<_, u64>::new();
         for node in all_nodes(&found) {
-            let (sizes, above) = (node.sizes(), node.parent().map(|it| it.sizes().path));
+            let sizes = node.sizes();
+            let above = node.parent().map(|it| it.sizes().path);
             assert_eq!(labels(&sizes.path).len(), above.map_or(0, |it| labels(&it).len()) + 1);
             *by_path.entry(sizes.path).or_default() += sizes.bytes;
         }
@@ -134,7 +139,8 @@ fn a_node_needs_no_parsing() {
 
 #[test]
 fn a_comparison_is_the_diff_of_the_command() {
-    let (old, new) = ([book("Emma", 0), num(1, 7)].concat(), book("Emma", 100));
+    let old = [book("Emma", 0), num(1, 7)].concat();
+    let new = book("Emma", 100);
     let scratch = Scratch::new();
     scratch.save("old.pb", &old).save("new.pb", &new);
     let of = |profiler: Profiler, bytes| profiler.profile(Input::bytes(bytes)).unwrap();

@@ -18,7 +18,7 @@ fn nesting_stops_past_4096_levels() {
     for bytes in [nested(8, 4097), tag(50, 3).repeat(100_000)] {
         let error = shelf().profile(Input::bytes(&bytes)).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Limit);
-        assert_says(&error.to_string(), &["--depth"]);
+        assert_says(&error.to_string(), &["depth(N)"]);
         assert_eq!(once(&shelf().depth(3), &bytes).total_bytes(), bytes.len() as u64);
     }
 }
@@ -33,7 +33,7 @@ fn a_deep_stack_keeps_its_outermost_frames() {
 #[test]
 fn paths_stop_past_a_million() {
     let fields: Vec<_> = (1000..1_001_001).flat_map(|number| num(number, 0)).collect();
-    assert_says(&refusal(&shelf().framing(Framing::None), &fields), &["1,000,000", "--depth"]);
+    assert_says(&refusal(&shelf().framing(Framing::None), &fields), &["1,000,000", "depth(N)"]);
 }
 
 #[test]

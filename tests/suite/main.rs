@@ -1,33 +1,72 @@
 //! The integration tests, as one program so that they link once.
 
-mod advice;
-mod archives;
-mod audits;
-mod costs;
-mod documentation;
-mod external;
-mod folders;
-mod gates;
-mod golden;
-mod guards;
+// Without the command line, only the tests of the library are left to use the helpers.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod inputs;
 mod inside;
-mod keys;
-mod library;
-mod limits;
+mod layers;
 mod model;
-mod order;
-mod output;
-mod properties;
-mod proto_files;
 mod random;
 mod released;
-mod reports;
+mod requests;
 mod root_types;
-mod saved;
-mod schemas;
-mod shapes;
+mod sound_readings;
 mod support;
-mod trace_keys;
-mod trim;
 mod wrappers;
+
+// These run the program.
+#[cfg(feature = "cli")]
+mod advice;
+#[cfg(feature = "cli")]
+mod archives;
+#[cfg(feature = "cli")]
+mod audits;
+#[cfg(feature = "cli")]
+mod baselines;
+#[cfg(feature = "cli")]
+mod costs;
+#[cfg(feature = "cli")]
+mod documentation;
+#[cfg(feature = "cli")]
+mod external;
+#[cfg(feature = "cli")]
+mod folders;
+#[cfg(feature = "cli")]
+mod gates;
+#[cfg(feature = "cli")]
+mod golden;
+#[cfg(feature = "cli")]
+mod growth;
+#[cfg(feature = "cli")]
+mod guards;
+#[cfg(feature = "cli")]
+mod keys;
+#[cfg(feature = "cli")]
+mod library;
+#[cfg(feature = "cli")]
+mod limits;
+#[cfg(feature = "cli")]
+mod order;
+#[cfg(feature = "cli")]
+mod output;
+#[cfg(feature = "cli")]
+mod properties;
+#[cfg(feature = "cli")]
+mod proto_files;
+#[cfg(feature = "cli")]
+mod replacing;
+#[cfg(feature = "cli")]
+mod reports;
+#[cfg(feature = "cli")]
+mod saved;
+#[cfg(feature = "cli")]
+mod schemas;
+#[cfg(feature = "cli")]
+mod shapes;
+#[cfg(feature = "cli")]
+mod trace_keys;
+#[cfg(feature = "cli")]
+mod trim;
+#[cfg(feature = "cli")]
+mod unmeasured;

@@ -35,7 +35,8 @@ fn a_large_value_gets_an_exact_row_however_late_it_comes() {
         (0..100).flat_map(|index| late(200 + index % 3)).collect(),
     ];
     let found = profile(&shelf().split_by("Book.title"), &bytes.concat());
-    let (late, other) = (row(&found, r#"books["late"]"#), row(&found, r#"books["(other)"]"#));
+    let late = row(&found, r#"books["late"]"#);
+    let other = row(&found, r#"books["(other)"]"#);
     assert_eq!((late.count, late.min, late.median, late.max), (101, 9, 210, 211));
     assert_eq!(late.bytes as usize, bytes[1].len() + bytes[3].len());
     assert_eq!((other.count, other.max), (30_000, 7));
@@ -76,16 +77,19 @@ fn a_guess_is_judged_by_the_paths_that_it_has_at_any_one_time() {
 
 /// Packets that intern, use and clear names at random, and how often each name is used.
 fn interning_packets(rng: &mut Rng, count: usize) -> (Vec<Vec<u8>>, BTreeMap<String, u64>) {
-    let (mut names, mut uses) = (BTreeMap::new(), BTreeMap::new());
+    let mut names = BTreeMap::new();
+    let mut uses = BTreeMap::new();
     let packet = |_| {
-        let (sequence, id) = (rng.u64(1..4), rng.u64(1..6));
+        let sequence = rng.u64(1..4);
+        let id = rng.u64(1..6);
         let mut fields = vec![num(10, sequence), nest(11, &[num(9, 1), num(10, id)])];
         if rng.u8(..30) == 0 {
             names.retain(|&(other, _), _| other != sequence);
             fields.push(num(13, 1));
         }
         if rng.u8(..4) == 0 {
-            let (id, name) = (rng.u64(1..6), format!("name {}", rng.u8(..20)));
+            let id = rng.u64(1..6);
+            let name = format!("name {}", rng.u8(..20));
             fields.push(nest(12, &[nest(2, &[num(1, id), blob(2, &name)])]));
             names.insert((sequence, id), name);
         }

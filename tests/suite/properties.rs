@@ -103,7 +103,8 @@ fn records_match_the_model() {
             (Framing::TfRecord, tfrecord, 4),
         ];
         let (framing, frame, suffix) = rng.choice(framings).unwrap();
-        let (mut bytes, mut records) = (Vec::new(), Vec::new());
+        let mut bytes = Vec::new();
+        let mut records = Vec::new();
         for _ in 0..rng.usize(1..5) {
             let mut message = random.message(rng, Some(0), 2);
             if rng.u8(..4) == 0 {
@@ -111,7 +112,8 @@ fn records_match_the_model() {
             }
             for record in vec![frame(&message); rng.usize(1..12)] {
                 bytes.extend(&record);
-                let (end, framing) = (bytes.len() - suffix, record.len() - message.len());
+                let end = bytes.len() - suffix;
+                let framing = record.len() - message.len();
                 records.push(Record { start: end - message.len(), end, framing });
             }
         }
@@ -125,7 +127,8 @@ fn records_match_the_model() {
 fn the_largest_occurrences_match_the_model() {
     let scratch = Scratch::new();
     for_each_case(|rng, random, _, bytes| {
-        let (options, limit) = (random_options(rng, random), rng.usize(1..30));
+        let options = random_options(rng, random);
+        let limit = rng.usize(1..30);
         let flags = [
             options.depth.map(|depth| format!("--depth {depth}")),
             options.key(random).map(|key| format!("--by '{key}'")),

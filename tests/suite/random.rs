@@ -168,8 +168,8 @@ impl RandomSchema {
                     (number, if repeated && rng.bool() { 2 } else { wire_type }, None)
                 }
                 None => {
-                    let (number, wire_type) =
-                        (rng.u32(5..9), rng.choice([0, 1, 2, 2, 2, 3, 5]).unwrap());
+                    let number = rng.u32(5..9);
+                    let wire_type = rng.choice([0, 1, 2, 2, 2, 3, 5]).unwrap();
                     (number, wire_type, (wire_type == 3 || number > 6).then_some(None))
                 }
             };

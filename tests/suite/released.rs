@@ -2,7 +2,6 @@
 
 use std::fmt::Debug;
 
-
 use protoprofile::{
     Comparison, Compression, Cost, CostUnit, Damage, Encoding, Error, ErrorKind, Framing, Input,
     Node, PathChange, PathSizes, Profile, Profiler, Schema, Visit,
@@ -42,7 +41,8 @@ fn the_items_of_the_first_release_work() {
     assert_eq!([count, size, payload_bytes, min, median, max], [1, 8, 6, 6, 6, 6]);
     let Damage { input, offset, path, reason, .. } = found.damage()[0].clone();
     assert_eq!((&*input, offset, &*path, reason.is_empty()), ("cut", 8, "", false));
-    let (mut pprof, mut json) = (Vec::new(), Vec::new());
+    let mut pprof = Vec::new();
+    let mut json = Vec::new();
     found.write_pprof(&mut pprof).and_then(|()| found.write_json(&mut json)).unwrap();
     assert_eq!((pprof[0], json[0]), (0x1f, b'{'));
 
@@ -96,7 +96,8 @@ fn the_items_for_services_work() {
     let pool = prost_reflect::DescriptorPool::decode(&read_fixture("library.binpb")[..]).unwrap();
     Schema::try_from(&pool).unwrap();
     let schema = Schema::try_from(&pool.get_message_by_name("library.Shelf").unwrap()).unwrap();
-    let (bytes, mut seen) = ([book("Emma", 0), vec![0x0f]].concat(), Vec::new());
+    let bytes = [book("Emma", 0), vec![0x0f]].concat();
+    let mut seen = Vec::new();
     let visit = |it: &Visit| seen.push((it.number, it.payload.map(<[u8]>::to_vec)));
     let one = Profiler::new(&schema).visit(Input::bytes(&bytes), visit).unwrap();
     assert_eq!(seen[0], (Some(1), Some(b"Emma".into())));
@@ -105,7 +106,6 @@ fn the_items_for_services_work() {
         [Cost::GZIP, Cost::ZSTD].map(|it| it.to_string().parse().ok()),
         [Some(Cost::GZIP), Some(Cost::ZSTD)]
     );
-    
 
     let mut saved = Vec::new();
     Profile::merge([&one, &one]).unwrap().save(&mut saved).unwrap();

@@ -92,7 +92,7 @@ fn a_bad_split_names_what_is_wrong() {
         ("Book.author", "name, born"),
         ("Book", "Type.field"),
     ] {
-        assert_says(&refusal(&shelf().split_by(by), b""), &["--by", words]);
+        assert_says(&refusal(&shelf().split_by(by), b""), &["split_by(", words]);
     }
 }
 

@@ -97,7 +97,8 @@ fn envelopes_choose_the_type_or_say_that_they_cannot() {
     let schema =
         compiled("message A { optional string a = 1; } message B { optional string b = 1; }");
     let schema = schema.unwrap();
-    let (profiler, body) = (Profiler::new(&schema), blob(1, "text"));
+    let profiler = Profiler::new(&schema);
+    let body = blob(1, "text");
     let envelope = |kind| {
         [b"k8s\0".to_vec(), nest(1, &[blob(1, "v1"), blob(2, kind)]), blob(2, &body)].concat()
     };
@@ -139,14 +140,14 @@ fn a_trace_of_unknown_data_is_still_a_trace() {
 fn nothing_fitting_means_raw() {
     let found = profile(&detecting(), &read_fixture("shelf.pb"));
     assert_eq!((found.root_type(), &*row(&found, "2").type_name), (None, "message?"));
-    assert_says(&found.notes().concat(), &["--raw"]);
+    assert_says(&found.notes().concat(), &["raw()"]);
 }
 
 #[test]
 fn own_types_that_tie_are_listed_unless_their_paths_are_equal() {
     let tied = compiled("message A { optional int32 a = 1; } message B { optional int32 b = 1; }")
         .unwrap();
-    assert_says(&refusal(&Profiler::new(&tied), &num(1, 1)), &["A, B", "--type"]);
+    assert_says(&refusal(&Profiler::new(&tied), &num(1, 1)), &["A, B", "root_type()"]);
     let alike = compiled("message A { optional int32 a = 1; } message B { optional int32 a = 1; }")
         .unwrap();
     assert_eq!(profile(&Profiler::new(&alike), &num(1, 1)).root_type(), Some("A"));
@@ -155,7 +156,7 @@ fn own_types_that_tie_are_listed_unless_their_paths_are_equal() {
 #[test]
 fn a_wrong_or_mistyped_type_gets_a_better_one() {
     let found = profile(&shelf().root_type("Person"), &read_fixture("shelf.pb"));
-    assert_says(&found.warnings().concat(), &["--type library.Shelf fits better"]);
+    assert_says(&found.warnings().concat(), &["root_type(library.Shelf) fits better"]);
     assert_says(&refusal(&shelf().root_type("Shlef"), b""), &["library.Shelf"]);
     assert_says(
         &refusal(&detecting().root_type("FileDescriptorSet"), b""),

@@ -11,7 +11,8 @@ use crate::support::*;
 fn any_partition_saved_and_merged_in_any_order_equals_the_direct_report() {
     let seeds = std::env::var("PROTOPROFILE_SEEDS").map_or(60, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
-        let (scratch, rng) = (Scratch::new(), &mut Rng::with_seed(seed));
+        let scratch = Scratch::new();
+        let rng = &mut Rng::with_seed(seed);
         let random = RandomSchema::new(rng);
         let mut names = Vec::from_iter((0..rng.usize(2..6)).map(|index| format!("{index}.pb")));
         for name in &names {
@@ -40,11 +41,12 @@ fn any_partition_saved_and_merged_in_any_order_equals_the_direct_report() {
             scratch.run(&format!("report {} {flags} --lenient -q", inputs.join(" ")))
         };
         let direct = |more: &str| report(&names, &format!("{flags} {more} --format json")).json();
-        let (whole, shallow) = (direct(""), direct("--depth 2"));
+        let whole = direct("");
+        let shallow = direct("--depth 2");
         for step in 0.. {
             rng.shuffle(&mut names);
-            let (group, name) =
-                (names.split_off(rng.usize(..names.len())), format!("{step}.sizes"));
+            let group = names.split_off(rng.usize(..names.len()));
+            let name = format!("{step}.sizes");
             let has_messages = group.iter().any(|it| it.ends_with(".pb"));
             report(&group, &format!("{} -o {name}", if has_messages { &flags } else { "" }))
                 .exits(0);
@@ -114,7 +116,8 @@ fn the_first_version_still_opens_and_is_what_its_proto_says() {
 
 #[test]
 fn a_cut_foreign_or_newer_file_is_refused_with_the_cause() {
-    let (scratch, whole) = (Scratch::new(), read_fixture("profile_v1.sizes"));
+    let scratch = Scratch::new();
+    let whole = read_fixture("profile_v1.sizes");
     for length in [0, 5, 26, 40, whole.len() - 1] {
         scratch.save("x.sizes", &whole[..length]).run("x.sizes").refuses(&["x.sizes", "cut short"]);
     }
@@ -186,7 +189,8 @@ fn splits_that_overflowed_are_exact_alone_and_warn_in_a_merge() {
 
 #[test]
 fn a_json_report_is_shown_again_as_it_was() {
-    let (scratch, flags) = (Scratch::new(), format!("{SHELF} --by Book.title --cost gzip"));
+    let scratch = Scratch::new();
+    let flags = format!("{SHELF} --by Book.title --cost gzip");
     scratch.run(&format!("shelf.pb saved.json {flags}")).exits(0);
     for view in [
         "--format json",

@@ -41,7 +41,8 @@ fn editions_and_import_cycles_do_no_harm() {
     let mut set = library_set();
     for (file, syntax) in set.file.iter_mut().zip(["editions", "", "editions"]) {
         file.syntax = Some(syntax.into());
-        (file.dependency, file.public_dependency) = (vec![file.name().into()], vec![0, 7]);
+        file.dependency = vec![file.name().into()];
+        file.public_dependency = vec![0, 7];
     }
     assert_reads_the_shelf(&schema_of(&set.encode_to_vec()));
 }
@@ -134,7 +135,8 @@ fn names_cannot_pass_for_paths_or_for_each_other() {
 
 #[test]
 fn no_descriptor_bytes_cause_a_panic() {
-    let (set, bytes) = (read_fixture("library.binpb"), read_fixture("shelf.pb"));
+    let set = read_fixture("library.binpb");
+    let bytes = read_fixture("shelf.pb");
     let mut profiled = 0;
     for seed in 0..400 {
         let mut spoiled = set.clone();

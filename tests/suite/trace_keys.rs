@@ -29,7 +29,10 @@ fn by(key: &str, path: &str, packets: &[Vec<u8>]) -> BTreeMap<String, u64> {
 
 #[test]
 fn a_name_is_read_as_trace_processor_reads_it() {
-    let (cleared, needs_state, lost, machine) = (num(13, 1), num(13, 2), num(42, 1), num(98, 7));
+    let cleared = num(13, 1);
+    let needs_state = num(13, 2);
+    let lost = num(42, 1);
+    let machine = num(98, 7);
     let named = || event(&[num(10, 1)]);
     let packets = [
         packet(1, &[cleared.clone(), lost.clone(), interned(2, 1, "paint"), named()]),
@@ -92,8 +95,8 @@ fn an_end_goes_with_the_begin_on_its_track() {
     let begin = |name: &str, more: Vec<u8>| {
         event(&[num(9, 1), blob(23, name), blob(22, name.to_uppercase()), more])
     };
-    let (end, legacy) =
-        (|more: Vec<u8>| event(&[num(9, 2), more]), |phase: u8| blob(6, num(2, phase.into())));
+    let end = |more: Vec<u8>| event(&[num(9, 2), more]);
+    let legacy = |phase: u8| blob(6, num(2, phase.into()));
     let packets = [
         packet(1, &[blob(59, blob(11, num(11, 5))), begin("outer", vec![])]),
         packet(1, &[begin("async", num(11, 6))]),
@@ -215,8 +218,8 @@ fn every_named_key_works_with_costs_trim_budgets_and_saved_profiles() {
         let trimmed = scratch.json_in_any_batches(&format!(
             "trim {first} --by {key} --drop '{pattern}' --write out"
         ));
-        let (bytes, kept) =
-            (trimmed["dropped"][0]["bytes"].as_u64().unwrap(), scratch.read("out").len() as u64);
+        let bytes = trimmed["dropped"][0]["bytes"].as_u64().unwrap();
+        let kept = scratch.read("out").len() as u64;
         assert!((bytes..=bytes + 2).contains(&(scratch.read(first).len() as u64 - kept)), "{key}");
         for (most, code) in [(bytes, 0), (bytes - 1, 1)] {
             let root = direct["root"].as_str().unwrap();

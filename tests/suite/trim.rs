@@ -54,10 +54,12 @@ fn a_trimmed_message_equals_the_original_with_those_fields_cleared() {
     let set = prost_types::FileDescriptorSet {
         file: vec![protox_parse::parse("node.proto", NODE).unwrap()],
     };
-    let (scratch, schema) = (Scratch::new(), schema_of(&set.encode_to_vec()));
+    let scratch = Scratch::new();
+    let schema = schema_of(&set.encode_to_vec());
     let root =
         DescriptorPool::from_file_descriptor_set(set).unwrap().get_message_by_name("Node").unwrap();
-    let (mut trimmed, mut large) = (0, 0);
+    let mut trimmed = 0;
+    let mut large = 0;
     for seed in 0..60 {
         let rng = &mut Rng::with_seed(seed);
         let bytes = node(rng, 4);
@@ -73,14 +75,14 @@ fn a_trimmed_message_equals_the_original_with_those_fields_cleared() {
             .unwrap();
         scratch.save("node.proto", NODE).save("in.pb", &bytes);
         let command = format!(
-            "trim in.pb --proto node.proto --type Node --framing none --drop '{pattern}' --cost zstd --write out.pb"
+            "trim in.pb --proto node.proto --type Node --framing none --drop '{pattern}' --cost zstd --write out.pb --force"
         );
         if scratch.run(&command).code == 2 {
             continue;
         }
         let found = scratch.json_in_batches_of(&[5 + bytes.len() / 500], &command);
-        let (written, mut expected) =
-            (scratch.read("out.pb"), DynamicMessage::decode(root.clone(), &bytes[..]).unwrap());
+        let written = scratch.read("out.pb");
+        let mut expected = DynamicMessage::decode(root.clone(), &bytes[..]).unwrap();
         clear(&mut expected, "", &|path| {
             pattern.strip_prefix("**").map_or(&path[1..] == pattern, |it| path.ends_with(it))
         });
@@ -97,7 +99,8 @@ fn a_trimmed_message_equals_the_original_with_those_fields_cleared() {
             found["costs"][0]["trimmed_compressed_bytes"].as_u64(),
             again.compressed_bytes()
         );
-        (trimmed, large) = (trimmed + 1, large + usize::from(bytes.len() > 1 << 20));
+        trimmed += 1;
+        large += usize::from(bytes.len() > 1 << 20);
     }
     assert!(trimmed >= 30 && large >= 3, "{trimmed} {large}");
 }
@@ -105,34 +108,33 @@ fn a_trimmed_message_equals_the_original_with_those_fields_cleared() {
 fn written(scratch: &Scratch, input: &[u8], flags: &str) -> Vec<u8> {
     scratch.save("in.pb", input).json_in_batches_of(
         &[4 + input.len() / 300],
-        &format!("trim in.pb {flags} --write out.pb"),
+        &format!("trim in.pb {flags} --write out.pb --force"),
     );
     scratch.read("out.pb")
 }
 
 #[test]
-fn every_framing_is_kept_and_its_compression_is_not() {
+fn every_framing_is_kept() {
     type Frame = fn(&[u8]) -> Vec<u8>;
     let plain_grpc: Frame = |it| grpc(0, it);
     let confluent: Frame =
         |it| [&(it.len() as u32 + 6).to_le_bytes()[..], &[0, 0, 0, 0, 9, 0], it].concat();
     let k8s: Frame = |it| [b"k8s\0".to_vec(), blob(1, ""), blob(2, it), blob(3, "")].concat();
     let line: Frame = |it| (hex::encode(grpc(0, it)) + "\n").into();
-    let cases: [(&str, Frame, Frame); 7] = [
-        ("delimited", delimited, delimited),
-        ("grpc", plain_grpc, plain_grpc),
-        ("grpc", |it| grpc(1, &gzip(it)), plain_grpc),
-        ("tfrecord", tfrecord, tfrecord),
-        ("u32le", confluent, confluent),
-        ("k8s", k8s, k8s),
-        ("lines", line, line),
+    let cases: [(&str, Frame); 6] = [
+        ("delimited", delimited),
+        ("grpc", plain_grpc),
+        ("tfrecord", tfrecord),
+        ("u32le", confluent),
+        ("k8s", k8s),
+        ("lines", line),
     ];
     let scratch = Scratch::new();
-    for (framing, before, after) in cases {
+    for (framing, frame) in cases {
         for title in ["Emma".to_owned(), "Emma".repeat(300_000)] {
             let flags = format!("{SHELF} --framing {framing} --drop books.cover --cost zstd:1");
-            let found = written(&scratch, &before(&book(&title, 300)).repeat(2), &flags);
-            assert!(found == after(&book(&title, 0)).repeat(2), "{framing}, {} bytes", title.len());
+            let found = written(&scratch, &frame(&book(&title, 300)).repeat(2), &flags);
+            assert!(found == frame(&book(&title, 0)).repeat(2), "{framing}, {} bytes", title.len());
         }
     }
 }
@@ -143,7 +145,8 @@ fn padded_lengths_stay_as_wide_and_values_can_be_dropped() {
         |fields: &[u8]| [tag(2, 2), padded(fields.len() as u64, 3), fields.to_vec()].concat();
     let input =
         [book("Emma", 200), padded_book(&[blob(1, "Sanditon"), blob(2, "xy")].concat())].concat();
-    let (scratch, by) = (Scratch::new(), format!("{SHELF} --by Book.title"));
+    let scratch = Scratch::new();
+    let by = format!("{SHELF} --by Book.title");
     let sanditon = padded_book(&blob(1, "Sanditon"));
     assert_eq!(
         written(&scratch, &input, &format!("{by} --drop books.cover")),
@@ -156,14 +159,29 @@ fn padded_lengths_stay_as_wide_and_values_can_be_dropped() {
 }
 
 #[test]
-fn compressed_packets_are_written_inflated_with_a_warning_for_state() {
-    let packet = |more: Vec<u8>| nest(1, &[num(8, 1), num(10, 1), more]);
-    let input = nest(1, &[blob(50, zlib(&packet(blob(12, blob(2, num(1, 1)))).repeat(3)))]);
+fn compressed_records_are_compressed_again() {
     let scratch = Scratch::new();
-    assert_eq!(
-        written(&scratch, &input, "--drop packet.interned_data"),
-        packet(Vec::new()).repeat(3)
+    let title = "Emma".repeat(1000);
+    let input = [grpc(1, &gzip(&book(&title, 300))), grpc(0, &book("Sanditon", 9))].concat();
+    let found = written(&scratch, &input, &format!("{SHELF} --drop books.cover"));
+    assert!(
+        found.len() < input.len()
+            && found[0] == 1
+            && found.ends_with(&grpc(0, &book("Sanditon", 0)))
     );
+    let plain = [grpc(0, &book(&title, 0)), grpc(0, &book("Sanditon", 0))].concat();
+    assert_eq!(content(&profile(&shelf(), &found)), content(&profile(&shelf(), &plain)));
+}
+
+#[test]
+fn compressed_packets_are_compressed_again_with_a_warning_for_state() {
+    let packet = |more: Vec<u8>| nest(1, &[num(8, 1), num(10, 1), more]);
+    let input = nest(1, &[blob(50, zlib(&packet(blob(12, blob(2, num(1, 1)))).repeat(300)))]);
+    let scratch = Scratch::new();
+    let found = written(&scratch, &input, "--drop packet.interned_data");
+    assert!(found.len() < input.len());
+    let plain = packet(Vec::new()).repeat(300);
+    assert_eq!(content(&profile(&detecting(), &found)), content(&profile(&detecting(), &plain)));
     assert_says(&scratch.run("trim in.pb --drop packet.interned_data").err, &["later packets"]);
     assert!(!scratch.run("trim in.pb --drop packet.timestamp").err.contains("later packets"));
 }
@@ -189,7 +207,7 @@ fn nothing_is_written_or_lost_when_in_doubt() {
     trim("shelf_cut.pb --drop '**.(damaged)'").refuses(&["cannot be dropped"]);
     trim("shelf.pb --drop books --write shelf.pb").refuses(&["also an input"]);
     trim("shelf.pb --drop books --write library.binpb").refuses(&["also an input"]);
-    trim("shelf.pb --drop books --write -").refuses(&["a place each"]);
+    trim("shelf.pb --drop books --write - -o -").refuses(&["a place each"]);
     trim("shelf.pb --drop books --write out -o ./out").refuses(&["a place each"]);
     trim("shelf.pb shelf_next.pb --drop books --write out").refuses(&["one input"]);
     assert_says(&trim("shelf_cut.pb --drop books.title --write out").exits(3).err, &["--lenient"]);

@@ -142,7 +142,7 @@ fn a_message_that_looks_like_a_dump_stays_a_message() {
 
 #[test]
 fn other_formats_are_named_unless_the_bytes_are_asked_for() {
-    let binary = |magic: &[u8]| [magic, &[0xff; 200]].concat();
+    let binary = |magic: &[u8]| [magic, &[0xf7; 200]].concat();
     for (bytes, what) in [
         (binary(b"\xfd7zXZ\0"), "xz"),
         (binary(b"BZh91AY&SY"), "bzip2"),
@@ -157,7 +157,7 @@ fn other_formats_are_named_unless_the_bytes_are_asked_for() {
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n".into(), "LFS"),
         (b"Sorry, but that page could not be found on this server.\n".into(), "does not decode"),
     ] {
-        assert_says(&refusal(&detecting(), &bytes), &[what, "--framing none"]);
+        assert_says(&refusal(&detecting(), &bytes), &[what, "framing(none)"]);
         let asked = profile(&detecting().framing(Framing::None), &bytes);
         assert_eq!(asked.total_bytes(), bytes.len() as u64, "{what}");
     }

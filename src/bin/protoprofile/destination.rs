@@ -12,7 +12,7 @@ use crate::{console, files};
 
 /// A file or a standard stream to write to.
 #[derive(Clone, PartialEq)]
-pub enum Place {
+pub enum OutputPlace {
     StandardOutput,
     StandardError,
     /// A file that the shell has opened, and may have written to.
@@ -20,7 +20,7 @@ pub enum Place {
     File(PathBuf),
 }
 
-impl Place {
+impl OutputPlace {
     pub fn of(path: &Path) -> Self {
         let is_descriptor = path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd");
         match path.to_str() {
@@ -74,7 +74,7 @@ impl Place {
 
 /// The place of a report, and how it is rendered there.
 pub struct Destination {
-    pub place: Place,
+    pub place: OutputPlace,
     pub rendering: Rendering<'static>,
 }
 
@@ -94,7 +94,7 @@ impl Destination {
         let by_ending = path.map(|path| Format::of_path(path).unwrap_or(formats[0]));
         let format = format.or(by_ending).unwrap_or(Format::Tree);
         format.require_among(formats)?;
-        let place = path.map_or(Place::StandardOutput, Place::of);
+        let place = path.map_or(OutputPlace::StandardOutput, OutputPlace::of);
         match format {
             Format::Pprof => place.require_room_for_binary("a pprof")?,
             Format::Sizes => place.require_room_for_binary("a saved profile")?,
@@ -103,15 +103,15 @@ impl Destination {
         let mut rendering = Rendering::new(format);
         rendering.wording = &Flags;
         rendering.terminal = terminal_at(&place, run);
-        rendering.hides_warnings = place.is_terminal() || place == Place::StandardError;
+        rendering.hides_warnings = place.is_terminal() || place == OutputPlace::StandardError;
         Ok(Self { place, rendering })
     }
 }
 
-fn terminal_at(place: &Place, run: &RunArgs) -> Terminal {
+fn terminal_at(place: &OutputPlace, run: &RunArgs) -> Terminal {
     let has_color = match place {
-        Place::StandardOutput => console::has_color(run.color, &io::stdout()),
-        Place::StandardError => console::has_color(run.color, &io::stderr()),
+        OutputPlace::StandardOutput => console::has_color(run.color, &io::stdout()),
+        OutputPlace::StandardError => console::has_color(run.color, &io::stderr()),
         _ => run.color == clap::ColorChoice::Always,
     };
     let size = terminal_size::terminal_size().filter(|_| place.is_terminal());

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use protoprofile::is_own_output;
 use same_file::Handle;
 
-use crate::destination::Place;
+use crate::destination::OutputPlace;
 use crate::failure::{Failure, Result};
 use crate::files::{self, folder_of, target_of};
 
@@ -22,11 +22,11 @@ pub struct Guard<'a> {
 
 impl Guard<'_> {
     /// Fails, before any work is done, if `place` could not be written or a file would be lost.
-    pub fn allow(&self, place: &Place) -> Result<()> {
+    pub fn allow(&self, place: &OutputPlace) -> Result<()> {
         let path = match place {
-            Place::StandardOutput | Place::StandardError => return Ok(()),
-            Place::Descriptor(path) => return self.require_not_read(path),
-            Place::File(path) => path,
+            OutputPlace::StandardOutput | OutputPlace::StandardError => return Ok(()),
+            OutputPlace::Descriptor(path) => return self.require_not_read(path),
+            OutputPlace::File(path) => path,
         };
         require_writable(path)?;
         self.require_not_read(path)?;
@@ -53,9 +53,11 @@ impl Guard<'_> {
     }
 
     /// Fails if `place` is a file that holds anything but a size profile or report.
-    pub fn allow_only_own_output(&self, place: &Place) -> Result<()> {
+    pub fn allow_only_own_output(&self, place: &OutputPlace) -> Result<()> {
         match place {
-            Place::File(path) if !self.is_forced && path.is_file() && !can_be_made_again(path) => {
+            OutputPlace::File(path)
+                if !self.is_forced && path.is_file() && !can_be_made_again(path) =>
+            {
                 Err(Failure::new(format!(
                     "{} exists and is not a size profile or report; replace it with --force, or profile \
                      both files with `protoprofile report`",
@@ -84,14 +86,14 @@ impl Guard<'_> {
 
 /// The real path of the file at `place`, if a search of its folder may pass over it. A file that
 /// holds anything but a result stays an input, and so is never overwritten.
-pub fn own_output_at(place: &Place) -> Option<PathBuf> {
+pub fn own_output_at(place: &OutputPlace) -> Option<PathBuf> {
     let real = match place {
-        Place::StandardOutput => Path::new("/dev/stdout").canonicalize(),
-        Place::StandardError => return None,
-        Place::Descriptor(path) | Place::File(path) => path.canonicalize(),
+        OutputPlace::StandardOutput => Path::new("/dev/stdout").canonicalize(),
+        OutputPlace::StandardError => return None,
+        OutputPlace::Descriptor(path) | OutputPlace::File(path) => path.canonicalize(),
     };
     let real = real.ok().filter(|real| real.is_file())?;
-    (*place == Place::StandardOutput || can_be_made_again(&real)).then_some(real)
+    (*place == OutputPlace::StandardOutput || can_be_made_again(&real)).then_some(real)
 }
 
 fn require_writable(path: &Path) -> Result<()> {

@@ -21,7 +21,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use self::args::{Cli, Command};
-use self::destination::Place;
+use self::destination::OutputPlace;
 use self::failure::{Failure, Result};
 
 #[global_allocator]
@@ -59,7 +59,7 @@ fn main() -> ExitCode {
 
 fn print_help(help: &clap::Error) -> Result<Status> {
     let printed = pending::unless_closed(help.print(), ());
-    printed.map_err(|cause| Failure::unwritable(Place::StandardOutput.name(), cause))?;
+    printed.map_err(|cause| Failure::unwritable(OutputPlace::StandardOutput.name(), cause))?;
     Ok(Status::Done)
 }
 

@@ -6,41 +6,41 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::destination::Place;
+use crate::destination::OutputPlace;
 use crate::failure::{Failure, Result};
 use crate::permissions::Readers;
 use crate::{files, signals};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// Output on its way to a [`Place`]. If that is a regular file, it stays as it is until
+/// Output on its way to a [`OutputPlace`]. If that is a regular file, it stays as it is until
 /// [`Self::commit`]. Streams, devices and named pipes are written to at once.
 pub struct PendingOutput {
-    place: Place,
+    place: OutputPlace,
     out: BufWriter<UntilClosed>,
     /// The temporary file, and the path that it is renamed to.
     replacement: Option<(TempPath, PathBuf)>,
 }
 
 impl PendingOutput {
-    pub fn open(place: &Place, readers: &Readers) -> Result<Self> {
+    pub fn open(place: &OutputPlace, readers: &Readers) -> Result<Self> {
         Self::try_open(place, readers).map_err(|cause| Failure::unwritable(place.name(), cause))
     }
 
-    fn try_open(place: &Place, readers: &Readers) -> io::Result<Self> {
+    fn try_open(place: &OutputPlace, readers: &Readers) -> io::Result<Self> {
         let mut replacement = None;
         let out: Box<dyn Write + Send> = match place {
             // A Windows console must be told to expect colours.
-            Place::StandardOutput if place.is_terminal() => {
+            OutputPlace::StandardOutput if place.is_terminal() => {
                 Box::new(anstream::AutoStream::always(io::stdout()))
             }
-            Place::StandardOutput => Box::new(io::stdout()),
-            Place::StandardError => Box::new(io::stderr()),
-            Place::Descriptor(path) => Box::new(File::options().append(true).open(path)?),
-            Place::File(path) if path.exists() && !path.is_file() => {
+            OutputPlace::StandardOutput => Box::new(io::stdout()),
+            OutputPlace::StandardError => Box::new(io::stderr()),
+            OutputPlace::Descriptor(path) => Box::new(File::options().append(true).open(path)?),
+            OutputPlace::File(path) if path.exists() && !path.is_file() => {
                 Box::new(File::options().write(true).open(path)?)
             }
-            Place::File(path) => {
+            OutputPlace::File(path) => {
                 // A symbolic link stays one.
                 let target = files::target_of(path);
                 let (file, temporary) = create_beside(&target, readers)?;
@@ -78,7 +78,7 @@ impl PendingOutput {
 
 /// Writes what `render` does to standard output.
 pub fn print(render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    PendingOutput::open(&Place::StandardOutput, &Readers::AsBefore)?.write(render)
+    PendingOutput::open(&OutputPlace::StandardOutput, &Readers::AsBefore)?.write(render)
 }
 
 fn create_beside(target: &Path, readers: &Readers) -> io::Result<(File, TempPath)> {

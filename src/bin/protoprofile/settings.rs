@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use protoprofile::{FileChoice, FileSet, Profiler, Rendering, Schema};
 
 use crate::args::{MemberArgs, ReadingArgs, RunArgs, SchemaArgs, ViewArgs, WrapperArgs};
-use crate::destination::Place;
+use crate::destination::OutputPlace;
 use crate::failure::{Failure, Result};
 use crate::{files, guards, memory};
 
@@ -79,7 +79,7 @@ fn with_test_hooks(mut profiler: Profiler) -> Profiler {
 
 impl MemberArgs {
     /// The choice of files for a run whose result goes to `output`.
-    pub fn choice(&self, output: &Place) -> FileChoice {
+    pub fn choice(&self, output: &OutputPlace) -> FileChoice {
         let choice = self.include.iter().cloned().fold(FileChoice::default(), FileChoice::include);
         let choice = self.exclude.iter().cloned().fold(choice, FileChoice::exclude);
         match guards::own_output_at(output) {
@@ -91,7 +91,7 @@ impl MemberArgs {
 
 impl ReadingArgs {
     /// The files at `paths`, for a run whose result goes to `output`.
-    pub fn find(&self, paths: &[PathBuf], output: &Place) -> Result<FileSet> {
+    pub fn find(&self, paths: &[PathBuf], output: &OutputPlace) -> Result<FileSet> {
         files::find(paths, &self.members.choice(output).framing(self.wrappers.framing))
     }
 

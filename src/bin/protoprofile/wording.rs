@@ -8,7 +8,6 @@ pub struct Flags;
 impl Wording for Flags {
     fn setting(&self, setting: Setting, value: Option<&str>) -> String {
         match (setting, value) {
-            
             (Setting::External, Some("false")) => "--external=false".into(),
             (Setting::Expand | Setting::External, _) | (_, None) => flag(setting).into(),
             (_, Some(value)) => format!("{} {}", flag(setting), quoted(value)),

@@ -50,7 +50,8 @@ impl<'a> Bits<'a> {
 /// The least value of each code, if the codes cover the numbers from `first` on with these many
 /// extra bits each.
 pub const fn baselines<const CODES: usize>(first: u32, extra_bits: [u8; CODES]) -> [u32; CODES] {
-    let (mut baselines, mut code) = ([first; CODES], 1);
+    let mut baselines = [first; CODES];
+    let mut code = 1;
     while code < CODES {
         baselines[code] = baselines[code - 1] + (1 << extra_bits[code - 1]);
         code += 1;

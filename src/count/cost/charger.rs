@@ -37,13 +37,16 @@ pub struct Charger<'a> {
 impl<'a> Charger<'a> {
     /// `accounts` has room for the account of each of the `spans`.
     pub fn new(spans: &'a [Span], accounts: &'a mut [u64]) -> Self {
-        let (spans, span) = (spans.iter(), Span { account: 0, length: 0 });
+        let spans = spans.iter();
+        let span = Span { account: 0, length: 0 };
         Self { spans, span, accounts, total: 0, charged: 0, parts_per_bit: 0.0, covered: 0 }
     }
 
     /// Begins a piece whose stream has `stream_bytes`, and which costs `bytes` with its headers.
     pub fn begin_segment(&mut self, stream_bytes: usize, bytes: usize) {
-        (self.total, self.charged, self.covered) = (bytes as u64 * PARTS_PER_BYTE, 0, 0);
+        self.total = bytes as u64 * PARTS_PER_BYTE;
+        self.charged = 0;
+        self.covered = 0;
         self.parts_per_bit = self.total as f64 / (8 * stream_bytes) as f64;
     }
 
@@ -52,7 +55,8 @@ impl<'a> Charger<'a> {
         /// A token can take no bits at all, and so can every token of a block.
         const LEAST_BITS: f32 = 0.01;
         let weight = |token: &CodecToken| f64::from(token.bits.max(LEAST_BITS));
-        let (start, end) = (self.charged, (end_bit as f64 * self.parts_per_bit) as u64);
+        let start = self.charged;
+        let end = (end_bit as f64 * self.parts_per_bit) as u64;
         let parts = end.clamp(start, self.total) - start;
         let scale = parts as f64 / tokens.iter().map(weight).sum::<f64>();
         let mut so_far = 0.0;
@@ -60,7 +64,8 @@ impl<'a> Charger<'a> {
             so_far += weight(token);
             let reached = start + ((so_far * scale) as i64 as u64).min(parts);
             self.spread(token.length, reached - self.charged);
-            (self.charged, self.covered) = (reached, self.covered + token.length as usize);
+            self.charged = reached;
+            self.covered += token.length as usize;
         }
     }
 
@@ -77,7 +82,8 @@ impl<'a> Charger<'a> {
             while length > self.span.length {
                 let share = rate * u64::from(self.span.length);
                 self.accounts[self.span.account as usize] += share;
-                (length, parts) = (length - self.span.length, parts - share);
+                length -= self.span.length;
+                parts -= share;
                 // The caller finds out from `end_segment` if the tokens outrun the spans.
                 self.span = self.spans.next().copied().unwrap_or(Span { length, ..self.span });
             }

@@ -24,13 +24,17 @@ impl Code {
     fn new(lengths: &[u8]) -> Option<Self> {
         let longest = lengths.iter().copied().max()?;
         let mut symbols: Vec<_> =
-            (0..).zip(lengths.iter().copied()).filter(|it| it.1 > 0).collect();
+            (0..).zip(lengths.iter().copied()).filter(|&(_, length)| length > 0).collect();
         symbols.sort_by_key(|&(_, length)| length);
         // Codes are given out in rising order, and `next` holds the next at the top of 16 bits.
-        let (mut entries, mut next) = (vec![(0, 0); 1 << longest], 0_u32);
+        let mut entries = vec![(0, 0); 1 << longest];
+        let mut next = 0_u32;
         for (symbol, length) in symbols {
             let first = usize::from(u16::try_from(next).ok()?.reverse_bits());
-            entries[first..].iter_mut().step_by(1 << length).for_each(|it| *it = (symbol, length));
+            entries[first..]
+                .iter_mut()
+                .step_by(1 << length)
+                .for_each(|entry| *entry = (symbol, length));
             next += 1 << (16 - length);
         }
         Some(Self { longest, entries })
@@ -47,7 +51,8 @@ impl Code {
 /// Gives `block` the tokens of each block, and the bit at which it ends. It returns `None` if
 /// `stream` is not sound.
 pub fn read(stream: &[u8], mut block: impl FnMut(&[CodecToken], usize)) -> Option<()> {
-    let (bits, mut tokens) = (&mut Bits::new(stream), Vec::new());
+    let bits = &mut Bits::new(stream);
+    let mut tokens = Vec::new();
     loop {
         let is_last = bits.take(1) == 1;
         match bits.take(2) {
@@ -83,12 +88,14 @@ fn fixed_codes() -> Option<Codes> {
 }
 
 fn stated_codes(bits: &mut Bits) -> Option<Codes> {
-    let (symbols, distances) = (257 + bits.take(5) as usize, 1 + bits.take(5) as usize);
+    let symbols = 257 + bits.take(5) as usize;
+    let distances = 1 + bits.take(5) as usize;
     let mut code_lengths = [0; 19];
     for &symbol in &CODE_LENGTH_ORDER[..4 + bits.take(4) as usize] {
         code_lengths[symbol] = bits.take(3) as u8;
     }
-    let (code, mut lengths) = (Code::new(&code_lengths)?, Vec::new());
+    let code = Code::new(&code_lengths)?;
+    let mut lengths = Vec::new();
     while lengths.len() < symbols + distances {
         let (length, times) = match code.symbol(bits)? {
             16 => (*lengths.last()?, 3 + bits.take(2)),

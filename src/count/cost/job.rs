@@ -10,7 +10,7 @@ use super::zlib::{Deflater, GZIP_WRAPPER_BYTES};
 use super::{Algorithm, Cost, deflate_tokens, zstd_tokens};
 
 pub struct Job {
-    /// The index of its meter.
+    /// The index of the meter that the job is for.
     pub meter: usize,
     pub cost: Cost,
     pub bytes: Vec<u8>,
@@ -50,8 +50,12 @@ impl CostTotals {
     }
 
     pub fn merge(&mut self, other: Self) {
-        other.totals.into_iter().enumerate().for_each(|(meter, it)| self.add_total(meter, it));
-        other.accounts.into_iter().enumerate().for_each(|(account, it)| self.charge(account, it));
+        for (meter, bytes) in other.totals.into_iter().enumerate() {
+            self.add_total(meter, bytes);
+        }
+        for (account, parts) in other.accounts.into_iter().enumerate() {
+            self.charge(account, parts);
+        }
     }
 }
 
@@ -68,7 +72,9 @@ impl Job {
             Algorithm::Gzip => Some(Deflater::new(self.cost.level)?),
             Algorithm::Zstd => None,
         };
-        let (mut context, mut stream, mut total) = (None, Vec::new(), 0);
+        let mut context = None;
+        let mut stream = Vec::new();
+        let mut total = 0;
         for Segment { range, primer } in &self.segments {
             let (before, plain) = self.bytes[range.start - primer..range.end].split_at(*primer);
             // A unit has one header, which its first piece pays for.
@@ -124,10 +130,12 @@ mod tests {
 
     /// Runs, noise of any alphabet and copies, so that every kind of block and table occurs.
     fn any_bytes(rng: &mut fastrand::Rng) -> Vec<u8> {
-        let (mut bytes, longest) = (vec![0], 1 << rng.u32(1..16));
+        let mut bytes = vec![0];
+        let longest = 1 << rng.u32(1..16);
         for _ in 0..rng.usize(..(400_000 / longest).min(3_000)) {
-            let (length, start, alphabet) =
-                (rng.usize(..longest), rng.usize(..bytes.len()), rng.u8(..));
+            let length = rng.usize(..longest);
+            let start = rng.usize(..bytes.len());
+            let alphabet = rng.u8(..);
             match rng.u8(..4) {
                 0 => bytes.resize(bytes.len() + length, alphabet),
                 1 => bytes.extend((0..length).map(|_| rng.u8(..=alphabet))),
@@ -146,7 +154,8 @@ mod tests {
             } else {
                 format!("zstd:{}", rng.u8(1..18))
             };
-            let (bytes, cost) = (any_bytes(rng), name.parse().unwrap());
+            let bytes = any_bytes(rng);
+            let cost = name.parse().unwrap();
             let primer = if rng.bool() { rng.usize(..bytes.len()) } else { 0 };
             let mut ends = [(); 2].map(|()| rng.usize(..=bytes.len() - primer) as u32);
             ends.sort_unstable();
@@ -159,7 +168,8 @@ mod tests {
                     Job { meter: 0, cost, bytes: bytes.clone(), spans: spans.collect(), segments };
                 job.run(&mut totals).map(|()| totals).expect(&name)
             };
-            let (fine, coarse) = (totals(&lengths), totals(&[ends[1], lengths[2]]));
+            let fine = totals(&lengths);
+            let coarse = totals(&[ends[1], lengths[2]]);
             assert_eq!(fine.accounts.iter().sum::<u64>(), fine.totals[0] * PARTS_PER_BYTE);
             assert_eq!(fine.accounts[2], coarse.accounts[1], "seed {seed}");
         }

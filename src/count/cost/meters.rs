@@ -51,7 +51,8 @@ impl Meter {
             while let Some(span) = spans.first_mut().filter(|_| left > 0) {
                 let length = span.length.min(left);
                 self.job.spans.push(Span { length, ..*span });
-                (span.length, left) = (span.length - length, left - length);
+                span.length -= length;
+                left -= length;
                 if span.length == 0 {
                     spans.split_off_first_mut();
                 }
@@ -63,8 +64,10 @@ impl Meter {
     }
 
     fn end_segment(&mut self) {
-        let (range, primer) = (self.start..self.job.bytes.len(), self.primer);
-        (self.start, self.primer) = (range.end, 0);
+        let range = self.start..self.job.bytes.len();
+        let primer = self.primer;
+        self.start = range.end;
+        self.primer = 0;
         self.job.segments.extend((!range.is_empty()).then_some(Segment { range, primer }));
     }
 
@@ -74,7 +77,8 @@ impl Meter {
         next.bytes.reserve(self.job.bytes.len());
         next.spans.reserve(self.job.spans.len());
         next.bytes.extend_from_slice(&self.job.bytes[self.job.bytes.len() - primer..]);
-        (self.start, self.primer) = (primer, primer);
+        self.start = primer;
+        self.primer = primer;
         pool.submit(std::mem::replace(&mut self.job, next));
     }
 
@@ -147,7 +151,8 @@ impl Meters {
     /// The size by each codec, and what the first has charged to each account, in parts of a byte.
     pub fn finish(self) -> Result<(Vec<CompressedSize>, Vec<u64>)> {
         let costs: Vec<_> = self.meters.iter().map(|meter| meter.job.cost).collect();
-        let last = self.meters.into_iter().map(|it| it.job).filter(|job| !job.segments.is_empty());
+        let last =
+            self.meters.into_iter().map(|meter| meter.job).filter(|job| !job.segments.is_empty());
         let failure = |cause| Error::caused(ErrorKind::Io, "cannot compress", cause);
         let mut totals = self.pool.finish(last).map_err(failure)?;
         totals.merge(self.uncompressed);

@@ -137,8 +137,9 @@ impl FromStr for Cost {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (name, level) = text.split_once(':').map_or((text, None), |it| (it.0, Some(it.1)));
-        let usual = [Self::GZIP, Self::ZSTD].into_iter().find(|it| it.name() == name);
+        let (name, level) =
+            text.split_once(':').map_or((text, None), |(name, level)| (name, Some(level)));
+        let usual = [Self::GZIP, Self::ZSTD].into_iter().find(|usual| usual.name() == name);
         let usual = usual.ok_or(Error::usage("the codec is gzip or zstd, as in gzip or zstd:9"))?;
         let level = level.map_or(Some(usual.level), |level| level.parse().ok());
         let level = level.filter(|level| usual.levels().contains(level)).ok_or_else(|| {

@@ -15,7 +15,7 @@ pub struct JobPool {
     waiting: Arc<Mutex<Receiver<Job>>>,
     helpers: Vec<JoinHandle<io::Result<CostTotals>>>,
     most_helpers: usize,
-    /// The bill of the jobs that the caller has done, or the first failure.
+    /// The totals of the jobs that the caller has done, or the first failure.
     own: io::Result<CostTotals>,
 }
 
@@ -34,7 +34,8 @@ fn work(waiting: &Mutex<Receiver<Job>>) -> io::Result<CostTotals> {
 impl JobPool {
     pub fn new(most_helpers: usize) -> Self {
         let (jobs, waiting) = mpsc::sync_channel(WAITING_JOBS);
-        let (waiting, own) = (Arc::new(Mutex::new(waiting)), Ok(CostTotals::default()));
+        let waiting = Arc::new(Mutex::new(waiting));
+        let own = Ok(CostTotals::default());
         Self { jobs, waiting, helpers: Vec::new(), most_helpers, own }
     }
 

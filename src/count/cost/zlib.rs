@@ -47,17 +47,24 @@ impl Deflater {
         // No code takes more than nine bits for a byte.
         out.resize(plain.len() + plain.len() / 4 + 64, 0);
         let length = |bytes: &[u8]| bytes.len().try_into().map_err(io::Error::other);
-        let (stream, lengths) =
-            (self.0.as_mut_ptr(), (length(before)?, length(plain)?, length(out)?));
+        let stream = self.0.as_mut_ptr();
+        let before_length = length(before)?;
+        let plain_length = length(plain)?;
+        let out_length = length(out)?;
         // SAFETY: `new` has initialised the stream. Each pointer is given with the length of its
         // slice, zlib only reads the input, and it uses none of them after this call.
         let unused = unsafe {
             require(libz_sys::deflateReset(stream), Z_OK)?;
             if !before.is_empty() {
-                require(libz_sys::deflateSetDictionary(stream, before.as_ptr(), lengths.0), Z_OK)?;
+                require(
+                    libz_sys::deflateSetDictionary(stream, before.as_ptr(), before_length),
+                    Z_OK,
+                )?;
             }
-            ((*stream).next_in, (*stream).avail_in) = (plain.as_ptr().cast_mut(), lengths.1);
-            ((*stream).next_out, (*stream).avail_out) = (out.as_mut_ptr(), lengths.2);
+            (*stream).next_in = plain.as_ptr().cast_mut();
+            (*stream).avail_in = plain_length;
+            (*stream).next_out = out.as_mut_ptr();
+            (*stream).avail_out = out_length;
             require(libz_sys::deflate(stream, Z_FINISH), Z_STREAM_END)?;
             (*stream).avail_out
         };

@@ -48,8 +48,10 @@ impl EntropyTable {
     /// The sizes of `counts` add up to two to the power of `accuracy`. A count of -1 is a rare symbol.
     fn new(accuracy: u8, counts: &[i16]) -> Self {
         let size = 1_usize << accuracy;
-        let (mut states, mut common, mut at) = (vec![EntropyState::default(); size], size, 0);
-        for (symbol, _) in (0..).zip(counts).filter(|it| *it.1 < 0) {
+        let mut states = vec![EntropyState::default(); size];
+        let mut common = size;
+        let mut at = 0;
+        for (symbol, _) in (0..).zip(counts).filter(|&(_, &count)| count < 0) {
             common -= 1;
             states[common].symbol = symbol;
         }
@@ -57,7 +59,9 @@ impl EntropyTable {
             for _ in 0..count {
                 states[at].symbol = symbol;
                 let step = |at: &usize| Some((at + size / 2 + size / 8 + 3) % size);
-                at = std::iter::successors(step(&at), step).find(|&it| it < common).unwrap_or(0);
+                at = std::iter::successors(step(&at), step)
+                    .find(|&state| state < common)
+                    .unwrap_or(0);
             }
         }
         let mut next: Vec<_> = counts.iter().map(|count| count.unsigned_abs()).collect();
@@ -73,8 +77,9 @@ impl EntropyTable {
     /// Takes the description of a table from the start of `bytes`.
     fn stated(bytes: &mut &[u8], symbols: usize) -> Option<Self> {
         let mut bits = Bits::new(bytes);
-        let accuracy = Some(5 + bits.take(4) as u8).filter(|&it| it <= MAX_ACCURACY)?;
-        let (mut counts, mut left) = (Vec::new(), 1_u32 << accuracy);
+        let accuracy = Some(5 + bits.take(4) as u8).filter(|&accuracy| accuracy <= MAX_ACCURACY)?;
+        let mut counts = Vec::new();
+        let mut left = 1_u32 << accuracy;
         while left > 0 && counts.len() < symbols {
             // The values up to `left + 1` are written in `width` bits, and the lowest in one less.
             let width = (left + 1).ilog2() as u8 + 1;
@@ -117,10 +122,13 @@ pub fn read(
     mut block: impl FnMut(&[CodecToken], usize),
 ) -> Option<()> {
     let mut rest = frame.get(header_bytes(frame)?..)?;
-    let (mut tables, mut tokens) = (<[EntropyTable; 3]>::default(), Vec::new());
+    let mut tables = <[EntropyTable; 3]>::default();
+    let mut tokens = Vec::new();
     loop {
         let header = little_endian(&mut rest, 3)?;
-        let (is_last, kind, size) = (header & 1 == 1, header >> 1 & 3, (header >> 3) as usize);
+        let is_last = header & 1 == 1;
+        let kind = header >> 1 & 3;
+        let size = (header >> 3) as usize;
         let content = rest.split_off(..if kind == 1 { 1 } else { size })?;
         match kind {
             0 | 1 if size == 0 => {}
@@ -140,7 +148,9 @@ pub fn read(
 }
 
 fn little_endian(bytes: &mut &[u8], count: usize) -> Option<u64> {
-    Some(bytes.split_off(..count)?.iter().rev().fold(0, |value, &it| value << 8 | u64::from(it)))
+    Some(
+        bytes.split_off(..count)?.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
+    )
 }
 
 fn compressed_block(
@@ -151,7 +161,8 @@ fn compressed_block(
 ) -> Option<()> {
     let (literal_count, stored_bytes, is_coded) = literals_header(&mut content)?;
     content.split_off(..stored_bytes)?;
-    let (mut runs, mut left) = (Vec::new(), literal_count);
+    let mut runs = Vec::new();
+    let mut left = literal_count;
     for ZstdSequence { literals, matched } in sequences(content, tables)? {
         left = left.checked_sub(literals as usize)?;
         runs.push((plain.split_off(..literals as usize)?, Some(matched)));
@@ -170,7 +181,7 @@ fn compressed_block(
     let prices = prices.map(|price| price * (8 * stored_bytes) as f32 / priced);
     for (literals, matched) in runs {
         tokens.extend(
-            literals.iter().map(|&it| CodecToken { length: 1, bits: prices[usize::from(it)] }),
+            literals.iter().map(|&byte| CodecToken { length: 1, bits: prices[usize::from(byte)] }),
         );
         tokens.extend(matched);
     }
@@ -179,7 +190,7 @@ fn compressed_block(
 
 /// The number of literals, the bytes that they are stored in, and whether those are a Huffman code.
 fn literals_header(content: &mut &[u8]) -> Option<(usize, usize, bool)> {
-    let (kind, format) = content.first().map(|&it| (it & 3, usize::from(it >> 2 & 3)))?;
+    let (kind, format) = content.first().map(|&byte| (byte & 3, usize::from(byte >> 2 & 3)))?;
     if kind < 2 {
         let (bytes, shift) = [(1, 3), (2, 4), (1, 3), (3, 4)][format];
         let count = (little_endian(content, bytes)? >> shift) as usize;
@@ -201,11 +212,13 @@ fn sequences(mut section: &[u8], tables: &mut [EntropyTable; 3]) -> Option<Vec<Z
     for (index, (symbols, accuracy, usual)) in ALPHABETS.into_iter().enumerate() {
         tables[index] = match modes >> (6 - 2 * index) & 3 {
             0 => {
-                let counts = usual.iter().flat_map(|&(it, times)| std::iter::repeat_n(it, times));
+                let counts =
+                    usual.iter().flat_map(|&(count, times)| std::iter::repeat_n(count, times));
                 EntropyTable::new(accuracy, &counts.collect::<Vec<_>>())
             }
             1 => {
-                let symbol = *section.split_off_first().filter(|&&it| usize::from(it) < symbols)?;
+                let symbol =
+                    *section.split_off_first().filter(|&&symbol| usize::from(symbol) < symbols)?;
                 EntropyTable {
                     accuracy: 0,
                     states: vec![EntropyState { symbol, bits: 0, base: 0 }],
@@ -216,14 +229,15 @@ fn sequences(mut section: &[u8], tables: &mut [EntropyTable; 3]) -> Option<Vec<Z
         };
     }
 
-    let (mut bits, mut states) = (Bits::at_end_mark(section)?, [EntropyState::default(); 3]);
+    let mut bits = Bits::at_end_mark(section)?;
+    let mut states = [EntropyState::default(); 3];
     for (state, table) in states.iter_mut().zip(&*tables) {
         *state = *table.states.get(bits.take_back(table.accuracy)? as usize)?;
     }
     let mut sequences = Vec::with_capacity(count as usize);
     for left in (0..count).rev() {
         let start = bits.position;
-        let [literal_code, offset_bits, match_code] = states.map(|it| usize::from(it.symbol));
+        let [literal_code, offset_bits, match_code] = states.map(|state| usize::from(state.symbol));
         bits.position = start.checked_sub(offset_bits)?;
         let length = MATCH_LENGTHS[match_code] + bits.take_back(MATCH_BITS[match_code])?;
         let literals =

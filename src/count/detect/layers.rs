@@ -17,8 +17,8 @@ use crate::input::{Encoding, Framing, Input, Progress, Source};
 const MAX_LAYERS: usize = 5;
 /// How far the frames that zstd skips are looked past.
 const MAX_SKIPPED_BYTES: usize = 32 << 20;
-/// This much of a dump turns binary data away at once.
-const GLANCE_BYTES: usize = 100;
+/// This many bytes are enough to show that binary data is no text dump.
+const FIRST_BYTES: usize = 100;
 
 #[derive(Clone, Copy)]
 enum Layer {
@@ -55,7 +55,7 @@ impl Search<'_> {
             source = match layer {
                 Layer::Codec(codec) => {
                     names.push(codec.compression.to_string());
-                    source.decoded(codec.compression.to_string(), |it| codec.reader(it))
+                    source.decoded(codec.compression.to_string(), |stored| codec.reader(stored))
                 }
                 Layer::Text(notation) => {
                     names.push(notation.name.into());
@@ -177,7 +177,7 @@ impl Search<'_> {
             (_, Layer::Codec(_)) => fit > own || own.soundness == Soundness::Broken,
             // Words are base64 too, so what the text stands for must parse, at least up to a cut.
             _ if fit.soundness == Soundness::Broken => {
-                plain.head.bytes.len() > GLANCE_BYTES && !is_prose(&plain.head.bytes)
+                plain.head.bytes.len() > FIRST_BYTES && !is_prose(&plain.head.bytes)
             }
             _ => fit >= own || own.fields == 0 || own.soundness < Soundness::Likely,
         }
@@ -195,7 +195,8 @@ impl Search<'_> {
         let mut wanted = HEAD_BYTES;
         loop {
             let compressed = source.peek(wanted);
-            let (is_all, is_short) = (compressed.len() < wanted, compressed.len() < GLANCE_BYTES);
+            let is_all = compressed.len() < wanted;
+            let is_short = compressed.len() < FIRST_BYTES;
             match Head::decoded(codec.reader(compressed), HEAD_BYTES) {
                 // A Snappy block gives nothing until all of it is there.
                 (head, Some(ErrorKind::UnexpectedEof)) if head.bytes.is_empty() && !is_all => {
@@ -222,13 +223,10 @@ impl Search<'_> {
 
     /// The notation that `head` decodes best in, if any.
     fn best_text(&self, source: &mut Source, head: &Head) -> Option<(Layer, Fit)> {
-        let glance = Head::decoded(
-            Ok(dump::as_utf8(&head.bytes[..head.bytes.len().min(GLANCE_BYTES)])),
-            GLANCE_BYTES,
-        )
-        .0;
+        let first_bytes = &head.bytes[..head.bytes.len().min(FIRST_BYTES)];
+        let (start, _) = Head::decoded(Ok(dump::as_utf8(first_bytes)), FIRST_BYTES);
         let is_ascii =
-            glance.bytes.iter().all(|it| it.is_ascii_graphic() || it.is_ascii_whitespace());
+            start.bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
         if !is_ascii
             || self.asked.encoding == Encoding::Binary && self.asked.framing != Framing::Lines
         {
@@ -238,8 +236,8 @@ impl Search<'_> {
             is_whole: head.is_whole,
             ..Head::decoded(Ok(dump::as_utf8(&head.bytes[..])), 2 * HEAD_BYTES).0
         };
-        let is_asked = |it: &&Notation| {
-            [Encoding::Auto, Encoding::Binary, it.encoding].contains(&self.asked.encoding)
+        let is_asked = |notation: &&Notation| {
+            [Encoding::Auto, Encoding::Binary, notation.encoding].contains(&self.asked.encoding)
         };
         let fits = NOTATIONS.iter().filter(is_asked).filter_map(|notation| {
             if notation.encoding == Encoding::Base64
@@ -281,8 +279,11 @@ impl Search<'_> {
 
 /// Whether `text` has words of many lengths, as no dump has.
 fn is_prose(text: &[u8]) -> bool {
-    let mut lengths: Vec<_> =
-        text.split(u8::is_ascii_whitespace).map(<[u8]>::len).filter(|&it| it < 16).collect();
+    let mut lengths: Vec<_> = text
+        .split(u8::is_ascii_whitespace)
+        .map(<[u8]>::len)
+        .filter(|&length| length < 16)
+        .collect();
     lengths.sort_unstable();
     lengths.dedup();
     lengths.len() > 4

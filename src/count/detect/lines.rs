@@ -9,7 +9,9 @@ use crate::input::framing::Framer;
 const USUAL_WIDTHS: [usize; 5] = [32, 60, 64, 76, 80];
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|it| b"\r\n".contains(it)).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
+    text.split(|byte| b"\r\n".contains(byte))
+        .map(<[u8]>::trim_ascii)
+        .filter(|line| !line.is_empty())
 }
 
 /// Whether each line of `text`, the head of `source` in UTF-8, is a message of its own.
@@ -29,7 +31,7 @@ pub fn are_messages(
         None => false,
         Some((_, [])) => !text.is_whole && has_second_line(source),
         Some((_, earlier))
-            if USUAL_WIDTHS.iter().any(|usual| earlier.iter().all(|it| it == usual)) =>
+            if USUAL_WIDTHS.iter().any(|usual| earlier.iter().all(|width| width == usual)) =>
         {
             let parses = joined == Soundness::Exact || joined > Soundness::Broken && !text.is_whole;
             !parses && sample.broken_records == 0

@@ -79,7 +79,8 @@ impl Reading {
     pub fn holds_messages(&self, source: &mut Source, candidates: Candidates) -> bool {
         /// A field that is longer than the head is followed this far, to see whether more come.
         const FOLLOWED_BYTES: usize = 16 << 20;
-        let (sample, is_whole) = (self.sample(), self.head.is_whole);
+        let sample = self.sample();
+        let is_whole = self.head.is_whole;
         let is_zeros = !self.head.bytes.is_empty() && self.head.bytes.iter().all(|&byte| byte == 0);
         match sample.soundness {
             _ if is_zeros => false,

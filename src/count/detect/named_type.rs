@@ -32,7 +32,8 @@ pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Hea
         TypeHint::Kind { api_version, kind } => of_kind(schema, api_version, kind),
         TypeHint::Indexes(indexes) => schema.own_types_at(indexes),
     };
-    let (count, first) = (roots.len(), roots.first().cloned());
+    let count = roots.len();
+    let first = roots.first().cloned();
     let ranked = scored(roots, sample, outline);
     // A message may hold only fields that are newer than the schema, or none at all.
     let is_not_contradicted = count == 1 && ranked[0].score.against == 0;
@@ -59,7 +60,7 @@ fn of_kind(schema: &Schema, api_version: &str, kind: &str) -> Vec<Root> {
     let is_other_version = |part: String| {
         let is_version = part
             .strip_prefix('v')
-            .is_some_and(|it| it.starts_with(|first: char| first.is_ascii_digit()));
+            .is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
         is_version && !version.is_empty() && part != version
     };
     let mut roots = schema.own_types();

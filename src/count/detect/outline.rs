@@ -38,7 +38,8 @@ impl<'a> Outline<'a> {
     }
 
     fn new(messages: impl Iterator<Item = PayloadStart<'a>>) -> Self {
-        let (mut outline, mut by_tag) = (Self::default(), AHashMap::new());
+        let mut outline = Self::default();
+        let mut by_tag = AHashMap::new();
         for (mut bytes, mut declared) in messages {
             while !bytes.is_empty() {
                 let (tag, payload, size) = match next_field(bytes, declared) {
@@ -50,21 +51,20 @@ impl<'a> Outline<'a> {
                 };
                 let index = *by_tag.entry(tag).or_insert(outline.fields.len());
                 if index == outline.fields.len() {
-                    let (payloads, inside, not_text, not_packed) = Default::default();
                     outline.fields.push(Occurrences {
                         tag,
                         bytes: 0,
-                        payloads,
-                        inside,
-                        not_text,
-                        not_packed,
+                        payloads: Vec::new(),
+                        inside: OnceCell::new(),
+                        not_text: OnceCell::new(),
+                        not_packed: OnceCell::new(),
                     });
                 }
                 let occurrences = &mut outline.fields[index];
                 occurrences.bytes = occurrences.bytes.saturating_add(size);
                 occurrences.payloads.push(payload);
-                (bytes, declared) =
-                    (&bytes[size.min(bytes.len() as u64) as usize..], declared - size);
+                bytes = &bytes[size.min(bytes.len() as u64) as usize..];
+                declared -= size;
             }
         }
         outline
@@ -84,7 +84,8 @@ fn next_field(bytes: &[u8], declared: u64) -> Result<(Tag, PayloadStart<'_>, u64
         }
         Err(Fault::Short) if declared > bytes.len() as u64 => {
             let header = wire::header(bytes).map_err(|_| false)?;
-            let (arrived, room) = (&bytes[header.bytes..], declared - header.bytes as u64);
+            let arrived = &bytes[header.bytes..];
+            let room = declared - header.bytes as u64;
             match header.payload {
                 _ if header.tag.starts_group() => {
                     Ok((header.tag, (arrived, room), bytes.len() as u64))

@@ -173,15 +173,17 @@ impl Candidates<'_> {
             let root = if let Self::Only(root) = self { Some(root.clone()) } else { None };
             return Ok(TypeChoice { root, ..TypeChoice::default() });
         };
-        let known = first.and_then(|first| dialect::roots().find(|it| it.name == &**first.name()));
+        let known =
+            first.and_then(|first| dialect::roots().find(|root| root.name == &**first.name()));
         let has_header = !sample.type_hints.is_empty();
         if !has_header
             && (!sample.has_content()
-                || known.is_some_and(|it| evidence(it, sample) == Evidence::Conclusive))
+                || known.is_some_and(|root| evidence(root, sample) == Evidence::Conclusive))
         {
             return same();
         }
-        let (outline, mut choice) = (Outline::of(sample), TypeChoice::default());
+        let outline = Outline::of(sample);
+        let mut choice = TypeChoice::default();
         match named_type::choose(schema, sample, &outline)? {
             named_type::HeaderChoice::Decided(choice) => return Ok(choice),
             named_type::HeaderChoice::Undecided(warning) => choice.warning = warning,
@@ -189,19 +191,21 @@ impl Candidates<'_> {
         // Lying beside a file of the type is evidence enough, unless another type has its own.
         let beside =
             first.map(|root| score::score(root, &outline, Evidence::Strong, known.is_none()));
-        if known.is_none() && beside.is_some_and(|it| it.is_complete) {
+        if known.is_none() && beside.is_some_and(|score| score.is_complete) {
             return same();
         }
         let mut ranked = self.scored(sample, &outline, false);
         sort(&mut ranked);
-        let is_first = |one: &&Ranked| first.is_some_and(|it| it.name() == one.root.name());
+        let is_first = |one: &&Ranked| first.is_some_and(|root| root.name() == one.root.name());
         let is_as_good = match ranked.first().filter(|best| best.score.fits) {
-            Some(best) => ranked.iter().find(is_first).is_some_and(|it| {
-                it.score.fits
-                    && it.score.distinct >= best.score.distinct
-                    && it.score.is_conclusive >= best.score.is_conclusive
+            Some(best) => ranked.iter().find(is_first).is_some_and(|own| {
+                own.score.fits
+                    && own.score.distinct >= best.score.distinct
+                    && own.score.is_conclusive >= best.score.is_conclusive
             }),
-            None => beside.is_some_and(|it| it.fits || it.resembles() && outline.damaged > 0),
+            None => {
+                beside.is_some_and(|score| score.fits || score.resembles() && outline.damaged > 0)
+            }
         };
         if is_as_good {
             return same();

@@ -34,7 +34,10 @@ impl Head {
     pub fn decoded(decoder: io::Result<impl Read>, most: usize) -> (Self, Option<io::ErrorKind>) {
         let mut bytes = Vec::new();
         let fault = decoder.and_then(|all| all.take(most as u64).read_to_end(&mut bytes)).err();
-        (Self { is_whole: fault.is_none() && bytes.len() < most, bytes }, fault.map(|it| it.kind()))
+        (
+            Self { is_whole: fault.is_none() && bytes.len() < most, bytes },
+            fault.map(|fault| fault.kind()),
+        )
     }
 }
 
@@ -81,7 +84,8 @@ impl SampledMessage<'_> {
 /// as it parses itself, or if it ends exactly where the message does.
 pub fn proven_bytes(bytes: &[u8], declared: u64, level: usize) -> Option<usize> {
     let whole: usize = wire::fields(bytes).map(|field| field.bytes).sum();
-    let (rest, room) = (&bytes[whole..], declared - whole as u64);
+    let rest = &bytes[whole..];
+    let room = declared - whole as u64;
     match (wire::field(rest).err(), wire::header(rest)) {
         _ if rest.is_empty() => Some(whole),
         (Some(Fault::Short), _) if room == rest.len() as u64 => None,
@@ -125,8 +129,8 @@ impl<'a> Sample<'a> {
     /// whether the last record ends with them. The result is `None` if a prefix is not valid.
     fn read(&mut self, bytes: &'a [u8], are_all: bool, framer: Framer) -> Option<(usize, bool)> {
         // A message with no length of its own may be cut wherever the input ends.
-        let (mut end, has_no_length) =
-            (0, matches!(framer.framing(), Framing::None | Framing::Confluent));
+        let mut end = 0;
+        let has_no_length = matches!(framer.framing(), Framing::None | Framing::Confluent);
         for (at, record) in framer.whole_records(bytes, are_all && !has_no_length) {
             end = at + record.bytes() as usize;
             self.take(framer, &bytes[at..], record);
@@ -140,9 +144,9 @@ impl<'a> Sample<'a> {
             Err(PrefixFault::Invalid(_)) => None,
             Err(PrefixFault::Short) => Some((end, false)),
             Ok(record) => {
-                let (body, proven) =
-                    (&bytes[end + record.prefix..], self.take(framer, &bytes[end..], record));
-                let whole_fields = || wire::fields(body).map(|it| it.bytes).sum::<usize>();
+                let body = &bytes[end + record.prefix..];
+                let proven = self.take(framer, &bytes[end..], record);
+                let whole_fields = || wire::fields(body).map(|field| field.bytes).sum::<usize>();
                 let has_ended =
                     has_no_length && (record.body != Body::Message || whole_fields() == body.len());
                 // Any bytes begin with a length, so a record that the input itself cuts proves nothing.
@@ -189,7 +193,8 @@ impl<'a> Sample<'a> {
         };
         let mut decoded = Vec::new();
         let fault = notation.decode_line(line.trim_ascii(), &mut decoded).err();
-        let decodes = fault.is_none_or(|it| !is_whole && it.kind() == io::ErrorKind::UnexpectedEof);
+        let decodes =
+            fault.is_none_or(|fault| !is_whole && fault.kind() == io::ErrorKind::UnexpectedEof);
         let mut inner = Sample::empty(self.inflation_left);
         let outcome = inner.read(&decoded, is_whole, Framer::within_line(&decoded, is_whole));
         let parses = outcome.is_some_and(|(_, has_ended)| has_ended || !is_whole);
@@ -207,8 +212,9 @@ impl<'a> Sample<'a> {
 
     /// Whether the bytes could be so framed at all.
     pub fn is_plausible(&self, framer: Framer, head: &Head) -> bool {
-        let is_whole =
-            |it: &SampledMessage| it.declared > 0 && it.declared == it.bytes.len() as u64;
+        let is_whole = |message: &SampledMessage| {
+            message.declared > 0 && message.declared == message.bytes.len() as u64
+        };
         match framer.framing() {
             _ if self.soundness == Soundness::Broken && self.messages.len() < 2 => false,
             Framing::Delimited if head.is_whole => self.messages.iter().any(is_whole),
@@ -216,7 +222,9 @@ impl<'a> Sample<'a> {
             Framing::Grpc => self.has_content() || self.soundness == Soundness::Exact,
             Framing::U32Be | Framing::U32Le => self.has_content(),
             // Without its checksum, only the zeros at the top of a length tell it from other bytes.
-            Framing::TfRecord if self.messages.iter().any(|it| it.declared >> 32 > 0) => false,
+            Framing::TfRecord if self.messages.iter().any(|message| message.declared >> 32 > 0) => {
+                false
+            }
             _ => {
                 self.has_content() || self.soundness == Soundness::Exact && self.messages.len() <= 1
             }

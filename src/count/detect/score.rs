@@ -82,9 +82,13 @@ fn misfits(field: &Field, occurrences: &Occurrences) -> u64 {
 
 impl<'d> Scorer<'d> {
     fn run(root: &'d Root, outline: &Outline, paths: Option<AHashSet<u64>>) -> Self {
-        let (score, unknown_bytes, recognised) = Default::default();
-        let mut scorer =
-            Self { definitions: &root.definitions, score, unknown_bytes, recognised, paths };
+        let mut scorer = Self {
+            definitions: &root.definitions,
+            score: Score::default(),
+            unknown_bytes: 0,
+            recognised: AHashSet::new(),
+            paths,
+        };
         scorer.message(root.message, outline, 0, 0);
         scorer.score.distinct = scorer.recognised.len();
         scorer
@@ -99,7 +103,8 @@ impl<'d> Scorer<'d> {
                 self.score.known += occurrences.count();
                 self.score.against += misfits(field, occurrences);
             }
-            let Some(field) = field.filter(|it| misfits(it, occurrences) < occurrences.count())
+            let Some(field) =
+                field.filter(|field| misfits(field, occurrences) < occurrences.count())
             else {
                 self.unknown_bytes = self.unknown_bytes.saturating_add(occurrences.bytes);
                 continue;

@@ -54,7 +54,9 @@ impl<'a> PartialPayload<'a> {
 
     /// The payloads of a length-prefixed field.
     pub(super) fn all(self, number: u32) -> impl Iterator<Item = Self> {
-        self.fields().filter(move |(tag, _)| *tag == Tag::new(number, LENGTH)).map(|(_, it)| it)
+        self.fields()
+            .filter(move |(tag, _)| *tag == Tag::new(number, LENGTH))
+            .map(|(_, payload)| payload)
     }
 
     /// Whether any payload at the `path` of field numbers passes the `test`.
@@ -76,9 +78,11 @@ impl<'a> PartialPayload<'a> {
     /// Whether a fixed64 field holds nanoseconds since 1970 that fall from 2001 to 2100.
     pub(super) fn has_time(self, number: u32) -> bool {
         let is_time = |nanos| (1_000_000_000..4_100_000_000).contains(&(nanos / 1_000_000_000));
-        self.fields()
-            .filter(|(tag, _)| *tag == Tag::new(number, wire::FIXED64))
-            .any(|(_, it)| it.0.try_into().is_ok_and(|bytes| is_time(u64::from_le_bytes(bytes))))
+        self.fields().filter(|(tag, _)| *tag == Tag::new(number, wire::FIXED64)).any(
+            |(_, payload)| {
+                payload.0.try_into().is_ok_and(|bytes| is_time(u64::from_le_bytes(bytes)))
+            },
+        )
     }
 
     pub(super) fn is_text(self) -> bool {

@@ -79,18 +79,18 @@ impl Dialect {
     }
 }
 
-/// A word for `--by` that stands for some splits.
+/// A word that users split by, which stands for some splits.
 #[derive(Debug)]
 pub struct NamedKey {
     pub name: &'static str,
-    /// What it splits and by what, for `--help`.
+    /// What it splits and by what, for a front end's help.
     pub about: &'static str,
     /// The key that is worth trying if this one leaves nearly all unset.
     pub otherwise: Option<&'static str>,
     pub splits: &'static [KeySpec],
 }
 
-/// One split of a named key. A field is given by its full name, as to `--by`.
+/// One split of a named key. A field is given by its full name, as a user would give it.
 #[derive(Debug, Clone, Copy)]
 pub enum KeySpec {
     Field(&'static str),
@@ -100,7 +100,7 @@ pub enum KeySpec {
     IdField(&'static str),
     /// A type, and the tracker's key for it.
     Tracked(&'static str, Slot),
-    /// The same, for a key whose values are ids.
+    /// A type, and the tracker's key for it, whose values are ids.
     IdTracked(&'static str, Slot),
 }
 

@@ -124,24 +124,33 @@ fn metrics(request: PartialPayload) -> Evidence {
 
 /// A record has the time at which it happened or was seen.
 fn logs(request: PartialPayload) -> Evidence {
-    let (time, severity, body, observed_time) = (1, 2, 5, 11);
-    let has_body = |record: PartialPayload| record.has(body, LENGTH);
+    const TIME: u32 = 1;
+    const SEVERITY: u32 = 2;
+    const BODY: u32 = 5;
+    const OBSERVED_TIME: u32 = 11;
+    let has_body = |record: PartialPayload| record.has(BODY, LENGTH);
     Evidence::graded(
-        request.any(ITEM, |it| {
-            it.has_time(time) || it.has_time(observed_time) || it.has(time, FIXED64) && has_body(it)
+        request.any(ITEM, |record| {
+            record.has_time(TIME)
+                || record.has_time(OBSERVED_TIME)
+                || record.has(TIME, FIXED64) && has_body(record)
         }),
-        request.any(ITEM, |it| has_body(it) && it.has(severity, VARINT)),
+        request.any(ITEM, |record| has_body(record) && record.has(SEVERITY, VARINT)),
     )
 }
 
 /// A profile has samples, and a time or a dictionary whose first string is empty.
 fn profiles(request: PartialPayload) -> Evidence {
-    let (samples, time, dictionary, string_table) = (2, 3, 2, 5);
-    let has_samples = request.any(ITEM, |profile| profile.has(samples, LENGTH));
-    let has_strings = request.any(&[dictionary], |it| {
-        it.all(string_table).next().is_some_and(|first| first.0.is_empty())
+    // The first two are in a profile, the third in the request, and the last in its dictionary.
+    const SAMPLES: u32 = 2;
+    const TIME: u32 = 3;
+    const DICTIONARY: u32 = 2;
+    const STRING_TABLE: u32 = 5;
+    let has_samples = request.any(ITEM, |profile| profile.has(SAMPLES, LENGTH));
+    let has_strings = request.any(&[DICTIONARY], |tables| {
+        tables.all(STRING_TABLE).next().is_some_and(|first| first.0.is_empty())
     });
-    let has_time = request.any(ITEM, |profile| profile.has_time(time));
-    let has_stacks = request.any(&[1, 2, 2, samples], |sample| sample.has(1, VARINT));
+    let has_time = request.any(ITEM, |profile| profile.has_time(TIME));
+    let has_stacks = request.any(&[1, 2, 2, SAMPLES], |sample| sample.has(1, VARINT));
     Evidence::graded(has_samples && (has_strings || has_time), has_stacks)
 }

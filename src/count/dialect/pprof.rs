@@ -32,9 +32,9 @@ const STRING_TABLE: u32 = 6;
 /// The table of strings begins with an empty one. It may lie past the sample, and then what
 /// shows is that each sample has a value for each type.
 fn evidence(profile: PartialPayload) -> Evidence {
-    let is_two_indexes = |it: PartialPayload| {
-        it.has(1, VARINT)
-            && it.fields().all(|(tag, _)| tag.number() <= 2 && tag.wire_type() == VARINT)
+    let is_two_indexes = |message: PartialPayload| {
+        message.has(1, VARINT)
+            && message.fields().all(|(tag, _)| tag.number() <= 2 && tag.wire_type() == VARINT)
     };
     let types = profile.all(SAMPLE_TYPE).count();
     let has_types = types > 0 && profile.all(SAMPLE_TYPE).all(is_two_indexes);
@@ -44,10 +44,11 @@ fn evidence(profile: PartialPayload) -> Evidence {
         None => {
             let matching =
                 profile.all(SAMPLE).take_while(|&sample| values_in(sample) == types).count();
-            let is_location = |it: PartialPayload| {
-                it.has(1, VARINT) && (it.has(3, VARINT) || it.any(&[4], is_two_indexes))
+            let is_location = |message: PartialPayload| {
+                message.has(1, VARINT)
+                    && (message.has(3, VARINT) || message.any(&[4], is_two_indexes))
             };
-            let locations = profile.all(LOCATION).filter(|&it| is_location(it)).count();
+            let locations = profile.all(LOCATION).filter(|&location| is_location(location)).count();
             Evidence::graded(has_types && matching + locations >= 50, has_types && matching > 0)
         }
     }

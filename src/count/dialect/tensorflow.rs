@@ -24,7 +24,9 @@ pub const DIALECT: Dialect = Dialect {
 fn graph(graph: PartialPayload) -> Evidence {
     const NODE: &[u32] = &[1];
     let is_node = |node: PartialPayload| {
-        let (name, operator, attribute_key) = (&[1], &[2], &[5, 1]);
+        let name = &[1];
+        let operator = &[2];
+        let attribute_key = &[5, 1];
         node.any(name, PartialPayload::is_text)
             && node.any(operator, PartialPayload::is_identifier)
             && node.any(attribute_key, |key| matches!(key.0, b"T" | b"dtype" | b"_output_shapes"))
@@ -36,7 +38,7 @@ fn graph(graph: PartialPayload) -> Evidence {
 fn meta_graph(meta_graph: PartialPayload) -> Evidence {
     const GRAPH_DEF: u32 = 2;
     const OPERATOR_ATTRIBUTE_TYPE: &[u32] = &[1, 2, 1, 4, 2];
-    let lists_operators = meta_graph.any(OPERATOR_ATTRIBUTE_TYPE, |it| it.0 == b"type");
+    let lists_operators = meta_graph.any(OPERATOR_ATTRIBUTE_TYPE, |name| name.0 == b"type");
     let of_graph = meta_graph.all(GRAPH_DEF).map(graph).max().unwrap_or_default();
     of_graph.max(Evidence::graded(lists_operators, false))
 }

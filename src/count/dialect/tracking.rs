@@ -57,7 +57,7 @@ pub trait Tracker: Send + Sync {
     /// It returns how many keys are missing for want of memory.
     fn resolve(&self, messages: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64;
 
-    /// The name of a value of a key whose names come late, once the input has ended.
+    /// The name for a value that was counted by its id. It is asked for once the input has ended.
     fn name_of_id(&self, id: &str) -> Option<String>;
 }
 
@@ -123,8 +123,8 @@ impl Answers {
 
     #[inline(always)]
     fn push(&mut self, message: &[u8], slot: Slot, text: Option<(&[u8], u64)>) {
-        let (start, position) =
-            (self.texts.len() as u32, self.shift.wrapping_add(message.as_ptr().addr() as u64));
+        let start = self.texts.len() as u32;
+        let position = self.shift.wrapping_add(message.as_ptr().addr() as u64);
         let (bytes, hash) = text.unwrap_or((&[], 1));
         self.texts.extend_from_slice(bytes);
         let text = text.map(|_| start..self.texts.len() as u32);

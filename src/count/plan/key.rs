@@ -37,7 +37,7 @@ struct Hop {
     pick: Option<(Arc<Field>, Arc<str>)>,
 }
 
-/// If a tracker has the key of a message: its text, if it has one.
+/// Gives the tracker's key for a message: `None` if it has no answer, `Some(None)` if the key is unset.
 pub type TrackedKey<'t, 'a> = &'t dyn Fn(&[u8]) -> Option<Option<&'a [u8]>>;
 
 impl KeyPath {
@@ -46,7 +46,8 @@ impl KeyPath {
     }
 
     pub fn resolve(definitions: &Definitions, from: MessageId, labels: &[Label]) -> Result<Self> {
-        let (mut message, mut hops) = (from, Vec::<Hop>::new());
+        let mut message = from;
+        let mut hops = Vec::<Hop>::new();
         for (index, label) in labels.iter().enumerate() {
             match (label, hops.last_mut()) {
                 (Label::Value(value), Some(hop @ Hop { pick: None, .. })) => {
@@ -59,7 +60,7 @@ impl KeyPath {
                     let members = definitions[message]
                         .fields
                         .iter()
-                        .filter(|it| it.oneof.as_ref() == Some(name));
+                        .filter(|member| member.oneof.as_ref() == Some(name));
                     match (Vec::from_iter(members.cloned()), index + 1 == labels.len()) {
                         (members, _) if members.is_empty() => {}
                         (members, true) => {
@@ -135,8 +136,9 @@ impl KeyPath {
         message: &'a [u8],
         tracked: TrackedKey<'_, 'a>,
     ) -> Option<Cow<'a, [u8]>> {
-        let within =
-            |holder| tracked(holder).map_or_else(|| self.leaf.find(holder), |it| it.map(Cow::from));
+        let within = |holder| {
+            tracked(holder).map_or_else(|| self.leaf.find(holder), |name| name.map(Cow::from))
+        };
         let zero = || self.field().and_then(|field| zero_of(field)).map(Cow::from);
         last(definitions, &self.hops, message, &within)
             .or_else(|| last(definitions, &self.hops, message, &|_| zero()))
@@ -151,7 +153,7 @@ impl KeyPath {
                     None => raw.split_inclusive(|&byte| byte < 0x80).collect(),
                 };
                 let texts = Vec::from_iter(
-                    elements.into_iter().filter_map(|it| show(definitions, field, it)),
+                    elements.into_iter().filter_map(|element| show(definitions, field, element)),
                 );
                 (!texts.is_empty()).then(|| texts.join(",").into())
             }
@@ -164,7 +166,7 @@ impl KeyPath {
                     .payload
                     .iter()
                     .rev()
-                    .fold(0, |sum, &it| sum << 8 | u64::from(it))
+                    .fold(0, |sum, &byte| sum << 8 | u64::from(byte))
                     .to_string()
                     .into(),
             }),
@@ -181,16 +183,20 @@ impl Leaf {
             Self::Oneof(_, members) => {
                 let mut fields = wire::fields(holder);
                 let member = |tag: Tag| {
-                    let index = members.binary_search_by_key(&tag.number(), |it| it.number).ok()?;
+                    let index =
+                        members.binary_search_by_key(&tag.number(), |member| member.number).ok()?;
                     members[index]
                         .accepts(tag.wire_type())
                         .then(|| members[index].name.as_bytes().into())
                 };
-                std::iter::from_fn(|| fields.next_short()).filter_map(|it| member(it.tag)).last()
+                std::iter::from_fn(|| fields.next_short())
+                    .filter_map(|header| member(header.tag))
+                    .last()
             }
             // The tag is a part of the key, since it says how to read the rest.
             Self::Number(number) => {
-                let (mut at, mut found) = (0, None);
+                let mut at = 0;
+                let mut found = None;
                 for field in wire::fields(holder) {
                     found = (field.tag.number() == *number && !field.tag.starts_group())
                         .then(|| &holder[at..at + field.bytes])
@@ -208,7 +214,7 @@ fn is_text(field: &Field) -> bool {
     matches!(field.kind, Kind::Scalar(Scalar::String | Scalar::Bytes))
 }
 
-/// The size of one number of `field`, which is `None` for a varint. A message has none.
+/// The size of one number of `field`. It is `Some(None)` for a varint, and `None` for a message.
 fn element_bytes(field: &Field) -> Option<Option<usize>> {
     match field.kind {
         Kind::Scalar(scalar) if schema::scalar_wire_type(scalar) == wire::FIXED32 => Some(Some(4)),
@@ -247,8 +253,8 @@ fn picking_field(definitions: &Definitions, message: MessageId) -> Result<Arc<Fi
 }
 
 fn occurrences<'a>(field: &Field, message: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-    let is_it = |tag: Tag| tag.number() == field.number && field.accepts(tag.wire_type());
-    wire::fields(message).filter(move |found| is_it(found.tag)).map(|found| found.payload)
+    let is_wanted = |tag: Tag| tag.number() == field.number && field.accepts(tag.wire_type());
+    wire::fields(message).filter(move |found| is_wanted(found.tag)).map(|found| found.payload)
 }
 
 /// What `within` finds in the last of the messages along `hops` in which it finds anything.
@@ -262,7 +268,8 @@ fn last<'a, T>(
     let Some((hop, deeper)) = hops.split_first() else { return within(message) };
     let is_picked = |inner: &&[u8]| {
         hop.pick.as_ref().is_none_or(|(field, wanted)| {
-            let text = occurrences(field, inner).last().and_then(|it| show(definitions, field, it));
+            let text =
+                occurrences(field, inner).last().and_then(|last| show(definitions, field, last));
             text.is_some_and(|text| *text == **wanted || path::is_cut_to(&text, wanted))
         })
     };

@@ -86,9 +86,11 @@ impl Plan {
         }
         // Only the order of the splits of one type changes paths.
         let mut requests = Vec::from_iter(&plan.requests);
-        requests.sort_by_key(|it| it.types.first().map(|&id| &plan.definitions[id].full_name));
+        requests.sort_by_key(|request| {
+            request.types.first().map(|&id| &plan.definitions[id].full_name)
+        });
         plan.options.by.extend(asked.is_by_file().then(|| FILE_KEY.into()));
-        plan.options.by.extend(requests.iter().map(|it| it.name.clone()));
+        plan.options.by.extend(requests.iter().map(|request| request.name.clone()));
         plan.options.bytes_as.sort();
         Ok(plan)
     }
@@ -116,11 +118,13 @@ impl Plan {
 
     /// The types that the options name, and those on the way to their keys.
     pub fn named_types(&self) -> impl Iterator<Item = MessageId> {
-        let keys = self.splits.iter().flatten().filter(|it| it.is_requested());
-        let owners =
-            self.requests.iter().flat_map(|it| it.types.iter().copied().chain(it.named_type));
+        let keys = self.splits.iter().flatten().filter(|split| split.is_requested());
+        let owners = self
+            .requests
+            .iter()
+            .flat_map(|request| request.types.iter().copied().chain(request.named_type));
         let embedded = self.bytes_as.iter().flat_map(|(&(owner, _), &inner)| [owner, inner]);
-        keys.flat_map(|it| it.key.types_on_the_way()).chain(owners).chain(embedded)
+        keys.flat_map(|split| split.key.types_on_the_way()).chain(owners).chain(embedded)
     }
 
     /// The splits of a type, in the order of their brackets. One that gives a payload its type is first.
@@ -172,7 +176,8 @@ impl Plan {
         let malformed = || Error::usage("expected Type.field=Type");
         let (field, inner) = spec.split_once('=').ok_or_else(malformed)?;
         let (owner, field) = field.trim().rsplit_once('.').ok_or_else(malformed)?;
-        let (owner, inner) = (self.require_type(owner)?, self.require_type(inner.trim())?);
+        let owner = self.require_type(owner)?;
+        let inner = self.require_type(inner.trim())?;
         let field = self.definitions.find_field(owner, field)?;
         let is_opaque = match field.kind {
             Kind::Scalar(scalar) => matches!(scalar, Scalar::Bytes | Scalar::String),

@@ -87,17 +87,17 @@ impl<'p> Paths<'p> {
             && matches!(kind, Some(Kind::Scalar(Scalar::String | Scalar::Bytes)))
     }
 
-    /// The first node of the field that `node` is. A field has one for each form on the wire.
+    /// The first node of the field that `node` is. A field has one for each of its wire types.
     pub fn first_encoding(&self, node: NodeId) -> NodeId {
         let Some(field) = self.field_of(node) else { return node };
-        let forms = (0..=wire::FIXED32).filter(|&wire_type| field.accepts(wire_type));
-        let steps = forms.map(|form| Step::Field(Tag::new(field.number, form)));
+        let wire_types = (0..=wire::FIXED32).filter(|&wire_type| field.accepts(wire_type));
+        let steps = wire_types.map(|wire_type| Step::Field(Tag::new(field.number, wire_type)));
         steps
             .filter_map(|step| self.tally.find(self.tally[node].parent, &step))
             .fold(node, Ord::min)
     }
 
-    /// The label of `node` by the plan's schema, without what a late schema may add.
+    /// The label of `node` by the plan's schema, without what the input's own descriptors may add.
     pub fn label_of(&self, node: NodeId) -> Label {
         match self.tally.named_step(node) {
             Step::Value(value) => Label::Value(value),

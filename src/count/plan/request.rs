@@ -1,4 +1,4 @@
-//! From the text of one `--by` to its splits.
+//! From the text of one key that the user splits by to its splits.
 
 use std::sync::Arc;
 
@@ -12,10 +12,10 @@ use crate::base::{pattern, text};
 use crate::count::dialect::{self, Dialect, KeySpec, NamedKey, Slot, Slots, Tracking};
 use crate::schema::{Definitions, Field, Kind, MessageId, Role};
 
-/// One `--by`.
+/// One key that the user splits by.
 #[derive(Debug)]
 pub struct Request {
-    /// Its text, with every name in full.
+    /// The key's text, with every name in full.
     pub name: String,
     /// The types that it splits. There are none if it goes by numbers.
     pub types: Vec<MessageId>,
@@ -70,7 +70,7 @@ enum Target {
     Path(Vec<u32>),
 }
 
-/// `spec` without its regular expression, and that. A tilde in a bracket belongs to the key.
+/// Parts `spec` into its key and its regular expression. A tilde in a bracket belongs to the key.
 fn without_regex(spec: &str) -> (&str, Option<&str>) {
     let mut tildes = spec.match_indices('~').map(|(at, _)| at);
     let end = tildes.find(|&at| {
@@ -91,7 +91,7 @@ impl Plan {
             ([Label::Field(word)], _) => self.named_request(word)?,
             _ => self.field_request(&labels)?,
         };
-        request.name += &expression.map(|it| format!("~{it}")).unwrap_or_default();
+        request.name += &expression.map(|expression| format!("~{expression}")).unwrap_or_default();
         if self.requests.iter().all(|earlier| earlier.name != request.name) {
             splits.into_iter().for_each(|(target, split)| self.add_split(target, split, &regex));
             self.requests.push(request);
@@ -109,19 +109,16 @@ impl Plan {
             Target::Type(message) => return self.splits[message.index()].push(split),
             Target::Path(numbers) => numbers,
         };
-        let (paths, mut at) = (&mut self.numbered, 0);
+        let paths = &mut self.numbered;
+        let mut at = 0;
         for number in numbers {
-            at = paths[at]
-                .children
-                .iter()
-                .find(|child| child.0 == number)
-                .map(|child| child.1)
-                .unwrap_or_else(|| {
-                    let index = paths.len();
-                    paths[at].children.push((number, index));
-                    paths.push(NumberedPath::default());
-                    index
-                });
+            let known = paths[at].children.iter().find(|&&(child, _)| child == number);
+            at = known.map(|&(_, index)| index).unwrap_or_else(|| {
+                let index = paths.len();
+                paths[at].children.push((number, index));
+                paths.push(NumberedPath::default());
+                index
+            });
         }
         paths[at].splits.push(split);
     }
@@ -159,7 +156,7 @@ impl Plan {
                 dialect.noun
             )));
         }
-        let types = splits.iter().map(|it| it.0).collect();
+        let types = splits.iter().map(|&(message, _)| message).collect();
         let request = Request {
             name: name.into(),
             types,
@@ -246,7 +243,7 @@ impl Plan {
     /// Also tracks the keys that label outliers, as far as that goes with the splits.
     pub fn track_labels(&mut self) {
         let trackings = dialect::ALL.iter().flat_map(|dialect| &dialect.tracking);
-        for tracking in trackings.filter(|it| it.labels != Slots::default()) {
+        for tracking in trackings.filter(|tracking| tracking.labels != Slots::default()) {
             let _ = self.track(tracking, tracking.labels, false);
         }
     }
@@ -256,7 +253,8 @@ impl Plan {
 fn interned(field: &Field) -> Option<(&'static Tracking, Slot)> {
     let mut trackings = dialect::ALL.iter().flat_map(|dialect| &dialect.tracking);
     trackings.find_map(|tracking| {
-        Some((tracking, tracking.interned.iter().find(|it| field.is_called(it.0))?.1))
+        let &(_, slot) = tracking.interned.iter().find(|(name, _)| field.is_called(name))?;
+        Some((tracking, slot))
     })
 }
 

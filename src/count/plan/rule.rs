@@ -87,7 +87,7 @@ impl Rule {
     };
 
     fn of_part(plan: &Plan, part: &Part) -> Self {
-        let message = part.type_name.as_ref().and_then(|it| plan.definitions.message_named(it));
+        let message = part.type_name.as_ref().and_then(|name| plan.definitions.message_named(name));
         let mut rule = Self { dialect: plan.dialect_of(message), ..Self::ROOT };
         rule.set_message(plan, message);
         rule.numbered = message.is_none().then_some(0);
@@ -119,18 +119,19 @@ impl Rule {
         match *step {
             Step::Part(ref part) => return Self::of_part(plan, part),
             Step::Extra(Extra::NotProtobuf) if plan.options.is_by_file() => {
-                (child.action, child.is_known) = (Action::Split(0), true);
+                child.action = Action::Split(0);
+                child.is_known = true;
             }
             Step::Extra(_) => {}
             Step::Value(ref value) => child.become_value(self, value, plan),
             Step::Field(tag) => {
                 child.become_field(self, tag, plan);
                 if self.depth == 1
-                    && self.embedded_schema().is_some_and(|it| it.carrier == [own_tag, tag])
+                    && self.embedded_schema().is_some_and(|schema| schema.carrier == [own_tag, tag])
                 {
                     child.hook = Hook::Descriptors;
                 } else if self.depth == 1
-                    && self.self_report().is_some_and(|it| it.carrier == [own_tag, tag])
+                    && self.self_report().is_some_and(|report| report.carrier == [own_tag, tag])
                 {
                     child.hook = Hook::SelfReport;
                 }
@@ -153,10 +154,9 @@ impl Rule {
         }
         let children =
             parent.numbered.map_or(&[][..], |index| &plan.numbered[index as usize].children);
-        let own = children.iter().find(|it| {
-            it.0 == tag.number() && [wire::LENGTH, wire::START_GROUP].contains(&tag.wire_type())
-        });
-        self.numbered = own.map(|it| it.1 as u16);
+        let can_be_message = [wire::LENGTH, wire::START_GROUP].contains(&tag.wire_type());
+        let own = children.iter().find(|&&(number, _)| number == tag.number() && can_be_message);
+        self.numbered = own.map(|&(_, index)| index as u16);
         // The user has said that such a field is a message, so it is no guess.
         if own.is_some() && !plan.splits_at(self).is_empty() {
             self.action = Action::Split(0);
@@ -164,7 +164,8 @@ impl Rule {
             if tag.starts_group() {
                 self.action = Action::Enter;
             } else if tag.wire_type() == wire::LENGTH && plan.guesses {
-                (self.action, self.is_guess) = (Action::Guess, true);
+                self.action = Action::Guess;
+                self.is_guess = true;
                 self.guess_depth.get_or_insert(self.depth);
             }
         }
@@ -188,13 +189,16 @@ impl Rule {
         let is_useless = |split: &Split| !split.is_requested() && !self.has_room(plan);
         let first_split = u16::from(plan.splits_of(message).first().is_some_and(is_useless));
         self.action = self.action_from(plan, first_split);
-        if !self.is_tracked && plan.tracked.is_some_and(|it| message == Some(it.scope)) {
-            (self.hook, self.is_tracked) = (Hook::TrackedKeys, true);
+        if !self.is_tracked && plan.tracked.is_some_and(|tracked| message == Some(tracked.scope)) {
+            self.hook = Hook::TrackedKeys;
+            self.is_tracked = true;
         }
     }
 
     fn become_value(&mut self, parent: &Self, value: &str, plan: &Plan) {
-        (self.depth, self.is_known, self.numbered) = (parent.depth, true, parent.numbered);
+        self.depth = parent.depth;
+        self.is_known = true;
+        self.numbered = parent.numbered;
         self.message = parent.message;
         self.typed_field = parent.typed_field;
         self.is_searched = parent.is_searched;
@@ -218,7 +222,7 @@ impl Rule {
         }
     }
 
-    /// Whether `--depth` allows children.
+    /// Whether the limit on depth allows children.
     pub fn has_room(&self, plan: &Plan) -> bool {
         plan.options.depth.is_none_or(|limit| usize::from(self.depth) < limit)
     }
@@ -230,9 +234,9 @@ impl Rule {
     /// Whether a payload must be in memory before it is walked.
     pub fn looks_ahead(&self) -> bool {
         // A large message that is entered gets its external data from its fields.
-        let is_told = self.refers == Some(Refers::Within) && self.action == Action::Enter;
+        let is_left_to_fields = self.refers == Some(Refers::Within) && self.action == Action::Enter;
         self.hook != Hook::None
-            || self.refers.is_some() && !is_told
+            || self.refers.is_some() && !is_left_to_fields
             || matches!(self.action, Action::Split(_))
     }
 }

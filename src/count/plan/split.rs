@@ -9,9 +9,9 @@ use crate::base::path;
 use crate::count::dialect::{PASSED_ON, Slot, Tracker};
 use crate::schema::{Definitions, MessageId, message_set};
 
-/// The most values that one `--by` has at one path.
+/// The most values that one requested split has at one path.
 pub const MAX_VALUES: usize = 10_000;
-/// Ids are more than their names, and each input has its own.
+/// The limit for a split by ids is higher, since many ids share a name and each input has its own.
 const MAX_IDS: usize = 50_000;
 pub const NO_MATCH: &str = "(no match)";
 pub const UNSET: &str = "(unset)";
@@ -35,7 +35,7 @@ pub struct Split {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum SplitKind {
-    /// The split is for the `--by` with this index in the plan's `requests`.
+    /// The split is for the key with this index in the plan's `requests`.
     Requested(usize),
     /// An `Any` is split by the type in its URL.
     Any,
@@ -62,7 +62,9 @@ impl Split {
     fn refined<'t>(&self, text: &'t str) -> &'t str {
         let Some(regex) = &self.regex else { return text };
         let groups = regex.captures(text);
-        groups.and_then(|it| it.get(1).or(it.get(0))).map_or(NO_MATCH, |found| found.as_str())
+        groups
+            .and_then(|groups| groups.get(1).or(groups.get(0)))
+            .map_or(NO_MATCH, |found| found.as_str())
     }
 
     /// The bytes field that holds a message of the type that the key names.
@@ -92,7 +94,8 @@ impl Split {
             SplitKind::Any => text.rsplit('/').next().unwrap_or_default(),
             SplitKind::MessageSetItem(set) => {
                 let extension = text.parse().ok().and_then(|number| definitions[set].field(number));
-                let message = extension.filter(|it| it.is_extension).and_then(|it| it.message());
+                let message =
+                    extension.filter(|field| field.is_extension).and_then(|field| field.message());
                 message.map_or(&text, |message| &definitions[message].full_name)
             }
         })

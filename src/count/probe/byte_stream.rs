@@ -1,7 +1,7 @@
-//! The tape: every byte of the inputs in order, with the path that it belongs to.
+//! The byte stream: every byte of the inputs in order, with the path that it belongs to.
 //!
-//! What is compressed or written as text lies on the tape as the bytes that it stands for. So the
-//! tape is as long as the profile's total, and does not show how the work was shared.
+//! What is compressed or written as text is in the stream as the bytes that it stands for. So the
+//! stream is as long as the profile's total, and does not show how the work was shared.
 
 use super::{Occurrence, Probe, Watcher};
 use crate::base::compression::CodecId;
@@ -9,7 +9,7 @@ use crate::count::plan::Paths;
 use crate::count::tally::{NodeId, Placement};
 use crate::input::framing::Framer;
 
-/// What some bytes of the tape are.
+/// What some bytes of the stream are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ByteRole {
     /// The header of a field whose own fields follow.
@@ -46,7 +46,7 @@ pub struct Mark {
     pub role: ByteRole,
 }
 
-/// Hears the tape, in the order of the input.
+/// Receives the stream, in the order of the input.
 pub trait Listener: Send {
     fn begin_input(&mut self, framer: Framer);
 
@@ -88,7 +88,7 @@ impl<A: Listener, B: Listener> Listener for (A, B) {
     }
 }
 
-/// The probe that plays the tape. Without a listener it records nothing.
+/// The probe that gives the stream to a listener. Without a listener it records nothing.
 pub struct ByteStream<'l> {
     listener: Option<&'l mut dyn Listener>,
     /// Bytes that have come ahead of their marks, from `heard` on.
@@ -121,7 +121,8 @@ impl Probe for ByteStream<'_> {
     ) {
         let Some(listener) = &mut self.listener else { return };
         if self.heard == self.bytes.len() {
-            (self.bytes, self.heard) = (bytes, 0);
+            self.bytes = bytes;
+            self.heard = 0;
         } else if !bytes.is_empty() {
             self.bytes.drain(..std::mem::take(&mut self.heard));
             self.bytes.extend(bytes);
@@ -200,7 +201,8 @@ impl Watcher for ByteRecorder {
     fn begin_fields(&mut self, bytes: &[u8]) {
         if self.is_on {
             self.part.bytes.extend_from_slice(bytes);
-            (self.is_in_fields, self.unmarked) = (true, bytes.len() as u64);
+            self.is_in_fields = true;
+            self.unmarked = bytes.len() as u64;
         }
     }
 

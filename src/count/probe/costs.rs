@@ -1,4 +1,4 @@
-//! The listener that compresses the tape, and charges the result to the paths.
+//! The listener that compresses the byte stream, and charges the result to the paths.
 
 use super::{ByteRole, Listener, Mark};
 use crate::base::error::Result;
@@ -7,6 +7,8 @@ use crate::count::plan::Paths;
 use crate::count::tally::{NodeId, Tally};
 use crate::input::framing::Framer;
 
+/// Charges each byte to an account, and at the end each account to a node.
+///
 /// A node's account is twice its index. The odd accounts are those of streamed bytes, whose node is
 /// certain only once they have all arrived.
 pub struct CostListener {
@@ -30,7 +32,7 @@ impl CostListener {
         let nodes = tally.ids().zip(accounts.iter().step_by(2));
         let streamed = self.streamed.into_iter().zip(accounts.iter().skip(1).step_by(2));
         nodes.chain(streamed).for_each(|(node, &parts)| tally.charge(node, parts));
-        tally.findings.cost = measured.first().filter(|_| self.charges).map(|it| it.basis);
+        tally.findings.cost = measured.first().filter(|_| self.charges).map(|size| size.basis);
         Ok(measured)
     }
 
@@ -46,7 +48,8 @@ impl Listener for CostListener {
     }
 
     fn hear(&mut self, _: &Paths, marks: &[Mark], bytes: &[u8]) {
-        let (mut start, mut end) = (0, 0);
+        let mut start = 0;
+        let mut end = 0;
         for &Mark { node, length, role } in marks {
             let was_streaming =
                 std::mem::replace(&mut self.is_streaming, role == ByteRole::Streamed);

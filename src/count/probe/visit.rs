@@ -78,7 +78,7 @@ impl<'c> Visitor<'c> {
 
 /// The tag of the field that counts at `node`, which may be a value of that field's split.
 fn tag_of(paths: &Paths, node: NodeId) -> Option<Tag> {
-    let mut steps = paths.tally.upwards(node).map(|it| &paths.tally[it].step);
+    let mut steps = paths.tally.upwards(node).map(|above| &paths.tally[above].step);
     match steps.find(|step| !matches!(step, Step::Value(_)))? {
         Step::Field(tag) => Some(*tag),
         _ => None,

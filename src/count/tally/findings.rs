@@ -117,7 +117,8 @@ pub struct OpenMessage {
 impl OpenMessage {
     pub fn new(node: Option<NodeId>, offset: u64, header: Header) -> Self {
         let Header { tag, bytes, prefix, payload: declared } = header;
-        let (header, prefix) = (bytes as u64, prefix as u64);
+        let header = bytes as u64;
+        let prefix = prefix as u64;
         Self { node, tag, offset, header, prefix, declared, payload: 0, child_headers: 0 }
     }
 }

@@ -58,14 +58,15 @@ impl Histogram {
     }
 
     pub fn count(&self) -> u64 {
-        self.stated
-            .as_ref()
-            .map_or_else(|| self.counts.iter().map(|&(_, count)| count).sum(), |it| it.count)
+        self.stated.as_ref().map_or_else(
+            || self.counts.iter().map(|&(_, count)| count).sum(),
+            |stated| stated.count,
+        )
     }
 
     pub fn total(&self) -> u64 {
         let sum = || self.counts.iter().map(|&(size, count)| size * count).sum();
-        self.stated.as_ref().map_or_else(sum, |it| it.total)
+        self.stated.as_ref().map_or_else(sum, |stated| stated.total)
     }
 
     pub fn figures(&self) -> Figures {

@@ -34,7 +34,7 @@ impl NodeId {
     }
 }
 
-/// The way from a node to a child, in a form that means the same in every tally.
+/// The way from a node to a child, which means the same in every tally.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Step {
     Field(Tag),
@@ -45,7 +45,7 @@ pub enum Step {
     Part(Arc<Part>),
 }
 
-/// The root messages of one type or, with `--by file`, of one file.
+/// The root messages of one type or, if the profile is split by file, of one file.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Part {
     pub file: Option<Arc<str>>,
@@ -114,7 +114,7 @@ pub struct TallyNode {
     /// The tag of the field, which a split's values repeat. It is 0 for the root and for extras.
     pub tag: Tag,
     pub votes: Votes,
-    /// What headers took beyond the shortest form of their tag.
+    /// What headers took beyond the shortest encoding of their tag.
     extra_header_bytes: u64,
     /// What its own bytes cost after compression, in parts of a byte.
     pub cost: u64,
@@ -124,8 +124,16 @@ pub struct TallyNode {
 
 impl TallyNode {
     fn new(parent: NodeId, step: Step, tag: Tag) -> Self {
-        let (votes, payloads, child_headers) = Default::default();
-        Self { parent, step, tag, votes, extra_header_bytes: 0, cost: 0, payloads, child_headers }
+        Self {
+            parent,
+            step,
+            tag,
+            votes: Votes::default(),
+            extra_header_bytes: 0,
+            cost: 0,
+            payloads: Run::default(),
+            child_headers: Run::default(),
+        }
     }
 
     /// The least that the header of an occurrence takes.
@@ -187,9 +195,14 @@ pub struct Tally {
 
 impl Default for Tally {
     fn default() -> Self {
-        let (children, hasher, cells, findings) = Default::default();
         let root = TallyNode::new(NodeId::ROOT, Step::Field(Tag(0)), Tag(0));
-        Self { nodes: vec![root], children, hasher, cells, findings }
+        Self {
+            nodes: vec![root],
+            children: HashTable::new(),
+            hasher: RandomState::new(),
+            cells: Cells::default(),
+            findings: Findings::default(),
+        }
     }
 }
 
@@ -239,8 +252,8 @@ impl Tally {
 
     #[inline]
     pub fn find(&self, parent: NodeId, step: &Step) -> Option<NodeId> {
-        let is_it = |&id: &NodeId| self[id].parent == parent && self[id].step == *step;
-        self.children.find(hash(&self.hasher, parent, step), is_it).copied()
+        let is_wanted = |&id: &NodeId| self[id].parent == parent && self[id].step == *step;
+        self.children.find(hash(&self.hasher, parent, step), is_wanted).copied()
     }
 
     /// The step to `node`, with the name in place of an id. Siblings may then have the same.
@@ -248,7 +261,7 @@ impl Tally {
         self.findings
             .id_names
             .get(&node)
-            .map_or_else(|| self[node].step.clone(), |it| Step::Value(it.clone()))
+            .map_or_else(|| self[node].step.clone(), |value| Step::Value(value.clone()))
     }
 
     /// The parts, each with its node.
@@ -379,7 +392,7 @@ mod tests {
     fn contents(tally: &Tally) -> impl PartialEq + std::fmt::Debug + use<> {
         let path = |node| format!("{:?}", tally.steps(NodeId::ROOT, node));
         let nodes =
-            tally.ids().zip(tally.sizes()).map(|(id, it)| (path(id), (tally[id].votes, it)));
+            tally.ids().zip(tally.sizes()).map(|(id, sizes)| (path(id), (tally[id].votes, sizes)));
         (BTreeMap::from_iter(nodes), tally.findings.damage_count)
     }
 

@@ -55,7 +55,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         {
             let messages = records().map(|(at, record)| &bytes.data[record.body_at(at)]);
             self.handler.resolve_names((bytes.data, bytes.position(0)), &Vec::from_iter(messages));
-            // What a line stands for is not all of the piece.
+            // The records in one line are not the whole piece, so its turn must not end with them.
             if !bytes.is_inflated() {
                 self.handler.pass_turn();
             }
@@ -64,12 +64,14 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     fn record(&mut self, framer: Framer, bytes: Bytes, at: usize, record: Record) {
-        let (body, offset) = (record.body_at(at), bytes.offset(at));
+        let body = record.body_at(at);
+        let offset = bytes.offset(at);
         let framing = record.bytes() - if record.body == Body::Framing { 0 } else { record.length };
         self.handler.counter.count_extra(self.handler.part, Extra::Framing, offset, framing);
         self.handler.check_type(&record);
         self.counted_bytes += framing;
-        let (prefix, suffix) = (at..body.start, body.end..body.end + record.suffix as usize);
+        let prefix = at..body.start;
+        let suffix = body.end..body.end + record.suffix as usize;
         self.pass_framing(ByteRole::Prefix, &bytes.data[prefix]);
         match record.body {
             Body::Message => self.root_message(bytes, body),
@@ -120,7 +122,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     fn root_message(&mut self, bytes: Bytes, range: Range<usize>) {
-        let (offset, length) = (bytes.offset(range.start), range.len() as u64);
+        let offset = bytes.offset(range.start);
+        let length = range.len() as u64;
         let header = Header { tag: Tag(0), bytes: 0, prefix: 0, payload: length };
         let position = bytes.position(range.start);
         let ahead =
@@ -201,26 +204,30 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         is_dense: bool,
         ends_piece: bool,
     ) -> Sums {
-        let (counter, data) = (&self.handler.counter, &bytes.data[range.clone()]);
-        let (mut sums, mut unwalked) = (Sums::default(), range.start);
+        let counter = &self.handler.counter;
+        let data = &bytes.data[range.clone()];
+        let mut sums = Sums::default();
+        let mut unwalked = range.start;
         // A few large fields are quicker to look into than to search.
         if let Some(unwrapping) = counter.paths[root].unwrapping()
             && (!is_dense || unwrapping.may_be_in(data, counter.fast_path.vectors()))
         {
-            let (mut at, mut inflated) = (range.start, std::mem::take(self.spare));
+            let mut at = range.start;
+            let mut inflated = std::mem::take(self.spare);
             for field in wire::fields(data) {
                 let next = at + field.bytes;
                 if self.handler.counter.has_stopped() {
                     break;
                 } else if let Some(compressed_bytes) = unwrapping.inflate(&field, &mut inflated) {
                     sums += Walker::walk(self.handler, (bytes, unwalked..at), root, false);
-                    let (offset, framing) =
-                        (bytes.offset(at), (field.bytes - compressed_bytes) as u64);
+                    let offset = bytes.offset(at);
+                    let framing = (field.bytes - compressed_bytes) as u64;
                     self.handler.counter.count_extra(root, Extra::Framing, offset, framing);
                     self.pass_wrapper(unwrapping, root, &bytes.data[at..next]);
                     let all = (Bytes::inflated(&inflated, offset), 0..inflated.len());
                     let is_last = ends_piece && next == range.end;
-                    sums += self.within_inflated(|it| Walker::walk(it.handler, all, root, is_last));
+                    sums +=
+                        self.within_inflated(|this| Walker::walk(this.handler, all, root, is_last));
                     self.handler.counter.pass_extra(
                         root,
                         Extra::Framing,
@@ -238,7 +245,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         sums
     }
 
-    /// Shows a watcher that reads all what a `wrapper` has besides its compressed payloads.
+    /// Passes the bytes of a `wrapper`, without its compressed payloads, to a watcher that needs every byte.
     fn pass_wrapper(&mut self, unwrapping: &Unwrapping, root: NodeId, wrapper: &[u8]) {
         let counter = &mut self.handler.counter;
         if counter.watcher.reads_all() {

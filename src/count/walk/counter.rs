@@ -14,12 +14,14 @@ use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Placement, Step, Tally, Unreadable, Votes};
 
 /// A thread waits for the fold when it has this many nodes that the fold has not judged, or a
-/// journal of this many bytes. That bounds what it can waste on paths that will not stand.
+/// journal of this many bytes. That bounds the memory of paths that the fold will drop.
 const MAX_UNJUDGED_NODES: usize = 16_000;
 pub const MAX_JOURNAL_BYTES: usize = 4 << 20;
 /// A tally that has this many more nodes than the whole run is exchanged for an empty one.
 const MAX_WASTED_NODES: usize = 50_000;
 
+/// One thread's tally and journal.
+///
 /// The pieces that one counter sees must come in input order. Its journal leaves out what it has
 /// reported before, and what it has learned holds only for later pieces.
 pub struct Counter<'f, 'p, P: Probe> {
@@ -40,7 +42,7 @@ pub struct Counter<'f, 'p, P: Probe> {
 #[derive(Default)]
 struct Learned {
     /// For each node that has been judged, whether it counts at its own path.
-    stands: Vec<bool>,
+    keeps_path: Vec<bool>,
     /// The values of each split that has no room for more.
     full_splits: AHashMap<NodeId, ValueSet>,
     nodes_of_run: usize,
@@ -55,21 +57,25 @@ impl Learned {
         placement: &Placement,
     ) -> Vec<NodeId> {
         let mut refuted = Vec::new();
-        for id in paths.tally.ids_from(self.stands.len()).take(placement.len() - self.stands.len())
+        for id in paths
+            .tally
+            .ids_from(self.keeps_path.len())
+            .take(placement.len() - self.keeps_path.len())
         {
             let node = &paths.tally[id];
             let fate = fold.fate(&node.step, placement.of(id));
-            self.stands.push(matches!(fate, NodeFate::Stands));
+            self.keeps_path.push(matches!(fate, NodeFate::Kept));
             match fate {
                 NodeFate::Overflowed(with_rows) => {
                     drop(self.full_splits.insert(node.parent, with_rows))
                 }
                 NodeFate::Dropped if placement.of(node.parent).is_some() => {
-                    let is_refuted =
-                        |&it: &NodeId| placement.of(it).is_some_and(|it| fold.is_refuted(it));
+                    let is_refuted = |&node: &NodeId| {
+                        placement.of(node).is_some_and(|placed| fold.is_refuted(placed))
+                    };
                     refuted.extend(paths.guesses_around(node.parent).filter(is_refuted).last());
                 }
-                NodeFate::Stands | NodeFate::Dropped => {}
+                NodeFate::Kept | NodeFate::Dropped => {}
             }
         }
         self.nodes_of_run = fold.node_count();
@@ -80,19 +86,17 @@ impl Learned {
 impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     pub fn new(plan: &'p Plan, queue: &'f FoldQueue<'p, P>, fast_path: FastPath) -> Self {
         let (id, watcher) = queue.register();
-        let (piece, journal, learned, listed_damage, last_extra) = Default::default();
-        let paths = Paths::new(plan, Tally::default());
         Self {
-            paths,
+            paths: Paths::new(plan, Tally::default()),
             fast_path,
             watcher,
             queue,
             id,
-            piece,
-            journal,
-            learned,
-            listed_damage,
-            last_extra,
+            piece: PieceId::default(),
+            journal: Journal::default(),
+            learned: Learned::default(),
+            listed_damage: 0,
+            last_extra: None,
         }
     }
 
@@ -103,7 +107,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     /// Whether the counter is fit to go on with `piece`.
     pub fn can_take(&self, piece: PieceId) -> bool {
         piece >= self.piece
-            && self.learned.stands.len() < self.learned.nodes_of_run + MAX_WASTED_NODES
+            && self.learned.keeps_path.len() < self.learned.nodes_of_run + MAX_WASTED_NODES
     }
 
     pub fn begin_piece(&mut self, piece: PieceId) {
@@ -117,7 +121,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     /// Waits for the fold if the thread holds too much that only the fold can deal with.
     #[inline]
     pub fn catch_up_if_ahead(&mut self) {
-        let unjudged = self.paths.tally.node_count() - self.learned.stands.len();
+        let unjudged = self.paths.tally.node_count() - self.learned.keeps_path.len();
         let bytes = self.journal.bytes + self.watcher.seen_bytes();
         if unjudged > MAX_UNJUDGED_NODES || bytes > MAX_JOURNAL_BYTES {
             self.hand_in(false);
@@ -126,7 +130,8 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
 
     fn hand_in(&mut self, is_whole_piece: bool) {
         self.note_watched();
-        let (from, journal) = ((self.id, self.piece), std::mem::take(&mut self.journal));
+        let from = (self.id, self.piece);
+        let journal = std::mem::take(&mut self.journal);
         let mut refuted = Vec::new();
         let learn = |fold: &Fold<P>, placement: &Placement| {
             refuted = self.learned.update(&self.paths, fold, placement);
@@ -180,7 +185,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     /// Whether the fold is known to have given `value` a path of its own.
     #[inline]
     pub fn has_own_row(&self, value: NodeId) -> bool {
-        self.learned.stands.get(value.index()) == Some(&true)
+        self.learned.keeps_path.get(value.index()) == Some(&true)
     }
 
     /// Whether the fold is known to count `value` under `(other)`.
@@ -207,14 +212,15 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
             return;
         }
         let known = self.last_extra.filter(|&(last, _)| last == (parent, extra));
-        if let Some(node) = known.map(|it| it.1).or_else(|| self.child(parent, &Step::Extra(extra)))
+        if let Some(node) =
+            known.map(|(_, node)| node).or_else(|| self.child(parent, &Step::Extra(extra)))
         {
             self.last_extra = Some(((parent, extra), node));
             self.count_leaf(&Occurrence::bare(node, offset, bytes), None);
         }
     }
 
-    /// Shows a watcher that reads all the `bytes` that are no field of `parent`.
+    /// Passes `bytes` that lie in `parent`, but are no field of it, to a watcher that needs every byte.
     #[inline]
     pub fn pass_extra(&mut self, parent: NodeId, extra: Extra, role: ByteRole, bytes: &[u8]) {
         if self.watcher.reads_all() {

@@ -58,7 +58,7 @@ pub struct Handler<'f, 'p, P: Probe> {
     pub input: usize,
     /// The part that the input lies in.
     pub part: NodeId,
-    /// The `type_hash` of the record whose header chose its type, if one did.
+    /// The `type_hash` of the record whose header chose the input's type, if one did.
     pub type_hash: Option<u64>,
     pub ledger: Option<SharedLedger>,
     /// The hash of the descriptors that were last put in the journal. Inputs tend to repeat them.
@@ -88,7 +88,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             Hook::SelfReport => {
                 let note = self.counter.paths[node]
                     .self_report()
-                    .and_then(|it| (it.read)(ahead.payload()));
+                    .and_then(|report| (report.read)(ahead.payload()));
                 self.counter.paths.tally.findings.notes.extend(note.map(String::from));
             }
             Hook::Descriptors => {
@@ -174,18 +174,18 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     /// Warns if `record` names another type than the record that chose the root type did.
     #[inline]
     pub fn check_type(&mut self, record: &Record) {
-        if record.type_hash.zip(self.type_hash).is_some_and(|(it, first)| it != first) {
+        if record.type_hash.zip(self.type_hash).is_some_and(|(hash, first)| hash != first) {
             let warning = "a record's header names another type than the first does, so the names \
                            of its fields may be wrong; profile each type on its own, or use ";
             self.counter.paths.tally.findings.warn(remark![warning, Setting::Raw], 1);
         }
     }
 
-    fn note_descriptors(&mut self, late: &'static EmbeddedSchema, payload: &[u8]) {
+    fn note_descriptors(&mut self, schema: &'static EmbeddedSchema, payload: &[u8]) {
         let payload = &payload[..payload.len().min(MAX_DESCRIPTOR_BYTES + 1)];
         let hash = Some(xxh3_128(payload));
         if std::mem::replace(&mut self.last_descriptors, hash) != hash {
-            self.counter.note(Entry::Descriptors(late, payload.into()));
+            self.counter.note(Entry::Descriptors(schema, payload.into()));
         }
     }
 
@@ -199,10 +199,11 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             .sizes()
             .map_or(ahead.bytes.len(), |(header, payload)| (header + payload) as usize);
         let own = &ahead.payload()[..ahead.payload().len().min(first - ahead.header.bytes)];
-        let (mut messages, mut end) = (vec![own], first);
+        let mut messages = vec![own];
+        let mut end = first;
         let mut following = wire::fields(&ahead.bytes[first..]);
         while end < MAX_SCANNED_BYTES
-            && let Some(field) = following.next_short().filter(|it| it.tag == ahead.header.tag)
+            && let Some(field) = following.next_short().filter(|next| next.tag == ahead.header.tag)
         {
             messages.push(field.payload);
             end += field.bytes;

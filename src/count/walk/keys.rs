@@ -59,8 +59,8 @@ impl SettledKeys {
         if key.is_some_and(|key| key.len() > MAX_KEY_BYTES) {
             return None;
         }
-        let is_it = |known: &Settled| known.split == split && known.key.as_deref() == key;
-        self.table.find(self.hasher.hash_one((split, key)), is_it).map(|known| known.value)
+        let is_wanted = |known: &Settled| known.split == split && known.key.as_deref() == key;
+        self.table.find(self.hasher.hash_one((split, key)), is_wanted).map(|known| known.value)
     }
 
     pub fn remember(&mut self, split: NodeId, key: Option<&[u8]>, value: NodeId) {

@@ -11,7 +11,7 @@ use crate::input::{FileFacts, Input, Opened, Provenance};
 
 pub enum NextInput<'a> {
     Ready(Box<ReadyInput<'a>>),
-    Closed(Input<'a>),
+    Closed(Box<Input<'a>>),
 }
 
 /// Opens an input. The result is `None` if it has been dealt with, and there is nothing to walk.

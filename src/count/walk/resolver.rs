@@ -44,7 +44,8 @@ impl Resolver {
 
     /// Forgets the answers, since positions start over in bytes that were inflated.
     pub fn begin_buffer(&mut self) {
-        (self.next, self.scanned_until) = (self.answers.list.len(), 0);
+        self.next = self.answers.list.len();
+        self.scanned_until = 0;
     }
 
     /// The last answers, for a watcher and for the pieces of a message too large for a batch.
@@ -53,7 +54,8 @@ impl Resolver {
     }
 
     pub fn resume(&mut self, answers: Arc<Answers>) {
-        (self.answers, self.next) = (answers, 0);
+        self.answers = answers;
+        self.next = 0;
     }
 
     #[inline]
@@ -91,7 +93,7 @@ impl Resolver {
         }
     }
 
-    /// How far the walk has come among the answers, for one that looks ahead.
+    /// How far the walk has come among the answers. A caller that looks ahead returns to it.
     pub fn place(&self) -> usize {
         self.next
     }
@@ -105,14 +107,17 @@ impl Resolver {
     pub fn skip_to(&mut self, position: u64) {
         debug_assert!(
             !self.has_scanned(position)
-                || self.answers.list[..self.next].last().is_none_or(|it| it.position < position)
+                || self.answers.list[..self.next]
+                    .last()
+                    .is_none_or(|answer| answer.position < position)
         );
         while self.answers.list.get(self.next).is_some_and(|next| next.position < position) {
             self.next += 1;
         }
     }
 
-    /// If the tracker has a key for the message whose payload is at `position`: its text, if any.
+    /// The tracker's key for the message whose payload is at `position`. It is `None` if the tracker
+    /// has no answer, and `Some(None)` if the answer is that the key is unset.
     #[inline]
     pub fn key_at(&self, position: u64, slot: Slot) -> Option<Option<&[u8]>> {
         let answer = self.answers.at(self.next, position).find(|answer| answer.slot == slot)?;
@@ -126,9 +131,9 @@ impl Resolver {
         self.skip_to(position + 1);
         let within = self.answers.list[self.next..]
             .iter()
-            .take_while(|it| it.position <= position + length as u64);
-        within.fold(0, |sum, it| {
-            (sum ^ it.hash ^ (it.position - position))
+            .take_while(|answer| answer.position <= position + length as u64);
+        within.fold(0, |sum, answer| {
+            (sum ^ answer.hash ^ (answer.position - position))
                 .wrapping_mul(0x9e37_79b9_7f4a_7c15)
                 .rotate_left(23)
         })

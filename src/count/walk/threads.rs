@@ -87,8 +87,16 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         settings: Settings,
     ) -> Self {
         let pending = Mutex::new(Some(inputs.enumerate()));
-        let (opening, open, is_one_awake) = Default::default();
-        Self { plan, queue, settings, opener, pending, opening, open, is_one_awake }
+        Self {
+            plan,
+            queue,
+            settings,
+            opener,
+            pending,
+            opening: AtomicUsize::new(0),
+            open: Mutex::default(),
+            is_one_awake: AtomicBool::new(false),
+        }
     }
 
     /// Walks every input, on the calling thread and on others.
@@ -143,7 +151,8 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             }
             let Some((index, next)) = pending.as_mut().and_then(Iterator::next) else {
                 drop(pending);
-                // Threads that find nothing pending or open go home, so they wait for the last input.
+                // A thread ends when nothing is pending or open, so it first waits for the inputs
+                // that others are still opening.
                 wait_until(|| self.opening.load(SeqCst) == 0 || self.queue.has_stopped());
                 return lock(&self.open)
                     .iter()
@@ -154,7 +163,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             let until_it_is_open = next.holds_up_next().then_some(pending);
             let ready = match next {
                 NextInput::Ready(ready) => Ok(Some(*ready)),
-                NextInput::Closed(closed) => (self.opener)(closed),
+                NextInput::Closed(closed) => (self.opener)(*closed),
             };
             let opened = ready.map(|ready| Some(self.open(index, ready?)));
             self.opening.fetch_sub(1, SeqCst);

@@ -1,6 +1,7 @@
 //! The vector instructions that the processor has, chosen when the program runs.
 
-/// A value that says AVX2 can be made only on a processor that has it.
+/// The instructions that may be used. Only [`Self::best`] can make one with AVX2, and only on a
+/// processor that has it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Vectors {
     has_avx2: bool,
@@ -71,7 +72,7 @@ impl Vectors {
                 _mm256_and_si256, _mm256_or_si256, _mm256_testz_si256, _mm256_xor_si256,
             };
             let [bytes, mask, pattern] = [halves(bytes), halves(mask), halves(pattern)];
-            // SAFETY: `best` has found AVX2. The compiler ends the portable form below with a dozen
+            // SAFETY: `best` has found AVX2. The compiler ends the portable code below with a dozen
             // instructions in place of the one test.
             return unsafe {
                 let low = _mm256_xor_si256(_mm256_and_si256(bytes[0], mask[0]), pattern[0]);
@@ -92,7 +93,7 @@ impl Vectors {
             use std::arch::x86_64::_mm256_movemask_epi8;
             let [low, high] = halves(bytes);
             // SAFETY: `best` has found AVX2. The compiler does not find this one instruction in
-            // the portable form below.
+            // the portable code below.
             let [low, high] =
                 unsafe { [_mm256_movemask_epi8(low) as u32, _mm256_movemask_epi8(high) as u32] };
             return u64::from(low) | u64::from(high) << 32;
@@ -125,12 +126,14 @@ mod tests {
             let expected: u64 = (0..64).map(|index| u64::from(bytes[index] >> 7) << index).sum();
             let mask: [u8; 64] = std::array::from_fn(|_| rng.u8(..));
             let pattern = std::array::from_fn(|at| bytes[at] & mask[at]);
-            let (mut changed, at, bit) = (bytes, rng.usize(..64), 1 << rng.u8(..8));
+            let mut changed = bytes;
+            let at = rng.usize(..64);
+            let bit = 1 << rng.u8(..8);
             changed[at] ^= bit;
             for vectors in [Vectors::PORTABLE, Vectors::best()] {
-                assert_eq!(vectors.run_with(|it| it.high_bits(&bytes)), expected);
+                assert_eq!(vectors.run_with(|vectors| vectors.high_bits(&bytes)), expected);
                 assert_eq!(
-                    vectors.run_with(|it| it.matches(&changed, &mask, &pattern)),
+                    vectors.run_with(|vectors| vectors.matches(&changed, &mask, &pattern)),
                     mask[at] & bit == 0
                 );
             }

@@ -87,7 +87,9 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
 
     /// Counts a leaf, enters a message or leaves a group.
     fn field(&mut self, parent: NodeId, header: Header) -> Result<(), Cause> {
-        let (Position { at, end, .. }, data, tag) = (self.here, self.bytes.data, header.tag);
+        let Position { at, end, .. } = self.here;
+        let data = self.bytes.data;
+        let tag = header.tag;
         let start = at + header.bytes;
         if tag.wire_type() == wire::END_GROUP {
             if !self.is_in_group() || !tag.ends_group(self.handler.counter.paths.tally[parent].tag)
@@ -107,7 +109,8 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         let ahead =
             Ahead { header, bytes: &data[at..end], position: self.bytes.position(at), ends_piece };
         let field = self.handler.counter.child(parent, &Step::Field(tag));
-        let Some((field, node)) = field.and_then(|it| Some((it, self.handler.handle(it, &ahead)?)))
+        let Some((field, node)) =
+            field.and_then(|field| Some((field, self.handler.handle(field, &ahead)?)))
         else {
             self.abandon_message();
             return Ok(());
@@ -120,12 +123,12 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         }
         let counter = &mut self.handler.counter;
         let action = counter.paths[node].action;
-        let (mut payload, mut header_bytes) =
-            (start..start + header.payload as usize, header.bytes);
+        let mut payload = start..start + header.payload as usize;
+        let mut header_bytes = header.bytes;
         if tag.starts_group() && action == Action::Skip {
             let group = wire::field(ahead.bytes).map_err(Cause::Wire)?;
-            (payload.end, header_bytes) =
-                (start + group.payload.len(), group.bytes - group.payload.len());
+            payload.end = start + group.payload.len();
+            header_bytes = group.bytes - group.payload.len();
         } else if tag.starts_group() {
             payload.end = end;
         }
@@ -175,8 +178,8 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
             // It was entered as if its payload ran to the end of the message around it.
             occurrence.payload -= (outer.end - end_tag.start) as u64;
             occurrence.header += end_tag.len() as u64;
-            (outer.at, outer.child_headers) =
-                (end_tag.end, outer.child_headers + end_tag.len() as u64);
+            outer.at = end_tag.end;
+            outer.child_headers += end_tag.len() as u64;
             counter.paths.tally.count(node, occurrence.header, occurrence.payload, 1);
         }
         counter.paths.tally.count_child_headers(node, self.here.child_headers, 1);
@@ -187,7 +190,8 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
 
     /// Takes the rest of `message`, from `at`, as unreadable.
     fn damage(&mut self, message: NodeId, at: usize, cause: Cause) {
-        let (offset, bytes) = (self.bytes.offset(at), (self.here.end - at) as u64);
+        let offset = self.bytes.offset(at);
+        let bytes = (self.here.end - at) as u64;
         self.handler.counter.count_damage(message, Unreadable { offset, bytes, cause });
         self.abandon_message();
     }

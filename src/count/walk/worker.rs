@@ -46,7 +46,7 @@ pub struct Worker<'f, 'p, P: Probe> {
     spare: Vec<u8>,
 }
 
-/// What is left of a piece once the splitter has been given back.
+/// The work on a piece that remains when the thread has given the splitter back.
 pub struct Taken<'a> {
     batch: Option<(Batch<'a>, NodeId)>,
     pub ends_input: bool,
@@ -76,14 +76,14 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             let mut steps = context.steps.iter();
             let part =
                 steps.try_fold(NodeId::ROOT, |node, step| self.handler.counter.child(node, step));
-            (self.handler.part, self.handler.type_hash) =
-                (part.unwrap_or(NodeId::ROOT), context.type_hash);
+            self.handler.part = part.unwrap_or(NodeId::ROOT);
+            self.handler.type_hash = context.type_hash;
             self.open.clear();
             self.handler.input = piece.input;
             self.handler.ledger.clone_from(&context.ledger);
             let Handler { counter, keys, .. } = &mut self.handler;
             // An id means something else in each input.
-            if counter.paths.plan.tracked.is_some_and(|it| it.has_ids) {
+            if counter.paths.plan.tracked.is_some_and(|tracked| tracked.has_ids) {
                 keys.settled = Default::default();
                 counter.fast_path.flush(&mut counter.paths);
             }
@@ -97,7 +97,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     pub fn take<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> Taken<'a> {
         let message = self.innermost(splitter);
         let part = self.handler.part;
-        let holder = self.open.iter().rev().find_map(|it| it.1).unwrap_or(part);
+        let holder = self.open.iter().rev().find_map(|&(_, node)| node).unwrap_or(part);
         let counter = &mut self.handler.counter;
         let is_wanted = message.is_some_and(|node| !counter.paths.is_in_refuted_guess(node));
         let piece = with_observer(counter, (part, holder), false, |observer| {
@@ -114,7 +114,8 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         match (piece, message) {
             (Piece::Batch(batch), _) => taken.batch = message.map(|node| (batch, node)),
             (Piece::Large(header), _) => {
-                taken.batch = message.and_then(|it| Some((self.large(splitter, it, header)?, it)));
+                taken.batch =
+                    message.and_then(|node| Some((self.large(splitter, node, header)?, node)));
             }
             (Piece::Extra { extra: Extra::Compressed, offset, bytes }, _) => {
                 let framer = splitter.framer();
@@ -138,10 +139,10 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             }
             (Piece::Cut { end, tail }, _) => {
                 // The tail is counted once guesses are resolved, but a probe must see it now.
-                let holder =
-                    message.filter(|&it| tail.bytes > 0 && counter.paths[it].guess_depth.is_none());
+                let holder = message
+                    .filter(|&node| tail.bytes > 0 && counter.paths[node].guess_depth.is_none());
                 if let Some(node) =
-                    holder.and_then(|it| counter.child(it, &Step::Extra(Extra::Damaged)))
+                    holder.and_then(|holder| counter.child(holder, &Step::Extra(Extra::Damaged)))
                 {
                     let occurrence = Occurrence::bare(node, tail.offset, tail.bytes);
                     counter.watcher.leaf(&counter.paths, &occurrence, None);
@@ -181,13 +182,15 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
 
     /// The node of the innermost open message, or the part if none is open.
     fn innermost(&mut self, splitter: &Splitter<Route>) -> Option<NodeId> {
-        let (messages, known, part) = (splitter.open_messages(), &mut self.open, self.handler.part);
+        let messages = splitter.open_messages();
+        let known = &mut self.open;
+        let part = self.handler.part;
         known.truncate(messages.len());
         while known.last().is_some_and(|&(serial, _)| serial != messages[known.len() - 1].serial) {
             known.pop();
         }
         let innermost =
-            |known: &[(u64, Option<NodeId>)]| known.last().map_or(Some(part), |it| it.1);
+            |known: &[(u64, Option<NodeId>)]| known.last().map_or(Some(part), |&(_, node)| node);
         for message in &messages[known.len()..] {
             let mut steps = message.route.steps.iter();
             let follow =
@@ -201,14 +204,16 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         innermost(known)
     }
 
-    /// Enters or counts a field that is too large for a batch, unless it must be one all the same.
+    /// Enters or counts a field that is too large for a batch. A wrapper can be inflated only whole,
+    /// so it is returned as a batch of its own.
     fn large<'a>(
         &mut self,
         splitter: &mut Splitter<'a, Route>,
         parent: NodeId,
         header: Header,
     ) -> Option<Batch<'a>> {
-        let (offset, is_root) = (splitter.position(), splitter.open_messages().is_empty());
+        let offset = splitter.position();
+        let is_root = splitter.open_messages().is_empty();
         if let Some(record) = splitter.record().filter(|_| is_root) {
             self.handler.check_type(record);
         }
@@ -218,9 +223,10 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let counter = &mut self.handler.counter;
         let field =
             if is_root { Some(parent) } else { counter.child(parent, &Step::Field(header.tag)) };
-        let (field, inherited) =
-            (field?, splitter.open_messages().last().map(|it| it.route.answers.clone()));
-        let (rule, position) = (counter.paths[field], offset + header.bytes as u64);
+        let field = field?;
+        let inherited = splitter.open_messages().last().map(|open| open.route.answers.clone());
+        let rule = counter.paths[field];
+        let position = offset + header.bytes as u64;
         let most =
             if rule.hook == Hook::Descriptors { MAX_DESCRIPTOR_BYTES as u64 + 1 } else { u64::MAX };
         let mut node = field;
@@ -282,15 +288,16 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     }
 }
 
-/// Runs `work` with a tap that shows the watcher what the splitter passes in `node`, if it reads all.
-/// If the tap `feeds`, the watcher also gets what follows a header as the payload of a leaf.
+/// Runs `work` with an observer that passes on to the watcher the bytes that the splitter skips in
+/// `node`. If it `feeds`, the watcher also gets what follows a header as the payload of a leaf.
 fn with_observer<P: Probe, T>(
     counter: &mut Counter<P>,
     (part, node): (NodeId, NodeId),
     feeds: bool,
     work: impl FnOnce(&mut ByteObserver) -> T,
 ) -> T {
-    let (is_needed, mut is_past_header) = (feeds || counter.watcher.reads_all(), false);
+    let is_needed = feeds || counter.watcher.reads_all();
+    let mut is_past_header = false;
     let mut take = |role, bytes: &[u8]| {
         if std::mem::replace(&mut is_past_header, true) && feeds {
             counter.watcher.feed(node, bytes);

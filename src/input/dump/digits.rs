@@ -33,7 +33,7 @@ impl Surroundings {
             _ => text,
         };
         self.is_quoted = unquoted.len() < text.len();
-        let head = unquoted.iter().take(MAX_OPENING_BYTES).position(|&it| it == b',');
+        let head = unquoted.iter().take(MAX_OPENING_BYTES).position(|&byte| byte == b',');
         let is_url =
             |&at: &usize| unquoted.starts_with(b"data:") && unquoted[..at].ends_with(b";base64");
         head.filter(is_url).map_or(unquoted, |at| &unquoted[at + 1..])
@@ -55,12 +55,11 @@ impl Surroundings {
     #[inline]
     fn count_digit(&mut self) -> io::Result<()> {
         self.column += 1;
-        match self.follows_long_line {
-            true => {
-                Err(io::Error::other("a very long line is followed by more; try --framing lines"))
-            }
-            false => Ok(()),
+        if self.follows_long_line {
+            let cause = "a very long line is followed by more; if each is a message, set the framing to lines";
+            return Err(io::Error::other(cause));
         }
+        Ok(())
     }
 }
 
@@ -98,7 +97,7 @@ impl Base64 {
 impl Decoder for Base64 {
     fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         let outcome =
-            self.surroundings.skip_opening(text).iter().try_for_each(|&it| self.take(it, out));
+            self.surroundings.skip_opening(text).iter().try_for_each(|&byte| self.take(byte, out));
         self.decode(false, out).and(outcome)
     }
 
@@ -129,10 +128,12 @@ impl Hex {
             (_, Some(digit), Some(high)) => {
                 self.surroundings.count_digit()?;
                 out.push(high << 4 | digit as u8);
-                (self.high, self.is_prefixed) = (None, false);
+                self.high = None;
+                self.is_prefixed = false;
             }
             (b'x' | b'X', _, Some(0)) if !self.is_prefixed => {
-                (self.high, self.is_prefixed) = (None, true)
+                self.high = None;
+                self.is_prefixed = true;
             }
             // Only the end of a line may fall inside a byte.
             (b'\n' | b'\r', ..) if !self.is_prefixed => self.surroundings.pass(character)?,
@@ -151,7 +152,7 @@ impl Hex {
 
 impl Decoder for Hex {
     fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
-        self.surroundings.skip_opening(text).iter().try_for_each(|&it| self.take(it, out))
+        self.surroundings.skip_opening(text).iter().try_for_each(|&byte| self.take(byte, out))
     }
 
     fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {

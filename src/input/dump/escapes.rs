@@ -70,10 +70,13 @@ impl Escapes {
             (Quoting::Between, b',' | b';') | (Quoting::Bare, b'\n' | b'\r') => {}
             (Quoting::Inside(quote), _) if quote == character => self.place = Quoting::Between,
             (Quoting::Start, b'\\') => {
-                (self.place, self.escape, self.has_escape) = (Quoting::Bare, Escape::Begun, true)
+                self.place = Quoting::Bare;
+                self.escape = Escape::Begun;
+                self.has_escape = true;
             }
             (Quoting::Bare | Quoting::Inside(_), b'\\') => {
-                (self.escape, self.has_escape) = (Escape::Begun, true)
+                self.escape = Escape::Begun;
+                self.has_escape = true;
             }
             (Quoting::Bare | Quoting::Inside(_), b' '..=b'~') => out.push(character),
             _ => return Err(unexpected(character)),

@@ -62,7 +62,8 @@ impl Decoder for Listing {
 
     fn resume(&mut self, out: &mut Vec<u8>) -> io::Result<bool> {
         let start = self.at;
-        while let Some(length) = self.text[self.at..].iter().position(|it| b"\r\n".contains(it)) {
+        while let Some(length) = self.text[self.at..].iter().position(|byte| b"\r\n".contains(byte))
+        {
             match String::from_utf8_lossy(&self.text[self.at..][..length]).trim_start() {
                 "" => {}
                 "*" if !self.last_row.is_empty() => self.repeats = true,
@@ -84,7 +85,8 @@ impl Decoder for Listing {
                     }
                     out.extend(&row);
                     self.offset = Some(offset.saturating_add(row.len() as u64));
-                    (self.last_row, self.repeats) = (row, false);
+                    self.last_row = row;
+                    self.repeats = false;
                 }
             }
             self.at += length + 1;

@@ -116,7 +116,8 @@ impl Notation {
 
     /// Reads the bytes that `text` stands for.
     pub fn reader<'a>(&self, text: impl Read + Send + 'a) -> Box<dyn Read + Send + 'a> {
-        let (text, decoder) = (as_utf8(text), (self.decoder)());
+        let text = as_utf8(text);
+        let decoder = (self.decoder)();
         Box::new(Reader { text, decoder, decoded: io::Cursor::default(), ending: None })
     }
 
@@ -147,7 +148,8 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// Decodes some more, and says whether there may be more still.
     fn step(&mut self) -> io::Result<bool> {
-        let (out, mut text) = (self.decoded.get_mut(), Vec::new());
+        let out = self.decoded.get_mut();
+        let mut text = Vec::new();
         if self.decoder.resume(out)? {
             return Ok(true);
         } else if self.text.by_ref().take(TEXT_STEP_BYTES).read_to_end(&mut text)? > 0 {
@@ -182,7 +184,7 @@ mod tests {
     use super::*;
 
     fn decode(name: &str, text: &str) -> (Vec<u8>, bool) {
-        let notation = NOTATIONS.iter().find(|it| it.name == name).unwrap();
+        let notation = NOTATIONS.iter().find(|notation| notation.name == name).unwrap();
         let mut bytes = Vec::new();
         let is_whole = notation.reader(text.as_bytes()).read_to_end(&mut bytes).is_ok();
         (bytes, is_whole)

@@ -198,7 +198,8 @@ fn k8s(bytes: &[u8]) -> ParsedPrefix {
         return Err(PrefixFault::Invalid("this is not a Kubernetes envelope"));
     }
     let bytes = &bytes[..bytes.len().min(MAX_PREFIX_BYTES)];
-    let (mut at, mut type_hash) = (K8S_MAGIC.len(), None);
+    let mut at = K8S_MAGIC.len();
+    let mut type_hash = None;
     loop {
         let header = wire::header(&bytes[at..])?;
         if header.tag == K8S_OBJECT {
@@ -217,7 +218,7 @@ pub fn k8s_suffix(after_object: &[u8]) -> usize {
     let follows =
         |field: &wire::Field| field.tag.wire_type() == wire::LENGTH && field.tag.number() > 2;
     let fields: usize = wire::fields(bytes).take_while(follows).map(|field| field.bytes).sum();
-    fields + bytes[fields..].iter().take_while(|it| b"\r\n".contains(it)).count()
+    fields + bytes[fields..].iter().take_while(|byte| b"\r\n".contains(byte)).count()
 }
 
 /// A line with its break. A break alone is framing that counts no bytes.
@@ -229,18 +230,19 @@ fn line(bytes: &[u8]) -> Record {
 /// What the `prefix` of a record that has a `type_hash` says about the type of its message.
 pub fn type_hint(framing: Framing, prefix: &[u8]) -> Option<TypeHint> {
     if framing == Framing::K8s {
-        let meta =
-            wire::fields(&prefix[K8S_MAGIC.len()..]).filter(|it| it.tag == K8S_TYPE).last()?;
+        let meta = wire::fields(&prefix[K8S_MAGIC.len()..])
+            .filter(|field| field.tag == K8S_TYPE)
+            .last()?;
         let text = |number| {
-            let field =
-                wire::fields(meta.payload).find(|it| it.tag == Tag::new(number, wire::LENGTH));
-            field.map(|it| String::from_utf8_lossy(it.payload).into_owned())
+            let field = wire::fields(meta.payload)
+                .find(|field| field.tag == Tag::new(number, wire::LENGTH));
+            field.map(|field| String::from_utf8_lossy(field.payload).into_owned())
         };
         let kind = text(2).filter(|kind| !kind.is_empty())?;
         return Some(TypeHint::Kind { api_version: text(1).unwrap_or_default(), kind });
     }
-    let (mut indexes, start) =
-        (Vec::new(), if matches!(framing, Framing::U32Be | Framing::U32Le) { 4 } else { 0 });
+    let mut indexes = Vec::new();
+    let start = if matches!(framing, Framing::U32Be | Framing::U32Le) { 4 } else { 0 };
     confluent_indexes(&prefix[start..], |index| indexes.push(index)).ok()?;
     Some(TypeHint::Indexes(indexes))
 }

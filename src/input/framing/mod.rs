@@ -149,7 +149,7 @@ pub struct Framer {
 impl Framer {
     /// The framer for binary input that begins with `head`.
     pub fn new(framing: Framing, head: &[u8]) -> Self {
-        let layout = LAYOUTS.iter().find(|it| it.framing == framing).unwrap_or(&LAYOUTS[0]);
+        let layout = LAYOUTS.iter().find(|layout| layout.framing == framing).unwrap_or(&LAYOUTS[0]);
         let has_checksums = framing == Framing::TfRecord
             && head.first_chunk().is_some_and(layouts::has_length_checksum);
         let is_sent_singly = matches!(framing, Framing::Grpc | Framing::Confluent);
@@ -172,7 +172,7 @@ impl Framer {
         let is_grpc = match (decoded, is_whole) {
             ([0, _, _, _, 1..=255, 0..8, ..], _) => false,
             (_, true) => {
-                grpc.whole_records(decoded, true).map(|(_, it)| it.bytes()).sum::<u64>()
+                grpc.whole_records(decoded, true).map(|(_, record)| record.bytes()).sum::<u64>()
                     == decoded.len() as u64
             }
             (_, false) => matches!(decoded, [0 | 1, ..]),
@@ -230,7 +230,8 @@ impl Framer {
         std::iter::from_fn(
             #[inline(always)]
             move || {
-                let (at, rest) = (next, Some(&bytes[next..]).filter(|rest| !rest.is_empty())?);
+                let at = next;
+                let rest = Some(&bytes[next..]).filter(|rest| !rest.is_empty())?;
                 let mut record = self.record(rest).ok()?;
                 if record.length == TO_THE_END && are_all {
                     record.length = (rest.len() - record.prefix) as u64;
@@ -242,7 +243,7 @@ impl Framer {
                     return None;
                 }
                 record.suffix = Some(self.suffix(&record, after_body))
-                    .filter(|&it| it <= after_body.len() as u64)?;
+                    .filter(|&length| length <= after_body.len() as u64)?;
                 next += record.bytes() as usize;
                 Some((at, record))
             },

@@ -42,7 +42,9 @@ impl FieldSums {
 
 /// The fields that a user can redefine.
 fn editable(fields: &[FieldSums]) -> impl Iterator<Item = &FieldSums> {
-    fields.iter().filter(|it| it.field.is_extension || !builtin::is_well_known(&it.field.owner))
+    fields
+        .iter()
+        .filter(|sums| sums.field.is_extension || !builtin::is_well_known(&sums.field.owner))
 }
 
 fn change_type(from: Scalar, to: Scalar) -> String {
@@ -50,61 +52,64 @@ fn change_type(from: Scalar, to: Scalar) -> String {
 }
 
 fn pack(fields: &[FieldSums]) -> Vec<Advice> {
-    let advise = |it: &FieldSums| {
-        let change = match it.field.has_edition {
+    let advise = |sums: &FieldSums| {
+        let change = match sums.field.has_edition {
             true => "set [features.repeated_field_encoding = PACKED]",
             false => "add [packed = true]",
         };
         let mut caveats = dialect::ALL.iter().flat_map(|dialect| dialect.rejects_packing);
-        let caveat = caveats.find(|(package, _)| it.field.owner.starts_with(package));
+        let caveat = caveats.find(|(package, _)| sums.field.owner.starts_with(package));
         let edit = format!(
             "{change}, or make the writer pack it if the schema already asks for that{}",
             caveat.map(|(_, words)| format!("; {words}")).unwrap_or_default(),
         );
-        let advice = it.advice("pack", it.savings.by_packing, edit)?;
+        let advice = sums.advice("pack", sums.savings.by_packing, edit)?;
         Some(Advice { breaks_readers: caveat.is_some(), ..advice })
     };
     editable(fields).filter_map(advise).collect()
 }
 
 fn zigzag(fields: &[FieldSums]) -> Vec<Advice> {
-    let advise = |it: &FieldSums| {
-        let to = match it.scalar()? {
+    let advise = |sums: &FieldSums| {
+        let to = match sums.scalar()? {
             Scalar::Int32 => Scalar::Sint32,
             Scalar::Int64 => Scalar::Sint64,
             _ => return None,
         };
-        it.advice("zigzag", it.savings.by_zigzag, change_type(it.scalar()?, to))
+        sums.advice("zigzag", sums.savings.by_zigzag, change_type(sums.scalar()?, to))
     };
     editable(fields).filter_map(advise).collect()
 }
 
 fn fixed(fields: &[FieldSums]) -> Vec<Advice> {
-    let advise = |it: &FieldSums| {
-        let from = it.scalar()?;
+    let advise = |sums: &FieldSums| {
+        let from = sums.scalar()?;
         let to = match (from, fixed_width(from)?) {
             (Scalar::Uint32, _) => Scalar::Fixed32,
             (Scalar::Uint64, _) => Scalar::Fixed64,
             (_, 4) => Scalar::Sfixed32,
             _ => Scalar::Sfixed64,
         };
-        it.advice("fixed", it.savings.by_fixed_width, change_type(from, to))
+        sums.advice("fixed", sums.savings.by_fixed_width, change_type(from, to))
     };
     editable(fields).filter_map(advise).collect()
 }
 
 /// The free numbers of a message go to the fields that gain most.
 fn renumber(fields: &[FieldSums]) -> Vec<Advice> {
-    let can_move = |it: &&FieldSums| it.field.number > LAST_SHORT_NUMBER && !it.field.is_extension;
+    let can_move =
+        |sums: &&FieldSums| sums.field.number > LAST_SHORT_NUMBER && !sums.field.is_extension;
     let mut movable: Vec<_> = editable(fields).filter(can_move).collect();
-    movable.sort_by_key(|it| (&it.field.owner, Reverse(it.savings.by_short_tag), it.field.number));
+    movable.sort_by_key(|sums| {
+        (&sums.field.owner, Reverse(sums.savings.by_short_tag), sums.field.number)
+    });
     let messages = movable.chunk_by(|a, b| a.field.owner == b.field.owner);
     let moves = messages.flat_map(|fields| fields.iter().zip(&fields[0].free_numbers));
-    let advise = |(it, free): (&&FieldSums, &u32)| {
-        let old = it.field.number;
-        it.advice(
+    let advise = |(sums, free): (&&FieldSums, &u32)| {
+        let old = sums.field.number;
+        sums.advice(
             "renumber",
-            it.savings.by_short_tag,
+            sums.savings.by_short_tag,
             format!("change the number from {old} to {free}, and reserve {old}"),
         )
     };
@@ -113,8 +118,9 @@ fn renumber(fields: &[FieldSums]) -> Vec<Advice> {
 
 fn padded_length(fields: &[FieldSums]) -> Vec<Advice> {
     let edit = "make the writer use the shortest length prefix, or encode the file again";
-    let advise =
-        |it: &FieldSums| it.advice("padded-length", it.savings.by_minimal_lengths, edit.into());
+    let advise = |sums: &FieldSums| {
+        sums.advice("padded-length", sums.savings.by_minimal_lengths, edit.into())
+    };
     fields
         .iter()
         .filter_map(advise)
@@ -123,18 +129,18 @@ fn padded_length(fields: &[FieldSums]) -> Vec<Advice> {
 }
 
 fn duplicates(fields: &[FieldSums]) -> Vec<Advice> {
-    let advise = |it: &FieldSums| {
-        let holder = if it.is_map_entry { "the map" } else { "this field" };
+    let advise = |sums: &FieldSums| {
+        let holder = if sums.is_map_entry { "the map" } else { "this field" };
         let edit =
             format!("keep each distinct value once in a table, and put its index in {holder}");
-        it.advice(DUPLICATES, it.repeated_bytes as i64, edit)
+        sums.advice(DUPLICATES, sums.repeated_bytes as i64, edit)
     };
     editable(fields).filter_map(advise).map(|advice| Advice { is_exact: false, ..advice }).collect()
 }
 
 fn constant(fields: &[FieldSums]) -> Vec<Advice> {
-    let advise = |it: &FieldSums| {
-        let Variety::Constant { count: count @ LEAST_CONSTANT.., bytes, .. } = it.savings.variety
+    let advise = |sums: &FieldSums| {
+        let Variety::Constant { count: count @ LEAST_CONSTANT.., bytes, .. } = sums.savings.variety
         else {
             return None;
         };
@@ -142,7 +148,7 @@ fn constant(fields: &[FieldSums]) -> Vec<Advice> {
             "stop writing it, and let readers assume the one value that all {} occurrences have",
             grouped(count),
         );
-        let advice = it.advice("constant", bytes as i64, edit)?;
+        let advice = sums.advice("constant", bytes as i64, edit)?;
         Some(Advice { edits_builtin: false, ..advice })
     };
     fields.iter().filter_map(advise).collect()

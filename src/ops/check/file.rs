@@ -105,7 +105,7 @@ impl BudgetReader<'_> {
             return Err(self.error(0..0, "there is no [[budget]], so nothing could fail"));
         }
         let cost = self.parsed("cost", written.cost, FromStr::from_str)?.map(|cost| cost.value);
-        let compressed = written.budget.iter().find(|it| it.get_ref().compressed);
+        let compressed = written.budget.iter().find(|budget| budget.get_ref().compressed);
         if let Some(budget) = compressed.filter(|_| cost.is_none()) {
             let message =
                 r#"`compressed` needs a codec; set cost = "gzip" above the first [[budget]]"#;
@@ -119,7 +119,7 @@ impl BudgetReader<'_> {
             descriptor_sets: file_names(written.descriptor_sets),
             protos: file_names(written.protos),
             includes: file_names(written.includes),
-            root_type: written.r#type.map(|it| self.located(it)),
+            root_type: written.r#type.map(|name| self.located(name)),
             external: written.external.unwrap_or(true),
             framing: self.named("framing", written.framing, &Framing::NAMES)?.unwrap_or_default(),
             by: strings(written.by),
@@ -142,7 +142,7 @@ impl BudgetReader<'_> {
         let Some(name) = name else { return Ok(None) };
         let known = names.iter().find(|(known, _)| known == name.get_ref());
         known.map(|&(_, value)| Some(value)).ok_or_else(|| {
-            let names = names.iter().map(|it| it.0).collect::<Vec<_>>().join(", ");
+            let names = names.iter().map(|entry| entry.0).collect::<Vec<_>>().join(", ");
             self.error(
                 name.span(),
                 format!("{key} {} is none of {names}", text::quote(name.get_ref())),
@@ -171,7 +171,8 @@ impl BudgetReader<'_> {
         const SIZE: &str = r#"a size, such as 2000, "64 kB" or "1.5 MiB""#;
         const SHARE: &str = r#"a percentage up to 100, such as "40%""#;
         const GROWTH: &str = r#"a percentage or a size, such as "5%" or "10 kB""#;
-        let (span, written) = (written.span(), written.into_inner());
+        let span = written.span();
+        let written = written.into_inner();
         let path = self.parsed("path", written.path, FromStr::from_str)?;
         let files = self.parsed("files", written.files, FromStr::from_str)?;
         let per = self.parsed("per", written.per, Pattern::or_root)?;
@@ -179,7 +180,7 @@ impl BudgetReader<'_> {
         let kinds: [(_, _, Parse); 4] = [
             (written.max_bytes, SIZE, |value| size(value).map(Limit::Bytes)),
             (written.max_share, SHARE, |value| {
-                percent(value).filter(|it| !it.is_over_100()).map(Limit::Share)
+                percent(value).filter(|share| !share.is_over_100()).map(Limit::Share)
             }),
             (written.max_each, SIZE, |value| size(value).map(Limit::Each)),
             (written.max_growth, GROWTH, |value| {

@@ -158,11 +158,11 @@ pub fn stored_bytes(file: &FileFacts) -> u64 {
 
 /// What `budget` measures in `profile`, which is that of one file or of several together.
 pub fn measure(budget: &Budget, profile: &Profile) -> Measurement {
-    profile.files.iter().try_for_each(|file| require_present(budget, file))?;
-    let rows = &profile.rows;
     if budget.needs_messages() && has_opaque_messages(profile) {
         return Err(Gap::OpaqueMessages);
     }
+    profile.files.iter().try_for_each(|file| require_present(budget, file))?;
+    let rows = &profile.rows;
     require_known(budget, profile.root_type(), profile.unknown_bytes(), profile.total_bytes())?;
     let is_merged = profile.source != ProfileSource::Messages && profile.files.len() > 1;
     if let Some(pattern) =

@@ -181,7 +181,9 @@ impl<'b, 's> Measurer<'b, 's> {
         chosen: &Chosen,
         seen: &mut SeenParts,
     ) -> Result<(FileFacts, Profile)> {
-        let source = input.facts();
+        let mut source = input.facts();
+        // A stored result may hold many files, so the name that gives a type is not its own.
+        source.names.links.retain(|link| Some(link) != chosen.stands_for.as_ref());
         let is_json = matches!(input.provenance.kind, FileKind::Report | FileKind::OtherJson);
         let is_report = chosen.side == Side::Old && is_json
             || chosen.are_reports && source.path.ends_with(".json");

@@ -30,7 +30,8 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
     let mut pending = vec![(start, pattern.start())];
     let mut seen = AHashSet::new();
     // The names that could have stood in place of the last token that anything reached.
-    let (mut furthest, mut alternatives) = (0, Vec::new());
+    let mut furthest = 0;
+    let mut alternatives = Vec::new();
     let framing =
         [path::FRAMING, path::COMPRESSED, path::NOT_PROTOBUF].map(|name| Label::Field(name.into()));
     if framing.iter().any(|label| pattern.matches(pattern.step(pattern.start(), label))) {
@@ -40,7 +41,8 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
         for progress in progress.alternatives().filter(|&one| seen.insert((spot, one))) {
             let used = progress.tokens_used();
             if used > furthest {
-                (furthest, alternatives) = (used, Vec::new());
+                furthest = used;
+                alternatives = Vec::new();
             }
             for (label, child) in children(plan, pattern, spot) {
                 let mut next: MatchProgress = pattern.step(progress, &label);
@@ -100,10 +102,10 @@ fn children(plan: &Plan, pattern: &Pattern, spot: Spot) -> Vec<(Label, Spot)> {
         });
         let is_possible = |value: &str| match (
             &split.key.leaf,
-            split.key.field().map(|it| (&it.kind, it.repeated)),
+            split.key.field().map(|field| (&field.kind, field.repeated)),
         ) {
             _ if [UNSET, OTHER].contains(&value) || split.regex.is_some() => true,
-            (Leaf::Oneof(_, members), _) => members.iter().any(|it| &*it.name == value),
+            (Leaf::Oneof(_, members), _) => members.iter().any(|member| &*member.name == value),
             (_, Some((&Kind::Enum(names), false))) => {
                 value.parse::<i32>().is_ok()
                     || definitions.enum_values(names).any(|(_, name)| name == value)
@@ -133,8 +135,10 @@ fn children(plan: &Plan, pattern: &Pattern, spot: Spot) -> Vec<(Label, Spot)> {
     });
     let unknown = numbers.filter(|&(_, number)| definitions[id].field(number).is_none());
     let damaged = (Label::Field(path::DAMAGED.into()), Spot::Leaf);
-    let keeps_data =
-        plan.externals.as_ref().is_some_and(|it| plan.options.external && it.holder == id);
+    let keeps_data = plan
+        .externals
+        .as_ref()
+        .is_some_and(|externals| plan.options.external && externals.holder == id);
     let extras =
         [Some(damaged), keeps_data.then(|| (Label::Field(path::EXTERNAL.into()), Spot::Leaf))];
     fields

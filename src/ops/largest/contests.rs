@@ -2,7 +2,7 @@
 //!
 //! Whether a guess stands, what an unknown field is called and whether a value keeps its row are
 //! known only after the walk. An occurrence may push another out only if it is sure to be listed
-//! whenever that one is. So paths that stand or fall together share a pool.
+//! whenever that one is. So paths that stand or fall together share a contest.
 
 use crate::base::path::Label;
 use crate::base::pattern::{MatchProgress, Pattern};
@@ -32,7 +32,7 @@ impl Contests {
         Self { pattern, are_values, by_node: vec![root] }
     }
 
-    /// The pool of `node`, if it may match. That of the root holds the matches that are certain.
+    /// The contest of `node`, if it may match. That of the root holds the matches that are certain.
     pub fn of(&mut self, paths: &Paths, node: NodeId) -> Option<Contest> {
         for id in paths.tally.ids_from(self.by_node.len()) {
             self.by_node.push(self.state(paths, id));
@@ -50,11 +50,13 @@ impl Contests {
     }
 
     fn state(&self, paths: &Paths, id: NodeId) -> MatchState {
-        let (node, pattern) = (&paths.tally[id], &self.pattern);
+        let node = &paths.tally[id];
+        let pattern = &self.pattern;
         let parent = self.by_node[node.parent.index()];
         let is_unknown = |id: NodeId| id != NodeId::ROOT && !paths[id].is_known;
-        let stepped =
-            |label: &Label| [parent.possible, parent.certain].map(|it| pattern.step(it, label));
+        let stepped = |label: &Label| {
+            [parent.possible, parent.certain].map(|progress| pattern.step(progress, label))
+        };
         let [possible, certain] = match node.step {
             Step::Field(_) if is_unknown(id) && paths[id].embedded_schema().is_some() => {
                 // No pattern names the empty label, so only wildcards take it.
@@ -62,12 +64,12 @@ impl Contests {
             }
             // A part has a row only if there are several.
             Step::Part(_) => [stepped(&paths.label_of(id))[0], parent.certain],
-            Step::Value(_) if paths.split_at(node.parent).is_some_and(|it| it.holds_ids) => {
+            Step::Value(_) if paths.split_at(node.parent).is_some_and(|split| split.holds_ids) => {
                 [pattern.step_any_value(parent.possible), parent.certain]
             }
             Step::Value(_) => {
-                let (own, other) =
-                    (stepped(&paths.label_of(id)), stepped(&Label::Value(OTHER.into())));
+                let own = stepped(&paths.label_of(id));
+                let other = stepped(&Label::Value(OTHER.into()));
                 [own[0].union(other[0]), own[1].intersection(other[1])]
             }
             _ => stepped(&paths.label_of(id)),
@@ -88,7 +90,7 @@ pub enum Contest {
 impl Contest {
     pub const CERTAIN: Self = Self::Beneath(NodeId::ROOT);
 
-    /// A number for the pool, below twice the number of nodes.
+    /// A number for the contest, below twice the number of nodes.
     pub fn index(self) -> usize {
         match self {
             Self::Beneath(node) => 2 * node.index(),

@@ -22,11 +22,17 @@ use crate::count::tally::{NodeId, Place, Placement, Step};
 use crate::profile::{Content, NamedTally, Origin, Outlier, ROOT};
 use crate::schema::Role;
 
-/// The most candidates that are kept for all pools together, unless more are to be listed.
+/// The most candidates that are kept for all contests together, unless more are to be listed.
 const MAX_CANDIDATES: usize = 50_000;
 
-/// Bigger occurrences come first, and earlier ones among equals.
-type Rank = (Reverse<u64>, Place, u64);
+/// The order of the list: bigger occurrences come first, and earlier ones among equals.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    bytes: Reverse<u64>,
+    place: Place,
+    /// Tells apart the occurrences in one compressed record, which share a place.
+    serial: u64,
+}
 
 pub struct Largest {
     contests: Contests,
@@ -100,7 +106,7 @@ impl Ancestry {
 }
 
 impl Drop for Ancestry {
-    /// Trails can be thousands of levels long, so they are dropped without recursion.
+    /// A chain of parents can be thousands of levels long, so it is dropped without recursion.
     fn drop(&mut self) {
         while let Some(mut parent) = self.parent.take().and_then(Arc::into_inner) {
             self.parent = parent.parent.take();
@@ -120,9 +126,9 @@ fn numbering(paths: &Paths, node: NodeId) -> u32 {
 
 impl Candidate {
     fn outlier<'t>(&'t self, named: &NamedTally) -> Outlier {
-        let (Reverse(bytes), place, _) = self.rank;
-        let is_entry = |it: &&Ancestry| {
-            named.paths[it.node]
+        let Rank { bytes: Reverse(bytes), place, .. } = self.rank;
+        let is_entry = |ancestry: &&Ancestry| {
+            named.paths[ancestry.node]
                 .message
                 .is_some_and(|id| named.paths.plan.definitions[id].role == Role::MapEntry)
         };
@@ -137,7 +143,7 @@ impl Candidate {
                 .ancestry
                 .outwards()
                 .find_map(|ancestry| key_of(ancestry).or(ancestry.name.get()))
-                .map(|it| it.to_string()),
+                .map(|name| name.to_string()),
             bytes,
         }
     }
@@ -171,7 +177,8 @@ impl Largest {
         };
         self.candidates_seen += 1;
         let Sighting { bytes, offset, hash } = seen;
-        let rank = (Reverse(bytes), Place { input: self.input, offset }, self.candidates_seen);
+        let place = Place { input: self.input, offset };
+        let rank = Rank { bytes: Reverse(bytes), place, serial: self.candidates_seen };
         self.candidates.push(Candidate { rank, hash, contest, ancestry, is_cut });
         if self.candidates.len() >= self.next_pruning {
             self.prune();
@@ -197,22 +204,25 @@ impl Largest {
     /// Adds the list to the profile.
     pub fn finish(mut self, named: &mut NamedTally) {
         self.prune();
-        let (pattern, rows) = (&self.contests.pattern, &named.profile.rows);
+        let pattern = &self.contests.pattern;
+        let rows = &named.profile.rows;
         let mut progress = vec![pattern.start()];
         for row in &rows[1..] {
             progress.push(pattern.step(progress[row.parent], &row.label));
         }
-        let stands = |candidate: &&Candidate| {
+        let is_listed = |candidate: &&Candidate| {
             named.row_of(candidate.ancestry.node).is_some_and(|row| {
                 pattern.matches(progress[row])
                     && !(candidate.is_cut && rows[row].content == Content::Opaque)
             })
         };
         let outlier = |candidate: &Candidate| candidate.outlier(named);
-        let vouched =
-            self.candidates.iter().take_while(|it| self.horizon.is_none_or(|at| it.rank < at));
-        let largest: Vec<_> = vouched.filter(stands).take(self.limit).map(outlier).collect();
-        let has_match = progress[1..].iter().any(|&it| pattern.matches(it));
+        let vouched = self
+            .candidates
+            .iter()
+            .take_while(|candidate| self.horizon.is_none_or(|at| candidate.rank < at));
+        let largest: Vec<_> = vouched.filter(is_listed).take(self.limit).map(outlier).collect();
+        let has_match = progress[1..].iter().any(|&reached| pattern.matches(reached));
         if self.horizon.is_some() && largest.len() < self.limit && has_match {
             let listed = counted(largest.len(), "occurrence");
             let rest = format!(
@@ -226,7 +236,8 @@ impl Largest {
 
 /// `items[499].name`. An index locates an occurrence, so the values of splits are left out.
 fn indexed_path(named: &NamedTally, ancestry: &Ancestry) -> String {
-    let (rows, mut path) = (&named.profile.rows, String::new());
+    let rows = &named.profile.rows;
+    let mut path = String::new();
     if ancestry.parent.is_none() && named.paths[ancestry.node].depth == 0 {
         return format!("[{}]", ancestry.index);
     }
@@ -278,8 +289,9 @@ impl Probe for Largest {
         for (numbering, count) in part.counts {
             *open.counts.entry(numbering).or_default() += count;
         }
-        let is_preferred =
-            |new: &MessageName| open.name.as_ref().is_none_or(|it| new.preference <= it.preference);
+        let is_preferred = |new: &MessageName| {
+            open.name.as_ref().is_none_or(|old| new.preference <= old.preference)
+        };
         open.name = part.name.filter(is_preferred).or(open.name.take());
         for (seen, link) in part.candidates {
             if let Some(ancestry) = ancestries[link].clone() {
@@ -312,6 +324,7 @@ impl Probe for Largest {
     }
 
     fn end_input(&mut self) {
-        (self.input, self.open) = (self.input + 1, vec![EnclosingMessage::default()]);
+        self.input += 1;
+        self.open = vec![EnclosingMessage::default()];
     }
 }

@@ -35,16 +35,25 @@ impl Largest {
         for candidate in &self.candidates {
             let message = candidate.ancestry.outwards().last().map(|root| root.index);
             if let Some(field) = named.paths.field_of(candidate.ancestry.node) {
-                let key =
-                    (candidate.rank.1.input, message, &field.owner, field.number, candidate.hash);
+                let key = (
+                    candidate.rank.place.input,
+                    message,
+                    &field.owner,
+                    field.number,
+                    candidate.hash,
+                );
                 copies.entry(key).or_default().push((field, candidate));
             }
         }
-        let mut copies: Vec<_> = copies.into_values().filter(|it| it.len() > 1).collect();
-        copies.sort_by_key(|it| (Reverse(it[0].1.rank.0.0 * (it.len() as u64 - 1)), it[0].1.rank));
-        let repeated = copies.into_iter().map(|it| Repeated {
-            field: it[0].0.clone(),
-            places: it.iter().take(PLACES).map(|(_, copy)| copy.outlier(named)).collect(),
+        let mut copies: Vec<_> = copies.into_values().filter(|alike| alike.len() > 1).collect();
+        copies.sort_by_key(|alike| {
+            let (_, first) = alike[0];
+            let Reverse(bytes) = first.rank.bytes;
+            (Reverse(bytes * (alike.len() as u64 - 1)), first.rank)
+        });
+        let repeated = copies.into_iter().map(|alike| Repeated {
+            field: alike[0].0.clone(),
+            places: alike.iter().take(PLACES).map(|(_, copy)| copy.outlier(named)).collect(),
         });
         repeated.collect()
     }

@@ -40,7 +40,7 @@ pub struct Finder {
     contests: Contests,
     limit: usize,
     by_node: Vec<NodeState>,
-    /// The floor of each pool, by its index.
+    /// The floor of each contest, by its index.
     floors: Vec<Floor>,
     /// The open message and those entered in it. Levels past `depth` are kept for their buffers.
     levels: Vec<EnteredMessage>,
@@ -62,10 +62,11 @@ struct NodeState {
     /// The node that numbers the occurrences of this field.
     numbered_at: NodeId,
     /// The serial of the message in which the field last occurred, and how often it did there.
-    occurrences: (u64, u64),
+    last_message: u64,
+    occurrences: u64,
 }
 
-/// A size that `limit` occurrences of a pool have reached, so that no later one of that size can
+/// A size that `limit` occurrences of a contest have reached, so that no later one of that size can
 /// be listed. It rises in steps, which takes far less memory than the sizes themselves.
 #[derive(Clone, Copy, Default)]
 struct Floor {
@@ -97,22 +98,20 @@ impl EnteredMessage {
 
 impl Finder {
     pub fn new(contests: Contests, limit: usize) -> Self {
-        let (by_node, floors, top_level, streamed, streamed_hash, answers, part) =
-            Default::default();
         let levels = vec![EnteredMessage { serial: 1, ..EnteredMessage::default() }];
         Self {
             contests,
             limit,
-            by_node,
-            floors,
+            by_node: Vec::new(),
+            floors: Vec::new(),
             levels,
             depth: 0,
             serials: 1,
-            top_level,
-            streamed,
-            streamed_hash,
-            answers,
-            part,
+            top_level: Vec::new(),
+            streamed: Vec::new(),
+            streamed_hash: Xxh3Default::new(),
+            answers: None,
+            part: SeenCandidates::default(),
         }
     }
 
@@ -123,14 +122,16 @@ impl Finder {
                 Step::Value(_) => self.by_node[paths.tally[id].parent.index()].numbered_at,
                 _ => paths.first_encoding(id),
             };
-            let field = paths.field_of(id).filter(|it| !it.repeated && it.message().is_none());
+            let field =
+                paths.field_of(id).filter(|field| !field.repeated && field.message().is_none());
             let preference =
-                field.and_then(|it| NAMING_FIELDS.iter().position(|&name| name == &*it.name));
+                field.and_then(|field| NAMING_FIELDS.iter().position(|&name| name == &*field.name));
             self.by_node.push(NodeState {
                 contest: self.contests.of(paths, id).map(|contest| contest.index() as u32),
                 preference: preference.map(|index| 1 + index as u8),
                 numbered_at,
-                occurrences: (0, 0),
+                last_message: 0,
+                occurrences: 0,
             });
         }
         self.floors.resize(2 * self.by_node.len(), Floor::default());
@@ -142,11 +143,12 @@ impl Finder {
         if node.index() >= self.by_node.len() {
             self.catch_up(paths);
         }
-        let (serial, numbered_at) =
-            (self.levels[self.depth].serial, self.by_node[node.index()].numbered_at);
-        let occurrences = &mut self.by_node[numbered_at.index()].occurrences;
-        let index = if occurrences.0 == serial { occurrences.1 } else { 0 };
-        *occurrences = (serial, index + 1);
+        let serial = self.levels[self.depth].serial;
+        let numbered_at = self.by_node[node.index()].numbered_at;
+        let state = &mut self.by_node[numbered_at.index()];
+        let index = if state.last_message == serial { state.occurrences } else { 0 };
+        state.last_message = serial;
+        state.occurrences = index + 1;
         if self.depth == 0 && index == 0 {
             self.top_level.push(numbered_at);
         }
@@ -168,21 +170,23 @@ impl Finder {
         floor.least_above = if floor.above == 0 { bytes } else { floor.least_above.min(bytes) };
         floor.above += 1;
         if floor.above == self.limit {
-            (floor.bytes, floor.above) = (floor.least_above, 0);
+            floor.bytes = floor.least_above;
+            floor.above = 0;
         }
         true
     }
 
     /// The name that the dialect has for the message at `node` whose payload is at `position`.
     fn tracked_name(&self, paths: &Paths, node: NodeId, position: u64) -> Option<MessageName> {
-        let (answers, labels) = (self.answers.as_ref()?, paths.plan.tracked?.tracking.labels);
+        let answers = self.answers.as_ref()?;
+        let labels = paths.plan.tracked?.tracking.labels;
         let is_label = |slot: Slot| {
             labels.has(slot) && paths[node].is_tracked && paths[node].message.is_some()
         };
         let text = answers
             .at(0, position)
-            .filter(|it| is_label(it.slot))
-            .find_map(|it| answers.text_of(it))?;
+            .filter(|answer| is_label(answer.slot))
+            .find_map(|answer| answers.text_of(answer))?;
         Some(MessageName {
             preference: 0,
             text: crate::base::text::lossless(&text[..text.len().min(MAX_LABEL_BYTES)]).into(),
@@ -213,17 +217,22 @@ impl Watcher for Finder {
     #[inline]
     fn enter(&mut self, paths: &Paths, &Occurrence { node, .. }: &Occurrence) {
         let index = self.next_index(paths, node);
-        (self.depth, self.serials) = (self.depth + 1, self.serials + 1);
+        self.depth += 1;
+        self.serials += 1;
         if self.depth == self.levels.len() {
             self.levels.push(EnteredMessage::default());
         }
         let level = &mut self.levels[self.depth];
-        (level.node, level.serial, level.index, level.naming) = (node, self.serials, index, None);
+        level.node = node;
+        level.serial = self.serials;
+        level.index = index;
+        level.naming = None;
     }
 
     #[inline]
     fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
-        let (node, index) = (occurrence.node, self.next_index(paths, occurrence.node));
+        let node = occurrence.node;
+        let index = self.next_index(paths, occurrence.node);
         let level = &mut self.levels[self.depth];
         if let Some(preference) = self.by_node[node.index()].preference
             && level.naming.is_none_or(|(earlier, _)| preference <= earlier)
@@ -287,8 +296,7 @@ impl Watcher for Finder {
         if self.depth > 0 || self.top_level.is_empty() && self.part.name.is_none() {
             return None;
         }
-        let count =
-            |node: NodeId| (numbering(paths, node), self.by_node[node.index()].occurrences.1);
+        let count = |node: NodeId| (numbering(paths, node), self.by_node[node.index()].occurrences);
         let counts = self.top_level.drain(..).map(count).collect();
         self.serials += 1;
         self.levels[0].serial = self.serials;

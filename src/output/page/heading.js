@@ -5,7 +5,9 @@ const LISTED_CHANGES = 5;
 function writeTitle() {
   const { messages = 0, inputBytes = root.rawBytes } = about;
   const stored = inputBytes === root.rawBytes ? "" : `, stored in ${size(inputBytes)}`;
-  const totals = isDiff ? oldToNew(root) : `${size(root.bytes)} in ${counted(messages, "message")}${stored}`;
+  const archives = about.archiveBytes.slice(isDiff ? 0 : 1).map((bytes) => (bytes === null ? "none" : size(bytes)));
+  const archived = about.archiveBytes.some((bytes) => bytes !== null) ? `; archives as stored: ${archives.join(" → ")}` : "";
+  const totals = (isDiff ? oldToNew(root) : `${size(root.bytes)} in ${counted(messages, "message")}${stored}`) + archived;
   document.title = byId("title").textContent = `${root.label}${state.isCompressed ? ` with ${about.cost}` : ""}: ${totals}`;
 }
 
@@ -74,7 +76,9 @@ function writeRemarks() {
   remark("damage", `Damaged in ${counted(damageCount, "place")}${inPart(damage.length, damageCount)}`,
     damage.map(([input, offset, path, reason]) => `${input}, offset ${offset}, ${path || "top level"}: ${reason}`));
   remark("warnings", "Warnings", about.warnings);
-  remark("notes", "Files that changed", (about.files ?? []).map(([name, oldBytes, bytes]) => fileLine(name, oldToNew({ bytes, oldBytes }))));
+  const changedFiles = (about.files ?? []).map(([name, oldBytes, bytes]) =>
+    fileLine(name, oldToNew({ bytes: bytes ?? 0, oldBytes: oldBytes ?? 0, figures: [Number(bytes !== null), 0, Number(oldBytes !== null)] })));
+  remark("notes", about.cost || about.units ? "Files that changed, in raw bytes of the whole file" : "Files that changed", changedFiles);
   remark("notes", "Largest changes", largestChanges().map((row) => link(`${growth(row)[0]}: ${pathOf(row)}`, () => goTo(row))));
   remark("notes", `${counted(inputCount, "file")}, largest first${inPart(inputs.length, inputCount)}`,
     (inputCount > 1 ? inputs : []).map(([name, bytes, type]) => fileLine(name, size(bytes) + (about.isMixed && type ? `, ${type}` : ""))), false);

@@ -11,7 +11,8 @@
  * @property {string | null} root
  * @property {string | null} cost how compressed sizes were measured, if they were
  * @property {boolean} isMixed whether the files have several types
- * @property {[string, number, number][]} [files] in a diff, the name, old bytes and new bytes of each that changed
+ * @property {[string, number | null, number | null][]} [files] in a diff, the name, old bytes and new bytes of each that changed
+ * @property {[number | null, number | null]} archiveBytes the size as stored of the old and the new archives
  * @property {[number, number] | null} [units] in a diff, what the old and the new side are divided by
  * @property {string[]} warnings
  * @property {string[]} [notes]
@@ -33,13 +34,21 @@
  * @property {number} compressedBytes
  * @property {number} bytes the one of those two that is shown
  * @property {number} oldBytes in a diff; otherwise the same as `bytes`
- * @property {number[]} figures count, min, median and max; in a diff, count, old bytes, old count and old compressed bytes
+ * @property {number[]} figures count, min, median and max; in a diff, count, old bytes, old count, old compressed bytes,
+ *   and 1 if the side without the row may hold it in ["(other)"]
  * @property {number} width what it takes in the chart: never less than its children
  * @property {number} change the largest change in bytes here or beneath
  * @property {boolean} isOpen
  * @property {boolean} isMatch
  * @property {boolean} holdsMatch
  * @property {boolean} holdsExact whether the query is the whole of a name here or beneath
+ */
+
+/**
+ * @typedef {object} Sizes
+ * @property {number} bytes
+ * @property {number} oldBytes
+ * @property {number[]} [figures] those of a row
  */
 
 /** @param {string} id */
@@ -160,14 +169,25 @@ function share(part, whole) {
   return percent < 0.05 ? "<0.1%" : `${(part < whole ? Math.min(percent, 99.9) : percent).toFixed(1)}%`;
 }
 
-/** The change of a diff's row, as bytes and as a percentage. @param {{bytes: number, oldBytes: number}} row */
-function growth({ bytes, oldBytes }) {
-  const [sign, amount] = [["-", "", "+"][Math.sign(bytes - oldBytes) + 1], Math.abs(bytes - oldBytes)];
-  const percent = !amount ? "0%" : !oldBytes ? "new" : !bytes ? "removed" : sign + share(amount, oldBytes);
-  return [sign + size(amount), percent];
+/** A path is new or removed by its count, since a compressed size can be 0. @param {Sizes} sizes */
+function presence({ bytes, oldBytes, figures = [] }) {
+  const [count = 0, , oldCount = 0, , mayBeInOther = 0] = figures;
+  if (mayBeInOther) return "?";
+  const isPresent = bytes > 0 || count > 0;
+  const wasPresent = oldBytes > 0 || oldCount > 0;
+  return isPresent === wasPresent ? null : isPresent ? "new" : "removed";
 }
 
-/** The old size, the new one and the change. @param {{bytes: number, oldBytes: number}} row */
+/** The change of a diff's row, as bytes and as a percentage. @param {Sizes} sizes */
+function growth(sizes) {
+  const { bytes, oldBytes } = sizes;
+  const sign = ["-", "", "+"][Math.sign(bytes - oldBytes) + 1];
+  const amount = Math.abs(bytes - oldBytes);
+  const percent = !amount ? "0%" : !oldBytes ? "?" : sign + share(amount, oldBytes);
+  return [sign + size(amount), presence(sizes) ?? percent];
+}
+
+/** The old size, the new one and the change. @param {Sizes} row */
 function oldToNew(row) {
   return `${size(row.oldBytes)} → ${size(row.bytes)} (${growth(row).join(", ")})`;
 }

@@ -79,7 +79,7 @@ struct Mapping {
 }
 
 #[derive(Message)]
-struct Location {
+struct PprofLocation {
     #[prost(uint64, tag = "1")]
     id: u64,
     #[prost(uint64, tag = "2")]
@@ -150,7 +150,7 @@ fn validate(stacks: &Stacks, total_bytes: Option<u64>) -> io::Result<()> {
             && frames.all(|id| (1..=stacks.frames.len()).contains(&(id as usize)))
             && [sample.figures.total, sample.figures.max]
                 .iter()
-                .all(|&it| i64::try_from(it).is_ok())
+                .all(|&value| i64::try_from(value).is_ok())
     };
     let sum: u64 = stacks.samples.iter().map(|sample| sample.figures.total).sum();
     if stacks.samples.iter().all(is_sound)
@@ -222,10 +222,15 @@ fn encode(
         let (file, line) = frame.source.as_ref().map_or(("", 0), |(file, line)| (file, *line));
         put(
             field::LOCATION,
-            &Location { id, mapping_id: MAPPING_ID, line: SourceLine { function_id: id, line } },
+            &PprofLocation {
+                id,
+                mapping_id: MAPPING_ID,
+                line: SourceLine { function_id: id, line },
+            },
             out,
         )?;
-        let (name, filename) = (strings.index(&frame.name), strings.index(file));
+        let name = strings.index(&frame.name);
+        let filename = strings.index(file);
         put(field::FUNCTION, &Function { id, name, filename, start_line: line }, out)?;
     }
     let rest = Rest {
@@ -251,7 +256,9 @@ fn comments(profile: &Profile, warnings: &[String]) -> Vec<String> {
 /// Whether an uncompressed pprof holds sizes, as ours and those of Perfetto's tool do.
 pub fn is_size_profile(pprof: &[u8]) -> bool {
     let payloads = |number| {
-        wire::fields(pprof).filter(move |it| it.tag.number() == number).map(|it| it.payload)
+        wire::fields(pprof)
+            .filter(move |field| field.tag.number() == number)
+            .map(|field| field.payload)
     };
     let string = |index: u64| payloads(field::STRING_TABLE).nth(usize::try_from(index).ok()?);
     let names =

@@ -49,7 +49,8 @@ impl Stacks {
     pub fn new(profile: &Profile, rendering: &Rendering) -> Self {
         let mut stacks = Self::default();
         let relations = profile.rows.relations(rendering.focus.as_ref());
-        let (mut positions, mut sampled) = (Vec::new(), Vec::new());
+        let mut positions = Vec::new();
+        let mut sampled = Vec::new();
         for (id, row) in profile.rows.iter().enumerate() {
             let parent = positions.get(row.parent).copied().unwrap_or_default();
             let position = match rendering.frames {
@@ -108,7 +109,8 @@ impl Stacks {
         id: RowId,
         mut at: PartialStack,
     ) -> PartialStack {
-        let (row, parent) = (&profile.rows[id], &profile.rows[profile.rows[id].parent]);
+        let row = &profile.rows[id];
+        let parent = &profile.rows[profile.rows[id].parent];
         let mut push = |name: String| at = self.push(at, || Frame { name, source: None });
         match row.origin {
             Origin::Extra => {

@@ -44,8 +44,9 @@ pub fn read(roots: &[PathBuf], includes: &[PathBuf]) -> Result<Sources> {
             Error::unreadable(folder.display(), "it is not a folder").about(Setting::ImportFolder)
         );
     }
-    let (mut sources, mut folders, mut root_folders) =
-        (Sources::default(), includes.to_vec(), Vec::new());
+    let mut sources = Sources::default();
+    let mut folders = includes.to_vec();
+    let mut root_folders = Vec::new();
     for root in roots {
         // As with protoc, a file may be named relative to an include folder.
         let included = includes.iter().map(|folder| folder.join(root)).find(|file| file.is_file());
@@ -74,13 +75,13 @@ pub fn read(roots: &[PathBuf], includes: &[PathBuf]) -> Result<Sources> {
         for import in &mut file.dependency {
             // A file cannot import itself, so `common.proto` in another folder is meant.
             let is_import = |place: &PathBuf| {
-                place.is_file() && place.canonicalize().is_ok_and(|it| it != absolute)
+                place.is_file() && place.canonicalize().is_ok_and(|real| real != absolute)
             };
             let index = places
                 .iter()
                 .map(|folder| folder.join(&import))
                 .find(is_import)
-                .map(|it| sources.enlist(it));
+                .map(|path| sources.enlist(path));
             match index {
                 Some(index) => *import = sources.paths[index].to_string_lossy().into(),
                 None if import.starts_with("google/protobuf/")

@@ -12,7 +12,7 @@ type Homes = AHashMap<String, Vec<usize>>;
 /// `imports` has, for each import of each file, the index of the file if it was found.
 pub fn resolve(files: &mut [FileDescriptorProto], imports: &[Vec<Option<usize>>]) {
     let scope_of = |file: &FileDescriptorProto| {
-        file.package.as_ref().map(|it| format!(".{it}")).unwrap_or_default()
+        file.package.as_ref().map(|package| format!(".{package}")).unwrap_or_default()
     };
     let mut homes = Homes::new();
     for (index, file) in files.iter().enumerate() {
@@ -27,12 +27,12 @@ pub fn resolve(files: &mut [FileDescriptorProto], imports: &[Vec<Option<usize>>]
                     files[import]
                         .public_dependency
                         .iter()
-                        .filter_map(|&it| imports[import][it as usize]),
+                        .filter_map(|&public| imports[import][public as usize]),
                 );
             }
         }
         let is_visible = |name: &String| {
-            homes.get(name).is_some_and(|it| it.iter().any(|home| visible.contains(home)))
+            homes.get(name).is_some_and(|files| files.iter().any(|home| visible.contains(home)))
         };
         let file = &mut files[index];
         complete(&scope_of(file), &mut file.message_type, file.extension.iter_mut(), &is_visible);
@@ -45,7 +45,11 @@ fn declare(
     file: usize,
     homes: &mut Homes,
 ) {
-    for name in messages.iter().map(|it| it.name()).chain(enums.iter().map(|it| it.name())) {
+    for name in messages
+        .iter()
+        .map(|message| message.name())
+        .chain(enums.iter().map(|enumeration| enumeration.name()))
+    {
         homes.entry(format!("{scope}.{name}")).or_default().push(file);
     }
     for message in messages {

@@ -43,12 +43,16 @@ impl Scope {
 
     /// A number that means two things would give a field the wrong name.
     fn check_numbers(&self) -> Parsed<()> {
-        let (mut numbers, reserved) = (AHashSet::new(), &self.message.reserved_range);
+        let mut numbers = AHashSet::new();
+        let reserved = &self.message.reserved_range;
         for (field, &line) in self.message.field.iter().zip(&self.lines) {
             let number = field.number();
             let fault = match numbers.insert(number) {
                 _ if !(1..=MAX_FIELD_NUMBER).contains(&number) => "is out of range",
-                _ if reserved.iter().any(|it| (it.start()..it.end()).contains(&number)) => {
+                _ if reserved
+                    .iter()
+                    .any(|range| (range.start()..range.end()).contains(&number)) =>
+                {
                     "is reserved"
                 }
                 false => "is already used",
@@ -67,7 +71,8 @@ pub fn parse(source: &str) -> Parsed<FileDescriptorProto> {
         locations: Vec::new(),
         presence: None,
     };
-    let (mut file, mut scope) = (FileDescriptorProto::default(), Scope::default());
+    let mut file = FileDescriptorProto::default();
+    let mut scope = Scope::default();
     while !parser.tokens.peek(0).is_empty() {
         if !parser.definition(&mut scope)? {
             parser.file_statement(&mut file)?;
@@ -91,7 +96,8 @@ impl Parser<'_> {
         } else if tokens.accept("edition") {
             tokens.expect("=")?;
             tokens.string()?;
-            (file.syntax, self.presence) = (Some("editions".into()), Some(true));
+            file.syntax = Some("editions".into());
+            self.presence = Some(true);
         } else if tokens.accept("package") {
             let line = tokens.line();
             let package = tokens.dotted_name()?;
@@ -208,7 +214,8 @@ impl Parser<'_> {
 
     fn member(&mut self, scope: &mut Scope) -> Parsed<()> {
         if self.tokens.accept("oneof") {
-            let (name, first) = (Some(self.tokens.name()?.into()), scope.message.field.len());
+            let name = Some(self.tokens.name()?.into());
+            let first = scope.message.field.len();
             self.block(|parser| match parser.tokens.accept("option") {
                 true => parser.option(&mut Scope::default()),
                 false => parser.field(scope, None),
@@ -231,7 +238,8 @@ impl Parser<'_> {
 
     /// The rest of a statement that lists ranges, whose ends come out exclusive. Names give none.
     fn ranges(&mut self) -> Parsed<impl Iterator<Item = (Option<i32>, Option<i32>)> + use<>> {
-        let (tokens, mut ranges) = (&mut self.tokens, Vec::new());
+        let tokens = &mut self.tokens;
+        let mut ranges = Vec::new();
         while tokens.peek(0).starts_with(|first: char| first.is_ascii_digit()) {
             let start = tokens.integer()?;
             let last = match tokens.accept("to") {
@@ -247,7 +255,8 @@ impl Parser<'_> {
     }
 
     fn field(&mut self, scope: &mut Scope, extendee: Option<&str>) -> Parsed<()> {
-        let (line, tokens) = (self.tokens.line(), &mut self.tokens);
+        let line = self.tokens.line();
+        let tokens = &mut self.tokens;
         let mut is_repeated = tokens.accept("repeated");
         let is_optional = !is_repeated && (tokens.accept("optional") || tokens.accept("required"));
         let mut field = typed(tokens.dotted_name()?);
@@ -265,13 +274,15 @@ impl Parser<'_> {
         // prost-types has no features, so the linker takes an edition's presence from here.
         field.proto3_optional = is_optional.then_some(true).or(stated).or(self.presence);
         if field.r#type == Some(Type::Group.into()) {
-            (field.name, field.type_name) = (Some(name.to_ascii_lowercase()), Some(name.into()));
+            field.name = Some(name.to_ascii_lowercase());
+            field.type_name = Some(name.into());
             self.message(name, scope)?;
         } else {
             self.tokens.expect(";")?;
         }
         if let Some(entry) = entry {
-            (field.type_name, is_repeated) = (Some(entry_name(name)), true);
+            field.type_name = Some(entry_name(name));
+            is_repeated = true;
             scope.message.nested_type.push(DescriptorProto {
                 name: field.type_name.clone(),
                 field: entry,
@@ -301,7 +312,9 @@ impl Parser<'_> {
     }
 
     fn enumeration(&mut self, scope: &mut Scope) -> Parsed<()> {
-        let (line, name, mut value) = (self.tokens.line(), self.tokens.name()?, Vec::new());
+        let line = self.tokens.line();
+        let name = self.tokens.name()?;
+        let mut value = Vec::new();
         scope.claim(name, line)?;
         self.block(|parser| {
             if parser.tokens.accept("option") {
@@ -330,8 +343,8 @@ impl Parser<'_> {
 
 fn typed(type_name: String) -> FieldDescriptorProto {
     let keyword =
-        Type::from_str_name(&format!("TYPE_{}", type_name.to_ascii_uppercase())).filter(|it| {
-            !matches!(it, Type::Message | Type::Enum) && !type_name.contains(char::is_uppercase)
+        Type::from_str_name(&format!("TYPE_{}", type_name.to_ascii_uppercase())).filter(|scalar| {
+            !matches!(scalar, Type::Message | Type::Enum) && !type_name.contains(char::is_uppercase)
         });
     FieldDescriptorProto {
         r#type: keyword.map(Into::into),

@@ -22,7 +22,9 @@ fn is_in_word(character: char) -> bool {
 
 impl<'s> Tokens<'s> {
     pub fn new(source: &'s str) -> Parsed<Self> {
-        let (mut tokens, mut rest, mut line) = (Vec::new(), source, 1);
+        let mut tokens = Vec::new();
+        let mut rest = source;
+        let mut line = 1;
         while let Some(first) = rest.chars().next() {
             let unclosed = |what| Mistake { line, cause: format!("this {what} is never closed") };
             let (length, is_token) = if rest.starts_with("//") {
@@ -32,23 +34,24 @@ impl<'s> Tokens<'s> {
             } else if first == '"' || first == '\'' {
                 (string_length(rest.as_bytes()).ok_or_else(|| unclosed("string"))?, true)
             } else if is_in_word(first) {
-                (rest.find(|it| !is_in_word(it)).unwrap_or(rest.len()), true)
+                (rest.find(|letter| !is_in_word(letter)).unwrap_or(rest.len()), true)
             } else {
                 (first.len_utf8(), !first.is_whitespace() && first != '\u{feff}')
             };
             let (piece, after) = rest.split_at(length);
             tokens.extend(is_token.then_some((piece, line)));
-            (rest, line) = (after, line + piece.matches('\n').count());
+            rest = after;
+            line += piece.matches('\n').count();
         }
         Ok(Self { tokens, next: 0 })
     }
 
     pub fn peek(&self, ahead: usize) -> &'s str {
-        self.tokens.get(self.next + ahead).map_or("", |token| token.0)
+        self.tokens.get(self.next + ahead).map_or("", |&(text, _)| text)
     }
 
     pub fn line(&self) -> usize {
-        self.tokens.get(self.next).or(self.tokens.last()).map_or(1, |token| token.1)
+        self.tokens.get(self.next).or(self.tokens.last()).map_or(1, |&(_, line)| line)
     }
 
     pub fn take(&mut self) -> &'s str {
@@ -97,8 +100,9 @@ impl<'s> Tokens<'s> {
             Some(digits) => (digits, 16),
             None => (&*token, if token.starts_with('0') { 8 } else { 10 }),
         };
-        let value =
-            i64::from_str_radix(digits, radix).ok().and_then(|it| (sign * it).try_into().ok());
+        let value = i64::from_str_radix(digits, radix)
+            .ok()
+            .and_then(|number| (sign * number).try_into().ok());
         value.inspect(|_| self.next += 1).ok_or_else(|| self.unexpected("a number of 32 bits"))
     }
 

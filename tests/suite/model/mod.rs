@@ -273,7 +273,8 @@ impl<'a> Model<'a> {
             let key = self.schema.field(place.message.unwrap(), number.into()).unwrap();
             let mut by_value = BTreeMap::<_, Vec<_>>::new();
             for located in occurrences {
-                let (message, span) = (place.message.unwrap(), located.0.payload);
+                let message = place.message.unwrap();
+                let span = located.0.payload;
                 let value = match self.options.form {
                     _ if is_any => self.value(message, key, span),
                     KeyForm::Oneof if self.schema.is_in_oneof(message, &key) => {
@@ -294,7 +295,8 @@ impl<'a> Model<'a> {
             }
             for (value, occurrences) in by_value {
                 let packed_type = self.schema.index_of(&value).filter(|_| is_any);
-                let (path, values) = (place.path.clone() + &bracketed(&value), bracketed(&value));
+                let path = place.path.clone() + &bracketed(&value);
+                let values = bracketed(&value);
                 let place = Place { path, values, packed_type, ..place.clone() };
                 self.fields(&place, occurrences, is_entered);
             }

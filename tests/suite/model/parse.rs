@@ -71,14 +71,19 @@ fn header(data: &[u8], at: usize, end: usize) -> Option<(u64, usize, usize)> {
 }
 
 pub fn message(data: &[u8], span: Span) -> (Vec<Occurrence>, Ending) {
-    let (mut fields, mut at, arrived) = (Vec::new(), span.start, span.end.min(data.len()));
+    let mut fields = Vec::new();
+    let mut at = span.start;
+    let arrived = span.end.min(data.len());
     while at < arrived {
         let Some((tag, start, end)) = header(data, at, span.end) else {
             return (fields, Ending::Unreadable { at });
         };
-        let (number, wire_type, is_cut) = (tag >> 3, tag & 7, end > arrived);
+        let number = tag >> 3;
+        let wire_type = tag & 7;
+        let is_cut = end > arrived;
         let mut payload = Span { start, end, group: None };
-        let (mut payload_end, mut next) = (end.min(arrived), end.min(arrived));
+        let mut payload_end = end.min(arrived);
+        let mut next = end.min(arrived);
         let mut is_whole = !is_cut;
         if wire_type == 4 && span.group == Some(number) {
             return (fields, Ending::EndTag { at, next });

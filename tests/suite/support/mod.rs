@@ -1,5 +1,6 @@
 //! What the tests share: a wire encoder, ways to run the library and the program, a pprof reader.
 
+mod archive;
 mod encode;
 mod pprof;
 #[cfg(feature = "cli")]
@@ -12,6 +13,7 @@ use std::sync::LazyLock;
 pub use protoprofile::test_hooks::TestHooks;
 use protoprofile::{Input, PathSizes, Profile, Profiler, Schema};
 
+pub use self::archive::*;
 pub use self::encode::*;
 pub use self::pprof::*;
 #[cfg(feature = "cli")]
@@ -126,9 +128,11 @@ pub fn assert_adds_up(profile: &Profile) {
 #[track_caller]
 fn assert_costs_add_up(profile: &Profile) {
     let Some(total) = profile.compressed_bytes() else { return };
-    let (mut own, mut beneath) = (BTreeMap::from([(String::new(), total)]), BTreeMap::new());
+    let mut own = BTreeMap::from([(String::new(), total)]);
+    let mut beneath = BTreeMap::new();
     for row in profile.paths() {
-        let (last, cost) = (*labels(&row.path).last().unwrap(), row.compressed_bytes.unwrap());
+        let last = *labels(&row.path).last().unwrap();
+        let cost = row.compressed_bytes.unwrap();
         let parent = row.path[..row.path.len() - last.len()].to_owned();
         let is_exact = parent.is_empty() || last.starts_with('[');
         let children = beneath.entry(parent).or_insert((0, true));

@@ -50,7 +50,8 @@ impl Pprof {
 
     /// The file and line of a frame.
     pub fn source(&self, frame: &str) -> (String, u64) {
-        let (strings, functions) = (self.strings(), list(&self.0, "function"));
+        let strings = self.strings();
+        let functions = list(&self.0, "function");
         let function =
             functions.iter().find(|it| strings[member(it, "name") as usize] == frame).unwrap();
         (strings[member(function, "filename") as usize].clone(), member(function, "start_line"))

@@ -35,8 +35,12 @@ impl Run {
 }
 
 impl Scratch {
+    pub fn empty() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
     pub fn new() -> Self {
-        let scratch = Self(tempfile::tempdir().unwrap());
+        let scratch = Self::empty();
         for entry in std::fs::read_dir(super::fixture("")).unwrap().map(Result::unwrap) {
             if entry.path().is_file() {
                 std::fs::copy(entry.path(), scratch.0.path().join(entry.file_name())).unwrap();
@@ -93,7 +97,8 @@ impl Scratch {
 pub fn finish(command: &mut Command) -> Run {
     let output = command.output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let (out, err) = (text(&output.stdout), text(&output.stderr));
+    let out = text(&output.stdout);
+    let err = text(&output.stderr);
     assert!(!err.contains("panicked"), "{err}");
     Run { code: output.status.code().unwrap_or(-1), bytes: output.stdout, out, err }
 }

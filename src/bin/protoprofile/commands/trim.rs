@@ -5,7 +5,7 @@ use std::path::Path;
 use protoprofile::{Compression, Render, TrimReport, TrimRequest};
 
 use crate::args::TrimArgs;
-use crate::destination::{Destination, Place};
+use crate::destination::{Destination, OutputPlace};
 use crate::failure::{Failure, Result};
 use crate::guards::Guard;
 use crate::pending::PendingOutput;
@@ -13,7 +13,7 @@ use crate::permissions::Readers;
 use crate::{Status, progress};
 
 pub fn run(args: &TrimArgs) -> Result<Status> {
-    let data_place = args.write.as_deref().map(Place::of);
+    let data_place = args.write.as_deref().map(OutputPlace::of);
     let destination = report_destination(args, data_place.as_ref())?;
     let files = args.reading.find(&args.inputs, &destination.place)?;
     let schema = args.reading.schema.load(&args.inputs)?;
@@ -44,10 +44,10 @@ pub fn run(args: &TrimArgs) -> Result<Status> {
 }
 
 /// If the data takes standard output, the report goes to standard error unless it has a file.
-fn report_destination(args: &TrimArgs, data: Option<&Place>) -> Result<Destination> {
+fn report_destination(args: &TrimArgs, data: Option<&OutputPlace>) -> Result<Destination> {
     let Some(data) = data else { return Destination::of::<TrimReport>(&args.output, &args.run) };
     data.require_room_for_binary("the result")?;
-    let fallback = (*data == Place::StandardOutput).then_some(Path::new("/dev/stderr"));
+    let fallback = (*data == OutputPlace::StandardOutput).then_some(Path::new("/dev/stderr"));
     let path = args.output.output.as_deref().or(fallback);
     let destination = Destination::at(path, args.output.format, TrimReport::FORMATS, &args.run)?;
     if destination.place.is_same(data) {

@@ -27,8 +27,9 @@ const MAX_INPUTS: usize = 400_000;
 pub struct Consumers(Mutex<AHashMap<u128, Arc<Text>>>);
 
 fn scan(node: &[u8], level: usize, found: &mut Vec<(u128, Arc<Text>)>) {
-    let operator = Arc::new(Text::new(tagged(node, OP_TYPE).last().map_or(&[], |it| it.payload)));
-    for input in tagged(node, INPUT).filter(|it| !it.payload.is_empty()) {
+    let operator =
+        Arc::new(Text::new(tagged(node, OP_TYPE).last().map_or(&[], |field| field.payload)));
+    for input in tagged(node, INPUT).filter(|input| !input.payload.is_empty()) {
         found.push((
             xxh3_128(path::value(&text::lossless(input.payload)).as_bytes()),
             operator.clone(),
@@ -37,14 +38,15 @@ fn scan(node: &[u8], level: usize, found: &mut Vec<(u128, Arc<Text>)>) {
     for attribute in tagged(node, ATTRIBUTE).filter(|_| level < MAX_LEVELS) {
         let graphs = GRAPHS.into_iter().flat_map(|tag| tagged(attribute.payload, tag));
         graphs
-            .flat_map(|it| tagged(it.payload, NODE))
-            .for_each(|it| scan(it.payload, level + 1, found));
+            .flat_map(|graph| tagged(graph.payload, NODE))
+            .for_each(|nested| scan(nested.payload, level + 1, found));
     }
 }
 
 impl Tracker for Consumers {
     fn resolve(&self, nodes: &[&[u8]], wait_for_turn: &dyn Fn(), _: &mut Answers) -> u64 {
-        let (mut found, mut lost) = (Vec::new(), 0);
+        let mut found = Vec::new();
+        let mut lost = 0;
         nodes.iter().for_each(|node| scan(node, 0, &mut found));
         wait_for_turn();
         let mut consumers = self.0.lock().unwrap_or_else(PoisonError::into_inner);

@@ -71,24 +71,27 @@ fn evidence(model: PartialPayload) -> Evidence {
     const GRAPH_NODE: &[u32] = &[7, 1];
     const GRAPH_INITIALIZER: &[u32] = &[7, 5];
     const OPSET_IMPORT: &[u32] = &[8];
-    let is_small = |number: Option<u64>| number.is_some_and(|it| (1..100).contains(&it));
+    let is_small = |number: Option<u64>| number.is_some_and(|number| (1..100).contains(&number));
     if !is_small(model.integer(IR_VERSION)) {
         return Evidence::None;
     }
     let is_node = |node: PartialPayload| {
-        let (output, op_type) = (&[2], &[4]);
+        let output = &[2];
+        let op_type = &[4];
         node.any(op_type, PartialPayload::is_identifier)
             && node.any(output, PartialPayload::is_text)
     };
     let is_tensor = |tensor: PartialPayload| {
-        let (data_type, name, external_data) = (2, &[8], 13);
+        let data_type = 2;
+        let name = &[8];
+        let external_data = 13;
         tensor.any(name, PartialPayload::is_text)
             && (is_small(tensor.integer(data_type)) || tensor.has(external_data, LENGTH))
     };
     Evidence::graded(
         model.any(GRAPH_NODE, is_node) || model.any(GRAPH_INITIALIZER, is_tensor),
         model.any(OPSET_IMPORT, |opset| is_small(opset.integer(2)))
-            || model.any(GRAPH_INITIALIZER, |it| is_small(it.integer(2))),
+            || model.any(GRAPH_INITIALIZER, |tensor| is_small(tensor.integer(2))),
     )
 }
 

@@ -23,7 +23,8 @@ impl Marker<'_> {
 #[inline]
 pub fn parse(printed: &[u8]) -> Option<Marker<'_>> {
     let mut parts = printed.trim_ascii_end().split(|&byte| byte == b'|');
-    let (kind, process) = (parts.next()?, parts.next().unwrap_or_default());
+    let kind = parts.next()?;
+    let process = parts.next().unwrap_or_default();
     let marker = |name, phase| Marker { name, phase, track: None, process: &[] };
     let on_track = |track: &[u8], cookie: &[u8]| {
         Some(Track::Asynchronous(xxh3_64_with_seed(
@@ -38,7 +39,8 @@ pub fn parse(printed: &[u8]) -> Option<Marker<'_>> {
         b"C" | b"I" | b"S" | b"F" => marker(Some(parts.next()?), Phase::Neither),
         b"N" => marker(Some(parts.nth(1)?), Phase::Neither),
         b"G" => {
-            let (track, name) = (parts.next()?, parts.next()?);
+            let track = parts.next()?;
+            let name = parts.next()?;
             Marker {
                 track: on_track(track, parts.next_back()?),
                 ..marker(Some(name), Phase::Begin)

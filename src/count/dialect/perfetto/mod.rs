@@ -168,9 +168,12 @@ fn evidence(trace: PartialPayload) -> Evidence {
         tags()
             .any(|tag| [TIMESTAMP, SEQUENCE_ID].contains(&tag) || COMPRESSED_PACKETS.contains(&tag))
             || tags().any(|tag| tag == TRUSTED_UID)
-                && SERVICE_DATA.iter().any(|&data| packet.any(&[data], |it| !it.is_text()))
+                && SERVICE_DATA
+                    .iter()
+                    .any(|&data| packet.any(&[data], |payload| !payload.is_text()))
     };
-    let (fields, packets) = (trace.fields().count(), trace.all(PACKET.number()).count());
+    let fields = trace.fields().count();
+    let packets = trace.all(PACKET.number()).count();
     let stamped = trace.all(PACKET.number()).filter(is_stamped).count();
     match packets > 0 && (fields - packets) * 10 <= fields {
         true if stamped * 2 > packets => Evidence::Conclusive,
@@ -182,9 +185,9 @@ fn lost_data(statistics: &[u8]) -> Option<&'static str> {
     const BUFFER_STATS: Tag = Tag::new(1, LENGTH);
     /// These count overwritten chunks and bytes, discarded chunks, and packets that a writer lost.
     const LOSSES: [u32; 4] = [3, 13, 18, 19];
-    let mut counters =
-        tagged(statistics, BUFFER_STATS).flat_map(|it| crate::base::wire::fields(it.payload));
-    counters.any(|it| LOSSES.contains(&it.tag.number()) && it.varint() > Some(0)).then_some(
+    let mut counters = tagged(statistics, BUFFER_STATS)
+        .flat_map(|buffer| crate::base::wire::fields(buffer.payload));
+    counters.any(|counter| LOSSES.contains(&counter.tag.number()) && counter.varint() > Some(0)).then_some(
         "the trace's own statistics show that a buffer lost data, so these are the sizes of what was \
          kept; more was written",
     )

@@ -16,7 +16,7 @@ const MAX_NAME_BYTES: usize = 200;
 /// Parents are followed this far, so that a cycle ends.
 const MAX_TRACK_LEVELS: usize = 32;
 
-/// The kernel's events give no process, and have 0 for it.
+/// A thread's ids. The kernel's events give no process, and have 0 for it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Thread {
     pub pid: u32,
@@ -62,19 +62,21 @@ fn thread_descriptor<'a>(descriptor: &'a [u8], take: &mut impl FnMut(Fact<'a>)) 
 }
 
 fn process_descriptor<'a>(descriptor: &'a [u8], take: &mut impl FnMut(Fact<'a>)) -> u32 {
-    let (pid, command) = (id(descriptor, 1), tagged(descriptor, Tag::new(2, LENGTH)).next());
-    let name = last_payload(descriptor, 6).or(command.map(|it| it.payload));
+    let pid = id(descriptor, 1);
+    let command = tagged(descriptor, Tag::new(2, LENGTH)).next();
+    let name = last_payload(descriptor, 6).or(command.map(|command| command.payload));
     name.into_iter().for_each(|name| take(Fact::ProcessName(pid, name)));
     pid
 }
 
 fn process_tree<'a>(tree: &'a [u8], take: &mut impl FnMut(Fact<'a>)) {
-    for process in tagged(tree, Tag::new(1, LENGTH)).map(|it| it.payload) {
-        let (pid, command) = (id(process, 1), tagged(process, Tag::new(3, LENGTH)).next());
+    for process in tagged(tree, Tag::new(1, LENGTH)).map(|field| field.payload) {
+        let pid = id(process, 1);
+        let command = tagged(process, Tag::new(3, LENGTH)).next();
         take(Fact::Member { tid: pid, pid, is_certain: true });
-        command.into_iter().for_each(|it| take(Fact::ProcessName(pid, it.payload)));
+        command.into_iter().for_each(|word| take(Fact::ProcessName(pid, word.payload)));
     }
-    for thread in tagged(tree, Tag::new(2, LENGTH)).map(|it| it.payload) {
+    for thread in tagged(tree, Tag::new(2, LENGTH)).map(|field| field.payload) {
         let tid = id(thread, 1);
         take(Fact::Member { tid, pid: id(thread, 3), is_certain: true });
         last_payload(thread, 2)
@@ -98,10 +100,10 @@ pub fn facts_in_packet<'a>(packet: &'a [u8], take: &mut impl FnMut(Fact<'a>)) {
                 take(Fact::SequenceThread(thread));
             }
             TRACK_DESCRIPTOR => {
-                let process =
-                    last_payload(payload, 3).map(|it| Owner::Process(process_descriptor(it, take)));
-                let thread =
-                    last_payload(payload, 4).map(|it| Owner::Thread(thread_descriptor(it, take)));
+                let process = last_payload(payload, 3)
+                    .map(|process| Owner::Process(process_descriptor(process, take)));
+                let thread = last_payload(payload, 4)
+                    .map(|thread| Owner::Thread(thread_descriptor(thread, take)));
                 let owner = thread.or(process).or(last_integer(payload, 5).map(Owner::Track));
                 take(Fact::Track { uuid: last_integer(payload, 1).unwrap_or(0), owner });
             }
@@ -111,13 +113,13 @@ pub fn facts_in_packet<'a>(packet: &'a [u8], take: &mut impl FnMut(Fact<'a>)) {
     }
 }
 
-/// The compact form of scheduling events names threads by their index in a table.
+/// Compact scheduling events name threads by their index in a table.
 pub fn facts_in_bundle<'a>(bundle: &'a [u8], take: &mut impl FnMut(Fact<'a>)) {
     /// These are the numbers of the tids and of the indexes, for switches and for wakings.
     const LISTS: [(u32, u32); 2] = [(3, 6), (8, 11)];
     let Some(compact) = last_payload(bundle, 4) else { return };
     let mut names: Vec<_> =
-        tagged(compact, Tag::new(5, LENGTH)).map(|it| (it.payload, None)).collect();
+        tagged(compact, Tag::new(5, LENGTH)).map(|field| (field.payload, None)).collect();
     for (tid, index) in LISTS
         .into_iter()
         .flat_map(|(tids, indexes)| integers(compact, tids).zip(integers(compact, indexes)))
@@ -174,7 +176,7 @@ pub fn owner_id(question: Question, machine: u32, owner: Owner) -> [u8; 14] {
     id
 }
 
-/// Each key begins with a machine.
+/// What is known of tracks, threads and processes. Each key begins with the id of a machine.
 #[derive(Default)]
 pub struct Owners {
     tracks: AHashMap<(u32, u64), Option<Owner>>,
@@ -200,11 +202,11 @@ impl Owners {
     pub fn learn(&mut self, machine: u32, fact: Fact) {
         match fact {
             Fact::Track { uuid, owner } => {
-                let owner = owner.map(|it| {
-                    if let Owner::Track(parent) = it {
+                let owner = owner.map(|owner| {
+                    if let Owner::Track(parent) = owner {
                         self.owner_of(machine, parent)
                     } else {
-                        Some(it)
+                        Some(owner)
                     }
                 });
                 // Asynchronous tracks are many, and must not crowd out those of threads.
@@ -246,8 +248,8 @@ impl Owners {
     /// The name for what `owner_id` has made, or else the number of the thread or process.
     pub fn name(&self, id: &[u8]) -> Option<String> {
         let (&[question, kind], rest) = id.split_first_chunk()?;
-        let (machine, number) =
-            (u32::from_le_bytes(*rest.first_chunk()?), u64::from_le_bytes(*rest.last_chunk()?));
+        let machine = u32::from_le_bytes(*rest.first_chunk()?);
+        let number = u64::from_le_bytes(*rest.last_chunk()?);
         let owner = match kind {
             0 => Owner::Thread(Thread { pid: (number >> 32) as u32, tid: number as u32 }),
             1 => Owner::Process(number as u32),

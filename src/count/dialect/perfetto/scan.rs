@@ -134,10 +134,10 @@ pub fn last_payload(message: &[u8], number: u32) -> Option<&[u8]> {
 
 /// The values of a repeated integer, packed or not.
 pub fn integers(message: &[u8], number: u32) -> impl Iterator<Item = u64> {
-    let fields = wire::fields(message).filter(move |it| {
-        it.tag.number() == number && [VARINT, LENGTH].contains(&it.tag.wire_type())
+    let fields = wire::fields(message).filter(move |field| {
+        field.tag.number() == number && [VARINT, LENGTH].contains(&field.tag.wire_type())
     });
-    fields.flat_map(|it| wire::varints(it.payload))
+    fields.flat_map(|field| wire::varints(field.payload))
 }
 
 /// The fields of `message`, and then as much as there is of one that is cut.
@@ -158,12 +158,21 @@ impl<'a> Scanner<'a> {
     /// A packet first clears, then defines, then uses, in whatever order its fields lie.
     #[inline(always)]
     pub fn packet(&mut self, packet: &'a [u8]) {
-        let (mut machine, mut flags, mut is_after_loss) = (0, 0, false);
-        let (mut event, mut events, mut defines, mut has_ftrace) = (&packet[..0], 0, false, false);
-        let (mut fields, mut integers) = (wire::fields(packet), LowIntegers::default());
+        let mut machine = 0;
+        let mut flags = 0;
+        let mut is_after_loss = false;
+        let mut event = &packet[..0];
+        let mut events = 0;
+        let mut defines = false;
+        let mut has_ftrace = false;
+        let mut fields = wire::fields(packet);
+        let mut integers = LowIntegers::default();
         while let Some(field) = fields.next_after_integers(&mut integers) {
             match field.tag {
-                TRACK_EVENT | TRACK_EVENT_AS_GROUP => (event, events) = (field.payload, events + 1),
+                TRACK_EVENT | TRACK_EVENT_AS_GROUP => {
+                    event = field.payload;
+                    events += 1;
+                }
                 INCREMENTAL_STATE_CLEARED => flags |= u64::from(field.varint() > Some(0)),
                 PREVIOUS_PACKET_DROPPED => is_after_loss = field.varint() > Some(0),
                 MACHINE_ID => machine = field.varint().unwrap_or(0),
@@ -174,14 +183,16 @@ impl<'a> Scanner<'a> {
         }
         match fields.cut_field() {
             Some((TRACK_EVENT | TRACK_EVENT_AS_GROUP, rest)) => {
-                (event, events) = (rest, events + 1)
+                event = rest;
+                events += 1;
             }
             Some((FTRACE_EVENTS, _)) => has_ftrace = true,
             _ => {}
         }
         let sequence = integers.last(SEQUENCE_ID.number()) as u32;
         flags |= integers.last(SEQUENCE_FLAGS);
-        let (id, needs_state) = (machine << 32 | u64::from(sequence), flags & NEEDS_STATE != 0);
+        let id = machine << 32 | u64::from(sequence);
+        let needs_state = flags & NEEDS_STATE != 0;
         if self.sequence.replace((id, needs_state)) != Some((id, needs_state)) {
             self.facts.push(PacketFact::Sequence { id, needs_state });
         }
@@ -196,8 +207,8 @@ impl<'a> Scanner<'a> {
             self.definitions(packet);
         }
         if events > 1 {
-            let all =
-                arrived(packet).filter(|it| [TRACK_EVENT, TRACK_EVENT_AS_GROUP].contains(&it.0));
+            let all = arrived(packet)
+                .filter(|(tag, _)| [TRACK_EVENT, TRACK_EVENT_AS_GROUP].contains(tag));
             all.take(events - 1).for_each(|(_, earlier)| _ = self.event(None, earlier));
         }
         let track = if events > 0 && self.wanted.has_any(OF_EVENTS) {
@@ -210,24 +221,27 @@ impl<'a> Scanner<'a> {
         }
         if has_ftrace && self.wanted.has_any(OF_OWNERS.with(Slots::of(&[ATRACE]))) {
             arrived(packet)
-                .filter(|it| it.0 == FTRACE_EVENTS)
-                .for_each(|it| self.ftrace_events(it.1));
+                .filter(|&(tag, _)| tag == FTRACE_EVENTS)
+                .for_each(|(_, bundle)| self.ftrace_events(bundle));
         }
     }
 
     #[cold]
     fn definitions(&mut self, packet: &'a [u8]) {
-        let (mut fields, mut defaults) = (wire::fields(packet), None);
+        let mut fields = wire::fields(packet);
+        let mut defaults = None;
         while let Some(field) = fields.next_short() {
             match field.tag {
-                INTERNED_DATA => wire::fields(field.payload).for_each(|it| self.definition(&it)),
+                INTERNED_DATA => {
+                    wire::fields(field.payload).for_each(|entry| self.definition(&entry))
+                }
                 DEFAULTS => defaults = Some(field),
                 _ => {}
             }
         }
         if let Some(defaults) = defaults {
             let of_events = tagged(defaults.payload, TRACK_EVENT_DEFAULTS).last();
-            let track = of_events.and_then(|it| last_integer(it.payload, TRACK_UUID));
+            let track = of_events.and_then(|defaults| last_integer(defaults.payload, TRACK_UUID));
             self.facts.push(PacketFact::DefaultTrack(track.unwrap_or(0)));
         }
     }
@@ -235,11 +249,12 @@ impl<'a> Scanner<'a> {
     /// Takes an entry of `InternedData`, if a wanted key needs its table.
     #[inline(always)]
     fn definition(&mut self, entry: &wire::Field<'a>) {
-        let is_wanted = |it: &&(InternTable, Slots)| {
-            entry.tag == Tag::new(it.0.0.into(), LENGTH) && self.wanted.has_any(it.1)
+        let is_wanted = |&&(InternTable(number), slots): &&(InternTable, Slots)| {
+            entry.tag == Tag::new(number.into(), LENGTH) && self.wanted.has_any(slots)
         };
         let Some(&(table, _)) = TABLES.iter().find(is_wanted) else { return };
-        let (mut fields, mut integers) = (wire::fields(entry.payload), LowIntegers::default());
+        let mut fields = wire::fields(entry.payload);
+        let mut integers = LowIntegers::default();
         let mut name = None;
         while let Some(field) = fields.next_after_integers(&mut integers) {
             name = if field.tag == ENTRY_NAME { Some(field.payload) } else { name };
@@ -251,8 +266,12 @@ impl<'a> Scanner<'a> {
     /// Takes the keys of an event, and of its `packet` if it is the last there. It returns its track.
     #[inline(always)]
     fn event(&mut self, packet: Option<&'a [u8]>, event: &'a [u8]) -> u64 {
-        let (mut name, mut legacy, mut has_list, mut has_more) = (Key::Unset, None, false, false);
-        let (mut fields, mut integers) = (wire::fields(event), LowIntegers::default());
+        let mut name = Key::Unset;
+        let mut legacy = None;
+        let mut has_list = false;
+        let mut has_more = false;
+        let mut fields = wire::fields(event);
+        let mut integers = LowIntegers::default();
         while let Some(field) = fields.next_after_integers(&mut integers) {
             match field.tag {
                 NAME => name = Key::Text(field.payload),
@@ -261,7 +280,8 @@ impl<'a> Scanner<'a> {
                 tag => has_list |= tag == CATEGORIES || tag.number() == CATEGORY_IIDS,
             }
         }
-        let (mut name_id, mut kind) = (integers.last(NAME_IID), integers.last(TYPE));
+        let mut name_id = integers.last(NAME_IID);
+        let mut kind = integers.last(TYPE);
         let track = integers.last(TRACK_UUID);
         let categories = match (integers.count(CATEGORY_IIDS), has_list) {
             (0, false) => Key::Unset,
@@ -269,7 +289,8 @@ impl<'a> Scanner<'a> {
             _ => Key::Categories(event),
         };
         if let Some(legacy) = legacy {
-            let (legacy_name_id, phase) = (last_integer(legacy, 1), last_integer(legacy, 2));
+            let legacy_name_id = last_integer(legacy, 1);
+            let phase = last_integer(legacy, 2);
             name_id = if name_id == 0 { legacy_name_id.unwrap_or(0) } else { name_id };
             kind = phase.map_or(kind, |phase| {
                 u64::from(phase == u64::from(b'B')) + 2 * u64::from(phase == u64::from(b'E'))
@@ -337,7 +358,8 @@ impl<'a> Scanner<'a> {
         if let Some(id @ 1..) = last_integer(annotation, 1) {
             self.single(ANNOTATION_NAME, annotation, Key::Interned(ANNOTATION_TABLE, id));
         }
-        let nested = arrived(annotation).filter(|it| NESTED.contains(&it.0) && level < MAX_LEVELS);
+        let nested =
+            arrived(annotation).filter(|(tag, _)| NESTED.contains(tag) && level < MAX_LEVELS);
         nested.for_each(|(_, inner)| self.annotation(inner, level + 1));
     }
 
@@ -351,7 +373,7 @@ impl<'a> Scanner<'a> {
         match has_ftrace {
             true => [THREAD, PROCESS]
                 .into_iter()
-                .for_each(|it| self.single(it, packet, Key::Text(PASSED_ON.as_bytes()))),
+                .for_each(|slot| self.single(slot, packet, Key::Text(PASSED_ON.as_bytes()))),
             false => self.facts.push(PacketFact::Packet { message: packet, track }),
         }
     }
@@ -361,15 +383,17 @@ impl<'a> Scanner<'a> {
         if has_owners {
             owners::facts_in_bundle(bundle, &mut |fact| self.facts.push(PacketFact::Fact(fact)));
         }
-        for (_, message) in arrived(bundle).filter(|it| it.0 == FTRACE_EVENT) {
-            let (mut fields, mut tid, mut marker) = (wire::fields(message), None, None);
+        for (_, message) in arrived(bundle).filter(|&(tag, _)| tag == FTRACE_EVENT) {
+            let mut fields = wire::fields(message);
+            let mut tid = None;
+            let mut marker = None;
             while let Some(field) = fields.next_short() {
                 match field.tag {
                     TID => tid = field.varint().map(|tid| tid as u32),
                     PRINT => {
                         marker = tagged(field.payload, PRINTED)
                             .last()
-                            .and_then(|it| atrace::parse(it.payload))
+                            .and_then(|text| atrace::parse(text.payload))
                     }
                     _ if has_owners => owners::facts_in_ftrace_event(&field, &mut |fact| {
                         self.facts.push(PacketFact::Fact(fact))
@@ -378,10 +402,8 @@ impl<'a> Scanner<'a> {
                 }
             }
             if let Some(marker) = marker.filter(|_| self.wanted.has(ATRACE)) {
-                let (key, track) = (
-                    marker.name.map_or(Key::Unset, Key::Text),
-                    marker.track.unwrap_or(Track::Thread(tid.unwrap_or(0))),
-                );
+                let key = marker.name.map_or(Key::Unset, Key::Text);
+                let track = marker.track.unwrap_or(Track::Thread(tid.unwrap_or(0)));
                 self.facts.push(PacketFact::Use {
                     slot: ATRACE,
                     message,
@@ -391,7 +413,7 @@ impl<'a> Scanner<'a> {
                 });
             }
             if let Some(tid) = tid.filter(|_| has_owners) {
-                let pid = marker.and_then(|it| it.pid());
+                let pid = marker.and_then(|marker| marker.pid());
                 self.facts.extend(
                     pid.map(|pid| PacketFact::Fact(Fact::Member { tid, pid, is_certain: false })),
                 );

@@ -44,7 +44,7 @@ pub struct Sequences {
     pub current: Sequence,
     pub current_id: u64,
     others: AHashMap<u64, Sequence>,
-    /// The memory of the others.
+    /// The memory that the other sequences hold.
     bytes: usize,
     clock: u64,
     /// Whether a name that is missing may have been interned all the same.
@@ -57,10 +57,12 @@ impl Sequences {
         if id == self.current_id {
             return;
         }
-        let next = self.others.remove(&id).inspect(|it| self.bytes -= it.bytes + SEQUENCE_BYTES);
+        let next =
+            self.others.remove(&id).inspect(|known| self.bytes -= known.bytes + SEQUENCE_BYTES);
         let last = std::mem::replace(&mut self.current, next.unwrap_or_default());
         if last.has_state() {
-            (self.clock, self.bytes) = (self.clock + 1, self.bytes + last.bytes + SEQUENCE_BYTES);
+            self.clock += 1;
+            self.bytes += last.bytes + SEQUENCE_BYTES;
             self.others.insert(self.current_id, Sequence { last_used: self.clock, ..last });
         }
         self.current_id = id;
@@ -68,7 +70,8 @@ impl Sequences {
     }
 
     pub fn define(&mut self, table: InternTable, id: u64, name: &[u8]) {
-        let (sequence, name) = (&mut self.current, Text::new(name));
+        let sequence = &mut self.current;
+        let name = Text::new(name);
         sequence.bytes -=
             sequence.names.remove(&(table, id)).map_or(0, |old| old.bytes.len() + NAME_BYTES);
         // A sequence that is too large keeps its first names, which tend to be the common ones.
@@ -86,11 +89,13 @@ impl Sequences {
         if self.bytes + self.current.bytes <= MAX_BYTES {
             return;
         }
-        let mut by_age: Vec<_> = self.others.iter().map(|(&id, it)| (it.last_used, id)).collect();
+        let mut by_age: Vec<_> =
+            self.others.iter().map(|(&id, sequence)| (sequence.last_used, id)).collect();
         by_age.sort_unstable();
         for (_, id) in by_age {
             if self.bytes + self.current.bytes > MAX_BYTES * 3 / 4 {
-                self.bytes -= self.others.remove(&id).map_or(0, |it| it.bytes + SEQUENCE_BYTES);
+                self.bytes -=
+                    self.others.remove(&id).map_or(0, |sequence| sequence.bytes + SEQUENCE_BYTES);
             }
         }
         self.has_forgotten = true;

@@ -28,7 +28,7 @@ pub enum Track {
     Asynchronous(u64),
 }
 
-/// A key, a machine and a track.
+/// Where slices nest: the key that they are named by, their machine and their track.
 pub type Lane = (Slot, u32, Track);
 type Name = Option<Arc<Text>>;
 

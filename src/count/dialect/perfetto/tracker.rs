@@ -1,4 +1,4 @@
-//! Applying what packets mention to the state of their trace, in order.
+//! Applying the facts in packets to the state of their trace, in order.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,7 +12,7 @@ use crate::count::dialect::{Answers, Slot, Slots, Text, Tracker, tagged};
 
 pub struct TraceTracker {
     wanted: Slots,
-    /// The number of mentions in the last batch, which the next is likely to have too.
+    /// The number of facts in the last batch, which the next is likely to have too.
     facts: AtomicUsize,
     state: Mutex<TraceState>,
 }
@@ -62,7 +62,7 @@ fn categories(event: &[u8], sequence: Option<&Sequence>) -> Option<Arc<Text>> {
     let interned = integers(event, CATEGORY_IIDS)
         .filter_map(|id| Some(&*sequence?.name(CATEGORY_TABLE, id)?.bytes));
     let names = Vec::from_iter(
-        interned.chain(tagged(event, CATEGORIES).map(|it| it.payload)).take(MAX_CATEGORIES),
+        interned.chain(tagged(event, CATEGORIES).map(|field| field.payload)).take(MAX_CATEGORIES),
     );
     (!names.is_empty()).then(|| Text::new(&names.join(&b',')).into())
 }
@@ -116,7 +116,8 @@ impl TraceState {
         (phase, track): (Phase, Track),
         answers: &mut Answers,
     ) {
-        let (machine, current) = (self.machine(), &self.sequences.current);
+        let machine = self.machine();
+        let current = &self.sequences.current;
         let track = match (track, current.default_track) {
             (Track::Event(0), 0) => Track::Sequence(self.sequences.current_id as u32),
             (Track::Event(0), uuid) => Track::Event(uuid),
@@ -130,22 +131,24 @@ impl TraceState {
             }
         }
         // trace_processor skips a packet that needs a state which has been lost.
-        let (sequence, made) =
-            (Some(current).filter(|it| !(it.is_invalid && self.needs_state)), &mut None);
+        let sequence = Some(current).filter(|state| !(state.is_invalid && self.needs_state));
+        let made = &mut None;
         let name = match key {
             Key::Unset => None,
             Key::Text(text) if phase != Phase::Begin => {
                 return answers.give_bytes(message, slot, text);
             }
             Key::Text(text) => Some(&*made.insert(Text::new(text).into())),
-            Key::Categories(event) => categories(event, sequence).map(|it| &*made.insert(it)),
+            Key::Categories(event) => {
+                categories(event, sequence).map(|joined| &*made.insert(joined))
+            }
             Key::Interned(table, id) => {
-                let name = sequence.and_then(|it| it.name(table, id));
+                let name = sequence.and_then(|sequence| sequence.name(table, id));
                 self.lost += u64::from(name.is_none() && self.sequences.has_forgotten);
                 name
             }
         };
-        answers.give(message, slot, name.map(|it| &**it));
+        answers.give(message, slot, name.map(|name| &**name));
         if phase == Phase::Begin {
             self.slices.begin(lane, name.cloned());
         }
@@ -153,7 +156,8 @@ impl TraceState {
 
     /// The thread and the process of the packet's track or, where that has none, those that wrote it.
     fn owners_of_packet(&mut self, track: u64) -> [Option<Owner>; 2] {
-        let (machine, sequence) = (self.machine(), &self.sequences.current);
+        let machine = self.machine();
+        let sequence = &self.sequences.current;
         let own = self.owners.owner_of(machine, track);
         let writer = self
             .owners

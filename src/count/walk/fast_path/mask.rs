@@ -13,9 +13,9 @@ pub const BLOCK_BYTES: usize = 64;
 /// The longest field, with its header, that can have a shape.
 pub const MAX_BYTES: usize = 8 * BLOCK_BYTES;
 
-/// A part of a form: the bits that decide how a field is counted. Those are all of each tag,
-/// length and key, and the high bit of each byte of a varint. The patterns of a form's blocks are
-/// themselves such a field, whose other bits are 0.
+/// 64 bytes of a shape. The mask picks the bits that decide how a field is counted: all of each tag,
+/// length and key, and the high bit of each byte of a varint. The patterns of a shape's blocks, laid
+/// end to end, are themselves a field of that shape, whose other bits are 0.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub struct Block {
@@ -30,7 +30,7 @@ impl Block {
     }
 }
 
-/// Eight bytes from after the first. They hold the length, and the payload's first tag and length.
+/// The eight bytes that follow a field's first byte. They hold the length, and the payload's first tag and length.
 #[inline(always)]
 pub fn early_word(bytes: &[u8; MAX_BYTES]) -> u64 {
     bytes[1..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word))
@@ -54,14 +54,14 @@ pub struct Traced {
 }
 
 impl<'a> ShapeMask<'a> {
-    /// The form of `bytes`, an occurrence of `node`, if all in it needs no more than counting.
+    /// The shape of `bytes`, an occurrence of `node`, if all in it needs no more than counting.
     pub fn of(
         paths: &Paths,
         keys: &mut Keys,
         node: NodeId,
         (bytes, position): (&'a [u8], u64),
     ) -> Option<Self> {
-        let mut form = Self {
+        let mut shape = Self {
             bytes,
             position,
             mask: [0; MAX_BYTES],
@@ -70,9 +70,9 @@ impl<'a> ShapeMask<'a> {
         };
         // The walk has yet to count this field, and will ask for the same keys.
         let place = keys.resolver.place();
-        let traced = form.trace(paths, keys, paths.tally[node].parent, 0..bytes.len());
+        let traced = shape.trace(paths, keys, paths.tally[node].parent, 0..bytes.len());
         keys.resolver.return_to(place);
-        traced.map(|()| form)
+        traced.map(|()| shape)
     }
 
     fn trace(
@@ -107,8 +107,9 @@ impl<'a> ShapeMask<'a> {
 
     /// Masks what decides the extent of the first field in `range`, and returns its tag and payload.
     fn mask_layout(&mut self, range: Range<usize>) -> Option<(Tag, Range<usize>)> {
-        let field =
-            wire::field(&self.bytes[range.clone()]).ok().filter(|it| !it.tag.starts_group())?;
+        let field = wire::field(&self.bytes[range.clone()])
+            .ok()
+            .filter(|field| !field.tag.starts_group())?;
         let end = range.start + field.bytes;
         let payload = end - field.payload.len()..end;
         self.mask[range.start..payload.start].fill(0xff);
@@ -127,8 +128,8 @@ impl<'a> ShapeMask<'a> {
         payload: Range<usize>,
     ) -> Option<NodeId> {
         while let Some(split) = paths.split_at(node) {
-            let (message, position) =
-                (&self.bytes[payload.clone()], self.position + payload.start as u64);
+            let message = &self.bytes[payload.clone()];
+            let position = self.position + payload.start as u64;
             let key =
                 key_of((split, &paths.plan.definitions), &mut keys.resolver, message, position);
             node = keys.settled.find(node, key.as_deref())?;
@@ -147,7 +148,7 @@ impl<'a> ShapeMask<'a> {
     }
 
     /// Masks the layout of a message, and of those in it along `numbers`. The key is found by that
-    /// layout, even where `--depth` keeps the message from being entered.
+    /// layout, even where the limit on depth keeps the message from being entered.
     fn mask_way_to_key(&mut self, range: Range<usize>, numbers: &[u32]) -> Option<()> {
         let mut at = range.start;
         while at < range.end {
@@ -175,15 +176,17 @@ impl<'a> ShapeMask<'a> {
     }
 
     /// A bit for each of the 64 bytes from `start` whose high bit is likely to be the same in all
-    /// fields of this form. Those in a payload that is not ASCII, such as a `fixed64`, are not.
+    /// fields of this shape. Those in a payload that is not ASCII, such as a `fixed64`, are not.
     pub fn steady_high_bits(&self, start: usize) -> u64 {
         let from = |at: usize| u64::MAX.unbounded_shl(at.saturating_sub(start) as u32);
         let payloads = self.binary_payloads.iter();
-        payloads.fold(!from(self.bytes.len()), |bits, it| bits & !(from(it.start) & !from(it.end)))
+        payloads.fold(!from(self.bytes.len()), |bits, payload| {
+            bits & !(from(payload.start) & !from(payload.end))
+        })
     }
 }
 
-/// Counts `times` fields of the form that `nodes` and `blocks` begin with.
+/// Counts `times` fields of the shape that `nodes` and `blocks` begin with.
 pub fn count(tally: &mut Tally, nodes: &[Traced], blocks: &[Block], times: u64) {
     let mut pattern = [[0; BLOCK_BYTES]; MAX_BYTES / BLOCK_BYTES];
     pattern.iter_mut().zip(blocks).for_each(|(bytes, block)| *bytes = block.pattern);
@@ -197,7 +200,7 @@ fn count_field(
     field: &wire::Field,
     times: u64,
 ) {
-    let &Traced { node, is_entered } = nodes.next().expect("a form has a node for each field");
+    let &Traced { node, is_entered } = nodes.next().expect("a shape has a node for each field");
     let header_of = |field: &wire::Field| (field.bytes - field.payload.len()) as u64;
     tally.count(node, header_of(field), field.payload.len() as u64, times);
     if is_entered {

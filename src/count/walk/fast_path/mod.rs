@@ -92,14 +92,16 @@ pub struct Level {
     pub node: NodeId,
     first_header_cell: u32,
     header_cells: u16,
-    /// The fast path sets this only for a watcher.
+    /// The message's sizes. The fast path sets them only if there is a watcher.
     pub occurrence: Occurrence,
 }
 
 impl Level {
     /// The fast path can leave the message if the headers of its children fall within `cells`.
     pub fn new(outer: Position, cells: Run, occurrence: Occurrence) -> Self {
-        let (node, first_header_cell, header_cells) = (occurrence.node, cells.first, cells.length);
+        let node = occurrence.node;
+        let first_header_cell = cells.first;
+        let header_cells = cells.length;
         Self { outer, node, first_header_cell, header_cells, occurrence }
     }
 }
@@ -174,7 +176,9 @@ impl FastPath {
     ) {
         let Self { vectors, slots, shapes, levels, depth } = self;
         let start = position.at;
-        let (vectors, here, entered) = (*vectors, *position, *depth);
+        let vectors = *vectors;
+        let here = *position;
+        let entered = *depth;
         (*position, *depth) = Loop {
             vectors,
             bytes,
@@ -229,7 +233,8 @@ impl<W: Watcher> Loop<'_, '_, W> {
                     .cells
                     .increment(level.first_header_cell, self.here.child_headers as usize);
                 self.watcher.leave(self.paths, &level.occurrence);
-                (self.here, self.depth) = (level.outer, self.depth - 1);
+                self.here = level.outer;
+                self.depth -= 1;
             } else {
                 break;
             }
@@ -237,7 +242,8 @@ impl<W: Watcher> Loop<'_, '_, W> {
         (self.here, self.depth)
     }
 
-    /// Counts nothing if it returns `None`, and neither do the functions below.
+    /// Counts the next field. If this or a function below returns `None`, it has counted nothing,
+    /// and the field is left to the slow path.
     #[inline(always)]
     fn field(&mut self) -> Option<()> {
         let ahead: &[u8; LOOKAHEAD] = self.bytes.data[self.here.at..].first_chunk()?;
@@ -260,8 +266,9 @@ impl<W: Watcher> Loop<'_, '_, W> {
         let Position { at, end, base_key, .. } = self.here;
         let slot = self.slots.find(base_key + u64::from_le_bytes(raw_tag))?;
         let (word, rest) = after_tag.split_first_chunk()?;
-        let (word, node, first_cell) =
-            (u64::from_le_bytes(*word), slot.node, slot.first_payload_cell);
+        let word = u64::from_le_bytes(*word);
+        let node = slot.node;
+        let first_cell = slot.first_payload_cell;
 
         // Groups and invalid tags have no slots, so the even wire types are varint and length.
         let wire_type = u32::from(tag[0] & 7);
@@ -281,7 +288,8 @@ impl<W: Watcher> Loop<'_, '_, W> {
 
         let (prefix, payload) = length_prefix(word)?;
         let header = TAG_BYTES + prefix;
-        let (start, next) = (at + header, at + header + payload);
+        let start = at + header;
+        let next = at + header + payload;
         if next > end {
             return None;
         }
@@ -317,13 +325,15 @@ impl<W: Watcher> Loop<'_, '_, W> {
             child_headers: self.here.child_headers + header as u64,
             ..self.here
         };
-        (level.node, level.first_header_cell, level.header_cells) =
-            (node, first_header_cell, header_cells);
+        level.node = node;
+        level.first_header_cell = first_header_cell;
+        level.header_cells = header_cells;
         if W::IS_ACTIVE {
             level.occurrence = occurrence;
             self.watcher.enter(self.paths, &occurrence);
         }
-        (self.here, self.depth) = (Position::new(node, start..next), self.depth + 1);
+        self.here = Position::new(node, start..next);
+        self.depth += 1;
         Some(())
     }
 

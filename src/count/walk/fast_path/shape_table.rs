@@ -24,7 +24,7 @@ type HashMask = [u64; 3];
 
 /// A field that is looked up: the first `length` of `bytes`.
 #[derive(Clone, Copy)]
-pub struct Candidate<'a> {
+pub struct SoughtField<'a> {
     pub node: NodeId,
     pub bytes: &'a [u8; MAX_BYTES],
     pub length: usize,
@@ -32,7 +32,7 @@ pub struct Candidate<'a> {
     pub name: u64,
 }
 
-impl Candidate<'_> {
+impl SoughtField<'_> {
     #[inline(always)]
     fn mask_index(&self) -> usize {
         (self.node.index() * 131 + self.length) % HASH_MASKS
@@ -72,13 +72,13 @@ impl Lookup<'_> {
     pub fn count<const IS_LONG: bool, const HAS_NAMES: bool>(
         &mut self,
         vectors: Vectors,
-        field: Candidate,
+        field: SoughtField,
         mut compared_in_vain: impl FnMut(),
     ) -> Result<(), usize> {
         const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
-        let Candidate { node, bytes, length, name } = field;
-        let (parts, mask) =
-            (bytes.as_chunks::<BLOCK_BYTES>().0, &self.hash_masks[field.mask_index()]);
+        let SoughtField { node, bytes, length, name } = field;
+        let parts = bytes.as_chunks::<BLOCK_BYTES>().0;
+        let mask = &self.hash_masks[field.mask_index()];
         let mut high_bits = vectors.high_bits(&parts[0]) & mask[0];
         if IS_LONG && let Some(last) = bytes[..length].last_chunk() {
             high_bits ^= (vectors.high_bits(last) & mask[2]).rotate_left(21);
@@ -117,9 +117,15 @@ impl Lookup<'_> {
 
 impl ShapeTable {
     pub fn new() -> Self {
-        let (blocks, nodes, learned) = Default::default();
-        let (places, hash_masks) = (filled(FREE), filled([0; 3]));
-        Self { places, hash_masks, blocks, nodes, learned, names: filled(0), counts: filled(0) }
+        Self {
+            places: filled(FREE),
+            hash_masks: filled([0; 3]),
+            blocks: Vec::new(),
+            nodes: Vec::new(),
+            learned: Vec::new(),
+            names: filled(0),
+            counts: filled(0),
+        }
     }
 
     #[inline(always)]
@@ -132,18 +138,22 @@ impl ShapeTable {
         self.blocks.len() + MAX_BYTES / BLOCK_BYTES > MAX_BLOCKS
     }
 
-    /// Adds the shape of `field`, if it has room and the field has a form. The table is not full.
+    /// Adds the shape of `field`, if there is a place for it and `shape_of` gives one. The table must
+    /// not be full.
     pub fn learn<'a>(
         &mut self,
-        field: Candidate<'a>,
+        field: SoughtField<'a>,
         hash: usize,
-        form: impl FnOnce() -> Option<ShapeMask<'a>>,
+        shape_of: impl FnOnce() -> Option<ShapeMask<'a>>,
     ) {
         let mut places = (0..MAX_TRIES).map(|attempt| (hash + attempt) % PLACES);
-        let place = places.find(|&it| self.places[it] == FREE && field.node.index() < MAX_NODES);
-        let Some((place, form)) = place.and_then(|place| Some((place, form()?))) else { return };
+        let place =
+            places.find(|&place| self.places[place] == FREE && field.node.index() < MAX_NODES);
+        let Some(place) = place else { return };
+        let Some(shape) = shape_of() else { return };
         let last = field.length.saturating_sub(BLOCK_BYTES);
-        let fixed = [form.steady_high_bits(0), form.early_word_mask(), form.steady_high_bits(last)];
+        let fixed =
+            [shape.steady_high_bits(0), shape.early_word_mask(), shape.steady_high_bits(last)];
         let mask = &mut self.hash_masks[field.mask_index()];
         let narrowed =
             std::array::from_fn(|at| fixed[at] & if *mask == [0; 3] { u64::MAX } else { mask[at] });
@@ -153,8 +163,8 @@ impl ShapeTable {
             self.places[place] = (field.node.index() * MAX_BLOCKS + index) as Bucket;
             self.names[index] = field.name;
             self.learned.push((index, self.nodes.len()));
-            self.blocks.extend(form.blocks());
-            self.nodes.extend(form.nodes);
+            self.blocks.extend(shape.blocks());
+            self.nodes.extend(shape.nodes);
         }
     }
 

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::mask::{BLOCK_BYTES, MAX_BYTES, ShapeMask};
-use super::shape_table::{Candidate, MAX_BLOCKS, ShapeTable, filled};
+use super::shape_table::{MAX_BLOCKS, ShapeTable, SoughtField, filled};
 use super::{Bytes, length_prefix};
 use crate::count::plan::{Hook, Paths};
 use crate::count::tally::{NodeId, Tally};
@@ -89,11 +89,11 @@ impl Shapes {
         match counts.0.plan.tracked {
             None => vectors.run_with(
                 #[inline(always)]
-                move |it| self.run::<TAG_BYTES, false>(it, counts, node, fields),
+                move |vectors| self.run::<TAG_BYTES, false>(vectors, counts, node, fields),
             ),
             Some(_) => vectors.run_with(
                 #[inline(always)]
-                move |it| self.run::<TAG_BYTES, true>(it, counts, node, fields),
+                move |vectors| self.run::<TAG_BYTES, true>(vectors, counts, node, fields),
             ),
         }
     }
@@ -107,7 +107,10 @@ impl Shapes {
         node: NodeId,
         (within, range): (Bytes, Range<usize>),
     ) -> ShapeRun {
-        let (data, mut at, mut headers, mut missed) = (within.data, range.start, 0, None);
+        let data = within.data;
+        let mut at = range.start;
+        let mut headers = 0;
+        let mut missed = None;
         let tag = data[at..].first_chunk::<TAG_BYTES>().copied();
         let needs_scan = HAS_NAMES && paths[node].hook == Hook::TrackedKeys;
         // Each lookup is credited as a hit, and a miss pays that back.
@@ -124,7 +127,7 @@ impl Shapes {
         {
             vectors.prefetch(data, at + READ_AHEAD_BYTES);
             let name = if HAS_NAMES { keys.resolver.keys_within(position, length) } else { 0 };
-            let field = Candidate { node, bytes, length, name };
+            let field = SoughtField { node, bytes, length, name };
             let outcome = if length <= BLOCK_BYTES {
                 short_credit += 1;
                 table.count::<false, HAS_NAMES>(vectors, field, || short_credit -= 1)
@@ -138,7 +141,8 @@ impl Shapes {
                 missed = Some((field, hash));
                 break;
             }
-            (at, headers) = (at + length, headers + (TAG_BYTES + prefix) as u64);
+            at += length;
+            headers += (TAG_BYTES + prefix) as u64;
         }
         self.credits[node.index() % CREDITS] =
             [short_credit.min(MAX_CREDIT), long_credit.min(MAX_CREDIT)];
@@ -153,11 +157,12 @@ impl Shapes {
     fn miss(
         &mut self,
         (paths, keys): (&mut Paths, &mut Keys),
-        field: Candidate,
+        field: SoughtField,
         position: u64,
         hash: usize,
     ) {
-        let (node, bytes) = (field.node, &field.bytes[..field.length]);
+        let node = field.node;
+        let bytes = &field.bytes[..field.length];
         let mark = (hash >> 16) as u16 | 1;
         let mut cost = 2;
         if self.table.is_full() {
@@ -179,7 +184,10 @@ impl Shapes {
         self.bytes_since_credit += bytes;
         if self.bytes_since_credit > NEW_CREDIT_BYTES {
             self.bytes_since_credit = 0;
-            self.credits.as_flattened_mut().iter_mut().for_each(|it| *it = NEW_CREDIT.max(*it));
+            self.credits
+                .as_flattened_mut()
+                .iter_mut()
+                .for_each(|credit| *credit = NEW_CREDIT.max(*credit));
         }
     }
 

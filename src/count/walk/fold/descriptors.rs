@@ -18,14 +18,15 @@ pub struct Descriptors {
 }
 
 impl Descriptors {
-    pub fn add(&mut self, late: &EmbeddedSchema, carrier: &[u8], findings: &mut Findings) {
+    pub fn add(&mut self, schema: &EmbeddedSchema, carrier: &[u8], findings: &mut Findings) {
         if carrier.len() > MAX_DESCRIPTOR_BYTES {
             findings.lacks_descriptor_sets = true;
             return;
         }
-        let sets = wire::fields(carrier).filter(|field| late.sets.contains(&field.tag));
+        let sets = wire::fields(carrier).filter(|field| schema.sets.contains(&field.tag));
         for stored in sets.map(|field| field.payload).filter(|stored| !stored.is_empty()) {
-            let (hash, room) = (xxh3_128(stored), MAX_DESCRIPTOR_BYTES.saturating_sub(self.bytes));
+            let hash = xxh3_128(stored);
+            let room = MAX_DESCRIPTOR_BYTES.saturating_sub(self.bytes);
             if self.seen.contains(&hash) {
                 continue;
             } else if room == 0 {

@@ -41,10 +41,10 @@ pub struct Fold<'p, P> {
     /// The part that the current input lies in, and how much larger than its bytes it counts.
     part: NodeId,
     growth: i64,
-    /// The tracker of that input, and the number of nodes that there were before it.
+    /// The tracker of the current input, and the number of nodes that there were before that input.
     tracker: Option<(Arc<SharedTracker>, usize)>,
     ledger: Option<SharedLedger>,
-    /// The messages of that input that are too large for a batch and still open. Until one closes,
+    /// The messages of the current input that are too large for a batch and still open. Until one closes,
     /// its `payload` is only what it has grown by.
     open: Vec<OpenMessage>,
     cut: Option<Cut>,
@@ -53,8 +53,8 @@ pub struct Fold<'p, P> {
 /// What the fold has decided about a node of a thread.
 pub enum NodeFate {
     /// The node counts at the same path.
-    Stands,
-    /// The node is a value that came after its split was full with these.
+    Kept,
+    /// The node is a value that came after its split was full. These values have rows.
     Overflowed(ValueSet),
     /// The node lies in a refuted guess.
     Dropped,
@@ -110,11 +110,11 @@ impl<'p, P: Probe> Fold<'p, P> {
         self.paths.tally[guess].votes.refuted
     }
 
-    /// The verdict on a node that was reached by `step`, and has been placed at `place`.
+    /// What becomes of a node that was reached by `step`, and has been placed at `place`.
     pub fn fate(&self, step: &Step, place: Option<NodeId>) -> NodeFate {
         match place.map(|id| &self.paths.tally[id]) {
             None => NodeFate::Dropped,
-            Some(node) if node.step == *step => NodeFate::Stands,
+            Some(node) if node.step == *step => NodeFate::Kept,
             Some(node) => NodeFate::Overflowed(self.values.with_rows(node.parent)),
         }
     }
@@ -138,7 +138,7 @@ impl<'p, P: Probe> Fold<'p, P> {
                 }
             }
             Entry::Damage { holder, rest } => self.list_damage(placement.holder_of(holder), &rest),
-            Entry::Descriptors(late, carrier) => self.descriptors.add(late, &carrier, findings),
+            Entry::Descriptors(schema, carrier) => self.descriptors.add(schema, &carrier, findings),
             Entry::Watched(part) => self.probe.add(&self.paths, placement, part),
             Entry::Began { part, framer, facts, wrappers, tracker, ledger } => {
                 self.ledger = ledger;
@@ -146,8 +146,9 @@ impl<'p, P: Probe> Fold<'p, P> {
                     findings.add_wrappers(wrappers.join(", then "), findings.inputs.len(), 1);
                 }
                 findings.inputs.push(*facts);
-                (self.part, self.growth) = (placement.holder_of(part), 0);
-                self.tracker = tracker.map(|it| (it, self.paths.tally.node_count()));
+                self.part = placement.holder_of(part);
+                self.growth = 0;
+                self.tracker = tracker.map(|tracker| (tracker, self.paths.tally.node_count()));
                 self.probe.begin_input(framer);
             }
             Entry::Opened { node, offset, header } => {
@@ -256,10 +257,11 @@ impl<'p, P: Probe> Fold<'p, P> {
     fn end_input(&mut self, end: u64, ending: Ending) {
         let findings = &mut self.paths.tally.findings;
         let Some(facts) = findings.inputs.last_mut() else { return };
-        (facts.input_bytes, facts.total_bytes) =
-            (ending.stored_bytes, end.wrapping_add_signed(self.growth));
+        facts.input_bytes = ending.stored_bytes;
+        facts.total_bytes = end.wrapping_add_signed(self.growth);
         if ending.has_grown {
-            let (name, bytes) = (&facts.path, ending.stored_bytes);
+            let name = &facts.path;
+            let bytes = ending.stored_bytes;
             let warning =
                 format!("{name} grew while it was read; its first {bytes} bytes are counted");
             findings.warn(warning, 1);

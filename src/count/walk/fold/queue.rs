@@ -55,8 +55,14 @@ impl<P: Probe> QueueState<'_, P> {
 
 impl<'p, P: Probe> FoldQueue<'p, P> {
     pub fn new(fold: Fold<'p, P>) -> Self {
-        let (placements, next, parked, parked_bytes, failure) = Default::default();
-        let state = QueueState { fold, placements, next, parked, parked_bytes, failure };
+        let state = QueueState {
+            fold,
+            placements: Vec::new(),
+            next: PieceId::default(),
+            parked: BTreeMap::new(),
+            parked_bytes: 0,
+            failure: None,
+        };
         Self { state: Mutex::new(state), has_stopped: false.into() }
     }
 

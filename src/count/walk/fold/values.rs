@@ -1,4 +1,5 @@
-//! Which values of a split get paths of their own, and the sizes of those that come too late.
+//! Which values of a split get paths of their own, and the sizes of the overflow values: those
+//! that first occur when their split is full.
 
 use std::sync::Arc;
 
@@ -9,10 +10,10 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::count::plan::{OTHER, UNSET};
 use crate::count::tally::{Findings, Histogram, NodeId, OverflowValue};
 
-/// The most late values whose sizes are kept, for one split and for all.
+/// The most overflow values whose sizes are kept, for one split and for all.
 const MAX_OVERFLOW_VALUES: usize = 1_000_000;
 const MAX_ALL_OVERFLOW_VALUES: usize = 4 * MAX_OVERFLOW_VALUES;
-/// The most sizes that are kept beyond the first of each late value.
+/// The most sizes that are kept beyond the first of each overflow value.
 const MAX_FURTHER_SIZES: usize = 450_000;
 /// No more than 100 values can each hold 1% of a split.
 const MAX_LARGE_VALUES: usize = 200;
@@ -30,24 +31,25 @@ struct SplitValues {
     is_full: bool,
     overflow_count: usize,
     overflow_bytes: u64,
-    /// The text of each late value that held 1% of the late bytes when it last occurred. One that
-    /// ends with 1% of the split did so.
+    /// The text of each overflow value that held 1% of the overflow bytes when it last occurred.
+    /// Every value that ends up with 1% of the split is among these.
     large: AHashMap<u32, Arc<str>>,
 }
 
-/// A late value is known by its hash alone, so that a million of them take little memory.
+/// An overflow value is known by its hash alone, so that a million of them take little memory.
 struct Overflowed {
     hash: u64,
     bytes: u64,
-    /// The size of the first payload, and one more than how often it has occurred. That number is
-    /// 0 once the value's sizes have been dropped.
-    first: (u32, u32),
+    first_size: u32,
+    /// One more than the number of payloads of the first size. It is 0 once the value's sizes have
+    /// been dropped.
+    first_count: u32,
 }
 
 #[derive(Default)]
 pub struct Values {
     splits: AHashMap<NodeId, SplitValues>,
-    late: Vec<Overflowed>,
+    overflowed: Vec<Overflowed>,
     overflow_by_hash: HashTable<u32>,
     /// The count of each further payload size, by the index of its value.
     further_sizes: AHashMap<(u32, u64), u64>,
@@ -64,36 +66,39 @@ impl Values {
         !values.is_full && Arc::make_mut(&mut values.with_rows).insert(value.clone())
     }
 
-    /// The values that `split` has admitted.
+    /// The values that `split` has given rows.
     pub fn with_rows(&self, split: NodeId) -> ValueSet {
         self.splits.get(&split).map(|values| values.with_rows.clone()).unwrap_or_default()
     }
 
-    /// Takes one occurrence of a value, and keeps its size if the value is late.
+    /// Takes one occurrence of a value, and keeps its size if the value has overflowed.
     pub fn count(&mut self, split: NodeId, text: Arc<str>, header: u64, payload: u64) {
-        let Some(values) = self.splits.get_mut(&split).filter(|it| it.is_full) else { return };
+        let Some(values) = self.splits.get_mut(&split).filter(|values| values.is_full) else {
+            return;
+        };
         if always_has_row(&text) || values.with_rows.contains(&text) {
             return;
         }
-        let (hash, all) =
-            (xxh3_64_with_seed(text.as_bytes(), split.index() as u64), &mut self.late);
+        let hash = xxh3_64_with_seed(text.as_bytes(), split.index() as u64);
+        let all = &mut self.overflowed;
         let found =
             self.overflow_by_hash.find(hash, |&index| all[index as usize].hash == hash).copied();
-        let (index, small) = (found.unwrap_or(all.len() as u32), u32::try_from(payload).ok());
+        let index = found.unwrap_or(all.len() as u32);
+        let small = u32::try_from(payload).ok();
         if found.is_none() {
             if values.overflow_count == MAX_OVERFLOW_VALUES || all.len() == MAX_ALL_OVERFLOW_VALUES
             {
                 return;
             }
             values.overflow_count += 1;
-            all.push(Overflowed { hash, bytes: 0, first: (small.unwrap_or(0), 1) });
+            all.push(Overflowed { hash, bytes: 0, first_size: small.unwrap_or(0), first_count: 1 });
             self.overflow_by_hash.insert_unique(hash, index, |&index| all[index as usize].hash);
         }
-        let late = &mut all[index as usize];
-        late.bytes += header + payload;
-        match late.first {
-            (_, 0) => {}
-            (size, count) if small == Some(size) && count < u32::MAX => late.first.1 += 1,
+        let value = &mut all[index as usize];
+        value.bytes += header + payload;
+        match value.first_count {
+            0 => {}
+            count if small == Some(value.first_size) && count < u32::MAX => value.first_count += 1,
             _ => *self.further_sizes.entry((index, payload)).or_default() += 1,
         }
         values.overflow_bytes += header + payload;
@@ -110,13 +115,13 @@ impl Values {
     }
 
     fn drop_sizes_of_small_values(&mut self) {
-        let weight = |&(index, _): &(u32, u64)| (self.late[index as usize].bytes, index);
+        let weight = |&(index, _): &(u32, u64)| (self.overflowed[index as usize].bytes, index);
         let mut weights: Vec<_> = self.further_sizes.keys().map(weight).collect();
         let (smaller, median, _) = weights.select_nth_unstable(MAX_FURTHER_SIZES / 2);
         for &(_, index) in smaller.iter().chain([&*median]) {
-            self.late[index as usize].first.1 = 0;
+            self.overflowed[index as usize].first_count = 0;
         }
-        self.further_sizes.retain(|&(index, _), _| self.late[index as usize].first.1 > 0);
+        self.further_sizes.retain(|&(index, _), _| self.overflowed[index as usize].first_count > 0);
     }
 
     pub fn finish(self, findings: &mut Findings) {
@@ -130,7 +135,8 @@ impl Values {
         for (split, values) in self.splits.into_iter().filter(|(_, values)| values.is_full) {
             findings.full_splits.push(split);
             for (index, text) in values.large {
-                let Overflowed { bytes, first: (size, count), .. } = self.late[index as usize];
+                let Overflowed { bytes, first_size: size, first_count: count, .. } =
+                    self.overflowed[index as usize];
                 let mut sizes = sizes.remove(&index).unwrap_or_default();
                 sizes.extend((count > 1).then(|| (size.into(), u64::from(count) - 1)));
                 let payloads = (count > 0).then(|| Histogram::new(sizes));

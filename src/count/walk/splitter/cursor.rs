@@ -128,7 +128,8 @@ impl<'a> Cursor<'a> {
     /// Takes an `extent` that is at hand.
     pub fn take_batch(&mut self, extent: Extent, records: Option<Framer>) -> Batch<'a> {
         const SMALL_BYTES: usize = 1024;
-        let (offset, is_dense) = (self.position(), extent.bytes <= SMALL_BYTES * extent.count);
+        let offset = self.position();
+        let is_dense = extent.bytes <= SMALL_BYTES * extent.count;
         Batch { bytes: self.take(extent.bytes), offset, records, is_dense }
     }
 }

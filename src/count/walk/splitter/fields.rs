@@ -14,9 +14,11 @@ const MAX_TRIED_GROUPS: usize = 8;
 
 /// The whole fields that `window` begins with.
 fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
-    let (mut at, mut count, mut ahead) = (0, 0, ReadAhead::default());
+    let mut at = 0;
+    let mut count = 0;
+    let mut ahead = ReadAhead::default();
     loop {
-        // Each hop waits for the one before, so the commonest forms are kept short.
+        // Each hop waits for the one before, so the commonest headers get the shortest code.
         while let Some(&[tag @ 0x08..0x80, low, high]) = window.get(at..at + 3)
             && u32::from(tag & 7) == wire::LENGTH
         {
@@ -28,7 +30,8 @@ fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
             if next > window.len() {
                 break;
             }
-            (at, count) = (next, count + 1);
+            at = next;
+            count += 1;
             ahead.touch(window, at);
         }
         let rest = &window[at..];
@@ -36,20 +39,23 @@ fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
             break;
         }
         let Ok(field) = wire::field(rest) else { break };
-        (at, count) = (at + field.bytes, count + 1);
+        at += field.bytes;
+        count += 1;
     }
     ahead.finish();
     Extent { bytes: at, count }
 }
 
 impl<'a, R> Splitter<'a, R> {
-    /// The next piece, unless it has been queued.
+    /// The next piece. It is `None` if pieces have been queued instead.
     pub(super) fn next_fields(
         &mut self,
         is_wanted: bool,
         observer: &mut ByteObserver,
     ) -> Option<Piece<'a>> {
-        let (limit, tag, offset) = (self.limit(), self.open.last()?.tag, self.position());
+        let limit = self.limit();
+        let tag = self.open.last()?.tag;
+        let offset = self.position();
         let cause = if offset == limit && !tag.starts_group() {
             return Some(self.close(0, observer));
         } else if offset == limit {
@@ -132,7 +138,9 @@ impl<'a, R> Splitter<'a, R> {
     /// Moves past the large field that has `header`, and returns the sizes of its whole header and
     /// of its payload. If the field is damaged or cut, later pieces say so.
     pub fn skip(&mut self, header: Header, observer: &mut ByteObserver) -> Option<(u64, u64)> {
-        let (offset, tag, declared) = (self.position(), header.tag, header.payload);
+        let offset = self.position();
+        let tag = header.tag;
+        let declared = header.payload;
         let header_bytes =
             self.cursor.pass_whole(header.bytes as u64, ByteRole::Streamed, observer);
         if tag.starts_group() {

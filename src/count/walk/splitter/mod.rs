@@ -183,7 +183,8 @@ impl<'a, R> Splitter<'a, R> {
 
     fn close(&mut self, end_tag: u64, observer: &mut ByteObserver) -> Piece<'a> {
         self.open.pop();
-        let (end, is_text) = (self.position(), self.cursor.was_text(self.open.len()));
+        let end = self.position();
+        let is_text = self.cursor.was_text(self.open.len());
         let role = if self.open.is_empty() { ByteRole::End } else { ByteRole::Leave };
         self.cursor.pass_whole(end_tag, role, observer);
         if self.open.is_empty() {

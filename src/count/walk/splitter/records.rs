@@ -21,15 +21,17 @@ impl<'a, R> Splitter<'a, R> {
         has_begun && self.cursor.peek(1).is_empty()
     }
 
-    /// The next piece, unless it has been queued.
+    /// The next piece. It is `None` if pieces have been queued instead.
     pub(super) fn next_records(&mut self, observer: &mut ByteObserver) -> Option<Piece<'a>> {
         if self.cursor.peek(1).is_empty() {
             // An empty input is one empty message, however it was meant to be framed.
             self.framer = Framer::new(Framing::None, &[]);
         }
-        let (framer, offset) = (self.framer, self.position());
+        let framer = self.framer;
+        let offset = self.position();
         let mut extent = self.cursor.scan(TO_THE_END, |window| {
-            let (mut extent, mut ahead) = (Extent::default(), ReadAhead::default());
+            let mut extent = Extent::default();
+            let mut ahead = ReadAhead::default();
             for (at, record) in framer.whole_records(window, false) {
                 extent = Extent { bytes: at + record.bytes() as usize, count: extent.count + 1 };
                 ahead.touch(window, at);
@@ -60,10 +62,11 @@ impl<'a, R> Splitter<'a, R> {
     /// The next line, which is too long for a batch or has no line break. It is empty if the line
     /// is past the limit.
     fn long_line(&mut self, observer: &mut ByteObserver) -> Extent {
-        let (framer, offset) = (self.framer, self.position());
-        let bytes = self
-            .cursor
-            .peek_until(MAX_LINE_BYTES, |it| framer.whole_records(it, false).next().is_some());
+        let framer = self.framer;
+        let offset = self.position();
+        let bytes = self.cursor.peek_until(MAX_LINE_BYTES, |bytes| {
+            framer.whole_records(bytes, false).next().is_some()
+        });
         let line = framer.whole_records(bytes, (bytes.len() as u64) < MAX_LINE_BYTES).next();
         let Some((_, line)) = line else {
             let cause = format!(
@@ -119,7 +122,8 @@ impl<'a, R> Splitter<'a, R> {
             self.decide(Piece::Extra { extra: Extra::Framing, offset, bytes });
         }
         if suffix < wanted {
-            let (offset, cause) = (self.position(), cut_in("a record's checksum"));
+            let offset = self.position();
+            let cause = cut_in("a record's checksum");
             self.end_early(Unreadable { offset, bytes: 0, cause });
         }
     }

@@ -75,8 +75,8 @@ impl Duplicates {
         // The sums are integers, so that the order of the table does not matter.
         let mut distinct = vec![(0_u64, 0_u128); self.fields.len()];
         for &(field, length) in self.sample.values() {
-            let (chance, (bytes, variance)) =
-                (chance(self.rate, length), &mut distinct[field as usize]);
+            let chance = chance(self.rate, length);
+            let (bytes, variance) = &mut distinct[field as usize];
             let weight = f64::from(length) / chance;
             *bytes += weight.round() as u64;
             *variance += (weight * weight * (1.0 - chance)) as u128;

@@ -83,7 +83,7 @@ impl Probe for Collector {
             if length == SeenValues::NEXT_MESSAGE {
                 self.messages += 1;
             } else if let Some(field) =
-                placement.of(node).and_then(|it| self.summer.field_index(paths, it))
+                placement.of(node).and_then(|placed| self.summer.field_index(paths, placed))
             {
                 self.duplicates.add(field, self.messages, hash, length);
             }

@@ -144,7 +144,8 @@ impl Reencoded {
                     if scalar == Scalar::Int32 { (value as i32).into() } else { value as i64 };
                 self.zigzag += varint_len((signed << 1 ^ signed >> 63) as u64);
                 self.count += 1;
-                (value, bits) = (0, 0);
+                value = 0;
+                bits = 0;
             }
         }
         self.partial = (value, bits);
@@ -160,20 +161,30 @@ pub fn fixed_width(scalar: Scalar) -> Option<u64> {
     }
 }
 
+/// The occurrences of a repeated number in the message that it was last in.
+struct OpenRepeats {
+    sums: Repeats,
+    /// An index into [`Summer::fields`].
+    field: u32,
+    /// The serial of that message, or `u64::MAX` for none.
+    message: u64,
+}
+
+/// The watcher that sums, for each field of the schema, what each edit would save.
 #[derive(Default)]
 pub struct Summer {
     fields: Vec<(FieldKey, Savings)>,
     by_key: AHashMap<FieldKey, u32>,
     watches: Vec<Watch>,
-    /// Each with the index of its field, and the serial of the message that it was last in.
-    repeats: Vec<(Repeats, u32, u64)>,
+    repeats: Vec<OpenRepeats>,
     /// The serials of the entered messages. That of the open message around them is 0.
     entered: Vec<u64>,
     serials: u64,
     /// The indexes into `repeats` of those in the open message.
     top_level: Vec<u32>,
     /// What has been fed of a leaf that is too large for a batch.
-    streamed: (Reencoded, Xxh3Default),
+    streamed: Reencoded,
+    streamed_hash: Xxh3Default,
     values: Vec<(NodeId, u64, u64)>,
 }
 
@@ -234,9 +245,13 @@ impl Summer {
         };
         let repeats = (is_number && field.repeated).then(|| {
             let shared =
-                self.watches.get(paths.first_encoding(id).index()).and_then(|it| it.repeats);
+                self.watches.get(paths.first_encoding(id).index()).and_then(|watch| watch.repeats);
             shared.unwrap_or_else(|| {
-                self.repeats.push((Repeats::default(), index, u64::MAX));
+                self.repeats.push(OpenRepeats {
+                    sums: Repeats::default(),
+                    field: index,
+                    message: u64::MAX,
+                });
                 self.repeats.len() as u32 - 1
             })
         });
@@ -247,17 +262,17 @@ impl Summer {
 
     fn add_repeat(&mut self, index: u32, occurrence: &Occurrence) {
         let serial = self.entered.last().copied().unwrap_or(0);
-        if self.repeats[index as usize].2 != serial {
+        if self.repeats[index as usize].message != serial {
             self.end_repeats(index as usize);
-            self.repeats[index as usize].2 = serial;
+            self.repeats[index as usize].message = serial;
             self.top_level.extend((serial == 0).then_some(index));
         }
         let &Occurrence { header: headers, prefix, payload: payloads, .. } = occurrence;
-        self.repeats[index as usize].0 += Repeats { headers, payloads, has_single: prefix == 0 };
+        self.repeats[index as usize].sums += Repeats { headers, payloads, has_single: prefix == 0 };
     }
 
     fn end_repeats(&mut self, index: usize) {
-        let (repeats, field, _) = &mut self.repeats[index];
+        let OpenRepeats { sums: repeats, field, .. } = &mut self.repeats[index];
         let ((_, number), savings) = &mut self.fields[*field as usize];
         savings.by_packing += std::mem::take(repeats).saved_by_packing(*number);
     }
@@ -278,7 +293,7 @@ impl Summer {
         let minimal = with_shortest_prefix(payload);
         savings.by_minimal_lengths += (prefix + payload) as i64 - minimal;
 
-        let hash = || bytes.map_or_else(|| self.streamed.1.digest(), xxh3_64);
+        let hash = || bytes.map_or_else(|| self.streamed_hash.digest(), xxh3_64);
         if savings.variety != Variety::Varied {
             savings.variety += match watch.is_leaf {
                 true => Variety::Constant { hash: hash(), count: 1, bytes: header + payload },
@@ -291,10 +306,11 @@ impl Summer {
                 match bytes {
                     // A single value need be read only for the sake of its sign.
                     _ if prefix == 0 && !matches!(scalar, Scalar::Int32 | Scalar::Int64) => {
-                        (reencoded.zigzag, reencoded.count) = (payload, 1);
+                        reencoded.zigzag = payload;
+                        reencoded.count = 1;
                     }
                     Some(bytes) => reencoded.feed(scalar, bytes),
-                    None => reencoded = std::mem::take(&mut self.streamed.0),
+                    None => reencoded = std::mem::take(&mut self.streamed),
                 }
                 let width = fixed_width(scalar).unwrap_or(0);
                 savings.by_zigzag += minimal - with_shortest_prefix(reencoded.zigzag);
@@ -333,15 +349,16 @@ impl Watcher for Summer {
     }
 
     fn wants_payload(&mut self, paths: &Paths, node: NodeId, _: u64) -> bool {
-        self.streamed = Default::default();
+        self.streamed = Reencoded::default();
+        self.streamed_hash.reset();
         self.watch(paths, node).is_leaf
     }
 
     fn feed(&mut self, node: NodeId, bytes: &[u8]) {
         if let PayloadKind::Integers(scalar) = self.watches[node.index()].payload {
-            self.streamed.0.feed(scalar, bytes);
+            self.streamed.feed(scalar, bytes);
         }
-        self.streamed.1.update(bytes);
+        self.streamed_hash.update(bytes);
     }
 
     fn seen_bytes(&self) -> usize {
@@ -350,8 +367,8 @@ impl Watcher for Summer {
 
     fn take_seen(&mut self, _: &Paths) -> Option<SeenValues> {
         let repeats = self.top_level.drain(..).map(|index| {
-            let (repeats, field, serial) = &mut self.repeats[index as usize];
-            *serial = u64::MAX;
+            let OpenRepeats { sums: repeats, field, message } = &mut self.repeats[index as usize];
+            *message = u64::MAX;
             (self.fields[*field as usize].0, std::mem::take(repeats))
         });
         let repeats = repeats.collect();

@@ -1,0 +1,135 @@
+//! Like is compared with like, in a check and in a diff.
+
+use crate::support::*;
+
+const SUM: &str = "[[budget]]\nsum = true\nmax_growth = '5%'\n";
+
+fn with_budgets(budgets: &str) -> Scratch {
+    let scratch = Scratch::new();
+    let head = "type = 'Shelf'\ndescriptor_sets = ['library.binpb']\n";
+    scratch.save("protoprofile.toml", format!("{head}{budgets}"));
+    scratch
+}
+
+#[test]
+fn the_baseline_is_narrowed_as_the_inputs_are() {
+    let scratch = with_budgets(SUM);
+    scratch.save("old/a.pb", book("Emma", 100)).save("old/test.pb", book("Emma", 9000));
+    scratch.save("new/a.pb", book("Emma", 900)).save("new/test.pb", book("Emma", 1));
+    scratch.run("check old --save-baseline old.sizes").exits(0);
+    for baseline in ["old", "old.sizes"] {
+        scratch.run(&format!("check new --baseline {baseline}")).exits(0);
+        for narrowing in ["--include a.pb", "--exclude test.pb"] {
+            scratch.run(&format!("check new --baseline {baseline} {narrowing}")).exits(1);
+        }
+    }
+}
+
+#[test]
+fn an_input_is_not_its_own_baseline() {
+    with_budgets(SUM)
+        .run("check shelf.pb --baseline ./shelf.pb")
+        .refuses(&["same file", "--save-baseline"]);
+}
+
+#[test]
+fn a_folder_of_saved_profiles_is_summed() {
+    let scratch = with_budgets("[[budget]]\npath = 'books'\nsum = true\nmax_growth = '5%'");
+    for (name, cover_bytes) in
+        [("old/1", 100), ("old/2", 101), ("new/3", 102), ("new/4", 103), ("more/5", 300)]
+    {
+        scratch.save(&format!("{name}.pb"), book("Emma", cover_bytes));
+        scratch.run(&format!("{name}.pb {name}.sizes {SHELF}")).exits(0);
+        std::fs::remove_file(scratch.path(format!("{name}.pb"))).unwrap();
+    }
+    scratch.run("check new --baseline old").exits(0);
+    scratch.run("check more --baseline old").exits(1);
+}
+
+#[test]
+fn per_divides_both_sides() {
+    let scratch = with_budgets("[[budget]]\npath = 'books'\nper = 'books'\nmax_growth = '5%'");
+    scratch.save("old.pb", book("Emma", 100).repeat(2));
+    scratch.save("longer.pb", book("Emma", 100).repeat(9)).save("fatter.pb", book("Emma", 110));
+    scratch.run("check longer.pb --baseline old.pb").exits(0);
+    scratch.run("check fatter.pb --baseline old.pb").exits(1);
+}
+
+#[test]
+fn a_breach_names_the_deepest_path_that_holds_most_of_it() {
+    let scratch = with_budgets("by = ['Book.title']\n[[budget]]\nmax_growth = 10");
+    scratch.save("old.pb", [book("Emma", 9000), book("Sanditon", 10)].concat());
+    scratch.save("new.pb", [book("Emma", 9000), book("Sanditon", 900)].concat());
+    let run = scratch.run("check new.pb --baseline old.pb --format json").exits(1);
+    let report: serde_json::Value = serde_json::from_str(&run.out).unwrap();
+    assert_eq!(report["results"][0]["contributors"][0]["path"], r#"books["Sanditon"].cover"#);
+}
+
+#[test]
+fn what_a_stored_result_has_by_number_is_read_by_number() {
+    let scratch = Scratch::new();
+    scratch.run("shelf.pb raw.sizes --raw").exits(0);
+    let diff = scratch.run("diff raw.sizes shelf.pb --descriptor-set library.binpb").exits(0);
+    assert_says(&diff.out, &["No path changed"]);
+}
+
+#[test]
+fn a_value_that_may_lie_in_other_is_not_called_new() {
+    let scratch = Scratch::new();
+    let shelf = |first: usize| {
+        Vec::from_iter((first..first + 12_000).flat_map(|n| book(&format!("t{n:05}"), 0)))
+    };
+    scratch.save("old.pb", shelf(0)).save("new.pb", shelf(2000));
+    let diff = scratch.run(&format!("diff old.pb new.pb {SHELF} --by Book.title -n 0")).exits(0);
+    assert!(
+        diff.out.lines().all(|line| !line.contains(" new ") || !line.contains("[\"t1")),
+        "{}",
+        diff.out
+    );
+    assert_says(&diff.out, &["?"]);
+}
+
+#[test]
+fn the_top_of_a_diff_keeps_packages_apart() {
+    let scratch = Scratch::new();
+    for package in ["one", "two"] {
+        let text =
+            format!("syntax = 'proto3'; package {package}; message Item {{ string name = 1; }}");
+        scratch.save(&format!("schema/{package}.proto"), text);
+    }
+    let both = "syntax = 'proto3'; import 'one.proto'; import 'two.proto';
+                message Both { one.Item a = 1; two.Item b = 2; }";
+    scratch.save("schema/both.proto", both);
+    scratch.save("old.pb", [blob(1, blob(1, "long name")), blob(2, blob(1, "x"))].concat());
+    scratch.save("new.pb", [blob(1, blob(1, "x")), blob(2, blob(1, "long name"))].concat());
+    let diff = scratch.run("diff old.pb new.pb --proto schema --type Both --format top").exits(0);
+    assert_says(&diff.out, &["one.Item.name", "two.Item.name"]);
+}
+
+#[test]
+fn what_is_sent_one_by_one_is_costed_one_by_one() {
+    let scratch = Scratch::new();
+    let request =
+        nest(1, &[nest(2, &[nest(2, &[blob(1, [7; 16]), blob(2, [9; 8]), blob(5, "GET /")])])]);
+    scratch.save("capture.pb", delimited(&request).repeat(50));
+    let command = "capture.pb --type ExportTraceServiceRequest --cost gzip";
+    assert_eq!(scratch.run(&format!("{command} --format json")).json()["cost"]["unit"], "message");
+    assert_says(&scratch.run(command).out, &["each message"]);
+}
+
+#[test]
+fn a_merge_beside_its_parts_is_refused() {
+    let scratch = Scratch::new();
+    for name in ["shelf", "shelf_next"] {
+        scratch.run(&format!("{name}.pb {name}.sizes {SHELF}")).exits(0);
+    }
+    scratch.run("report shelf.sizes shelf_next.sizes -o all.sizes").exits(0);
+    scratch.run("report shelf_next.sizes shelf.sizes -o again.sizes").exits(0);
+    for others in ["shelf.sizes", "again.sizes"] {
+        scratch.run(&format!("report all.sizes {others}")).refuses(&["all.sizes", others]);
+    }
+    scratch.save("packed.sizes.gz", gzip(&scratch.read("all.sizes")));
+    let total =
+        |name: &str| scratch.run(&format!("{name} --format json")).json()["total_bytes"].clone();
+    assert_eq!(total("packed.sizes.gz"), total("all.sizes"));
+}
