@@ -22,7 +22,7 @@ impl Tag {
         Self(number << 3 | wire_type)
     }
 
-    pub fn number(self) -> u32 {
+    pub const fn number(self) -> u32 {
         self.0 >> 3
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::recording::Recording;
 use crate::base::name_glob::NameGlob;
 
 /// Equal for all the names of one stored file. It means nothing outside the run that made it.
@@ -84,6 +85,8 @@ pub struct FileFacts {
     /// Whether it only points to a file that Git LFS has not fetched.
     pub is_lfs_pointer: bool,
     pub data_files: Vec<DataFile>,
+    /// Every trace has one.
+    pub recording: Option<Box<Recording>>,
     pub id: Option<FileId>,
 }
 

@@ -8,6 +8,7 @@ pub mod framing;
 pub mod kind;
 mod neighbours;
 mod progress;
+pub mod recording;
 mod source;
 mod stored;
 

@@ -5,6 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
+use crate::count::dialect::Interest;
 use crate::input::files::FileSet;
 use crate::profile::{NamedTally, Profile};
 use crate::run::{FinishedWalk, Profiler};
@@ -63,7 +64,7 @@ impl Profiler<'_> {
         request: &ReportRequest,
     ) -> Result<Profile> {
         let mut profiler = self.clone();
-        profiler.labels_outliers = true;
+        profiler.interest = Some(Interest::Labels);
         let (walk, largest) = profiler.walk_files(files, |inputs| {
             profiler.walk_with_costs(inputs, Largest::new(pattern.clone(), count), &[])
         })?;

@@ -54,7 +54,11 @@ pub fn report(profile: &Profile, rendering: &Rendering, out: &mut dyn Write) -> 
 }
 
 pub fn diff(diff: &Comparison, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
-    let units = diff.changes.measure.units.map_or(Vec::new(), |units| vec![units.old, units.new]);
+    let units = diff
+        .changes
+        .measure
+        .units
+        .map_or(Vec::new(), |units| vec![units.old.number(), units.new.number()]);
     let cost_columns = diff.cost.map_or("", |_| ",old_compressed_bytes,new_compressed_bytes");
     let unit_columns = if units.is_empty() { "" } else { ",old_units,new_units" };
     writeln!(out, "{DIFF_COLUMNS}{cost_columns}{unit_columns}")?;

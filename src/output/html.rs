@@ -7,13 +7,14 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Rendering;
-use super::view::View;
+use super::view::{View, Weighed};
+use super::wording;
 use crate::base::remark::Remark;
 use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::plan::PathOptions;
 use crate::ops::diff::{Change, Comparison, Sides};
-use crate::profile::{PathTree, Profile, ProfileSource, ROOT, Relation, RowId};
+use crate::profile::{Profile, ProfileSource, ROOT, Relation, RowId};
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
@@ -64,6 +65,7 @@ pub fn report(
         "cost": profile.cost.map(|basis| basis.to_string()),
         "isMixed": profile.is_mixed(),
         "messages": profile.messages(),
+        "pace": wording::pace(profile),
         "inputBytes": profile.input_bytes(),
         "archiveBytes": [null, archive_bytes],
         "notes": Vec::from_iter(profile.remarks.notes().iter().map(|note| rendering.word(note))),
@@ -80,7 +82,7 @@ pub fn report(
             vec![row.bytes, row.compressed_bytes, sizes.count, sizes.min, sizes.median, sizes.max],
         )
     };
-    page(&about, &profile.rows, &shown, figures, out)
+    page(&about, profile, &shown, figures, out)
 }
 
 /// The settings that have shaped the rows.
@@ -113,7 +115,8 @@ pub fn diff(
         "isMixed": diff.is_mixed(),
         "files": Vec::from_iter(files),
         "archiveBytes": [archive_bytes.old, archive_bytes.new],
-        "units": diff.changes.measure.units.map(|units| [units.old, units.new]),
+        "units": diff.changes.measure.units.map(|units| [units.old.number(), units.new.number()]),
+        "isPerSecond": diff.changes.measure.units.is_some_and(|units| units.new.are_nanos),
         "cost": diff.cost.map(|basis| basis.to_string()),
         "warnings": warnings,
     });
@@ -123,7 +126,7 @@ pub fn diff(
         let of_old = [old.bytes, old.count, old.compressed_bytes];
         ("", [&of_new[..], &of_old, &[may_be_in_other.into()]].concat())
     };
-    page(&about, rows, &shown, figures, out)
+    page(&about, &diff.changes, &shown, figures, out)
 }
 
 /// The markup's policy lets the browser run only the script with this one's digest, and load nothing.
@@ -131,14 +134,16 @@ fn script() -> String {
     SCRIPTS.concat().replace('\r', "")
 }
 
-/// Each row of the page's data is its parent's index, its label, its type and its figures.
-fn page<'t, T>(
+/// Each row of the page's data is its parent's index, its label, its type, its figures, and 1 if it is
+/// a window of time.
+fn page<'t>(
     about: &serde_json::Value,
-    tree: &PathTree<T>,
+    weighed: &impl Weighed,
     shown: &[RowId],
     figures: impl Fn(RowId) -> (&'t str, Vec<u64>),
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    let tree = weighed.tree();
     let markup = MARKUP.replace("/*style*/", STYLE).replace("/*script*/", &script());
     let (before, after) = markup.split_once("/*data*/").unwrap_or_default();
     write!(out, "{before}{{\"about\":{},\"rows\":[", inert_json(about)?)?;
@@ -146,7 +151,13 @@ fn page<'t, T>(
     for (index, &id) in [ROOT].iter().chain(shown).enumerate() {
         index_of[id] = index;
         let (type_name, figures) = figures(id);
-        let row = (index_of[tree[id].parent], tree[id].label.to_string(), type_name, figures);
+        let row = (
+            index_of[tree[id].parent],
+            tree[id].label.to_string(),
+            type_name,
+            figures,
+            u8::from(weighed.is_window(id)),
+        );
         write!(out, "{}\n{}", if index == 0 { "" } else { "," }, inert_json(&row)?)?;
     }
     write!(out, "]}}{after}")

@@ -86,7 +86,8 @@ impl Render for Profile {
         match rendering.format {
             Format::Pprof => pprof::write(self, &warnings, rendering, out),
             Format::Tree => tree::report(self, rendering, out),
-            Format::Top => tree::top(self, rendering, out),
+            Format::Top if self.options.by.is_empty() => tree::top(self, rendering, out),
+            Format::Top => tree::values(self, rendering, out),
             Format::Json => json::report(self, &warnings, rendering, out),
             Format::Csv => csv::report(self, rendering, out),
             Format::Markdown => markdown::report(self, rendering, out),
@@ -120,6 +121,7 @@ impl Render for Comparison {
             Format::Csv => csv::diff(self, rendering, out),
             Format::Markdown => markdown::diff(self, rendering, out),
             Format::Html => html::diff(self, &warnings, rendering, out),
+            Format::Top if self.is_split() => tree::changed_values(self, rendering, out),
             Format::Top => tree::diff(
                 self,
                 &self.by_field(rendering.focus.as_ref()),

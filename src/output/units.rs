@@ -24,6 +24,12 @@ pub fn size(bytes: u64) -> String {
     format!("{digits} {prefix}B")
 }
 
+/// `2.05 s`, or `0.0412 s`, with at least three significant digits down to a microsecond.
+pub fn duration(nanos: u64) -> String {
+    let places = 11_u32.saturating_sub(nanos.max(1).ilog10()).min(6) as usize;
+    format!("{:.places$} s", crate::input::recording::seconds(nanos))
+}
+
 pub fn sign(number: i128) -> &'static str {
     match number {
         ..0 => "-",

@@ -5,10 +5,12 @@ use std::collections::BinaryHeap;
 
 use super::{DEFAULT_ROWS, Rendering};
 use crate::ops::diff::{Change, Changes};
-use crate::profile::{PathData, PathTree, Profile, ROOT, Relation, RowId};
+use crate::profile::{PathData, PathTree, Profile, ROOT, Relation, RowId, values};
 
 /// A tree that is longer than this by default has its smallest rows closed.
 const COMFORTABLE_LINES: usize = 60;
+/// A timeline has this many rows by default, since gaps in it would hide its shape.
+const DEFAULT_WINDOWS: usize = 120;
 /// Those are the rows under this part of the whole: 1%.
 const CLOSED_BELOW: u64 = 100;
 
@@ -20,6 +22,14 @@ pub trait Weighed {
 
     /// How much `row` matters, in bytes. It is `None` if the row is not worth showing at all.
     fn importance(&self, row: RowId) -> Option<u64>;
+
+    /// Whether `row` is a window of time. Those are shown in their own order.
+    fn is_window(&self, row: RowId) -> bool;
+}
+
+/// The limit on the rows at one level in a format for people, if they `are_windows` or not.
+pub fn limit(rendering: &Rendering, are_windows: bool) -> usize {
+    if are_windows && rendering.rows.is_none() { DEFAULT_WINDOWS } else { rendering.shown_rows() }
 }
 
 impl Weighed for Profile {
@@ -32,6 +42,10 @@ impl Weighed for Profile {
     fn importance(&self, row: RowId) -> Option<u64> {
         Some(self.weight(row))
     }
+
+    fn is_window(&self, row: RowId) -> bool {
+        Profile::is_window(self, row)
+    }
 }
 
 impl Weighed for Changes {
@@ -43,6 +57,10 @@ impl Weighed for Changes {
 
     fn importance(&self, row: RowId) -> Option<u64> {
         self.rows[row].largest_change
+    }
+
+    fn is_window(&self, row: RowId) -> bool {
+        self.rows[row].is_window
     }
 }
 
@@ -106,12 +124,14 @@ impl<'t, W: Weighed> Focused<'t, W> {
         self.weighed.tree().children(row).filter(is_wanted)
     }
 
-    /// At most `limit` rows a level, and none beneath a row that weighs less than `least_opened`.
-    fn limited(&self, limit: usize, least_opened: u64) -> View {
-        View::new(|row| {
+    /// As many rows a level as `limit` gives for windows or other rows, and none beneath a row that
+    /// weighs less than `least_opened`.
+    fn limited(&self, limit: impl Fn(bool) -> usize, least_opened: u64) -> View {
+        View::new(self.weighed, |row| {
             let is_small =
                 row != ROOT && self.weight(row) < least_opened && self.relations[row].is_covered();
             let mut shown = Vec::from_iter(self.children(row));
+            let limit = limit(shown.first().is_some_and(|&first| self.weighed.is_window(first)));
             let rest = shown.split_off(if is_small { 0 } else { limit.min(shown.len()) });
             ChosenChildren { shown, rest }
         })
@@ -138,7 +158,8 @@ pub struct View {
 impl View {
     pub fn for_people(weighed: &impl Weighed, rendering: &Rendering) -> Self {
         let focused = Focused::new(weighed, rendering);
-        let view = focused.limited(rendering.shown_rows(), 0);
+        let most = |are_windows| limit(rendering, are_windows);
+        let view = focused.limited(most, 0);
         if rendering.rows.is_some() || view.lines.len() <= COMFORTABLE_LINES {
             return view;
         }
@@ -149,11 +170,11 @@ impl View {
         };
         let whole =
             outermost.into_iter().map(|row| focused.weight(row)).fold(0, u64::saturating_add);
-        focused.limited(rendering.shown_rows(), whole / CLOSED_BELOW)
+        focused.limited(most, whole / CLOSED_BELOW)
     }
 
     pub fn for_programs(weighed: &impl Weighed, rendering: &Rendering) -> Self {
-        Focused::new(weighed, rendering).limited(rendering.stored_rows(), 0)
+        Focused::new(weighed, rendering).limited(|_| rendering.stored_rows(), 0)
     }
 
     /// The top level, and then the heaviest rows, as far as they fit in `room` lines.
@@ -185,16 +206,19 @@ impl View {
                 opened = Some(row);
             }
         }
-        Self::new(|row| {
+        Self::new(weighed, |row| {
             let (shown, rest) = focused.children(row).partition(|&child| is_shown[child]);
             ChosenChildren { shown, rest }
         })
     }
 
-    fn new(choose: impl Fn(RowId) -> ChosenChildren) -> Self {
+    fn new(weighed: &impl Weighed, choose: impl Fn(RowId) -> ChosenChildren) -> Self {
         // This queues the lines beneath a row, and says whether it is closed.
         let open = |pending: &mut Vec<Line>, row, level| {
-            let ChosenChildren { shown, rest } = choose(row);
+            let ChosenChildren { mut shown, rest } = choose(row);
+            if shown.first().is_some_and(|&first| weighed.is_window(first)) {
+                shown.sort_by_key(|&row| values::place_in_time(&weighed.tree()[row].label));
+            }
             let is_closed = shown.is_empty() && !rest.is_empty();
             if !is_closed && !rest.is_empty() {
                 pending.push(Line::Rest { rows: rest, level });

@@ -1,9 +1,9 @@
 //! From a tally to a profile.
 
-use super::{PathData, PathTree, Profile, ROOT, RowId, naming, resolve, warnings};
+use super::{PathData, PathTree, Profile, ROOT, RowId, TraceSummary, naming, resolve, warnings};
 use crate::base::remark::Damage;
 use crate::count::cost::Cost;
-use crate::count::plan::{Paths, Plan};
+use crate::count::plan::{Paths, Plan, SplitKind};
 use crate::count::tally::{Findings, NodeId, OverflowValue, Tally};
 use crate::input::FileFacts;
 
@@ -18,7 +18,17 @@ impl<'p> NamedTally<'p> {
     pub fn new(plan: &'p Plan, tally: Tally) -> Self {
         let mut paths = Paths::new(plan, tally);
         let resolved = resolve::resolve(&mut paths);
-        let (rows, row_of) = naming::name(&paths.tally, &resolved);
+        let (mut rows, row_of) = naming::name(&paths.tally, &resolved);
+        for id in paths.tally.ids_from(1) {
+            if let Some(row) = row_of[id.index()].filter(|&row| rows[row].is_value())
+                && let Some(SplitKind::Requested(index)) =
+                    paths.split_at(paths.tally[id].parent).map(|split| split.kind)
+            {
+                let place =
+                    plan.options.by.iter().position(|key| *key == plan.requests[index].name);
+                rows[row].key = place.and_then(|place| place.try_into().ok());
+            }
+        }
         let findings = &paths.tally.findings;
         // A fault in an archive comes as an input that holds nothing.
         let mut files = findings.inputs.clone();
@@ -30,6 +40,7 @@ impl<'p> NamedTally<'p> {
             root_type: common_type(&files).map(Into::into),
             codec_found: codec_found(&rows, findings, plan),
             input_bytes: findings.input_bytes(),
+            trace: TraceSummary::of(&files),
             files,
             archives,
             has_external_data: findings.external.located > 0,

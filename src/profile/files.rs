@@ -2,7 +2,7 @@
 
 use ahash::{AHashMap, AHashSet};
 
-use super::{Content, PathData, PathTree, Profile, ROOT, RowId};
+use super::{Content, PathData, PathTree, Profile, ROOT, RowId, TraceSummary};
 use crate::base::path::{self, Label, NOT_PROTOBUF};
 use crate::count::tally::{Figures, Histogram};
 use crate::input::FileFacts;
@@ -42,6 +42,7 @@ impl FileRows<'_> {
             root_type: file.root.as_deref().map(Into::into),
             input_bytes: file.input_bytes,
             files: vec![file.clone()],
+            trace: TraceSummary::of(std::slice::from_ref(file)),
             cost: whole.cost,
             ..Profile::of_rows(rows, whole.options.clone())
         }
@@ -54,6 +55,7 @@ fn emptied(root: &PathData) -> PathData {
         count: 0,
         bytes: 0,
         compressed_bytes: 0,
+        key: None,
         payloads: Histogram::default(),
         child_headers: Histogram::default(),
         type_name: root.type_name.clone(),
@@ -96,6 +98,7 @@ impl Profile {
         self.rows[ROOT].payloads = Histogram::known_by(Figures { count, ..Figures::default() });
         self.rows.arrange_by_size();
         self.files.retain(is_kept);
+        self.trace = TraceSummary::of(&self.files);
         self.input_bytes = self.files.iter().map(|file| file.input_bytes).sum();
         self.counts = None;
     }

@@ -11,7 +11,9 @@ mod resolve;
 mod row;
 mod splits;
 mod table;
+mod traces;
 mod tree;
+pub mod values;
 mod warnings;
 
 use std::fmt;
@@ -22,6 +24,7 @@ pub use self::node::Node;
 pub use self::resolve::MAX_EMBEDDED_SCHEMA_BYTES;
 pub use self::row::{Content, Origin, PathData, Row, Sizes};
 pub use self::table::PathSizes;
+pub use self::traces::{TraceSummary, Units, is_second};
 pub use self::tree::{PathTree, ROOT, Relation, RowId, TreeRow};
 pub use self::warnings::UNCOUNTED_DATA;
 use crate::base::remark::{Damage, Remarks};
@@ -44,6 +47,7 @@ pub struct Profile {
     /// The inputs, by name. A report that is too old to list them has none.
     pub(crate) files: Vec<FileFacts>,
     pub(crate) archives: Vec<ArchiveFacts>,
+    pub(crate) trace: Option<TraceSummary>,
     pub(crate) options: PathOptions,
     /// Whether any message refers to external data, be that counted or not.
     pub(crate) has_external_data: bool,
@@ -104,6 +108,7 @@ impl Profile {
             input_bytes: 0,
             files: Vec::new(),
             archives: Vec::new(),
+            trace: None,
             options,
             has_external_data: false,
             cost: None,

@@ -10,7 +10,7 @@ use super::row::identity;
 use super::{Content, GUESSED_MESSAGE, Origin, PathData, PathTree, ROOT, RowId, costs};
 use crate::base::path::Label;
 use crate::base::wire;
-use crate::count::dialect::PASSED_ON;
+
 use crate::count::tally::{Histogram, NodeId, NodeSizes, Step, Tally};
 
 struct Namer<'a> {
@@ -52,7 +52,7 @@ pub fn name(tally: &Tally, resolved: &Resolved) -> (PathTree<PathData>, Vec<Opti
     if tally.findings.cost.is_some() {
         costs::apportion(&mut rows, tally, &row_of);
     }
-    lift_unsplit(&mut rows);
+
     let new_ids = rows.arrange_by_size();
     (rows, row_of.into_iter().map(|row| new_ids[row?]).collect())
 }
@@ -68,24 +68,6 @@ fn sum_root_messages(rows: &mut PathTree<PathData>) {
         if rows[parent].is_root_message() {
             rows[parent].data.bytes += rows[id].bytes;
         }
-    }
-}
-
-/// Messages that a split has passed on leave it, for a row of their own beside it.
-fn lift_unsplit(rows: &mut PathTree<PathData>) {
-    for id in rows.ids().rev() {
-        let split = rows[id].parent;
-        if !rows[id].has_value(PASSED_ON) || rows[split].is_root_message() {
-            continue;
-        }
-        rows[id].label = rows[split].label.clone();
-        rows[id].parent = rows[split].parent;
-        let own = rows[id].data.clone();
-        let split = &mut rows[split];
-        split.payloads = split.payloads.without(&own.payloads).unwrap_or_default();
-        split.count = split.payloads.count();
-        split.bytes -= own.bytes;
-        split.compressed_bytes = split.compressed_bytes.saturating_sub(own.compressed_bytes);
     }
 }
 
@@ -208,6 +190,7 @@ impl<'a> Namer<'a> {
             count: payloads.count(),
             bytes: header_bytes + payloads.total(),
             compressed_bytes: 0,
+            key: None,
             payloads,
             child_headers: if content == Content::Fields {
                 child_headers

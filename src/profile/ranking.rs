@@ -1,4 +1,4 @@
-//! Fields and values ranked over all the paths that they occur at.
+//! Fields ranked over all the paths that they occur at.
 
 use std::cmp::Reverse;
 
@@ -7,7 +7,7 @@ use ahash::{AHashMap, AHashSet};
 use super::{Content, GUESSED_MESSAGE, Origin, Profile, ROOT, RowId, Sizes};
 use crate::base::path::{self, Label};
 use crate::base::pattern::Pattern;
-use crate::count::plan::ANY;
+
 use crate::schema::short_name;
 
 /// One `Type.field` over all its paths.
@@ -167,44 +167,4 @@ pub fn fields<'p>(
     ranked
         .map(|((name, ..), field)| RankedField { has_namesake: owners[&name].len() > 1, ..field })
         .collect()
-}
-
-/// One value of the splits, over all the paths that it occurs at.
-#[derive(Default)]
-pub struct RankedValue {
-    pub label: String,
-    /// The sizes of its messages, with all that is in them. One that lies in another counts once.
-    pub sizes: Sizes,
-    pub paths: u64,
-    /// The first row after those that have been counted.
-    counted_until: RowId,
-}
-
-/// The values, largest first. There are none unless a key was asked for.
-pub fn values(profile: &Profile, focus: Option<&Pattern>) -> Vec<RankedValue> {
-    if profile.options.by.is_empty() {
-        return Vec::new();
-    }
-    let relations = profile.rows.relations(focus);
-    let mut values = AHashMap::<_, RankedValue>::new();
-    for id in profile.rows.ids().filter(|&id| relations[id].is_covered()) {
-        let row = &profile.rows[id];
-        // The types in an `Any`, and those of mixed files, are values that nobody has asked for.
-        let is_type = &*row.type_name == ANY && !profile.rows[row.parent].is_value()
-            || row.parent == ROOT && profile.is_mixed() && !profile.options.is_by_file();
-        if row.is_value() && !is_type {
-            let value = values.entry(&row.label).or_default();
-            if id >= value.counted_until {
-                value.sizes.add(row.sizes());
-                value.paths += 1;
-                value.counted_until = row.end;
-            }
-        }
-    }
-    let labelled =
-        values.into_iter().map(|(label, value)| RankedValue { label: label.to_string(), ..value });
-    let mut ranked = Vec::from_iter(labelled);
-    let size = |value: &RankedValue| Reverse((value.sizes.compressed_bytes, value.sizes.bytes));
-    ranked.sort_by(|one, other| (size(one), &one.label).cmp(&(size(other), &other.label)));
-    ranked
 }

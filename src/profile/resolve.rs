@@ -6,7 +6,7 @@ use ahash::AHashMap;
 
 use super::Content;
 use crate::base::wire::{self, Tag};
-use crate::count::plan::{Action, Paths};
+use crate::count::plan::{Action, Leaf, Paths};
 use crate::count::tally::{
     Cause, Cut, DamagedPlace, Extra, NodeId, Place, Step, Unreadable, Votes,
 };
@@ -31,6 +31,7 @@ pub struct Resolved {
 
 pub fn resolve(paths: &mut Paths) -> Resolved {
     let mut resolved = Resolved { definitions: with_embedded_schema(paths), readings: Vec::new() };
+    name_kinds(paths, &resolved.definitions);
     pool_votes(paths);
     resolved.catch_up(paths);
     for id in paths.tally.ids() {
@@ -47,6 +48,21 @@ pub fn resolve(paths: &mut Paths) -> Resolved {
     }
     resolved.catch_up(paths);
     resolved
+}
+
+/// A kind of data that the walk knew only by its number gets the name that `definitions` have for it.
+fn name_kinds(paths: &mut Paths, definitions: &Definitions) {
+    for id in paths.tally.ids_from(1) {
+        if let Step::Value(value) = &paths.tally[id].step
+            && let Some(split) = paths.split_at(paths.tally[id].parent)
+            && matches!(split.key.leaf, Leaf::Kind(..))
+            && split.regex.is_none()
+            && let Some((message, number)) = paths[id].message.zip(value.parse().ok())
+            && let Some(field) = definitions[message].field(number)
+        {
+            paths.tally.findings.id_names.insert(id, field.name.clone());
+        }
+    }
 }
 
 /// A message field that arrives both as a group and length-prefixed is two nodes but one path, and
@@ -78,7 +94,13 @@ fn pool_votes(paths: &mut Paths) {
 
 fn with_embedded_schema(paths: &mut Paths) -> Arc<Definitions> {
     let mut definitions = paths.plan.definitions.clone();
-    let has_unknown = paths.tally.ids_from(1).any(|id| !paths[id].is_known);
+    let is_number =
+        |step: &Step| matches!(step, Step::Value(value) if value.parse::<u32>().is_ok());
+    let is_by_kind =
+        |id| paths.split_at(id).is_some_and(|split| matches!(split.key.leaf, Leaf::Kind(..)));
+    let is_unknown_kind =
+        |id: NodeId| is_by_kind(paths.tally[id].parent) && is_number(&paths.tally[id].step);
+    let has_unknown = paths.tally.ids_from(1).any(|id| !paths[id].is_known || is_unknown_kind(id));
     let embedded = paths.tally.parts().find_map(|(id, _)| paths[id].embedded_schema());
     let Some(embedded) = embedded.filter(|_| has_unknown) else { return definitions };
     let findings = &mut paths.tally.findings;

@@ -18,6 +18,8 @@ pub struct PathData {
     pub count: u64,
     pub bytes: u64,
     pub compressed_bytes: u64,
+    /// For a value, the index of its key among those of the options, if that is known.
+    pub key: Option<u16>,
     pub payloads: Histogram,
     /// For each occurrence of an entered message, the headers of its children.
     pub child_headers: Histogram,

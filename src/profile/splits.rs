@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{NamedTally, RowId};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
-use crate::count::dialect::PASSED_ON;
+use crate::count::dialect::SPLIT_FURTHER_IN;
 use crate::count::plan::{NO_MATCH, Request, SplitKind, UNSET};
 use crate::count::tally::Step;
 use crate::schema::{Kind, Scalar, short_name};
@@ -47,12 +47,12 @@ fn split_nothing(named: &NamedTally, request: &Request) -> Remark {
 }
 
 fn mostly_unset(named: &NamedTally, request: &Request, values: &BTreeSet<RowId>) -> Option<Remark> {
-    // A row that has left its split, or lies in a value of the same request, is not weighed.
+    // A row that is split further in, or lies in a value of the same request, is not weighed.
     let mut weighed = Vec::new();
     let mut end = 0;
     for &id in values {
         let row = &named.profile.rows[id];
-        if id >= end && row.is_value() && !row.has_value(PASSED_ON) {
+        if id >= end && row.is_value() && !row.has_value(SPLIT_FURTHER_IN) {
             weighed.push(row);
             end = row.end;
         }

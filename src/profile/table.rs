@@ -43,14 +43,21 @@ impl Profile {
         &self,
         rows: impl Iterator<Item = RowId>,
     ) -> impl Iterator<Item = PathSizes> {
+        self.table_with_ids(rows).map(|(_, sizes)| sizes)
+    }
+
+    pub(crate) fn table_with_ids(
+        &self,
+        rows: impl Iterator<Item = RowId>,
+    ) -> impl Iterator<Item = (RowId, PathSizes)> {
         let twins = self.twins();
         let mut paths = PathStack::default();
         rows.filter_map(move |id| {
             let row = &self.rows[id];
             let path = paths.visit(row.level - 1, &row.label).to_owned();
             match twins.get(&id) {
-                None => Some(self.sizes(path, &[id])),
-                Some(group) => (!group.is_empty()).then(|| self.sizes(path, group)),
+                None => Some((id, self.sizes(path, &[id]))),
+                Some(group) => (!group.is_empty()).then(|| (id, self.sizes(path, group))),
             }
         })
     }

@@ -20,7 +20,8 @@ pub fn add_remarks(named: &mut NamedTally) {
     let mut notes = wrappers(findings);
     notes.extend(other_files(&named.profile));
     notes.extend(findings.notes.iter().map(|note| note.as_str().into()));
-    let mut warnings = super::splits::warnings(named);
+    let mut warnings = super::traces::loss_warnings(&named.profile.files);
+    warnings.extend(super::splits::warnings(named));
     for (warning, &times) in &findings.warnings {
         warnings.push(match times {
             1 => warning.clone(),

@@ -18,6 +18,7 @@ use crate::base::error::Result;
 use crate::base::name_glob::NameGlob;
 use crate::count::cost::{Cost, CostUnit};
 use crate::count::detect::Wrappers;
+use crate::count::dialect::Interest;
 use crate::count::plan::PathOptions;
 use crate::count::probe::{Visit, Visitor};
 use crate::count::walk::{MAX_BATCH_BYTES, Vectors};
@@ -53,8 +54,8 @@ pub struct Profiler<'s> {
     pub(crate) vectors: Vectors,
     /// Whether unknown fields are tried as messages, where the options allow that.
     guesses: bool,
-    /// Whether the keys that label outliers are tracked.
-    pub(crate) labels_outliers: bool,
+    /// What is tracked besides the keys of the splits.
+    pub(crate) interest: Option<Interest>,
     /// Whether a large value that comes after its split is full gets a row, at the cost of the
     /// fields beneath it and beneath `(other)`.
     pub(crate) shows_overflow_values: bool,
@@ -86,7 +87,7 @@ impl<'s> Profiler<'s> {
             batch_bytes: MAX_BATCH_BYTES,
             vectors: Vectors::best(),
             guesses: true,
-            labels_outliers: false,
+            interest: None,
             shows_overflow_values: true,
             progress: Progress::default(),
         }

@@ -9,7 +9,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::count::detect::{self, Candidates, Reading};
 use crate::count::dialect::Dialect;
 use crate::count::plan::Plan;
-use crate::count::walk::{CountsAs, NextInput, ReadyInput};
+use crate::count::walk::{CountsAs, NextInput, ReadyInput, Reopen};
 use crate::input::foreign::LFS_POINTER_MAGIC;
 use crate::input::framing::Framer;
 use crate::input::kind::{SAVED_PROFILE_MAGIC, is_named_as_saved_profile};
@@ -202,13 +202,16 @@ impl<'r, 's> InputOpener<'r, 's> {
         if self.is_known_to_be_other(&mut source, &facts, &provenance, candidates)? {
             return Ok(Some(not_protobuf(source, facts, provenance)));
         }
-        let (mut opened, reading) = match again.filter(|_| provenance.is_member) {
-            None => detect::open(source, self.profiler.wrappers, candidates)?,
-            Some(again) => match self.open_member(source, candidates)? {
-                Some(found) => found,
-                None => return Ok(Some(not_protobuf(again.open(progress)?, facts, provenance))),
-            },
-        };
+        let (mut opened, reading) =
+            match again.as_ref().filter(|_| provenance.is_member).and_then(Input::again) {
+                None => detect::open(source, self.profiler.wrappers, candidates)?,
+                Some(again) => match self.open_member(source, candidates)? {
+                    Some(found) => found,
+                    None => {
+                        return Ok(Some(not_protobuf(again.open(progress)?, facts, provenance)));
+                    }
+                },
+            };
         if reading.is_saved_profile() {
             return self.merge(&facts.path, opened.source).map(|()| None);
         }
@@ -228,12 +231,33 @@ impl<'r, 's> InputOpener<'r, 's> {
         if is_unaided && type_name.is_none() && !provenance.is_member {
             lock(&self.unrecognised).push(facts.path.clone());
         }
+        let is_tracked = dialect.is_some_and(|dialect| dialect.tracking.is_some());
+        let reopen = again
+            .filter(|_| is_tracked)
+            .zip(choice.root.clone())
+            .map(|(again, root)| self.reopen(again, root));
         let counts_as = CountsAs::Messages { type_name, type_hash: choice.type_hash };
         let decides = matches!(pinned, GivenType::Nothing) && !reading.is_empty();
         Ok(Some(OpenedInput {
-            ready: ReadyInput { opened, counts_as, facts, provenance, warning: choice.warning },
+            ready: ReadyInput {
+                opened,
+                counts_as,
+                facts,
+                provenance,
+                warning: choice.warning,
+                reopen,
+            },
             deciding: decides.then_some((reading, choice.root)),
         }))
+    }
+
+    fn reopen<'a>(&self, again: Input<'a>, root: Root) -> Reopen<'a> {
+        let wrappers = self.profiler.wrappers;
+        Box::new(move || {
+            let source = again.open(&Progress::default()).ok()?;
+            let (opened, _) = detect::open(source, wrappers, Candidates::Only(&root)).ok()?;
+            Some(opened.source)
+        })
     }
 
     /// Whether an input can be told not to be protobuf while `source` is still at its start.
@@ -286,7 +310,13 @@ impl<'r, 's> InputOpener<'r, 's> {
 
 fn not_protobuf(source: Source<'_>, facts: FileFacts, provenance: Provenance) -> OpenedInput<'_> {
     let opened = Opened { source, framer: Framer::new(Framing::None, &[]), wrappers: Vec::new() };
-    let ready =
-        ReadyInput { opened, counts_as: CountsAs::NotProtobuf, facts, provenance, warning: None };
+    let ready = ReadyInput {
+        opened,
+        counts_as: CountsAs::NotProtobuf,
+        facts,
+        provenance,
+        warning: None,
+        reopen: None,
+    };
     OpenedInput { ready, deciding: None }
 }

@@ -196,8 +196,8 @@ impl Profiler<'_> {
         let are_several = first.len() > 1 || most_left != Some(0);
         let mut plan = opener.plan(are_several)?;
         plan.guesses &= self.guesses;
-        if self.labels_outliers {
-            plan.track_labels();
+        if let Some(interest) = self.interest {
+            plan.track_also(interest);
         }
         let is_small = !are_several
             && matches!(&first[..], [NextInput::Ready(only)] if only.opened.source.is_exhausted()

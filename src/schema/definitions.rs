@@ -65,6 +65,8 @@ pub struct Field {
     pub number: u32,
     pub kind: Kind,
     pub repeated: bool,
+    /// Whether readers refuse a message that lacks it.
+    pub is_required: bool,
     pub is_extension: bool,
     /// The name of the oneof that it is a member of.
     pub oneof: Option<Arc<str>>,
@@ -117,6 +119,7 @@ impl Field {
             number,
             kind,
             repeated: false,
+            is_required: false,
             is_extension: false,
             oneof: None,
             has_presence: true,

@@ -56,6 +56,7 @@ pub mod field {
     /// In its options.
     pub const FEATURES: u32 = 21;
     /// A value of `LABEL`.
+    pub const REQUIRED: i32 = 2;
     pub const REPEATED: i32 = 3;
 }
 

@@ -349,6 +349,7 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
         number: u32::try_from(number).ok().filter(|&number| number > 0)?,
         kind,
         repeated: label == field::REPEATED,
+        is_required: label == field::REQUIRED,
         is_extension: declared.owner.is_none(),
         file,
         line,

@@ -9,5 +9,5 @@ export default [
     languageOptions: { sourceType: "script", globals: globals.browser },
     rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] },
   },
-  { files: ["**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["**/*.{mjs,cjs}"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -269,8 +269,9 @@ fn pack_fits_editions_and_warns_of_perfettos_readers() {
         &["features.repeated_field_encoding = PACKED"],
     );
     scratch.save("t.pb", nest(1, &[num(8, 1), blob(11, num(3, 5).repeat(9))]));
+    assert!(!scratch.run("advise t.pb").out.contains("pack"));
     assert_says(
-        &scratch.run("advise t.pb").out,
+        &scratch.run("advise t.pb -n 0").out,
         &["built-in schema", "Perfetto's readers break", "breaks old readers"],
     );
 }

@@ -112,7 +112,7 @@ fn telemetry_has_named_keys() {
         counts([("url", 9)])
     );
     let top = Scratch::new().save("in.pb", &bytes).run("in.pb --by attribute --format top").out;
-    assert!(top.find(r#"  ["url"]"#).unwrap() < top.find("field").unwrap(), "{top}");
+    assert!(top.find(r#"  ["url"]"#).unwrap() < top.find("(no attribute)").unwrap(), "{top}");
 }
 
 pub fn model(operators: [&str; 2]) -> Vec<u8> {

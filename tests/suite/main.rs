@@ -67,6 +67,8 @@ mod shapes;
 #[cfg(feature = "cli")]
 mod trace_keys;
 #[cfg(feature = "cli")]
+mod traces;
+#[cfg(feature = "cli")]
 mod trim;
 #[cfg(feature = "cli")]
 mod unmeasured;

@@ -2,7 +2,6 @@
 
 use protoprofile::Profiler;
 
-use crate::schemas::compiled;
 use crate::support::*;
 
 fn paths_in(report: &serde_json::Value) -> Vec<&str> {

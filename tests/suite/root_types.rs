@@ -3,7 +3,6 @@
 use fastrand::Rng;
 use protoprofile::{Input, Profiler};
 
-use crate::schemas::compiled;
 use crate::support::*;
 
 fn fixed64(number: u32, value: u64) -> Vec<u8> {

@@ -12,16 +12,6 @@ fn library_set() -> FileDescriptorSet {
     FileDescriptorSet::decode(&read_fixture("library.binpb")[..]).unwrap()
 }
 
-pub fn compiled(source: &str) -> Result<Schema, String> {
-    let scratch = Scratch::new();
-    let mut schema = Schema::new();
-    let added = schema.add_proto_files(
-        [scratch.save("alone/test.proto", source).path("alone/test.proto")],
-        [""; 0],
-    );
-    added.map(|()| schema).map_err(|error| error.to_string())
-}
-
 #[track_caller]
 fn assert_reads_the_shelf(schema: &Schema) {
     let bytes = read_fixture("shelf.pb");

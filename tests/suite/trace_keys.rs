@@ -45,7 +45,8 @@ fn a_name_is_read_as_trace_processor_reads_it() {
         packet(1, &[named()]),
         packet(1, &[machine, needs_state, named()]),
     ];
-    let expected = counts([("(unset)", 2), ("paint", 4), ("plain", 1), ("remote", 2)]);
+    let expected =
+        counts([("(no state)", 1), ("(unset)", 1), ("paint", 4), ("plain", 1), ("remote", 2)]);
     assert_eq!(by("TrackEvent.name", "packet.track_event", &packets), expected);
     assert_eq!(by("TracePacket.track_event.name", "packet", &packets), expected);
 }
@@ -177,10 +178,14 @@ fn learning_a_shape_with_several_names_loses_none() {
 
 #[test]
 fn threads_and_processes_get_names_that_come_late() {
-    assert_eq!(by("thread", "packet", &threads()), counts([("(unset)", 1), ("main", 3)]));
-    assert_eq!(by("thread", FTRACE, &threads()), counts([("13", 1), ("worker", 2)]));
-    assert_eq!(by("process", "packet", &threads()), counts([("browser", 4)]));
-    assert_eq!(by("process~^[a-z]", FTRACE, &threads()), counts([("(no match)", 1), ("b", 2)]));
+    assert_eq!(
+        by("thread", "packet", &threads()),
+        counts([("(ftrace)", 1), ("(unset)", 1), ("main", 3)])
+    );
+    let events = r#"packet["(ftrace)"].ftrace_events.event"#;
+    assert_eq!(by("thread", events, &threads()), counts([("13", 1), ("worker", 2)]));
+    assert_eq!(by("process", "packet", &threads()), counts([("(ftrace)", 1), ("browser", 4)]));
+    assert_eq!(by("process~^[a-z]", events, &threads()), counts([("(no match)", 1), ("b", 2)]));
 }
 
 #[test]
@@ -220,7 +225,10 @@ fn every_named_key_works_with_costs_trim_budgets_and_saved_profiles() {
         ));
         let bytes = trimmed["dropped"][0]["bytes"].as_u64().unwrap();
         let kept = scratch.read("out").len() as u64;
-        assert!((bytes..=bytes + 2).contains(&(scratch.read(first).len() as u64 - kept)), "{key}");
+        let saved = scratch.read(first).len() as u64 - kept;
+        assert_eq!(trimmed["trimmed_bytes"], kept, "{key}");
+        // What a trace's other packets need stays, and what only the dropped ones needed goes.
+        assert!(saved > 0 && (first == "a.pb" || (bytes..=bytes + 2).contains(&saved)), "{key}");
         for (most, code) in [(bytes, 0), (bytes - 1, 1)] {
             let root = direct["root"].as_str().unwrap();
             scratch.save("protoprofile.toml", format!("type = '{root}'\nby = ['{key}']\n[[budget]]\npath = '{pattern}'\nmax_bytes = {most}"));
@@ -253,16 +261,6 @@ fn an_outlier_has_its_interned_name() {
             "{pattern}"
         );
     }
-}
-
-#[test]
-fn a_buffer_that_lost_data_is_noted() {
-    let notes = |overwritten| {
-        profile(&detecting(), &packet(1, &[blob(35, nest(1, &[num(1, 500), num(3, overwritten)]))]))
-            .notes()
-            .concat()
-    };
-    assert!(notes(2).contains("lost data") && !notes(0).contains("lost data"));
 }
 
 #[test]

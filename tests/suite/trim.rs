@@ -174,7 +174,7 @@ fn compressed_records_are_compressed_again() {
 }
 
 #[test]
-fn compressed_packets_are_compressed_again_with_a_warning_for_state() {
+fn compressed_packets_are_compressed_again() {
     let packet = |more: Vec<u8>| nest(1, &[num(8, 1), num(10, 1), more]);
     let input = nest(1, &[blob(50, zlib(&packet(blob(12, blob(2, num(1, 1)))).repeat(300)))]);
     let scratch = Scratch::new();
@@ -182,8 +182,6 @@ fn compressed_packets_are_compressed_again_with_a_warning_for_state() {
     assert!(found.len() < input.len());
     let plain = packet(Vec::new()).repeat(300);
     assert_eq!(content(&profile(&detecting(), &found)), content(&profile(&detecting(), &plain)));
-    assert_says(&scratch.run("trim in.pb --drop packet.interned_data").err, &["later packets"]);
-    assert!(!scratch.run("trim in.pb --drop packet.timestamp").err.contains("later packets"));
 }
 
 #[test]

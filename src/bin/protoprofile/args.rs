@@ -316,7 +316,7 @@ pub struct RunArgs {
     /// Use at most N threads [default: one for each core]
     #[arg(long, value_name = "N")]
     pub threads: Option<usize>,
-    /// Exit with 0, not 3, when the input is damaged
+    /// Exit with 0, not 3, when the input is damaged; let trim write what may not load
     #[arg(long)]
     pub lenient: bool,
     /// When to use colour; auto is on a terminal, unless NO_COLOR is set

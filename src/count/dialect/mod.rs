@@ -1,8 +1,10 @@
 //! What is known about particular formats, a file or folder each. The rest of the crate asks
 //! here, and names no format.
 
+mod advisor;
 mod descriptor_set;
 mod evidence;
+mod mending;
 mod onnx;
 mod otlp;
 mod perfetto;
@@ -11,11 +13,17 @@ mod prometheus;
 mod tensorflow;
 mod tracking;
 
+pub use self::advisor::{Advisor, ConfigEdit, ConfigSizes, NamedSize};
 pub use self::evidence::{Evidence, KnownRoot, PartialPayload};
-pub use self::tracking::{Answers, PASSED_ON, Slot, Slots, Text, Tracker, Tracking};
+pub use self::mending::{Matched, Mender, Mending, TrimSurvey};
+pub use self::tracking::{
+    Answers, BAD_TIME, Interest, NO_STATE, REMARKS, ReadAhead, SPLIT_FURTHER_IN, Slot, Slots, Text,
+    Tracker, Tracking, Wanted,
+};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::base::wire::{self, Tag};
+use crate::input::recording::Recording;
 use crate::schema::Field;
 
 /// The dialects, in the order in which a tie between their roots is decided.
@@ -49,8 +57,10 @@ pub struct Dialect {
     pub is_sent_singly: bool,
     /// A package whose readers take only the packing that a field declares, and how to say so.
     pub rejects_packing: Option<(&'static str, &'static str)>,
-    /// The full names of fields without which later data may make no sense, and the warning.
-    pub needed_later: Option<(&'static [&'static str], &'static str)>,
+    /// The full names of the fields without which the rest makes no sense.
+    pub needed: &'static [&'static str],
+    pub mending: Option<Mending>,
+    pub advisor: Option<Advisor>,
     pub unwrapping: Option<Unwrapping>,
     pub embedded_schema: Option<EmbeddedSchema>,
     pub tracking: Option<Tracking>,
@@ -66,13 +76,20 @@ impl Dialect {
         hints: &[],
         is_sent_singly: false,
         rejects_packing: None,
-        needed_later: None,
+        needed: &[],
+        mending: None,
+        advisor: None,
         unwrapping: None,
         embedded_schema: None,
         tracking: None,
         self_report: None,
         external: None,
     };
+
+    /// Whether its inputs tell how long they ran.
+    pub fn has_time(&self) -> bool {
+        self.self_report.is_some()
+    }
 
     pub fn of_root(full_name: &str) -> Option<&'static Self> {
         ALL.into_iter().find(|dialect| dialect.roots.iter().any(|root| root.name == full_name))
@@ -90,6 +107,13 @@ pub struct NamedKey {
     pub splits: &'static [KeySpec],
 }
 
+impl NamedKey {
+    /// Whether its values are windows of time, whose width may follow its name.
+    pub fn is_timeline(&self) -> bool {
+        self.splits.iter().any(|split| matches!(split, KeySpec::Timed(..)))
+    }
+}
+
 /// One split of a named key. A field is given by its full name, as a user would give it.
 #[derive(Debug, Clone, Copy)]
 pub enum KeySpec {
@@ -102,6 +126,20 @@ pub enum KeySpec {
     Tracked(&'static str, Slot),
     /// A type, and the tracker's key for it, whose values are ids.
     IdTracked(&'static str, Slot),
+    /// A type, and the tracker's key for the window of time that a message lies in.
+    Timed(&'static str, Slot),
+    /// A type, and how to tell which kind of data a message of it holds.
+    Kind(&'static str, &'static KindRule),
+}
+
+/// The kind of a message is the name of its last length-prefixed field. A known field wins over an
+/// unknown one, which goes by its number. Unlike a oneof, this takes in extensions.
+#[derive(Debug)]
+pub struct KindRule {
+    /// The numbers of the fields that go with any kind.
+    pub common: &'static [u32],
+    /// The numbers of the fields that stand for many kinds, each with the field in it that names one.
+    pub named_within: &'static [(u32, u32)],
 }
 
 /// What is worth trying next when messages of one type hold much of an input.
@@ -125,11 +163,39 @@ impl Hint {
     }
 }
 
-/// A field in a field of the root, in which an input tells something about itself.
+/// How an input tells of its own recording, in some of the messages that it is a list of.
 #[derive(Debug)]
 pub struct SelfReport {
-    pub carrier: [Tag; 2],
-    pub read: fn(&[u8]) -> Option<&'static str>,
+    /// The field of the root that holds those messages.
+    pub holder: Tag,
+    /// The fields of a holder that are reports.
+    pub fields: &'static [Tag],
+    /// Whether a report with this tag and payload is worth reading.
+    pub matters: fn(Tag, &[u8]) -> bool,
+    pub reader: fn() -> Box<dyn ReportReader>,
+}
+
+impl SelfReport {
+    /// Only this much of a holder is looked into. Real reports are far smaller.
+    pub const MAX_BYTES: usize = 64 << 10;
+
+    /// The start of the payload of a `holder`, if a report that matters lies there.
+    #[inline]
+    pub fn within<'a>(&self, holder: &'a [u8]) -> Option<&'a [u8]> {
+        let start = &holder[..holder.len().min(Self::MAX_BYTES)];
+        let matters = |field: wire::Field| {
+            self.fields.contains(&field.tag) && (self.matters)(field.tag, field.payload)
+        };
+        wire::fields(start).any(matters).then_some(start)
+    }
+}
+
+/// Reads the reports of one input, in order.
+pub trait ReportReader: Send {
+    /// Takes the payload of a holder. The same one may come more than once in a row.
+    fn take(&mut self, holder: &[u8]);
+
+    fn finish(self: Box<Self>) -> Recording;
 }
 
 /// How a field of the root can be a wrapper that stands for the compressed fields in it.

@@ -20,6 +20,7 @@ pub const DIALECT: Dialect = Dialect {
             runs: &[&[(Largest, "string_table")]],
         },
     ],
+    needed: &["perftools.profiles.Profile.string_table"],
     ..Dialect::PLAIN
 };
 

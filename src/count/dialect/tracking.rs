@@ -5,6 +5,7 @@ use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::{path, text};
+use crate::input::recording::Recording;
 
 /// One of the keys that a dialect tracks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,8 +37,37 @@ impl Slots {
     }
 }
 
-/// The answer for a message that the split does not apply to, because those in it are split.
-pub const PASSED_ON: &str = "(split further in)";
+/// The value of a message that has none of its own, because those in it have theirs.
+pub const SPLIT_FURTHER_IN: &str = "(ftrace)";
+
+/// The value of a message that needs a state that has been lost.
+pub const NO_STATE: &str = "(no state)";
+/// The value of a timestamp whose clock is unknown, or that lies far from all the others.
+pub const BAD_TIME: &str = "(bad time)";
+/// The answers that only say why a message has no value. No regular expression changes them.
+pub const REMARKS: [&str; 3] = [SPLIT_FURTHER_IN, NO_STATE, BAD_TIME];
+
+/// What a run asks of a tracker.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Wanted {
+    pub slots: Slots,
+    /// The width of a window of time, or 0 if there is no such key.
+    pub window_nanos: u64,
+}
+
+/// Something that a command needs to have tracked, although nothing is split by it.
+#[derive(Debug, Clone, Copy)]
+pub enum Interest {
+    /// The names that label outliers.
+    Labels,
+    /// The time from the first timestamp to the last.
+    Span,
+    Config,
+}
+
+/// Shows its argument the messages of an input before the walk, until that returns false. The result
+/// is false if they could not all be shown.
+pub type ReadAhead<'r> = &'r mut dyn FnMut(&mut dyn FnMut(&[u8]) -> bool) -> bool;
 
 #[derive(Debug)]
 pub struct Tracking {
@@ -45,10 +75,11 @@ pub struct Tracking {
     pub scope: &'static str,
     /// The full names of the fields whose values may be interned.
     pub interned: &'static [(&'static str, Slot)],
-    /// The keys that label outliers.
-    pub labels: Slots,
-    /// Makes the tracker of one input, for the keys that are wanted.
-    pub tracker: fn(Slots) -> Box<dyn Tracker>,
+    pub slots_for: fn(Interest) -> Option<Slots>,
+    /// The number of the root's field whose messages can be read ahead, if any.
+    pub read_ahead: Option<u32>,
+    /// Makes the tracker of one input.
+    pub tracker: fn(Wanted, ReadAhead) -> Box<dyn Tracker>,
 }
 
 /// What one input has said so far. Threads share it, and take turns in the order of the input.
@@ -59,9 +90,15 @@ pub trait Tracker: Send + Sync {
 
     /// The name for a value that was counted by its id. It is asked for once the input has ended.
     fn name_of_id(&self, id: &str) -> Option<String>;
+
+    /// Adds what it has found to the recording of an input that has ended, and returns its warnings.
+    fn finish(&self, _: Option<&mut Recording>) -> Vec<&'static str> {
+        Vec::new()
+    }
 }
 
 /// A text, with a hash that stands for it.
+#[derive(PartialEq)]
 pub struct Text {
     pub bytes: Box<[u8]>,
     hash: u64,

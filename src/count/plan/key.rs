@@ -7,6 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::text;
 use crate::base::wire::{self, Tag};
+use crate::count::dialect::KindRule;
 use crate::schema::{self, Definitions, Field, Kind, MessageId, Role, Scalar};
 
 /// The fields that name a message, in order of preference.
@@ -24,6 +25,8 @@ pub enum Leaf {
     Scalar(Arc<Field>),
     /// The name of a oneof, and its members in order of number.
     Oneof(Arc<str>, Vec<Arc<Field>>),
+    /// The kind of data in a message whose type has these fields, in order of number.
+    Kind(&'static KindRule, Vec<Arc<Field>>),
     /// A field of a message that has no schema.
     Number(u32),
     /// Only the dialect's tracker knows the key.
@@ -114,7 +117,7 @@ impl KeyPath {
         match &self.leaf {
             Leaf::Scalar(field) => labels.push(Label::Field(field.name.clone())),
             Leaf::Oneof(name, _) => labels.push(Label::Field(name.clone())),
-            Leaf::Number(_) | Leaf::Tracked => {}
+            Leaf::Kind(..) | Leaf::Number(_) | Leaf::Tracked => {}
         }
         labels
     }
@@ -158,7 +161,7 @@ impl KeyPath {
                 (!texts.is_empty()).then(|| texts.join(",").into())
             }
             Leaf::Scalar(field) => show(definitions, field, raw),
-            Leaf::Oneof(..) | Leaf::Tracked => Some(text::lossless(raw)),
+            Leaf::Oneof(..) | Leaf::Kind(..) | Leaf::Tracked => Some(text::lossless(raw)),
             Leaf::Number(_) => wire::field(raw).ok().map(|field| match field.tag.wire_type() {
                 wire::LENGTH => show_bytes(Scalar::Bytes, field.payload),
                 wire::VARINT => field.varint().unwrap_or(0).to_string().into(),
@@ -193,6 +196,7 @@ impl Leaf {
                     .filter_map(|header| member(header.tag))
                     .last()
             }
+            Self::Kind(rule, known) => kind_of(rule, known, holder),
             // The tag is a part of the key, since it says how to read the rest.
             Self::Number(number) => {
                 let mut at = 0;
@@ -208,6 +212,37 @@ impl Leaf {
             Self::Tracked => None,
         }
     }
+}
+
+#[inline]
+fn kind_of<'a>(rule: &KindRule, known: &'a [Arc<Field>], message: &[u8]) -> Option<Cow<'a, [u8]>> {
+    let mut last_known = None;
+    let mut last_unknown = None;
+    let mut fields = wire::fields(message);
+    while let Some(field) = fields.next_short() {
+        let number = field.tag.number();
+        if field.tag.wire_type() != wire::LENGTH && !field.tag.starts_group()
+            || rule.common.contains(&number)
+        {
+            continue;
+        }
+        match known.binary_search_by_key(&number, |known| known.number).map(|index| &known[index]) {
+            Ok(known) if known.accepts(field.tag.wire_type()) => {
+                last_known = Some((known, field.payload))
+            }
+            Ok(_) => {}
+            Err(_) => last_unknown = Some(number),
+        }
+    }
+    let Some((field, payload)) = last_known else {
+        return last_unknown.map(|number| number.to_string().into_bytes().into());
+    };
+    let naming = rule.named_within.iter().find(|&&(number, _)| number == field.number);
+    let name = naming.and_then(|&(_, number)| {
+        wire::fields(payload).filter(|inner| inner.tag == Tag::new(number, wire::LENGTH)).last()
+    });
+    // A copy keeps the message from getting a shape, which would not tell such names apart.
+    Some(name.map_or(field.name.as_bytes().into(), |name| name.payload.to_vec().into()))
 }
 
 fn is_text(field: &Field) -> bool {

@@ -7,6 +7,7 @@ mod paths;
 mod request;
 mod rule;
 mod split;
+mod window;
 
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ pub(crate) use self::request::{Request, Tracked};
 pub(crate) use self::rule::{Action, Hook, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Refers, Rule};
 use self::split::ANY_TYPE_URL;
 pub(crate) use self::split::{ANY, NO_MATCH, OTHER, Split, SplitKind, UNSET};
+pub(crate) use self::window::is_timeline;
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::remark::remark;
@@ -93,6 +95,20 @@ impl Plan {
         plan.options.by.extend(requests.iter().map(|request| request.name.clone()));
         plan.options.bytes_as.sort();
         Ok(plan)
+    }
+
+    /// The keys in the order of their brackets, or none if the options have that order. They lack it
+    /// only where a key splits several types, and another key splits one of the later ones.
+    pub fn nesting(&self) -> Vec<String> {
+        let place = |request: &Request| self.options.by.iter().position(|key| *key == request.name);
+        let is_swapped = |(index, earlier): (usize, &Request)| {
+            self.requests[index..].iter().any(|later| {
+                place(later) < place(earlier)
+                    && later.types.iter().any(|id| earlier.types.contains(id))
+            })
+        };
+        let is_needed = self.requests.iter().enumerate().any(is_swapped);
+        self.requests.iter().filter(|_| is_needed).map(|request| request.name.clone()).collect()
     }
 
     /// The part for root messages of a type, in the file of this name.

@@ -33,6 +33,11 @@ impl PathOptions {
         self.by.iter().any(|key| key == FILE_KEY)
     }
 
+    /// The keys other than that of files.
+    pub fn field_keys(&self) -> impl Iterator<Item = &str> {
+        self.by.iter().map(String::as_str).filter(|&key| key != FILE_KEY)
+    }
+
     /// The depth that a stored result with these options has when it is cut to `depth`.
     pub fn cut_to(&self, depth: Option<usize>) -> Result<Option<usize>> {
         match (self.depth, depth) {

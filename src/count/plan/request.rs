@@ -5,11 +5,14 @@ use std::sync::Arc;
 use regex::Regex;
 
 use super::key::{KeyPath, Leaf};
+use super::window::{self, Width};
 use super::{FILE_KEY, Plan, Split, SplitKind};
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::{pattern, text};
-use crate::count::dialect::{self, Dialect, KeySpec, NamedKey, Slot, Slots, Tracking};
+use crate::count::dialect::{
+    self, Dialect, Interest, KeySpec, NamedKey, Slot, Slots, Tracking, Wanted,
+};
 use crate::schema::{Definitions, Field, Kind, MessageId, Role};
 
 /// One key that the user splits by.
@@ -53,7 +56,7 @@ pub fn named_keys() -> impl Iterator<Item = KeyWord> {
 pub struct Tracked {
     pub tracking: &'static Tracking,
     pub scope: MessageId,
-    pub wanted: Slots,
+    pub wanted: Wanted,
     pub has_ids: bool,
 }
 
@@ -83,6 +86,7 @@ impl Plan {
     pub(super) fn add_request(&mut self, spec: &str) -> Result<()> {
         let (key, expression) = without_regex(spec);
         let regex = expression.map(pattern::regex).transpose()?;
+        let (key, width) = window::without_width(key)?;
         let labels = path::parse(key.strip_prefix('.').unwrap_or(key))?;
         let numbers: Option<Vec<u32>> =
             labels.iter().map(|label| label.to_string().parse().ok()).collect();
@@ -91,12 +95,26 @@ impl Plan {
             ([Label::Field(word)], _) => self.named_request(word)?,
             _ => self.field_request(&labels)?,
         };
+        if let Some(width) = width {
+            self.set_width(width)?;
+            request.name += &width.suffix();
+        }
         request.name += &expression.map(|expression| format!("~{expression}")).unwrap_or_default();
         if self.requests.iter().all(|earlier| earlier.name != request.name) {
             splits.into_iter().for_each(|(target, split)| self.add_split(target, split, &regex));
             self.requests.push(request);
         }
         Ok(())
+    }
+
+    fn set_width(&mut self, Width { nanos }: Width) -> Result<()> {
+        let Some(tracked) = &mut self.tracked else { return Ok(()) };
+        match std::mem::replace(&mut tracked.wanted.window_nanos, nanos) {
+            earlier if earlier == 0 || earlier == nanos => Ok(()),
+            _ => Err(Error::usage(
+                "an earlier key has windows of another width; give each a run of its own",
+            )),
+        }
     }
 
     fn split_by(&self, key: KeyPath) -> Split {
@@ -183,7 +201,13 @@ impl Plan {
             KeySpec::Field(name) | KeySpec::Enum(name, _) | KeySpec::IdField(name) => {
                 of_field(name)
             }
-            KeySpec::Tracked(name, slot) | KeySpec::IdTracked(name, slot) => {
+            KeySpec::Kind(name, rule) => self.definitions.message_named(name).map(|message| {
+                let leaf = Leaf::Kind(rule, self.definitions[message].fields.clone());
+                (message, self.split_by(KeyPath::direct(leaf)))
+            }),
+            KeySpec::Tracked(name, slot)
+            | KeySpec::IdTracked(name, slot)
+            | KeySpec::Timed(name, slot) => {
                 let split =
                     Split { slot: Some(slot), ..self.split_by(KeyPath::direct(Leaf::Tracked)) };
                 self.definitions.message_named(name).map(|message| (message, split))
@@ -228,23 +252,28 @@ impl Plan {
 
     fn track(&mut self, tracking: &'static Tracking, slots: Slots, has_ids: bool) -> Result<()> {
         let Some(scope) = self.definitions.message_named(tracking.scope) else { return Ok(()) };
-        let tracked =
-            self.tracked.get_or_insert(Tracked { tracking, scope, wanted: slots, has_ids });
+        let tracked = self.tracked.get_or_insert(Tracked {
+            tracking,
+            scope,
+            wanted: Wanted::default(),
+            has_ids,
+        });
         if tracked.scope != scope {
             return Err(Error::usage(
                 "this key and an earlier one are for different formats; give each a run of its own",
             ));
         }
-        tracked.wanted = tracked.wanted.with(slots);
+        tracked.wanted.slots = tracked.wanted.slots.with(slots);
         tracked.has_ids |= has_ids;
         Ok(())
     }
 
-    /// Also tracks the keys that label outliers, as far as that goes with the splits.
-    pub fn track_labels(&mut self) {
-        let trackings = dialect::ALL.iter().flat_map(|dialect| &dialect.tracking);
-        for tracking in trackings.filter(|tracking| tracking.labels != Slots::default()) {
-            let _ = self.track(tracking, tracking.labels, false);
+    /// Also tracks what is of `interest`, as far as that goes with the splits.
+    pub fn track_also(&mut self, interest: Interest) {
+        for tracking in dialect::ALL.iter().flat_map(|dialect| &dialect.tracking) {
+            if let Some(slots) = (tracking.slots_for)(interest) {
+                let _ = self.track(tracking, slots, false);
+            }
         }
     }
 }

@@ -64,6 +64,8 @@ pub struct Rule {
     typed_field: Option<(u32, MessageId)>,
     /// Whether the path is or lies in a message that the tracker scans.
     pub is_tracked: bool,
+    /// Whether the path is a message in which the input may tell of its own recording.
+    pub holds_reports: bool,
     /// The index of the path among those that have no schema and lead to a split.
     pub(super) numbered: Option<u16>,
 }
@@ -83,6 +85,7 @@ impl Rule {
         dialect: None,
         typed_field: None,
         is_tracked: false,
+        holds_reports: false,
         numbered: None,
     };
 
@@ -126,12 +129,14 @@ impl Rule {
             Step::Value(ref value) => child.become_value(self, value, plan),
             Step::Field(tag) => {
                 child.become_field(self, tag, plan);
+                child.holds_reports = self.depth == 0
+                    && self.self_report().is_some_and(|report| report.holder == tag);
                 if self.depth == 1
                     && self.embedded_schema().is_some_and(|schema| schema.carrier == [own_tag, tag])
                 {
                     child.hook = Hook::Descriptors;
-                } else if self.depth == 1
-                    && self.self_report().is_some_and(|report| report.carrier == [own_tag, tag])
+                } else if self.holds_reports
+                    && self.self_report().is_some_and(|report| report.fields.contains(&tag))
                 {
                     child.hook = Hook::SelfReport;
                 }
@@ -202,6 +207,7 @@ impl Rule {
         self.message = parent.message;
         self.typed_field = parent.typed_field;
         self.is_searched = parent.is_searched;
+        self.holds_reports = parent.holds_reports;
         if let Action::Split(index) = parent.action
             && let Some(split) = plan.splits_at(self).get(usize::from(index))
         {

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::key::KeyPath;
 use crate::base::path;
-use crate::count::dialect::{PASSED_ON, Slot, Tracker};
+use crate::count::dialect::{Slot, Tracker};
 use crate::schema::{Definitions, MessageId, message_set};
 
 /// The most values that one requested split has at one path.
@@ -67,6 +67,11 @@ impl Split {
             .map_or(NO_MATCH, |found| found.as_str())
     }
 
+    /// Whether the tracker's `answer` only says why a message has no value, as `(no state)` does.
+    fn is_remark(&self, answer: &str) -> bool {
+        self.slot.is_some() && crate::count::dialect::REMARKS.contains(&answer)
+    }
+
     /// The bytes field that holds a message of the type that the key names.
     pub fn payload_field(&self) -> Option<u32> {
         match self.kind {
@@ -85,7 +90,7 @@ impl Split {
         let text = raw.and_then(|raw| self.key.show(definitions, raw));
         let Some((raw, text)) = raw.zip(text) else { return UNSET.into() };
         path::value(match self.kind {
-            _ if self.slot.is_some() && text == PASSED_ON => &text,
+            _ if self.is_remark(&text) => &text,
             _ if self.holds_ids && self.slot.is_some() => {
                 return format!("{input}:{}", hex::encode(raw)).into();
             }

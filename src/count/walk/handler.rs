@@ -82,15 +82,11 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     #[inline]
     pub fn handle(&mut self, mut node: NodeId, ahead: &Ahead) -> Option<NodeId> {
         match self.counter.paths[node].hook {
-            Hook::None => {}
+            // A report is read with the message around it, which only the caller has.
+            Hook::None | Hook::SelfReport => {}
             Hook::TrackedKeys if self.keys.resolver.has_scanned(ahead.position) => {}
             Hook::TrackedKeys => self.resolve_names_from(ahead),
-            Hook::SelfReport => {
-                let note = self.counter.paths[node]
-                    .self_report()
-                    .and_then(|report| (report.read)(ahead.payload()));
-                self.counter.paths.tally.findings.notes.extend(note.map(String::from));
-            }
+
             Hook::Descriptors => {
                 self.note_descriptors(self.counter.paths[node].embedded_schema()?, ahead.payload())
             }
@@ -178,6 +174,16 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             let warning = "a record's header names another type than the first does, so the names \
                            of its fields may be wrong; profile each type on its own, or use ";
             self.counter.paths.tally.findings.warn(remark![warning, Setting::Raw], 1);
+        }
+    }
+
+    /// Passes on any report in the `payload` of the message at `node`.
+    #[inline]
+    pub fn note_report(&mut self, node: NodeId, payload: &[u8]) {
+        if let Some(start) =
+            self.counter.paths[node].self_report().and_then(|report| report.within(payload))
+        {
+            self.counter.note(Entry::Report(start.into()));
         }
     }
 

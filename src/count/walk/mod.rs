@@ -8,6 +8,7 @@ mod fold;
 mod handler;
 mod keys;
 mod open_input;
+mod read_ahead;
 mod resolver;
 mod splitter;
 mod threads;
@@ -19,7 +20,7 @@ mod worker;
 
 use self::fold::{Fold, FoldQueue};
 use self::open_input::Opener;
-pub(crate) use self::open_input::{CountsAs, NextInput, ReadyInput};
+pub(crate) use self::open_input::{CountsAs, NextInput, ReadyInput, Reopen};
 pub(crate) use self::splitter::MAX_BATCH_BYTES;
 use self::threads::Threads;
 pub(crate) use self::vectors::Vectors;

@@ -7,7 +7,7 @@ use crate::base::path;
 use crate::base::remark::Remark;
 use crate::count::plan::Plan;
 use crate::count::tally::{Extra, Step};
-use crate::input::{FileFacts, Input, Opened, Provenance};
+use crate::input::{FileFacts, Input, Opened, Provenance, Source};
 
 pub enum NextInput<'a> {
     Ready(Box<ReadyInput<'a>>),
@@ -16,6 +16,9 @@ pub enum NextInput<'a> {
 
 /// Opens an input. The result is `None` if it has been dealt with, and there is nothing to walk.
 pub type Opener<'w, 'a> = &'w (dyn Fn(Input<'a>) -> Result<Option<ReadyInput<'a>>> + Sync);
+
+/// Opens an input once more, and takes its wrappers off.
+pub type Reopen<'a> = Box<dyn FnOnce() -> Option<Source<'a>> + Send + 'a>;
 
 /// An input whose wrappers and type are known.
 pub struct ReadyInput<'a> {
@@ -26,6 +29,8 @@ pub struct ReadyInput<'a> {
     pub provenance: Provenance,
     /// What the user should know about how its type was chosen.
     pub warning: Option<Remark>,
+    /// There is none if the input can be read only once, or nothing could want it read ahead.
+    pub reopen: Option<Reopen<'a>>,
 }
 
 impl NextInput<'_> {

@@ -15,6 +15,7 @@ use super::external::DataLedger;
 use super::fast_path::FastPath;
 use super::fold::{Entry, FoldQueue, PieceId};
 use super::open_input::{CountsAs, NextInput, Opener, ReadyInput};
+use super::read_ahead;
 use super::resolver::SharedTracker;
 use super::splitter::Splitter;
 use super::waiting::{try_awake, wait_until};
@@ -183,18 +184,16 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     }
 
     fn open(&self, index: usize, ready: ReadyInput<'a>) -> Arc<OpenInput<'a>> {
-        let ReadyInput { opened, counts_as, facts, provenance, warning } = ready;
-        let Opened { source, framer, wrappers } = opened;
+        let ReadyInput { mut opened, counts_as, facts, provenance, warning, reopen } = ready;
         let plan = self.plan;
+        let tracker = read_ahead::tracker_for(plan, &facts, &mut opened, reopen);
+        let Opened { source, framer, wrappers } = opened;
         let mut splitter = Splitter::new(source, framer, self.settings.batch_bytes);
         let mut context = InputContext {
             steps: counts_as.steps(plan, &facts.names.name),
+            tracker: tracker.map(|tracker| SharedTracker::new(tracker).into()),
             ..InputContext::default()
         };
-        if let Some(tracked) = plan.tracked {
-            context.tracker =
-                Some(SharedTracker::new((tracked.tracking.tracker)(tracked.wanted)).into());
-        }
         let root = facts.root.as_ref().and_then(|name| plan.definitions.message_named(name));
         if plan.may_have_external_data(root) {
             let neighbours = provenance.neighbours.filter(|_| plan.options.external);

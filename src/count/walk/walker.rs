@@ -7,7 +7,7 @@ use super::fast_path::{Bytes, Level, Position};
 use super::handler::{Ahead, Handler};
 use crate::base::text;
 use crate::base::wire::{self, Header};
-use crate::count::plan::Action;
+use crate::count::plan::{Action, Hook};
 use crate::count::probe::{Occurrence, Probe, Watcher};
 use crate::count::tally::{Cause, NodeId, Step, Unreadable, Votes};
 
@@ -22,6 +22,8 @@ pub struct Walker<'w, 'f, 'p, P: Probe> {
     ends_piece: bool,
     /// The external data that its fields have brought.
     external: u64,
+    /// The first of its fields that has not been looked into for a report.
+    unreported: usize,
 }
 
 /// What fields add to the message that holds them.
@@ -48,8 +50,9 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         ends_piece: bool,
     ) -> Sums {
         handler.counter.watcher.begin_fields(&bytes.data[range.clone()]);
+        let unreported = range.start;
         let here = Position::new(node, range);
-        Self { handler, bytes, outermost: node, here, ends_piece, external: 0 }.run()
+        Self { handler, bytes, outermost: node, here, ends_piece, external: 0, unreported }.run()
     }
 
     fn run(mut self) -> Sums {
@@ -117,6 +120,12 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         };
 
         let is_outermost = parent == self.outermost;
+        let paths = &self.handler.counter.paths;
+        if paths[node].holds_reports && paths[node].action == Action::Skip {
+            self.handler.note_report(node, &data[start..][..header.payload as usize]);
+        } else if paths[field].hook == Hook::SelfReport && !is_outermost {
+            self.note_report_around(parent, at);
+        }
         let external = self.handler.external_data(field, node, &ahead, is_outermost);
         if is_outermost {
             self.external = self.external.wrapping_add(external);
@@ -166,6 +175,21 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         }
         counter.fast_path.offer(&mut counter.paths, field);
         Ok(())
+    }
+
+    /// Passes on the `holder` in which a report lies `at` this index. The fast path keeps only the
+    /// ends of messages, so its start is sought.
+    #[cold]
+    fn note_report_around(&mut self, holder: NodeId, at: usize) {
+        let mut fields = wire::fields(&self.bytes.data[self.unreported..]);
+        while self.unreported <= at
+            && let Some(field) = fields.next_short()
+        {
+            self.unreported += field.bytes;
+            if self.unreported > at {
+                self.handler.note_report(holder, field.payload);
+            }
+        }
     }
 
     /// Leaves the innermost entered message, if there is one. A group has an `end_tag`.

@@ -11,7 +11,7 @@ use super::resolver::SharedTracker;
 use super::splitter::{Batch, ByteObserver, MAX_BATCH_BYTES, Piece, Splitter};
 use crate::base::compression::{InflateError, MAX_INFLATED_BYTES};
 use crate::base::wire::Header;
-use crate::count::dialect::Answers;
+use crate::count::dialect::{Answers, SelfReport};
 use crate::count::plan::{Action, Hook, Refers};
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Step};
@@ -231,6 +231,10 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             if rule.hook == Hook::Descriptors { MAX_DESCRIPTOR_BYTES as u64 + 1 } else { u64::MAX };
         let mut node = field;
         let mut external = 0;
+        if rule.holds_reports {
+            let bytes = splitter.peek_field(header, SelfReport::MAX_BYTES as u64, |_| false);
+            self.handler.note_report(field, &bytes[header.bytes..]);
+        }
         if rule.looks_ahead() {
             let bytes = splitter.peek_field(header, most, |_| false);
             let is_whole = (bytes.len() - header.bytes) as u64 >= header.payload;

@@ -3,6 +3,7 @@
 //! `sums` gathers figures for each field in one walk, and each rule in `rules` is a function of
 //! those. A new rule is one more function, and a sum if it needs one.
 
+mod config;
 mod rules;
 mod sums;
 
@@ -10,6 +11,7 @@ use std::cmp::Reverse;
 
 use ahash::AHashMap;
 
+pub use self::config::CONFIG;
 use self::sums::Collector;
 use super::largest::Largest;
 use crate::base::error::Result;
@@ -22,7 +24,8 @@ use crate::schema::Field;
 /// `duplicates` locates this many values of a field.
 const LOCATED_VALUES: usize = 3;
 
-/// The changes that would make some files smaller, largest saving first.
+/// The changes that would make some files smaller: those to a trace's config, and then the others,
+/// each with the largest saving first.
 #[derive(Debug)]
 pub struct AdviceReport {
     pub(crate) profile: Profile,
@@ -39,7 +42,7 @@ pub struct Advice {
     pub is_exact: bool,
     pub edit: String,
     pub breaks_readers: bool,
-    /// Whether the edit is to a schema that is built in, and so hardly the reader's own.
+    /// Whether the edit is to a built-in schema or to Perfetto's writers, so that no user can make it.
     pub edits_builtin: bool,
     /// `file:line` of the field, if that is known.
     pub location: Option<String>,
@@ -47,6 +50,14 @@ pub struct Advice {
     pub repeats: Vec<Vec<Outlier>>,
     /// What the field costs after compression, if that was measured.
     pub field_compressed_bytes: Option<u64>,
+}
+
+impl Advice {
+    /// The places of the repeated values that are large enough for people to look at one by one.
+    pub fn located_values(&self) -> impl Iterator<Item = &[Outlier]> {
+        const LEAST_BYTES: u64 = 64;
+        self.repeats.iter().map(Vec::as_slice).filter(|places| places[0].bytes >= LEAST_BYTES)
+    }
 }
 
 fn full_name(field: &Field) -> String {
@@ -57,6 +68,7 @@ impl Profiler<'_> {
     /// The changes to the schema or its writer that would make `files` smaller.
     pub fn advise(&self, files: &FileSet) -> Result<AdviceReport> {
         let profiler = self.without_external_data("advise")?.without_guesses();
+        files.keep_pipes()?;
         let (mut walk, (collector, largest)) = profiler.walk_files(files, |inputs| {
             let probes = (Collector::default(), Largest::of_values());
             profiler.walk_with_costs(inputs, probes, &[Cost::GZIP, Cost::ZSTD])
@@ -77,6 +89,10 @@ impl Profiler<'_> {
                 let own = repeats.iter().filter(|value| full_name(&value.field) == one.field);
                 one.repeats = own.take(LOCATED_VALUES).map(|value| value.places.clone()).collect();
             }
+            // A value that is stored twice is the writer's doing, and a user's own writer can stop it.
+            let is_stored_twice = one.located_values().next().is_some();
+            one.edits_builtin &= !is_stored_twice;
+            one.edits_builtin |= config::is_of_traces(&profile) && one.rule != rules::COMPRESS;
             one.field_compressed_bytes = profile.cost.map(|_| sizes_of(one).compressed_bytes);
         }
         advice.sort_by_cached_key(|one| {
@@ -85,6 +101,7 @@ impl Profiler<'_> {
                 / u128::from(bytes.max(1));
             (Reverse((worth, one.saves_bytes)), one.field.clone(), one.rule)
         });
+        advice.splice(..0, profiler.config_advice(files, &profile, &compressed_sizes)?);
         if profile.root_type().is_none() && !profile.is_mixed() {
             profile
                 .remarks

@@ -15,6 +15,7 @@ type AdviceRule = fn(&[FieldSums]) -> Vec<Advice>;
 pub const ALL: [AdviceRule; 7] =
     [pack, zigzag, fixed, renumber, padded_length, duplicates, constant];
 pub const DUPLICATES: &str = "duplicates";
+pub const COMPRESS: &str = "compress";
 /// Fewer occurrences could be equal by chance.
 const LEAST_CONSTANT: u64 = 100;
 
@@ -162,7 +163,7 @@ pub fn compress(profile: &Profile, measured: &[CompressedSize]) -> Option<Advice
     let told =
         savings.clone().map(|(basis, bytes)| format!("{basis} saves {} bytes", grouped(bytes)));
     Some(Advice {
-        rule: "compress",
+        rule: COMPRESS,
         field: profile.root_type()?.to_owned(),
         saves_bytes: savings.map(|(_, bytes)| bytes).max()?,
         is_exact: true,

@@ -97,7 +97,7 @@ impl Judge<'_> {
     ) -> Result<Vec<Judgement>> {
         let budget = &self.budgets[number];
         if let Some(per) = &budget.per {
-            let lacks_units = |amount: Amount| amount.units == 0 && amount.bytes > 0;
+            let lacks_units = |amount: Amount| amount.units.count == 0 && amount.bytes > 0;
             let gap = Gap::NoUnits(per.value.to_string());
             if lacks_units(now) {
                 return Err(gap.error(name));

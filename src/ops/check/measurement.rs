@@ -14,7 +14,7 @@ use crate::count::dialect::Dialect;
 use crate::count::plan::FILE_KEY;
 use crate::input::FileFacts;
 use crate::input::facts::{ending_of, is_sidecar};
-use crate::profile::{Profile, ProfileSource, ROOT, doubtful_percent};
+use crate::profile::{Profile, ProfileSource, ROOT, Units, doubtful_percent, is_second};
 
 pub type Measurement = Result<Amount, Gap>;
 
@@ -26,7 +26,7 @@ pub struct Amount {
     /// What a share is a part of.
     pub total: u64,
     /// The count of the budget's `per` pattern.
-    pub units: u64,
+    pub units: Units,
 }
 
 impl Amount {
@@ -39,7 +39,7 @@ impl Amount {
         self.bytes = self.bytes.saturating_add(more.bytes);
         self.largest_payload = self.largest_payload.max(more.largest_payload);
         self.total = self.total.saturating_add(more.total);
-        self.units = self.units.saturating_add(more.units);
+        self.units.add(more.units);
     }
 }
 
@@ -62,6 +62,7 @@ pub enum Gap {
     SummedWithOthers,
     /// The `per` pattern has no match.
     NoUnits(String),
+    NoTime,
 }
 
 impl Gap {
@@ -99,6 +100,7 @@ impl Gap {
                 Setting::SplitBy.with(FILE_KEY),
                 ", or give the budget `sum = true` over them all",
             ],
+            Self::NoTime => "per = \"second\" needs the time that a trace covers, and it does not give that".into(),
             Self::NoUnits(pattern) => format!("per = {} matches nothing in it", quote(pattern)).into(),
         };
         Error::new(ErrorKind::Input, remark![format!("{name} cannot be measured: "), cause])
@@ -187,10 +189,23 @@ pub fn measure(budget: &Budget, profile: &Profile) -> Measurement {
         // A result that is too old to list data files has only the stated lengths of their data.
         _ => profile.input_bytes().saturating_add(rows.sum(&external).bytes),
     };
+    let units = budget.per.as_ref().map_or(Units::default(), |per| profile.units(&per.value));
+    let is_trace = profile
+        .files
+        .iter()
+        .filter_map(|file| Dialect::of_root(file.root.as_deref()?))
+        .any(Dialect::has_time);
+    if is_trace
+        && units.count == 0
+        && bytes > 0
+        && budget.per.as_ref().is_some_and(|per| is_second(&per.value))
+    {
+        return Err(Gap::NoTime);
+    }
     Ok(Amount {
         bytes,
         largest_payload: sizes.largest_payload,
         total: rows[ROOT].sizes().measured(budget.is_compressed),
-        units: budget.per.as_ref().map_or(0, |per| rows.sum(&rows.matches(&per.value)).count),
+        units,
     })
 }

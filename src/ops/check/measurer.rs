@@ -9,11 +9,12 @@ use super::{BudgetFile, one_pass, reach};
 use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::Remarks;
+use crate::count::dialect::{Dialect, Interest};
 use crate::count::plan::{FILE_KEY, PathOptions, Plan};
 use crate::input::files::{FileSet, Selector};
 use crate::input::{FileFacts, FileKind, FileNames, Input, Inputs};
 use crate::ops::diff::{Side, past_damage, require_whole};
-use crate::profile::{Profile, ProfileSource};
+use crate::profile::{Profile, ProfileSource, is_second};
 use crate::run::{Profiler, RootType};
 use crate::store::Method;
 use crate::store::saved::SeenParts;
@@ -63,7 +64,9 @@ impl<'b, 's> Measurer<'b, 's> {
             let is_extensible = plan
                 .dialect_of(Some(root))
                 .is_some_and(|dialect| dialect.embedded_schema.is_some());
-            for path in budget.path.iter().chain(&budget.per).filter(|path| !path.value.is_root()) {
+            let has_time = plan.dialect_of(Some(root)).is_some_and(Dialect::has_time);
+            let per = budget.per.iter().filter(|per| !(has_time && is_second(&per.value)));
+            for path in budget.path.iter().chain(per).filter(|path| !path.value.is_root()) {
                 match reach::validate(&plan, root, &path.value)
                     .map_err(|error| file.at_line(path.line, error))
                 {
@@ -278,6 +281,8 @@ fn profiler_for<'s>(file: &BudgetFile, base: &Profiler<'s>) -> Result<(Profiler<
     let mut profiler = base.with_default_options().framing(file.framing);
     // Left open, the option stays out of the results that have no external data.
     profiler.external = Some(file.external).filter(|is_counted| !is_counted);
+    let mut pers = file.budgets.iter().flat_map(|budget| &budget.per);
+    profiler.interest = pers.any(|per| is_second(&per.value)).then_some(Interest::Span);
     profiler.cost = file.cost;
     profiler.cost_unit = file.cost_unit;
     let check = |profiler: &Profiler, line| {

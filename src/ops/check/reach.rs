@@ -105,6 +105,9 @@ fn children(plan: &Plan, pattern: &Pattern, spot: Spot) -> Vec<(Label, Spot)> {
             split.key.field().map(|field| (&field.kind, field.repeated)),
         ) {
             _ if [UNSET, OTHER].contains(&value) || split.regex.is_some() => true,
+            (Leaf::Kind(rule, known), _) if rule.named_within.is_empty() => {
+                value.parse::<u32>().is_ok() || known.iter().any(|field| &*field.name == value)
+            }
             (Leaf::Oneof(_, members), _) => members.iter().any(|member| &*member.name == value),
             (_, Some((&Kind::Enum(names), false))) => {
                 value.parse::<i32>().is_ok()

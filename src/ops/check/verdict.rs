@@ -2,6 +2,7 @@
 
 use super::measurement::Amount;
 use super::{Budget, Limit, Located};
+use crate::profile::Units;
 
 /// Some files held to one limit.
 #[derive(Debug)]
@@ -19,8 +20,8 @@ pub struct Verdict {
     /// What the baseline measures, for a limit on growth.
     pub baseline_bytes: Option<u64>,
     /// The counts of the budget's `per` pattern, where the limit is for each of them.
-    pub units: Option<u64>,
-    pub baseline_units: Option<u64>,
+    pub units: Option<Units>,
+    pub baseline_units: Option<Units>,
     /// For a breach, the paths that weigh most in it. The first is its cause.
     pub contributors: Vec<Contributor>,
 }
@@ -49,15 +50,16 @@ impl Verdict {
     ) -> Self {
         let is_divided =
             budget.per.is_some() && !matches!(limit.value, Limit::Share(_) | Limit::Each(_));
-        let (units, old_units) = if is_divided { (now.units, old.units) } else { (1, 1) };
+        let (units, old_units) =
+            if is_divided { (now.units, old.units) } else { (Units::ONE, Units::ONE) };
         let allowed_bytes = match limit.value {
-            Limit::Bytes(most) => most.saturating_mul(units),
+            Limit::Bytes(most) => units.times(most),
             Limit::Share(share) => share.of(now.total),
             Limit::Each(most) => most,
             Limit::GrowthBytes(most) => {
-                scaled(old.bytes, units, old_units).saturating_add(most.saturating_mul(units))
+                scaled(old.bytes, units.count, old_units.count).saturating_add(units.times(most))
             }
-            Limit::GrowthPercent(most) => most.added_to(old.bytes, units, old_units),
+            Limit::GrowthPercent(most) => most.added_to(old.bytes, units.count, old_units.count),
         };
         let has_baseline = limit.value.needs_baseline();
         Self {
@@ -88,7 +90,7 @@ impl Verdict {
     pub fn comparable_baseline(&self, old: u64) -> u64 {
         self.units
             .zip(self.baseline_units)
-            .map_or(old, |(units, old_units)| scaled(old, units, old_units))
+            .map_or(old, |(units, old_units)| scaled(old, units.count, old_units.count))
     }
 
     /// How much of `new` bytes weigh in a breach, where the baseline has `old` ones.

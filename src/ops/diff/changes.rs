@@ -8,7 +8,7 @@ use ahash::{AHashMap, AHashSet};
 use crate::base::path::{self, Label, NOT_PROTOBUF};
 use crate::base::pattern::Pattern;
 use crate::count::plan::OTHER;
-use crate::profile::{PathTree, Profile, ROOT, Row, RowId, Sizes, TreeRow};
+use crate::profile::{PathTree, Profile, ROOT, Row, RowId, Sizes, TreeRow, Units};
 
 /// When sides are divided by their units, sizes are compared in this many parts of a byte.
 pub const PARTS_OF_A_BYTE: u64 = 1_000_000;
@@ -71,7 +71,7 @@ impl<T> IndexMut<Side> for Sides<T> {
 pub struct Measure {
     pub is_compressed: bool,
     /// What each side is divided by. Both are above 0.
-    pub units: Option<Sides<u64>>,
+    pub units: Option<Sides<Units>>,
 }
 
 impl Measure {
@@ -84,10 +84,8 @@ impl Measure {
     pub fn of(self, sizes: Sides<Sizes>) -> Sides<u64> {
         let bytes = sizes.map(|side| side.measured(self.is_compressed));
         let Some(units) = self.units else { return bytes };
-        let for_each_unit = |side| {
-            let parts =
-                u128::from(bytes[side]) * u128::from(PARTS_OF_A_BYTE) / u128::from(units[side]);
-            parts.try_into().unwrap_or(u64::MAX)
+        let for_each_unit = |side: Side| {
+            units[side].share_of(u128::from(bytes[side]) * u128::from(PARTS_OF_A_BYTE))
         };
         Sides { old: for_each_unit(Side::Old), new: for_each_unit(Side::New) }
     }
@@ -104,6 +102,7 @@ pub struct Change {
     pub sizes: Sides<Sizes>,
     /// Whether one side lacks the path only as far as is known, since its `(other)` may hold it.
     pub may_be_in_other: bool,
+    pub is_window: bool,
     /// The largest change here or beneath, if anything changed at all. So a parent stays visible
     /// when the changes of its children cancel.
     pub largest_change: Option<u64>,
@@ -188,7 +187,7 @@ impl ChangesBuilder {
         let type_label = Label::Value(profile.root_type().unwrap_or(path::NO_SCHEMA).into());
         let mut uncounted_messages = profile.messages();
         let mut joined = vec![ROOT];
-        for row in &profile.rows[1..] {
+        for (own_id, row) in profile.rows.iter().enumerate().skip(1) {
             let mut parent = joined[row.parent];
             let sizes = row.sizes();
             if joining.adds_type_row && row.parent == ROOT && !row.is_extra(NOT_PROTOBUF) {
@@ -198,6 +197,7 @@ impl ChangesBuilder {
             let number = joining.follows_numbers.then(|| self.number_for(parent, row)).flatten();
             let is_renumbered = number.is_some();
             let id = self.add(side, parent, number.unwrap_or_else(|| row.label.clone()), sizes);
+            self.rows[id].is_window |= profile.is_window(own_id);
             self.renumbered.extend(is_renumbered.then_some(id));
             joined.push(id);
         }

@@ -1,5 +1,6 @@
 //! What grew and what shrank.
 
+mod by_value;
 mod changes;
 mod sides;
 
@@ -20,7 +21,7 @@ use crate::base::remark::{Remark, Remarks, remark};
 use crate::base::setting::Setting;
 use crate::count::cost::CostBasis;
 use crate::profile::ranking::{self, RankedField};
-use crate::profile::{Profile, ProfileSource, ROOT, RowId};
+use crate::profile::{Profile, ProfileSource, ROOT, RowId, Units, is_second};
 use crate::store::Method;
 
 /// What grew and what shrank between two profiles.
@@ -279,14 +280,17 @@ fn common_cost(sides: Sides<&Profile>) -> Option<CostBasis> {
     }
 }
 
-fn units(sides: Sides<&Profile>, pattern: &Pattern) -> Result<Sides<u64>> {
-    let units = sides.map(|side| side.rows.sum(&side.rows.matches(pattern)).count);
-    let empty_side = match units {
+fn units(sides: Sides<&Profile>, pattern: &Pattern) -> Result<Sides<Units>> {
+    let units = sides.map(|side| side.units(pattern));
+    let empty_side = match units.map(|units| units.count) {
         Sides { old: 0, .. } => "OLD",
         Sides { new: 0, .. } => "NEW",
         _ => return Ok(units),
     };
-    let finding = format!(" matches nothing in {empty_side}{}", pattern.hint_for_no_match());
+    let finding = match is_second(pattern) {
+        true => format!(" needs the time that a trace covers, and {empty_side} does not give that"),
+        false => format!(" matches nothing in {empty_side}{}", pattern.hint_for_no_match()),
+    };
     Err(Error::usage(remark![Setting::Per.with(pattern), finding]))
 }
 

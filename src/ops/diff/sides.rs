@@ -7,10 +7,11 @@ use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
+use crate::count::dialect::Interest;
 use crate::count::plan::FILE_KEY;
 use crate::input::files::{FileChoice, FileSet};
 use crate::input::{FileFacts, FileKind};
-use crate::profile::{Profile, ProfileSource};
+use crate::profile::{Profile, ProfileSource, is_second};
 use crate::run::{Profiler, RootType, StoredTypes};
 use crate::store::Method;
 
@@ -25,14 +26,17 @@ impl Profiler<'_> {
     /// What grew and what shrank from `old` to `new`. Either may be a saved profile or a JSON
     /// report, which then decides how the other is read.
     ///
-    /// `per` divides each side by its count of that pattern, so that captures of unequal length compare.
+    /// `per` divides each side by its count of that pattern, so that captures of unequal
+    /// length compare. For traces, `second` divides by the time that their data covers.
     pub fn diff(&self, old: &FileSet, new: &FileSet, per: Option<&Pattern>) -> Result<Comparison> {
+        let mut profiler = self.clone();
+        profiler.interest = per.is_some_and(is_second).then_some(Interest::Span);
         let files = Sides { old, new };
         let first = if is_stored(new) && !is_stored(old) { Side::New } else { Side::Old };
-        let leading = self.read_side(files[first])?;
+        let leading = profiler.read_side(files[first])?;
         let following = match leading.total_bytes() {
-            0 => self.read_side(files[first.other()])?,
-            _ => self.read_like(files[first.other()], &leading)?,
+            0 => profiler.read_side(files[first.other()])?,
+            _ => profiler.read_like(files[first.other()], &leading)?,
         };
         let profiles = match first {
             Side::Old => Sides { old: leading, new: following },

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::contests::{Contest, Contests};
 use super::{MessageName, Sighting, numbering};
-use crate::count::dialect::{Answers, Slot};
+use crate::count::dialect::{Answers, Interest, Slot};
 use crate::count::plan::{self, NAMING_FIELDS, Paths};
 use crate::count::probe::{Occurrence, Watcher};
 use crate::count::tally::{NodeId, Step};
@@ -179,7 +179,7 @@ impl Finder {
     /// The name that the dialect has for the message at `node` whose payload is at `position`.
     fn tracked_name(&self, paths: &Paths, node: NodeId, position: u64) -> Option<MessageName> {
         let answers = self.answers.as_ref()?;
-        let labels = paths.plan.tracked?.tracking.labels;
+        let labels = (paths.plan.tracked?.tracking.slots_for)(Interest::Labels)?;
         let is_label = |slot: Slot| {
             labels.has(slot) && paths[node].is_tracked && paths[node].message.is_some()
         };

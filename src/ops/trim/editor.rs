@@ -24,6 +24,18 @@ pub fn has_changed() -> Error {
 pub struct DroppedPaths {
     pub tally: Tally,
     pub is_dropped: Vec<bool>,
+    /// Whether a pattern names the node itself, and not only a message around it.
+    pub is_match: Vec<bool>,
+}
+
+impl DroppedPaths {
+    /// Extends `first_nodes`, which has the node in the first pass for each node of a later one.
+    pub fn catch_up(&self, paths: &Paths, first_nodes: &mut Vec<Option<NodeId>>) {
+        for node in paths.tally.ids_from(first_nodes.len()).map(|id| &paths.tally[id]) {
+            let parent = first_nodes[node.parent.index()];
+            first_nodes.push(parent.and_then(|parent| self.tally.find(parent, &node.step)));
+        }
+    }
 }
 
 /// What becomes of packets and records that were compressed.
@@ -324,11 +336,7 @@ impl Listener for Editor<'_> {
     }
 
     fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
-        for node in paths.tally.ids_from(self.first_nodes.len()).map(|id| &paths.tally[id]) {
-            let parent = self.first_nodes[node.parent.index()];
-            self.first_nodes
-                .push(parent.and_then(|parent| self.dropped.tally.find(parent, &node.step)));
-        }
+        self.dropped.catch_up(paths, &mut self.first_nodes);
         for &Mark { node, length, role } in marks {
             let bytes = rest.split_off(..length as usize).unwrap_or_default();
             let is_dropped = self.first_nodes[node.index()]

@@ -2,10 +2,13 @@
 //!
 //! The input is read three times. The first pass decides the guesses and so the paths to drop. The
 //! second measures the input, and the new length of each message that is too large to hold. The
-//! third writes and measures the result. So memory is flat, however large a field is.
+//! third writes and measures the result. So memory is flat, however large a field is. A trace is
+//! read once more after the first, to survey what its packets need of each other.
 
 mod checksums;
 mod editor;
+mod matches;
+mod mended;
 mod output;
 mod sink;
 
@@ -13,6 +16,8 @@ use std::io::{self, Write};
 
 use self::checksums::ChecksumVerifier;
 use self::editor::{DroppedPaths, Editor, LargeLengths, Packing};
+use self::matches::Matches;
+use self::mended::{Mended, Mendings};
 use self::output::OutputWriter;
 use self::sink::Sink;
 use crate::base::compression::Compression;
@@ -21,11 +26,11 @@ use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::count::cost::{CompressedSize, Cost};
-use crate::count::dialect;
+
 use crate::count::probe::{ByteStream, CostListener, Listener};
 use crate::count::tally::Tally;
 use crate::input::files::FileSet;
-use crate::profile::{Origin, Profile, Relation, Sizes};
+use crate::profile::{Profile, Sizes};
 use crate::run::{FinishedWalk, Profiler};
 
 /// What [`Profiler::trim`] drops, and where the rest goes.
@@ -38,7 +43,7 @@ pub struct TrimRequest<'w> {
     pub output: Option<&'w mut (dyn Write + Send)>,
     /// How to compress all that is written: with gzip, with zstd, or not at all.
     pub compression: Compression,
-    /// Whether an input that is damaged is written all the same.
+    /// Whether to write all the same if the input is damaged, or if the rest needs what is dropped.
     pub is_lenient: bool,
 }
 
@@ -80,6 +85,7 @@ struct Trim<'t, 's> {
     files: &'t FileSet,
     costs: Vec<Cost>,
     paths: DroppedPaths,
+    mendings: Mendings,
     input_bytes: u64,
 }
 
@@ -99,11 +105,26 @@ impl Profiler<'_> {
             row_of_node = named.paths.tally.ids().map(|node| named.row_of(node)).collect();
             tally = std::mem::take(&mut named.paths.tally);
         })?;
-        let mut is_dropped_row = vec![false; profile.rows.len()];
-        let dropped =
-            request.drop.iter().map(|pattern| mark_matches(&profile, pattern, &mut is_dropped_row));
-        let dropped = dropped.collect::<Result<_>>()?;
-        warn_of_needed_fields(&mut profile, &is_dropped_row);
+        let mut matches = Matches::none(&profile);
+        let dropped = request
+            .drop
+            .iter()
+            .map(|pattern| matches.add(&profile, pattern))
+            .collect::<Result<_>>()?;
+        if let Some(needed) = matches.needed_field(&profile) {
+            let finding = format!(
+                "the rest of the input needs {needed}, so readers would misread or refuse it"
+            );
+            if request.output.is_some() && !request.is_lenient {
+                return Err(Error::usage(remark![
+                    finding,
+                    "; ",
+                    Setting::Lenient,
+                    " writes it all the same"
+                ]));
+            }
+            profile.remarks.warnings.push(finding);
+        }
         let mut output = request.output;
         if output.is_some() && profile.files.len() > 1 {
             return Err(Error::usage(remark![
@@ -119,10 +140,28 @@ impl Profiler<'_> {
                 " writes it all the same"
             ]);
         }
-        let is_dropped =
-            row_of_node.iter().map(|row| row.is_some_and(|row| is_dropped_row[row])).collect();
-        let paths = DroppedPaths { tally, is_dropped };
-        let trim = Trim { profiler, files, costs, paths, input_bytes: profile.input_bytes() };
+        let of_nodes = |of_rows: &[bool]| {
+            row_of_node.iter().map(|row| row.is_some_and(|row| of_rows[row])).collect()
+        };
+        let paths = DroppedPaths {
+            tally,
+            is_dropped: of_nodes(&matches.is_dropped),
+            is_match: of_nodes(&matches.is_match),
+        };
+        let mut trim = Trim {
+            profiler,
+            files,
+            costs,
+            paths,
+            mendings: Mendings::default(),
+            input_bytes: profile.input_bytes(),
+        };
+        if let Some(released) = matches.released_fields(&profile) {
+            let mut survey = Mended::surveying(&trim.paths, released);
+            trim.pass(&mut survey)?;
+            trim.mendings = survey.into_mendings();
+            profile.remarks.warnings.extend(std::mem::take(&mut trim.mendings.notes));
+        }
         let mut writer =
             output.map(|out| OutputWriter::new(out, request.compression)).transpose()?;
         let (trimmed_bytes, costs) = trim.run(writer.as_mut())?;
@@ -140,38 +179,6 @@ impl Profiler<'_> {
             Ok((walk, ()))
         })?;
         Ok(walk)
-    }
-}
-
-/// Marks the rows of the fields that `pattern` covers in `is_dropped`, and returns their sum.
-fn mark_matches(profile: &Profile, pattern: &Pattern, is_dropped: &mut [bool]) -> Result<Dropped> {
-    let relations = profile.rows.relations(Some(pattern));
-    let mut sizes = Sizes::default();
-    for (id, row) in profile.rows.iter().enumerate() {
-        if matches!(row.origin, Origin::Known(_) | Origin::Unknown) && relations[id].is_covered() {
-            is_dropped[id] = true;
-            if !relations[row.parent].is_covered() || profile.rows[row.parent].is_root_message() {
-                sizes.add(row.sizes());
-            }
-        }
-    }
-    if sizes.count == 0 {
-        let hint = match relations.contains(&Relation::Outermost) {
-            true => "; framing and damage cannot be dropped",
-            false => pattern.hint_for_no_match(),
-        };
-        return Err(Error::usage(remark![Setting::Drop.with(pattern), " matches no field", hint]));
-    }
-    Ok(Dropped { pattern: pattern.to_string(), sizes })
-}
-
-fn warn_of_needed_fields(profile: &mut Profile, is_dropped: &[bool]) {
-    for (needed, warning) in dialect::ALL.iter().flat_map(|dialect| dialect.needed_later) {
-        let dropped = profile.rows.ids().filter(|&id| is_dropped[id]);
-        let mut fields = dropped.filter_map(|id| profile.rows[id].field());
-        if fields.any(|field| needed.iter().any(|name| field.is_called(name))) {
-            profile.remarks.warnings.push(warning);
-        }
     }
 }
 
@@ -202,9 +209,9 @@ impl Trim<'_, '_> {
         let sizer = |packing| self.editor(packing, LargeLengths::to_be_found(), &[], None);
         let costs_before = CostListener::new(self.profiler.meters(&self.costs), false);
         let sizers = (sizer(Packing::Inflated), writer.is_some().then(|| sizer(Packing::AsStored)));
-        let mut listeners = (costs_before, sizers);
+        let mut listeners = (costs_before, Mended::new(&self.paths, &self.mendings, sizers));
         let mut walk = self.pass(&mut listeners)?;
-        let (costs_before, (measuring_sizer, writing_sizer)) = listeners;
+        let (costs_before, Mended { inner: (measuring_sizer, writing_sizer), .. }) = listeners;
         let before = costs_before.finish(&mut walk.tally)?;
 
         let (lengths, _) = measuring_sizer.finish()?;
@@ -214,9 +221,9 @@ impl Trim<'_, '_> {
             let (lengths, _) = sizer.finish()?;
             writing = Some(self.editor(Packing::AsStored, lengths, &[], Some(writer)));
         }
-        let mut editors = (measuring, writing);
+        let mut editors = Mended::new(&self.paths, &self.mendings, (measuring, writing));
         self.pass(&mut editors)?;
-        let (measuring, writing) = editors;
+        let (measuring, writing) = editors.inner;
         if let Some(writing) = writing {
             let (_, sink) = writing.finish()?;
             sink.finish()?;

@@ -11,7 +11,7 @@ use crate::ops::check::{CheckReport, Contributor};
 use crate::ops::trim::TrimReport;
 use crate::ops::types::TypeList;
 use crate::output::Rendering;
-use crate::profile::Outlier;
+use crate::profile::{Outlier, Units};
 use crate::store::json_layout;
 use crate::store::report::TotalCost;
 
@@ -150,9 +150,9 @@ struct VerdictRow<'d> {
     #[serde(skip_serializing_if = "is_false")]
     compressed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    units: Option<u64>,
+    units: Option<serde_json::Number>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    baseline_units: Option<u64>,
+    baseline_units: Option<serde_json::Number>,
 }
 
 pub fn check(report: &CheckReport, warnings: &[String], out: &mut dyn Write) -> io::Result<()> {
@@ -167,8 +167,8 @@ pub fn check(report: &CheckReport, warnings: &[String], out: &mut dyn Write) -> 
         baseline_bytes: verdict.baseline_bytes,
         contributors: &verdict.contributors,
         compressed: verdict.is_compressed,
-        units: verdict.units,
-        baseline_units: verdict.baseline_units,
+        units: verdict.units.map(Units::number),
+        baseline_units: verdict.baseline_units.map(Units::number),
     });
     let document = CheckDocument {
         version: CHECK_VERSION,

@@ -31,9 +31,9 @@ struct DiffDocument<'d> {
     #[serde(skip_serializing_if = "Option::is_none")]
     new_compressed_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    old_units: Option<u64>,
+    old_units: Option<serde_json::Number>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    new_units: Option<u64>,
+    new_units: Option<serde_json::Number>,
     partial: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     files: Option<Vec<ChangedFileRow<'d>>>,
@@ -112,8 +112,8 @@ pub fn diff(
         cost: diff.cost,
         old_compressed_bytes: total.old_compressed_bytes,
         new_compressed_bytes: total.new_compressed_bytes,
-        old_units: units.map(|units| units.old),
-        new_units: units.map(|units| units.new),
+        old_units: units.map(|units| units.old.number()),
+        new_units: units.map(|units| units.new.number()),
         partial: ranked.len() < changed,
         files,
         fields: LazyRows::new(ranked.into_iter().map(|row| diff.change(row).into())),

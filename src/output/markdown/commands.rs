@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{MAX_TABLE_BYTES, TITLE, code, table, title};
 use crate::base::text::grouped;
-use crate::ops::advise::{Advice, AdviceReport};
+use crate::ops::advise::{Advice, AdviceReport, CONFIG};
 use crate::ops::check::Verdict;
 use crate::ops::trim::TrimReport;
 use crate::output::wording::{self, Subject};
@@ -50,9 +50,10 @@ pub fn advice(report: &AdviceReport, rendering: &Rendering, out: &mut dyn Write)
 }
 
 fn advice_cells(advice: &Advice, total_bytes: u64) -> Vec<String> {
-    let mut edit =
-        advice.edit.clone() + if advice.edits_builtin { " (in a built-in schema)" } else { "" };
-    for places in wording::located_values(advice) {
+    // The edit of a config quotes the input.
+    let mut edit = if advice.rule == CONFIG { code(&advice.edit) } else { advice.edit.clone() };
+    edit += if advice.edits_builtin { " (in a built-in schema)" } else { "" };
+    for places in advice.located_values() {
         let listed = Vec::from_iter(places.iter().map(|place| code(&wording::place(place))));
         edit += &format!("; {} at {}", units::size(places[0].bytes), listed.join(", "));
     }

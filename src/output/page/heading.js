@@ -5,9 +5,10 @@ const LISTED_CHANGES = 5;
 function writeTitle() {
   const { messages = 0, inputBytes = root.rawBytes } = about;
   const stored = inputBytes === root.rawBytes ? "" : `, stored in ${size(inputBytes)}`;
+  const pace = about.pace ? `, ${about.pace}` : "";
   const archives = about.archiveBytes.slice(isDiff ? 0 : 1).map((bytes) => (bytes === null ? "none" : size(bytes)));
   const archived = about.archiveBytes.some((bytes) => bytes !== null) ? `; archives as stored: ${archives.join(" → ")}` : "";
-  const totals = (isDiff ? oldToNew(root) : `${size(root.bytes)} in ${counted(messages, "message")}${stored}`) + archived;
+  const totals = (isDiff ? oldToNew(root) : `${size(root.bytes)} in ${counted(messages, "message")}${pace}${stored}`) + archived;
   document.title = byId("title").textContent = `${root.label}${state.isCompressed ? ` with ${about.cost}` : ""}: ${totals}`;
 }
 
@@ -19,7 +20,7 @@ function writeSummary() {
     about.flags,
     about.root ?? (about.isMixed ? "files of several types" : "fields go by number; message? is a guess"),
     counted(rows.length - 1, "path"),
-    units && `sizes are for each of ${units.map(grouped).join(" → ")} units`,
+    units && `sizes are for each of ${units.map(grouped).join(" → ")} ${about.isPerSecond ? "seconds" : "units"}`,
     isDiff ? "red grew, green shrank" : about.cost && "a compressed share is not a saving; protoprofile trim measures one",
   ];
   byId("summary").textContent = parts.filter(Boolean).join(" · ");

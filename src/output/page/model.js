@@ -14,6 +14,8 @@
  * @property {[string, number | null, number | null][]} [files] in a diff, the name, old bytes and new bytes of each that changed
  * @property {[number | null, number | null]} archiveBytes the size as stored of the old and the new archives
  * @property {[number, number] | null} [units] in a diff, what the old and the new side are divided by
+ * @property {boolean} [isPerSecond] whether those units are seconds
+ * @property {string | null} [pace] the duration and the rate of a trace
  * @property {string[]} warnings
  * @property {string[]} [notes]
  * @property {number} [messages]
@@ -38,6 +40,7 @@
  *   and 1 if the side without the row may hold it in ["(other)"]
  * @property {number} width what it takes in the chart: never less than its children
  * @property {number} change the largest change in bytes here or beneath
+ * @property {boolean} isWindow whether it is a window of time
  * @property {boolean} isOpen
  * @property {boolean} isMatch
  * @property {boolean} holdsMatch
@@ -66,19 +69,19 @@ function element(tag, text = "", className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
-/** @type {{about: About, rows: [number, string, string, number[]][]}} */
+/** @type {{about: About, rows: [number, string, string, number[], number][]}} */
 const data = JSON.parse(byId("data").textContent ?? "");
 const about = data.about;
 const isDiff = about.kind === "diff";
 
 /** Parents come first. @type {Row[]} */
 const rows = [];
-for (const [parentIndex, label, type, [rawBytes, compressedBytes, ...figures]] of data.rows) {
+for (const [parentIndex, label, type, [rawBytes, compressedBytes, ...figures], isWindow] of data.rows) {
   const parent = rows[parentIndex] ?? null;
   rows.push({
     parent, children: [], level: parent ? parent.level + 1 : 0,
     label: parent ? label : shortName(about.root ?? (about.isMixed ? "(several types)" : "(no schema)")), type, rawBytes, compressedBytes, figures,
-    bytes: 0, oldBytes: 0, width: 0, change: 0, isOpen: false, isMatch: false, holdsMatch: false, holdsExact: false,
+    bytes: 0, oldBytes: 0, width: 0, change: 0, isWindow: Boolean(isWindow), isOpen: false, isMatch: false, holdsMatch: false, holdsExact: false,
   });
   parent?.children.push(rows[rows.length - 1]);
 }
@@ -96,8 +99,14 @@ function measure(isCompressed) {
     row.oldBytes = isDiff ? row.figures[isCompressed ? 3 : 1] / oldUnits : row.bytes;
     row.width = Math.max(row.bytes, row.oldBytes, row.children.reduce((sum, child) => sum + child.width, 0));
     row.change = row.children.reduce((most, child) => Math.max(most, child.change), Math.abs(row.bytes - row.oldBytes));
-    row.children.sort((a, b) => b.change - a.change || b.width - a.width);
+    row.children.sort((a, b) => startOf(a) - startOf(b) || b.change - a.change || b.width - a.width);
   }
+}
+
+/** When a window of time begins. Other rows come after all windows. @param {Row} row */
+function startOf(row) {
+  const seconds = row.isWindow ? Number(nameOf(row)) : NaN;
+  return Number.isFinite(seconds) ? seconds : Number.MAX_VALUE;
 }
 
 /** @param {string} name */

@@ -10,7 +10,7 @@ use crate::output::terminal::{Ink, Table, Terminal};
 use crate::output::view::Line;
 use crate::output::wording::{self, Subject};
 
-const CHANGE_HEADINGS: [&str; 4] = ["old", "new", "change", "percent"];
+pub const CHANGE_HEADINGS: [&str; 4] = ["old", "new", "change", "percent"];
 
 /// `changes` are those of `diff`, by path or by field.
 pub fn diff(

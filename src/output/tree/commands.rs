@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{footnotes, plain, rest, signed, title};
 use crate::base::text;
-use crate::ops::advise::{Advice, AdviceReport};
+use crate::ops::advise::{Advice, AdviceReport, CONFIG};
 use crate::ops::check::CheckReport;
 use crate::ops::trim::TrimReport;
 use crate::ops::types::TypeList;
@@ -72,7 +72,7 @@ fn one_advice(
     let location =
         advice.location.as_ref().map(|location| format!("{}: ", text::printable(location)));
     writeln!(out, "{INDENT}{}{}", location.unwrap_or_default(), advice.edit)?;
-    for places in wording::located_values(advice) {
+    for places in advice.located_values() {
         for (index, place) in places.iter().enumerate() {
             let lead = if index == 0 {
                 format!("{} at", units::size(place.bytes))
@@ -84,6 +84,9 @@ fn one_advice(
     }
     if let Some((basis, bytes)) = profile.cost.zip(advice.field_compressed_bytes) {
         writeln!(out, "{INDENT}all of it costs {} with {basis}", units::size(bytes))?;
+    }
+    if advice.rule == CONFIG {
+        return Ok(());
     }
     let ink = if advice.breaks_readers { Ink::Yellow } else { Ink::Green };
     writeln!(out, "{INDENT}{}", terminal.paint(ink, wording::compatibility(advice)))

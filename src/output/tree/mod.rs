@@ -3,12 +3,14 @@
 mod changes;
 mod commands;
 mod sizes;
+mod values;
 
 use std::io::{self, Write};
 
 pub use self::changes::diff;
 pub use self::commands::{advice, check, trim, types};
 pub use self::sizes::{report, top};
+pub use self::values::{changed_values, values};
 use super::Rendering;
 use super::terminal::{Cell, Ink, Terminal};
 use super::view::{View, Weighed};

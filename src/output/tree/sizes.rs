@@ -17,7 +17,7 @@ use crate::profile::{
 };
 
 /// The headings of [`weight`], and then `others`.
-fn headings<'a>(profile: &Profile, others: &[&'a str]) -> Vec<&'a str> {
+pub fn headings<'a>(profile: &Profile, others: &[&'a str]) -> Vec<&'a str> {
     match profile.cost {
         Some(basis) => [&[basis.cost.name(), "share", "", "raw", "share"], others].concat(),
         None => [&["size", "share", ""], others].concat(),
@@ -25,7 +25,7 @@ fn headings<'a>(profile: &Profile, others: &[&'a str]) -> Vec<&'a str> {
 }
 
 /// Size, share and bar. With a cost they are the compressed ones, and the raw ones follow.
-fn weight(profile: &Profile, sizes: Sizes) -> Vec<Cell> {
+pub fn weight(profile: &Profile, sizes: Sizes) -> Vec<Cell> {
     let compressed = profile.compressed_bytes().map(|total| (sizes.compressed_bytes, total));
     let mut cells = Vec::new();
     for (bytes, total) in compressed.into_iter().chain([(sizes.bytes, profile.total_bytes())]) {
@@ -146,50 +146,30 @@ fn outliers(
     }
 }
 
-/// A table of the first `limit` of `entries`, each of which has sizes and a number of paths.
-fn ranking_table(
-    profile: &Profile,
-    heading: &str,
-    limit: usize,
-    entries: &[(Sizes, u64)],
-    name: impl Fn(usize) -> String,
-) -> Table {
-    let mut table = Table::new(&headings(profile, &["count", "paths"]), heading);
-    let (shown, others) = entries.split_at(limit.min(entries.len()));
-    for (index, &(sizes, paths)) in shown.iter().enumerate() {
-        let numbers = [sizes.count, paths].map(units::compact).map(plain);
-        table.push(weight(profile, sizes).into_iter().chain(numbers), 0, plain(name(index)));
+pub fn top(profile: &Profile, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+    let terminal = rendering.terminal;
+    title(Subject::of(profile), &wording::totals(profile), terminal, out)?;
+    let fields = ranking::fields(profile, rendering.focus.as_ref(), false);
+    let mut table = Table::new(&headings(profile, &["count", "paths"]), "field");
+    let (shown, others) = fields.split_at(rendering.shown_rows().min(fields.len()));
+    for field in shown {
+        let numbers = [field.sizes.count, field.paths].map(units::compact).map(plain);
+        table.push(
+            weight(profile, field.sizes).into_iter().chain(numbers),
+            0,
+            plain(field.name(profile)),
+        );
     }
     if !others.is_empty() {
         table.push(
-            weight(profile, others.iter().map(|&(sizes, _)| sizes).sum()),
+            weight(profile, others.iter().map(|field| field.sizes).sum()),
             0,
             rest(others.len()),
         );
     }
-    table
-}
-
-pub fn top(profile: &Profile, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
-    let terminal = rendering.terminal;
-    let limit = rendering.shown_rows();
-    title(Subject::of(profile), &wording::totals(profile), terminal, out)?;
-    let values = ranking::values(profile, rendering.focus.as_ref());
-    if !values.is_empty() {
-        let entries = Vec::from_iter(values.iter().map(|value| (value.sizes, value.paths)));
-        ranking_table(profile, "value", limit, &entries, |index| values[index].label.clone())
-            .write(terminal, out)?;
-        writeln!(out)?;
-    }
-    let fields = ranking::fields(profile, rendering.focus.as_ref(), false);
-    let entries = Vec::from_iter(fields.iter().map(|field| (field.sizes, field.paths)));
-    ranking_table(profile, "field", limit, &entries, |index| fields[index].name(profile))
-        .write(terminal, out)?;
+    table.write(terminal, out)?;
     let mut notes = Vec::from_iter(wording::damage(profile));
-    notes.push(match values.is_empty() {
-        true => "A message counts only its headers here, so the rows add up to the whole.".into(),
-        false => "A value counts all that is in its messages. Among the fields, a message counts only its headers.".into(),
-    });
+    notes.push("A message counts only its headers here, so the rows add up to the whole.".into());
     notes.extend(wording::cost_note(profile).map(|note| rendering.word(&note)));
     footnotes(notes, terminal, out)
 }

@@ -57,7 +57,11 @@ fn sentence([old, new, change, growth]: ChangeCells) -> String {
 }
 
 fn unit_name(diff: &Comparison) -> Option<&'static str> {
-    diff.per.as_ref().map(|per| if per.is_root() { "message" } else { "match" })
+    Some(match diff.per.as_ref().zip(diff.changes.measure.units)? {
+        (_, units) if units.new.are_nanos => "second",
+        (per, _) if per.is_root() => "message",
+        _ => "match",
+    })
 }
 
 /// `1.00 kB → 1.20 kB (+200 B, +20.0%)`.
@@ -69,8 +73,10 @@ pub fn overall_change(diff: &Comparison) -> String {
         summary += &format!(" with {basis}; raw, {}", sentence(change_cells(total, measure.raw())));
     }
     if let Some((unit, counts)) = unit_name(diff).zip(measure.units) {
-        summary +=
-            &format!(" for each {unit}, of {} → {}", grouped(counts.old), grouped(counts.new));
+        let Sides { old, new } = counts.map(|side| {
+            if side.are_nanos { units::duration(side.count) } else { grouped(side.count) }
+        });
+        summary += &format!(" for each {unit}, of {old} → {new}");
     }
     match diff.archive_bytes() {
         Some(Sides { old: Some(old), new: Some(new) }) => {

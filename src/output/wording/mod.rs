@@ -13,7 +13,7 @@ use crate::base::setting::Setting;
 use crate::base::text::counted;
 use crate::count::tally::Figures;
 use crate::ops::diff::Comparison;
-use crate::profile::{Profile, ROOT};
+use crate::profile::{Profile, ROOT, Units};
 
 /// The type that a heading names.
 #[derive(Clone, Copy)]
@@ -53,6 +53,7 @@ pub fn totals(profile: &Profile) -> String {
     if profile.files.len() > 1 {
         totals += &format!(", from {}", counted(profile.files.len(), "file"));
     }
+    totals.extend(pace(profile).map(|pace| format!(", {pace}")));
     if profile.input_bytes() != total {
         totals += &format!(", stored in {}", units::size(profile.input_bytes()));
     }
@@ -66,6 +67,20 @@ pub fn totals(profile: &Profile) -> String {
         totals += &format!(", {} with {basis}", units::size(bytes));
     }
     totals
+}
+
+/// `over 2.05 s at 1.31 MB/s`, for a trace that gives its duration. The rate is that of the time
+/// which the data covers, so a buffer that lost data does not lower it.
+pub fn pace(profile: &Profile) -> Option<String> {
+    let trace = profile.trace.as_ref()?;
+    let duration = units::duration(trace.nanos?);
+    let traces = profile.files.iter().filter(|file| file.recording.is_some());
+    let bytes = traces.map(|file| u128::from(file.total_bytes)).sum();
+    let rate = trace.covered_nanos.map(|count| Units { count, are_nanos: true }.share_of(bytes));
+    Some(format!(
+        "over {duration}{}",
+        rate.map(|rate| format!(" at {}/s", units::size(rate))).unwrap_or_default()
+    ))
 }
 
 /// What to know about compressed sizes, or how to get them if they would matter.

@@ -3,6 +3,7 @@
 use crate::base::text::{counted, grouped};
 use crate::ops::check::{Limit, Verdict};
 use crate::output::units;
+use crate::profile::Units;
 
 /// What was measured, and how it stands to the limit.
 pub fn finding(verdict: &Verdict) -> String {
@@ -10,15 +11,18 @@ pub fn finding(verdict: &Verdict) -> String {
     let would_hide = actual != allowed && units::size(actual) == units::size(allowed);
     let size =
         |bytes| if would_hide { format!("{} B", grouped(bytes)) } else { units::size(bytes) };
-    let in_units = |bytes, count: Option<u64>| match count {
-        Some(count) => format!("{} in {}", size(bytes), counted(count, "unit")),
+    let in_units = |bytes, among: Option<Units>| match among {
+        Some(Units { count, are_nanos: true }) => {
+            format!("{} in {}", size(bytes), units::duration(count))
+        }
+        Some(Units { count, .. }) => format!("{} in {}", size(bytes), counted(count, "unit")),
         None => size(bytes),
     };
     let measured = in_units(actual, verdict.units);
     let old = verdict.baseline_bytes.unwrap_or(0);
     let grown =
         format!("{measured}, was {} ({})", in_units(old, verdict.baseline_units), growth(verdict));
-    let each = if verdict.units.is_some() { " for each" } else { "" };
+    let each = verdict.units.map_or("", |units| if units.are_nanos { "/s" } else { " for each" });
     let most = size(allowed);
     let (measured, limit) = match verdict.limit {
         Limit::Bytes(bytes) if verdict.units.is_some() => {

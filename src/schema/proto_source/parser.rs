@@ -258,7 +258,8 @@ impl Parser<'_> {
         let line = self.tokens.line();
         let tokens = &mut self.tokens;
         let mut is_repeated = tokens.accept("repeated");
-        let is_optional = !is_repeated && (tokens.accept("optional") || tokens.accept("required"));
+        let is_required = !is_repeated && tokens.accept("required");
+        let is_optional = is_required || !is_repeated && tokens.accept("optional");
         let mut field = typed(tokens.dotted_name()?);
         let mut entry = None;
         if field.type_name() == "map" && tokens.accept("<") {
@@ -291,7 +292,8 @@ impl Parser<'_> {
             });
         }
         scope.claim(field.name(), line)?;
-        field.set_label(if is_repeated { Label::Repeated } else { Label::Optional });
+        let single = if is_required { Label::Required } else { Label::Optional };
+        field.set_label(if is_repeated { Label::Repeated } else { single });
         field.extendee = extendee.map(str::to_owned);
         let (list, fields) = match extendee {
             Some(_) if self.path.is_empty() => (file::EXTENSION, &mut scope.message.extension),

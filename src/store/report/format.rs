@@ -7,8 +7,9 @@ use crate::base::remark::Damage;
 use crate::base::text::printable;
 use crate::count::cost::CostBasis;
 use crate::count::plan::PathOptions;
+use crate::input::recording::{self, BufferUse, Recording};
 use crate::input::{ArchiveFacts, DataFile, FileFacts, FileNames};
-use crate::profile::{Outlier, PathSizes, Profile};
+use crate::profile::{Outlier, PathSizes, Profile, TraceSummary};
 
 /// The version that this release writes, and the newest that it reads.
 pub const VERSION: u64 = 1;
@@ -36,6 +37,8 @@ pub struct Report<Rows> {
     pub options: PathOptions,
     #[serde(default)]
     pub partial: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<TraceKeys>,
     pub fields: Rows,
     #[serde(default)]
     pub files: Vec<FileRow>,
@@ -70,6 +73,56 @@ impl TotalCost {
 }
 
 #[derive(Serialize, Deserialize)]
+pub struct TraceKeys {
+    seconds: Option<f64>,
+    buffers: Vec<BufferRow>,
+    lost_ftrace_events: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct BufferRow {
+    size_bytes: u64,
+    written_bytes: u64,
+    lost_bytes: u64,
+}
+
+impl From<&TraceSummary> for TraceKeys {
+    fn from(trace: &TraceSummary) -> Self {
+        let buffers = trace.buffers.iter().map(|buffer| BufferRow {
+            size_bytes: buffer.size_bytes,
+            written_bytes: buffer.written_bytes,
+            lost_bytes: buffer.lost_bytes(),
+        });
+        Self {
+            seconds: trace.nanos.map(recording::seconds),
+            buffers: buffers.collect(),
+            lost_ftrace_events: trace.lost_events,
+        }
+    }
+}
+
+impl TraceKeys {
+    /// The time that the data covers is that of the report's `files`.
+    pub fn summary(self, files: &[FileFacts]) -> TraceSummary {
+        let buffers =
+            self.buffers.into_iter().map(|BufferRow { size_bytes, written_bytes, lost_bytes }| {
+                BufferUse {
+                    size_bytes,
+                    written_bytes,
+                    overwritten_bytes: lost_bytes,
+                    ..BufferUse::default()
+                }
+            });
+        TraceSummary {
+            nanos: self.seconds.map(recording::nanos),
+            covered_nanos: TraceSummary::of(files).and_then(|trace| trace.covered_nanos),
+            buffers: buffers.collect(),
+            lost_events: self.lost_ftrace_events,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
 pub struct FieldRow {
     pub path: String,
     #[serde(rename = "type")]
@@ -82,10 +135,13 @@ pub struct FieldRow {
     pub max: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compressed_bytes: Option<u64>,
+    /// The key of a value, in a report that has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
 }
 
-impl From<PathSizes> for FieldRow {
-    fn from(sizes: PathSizes) -> Self {
+impl FieldRow {
+    pub fn new(sizes: PathSizes, key: Option<String>) -> Self {
         let PathSizes {
             path,
             type_name,
@@ -97,7 +153,18 @@ impl From<PathSizes> for FieldRow {
             max,
             compressed_bytes,
         } = sizes;
-        Self { path, type_name, count, bytes, payload_bytes, min, median, max, compressed_bytes }
+        Self {
+            path,
+            type_name,
+            count,
+            bytes,
+            payload_bytes,
+            min,
+            median,
+            max,
+            compressed_bytes,
+            key,
+        }
     }
 }
 
@@ -122,6 +189,8 @@ pub struct FileRow {
     lfs_pointer: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     data_files: Vec<DataFileRow>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    covered_seconds: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -153,6 +222,11 @@ impl From<&FileFacts> for FileRow {
             links,
             archive: facts.archive.clone(),
             lfs_pointer: facts.is_lfs_pointer,
+            covered_seconds: facts
+                .recording
+                .as_deref()
+                .and_then(Recording::covered_nanos)
+                .map(recording::seconds),
             data_files: data_files.collect(),
         }
     }
@@ -176,6 +250,10 @@ impl From<FileRow> for FileFacts {
             total_bytes: row.total_bytes,
             archive: row.archive,
             is_lfs_pointer: row.lfs_pointer,
+            recording: row.covered_seconds.map(|seconds| {
+                Recording { span_nanos: Some(recording::nanos(seconds)), ..Recording::default() }
+                    .into()
+            }),
             data_files: data_files.collect(),
             id: None,
         }

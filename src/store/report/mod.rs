@@ -7,7 +7,7 @@ mod sums;
 use std::io::{self, Write};
 
 pub use self::format::TotalCost;
-use self::format::{FieldRow, MessageBytes, Report, VERSION};
+use self::format::{FieldRow, MessageBytes, Report, TraceKeys, VERSION};
 pub use self::read::read;
 use super::json_layout::{self, LazyRows};
 use crate::count::tally::Figures;
@@ -21,6 +21,7 @@ pub fn write(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let Figures { min, median, max, .. } = profile.rows[ROOT].payloads.figures();
+    let has_several_keys = profile.options.field_keys().count() > 1;
     let report = Report {
         version: VERSION,
         root: profile.root_type().map(str::to_owned),
@@ -32,7 +33,11 @@ pub fn write(
         options: profile.options.clone(),
         partial: profile.source == ProfileSource::PartialReport
             || rows.len() < profile.rows.ids().len(),
-        fields: LazyRows::new(profile.table(rows.iter().copied()).map(FieldRow::from)),
+        trace: profile.trace.as_ref().map(TraceKeys::from),
+        fields: LazyRows::new(profile.table_with_ids(rows.iter().copied()).map(|(id, sizes)| {
+            let key = profile.rows[id].key.filter(|_| has_several_keys);
+            FieldRow::new(sizes, key.map(|index| profile.options.by[usize::from(index)].clone()))
+        })),
         files: profile.files.iter().map(Into::into).collect(),
         archives: profile.archives.clone(),
         damage: profile.damage().iter().cloned().map(Into::into).collect(),

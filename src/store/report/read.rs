@@ -43,6 +43,7 @@ pub fn read(json: &[u8], depth: Option<usize>) -> Result<Profile> {
         has_external_data: counts_external_data
             || files.iter().any(|file| !file.data_files.is_empty())
             || report.warnings.iter().any(|warning| warning.contains(UNCOUNTED_DATA)),
+        trace: report.trace.map(|trace| trace.summary(&files)),
         files,
         archives: report.archives,
         cost: report.cost.map(|cost| cost.basis),
@@ -83,6 +84,7 @@ fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
         count: report.messages,
         bytes: report.total_bytes,
         compressed_bytes: report.cost.map_or(0, |cost| cost.compressed_bytes),
+        key: None,
         payloads: Histogram::known_by(Figures {
             count: report.messages,
             total: 0,
@@ -107,7 +109,11 @@ fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
             None if report.partial => continue,
             None => return Err(sums::mismatch(&stored.path)),
         };
-        let data = data_of(stored, &label, &rows[parent]);
+        let key = report.options.by.iter().position(|key| Some(key) == stored.key.as_ref());
+        let data = PathData {
+            key: key.and_then(|key| key.try_into().ok()),
+            ..data_of(stored, &label, &rows[parent])
+        };
         let content =
             if matches!(label, Label::Value(_)) { Content::Values } else { Content::Fields };
         rows[parent].content = rows[parent].content.max(content);
@@ -145,6 +151,7 @@ fn data_of(stored: &FieldRow, label: &Label, parent: &PathData) -> PathData {
         count,
         bytes,
         compressed_bytes: stored.compressed_bytes.unwrap_or(0),
+        key: None,
         payloads: Histogram::known_by(Figures { count, total, min, median, max }),
         child_headers: Histogram::default(),
     }

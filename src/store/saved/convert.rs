@@ -1,9 +1,10 @@
 //! Between the facts of a run and the messages that a saved profile keeps them in.
 
-use super::format::{SavedDataFile, SavedFile, SavedPhrase, SavedWarning};
+use super::format::{SavedDataFile, SavedFile, SavedPhrase, SavedRecording, SavedWarning};
 use crate::base::remark::{Phrase, Remark};
 use crate::base::setting::Setting;
 use crate::base::text::printable;
+use crate::input::recording::Recording;
 use crate::input::{DataFile, FileFacts, FileNames};
 
 impl From<&FileFacts> for SavedFile {
@@ -26,6 +27,14 @@ impl From<&FileFacts> for SavedFile {
             links,
             archive: facts.archive.clone(),
             is_lfs_pointer: facts.is_lfs_pointer,
+            recording: facts.recording.as_deref().cloned().map(
+                |Recording { nanos, span_nanos, buffers, lost_events, .. }| SavedRecording {
+                    nanos,
+                    span_nanos,
+                    buffers,
+                    lost_events,
+                },
+            ),
             data_files: data_files.collect(),
         }
     }
@@ -46,6 +55,11 @@ impl From<SavedFile> for FileFacts {
             total_bytes: saved.total_bytes,
             archive: saved.archive,
             is_lfs_pointer: saved.is_lfs_pointer,
+            recording: saved.recording.map(
+                |SavedRecording { nanos, span_nanos, buffers, lost_events }| {
+                    Recording { nanos, span_nanos, buffers, lost_events, config: None }.into()
+                },
+            ),
             data_files: data_files.collect(),
             id: None,
         }

@@ -70,7 +70,12 @@ pub struct SavedOptions {
     pub cost_of_files: bool,
     #[prost(bool, tag = "8")]
     pub cost_of_messages: bool,
+    #[prost(string, repeated, tag = "9")]
+    pub nesting: Vec<String>,
 }
+
+/// The value of the packets whose ftrace events are split in their place.
+pub const SAVED_FURTHER_IN: &str = "(split further in)";
 
 #[derive(prost::Message)]
 pub struct SavedNode {
@@ -142,6 +147,20 @@ pub struct SavedFile {
     pub is_lfs_pointer: bool,
     #[prost(message, repeated, tag = "11")]
     pub data_files: Vec<SavedDataFile>,
+    #[prost(message, optional, tag = "12")]
+    pub recording: Option<SavedRecording>,
+}
+
+#[derive(prost::Message)]
+pub struct SavedRecording {
+    #[prost(uint64, optional, tag = "1")]
+    pub nanos: Option<u64>,
+    #[prost(uint64, optional, tag = "2")]
+    pub span_nanos: Option<u64>,
+    #[prost(message, repeated, tag = "3")]
+    pub buffers: Vec<crate::input::recording::BufferUse>,
+    #[prost(uint64, tag = "4")]
+    pub lost_events: u64,
 }
 
 #[derive(prost::Message)]

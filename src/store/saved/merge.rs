@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::format::{SavedNode, SavedOptions, SavedProfile, SavedStep};
+use super::format::{SAVED_FURTHER_IN, SavedNode, SavedOptions, SavedProfile, SavedStep};
 use super::{Saved, invalid};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::remark::remark;
@@ -11,6 +11,7 @@ use crate::base::setting::Setting;
 use crate::base::text;
 use crate::base::wire::Tag;
 use crate::count::cost::{CostBasis, UnitsUsed};
+use crate::count::dialect::SPLIT_FURTHER_IN;
 use crate::count::plan::{MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, PathOptions, Paths, Plan};
 use crate::count::tally::{Extra, Histogram, NodeId, Part, Step, Tally, Votes};
 use crate::profile::{Content, Profile, ROOT};
@@ -30,6 +31,8 @@ pub struct Merger {
     depth: Option<usize>,
     /// The name of the first profile, and the method that all must have.
     first: Option<(String, Method)>,
+    /// The keys in the order of their brackets, if the options do not have that order.
+    nesting: Vec<String>,
     profiles: usize,
     pub(super) tally: Tally,
     pub(super) types: BTreeSet<Vec<u8>>,
@@ -110,6 +113,9 @@ impl Merger {
         });
         method.require_match(first, first_name)?;
         first.external = first.external.or(external);
+        if self.nesting.is_empty() {
+            self.nesting.clone_from(&saved_options.nesting);
+        }
         if let Some(basis) = &mut self.tally.findings.cost {
             basis.unit = basis.unit.and(unit);
         }
@@ -165,6 +171,10 @@ impl Merger {
             {
                 return Ok(parent);
             }
+            // This is how a saved profile of any release spells that value.
+            SavedStep::Value(value) if value == SAVED_FURTHER_IN => {
+                Step::Value(SPLIT_FURTHER_IN.into())
+            }
             SavedStep::Value(value) | SavedStep::PayloadType(value) => {
                 Step::Value(value.as_str().into())
             }
@@ -214,13 +224,14 @@ impl Merger {
 
     /// The plan and the tally that one walk over all their inputs would have had.
     pub fn finish(self) -> Result<(Plan, Tally)> {
-        let Self { mut tally, types, first, .. } = self;
-        let (name, options) = match first {
+        let Self { mut tally, types, first, nesting, .. } = self;
+        let (name, mut options) = match first {
             Some((name, method)) => {
                 (name, PathOptions { external: method.external.unwrap_or(false), ..method.options })
             }
             None => Default::default(),
         };
+        options.by.sort_by_key(|key| nesting.iter().position(|nested| nested == key));
         let excerpts = Definitions::of_excerpts(types.iter().map(Vec::as_slice));
         let (definitions, renamed) = excerpts.map_err(|_| corrupt().within(&name))?;
         let root_names = tally.parts().filter_map(|(_, part)| part.type_name.as_deref());

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::format::{
-    SavedArchive, SavedCut, SavedDamage, SavedMergedPart, SavedNode, SavedOpenMessage,
-    SavedOptions, SavedOverflowValue, SavedPart, SavedProfile, SavedStep, SavedWarning,
+    SAVED_FURTHER_IN, SavedArchive, SavedCut, SavedDamage, SavedMergedPart, SavedNode,
+    SavedOpenMessage, SavedOptions, SavedOverflowValue, SavedPart, SavedProfile, SavedStep,
+    SavedWarning,
 };
 use super::{Saved, VERSION};
 use crate::count::cost::UnitsUsed;
+use crate::count::dialect::SPLIT_FURTHER_IN;
 use crate::count::plan::{Paths, Plan};
 use crate::count::tally::{Cut, Findings, Histogram, NodeId, Place, Step, Tally};
 use crate::profile::MAX_EMBEDDED_SCHEMA_BYTES;
@@ -128,6 +130,7 @@ fn options(plan: &Plan, findings: &Findings) -> SavedOptions {
         external: plan.options.external && findings.external.located > 0,
         cost: findings.cost.map(|basis| basis.cost.to_string()).unwrap_or_default(),
         cost_of_files: unit.is_some_and(|unit| unit != UnitsUsed::Message),
+        nesting: plan.nesting(),
         cost_of_messages: unit.is_some_and(|unit| unit != UnitsUsed::File),
     }
 }
@@ -194,6 +197,9 @@ fn step(paths: &Paths, id: NodeId) -> SavedStep {
     match &paths.tally.named_step(id) {
         Step::Field(tag) => SavedStep::Tag(tag.0),
         Step::Value(name) if is_type => SavedStep::PayloadType(name.to_string()),
+        Step::Value(value) if &**value == SPLIT_FURTHER_IN => {
+            SavedStep::Value(SAVED_FURTHER_IN.into())
+        }
         Step::Value(value) => SavedStep::Value(value.to_string()),
         Step::Extra(extra) => SavedStep::Extra(*extra as u32),
         Step::Part(part) => SavedStep::Part(SavedPart {

@@ -36,6 +36,15 @@ pub fn schema_of(descriptor_set: &[u8]) -> Schema {
     schema
 }
 
+pub fn compiled(source: &str) -> Result<Schema, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("test.proto");
+    std::fs::write(&file, source).unwrap();
+    let mut schema = Schema::new();
+    let added = schema.add_proto_files([file], [""; 0]);
+    added.map(|()| schema).map_err(|error| error.to_string())
+}
+
 pub fn shelf() -> Profiler<'static> {
     Profiler::new(&LIBRARY).root_type("library.Shelf")
 }

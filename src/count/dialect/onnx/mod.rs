@@ -4,8 +4,8 @@ mod consumers;
 
 use super::DataReference;
 use super::{
-    Dialect, Evidence, External, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Slots,
-    Tracking, tagged,
+    Dialect, Evidence, External, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Tracking,
+    tagged,
 };
 use crate::base::setting::Setting::{Depth, SplitBy};
 use crate::base::wire::{LENGTH, Tag};
@@ -53,8 +53,9 @@ pub const DIALECT: Dialect = Dialect {
     tracking: Some(Tracking {
         scope: "onnx.NodeProto",
         interned: &[],
-        labels: Slots::of(&[]),
-        tracker: |_| Box::<consumers::Consumers>::default(),
+        slots_for: |_| None,
+        read_ahead: None,
+        tracker: |_, _| Box::<consumers::Consumers>::default(),
     }),
     external: Some(External {
         holder: "onnx.TensorProto",

@@ -1,6 +1,6 @@
-//! The markers that Android prints into ftrace, such as `B|1234|draw`.
+//! The markers that Android prints into ftrace, such as `B|1234|draw`, read as trace_processor does.
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::slices::{Phase, Track};
 
@@ -8,48 +8,76 @@ use super::slices::{Phase, Track};
 pub struct Marker<'a> {
     pub name: Option<&'a [u8]>,
     pub phase: Phase,
-    /// The track of an asynchronous slice. Any other is on that of its thread.
-    pub track: Option<Track>,
-    /// The process, as it is written, if the marker is one that a thread writes about itself.
-    process: &'a [u8],
+    pub track: Track,
+    /// The process that the marker's thread says it is in, or 0 if it does not say.
+    pub pid: u32,
 }
 
-impl Marker<'_> {
-    pub fn pid(&self) -> Option<u32> {
-        str::from_utf8(self.process).ok()?.parse().ok().filter(|&pid| pid > 0)
-    }
+fn number<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
+    str::from_utf8(text).ok()?.parse().ok()
 }
 
+/// The marker that the thread `tid` has `printed`, unless that is other text.
 #[inline]
-pub fn parse(printed: &[u8]) -> Option<Marker<'_>> {
-    let mut parts = printed.trim_ascii_end().split(|&byte| byte == b'|');
-    let kind = parts.next()?;
-    let process = parts.next().unwrap_or_default();
-    let marker = |name, phase| Marker { name, phase, track: None, process: &[] };
-    let on_track = |track: &[u8], cookie: &[u8]| {
-        Some(Track::Asynchronous(xxh3_64_with_seed(
-            track,
-            xxh3_64_with_seed(cookie, xxh3_64(process)),
-        )))
+pub fn parse(mut printed: &[u8], tid: u32) -> Option<Marker<'_>> {
+    while let [rest @ .., b'\n' | 0] = printed {
+        printed = rest;
+    }
+    let mut parts = printed.splitn(3, |&byte| byte == b'|');
+    let kind = *parts.next()?.first()?;
+    let process = number::<u32>(parts.next().unwrap_or_default());
+    let rest = parts.next().unwrap_or_default();
+    let mut fields = rest
+        .split(|&byte| byte == b'|' || byte == 0)
+        .map(|field| Some(field).filter(|field| !field.is_empty()));
+    let mut next = || fields.next().flatten();
+
+    let on_thread = |name, phase, pid| Marker { name, phase, track: Track::Thread(tid), pid };
+    let asynchronous = |name, phase, track_name: &[u8], cookie: &[u8]| {
+        let family = u64::from(matches!(kind, b'S' | b'F'));
+        let seed =
+            (number::<i64>(cookie)? as u64).rotate_left(33) ^ u64::from(process?) << 1 ^ family;
+        Some(Marker {
+            name,
+            phase,
+            track: Track::Asynchronous(xxh3_64_with_seed(track_name, seed)),
+            pid: 0,
+        })
     };
-    Some(match kind {
-        b"B" => Marker { process, ..marker(Some(parts.next()?), Phase::Begin) },
-        b"E" => marker(None, Phase::End),
-        // A counter, an instant, and both ends of an asynchronous slice carry their name.
-        b"C" | b"I" | b"S" | b"F" => marker(Some(parts.next()?), Phase::Neither),
-        b"N" => marker(Some(parts.nth(1)?), Phase::Neither),
-        b"G" => {
-            let track = parts.next()?;
-            let name = parts.next()?;
-            Marker {
-                track: on_track(track, parts.next_back()?),
-                ..marker(Some(name), Phase::Begin)
-            }
+    match kind {
+        // The name of a slice is the whole rest, bars included.
+        b'B' if rest.is_empty() => {
+            Some(on_thread(Some(b"[empty slice name]"), Phase::Begin, process?))
         }
-        b"H" => Marker {
-            track: on_track(parts.next()?, parts.next_back()?),
-            ..marker(None, Phase::End)
-        },
-        _ => return None,
-    })
+        b'B' => Some(on_thread(Some(rest), Phase::Begin, process?)),
+        b'E' => Some(on_thread(None, Phase::End, process.unwrap_or(0))),
+        b'I' => Some(on_thread(Some(next()?), Phase::Neither, process?)),
+        b'C' => {
+            let name = next()?;
+            process.and(number::<i64>(next()?)).map(|_| on_thread(Some(name), Phase::Neither, 0))
+        }
+        b'N' => {
+            process.and(next()).and(next()).map(|name| on_thread(Some(name), Phase::Neither, 0))
+        }
+        b'S' | b'F' => {
+            let name = next()?;
+            asynchronous(
+                Some(name),
+                if kind == b'S' { Phase::Begin } else { Phase::End },
+                name,
+                next()?,
+            )
+        }
+        b'G' => {
+            let track_name = next()?;
+            asynchronous(Some(next()?), Phase::Begin, track_name, next()?)
+        }
+        // An old writer puts the slice's name before the cookie.
+        b'H' => {
+            let track_name = next()?;
+            let third = next();
+            asynchronous(None, Phase::End, track_name, next().or(third)?)
+        }
+        _ => None,
+    }
 }

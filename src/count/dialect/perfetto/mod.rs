@@ -1,23 +1,38 @@
 //! Perfetto's traces. The numbers are those of Perfetto's `.proto` files.
 
 mod atrace;
+mod clocks;
+mod config;
+mod counters;
+mod fields;
+mod ftrace;
 mod owners;
+mod pairing;
 mod scan;
 mod sequences;
 mod slices;
+mod statistics;
+mod survey;
+mod timekeeper;
 mod tracker;
+mod trim;
+mod windows;
 
-use super::{
-    Dialect, EmbeddedSchema, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload,
-    SelfReport, Slot, Slots, Tracking, Unwrapping, tagged,
+use self::fields::{
+    COMPRESSED_PACKETS, DEFAULTS, EXTENSION_DESCRIPTOR, INTERNED_DATA, PACKET, SEQUENCE_ID,
+    TIMESTAMP,
 };
-use crate::base::setting::Setting::{Depth, Format, SplitBy};
+use super::{
+    Dialect, EmbeddedSchema, Evidence, Hint, Interest, KeySpec, KindRule, KnownRoot, NamedKey,
+    PartialPayload, Slot, Slots, Tracking, Unwrapping,
+};
+use crate::base::setting::Setting::{Format, SplitBy};
 use crate::base::wire::{LENGTH, Tag, VARINT};
 
 const TRACE: &str = "perfetto.protos.Trace";
 const PACKET_TYPE: &str = "perfetto.protos.TracePacket";
-
 const FTRACE_EVENT_TYPE: &str = "perfetto.protos.FtraceEvent";
+const COMPACT_SCHED_TYPE: &str = "perfetto.protos.FtraceEventBundle.CompactSched";
 
 // The keys that are tracked: of a track event and what is in it, then of packets and ftrace events.
 const EVENT_NAME: Slot = Slot(0);
@@ -30,16 +45,18 @@ const ATRACE: Slot = Slot(6);
 const THREAD: Slot = Slot(7);
 const PROCESS: Slot = Slot(8);
 
-// In `Trace`.
-const PACKET: Tag = Tag::new(1, LENGTH);
+const TIME: Slot = Slot(9);
+// These are no keys, but what the tracker finds out about the whole trace.
+const SPAN: Slot = Slot(10);
+const CONFIG: Slot = Slot(11);
+
+const SOURCE_KINDS: KindRule =
+    KindRule { common: &[INTERNED_DATA.number(), DEFAULTS.number()], named_within: &[] };
+const FTRACE_KINDS: KindRule =
+    KindRule { common: &[], named_within: &[(ftrace::GENERIC, 1), (ftrace::KPROBE, 1)] };
 
 // In `TracePacket`.
 const TRUSTED_UID: Tag = Tag::new(3, VARINT);
-const TIMESTAMP: Tag = Tag::new(8, VARINT);
-const SEQUENCE_ID: Tag = Tag::new(10, VARINT);
-const TRACE_STATS: Tag = Tag::new(35, LENGTH);
-const COMPRESSED_PACKETS: [Tag; 2] = [Tag::new(50, LENGTH), Tag::new(133, LENGTH)];
-const EXTENSION_DESCRIPTOR: Tag = Tag::new(72, LENGTH);
 
 // In `ExtensionDescriptor`.
 const EXTENSION_SET: Tag = Tag::new(1, LENGTH);
@@ -53,7 +70,7 @@ pub const DIALECT: Dialect = Dialect {
             name: "source",
             about: "packets, by the kind of data in them",
             otherwise: None,
-            splits: &[KeySpec::Field("perfetto.protos.TracePacket.data")],
+            splits: &[KeySpec::Kind(PACKET_TYPE, &SOURCE_KINDS)],
         },
         NamedKey {
             name: "event",
@@ -71,7 +88,7 @@ pub const DIALECT: Dialect = Dialect {
             name: "ftrace",
             about: "ftrace events, by their kind",
             otherwise: None,
-            splits: &[KeySpec::Field("perfetto.protos.FtraceEvent.event")],
+            splits: &[KeySpec::Kind(FTRACE_EVENT_TYPE, &FTRACE_KINDS)],
         },
         NamedKey {
             name: "atrace",
@@ -97,13 +114,23 @@ pub const DIALECT: Dialect = Dialect {
                 KeySpec::IdTracked(FTRACE_EVENT_TYPE, PROCESS),
             ],
         },
+        NamedKey {
+            name: "time",
+            about: "packets and ftrace events, by the second; time:100ms sets the width",
+            otherwise: None,
+            splits: &[
+                KeySpec::Timed(PACKET_TYPE, TIME),
+                KeySpec::Timed(FTRACE_EVENT_TYPE, TIME),
+                KeySpec::Timed(COMPACT_SCHED_TYPE, TIME),
+            ],
+        },
     ],
     hints: &[
         Hint {
             type_name: "perfetto.protos.TrackEvent",
             subject: "Track events",
             lead: "See which",
-            runs: &[&[(SplitBy, "category"), (Depth, "1")], &[(SplitBy, "event")]],
+            runs: &[&[(SplitBy, "category"), (Format, "top")]],
         },
         Hint {
             type_name: "perfetto.protos.FtraceEvent",
@@ -121,18 +148,16 @@ pub const DIALECT: Dialect = Dialect {
             type_name: "perfetto.protos.TracePacket",
             subject: "Packets",
             lead: "See which data sources",
-            runs: &[&[(SplitBy, "source"), (Depth, "1")]],
+            runs: &[&[(SplitBy, "source"), (Format, "top")]],
         },
     ],
     rejects_packing: Some((
         "perfetto.protos.",
         "Perfetto's readers break, since they take only the form that their schema declares",
     )),
-    needed_later: Some((
-        &["perfetto.protos.Trace.packet", "perfetto.protos.TracePacket.interned_data"],
-        "later packets may need the interned data, defaults or clocks that were dropped, so the \
-         result may not load as a trace should",
-    )),
+    needed: trim::NEEDED,
+    mending: Some(trim::MENDING),
+    advisor: Some(config::ADVISOR),
     unwrapping: Some(Unwrapping {
         wrapper: PACKET,
         compressed: COMPRESSED_PACKETS,
@@ -152,10 +177,17 @@ pub const DIALECT: Dialect = Dialect {
             ("perfetto.protos.DebugAnnotation.name", ANNOTATION_NAME),
             ("perfetto.protos.ChromeHistogramSample.name", HISTOGRAM_NAME),
         ],
-        labels: Slots::of(&[EVENT_NAME, EVENT]),
-        tracker: |wanted| Box::new(tracker::TraceTracker::new(wanted)),
+        slots_for: |interest| {
+            Some(match interest {
+                Interest::Labels => Slots::of(&[EVENT_NAME, EVENT]),
+                Interest::Span => Slots::of(&[SPAN]),
+                Interest::Config => Slots::of(&[CONFIG]),
+            })
+        },
+        read_ahead: Some(PACKET.number()),
+        tracker: |wanted, read_ahead| Box::new(tracker::TraceTracker::new(wanted, read_ahead)),
     }),
-    self_report: Some(SelfReport { carrier: [PACKET, TRACE_STATS], read: lost_data }),
+    self_report: Some(statistics::SELF_REPORT),
     ..Dialect::PLAIN
 };
 
@@ -179,16 +211,4 @@ fn evidence(trace: PartialPayload) -> Evidence {
         true if stamped * 2 > packets => Evidence::Conclusive,
         is_list => Evidence::graded(false, is_list),
     }
-}
-
-fn lost_data(statistics: &[u8]) -> Option<&'static str> {
-    const BUFFER_STATS: Tag = Tag::new(1, LENGTH);
-    /// These count overwritten chunks and bytes, discarded chunks, and packets that a writer lost.
-    const LOSSES: [u32; 4] = [3, 13, 18, 19];
-    let mut counters = tagged(statistics, BUFFER_STATS)
-        .flat_map(|buffer| crate::base::wire::fields(buffer.payload));
-    counters.any(|counter| LOSSES.contains(&counter.tag.number()) && counter.varint() > Some(0)).then_some(
-        "the trace's own statistics show that a buffer lost data, so these are the sizes of what was \
-         kept; more was written",
-    )
 }

@@ -1,51 +1,34 @@
 //! What one packet does that bears on the tracked keys, in the order in which it takes effect.
-//! Keys are read as trace_processor reads them.
+//! Keys are read as trace_processor reads them. Scanning needs no state, so every thread does its own.
 
-use super::owners::{self, Fact};
+use super::fields::*;
+use super::ftrace;
+use super::owners::facts::{self, Fact, FactKind};
+use super::owners::{Owner, Thread};
 use super::slices::{Phase, Track};
+use super::timekeeper::Stamp;
 use super::{
-    ANNOTATION_NAME, ATRACE, CATEGORY, EVENT, EVENT_CATEGORIES, EVENT_NAME, HISTOGRAM_NAME,
-    PROCESS, SEQUENCE_ID, THREAD, atrace,
+    ANNOTATION_NAME, ATRACE, CATEGORY, CONFIG, EVENT, EVENT_CATEGORIES, EVENT_NAME, HISTOGRAM_NAME,
+    PROCESS, THREAD, TIME,
 };
-use crate::base::wire::{self, LENGTH, LowIntegers, START_GROUP, Tag, VARINT};
-use crate::count::dialect::{PASSED_ON, Slot, Slots, tagged};
+use crate::base::wire::{self, LENGTH, LowIntegers, Tag, VARINT};
+use crate::count::dialect::{Slot, Slots};
 
 // In `TracePacket`.
-const FTRACE_EVENTS: Tag = Tag::new(1, LENGTH);
-const TRACK_EVENT: Tag = Tag::new(11, LENGTH);
-const TRACK_EVENT_AS_GROUP: Tag = Tag::new(11, START_GROUP);
-const INTERNED_DATA: Tag = Tag::new(12, LENGTH);
-const SEQUENCE_FLAGS: u32 = 13;
-const INCREMENTAL_STATE_CLEARED: Tag = Tag::new(41, VARINT);
-const PREVIOUS_PACKET_DROPPED: Tag = Tag::new(42, VARINT);
-const DEFAULTS: Tag = Tag::new(59, LENGTH);
-const MACHINE_ID: Tag = Tag::new(98, VARINT);
-// Bits of `sequence_flags`.
-const STATE_CLEARED: u64 = 1;
-const NEEDS_STATE: u64 = 2;
+const TRUSTED_PID: Tag = Tag::new(79, VARINT);
 // In an entry of `InternedData`.
-const ENTRY_ID: u32 = 1;
-const ENTRY_NAME: Tag = Tag::new(2, LENGTH);
-// In `TracePacketDefaults`.
-const TRACK_EVENT_DEFAULTS: Tag = Tag::new(11, LENGTH);
-// In `TrackEvent`. Its defaults have the same `TRACK_UUID`.
-pub const CATEGORY_IIDS: u32 = 3;
-const ANNOTATIONS: Tag = Tag::new(4, LENGTH);
-const LEGACY_EVENT: Tag = Tag::new(6, LENGTH);
-const TYPE: u32 = 9;
-const NAME_IID: u32 = 10;
-const TRACK_UUID: u32 = 11;
-pub const CATEGORIES: Tag = Tag::new(22, LENGTH);
-const NAME: Tag = Tag::new(23, LENGTH);
+pub const ENTRY_ID: u32 = 1;
+pub const ENTRY_NAME: Tag = Tag::new(2, LENGTH);
+// In `TrackEvent`.
 const HISTOGRAM_SAMPLE: Tag = Tag::new(28, LENGTH);
-// In `FtraceEventBundle`, in `FtraceEvent`, and in its print event.
-const FTRACE_EVENT: Tag = Tag::new(2, LENGTH);
-const TID: Tag = Tag::new(2, VARINT);
-const PRINT: Tag = Tag::new(3, LENGTH);
-const PRINTED: Tag = Tag::new(2, LENGTH);
 
 /// Annotations that are nested deeper than this keep their ids.
 const MAX_LEVELS: usize = 100;
+
+const OF_OWNERS: Slots = Slots::of(&[THREAD, PROCESS]);
+/// The keys that split both packets and ftrace events, and that need their times.
+const OF_ALL_DATA: Slots = Slots::of(&[THREAD, PROCESS, TIME]);
+const OF_PACKET_EVENTS: Slots = Slots::of(&[EVENT, CATEGORY]);
 const OF_EVENTS: Slots = Slots::of(&[
     EVENT_NAME,
     EVENT_CATEGORIES,
@@ -56,16 +39,16 @@ const OF_EVENTS: Slots = Slots::of(&[
     THREAD,
     PROCESS,
 ]);
-const OF_OWNERS: Slots = Slots::of(&[THREAD, PROCESS]);
 
 /// A list in `InternedData`, by its number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct InternTable(u8);
+pub struct InternTable(pub u8);
 
 pub const CATEGORY_TABLE: InternTable = InternTable(1);
-const EVENT_NAME_TABLE: InternTable = InternTable(2);
-const ANNOTATION_TABLE: InternTable = InternTable(3);
-const HISTOGRAM_TABLE: InternTable = InternTable(25);
+pub const EVENT_NAME_TABLE: InternTable = InternTable(2);
+pub const ANNOTATION_TABLE: InternTable = InternTable(3);
+pub const HISTOGRAM_TABLE: InternTable = InternTable(25);
+
 /// Each table, and the keys that need it.
 const TABLES: [(InternTable, Slots); 4] = [
     (CATEGORY_TABLE, Slots::of(&[EVENT_CATEGORIES, CATEGORY])),
@@ -83,6 +66,20 @@ pub enum Key<'a> {
     Categories(&'a [u8]),
 }
 
+/// The key of a message.
+#[derive(Clone, Copy)]
+pub struct KeyUse<'a> {
+    pub slot: Slot,
+    pub message: &'a [u8],
+    pub key: Key<'a>,
+    pub phase: Phase,
+    pub track: Track,
+    /// Whether the message is a counter's, so that its track names it.
+    pub is_counter: bool,
+    /// The process that an atrace marker gives, which its other end must give too.
+    pub pid: u32,
+}
+
 pub enum PacketFact<'a> {
     /// What follows is on this sequence, whose high half is its machine.
     Sequence {
@@ -91,29 +88,42 @@ pub enum PacketFact<'a> {
     },
     Clear,
     Loss,
+    Stamp(Stamp<'a>),
     Define {
         table: InternTable,
         id: u64,
         name: &'a [u8],
     },
     DefaultTrack(u64),
-    Fact(Fact<'a>),
-    /// The key of a message.
-    Use {
-        slot: Slot,
-        message: &'a [u8],
-        key: Key<'a>,
-        phase: Phase,
-        track: Track,
+    /// The descriptor of a counter's track.
+    Counter(&'a [u8]),
+    Config(&'a [u8]),
+    Track {
+        uuid: u64,
+        owner: Option<Owner>,
     },
-    /// A packet has a thread and a process. Its event is on this track, if that is not 0.
+    SequenceThread(Thread),
+    /// The process that the tracing service has had the packet from.
+    Writer(u32),
+    /// What is said about a thread or a process at the current time.
+    Task(Fact<&'a [u8]>),
+    Use(KeyUse<'a>),
+    /// A packet has a time, a thread and a process. Its event is on this track, if that is not 0.
     Packet {
         message: &'a [u8],
         track: u64,
     },
-    FtraceEvent {
-        message: &'a [u8],
-        tid: u32,
+    /// A packet has none of those, since its ftrace events have their own.
+    FtracePacket(&'a [u8]),
+    /// A bundle of ftrace events begins.
+    Bundle {
+        to_boot_time: i64,
+    },
+    /// The current time is that of this ftrace timestamp. So is that of the `message`, if there is one.
+    KernelTime {
+        timestamp: Option<u64>,
+        message: Option<&'a [u8]>,
+        tid: Option<u32>,
     },
 }
 
@@ -124,30 +134,54 @@ pub struct Scanner<'a> {
     sequence: Option<(u64, bool)>,
 }
 
-pub fn last_integer(message: &[u8], number: u32) -> Option<u64> {
-    tagged(message, Tag::new(number, VARINT)).last()?.varint()
+/// What the top level of one packet holds.
+#[derive(Default)]
+struct PacketOutline<'a> {
+    machine: u64,
+    flags: u64,
+    is_after_loss: bool,
+    /// The last of its track events, and how many it has.
+    event: &'a [u8],
+    events: usize,
+    defines: bool,
+    has_ftrace: bool,
+    sequence: u32,
 }
 
-pub fn last_payload(message: &[u8], number: u32) -> Option<&[u8]> {
-    Some(tagged(message, Tag::new(number, LENGTH)).last()?.payload)
-}
-
-/// The values of a repeated integer, packed or not.
-pub fn integers(message: &[u8], number: u32) -> impl Iterator<Item = u64> {
-    let fields = wire::fields(message).filter(move |field| {
-        field.tag.number() == number && [VARINT, LENGTH].contains(&field.tag.wire_type())
-    });
-    fields.flat_map(|field| wire::varints(field.payload))
-}
-
-/// The fields of `message`, and then as much as there is of one that is cut.
-fn arrived(message: &[u8]) -> impl Iterator<Item = (Tag, &[u8])> {
-    let mut fields = wire::fields(message);
-    let mut is_done = false;
-    std::iter::from_fn(move || match fields.next_short() {
-        Some(field) => Some((field.tag, field.payload)),
-        None => fields.cut_field().filter(|_| !std::mem::replace(&mut is_done, true)),
-    })
+impl<'a> PacketOutline<'a> {
+    #[inline(always)]
+    fn of(packet: &'a [u8]) -> Self {
+        let mut outline = Self::default();
+        let mut fields = wire::fields(packet);
+        let mut integers = LowIntegers::default();
+        while let Some(field) = fields.next_after_integers(&mut integers) {
+            match field.tag {
+                TRACK_EVENT | TRACK_EVENT_AS_GROUP => {
+                    outline.event = field.payload;
+                    outline.events += 1;
+                }
+                INCREMENTAL_STATE_CLEARED => outline.flags |= u64::from(field.varint() > Some(0)),
+                PREVIOUS_PACKET_DROPPED => outline.is_after_loss = field.varint() > Some(0),
+                MACHINE_ID => outline.machine = field.varint().unwrap_or(0),
+                INTERNED_DATA | DEFAULTS | TRACK_DESCRIPTOR | TRACE_CONFIG => {
+                    outline.defines = true
+                }
+                FTRACE_EVENTS => outline.has_ftrace = true,
+                _ => {}
+            }
+        }
+        match fields.cut_field() {
+            Some((TRACK_EVENT | TRACK_EVENT_AS_GROUP, rest)) => {
+                outline.event = rest;
+                outline.events += 1;
+            }
+            Some((FTRACE_EVENTS, _)) => outline.has_ftrace = true,
+            _ => {}
+        }
+        outline.sequence = integers.last(SEQUENCE_ID.number()) as u32;
+        outline.flags |= integers.last(SEQUENCE_FLAGS.number());
+        outline
+    }
 }
 
 impl<'a> Scanner<'a> {
@@ -158,91 +192,59 @@ impl<'a> Scanner<'a> {
     /// A packet first clears, then defines, then uses, in whatever order its fields lie.
     #[inline(always)]
     pub fn packet(&mut self, packet: &'a [u8]) {
-        let mut machine = 0;
-        let mut flags = 0;
-        let mut is_after_loss = false;
-        let mut event = &packet[..0];
-        let mut events = 0;
-        let mut defines = false;
-        let mut has_ftrace = false;
-        let mut fields = wire::fields(packet);
-        let mut integers = LowIntegers::default();
-        while let Some(field) = fields.next_after_integers(&mut integers) {
-            match field.tag {
-                TRACK_EVENT | TRACK_EVENT_AS_GROUP => {
-                    event = field.payload;
-                    events += 1;
-                }
-                INCREMENTAL_STATE_CLEARED => flags |= u64::from(field.varint() > Some(0)),
-                PREVIOUS_PACKET_DROPPED => is_after_loss = field.varint() > Some(0),
-                MACHINE_ID => machine = field.varint().unwrap_or(0),
-                INTERNED_DATA | DEFAULTS => defines = true,
-                FTRACE_EVENTS => has_ftrace = true,
-                _ => {}
-            }
-        }
-        match fields.cut_field() {
-            Some((TRACK_EVENT | TRACK_EVENT_AS_GROUP, rest)) => {
-                event = rest;
-                events += 1;
-            }
-            Some((FTRACE_EVENTS, _)) => has_ftrace = true,
-            _ => {}
-        }
-        let sequence = integers.last(SEQUENCE_ID.number()) as u32;
-        flags |= integers.last(SEQUENCE_FLAGS);
-        let id = machine << 32 | u64::from(sequence);
-        let needs_state = flags & NEEDS_STATE != 0;
+        let outline = PacketOutline::of(packet);
+        let id = outline.machine << 32 | u64::from(outline.sequence);
+        let needs_state = outline.flags & NEEDS_STATE != 0;
         if self.sequence.replace((id, needs_state)) != Some((id, needs_state)) {
             self.facts.push(PacketFact::Sequence { id, needs_state });
         }
-        if flags & STATE_CLEARED != 0 || is_after_loss {
-            self.facts.push(if flags & STATE_CLEARED != 0 {
-                PacketFact::Clear
-            } else {
-                PacketFact::Loss
-            });
+        if outline.flags & STATE_CLEARED != 0 {
+            self.facts.push(PacketFact::Clear);
+        } else if outline.is_after_loss {
+            self.facts.push(PacketFact::Loss);
         }
-        if defines {
+        if outline.defines {
             self.definitions(packet);
         }
-        if events > 1 {
+        if outline.events > 1 {
             let all = arrived(packet)
                 .filter(|(tag, _)| [TRACK_EVENT, TRACK_EVENT_AS_GROUP].contains(tag));
-            all.take(events - 1).for_each(|(_, earlier)| _ = self.event(None, earlier));
+            all.take(outline.events - 1).for_each(|(_, earlier)| _ = self.event(None, earlier));
         }
-        let track = if events > 0 && self.wanted.has_any(OF_EVENTS) {
-            self.event(Some(packet), event)
-        } else {
-            0
-        };
-        if self.wanted.has_any(OF_OWNERS) {
-            self.owners(packet, track, has_ftrace);
+        let mut track = 0;
+        if outline.events > 0 && self.wanted.has_any(OF_EVENTS) {
+            track = self.event(Some(packet), outline.event);
         }
-        if has_ftrace && self.wanted.has_any(OF_OWNERS.with(Slots::of(&[ATRACE]))) {
-            arrived(packet)
-                .filter(|&(tag, _)| tag == FTRACE_EVENTS)
-                .for_each(|(_, bundle)| self.ftrace_events(bundle));
+        if self.wanted.has_any(OF_ALL_DATA) {
+            self.whole_packet(packet, track, outline.has_ftrace);
+        }
+        if outline.has_ftrace && self.wanted.has_any(OF_ALL_DATA.with(Slots::of(&[ATRACE]))) {
+            arrived_as(packet, FTRACE_EVENTS).for_each(|bundle| self.bundle(bundle));
         }
     }
 
     #[cold]
     fn definitions(&mut self, packet: &'a [u8]) {
         let mut fields = wire::fields(packet);
-        let mut defaults = None;
-        while let Some(field) = fields.next_short() {
-            match field.tag {
-                INTERNED_DATA => {
-                    wire::fields(field.payload).for_each(|entry| self.definition(&entry))
+        while let Some(wire::Field { tag, payload, .. }) = fields.next_short() {
+            match tag {
+                INTERNED_DATA => wire::fields(payload).for_each(|entry| self.definition(&entry)),
+                DEFAULTS => {
+                    let of_events = last_payload(payload, TRACK_EVENT_DEFAULTS);
+                    let track = of_events.and_then(|defaults| last_integer(defaults, TRACK_UUID));
+                    self.facts.push(PacketFact::DefaultTrack(track.unwrap_or(0)));
                 }
-                DEFAULTS => defaults = Some(field),
+                TRACK_DESCRIPTOR if self.wanted.has_any(OF_PACKET_EVENTS) => {
+                    self.facts.extend(
+                        last_payload(payload, DESCRIBED_COUNTER)
+                            .map(|_| PacketFact::Counter(payload)),
+                    );
+                }
+                TRACE_CONFIG if self.wanted.has(CONFIG) => {
+                    self.facts.push(PacketFact::Config(payload))
+                }
                 _ => {}
             }
-        }
-        if let Some(defaults) = defaults {
-            let of_events = tagged(defaults.payload, TRACK_EVENT_DEFAULTS).last();
-            let track = of_events.and_then(|defaults| last_integer(defaults.payload, TRACK_UUID));
-            self.facts.push(PacketFact::DefaultTrack(track.unwrap_or(0)));
         }
     }
 
@@ -282,34 +284,40 @@ impl<'a> Scanner<'a> {
         }
         let mut name_id = integers.last(NAME_IID);
         let mut kind = integers.last(TYPE);
-        let track = integers.last(TRACK_UUID);
+        let uuid = integers.last(TRACK_UUID);
         let categories = match (integers.count(CATEGORY_IIDS), has_list) {
             (0, false) => Key::Unset,
             (1, false) => Key::Interned(CATEGORY_TABLE, integers.last(CATEGORY_IIDS)),
             _ => Key::Categories(event),
         };
         if let Some(legacy) = legacy {
-            let legacy_name_id = last_integer(legacy, 1);
-            let phase = last_integer(legacy, 2);
-            name_id = if name_id == 0 { legacy_name_id.unwrap_or(0) } else { name_id };
-            kind = phase.map_or(kind, |phase| {
-                u64::from(phase == u64::from(b'B')) + 2 * u64::from(phase == u64::from(b'E'))
-            });
+            name_id = if name_id == 0 { last_integer(legacy, 1).unwrap_or(0) } else { name_id };
+            kind = match last_integer(legacy, 2).map(|phase| phase as u8) {
+                Some(b'B') => TYPE_BEGIN,
+                Some(b'E') => TYPE_END,
+                Some(_) => 0,
+                None => kind,
+            };
         }
         name = if name_id == 0 { name } else { Key::Interned(EVENT_NAME_TABLE, name_id) };
-        let phase = [Phase::Neither, Phase::Begin, Phase::End]
-            .get(kind as usize)
-            .copied()
-            .unwrap_or(Phase::Neither);
+        let phase = match kind {
+            TYPE_BEGIN => Phase::Begin,
+            TYPE_END => Phase::End,
+            _ => Phase::Neither,
+        };
         for (slot, key) in [(EVENT, name), (CATEGORY, categories)] {
             if let Some(message) = packet.filter(|_| self.wanted.has(slot)) {
-                self.facts.push(PacketFact::Use {
+                let track = Track::Event(uuid);
+                let is_counter = kind == TYPE_COUNTER;
+                self.facts.push(PacketFact::Use(KeyUse {
                     slot,
                     message,
                     key,
                     phase,
-                    track: Track::Event(track),
-                });
+                    track,
+                    is_counter,
+                    pid: 0,
+                }));
             }
         }
         if name_id != 0 {
@@ -323,19 +331,23 @@ impl<'a> Scanner<'a> {
         {
             self.within_event(event);
         }
-        track
+        uuid
     }
 
+    /// Takes the key of a message that neither begins nor ends a slice.
     #[inline(always)]
     fn single(&mut self, slot: Slot, message: &'a [u8], key: Key<'a>) {
         if self.wanted.has(slot) {
-            self.facts.push(PacketFact::Use {
+            let track = Track::Event(0);
+            self.facts.push(PacketFact::Use(KeyUse {
                 slot,
                 message,
                 key,
                 phase: Phase::Neither,
-                track: Track::Event(0),
-            });
+                track,
+                is_counter: false,
+                pid: 0,
+            }));
         }
     }
 
@@ -363,62 +375,102 @@ impl<'a> Scanner<'a> {
         nested.for_each(|(_, inner)| self.annotation(inner, level + 1));
     }
 
-    fn owners(&mut self, packet: &'a [u8], mut track: u64, has_ftrace: bool) {
-        owners::facts_in_packet(packet, &mut |fact| {
-            if let Fact::Track { uuid, .. } = fact {
-                track = uuid;
-            }
-            self.facts.push(PacketFact::Fact(fact));
+    /// Takes the time and the owners of a packet whose event is on `track`.
+    fn whole_packet(&mut self, packet: &'a [u8], mut track: u64, has_ftrace: bool) {
+        self.facts.push(PacketFact::Stamp(Stamp::of(packet)));
+        if self.wanted.has_any(OF_OWNERS) {
+            track = self.descriptors(packet).unwrap_or(track);
+        }
+        self.facts.push(match has_ftrace {
+            true => PacketFact::FtracePacket(packet),
+            false => PacketFact::Packet { message: packet, track },
         });
-        match has_ftrace {
-            true => [THREAD, PROCESS]
-                .into_iter()
-                .for_each(|slot| self.single(slot, packet, Key::Text(PASSED_ON.as_bytes()))),
-            false => self.facts.push(PacketFact::Packet { message: packet, track }),
+    }
+
+    /// Takes what `packet` says about threads and processes, and returns the track that it describes.
+    fn descriptors(&mut self, packet: &'a [u8]) -> Option<u64> {
+        let mut described = None;
+        let mut fields = wire::fields(packet);
+        while let Some(field) = fields.next_short() {
+            let take = &mut |fact| self.facts.push(PacketFact::Task(fact));
+            match field.tag {
+                PROCESS_TREE => facts::process_tree(field.payload, take),
+                PROCESS_DESCRIPTOR => _ = facts::process_descriptor(field.payload, &[], take),
+                THREAD_DESCRIPTOR => {
+                    let thread = facts::thread_descriptor(field.payload, &[], take);
+                    self.facts.push(PacketFact::SequenceThread(thread));
+                }
+                TRACK_DESCRIPTOR => {
+                    let owner = facts::track_descriptor(field.payload, take);
+                    let uuid = last_integer(field.payload, DESCRIBED_UUID).unwrap_or(0);
+                    self.facts.push(PacketFact::Track { uuid, owner });
+                    described = Some(uuid);
+                }
+                TRUSTED_PID => {
+                    self.facts.push(PacketFact::Writer(field.varint().unwrap_or(0) as u32))
+                }
+                _ => {}
+            }
+        }
+        described
+    }
+
+    fn bundle(&mut self, bundle: &'a [u8]) {
+        let has_owners = self.wanted.has_any(OF_OWNERS);
+        let has_times = self.wanted.has_any(OF_ALL_DATA);
+        if has_times {
+            self.facts.push(PacketFact::Bundle { to_boot_time: ftrace::to_boot_time(bundle) });
+            arrived_as(bundle, ftrace::COMPACT_SCHED)
+                .for_each(|compact| self.compact_sched(compact));
+        }
+        for event in ftrace::events(bundle) {
+            if has_times {
+                let ftrace::FtraceEvent { timestamp, message, tid, .. } = event;
+                self.facts.push(PacketFact::KernelTime { timestamp, message: Some(message), tid });
+            }
+            if has_owners {
+                facts::ftrace_event(&event, |fact| self.facts.push(PacketFact::Task(fact)));
+            }
+            if let Some(marker) =
+                (has_owners || self.wanted.has(ATRACE)).then(|| event.marker()).flatten()
+            {
+                if let Some(tid) = event.tid.filter(|_| has_owners && marker.pid > 0) {
+                    let member = Fact {
+                        kind: FactKind::ListedThread,
+                        id: tid.into(),
+                        other: marker.pid,
+                        name: &[][..],
+                    };
+                    self.facts.push(PacketFact::Task(member));
+                }
+                if self.wanted.has(ATRACE) {
+                    self.facts.push(PacketFact::Use(KeyUse {
+                        slot: ATRACE,
+                        message: event.message,
+                        key: marker.name.map_or(Key::Unset, Key::Text),
+                        phase: marker.phase,
+                        track: marker.track,
+                        is_counter: false,
+                        pid: marker.pid,
+                    }));
+                }
+            }
         }
     }
 
-    fn ftrace_events(&mut self, bundle: &'a [u8]) {
-        let has_owners = self.wanted.has_any(OF_OWNERS);
-        if has_owners {
-            owners::facts_in_bundle(bundle, &mut |fact| self.facts.push(PacketFact::Fact(fact)));
-        }
-        for (_, message) in arrived(bundle).filter(|&(tag, _)| tag == FTRACE_EVENT) {
-            let mut fields = wire::fields(message);
-            let mut tid = None;
-            let mut marker = None;
-            while let Some(field) = fields.next_short() {
-                match field.tag {
-                    TID => tid = field.varint().map(|tid| tid as u32),
-                    PRINT => {
-                        marker = tagged(field.payload, PRINTED)
-                            .last()
-                            .and_then(|text| atrace::parse(text.payload))
-                    }
-                    _ if has_owners => owners::facts_in_ftrace_event(&field, &mut |fact| {
-                        self.facts.push(PacketFact::Fact(fact))
-                    }),
-                    _ => {}
-                }
-            }
-            if let Some(marker) = marker.filter(|_| self.wanted.has(ATRACE)) {
-                let key = marker.name.map_or(Key::Unset, Key::Text);
-                let track = marker.track.unwrap_or(Track::Thread(tid.unwrap_or(0)));
-                self.facts.push(PacketFact::Use {
-                    slot: ATRACE,
-                    message,
-                    key,
-                    phase: marker.phase,
-                    track,
+    /// The events of a `CompactSched` cannot be told apart, so it has the time of its first.
+    fn compact_sched(&mut self, compact: &'a [u8]) {
+        let timestamp = ftrace::first_compact_timestamp(compact);
+        self.facts.push(PacketFact::KernelTime { timestamp, message: Some(compact), tid: None });
+        if self.wanted.has_any(OF_OWNERS) {
+            facts::compact_sched(compact, |timestamp, fact| {
+                self.facts.push(PacketFact::KernelTime {
+                    timestamp: Some(timestamp),
+                    message: None,
+                    tid: None,
                 });
-            }
-            if let Some(tid) = tid.filter(|_| has_owners) {
-                let pid = marker.and_then(|marker| marker.pid());
-                self.facts.extend(
-                    pid.map(|pid| PacketFact::Fact(Fact::Member { tid, pid, is_certain: false })),
-                );
-                self.facts.push(PacketFact::FtraceEvent { message, tid });
-            }
+                self.facts.push(PacketFact::Task(fact));
+            });
         }
     }
 }

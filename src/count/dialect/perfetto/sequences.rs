@@ -19,6 +19,8 @@ pub struct Sequence {
     names: AHashMap<(InternTable, u64), Arc<Text>>,
     /// Whether packets have been lost since the state was last cleared.
     pub is_invalid: bool,
+    /// Whether the state has ever been cleared. Until then, its start has been lost.
+    pub has_been_cleared: bool,
     /// The track of the events that name none, or 0.
     pub default_track: u64,
     /// The thread that the sequence has said it belongs to.
@@ -28,13 +30,20 @@ pub struct Sequence {
 }
 
 impl Sequence {
+    pub fn cleared() -> Self {
+        Self { has_been_cleared: true, ..Self::default() }
+    }
     #[inline(always)]
     pub fn name(&self, table: InternTable, id: u64) -> Option<&Arc<Text>> {
         self.names.get(&(table, id))
     }
 
     fn has_state(&self) -> bool {
-        self.bytes > 0 || self.is_invalid || self.default_track != 0 || self.thread.is_some()
+        self.bytes > 0
+            || self.has_been_cleared
+            || self.is_invalid
+            || self.default_track != 0
+            || self.thread.is_some()
     }
 }
 

@@ -1,16 +1,14 @@
 //! The slices that have begun and not ended, in bounded memory.
 
-use std::sync::Arc;
-
 use ahash::AHashMap;
-
-use crate::count::dialect::{Slot, Text};
 
 /// Past this, every open slice is forgotten. A sound trace never comes near it.
 const MAX_BYTES: usize = 12 << 20;
-/// What a track and a slice take beyond the text.
-const TRACK_BYTES: usize = 160;
+/// What a lane and a slice take beyond their value.
+const LANE_BYTES: usize = 160;
 const SLICE_BYTES: usize = 64;
+/// An end seeks the slice with its tag among this many of the innermost.
+const MAX_SOUGHT: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {
@@ -28,53 +26,81 @@ pub enum Track {
     Asynchronous(u64),
 }
 
-/// Where slices nest: the key that they are named by, their machine and their track.
-pub type Lane = (Slot, u32, Track);
-type Name = Option<Arc<Text>>;
+/// Where slices nest, and which of them an end may close.
+#[derive(Clone, Copy)]
+pub struct Lane {
+    id: u64,
+    /// An end closes the innermost slice that has its tag. The tag 0 fits any other.
+    tag: u32,
+}
 
-#[derive(Default)]
-pub struct Slices {
-    open: AHashMap<Lane, Vec<Name>>,
+impl Lane {
+    /// Lanes of different `families` are apart, also on one track.
+    #[inline]
+    pub fn new(family: u8, machine: u32, track: Track, tag: u32) -> Self {
+        let (kind, number) = match track {
+            Track::Event(uuid) => (0, uuid),
+            Track::Sequence(id) => (1, id.into()),
+            Track::Thread(tid) => (2, tid.into()),
+            Track::Asynchronous(hash) => (3, hash),
+        };
+        let scope = u64::from(machine) << 16 | u64::from(family) << 8 | kind;
+        Self { id: number ^ (scope + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15), tag }
+    }
+}
+
+/// What is remembered of an open slice.
+pub trait SliceValue: Clone + PartialEq {
+    /// The memory that it holds besides its own size.
+    fn held_bytes(&self) -> usize;
+}
+
+pub struct Slices<T> {
+    /// The tag and the value of each open slice, by the id of its lane.
+    open: AHashMap<u64, Vec<(u32, T)>>,
     bytes: usize,
     pub has_forgotten: bool,
 }
 
-fn bytes_of(name: &Name) -> usize {
-    SLICE_BYTES + name.as_ref().map_or(0, |text| text.bytes.len())
-}
+impl<T: SliceValue> Slices<T> {
+    pub fn new() -> Self {
+        Self { open: AHashMap::new(), bytes: 0, has_forgotten: false }
+    }
 
-impl Slices {
     #[inline]
-    pub fn begin(&mut self, lane: Lane, name: Name) {
-        self.bytes += bytes_of(&name);
-        let stack = self.open.entry(lane).or_insert_with(|| {
-            self.bytes += TRACK_BYTES;
+    pub fn begin(&mut self, lane: Lane, value: T) {
+        self.bytes += SLICE_BYTES + value.held_bytes();
+        let stack = self.open.entry(lane.id).or_insert_with(|| {
+            self.bytes += LANE_BYTES;
             Vec::new()
         });
-        stack.push(name);
+        stack.push((lane.tag, value));
         if self.bytes > MAX_BYTES {
             self.make_room();
         }
     }
 
-    /// The name of the slice that ends, if one is open.
+    /// The value of the slice that ends, if one is open.
     #[inline]
-    pub fn end(&mut self, lane: Lane) -> Option<Name> {
-        let stack = self.open.get_mut(&lane)?;
-        let name = stack.pop().inspect(|name| self.bytes -= bytes_of(name));
+    pub fn end(&mut self, lane: Lane) -> Option<T> {
+        let stack = self.open.get_mut(&lane.id)?;
+        let fits = |&(tag, _): &(u32, T)| tag == lane.tag || tag == 0 || lane.tag == 0;
+        let from_top = stack.iter().rev().take(MAX_SOUGHT).position(fits)?;
+        let (_, value) = stack.remove(stack.len() - 1 - from_top);
+        self.bytes -= SLICE_BYTES + value.held_bytes();
         if stack.capacity() > 64 && stack.len() < stack.capacity() / 4 {
             stack.shrink_to_fit();
         }
-        name
+        Some(value)
     }
 
     #[cold]
     fn make_room(&mut self) {
-        let tracks = self.open.len();
+        let lanes = self.open.len();
         self.open.retain(|_, stack| !stack.is_empty());
-        self.bytes -= (tracks - self.open.len()) * TRACK_BYTES;
+        self.bytes -= (lanes - self.open.len()) * LANE_BYTES;
         if self.bytes > MAX_BYTES * 3 / 4 {
-            *self = Self { has_forgotten: true, ..Self::default() };
+            *self = Self { has_forgotten: true, ..Self::new() };
         }
     }
 }

@@ -1,69 +1,126 @@
 //! Applying the facts in packets to the state of their trace, in order.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::owners::{self, Fact, Owner, Owners, Question, Thread};
-use super::scan::{CATEGORIES, CATEGORY_IIDS, CATEGORY_TABLE, Key, PacketFact, Scanner, integers};
+use super::counters::Counters;
+use super::fields::{CATEGORIES, CATEGORY_IIDS, integers, payloads};
+use super::owners::{Owner, Owners, Question, Thread};
+use super::scan::{CATEGORY_TABLE, Key, KeyUse, PacketFact, Scanner};
 use super::sequences::{Sequence, Sequences};
-use super::slices::{Phase, Slices, Track};
-use super::{PROCESS, THREAD};
-use crate::count::dialect::{Answers, Slot, Slots, Text, Tracker, tagged};
+use super::slices::{Lane, Phase, Slices, Track};
+use super::survey::{SliceName, Survey};
+use super::timekeeper::{Moment, Timekeeper};
+use super::windows::Windows;
+use super::{ATRACE, EVENT, PROCESS, THREAD, TIME};
+use crate::count::dialect::{
+    Answers, NO_STATE, ReadAhead, SPLIT_FURTHER_IN, Slot, Text, Tracker, Wanted,
+};
+use crate::input::recording::Recording;
 
 pub struct TraceTracker {
-    wanted: Slots,
+    wanted: Wanted,
     /// The number of facts in the last batch, which the next is likely to have too.
     facts: AtomicUsize,
     state: Mutex<TraceState>,
 }
 
-#[derive(Default)]
 struct TraceState {
+    wanted: Wanted,
+    survey: Survey,
     sequences: Sequences,
-    slices: Slices,
+    slices: Slices<SliceName>,
+    atrace_ends: u64,
+    counters: Counters,
     owners: Owners,
+    timekeeper: Timekeeper,
+    windows: Windows,
+    config: Option<Arc<[u8]>>,
     /// Whether the current packet says that it needs its sequence's state.
     needs_state: bool,
     /// The process that has written the current packet, if it says.
     writer: Option<u32>,
+    /// The time of the current packet or ftrace event.
+    moment: Moment,
+    /// The same or, if that is not known, the latest time so far.
+    nanos: i64,
+    latest_nanos: i64,
+    /// What turns the timestamps of the current bundle into boot time.
+    to_boot_time: i64,
     lost: u64,
 }
 
 impl TraceTracker {
-    pub fn new(wanted: Slots) -> Self {
-        Self { wanted, facts: 0.into(), state: Mutex::default() }
+    pub fn new(wanted: Wanted, read_ahead: ReadAhead) -> Self {
+        let survey = Survey::of(wanted.slots, read_ahead);
+        let state = TraceState {
+            wanted,
+            windows: Windows::new(wanted.window_nanos, survey.origin),
+            survey,
+            sequences: Sequences::default(),
+            slices: Slices::new(),
+            atrace_ends: 0,
+            counters: Counters::default(),
+            owners: Owners::default(),
+            timekeeper: Timekeeper::new(),
+            config: None,
+            needs_state: false,
+            writer: None,
+            moment: Moment::Unset,
+            nanos: 0,
+            latest_nanos: 0,
+            to_boot_time: 0,
+            lost: 0,
+        };
+        Self { wanted, facts: 0.into(), state: Mutex::new(state) }
+    }
+
+    fn state(&self) -> MutexGuard<'_, TraceState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Tracker for TraceTracker {
     fn resolve(&self, packets: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64 {
-        let mut scanner = Scanner::new(self.wanted, self.facts.load(Relaxed));
+        let mut scanner = Scanner::new(self.wanted.slots, self.facts.load(Relaxed));
         packets.iter().for_each(|packet| scanner.packet(packet));
         self.facts.store(scanner.facts.len() * 5 / 4, Relaxed);
         wait_for_turn();
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        scanner.facts.iter().for_each(|fact| state.apply(fact, self.wanted, answers));
+        let mut state = self.state();
+        scanner.facts.iter().for_each(|fact| state.apply(fact, answers));
         std::mem::take(&mut state.lost)
     }
 
     fn name_of_id(&self, id: &str) -> Option<String> {
-        self.state
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .owners
-            .name(&hex::decode(id).ok()?)
+        self.state().owners.name(&hex::decode(id).ok()?)
+    }
+
+    fn finish(&self, recording: Option<&mut Recording>) -> Vec<&'static str> {
+        let state = self.state();
+        if let Some(recording) = recording {
+            recording.span_nanos = state.survey.span_nanos;
+            recording.config.clone_from(&state.config);
+        }
+        let partial = "only the start of a trace could be put in order of time, so its first timestamp \
+                       may be missed and its later atrace ends may go to the wrong slice";
+        let full = "a trace has too many threads and names to keep, so later ones go by their id";
+        let is_partial = state.survey.is_partial || state.survey.atrace_names.has_forgotten;
+        is_partial
+            .then_some(partial)
+            .into_iter()
+            .chain(state.owners.is_full.then_some(full))
+            .collect()
     }
 }
 
 /// The interned categories of `event` and then the others, joined. One that is missing is left out.
-fn categories(event: &[u8], sequence: Option<&Sequence>) -> Option<Arc<Text>> {
+fn categories(event: &[u8], sequence: &Sequence) -> Option<Arc<Text>> {
     /// Past this many, an event is no real one.
     const MAX_CATEGORIES: usize = 100;
     let interned = integers(event, CATEGORY_IIDS)
-        .filter_map(|id| Some(&*sequence?.name(CATEGORY_TABLE, id)?.bytes));
-    let names = Vec::from_iter(
-        interned.chain(tagged(event, CATEGORIES).map(|field| field.payload)).take(MAX_CATEGORIES),
-    );
+        .filter_map(|id| Some(&*sequence.name(CATEGORY_TABLE, id)?.bytes));
+    let names =
+        Vec::from_iter(interned.chain(payloads(event, CATEGORIES.number())).take(MAX_CATEGORIES));
     (!names.is_empty()).then(|| Text::new(&names.join(&b',')).into())
 }
 
@@ -72,66 +129,107 @@ impl TraceState {
         (self.sequences.current_id >> 32) as u32
     }
 
+    /// Whether trace_processor skips the current packet. A sequence that has been forgotten here may
+    /// well have its state.
     #[inline(always)]
-    fn apply(&mut self, fact: &PacketFact, wanted: Slots, answers: &mut Answers) {
+    fn lacks_state(&self) -> bool {
+        let sequence = &self.sequences.current;
+        self.needs_state
+            && (sequence.is_invalid || !sequence.has_been_cleared && !self.sequences.has_forgotten)
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, fact: &PacketFact, answers: &mut Answers) {
+        let machine = self.machine();
         let sequence = &mut self.sequences.current;
         match *fact {
             PacketFact::Sequence { id, needs_state } => {
                 self.sequences.switch_to(id);
                 self.needs_state = needs_state;
             }
-            PacketFact::Use { slot, message, key, phase, track } => {
-                self.use_key((slot, message), key, (phase, track), answers)
-            }
-            PacketFact::Clear => *sequence = Sequence::default(),
+            PacketFact::Use(ref key_use) => self.use_key(key_use, answers),
+            PacketFact::Clear => *sequence = Sequence::cleared(),
             PacketFact::Loss => sequence.is_invalid = true,
+            PacketFact::Stamp(ref stamp) => {
+                let moment = self.timekeeper.read(stamp).moment;
+                self.set_time(moment);
+                self.writer = None;
+            }
             // After a loss, trace_processor keeps the names that it has, and takes no more.
             PacketFact::Define { .. } if sequence.is_invalid => {}
             PacketFact::Define { table, id, name } => self.sequences.define(table, id, name),
             PacketFact::DefaultTrack(uuid) => sequence.default_track = uuid,
-            PacketFact::Fact(Fact::SequenceThread(thread)) => sequence.thread = Some(thread),
-            PacketFact::Fact(Fact::Writer(pid)) => self.writer = Some(pid),
-            PacketFact::Fact(fact) => self.owners.learn(self.machine(), fact),
-            PacketFact::Packet { message, track } => {
-                let owners = self.owners_of_packet(track);
-                self.give_owners(message, owners, wanted, answers);
+            PacketFact::Counter(track) => self.counters.describe(machine, track),
+            PacketFact::Config(config) => _ = self.config.get_or_insert_with(|| config.into()),
+            PacketFact::Track { uuid, owner } => self.owners.describe_track(machine, uuid, owner),
+            PacketFact::SequenceThread(thread) => sequence.thread = Some(thread),
+            PacketFact::Writer(pid) => self.writer = Some(pid),
+            PacketFact::Task(fact) => self.owners.learn(machine, self.nanos, fact),
+            PacketFact::Packet { message, .. } if self.lacks_state() => {
+                self.give_all(message, NO_STATE.as_bytes(), answers)
             }
-            PacketFact::FtraceEvent { message, tid } => {
-                self.writer = None;
-                self.give_owners(
-                    message,
-                    [Some(Owner::Thread(Thread { pid: 0, tid })); 2],
-                    wanted,
-                    answers,
-                );
+            PacketFact::Packet { message, track } => {
+                self.give_time(message, answers);
+                let [thread, process] = self.owners_of_packet(track);
+                self.give_owner(message, THREAD, thread, answers);
+                self.give_owner(message, PROCESS, process, answers);
+            }
+            PacketFact::FtracePacket(message) => {
+                self.give_all(message, SPLIT_FURTHER_IN.as_bytes(), answers)
+            }
+            PacketFact::Bundle { to_boot_time } => self.to_boot_time = to_boot_time,
+            PacketFact::KernelTime { timestamp, message, tid } => {
+                self.set_time(self.timekeeper.kernel_moment(machine, timestamp, self.to_boot_time));
+                let Some(message) = message else { return };
+                self.give_time(message, answers);
+                let thread = tid.map(|tid| Owner::Thread(Thread { pid: 0, tid: tid.into() }));
+                self.give_owner(message, THREAD, thread, answers);
+                self.give_owner(message, PROCESS, thread, answers);
             }
         }
     }
 
     #[inline(always)]
-    fn use_key(
-        &mut self,
-        (slot, message): (Slot, &[u8]),
-        key: Key,
-        (phase, track): (Phase, Track),
-        answers: &mut Answers,
-    ) {
+    fn set_time(&mut self, moment: Moment) {
+        self.moment = moment;
+        self.nanos = moment.nanos().unwrap_or(self.latest_nanos);
+        self.latest_nanos = self.latest_nanos.max(self.nanos);
+    }
+
+    #[inline(always)]
+    fn use_key(&mut self, key_use: &KeyUse, answers: &mut Answers) {
+        let &KeyUse { slot, message, key, phase, track, is_counter, pid } = key_use;
+        if self.lacks_state() && slot != ATRACE {
+            return answers.give_bytes(message, slot, NO_STATE.as_bytes());
+        }
         let machine = self.machine();
-        let current = &self.sequences.current;
-        let track = match (track, current.default_track) {
+        let sequence = &self.sequences.current;
+        let track = match (track, sequence.default_track) {
             (Track::Event(0), 0) => Track::Sequence(self.sequences.current_id as u32),
             (Track::Event(0), uuid) => Track::Event(uuid),
             _ => track,
         };
-        let lane = (slot, machine, track);
+        let lane = Lane::new(slot.0, machine, track, pid);
         if phase == Phase::End {
-            match self.slices.end(lane) {
+            let mut begun = self.slices.end(lane);
+            if slot == ATRACE {
+                if let Some(by_time) = self.survey.atrace_names.of(self.atrace_ends) {
+                    begun = by_time.clone().map(Some);
+                }
+                self.atrace_ends += 1;
+            }
+            match begun {
                 Some(name) => return answers.give(message, slot, name.as_deref()),
-                None => self.lost += u64::from(self.slices.has_forgotten),
+                None => self.lost += u64::from(self.slices.has_forgotten && slot != ATRACE),
             }
         }
-        // trace_processor skips a packet that needs a state which has been lost.
-        let sequence = Some(current).filter(|state| !(state.is_invalid && self.needs_state));
+        if is_counter
+            && let Track::Event(uuid) = track
+            && let Some(counter) = self.counters.of(machine, uuid)
+            && let Some(text) = if slot == EVENT { &counter.name } else { &counter.categories }
+        {
+            return answers.give(message, slot, Some(text));
+        }
         let made = &mut None;
         let name = match key {
             Key::Unset => None,
@@ -143,7 +241,7 @@ impl TraceState {
                 categories(event, sequence).map(|joined| &*made.insert(joined))
             }
             Key::Interned(table, id) => {
-                let name = sequence.and_then(|sequence| sequence.name(table, id));
+                let name = sequence.name(table, id);
                 self.lost += u64::from(name.is_none() && self.sequences.has_forgotten);
                 name
             }
@@ -155,7 +253,10 @@ impl TraceState {
     }
 
     /// The thread and the process of the packet's track or, where that has none, those that wrote it.
-    fn owners_of_packet(&mut self, track: u64) -> [Option<Owner>; 2] {
+    fn owners_of_packet(&self, track: u64) -> [Option<Owner>; 2] {
+        if !self.wanted.slots.has(THREAD) && !self.wanted.slots.has(PROCESS) {
+            return [None; 2];
+        }
         let machine = self.machine();
         let sequence = &self.sequences.current;
         let own = self.owners.owner_of(machine, track);
@@ -163,31 +264,41 @@ impl TraceState {
             .owners
             .owner_of(machine, sequence.default_track)
             .or(sequence.thread.map(Owner::Thread));
-        let process = self.writer.take().map(Owner::Process);
         match own {
             Some(Owner::Thread(_)) => [own; 2],
             Some(Owner::Process(_)) => [writer, own],
-            _ => [writer.or(own), writer.or(own).or(process)],
+            _ => [writer.or(own), writer.or(own).or(self.writer.map(Owner::Process))],
         }
     }
 
-    fn give_owners(
-        &self,
+    #[inline(always)]
+    fn give_owner(
+        &mut self,
         message: &[u8],
-        [thread, process]: [Option<Owner>; 2],
-        wanted: Slots,
+        slot: Slot,
+        owner: Option<Owner>,
         answers: &mut Answers,
     ) {
-        for (slot, question, owner) in
-            [(THREAD, Question::Thread, thread), (PROCESS, Question::Process, process)]
+        if let Some(owner) = owner.filter(|_| self.wanted.slots.has(slot))
+            && let Some(sighting) = self.owners.sighting(self.machine(), owner, self.nanos)
         {
-            if let Some(owner) = owner.filter(|_| wanted.has(slot)) {
-                answers.give_bytes(
-                    message,
-                    slot,
-                    &owners::owner_id(question, self.machine(), owner),
-                );
-            }
+            let question = if slot == THREAD { Question::Thread } else { Question::Process };
+            answers.give_bytes(message, slot, &Owners::id(question, sighting));
+        }
+    }
+
+    #[inline(always)]
+    fn give_time(&mut self, message: &[u8], answers: &mut Answers) {
+        if self.wanted.slots.has(TIME) {
+            answers.give(message, TIME, self.windows.value(self.moment));
+        }
+    }
+
+    /// Gives a packet one `value` for its time, its thread and its process.
+    fn give_all(&self, packet: &[u8], value: &[u8], answers: &mut Answers) {
+        for slot in [TIME, THREAD, PROCESS].into_iter().filter(|&slot| self.wanted.slots.has(slot))
+        {
+            answers.give_bytes(packet, slot, value);
         }
     }
 }

@@ -96,6 +96,15 @@ impl<'a> ShapeMask<'a> {
             match paths[node].action {
                 Action::Guess | Action::Split(_) => return None,
                 Action::Enter => self.trace(paths, keys, node, payload)?,
+                Action::Skip if paths[node].holds_reports => {
+                    let reports = paths[node].self_report()?.fields;
+                    if wire::fields(&self.bytes[payload.clone()])
+                        .any(|field| reports.contains(&field.tag))
+                    {
+                        return None;
+                    }
+                    self.mask_way_to_key(payload, &[])?;
+                }
                 Action::Skip
                     if tag.wire_type() == wire::VARINT
                         || self.bytes[payload.clone()].is_ascii() => {}

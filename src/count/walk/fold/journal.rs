@@ -41,6 +41,8 @@ pub enum Entry<P: Probe> {
     },
     /// The payload of a field that carries descriptors.
     Descriptors(&'static EmbeddedSchema, Box<[u8]>),
+    /// The start of a message in which the input tells of its own recording.
+    Report(Box<[u8]>),
     Watched(Seen<P>),
     /// The input begins. These wrappers were found around it, outermost first.
     Began {
@@ -106,7 +108,7 @@ impl<P: Probe> Journal<P> {
         self.bytes += size_of_val(&entry)
             + match &entry {
                 Entry::Value { text, .. } => text.len(),
-                Entry::Descriptors(_, payload) => payload.len(),
+                Entry::Descriptors(_, payload) | Entry::Report(payload) => payload.len(),
                 Entry::Retired(retired) => NODE_BYTES * retired.0.node_count(),
                 _ => 0,
             };

@@ -23,6 +23,7 @@ pub use self::values::{ValueSet, always_has_row};
 use super::external::SharedLedger;
 use super::resolver::SharedTracker;
 use crate::base::error::Result;
+use crate::count::dialect::ReportReader;
 use crate::count::plan::{OTHER, Paths, Plan};
 use crate::count::probe::{Occurrence, Probe};
 use crate::count::tally::{
@@ -44,6 +45,7 @@ pub struct Fold<'p, P> {
     /// The tracker of the current input, and the number of nodes that there were before that input.
     tracker: Option<(Arc<SharedTracker>, usize)>,
     ledger: Option<SharedLedger>,
+    report_reader: Option<Box<dyn ReportReader>>,
     /// The messages of the current input that are too large for a batch and still open. Until one closes,
     /// its `payload` is only what it has grown by.
     open: Vec<OpenMessage>,
@@ -73,6 +75,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             growth: 0,
             tracker: None,
             ledger: None,
+            report_reader: None,
             open: Vec::new(),
             cut: None,
         }
@@ -139,6 +142,9 @@ impl<'p, P: Probe> Fold<'p, P> {
             }
             Entry::Damage { holder, rest } => self.list_damage(placement.holder_of(holder), &rest),
             Entry::Descriptors(schema, carrier) => self.descriptors.add(schema, &carrier, findings),
+            Entry::Report(holder) => {
+                self.report_reader.iter_mut().for_each(|reader| reader.take(&holder))
+            }
             Entry::Watched(part) => self.probe.add(&self.paths, placement, part),
             Entry::Began { part, framer, facts, wrappers, tracker, ledger } => {
                 self.ledger = ledger;
@@ -147,6 +153,8 @@ impl<'p, P: Probe> Fold<'p, P> {
                 }
                 findings.inputs.push(*facts);
                 self.part = placement.holder_of(part);
+                self.report_reader =
+                    self.paths[self.part].self_report().map(|report| (report.reader)());
                 self.growth = 0;
                 self.tracker = tracker.map(|tracker| (tracker, self.paths.tally.node_count()));
                 self.probe.begin_input(framer);
@@ -259,6 +267,9 @@ impl<'p, P: Probe> Fold<'p, P> {
         let Some(facts) = findings.inputs.last_mut() else { return };
         facts.input_bytes = ending.stored_bytes;
         facts.total_bytes = end.wrapping_add_signed(self.growth);
+        facts.recording = self.report_reader.take().map(|reader| reader.finish().into());
+        let tracker = self.tracker.as_ref().map(|(shared, _)| &shared.tracker);
+        let warnings = tracker.map(|tracker| tracker.finish(facts.recording.as_deref_mut()));
         if ending.has_grown {
             let name = &facts.path;
             let bytes = ending.stored_bytes;
@@ -266,6 +277,7 @@ impl<'p, P: Probe> Fold<'p, P> {
                 format!("{name} grew while it was read; its first {bytes} bytes are counted");
             findings.warn(warning, 1);
         }
+        warnings.into_iter().flatten().for_each(|warning| findings.warn(warning, 1));
         match (self.cut.take(), ending.decoding_fault) {
             (Some(cut), decoding_fault) => findings.cuts.push(Cut { decoding_fault, ..cut }),
             (None, Some(fault)) => {

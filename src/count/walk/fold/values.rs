@@ -22,7 +22,7 @@ pub type ValueSet = Arc<AHashSet<Arc<str>>>;
 
 /// Whether `value` has a path however many others there are.
 pub fn always_has_row(value: &str) -> bool {
-    [UNSET, OTHER, crate::count::dialect::PASSED_ON].contains(&value)
+    [UNSET, OTHER].contains(&value) || crate::count::dialect::REMARKS.contains(&value)
 }
 
 #[derive(Default)]

@@ -1,0 +1,40 @@
+//! Trimming a format whose messages depend on each other, so that those that stay keep their meaning.
+
+use crate::base::wire::Tag;
+
+/// How a trim treats the repeated field of the root that holds a dialect's data.
+#[derive(Debug)]
+pub struct Mending {
+    pub holder: Tag,
+    /// Begins the survey of one input. The user has asked for the data fields with these numbers by
+    /// name, so they go even if others need them.
+    pub survey: fn(&[u32]) -> Box<dyn TrimSurvey>,
+}
+
+/// One whole occurrence of the holder, with the fields in it that the user's patterns match.
+#[derive(Clone, Copy)]
+pub struct Matched<'a> {
+    /// The field, from its tag on.
+    pub bytes: &'a [u8],
+    /// The offsets of the tags of the matches, in rising order. The field itself is at 0.
+    pub starts: &'a [usize],
+}
+
+/// A first look at every message of an input, in order.
+pub trait TrimSurvey: Send {
+    fn take(&mut self, message: Matched);
+
+    /// Notes that a message is too large to be shown, or to be mended.
+    fn miss(&mut self);
+
+    /// The mender for the same messages, and the notes that say how it departs from the patterns.
+    fn finish(self: Box<Self>) -> (Box<dyn Mender>, Vec<String>);
+}
+
+pub trait Mender: Send + Sync {
+    /// Appends what is left of the next message to `out`.
+    fn mend(&mut self, message: Matched, out: &mut Vec<u8>);
+
+    /// A mender for another pass over the input, from its start.
+    fn restarted(&self) -> Box<dyn Mender>;
+}

@@ -1,0 +1,191 @@
+//! From a reading of any clock to the trace's own time, by the snapshots that relate the clocks.
+
+use ahash::AHashMap;
+
+use super::fields::{is_set, last_integer, payloads};
+
+pub const MONOTONIC: u32 = 3;
+pub const BOOT_TIME: u32 = 6;
+
+/// A chain of snapshots from a clock to the trace's own is followed this far.
+const MAX_HOPS: usize = 3;
+/// These bound the memory. Real traces have about ten clocks, and a snapshot every few seconds.
+const MAX_CLOCKS_IN_SNAPSHOT: usize = 16;
+const MAX_OFFSETS: usize = 200_000;
+
+/// Whether each sequence has a clock of its own under this id.
+pub fn is_of_sequence(clock: u32) -> bool {
+    (64..128).contains(&clock)
+}
+
+/// What one clock showed at a snapshot.
+#[derive(Clone, Copy)]
+pub struct ClockReading {
+    pub clock: u32,
+    pub nanos: i64,
+    unit_nanos: i64,
+    is_incremental: bool,
+}
+
+pub fn readings(snapshot: &[u8]) -> impl Iterator<Item = ClockReading> {
+    payloads(snapshot, 1).take(MAX_CLOCKS_IN_SNAPSHOT).filter_map(|clock| {
+        let unit_nanos = last_integer(clock, 4).unwrap_or(0).max(1) as i64;
+        Some(ClockReading {
+            clock: last_integer(clock, 1)? as u32,
+            nanos: (last_integer(clock, 2).unwrap_or(0) as i64).checked_mul(unit_nanos)?,
+            unit_nanos,
+            is_incremental: is_set(clock, 3),
+        })
+    })
+}
+
+/// A clock that one sequence has defined.
+pub struct SequenceClock {
+    /// Its reading at its last snapshot.
+    start: ClockReading,
+    /// The sum of its deltas since.
+    elapsed_nanos: i64,
+    /// A shared clock, and what that showed at the same moment.
+    anchor: Option<(u32, i64)>,
+}
+
+impl SequenceClock {
+    pub fn id(&self) -> u32 {
+        self.start.clock
+    }
+
+    pub fn is_incremental(&self) -> bool {
+        self.start.is_incremental
+    }
+
+    /// The shared clock and its reading at `timestamp`. A delta moves this clock on if it `counts`.
+    #[inline]
+    pub fn read(&mut self, timestamp: u64, counts: bool) -> Option<(u32, i64)> {
+        let nanos = (timestamp as i64).checked_mul(self.start.unit_nanos)?;
+        let elapsed = match self.start.is_incremental {
+            true => self.elapsed_nanos.checked_add(nanos)?,
+            false => nanos.checked_sub(self.start.nanos)?,
+        };
+        if counts {
+            self.elapsed_nanos = elapsed;
+        }
+        let (clock, at_start) = self.anchor?;
+        Some((clock, at_start.checked_add(elapsed)?))
+    }
+}
+
+/// How one shared clock relates to another.
+struct ClockLink {
+    to: u32,
+    /// For each snapshot: what the first clock showed, and what to add to get the second.
+    offsets: Vec<(i64, i64)>,
+}
+
+impl ClockLink {
+    /// Converts by the last snapshot before `nanos`, or else by the first.
+    fn convert(&self, nanos: i64) -> Option<i64> {
+        let before = self.offsets.partition_point(|&(shown, _)| shown <= nanos);
+        let &(_, offset) = self.offsets.get(before.saturating_sub(1))?;
+        nanos.checked_add(offset)
+    }
+}
+
+#[derive(Default)]
+struct SharedClock {
+    unit_nanos: i64,
+    links: Vec<ClockLink>,
+}
+
+/// The clocks that all the sequences of a machine share.
+pub struct SharedClocks {
+    trace_clock: Option<u32>,
+    /// Each key is a machine and a clock.
+    clocks: AHashMap<(u32, u32), SharedClock>,
+    offsets: usize,
+}
+
+impl SharedClocks {
+    pub fn new() -> Self {
+        Self { trace_clock: None, clocks: AHashMap::new(), offsets: 0 }
+    }
+
+    #[inline]
+    pub fn trace_clock(&self) -> u32 {
+        self.trace_clock.unwrap_or(BOOT_TIME)
+    }
+
+    /// Takes a snapshot from a sequence, and sets the sequence's `own` clocks by it.
+    pub fn add_snapshot(&mut self, machine: u32, snapshot: &[u8], own: &mut Vec<SequenceClock>) {
+        let primary = last_integer(snapshot, 2).filter(|&clock| clock > 0);
+        self.trace_clock = self.trace_clock.or(primary.map(|clock| clock as u32));
+        let (of_sequence, shared): (Vec<_>, Vec<_>) =
+            readings(snapshot).partition(|reading| is_of_sequence(reading.clock));
+        for from in &shared {
+            for to in shared.iter().filter(|to| to.clock != from.clock) {
+                self.link(machine, from, to);
+            }
+        }
+        let direct =
+            shared.iter().find(|reading| reading.clock == self.trace_clock()).or(shared.first());
+        let through_own = of_sequence.iter().find_map(|reading| {
+            let known = own.iter().find(|clock| clock.id() == reading.clock)?;
+            let (clock, at_start) = known.anchor?;
+            Some((clock, at_start.checked_add(reading.nanos.checked_sub(known.start.nanos)?)?))
+        });
+        let anchor = direct.map(|reading| (reading.clock, reading.nanos)).or(through_own);
+        for start in of_sequence {
+            own.retain(|clock| clock.id() != start.clock);
+            own.push(SequenceClock { start, elapsed_nanos: 0, anchor });
+        }
+    }
+
+    fn link(&mut self, machine: u32, from: &ClockReading, to: &ClockReading) {
+        let Some(offset) = to.nanos.checked_sub(from.nanos).filter(|_| self.offsets < MAX_OFFSETS)
+        else {
+            return;
+        };
+        let clock = self.clocks.entry((machine, from.clock)).or_default();
+        clock.unit_nanos = from.unit_nanos;
+        let index =
+            clock.links.iter().position(|link| link.to == to.clock).unwrap_or(clock.links.len());
+        if index == MAX_CLOCKS_IN_SNAPSHOT {
+            return;
+        } else if index == clock.links.len() {
+            clock.links.push(ClockLink { to: to.clock, offsets: Vec::new() });
+        }
+        let offsets = &mut clock.links[index].offsets;
+        if offsets.last().is_none_or(|&(shown, _)| shown < from.nanos) {
+            offsets.push((from.nanos, offset));
+            self.offsets += 1;
+        }
+    }
+
+    /// The trace's time at a `timestamp` in the unit of a shared clock.
+    #[inline]
+    pub fn time_of_timestamp(&self, machine: u32, clock: u32, timestamp: u64) -> Option<i64> {
+        let timestamp = i64::try_from(timestamp).ok()?;
+        if clock == self.trace_clock() {
+            return Some(timestamp);
+        }
+        let unit_nanos = self.clocks.get(&(machine, clock))?.unit_nanos;
+        self.time_of(machine, clock, timestamp.checked_mul(unit_nanos)?)
+    }
+
+    /// The trace's time when a shared clock showed `nanos`, if any snapshots lead there.
+    #[inline]
+    pub fn time_of(&self, machine: u32, clock: u32, nanos: i64) -> Option<i64> {
+        if clock == self.trace_clock() {
+            return Some(nanos);
+        }
+        (1..=MAX_HOPS).find_map(|hops| self.convert(machine, clock, nanos, hops))
+    }
+
+    fn convert(&self, machine: u32, clock: u32, nanos: i64, hops: usize) -> Option<i64> {
+        let mut links = self.clocks.get(&(machine, clock))?.links.iter();
+        match hops {
+            1 => links.find(|link| link.to == self.trace_clock())?.convert(nanos),
+            _ => links
+                .find_map(|link| self.convert(machine, link.to, link.convert(nanos)?, hops - 1)),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The kernel's events, which come in a bundle for each processor.
+
+use super::atrace::{self, Marker};
+use super::fields::{arrived_as, last_integer, last_payload};
+use crate::base::wire::{self, LENGTH, Tag, VARINT};
+
+// In `FtraceEventBundle`.
+pub const CPU: u32 = 1;
+pub const EVENT: Tag = Tag::new(2, LENGTH);
+pub const COMPACT_SCHED: Tag = Tag::new(4, LENGTH);
+
+// The numbers of some kinds of `FtraceEvent`.
+pub const PRINT: u32 = 3;
+pub const SCHED_SWITCH: u32 = 4;
+pub const SCHED_WAKING: u32 = 20;
+pub const TASK_NEWTASK: u32 = 235;
+pub const TASK_RENAME: u32 = 236;
+pub const SCHED_PROCESS_FREE: u32 = 240;
+pub const GENERIC: u32 = 327;
+pub const KPROBE: u32 = 542;
+
+#[derive(Clone, Copy)]
+pub struct FtraceEvent<'a> {
+    pub message: &'a [u8],
+    pub timestamp: Option<u64>,
+    pub tid: Option<u32>,
+    /// The number of the field that says what happened, or 0, and that field's payload.
+    pub kind: u32,
+    pub details: &'a [u8],
+}
+
+impl<'a> FtraceEvent<'a> {
+    #[inline(always)]
+    pub fn of(message: &'a [u8]) -> Self {
+        const TIMESTAMP: Tag = Tag::new(1, VARINT);
+        const TID: Tag = Tag::new(2, VARINT);
+        let mut event = Self { message, timestamp: None, tid: None, kind: 0, details: &[] };
+        let mut fields = wire::fields(message);
+        while let Some(field) = fields.next_short() {
+            match field.tag {
+                TIMESTAMP => event.timestamp = field.varint(),
+                TID => event.tid = field.varint().map(|tid| tid as u32),
+                tag if tag.wire_type() == LENGTH => {
+                    event.kind = tag.number();
+                    event.details = field.payload;
+                }
+                _ => {}
+            }
+        }
+        event
+    }
+
+    /// The marker that the event prints, if it is one.
+    #[inline(always)]
+    pub fn marker(&self) -> Option<Marker<'a>> {
+        const PRINTED: u32 = 2;
+        if self.kind != PRINT {
+            return None;
+        }
+        atrace::parse(last_payload(self.details, PRINTED)?, self.tid.unwrap_or(0))
+    }
+}
+
+pub fn events(bundle: &[u8]) -> impl Iterator<Item = FtraceEvent<'_>> {
+    arrived_as(bundle, EVENT).map(FtraceEvent::of)
+}
+
+/// What turns the timestamps of `bundle` into boot time. It is 0 unless ftrace had another clock.
+pub fn to_boot_time(bundle: &[u8]) -> i64 {
+    let mut readings = [None; 2];
+    let mut fields = wire::fields(bundle);
+    while let Some(field) = fields.next_short() {
+        // These are what ftrace's clock and the boot clock showed at one moment.
+        if let number @ (6 | 7) = field.tag.number() {
+            readings[number as usize - 6] = field.varint();
+        }
+    }
+    match readings {
+        [Some(own), Some(boot)] => boot.wrapping_sub(own) as i64,
+        _ => 0,
+    }
+}
+
+/// The columns of one list in `CompactSched`.
+pub struct CompactList {
+    /// Each timestamp is a delta from the one before.
+    pub timestamps: u32,
+    pub tids: u32,
+    pub name_indexes: u32,
+}
+
+/// The switches, and the wakings.
+pub const COMPACT_LISTS: [CompactList; 2] = [
+    CompactList { timestamps: 1, tids: 3, name_indexes: 6 },
+    CompactList { timestamps: 7, tids: 8, name_indexes: 11 },
+];
+
+/// The timestamp of the first switch or waking in a `CompactSched`.
+pub fn first_compact_timestamp(compact: &[u8]) -> Option<u64> {
+    COMPACT_LISTS
+        .iter()
+        .filter_map(|list| super::fields::integers(compact, list.timestamps).next())
+        .min()
+}
+
+pub fn cpu_of(bundle: &[u8]) -> u32 {
+    last_integer(bundle, CPU).unwrap_or(0) as u32
+}

@@ -1,0 +1,275 @@
+//! The threads and processes of one machine, built from facts in order of time. The rules are those
+//! of trace_processor: an id may be used again, and a better source of a name wins over a later one.
+
+use ahash::AHashMap;
+
+use super::Thread;
+use super::facts::{Fact, FactKind};
+use crate::base::text;
+
+/// A new thread is in the process of the thread that started it, which is sought this far up.
+const MAX_STARTERS: usize = 100;
+/// An id is sought among this many of its latest uses.
+const MAX_SOUGHT: usize = 1000;
+
+/// Where a thread's name comes from. Each wins over those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum NameSource {
+    Kernel,
+    List,
+    Type,
+    Descriptor,
+}
+
+struct KnownThread {
+    /// When its id began to mean it. That is the least time if nothing had the id before.
+    since_nanos: i64,
+    has_ended: bool,
+    name: Option<(NameSource, String)>,
+    /// An index into the processes.
+    process: Option<usize>,
+    /// The index of the thread that started it, if that is in the same process.
+    starter: Option<usize>,
+}
+
+struct KnownProcess {
+    pid: u32,
+    since_nanos: i64,
+    has_ended: bool,
+    name: Option<String>,
+    command: Option<String>,
+    parent_pid: Option<u32>,
+    main_thread: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Tasks {
+    threads: Vec<KnownThread>,
+    processes: Vec<KnownProcess>,
+    /// The indexes of all that have had each id, in order.
+    threads_by_tid: AHashMap<u64, Vec<usize>>,
+    processes_by_pid: AHashMap<u32, Vec<usize>>,
+    /// When each id was last given up.
+    freed_nanos: AHashMap<u64, i64>,
+}
+
+impl Tasks {
+    pub fn apply(&mut self, fact: &Fact<Box<[u8]>>, nanos: i64) {
+        let &Fact { kind, id, other, .. } = fact;
+        let pid = id as u32;
+        let name = (!fact.name.is_empty()).then(|| text::lossless(&fact.name).into_owned());
+        match kind {
+            _ if id == 0 => {}
+            FactKind::KernelName => {
+                let thread = self.thread(id, None);
+                self.name_thread(thread, NameSource::Kernel, name);
+            }
+            FactKind::Renamed => self.rename(id, name),
+            FactKind::NewThread => {
+                let starter = self.thread(other.into(), None);
+                self.free(id, nanos);
+                let thread = self.thread(id, None);
+                self.threads[thread].starter = Some(starter);
+                self.threads[thread].process = self.threads[starter].process;
+                self.name_thread(thread, NameSource::Kernel, name);
+            }
+            FactKind::NewProcess => {
+                self.free(id, nanos);
+                self.process(pid);
+                self.rename(id, name);
+            }
+            FactKind::Freed => self.free(id, nanos),
+            FactKind::ListedThread => self.add_to_process(id, other, NameSource::List, name),
+            FactKind::DescribedThread => {
+                self.add_to_process(id, other, NameSource::Descriptor, name)
+            }
+            FactKind::TypedThread => self.add_to_process(id, other, NameSource::Type, name),
+            FactKind::ListedProcess => self.list_process(pid, other, name, nanos),
+            FactKind::DescribedProcess => {
+                let process = self.process(pid);
+                let known = &mut self.processes[process].name;
+                *known = known.take().or(name);
+            }
+            FactKind::Command => {
+                let process = self.process(pid);
+                self.processes[process].command = name;
+            }
+        }
+    }
+
+    fn since_nanos(&self, id: u64) -> i64 {
+        self.freed_nanos.get(&id).copied().unwrap_or(i64::MIN)
+    }
+
+    fn uses_of(&self, tid: u64) -> impl Iterator<Item = usize> {
+        self.threads_by_tid.get(&tid).into_iter().flatten().rev().take(MAX_SOUGHT).copied()
+    }
+
+    /// Whether the thread at `index` could be in the process `pid`.
+    fn may_be_in(&self, index: usize, pid: Option<u32>) -> bool {
+        let own = self.threads[index].process.map(|process| self.processes[process].pid);
+        own.zip(pid).is_none_or(|(own, pid)| own == pid)
+    }
+
+    /// The thread that has this id now, and could be in the process `pid`. It is added if there is none.
+    fn thread(&mut self, tid: u64, pid: Option<u32>) -> usize {
+        let is_alive = |&index: &usize| {
+            let thread = &self.threads[index];
+            !thread.has_ended
+                && thread.process.is_none_or(|process| !self.processes[process].has_ended)
+        };
+        let found = self.uses_of(tid).filter(is_alive).find(|&index| self.may_be_in(index, pid));
+        found.unwrap_or_else(|| {
+            let since_nanos = self.since_nanos(tid);
+            self.threads.push(KnownThread {
+                since_nanos,
+                has_ended: false,
+                name: None,
+                process: None,
+                starter: None,
+            });
+            self.threads_by_tid.entry(tid).or_default().push(self.threads.len() - 1);
+            self.threads.len() - 1
+        })
+    }
+
+    fn living_process(&self, pid: u32) -> Option<usize> {
+        self.processes_by_pid
+            .get(&pid)?
+            .last()
+            .copied()
+            .filter(|&index| !self.processes[index].has_ended)
+    }
+
+    /// The process that has this id now. It is added, with its main thread, if there is none.
+    fn process(&mut self, pid: u32) -> usize {
+        if let Some(index) = self.living_process(pid) {
+            return index;
+        }
+        let index = self.processes.len();
+        let main_thread = self.thread(pid.into(), Some(pid));
+        self.processes.push(KnownProcess {
+            pid,
+            since_nanos: self.since_nanos(pid.into()),
+            has_ended: false,
+            name: None,
+            command: None,
+            parent_pid: None,
+            main_thread: Some(main_thread),
+        });
+        self.processes_by_pid.entry(pid).or_default().push(index);
+        self.join(main_thread, index);
+        index
+    }
+
+    /// Puts a thread in a process, and with it the threads that started it.
+    fn join(&mut self, thread: usize, process: usize) {
+        let mut next = Some(thread);
+        while let Some(thread) =
+            next.map(|index| &mut self.threads[index]).filter(|thread| thread.process.is_none())
+        {
+            thread.process = Some(process);
+            next = thread.starter;
+        }
+    }
+
+    fn add_to_process(&mut self, tid: u64, pid: u32, source: NameSource, name: Option<String>) {
+        let process = (pid > 0).then(|| self.process(pid));
+        let thread = self.thread(tid, process.map(|_| pid));
+        if let Some(process) = process {
+            self.join(thread, process);
+        }
+        self.name_thread(thread, source, name);
+    }
+
+    fn name_thread(&mut self, thread: usize, source: NameSource, name: Option<String>) {
+        let known = &mut self.threads[thread].name;
+        if let Some(name) =
+            name.filter(|_| known.as_ref().is_none_or(|&(earlier, _)| source >= earlier))
+        {
+            *known = Some((source, name));
+        }
+    }
+
+    fn rename(&mut self, tid: u64, name: Option<String>) {
+        let thread = self.thread(tid, None);
+        self.name_thread(thread, NameSource::Kernel, name.clone());
+        if let Some(process) = self.threads[thread].process.map(|index| &mut self.processes[index])
+            && u64::from(process.pid) == tid
+        {
+            process.name = name;
+        }
+    }
+
+    /// A process whose parent has changed is taken for another one with the same id.
+    fn list_process(&mut self, pid: u32, parent_pid: u32, name: Option<String>, nanos: i64) {
+        let earlier_parent =
+            self.living_process(pid).and_then(|index| self.processes[index].parent_pid);
+        if earlier_parent.is_some_and(|earlier| earlier != parent_pid) {
+            self.free(pid.into(), nanos);
+        }
+        let index = self.process(pid);
+        let process = &mut self.processes[index];
+        process.parent_pid = Some(parent_pid);
+        process.name = name.or(process.name.take());
+    }
+
+    /// Ends the thread that has this id, and the process if that has it too.
+    fn free(&mut self, tid: u64, nanos: i64) {
+        for index in Vec::from_iter(self.uses_of(tid)) {
+            self.threads[index].has_ended = true;
+        }
+        if let Some(process) = self.living_process(tid as u32) {
+            self.processes[process].has_ended = true;
+        }
+        self.freed_nanos.insert(tid, nanos);
+    }
+
+    /// The thread that had these ids at this time.
+    fn thread_at(&self, Thread { pid, tid }: Thread, nanos: i64) -> Option<usize> {
+        let fitting =
+            || self.uses_of(tid).filter(|&index| self.may_be_in(index, (pid > 0).then_some(pid)));
+        fitting()
+            .find(|&index| self.threads[index].since_nanos <= nanos)
+            .or_else(|| fitting().last())
+    }
+
+    pub fn thread_name(&self, thread: Thread, nanos: i64) -> String {
+        let known =
+            self.thread_at(thread, nanos).and_then(|index| self.threads[index].name.as_ref());
+        known.map_or((thread.tid as u32).to_string(), |(_, name)| name.clone())
+    }
+
+    pub fn process_name_of(&self, thread: Thread, nanos: i64) -> String {
+        let starters = std::iter::successors(self.thread_at(thread, nanos), |&index| {
+            self.threads[index].starter
+        });
+        match starters.take(MAX_STARTERS).find_map(|index| self.threads[index].process) {
+            Some(process) => self.name_of(process),
+            None if thread.pid > 0 => self.process_name(thread.pid, nanos),
+            None => format!("(process of thread {})", thread.tid),
+        }
+    }
+
+    pub fn process_name(&self, pid: u32, nanos: i64) -> String {
+        let uses = self.processes_by_pid.get(&pid).map_or(&[][..], Vec::as_slice);
+        let found = uses
+            .iter()
+            .rfind(|&&index| self.processes[index].since_nanos <= nanos)
+            .or(uses.first());
+        found.map_or(pid.to_string(), |&index| self.name_of(index))
+    }
+
+    /// The kernel names a process as it does its main thread.
+    fn name_of(&self, index: usize) -> String {
+        let process = &self.processes[index];
+        let of_main_thread =
+            process.main_thread.and_then(|thread| self.threads[thread].name.as_ref());
+        let name = process
+            .name
+            .as_ref()
+            .or(process.command.as_ref())
+            .or(of_main_thread.map(|(_, name)| name));
+        name.cloned().unwrap_or_else(|| process.pid.to_string())
+    }
+}

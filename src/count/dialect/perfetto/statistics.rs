@@ -1,0 +1,112 @@
+//! What a trace says about its own recording.
+
+use std::collections::BTreeMap;
+
+use super::fields::*;
+use crate::base::wire::{self, Tag};
+use crate::count::dialect::{ReportReader, SelfReport};
+use crate::input::recording::{BufferUse, Recording};
+
+pub const SELF_REPORT: SelfReport = SelfReport {
+    holder: PACKET,
+    fields: &[SERVICE_EVENT, TRACE_STATS, FTRACE_STATS],
+    matters,
+    reader: || Box::<Statistics>::default(),
+};
+
+/// The size of a chunk, unless a writer asks for another.
+const USUAL_CHUNK_BYTES: u64 = 4096;
+/// trace_processor takes no more processors than this.
+const MAX_CPUS: u64 = 1024;
+
+/// The service also reports each flush and each read of its buffers, which can be thousands.
+fn matters(tag: Tag, payload: &[u8]) -> bool {
+    tag != SERVICE_EVENT || is_set(payload, TRACING_STARTED) || is_set(payload, TRACING_DISABLED)
+}
+
+#[derive(Default)]
+struct Statistics {
+    started: Option<u64>,
+    disabled: Option<u64>,
+    buffers: Vec<BufferUse>,
+    overruns_by_cpu: BTreeMap<u64, Overruns>,
+}
+
+/// The kernel's count of overwritten events, when tracing began and when it ended.
+#[derive(Default)]
+struct Overruns {
+    at_start: u64,
+    at_end: u64,
+}
+
+impl ReportReader for Statistics {
+    fn take(&mut self, packet: &[u8]) {
+        for field in wire::fields(packet) {
+            match field.tag {
+                SERVICE_EVENT => {
+                    self.service_event(field.payload, last_integer(packet, TIMESTAMP.number()))
+                }
+                // The counts only grow, so the last statistics hold them all.
+                TRACE_STATS => self.buffers = payloads(field.payload, 1).map(buffer_use).collect(),
+                FTRACE_STATS => self.ftrace_stats(field.payload),
+                _ => {}
+            }
+        }
+    }
+
+    fn finish(self: Box<Self>) -> Recording {
+        let overruns =
+            self.overruns_by_cpu.values().map(|cpu| cpu.at_end.saturating_sub(cpu.at_start));
+        Recording {
+            nanos: self.started.zip(self.disabled).and_then(|(start, end)| end.checked_sub(start)),
+            lost_events: overruns.fold(0, u64::saturating_add),
+            buffers: self.buffers,
+            ..Recording::default()
+        }
+    }
+}
+
+impl Statistics {
+    fn service_event(&mut self, event: &[u8], timestamp: Option<u64>) {
+        if is_set(event, TRACING_STARTED) {
+            self.started = self.started.or(timestamp);
+        }
+        if is_set(event, TRACING_DISABLED) {
+            self.disabled = self.disabled.max(timestamp);
+        }
+    }
+
+    fn ftrace_stats(&mut self, stats: &[u8]) {
+        const PHASE: u32 = 1;
+        const START_OF_TRACE: u64 = 1;
+        const CPU_STATS: u32 = 2;
+        const CPU: u32 = 1;
+        const OVERRUN: u32 = 3;
+        let is_start = last_integer(stats, PHASE) == Some(START_OF_TRACE);
+        for of_cpu in payloads(stats, CPU_STATS) {
+            let cpu = last_integer(of_cpu, CPU).unwrap_or(0).min(MAX_CPUS);
+            let overruns = self.overruns_by_cpu.entry(cpu).or_default();
+            let count = if is_start { &mut overruns.at_start } else { &mut overruns.at_end };
+            *count = last_integer(of_cpu, OVERRUN).unwrap_or(0);
+        }
+    }
+}
+
+fn buffer_use(stats: &[u8]) -> BufferUse {
+    let figure = |number| last_integer(stats, number).unwrap_or(0);
+    let written_bytes = figure(1);
+    let written_chunks = figure(2);
+    let discarded_chunks = figure(18);
+    let chunk_bytes = written_bytes.checked_div(written_chunks).unwrap_or(USUAL_CHUNK_BYTES);
+    // An old service counts only the chunks that it overwrites.
+    let overwritten_bytes =
+        last_integer(stats, 13).unwrap_or(figure(3).saturating_mul(chunk_bytes));
+    BufferUse {
+        size_bytes: figure(12),
+        written_bytes,
+        overwritten_bytes,
+        discarded_chunks,
+        discarded_bytes: discarded_chunks.saturating_mul(chunk_bytes),
+        writer_losses: figure(19),
+    }
+}

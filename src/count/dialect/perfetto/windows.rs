@@ -1,0 +1,45 @@
+//! The values of the key `time`: the start of a window, in seconds since the trace began.
+
+use super::survey::DAY_NANOS;
+use super::timekeeper::Moment;
+use crate::count::dialect::{BAD_TIME, Text};
+/// A trace may hold logs from before its start, and may run for weeks, but no more than this.
+const SENSIBLE_NANOS: std::ops::Range<i64> = -DAY_NANOS..30 * DAY_NANOS;
+
+pub struct Windows {
+    width_nanos: i64,
+    /// If the trace could not be read ahead, this is the first timestamp to come.
+    origin: Option<i64>,
+    /// The number and the text of the window that was last asked for.
+    last: Option<(i64, Text)>,
+    bad_time: Text,
+}
+
+impl Windows {
+    pub fn new(width_nanos: u64, origin: Option<i64>) -> Self {
+        let width_nanos = width_nanos.clamp(1, i64::MAX as u64) as i64;
+        Self { width_nanos, origin, last: None, bad_time: Text::new(BAD_TIME.as_bytes()) }
+    }
+
+    #[inline]
+    pub fn value(&mut self, moment: Moment) -> Option<&Text> {
+        let since_origin = match moment {
+            Moment::Unset => return None,
+            Moment::Unknown => None,
+            Moment::At(nanos) => nanos.checked_sub(*self.origin.get_or_insert(nanos)),
+        };
+        let Some(nanos) = since_origin.filter(|nanos| SENSIBLE_NANOS.contains(nanos)) else {
+            return Some(&self.bad_time);
+        };
+        let number = nanos.div_euclid(self.width_nanos);
+        self.last.take_if(|(last, _)| *last != number);
+        let start = || Text::new(seconds(number.saturating_mul(self.width_nanos)).as_bytes());
+        let (_, text) = self.last.get_or_insert_with(|| (number, start()));
+        Some(text)
+    }
+}
+
+/// Windows are whole milliseconds wide, which a float of these sizes shows exactly.
+fn seconds(nanos: i64) -> String {
+    ((nanos / 1_000_000) as f64 / 1000.0).to_string()
+}

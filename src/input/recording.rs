@@ -1,0 +1,74 @@
+//! What a trace says about its own recording: how long that ran, and what it lost.
+
+use std::sync::Arc;
+
+pub const NANOS_PER_SECOND: u64 = 1_000_000_000;
+
+pub fn seconds(nanos: u64) -> f64 {
+    nanos as f64 / NANOS_PER_SECOND as f64
+}
+
+pub fn nanos(seconds: f64) -> u64 {
+    (seconds * NANOS_PER_SECOND as f64).round() as u64
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Recording {
+    /// The time from the start of tracing to its end, if the trace gives both.
+    pub nanos: Option<u64>,
+    /// The time from the first timestamp of the data to the last, if that was sought.
+    pub span_nanos: Option<u64>,
+    pub buffers: Vec<BufferUse>,
+    /// The events that the kernel overwrote before they were read.
+    pub lost_events: u64,
+    /// The encoded config, if that was sought. No stored result keeps it.
+    pub config: Option<Arc<[u8]>>,
+}
+
+/// What went through one buffer. Saved profiles keep it as this message.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, prost::Message)]
+pub struct BufferUse {
+    #[prost(uint64, tag = "1")]
+    pub size_bytes: u64,
+    #[prost(uint64, tag = "2")]
+    pub written_bytes: u64,
+    /// What a ring buffer has overwritten.
+    #[prost(uint64, tag = "3")]
+    pub overwritten_bytes: u64,
+    /// What came after the buffer was full. The trace counts only the chunks, so their bytes are
+    /// reckoned by the mean size of the others.
+    #[prost(uint64, tag = "4")]
+    pub discarded_chunks: u64,
+    #[prost(uint64, tag = "5")]
+    pub discarded_bytes: u64,
+    /// How often a writer lost packets before they reached the buffer.
+    #[prost(uint64, tag = "6")]
+    pub writer_losses: u64,
+}
+
+impl BufferUse {
+    pub fn lost_bytes(&self) -> u64 {
+        self.overwritten_bytes.saturating_add(self.discarded_bytes)
+    }
+}
+
+impl Recording {
+    pub fn sum_of(&self, figure: impl Fn(&BufferUse) -> u64) -> u64 {
+        self.buffers.iter().map(figure).fold(0, u64::saturating_add)
+    }
+
+    /// The time that the kept data covers, if that is known and above 0.
+    pub fn covered_nanos(&self) -> Option<u64> {
+        let is_full = self.sum_of(|buffer| buffer.discarded_chunks) > 0;
+        let written = self.sum_of(|buffer| buffer.written_bytes);
+        let kept = written.saturating_sub(self.sum_of(|buffer| buffer.overwritten_bytes));
+        let covered = match self.nanos {
+            Some(nanos) if !is_full && written == 0 => nanos,
+            Some(nanos) if !is_full => {
+                (u128::from(nanos) * u128::from(kept) / u128::from(written)) as u64
+            }
+            _ => self.span_nanos?,
+        };
+        (covered > 0).then_some(covered)
+    }
+}

@@ -1,0 +1,116 @@
+//! The rows that a trim's patterns match, and what those mean to the rest of the input.
+
+use super::Dropped;
+use crate::base::error::{Error, Result};
+use crate::base::pattern::Pattern;
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
+use crate::count::dialect::{self, Dialect};
+use crate::profile::{Origin, Profile, Relation, RowId, Sizes};
+use crate::schema::{Field, short_name};
+
+pub struct Matches {
+    /// For each row, whether it is or lies in a match.
+    pub is_dropped: Vec<bool>,
+    /// For each row, whether it is the outermost field that some pattern covers, or a value of one.
+    pub is_match: Vec<bool>,
+}
+
+fn is_needed(field: &Field) -> bool {
+    let mut needed = dialect::ALL.iter().flat_map(|dialect| dialect.needed);
+    needed.any(|name| field.is_called(name) || *field.owner == **name)
+}
+
+impl Matches {
+    pub fn none(profile: &Profile) -> Self {
+        Self {
+            is_dropped: vec![false; profile.rows.len()],
+            is_match: vec![false; profile.rows.len()],
+        }
+    }
+
+    /// Adds the fields that `pattern` covers, and returns their sum.
+    pub fn add(&mut self, profile: &Profile, pattern: &Pattern) -> Result<Dropped> {
+        let relations = profile.rows.relations(Some(pattern));
+        let mut sizes = Sizes::default();
+        for (id, row) in profile.rows.iter().enumerate() {
+            if matches!(row.origin, Origin::Known(_) | Origin::Unknown)
+                && relations[id].is_covered()
+            {
+                let is_outermost = !relations[row.parent].is_covered()
+                    || profile.rows[row.parent].is_root_message();
+                self.is_dropped[id] = true;
+                self.is_match[id] |= is_outermost || row.is_value() && self.is_match[row.parent];
+                if is_outermost {
+                    sizes.add(row.sizes());
+                }
+            }
+        }
+        if sizes.count == 0 {
+            let hint = match relations.contains(&Relation::Outermost) {
+                true => "; framing and damage cannot be dropped",
+                false => pattern.hint_for_no_match(),
+            };
+            return Err(Error::usage(remark![
+                Setting::Drop.with(pattern),
+                " matches no field",
+                hint
+            ]));
+        }
+        Ok(Dropped { pattern: pattern.to_string(), sizes })
+    }
+
+    fn rows(&self) -> impl Iterator<Item = RowId> {
+        (0..self.is_match.len()).filter(|&id| self.is_match[id])
+    }
+
+    /// The fields that are matched through a value which is their name, as in `packet["trace_config"]`.
+    fn named_by_value<'p>(&self, profile: &'p Profile) -> impl Iterator<Item = &'p Field> {
+        let rows = &profile.rows;
+        let named =
+            self.rows().filter(|&id| rows[id].is_value() && !self.is_match[rows[id].parent]);
+        named.flat_map(move |id| {
+            let within = rows[id + 1..rows[id].end].iter().filter(|row| !row.is_value());
+            within
+                .filter_map(|row| Some(&**row.field()?))
+                .find(|field| rows[id].has_value(&field.name))
+        })
+    }
+
+    /// The name of a field that the patterns cut or cut into, although the rest of the input needs it.
+    pub fn needed_field(&self, profile: &Profile) -> Option<String> {
+        let rows = &profile.rows;
+        let mut needed_around = vec![None];
+        for row in &rows[1..] {
+            needed_around
+                .push(needed_around[row.parent].or(row.field().filter(|field| is_needed(field))));
+        }
+        let cut = self.rows().filter(|&id| !self.is_dropped[rows[id].parent]).find_map(|id| {
+            rows[id].field().filter(|field| field.is_required).or(needed_around[id])
+        });
+        let field = cut
+            .map(|field| &**field)
+            .or_else(|| self.named_by_value(profile).find(|field| is_needed(field)))?;
+        Some(format!("{}.{}", short_name(&field.owner), field.name))
+    }
+
+    /// The numbers of the fields that go even if others need them. The result is `None` if nothing
+    /// needs mending: no input is of such a format, or all its messages go.
+    pub fn released_fields(&self, profile: &Profile) -> Option<Vec<u32>> {
+        let mut dialects =
+            profile.files.iter().filter_map(|file| Dialect::of_root(file.root.as_deref()?));
+        let (dialect, mending) =
+            dialects.find_map(|dialect| Some((dialect, dialect.mending.as_ref()?)))?;
+        let is_holder = |field: &Field| {
+            field.number == mending.holder.number()
+                && dialect.roots.iter().any(|root| *root.name == *field.owner)
+        };
+        let rows = &profile.rows;
+        let holders = Vec::from_iter(rows.ids().filter(|&id| {
+            !rows[id].is_value() && rows[id].field().is_some_and(|field| is_holder(field))
+        }));
+        let kept = holders.into_iter().find(|&id| !self.is_dropped[id])?;
+        let own = self.named_by_value(profile).filter(|field| field.owner == rows[kept].type_name);
+        Some(own.map(|field| field.number).collect())
+    }
+}

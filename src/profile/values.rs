@@ -1,0 +1,109 @@
+//! The values of each key, summed over all the paths that they occur at.
+
+use std::cmp::Reverse;
+
+use ahash::AHashMap;
+
+use super::{Profile, ROOT, RowId, Sizes};
+use crate::base::path::{Label, NOT_PROTOBUF};
+use crate::base::pattern::Pattern;
+use crate::count::dialect::SPLIT_FURTHER_IN;
+use crate::count::plan::{ANY, FILE_KEY, UNSET, is_timeline};
+
+/// What the keys are called in a report that is too old to tell them apart.
+const UNKNOWN_KEY: &str = "value";
+
+pub struct ValueTable<'p> {
+    pub key: &'p str,
+    /// They come largest first.
+    pub values: Vec<RankedValue<'p>>,
+    /// The bytes that lie in no value. Their count is 0.
+    pub without: Sizes,
+}
+
+pub struct RankedValue<'p> {
+    pub label: &'p Label,
+    /// The sizes of its messages, with all that is in them. One that lies in another counts once.
+    pub sizes: Sizes,
+    pub paths: u64,
+    /// The first row after those that have been counted.
+    counted_until: RowId,
+}
+
+/// What orders windows of time. Those that are no time come last.
+pub fn place_in_time(label: &Label) -> i64 {
+    let (Label::Field(text) | Label::Value(text)) = label;
+    text.parse::<f64>().map_or(i64::MAX, |seconds| (seconds * 1000.0).round() as i64)
+}
+
+impl Profile {
+    /// The key that `id` is a value of. The types in an `Any`, and those of mixed files, have none.
+    fn key_of(&self, id: RowId) -> Option<&str> {
+        let row = Some(&self.rows[id]).filter(|row| row.is_value())?;
+        let parent = &self.rows[row.parent];
+        if let Some(index) = row.key {
+            return self.options.by.get(usize::from(index)).map(String::as_str);
+        } else if self.options.is_by_file() && (row.parent == ROOT || parent.is_extra(NOT_PROTOBUF))
+        {
+            return Some(FILE_KEY);
+        }
+        let is_type =
+            &*row.type_name == ANY && !parent.is_value() || row.parent == ROOT && self.is_mixed();
+        let mut keys = self.options.field_keys().filter(|_| self.is_from_report() && !is_type);
+        keys.next().map(|only| if keys.next().is_none() { only } else { UNKNOWN_KEY })
+    }
+
+    pub(crate) fn is_window(&self, id: RowId) -> bool {
+        self.key_of(id).is_some_and(is_timeline)
+    }
+
+    /// A table for each key, in the order of the options.
+    pub(crate) fn value_tables(&self, focus: Option<&Pattern>) -> Vec<ValueTable<'_>> {
+        let is_untold = self.rows.ids().any(|id| self.key_of(id) == Some(UNKNOWN_KEY));
+        let keys =
+            self.options.by.iter().map(String::as_str).filter(|&key| !is_untold || key == FILE_KEY);
+        keys.chain(is_untold.then_some(UNKNOWN_KEY))
+            .map(|key| self.value_table(key, focus))
+            .collect()
+    }
+
+    fn value_table<'p>(&'p self, key: &'p str, focus: Option<&Pattern>) -> ValueTable<'p> {
+        let relations = self.rows.relations(focus);
+        let whole =
+            focus.map_or(self.rows[ROOT].sizes(), |focus| self.rows.sum(&self.rows.matches(focus)));
+        let mut without = Sizes { count: 0, ..whole };
+        let mut subtracted_until = ROOT;
+        let mut values = AHashMap::new();
+        for id in
+            self.rows.ids().filter(|&id| relations[id].is_covered() && self.key_of(id) == Some(key))
+        {
+            let row = &self.rows[id];
+            if row.has_value(UNSET) || row.has_value(SPLIT_FURTHER_IN) {
+                continue;
+            }
+            let label = &row.label;
+            let value = values.entry(label).or_insert(RankedValue {
+                label,
+                sizes: Sizes::default(),
+                paths: 0,
+                counted_until: ROOT,
+            });
+            if id >= value.counted_until {
+                value.sizes.add(row.sizes());
+                value.paths += 1;
+                value.counted_until = row.end;
+            }
+            if id >= subtracted_until {
+                without.bytes = without.bytes.saturating_sub(row.bytes);
+                without.compressed_bytes =
+                    without.compressed_bytes.saturating_sub(row.compressed_bytes);
+                subtracted_until = row.end;
+            }
+        }
+        let mut values = Vec::from_iter(values.into_values());
+        values.sort_by_key(|value| {
+            (Reverse((value.sizes.compressed_bytes, value.sizes.bytes)), value.label)
+        });
+        ValueTable { key, values, without }
+    }
+}

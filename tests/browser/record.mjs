@@ -1,0 +1,33 @@
+// Records Chromium while a page does a fixed amount of work: node record.mjs OUTPUT CATEGORY...
+import { writeFileSync } from "node:fs";
+import { chromium } from "playwright-core";
+
+const TURNS = 1500;
+const [output, ...includedCategories] = process.argv.slice(2);
+
+async function work(turns) {
+  for (let turn = 0; turn < turns; turn++) {
+    const items = Array.from({ length: 20 + (turn % 30) }, (_, index) => `<li>${turn} ${index}</li>`);
+    document.body.innerHTML = `<ul>${items.join("")}</ul>`;
+    performance.mark(`height ${document.body.offsetHeight}`);
+    await new Promise((resume) => (turn % 5 ? setTimeout(resume) : requestAnimationFrame(resume)));
+  }
+}
+
+const browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
+const page = await browser.newPage();
+const session = await browser.newBrowserCDPSession();
+const traceConfig = { includedCategories, excludedCategories: ["*"], traceBufferSizeInKb: 200_000 };
+await session.send("Tracing.start", { traceConfig, transferMode: "ReturnAsStream", streamFormat: "proto" });
+await page.evaluate(work, TURNS);
+const completed = new Promise((resolve) => session.once("Tracing.tracingComplete", resolve));
+await session.send("Tracing.end");
+const { stream } = await completed;
+const pieces = [];
+for (let isRead = false; !isRead; ) {
+  const { data, base64Encoded, eof } = await session.send("IO.read", { handle: stream });
+  pieces.push(Buffer.from(data, base64Encoded ? "base64" : "utf8"));
+  isRead = eof;
+}
+writeFileSync(output, Buffer.concat(pieces));
+await browser.close();

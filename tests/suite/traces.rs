@@ -1,0 +1,246 @@
+//! Time, loss, the advice on a config, and trims of traces. `tests/judge` also holds trims to
+//! trace_processor itself.
+
+use serde_json::json;
+
+use crate::support::*;
+
+const SECOND: u64 = 1_000_000_000;
+const TRACE: &str = "--type perfetto.protos.Trace";
+
+fn packet(nanos: u64, fields: &[Vec<u8>]) -> Vec<u8> {
+    nest(1, &[&[num(8, nanos), num(10, 1)], fields].concat())
+}
+
+fn instant(nanos: u64, category: &str) -> Vec<u8> {
+    packet(nanos, &[nest(11, &[num(9, 3), blob(22, category), blob(23, "tick")])])
+}
+
+/// A trace that runs from second 10 for this many `seconds`.
+fn recording(seconds: u64, packets: &[Vec<u8>]) -> Vec<u8> {
+    let started = packet(10 * SECOND, &[blob(69, num(2, 1))]);
+    let disabled = packet((10 + seconds) * SECOND, &[blob(69, num(5, 1))]);
+    [started, packets.concat(), disabled].concat()
+}
+
+fn bundle(cpu: u64, events: &[(u64, u64, Vec<u8>)]) -> Vec<u8> {
+    let events = events
+        .iter()
+        .map(|(nanos, tid, kind)| nest(2, &[num(1, *nanos), num(2, *tid), kind.clone()]));
+    nest(1, &[num(10, 2), nest(1, &[num(1, cpu), Vec::from_iter(events).concat()])])
+}
+
+fn printed(text: &str) -> Vec<u8> {
+    blob(3, blob(2, text))
+}
+
+fn with_trace(trace: Vec<u8>) -> Scratch {
+    let scratch = Scratch::empty();
+    scratch.save("in.pftrace", trace);
+    scratch
+}
+
+fn trimmed(trace: Vec<u8>, arguments: &str) -> (Vec<u8>, String) {
+    let scratch = with_trace(trace);
+    let report = scratch
+        .run(&format!("trim in.pftrace {TRACE} {arguments} --write out.pftrace --format json"))
+        .json();
+    let written = scratch.read("out.pftrace");
+    assert_eq!(report["trimmed_bytes"], written.len());
+    (written, report["warnings"].to_string())
+}
+
+#[test]
+fn duration_and_loss_show_at_any_depth_and_survive_saving() {
+    let buffer = nest(1, &[num(12, 200), num(1, 1000), num(13, 800)]);
+    let overruns = |phase, count| packet(0, &[nest(34, &[num(1, phase), blob(2, num(3, count))])]);
+    let events = instant(11 * SECOND, "a").repeat(500);
+    let scratch = with_trace(recording(
+        4,
+        &[overruns(1, 7), events, overruns(2, 57), packet(0, &[blob(35, buffer)])],
+    ));
+    let expected = json!({
+        "seconds": 4.0,
+        "buffers": [{"size_bytes": 200, "written_bytes": 1000, "lost_bytes": 800}],
+        "lost_ftrace_events": 50,
+    });
+    scratch.run("in.pftrace in.sizes").exits(0);
+    scratch.run("in.pftrace in.json").exits(0);
+    for arguments in [
+        "in.pftrace",
+        "in.pftrace --depth 1",
+        "in.pftrace --by source --depth 1",
+        "in.sizes",
+        "in.json",
+    ] {
+        let report = scratch.json_in_any_batches(arguments);
+        assert_eq!(report["trace"], expected, "{arguments}");
+        assert_says(
+            &report["warnings"].to_string(),
+            &["800 bytes", "holds 0.80 s", "50 ftrace events"],
+        );
+    }
+}
+
+#[test]
+fn windows_are_in_time_order_and_absurd_times_have_one_row() {
+    let at = |millis: u64| instant(millis * 1_000_000, "a");
+    let absurd = [instant(u64::MAX, "a"), instant(1 << 62, "a")].concat();
+    let scratch =
+        with_trace(recording(2, &[at(11_600).repeat(9), at(9_900), at(10_500).repeat(3), absurd]));
+    let report = scratch.json_in_any_batches("in.pftrace --by time:0.5s --depth 1");
+    assert_eq!(report["options"]["by"], json!(["time:500ms"]));
+    let windows =
+        ["-0.5", "0", "0.5", "1.5", "2", "(bad time)"].map(|start| format!("packet[\"{start}\"]"));
+    assert_eq!(column(&report["fields"], "path")[1..], windows);
+    scratch.run("in.pftrace --by time:1us").refuses(&["100ms"]);
+    scratch.run("in.pftrace --by time --by time:2s").refuses(&["another width"]);
+}
+
+#[test]
+fn top_has_a_table_for_each_key_also_from_stored_results() {
+    let kernel = bundle(0, &[(10 * SECOND, 5, printed("B|5|draw"))]);
+    let scratch = with_trace(recording(1, &[instant(10 * SECOND, "a"), kernel]));
+    let keys = "--by time --by atrace";
+    let shown = scratch.run(&format!("in.pftrace {keys} --format top")).exits(0).out;
+    let names = Vec::from_iter(
+        shown
+            .lines()
+            .skip(2)
+            .filter_map(|line| line.rsplit("  ").next())
+            .filter(|name| !name.is_empty()),
+    );
+    assert_eq!(
+        names,
+        ["atrace", "[\"draw\"]", "(no atrace)", "time", "[\"0\"]", "[\"1\"]", "(no time)"]
+    );
+    for stored in ["in.sizes", "in.json"] {
+        scratch.run(&format!("in.pftrace {stored} {keys}")).exits(0);
+        assert_eq!(scratch.run(&format!("{stored} --format top")).exits(0).out, shown, "{stored}");
+    }
+}
+
+#[test]
+fn sizes_are_divided_by_the_time_that_the_data_covers() {
+    let scratch = with_trace(recording(4, &[instant(11 * SECOND, "a").repeat(100)]));
+    let ring = packet(0, &[blob(35, nest(1, &[num(12, 250), num(1, 1000), num(13, 750)]))]);
+    scratch.save("ring.pftrace", recording(8, &[ring]));
+    scratch.save("bare.pftrace", [instant(5 * SECOND, "a"), instant(8 * SECOND, "a")].concat());
+    scratch.run("in.pftrace in.json").exits(0);
+    for (new, seconds) in [("ring", 2.0), ("bare", 3.0)] {
+        let diff =
+            scratch.run(&format!("diff in.json {new}.pftrace --per second --format json")).json();
+        assert_eq!([&diff["old_units"], &diff["new_units"]], [4.0, seconds]);
+    }
+    let each_second = scratch.read("in.pftrace").len().div_ceil(4);
+    for (most, code) in [(each_second, 0), (each_second - 1, 1)] {
+        scratch.save(
+            "rate.toml",
+            format!(
+                "type = 'perfetto.protos.Trace'\n[[budget]]\nper = 'second'\nmax_bytes = {most}"
+            ),
+        );
+        scratch.run("check in.pftrace --budget rate.toml").exits(code);
+    }
+    scratch.save("moment.pftrace", instant(SECOND, "a"));
+    scratch.run("check moment.pftrace --budget rate.toml").refuses(&["cannot be measured"]);
+}
+
+#[test]
+fn a_line_of_the_config_saves_what_it_alone_turns_on() {
+    let source = |name: &str, config| blob(2, nest(1, &[blob(1, name), config]));
+    let categories = nest(113, &[blob(1, "*"), blob(2, "cc"), blob(2, "benchmark"), blob(2, "v*")]);
+    let kernel = nest(
+        100,
+        &[blob(1, "power/cpu_idle"), blob(1, "kmem/rss_stat"), blob(2, "idle"), blob(2, "freq")],
+    );
+    let config = packet(
+        0,
+        &[nest(
+            33,
+            &[source("track_event", categories), source("linux.ftrace", kernel), num(24, 1)],
+        )],
+    );
+    let groups = ["cc", "cc,benchmark", "cc,off", "v8"].map(|group| instant(1, group));
+    let events = bundle(0, &[13, 11, 313].map(|kind| (1, 1, blob(kind, ""))));
+    let report = with_trace([config, groups.concat(), events].concat())
+        .run("advise in.pftrace --format json")
+        .json();
+    let lines =
+        report["advice"].as_array().unwrap().iter().take_while(|advice| advice["rule"] == "config");
+    let lines = lines.filter(|advice| !advice["field"].to_string().contains("data_sources"));
+    let found = Vec::from_iter(lines.map(|advice| json!([advice["edit"], advice["saves_bytes"]])));
+    let expected = json!([
+        ["remove enabled_categories: \"cc\"", groups[0].len() + groups[2].len()],
+        ["add disabled_categories: \"v8\"", groups[3].len()],
+        ["remove ftrace_events: \"kmem/rss_stat\"", 9],
+        ["remove atrace_categories: \"freq\"; its own slices come on top", 8],
+    ]);
+    assert_eq!(json!(found), expected);
+}
+
+#[test]
+fn a_trim_passes_deltas_on_and_keeps_only_the_names_in_use() {
+    let clocks =
+        nest(6, &[nest(1, &[num(1, 6), num(2, 0)]), nest(1, &[num(1, 64), num(2, 0), num(3, 1)])]);
+    let start = nest(1, &[num(10, 1), num(13, 1), blob(59, num(58, 64)), clocks]);
+    let name = |id, text: &str| nest(2, &[num(1, id), blob(2, text)]);
+    let event = |id, category: &str| nest(11, &[num(9, 3), num(10, id), blob(22, category)]);
+    let whole = [
+        start.clone(),
+        packet(5, &[nest(12, &[name(1, "shared"), name(2, "secret")]), event(2, "gone")]),
+        packet(7, &[event(1, "gone")]),
+        packet(11, &[event(1, "kept")]),
+    ];
+    let expected =
+        [start, packet(5, &[nest(12, &[name(1, "shared")])]), packet(18, &[event(1, "kept")])];
+    assert_eq!(
+        trimmed(whole.concat(), "--by category --drop 'packet[\"gone\"]'").0,
+        expected.concat()
+    );
+}
+
+#[test]
+fn a_slice_goes_whole_by_time_and_switches_stay_unless_all_go() {
+    let switch = |nanos, tid| (nanos, tid, blob(4, num(6, 1)));
+    let [outer, inner] = ["B|9|outer", "B|9|inner"].map(printed);
+    let end = || printed("E|9");
+    let whole = [
+        bundle(0, &[(1, 9, outer.clone()), (3, 9, end()), (4, 9, end()), switch(5, 9)]),
+        bundle(1, &[(2, 9, inner), switch(6, 8)]),
+    ];
+    let expected =
+        [bundle(0, &[(1, 9, outer), (4, 9, end()), switch(5, 9)]), bundle(1, &[switch(6, 8)])];
+    assert_eq!(trimmed(whole.concat(), "--by atrace --drop '**[\"inner\"]'").0, expected.concat());
+
+    let (written, warnings) = trimmed(whole.concat(), "--by thread --drop '**[\"9\"]'");
+    assert_eq!(written, [bundle(0, &[switch(5, 9)]), bundle(1, &[switch(6, 8)])].concat());
+    assert_says(&warnings, &["scheduling switches stay"]);
+    let (written, warnings) = trimmed(expected.concat(), "--drop **.sched_switch --drop **.print");
+    assert_eq!((written, &*warnings), ([bundle(0, &[]), bundle(1, &[])].concat(), "[]"));
+}
+
+#[test]
+fn what_the_rest_needs_is_written_only_on_request() {
+    let scratch = with_trace([packet(1, &[blob(60, num(1, 7))]), instant(2, "a")].concat());
+    scratch
+        .save("m.proto", "syntax = 'proto2'; message M { required int32 id = 1; }")
+        .save("m.pb", num(1, 5));
+    for arguments in [
+        "in.pftrace --drop packet.timestamp",
+        "in.pftrace --drop **.uuid",
+        "in.pftrace --by source --drop 'packet[\"track_descriptor\"]'",
+        "m.pb --proto m.proto --type M --drop id",
+    ] {
+        scratch.run(&format!("trim {arguments}")).exits(0);
+        scratch
+            .run(&format!("trim {arguments} --write out.bin --force"))
+            .refuses(&["needs", "--lenient"]);
+        scratch.run(&format!("trim {arguments} --write out.bin --force --lenient")).exits(0);
+    }
+    let (written, _) = trimmed(
+        scratch.read("in.pftrace"),
+        "--by source --drop 'packet[\"track_descriptor\"]' --lenient",
+    );
+    assert_eq!(written, instant(2, "a"));
+}
