@@ -221,6 +221,16 @@ fn a_slice_goes_whole_by_time_and_switches_stay_unless_all_go() {
 }
 
 #[test]
+fn a_window_of_time_cuts_no_frame_and_no_transaction_in_two() {
+    let frame = |nanos, kind, cookie| packet(nanos, &[blob(76, blob(kind, num(1, cookie)))]);
+    let binder = bundle(0, &[(10 * SECOND, 5, blob(50, "")), (11 * SECOND, 5, blob(323, ""))]);
+    let kept = [frame(10 * SECOND, 1, 7), frame(11 * SECOND, 5, 7), binder];
+    let dropped = [frame(11 * SECOND, 2, 8), frame(12 * SECOND, 5, 8)];
+    let whole = recording(3, &[kept.concat(), dropped.concat()]);
+    assert_eq!(trimmed(whole, "--by time --drop '**[\"1\"]'").0, recording(3, &kept));
+}
+
+#[test]
 fn what_the_rest_needs_is_written_only_on_request() {
     let scratch = with_trace([packet(1, &[blob(60, num(1, 7))]), instant(2, "a")].concat());
     scratch

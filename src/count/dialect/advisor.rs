@@ -37,5 +37,6 @@ pub struct ConfigEdit {
     pub field: &'static str,
     pub edit: String,
     pub saves_bytes: u64,
-    pub is_exact: bool,
+    /// Whether the edit would leave next to nothing, so that it is listed after the others.
+    pub is_drastic: bool,
 }

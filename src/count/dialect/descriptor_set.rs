@@ -1,7 +1,7 @@
 //! Descriptor sets, as `protoc -o` writes them.
 
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
-use crate::base::setting::Setting::SplitBy;
+use crate::base::setting::Setting::{Format, SplitBy};
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("google.protobuf.FileDescriptorSet", evidence)],
@@ -9,7 +9,7 @@ pub const DIALECT: Dialect = Dialect {
         type_name: "google.protobuf.FileDescriptorProto",
         subject: "Files",
         lead: "See which files",
-        runs: &[&[(SplitBy, "FileDescriptorProto.name")]],
+        runs: &[&[(SplitBy, "FileDescriptorProto.name"), (Format, "top")]],
     }],
     ..Dialect::PLAIN
 };

@@ -1,7 +1,7 @@
 //! OpenTelemetry's export requests.
 
 use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
-use crate::base::setting::Setting::{Cost, Depth, Format, SplitBy};
+use crate::base::setting::Setting::{Cost, Format, SplitBy};
 use crate::base::wire::{FIXED64, LENGTH, VARINT};
 
 pub const DIALECT: Dialect = Dialect {
@@ -56,25 +56,31 @@ pub const DIALECT: Dialect = Dialect {
             type_name: "opentelemetry.proto.trace.v1.Span",
             subject: "Spans",
             lead: "See which",
-            runs: &[&[(SplitBy, "span"), (Format, "top")], &[(SplitBy, "service")]],
+            runs: &[
+                &[(SplitBy, "span"), (Format, "top")],
+                &[(SplitBy, "service"), (Format, "top")],
+            ],
         },
         Hint {
             type_name: "opentelemetry.proto.metrics.v1.Metric",
             subject: "Metrics",
             lead: "See which",
-            runs: &[&[(SplitBy, "metric"), (Format, "top")], &[(SplitBy, "service")]],
+            runs: &[
+                &[(SplitBy, "metric"), (Format, "top")],
+                &[(SplitBy, "service"), (Format, "top")],
+            ],
         },
         Hint {
             type_name: "opentelemetry.proto.logs.v1.LogRecord",
             subject: "Log records",
             lead: "See whose",
-            runs: &[&[(SplitBy, "service"), (Depth, "1")]],
+            runs: &[&[(SplitBy, "service"), (Format, "top")]],
         },
         Hint {
             type_name: "opentelemetry.proto.profiles.v1development.Profile",
             subject: "Profiles",
             lead: "See whose",
-            runs: &[&[(SplitBy, "service"), (Depth, "1")]],
+            runs: &[&[(SplitBy, "service"), (Format, "top")]],
         },
     ],
     ..Dialect::PLAIN

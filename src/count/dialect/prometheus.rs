@@ -1,7 +1,7 @@
 //! Prometheus's remote-write requests.
 
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
-use crate::base::setting::Setting::SplitBy;
+use crate::base::setting::Setting::{Format, SplitBy};
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("prometheus.WriteRequest", evidence)],
@@ -11,13 +11,13 @@ pub const DIALECT: Dialect = Dialect {
             type_name: "prometheus.TimeSeries",
             subject: "Series",
             lead: "See which metrics",
-            runs: &[&[(SplitBy, "TimeSeries.labels[\"__name__\"].value")]],
+            runs: &[&[(SplitBy, "TimeSeries.labels[\"__name__\"].value"), (Format, "top")]],
         },
         Hint {
             type_name: "prometheus.Label",
             subject: "Labels",
             lead: "See which",
-            runs: &[&[(SplitBy, "Label.name")]],
+            runs: &[&[(SplitBy, "Label.name"), (Format, "top")]],
         },
     ],
     ..Dialect::PLAIN

@@ -1,7 +1,7 @@
 //! TensorFlow's graphs, saved models and examples.
 
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
-use crate::base::setting::Setting::SplitBy;
+use crate::base::setting::Setting::{Format, SplitBy};
 use crate::base::wire::{LENGTH, Tag, VARINT};
 
 pub const DIALECT: Dialect = Dialect {
@@ -15,7 +15,7 @@ pub const DIALECT: Dialect = Dialect {
         type_name: "tensorflow.NodeDef",
         subject: "Nodes",
         lead: "See which operators",
-        runs: &[&[(SplitBy, "NodeDef.op")]],
+        runs: &[&[(SplitBy, "NodeDef.op"), (Format, "top")]],
     }],
     ..Dialect::PLAIN
 };

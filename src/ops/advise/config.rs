@@ -43,7 +43,7 @@ impl Profiler<'_> {
         }
         let is_plain = is_of_traces(whole) && whole.total_bytes() == whole.input_bytes();
         let mut unclaimed = compressed.iter().filter(|_| is_plain).collect::<Vec<_>>();
-        let mut by_edit = BTreeMap::<_, Advice>::new();
+        let mut by_edit = BTreeMap::<_, (bool, Advice)>::new();
         for input in self.inputs_of(files)? {
             let Some((&root, advisor)) =
                 roots.get(input.name()).and_then(|root| Some((root, advisor_of(Some(root))?)))
@@ -64,23 +64,23 @@ impl Profiler<'_> {
             };
             let config =
                 profile.files.first().and_then(|file| file.recording.as_ref()?.config.as_deref());
-            for ConfigEdit { field, edit, saves_bytes, is_exact } in
+            for ConfigEdit { field, edit, saves_bytes, is_drastic } in
                 (advisor.advise)(config, &sizes)
             {
                 let first = Advice {
                     rule: CONFIG,
                     field: field.into(),
                     edit: edit.clone(),
-                    is_exact,
                     ..Advice::default()
                 };
-                by_edit.entry(edit).or_insert(first).saves_bytes += saves_bytes;
+                let (_, advice) = by_edit.entry(edit).or_insert((is_drastic, first));
+                advice.saves_bytes += saves_bytes;
             }
         }
-        let mut advice =
-            Vec::from_iter(by_edit.into_values().filter(|advice| advice.saves_bytes > 0));
-        advice.sort_by_key(|advice| Reverse(advice.saves_bytes));
-        Ok(advice)
+        let mut ranked =
+            Vec::from_iter(by_edit.into_values().filter(|(_, advice)| advice.saves_bytes > 0));
+        ranked.sort_by_key(|(is_drastic, advice)| (*is_drastic, Reverse(advice.saves_bytes)));
+        Ok(ranked.into_iter().map(|(_, advice)| advice).collect())
     }
 
     fn split_for(&self, advisor: &Advisor, root: &str, input: Input<'static>) -> Result<Profile> {

@@ -126,7 +126,6 @@ impl<'a, L> Mended<'a, L> {
         if open.is_gathered {
             let is_match = self.first_nodes[mark.node.index()]
                 .is_some_and(|first| self.dropped.is_match[first.index()]);
-            // What cannot be read is streamed under the node of the message around it.
             if is_match && begins_field && !open.is_in_leaf && !bytes.is_empty() {
                 self.match_starts.push(self.gathered.len());
             }

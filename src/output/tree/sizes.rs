@@ -101,7 +101,7 @@ fn next_steps(profile: &Profile) -> Vec<Remark> {
             "See which files are large with ",
             by_file,
             " ",
-            Setting::Depth.with(1)
+            Setting::Format.with("top")
         ]);
     }
     let total = profile.total_bytes();

@@ -7,7 +7,7 @@ use super::{
     Dialect, Evidence, External, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Tracking,
     tagged,
 };
-use crate::base::setting::Setting::{Depth, SplitBy};
+use crate::base::setting::Setting::{Format, SplitBy};
 use crate::base::wire::{LENGTH, Tag};
 
 pub const DIALECT: Dialect = Dialect {
@@ -41,13 +41,16 @@ pub const DIALECT: Dialect = Dialect {
             type_name: "onnx.TensorProto",
             subject: "Tensors",
             lead: "See which",
-            runs: &[&[(SplitBy, "tensor"), (Depth, "2")], &[(SplitBy, "dtype")]],
+            runs: &[
+                &[(SplitBy, "tensor"), (Format, "top")],
+                &[(SplitBy, "dtype"), (Format, "top")],
+            ],
         },
         Hint {
             type_name: "onnx.NodeProto",
             subject: "Nodes",
             lead: "See the operators",
-            runs: &[&[(SplitBy, "op"), (Depth, "2")]],
+            runs: &[&[(SplitBy, "op"), (Format, "top")]],
         },
     ],
     tracking: Some(Tracking {

@@ -75,7 +75,7 @@ pub fn edits(sources: &[&[u8]], groups: &[NamedSize]) -> Vec<ConfigEdit> {
             true => "perfetto.protos.TrackEventConfig.enabled_categories",
             false => "perfetto.protos.TrackEventConfig.disabled_categories",
         };
-        ConfigEdit { field, edit, saves_bytes, is_exact: false }
+        ConfigEdit { field, edit, saves_bytes, is_drastic: false }
     };
     bytes_by_category.into_iter().map(edit).collect()
 }

@@ -131,7 +131,7 @@ pub fn edits(sources: &[&[u8]], events: &[NamedSize], fields: &[NamedSize]) -> V
                 ),
             ),
         };
-        ConfigEdit { field, edit, saves_bytes, is_exact: false }
+        ConfigEdit { field, edit, saves_bytes, is_drastic: false }
     });
     edits.chain(compact_sched(events)).collect()
 }
@@ -146,6 +146,6 @@ fn compact_sched(events: &[NamedSize]) -> Option<ConfigEdit> {
         field: "perfetto.protos.FtraceConfig.compact_sched",
         edit: "add compact_sched { enabled: true }".into(),
         saves_bytes: savings.iter().sum(),
-        is_exact: false,
+        is_drastic: false,
     })
 }

@@ -49,7 +49,7 @@ fn compression(config: &[u8], sizes: &ConfigSizes) -> Vec<ConfigEdit> {
         ),
     ];
     let edits = forms.into_iter().filter_map(|(field, edit, saved)| {
-        Some(ConfigEdit { field, edit: edit.into(), saves_bytes: saved?, is_exact: false })
+        Some(ConfigEdit { field, edit: edit.into(), saves_bytes: saved?, is_drastic: false })
     });
     edits.collect()
 }

@@ -58,17 +58,19 @@ fn kinds_of(source: &str) -> &'static [&'static str] {
 pub fn edits(sources: &[&[u8]], packets: &[NamedSize]) -> Vec<ConfigEdit> {
     const NAME: u32 = 1;
     let names = BTreeSet::from_iter(lines(sources.iter().copied(), NAME));
+    let all_bytes: u64 = packets.iter().map(|kind| kind.bytes).sum();
     let edit = |&name: &&str| {
         let is_own =
             |kind: &str| names.iter().filter(|other| kinds_of(other).contains(&kind)).eq([&name]);
         let own = packets
             .iter()
             .filter(|kind| kinds_of(name).contains(&&*kind.name) && is_own(&kind.name));
+        let saves_bytes = own.map(|kind| kind.bytes).sum();
         ConfigEdit {
             field: "perfetto.protos.TraceConfig.data_sources",
             edit: format!("remove the data_sources with {}", line("name", name)),
-            saves_bytes: own.map(|kind| kind.bytes).sum(),
-            is_exact: false,
+            saves_bytes,
+            is_drastic: saves_bytes > all_bytes / 10 * 9,
         }
     };
     names.iter().map(edit).collect()

@@ -11,7 +11,7 @@ use super::super::sequences::{Sequence, Sequences};
 use super::super::slices::{Lane, Phase, SliceValue, Slices, Track};
 use super::super::timekeeper::{PacketTime, Stamp, Timekeeper};
 use super::edits::{Edits, Placed};
-use super::kernel::{KernelFates, StayingGroups};
+use super::kernel::{GRAPHICS_FRAMES, KernelFates, StayingGroups};
 use crate::base::wire::{LENGTH, Tag};
 use crate::count::dialect::Matched;
 
@@ -37,8 +37,12 @@ const LASTING: [Tag; 15] = [
 const SYSTEM_INFO: Tag = Tag::new(45, LENGTH);
 const REMOTE_CLOCK_SYNC: Tag = Tag::new(107, LENGTH);
 
-/// The family of the lanes of track events. Those of the kernel's slices follow.
-pub const EVENT_FAMILY: u8 = 0;
+const GRAPHICS_FRAME_EVENT: Tag = Tag::new(57, LENGTH);
+const FRAME_TIMELINE_EVENT: Tag = Tag::new(76, LENGTH);
+
+// The families of the lanes of track events and of frames. Those of the kernel's slices follow.
+const EVENT_FAMILY: u8 = 0;
+pub const FRAME_FAMILY: u8 = 1;
 
 /// A slice's value is whether it goes.
 impl SliceValue for bool {
@@ -123,6 +127,18 @@ impl SliceFates {
     }
 }
 
+/// A frame's `event` holds one of four kinds of start, or an end. Both have the frame's cookie.
+fn frame_of(event: Placed, machine: u32) -> (Phase, Lane) {
+    let inner = event.fields().last();
+    let phase = match inner.map(|inner| inner.tag.number()) {
+        Some(1..=4) => Phase::Begin,
+        Some(5) => Phase::End,
+        _ => Phase::Neither,
+    };
+    let cookie = inner.and_then(|inner| last_integer(inner.payload, 1)).unwrap_or(0);
+    (phase, Lane::new(FRAME_FAMILY, machine, Track::Asynchronous(cookie), 0))
+}
+
 pub struct Fates {
     timekeeper: Timekeeper,
     sequences: Sequences,
@@ -173,6 +189,11 @@ impl Fates {
                     packet.ends_slice = phase == Phase::End;
                     self.slices.goes(phase, lane, time.moment.nanos(), is_matched)
                 }
+                FRAME_TIMELINE_EVENT => {
+                    let (phase, lane) = frame_of(field, stamp.machine());
+                    self.slices.goes(phase, lane, time.moment.nanos(), is_matched)
+                }
+                GRAPHICS_FRAME_EVENT => self.kernel.member_goes(GRAPHICS_FRAMES, is_matched),
                 FTRACE_EVENTS => {
                     let clock = (&self.timekeeper, stamp.machine());
                     self.kernel.decide(

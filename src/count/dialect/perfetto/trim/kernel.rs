@@ -7,27 +7,50 @@ use super::super::ftrace::{self, FtraceEvent};
 use super::super::slices::{Lane, Phase, Track};
 use super::super::timekeeper::Timekeeper;
 use super::edits::{Edits, Placed};
-use super::fates::{EVENT_FAMILY, SliceFates};
+use super::fates::{FRAME_FAMILY, SliceFates};
 use crate::base::wire::LENGTH;
 
 /// The kinds of event in which each one's meaning depends on all the others, with what they are called.
-const GROUPS: [(&str, &[u32]); 6] = [
+const GROUPS: &[(&str, &[u32])] = &[
     ("scheduling switches", &[ftrace::SCHED_SWITCH]),
-    ("binder transactions", &[50, 51, 53, 54, 55, 485, 486]),
+    ("graphics frame events", &[]),
+    ("binder transactions", &[50, 51, 53, 54, 55, 323, 485, 486]),
     ("task_newtask events", &[ftrace::TASK_NEWTASK]),
     ("task_rename events", &[ftrace::TASK_RENAME]),
     ("sched_process_free events", &[ftrace::SCHED_PROCESS_FREE]),
     ("tracing_mark_write events", &[80, 333, 348, 349, 350, 467, 484]),
+    ("fences and GPU jobs", &[411, 412, 413, 414, 415, 416, 417, 418, 591, 592, 593, 594, 595]),
+    ("direct reclaims", &[46, 47]),
+    ("slab shrinkers", &[443, 444]),
+    ("secure monitor calls", &[338, 339]),
+    ("suspends and resumes", &[113, 481, 504, 505]),
+    ("runtime power states", &[489]),
+    ("wakeup sources", &[404, 405]),
+    ("UFS commands", &[406]),
+    ("block requests", &[546, 547]),
+    ("hypervisor events", &[476, 477, 478, 479, 480, 578]),
+    ("virtio commands", &[439, 440, 441, 442, 468, 469]),
+    (
+        "Mali's events",
+        &[
+            470, 471, 472, 473, 474, 475, 482, 483, 510, 511, 512, 513, 514, 515, 516, 517, 518,
+            519, 520, 521, 522, 523, 524, 525, 526, 527, 528, 529, 530, 531, 532,
+        ],
+    ),
+    ("local timers", &[559, 560]),
+    ("systrace events", &[331]),
 ];
 const SWITCHES: usize = 0;
+/// These are packets of their own, but pair up as the kernel's events do.
+pub const GRAPHICS_FRAMES: usize = 1;
 
 /// The kinds that begin and end a slice, and whether that lies on a processor and not on a thread.
 /// They are interrupts, soft interrupts, work items, system calls and kernel functions.
 const PAIRS: [(u32, u32, bool); 5] =
     [(36, 37, true), (24, 25, true), (58, 57, false), (329, 330, false), (437, 438, false)];
-const ATRACE_FAMILY: u8 = EVENT_FAMILY + 1;
-const KPROBE_FAMILY: u8 = EVENT_FAMILY + 2;
-const FIRST_PAIR_FAMILY: u8 = EVENT_FAMILY + 3;
+const ATRACE_FAMILY: u8 = FRAME_FAMILY + 1;
+const KPROBE_FAMILY: u8 = FRAME_FAMILY + 2;
+const FIRST_PAIR_FAMILY: u8 = FRAME_FAMILY + 3;
 
 /// In `FtraceEventBundle`.
 const LOST_EVENTS: u32 = 3;
@@ -69,7 +92,7 @@ impl KernelFates {
         Self { staying, seen: Default::default(), processors: AHashSet::new() }
     }
 
-    fn member_goes(&mut self, group: usize, is_matched: bool) -> bool {
+    pub fn member_goes(&mut self, group: usize, is_matched: bool) -> bool {
         self.seen[group][usize::from(is_matched)] = true;
         is_matched && !self.staying.0[group]
     }
