@@ -50,14 +50,18 @@ pub fn resolve(paths: &mut Paths) -> Resolved {
     resolved
 }
 
+/// The number of the field that the value `id` stands for, if it is a kind of data that the walk
+/// had no name for.
+fn unknown_kind(paths: &Paths, id: NodeId) -> Option<u32> {
+    let Step::Value(value) = &paths.tally[id].step else { return None };
+    let split = paths.split_at(paths.tally[id].parent)?;
+    value.parse().ok().filter(|_| matches!(split.key.leaf, Leaf::Kind(..)) && split.regex.is_none())
+}
+
 /// A kind of data that the walk knew only by its number gets the name that `definitions` have for it.
 fn name_kinds(paths: &mut Paths, definitions: &Definitions) {
     for id in paths.tally.ids_from(1) {
-        if let Step::Value(value) = &paths.tally[id].step
-            && let Some(split) = paths.split_at(paths.tally[id].parent)
-            && matches!(split.key.leaf, Leaf::Kind(..))
-            && split.regex.is_none()
-            && let Some((message, number)) = paths[id].message.zip(value.parse().ok())
+        if let Some((message, number)) = paths[id].message.zip(unknown_kind(paths, id))
             && let Some(field) = definitions[message].field(number)
         {
             paths.tally.findings.id_names.insert(id, field.name.clone());
@@ -94,13 +98,8 @@ fn pool_votes(paths: &mut Paths) {
 
 fn with_embedded_schema(paths: &mut Paths) -> Arc<Definitions> {
     let mut definitions = paths.plan.definitions.clone();
-    let is_number =
-        |step: &Step| matches!(step, Step::Value(value) if value.parse::<u32>().is_ok());
-    let is_by_kind =
-        |id| paths.split_at(id).is_some_and(|split| matches!(split.key.leaf, Leaf::Kind(..)));
-    let is_unknown_kind =
-        |id: NodeId| is_by_kind(paths.tally[id].parent) && is_number(&paths.tally[id].step);
-    let has_unknown = paths.tally.ids_from(1).any(|id| !paths[id].is_known || is_unknown_kind(id));
+    let has_unknown =
+        paths.tally.ids_from(1).any(|id| !paths[id].is_known || unknown_kind(paths, id).is_some());
     let embedded = paths.tally.parts().find_map(|(id, _)| paths[id].embedded_schema());
     let Some(embedded) = embedded.filter(|_| has_unknown) else { return definitions };
     let findings = &mut paths.tally.findings;

@@ -58,6 +58,7 @@ impl Profiler<'_> {
             external: (findings.external.located > 0).then_some(walk.plan.options.external),
             cost: findings.cost.map(|basis| basis.cost),
             unit: findings.cost.and_then(|basis| basis.unit.single()),
+            nesting: Default::default(),
         };
         let roots = Vec::from_iter(walk.tally.parts().map(|(_, part)| part.type_name.as_deref()));
         self.require_fit(&method, &roots, Some(&walk.plan))
@@ -85,6 +86,7 @@ impl Profiler<'_> {
             external: self.external,
             cost: self.cost.or(stored.cost),
             unit: self.cost_unit,
+            nesting: Default::default(),
         };
         stored.require_match(&asked, "this run")
     }

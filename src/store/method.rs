@@ -1,5 +1,7 @@
 //! The one check that two results were measured alike, so that their paths compare or add up.
 
+use std::collections::BTreeSet;
+
 use crate::base::error::{Error, Result};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
@@ -18,6 +20,9 @@ pub struct Method {
     pub cost: Option<Cost>,
     /// What was compressed as one. `None` fits any unit.
     pub unit: Option<CostUnit>,
+    /// The pairs of keys of which the first has been seen to hold the values of the second. The
+    /// options cannot tell that for keys that split several types.
+    pub nesting: BTreeSet<(u16, u16)>,
 }
 
 /// Whether two settings are both known, and differ.
@@ -32,6 +37,11 @@ impl Method {
             external: profile.has_external_data.then_some(profile.options.external),
             cost: profile.cost.map(|basis| basis.cost),
             unit: profile.cost.and_then(|basis| basis.unit.single()),
+            nesting: profile
+                .rows
+                .iter()
+                .filter_map(|row| profile.rows[row.parent].key.zip(row.key))
+                .collect(),
         }
     }
 
@@ -46,7 +56,7 @@ impl Method {
         let own_settings = self.settings_beside(other);
         let other_settings = other.settings_beside(self);
         if own_settings == other_settings {
-            return Ok(());
+            return self.require_same_nesting(other, other_name);
         }
         let message = remark![
             "it was made with ",
@@ -62,6 +72,22 @@ impl Method {
             ],
             None => message,
         }))
+    }
+
+    fn require_same_nesting(&self, other: &Self, other_name: &str) -> Result<()> {
+        let is_swapped = |&&(outer, inner): &&(u16, u16)| other.nesting.contains(&(inner, outer));
+        let Some(&(outer, inner)) = self.nesting.iter().find(is_swapped) else { return Ok(()) };
+        let key = |index: u16| {
+            Setting::SplitBy
+                .with(self.options.by.get(usize::from(index)).map_or("", String::as_str))
+        };
+        Err(Error::usage(remark![
+            "it was made with ",
+            key(outer),
+            " before ",
+            key(inner),
+            format!(", but {other_name} the other way round")
+        ]))
     }
 
     /// The settings of the method, without those that cannot set it apart from the `other`.

@@ -117,6 +117,9 @@ fn top_has_a_table_for_each_key_also_from_stored_results() {
     for stored in ["in.sizes", "in.json"] {
         scratch.run(&format!("in.pftrace {stored} {keys}")).exits(0);
         assert_eq!(scratch.run(&format!("{stored} --format top")).exits(0).out, shown, "{stored}");
+        scratch
+            .run(&format!("diff {stored} in.pftrace --by atrace --by time"))
+            .refuses(&["the other way round"]);
     }
 }
 
@@ -253,4 +256,25 @@ fn what_the_rest_needs_is_written_only_on_request() {
         "--by source --drop 'packet[\"track_descriptor\"]' --lenient",
     );
     assert_eq!(written, instant(2, "a"));
+}
+
+#[test]
+fn the_names_of_a_dropped_process_go_unless_the_rest_may_need_them() {
+    let on = |sequence, data| nest(1, &[num(10, sequence), data]);
+    let process = |pid, name: &str| {
+        let named = nest(3, &[num(1, pid), blob(6, name)]);
+        let thread = nest(4, &[num(1, pid), num(2, pid + 1), blob(5, "main")]);
+        [
+            on(pid, nest(60, &[num(1, pid), named])),
+            on(pid, nest(60, &[num(1, pid + 1), thread])),
+            on(pid, nest(11, &[num(9, 3), num(11, pid + 1), blob(23, "tick")])),
+        ]
+    };
+    let [kept, secret] = [process(10, "kept"), process(20, "secret")];
+    let arguments = "--by process --drop '**[\"secret\"]'";
+    assert_eq!(trimmed([kept.concat(), secret.concat()].concat(), arguments).0, kept.concat());
+
+    let kernel = bundle(0, &[(1, 99, printed("B|99|draw"))]);
+    let whole = [kept.concat(), secret.concat(), kernel.clone()].concat();
+    assert_eq!(trimmed(whole, arguments).0, [kept.concat(), secret[..2].concat(), kernel].concat());
 }

@@ -221,6 +221,7 @@ impl<'b, 's> Measurer<'b, 's> {
             external: Some(self.file.external),
             cost: self.file.cost,
             unit: self.file.cost_unit,
+            nesting: Default::default(),
         };
         match needs_cost {
             true => own.require_match(&asked, "the budget file")?,

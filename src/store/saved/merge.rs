@@ -106,7 +106,7 @@ impl Merger {
         let cost =
             (!saved_options.cost.is_empty()).then(|| saved_options.cost.parse()).transpose()?;
         let external = (saved.external_located > 0).then_some(saved_options.external);
-        let method = Method { options, external, cost, unit: None };
+        let method = Method { options, external, cost, unit: None, nesting: Default::default() };
         let (first_name, first) = self.first.get_or_insert_with(|| {
             self.tally.findings.cost = cost.map(|cost| CostBasis { cost, unit });
             (name.to_owned(), method.clone())

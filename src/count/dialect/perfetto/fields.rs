@@ -76,6 +76,12 @@ pub fn last_payload(message: &[u8], number: u32) -> Option<&[u8]> {
     payloads(message, number).last()
 }
 
+/// The track that a `TracePacketDefaults` gives to the events that name none, or 0.
+pub fn default_track(defaults: &[u8]) -> u64 {
+    let of_events = last_payload(defaults, TRACK_EVENT_DEFAULTS);
+    of_events.and_then(|own| last_integer(own, TRACK_UUID)).unwrap_or(0)
+}
+
 /// The values of a repeated integer, packed or not.
 pub fn integers(message: &[u8], number: u32) -> impl Iterator<Item = u64> {
     let fields = wire::fields(message).filter(move |field| {

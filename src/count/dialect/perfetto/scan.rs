@@ -229,11 +229,7 @@ impl<'a> Scanner<'a> {
         while let Some(wire::Field { tag, payload, .. }) = fields.next_short() {
             match tag {
                 INTERNED_DATA => wire::fields(payload).for_each(|entry| self.definition(&entry)),
-                DEFAULTS => {
-                    let of_events = last_payload(payload, TRACK_EVENT_DEFAULTS);
-                    let track = of_events.and_then(|defaults| last_integer(defaults, TRACK_UUID));
-                    self.facts.push(PacketFact::DefaultTrack(track.unwrap_or(0)));
-                }
+                DEFAULTS => self.facts.push(PacketFact::DefaultTrack(default_track(payload))),
                 TRACK_DESCRIPTOR if self.wanted.has_any(OF_PACKET_EVENTS) => {
                     self.facts.extend(
                         last_payload(payload, DESCRIBED_COUNTER)

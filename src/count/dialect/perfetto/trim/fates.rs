@@ -17,7 +17,7 @@ use crate::count::dialect::Matched;
 
 /// The fields that stay when their packet goes, since they describe other packets or the trace. A
 /// bundle of ftrace events has been decided by itself.
-const LASTING: [Tag; 15] = [
+pub const LASTING: [Tag; 15] = [
     INTERNED_DATA,
     DEFAULTS,
     CLOCK_SNAPSHOT,
@@ -229,9 +229,7 @@ impl Fates {
             self.sequences.current = Sequence::cleared();
         }
         for defaults in packet.tagged(DEFAULTS) {
-            let of_events = last_payload(defaults.payload, TRACK_EVENT_DEFAULTS);
-            self.sequences.current.default_track =
-                of_events.and_then(|own| last_integer(own, TRACK_UUID)).unwrap_or(0);
+            self.sequences.current.default_track = default_track(defaults.payload);
         }
         for entry in packet
             .tagged(INTERNED_DATA)

@@ -1,10 +1,11 @@
 //! Trimming a trace so that what stays keeps its time, its duration, its name and its track.
 //!
 //! `fates` decides what goes from each packet. The survey runs it once to learn what the order of the
-//! file hides: which end closes which slice, which kinds go entirely, and which names stay in use.
+//! file hides: which end closes which slice, which kinds go entirely, and what stays in use.
 //! The mender runs it again with that knowledge, and then passes on the deltas of what has gone.
 
 mod deltas;
+mod descriptors;
 mod edits;
 mod fates;
 mod interned;
@@ -13,6 +14,7 @@ mod kernel;
 use std::sync::Arc;
 
 use self::deltas::Deltas;
+use self::descriptors::{DescriptorUses, NeededDescriptors};
 use self::fates::{Fates, Findings};
 use self::interned::{InternedUses, UnusedEntries};
 use super::fields::PACKET;
@@ -50,23 +52,32 @@ struct Survey {
     released: Vec<u32>,
     fates: Fates,
     uses: InternedUses,
+    descriptors: DescriptorUses,
 }
 
 impl Survey {
     fn new(released: &[u32]) -> Self {
         let findings = Findings { released: released.to_vec(), ..Findings::none() };
         let fates = Fates::new(findings.into(), Some(Pairing::new(None)));
-        Self { released: released.to_vec(), fates, uses: InternedUses::default() }
+        Self {
+            released: released.to_vec(),
+            fates,
+            uses: InternedUses::default(),
+            descriptors: DescriptorUses::default(),
+        }
     }
 }
 
 impl TrimSurvey for Survey {
     fn take(&mut self, message: Matched) {
-        self.uses.take(&self.fates.decide(message));
+        let packet = self.fates.decide(message);
+        self.uses.take(&packet);
+        self.descriptors.take(&packet);
     }
 
     fn miss(&mut self) {
         self.uses.has_missed = true;
+        self.descriptors.needs_all = true;
     }
 
     fn finish(self: Box<Self>) -> (Box<dyn Mender>, Vec<String>) {
@@ -78,14 +89,23 @@ impl TrimSurvey for Survey {
             );
         }
         let keeps_more_ends = findings.ends.values().any(|&goes| !goes);
-        let unused = self.uses.finish(keeps_more_ends);
+        let unused = Unused {
+            entries: self.uses.finish(keeps_more_ends),
+            descriptors: self.descriptors.finish(keeps_more_ends),
+        };
         (Box::new(TraceMender::new(findings.into(), unused.into())), notes)
     }
 }
 
+/// What only dropped events used.
+struct Unused {
+    entries: UnusedEntries,
+    descriptors: NeededDescriptors,
+}
+
 struct TraceMender {
     findings: Arc<Findings>,
-    unused: Arc<UnusedEntries>,
+    unused: Arc<Unused>,
     fates: Fates,
     deltas: Deltas,
     /// The number of interned entries so far.
@@ -93,7 +113,7 @@ struct TraceMender {
 }
 
 impl TraceMender {
-    fn new(findings: Arc<Findings>, unused: Arc<UnusedEntries>) -> Self {
+    fn new(findings: Arc<Findings>, unused: Arc<Unused>) -> Self {
         let fates = Fates::new(findings.clone(), None);
         Self { findings, unused, fates, deltas: Deltas::default(), entries: 0 }
     }
@@ -102,7 +122,8 @@ impl TraceMender {
 impl Mender for TraceMender {
     fn mend(&mut self, message: Matched, out: &mut Vec<u8>) {
         let mut packet = self.fates.decide(message);
-        self.unused.cut(&mut packet, &mut self.entries);
+        self.unused.entries.cut(&mut packet, &mut self.entries);
+        self.unused.descriptors.cut_others(&mut packet);
         packet.cut_if_empty();
         self.deltas.pass_on(&mut packet);
         packet.edits.apply(message.bytes, out);
