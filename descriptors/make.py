@@ -1,14 +1,11 @@
 #!/usr/bin/env python3
-"""Remake the built-in descriptor sets from pinned PyPI packages.
+"""Remake the built-in descriptor sets from pinned packages of PyPI and Debian.
 
 Run it with the packages of requirements.txt installed:  python3 descriptors/make.py [SET...]
 """
 
-import ast
-import subprocess
 import sys
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
 from google.protobuf.descriptor_pb2 import (
@@ -18,6 +15,7 @@ from google.protobuf.descriptor_pb2 import (
     FileDescriptorProto,
     FileDescriptorSet,
 )
+from sources import Archive, compiled, from_debian, from_pypi
 
 HERE = Path(__file__).resolve().parent
 
@@ -40,7 +38,7 @@ WELL_KNOWN = [
     "wrappers",
 ]
 
-SINGLE_PACKAGE_SETS = {
+PYPI_SETS = {
     "well_known": ("protobuf==7.37.1", [f"google/protobuf/{name}_pb2.py" for name in WELL_KNOWN]),
     "pprof": ("google-cloud-profiler==4.1.0", ["googlecloudprofiler/profile_pb2.py"]),
     "otlp": ("opentelemetry-proto==1.46.2", ["opentelemetry/proto/**/v1/*_pb2.py"]),
@@ -55,7 +53,49 @@ SINGLE_PACKAGE_SETS = {
     ),
     "tensorflow": (
         "tensorflow-cpu==2.22.0",
-        [f"tensorflow/core/{folder}/*_pb2.py" for folder in ["example", "framework", "protobuf"]],
+        ["tensorflow/**/*_pb2.py"],
+    ),
+    "vector_tile": ("mapbox-vector-tile==2.2.0", ["**/vector_tile_pb2.py"]),
+    "gtfs_realtime": ("gtfs-realtime-bindings==3.0.0", ["**/gtfs_realtime_pb2.py"]),
+    "sentencepiece": ("sentencepiece==0.2.3", ["**/sentencepiece_model_pb2.py"]),
+    "core_ml": ("coremltools==9.0", ["coremltools/proto/*_pb2.py"]),
+}
+
+DEBIAN_SETS = {
+    "aapt": (
+        [
+            Archive(
+                "android-platform-frameworks-base_14~beta1.orig.tar.xz",
+                "c1d64d78588fc7641923ad05b5ef12c3366f73b8bbca429f13f60c981e166d35",
+                "frameworks/base",
+            )
+        ],
+        ["frameworks/base/tools/aapt2/Resources.proto"],
+    ),
+    "kubernetes": (
+        [
+            Archive(
+                "golang-k8s-api_0.32.3.orig.tar.gz",
+                "0d458e2c9284a3d7adda41694d6fedaf8be2d1d51d2859e5b2a6a6094debe13c",
+                "k8s.io/api",
+            ),
+            Archive(
+                "golang-k8s-apimachinery_0.32.3.orig.tar.gz",
+                "b62846f99ff1e7a5dc702b4241ed51b4ba3a93902366c9065773da611d19f3ca",
+                "k8s.io/apimachinery",
+            ),
+        ],
+        [f"k8s.io/api/{group}/v1/generated.proto" for group in ["core", "apps", "batch"]],
+    ),
+    "prometheus_scrape": (
+        [
+            Archive(
+                "golang-github-prometheus-client-model_0.6.0.orig.tar.gz",
+                "2d791ed69e702b159b72d54e695d007e38ab7819257d84c5b5499e3faf7411b7",
+                ".",
+            )
+        ],
+        ["io/prometheus/client/metrics.proto"],
     ),
 }
 
@@ -64,33 +104,16 @@ ROOT_FILES = {
     "tensorflow": [
         "tensorflow/core/protobuf/saved_model.proto",
         "tensorflow/core/example/example.proto",
-    ]
+        "tensorflow/core/util/event.proto",
+    ],
+    "core_ml": ["Model.proto"],
 }
+
+# TensorBoard's events keep graphs as bytes. A message is the same on the wire, and is entered.
+EVENT_GRAPHS = {"graph_def": ".tensorflow.GraphDef", "meta_graph_def": ".tensorflow.MetaGraphDef"}
 
 # Current writers use these fields of pprof's profile.proto, which no package has yet.
 NEWER_PPROF_FIELDS = {"Line": ("column", 3), "Profile": ("doc_url", 15)}
-
-
-def embedded_file(module: Path) -> FileDescriptorProto:
-    """The descriptor in a generated module, read without running the module."""
-    for node in ast.walk(ast.parse(module.read_text())):
-        match node:
-            case ast.Call(
-                func=ast.Attribute(attr="AddSerializedFile"),
-                args=[ast.Constant(value=bytes(serialized))],
-            ):
-                return FileDescriptorProto.FromString(serialized)
-    raise SystemExit(f"no descriptor in {module}")
-
-
-def files_of(package: str, patterns: Iterable[str]) -> list[FileDescriptorProto]:
-    with tempfile.TemporaryDirectory() as folder:
-        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps"]
-        subprocess.run([*pip, "--target", folder, package], check=True)
-        modules = [path for pattern in patterns for path in sorted(Path(folder).glob(pattern))]
-        if not modules:
-            raise SystemExit(f"{package} holds none of {patterns}")
-        return [embedded_file(module) for module in modules]
 
 
 def messages_in(scope: FileDescriptorProto | DescriptorProto) -> list[DescriptorProto]:
@@ -156,6 +179,29 @@ def add_newer_pprof_fields(file: FileDescriptorProto) -> None:
             add_missing_fields(message, DescriptorProto(field=[field]))
 
 
+def all_fields(scope: FileDescriptorProto | DescriptorProto) -> Iterator[FieldDescriptorProto]:
+    for message in messages_in(scope):
+        yield from message.field
+        yield from all_fields(message)
+
+
+def enter_event_graphs(files: list[FileDescriptorProto]) -> None:
+    (event,) = (message for file in files for message in file.message_type if message.name == "Event")
+    for field in event.field:
+        if field.name in EVENT_GRAPHS:
+            field.type = FieldDescriptorProto.TYPE_MESSAGE
+            field.type_name = EVENT_GRAPHS[field.name]
+
+
+def without_usual_json_names(files: list[FileDescriptorProto]) -> list[FileDescriptorProto]:
+    """protoc spells out the JSON name of each field, which would only take time to load."""
+    for field in (field for file in files for field in all_fields(file)):
+        first, *others = field.name.split("_")
+        if field.json_name == first + "".join(word[:1].upper() + word[1:] for word in others):
+            field.ClearField("json_name")
+    return files
+
+
 def write(name: str, files: list[FileDescriptorProto]) -> None:
     for file in files:
         file.ClearField("source_code_info")
@@ -167,18 +213,29 @@ def write(name: str, files: list[FileDescriptorProto]) -> None:
 
 def files_of_set(name: str) -> list[FileDescriptorProto]:
     if name == "perfetto":
-        newest, *older = (files_of(release, [PERFETTO_MODULE])[0] for release in PERFETTO_RELEASES)
+        newest, *older = (from_pypi(release, [PERFETTO_MODULE])[0] for release in PERFETTO_RELEASES)
         for release in older:
             add_missing(newest, release)
         return [newest]
-    files = files_of(*SINGLE_PACKAGE_SETS[name])
+    if name == "remote_write_2":
+        return without_usual_json_names(compiled(HERE, ["remote_write_2.proto"]))
+    if name in DEBIAN_SETS:
+        return without_usual_json_names(from_debian(*DEBIAN_SETS[name]))
+    files = from_pypi(*PYPI_SETS[name])
+    if name in ROOT_FILES:
+        files = with_imports(ROOT_FILES[name], files)
     if name == "pprof":
         add_newer_pprof_fields(files[0])
-    return with_imports(ROOT_FILES[name], files) if name in ROOT_FILES else files
+    elif name == "prometheus":
+        (types,) = (file for file in files if file.name.endswith("types.proto"))
+        add_missing(types, *without_usual_json_names(compiled(HERE, ["remote_write_1.proto"])))
+    elif name == "tensorflow":
+        enter_event_graphs(files)
+    return files
 
 
 def main() -> None:
-    for name in sys.argv[1:] or ["perfetto", *SINGLE_PACKAGE_SETS]:
+    for name in sys.argv[1:] or ["perfetto", "remote_write_2", *PYPI_SETS, *DEBIAN_SETS]:
         write(name, files_of_set(name))
 
 

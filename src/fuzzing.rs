@@ -4,7 +4,7 @@ use std::io;
 use std::sync::LazyLock;
 
 use crate::base::path;
-use crate::count::cost::{deflate_tokens, zstd_tokens};
+use crate::count::cost::{deflate_tokens, snappy_tokens, zstd_tokens};
 use crate::ops::check::reach;
 use crate::profile::ROOT;
 use crate::schema::proto_source;
@@ -116,9 +116,10 @@ pub fn report(bytes: &[u8]) {
 /// The token readers take any bytes, and understand whatever the codecs make of them.
 pub fn tokens(profiler: &Profiler, bytes: &[u8]) {
     deflate_tokens::read(bytes, |_, _| ());
+    snappy_tokens::read(bytes, |_, _| ());
     zstd_tokens::read(bytes, &[0; 4096], |_, _| ());
     let level = bytes.first().map_or(1, |first| 1 + first % 9);
-    for cost in [format!("gzip:{level}"), format!("zstd:{}", 2 * level - 1)] {
+    for cost in [format!("gzip:{level}"), format!("zstd:{}", 2 * level - 1), "snappy".into()] {
         let profile =
             profiler.clone().cost(cost.parse().unwrap()).profile(Input::bytes(bytes)).unwrap();
         let top_level = profile.rows.children(ROOT).map(|row| profile.rows[row].compressed_bytes);

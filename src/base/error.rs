@@ -29,6 +29,8 @@ pub enum ErrorKind {
     Usage,
     /// The input is not binary protobuf.
     Input,
+    /// JSON or text format has a mistake, or a name that its type lacks.
+    Syntax,
     /// The input has more levels or paths than the limits allow.
     Limit,
 }

@@ -18,6 +18,8 @@ pub enum Setting {
     DescriptorSet,
     /// A pattern that a trim removes.
     Drop,
+    /// How the bytes of an input are written down.
+    Encoding,
     /// A glob of files that are passed over.
     Exclude,
     /// Whether to look inside compressed packets, `Any` and unknown fields.
@@ -59,7 +61,7 @@ pub enum Setting {
 }
 
 /// Each setting with its name in the library. Saved profiles hold these names, so none may change.
-const NAMES: [(Setting, &str); 26] = [
+const NAMES: [(Setting, &str); 27] = [
     (Setting::Baseline, "baseline"),
     (Setting::BytesAs, "bytes_as"),
     (Setting::Cost, "cost"),
@@ -67,6 +69,7 @@ const NAMES: [(Setting, &str); 26] = [
     (Setting::Depth, "depth"),
     (Setting::DescriptorSet, "add_descriptor_set"),
     (Setting::Drop, "drop"),
+    (Setting::Encoding, "encoding"),
     (Setting::Exclude, "exclude"),
     (Setting::Expand, "expand"),
     (Setting::External, "external"),

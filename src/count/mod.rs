@@ -12,6 +12,8 @@ pub mod plan;
 
 pub mod probe;
 
+pub mod transcode;
+
 pub mod detect;
 
 pub mod walk;

@@ -2,6 +2,8 @@
 
 use infer::MatcherType;
 
+use super::Encoding;
+use super::syntax::Syntax;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
@@ -25,13 +27,16 @@ const CONTAINERS: [(usize, &[u8], &str, &str); 5] = [
         0,
         b"PAR1",
         "a Parquet file",
-        "Export the column that holds the messages, one base64 value a line",
+        "Pipe its messages in, as in `duckdb -noheader -list -c \"select hex(COLUMN) from 'FILE'\" \
+         | protoprofile -`",
     ),
     (
         0,
         b"\x89MCAP",
         "an MCAP recording",
-        "Export the messages of one channel, each after its length",
+        "Pipe one topic in, as in `python3 -c 'from mcap.reader import make_reader; \
+         [print(message.data.hex()) for _, _, message in \
+         make_reader(open(\"FILE\", \"rb\")).iter_messages(\"TOPIC\")]' | protoprofile -`",
     ),
     (
         0,
@@ -98,9 +103,18 @@ impl Foreign {
         Self::new(what, way_out)
     }
 
+    /// Whether a text that begins as JSON or text format does is known to be something else.
+    pub fn is_other_text(head: &[u8]) -> bool {
+        let text = text::decode(head);
+        is_har(&text) || Syntax::of(head) == Some(Syntax::Text) && text.lines().any(is_schema_line)
+    }
+
     fn of_text(text: &str, is_utf16: bool) -> Self {
-        if is_json(text) {
-            Self::of_json(text)
+        if is_har(text) {
+            let way_out = "Pipe its protobuf responses in, as in `jq -r '.log.entries[].response.content \
+                   | select(.encoding == \"base64\" and (.mimeType | test(\"proto|grpc\"))) | .text' FILE \
+                   | protoprofile -`";
+            Self::new("a HAR file", way_out)
         } else if text.lines().any(is_schema_line) {
             Self::new(
                 "a .proto schema",
@@ -110,10 +124,16 @@ impl Foreign {
                     ", which takes one file or folder each time"
                 ],
             )
-        } else if is_text_format(text) {
-            let way_out =
-                "Encode it first, as in `protoc --encode=NAME schema.proto < in.txtpb > out.binpb`";
-            Self::new("protobuf text format", way_out)
+        } else if let Some(syntax) = Syntax::of(text.as_bytes()) {
+            let encoding = if syntax == Syntax::Json { Encoding::Json } else { Encoding::Text };
+            Self::new(
+                syntax.to_string(),
+                remark!["Read it with ", Setting::Encoding.with(encoding)],
+            )
+        } else if is_table(text) {
+            let way_out = "Pipe in the column that holds base64 or hex, as in `duckdb -noheader -list -c \
+                   \"select COLUMN from read_csv('FILE', all_varchar = true)\" | protoprofile -`";
+            Self::new("a table of text, such as CSV", way_out)
         } else if is_utf16 {
             let way_out = "`>` does that in Windows PowerShell, and it changes binary data for good. Save it \
                            again with the program's own output option, or from cmd.exe";
@@ -123,31 +143,6 @@ impl Foreign {
                 "text that does not decode as base64 or hex",
                 "Check that all of it was copied, and nothing else",
             )
-        }
-    }
-
-    /// Only JSON that is one message in protobuf's own mapping can be converted by a schema.
-    fn of_json(text: &str) -> Self {
-        let first_key = text.split('"').nth(1).unwrap_or_default();
-        let mut lines = text.lines().filter(|line| !line.trim().is_empty());
-        let is_whole_line = |line: &str| line.starts_with('{') && line.trim_end().ends_with('}');
-        if first_key == "log" {
-            let way_out = "Pipe its protobuf responses in, as in `jq -r '.log.entries[].response.content \
-                | select(.encoding == \"base64\" and (.mimeType | test(\"proto|grpc\"))) | .text' FILE \
-                | protoprofile -`";
-            Self::new("a HAR file", way_out)
-        } else if ["resourceSpans", "resourceMetrics", "resourceLogs"].contains(&first_key) {
-            let way_out = "Its ids are hex, which converters misread. Have it written as binary, \
-                as by `format: proto` in the Collector's file exporter";
-            Self::new("OTLP/JSON", way_out)
-        } else if lines.next().is_some_and(is_whole_line) && lines.next().is_some() {
-            let way_out = "Convert each line to a file of its own, as in `buf convert schema.binpb \
-                --type NAME --from 1.json --to out/1.binpb`, and give their folder";
-            Self::new("JSON Lines", way_out)
-        } else {
-            let way_out = "Convert it first, as in `buf convert schema.binpb --type NAME \
-                --from in.json --to out.binpb`";
-            Self::new("JSON", way_out)
         }
     }
 
@@ -163,30 +158,23 @@ impl Foreign {
     }
 }
 
-fn is_json(text: &str) -> bool {
-    let mut marks = text.chars().filter(|character| !character.is_whitespace());
-    matches!(
-        (marks.next(), marks.next()),
-        (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | '[' | '"' | ']'))
-    )
+fn is_har(text: &str) -> bool {
+    let mut keys = text.split('"').skip(1).step_by(2);
+    text.trim_start().starts_with('{')
+        && keys.next() == Some("log")
+        && keys.next().is_some_and(|key| ["version", "creator", "pages", "entries"].contains(&key))
+}
+
+/// Whether the first lines have the same number of commas, semicolons or tabs.
+fn is_table(text: &str) -> bool {
+    [',', ';', '\t'].into_iter().any(|separator| {
+        let counts =
+            Vec::from_iter(text.lines().take(2).map(|line| line.matches(separator).count()));
+        matches!(counts[..], [first, second] if first > 0 && first == second)
+    })
 }
 
 fn is_schema_line(line: &str) -> bool {
     let packed: String = line.chars().filter(|letter| !letter.is_whitespace()).take(14).collect();
     packed.starts_with("syntax=\"proto") || packed.starts_with("edition=\"20")
-}
-
-/// Whether the first thing after any comments is a field name and then `:`, `{` or `<`.
-fn is_text_format(text: &str) -> bool {
-    let mut rest = text.trim_start();
-    while rest.starts_with('#') {
-        rest = rest.split_once('\n').map_or("", |(_, after)| after.trim_start());
-    }
-    let after_name = rest.trim_start_matches(|character: char| {
-        character.is_ascii_alphanumeric() || "_.[]/".contains(character)
-    });
-    // `protoc --decode_raw` writes numbers for names, but never the zeros that begin a hex dump.
-    after_name.len() < rest.len()
-        && !rest.starts_with('0')
-        && after_name.trim_start().starts_with([':', '{', '<'])
 }

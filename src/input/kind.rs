@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use super::facts::{ending_of, is_sidecar};
+use super::syntax::Syntax;
 use crate::base::compression::Codec;
 use crate::base::text;
 
@@ -23,8 +24,6 @@ pub enum FileKind {
     Tar,
     SavedProfile,
     Report,
-    /// A JSON object that does not begin as a report does.
-    OtherJson,
 }
 
 impl FileKind {
@@ -46,21 +45,39 @@ impl FileKind {
         } else if plain_or_inflated(begins_tar) {
             Self::Tar
         } else {
-            Self::of_text(&text::decode(head))
+            Self::of_text(head)
         })
     }
 
-    fn of_text(text: &str) -> Self {
-        // A delimited record of 123 bytes also begins with a brace, but does not go on as text.
-        let is_json = text.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'))
-            && text::is_readable(text.as_bytes());
-        if !is_json {
-            Self::Plain
-        } else if text.contains("\"total_bytes\"") || text.contains("\"fields\"") {
-            Self::Report
-        } else {
-            Self::OtherJson
-        }
+    /// A report may have been saved again with its keys in any order. Other JSON stands for messages.
+    fn of_text(head: &[u8]) -> Self {
+        const FIRST_KEYS: [&str; 16] = [
+            "version",
+            "root",
+            "messages",
+            "input_bytes",
+            "total_bytes",
+            "message_bytes",
+            "cost",
+            "options",
+            "partial",
+            "trace",
+            "fields",
+            "files",
+            "archives",
+            "damage",
+            "largest",
+            "warnings",
+        ];
+        const TELLING_KEYS: [&[&str]; 4] =
+            [&["input_bytes"], &["payload_bytes"], &["old_bytes"], &["input", "offset"]];
+        let is_report = Syntax::of(head) == Some(Syntax::Json) && {
+            let text = text::decode(head);
+            let has_key = |key: &&str| text.contains(&format!("\"{key}\""));
+            Syntax::Json.first_name(head).is_some_and(|first| FIRST_KEYS.contains(&&*first))
+                && TELLING_KEYS.iter().any(|keys| keys.iter().all(has_key))
+        };
+        if is_report { Self::Report } else { Self::Plain }
     }
 
     pub fn is_archive(self) -> bool {

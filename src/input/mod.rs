@@ -11,6 +11,7 @@ mod progress;
 pub mod recording;
 mod source;
 mod stored;
+pub mod syntax;
 
 use std::fmt;
 use std::io::{self, Read};

@@ -87,7 +87,7 @@ impl<'a> Source<'a> {
         Self::new(Chunk::empty(), Supply::Mapping { length }, stored)
     }
 
-    pub(super) fn streaming(
+    pub fn streaming(
         reader: Box<dyn Read + Send + 'a>,
         layer: Option<String>,
         stored: Arc<Stored<'a>>,

@@ -16,7 +16,7 @@ pub struct Stored<'a> {
     medium: Medium<'a>,
     taken: AtomicU64,
     progress: Progress,
-    io_error: OnceLock<Error>,
+    failure: OnceLock<Error>,
     /// Why a layer of decoding stopped early. The innermost layer to fail comes first.
     decoding_fault: OnceLock<String>,
 }
@@ -76,9 +76,9 @@ fn map(file: &File, offset: u64, length: usize) -> io::Result<memmap2::Mmap> {
 
 impl<'a> Stored<'a> {
     fn new(name: String, medium: Medium<'a>, progress: Progress) -> Arc<Self> {
-        let io_error = OnceLock::new();
+        let failure = OnceLock::new();
         let decoding_fault = OnceLock::new();
-        Arc::new(Self { name, medium, taken: 0.into(), progress, io_error, decoding_fault })
+        Arc::new(Self { name, medium, taken: 0.into(), progress, failure, decoding_fault })
     }
 
     pub fn name(&self) -> &str {
@@ -107,7 +107,7 @@ impl<'a> Stored<'a> {
     /// Keeps the first failure of reading or, with the name of a `layer`, of decoding.
     pub(super) fn note_failure(&self, layer: Option<&str>, cause: io::Error) {
         let Some(layer) = layer else {
-            return drop(self.io_error.set(Error::unreadable(&self.name, cause)));
+            return self.fail(Error::unreadable(&self.name, cause));
         };
         self.decoding_fault.get_or_init(|| match cause.kind() {
             io::ErrorKind::UnexpectedEof => format!("the {layer} stream is cut short"),
@@ -115,8 +115,13 @@ impl<'a> Stored<'a> {
         });
     }
 
+    /// Makes `error` the outcome of the input, unless it has failed already.
+    pub fn fail(&self, error: Error) {
+        let _ = self.failure.set(error);
+    }
+
     pub fn check(&self) -> Result<()> {
-        self.io_error.get().cloned().map_or(Ok(()), Err)
+        self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Called once the walk has taken all that the layers above can give.

@@ -23,7 +23,7 @@ pub struct ReportRequest {
 impl Profiler<'_> {
     /// One profile over `files`. They may be saved profiles, or one JSON report.
     pub fn report(&self, files: &FileSet, request: &ReportRequest) -> Result<Profile> {
-        let mut profile = match (self.report_in(files, false)?, &request.largest) {
+        let mut profile = match (self.report_in(files)?, &request.largest) {
             (Some(_), Some(_)) => {
                 let message = remark![
                     "a JSON report holds too little for ",

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::base::error::Result;
 use crate::base::remark::Remarks;
-use crate::count::detect::{self, Candidates, Score};
+use crate::count::detect::{self, Candidates, Membership, Score};
 use crate::input::files::FileSet;
 use crate::run::Profiler;
 
@@ -29,8 +29,12 @@ impl Profiler<'_> {
         let types = match files.and_then(|files| files.inputs().next()) {
             Some(input) => {
                 let candidates = Candidates::Of(self.schema);
-                let (_, reading) =
-                    detect::open(input.open(&self.progress)?, self.wrappers, candidates)?;
+                let (_, reading) = detect::open(
+                    input.open(&self.progress)?,
+                    self.wrappers,
+                    candidates,
+                    Membership::Given,
+                )?;
                 let ranked = reading.rank(candidates).into_iter();
                 ranked
                     .map(|one| ListedType { name: one.root.name().clone(), score: Some(one.score) })

@@ -101,6 +101,8 @@ pub struct Rendering<'w> {
     pub terminal: Terminal,
     /// How settings are spelled in warnings and hints.
     pub wording: &'w dyn Wording,
+    /// The start of a command that repeats the run. A tree then ends with that and its best hint.
+    pub rerun: Option<String>,
     /// Warnings of the front end's own, which the result then carries too.
     pub more_warnings: Vec<Remark>,
     /// Whether text leaves the warnings out, since the reader has just been shown them.
@@ -122,6 +124,7 @@ impl Rendering<'_> {
             focus: None,
             terminal: Terminal::default(),
             wording: &LibraryWording,
+            rerun: None,
             more_warnings: Vec::new(),
             hides_warnings: false,
             frames: Frames::default(),

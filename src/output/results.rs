@@ -85,7 +85,7 @@ impl Render for Profile {
         let warnings = worded_warnings(self, rendering)?;
         match rendering.format {
             Format::Pprof => pprof::write(self, &warnings, rendering, out),
-            Format::Tree => tree::report(self, rendering, out),
+            Format::Tree => return tree::report(self, &warnings, rendering, out),
             Format::Top if self.options.by.is_empty() => tree::top(self, rendering, out),
             Format::Top => tree::values(self, rendering, out),
             Format::Json => json::report(self, &warnings, rendering, out),
@@ -122,13 +122,11 @@ impl Render for Comparison {
             Format::Markdown => markdown::diff(self, rendering, out),
             Format::Html => html::diff(self, &warnings, rendering, out),
             Format::Top if self.is_split() => tree::changed_values(self, rendering, out),
-            Format::Top => tree::diff(
-                self,
-                &self.by_field(rendering.focus.as_ref()),
-                &rendering.without_focus(),
-                out,
-            ),
-            _ => tree::diff(self, &self.changes, rendering, out),
+            Format::Top => {
+                let by_field = self.by_field(rendering.focus.as_ref());
+                return tree::diff(self, &by_field, &warnings, &rendering.without_focus(), out);
+            }
+            _ => return tree::diff(self, &self.changes, &warnings, rendering, out),
         }?;
         end(&warnings, rendering, out)
     }

@@ -9,6 +9,9 @@ use crate::profile::{PathData, PathTree, Profile, ROOT, Relation, RowId, values}
 
 /// A tree that is longer than this by default has its smallest rows closed.
 const COMFORTABLE_LINES: usize = 60;
+/// One that is still longer than this has only its heaviest rows. With a diff's files, a title and
+/// notes, that keeps it under 300 lines.
+const MAX_LINES: usize = 240;
 /// A timeline has this many rows by default, since gaps in it would hide its shape.
 const DEFAULT_WINDOWS: usize = 120;
 /// Those are the rows under this part of the whole: 1%.
@@ -170,7 +173,12 @@ impl View {
         };
         let whole =
             outermost.into_iter().map(|row| focused.weight(row)).fold(0, u64::saturating_add);
-        focused.limited(most, whole / CLOSED_BELOW)
+        let view = focused.limited(most, whole / CLOSED_BELOW);
+        if view.lines.len() <= MAX_LINES {
+            view
+        } else {
+            Self::fitting(weighed, rendering, MAX_LINES)
+        }
     }
 
     pub fn for_programs(weighed: &impl Weighed, rendering: &Rendering) -> Self {

@@ -86,7 +86,8 @@ fn common_type(files: &[FileFacts]) -> Option<&str> {
 /// The codec that some of the bytes are stored in, if they count for more than is stored.
 fn codec_found(rows: &PathTree<PathData>, findings: &Findings, plan: &Plan) -> Option<Cost> {
     let counts_other_files = plan.options.external && findings.external.bytes > 0;
-    let is_zstd = findings.wrappers.keys().any(|wrappers| wrappers.contains(Cost::ZSTD.name()));
-    let cost = if is_zstd { Cost::ZSTD } else { Cost::GZIP };
+    let is_found =
+        |cost: &Cost| findings.wrappers.keys().any(|wrappers| wrappers.contains(cost.name()));
+    let cost = Cost::USUAL.into_iter().rfind(is_found).unwrap_or(Cost::GZIP);
     (rows[ROOT].bytes > findings.input_bytes() && !counts_other_files).then_some(cost)
 }

@@ -59,9 +59,18 @@ pub struct Profile {
     pub(crate) largest: Option<Vec<Outlier>>,
     /// A type that suits the input, if the one that was asked for does not.
     pub(crate) better_root_type: Option<Arc<str>>,
+    pub(crate) suggested_key: Option<SuggestedKey>,
     pub(crate) source: ProfileSource,
     /// What it was made from, if it is to be saved or merged.
     pub(crate) counts: Option<Arc<Counts>>,
+}
+
+/// A key that names the messages at `path`, which are many and hold much of the input.
+#[derive(Debug, Clone)]
+pub struct SuggestedKey {
+    pub key: String,
+    pub path: String,
+    pub bytes: u64,
 }
 
 /// What a profile was made from.
@@ -116,6 +125,7 @@ impl Profile {
             remarks: Remarks::default(),
             largest: None,
             better_root_type: None,
+            suggested_key: None,
             source: ProfileSource::Messages,
             counts: None,
         }

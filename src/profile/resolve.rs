@@ -5,8 +5,10 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use super::Content;
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
 use crate::base::wire::{self, Tag};
-use crate::count::plan::{Action, Leaf, Paths};
+use crate::count::plan::{Action, Leaf, MAX_GUESS_LEVELS, Paths};
 use crate::count::tally::{
     Cause, Cut, DamagedPlace, Extra, NodeId, Place, Step, Unreadable, Votes,
 };
@@ -31,16 +33,25 @@ pub struct Resolved {
 
 pub fn resolve(paths: &mut Paths) -> Resolved {
     let mut resolved = Resolved { definitions: with_embedded_schema(paths), readings: Vec::new() };
+    leave_unsplit_what_was(paths);
     name_kinds(paths, &resolved.definitions);
     pool_votes(paths);
     resolved.catch_up(paths);
+    let mut is_too_deep = false;
     for id in paths.tally.ids() {
         if resolved.readings[id.index()].is_some()
             && paths[id].is_too_deep_for_a_guess()
             && let Some(outermost) = paths.guesses_around(id).last()
         {
             paths.vote(outermost, Votes::REFUTED);
+            is_too_deep = true;
         }
+    }
+    if is_too_deep {
+        let warning = format!(
+            "an unknown field nests over {MAX_GUESS_LEVELS} levels deep, so it is left as bytes; give its schema, or see its outer levels with "
+        );
+        paths.tally.findings.warn(remark![warning, Setting::Depth.with(MAX_GUESS_LEVELS / 2)], 1);
     }
     resolved.readings.clear();
     for cut in std::mem::take(&mut paths.tally.findings.cuts) {
@@ -48,6 +59,16 @@ pub fn resolve(paths: &mut Paths) -> Resolved {
     }
     resolved.catch_up(paths);
     resolved
+}
+
+/// A named key may split more types today than when a profile was saved with it.
+fn leave_unsplit_what_was(paths: &mut Paths) {
+    for id in paths.tally.ids_from(1) {
+        let parent = paths.tally[id].parent;
+        if matches!(paths.tally[id].step, Step::Field(_)) && paths.split_at(parent).is_some() {
+            paths.leave_unsplit(parent);
+        }
+    }
 }
 
 /// The number of the field that the value `id` stands for, if it is a kind of data that the walk

@@ -6,6 +6,7 @@ mod open_inputs;
 mod remarks;
 mod saving;
 mod stored;
+mod suggestion;
 mod walking;
 
 use std::num::NonZero;
@@ -19,7 +20,7 @@ use crate::base::name_glob::NameGlob;
 use crate::count::cost::{Cost, CostUnit};
 use crate::count::detect::Wrappers;
 use crate::count::dialect::Interest;
-use crate::count::plan::PathOptions;
+use crate::count::plan::{PathOptions, is_numbered};
 use crate::count::probe::{Visit, Visitor};
 use crate::count::walk::{MAX_BATCH_BYTES, Vectors};
 use crate::input::{Encoding, Framing, Input, Progress};
@@ -122,7 +123,7 @@ impl<'s> Profiler<'s> {
         self
     }
 
-    /// Whether each input is a text dump.
+    /// Whether each input is a text dump, JSON or text format.
     pub fn encoding(mut self, encoding: Encoding) -> Self {
         self.wrappers.encoding = encoding;
         self
@@ -142,7 +143,7 @@ impl<'s> Profiler<'s> {
     }
 
     /// Splits every message of a type by one of its fields, as in `Item.name`, or by a named key such
-    /// as `file`. May repeat.
+    /// as `file`. May repeat. With a key of numbers, such as `3.1`, no root type is sought.
     pub fn split_by(mut self, type_and_field: impl Into<String>) -> Self {
         self.options.by.push(type_and_field.into());
         self
@@ -229,6 +230,11 @@ impl<'s> Profiler<'s> {
             progress: self.progress.clone(),
             ..Self::new(self.schema)
         }
+    }
+
+    /// Whether the type of an input is to be found from its bytes.
+    pub(crate) fn detects_types(&self) -> bool {
+        self.root_type == RootType::Detected && !self.options.by.iter().any(|key| is_numbered(key))
     }
 
     pub(crate) fn without_guesses(&self) -> Self {

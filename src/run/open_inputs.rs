@@ -2,11 +2,11 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 
-use super::{Profiler, RootType};
+use super::Profiler;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::count::detect::{self, Candidates, Reading};
+use crate::count::detect::{self, Candidates, Membership, Reading};
 use crate::count::dialect::Dialect;
 use crate::count::plan::Plan;
 use crate::count::walk::{CountsAs, NextInput, ReadyInput, Reopen};
@@ -38,6 +38,8 @@ pub struct StoredTypes {
     /// The type is `None` for a file that was read by number.
     by_name: AHashMap<String, Option<Root>>,
     roots: Vec<Root>,
+    /// The names of the files that were not protobuf.
+    others: AHashSet<String>,
     /// Whether every file was read by number, so that a new one is too.
     is_all_raw: bool,
 }
@@ -59,7 +61,12 @@ impl StoredTypes {
         let is_all_raw = roots.is_empty() && !by_name.is_empty();
         let mut roots = Vec::from_iter(roots.into_values().flatten());
         roots.sort_by(|one, other| one.name().cmp(other.name()));
-        Self { by_name, roots, is_all_raw }
+        let others = stored
+            .files
+            .iter()
+            .filter(|file| file.messages == 0)
+            .map(|file| file.names.name.clone());
+        Self { by_name, roots, others: others.collect(), is_all_raw }
     }
 
     pub(super) fn roots(&self) -> impl Iterator<Item = Root> {
@@ -146,7 +153,7 @@ impl<'r, 's> InputOpener<'r, 's> {
     /// The plan for one input or, if there `are_several`, for inputs of any types.
     pub fn plan(&self, are_several: bool) -> Result<Plan> {
         let first = self.named.clone()?.or(self.first_type.clone());
-        self.profiler.plan_for(first, are_several && self.profiler.root_type == RootType::Detected)
+        self.profiler.plan_for(first, are_several && self.profiler.detects_types())
     }
 
     /// The result is `None` for a saved profile, which leaves nothing to walk.
@@ -178,7 +185,7 @@ impl<'r, 's> InputOpener<'r, 's> {
     fn candidates<'c>(&'c self, pinned: &'c GivenType) -> Result<Candidates<'c>> {
         Ok(match (pinned, self.named.as_ref().map_err(Error::clone)?) {
             (GivenType::Root(root), _) | (GivenType::Nothing, Some(root)) => Candidates::Only(root),
-            (GivenType::Nothing, None) if self.profiler.root_type == RootType::Detected => {
+            (GivenType::Nothing, None) if self.profiler.detects_types() => {
                 Candidates::Of(self.profiler.schema)
             }
             _ => Candidates::Raw,
@@ -199,13 +206,14 @@ impl<'r, 's> InputOpener<'r, 's> {
         facts.is_lfs_pointer = source.peek(LFS_POINTER_MAGIC.len()) == LFS_POINTER_MAGIC;
         let pinned = self.pinned_type(&facts.names)?;
         let candidates = self.candidates(&pinned)?;
+        let membership = self.membership(&facts.names, &provenance);
         if self.is_known_to_be_other(&mut source, &facts, &provenance, candidates)? {
             return Ok(Some(not_protobuf(source, facts, provenance)));
         }
         let (mut opened, reading) =
             match again.as_ref().filter(|_| provenance.is_member).and_then(Input::again) {
-                None => detect::open(source, self.profiler.wrappers, candidates)?,
-                Some(again) => match self.open_member(source, candidates)? {
+                None => detect::open(source, self.profiler.wrappers, candidates, membership)?,
+                Some(again) => match self.open_member(source, candidates, membership)? {
                     Some(found) => found,
                     None => {
                         return Ok(Some(not_protobuf(again.open(progress)?, facts, provenance)));
@@ -251,11 +259,23 @@ impl<'r, 's> InputOpener<'r, 's> {
         }))
     }
 
+    fn membership(&self, names: &FileNames, provenance: &Provenance) -> Membership {
+        let mut stored = self.profiler.stored_types.iter();
+        match provenance.is_member {
+            false => Membership::Given,
+            true if stored.any(|stored| stored.others.contains(&names.name)) => {
+                Membership::OtherMember
+            }
+            true => Membership::Member,
+        }
+    }
+
     fn reopen<'a>(&self, again: Input<'a>, root: Root) -> Reopen<'a> {
         let wrappers = self.profiler.wrappers;
         Box::new(move || {
             let source = again.open(&Progress::default()).ok()?;
-            let (opened, _) = detect::open(source, wrappers, Candidates::Only(&root)).ok()?;
+            let (opened, _) =
+                detect::open(source, wrappers, Candidates::Only(&root), Membership::Given).ok()?;
             Some(opened.source)
         })
     }
@@ -276,7 +296,11 @@ impl<'r, 's> InputOpener<'r, 's> {
         }
         let Some(preview) = &provenance.preview else { return Ok(false) };
         let preview = Input::bytes(preview).open(&Progress::default())?;
-        Ok(self.open_member(preview, candidates)?.is_none())
+        match self.open_member(preview, candidates, self.membership(&facts.names, provenance)) {
+            // The preview may end anywhere in a text, so only the member itself can have a mistake.
+            Err(error) if error.kind() == ErrorKind::Syntax => Ok(false),
+            opened => Ok(opened?.is_none()),
+        }
     }
 
     /// Opens a member of a folder or archive, unless it is not protobuf.
@@ -284,11 +308,13 @@ impl<'r, 's> InputOpener<'r, 's> {
         &self,
         source: Source<'a>,
         candidates: Candidates,
+        membership: Membership,
     ) -> Result<Option<(Opened<'a>, Reading)>> {
-        let (mut opened, reading) = match detect::open(source, self.profiler.wrappers, candidates) {
-            Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
-            other => other?,
-        };
+        let (mut opened, reading) =
+            match detect::open(source, self.profiler.wrappers, candidates, membership) {
+                Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
+                other => other?,
+            };
         let holds_messages = reading.is_saved_profile()
             || reading.holds_messages(&mut opened.source, candidates)
             || self.first_type.as_ref().is_some_and(|root| reading.resembles_type(root));

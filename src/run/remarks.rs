@@ -25,8 +25,9 @@ impl Profiler<'_> {
     /// Adds the notes and warnings that concern the choice of schema.
     pub(super) fn explain(&self, profile: &mut Profile, plan: &Plan, reading: Option<&Reading>) {
         self.explain_root_type(profile, reading);
-        let is_doubtful = !profile.damage().is_empty()
-            || profile.root_type().is_none() && self.root_type == RootType::Detected;
+        profile.suggested_key = super::suggestion::key_for(profile, plan, reading);
+        let is_doubtful =
+            !profile.damage().is_empty() || profile.root_type().is_none() && self.detects_types();
         let mut warnings = Vec::new();
         if let Some(foreign) = reading.filter(|_| is_doubtful).and_then(Reading::resembles) {
             warnings.push(
@@ -66,14 +67,16 @@ impl Profiler<'_> {
                     ));
                 }
             }
-            (RootType::Detected, None, Some(_)) => profile.remarks.notes.push(remark![
-                "no known type fits, so fields go by number, as with ",
-                Setting::Raw,
-                "; name them with ",
-                schema_settings(),
-                ", and ",
-                Setting::RootType,
-            ]),
+            (RootType::Detected, None, Some(_)) if self.detects_types() => {
+                profile.remarks.notes.push(remark![
+                    "no known type fits, so fields go by number, as with ",
+                    Setting::Raw,
+                    "; name them with ",
+                    schema_settings(),
+                    ", and ",
+                    Setting::RootType,
+                ])
+            }
             (RootType::Named(_), Some(root), Some(reading)) => {
                 self.doubt_root_type(profile, &root, reading)
             }

@@ -9,18 +9,17 @@ use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::count::plan::{FILE_KEY, PathOptions, Plan};
 use crate::input::files::FileSet;
-use crate::input::{FileKind, Input};
+use crate::input::{Encoding, FileKind, Input};
 use crate::profile::Profile;
 use crate::store::{Method, report};
 
 impl Profiler<'_> {
-    /// The JSON report that `files` are, if they are one. Other JSON is taken for a report only
-    /// where one `is_expected`.
-    pub(crate) fn report_in(&self, files: &FileSet, is_expected: bool) -> Result<Option<Profile>> {
-        let other_json = files.first_of_kind(FileKind::OtherJson).filter(|_| is_expected);
-        let Some(path) = files.first_of_kind(FileKind::Report).or(other_json) else {
-            return Ok(None);
-        };
+    /// The JSON report that `files` are, if they are one and have not been said to be messages.
+    pub(crate) fn report_in(&self, files: &FileSet) -> Result<Option<Profile>> {
+        let path = files
+            .first_of_kind(FileKind::Report)
+            .filter(|_| self.wrappers.encoding != Encoding::Json);
+        let Some(path) = path else { return Ok(None) };
         if files.single_kind().is_none() {
             return Err(Error::usage(format!(
                 "{path} is a JSON report, and those do not merge; save profiles with the ending .sizes"

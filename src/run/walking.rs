@@ -68,7 +68,7 @@ impl Profiler<'_> {
 
     /// The plan before any input has been seen.
     pub(crate) fn plan(&self) -> Result<Plan> {
-        self.plan_for(self.named_root()?, self.root_type == RootType::Detected)
+        self.plan_for(self.named_root()?, self.detects_types())
     }
 
     /// The plan for the `first` root and the pinned ones and, if it `detects`, for any that is found.
@@ -86,9 +86,13 @@ impl Profiler<'_> {
         let known = Vec::from_iter(known.into_iter().map(widened));
         let extended = dialect::roots().filter(|root| root.is_extended_by_users);
         let extended = Vec::from_iter(extended.map(|root| root.name));
+        // A bytes field may hold a built-in type beside the user's own. The plan reports a wrong name.
+        let inner_names = self.options.bytes_as.iter().filter_map(|spec| spec.split_once('='));
+        let inner = inner_names.filter_map(|(_, name)| self.schema.builtin_beside_own(name.trim()));
+        let needed = Vec::from_iter(known.iter().cloned().chain(inner));
         let definitions = match known.is_empty() && !detects {
             true => Default::default(),
-            false => self.schema.for_several(&known, detects.then_some(&extended)),
+            false => self.schema.for_several(&needed, detects.then_some(&extended)),
         };
         let mut roots =
             Vec::from_iter(known.iter().filter_map(|root| definitions.message_named(root.name())));

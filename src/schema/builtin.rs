@@ -37,10 +37,31 @@ static OTLP_PROFILES: Builtin = builtin!(
 static PROMETHEUS: Builtin = builtin!("prometheus", ["prometheus."], []);
 static TENSORFLOW: Builtin = builtin!("tensorflow", ["tensorflow."], [&WELL_KNOWN]);
 
-pub(super) static PREFERRED: [&Builtin; 5] = [&PERFETTO, &PPROF, &OTLP, &ONNX, &WELL_KNOWN];
-/// A short name means a type of these only if it means no other, since scripts rely on
-/// `TensorProto` being ONNX's.
-pub(super) static YIELDING: [&Builtin; 3] = [&OTLP_PROFILES, &PROMETHEUS, &TENSORFLOW];
+static REMOTE_WRITE_2: Builtin = builtin!("remote_write_2", ["io.prometheus.write.v2."], []);
+static SCRAPE: Builtin = builtin!("prometheus_scrape", ["io.prometheus.client."], [&WELL_KNOWN]);
+static AAPT: Builtin = builtin!("aapt", ["aapt.pb."], []);
+static KUBERNETES: Builtin = builtin!("kubernetes", ["k8s.io."], []);
+static VECTOR_TILE: Builtin = builtin!("vector_tile", ["vector_tile."], []);
+static CORE_ML: Builtin = builtin!("core_ml", ["CoreML.Specification."], []);
+static GTFS_REALTIME: Builtin = builtin!("gtfs_realtime", ["transit_realtime."], []);
+static SENTENCEPIECE: Builtin = builtin!("sentencepiece", ["sentencepiece."], []);
+
+/// A short name means a type of one rank only if it means none of the ranks before. New schemas get
+/// a rank after the others, since scripts rely on `TensorProto` being ONNX's.
+pub(super) static RANKS: [&[&Builtin]; 3] = [
+    &[&PERFETTO, &PPROF, &OTLP, &ONNX, &WELL_KNOWN],
+    &[&OTLP_PROFILES, &PROMETHEUS, &TENSORFLOW],
+    &[
+        &REMOTE_WRITE_2,
+        &SCRAPE,
+        &AAPT,
+        &KUBERNETES,
+        &VECTOR_TILE,
+        &CORE_ML,
+        &GTFS_REALTIME,
+        &SENTENCEPIECE,
+    ],
+];
 
 pub fn is_well_known(full_name: &str) -> bool {
     WELL_KNOWN.may_define(full_name)
@@ -53,7 +74,7 @@ impl Builtin {
 
     /// The only one that can define `full_name`.
     pub fn home_of(full_name: &str) -> Option<&'static Self> {
-        YIELDING.into_iter().chain(PREFERRED).find(|builtin| builtin.may_define(full_name))
+        RANKS.into_iter().rev().flatten().copied().find(|builtin| builtin.may_define(full_name))
     }
 
     pub fn with_imports(&self) -> impl Iterator<Item = &[u8]> {

@@ -1,5 +1,6 @@
 //! A linked schema: plain tables, joined by index.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ impl MessageId {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct EnumId(pub(super) u32);
 
 #[derive(Debug, Clone, Copy)]
@@ -29,8 +30,8 @@ pub(super) enum TypeId {
 
 #[derive(Debug, Clone, Default)]
 pub struct Definitions {
-    /// The indexes of the messages that lose a short name to any other that has it.
-    pub(super) yielding: std::ops::Range<usize>,
+    /// Where each rank of messages ends. Of two that have a short name, the earlier rank gets it.
+    pub(super) rank_ends: Vec<usize>,
     pub(super) messages: Vec<Message>,
     /// The descriptors of each enum, joined and still encoded, since few are ever read.
     pub(super) enums: Vec<Vec<u8>>,
@@ -74,8 +75,20 @@ pub struct Field {
     pub has_presence: bool,
     /// Whether its file has an edition in place of a syntax.
     pub has_edition: bool,
+    pub wire_form: WireForm,
+    /// Its name in JSON, if its file gives one. That of an extension is its full name in brackets.
+    pub json_name: Option<Arc<str>>,
     pub file: Arc<str>,
     pub line: Option<u32>,
+}
+
+/// How writers encode a field, where its type leaves a choice.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum WireForm {
+    Plain,
+    Packed,
+    /// A message lies between the tags of a group.
+    Delimited,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -124,6 +137,8 @@ impl Field {
             oneof: None,
             has_presence: true,
             has_edition: false,
+            wire_form: WireForm::Plain,
+            json_name: None,
             file: Arc::default(),
             line: None,
         }
@@ -142,6 +157,15 @@ impl Field {
             Kind::Message(_) | Kind::Undefined { declared: Some(_), .. } => as_message,
             Kind::Undefined { declared: None, .. } => as_message || wire_type == wire::VARINT,
         }
+    }
+
+    /// The full name that an extension has where it is declared.
+    pub fn extension_name(&self) -> Option<&str> {
+        self.json_name
+            .as_deref()
+            .filter(|_| self.is_extension)?
+            .strip_prefix('[')?
+            .strip_suffix(']')
     }
 
     pub fn is_called(&self, full_name: &str) -> bool {
@@ -192,6 +216,13 @@ impl Definitions {
         if let TypeId::Enum(id) = *self.by_name.get(full_name)? { Some(id) } else { None }
     }
 
+    /// Each enum, with its full name.
+    pub fn named_enums(&self) -> impl Iterator<Item = (EnumId, &str)> {
+        self.by_name.iter().filter_map(|(name, id)| {
+            if let TypeId::Enum(id) = *id { Some((id, &**name)) } else { None }
+        })
+    }
+
     /// The field that `tag` is an occurrence of. `None` makes it an unknown field.
     pub fn field_for(&self, message: Option<MessageId>, tag: Tag) -> Option<&Arc<Field>> {
         self[message?].field(tag.number()).filter(|field| field.accepts(tag.wire_type()))
@@ -217,6 +248,26 @@ impl Definitions {
             Kind::Message(id) => self[*id].full_name.clone(),
             Kind::Undefined { name, .. } => name.clone(),
         }
+    }
+
+    /// The `inner` types and those that they can lie in, in order of definition.
+    pub fn around(&self, inner: impl IntoIterator<Item = MessageId>) -> Vec<MessageId> {
+        let mut found = BTreeSet::from_iter(inner);
+        let mut known = 0;
+        while known < found.len() {
+            known = found.len();
+            for id in self.message_ids() {
+                if self[id]
+                    .fields
+                    .iter()
+                    .filter_map(|field| field.message())
+                    .any(|child| found.contains(&child))
+                {
+                    found.insert(id);
+                }
+            }
+        }
+        found.into_iter().collect()
     }
 
     /// The types of the fields of `from`, of their fields, and so on, in order of definition.

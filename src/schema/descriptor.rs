@@ -52,8 +52,10 @@ pub mod field {
     pub const TYPE_NAME: u32 = 6;
     pub const OPTIONS: u32 = 8;
     pub const ONEOF_INDEX: u32 = 9;
+    pub const JSON_NAME: u32 = 10;
     pub const IS_PROTO3_OPTIONAL: u32 = 17;
-    /// In its options.
+    // In its options.
+    pub const IS_PACKED: u32 = 2;
     pub const FEATURES: u32 = 21;
     /// A value of `LABEL`.
     pub const REQUIRED: i32 = 2;
@@ -64,6 +66,12 @@ pub mod features {
     pub const FIELD_PRESENCE: u32 = 1;
     /// A value of `FIELD_PRESENCE`.
     pub const IMPLICIT: i32 = 2;
+    pub const REPEATED_FIELD_ENCODING: u32 = 3;
+    /// A value of `REPEATED_FIELD_ENCODING`.
+    pub const PACKED: i32 = 1;
+    pub const MESSAGE_ENCODING: u32 = 5;
+    /// A value of `MESSAGE_ENCODING`.
+    pub const DELIMITED: i32 = 2;
 }
 
 pub mod enumeration {

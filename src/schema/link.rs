@@ -10,12 +10,13 @@ use std::sync::Arc;
 use ahash::{AHashMap, AHashSet};
 
 use super::definitions::{
-    Definitions, EnumId, Field, Kind, Message, MessageId, Role, Scalar, TypeId,
+    Definitions, EnumId, Field, Kind, Message, MessageId, Role, Scalar, TypeId, WireForm,
+    scalar_wire_type,
 };
 use super::descriptor::{
-    self, Descriptor, NAME, features, field, file, message, message_options, range, set,
-    source_info,
+    self, Descriptor, NAME, field, file, message, message_options, range, set, source_info,
 };
+use super::syntax::Syntax;
 use crate::base::wire;
 
 /// The fields of a MessageSet's item group, and the group's own number.
@@ -39,13 +40,6 @@ struct Declared<'a> {
     /// The message that lists the field.
     holder: Descriptor<'a>,
     syntax: Syntax,
-}
-
-/// What a file says about all its fields.
-#[derive(Clone, Copy)]
-struct Syntax {
-    has_presence: bool,
-    has_edition: bool,
 }
 
 /// The file that is being read.
@@ -135,11 +129,7 @@ impl<'a> Linker<'_, 'a> {
             Some((at.text(source_info::PATH), line.checked_add(1)?))
         });
         let name = String::from_utf8_lossy(file.text(NAME)).into();
-        let stated = stated_presence(file.all(file::OPTIONS), file::FEATURES);
-        let syntax = Syntax {
-            has_presence: stated.unwrap_or(file.text(file::SYNTAX) != b"proto3"),
-            has_edition: file.text(file::SYNTAX) == b"editions",
-        };
+        let syntax = Syntax::of_file(file);
         let source = &mut SourceFile { name, syntax, lines: lines.collect(), location: Vec::new() };
         let package: Arc<str> = dotted_identifier(file.text(file::PACKAGE)).into();
         file.all(file::ENUM)
@@ -289,7 +279,7 @@ fn settle_clashes(fields: &mut Vec<Arc<Field>>) {
 }
 
 fn define_field(definitions: &Definitions, declared: Declared) -> Option<(MessageId, Field)> {
-    let Declared { descriptor, scope, file, line, holder, syntax, .. } = declared;
+    let Declared { descriptor, scope, file, line, holder, mut syntax, .. } = declared;
     let mut name: &[u8] = &[];
     let mut extendee: &[u8] = &[];
     let mut type_name: &[u8] = &[];
@@ -298,7 +288,8 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
     let mut stated = None;
     let mut oneof_index = None;
     let mut is_optional = None;
-    let mut own_presence = None;
+    let mut json_name = None;
+    let mut options = None;
     for found in wire::fields(descriptor.0) {
         match (found.tag.number(), found.varint().map(|value| value as i32)) {
             (NAME, None) => name = found.payload,
@@ -307,10 +298,8 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
             (field::NUMBER, Some(value)) => number = value,
             (field::ONEOF_INDEX, Some(value)) => oneof_index = usize::try_from(value).ok(),
             (field::IS_PROTO3_OPTIONAL, Some(value)) => is_optional = Some(value != 0),
-            (field::OPTIONS, None) if syntax.has_edition => {
-                let options = [Descriptor(found.payload)].into_iter();
-                own_presence = stated_presence(options, field::FEATURES).or(own_presence);
-            }
+            (field::OPTIONS, None) => options = Some(Descriptor(found.payload)),
+            (field::JSON_NAME, None) => json_name = Some(found.payload),
             (field::LABEL, Some(value)) => label = value,
             (field::TYPE, Some(value)) => stated = Scalar::try_from(value).ok(),
             _ => {}
@@ -338,11 +327,31 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
     let oneof = oneof_index
         .filter(|_| syntax.has_edition || is_optional != Some(true))
         .and_then(|index| holder.all(message::ONEOF).nth(index));
-    own_presence = own_presence.or(is_optional.filter(|&is_set| is_set || syntax.has_edition));
+    syntax.has_presence =
+        is_optional.filter(|&is_set| is_set || syntax.has_edition).unwrap_or(syntax.has_presence);
+    let syntax = options.map_or(syntax, |options| syntax.of_field(options));
+    let is_in_map = |id: MessageId| definitions[id].role == Role::MapEntry;
+    let wire_form = match kind {
+        Kind::Message(id) if is_in_map(id) || is_in_map(owner) => WireForm::Plain,
+        Kind::Message(_) if syntax.is_delimited || stated == Some(Scalar::Group) => {
+            WireForm::Delimited
+        }
+        Kind::Scalar(scalar) if scalar_wire_type(scalar) == wire::LENGTH => WireForm::Plain,
+        Kind::Scalar(_) | Kind::Enum(_) if label == field::REPEATED && syntax.is_packed => {
+            WireForm::Packed
+        }
+        _ => WireForm::Plain,
+    };
+    let json_name = match declared.owner {
+        None => Some(format!("[{}]", qualified(&scope, name)).into()),
+        Some(_) => json_name.map(|name| String::from_utf8_lossy(name).into()),
+    };
     let is_explicit = oneof_index.is_some() || declared.owner.is_none();
     let field = Field {
         oneof: oneof.map(|oneof| identifier(oneof.text(NAME)).into()),
-        has_presence: is_explicit || own_presence.unwrap_or(syntax.has_presence),
+        has_presence: is_explicit || syntax.has_presence,
+        wire_form,
+        json_name,
         has_edition: syntax.has_edition,
         name: identifier(name).into(),
         owner: definitions[owner].full_name.clone(),
@@ -355,13 +364,6 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
         line,
     };
     Some((owner, field))
-}
-
-/// Whether fields have presence, if the features at `number` of `options` say so.
-fn stated_presence<'a>(options: impl Iterator<Item = Descriptor<'a>>, number: u32) -> Option<bool> {
-    let stated = options.flat_map(|options| options.all(number));
-    let presence = stated.filter_map(|stated| stated.integer(features::FIELD_PRESENCE)).last()?;
-    Some(presence != features::IMPLICIT)
 }
 
 /// A name with a leading dot is full. Any other is sought from the innermost scope outwards.

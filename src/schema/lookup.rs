@@ -27,10 +27,9 @@ impl Definitions {
                 found.push(id);
             }
         }
-        let yields = |id: &MessageId| self.yielding.contains(&id.index());
-        if !found.iter().all(yields) {
-            found.retain(|id| !yields(id));
-        }
+        let rank = |id: &MessageId| self.rank_ends.partition_point(|&end| end <= id.index());
+        let first_rank = found.iter().map(rank).min();
+        found.retain(|id| Some(rank(id)) == first_rank);
         if found.len() > 1 {
             let names = list(found.iter().map(|&id| &*self[id].full_name));
             return Err(Error::usage(format!("{name} could be {names}; give the full name")));

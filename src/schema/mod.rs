@@ -8,6 +8,7 @@ mod link;
 mod lookup;
 pub(crate) mod proto_source;
 mod reflected;
+mod syntax;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -19,7 +20,8 @@ use prost_types::FileDescriptorSet;
 use self::builtin::Builtin;
 pub(crate) use self::definitions::scalar_name;
 pub(crate) use self::definitions::{
-    Definitions, Field, Kind, MessageId, Role, Scalar, scalar_wire_type, short_name,
+    Definitions, EnumId, Field, Kind, MessageId, Role, Scalar, WireForm, scalar_wire_type,
+    short_name,
 };
 use self::descriptor::Descriptor;
 pub(crate) use self::link::message_set;
@@ -46,7 +48,8 @@ pub struct Schema {
     /// The full name of the type that the schema was made from, if it was made from one.
     pub(crate) root_type: Option<String>,
     own: OnceLock<Own>,
-    everything: OnceLock<Arc<Definitions>>,
+    /// The built-in schemas of the first rank, of the first two and so on, each with the user's files.
+    ranked: [OnceLock<Arc<Definitions>>; 3],
 }
 
 /// The user's files, followed by the well-known types.
@@ -65,14 +68,19 @@ pub(crate) struct Root {
 }
 
 impl Root {
+    /// The built-in type that has this full name.
+    pub fn builtin(full_name: &str) -> Option<Self> {
+        let definitions = Builtin::home_of(full_name)?.definitions().clone();
+        Some(Self { message: definitions.message_named(full_name)?, definitions })
+    }
     pub fn name(&self) -> &Arc<str> {
         &self.definitions[self.message].full_name
     }
 }
 
 impl Schema {
-    /// The built-in schemas: Perfetto, pprof, OTLP, ONNX, Prometheus, TensorFlow, `descriptor.proto`
-    /// and the well-known types. Each is loaded only when it is needed.
+    /// The built-in schemas, from Perfetto, OTLP and ONNX to the well-known types. Each is loaded
+    /// only when it is needed.
     pub fn new() -> Self {
         Self::default()
     }
@@ -118,7 +126,7 @@ impl Schema {
     pub(crate) fn add(&mut self, set: Vec<u8>) {
         self.sets.push(set);
         self.own.take();
-        self.everything.take();
+        self.ranked = Default::default();
     }
 
     pub(crate) fn has_own_files(&self) -> bool {
@@ -181,15 +189,30 @@ impl Schema {
 
     /// Every built-in schema, extended by the user's files.
     fn everything(&self) -> &Arc<Definitions> {
-        self.everything.get_or_init(|| {
+        self.up_to_rank(builtin::RANKS.len() - 1)
+    }
+
+    /// The same, without the schemas after the rank `last`. The user's files are of the first rank.
+    fn up_to_rank(&self, last: usize) -> &Arc<Definitions> {
+        self.ranked[last].get_or_init(|| {
+            let mut sets = Vec::new();
+            let mut last_sets = Vec::new();
+            for (rank, schemas) in builtin::RANKS[..=last].iter().enumerate() {
+                sets.extend(schemas.iter().map(|one| one.encoded));
+                sets.extend(self.own_sets().filter(|_| rank == 0));
+                last_sets.push(sets.len() - 1);
+            }
             let mut definitions = Definitions::default();
-            let [preferred, yielding] = [&builtin::PREFERRED[..], &builtin::YIELDING]
-                .map(|all| all.iter().map(|one| one.encoded));
-            let start = preferred.len() + self.sets.len();
-            let counts = definitions.link(preferred.chain(self.own_sets()).chain(yielding));
-            definitions.yielding = counts[start - 1]..counts[counts.len() - 1];
+            let counts = definitions.link(sets);
+            definitions.rank_ends = last_sets.into_iter().map(|index| counts[index]).collect();
             Arc::new(definitions)
         })
+    }
+
+    /// The built-in type that a user with files of their own calls `name`, if those lack it.
+    pub(crate) fn builtin_beside_own(&self, name: &str) -> Option<Root> {
+        let own = &self.has_own_files().then(|| self.own())?.definitions;
+        own.find(name, own.message_ids()).ok()?.map_or_else(|| self.root(name).ok(), |_| None)
     }
 
     /// The types of the user's files, map entries aside.
@@ -220,10 +243,13 @@ impl Schema {
             if let Some(message) = own.definitions.find(name, own.messages.iter().copied())? {
                 return root(&own.definitions, message);
             }
-        } else if let Some(home) = Builtin::home_of(full_name)
-            && let Some(message) = home.definitions().message_named(full_name)
-        {
-            return root(home.definitions(), message);
+        } else if let Some(builtin) = Root::builtin(full_name) {
+            return Ok(builtin);
+        }
+        // Most names are found without the last rank, which takes time to link.
+        let usual = self.up_to_rank(builtin::RANKS.len() - 2);
+        if let Some(message) = usual.find(name, usual.message_ids())? {
+            return root(usual, message);
         }
         let all = self.everything();
         match all.find(name, all.message_ids())? {

@@ -69,7 +69,7 @@ fn a_report_that_does_not_compare_is_refused() {
         .run("diff trace.pb shelf.pb --proto library.proto")
         .refuses(&["Trace", "library.Shelf"]);
     scratch
-        .save("future.json", r#"{"version": 2}"#)
+        .save("future.json", r#"{"version": 2, "input_bytes": 1}"#)
         .run("diff future.json shelf.pb")
         .refuses(&["newer"]);
 }

@@ -159,9 +159,9 @@ fn what_is_not_binary_is_refused_with_the_way_out() {
         [b"\xff\xfe".to_vec(), book("Emma", 0).iter().flat_map(|&byte| [byte, 0]).collect()]
             .concat();
     for (bytes, words) in [
-        (b"\n{\n  \"id\": \"7\"\n}\n".to_vec(), ["JSON", "buf convert"]),
-        (read_fixture("text/shelf.txtpb"), ["text format", "--encode"]),
-        (b"id: 77777\n".to_vec(), ["text format", "--encode"]),
+        (br#"{"log": {"version": "1.2", "entries": []}}"#.to_vec(), ["HAR", "jq -r"]),
+        (b"id,the body\n7,CAE=\n".to_vec(), ["CSV", "duckdb"]),
+        ([&b"PAR1\x15\x04"[..], &[0x87; 90]].concat(), ["Parquet", "duckdb"]),
         (utf16, ["UTF-16", "PowerShell"]),
     ] {
         assert_says(&refusal(&shelf(), &bytes), &words);

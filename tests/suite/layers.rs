@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 const LAYERS: [&str; 9] =
     ["base", "input", "schema", "count", "profile", "store", "run", "ops", "output"];
-const COUNT_LAYERS: [&str; 7] = ["cost", "tally", "dialect", "plan", "probe", "detect", "walk"];
+const COUNT_LAYERS: [&str; 8] =
+    ["cost", "tally", "dialect", "plan", "probe", "transcode", "detect", "walk"];
 
 /// The lines of code of the module at `path` in `src`, without comments and unit tests.
 fn code_of(path: &str) -> Vec<(PathBuf, String)> {

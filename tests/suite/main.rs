@@ -33,6 +33,8 @@ mod external;
 #[cfg(feature = "cli")]
 mod folders;
 #[cfg(feature = "cli")]
+mod formats;
+#[cfg(feature = "cli")]
 mod gates;
 #[cfg(feature = "cli")]
 mod golden;
@@ -46,6 +48,8 @@ mod keys;
 mod library;
 #[cfg(feature = "cli")]
 mod limits;
+#[cfg(feature = "cli")]
+mod next_steps;
 #[cfg(feature = "cli")]
 mod order;
 #[cfg(feature = "cli")]
@@ -64,6 +68,8 @@ mod saved;
 mod schemas;
 #[cfg(feature = "cli")]
 mod shapes;
+#[cfg(feature = "cli")]
+mod texts;
 #[cfg(feature = "cli")]
 mod trace_keys;
 #[cfg(feature = "cli")]

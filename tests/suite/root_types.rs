@@ -26,6 +26,8 @@ fn each_built_in_root_is_found() {
     let graph =
         nest(1, &[blob(1, "x"), blob(2, "Const"), nest(5, &[blob(1, "T"), nest(2, &[num(6, 1)])])]);
     let feature = nest(2, &[nest(1, &[blob(1, "Emma")])]);
+    let input = [blob(1, "image"), blob(3, "")];
+    let piece = nest(1, &[blob(1, "the"), tag(2, 5), vec![0; 4]]);
     for (bytes, root) in [
         (read_fixture("trace.pb"), "Trace"),
         (read_fixture("library.binpb"), "FileDescriptorSet"),
@@ -42,7 +44,32 @@ fn each_built_in_root_is_found() {
         (blob(2, &graph), "MetaGraphDef"),
         ([num(1, 1), blob(2, blob(2, &graph))].concat(), "SavedModel"),
         (graph, "GraphDef"),
-        (nest(1, &[nest(1, &[blob(1, "title"), feature])]), "Example"),
+        (nest(1, &[nest(1, &[blob(1, "title"), feature.clone()])]), "Example"),
+        (
+            blob(2, nest(1, &[blob(1, "frames"), blob(2, blob(1, &feature[2..]))])),
+            "SequenceExample",
+        ),
+        ([num(1, 2), num(1, 3), num(2, 1), blob(9, [0xff; 24])].concat(), "TensorProto"),
+        ([fixed64(1, 1.8e9_f64.to_bits()), blob(3, "brain.Event:2")].concat(), "Event"),
+        (
+            [blob(4, ""), blob(4, "__name__"), blob(4, "up"), blob(5, blob(1, [1, 2]))].concat(),
+            "Request",
+        ),
+        ([blob(1, "up"), num(3, 1), blob(4, blob(2, fixed64(1, 1)))].concat(), "MetricFamily"),
+        (blob(1, blob(1, b"\x01\x00\x1c\x00")), "ResourceTable"),
+        ([blob(1, blob(3, "selector")), blob(3, num(1, 17))].concat(), "XmlNode"),
+        (nest(3, &[blob(1, "roads"), num(15, 2)]), "tile"),
+        (
+            [num(1, 4), nest(2, &[nest(1, &input), nest(10, &input)]), blob(500, "")].concat(),
+            "Model",
+        ),
+        (nest(1, &[blob(1, "2.0"), num(3, NOW / 1_000_000_000)]), "FeedMessage"),
+        ([nest(1, &[blob(1, "<unk>"), num(3, 2)]), piece.repeat(9)].concat(), "ModelProto"),
+        (
+            [b"k8s\0".into(), nest(1, &[blob(1, "batch/v1"), blob(2, "Job")]), blob(2, "")]
+                .concat(),
+            "Job",
+        ),
     ] {
         assert_eq!(short_root(&detecting(), &bytes).as_deref(), Some(root));
     }

@@ -200,8 +200,8 @@ fn a_json_report_is_shown_again_as_it_was() {
         "--format markdown --depth 2",
     ] {
         assert_eq!(
-            scratch.run(&format!("saved.json {view}")).exits(0).out,
-            scratch.run(&format!("shelf.pb {flags} {view}")).out,
+            scratch.run(&format!("saved.json {view}")).exits(0).out.split("  protoprofile ").next(),
+            scratch.run(&format!("shelf.pb {flags} {view}")).out.split("  protoprofile ").next(),
             "{view}"
         );
     }

@@ -104,14 +104,3 @@ fn what_cannot_be_read_as_fields_is_not_called_corrupt() {
     assert!(!message.contains("corrupt"), "{message}");
     assert_eq!(profile(&detecting().raw(), &noise).damage().len(), 1);
 }
-
-#[test]
-fn each_kind_of_json_has_its_own_way_out() {
-    for (json, way_out) in [
-        (r#"{"log": {"version": "1.2", "entries": []}}"#, "jq -r"),
-        (r#"{"resourceSpans": []}"#, "format: proto"),
-        ("{\"id\": 1}\n{\"id\": 2}\n", "each line"),
-    ] {
-        assert_says(&refusal(&detecting(), json.as_bytes()), &[way_out]);
-    }
-}

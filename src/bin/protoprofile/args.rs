@@ -228,7 +228,7 @@ pub struct WrapperArgs {
     /// How messages lie in the file
     #[arg(long, default_value = "auto", value_parser = named(&Framing::NAMES))]
     pub framing: Framing,
-    /// Whether the file is a text dump
+    /// Whether the file is a text dump, JSON or text format
     #[arg(long, default_value = "auto", value_parser = named(&Encoding::NAMES))]
     pub encoding: Encoding,
     /// How the file is compressed
@@ -262,7 +262,7 @@ pub struct ReadingArgs {
     pub wrappers: WrapperArgs,
     #[command(flatten)]
     pub members: MemberArgs,
-    /// This bytes field holds that message; may repeat
+    /// This bytes field holds that message, plain, compressed or in an envelope; may repeat
     #[arg(long = "as", value_name = "Type.field=Type", help_heading = "Paths")]
     pub bytes_as: Vec<String>,
     /// Look inside nothing: compressed packets, Any and unknown fields stay opaque
@@ -277,7 +277,7 @@ pub struct ReadingArgs {
     /// Give paths at most N segments
     #[arg(long, value_name = "N", help_heading = "Paths")]
     pub depth: Option<usize>,
-    /// Measure sizes after compression with gzip or zstd [default levels: 6 and 3]
+    /// Measure sizes after compression with gzip, zstd or snappy [default levels: 6 and 3]
     #[arg(long, value_name = "CODEC[:LEVEL]", help_heading = "Cost")]
     pub cost: Option<Cost>,
     /// What is compressed as one [default: message for what is sent one by one; else file]
@@ -330,8 +330,8 @@ pub struct RunArgs {
 
 fn keys_help() -> String {
     let mut help = String::from(
-        "Split by a key; may repeat. A key is Type.field, Type.oneof, numbers such as 3.1 without a \
-         schema, or a word below. KEY~REGEX takes the first group",
+        "Split by a key; may repeat. A key is Type.field, Type.oneof, numbers such as 3.1, which imply \
+         --raw, or a word below. KEY~REGEX takes the first group",
     );
     let mut format = None;
     for key in named_keys() {

@@ -12,6 +12,7 @@ mod memory;
 mod pending;
 mod permissions;
 mod progress;
+mod rerun;
 mod settings;
 mod signals;
 mod wording;

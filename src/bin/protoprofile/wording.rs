@@ -24,6 +24,7 @@ fn flag(setting: Setting) -> &'static str {
         Setting::Depth => "--depth",
         Setting::DescriptorSet => "--descriptor-set",
         Setting::Drop => "--drop",
+        Setting::Encoding => "--encoding",
         Setting::Exclude => "--exclude",
         Setting::Expand => "--no-expand",
         Setting::External => "--external",
@@ -47,7 +48,7 @@ fn flag(setting: Setting) -> &'static str {
 }
 
 /// `value` as one word of a shell.
-fn quoted(value: &str) -> String {
+pub fn quoted(value: &str) -> String {
     let is_plain = |letter: char| letter.is_alphanumeric() || "._-/:=,+@".contains(letter);
     if value.chars().all(is_plain) {
         return value.to_owned();

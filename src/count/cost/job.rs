@@ -7,7 +7,7 @@ use zstd::zstd_safe::{self, CCtx, CParameter};
 
 use super::charger::{Charger, Span};
 use super::zlib::{Deflater, GZIP_WRAPPER_BYTES};
-use super::{Algorithm, Cost, deflate_tokens, zstd_tokens};
+use super::{Algorithm, Cost, deflate_tokens, snappy_tokens, zstd_tokens};
 
 pub struct Job {
     /// The index of the meter that the job is for.
@@ -70,9 +70,10 @@ impl Job {
         let mut charger = last_account.map(|_| Charger::new(&self.spans, &mut totals.accounts));
         let mut deflater = match self.cost.codec {
             Algorithm::Gzip => Some(Deflater::new(self.cost.level)?),
-            Algorithm::Zstd => None,
+            Algorithm::Zstd | Algorithm::Snappy => None,
         };
         let mut context = None;
+        let mut snappy = snap::raw::Encoder::new();
         let mut stream = Vec::new();
         let mut total = 0;
         for Segment { range, primer } in &self.segments {
@@ -82,6 +83,10 @@ impl Job {
                 Some(deflater) => {
                     deflater.deflate(before, plain, &mut stream)?;
                     stream.len() + if before.is_empty() { GZIP_WRAPPER_BYTES } else { 0 }
+                }
+                None if self.cost.codec == Algorithm::Snappy => {
+                    stream = snappy.compress_vec(plain)?;
+                    stream.len()
                 }
                 None => {
                     let context = context.get_or_insert_with(CCtx::create);
@@ -98,6 +103,7 @@ impl Job {
             let read = match self.cost.codec {
                 Algorithm::Gzip => deflate_tokens::read(&stream, charge),
                 Algorithm::Zstd => zstd_tokens::read(&stream, plain, charge),
+                Algorithm::Snappy => snappy_tokens::read(&stream, charge),
             };
             if read.is_none() || charger.end_segment() != plain.len() {
                 return Err(io::Error::other("tokens were misread; this is a bug in protoprofile"));
@@ -149,10 +155,10 @@ mod tests {
     fn tokens_cover_the_input_and_labels_move_no_cost() {
         for seed in 0..200 {
             let rng = &mut fastrand::Rng::with_seed(seed);
-            let name = if rng.bool() {
-                format!("gzip:{}", rng.u8(1..10))
-            } else {
-                format!("zstd:{}", rng.u8(1..18))
+            let name = match seed % 5 {
+                0 => "snappy".into(),
+                1 | 2 => format!("gzip:{}", rng.u8(1..10)),
+                _ => format!("zstd:{}", rng.u8(1..18)),
             };
             let bytes = any_bytes(rng);
             let cost = name.parse().unwrap();

@@ -9,6 +9,7 @@ pub(crate) mod deflate_tokens;
 mod job;
 mod meters;
 mod pool;
+pub(crate) mod snappy_tokens;
 mod zlib;
 pub(crate) mod zstd_tokens;
 
@@ -24,7 +25,7 @@ use crate::base::error::{Error, Result};
 
 /// A codec and its level, with which sizes are measured.
 ///
-/// It is parsed from `gzip`, `zstd`, or either with a level, as in `zstd:19`.
+/// It is parsed from `gzip`, `zstd` or `snappy`. The first two may have a level, as in `zstd:19`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Cost {
     pub(crate) codec: Algorithm,
@@ -36,6 +37,7 @@ pub struct Cost {
 pub(crate) enum Algorithm {
     Gzip,
     Zstd,
+    Snappy,
 }
 
 /// What is compressed as one.
@@ -104,18 +106,32 @@ impl Cost {
     /// zstd at level 3.
     pub const ZSTD: Self = Self { codec: Algorithm::Zstd, level: 3 };
 
-    /// `gzip` or `zstd`.
+    /// Snappy's block format, in which Prometheus sends its requests.
+    pub const SNAPPY: Self = Self { codec: Algorithm::Snappy, level: 1 };
+    /// Each codec at its usual level.
+    pub(crate) const USUAL: [Self; 3] = [Self::GZIP, Self::ZSTD, Self::SNAPPY];
+
     pub(crate) fn name(self) -> &'static str {
-        if self.codec == Algorithm::Gzip { "gzip" } else { "zstd" }
+        match self.codec {
+            Algorithm::Gzip => "gzip",
+            Algorithm::Zstd => "zstd",
+            Algorithm::Snappy => "snappy",
+        }
     }
 
     fn levels(self) -> RangeInclusive<u8> {
-        if self.codec == Algorithm::Gzip { 1..=9 } else { 1..=22 }
+        match self.codec {
+            Algorithm::Gzip => 1..=9,
+            Algorithm::Zstd => 1..=22,
+            Algorithm::Snappy => 1..=1,
+        }
     }
 
     /// How far back the codec looks for a match in a large input.
     fn window_bytes(self) -> usize {
         1 << match (self.codec, self.level) {
+            // Snappy starts afresh every 64 KiB, and so does at the start of any piece.
+            (Algorithm::Snappy, _) => return 0,
             (Algorithm::Gzip, _) => 15,
             (_, ..=1) => 19,
             (_, 2) => 20,
@@ -139,11 +155,15 @@ impl FromStr for Cost {
     fn from_str(text: &str) -> Result<Self> {
         let (name, level) =
             text.split_once(':').map_or((text, None), |(name, level)| (name, Some(level)));
-        let usual = [Self::GZIP, Self::ZSTD].into_iter().find(|usual| usual.name() == name);
-        let usual = usual.ok_or(Error::usage("the codec is gzip or zstd, as in gzip or zstd:9"))?;
+        let usual = Self::USUAL.into_iter().find(|usual| usual.name() == name);
+        let usual =
+            usual.ok_or(Error::usage("the codec is gzip, zstd or snappy, as in gzip or zstd:9"))?;
         let level = level.map_or(Some(usual.level), |level| level.parse().ok());
         let level = level.filter(|level| usual.levels().contains(level)).ok_or_else(|| {
-            Error::usage(format!("the levels of {name} are 1 to {}", usual.levels().end()))
+            Error::usage(match usual.levels().end() {
+                1 => format!("{name} has no levels"),
+                most => format!("the levels of {name} are 1 to {most}"),
+            })
         })?;
         Ok(Self { level, ..usual })
     }
@@ -152,7 +172,7 @@ impl FromStr for Cost {
 impl fmt::Display for Cost {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::GZIP | Self::ZSTD => out.write_str(self.name()),
+            Self::GZIP | Self::ZSTD | Self::SNAPPY => out.write_str(self.name()),
             _ => write!(out, "{}:{}", self.name(), self.level),
         }
     }

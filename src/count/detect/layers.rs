@@ -11,6 +11,7 @@ use crate::base::wire;
 use crate::input::dump::{self, JoinedRows, NOTATIONS, Notation};
 use crate::input::framing::Framer;
 use crate::input::kind::SAVED_PROFILE_MAGIC;
+use crate::input::syntax::Syntax;
 use crate::input::{Encoding, Framing, Input, Progress, Source};
 
 /// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.
@@ -69,10 +70,7 @@ impl Search<'_> {
                         }
                         _ => Ok(dump::as_utf8(text)),
                     });
-                    let reading = Reading {
-                        framer: Framer::of_lines(notation),
-                        head: self.head(&mut source),
-                    };
+                    let reading = Reading::new(Framer::of_lines(notation), self.head(&mut source));
                     return (source, reading);
                 }
             };
@@ -98,10 +96,7 @@ impl Search<'_> {
     fn next_layer(&self, source: &mut Source) -> Result<Layer, Reading> {
         let Wrappers { compression, encoding, framing } = self.asked;
         if source.peek(SAVED_PROFILE_MAGIC.len()) == SAVED_PROFILE_MAGIC {
-            return Err(Reading {
-                framer: Framer::new(Framing::None, &[]),
-                head: self.head(source),
-            });
+            return Err(Reading::new(Framer::new(Framing::None, &[]), self.head(source)));
         }
         let is_allowed = |codec: &&Codec| {
             self.layers < MAX_LAYERS
@@ -120,6 +115,10 @@ impl Search<'_> {
             }
         }
         let head = self.head(source);
+        // JSON in UTF-16 also reads as the start of a Snappy block.
+        if !possible.is_empty() && Syntax::of(&head.bytes).is_some() {
+            possible.clear();
+        }
         let text = self.best_text(source, &head);
         // A codec that was asked for lies beneath any text, unless its magic has shown otherwise.
         let asked_codec =
@@ -147,7 +146,7 @@ impl Search<'_> {
             Framing::Auto => search.find(source),
             asked => Framer::new(asked, &head.bytes),
         };
-        let plain = Reading { framer, head };
+        let plain = Reading::new(framer, head);
         let codecs = possible
             .into_iter()
             .filter_map(|codec| Some((Layer::Codec(codec), self.fit_in_codec(codec, source)?)));

@@ -9,18 +9,23 @@ mod outline;
 mod root;
 mod sample;
 mod score;
+mod textual;
 
 use self::framing::Fit;
 use self::layers::Search;
+use self::outline::Outline;
 pub(crate) use self::root::{Candidates, Ranked, TypeChoice};
 use self::sample::{Head, Sample, Soundness};
 pub(crate) use self::score::Score;
+pub(crate) use self::textual::Membership;
+use self::textual::Textual;
 use crate::base::compression::Compression;
 use crate::base::error::Result;
 use crate::base::{text, wire};
 use crate::input::foreign::Foreign;
 use crate::input::framing::Framer;
 use crate::input::kind::SAVED_PROFILE_MAGIC;
+use crate::input::syntax::Syntax;
 use crate::input::{Encoding, Framing, Opened, Source};
 use crate::schema::Root;
 
@@ -37,9 +42,20 @@ pub(crate) struct Reading {
     framer: Framer,
     /// The head, after decoding.
     head: Head,
+    /// The type that the input has been parsed as, if it is JSON or text format.
+    text_type: Option<Root>,
 }
-
 impl Reading {
+    fn new(framer: Framer, head: Head) -> Self {
+        Self { framer, head, text_type: None }
+    }
+
+    /// The first of these `paths` of field numbers at which the sample has text and nothing else.
+    pub fn first_text_among<'p>(&self, paths: &'p [Vec<u32>]) -> Option<&'p Vec<u32>> {
+        let sample = self.sample();
+        let outline = Outline::of(&sample);
+        paths.iter().find(|path| outline.at(path).is_some_and(|found| found.not_text() == 0))
+    }
     fn sample(&self) -> Sample<'_> {
         Sample::new(&self.head, self.framer)
     }
@@ -68,7 +84,10 @@ impl Reading {
         first: Option<&Root>,
         is_member: bool,
     ) -> Result<TypeChoice> {
-        candidates.choose(&self.sample(), first, is_member)
+        match &self.text_type {
+            Some(root) => Ok(TypeChoice { root: Some(root.clone()), ..TypeChoice::default() }),
+            None => candidates.choose(&self.sample(), first, is_member),
+        }
     }
 
     pub fn resembles_type(&self, root: &Root) -> bool {
@@ -83,6 +102,7 @@ impl Reading {
         let is_whole = self.head.is_whole;
         let is_zeros = !self.head.bytes.is_empty() && self.head.bytes.iter().all(|&byte| byte == 0);
         match sample.soundness {
+            _ if self.text_type.is_some() => true,
             _ if is_zeros => false,
             Soundness::Exact => true,
             Soundness::Likely if !is_whole => true,
@@ -99,7 +119,8 @@ impl Reading {
 
     /// The other format that the bytes look like, if any.
     pub fn resembles(&self) -> Option<Foreign> {
-        self.framer.notation.is_none().then(|| Foreign::resembled_by(&self.head.bytes))?
+        (self.framer.notation.is_none() && self.text_type.is_none())
+            .then(|| Foreign::resembled_by(&self.head.bytes))?
     }
 
     /// Whether the bytes are records by the user's word or by their soundness, either of which
@@ -133,11 +154,19 @@ pub(crate) fn open<'a>(
     source: Source<'a>,
     asked: Wrappers,
     candidates: Candidates,
+    membership: Membership,
 ) -> Result<(Opened<'a>, Reading)> {
-    let search = Search { asked, candidates, is_complete: true, layers: 0 };
+    // JSON and text format lie beneath every other layer.
+    let encoding =
+        if Syntax::asked_by(asked.encoding).is_some() { Encoding::Binary } else { asked.encoding };
+    let search =
+        Search { asked: Wrappers { encoding, ..asked }, candidates, is_complete: true, layers: 0 };
     let mut wrappers = Vec::new();
     let (mut source, reading) = search.unwrap(source, &mut wrappers);
     source.stored().check()?;
+    if let Some(textual) = Textual::find(&mut source, &reading, asked, candidates, membership) {
+        return textual.open(source, wrappers);
+    }
     if asked.framing != Framing::None
         && asked.encoding != Encoding::Binary
         && !reading.is_saved_profile()

@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::base::text;
+use crate::count::dialect;
 use crate::input::framing::TypeHint;
 use crate::schema::{Root, Schema, short_name};
 
@@ -54,6 +55,10 @@ pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Hea
 
 /// The types that a Kubernetes `kind` can be. Their packages end in the group and the version.
 fn of_kind(schema: &Schema, api_version: &str, kind: &str) -> Vec<Root> {
+    if !schema.has_own_files() {
+        let namers = dialect::ALL.iter().filter_map(|dialect| dialect.type_of_kind);
+        return namers.filter_map(|name_of| Root::builtin(&name_of(api_version, kind))).collect();
+    }
     let (group, version) = api_version.split_once('/').unwrap_or(("core", api_version));
     let package_part =
         |root: &Root, from_end| root.name().rsplit('.').nth(from_end).map(str::to_owned);

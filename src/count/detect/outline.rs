@@ -70,6 +70,13 @@ impl<'a> Outline<'a> {
         outline
     }
 
+    /// The length-prefixed fields at a `path` of field numbers.
+    pub fn at(&self, path: &[u32]) -> Option<&Occurrences<'a>> {
+        let (&first, deeper) = path.split_first()?;
+        let found = self.fields.iter().find(|field| field.tag == Tag::new(first, wire::LENGTH))?;
+        if deeper.is_empty() { Some(found) } else { found.inside().at(deeper) }
+    }
+
     pub fn bytes(&self) -> u64 {
         self.fields.iter().fold(0, |sum, field| sum.saturating_add(field.bytes))
     }

@@ -1,16 +1,15 @@
 //! Descriptor sets, as `protoc -o` writes them.
 
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
-use crate::base::setting::Setting::{Format, SplitBy};
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("google.protobuf.FileDescriptorSet", evidence)],
-    hints: &[Hint {
-        type_name: "google.protobuf.FileDescriptorProto",
-        subject: "Files",
-        lead: "See which files",
-        runs: &[&[(SplitBy, "FileDescriptorProto.name"), (Format, "top")]],
-    }],
+    hints: &[Hint::by(
+        "google.protobuf.FileDescriptorProto",
+        "Files",
+        "See which files",
+        "FileDescriptorProto.name",
+    )],
     ..Dialect::PLAIN
 };
 

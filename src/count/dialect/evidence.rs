@@ -75,9 +75,27 @@ impl<'a> PartialPayload<'a> {
         wire::fields(self.0).filter(|field| field.tag.number() == number).last()?.varint()
     }
 
-    /// Whether a fixed64 field holds nanoseconds since 1970 that fall from 2001 to 2100.
+    /// Whether these `seconds` since 1970 fall from 2001 to 2100.
+    pub(super) fn is_recent(seconds: u64) -> bool {
+        (1_000_000_000..4_100_000_000).contains(&seconds)
+    }
+
+    /// The declared length of the first payload of a field, which may reach past the sample.
+    pub(super) fn declared_length(self, number: u32) -> Option<u64> {
+        let tag = Tag::new(number, LENGTH);
+        let before: usize = wire::fields(self.0)
+            .take_while(|field| field.tag != tag)
+            .map(|field| field.bytes)
+            .sum();
+        wire::header(&self.0[before..])
+            .ok()
+            .filter(|header| header.tag == tag)
+            .map(|header| header.payload)
+    }
+
+    /// Whether a fixed64 field holds a recent time, in nanoseconds.
     pub(super) fn has_time(self, number: u32) -> bool {
-        let is_time = |nanos| (1_000_000_000..4_100_000_000).contains(&(nanos / 1_000_000_000));
+        let is_time = |nanos| Self::is_recent(nanos / 1_000_000_000);
         self.fields().filter(|(tag, _)| *tag == Tag::new(number, wire::FIXED64)).any(
             |(_, payload)| {
                 payload.0.try_into().is_ok_and(|bytes| is_time(u64::from_le_bytes(bytes)))

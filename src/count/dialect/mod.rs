@@ -1,33 +1,45 @@
 //! What is known about particular formats, a file or folder each. The rest of the crate asks
 //! here, and names no format.
 
+mod aapt;
 mod advisor;
+mod core_ml;
 mod descriptor_set;
 mod evidence;
+mod gtfs_realtime;
+mod hint;
+mod kubernetes;
 mod mending;
 mod onnx;
 mod otlp;
 mod perfetto;
 mod pprof;
 mod prometheus;
+mod prometheus_scrape;
+mod reading;
+mod sentencepiece;
+mod string_table;
+mod tensorboard;
 mod tensorflow;
 mod tracking;
+mod vector_tile;
 
 pub use self::advisor::{Advisor, ConfigEdit, ConfigSizes, NamedSize};
 pub use self::evidence::{Evidence, KnownRoot, PartialPayload};
+pub use self::hint::Hint;
 pub use self::mending::{Matched, Mender, Mending, TrimSurvey};
+use self::reading::{integers, last_integer, last_payload, payloads};
 pub use self::tracking::{
     Answers, BAD_TIME, Interest, NO_STATE, REMARKS, ReadAhead, SPLIT_FURTHER_IN, Slot, Slots, Text,
     Tracker, Tracking, Wanted,
 };
-use crate::base::remark::{Remark, remark};
-use crate::base::setting::Setting;
+
 use crate::base::wire::{self, Tag};
 use crate::input::recording::Recording;
 use crate::schema::Field;
 
 /// The dialects, in the order in which a tie between their roots is decided.
-pub const ALL: [&Dialect; 7] = [
+pub const ALL: [&Dialect; 15] = [
     &perfetto::DIALECT,
     &pprof::DIALECT,
     &onnx::DIALECT,
@@ -35,6 +47,14 @@ pub const ALL: [&Dialect; 7] = [
     &otlp::DIALECT,
     &prometheus::DIALECT,
     &tensorflow::DIALECT,
+    &prometheus_scrape::DIALECT,
+    &tensorboard::DIALECT,
+    &aapt::DIALECT,
+    &kubernetes::DIALECT,
+    &vector_tile::DIALECT,
+    &core_ml::DIALECT,
+    &gtfs_realtime::DIALECT,
+    &sentencepiece::DIALECT,
 ];
 
 pub fn roots() -> impl Iterator<Item = &'static KnownRoot> {
@@ -55,6 +75,12 @@ pub struct Dialect {
     pub hints: &'static [Hint],
     /// Whether its root messages are requests, which are sent and so compressed one by one.
     pub is_sent_singly: bool,
+    /// Whether its own tools write JSON, which is then read in a folder without being asked for.
+    pub is_written_as_json: bool,
+    /// The full names of the bytes fields that its JSON has in hex, each with the length of an id.
+    pub hex_ids: &'static [(&'static str, usize)],
+    /// Gives the full name of the type for an envelope's version and kind.
+    pub type_of_kind: Option<fn(&str, &str) -> String>,
     /// A package whose readers take only the packing that a field declares, and how to say so.
     pub rejects_packing: Option<(&'static str, &'static str)>,
     /// The full names of the fields without which the rest makes no sense.
@@ -75,6 +101,9 @@ impl Dialect {
         keys: &[],
         hints: &[],
         is_sent_singly: false,
+        is_written_as_json: false,
+        hex_ids: &[],
+        type_of_kind: None,
         rejects_packing: None,
         needed: &[],
         mending: None,
@@ -108,6 +137,9 @@ pub struct NamedKey {
 }
 
 impl NamedKey {
+    const fn new(name: &'static str, about: &'static str, splits: &'static [KeySpec]) -> Self {
+        Self { name, about, otherwise: None, splits }
+    }
     /// Whether its values are windows of time, whose width may follow its name.
     pub fn is_timeline(&self) -> bool {
         self.splits.iter().any(|split| matches!(split, KeySpec::Timed(..)))
@@ -122,6 +154,8 @@ pub enum KeySpec {
     Enum(&'static str, &'static str),
     /// A field whose values are ids, which the tracker names at the end.
     IdField(&'static str),
+    /// A field, and the tracker's key that wins over it.
+    Interned(&'static str, Slot),
     /// A type, and the tracker's key for it.
     Tracked(&'static str, Slot),
     /// A type, and the tracker's key for it, whose values are ids.
@@ -140,27 +174,6 @@ pub struct KindRule {
     pub common: &'static [u32],
     /// The numbers of the fields that stand for many kinds, each with the field in it that names one.
     pub named_within: &'static [(u32, u32)],
-}
-
-/// What is worth trying next when messages of one type hold much of an input.
-#[derive(Debug)]
-pub struct Hint {
-    pub type_name: &'static str,
-    /// What users call those messages.
-    pub subject: &'static str,
-    /// The start of a sentence, which goes on with the settings.
-    pub lead: &'static str,
-    /// The runs to try, each with its settings and their values.
-    pub runs: &'static [&'static [(Setting, &'static str)]],
-}
-
-impl Hint {
-    pub fn advice(&self) -> Remark {
-        let runs = self.runs.iter().map(|settings| {
-            Remark::join(settings.iter().map(|(setting, value)| setting.with(value)), " ")
-        });
-        remark![self.lead, " with ", Remark::join(runs, " or ")]
-    }
 }
 
 /// How an input tells of its own recording, in some of the messages that it is a list of.
@@ -250,9 +263,4 @@ pub struct DataReference {
     pub offset: Option<u64>,
     /// Without one, the data runs to the end of the file.
     pub length: Option<u64>,
-}
-
-/// The fields of `message` that have `tag`.
-fn tagged(message: &[u8], tag: Tag) -> impl Iterator<Item = wire::Field<'_>> {
-    wire::fields(message).filter(move |field| field.tag == tag)
 }

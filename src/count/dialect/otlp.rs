@@ -1,8 +1,19 @@
 //! OpenTelemetry's export requests.
 
-use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
-use crate::base::setting::Setting::{Cost, Format, SplitBy};
+use super::string_table::{Lookup, Reference, StringTable, Strings};
+use super::{
+    Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Slot, Tracking,
+    last_payload, payloads,
+};
 use crate::base::wire::{FIXED64, LENGTH, VARINT};
+
+const PROFILES_REQUEST: &str =
+    "opentelemetry.proto.collector.profiles.v1development.ExportProfilesServiceRequest";
+const KEY: &str = "opentelemetry.proto.common.v1.KeyValue.key";
+const TABLED_KEY: &str = "opentelemetry.proto.profiles.v1development.KeyValueAndUnit.key_strindex";
+// The keys that profiles keep in their dictionary.
+const SERVICE: Slot = Slot(0);
+const ATTRIBUTE: Slot = Slot(1);
 
 pub const DIALECT: Dialect = Dialect {
     roots: &[
@@ -12,13 +23,25 @@ pub const DIALECT: Dialect = Dialect {
             metrics,
         ),
         KnownRoot::new("opentelemetry.proto.collector.logs.v1.ExportLogsServiceRequest", logs),
-        KnownRoot::new(
-            "opentelemetry.proto.collector.profiles.v1development.ExportProfilesServiceRequest",
-            profiles,
-        ),
+        KnownRoot::new(PROFILES_REQUEST, profiles),
     ],
     noun: "OTLP",
     is_sent_singly: true,
+    is_written_as_json: true,
+    hex_ids: &[
+        ("opentelemetry.proto.trace.v1.Span.trace_id", 16),
+        ("opentelemetry.proto.trace.v1.Span.span_id", 8),
+        ("opentelemetry.proto.trace.v1.Span.parent_span_id", 8),
+        ("opentelemetry.proto.trace.v1.Span.Link.trace_id", 16),
+        ("opentelemetry.proto.trace.v1.Span.Link.span_id", 8),
+        ("opentelemetry.proto.logs.v1.LogRecord.trace_id", 16),
+        ("opentelemetry.proto.logs.v1.LogRecord.span_id", 8),
+        ("opentelemetry.proto.metrics.v1.Exemplar.trace_id", 16),
+        ("opentelemetry.proto.metrics.v1.Exemplar.span_id", 8),
+        ("opentelemetry.proto.profiles.v1development.Profile.profile_id", 16),
+        ("opentelemetry.proto.profiles.v1development.Link.trace_id", 16),
+        ("opentelemetry.proto.profiles.v1development.Link.span_id", 8),
+    ],
     keys: &[
         NamedKey {
             name: "service",
@@ -30,7 +53,7 @@ pub const DIALECT: Dialect = Dialect {
             name: "attribute",
             about: "attributes, by their key",
             otherwise: None,
-            splits: &[KeySpec::Field("opentelemetry.proto.common.v1.KeyValue.key")],
+            splits: &[KeySpec::Field(KEY), KeySpec::Field(TABLED_KEY)],
         },
         NamedKey {
             name: "span",
@@ -46,45 +69,47 @@ pub const DIALECT: Dialect = Dialect {
         },
     ],
     hints: &[
-        Hint {
-            type_name: "opentelemetry.proto.common.v1.KeyValue",
-            subject: "Attributes",
-            lead: "See which",
-            runs: &[&[(SplitBy, "attribute"), (Format, "top"), (Cost, "gzip")]],
-        },
-        Hint {
-            type_name: "opentelemetry.proto.trace.v1.Span",
-            subject: "Spans",
-            lead: "See which",
-            runs: &[
-                &[(SplitBy, "span"), (Format, "top")],
-                &[(SplitBy, "service"), (Format, "top")],
-            ],
-        },
-        Hint {
-            type_name: "opentelemetry.proto.metrics.v1.Metric",
-            subject: "Metrics",
-            lead: "See which",
-            runs: &[
-                &[(SplitBy, "metric"), (Format, "top")],
-                &[(SplitBy, "service"), (Format, "top")],
-            ],
-        },
-        Hint {
-            type_name: "opentelemetry.proto.logs.v1.LogRecord",
-            subject: "Log records",
-            lead: "See whose",
-            runs: &[&[(SplitBy, "service"), (Format, "top")]],
-        },
-        Hint {
-            type_name: "opentelemetry.proto.profiles.v1development.Profile",
-            subject: "Profiles",
-            lead: "See whose",
-            runs: &[&[(SplitBy, "service"), (Format, "top")]],
-        },
+        Hint::by("opentelemetry.proto.common.v1.KeyValue", "Attributes", "See which", "attribute"),
+        Hint::by("opentelemetry.proto.trace.v1.Span", "Spans", "See which", "span"),
+        Hint::by("opentelemetry.proto.metrics.v1.Metric", "Metrics", "See which", "metric"),
+        Hint::by("opentelemetry.proto.trace.v1.Span", "Spans", "See whose", "service"),
+        Hint::by("opentelemetry.proto.metrics.v1.Metric", "Metrics", "See whose", "service"),
+        Hint::by("opentelemetry.proto.logs.v1.LogRecord", "Log records", "See whose", "service"),
+        Hint::by(
+            "opentelemetry.proto.profiles.v1development.Profile",
+            "Profiles",
+            "See whose",
+            "service",
+        ),
     ],
+    tracking: Some(Tracking::plain(
+        &[PROFILES_REQUEST, "opentelemetry.proto.profiles.v1development.ProfilesData"],
+        &[(KEY, ATTRIBUTE), (TABLED_KEY, ATTRIBUTE)],
+        |wanted, _| DICTIONARY.tracker(wanted),
+    )),
     ..Dialect::PLAIN
 };
+
+/// The references are those of resources, of their attributes, of the attributes of scopes, and of
+/// the dictionary's own attributes.
+const DICTIONARY: StringTable = StringTable {
+    strings: &[2, 5],
+    references: &[
+        Reference { path: &[1], slot: SERVICE, lookup: Lookup::With(service_name) },
+        Reference { path: &[1, 1, 1], slot: ATTRIBUTE, lookup: Lookup::Index(3) },
+        Reference { path: &[1, 2, 1, 3], slot: ATTRIBUTE, lookup: Lookup::Index(3) },
+        Reference { path: &[2, 6], slot: ATTRIBUTE, lookup: Lookup::Index(1) },
+    ],
+};
+
+/// The key of an attribute and its value may each be a string or an index.
+fn service_name<'a>(profiles: &'a [u8], strings: &Strings<'a>) -> Option<&'a [u8]> {
+    let text =
+        |message, index_field| strings.named_by(message, index_field).or(last_payload(message, 1));
+    let attributes = payloads(profiles, 1).flat_map(|resource| payloads(resource, 1));
+    let name = attributes.filter(|attribute| text(attribute, 3) == Some(b"service.name")).last()?;
+    text(last_payload(name, 2)?, 8)
+}
 
 const SERVICES: [KeySpec; 4] = [
     KeySpec::Field(
@@ -96,9 +121,7 @@ const SERVICES: [KeySpec; 4] = [
     KeySpec::Field(
         r#"opentelemetry.proto.logs.v1.ResourceLogs.resource.attributes["service.name"].value.string_value"#,
     ),
-    KeySpec::Field(
-        r#"opentelemetry.proto.profiles.v1development.ResourceProfiles.resource.attributes["service.name"].value.string_value"#,
-    ),
+    KeySpec::Tracked("opentelemetry.proto.profiles.v1development.ResourceProfiles", SERVICE),
 ];
 
 /// Every signal lists resources, then scopes, then its spans, metrics, records or profiles.

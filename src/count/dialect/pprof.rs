@@ -1,25 +1,45 @@
 //! Profiles in pprof's format.
 
-use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
+use super::string_table::{Lookup, Reference, StringTable};
+use super::{
+    Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Slot, Tracking,
+};
 use crate::base::setting::Setting::Largest;
 use crate::base::wire::{self, VARINT};
 
+const PROFILE: &str = "perftools.profiles.Profile";
+const LABEL_KEY: &str = "perftools.profiles.Label.key";
+
 pub const DIALECT: Dialect = Dialect {
-    roots: &[KnownRoot::new("perftools.profiles.Profile", evidence)],
+    roots: &[KnownRoot::new(PROFILE, evidence)],
+    noun: "pprof",
+    keys: &[NamedKey::new(
+        "label",
+        "the labels of samples, by their key",
+        &[KeySpec::Field(LABEL_KEY)],
+    )],
     hints: &[
+        Hint::by("perftools.profiles.Label", "Labels", "See which", "label"),
         Hint {
             type_name: "perftools.profiles.Sample",
             subject: "Samples",
             lead: "See the longest",
-            runs: &[&[(Largest, "sample")]],
+            setting: Largest,
+            value: "**.sample",
         },
         Hint {
             type_name: "perftools.profiles.Function",
             subject: "Functions",
             lead: "See the longest names",
-            runs: &[&[(Largest, "string_table")]],
+            setting: Largest,
+            value: "**.string_table",
         },
     ],
+    tracking: Some(Tracking::plain(
+        &[PROFILE],
+        &[(LABEL_KEY, Slot(0)), ("perftools.profiles.Label.str", Slot(1))],
+        |wanted, _| LABELS.tracker(wanted),
+    )),
     needed: &["perftools.profiles.Profile.string_table"],
     ..Dialect::PLAIN
 };
@@ -29,6 +49,16 @@ const SAMPLE_TYPE: u32 = 1;
 const SAMPLE: u32 = 2;
 const LOCATION: u32 = 4;
 const STRING_TABLE: u32 = 6;
+// In `Sample`.
+const LABEL: u32 = 3;
+
+const LABELS: StringTable = StringTable {
+    strings: &[STRING_TABLE],
+    references: &[
+        Reference { path: &[SAMPLE, LABEL], slot: Slot(0), lookup: Lookup::Index(1) },
+        Reference { path: &[SAMPLE, LABEL], slot: Slot(1), lookup: Lookup::Index(2) },
+    ],
+};
 
 /// The table of strings begins with an empty one. It may lie past the sample, and then what
 /// shows is that each sample has a value for each type.

@@ -1,30 +1,89 @@
-//! Prometheus's remote-write requests.
+//! Prometheus's remote-write requests, of both versions.
 
-use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
-use crate::base::setting::Setting::{Format, SplitBy};
+use super::string_table::{Lookup, Reference, StringTable, Strings};
+use super::{
+    Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Slot, Tracking, integers,
+};
+use crate::base::wire::VARINT;
+
+const REQUEST_2: &str = "io.prometheus.write.v2.Request";
+const SERIES_2: &str = "io.prometheus.write.v2.TimeSeries";
+const NAME_LABEL: &[u8] = b"__name__";
+const METRIC: Slot = Slot(0);
+// In a request of version 2.
+const SYMBOLS: u32 = 4;
+const TIMESERIES: u32 = 5;
 
 pub const DIALECT: Dialect = Dialect {
-    roots: &[KnownRoot::new("prometheus.WriteRequest", evidence)],
-    is_sent_singly: true,
-    hints: &[
-        Hint {
-            type_name: "prometheus.TimeSeries",
-            subject: "Series",
-            lead: "See which metrics",
-            runs: &[&[(SplitBy, "TimeSeries.labels[\"__name__\"].value"), (Format, "top")]],
-        },
-        Hint {
-            type_name: "prometheus.Label",
-            subject: "Labels",
-            lead: "See which",
-            runs: &[&[(SplitBy, "Label.name"), (Format, "top")]],
-        },
+    roots: &[
+        KnownRoot::new("prometheus.WriteRequest", version_1),
+        KnownRoot::new(REQUEST_2, version_2),
     ],
+    noun: "Prometheus remote write",
+    is_sent_singly: true,
+    keys: &[
+        NamedKey::new(
+            "metric",
+            "series, by the name of their metric",
+            &[
+                KeySpec::Field(r#"prometheus.TimeSeries.labels["__name__"].value"#),
+                KeySpec::Tracked(SERIES_2, METRIC),
+            ],
+        ),
+        NamedKey::new(
+            "label",
+            "the labels of version 1, by their name",
+            &[KeySpec::Field("prometheus.Label.name")],
+        ),
+    ],
+    hints: &[
+        Hint::by("prometheus.TimeSeries", "Series", "See which metrics", "metric"),
+        Hint::by(SERIES_2, "Series", "See which metrics", "metric"),
+        Hint::by("prometheus.Label", "Labels", "See which", "label"),
+    ],
+    tracking: Some(Tracking::plain(&[REQUEST_2], &[], |wanted, _| SYMBOL_TABLE.tracker(wanted))),
     ..Dialect::PLAIN
 };
 
-/// Each series has a label for the name of its metric.
-fn evidence(request: PartialPayload) -> Evidence {
+const SYMBOL_TABLE: StringTable = StringTable {
+    strings: &[SYMBOLS],
+    references: &[Reference {
+        path: &[TIMESERIES],
+        slot: METRIC,
+        lookup: Lookup::With(metric_name),
+    }],
+};
+
+/// The labels of a series are pairs of indexes, for a name and a value.
+fn metric_name<'a>(series: &'a [u8], symbols: &Strings<'a>) -> Option<&'a [u8]> {
+    let mut indexes = integers(series, 1);
+    let mut labels = std::iter::from_fn(|| indexes.next().zip(indexes.next()));
+    let (_, value) = labels.find(|&(name, _)| symbols.at(name) == Some(NAME_LABEL))?;
+    symbols.at(value)
+}
+
+/// Each series has a label for the name of its metric. Metadata is sent in requests of its own.
+fn version_1(request: PartialPayload) -> Evidence {
     const TIMESERIES_LABELS_NAME: &[u32] = &[1, 1, 1];
-    Evidence::graded(request.any(TIMESERIES_LABELS_NAME, |name| name.0 == b"__name__"), false)
+    const METADATA: u32 = 3;
+    let is_metadata = |entry: PartialPayload| {
+        entry.has(1, VARINT)
+            && entry.any(&[2], |name| name.is_identifier() && name.0.contains(&b'_'))
+            && entry.any(&[4], |help| help.is_text() && help.0.contains(&b' '))
+    };
+    let is_all_metadata = request.fields().all(|(tag, _)| tag.number() == METADATA)
+        && request.any(&[METADATA], is_metadata);
+    Evidence::graded(
+        is_all_metadata || request.any(TIMESERIES_LABELS_NAME, |name| name.0 == NAME_LABEL),
+        false,
+    )
+}
+
+/// The first symbol is empty, and another is the label for the name of a metric.
+fn version_2(request: PartialPayload) -> Evidence {
+    let begins_empty = request.all(SYMBOLS).next().is_some_and(|first| first.0.is_empty());
+    Evidence::graded(
+        begins_empty && request.any(&[SYMBOLS], |symbol| symbol.0 == NAME_LABEL),
+        false,
+    )
 }

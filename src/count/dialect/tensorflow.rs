@@ -1,7 +1,7 @@
 //! TensorFlow's graphs, saved models and examples.
 
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
-use crate::base::setting::Setting::{Format, SplitBy};
+
 use crate::base::wire::{LENGTH, Tag, VARINT};
 
 pub const DIALECT: Dialect = Dialect {
@@ -10,13 +10,9 @@ pub const DIALECT: Dialect = Dialect {
         KnownRoot::new("tensorflow.MetaGraphDef", meta_graph),
         KnownRoot::new("tensorflow.SavedModel", saved_model),
         KnownRoot::new("tensorflow.Example", example),
+        KnownRoot::new("tensorflow.SequenceExample", sequence_example),
     ],
-    hints: &[Hint {
-        type_name: "tensorflow.NodeDef",
-        subject: "Nodes",
-        lead: "See which operators",
-        runs: &[&[(SplitBy, "NodeDef.op"), (Format, "top")]],
-    }],
+    hints: &[Hint::by("tensorflow.NodeDef", "Nodes", "See which operators", "NodeDef.op")],
     ..Dialect::PLAIN
 };
 
@@ -48,8 +44,8 @@ fn saved_model(model: PartialPayload) -> Evidence {
     model.all(META_GRAPHS).map(meta_graph).max().unwrap_or_default()
 }
 
-/// An example is nothing but a map from names to lists, each of one of three kinds.
-fn example(example: PartialPayload) -> Evidence {
+/// A feature is one list, of one of three kinds.
+fn is_feature(feature: PartialPayload) -> bool {
     let is_list = |(kind, list): (Tag, PartialPayload)| {
         kind.wire_type() == LENGTH
             && kind.number() <= 3
@@ -57,22 +53,46 @@ fn example(example: PartialPayload) -> Evidence {
                 tag.number() == 1 && (tag.wire_type() != VARINT || kind.number() == 3)
             })
     };
-    let is_feature =
-        |value: PartialPayload| value.fields().count() <= 1 && value.fields().all(is_list);
-    let is_entry = |(tag, entry): (Tag, PartialPayload)| {
+    feature.fields().count() <= 1 && feature.fields().all(is_list)
+}
+
+fn has_values(feature: PartialPayload) -> bool {
+    (1..=3).any(|kind| feature.any(&[kind], |list| !list.0.is_empty()))
+}
+
+/// Whether `map` is nothing but named entries, whose values pass `is_value`.
+fn is_map(map: PartialPayload, is_value: fn(PartialPayload) -> bool) -> bool {
+    map.fields().all(|(tag, entry)| {
         tag == Tag::new(1, LENGTH)
             && entry.fields().all(|(tag, part)| match (tag.number(), tag.wire_type()) {
                 (1, LENGTH) => part.0.is_empty() || part.is_text(),
-                (2, LENGTH) => is_feature(part),
+                (2, LENGTH) => is_value(part),
                 _ => false,
             })
+    })
+}
+
+/// An example is nothing but a map from names to features.
+fn example(example: PartialPayload) -> Evidence {
+    let is_filled = |entry: PartialPayload| {
+        entry.any(&[1], PartialPayload::is_text) && entry.any(&[2], has_values)
     };
-    let is_map = |(tag, features): (Tag, PartialPayload)| {
-        tag == Tag::new(1, LENGTH) && features.fields().all(is_entry)
+    let is_features = |(tag, features)| tag == Tag::new(1, LENGTH) && is_map(features, is_feature);
+    Evidence::graded(example.any(&[1, 1], is_filled) && example.fields().all(is_features), false)
+}
+
+/// A sequence has a context like an example, and a map from names to lists of features.
+fn sequence_example(sequence: PartialPayload) -> Evidence {
+    let is_filled = |entry: PartialPayload| {
+        entry.any(&[1], PartialPayload::is_text) && entry.any(&[2, 1], has_values)
     };
-    let has_values = example.any(&[1, 1], |entry| {
-        entry.any(&[1], PartialPayload::is_text)
-            && (1..=3).any(|kind| entry.any(&[2, kind], |list| !list.0.is_empty()))
-    });
-    Evidence::graded(has_values && example.fields().all(is_map), false)
+    let is_list = |list: PartialPayload| {
+        list.fields().all(|(tag, feature)| tag == Tag::new(1, LENGTH) && is_feature(feature))
+    };
+    let is_part = |(tag, part): (Tag, PartialPayload)| match (tag.number(), tag.wire_type()) {
+        (1, LENGTH) => is_map(part, is_feature),
+        (2, LENGTH) => is_map(part, is_list),
+        _ => false,
+    };
+    Evidence::graded(sequence.any(&[2, 1], is_filled) && sequence.fields().all(is_part), false)
 }

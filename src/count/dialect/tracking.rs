@@ -53,6 +53,8 @@ pub struct Wanted {
     pub slots: Slots,
     /// The width of a window of time, or 0 if there is no such key.
     pub window_nanos: u64,
+    /// Whether any values are counted by their ids, and need names at the end.
+    pub has_ids: bool,
 }
 
 /// Something that a command needs to have tracked, although nothing is split by it.
@@ -71,15 +73,28 @@ pub type ReadAhead<'r> = &'r mut dyn FnMut(&mut dyn FnMut(&[u8]) -> bool) -> boo
 
 #[derive(Debug)]
 pub struct Tracking {
-    /// The full name of the type whose messages are scanned.
-    pub scope: &'static str,
+    /// The full names of the types whose messages are scanned.
+    pub scopes: &'static [&'static str],
     /// The full names of the fields whose values may be interned.
     pub interned: &'static [(&'static str, Slot)],
     pub slots_for: fn(Interest) -> Option<Slots>,
     /// The number of the root's field whose messages can be read ahead, if any.
     pub read_ahead: Option<u32>,
     /// Makes the tracker of one input.
-    pub tracker: fn(Wanted, ReadAhead) -> Box<dyn Tracker>,
+    pub tracker: NewTracker,
+}
+
+type NewTracker = fn(Wanted, ReadAhead) -> Box<dyn Tracker>;
+
+impl Tracking {
+    /// The tracking of a format that is not read ahead, and that only splits have a use for.
+    pub(super) const fn plain(
+        scopes: &'static [&'static str],
+        interned: &'static [(&'static str, Slot)],
+        tracker: NewTracker,
+    ) -> Self {
+        Self { scopes, interned, slots_for: |_| None, read_ahead: None, tracker }
+    }
 }
 
 /// What one input has said so far. Threads share it, and take turns in the order of the input.
@@ -89,7 +104,9 @@ pub trait Tracker: Send + Sync {
     fn resolve(&self, messages: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64;
 
     /// The name for a value that was counted by its id. It is asked for once the input has ended.
-    fn name_of_id(&self, id: &str) -> Option<String>;
+    fn name_of_id(&self, _id: &str) -> Option<String> {
+        None
+    }
 
     /// Adds what it has found to the recording of an input that has ended, and returns its warnings.
     fn finish(&self, _: Option<&mut Recording>) -> Vec<&'static str> {

@@ -19,17 +19,7 @@ impl Externals {
         let mut known = dialect::ALL.iter().flat_map(|dialect| &dialect.external);
         let (external, holder) = known
             .find_map(|external| Some((external, definitions.message_named(external.holder)?)))?;
-        let mut around = vec![holder];
-        loop {
-            let holds_one = |id: &MessageId| {
-                let mut inner = definitions[*id].fields.iter().filter_map(|field| field.message());
-                !around.contains(id) && inner.any(|inner| around.contains(&inner))
-            };
-            match Vec::from_iter(definitions.message_ids().filter(holds_one)) {
-                more if more.is_empty() => return Some(Self { external, holder, around }),
-                more => around.extend(more),
-            }
-        }
+        Some(Self { external, holder, around: definitions.around([holder]) })
     }
 
     /// Whether the field `tag` of a `message` is a part of a reference.

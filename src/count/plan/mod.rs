@@ -8,6 +8,7 @@ mod request;
 mod rule;
 mod split;
 mod window;
+mod wrapped;
 
 use std::sync::Arc;
 
@@ -21,11 +22,14 @@ pub(crate) use self::options::{FILE_KEY, PathOptions};
 pub(crate) use self::paths::Paths;
 use self::request::NumberedPath;
 pub use self::request::{KeyWord, named_keys};
-pub(crate) use self::request::{Request, Tracked};
-pub(crate) use self::rule::{Action, Hook, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Refers, Rule};
+pub(crate) use self::request::{Request, Tracked, is_numbered};
+pub(crate) use self::rule::{
+    Action, Hook, MAX_GUESS_LEVELS, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Refers, Rule,
+};
 use self::split::ANY_TYPE_URL;
 pub(crate) use self::split::{ANY, NO_MATCH, OTHER, Split, SplitKind, UNSET};
 pub(crate) use self::window::is_timeline;
+pub(crate) use self::wrapped::{OPENED_FIELDS, Unwrapper, begins_wrapper};
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::remark::remark;
@@ -45,7 +49,7 @@ pub struct Plan {
     /// Whether unknown fields are tried as messages.
     pub guesses: bool,
     pub externals: Option<Externals>,
-    pub tracked: Option<Tracked>,
+    pub tracked: Vec<Tracked>,
     /// The types that fields can lead to from those roots.
     pub reachable: Vec<MessageId>,
     pub requests: Vec<Request>,
@@ -53,6 +57,8 @@ pub struct Plan {
     /// The splits of each type, by the index of its id.
     splits: Vec<Vec<Split>>,
     bytes_as: AHashMap<(MessageId, u32), MessageId>,
+    /// The types that have such a field, or can hold one that has, in order.
+    around_bytes_as: Vec<MessageId>,
 }
 
 impl Plan {
@@ -70,10 +76,11 @@ impl Plan {
             roots,
             options: PathOptions { by: Vec::new(), bytes_as: Vec::new(), ..*asked },
             guesses: asked.expand,
-            tracked: None,
+            tracked: Vec::new(),
             requests: Vec::new(),
             numbered: vec![NumberedPath::default()],
             bytes_as: AHashMap::new(),
+            around_bytes_as: Vec::new(),
         };
         PathOptions::default().cut_to(asked.depth)?;
         if asked.expand {
@@ -82,6 +89,8 @@ impl Plan {
                 plan.add_bytes_as(spec)
                     .map_err(|error| error.about(Setting::BytesAs.with(spec)))?;
             }
+            plan.around_bytes_as =
+                plan.definitions.around(plan.bytes_as.keys().map(|&(owner, _)| owner));
         }
         for spec in asked.by.iter().filter(|&spec| spec != FILE_KEY) {
             plan.add_request(spec).map_err(|error| error.about(Setting::SplitBy.with(spec)))?;
@@ -121,6 +130,12 @@ impl Plan {
         });
         let file = self.options.is_by_file().then(|| path::value(file));
         Part { file, type_name: type_name.cloned(), is_split }
+    }
+
+    /// Whether a bytes field that has been given a type can lie in a `message`.
+    #[inline]
+    pub fn may_hold_wrapped(&self, message: Option<MessageId>) -> bool {
+        message.is_some_and(|id| self.around_bytes_as.binary_search(&id).is_ok())
     }
 
     pub fn may_have_external_data(&self, root: Option<MessageId>) -> bool {

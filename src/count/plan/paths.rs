@@ -57,6 +57,11 @@ impl<'p> Paths<'p> {
         }
     }
 
+    /// Takes `node` for a message whose fields were counted without any split.
+    pub fn leave_unsplit(&mut self, node: NodeId) {
+        self.rules[node.index()].action = Action::Enter;
+    }
+
     /// The guesses that `node` is or lies in, innermost first.
     pub fn guesses_around(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         let guessed = self.tally.upwards(node).take_while(|&at| self[at].guess_depth.is_some());

@@ -1,5 +1,6 @@
 //! From the text of one key that the user splits by to its splits.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use regex::Regex;
@@ -13,7 +14,7 @@ use crate::base::{pattern, text};
 use crate::count::dialect::{
     self, Dialect, Interest, KeySpec, NamedKey, Slot, Slots, Tracking, Wanted,
 };
-use crate::schema::{Definitions, Field, Kind, MessageId, Role};
+use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar};
 
 /// One key that the user splits by.
 #[derive(Debug)]
@@ -40,7 +41,7 @@ pub struct KeyWord {
     pub format: Option<&'static str>,
 }
 
-/// Every named key, those of one format together.
+/// Every named key, those of one format together. A word comes once for each format that has it.
 pub fn named_keys() -> impl Iterator<Item = KeyWord> {
     let file = KeyWord { name: FILE_KEY, about: "files, by their name", format: None };
     let of_dialects = dialect::named_keys().map(|(dialect, key)| KeyWord {
@@ -52,12 +53,12 @@ pub fn named_keys() -> impl Iterator<Item = KeyWord> {
 }
 
 /// The keys that a dialect's tracker is asked for.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub struct Tracked {
     pub tracking: &'static Tracking,
-    pub scope: MessageId,
+    /// Those of its scopes that the schema has.
+    pub scopes: Vec<MessageId>,
     pub wanted: Wanted,
-    pub has_ids: bool,
 }
 
 /// A path without a schema that leads to splits. The root is the first.
@@ -80,6 +81,12 @@ fn without_regex(spec: &str) -> (&str, Option<&str>) {
         !spec[..at].contains('[') || path::parse(spec[..at].trim_start_matches('.')).is_ok()
     });
     end.map_or((spec, None), |at| (&spec[..at], Some(&spec[at + 1..])))
+}
+
+/// Whether the key in `spec` is made of the numbers of fields, and so needs no schema.
+pub fn is_numbered(spec: &str) -> bool {
+    let (key, _) = without_regex(spec);
+    key.trim_start_matches('.').split('.').all(|part| part.parse::<u32>().is_ok())
 }
 
 impl Plan {
@@ -108,7 +115,9 @@ impl Plan {
     }
 
     fn set_width(&mut self, Width { nanos }: Width) -> Result<()> {
-        let Some(tracked) = &mut self.tracked else { return Ok(()) };
+        let mut timed =
+            self.tracked.iter_mut().filter(|tracked| tracked.tracking.read_ahead.is_some());
+        let Some(tracked) = timed.next() else { return Ok(()) };
         match std::mem::replace(&mut tracked.wanted.window_nanos, nanos) {
             earlier if earlier == 0 || earlier == nanos => Ok(()),
             _ => Err(Error::usage(
@@ -154,8 +163,9 @@ impl Plan {
     }
 
     fn named_request(&mut self, word: &str) -> Result<(Request, Vec<(Target, Split)>)> {
-        let Some((dialect, key)) = dialect::named_keys().find(|(_, key)| key.name == word) else {
-            let names = Vec::from_iter(named_keys().map(|key| key.name));
+        let keys = Vec::from_iter(dialect::named_keys().filter(|(_, key)| key.name == word));
+        let Some(&(_, key)) = keys.first() else {
+            let names = Vec::from_iter(BTreeSet::from_iter(named_keys().map(|key| key.name)));
             let nearest =
                 text::nearest(word, names.iter().copied(), |name| name).unwrap_or_default();
             return Err(Error::usage(format!(
@@ -165,13 +175,13 @@ impl Plan {
         };
         let NamedKey { name, otherwise, .. } = *key;
         let mut splits = Vec::new();
-        for &spec in key.splits {
-            splits.extend(self.split_of(dialect, spec)?);
+        for &(dialect, key) in &keys {
+            splits.extend(key.splits.iter().filter_map(|&spec| self.split_of(dialect, spec)));
         }
         if splits.is_empty() {
+            let formats = Vec::from_iter(keys.iter().map(|(dialect, _)| dialect.noun)).join(" or ");
             return Err(Error::usage(format!(
-                "this key is for {}, and the input is not read as that",
-                dialect.noun
+                "this key is for {formats}, and the input is not read as that"
             )));
         }
         let types = splits.iter().map(|&(message, _)| message).collect();
@@ -185,22 +195,20 @@ impl Plan {
     }
 
     /// The result is `None` if the schema lacks what `spec` names.
-    fn split_of(
-        &mut self,
-        dialect: &'static Dialect,
-        spec: KeySpec,
-    ) -> Result<Option<(MessageId, Split)>> {
+    fn split_of(&mut self, dialect: &'static Dialect, spec: KeySpec) -> Option<(MessageId, Split)> {
         let of_field = |name: &str| {
             let labels = path::parse(name).ok()?;
-            let (named, rest) = (1..labels.len()).find_map(|at| {
+            let (named, rest) = (1..labels.len()).rev().find_map(|at| {
                 Some((self.definitions.message_named(&path::join(&labels[..at]))?, &labels[at..]))
             })?;
             Some((named, self.split_by(KeyPath::resolve(&self.definitions, named, rest).ok()?)))
         };
-        let mut found = match spec {
+        let (message, mut split) = match spec {
             KeySpec::Field(name) | KeySpec::Enum(name, _) | KeySpec::IdField(name) => {
                 of_field(name)
             }
+            KeySpec::Interned(name, slot) => of_field(name)
+                .map(|(message, split)| (message, Split { slot: Some(slot), ..split })),
             KeySpec::Kind(name, rule) => self.definitions.message_named(name).map(|message| {
                 let leaf = Leaf::Kind(rule, self.definitions[message].fields.clone());
                 (message, self.split_by(KeyPath::direct(leaf)))
@@ -212,20 +220,35 @@ impl Plan {
                     Split { slot: Some(slot), ..self.split_by(KeyPath::direct(Leaf::Tracked)) };
                 self.definitions.message_named(name).map(|message| (message, split))
             }
-        };
-        let Some((_, split)) = &mut found else { return Ok(None) };
-        split.holds_ids = matches!(spec, KeySpec::IdField(_) | KeySpec::IdTracked(..));
+        }?;
         if let (KeySpec::Enum(_, name), Leaf::Scalar(field)) = (spec, &mut split.key.leaf)
             && let Some(names) = self.definitions.enum_named(name)
         {
             *field = Arc::new(Field { kind: Kind::Enum(names), ..(**field).clone() });
         }
-        if let Some(tracking) =
-            dialect.tracking.as_ref().filter(|_| split.holds_ids || split.slot.is_some())
-        {
-            self.track(tracking, Slots::of(split.slot.as_slice()), split.holds_ids)?;
+        let has_ids = matches!(spec, KeySpec::IdField(_) | KeySpec::IdTracked(..));
+        match dialect.tracking.as_ref().filter(|_| has_ids || split.slot.is_some()) {
+            Some(tracking) => {
+                let tracker = self.track(tracking, Slots::of(split.slot.as_slice()), has_ids);
+                split.ids_of = has_ids.then_some(tracker.unwrap_or(usize::MAX));
+            }
+            None => self.resolve_interned(&mut split),
         }
-        Ok(found)
+        Some((message, split))
+    }
+
+    /// Has the values of `split` looked up, if its field may hold an index in place of a text.
+    fn resolve_interned(&mut self, split: &mut Split) {
+        let Leaf::Scalar(field) = &mut split.key.leaf else { return };
+        let Some((tracking, slot)) = interned(field) else { return };
+        if self.track(tracking, Slots::of(&[slot]), false).is_none() {
+            return;
+        }
+        split.slot = Some(slot);
+        let text = Kind::Scalar(Scalar::String);
+        if field.kind != text {
+            *field = Arc::new(Field { kind: text, has_presence: true, ..(**field).clone() });
+        }
     }
 
     fn field_request(&mut self, labels: &[Label]) -> Result<(Request, Vec<(Target, Split)>)> {
@@ -240,39 +263,39 @@ impl Plan {
             }
         };
         let mut split = self.split_by(key);
-        if let Some((tracking, slot)) = split.key.field().and_then(|field| interned(field)) {
-            split.slot = Some(slot);
-            self.track(tracking, Slots::of(&[slot]), false)?;
-        }
+        self.resolve_interned(&mut split);
         let name = format!("{}.{}", definitions[named].full_name, path::join(&spelled));
         let request =
             Request { name, types: vec![message], named_type: Some(named), otherwise: None };
         Ok((request, vec![(Target::Type(message), split)]))
     }
 
-    fn track(&mut self, tracking: &'static Tracking, slots: Slots, has_ids: bool) -> Result<()> {
-        let Some(scope) = self.definitions.message_named(tracking.scope) else { return Ok(()) };
-        let tracked = self.tracked.get_or_insert(Tracked {
-            tracking,
-            scope,
-            wanted: Wanted::default(),
-            has_ids,
+    /// Returns the index of the tracker, unless the schema lacks all that it scans.
+    fn track(&mut self, tracking: &'static Tracking, slots: Slots, has_ids: bool) -> Option<usize> {
+        let scopes = Vec::from_iter(
+            tracking.scopes.iter().filter_map(|name| self.definitions.message_named(name)),
+        );
+        let index = self.tracker_of(Some(*scopes.first()?)).unwrap_or_else(|| {
+            self.tracked.push(Tracked { tracking, scopes, wanted: Wanted::default() });
+            self.tracked.len() - 1
         });
-        if tracked.scope != scope {
-            return Err(Error::usage(
-                "this key and an earlier one are for different formats; give each a run of its own",
-            ));
-        }
-        tracked.wanted.slots = tracked.wanted.slots.with(slots);
-        tracked.has_ids |= has_ids;
-        Ok(())
+        let wanted = &mut self.tracked[index].wanted;
+        wanted.slots = wanted.slots.with(slots);
+        wanted.has_ids |= has_ids;
+        Some(index)
     }
 
-    /// Also tracks what is of `interest`, as far as that goes with the splits.
+    /// The index of the tracker that scans messages of this type.
+    pub fn tracker_of(&self, message: Option<MessageId>) -> Option<usize> {
+        let message = message?;
+        self.tracked.iter().position(|tracked| tracked.scopes.contains(&message))
+    }
+
+    /// Also tracks what is of `interest`.
     pub fn track_also(&mut self, interest: Interest) {
         for tracking in dialect::ALL.iter().flat_map(|dialect| &dialect.tracking) {
             if let Some(slots) = (tracking.slots_for)(interest) {
-                let _ = self.track(tracking, slots, false);
+                self.track(tracking, slots, false);
             }
         }
     }

@@ -194,7 +194,7 @@ impl Rule {
         let is_useless = |split: &Split| !split.is_requested() && !self.has_room(plan);
         let first_split = u16::from(plan.splits_of(message).first().is_some_and(is_useless));
         self.action = self.action_from(plan, first_split);
-        if !self.is_tracked && plan.tracked.is_some_and(|tracked| message == Some(tracked.scope)) {
+        if !self.is_tracked && plan.tracker_of(message).is_some() {
             self.hook = Hook::TrackedKeys;
             self.is_tracked = true;
         }

@@ -27,8 +27,8 @@ pub struct Split {
     pub kind: SplitKind,
     /// The tracker's key, which wins over what the message holds.
     pub slot: Option<Slot>,
-    /// Whether the values are ids, which the tracker names once their input has ended.
-    pub holds_ids: bool,
+    /// If the values are ids: the index of the tracker that names them once their input has ended.
+    pub ids_of: Option<usize>,
     /// The value is the first group of this, or its whole match.
     pub regex: Option<Regex>,
 }
@@ -45,18 +45,27 @@ pub enum SplitKind {
 
 impl Split {
     pub fn new(key: KeyPath, kind: SplitKind) -> Self {
-        Self { key, kind, slot: None, holds_ids: false, regex: None }
+        Self { key, kind, slot: None, ids_of: None, regex: None }
+    }
+
+    pub fn holds_ids(&self) -> bool {
+        self.ids_of.is_some()
     }
 
     /// How many values the split may have at one path, if that is limited.
     pub fn most_values(&self) -> Option<usize> {
-        self.is_requested().then_some(if self.holds_ids { MAX_IDS } else { MAX_VALUES })
+        self.is_requested().then_some(if self.holds_ids() { MAX_IDS } else { MAX_VALUES })
     }
 
     /// The name of a `value` that is an id.
-    pub fn name_of_id(&self, value: &str, tracker: &dyn Tracker) -> Option<Arc<str>> {
-        let (_, id) = value.split_once(':').filter(|_| self.holds_ids)?;
-        Some(tracker.name_of_id(id).map_or(UNSET.into(), |name| path::value(self.refined(&name))))
+    pub fn name_of_id(&self, value: &str, trackers: &[Box<dyn Tracker>]) -> Option<Arc<str>> {
+        let tracker = trackers.get(self.ids_of?);
+        let (_, id) = value.split_once(':')?;
+        Some(
+            tracker
+                .and_then(|tracker| tracker.name_of_id(id))
+                .map_or(UNSET.into(), |name| path::value(self.refined(&name))),
+        )
     }
 
     fn refined<'t>(&self, text: &'t str) -> &'t str {
@@ -91,10 +100,10 @@ impl Split {
         let Some((raw, text)) = raw.zip(text) else { return UNSET.into() };
         path::value(match self.kind {
             _ if self.is_remark(&text) => &text,
-            _ if self.holds_ids && self.slot.is_some() => {
+            _ if self.holds_ids() && self.slot.is_some() => {
                 return format!("{input}:{}", hex::encode(raw)).into();
             }
-            _ if self.holds_ids => return format!("{input}:{}", path::value(&text)).into(),
+            _ if self.holds_ids() => return format!("{input}:{}", path::value(&text)).into(),
             SplitKind::Requested(_) => self.refined(&text),
             SplitKind::Any => text.rsplit('/').next().unwrap_or_default(),
             SplitKind::MessageSetItem(set) => {

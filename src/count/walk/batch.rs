@@ -6,7 +6,7 @@ use super::fast_path::Bytes;
 use super::fold::Entry;
 use super::handler::{Ahead, Handler};
 use super::splitter::Batch;
-use super::walker::{Sums, Walker};
+use super::walker::Sums;
 use crate::base::compression::{Codec, InflateError};
 use crate::base::wire::{self, Header, Tag};
 use crate::count::dialect::Unwrapping;
@@ -43,7 +43,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             None if self.handler.counter.paths[message].depth == 0 => {
                 self.root_fields(all, message, batch.is_dense, true)
             }
-            None => Walker::walk(self.handler, all, message, true),
+            None => self.fields(all, message, true),
         };
         self.handler.counter.note(Entry::Fields { headers, growth });
     }
@@ -54,7 +54,11 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             && records().all(|(_, record)| record.body == Body::Message)
         {
             let messages = records().map(|(at, record)| &bytes.data[record.body_at(at)]);
-            self.handler.resolve_names((bytes.data, bytes.position(0)), &Vec::from_iter(messages));
+            self.handler.resolve_names(
+                self.handler.part,
+                (bytes.data, bytes.position(0)),
+                &Vec::from_iter(messages),
+            );
             // The records in one line are not the whole piece, so its turn must not end with them.
             if !bytes.is_inflated() {
                 self.handler.pass_turn();
@@ -219,15 +223,14 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 if self.handler.counter.has_stopped() {
                     break;
                 } else if let Some(compressed_bytes) = unwrapping.inflate(&field, &mut inflated) {
-                    sums += Walker::walk(self.handler, (bytes, unwalked..at), root, false);
+                    sums += self.fields((bytes, unwalked..at), root, false);
                     let offset = bytes.offset(at);
                     let framing = (field.bytes - compressed_bytes) as u64;
                     self.handler.counter.count_extra(root, Extra::Framing, offset, framing);
                     self.pass_wrapper(unwrapping, root, &bytes.data[at..next]);
                     let all = (Bytes::inflated(&inflated, offset), 0..inflated.len());
                     let is_last = ends_piece && next == range.end;
-                    sums +=
-                        self.within_inflated(|this| Walker::walk(this.handler, all, root, is_last));
+                    sums += self.within_inflated(|this| this.fields(all, root, is_last));
                     self.handler.counter.pass_extra(
                         root,
                         Extra::Framing,
@@ -241,7 +244,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             }
             self.keep(inflated);
         }
-        sums += Walker::walk(self.handler, (bytes, unwalked..range.end), root, ends_piece);
+        sums += self.fields((bytes, unwalked..range.end), root, ends_piece);
         sums
     }
 
@@ -257,7 +260,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         }
     }
 
-    fn within_inflated<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn within_inflated<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         self.handler.keys.resolver.begin_buffer();
         let result = walk(self);
         self.handler.keys.resolver.begin_buffer();

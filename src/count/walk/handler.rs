@@ -85,7 +85,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             // A report is read with the message around it, which only the caller has.
             Hook::None | Hook::SelfReport => {}
             Hook::TrackedKeys if self.keys.resolver.has_scanned(ahead.position) => {}
-            Hook::TrackedKeys => self.resolve_names_from(ahead),
+            Hook::TrackedKeys => self.resolve_names_from(node, ahead),
 
             Hook::Descriptors => {
                 self.note_descriptors(self.counter.paths[node].embedded_schema()?, ahead.payload())
@@ -197,7 +197,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
 
     /// Resolves the names of the message `ahead`, and of those with its tag that follow it.
     #[cold]
-    fn resolve_names_from(&mut self, ahead: &Ahead) {
+    fn resolve_names_from(&mut self, node: NodeId, ahead: &Ahead) {
         /// What a scan finds can take many times the bytes scanned. This is more than a batch, and
         /// bounds the scan of what one compressed field inflates to.
         const MAX_SCANNED_BYTES: usize = 512 << 10;
@@ -214,16 +214,19 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             messages.push(field.payload);
             end += field.bytes;
         }
-        self.resolve_names((ahead.bytes, ahead.position), &messages);
+        self.resolve_names(node, (ahead.bytes, ahead.position), &messages);
         if ahead.ends_piece && end == ahead.bytes.len() {
             self.pass_turn();
         }
     }
 
-    /// Resolves the names of `messages`, which lie in bytes that begin at a position.
-    pub fn resolve_names(&mut self, within: (&[u8], u64), messages: &[&[u8]]) {
+    /// Resolves the names of the `messages` at `node`, which lie in bytes that begin at a position.
+    pub fn resolve_names(&mut self, node: NodeId, within: (&[u8], u64), messages: &[&[u8]]) {
+        let paths = &self.counter.paths;
+        let Some(tracker) = paths.plan.tracker_of(paths[node].message) else { return };
         self.counter.watcher.take_answers(None);
-        let lost = self.keys.resolver.resolve(within, messages, || self.counter.has_stopped());
+        let lost =
+            self.keys.resolver.resolve(tracker, within, messages, || self.counter.has_stopped());
         self.counter.watcher.take_answers(Some(self.keys.resolver.answers()));
         if lost > 0 {
             let warning = "there are too many interned names or open slices to keep; a message whose name was \
@@ -252,7 +255,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             .child(node, &Step::Value(if has_overflowed { OTHER.into() } else { text.clone() }))?;
         if !split.is_requested() || !has_overflowed && counter.has_own_row(value) {
             settled.remember(node, key, value);
-        } else if let Some((header, payload)) = ahead.sizes().filter(|_| !split.holds_ids) {
+        } else if let Some((header, payload)) = ahead.sizes().filter(|_| !split.holds_ids()) {
             counter.note(Entry::Value { split: node, text, header, payload });
         }
         Some(value)

@@ -17,6 +17,7 @@ mod vectors;
 mod waiting;
 mod walker;
 mod worker;
+mod wrapped;
 
 use self::fold::{Fold, FoldQueue};
 use self::open_input::Opener;

@@ -4,25 +4,22 @@ use super::Reopen;
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::wire::{self, Fault};
 use crate::count::dialect::{Dialect, Tracker, Unwrapping};
-use crate::count::plan::Plan;
+use crate::count::plan::{Plan, Tracked};
 use crate::input::{FileFacts, Framing, Opened, Source};
 
 /// An input that cannot be read twice is looked into this far.
 const MAX_HELD_BYTES: usize = 64 << 20;
 const FIRST_PEEK_BYTES: usize = 64 << 10;
 
-/// The tracker for an input that has just been `opened`, if the plan tracks anything.
-pub fn tracker_for(
+/// A tracker for each thing that the plan tracks, in an input that has just been `opened`.
+pub fn trackers_for(
     plan: &Plan,
     facts: &FileFacts,
     opened: &mut Opened,
     mut reopen: Option<Reopen>,
-) -> Option<Box<dyn Tracker>> {
-    let tracked = plan.tracked?;
+) -> Vec<Box<dyn Tracker>> {
     let dialect = facts.root.as_deref().and_then(Dialect::of_root);
-    let own = dialect
-        .and_then(|dialect| dialect.tracking.as_ref())
-        .filter(|own| own.scope == tracked.tracking.scope);
+    let own = dialect.and_then(|dialect| dialect.tracking.as_ref());
     let unwrapping =
         dialect.and_then(|dialect| dialect.unwrapping.as_ref()).filter(|_| plan.options.expand);
     let mut read_ahead = |take: &mut dyn FnMut(&[u8]) -> bool| {
@@ -33,7 +30,13 @@ pub fn tracker_for(
                 None => read(&mut opened.source, false, number, unwrapping, take),
             }
     };
-    Some((tracked.tracking.tracker)(tracked.wanted, &mut read_ahead))
+    let trackers = plan.tracked.iter().map(|Tracked { tracking, wanted, .. }| {
+        match own.is_some_and(|own| own.scopes == tracking.scopes) {
+            true => (tracking.tracker)(*wanted, &mut read_ahead),
+            false => (tracking.tracker)(*wanted, &mut |_| true),
+        }
+    });
+    trackers.collect()
 }
 
 /// Shows `take` the payload of each field of the root with this `number`, until it returns false.

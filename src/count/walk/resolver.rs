@@ -9,15 +9,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::waiting::wait_until;
 use crate::count::dialect::{Answers, Slot, Tracker};
 
-/// The tracker of one input, at which its pieces take turns in order.
+/// The trackers of one input, in the order of the plan's. Its pieces take turns at them in order.
 pub struct SharedTracker {
-    pub tracker: Box<dyn Tracker>,
+    pub trackers: Vec<Box<dyn Tracker>>,
     next_piece: AtomicU64,
 }
 
 impl SharedTracker {
-    pub fn new(tracker: Box<dyn Tracker>) -> Self {
-        Self { tracker, next_piece: 0.into() }
+    pub fn new(trackers: Vec<Box<dyn Tracker>>) -> Self {
+        Self { trackers, next_piece: 0.into() }
     }
 
     fn wait_for(&self, piece: u64, has_stopped: impl Fn() -> bool) {
@@ -67,6 +67,7 @@ impl Resolver {
     /// It returns how many are missing for want of memory.
     pub fn resolve(
         &mut self,
+        tracker: usize,
         (bytes, position): (&[u8], u64),
         messages: &[&[u8]],
         has_stopped: impl Fn() -> bool,
@@ -79,7 +80,7 @@ impl Resolver {
                 position + (last.as_ptr_range().end.addr() - bytes.as_ptr().addr()) as u64;
         }
         let wait_for_turn = || shared.wait_for(*piece, &has_stopped);
-        let lost = shared.tracker.resolve(messages, &wait_for_turn, &mut answers);
+        let lost = shared.trackers[tracker].resolve(messages, &wait_for_turn, &mut answers);
         answers.finish();
         self.resume(Arc::new(answers));
         lost

@@ -186,12 +186,12 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     fn open(&self, index: usize, ready: ReadyInput<'a>) -> Arc<OpenInput<'a>> {
         let ReadyInput { mut opened, counts_as, facts, provenance, warning, reopen } = ready;
         let plan = self.plan;
-        let tracker = read_ahead::tracker_for(plan, &facts, &mut opened, reopen);
+        let trackers = read_ahead::trackers_for(plan, &facts, &mut opened, reopen);
         let Opened { source, framer, wrappers } = opened;
         let mut splitter = Splitter::new(source, framer, self.settings.batch_bytes);
         let mut context = InputContext {
             steps: counts_as.steps(plan, &facts.names.name),
-            tracker: tracker.map(|tracker| SharedTracker::new(tracker).into()),
+            tracker: (!trackers.is_empty()).then(|| SharedTracker::new(trackers).into()),
             ..InputContext::default()
         };
         let root = facts.root.as_ref().and_then(|name| plan.definitions.message_named(name));

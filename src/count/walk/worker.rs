@@ -12,7 +12,7 @@ use super::splitter::{Batch, ByteObserver, MAX_BATCH_BYTES, Piece, Splitter};
 use crate::base::compression::{InflateError, MAX_INFLATED_BYTES};
 use crate::base::wire::Header;
 use crate::count::dialect::{Answers, SelfReport};
-use crate::count::plan::{Action, Hook, Refers};
+use crate::count::plan::{Action, Hook, Refers, begins_wrapper};
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Step};
 
@@ -83,7 +83,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             self.handler.ledger.clone_from(&context.ledger);
             let Handler { counter, keys, .. } = &mut self.handler;
             // An id means something else in each input.
-            if counter.paths.plan.tracked.is_some_and(|tracked| tracked.has_ids) {
+            if counter.paths.plan.tracked.iter().any(|tracked| tracked.wanted.has_ids) {
                 keys.settled = Default::default();
                 counter.fast_path.flush(&mut counter.paths);
             }
@@ -217,7 +217,9 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         if let Some(record) = splitter.record().filter(|_| is_root) {
             self.handler.check_type(record);
         }
-        if let Some(batch) = self.wrapper(splitter, header) {
+        if let Some(batch) =
+            self.wrapper(splitter, header).or_else(|| self.wrapped(splitter, parent, header))
+        {
             return Some(batch);
         }
         let counter = &mut self.handler.counter;
@@ -277,6 +279,25 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         );
         counter.note(Entry::Fields { headers, growth: 0 });
         None
+    }
+
+    /// The large field of `parent` that has `header` as a batch, if it holds a wrapped message.
+    fn wrapped<'a>(
+        &self,
+        splitter: &mut Splitter<'a, Route>,
+        parent: NodeId,
+        header: Header,
+    ) -> Option<Batch<'a>> {
+        const MAGIC_BYTES: u64 = 16;
+        let paths = &self.handler.counter.paths;
+        let (field, inner) = paths.plan.field(paths[parent].message, header.tag)?;
+        let is_wrapped = inner.is_some()
+            && field.message().is_none()
+            && header.payload <= MAX_INFLATED_BYTES as u64
+            && begins_wrapper(
+                splitter.peek_field(header, MAGIC_BYTES, |_| false).get(header.bytes..)?,
+            );
+        is_wrapped.then(|| splitter.take_field(header))?
     }
 
     /// The large field that has `header` as a batch, if it may be a wrapper that can be inflated.

@@ -28,15 +28,20 @@ pub enum Encoding {
     Base64,
     /// Hexadecimal digits: bare, separated, as escapes in a string, or from `xxd` or `hexdump -C`.
     Hex,
+    /// Protobuf's JSON, or that of OTLP: one message, several in a row, or an array of them.
+    Json,
+    /// Protobuf's text format.
+    Text,
 }
-
 impl Encoding {
     /// Each, with the name that users know it by.
-    pub const NAMES: [(&str, Self); 4] = [
+    pub const NAMES: [(&str, Self); 6] = [
         ("auto", Self::Auto),
         ("binary", Self::Binary),
         ("base64", Self::Base64),
         ("hex", Self::Hex),
+        ("json", Self::Json),
+        ("text", Self::Text),
     ];
 }
 

@@ -36,7 +36,7 @@ impl FileChoice {
     }
 
     /// The framing that the files will be read with. If one is forced, a file that merely begins
-    /// as a zip or as JSON does is read as records.
+    /// as a zip does is read as records.
     pub fn framing(self, framing: Framing) -> Self {
         Self { framing, ..self }
     }

@@ -7,8 +7,8 @@ use crate::base::error::{Error, Result};
 use crate::base::name_glob::NameGlob;
 use crate::base::pattern::Pattern;
 use crate::count::cost::{Cost, CostUnit};
-use crate::input::Framing;
 use crate::input::files::Location;
+use crate::input::{Encoding, Framing};
 use crate::schema::Schema;
 
 /// A value, and the line that it stands on.
@@ -31,6 +31,7 @@ pub struct BudgetFile {
     pub(super) root_type: Option<Located<String>>,
     pub(super) external: bool,
     pub(super) framing: Framing,
+    pub(super) encoding: Encoding,
     /// The codec, if a budget measures with it.
     pub(super) cost: Option<Cost>,
     pub(super) cost_unit: Option<CostUnit>,

@@ -13,7 +13,7 @@ use crate::base::pattern::Pattern;
 use crate::base::remark::{Remark, remark};
 use crate::base::text;
 use crate::count::cost::CostUnit;
-use crate::input::Framing;
+use crate::input::{Encoding, Framing};
 
 type WrittenList = Vec<Spanned<String>>;
 
@@ -26,6 +26,7 @@ struct WrittenFile {
     protos: WrittenList,
     includes: WrittenList,
     framing: Option<Spanned<String>>,
+    encoding: Option<Spanned<String>>,
     cost: Option<Spanned<String>>,
     cost_unit: Option<Spanned<String>>,
     external: Option<bool>,
@@ -122,6 +123,9 @@ impl BudgetReader<'_> {
             root_type: written.r#type.map(|name| self.located(name)),
             external: written.external.unwrap_or(true),
             framing: self.named("framing", written.framing, &Framing::NAMES)?.unwrap_or_default(),
+            encoding: self
+                .named("encoding", written.encoding, &Encoding::NAMES)?
+                .unwrap_or_default(),
             by: strings(written.by),
             bytes_as: strings(written.r#as),
             budgets: written

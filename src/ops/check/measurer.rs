@@ -187,8 +187,7 @@ impl<'b, 's> Measurer<'b, 's> {
         let mut source = input.facts();
         // A stored result may hold many files, so the name that gives a type is not its own.
         source.names.links.retain(|link| Some(link) != chosen.stands_for.as_ref());
-        let is_json = matches!(input.provenance.kind, FileKind::Report | FileKind::OtherJson);
-        let is_report = chosen.side == Side::Old && is_json
+        let is_report = chosen.side == Side::Old && input.provenance.kind == FileKind::Report
             || chosen.are_reports && source.path.ends_with(".json");
         let profile = match is_report {
             true => self.profiler.read_report(input)?,
@@ -279,7 +278,7 @@ impl<'b, 's> Measurer<'b, 's> {
 
 /// The profiler that `file` asks for, and its plan. An error gives the line that caused it.
 fn profiler_for<'s>(file: &BudgetFile, base: &Profiler<'s>) -> Result<(Profiler<'s>, Plan)> {
-    let mut profiler = base.with_default_options().framing(file.framing);
+    let mut profiler = base.with_default_options().framing(file.framing).encoding(file.encoding);
     // Left open, the option stays out of the results that have no external data.
     profiler.external = Some(file.external).filter(|is_counted| !is_counted);
     let mut pers = file.budgets.iter().flat_map(|budget| &budget.per);

@@ -16,10 +16,7 @@ use crate::run::{Profiler, RootType, StoredTypes};
 use crate::store::Method;
 
 fn is_stored(files: &FileSet) -> bool {
-    matches!(
-        files.single_kind(),
-        Some(FileKind::SavedProfile | FileKind::Report | FileKind::OtherJson)
-    )
+    matches!(files.single_kind(), Some(FileKind::SavedProfile | FileKind::Report))
 }
 
 impl Profiler<'_> {
@@ -58,7 +55,7 @@ impl Profiler<'_> {
         if !is_stored(files) {
             return self.name(self.walk_and_merge_files(files)?, |_| ());
         }
-        let mut stored = match self.report_in(files, true)? {
+        let mut stored = match self.report_in(files)? {
             Some(report) => report,
             None => self.name(self.walk_and_merge_files(&files.with_every_file())?, |_| ())?,
         };

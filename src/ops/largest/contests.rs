@@ -64,7 +64,9 @@ impl Contests {
             }
             // A part has a row only if there are several.
             Step::Part(_) => [stepped(&paths.label_of(id))[0], parent.certain],
-            Step::Value(_) if paths.split_at(node.parent).is_some_and(|split| split.holds_ids) => {
+            Step::Value(_)
+                if paths.split_at(node.parent).is_some_and(|split| split.holds_ids()) =>
+            {
                 [pattern.step_any_value(parent.possible), parent.certain]
             }
             Step::Value(_) => {

@@ -179,7 +179,8 @@ impl Finder {
     /// The name that the dialect has for the message at `node` whose payload is at `position`.
     fn tracked_name(&self, paths: &Paths, node: NodeId, position: u64) -> Option<MessageName> {
         let answers = self.answers.as_ref()?;
-        let labels = (paths.plan.tracked?.tracking.slots_for)(Interest::Labels)?;
+        let mut tracked = paths.plan.tracked.iter();
+        let labels = tracked.find_map(|tracked| (tracked.tracking.slots_for)(Interest::Labels))?;
         let is_label = |slot: Slot| {
             labels.has(slot) && paths[node].is_tracked && paths[node].message.is_some()
         };

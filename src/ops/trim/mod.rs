@@ -27,6 +27,7 @@ use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::count::cost::{CompressedSize, Cost};
 
+use crate::count::plan::OPENED_FIELDS;
 use crate::count::probe::{ByteStream, CostListener, Listener};
 use crate::count::tally::Tally;
 use crate::input::files::FileSet;
@@ -99,6 +100,15 @@ impl Profiler<'_> {
         profiler.shows_overflow_values = false;
         files.keep_pipes()?;
         let walk = profiler.first_pass(files, request.output.is_some())?;
+        if request.output.is_some() && walk.tally.findings.notes.contains(OPENED_FIELDS) {
+            let message = remark![
+                "a field is compressed or in an envelope, and would be written without it; leave out its ",
+                Setting::BytesAs,
+                ", or ",
+                Setting::Write
+            ];
+            return Err(Error::usage(message));
+        }
         let mut tally = Tally::default();
         let mut row_of_node = Vec::new();
         let mut profile = profiler.name(walk, |named| {

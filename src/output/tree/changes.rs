@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use super::{CLOSED, footnotes, plain, rest, rows_of, signed, title};
+use super::{CLOSED, ending, footnotes, plain, rest, rows_of, signed, title};
 use crate::base::text;
 use crate::ops::diff::{Changes, Comparison, FileChange};
-use crate::output::Rendering;
 use crate::output::terminal::{Ink, Table, Terminal};
 use crate::output::view::Line;
 use crate::output::wording::{self, Subject};
+use crate::output::{Rendering, hint};
 
 pub const CHANGE_HEADINGS: [&str; 4] = ["old", "new", "change", "percent"];
 
@@ -16,6 +16,7 @@ pub const CHANGE_HEADINGS: [&str; 4] = ["old", "new", "change", "percent"];
 pub fn diff(
     diff: &Comparison,
     changes: &Changes,
+    warnings: &[String],
     rendering: &Rendering,
     out: &mut dyn Write,
 ) -> io::Result<()> {
@@ -28,7 +29,9 @@ pub fn diff(
                 files_table(diff, files, third.unwrap_or(rendering.shown_rows()), terminal, out)?;
             room = room.map(|room| room.saturating_sub(lines));
         }
-        paths_table(diff, changes, &Rendering { terminal, ..rendering.clone() }, room, out)
+        let rendering = &Rendering { terminal, ..rendering.clone() };
+        paths_table(diff, changes, rendering, room, out)?;
+        ending(warnings, Vec::from_iter(hint::for_diff(diff)), rendering, out)
     })
 }
 

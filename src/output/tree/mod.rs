@@ -12,6 +12,7 @@ pub use self::commands::{advice, check, trim, types};
 pub use self::sizes::{report, top};
 pub use self::values::{changed_values, values};
 use super::Rendering;
+use super::hint::NextStep;
 use super::terminal::{Cell, Ink, Terminal};
 use super::view::{View, Weighed};
 use super::wording::{self, Subject};
@@ -72,7 +73,7 @@ fn rows_of(
 ) -> (View, Option<String>) {
     let (view, closed) = match room.filter(|_| rendering.rows.is_none()) {
         Some(room) => (View::fitting(tree, rendering, room), "closed to fit the window"),
-        None => (View::for_people(tree, rendering), "a row under 1%, left closed"),
+        None => (View::for_people(tree, rendering), "a row that is small or deep, left closed"),
     };
     let note = remark![
         format!("… is {closed}. Open it with "),
@@ -83,6 +84,26 @@ fn rows_of(
     ];
     let note = view.has_closed_rows().then(|| rendering.word(&note));
     (view, note)
+}
+
+/// Ends a tree with its `warnings` and its next `steps`. The best step comes last, as a command.
+fn ending(
+    warnings: &[String],
+    steps: Vec<NextStep>,
+    rendering: &Rendering,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    self::warnings(if rendering.hides_warnings { &[] } else { warnings }, out)?;
+    let terminal = rendering.terminal;
+    let sentence = |step: &NextStep| {
+        text::printable(&format!("{} with {}", step.lead, rendering.word(&step.settings)))
+    };
+    let Some(((best, others), rerun)) = steps.split_first().zip(rendering.rerun.as_ref()) else {
+        return footnotes(steps.iter().map(sentence).collect(), terminal, out);
+    };
+    let notes = others.iter().map(sentence).chain([text::printable(&format!("{}:", best.lead))]);
+    footnotes(notes.collect(), terminal, out)?;
+    writeln!(out, "  {}", text::printable(&format!("{rerun} {}", rendering.word(&best.settings))))
 }
 
 pub fn warnings(warnings: &[String], out: &mut dyn Write) -> io::Result<()> {

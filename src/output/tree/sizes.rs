@@ -2,12 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::{CLOSED, footnotes, plain, rest, rows_of, title};
+use super::{CLOSED, ending, footnotes, plain, rest, rows_of, title};
 use crate::base::path::DAMAGED;
-use crate::base::remark::{Remark, remark};
-use crate::base::setting::Setting;
+
 use crate::base::text;
-use crate::count::plan::FILE_KEY;
+
 use crate::output::terminal::{Cell, Ink, Table, Terminal, bar};
 use crate::output::view::{Line, View};
 use crate::output::wording::{self, Subject};
@@ -45,13 +44,20 @@ fn name_of(row: &Row) -> Cell {
     }
 }
 
-pub fn report(profile: &Profile, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+pub fn report(
+    profile: &Profile,
+    warnings: &[String],
+    rendering: &Rendering,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     rendering.terminal.fit(out, |room, terminal, out| {
         title(Subject::of(profile), &wording::totals(profile), terminal, out)?;
         let mut notes = Vec::from_iter(wording::damage(profile));
+        let rendering = &Rendering { terminal, ..rendering.clone() };
         if let Some(largest) = &profile.largest {
             outliers(largest, profile.total_bytes(), terminal, out)?;
-            return footnotes(notes, terminal, out);
+            footnotes(notes, terminal, out)?;
+            return ending(warnings, Vec::new(), rendering, out);
         }
         let (view, closed_note) = rows_of(profile, rendering, room);
         paths_table(profile, &view).write(terminal, out)?;
@@ -62,9 +68,9 @@ pub fn report(profile: &Profile, rendering: &Rendering, out: &mut dyn Write) -> 
         if profile.source == ProfileSource::PartialReport {
             notes.push("The report was saved without some of its rows.".into());
         }
-        let remarks = wording::cost_note(profile).into_iter().chain(next_steps(profile));
-        notes.extend(remarks.map(|remark| rendering.word(&remark)));
-        footnotes(notes, terminal, out)
+        notes.extend(wording::cost_note(profile).map(|note| rendering.word(&note)));
+        footnotes(notes, terminal, out)?;
+        ending(warnings, hint::for_profile(profile), rendering, out)
     })
 }
 
@@ -90,32 +96,6 @@ fn paths_table(profile: &Profile, view: &View) -> Table {
         }
     }
     table
-}
-
-/// At most two things to try next.
-fn next_steps(profile: &Profile) -> Vec<Remark> {
-    let mut steps = Vec::new();
-    if profile.files.len() > 1 && !profile.options.is_by_file() {
-        let by_file = Setting::SplitBy.with(FILE_KEY);
-        steps.push(remark![
-            "See which files are large with ",
-            by_file,
-            " ",
-            Setting::Format.with("top")
-        ]);
-    }
-    let total = profile.total_bytes();
-    for (hint, bytes) in hint::for_profile(profile) {
-        steps.push(match bytes < total {
-            true => remark![
-                format!("{} hold {}. ", hint.subject, units::share(bytes, total)),
-                hint.advice()
-            ],
-            false => hint.advice(),
-        });
-    }
-    steps.truncate(2);
-    steps
 }
 
 fn outliers(

@@ -7,7 +7,7 @@ use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::source_code_info::Location;
 use prost_types::{
     DescriptorProto, EnumDescriptorProto, EnumValueDescriptorProto, FieldDescriptorProto,
-    FileDescriptorProto, MessageOptions, OneofDescriptorProto, SourceCodeInfo,
+    FieldOptions, FileDescriptorProto, MessageOptions, OneofDescriptorProto, SourceCodeInfo,
 };
 
 use super::tokens::{Mistake, Parsed, Tokens};
@@ -20,8 +20,39 @@ struct Parser<'s> {
     /// The path, in the descriptor, of the message that is being read.
     path: Vec<i32>,
     locations: Vec<Location>,
-    /// In a file with an edition: whether a field has presence unless it says otherwise.
-    presence: Option<bool>,
+    /// What a file with an edition says about all its fields.
+    stated: Stated,
+}
+
+/// The options that bear on the encoding of a field.
+#[derive(Default, Clone)]
+struct Stated {
+    has_presence: Option<bool>,
+    is_packed: Option<bool>,
+    is_delimited: bool,
+    json_name: Option<String>,
+}
+
+impl Stated {
+    /// Takes the option that comes next, if it is one of these.
+    fn take(&mut self, tokens: &Tokens) {
+        match [0, 1, 2, 3, 4].map(|ahead| tokens.peek(ahead)) {
+            ["features", ".", "field_presence", "=", value] => {
+                self.has_presence = Some(value != "IMPLICIT")
+            }
+            ["features", ".", "repeated_field_encoding", "=", value] => {
+                self.is_packed = Some(value == "PACKED")
+            }
+            ["features", ".", "message_encoding", "=", value] => {
+                self.is_delimited = value == "DELIMITED"
+            }
+            ["packed", "=", value, ..] => self.is_packed = Some(value == "true"),
+            ["json_name", "=", value, ..] => {
+                self.json_name = Some(value.trim_matches(['"', '\'']).into())
+            }
+            _ => {}
+        }
+    }
 }
 
 /// A message that is being read, or the top level of the file.
@@ -69,7 +100,7 @@ pub fn parse(source: &str) -> Parsed<FileDescriptorProto> {
         tokens: Tokens::new(source)?,
         path: Vec::new(),
         locations: Vec::new(),
-        presence: None,
+        stated: Stated::default(),
     };
     let mut file = FileDescriptorProto::default();
     let mut scope = Scope::default();
@@ -97,7 +128,7 @@ impl Parser<'_> {
             tokens.expect("=")?;
             tokens.string()?;
             file.syntax = Some("editions".into());
-            self.presence = Some(true);
+            self.stated.has_presence = Some(true);
         } else if tokens.accept("package") {
             let line = tokens.line();
             let package = tokens.dotted_name()?;
@@ -158,7 +189,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Only two options change what the wire means in a way that it does not show.
+    /// Only the options that bear on the encoding are read.
     fn option(&mut self, scope: &mut Scope) -> Parsed<()> {
         if [0, 1, 2].map(|ahead| self.tokens.peek(ahead))
             == ["message_set_wire_format", "=", "true"]
@@ -166,29 +197,25 @@ impl Parser<'_> {
             scope.message.options.get_or_insert_default().message_set_wire_format = Some(true);
         }
         if self.path.is_empty() {
-            self.presence = self.stated_presence().or(self.presence);
+            self.stated.take(&self.tokens);
         }
         self.tokens.skip_past("=")?;
         self.tokens.skip_past(";")
     }
 
-    /// Whether the option that comes next gives fields presence, if it is about that.
-    fn stated_presence(&self) -> Option<bool> {
-        let words = [0, 1, 2, 3, 4].map(|ahead| self.tokens.peek(ahead));
-        (words[..4] == ["features", ".", "field_presence", "="]).then(|| words[4] != "IMPLICIT")
-    }
-
-    /// Passes over any options in brackets, and returns what they say about presence.
-    fn listed_options(&mut self) -> Parsed<Option<bool>> {
+    /// Reads any options in brackets, and returns them on top of those of the file.
+    fn listed_options(&mut self) -> Parsed<Stated> {
+        let mut stated = self.stated.clone();
         if !self.tokens.accept("[") {
-            return Ok(None);
+            return Ok(stated);
         }
-        let mut stated = None;
-        while !["[", "]", "{", ""].contains(&self.tokens.peek(0)) {
-            stated = self.stated_presence().or(stated);
-            self.tokens.take();
+        loop {
+            stated.take(&self.tokens);
+            self.tokens.skip_to(&[",", "]"])?;
+            if self.tokens.take() == "]" {
+                return Ok(stated);
+            }
         }
-        self.tokens.skip_past("]").map(|()| stated)
     }
 
     fn message(&mut self, name: &str, outer: &mut Scope) -> Parsed<()> {
@@ -272,14 +299,21 @@ impl Parser<'_> {
         tokens.expect("=")?;
         field = numbered(name, tokens.integer()?, field);
         let stated = self.listed_options()?;
-        // prost-types has no features, so the linker takes an edition's presence from here.
-        field.proto3_optional = is_optional.then_some(true).or(stated).or(self.presence);
+        // prost-types has no features, so those of an edition are put as older syntaxes put them.
+        field.proto3_optional = is_optional.then_some(true).or(stated.has_presence);
+        field.options = stated
+            .is_packed
+            .map(|is_packed| FieldOptions { packed: Some(is_packed), ..Default::default() });
+        field.json_name = stated.json_name;
         if field.r#type == Some(Type::Group.into()) {
             field.name = Some(name.to_ascii_lowercase());
             field.type_name = Some(name.into());
             self.message(name, scope)?;
         } else {
             self.tokens.expect(";")?;
+            if stated.is_delimited && field.r#type.is_none() {
+                field.set_type(Type::Group);
+            }
         }
         if let Some(entry) = entry {
             field.type_name = Some(entry_name(name));

@@ -118,8 +118,16 @@ impl<'s> Tokens<'s> {
 
     /// Passes over everything up to and including the first `end` that is outside brackets.
     pub fn skip_past(&mut self, end: &str) -> Parsed<()> {
+        self.skip_to(&[end])?;
+        self.next += 1;
+        Ok(())
+    }
+
+    /// Passes over everything before the first of the `ends` that is outside brackets.
+    pub fn skip_to(&mut self, ends: &[&str]) -> Parsed<()> {
+        let end = ends.last().copied().unwrap_or_default();
         let mut depth = 0_usize;
-        while depth > 0 || !self.accept(end) {
+        while depth > 0 || !ends.contains(&self.peek(0)) {
             match self.peek(0) {
                 "{" | "[" | "(" => depth += 1,
                 "}" | "]" | ")" if depth > 0 => depth -= 1,

@@ -46,6 +46,7 @@ impl Scratch {
                 std::fs::copy(entry.path(), scratch.0.path().join(entry.file_name())).unwrap();
             }
         }
+        scratch.save("text/shelf.txtpb", super::read_fixture("text/shelf.txtpb"));
         scratch
     }
 

@@ -8,12 +8,16 @@ use crate::args::DiffArgs;
 use crate::destination::Destination;
 use crate::failure::Result;
 use crate::guards::Guard;
-use crate::{Status, progress};
+use crate::wording::quoted;
+use crate::{Status, progress, rerun};
 
 pub fn run(args: &DiffArgs) -> Result<Status> {
     let mut destination = Destination::of::<Comparison>(&args.output, &args.run)?;
     args.view.apply(&mut destination.rendering);
     let named_inputs = &[args.old.clone(), args.new.clone()];
+    let per = args.per.as_ref().map(|per| format!(" --per {}", quoted(&per.to_string())));
+    destination.rendering.rerun = rerun::line(Some("diff"), named_inputs, &args.reading)
+        .map(|line| line + &per.unwrap_or_default());
     let schema = args.reading.schema.load(named_inputs)?;
     let old = args.reading.find(slice::from_ref(&args.old), &destination.place)?;
     let new = args.reading.find(slice::from_ref(&args.new), &destination.place)?;

@@ -8,7 +8,7 @@ use crate::args::ReportArgs;
 use crate::destination::Destination;
 use crate::failure::Result;
 use crate::guards::Guard;
-use crate::{Status, progress, settings};
+use crate::{Status, progress, rerun, settings};
 
 /// `second` is OUTPUT where it is given by position.
 pub fn run(inputs: &[PathBuf], second: Option<&Path>, args: &ReportArgs) -> Result<Status> {
@@ -24,6 +24,10 @@ pub fn run(inputs: &[PathBuf], second: Option<&Path>, args: &ReportArgs) -> Resu
     }
 
     let rendering = &mut destination.rendering;
+    if rendering.format == Format::Tree {
+        rendering.rerun =
+            rerun::line((inputs.len() > 1).then_some("report"), inputs, &args.reading);
+    }
     let mut request =
         ReportRequest { largest: None, keeps_counts: rendering.format == Format::Sizes };
     match (&args.largest, rendering.format) {

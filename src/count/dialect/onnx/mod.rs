@@ -1,24 +1,24 @@
 //! ONNX models.
 
-mod consumers;
+mod nodes;
 
-use super::DataReference;
 use super::{
-    Dialect, Evidence, External, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Tracking,
-    tagged,
+    DataReference, Dialect, Evidence, External, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload,
+    Slot, Tracking, integers, last_payload,
 };
-use crate::base::setting::Setting::{Format, SplitBy};
 use crate::base::wire::{LENGTH, Tag};
 
+const TENSOR_NAME: Slot = Slot(0);
+
 pub const DIALECT: Dialect = Dialect {
-    roots: &[KnownRoot::new("onnx.ModelProto", evidence)],
+    roots: &[KnownRoot::new("onnx.ModelProto", model), KnownRoot::new("onnx.TensorProto", tensor)],
     noun: "ONNX models",
     keys: &[
         NamedKey {
             name: "tensor",
-            about: "tensors, by their name",
+            about: "tensors by their name, and that of a Constant by its output",
             otherwise: None,
-            splits: &[KeySpec::Field("onnx.TensorProto.name")],
+            splits: &[KeySpec::Interned("onnx.TensorProto.name", TENSOR_NAME)],
         },
         NamedKey {
             name: "dtype",
@@ -37,29 +37,13 @@ pub const DIALECT: Dialect = Dialect {
         },
     ],
     hints: &[
-        Hint {
-            type_name: "onnx.TensorProto",
-            subject: "Tensors",
-            lead: "See which",
-            runs: &[
-                &[(SplitBy, "tensor"), (Format, "top")],
-                &[(SplitBy, "dtype"), (Format, "top")],
-            ],
-        },
-        Hint {
-            type_name: "onnx.NodeProto",
-            subject: "Nodes",
-            lead: "See the operators",
-            runs: &[&[(SplitBy, "op"), (Format, "top")]],
-        },
+        Hint::by("onnx.TensorProto", "Tensors", "See which", "tensor"),
+        Hint::by("onnx.NodeProto", "Nodes", "See the operators", "op"),
+        Hint::by("onnx.TensorProto", "Tensors", "See their types", "dtype"),
     ],
-    tracking: Some(Tracking {
-        scope: "onnx.NodeProto",
-        interned: &[],
-        slots_for: |_| None,
-        read_ahead: None,
-        tracker: |_, _| Box::<consumers::Consumers>::default(),
-    }),
+    tracking: Some(Tracking::plain(&["onnx.NodeProto"], &[], |wanted, _| {
+        Box::new(nodes::NodeTracker::new(wanted))
+    })),
     external: Some(External {
         holder: "onnx.TensorProto",
         reference: Tag::new(13, LENGTH),
@@ -70,7 +54,7 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 /// A model has a small version number, and a graph of operators or of named, typed tensors.
-fn evidence(model: PartialPayload) -> Evidence {
+fn model(model: PartialPayload) -> Evidence {
     const IR_VERSION: u32 = 1;
     const GRAPH_NODE: &[u32] = &[7, 1];
     const GRAPH_INITIALIZER: &[u32] = &[7, 5];
@@ -99,14 +83,31 @@ fn evidence(model: PartialPayload) -> Evidence {
     )
 }
 
+/// The data of a tensor is as long as its shape and its type say.
+fn tensor(tensor: PartialPayload) -> Evidence {
+    const DIMS: u32 = 1;
+    const DATA_TYPE: u32 = 2;
+    const NAME: &[u32] = &[8];
+    /// The raw data, and the packed floats and doubles.
+    const DATA: [u32; 3] = [9, 4, 10];
+    /// The bytes of an element, from `FLOAT`, which is type 1, to `BFLOAT16`. Strings have none.
+    const ELEMENT_BYTES: [u64; 17] = [0, 4, 1, 1, 2, 2, 4, 8, 0, 1, 2, 8, 4, 8, 8, 16, 2];
+    let element =
+        tensor.integer(DATA_TYPE).and_then(|kind| ELEMENT_BYTES.get(usize::try_from(kind).ok()?));
+    let bytes =
+        element.and_then(|&element| integers(tensor.0, DIMS).try_fold(element, u64::checked_mul));
+    let has_data =
+        bytes > Some(0) && DATA.into_iter().any(|number| tensor.declared_length(number) == bytes);
+    let is_described =
+        integers(tensor.0, DIMS).next().is_some() || tensor.any(NAME, PartialPayload::is_text);
+    Evidence::graded(has_data && is_described, false)
+}
+
 /// An entry is a key and a value, both text.
 fn external_data(entry: &[u8], reference: &mut DataReference) {
     /// No data file is this large, and sums of smaller sizes cannot overflow.
     const ABSURD_BYTES: u64 = 1 << 42;
-    let text = |number| {
-        let field = tagged(entry, Tag::new(number, LENGTH)).last();
-        String::from_utf8_lossy(field.map_or(&[], |field| field.payload))
-    };
+    let text = |number| String::from_utf8_lossy(last_payload(entry, number).unwrap_or_default());
     let value = text(2);
     let size = value.trim().parse().ok().filter(|&bytes| bytes < ABSURD_BYTES);
     match &*text(1) {

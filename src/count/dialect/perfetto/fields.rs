@@ -1,7 +1,7 @@
 //! The numbers of Perfetto's fields that more than one part of the dialect reads, and ways to read them.
 
 use crate::base::wire::{self, LENGTH, START_GROUP, Tag, VARINT};
-pub(super) use crate::count::dialect::tagged;
+pub(super) use crate::count::dialect::reading::{integers, last_integer, last_payload, payloads};
 
 // In `Trace`.
 pub const PACKET: Tag = Tag::new(1, LENGTH);
@@ -59,35 +59,14 @@ pub const DESCRIBED_COUNTER: u32 = 8;
 pub const TRACING_STARTED: u32 = 2;
 pub const TRACING_DISABLED: u32 = 5;
 
-pub fn last_integer(message: &[u8], number: u32) -> Option<u64> {
-    tagged(message, Tag::new(number, VARINT)).last()?.varint()
-}
-
 pub fn is_set(message: &[u8], number: u32) -> bool {
     last_integer(message, number) > Some(0)
-}
-
-/// The payloads of a field that holds messages or text.
-pub fn payloads(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
-    tagged(message, Tag::new(number, LENGTH)).map(|field| field.payload)
-}
-
-pub fn last_payload(message: &[u8], number: u32) -> Option<&[u8]> {
-    payloads(message, number).last()
 }
 
 /// The track that a `TracePacketDefaults` gives to the events that name none, or 0.
 pub fn default_track(defaults: &[u8]) -> u64 {
     let of_events = last_payload(defaults, TRACK_EVENT_DEFAULTS);
     of_events.and_then(|own| last_integer(own, TRACK_UUID)).unwrap_or(0)
-}
-
-/// The values of a repeated integer, packed or not.
-pub fn integers(message: &[u8], number: u32) -> impl Iterator<Item = u64> {
-    let fields = wire::fields(message).filter(move |field| {
-        field.tag.number() == number && [VARINT, LENGTH].contains(&field.tag.wire_type())
-    });
-    fields.flat_map(|field| wire::varints(field.payload))
 }
 
 /// The fields of `message`, and then as much as there is of one that is cut.

@@ -26,7 +26,7 @@ use super::{
     Dialect, EmbeddedSchema, Evidence, Hint, Interest, KeySpec, KindRule, KnownRoot, NamedKey,
     PartialPayload, Slot, Slots, Tracking, Unwrapping,
 };
-use crate::base::setting::Setting::{Format, SplitBy};
+
 use crate::base::wire::{LENGTH, Tag, VARINT};
 
 const TRACE: &str = "perfetto.protos.Trace";
@@ -124,32 +124,18 @@ pub const DIALECT: Dialect = Dialect {
                 KeySpec::Timed(COMPACT_SCHED_TYPE, TIME),
             ],
         },
+        NamedKey::new(
+            "layer",
+            "SurfaceFlinger's layers, by their name",
+            &[KeySpec::Field("perfetto.protos.LayerProto.name")],
+        ),
     ],
     hints: &[
-        Hint {
-            type_name: "perfetto.protos.TrackEvent",
-            subject: "Track events",
-            lead: "See which",
-            runs: &[&[(SplitBy, "category"), (Format, "top")]],
-        },
-        Hint {
-            type_name: "perfetto.protos.FtraceEvent",
-            subject: "Ftrace events",
-            lead: "See which",
-            runs: &[&[(SplitBy, "ftrace"), (Format, "top")]],
-        },
-        Hint {
-            type_name: "perfetto.protos.PrintFtraceEvent",
-            subject: "Atrace prints",
-            lead: "See which",
-            runs: &[&[(SplitBy, "atrace"), (Format, "top")]],
-        },
-        Hint {
-            type_name: "perfetto.protos.TracePacket",
-            subject: "Packets",
-            lead: "See which data sources",
-            runs: &[&[(SplitBy, "source"), (Format, "top")]],
-        },
+        Hint::by("perfetto.protos.TrackEvent", "Track events", "See which", "category"),
+        Hint::by(FTRACE_EVENT_TYPE, "Ftrace events", "See which", "ftrace"),
+        Hint::by("perfetto.protos.PrintFtraceEvent", "Atrace prints", "See which", "atrace"),
+        Hint::by("perfetto.protos.LayerProto", "Layers", "See which", "layer"),
+        Hint::by(PACKET_TYPE, "Packets", "See which data sources", "source"),
     ],
     rejects_packing: Some((
         "perfetto.protos.",
@@ -170,7 +156,7 @@ pub const DIALECT: Dialect = Dialect {
         warning: "some of the trace's own descriptors are corrupt or too large, and name nothing",
     }),
     tracking: Some(Tracking {
-        scope: PACKET_TYPE,
+        scopes: &[PACKET_TYPE],
         interned: &[
             ("perfetto.protos.TrackEvent.name", EVENT_NAME),
             ("perfetto.protos.TrackEvent.categories", EVENT_CATEGORIES),

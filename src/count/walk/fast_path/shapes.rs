@@ -86,12 +86,12 @@ impl Shapes {
         node: NodeId,
         fields: (Bytes, Range<usize>),
     ) -> ShapeRun {
-        match counts.0.plan.tracked {
-            None => vectors.run_with(
+        match counts.0.plan.tracked.is_empty() {
+            true => vectors.run_with(
                 #[inline(always)]
                 move |vectors| self.run::<TAG_BYTES, false>(vectors, counts, node, fields),
             ),
-            Some(_) => vectors.run_with(
+            false => vectors.run_with(
                 #[inline(always)]
                 move |vectors| self.run::<TAG_BYTES, true>(vectors, counts, node, fields),
             ),

@@ -255,7 +255,7 @@ impl<'p, P: Probe> Fold<'p, P> {
         for id in self.paths.tally.ids_from(first) {
             if let Step::Value(value) = &self.paths.tally[id].step
                 && let Some(split) = self.paths.split_at(self.paths.tally[id].parent)
-                && let Some(name) = split.name_of_id(value, &*shared.tracker)
+                && let Some(name) = split.name_of_id(value, &shared.trackers)
             {
                 self.paths.tally.findings.id_names.insert(id, name);
             }
@@ -268,8 +268,10 @@ impl<'p, P: Probe> Fold<'p, P> {
         facts.input_bytes = ending.stored_bytes;
         facts.total_bytes = end.wrapping_add_signed(self.growth);
         facts.recording = self.report_reader.take().map(|reader| reader.finish().into());
-        let tracker = self.tracker.as_ref().map(|(shared, _)| &shared.tracker);
-        let warnings = tracker.map(|tracker| tracker.finish(facts.recording.as_deref_mut()));
+        let trackers = self.tracker.iter().flat_map(|(shared, _)| &shared.trackers);
+        let warnings = Vec::from_iter(
+            trackers.flat_map(|tracker| tracker.finish(facts.recording.as_deref_mut())),
+        );
         if ending.has_grown {
             let name = &facts.path;
             let bytes = ending.stored_bytes;
@@ -277,7 +279,7 @@ impl<'p, P: Probe> Fold<'p, P> {
                 format!("{name} grew while it was read; its first {bytes} bytes are counted");
             findings.warn(warning, 1);
         }
-        warnings.into_iter().flatten().for_each(|warning| findings.warn(warning, 1));
+        warnings.into_iter().for_each(|warning| findings.warn(warning, 1));
         match (self.cut.take(), ending.decoding_fault) {
             (Some(cut), decoding_fault) => findings.cuts.push(Cut { decoding_fault, ..cut }),
             (None, Some(fault)) => {

@@ -1,0 +1,33 @@
+//! The live feeds of public transport.
+
+use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
+
+pub const DIALECT: Dialect = Dialect {
+    roots: &[KnownRoot::new("transit_realtime.FeedMessage", evidence)],
+    hints: &[
+        Hint::by(
+            "transit_realtime.TripUpdate",
+            "Trip updates",
+            "See which routes",
+            "TripUpdate.trip.route_id",
+        ),
+        Hint::by(
+            "transit_realtime.VehiclePosition",
+            "Vehicles",
+            "See which routes",
+            "VehiclePosition.trip.route_id",
+        ),
+    ],
+    ..Dialect::PLAIN
+};
+
+/// The header gives a version such as `2.0`, and a time in seconds since 1970 from 2001 to 2100.
+fn evidence(feed: PartialPayload) -> Evidence {
+    const HEADER: &[u32] = &[1];
+    const TIMESTAMP: u32 = 3;
+    let has_version =
+        feed.any(&[1, 1], |version| matches!(version.0, b"0.1" | b"1" | b"1.0" | b"2" | b"2.0"));
+    let has_time =
+        feed.any(HEADER, |header| header.integer(TIMESTAMP).is_some_and(PartialPayload::is_recent));
+    Evidence::graded(has_version && has_time, has_version)
+}

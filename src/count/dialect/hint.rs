@@ -1,0 +1,27 @@
+//! What is worth trying next on a format.
+
+use crate::base::setting::Setting;
+
+/// A run to try when messages of one type hold much of an input.
+#[derive(Debug)]
+pub struct Hint {
+    pub type_name: &'static str,
+    /// What users call those messages.
+    pub subject: &'static str,
+    /// The start of a sentence, which goes on with the run.
+    pub lead: &'static str,
+    /// What the run adds: a key to split by, or a pattern whose largest matches it lists.
+    pub setting: Setting,
+    pub value: &'static str,
+}
+
+impl Hint {
+    pub(super) const fn by(
+        type_name: &'static str,
+        subject: &'static str,
+        lead: &'static str,
+        key: &'static str,
+    ) -> Self {
+        Self { type_name, subject, lead, setting: Setting::SplitBy, value: key }
+    }
+}

@@ -1,0 +1,106 @@
+//! What the nodes of a graph say about its tensors: the operator that first takes each as an input,
+//! and the name of a constant.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ahash::AHashMap;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::TENSOR_NAME;
+use crate::base::{path, text};
+use crate::count::dialect::{Answers, Text, Tracker, Wanted, last_payload, payloads};
+
+// In `NodeProto`.
+const INPUT: u32 = 1;
+const OUTPUT: u32 = 2;
+const OP_TYPE: u32 = 4;
+const ATTRIBUTE: u32 = 5;
+// In `AttributeProto`.
+const TENSOR: u32 = 5;
+const GRAPHS: [u32; 2] = [6, 11];
+// In `GraphProto`.
+const NODE: u32 = 1;
+
+/// Graphs that are nested deeper than this are not looked into.
+const MAX_LEVELS: usize = 50;
+const MAX_INPUTS: usize = 400_000;
+
+#[derive(Clone)]
+struct Consumer {
+    operator: Arc<Text>,
+    /// The id of its output, if it only turns quantized weights into those of another operator.
+    passes_to: Option<u128>,
+}
+
+pub struct NodeTracker {
+    wanted: Wanted,
+    /// The first consumer of each value, by the value's id.
+    consumers: Mutex<AHashMap<u128, Consumer>>,
+}
+
+/// The hash of a name as a split's value.
+fn id_of(name: &[u8]) -> u128 {
+    xxh3_128(path::value(&text::lossless(name)).as_bytes())
+}
+
+impl NodeTracker {
+    pub fn new(wanted: Wanted) -> Self {
+        Self { wanted, consumers: Mutex::default() }
+    }
+
+    fn scan(
+        &self,
+        node: &[u8],
+        level: usize,
+        found: &mut Vec<(u128, Consumer)>,
+        answers: &mut Answers,
+    ) {
+        let operator = last_payload(node, OP_TYPE).unwrap_or_default();
+        let output = payloads(node, OUTPUT).next();
+        if self.wanted.has_ids {
+            let consumer = Consumer {
+                operator: Text::new(operator).into(),
+                passes_to: output.filter(|_| operator == b"DequantizeLinear").map(id_of),
+            };
+            let inputs = payloads(node, INPUT).filter(|input| !input.is_empty());
+            found.extend(inputs.map(|input| (id_of(input), consumer.clone())));
+        }
+        let constant =
+            output.filter(|_| operator == b"Constant" && self.wanted.slots.has(TENSOR_NAME));
+        for attribute in payloads(node, ATTRIBUTE) {
+            if let Some((tensor, name)) = last_payload(attribute, TENSOR).zip(constant) {
+                answers.give(tensor, TENSOR_NAME, Some(&Text::new(name)));
+            }
+            let graphs = GRAPHS.into_iter().flat_map(|number| payloads(attribute, number));
+            for nested in
+                graphs.flat_map(|graph| payloads(graph, NODE)).filter(|_| level < MAX_LEVELS)
+            {
+                self.scan(nested, level + 1, found, answers);
+            }
+        }
+    }
+}
+
+impl Tracker for NodeTracker {
+    fn resolve(&self, nodes: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64 {
+        let mut found = Vec::new();
+        let mut lost = 0;
+        nodes.iter().for_each(|node| self.scan(node, 0, &mut found, answers));
+        wait_for_turn();
+        let mut consumers = self.consumers.lock().unwrap_or_else(PoisonError::into_inner);
+        for (input, consumer) in found {
+            match consumers.len() < MAX_INPUTS {
+                true => _ = consumers.entry(input).or_insert(consumer),
+                false => lost += u64::from(!consumers.contains_key(&input)),
+            }
+        }
+        lost
+    }
+
+    fn name_of_id(&self, id: &str) -> Option<String> {
+        let consumers = self.consumers.lock().unwrap_or_else(PoisonError::into_inner);
+        let first = consumers.get(&xxh3_128(id.as_bytes()))?;
+        let user = first.passes_to.and_then(|output| consumers.get(&output)).unwrap_or(first);
+        Some(text::lossless(&user.operator.bytes).into())
+    }
+}

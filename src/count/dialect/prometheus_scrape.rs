@@ -1,0 +1,42 @@
+//! What a target answers when Prometheus scrapes it.
+
+use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
+
+const FAMILY: &str = "io.prometheus.client.MetricFamily";
+
+pub const DIALECT: Dialect = Dialect {
+    roots: &[KnownRoot::new(FAMILY, evidence)],
+    noun: "Prometheus scrapes",
+    keys: &[
+        NamedKey::new(
+            "metric",
+            "families of metrics, by their name",
+            &[KeySpec::Field("io.prometheus.client.MetricFamily.name")],
+        ),
+        NamedKey::new(
+            "label",
+            "labels, by their name",
+            &[KeySpec::Field("io.prometheus.client.LabelPair.name")],
+        ),
+    ],
+    hints: &[
+        Hint::by("io.prometheus.client.Metric", "Metrics", "See which metrics", "metric"),
+        Hint::by("io.prometheus.client.LabelPair", "Labels", "See which", "label"),
+    ],
+    ..Dialect::PLAIN
+};
+
+/// A family has a name and a type, and metrics whose value lies in the field for that type.
+fn evidence(family: PartialPayload) -> Evidence {
+    const TYPE: u32 = 3;
+    const METRIC: u32 = 4;
+    /// These are for a counter, a gauge, a summary, an untyped value and two kinds of histogram.
+    const VALUE_FIELDS: [u32; 6] = [3, 2, 4, 5, 7, 7];
+    let value_field =
+        family.integer(TYPE).and_then(|kind| VALUE_FIELDS.get(usize::try_from(kind).ok()?));
+    let has_value = value_field.is_some_and(|&number| {
+        family.any(&[METRIC, number], |value| value.fields().next().is_some())
+    });
+    let is_name = |name: PartialPayload| name.is_text() && !name.0.contains(&b' ');
+    Evidence::graded(has_value && family.any(&[1], is_name), false)
+}

@@ -1,0 +1,29 @@
+//! Ways to read single fields of a message, up to the first field that cannot be read.
+
+use crate::base::wire::{self, LENGTH, Tag, VARINT};
+
+/// The fields of `message` that have `tag`.
+fn tagged(message: &[u8], tag: Tag) -> impl Iterator<Item = wire::Field<'_>> {
+    wire::fields(message).filter(move |field| field.tag == tag)
+}
+
+pub fn last_integer(message: &[u8], number: u32) -> Option<u64> {
+    tagged(message, Tag::new(number, VARINT)).last()?.varint()
+}
+
+/// The payloads of a field that holds messages or text.
+pub fn payloads(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
+    tagged(message, Tag::new(number, LENGTH)).map(|field| field.payload)
+}
+
+pub fn last_payload(message: &[u8], number: u32) -> Option<&[u8]> {
+    payloads(message, number).last()
+}
+
+/// The values of a repeated integer, packed or not.
+pub fn integers(message: &[u8], number: u32) -> impl Iterator<Item = u64> {
+    let fields = wire::fields(message).filter(move |field| {
+        field.tag.number() == number && [VARINT, LENGTH].contains(&field.tag.wire_type())
+    });
+    fields.flat_map(|field| wire::varints(field.payload))
+}

@@ -1,0 +1,93 @@
+//! Opening the bytes fields that the user has given a type, where they are compressed or lie in a
+//! Kubernetes envelope. The field is written again with the message itself in it.
+
+use std::borrow::Cow;
+
+use super::Plan;
+use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
+use crate::base::wire::{self, LENGTH};
+use crate::input::Framing;
+use crate::input::framing::Framer;
+use crate::schema::MessageId;
+
+/// The note that says that some field has been opened.
+pub const OPENED_FIELDS: &str =
+    "a bytes field is compressed or in an envelope, and is measured as the message in it";
+/// Messages that are nested deeper than this are not searched.
+const MAX_LEVELS: usize = 100;
+/// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.
+const MAX_WRAPPERS: usize = 3;
+
+/// The search of one field and of all that lies in it.
+pub struct Unwrapper<'p> {
+    plan: &'p Plan,
+    /// How many more bytes may be inflated.
+    room: usize,
+    /// The bytes of the envelopes that have been taken off.
+    pub envelopes: Vec<u8>,
+}
+
+/// Whether a payload that begins with `start` may be wrapped.
+pub fn begins_wrapper(start: &[u8]) -> bool {
+    Codec::by_magic(start).is_some() || Framer::new(Framing::K8s, start).is_proved_by(start)
+}
+
+impl<'p> Unwrapper<'p> {
+    pub fn new(plan: &'p Plan) -> Self {
+        Self { plan, room: MAX_INFLATED_BYTES, envelopes: Vec::new() }
+    }
+
+    /// The field of a `message` that `bytes` are, written again, if anything in it is wrapped.
+    pub fn field(&mut self, message: MessageId, bytes: &[u8], level: usize) -> Option<Vec<u8>> {
+        let wire::Field { tag, payload, .. } = wire::field(bytes).ok()?;
+        let (field, inner) = self.plan.field(Some(message), tag)?;
+        let inner = inner.filter(|_| tag.wire_type() == LENGTH && level < MAX_LEVELS)?;
+        let mut content = Cow::from(payload);
+        for _ in (0..MAX_WRAPPERS).filter(|_| field.message().is_none()) {
+            match self.without_wrapper(&content) {
+                Some(plain) => content = plain.into(),
+                None => break,
+            }
+        }
+        let content = match (self.message(inner, &content, level + 1), content) {
+            (Some(content), _) | (None, Cow::Owned(content)) => content,
+            (None, Cow::Borrowed(_)) => return None,
+        };
+        let mut written = bytes[..bytes.len() - payload.len()].to_vec();
+        wire::replace_last_varint(&mut written, content.len() as u64);
+        written.extend(content);
+        Some(written)
+    }
+
+    fn message(&mut self, message: MessageId, payload: &[u8], level: usize) -> Option<Vec<u8>> {
+        if !self.plan.may_hold_wrapped(Some(message)) {
+            return None;
+        }
+        let mut written = Vec::new();
+        let mut copied = 0;
+        let mut at = 0;
+        for field in wire::fields(payload) {
+            if let Some(opened) = self.field(message, &payload[at..at + field.bytes], level) {
+                written.extend_from_slice(&payload[copied..at]);
+                written.extend(opened);
+                copied = at + field.bytes;
+            }
+            at += field.bytes;
+        }
+        (copied > 0).then(|| [&written, &payload[copied..]].concat())
+    }
+
+    /// What `payload` holds, if it is one sound wrapper and nothing else.
+    fn without_wrapper(&mut self, payload: &[u8]) -> Option<Vec<u8>> {
+        if let Some(codec) = Codec::by_magic(payload) {
+            let mut inflated = Vec::new();
+            let outcome = codec.inflate(payload, &mut inflated, self.room);
+            self.room = self.room.saturating_sub(inflated.len());
+            return outcome.ok().map(|()| inflated);
+        }
+        let (_, record) = Framer::new(Framing::K8s, payload).whole_records(payload, true).next()?;
+        let body = Some(record.body_at(0)).filter(|_| record.bytes() == payload.len() as u64)?;
+        self.envelopes.extend(payload[..body.start].iter().chain(&payload[body.end..]));
+        Some(payload[body].to_vec())
+    }
+}

@@ -1,0 +1,75 @@
+//! JSON in records that each follow a length of four bytes, and may be compressed. The OpenTelemetry
+//! Collector's file exporter writes these when it compresses.
+
+use std::io::{self, BufRead, Cursor, Read};
+
+use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
+use crate::input::Source;
+use crate::input::syntax::Syntax;
+
+const LENGTH_BYTES: usize = 4;
+/// This much of a record shows whether it is JSON.
+const TELLING_BYTES: u64 = 256;
+
+/// The start of the JSON in the first record of `source`, if that is what it holds.
+pub fn begins_json_records(source: &mut Source) -> Option<Vec<u8>> {
+    /// zstd gives nothing until it has a whole block.
+    const BLOCK_BYTES: usize = 160 << 10;
+    const MAGIC_BYTES: usize = 10;
+    let (&length, body) = source.peek(LENGTH_BYTES + MAGIC_BYTES).split_first_chunk()?;
+    let length = u32::from_be_bytes(length) as usize;
+    let codec = Codec::by_magic(body);
+    if length > MAX_INFLATED_BYTES || codec.is_none() && !body.starts_with(b"{") {
+        return None;
+    }
+    let body = &source.peek(LENGTH_BYTES + length.min(BLOCK_BYTES))[LENGTH_BYTES..];
+    let plain = codec.map_or(Ok(Box::new(body) as _), |codec| codec.reader(body)).ok()?;
+    let mut start = Vec::new();
+    plain.take(TELLING_BYTES).read_to_end(&mut start).ok()?;
+    (Syntax::of(&start) == Some(Syntax::Json)).then_some(start)
+}
+
+/// The JSON in the records of `source`, with a line break after each.
+pub fn json_of_records(source: Source<'_>) -> Source<'_> {
+    source.decoded("record".into(), |records| {
+        Ok(Box::new(JoinedRecords { records, plain: Cursor::default() }))
+    })
+}
+
+struct JoinedRecords<'a> {
+    records: Source<'a>,
+    plain: Cursor<Vec<u8>>,
+}
+
+impl JoinedRecords<'_> {
+    fn next_record(&mut self) -> io::Result<Vec<u8>> {
+        let mut length = [0; LENGTH_BYTES];
+        self.records.read_exact(&mut length)?;
+        let length = u32::from_be_bytes(length) as usize;
+        if length > MAX_INFLATED_BYTES {
+            return Err(io::Error::other("a record's length is absurd"));
+        }
+        let body = self.records.peek(length).get(..length).ok_or(io::ErrorKind::UnexpectedEof)?;
+        let mut plain = Vec::new();
+        match Codec::by_magic(body) {
+            Some(codec) => codec
+                .inflate(body, &mut plain, MAX_INFLATED_BYTES)
+                .map_err(|cause| io::Error::other(cause.to_string()))?,
+            None => plain.extend_from_slice(body),
+        }
+        self.records.consume(length);
+        plain.extend((!plain.ends_with(b"\n")).then_some(b'\n'));
+        Ok(plain)
+    }
+}
+
+impl Read for JoinedRecords<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.plain.position() == self.plain.get_ref().len() as u64
+            && !self.records.peek(1).is_empty()
+        {
+            self.plain = Cursor::new(self.next_record()?);
+        }
+        self.plain.read(buffer)
+    }
+}

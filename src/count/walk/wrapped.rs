@@ -1,0 +1,73 @@
+//! The walk of fields among which some may hold a wrapped message.
+
+use std::ops::Range;
+
+use super::batch::BatchWalker;
+use super::fast_path::Bytes;
+use super::fold::Entry;
+use super::walker::{Sums, Walker};
+use crate::base::wire;
+use crate::count::plan::{OPENED_FIELDS, Unwrapper};
+use crate::count::probe::{ByteRole, Probe};
+use crate::count::tally::{Extra, NodeId};
+
+impl<P: Probe> BatchWalker<'_, '_, '_, P> {
+    /// Counts the fields in `range` as children of `node`, each as it is with its wrappers off.
+    #[inline(always)]
+    pub(super) fn fields(
+        &mut self,
+        fields: (Bytes, Range<usize>),
+        node: NodeId,
+        ends_piece: bool,
+    ) -> Sums {
+        let paths = &self.handler.counter.paths;
+        match paths.plan.may_hold_wrapped(paths[node].message) {
+            true => self.fields_with_wrappers(fields, node, ends_piece),
+            false => Walker::walk(self.handler, fields, node, ends_piece),
+        }
+    }
+
+    #[cold]
+    fn fields_with_wrappers(
+        &mut self,
+        (bytes, range): (Bytes, Range<usize>),
+        node: NodeId,
+        ends_piece: bool,
+    ) -> Sums {
+        let plan = self.handler.counter.paths.plan;
+        let message = self.handler.counter.paths[node].message;
+        let mut sums = Sums::default();
+        let mut unwalked = range.start;
+        let mut at = range.start;
+        for field in wire::fields(&bytes.data[range.clone()]) {
+            let next = at + field.bytes;
+            let mut unwrapper = Unwrapper::new(plan);
+            if let Some(opened) =
+                message.and_then(|id| unwrapper.field(id, &bytes.data[at..next], 0))
+            {
+                sums += Walker::walk(self.handler, (bytes, unwalked..at), node, false);
+                let offset = bytes.offset(at);
+                self.count_envelopes(&unwrapper.envelopes, offset);
+                let all = (Bytes::inflated(&opened, offset), 0..opened.len());
+                sums += self.within_inflated(|this| Walker::walk(this.handler, all, node, false));
+                sums.growth += opened.len() as i64 - field.bytes as i64;
+                self.handler.counter.paths.tally.findings.notes.insert(OPENED_FIELDS.into());
+                unwalked = next;
+            }
+            at = next;
+        }
+        sums += Walker::walk(self.handler, (bytes, unwalked..range.end), node, ends_piece);
+        sums
+    }
+
+    /// Envelopes are the framing of the whole input, as they are around root messages.
+    fn count_envelopes(&mut self, envelopes: &[u8], offset: u64) {
+        if !envelopes.is_empty() {
+            let part = self.handler.part;
+            let counter = &mut self.handler.counter;
+            counter.count_extra(part, Extra::Framing, offset, envelopes.len() as u64);
+            counter.pass_extra(part, Extra::Framing, ByteRole::Leaf, envelopes);
+            counter.note(Entry::Records { messages: 0, growth: envelopes.len() as i64 });
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The command that a tree ends with.
+
+use crate::support::*;
+
+/// The command that ends the tree of a run, and what that prints.
+fn follow(scratch: &Scratch, arguments: &str) -> (String, String) {
+    let shown = scratch.run(arguments).exits(0).out;
+    let last = shown.lines().last().unwrap();
+    let next =
+        last.strip_prefix("  protoprofile ").unwrap_or_else(|| panic!("{arguments}: {shown}"));
+    let run = scratch.run(next).exits(0);
+    assert!(
+        !run.err.contains("split nothing") && !run.err.contains("matches no"),
+        "{next}: {}",
+        run.err
+    );
+    (next.into(), run.out)
+}
+
+#[test]
+fn every_tree_ends_with_a_command_that_works() {
+    let scratch = Scratch::new();
+    scratch
+        .save("it's -1/diff", read_fixture("shelf.pb"))
+        .save("diff", num(1, 1))
+        .save("empty.pb", "");
+    scratch.run("shelf.pb shelf.sizes").exits(0);
+    for arguments in [
+        "trace.pb --depth 1 -n 1 --cost zstd:5 --cost-unit file --no-expand",
+        "trace.pb --by category --focus packet",
+        "shelf.pb --proto library.proto -I . --as Shelf.inventory=Book --framing none",
+        "report shelf.pb trace.pb --include '*.pb' --proto library.proto",
+        "\"it's -1\" --by file",
+        "report diff",
+        "empty.pb",
+        "report_v1.json",
+        "shelf.sizes",
+        "library.binpb",
+    ] {
+        follow(&scratch, arguments);
+    }
+}
+
+#[test]
+fn the_key_names_the_repeated_message_with_most_of_the_bytes() {
+    let scratch = Scratch::new();
+    let books = (0..50).flat_map(|index| book(&format!("key {index}"), 20));
+    scratch.save("in.pb", [books.collect(), book("the large one", 90_000)].concat());
+    for (flags, key) in [(SHELF, "--by Book.title"), ("--raw", "--by 2.1"), ("", "--by 2.1")] {
+        let (command, shown) = follow(&scratch, &format!("in.pb {flags}"));
+        assert_says(&command, &[key]);
+        assert_says(shown.lines().nth(3).unwrap(), &["the large one"]);
+    }
+    scratch.save("in.pb", blob(2, blob(2, [0xff; 9])).repeat(3));
+    assert_says(&follow(&scratch, "in.pb").0, &["--largest 2"]);
+}
+
+#[test]
+fn recursion_is_cut_short_and_summed() {
+    let scratch = Scratch::new();
+    let nested = (0..400)
+        .fold(Vec::new(), |inner, id| [num(1, id), book("a", 400), blob(8, inner)].concat());
+    scratch.save("in.pb", nested);
+    assert!(scratch.run(&format!("in.pb {SHELF}")).out.lines().count() <= 300);
+    assert!(scratch.run(&format!("in.pb {SHELF} -n 20")).out.lines().count() > 1000);
+    assert!(follow(&scratch, &format!("in.pb {SHELF}")).0.ends_with("Shelf --format top"));
+    assert_says(&scratch.run("in.pb --raw").err, &["100 levels deep", "--depth 50"]);
+    assert_says(&scratch.run("in.pb --raw --depth 50").exits(0).out, &["message?"]);
+}
+
+#[test]
+fn a_pipe_gets_the_flags_alone() {
+    let scratch = Scratch::new();
+    let trace = std::fs::File::open(scratch.path("trace.pb")).unwrap();
+    let shown = finish(scratch.command("-").stdin(trace)).exits(0).out;
+    assert!(
+        shown.contains("See which with --by category") && !shown.contains("protoprofile"),
+        "{shown}"
+    );
+}
