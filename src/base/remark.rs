@@ -31,6 +31,8 @@ impl Remark {
     /// The sentence, with its settings spelled by `wording`.
     pub fn worded(&self, wording: &dyn Wording) -> String {
         let phrases = self.0.iter().map(|phrase| match phrase {
+            // Neighbouring texts are joined, so a space alone lies between two settings.
+            Phrase::Text(text) if text == " " => wording.separator().to_owned(),
             Phrase::Text(text) => text.clone(),
             Phrase::Setting(setting, value) => wording.setting(*setting, value.as_deref()),
         });

@@ -107,6 +107,11 @@ impl Setting {
 pub trait Wording {
     /// The text that tells a user of this front end to use `setting`, with `value` if there is one.
     fn setting(&self, setting: Setting, value: Option<&str>) -> String;
+
+    /// What stands between two settings that are used together.
+    fn separator(&self) -> &str {
+        " "
+    }
 }
 
 /// Spells a setting as the library's own method or field: `depth(2)`.

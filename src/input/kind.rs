@@ -24,6 +24,8 @@ pub enum FileKind {
     Tar,
     SavedProfile,
     Report,
+    /// Messages that a program hands over one by one.
+    MessageList,
 }
 
 impl FileKind {

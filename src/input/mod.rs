@@ -6,6 +6,7 @@ pub mod files;
 pub mod foreign;
 pub mod framing;
 pub mod kind;
+mod message_list;
 mod neighbours;
 mod progress;
 pub mod recording;
@@ -74,8 +75,10 @@ pub type OpenMember = Arc<dyn Fn() -> io::Result<Box<dyn Read + Send>> + Send + 
 
 enum Supplied<'a> {
     Bytes(&'a [u8]),
-    SharedBytes(Arc<[u8]>),
+    Seekable(files::OpenSeekable),
     Reader(Box<dyn Read + Send + 'a>),
+    /// What [`message_list::packed`] makes.
+    MessageList(Box<dyn Read + Send>),
     File(PathBuf),
     Member(OpenMember),
     /// Finding the next input has failed. The run ends with this error when it comes to it.
@@ -127,7 +130,7 @@ impl<'a> Input<'a> {
     pub(crate) fn again(&self) -> Option<Self> {
         let supplied = match &self.supplied {
             Supplied::Bytes(bytes) => Supplied::Bytes(bytes),
-            Supplied::SharedBytes(bytes) => Supplied::SharedBytes(bytes.clone()),
+            Supplied::Seekable(open) => Supplied::Seekable(open.clone()),
             Supplied::File(path) if self.provenance.is_member || path.is_file() => {
                 Supplied::File(path.clone())
             }

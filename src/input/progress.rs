@@ -1,7 +1,9 @@
 //! How far a run has come.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crate::base::error::{Error, ErrorKind, Result};
 
 /// The total of a run that reads a pipe or an archive, whose sizes are not known beforehand.
 const UNKNOWN: u64 = u64::MAX;
@@ -14,6 +16,7 @@ pub struct Progress(Arc<ProgressCounts>);
 struct ProgressCounts {
     done: AtomicU64,
     total: AtomicU64,
+    is_cancelled: AtomicBool,
 }
 
 impl Progress {
@@ -26,6 +29,18 @@ impl Progress {
     /// need a second read.
     pub fn total_bytes(&self) -> Option<u64> {
         Some(self.0.total.load(Relaxed)).filter(|&total| total != 0 && total != UNKNOWN)
+    }
+
+    /// Makes the runs of the profiler end with an error, within a few megabytes of input.
+    pub fn cancel(&self) {
+        self.0.is_cancelled.store(true, Relaxed);
+    }
+
+    pub(crate) fn require_not_cancelled(&self) -> Result<()> {
+        match self.0.is_cancelled.load(Relaxed) {
+            true => Err(Error::new(ErrorKind::Io, "the run was cancelled")),
+            false => Ok(()),
+        }
     }
 
     pub(crate) fn advance(&self, bytes: u64) {

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::{Input, Progress, Source, Supplied};
+use super::{Input, Progress, Source, Supplied, message_list};
 use crate::base::error::{Error, Result};
 
 /// Smaller files are quicker to read than to map.
@@ -23,7 +23,12 @@ pub struct Stored<'a> {
 
 enum Medium<'a> {
     Memory,
-    Mapped { file: File, length: u64 },
+    /// Messages that have been handed over one by one.
+    MessageList,
+    Mapped {
+        file: File,
+        length: u64,
+    },
     Stream(Mutex<Box<dyn Read + Send + 'a>>),
 }
 
@@ -36,6 +41,7 @@ pub struct Ending {
 
 impl<'a> Input<'a> {
     pub(crate) fn open(self, progress: &Progress) -> Result<Source<'a>> {
+        progress.require_not_cancelled()?;
         let stored = |medium| Stored::new(self.name.clone(), medium, progress.clone());
         let stream = |reader, layer| {
             let stored = stored(Medium::Stream(Mutex::new(reader)));
@@ -43,7 +49,12 @@ impl<'a> Input<'a> {
         };
         match self.supplied {
             Supplied::Bytes(bytes) => Ok(Source::in_memory(bytes, stored(Medium::Memory))),
-            Supplied::SharedBytes(bytes) => Ok(stream(Box::new(io::Cursor::new(bytes)), None)),
+            Supplied::Seekable(open) => Ok(stream(open(), None)),
+            Supplied::MessageList(packed) => {
+                let stored = stored(Medium::MessageList);
+                let lines = message_list::as_lines(packed, stored.clone());
+                Ok(Source::streaming(Box::new(lines), None, stored))
+            }
             Supplied::Reader(reader) => Ok(stream(reader, None)),
             Supplied::Member(open) => {
                 let reader = open().map_err(|cause| Error::unreadable(&self.name, cause))?;
@@ -85,7 +96,19 @@ impl<'a> Stored<'a> {
         &self.name
     }
 
+    /// Whether the bytes are lines of base64 that stand for a list of messages.
+    pub fn is_message_list(&self) -> bool {
+        matches!(self.medium, Medium::MessageList)
+    }
+
+    /// An error if the run has been cancelled. It is then the outcome of the input.
+    pub(super) fn require_wanted(&self) -> io::Result<()> {
+        let outcome = self.progress.require_not_cancelled();
+        outcome.inspect_err(|error| self.fail(error.clone())).map_err(io::Error::other)
+    }
+
     pub(super) fn map(&self, offset: u64, length: usize) -> io::Result<memmap2::Mmap> {
+        self.require_wanted()?;
         let Medium::Mapped { file, .. } = &self.medium else {
             return Err(io::ErrorKind::Unsupported.into());
         };
@@ -97,6 +120,10 @@ impl<'a> Stored<'a> {
     pub(super) fn map_ahead(&self, offset: u64, length: usize) -> Option<memmap2::Mmap> {
         let Medium::Mapped { file, .. } = &self.medium else { return None };
         map(file, offset, length).ok()
+    }
+
+    pub(super) fn note_taken(&self, bytes: usize) {
+        self.note_reached(self.taken.load(Relaxed) + bytes as u64);
     }
 
     pub(super) fn note_reached(&self, offset: u64) {
@@ -127,6 +154,7 @@ impl<'a> Stored<'a> {
     /// Called once the walk has taken all that the layers above can give.
     pub fn finish(self: &Arc<Self>) -> Result<Ending> {
         let unreadable = |cause: io::Error| Error::unreadable(&self.name, cause);
+        self.progress.require_not_cancelled()?;
         let decoding_fault = self.decoding_fault.get().cloned();
         let mut has_grown = false;
         match &self.medium {
@@ -142,7 +170,7 @@ impl<'a> Stored<'a> {
             Medium::Stream(_) if decoding_fault.is_some() => {
                 io::copy(&mut StoredReader(self.clone()), &mut io::sink()).map_err(unreadable)?;
             }
-            Medium::Stream(_) | Medium::Memory => {}
+            Medium::Stream(_) | Medium::Memory | Medium::MessageList => {}
         }
         self.check()?;
         Ok(Ending { stored_bytes: self.taken.load(Relaxed), decoding_fault, has_grown })
@@ -154,13 +182,14 @@ struct StoredReader<'a>(Arc<Stored<'a>>);
 impl Read for StoredReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Medium::Stream(reader) = &self.0.medium else { return Ok(0) };
+        self.0.require_wanted()?;
         let mut reader = reader.lock().expect("a reader panicked");
         let count = reader.read(buffer).inspect_err(|cause| {
             if cause.kind() != io::ErrorKind::Interrupted {
                 *reader = Box::new(io::empty());
             }
         })?;
-        self.0.note_reached(self.0.taken.load(Relaxed) + count as u64);
+        self.0.note_taken(count);
         Ok(count)
     }
 }

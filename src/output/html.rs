@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
+use ahash::AHashMap;
 use serde::Serialize;
 use serde_json::json;
 
@@ -13,13 +14,14 @@ use crate::base::remark::Remark;
 use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::plan::PathOptions;
-use crate::ops::diff::{Change, Comparison, Sides};
-use crate::profile::{Profile, ProfileSource, ROOT, Relation, RowId};
+use crate::ops::diff::{Change, Changes, Comparison, Sides};
+use crate::profile::{PathTree, Profile, ProfileSource, ROOT, Row, RowId};
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
-const SCRIPTS: [&str; 7] = [
+const SCRIPTS: [&str; 8] = [
     include_str!("page/model.js"),
+    include_str!("page/labels.js"),
     include_str!("page/search.js"),
     include_str!("page/address.js"),
     include_str!("page/chart.js"),
@@ -45,7 +47,14 @@ pub fn report(
         .iter()
         .map(|damage| json!([damage.input, damage.offset, damage.path, damage.reason]));
     let largest = profile.largest.iter().flatten().map(|outlier| {
-        json!([outlier.input, outlier.offset, outlier.path, outlier.label, outlier.bytes])
+        json!([
+            outlier.input,
+            outlier.offset,
+            outlier.path,
+            outlier.label,
+            outlier.bytes,
+            outlier.row_path
+        ])
     });
     let mut files = Vec::from_iter(&profile.files);
     files.sort_by_key(|file| Reverse(file.total_bytes));
@@ -59,7 +68,7 @@ pub fn report(
         "kind": "report",
         "inputs": Vec::from_iter(files),
         "inputCount": profile.files.len(),
-        "flags": settings(&profile.options, rendering.rows, rendering),
+        "flags": settings(&profile.options, rendering),
         "isPartial": profile.source == ProfileSource::PartialReport || shown.len() + 1 < profile.rows.len(),
         "root": profile.root_type(),
         "cost": profile.cost.map(|basis| basis.to_string()),
@@ -86,14 +95,45 @@ pub fn report(
 }
 
 /// The settings that have shaped the rows.
-fn settings(options: &PathOptions, rows: Option<usize>, rendering: &Rendering) -> String {
+fn settings(options: &PathOptions, rendering: &Rendering) -> String {
     let mut settings = options.settings();
     settings.extend(rendering.focus.as_ref().map(|pattern| Setting::Focus.with(pattern)));
-    settings.extend(rows.map(|rows| Setting::Rows.with(rows)));
+    settings.extend(rendering.rows.map(|rows| Setting::Rows.with(rows)));
     rendering.word(&Remark::join(settings, " "))
 }
 
-/// Unchanged paths are there too, for proportion.
+/// The rows of a diff with the unchanged ones, which a page shows for proportion.
+struct WithUnchanged<'c>(&'c Changes);
+
+impl Weighed for WithUnchanged<'_> {
+    type Data = Change;
+
+    fn tree(&self) -> &PathTree<Change> {
+        self.0.tree()
+    }
+
+    fn importance(&self, row: RowId) -> Option<u64> {
+        self.0.importance(row).or(Some(0))
+    }
+
+    fn is_window(&self, row: RowId) -> bool {
+        self.0.is_window(row)
+    }
+}
+
+/// For each of the `changes`, the row of `side` that has the same path, if there is one.
+fn rows_in<'p>(side: &'p Profile, changes: &PathTree<Change>) -> Vec<Option<&'p Row>> {
+    let rows = &side.rows;
+    let by_step =
+        AHashMap::from_iter(rows.ids().map(|id| ((rows[id].parent, &rows[id].label), id)));
+    let mut found = vec![Some(ROOT)];
+    for change in &changes[1..] {
+        let parent = found[change.parent];
+        found.push(parent.and_then(|parent| by_step.get(&(parent, &change.label)).copied()));
+    }
+    found.into_iter().map(|id| Some(&rows[id?])).collect()
+}
+
 pub fn diff(
     diff: &Comparison,
     warnings: &[String],
@@ -101,15 +141,15 @@ pub fn diff(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let rows = &diff.changes.rows;
-    let relations = rows.relations(rendering.focus.as_ref());
-    let shown = Vec::from_iter(rows.ids().filter(|&row| relations[row] != Relation::Apart));
+    let shown = Vec::from_iter(View::for_programs(&WithUnchanged(&diff.changes), rendering).rows());
+    let sides = diff.profiles.as_ref().map(|side| rows_in(side, rows));
     let files =
         diff.files.iter().flatten().map(|file| json!([file.name, file.bytes.old, file.bytes.new]));
     let archive_bytes = diff.archive_bytes().unwrap_or_default();
     let about = json!({
         "kind": "diff",
         "sides": [diff.names.old, diff.names.new],
-        "flags": settings(&diff.profiles.new.options, None, rendering),
+        "flags": settings(&diff.profiles.new.options, rendering),
         "isPartial": shown.len() + 1 < rows.len(),
         "root": diff.root_type(),
         "isMixed": diff.is_mixed(),
@@ -124,7 +164,8 @@ pub fn diff(
         let Change { sizes: Sides { old, new }, may_be_in_other, .. } = rows[id].data;
         let of_new = [new.bytes, new.compressed_bytes, new.count];
         let of_old = [old.bytes, old.count, old.compressed_bytes];
-        ("", [&of_new[..], &of_old, &[may_be_in_other.into()]].concat())
+        let type_name = sides.new[id].or(sides.old[id]).map_or("", |row| &row.type_name);
+        (type_name, [&of_new[..], &of_old, &[may_be_in_other.into()]].concat())
     };
     page(&about, &diff.changes, &shown, figures, out)
 }

@@ -3,6 +3,7 @@
 mod build;
 mod costs;
 mod files;
+mod keys;
 mod naming;
 mod node;
 mod overflow;
@@ -106,6 +107,9 @@ pub struct Outlier {
     pub path: String,
     pub label: Option<String>,
     pub bytes: u64,
+    /// The path of the row that it counts in. A JSON report does not keep that.
+    #[serde(skip)]
+    pub row_path: Option<String>,
 }
 
 impl Profile {

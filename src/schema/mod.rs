@@ -114,13 +114,23 @@ impl Schema {
         fn owned(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<PathBuf> {
             paths.into_iter().map(|path| path.as_ref().to_owned()).collect()
         }
-        let sources = proto_source::read(&owned(files), &owned(includes))?;
+        self.add_sources(proto_source::read(&owned(files), &owned(includes))?);
+        Ok(())
+    }
+
+    /// Adds `.proto` files that are in memory, each with its name. An import is sought among them
+    /// alone, by the end of its path.
+    pub fn add_proto_texts(&mut self, files: &[(String, Vec<u8>)]) -> Result<()> {
+        self.add_sources(proto_source::of_texts(files)?);
+        Ok(())
+    }
+
+    fn add_sources(&mut self, sources: proto_source::Sources) {
         self.missing_imports.extend(sources.missing_imports);
         self.files_read.extend(sources.paths);
         if !sources.files.is_empty() {
             self.add(FileDescriptorSet { file: sources.files }.encode_to_vec());
         }
-        Ok(())
     }
 
     pub(crate) fn add(&mut self, set: Vec<u8>) {

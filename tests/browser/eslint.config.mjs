@@ -5,7 +5,7 @@ export default [
   js.configs.recommended,
   {
     // These are joined into one script. tsc sees them together, and checks their shared names.
-    files: ["src/output/page/*.js"],
+    files: ["src/output/page/*.js", "bindings/web/*/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
     rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] },
   },

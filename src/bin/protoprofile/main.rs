@@ -1,22 +1,26 @@
 //! The command line: the only part that knows arguments, the terminal and exit codes.
+//!
+//! The Python wheel compiles this program as a module of its own crate, whose root then stands in
+//! for this one. That is why the items here are visible to the whole crate.
 
-mod arg_order;
-mod args;
-mod commands;
-mod console;
-mod destination;
-mod failure;
-mod files;
-mod guards;
-mod memory;
-mod pending;
-mod permissions;
-mod progress;
-mod rerun;
-mod settings;
-mod signals;
-mod wording;
+pub(crate) mod arg_order;
+pub(crate) mod args;
+pub(crate) mod commands;
+pub(crate) mod console;
+pub(crate) mod destination;
+pub(crate) mod failure;
+pub(crate) mod files;
+pub(crate) mod guards;
+pub(crate) mod memory;
+pub(crate) mod pending;
+pub(crate) mod permissions;
+pub(crate) mod progress;
+pub(crate) mod rerun;
+pub(crate) mod settings;
+pub(crate) mod signals;
+pub(crate) mod wording;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -30,24 +34,29 @@ static ALLOCATOR: memory::Allocator = memory::Allocator;
 
 /// How a command that ran to its end went.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Status {
+pub(crate) enum Status {
     Done,
     Damaged,
     OverBudget,
 }
 
 /// The exit code of a [`Failure`].
-const NOTHING_DONE: u8 = 2;
+pub(crate) const NOTHING_DONE: u8 = 2;
 
 fn main() -> ExitCode {
-    signals::install();
     // On Windows, wildcards are for the program to expand.
-    let outcome = match Cli::try_parse_from(arg_order::normalise(wild::args_os().collect())) {
+    ExitCode::from(exit_code_of(wild::args_os().collect()))
+}
+
+/// Runs the command line that has these `words`, the first of which is the program.
+pub(crate) fn exit_code_of(words: Vec<OsString>) -> u8 {
+    signals::install();
+    let outcome = match Cli::try_parse_from(arg_order::normalise(words)) {
         Ok(cli) => run(cli),
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => print_help(&help),
     };
-    ExitCode::from(match outcome {
+    match outcome {
         Ok(Status::Done) => 0,
         Ok(Status::OverBudget) => 1,
         Ok(Status::Damaged) => 3,
@@ -55,7 +64,7 @@ fn main() -> ExitCode {
             console::say_failure(&failure);
             NOTHING_DONE
         }
-    })
+    }
 }
 
 fn print_help(help: &clap::Error) -> Result<Status> {

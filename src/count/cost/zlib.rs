@@ -3,9 +3,9 @@
 //! The library that inflates here follows zlib-ng, whose result can be nearly twice as large at the
 //! same level. flate2 has one backend in a program, so zlib is called directly.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_uint, c_void};
 use std::io;
-use std::mem::MaybeUninit;
+use std::ptr::null_mut;
 
 use libz_sys::{Z_DEFAULT_STRATEGY, Z_DEFLATED, Z_FINISH, Z_OK, Z_STREAM_END, z_stream};
 
@@ -15,9 +15,29 @@ pub const GZIP_WRAPPER_BYTES: usize = 18;
 const WINDOW_BITS: c_int = -15;
 const MEMORY_LEVEL: c_int = 8;
 
-/// The stream is boxed because zlib keeps its address. It is never read as a `z_stream`, since that
-/// type does not allow the null functions that ask for zlib's own allocator.
-pub struct Deflater(Box<MaybeUninit<z_stream>>);
+/// The stream is boxed because zlib keeps its address.
+pub struct Deflater(Box<z_stream>);
+
+/// The unit of the memory that zlib gets, which is aligned for anything that it stores. The first
+/// of a block holds the number of them all.
+type Unit = u64;
+
+/// zlib has no allocator of its own in WebAssembly, so it is always given this one.
+extern "C" fn allocate(_: *mut c_void, items: c_uint, size: c_uint) -> *mut c_void {
+    let count = 1 + (items as usize * size as usize).div_ceil(size_of::<Unit>());
+    let mut units = vec![0; count].into_boxed_slice();
+    units[0] = count as Unit;
+    Box::into_raw(units).cast::<Unit>().wrapping_add(1).cast()
+}
+
+/// # Safety
+///
+/// `address` must have come from [`allocate`], and must not be used again.
+unsafe extern "C" fn free(_: *mut c_void, address: *mut c_void) {
+    let first = address.cast::<Unit>().wrapping_sub(1);
+    // SAFETY: `first` begins a boxed slice that `allocate` has leaked, and holds its length.
+    drop(unsafe { Box::from_raw(std::ptr::slice_from_raw_parts_mut(first, *first as usize)) });
+}
 
 fn require(status: c_int, wanted: c_int) -> io::Result<()> {
     if status == wanted { Ok(()) } else { Err(io::Error::other(format!("zlib error {status}"))) }
@@ -25,11 +45,26 @@ fn require(status: c_int, wanted: c_int) -> io::Result<()> {
 
 impl Deflater {
     pub fn new(level: u8) -> io::Result<Self> {
-        let mut stream = Box::new(MaybeUninit::zeroed());
-        // SAFETY: the pointer is to a zeroed stream of the size that is passed, as zlib asks.
+        let mut stream = Box::new(z_stream {
+            next_in: null_mut(),
+            avail_in: 0,
+            total_in: 0,
+            next_out: null_mut(),
+            avail_out: 0,
+            total_out: 0,
+            msg: null_mut(),
+            state: null_mut(),
+            zalloc: allocate,
+            zfree: free,
+            opaque: null_mut(),
+            data_type: 0,
+            adler: 0,
+            reserved: 0,
+        });
+        // SAFETY: the pointer is to a blank stream of the size that is passed, as zlib asks.
         let status = unsafe {
             libz_sys::deflateInit2_(
-                stream.as_mut_ptr(),
+                &raw mut *stream,
                 level.into(),
                 Z_DEFLATED,
                 WINDOW_BITS,
@@ -47,7 +82,7 @@ impl Deflater {
         // No code takes more than nine bits for a byte.
         out.resize(plain.len() + plain.len() / 4 + 64, 0);
         let length = |bytes: &[u8]| bytes.len().try_into().map_err(io::Error::other);
-        let stream = self.0.as_mut_ptr();
+        let stream = &raw mut *self.0;
         let before_length = length(before)?;
         let plain_length = length(plain)?;
         let out_length = length(out)?;
@@ -76,6 +111,6 @@ impl Deflater {
 impl Drop for Deflater {
     fn drop(&mut self) {
         // SAFETY: `new` has initialised the stream, and nothing uses it after this.
-        unsafe { libz_sys::deflateEnd(self.0.as_mut_ptr()) };
+        unsafe { libz_sys::deflateEnd(&raw mut *self.0) };
     }
 }

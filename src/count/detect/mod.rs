@@ -151,11 +151,16 @@ impl Reading {
 /// Takes the wrappers off `source`. Another format is an error, unless the user has asked
 /// for the bytes as they are.
 pub(crate) fn open<'a>(
-    source: Source<'a>,
+    mut source: Source<'a>,
     asked: Wrappers,
     candidates: Candidates,
     membership: Membership,
 ) -> Result<(Opened<'a>, Reading)> {
+    if source.stored().is_message_list() {
+        let reading = Reading::new(Framer::of_message_list(), Head::of(&mut source));
+        source.stored().check()?;
+        return Ok((Opened { source, framer: reading.framer, wrappers: Vec::new() }, reading));
+    }
     // JSON and text format lie beneath every other layer.
     let encoding =
         if Syntax::asked_by(asked.encoding).is_some() { Encoding::Binary } else { asked.encoding };

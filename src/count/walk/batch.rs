@@ -24,6 +24,8 @@ pub struct BatchWalker<'w, 'f, 'p, P: Probe> {
     pub spare: &'w mut Vec<u8>,
     /// The root messages in the records so far.
     pub messages: u64,
+    /// The index of the next line, if the records are lines.
+    pub next_line: u64,
     /// The bytes that those records count as, after inflating.
     pub counted_bytes: u64,
 }
@@ -35,6 +37,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let all = (bytes, 0..bytes.data.len());
         let Sums { headers, growth } = match batch.records {
             Some(framer) => {
+                self.next_line = batch.first_record;
                 self.records(bytes, framer);
                 let messages = self.messages;
                 let growth = self.counted_bytes.wrapping_sub(bytes.data.len() as u64) as i64;
@@ -81,7 +84,11 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             Body::Message => self.root_message(bytes, body),
             Body::Framing => self.pass_framing(ByteRole::Leaf, &bytes.data[body]),
             Body::CompressedMessage => self.compressed_message(framer, &bytes.data[body], offset),
-            Body::Line => self.line(framer, bytes.data[body].trim_ascii(), offset),
+            Body::Line => {
+                let place = if framer.is_indexed { self.next_line } else { offset };
+                self.next_line += 1;
+                self.line(framer, bytes.data[body].trim_ascii(), place);
+            }
         }
         self.pass_framing(ByteRole::Suffix, &bytes.data[suffix]);
     }

@@ -176,6 +176,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             handler: &mut self.handler,
             spare: &mut self.spare,
             messages: 0,
+            next_line: 0,
             counted_bytes: 0,
         }
     }

@@ -40,8 +40,9 @@ impl LooseFile {
     fn input(&self, names: FileNames) -> Input<'static> {
         let supplied = match &self.storage {
             Storage::Disk { paths, .. } => Supplied::File(paths[0].clone()),
-            Storage::Memory(bytes) => Supplied::SharedBytes(bytes.clone()),
+            Storage::Seekable { open, .. } => Supplied::Seekable(open.clone()),
             Storage::Pipe { .. } => match self.storage.reader() {
+                Ok(reader) if self.kind == FileKind::MessageList => Supplied::MessageList(reader),
                 Ok(reader) => Supplied::Reader(reader),
                 Err(cause) => Supplied::Failure(Error::unreadable(&self.path, cause)),
             },

@@ -1,6 +1,6 @@
 //! The places that a user names, and the globs of a budget file.
 
-use std::io::Read;
+use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,12 +10,15 @@ use super::search::{GIT_FOLDER, name_of, walk_failure};
 use super::storage::Storage;
 use crate::base::error::Result;
 use crate::base::name_glob::NameGlob;
+use crate::input::{FileKind, message_list};
 
 /// Where a [`FileSet`](crate::FileSet) finds files: a file, a folder or an archive.
 pub struct Location {
     /// What errors call it.
     pub(super) name: String,
     pub(super) storage: Storage,
+    /// It is plain unless the kind is known without a look at the bytes.
+    pub(super) kind: FileKind,
     /// The folder that the names of its files begin in, if a glob has found it.
     pub(super) base: Option<PathBuf>,
     /// The part of that glob that follows the base.
@@ -24,7 +27,7 @@ pub struct Location {
 
 impl Location {
     fn new(name: String, storage: Storage) -> Self {
-        Self { name, storage, base: None, glob: None }
+        Self { name, storage, kind: FileKind::Plain, base: None, glob: None }
     }
 
     /// A file, a folder or an archive on disk. A large file is mapped into memory, on the terms of
@@ -36,7 +39,31 @@ impl Location {
 
     /// A file or an archive in memory. Nothing that is done with it needs a file system.
     pub fn bytes(name: impl Into<String>, bytes: impl Into<Arc<[u8]>>) -> Self {
-        Self::new(name.into(), Storage::Memory(bytes.into()))
+        let bytes = bytes.into();
+        Self::seekable(name, bytes.len() as u64, move || Cursor::new(bytes.clone()))
+    }
+
+    /// A file or an archive of this many `bytes` that only the caller can read. Each call of `open`
+    /// gives another reader, which stands at the start. It needs no file system either.
+    pub fn seekable<R: Read + Seek + Send + 'static>(
+        name: impl Into<String>,
+        bytes: u64,
+        open: impl Fn() -> R + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(
+            name.into(),
+            Storage::Seekable { open: Arc::new(move || Box::new(open())), bytes },
+        )
+    }
+
+    /// Serialized messages, which are taken one at a time and count as one file with no framing.
+    /// The offset of anything in them is the index of its message. A trim writes each as a line of
+    /// base64, and copies them to a temporary file first.
+    pub fn messages(
+        name: impl Into<String>,
+        messages: impl Iterator<Item = io::Result<Vec<u8>>> + Send + 'static,
+    ) -> Self {
+        Self { kind: FileKind::MessageList, ..Self::reader(name, message_list::packed(messages)) }
     }
 
     /// A file or a tar that can be read once. A trim copies it to a temporary file, and so does a

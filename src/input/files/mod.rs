@@ -18,6 +18,7 @@ use ahash::{AHashMap, AHashSet};
 pub use self::choice::FileChoice;
 use self::folder::{Folder, LooseFile};
 pub use self::location::Location;
+pub(super) use self::storage::OpenSeekable;
 use self::tar_archive::TarArchive;
 use self::zip_archive::ZipArchive;
 use super::{ArchiveFacts, FileId, FileKind, FileNames, Input, Inputs};

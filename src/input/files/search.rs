@@ -55,14 +55,14 @@ pub fn find(
         }
     }
     let mut files = one_for_each_file(found);
-    for file in files.iter_mut().filter(|file| !file.is_member) {
+    for file in files.iter_mut().filter(|file| !file.is_member && file.kind == FileKind::Plain) {
         file.kind = kind_of(file, choice.framing)?;
     }
     Ok(files)
 }
 
 fn given_file(location: Location, choice: &FileChoice) -> Result<Option<FoundName>> {
-    let Location { name: path, mut storage, base, .. } = location;
+    let Location { name: path, mut storage, base, kind, .. } = location;
     let mut name = path.clone();
     let mut id = FileId::unique();
     let mut is_link = false;
@@ -90,7 +90,7 @@ fn given_file(location: Location, choice: &FileChoice) -> Result<Option<FoundNam
         names: vec![name],
         id,
         is_member: false,
-        kind: FileKind::Plain,
+        kind,
         storage,
     };
     Ok(Some(FoundName { file, is_link }))

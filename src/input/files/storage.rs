@@ -1,4 +1,4 @@
-//! Where the bytes of a file lie: on disk, in memory or in a pipe.
+//! Where the bytes of a file lie: on disk, with the caller or in a pipe.
 
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
@@ -12,7 +12,10 @@ pub enum Storage {
         paths: Vec<PathBuf>,
         bytes: u64,
     },
-    Memory(Arc<[u8]>),
+    Seekable {
+        open: OpenSeekable,
+        bytes: u64,
+    },
     Pipe {
         state: Mutex<PipeState>,
         bytes_read: Arc<AtomicU64>,
@@ -28,6 +31,9 @@ pub enum PipeState {
 pub trait ReadAndSeek: Read + Seek + Send {}
 
 impl<T: Read + Seek + Send> ReadAndSeek for T {}
+
+/// Makes another reader of the same bytes, which stands at their start.
+pub type OpenSeekable = Arc<dyn Fn() -> Box<dyn ReadAndSeek> + Send + Sync>;
 
 /// A reader that tells how far it has come.
 pub struct CountingReader<R> {
@@ -66,8 +72,7 @@ impl Storage {
     /// The size or, for a pipe, what has been read of it.
     pub fn size_so_far(&self) -> u64 {
         match self {
-            Self::Disk { bytes, .. } => *bytes,
-            Self::Memory(bytes) => bytes.len() as u64,
+            Self::Disk { bytes, .. } | Self::Seekable { bytes, .. } => *bytes,
             Self::Pipe { bytes_read, .. } => bytes_read.load(Relaxed),
         }
     }
@@ -75,7 +80,7 @@ impl Storage {
     pub fn can_be_read_again(&self) -> bool {
         match self {
             Self::Pipe { state, .. } => matches!(*lock(state), PipeState::Copied(_)),
-            Self::Disk { .. } | Self::Memory(_) => true,
+            Self::Disk { .. } | Self::Seekable { .. } => true,
         }
     }
 
@@ -116,7 +121,7 @@ impl Storage {
             Self::Disk { paths, .. } => {
                 Ok(Box::new(BufReader::with_capacity(512, File::open(&paths[0])?)))
             }
-            Self::Memory(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
+            Self::Seekable { open, .. } => Ok(open()),
             Self::Pipe { .. } => Err(io::ErrorKind::NotSeekable.into()),
         }
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 pub use self::layouts::LAYOUTS;
 use self::layouts::{K8S_MAGIC, LINE_CONTENT, LINES, Layout};
 pub use self::layouts::{set_length, stored_checksum};
-use super::dump::Notation;
+use super::dump::{Encoding, Notation};
 use crate::base::wire::Fault;
 
 /// This is enough for any prefix or suffix. Only a Kubernetes envelope comes near it.
@@ -144,6 +144,8 @@ pub struct Framer {
     pub is_sent_singly: bool,
     /// How lines are written, if the records are lines.
     pub notation: Option<&'static Notation>,
+    /// Whether the lines lie in no file, so that each goes by its index in place of an offset.
+    pub is_indexed: bool,
 }
 
 impl Framer {
@@ -153,7 +155,7 @@ impl Framer {
         let has_checksums = framing == Framing::TfRecord
             && head.first_chunk().is_some_and(layouts::has_length_checksum);
         let is_sent_singly = matches!(framing, Framing::Grpc | Framing::Confluent);
-        Self { layout, has_checksums, is_sent_singly, notation: None }
+        Self { layout, has_checksums, is_sent_singly, notation: None, is_indexed: false }
     }
 
     pub fn of_lines(notation: &'static Notation) -> Self {
@@ -162,7 +164,12 @@ impl Framer {
             has_checksums: false,
             is_sent_singly: true,
             notation: Some(notation),
+            is_indexed: false,
         }
+    }
+
+    pub fn of_message_list() -> Self {
+        Self { is_indexed: true, ..Self::of_lines(Notation::plainest(Encoding::Base64)) }
     }
 
     /// The framer for what one line stands for: gRPC frames, or one message after any header.

@@ -130,20 +130,23 @@ pub fn require_present(budget: &Budget, file: &FileFacts) -> Result<(), Gap> {
 
 /// A path may lie in the `unknown` bytes of a file, if its type leaves most of them so. A trace is
 /// exempt, since its extensions may well be most of it.
+pub fn require_mostly_known(root: Option<&str>, unknown: u64, total: u64) -> Result<(), Gap> {
+    let is_extensible =
+        root.and_then(Dialect::of_root).is_some_and(|dialect| dialect.embedded_schema.is_some());
+    match doubtful_percent(unknown, total) {
+        Some(percent) if !is_extensible => Err(Gap::MostlyUnknown(percent)),
+        _ => Ok(()),
+    }
+}
+
+/// The same, if `budget` has a path at all.
 pub fn require_known(
     budget: &Budget,
     root: Option<&str>,
     unknown: u64,
     total: u64,
 ) -> Result<(), Gap> {
-    let is_extensible =
-        root.and_then(Dialect::of_root).is_some_and(|dialect| dialect.embedded_schema.is_some());
-    match doubtful_percent(unknown, total) {
-        Some(percent) if budget.path.is_some() && !is_extensible => {
-            Err(Gap::MostlyUnknown(percent))
-        }
-        _ => Ok(()),
-    }
+    budget.path.as_ref().map_or(Ok(()), |_| require_mostly_known(root, unknown, total))
 }
 
 /// Whether any message of `profile` is counted as compressed bytes, and not by its fields.

@@ -12,6 +12,7 @@ mod measured;
 mod measurement;
 mod measurer;
 mod one_pass;
+mod one_pattern;
 mod quantity;
 pub mod reach;
 mod verdict;

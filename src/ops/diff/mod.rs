@@ -129,6 +129,11 @@ impl Comparison {
         self.changes.ranked(None).into_iter().map(|row| self.change(row))
     }
 
+    /// The keys that the sides could be split by, as [`Profile::keys`] gives them.
+    pub fn keys(&self) -> Vec<(String, String)> {
+        self.profiles.new.keys()
+    }
+
     pub(crate) fn change(&self, row: RowId) -> PathChange {
         let Change { sizes: Sides { old, new }, may_be_in_other, .. } = self.changes.rows[row].data;
         PathChange {

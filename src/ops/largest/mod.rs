@@ -145,6 +145,7 @@ impl Candidate {
                 .find_map(|ancestry| key_of(ancestry).or(ancestry.name.get()))
                 .map(|name| name.to_string()),
             bytes,
+            row_path: named.row_of(self.ancestry.node).map(|row| named.profile.rows.path_of(row)),
         }
     }
 }

@@ -4,17 +4,20 @@ const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 const filterBox = /** @type {HTMLSelectElement} */ (byId("filter"));
 const measureBox = /** @type {HTMLSelectElement} */ (byId("measure"));
 
+/** A page that another has put in a frame, as a notebook does, has no address. */
+const hasAddress = location.protocol !== "about:";
+
 /** A zoom is a step in the history. Any other change replaces the last one. @param {boolean} isStep */
 function writeAddress(isStep) {
   const zoom = state.zoomed === root ? "" : pathOf(state.zoomed);
   // Two rows can have one path.
-  const nth = rowsAt(zoom, true).indexOf(state.zoomed);
+  const nth = rowsAt(zoom).indexOf(state.zoomed);
   const parts = { zoom, nth: nth > 0 ? String(nth) : "", search: searchBox.value, only: filterBox.value, bytes: measureBox.value };
   const hash = String(new URLSearchParams(Object.entries(parts).filter(([, value]) => value)));
-  if (hash !== location.hash.slice(1)) history[isStep ? "pushState" : "replaceState"](null, "", `#${hash}`);
+  if (hasAddress && hash !== location.hash.slice(1)) history[isStep ? "pushState" : "replaceState"](null, "", `#${hash}`);
 }
 
-/** Sets the controls from the address, and returns the row that it zooms to. */
+/** Sets the controls from the address. It returns the row that it zooms to, and the path if there is no such row. */
 function readAddress() {
   const parts = new URLSearchParams(location.hash.slice(1));
   const only = parts.get("only") ?? "";
@@ -22,5 +25,7 @@ function readAddress() {
   filterBox.value = isDiff && Object.hasOwn(FILTERS, only) ? only : "";
   measureBox.value = parts.get("bytes") === "raw" ? "raw" : "";
   measure(Boolean(about.cost) && !measureBox.value);
-  return rowsAt(parts.get("zoom") ?? "", true)[Number(parts.get("nth"))] ?? root;
+  const path = parts.get("zoom") ?? "";
+  const found = rowsAt(path);
+  return { row: found[Number(parts.get("nth"))] ?? found[0] ?? root, missing: found.length ? null : path };
 }

@@ -78,9 +78,11 @@ function drawChart() {
 function caption(pen, { row, rest }, room) {
   /** @param {string} text */
   const fits = (text) => pen.measureText(text).width <= room;
-  let name = (rest ? `${grouped(rest.length)} more` : isValue(row) ? row.label.slice(2, -2) : row.label).slice(0, Math.ceil(room / 3));
+  const label = rest ? `${grouped(rest.length)} more` : labelWithin(row, room / CHARACTER_WIDTH);
+  let name = (!rest && isValue(row) ? label.slice(2, -2) : label).slice(0, Math.ceil(room / 3));
   const sizes = together(rest ?? [row]);
-  const full = `${name}  ${isDiff ? growth(sizes)[0] : size(sizes.bytes)}`;
+  const change = sizes.bytes === sizes.oldBytes ? `${size(sizes.bytes)}, unchanged` : growth(sizes)[0];
+  const full = `${name}  ${isDiff ? change : size(sizes.bytes)}`;
   if (fits(full) || fits(name)) return fits(full) ? full : name;
   while (name && !fits(`${name}…`)) name = name.slice(0, -1);
   return `${name}…`;

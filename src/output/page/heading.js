@@ -1,6 +1,7 @@
 // What stands above the chart: the totals, the inputs, and the remarks.
 
 const LISTED_CHANGES = 5;
+const EXPLAINING_CHILDREN = 3;
 
 function writeTitle() {
   const { messages = 0, inputBytes = root.rawBytes } = about;
@@ -9,7 +10,7 @@ function writeTitle() {
   const archives = about.archiveBytes.slice(isDiff ? 0 : 1).map((bytes) => (bytes === null ? "none" : size(bytes)));
   const archived = about.archiveBytes.some((bytes) => bytes !== null) ? `; archives as stored: ${archives.join(" → ")}` : "";
   const totals = (isDiff ? oldToNew(root) : `${size(root.bytes)} in ${counted(messages, "message")}${pace}${stored}`) + archived;
-  document.title = byId("title").textContent = `${root.label}${state.isCompressed ? ` with ${about.cost}` : ""}: ${totals}`;
+  document.title = byId("title").textContent = `${root.label}${state.isCompressed ? ` with ${about.cost}` : about.cost ? ", raw" : ""}: ${totals}`;
 }
 
 function writeSummary() {
@@ -41,22 +42,31 @@ function remark(kind, heading, lines, isOpen = true) {
   byId("remarks").append(box);
 }
 
-/** The largest changes that no single child explains. */
+/** The largest changes, none of which lies in another. A row gives way to a few children that explain it. */
 function largestChanges() {
   /** @param {Row} row */
   const delta = (row) => row.bytes - row.oldBytes;
+  /** Children come largest change first. @param {Row} row */
+  const isExplained = (row) => row.children.slice(0, EXPLAINING_CHILDREN).reduce((part, child) => part + Math.max(delta(child) / delta(row), 0), 0) > 0.8;
   const parts = rows.filter((row) => row.bytes !== root.bytes || row.oldBytes !== root.oldBytes);
-  const own = parts.filter((row) => delta(row) && !row.children.some((child) => delta(child) / delta(row) > 0.8));
-  return own.sort((a, b) => Math.abs(delta(b)) - Math.abs(delta(a))).slice(0, LISTED_CHANGES);
+  const own = parts.filter((row) => delta(row) && !isExplained(row));
+  /** @type {Row[]} */
+  const chosen = [];
+  for (const row of own.sort((a, b) => Math.abs(delta(b)) - Math.abs(delta(a)))) {
+    if (chosen.length === LISTED_CHANGES) break;
+    if (!chosen.some((other) => lineage(row).includes(other) || lineage(other).includes(row))) chosen.push(row);
+  }
+  return chosen;
 }
 
-/** Zooms to the row of an occurrence or, where a split gives it several, lists them. @param {string} path @param {string | null} label */
-function showOccurrence(path, label) {
+/**
+ * Zooms to the row of an occurrence. If that is not known, or not on the page, it searches for its field.
+ * @param {string} path @param {string | null} rowPath
+ */
+function showOccurrence(path, rowPath) {
   const fields = path.replace(/\[(\d+|"(\\.|[^"\\])*")\]/g, "").replace(/^\./, "");
-  const found = rowsAt(fields, false);
-  const named = found.filter((row) => lineage(row).some((step) => isValue(step) && nameOf(step) === label));
-  const only = [found, named].find((some) => some.length === 1);
-  if (only) return goTo(only[0]);
+  const [row] = rowsAt(rowPath ?? fields);
+  if (row) return goTo(row);
   searchBox.value = fields;
   runSearch();
 }
@@ -75,15 +85,15 @@ function writeRemarks() {
   byId("remarks").replaceChildren();
   remark("warnings", "Rows are missing", about.isPartial ? ["The page holds only the rows that -n or --focus chose, so a search finds no others."] : []);
   remark("damage", `Damaged in ${counted(damageCount, "place")}${inPart(damage.length, damageCount)}`,
-    damage.map(([input, offset, path, reason]) => `${input}, offset ${offset}, ${path || "top level"}: ${reason}`));
+    damage.map(([input, offset, path, reason]) => `${input}: offset ${offset}, ${path ? `in ${path}` : "at the top level"}: ${reason}`));
   remark("warnings", "Warnings", about.warnings);
   const changedFiles = (about.files ?? []).map(([name, oldBytes, bytes]) =>
     fileLine(name, oldToNew({ bytes: bytes ?? 0, oldBytes: oldBytes ?? 0, figures: [Number(bytes !== null), 0, Number(oldBytes !== null)] })));
   remark("notes", about.cost || about.units ? "Files that changed, in raw bytes of the whole file" : "Files that changed", changedFiles);
-  remark("notes", "Largest changes", largestChanges().map((row) => link(`${growth(row)[0]}: ${pathOf(row)}`, () => goTo(row))));
-  remark("notes", `${counted(inputCount, "file")}, largest first${inPart(inputs.length, inputCount)}`,
+  remark("notes", about.cost ? `Largest changes, in${measureName()} bytes` : "Largest changes", largestChanges().map((row) => link(`${growth(row)[0]}: ${pathOf(row)}`, () => goTo(row))));
+  remark("notes", `${counted(inputCount, "file")}, largest first${about.cost ? " in raw bytes" : ""}${inPart(inputs.length, inputCount)}`,
     (inputCount > 1 ? inputs : []).map(([name, bytes, type]) => fileLine(name, size(bytes) + (about.isMixed && type ? `, ${type}` : ""))), false);
   remark("notes", "Notes", (about.notes ?? []).filter((note) => !note.startsWith("read as ")), false);
-  remark("notes", "Largest occurrences", (about.largest ?? []).map(([input, offset, path, label, bytes]) =>
-    link(`${size(bytes)}: ${path} ${label === null ? "" : JSON.stringify(label)} (${input}, offset ${offset})`, () => showOccurrence(path, label))));
+  remark("notes", about.cost ? "Largest occurrences, in raw bytes" : "Largest occurrences", (about.largest ?? []).map(([input, offset, path, label, bytes, rowPath]) =>
+    link(`${size(bytes)}: ${path} ${label === null ? "" : JSON.stringify(label)} (${input}, offset ${offset})`, () => showOccurrence(path, rowPath))));
 }

@@ -1,16 +1,28 @@
 // The events that tie the chart, the table and the address together.
 
+/** The row that was last selected under each zoom, to which Back returns. @type {Map<Row, Row>} */
+const selections = new Map();
+
+/** The sizes to the byte, unless the rounded ones are that already. @param {Sizes} sizes */
+function exactly({ bytes, oldBytes }) {
+  if (Math.max(bytes, oldBytes) < 1000) return "";
+  return isDiff ? ` · ${grouped(oldBytes)} → ${grouped(bytes)} bytes (${signed(bytes - oldBytes)})` : ` · ${grouped(bytes)} bytes`;
+}
+
 /** @param {Row} row @param {Row[]} [rest] the children that one bar stands for */
 function describe(row, rest) {
   const [count, min, median, max] = row.figures.map(grouped);
-  const payloads = isDiff ? "" : ` · count ${count} · min ${min} · median ${median} · max ${max}`;
-  const figures = rest ? `${grouped(rest.length)} more · ${weightOf(together(rest))}` : weightOf(row) + payloads;
-  byId("detail").replaceChildren(element("b", pathOf(row)), ` · ${figures}`);
+  const payloads = isDiff ? "" : ` · count ${count} · ${about.cost ? "raw " : ""}min ${min} · median ${median} · max ${max}`;
+  const figures = rest ? `${grouped(rest.length)} more · ${weightOf(together(rest))}` : weightOf(row) + exactly(row) + payloads;
+  const path = Object.assign(element("b"), { title: pathOf(row) });
+  path.append(element("bdi", pathOf(row)));
+  byId("detail").replaceChildren(path, element("span", " · ", "joint"), element("span", figures));
 }
 
 /** @param {Row} row */
 function select(row) {
   state.selected = row;
+  selections.set(state.zoomed, row);
   for (const above of lineage(row).slice(0, -1)) above.isOpen = true;
   listRows();
   drawChart();
@@ -23,7 +35,8 @@ function select(row) {
 function show(row, selected) {
   state.zoomed = row;
   row.isOpen = true;
-  const crumbs = lineage(row).map((step) => link(step.label.slice(0, 60), () => (step === root ? goTo(root) : zoom(step))));
+  byId("missing").hidden = true;
+  const crumbs = lineage(row).map((step) => link(labelWithin(step, 60).slice(0, 60), () => (step === root ? goTo(root) : zoom(step))));
   byId("crumbs").replaceChildren(...crumbs);
   select(selected);
 }
@@ -40,13 +53,20 @@ function goTo(row) {
   searchBox.value = filterBox.value = "";
   applySearch();
   zoom(row);
+  followSelection();
 }
 
-/** Marks and opens the rows that the controls ask for, and returns the best of them. */
-function applySearch() {
-  const { outermost, exact, count } = search(searchBox.value, filterBox.value);
+/** Marks the rows that the controls ask for, and writes their sum. */
+function writeFound() {
+  const found = search(searchBox.value, filterBox.value);
   const scope = about.isPartial ? " on this page" : "";
-  byId("found").textContent = state.isSearching ? `${counted(count, "path")}${scope}, ${weightOf(together(outermost))}` : "";
+  byId("found").textContent = state.isSearching ? `${counted(found.count, "path")}${scope}, ${weightOf(together(found.outermost))}` : "";
+  return found;
+}
+
+/** Marks and opens those rows, and returns the best of them. */
+function applySearch() {
+  const { outermost, exact } = writeFound();
   for (const row of rows) {
     // Without a search, the large rows are open or, in a diff, the large changes.
     const matters = isDiff ? row.change > root.change / 5 : row.width > root.width / 5;
@@ -62,12 +82,26 @@ function runSearch() {
   writeAddress(isStep);
 }
 
-function showAddress() {
-  const row = readAddress();
-  const best = applySearch();
+/** Whether a search leaves `row` in the table. @param {Row} row */
+function isFound(row) {
+  return !state.isSearching || row.holdsMatch || lineage(row).some((above) => above.isMatch);
+}
+
+/** Writes all that depends on which bytes are shown. */
+function writeMeasured() {
   writeTitle();
   writeRemarks();
-  show(row, row === root ? best : row);
+  writeHeadings();
+}
+
+function showAddress() {
+  const { row, missing } = readAddress();
+  const best = applySearch();
+  const earlier = selections.get(row);
+  writeMeasured();
+  show(row, earlier && earlier !== root && isFound(earlier) ? earlier : row === root ? best : row);
+  byId("missing").textContent = `The link leads to ${missing}, which is not on this page. It shows the whole instead.`;
+  byId("missing").hidden = missing === null;
 }
 
 /** @param {string} [chosen] the theme to keep from now on */
@@ -102,15 +136,23 @@ byId("rows").onclick = (event) => {
   select(row);
 };
 byId("table").tabIndex = 0;
+/** Keys such as Alt+Left are the browser's. @param {KeyboardEvent} event */
+const isForBrowser = (event) => event.altKey || event.ctrlKey || event.metaKey;
 byId("table").onkeydown = (event) => {
-  const next = navigate(event.key);
-  if (next) select(next);
+  if (isForBrowser(event)) return;
+  const sideways = event.shiftKey && ["ArrowLeft", "ArrowRight"].includes(event.key);
+  const next = sideways ? null : navigate(event.key);
+  if (sideways) scroller.scrollLeft += event.key === "ArrowLeft" ? -COLUMN_WIDTH : COLUMN_WIDTH;
+  else if (next) select(next);
   else if (event.key === "Enter") zoom(state.selected);
   else if (event.key === "Backspace" || (event.key === "Escape" && !state.isSearching)) zoom(state.zoomed.parent ?? root, state.selected);
   else return;
   event.preventDefault();
+  followSelection();
 };
 document.onkeydown = (event) => {
+  // Some keyboards type a slash with AltGr, which counts as Control and Alt.
+  if (isForBrowser(event) && !event.getModifierState("AltGraph")) return;
   if (event.key === "Escape" && state.isSearching) goTo(root);
   if (event.key !== "/" || event.target === searchBox) return;
   event.preventDefault();
@@ -121,8 +163,11 @@ searchBox.addEventListener("keydown", ({ key }) => {
   if (key === "Enter" || key === "ArrowDown") byId("table").focus({ preventScroll: true });
 });
 measureBox.onchange = () => {
+  measure(!measureBox.value);
   writeAddress(false);
-  showAddress();
+  writeFound();
+  writeMeasured();
+  select(state.selected);
 };
 byId("copy").onclick = () => navigator.clipboard.writeText(pathOf(state.selected));
 byId("theme").onclick = () => {
@@ -132,6 +177,7 @@ byId("theme").onclick = () => {
 matchMedia("(prefers-color-scheme: dark)").onchange = drawChart;
 window.onpopstate = showAddress;
 new ResizeObserver(() => {
+  listRows();
   drawChart();
   drawTable();
 }).observe(document.body);
@@ -141,8 +187,7 @@ byId("copy").hidden = !navigator.clipboard;
 filterBox.hidden = !isDiff;
 measureBox.hidden = !about.cost;
 measureBox.options[0].text = `Compressed: ${about.cost}`;
-byId("headings").append(...HEADINGS.map((heading) => element("th", heading)));
-byId("table").style.setProperty("--figures", String(HEADINGS.length - 1));
+
 canvas.height = 4 * BAR_HEIGHT * devicePixelRatio;
 applyTheme();
 writeSummary();

@@ -22,7 +22,8 @@
  * @property {number} [inputBytes]
  * @property {number} [damageCount]
  * @property {[string, number, string, string][]} [damage] input, offset, path, reason
- * @property {[string, number, string, string | null, number][]} [largest] input, offset, path, label, bytes
+ * @property {[string, number, string, string | null, number, string | null][]} [largest] input, offset, path, label, bytes,
+ *   and the path of its row if that is known
  */
 
 /**
@@ -141,16 +142,17 @@ function pathOf(row) {
   return lineage(row).slice(1).map(stepOf).join("") || row.label;
 }
 
-/** The rows that have a path, which need not hold the values of splits. @param {string} path @param {boolean} hasValues */
-function rowsAt(path, hasValues) {
-  const [found, whole] = [/** @type {Row[]} */ ([]), hasValues || !path ? path : `.${path}`];
+/** The rows that have this path. There can be two. @param {string} path */
+function rowsAt(path) {
+  /** @type {Row[]} */
+  const found = [];
   /** Each with the length of its path. @type {[Row, number][]} */
   const pending = [[root, 0]];
   for (const [row, length] of pending) {
-    if (length === whole.length) found.push(row);
-    for (const child of length === whole.length ? [] : row.children) {
-      const step = hasValues ? stepOf(child) : isValue(child) ? "" : `.${child.label}`;
-      if (whole.startsWith(step, length)) pending.push([child, length + step.length]);
+    if (length === path.length) found.push(row);
+    for (const child of length === path.length ? [] : row.children) {
+      const step = stepOf(child);
+      if (path.startsWith(step, length)) pending.push([child, length + step.length]);
     }
   }
   return found;
@@ -201,12 +203,20 @@ function oldToNew(row) {
   return `${size(row.oldBytes)} → ${size(row.bytes)} (${growth(row).join(", ")})`;
 }
 
-/** The sizes of some rows together. @param {Row[]} some */
+/** The sizes of some rows together, and in a diff the counts that tell on which sides they are. @param {Row[]} some @returns {Sizes} */
 function together(some) {
-  return some.reduce((sum, row) => ({ bytes: sum.bytes + row.bytes, oldBytes: sum.oldBytes + row.oldBytes }), { bytes: 0, oldBytes: 0 });
+  /** @param {(row: Row) => number} part */
+  const sum = (part) => some.reduce((total, row) => total + part(row), 0);
+  const figures = [0, 1, 2, 3, 4].map((index) => sum((row) => row.figures[index] ?? 0));
+  return { bytes: sum((row) => row.bytes), oldBytes: sum((row) => row.oldBytes), figures };
 }
 
-/** A size with its share or, in a diff, its change. @param {{bytes: number, oldBytes: number}} sizes */
+/** What stands after sizes to say which they are, where there are two kinds. */
+function measureName() {
+  return !about.cost ? "" : state.isCompressed ? " compressed" : " raw";
+}
+
+/** A size with its share or, in a diff, its change. @param {Sizes} sizes */
 function weightOf(sizes) {
-  return isDiff ? oldToNew(sizes) : `${size(sizes.bytes)} (${share(sizes.bytes, root.bytes)})`;
+  return (isDiff ? oldToNew(sizes) : `${size(sizes.bytes)} (${share(sizes.bytes, root.bytes)})`) + measureName();
 }

@@ -3,8 +3,8 @@
 /** The rows of a diff that each choice of its filter keeps. @type {Record<string, (row: Row) => boolean>} */
 const FILTERS = {
   "": () => true,
-  new: (row) => row.figures[2] === 0,
-  removed: (row) => row.figures[0] === 0,
+  new: (row) => row.figures[2] === 0 && !row.oldBytes,
+  removed: (row) => row.figures[0] === 0 && !row.bytes,
 };
 
 /**
@@ -19,7 +19,7 @@ function fit(query, before, step) {
 
 /**
  * Marks the rows whose name, value or type the query names, and returns the outermost ones, the exact ones and the
- * count of all. A query may also span the end of a path, with or without the values in it.
+ * count of all. A query may also span the end of a path, with or without the values in it, or be `Type.field`.
  * @param {string} query @param {string} filter
  */
 function search(query, filter) {
@@ -36,7 +36,8 @@ function search(query, filter) {
     const [step, fieldStep] = isValue(row) ? [label, ""] : [`.${label}`, `.${label}`];
     const isOfType = !isValue(row) && (query === type || query === shortName(type));
     const ofName = name === query || isOfType ? 2 : Number(name.includes(query));
-    const quality = query ? Math.max(fit(query, path, step), fit(query, fields, fieldStep), ofName) : 1;
+    const ofOwner = fit(query, `.${row.parent?.type}`.toLowerCase(), fieldStep);
+    const quality = query ? Math.max(fit(query, path, step), fit(query, fields, fieldStep), ofName, ofOwner) : 1;
     row.holdsMatch = row.isMatch = quality > 0 && FILTERS[filter](row);
     row.holdsExact = row.isMatch && quality === 2;
     seen.set(row, [(path + step).slice(-query.length - 1), (fields + fieldStep).slice(-query.length - 1), isCovered || row.isMatch]);

@@ -2,9 +2,8 @@
 
 const scroller = byId("scroller");
 const ROW_HEIGHT = 26;
-const HEADINGS = isDiff
-  ? ["Field", "Old bytes", "New bytes", "Change", "Percent", "Old count", "New count"]
-  : ["Field", "Size", "Share", "Bytes", ...(about.cost ? ["Ratio"] : []), "Count", "Min", "Median", "Max"];
+/** How far a key scrolls the table sideways: one column. */
+const COLUMN_WIDTH = 100;
 
 /** The rows that can be scrolled to, in order. @type {Row[]} */
 let listed = [];
@@ -13,6 +12,22 @@ const lines = new Map();
 /** What those lines were made for. */
 let linesFor = "";
 const [gapAbove, gapBelow] = [0, 1].map(() => byId("rows").appendChild(Object.assign(element("tr"), { ariaHidden: "true" })));
+
+function writeHeadings() {
+  const payloads = ["Min", "Median", "Max"].map((name) => (about.cost ? `Raw ${name.toLowerCase()}` : name));
+  // The change comes first, so that a narrow screen has it in view.
+  const figures = isDiff
+    ? ["Change", "Percent", "Old bytes", "New bytes", "Old count", "New count"]
+    : ["Size", "Share", "Bytes", ...(about.cost ? ["Ratio"] : []), "Count", ...payloads];
+  const first = about.cost ? `Field, in${measureName()} bytes` : "Field";
+  byId("headings").replaceChildren(...[first, ...figures].map((heading) => element("th", heading)));
+  byId("table").style.setProperty("--figures", String(figures.length));
+}
+
+/** The width of the column of names, in pixels. */
+function nameWidth() {
+  return byId("headings").firstElementChild?.clientWidth ?? 0;
+}
 
 function listRows() {
   const before = listed;
@@ -27,7 +42,7 @@ function listRows() {
       if (isCovered || child.holdsMatch) pending.push([child, isCovered || child.isMatch]);
     }
   }
-  const view = JSON.stringify([searchBox.value, filterBox.value, state.isCompressed]);
+  const view = JSON.stringify([searchBox.value, filterBox.value, state.isCompressed, nameWidth()]);
   if (view !== linesFor || listed.length !== before.length || listed.some((row, index) => row !== before[index])) keepLines(0, 0);
   linesFor = view;
 }
@@ -40,9 +55,9 @@ function figureCells(row) {
     const direction = ["shrank", "", "grew"][Math.sign(row.bytes - row.oldBytes) + 1];
     const counts = row === root ? ["", ""] : [row.figures[2], row.figures[0]].map(grouped);
     return [
-      ...[row.oldBytes, row.bytes].map((bytes) => Object.assign(element("td", grouped(bytes)), { title: size(bytes) })),
       Object.assign(element("td", signed(row.bytes - row.oldBytes), direction), { title: growth(row)[0] }),
       element("td", growth(row)[1], direction),
+      ...[row.oldBytes, row.bytes].map((bytes) => Object.assign(element("td", grouped(bytes)), { title: size(bytes) })),
       ...counts.map((text) => element("td", text)),
     ];
   }
@@ -59,7 +74,9 @@ function tableRow(row, index) {
   const name = element("td");
   name.style.setProperty("--level", String(row.level - state.zoomed.level));
   name.title = pathOf(row);
-  name.append(element("span", "", "toggle"), element(row.isMatch ? "mark" : "span", row.label, row.label === "(damaged)" ? "damage" : ""));
+  // The indent takes up to a fifth of the window.
+  const label = labelWithin(row, (nameWidth() - innerWidth / 5) / CHARACTER_WIDTH);
+  name.append(element("span", "", "toggle"), element(row.isMatch ? "mark" : "span", label, row.label === "(damaged)" ? "damage" : ""));
   if (row !== root && !isValue(row)) name.append(element("span", shortName(row.type), "type"));
   const line = element("tr");
   line.append(name, ...figureCells(row));
@@ -95,6 +112,15 @@ function scrollToSelection() {
   const top = listed.indexOf(state.selected) * ROW_HEIGHT;
   // The headings take one row.
   scroller.scrollTop = Math.max(Math.min(scroller.scrollTop, top), top + 2 * ROW_HEIGHT + 2 - scroller.clientHeight);
+}
+
+/** Scrolls the page itself, where remarks and the chart have pushed the selected row out of the window. */
+function followSelection() {
+  drawTable();
+  const line = lines.get(listed.indexOf(state.selected));
+  if (!line) return;
+  const { top, bottom } = line.getBoundingClientRect();
+  scrollBy(0, Math.min(top, Math.max(bottom + ROW_HEIGHT - innerHeight, 0)));
 }
 
 /** The row that a key moves to, after opening or closing the selected one. @param {string} key */

@@ -4,6 +4,7 @@ mod names;
 mod parser;
 mod tokens;
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use ahash::AHashMap;
@@ -35,6 +36,64 @@ impl Sources {
             },
         )
     }
+
+    fn note_missing(&mut self, import: &String) {
+        if !import.starts_with("google/protobuf/") && !self.missing_imports.contains(import) {
+            self.missing_imports.push(import.clone());
+        }
+    }
+
+    /// Resolves the names in the files, given the index of each import of each. `first` is what an
+    /// error calls them, if there are any.
+    fn finish(
+        mut self,
+        imports: &[Vec<Option<usize>>],
+        first: Option<impl Display>,
+    ) -> Result<Self> {
+        names::resolve(&mut self.files, imports);
+        let defines_nothing =
+            |file: &FileDescriptorProto| file.message_type.is_empty() && file.extension.is_empty();
+        match first.filter(|_| self.files.iter().all(defines_nothing)) {
+            Some(first) => {
+                Err(Error::new(ErrorKind::Schema, format!("{first} defines no message")))
+            }
+            None => Ok(self),
+        }
+    }
+}
+
+/// Parses files that are in memory. An import is the one other file whose name its path ends with,
+/// or that ends with its path.
+pub fn of_texts(texts: &[(String, Vec<u8>)]) -> Result<Sources> {
+    let mut sources = Sources::default();
+    let mut imports = Vec::new();
+    for (own, (name, bytes)) in texts.iter().enumerate() {
+        if texts[..own].iter().any(|(earlier, _)| earlier == name) {
+            return Err(Error::new(ErrorKind::Schema, format!("two files are called {name}")));
+        }
+        let mut file = parse(name, bytes)?;
+        let mut found = Vec::new();
+        for import in &mut file.dependency {
+            let is_meant = |&other: &usize| {
+                let other_name = &texts[other].0;
+                other != own
+                    && (Path::new(import).ends_with(other_name)
+                        || Path::new(other_name).ends_with(&import))
+            };
+            let index = match Vec::from_iter((0..texts.len()).filter(is_meant))[..] {
+                [only] => Some(only),
+                _ => None,
+            };
+            match index {
+                Some(index) => import.clone_from(&texts[index].0),
+                None => sources.note_missing(import),
+            }
+            found.push(index);
+        }
+        imports.push(found);
+        sources.files.push(file);
+    }
+    sources.finish(&imports, texts.first().map(|(name, _)| name))
 }
 
 /// Reads `roots`, which are files or folders, and all that they import.
@@ -84,24 +143,14 @@ pub fn read(roots: &[PathBuf], includes: &[PathBuf]) -> Result<Sources> {
                 .map(|path| sources.enlist(path));
             match index {
                 Some(index) => *import = sources.paths[index].to_string_lossy().into(),
-                None if import.starts_with("google/protobuf/")
-                    || sources.missing_imports.contains(import) => {}
-                None => sources.missing_imports.push(import.clone()),
+                None => sources.note_missing(import),
             }
             found.push(index);
         }
         imports.push(found);
         sources.files.push(file);
     }
-    names::resolve(&mut sources.files, &imports);
-    let defines_nothing =
-        |file: &FileDescriptorProto| file.message_type.is_empty() && file.extension.is_empty();
-    match roots.first() {
-        Some(first) if sources.files.iter().all(defines_nothing) => {
-            Err(Error::new(ErrorKind::Schema, format!("{} defines no message", first.display())))
-        }
-        _ => Ok(sources),
-    }
+    sources.finish(&imports, roots.first().map(|first| first.display()))
 }
 
 /// The `.proto` files in `folder`, hidden entries aside.

@@ -58,7 +58,7 @@ fn report_destination(args: &TrimArgs, data: Option<&OutputPlace>) -> Result<Des
     Ok(destination)
 }
 
-fn compression_by_ending(path: &Path) -> Compression {
+pub fn compression_by_ending(path: &Path) -> Compression {
     match path.extension() {
         Some(ending) if ending.eq_ignore_ascii_case("gz") => Compression::Gzip,
         Some(ending) if ending.eq_ignore_ascii_case("zst") => Compression::Zstd,

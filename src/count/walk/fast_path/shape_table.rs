@@ -15,7 +15,7 @@ const HASH_MASKS: usize = 2048;
 /// A place holds the node and the index of a shape in one number. The root is no field, so 0 is free.
 type Bucket = u32;
 const FREE: Bucket = 0;
-const MAX_NODES: usize = (Bucket::MAX as usize + 1) / MAX_BLOCKS;
+const MAX_NODES: usize = Bucket::MAX as usize / MAX_BLOCKS + 1;
 
 /// The bits that are hashed of a field's first 64 high bits, of an early word and of its last 64
 /// high bits. Only those that every shape of that path and length fixes may take part, so the masks

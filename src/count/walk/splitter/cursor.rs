@@ -27,13 +27,15 @@ impl ByteObserver<'_> {
 pub struct Cursor<'a> {
     source: Source<'a>,
     pub batch_bytes: usize,
+    /// The number of records in the batches so far.
+    records: u64,
     /// The level of each open guess that is all plain text so far.
     plain_guesses: Vec<(usize, PlainSoFar)>,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(source: Source<'a>, batch_bytes: usize) -> Self {
-        Self { source, batch_bytes, plain_guesses: Vec::new() }
+        Self { source, batch_bytes, records: 0, plain_guesses: Vec::new() }
     }
 
     pub fn position(&self) -> u64 {
@@ -130,7 +132,9 @@ impl<'a> Cursor<'a> {
         const SMALL_BYTES: usize = 1024;
         let offset = self.position();
         let is_dense = extent.bytes <= SMALL_BYTES * extent.count;
-        Batch { bytes: self.take(extent.bytes), offset, records, is_dense }
+        let first_record = self.records;
+        self.records += records.map_or(0, |_| extent.count as u64);
+        Batch { bytes: self.take(extent.bytes), offset, records, first_record, is_dense }
     }
 }
 

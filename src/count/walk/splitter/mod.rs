@@ -63,6 +63,8 @@ pub struct Batch<'a> {
     pub offset: u64,
     /// The framing, if the batch is of records.
     pub records: Option<Framer>,
+    /// The number of records in earlier batches.
+    pub first_record: u64,
     /// Whether the batch is made of many small fields or records, rather than a few large ones.
     pub is_dense: bool,
 }

@@ -1,0 +1,166 @@
+"""Why is this protobuf so big? Exact bytes for each field path.
+
+    sizes = protoprofile.profile(message)
+    print(sizes)
+    assert sizes.size("**.attributes") < 10_000
+
+A source is a path, bytes, a binary file, a message, or an iterable of bytes, messages or paths.
+Keyword arguments are the flags of the command; `Options` lists those that most functions share.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from . import _native, _options, _sources
+from ._native import Error
+from ._options import Options, RunOptions, StrPath
+from ._results import Advice, Check, Diff, Profile, Result, Trim, View
+from ._sources import Source
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__version__ = _native.VERSION
+__all__ = [
+    "Advice",
+    "Check",
+    "Diff",
+    "Error",
+    "Options",
+    "Profile",
+    "Result",
+    "RunOptions",
+    "Source",
+    "Trim",
+    "advise",
+    "baseline",
+    "check",
+    "diff",
+    "merge",
+    "profile",
+    "trim",
+]
+
+_LISTED_OCCURRENCES = 20
+_LISTED_DAMAGE = 3
+_MERGED_AT_ONCE = 1000
+
+
+def _sound(outcome: _native.Outcome, options: RunOptions) -> _native.Outcome:
+    """Raises if the input is damaged, unless the caller accepts that."""
+    places, count = outcome.damage()
+    if count == 0 or options.get("lenient"):
+        return outcome
+    listed = places[:_LISTED_DAMAGE]
+    if count > len(listed):
+        listed.append(f"and {count - len(listed):,} more")
+    raise Error("\n  ".join(["the input is damaged; lenient=True measures it as it is", *listed]))
+
+
+def profile(
+    source: Source,
+    *,
+    largest: str | None = None,
+    n: int | None = None,
+    focus: str | None = None,
+    format: str | None = None,
+    **options: Unpack[Options],
+) -> Profile:
+    """Counts the bytes at each field path.
+
+    `largest` also lists the biggest single occurrences of a pattern. `n`, `focus` and `format`
+    choose what the result shows: the rows at each level, the paths, and the form that prints.
+    """
+    opened = _sources.open_source(source)
+    listed = _LISTED_OCCURRENCES if n is None else n or sys.maxsize
+    outcome = _native.profile(opened.sources, _options.reading(options, opened), largest, listed)
+    return Profile(_sound(outcome, options), View(format, n, focus))
+
+
+def merge(profiles: Iterable[Profile]) -> Profile:
+    """Adds profiles up to what one run over all their inputs would give."""
+    outcomes = (one._outcome for one in profiles)
+    total: list[_native.Outcome] = []
+    while some := list(islice(outcomes, _MERGED_AT_ONCE)):
+        total = [_native.merge(total + some)]
+    if not total:
+        raise Error("there are no profiles to merge")
+    return Profile(total[0], View())
+
+
+def diff(
+    old: Source,
+    new: Source,
+    *,
+    per: str | None = None,
+    n: int | None = None,
+    focus: str | None = None,
+    format: str | None = None,
+    **options: Unpack[Options],
+) -> Diff:
+    """What grew and what shrank. Either side may also be a `Profile`, a saved one or a JSON report.
+
+    `per` divides each side by its count of a pattern; "." is the root message.
+    """
+    before = _sources.open_source(old, "old")
+    after = _sources.open_source(new, "new")
+    reading = _options.reading(options, after, before)
+    outcome = _native.diff(before.sources, after.sources, reading, per)
+    return Diff(_sound(outcome, options), View(format, n, focus))
+
+
+def check(
+    source: Source | None = None,
+    *,
+    budget: StrPath = "protoprofile.toml",
+    baseline: Source | None = None,
+    **options: Unpack[RunOptions],
+) -> Check:
+    """Holds `source`, or else the budget file's own inputs, to the limits of that file.
+
+    A breach raises nothing. The result is false then, so `assert protoprofile.check()` is a gate.
+    """
+    sources = [] if source is None else _sources.open_source(source).sources
+    old = None if baseline is None else _sources.open_source(baseline, "baseline").sources
+    outcome = _native.check(sources, budget, old, _options.running(options))
+    return Check(_sound(outcome, options), View())
+
+
+def baseline(
+    source: Source | None = None,
+    *,
+    budget: StrPath = "protoprofile.toml",
+    **options: Unpack[RunOptions],
+) -> Profile:
+    """The baseline that a budget file needs, as `check --save-baseline` makes it."""
+    sources = [] if source is None else _sources.open_source(source).sources
+    outcome = _native.baseline(sources, budget, _options.running(options))
+    return Profile(_sound(outcome, options), View())
+
+
+def advise(source: Source, *, n: int | None = None, **options: Unpack[Options]) -> Advice:
+    """Changes that would save bytes, and how many."""
+    opened = _sources.open_source(source)
+    outcome = _native.advise(opened.sources, _options.reading(options, opened))
+    return Advice(_sound(outcome, options), View(n=n))
+
+
+def trim(
+    source: Source,
+    drop: str | Iterable[str],
+    *,
+    write: StrPath | None = None,
+    **options: Unpack[Options],
+) -> Trim:
+    """What dropping the paths in `drop` saves. `write` saves the rest of the input as that file."""
+    patterns = _options.listed(drop)
+    if not patterns:
+        raise Error("drop names no path")
+    opened = _sources.open_source(source)
+    reading = _options.reading(options, opened)
+    outcome = _native.trim(opened.sources, reading, patterns, write, options.get("lenient", False))
+    return Trim(_sound(outcome, options), View())

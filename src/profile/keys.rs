@@ -1,0 +1,23 @@
+//! The keys that a front end can offer for the inputs of a profile.
+
+use super::Profile;
+use crate::count::dialect::Dialect;
+use crate::count::plan::{KeyWord, named_keys};
+
+impl Profile {
+    /// The keys that these inputs could be split by, each with what it splits: the words of their
+    /// formats, and a field that names their largest messages.
+    pub fn keys(&self) -> Vec<(String, String)> {
+        let dialects = self.files.iter().filter_map(|file| Dialect::of_root(file.root.as_deref()?));
+        let formats = ahash::AHashSet::from_iter(dialects.map(|dialect| dialect.noun));
+        let applies = |word: &KeyWord| match word.format {
+            Some(format) => formats.contains(format),
+            None => self.files.len() > 1,
+        };
+        let words = named_keys().filter(applies).map(|word| (word.name.into(), word.about.into()));
+        let suggested = self.suggested_key.iter();
+        let fields =
+            suggested.map(|found| (found.key.clone(), format!("the messages at {}", found.path)));
+        words.chain(fields).collect()
+    }
+}
