@@ -186,7 +186,9 @@ def all_fields(scope: FileDescriptorProto | DescriptorProto) -> Iterator[FieldDe
 
 
 def enter_event_graphs(files: list[FileDescriptorProto]) -> None:
-    (event,) = (message for file in files for message in file.message_type if message.name == "Event")
+    (event,) = (
+        message for file in files for message in file.message_type if message.name == "Event"
+    )
     for field in event.field:
         if field.name in EVENT_GRAPHS:
             field.type = FieldDescriptorProto.TYPE_MESSAGE

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -87,7 +87,7 @@ test("the keyboard moves, opens and zooms", () =>
 
 test("damage is shown, and the theme that is chosen outlasts a reload", () =>
   withPage(["fixtures/shelf_cut.pb", ...SHELF], async (page) => {
-    assert.match(await page.textContent("#remarks"), /Damaged in 1 place.*offset 147, books\.author/);
+    assert.match(await page.textContent("#remarks"), /Damaged in 1 place.*offset 147, in books\.author/);
     const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const light = await paper();
     await page.click("#theme");
@@ -105,7 +105,7 @@ test("values stay text", async () => {
 
 test("a diff marks growth and shrinkage", () =>
   withPage(["diff", "fixtures/shelf.pb", "fixtures/shelf_next.pb", ...SHELF], async (page) => {
-    assert.deepEqual((await cells(page, "books")).slice(1), ["337", "380", "+43", "+12.8%", "3", "4"]);
+    assert.deepEqual((await cells(page, "books")).slice(1), ["+43", "+12.8%", "337", "380", "3", "4"]);
     assert.deepEqual(await page.locator("tr:has(td[title=inventory]) .shrank").allTextContents(), ["-9", "removed"]);
   }));
 
@@ -213,3 +213,157 @@ test("at 50,000 paths only the rows in sight are drawn", async () => {
     assert.ok((await names(page)).length < 100);
   });
 });
+
+const NARROW = { width: 375, height: 700 };
+const DIFF = ["diff", "fixtures/shelf.pb", "fixtures/shelf_next.pb", ...SHELF];
+const selected = (page) => page.locator("tr[aria-selected=true] td").first().getAttribute("title");
+const book = (title, cover = 0) => field(2, [...field(1, Buffer.from(title)), ...field(2, Buffer.alloc(cover))]);
+
+/** Whether all of an element is in the window, and no part of the page covers or clips its corners. */
+const isInView = (locator) =>
+  locator.evaluate((shown) => {
+    const { left, right, top, bottom } = shown.getBoundingClientRect();
+    const isAt = (x, y) => {
+      const found = document.elementFromPoint(x, y);
+      return Boolean(found && (shown.contains(found) || found === shown.parentElement));
+    };
+    return isAt(left + 2, top + 2) && isAt(right - 2, bottom - 2);
+  });
+
+test("on a narrow screen, keys reach every figure, and the path hides none", () => {
+  const books = Array.from({ length: 20 }, () => book("a long title ".repeat(7))).flat();
+  return withPage([input(books), ...SHELF, "--by", "Book.title"], async (page) => {
+    await page.setViewportSize(NARROW);
+    await page.focus("#table");
+    for (const key of ["ArrowDown", "ArrowDown", "Shift+ArrowRight", "Shift+ArrowRight"]) await page.keyboard.press(key);
+    assert.match(await selected(page), /^books\["a long title/);
+    assert.ok(await isInView(page.locator("tr[aria-selected=true] td").nth(3)));
+    assert.match(await page.textContent("#detail"), / · 1,940 bytes · count 20/);
+    assert.ok(await isInView(page.locator("#detail span").last()));
+  });
+});
+
+test("on a narrow screen, the change of a diff is in view", () =>
+  withPage(DIFF, async (page) => {
+    await page.setViewportSize(NARROW);
+    const change = page.locator("tr:has(td[title=books]) td", { hasText: "+43" });
+    await change.evaluate((cell) => scrollBy(0, cell.getBoundingClientRect().bottom));
+    assert.ok(await isInView(change));
+  }));
+
+test("the page follows the selected row, and leaves the browser its keys", () => {
+  const sides = ["old", "new"].map((name, side) => {
+    mkdirSync(join(folder, name));
+    for (let index = 0; index < 40; index++) writeFileSync(join(folder, name, `${index}.pb`), Buffer.from(book("a", index * (1 + side))));
+    return join(folder, name);
+  });
+  return withPage(["diff", ...sides, ...SHELF, "--by", "file"], async (page) => {
+    await page.setViewportSize({ width: 1366, height: 650 });
+    await page.locator("#table").evaluate((table) => table.focus({ preventScroll: true }));
+    for (const key of ["ArrowDown", "PageDown", "End", "Home"]) {
+      await page.keyboard.press(key);
+      assert.ok(await isInView(page.locator("tr[aria-selected=true]")), key);
+    }
+    const isTaken = (init) =>
+      page.locator("#table").evaluate((table, init) => !table.dispatchEvent(new KeyboardEvent("keydown", { ...init, bubbles: true, cancelable: true })), init);
+    const keys = [{ key: "ArrowLeft", altKey: true }, { key: "PageDown", ctrlKey: true }, { key: "/", metaKey: true }, { key: "ArrowLeft" }];
+    assert.deepEqual(await Promise.all(keys.map(isTaken)), [false, false, false, true]);
+  });
+});
+
+test("a diff with a cost says which bytes it shows, and calls no path new that both sides have", () =>
+  withPage([...DIFF, "--cost", "gzip"], async (page) => {
+    assert.match(await page.textContent("#remarks"), /Largest changes, in compressed bytes/);
+    assert.equal(await page.textContent("th"), "Field, in compressed bytes");
+    // A path whose bytes all lie in matches can cost nothing on one side.
+    await page.addInitScript(() => {
+      const parse = JSON.parse;
+      JSON.parse = (text) => {
+        const parsed = parse(text);
+        for (const [, label, , figures] of parsed.rows ?? []) figures[5] *= Number(label !== "tags");
+        return parsed;
+      };
+    });
+    await page.reload();
+    await page.fill("#search", "tags");
+    assert.match(await page.textContent("#found"), /^1 path, 0 B → \d+ B \(\+\d+ B, \?\) compressed$/);
+    await page.selectOption("#measure", "raw");
+    assert.match(await page.textContent("#found"), / raw$/);
+    assert.match(await page.textContent("#title"), /^Shelf, raw: /);
+  }));
+
+test("an unchanged bar has its size, and the largest changes do not nest", () =>
+  withPage(DIFF, async (page) => {
+    const paths = (await page.locator("#remarks li").allTextContents()).map((line) => line.split(": ")[1]);
+    assert.ok(paths.length > 2);
+    assert.deepEqual(paths.filter((path) => paths.some((other) => path.startsWith(`${other}.`))), []);
+    await page.evaluate(() => {
+      window.captions = [];
+      CanvasRenderingContext2D.prototype.fillText = (text) => window.captions.push(text);
+    });
+    await nameCell(page, "tags").click();
+    assert.match(await page.evaluate(() => window.captions[0]), /^tags {2}[1-9]\d* B, unchanged$/);
+  }));
+
+test("a diff heeds -n", () =>
+  withPage([...DIFF, "-n", "1"], async (page) => {
+    assert.match(await page.textContent("#summary"), /-n 1/);
+    assert.match(await page.textContent("#remarks"), /Rows are missing/);
+    assert.deepEqual((await names(page)).filter((path) => !path.includes(".")), ["Shelf", "books"]);
+  }));
+
+test("a link to a path that the page lacks says so", () =>
+  withPage(["fixtures/shelf.pb", ...SHELF], async (page) => {
+    await page.goto(`${page.url()}#zoom=books.gone`);
+    assert.match(await page.innerText("body"), /leads to books\.gone, which is not on this page/);
+    await nameCell(page, "books").click();
+    assert.ok(await page.isHidden("#missing"));
+  }));
+
+test("an outlier leads to its row under any split", () =>
+  withPage(["report", "fixtures/shelf.pb", "fixtures/shelf_next.pb", ...SHELF, "--by", "file", "--by", "Book.binding", "--largest", "books"], async (page) => {
+    await page.locator("details:has(summary:text('Largest occurrences')) button").first().click();
+    assert.match(await selected(page), /^\["shelf(_next)?\.pb"\]\.books\["[^"]+"\]$/);
+  }));
+
+test("the selected row outlasts another measure, and comes back with Back", () =>
+  withPage(["fixtures/shelf.pb", ...SHELF, "--cost", "gzip"], async (page) => {
+    await page.locator("tr:has(td[title='books.title']) td").nth(2).click();
+    await page.selectOption("#measure", "raw");
+    assert.equal(await selected(page), "books.title");
+    await nameCell(page, "sections").click();
+    await page.goBack();
+    assert.equal(await selected(page), "books.title");
+  }));
+
+test("long keys with a common start look different", () => {
+  const start = "com.example.app.feature.checkout.presentation.view.";
+  const books = ["cart.one", "cart.two", "list.one"].flatMap((end) => book(start + end));
+  return withPage([input(books), ...SHELF, "--by", "Book.title"], async (page) => {
+    await page.setViewportSize(NARROW);
+    await nameCell(page, "books").click();
+    const labels = await page.locator("tr[aria-level='2'] td:first-child").allTextContents();
+    assert.equal(new Set(labels.map((label) => label.slice(0, 20))).size, 3, String(labels));
+  });
+});
+
+test("a search finds Type.field, in a diff too", async () => {
+  for (const args of [["fixtures/shelf.pb", ...SHELF], DIFF]) {
+    await withPage(args, async (page) => {
+      for (const [query, found] of [["Book.title", /^3 paths/], ["library.Shelf.id", /^[12] path/], ["Person.title", /^0 paths/]]) {
+        await page.fill("#search", query);
+        assert.match(await page.textContent("#found"), found, query);
+      }
+    });
+  }
+});
+
+test("the page works in a sandboxed frame, as in a notebook", () =>
+  withPage(["fixtures/shelf.pb", ...SHELF], async (page) => {
+    const srcdoc = readFileSync(join(folder, "page.html"), "utf8");
+    await page.goto("about:blank");
+    await page.evaluate((srcdoc) => document.body.append(Object.assign(document.createElement("iframe"), { sandbox: "allow-scripts", srcdoc, width: 1000, height: 720 })), srcdoc);
+    const frame = page.frameLocator("iframe");
+    await nameCell(frame, "books").click();
+    assert.deepEqual(await crumbs(frame), ["Shelf", "books"]);
+  }));

@@ -1,4 +1,5 @@
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 from ._options import StrPath
 from ._results import View
@@ -6,8 +7,8 @@ from ._sources import NativeSource
 
 VERSION: str
 
-_Sources = Sequence[NativeSource]
-_Settings = Mapping[str, object]
+_Sources: TypeAlias = Sequence[NativeSource]
+_Settings: TypeAlias = Mapping[str, object]
 
 class Error(Exception): ...
 

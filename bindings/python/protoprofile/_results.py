@@ -42,7 +42,9 @@ class Result:
     def _with(self, format: str | None, n: int | None, focus: str | None) -> View:
         return View(format, self._view.n if n is None else n, focus or self._view.focus)
 
-    def render(self, format: str = "tree", *, n: int | None = None, focus: str | None = None) -> str:
+    def render(
+        self, format: str = "tree", *, n: int | None = None, focus: str | None = None
+    ) -> str:
         """The result as text: "tree", "top", "markdown", "csv", "json" or "html"."""
         if format in ("pprof", "sizes"):
             raise Error(f"the {format} format is binary; use write()")

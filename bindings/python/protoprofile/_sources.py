@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
@@ -100,7 +101,7 @@ def _open_iterable(items: Iterator[Any], name: str) -> OpenedSource:
             return OpenedSource([PathSource(os.fspath(path)) for path in items])
         message = first if is_message(first) else None
         serialized = _buffers(items) if message is None else _serialized(items, message)
-        return OpenedSource([MessagesSource(name, lambda s=serialized: _batch(s))], message)
+        return OpenedSource([MessagesSource(name, partial(_batch, serialized))], message)
     raise Error("the iterable is empty, so there is nothing to measure")
 
 

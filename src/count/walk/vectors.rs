@@ -81,6 +81,16 @@ impl Vectors {
                 _mm256_testz_si256(differences, differences) != 0
             };
         }
+        #[cfg(target_feature = "simd128")]
+        if cfg!(target_family = "wasm") {
+            use std::arch::wasm32::{v128_and, v128_any_true, v128_or, v128_xor};
+            let [bytes, mask, pattern] = [quarters(bytes), quarters(mask), quarters(pattern)];
+            let differ = |at: usize| v128_xor(v128_and(bytes[at], mask[at]), pattern[at]);
+            return !v128_any_true(v128_or(
+                v128_or(differ(0), differ(1)),
+                v128_or(differ(2), differ(3)),
+            ));
+        }
         let word = |bytes: &[u8; 64], at: usize| u64::from_ne_bytes(bytes.as_chunks().0[at]);
         (0..8).fold(0, |any, at| any | word(bytes, at) & word(mask, at) ^ word(pattern, at)) == 0
     }
@@ -98,6 +108,11 @@ impl Vectors {
                 unsafe { [_mm256_movemask_epi8(low) as u32, _mm256_movemask_epi8(high) as u32] };
             return u64::from(low) | u64::from(high) << 32;
         }
+        #[cfg(target_feature = "simd128")]
+        if cfg!(target_family = "wasm") {
+            let parts = quarters(bytes).map(|quarter| std::arch::wasm32::u8x16_bitmask(quarter));
+            return parts.iter().rev().fold(0, |bits, &part| bits << 16 | u64::from(part));
+        }
         // The product gathers the eight high bits of a word in its top byte.
         let gather = |word: &[u8; 8]| {
             (u64::from_le_bytes(*word) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081)
@@ -110,6 +125,13 @@ impl Vectors {
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 fn halves(bytes: &[u8; 64]) -> [std::arch::x86_64::__m256i; 2] {
+    // SAFETY: the sizes are equal, and any bits are a valid vector. The intrinsics take no other type.
+    unsafe { std::mem::transmute(*bytes) }
+}
+
+#[cfg(target_feature = "simd128")]
+#[inline(always)]
+fn quarters(bytes: &[u8; 64]) -> [std::arch::wasm32::v128; 4] {
     // SAFETY: the sizes are equal, and any bits are a valid vector. The intrinsics take no other type.
     unsafe { std::mem::transmute(*bytes) }
 }

@@ -2,10 +2,12 @@
 
 /** This many characters stay on either side of a place where a label parts from another. */
 const KEPT_AROUND = 5;
+/** A shorter common start is no worse to read than its abbreviation. */
+const LONG_START = 20;
 /** Few characters are wider than this, in pixels. */
 const CHARACTER_WIDTH = 8;
-/** @type {Map<Row, string>} */
-const shortLabels = new Map();
+/** @type {Map<Row, number[]>} */
+const knownForks = new Map();
 
 /** @param {string} one @param {string} other */
 function commonLength(one, other) {
@@ -21,11 +23,11 @@ function forksOf(row) {
   return [...forks].sort((a, b) => a - b);
 }
 
-/** The label without the stretches that tell it from no sibling, up to the last place that does. @param {Row} row */
-function withoutCommonParts(row) {
+/** The label without the stretches before its last fork that tell it from no sibling. @param {Row} row @param {number[]} forks */
+function withoutCommonParts(row, forks) {
   let text = "";
   let taken = 0;
-  for (const fork of forksOf(row)) {
+  for (const fork of forks) {
     const gapStart = taken + KEPT_AROUND;
     const gapEnd = fork - KEPT_AROUND;
     const shared = gapEnd - gapStart > 1 ? `${row.label.slice(taken, gapStart)}…${row.label.slice(gapEnd, fork)}` : row.label.slice(taken, fork);
@@ -38,7 +40,7 @@ function withoutCommonParts(row) {
 /** The label of `row`, for a place that shows only its first `room` characters. @param {Row} row @param {number} room */
 function labelWithin(row, room) {
   if (row.label.length <= room) return row.label;
-  const short = shortLabels.get(row) ?? withoutCommonParts(row);
-  shortLabels.set(row, short);
-  return short;
+  const forks = knownForks.get(row) ?? forksOf(row);
+  knownForks.set(row, forks);
+  return forks.some((fork) => fork + KEPT_AROUND > Math.max(room, LONG_START)) ? withoutCommonParts(row, forks) : row.label;
 }

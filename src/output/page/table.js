@@ -2,8 +2,8 @@
 
 const scroller = byId("scroller");
 const ROW_HEIGHT = 26;
-/** How far a key scrolls the table sideways: one column. */
-const COLUMN_WIDTH = 100;
+/** The width of a column of figures, which holds the largest with its sign. A key scrolls the table sideways by that. */
+const COLUMN_WIDTH = Math.max(100, 26 + CHARACTER_WIDTH * grouped(Math.max(root.rawBytes, ...root.figures)).length);
 
 /** The rows that can be scrolled to, in order. @type {Row[]} */
 let listed = [];
@@ -11,6 +11,8 @@ let listed = [];
 const lines = new Map();
 /** What those lines were made for. */
 let linesFor = "";
+/** The number of characters that are sure to fit the column of names. */
+let nameRoom = 0;
 const [gapAbove, gapBelow] = [0, 1].map(() => byId("rows").appendChild(Object.assign(element("tr"), { ariaHidden: "true" })));
 
 function writeHeadings() {
@@ -22,15 +24,13 @@ function writeHeadings() {
   const first = about.cost ? `Field, in${measureName()} bytes` : "Field";
   byId("headings").replaceChildren(...[first, ...figures].map((heading) => element("th", heading)));
   byId("table").style.setProperty("--figures", String(figures.length));
-}
-
-/** The width of the column of names, in pixels. */
-function nameWidth() {
-  return byId("headings").firstElementChild?.clientWidth ?? 0;
+  byId("table").style.setProperty("--column", `${COLUMN_WIDTH}px`);
 }
 
 function listRows() {
   const before = listed;
+  // The indent takes up to a fifth of the window. Measuring while lines are missing would lose the scroll position.
+  nameRoom = ((byId("headings").firstElementChild?.clientWidth ?? 0) - innerWidth / 5) / CHARACTER_WIDTH;
   listed = [];
   /** Each with whether it lies in a match, where a search hides nothing. @type {[Row, boolean][]} */
   const pending = [[state.zoomed, !state.isSearching || lineage(state.zoomed).some((row) => row.isMatch)]];
@@ -42,7 +42,7 @@ function listRows() {
       if (isCovered || child.holdsMatch) pending.push([child, isCovered || child.isMatch]);
     }
   }
-  const view = JSON.stringify([searchBox.value, filterBox.value, state.isCompressed, nameWidth()]);
+  const view = JSON.stringify([searchBox.value, filterBox.value, state.isCompressed, nameRoom]);
   if (view !== linesFor || listed.length !== before.length || listed.some((row, index) => row !== before[index])) keepLines(0, 0);
   linesFor = view;
 }
@@ -74,8 +74,7 @@ function tableRow(row, index) {
   const name = element("td");
   name.style.setProperty("--level", String(row.level - state.zoomed.level));
   name.title = pathOf(row);
-  // The indent takes up to a fifth of the window.
-  const label = labelWithin(row, (nameWidth() - innerWidth / 5) / CHARACTER_WIDTH);
+  const label = labelWithin(row, nameRoom);
   name.append(element("span", "", "toggle"), element(row.isMatch ? "mark" : "span", label, row.label === "(damaged)" ? "damage" : ""));
   if (row !== root && !isValue(row)) name.append(element("span", shortName(row.type), "type"));
   const line = element("tr");
