@@ -3,19 +3,22 @@
 use std::sync::LazyLock;
 
 use protoprofile::test_hooks::TestHooks;
-use protoprofile::{Input, Profile, Profiler, Schema};
+use protoprofile::{Encoding, Framing, Input, Profile, Profiler, Schema};
 
 pub const SHELF: &[u8] = include_bytes!("../fixtures/shelf.pb");
 
 pub static BUILT_IN: LazyLock<Schema> = LazyLock::new(Schema::new);
-/// Only what the walk treats specially. Planning for all of Perfetto's types would take most of a run.
-pub static SMALL_TRACE: LazyLock<Schema> =
-    LazyLock::new(|| protoprofile::fuzzing::schema(include_bytes!("trace.proto")).0);
+
 pub static LIBRARY: LazyLock<Schema> = LazyLock::new(|| {
     let mut schema = Schema::new();
     schema.add_descriptor_set(include_bytes!("../fixtures/library.binpb")).unwrap();
     schema
 });
+
+pub fn trace_profiler() -> Profiler<'static> {
+    let profiler = Profiler::new(&BUILT_IN).root_type("perfetto.protos.Trace");
+    profiler.framing(Framing::None).encoding(Encoding::Binary)
+}
 
 /// Bytes in memory and a stream in batches of `batch_bytes` must agree, and must add up.
 pub fn check(profiler: Profiler, bytes: &[u8], batch_bytes: usize) -> Option<Profile> {

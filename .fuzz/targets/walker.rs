@@ -3,7 +3,7 @@
 
 use protoprofile::test_hooks::TestHooks;
 use protoprofile::{Encoding, Framing, Profiler};
-use protoprofile_fuzz::{LIBRARY, SMALL_TRACE, check};
+use protoprofile_fuzz::{LIBRARY, check, trace_profiler};
 
 const TRACKED_KEYS: [&str; 8] = [
     "TrackEvent.name",
@@ -19,7 +19,7 @@ const TRACKED_KEYS: [&str; 8] = [
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [choice, batch, bytes @ ..] = data else { return };
     let shelf = Profiler::new(&LIBRARY).root_type("library.Shelf");
-    let trace = Profiler::new(&SMALL_TRACE).root_type("perfetto.protos.Trace");
+    let trace = trace_profiler();
     let profiler = match choice % 8 {
         0 => shelf,
         1 => shelf.expand(false),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use flate2::Compression;
 use prost::encoding::{decode_varint, encode_varint};
+use serde_json::json;
 
 /// Perfetto compresses about this much into one packet.
 const COMPRESSED_PACKET_BYTES: usize = 500_000;
@@ -117,6 +118,21 @@ impl Inputs {
             spans.extend(field(2, &span));
         }
         self.write("otlp", &field(1, &field(2, &spans)))
+    }
+
+    /// OTLP exports in JSON, each on a line and about 1 kB as binary. They have a tenth of the usual size.
+    pub fn otlp_json_lines(&self) -> io::Result<PathBuf> {
+        let span = |index: u64| {
+            let attribute = |key: &str| json!({"key": key, "value": {"stringValue": format!("{key} of {index}")}});
+            json!({
+            "name": "GET /cart",
+            "startTimeUnixNano": (1_700_000_000_000_000_000 + index).to_string(),
+            "attributes": (["http.route", "net.peer", "user"].map(attribute)),
+            })
+        };
+        let spans = Vec::from_iter((0..9).map(span));
+        let line = format!("{}\n", json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}));
+        self.copies("json", line.as_bytes(), self.bytes / 10 / line.len())
     }
 
     /// A trace of small packets that hardly ever have the same tags and lengths.

@@ -1,7 +1,7 @@
 //! Whole-process time and peak memory, as ratios within one run. See `docs/performance.md`.
 //!
 //! ```sh
-//! cargo bench -- [--peer PATH] [--earlier PATH] [--upb PYTHON] [--huge] [--accuracy FOLDER] TRACE...
+//! cargo bench -- [--peer PATH] [--earlier PATH] [--python PYTHON] [--huge] [--accuracy FOLDER] TRACE...
 //! ```
 
 mod accuracy;
@@ -36,9 +36,9 @@ struct Args {
     /// Run only the cases whose names hold this, and those that they are compared with
     #[arg(long, default_value = "")]
     only: String,
-    /// A Python that has the protobuf package
+    /// A Python that has the protobuf package and this project's wheel
     #[arg(long)]
-    upb: Option<PathBuf>,
+    python: Option<PathBuf>,
     #[arg(long, default_value_t = 250)]
     megabytes: usize,
     /// Also run at ten times the size
@@ -102,27 +102,34 @@ fn peer(name: &str, args: &Args, input: &Path) -> Option<Case> {
     Some(Case::new(name, args.peer.as_ref()?, input).arg(input).arg(input.with_extension("peer")))
 }
 
+/// A `job` of `in_python.py`, if a Python is given.
+fn in_python(name: &str, args: &Args, job: &str, input: &Path) -> Option<Case> {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/in_python.py");
+    Some(Case::new(name, args.python.as_ref()?, input).arg(script).arg(job).arg(input).slow())
+}
+
 fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Case>> {
     let trace = std::fs::read(trace)?;
     let plain = inputs.repeated("plain", &trace, 1)?;
     let mut cases = Vec::from_iter(peer("peer", args, &plain).map(Case::slow));
-    cases.extend(args.upb.as_ref().map(|python| {
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/upb_parse.py");
-        Case::new("upb parse", python, &plain).arg(script).arg(&plain).slow()
-    }));
+    cases.extend(in_python("upb parse", args, "parse", &plain));
+    cases.push(
+        Case::new("reading alone", std::env::current_exe()?, &plain).arg(measure::READ).arg(&plain),
+    );
     let main_job = with_earlier(args, "main job", &plain, "").into_iter();
-    cases.extend(main_job.map(|case| case.against("upb parse")));
+    cases.extend(main_job.map(|case| case.against("upb parse").against("reading alone")));
     cases.extend([
         ours("one thread", &plain, "--threads 1").against("main job"),
         ours("without AVX2", &plain, "").setting("PROTOPROFILE_PORTABLE").against("main job"),
         ours("--raw", &plain, "--raw").against("main job"),
     ]);
-    cases.extend(with_earlier(args, "--by TrackEvent.name", &plain, "--by TrackEvent.name"));
-    cases.extend(
-        ["--by category", "--by ftrace"].map(|flags| ours(flags, &plain, flags).against("peer")),
-    );
-    cases.extend(with_one_thread("--largest", &plain, "--format json --largest packet.*"));
-    cases.extend(with_one_thread("advise", &plain, "advise").map(Case::slow));
+    for key in ["category", "ftrace", "thread", "atrace"] {
+        let flags = format!("--by {key}");
+        cases.extend(with_earlier(args, &flags, &plain, &flags));
+    }
+    cases.push(ours("--by time", &plain, "--by time").against("peer"));
+    cases.extend(with_earlier(args, "--largest", &plain, "--format json --largest packet"));
+    cases.extend(with_earlier(args, "advise", &plain, "advise").into_iter().map(Case::slow));
     for (codec, words) in [("gzip", "-6 -c"), ("zstd", "-3 -T1 -c")] {
         let alone = format!("{codec} {words}");
         cases.push(Case::new(&alone, codec, &plain).words(words).arg(&plain).slow());
@@ -130,7 +137,8 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
         cases.push(ours(&flags, &plain, &flags).against(&alone).slow());
     }
     let records = inputs.repeated("records", &inputs::packets_as_records(&trace), 1)?;
-    cases.extend(with_earlier(args, "record stream", &records, "--type TracePacket"));
+    let streams = with_earlier(args, "record stream", &records, "--type TracePacket").into_iter();
+    cases.extend(streams.map(|case| case.against("main job")));
     let deflated = inputs.with_compressed_packets(&trace)?;
     cases.extend(
         with_one_thread("compressed packets", &deflated, "").map(|case| case.sized_as(&plain)),
@@ -151,12 +159,18 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
 
 fn other_cases(args: &Args, inputs: &Inputs) -> io::Result<Vec<Case>> {
     let trace = std::fs::read(&args.traces[0])?;
-    let small = inputs::first_packets(&trace, 50_000);
-    let name = format!("{} kB trace", small.len() / 1000);
+    let small = &std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/trace.pb"))?;
+    let name = format!("trace of {} bytes", small.len());
     let small = inputs.write("small", small)?;
     let mut cases = Vec::from_iter(peer(&format!("{name}, peer"), args, &small));
     let small_cases = with_earlier(args, &name, &small, "").into_iter();
     cases.extend(small_cases.map(|case| case.against(&format!("{name}, peer"))));
+    let json = inputs.otlp_json_lines()?;
+    cases.extend(in_python("JSON, Python's converter", args, "convert", &json));
+    cases.push(ours("JSON", &json, "").against("JSON, Python's converter"));
+    cases.extend(in_python("1,000 calls of MessageToJson", args, "to-json", &json));
+    let calls = in_python("1,000 calls of profile", args, "profile", &json);
+    cases.extend(calls.map(|case| case.against("1,000 calls of MessageToJson")));
     cases.extend(with_earlier(args, "one OTLP batch", &inputs.otlp_batch()?, ""));
     cases.extend(with_earlier(args, "shapes that never repeat", &inputs.shapeless()?, ""));
     let (folder, joined) =
@@ -207,7 +221,7 @@ fn report(mut cases: Vec<Case>, args: &Args) -> io::Result<()> {
         let rate = case.bytes as f64 / 1e6 / seconds;
         let ratios = ratios.collect::<Vec<_>>().join("; ");
         println!(
-            "| {} | {:.0} ms | {rate:.0} | {peak_mib:.0} | {ratios} |",
+            "| {} | {:.1} ms | {rate:.0} | {peak_mib:.0} | {ratios} |",
             case.name,
             seconds * 1e3
         );

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -10,6 +10,7 @@ use std::time::Instant;
 /// First arguments that make this program a helper.
 const MEASURE: &str = "--measure";
 pub const INFLATE: &str = "--inflate";
+pub const READ: &str = "--read";
 
 pub struct Case {
     pub name: String,
@@ -121,6 +122,21 @@ pub fn serve_as_helper() -> io::Result<bool> {
                 .status()?;
             println!("{} {}", start.elapsed().as_secs_f64(), children_peak_mib());
             status.success().then_some(true).ok_or_else(|| io::Error::other(status.to_string()))
+        }
+        [mode, path] if mode == READ => {
+            let half = Path::new(path).metadata()?.len().div_ceil(2);
+            let read_from = |start| -> io::Result<()> {
+                let mut file = File::open(path)?;
+                file.seek(SeekFrom::Start(start))?;
+                let mut part = file.take(half);
+                let mut buffer = vec![0; 128 << 10];
+                while part.read(&mut buffer)? > 0 {}
+                Ok(())
+            };
+            std::thread::scope(|scope| {
+                let other = scope.spawn(|| read_from(half));
+                read_from(0).and(other.join().expect("reading does not panic")).map(|()| true)
+            })
         }
         [mode, path] if mode == INFLATE && Path::new(path).ends_with("zip") => {
             let mut zip = zip::ZipArchive::new(BufReader::new(File::open(path)?))?;

@@ -1,6 +1,7 @@
 //! Tags, varints and lengths. Knows no schema, and measures what is on the wire, padding included.
 
 use std::fmt;
+use std::hint::select_unpredictable;
 
 pub const VARINT: u32 = 0;
 pub const FIXED64: u32 = 1;
@@ -74,7 +75,23 @@ pub fn varint(bytes: &[u8]) -> Result<(u64, usize), Fault> {
     }
 }
 
+#[inline]
 fn long_varint(bytes: &[u8]) -> Result<(u64, usize), Fault> {
+    let word = bytes.first_chunk().map_or(u64::MAX, |&first| u64::from_le_bytes(first));
+    let stops = !word & 0x8080_8080_8080_8080;
+    if stops == 0 {
+        return varint_by_bytes(bytes);
+    }
+    // The groups of seven bits are joined in pairs, then in fours, and then all eight.
+    let mut value = word & (stops ^ (stops - 1)) & 0x7f7f_7f7f_7f7f_7f7f;
+    value = value & 0x007f_007f_007f_007f | (value & 0x7f00_7f00_7f00_7f00) >> 1;
+    value = value & 0x0000_3fff_0000_3fff | (value & 0x3fff_0000_3fff_0000) >> 2;
+    value = value & 0x0fff_ffff | (value & 0x0fff_ffff_0000_0000) >> 4;
+    Ok((value, stops.trailing_zeros() as usize / 8 + 1))
+}
+
+#[inline(never)]
+fn varint_by_bytes(bytes: &[u8]) -> Result<(u64, usize), Fault> {
     let mut value = 0;
     for index in 0..MAX_VARINT_BYTES {
         let byte = *bytes.get(index).ok_or(Fault::Short)?;
@@ -236,13 +253,16 @@ impl<'a> Fields<'a> {
     /// Like `next`, but it passes over the varints whose numbers are below 16 and puts them in
     /// `integers`. A run of short ones then takes no branch that depends on their tags.
     #[inline(always)]
-    pub fn next_after_integers(&mut self, integers: &mut LowIntegers) -> Option<Field<'a>> {
+    pub fn next_after_integers<const N: usize>(
+        &mut self,
+        integers: &mut LowIntegers<N>,
+    ) -> Option<Field<'a>> {
         loop {
             while let [tag, value, ref rest @ ..] = *self.0
                 && u16::from_le_bytes([tag, value]) & 0x8087 == VARINT as u16
                 && tag != 0
             {
-                integers.put(usize::from(tag >> 3), value.into());
+                integers.put((tag >> 3).into(), value.into());
                 self.0 = rest;
             }
             let field = match *self.0 {
@@ -253,11 +273,17 @@ impl<'a> Fields<'a> {
                     (payload, self.0) = rest.split_at_checked(length.into())?;
                     return Some(Field { tag: Tag(tag.into()), bytes: 2 + payload.len(), payload });
                 }
+                [tag @ 0x08..0x80, ref rest @ ..] if u32::from(tag & 7) == VARINT => {
+                    let (value, length) = varint(rest).ok()?;
+                    integers.put((tag >> 3).into(), value);
+                    self.0 = &rest[length..];
+                    continue;
+                }
                 [] => return None,
                 _ => self.next()?,
             };
-            let number = field.tag.number() as usize;
-            match field.varint().filter(|_| number < LowIntegers::NUMBERS) {
+            let number = field.tag.number();
+            match field.varint().filter(|_| number < 16) {
                 Some(value) => integers.put(number, value),
                 None => return Some(field),
             }
@@ -283,33 +309,51 @@ impl<'a> Iterator for Fields<'a> {
     }
 }
 
-/// The varint fields of one message whose numbers are below 16.
-#[derive(Default)]
-pub struct LowIntegers {
-    last: [u64; Self::NUMBERS],
-    /// A bit is shifted in for each occurrence, so that no count can overflow.
-    counts: [u8; Self::NUMBERS],
+/// Some varint fields of one message, whose numbers are below 16. They are few and known to the
+/// compiler, so they stay in registers.
+pub struct LowIntegers<const N: usize> {
+    numbers: [u32; N],
+    last: [u64; N],
+    before_last: [u64; N],
+    counts: [u64; N],
 }
 
-impl LowIntegers {
-    const NUMBERS: usize = 16;
+impl<const N: usize> LowIntegers<N> {
+    #[inline(always)]
+    pub fn of(numbers: [u32; N]) -> Self {
+        Self { numbers, last: [0; N], before_last: [0; N], counts: [0; N] }
+    }
 
     #[inline(always)]
-    fn put(&mut self, number: usize, value: u64) {
-        self.last[number] = value;
-        self.counts[number] = self.counts[number] << 1 | 1;
+    fn put(&mut self, number: u32, value: u64) {
+        for index in 0..N {
+            let is_meant = self.numbers[index] == number;
+            self.before_last[index] =
+                select_unpredictable(is_meant, self.last[index], self.before_last[index]);
+            self.last[index] = select_unpredictable(is_meant, value, self.last[index]);
+            self.counts[index] += u64::from(is_meant);
+        }
+    }
+
+    #[inline(always)]
+    fn pick(&self, values: &[u64; N], number: u32) -> u64 {
+        (0..N).find(|&index| self.numbers[index] == number).map_or(0, |index| values[index])
     }
 
     /// The last value of the field, or 0.
     #[inline(always)]
     pub fn last(&self, number: u32) -> u64 {
-        self.last[number as usize]
+        self.pick(&self.last, number)
     }
 
-    /// How often the field occurs, up to 8.
     #[inline(always)]
-    pub fn count(&self, number: u32) -> u32 {
-        self.counts[number as usize].trailing_ones()
+    pub fn before_last(&self, number: u32) -> u64 {
+        self.pick(&self.before_last, number)
+    }
+
+    #[inline(always)]
+    pub fn count(&self, number: u32) -> u64 {
+        self.pick(&self.counts, number)
     }
 }
 
@@ -360,6 +404,17 @@ mod tests {
     }
 
     #[test]
+    fn a_varint_of_any_length_is_read_by_words_as_by_bytes() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..5_000 {
+            let bytes = Vec::from_iter(
+                (0..rng.usize(..14)).map(|_| rng.u8(..) | rng.u8(..) | rng.u8(..) & 0x80),
+            );
+            assert_eq!(varint(&bytes), varint_by_bytes(&bytes), "{bytes:?}");
+        }
+    }
+
+    #[test]
     fn a_group_ends_at_its_own_end_tag() {
         assert_eq!(field(b"\x0b\x0b\x08\x01\x0c\x0c\x08").unwrap().bytes, 6);
         assert_eq!(field(b"\x0b\x13\x0c\x14").unwrap_err(), Fault::StrayEndGroup(1));
@@ -381,7 +436,7 @@ mod tests {
 
             let is_low = |field: &Field| field.varint().is_some() && field.tag.number() < 16;
             let (low, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_low);
-            let mut integers = LowIntegers::default();
+            let mut integers = LowIntegers::<16>::of(std::array::from_fn(|number| number as u32));
             let quickly = std::iter::from_fn(|| quick.next_after_integers(&mut integers));
             assert!(quickly.map(seen).eq(others.into_iter().map(seen)), "{bytes:?}");
             for number in 0..16 {

@@ -104,7 +104,11 @@ impl Profiler<'_> {
     }
 
     fn undefined_types(&self, plan: &Plan) -> Option<Remark> {
-        let messages = plan.reachable.iter().chain(&plan.roots);
+        // The built-in schemas define all their types.
+        if plan.definitions.message_ids().all(|id| plan.definitions.is_built_in(id)) {
+            return None;
+        }
+        let messages = plan.reachable().iter().chain(&plan.roots);
         let fields = messages.flat_map(|&id| &plan.definitions[id].fields);
         let names = BTreeSet::from_iter(fields.filter_map(|field| match &field.kind {
             Kind::Undefined { name, .. } => Some(&**name),

@@ -51,11 +51,11 @@ fn named_key(profile: &Profile, short: &[RowId], plan: &Plan, is_root: bool) -> 
     // A root that can hold its own type is not split.
     let owner = definitions
         .message_named(&field.owner)
-        .filter(|id| !is_root || !plan.reachable.contains(id))?;
+        .filter(|id| !is_root || !plan.reachable().contains(id))?;
     let ending = short_name(&field.owner);
     let is_unique = definitions
         .message_ids()
-        .all(|id| id == owner || short_name(&definitions[id].full_name) != ending);
+        .all(|id| id == owner || short_name(definitions.name_of(id)) != ending);
     Some(format!("{}.{}", if is_unique { ending } else { &field.owner }, field.name))
 }
 

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::Definitions;
+use super::link::EncodedSet;
 
 pub struct Builtin {
     /// What the full names of its types begin with.
@@ -77,8 +78,11 @@ impl Builtin {
         RANKS.into_iter().rev().flatten().copied().find(|builtin| builtin.may_define(full_name))
     }
 
-    pub fn with_imports(&self) -> impl Iterator<Item = &[u8]> {
-        [self.encoded].into_iter().chain(self.imports.iter().map(|one| one.encoded))
+    pub(super) fn with_imports(&self) -> impl Iterator<Item = EncodedSet<'_>> {
+        [self]
+            .into_iter()
+            .chain(self.imports.iter().copied())
+            .map(|one| EncodedSet::BuiltIn(one.encoded))
     }
 
     /// Its types and those that it imports, linked on first use.

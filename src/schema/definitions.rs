@@ -1,5 +1,6 @@
 //! A linked schema: plain tables, joined by index.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use ahash::AHashMap;
 pub use prost_types::field_descriptor_proto::Type as Scalar;
 
 use super::descriptor::{Descriptor, NAME, enumeration};
+use super::link::Deferred;
 use crate::base::wire::{self, Tag};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -32,9 +34,12 @@ pub(super) enum TypeId {
 pub struct Definitions {
     /// Where each rank of messages ends. Of two that have a short name, the earlier rank gets it.
     pub(super) rank_ends: Vec<usize>,
+    /// One that is deferred has no fields here.
     pub(super) messages: Vec<Message>,
+    /// The built-in messages whose fields are linked on first use, by the index of their id.
+    pub(super) deferred: Vec<Option<Deferred>>,
     /// The descriptors of each enum, joined and still encoded, since few are ever read.
-    pub(super) enums: Vec<Vec<u8>>,
+    pub(super) enums: Vec<Cow<'static, [u8]>>,
     pub(super) by_name: AHashMap<Arc<str>, TypeId>,
 }
 
@@ -195,11 +200,28 @@ impl std::ops::Index<MessageId> for Definitions {
     type Output = Message;
 
     fn index(&self, id: MessageId) -> &Message {
-        &self.messages[id.0 as usize]
+        match self.deferred.get(id.index()) {
+            Some(Some(deferred)) => deferred.linked(self, id),
+            _ => &self.messages[id.index()],
+        }
     }
 }
 
 impl Definitions {
+    /// The same as the message's own `full_name`, but it links no fields. A search of all types uses this.
+    pub fn name_of(&self, id: MessageId) -> &Arc<str> {
+        &self.messages[id.index()].full_name
+    }
+
+    /// The same for its `role`.
+    pub fn role_of(&self, id: MessageId) -> Role {
+        self.messages[id.index()].role
+    }
+
+    /// Whether the message is just as a built-in schema has it.
+    pub fn is_built_in(&self, id: MessageId) -> bool {
+        matches!(self.deferred.get(id.index()), Some(Some(_)))
+    }
     /// The ids, in the order in which the types were defined.
     pub fn message_ids(&self) -> impl Iterator<Item = MessageId> + Clone + use<> {
         (0..self.messages.len() as u32).map(MessageId)
@@ -245,18 +267,22 @@ impl Definitions {
         match kind {
             Kind::Scalar(scalar) => scalar_name(*scalar).into(),
             Kind::Enum(_) | Kind::Undefined { declared: Some(Scalar::Enum), .. } => "enum".into(),
-            Kind::Message(id) => self[*id].full_name.clone(),
+            Kind::Message(id) => self.name_of(*id).clone(),
             Kind::Undefined { name, .. } => name.clone(),
         }
     }
 
-    /// The `inner` types and those that they can lie in, in order of definition.
-    pub fn around(&self, inner: impl IntoIterator<Item = MessageId>) -> Vec<MessageId> {
+    /// The `inner` types and those `among` some others that they can lie in, in order of definition.
+    pub fn around(
+        &self,
+        inner: impl IntoIterator<Item = MessageId>,
+        among: impl Iterator<Item = MessageId> + Clone,
+    ) -> Vec<MessageId> {
         let mut found = BTreeSet::from_iter(inner);
         let mut known = 0;
         while known < found.len() {
             known = found.len();
-            for id in self.message_ids() {
+            for id in among.clone() {
                 if self[id]
                     .fields
                     .iter()

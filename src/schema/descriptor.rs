@@ -112,6 +112,37 @@ impl<'a> Descriptor<'a> {
     }
 }
 
+/// The descriptor of a message, read once to see which lists it has. Most have only fields.
+pub struct MessageParts<'a> {
+    whole: Descriptor<'a>,
+    pub name: &'a [u8],
+    /// A bit for each field number that occurs.
+    numbers: u64,
+}
+
+impl<'a> MessageParts<'a> {
+    pub fn of(whole: Descriptor<'a>) -> Self {
+        let mut parts = Self { whole, name: &[], numbers: 0 };
+        let mut fields = wire::fields(whole.0);
+        while let Some(field) = fields.next_short() {
+            parts.numbers |= 1_u64.unbounded_shl(field.tag.number());
+            if field.tag == Tag::new(NAME, LENGTH) {
+                parts.name = field.payload;
+            }
+        }
+        parts
+    }
+
+    /// The descriptor if it has the list of this `number`, and else an empty one.
+    pub fn with(&self, number: u32) -> Descriptor<'a> {
+        if self.numbers >> number & 1 == 1 { self.whole } else { Descriptor(&[]) }
+    }
+
+    pub fn list(&self, number: u32) -> impl Iterator<Item = Descriptor<'a>> + use<'a> {
+        self.with(number).all(number)
+    }
+}
+
 #[derive(Clone, Copy)]
 enum DescriptorKind {
     Set,

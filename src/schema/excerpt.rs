@@ -86,7 +86,7 @@ impl Definitions {
     pub fn of_excerpts<'a>(
         excerpts: impl Iterator<Item = &'a [u8]>,
     ) -> Result<(Self, Option<String>), prost::DecodeError> {
-        let mut definitions = Self { enums: vec![Vec::new()], ..Self::default() };
+        let mut definitions = Self { enums: vec![Default::default()], ..Self::default() };
         let mut renamed = None;
         let mut names = AHashMap::new();
         for excerpt in excerpts {

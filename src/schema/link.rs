@@ -3,9 +3,11 @@
 //! File names and imports play no part, so sets may repeat, overlap, come in any
 //! order, lack imports or use editions. Definitions merge by full name, and the first for a field
 //! number wins. Nothing here can fail.
+//!
+//! A run uses a few dozen of the thousand built-in messages, so those get their fields on first use.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ahash::{AHashMap, AHashSet};
 
@@ -14,7 +16,8 @@ use super::definitions::{
     scalar_wire_type,
 };
 use super::descriptor::{
-    self, Descriptor, NAME, field, file, message, message_options, range, set, source_info,
+    self, Descriptor, MessageParts, NAME, field, file, message, message_options, range, set,
+    source_info,
 };
 use super::syntax::Syntax;
 use crate::base::wire;
@@ -29,6 +32,50 @@ pub mod message_set {
 /// About what a type or a field takes in the tables, beyond its names.
 const DEFINITION_BYTES: usize = 300;
 
+/// A sound descriptor set.
+#[derive(Clone, Copy)]
+pub enum EncodedSet<'a> {
+    Own(&'a [u8]),
+    /// It has no source lines, and defines every type that it names or imports one that does.
+    BuiltIn(&'static [u8]),
+}
+
+/// What it takes to link the fields of a built-in message.
+#[derive(Debug, Clone)]
+pub struct Deferred {
+    declared: Descriptor<'static>,
+    file: Arc<str>,
+    syntax: Syntax,
+    linked: OnceLock<Box<Message>>,
+}
+
+impl Deferred {
+    /// The message, whose id in `definitions` is `id`, with its fields.
+    pub fn linked(&self, definitions: &Definitions, id: MessageId) -> &Message {
+        self.linked.get_or_init(|| {
+            let mut message = definitions.messages[id.index()].clone();
+            let oneofs = oneof_names(self.declared);
+            let declared = self.declared.all(message::FIELD).map(|descriptor| Declared {
+                descriptor,
+                owner: Some(id),
+                scope: message.full_name.clone(),
+                file: self.file.clone(),
+                line: None,
+                oneofs: oneofs.clone(),
+                syntax: self.syntax,
+            });
+            let defined = declared.filter_map(|declared| define_field(definitions, declared));
+            message.fields = defined.map(|(_, field)| Arc::new(field)).collect();
+            message.fields.sort_by_key(|field| field.number);
+            message.into()
+        })
+    }
+}
+
+fn oneof_names(message: Descriptor) -> Arc<[Arc<str>]> {
+    message.all(message::ONEOF).map(|oneof| identifier(oneof.text(NAME)).into()).collect()
+}
+
 /// A field that waits until every type has its name.
 struct Declared<'a> {
     descriptor: Descriptor<'a>,
@@ -37,8 +84,8 @@ struct Declared<'a> {
     scope: Arc<str>,
     file: Arc<str>,
     line: Option<u32>,
-    /// The message that lists the field.
-    holder: Descriptor<'a>,
+    /// The names of the oneofs of its message.
+    oneofs: Arc<[Arc<str>]>,
     syntax: Syntax,
 }
 
@@ -77,15 +124,25 @@ struct Linker<'d, 'a> {
     definitions: &'d mut Definitions,
     declared: Vec<Declared<'a>>,
     room: usize,
+    /// The set that is being read, if it is a built-in one.
+    built_in: Option<&'static [u8]>,
 }
 
 impl Definitions {
     /// Adds the files of sound descriptor `sets`. What is already defined stays as it is, and keeps
     /// its id. Returns how many types there were after each set.
-    pub fn link<'a>(&mut self, sets: impl IntoIterator<Item = &'a [u8]>) -> Vec<usize> {
-        let mut linker = Linker { definitions: self, declared: Vec::new(), room: usize::MAX };
+    pub(super) fn link<'a>(
+        &mut self,
+        sets: impl IntoIterator<Item = EncodedSet<'a>>,
+    ) -> Vec<usize> {
+        let mut linker = Linker::new(self, usize::MAX);
         let counts = sets.into_iter().map(|set| {
-            linker.declare_set(Descriptor(set));
+            let (encoded, built_in) = match set {
+                EncodedSet::Own(encoded) => (encoded, None),
+                EncodedSet::BuiltIn(encoded) => (encoded, Some(encoded)),
+            };
+            linker.built_in = built_in;
+            linker.declare_set(Descriptor(encoded));
             linker.definitions.messages.len()
         });
         let counts = counts.collect();
@@ -100,7 +157,7 @@ impl Definitions {
         sets: impl Iterator<Item = &'a [u8]>,
         max_bytes: usize,
     ) -> bool {
-        let mut linker = Linker { definitions: self, declared: Vec::new(), room: max_bytes };
+        let mut linker = Linker::new(self, max_bytes);
         let mut is_whole = true;
         for set in sets {
             is_whole &=
@@ -111,7 +168,16 @@ impl Definitions {
     }
 }
 
-impl<'a> Linker<'_, 'a> {
+impl<'d, 'a> Linker<'d, 'a> {
+    fn new(definitions: &'d mut Definitions, room: usize) -> Self {
+        Self { definitions, declared: Vec::new(), room, built_in: None }
+    }
+
+    /// The same bytes for good, if they lie in a built-in set.
+    fn lasting(&self, part: Descriptor) -> Option<&'static [u8]> {
+        let set = self.built_in?;
+        Some(&set[part.0.as_ptr().addr() - set.as_ptr().addr()..][..part.0.len()])
+    }
     fn spend(&mut self, text_bytes: usize) -> Option<()> {
         self.room = self.room.saturating_sub(DEFINITION_BYTES + text_bytes);
         (self.room > 0).then_some(())
@@ -146,22 +212,23 @@ impl<'a> Linker<'_, 'a> {
         declared: Descriptor<'a>,
         source: &mut SourceFile,
     ) -> Option<()> {
-        let short_name = declared.text(NAME);
-        let name = qualified(scope, short_name);
+        let parts = MessageParts::of(declared);
+        let name = qualified(scope, parts.name);
         self.spend(name.len())?;
+        let new_id = MessageId(self.definitions.messages.len() as u32);
         // Some inputs bring nameless messages, for the sake of the extensions inside them.
-        if !short_name.is_empty()
+        if !parts.name.is_empty()
             && let Some(id) = self.message_id(&name)
         {
             let message = &mut self.definitions.messages[id.index()];
             let ranges =
-                declared.all(message::RESERVED_RANGE).chain(declared.all(message::EXTENSION_RANGE));
+                parts.list(message::RESERVED_RANGE).chain(parts.list(message::EXTENSION_RANGE));
             let ranges = ranges.filter_map(|bounds| {
                 Some(bounds.integer(range::START)?..bounds.integer(range::END)?)
             });
             message.withheld.extend(ranges);
             let has = |option| {
-                declared.all(message::OPTIONS).any(|options| options.integer(option) == Some(1))
+                parts.list(message::OPTIONS).any(|options| options.integer(option) == Some(1))
             };
             if has(message_options::IS_MAP_ENTRY) {
                 message.role = Role::MapEntry;
@@ -169,15 +236,35 @@ impl<'a> Linker<'_, 'a> {
                 self.spend(4 * name.len())?;
                 self.define_message_set_item(id, &source.name);
             }
-            self.declare_fields(Some(id), &name, (declared, message::FIELD), source)?;
+            let is_blank = id == new_id && self.definitions.messages[id.index()].fields.is_empty();
+            match self.lasting(declared).filter(|_| is_blank) {
+                Some(lasting) => self.defer(id, lasting, source),
+                None => self.declare_fields(Some(id), &name, (declared, message::FIELD), source)?,
+            }
         }
-        declared
-            .all(message::ENUM)
+        parts
+            .list(message::ENUM)
             .try_for_each(|enumeration| self.declare_enum(&name, enumeration))?;
-        source.each((declared, message::NESTED), |source, nested| {
+        source.each((parts.with(message::NESTED), message::NESTED), |source, nested| {
             self.declare_message(&name, nested, source)
         })?;
-        self.declare_fields(None, &name, (declared, message::EXTENSION), source)
+        self.declare_fields(
+            None,
+            &name,
+            (parts.with(message::EXTENSION), message::EXTENSION),
+            source,
+        )
+    }
+
+    fn defer(&mut self, id: MessageId, declared: &'static [u8], source: &SourceFile) {
+        let deferred = &mut self.definitions.deferred;
+        deferred.resize(id.index(), None);
+        deferred.push(Some(Deferred {
+            declared: Descriptor(declared),
+            file: source.name.clone(),
+            syntax: source.syntax,
+            linked: OnceLock::new(),
+        }));
     }
 
     /// `None` if an enum has taken the name.
@@ -193,13 +280,18 @@ impl<'a> Linker<'_, 'a> {
     fn declare_enum(&mut self, scope: &str, declared: Descriptor) -> Option<()> {
         let name = qualified(scope, declared.text(NAME));
         self.spend(name.len() + declared.0.len())?;
+        let lasting = self.lasting(declared);
         let Definitions { enums, by_name, .. } = &mut *self.definitions;
         let id = by_name.entry(name).or_insert_with(|| {
-            enums.push(Vec::new());
+            enums.push(Cow::default());
             TypeId::Enum(EnumId(enums.len() as u32 - 1))
         });
         if let TypeId::Enum(id) = *id {
-            enums[id.0 as usize].extend(declared.0);
+            let encoded = &mut enums[id.0 as usize];
+            match lasting.filter(|_| encoded.is_empty()) {
+                Some(lasting) => *encoded = lasting.into(),
+                None => encoded.to_mut().extend(declared.0),
+            }
         }
         Some(())
     }
@@ -211,22 +303,23 @@ impl<'a> Linker<'_, 'a> {
         list: (Descriptor<'a>, u32),
         source: &mut SourceFile,
     ) -> Option<()> {
+        let oneofs = owner.map(|_| oneof_names(list.0)).unwrap_or_default();
         source.each(list, |source, descriptor| {
             // Seeking a type from each scope outwards takes as long as this many bytes would.
             self.spend(descriptor.0.len() + scope.len())?;
             let file = source.name.clone();
             let line = source.lines.get(&source.location[..]).copied();
             let scope = scope.clone();
-            let holder = list.0;
+            let oneofs = oneofs.clone();
             let syntax = source.syntax;
-            self.declared.push(Declared { descriptor, owner, scope, file, line, holder, syntax });
+            self.declared.push(Declared { descriptor, owner, scope, file, line, oneofs, syntax });
             Some(())
         })
     }
 
     /// Spells out the group that a MessageSet has on the wire but not in its descriptor.
     fn define_message_set_item(&mut self, set: MessageId, file: &Arc<str>) {
-        let set_name = self.definitions[set].full_name.clone();
+        let set_name = self.definitions.name_of(set).clone();
         let item_name = qualified(&set_name, b"MessageSetItem");
         let is_new = !self.definitions.by_name.contains_key(&item_name);
         let Some(item) = self.message_id(&item_name).filter(|_| is_new) else { return };
@@ -249,6 +342,13 @@ impl<'a> Linker<'_, 'a> {
         let mut has_changed = vec![false; definitions.messages.len()];
         for declared in self.declared {
             if let Some((owner, field)) = define_field(definitions, declared) {
+                // A built-in message that gets more fields needs its own first.
+                if let Some(deferred) =
+                    definitions.deferred.get_mut(owner.index()).and_then(Option::take)
+                {
+                    definitions.messages[owner.index()].fields =
+                        deferred.linked(definitions, owner).fields.clone();
+                }
                 definitions.messages[owner.index()].fields.push(Arc::new(field));
                 has_changed[owner.index()] = true;
             }
@@ -279,7 +379,7 @@ fn settle_clashes(fields: &mut Vec<Arc<Field>>) {
 }
 
 fn define_field(definitions: &Definitions, declared: Declared) -> Option<(MessageId, Field)> {
-    let Declared { descriptor, scope, file, line, holder, mut syntax, .. } = declared;
+    let Declared { descriptor, scope, file, line, oneofs, mut syntax, .. } = declared;
     let mut name: &[u8] = &[];
     let mut extendee: &[u8] = &[];
     let mut type_name: &[u8] = &[];
@@ -326,11 +426,11 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
     // proto3 gives each optional field a oneof of its own, which nobody has written.
     let oneof = oneof_index
         .filter(|_| syntax.has_edition || is_optional != Some(true))
-        .and_then(|index| holder.all(message::ONEOF).nth(index));
+        .and_then(|index| oneofs.get(index).cloned());
     syntax.has_presence =
         is_optional.filter(|&is_set| is_set || syntax.has_edition).unwrap_or(syntax.has_presence);
     let syntax = options.map_or(syntax, |options| syntax.of_field(options));
-    let is_in_map = |id: MessageId| definitions[id].role == Role::MapEntry;
+    let is_in_map = |id: MessageId| definitions.role_of(id) == Role::MapEntry;
     let wire_form = match kind {
         Kind::Message(id) if is_in_map(id) || is_in_map(owner) => WireForm::Plain,
         Kind::Message(_) if syntax.is_delimited || stated == Some(Scalar::Group) => {
@@ -348,13 +448,13 @@ fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Messag
     };
     let is_explicit = oneof_index.is_some() || declared.owner.is_none();
     let field = Field {
-        oneof: oneof.map(|oneof| identifier(oneof.text(NAME)).into()),
+        oneof,
         has_presence: is_explicit || syntax.has_presence,
         wire_form,
         json_name,
         has_edition: syntax.has_edition,
         name: identifier(name).into(),
-        owner: definitions[owner].full_name.clone(),
+        owner: definitions.name_of(owner).clone(),
         number: u32::try_from(number).ok().filter(|&number| number > 0)?,
         kind,
         repeated: label == field::REPEATED,

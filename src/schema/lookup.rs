@@ -20,7 +20,7 @@ impl Definitions {
         let ending = format!(".{name}");
         let mut found = Vec::new();
         for id in ids {
-            let full_name = &*self[id].full_name;
+            let full_name = &**self.name_of(id);
             if full_name == name.strip_prefix('.').unwrap_or(name) {
                 return Ok(Some(id));
             } else if full_name.ends_with(&ending) {
@@ -40,7 +40,7 @@ impl Definitions {
     /// The error for a `name` that is no type, with the nearest of `ids`.
     pub fn no_such_type(&self, name: &str, ids: impl Iterator<Item = MessageId>) -> Error {
         let name = name.trim_start_matches('.');
-        let full_names = ids.map(|id| &*self[id].full_name);
+        let full_names = ids.map(|id| &**self.name_of(id));
         let compared = if name.contains('.') { |name| name } else { short_name };
         let pairs = full_names.map(|full_name| (full_name, compared(full_name)));
         let hint = text::nearest(name, pairs, |&(_, compared)| compared)

@@ -24,6 +24,7 @@ pub(crate) use self::definitions::{
     short_name,
 };
 use self::descriptor::Descriptor;
+use self::link::EncodedSet;
 pub(crate) use self::link::message_set;
 pub(crate) use self::lookup::list;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
@@ -74,7 +75,7 @@ impl Root {
         Some(Self { message: definitions.message_named(full_name)?, definitions })
     }
     pub fn name(&self) -> &Arc<str> {
-        &self.definitions[self.message].full_name
+        self.definitions.name_of(self.message)
     }
 }
 
@@ -184,12 +185,18 @@ impl Schema {
         self.sets.iter().map(Vec::as_slice)
     }
 
+    fn own_and_well_known(&self) -> impl Iterator<Item = EncodedSet<'_>> {
+        self.own_sets()
+            .map(EncodedSet::Own)
+            .chain([EncodedSet::BuiltIn(builtin::WELL_KNOWN.encoded)])
+    }
+
     fn own(&self) -> &Own {
         self.own.get_or_init(|| {
             let mut definitions = Definitions::default();
-            let counts = definitions.link(self.own_sets().chain([builtin::WELL_KNOWN.encoded]));
+            let counts = definitions.link(self.own_and_well_known());
             let definitions = Arc::new(definitions);
-            let is_written = |&id: &MessageId| !matches!(definitions[id].role, Role::ItemOf(_));
+            let is_written = |&id: &MessageId| !matches!(definitions.role_of(id), Role::ItemOf(_));
             // Ids follow the order of definition, so the user's types are the first.
             let count = counts[..self.sets.len()].last().copied().unwrap_or(0);
             let messages = definitions.message_ids().take(count).filter(is_written).collect();
@@ -208,8 +215,8 @@ impl Schema {
             let mut sets = Vec::new();
             let mut last_sets = Vec::new();
             for (rank, schemas) in builtin::RANKS[..=last].iter().enumerate() {
-                sets.extend(schemas.iter().map(|one| one.encoded));
-                sets.extend(self.own_sets().filter(|_| rank == 0));
+                sets.extend(schemas.iter().map(|one| EncodedSet::BuiltIn(one.encoded)));
+                sets.extend(self.own_sets().filter(|_| rank == 0).map(EncodedSet::Own));
                 last_sets.push(sets.len() - 1);
             }
             let mut definitions = Definitions::default();
@@ -294,7 +301,7 @@ impl Schema {
         let builtin =
             lacking.filter_map(Builtin::home_of).flat_map(|home: &Builtin| home.with_imports());
         let mut definitions = Definitions::default();
-        definitions.link(self.own_sets().chain([builtin::WELL_KNOWN.encoded]).chain(builtin));
+        definitions.link(self.own_and_well_known().chain(builtin));
         Arc::new(definitions)
     }
 
@@ -310,7 +317,7 @@ impl Schema {
 }
 
 fn roots(definitions: &Arc<Definitions>, ids: impl Iterator<Item = MessageId>) -> Vec<Root> {
-    ids.filter(|&id| definitions[id].role == Role::Plain)
+    ids.filter(|&id| definitions.role_of(id) == Role::Plain)
         .map(|message| Root { definitions: definitions.clone(), message })
         .collect()
 }

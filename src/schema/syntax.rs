@@ -2,7 +2,7 @@
 
 use super::descriptor::{Descriptor, features, field, file};
 
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub struct Syntax {
     pub has_presence: bool,
     pub has_edition: bool,

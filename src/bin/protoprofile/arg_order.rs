@@ -10,6 +10,12 @@ use crate::args::Cli;
 /// Moves a command in front of the options that precede it, and gives a bare `--color` its value
 /// so that it cannot take a file.
 pub fn normalise(mut words: Vec<OsString>) -> Vec<OsString> {
+    // Describing the command line takes a tenth of a short run, so it is not done in vain.
+    let begins_with_option =
+        words.get(1).is_some_and(|word| word.as_encoded_bytes().starts_with(b"-"));
+    if !begins_with_option && words.iter().all(|word| word != "--color") {
+        return words;
+    }
     let cli = Cli::command();
     let is_color_choice =
         |word: &OsString| ColorChoice::from_str(&word.to_string_lossy(), false).is_ok();

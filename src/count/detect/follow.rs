@@ -45,8 +45,23 @@ pub fn follow(source: &mut Source, framer: Framer) -> Reach {
     }
     match is_one_message {
         true => hop(source, first.prefix as u64, field_bytes),
+        // Parsing a record of megabytes takes time, so a wrong length after the first is sought before.
+        false
+            if first.bytes() > HEAD_BYTES as u64
+                && is_second_record_wrong(source, framer, first.bytes()) =>
+        {
+            Reach::Broken
+        }
         false => hop(source, 0, |bytes| record_bytes(framer, bytes)),
     }
+}
+
+/// Whether the first record, which ends `at` this offset, or the second runs past the end of a file.
+fn is_second_record_wrong(source: &Source, framer: Framer, at: u64) -> bool {
+    let Some(length) = source.seekable_length() else { return false };
+    let second =
+        framer.record(&source.look_at(at)).ok().filter(|second| second.length != TO_THE_END);
+    at.saturating_add(second.map_or(0, |second| second.bytes())) > length
 }
 
 /// Goes from `at` by the sizes that `size_of` finds at the start of some bytes.

@@ -4,7 +4,12 @@ use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
 /// The fields of `message` that have `tag`.
 fn tagged(message: &[u8], tag: Tag) -> impl Iterator<Item = wire::Field<'_>> {
-    wire::fields(message).filter(move |field| field.tag == tag)
+    let mut fields = wire::fields(message);
+    std::iter::from_fn(
+        #[inline(always)]
+        move || fields.next_short(),
+    )
+    .filter(move |field| field.tag == tag)
 }
 
 pub fn last_integer(message: &[u8], number: u32) -> Option<u64> {
@@ -22,8 +27,19 @@ pub fn last_payload(message: &[u8], number: u32) -> Option<&[u8]> {
 
 /// The values of a repeated integer, packed or not.
 pub fn integers(message: &[u8], number: u32) -> impl Iterator<Item = u64> {
-    let fields = wire::fields(message).filter(move |field| {
+    let mut fields = wire::fields(message);
+    let is_wanted = move |field: &wire::Field| {
         field.tag.number() == number && [VARINT, LENGTH].contains(&field.tag.wire_type())
-    });
-    fields.flat_map(|field| wire::varints(field.payload))
+    };
+    let mut run: &[u8] = &[];
+    std::iter::from_fn(
+        #[inline(always)]
+        move || loop {
+            if let Ok((value, length)) = wire::varint(run) {
+                run = &run[length..];
+                return Some(value);
+            }
+            run = fields.find(is_wanted)?.payload;
+        },
+    )
 }

@@ -137,6 +137,8 @@ pub struct Answers {
     /// They are in rising order of position once they are finished.
     pub list: Vec<Answer>,
     texts: Vec<u8>,
+    /// The hashes and places of recent texts. Most answers repeat one, which is then not copied again.
+    recent: [(u64, Range<u32>); 32],
     /// What turns an address in the scanned bytes into a position.
     shift: u64,
 }
@@ -156,6 +158,7 @@ impl Answers {
     pub fn begin(&mut self, bytes: &[u8], position: u64) {
         self.list.clear();
         self.texts.clear();
+        self.recent = Default::default();
         self.shift = position.wrapping_sub(bytes.as_ptr().addr() as u64);
     }
 
@@ -177,11 +180,18 @@ impl Answers {
 
     #[inline(always)]
     fn push(&mut self, message: &[u8], slot: Slot, text: Option<(&[u8], u64)>) {
-        let start = self.texts.len() as u32;
         let position = self.shift.wrapping_add(message.as_ptr().addr() as u64);
-        let (bytes, hash) = text.unwrap_or((&[], 1));
-        self.texts.extend_from_slice(bytes);
-        let text = text.map(|_| start..self.texts.len() as u32);
+        let hash = text.map_or(1, |(_, hash)| hash);
+        let text = text.map(|(bytes, _)| {
+            let (known, place) = &mut self.recent[hash as usize % self.recent.len()];
+            if *known != hash {
+                let start = self.texts.len() as u32;
+                self.texts.extend_from_slice(bytes);
+                *known = hash;
+                *place = start..self.texts.len() as u32;
+            }
+            place.clone()
+        });
         self.list.push(Answer { position, hash: hash ^ u64::from(slot.0) << 8, slot, text });
     }
 

@@ -2,7 +2,7 @@
 
 use crate::base::wire::{self, LENGTH, Tag};
 use crate::count::dialect::{self, DataReference, External};
-use crate::schema::{Definitions, MessageId};
+use crate::schema::{Definitions, MessageId, short_name};
 
 /// Where a schema's messages can refer to external data.
 #[derive(Debug)]
@@ -19,7 +19,13 @@ impl Externals {
         let mut known = dialect::ALL.iter().flat_map(|dialect| &dialect.external);
         let (external, holder) = known
             .find_map(|external| Some((external, definitions.message_named(external.holder)?)))?;
-        Some(Self { external, holder, around: definitions.around([holder]) })
+        // No built-in schema refers to the holder of another.
+        let package = external.holder.trim_end_matches(short_name(external.holder));
+        let may_refer = |&id: &MessageId| {
+            !definitions.is_built_in(id) || definitions.name_of(id).starts_with(package)
+        };
+        let around = definitions.around([holder], definitions.message_ids().filter(may_refer));
+        Some(Self { external, holder, around })
     }
 
     /// Whether the field `tag` of a `message` is a part of a reference.

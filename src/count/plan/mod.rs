@@ -10,7 +10,7 @@ mod split;
 mod window;
 mod wrapped;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ahash::AHashMap;
 
@@ -50,8 +50,8 @@ pub struct Plan {
     pub guesses: bool,
     pub externals: Option<Externals>,
     pub tracked: Vec<Tracked>,
-    /// The types that fields can lead to from those roots.
-    pub reachable: Vec<MessageId>,
+    /// Finding these links every one of them, which most runs have no need of.
+    reachable: OnceLock<Vec<MessageId>>,
     pub requests: Vec<Request>,
     numbered: Vec<NumberedPath>,
     /// The splits of each type, by the index of its id.
@@ -69,7 +69,7 @@ impl Plan {
         asked: &PathOptions,
     ) -> Result<Self> {
         let mut plan = Self {
-            reachable: definitions.reachable(roots.iter().copied()),
+            reachable: OnceLock::new(),
             splits: definitions.message_ids().map(|_| Vec::new()).collect(),
             externals: Externals::among(&definitions),
             definitions,
@@ -89,8 +89,8 @@ impl Plan {
                 plan.add_bytes_as(spec)
                     .map_err(|error| error.about(Setting::BytesAs.with(spec)))?;
             }
-            plan.around_bytes_as =
-                plan.definitions.around(plan.bytes_as.keys().map(|&(owner, _)| owner));
+            let owners = plan.bytes_as.keys().map(|&(owner, _)| owner);
+            plan.around_bytes_as = plan.definitions.around(owners, plan.definitions.message_ids());
         }
         for spec in asked.by.iter().filter(|&spec| spec != FILE_KEY) {
             plan.add_request(spec).map_err(|error| error.about(Setting::SplitBy.with(spec)))?;
@@ -104,6 +104,18 @@ impl Plan {
         plan.options.by.extend(requests.iter().map(|request| request.name.clone()));
         plan.options.bytes_as.sort();
         Ok(plan)
+    }
+
+    /// The types that fields can lead to from the roots, in order of definition.
+    pub fn reachable(&self) -> &[MessageId] {
+        self.reachable.get_or_init(|| {
+            let embedded = || self.bytes_as.values().copied();
+            let mut all = self.definitions.reachable(self.roots.iter().copied().chain(embedded()));
+            all.extend(embedded());
+            all.sort();
+            all.dedup();
+            all
+        })
     }
 
     /// The keys in the order of their brackets, or none if the options have that order. They lack it
@@ -188,13 +200,12 @@ impl Plan {
 
     fn add_implicit_splits(&mut self) {
         for id in self.definitions.message_ids() {
-            let message = &self.definitions[id];
-            let (number, kind) = match message.role {
+            let (number, kind) = match self.definitions.role_of(id) {
                 Role::ItemOf(set) => (message_set::TYPE_ID, SplitKind::MessageSetItem(set)),
-                _ if &*message.full_name == ANY => (ANY_TYPE_URL, SplitKind::Any),
+                _ if &**self.definitions.name_of(id) == ANY => (ANY_TYPE_URL, SplitKind::Any),
                 _ => continue,
             };
-            if let Some(field) = message.field(number) {
+            if let Some(field) = self.definitions[id].field(number) {
                 // A payload without a type is `(unset)` in any syntax.
                 let field = Arc::new(Field { has_presence: true, ..(**field).clone() });
                 self.splits[id.index()]
@@ -231,9 +242,7 @@ impl Plan {
                 return Err(Error::usage(message));
             }
         }
-        self.reachable.extend(self.definitions.reachable([inner]).into_iter().chain([inner]));
-        self.reachable.sort();
-        self.reachable.dedup();
+        self.reachable.take();
         Ok(())
     }
 
@@ -254,10 +263,8 @@ impl Plan {
     }
 
     fn near_types(&self) -> impl Iterator<Item = MessageId> {
-        self.reachable
-            .iter()
-            .copied()
-            .chain(self.roots.iter().copied().filter(|id| !self.reachable.contains(id)))
+        let reachable = self.reachable();
+        reachable.iter().chain(self.roots.iter().filter(|id| !reachable.contains(id))).copied()
     }
 
     fn find_type(&self, name: &str) -> Result<Option<MessageId>> {

@@ -194,6 +194,11 @@ impl Watcher for ByteRecorder {
         }
     }
 
+    #[inline(always)]
+    fn skips_up_to(&self) -> usize {
+        if self.reads_all() { 0 } else { usize::MAX }
+    }
+
     fn reads_all(&self) -> bool {
         self.is_on
     }

@@ -60,6 +60,15 @@ pub trait Watcher: Send {
 
     fn leave(&mut self, paths: &Paths, occurrence: &Occurrence);
 
+    /// Messages of up to this many bytes, with their headers, need not be shown. They can then be
+    /// counted by their shapes.
+    fn skips_up_to(&self) -> usize {
+        0
+    }
+
+    /// This many such occurrences of a field have gone by.
+    fn skip(&mut self, _: &Paths, _: NodeId, _: u64) {}
+
     /// Whether the next leaf, whose payload of this size is too large for a batch, should be read
     /// for [`Self::feed`].
     fn wants_payload(&mut self, _: &Paths, _: NodeId, _: u64) -> bool {
@@ -126,6 +135,11 @@ pub type Seen<P> = <<P as Probe>::Watcher as Watcher>::Seen;
 impl Watcher for () {
     const IS_ACTIVE: bool = false;
     type Seen = ();
+
+    #[inline(always)]
+    fn skips_up_to(&self) -> usize {
+        usize::MAX
+    }
 
     fn leaf(&mut self, _: &Paths, _: &Occurrence, _: Option<&[u8]>) {}
 

@@ -29,6 +29,16 @@ impl<A: Watcher, B: Watcher> Watcher for (A, B) {
         self.1.leave(paths, occurrence);
     }
 
+    #[inline(always)]
+    fn skips_up_to(&self) -> usize {
+        self.0.skips_up_to().min(self.1.skips_up_to())
+    }
+
+    fn skip(&mut self, paths: &Paths, node: NodeId, count: u64) {
+        self.0.skip(paths, node, count);
+        self.1.skip(paths, node, count);
+    }
+
     fn wants_payload(&mut self, paths: &Paths, node: NodeId, size: u64) -> bool {
         self.0.wants_payload(paths, node, size) | self.1.wants_payload(paths, node, size)
     }

@@ -67,7 +67,31 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 self.handler.pass_turn();
             }
         }
-        records().for_each(|(at, record)| self.record(framer, bytes, at, record));
+        let part = self.handler.part;
+        // A wrapper or external data makes a record count as more than its bytes.
+        let has_shapes = !P::Watcher::IS_ACTIVE
+            && self.handler.counter.paths[part].unwrapping().is_none()
+            && self.handler.ledger.is_none();
+        let mut at = 0;
+        loop {
+            if has_shapes {
+                let Handler { counter, keys, .. } = &mut *self.handler;
+                let run = counter.fast_path.count_records(
+                    (&mut counter.paths, keys),
+                    part,
+                    framer,
+                    (bytes, at),
+                );
+                self.messages += run.count;
+                self.counted_bytes += (run.end - at) as u64;
+                at = run.end;
+            }
+            let Some((_, record)) = framer.whole_records(&bytes.data[at..], true).next() else {
+                break;
+            };
+            self.record(framer, bytes, at, record);
+            at += record.bytes() as usize;
+        }
     }
 
     fn record(&mut self, framer: Framer, bytes: Bytes, at: usize, record: Record) {

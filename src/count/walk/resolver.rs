@@ -63,6 +63,11 @@ impl Resolver {
         position < self.scanned_until
     }
 
+    /// The number of bytes from `position` on that have been scanned.
+    pub fn scanned_from(&self, position: u64) -> usize {
+        self.scanned_until.saturating_sub(position) as usize
+    }
+
     /// Resolves the keys in `messages`, which lie in `bytes`, whose first byte is at `position`.
     /// It returns how many are missing for want of memory.
     pub fn resolve(
@@ -130,13 +135,16 @@ impl Resolver {
     pub fn keys_within(&mut self, position: u64, length: usize) -> u64 {
         // An answer at the position itself is about an empty message just before it.
         self.skip_to(position + 1);
-        let within = self.answers.list[self.next..]
-            .iter()
-            .take_while(|answer| answer.position <= position + length as u64);
-        within.fold(0, |sum, answer| {
-            (sum ^ answer.hash ^ (answer.position - position))
+        let mut sum = 0_u64;
+        let mut index = self.next;
+        while let Some(answer) = self.answers.list.get(index)
+            && answer.position <= position + length as u64
+        {
+            sum = (sum ^ answer.hash ^ (answer.position - position))
                 .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-                .rotate_left(23)
-        })
+                .rotate_left(23);
+            index += 1;
+        }
+        sum
     }
 }

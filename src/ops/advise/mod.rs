@@ -3,6 +3,7 @@
 //! `sums` gathers figures for each field in one walk, and each rule in `rules` is a function of
 //! those. A new rule is one more function, and a sum if it needs one.
 
+mod compressibility;
 mod config;
 mod rules;
 mod sums;
@@ -15,7 +16,7 @@ pub use self::config::CONFIG;
 use self::sums::Collector;
 use super::largest::Largest;
 use crate::base::error::Result;
-use crate::count::cost::Cost;
+
 use crate::input::files::FileSet;
 use crate::profile::{Outlier, Profile, ROOT, RowId, Sizes};
 use crate::run::Profiler;
@@ -69,19 +70,19 @@ impl Profiler<'_> {
     pub fn advise(&self, files: &FileSet) -> Result<AdviceReport> {
         let profiler = self.without_external_data("advise")?.without_guesses();
         files.keep_pipes()?;
-        let (mut walk, (collector, largest)) = profiler.walk_files(files, |inputs| {
+        let (walk, (collector, largest)) = profiler.walk_files(files, |inputs| {
             let probes = (Collector::default(), Largest::of_values());
-            profiler.walk_with_costs(inputs, probes, &[Cost::GZIP, Cost::ZSTD])
+            profiler.walk_with_costs(inputs, probes, &[])
         })?;
-        let compressed_sizes = std::mem::take(&mut walk.compressed_sizes);
         let mut fields = Vec::new();
         let mut repeats = Vec::new();
         let mut profile = profiler.name(walk, |named| {
             fields = collector.finish(&named.paths);
             repeats = largest.repeats(named);
         })?;
+        let compressed = profiler.compressibility(files, &profile)?;
         let mut advice = Vec::from_iter(rules::ALL.iter().flat_map(|rule| rule(&fields)));
-        advice.extend(rules::compress(&profile, &compressed_sizes));
+        advice.extend(rules::compress(&profile, &compressed));
         let sizes = sizes_by_field(&profile);
         let sizes_of = |one: &Advice| sizes.get(&one.field).copied().unwrap_or_default();
         for one in &mut advice {
@@ -101,7 +102,7 @@ impl Profiler<'_> {
                 / u128::from(bytes.max(1));
             (Reverse((worth, one.saves_bytes)), one.field.clone(), one.rule)
         });
-        advice.splice(..0, profiler.config_advice(files, &profile, &compressed_sizes)?);
+        advice.splice(..0, profiler.config_advice(files, &profile, &compressed.sizes)?);
         if profile.root_type().is_none() && !profile.is_mixed() {
             profile
                 .remarks

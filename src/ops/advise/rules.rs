@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::compressibility::Compressibility;
 use super::sums::{FieldSums, LAST_SHORT_NUMBER, Variety, fixed_width};
 use super::{Advice, full_name};
 use crate::base::text::grouped;
@@ -156,17 +157,19 @@ fn constant(fields: &[FieldSums]) -> Vec<Advice> {
 }
 
 /// This rule needs no field. It applies if the input is stored as it is walked.
-pub fn compress(profile: &Profile, measured: &[CompressedSize]) -> Option<Advice> {
-    let total = Some(profile.total_bytes()).filter(|&total| total == profile.input_bytes())?;
+pub fn compress(profile: &Profile, measured: &Compressibility) -> Option<Advice> {
+    let total = profile.total_bytes();
+    let about = if measured.is_exact { "" } else { "about " };
     let saving = |size: &CompressedSize| total.checked_sub(size.bytes).filter(|&bytes| bytes > 0);
-    let savings = measured.iter().filter_map(|size| Some((size.basis, saving(size)?)));
-    let told =
-        savings.clone().map(|(basis, bytes)| format!("{basis} saves {} bytes", grouped(bytes)));
+    let savings = measured.sizes.iter().filter_map(|size| Some((size.basis, saving(size)?)));
+    let told = savings
+        .clone()
+        .map(|(basis, bytes)| format!("{basis} saves {about}{} bytes", grouped(bytes)));
     Some(Advice {
         rule: COMPRESS,
         field: profile.root_type()?.to_owned(),
         saves_bytes: savings.map(|(_, bytes)| bytes).max()?,
-        is_exact: true,
+        is_exact: measured.is_exact,
         edit: format!("store or send it compressed: {}", told.collect::<Vec<_>>().join(", and ")),
         breaks_readers: true,
         ..Advice::default()

@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::contests::{Contest, Contests};
 use super::{MessageName, Sighting, numbering};
+use crate::base::wire::LENGTH;
 use crate::count::dialect::{Answers, Interest, Slot};
 use crate::count::plan::{self, NAMING_FIELDS, Paths};
 use crate::count::probe::{Occurrence, Watcher};
@@ -59,6 +60,8 @@ struct NodeState {
     contest: Option<u32>,
     /// If the field names its message: its place in [`NAMING_FIELDS`], from 1.
     preference: Option<u8>,
+    /// Whether the field is a single number that can neither be listed nor name its message.
+    is_ignored: bool,
     /// The node that numbers the occurrences of this field.
     numbered_at: NodeId,
     /// The serial of the message in which the field last occurred, and how often it did there.
@@ -126,8 +129,12 @@ impl Finder {
                 paths.field_of(id).filter(|field| !field.repeated && field.message().is_none());
             let preference =
                 field.and_then(|field| NAMING_FIELDS.iter().position(|&name| name == &*field.name));
+            let contest = self.contests.of(paths, id).map(|contest| contest.index() as u32);
+            let tag = paths.tally[id].tag;
+            let is_number = tag.number() > 0 && tag.wire_type() != LENGTH && !tag.starts_group();
             self.by_node.push(NodeState {
-                contest: self.contests.of(paths, id).map(|contest| contest.index() as u32),
+                contest,
+                is_ignored: is_number && contest.is_none() && preference.is_none(),
                 preference: preference.map(|index| 1 + index as u8),
                 numbered_at,
                 last_message: 0,
@@ -207,6 +214,28 @@ impl Finder {
         parent
     }
 
+    fn look_at_leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
+        let node = occurrence.node;
+        let index = self.next_index(paths, node);
+        let level = &mut self.levels[self.depth];
+        if let Some(preference) = self.by_node[node.index()].preference
+            && level.naming.is_none_or(|(earlier, _)| preference <= earlier)
+        {
+            let payload = payload.unwrap_or(&self.streamed);
+            level.naming = Some((preference, node));
+            level.name.clear();
+            level.name.extend_from_slice(&payload[..payload.len().min(MAX_LABEL_BYTES)]);
+        }
+        if self.qualifies(occurrence) {
+            let parent = self.innermost_link();
+            let name = self.tracked_name(paths, node, occurrence.position);
+            self.part.links.push(Link { parent, node, index, name });
+            let hash = || payload.map_or_else(|| self.streamed_hash.digest(), xxh3_64);
+            let hash = if self.contests.are_values { hash() } else { 0 };
+            self.add_candidate(occurrence, hash, self.part.links.len() - 1);
+        }
+    }
+
     fn add_candidate(&mut self, occurrence: &Occurrence, hash: u64, link: usize) {
         self.part.candidates.push((Sighting { hash, ..Sighting::of(occurrence) }, link));
     }
@@ -230,26 +259,11 @@ impl Watcher for Finder {
         level.naming = None;
     }
 
-    #[inline]
+    #[inline(always)]
     fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
         let node = occurrence.node;
-        let index = self.next_index(paths, occurrence.node);
-        let level = &mut self.levels[self.depth];
-        if let Some(preference) = self.by_node[node.index()].preference
-            && level.naming.is_none_or(|(earlier, _)| preference <= earlier)
-        {
-            let payload = payload.unwrap_or(&self.streamed);
-            level.naming = Some((preference, node));
-            level.name.clear();
-            level.name.extend_from_slice(&payload[..payload.len().min(MAX_LABEL_BYTES)]);
-        }
-        if self.qualifies(occurrence) {
-            let parent = self.innermost_link();
-            let name = self.tracked_name(paths, node, occurrence.position);
-            self.part.links.push(Link { parent, node, index, name });
-            let hash = || payload.map_or_else(|| self.streamed_hash.digest(), xxh3_64);
-            let hash = if self.contests.are_values { hash() } else { 0 };
-            self.add_candidate(occurrence, hash, self.part.links.len() - 1);
+        if !self.by_node.get(node.index()).is_some_and(|state| state.is_ignored) {
+            self.look_at_leaf(paths, occurrence, payload);
         }
     }
 
@@ -265,6 +279,20 @@ impl Watcher for Finder {
             self.part.links[link].name = tracked.or(self.levels[self.depth].take_name(paths));
         }
         self.depth -= 1;
+    }
+
+    /// Nothing in a message is larger than it, so one that is under the floor holds no candidate.
+    #[inline]
+    fn skips_up_to(&self) -> usize {
+        self.floors
+            .get(Contest::CERTAIN.index())
+            .map_or(0, |floor| floor.bytes.try_into().unwrap_or(usize::MAX))
+    }
+
+    fn skip(&mut self, paths: &Paths, node: NodeId, count: u64) {
+        self.next_index(paths, node);
+        let numbered_at = self.by_node[node.index()].numbered_at;
+        self.by_node[numbered_at.index()].occurrences += count - 1;
     }
 
     fn wants_payload(&mut self, paths: &Paths, node: NodeId, _: u64) -> bool {

@@ -226,7 +226,7 @@ fn types_built_on(definitions: &Definitions, sets: &[Vec<u8>]) -> Vec<MessageId>
     let mut all = definitions.clone();
     all.link_within(sets.iter().map(Vec::as_slice), MAX_EMBEDDED_SCHEMA_BYTES);
     let mut used = Vec::new();
-    for id in all.message_ids() {
+    for id in all.message_ids().filter(|&id| !all.is_built_in(id)) {
         let known = definitions.message_named(&all[id].full_name);
         let is_new = |number| known.is_none_or(|known| definitions[known].field(number).is_none());
         let new_fields = all[id].fields.iter().filter(|field| is_new(field.number));

@@ -17,16 +17,28 @@ fn number<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
     str::from_utf8(text).ok()?.parse().ok()
 }
 
+/// The process at the start of `text`, and what follows the bar after it.
+#[inline]
+fn process_and_rest(text: &[u8]) -> (Option<u32>, &[u8]) {
+    let bar = text.iter().position(|&byte| byte == b'|');
+    let digits = &text[..bar.unwrap_or(text.len())];
+    // Nine digits cannot overflow, and reading them here saves checking them as UTF-8.
+    let process = match (1..=9).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit) {
+        true => Some(digits.iter().fold(0, |sum, digit| sum * 10 + u32::from(digit - b'0'))),
+        false => number(digits),
+    };
+    (process, bar.map_or(&[], |bar| &text[bar + 1..]))
+}
+
 /// The marker that the thread `tid` has `printed`, unless that is other text.
 #[inline]
 pub fn parse(mut printed: &[u8], tid: u32) -> Option<Marker<'_>> {
     while let [rest @ .., b'\n' | 0] = printed {
         printed = rest;
     }
-    let mut parts = printed.splitn(3, |&byte| byte == b'|');
-    let kind = *parts.next()?.first()?;
-    let process = number::<u32>(parts.next().unwrap_or_default());
-    let rest = parts.next().unwrap_or_default();
+    let kind = *printed.first()?;
+    let first_bar = printed.iter().position(|&byte| byte == b'|');
+    let (process, rest) = process_and_rest(first_bar.map_or(&[], |bar| &printed[bar + 1..]));
     let mut fields = rest
         .split(|&byte| byte == b'|' || byte == 0)
         .map(|field| Some(field).filter(|field| !field.is_empty()));

@@ -70,13 +70,17 @@ pub fn default_track(defaults: &[u8]) -> u64 {
 }
 
 /// The fields of `message`, and then as much as there is of one that is cut.
+#[inline(always)]
 pub fn arrived(message: &[u8]) -> impl Iterator<Item = (Tag, &[u8])> {
     let mut fields = wire::fields(message);
     let mut is_done = false;
-    std::iter::from_fn(move || match fields.next_short() {
-        Some(field) => Some((field.tag, field.payload)),
-        None => fields.cut_field().filter(|_| !std::mem::replace(&mut is_done, true)),
-    })
+    std::iter::from_fn(
+        #[inline(always)]
+        move || match fields.next_short() {
+            Some(field) => Some((field.tag, field.payload)),
+            None => fields.cut_field().filter(|_| !std::mem::replace(&mut is_done, true)),
+        },
+    )
 }
 
 /// As much as has arrived of each payload with this `tag`.

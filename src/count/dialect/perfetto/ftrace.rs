@@ -1,8 +1,8 @@
 //! The kernel's events, which come in a bundle for each processor.
 
 use super::atrace::{self, Marker};
-use super::fields::{arrived_as, last_integer, last_payload};
-use crate::base::wire::{self, LENGTH, Tag, VARINT};
+use super::fields::{arrived, last_integer, last_payload};
+use crate::base::wire::{self, LENGTH, LowIntegers, Tag};
 
 // In `FtraceEventBundle`.
 pub const CPU: u32 = 1;
@@ -32,21 +32,19 @@ pub struct FtraceEvent<'a> {
 impl<'a> FtraceEvent<'a> {
     #[inline(always)]
     pub fn of(message: &'a [u8]) -> Self {
-        const TIMESTAMP: Tag = Tag::new(1, VARINT);
-        const TID: Tag = Tag::new(2, VARINT);
+        const TIMESTAMP: u32 = 1;
+        const TID: u32 = 2;
         let mut event = Self { message, timestamp: None, tid: None, kind: 0, details: &[] };
         let mut fields = wire::fields(message);
-        while let Some(field) = fields.next_short() {
-            match field.tag {
-                TIMESTAMP => event.timestamp = field.varint(),
-                TID => event.tid = field.varint().map(|tid| tid as u32),
-                tag if tag.wire_type() == LENGTH => {
-                    event.kind = tag.number();
-                    event.details = field.payload;
-                }
-                _ => {}
+        let mut integers = LowIntegers::of([TIMESTAMP, TID]);
+        while let Some(field) = fields.next_after_integers(&mut integers) {
+            if field.tag.wire_type() == LENGTH {
+                event.kind = field.tag.number();
+                event.details = field.payload;
             }
         }
+        event.timestamp = (integers.count(TIMESTAMP) > 0).then(|| integers.last(TIMESTAMP));
+        event.tid = (integers.count(TID) > 0).then(|| integers.last(TID) as u32);
         event
     }
 
@@ -61,23 +59,47 @@ impl<'a> FtraceEvent<'a> {
     }
 }
 
+#[inline(always)]
 pub fn events(bundle: &[u8]) -> impl Iterator<Item = FtraceEvent<'_>> {
-    arrived_as(bundle, EVENT).map(FtraceEvent::of)
+    let mut fields = arrived(bundle);
+    std::iter::from_fn(
+        #[inline(always)]
+        move || loop {
+            if let (EVENT, message) = fields.next()? {
+                return Some(FtraceEvent::of(message));
+            }
+        },
+    )
 }
 
-/// What turns the timestamps of `bundle` into boot time. It is 0 unless ftrace had another clock.
-pub fn to_boot_time(bundle: &[u8]) -> i64 {
-    let mut readings = [None; 2];
-    let mut fields = wire::fields(bundle);
-    while let Some(field) = fields.next_short() {
-        // These are what ftrace's clock and the boot clock showed at one moment.
-        if let number @ (6 | 7) = field.tag.number() {
-            readings[number as usize - 6] = field.varint();
+/// What a bundle has besides its events. It may lie after them, and is needed before them.
+pub struct BundleOutline<'a> {
+    /// What turns its timestamps into boot time. It is 0 unless ftrace had another clock.
+    pub to_boot_time: i64,
+    /// The rest of the bundle, before which there is no `CompactSched`.
+    pub from_compact_sched: &'a [u8],
+}
+
+impl<'a> BundleOutline<'a> {
+    pub fn of(bundle: &'a [u8]) -> Self {
+        let mut readings = [None; 2];
+        let mut from_compact_sched = None;
+        let mut fields = wire::fields(bundle);
+        let mut at = 0;
+        while let Some(field) = fields.next_short() {
+            // These are what ftrace's clock and the boot clock showed at one moment.
+            if let number @ (6 | 7) = field.tag.number() {
+                readings[number as usize - 6] = field.varint();
+            } else if field.tag == COMPACT_SCHED {
+                from_compact_sched.get_or_insert(at);
+            }
+            at += field.bytes;
         }
-    }
-    match readings {
-        [Some(own), Some(boot)] => boot.wrapping_sub(own) as i64,
-        _ => 0,
+        let to_boot_time = match readings {
+            [Some(own), Some(boot)] => boot.wrapping_sub(own) as i64,
+            _ => 0,
+        };
+        Self { to_boot_time, from_compact_sched: &bundle[from_compact_sched.unwrap_or(at)..] }
     }
 }
 

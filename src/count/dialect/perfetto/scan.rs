@@ -22,6 +22,8 @@ pub const ENTRY_NAME: Tag = Tag::new(2, LENGTH);
 // In `TrackEvent`.
 const HISTOGRAM_SAMPLE: Tag = Tag::new(28, LENGTH);
 
+/// This is more than a batch has. One huge packet is applied as it is scanned.
+const MAX_HELD_FACTS: usize = 100_000;
 /// Annotations that are nested deeper than this keep their ids.
 const MAX_LEVELS: usize = 100;
 
@@ -62,7 +64,8 @@ pub enum Key<'a> {
     Unset,
     Text(&'a [u8]),
     Interned(InternTable, u64),
-    /// The categories of this event, which are not just one id.
+    TwoCategories([u64; 2]),
+    /// The categories of this event, which are not just one or two ids.
     Categories(&'a [u8]),
 }
 
@@ -127,9 +130,11 @@ pub enum PacketFact<'a> {
     },
 }
 
-pub struct Scanner<'a> {
+pub struct Scanner<'a, 't> {
     wanted: Slots,
-    pub facts: Vec<PacketFact<'a>>,
+    facts: Vec<PacketFact<'a>>,
+    /// Takes the facts, in order.
+    take: &'t mut dyn FnMut(&[PacketFact]),
     /// What the last `PacketFact::Sequence` has said.
     sequence: Option<(u64, bool)>,
 }
@@ -153,7 +158,7 @@ impl<'a> PacketOutline<'a> {
     fn of(packet: &'a [u8]) -> Self {
         let mut outline = Self::default();
         let mut fields = wire::fields(packet);
-        let mut integers = LowIntegers::default();
+        let mut integers = LowIntegers::of([SEQUENCE_ID.number(), SEQUENCE_FLAGS.number()]);
         while let Some(field) = fields.next_after_integers(&mut integers) {
             match field.tag {
                 TRACK_EVENT | TRACK_EVENT_AS_GROUP => {
@@ -184,9 +189,26 @@ impl<'a> PacketOutline<'a> {
     }
 }
 
-impl<'a> Scanner<'a> {
-    pub fn new(wanted: Slots, capacity: usize) -> Self {
-        Self { wanted, facts: Vec::with_capacity(capacity), sequence: None }
+impl<'a, 't> Scanner<'a, 't> {
+    pub fn new(wanted: Slots, capacity: usize, take: &'t mut dyn FnMut(&[PacketFact])) -> Self {
+        Self { wanted, facts: Vec::with_capacity(capacity), take, sequence: None }
+    }
+
+    /// Hands over the facts that it holds, and returns their number.
+    pub fn hand_over(&mut self) -> usize {
+        (self.take)(&self.facts);
+        let count = self.facts.len();
+        self.facts.clear();
+        count
+    }
+
+    #[inline(always)]
+    fn push(&mut self, fact: PacketFact<'a>) {
+        self.facts.push(fact);
+        if self.facts.len() >= MAX_HELD_FACTS {
+            std::hint::cold_path();
+            self.hand_over();
+        }
     }
 
     /// A packet first clears, then defines, then uses, in whatever order its fields lie.
@@ -196,12 +218,12 @@ impl<'a> Scanner<'a> {
         let id = outline.machine << 32 | u64::from(outline.sequence);
         let needs_state = outline.flags & NEEDS_STATE != 0;
         if self.sequence.replace((id, needs_state)) != Some((id, needs_state)) {
-            self.facts.push(PacketFact::Sequence { id, needs_state });
+            self.push(PacketFact::Sequence { id, needs_state });
         }
         if outline.flags & STATE_CLEARED != 0 {
-            self.facts.push(PacketFact::Clear);
+            self.push(PacketFact::Clear);
         } else if outline.is_after_loss {
-            self.facts.push(PacketFact::Loss);
+            self.push(PacketFact::Loss);
         }
         if outline.defines {
             self.definitions(packet);
@@ -229,16 +251,14 @@ impl<'a> Scanner<'a> {
         while let Some(wire::Field { tag, payload, .. }) = fields.next_short() {
             match tag {
                 INTERNED_DATA => wire::fields(payload).for_each(|entry| self.definition(&entry)),
-                DEFAULTS => self.facts.push(PacketFact::DefaultTrack(default_track(payload))),
+                DEFAULTS => self.push(PacketFact::DefaultTrack(default_track(payload))),
                 TRACK_DESCRIPTOR if self.wanted.has_any(OF_PACKET_EVENTS) => {
                     self.facts.extend(
                         last_payload(payload, DESCRIBED_COUNTER)
                             .map(|_| PacketFact::Counter(payload)),
                     );
                 }
-                TRACE_CONFIG if self.wanted.has(CONFIG) => {
-                    self.facts.push(PacketFact::Config(payload))
-                }
+                TRACE_CONFIG if self.wanted.has(CONFIG) => self.push(PacketFact::Config(payload)),
                 _ => {}
             }
         }
@@ -252,7 +272,7 @@ impl<'a> Scanner<'a> {
         };
         let Some(&(table, _)) = TABLES.iter().find(is_wanted) else { return };
         let mut fields = wire::fields(entry.payload);
-        let mut integers = LowIntegers::default();
+        let mut integers = LowIntegers::of([ENTRY_ID]);
         let mut name = None;
         while let Some(field) = fields.next_after_integers(&mut integers) {
             name = if field.tag == ENTRY_NAME { Some(field.payload) } else { name };
@@ -269,7 +289,7 @@ impl<'a> Scanner<'a> {
         let mut has_list = false;
         let mut has_more = false;
         let mut fields = wire::fields(event);
-        let mut integers = LowIntegers::default();
+        let mut integers = LowIntegers::of([CATEGORY_IIDS, TYPE, NAME_IID, TRACK_UUID]);
         while let Some(field) = fields.next_after_integers(&mut integers) {
             match field.tag {
                 NAME => name = Key::Text(field.payload),
@@ -284,6 +304,10 @@ impl<'a> Scanner<'a> {
         let categories = match (integers.count(CATEGORY_IIDS), has_list) {
             (0, false) => Key::Unset,
             (1, false) => Key::Interned(CATEGORY_TABLE, integers.last(CATEGORY_IIDS)),
+            (2, false) => Key::TwoCategories([
+                integers.before_last(CATEGORY_IIDS),
+                integers.last(CATEGORY_IIDS),
+            ]),
             _ => Key::Categories(event),
         };
         if let Some(legacy) = legacy {
@@ -305,7 +329,7 @@ impl<'a> Scanner<'a> {
             if let Some(message) = packet.filter(|_| self.wanted.has(slot)) {
                 let track = Track::Event(uuid);
                 let is_counter = kind == TYPE_COUNTER;
-                self.facts.push(PacketFact::Use(KeyUse {
+                self.push(PacketFact::Use(KeyUse {
                     slot,
                     message,
                     key,
@@ -335,7 +359,7 @@ impl<'a> Scanner<'a> {
     fn single(&mut self, slot: Slot, message: &'a [u8], key: Key<'a>) {
         if self.wanted.has(slot) {
             let track = Track::Event(0);
-            self.facts.push(PacketFact::Use(KeyUse {
+            self.push(PacketFact::Use(KeyUse {
                 slot,
                 message,
                 key,
@@ -373,11 +397,11 @@ impl<'a> Scanner<'a> {
 
     /// Takes the time and the owners of a packet whose event is on `track`.
     fn whole_packet(&mut self, packet: &'a [u8], mut track: u64, has_ftrace: bool) {
-        self.facts.push(PacketFact::Stamp(Stamp::of(packet)));
+        self.push(PacketFact::Stamp(Stamp::of(packet)));
         if self.wanted.has_any(OF_OWNERS) {
             track = self.descriptors(packet).unwrap_or(track);
         }
-        self.facts.push(match has_ftrace {
+        self.push(match has_ftrace {
             true => PacketFact::FtracePacket(packet),
             false => PacketFact::Packet { message: packet, track },
         });
@@ -388,23 +412,21 @@ impl<'a> Scanner<'a> {
         let mut described = None;
         let mut fields = wire::fields(packet);
         while let Some(field) = fields.next_short() {
-            let take = &mut |fact| self.facts.push(PacketFact::Task(fact));
+            let take = &mut |fact| self.push(PacketFact::Task(fact));
             match field.tag {
                 PROCESS_TREE => facts::process_tree(field.payload, take),
                 PROCESS_DESCRIPTOR => _ = facts::process_descriptor(field.payload, &[], take),
                 THREAD_DESCRIPTOR => {
                     let thread = facts::thread_descriptor(field.payload, &[], take);
-                    self.facts.push(PacketFact::SequenceThread(thread));
+                    self.push(PacketFact::SequenceThread(thread));
                 }
                 TRACK_DESCRIPTOR => {
                     let owner = facts::track_descriptor(field.payload, take);
                     let uuid = last_integer(field.payload, DESCRIBED_UUID).unwrap_or(0);
-                    self.facts.push(PacketFact::Track { uuid, owner });
+                    self.push(PacketFact::Track { uuid, owner });
                     described = Some(uuid);
                 }
-                TRUSTED_PID => {
-                    self.facts.push(PacketFact::Writer(field.varint().unwrap_or(0) as u32))
-                }
+                TRUSTED_PID => self.push(PacketFact::Writer(field.varint().unwrap_or(0) as u32)),
                 _ => {}
             }
         }
@@ -415,17 +437,18 @@ impl<'a> Scanner<'a> {
         let has_owners = self.wanted.has_any(OF_OWNERS);
         let has_times = self.wanted.has_any(OF_ALL_DATA);
         if has_times {
-            self.facts.push(PacketFact::Bundle { to_boot_time: ftrace::to_boot_time(bundle) });
-            arrived_as(bundle, ftrace::COMPACT_SCHED)
+            let outline = ftrace::BundleOutline::of(bundle);
+            self.push(PacketFact::Bundle { to_boot_time: outline.to_boot_time });
+            arrived_as(outline.from_compact_sched, ftrace::COMPACT_SCHED)
                 .for_each(|compact| self.compact_sched(compact));
         }
         for event in ftrace::events(bundle) {
             if has_times {
                 let ftrace::FtraceEvent { timestamp, message, tid, .. } = event;
-                self.facts.push(PacketFact::KernelTime { timestamp, message: Some(message), tid });
+                self.push(PacketFact::KernelTime { timestamp, message: Some(message), tid });
             }
             if has_owners {
-                facts::ftrace_event(&event, |fact| self.facts.push(PacketFact::Task(fact)));
+                facts::ftrace_event(&event, |fact| self.push(PacketFact::Task(fact)));
             }
             if let Some(marker) =
                 (has_owners || self.wanted.has(ATRACE)).then(|| event.marker()).flatten()
@@ -437,10 +460,10 @@ impl<'a> Scanner<'a> {
                         other: marker.pid,
                         name: &[][..],
                     };
-                    self.facts.push(PacketFact::Task(member));
+                    self.push(PacketFact::Task(member));
                 }
                 if self.wanted.has(ATRACE) {
-                    self.facts.push(PacketFact::Use(KeyUse {
+                    self.push(PacketFact::Use(KeyUse {
                         slot: ATRACE,
                         message: event.message,
                         key: marker.name.map_or(Key::Unset, Key::Text),
@@ -457,15 +480,15 @@ impl<'a> Scanner<'a> {
     /// The events of a `CompactSched` cannot be told apart, so it has the time of its first.
     fn compact_sched(&mut self, compact: &'a [u8]) {
         let timestamp = ftrace::first_compact_timestamp(compact);
-        self.facts.push(PacketFact::KernelTime { timestamp, message: Some(compact), tid: None });
+        self.push(PacketFact::KernelTime { timestamp, message: Some(compact), tid: None });
         if self.wanted.has_any(OF_OWNERS) {
             facts::compact_sched(compact, |timestamp, fact| {
-                self.facts.push(PacketFact::KernelTime {
+                self.push(PacketFact::KernelTime {
                     timestamp: Some(timestamp),
                     message: None,
                     tid: None,
                 });
-                self.facts.push(PacketFact::Task(fact));
+                self.push(PacketFact::Task(fact));
             });
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use super::owners::Thread;
-use super::scan::InternTable;
+use super::scan::{CATEGORY_TABLE, InternTable};
 use crate::count::dialect::Text;
 
 /// Past this, the sequences that have been idle longest are forgotten.
@@ -13,6 +13,7 @@ const MAX_BYTES: usize = 24 << 20;
 /// What a sequence and a name take beyond the text, with the slack of their tables.
 const SEQUENCE_BYTES: usize = 400;
 const NAME_BYTES: usize = 128;
+const MAX_JOINED: usize = 200;
 
 #[derive(Default)]
 pub struct Sequence {
@@ -30,9 +31,6 @@ pub struct Sequence {
 }
 
 impl Sequence {
-    pub fn cleared() -> Self {
-        Self { has_been_cleared: true, ..Self::default() }
-    }
     #[inline(always)]
     pub fn name(&self, table: InternTable, id: u64) -> Option<&Arc<Text>> {
         self.names.get(&(table, id))
@@ -53,6 +51,8 @@ pub struct Sequences {
     pub current: Sequence,
     pub current_id: u64,
     others: AHashMap<u64, Sequence>,
+    /// The pairs of categories that have been asked for lately, by their sequence and their ids.
+    joined: AHashMap<(u64, [u64; 2]), Option<Arc<Text>>>,
     /// The memory that the other sequences hold.
     bytes: usize,
     clock: u64,
@@ -78,7 +78,30 @@ impl Sequences {
         self.make_room();
     }
 
+    /// The categories with these `ids` in the current sequence, joined. One that is missing is left out.
+    #[inline]
+    pub fn two_categories(&mut self, ids: [u64; 2]) -> Option<&Arc<Text>> {
+        if self.joined.len() == MAX_JOINED {
+            self.joined.clear();
+        }
+        let join = || {
+            let names =
+                ids.iter().filter_map(|&id| Some(&*self.current.name(CATEGORY_TABLE, id)?.bytes));
+            let names = Vec::from_iter(names);
+            (!names.is_empty()).then(|| Text::new(&names.join(&b',')).into())
+        };
+        self.joined.entry((self.current_id, ids)).or_insert_with(join).as_ref()
+    }
+
+    pub fn clear_current(&mut self) {
+        self.current = Sequence { has_been_cleared: true, ..Sequence::default() };
+        self.joined.clear();
+    }
+
     pub fn define(&mut self, table: InternTable, id: u64, name: &[u8]) {
+        if table == CATEGORY_TABLE {
+            self.joined.clear();
+        }
         let sequence = &mut self.current;
         let name = Text::new(name);
         sequence.bytes -=

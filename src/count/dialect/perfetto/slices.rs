@@ -58,39 +58,64 @@ pub trait SliceValue: Clone + PartialEq {
 pub struct Slices<T> {
     /// The tag and the value of each open slice, by the id of its lane.
     open: AHashMap<u64, Vec<(u32, T)>>,
+    /// The id and the slices of the lane that was used last, which is not among those.
+    current_id: u64,
+    current: Vec<(u32, T)>,
     bytes: usize,
     pub has_forgotten: bool,
 }
 
 impl<T: SliceValue> Slices<T> {
     pub fn new() -> Self {
-        Self { open: AHashMap::new(), bytes: 0, has_forgotten: false }
+        Self {
+            open: AHashMap::new(),
+            current_id: 0,
+            current: Vec::new(),
+            bytes: 0,
+            has_forgotten: false,
+        }
     }
 
-    #[inline]
+    /// The open slices of `lane`. Slices come in long runs on one lane, which need no lookup.
+    #[inline(always)]
+    fn stack_of(&mut self, lane: Lane) -> &mut Vec<(u32, T)> {
+        if lane.id != self.current_id {
+            self.switch_to(lane.id);
+        }
+        &mut self.current
+    }
+
+    fn switch_to(&mut self, id: u64) {
+        let next = self.open.remove(&id).inspect(|_| self.bytes -= LANE_BYTES).unwrap_or_default();
+        let last = std::mem::replace(&mut self.current, next);
+        if last.capacity() > 0 {
+            self.bytes += LANE_BYTES;
+            self.open.insert(self.current_id, last);
+        }
+        self.current_id = id;
+    }
+
+    #[inline(always)]
     pub fn begin(&mut self, lane: Lane, value: T) {
         self.bytes += SLICE_BYTES + value.held_bytes();
-        let stack = self.open.entry(lane.id).or_insert_with(|| {
-            self.bytes += LANE_BYTES;
-            Vec::new()
-        });
-        stack.push((lane.tag, value));
+        self.stack_of(lane).push((lane.tag, value));
         if self.bytes > MAX_BYTES {
             self.make_room();
         }
     }
 
     /// The value of the slice that ends, if one is open.
-    #[inline]
+    #[inline(always)]
     pub fn end(&mut self, lane: Lane) -> Option<T> {
-        let stack = self.open.get_mut(&lane.id)?;
+        let stack = self.stack_of(lane);
         let fits = |&(tag, _): &(u32, T)| tag == lane.tag || tag == 0 || lane.tag == 0;
         let from_top = stack.iter().rev().take(MAX_SOUGHT).position(fits)?;
-        let (_, value) = stack.remove(stack.len() - 1 - from_top);
-        self.bytes -= SLICE_BYTES + value.held_bytes();
+        let (_, value) =
+            if from_top == 0 { stack.pop()? } else { stack.remove(stack.len() - 1 - from_top) };
         if stack.capacity() > 64 && stack.len() < stack.capacity() / 4 {
             stack.shrink_to_fit();
         }
+        self.bytes -= SLICE_BYTES + value.held_bytes();
         Some(value)
     }
 

@@ -120,9 +120,13 @@ impl Surveyor {
     }
 
     fn bundle(&mut self, machine: u32, bundle: &[u8]) {
-        let to_boot_time = ftrace::to_boot_time(bundle);
+        let ftrace::BundleOutline { to_boot_time, from_compact_sched } =
+            ftrace::BundleOutline::of(bundle);
         let needs_times = self.needs_times();
         for event in ftrace::events(bundle) {
+            if !needs_times && event.kind != ftrace::PRINT {
+                continue;
+            }
             let nanos =
                 self.timekeeper.kernel_moment(machine, event.timestamp, to_boot_time).nanos();
             if needs_times {
@@ -132,8 +136,8 @@ impl Surveyor {
                 self.pair(machine, &event, nanos.or(event.timestamp.map(|raw| raw as i64)));
             }
         }
-        let Some(compact) =
-            last_payload(bundle, ftrace::COMPACT_SCHED.number()).filter(|_| needs_times)
+        let Some(compact) = last_payload(from_compact_sched, ftrace::COMPACT_SCHED.number())
+            .filter(|_| needs_times)
         else {
             return;
         };

@@ -59,7 +59,8 @@ impl<'a> Stamp<'a> {
     pub fn of(packet: &'a [u8]) -> Self {
         let mut stamp = Self::default();
         let mut fields = wire::fields(packet);
-        let mut integers = LowIntegers::default();
+        let mut integers =
+            LowIntegers::of([TIMESTAMP, SEQUENCE_ID, SEQUENCE_FLAGS].map(Tag::number));
         let mut machine = 0;
         let mut is_rare = false;
         while let Some(field) = fields.next_after_integers(&mut integers) {

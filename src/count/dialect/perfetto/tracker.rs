@@ -82,13 +82,17 @@ impl TraceTracker {
 
 impl Tracker for TraceTracker {
     fn resolve(&self, packets: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64 {
-        let mut scanner = Scanner::new(self.wanted.slots, self.facts.load(Relaxed));
+        let mut lost = 0;
+        let mut apply = |facts: &[PacketFact]| {
+            wait_for_turn();
+            let mut state = self.state();
+            facts.iter().for_each(|fact| state.apply(fact, answers));
+            lost += std::mem::take(&mut state.lost);
+        };
+        let mut scanner = Scanner::new(self.wanted.slots, self.facts.load(Relaxed), &mut apply);
         packets.iter().for_each(|packet| scanner.packet(packet));
-        self.facts.store(scanner.facts.len() * 5 / 4, Relaxed);
-        wait_for_turn();
-        let mut state = self.state();
-        scanner.facts.iter().for_each(|fact| state.apply(fact, answers));
-        std::mem::take(&mut state.lost)
+        self.facts.store(scanner.hand_over() * 5 / 4, Relaxed);
+        lost
     }
 
     fn name_of_id(&self, id: &str) -> Option<String> {
@@ -148,7 +152,7 @@ impl TraceState {
                 self.needs_state = needs_state;
             }
             PacketFact::Use(ref key_use) => self.use_key(key_use, answers),
-            PacketFact::Clear => *sequence = Sequence::cleared(),
+            PacketFact::Clear => self.sequences.clear_current(),
             PacketFact::Loss => sequence.is_invalid = true,
             PacketFact::Stamp(ref stamp) => {
                 let moment = self.timekeeper.read(stamp).moment;
@@ -237,6 +241,7 @@ impl TraceState {
                 return answers.give_bytes(message, slot, text);
             }
             Key::Text(text) => Some(&*made.insert(Text::new(text).into())),
+            Key::TwoCategories(ids) => self.sequences.two_categories(ids),
             Key::Categories(event) => {
                 categories(event, sequence).map(|joined| &*made.insert(joined))
             }

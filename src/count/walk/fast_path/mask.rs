@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::base::wire::{self, Tag};
 use crate::count::plan::{Action, Hook, Paths};
-use crate::count::tally::{NodeId, Step, Tally};
+use crate::count::tally::{Extra, NodeId, Step, Tally};
 use crate::count::walk::keys::{Keys, key_of};
 use crate::count::walk::vectors::Vectors;
 
@@ -45,6 +45,15 @@ pub struct ShapeMask<'a> {
     binary_payloads: Vec<Range<usize>>,
     /// The node of the field and of each field in it, in the order of their tags.
     pub nodes: Vec<Traced>,
+    pub record: Option<RecordShape>,
+}
+
+/// What the shape of a record has besides the fields of its body.
+#[derive(Clone, Copy)]
+pub struct RecordShape {
+    body_bytes: usize,
+    framing: NodeId,
+    framing_bytes: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -54,12 +63,14 @@ pub struct Traced {
 }
 
 impl<'a> ShapeMask<'a> {
-    /// The shape of `bytes`, an occurrence of `node`, if all in it needs no more than counting.
+    /// The shape of `bytes`, an occurrence of `node`, if all in it needs no more than counting. With
+    /// the size of a `framing`, they are the body of a record.
     pub fn of(
         paths: &Paths,
         keys: &mut Keys,
         node: NodeId,
         (bytes, position): (&'a [u8], u64),
+        framing: Option<u64>,
     ) -> Option<Self> {
         let mut shape = Self {
             bytes,
@@ -67,12 +78,31 @@ impl<'a> ShapeMask<'a> {
             mask: [0; MAX_BYTES],
             binary_payloads: Vec::new(),
             nodes: Vec::with_capacity(bytes.len() / 2),
+            record: None,
         };
         // The walk has yet to count this field, and will ask for the same keys.
         let place = keys.resolver.place();
-        let traced = shape.trace(paths, keys, paths.tally[node].parent, 0..bytes.len());
+        let traced = match framing {
+            Some(framing) => shape.trace_record(paths, keys, node, framing),
+            None => shape.trace(paths, keys, paths.tally[node].parent, 0..bytes.len()),
+        };
         keys.resolver.return_to(place);
         traced.map(|()| shape)
+    }
+
+    fn trace_record(
+        &mut self,
+        paths: &Paths,
+        keys: &mut Keys,
+        part: NodeId,
+        framing_bytes: u64,
+    ) -> Option<()> {
+        let body_bytes = self.bytes.len();
+        let framing = paths.tally.find(part, &Step::Extra(Extra::Framing))?;
+        self.record = Some(RecordShape { body_bytes, framing, framing_bytes });
+        let root = self.follow_splits(paths, keys, part, 0..body_bytes)?;
+        self.nodes.push(Traced { node: root, is_entered: true });
+        self.trace(paths, keys, root, 0..body_bytes)
     }
 
     fn trace(
@@ -87,7 +117,8 @@ impl<'a> ShapeMask<'a> {
             let (tag, payload) = self.mask_layout(at..range.end)?;
             let node = paths.tally.find(parent, &Step::Field(tag))?;
             // The names in the outermost field have been resolved, or it would not be looked up.
-            if paths[node].hook != Hook::None && at > 0 || paths[node].refers.is_some() {
+            let is_outermost = self.nodes.is_empty();
+            if paths[node].hook != Hook::None && !is_outermost || paths[node].refers.is_some() {
                 return None;
             }
             at = payload.end;
@@ -195,11 +226,24 @@ impl<'a> ShapeMask<'a> {
     }
 }
 
-/// Counts `times` fields of the shape that `nodes` and `blocks` begin with.
-pub fn count(tally: &mut Tally, nodes: &[Traced], blocks: &[Block], times: u64) {
+/// Counts `times` fields or records of the shape that `nodes` and `blocks` begin with.
+pub fn count(
+    tally: &mut Tally,
+    nodes: &[Traced],
+    blocks: &[Block],
+    record: Option<RecordShape>,
+    times: u64,
+) {
     let mut pattern = [[0; BLOCK_BYTES]; MAX_BYTES / BLOCK_BYTES];
     pattern.iter_mut().zip(blocks).for_each(|(bytes, block)| *bytes = block.pattern);
-    let field = wire::field(pattern.as_flattened()).expect("a pattern is a whole field");
+    let pattern = pattern.as_flattened();
+    let field = match record {
+        Some(RecordShape { body_bytes, framing, framing_bytes }) => {
+            tally.count(framing, 0, framing_bytes, times);
+            wire::Field { tag: Tag(0), bytes: body_bytes, payload: &pattern[..body_bytes] }
+        }
+        None => wire::field(pattern).expect("a pattern is a whole field"),
+    };
     count_field(tally, &mut nodes.iter(), &field, times);
 }
 

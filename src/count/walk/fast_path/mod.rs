@@ -13,7 +13,7 @@ mod slots;
 use std::hint::cold_path;
 use std::ops::Range;
 
-use self::shapes::Shapes;
+use self::shapes::{ShapeRun, Shapes};
 use self::slots::{CacheEntry, TagCache};
 use super::counter::MAX_JOURNAL_BYTES;
 use super::keys::Keys;
@@ -22,6 +22,7 @@ use crate::base::wire;
 use crate::count::plan::Paths;
 use crate::count::probe::{Occurrence, Watcher};
 use crate::count::tally::{NodeId, Run};
+use crate::input::framing::Framer;
 
 /// A tag of up to three bytes and the ten bytes of a varint fit, so one bounds check serves.
 const LOOKAHEAD: usize = 16;
@@ -164,6 +165,19 @@ impl FastPath {
         self.shapes.flush(&mut paths.tally);
     }
 
+    /// Counts the records from index `at` on as root messages of `part`, as far as they have known shapes.
+    pub fn count_records(
+        &mut self,
+        counts: (&mut Paths, &mut Keys),
+        part: NodeId,
+        framer: Framer,
+        (bytes, at): (Bytes, usize),
+    ) -> ShapeRun {
+        let run = self.shapes.count_records(self.vectors, counts, part, framer, (bytes, at));
+        self.shapes.advance(run.end - at);
+        run
+    }
+
     /// Goes on until a field or the end of a message needs the slow path, or the watcher is full.
     /// Bytes after the end of the outermost message may be loaded, but never count.
     #[inline(never)]
@@ -293,7 +307,8 @@ impl<W: Watcher> Loop<'_, '_, W> {
         if next > end {
             return None;
         }
-        if !W::IS_ACTIVE
+        let longest = self.watcher.skips_up_to();
+        if header + payload <= longest
             && slot.header_cells > 0
             && self.shapes.is_worth_trying(node, at, header + payload)
             && let counted = self.shapes.count_run::<TAG_BYTES>(
@@ -301,9 +316,11 @@ impl<W: Watcher> Loop<'_, '_, W> {
                 (self.paths, self.keys),
                 node,
                 (self.bytes, at..end),
+                longest,
             )
             && counted.end > at
         {
+            self.watcher.skip(self.paths, node, counted.count);
             self.here.at = counted.end;
             self.here.child_headers += counted.headers;
             return Some(());

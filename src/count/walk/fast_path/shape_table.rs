@@ -1,6 +1,6 @@
 //! The shapes that have been learned, and how a field finds its own among them.
 
-use super::mask::{self, BLOCK_BYTES, Block, MAX_BYTES, ShapeMask, Traced};
+use super::mask::{self, BLOCK_BYTES, Block, MAX_BYTES, RecordShape, ShapeMask, Traced};
 use crate::count::tally::{NodeId, Tally};
 use crate::count::walk::vectors::Vectors;
 
@@ -12,10 +12,11 @@ const PLACES: usize = 2 * MAX_BLOCKS;
 const MAX_TRIES: usize = 8;
 const HASH_MASKS: usize = 2048;
 
-/// A place holds the node and the index of a shape in one number. The root is no field, so 0 is free.
+/// A place holds the node of a shape, whether it is long, and its index, in one number. The root is
+/// no field, so 0 is free.
 type Bucket = u32;
 const FREE: Bucket = 0;
-const MAX_NODES: usize = Bucket::MAX as usize / MAX_BLOCKS + 1;
+const LONG: Bucket = MAX_BLOCKS as Bucket;
 
 /// The bits that are hashed of a field's first 64 high bits, of an early word and of its last 64
 /// high bits. Only those that every shape of that path and length fixes may take part, so the masks
@@ -32,20 +33,34 @@ pub struct SoughtField<'a> {
     pub name: u64,
 }
 
-impl SoughtField<'_> {
+/// Only the high bits of a hash are well mixed.
+#[derive(Clone, Copy)]
+pub struct Hash(pub u64);
+
+impl Hash {
     #[inline(always)]
-    fn mask_index(&self) -> usize {
-        (self.node.index() * 131 + self.length) % HASH_MASKS
+    fn place(self, attempt: usize) -> usize {
+        ((self.0 >> (u64::BITS - PLACES.ilog2())) as usize + attempt) % PLACES
     }
+}
+
+/// Where the masks of a path begin. Those of other paths overlap them, which only narrows them.
+fn first_mask(node: NodeId) -> usize {
+    node.index() * 131 % HASH_MASKS
+}
+
+/// The bucket of a short shape at `node`, without its index.
+fn family_of(node: NodeId) -> Option<Bucket> {
+    Bucket::try_from(node.index()).ok()?.checked_mul(2 * LONG)
 }
 
 pub struct ShapeTable {
     places: Box<[Bucket; PLACES]>,
-    hash_masks: Box<[HashMask; HASH_MASKS]>,
+    hash_masks: Box<[HashMask; HASH_MASKS + MAX_BYTES]>,
     blocks: Vec<Block>,
     nodes: Vec<Traced>,
-    /// The index of each shape, and where its nodes begin.
-    learned: Vec<(usize, usize)>,
+    /// The index of each shape, where its nodes begin, and what a record has besides.
+    learned: Vec<(usize, usize, Option<RecordShape>)>,
     /// The interned name that each shape is for, and its count, by its index.
     names: Box<[u64; MAX_BLOCKS]>,
     counts: Box<[u64; MAX_BLOCKS]>,
@@ -56,62 +71,76 @@ pub fn filled<T: Clone, const LENGTH: usize>(value: T) -> Box<[T; LENGTH]> {
     vec![value; LENGTH].try_into().ok().expect("the lengths are equal")
 }
 
-/// The table's parts, borrowed once so that a loop can keep them in registers.
+/// The table's parts for one path, borrowed once so that a loop can keep them in registers.
 pub struct Lookup<'t> {
     places: &'t [Bucket; PLACES],
-    hash_masks: &'t [HashMask; HASH_MASKS],
+    /// By the length of the field.
+    hash_masks: &'t [HashMask; MAX_BYTES + 1],
     blocks: &'t [Block],
     names: &'t [u64; MAX_BLOCKS],
     counts: &'t mut [u64; MAX_BLOCKS],
+    /// The bucket of a short shape of the path, without its index.
+    family: Bucket,
 }
 
 impl Lookup<'_> {
     /// Counts `field` if its shape is known, or else returns its hash. `compared_in_vain` is called
     /// for each shape that was in the way.
+    ///
+    /// The main job spends half its time here, at a pace that the number of instructions sets.
     #[inline(always)]
     pub fn count<const IS_LONG: bool, const HAS_NAMES: bool>(
         &mut self,
         vectors: Vectors,
         field: SoughtField,
         mut compared_in_vain: impl FnMut(),
-    ) -> Result<(), usize> {
+    ) -> Result<(), Hash> {
         const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
-        let SoughtField { node, bytes, length, name } = field;
+        let SoughtField { bytes, length, name, .. } = field;
         let parts = bytes.as_chunks::<BLOCK_BYTES>().0;
-        let mask = &self.hash_masks[field.mask_index()];
+        let mask = &self.hash_masks[length];
         let mut high_bits = vectors.high_bits(&parts[0]) & mask[0];
         if IS_LONG && let Some(last) = bytes[..length].last_chunk() {
             high_bits ^= (vectors.high_bits(last) & mask[2]).rotate_left(21);
         }
-        let others = mask::early_word(bytes) & mask[1] ^ name ^ (node.index() as u64) << 44;
-        let mixed = high_bits.wrapping_mul(SPREAD).rotate_left(32) ^ others;
-        let product = u128::from(mixed) * u128::from(SPREAD);
-        let hash = ((product >> 64) as usize ^ (product >> 32) as usize) as u32 as usize;
-        for attempt in 0..MAX_TRIES {
-            let place = self.places[(hash + attempt) % PLACES];
-            let index = place as usize % MAX_BLOCKS;
-            // The first block holds the length, so the others are there if it fits.
-            if place as usize / MAX_BLOCKS == node.index()
-                && let Some(first) = self.blocks.get(index)
+        let others = mask::early_word(bytes) & mask[1] ^ name;
+        let mixed =
+            (high_bits ^ u64::from(self.family)).wrapping_mul(SPREAD).rotate_left(32) ^ others;
+        let hash = Hash(mixed.wrapping_mul(SPREAD));
+        let family = self.family | if IS_LONG { LONG } else { 0 };
+        let mut attempt = 0;
+        loop {
+            let place = self.places[hash.place(attempt)];
+            // The index of a shape of another family is beyond all blocks.
+            let index = (place ^ family) as usize;
+            // The name or the first block holds the length, so the other blocks are there if those fit.
+            if let Some(first) = self.blocks.get(index)
+                && (!HAS_NAMES || self.names[index % MAX_BLOCKS] == name)
                 && first.fits(vectors, &parts[0])
+                && (!IS_LONG || self.rest_fits(vectors, index, field))
             {
-                let mut fits = !HAS_NAMES || self.names[index] == name;
-                let count = if IS_LONG { length.div_ceil(BLOCK_BYTES) } else { 1 };
-                for (offset, part) in parts.iter().enumerate().take(count).skip(1) {
-                    fits &= self.blocks[index + offset].fits(vectors, part);
-                }
-                if fits {
-                    self.counts[index] += 1;
-                    return Ok(());
-                }
+                self.counts[index % MAX_BLOCKS] += 1;
+                return Ok(());
             }
             std::hint::cold_path();
-            if place == FREE {
-                break;
+            attempt += 1;
+            if place == FREE || attempt == MAX_TRIES {
+                return Err(hash);
             }
             compared_in_vain();
         }
-        Err(hash)
+    }
+
+    #[inline(always)]
+    fn rest_fits(&self, vectors: Vectors, index: usize, field: SoughtField) -> bool {
+        let parts = field.bytes.as_chunks::<BLOCK_BYTES>().0;
+        let mut fits = self.blocks[index + 1].fits(vectors, &parts[1]);
+        let mut offset = 2;
+        while fits && offset * BLOCK_BYTES < field.length {
+            fits = self.blocks[index + offset].fits(vectors, &parts[offset]);
+            offset += 1;
+        }
+        fits
     }
 }
 
@@ -128,10 +157,12 @@ impl ShapeTable {
         }
     }
 
+    /// There is none for a path whose id is too high to have shapes.
     #[inline(always)]
-    pub fn lookup(&mut self) -> Lookup<'_> {
+    pub fn lookup(&mut self, node: NodeId) -> Option<Lookup<'_>> {
         let Self { places, hash_masks, blocks, names, counts, .. } = self;
-        Lookup { places, hash_masks, blocks, names, counts }
+        let hash_masks = hash_masks[first_mask(node)..].first_chunk()?;
+        Some(Lookup { places, hash_masks, blocks, names, counts, family: family_of(node)? })
     }
 
     pub fn is_full(&self) -> bool {
@@ -143,26 +174,26 @@ impl ShapeTable {
     pub fn learn<'a>(
         &mut self,
         field: SoughtField<'a>,
-        hash: usize,
+        hash: Hash,
         shape_of: impl FnOnce() -> Option<ShapeMask<'a>>,
     ) {
-        let mut places = (0..MAX_TRIES).map(|attempt| (hash + attempt) % PLACES);
-        let place =
-            places.find(|&place| self.places[place] == FREE && field.node.index() < MAX_NODES);
-        let Some(place) = place else { return };
+        let mut places = (0..MAX_TRIES).map(|attempt| hash.place(attempt));
+        let Some(place) = places.find(|&place| self.places[place] == FREE) else { return };
+        let Some(family) = family_of(field.node) else { return };
         let Some(shape) = shape_of() else { return };
         let last = field.length.saturating_sub(BLOCK_BYTES);
         let fixed =
             [shape.steady_high_bits(0), shape.early_word_mask(), shape.steady_high_bits(last)];
-        let mask = &mut self.hash_masks[field.mask_index()];
+        let mask = &mut self.hash_masks[first_mask(field.node) + field.length];
         let narrowed =
             std::array::from_fn(|at| fixed[at] & if *mask == [0; 3] { u64::MAX } else { mask[at] });
         // If the hash has changed, the shape is learned when it is next seen.
         if std::mem::replace(mask, narrowed) == narrowed {
             let index = self.blocks.len();
-            self.places[place] = (field.node.index() * MAX_BLOCKS + index) as Bucket;
+            self.places[place] =
+                family | if field.length > BLOCK_BYTES { LONG } else { 0 } | index as Bucket;
             self.names[index] = field.name;
-            self.learned.push((index, self.nodes.len()));
+            self.learned.push((index, self.nodes.len(), shape.record));
             self.blocks.extend(shape.blocks());
             self.nodes.extend(shape.nodes);
         }
@@ -173,9 +204,9 @@ impl ShapeTable {
         if !self.learned.is_empty() {
             self.places.fill(FREE);
         }
-        for (index, first_node) in self.learned.drain(..) {
+        for (index, first_node, record) in self.learned.drain(..) {
             if let times @ 1.. = std::mem::take(&mut self.counts[index]) {
-                mask::count(tally, &self.nodes[first_node..], &self.blocks[index..], times);
+                mask::count(tally, &self.nodes[first_node..], &self.blocks[index..], record, times);
             }
         }
         self.blocks.clear();

@@ -7,15 +7,18 @@
 use std::ops::Range;
 
 use super::mask::{BLOCK_BYTES, MAX_BYTES, ShapeMask};
-use super::shape_table::{MAX_BLOCKS, ShapeTable, SoughtField, filled};
+use super::shape_table::{Hash, MAX_BLOCKS, ShapeTable, SoughtField, filled};
 use super::{Bytes, length_prefix};
 use crate::count::plan::{Hook, Paths};
 use crate::count::tally::{NodeId, Tally};
 use crate::count::walk::keys::Keys;
 use crate::count::walk::vectors::Vectors;
+use crate::input::framing::{Body, Framer};
 
 /// A shorter field has too few fields in it to gain from a shape.
 const MIN_BYTES: usize = 6;
+/// A body of one field has this many, and a shape is never empty.
+const MIN_BODY_BYTES: usize = 2;
 /// The processor's own reading ahead stops at the end of each page.
 const READ_AHEAD_BYTES: usize = 2048;
 const SIGHTINGS: usize = 8192;
@@ -33,9 +36,10 @@ const NEW_CREDIT_BYTES: usize = 2 << 20;
 /// A full table starts over after this many misses, which makes that a small part of their cost.
 const MISSES_WHEN_FULL: usize = 20 * MAX_BLOCKS;
 
-/// A run of fields that have been counted by their shapes.
+/// A run of fields or records that have been counted by their shapes.
 pub struct ShapeRun {
     pub end: usize,
+    pub count: u64,
     pub headers: u64,
 }
 
@@ -77,7 +81,7 @@ impl Shapes {
     }
 
     /// Counts the occurrences of `node` that the range begins with, as far as they have known
-    /// shapes. Their tags have `TAG_BYTES` bytes.
+    /// shapes. Their tags have `TAG_BYTES` bytes. It stops at one that has more bytes than the `longest`.
     #[inline(always)]
     pub fn count_run<const TAG_BYTES: usize>(
         &mut self,
@@ -85,15 +89,16 @@ impl Shapes {
         counts: (&mut Paths, &mut Keys),
         node: NodeId,
         fields: (Bytes, Range<usize>),
+        longest: usize,
     ) -> ShapeRun {
         match counts.0.plan.tracked.is_empty() {
             true => vectors.run_with(
                 #[inline(always)]
-                move |vectors| self.run::<TAG_BYTES, false>(vectors, counts, node, fields),
+                move |vectors| self.run::<TAG_BYTES, false>(vectors, counts, node, fields, longest),
             ),
             false => vectors.run_with(
                 #[inline(always)]
-                move |vectors| self.run::<TAG_BYTES, true>(vectors, counts, node, fields),
+                move |vectors| self.run::<TAG_BYTES, true>(vectors, counts, node, fields, longest),
             ),
         }
     }
@@ -106,73 +111,169 @@ impl Shapes {
         (paths, keys): (&mut Paths, &mut Keys),
         node: NodeId,
         (within, range): (Bytes, Range<usize>),
+        longest: usize,
     ) -> ShapeRun {
         let data = within.data;
-        let mut at = range.start;
-        let mut headers = 0;
+        let mut end = range.end;
+        if HAS_NAMES && paths[node].hook == Hook::TrackedKeys {
+            end = end.min(range.start + keys.resolver.scanned_from(within.position(range.start)));
+        }
+        let credits = &mut self.credits[node.index() % CREDITS];
+        let longest_short = longest.min(BLOCK_BYTES);
+        let longest = if credits[1] > 0 { longest.min(MAX_BYTES) } else { longest_short };
+        let mut run = ShapeRun { end: range.start, count: 0, headers: 0 };
+        let Some(mut table) = self.table.lookup(node) else { return run };
+        let mut rest = &data[range.start..];
+        // No field of the run reaches into this many of the last bytes.
+        let beyond = data.len() - end;
+        let mut long_hits = 0;
         let mut missed = None;
-        let tag = data[at..].first_chunk::<TAG_BYTES>().copied();
-        let needs_scan = HAS_NAMES && paths[node].hook == Hook::TrackedKeys;
-        // Each lookup is credited as a hit, and a miss pays that back.
-        let [mut short_credit, mut long_credit] = self.credits[node.index() % CREDITS];
-        let mut table = self.table.lookup();
-        while let Some(bytes) = data[at..].first_chunk::<MAX_BYTES>()
-            && bytes.first_chunk() == tag.as_ref()
+        // A shape holds its tag, so a field with another one just fits none.
+        while let Some(bytes) = rest.first_chunk::<MAX_BYTES>()
             && let Some(word) = bytes[TAG_BYTES..].first_chunk()
             && let Some((prefix, payload)) = length_prefix(u64::from_le_bytes(*word))
             && let length = TAG_BYTES + prefix + payload
-            && at + length <= range.end
-            && let position = within.position(at)
-            && (!needs_scan || keys.resolver.has_scanned(position))
+            && length + beyond <= rest.len()
         {
-            vectors.prefetch(data, at + READ_AHEAD_BYTES);
+            vectors.prefetch(rest, READ_AHEAD_BYTES);
+            let position = within.position(data.len() - rest.len());
             let name = if HAS_NAMES { keys.resolver.keys_within(position, length) } else { 0 };
             let field = SoughtField { node, bytes, length, name };
-            let outcome = if length <= BLOCK_BYTES {
-                short_credit += 1;
-                table.count::<false, HAS_NAMES>(vectors, field, || short_credit -= 1)
-            } else if length <= MAX_BYTES && long_credit > 0 {
-                long_credit += 1;
-                table.count::<true, HAS_NAMES>(vectors, field, || long_credit -= 1)
+            let outcome = if length <= BLOCK_BYTES && length <= longest_short {
+                table.count::<false, HAS_NAMES>(vectors, field, || credits[0] -= 1)
+            } else if length <= MAX_BYTES && length <= longest {
+                long_hits += 1;
+                table.count::<true, HAS_NAMES>(vectors, field, || credits[1] -= 1)
             } else {
                 break;
             };
             if let Err(hash) = outcome {
-                missed = Some((field, hash));
+                missed = Some((length, name, hash));
                 break;
             }
-            at += length;
-            headers += (TAG_BYTES + prefix) as u64;
+            rest = &rest[length..];
+            run.count += 1;
+            run.headers += (TAG_BYTES + prefix) as u64;
         }
-        self.credits[node.index() % CREDITS] =
-            [short_credit.min(MAX_CREDIT), long_credit.min(MAX_CREDIT)];
-        if let Some((field, hash)) = missed {
-            self.missed_at = at;
-            self.miss((paths, keys), field, within.position(at), hash);
+        run.end = data.len() - rest.len();
+        // A long field that has missed was taken for a hit.
+        long_hits -= u64::from(missed.is_some_and(|(length, ..)| length > BLOCK_BYTES));
+        for (credit, hits) in credits.iter_mut().zip([run.count - long_hits, long_hits]) {
+            *credit = (i64::from(*credit) + hits as i64).min(MAX_CREDIT.into()) as i32;
         }
-        ShapeRun { end: at, headers }
+        if let Some((length, name, hash)) = missed
+            && let Some(bytes) = rest.first_chunk::<MAX_BYTES>()
+            && bytes[..TAG_BYTES] == data[range.start..][..TAG_BYTES]
+        {
+            self.missed_at = run.end;
+            let field = SoughtField { node, bytes, length, name };
+            self.miss((paths, keys), field, (within.position(run.end), None), hash);
+        }
+        run
     }
+
+    /// The shape of a record is that of its body. Its own length and that of its framing are a part
+    /// of its name, since the body holds neither.
+    pub fn count_records(
+        &mut self,
+        vectors: Vectors,
+        (paths, keys): (&mut Paths, &mut Keys),
+        part: NodeId,
+        framer: Framer,
+        (within, start): (Bytes, usize),
+    ) -> ShapeRun {
+        let mut run = ShapeRun { end: start, count: 0, headers: 0 };
+        let [mut short_credit, mut long_credit] = self.credits[part.index() % CREDITS];
+        if short_credit <= 0 && long_credit <= 0 {
+            return run;
+        }
+        let has_names = !paths.plan.tracked.is_empty();
+        let needs_scan = paths[part].hook == Hook::TrackedKeys;
+        let data = within.data;
+        let missed = vectors.run_with(
+            #[inline(always)]
+            |vectors| {
+                let mut table = self.table.lookup(part)?;
+                for (at, record) in framer.whole_records(&data[start..], true) {
+                    let body = start + at + record.prefix;
+                    let length = record.length as usize;
+                    let position = within.position(body);
+                    let is_plain = record.body == Body::Message
+                        && record.type_hash.is_none()
+                        && record.prefix > 0;
+                    if !is_plain
+                        || length < MIN_BODY_BYTES
+                        || needs_scan && !keys.resolver.has_scanned(position)
+                    {
+                        break;
+                    }
+                    let bytes = data[body..].first_chunk::<MAX_BYTES>()?;
+                    vectors.prefetch(data, body + READ_AHEAD_BYTES);
+                    let framing = record.prefix as u64 + record.suffix;
+                    let tracked = if has_names {
+                        keys.resolver.keys_within(position - 1, length + 1)
+                    } else {
+                        0
+                    };
+                    let field = SoughtField {
+                        node: part,
+                        bytes,
+                        length,
+                        name: tracked ^ framing << 16 ^ record.length,
+                    };
+                    let outcome = if length <= BLOCK_BYTES && short_credit > 0 {
+                        table
+                            .count::<false, true>(vectors, field, || short_credit -= 1)
+                            .inspect(|()| short_credit += 1)
+                    } else if (BLOCK_BYTES + 1..=MAX_BYTES).contains(&length) && long_credit > 0 {
+                        table
+                            .count::<true, true>(vectors, field, || long_credit -= 1)
+                            .inspect(|()| long_credit += 1)
+                    } else {
+                        break;
+                    };
+                    if let Err(hash) = outcome {
+                        return Some((field, (position, Some(framing)), hash));
+                    }
+                    run.end = body + length + record.suffix as usize;
+                    run.count += 1;
+                }
+                None
+            },
+        );
+        self.credits[part.index() % CREDITS] =
+            [short_credit.min(MAX_CREDIT), long_credit.min(MAX_CREDIT)];
+        if let Some((field, place, hash)) = missed {
+            self.miss((paths, keys), field, place, hash);
+        }
+        run
+    }
+
+    /// `framing` is the number of bytes around `field`, if that is the body of a record.
 
     #[inline(never)]
     fn miss(
         &mut self,
         (paths, keys): (&mut Paths, &mut Keys),
         field: SoughtField,
-        position: u64,
-        hash: usize,
+        (position, framing): (u64, Option<u64>),
+        hash: Hash,
     ) {
         let node = field.node;
         let bytes = &field.bytes[..field.length];
-        let mark = (hash >> 16) as u16 | 1;
-        let mut cost = 2;
+        let sighting = (hash.0 >> (u64::BITS - SIGHTINGS.ilog2())) as usize;
+        let mark = (hash.0 >> 35) as u16 | 1;
+        let mut cost = 1;
         if self.table.is_full() {
             self.misses_when_full += 1;
             if self.misses_when_full == MISSES_WHEN_FULL {
                 self.flush(&mut paths.tally);
             }
-        } else if std::mem::replace(&mut self.sightings[hash % SIGHTINGS], mark) == mark {
+        } else if std::mem::replace(&mut self.sightings[sighting], mark) == mark {
             cost += LEARNING_COST;
-            self.table.learn(field, hash, || ShapeMask::of(paths, keys, node, (bytes, position)));
+            self.table.learn(field, hash, || {
+                ShapeMask::of(paths, keys, node, (bytes, position), framing)
+            });
         }
         let credit = self.credit(node, field.length);
         *credit = (*credit - cost).max(0);

@@ -4,6 +4,7 @@ use super::Batch;
 use crate::base::error::Result;
 use crate::base::text::PlainSoFar;
 use crate::count::probe::ByteRole;
+use crate::count::walk::Vectors;
 use crate::input::framing::Framer;
 use crate::input::{Chunk, Ending, Source};
 
@@ -138,28 +139,12 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Brings a window into the cache ahead of a scan. Hopping from one small field to the next would
-/// wait for memory at every hop, while these loads wait together and beside the hops.
-#[derive(Default)]
-pub struct ReadAhead {
-    next: usize,
-    touched: u8,
-}
-
-impl ReadAhead {
-    /// Touches a few more cache lines, now that the scan has come to index `at`.
-    #[inline(always)]
-    pub fn touch(&mut self, window: &[u8], at: usize) {
-        const LINE: usize = 64;
-        const LINES_A_HOP: usize = 3;
-        const MOST_AHEAD: usize = 8192;
-        if let Some(lines) = window.get(self.next..self.next + LINES_A_HOP * LINE) {
-            self.touched |= (0..LINES_A_HOP).fold(0, |any, line| any | lines[line * LINE]);
-            self.next = (self.next + LINES_A_HOP * LINE).clamp(at, at + MOST_AHEAD);
-        }
-    }
-
-    pub fn finish(self) {
-        std::hint::black_box(self.touched);
-    }
+/// Brings the bytes ahead of a scan that has come to index `at` into the cache. Hopping from one
+/// small field to the next would otherwise wait for memory.
+#[inline(always)]
+pub fn read_ahead(window: &[u8], at: usize) {
+    const AHEAD_BYTES: usize = 3072;
+    const LINE_BYTES: usize = 64;
+    Vectors::PORTABLE.prefetch(window, at + AHEAD_BYTES);
+    Vectors::PORTABLE.prefetch(window, at + AHEAD_BYTES + LINE_BYTES);
 }

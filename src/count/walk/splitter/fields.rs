@@ -1,7 +1,7 @@
 //! The splitter inside an open message. It must find the same fields and the same damage as the
 //! walker does in a batch; the property tests hold it to that with batches of a few bytes.
 
-use super::cursor::{Extent, ReadAhead};
+use super::cursor::{Extent, read_ahead};
 use super::{Batch, ByteObserver, Decided, Piece, Splitter};
 use crate::base::wire::{self, Fault, Header, OpenGroups};
 use crate::count::probe::ByteRole;
@@ -16,7 +16,7 @@ const MAX_TRIED_GROUPS: usize = 8;
 fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
     let mut at = 0;
     let mut count = 0;
-    let mut ahead = ReadAhead::default();
+
     loop {
         // Each hop waits for the one before, so the commonest headers get the shortest code.
         while let Some(&[tag @ 0x08..0x80, low, high]) = window.get(at..at + 3)
@@ -32,7 +32,7 @@ fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
             }
             at = next;
             count += 1;
-            ahead.touch(window, at);
+            read_ahead(window, at);
         }
         let rest = &window[at..];
         if !with_groups && wire::header(rest).is_ok_and(|header| header.tag.starts_group()) {
@@ -42,7 +42,7 @@ fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
         at += field.bytes;
         count += 1;
     }
-    ahead.finish();
+
     Extent { bytes: at, count }
 }
 

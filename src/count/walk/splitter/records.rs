@@ -1,6 +1,6 @@
 //! The splitter between root messages: the records of a framing.
 
-use super::cursor::{Extent, ReadAhead};
+use super::cursor::{Extent, read_ahead};
 use super::{ByteObserver, Decided, Piece, Splitter};
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::wire::{Header, Tag};
@@ -31,12 +31,12 @@ impl<'a, R> Splitter<'a, R> {
         let offset = self.position();
         let mut extent = self.cursor.scan(TO_THE_END, |window| {
             let mut extent = Extent::default();
-            let mut ahead = ReadAhead::default();
+
             for (at, record) in framer.whole_records(window, false) {
                 extent = Extent { bytes: at + record.bytes() as usize, count: extent.count + 1 };
-                ahead.touch(window, at);
+                read_ahead(window, at);
             }
-            ahead.finish();
+
             extent
         });
         if extent.bytes == 0 {

@@ -7,6 +7,7 @@ pub mod facts;
 mod tasks;
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use ahash::AHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -61,6 +62,14 @@ struct Life {
     sighting: Option<u32>,
 }
 
+/// The life of an owner that has a sighting.
+struct KnownLife {
+    machine: u32,
+    owner: Owner,
+    nanos: Range<i64>,
+    sighting: u32,
+}
+
 /// A fact that may have been stated many times. Only the first and the last time matter.
 struct LoggedFact {
     machine: u32,
@@ -75,6 +84,10 @@ pub struct Owners {
     tracks: AHashMap<(u32, u64), Option<Owner>>,
     lives: AHashMap<(u32, Owner), Vec<Life>>,
     sightings: Vec<Sighting>,
+    /// Events come in runs of one owner, which need no lookup.
+    last_life: Option<KnownLife>,
+    /// The same for the fact that each marker states: its machine, its ids and its index.
+    last_listed: Option<((u32, u64, u32), usize)>,
     facts: Vec<LoggedFact>,
     fact_indexes: AHashMap<u64, usize>,
     tasks_by_machine: OnceCell<AHashMap<u32, Tasks>>,
@@ -108,8 +121,26 @@ impl Owners {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn learn(&mut self, machine: u32, nanos: i64, fact: Fact<&[u8]>) {
+        let is_of_marker = fact.kind == FactKind::ListedThread && fact.name.is_empty();
+        let ids = (machine, fact.id, fact.other);
+        let known = self.last_listed.filter(|&(last, _)| is_of_marker && last == ids);
+        let Some(index) =
+            known.map(|(_, index)| index).or_else(|| self.index_of(machine, nanos, fact))
+        else {
+            return;
+        };
+        if is_of_marker {
+            self.last_listed = Some((ids, index));
+        }
+        let logged = &mut self.facts[index];
+        logged.first_nanos = logged.first_nanos.min(nanos);
+        logged.last_nanos = logged.last_nanos.max(nanos);
+    }
+
+    /// The index of `fact`, which is logged if it is new and there is room.
+    fn index_of(&mut self, machine: u32, nanos: i64, fact: Fact<&[u8]>) -> Option<usize> {
         let name = &fact.name[..fact.name.len().min(MAX_NAME_BYTES)];
         let changes_life =
             matches!(fact.kind, FactKind::NewThread | FactKind::NewProcess | FactKind::Freed);
@@ -120,9 +151,7 @@ impl Owners {
         });
         let hash = xxh3_64_with_seed(name, seed);
         if let Some(&index) = self.fact_indexes.get(&hash) {
-            let logged = &mut self.facts[index];
-            logged.first_nanos = logged.first_nanos.min(nanos);
-            logged.last_nanos = logged.last_nanos.max(nanos);
+            Some(index)
         } else if self.facts.len() < MAX_FACTS {
             self.fact_indexes.insert(hash, self.facts.len());
             let fact = Fact { kind: fact.kind, id: fact.id, other: fact.other, name: name.into() };
@@ -130,8 +159,10 @@ impl Owners {
                 self.begin_life(machine, fact.id, nanos);
             }
             self.facts.push(LoggedFact { machine, fact, first_nanos: nanos, last_nanos: nanos });
+            Some(self.facts.len() - 1)
         } else {
             self.is_full = true;
+            None
         }
     }
 
@@ -144,24 +175,40 @@ impl Owners {
         let lives = self.lives_of(machine, Owner::Thread(Thread { pid: 0, tid }));
         let index = lives.partition_point(|life| life.since_nanos <= nanos);
         lives.insert(index, Life { since_nanos: nanos, sighting: None });
+        self.last_life = None;
     }
 
     /// The index of the sighting that stands for `owner` at this time, unless there are too many.
-    #[inline]
+    #[inline(always)]
     pub fn sighting(&mut self, machine: u32, owner: Owner, nanos: i64) -> Option<u32> {
+        match &self.last_life {
+            Some(last)
+                if last.owner == owner
+                    && last.machine == machine
+                    && last.nanos.contains(&nanos) =>
+            {
+                Some(last.sighting)
+            }
+            _ => self.seek_sighting(machine, owner, nanos),
+        }
+    }
+
+    fn seek_sighting(&mut self, machine: u32, owner: Owner, nanos: i64) -> Option<u32> {
         let next = self.sightings.len();
         if next == MAX_FACTS && !self.lives.contains_key(&(machine, owner)) {
             self.is_full = true;
             return None;
         }
         let lives = self.lives_of(machine, owner);
-        let life = lives.iter_mut().rfind(|life| life.since_nanos <= nanos)?;
-        if life.sighting.is_some() || next == MAX_FACTS {
-            return life.sighting;
-        }
-        life.sighting = Some(next as u32);
-        self.sightings.push(Sighting { machine, owner, nanos });
-        Some(next as u32)
+        let index = lives.iter().rposition(|life| life.since_nanos <= nanos)?;
+        let until = lives.get(index + 1).map_or(i64::MAX, |later| later.since_nanos);
+        let life = &mut lives[index];
+        let is_new = life.sighting.is_none() && next < MAX_FACTS;
+        let sighting = if is_new { *life.sighting.insert(next as u32) } else { life.sighting? };
+        self.last_life =
+            Some(KnownLife { machine, owner, nanos: life.since_nanos..until, sighting });
+        self.sightings.extend(is_new.then_some(Sighting { machine, owner, nanos }));
+        Some(sighting)
     }
 
     pub fn id(question: Question, sighting: u32) -> OwnerId {

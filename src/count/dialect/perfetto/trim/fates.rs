@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::super::fields::*;
 use super::super::pairing::{Corrections, Pairing};
 use super::super::scan::{ENTRY_ID, ENTRY_NAME, EVENT_NAME_TABLE};
-use super::super::sequences::{Sequence, Sequences};
+use super::super::sequences::Sequences;
 use super::super::slices::{Lane, Phase, SliceValue, Slices, Track};
 use super::super::timekeeper::{PacketTime, Stamp, Timekeeper};
 use super::edits::{Edits, Placed};
@@ -226,7 +226,7 @@ impl Fates {
     fn follow_state(&mut self, packet: &Packet) {
         self.sequences.switch_to(packet.stamp.sequence);
         if packet.stamp.clears_state {
-            self.sequences.current = Sequence::cleared();
+            self.sequences.clear_current();
         }
         for defaults in packet.tagged(DEFAULTS) {
             self.sequences.current.default_track = default_track(defaults.payload);

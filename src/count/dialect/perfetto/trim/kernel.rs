@@ -107,7 +107,7 @@ impl KernelFates {
         edits: &mut Edits,
     ) -> bool {
         let cpu = ftrace::cpu_of(bundle.payload);
-        let to_boot_time = ftrace::to_boot_time(bundle.payload);
+        let to_boot_time = ftrace::BundleOutline::of(bundle.payload).to_boot_time;
         let mut any_goes = false;
         let mut any_stays = false;
         for field in bundle.fields() {

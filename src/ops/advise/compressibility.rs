@@ -1,0 +1,97 @@
+//! What gzip and zstd make of inputs that are stored plain: measured, or estimated from a sample.
+
+use crate::base::error::Result;
+use crate::count::cost::{CompressedSize, Cost, CostUnit, Meters};
+use crate::input::Progress;
+use crate::input::files::FileSet;
+use crate::ops::diff::has_any_unit;
+use crate::profile::Profile;
+use crate::run::Profiler;
+
+/// Compressing more than this would take most of the run.
+const MAX_EXACT_BYTES: u64 = 64 << 20;
+
+/// Evenly spaced pieces of the input. Each is several times the window of its codec, or else it
+/// would lack too many of the matches that it has in the whole.
+struct Sampling {
+    cost: Cost,
+    pieces: u64,
+    piece_bytes: u64,
+}
+
+const SAMPLINGS: [Sampling; 2] = [
+    Sampling { cost: Cost::GZIP, pieces: 32, piece_bytes: 256 << 10 },
+    Sampling { cost: Cost::ZSTD, pieces: 8, piece_bytes: 4 << 20 },
+];
+
+#[derive(Default)]
+pub struct Compressibility {
+    /// There are none if the inputs are compressed already.
+    pub sizes: Vec<CompressedSize>,
+    pub is_exact: bool,
+}
+
+impl Profiler<'_> {
+    /// `whole` is the profile of `files`.
+    pub(super) fn compressibility(
+        &self,
+        files: &FileSet,
+        whole: &Profile,
+    ) -> Result<Compressibility> {
+        let total = whole.total_bytes();
+        if total != whole.input_bytes() {
+            return Ok(Compressibility::default());
+        }
+        // Only a walk finds the messages of a stream, each of which may be compressed on its own.
+        if total > MAX_EXACT_BYTES && has_any_unit(whole) {
+            let estimates = SAMPLINGS.iter().map(|sampling| self.estimate(files, total, sampling));
+            let sizes = estimates.collect::<Result<Vec<_>>>()?.concat();
+            return Ok(Compressibility { sizes, is_exact: false });
+        }
+        let mut profiler = self.clone();
+        profiler.cost = None;
+        let mut costs = Vec::from_iter(self.cost);
+        costs.extend([Cost::GZIP, Cost::ZSTD].into_iter().filter(|&cost| Some(cost) != self.cost));
+        let (walk, ()) =
+            profiler.walk_files(files, |inputs| profiler.walk_with_costs(inputs, (), &costs))?;
+        Ok(Compressibility { sizes: walk.compressed_sizes, is_exact: true })
+    }
+
+    /// The files are taken as lying end to end, with `total` bytes in all.
+    fn estimate(
+        &self,
+        files: &FileSet,
+        total: u64,
+        sampling: &Sampling,
+    ) -> Result<Vec<CompressedSize>> {
+        let stride = total / sampling.pieces;
+        let unsampled = stride - sampling.piece_bytes;
+        let mut meters = Meters::new(&[sampling.cost], Some(CostUnit::File), self.thread_count());
+        // Each piece lies in the middle of its stride.
+        let mut position = unsampled / 2 + sampling.piece_bytes;
+        let mut sampled = 0;
+        for input in files.inputs() {
+            self.progress.require_not_cancelled()?;
+            let mut source = input.open(&Progress::default())?;
+            while !source.peek(1).is_empty() {
+                let within = position % stride;
+                if within < sampling.piece_bytes {
+                    let bytes = source.peek((sampling.piece_bytes - within) as usize);
+                    let length = bytes.len() as u64;
+                    meters.add(bytes, &mut []);
+                    meters.end_input();
+                    sampled += length;
+                    position += source.skip(length);
+                } else {
+                    position += source.skip(stride - within);
+                }
+            }
+            source.stored().check()?;
+        }
+        let (mut sizes, _) = meters.finish()?;
+        for size in &mut sizes {
+            size.bytes = (size.bytes as f64 * total as f64 / sampled.max(1) as f64) as u64;
+        }
+        Ok(sizes)
+    }
+}
