@@ -33,7 +33,11 @@ def build_engine() -> bytes:
         **os.environ,
     }
     done = subprocess.run(
-        [*command, "--", *LINKER_FLAGS], check=False, cwd=TOP, env=environment, stdout=subprocess.PIPE
+        [*command, "--", *LINKER_FLAGS],
+        check=False,
+        cwd=TOP,
+        env=environment,
+        stdout=subprocess.PIPE,
     )
     if done.returncode != 0:
         raise SystemExit("the engine did not build; docs/web.md says what it needs")

@@ -35,6 +35,8 @@ mod folders;
 #[cfg(feature = "cli")]
 mod formats;
 #[cfg(feature = "cli")]
+mod front_ends;
+#[cfg(feature = "cli")]
 mod gates;
 #[cfg(feature = "cli")]
 mod golden;
@@ -44,7 +46,6 @@ mod growth;
 mod guards;
 #[cfg(feature = "cli")]
 mod keys;
-#[cfg(feature = "cli")]
 mod library;
 #[cfg(feature = "cli")]
 mod limits;

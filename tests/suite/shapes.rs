@@ -75,6 +75,49 @@ fn a_shape_holds_only_one_value_of_a_split() {
 }
 
 #[test]
+fn records_count_by_their_shapes_in_any_framing() {
+    let rng = &mut Rng::with_seed(2);
+    let books = Vec::from_iter((0..20_000).map(|_| book_of_some_shape(rng, 40)));
+    // Each book has a tag of one byte, without which it is a delimited record.
+    let delimited = Vec::from_iter(books.iter().flat_map(|book| &book[1..]).copied());
+    let frame = |book: &Vec<u8>| [&[0][..], &(book.len() as u32).to_be_bytes(), book].concat();
+    let grpc = Vec::from_iter(books.iter().flat_map(frame));
+    for (framing, bytes, root) in
+        [(Framing::Delimited, delimited, "Book"), (Framing::Grpc, grpc, "Shelf")]
+    {
+        let plain = shelf().root_type(root).framing(framing).expand(false).small_batches(20_000);
+        for profiler in [plain.clone(), plain.clone().split_by("Book.title"), plain.depth(1)] {
+            let by_field = profiler.visit(Input::bytes(&bytes), |_| ()).unwrap();
+            let by_shape = profiler.profile(Input::bytes(&bytes)).unwrap();
+            assert_eq!(
+                (content(&by_shape), by_shape.damage()),
+                (content(&by_field), by_field.damage())
+            );
+            assert_eq!(stacks(&by_shape), stacks(&by_field));
+        }
+    }
+}
+
+#[test]
+fn outliers_keep_their_indexes_where_shapes_pass_over_their_siblings() {
+    let small = nest(2, &[blob(1, "Emma"), num(4, 1)]);
+    let book = |index: usize| match index % 1000 {
+        999 => nest(2, &[blob(2, vec![0; index / 100])]),
+        _ => small.clone(),
+    };
+    let bytes = Vec::from_iter((0..30_000).flat_map(book));
+    let scratch = Scratch::new();
+    let command = format!("in.pb {SHELF} --largest books -n 2 --format json");
+    let report: serde_json::Value =
+        serde_json::from_slice(&finish(&mut scratch.save("in.pb", &bytes).command(&command)).bytes)
+            .unwrap();
+    assert_eq!(
+        [0, 1].map(|rank| &report["largest"][rank]["path"]),
+        ["books[29999]", "books[28999]"]
+    );
+}
+
+#[test]
 fn a_guess_that_is_refuted_after_it_was_in_a_shape_is_bytes() {
     let with = |payload: &[u8]| nest(2, &[blob(1, "Emma"), blob(50, payload)]);
     let bytes = [with(&num(1, 1)).repeat(500), with(&[0xff; 2]), with(&num(1, 1)).repeat(500)];

@@ -86,8 +86,7 @@ pub struct Lookup<'t> {
 impl Lookup<'_> {
     /// Counts `field` if its shape is known, or else returns its hash. `compared_in_vain` is called
     /// for each shape that was in the way.
-    ///
-    /// The main job spends half its time here, at a pace that the number of instructions sets.
+
     #[inline(always)]
     pub fn count<const IS_LONG: bool, const HAS_NAMES: bool>(
         &mut self,

@@ -250,7 +250,6 @@ impl Shapes {
     }
 
     /// `framing` is the number of bytes around `field`, if that is the body of a record.
-
     #[inline(never)]
     fn miss(
         &mut self,

@@ -1,0 +1,83 @@
+//! What the library has for the Python module and the page.
+
+use std::io::{self, Cursor};
+
+use protoprofile::{
+    FileChoice, FileSet, Input, Location, Profile, Profiler, ReportRequest, Schema,
+};
+
+use crate::support::*;
+
+fn report(profiler: &Profiler, location: Location) -> Result<Profile, protoprofile::Error> {
+    let files = FileSet::find([location], FileChoice::default())?;
+    profiler.report(&files, &ReportRequest { largest: None, keeps_counts: true })
+}
+
+#[test]
+fn a_list_of_messages_has_no_framing_and_goes_by_index() {
+    let messages = [num(1, 7), Vec::new(), blob(2, [0xff]), num(1, 300)];
+    let location = Location::messages("list", messages.into_iter().map(Ok));
+    let found = report(&shelf().small_batches(8), location).unwrap();
+    assert_eq!((found.messages(), found.input_bytes(), found.total_bytes()), (4, 8, 8));
+    assert_eq!(found.damage()[0].offset, 2);
+}
+
+#[test]
+fn a_list_that_fails_is_an_error_and_not_a_shorter_list() {
+    let messages = [Ok(num(1, 7)), Err(io::Error::other("gone"))];
+    let error = report(&shelf(), Location::messages("list", messages.into_iter())).unwrap_err();
+    assert_eq!(error.to_string(), "cannot read list: gone");
+}
+
+#[test]
+fn a_cancelled_run_ends_with_an_error() {
+    let profiler = shelf();
+    let progress = profiler.progress();
+    let endless = (0..).map(move |index| {
+        if index == 100_000 {
+            progress.cancel();
+        }
+        Ok(num(1, 7))
+    });
+    let error = report(&profiler, Location::messages("list", endless)).unwrap_err();
+    assert_eq!(error.to_string(), "the run was cancelled");
+}
+
+#[test]
+fn files_in_memory_import_each_other_by_name() {
+    let text = |name: &str, text: &str| (name.to_owned(), text.as_bytes().to_vec());
+    let mut schema = Schema::new();
+    let files = [
+        text(
+            "a.proto",
+            "package p; import 'some/folder/b.proto'; message A { optional q.B b = 1; }",
+        ),
+        text("b.proto", "package q; message B { optional int32 size = 2; }"),
+    ];
+    schema.add_proto_texts(&files).unwrap();
+    let location = Location::seekable("a.pb", 4, || Cursor::new(nest(1, &[num(2, 1)])));
+    let found = report(&Profiler::new(&schema).root_type("A"), location).unwrap();
+    assert_eq!(paths(&found), ["b", "b.size"]);
+    assert_eq!(found.warnings(), [""; 0]);
+}
+
+#[test]
+fn the_size_of_a_pattern_is_an_error_where_it_could_be_too_low() {
+    let bytes = nest(2, &[blob(1, "Emma")]);
+    let size = |profiler: Profiler, pattern: &str| {
+        let found = profiler.profile(Input::bytes(&bytes)).unwrap();
+        found.bytes_at(&pattern.parse().unwrap()).ok()
+    };
+    assert_eq!(size(shelf(), "**.title"), Some(6));
+    assert_eq!(size(shelf(), "books.cover"), Some(0));
+    assert_eq!(size(shelf(), "books.covre"), None);
+    assert_eq!(size(shelf().depth(1), "books"), Some(8));
+    assert_eq!(size(shelf().depth(1), "**.title"), None);
+}
+
+#[test]
+fn the_keys_on_offer_are_those_of_the_format() {
+    let found = Profiler::new(&Schema::new()).profile(Input::file("fixtures/trace.pb")).unwrap();
+    let keys = Vec::from_iter(found.keys().into_iter().map(|(key, _)| key));
+    assert!(keys.contains(&"category".into()) && !keys.contains(&"service".into()), "{keys:?}");
+}
