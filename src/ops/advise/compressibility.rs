@@ -2,8 +2,8 @@
 
 use crate::base::error::Result;
 use crate::count::cost::{CompressedSize, Cost, CostUnit, Meters};
-use crate::input::Progress;
 use crate::input::files::FileSet;
+use crate::input::{FileKind, Progress};
 use crate::ops::diff::has_any_unit;
 use crate::profile::Profile;
 use crate::run::Profiler;
@@ -43,7 +43,9 @@ impl Profiler<'_> {
             return Ok(Compressibility::default());
         }
         // Only a walk finds the messages of a stream, each of which may be compressed on its own.
-        if total > MAX_EXACT_BYTES && has_any_unit(whole) {
+        let are_whole_files =
+            has_any_unit(whole) && files.first_of_kind(FileKind::MessageList).is_none();
+        if total > MAX_EXACT_BYTES && are_whole_files {
             let estimates = SAMPLINGS.iter().map(|sampling| self.estimate(files, total, sampling));
             let sizes = estimates.collect::<Result<Vec<_>>>()?.concat();
             return Ok(Compressibility { sizes, is_exact: false });

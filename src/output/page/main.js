@@ -187,7 +187,6 @@ byId("copy").hidden = !navigator.clipboard;
 filterBox.hidden = !isDiff;
 measureBox.hidden = !about.cost;
 measureBox.options[0].text = `Compressed: ${about.cost}`;
-
 canvas.height = 4 * BAR_HEIGHT * devicePixelRatio;
 applyTheme();
 writeSummary();

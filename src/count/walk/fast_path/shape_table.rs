@@ -86,7 +86,6 @@ pub struct Lookup<'t> {
 impl Lookup<'_> {
     /// Counts `field` if its shape is known, or else returns its hash. `compared_in_vain` is called
     /// for each shape that was in the way.
-
     #[inline(always)]
     pub fn count<const IS_LONG: bool, const HAS_NAMES: bool>(
         &mut self,
