@@ -34,7 +34,6 @@ mod external;
 mod folders;
 #[cfg(feature = "cli")]
 mod formats;
-#[cfg(feature = "cli")]
 mod front_ends;
 #[cfg(feature = "cli")]
 mod gates;
@@ -46,6 +45,7 @@ mod growth;
 mod guards;
 #[cfg(feature = "cli")]
 mod keys;
+#[cfg(feature = "cli")]
 mod library;
 #[cfg(feature = "cli")]
 mod limits;

@@ -3,21 +3,24 @@
 //! File names and imports play no part, so sets may repeat, overlap, come in any
 //! order, lack imports or use editions. Definitions merge by full name, and the first for a field
 //! number wins. Nothing here can fail.
-//!
-//! A run uses a few dozen of the thousand built-in messages, so those get their fields on first use.
+
+mod deferred;
+mod field;
+mod names;
 
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
 
+pub use self::deferred::Deferred;
+use self::field::{Declared, define_field, oneof_names};
+use self::names::{dotted_identifier, qualified};
 use super::definitions::{
-    Definitions, EnumId, Field, Kind, Message, MessageId, Role, Scalar, TypeId, WireForm,
-    scalar_wire_type,
+    Definitions, EnumId, Field, Kind, Message, MessageId, Role, Scalar, TypeId,
 };
 use super::descriptor::{
-    self, Descriptor, MessageParts, NAME, field, file, message, message_options, range, set,
-    source_info,
+    self, Descriptor, MessageParts, NAME, file, message, message_options, range, set, source_info,
 };
 use super::syntax::Syntax;
 use crate::base::wire;
@@ -38,55 +41,6 @@ pub enum EncodedSet<'a> {
     Own(&'a [u8]),
     /// It has no source lines, and defines every type that it names or imports one that does.
     BuiltIn(&'static [u8]),
-}
-
-/// What it takes to link the fields of a built-in message.
-#[derive(Debug, Clone)]
-pub struct Deferred {
-    declared: Descriptor<'static>,
-    file: Arc<str>,
-    syntax: Syntax,
-    linked: OnceLock<Box<Message>>,
-}
-
-impl Deferred {
-    /// The message, whose id in `definitions` is `id`, with its fields.
-    pub fn linked(&self, definitions: &Definitions, id: MessageId) -> &Message {
-        self.linked.get_or_init(|| {
-            let mut message = definitions.messages[id.index()].clone();
-            let oneofs = oneof_names(self.declared);
-            let declared = self.declared.all(message::FIELD).map(|descriptor| Declared {
-                descriptor,
-                owner: Some(id),
-                scope: message.full_name.clone(),
-                file: self.file.clone(),
-                line: None,
-                oneofs: oneofs.clone(),
-                syntax: self.syntax,
-            });
-            let defined = declared.filter_map(|declared| define_field(definitions, declared));
-            message.fields = defined.map(|(_, field)| Arc::new(field)).collect();
-            message.fields.sort_by_key(|field| field.number);
-            message.into()
-        })
-    }
-}
-
-fn oneof_names(message: Descriptor) -> Arc<[Arc<str>]> {
-    message.all(message::ONEOF).map(|oneof| identifier(oneof.text(NAME)).into()).collect()
-}
-
-/// A field that waits until every type has its name.
-struct Declared<'a> {
-    descriptor: Descriptor<'a>,
-    /// The owner is `None` for an extension.
-    owner: Option<MessageId>,
-    scope: Arc<str>,
-    file: Arc<str>,
-    line: Option<u32>,
-    /// The names of the oneofs of its message.
-    oneofs: Arc<[Arc<str>]>,
-    syntax: Syntax,
 }
 
 /// The file that is being read.
@@ -259,12 +213,11 @@ impl<'d, 'a> Linker<'d, 'a> {
     fn defer(&mut self, id: MessageId, declared: &'static [u8], source: &SourceFile) {
         let deferred = &mut self.definitions.deferred;
         deferred.resize(id.index(), None);
-        deferred.push(Some(Deferred {
-            declared: Descriptor(declared),
-            file: source.name.clone(),
-            syntax: source.syntax,
-            linked: OnceLock::new(),
-        }));
+        deferred.push(Some(Deferred::new(
+            Descriptor(declared),
+            source.name.clone(),
+            source.syntax,
+        )));
     }
 
     /// `None` if an enum has taken the name.
@@ -376,136 +329,4 @@ fn settle_clashes(fields: &mut Vec<Arc<Field>>) {
     });
     *fields = distinct.collect();
     fields.sort_by_key(|field| field.number);
-}
-
-fn define_field(definitions: &Definitions, declared: Declared) -> Option<(MessageId, Field)> {
-    let Declared { descriptor, scope, file, line, oneofs, mut syntax, .. } = declared;
-    let mut name: &[u8] = &[];
-    let mut extendee: &[u8] = &[];
-    let mut type_name: &[u8] = &[];
-    let mut number = 0;
-    let mut label = 0;
-    let mut stated = None;
-    let mut oneof_index = None;
-    let mut is_optional = None;
-    let mut json_name = None;
-    let mut options = None;
-    for found in wire::fields(descriptor.0) {
-        match (found.tag.number(), found.varint().map(|value| value as i32)) {
-            (NAME, None) => name = found.payload,
-            (field::EXTENDEE, None) => extendee = found.payload,
-            (field::TYPE_NAME, None) => type_name = found.payload,
-            (field::NUMBER, Some(value)) => number = value,
-            (field::ONEOF_INDEX, Some(value)) => oneof_index = usize::try_from(value).ok(),
-            (field::IS_PROTO3_OPTIONAL, Some(value)) => is_optional = Some(value != 0),
-            (field::OPTIONS, None) => options = Some(Descriptor(found.payload)),
-            (field::JSON_NAME, None) => json_name = Some(found.payload),
-            (field::LABEL, Some(value)) => label = value,
-            (field::TYPE, Some(value)) => stated = Scalar::try_from(value).ok(),
-            _ => {}
-        }
-    }
-    let owner = declared.owner.or_else(|| match resolve(definitions, &scope, extendee)? {
-        TypeId::Message(id) => Some(id),
-        TypeId::Enum(_) => None,
-    })?;
-    let kind = match stated {
-        Some(Scalar::Message | Scalar::Group | Scalar::Enum) | None => {
-            match resolve(definitions, &scope, type_name) {
-                Some(TypeId::Message(id)) => Kind::Message(id),
-                Some(TypeId::Enum(id)) => Kind::Enum(id),
-                None if type_name.is_empty() => return None,
-                None => {
-                    let name = dotted_identifier(type_name.strip_prefix(b".").unwrap_or(type_name));
-                    Kind::Undefined { name: name.into(), declared: stated }
-                }
-            }
-        }
-        Some(scalar) => Kind::Scalar(scalar),
-    };
-    // proto3 gives each optional field a oneof of its own, which nobody has written.
-    let oneof = oneof_index
-        .filter(|_| syntax.has_edition || is_optional != Some(true))
-        .and_then(|index| oneofs.get(index).cloned());
-    syntax.has_presence =
-        is_optional.filter(|&is_set| is_set || syntax.has_edition).unwrap_or(syntax.has_presence);
-    let syntax = options.map_or(syntax, |options| syntax.of_field(options));
-    let is_in_map = |id: MessageId| definitions.role_of(id) == Role::MapEntry;
-    let wire_form = match kind {
-        Kind::Message(id) if is_in_map(id) || is_in_map(owner) => WireForm::Plain,
-        Kind::Message(_) if syntax.is_delimited || stated == Some(Scalar::Group) => {
-            WireForm::Delimited
-        }
-        Kind::Scalar(scalar) if scalar_wire_type(scalar) == wire::LENGTH => WireForm::Plain,
-        Kind::Scalar(_) | Kind::Enum(_) if label == field::REPEATED && syntax.is_packed => {
-            WireForm::Packed
-        }
-        _ => WireForm::Plain,
-    };
-    let json_name = match declared.owner {
-        None => Some(format!("[{}]", qualified(&scope, name)).into()),
-        Some(_) => json_name.map(|name| String::from_utf8_lossy(name).into()),
-    };
-    let is_explicit = oneof_index.is_some() || declared.owner.is_none();
-    let field = Field {
-        oneof,
-        has_presence: is_explicit || syntax.has_presence,
-        wire_form,
-        json_name,
-        has_edition: syntax.has_edition,
-        name: identifier(name).into(),
-        owner: definitions.name_of(owner).clone(),
-        number: u32::try_from(number).ok().filter(|&number| number > 0)?,
-        kind,
-        repeated: label == field::REPEATED,
-        is_required: label == field::REQUIRED,
-        is_extension: declared.owner.is_none(),
-        file,
-        line,
-    };
-    Some((owner, field))
-}
-
-/// A name with a leading dot is full. Any other is sought from the innermost scope outwards.
-fn resolve(definitions: &Definitions, scope: &str, name: &[u8]) -> Option<TypeId> {
-    let lookup = |name: &str| definitions.by_name.get(name).copied();
-    if let Some(full_name) = name.strip_prefix(b".") {
-        return lookup(str::from_utf8(full_name).ok()?)
-            .or_else(|| lookup(&dotted_identifier(full_name)));
-    }
-    let name = dotted_identifier(name);
-    let scopes = std::iter::successors(Some(scope), |scope| Some(scope.rsplit_once('.')?.0));
-    let mut inner = scopes.take(2 * descriptor::MAX_NESTING).map(|scope| format!("{scope}.{name}"));
-    inner.find_map(|full_name| lookup(&full_name)).or_else(|| lookup(&name))
-}
-
-fn qualified(scope: &str, name: &[u8]) -> Arc<str> {
-    let name = identifier(name);
-    if scope.is_empty() { name.into() } else { [scope, &name].join(".").into() }
-}
-
-fn is_identifier(name: &[u8]) -> bool {
-    name.first().is_some_and(|first| !first.is_ascii_digit())
-        && name
-            .iter()
-            .fold(true, |all, &byte| all & (byte.is_ascii_alphanumeric() | (byte == b'_')))
-}
-
-/// `name`, changed if need be so that it cannot pass for a number, a path or markup.
-fn identifier(name: &[u8]) -> Cow<'_, str> {
-    if let Some(name) = str::from_utf8(name).ok().filter(|_| is_identifier(name)) {
-        return name.into();
-    }
-    let name = String::from_utf8_lossy(name);
-    let kept = name.replace(|character: char| !character.is_alphanumeric(), "_");
-    let begins_well = kept.starts_with(|first: char| !first.is_ascii_digit());
-    if begins_well { kept.into() } else { format!("_{kept}").into() }
-}
-
-fn dotted_identifier(name: &[u8]) -> Cow<'_, str> {
-    let parts = || name.split(|&byte| byte == b'.');
-    if name.is_empty() || parts().all(is_identifier) {
-        return String::from_utf8_lossy(name);
-    }
-    parts().map(identifier).collect::<Vec<_>>().join(".").into()
 }
