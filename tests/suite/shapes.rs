@@ -99,6 +99,18 @@ fn records_count_by_their_shapes_in_any_framing() {
 }
 
 #[test]
+fn a_record_that_holds_a_compressed_field_has_no_shape() {
+    let book = blob(1, "Emma".repeat(20));
+    let record = blob(5, zstd::encode_all(&book[..], 1).unwrap());
+    let bytes = [&[record.len() as u8][..], &record].concat().repeat(500);
+    let profiler = shelf().framing(Framing::Delimited).bytes_as("Shelf.inventory=Book").depth(1);
+    assert_eq!(
+        row(&profile(&profiler, &bytes), "inventory").payload_bytes,
+        500 * book.len() as u64
+    );
+}
+
+#[test]
 fn outliers_keep_their_indexes_where_shapes_pass_over_their_siblings() {
     let small = nest(2, &[blob(1, "Emma"), num(4, 1)]);
     let book = |index: usize| match index % 1000 {

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,24 @@ from conftest import COMMAND, SHELF_FLAGS, run
 import protoprofile
 
 on_unix = pytest.mark.skipif(os.name != "posix", reason="it needs signals and named pipes")
+
+
+@contextmanager
+def started(words):
+    """A process that heeds every signal, also if the tests run in the background or under nohup."""
+
+    def heed_signals():
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            signal.signal(number, signal.SIG_DFL)
+
+    child = subprocess.Popen(words, stderr=subprocess.PIPE, preexec_fn=heed_signals)  # noqa: PLW1509
+    # A process that ignores its signal must fail the test, and not hang it.
+    watchdog = threading.Timer(60, child.kill)
+    watchdog.start()
+    try:
+        yield child
+    finally:
+        watchdog.cancel()
 
 
 def test_the_command_has_every_exit_code():
@@ -38,9 +57,8 @@ def test_the_command_takes_a_name_that_is_not_utf8():
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_the_command_dies_of_a_signal(name):
     os.mkfifo("pipe")
-    child = subprocess.Popen([COMMAND, "pipe", "out.pprof"], stderr=subprocess.PIPE)
     # Opening the pipe waits until the command has opened it too.
-    with open("pipe", "wb"):
+    with started([COMMAND, "pipe", "out.pprof"]) as child, open("pipe", "wb"):
         child.send_signal(getattr(signal, name))
         assert child.wait() == -getattr(signal, name)
     assert b"interrupted" in child.stderr.read()
@@ -59,9 +77,9 @@ def test_a_run_releases_the_gil():
 def test_ctrl_c_stops_a_run_that_would_never_end():
     os.mkfifo("pipe")
     script = "import protoprofile; protoprofile.profile('pipe', type='Trace')"
-    child = subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE)
     data = Path("trace.pb").read_bytes()
-    with pytest.raises(BrokenPipeError), open("pipe", "wb", buffering=0) as pipe:
+    python = started([sys.executable, "-c", script])
+    with python as child, pytest.raises(BrokenPipeError), open("pipe", "wb", buffering=0) as pipe:
         pipe.write(data * 1000)
         child.send_signal(signal.SIGINT)
         while True:

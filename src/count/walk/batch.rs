@@ -68,9 +68,11 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             }
         }
         let part = self.handler.part;
+        let paths = &self.handler.counter.paths;
         // A wrapper or external data makes a record count as more than its bytes.
         let has_shapes = !P::Watcher::IS_ACTIVE
-            && self.handler.counter.paths[part].unwrapping().is_none()
+            && paths[part].unwrapping().is_none()
+            && !paths.plan.may_hold_wrapped(paths[part].message)
             && self.handler.ledger.is_none();
         let mut at = 0;
         loop {
