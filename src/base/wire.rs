@@ -1,7 +1,6 @@
 //! Tags, varints and lengths. Knows no schema, and measures what is on the wire, padding included.
 
 use std::fmt;
-use std::hint::select_unpredictable;
 
 pub const VARINT: u32 = 0;
 pub const FIXED64: u32 = 1;
@@ -234,57 +233,60 @@ pub struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
     /// Like `next`, with a short way for a field whose tag has one byte and whose varint or length
-    /// has one too. It pays where most fields are so.
+    /// has one too, or is a short length that is padded to four. It pays where most fields are so.
     #[inline(always)]
     pub fn next_short(&mut self) -> Option<Field<'a>> {
-        let (bytes, payload) = match *self.0 {
-            [tag @ 0x08..0x80, ..0x80, ..] if u32::from(tag & 7) == VARINT => (2, 1..2),
+        match *self.0 {
             [tag @ 0x08..0x80, length @ ..0x80, ..] if u32::from(tag & 7) == LENGTH => {
-                (2 + usize::from(length), 2..2 + usize::from(length))
+                self.take(tag, 2, length.into())
             }
-            [] => return None,
-            _ => return self.next(),
-        };
-        let field = Field { tag: Tag(self.0[0].into()), bytes, payload: self.0.get(payload)? };
-        self.0 = &self.0[bytes..];
-        Some(field)
+            [tag @ 0x08..0x80, ..0x80, ..] if u32::from(tag & 7) == VARINT => self.take(tag, 1, 1),
+            [tag @ 0x08..0x80, length, 0x80, 0x80, 0, ..] if u32::from(tag & 7) == LENGTH => {
+                self.take(tag, 5, (length & 0x7f).into())
+            }
+            [] => None,
+            _ => self.next(),
+        }
     }
 
-    /// Like `next`, but it passes over the varints whose numbers are below 16 and puts them in
-    /// `integers`. A run of short ones then takes no branch that depends on their tags.
     #[inline(always)]
-    pub fn next_after_integers<const N: usize>(
-        &mut self,
-        integers: &mut LowIntegers<N>,
-    ) -> Option<Field<'a>> {
+    fn take(&mut self, tag: u8, header: usize, length: usize) -> Option<Field<'a>> {
+        let payload;
+        (payload, self.0) = self.0[header..].split_at_checked(length)?;
+        Some(Field { tag: Tag(tag.into()), bytes: header + length, payload })
+    }
+
+    /// Like `next`, but it passes over the varints whose numbers are below 16, and shows `take` the
+    /// number and the value of each. A run of short ones then takes no branch that depends on their tags.
+    #[inline(always)]
+    pub fn next_after_integers(&mut self, mut take: impl FnMut(u32, u64)) -> Option<Field<'a>> {
         loop {
             while let [tag, value, ref rest @ ..] = *self.0
                 && u16::from_le_bytes([tag, value]) & 0x8087 == VARINT as u16
                 && tag != 0
             {
-                integers.put((tag >> 3).into(), value.into());
+                take((tag >> 3).into(), value.into());
                 self.0 = rest;
             }
             let field = match *self.0 {
-                [tag @ 0x08..0x80, length @ ..0x80, ref rest @ ..]
-                    if u32::from(tag & 7) == LENGTH =>
-                {
-                    let payload;
-                    (payload, self.0) = rest.split_at_checked(length.into())?;
-                    return Some(Field { tag: Tag(tag.into()), bytes: 2 + payload.len(), payload });
+                [] => return None,
+                [tag @ 0x08..0x80, length @ ..0x80, ..] if u32::from(tag & 7) == LENGTH => {
+                    return self.take(tag, 2, length.into());
                 }
                 [tag @ 0x08..0x80, ref rest @ ..] if u32::from(tag & 7) == VARINT => {
                     let (value, length) = varint(rest).ok()?;
-                    integers.put((tag >> 3).into(), value);
+                    take((tag >> 3).into(), value);
                     self.0 = &rest[length..];
                     continue;
                 }
-                [] => return None,
                 _ => self.next()?,
             };
             let number = field.tag.number();
-            match field.varint().filter(|_| number < 16) {
-                Some(value) => integers.put(number, value),
+            if number >= 16 {
+                return Some(field);
+            }
+            match field.varint() {
+                Some(value) => take(number, value),
                 None => return Some(field),
             }
         }
@@ -309,51 +311,30 @@ impl<'a> Iterator for Fields<'a> {
     }
 }
 
-/// Some varint fields of one message, whose numbers are below 16. They are few and known to the
-/// compiler, so they stay in registers.
-pub struct LowIntegers<const N: usize> {
-    numbers: [u32; N],
-    last: [u64; N],
-    before_last: [u64; N],
-    counts: [u64; N],
+/// The last value of each varint field of one message whose number is below 16.
+#[derive(Default)]
+pub struct LowIntegers {
+    values: [u64; 16],
+    /// A bit for each number that has occurred.
+    seen: u16,
 }
 
-impl<const N: usize> LowIntegers<N> {
+impl LowIntegers {
     #[inline(always)]
-    pub fn of(numbers: [u32; N]) -> Self {
-        Self { numbers, last: [0; N], before_last: [0; N], counts: [0; N] }
+    pub fn put(&mut self, number: u32, value: u64) {
+        self.values[number as usize % 16] = value;
+        self.seen |= 1 << (number % 16);
     }
 
-    #[inline(always)]
-    fn put(&mut self, number: u32, value: u64) {
-        for index in 0..N {
-            let is_meant = self.numbers[index] == number;
-            self.before_last[index] =
-                select_unpredictable(is_meant, self.last[index], self.before_last[index]);
-            self.last[index] = select_unpredictable(is_meant, value, self.last[index]);
-            self.counts[index] += u64::from(is_meant);
-        }
-    }
-
-    #[inline(always)]
-    fn pick(&self, values: &[u64; N], number: u32) -> u64 {
-        (0..N).find(|&index| self.numbers[index] == number).map_or(0, |index| values[index])
-    }
-
-    /// The last value of the field, or 0.
+    /// The value is 0 if the field has not occurred.
     #[inline(always)]
     pub fn last(&self, number: u32) -> u64 {
-        self.pick(&self.last, number)
+        self.values[number as usize]
     }
 
     #[inline(always)]
-    pub fn before_last(&self, number: u32) -> u64 {
-        self.pick(&self.before_last, number)
-    }
-
-    #[inline(always)]
-    pub fn count(&self, number: u32) -> u64 {
-        self.pick(&self.counts, number)
+    pub fn given(&self, number: u32) -> Option<u64> {
+        (self.seen >> number & 1 == 1).then(|| self.last(number))
     }
 }
 
@@ -425,7 +406,12 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let alphabet = [0, 1, 2, 8, 8, 0x0a, 0x0b, 0x0c, 0x18, 0x78, 0x80, 0x88, 0x8a];
         for _ in 0..20_000 {
-            let bytes = Vec::from_iter((0..rng.usize(..14)).filter_map(|_| rng.choice(alphabet)));
+            let mut bytes =
+                Vec::from_iter((0..rng.usize(..14)).filter_map(|_| rng.choice(alphabet)));
+            if rng.bool() {
+                let at = rng.usize(..=bytes.len());
+                bytes.splice(at..at, [0x0a, 0x82, 0x80, 0x80, 0]);
+            }
             let seen = |field: Field| (field.tag, field.bytes, field.payload.to_vec());
             let mut plain = fields(&bytes);
             let mut short = fields(&bytes);
@@ -436,15 +422,13 @@ mod tests {
 
             let is_low = |field: &Field| field.varint().is_some() && field.tag.number() < 16;
             let (low, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_low);
-            let mut integers = LowIntegers::<16>::of(std::array::from_fn(|number| number as u32));
-            let quickly = std::iter::from_fn(|| quick.next_after_integers(&mut integers));
+            let mut integers = Vec::new();
+            let mut take = |number, value| integers.push((number, Some(value)));
+            let quickly = std::iter::from_fn(|| quick.next_after_integers(&mut take));
             assert!(quickly.map(seen).eq(others.into_iter().map(seen)), "{bytes:?}");
-            for number in 0..16 {
-                let values = low.iter().filter(|field| field.tag.number() == number);
-                let expected =
-                    values.fold((0, 0), |sum, field| (sum.0 + 1, field.varint().unwrap()));
-                assert_eq!((integers.count(number), integers.last(number)), expected, "{bytes:?}");
-            }
+            let expected =
+                Vec::from_iter(low.iter().map(|field| (field.tag.number(), field.varint())));
+            assert_eq!(integers, expected, "{bytes:?}");
             assert_eq!([short.0, quick.0], [plain.0; 2], "{bytes:?}");
         }
     }

@@ -18,7 +18,7 @@ impl<'p> NamedTally<'p> {
     pub fn new(plan: &'p Plan, tally: Tally) -> Self {
         let mut paths = Paths::new(plan, tally);
         let resolved = resolve::resolve(&mut paths);
-        let (mut rows, row_of) = naming::name(&paths.tally, &resolved);
+        let (mut rows, row_of) = naming::name(&mut paths.tally, &resolved);
         for id in paths.tally.ids_from(1) {
             if let Some(row) = row_of[id.index()].filter(|&row| rows[row].is_value())
                 && let Some(SplitKind::Requested(index)) =

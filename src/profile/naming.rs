@@ -23,9 +23,11 @@ struct Namer<'a> {
 }
 
 /// The rows, and the row of each node. A node has none if nothing was counted there, or if it
-/// lies beneath an opaque row.
-pub fn name(tally: &Tally, resolved: &Resolved) -> (PathTree<PathData>, Vec<Option<RowId>>) {
-    let mut namer = Namer::new(tally, resolved);
+/// lies beneath an opaque row. The sizes move to the rows, so the tally can count no more.
+pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, Vec<Option<RowId>>) {
+    let sizes = tally.sizes();
+    tally.cells = Default::default();
+    let mut namer = Namer::new(tally, sizes, resolved);
     let (root, merged_parts) = namer.root();
     let mut rows = PathTree::new(root);
     rows.reserve(namer.by_parent.len());
@@ -94,12 +96,11 @@ impl NamedNodes {
 }
 
 impl<'a> Namer<'a> {
-    fn new(tally: &'a Tally, resolved: &'a Resolved) -> Self {
+    fn new(tally: &'a Tally, sizes: Vec<NodeSizes>, resolved: &'a Resolved) -> Self {
         let mut by_parent =
             Vec::from_iter(tally.ids_from(1).filter(|id| resolved.readings[id.index()].is_some()));
         by_parent.sort_by_key(|&id| tally[id].parent);
-        let mut namer =
-            Self { tally, resolved, sizes: tally.sizes(), by_parent, strings: AHashSet::new() };
+        let mut namer = Self { tally, resolved, sizes, by_parent, strings: AHashSet::new() };
         namer.sum_splits();
         namer
     }

@@ -2,12 +2,23 @@
 //! costs little.
 
 /// How often each size occurs.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Histogram {
-    /// Sizes in rising order, each once, with a count above 0.
-    counts: Vec<(u64, u64)>,
-    /// The figures, if only they are known. A JSON report keeps no more.
-    stated: Option<Box<Figures>>,
+#[derive(Debug, Clone, PartialEq)]
+pub struct Histogram(Known);
+
+#[derive(Debug, Clone, PartialEq)]
+enum Known {
+    /// Most paths have one size, and a million of them should not each need an allocation.
+    OneSize([(u64, u64); 1]),
+    /// Any other number of sizes, in rising order, each once and with a count above 0.
+    Sizes(Box<[(u64, u64)]>),
+    /// A JSON report keeps no more than the figures.
+    Figures(Box<Figures>),
+}
+
+impl Default for Histogram {
+    fn default() -> Self {
+        Self(Known::Sizes(Box::default()))
+    }
 }
 
 /// The figures of a histogram. All are 0 if it holds no sizes.
@@ -29,53 +40,61 @@ impl Histogram {
             kept.1 += if is_same { later.1 } else { 0 };
             is_same
         });
-        counts.shrink_to_fit();
-        Self { counts, stated: None }
+        Self(match counts[..] {
+            [only] => Known::OneSize([only]),
+            _ => Known::Sizes(counts.into()),
+        })
     }
 
     pub fn known_by(figures: Figures) -> Self {
-        Self { counts: Vec::new(), stated: Some(figures.into()) }
+        Self(Known::Figures(figures.into()))
     }
 
     /// Each size, in rising order, with its count.
     pub fn counts(&self) -> &[(u64, u64)] {
-        &self.counts
+        match &self.0 {
+            Known::OneSize(only) => only,
+            Known::Sizes(counts) => counts,
+            Known::Figures(_) => &[],
+        }
     }
 
     pub fn merged<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
-        Self::new(parts.into_iter().flat_map(|part| &part.counts).copied().collect())
+        Self::new(parts.into_iter().flat_map(Self::counts).copied().collect())
     }
 
     /// The sizes that are left when those of `part` are taken away, if they all are among them.
     pub fn without(&self, part: &Self) -> Option<Self> {
-        let mut counts = self.counts.clone();
-        for &(size, times) in &part.counts {
+        let mut counts = self.counts().to_vec();
+        for &(size, times) in part.counts() {
             let index = counts.binary_search_by_key(&size, |&(size, _)| size).ok()?;
             counts[index].1 = counts[index].1.checked_sub(times)?;
         }
         counts.retain(|&(_, count)| count > 0);
-        Some(Self { counts, stated: None })
+        Some(Self::new(counts))
     }
 
     pub fn count(&self) -> u64 {
-        self.stated.as_ref().map_or_else(
-            || self.counts.iter().map(|&(_, count)| count).sum(),
-            |stated| stated.count,
-        )
+        match &self.0 {
+            Known::Figures(stated) => stated.count,
+            _ => self.counts().iter().map(|&(_, count)| count).sum(),
+        }
     }
 
     pub fn total(&self) -> u64 {
-        let sum = || self.counts.iter().map(|&(size, count)| size * count).sum();
-        self.stated.as_ref().map_or_else(sum, |stated| stated.total)
+        match &self.0 {
+            Known::Figures(stated) => stated.total,
+            _ => self.counts().iter().map(|&(size, count)| size * count).sum(),
+        }
     }
 
     pub fn figures(&self) -> Figures {
-        if let Some(stated) = &self.stated {
+        if let Known::Figures(stated) = &self.0 {
             return **stated;
         }
         let count = self.count();
         let mut seen = 0;
-        let middle = self.counts.iter().find(|&&(_, times)| {
+        let middle = self.counts().iter().find(|&&(_, times)| {
             seen += times;
             seen > count / 2
         });
@@ -83,9 +102,9 @@ impl Histogram {
         Figures {
             count,
             total: self.total(),
-            min: size(self.counts.first()),
+            min: size(self.counts().first()),
             median: size(middle),
-            max: size(self.counts.last()),
+            max: size(self.counts().last()),
         }
     }
 }

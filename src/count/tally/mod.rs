@@ -347,20 +347,23 @@ impl Tally {
 
     /// The sizes, by node.
     pub fn sizes(&self) -> Vec<NodeSizes> {
-        let mut counts = vec![Vec::new(); 2 * self.nodes.len()];
-        for (key, size, times) in self.cells.entries() {
-            let sizes = &mut counts[key as usize];
-            // Most paths have one size, and a million of them should not each reserve four.
-            sizes.reserve_exact(usize::from(sizes.is_empty()));
-            sizes.push((size, times));
+        let mut entries = Vec::from_iter(self.cells.entries());
+        entries.sort_unstable_by_key(|&(key, ..)| key);
+        let mut sizes = vec![NodeSizes::default(); self.nodes.len()];
+        for same_key in entries.chunk_by(|one, next| one.0 == next.0) {
+            let (key, ..) = same_key[0];
+            let counts = same_key.iter().map(|&(_, size, times)| (size, times));
+            let histogram = Histogram::new(counts.collect());
+            match key % 2 {
+                0 => sizes[key as usize / 2].payloads = histogram,
+                _ => sizes[key as usize / 2].child_headers = histogram,
+            }
         }
-        let mut histograms = counts.into_iter().map(Histogram::new);
-        let sizes = self.nodes.iter().map(|node| {
-            let (payloads, child_headers) = histograms.next().zip(histograms.next())?;
-            let header_bytes = payloads.count() * node.tag_bytes() + node.extra_header_bytes;
-            Some(NodeSizes { header_bytes, payloads, child_headers })
-        });
-        sizes.flatten().collect()
+        for (node, sizes) in self.nodes.iter().zip(&mut sizes) {
+            sizes.header_bytes =
+                sizes.payloads.count() * node.tag_bytes() + node.extra_header_bytes;
+        }
+        sizes
     }
 }
 

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::ops::{Index, IndexMut};
 
-use ahash::{AHashMap, AHashSet};
+use ahash::{AHashSet, RandomState};
+use hashbrown::HashTable;
 
 use crate::base::path::{self, Label, NOT_PROTOBUF};
 use crate::base::pattern::Pattern;
@@ -154,7 +155,9 @@ pub struct Joining {
 /// Joins profiles by path. Rows that differ only in their type become one.
 pub struct ChangesBuilder {
     rows: PathTree<Change>,
-    by_label: AHashMap<(RowId, Label), RowId>,
+    /// Every row but the root, by its parent and label.
+    by_label: HashTable<RowId>,
+    hasher: RandomState,
     /// The rows that go by number, although one side has a name for them.
     renumbered: AHashSet<RowId>,
 }
@@ -163,7 +166,8 @@ impl ChangesBuilder {
     pub fn new() -> Self {
         Self {
             rows: PathTree::new(Change::default()),
-            by_label: AHashMap::new(),
+            by_label: HashTable::new(),
+            hasher: RandomState::new(),
             renumbered: AHashSet::new(),
         }
     }
@@ -174,12 +178,21 @@ impl ChangesBuilder {
 
     /// Adds `sizes` to a child of `parent`, and returns it.
     pub fn add(&mut self, side: Side, parent: RowId, label: Label, sizes: Sizes) -> RowId {
-        let entry = self.by_label.entry((parent, label));
-        let row = *entry.or_insert_with_key(|(_, label)| {
-            self.rows.push(parent, label.clone(), Change::default())
+        let row = self.find(parent, &label).unwrap_or_else(|| {
+            let Self { rows, by_label, hasher, .. } = self;
+            let row = rows.push(parent, label, Change::default());
+            let hash = |&row: &RowId| hasher.hash_one((rows[row].parent, &rows[row].label));
+            by_label.insert_unique(hash(&row), row, hash);
+            row
         });
         self.rows[row].sizes[side].add(sizes);
         row
+    }
+
+    fn find(&self, parent: RowId, label: &Label) -> Option<RowId> {
+        let is_sought =
+            |&row: &RowId| self.rows[row].parent == parent && self.rows[row].label == *label;
+        self.by_label.find(self.hasher.hash_one((parent, label)), is_sought).copied()
     }
 
     pub fn add_profile(&mut self, side: Side, profile: &Profile, joining: Joining) {
@@ -206,7 +219,7 @@ impl ChangesBuilder {
     /// The number that a named `row` goes by beneath `parent`, if it goes by one.
     fn number_for(&self, parent: RowId, row: &Row) -> Option<Label> {
         let field = row.field().filter(|field| !row.is_value() && field.number > 0)?;
-        let has = |label: &Label| self.by_label.contains_key(&(parent, label.clone()));
+        let has = |label: &Label| self.find(parent, label).is_some();
         if has(&row.label) {
             return None;
         }
@@ -215,7 +228,7 @@ impl ChangesBuilder {
     }
 
     pub fn finish(self, measure: Measure) -> Changes {
-        let Self { mut rows, by_label, renumbered } = self;
+        let Self { mut rows, by_label, renumbered, .. } = self;
         drop(by_label);
         let mut has_children = vec![Sides::<bool>::default(); rows.len()];
         let mut has_other = has_children.clone();

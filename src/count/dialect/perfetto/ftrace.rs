@@ -2,12 +2,16 @@
 
 use super::atrace::{self, Marker};
 use super::fields::{arrived, last_integer, last_payload};
-use crate::base::wire::{self, LENGTH, LowIntegers, Tag};
+use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
 // In `FtraceEventBundle`.
 pub const CPU: u32 = 1;
 pub const EVENT: Tag = Tag::new(2, LENGTH);
 pub const COMPACT_SCHED: Tag = Tag::new(4, LENGTH);
+
+// In `FtraceEvent`.
+const TIMESTAMP: Tag = Tag::new(1, VARINT);
+const TID: Tag = Tag::new(2, VARINT);
 
 // The numbers of some kinds of `FtraceEvent`.
 pub const PRINT: u32 = 3;
@@ -32,19 +36,53 @@ pub struct FtraceEvent<'a> {
 impl<'a> FtraceEvent<'a> {
     #[inline(always)]
     pub fn of(message: &'a [u8]) -> Self {
-        const TIMESTAMP: u32 = 1;
-        const TID: u32 = 2;
+        Self::of_usual(message).unwrap_or_else(|| Self::of_any(message))
+    }
+
+    /// The event, if it is laid out as Perfetto writes it: a timestamp, a thread and one payload.
+    #[inline(always)]
+    fn of_usual(message: &'a [u8]) -> Option<Self> {
+        let rest = message.strip_prefix(&[TIMESTAMP.0 as u8])?;
+        let (timestamp, length) = wire::varint(rest).ok()?;
+        let rest = rest[length..].strip_prefix(&[TID.0 as u8])?;
+        let (tid, length) = wire::varint(rest).ok()?;
+        let (tag, rest) = match rest[length..] {
+            [only @ ..0x80, ref rest @ ..] => (Tag(only.into()), rest),
+            [low, high @ ..0x80, ref rest @ ..] => {
+                (Tag(u32::from(low & 0x7f) | u32::from(high) << 7), rest)
+            }
+            _ => return None,
+        };
+        let (declared, details) = match *rest {
+            [length @ ..0x80, ref details @ ..] => (length, details),
+            [length, 0x80, 0x80, 0, ref details @ ..] => (length & 0x7f, details),
+            _ => return None,
+        };
+        let is_usual =
+            tag.wire_type() == LENGTH && tag.number() > 0 && usize::from(declared) == details.len();
+        is_usual.then_some(Self {
+            message,
+            timestamp: Some(timestamp),
+            tid: Some(tid as u32),
+            kind: tag.number(),
+            details,
+        })
+    }
+
+    #[inline(never)]
+    fn of_any(message: &'a [u8]) -> Self {
         let mut event = Self { message, timestamp: None, tid: None, kind: 0, details: &[] };
-        let mut fields = wire::fields(message);
-        let mut integers = LowIntegers::of([TIMESTAMP, TID]);
-        while let Some(field) = fields.next_after_integers(&mut integers) {
-            if field.tag.wire_type() == LENGTH {
-                event.kind = field.tag.number();
-                event.details = field.payload;
+        for field in wire::fields(message) {
+            match field.tag {
+                TIMESTAMP => event.timestamp = field.varint(),
+                TID => event.tid = field.varint().map(|tid| tid as u32),
+                tag if tag.wire_type() == LENGTH => {
+                    event.kind = tag.number();
+                    event.details = field.payload;
+                }
+                _ => {}
             }
         }
-        event.timestamp = (integers.count(TIMESTAMP) > 0).then(|| integers.last(TIMESTAMP));
-        event.tid = (integers.count(TID) > 0).then(|| integers.last(TID) as u32);
         event
     }
 

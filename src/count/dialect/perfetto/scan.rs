@@ -5,6 +5,7 @@ use super::fields::*;
 use super::ftrace;
 use super::owners::facts::{self, Fact, FactKind};
 use super::owners::{Owner, Thread};
+use super::sequences::FewIds;
 use super::slices::{Phase, Track};
 use super::timekeeper::Stamp;
 use super::{
@@ -64,8 +65,8 @@ pub enum Key<'a> {
     Unset,
     Text(&'a [u8]),
     Interned(InternTable, u64),
-    TwoCategories([u64; 2]),
-    /// The categories of this event, which are not just one or two ids.
+    FewCategories(FewIds),
+    /// The categories of this event, which are not just a few ids.
     Categories(&'a [u8]),
 }
 
@@ -158,8 +159,10 @@ impl<'a> PacketOutline<'a> {
     fn of(packet: &'a [u8]) -> Self {
         let mut outline = Self::default();
         let mut fields = wire::fields(packet);
-        let mut integers = LowIntegers::of([SEQUENCE_ID.number(), SEQUENCE_FLAGS.number()]);
-        while let Some(field) = fields.next_after_integers(&mut integers) {
+        let mut integers = LowIntegers::default();
+        while let Some(field) =
+            fields.next_after_integers(|number, value| integers.put(number, value))
+        {
             match field.tag {
                 TRACK_EVENT | TRACK_EVENT_AS_GROUP => {
                     outline.event = field.payload;
@@ -272,12 +275,12 @@ impl<'a, 't> Scanner<'a, 't> {
         };
         let Some(&(table, _)) = TABLES.iter().find(is_wanted) else { return };
         let mut fields = wire::fields(entry.payload);
-        let mut integers = LowIntegers::of([ENTRY_ID]);
+        let mut id = 0;
         let mut name = None;
-        while let Some(field) = fields.next_after_integers(&mut integers) {
+        let mut take_id = |number, value| id = if number == ENTRY_ID { value } else { id };
+        while let Some(field) = fields.next_after_integers(&mut take_id) {
             name = if field.tag == ENTRY_NAME { Some(field.payload) } else { name };
         }
-        let id = integers.last(ENTRY_ID);
         self.facts.extend(name.map(|name| PacketFact::Define { table, id, name }));
     }
 
@@ -289,8 +292,13 @@ impl<'a, 't> Scanner<'a, 't> {
         let mut has_list = false;
         let mut has_more = false;
         let mut fields = wire::fields(event);
-        let mut integers = LowIntegers::of([CATEGORY_IIDS, TYPE, NAME_IID, TRACK_UUID]);
-        while let Some(field) = fields.next_after_integers(&mut integers) {
+        let mut integers = LowIntegers::default();
+        let mut category_ids = FewIds::NONE;
+        let mut take = |number, value| match number {
+            CATEGORY_IIDS => category_ids = category_ids.with(value),
+            _ => integers.put(number, value),
+        };
+        while let Some(field) = fields.next_after_integers(&mut take) {
             match field.tag {
                 NAME => name = Key::Text(field.payload),
                 LEGACY_EVENT => legacy = Some(field.payload),
@@ -301,14 +309,12 @@ impl<'a, 't> Scanner<'a, 't> {
         let mut name_id = integers.last(NAME_IID);
         let mut kind = integers.last(TYPE);
         let uuid = integers.last(TRACK_UUID);
-        let categories = match (integers.count(CATEGORY_IIDS), has_list) {
-            (0, false) => Key::Unset,
-            (1, false) => Key::Interned(CATEGORY_TABLE, integers.last(CATEGORY_IIDS)),
-            (2, false) => Key::TwoCategories([
-                integers.before_last(CATEGORY_IIDS),
-                integers.last(CATEGORY_IIDS),
-            ]),
-            _ => Key::Categories(event),
+        let categories = match category_ids {
+            _ if has_list || category_ids == FewIds::TOO_MANY => Key::Categories(event),
+            FewIds::NONE => Key::Unset,
+            few => {
+                few.only().map_or(Key::FewCategories(few), |id| Key::Interned(CATEGORY_TABLE, id))
+            }
         };
         if let Some(legacy) = legacy {
             name_id = if name_id == 0 { last_integer(legacy, 1).unwrap_or(0) } else { name_id };

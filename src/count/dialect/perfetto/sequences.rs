@@ -15,6 +15,36 @@ const SEQUENCE_BYTES: usize = 400;
 const NAME_BYTES: usize = 128;
 const MAX_JOINED: usize = 200;
 
+/// Up to five small ids, in one number: a bit that is set, and then each id.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FewIds(u64);
+
+impl FewIds {
+    pub const NONE: Self = Self(1);
+    /// This stands for ids that are too many or too large.
+    pub const TOO_MANY: Self = Self(u64::MAX);
+    const BITS: u32 = 12;
+
+    #[inline(always)]
+    pub fn with(self, id: u64) -> Self {
+        match id >> Self::BITS == 0 && self.0.leading_zeros() > Self::BITS {
+            true => Self(self.0 << Self::BITS | id),
+            false => Self::TOO_MANY,
+        }
+    }
+
+    /// The id, if there is just one.
+    #[inline(always)]
+    pub fn only(self) -> Option<u64> {
+        (self.0 >> Self::BITS == 1).then_some(self.0 % (1 << Self::BITS))
+    }
+
+    fn ids(self) -> impl Iterator<Item = u64> {
+        let places = (0..self.0.ilog2() / Self::BITS).rev();
+        places.map(move |place| (self.0 >> (place * Self::BITS)) % (1 << Self::BITS))
+    }
+}
+
 #[derive(Default)]
 pub struct Sequence {
     names: AHashMap<(InternTable, u64), Arc<Text>>,
@@ -51,8 +81,8 @@ pub struct Sequences {
     pub current: Sequence,
     pub current_id: u64,
     others: AHashMap<u64, Sequence>,
-    /// The pairs of categories that have been asked for lately, by their sequence and their ids.
-    joined: AHashMap<(u64, [u64; 2]), Option<Arc<Text>>>,
+    /// The lists of categories that have been asked for lately, by their sequence and their ids.
+    joined: AHashMap<(u64, FewIds), Option<Arc<Text>>>,
     /// The memory that the other sequences hold.
     bytes: usize,
     clock: u64,
@@ -80,13 +110,13 @@ impl Sequences {
 
     /// The categories with these `ids` in the current sequence, joined. One that is missing is left out.
     #[inline]
-    pub fn two_categories(&mut self, ids: [u64; 2]) -> Option<&Arc<Text>> {
+    pub fn joined_categories(&mut self, ids: FewIds) -> Option<&Arc<Text>> {
         if self.joined.len() == MAX_JOINED {
             self.joined.clear();
         }
         let join = || {
             let names =
-                ids.iter().filter_map(|&id| Some(&*self.current.name(CATEGORY_TABLE, id)?.bytes));
+                ids.ids().filter_map(|id| Some(&*self.current.name(CATEGORY_TABLE, id)?.bytes));
             let names = Vec::from_iter(names);
             (!names.is_empty()).then(|| Text::new(&names.join(&b',')).into())
         };

@@ -59,11 +59,12 @@ impl<'a> Stamp<'a> {
     pub fn of(packet: &'a [u8]) -> Self {
         let mut stamp = Self::default();
         let mut fields = wire::fields(packet);
-        let mut integers =
-            LowIntegers::of([TIMESTAMP, SEQUENCE_ID, SEQUENCE_FLAGS].map(Tag::number));
+        let mut integers = LowIntegers::default();
         let mut machine = 0;
         let mut is_rare = false;
-        while let Some(field) = fields.next_after_integers(&mut integers) {
+        while let Some(field) =
+            fields.next_after_integers(|number, value| integers.put(number, value))
+        {
             match field.tag {
                 TRACK_EVENT => is_rare |= legacy_time(field.payload).is_some(),
                 CLOCK_ID => stamp.clock = field.varint().map(|clock| clock as u32),
@@ -84,8 +85,7 @@ impl<'a> Stamp<'a> {
         stamp.clears_state |= flags & STATE_CLEARED != 0;
         stamp.needs_state = flags & NEEDS_STATE != 0;
         stamp.sequence = machine << 32 | u64::from(integers.last(SEQUENCE_ID.number()) as u32);
-        stamp.timestamp =
-            (integers.count(TIMESTAMP.number()) > 0).then(|| integers.last(TIMESTAMP.number()));
+        stamp.timestamp = integers.given(TIMESTAMP.number());
         stamp.rare = is_rare.then_some(packet);
         stamp
     }

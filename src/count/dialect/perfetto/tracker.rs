@@ -234,6 +234,7 @@ impl TraceState {
         {
             return answers.give(message, slot, Some(text));
         }
+        let may_be_lost = self.sequences.has_forgotten && !matches!(key, Key::Unset);
         let made = &mut None;
         let name = match key {
             Key::Unset => None,
@@ -241,16 +242,13 @@ impl TraceState {
                 return answers.give_bytes(message, slot, text);
             }
             Key::Text(text) => Some(&*made.insert(Text::new(text).into())),
-            Key::TwoCategories(ids) => self.sequences.two_categories(ids),
+            Key::FewCategories(ids) => self.sequences.joined_categories(ids),
             Key::Categories(event) => {
                 categories(event, sequence).map(|joined| &*made.insert(joined))
             }
-            Key::Interned(table, id) => {
-                let name = sequence.name(table, id);
-                self.lost += u64::from(name.is_none() && self.sequences.has_forgotten);
-                name
-            }
+            Key::Interned(table, id) => sequence.name(table, id),
         };
+        self.lost += u64::from(may_be_lost && name.is_none());
         answers.give(message, slot, name.map(|name| &**name));
         if phase == Phase::Begin {
             self.slices.begin(lane, name.cloned());

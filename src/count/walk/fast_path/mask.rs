@@ -32,7 +32,7 @@ impl Block {
 
 /// The eight bytes that follow a field's first byte. They hold the length, and the payload's first tag and length.
 #[inline(always)]
-pub fn early_word(bytes: &[u8; MAX_BYTES]) -> u64 {
+pub fn early_word(bytes: &[u8]) -> u64 {
     bytes[1..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word))
 }
 

@@ -4,6 +4,8 @@ use super::mask::{self, BLOCK_BYTES, Block, MAX_BYTES, RecordShape, ShapeMask, T
 use crate::count::tally::{NodeId, Tally};
 use crate::count::walk::vectors::Vectors;
 
+/// The processor's own reading ahead stops at the end of each page.
+pub const READ_AHEAD_BYTES: usize = 2048;
 /// The most blocks that all shapes have together. A shape is known by the index of its first.
 pub const MAX_BLOCKS: usize = 16_384;
 /// The places are kept sparse, so that a miss seldom compares any shape.
@@ -38,6 +40,12 @@ pub struct SoughtField<'a> {
 pub struct Hash(pub u64);
 
 impl Hash {
+    #[inline(always)]
+    fn of(high_bits: u64, others: u64, family: Bucket) -> Self {
+        const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+        let mixed = (high_bits ^ u64::from(family)).wrapping_mul(SPREAD).rotate_left(32) ^ others;
+        Self(mixed.wrapping_mul(SPREAD))
+    }
     #[inline(always)]
     fn place(self, attempt: usize) -> usize {
         ((self.0 >> (u64::BITS - PLACES.ilog2())) as usize + attempt) % PLACES
@@ -78,12 +86,48 @@ pub struct Lookup<'t> {
     hash_masks: &'t [HashMask; MAX_BYTES + 1],
     blocks: &'t [Block],
     names: &'t [u64; MAX_BLOCKS],
-    counts: &'t mut [u64; MAX_BLOCKS],
+    counts: &'t mut [u64],
     /// The bucket of a short shape of the path, without its index.
     family: Bucket,
 }
 
 impl Lookup<'_> {
+    /// Counts the fields that `rest` begins with and moves past them, as long as they are of the
+    /// commonest sort: one block long, with a length prefix of `PREFIX` bytes, and with a shape in
+    /// its first place. `name_of` takes the bytes from a field on, and its length.
+    ///
+    /// Most of the time of a large trace is spent here, so every other case is left to [`Self::count`].
+    #[inline(always)]
+    pub fn count_common<const TAG_BYTES: usize, const PREFIX: usize, const HAS_NAMES: bool>(
+        &mut self,
+        vectors: Vectors,
+        rest: &mut &[u8],
+        mut name_of: impl FnMut(&[u8], usize) -> u64,
+    ) -> u64 {
+        let counts = &mut self.counts[..self.blocks.len()];
+        let mut count = 0;
+
+        while let Some(bytes) = rest.first_chunk::<BLOCK_BYTES>()
+            && let payload = short_payload::<TAG_BYTES, PREFIX>(bytes)
+            && payload <= BLOCK_BYTES - TAG_BYTES - PREFIX
+        {
+            vectors.prefetch(rest, READ_AHEAD_BYTES);
+            let length = TAG_BYTES + PREFIX + payload;
+            let name = name_of(rest, length);
+            let mask = &self.hash_masks[length];
+            let others = mask::early_word(bytes) & mask[1] ^ name;
+            let hash = Hash::of(vectors.high_bits(bytes) & mask[0], others, self.family);
+            let index = (self.places[hash.place(0)] ^ self.family) as usize;
+            let Some(shape) = self.blocks.get(index) else { break };
+            if HAS_NAMES && self.names[index % MAX_BLOCKS] != name || !shape.fits(vectors, bytes) {
+                break;
+            }
+            counts[index] += 1;
+            count += 1;
+            *rest = &rest[length..];
+        }
+        count
+    }
     /// Counts `field` if its shape is known, or else returns its hash. `compared_in_vain` is called
     /// for each shape that was in the way.
     #[inline(always)]
@@ -93,7 +137,6 @@ impl Lookup<'_> {
         field: SoughtField,
         mut compared_in_vain: impl FnMut(),
     ) -> Result<(), Hash> {
-        const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
         let SoughtField { bytes, length, name, .. } = field;
         let parts = bytes.as_chunks::<BLOCK_BYTES>().0;
         let mask = &self.hash_masks[length];
@@ -101,10 +144,7 @@ impl Lookup<'_> {
         if IS_LONG && let Some(last) = bytes[..length].last_chunk() {
             high_bits ^= (vectors.high_bits(last) & mask[2]).rotate_left(21);
         }
-        let others = mask::early_word(bytes) & mask[1] ^ name;
-        let mixed =
-            (high_bits ^ u64::from(self.family)).wrapping_mul(SPREAD).rotate_left(32) ^ others;
-        let hash = Hash(mixed.wrapping_mul(SPREAD));
+        let hash = Hash::of(high_bits, mask::early_word(&parts[0]) & mask[1] ^ name, self.family);
         let family = self.family | if IS_LONG { LONG } else { 0 };
         let mut attempt = 0;
         loop {
@@ -117,7 +157,7 @@ impl Lookup<'_> {
                 && first.fits(vectors, &parts[0])
                 && (!IS_LONG || self.rest_fits(vectors, index, field))
             {
-                self.counts[index % MAX_BLOCKS] += 1;
+                self.counts[index] += 1;
                 return Ok(());
             }
             std::hint::cold_path();
@@ -142,6 +182,19 @@ impl Lookup<'_> {
     }
 }
 
+/// The length of the payload of `field`, if that is under 128 and its prefix is one byte or padded
+/// to four, as `PREFIX` says. The result is 128 or more for any other prefix.
+#[inline(always)]
+fn short_payload<const TAG_BYTES: usize, const PREFIX: usize>(field: &[u8; BLOCK_BYTES]) -> usize {
+    const PADDED_ZERO: u32 = 0x0080_8080;
+    match field[TAG_BYTES..].first_chunk() {
+        Some(&prefix) if PREFIX == 4 => {
+            u32::from_le_bytes(prefix).wrapping_sub(PADDED_ZERO) as usize
+        }
+        _ => field[TAG_BYTES].into(),
+    }
+}
+
 impl ShapeTable {
     pub fn new() -> Self {
         Self {
@@ -160,6 +213,7 @@ impl ShapeTable {
     pub fn lookup(&mut self, node: NodeId) -> Option<Lookup<'_>> {
         let Self { places, hash_masks, blocks, names, counts, .. } = self;
         let hash_masks = hash_masks[first_mask(node)..].first_chunk()?;
+        let counts = &mut counts[..blocks.len()];
         Some(Lookup { places, hash_masks, blocks, names, counts, family: family_of(node)? })
     }
 

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::mask::{BLOCK_BYTES, MAX_BYTES, ShapeMask};
-use super::shape_table::{Hash, MAX_BLOCKS, ShapeTable, SoughtField, filled};
+use super::shape_table::{Hash, MAX_BLOCKS, READ_AHEAD_BYTES, ShapeTable, SoughtField, filled};
 use super::{Bytes, length_prefix};
 use crate::count::plan::{Hook, Paths};
 use crate::count::tally::{NodeId, Tally};
@@ -19,8 +19,7 @@ use crate::input::framing::{Body, Framer};
 const MIN_BYTES: usize = 6;
 /// A body of one field has this many, and a shape is never empty.
 const MIN_BODY_BYTES: usize = 2;
-/// The processor's own reading ahead stops at the end of each page.
-const READ_AHEAD_BYTES: usize = 2048;
+
 const SIGHTINGS: usize = 8192;
 const CREDITS: usize = 1024;
 
@@ -123,21 +122,40 @@ impl Shapes {
         let longest = if credits[1] > 0 { longest.min(MAX_BYTES) } else { longest_short };
         let mut run = ShapeRun { end: range.start, count: 0, headers: 0 };
         let Some(mut table) = self.table.lookup(node) else { return run };
-        let mut rest = &data[range.start..];
-        // No field of the run reaches into this many of the last bytes.
-        let beyond = data.len() - end;
+        let mut rest = &data[range.start..end];
+        let mut name_of = |rest: &[u8], length| match HAS_NAMES {
+            true => keys.resolver.keys_within(within.position(end - rest.len()), length),
+            false => 0,
+        };
+        let mut prefix = 0;
         let mut long_hits = 0;
         let mut missed = None;
-        // A shape holds its tag, so a field with another one just fits none.
-        while let Some(bytes) = rest.first_chunk::<MAX_BYTES>()
-            && let Some(word) = bytes[TAG_BYTES..].first_chunk()
-            && let Some((prefix, payload)) = length_prefix(u64::from_le_bytes(*word))
-            && let length = TAG_BYTES + prefix + payload
-            && length + beyond <= rest.len()
-        {
+        loop {
+            // A writer gives all its short fields the same prefix.
+            let common = match prefix {
+                _ if longest_short < BLOCK_BYTES => 0,
+                1 | 2 => {
+                    prefix = 1;
+                    table.count_common::<TAG_BYTES, 1, HAS_NAMES>(vectors, &mut rest, &mut name_of)
+                }
+                4 => {
+                    table.count_common::<TAG_BYTES, 4, HAS_NAMES>(vectors, &mut rest, &mut name_of)
+                }
+                _ => 0,
+            };
+            run.count += common;
+            run.headers += common * (TAG_BYTES + prefix) as u64;
+            // A shape holds its tag, so a field with another one just fits none.
+            let Some(bytes) = data[end - rest.len()..].first_chunk::<MAX_BYTES>() else { break };
+            let Some(&word) = bytes[TAG_BYTES..].first_chunk() else { break };
+            let Some(sizes) = length_prefix(u64::from_le_bytes(word)) else { break };
+            prefix = sizes.0;
+            let length = TAG_BYTES + prefix + sizes.1;
+            if length > rest.len() {
+                break;
+            }
             vectors.prefetch(rest, READ_AHEAD_BYTES);
-            let position = within.position(data.len() - rest.len());
-            let name = if HAS_NAMES { keys.resolver.keys_within(position, length) } else { 0 };
+            let name = name_of(rest, length);
             let field = SoughtField { node, bytes, length, name };
             let outcome = if length <= BLOCK_BYTES && length <= longest_short {
                 table.count::<false, HAS_NAMES>(vectors, field, || credits[0] -= 1)
@@ -155,14 +173,14 @@ impl Shapes {
             run.count += 1;
             run.headers += (TAG_BYTES + prefix) as u64;
         }
-        run.end = data.len() - rest.len();
+        run.end = end - rest.len();
         // A long field that has missed was taken for a hit.
         long_hits -= u64::from(missed.is_some_and(|(length, ..)| length > BLOCK_BYTES));
         for (credit, hits) in credits.iter_mut().zip([run.count - long_hits, long_hits]) {
             *credit = (i64::from(*credit) + hits as i64).min(MAX_CREDIT.into()) as i32;
         }
         if let Some((length, name, hash)) = missed
-            && let Some(bytes) = rest.first_chunk::<MAX_BYTES>()
+            && let Some(bytes) = data[run.end..].first_chunk::<MAX_BYTES>()
             && bytes[..TAG_BYTES] == data[range.start..][..TAG_BYTES]
         {
             self.missed_at = run.end;

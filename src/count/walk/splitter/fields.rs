@@ -12,28 +12,45 @@ use crate::input::framing::TO_THE_END;
 /// it that is too large for a batch. Past this many, groups are opened without trying.
 const MAX_TRIED_GROUPS: usize = 8;
 
+/// The fields that `window` begins with, as far as they have one tag of one byte and a length prefix of
+/// up to two. Each hop waits for the one before, so these commonest headers get the shortest code.
+#[inline(always)]
+fn run_of_short_fields(window: &[u8]) -> Extent {
+    /// A field whose length prefix has one byte lies within this many.
+    const MOST_BYTES: usize = 2 + 0x7f;
+    let Some(&tag @ 0x08..0x80) = window.first().filter(|&&tag| u32::from(tag & 7) == wire::LENGTH)
+    else {
+        return Extent::default();
+    };
+    let mut rest = window;
+    let mut count = 0;
+    while let Some(&[own_tag, low, high, ..]) = rest.first_chunk::<MOST_BYTES>()
+        && own_tag == tag
+    {
+        if low < 0x80 {
+            rest = &rest[2 + usize::from(low)..];
+        } else if high < 0x80
+            && let Some(next) = rest.get(3 + usize::from(low & 0x7f) + (usize::from(high) << 7)..)
+        {
+            rest = next;
+        } else {
+            break;
+        }
+        count += 1;
+        read_ahead(rest, 0);
+    }
+    Extent { bytes: window.len() - rest.len(), count }
+}
+
 /// The whole fields that `window` begins with.
 fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
     let mut at = 0;
     let mut count = 0;
 
     loop {
-        // Each hop waits for the one before, so the commonest headers get the shortest code.
-        while let Some(&[tag @ 0x08..0x80, low, high]) = window.get(at..at + 3)
-            && u32::from(tag & 7) == wire::LENGTH
-        {
-            let next = match (usize::from(low), usize::from(high)) {
-                (low @ ..0x80, _) => at + 2 + low,
-                (low, high @ ..0x80) => at + 3 + (low & 0x7f | high << 7),
-                _ => break,
-            };
-            if next > window.len() {
-                break;
-            }
-            at = next;
-            count += 1;
-            read_ahead(window, at);
-        }
+        let run = run_of_short_fields(&window[at..]);
+        at += run.bytes;
+        count += run.count;
         let rest = &window[at..];
         if !with_groups && wire::header(rest).is_ok_and(|header| header.tag.starts_group()) {
             break;
