@@ -33,6 +33,12 @@ impl<'a> Chunk<'a> {
         Self { block: Arc::new(block), range: 0..length }
     }
 
+    /// Its first `length` bytes.
+    pub fn first(mut self, length: usize) -> Self {
+        self.range.end = self.range.end.min(self.range.start + length);
+        self
+    }
+
     fn empty() -> Self {
         Self::new(Backing::Borrowed(&[]), 0)
     }
@@ -162,6 +168,11 @@ impl<'a> Source<'a> {
             return mapping
                 .map_or(Chunk::empty(), |bytes| Chunk::new(Backing::Mapped(bytes), length));
         }
+        self.at_hand_from(ahead)
+    }
+
+    /// What is at hand from `ahead` bytes on.
+    pub fn at_hand_from(&self, ahead: u64) -> Chunk<'a> {
         let skipped = ahead.min(self.window.len() as u64) as usize;
         let range = self.window.range.start + skipped..self.window.range.end;
         Chunk { block: self.window.block.clone(), range }

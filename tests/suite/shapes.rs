@@ -137,3 +137,53 @@ fn a_guess_that_is_refuted_after_it_was_in_a_shape_is_bytes() {
     assert_eq!(paths(&found), ["books", "books.title", "books.50"]);
     assert_eq!(row(&found, "books.50").count, 1001);
 }
+
+/// A packet of a few shapes. Now and then it is one that misleads a guess at where packets begin,
+/// is compressed, looks compressed, is damaged, or is followed by a field that is no packet.
+fn packet_among_decoys(rng: &mut Rng) -> Vec<u8> {
+    let plain = |rng: &mut Rng| {
+        let event = nest(11, &[num(9, rng.u64(1..3)), blob(23, vec![b'a'; 30 * rng.usize(..4)])]);
+        nest(1, &[num(8, rng.u64(..300)), event, num(10, 1)])
+    };
+    match rng.u16(..1500) {
+        0..5 => blob(1, blob(36, Vec::from_iter((0..rng.usize(..300)).flat_map(|_| plain(rng))))),
+        5..15 => blob(1, blob(50, zlib(&nest(1, &[num(8, 7)])))),
+        15..30 => blob(1, blob(50, vec![0x78; zlib(&nest(1, &[num(8, 7)])).len()])),
+        30..35 => blob(1, [0x5a, 9, 0x48, 1]),
+        35..40 => num(2, rng.u64(..)),
+        40..45 => group(3, blob(1, [0xff; 3]).repeat(20)),
+        _ => plain(rng),
+    }
+}
+
+#[test]
+fn guesses_at_where_packets_begin_change_no_count() {
+    let profiler = detecting().root_type("perfetto.protos.Trace").framing(Framing::None);
+    for seed in 0..6 {
+        let rng = &mut Rng::with_seed(seed);
+        let mut trace = Vec::from_iter((0..30_000).flat_map(|_| packet_among_decoys(rng)));
+        match seed % 3 {
+            0 => trace.truncate(trace.len() - 3),
+            1 => trace.extend([vec![0x0f], trace.clone()].concat()),
+            _ => {}
+        }
+        let by_field = profiler.visit(Input::bytes(&trace), |_| ()).unwrap();
+        for (threads, batch_bytes) in [(1, 10_000), (2, 30_000), (5, 12_000), (3, 1 << 18)] {
+            let profiler = profiler.clone().threads(threads).small_batches(batch_bytes);
+            let by_shape = profiler.profile(Input::bytes(&trace)).unwrap();
+            assert_eq!(stacks(&by_shape), stacks(&by_field), "{seed} {threads}");
+            assert_eq!(by_shape.damage(), by_field.damage(), "{seed} {threads}");
+        }
+    }
+}
+
+#[test]
+fn a_claim_never_reaches_past_its_message() {
+    let rng = &mut Rng::with_seed(1);
+    let mut books = |count| Vec::from_iter((0..count).flat_map(|_| book_of_some_shape(rng, 4)));
+    let stream = [3000, 1, 700, 5000, 2000].map(|count| delimited(&books(count))).concat();
+    let profiler = shelf().framing(Framing::Delimited).expand(false).small_batches(16_000);
+    let by_field = profiler.visit(Input::bytes(&stream), |_| ()).unwrap();
+    let by_shape = profiler.threads(3).profile(Input::bytes(&stream)).unwrap();
+    assert_eq!(stacks(&by_shape), stacks(&by_field));
+}

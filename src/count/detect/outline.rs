@@ -25,6 +25,8 @@ pub struct Occurrences<'a> {
     pub tag: Tag,
     /// The declared size of them all, with their headers.
     pub bytes: u64,
+    count: u64,
+    /// Numbers have no payloads here, since no reading looks into one.
     payloads: Vec<PayloadStart<'a>>,
     inside: OnceCell<Outline<'a>>,
     not_text: OnceCell<u64>,
@@ -54,6 +56,7 @@ impl<'a> Outline<'a> {
                     outline.fields.push(Occurrences {
                         tag,
                         bytes: 0,
+                        count: 0,
                         payloads: Vec::new(),
                         inside: OnceCell::new(),
                         not_text: OnceCell::new(),
@@ -62,7 +65,10 @@ impl<'a> Outline<'a> {
                 }
                 let occurrences = &mut outline.fields[index];
                 occurrences.bytes = occurrences.bytes.saturating_add(size);
-                occurrences.payloads.push(payload);
+                occurrences.count += 1;
+                if tag.wire_type() == wire::LENGTH || tag.starts_group() {
+                    occurrences.payloads.push(payload);
+                }
                 bytes = &bytes[size.min(bytes.len() as u64) as usize..];
                 declared -= size;
             }
@@ -84,6 +90,7 @@ impl<'a> Outline<'a> {
 
 /// The tag, payload and size of the first field of a message, of whose `declared` bytes these have
 /// arrived. The error says whether the field is damaged, and not just cut.
+#[inline(always)]
 fn next_field(bytes: &[u8], declared: u64) -> Result<(Tag, PayloadStart<'_>, u64), bool> {
     match wire::field(bytes) {
         Ok(field) => {
@@ -109,7 +116,7 @@ fn next_field(bytes: &[u8], declared: u64) -> Result<(Tag, PayloadStart<'_>, u64
 
 impl<'a> Occurrences<'a> {
     pub fn count(&self) -> u64 {
-        self.payloads.len() as u64
+        self.count
     }
 
     fn count_where(&self, is_so: impl Fn(&PayloadStart) -> bool) -> u64 {

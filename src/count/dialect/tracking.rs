@@ -35,6 +35,10 @@ impl Slots {
     pub fn with(self, others: Self) -> Self {
         Self(self.0 | others.0)
     }
+
+    pub fn without(self, others: Self) -> Self {
+        Self(self.0 & !others.0)
+    }
 }
 
 /// The value of a message that has none of its own, because those in it have theirs.
@@ -51,6 +55,8 @@ pub const REMARKS: [&str; 3] = [SPLIT_FURTHER_IN, NO_STATE, BAD_TIME];
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Wanted {
     pub slots: Slots,
+    /// Those of the slots that only label outliers.
+    pub labels: Slots,
     /// The width of a window of time, or 0 if there is no such key.
     pub window_nanos: u64,
     /// Whether any values are counted by their ids, and need names at the end.
@@ -67,9 +73,13 @@ pub enum Interest {
     Config,
 }
 
-/// Shows its argument the messages of an input before the walk, until that returns false. The result
-/// is false if they could not all be shown.
-pub type ReadAhead<'r> = &'r mut dyn FnMut(&mut dyn FnMut(&[u8]) -> bool) -> bool;
+/// Scans some messages, calls its second argument to wait for its turn, and then takes them in. It
+/// returns whether it wants more. Several threads may call it at once.
+pub type Surveying<'s> = &'s (dyn Fn(&[&[u8]], &dyn Fn()) -> bool + Sync);
+
+/// Shows a survey the messages of an input before the walk. The result is false if it has wanted
+/// more than could be shown.
+pub type ReadAhead<'r> = &'r mut dyn FnMut(Surveying) -> bool;
 
 #[derive(Debug)]
 pub struct Tracking {
@@ -131,6 +141,20 @@ impl Text {
     }
 }
 
+/// The keys that nothing will ask for: those in some `slots`, of messages that have fewer `bytes`.
+#[derive(Clone, Copy, Default)]
+pub struct Unneeded {
+    pub slots: Slots,
+    pub bytes: usize,
+}
+
+impl Unneeded {
+    #[inline(always)]
+    pub fn covers(self, message: &[u8], slot: Slot) -> bool {
+        message.len() < self.bytes && self.slots.has(slot)
+    }
+}
+
 /// The tracked keys of some messages.
 #[derive(Default)]
 pub struct Answers {
@@ -141,6 +165,7 @@ pub struct Answers {
     recent: [(u64, Range<u32>); 32],
     /// What turns an address in the scanned bytes into a position.
     shift: u64,
+    pub unneeded: Unneeded,
 }
 
 pub struct Answer {
@@ -180,6 +205,9 @@ impl Answers {
 
     #[inline(always)]
     fn push(&mut self, message: &[u8], slot: Slot, text: Option<(&[u8], u64)>) {
+        if self.unneeded.covers(message, slot) {
+            return;
+        }
         let position = self.shift.wrapping_add(message.as_ptr().addr() as u64);
         let hash = text.map_or(1, |(_, hash)| hash);
         let text = text.map(|(bytes, _)| {

@@ -294,9 +294,13 @@ impl Plan {
     /// Also tracks what is of `interest`.
     pub fn track_also(&mut self, interest: Interest) {
         for tracking in dialect::ALL.iter().flat_map(|dialect| &dialect.tracking) {
-            if let Some(slots) = (tracking.slots_for)(interest) {
-                self.track(tracking, slots, false);
+            let Some(slots) = (tracking.slots_for)(interest) else { continue };
+            let Some(index) = self.track(tracking, Slots::default(), false) else { continue };
+            let wanted = &mut self.tracked[index].wanted;
+            if matches!(interest, Interest::Labels) {
+                wanted.labels = slots.without(wanted.slots);
             }
+            wanted.slots = wanted.slots.with(slots);
         }
     }
 }

@@ -252,7 +252,14 @@ impl Tally {
 
     #[inline]
     pub fn find(&self, parent: NodeId, step: &Step) -> Option<NodeId> {
-        let is_wanted = |&id: &NodeId| self[id].parent == parent && self[id].step == *step;
+        let is_wanted = |&id: &NodeId| {
+            self[id].parent == parent
+                && match (&self[id].step, step) {
+                    // The comparison of any two steps is too large to be inlined.
+                    (Step::Field(own), Step::Field(sought)) => own == sought,
+                    (own, sought) => own == sought,
+                }
+        };
         self.children.find(hash(&self.hasher, parent, step), is_wanted).copied()
     }
 

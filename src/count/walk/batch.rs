@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::fast_path::Bytes;
+use super::fast_path::{Bytes, Matches};
 use super::fold::Entry;
 use super::handler::{Ahead, Handler};
 use super::splitter::Batch;
@@ -49,6 +49,21 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             None => self.fields(all, message, true),
         };
         self.handler.counter.note(Entry::Fields { headers, growth });
+    }
+
+    /// Counts the `matches` of a batch of fields, and walks those that had none.
+    pub fn walk_matched(&mut self, batch: &Batch, message: NodeId, matches: &Matches) {
+        let bytes = Bytes::at(&batch.bytes, batch.offset);
+        self.handler.counter.fast_path.count_matches(matches);
+        let is_root = self.handler.counter.paths[message].depth == 0;
+        let mut sums = Sums { headers: matches.headers, growth: 0 };
+        for gap in matches.gaps.iter().cloned() {
+            sums += match is_root {
+                true => self.root_fields((bytes, gap), message, false, false),
+                false => self.fields((bytes, gap), message, false),
+            };
+        }
+        self.handler.counter.note(Entry::Fields { headers: sums.headers, growth: sums.growth });
     }
 
     fn records(&mut self, bytes: Bytes, framer: Framer) {

@@ -19,7 +19,8 @@ const MAX_UNJUDGED_NODES: usize = 16_000;
 pub const MAX_JOURNAL_BYTES: usize = 4 << 20;
 /// A tally that has this many more nodes than the whole run is exchanged for an empty one.
 const MAX_WASTED_NODES: usize = 50_000;
-/// So is one that has this many nodes of earlier files, if each file has paths of its own.
+/// So is one that has this many, if each file or window of time has paths of its own. Most of them
+/// would never be used again, and their cells would be missing to the new ones.
 const MAX_SPENT_NODES: usize = 10_000;
 
 /// One thread's tally and journal.
@@ -108,9 +109,10 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
 
     /// Whether the counter is fit to go on with `piece`.
     pub fn can_take(&self, piece: PieceId) -> bool {
-        let is_spent = piece.input != self.piece.input
-            && self.paths.tally.node_count() > MAX_SPENT_NODES
-            && self.paths.plan.options.is_by_file();
+        let plan = self.paths.plan;
+        let is_spent = self.paths.tally.node_count() > MAX_SPENT_NODES
+            && (piece.input != self.piece.input && plan.options.is_by_file()
+                || plan.tracked.iter().any(|tracked| tracked.wanted.window_nanos > 0));
         piece >= self.piece
             && !is_spent
             && self.learned.keeps_path.len() < self.learned.nodes_of_run + MAX_WASTED_NODES

@@ -12,7 +12,7 @@ use super::keys::{Keys, key_of};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::wire::{self, Header};
-use crate::count::dialect::EmbeddedSchema;
+use crate::count::dialect::{EmbeddedSchema, Unneeded};
 use crate::count::plan::{Action, Hook, OTHER, Refers, Split};
 use crate::count::probe::{Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Step};
@@ -205,7 +205,8 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             .sizes()
             .map_or(ahead.bytes.len(), |(header, payload)| (header + payload) as usize);
         let own = &ahead.payload()[..ahead.payload().len().min(first - ahead.header.bytes)];
-        let mut messages = vec![own];
+        let mut messages = Vec::with_capacity(ahead.bytes.len().min(MAX_SCANNED_BYTES) / 32);
+        messages.push(own);
         let mut end = first;
         let mut following = wire::fields(&ahead.bytes[first..]);
         while end < MAX_SCANNED_BYTES
@@ -224,9 +225,14 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     pub fn resolve_names(&mut self, node: NodeId, within: (&[u8], u64), messages: &[&[u8]]) {
         let paths = &self.counter.paths;
         let Some(tracker) = paths.plan.tracker_of(paths[node].message) else { return };
+        let unneeded = Unneeded {
+            slots: paths.plan.tracked[tracker].wanted.labels,
+            // A group has a tag at each end.
+            bytes: self.counter.watcher.skips_up_to().saturating_sub(2 * wire::MAX_HEADER_BYTES),
+        };
         self.counter.watcher.take_answers(None);
-        let lost =
-            self.keys.resolver.resolve(tracker, within, messages, || self.counter.has_stopped());
+        let has_stopped = || self.counter.has_stopped();
+        let lost = self.keys.resolver.resolve(tracker, within, messages, unneeded, has_stopped);
         self.counter.watcher.take_answers(Some(self.keys.resolver.answers()));
         if lost > 0 {
             let warning = "there are too many interned names or open slices to keep; a message whose name was \

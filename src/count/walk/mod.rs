@@ -1,6 +1,7 @@
 //! The walk: one pass over the bytes, no decoded messages. `docs/architecture.md` has the map.
 
 mod batch;
+mod claims;
 mod counter;
 mod external;
 mod fast_path;

@@ -1,15 +1,23 @@
 //! Reading the messages of an input before its walk, for keys that depend on what comes later.
 
-use super::Reopen;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+use super::waiting::wait_until;
+use super::{Reopen, Settings};
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::wire::{self, Fault};
-use crate::count::dialect::{Dialect, Tracker, Unwrapping};
+use crate::count::dialect::{Dialect, Surveying, Tracker, Unwrapping};
 use crate::count::plan::{Plan, Tracked};
-use crate::input::{FileFacts, Framing, Opened, Source};
+use crate::input::{Chunk, FileFacts, Framing, Opened, Source};
 
 /// An input that cannot be read twice is looked into this far.
 const MAX_HELD_BYTES: usize = 64 << 20;
-const FIRST_PEEK_BYTES: usize = 64 << 10;
+/// A third of a survey's work must be done in order, so more threads would only wait.
+const MAX_THREADS: usize = 3;
+/// A survey gets no more messages at once, however many a compressed field holds.
+const MAX_SHOWN_MESSAGES: usize = 20_000;
 
 /// A tracker for each thing that the plan tracks, in an input that has just been `opened`.
 pub fn trackers_for(
@@ -17,17 +25,19 @@ pub fn trackers_for(
     facts: &FileFacts,
     opened: &mut Opened,
     mut reopen: Option<Reopen>,
+    settings: Settings,
 ) -> Vec<Box<dyn Tracker>> {
     let dialect = facts.root.as_deref().and_then(Dialect::of_root);
     let own = dialect.and_then(|dialect| dialect.tracking.as_ref());
     let unwrapping =
         dialect.and_then(|dialect| dialect.unwrapping.as_ref()).filter(|_| plan.options.expand);
-    let mut read_ahead = |take: &mut dyn FnMut(&[u8]) -> bool| {
+    let mut read_ahead = |survey: Surveying| {
         let Some(number) = own.and_then(|own| own.read_ahead) else { return true };
+        let reader = Reader::new(survey, number, unwrapping, settings);
         opened.framer.framing() == Framing::None
             && match reopen.take().and_then(|reopen| reopen()) {
-                Some(mut again) => read(&mut again, true, number, unwrapping, take),
-                None => read(&mut opened.source, false, number, unwrapping, take),
+                Some(mut again) => reader.read(&mut again, true),
+                None => reader.read(&mut opened.source, false),
             }
     };
     let trackers = plan.tracked.iter().map(|Tracked { tracking, wanted, .. }| {
@@ -39,44 +49,133 @@ pub fn trackers_for(
     trackers.collect()
 }
 
-/// Shows `take` the payload of each field of the root with this `number`, until it returns false.
-/// Unless `source` may be used up, it stays where it is. Returns false if the limit cut that short.
-fn read(
-    source: &mut Source,
+/// The runs of whole fields in a source.
+struct Runs<'s, 'a> {
+    source: &'s mut Source<'a>,
+    /// Unless the source may be used up, it stays where it is, and `at` is how far it has been read.
     may_use_up: bool,
-    number: u32,
-    unwrapping: Option<&Unwrapping>,
-    take: &mut dyn FnMut(&[u8]) -> bool,
-) -> bool {
-    let most = if may_use_up { MAX_INFLATED_BYTES } else { MAX_HELD_BYTES };
-    let mut wanted = FIRST_PEEK_BYTES;
-    let mut at = 0;
-    let mut inflated = Vec::new();
-    loop {
-        let window = source.peek(wanted);
-        for field in wire::fields(&window[at..]) {
-            at += field.bytes;
-            let is_wrapper =
-                unwrapping.is_some_and(|known| known.inflate(&field, &mut inflated).is_some());
-            let mut show = |field: wire::Field| {
-                field.tag.number() != number || field.varint().is_some() || take(field.payload)
-            };
-            let goes_on = if is_wrapper { wire::fields(&inflated).all(show) } else { show(field) };
-            if !goes_on {
-                return true;
+    at: usize,
+    count: u64,
+    /// Whether a limit has kept the next field from being read.
+    is_cut_short: bool,
+}
+
+impl<'a> Runs<'_, 'a> {
+    /// The next run and its number. It has more than `batch_bytes` only if its first field does.
+    fn next(&mut self, batch_bytes: usize) -> Option<(u64, Chunk<'a>)> {
+        let most = if self.may_use_up { MAX_INFLATED_BYTES } else { MAX_HELD_BYTES };
+        let mut length = batch_bytes;
+        loop {
+            let wanted = most.min(self.at + length);
+            if self.source.at_hand().len() < wanted {
+                // Each peek at a stream copies all that is held, so they grow.
+                self.source.peek(most.min(wanted.next_power_of_two()));
             }
+            let window = &self.source.peek(wanted)[self.at..];
+            let whole: usize = wire::fields(window).map(|field| field.bytes).sum();
+            if whole > 0 {
+                let run = self.source.at_hand_from(self.at as u64).first(whole);
+                match self.may_use_up {
+                    true => _ = self.source.skip(whole as u64),
+                    false => self.at += whole,
+                }
+                self.count += 1;
+                return Some((self.count - 1, run));
+            }
+            let is_damaged = !matches!(wire::field(window), Err(Fault::Short));
+            if is_damaged || self.at + window.len() < wanted {
+                return None;
+            } else if wanted == most {
+                self.is_cut_short = true;
+                return None;
+            }
+            length *= 2;
         }
-        let is_damaged = !matches!(wire::field(&window[at..]), Err(Fault::Short));
-        if is_damaged || window.len() < wanted {
-            return true;
+    }
+}
+
+/// Shows a survey the payload of each field of the root that has one `number`.
+struct Reader<'r> {
+    survey: Surveying<'r>,
+    number: u32,
+    unwrapping: Option<&'static Unwrapping>,
+    settings: Settings,
+    /// The number of the run whose turn it is.
+    turn: AtomicU64,
+    has_enough: AtomicBool,
+}
+
+/// Keeps the other threads from waiting for one that has panicked.
+struct StopOnPanic<'r>(&'r AtomicBool);
+
+impl Drop for StopOnPanic<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_or(thread::panicking(), SeqCst);
+    }
+}
+
+impl<'r> Reader<'r> {
+    fn new(
+        survey: Surveying<'r>,
+        number: u32,
+        unwrapping: Option<&'static Unwrapping>,
+        settings: Settings,
+    ) -> Self {
+        Self { survey, number, unwrapping, settings, turn: 0.into(), has_enough: false.into() }
+    }
+
+    /// Reads until the survey has enough. Returns false if a limit has cut that short.
+    fn read(&self, source: &mut Source, may_use_up: bool) -> bool {
+        let runs = Mutex::new(Runs { source, may_use_up, at: 0, count: 0, is_cut_short: false });
+        let lock = || runs.lock().unwrap_or_else(PoisonError::into_inner);
+        let show_next = || {
+            let _guard = StopOnPanic(&self.has_enough);
+            let next = lock().next(self.settings.batch_bytes);
+            next.is_some_and(|(number, run)| self.show_run(number, &run))
+        };
+        // Most surveys need only the start of their input, and many inputs are small.
+        if show_next() && show_next() {
+            thread::scope(|scope| {
+                for _ in 1..self.settings.threads.min(MAX_THREADS) {
+                    // Fewer threads give the same result.
+                    let _ = thread::Builder::new().spawn_scoped(scope, || while show_next() {});
+                }
+                while show_next() {}
+            });
         }
-        if may_use_up && at > 0 {
-            source.skip(std::mem::take(&mut at) as u64);
-            wanted = FIRST_PEEK_BYTES;
-        } else if wanted >= most {
-            return false;
-        } else {
-            wanted *= 2;
+        self.has_enough.load(SeqCst) || !lock().is_cut_short
+    }
+
+    /// Returns whether the survey wants more.
+    fn show_run(&self, number: u64, run: &[u8]) -> bool {
+        let has_enough = || self.has_enough.load(SeqCst);
+        let wait_for_turn = || wait_until(|| self.turn.load(SeqCst) == number || has_enough());
+        let mut inflated = Vec::new();
+        let mut unshown = 0;
+        let mut at = 0;
+        for field in wire::fields(run).take_while(|_| !has_enough()) {
+            if self.unwrapping.is_some_and(|known| known.inflate(&field, &mut inflated).is_some()) {
+                self.show(&run[unshown..at], &wait_for_turn);
+                self.show(&inflated, &wait_for_turn);
+                unshown = at + field.bytes;
+            }
+            at += field.bytes;
+        }
+        self.show(&run[unshown..at], &wait_for_turn);
+        wait_for_turn();
+        self.turn.fetch_add(1, SeqCst);
+        !has_enough()
+    }
+
+    fn show(&self, fields: &[u8], wait_for_turn: &dyn Fn()) {
+        let is_message =
+            |field: &wire::Field| field.tag.number() == self.number && field.varint().is_none();
+        let mut messages = wire::fields(fields).filter(is_message).map(|field| field.payload);
+        while !self.has_enough.load(SeqCst)
+            && let some = Vec::from_iter(messages.by_ref().take(MAX_SHOWN_MESSAGES))
+            && !some.is_empty()
+        {
+            self.has_enough.fetch_or(!(self.survey)(&some, wait_for_turn), SeqCst);
         }
     }
 }

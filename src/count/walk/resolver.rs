@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::waiting::wait_until;
-use crate::count::dialect::{Answers, Slot, Tracker};
+use crate::count::dialect::{Answers, Slot, Tracker, Unneeded};
 
 /// The trackers of one input, in the order of the plan's. Its pieces take turns at them in order.
 pub struct SharedTracker {
@@ -75,11 +75,13 @@ impl Resolver {
         tracker: usize,
         (bytes, position): (&[u8], u64),
         messages: &[&[u8]],
+        unneeded: Unneeded,
         has_stopped: impl Fn() -> bool,
     ) -> u64 {
         let Some((shared, piece)) = &self.turn else { return 0 };
         let mut answers = Arc::into_inner(std::mem::take(&mut self.answers)).unwrap_or_default();
         answers.begin(bytes, position);
+        answers.unneeded = unneeded;
         if let Some(last) = messages.last() {
             self.scanned_until =
                 position + (last.as_ptr_range().end.addr() - bytes.as_ptr().addr()) as u64;

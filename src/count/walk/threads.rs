@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use super::Settings;
+use super::claims::{Claims, SettledClaims, Turn};
 use super::counter::Counter;
 use super::external::DataLedger;
 use super::fast_path::FastPath;
@@ -32,12 +33,14 @@ struct OpenInput<'a> {
     index: usize,
     /// The pieces are `None` once the last has been taken.
     pieces: Mutex<Option<Pieces<'a>>>,
+    settled_claims: SettledClaims,
     context: InputContext,
     holds_up_next: bool,
 }
 
 struct Pieces<'a> {
     splitter: Splitter<'a, Route>,
+    claims: Claims,
     next_number: u64,
     /// What there is to say about the input, until the first piece has reported it.
     introduction: Option<Introduction>,
@@ -186,7 +189,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     fn open(&self, index: usize, ready: ReadyInput<'a>) -> Arc<OpenInput<'a>> {
         let ReadyInput { mut opened, counts_as, facts, provenance, warning, reopen } = ready;
         let plan = self.plan;
-        let trackers = read_ahead::trackers_for(plan, &facts, &mut opened, reopen);
+        let trackers = read_ahead::trackers_for(plan, &facts, &mut opened, reopen, self.settings);
         let Opened { source, framer, wrappers } = opened;
         let mut splitter = Splitter::new(source, framer, self.settings.batch_bytes);
         let mut context = InputContext {
@@ -205,9 +208,15 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             CountsAs::NotProtobuf => splitter.is_opaque = true,
         }
         let introduction = Some(Introduction { facts, wrappers, warning });
-        let pieces = Mutex::new(Some(Pieces { splitter, next_number: 0, introduction }));
+        let pieces = Mutex::new(Some(Pieces {
+            splitter,
+            claims: Claims::default(),
+            next_number: 0,
+            introduction,
+        }));
         let holds_up_next = provenance.preview.is_some();
-        let input = Arc::new(OpenInput { index, pieces, context, holds_up_next });
+        let settled_claims = SettledClaims::default();
+        let input = Arc::new(OpenInput { index, pieces, settled_claims, context, holds_up_next });
         lock(&self.open).push(input.clone());
         input
     }
@@ -229,8 +238,10 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
 
     /// Walks the next piece of `input`, and says whether there may be more.
     fn walk_piece(&self, input: &OpenInput<'a>, worker: &mut Worker<'w, 'p, P>) -> bool {
-        let mut turn = self.take_turn(&input.pieces);
-        let Some(pieces) = &mut *turn else { return false };
+        let (mut turn, claimed_until) = self.turn_after_claims(input, worker);
+        let Some(pieces) = turn.as_mut().filter(|_| !self.queue.has_stopped()) else {
+            return false;
+        };
         let piece = PieceId { input: input.index, number: pieces.next_number };
         pieces.next_number += 1;
         self.begin_piece(worker, piece, &input.context);
@@ -250,15 +261,53 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             }
         }
         let mut taken = worker.take(&mut pieces.splitter);
+        if let Some(end) = claimed_until {
+            pieces.claims.settle(&input.settled_claims, pieces.splitter.position() == end);
+        }
         if input.context.ledger.is_some() {
             // Shared external data counts where it is first met, so the turn is kept for the walk.
             worker.walk_batch(&mut taken);
         }
         let has_more = !taken.ends_input;
         let finished = turn.take_if(|_| !has_more);
+        if !has_more {
+            input.settled_claims.end();
+        }
         drop((turn, finished));
         worker.end_piece(taken);
         has_more
+    }
+
+    /// A turn in which the next piece may be taken, since no earlier claim is open. If the worker
+    /// has made and matched a claim on the way, this also gives where that ends.
+    fn turn_after_claims<'i>(
+        &self,
+        input: &'i OpenInput<'a>,
+        worker: &mut Worker<'w, 'p, P>,
+    ) -> (MutexGuard<'i, Option<Pieces<'a>>>, Option<u64>) {
+        let settled = &input.settled_claims;
+        let has_stopped = || self.queue.has_stopped();
+        loop {
+            let mut turn = self.take_turn(&input.pieces);
+            let Some(pieces) = turn.as_mut().filter(|_| !has_stopped()) else {
+                return (turn, None);
+            };
+            let tag = worker.tag_to_match(input.index, &pieces.splitter);
+            match pieces.claims.turn(&pieces.splitter, settled, tag) {
+                Turn::Take => return (turn, None),
+                Turn::WaitFor(count) => {
+                    drop(turn);
+                    settled.wait_for(count, has_stopped);
+                }
+                Turn::Match(claim) => {
+                    drop(turn);
+                    worker.match_claim(&claim);
+                    settled.wait_for(claim.number, has_stopped);
+                    let end = claim.offset + claim.bytes.len() as u64;
+                    return (self.take_turn(&input.pieces), Some(end));
+                }
+            }
+        }
     }
 
     /// The splitter would stand still while a thread wakes, so the next in line stays awake.

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::batch::BatchWalker;
+use super::claims::Claim;
 use super::counter::Counter;
 use super::external::SharedLedger;
+use super::fast_path::Matches;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES, PieceId};
 use super::handler::{Ahead, Handler};
 use super::resolver::SharedTracker;
@@ -44,17 +46,30 @@ pub struct Worker<'f, 'p, P: Probe> {
     /// The serial and node of each open message. The node is `None` where nothing counts.
     open: Vec<(u64, Option<NodeId>)>,
     spare: Vec<u8>,
+    /// The serial of the open message and the offset at which `matches` were found, until the next
+    /// piece is taken.
+    matched_at: Option<(u64, u64)>,
+    matches: Matches,
 }
 
 /// The work on a piece that remains when the thread has given the splitter back.
 pub struct Taken<'a> {
     batch: Option<(Batch<'a>, NodeId)>,
+    /// Whether the worker's matches are those of the batch.
+    is_matched: bool,
     pub ends_input: bool,
 }
 
 impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     pub fn new(counter: Counter<'f, 'p, P>) -> Self {
-        Self { handler: Handler::new(counter), input: None, open: Vec::new(), spare: Vec::new() }
+        Self {
+            handler: Handler::new(counter),
+            input: None,
+            open: Vec::new(),
+            spare: Vec::new(),
+            matched_at: None,
+            matches: Matches::default(),
+        }
     }
 
     pub fn counter(&mut self) -> &mut Counter<'f, 'p, P> {
@@ -79,6 +94,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             self.handler.part = part.unwrap_or(NodeId::ROOT);
             self.handler.type_hash = context.type_hash;
             self.open.clear();
+            self.matched_at = None;
             self.handler.input = piece.input;
             self.handler.ledger.clone_from(&context.ledger);
             let Handler { counter, keys, .. } = &mut self.handler;
@@ -93,17 +109,53 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         }
     }
 
+    /// The tag of the fields that the worker has shapes for, if those are all that the open message
+    /// of the `input` needs of it.
+    pub fn tag_to_match(&self, input: usize, splitter: &Splitter<Route>) -> Option<u8> {
+        let counter = &self.handler.counter;
+        let &(serial, message) = self.open.last().filter(|_| self.input == Some(input))?;
+        let only_counts = !P::Watcher::IS_ACTIVE
+            && counter.paths.plan.tracked.is_empty()
+            && self.handler.ledger.is_none();
+        let is_current = splitter.open_messages().last()?.serial == serial;
+        counter
+            .fast_path
+            .tag_with_shapes(&counter.paths, message.filter(|_| only_counts && is_current)?)
+    }
+
+    /// Matches the fields of a claim that was made by [`Self::tag_to_match`].
+    pub fn match_claim(&mut self, claim: &Claim) {
+        self.handler.counter.fast_path.find_matches(&claim.bytes, &mut self.matches);
+        self.matched_at = self.open.last().map(|&(serial, _)| (serial, claim.offset));
+    }
+
+    /// The batch whose fields have been matched, if it is the next.
+    fn take_matched<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> Option<Batch<'a>> {
+        let (serial, offset) = self.matched_at.take()?;
+        splitter.open_messages().last().filter(|open| open.serial == serial)?;
+        splitter.take_found(offset..offset + self.matches.end as u64, self.matches.field_count())
+    }
+
     /// Takes the next piece, and does all with it that needs the splitter.
     pub fn take<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> Taken<'a> {
         let message = self.innermost(splitter);
         let part = self.handler.part;
         let holder = self.open.iter().rev().find_map(|&(_, node)| node).unwrap_or(part);
+        let is_wanted =
+            message.is_some_and(|node| !self.handler.counter.paths.is_in_refuted_guess(node));
+        self.matched_at.take_if(|_| !is_wanted);
+        if let Some(batch) = self.take_matched(splitter) {
+            return Taken { batch: Some(batch).zip(message), is_matched: true, ends_input: false };
+        }
         let counter = &mut self.handler.counter;
-        let is_wanted = message.is_some_and(|node| !counter.paths.is_in_refuted_guess(node));
         let piece = with_observer(counter, (part, holder), false, |observer| {
             splitter.next(is_wanted, observer)
         });
-        let mut taken = Taken { batch: None, ends_input: matches!(piece, Piece::Ended { .. }) };
+        let mut taken = Taken {
+            batch: None,
+            is_matched: false,
+            ends_input: matches!(piece, Piece::Ended { .. }),
+        };
         match &piece {
             &Piece::Extra { extra, .. } => counter.pass_extra(part, extra, ByteRole::Reassign, &[]),
             Piece::Damage(rest) | Piece::Cut { tail: rest, .. } if rest.bytes > 0 => {
@@ -160,9 +212,13 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
 
     /// Walks the batch of a piece, unless it has none or that has been done.
     pub fn walk_batch(&mut self, taken: &mut Taken) {
-        if let Some((batch, message)) = taken.batch.take() {
-            self.batch_walker().walk(&batch, message);
+        let Some((batch, message)) = taken.batch.take() else { return };
+        let matches = std::mem::take(&mut self.matches);
+        match taken.is_matched {
+            true => self.batch_walker().walk_matched(&batch, message, &matches),
+            false => self.batch_walker().walk(&batch, message),
         }
+        self.matches = matches;
     }
 
     pub fn end_piece(&mut self, mut taken: Taken) {

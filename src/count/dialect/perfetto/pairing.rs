@@ -80,20 +80,26 @@ impl<T: SliceValue> Pairing<T> {
     pub fn finish(mut self) -> Corrections<T> {
         self.pair_earliest(self.waiting.len());
         self.corrections.sort_unstable_by_key(|&(number, _)| number);
-        Corrections { by_end_number: self.corrections, has_forgotten: self.open.has_forgotten }
+        Corrections {
+            by_end_number: self.corrections,
+            asked: 0,
+            has_forgotten: self.open.has_forgotten,
+        }
     }
 }
 
 /// The ends whose value in order of time is not the one that was assumed.
 pub struct Corrections<T> {
     by_end_number: Vec<(u64, T)>,
+    /// How many of those [`Self::next`] has given.
+    asked: usize,
     /// Whether there were too many open slices to keep.
     pub has_forgotten: bool,
 }
 
 impl<T> Corrections<T> {
     pub fn none() -> Self {
-        Self { by_end_number: Vec::new(), has_forgotten: false }
+        Self { by_end_number: Vec::new(), asked: 0, has_forgotten: false }
     }
 
     #[inline]
@@ -101,6 +107,15 @@ impl<T> Corrections<T> {
         let index =
             self.by_end_number.binary_search_by_key(&end_number, |&(number, _)| number).ok()?;
         Some(&self.by_end_number[index].1)
+    }
+
+    /// The same for a caller that asks about each end once, and in order.
+    #[inline]
+    pub fn next(&mut self, end_number: u64) -> Option<&T> {
+        let next = self.by_end_number.get(self.asked);
+        let (_, value) = next.filter(|&&(number, _)| number == end_number)?;
+        self.asked += 1;
+        Some(value)
     }
 
     pub fn values(&self) -> impl Iterator<Item = &T> {

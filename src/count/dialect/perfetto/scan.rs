@@ -13,7 +13,7 @@ use super::{
     PROCESS, THREAD, TIME,
 };
 use crate::base::wire::{self, LENGTH, LowIntegers, Tag, VARINT};
-use crate::count::dialect::{Slot, Slots};
+use crate::count::dialect::{Slot, Slots, Unneeded};
 
 // In `TracePacket`.
 const TRUSTED_PID: Tag = Tag::new(79, VARINT);
@@ -133,6 +133,7 @@ pub enum PacketFact<'a> {
 
 pub struct Scanner<'a, 't> {
     wanted: Slots,
+    unneeded: Unneeded,
     facts: Vec<PacketFact<'a>>,
     /// Takes the facts, in order.
     take: &'t mut dyn FnMut(&[PacketFact]),
@@ -193,8 +194,13 @@ impl<'a> PacketOutline<'a> {
 }
 
 impl<'a, 't> Scanner<'a, 't> {
-    pub fn new(wanted: Slots, capacity: usize, take: &'t mut dyn FnMut(&[PacketFact])) -> Self {
-        Self { wanted, facts: Vec::with_capacity(capacity), take, sequence: None }
+    pub fn new(
+        wanted: Slots,
+        unneeded: Unneeded,
+        capacity: usize,
+        take: &'t mut dyn FnMut(&[PacketFact]),
+    ) -> Self {
+        Self { wanted, unneeded, facts: Vec::with_capacity(capacity), take, sequence: None }
     }
 
     /// Hands over the facts that it holds, and returns their number.
@@ -363,7 +369,7 @@ impl<'a, 't> Scanner<'a, 't> {
     /// Takes the key of a message that neither begins nor ends a slice.
     #[inline(always)]
     fn single(&mut self, slot: Slot, message: &'a [u8], key: Key<'a>) {
-        if self.wanted.has(slot) {
+        if self.wanted.has(slot) && !self.unneeded.covers(message, slot) {
             let track = Track::Event(0);
             self.push(PacketFact::Use(KeyUse {
                 slot,

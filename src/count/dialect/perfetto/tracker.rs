@@ -8,7 +8,7 @@ use super::fields::{CATEGORIES, CATEGORY_IIDS, integers, payloads};
 use super::owners::{Owner, Owners, Question, Thread};
 use super::scan::{CATEGORY_TABLE, Key, KeyUse, PacketFact, Scanner};
 use super::sequences::{Sequence, Sequences};
-use super::slices::{Lane, Phase, Slices, Track};
+use super::slices::{Lane, Phase, SharedNames, Slices, Track};
 use super::survey::{SliceName, Survey};
 use super::timekeeper::{Moment, Timekeeper};
 use super::windows::Windows;
@@ -30,6 +30,7 @@ struct TraceState {
     survey: Survey,
     sequences: Sequences,
     slices: Slices<SliceName>,
+    shared_names: SharedNames,
     atrace_ends: u64,
     counters: Counters,
     owners: Owners,
@@ -59,6 +60,7 @@ impl TraceTracker {
             survey,
             sequences: Sequences::default(),
             slices: Slices::new(),
+            shared_names: SharedNames::default(),
             atrace_ends: 0,
             counters: Counters::default(),
             owners: Owners::default(),
@@ -83,13 +85,15 @@ impl TraceTracker {
 impl Tracker for TraceTracker {
     fn resolve(&self, packets: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64 {
         let mut lost = 0;
+        let unneeded = answers.unneeded;
         let mut apply = |facts: &[PacketFact]| {
             wait_for_turn();
             let mut state = self.state();
             facts.iter().for_each(|fact| state.apply(fact, answers));
             lost += std::mem::take(&mut state.lost);
         };
-        let mut scanner = Scanner::new(self.wanted.slots, self.facts.load(Relaxed), &mut apply);
+        let mut scanner =
+            Scanner::new(self.wanted.slots, unneeded, self.facts.load(Relaxed), &mut apply);
         packets.iter().for_each(|packet| scanner.packet(packet));
         self.facts.store(scanner.hand_over() * 5 / 4, Relaxed);
         lost
@@ -217,7 +221,7 @@ impl TraceState {
         if phase == Phase::End {
             let mut begun = self.slices.end(lane);
             if slot == ATRACE {
-                if let Some(by_time) = self.survey.atrace_names.of(self.atrace_ends) {
+                if let Some(by_time) = self.survey.atrace_names.next(self.atrace_ends) {
                     begun = by_time.clone().map(Some);
                 }
                 self.atrace_ends += 1;
@@ -241,7 +245,7 @@ impl TraceState {
             Key::Text(text) if phase != Phase::Begin => {
                 return answers.give_bytes(message, slot, text);
             }
-            Key::Text(text) => Some(&*made.insert(Text::new(text).into())),
+            Key::Text(text) => Some(self.shared_names.of(text)),
             Key::FewCategories(ids) => self.sequences.joined_categories(ids),
             Key::Categories(event) => {
                 categories(event, sequence).map(|joined| &*made.insert(joined))

@@ -1,6 +1,6 @@
 //! The values of the key `time`: the start of a window, in seconds since the trace began.
 
-use super::survey::DAY_NANOS;
+use super::days::DAY_NANOS;
 use super::timekeeper::Moment;
 use crate::count::dialect::{BAD_TIME, Text};
 /// A trace may hold logs from before its start, and may run for weeks, but no more than this.

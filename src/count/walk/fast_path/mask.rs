@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::base::wire::{self, Tag};
-use crate::count::plan::{Action, Hook, Paths};
+use crate::count::plan::{Action, Hook, Paths, Rule};
 use crate::count::tally::{Extra, NodeId, Step, Tally};
 use crate::count::walk::keys::{Keys, key_of};
 use crate::count::walk::vectors::Vectors;
@@ -118,7 +118,10 @@ impl<'a> ShapeMask<'a> {
             let node = paths.tally.find(parent, &Step::Field(tag))?;
             // The names in the outermost field have been resolved, or it would not be looked up.
             let is_outermost = self.nodes.is_empty();
-            if paths[node].hook != Hook::None && !is_outermost || paths[node].refers.is_some() {
+            if paths[node].hook != Hook::None && !is_outermost
+                || paths[node].refers.is_some()
+                || may_be_wrapper(&paths[parent], tag, &self.bytes[payload.clone()])
+            {
                 return None;
             }
             at = payload.end;
@@ -224,6 +227,13 @@ impl<'a> ShapeMask<'a> {
             bits & !(from(payload.start) & !from(payload.end))
         })
     }
+}
+
+/// Whether a field may be a wrapper. One that fails to inflate is walked as it is, but another of its
+/// shape may inflate.
+fn may_be_wrapper(parent: &Rule, tag: Tag, payload: &[u8]) -> bool {
+    let unwrapping = parent.unwrapping().filter(|_| parent.depth == 0);
+    unwrapping.is_some_and(|known| tag == known.wrapper && known.begins_in(payload))
 }
 
 /// Counts `times` fields or records of the shape that `nodes` and `blocks` begin with.

@@ -6,6 +6,7 @@
 //! stack of messages, which the slow path shares, so that all its state stays in registers.
 
 mod mask;
+mod matches;
 mod shape_table;
 mod shapes;
 mod slots;
@@ -13,6 +14,7 @@ mod slots;
 use std::hint::cold_path;
 use std::ops::Range;
 
+pub use self::matches::Matches;
 use self::shapes::{ShapeRun, Shapes};
 use self::slots::{CacheEntry, TagCache};
 use super::counter::MAX_JOURNAL_BYTES;
@@ -178,6 +180,24 @@ impl FastPath {
         run
     }
 
+    /// The tag of the field of `message` that has lately been counted by its shapes, if that has one byte.
+    pub fn tag_with_shapes(&self, paths: &Paths, message: NodeId) -> Option<u8> {
+        let field = &paths.tally[self.shapes.outermost_with_credit()?];
+        let is_plain =
+            field.parent == message && !paths.plan.may_hold_wrapped(paths[message].message);
+        u8::try_from(field.tag.0).ok().filter(|&tag| is_plain && tag < 0x80)
+    }
+
+    /// Matches the fields in `data` to the shapes of the field that [`Self::tag_with_shapes`] gives.
+    pub fn find_matches(&mut self, data: &[u8], matches: &mut Matches) {
+        self.shapes.find_matches(self.vectors, data, matches);
+    }
+
+    /// Counts the `matches` that were found last. No field may have been walked since.
+    pub fn count_matches(&mut self, matches: &Matches) {
+        self.shapes.count_matches(matches);
+    }
+
     /// Goes on until a field or the end of a message needs the slow path, or the watcher is full.
     /// Bytes after the end of the outermost message may be loaded, but never count.
     #[inline(never)]
@@ -320,6 +340,9 @@ impl<W: Watcher> Loop<'_, '_, W> {
             )
             && counted.end > at
         {
+            if self.depth == 0 {
+                self.shapes.outermost = Some(node);
+            }
             self.watcher.skip(self.paths, node, counted.count);
             self.here.at = counted.end;
             self.here.child_headers += counted.headers;

@@ -86,25 +86,26 @@ pub struct Lookup<'t> {
     hash_masks: &'t [HashMask; MAX_BYTES + 1],
     blocks: &'t [Block],
     names: &'t [u64; MAX_BLOCKS],
-    counts: &'t mut [u64],
+
     /// The bucket of a short shape of the path, without its index.
     family: Bucket,
 }
 
 impl Lookup<'_> {
-    /// Counts the fields that `rest` begins with and moves past them, as long as they are of the
-    /// commonest sort: one block long, with a length prefix of `PREFIX` bytes, and with a shape in
-    /// its first place. `name_of` takes the bytes from a field on, and its length.
+    /// Moves past the fields that `rest` begins with, as long as they are of the commonest sort: one
+    /// block long, with a length prefix of `PREFIX` bytes, and with a shape in its first place. `take`
+    /// gets the index of each one's shape, and `name_of` the bytes from a field on and its length.
+    /// The result is the number of fields.
     ///
-    /// Most of the time of a large trace is spent here, so every other case is left to [`Self::count`].
+    /// Most of the time of a large trace is spent here, so every other case is left to [`Self::find`].
     #[inline(always)]
-    pub fn count_common<const TAG_BYTES: usize, const PREFIX: usize, const HAS_NAMES: bool>(
-        &mut self,
+    pub fn find_common<const TAG_BYTES: usize, const PREFIX: usize, const HAS_NAMES: bool>(
+        &self,
         vectors: Vectors,
         rest: &mut &[u8],
         mut name_of: impl FnMut(&[u8], usize) -> u64,
+        mut take: impl FnMut(usize),
     ) -> u64 {
-        let counts = &mut self.counts[..self.blocks.len()];
         let mut count = 0;
 
         while let Some(bytes) = rest.first_chunk::<BLOCK_BYTES>()
@@ -122,21 +123,21 @@ impl Lookup<'_> {
             if HAS_NAMES && self.names[index % MAX_BLOCKS] != name || !shape.fits(vectors, bytes) {
                 break;
             }
-            counts[index] += 1;
+            take(index);
             count += 1;
             *rest = &rest[length..];
         }
         count
     }
-    /// Counts `field` if its shape is known, or else returns its hash. `compared_in_vain` is called
+    /// The index of the shape of `field` if that is known, or else its hash. `compared_in_vain` is called
     /// for each shape that was in the way.
     #[inline(always)]
-    pub fn count<const IS_LONG: bool, const HAS_NAMES: bool>(
-        &mut self,
+    pub fn find<const IS_LONG: bool, const HAS_NAMES: bool>(
+        &self,
         vectors: Vectors,
         field: SoughtField,
         mut compared_in_vain: impl FnMut(),
-    ) -> Result<(), Hash> {
+    ) -> Result<usize, Hash> {
         let SoughtField { bytes, length, name, .. } = field;
         let parts = bytes.as_chunks::<BLOCK_BYTES>().0;
         let mask = &self.hash_masks[length];
@@ -157,8 +158,7 @@ impl Lookup<'_> {
                 && first.fits(vectors, &parts[0])
                 && (!IS_LONG || self.rest_fits(vectors, index, field))
             {
-                self.counts[index] += 1;
-                return Ok(());
+                return Ok(index);
             }
             std::hint::cold_path();
             attempt += 1;
@@ -208,13 +208,14 @@ impl ShapeTable {
         }
     }
 
-    /// There is none for a path whose id is too high to have shapes.
+    /// The lookup for a path, and the count of each shape by its index. There is none for a path whose
+    /// id is too high to have shapes.
     #[inline(always)]
-    pub fn lookup(&mut self, node: NodeId) -> Option<Lookup<'_>> {
+    pub fn lookup(&mut self, node: NodeId) -> Option<(Lookup<'_>, &mut [u64])> {
         let Self { places, hash_masks, blocks, names, counts, .. } = self;
         let hash_masks = hash_masks[first_mask(node)..].first_chunk()?;
         let counts = &mut counts[..blocks.len()];
-        Some(Lookup { places, hash_masks, blocks, names, counts, family: family_of(node)? })
+        Some((Lookup { places, hash_masks, blocks, names, family: family_of(node)? }, counts))
     }
 
     pub fn is_full(&self) -> bool {
@@ -242,6 +243,8 @@ impl ShapeTable {
         // If the hash has changed, the shape is learned when it is next seen.
         if std::mem::replace(mask, narrowed) == narrowed {
             let index = self.blocks.len();
+            // Blocks are aligned, so growing would copy them.
+            self.blocks.reserve_exact(MAX_BLOCKS - index);
             self.places[place] =
                 family | if field.length > BLOCK_BYTES { LONG } else { 0 } | index as Bucket;
             self.names[index] = field.name;

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::mask::{BLOCK_BYTES, MAX_BYTES, ShapeMask};
+use super::matches::Matches;
 use super::shape_table::{Hash, MAX_BLOCKS, READ_AHEAD_BYTES, ShapeTable, SoughtField, filled};
 use super::{Bytes, length_prefix};
 use crate::count::plan::{Hook, Paths};
@@ -52,6 +53,8 @@ pub struct Shapes {
     misses_when_full: usize,
     /// Where the field that last missed begins, so that it is not looked up again.
     missed_at: usize,
+    /// The last field of an open message that has been counted by a shape.
+    pub outermost: Option<NodeId>,
 }
 
 impl Shapes {
@@ -63,6 +66,7 @@ impl Shapes {
             bytes_since_credit: 0,
             misses_when_full: 0,
             missed_at: usize::MAX,
+            outermost: None,
         }
     }
 
@@ -77,6 +81,38 @@ impl Shapes {
         *self.credit(node, length) > 0
             && (MIN_BYTES..=MAX_BYTES).contains(&length)
             && at != self.missed_at
+    }
+
+    pub fn outermost_with_credit(&self) -> Option<NodeId> {
+        self.outermost.filter(|node| self.credits[node.index() % CREDITS][0] > NEW_CREDIT)
+    }
+
+    pub fn find_matches(&mut self, vectors: Vectors, data: &[u8], matches: &mut Matches) {
+        match self.outermost.and_then(|node| Some((node, self.table.lookup(node)?))) {
+            Some((node, (table, _))) => vectors.run_with(
+                #[inline(always)]
+                move |vectors| matches.find(vectors, &table, node, data),
+            ),
+            None => *matches = Matches::default(),
+        }
+    }
+
+    pub fn count_matches(&mut self, matches: &Matches) {
+        let Some((_, counts)) = self.table.lookup(matches.node) else { return };
+        for &index in &matches.shapes {
+            counts[usize::from(index)] += 1;
+        }
+        let short_count = matches.shapes.len() - matches.long_count;
+        self.earn(matches.node, [short_count as u64, matches.long_count as u64]);
+        self.advance(matches.end);
+    }
+
+    /// Gives a path credit for its short and its long `hits`.
+    #[inline(always)]
+    fn earn(&mut self, node: NodeId, hits: [u64; 2]) {
+        for (credit, hits) in self.credits[node.index() % CREDITS].iter_mut().zip(hits) {
+            *credit = (i64::from(*credit) + hits as i64).min(MAX_CREDIT.into()) as i32;
+        }
     }
 
     /// Counts the occurrences of `node` that the range begins with, as far as they have known
@@ -121,36 +157,47 @@ impl Shapes {
         let longest_short = longest.min(BLOCK_BYTES);
         let longest = if credits[1] > 0 { longest.min(MAX_BYTES) } else { longest_short };
         let mut run = ShapeRun { end: range.start, count: 0, headers: 0 };
-        let Some(mut table) = self.table.lookup(node) else { return run };
+        let Some((table, counts)) = self.table.lookup(node) else { return run };
         let mut rest = &data[range.start..end];
         let mut name_of = |rest: &[u8], length| match HAS_NAMES {
             true => keys.resolver.keys_within(within.position(end - rest.len()), length),
             false => 0,
         };
-        let mut prefix = 0;
+        // A writer gives all its short fields the same prefix, so the first field shows which.
+        let mut is_padded = None;
         let mut long_hits = 0;
         let mut missed = None;
         loop {
-            // A writer gives all its short fields the same prefix.
-            let common = match prefix {
-                _ if longest_short < BLOCK_BYTES => 0,
-                1 | 2 => {
-                    prefix = 1;
-                    table.count_common::<TAG_BYTES, 1, HAS_NAMES>(vectors, &mut rest, &mut name_of)
-                }
-                4 => {
-                    table.count_common::<TAG_BYTES, 4, HAS_NAMES>(vectors, &mut rest, &mut name_of)
-                }
-                _ => 0,
+            let count = |index: usize| counts[index] += 1;
+            let (common, prefix) = match is_padded.filter(|_| longest_short == BLOCK_BYTES) {
+                Some(true) => (
+                    table.find_common::<TAG_BYTES, 4, HAS_NAMES>(
+                        vectors,
+                        &mut rest,
+                        &mut name_of,
+                        count,
+                    ),
+                    4,
+                ),
+                Some(false) => (
+                    table.find_common::<TAG_BYTES, 1, HAS_NAMES>(
+                        vectors,
+                        &mut rest,
+                        &mut name_of,
+                        count,
+                    ),
+                    1,
+                ),
+                None => (0, 0),
             };
             run.count += common;
             run.headers += common * (TAG_BYTES + prefix) as u64;
             // A shape holds its tag, so a field with another one just fits none.
             let Some(bytes) = data[end - rest.len()..].first_chunk::<MAX_BYTES>() else { break };
             let Some(&word) = bytes[TAG_BYTES..].first_chunk() else { break };
-            let Some(sizes) = length_prefix(u64::from_le_bytes(word)) else { break };
-            prefix = sizes.0;
-            let length = TAG_BYTES + prefix + sizes.1;
+            let Some((prefix, payload)) = length_prefix(u64::from_le_bytes(word)) else { break };
+            is_padded = Some(prefix == 4);
+            let length = TAG_BYTES + prefix + payload;
             if length > rest.len() {
                 break;
             }
@@ -158,16 +205,19 @@ impl Shapes {
             let name = name_of(rest, length);
             let field = SoughtField { node, bytes, length, name };
             let outcome = if length <= BLOCK_BYTES && length <= longest_short {
-                table.count::<false, HAS_NAMES>(vectors, field, || credits[0] -= 1)
+                table.find::<false, HAS_NAMES>(vectors, field, || credits[0] -= 1)
             } else if length <= MAX_BYTES && length <= longest {
                 long_hits += 1;
-                table.count::<true, HAS_NAMES>(vectors, field, || credits[1] -= 1)
+                table.find::<true, HAS_NAMES>(vectors, field, || credits[1] -= 1)
             } else {
                 break;
             };
-            if let Err(hash) = outcome {
-                missed = Some((length, name, hash));
-                break;
+            match outcome {
+                Ok(index) => counts[index] += 1,
+                Err(hash) => {
+                    missed = Some((length, name, hash));
+                    break;
+                }
             }
             rest = &rest[length..];
             run.count += 1;
@@ -176,9 +226,7 @@ impl Shapes {
         run.end = end - rest.len();
         // A long field that has missed was taken for a hit.
         long_hits -= u64::from(missed.is_some_and(|(length, ..)| length > BLOCK_BYTES));
-        for (credit, hits) in credits.iter_mut().zip([run.count - long_hits, long_hits]) {
-            *credit = (i64::from(*credit) + hits as i64).min(MAX_CREDIT.into()) as i32;
-        }
+        self.earn(node, [run.count - long_hits, long_hits]);
         if let Some((length, name, hash)) = missed
             && let Some(bytes) = data[run.end..].first_chunk::<MAX_BYTES>()
             && bytes[..TAG_BYTES] == data[range.start..][..TAG_BYTES]
@@ -211,7 +259,7 @@ impl Shapes {
         let missed = vectors.run_with(
             #[inline(always)]
             |vectors| {
-                let mut table = self.table.lookup(part)?;
+                let (table, counts) = self.table.lookup(part)?;
                 for (at, record) in framer.whole_records(&data[start..], true) {
                     let body = start + at + record.prefix;
                     let length = record.length as usize;
@@ -241,17 +289,18 @@ impl Shapes {
                     };
                     let outcome = if length <= BLOCK_BYTES && short_credit > 0 {
                         table
-                            .count::<false, true>(vectors, field, || short_credit -= 1)
-                            .inspect(|()| short_credit += 1)
+                            .find::<false, true>(vectors, field, || short_credit -= 1)
+                            .inspect(|_| short_credit += 1)
                     } else if (BLOCK_BYTES + 1..=MAX_BYTES).contains(&length) && long_credit > 0 {
                         table
-                            .count::<true, true>(vectors, field, || long_credit -= 1)
-                            .inspect(|()| long_credit += 1)
+                            .find::<true, true>(vectors, field, || long_credit -= 1)
+                            .inspect(|_| long_credit += 1)
                     } else {
                         break;
                     };
-                    if let Err(hash) = outcome {
-                        return Some((field, (position, Some(framing)), hash));
+                    match outcome {
+                        Ok(index) => counts[index] += 1,
+                        Err(hash) => return Some((field, (position, Some(framing)), hash)),
                     }
                     run.end = body + length + record.suffix as usize;
                     run.count += 1;

@@ -30,13 +30,15 @@ pub struct Cursor<'a> {
     pub batch_bytes: usize,
     /// The number of records in the batches so far.
     records: u64,
+    /// Whether the last batch was made of many small fields or records.
+    pub was_dense: bool,
     /// The level of each open guess that is all plain text so far.
     plain_guesses: Vec<(usize, PlainSoFar)>,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(source: Source<'a>, batch_bytes: usize) -> Self {
-        Self { source, batch_bytes, records: 0, plain_guesses: Vec::new() }
+        Self { source, batch_bytes, records: 0, was_dense: false, plain_guesses: Vec::new() }
     }
 
     pub fn position(&self) -> u64 {
@@ -60,6 +62,12 @@ impl<'a> Cursor<'a> {
             wanted = wanted.saturating_mul(2).min(most);
         }
         self.peek(wanted)
+    }
+
+    /// Up to a batch of the bytes that are at hand from `offset` on, unless they are few.
+    pub fn window_at(&self, offset: u64) -> Option<Chunk<'a>> {
+        let bytes = self.source.at_hand_from(offset.checked_sub(self.position())?);
+        (bytes.len() > self.batch_bytes / 8).then(|| bytes.first(self.batch_bytes))
     }
 
     /// Gives back the memory of a long peek, if the bytes can be had again.
@@ -133,6 +141,7 @@ impl<'a> Cursor<'a> {
         const SMALL_BYTES: usize = 1024;
         let offset = self.position();
         let is_dense = extent.bytes <= SMALL_BYTES * extent.count;
+        self.was_dense = is_dense;
         let first_record = self.records;
         self.records += records.map_or(0, |_| extent.count as u64);
         Batch { bytes: self.take(extent.bytes), offset, records, first_record, is_dense }

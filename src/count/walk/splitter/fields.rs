@@ -1,11 +1,14 @@
 //! The splitter inside an open message. It must find the same fields and the same damage as the
 //! walker does in a batch; the property tests hold it to that with batches of a few bytes.
 
+use std::ops::Range;
+
 use super::cursor::{Extent, read_ahead};
 use super::{Batch, ByteObserver, Decided, Piece, Splitter};
 use crate::base::wire::{self, Fault, Header, OpenGroups};
 use crate::count::probe::ByteRole;
 use crate::count::tally::{Cause, Unreadable};
+use crate::input::Chunk;
 use crate::input::framing::TO_THE_END;
 
 /// Finding the end of a group means reading all of it, and that is repeated for each group around
@@ -100,6 +103,24 @@ impl<'a, R> Splitter<'a, R> {
         };
         self.give_up(offset, cause, observer);
         None
+    }
+
+    /// A batch of bytes from `offset` on, if they lie in the open message and are likely to hold
+    /// many small fields.
+    pub fn dense_window_at(&self, offset: u64) -> Option<Chunk<'a>> {
+        let message = self.open_messages().last()?;
+        let window = self.cursor.window_at(offset)?;
+        let is_within = offset + window.len() as u64 <= message.limit;
+        (self.cursor.was_dense && is_within && self.queue.is_empty()).then_some(window)
+    }
+
+    /// The batch of the `count` whole fields that a thread has found in this `range` of a window,
+    /// if they are the next.
+    pub fn take_found(&mut self, range: Range<u64>, count: usize) -> Option<Batch<'a>> {
+        let extent = Extent { bytes: (range.end - range.start) as usize, count };
+        let is_next = range.start == self.position()
+            && self.dense_window_at(range.start).is_some_and(|window| extent.bytes <= window.len());
+        (is_next && count > 0).then(|| self.cursor.take_batch(extent, None))
     }
 
     fn batch_of_fields(&mut self) -> Option<Batch<'a>> {

@@ -19,18 +19,21 @@ impl<'a> Placed<'a> {
     pub fn all(bytes: &'a [u8], mut start: usize) -> impl Iterator<Item = Self> {
         let shift = start.wrapping_sub(bytes.as_ptr().addr());
         let mut fields = wire::fields(bytes);
-        std::iter::from_fn(move || {
-            let wire::Field { tag, bytes, payload } = fields.next_short()?;
-            let placed = Self {
-                start,
-                tag,
-                payload,
-                payload_start: payload.as_ptr().addr().wrapping_add(shift),
-                end: start + bytes,
-            };
-            start = placed.end;
-            Some(placed)
-        })
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let wire::Field { tag, bytes, payload } = fields.next_short()?;
+                let placed = Self {
+                    start,
+                    tag,
+                    payload,
+                    payload_start: payload.as_ptr().addr().wrapping_add(shift),
+                    end: start + bytes,
+                };
+                start = placed.end;
+                Some(placed)
+            },
+        )
     }
 
     pub fn fields(self) -> impl Iterator<Item = Self> {

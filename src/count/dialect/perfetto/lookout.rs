@@ -1,0 +1,91 @@
+//! What the survey needs of some packets. Finding that takes no state, so every thread does its own.
+
+use super::atrace::Marker;
+use super::fields::*;
+use super::ftrace::{self, BundleOutline, FtraceEvent};
+use super::slices::{Phase, Track};
+
+/// This is more than a batch has. One huge packet is handed over as it is scanned.
+const MAX_HELD_SIGHTS: usize = 50_000;
+
+/// What the survey still needs of ftrace events.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub markers: bool,
+    pub times: bool,
+}
+
+impl Needs {
+    pub fn any(self) -> bool {
+        self.markers || self.times
+    }
+}
+
+pub enum Sight<'a> {
+    Packet(&'a [u8]),
+    /// A bundle of ftrace events begins.
+    Bundle {
+        to_boot_time: i64,
+    },
+    KernelTime(Option<u64>),
+    /// An atrace marker that begins or ends a slice.
+    Marker {
+        timestamp: Option<u64>,
+        phase: Phase,
+        track: Track,
+        pid: u32,
+        name: Option<&'a [u8]>,
+    },
+}
+
+pub struct Lookout<'a, 't> {
+    needs: Needs,
+    sights: Vec<Sight<'a>>,
+    take: &'t mut dyn FnMut(&[Sight]),
+}
+
+impl<'a, 't> Lookout<'a, 't> {
+    /// Has `take` called at least once, and shows it what lies in `packets` in order.
+    pub fn scan(packets: &[&'a [u8]], needs: Needs, take: &'t mut dyn FnMut(&[Sight])) {
+        let mut lookout = Self { needs, sights: Vec::with_capacity(4096), take };
+        for packet in packets {
+            lookout.push(Sight::Packet(packet));
+            arrived_as(packet, FTRACE_EVENTS).for_each(|bundle| lookout.bundle(bundle));
+        }
+        (lookout.take)(&lookout.sights);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, sight: Sight<'a>) {
+        self.sights.push(sight);
+        if self.sights.len() == MAX_HELD_SIGHTS {
+            std::hint::cold_path();
+            (self.take)(&self.sights);
+            self.sights.clear();
+        }
+    }
+
+    fn bundle(&mut self, bundle: &'a [u8]) {
+        let BundleOutline { to_boot_time, from_compact_sched } = BundleOutline::of(bundle);
+        self.push(Sight::Bundle { to_boot_time });
+        for event in ftrace::events(bundle) {
+            let FtraceEvent { timestamp, .. } = event;
+            if self.needs.times {
+                self.push(Sight::KernelTime(timestamp));
+            }
+            if self.needs.markers
+                && let Some(Marker { name, phase, track, pid }) = event.marker()
+                && phase != Phase::Neither
+            {
+                self.push(Sight::Marker { timestamp, phase, track, pid, name });
+            }
+        }
+        let compact = last_payload(from_compact_sched, ftrace::COMPACT_SCHED.number());
+        let Some(compact) = compact.filter(|_| self.needs.times) else { return };
+        for list in &ftrace::COMPACT_LISTS {
+            let deltas = || integers(compact, list.timestamps);
+            self.push(Sight::KernelTime(deltas().next()));
+            self.push(Sight::KernelTime(deltas().reduce(u64::wrapping_add)));
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Claims on the bytes ahead of the splitter, with which threads find the boundaries of small fields
+//! in parallel.
+//!
+//! A thread claims the bytes between two guessed boundaries, and matches their fields to its shapes
+//! without counting any. Claims are then settled in order. One holds only if the splitter stands
+//! exactly where it begins, so a wrong guess costs time and never changes a count.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::splitter::Splitter;
+use super::waiting::wait_until;
+use crate::base::wire;
+use crate::input::Chunk;
+
+/// A boundary is sought from each of these eighths of a batch, until one is found. A large field may
+/// cover the first.
+const SOUGHT_EIGHTHS: [usize; 3] = [7, 4, 1];
+const MAX_STARTS: usize = 64;
+/// A boundary is taken to lie after this many fields in a row that have the same tag.
+const FIELDS_IN_A_ROW: usize = 12;
+
+pub struct Claim<'a> {
+    /// The number of earlier claims on the input.
+    pub number: u64,
+    pub offset: u64,
+    pub bytes: Chunk<'a>,
+}
+
+/// What a thread does with its turn at the splitter.
+pub enum Turn<'a> {
+    /// It takes the next piece, as no claim is open.
+    Take,
+    Match(Claim<'a>),
+    /// It comes back when this many claims have been settled.
+    WaitFor(u64),
+}
+
+/// The claims on one input. They are kept with its splitter.
+#[derive(Default)]
+pub struct Claims {
+    made: u64,
+    /// Where the next begins while others are open. It is `None` if one of those has failed.
+    next_offset: Option<u64>,
+}
+
+/// The number of claims on one input that have been settled. It changes only during a turn.
+#[derive(Default)]
+pub struct SettledClaims(AtomicU64);
+
+impl SettledClaims {
+    /// Settles every claim, since the input has ended.
+    pub fn end(&self) {
+        self.0.store(u64::MAX, Ordering::Release);
+    }
+    pub fn wait_for(&self, count: u64, has_stopped: impl Fn() -> bool) {
+        wait_until(|| self.0.load(Ordering::Acquire) >= count || has_stopped());
+    }
+}
+
+impl Claims {
+    /// `tag` is that of the fields which the thread has shapes for, if it has any.
+    pub fn turn<'a, R>(
+        &mut self,
+        splitter: &Splitter<'a, R>,
+        settled: &SettledClaims,
+        tag: Option<u8>,
+    ) -> Turn<'a> {
+        let are_settled = settled.0.load(Ordering::Acquire) == self.made;
+        if are_settled {
+            self.next_offset = Some(splitter.position());
+        }
+        match tag.and_then(|tag| self.claim(splitter, tag)) {
+            Some(claim) => Turn::Match(claim),
+            None if are_settled => Turn::Take,
+            None => Turn::WaitFor(self.made),
+        }
+    }
+
+    fn claim<'a, R>(&mut self, splitter: &Splitter<'a, R>, tag: u8) -> Option<Claim<'a>> {
+        let offset = self.next_offset?;
+        let window = splitter.dense_window_at(offset)?;
+        let mut starts = SOUGHT_EIGHTHS.into_iter().map(|eighths| window.len() / 8 * eighths);
+        let length = starts.find_map(|from| likely_boundary(&window, from, tag))?;
+        let number = self.made;
+        self.made += 1;
+        self.next_offset = Some(offset + length as u64);
+        Some(Claim { number, offset, bytes: window.first(length) })
+    }
+
+    /// Settles the oldest open claim, which has held if the splitter has come to its end.
+    pub fn settle(&mut self, settled: &SettledClaims, has_held: bool) {
+        self.next_offset = self.next_offset.filter(|_| has_held);
+        settled.0.fetch_add(1, Ordering::Release);
+    }
+}
+
+/// An index of `window`, past `from`, at which a field with this `tag` is likely to end.
+fn likely_boundary(window: &[u8], from: usize, tag: u8) -> Option<usize> {
+    let after_field = |at: usize, _| match window.get(at) == Some(&tag) {
+        true => Some(at + wire::field(&window[at..]).ok()?.bytes),
+        false => None,
+    };
+    let mut starts = memchr::memchr_iter(tag, &window[from..]).take(MAX_STARTS);
+    starts.find_map(|start| (0..FIELDS_IN_A_ROW).try_fold(from + start, after_field))
+}

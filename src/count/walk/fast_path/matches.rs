@@ -1,0 +1,90 @@
+//! Matching the fields of a claim to known shapes. It is one pass that finds both their boundaries
+//! and their shapes, and it counts nothing, since the claim may not begin at a field.
+
+use std::ops::Range;
+
+use super::mask::{BLOCK_BYTES, MAX_BYTES};
+use super::shape_table::{Lookup, READ_AHEAD_BYTES, SoughtField};
+use crate::base::wire;
+use crate::count::tally::NodeId;
+use crate::count::walk::vectors::Vectors;
+
+/// What has been found of the whole fields that some bytes begin with. It holds until the thread's
+/// shapes change.
+#[derive(Default)]
+pub struct Matches {
+    /// The path of the fields that have matched.
+    pub(super) node: NodeId,
+    /// The index of the shape of each, and how many of them are longer than a block.
+    pub(super) shapes: Vec<u16>,
+    pub(super) long_count: usize,
+    /// The sum of their headers.
+    pub headers: u64,
+    /// The runs of fields that have no known shape, and the number of those fields.
+    pub gaps: Vec<Range<usize>>,
+    gap_fields: usize,
+    /// Where the last whole field ends.
+    pub end: usize,
+}
+
+impl Matches {
+    pub fn field_count(&self) -> usize {
+        self.shapes.len() + self.gap_fields
+    }
+
+    /// Starts over with `data`, in which the fields at `node` have a tag of one byte.
+    #[inline(always)]
+    pub(super) fn find(&mut self, vectors: Vectors, table: &Lookup, node: NodeId, data: &[u8]) {
+        let mut shapes = std::mem::take(&mut self.shapes);
+        shapes.clear();
+        *self = Self { node, ..Self::default() };
+        let mut rest = data;
+        let mut is_padded = false;
+        loop {
+            let no_name = |_: &[u8], _| 0;
+            let keep = |index| shapes.push(index as u16);
+            self.headers += match is_padded {
+                true => 5 * table.find_common::<1, 4, false>(vectors, &mut rest, no_name, keep),
+                false => 2 * table.find_common::<1, 1, false>(vectors, &mut rest, no_name, keep),
+            };
+            let Ok(field) = wire::field(rest) else { break };
+            let length = field.bytes;
+            let header = length - field.payload.len();
+            is_padded = header == 5;
+            vectors.prefetch(rest, READ_AHEAD_BYTES);
+            vectors.prefetch(rest, READ_AHEAD_BYTES + BLOCK_BYTES);
+            // A shape holds its tag, so a field with another one just fits none.
+            let sought =
+                rest.first_chunk().map(|bytes| SoughtField { node, bytes, length, name: 0 });
+            let found = match (sought, length) {
+                (Some(field), ..=BLOCK_BYTES) => {
+                    table.find::<false, false>(vectors, field, || ()).ok()
+                }
+                (Some(field), ..=MAX_BYTES) => {
+                    table.find::<true, false>(vectors, field, || ()).ok()
+                }
+                _ => None,
+            };
+            match found {
+                Some(index) => {
+                    shapes.push(index as u16);
+                    self.long_count += usize::from(length > BLOCK_BYTES);
+                    self.headers += header as u64;
+                }
+                None => self.leave_out(data.len() - rest.len(), length),
+            }
+            rest = &rest[length..];
+        }
+        self.shapes = shapes;
+        self.end = data.len() - rest.len();
+    }
+
+    #[inline(never)]
+    fn leave_out(&mut self, at: usize, length: usize) {
+        self.gap_fields += 1;
+        match self.gaps.last_mut().filter(|gap| gap.end == at) {
+            Some(gap) => gap.end += length,
+            None => self.gaps.push(at..at + length),
+        }
+    }
+}
