@@ -260,8 +260,14 @@ pub fn is_size_profile(pprof: &[u8]) -> bool {
             .filter(move |field| field.tag.number() == number)
             .map(|field| field.payload)
     };
-    let string = |index: u64| payloads(field::STRING_TABLE).nth(usize::try_from(index).ok()?);
-    let names =
-        payloads(field::SAMPLE_TYPE).map(|bytes| string(ValueType::decode(bytes).ok()?.name));
-    names.take(SAMPLE_TYPES.len()).eq(SAMPLE_TYPES.map(|(name, _)| Some(name.as_bytes())))
+    let types = payloads(field::SAMPLE_TYPE).take(SAMPLE_TYPES.len());
+    let indexes =
+        Vec::from_iter(types.map_while(|bytes| Some(ValueType::decode(bytes).ok()?.name)));
+    let mut names = [None; SAMPLE_TYPES.len()];
+    let last_index = indexes.iter().copied().max().unwrap_or(0);
+    for (index, string) in (0..=last_index).zip(payloads(field::STRING_TABLE)) {
+        let named = names.iter_mut().zip(&indexes).filter(|&(_, &own)| own == index);
+        named.for_each(|(name, _)| *name = Some(string));
+    }
+    names == SAMPLE_TYPES.map(|(name, _)| Some(name.as_bytes()))
 }

@@ -18,27 +18,56 @@ fn number<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
 }
 
 /// The process at the start of `text`, and what follows the bar after it.
-#[inline]
+#[inline(always)]
 fn process_and_rest(text: &[u8]) -> (Option<u32>, &[u8]) {
-    let bar = text.iter().position(|&byte| byte == b'|');
-    let digits = &text[..bar.unwrap_or(text.len())];
     // Nine digits cannot overflow, and reading them here saves checking them as UTF-8.
-    let process = match (1..=9).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit) {
-        true => Some(digits.iter().fold(0, |sum, digit| sum * 10 + u32::from(digit - b'0'))),
-        false => number(digits),
-    };
-    (process, bar.map_or(&[], |bar| &text[bar + 1..]))
+    let digits = text.iter().take(9).take_while(|byte| byte.is_ascii_digit());
+    let (count, process) =
+        digits.fold((0, 0), |(count, sum), digit| (count + 1, sum * 10 + u32::from(digit - b'0')));
+    match text[count..] {
+        [] => ((count > 0).then_some(process), &[]),
+        [b'|', ref rest @ ..] => ((count > 0).then_some(process), rest),
+        _ => {
+            let (first, rest) = split_at_bar(text);
+            (number(first), rest)
+        }
+    }
+}
+
+#[inline(always)]
+fn split_at_bar(text: &[u8]) -> (&[u8], &[u8]) {
+    let bar = text.iter().position(|&byte| byte == b'|');
+    bar.map_or((text, &[]), |bar| (&text[..bar], &text[bar + 1..]))
+}
+
+/// Whether what is `printed` may begin or end a slice.
+#[inline(always)]
+pub fn may_bound_slice(printed: &[u8]) -> bool {
+    !matches!(printed, [b'C' | b'I' | b'N', ..])
 }
 
 /// The marker that the thread `tid` has `printed`, unless that is other text.
-#[inline]
+#[inline(always)]
 pub fn parse(mut printed: &[u8], tid: u32) -> Option<Marker<'_>> {
     while let [rest @ .., b'\n' | 0] = printed {
         printed = rest;
     }
     let kind = *printed.first()?;
-    let first_bar = printed.iter().position(|&byte| byte == b'|');
-    let (process, rest) = process_and_rest(first_bar.map_or(&[], |bar| &printed[bar + 1..]));
+    let (process, rest) = process_and_rest(split_at_bar(printed).1);
+    let on_thread = |name, phase, pid| Marker { name, phase, track: Track::Thread(tid), pid };
+    match kind {
+        // The name of a slice is the whole rest, bars included.
+        b'B' if rest.is_empty() => {
+            Some(on_thread(Some(b"[empty slice name]"), Phase::Begin, process?))
+        }
+        b'B' => Some(on_thread(Some(rest), Phase::Begin, process?)),
+        b'E' => Some(on_thread(None, Phase::End, process.unwrap_or(0))),
+        _ => parse_fields(kind, process, rest, tid),
+    }
+}
+
+/// A marker of another `kind` than a thread's begin or end, whose `rest` is fields between bars.
+fn parse_fields(kind: u8, process: Option<u32>, rest: &[u8], tid: u32) -> Option<Marker<'_>> {
     let mut fields = rest
         .split(|&byte| byte == b'|' || byte == 0)
         .map(|field| Some(field).filter(|field| !field.is_empty()));
@@ -57,12 +86,6 @@ pub fn parse(mut printed: &[u8], tid: u32) -> Option<Marker<'_>> {
         })
     };
     match kind {
-        // The name of a slice is the whole rest, bars included.
-        b'B' if rest.is_empty() => {
-            Some(on_thread(Some(b"[empty slice name]"), Phase::Begin, process?))
-        }
-        b'B' => Some(on_thread(Some(rest), Phase::Begin, process?)),
-        b'E' => Some(on_thread(None, Phase::End, process.unwrap_or(0))),
         b'I' => Some(on_thread(Some(next()?), Phase::Neither, process?)),
         b'C' => {
             let name = next()?;

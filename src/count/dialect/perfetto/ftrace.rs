@@ -28,7 +28,7 @@ pub struct FtraceEvent<'a> {
     pub message: &'a [u8],
     pub timestamp: Option<u64>,
     pub tid: Option<u32>,
-    /// The number of the field that says what happened, or 0, and that field's payload.
+    /// The number of the first field that says what happened, or 0, and that field's payload.
     pub kind: u32,
     pub details: &'a [u8],
 }
@@ -76,7 +76,7 @@ impl<'a> FtraceEvent<'a> {
             match field.tag {
                 TIMESTAMP => event.timestamp = field.varint(),
                 TID => event.tid = field.varint().map(|tid| tid as u32),
-                tag if tag.wire_type() == LENGTH => {
+                tag if tag.wire_type() == LENGTH && event.kind == 0 => {
                     event.kind = tag.number();
                     event.details = field.payload;
                 }
@@ -86,28 +86,75 @@ impl<'a> FtraceEvent<'a> {
         event
     }
 
+    #[inline(always)]
+    pub fn printed(&self) -> Option<&'a [u8]> {
+        const PRINTED: Tag = Tag::new(2, LENGTH);
+        match *self.details {
+            _ if self.kind != PRINT => None,
+            [tag, length @ ..0x80, ref text @ ..]
+                if tag == PRINTED.0 as u8 && usize::from(length) == text.len() =>
+            {
+                Some(text)
+            }
+            _ => last_payload(self.details, PRINTED.number()),
+        }
+    }
+
     /// The marker that the event prints, if it is one.
     #[inline(always)]
     pub fn marker(&self) -> Option<Marker<'a>> {
-        const PRINTED: u32 = 2;
-        if self.kind != PRINT {
-            return None;
-        }
-        atrace::parse(last_payload(self.details, PRINTED)?, self.tid.unwrap_or(0))
+        atrace::parse(self.printed()?, self.tid.unwrap_or(0))
     }
 }
 
 #[inline(always)]
 pub fn events(bundle: &[u8]) -> impl Iterator<Item = FtraceEvent<'_>> {
+    events_where(bundle, |_| true)
+}
+
+/// The events that print, among a few others.
+#[inline(always)]
+pub fn likely_prints(bundle: &[u8]) -> impl Iterator<Item = FtraceEvent<'_>> {
+    events_where(bundle, may_print)
+}
+
+#[inline(always)]
+fn events_where(
+    bundle: &[u8],
+    is_wanted: impl Fn(&[u8]) -> bool,
+) -> impl Iterator<Item = FtraceEvent<'_>> {
     let mut fields = arrived(bundle);
     std::iter::from_fn(
         #[inline(always)]
         move || loop {
-            if let (EVENT, message) = fields.next()? {
+            if let (EVENT, message) = fields.next()?
+                && is_wanted(message)
+            {
                 return Some(FtraceEvent::of(message));
             }
         },
     )
+}
+
+/// This is false if a timestamp and a thread are followed by another payload than a print's. The
+/// varints are passed over without being read, and without a branch on their lengths.
+#[inline(always)]
+fn may_print(event: &[u8]) -> bool {
+    const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
+    let Some(head) = event.first_chunk::<19>() else { return true };
+    let after_varint = |at: usize| {
+        let word = head[at..].first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
+        // A longer varint is left after eight bytes, the last of which has its high bit set.
+        at + 1 + (!word & HIGH_BITS | 1 << 63).trailing_zeros() as usize / 8
+    };
+    let tid_at = after_varint(1);
+    let kind_at = after_varint(tid_at + 1);
+    let is_usual = (head[0] == TIMESTAMP.0 as u8)
+        & (head[tid_at - 1] < 0x80)
+        & (head[tid_at] == TID.0 as u8)
+        & (head[kind_at - 1] < 0x80);
+    let low_bits = Tag(u32::from(head[kind_at] & 0x7f));
+    !is_usual | (low_bits.wire_type() != LENGTH) | (low_bits.number() == PRINT)
 }
 
 /// What a bundle has besides its events. It may lie after them, and is needed before them.

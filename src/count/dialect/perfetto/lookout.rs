@@ -1,6 +1,6 @@
 //! What the survey needs of some packets. Finding that takes no state, so every thread does its own.
 
-use super::atrace::Marker;
+use super::atrace::{self, Marker};
 use super::fields::*;
 use super::ftrace::{self, BundleOutline, FtraceEvent};
 use super::slices::{Phase, Track};
@@ -65,23 +65,28 @@ impl<'a, 't> Lookout<'a, 't> {
         }
     }
 
+    #[inline(always)]
+    fn marker(&mut self, event: FtraceEvent<'a>) {
+        if let Some(printed) = event.printed().filter(|printed| atrace::may_bound_slice(printed))
+            && let Some(Marker { name, phase, track, pid }) =
+                atrace::parse(printed, event.tid.unwrap_or(0))
+        {
+            self.push(Sight::Marker { timestamp: event.timestamp, phase, track, pid, name });
+        }
+    }
+
     fn bundle(&mut self, bundle: &'a [u8]) {
         let BundleOutline { to_boot_time, from_compact_sched } = BundleOutline::of(bundle);
         self.push(Sight::Bundle { to_boot_time });
-        for event in ftrace::events(bundle) {
-            let FtraceEvent { timestamp, .. } = event;
-            if self.needs.times {
-                self.push(Sight::KernelTime(timestamp));
-            }
-            if self.needs.markers
-                && let Some(Marker { name, phase, track, pid }) = event.marker()
-                && phase != Phase::Neither
-            {
-                self.push(Sight::Marker { timestamp, phase, track, pid, name });
-            }
+        if self.needs.markers {
+            ftrace::likely_prints(bundle).for_each(|event| self.marker(event));
         }
+        if !self.needs.times {
+            return;
+        }
+        ftrace::events(bundle).for_each(|event| self.push(Sight::KernelTime(event.timestamp)));
         let compact = last_payload(from_compact_sched, ftrace::COMPACT_SCHED.number());
-        let Some(compact) = compact.filter(|_| self.needs.times) else { return };
+        let Some(compact) = compact else { return };
         for list in &ftrace::COMPACT_LISTS {
             let deltas = || integers(compact, list.timestamps);
             self.push(Sight::KernelTime(deltas().next()));

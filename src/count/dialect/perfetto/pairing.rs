@@ -61,19 +61,31 @@ impl<T: SliceValue> Pairing<T> {
     }
 
     fn pair_earliest(&mut self, count: usize) {
-        // The sort is stable, so what happens at one time stays in the order of the file.
-        self.waiting.sort_by_key(|waiting| waiting.nanos);
-        for waiting in self.waiting.drain(..count) {
-            self.waiting_bytes -= waiting.bytes();
-            let Some(number) = waiting.end_number else {
-                self.open.begin(waiting.lane, waiting.value);
-                continue;
-            };
-            let found = self.open.end(waiting.lane).or_else(|| self.of_unpaired.clone());
-            if let Some(value) = found.filter(|value| *value != waiting.value) {
-                self.correction_bytes += size_of::<(u64, T)>() + value.held_bytes();
-                self.corrections.push((number, value));
-            }
+        // The index is part of the key, so what happens at one time stays in the order of the file.
+        let key = |index: usize, nanos: i64| i128::from(nanos) << 64 | index as i128;
+        let numbered = self.waiting.iter().enumerate();
+        let mut order = Vec::from_iter(numbered.map(|(index, waiting)| key(index, waiting.nanos)));
+        let Some(last_index) = count.checked_sub(1) else { return };
+        let last = *order.select_nth_unstable(last_index).1;
+        order[..count].sort_unstable();
+        for &earliest in &order[..count] {
+            self.pair(earliest as usize);
+        }
+        let mut indexes = 0..;
+        self.waiting
+            .retain(|waiting| indexes.next().is_some_and(|at| key(at, waiting.nanos) > last));
+    }
+
+    fn pair(&mut self, index: usize) {
+        let waiting = &mut self.waiting[index];
+        self.waiting_bytes -= waiting.bytes();
+        let Some(number) = waiting.end_number else {
+            return self.open.begin(waiting.lane, std::mem::take(&mut waiting.value));
+        };
+        let found = self.open.end(waiting.lane).or_else(|| self.of_unpaired.clone());
+        if let Some(value) = found.filter(|value| *value != waiting.value) {
+            self.correction_bytes += size_of::<(u64, T)>() + value.held_bytes();
+            self.corrections.push((number, value));
         }
     }
 

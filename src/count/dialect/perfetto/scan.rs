@@ -446,46 +446,48 @@ impl<'a, 't> Scanner<'a, 't> {
     }
 
     fn bundle(&mut self, bundle: &'a [u8]) {
-        let has_owners = self.wanted.has_any(OF_OWNERS);
-        let has_times = self.wanted.has_any(OF_ALL_DATA);
-        if has_times {
-            let outline = ftrace::BundleOutline::of(bundle);
-            self.push(PacketFact::Bundle { to_boot_time: outline.to_boot_time });
-            arrived_as(outline.from_compact_sched, ftrace::COMPACT_SCHED)
-                .for_each(|compact| self.compact_sched(compact));
+        if !self.wanted.has_any(OF_ALL_DATA) {
+            return ftrace::likely_prints(bundle).for_each(|event| self.marker(&event));
         }
+        let outline = ftrace::BundleOutline::of(bundle);
+        self.push(PacketFact::Bundle { to_boot_time: outline.to_boot_time });
+        arrived_as(outline.from_compact_sched, ftrace::COMPACT_SCHED)
+            .for_each(|compact| self.compact_sched(compact));
+        let has_owners = self.wanted.has_any(OF_OWNERS);
         for event in ftrace::events(bundle) {
-            if has_times {
-                let ftrace::FtraceEvent { timestamp, message, tid, .. } = event;
-                self.push(PacketFact::KernelTime { timestamp, message: Some(message), tid });
-            }
+            let ftrace::FtraceEvent { timestamp, message, tid, .. } = event;
+            self.push(PacketFact::KernelTime { timestamp, message: Some(message), tid });
             if has_owners {
                 facts::ftrace_event(&event, |fact| self.push(PacketFact::Task(fact)));
             }
-            if let Some(marker) =
-                (has_owners || self.wanted.has(ATRACE)).then(|| event.marker()).flatten()
-            {
-                if let Some(tid) = event.tid.filter(|_| has_owners && marker.pid > 0) {
-                    let member = Fact {
-                        kind: FactKind::ListedThread,
-                        id: tid.into(),
-                        other: marker.pid,
-                        name: &[][..],
-                    };
-                    self.push(PacketFact::Task(member));
-                }
-                if self.wanted.has(ATRACE) {
-                    self.push(PacketFact::Use(KeyUse {
-                        slot: ATRACE,
-                        message: event.message,
-                        key: marker.name.map_or(Key::Unset, Key::Text),
-                        phase: marker.phase,
-                        track: marker.track,
-                        is_counter: false,
-                        pid: marker.pid,
-                    }));
-                }
+            if has_owners || self.wanted.has(ATRACE) {
+                self.marker(&event);
             }
+        }
+    }
+
+    #[inline(always)]
+    fn marker(&mut self, event: &ftrace::FtraceEvent<'a>) {
+        let Some(marker) = event.marker() else { return };
+        if let Some(tid) = event.tid.filter(|_| self.wanted.has_any(OF_OWNERS) && marker.pid > 0) {
+            let kind = FactKind::ListedThread;
+            self.push(PacketFact::Task(Fact {
+                kind,
+                id: tid.into(),
+                other: marker.pid,
+                name: &[],
+            }));
+        }
+        if self.wanted.has(ATRACE) {
+            self.push(PacketFact::Use(KeyUse {
+                slot: ATRACE,
+                message: event.message,
+                key: marker.name.map_or(Key::Unset, Key::Text),
+                phase: marker.phase,
+                track: marker.track,
+                is_counter: false,
+                pid: marker.pid,
+            }));
         }
     }
 
