@@ -6,7 +6,7 @@ use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::count::dialect::{self, Hint};
 use crate::count::plan::FILE_KEY;
-use crate::ops::diff::Comparison;
+use crate::ops::diff::{Comparison, Sides};
 use crate::profile::{Origin, Profile, ProfileSource, ROOT, RowId};
 
 /// A hint is about at least this part of the whole.
@@ -124,14 +124,18 @@ fn is_recursive(profile: &Profile) -> bool {
 
 /// The key for the messages that have changed most, where both sides can be read again.
 pub fn for_diff(diff: &Comparison) -> Option<NextStep> {
-    let sides = [&diff.profiles.old, &diff.profiles.new];
-    if sides.iter().any(|side| {
+    let Sides { old, new } = diff.outlines();
+    if [old, new].iter().any(|side| {
         side.source != ProfileSource::Messages || side.options.field_keys().next().is_some()
     }) {
         return None;
     }
-    let hints = all_hints().filter(|hint| hint.setting == Setting::SplitBy);
-    let changes = hints.map(|hint| (hint, sides.map(|side| bytes_of(hint, side))));
+    let hints = Vec::from_iter(all_hints().filter(|hint| hint.setting == Setting::SplitBy));
+    let bytes = diff.profiles.as_ref().map(|side| {
+        let side = side.unpacked();
+        Vec::from_iter(hints.iter().map(|hint| bytes_of(hint, &side)))
+    });
+    let changes = hints.into_iter().zip(bytes.old.into_iter().zip(bytes.new).map(<[u64; 2]>::from));
     let changes = Vec::from_iter(changes.filter(|(_, [old, new])| old != new));
     let most = changes.iter().map(|(_, [old, new])| old.abs_diff(*new)).max()?;
     // A format's first hints are its most telling, and its later ones often hold those.

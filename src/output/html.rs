@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use ahash::AHashMap;
 use serde::Serialize;
@@ -15,7 +16,7 @@ use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::plan::PathOptions;
 use crate::ops::diff::{Change, Changes, Comparison, Sides};
-use crate::profile::{PathTree, Profile, ProfileSource, ROOT, Row, RowId};
+use crate::profile::{PathTree, Profile, ProfileSource, ROOT, RowId};
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
@@ -56,7 +57,7 @@ pub fn report(
             outlier.row_path
         ])
     });
-    let mut files = Vec::from_iter(&profile.files);
+    let mut files = Vec::from_iter(profile.files.iter());
     files.sort_by_key(|file| Reverse(file.total_bytes));
     let files = files
         .iter()
@@ -121,8 +122,8 @@ impl Weighed for WithUnchanged<'_> {
     }
 }
 
-/// For each of the `changes`, the row of `side` that has the same path, if there is one.
-fn rows_in<'p>(side: &'p Profile, changes: &PathTree<Change>) -> Vec<Option<&'p Row>> {
+/// For each of the `changes`, the type that `side` has at its path, if it has the path.
+fn types_in(side: &Profile, changes: &PathTree<Change>) -> Vec<Option<Arc<str>>> {
     let rows = &side.rows;
     let by_step =
         AHashMap::from_iter(rows.ids().map(|id| ((rows[id].parent, &rows[id].label), id)));
@@ -131,7 +132,7 @@ fn rows_in<'p>(side: &'p Profile, changes: &PathTree<Change>) -> Vec<Option<&'p 
         let parent = found[change.parent];
         found.push(parent.and_then(|parent| by_step.get(&(parent, &change.label)).copied()));
     }
-    found.into_iter().map(|id| Some(&rows[id?])).collect()
+    found.into_iter().map(|id| Some(rows[id?].type_name.clone())).collect()
 }
 
 pub fn diff(
@@ -142,14 +143,14 @@ pub fn diff(
 ) -> io::Result<()> {
     let rows = &diff.changes.rows;
     let shown = Vec::from_iter(View::for_programs(&WithUnchanged(&diff.changes), rendering).rows());
-    let sides = diff.profiles.as_ref().map(|side| rows_in(side, rows));
+    let types = diff.profiles.as_ref().map(|side| types_in(&side.unpacked(), rows));
     let files =
         diff.files.iter().flatten().map(|file| json!([file.name, file.bytes.old, file.bytes.new]));
     let archive_bytes = diff.archive_bytes().unwrap_or_default();
     let about = json!({
         "kind": "diff",
         "sides": [diff.names.old, diff.names.new],
-        "flags": settings(&diff.profiles.new.options, rendering),
+        "flags": settings(&diff.outlines().new.options, rendering),
         "isPartial": shown.len() + 1 < rows.len(),
         "root": diff.root_type(),
         "isMixed": diff.is_mixed(),
@@ -164,7 +165,7 @@ pub fn diff(
         let Change { sizes: Sides { old, new }, may_be_in_other, .. } = rows[id].data;
         let of_new = [new.bytes, new.compressed_bytes, new.count];
         let of_old = [old.bytes, old.count, old.compressed_bytes];
-        let type_name = sides.new[id].or(sides.old[id]).map_or("", |row| &row.type_name);
+        let type_name = types.new[id].as_deref().or(types.old[id].as_deref()).unwrap_or("");
         (type_name, [&of_new[..], &of_old, &[may_be_in_other.into()]].concat())
     };
     page(&about, &diff.changes, &shown, figures, out)

@@ -1,6 +1,8 @@
 //! From a tally to a profile.
 
-use super::{PathData, PathTree, Profile, ROOT, RowId, TraceSummary, naming, resolve, warnings};
+use super::naming::{self, NodeRows};
+use super::row::SharedKinds;
+use super::{PathData, PathKind, PathTree, Profile, ROOT, RowId, TraceSummary, resolve, warnings};
 use crate::base::remark::Damage;
 use crate::count::cost::Cost;
 use crate::count::plan::{Paths, Plan, SplitKind};
@@ -11,7 +13,7 @@ use crate::input::FileFacts;
 pub struct NamedTally<'p> {
     pub profile: Profile,
     pub paths: Paths<'p>,
-    row_of: Vec<Option<RowId>>,
+    row_of: NodeRows,
 }
 
 impl<'p> NamedTally<'p> {
@@ -19,14 +21,16 @@ impl<'p> NamedTally<'p> {
         let mut paths = Paths::new(plan, tally);
         let resolved = resolve::resolve(&mut paths);
         let (mut rows, row_of) = naming::name(&mut paths.tally, &resolved);
+        let mut kinds = SharedKinds::default();
         for id in paths.tally.ids_from(1) {
-            if let Some(row) = row_of[id.index()].filter(|&row| rows[row].is_value())
+            if let Some(row) = row_of.of(id).filter(|&row| rows[row].is_value())
                 && let Some(SplitKind::Requested(index)) =
                     paths.split_at(paths.tally[id].parent).map(|split| split.kind)
             {
                 let place =
                     plan.options.by.iter().position(|key| *key == plan.requests[index].name);
-                rows[row].key = place.and_then(|place| place.try_into().ok());
+                let key = place.and_then(|place| place.try_into().ok());
+                rows[row].kind = kinds.of(PathKind { key, ..PathKind::clone(&rows[row].kind) });
             }
         }
         let findings = &paths.tally.findings;
@@ -41,7 +45,7 @@ impl<'p> NamedTally<'p> {
             codec_found: codec_found(&rows, findings, plan),
             input_bytes: findings.input_bytes(),
             trace: TraceSummary::of(&files),
-            files,
+            files: files.into(),
             archives,
             has_external_data: findings.external.located > 0,
             cost: findings.cost,
@@ -49,7 +53,7 @@ impl<'p> NamedTally<'p> {
         };
         profile.remarks.damage_count = findings.damage_count;
         for damage in &findings.damage {
-            let holder = paths.tally.upwards(damage.holder).find_map(|node| row_of[node.index()]);
+            let holder = paths.tally.upwards(damage.holder).find_map(|node| row_of.of(node));
             profile.remarks.damage.push(Damage {
                 input: findings.inputs[damage.place.input].path.clone(),
                 offset: damage.place.offset,
@@ -64,13 +68,13 @@ impl<'p> NamedTally<'p> {
 
     /// The row that `node` counts in, unless nothing was counted there or it lies in an opaque row.
     pub fn row_of(&self, node: NodeId) -> Option<RowId> {
-        self.row_of[node.index()]
+        self.row_of.of(node)
     }
 
     /// The profile, with rows for the large values that came after their split was full.
     pub fn with_overflow_values(mut self) -> Profile {
         let values = std::mem::take(&mut self.paths.tally.findings.overflow_values);
-        let with_row = |value: OverflowValue| Some((self.row_of[value.split.index()]?, value));
+        let with_row = |value: OverflowValue| Some((self.row_of.of(value.split)?, value));
         self.profile.show_overflow_values(values.into_iter().filter_map(with_row));
         self.profile
     }

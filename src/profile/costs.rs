@@ -2,21 +2,22 @@
 
 use std::cmp::Reverse;
 
+use super::naming::NodeRows;
 use super::{ROOT, Row, RowId};
 use crate::count::cost::PARTS_PER_BYTE;
 use crate::count::tally::{Extra, Step, Tally};
 
 /// Sets the compressed bytes of `rows`, in which each comes after its parent and siblings lie
 /// together. Each row is within a byte of its cost, and rounding never breaks a sum.
-pub fn apportion(rows: &mut [Row], tally: &Tally, row_of: &[Option<RowId>]) {
+pub fn apportion(rows: &mut [Row], tally: &Tally, row_of: &NodeRows) {
     let mut parts = vec![0; rows.len()];
     let mut payers = Vec::<RowId>::new();
     for id in tally.ids() {
         // A node without a row lies in an opaque one, or was cut short and so is damage.
-        let payer = row_of[id.index()].unwrap_or_else(|| {
+        let payer = row_of.of(id).unwrap_or_else(|| {
             let parent = tally[id].parent;
             let damaged = tally.find(parent, &Step::Extra(Extra::Damaged));
-            damaged.and_then(|node| row_of[node.index()]).unwrap_or(payers[parent.index()])
+            damaged.and_then(|node| row_of.of(node)).unwrap_or(payers[parent.index()])
         });
         parts[payer] += tally[id].cost;
         payers.push(payer);

@@ -1,8 +1,10 @@
 //! Taking a profile that is split by file apart.
 
+use std::sync::Arc;
+
 use ahash::{AHashMap, AHashSet};
 
-use super::{Content, PathData, PathTree, Profile, ROOT, RowId, TraceSummary};
+use super::{Content, PathData, PathKind, PathTree, Profile, ROOT, RowId, TraceSummary};
 use crate::base::path::{self, Label, NOT_PROTOBUF};
 use crate::count::tally::{Figures, Histogram};
 use crate::input::FileFacts;
@@ -41,7 +43,7 @@ impl FileRows<'_> {
         Profile {
             root_type: file.root.as_deref().map(Into::into),
             input_bytes: file.input_bytes,
-            files: vec![file.clone()],
+            files: vec![file.clone()].into(),
             trace: TraceSummary::of(std::slice::from_ref(file)),
             cost: whole.cost,
             ..Profile::of_rows(rows, whole.options.clone())
@@ -50,16 +52,14 @@ impl FileRows<'_> {
 }
 
 fn emptied(root: &PathData) -> PathData {
+    let kind = PathKind { content: Content::Fields, key: None, ..PathKind::clone(root) };
     PathData {
-        content: Content::Fields,
+        kind: kind.into(),
         count: 0,
         bytes: 0,
         compressed_bytes: 0,
-        key: None,
         payloads: Histogram::default(),
         child_headers: Histogram::default(),
-        type_name: root.type_name.clone(),
-        origin: root.origin.clone(),
     }
 }
 
@@ -97,7 +97,7 @@ impl Profile {
         let count = self.rows[ROOT].count;
         self.rows[ROOT].payloads = Histogram::known_by(Figures { count, ..Figures::default() });
         self.rows.arrange_by_size();
-        self.files.retain(is_kept);
+        Arc::make_mut(&mut self.files).retain(is_kept);
         self.trace = TraceSummary::of(&self.files);
         self.input_bytes = self.files.iter().map(|file| file.input_bytes).sum();
         self.counts = None;

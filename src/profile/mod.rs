@@ -7,6 +7,7 @@ mod keys;
 mod naming;
 mod node;
 mod overflow;
+mod packed;
 pub mod ranking;
 mod resolve;
 mod row;
@@ -22,8 +23,9 @@ use std::sync::Arc;
 
 pub use self::build::NamedTally;
 pub use self::node::Node;
+pub use self::packed::PackedProfile;
 pub use self::resolve::MAX_EMBEDDED_SCHEMA_BYTES;
-pub use self::row::{Content, Origin, PathData, Row, Sizes};
+pub use self::row::{Content, Origin, PathData, PathKind, Row, Sizes};
 pub use self::table::PathSizes;
 pub use self::traces::{TraceSummary, Units, is_second};
 pub use self::tree::{PathTree, ROOT, Relation, RowId, TreeRow};
@@ -46,7 +48,7 @@ pub struct Profile {
     pub(crate) rows: PathTree<PathData>,
     pub(crate) input_bytes: u64,
     /// The inputs, by name. A report that is too old to list them has none.
-    pub(crate) files: Vec<FileFacts>,
+    pub(crate) files: Arc<Vec<FileFacts>>,
     pub(crate) archives: Vec<ArchiveFacts>,
     pub(crate) trace: Option<TraceSummary>,
     pub(crate) options: PathOptions,
@@ -119,7 +121,7 @@ impl Profile {
             root_type: None,
             rows,
             input_bytes: 0,
-            files: Vec::new(),
+            files: Arc::default(),
             archives: Vec::new(),
             trace: None,
             options,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use ahash::AHashSet;
 
 use super::resolve::Resolved;
-use super::row::identity;
-use super::{Content, GUESSED_MESSAGE, Origin, PathData, PathTree, ROOT, RowId, costs};
+use super::row::{SharedKinds, identity};
+use super::{Content, GUESSED_MESSAGE, Origin, PathData, PathKind, PathTree, ROOT, RowId, costs};
 use crate::base::path::Label;
 use crate::base::wire;
 
@@ -20,22 +20,34 @@ struct Namer<'a> {
     /// Every node that counts, but the root, in order of parent.
     by_parent: Vec<NodeId>,
     strings: AHashSet<Arc<str>>,
+    kinds: SharedKinds,
 }
 
-/// The rows, and the row of each node. A node has none if nothing was counted there, or if it
-/// lies beneath an opaque row. The sizes move to the rows, so the tally can count no more.
-pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, Vec<Option<RowId>>) {
+/// The row of each node. A node has none if nothing was counted there, or if it lies beneath an
+/// opaque row.
+pub struct NodeRows(Vec<Option<u32>>);
+
+impl NodeRows {
+    pub fn of(&self, node: NodeId) -> Option<RowId> {
+        self.0[node.index()].map(|row| row as RowId)
+    }
+
+    fn set(&mut self, nodes: &[NodeId], row: RowId) {
+        nodes.iter().for_each(|node| self.0[node.index()] = Some(row as u32));
+    }
+}
+
+/// The sizes move to the rows, so the tally can count no more.
+pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, NodeRows) {
     let sizes = tally.sizes();
     tally.cells = Default::default();
     let mut namer = Namer::new(tally, sizes, resolved);
     let (root, merged_parts) = namer.root();
     let mut rows = PathTree::new(root);
     rows.reserve(namer.by_parent.len());
-    let mut row_of = vec![None; tally.node_count()];
+    let mut row_of = NodeRows(vec![None; tally.node_count()]);
     let at_root = [&[NodeId::ROOT][..], &merged_parts].concat();
-    for node in &at_root {
-        row_of[node.index()] = Some(ROOT);
-    }
+    row_of.set(&at_root, ROOT);
     let mut pending = vec![(ROOT, at_root)];
     while let Some((parent, nodes)) = pending.pop() {
         for NamedNodes { label, data, nodes } in
@@ -43,9 +55,7 @@ pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, Vec<
         {
             let is_entered = data.content != Content::Opaque;
             let row = rows.push(parent, label, data);
-            for node in &nodes {
-                row_of[node.index()] = Some(row);
-            }
+            row_of.set(&nodes, row);
             pending.extend(is_entered.then_some((row, nodes)));
         }
     }
@@ -56,7 +66,8 @@ pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, Vec<
     }
 
     let new_ids = rows.arrange_by_size();
-    (rows, row_of.into_iter().map(|row| new_ids[row?]).collect())
+    let moved = row_of.0.into_iter().map(|row| Some(new_ids[row? as RowId]? as u32));
+    (rows, NodeRows(moved.collect()))
 }
 
 /// Root messages have no headers, and their framing lies beneath them. So their rows are the sums
@@ -100,7 +111,14 @@ impl<'a> Namer<'a> {
         let mut by_parent =
             Vec::from_iter(tally.ids_from(1).filter(|id| resolved.readings[id.index()].is_some()));
         by_parent.sort_by_key(|&id| tally[id].parent);
-        let mut namer = Self { tally, resolved, sizes, by_parent, strings: AHashSet::new() };
+        let mut namer = Self {
+            tally,
+            resolved,
+            sizes,
+            by_parent,
+            strings: AHashSet::new(),
+            kinds: SharedKinds::default(),
+        };
         namer.sum_splits();
         namer
     }
@@ -119,14 +137,13 @@ impl<'a> Namer<'a> {
         root.payloads = Histogram::merged(sizes().map(|sizes| &sizes.payloads));
         root.count = root.payloads.count();
         let Some(&first) = parts.first().filter(|_| !have_rows) else {
-            return (
-                PathData { type_name: "".into(), content: Content::Values, ..root },
-                Vec::new(),
-            );
+            root.type_name = "".into();
+            root.content = Content::Values;
+            return (root, Vec::new());
         };
         let child_headers = Histogram::merged(sizes().map(|sizes| &sizes.child_headers));
-        let PathData { type_name, content, .. } = self.named(first, None).data;
-        (PathData { type_name, content, child_headers, ..root }, parts)
+        let kind = self.named(first, None).data.kind;
+        (PathData { kind, child_headers, ..root }, parts)
     }
 
     /// The rows beneath the `parent` row, which was made of `nodes`.
@@ -185,13 +202,10 @@ impl<'a> Namer<'a> {
             self.resolved.readings[id.index()].map_or(Content::Opaque, |reading| reading.content);
         let (label, type_name, origin) = self.describe(id, parent, content);
         let data = PathData {
-            type_name,
-            origin,
-            content,
+            kind: self.kinds.of(PathKind { type_name, origin, content, key: None }),
             count: payloads.count(),
             bytes: header_bytes + payloads.total(),
             compressed_bytes: 0,
-            key: None,
             payloads,
             child_headers: if content == Content::Fields {
                 child_headers

@@ -1,7 +1,11 @@
 //! What a profile knows about one path.
 
 use std::cmp::{Ordering, Reverse};
+use std::hash::{Hash, Hasher};
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
+
+use ahash::AHashSet;
 
 use super::tree::{PathTree, RowId, TreeRow};
 use crate::base::path::Label;
@@ -10,21 +14,56 @@ use crate::schema::Field;
 
 pub type Row = TreeRow<PathData>;
 
+/// The figures of a path. It dereferences to its `kind`.
 #[derive(Debug, Clone)]
 pub struct PathData {
-    pub type_name: Arc<str>,
-    pub origin: Origin,
-    pub content: Content,
+    pub kind: Arc<PathKind>,
     pub count: u64,
     pub bytes: u64,
     pub compressed_bytes: u64,
-    /// For a value, the index of its key among those of the options, if that is known.
-    pub key: Option<u16>,
     pub payloads: Histogram,
     /// For each occurrence of an entered message, the headers of its children.
     pub child_headers: Histogram,
 }
 
+/// What lies at a path. A split repeats the same few kinds beneath each value, so rows share them.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct PathKind {
+    pub type_name: Arc<str>,
+    pub origin: Origin,
+    pub content: Content,
+    /// For a value, the index of its key among those of the options, if that is known.
+    pub key: Option<u16>,
+}
+
+impl Deref for PathData {
+    type Target = PathKind;
+
+    fn deref(&self) -> &PathKind {
+        &self.kind
+    }
+}
+
+impl DerefMut for PathData {
+    fn deref_mut(&mut self) -> &mut PathKind {
+        Arc::make_mut(&mut self.kind)
+    }
+}
+
+#[derive(Default)]
+pub struct SharedKinds(AHashSet<Arc<PathKind>>);
+
+impl SharedKinds {
+    pub fn of(&mut self, kind: PathKind) -> Arc<PathKind> {
+        self.0.get(&kind).cloned().unwrap_or_else(|| {
+            let shared = Arc::new(kind);
+            self.0.insert(shared.clone());
+            shared
+        })
+    }
+}
+
+/// Known fields are equal if they are the same definition.
 #[derive(Debug, Clone)]
 pub enum Origin {
     /// Root messages: all of them, or those of one type, file or value.
@@ -35,8 +74,29 @@ pub enum Origin {
     Extra,
 }
 
+impl Origin {
+    fn identity(&self) -> impl Eq + Hash + use<> {
+        let field = if let Self::Known(field) = self { Some(Arc::as_ptr(field)) } else { None };
+        (std::mem::discriminant(self), field)
+    }
+}
+
+impl PartialEq for Origin {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Origin {}
+
+impl Hash for Origin {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.identity().hash(hasher);
+    }
+}
+
 /// What a row's children are.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Content {
     /// It has none.
     Opaque,

@@ -38,6 +38,17 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
+/// Has large blocks go back to the system when they are freed. glibc otherwise learns to keep them,
+/// which suits a walk's buffers, but adds a fifth to the peak of a diff of 50,000 files.
+pub fn return_large_blocks() {
+    // SAFETY: the standard library has no `mallopt`. The call takes only numbers, and the allocator
+    // locks itself for it.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+    }
+}
+
 /// How many threads fit under a limit on address space, as `ulimit -v` sets. A thread that runs out
 /// of it while starting aborts the process, and that cannot be caught.
 #[cfg(unix)]

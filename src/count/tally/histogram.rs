@@ -50,6 +50,24 @@ impl Histogram {
         Self(Known::Figures(figures.into()))
     }
 
+    /// Gives `put` the numbers from which [`Self::unpack`] makes it again.
+    pub fn pack(&self, put: &mut impl FnMut(u64)) {
+        if let Known::Figures(stated) = &self.0 {
+            let Figures { count, total, min, median, max } = **stated;
+            return [0, count, total, min, median, max].into_iter().for_each(put);
+        }
+        put(self.counts().len() as u64 + 1);
+        self.counts().iter().flat_map(|&(size, count)| [size, count]).for_each(put);
+    }
+
+    pub fn unpack(take: &mut impl FnMut() -> u64) -> Self {
+        let Some(sizes) = take().checked_sub(1) else {
+            let [count, total, min, median, max] = std::array::from_fn(|_| take());
+            return Self::known_by(Figures { count, total, min, median, max });
+        };
+        Self::new(Vec::from_iter((0..sizes).map(|_| (take(), take()))))
+    }
+
     /// Each size, in rising order, with its count.
     pub fn counts(&self) -> &[(u64, u64)] {
         match &self.0 {

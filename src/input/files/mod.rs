@@ -66,7 +66,9 @@ impl FileSet {
         let scope: Option<Vec<_>> = locations.iter().map(|place| place.glob.clone()).collect();
         let mut notes = Vec::new();
         let found = search::find(locations, &choice, &mut notes)?;
-        let found = Vec::from_iter(found.into_iter().map(Arc::new));
+        let mut found = Vec::from_iter(found.into_iter().map(Arc::new));
+        // Collecting has kept the allocation of the far larger files.
+        found.shrink_to_fit();
         let mut containers = Vec::<Arc<dyn Container>>::new();
         let mut archive_names = AHashSet::new();
         for run in found.chunk_by(|one, next| !one.kind.is_archive() && !next.kind.is_archive()) {

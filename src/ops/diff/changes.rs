@@ -34,6 +34,13 @@ pub struct Sides<T> {
 }
 
 impl<T> Sides<T> {
+    /// The sides of which `side` has the `first`.
+    pub fn starting_with(side: Side, first: T, second: T) -> Self {
+        match side {
+            Side::Old => Self { old: first, new: second },
+            Side::New => Self { old: second, new: first },
+        }
+    }
     pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> Sides<U> {
         Sides { old: change(self.old), new: change(self.new) }
     }

@@ -21,12 +21,12 @@ use crate::base::remark::{Remark, Remarks, remark};
 use crate::base::setting::Setting;
 use crate::count::cost::CostBasis;
 use crate::profile::ranking::{self, RankedField};
-use crate::profile::{Profile, ProfileSource, ROOT, RowId, Units, is_second};
+use crate::profile::{PackedProfile, Profile, ProfileSource, ROOT, RowId, Units, is_second};
 use crate::store::Method;
 
 /// What grew and what shrank between two profiles.
 pub struct Comparison {
-    pub(crate) profiles: Sides<Profile>,
+    pub(crate) profiles: Sides<PackedProfile>,
     /// What the user calls the sides.
     pub(crate) names: Sides<String>,
     pub(crate) changes: Changes,
@@ -78,39 +78,40 @@ impl Comparison {
     /// same root type.
     pub fn new(old: &Profile, new: &Profile) -> Result<Self> {
         let names = Sides { old: "the old profile".into(), new: "the new profile".into() };
-        let profiles = Sides { old, new }.map(Profile::clone);
+        let profiles = Sides { old, new }.map(|side| PackedProfile::new(side.clone()));
         Self::between(profiles, names, None, Side::Old)
     }
 
     /// Errors are about the side that comes `first`. If that is stored, the other follows its numbers.
     fn between(
-        profiles: Sides<Profile>,
+        profiles: Sides<PackedProfile>,
         names: Sides<String>,
         per: Option<&Pattern>,
         first: Side,
     ) -> Result<Self> {
         let second = first.other();
-        require_comparable(&profiles[first], &profiles[second])
-            .map_err(|error| error.within(&names[first]))?;
-        let cost = common_cost(profiles.as_ref());
-        let units = per.map(|pattern| units(profiles.as_ref(), pattern)).transpose()?;
+        let outlines = profiles.as_ref().map(|side| &side.outline);
         let mut builder = ChangesBuilder::new();
-        for side in [first, second] {
-            let joining = Joining {
-                adds_type_row: has_type_rows(&profiles[side.other()])
-                    && !has_type_rows(&profiles[side]),
-                follows_numbers: side == second
-                    && profiles[first].source != ProfileSource::Messages,
-            };
-            builder.add_profile(side, &profiles[side], joining);
-        }
         let mut remarks = Remarks::default();
-        for side in [first, second] {
-            absorb_side(&mut remarks, &profiles[side], &names[side]);
-        }
+        let mut add = |side: Side| {
+            let profile = profiles[side].unpacked();
+            let joining = Joining {
+                adds_type_row: has_type_rows(outlines[side.other()]) && !has_type_rows(&profile),
+                follows_numbers: side == second
+                    && outlines[first].source != ProfileSource::Messages,
+            };
+            builder.add_profile(side, &profile, joining);
+            absorb_side(&mut remarks, &profile, &names[side]);
+            Terms::of(&profile, per)
+        };
+        let terms = Sides::starting_with(first, add(first), add(second));
+        require_comparable(outlines, terms.as_ref(), first)
+            .map_err(|error| error.within(&names[first]))?;
+        let cost = common_cost(outlines, terms.as_ref());
+        let units = per.map(|pattern| units(terms.map(|side| side.units), pattern)).transpose()?;
         Ok(Self {
             changes: builder.finish(Measure { is_compressed: cost.is_some(), units }),
-            files: changed_files(profiles.as_ref()),
+            files: changed_files(outlines),
             profiles,
             names,
             cost,
@@ -131,7 +132,12 @@ impl Comparison {
 
     /// The keys that the sides could be split by, as [`Profile::keys`] gives them.
     pub fn keys(&self) -> Vec<(String, String)> {
-        self.profiles.new.keys()
+        self.outlines().new.keys()
+    }
+
+    /// The sides without their rows.
+    pub(crate) fn outlines(&self) -> Sides<&Profile> {
+        self.profiles.as_ref().map(|side| &side.outline)
     }
 
     pub(crate) fn change(&self, row: RowId) -> PathChange {
@@ -150,7 +156,7 @@ impl Comparison {
 
     /// The type of both sides. A side that is blank takes that of the other.
     pub(crate) fn root_type(&self) -> Option<&str> {
-        let Sides { old, new } = &self.profiles;
+        let Sides { old, new } = self.outlines();
         match (is_blank(old), is_blank(new)) {
             (true, _) => new.root_type(),
             (_, true) => old.root_type(),
@@ -160,13 +166,14 @@ impl Comparison {
 
     /// Whether some files have another type than others.
     pub(crate) fn is_mixed(&self) -> bool {
-        let mut files = self.profiles.old.files.iter().chain(&self.profiles.new.files);
+        let Sides { old, new } = self.outlines();
+        let mut files = old.files.iter().chain(new.files.iter());
         self.root_type().is_none() && files.any(|file| file.root.is_some())
     }
 
     /// The size of each side's archives as stored, if either side has any.
     pub(crate) fn archive_bytes(&self) -> Option<Sides<Option<u64>>> {
-        let bytes = self.profiles.as_ref().map(|side| {
+        let bytes = self.outlines().map(|side| {
             side.archives.iter().map(|archive| archive.input_bytes).reduce(u64::saturating_add)
         });
         bytes.old.or(bytes.new).map(|_| bytes)
@@ -175,7 +182,8 @@ impl Comparison {
     /// The change of each `Type.field` over all its paths. If the sides are split by file, the
     /// fields lie beneath their files.
     pub(crate) fn by_field(&self, focus: Option<&Pattern>) -> Changes {
-        let named = self.profiles.as_ref().map(|profile| {
+        let profiles = self.profiles.as_ref().map(PackedProfile::unpacked);
+        let named = profiles.as_ref().map(|profile| {
             let fields = ranking::fields(profile, focus, true).into_iter();
             Vec::from_iter(fields.map(|field| (ranking::field_name(profile, field.row), field)))
         });
@@ -185,7 +193,7 @@ impl Comparison {
         }
         let mut builder = ChangesBuilder::new();
         for side in [Side::Old, Side::New] {
-            let rows = &self.profiles[side].rows;
+            let rows = &profiles[side].rows;
             builder.add_total(side, rows[ROOT].sizes());
             let mut file_rows = AHashMap::from([(ROOT, ROOT)]);
             for (name, field @ RankedField { file, .. }) in &named[side] {
@@ -242,16 +250,35 @@ fn has_type_rows(side: &Profile) -> bool {
     side.is_mixed() && !side.options.is_by_file()
 }
 
-fn require_comparable(own: &Profile, other: &Profile) -> Result<()> {
+/// What the rows of a side say about how it compares.
+struct Terms {
+    method: Method,
+    has_any_unit: bool,
+    /// How many of the things that it is divided by it has.
+    units: Units,
+}
+
+impl Terms {
+    fn of(side: &Profile, per: Option<&Pattern>) -> Self {
+        Self {
+            method: Method::of(side).without_cost(),
+            has_any_unit: has_any_unit(side),
+            units: per.map(|pattern| side.units(pattern)).unwrap_or_default(),
+        }
+    }
+}
+
+/// The error is about the side that comes `first`.
+fn require_comparable(sides: Sides<&Profile>, terms: Sides<&Terms>, first: Side) -> Result<()> {
+    let own = sides[first];
+    let other = sides[first.other()];
     if is_blank(own) || is_blank(other) && own.root_type.is_some() {
         return Ok(());
     }
     if !has_type_rows(own) && !has_type_rows(other) && !own.options.is_by_file() {
         require_same_type(own.root_type(), other.root_type())?;
     }
-    Method::of(own)
-        .without_cost()
-        .require_match(&Method::of(other).without_cost(), "the other side")
+    terms[first].method.require_match(&terms[first.other()].method, "the other side")
 }
 
 /// An error unless two sides were read as the same type, so that their paths compare.
@@ -275,18 +302,18 @@ pub(super) fn has_any_unit(profile: &Profile) -> bool {
     !has_framing && profile.files.iter().all(|file| file.messages <= 1) && !profile.files.is_empty()
 }
 
-fn common_cost(sides: Sides<&Profile>) -> Option<CostBasis> {
+fn common_cost(sides: Sides<&Profile>, terms: Sides<&Terms>) -> Option<CostBasis> {
     match (sides.old.cost, sides.new.cost) {
         (_, new) if is_blank(sides.old) => new,
         (old, _) if is_blank(sides.new) => old,
-        (Some(old), Some(new)) if old.cost == new.cost && has_any_unit(sides.old) => Some(new),
-        (Some(old), Some(new)) if old.cost == new.cost && has_any_unit(sides.new) => Some(old),
+        (Some(old), Some(new)) if old.cost == new.cost && terms.old.has_any_unit => Some(new),
+        (Some(old), Some(new)) if old.cost == new.cost && terms.new.has_any_unit => Some(old),
         (old, new) => new.filter(|_| old == new),
     }
 }
 
-fn units(sides: Sides<&Profile>, pattern: &Pattern) -> Result<Sides<Units>> {
-    let units = sides.map(|side| side.units(pattern));
+/// An error unless both sides have some of the `units` that `pattern` stands for.
+fn units(units: Sides<Units>, pattern: &Pattern) -> Result<Sides<Units>> {
     let empty_side = match units.map(|units| units.count) {
         Sides { old: 0, .. } => "OLD",
         Sides { new: 0, .. } => "NEW",
@@ -307,7 +334,7 @@ fn changed_files(sides: Sides<&Profile>) -> Option<Vec<FileChange>> {
     }
     let mut by_name = BTreeMap::<_, Sides<Option<u64>>>::new();
     for side in [Side::Old, Side::New] {
-        for file in &sides[side].files {
+        for file in sides[side].files.iter() {
             let bytes = by_name.entry(&file.names.name).or_default()[side].get_or_insert(0);
             *bytes = bytes.saturating_add(file.total_bytes);
         }

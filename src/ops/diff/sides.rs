@@ -11,7 +11,7 @@ use crate::count::dialect::Interest;
 use crate::count::plan::FILE_KEY;
 use crate::input::files::{FileChoice, FileSet};
 use crate::input::{FileFacts, FileKind};
-use crate::profile::{Profile, ProfileSource, is_second};
+use crate::profile::{PackedProfile, Profile, ProfileSource, is_second};
 use crate::run::{Profiler, RootType, StoredTypes};
 use crate::store::Method;
 
@@ -31,17 +31,16 @@ impl Profiler<'_> {
         let files = Sides { old, new };
         let first = if is_stored(new) && !is_stored(old) { Side::New } else { Side::Old };
         let leading = profiler.read_side(files[first])?;
-        let following = match leading.total_bytes() {
-            0 => profiler.read_side(files[first.other()])?,
-            _ => profiler.read_like(files[first.other()], &leading)?,
-        };
-        let profiles = match first {
-            Side::Old => Sides { old: leading, new: following },
-            Side::New => Sides { old: following, new: leading },
-        };
+        let follower = profiler.reading_like(files[first.other()], &leading);
+        let leading = PackedProfile::new(leading);
+        let following = follower.read_side(files[first.other()])?;
+        if follower.root_type != self.root_type {
+            require_fit(&following, files[first.other()])?;
+        }
+        let profiles = Sides::starting_with(first, leading, PackedProfile::new(following));
         let comparison = Comparison::between(profiles, files.map(FileSet::name), per, first)?;
         if self.cost.is_some() && comparison.cost.is_none() {
-            let Sides { old, new } = comparison.profiles.as_ref().map(|side| side.cost);
+            let Sides { old, new } = comparison.outlines().map(|side| side.cost);
             if let Some((old, new)) = old.zip(new) {
                 let message =
                     format!("one side was measured with {old}, but the other with {new}; give ");
@@ -64,12 +63,12 @@ impl Profiler<'_> {
         Ok(stored)
     }
 
-    /// Reads `files` as the `other` side was read, as far as the options leave that open.
-    fn read_like(&self, files: &FileSet, other: &Profile) -> Result<Profile> {
-        if is_stored(files) {
-            return self.read_side(files);
-        }
+    /// What reads `files` as the `other` side was read, as far as the options leave that open.
+    fn reading_like(&self, files: &FileSet, other: &Profile) -> Self {
         let mut profiler = self.clone();
+        if is_stored(files) || other.total_bytes() == 0 {
+            return profiler;
+        }
         let is_stored = other.source != ProfileSource::Messages;
         if is_stored {
             let method = Method::of(other);
@@ -79,25 +78,26 @@ impl Profiler<'_> {
         }
         profiler.likely_type = other.root_type().map(str::to_owned);
         let is_open = self.root_type == RootType::Detected;
-        let inherits_type = is_open && files.single_kind().is_some() && other.files.len() <= 1;
-        if inherits_type {
+        if is_open && files.single_kind().is_some() && other.files.len() <= 1 {
             profiler.root_type =
                 profiler.likely_type.clone().map_or(RootType::Raw, RootType::Named);
         } else if is_open && is_stored {
             profiler.stored_types = Some(Arc::new(StoredTypes::of(other, self.schema)));
         }
-        let profile = profiler.read_side(files)?;
-        if inherits_type
-            && let Some((root, better)) = profile.root_type().zip(profile.better_root_type.as_ref())
-        {
-            let message = format!(
-                "one side is {root}, but {} looks like {better}; to compare them all the same, give ",
-                files.name(),
-            );
-            return Err(Error::usage(remark![message, Setting::RootType]));
-        }
-        Ok(profile)
+        profiler
     }
+}
+
+/// An error if `files`, which were read as the type of the other side, look like another.
+fn require_fit(profile: &Profile, files: &FileSet) -> Result<()> {
+    let Some((root, better)) = profile.root_type().zip(profile.better_root_type.as_ref()) else {
+        return Ok(());
+    };
+    let message = format!(
+        "one side is {root}, but {} looks like {better}; to compare them all the same, give ",
+        files.name(),
+    );
+    Err(Error::usage(remark![message, Setting::RootType]))
 }
 
 pub(in crate::ops) fn require_whole(stored: &Profile) -> Result<()> {

@@ -96,7 +96,7 @@ pub fn changed_values(
             writeln!(out)?;
         }
         let mut table =
-            Table::new(&headings, &wording::paths_heading(&printable(values.key), diff));
+            Table::new(&headings, &wording::paths_heading(&printable(&values.key), diff));
         let view = View::for_people(&values.changes, &rendering.without_focus());
         for line in &view.lines {
             let change = values.changes.sum(line.rows());
@@ -108,9 +108,9 @@ pub fn changed_values(
             table.push(cells(change), 0, name);
         }
         if measure.of(values.without.sizes).distance() > 0 {
-            table.push(cells(values.without), 0, without(values.key));
+            table.push(cells(values.without), 0, without(&values.key));
         } else if view.lines.is_empty() {
-            writeln!(out, "No value of {} changed.", printable(values.key))?;
+            writeln!(out, "No value of {} changed.", printable(&values.key))?;
             continue;
         }
         table.write(terminal, out)?;

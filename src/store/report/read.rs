@@ -15,8 +15,8 @@ use crate::count::plan::ANY;
 use crate::count::tally::{Figures, Histogram};
 use crate::input::FileFacts;
 use crate::profile::{
-    Content, GUESSED_MESSAGE, Origin, Outlier, PathData, PathTree, Profile, ProfileSource, ROOT,
-    UNCOUNTED_DATA,
+    Content, GUESSED_MESSAGE, Origin, Outlier, PathData, PathKind, PathTree, Profile,
+    ProfileSource, ROOT, UNCOUNTED_DATA,
 };
 use crate::schema::{Field, Kind, Scalar};
 
@@ -44,7 +44,7 @@ pub fn read(json: &[u8], depth: Option<usize>) -> Result<Profile> {
             || files.iter().any(|file| !file.data_files.is_empty())
             || report.warnings.iter().any(|warning| warning.contains(UNCOUNTED_DATA)),
         trace: report.trace.map(|trace| trace.summary(&files)),
-        files,
+        files: files.into(),
         archives: report.archives,
         cost: report.cost.map(|cost| cost.basis),
         largest: report.largest.map(|all| all.into_iter().map(inert).collect()),
@@ -78,13 +78,15 @@ fn parse(json: &[u8]) -> Result<Report<Vec<FieldRow>>> {
 fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
     let MessageBytes { min, median, max } = report.message_bytes;
     let mut rows = PathTree::new(PathData {
-        type_name: report.root.as_deref().unwrap_or(GUESSED_MESSAGE).into(),
-        origin: Origin::Root,
-        content: Content::Fields,
+        kind: Arc::new(PathKind {
+            type_name: report.root.as_deref().unwrap_or(GUESSED_MESSAGE).into(),
+            origin: Origin::Root,
+            content: Content::Fields,
+            key: None,
+        }),
         count: report.messages,
         bytes: report.total_bytes,
         compressed_bytes: report.cost.map_or(0, |cost| cost.compressed_bytes),
-        key: None,
         payloads: Histogram::known_by(Figures {
             count: report.messages,
             total: 0,
@@ -110,10 +112,8 @@ fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
             None => return Err(sums::mismatch(&stored.path)),
         };
         let key = report.options.by.iter().position(|key| Some(key) == stored.key.as_ref());
-        let data = PathData {
-            key: key.and_then(|key| key.try_into().ok()),
-            ..data_of(stored, &label, &rows[parent])
-        };
+        let mut data = data_of(stored, &label, &rows[parent]);
+        data.key = key.and_then(|key| key.try_into().ok());
         let content =
             if matches!(label, Label::Value(_)) { Content::Values } else { Content::Fields };
         rows[parent].content = rows[parent].content.max(content);
@@ -145,13 +145,15 @@ fn data_of(stored: &FieldRow, label: &Label, parent: &PathData) -> PathData {
     };
     let FieldRow { count, bytes, payload_bytes: total, min, median, max, .. } = *stored;
     PathData {
-        type_name: text::printable(&stored.type_name).into(),
-        origin,
-        content: Content::Opaque,
+        kind: Arc::new(PathKind {
+            type_name: text::printable(&stored.type_name).into(),
+            origin,
+            content: Content::Opaque,
+            key: None,
+        }),
         count,
         bytes,
         compressed_bytes: stored.compressed_bytes.unwrap_or(0),
-        key: None,
         payloads: Histogram::known_by(Figures { count, total, min, median, max }),
         child_headers: Histogram::default(),
     }

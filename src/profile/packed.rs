@@ -1,0 +1,65 @@
+//! A profile in a fraction of its memory, for when several large ones must be kept and only one is
+//! looked at. Rows that differ only in their figures share all else, and the figures are varints.
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+
+use super::{PathData, PathKind, PathTree, Profile, ROOT, RowId};
+use crate::base::path::Label;
+use crate::base::wire;
+use crate::count::tally::Histogram;
+
+pub struct PackedProfile {
+    /// All of the profile but the rows beneath its root.
+    pub outline: Profile,
+    kinds: Vec<(Label, Arc<PathKind>)>,
+    numbers: Vec<u8>,
+}
+
+impl PackedProfile {
+    pub fn new(mut profile: Profile) -> Self {
+        let root = PathTree::new(profile.rows[ROOT].data.clone());
+        let rows = std::mem::replace(&mut profile.rows, root);
+        let mut kinds = Vec::new();
+        let mut kind_indexes = AHashMap::new();
+        let mut numbers = Vec::new();
+        for (id, row) in rows.iter().enumerate().skip(1) {
+            let kind = *kind_indexes.entry((&row.label, &row.kind)).or_insert_with(|| {
+                kinds.push((row.label.clone(), row.kind.clone()));
+                kinds.len() - 1
+            });
+            let mut put = |number| wire::put_varint(number, &mut numbers);
+            [kind, id - row.parent, row.end - id].into_iter().for_each(|index| put(index as u64));
+            [row.count, row.bytes, row.compressed_bytes].into_iter().for_each(&mut put);
+            row.payloads.pack(&mut put);
+            row.child_headers.pack(&mut put);
+        }
+        kinds.shrink_to_fit();
+        Self { outline: profile, kinds, numbers }
+    }
+
+    pub fn unpacked(&self) -> Profile {
+        let mut profile = self.outline.clone();
+        let rows = &mut profile.rows;
+        let mut numbers = wire::varints(&self.numbers);
+        while let Some(kind) = numbers.next() {
+            let mut take = || numbers.next().unwrap_or(0);
+            let (label, kind) = self.kinds[kind as usize].clone();
+            let parent = rows.len() - take() as RowId;
+            let end = rows.len() + take() as RowId;
+            let data = PathData {
+                kind,
+                count: take(),
+                bytes: take(),
+                compressed_bytes: take(),
+                payloads: Histogram::unpack(&mut take),
+                child_headers: Histogram::unpack(&mut take),
+            };
+            let id = rows.push(parent, label, data);
+            rows[id].end = end;
+        }
+        rows[ROOT].end = rows.len();
+        profile
+    }
+}
