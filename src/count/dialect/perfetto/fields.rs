@@ -45,10 +45,23 @@ pub const NAME_IID: u32 = 10;
 pub const TRACK_UUID: u32 = 11;
 pub const CATEGORIES: Tag = Tag::new(22, LENGTH);
 pub const NAME: Tag = Tag::new(23, LENGTH);
+pub const HISTOGRAM_SAMPLE: Tag = Tag::new(28, LENGTH);
 // Values of `TYPE`.
 pub const TYPE_BEGIN: u64 = 1;
 pub const TYPE_END: u64 = 2;
 pub const TYPE_COUNTER: u64 = 4;
+
+/// A list in `InternedData`, by its number.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct InternTable(pub u8);
+
+pub const CATEGORY_TABLE: InternTable = InternTable(1);
+pub const EVENT_NAME_TABLE: InternTable = InternTable(2);
+pub const ANNOTATION_TABLE: InternTable = InternTable(3);
+pub const HISTOGRAM_TABLE: InternTable = InternTable(25);
+// In an entry of such a list.
+pub const ENTRY_ID: u32 = 1;
+pub const ENTRY_NAME: Tag = Tag::new(2, LENGTH);
 
 // In `TrackDescriptor`.
 pub const DESCRIBED_UUID: u32 = 1;

@@ -8,6 +8,7 @@ mod days;
 mod fields;
 mod ftrace;
 mod lookout;
+mod outline;
 mod owners;
 mod pairing;
 mod scan;

@@ -3,26 +3,20 @@
 
 use super::fields::*;
 use super::ftrace;
+use super::outline::{EventOutline, Key, PacketOutline};
 use super::owners::facts::{self, Fact, FactKind};
 use super::owners::{Owner, Thread};
-use super::sequences::FewIds;
 use super::slices::{Phase, Track};
 use super::timekeeper::Stamp;
 use super::{
     ANNOTATION_NAME, ATRACE, CATEGORY, CONFIG, EVENT, EVENT_CATEGORIES, EVENT_NAME, HISTOGRAM_NAME,
     PROCESS, THREAD, TIME,
 };
-use crate::base::wire::{self, LENGTH, LowIntegers, Tag, VARINT};
+use crate::base::wire::{self, LENGTH, Tag, VARINT};
 use crate::count::dialect::{Slot, Slots, Unneeded};
 
 // In `TracePacket`.
 const TRUSTED_PID: Tag = Tag::new(79, VARINT);
-// In an entry of `InternedData`.
-pub const ENTRY_ID: u32 = 1;
-pub const ENTRY_NAME: Tag = Tag::new(2, LENGTH);
-// In `TrackEvent`.
-const HISTOGRAM_SAMPLE: Tag = Tag::new(28, LENGTH);
-
 /// This is more than a batch has. One huge packet is applied as it is scanned.
 const MAX_HELD_FACTS: usize = 100_000;
 /// Annotations that are nested deeper than this keep their ids.
@@ -43,15 +37,6 @@ const OF_EVENTS: Slots = Slots::of(&[
     PROCESS,
 ]);
 
-/// A list in `InternedData`, by its number.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct InternTable(pub u8);
-
-pub const CATEGORY_TABLE: InternTable = InternTable(1);
-pub const EVENT_NAME_TABLE: InternTable = InternTable(2);
-pub const ANNOTATION_TABLE: InternTable = InternTable(3);
-pub const HISTOGRAM_TABLE: InternTable = InternTable(25);
-
 /// Each table, and the keys that need it.
 const TABLES: [(InternTable, Slots); 4] = [
     (CATEGORY_TABLE, Slots::of(&[EVENT_CATEGORIES, CATEGORY])),
@@ -59,16 +44,6 @@ const TABLES: [(InternTable, Slots); 4] = [
     (ANNOTATION_TABLE, Slots::of(&[ANNOTATION_NAME])),
     (HISTOGRAM_TABLE, Slots::of(&[HISTOGRAM_NAME])),
 ];
-
-#[derive(Clone, Copy)]
-pub enum Key<'a> {
-    Unset,
-    Text(&'a [u8]),
-    Interned(InternTable, u64),
-    FewCategories(FewIds),
-    /// The categories of this event, which are not just a few ids.
-    Categories(&'a [u8]),
-}
 
 /// The key of a message.
 #[derive(Clone, Copy)]
@@ -141,58 +116,6 @@ pub struct Scanner<'a, 't> {
     sequence: Option<(u64, bool)>,
 }
 
-/// What the top level of one packet holds.
-#[derive(Default)]
-struct PacketOutline<'a> {
-    machine: u64,
-    flags: u64,
-    is_after_loss: bool,
-    /// The last of its track events, and how many it has.
-    event: &'a [u8],
-    events: usize,
-    defines: bool,
-    has_ftrace: bool,
-    sequence: u32,
-}
-
-impl<'a> PacketOutline<'a> {
-    #[inline(always)]
-    fn of(packet: &'a [u8]) -> Self {
-        let mut outline = Self::default();
-        let mut fields = wire::fields(packet);
-        let mut integers = LowIntegers::default();
-        while let Some(field) =
-            fields.next_after_integers(|number, value| integers.put(number, value))
-        {
-            match field.tag {
-                TRACK_EVENT | TRACK_EVENT_AS_GROUP => {
-                    outline.event = field.payload;
-                    outline.events += 1;
-                }
-                INCREMENTAL_STATE_CLEARED => outline.flags |= u64::from(field.varint() > Some(0)),
-                PREVIOUS_PACKET_DROPPED => outline.is_after_loss = field.varint() > Some(0),
-                MACHINE_ID => outline.machine = field.varint().unwrap_or(0),
-                INTERNED_DATA | DEFAULTS | TRACK_DESCRIPTOR | TRACE_CONFIG => {
-                    outline.defines = true
-                }
-                FTRACE_EVENTS => outline.has_ftrace = true,
-                _ => {}
-            }
-        }
-        match fields.cut_field() {
-            Some((TRACK_EVENT | TRACK_EVENT_AS_GROUP, rest)) => {
-                outline.event = rest;
-                outline.events += 1;
-            }
-            Some((FTRACE_EVENTS, _)) => outline.has_ftrace = true,
-            _ => {}
-        }
-        outline.sequence = integers.last(SEQUENCE_ID.number()) as u32;
-        outline.flags |= integers.last(SEQUENCE_FLAGS.number());
-        outline
-    }
-}
-
 impl<'a, 't> Scanner<'a, 't> {
     pub fn new(
         wanted: Slots,
@@ -220,18 +143,24 @@ impl<'a, 't> Scanner<'a, 't> {
         }
     }
 
+    #[inline(always)]
+    fn sequence(&mut self, id: u64, flags: u64) {
+        let needs_state = flags & NEEDS_STATE != 0;
+        if self.sequence != Some((id, needs_state)) {
+            self.sequence = Some((id, needs_state));
+            self.push(PacketFact::Sequence { id, needs_state });
+        }
+        if flags & STATE_CLEARED != 0 {
+            self.push(PacketFact::Clear);
+        }
+    }
+
     /// A packet first clears, then defines, then uses, in whatever order its fields lie.
     #[inline(always)]
     pub fn packet(&mut self, packet: &'a [u8]) {
         let outline = PacketOutline::of(packet);
-        let id = outline.machine << 32 | u64::from(outline.sequence);
-        let needs_state = outline.flags & NEEDS_STATE != 0;
-        if self.sequence.replace((id, needs_state)) != Some((id, needs_state)) {
-            self.push(PacketFact::Sequence { id, needs_state });
-        }
-        if outline.flags & STATE_CLEARED != 0 {
-            self.push(PacketFact::Clear);
-        } else if outline.is_after_loss {
+        self.sequence(outline.machine << 32 | u64::from(outline.sequence), outline.flags);
+        if outline.is_after_loss && outline.flags & STATE_CLEARED == 0 {
             self.push(PacketFact::Loss);
         }
         if outline.defines {
@@ -240,11 +169,14 @@ impl<'a, 't> Scanner<'a, 't> {
         if outline.events > 1 {
             let all = arrived(packet)
                 .filter(|(tag, _)| [TRACK_EVENT, TRACK_EVENT_AS_GROUP].contains(tag));
-            all.take(outline.events - 1).for_each(|(_, earlier)| _ = self.event(None, earlier));
+            let earlier = all.take(outline.events - 1).map(|(_, event)| EventOutline::of(event));
+            earlier.for_each(|event| self.event(None, &event));
         }
         let mut track = 0;
         if outline.events > 0 && self.wanted.has_any(OF_EVENTS) {
-            track = self.event(Some(packet), outline.event);
+            let event = EventOutline::of(outline.event);
+            self.event(Some(packet), &event);
+            track = event.track;
         }
         if self.wanted.has_any(OF_ALL_DATA) {
             self.whole_packet(packet, track, outline.has_ftrace);
@@ -290,48 +222,14 @@ impl<'a, 't> Scanner<'a, 't> {
         self.facts.extend(name.map(|name| PacketFact::Define { table, id, name }));
     }
 
-    /// Takes the keys of an event, and of its `packet` if it is the last there. It returns its track.
+    /// Takes the keys of an event, and of its `packet` if it is the last there.
     #[inline(always)]
-    fn event(&mut self, packet: Option<&'a [u8]>, event: &'a [u8]) -> u64 {
-        let mut name = Key::Unset;
-        let mut legacy = None;
-        let mut has_list = false;
-        let mut has_more = false;
-        let mut fields = wire::fields(event);
-        let mut integers = LowIntegers::default();
-        let mut category_ids = FewIds::NONE;
-        let mut take = |number, value| match number {
-            CATEGORY_IIDS => category_ids = category_ids.with(value),
-            _ => integers.put(number, value),
+    fn event(&mut self, packet: Option<&'a [u8]>, outline: &EventOutline<'a>) {
+        let &EventOutline { message: event, kind, name_id, categories, .. } = outline;
+        let name = match name_id {
+            0 => outline.name.map_or(Key::Unset, Key::Text),
+            id => Key::Interned(EVENT_NAME_TABLE, id),
         };
-        while let Some(field) = fields.next_after_integers(&mut take) {
-            match field.tag {
-                NAME => name = Key::Text(field.payload),
-                LEGACY_EVENT => legacy = Some(field.payload),
-                ANNOTATIONS | HISTOGRAM_SAMPLE => has_more = true,
-                tag => has_list |= tag == CATEGORIES || tag.number() == CATEGORY_IIDS,
-            }
-        }
-        let mut name_id = integers.last(NAME_IID);
-        let mut kind = integers.last(TYPE);
-        let uuid = integers.last(TRACK_UUID);
-        let categories = match category_ids {
-            _ if has_list || category_ids == FewIds::TOO_MANY => Key::Categories(event),
-            FewIds::NONE => Key::Unset,
-            few => {
-                few.only().map_or(Key::FewCategories(few), |id| Key::Interned(CATEGORY_TABLE, id))
-            }
-        };
-        if let Some(legacy) = legacy {
-            name_id = if name_id == 0 { last_integer(legacy, 1).unwrap_or(0) } else { name_id };
-            kind = match last_integer(legacy, 2).map(|phase| phase as u8) {
-                Some(b'B') => TYPE_BEGIN,
-                Some(b'E') => TYPE_END,
-                Some(_) => 0,
-                None => kind,
-            };
-        }
-        name = if name_id == 0 { name } else { Key::Interned(EVENT_NAME_TABLE, name_id) };
         let phase = match kind {
             TYPE_BEGIN => Phase::Begin,
             TYPE_END => Phase::End,
@@ -339,7 +237,7 @@ impl<'a, 't> Scanner<'a, 't> {
         };
         for (slot, key) in [(EVENT, name), (CATEGORY, categories)] {
             if let Some(message) = packet.filter(|_| self.wanted.has(slot)) {
-                let track = Track::Event(uuid);
+                let track = Track::Event(outline.track);
                 let is_counter = kind == TYPE_COUNTER;
                 self.push(PacketFact::Use(KeyUse {
                     slot,
@@ -358,12 +256,9 @@ impl<'a, 't> Scanner<'a, 't> {
         if !matches!(categories, Key::Unset) {
             self.single(EVENT_CATEGORIES, event, categories);
         }
-        if (has_more || fields.cut_field().is_some())
-            && self.wanted.has_any(Slots::of(&[ANNOTATION_NAME, HISTOGRAM_NAME]))
-        {
+        if outline.has_more && self.wanted.has_any(Slots::of(&[ANNOTATION_NAME, HISTOGRAM_NAME])) {
             self.within_event(event);
         }
-        uuid
     }
 
     /// Takes the key of a message that neither begins nor ends a slice.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 
+use super::fields::{CATEGORY_TABLE, InternTable};
 use super::owners::Thread;
-use super::scan::{CATEGORY_TABLE, InternTable};
 use crate::count::dialect::Text;
 
 /// Past this, the sequences that have been idle longest are forgotten.

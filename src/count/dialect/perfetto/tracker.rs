@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::counters::Counters;
-use super::fields::{CATEGORIES, CATEGORY_IIDS, integers, payloads};
+use super::fields::{CATEGORIES, CATEGORY_IIDS, CATEGORY_TABLE, integers, payloads};
+use super::outline::Key;
 use super::owners::{Owner, Owners, Question, Thread};
-use super::scan::{CATEGORY_TABLE, Key, KeyUse, PacketFact, Scanner};
+use super::scan::{KeyUse, PacketFact, Scanner};
 use super::sequences::{Sequence, Sequences};
 use super::slices::{Lane, Phase, SharedNames, Slices, Track};
 use super::survey::{SliceName, Survey};

@@ -6,7 +6,6 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::super::fields::*;
 use super::super::pairing::{Corrections, Pairing};
-use super::super::scan::{ENTRY_ID, ENTRY_NAME, EVENT_NAME_TABLE};
 use super::super::sequences::Sequences;
 use super::super::slices::{Lane, Phase, SliceValue, Slices, Track};
 use super::super::timekeeper::{PacketTime, Stamp, Timekeeper};

@@ -3,9 +3,6 @@
 use ahash::AHashMap;
 
 use super::super::fields::*;
-use super::super::scan::{
-    ANNOTATION_TABLE, CATEGORY_TABLE, ENTRY_ID, EVENT_NAME_TABLE, HISTOGRAM_TABLE, InternTable,
-};
 use super::edits::Placed;
 use super::fates::Packet;
 use crate::base::wire::{self, LENGTH, VARINT};
