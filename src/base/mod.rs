@@ -6,6 +6,7 @@ pub mod error;
 pub mod name_glob;
 pub mod path;
 pub mod pattern;
+pub mod placement;
 pub mod remark;
 pub mod setting;
 pub mod text;

@@ -8,7 +8,7 @@ use super::Stored;
 
 /// A file is mapped in pieces. Each is unmapped when the last thread leaves it, which is what
 /// keeps memory flat.
-const MAPPED_BYTES: usize = 8 << 20;
+const MAPPED_BYTES: usize = 4 << 20;
 /// The least that a stream's buffer is filled to.
 const BUFFERED_BYTES: usize = 256 << 10;
 /// Decoders are always fed and read in steps of this size. One that meets corruption drops the
@@ -199,6 +199,15 @@ impl<'a> Source<'a> {
             self.consume((goal - self.position).min(self.window.len() as u64) as usize);
         }
         self.position - start
+    }
+
+    /// Maps more of a file if fewer than `wanted` bytes are at hand, and then returns the old
+    /// window. So the caller decides when that is unmapped.
+    pub fn remap_below(&mut self, wanted: usize) -> Option<Chunk<'a>> {
+        let is_due = matches!(self.supply, Supply::Mapping { .. }) && self.window.len() < wanted;
+        let old = is_due.then(|| self.window.clone())?;
+        self.peek(wanted);
+        Some(old)
     }
 
     /// Drops a mapping that a long peek has made, whose pages would stay resident to its end.

@@ -58,6 +58,10 @@ impl SettledClaims {
 }
 
 impl Claims {
+    pub fn are_settled(&self, settled: &SettledClaims) -> bool {
+        settled.0.load(Ordering::Acquire) == self.made
+    }
+
     /// `tag` is that of the fields which the thread has shapes for, if it has any.
     pub fn turn<'a, R>(
         &mut self,
@@ -65,7 +69,7 @@ impl Claims {
         settled: &SettledClaims,
         tag: Option<u8>,
     ) -> Turn<'a> {
-        let are_settled = settled.0.load(Ordering::Acquire) == self.made;
+        let are_settled = self.are_settled(settled);
         if are_settled {
             self.next_offset = Some(splitter.position());
         }

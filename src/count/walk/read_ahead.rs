@@ -7,6 +7,7 @@ use std::thread;
 use super::waiting::wait_until;
 use super::{Reopen, Settings};
 use crate::base::compression::MAX_INFLATED_BYTES;
+use crate::base::placement::Spawner;
 use crate::base::wire::{self, Fault};
 use crate::count::dialect::{Dialect, Surveying, Tracker, Unwrapping};
 use crate::count::plan::{Plan, Tracked};
@@ -135,10 +136,15 @@ impl<'r> Reader<'r> {
         };
         // Most surveys need only the start of their input, and many inputs are small.
         if show_next() && show_next() {
+            let spawner = Spawner::here();
+            let help = || {
+                spawner.step_aside();
+                while show_next() {}
+            };
             thread::scope(|scope| {
                 for _ in 1..self.settings.threads.min(MAX_THREADS) {
                     // Fewer threads give the same result.
-                    let _ = thread::Builder::new().spawn_scoped(scope, || while show_next() {});
+                    let _ = thread::Builder::new().spawn_scoped(scope, help);
                 }
                 while show_next() {}
             });

@@ -21,11 +21,12 @@ use super::resolver::SharedTracker;
 use super::splitter::Splitter;
 use super::waiting::{try_awake, wait_until};
 use super::worker::{InputContext, Route, Worker};
+use crate::base::placement::Spawner;
 use crate::base::remark::Remark;
 use crate::count::plan::Plan;
 use crate::count::probe::Probe;
 use crate::input::FileFacts;
-use crate::input::Opened;
+use crate::input::{Chunk, Opened};
 
 type PendingInputs<'a> = Box<dyn Iterator<Item = NextInput<'a>> + Send + 'a>;
 
@@ -105,9 +106,14 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
 
     /// Walks every input, on the calling thread and on others.
     pub fn run(&self) {
+        let spawner = Spawner::here();
+        let help = || {
+            spawner.step_aside();
+            self.work();
+        };
         thread::scope(|scope| {
             // Fewer threads than were asked for give the same result.
-            let spawn = |_| thread::Builder::new().spawn_scoped(scope, || self.work()).ok();
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, help).ok();
             let helpers: Vec<_> = (1..self.settings.threads).map_while(spawn).collect();
             self.work();
             for helper in helpers {
@@ -238,7 +244,9 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
 
     /// Walks the next piece of `input`, and says whether there may be more.
     fn walk_piece(&self, input: &OpenInput<'a>, worker: &mut Worker<'w, 'p, P>) -> bool {
-        let (mut turn, claimed_until) = self.turn_after_claims(input, worker);
+        // Unmapping takes as long as two batches, so it must not be done during a turn.
+        let mut spent_window = None;
+        let (mut turn, claimed_until) = self.turn_after_claims(input, worker, &mut spent_window);
         let Some(pieces) = turn.as_mut().filter(|_| !self.queue.has_stopped()) else {
             return false;
         };
@@ -284,6 +292,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         &self,
         input: &'i OpenInput<'a>,
         worker: &mut Worker<'w, 'p, P>,
+        spent_window: &mut Option<Chunk<'a>>,
     ) -> (MutexGuard<'i, Option<Pieces<'a>>>, Option<u64>) {
         let settled = &input.settled_claims;
         let has_stopped = || self.queue.has_stopped();
@@ -292,6 +301,11 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             let Some(pieces) = turn.as_mut().filter(|_| !has_stopped()) else {
                 return (turn, None);
             };
+            if pieces.claims.are_settled(settled)
+                && let Some(spent) = pieces.splitter.renew_window()
+            {
+                *spent_window = Some(spent);
+            }
             let tag = worker.tag_to_match(input.index, &pieces.splitter);
             match pieces.claims.turn(&pieces.splitter, settled, tag) {
                 Turn::Take => return (turn, None),

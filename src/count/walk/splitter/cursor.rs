@@ -70,6 +70,10 @@ impl<'a> Cursor<'a> {
         (bytes.len() > self.batch_bytes / 8).then(|| bytes.first(self.batch_bytes))
     }
 
+    pub fn renew_window(&mut self) -> Option<Chunk<'a>> {
+        self.source.remap_below(self.batch_bytes)
+    }
+
     /// Gives back the memory of a long peek, if the bytes can be had again.
     pub fn let_go(&mut self) {
         self.source.unmap_long_window();

@@ -126,6 +126,11 @@ impl<'a, R> Splitter<'a, R> {
         self.framer
     }
 
+    /// Maps more of a file if less than a batch is at hand, and then returns what was.
+    pub fn renew_window(&mut self) -> Option<Chunk<'a>> {
+        self.cursor.renew_window()
+    }
+
     pub fn position(&self) -> u64 {
         self.cursor.position()
     }
