@@ -1,5 +1,6 @@
 """Print the seconds that one job takes in Python. Starting up and reading are not counted."""
 
+import graphlib
 import importlib
 import sys
 import time
@@ -20,8 +21,10 @@ Job = Callable[[], object]
 def built_in(schema: str, name: str) -> type[Message]:
     pool = descriptor_pool.DescriptorPool()
     encoded = (SCHEMAS / f"{schema}.binpb").read_bytes()
-    for file in descriptor_pb2.FileDescriptorSet.FromString(encoded).file:
-        pool.Add(file)
+    files = {file.name: file for file in descriptor_pb2.FileDescriptorSet.FromString(encoded).file}
+    imports = {name: file.dependency for name, file in files.items()}
+    for file_name in graphlib.TopologicalSorter(imports).static_order():
+        pool.Add(files[file_name])
     return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
 
 

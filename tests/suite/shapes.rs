@@ -187,3 +187,27 @@ fn a_claim_never_reaches_past_its_message() {
     let by_shape = profiler.threads(3).profile(Input::bytes(&stream)).unwrap();
     assert_eq!(stacks(&by_shape), stacks(&by_field));
 }
+
+#[test]
+fn generic_events_of_one_layout_keep_their_names_at_any_depth() {
+    let rng = &mut Rng::with_seed(1);
+    let event = |_| {
+        let name = ["ab", "cd", "ef"][rng.usize(..3)];
+        let fields = match rng.u8(..3) {
+            0 => [blob(1, name), blob(3, "xy")],
+            1 => [blob(3, name), blob(1, "xy")],
+            _ => [blob(1, "xy"), blob(1, name)],
+        };
+        nest(2, &[num(1, 9), num(2, 1), nest(327, &fields)])
+    };
+    let events = Vec::from_iter((0..3000).map(event));
+    let trace = Vec::from_iter(events.chunks(30).flat_map(|some| nest(1, &[nest(1, some)])));
+    for depth in [3, 4, 9] {
+        let profiler =
+            detecting().root_type("perfetto.protos.Trace").split_by("ftrace").depth(depth);
+        let by_field = profiler.visit(Input::bytes(&trace), |_| ()).unwrap();
+        let by_shape = profiler.expand(false).profile(Input::bytes(&trace)).unwrap();
+        assert_eq!(stacks(&by_shape), stacks(&by_field));
+        assert!(row(&by_shape, r#"packet.ftrace_events.event["cd"]"#).count > 500);
+    }
+}

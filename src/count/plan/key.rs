@@ -131,6 +131,12 @@ impl KeyPath {
         self.hops.iter().map(|hop| hop.pick.is_none().then_some(hop.field.number)).collect()
     }
 
+    /// The numbers of the message fields in which a kind may have a name of its own.
+    pub fn naming_fields(&self) -> impl Iterator<Item = u32> {
+        let named = if let Leaf::Kind(rule, _) = self.leaf { rule.named_within } else { &[] };
+        named.iter().map(|&(number, _)| number)
+    }
+
     /// The raw bytes of the key in `message`. Its last occurrence wins, unless it is repeated.
     #[inline]
     pub fn find<'a>(
@@ -215,7 +221,11 @@ impl Leaf {
 }
 
 #[inline]
-fn kind_of<'a>(rule: &KindRule, known: &'a [Arc<Field>], message: &[u8]) -> Option<Cow<'a, [u8]>> {
+fn kind_of<'a>(
+    rule: &KindRule,
+    known: &'a [Arc<Field>],
+    message: &'a [u8],
+) -> Option<Cow<'a, [u8]>> {
     let mut last_known = None;
     let mut last_unknown = None;
     let mut fields = wire::fields(message);
@@ -241,8 +251,7 @@ fn kind_of<'a>(rule: &KindRule, known: &'a [Arc<Field>], message: &[u8]) -> Opti
     let name = naming.and_then(|&(_, number)| {
         wire::fields(payload).filter(|inner| inner.tag == Tag::new(number, wire::LENGTH)).last()
     });
-    // A copy keeps the message from getting a shape, which would not tell such names apart.
-    Some(name.map_or(field.name.as_bytes().into(), |name| name.payload.to_vec().into()))
+    Some(name.map_or(field.name.as_bytes(), |name| name.payload).into())
 }
 
 fn is_text(field: &Field) -> bool {

@@ -156,18 +156,21 @@ impl<'r> Reader<'r> {
     fn show_run(&self, number: u64, run: &[u8]) -> bool {
         let has_enough = || self.has_enough.load(SeqCst);
         let wait_for_turn = || wait_until(|| self.turn.load(SeqCst) == number || has_enough());
-        let mut inflated = Vec::new();
         let mut unshown = 0;
-        let mut at = 0;
-        for field in wire::fields(run).take_while(|_| !has_enough()) {
-            if self.unwrapping.is_some_and(|known| known.inflate(&field, &mut inflated).is_some()) {
-                self.show(&run[unshown..at], &wait_for_turn);
-                self.show(&inflated, &wait_for_turn);
-                unshown = at + field.bytes;
+        let vectors = self.settings.vectors;
+        if let Some(unwrapping) = self.unwrapping.filter(|known| known.may_be_in(run, vectors)) {
+            let mut inflated = Vec::new();
+            let mut at = 0;
+            for field in wire::fields(run).take_while(|_| !has_enough()) {
+                if unwrapping.inflate(&field, &mut inflated).is_some() {
+                    self.show(&run[unshown..at], &wait_for_turn);
+                    self.show(&inflated, &wait_for_turn);
+                    unshown = at + field.bytes;
+                }
+                at += field.bytes;
             }
-            at += field.bytes;
         }
-        self.show(&run[unshown..at], &wait_for_turn);
+        self.show(&run[unshown..], &wait_for_turn);
         wait_for_turn();
         self.turn.fetch_add(1, SeqCst);
         !has_enough()

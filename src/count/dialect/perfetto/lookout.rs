@@ -4,6 +4,7 @@ use super::atrace::{self, Marker};
 use super::fields::*;
 use super::ftrace::{self, BundleOutline, FtraceEvent};
 use super::slices::{Phase, Track};
+use crate::base::wire;
 
 /// This is more than a batch has. One huge packet is handed over as it is scanned.
 const MAX_HELD_SIGHTS: usize = 50_000;
@@ -44,11 +45,23 @@ pub struct Lookout<'a, 't> {
     take: &'t mut dyn FnMut(&[Sight]),
 }
 
+/// Whether `packet` has ftrace events, or may change what their timestamps mean.
+#[inline(always)]
+fn bears_on_markers(packet: &[u8]) -> bool {
+    let mut fields = wire::fields(packet);
+    while let Some(field) = fields.next_after_integers(|_, _| ()) {
+        if field.tag == FTRACE_EVENTS || field.tag == CLOCK_SNAPSHOT {
+            return true;
+        }
+    }
+    fields.cut_field().is_some()
+}
+
 impl<'a, 't> Lookout<'a, 't> {
     /// Has `take` called at least once, and shows it what lies in `packets` in order.
     pub fn scan(packets: &[&'a [u8]], needs: Needs, take: &'t mut dyn FnMut(&[Sight])) {
         let mut lookout = Self { needs, sights: Vec::with_capacity(4096), take };
-        for packet in packets {
+        for packet in packets.iter().filter(|packet| needs.times || bears_on_markers(packet)) {
             lookout.push(Sight::Packet(packet));
             arrived_as(packet, FTRACE_EVENTS).for_each(|bundle| lookout.bundle(bundle));
         }

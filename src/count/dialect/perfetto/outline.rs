@@ -36,6 +36,10 @@ pub struct PacketOutline<'a> {
     pub events: usize,
     pub defines: bool,
     pub has_ftrace: bool,
+    /// Whether it has any field but events and the integers whose numbers are below 16.
+    has_others: bool,
+    /// It is 0 if there is none.
+    timestamp: u64,
 }
 
 impl<'a> PacketOutline<'a> {
@@ -52,15 +56,24 @@ impl<'a> PacketOutline<'a> {
         if let Some((tag @ (TRACK_EVENT | TRACK_EVENT_AS_GROUP | FTRACE_EVENTS), rest)) =
             fields.cut_field()
         {
+            outline.has_others = true;
             outline.take(tag, rest);
         }
+        outline.timestamp = integers.last(TIMESTAMP.number());
         outline.sequence = integers.last(SEQUENCE_ID.number()) as u32;
         outline.flags |= integers.last(SEQUENCE_FLAGS.number());
         outline
     }
 
+    /// The timestamp of the usual packet, which has nothing else but its sequence and one event.
+    #[inline(always)]
+    pub fn timestamp_if_plain(&self) -> Option<u64> {
+        (!self.has_others && self.events == 1 && self.timestamp > 0).then_some(self.timestamp)
+    }
+
     #[inline(always)]
     fn take(&mut self, tag: Tag, payload: &'a [u8]) {
+        self.has_others |= tag != TRACK_EVENT;
         let integer = || wire::varint(payload).map_or(0, |(value, _)| value);
         match tag {
             TRACK_EVENT | TRACK_EVENT_AS_GROUP => {

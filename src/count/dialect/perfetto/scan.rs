@@ -179,7 +179,13 @@ impl<'a, 't> Scanner<'a, 't> {
             track = event.track;
         }
         if self.wanted.has_any(OF_ALL_DATA) {
-            self.whole_packet(packet, track, outline.has_ftrace);
+            match outline.timestamp_if_plain() {
+                Some(timestamp) => {
+                    self.push(PacketFact::Stamp(Stamp::of_plain(packet, &outline, timestamp)));
+                    self.push(PacketFact::Packet { message: packet, track });
+                }
+                None => self.whole_packet(packet, track, outline.has_ftrace),
+            }
         }
         if outline.has_ftrace && self.wanted.has_any(OF_ALL_DATA.with(Slots::of(&[ATRACE]))) {
             arrived_as(packet, FTRACE_EVENTS).for_each(|bundle| self.bundle(bundle));

@@ -4,6 +4,7 @@ use ahash::AHashMap;
 
 use super::clocks::{self, BOOT_TIME, MONOTONIC, SequenceClock, SharedClocks};
 use super::fields::*;
+use super::outline::PacketOutline;
 use crate::base::wire::{self, LowIntegers, Tag, VARINT};
 
 const CLOCK_ID: Tag = Tag::new(58, VARINT);
@@ -88,6 +89,19 @@ impl<'a> Stamp<'a> {
         stamp.timestamp = integers.given(TIMESTAMP.number());
         stamp.rare = is_rare.then_some(packet);
         stamp
+    }
+
+    /// The same for a `packet` that has nothing but its sequence, a `timestamp` and one event.
+    #[inline(always)]
+    pub fn of_plain(packet: &'a [u8], outline: &PacketOutline, timestamp: u64) -> Self {
+        Self {
+            sequence: outline.sequence.into(),
+            timestamp: Some(timestamp),
+            clears_state: outline.flags & STATE_CLEARED != 0,
+            needs_state: outline.flags & NEEDS_STATE != 0,
+            rare: legacy_time(outline.event).map(|_| packet),
+            ..Self::default()
+        }
     }
 
     pub fn machine(&self) -> u32 {

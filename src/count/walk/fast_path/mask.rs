@@ -186,6 +186,9 @@ impl<'a> ShapeMask<'a> {
                 _ => {}
             }
             self.mask_way_to_key(payload.clone(), &split.key.numbers_on_the_way()?)?;
+            for number in split.key.naming_fields() {
+                self.mask_way_to_key(payload.clone(), &[number])?;
+            }
         }
         Some(node)
     }
