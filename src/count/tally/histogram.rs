@@ -132,6 +132,21 @@ mod tests {
     use super::*;
 
     #[test]
+    fn packing_loses_nothing() {
+        let all = [
+            Histogram::default(),
+            Histogram::known_by(Figures { count: 5, total: 40, min: 1, median: 3, max: 30 }),
+            Histogram::new(vec![(0, 7)]),
+            Histogram::new(vec![(u64::MAX, 1), (2, 3)]),
+        ];
+        let mut numbers = Vec::new();
+        all.iter().for_each(|histogram| histogram.pack(&mut |number| numbers.push(number)));
+        let mut numbers = numbers.into_iter();
+        let unpacked = std::array::from_fn(|_| Histogram::unpack(&mut || numbers.next().unwrap()));
+        assert_eq!(all, unpacked);
+    }
+
+    #[test]
     fn the_median_of_an_even_count_is_the_upper_one() {
         let figures = Histogram::new(vec![(8, 1), (1, 1), (3, 1), (1, 1)]).figures();
         assert_eq!(figures, Figures { count: 4, total: 13, min: 1, median: 3, max: 8 });

@@ -213,3 +213,32 @@ pub fn first_compact_timestamp(compact: &[u8]) -> Option<u64> {
 pub fn cpu_of(bundle: &[u8]) -> u32 {
     last_integer(bundle, CPU).unwrap_or(0) as u32
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_print_is_passed_over() {
+        let rng = &mut fastrand::Rng::with_seed(1);
+        let mut prints = 0;
+        let mut passed_over = 0;
+        for _ in 0..50_000 {
+            let mut event = Vec::new();
+            let kind = Tag::new([PRINT, SCHED_SWITCH, 19, GENERIC][rng.usize(..4)], LENGTH);
+            let timestamp = rng.u64(..) >> rng.u8(..64);
+            let tid = rng.u64(..) >> rng.u8(..64);
+            for number in [TIMESTAMP.0.into(), timestamp, TID.0.into(), tid, kind.0.into(), 14] {
+                wire::put_varint(number, &mut event);
+            }
+            event.extend([0; 14]);
+            let at = rng.usize(..event.len());
+            event[at] ^= u8::from(rng.bool()) << rng.u8(..8);
+            let is_print = FtraceEvent::of(&event).kind == PRINT;
+            assert!(may_print(&event) || !is_print, "{event:x?}");
+            prints += usize::from(is_print);
+            passed_over += usize::from(!may_print(&event));
+        }
+        assert!(prints > 5000 && passed_over > 5000, "{prints} {passed_over}");
+    }
+}
