@@ -1,8 +1,16 @@
 // Runs the engine off the page's thread. `engine.js` is the other end of its messages.
 
-/** Only the last piece of a file is kept. Pieces grow while the engine reads on, since each read is slow to start. */
+/**
+ * What lets the engine wait for a promise, in a browser that has it. A file is then streamed, so that the browser
+ * reads while the engine counts. That takes half the time.
+ * @type {{Suspending?: new (call: Function) => Function, promising: <Call extends Function>(call: Call) => Call}}
+ */
+const { Suspending, promising } = /** @type {any} */ ("ReadableStreamBYOBReader" in self ? WebAssembly : {});
+const STREAMED_PIECE_BYTES = 1 << 20;
+/** Only the last piece of a file is kept. Without a stream they grow, since each read is slow to start. */
 const FIRST_PIECE_BYTES = 256 << 10;
 const MAX_PIECE_BYTES = 16 << 20;
+const PROGRESS_BYTES = 8 << 20;
 /**
  * Chromium keeps a copy of each piece until it collects garbage, and does not count those copies as a reason to.
  * A buffer of this many times the piece is a reason, and takes no memory, since nothing touches it.
@@ -11,44 +19,79 @@ const BALLAST = 8;
 
 /** The request, and then the files that it names. @type {Blob[]} */
 let files = [];
-/** @type {{file: Blob | null, start: number, bytes: Uint8Array, ballast?: ArrayBuffer}} */
+/**
+ * The `stream` goes on where the piece ends.
+ * @typedef {{file: Blob | null, start: number, bytes: Uint8Array<ArrayBuffer>}} Bytes
+ * @type {Bytes & {ballast?: ArrayBuffer, stream?: ReadableStreamBYOBReader}}
+ */
 let piece = { file: null, start: 0, bytes: new Uint8Array() };
 /** @type {Uint8Array<ArrayBuffer>[]} */
 let answer = [];
-/** @type {{memory: WebAssembly.Memory, answer: (requestBytes: number) => number}} */
+/** @type {{memory: WebAssembly.Memory, answer: (requestBytes: number) => number | Promise<number>}} */
 let engine;
+let unreportedBytes = 0;
 
 /** WebAssembly passes addresses as signed numbers. @param {number} address @param {number} length */
 function memoryAt(address, length) {
   return new Uint8Array(engine.memory.buffer, address >>> 0, length >>> 0);
 }
 
-/** Makes sure that the piece holds the byte at `start`, if the file does. @param {number} index @param {number} start */
-function loadPiece(index, start) {
-  const file = files[index];
-  const end = piece.start + piece.bytes.length;
-  if (piece.file === file && piece.start <= start && start < end) return;
-  const readsOn = piece.file === file && start === end;
-  const length = readsOn ? Math.min(FIRST_PIECE_BYTES + 2 * piece.bytes.length, MAX_PIECE_BYTES) : FIRST_PIECE_BYTES;
+/** @param {Blob} file @param {number} start */
+function followsPiece(file, start) {
+  return piece.file === file && start === piece.start + piece.bytes.length;
+}
+
+/** Makes sure that the piece holds the byte at `start`, if the file does. @param {Blob} file @param {number} start */
+function loadPiece(file, start) {
+  if (piece.file === file && piece.start <= start && start < piece.start + piece.bytes.length) return;
+  if (start >= file.size && followsPiece(file, start)) return;
+  const longer = Math.min(FIRST_PIECE_BYTES + 2 * piece.bytes.length, MAX_PIECE_BYTES);
+  const length = followsPiece(file, start) ? longer : FIRST_PIECE_BYTES;
   const bytes = new Uint8Array(new FileReaderSync().readAsArrayBuffer(file.slice(start, start + length)));
+  piece.stream?.cancel().catch(() => {});
   piece = { file, start, bytes, ballast: new ArrayBuffer(BALLAST * bytes.length) };
-  if (index > 0) postMessage({ reading: { index, offset: start + bytes.length } });
+}
+
+/** Replaces the piece by the one that follows it, at `start`. @param {Blob} file @param {number} start */
+async function streamPiece(file, start) {
+  const stream = piece.stream ?? file.slice(start).stream().getReader({ mode: "byob" });
+  const buffer = piece.stream ? piece.bytes.buffer : new ArrayBuffer(STREAMED_PIECE_BYTES);
+  // The read takes the buffer away, also if it fails.
+  piece = { file: null, start: 0, bytes: new Uint8Array() };
+  const { value } = await stream.read(new Uint8Array(buffer));
+  if (!value?.length) throw new Error("the file has ended early");
+  piece = { file, start, bytes: value, stream };
+}
+
+/** @param {number} index @param {number} offset @param {number} address @param {number} length */
+function readFile(index, offset, address, length) {
+  try {
+    loadPiece(files[index], offset);
+  } catch {
+    return -1;
+  }
+  const within = offset - piece.start;
+  const bytes = piece.bytes.subarray(within, within + (length >>> 0));
+  memoryAt(address, length).set(bytes);
+  unreportedBytes += bytes.length;
+  if (index > 0 && (offset === 0 || unreportedBytes > PROGRESS_BYTES)) {
+    unreportedBytes = 0;
+    postMessage({ reading: { index, offset } });
+  }
+  return bytes.length;
+}
+
+/** @param {number} index @param {number} offset @param {number} address @param {number} length */
+function streamFile(index, offset, address, length) {
+  const file = files[index];
+  const read = () => readFile(index, offset, address, length);
+  if (offset >= file.size || !followsPiece(file, offset)) return read();
+  return streamPiece(file, offset).then(read, () => -1);
 }
 
 /** `src/host.rs` has the contracts of these. */
 const imports = {
-  /** @param {number} index @param {number} offset @param {number} address @param {number} length */
-  read_file(index, offset, address, length) {
-    try {
-      loadPiece(index, offset);
-    } catch {
-      return -1;
-    }
-    const within = offset - piece.start;
-    const bytes = piece.bytes.subarray(within, within + (length >>> 0));
-    memoryAt(address, length).set(bytes);
-    return bytes.length;
-  },
+  read_file: Suspending ? new Suspending(streamFile) : readFile,
 
   /** @param {number} address @param {number} length */
   write_answer(address, length) {
@@ -77,7 +120,7 @@ async function reply({ data }) {
   engine ??= /** @type {typeof engine} */ ((await WebAssembly.instantiate(data.module, importsFor(data.module))).exports);
   files = data.files;
   answer = [];
-  const isDone = Boolean(engine.answer(files[0].size));
+  const isDone = Boolean(await (Suspending ? promising(engine.answer) : engine.answer)(files[0].size));
   postMessage({ isDone, answer: new Blob(answer) });
 }
 
