@@ -58,7 +58,11 @@ fn render<R: Render>(result: &R) {
 /// Finds the largest occurrences and the advice, and renders both in each format.
 pub fn probes(profiler: &Profiler, bytes: &[u8]) {
     let Some(files) = files("input", bytes) else { return };
-    let request = ReportRequest { largest: Some(("**".parse().unwrap(), 3)), keeps_counts: true };
+    let request = ReportRequest {
+        largest: Some(("**".parse().unwrap(), 3)),
+        keeps_counts: true,
+        is_overview: false,
+    };
     let Ok(profile) = profiler.report(&files, &request) else { return };
     assert!(profile.largest.iter().flatten().all(|outlier| outlier.bytes <= profile.total_bytes()));
     render(&profile);

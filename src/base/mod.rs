@@ -3,6 +3,7 @@
 
 pub mod compression;
 pub mod error;
+pub mod locking;
 pub mod name_glob;
 pub mod path;
 pub mod pattern;

@@ -10,7 +10,7 @@ use super::Stored;
 /// keeps memory flat.
 const MAPPED_BYTES: usize = 4 << 20;
 /// The least that a stream's buffer is filled to.
-const BUFFERED_BYTES: usize = 256 << 10;
+pub(super) const BUFFERED_BYTES: usize = 256 << 10;
 /// Decoders are always fed and read in steps of this size. One that meets corruption drops the
 /// output of that step, so even steps make a file and a pipe end at the same byte.
 const STEP_BYTES: usize = 64 << 10;
@@ -87,6 +87,12 @@ impl<'a> Source<'a> {
     pub(super) fn in_memory(bytes: &'a [u8], stored: Arc<Stored<'a>>) -> Self {
         stored.note_reached(bytes.len() as u64);
         Self::new(Chunk::new(Backing::Borrowed(bytes), bytes.len()), Supply::Exhausted, stored)
+    }
+
+    pub(super) fn whole_file(bytes: Vec<u8>, stored: Arc<Stored<'a>>) -> Self {
+        let length = bytes.len();
+        stored.note_reached(length as u64);
+        Self::new(Chunk::new(Backing::Buffer(bytes), length), Supply::Exhausted, stored)
     }
 
     pub(super) fn mapping(length: u64, stored: Arc<Stored<'a>>) -> Self {

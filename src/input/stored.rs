@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::source::BUFFERED_BYTES;
 use super::{Input, Progress, Source, Supplied, message_list};
 use crate::base::error::{Error, Result};
 
@@ -63,10 +64,16 @@ impl<'a> Input<'a> {
             Supplied::Failure(error) => Err(error),
             Supplied::File(path) => {
                 let opened = File::open(path).and_then(|file| Ok((file.metadata()?, file)));
-                let (about, file) = opened.map_err(|cause| Error::unreadable(&self.name, cause))?;
+                let unreadable = |cause| Error::unreadable(&self.name, cause);
+                let (about, file) = opened.map_err(unreadable)?;
                 let length = about.len();
                 if about.is_file() && length >= MIN_MAPPED_BYTES && map(&file, 0, 1).is_ok() {
                     Ok(Source::mapping(length, stored(Medium::Mapped { file, length })))
+                } else if about.is_file() && (1..BUFFERED_BYTES as u64).contains(&length) {
+                    // A stream's buffer would take longer to clear than such a file takes to read.
+                    let mut bytes = Vec::with_capacity(length as usize + 1);
+                    file.take(u64::MAX).read_to_end(&mut bytes).map_err(unreadable)?;
+                    Ok(Source::whole_file(bytes, stored(Medium::Memory)))
                 } else {
                     Ok(stream(Box::new(file), None))
                 }

@@ -18,6 +18,9 @@ pub struct ReportRequest {
     pub largest: Option<(Pattern, usize)>,
     /// Keeps what [`Profile::save`] and [`Profile::merge`] need, which is a copy of the counts.
     pub keeps_counts: bool,
+    /// Lets the rows of a long timeline do without their fields, which keeps its memory small. A note
+    /// says if they do. It has no effect with the other two, or with a limit on depth.
+    pub is_overview: bool,
 }
 
 impl Profiler<'_> {
@@ -35,7 +38,10 @@ impl Profiler<'_> {
             (Some(stored), None) => stored,
             (None, Some((pattern, count))) => self.largest(files, pattern, *count, request)?,
             (None, None) => {
-                self.name_as_asked(self.walk_and_merge_files(files)?, request, |_| ())?
+                let mut profiler = self.clone();
+                profiler.may_close_windows =
+                    request.is_overview && !request.keeps_counts && self.options.depth.is_none();
+                self.name_as_asked(profiler.walk_and_merge_files(files)?, request, |_| ())?
             }
         };
         if self.cost_unit.is_some() && self.cost.is_none() {

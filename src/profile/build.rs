@@ -1,7 +1,7 @@
 //! From a tally to a profile.
 
 use super::naming::{self, NodeRows};
-use super::row::SharedKinds;
+use super::row::Shared;
 use super::{PathData, PathKind, PathTree, Profile, ROOT, RowId, TraceSummary, resolve, warnings};
 use crate::base::remark::Damage;
 use crate::count::cost::Cost;
@@ -21,7 +21,7 @@ impl<'p> NamedTally<'p> {
         let mut paths = Paths::new(plan, tally);
         let resolved = resolve::resolve(&mut paths);
         let (mut rows, row_of) = naming::name(&mut paths.tally, &resolved);
-        let mut kinds = SharedKinds::default();
+        let mut kinds = Shared::new();
         for id in paths.tally.ids_from(1) {
             if let Some(row) = row_of.of(id).filter(|&row| rows[row].is_value())
                 && let Some(SplitKind::Requested(index)) =

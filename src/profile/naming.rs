@@ -3,14 +3,11 @@
 
 use std::sync::Arc;
 
-use ahash::AHashSet;
-
 use super::resolve::Resolved;
-use super::row::{SharedKinds, identity};
+use super::row::{Shared, identity};
 use super::{Content, GUESSED_MESSAGE, Origin, PathData, PathKind, PathTree, ROOT, RowId, costs};
 use crate::base::path::Label;
 use crate::base::wire;
-
 use crate::count::tally::{Histogram, NodeId, NodeSizes, Step, Tally};
 
 struct Namer<'a> {
@@ -19,8 +16,8 @@ struct Namer<'a> {
     sizes: Vec<NodeSizes>,
     /// Every node that counts, but the root, in order of parent.
     by_parent: Vec<NodeId>,
-    strings: AHashSet<Arc<str>>,
-    kinds: SharedKinds,
+    strings: Shared<str>,
+    kinds: Shared<PathKind>,
 }
 
 /// The row of each node. A node has none if nothing was counted there, or if it lies beneath an
@@ -116,8 +113,8 @@ impl<'a> Namer<'a> {
             resolved,
             sizes,
             by_parent,
-            strings: AHashSet::new(),
-            kinds: SharedKinds::default(),
+            strings: Shared::new(),
+            kinds: Shared::new(),
         };
         namer.sum_splits();
         namer
@@ -237,13 +234,13 @@ impl<'a> Namer<'a> {
                 return (Label::Value(value), parent.type_name.clone(), parent.origin.clone());
             }
             Step::Extra(extra) => {
-                let name = Label::Field(self.shared(extra.name()));
-                return (name, self.shared("bytes"), Origin::Extra);
+                let name = Label::Field(self.strings.of(extra.name()));
+                return (name, self.strings.of("bytes"), Origin::Extra);
             }
         };
         if let Some(field) = definitions.field_for(message_of(node.parent), tag) {
-            let type_name =
-                message_name.unwrap_or_else(|| self.shared(&definitions.type_name(&field.kind)));
+            let type_name = message_name
+                .unwrap_or_else(|| self.strings.of(&*definitions.type_name(&field.kind)));
             return (Label::Field(field.name.clone()), type_name, Origin::Known(field.clone()));
         }
         let type_name = match tag.wire_type() {
@@ -254,14 +251,6 @@ impl<'a> Namer<'a> {
             _ if content != Content::Opaque => GUESSED_MESSAGE,
             _ => "bytes",
         };
-        (Label::Field(tag.number().to_string().into()), self.shared(type_name), Origin::Unknown)
-    }
-
-    fn shared(&mut self, text: &str) -> Arc<str> {
-        self.strings.get(text).cloned().unwrap_or_else(|| {
-            let shared = Arc::<str>::from(text);
-            self.strings.insert(shared.clone());
-            shared
-        })
+        (Label::Field(tag.number().to_string().into()), self.strings.of(type_name), Origin::Unknown)
     }
 }

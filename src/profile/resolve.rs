@@ -141,7 +141,13 @@ impl Resolved {
             let reading = match self.readings.get(paths.tally[id].parent.index()) {
                 Some(None | Some(NodeContent { content: Content::Opaque, .. })) => None,
                 Some(&Some(parent)) if !rule.is_known => Some(self.of_unknown(paths, id, parent)),
-                _ => Some(NodeContent { content: content_of(rule.action), message: rule.message }),
+                _ => {
+                    let is_closed = rule.is_window
+                        && rule.action == Action::Enter
+                        && paths.tally.findings.has_closed_windows;
+                    let content = if is_closed { Content::Opaque } else { content_of(rule.action) };
+                    Some(NodeContent { content, message: rule.message })
+                }
             };
             self.readings.push(reading);
         }

@@ -1,5 +1,6 @@
 //! What a profile knows about one path.
 
+use std::borrow::Borrow;
 use std::cmp::{Ordering, Reverse};
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, DerefMut};
@@ -50,13 +51,17 @@ impl DerefMut for PathData {
     }
 }
 
-#[derive(Default)]
-pub struct SharedKinds(AHashSet<Arc<PathKind>>);
+/// One copy of each distinct value, for rows to share.
+pub struct Shared<T: ?Sized>(AHashSet<Arc<T>>);
 
-impl SharedKinds {
-    pub fn of(&mut self, kind: PathKind) -> Arc<PathKind> {
-        self.0.get(&kind).cloned().unwrap_or_else(|| {
-            let shared = Arc::new(kind);
+impl<T: ?Sized + Eq + Hash> Shared<T> {
+    pub fn new() -> Self {
+        Self(AHashSet::new())
+    }
+
+    pub fn of(&mut self, value: impl Borrow<T> + Into<Arc<T>>) -> Arc<T> {
+        self.0.get(value.borrow()).cloned().unwrap_or_else(|| {
+            let shared = value.into();
             self.0.insert(shared.clone());
             shared
         })

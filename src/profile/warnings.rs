@@ -20,6 +20,7 @@ pub fn add_remarks(named: &mut NamedTally) {
     let mut notes = wrappers(findings);
     notes.extend(other_files(&named.profile));
     notes.extend(findings.notes.iter().map(|note| note.as_str().into()));
+    notes.extend(findings.has_closed_windows.then(closed_windows));
     let mut warnings = super::traces::loss_warnings(&named.profile.files);
     warnings.extend(super::splits::warnings(named));
     for (warning, &times) in &findings.warnings {
@@ -33,6 +34,15 @@ pub fn add_remarks(named: &mut NamedTally) {
     warnings.extend(external_data(&named.paths));
     named.profile.remarks.notes.extend(notes);
     named.profile.remarks.warnings.extend(warnings);
+}
+
+fn closed_windows() -> Remark {
+    remark![
+        "the timeline is long, so its rows show no fields; to see those, widen the windows as in ",
+        Setting::SplitBy.with("time:1m"),
+        ", or give ",
+        Setting::Depth.with("N")
+    ]
 }
 
 fn wrappers(findings: &Findings) -> Vec<Remark> {

@@ -60,6 +60,8 @@ pub struct Profiler<'s> {
     /// Whether a large value that comes after its split is full gets a row, at the cost of the
     /// fields beneath it and beneath `(other)`.
     pub(crate) shows_overflow_values: bool,
+    /// Whether the rows of a long timeline may do without their fields.
+    pub(crate) may_close_windows: bool,
     pub(crate) progress: Progress,
 }
 
@@ -90,6 +92,7 @@ impl<'s> Profiler<'s> {
             guesses: true,
             interest: None,
             shows_overflow_values: true,
+            may_close_windows: false,
             progress: Progress::default(),
         }
     }

@@ -1,11 +1,12 @@
 //! Opening the inputs of a run: finding what each one is, and the plan that they share.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use ahash::{AHashMap, AHashSet};
 
 use super::Profiler;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::locking::lock;
 use crate::count::detect::{self, Candidates, Membership, Reading};
 use crate::count::dialect::Dialect;
 use crate::count::plan::Plan;
@@ -98,10 +99,6 @@ struct OpenedInput<'a> {
     ready: ReadyInput<'a>,
     /// How it was read and as what, if that can decide the type of the run.
     deciding: Option<(Reading, Option<Root>)>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<'r, 's> InputOpener<'r, 's> {

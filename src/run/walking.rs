@@ -1,10 +1,11 @@
 //! The steps of a run: plan, walk, merge, name.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::open_inputs::{InputOpener, SavedInputs};
 use super::{Profiler, RootType};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::locking::into_inner;
 use crate::base::path::DAMAGED;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
@@ -133,8 +134,7 @@ impl Profiler<'_> {
             Some(_) => self.walk_some_with_costs(inputs, (), &[], Some(&saved))?,
             None => self.walk_some(inputs, (), Some(&saved))?,
         };
-        let SavedInputs { mut merger, seen: all_seen } =
-            saved.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let SavedInputs { mut merger, seen: all_seen } = into_inner(saved);
         *seen = all_seen;
         if merger.is_empty() {
             return Ok(walk);
@@ -200,6 +200,9 @@ impl Profiler<'_> {
         let are_several = first.len() > 1 || most_left != Some(0);
         let mut plan = opener.plan(are_several)?;
         plan.guesses &= self.guesses;
+        // One of several inputs may be a saved profile, to whose fields the others must add theirs.
+        plan.may_close_windows =
+            self.may_close_windows && !are_several && plan.keys_end_at_windows();
         if let Some(interest) = self.interest {
             plan.track_also(interest);
         }

@@ -10,7 +10,7 @@ use crate::support::*;
 
 fn report(profiler: &Profiler, location: Location) -> Result<Profile, protoprofile::Error> {
     let files = FileSet::find([location], FileChoice::default())?;
-    profiler.report(&files, &ReportRequest { largest: None, keeps_counts: true })
+    profiler.report(&files, &ReportRequest { keeps_counts: true, ..Default::default() })
 }
 
 #[test]

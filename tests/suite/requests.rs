@@ -31,8 +31,11 @@ fn json<R: Render>(result: &R) -> Value {
 #[test]
 fn a_report_reads_an_archive_in_memory_with_costs() {
     let members = [("a.pb", book("Emma", 300)), ("b.pb", book("Sanditon", 0))];
-    let request =
-        ReportRequest { largest: Some(("books".parse().unwrap(), 1)), keeps_counts: true };
+    let request = ReportRequest {
+        largest: Some(("books".parse().unwrap(), 1)),
+        keeps_counts: true,
+        is_overview: false,
+    };
     for archive in [zipped(&members), gzip(&tarred(&members))] {
         let profile = profiler().cost(Cost::GZIP).report(&files(&[("out", &archive)]), &request);
         let report = json(&profile.unwrap());

@@ -274,3 +274,56 @@ fn slices_that_never_end_take_bounded_memory() {
     assert_eq!(values(&found, "packet"), counts([("(unset)", 1), ("open", 89_999)]));
     assert_says(&found.warnings().concat(), &["open slices"]);
 }
+
+/// The SDK's order has a short way of its own through the scan.
+#[test]
+fn keys_do_not_depend_on_the_order_of_a_packets_fields() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let mut in_order = Vec::new();
+    let mut shuffled = Vec::new();
+    for sequence in [1, 300] {
+        let names = [1, 200]
+            .map(|id| [interned(1, id, &format!("c{id}")), interned(2, id, &format!("n{id}"))]);
+        in_order.push(packet(sequence, &[num(13, 1), names.concat().concat()]));
+    }
+    shuffled.clone_from(&in_order);
+    for _ in 0..500 {
+        let id = |rng: &mut fastrand::Rng| [1, 200][rng.usize(..2)];
+        let mut of_event = vec![
+            num(9, rng.u64(1..4)),
+            num(12, rng.u64(..300)),
+            num(3, id(rng)),
+            num(10, id(rng)),
+            num(11, rng.u64(1..3)),
+            num(16, rng.u64(..3_000_000)),
+        ];
+        of_event.retain(|_| rng.u8(..3) > 0);
+        let stamp = num(8, rng.u64(..3_000_000_000));
+        let sequence = num(10, [1, 300][rng.usize(..2)]);
+        let writer = if rng.bool() { num(79, rng.u64(1..3)) } else { Vec::new() };
+        let mut fields = [stamp, num(13, 2), nest(11, &of_event), num(3, 1000), sequence, writer];
+        in_order.push(nest(1, &fields));
+        of_event.reverse();
+        fields[2] = nest(11, &of_event);
+        fields.reverse();
+        shuffled.push(nest(1, &fields));
+    }
+    for key in ["event", "category", "process", "time:100ms"] {
+        let profiler = detecting().root_type("perfetto.protos.Trace").split_by(key);
+        let values_of =
+            |packets: &[Vec<u8>]| values(&profile(&profiler, &packets.concat()), "packet");
+        let expected = values_of(&shuffled);
+        assert!(expected.len() > 2, "{key}: {expected:?}");
+        assert_eq!(values_of(&in_order), expected, "{key}");
+    }
+}
+
+#[test]
+fn an_ftrace_event_with_two_payloads_goes_by_the_first() {
+    let print = blob(3, blob(2, "I|5|draw"));
+    let switch = blob(4, num(2, 5));
+    let events = [[print.clone(), switch.clone()], [switch, print]];
+    let events = events.map(|kinds| nest(2, &[num(1, 9), num(2, 5), kinds.concat()]));
+    let found = by("atrace", "packet.ftrace_events.event", &[packet(1, &[nest(1, &events)])]);
+    assert_eq!(found, counts([("(unset)", 1), ("draw", 1)]));
+}

@@ -278,3 +278,34 @@ fn the_names_of_a_dropped_process_go_unless_the_rest_may_need_them() {
     let whole = [kept.concat(), secret.concat(), kernel.clone()].concat();
     assert_eq!(trimmed(whole, arguments).0, [kept.concat(), secret[..2].concat(), kernel].concat());
 }
+
+#[test]
+fn a_long_timeline_shows_its_values_without_fields_unless_they_are_asked_for() {
+    const WINDOWS: u64 = 2500;
+    let unknown_fields = Vec::from_iter((3000..3040).map(|number| num(number, 1))).concat();
+    let in_window = |window: u64| {
+        let category = blob(22, ["a", "b"][window as usize % 2]);
+        packet((10 + window) * SECOND, &[nest(11, &[num(9, 3), category, unknown_fields.clone()])])
+    };
+    let mut packets = Vec::from_iter((0..WINDOWS).map(in_window));
+    packets.push(bundle(0, &[(11 * SECOND, 5, printed("B|5|draw"))]));
+    packets.push(packet((9 + WINDOWS) * SECOND, &[blob(11, b"\x0f")]));
+    let scratch = with_trace(recording(WINDOWS, &packets));
+    let run = |more: &str| {
+        scratch.run(&format!("in.pftrace {TRACE} --by time --by category {more}")).exits(3)
+    };
+
+    let overview = run("--format top -n 0");
+    assert_says(&overview.err, &["the timeline is long", "--depth N", "damaged"]);
+    let whole = run("--format top -n 0 --depth 9");
+    assert!(!whole.err.contains("the timeline is long"));
+    let tables = |shown: &str| shown.split_once('\n').unwrap().1.to_owned();
+    assert_eq!(tables(&overview.out), tables(&whole.out));
+
+    let tree = run("-n 0 --threads 1").out;
+    assert_says(&tree, &["ftrace_events", "[\"2499\"]"]);
+    assert!(!tree.contains("track_event"));
+    assert_eq!(run("-n 0 --threads 3").out, tree);
+    assert_says(&run("--focus '**.track_event'").out, &["track_event"]);
+    assert_says(&run("--format csv").out, &["[\"\"2499\"\"][\"\"b\"\"].track_event.3039"]);
+}

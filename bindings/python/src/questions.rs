@@ -44,7 +44,7 @@ pub fn profile<'py>(
     ask(py, sources, reading, move |profiler, files, files_read| {
         let pattern = largest.as_deref().map(Pattern::or_root).transpose()?;
         let largest = pattern.map(|pattern| (pattern, listed));
-        let request = ReportRequest { largest, keeps_counts: true };
+        let request = ReportRequest { largest, keeps_counts: true, is_overview: false };
         Ok(Outcome::new(profiler.report(files, &request)?, files_read))
     })
 }

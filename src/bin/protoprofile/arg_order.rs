@@ -1,16 +1,27 @@
-//! Two ways of typing a command line that clap cannot be told about.
+//! Parsing the command line, in two ways of typing it that clap cannot be told about.
 
 use std::ffi::OsString;
 use std::path::Path;
 
-use clap::{ColorChoice, CommandFactory, ValueEnum};
+use clap::{ColorChoice, CommandFactory, Parser, ValueEnum};
 
-use crate::args::Cli;
+use crate::args::{Cli, PlainArgs, is_command};
+
+pub fn parse(words: Vec<OsString>) -> Result<Cli, clap::Error> {
+    // Describing every command takes a tenth of a short run, so it waits until one is named, or help
+    // or an error must be shown.
+    let is_plain = |word: &OsString| word != "--color" && !word.to_str().is_some_and(is_command);
+    if words.iter().all(is_plain)
+        && let Ok(plain) = PlainArgs::try_parse_from(&words)
+    {
+        return Ok(Cli { command: None, plain });
+    }
+    Cli::try_parse_from(normalise(words))
+}
 
 /// Moves a command in front of the options that precede it, and gives a bare `--color` its value
 /// so that it cannot take a file.
-pub fn normalise(mut words: Vec<OsString>) -> Vec<OsString> {
-    // Describing the command line takes a tenth of a short run, so it is not done in vain.
+fn normalise(mut words: Vec<OsString>) -> Vec<OsString> {
     let begins_with_option =
         words.get(1).is_some_and(|word| word.as_encoded_bytes().starts_with(b"-"));
     if !begins_with_option && words.iter().all(|word| word != "--color") {

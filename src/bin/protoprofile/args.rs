@@ -36,6 +36,12 @@ Exit codes:
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
+    #[command(flatten)]
+    pub plain: PlainArgs,
+}
+
+#[derive(Parser)]
+pub struct PlainArgs {
     /// A serialized message, a stream of them, a folder, an archive or a saved result; - is standard input
     #[arg(required = true)]
     pub input: Option<PathBuf>,
@@ -46,6 +52,11 @@ pub struct Cli {
     pub surplus: Vec<PathBuf>,
     #[command(flatten)]
     pub report: ReportArgs,
+}
+
+/// Whether `word` is the name of a command.
+pub fn is_command(word: &str) -> bool {
+    word == "help" || Command::has_subcommand(word)
 }
 
 #[derive(Subcommand)]

@@ -23,9 +23,7 @@ pub(crate) mod wording;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use self::args::{Cli, Command};
+use self::args::{Cli, Command, PlainArgs};
 use self::destination::OutputPlace;
 use self::failure::{Failure, Result};
 
@@ -51,7 +49,8 @@ fn main() -> ExitCode {
 /// Runs the command line that has these `words`, the first of which is the program.
 pub(crate) fn exit_code_of(words: Vec<OsString>) -> u8 {
     signals::install();
-    let outcome = match Cli::try_parse_from(arg_order::normalise(words)) {
+    memory::tune();
+    let outcome = match arg_order::parse(words) {
         Ok(cli) => run(cli),
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => print_help(&help),
@@ -73,17 +72,24 @@ fn print_help(help: &clap::Error) -> Result<Status> {
     Ok(Status::Done)
 }
 
-fn run(cli: Cli) -> Result<Status> {
-    let mut paths = cli.input.iter().chain(&cli.second).chain(&cli.surplus);
-    let names_proto_file = paths.any(|path| files::is_proto(path));
-    match cli.command {
-        None if names_proto_file && cli.second.is_some() => Err(Failure::new(
+/// Runs one of the two forms that have no command name.
+fn run_plain(args: &PlainArgs) -> Result<Status> {
+    let mut paths = args.input.iter().chain(&args.second).chain(&args.surplus);
+    if args.second.is_some() && paths.any(|path| files::is_proto(path)) {
+        return Err(Failure::new(
             "a .proto file is neither INPUT nor OUTPUT; give --proto before each one, or give it their folder",
-        )),
-        None if !cli.surplus.is_empty() => Err(Failure::new(
+        ));
+    } else if !args.surplus.is_empty() {
+        return Err(Failure::new(
             "too many files: the form is INPUT OUTPUT; for one profile of many, use `protoprofile report FILE...`",
-        )),
-        None => commands::report::run(cli.input.as_slice(), cli.second.as_deref(), &cli.report),
+        ));
+    }
+    commands::report::run(args.input.as_slice(), args.second.as_deref(), &args.report)
+}
+
+fn run(cli: Cli) -> Result<Status> {
+    match cli.command {
+        None => run_plain(&cli.plain),
         Some(Command::Report { inputs, report }) => commands::report::run(&inputs, None, &report),
         Some(Command::Diff(args)) => commands::diff::run(&args),
         Some(Command::Check(args)) => commands::check::run(&args),

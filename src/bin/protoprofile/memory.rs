@@ -38,14 +38,17 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
-/// Has large blocks go back to the system when they are freed. glibc otherwise learns to keep them,
-/// which suits a walk's buffers, but adds a fifth to the peak of a diff of 50,000 files.
-pub fn return_large_blocks() {
+/// Has the heap grow and shrink in long steps, since each change to the address space interrupts all
+/// threads. Larger blocks go back to the system at once. glibc would otherwise learn to keep them,
+/// which adds a fifth to the peak of a diff of 50,000 files.
+pub fn tune() {
     // SAFETY: the standard library has no `mallopt`. The call takes only numbers, and the allocator
     // locks itself for it.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TOP_PAD, 1 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);
     }
 }
 

@@ -2,17 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::CommandFactory;
 use protoprofile::{Compression, CostUnit, Encoding, Framing};
 
-use crate::args::{Cli, ReadingArgs};
+use crate::args::{ReadingArgs, is_command};
 use crate::files;
 use crate::wording::quoted;
 
 /// A path as a word that is taken neither for a flag nor for a command.
 fn word_of(path: &Path) -> Option<String> {
     let text = path.to_str()?;
-    let is_mistakable = text.starts_with('-') || Cli::command().find_subcommand(text).is_some();
+    let is_mistakable = text.starts_with('-') || is_command(text);
     Some(quoted(&if is_mistakable { format!("./{text}") } else { text.to_owned() }))
 }
 

@@ -78,13 +78,16 @@ fn with_test_hooks(mut profiler: Profiler) -> Profiler {
 }
 
 impl MemberArgs {
-    /// The choice of files for a run whose result goes to `output`.
-    pub fn choice(&self, output: &OutputPlace) -> FileChoice {
+    fn choice(&self) -> FileChoice {
         let choice = self.include.iter().cloned().fold(FileChoice::default(), FileChoice::include);
-        let choice = self.exclude.iter().cloned().fold(choice, FileChoice::exclude);
+        self.exclude.iter().cloned().fold(choice, FileChoice::exclude)
+    }
+
+    /// The choice of files for a run whose result goes to `output`.
+    pub fn choice_without(&self, output: &OutputPlace) -> FileChoice {
         match guards::own_output_at(output) {
-            Some(path) => choice.own_output(path),
-            None => choice,
+            Some(path) => self.choice().own_output(path),
+            None => self.choice(),
         }
     }
 }
@@ -92,7 +95,12 @@ impl MemberArgs {
 impl ReadingArgs {
     /// The files at `paths`, for a run whose result goes to `output`.
     pub fn find(&self, paths: &[PathBuf], output: &OutputPlace) -> Result<FileSet> {
-        files::find(paths, &self.members.choice(output).framing(self.wrappers.framing))
+        // Telling whether the output is an earlier result means reading it, which only a folder needs.
+        let choice = match paths.iter().any(|path| path.is_dir()) {
+            true => self.members.choice_without(output),
+            false => self.members.choice(),
+        };
+        files::find(paths, &choice.framing(self.wrappers.framing))
     }
 
     pub fn profiler<'s>(&self, schema: &'s Schema, run: &RunArgs) -> Result<Profiler<'s>> {

@@ -48,6 +48,8 @@ pub struct Plan {
     pub options: PathOptions,
     /// Whether unknown fields are tried as messages.
     pub guesses: bool,
+    /// Whether the windows of a timeline lose their fields once there are many paths.
+    pub may_close_windows: bool,
     pub externals: Option<Externals>,
     pub tracked: Vec<Tracked>,
     /// Finding these links every one of them, which most runs have no need of.
@@ -76,6 +78,7 @@ impl Plan {
             roots,
             options: PathOptions { by: Vec::new(), bytes_as: Vec::new(), ..*asked },
             guesses: asked.expand,
+            may_close_windows: false,
             tracked: Vec::new(),
             requests: Vec::new(),
             numbered: vec![NumberedPath::default()],
@@ -130,6 +133,15 @@ impl Plan {
         };
         let is_needed = self.requests.iter().enumerate().any(is_swapped);
         self.requests.iter().filter(|_| is_needed).map(|request| request.name.clone()).collect()
+    }
+
+    /// Whether there is a timeline, and no key splits a message that lies in one of its windows.
+    pub fn keys_end_at_windows(&self) -> bool {
+        let has_windows =
+            |id: &MessageId| self.splits[id.index()].iter().any(|split| split.is_timeline);
+        let splits_only_those =
+            |request: &Request| !request.types.is_empty() && request.types.iter().all(has_windows);
+        !self.requests.is_empty() && self.requests.iter().all(splits_only_those)
     }
 
     /// The part for root messages of a type, in the file of this name.

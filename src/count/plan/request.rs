@@ -216,8 +216,9 @@ impl Plan {
             KeySpec::Tracked(name, slot)
             | KeySpec::IdTracked(name, slot)
             | KeySpec::Timed(name, slot) => {
-                let split =
-                    Split { slot: Some(slot), ..self.split_by(KeyPath::direct(Leaf::Tracked)) };
+                let is_timeline = matches!(spec, KeySpec::Timed(..));
+                let plain = self.split_by(KeyPath::direct(Leaf::Tracked));
+                let split = Split { slot: Some(slot), is_timeline, ..plain };
                 self.definitions.message_named(name).map(|message| (message, split))
             }
         }?;

@@ -64,6 +64,8 @@ pub struct Rule {
     typed_field: Option<(u32, MessageId)>,
     /// Whether the path is or lies in a message that the tracker scans.
     pub is_tracked: bool,
+    /// Whether the path is a window of time, or a further value of the message in that window.
+    pub is_window: bool,
     /// Whether the path is a message in which the input may tell of its own recording.
     pub holds_reports: bool,
     /// The index of the path among those that have no schema and lead to a split.
@@ -85,6 +87,7 @@ impl Rule {
         dialect: None,
         typed_field: None,
         is_tracked: false,
+        is_window: false,
         holds_reports: false,
         numbered: None,
     };
@@ -211,6 +214,8 @@ impl Rule {
         if let Action::Split(index) = parent.action
             && let Some(split) = plan.splits_at(self).get(usize::from(index))
         {
+            // A value in round brackets says why a message has no window.
+            self.is_window = parent.is_window || split.is_timeline && !value.starts_with('(');
             if let Some(number) = split.payload_field() {
                 self.typed_field = plan.definitions.message_named(value).map(|id| (number, id));
             }

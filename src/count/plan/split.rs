@@ -29,6 +29,8 @@ pub struct Split {
     pub slot: Option<Slot>,
     /// If the values are ids: the index of the tracker that names them once their input has ended.
     pub ids_of: Option<usize>,
+    /// Whether the values are windows of time.
+    pub is_timeline: bool,
     /// The value is the first group of this, or its whole match.
     pub regex: Option<Regex>,
 }
@@ -45,7 +47,7 @@ pub enum SplitKind {
 
 impl Split {
     pub fn new(key: KeyPath, kind: SplitKind) -> Self {
-        Self { key, kind, slot: None, ids_of: None, regex: None }
+        Self { key, kind, slot: None, ids_of: None, is_timeline: false, regex: None }
     }
 
     pub fn holds_ids(&self) -> bool {

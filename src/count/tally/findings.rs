@@ -177,6 +177,8 @@ pub struct Findings {
     /// The splits that met more values than they may have.
     pub full_splits: Vec<NodeId>,
     pub overflow_values: Vec<OverflowValue>,
+    /// Whether some fields in windows of time have not been counted, so that no window may show any.
+    pub has_closed_windows: bool,
     /// The names of the values that were counted by id.
     pub id_names: AHashMap<NodeId, Arc<str>>,
     /// What inputs have said about themselves.

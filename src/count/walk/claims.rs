@@ -52,6 +52,7 @@ impl SettledClaims {
     pub fn end(&self) {
         self.0.store(u64::MAX, Ordering::Release);
     }
+
     pub fn wait_for(&self, count: u64, has_stopped: impl Fn() -> bool) {
         wait_until(|| self.0.load(Ordering::Acquire) >= count || has_stopped());
     }

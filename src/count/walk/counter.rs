@@ -17,6 +17,8 @@ use crate::count::tally::{Extra, NodeId, Placement, Step, Tally, Unreadable, Vot
 /// journal of this many bytes. That bounds the memory of paths that the fold will drop.
 const MAX_UNJUDGED_NODES: usize = 16_000;
 pub const MAX_JOURNAL_BYTES: usize = 4 << 20;
+/// After this many occurrences of values that the fold has yet to judge, a thread asks again.
+const UNJUDGED_VALUES: usize = 16;
 /// A tally that has this many more nodes than the whole run is exchanged for an empty one.
 const MAX_WASTED_NODES: usize = 50_000;
 /// So is one that has this many, if each file or window of time has paths of its own. Most of them
@@ -37,6 +39,7 @@ pub struct Counter<'f, 'p, P: Probe> {
     journal: Journal<P>,
     learned: Learned,
     listed_damage: usize,
+    unjudged_values: usize,
     /// The extra that was counted last, and its node. Every record has the same.
     last_extra: Option<((NodeId, Extra), NodeId)>,
 }
@@ -99,6 +102,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
             journal: Journal::default(),
             learned: Learned::default(),
             listed_damage: 0,
+            unjudged_values: 0,
             last_extra: None,
         }
     }
@@ -132,6 +136,17 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         let unjudged = self.paths.tally.node_count() - self.learned.keeps_path.len();
         let bytes = self.journal.bytes + self.watcher.seen_bytes();
         if unjudged > MAX_UNJUDGED_NODES || bytes > MAX_JOURNAL_BYTES {
+            self.hand_in(false);
+        }
+    }
+
+    /// Notes an occurrence of a value that the fold has yet to judge. Such a value can have no shapes, so
+    /// the journal is handed in early if that takes no waiting.
+    pub fn meet_unjudged_value(&mut self) {
+        self.unjudged_values += 1;
+        if self.unjudged_values.is_multiple_of(UNJUDGED_VALUES)
+            && self.queue.has_come_to(self.piece)
+        {
             self.hand_in(false);
         }
     }

@@ -1,14 +1,13 @@
 //! The one handler of a field, whether it lies in a batch or is too large for one: it reads ahead
 //! in the payload as the rule asks, and chooses the path that the field counts at.
 
-use std::sync::PoisonError;
-
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::counter::Counter;
 use super::external::SharedLedger;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES};
 use super::keys::{Keys, key_of};
+use crate::base::locking::lock;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::wire::{self, Header};
@@ -116,7 +115,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         };
         if refers == Refers::Itself {
             if is_in_open_message {
-                let mut ledger = ledger.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut ledger = lock(ledger);
                 (externals.external.read)(ahead.payload(), &mut ledger.pending);
             }
             return 0;
@@ -128,7 +127,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
         let is_entered = paths[node].action != Action::Skip;
         let is_holder = message == Some(externals.holder);
-        let mut ledger = ledger.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut ledger = lock(ledger);
         // The holders in an entered message count their own data when the walk comes to them.
         let bytes = match is_entered && !is_holder {
             true => ledger.foresee(&references),
@@ -149,7 +148,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         if paths[node].message != Some(externals.holder) {
             return 0;
         }
-        let mut ledger = ledger.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut ledger = lock(ledger);
         let reference = std::mem::take(&mut ledger.pending);
         let bytes = ledger.count(&[reference]);
         drop(ledger);
@@ -261,8 +260,13 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             .child(node, &Step::Value(if has_overflowed { OTHER.into() } else { text.clone() }))?;
         if !split.is_requested() || !has_overflowed && counter.has_own_row(value) {
             settled.remember(node, key, value);
-        } else if let Some((header, payload)) = ahead.sizes().filter(|_| !split.holds_ids()) {
+            return Some(value);
+        }
+        if let Some((header, payload)) = ahead.sizes().filter(|_| !split.holds_ids()) {
             counter.note(Entry::Value { split: node, text, header, payload });
+        }
+        if !has_overflowed {
+            counter.meet_unjudged_value();
         }
         Some(value)
     }

@@ -1,12 +1,13 @@
 //! Reading the messages of an input before its walk, for keys that depend on what comes later.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use super::waiting::wait_until;
 use super::{Reopen, Settings};
 use crate::base::compression::MAX_INFLATED_BYTES;
+use crate::base::locking::{OnPanic, lock};
 use crate::base::placement::Spawner;
 use crate::base::wire::{self, Fault};
 use crate::count::dialect::{Dialect, Surveying, Tracker, Unwrapping};
@@ -106,15 +107,6 @@ struct Reader<'r> {
     has_enough: AtomicBool,
 }
 
-/// Keeps the other threads from waiting for one that has panicked.
-struct StopOnPanic<'r>(&'r AtomicBool);
-
-impl Drop for StopOnPanic<'_> {
-    fn drop(&mut self) {
-        self.0.fetch_or(thread::panicking(), SeqCst);
-    }
-}
-
 impl<'r> Reader<'r> {
     fn new(
         survey: Surveying<'r>,
@@ -128,10 +120,10 @@ impl<'r> Reader<'r> {
     /// Reads until the survey has enough. Returns false if a limit has cut that short.
     fn read(&self, source: &mut Source, may_use_up: bool) -> bool {
         let runs = Mutex::new(Runs { source, may_use_up, at: 0, count: 0, is_cut_short: false });
-        let lock = || runs.lock().unwrap_or_else(PoisonError::into_inner);
+
         let show_next = || {
-            let _guard = StopOnPanic(&self.has_enough);
-            let next = lock().next(self.settings.batch_bytes);
+            let _guard = OnPanic(|| self.has_enough.store(true, SeqCst));
+            let next = lock(&runs).next(self.settings.batch_bytes);
             next.is_some_and(|(number, run)| self.show_run(number, &run))
         };
         // Most surveys need only the start of their input, and many inputs are small.
@@ -149,7 +141,7 @@ impl<'r> Reader<'r> {
                 while show_next() {}
             });
         }
-        self.has_enough.load(SeqCst) || !lock().is_cut_short
+        self.has_enough.load(SeqCst) || !lock(&runs).is_cut_short
     }
 
     /// Returns whether the survey wants more.

@@ -6,7 +6,7 @@ use std::sync::atomic::{
     AtomicBool, AtomicUsize,
     Ordering::{Relaxed, SeqCst},
 };
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 
 use super::Settings;
@@ -21,6 +21,7 @@ use super::resolver::SharedTracker;
 use super::splitter::Splitter;
 use super::waiting::{try_awake, wait_until};
 use super::worker::{InputContext, Route, Worker};
+use crate::base::locking::{OnPanic, lock};
 use crate::base::placement::Spawner;
 use crate::base::remark::Remark;
 use crate::count::plan::Plan;
@@ -65,22 +66,6 @@ pub struct Threads<'w, 'p, 'a, P: Probe> {
     open: Mutex<Vec<Arc<OpenInput<'a>>>>,
     /// Whether a thread is waiting for a splitter without sleeping.
     is_one_awake: AtomicBool,
-}
-
-/// A thread that panics stops the run, so the state that it leaves is never used.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Keeps the other threads from waiting for one that has panicked.
-struct StopOnPanic<'w, 'p, P: Probe>(&'w FoldQueue<'p, P>);
-
-impl<P: Probe> Drop for StopOnPanic<'_, '_, P> {
-    fn drop(&mut self) {
-        if thread::panicking() {
-            self.0.stop();
-        }
-    }
 }
 
 impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
@@ -134,7 +119,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     }
 
     fn work(&self) {
-        let _guard = StopOnPanic(self.queue);
+        let _guard = OnPanic(|| self.queue.stop());
         let mut worker = self.new_worker();
         while let Some(own) = self.next_input(&mut worker) {
             while let Some(input) = self.input_with_room(&own) {

@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use crate::base::locking::lock;
 
 pub enum Storage {
     /// A file has several paths if it is linked. The first is the one that is opened.
@@ -47,10 +49,6 @@ impl<R: Read> Read for CountingReader<R> {
         self.bytes_read.fetch_add(count as u64, Relaxed);
         Ok(count)
     }
-}
-
-fn lock(state: &Mutex<PipeState>) -> MutexGuard<'_, PipeState> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Storage {

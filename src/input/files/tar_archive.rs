@@ -2,7 +2,7 @@
 //! A large one is read straight from the tar, so the next member must wait for it.
 
 use std::io::{self, BufReader, Cursor, Read};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use tar::EntryType;
 
@@ -12,6 +12,7 @@ use super::members::{Archive, CheckedReader, FailingReader, chosen_member_names,
 use super::{Container, Selector};
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::Result;
+use crate::base::locking::lock;
 use crate::input::{ArchiveFacts, Input, Inputs};
 
 const BLOCK_BYTES: u64 = 512;
@@ -134,7 +135,7 @@ struct MemberReader {
 
 impl Read for MemberReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let stream = &mut *self.stream.lock().unwrap_or_else(PoisonError::into_inner);
+        let stream = &mut *lock(&self.stream);
         if stream.headers_read != self.number {
             return Err(io::Error::other("the archive has moved on to its next member"));
         }
@@ -164,11 +165,9 @@ fn member_input(bytes: Box<dyn Read + Send>, size: u64) -> Input<'static> {
         return input;
     }
     let whole = Mutex::new(Some(Cursor::new(head.clone()).chain(bytes)));
-    let mut input = Input::member(Arc::new(move || {
-        match whole.lock().unwrap_or_else(PoisonError::into_inner).take() {
-            Some(whole) => Ok(Box::new(whole)),
-            None => Err(io::Error::other("it can be read only once")),
-        }
+    let mut input = Input::member(Arc::new(move || match lock(&whole).take() {
+        Some(whole) => Ok(Box::new(whole)),
+        None => Err(io::Error::other("it can be read only once")),
     }));
     input.provenance.preview = Some(head);
     input
@@ -190,7 +189,7 @@ impl TarPass {
     fn next_file(&mut self) -> Result<Option<Input<'static>>> {
         let archive = &self.tar.archive;
         loop {
-            let mut stream = self.stream.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut stream = lock(&self.stream);
             let header = stream.next_header();
             let number = stream.headers_read;
             drop(stream);

@@ -41,6 +41,7 @@ impl<T> Sides<T> {
             Side::New => Self { old: second, new: first },
         }
     }
+
     pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> Sides<U> {
         Sides { old: change(self.old), new: change(self.new) }
     }

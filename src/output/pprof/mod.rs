@@ -137,7 +137,8 @@ pub fn write(
     if rendering.is_uncompressed {
         return encode(profile, &stacks, &comments, rendering, out);
     }
-    let mut compressed = BufWriter::new(GzEncoder::new(out, Compression::default()));
+    // The usual level takes a twentieth of the whole run on a large trace, to save a few kB.
+    let mut compressed = BufWriter::new(GzEncoder::new(out, Compression::new(2)));
     encode(profile, &stacks, &comments, rendering, &mut compressed)?;
     compressed.into_inner()?.finish().map(drop)
 }

@@ -35,6 +35,9 @@ pub mod message_set {
 /// About what a type or a field takes in the tables, beyond its names.
 const DEFINITION_BYTES: usize = 300;
 
+/// A little less than a built-in set takes for each of its messages.
+const ENCODED_MESSAGE_BYTES: usize = 200;
+
 /// A sound descriptor set.
 #[derive(Clone, Copy)]
 pub enum EncodedSet<'a> {
@@ -96,12 +99,20 @@ impl Definitions {
                 EncodedSet::BuiltIn(encoded) => (encoded, Some(encoded)),
             };
             linker.built_in = built_in;
+            linker.definitions.reserve(built_in.map_or(0, <[u8]>::len) / ENCODED_MESSAGE_BYTES);
             linker.declare_set(Descriptor(encoded));
             linker.definitions.messages.len()
         });
         let counts = counts.collect();
         linker.define_fields();
         counts
+    }
+
+    /// Makes room for more `messages`, since growing the tables would be much of a short run.
+    fn reserve(&mut self, messages: usize) {
+        self.messages.reserve(messages);
+        self.deferred.reserve(messages);
+        self.by_name.reserve(messages);
     }
 
     /// Like [`Self::link`], for sets from anywhere. It passes over those that are not sound, stops
@@ -132,6 +143,7 @@ impl<'d, 'a> Linker<'d, 'a> {
         let set = self.built_in?;
         Some(&set[part.0.as_ptr().addr() - set.as_ptr().addr()..][..part.0.len()])
     }
+
     fn spend(&mut self, text_bytes: usize) -> Option<()> {
         self.room = self.room.saturating_sub(DEFINITION_BYTES + text_bytes);
         (self.room > 0).then_some(())

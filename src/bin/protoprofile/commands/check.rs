@@ -23,7 +23,7 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
     let budgets = BudgetFile::read(&args.budget)?;
     let schema = budgets.schema()?;
     files::require_one_standard_input(args.inputs.iter().chain(&args.baseline))?;
-    let choice = args.members.choice(&destination.place).framing(budgets.framing());
+    let choice = args.members.choice_without(&destination.place).framing(budgets.framing());
     let inputs = match args.inputs.is_empty() {
         true => FileSet::find(budgets.inputs()?, choice.clone())?,
         false => files::find(&args.inputs, &choice)?,

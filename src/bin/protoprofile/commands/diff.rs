@@ -9,12 +9,9 @@ use crate::destination::Destination;
 use crate::failure::Result;
 use crate::guards::Guard;
 use crate::wording::quoted;
-use crate::{Status, memory, progress, rerun};
+use crate::{Status, progress, rerun};
 
 pub fn run(args: &DiffArgs) -> Result<Status> {
-    if args.reading.by.iter().any(|key| key == "file") {
-        memory::return_large_blocks();
-    }
     let mut destination = Destination::of::<Comparison>(&args.output, &args.run)?;
     args.view.apply(&mut destination.rendering);
     let named_inputs = &[args.old.clone(), args.new.clone()];

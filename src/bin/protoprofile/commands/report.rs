@@ -28,8 +28,13 @@ pub fn run(inputs: &[PathBuf], second: Option<&Path>, args: &ReportArgs) -> Resu
         rendering.rerun =
             rerun::line((inputs.len() > 1).then_some("report"), inputs, &args.reading);
     }
-    let mut request =
-        ReportRequest { largest: None, keeps_counts: rendering.format == Format::Sizes };
+    // A program that reads the result may look for any row.
+    let is_for_programs = matches!(rendering.format, Format::Json | Format::Csv | Format::Sizes);
+    let mut request = ReportRequest {
+        largest: None,
+        keeps_counts: rendering.format == Format::Sizes,
+        is_overview: !is_for_programs && rendering.focus.is_none(),
+    };
     match (&args.largest, rendering.format) {
         (None, _) => {}
         (Some(pattern), Format::Tree | Format::Json | Format::Markdown | Format::Html) => {

@@ -1,12 +1,13 @@
 //! What the nodes of a graph say about its tensors: the operator that first takes each as an input,
 //! and the name of a constant.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use ahash::AHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::TENSOR_NAME;
+use crate::base::locking::lock;
 use crate::base::{path, text};
 use crate::count::dialect::{Answers, Text, Tracker, Wanted, last_payload, payloads};
 
@@ -87,7 +88,7 @@ impl Tracker for NodeTracker {
         let mut lost = 0;
         nodes.iter().for_each(|node| self.scan(node, 0, &mut found, answers));
         wait_for_turn();
-        let mut consumers = self.consumers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut consumers = lock(&self.consumers);
         for (input, consumer) in found {
             match consumers.len() < MAX_INPUTS {
                 true => _ = consumers.entry(input).or_insert(consumer),
@@ -98,7 +99,7 @@ impl Tracker for NodeTracker {
     }
 
     fn name_of_id(&self, id: &str) -> Option<String> {
-        let consumers = self.consumers.lock().unwrap_or_else(PoisonError::into_inner);
+        let consumers = lock(&self.consumers);
         let first = consumers.get(&xxh3_128(id.as_bytes()))?;
         let user = first.passes_to.and_then(|output| consumers.get(&output)).unwrap_or(first);
         Some(text::lossless(&user.operator.bytes).into())

@@ -13,6 +13,13 @@ pub struct Marker<'a> {
     pub pid: u32,
 }
 
+impl<'a> Marker<'a> {
+    #[inline(always)]
+    fn on_thread(tid: u32, name: Option<&'a [u8]>, phase: Phase, pid: u32) -> Self {
+        Self { name, phase, track: Track::Thread(tid), pid }
+    }
+}
+
 fn number<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
     str::from_utf8(text).ok()?.parse().ok()
 }
@@ -54,14 +61,13 @@ pub fn parse(mut printed: &[u8], tid: u32) -> Option<Marker<'_>> {
     }
     let kind = *printed.first()?;
     let (process, rest) = process_and_rest(split_at_bar(printed).1);
-    let on_thread = |name, phase, pid| Marker { name, phase, track: Track::Thread(tid), pid };
     match kind {
-        // The name of a slice is the whole rest, bars included.
-        b'B' if rest.is_empty() => {
-            Some(on_thread(Some(b"[empty slice name]"), Phase::Begin, process?))
+        b'B' => {
+            // The name of a slice is the whole rest, bars included.
+            let name = if rest.is_empty() { b"[empty slice name]" } else { rest };
+            Some(Marker::on_thread(tid, Some(name), Phase::Begin, process?))
         }
-        b'B' => Some(on_thread(Some(rest), Phase::Begin, process?)),
-        b'E' => Some(on_thread(None, Phase::End, process.unwrap_or(0))),
+        b'E' => Some(Marker::on_thread(tid, None, Phase::End, process.unwrap_or(0))),
         _ => parse_fields(kind, process, rest, tid),
     }
 }
@@ -73,7 +79,7 @@ fn parse_fields(kind: u8, process: Option<u32>, rest: &[u8], tid: u32) -> Option
         .map(|field| Some(field).filter(|field| !field.is_empty()));
     let mut next = || fields.next().flatten();
 
-    let on_thread = |name, phase, pid| Marker { name, phase, track: Track::Thread(tid), pid };
+    let instant = |name, pid| Marker::on_thread(tid, Some(name), Phase::Neither, pid);
     let asynchronous = |name, phase, track_name: &[u8], cookie: &[u8]| {
         let family = u64::from(matches!(kind, b'S' | b'F'));
         let seed =
@@ -86,14 +92,12 @@ fn parse_fields(kind: u8, process: Option<u32>, rest: &[u8], tid: u32) -> Option
         })
     };
     match kind {
-        b'I' => Some(on_thread(Some(next()?), Phase::Neither, process?)),
+        b'I' => Some(instant(next()?, process?)),
         b'C' => {
             let name = next()?;
-            process.and(number::<i64>(next()?)).map(|_| on_thread(Some(name), Phase::Neither, 0))
+            process.and(number::<i64>(next()?)).map(|_| instant(name, 0))
         }
-        b'N' => {
-            process.and(next()).and(next()).map(|name| on_thread(Some(name), Phase::Neither, 0))
-        }
+        b'N' => process.and(next()).and(next()).map(|name| instant(name, 0)),
         b'S' | b'F' => {
             let name = next()?;
             asynchronous(

@@ -9,6 +9,7 @@ pub const PACKET: Tag = Tag::new(1, LENGTH);
 // In `TracePacket`.
 pub const FTRACE_EVENTS: Tag = Tag::new(1, LENGTH);
 pub const PROCESS_TREE: Tag = Tag::new(2, LENGTH);
+pub const TRUSTED_UID: Tag = Tag::new(3, VARINT);
 pub const CLOCK_SNAPSHOT: Tag = Tag::new(6, LENGTH);
 pub const TIMESTAMP: Tag = Tag::new(8, VARINT);
 pub const SEQUENCE_ID: Tag = Tag::new(10, VARINT);
@@ -28,6 +29,7 @@ pub const DEFAULTS: Tag = Tag::new(59, LENGTH);
 pub const TRACK_DESCRIPTOR: Tag = Tag::new(60, LENGTH);
 pub const SERVICE_EVENT: Tag = Tag::new(69, LENGTH);
 pub const EXTENSION_DESCRIPTOR: Tag = Tag::new(72, LENGTH);
+pub const TRUSTED_PID: Tag = Tag::new(79, VARINT);
 pub const MACHINE_ID: Tag = Tag::new(98, VARINT);
 // Bits of `sequence_flags`.
 pub const STATE_CLEARED: u64 = 1;
@@ -43,6 +45,7 @@ pub const LEGACY_EVENT: Tag = Tag::new(6, LENGTH);
 pub const TYPE: u32 = 9;
 pub const NAME_IID: u32 = 10;
 pub const TRACK_UUID: u32 = 11;
+pub const COUNTER_VALUES: Tag = Tag::new(12, VARINT);
 pub const CATEGORIES: Tag = Tag::new(22, LENGTH);
 pub const NAME: Tag = Tag::new(23, LENGTH);
 pub const HISTOGRAM_SAMPLE: Tag = Tag::new(28, LENGTH);

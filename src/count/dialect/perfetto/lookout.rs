@@ -80,9 +80,8 @@ impl<'a, 't> Lookout<'a, 't> {
 
     #[inline(always)]
     fn marker(&mut self, event: FtraceEvent<'a>) {
-        if let Some(printed) = event.printed().filter(|printed| atrace::may_bound_slice(printed))
-            && let Some(Marker { name, phase, track, pid }) =
-                atrace::parse(printed, event.tid.unwrap_or(0))
+        if event.printed().is_some_and(atrace::may_bound_slice)
+            && let Some(Marker { name, phase, track, pid }) = event.marker()
         {
             self.push(Sight::Marker { timestamp: event.timestamp, phase, track, pid, name });
         }

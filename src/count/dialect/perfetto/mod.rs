@@ -7,6 +7,7 @@ mod counters;
 mod days;
 mod fields;
 mod ftrace;
+mod lanes;
 mod lookout;
 mod outline;
 mod owners;
@@ -23,14 +24,14 @@ mod windows;
 
 use self::fields::{
     COMPRESSED_PACKETS, DEFAULTS, EXTENSION_DESCRIPTOR, INTERNED_DATA, PACKET, SEQUENCE_ID,
-    TIMESTAMP,
+    TIMESTAMP, TRUSTED_UID,
 };
 use super::{
     Dialect, EmbeddedSchema, Evidence, Hint, Interest, KeySpec, KindRule, KnownRoot, NamedKey,
     PartialPayload, Slot, Slots, Tracking, Unwrapping,
 };
 
-use crate::base::wire::{LENGTH, Tag, VARINT};
+use crate::base::wire::{LENGTH, Tag};
 
 const TRACE: &str = "perfetto.protos.Trace";
 const PACKET_TYPE: &str = "perfetto.protos.TracePacket";
@@ -57,9 +58,6 @@ const SOURCE_KINDS: KindRule =
     KindRule { common: &[INTERNED_DATA.number(), DEFAULTS.number()], named_within: &[] };
 const FTRACE_KINDS: KindRule =
     KindRule { common: &[], named_within: &[(ftrace::GENERIC, 1), (ftrace::KPROBE, 1)] };
-
-// In `TracePacket`.
-const TRUSTED_UID: Tag = Tag::new(3, VARINT);
 
 // In `ExtensionDescriptor`.
 const EXTENSION_SET: Tag = Tag::new(1, LENGTH);

@@ -2,7 +2,8 @@
 
 use super::fields::*;
 use super::sequences::FewIds;
-use crate::base::wire::{self, LowIntegers, Tag};
+use super::timekeeper::{ABSOLUTE_MICROS, DELTA_MICROS};
+use crate::base::wire::{self, LowIntegers, Tag, VARINT};
 
 #[derive(Clone, Copy)]
 pub enum Key<'a> {
@@ -25,6 +26,55 @@ impl Key<'_> {
     }
 }
 
+/// A packet as Perfetto's SDK writes nearly all: a timestamp, flags and one event, and then what the
+/// tracing service says about its writer.
+pub struct UsualPacket<'a> {
+    pub timestamp: u64,
+    pub flags: u64,
+    pub event: &'a [u8],
+    pub sequence: u32,
+    pub writer: Option<u32>,
+}
+
+/// Moves past the varint field with this one-byte `tag` that `rest` begins with, if it does.
+#[inline(always)]
+fn take_integer(rest: &mut &[u8], tag: Tag) -> Option<u64> {
+    let after_tag = rest.strip_prefix(&[tag.0 as u8])?;
+    let (value, length) = wire::varint(after_tag).ok()?;
+    *rest = &after_tag[length..];
+    Some(value)
+}
+
+impl<'a> UsualPacket<'a> {
+    #[inline(always)]
+    pub fn of(mut rest: &'a [u8]) -> Option<Self> {
+        const EVENT: u8 = TRACK_EVENT.0 as u8;
+        const PID: [u8; 2] = [TRUSTED_PID.0 as u8 | 0x80, (TRUSTED_PID.0 >> 7) as u8];
+        let timestamp = take_integer(&mut rest, TIMESTAMP)?;
+        let flags = take_integer(&mut rest, SEQUENCE_FLAGS)?;
+        let (length, rest) = match *rest {
+            [EVENT, length @ ..0x80, ref rest @ ..] => (length.into(), rest),
+            [EVENT, low @ 0x80..=0xff, high @ 0x80..=0xff, 0x80, 0, ref rest @ ..] => {
+                (usize::from(low & 0x7f) | usize::from(high & 0x7f) << 7, rest)
+            }
+            _ => return None,
+        };
+        let (event, mut rest) = rest.split_at_checked(length)?;
+        take_integer(&mut rest, TRUSTED_UID);
+        let sequence = take_integer(&mut rest, SEQUENCE_ID)? as u32;
+        let writer = match rest {
+            [] => None,
+            _ => {
+                let pid = rest.strip_prefix(&PID)?;
+                let (writer, _) =
+                    wire::varint(pid).ok().filter(|&(_, length)| length == pid.len())?;
+                Some(writer as u32)
+            }
+        };
+        Some(Self { timestamp, flags, event, sequence, writer })
+    }
+}
+
 #[derive(Default)]
 pub struct PacketOutline<'a> {
     pub machine: u64,
@@ -36,10 +86,6 @@ pub struct PacketOutline<'a> {
     pub events: usize,
     pub defines: bool,
     pub has_ftrace: bool,
-    /// Whether it has any field but events and the integers whose numbers are below 16.
-    has_others: bool,
-    /// It is 0 if there is none.
-    timestamp: u64,
 }
 
 impl<'a> PacketOutline<'a> {
@@ -56,24 +102,15 @@ impl<'a> PacketOutline<'a> {
         if let Some((tag @ (TRACK_EVENT | TRACK_EVENT_AS_GROUP | FTRACE_EVENTS), rest)) =
             fields.cut_field()
         {
-            outline.has_others = true;
             outline.take(tag, rest);
         }
-        outline.timestamp = integers.last(TIMESTAMP.number());
         outline.sequence = integers.last(SEQUENCE_ID.number()) as u32;
         outline.flags |= integers.last(SEQUENCE_FLAGS.number());
         outline
     }
 
-    /// The timestamp of the usual packet, which has nothing else but its sequence and one event.
-    #[inline(always)]
-    pub fn timestamp_if_plain(&self) -> Option<u64> {
-        (!self.has_others && self.events == 1 && self.timestamp > 0).then_some(self.timestamp)
-    }
-
     #[inline(always)]
     fn take(&mut self, tag: Tag, payload: &'a [u8]) {
-        self.has_others |= tag != TRACK_EVENT;
         let integer = || wire::varint(payload).map_or(0, |(value, _)| value);
         match tag {
             TRACK_EVENT | TRACK_EVENT_AS_GROUP => {
@@ -101,41 +138,60 @@ pub struct EventOutline<'a> {
     pub track: u64,
     /// Whether messages in it may have keys of their own.
     pub has_more: bool,
+    /// Whether it may have a time of its own, in place of its packet's.
+    pub may_have_time: bool,
 }
 
 impl<'a> EventOutline<'a> {
     #[inline(always)]
     pub fn of(message: &'a [u8]) -> Self {
-        let mut name = None;
+        // The SDK begins an event with these fields, and half of all events have no others.
+        let mut rest = message;
+        let kind = take_integer(&mut rest, Tag::new(TYPE, VARINT)).unwrap_or(0);
+        take_integer(&mut rest, COUNTER_VALUES);
+        let mut outline = Self {
+            message,
+            kind,
+            name_id: 0,
+            name: None,
+            categories: Key::Unset,
+            track: 0,
+            has_more: false,
+            may_have_time: false,
+        };
+        if rest.is_empty() {
+            return outline;
+        }
+        let mut category_ids = FewIds::NONE;
+        while let Some(id) = take_integer(&mut rest, Tag::new(CATEGORY_IIDS, VARINT)) {
+            category_ids = category_ids.with(id);
+        }
+        outline.name_id = take_integer(&mut rest, Tag::new(NAME_IID, VARINT)).unwrap_or(0);
         let mut legacy = None;
         let mut has_list = false;
-        let mut has_more = false;
-        let mut fields = wire::fields(message);
-        let mut integers = LowIntegers::default();
-        let mut category_ids = FewIds::NONE;
-        let mut take = |number, value| match number {
-            CATEGORY_IIDS => category_ids = category_ids.with(value),
-            _ => integers.put(number, value),
-        };
-        while let Some(field) = fields.next_after_integers(&mut take) {
+        let mut fields = wire::fields(rest);
+        while let Some(field) = fields.next_short() {
+            const KIND: Tag = Tag::new(TYPE, VARINT);
+            const NAME_ID: Tag = Tag::new(NAME_IID, VARINT);
+            const TRACK: Tag = Tag::new(TRACK_UUID, VARINT);
+            const CATEGORY_ID: Tag = Tag::new(CATEGORY_IIDS, VARINT);
+            let integer = || field.varint().unwrap_or(0);
             match field.tag {
-                NAME => name = Some(field.payload),
+                KIND => outline.kind = integer(),
+                NAME_ID => outline.name_id = integer(),
+                TRACK => outline.track = integer(),
+                CATEGORY_ID => category_ids = category_ids.with(integer()),
+                NAME => outline.name = Some(field.payload),
                 LEGACY_EVENT => legacy = Some(field.payload),
-                ANNOTATIONS | HISTOGRAM_SAMPLE => has_more = true,
+                ANNOTATIONS | HISTOGRAM_SAMPLE => outline.has_more = true,
+                DELTA_MICROS | ABSOLUTE_MICROS => outline.may_have_time = true,
                 tag => has_list |= tag == CATEGORIES || tag.number() == CATEGORY_IIDS,
             }
         }
-        let mut outline = Self {
-            message,
-            kind: integers.last(TYPE),
-            name_id: integers.last(NAME_IID),
-            name,
-            categories: match has_list || category_ids == FewIds::TOO_MANY {
-                true => Key::Categories(message),
-                false => Key::of_few(category_ids),
-            },
-            track: integers.last(TRACK_UUID),
-            has_more: has_more || fields.cut_field().is_some(),
+        outline.has_more |= fields.cut_field().is_some();
+        outline.categories = match has_list || category_ids == FewIds::TOO_MANY {
+            true => Key::Categories(message),
+            false => Key::of_few(category_ids),
         };
         if let Some(legacy) = legacy {
             outline.take_legacy(legacy);

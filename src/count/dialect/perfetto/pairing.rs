@@ -3,6 +3,7 @@
 //! The caller says what it would assume about each end from the file's order alone. Only the ends for
 //! which time gives another answer are kept, so that a second read can put them right.
 
+use super::lanes::Lanes;
 use super::slices::{Lane, Phase, SliceValue, Slices};
 
 /// When the waiting begins and ends hold this much, the earlier half of them are paired.
@@ -10,9 +11,10 @@ const MAX_WAITING_BYTES: usize = 24 << 20;
 
 struct Waiting<T> {
     nanos: i64,
-    lane: Lane,
-    /// For an end, how many ends came before it in the file.
-    end_number: Option<u64>,
+    tag: u32,
+    is_end: bool,
+    /// How many ends came before it in the file.
+    end_number: u64,
     /// The value of a begin, or what was assumed for an end.
     value: T,
 }
@@ -24,7 +26,8 @@ impl<T: SliceValue> Waiting<T> {
 }
 
 pub struct Pairing<T> {
-    waiting: Vec<Waiting<T>>,
+    /// Lanes do not bear on each other, and each is nearly in order already. So each is sorted alone.
+    waiting: Lanes<Waiting<T>>,
     waiting_bytes: usize,
     open: Slices<T>,
     /// What an end has that closes no slice. If that is `None`, it keeps what was assumed.
@@ -37,7 +40,7 @@ pub struct Pairing<T> {
 impl<T: SliceValue> Pairing<T> {
     pub fn new(of_unpaired: Option<T>) -> Self {
         Self {
-            waiting: Vec::new(),
+            waiting: Lanes::new(),
             waiting_bytes: 0,
             open: Slices::new(),
             of_unpaired,
@@ -50,47 +53,53 @@ impl<T: SliceValue> Pairing<T> {
     /// Takes the next begin with its value, or the next end with the value that is assumed for it.
     #[inline]
     pub fn add(&mut self, phase: Phase, nanos: i64, lane: Lane, value: T) {
-        let end_number = (phase == Phase::End).then_some(self.ends);
-        self.ends += u64::from(end_number.is_some());
-        let waiting = Waiting { nanos, lane, end_number, value };
+        let is_end = phase == Phase::End;
+        let waiting = Waiting { nanos, tag: lane.tag, is_end, end_number: self.ends, value };
+        self.ends += u64::from(is_end);
         self.waiting_bytes += waiting.bytes();
-        self.waiting.push(waiting);
-        if self.waiting_bytes > MAX_WAITING_BYTES {
-            self.pair_earliest(self.waiting.len().div_ceil(2));
+        self.waiting.push(lane.id, waiting);
+        if self.waiting_bytes + self.waiting.bytes() > MAX_WAITING_BYTES {
+            self.pair_earlier_half();
         }
     }
 
-    fn pair_earliest(&mut self, count: usize) {
-        // The index is part of the key, so what happens at one time stays in the order of the file.
-        let key = |index: usize, nanos: i64| i128::from(nanos) << 64 | index as i128;
-        let numbered = self.waiting.iter().enumerate();
-        let mut order = Vec::from_iter(numbered.map(|(index, waiting)| key(index, waiting.nanos)));
-        let Some(last_index) = count.checked_sub(1) else { return };
-        let last = *order.select_nth_unstable(last_index).1;
-        order[..count].sort_unstable();
-        for &earliest in &order[..count] {
-            self.pair(earliest as usize);
-        }
-        let mut indexes = 0..;
-        self.waiting
-            .retain(|waiting| indexes.next().is_some_and(|at| key(at, waiting.nanos) > last));
+    #[cold]
+    fn pair_earlier_half(&mut self) {
+        let all = self.waiting.iter_mut().flat_map(|(_, list)| list.iter());
+        let mut times = Vec::from_iter(all.map(|waiting| waiting.nanos));
+        let middle = times.len() / 2;
+        self.pair_until(*times.select_nth_unstable(middle).1);
     }
 
-    fn pair(&mut self, index: usize) {
-        let waiting = &mut self.waiting[index];
+    fn pair_until(&mut self, last_nanos: i64) {
+        let mut lanes = std::mem::replace(&mut self.waiting, Lanes::new());
+        for (id, list) in lanes.iter_mut() {
+            // The sort is stable, so what happens at one time stays in the order of the file.
+            list.sort_by_key(|waiting| waiting.nanos);
+            let count = list.partition_point(|waiting| waiting.nanos <= last_nanos);
+            list.drain(..count).for_each(|waiting| self.pair(id, waiting));
+            list.shrink_to(2 * list.len());
+        }
+        lanes.drop_empty();
+        self.waiting = lanes;
+    }
+
+    #[inline]
+    fn pair(&mut self, id: u64, waiting: Waiting<T>) {
         self.waiting_bytes -= waiting.bytes();
-        let Some(number) = waiting.end_number else {
-            return self.open.begin(waiting.lane, std::mem::take(&mut waiting.value));
-        };
-        let found = self.open.end(waiting.lane).or_else(|| self.of_unpaired.clone());
+        let lane = Lane { id, tag: waiting.tag };
+        if !waiting.is_end {
+            return self.open.begin(lane, waiting.value);
+        }
+        let found = self.open.end(lane).or_else(|| self.of_unpaired.clone());
         if let Some(value) = found.filter(|value| *value != waiting.value) {
             self.correction_bytes += size_of::<(u64, T)>() + value.held_bytes();
-            self.corrections.push((number, value));
+            self.corrections.push((waiting.end_number, value));
         }
     }
 
     pub fn finish(mut self) -> Corrections<T> {
-        self.pair_earliest(self.waiting.len());
+        self.pair_until(i64::MAX);
         self.corrections.sort_unstable_by_key(|&(number, _)| number);
         Corrections {
             by_end_number: self.corrections,

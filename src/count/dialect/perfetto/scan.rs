@@ -3,7 +3,7 @@
 
 use super::fields::*;
 use super::ftrace;
-use super::outline::{EventOutline, Key, PacketOutline};
+use super::outline::{EventOutline, Key, PacketOutline, UsualPacket};
 use super::owners::facts::{self, Fact, FactKind};
 use super::owners::{Owner, Thread};
 use super::slices::{Phase, Track};
@@ -12,11 +12,9 @@ use super::{
     ANNOTATION_NAME, ATRACE, CATEGORY, CONFIG, EVENT, EVENT_CATEGORIES, EVENT_NAME, HISTOGRAM_NAME,
     PROCESS, THREAD, TIME,
 };
-use crate::base::wire::{self, LENGTH, Tag, VARINT};
+use crate::base::wire::{self, LENGTH, Tag};
 use crate::count::dialect::{Slot, Slots, Unneeded};
 
-// In `TracePacket`.
-const TRUSTED_PID: Tag = Tag::new(79, VARINT);
 /// This is more than a batch has. One huge packet is applied as it is scanned.
 const MAX_HELD_FACTS: usize = 100_000;
 /// Annotations that are nested deeper than this keep their ids.
@@ -158,6 +156,21 @@ impl<'a, 't> Scanner<'a, 't> {
     /// A packet first clears, then defines, then uses, in whatever order its fields lie.
     #[inline(always)]
     pub fn packet(&mut self, packet: &'a [u8]) {
+        let Some(usual) = UsualPacket::of(packet) else { return self.any_packet(packet) };
+        self.sequence(usual.sequence.into(), usual.flags);
+        let event = EventOutline::of(usual.event);
+        self.event(Some(packet), &event);
+        if self.wanted.has_any(OF_ALL_DATA) {
+            self.push(PacketFact::Stamp(Stamp::of_usual(packet, &usual, &event)));
+            if let Some(pid) = usual.writer {
+                self.push(PacketFact::Writer(pid));
+            }
+            self.push(PacketFact::Packet { message: packet, track: event.track });
+        }
+    }
+
+    #[inline(never)]
+    fn any_packet(&mut self, packet: &'a [u8]) {
         let outline = PacketOutline::of(packet);
         self.sequence(outline.machine << 32 | u64::from(outline.sequence), outline.flags);
         if outline.is_after_loss && outline.flags & STATE_CLEARED == 0 {
@@ -179,13 +192,7 @@ impl<'a, 't> Scanner<'a, 't> {
             track = event.track;
         }
         if self.wanted.has_any(OF_ALL_DATA) {
-            match outline.timestamp_if_plain() {
-                Some(timestamp) => {
-                    self.push(PacketFact::Stamp(Stamp::of_plain(packet, &outline, timestamp)));
-                    self.push(PacketFact::Packet { message: packet, track });
-                }
-                None => self.whole_packet(packet, track, outline.has_ftrace),
-            }
+            self.whole_packet(packet, track, outline.has_ftrace);
         }
         if outline.has_ftrace && self.wanted.has_any(OF_ALL_DATA.with(Slots::of(&[ATRACE]))) {
             arrived_as(packet, FTRACE_EVENTS).for_each(|bundle| self.bundle(bundle));

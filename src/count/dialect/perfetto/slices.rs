@@ -5,12 +5,12 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::lanes::Lanes;
 use crate::count::dialect::Text;
 
 /// Past this, every open slice is forgotten. A sound trace never comes near it.
 const MAX_BYTES: usize = 12 << 20;
-/// What a lane and a slice take beyond their value.
-const LANE_BYTES: usize = 160;
+/// What a slice takes beyond its value.
 const SLICE_BYTES: usize = 64;
 /// An end seeks the slice with its tag among this many of the innermost.
 const MAX_SOUGHT: usize = 64;
@@ -49,9 +49,9 @@ pub enum Track {
 /// Where slices nest, and which of them an end may close.
 #[derive(Clone, Copy)]
 pub struct Lane {
-    id: u64,
+    pub id: u64,
     /// An end closes the innermost slice that has its tag. The tag 0 fits any other.
-    tag: u32,
+    pub tag: u32,
 }
 
 impl Lane {
@@ -76,50 +76,23 @@ pub trait SliceValue: Clone + Default + PartialEq {
 }
 
 pub struct Slices<T> {
-    /// The tag and the value of each open slice, by the id of its lane.
-    open: AHashMap<u64, Vec<(u32, T)>>,
-    /// The id and the slices of the lane that was used last, which is not among those.
-    current_id: u64,
-    current: Vec<(u32, T)>,
+    /// The tag and the value of each open slice.
+    open: Lanes<(u32, T)>,
+    /// The memory that the slices take, without their lanes.
     bytes: usize,
     pub has_forgotten: bool,
 }
 
 impl<T: SliceValue> Slices<T> {
     pub fn new() -> Self {
-        Self {
-            open: AHashMap::new(),
-            current_id: 0,
-            current: Vec::new(),
-            bytes: 0,
-            has_forgotten: false,
-        }
-    }
-
-    /// The open slices of `lane`. Slices come in long runs on one lane, which need no lookup.
-    #[inline(always)]
-    fn stack_of(&mut self, lane: Lane) -> &mut Vec<(u32, T)> {
-        if lane.id != self.current_id {
-            self.switch_to(lane.id);
-        }
-        &mut self.current
-    }
-
-    fn switch_to(&mut self, id: u64) {
-        let next = self.open.remove(&id).inspect(|_| self.bytes -= LANE_BYTES).unwrap_or_default();
-        let last = std::mem::replace(&mut self.current, next);
-        if last.capacity() > 0 {
-            self.bytes += LANE_BYTES;
-            self.open.insert(self.current_id, last);
-        }
-        self.current_id = id;
+        Self { open: Lanes::new(), bytes: 0, has_forgotten: false }
     }
 
     #[inline(always)]
     pub fn begin(&mut self, lane: Lane, value: T) {
         self.bytes += SLICE_BYTES + value.held_bytes();
-        self.stack_of(lane).push((lane.tag, value));
-        if self.bytes > MAX_BYTES {
+        self.open.push(lane.id, (lane.tag, value));
+        if self.bytes + self.open.bytes() > MAX_BYTES {
             self.make_room();
         }
     }
@@ -127,7 +100,7 @@ impl<T: SliceValue> Slices<T> {
     /// The value of the slice that ends, if one is open.
     #[inline(always)]
     pub fn end(&mut self, lane: Lane) -> Option<T> {
-        let stack = self.stack_of(lane);
+        let stack = self.open.list_of(lane.id)?;
         let fits = |&(tag, _): &(u32, T)| tag == lane.tag || tag == 0 || lane.tag == 0;
         let from_top = stack.iter().rev().take(MAX_SOUGHT).position(fits)?;
         let (_, value) =
@@ -141,10 +114,8 @@ impl<T: SliceValue> Slices<T> {
 
     #[cold]
     fn make_room(&mut self) {
-        let lanes = self.open.len();
-        self.open.retain(|_, stack| !stack.is_empty());
-        self.bytes -= (lanes - self.open.len()) * LANE_BYTES;
-        if self.bytes > MAX_BYTES * 3 / 4 {
+        self.open.drop_empty();
+        if self.bytes + self.open.bytes() > MAX_BYTES * 3 / 4 {
             *self = Self { has_forgotten: true, ..Self::new() };
         }
     }

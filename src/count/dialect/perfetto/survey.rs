@@ -1,7 +1,7 @@
 //! A read of the trace before its walk, for what the tracker cannot know from the packets so far:
 //! when the trace begins and ends, and which slice each atrace end closes.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::days::Days;
 use super::fields::*;
@@ -10,6 +10,7 @@ use super::pairing::{Corrections, Pairing};
 use super::slices::{Lane, Phase, SharedNames, SliceValue, Slices};
 use super::timekeeper::{Stamp, Timekeeper};
 use super::{ATRACE, SPAN, TIME};
+use crate::base::locking::{into_inner, lock};
 use crate::count::dialect::{ReadAhead, Slots, Text};
 
 /// Past this, later ends are paired in the order of the file.
@@ -53,18 +54,18 @@ impl Survey {
         // Needs only shrink, so a thread that scans by stale ones finds all that is needed.
         let needs = Mutex::new(first_needs);
         let survey = |packets: &[&[u8]], wait_for_turn: &dyn Fn()| {
-            let mut latest = *needs.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut latest = *lock(&needs);
             Lookout::scan(packets, latest, &mut |sights| {
                 wait_for_turn();
-                let mut surveyor = surveyor.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut surveyor = lock(&surveyor);
                 sights.iter().for_each(|sight| surveyor.apply(sight));
                 latest = surveyor.needs();
             });
-            *needs.lock().unwrap_or_else(PoisonError::into_inner) = latest;
+            *lock(&needs) = latest;
             latest.any()
         };
         let has_read_enough = !first_needs.any() || read_ahead(&survey);
-        let surveyor = surveyor.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let surveyor = into_inner(surveyor);
         let is_partial = !has_read_enough || wanted.has(ATRACE) && !surveyor.pairs();
         let bounds = surveyor.days.bounds();
         Self {
@@ -159,14 +160,13 @@ impl Surveyor {
     }
 
     fn pair(&mut self, phase: Phase, nanos: i64, lane: Lane, name: Option<&[u8]>) {
-        let name = match phase {
-            Phase::Neither => return,
-            Phase::End => self.in_file_order.end(lane).flatten(),
-            Phase::Begin => name.map(|name| self.shared_names.of(name).clone()),
-        };
-        if phase == Phase::Begin {
+        let name = if phase == Phase::End {
+            self.in_file_order.end(lane).flatten()
+        } else {
+            let name = name.map(|name| self.shared_names.of(name).clone());
             self.in_file_order.begin(lane, name.clone());
-        }
+            name
+        };
         self.pairing.add(phase, nanos, lane, name);
     }
 }

@@ -4,13 +4,13 @@ use ahash::AHashMap;
 
 use super::clocks::{self, BOOT_TIME, MONOTONIC, SequenceClock, SharedClocks};
 use super::fields::*;
-use super::outline::PacketOutline;
+use super::outline::{EventOutline, UsualPacket};
 use crate::base::wire::{self, LowIntegers, Tag, VARINT};
 
 const CLOCK_ID: Tag = Tag::new(58, VARINT);
 // In a `TrackEvent` of the legacy kind, and in the `ThreadDescriptor` that its deltas start from.
 pub const DELTA_MICROS: Tag = Tag::new(1, VARINT);
-const ABSOLUTE_MICROS: Tag = Tag::new(16, VARINT);
+pub const ABSOLUTE_MICROS: Tag = Tag::new(16, VARINT);
 const REFERENCE_MICROS: u32 = 6;
 
 /// Past this many, all sequences are forgotten, and their times are unknown until their next snapshot.
@@ -91,15 +91,15 @@ impl<'a> Stamp<'a> {
         stamp
     }
 
-    /// The same for a `packet` that has nothing but its sequence, a `timestamp` and one event.
+    /// The same for a `packet` that has been read as a `usual` one.
     #[inline(always)]
-    pub fn of_plain(packet: &'a [u8], outline: &PacketOutline, timestamp: u64) -> Self {
+    pub fn of_usual(packet: &'a [u8], usual: &UsualPacket, event: &EventOutline) -> Self {
         Self {
-            sequence: outline.sequence.into(),
-            timestamp: Some(timestamp),
-            clears_state: outline.flags & STATE_CLEARED != 0,
-            needs_state: outline.flags & NEEDS_STATE != 0,
-            rare: legacy_time(outline.event).map(|_| packet),
+            sequence: usual.sequence.into(),
+            timestamp: Some(usual.timestamp),
+            clears_state: usual.flags & STATE_CLEARED != 0,
+            needs_state: usual.flags & NEEDS_STATE != 0,
+            rare: event.may_have_time.then_some(packet),
             ..Self::default()
         }
     }

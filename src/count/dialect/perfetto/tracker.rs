@@ -1,7 +1,7 @@
 //! Applying the facts in packets to the state of their trace, in order.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::counters::Counters;
 use super::fields::{CATEGORIES, CATEGORY_IIDS, CATEGORY_TABLE, integers, payloads};
@@ -14,6 +14,7 @@ use super::survey::{SliceName, Survey};
 use super::timekeeper::{Moment, Timekeeper};
 use super::windows::Windows;
 use super::{ATRACE, EVENT, PROCESS, THREAD, TIME};
+use crate::base::locking::lock;
 use crate::count::dialect::{
     Answers, NO_STATE, ReadAhead, SPLIT_FURTHER_IN, Slot, Text, Tracker, Wanted,
 };
@@ -79,7 +80,7 @@ impl TraceTracker {
     }
 
     fn state(&self) -> MutexGuard<'_, TraceState> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

@@ -1,17 +1,20 @@
 //! The values of the key `time`: the start of a window, in seconds since the trace began.
 
+use std::ops::Range;
+
 use super::days::DAY_NANOS;
 use super::timekeeper::Moment;
 use crate::count::dialect::{BAD_TIME, Text};
+
 /// A trace may hold logs from before its start, and may run for weeks, but no more than this.
-const SENSIBLE_NANOS: std::ops::Range<i64> = -DAY_NANOS..30 * DAY_NANOS;
+const SENSIBLE_NANOS: Range<i64> = -DAY_NANOS..30 * DAY_NANOS;
 
 pub struct Windows {
     width_nanos: i64,
     /// If the trace could not be read ahead, this is the first timestamp to come.
     origin: Option<i64>,
-    /// The number and the text of the window that was last asked for.
-    last: Option<(i64, Text)>,
+    /// The times since the origin and the text of the window that was last asked for.
+    last: Option<(Range<i64>, Text)>,
     bad_time: Text,
 }
 
@@ -21,7 +24,7 @@ impl Windows {
         Self { width_nanos, origin, last: None, bad_time: Text::new(BAD_TIME.as_bytes()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, moment: Moment) -> Option<&Text> {
         let since_origin = match moment {
             Moment::Unset => return None,
@@ -31,11 +34,17 @@ impl Windows {
         let Some(nanos) = since_origin.filter(|nanos| SENSIBLE_NANOS.contains(nanos)) else {
             return Some(&self.bad_time);
         };
-        let number = nanos.div_euclid(self.width_nanos);
-        self.last.take_if(|(last, _)| *last != number);
-        let start = || Text::new(seconds(number.saturating_mul(self.width_nanos)).as_bytes());
-        let (_, text) = self.last.get_or_insert_with(|| (number, start()));
-        Some(text)
+        if !self.last.as_ref().is_some_and(|(times, _)| times.contains(&nanos)) {
+            self.move_to(nanos);
+        }
+        self.last.as_ref().map(|(_, text)| text)
+    }
+
+    #[cold]
+    fn move_to(&mut self, nanos: i64) {
+        let start = nanos.div_euclid(self.width_nanos).saturating_mul(self.width_nanos);
+        let text = Text::new(seconds(start).as_bytes());
+        self.last = Some((start..start.saturating_add(self.width_nanos), text));
     }
 }
 

@@ -46,6 +46,7 @@ impl Hash {
         let mixed = (high_bits ^ u64::from(family)).wrapping_mul(SPREAD).rotate_left(32) ^ others;
         Self(mixed.wrapping_mul(SPREAD))
     }
+
     #[inline(always)]
     fn place(self, attempt: usize) -> usize {
         ((self.0 >> (u64::BITS - PLACES.ilog2())) as usize + attempt) % PLACES
@@ -70,13 +71,15 @@ pub struct ShapeTable {
     /// The index of each shape, where its nodes begin, and what a record has besides.
     learned: Vec<(usize, usize, Option<RecordShape>)>,
     /// The interned name that each shape is for, and its count, by its index.
-    names: Box<[u64; MAX_BLOCKS]>,
-    counts: Box<[u64; MAX_BLOCKS]>,
+    names: Vec<u64>,
+    counts: Vec<u64>,
 }
 
-/// A table of zeros takes memory only where it is written to.
+/// Even zeros are written. A page that is first read and then written must be replaced, which
+/// interrupts every other thread.
 pub fn filled<T: Clone, const LENGTH: usize>(value: T) -> Box<[T; LENGTH]> {
-    vec![value; LENGTH].try_into().ok().expect("the lengths are equal")
+    let values = Vec::from_iter(std::iter::repeat_n(std::hint::black_box(value), LENGTH));
+    values.try_into().ok().expect("the lengths are equal")
 }
 
 /// The table's parts for one path, borrowed once so that a loop can keep them in registers.
@@ -85,8 +88,7 @@ pub struct Lookup<'t> {
     /// By the length of the field.
     hash_masks: &'t [HashMask; MAX_BYTES + 1],
     blocks: &'t [Block],
-    names: &'t [u64; MAX_BLOCKS],
-
+    names: &'t [u64],
     /// The bucket of a short shape of the path, without its index.
     family: Bucket,
 }
@@ -120,7 +122,7 @@ impl Lookup<'_> {
             let hash = Hash::of(vectors.high_bits(bytes) & mask[0], others, self.family);
             let index = (self.places[hash.place(0)] ^ self.family) as usize;
             let Some(shape) = self.blocks.get(index) else { break };
-            if HAS_NAMES && self.names[index % MAX_BLOCKS] != name || !shape.fits(vectors, bytes) {
+            if HAS_NAMES && self.names[index] != name || !shape.fits(vectors, bytes) {
                 break;
             }
             take(index);
@@ -129,6 +131,7 @@ impl Lookup<'_> {
         }
         count
     }
+
     /// The index of the shape of `field` if that is known, or else its hash. `compared_in_vain` is called
     /// for each shape that was in the way.
     #[inline(always)]
@@ -154,7 +157,7 @@ impl Lookup<'_> {
             let index = (place ^ family) as usize;
             // The name or the first block holds the length, so the other blocks are there if those fit.
             if let Some(first) = self.blocks.get(index)
-                && (!HAS_NAMES || self.names[index % MAX_BLOCKS] == name)
+                && (!HAS_NAMES || self.names[index] == name)
                 && first.fits(vectors, &parts[0])
                 && (!IS_LONG || self.rest_fits(vectors, index, field))
             {
@@ -203,8 +206,8 @@ impl ShapeTable {
             blocks: Vec::new(),
             nodes: Vec::new(),
             learned: Vec::new(),
-            names: filled(0),
-            counts: filled(0),
+            names: Vec::new(),
+            counts: Vec::new(),
         }
     }
 
@@ -214,6 +217,8 @@ impl ShapeTable {
     pub fn lookup(&mut self, node: NodeId) -> Option<(Lookup<'_>, &mut [u64])> {
         let Self { places, hash_masks, blocks, names, counts, .. } = self;
         let hash_masks = hash_masks[first_mask(node)..].first_chunk()?;
+        // With equal lengths, one check of an index serves all three.
+        let names = &names[..blocks.len()];
         let counts = &mut counts[..blocks.len()];
         Some((Lookup { places, hash_masks, blocks, names, family: family_of(node)? }, counts))
     }
@@ -247,9 +252,11 @@ impl ShapeTable {
             self.blocks.reserve_exact(MAX_BLOCKS - index);
             self.places[place] =
                 family | if field.length > BLOCK_BYTES { LONG } else { 0 } | index as Bucket;
-            self.names[index] = field.name;
+
             self.learned.push((index, self.nodes.len(), shape.record));
             self.blocks.extend(shape.blocks());
+            self.names.resize(self.blocks.len(), field.name);
+            self.counts.resize(self.blocks.len(), 0);
             self.nodes.extend(shape.nodes);
         }
     }
@@ -260,11 +267,13 @@ impl ShapeTable {
             self.places.fill(FREE);
         }
         for (index, first_node, record) in self.learned.drain(..) {
-            if let times @ 1.. = std::mem::take(&mut self.counts[index]) {
+            if let times @ 1.. = self.counts[index] {
                 mask::count(tally, &self.nodes[first_node..], &self.blocks[index..], record, times);
             }
         }
         self.blocks.clear();
+        self.names.clear();
+        self.counts.clear();
         self.nodes.clear();
     }
 }

@@ -43,6 +43,13 @@ pub struct ShapeRun {
     pub headers: u64,
 }
 
+impl ShapeRun {
+    #[inline(always)]
+    pub fn empty_at(end: usize) -> Self {
+        Self { end, count: 0, headers: 0 }
+    }
+}
+
 pub struct Shapes {
     table: ShapeTable,
     /// A part of the hash of messages that have been seen once. A shape is learned on second sight.
@@ -156,7 +163,7 @@ impl Shapes {
         let credits = &mut self.credits[node.index() % CREDITS];
         let longest_short = longest.min(BLOCK_BYTES);
         let longest = if credits[1] > 0 { longest.min(MAX_BYTES) } else { longest_short };
-        let mut run = ShapeRun { end: range.start, count: 0, headers: 0 };
+        let mut run = ShapeRun::empty_at(range.start);
         let Some((table, counts)) = self.table.lookup(node) else { return run };
         let mut rest = &data[range.start..end];
         let mut name_of = |rest: &[u8], length| match HAS_NAMES {
@@ -248,7 +255,7 @@ impl Shapes {
         framer: Framer,
         (within, start): (Bytes, usize),
     ) -> ShapeRun {
-        let mut run = ShapeRun { end: start, count: 0, headers: 0 };
+        let mut run = ShapeRun::empty_at(start);
         let [mut short_credit, mut long_credit] = self.credits[part.index() % CREDITS];
         if short_credit <= 0 && long_credit <= 0 {
             return run;

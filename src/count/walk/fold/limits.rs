@@ -8,6 +8,9 @@ use crate::base::text::{counted, grouped};
 use crate::count::plan::{Action, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Paths, Rule};
 use crate::count::tally::{NodeId, Step, Votes};
 
+/// Each window of time repeats the paths of a whole trace. This many take about 45 MiB.
+const MAX_PATHS_WITH_OPEN_WINDOWS: usize = 100_000;
+
 /// The nodes beneath refuted guesses are no paths, but keep their memory.
 const MAX_NODES: usize = 2 * MAX_PATHS;
 
@@ -42,8 +45,17 @@ impl Limits {
         Self { certain_paths: 0, guessed_paths: 0, descendants, guess_allowance: MAX_GUESS_PATHS }
     }
 
-    /// Adds a new child of `parent`, unless it lies in a guess that is or now gets refuted.
+    /// Adds a new child of `parent`, unless it lies in a guess that is or now gets refuted, or is a
+    /// field of a window that is or now gets closed.
     pub fn add(&mut self, paths: &mut Paths, parent: NodeId, step: Step) -> Result<Option<NodeId>> {
+        if paths.plan.may_close_windows
+            && paths[parent].is_window
+            && paths.split_at(parent).is_none()
+            && paths.tally.node_count() > MAX_PATHS_WITH_OPEN_WINDOWS
+        {
+            paths.tally.findings.has_closed_windows = true;
+            return Ok(None);
+        }
         let outermost = paths.guesses_around(parent).last();
         match outermost {
             Some(_) if paths.is_in_refuted_guess(parent) => return Ok(None),

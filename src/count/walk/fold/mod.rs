@@ -10,7 +10,7 @@ mod limits;
 mod queue;
 mod values;
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use self::descriptors::Descriptors;
 pub use self::descriptors::MAX_DESCRIPTOR_BYTES;
@@ -23,6 +23,7 @@ pub use self::values::{ValueSet, always_has_row};
 use super::external::SharedLedger;
 use super::resolver::SharedTracker;
 use crate::base::error::Result;
+use crate::base::locking::lock;
 use crate::count::dialect::ReportReader;
 use crate::count::plan::{OTHER, Paths, Plan};
 use crate::count::probe::{Occurrence, Probe};
@@ -58,7 +59,7 @@ pub enum NodeFate {
     Kept,
     /// The node is a value that came after its split was full. These values have rows.
     Overflowed(ValueSet),
-    /// The node lies in a refuted guess.
+    /// The node lies in a refuted guess, or in a closed window.
     Dropped,
 }
 
@@ -292,8 +293,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             (None, None) => {}
         }
         if let Some(ledger) = self.ledger.take() {
-            let ledger =
-                std::mem::take(&mut *ledger.lock().unwrap_or_else(PoisonError::into_inner));
+            let ledger = std::mem::take(&mut *lock(&ledger));
             ledger.finish(&mut self.paths.tally.findings, self.paths.plan.options.external);
         }
         self.name_ids();

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use super::{Entry, Fold, Journal, PieceId};
 use crate::base::error::{Error, Result};
+use crate::base::locking::{into_inner, lock};
 use crate::count::probe::Probe;
 use crate::count::tally::{Placement, Tally};
 use crate::count::walk::waiting::wait_until;
@@ -66,9 +67,8 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         Self { state: Mutex::new(state), has_stopped: false.into() }
     }
 
-    /// A thread that panics stops the run, so the state that it leaves is never used.
     fn lock(&self) -> MutexGuard<'_, QueueState<'p, P>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// Whether the run has failed, so that no thread need go on.
@@ -81,7 +81,7 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
     }
 
     pub fn finish(self) -> Result<(Tally, P)> {
-        let state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let state = into_inner(self.state);
         state.failure.map_or_else(|| Ok(state.fold.finish()), Err)
     }
 
@@ -112,6 +112,11 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         self.report(state, tally, learn);
     }
 
+    /// Whether all pieces before `piece` are folded.
+    pub fn has_come_to(&self, piece: PieceId) -> bool {
+        self.lock().next == piece
+    }
+
     /// Waits until all pieces before `piece` are folded, and then folds its journal so far.
     pub fn catch_up(
         &self,
@@ -119,7 +124,7 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         journal: Journal<P>,
         learn: impl FnOnce(&Fold<'p, P>, &Placement),
     ) {
-        wait_until(|| self.has_stopped() || self.lock().next == piece);
+        wait_until(|| self.has_stopped() || self.has_come_to(piece));
         if !self.has_stopped() {
             let state = &mut *self.lock();
             state.apply(tally, journal.entries);

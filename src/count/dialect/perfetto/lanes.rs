@@ -1,0 +1,60 @@
+//! A list for each lane, which is where slices nest.
+
+use ahash::AHashMap;
+
+/// What a lane takes beyond the items in its list.
+const LANE_BYTES: usize = 160;
+
+pub struct Lanes<T> {
+    /// The id and the list of each lane, in the order in which they first occurred.
+    lists: Vec<(u64, Vec<T>)>,
+    index_by_id: AHashMap<u64, usize>,
+    /// The index of the lane that was used last. Slices come in runs on one lane, which need no lookup.
+    last: usize,
+}
+
+impl<T> Lanes<T> {
+    pub fn new() -> Self {
+        Self { lists: Vec::new(), index_by_id: AHashMap::new(), last: 0 }
+    }
+
+    /// The memory that the lanes take, without their items.
+    pub fn bytes(&self) -> usize {
+        self.lists.len() * LANE_BYTES
+    }
+
+    #[inline(always)]
+    pub fn list_of(&mut self, id: u64) -> Option<&mut Vec<T>> {
+        if self.lists.get(self.last)?.0 != id {
+            self.last = *self.index_by_id.get(&id)?;
+        }
+        Some(&mut self.lists[self.last].1)
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, id: u64, item: T) {
+        match self.list_of(id) {
+            Some(list) => list.push(item),
+            None => self.add(id, vec![item]),
+        }
+    }
+
+    #[cold]
+    fn add(&mut self, id: u64, list: Vec<T>) {
+        self.last = self.lists.len();
+        self.index_by_id.insert(id, self.last);
+        self.lists.push((id, list));
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (u64, &mut Vec<T>)> {
+        self.lists.iter_mut().map(|(id, list)| (*id, list))
+    }
+
+    pub fn drop_empty(&mut self) {
+        for (id, list) in std::mem::replace(self, Self::new()).lists {
+            if !list.is_empty() {
+                self.add(id, list);
+            }
+        }
+    }
+}
