@@ -229,6 +229,7 @@ pub fn fields(bytes: &[u8]) -> Fields<'_> {
     Fields(bytes)
 }
 
+#[derive(Clone)]
 pub struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
@@ -247,6 +248,15 @@ impl<'a> Fields<'a> {
             [] => None,
             _ => self.next(),
         }
+    }
+
+    /// The same fields, each by [`Self::next_short`].
+    #[inline(always)]
+    pub fn mostly_short(mut self) -> impl Iterator<Item = Field<'a>> {
+        std::iter::from_fn(
+            #[inline(always)]
+            move || self.next_short(),
+        )
     }
 
     #[inline(always)]

@@ -72,7 +72,9 @@ impl Guard<'_> {
         let Some(output) = handle_of(path) else { return Ok(()) };
         let is_output = |input: &PathBuf| match files::is_standard_stream(input) {
             true => Handle::stdin().is_ok_and(|input| input == output),
-            false => handle_of(input).is_some_and(|input| input == output),
+            false => {
+                may_be(input, &output) && handle_of(input).is_some_and(|input| input == output)
+            }
         };
         if self.named_inputs.iter().chain(self.also_read.iter().copied()).any(is_output) {
             return Err(Failure::new(format!(
@@ -112,6 +114,18 @@ fn require_writable(path: &Path) -> Result<()> {
 
 fn ending_of(path: &Path) -> Option<OsString> {
     path.extension().map(|ending| ending.to_ascii_lowercase())
+}
+
+/// This is false only if `path` is another file. It spares opening each file of a large folder.
+#[cfg(unix)]
+fn may_be(path: &Path, file: &Handle) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    path.metadata().is_ok_and(|metadata| metadata.ino() == file.ino())
+}
+
+#[cfg(not(unix))]
+fn may_be(_: &Path, _: &Handle) -> bool {
+    true
 }
 
 /// Only a regular file is opened. Opening a named pipe would wait for its writer, and then lose it.

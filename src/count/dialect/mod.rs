@@ -30,8 +30,8 @@ pub use self::hint::Hint;
 pub use self::mending::{Matched, Mender, Mending, TrimSurvey};
 use self::reading::{integers, last_integer, last_payload, payloads};
 pub use self::tracking::{
-    Answers, BAD_TIME, Interest, NO_STATE, REMARKS, ReadAhead, SPLIT_FURTHER_IN, Slot, Slots,
-    Surveying, Text, Tracker, Tracking, Unneeded, Wanted,
+    Answers, BAD_TIME, Interest, NO_STATE, REMARKS, ReadAhead, SPLIT_FURTHER_IN, Scopes, Slot,
+    Slots, Surveying, Text, Tracker, Tracking, Unneeded, Wanted,
 };
 
 use crate::base::wire::{self, Tag};

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::base::wire::{self, Tag};
 use crate::base::{path, text};
 use crate::input::recording::Recording;
 
@@ -107,11 +108,60 @@ impl Tracking {
     }
 }
 
+/// The messages that a tracker scans at once: some that are `listed`, and then the fields with one
+/// tag that follow them. Finding those during the scan hides the time that each hop takes.
+#[derive(Clone)]
+pub struct Scopes<'a> {
+    listed: std::slice::Iter<'a, &'a [u8]>,
+    following: wire::Fields<'a>,
+    tag: Tag,
+    /// No field is taken once the last message ends past this address.
+    limit: usize,
+    /// The address at which the last message that was taken ends, with the end tag of a group.
+    pub end: usize,
+}
+
+impl<'a> Scopes<'a> {
+    /// What a scan finds can take many times the bytes scanned. This is more than a batch, and
+    /// bounds the scan of what one compressed field inflates to.
+    const MAX_FOLLOWING_BYTES: usize = 512 << 10;
+
+    /// `following` are the bytes after the last of the `listed` messages.
+    pub fn new(listed: &'a [&'a [u8]], following: &'a [u8], tag: Tag) -> Self {
+        let end = following.as_ptr().addr();
+        let limit = end.saturating_add(Self::MAX_FOLLOWING_BYTES);
+        Self { listed: listed.iter(), following: wire::fields(following), tag, limit, end }
+    }
+}
+
+impl<'a> Iterator for Scopes<'a> {
+    type Item = &'a [u8];
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        if let Some(message) = self.listed.next() {
+            return Some(message);
+        }
+        let field = self.following.next_short()?;
+        if field.tag != self.tag || self.end > self.limit {
+            self.following = wire::fields(&[]);
+            return None;
+        }
+        self.end += field.bytes;
+        Some(field.payload)
+    }
+}
+
 /// What one input has said so far. Threads share it, and take turns in the order of the input.
 pub trait Tracker: Send + Sync {
-    /// Scans `messages`, calls `wait_for_turn`, and then gives the keys of the messages in them.
+    /// Scans all `messages`, calls `wait_for_turn`, and then gives the keys of the messages in them.
     /// It returns how many keys are missing for want of memory.
-    fn resolve(&self, messages: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64;
+    fn resolve(
+        &self,
+        messages: &mut Scopes,
+        wait_for_turn: &dyn Fn(),
+        answers: &mut Answers,
+    ) -> u64;
 
     /// The name for a value that was counted by its id. It is asked for once the input has ended.
     fn name_of_id(&self, _id: &str) -> Option<String> {
@@ -210,17 +260,22 @@ impl Answers {
         }
         let position = self.shift.wrapping_add(message.as_ptr().addr() as u64);
         let hash = text.map_or(1, |(_, hash)| hash);
-        let text = text.map(|(bytes, _)| {
-            let (known, place) = &mut self.recent[hash as usize % self.recent.len()];
-            if *known != hash {
-                let start = self.texts.len() as u32;
-                self.texts.extend_from_slice(bytes);
-                *known = hash;
-                *place = start..self.texts.len() as u32;
+        let mut place = None;
+        if let Some((bytes, _)) = text {
+            let index = hash as usize % self.recent.len();
+            if self.recent[index].0 != hash {
+                self.recent[index] = (hash, self.keep(bytes));
             }
-            place.clone()
-        });
-        self.list.push(Answer { position, hash: hash ^ u64::from(slot.0) << 8, slot, text });
+            place = Some(self.recent[index].1.clone());
+        }
+        self.list.push(Answer { position, hash: hash ^ u64::from(slot.0) << 8, slot, text: place });
+    }
+
+    #[inline(never)]
+    fn keep(&mut self, text: &[u8]) -> Range<u32> {
+        let start = self.texts.len() as u32;
+        self.texts.extend_from_slice(text);
+        start..self.texts.len() as u32
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use super::splitter::Batch;
 use super::walker::Sums;
 use crate::base::compression::{Codec, InflateError};
 use crate::base::wire::{self, Header, Tag};
-use crate::count::dialect::Unwrapping;
+use crate::count::dialect::{Scopes, Unwrapping};
 use crate::count::plan::Hook;
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Cause, Extra, NodeId, Unreadable};
@@ -71,11 +71,12 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         if self.handler.counter.paths[self.handler.part].hook == Hook::TrackedKeys
             && records().all(|(_, record)| record.body == Body::Message)
         {
-            let messages = records().map(|(at, record)| &bytes.data[record.body_at(at)]);
+            let messages =
+                Vec::from_iter(records().map(|(at, record)| &bytes.data[record.body_at(at)]));
             self.handler.resolve_names(
                 self.handler.part,
                 (bytes.data, bytes.position(0)),
-                &Vec::from_iter(messages),
+                &mut Scopes::new(&messages, &bytes.data[bytes.data.len()..], Tag(0)),
             );
             // The records in one line are not the whole piece, so its turn must not end with them.
             if !bytes.is_inflated() {

@@ -11,7 +11,7 @@ use crate::base::locking::lock;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::wire::{self, Header};
-use crate::count::dialect::{EmbeddedSchema, Unneeded};
+use crate::count::dialect::{EmbeddedSchema, Scopes, Unneeded};
 use crate::count::plan::{Action, Hook, OTHER, Refers, Split};
 use crate::count::probe::{Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Step};
@@ -197,31 +197,19 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     /// Resolves the names of the message `ahead`, and of those with its tag that follow it.
     #[cold]
     fn resolve_names_from(&mut self, node: NodeId, ahead: &Ahead) {
-        /// What a scan finds can take many times the bytes scanned. This is more than a batch, and
-        /// bounds the scan of what one compressed field inflates to.
-        const MAX_SCANNED_BYTES: usize = 512 << 10;
         let first = ahead
             .sizes()
             .map_or(ahead.bytes.len(), |(header, payload)| (header + payload) as usize);
-        let own = &ahead.payload()[..ahead.payload().len().min(first - ahead.header.bytes)];
-        let mut messages = Vec::with_capacity(ahead.bytes.len().min(MAX_SCANNED_BYTES) / 32);
-        messages.push(own);
-        let mut end = first;
-        let mut following = wire::fields(&ahead.bytes[first..]);
-        while end < MAX_SCANNED_BYTES
-            && let Some(field) = following.next_short().filter(|next| next.tag == ahead.header.tag)
-        {
-            messages.push(field.payload);
-            end += field.bytes;
-        }
-        self.resolve_names(node, (ahead.bytes, ahead.position), &messages);
-        if ahead.ends_piece && end == ahead.bytes.len() {
+        let own = [&ahead.payload()[..ahead.payload().len().min(first - ahead.header.bytes)]];
+        let mut messages = Scopes::new(&own, &ahead.bytes[first..], ahead.header.tag);
+        self.resolve_names(node, (ahead.bytes, ahead.position), &mut messages);
+        if ahead.ends_piece && messages.end == ahead.bytes.as_ptr_range().end.addr() {
             self.pass_turn();
         }
     }
 
     /// Resolves the names of the `messages` at `node`, which lie in bytes that begin at a position.
-    pub fn resolve_names(&mut self, node: NodeId, within: (&[u8], u64), messages: &[&[u8]]) {
+    pub fn resolve_names(&mut self, node: NodeId, within: (&[u8], u64), messages: &mut Scopes) {
         let paths = &self.counter.paths;
         let Some(tracker) = paths.plan.tracker_of(paths[node].message) else { return };
         let unneeded = Unneeded {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::waiting::wait_until;
-use crate::count::dialect::{Answers, Slot, Tracker, Unneeded};
+use crate::count::dialect::{Answers, Scopes, Slot, Tracker, Unneeded};
 
 /// The trackers of one input, in the order of the plan's. Its pieces take turns at them in order.
 pub struct SharedTracker {
@@ -74,7 +74,7 @@ impl Resolver {
         &mut self,
         tracker: usize,
         (bytes, position): (&[u8], u64),
-        messages: &[&[u8]],
+        messages: &mut Scopes,
         unneeded: Unneeded,
         has_stopped: impl Fn() -> bool,
     ) -> u64 {
@@ -82,12 +82,9 @@ impl Resolver {
         let mut answers = Arc::into_inner(std::mem::take(&mut self.answers)).unwrap_or_default();
         answers.begin(bytes, position);
         answers.unneeded = unneeded;
-        if let Some(last) = messages.last() {
-            self.scanned_until =
-                position + (last.as_ptr_range().end.addr() - bytes.as_ptr().addr()) as u64;
-        }
         let wait_for_turn = || shared.wait_for(*piece, &has_stopped);
         let lost = shared.trackers[tracker].resolve(messages, &wait_for_turn, &mut answers);
+        self.scanned_until = position + (messages.end - bytes.as_ptr().addr()) as u64;
         answers.finish();
         self.resume(Arc::new(answers));
         lost

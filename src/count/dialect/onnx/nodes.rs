@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::TENSOR_NAME;
 use crate::base::locking::lock;
 use crate::base::{path, text};
-use crate::count::dialect::{Answers, Text, Tracker, Wanted, last_payload, payloads};
+use crate::count::dialect::{Answers, Scopes, Text, Tracker, Wanted, last_payload, payloads};
 
 // In `NodeProto`.
 const INPUT: u32 = 1;
@@ -83,10 +83,10 @@ impl NodeTracker {
 }
 
 impl Tracker for NodeTracker {
-    fn resolve(&self, nodes: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64 {
+    fn resolve(&self, nodes: &mut Scopes, wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64 {
         let mut found = Vec::new();
         let mut lost = 0;
-        nodes.iter().for_each(|node| self.scan(node, 0, &mut found, answers));
+        nodes.for_each(|node| self.scan(node, 0, &mut found, answers));
         wait_for_turn();
         let mut consumers = lock(&self.consumers);
         for (input, consumer) in found {

@@ -167,18 +167,31 @@ pub struct BundleOutline<'a> {
 
 impl<'a> BundleOutline<'a> {
     pub fn of(bundle: &'a [u8]) -> Self {
+        Self::with_prints(bundle, None::<fn(_)>)
+    }
+
+    /// The same, while it shows `take` the events that print, among a few others.
+    #[inline(always)]
+    pub fn with_prints(bundle: &'a [u8], mut take: Option<impl FnMut(FtraceEvent<'a>)>) -> Self {
         let mut readings = [None; 2];
         let mut from_compact_sched = None;
         let mut fields = wire::fields(bundle);
         let mut at = 0;
         while let Some(field) = fields.next_short() {
-            // These are what ftrace's clock and the boot clock showed at one moment.
-            if let number @ (6 | 7) = field.tag.number() {
+            if field.tag == EVENT {
+                if let Some(take) = take.as_mut().filter(|_| may_print(field.payload)) {
+                    take(FtraceEvent::of(field.payload));
+                }
+            } else if let number @ (6 | 7) = field.tag.number() {
+                // These are what ftrace's clock and the boot clock showed at one moment.
                 readings[number as usize - 6] = field.varint();
             } else if field.tag == COMPACT_SCHED {
                 from_compact_sched.get_or_insert(at);
             }
             at += field.bytes;
+        }
+        if let Some(((EVENT, arrived), take)) = fields.cut_field().zip(take.as_mut()) {
+            take(FtraceEvent::of(arrived));
         }
         let to_boot_time = match readings {
             [Some(own), Some(boot)] => boot.wrapping_sub(own) as i64,

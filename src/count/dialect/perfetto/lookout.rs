@@ -3,11 +3,15 @@
 use super::atrace::{self, Marker};
 use super::fields::*;
 use super::ftrace::{self, BundleOutline, FtraceEvent};
+use super::outline::UsualPacket;
 use super::slices::{Phase, Track};
 use crate::base::wire;
 
 /// This is more than a batch has. One huge packet is handed over as it is scanned.
 const MAX_HELD_SIGHTS: usize = 50_000;
+
+/// An event, its print and that one's text each have a header of two bytes.
+const MIN_MARKER_BYTES: usize = 6;
 
 /// What the survey still needs of ftrace events.
 #[derive(Clone, Copy)]
@@ -48,6 +52,9 @@ pub struct Lookout<'a, 't> {
 /// Whether `packet` has ftrace events, or may change what their timestamps mean.
 #[inline(always)]
 fn bears_on_markers(packet: &[u8]) -> bool {
+    if UsualPacket::of(packet).is_some() {
+        return false;
+    }
     let mut fields = wire::fields(packet);
     while let Some(field) = fields.next_after_integers(|_, _| ()) {
         if field.tag == FTRACE_EVENTS || field.tag == CLOCK_SNAPSHOT {
@@ -88,10 +95,21 @@ impl<'a, 't> Lookout<'a, 't> {
     }
 
     fn bundle(&mut self, bundle: &'a [u8]) {
-        let BundleOutline { to_boot_time, from_compact_sched } = BundleOutline::of(bundle);
-        self.push(Sight::Bundle { to_boot_time });
-        if self.needs.markers {
-            ftrace::likely_prints(bundle).for_each(|event| self.marker(event));
+        // The clock may be given after the events. Finding it first takes a second pass over them, which
+        // only a bundle needs that is too large to be held until its end.
+        let is_held = self.sights.len() + bundle.len() / MIN_MARKER_BYTES + 1 < MAX_HELD_SIGHTS;
+        let place = self.sights.len();
+        self.push(Sight::Bundle {
+            to_boot_time: if is_held { 0 } else { BundleOutline::of(bundle).to_boot_time },
+        });
+        let take = self.needs.markers.then_some(
+            #[inline(always)]
+            |event| self.marker(event),
+        );
+        let BundleOutline { to_boot_time, from_compact_sched } =
+            BundleOutline::with_prints(bundle, take);
+        if is_held {
+            self.sights[place] = Sight::Bundle { to_boot_time };
         }
         if !self.needs.times {
             return;

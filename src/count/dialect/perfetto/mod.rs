@@ -9,6 +9,7 @@ mod fields;
 mod ftrace;
 mod lanes;
 mod lookout;
+mod names;
 mod outline;
 mod owners;
 mod pairing;

@@ -158,6 +158,9 @@ impl<'a, 't> Scanner<'a, 't> {
     pub fn packet(&mut self, packet: &'a [u8]) {
         let Some(usual) = UsualPacket::of(packet) else { return self.any_packet(packet) };
         self.sequence(usual.sequence.into(), usual.flags);
+        if !self.wanted.has_any(OF_EVENTS.with(OF_ALL_DATA)) {
+            return;
+        }
         let event = EventOutline::of(usual.event);
         self.event(Some(packet), &event);
         if self.wanted.has_any(OF_ALL_DATA) {

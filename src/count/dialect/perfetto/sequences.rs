@@ -1,12 +1,10 @@
 //! The state that the sequences of one trace have built up, in bounded memory.
 
-use std::sync::Arc;
-
 use ahash::AHashMap;
 
 use super::fields::{CATEGORY_TABLE, InternTable};
+use super::names::{Name, Names};
 use super::owners::Thread;
-use crate::count::dialect::Text;
 
 /// Past this, the sequences that have been idle longest are forgotten.
 const MAX_BYTES: usize = 24 << 20;
@@ -47,7 +45,7 @@ impl FewIds {
 
 #[derive(Default)]
 pub struct Sequence {
-    names: AHashMap<(InternTable, u64), Arc<Text>>,
+    names: AHashMap<(InternTable, u64), Name>,
     /// Whether packets have been lost since the state was last cleared.
     pub is_invalid: bool,
     /// Whether the state has ever been cleared. Until then, its start has been lost.
@@ -61,11 +59,6 @@ pub struct Sequence {
 }
 
 impl Sequence {
-    #[inline(always)]
-    pub fn name(&self, table: InternTable, id: u64) -> Option<&Arc<Text>> {
-        self.names.get(&(table, id))
-    }
-
     fn has_state(&self) -> bool {
         self.bytes > 0
             || self.has_been_cleared
@@ -82,7 +75,8 @@ pub struct Sequences {
     pub current_id: u64,
     others: AHashMap<u64, Sequence>,
     /// The lists of categories that have been asked for lately, by their sequence and their ids.
-    joined: AHashMap<(u64, FewIds), Option<Arc<Text>>>,
+    joined: AHashMap<(u64, FewIds), Option<Name>>,
+    pub names: Names,
     /// The memory that the other sequences hold.
     bytes: usize,
     clock: u64,
@@ -91,6 +85,16 @@ pub struct Sequences {
 }
 
 impl Sequences {
+    /// The name that has this `id` in the current sequence.
+    #[inline(always)]
+    pub fn name(&self, table: InternTable, id: u64) -> Option<&Name> {
+        self.current.names.get(&(table, id))
+    }
+
+    pub fn text(&self, table: InternTable, id: u64) -> Option<&[u8]> {
+        Some(&self.names.text(self.name(table, id)?).bytes)
+    }
+
     #[inline]
     pub fn switch_to(&mut self, id: u64) {
         if id == self.current_id {
@@ -110,17 +114,23 @@ impl Sequences {
 
     /// The categories with these `ids` in the current sequence, joined. One that is missing is left out.
     #[inline]
-    pub fn joined_categories(&mut self, ids: FewIds) -> Option<&Arc<Text>> {
+    pub fn joined_categories(&mut self, ids: FewIds) -> Option<Name> {
+        match self.joined.get(&(self.current_id, ids)) {
+            Some(known) => known.clone(),
+            None => self.join_categories(ids),
+        }
+    }
+
+    #[cold]
+    fn join_categories(&mut self, ids: FewIds) -> Option<Name> {
         if self.joined.len() == MAX_JOINED {
             self.joined.clear();
         }
-        let join = || {
-            let names =
-                ids.ids().filter_map(|id| Some(&*self.current.name(CATEGORY_TABLE, id)?.bytes));
-            let names = Vec::from_iter(names);
-            (!names.is_empty()).then(|| Text::new(&names.join(&b',')).into())
-        };
-        self.joined.entry((self.current_id, ids)).or_insert_with(join).as_ref()
+        let texts = Vec::from_iter(ids.ids().filter_map(|id| self.text(CATEGORY_TABLE, id)));
+        let joined = (!texts.is_empty()).then(|| texts.join(&b','));
+        let name = joined.map(|joined| self.names.of(&joined));
+        self.joined.insert((self.current_id, ids), name.clone());
+        name
     }
 
     pub fn clear_current(&mut self) {
@@ -133,13 +143,13 @@ impl Sequences {
             self.joined.clear();
         }
         let sequence = &mut self.current;
-        let name = Text::new(name);
-        sequence.bytes -=
-            sequence.names.remove(&(table, id)).map_or(0, |old| old.bytes.len() + NAME_BYTES);
+        let name = self.names.of(name);
+        let bytes_of = |name: &Name| self.names.text(name).bytes.len() + NAME_BYTES;
+        sequence.bytes -= sequence.names.remove(&(table, id)).map_or(0, |old| bytes_of(&old));
         // A sequence that is too large keeps its first names, which tend to be the common ones.
         if sequence.bytes < MAX_BYTES * 2 / 3 {
-            sequence.bytes += name.bytes.len() + NAME_BYTES;
-            sequence.names.insert((table, id), name.into());
+            sequence.bytes += bytes_of(&name);
+            sequence.names.insert((table, id), name);
         } else {
             self.has_forgotten = true;
         }

@@ -1,12 +1,6 @@
 //! The slices that have begun and not ended, in bounded memory.
 
-use std::sync::Arc;
-
-use ahash::AHashMap;
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::lanes::Lanes;
-use crate::count::dialect::Text;
 
 /// Past this, every open slice is forgotten. A sound trace never comes near it.
 const MAX_BYTES: usize = 12 << 20;
@@ -14,21 +8,6 @@ const MAX_BYTES: usize = 12 << 20;
 const SLICE_BYTES: usize = 64;
 /// An end seeks the slice with its tag among this many of the innermost.
 const MAX_SOUGHT: usize = 64;
-
-const MAX_SHARED_NAMES: usize = 5_000;
-
-/// The recent names of slices by their hash, so that most slices need no allocation.
-#[derive(Default)]
-pub struct SharedNames(AHashMap<u64, Arc<Text>>);
-
-impl SharedNames {
-    pub fn of(&mut self, name: &[u8]) -> &Arc<Text> {
-        if self.0.len() == MAX_SHARED_NAMES {
-            self.0.clear();
-        }
-        self.0.entry(xxh3_64(name)).or_insert_with(|| Text::new(name).into())
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {

@@ -1,35 +1,32 @@
 //! A read of the trace before its walk, for what the tracker cannot know from the packets so far:
 //! when the trace begins and ends, and which slice each atrace end closes.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use super::days::Days;
 use super::fields::*;
 use super::lookout::{Lookout, Needs, Sight};
+use super::names::{Name, Names};
 use super::pairing::{Corrections, Pairing};
-use super::slices::{Lane, Phase, SharedNames, SliceValue, Slices};
+use super::slices::{Lane, Phase, Slices};
 use super::timekeeper::{Stamp, Timekeeper};
 use super::{ATRACE, SPAN, TIME};
 use crate::base::locking::{into_inner, lock};
-use crate::count::dialect::{ReadAhead, Slots, Text};
+use crate::count::dialect::{ReadAhead, Slots};
 
 /// Past this, later ends are paired in the order of the file.
 const MAX_CORRECTION_BYTES: usize = 32 << 20;
 
 /// The name of a slice, if it has one.
-pub type SliceName = Option<Arc<Text>>;
-
-impl SliceValue for SliceName {
-    fn held_bytes(&self) -> usize {
-        self.as_ref().map_or(0, |text| text.bytes.len())
-    }
-}
+pub type SliceName = Option<Name>;
 
 pub struct Survey {
     /// When tracing started, or else the first timestamp.
     pub origin: Option<i64>,
     pub span_nanos: Option<u64>,
     pub atrace_names: Corrections<SliceName>,
+    /// What those names are from.
+    pub names: Names,
     /// Whether a limit has kept a part of the trace from being read.
     pub is_partial: bool,
 }
@@ -45,7 +42,7 @@ impl Survey {
             days: Days::default(),
             in_file_order: Slices::new(),
             pairing: Pairing::new(Some(None)),
-            shared_names: SharedNames::default(),
+            names: Names::default(),
             machine: 0,
             to_boot_time: 0,
         };
@@ -78,6 +75,7 @@ impl Survey {
             } else {
                 Corrections::none()
             },
+            names: surveyor.names,
             is_partial,
         }
     }
@@ -92,7 +90,7 @@ struct Surveyor {
     /// The open slices as the tracker will see them.
     in_file_order: Slices<SliceName>,
     pairing: Pairing<SliceName>,
-    shared_names: SharedNames,
+    names: Names,
     /// The machine of the current packet, and what turns the times of its bundle into boot time.
     machine: u32,
     to_boot_time: i64,
@@ -163,7 +161,7 @@ impl Surveyor {
         let name = if phase == Phase::End {
             self.in_file_order.end(lane).flatten()
         } else {
-            let name = name.map(|name| self.shared_names.of(name).clone());
+            let name = name.map(|name| self.names.of(name));
             self.in_file_order.begin(lane, name.clone());
             name
         };

@@ -5,18 +5,19 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::counters::Counters;
 use super::fields::{CATEGORIES, CATEGORY_IIDS, CATEGORY_TABLE, integers, payloads};
+use super::names::Name;
 use super::outline::Key;
 use super::owners::{Owner, Owners, Question, Thread};
 use super::scan::{KeyUse, PacketFact, Scanner};
-use super::sequences::{Sequence, Sequences};
-use super::slices::{Lane, Phase, SharedNames, Slices, Track};
+use super::sequences::Sequences;
+use super::slices::{Lane, Phase, Slices, Track};
 use super::survey::{SliceName, Survey};
 use super::timekeeper::{Moment, Timekeeper};
 use super::windows::Windows;
 use super::{ATRACE, EVENT, PROCESS, THREAD, TIME};
 use crate::base::locking::lock;
 use crate::count::dialect::{
-    Answers, NO_STATE, ReadAhead, SPLIT_FURTHER_IN, Slot, Text, Tracker, Wanted,
+    Answers, NO_STATE, ReadAhead, SPLIT_FURTHER_IN, Scopes, Slot, Tracker, Wanted,
 };
 use crate::input::recording::Recording;
 
@@ -32,7 +33,7 @@ struct TraceState {
     survey: Survey,
     sequences: Sequences,
     slices: Slices<SliceName>,
-    shared_names: SharedNames,
+
     atrace_ends: u64,
     counters: Counters,
     owners: Owners,
@@ -55,14 +56,16 @@ struct TraceState {
 
 impl TraceTracker {
     pub fn new(wanted: Wanted, read_ahead: ReadAhead) -> Self {
-        let survey = Survey::of(wanted.slots, read_ahead);
+        let mut survey = Survey::of(wanted.slots, read_ahead);
+        let mut sequences = Sequences::default();
+        sequences.names = std::mem::take(&mut survey.names);
         let state = TraceState {
             wanted,
             windows: Windows::new(wanted.window_nanos, survey.origin),
             survey,
-            sequences: Sequences::default(),
+            sequences,
             slices: Slices::new(),
-            shared_names: SharedNames::default(),
+
             atrace_ends: 0,
             counters: Counters::default(),
             owners: Owners::default(),
@@ -85,7 +88,12 @@ impl TraceTracker {
 }
 
 impl Tracker for TraceTracker {
-    fn resolve(&self, packets: &[&[u8]], wait_for_turn: &dyn Fn(), answers: &mut Answers) -> u64 {
+    fn resolve(
+        &self,
+        packets: &mut Scopes,
+        wait_for_turn: &dyn Fn(),
+        answers: &mut Answers,
+    ) -> u64 {
         let mut lost = 0;
         let unneeded = answers.unneeded;
         let mut apply = |facts: &[PacketFact]| {
@@ -96,7 +104,12 @@ impl Tracker for TraceTracker {
         };
         let mut scanner =
             Scanner::new(self.wanted.slots, unneeded, self.facts.load(Relaxed), &mut apply);
-        packets.iter().for_each(|packet| scanner.packet(packet));
+        // A copy can stay in registers.
+        let mut rest = packets.clone();
+        for packet in &mut rest {
+            scanner.packet(packet);
+        }
+        *packets = rest;
         self.facts.store(scanner.hand_over() * 5 / 4, Relaxed);
         lost
     }
@@ -124,14 +137,15 @@ impl Tracker for TraceTracker {
 }
 
 /// The interned categories of `event` and then the others, joined. One that is missing is left out.
-fn categories(event: &[u8], sequence: &Sequence) -> Option<Arc<Text>> {
+fn categories(event: &[u8], sequences: &mut Sequences) -> Option<Name> {
     /// Past this many, an event is no real one.
     const MAX_CATEGORIES: usize = 100;
-    let interned = integers(event, CATEGORY_IIDS)
-        .filter_map(|id| Some(&*sequence.name(CATEGORY_TABLE, id)?.bytes));
+    let interned =
+        integers(event, CATEGORY_IIDS).filter_map(|id| sequences.text(CATEGORY_TABLE, id));
     let names =
         Vec::from_iter(interned.chain(payloads(event, CATEGORIES.number())).take(MAX_CATEGORIES));
-    (!names.is_empty()).then(|| Text::new(&names.join(&b',')).into())
+    let joined = (!names.is_empty()).then(|| names.join(&b','))?;
+    Some(sequences.names.of(&joined))
 }
 
 impl TraceState {
@@ -229,7 +243,7 @@ impl TraceState {
                 self.atrace_ends += 1;
             }
             match begun {
-                Some(name) => return answers.give(message, slot, name.as_deref()),
+                Some(name) => return self.give_name(message, slot, &name, answers),
                 None => self.lost += u64::from(self.slices.has_forgotten && slot != ATRACE),
             }
         }
@@ -241,24 +255,26 @@ impl TraceState {
             return answers.give(message, slot, Some(text));
         }
         let may_be_lost = self.sequences.has_forgotten && !matches!(key, Key::Unset);
-        let made = &mut None;
         let name = match key {
             Key::Unset => None,
             Key::Text(text) if phase != Phase::Begin => {
                 return answers.give_bytes(message, slot, text);
             }
-            Key::Text(text) => Some(self.shared_names.of(text)),
+            Key::Text(text) => Some(self.sequences.names.of(text)),
             Key::FewCategories(ids) => self.sequences.joined_categories(ids),
-            Key::Categories(event) => {
-                categories(event, sequence).map(|joined| &*made.insert(joined))
-            }
-            Key::Interned(table, id) => sequence.name(table, id),
+            Key::Categories(event) => categories(event, &mut self.sequences),
+            Key::Interned(table, id) => self.sequences.name(table, id).cloned(),
         };
         self.lost += u64::from(may_be_lost && name.is_none());
-        answers.give(message, slot, name.map(|name| &**name));
+        self.give_name(message, slot, &name, answers);
         if phase == Phase::Begin {
-            self.slices.begin(lane, name.cloned());
+            self.slices.begin(lane, name);
         }
+    }
+
+    #[inline(always)]
+    fn give_name(&self, message: &[u8], slot: Slot, name: &SliceName, answers: &mut Answers) {
+        answers.give(message, slot, name.as_ref().map(|name| self.sequences.names.text(name)));
     }
 
     /// The thread and the process of the packet's track or, where that has none, those that wrote it.

@@ -251,7 +251,7 @@ impl Fates {
         let sequence = &self.sequences.current;
         let legacy = last_payload(event, LEGACY_EVENT.number()).unwrap_or_default();
         let name_id = last_integer(event, NAME_IID).or(last_integer(legacy, 1));
-        let interned = name_id.and_then(|id| Some(&*sequence.name(EVENT_NAME_TABLE, id)?.bytes));
+        let interned = name_id.and_then(|id| self.sequences.text(EVENT_NAME_TABLE, id));
         let name = interned.or(last_payload(event, NAME.number())).filter(|name| !name.is_empty());
         let tag = name.map_or(0, |name| xxh3_64_with_seed(name, 0) as u32 | 1);
         let track = match (

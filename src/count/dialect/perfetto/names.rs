@@ -1,0 +1,84 @@
+//! The names that a trace gives to slices, categories and counters.
+//!
+//! Nearly every event hands its name on to an open slice. Counting those references would take a
+//! tenth of a turn at the tracker, so the first names of a trace last to its end and go by number.
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::slices::SliceValue;
+use crate::count::dialect::Text;
+
+const MAX_LASTING_BYTES: usize = 4 << 20;
+/// What a lasting name takes beyond its text.
+const LASTING_NAME_BYTES: usize = 100;
+
+/// Two names from one [`Names`] are equal if their texts are.
+#[derive(Clone, PartialEq)]
+pub enum Name {
+    Lasting(usize),
+    Counted(Arc<Text>),
+}
+
+impl SliceValue for Option<Name> {
+    #[inline(always)]
+    fn held_bytes(&self) -> usize {
+        if let Some(Name::Counted(text)) = self { text.bytes.len() } else { 0 }
+    }
+}
+
+#[derive(Default)]
+pub struct Names {
+    lasting: Vec<Text>,
+    number_by_hash: AHashMap<u64, usize>,
+    bytes: usize,
+}
+
+impl Names {
+    #[inline]
+    pub fn of(&mut self, text: &[u8]) -> Name {
+        let hash = xxh3_64(text);
+        match self.number_by_hash.get(&hash) {
+            Some(&number) => Name::Lasting(number),
+            None => self.add(hash, Text::new(text)),
+        }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, hash: u64, text: Text) -> Name {
+        if self.bytes > MAX_LASTING_BYTES {
+            return Name::Counted(text.into());
+        }
+        self.bytes += text.bytes.len() + LASTING_NAME_BYTES;
+        self.number_by_hash.insert(hash, self.lasting.len());
+        self.lasting.push(text);
+        Name::Lasting(self.lasting.len() - 1)
+    }
+
+    #[inline(always)]
+    pub fn text<'t>(&'t self, name: &'t Name) -> &'t Text {
+        match name {
+            Name::Lasting(number) => &self.lasting[*number],
+            Name::Counted(text) => text,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_past_the_limit_keep_their_text_and_their_equality() {
+        let mut names = Names::default();
+        let texts = Vec::from_iter((0..5000).map(|number| format!("{number:1000}")));
+        let first = Vec::from_iter(texts.iter().map(|text| names.of(text.as_bytes())));
+        assert!(matches!(first[..], [Name::Lasting(_), .., Name::Counted(_)]));
+        for (text, name) in texts.iter().zip(&first) {
+            assert_eq!(*names.text(name).bytes, *text.as_bytes());
+            assert!(names.of(text.as_bytes()) == *name);
+        }
+    }
+}
