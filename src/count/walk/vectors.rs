@@ -90,6 +90,17 @@ impl Vectors {
         };
     }
 
+    /// Asks for about `length` bytes from `bytes[at]` on, up to the most that a shape has. A scan that
+    /// does so for each field leaves no line out. There are only two cases, which are easy to predict.
+    #[inline(always)]
+    pub fn prefetch_span(self, bytes: &[u8], at: usize, length: usize) {
+        const LINE_BYTES: usize = 64;
+        (0..4).for_each(|line| self.prefetch(bytes, at + line * LINE_BYTES));
+        if length > 4 * LINE_BYTES {
+            (4..8).for_each(|line| self.prefetch(bytes, at + line * LINE_BYTES));
+        }
+    }
+
     /// Whether the bits of `bytes` that `mask` picks are those of `pattern`.
     #[inline(always)]
     pub fn matches(self, bytes: &[u8; 64], mask: &[u8; 64], pattern: &[u8; 64]) -> bool {

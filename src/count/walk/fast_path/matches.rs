@@ -51,8 +51,7 @@ impl Matches {
             let length = field.bytes;
             let header = length - field.payload.len();
             is_padded = header == 5;
-            vectors.prefetch(rest, READ_AHEAD_BYTES);
-            vectors.prefetch(rest, READ_AHEAD_BYTES + BLOCK_BYTES);
+            vectors.prefetch_span(rest, READ_AHEAD_BYTES, length);
             // A shape holds its tag, so a field with another one just fits none.
             let sought =
                 rest.first_chunk().map(|bytes| SoughtField { node, bytes, length, name: 0 });

@@ -208,7 +208,7 @@ impl Shapes {
             if length > rest.len() {
                 break;
             }
-            vectors.prefetch(rest, READ_AHEAD_BYTES);
+            vectors.prefetch_span(rest, READ_AHEAD_BYTES, length);
             let name = name_of(rest, length);
             let field = SoughtField { node, bytes, length, name };
             let outcome = if length <= BLOCK_BYTES && length <= longest_short {

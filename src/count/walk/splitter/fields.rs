@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::cursor::{Extent, read_ahead};
+use super::cursor::{Extent, read_ahead, read_ahead_of_long};
 use super::{Batch, ByteObserver, Decided, Piece, Splitter};
 use crate::base::wire::{self, Fault, Header, OpenGroups};
 use crate::count::probe::ByteRole;
@@ -35,6 +35,7 @@ fn run_of_short_fields(window: &[u8]) -> Extent {
         } else if high < 0x80
             && let Some(next) = rest.get(3 + usize::from(low & 0x7f) + (usize::from(high) << 7)..)
         {
+            read_ahead_of_long(rest, rest.len() - next.len());
             rest = next;
         } else {
             break;
