@@ -120,14 +120,21 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
     cases.extend(main_job.map(|case| case.against("upb parse").against("reading alone")));
     cases.extend([
         ours("one thread", &plain, "--threads 1").against("main job"),
-        ours("without AVX2", &plain, "").setting("PROTOPROFILE_PORTABLE").against("main job"),
+        ours("without vector instructions", &plain, "")
+            .setting("PROTOPROFILE_PORTABLE")
+            .against("main job"),
         ours("--raw", &plain, "--raw").against("main job"),
     ]);
     for key in ["category", "ftrace", "thread", "atrace"] {
         let flags = format!("--by {key}");
         cases.extend(with_earlier(args, &flags, &plain, &flags));
     }
-    cases.push(ours("--by time", &plain, "--by time").against("peer"));
+    cases.push(
+        ours("--by time", &plain, "--by time")
+            .against("peer")
+            .against("--by thread, earlier build"),
+    );
+    cases.push(ours("--by time --by event", &plain, "--by time --by event").against("peer").slow());
     cases.extend(with_earlier(args, "--largest", &plain, "--format json --largest packet"));
     cases.extend(with_earlier(args, "advise", &plain, "advise").into_iter().map(Case::slow));
     for (codec, words) in [("gzip", "-6 -c"), ("zstd", "-3 -T1 -c")] {

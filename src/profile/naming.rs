@@ -36,8 +36,7 @@ impl NodeRows {
 
 /// The sizes move to the rows, so the tally can count no more.
 pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, NodeRows) {
-    let sizes = tally.sizes();
-    tally.cells = Default::default();
+    let sizes = tally.take_sizes();
     let mut namer = Namer::new(tally, sizes, resolved);
     let (root, merged_parts) = namer.root();
     let mut rows = PathTree::new(root);

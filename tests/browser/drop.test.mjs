@@ -36,6 +36,15 @@ function longTrace(megabytes) {
   return path;
 }
 
+/** The address of a copy of the page whose worker finds no streams. */
+function pageWithoutStreams() {
+  const path = join(folder, "without-streams.html");
+  const [start, rest] = readFileSync(new URL(address), "utf8").split('"ReadableStreamBYOBReader" in self');
+  assert.ok(rest);
+  writeFileSync(path, `${start}false${rest}`);
+  return pathToFileURL(path).href;
+}
+
 /** What a user can do with an open page. Each action waits for its outcome. */
 function userOf(page) {
   const settled = () => page.waitForSelector("#working[hidden]", { timeout: 120_000 });
@@ -90,14 +99,14 @@ for (const [name, options] of Object.entries(BROWSERS)) {
     after(() => browser.close());
 
     /** The page must raise no error and make no request. */
-    function pageTest(title, use) {
+    function pageTest(title, use, at = address) {
       test(title, async () => {
         const page = await browser.newPage();
         const problems = [];
         page.on("pageerror", (error) => problems.push(error.message));
         page.on("console", (message) => problems.push(message.text()));
-        page.on("request", (request) => request.url() === address || /^(blob|about):/.test(request.url()) || problems.push(request.url()));
-        await page.goto(address);
+        page.on("request", (request) => request.url() === at || /^(blob|about):/.test(request.url()) || problems.push(request.url()));
+        await page.goto(at);
         await use(userOf(page));
         await page.close();
         assert.deepEqual(problems, []);
@@ -148,6 +157,17 @@ for (const [name, options] of Object.entries(BROWSERS)) {
       await user.choose("#type", "library.Shelf");
       assert.equal(`damaged: ${await user.inReport(".damage li")}`, String(command(["shelf_cut.pb", ...SHELF, "-q"]).stderr).trim());
     });
+
+    const readTwice = async (user) => {
+      const path = longTrace(20);
+      await user.startOpening(path);
+      await user.page.waitForSelector("#key", { visible: true });
+      await user.settled();
+      await user.choose("#key", "atrace");
+      assert.deepEqual(JSON.parse(await user.download("json")).fields, json([path, "--by", "atrace"]).fields);
+    };
+    pageTest("a long file can be read twice", readTwice);
+    pageTest("so it can in a browser whose engine cannot wait for a stream", readTwice, pageWithoutStreams());
 
     pageTest("a long read shows its progress, and can be cancelled and run again", async (user) => {
       const path = longTrace(150);

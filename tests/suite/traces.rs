@@ -281,7 +281,7 @@ fn the_names_of_a_dropped_process_go_unless_the_rest_may_need_them() {
 
 #[test]
 fn a_long_timeline_shows_its_values_without_fields_unless_they_are_asked_for() {
-    const WINDOWS: u64 = 2500;
+    const WINDOWS: u64 = 1500;
     let unknown_fields = Vec::from_iter((3000..3040).map(|number| num(number, 1))).concat();
     let in_window = |window: u64| {
         let category = blob(22, ["a", "b"][window as usize % 2]);
@@ -303,9 +303,9 @@ fn a_long_timeline_shows_its_values_without_fields_unless_they_are_asked_for() {
     assert_eq!(tables(&overview.out), tables(&whole.out));
 
     let tree = run("-n 0 --threads 1").out;
-    assert_says(&tree, &["ftrace_events", "[\"2499\"]"]);
+    assert_says(&tree, &["ftrace_events", "[\"1499\"]"]);
     assert!(!tree.contains("track_event"));
     assert_eq!(run("-n 0 --threads 3").out, tree);
     assert_says(&run("--focus '**.track_event'").out, &["track_event"]);
-    assert_says(&run("--format csv").out, &["[\"\"2499\"\"][\"\"b\"\"].track_event.3039"]);
+    assert_says(&run("--format csv").out, &["[\"\"1499\"\"][\"\"b\"\"].track_event.3039"]);
 }

@@ -135,6 +135,10 @@ impl Plan {
         self.requests.iter().filter(|_| is_needed).map(|request| request.name.clone()).collect()
     }
 
+    pub fn has_timeline(&self) -> bool {
+        self.tracked.iter().any(|tracked| tracked.wanted.window_nanos > 0)
+    }
+
     /// Whether there is a timeline, and no key splits a message that lies in one of its windows.
     pub fn keys_end_at_windows(&self) -> bool {
         let has_windows =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Action, Plan, Rule, Split};
 use crate::base::path::Label;
 use crate::base::wire::{self, Tag};
-use crate::count::tally::{NodeId, Step, Tally, Votes};
+use crate::count::tally::{NodeId, Placement, Step, Tally, Votes};
 use crate::schema::Field;
 use crate::schema::{Kind, Scalar};
 
@@ -43,6 +43,13 @@ impl<'p> Paths<'p> {
     pub fn add(&mut self, parent: NodeId, step: Step) -> NodeId {
         self.rules.push(self.rule_of(parent, &step));
         self.tally.add(parent, step)
+    }
+
+    /// Adds what a thread has counted.
+    pub fn merge(&mut self, of_thread: Tally, placement: Placement) {
+        let are_closed = self.tally.findings.has_closed_windows;
+        let is_window = |id: NodeId| self.rules.get(id.index()).is_some_and(|rule| rule.is_window);
+        self.tally.merge(of_thread, placement, |id| are_closed && is_window(id));
     }
 
     /// Takes votes on `node`, if it is a guess. They decide how its next occurrences are walked.

@@ -28,7 +28,9 @@ pub struct Run {
 pub struct Cells {
     cells: Vec<u64>,
     runs: Vec<(HistogramKey, Run)>,
-    sparse: AHashMap<(HistogramKey, u64), u64>,
+    /// A timeline can have a million of these, so the sizes that need 64 bits are kept apart.
+    sparse: AHashMap<(HistogramKey, u32), u64>,
+    huge: AHashMap<(HistogramKey, u64), u64>,
 }
 
 impl Cells {
@@ -48,7 +50,10 @@ impl Cells {
     }
 
     fn add_beyond_run(&mut self, key: HistogramKey, run: &mut Run, size: u64, times: u64) {
-        *self.sparse.entry((key, size)).or_default() += times;
+        match u32::try_from(size) {
+            Ok(size) => *self.sparse.entry((key, size)).or_default() += times,
+            Err(_) => *self.huge.entry((key, size)).or_default() += times,
+        }
         if size >= MAX_RUN as u64 {
             return;
         }
@@ -68,6 +73,8 @@ impl Cells {
             let cells = &self.cells[run.first as usize..][..run.length.into()];
             (0..).zip(cells).filter(|&(_, &count)| count > 0).map(move |(size, &n)| (key, size, n))
         });
-        dense.chain(self.sparse.iter().map(|(&(key, size), &count)| (key, size, count)))
+        let sparse = self.sparse.iter().map(|(&(key, size), &count)| (key, size.into(), count));
+        let huge = self.huge.iter().map(|(&(key, size), &count)| (key, size, count));
+        dense.chain(sparse).chain(huge)
     }
 }

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use ahash::RandomState;
 use hashbrown::HashTable;
 
+use self::cells::HistogramKey;
 pub(crate) use self::cells::{Cells, Run};
 pub(crate) use self::findings::{
     Cause, Cut, DamagedPlace, ExternalData, Findings, MergedPart, OpenMessage, OverflowValue,
@@ -328,8 +329,13 @@ impl Tally {
     }
 
     /// Adds what `other` has counted. The nodes that `placement` does not cover go to the same
-    /// paths here.
-    pub fn merge(&mut self, other: Self, mut placement: Placement) {
+    /// paths here. A node that `is_closed` shows no fields, and so needs no sums of their headers.
+    pub fn merge(
+        &mut self,
+        other: Self,
+        mut placement: Placement,
+        is_closed: impl Fn(NodeId) -> bool,
+    ) {
         for node in &other.nodes[placement.len()..] {
             let place =
                 placement.of(node.parent).map(|parent| self.find_or_add(parent, &node.step));
@@ -345,8 +351,8 @@ impl Tally {
         for (key, size, times) in other.cells.entries() {
             match (placement.of(NodeId(key / 2)), key % 2) {
                 (Some(id), 0) => self.count(id, self[id].tag_bytes(), size, times),
-                (Some(id), _) => self.count_child_headers(id, size, times),
-                (None, _) => {}
+                (Some(id), _) if !is_closed(id) => self.count_child_headers(id, size, times),
+                _ => {}
             }
         }
         self.findings.merge(other.findings);
@@ -354,7 +360,16 @@ impl Tally {
 
     /// The sizes, by node.
     pub fn sizes(&self) -> Vec<NodeSizes> {
-        let mut entries = Vec::from_iter(self.cells.entries());
+        self.sizes_from(self.cells.entries().collect())
+    }
+
+    /// The same, but the tally can then count no more, and its cells are freed first.
+    pub fn take_sizes(&mut self) -> Vec<NodeSizes> {
+        let entries = std::mem::take(&mut self.cells).entries().collect();
+        self.sizes_from(entries)
+    }
+
+    fn sizes_from(&self, mut entries: Vec<(HistogramKey, u64, u64)>) -> Vec<NodeSizes> {
         entries.sort_unstable_by_key(|&(key, ..)| key);
         let mut sizes = vec![NodeSizes::default(); self.nodes.len()];
         for same_key in entries.chunk_by(|one, next| one.0 == next.0) {
@@ -417,7 +432,7 @@ mod tests {
         for part_length in [1, 70, 1500] {
             let mut merged = Tally::default();
             for part in seeds.chunks(part_length) {
-                merged.merge(tally_of(part), Placement::default());
+                merged.merge(tally_of(part), Placement::default(), |_| false);
             }
             assert_eq!(contents(&merged), contents(&tally_of(&seeds)));
         }

@@ -116,7 +116,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         let plan = self.paths.plan;
         let is_spent = self.paths.tally.node_count() > MAX_SPENT_NODES
             && (piece.input != self.piece.input && plan.options.is_by_file()
-                || plan.tracked.iter().any(|tracked| tracked.wanted.window_nanos > 0));
+                || plan.has_timeline());
         piece >= self.piece
             && !is_spent
             && self.learned.keeps_path.len() < self.learned.nodes_of_run + MAX_WASTED_NODES

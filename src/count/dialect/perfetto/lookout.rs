@@ -95,13 +95,12 @@ impl<'a, 't> Lookout<'a, 't> {
     }
 
     fn bundle(&mut self, bundle: &'a [u8]) {
-        // The clock may be given after the events. Finding it first takes a second pass over them, which
-        // only a bundle needs that is too large to be held until its end.
-        let is_held = self.sights.len() + bundle.len() / MIN_MARKER_BYTES + 1 < MAX_HELD_SIGHTS;
+        // A bundle may give its clock after its events. If they will all be held until then, the clock is
+        // filled in afterwards, which saves a pass over them.
         let place = self.sights.len();
-        self.push(Sight::Bundle {
-            to_boot_time: if is_held { 0 } else { BundleOutline::of(bundle).to_boot_time },
-        });
+        let is_held = place + 1 + bundle.len() / MIN_MARKER_BYTES < MAX_HELD_SIGHTS;
+        let to_boot_time = if is_held { 0 } else { BundleOutline::of(bundle).to_boot_time };
+        self.push(Sight::Bundle { to_boot_time });
         let take = self.needs.markers.then_some(
             #[inline(always)]
             |event| self.marker(event),

@@ -28,10 +28,11 @@ impl Key<'_> {
 
 /// A packet as Perfetto's SDK writes nearly all: a timestamp, flags and one event, and then what the
 /// tracing service says about its writer.
-pub struct UsualPacket<'a> {
+#[derive(Clone, Copy)]
+pub struct UsualPacket {
     pub timestamp: u64,
-    pub flags: u64,
-    pub event: &'a [u8],
+    /// The low bits, which are all that have a meaning.
+    pub flags: u8,
     pub sequence: u32,
     pub writer: Option<u32>,
 }
@@ -45,13 +46,15 @@ fn take_integer(rest: &mut &[u8], tag: Tag) -> Option<u64> {
     Some(value)
 }
 
-impl<'a> UsualPacket<'a> {
+impl UsualPacket {
+    /// The packet and its event, if it is a usual one.
     #[inline(always)]
-    pub fn of(mut rest: &'a [u8]) -> Option<Self> {
+    pub fn of(packet: &[u8]) -> Option<(Self, &[u8])> {
         const EVENT: u8 = TRACK_EVENT.0 as u8;
         const PID: [u8; 2] = [TRUSTED_PID.0 as u8 | 0x80, (TRUSTED_PID.0 >> 7) as u8];
+        let mut rest = packet;
         let timestamp = take_integer(&mut rest, TIMESTAMP)?;
-        let flags = take_integer(&mut rest, SEQUENCE_FLAGS)?;
+        let flags = take_integer(&mut rest, SEQUENCE_FLAGS)? as u8;
         let (length, rest) = match *rest {
             [EVENT, length @ ..0x80, ref rest @ ..] => (length.into(), rest),
             [EVENT, low @ 0x80..=0xff, high @ 0x80..=0xff, 0x80, 0, ref rest @ ..] => {
@@ -71,7 +74,7 @@ impl<'a> UsualPacket<'a> {
                 Some(writer as u32)
             }
         };
-        Some(Self { timestamp, flags, event, sequence, writer })
+        Some((Self { timestamp, flags, sequence, writer }, event))
     }
 }
 

@@ -90,7 +90,14 @@ pub enum PacketFact<'a> {
         message: &'a [u8],
         track: u64,
     },
-    /// A packet has none of those, since its ftrace events have their own.
+    /// The stamp, the writer and the packet in one, since most packets have just those.
+    Usual {
+        message: &'a [u8],
+        usual: UsualPacket,
+        track: u64,
+        may_have_time: bool,
+    },
+    /// A packet has no time, thread or process, since its ftrace events have their own.
     FtracePacket(&'a [u8]),
     /// A bundle of ftrace events begins.
     Bundle {
@@ -156,19 +163,16 @@ impl<'a, 't> Scanner<'a, 't> {
     /// A packet first clears, then defines, then uses, in whatever order its fields lie.
     #[inline(always)]
     pub fn packet(&mut self, packet: &'a [u8]) {
-        let Some(usual) = UsualPacket::of(packet) else { return self.any_packet(packet) };
-        self.sequence(usual.sequence.into(), usual.flags);
+        let Some((usual, event)) = UsualPacket::of(packet) else { return self.any_packet(packet) };
+        self.sequence(usual.sequence.into(), usual.flags.into());
         if !self.wanted.has_any(OF_EVENTS.with(OF_ALL_DATA)) {
             return;
         }
-        let event = EventOutline::of(usual.event);
+        let event = EventOutline::of(event);
         self.event(Some(packet), &event);
         if self.wanted.has_any(OF_ALL_DATA) {
-            self.push(PacketFact::Stamp(Stamp::of_usual(packet, &usual, &event)));
-            if let Some(pid) = usual.writer {
-                self.push(PacketFact::Writer(pid));
-            }
-            self.push(PacketFact::Packet { message: packet, track: event.track });
+            let EventOutline { track, may_have_time, .. } = event;
+            self.push(PacketFact::Usual { message: packet, usual, track, may_have_time });
         }
     }
 

@@ -4,7 +4,7 @@ use ahash::AHashMap;
 
 use super::clocks::{self, BOOT_TIME, MONOTONIC, SequenceClock, SharedClocks};
 use super::fields::*;
-use super::outline::{EventOutline, UsualPacket};
+use super::outline::UsualPacket;
 use crate::base::wire::{self, LowIntegers, Tag, VARINT};
 
 const CLOCK_ID: Tag = Tag::new(58, VARINT);
@@ -91,15 +91,16 @@ impl<'a> Stamp<'a> {
         stamp
     }
 
-    /// The same for a `packet` that has been read as a `usual` one.
+    /// The same for a `packet` that has been read as a `usual` one, and whose event `may_have_time` of its own.
     #[inline(always)]
-    pub fn of_usual(packet: &'a [u8], usual: &UsualPacket, event: &EventOutline) -> Self {
+    pub fn of_usual(packet: &'a [u8], usual: &UsualPacket, may_have_time: bool) -> Self {
+        let flags = u64::from(usual.flags);
         Self {
             sequence: usual.sequence.into(),
             timestamp: Some(usual.timestamp),
-            clears_state: usual.flags & STATE_CLEARED != 0,
-            needs_state: usual.flags & NEEDS_STATE != 0,
-            rare: event.may_have_time.then_some(packet),
+            clears_state: flags & STATE_CLEARED != 0,
+            needs_state: flags & NEEDS_STATE != 0,
+            rare: may_have_time.then_some(packet),
             ..Self::default()
         }
     }
@@ -183,7 +184,7 @@ impl Timekeeper {
     }
 
     /// Takes the next packet of the trace.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, stamp: &Stamp) -> PacketTime {
         let index = self.index_of(stamp.sequence);
         let sequence = &mut self.sequences[index];
@@ -235,7 +236,7 @@ impl SequenceTime {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn time_of(&mut self, stamp: &Stamp, shared: &SharedClocks) -> PacketTime {
         let mut time = PacketTime { moment: Moment::Unset, lacks_state: false, delta_clock: None };
         let Some(timestamp) = stamp.timestamp else { return time };

@@ -12,7 +12,7 @@ use super::scan::{KeyUse, PacketFact, Scanner};
 use super::sequences::Sequences;
 use super::slices::{Lane, Phase, Slices, Track};
 use super::survey::{SliceName, Survey};
-use super::timekeeper::{Moment, Timekeeper};
+use super::timekeeper::{Moment, Stamp, Timekeeper};
 use super::windows::Windows;
 use super::{ATRACE, EVENT, PROCESS, THREAD, TIME};
 use crate::base::locking::lock;
@@ -174,11 +174,12 @@ impl TraceState {
             PacketFact::Use(ref key_use) => self.use_key(key_use, answers),
             PacketFact::Clear => self.sequences.clear_current(),
             PacketFact::Loss => sequence.is_invalid = true,
-            PacketFact::Stamp(ref stamp) => {
-                let moment = self.timekeeper.read(stamp).moment;
-                self.set_time(moment);
-                self.writer = None;
+            PacketFact::Usual { message, ref usual, track, may_have_time } => {
+                self.begin_packet(&Stamp::of_usual(message, usual, may_have_time));
+                self.writer = usual.writer;
+                self.give_packet(message, track, answers);
             }
+            PacketFact::Stamp(ref stamp) => self.begin_packet(stamp),
             // After a loss, trace_processor keeps the names that it has, and takes no more.
             PacketFact::Define { .. } if sequence.is_invalid => {}
             PacketFact::Define { table, id, name } => self.sequences.define(table, id, name),
@@ -189,15 +190,7 @@ impl TraceState {
             PacketFact::SequenceThread(thread) => sequence.thread = Some(thread),
             PacketFact::Writer(pid) => self.writer = Some(pid),
             PacketFact::Task(fact) => self.owners.learn(machine, self.nanos, fact),
-            PacketFact::Packet { message, .. } if self.lacks_state() => {
-                self.give_all(message, NO_STATE.as_bytes(), answers)
-            }
-            PacketFact::Packet { message, track } => {
-                self.give_time(message, answers);
-                let [thread, process] = self.owners_of_packet(track);
-                self.give_owner(message, THREAD, thread, answers);
-                self.give_owner(message, PROCESS, process, answers);
-            }
+            PacketFact::Packet { message, track } => self.give_packet(message, track, answers),
             PacketFact::FtracePacket(message) => {
                 self.give_all(message, SPLIT_FURTHER_IN.as_bytes(), answers)
             }
@@ -211,6 +204,25 @@ impl TraceState {
                 self.give_owner(message, PROCESS, thread, answers);
             }
         }
+    }
+
+    #[inline(always)]
+    fn begin_packet(&mut self, stamp: &Stamp) {
+        let moment = self.timekeeper.read(stamp).moment;
+        self.set_time(moment);
+        self.writer = None;
+    }
+
+    /// Gives the current packet, whose event is on `track`, its time, its thread and its process.
+    #[inline(always)]
+    fn give_packet(&mut self, packet: &[u8], track: u64, answers: &mut Answers) {
+        if self.lacks_state() {
+            return self.give_all(packet, NO_STATE.as_bytes(), answers);
+        }
+        self.give_time(packet, answers);
+        let [thread, process] = self.owners_of_packet(track);
+        self.give_owner(packet, THREAD, thread, answers);
+        self.give_owner(packet, PROCESS, process, answers);
     }
 
     #[inline(always)]
@@ -278,6 +290,7 @@ impl TraceState {
     }
 
     /// The thread and the process of the packet's track or, where that has none, those that wrote it.
+    #[inline(always)]
     fn owners_of_packet(&self, track: u64) -> [Option<Owner>; 2] {
         if !self.wanted.slots.has(THREAD) && !self.wanted.slots.has(PROCESS) {
             return [None; 2];

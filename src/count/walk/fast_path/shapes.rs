@@ -339,7 +339,8 @@ impl Shapes {
         let mut cost = 1;
         if self.table.is_full() {
             self.misses_when_full += 1;
-            if self.misses_when_full == MISSES_WHEN_FULL {
+            // Most shapes of a timeline are for windows that have passed, so it starts over at once.
+            if self.misses_when_full == MISSES_WHEN_FULL || paths.plan.has_timeline() {
                 self.flush(&mut paths.tally);
             }
         } else if std::mem::replace(&mut self.sightings[sighting], mark) == mark {

@@ -8,8 +8,8 @@ use crate::base::text::{counted, grouped};
 use crate::count::plan::{Action, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Paths, Rule};
 use crate::count::tally::{NodeId, Step, Votes};
 
-/// Each window of time repeats the paths of a whole trace. This many take about 45 MiB.
-const MAX_PATHS_WITH_OPEN_WINDOWS: usize = 100_000;
+/// Each window of time repeats the paths of a whole trace. This many take about 30 MiB.
+const MAX_PATHS_WITH_OPEN_WINDOWS: usize = 60_000;
 
 /// The nodes beneath refuted guesses are no paths, but keep their memory.
 const MAX_NODES: usize = 2 * MAX_PATHS;

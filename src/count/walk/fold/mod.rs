@@ -181,7 +181,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             Entry::Cut { end, tail } => self.cut(end, tail),
             Entry::Ended { end, ending } => self.end_input(end, ending?),
             Entry::Retired(retired) => {
-                self.paths.tally.merge(retired.0, std::mem::take(placement));
+                self.paths.merge(retired.0, std::mem::take(placement));
                 self.probe.retire(retired.1);
             }
         }
