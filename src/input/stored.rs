@@ -71,6 +71,7 @@ impl<'a> Input<'a> {
                     Ok(Source::mapping(length, stored(Medium::Mapped { file, length })))
                 } else if about.is_file() && (1..BUFFERED_BYTES as u64).contains(&length) {
                     // A stream's buffer would take longer to clear than such a file takes to read.
+                    // Through `take`, the file is not asked for its length again.
                     let mut bytes = Vec::with_capacity(length as usize + 1);
                     file.take(u64::MAX).read_to_end(&mut bytes).map_err(unreadable)?;
                     Ok(Source::whole_file(bytes, stored(Medium::Memory)))

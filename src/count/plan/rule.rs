@@ -1,5 +1,7 @@
 //! What the plan makes of one path: its type, and what to do at each occurrence.
 
+use std::num::NonZeroU32;
+
 use super::{Plan, Split};
 use crate::base::wire::{self, Tag};
 use crate::count::dialect::{Dialect, EmbeddedSchema, SelfReport, Unwrapping};
@@ -61,7 +63,7 @@ pub struct Rule {
     /// The dialect of the root message.
     dialect: Option<&'static Dialect>,
     /// A bytes field of this message, and the type that a split's value has given it.
-    typed_field: Option<(u32, MessageId)>,
+    typed_field: Option<(NonZeroU32, MessageId)>,
     /// Whether the path is or lies in a message that the tracker scans.
     pub is_tracked: bool,
     /// Whether the path is a window of time, or a further value of the message in that window.
@@ -71,6 +73,9 @@ pub struct Rule {
     /// The index of the path among those that have no schema and lead to a split.
     pub(super) numbered: Option<u16>,
 }
+
+// A run keeps one for each of up to a million paths.
+const _: () = assert!(size_of::<Rule>() <= 48);
 
 impl Rule {
     /// The rule of a tally's own root, whose children are the parts.
@@ -151,7 +156,7 @@ impl Rule {
     fn become_field(&mut self, parent: &Self, tag: Tag, plan: &Plan) {
         if let Some((field, message)) = plan.field(parent.message, tag) {
             self.is_known = true;
-            let typed = parent.typed_field.filter(|&(number, _)| number == field.number);
+            let typed = parent.typed_field.filter(|&(number, _)| number.get() == field.number);
             let message = message.or(typed.map(|(_, message)| message));
             if message.is_some() && matches!(tag.wire_type(), wire::LENGTH | wire::START_GROUP) {
                 self.set_message(plan, message);
@@ -216,7 +221,7 @@ impl Rule {
         {
             // A value in round brackets says why a message has no window.
             self.is_window = parent.is_window || split.is_timeline && !value.starts_with('(');
-            if let Some(number) = split.payload_field() {
+            if let Some(number) = split.payload_field().and_then(NonZeroU32::new) {
                 self.typed_field = plan.definitions.message_named(value).map(|id| (number, id));
             }
             self.action = self.action_from(plan, index + 1);

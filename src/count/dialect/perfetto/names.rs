@@ -1,7 +1,7 @@
-//! The names that a trace gives to slices, categories and counters.
+//! The names that a trace gives to slices and their categories.
 //!
 //! Nearly every event hands its name on to an open slice. Counting those references would take a
-//! tenth of a turn at the tracker, so the first names of a trace last to its end and go by number.
+//! third of a turn at the tracker, so the first names of a trace last to its end and go by number.
 
 use std::sync::Arc;
 
