@@ -120,7 +120,6 @@ impl<'r> Reader<'r> {
     /// Reads until the survey has enough. Returns false if a limit has cut that short.
     fn read(&self, source: &mut Source, may_use_up: bool) -> bool {
         let runs = Mutex::new(Runs { source, may_use_up, at: 0, count: 0, is_cut_short: false });
-
         let show_next = || {
             let _guard = OnPanic(|| self.has_enough.store(true, SeqCst));
             let next = lock(&runs).next(self.settings.batch_bytes);

@@ -49,7 +49,7 @@ impl Lane {
 }
 
 /// What is remembered of an open slice.
-pub trait SliceValue: Clone + Default + PartialEq {
+pub trait SliceValue: Clone + PartialEq {
     /// The memory that it holds besides its own size.
     fn held_bytes(&self) -> usize;
 }

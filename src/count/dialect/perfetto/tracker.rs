@@ -33,7 +33,6 @@ struct TraceState {
     survey: Survey,
     sequences: Sequences,
     slices: Slices<SliceName>,
-
     atrace_ends: u64,
     counters: Counters,
     owners: Owners,
@@ -65,7 +64,6 @@ impl TraceTracker {
             survey,
             sequences,
             slices: Slices::new(),
-
             atrace_ends: 0,
             counters: Counters::default(),
             owners: Owners::default(),

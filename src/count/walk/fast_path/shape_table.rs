@@ -252,7 +252,6 @@ impl ShapeTable {
             self.blocks.reserve_exact(MAX_BLOCKS - index);
             self.places[place] =
                 family | if field.length > BLOCK_BYTES { LONG } else { 0 } | index as Bucket;
-
             self.learned.push((index, self.nodes.len(), shape.record));
             self.blocks.extend(shape.blocks());
             self.names.resize(self.blocks.len(), field.name);
