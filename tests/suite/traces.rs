@@ -299,7 +299,8 @@ fn a_long_timeline_shows_its_values_without_fields_unless_they_are_asked_for() {
     assert_says(&overview.err, &["the timeline is long", "--depth N", "damaged"]);
     let whole = run("--format top -n 0 --depth 9");
     assert!(!whole.err.contains("the timeline is long"));
-    let tables = |shown: &str| shown.split_once('\n').unwrap().1.to_owned();
+    // Only the whole run sees the unknown fields, and warns of them.
+    let tables = |shown: &str| shown.split("\nWarning").next().unwrap().to_owned();
     assert_eq!(tables(&overview.out), tables(&whole.out));
 
     let tree = run("-n 0 --threads 1").out;
