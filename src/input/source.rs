@@ -1,5 +1,6 @@
 //! A window that moves through the bytes of one input, whatever holds them.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, Read};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
@@ -84,15 +85,14 @@ impl<'a> Source<'a> {
         Self { window, position: 0, supply, retired: Vec::new(), stored }
     }
 
-    pub(super) fn in_memory(bytes: &'a [u8], stored: Arc<Stored<'a>>) -> Self {
-        stored.note_reached(bytes.len() as u64);
-        Self::new(Chunk::new(Backing::Borrowed(bytes), bytes.len()), Supply::Exhausted, stored)
-    }
-
-    pub(super) fn whole_file(bytes: Vec<u8>, stored: Arc<Stored<'a>>) -> Self {
+    pub(super) fn in_memory(bytes: Cow<'a, [u8]>, stored: Arc<Stored<'a>>) -> Self {
         let length = bytes.len();
         stored.note_reached(length as u64);
-        Self::new(Chunk::new(Backing::Buffer(bytes), length), Supply::Exhausted, stored)
+        let block = match bytes {
+            Cow::Borrowed(bytes) => Backing::Borrowed(bytes),
+            Cow::Owned(bytes) => Backing::Buffer(bytes),
+        };
+        Self::new(Chunk::new(block, length), Supply::Exhausted, stored)
     }
 
     pub(super) fn mapping(length: u64, stored: Arc<Stored<'a>>) -> Self {

@@ -49,7 +49,7 @@ impl<'a> Input<'a> {
             Source::streaming(Box::new(StoredReader(stored.clone())), layer, stored)
         };
         match self.supplied {
-            Supplied::Bytes(bytes) => Ok(Source::in_memory(bytes, stored(Medium::Memory))),
+            Supplied::Bytes(bytes) => Ok(Source::in_memory(bytes.into(), stored(Medium::Memory))),
             Supplied::Seekable(open) => Ok(stream(open(), None)),
             Supplied::MessageList(packed) => {
                 let stored = stored(Medium::MessageList);
@@ -74,7 +74,7 @@ impl<'a> Input<'a> {
                     // Through `take`, the file is not asked for its length again.
                     let mut bytes = Vec::with_capacity(length as usize + 1);
                     file.take(u64::MAX).read_to_end(&mut bytes).map_err(unreadable)?;
-                    Ok(Source::whole_file(bytes, stored(Medium::Memory)))
+                    Ok(Source::in_memory(bytes.into(), stored(Medium::Memory)))
                 } else {
                     Ok(stream(Box::new(file), None))
                 }
