@@ -10,5 +10,6 @@ pub mod pattern;
 pub mod placement;
 pub mod remark;
 pub mod setting;
+pub mod shared;
 pub mod text;
 pub mod wire;

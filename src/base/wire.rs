@@ -104,11 +104,15 @@ fn varint_by_bytes(bytes: &[u8]) -> Result<(u64, usize), Fault> {
 
 /// The varints of a packed run, up to the first that cannot be read.
 pub fn varints(mut run: &[u8]) -> impl Iterator<Item = u64> {
-    std::iter::from_fn(move || {
-        let (value, length) = varint(run).ok()?;
-        run = &run[length..];
-        Some(value)
-    })
+    std::iter::from_fn(move || take_varint(&mut run))
+}
+
+/// Moves past the varint that `rest` begins with, if it does.
+#[inline]
+pub fn take_varint(rest: &mut &[u8]) -> Option<u64> {
+    let (value, length) = varint(rest).ok()?;
+    *rest = &rest[length..];
+    Some(value)
 }
 
 /// The length of the shortest varint for `value`.

@@ -1,9 +1,10 @@
 //! From a tally to a profile.
 
 use super::naming::{self, NodeRows};
-use super::row::Shared;
+
 use super::{PathData, PathKind, PathTree, Profile, ROOT, RowId, TraceSummary, resolve, warnings};
 use crate::base::remark::Damage;
+use crate::base::shared::Shared;
 use crate::count::cost::Cost;
 use crate::count::plan::{Paths, Plan, SplitKind};
 use crate::count::tally::{Findings, NodeId, OverflowValue, Tally};

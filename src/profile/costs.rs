@@ -19,7 +19,7 @@ pub fn apportion(rows: &mut [Row], tally: &Tally, row_of: &NodeRows) {
             let damaged = tally.find(parent, &Step::Extra(Extra::Damaged));
             damaged.and_then(|node| row_of.of(node)).unwrap_or(payers[parent.index()])
         });
-        parts[payer] += tally[id].cost;
+        parts[payer] += tally.cost_of(id);
         payers.push(payer);
     }
     let mut own = parts.clone();

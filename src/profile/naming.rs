@@ -4,16 +4,18 @@
 use std::sync::Arc;
 
 use super::resolve::Resolved;
-use super::row::{Shared, identity};
+use super::row::identity;
+use super::tree::RowMap;
 use super::{Content, GUESSED_MESSAGE, Origin, PathData, PathKind, PathTree, ROOT, RowId, costs};
 use crate::base::path::Label;
+use crate::base::shared::Shared;
 use crate::base::wire;
-use crate::count::tally::{Histogram, NodeId, NodeSizes, Step, Tally};
+use crate::count::tally::{Histogram, NodeId, NodeSizes, SizeTable, Step, Tally};
 
 struct Namer<'a> {
     tally: &'a Tally,
     resolved: &'a Resolved,
-    sizes: Vec<NodeSizes>,
+    sizes: SizeTable,
     /// Every node that counts, but the root, in order of parent.
     by_parent: Vec<NodeId>,
     strings: Shared<str>,
@@ -22,15 +24,15 @@ struct Namer<'a> {
 
 /// The row of each node. A node has none if nothing was counted there, or if it lies beneath an
 /// opaque row.
-pub struct NodeRows(Vec<Option<u32>>);
+pub struct NodeRows(RowMap);
 
 impl NodeRows {
     pub fn of(&self, node: NodeId) -> Option<RowId> {
-        self.0[node.index()].map(|row| row as RowId)
+        self.0.get(node.index())
     }
 
     fn set(&mut self, nodes: &[NodeId], row: RowId) {
-        nodes.iter().for_each(|node| self.0[node.index()] = Some(row as u32));
+        nodes.iter().for_each(|node| self.0.set(node.index(), Some(row)));
     }
 }
 
@@ -41,7 +43,7 @@ pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, Node
     let (root, merged_parts) = namer.root();
     let mut rows = PathTree::new(root);
     rows.reserve(namer.by_parent.len());
-    let mut row_of = NodeRows(vec![None; tally.node_count()]);
+    let mut row_of = NodeRows(RowMap::new(tally.node_count()));
     let at_root = [&[NodeId::ROOT][..], &merged_parts].concat();
     row_of.set(&at_root, ROOT);
     let mut pending = vec![(ROOT, at_root)];
@@ -62,8 +64,10 @@ pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, Node
     }
 
     let new_ids = rows.arrange_by_size();
-    let moved = row_of.0.into_iter().map(|row| Some(new_ids[row? as RowId]? as u32));
-    (rows, NodeRows(moved.collect()))
+    for node in tally.ids() {
+        row_of.0.set(node.index(), row_of.of(node).and_then(|row| new_ids.get(row)));
+    }
+    (rows, row_of)
 }
 
 /// Root messages have no headers, and their framing lies beneath them. So their rows are the sums
@@ -103,7 +107,7 @@ impl NamedNodes {
 }
 
 impl<'a> Namer<'a> {
-    fn new(tally: &'a Tally, sizes: Vec<NodeSizes>, resolved: &'a Resolved) -> Self {
+    fn new(tally: &'a Tally, sizes: SizeTable, resolved: &'a Resolved) -> Self {
         let mut by_parent =
             Vec::from_iter(tally.ids_from(1).filter(|id| resolved.readings[id.index()].is_some()));
         by_parent.sort_by_key(|&id| tally[id].parent);
@@ -129,15 +133,15 @@ impl<'a> Namer<'a> {
         let have_rows = filled.len() > 1 || self.tally.parts().any(|(_, part)| part.file.is_some());
         let parts = Vec::from_iter(filled.into_iter().chain(empty).map(|(id, _)| id));
         let mut root = self.named(NodeId::ROOT, None).data;
-        let sizes = || parts.iter().map(|part| &self.sizes[part.index()]);
-        root.payloads = Histogram::merged(sizes().map(|sizes| &sizes.payloads));
+        let NodeSizes { payloads, child_headers, .. } = self.sizes.sum(parts.iter().copied());
+        root.payloads = payloads;
         root.count = root.payloads.count();
         let Some(&first) = parts.first().filter(|_| !have_rows) else {
             root.type_name = "".into();
             root.content = Content::Values;
             return (root, Vec::new());
         };
-        let child_headers = Histogram::merged(sizes().map(|sizes| &sizes.child_headers));
+
         let kind = self.named(first, None).data.kind;
         (PathData { kind, child_headers, ..root }, parts)
     }
@@ -153,7 +157,7 @@ impl<'a> Namer<'a> {
             Vec::from_iter(nodes.iter().flat_map(|&node| self.children(node)).copied());
         children.retain(|&id| match self.tally[id].step {
             Step::Part(_) => parts_have_rows,
-            _ => self.sizes[id.index()].payloads.count() > 0,
+            _ => self.sizes.of(id).payloads.count() > 0,
         });
         let mut named = Vec::from_iter(children.into_iter().map(|id| self.named(id, Some(parent))));
         named.sort_unstable_by(|one, other| one.identity().cmp(&other.identity()));
@@ -170,7 +174,7 @@ impl<'a> Namer<'a> {
     fn children(&self, parent: NodeId) -> &[NodeId] {
         let first = self.by_parent.partition_point(|&id| self.tally[id].parent < parent);
         let rest = &self.by_parent[first..];
-        &rest[..rest.partition_point(|&id| self.tally[id].parent == parent)]
+        &rest[..rest.iter().take_while(|&&id| self.tally[id].parent == parent).count()]
     }
 
     /// The walk counts a split message at its value alone.
@@ -179,21 +183,15 @@ impl<'a> Namer<'a> {
             if self.resolved.readings[id.index()]
                 .is_some_and(|reading| reading.content == Content::Values)
             {
-                let is_value = |&&id: &&NodeId| matches!(self.tally[id].step, Step::Value(_));
-                let values = self.children(id).iter().filter(is_value);
-                let values = values.map(|id| &self.sizes[id.index()]);
-                self.sizes[id.index()] = NodeSizes {
-                    header_bytes: values.clone().map(|value| value.header_bytes).sum(),
-                    payloads: Histogram::merged(values.map(|value| &value.payloads)),
-                    child_headers: Histogram::default(),
-                };
+                let is_value = |&id: &NodeId| matches!(self.tally[id].step, Step::Value(_));
+                let sum = self.sizes.sum(self.children(id).iter().copied().filter(is_value));
+                self.sizes.add(id, sum);
             }
         }
     }
 
     fn named(&mut self, id: NodeId, parent: Option<&PathData>) -> NamedNodes {
-        let NodeSizes { header_bytes, payloads, child_headers } =
-            std::mem::take(&mut self.sizes[id.index()]);
+        let NodeSizes { header_bytes, payloads, child_headers } = self.sizes.of(id);
         let content =
             self.resolved.readings[id.index()].map_or(Content::Opaque, |reading| reading.content);
         let (label, type_name, origin) = self.describe(id, parent, content);

@@ -32,8 +32,8 @@ impl PackedProfile {
             let mut put = |number| wire::put_varint(number, &mut numbers);
             [kind, id - row.parent, row.end - id].into_iter().for_each(|index| put(index as u64));
             [row.count, row.bytes, row.compressed_bytes].into_iter().for_each(&mut put);
-            row.payloads.pack(&mut put);
-            row.child_headers.pack(&mut put);
+            row.payloads.pack(&mut numbers);
+            row.child_headers.pack(&mut numbers);
         }
         kinds.shrink_to_fit();
         Self { outline: profile, kinds, numbers }
@@ -42,9 +42,9 @@ impl PackedProfile {
     pub fn unpacked(&self) -> Profile {
         let mut profile = self.outline.clone();
         let rows = &mut profile.rows;
-        let mut numbers = wire::varints(&self.numbers);
-        while let Some(kind) = numbers.next() {
-            let mut take = || numbers.next().unwrap_or(0);
+        let mut rest = &self.numbers[..];
+        while let Some(kind) = wire::take_varint(&mut rest) {
+            let mut take = || wire::take_varint(&mut rest).unwrap_or(0);
             let (label, kind) = self.kinds[kind as usize].clone();
             let parent = rows.len() - take() as RowId;
             let end = rows.len() + take() as RowId;
@@ -53,8 +53,8 @@ impl PackedProfile {
                 count: take(),
                 bytes: take(),
                 compressed_bytes: take(),
-                payloads: Histogram::unpack(&mut take),
-                child_headers: Histogram::unpack(&mut take),
+                payloads: Histogram::unpack(&mut rest),
+                child_headers: Histogram::unpack(&mut rest),
             };
             let id = rows.push(parent, label, data);
             rows[id].end = end;

@@ -1,14 +1,11 @@
 //! What a profile knows about one path.
 
-use std::borrow::Borrow;
 use std::cmp::{Ordering, Reverse};
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use ahash::AHashSet;
-
-use super::tree::{PathTree, RowId, TreeRow};
+use super::tree::{PathTree, RowId, RowMap, TreeRow};
 use crate::base::path::Label;
 use crate::count::tally::Histogram;
 use crate::schema::Field;
@@ -48,23 +45,6 @@ impl Deref for PathData {
 impl DerefMut for PathData {
     fn deref_mut(&mut self) -> &mut PathKind {
         Arc::make_mut(&mut self.kind)
-    }
-}
-
-/// One copy of each distinct value, for rows to share.
-pub struct Shared<T: ?Sized>(AHashSet<Arc<T>>);
-
-impl<T: ?Sized + Eq + Hash> Shared<T> {
-    pub fn new() -> Self {
-        Self(AHashSet::new())
-    }
-
-    pub fn of(&mut self, value: impl Borrow<T> + Into<Arc<T>>) -> Arc<T> {
-        self.0.get(value.borrow()).cloned().unwrap_or_else(|| {
-            let shared = value.into();
-            self.0.insert(shared.clone());
-            shared
-        })
     }
 }
 
@@ -200,7 +180,7 @@ fn largest_first(one: &Row, other: &Row) -> Ordering {
 impl PathTree<PathData> {
     /// Arranges the rows largest first, and returns the new id of each. Rows that count nothing, or
     /// lie beneath an opaque row, are dropped.
-    pub fn arrange_by_size(&mut self) -> Vec<Option<RowId>> {
+    pub fn arrange_by_size(&mut self) -> RowMap {
         let counts = |rows: &Self, id: RowId| {
             let row = &rows[id];
             (row.count > 0 || row.bytes > 0) && rows[row.parent].content != Content::Opaque

@@ -52,9 +52,12 @@ impl Profile {
     ) -> impl Iterator<Item = (RowId, PathSizes)> {
         let twins = self.twins();
         let mut paths = PathStack::default();
+        let mut above = Vec::new();
         rows.filter_map(move |id| {
             let row = &self.rows[id];
-            let path = paths.visit(row.level - 1, &row.label).to_owned();
+            above.truncate(above.partition_point(|&earlier| earlier <= row.parent));
+            let path = paths.visit(above.len(), &row.label).to_owned();
+            above.push(id);
             match twins.get(&id) {
                 None => Some((id, self.sizes(path, &[id]))),
                 Some(group) => (!group.is_empty()).then(|| (id, self.sizes(path, group))),
@@ -87,18 +90,22 @@ impl Profile {
     /// Rows with equal paths and types. They arise beneath an unknown number that is both a
     /// group and a guessed message. The first of each set lists the set, the others nothing.
     fn twins(&self) -> AHashMap<RowId, Vec<RowId>> {
-        let mut first_at_path = vec![ROOT; self.rows.len()];
-        let mut by_path = AHashMap::new();
-        let mut by_key = AHashMap::new();
-        let mut twins: AHashMap<RowId, Vec<RowId>> = AHashMap::new();
-        for id in self.rows.ids() {
-            let row = &self.rows[id];
-            let path = *by_path.entry((first_at_path[row.parent], &row.label)).or_insert(id);
-            first_at_path[id] = path;
-            let first = *by_key.entry((path, &row.type_name)).or_insert(id);
-            if first != id {
-                twins.entry(first).or_insert_with(|| vec![first]).push(id);
-                twins.insert(id, Vec::new());
+        let rows = &self.rows;
+        let mut twins = AHashMap::new();
+        let mut pending = vec![vec![ROOT]];
+        while let Some(parents) = pending.pop() {
+            let mut children = Vec::from_iter(parents.iter().flat_map(|&id| rows.children(id)));
+            children.sort_unstable_by_key(|&id| (&rows[id].label, &rows[id].type_name, id));
+            for at_path in children.chunk_by(|&one, &next| rows[one].label == rows[next].label) {
+                let of_type =
+                    at_path.chunk_by(|&one, &next| rows[one].type_name == rows[next].type_name);
+                for set in of_type.filter(|set| set.len() > 1) {
+                    twins.extend(set.iter().map(|&id| (id, Vec::new())));
+                    twins.insert(set[0], set.to_vec());
+                }
+                if at_path.iter().any(|&id| rows.has_children(id)) {
+                    pending.push(at_path.to_vec());
+                }
             }
         }
         twins

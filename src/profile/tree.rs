@@ -18,8 +18,7 @@ pub struct TreeRow<T> {
     pub parent: RowId,
     /// The first row after this one's descendants.
     pub end: RowId,
-    /// The number of labels in its path.
-    pub level: usize,
+
     pub label: Label,
     pub data: T,
 }
@@ -63,6 +62,25 @@ impl<T> DerefMut for PathTree<T> {
     }
 }
 
+/// A row or none for each of up to a million indexes.
+pub struct RowMap(Vec<u32>);
+
+impl RowMap {
+    const NONE: u32 = u32::MAX;
+
+    pub fn new(length: usize) -> Self {
+        Self(vec![Self::NONE; length])
+    }
+
+    pub fn get(&self, index: usize) -> Option<RowId> {
+        Some(self.0[index]).filter(|&row| row != Self::NONE).map(|row| row as RowId)
+    }
+
+    pub fn set(&mut self, index: usize, row: Option<RowId>) {
+        self.0[index] = row.map_or(Self::NONE, |row| row as u32);
+    }
+}
+
 /// How a row stands to a pattern.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
@@ -83,13 +101,7 @@ impl Relation {
 
 impl<T> PathTree<T> {
     pub fn new(root: T) -> Self {
-        Self(vec![TreeRow {
-            parent: ROOT,
-            end: 1,
-            level: 0,
-            label: Label::Field("".into()),
-            data: root,
-        }])
+        Self(vec![TreeRow { parent: ROOT, end: 1, label: Label::Field("".into()), data: root }])
     }
 
     pub fn reserve(&mut self, rows: usize) {
@@ -97,7 +109,7 @@ impl<T> PathTree<T> {
     }
 
     pub fn push(&mut self, parent: RowId, label: Label, data: T) -> RowId {
-        self.0.push(TreeRow { parent, end: 0, level: self[parent].level + 1, label, data });
+        self.0.push(TreeRow { parent, end: 0, label, data });
         self.len() - 1
     }
 
@@ -112,31 +124,30 @@ impl<T> PathTree<T> {
         &mut self,
         is_kept: impl Fn(&Self, RowId) -> bool,
         order: impl Fn(&TreeRow<T>, &TreeRow<T>) -> Ordering,
-    ) -> Vec<Option<RowId>> {
+    ) -> RowMap {
         let mut by_parent = Vec::from_iter(self.ids().filter(|&id| is_kept(self, id)));
-        by_parent.sort_by(|&one, &other| {
-            self[one].parent.cmp(&self[other].parent).then_with(|| order(&self[one], &self[other]))
+        by_parent.sort_unstable_by(|&one, &other| {
+            let by_order = || order(&self[one], &self[other]).then(one.cmp(&other));
+            self[one].parent.cmp(&self[other].parent).then_with(by_order)
         });
-        let mut new_ids = vec![None; self.len()];
+        let mut new_ids = RowMap::new(self.len());
         let mut kept = 0;
         let mut pending = vec![ROOT];
         while let Some(id) = pending.pop() {
-            new_ids[id] = Some(kept);
+            new_ids.set(id, Some(kept));
             kept += 1;
             let first = by_parent.partition_point(|&child| self[child].parent < id);
-            let end = by_parent.partition_point(|&child| self[child].parent <= id);
-            pending.extend(by_parent[first..end].iter().rev());
+            let children = by_parent[first..].iter().take_while(|&&child| self[child].parent == id);
+            pending.extend(by_parent[first..][..children.count()].iter().rev());
         }
         // For now a row ends right after itself. Sorting by that puts the dropped rows last.
-        for (row, new_id) in self.0.iter_mut().zip(&new_ids) {
-            row.parent = new_ids[row.parent].unwrap_or(ROOT);
-            row.end = new_id.unwrap_or(kept) + 1;
+        for (id, row) in self.0.iter_mut().enumerate() {
+            row.parent = new_ids.get(row.parent).unwrap_or(ROOT);
+            row.end = new_ids.get(id).unwrap_or(kept) + 1;
         }
         self.0.sort_unstable_by_key(|row| row.end);
         self.0.truncate(kept);
-        for id in self.ids() {
-            self[id].level = self[self[id].parent].level + 1;
-        }
+
         for id in self.ids().rev() {
             let TreeRow { parent, end, .. } = self[id];
             self[parent].end = self[parent].end.max(end);
@@ -163,7 +174,6 @@ impl<T> PathTree<T> {
         for row in &mut rows {
             row.parent = row.parent.saturating_sub(top);
             row.end -= top;
-            row.level -= self[top].level;
         }
         rows[ROOT].label = Label::Field("".into());
         Self(rows)

@@ -14,10 +14,26 @@ fn checked(memory: *mut u8) -> *mut u8 {
     memory
 }
 
-// SAFETY: every call is passed on to `System` as it is, and `checked` neither allocates nor
-// unwinds. Stable Rust has no other way to choose what a failed allocation does.
+/// A large block cannot use the gaps in the heap, so those go back to the system first. After the walk of a
+/// long timeline they are a quarter of all memory.
+#[inline]
+fn make_room_for(bytes: usize) {
+    const LARGE_BYTES: usize = 16 << 20;
+    if bytes >= LARGE_BYTES {
+        // SAFETY: the standard library has no `malloc_trim`. It frees only pages that are not in use, and the
+        // allocator locks itself for it.
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        unsafe {
+            libc::malloc_trim(0);
+        }
+    }
+}
+
+// SAFETY: every call is passed on to `System` as it is, and the functions above neither allocate nor
+// unwind. Stable Rust has no other way to choose what a failed allocation does.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        make_room_for(layout.size());
         // SAFETY: the caller keeps the contract of the same method.
         checked(unsafe { System.alloc(layout) })
     }
@@ -28,6 +44,7 @@ unsafe impl GlobalAlloc for Allocator {
     }
 
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        make_room_for(size);
         // SAFETY: the caller keeps the contract of the same method.
         checked(unsafe { System.realloc(memory, layout, size) })
     }

@@ -3,7 +3,7 @@
 use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
 use crate::base::wire::VARINT;
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[
         KnownRoot::new("aapt.pb.ResourceTable", table),
         KnownRoot::new("aapt.pb.XmlNode", xml),

@@ -3,7 +3,7 @@
 use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
 use crate::base::wire::LENGTH;
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("CoreML.Specification.Model", evidence)],
     noun: "Core ML models",
     keys: &[NamedKey::new(

@@ -2,7 +2,7 @@
 
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("google.protobuf.FileDescriptorSet", evidence)],
     hints: &[Hint::by(
         "google.protobuf.FileDescriptorProto",

@@ -2,7 +2,7 @@
 
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("transit_realtime.FeedMessage", evidence)],
     hints: &[
         Hint::by(

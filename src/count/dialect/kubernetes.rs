@@ -3,7 +3,7 @@
 
 use super::{Dialect, Hint};
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     hints: &[
         Hint::by(
             "k8s.io.apimachinery.pkg.apis.meta.v1.ManagedFieldsEntry",

@@ -28,6 +28,8 @@ pub use self::advisor::{Advisor, ConfigEdit, ConfigSizes, NamedSize};
 pub use self::evidence::{Evidence, KnownRoot, PartialPayload};
 pub use self::hint::Hint;
 pub use self::mending::{Matched, Mender, Mending, TrimSurvey};
+use std::hash::{Hash, Hasher};
+
 use self::reading::{integers, last_integer, last_payload, payloads};
 pub use self::tracking::{
     Answers, BAD_TIME, Interest, NO_STATE, REMARKS, ReadAhead, SPLIT_FURTHER_IN, Scopes, Slot,
@@ -92,6 +94,21 @@ pub struct Dialect {
     pub tracking: Option<Tracking>,
     pub self_report: Option<SelfReport>,
     pub external: Option<External>,
+}
+
+/// There is one static for each dialect.
+impl PartialEq for Dialect {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Dialect {}
+
+impl Hash for Dialect {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        std::ptr::hash(self, hasher);
+    }
 }
 
 impl Dialect {

@@ -15,7 +15,7 @@ const TABLED_KEY: &str = "opentelemetry.proto.profiles.v1development.KeyValueAnd
 const SERVICE: Slot = Slot(0);
 const ATTRIBUTE: Slot = Slot(1);
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[
         KnownRoot::new("opentelemetry.proto.collector.trace.v1.ExportTraceServiceRequest", traces),
         KnownRoot::new(

@@ -10,7 +10,7 @@ use crate::base::wire::{self, VARINT};
 const PROFILE: &str = "perftools.profiles.Profile";
 const LABEL_KEY: &str = "perftools.profiles.Label.key";
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new(PROFILE, evidence)],
     noun: "pprof",
     keys: &[NamedKey::new(

@@ -14,7 +14,7 @@ const METRIC: Slot = Slot(0);
 const SYMBOLS: u32 = 4;
 const TIMESERIES: u32 = 5;
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[
         KnownRoot::new("prometheus.WriteRequest", version_1),
         KnownRoot::new(REQUEST_2, version_2),

@@ -4,7 +4,7 @@ use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayloa
 
 const FAMILY: &str = "io.prometheus.client.MetricFamily";
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new(FAMILY, evidence)],
     noun: "Prometheus scrapes",
     keys: &[

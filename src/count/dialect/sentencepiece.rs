@@ -3,7 +3,7 @@
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
 use crate::base::wire::{FIXED32, LENGTH};
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("sentencepiece.ModelProto", evidence)],
     hints: &[Hint::by(
         "sentencepiece.ModelProto.SentencePiece",

@@ -3,7 +3,7 @@
 use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
 use crate::base::wire::{FIXED64, Tag};
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("tensorflow.Event", evidence)],
     noun: "TensorBoard events",
     keys: &[NamedKey::new(

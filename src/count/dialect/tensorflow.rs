@@ -4,7 +4,7 @@ use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
 
 use crate::base::wire::{LENGTH, Tag, VARINT};
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[
         KnownRoot::new("tensorflow.GraphDef", graph),
         KnownRoot::new("tensorflow.MetaGraphDef", meta_graph),

@@ -2,7 +2,7 @@
 
 use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("vector_tile.tile", evidence)],
     noun: "vector tiles",
     keys: &[NamedKey::new(

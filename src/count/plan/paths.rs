@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::{Action, Plan, Rule, Split};
 use crate::base::path::Label;
+use crate::base::shared::Shared;
 use crate::base::wire::{self, Tag};
-use crate::count::tally::{NodeId, Placement, Step, Tally, Votes};
+use crate::count::tally::{NodeId, Step, Tally, Votes};
 use crate::schema::Field;
 use crate::schema::{Kind, Scalar};
 
@@ -13,7 +14,9 @@ pub struct Paths<'p> {
     pub plan: &'p Plan,
     /// Nodes and votes are added through `Paths`, so that the rules keep up with them.
     pub tally: Tally,
-    rules: Vec<Rule>,
+    rules: Vec<Arc<Rule>>,
+    /// A split repeats the same few rules beneath each value.
+    distinct_rules: Shared<Rule>,
 }
 
 impl std::ops::Index<NodeId> for Paths<'_> {
@@ -26,9 +29,11 @@ impl std::ops::Index<NodeId> for Paths<'_> {
 
 impl<'p> Paths<'p> {
     pub fn new(plan: &'p Plan, tally: Tally) -> Self {
-        let mut paths = Self { plan, tally, rules: vec![Rule::ROOT] };
+        let mut paths =
+            Self { plan, tally, rules: vec![Rule::ROOT.into()], distinct_rules: Shared::new() };
         for id in paths.tally.ids_from(1) {
-            paths.rules.push(paths.rule_of(paths.tally[id].parent, &paths.tally[id].step));
+            let rule = paths.rule_of(paths.tally[id].parent, &paths.tally[id].step);
+            paths.rules.push(paths.distinct_rules.of(rule));
             paths.vote(id, Votes::default());
         }
         paths
@@ -41,32 +46,35 @@ impl<'p> Paths<'p> {
 
     /// Adds a child that the tally does not have.
     pub fn add(&mut self, parent: NodeId, step: Step) -> NodeId {
-        self.rules.push(self.rule_of(parent, &step));
+        let rule = self.rule_of(parent, &step);
+        self.rules.push(self.distinct_rules.of(rule));
         self.tally.add(parent, step)
-    }
-
-    /// Adds what a thread has counted.
-    pub fn merge(&mut self, of_thread: Tally, placement: Placement) {
-        let are_closed = self.tally.findings.has_closed_windows;
-        let is_window = |id: NodeId| self.rules.get(id.index()).is_some_and(|rule| rule.is_window);
-        self.tally.merge(of_thread, placement, |id| are_closed && is_window(id));
     }
 
     /// Takes votes on `node`, if it is a guess. They decide how its next occurrences are walked.
     pub fn vote(&mut self, node: NodeId, votes: Votes) {
         if self[node].is_guess {
             self.tally.vote(node, votes);
-            self.rules[node.index()].action = match self.tally[node].votes {
+            let action = match self.tally[node].votes {
                 Votes { refuted: true, .. } => Action::Skip,
                 Votes { binary: true, .. } => Action::Enter,
                 _ => Action::Guess,
             };
+            self.set_action(node, action);
+        }
+    }
+
+    fn set_action(&mut self, node: NodeId, action: Action) {
+        if self[node].action != action {
+            let mut rule = self[node];
+            rule.action = action;
+            self.rules[node.index()] = self.distinct_rules.of(rule);
         }
     }
 
     /// Takes `node` for a message whose fields were counted without any split.
     pub fn leave_unsplit(&mut self, node: NodeId) {
-        self.rules[node.index()].action = Action::Enter;
+        self.set_action(node, Action::Enter);
     }
 
     /// The guesses that `node` is or lies in, innermost first.

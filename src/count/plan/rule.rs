@@ -15,7 +15,7 @@ pub const MAX_GUESS_PATHS: u32 = 100_000;
 /// An outermost guess with this many levels beneath it is `bytes`.
 pub const MAX_GUESS_LEVELS: u16 = 100;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Action {
     /// Count the payload without reading it.
     Skip,
@@ -27,7 +27,7 @@ pub enum Action {
 }
 
 /// What is read from a payload before it is walked.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Hook {
     None,
     TrackedKeys,
@@ -36,7 +36,7 @@ pub enum Hook {
 }
 
 /// How a field bears on data that is kept in other files.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Refers {
     /// The field is a part of its message's reference to such data.
     Itself,
@@ -44,7 +44,7 @@ pub enum Refers {
     Within,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Rule {
     /// The number of segments in the path.
     pub depth: u16,
@@ -73,9 +73,6 @@ pub struct Rule {
     /// The index of the path among those that have no schema and lead to a split.
     pub(super) numbered: Option<u16>,
 }
-
-// A run keeps one for each of up to a million paths.
-const _: () = assert!(size_of::<Rule>() <= 48);
 
 impl Rule {
     /// The rule of a tally's own root, whose children are the parts.

@@ -10,7 +10,7 @@ const MIN_RUN: usize = 16;
 const MAX_RUN: usize = 4096;
 
 /// Tells the histograms of one tally apart.
-pub type HistogramKey = u32;
+type HistogramKey = u32;
 
 /// The cells in which one histogram counts the sizes below `length`.
 ///
@@ -28,9 +28,7 @@ pub struct Run {
 pub struct Cells {
     cells: Vec<u64>,
     runs: Vec<(HistogramKey, Run)>,
-    /// A timeline can have a million of these, so the sizes that need 64 bits are kept apart.
-    sparse: AHashMap<(HistogramKey, u32), u64>,
-    huge: AHashMap<(HistogramKey, u64), u64>,
+    sparse: AHashMap<(HistogramKey, u64), u64>,
 }
 
 impl Cells {
@@ -50,10 +48,7 @@ impl Cells {
     }
 
     fn add_beyond_run(&mut self, key: HistogramKey, run: &mut Run, size: u64, times: u64) {
-        match u32::try_from(size) {
-            Ok(size) => *self.sparse.entry((key, size)).or_default() += times,
-            Err(_) => *self.huge.entry((key, size)).or_default() += times,
-        }
+        *self.sparse.entry((key, size)).or_default() += times;
         if size >= MAX_RUN as u64 {
             return;
         }
@@ -73,8 +68,6 @@ impl Cells {
             let cells = &self.cells[run.first as usize..][..run.length.into()];
             (0..).zip(cells).filter(|&(_, &count)| count > 0).map(move |(size, &n)| (key, size, n))
         });
-        let sparse = self.sparse.iter().map(|(&(key, size), &count)| (key, size.into(), count));
-        let huge = self.huge.iter().map(|(&(key, size), &count)| (key, size, count));
-        dense.chain(sparse).chain(huge)
+        dense.chain(self.sparse.iter().map(|(&(key, size), &count)| (key, size, count)))
     }
 }

@@ -1,23 +1,28 @@
 //! Exact figures over sizes. N bytes hold only about √(2N) distinct sizes, so keeping them all
 //! costs little.
 
-/// How often each size occurs.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Histogram(Known);
+use crate::base::wire;
 
+/// How often each size occurs.
+///
+/// It is held as varints: for each size in rising order, its count and its distance from the size
+/// before. A count of 0 ends those. The five [`Figures`] follow it if they are all that is known.
 #[derive(Debug, Clone, PartialEq)]
-enum Known {
-    /// Most paths have one size, and a million of them should not each need an allocation.
-    OneSize([(u64, u64); 1]),
-    /// Any other number of sizes, in rising order, each once and with a count above 0.
-    Sizes(Box<[(u64, u64)]>),
-    /// A JSON report keeps no more than the figures.
-    Figures(Box<Figures>),
+pub struct Histogram(Varints);
+
+/// Most paths have a few small sizes, and a million of them should not each need an allocation.
+#[derive(Debug, Clone, PartialEq)]
+enum Varints {
+    /// These are filled up with zeros.
+    Few([u8; FEW_BYTES]),
+    Many(Box<[u8]>),
 }
+
+const FEW_BYTES: usize = 8;
 
 impl Default for Histogram {
     fn default() -> Self {
-        Self(Known::Sizes(Box::default()))
+        Self(Varints::Few([0; FEW_BYTES]))
     }
 }
 
@@ -34,57 +39,86 @@ pub struct Figures {
 impl Histogram {
     /// Makes a histogram from pairs of a size and a count above 0, in any order.
     pub fn new(mut counts: Vec<(u64, u64)>) -> Self {
-        counts.sort_unstable();
-        counts.dedup_by(|later, kept| {
-            let is_same = later.0 == kept.0;
-            kept.1 += if is_same { later.1 } else { 0 };
-            is_same
-        });
-        Self(match counts[..] {
-            [only] => Known::OneSize([only]),
-            _ => Known::Sizes(counts.into()),
-        })
-    }
-
-    pub fn known_by(figures: Figures) -> Self {
-        Self(Known::Figures(figures.into()))
-    }
-
-    /// Gives `put` the numbers from which [`Self::unpack`] makes it again.
-    pub fn pack(&self, put: &mut impl FnMut(u64)) {
-        if let Known::Figures(stated) = &self.0 {
-            let Figures { count, total, min, median, max } = **stated;
-            return [0, count, total, min, median, max].into_iter().for_each(put);
+        // This sort takes runs that are in order as they are, and merged histograms are such runs.
+        counts.sort_by_key(|&(size, _)| size);
+        let mut varints = Vec::with_capacity(3 * counts.len());
+        let mut before = 0;
+        for same_size in counts.chunk_by(|one, next| one.0 == next.0) {
+            let (size, _) = same_size[0];
+            wire::put_varint(same_size.iter().map(|&(_, count)| count).sum(), &mut varints);
+            wire::put_varint(size - before, &mut varints);
+            before = size;
         }
-        put(self.counts().len() as u64 + 1);
-        self.counts().iter().flat_map(|&(size, count)| [size, count]).for_each(put);
+        Self::of_varints(&varints)
     }
 
-    pub fn unpack(take: &mut impl FnMut() -> u64) -> Self {
-        let Some(sizes) = take().checked_sub(1) else {
-            let [count, total, min, median, max] = std::array::from_fn(|_| take());
-            return Self::known_by(Figures { count, total, min, median, max });
+    /// A JSON report keeps no more than the figures.
+    pub fn known_by(figures: Figures) -> Self {
+        let Figures { count, total, min, median, max } = figures;
+        let mut varints = Vec::new();
+        for number in [0, count, total, min, median, max] {
+            wire::put_varint(number, &mut varints);
+        }
+        Self::of_varints(&varints)
+    }
+
+    fn of_varints(varints: &[u8]) -> Self {
+        let mut few = [0; FEW_BYTES];
+        let Some(start) = few.get_mut(..varints.len()) else {
+            return Self(Varints::Many(varints.into()));
         };
-        Self::new(Vec::from_iter((0..sizes).map(|_| (take(), take()))))
+        start.copy_from_slice(varints);
+        Self(Varints::Few(few))
+    }
+
+    fn varints(&self) -> &[u8] {
+        match &self.0 {
+            Varints::Few(few) => few,
+            Varints::Many(many) => many,
+        }
+    }
+
+    /// Appends the bytes from which [`Self::unpack`] makes it again.
+    pub fn pack(&self, out: &mut Vec<u8>) {
+        let varints = match &self.0 {
+            Varints::Few(few) => {
+                &few[..FEW_BYTES - u64::from_le_bytes(*few).leading_zeros() as usize / 8]
+            }
+            Varints::Many(many) => many,
+        };
+        wire::put_varint(varints.len() as u64, out);
+        out.extend_from_slice(varints);
+    }
+
+    pub fn unpack(rest: &mut &[u8]) -> Self {
+        let length = wire::take_varint(rest).unwrap_or(0);
+        Self::of_varints(rest.split_off(..length as usize).unwrap_or_default())
     }
 
     /// Each size, in rising order, with its count.
-    pub fn counts(&self) -> &[(u64, u64)] {
-        match &self.0 {
-            Known::OneSize(only) => only,
-            Known::Sizes(counts) => counts,
-            Known::Figures(_) => &[],
-        }
+    pub fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
+        let mut rest = self.varints();
+        let mut size = 0;
+        std::iter::from_fn(move || {
+            let count = wire::take_varint(&mut rest).filter(|&count| count > 0)?;
+            size += wire::take_varint(&mut rest)?;
+            Some((size, count))
+        })
     }
 
     pub fn merged<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
-        Self::new(parts.into_iter().flat_map(Self::counts).copied().collect())
+        let mut counts = Vec::new();
+        for part in parts {
+            counts.reserve(part.varints().len() / 2);
+            counts.extend(part.counts());
+        }
+        Self::new(counts)
     }
 
     /// The sizes that are left when those of `part` are taken away, if they all are among them.
     pub fn without(&self, part: &Self) -> Option<Self> {
-        let mut counts = self.counts().to_vec();
-        for &(size, times) in part.counts() {
+        let mut counts = Vec::from_iter(self.counts());
+        for (size, times) in part.counts() {
             let index = counts.binary_search_by_key(&size, |&(size, _)| size).ok()?;
             counts[index].1 = counts[index].1.checked_sub(times)?;
         }
@@ -92,38 +126,41 @@ impl Histogram {
         Some(Self::new(counts))
     }
 
+    /// The figures, if it has no sizes to work them out from.
+    fn stated(&self) -> Option<Figures> {
+        let mut numbers = wire::varints(self.varints().strip_prefix(&[0])?);
+        let [count, total, min, median, max] = std::array::from_fn(|_| numbers.next().unwrap_or(0));
+        Some(Figures { count, total, min, median, max })
+    }
+
     pub fn count(&self) -> u64 {
-        match &self.0 {
-            Known::Figures(stated) => stated.count,
-            _ => self.counts().iter().map(|&(_, count)| count).sum(),
-        }
+        let counted = || self.counts().map(|(_, count)| count).sum();
+        self.stated().map_or_else(counted, |stated| stated.count)
     }
 
     pub fn total(&self) -> u64 {
-        match &self.0 {
-            Known::Figures(stated) => stated.total,
-            _ => self.counts().iter().map(|&(size, count)| size * count).sum(),
-        }
+        let counted = || self.counts().map(|(size, count)| size * count).sum();
+        self.stated().map_or_else(counted, |stated| stated.total)
     }
 
     pub fn figures(&self) -> Figures {
-        if let Known::Figures(stated) = &self.0 {
-            return **stated;
+        if let Some(stated) = self.stated() {
+            return stated;
         }
-        let count = self.count();
-        let mut seen = 0;
-        let middle = self.counts().iter().find(|&&(_, times)| {
-            seen += times;
-            seen > count / 2
-        });
-        let size = |entry: Option<&(u64, u64)>| entry.map_or(0, |&(size, _)| size);
-        Figures {
-            count,
-            total: self.total(),
-            min: size(self.counts().first()),
-            median: size(middle),
-            max: size(self.counts().last()),
+        let mut figures = Figures { count: self.count(), ..Figures::default() };
+        let mut smaller = 0;
+        for (size, times) in self.counts() {
+            if smaller == 0 {
+                figures.min = size;
+            }
+            if smaller <= figures.count / 2 {
+                figures.median = size;
+            }
+            figures.max = size;
+            figures.total += size * times;
+            smaller += times;
         }
+        figures
     }
 }
 
@@ -137,13 +174,14 @@ mod tests {
             Histogram::default(),
             Histogram::known_by(Figures { count: 5, total: 40, min: 1, median: 3, max: 30 }),
             Histogram::new(vec![(0, 7)]),
+            Histogram::known_by(Figures { count: u64::MAX, ..Figures::default() }),
             Histogram::new(vec![(u64::MAX, 1), (2, 3)]),
         ];
-        let mut numbers = Vec::new();
-        all.iter().for_each(|histogram| histogram.pack(&mut |number| numbers.push(number)));
-        let mut numbers = numbers.into_iter();
-        let unpacked = std::array::from_fn(|_| Histogram::unpack(&mut || numbers.next().unwrap()));
-        assert_eq!(all, unpacked);
+        let mut packed = Vec::new();
+        all.iter().for_each(|histogram| histogram.pack(&mut packed));
+        let mut rest = &packed[..];
+        assert_eq!(all, std::array::from_fn(|_| Histogram::unpack(&mut rest)));
+        assert!(all[4].counts().eq([(2, 3), (u64::MAX, 1)]));
     }
 
     #[test]

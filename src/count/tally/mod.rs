@@ -7,19 +7,20 @@
 mod cells;
 mod findings;
 mod histogram;
+mod size_table;
 
 use std::sync::Arc;
 
 use ahash::RandomState;
 use hashbrown::HashTable;
 
-use self::cells::HistogramKey;
 pub(crate) use self::cells::{Cells, Run};
 pub(crate) use self::findings::{
     Cause, Cut, DamagedPlace, ExternalData, Findings, MergedPart, OpenMessage, OverflowValue,
     Place, Unreadable,
 };
 pub(crate) use self::histogram::{Figures, Histogram};
+pub(crate) use self::size_table::{NodeSizes, SizeTable};
 use crate::base::path;
 use crate::base::wire::{self, Tag};
 
@@ -115,41 +116,22 @@ pub struct TallyNode {
     /// The tag of the field, which a split's values repeat. It is 0 for the root and for extras.
     pub tag: Tag,
     pub votes: Votes,
-    /// What headers took beyond the shortest encoding of their tag.
-    extra_header_bytes: u64,
-    /// What its own bytes cost after compression, in parts of a byte.
-    pub cost: u64,
-    pub payloads: Run,
-    pub child_headers: Run,
 }
 
 impl TallyNode {
-    fn new(parent: NodeId, step: Step, tag: Tag) -> Self {
-        Self {
-            parent,
-            step,
-            tag,
-            votes: Votes::default(),
-            extra_header_bytes: 0,
-            cost: 0,
-            payloads: Run::default(),
-            child_headers: Run::default(),
-        }
-    }
-
     /// The least that the header of an occurrence takes.
     pub fn tag_bytes(&self) -> u64 {
         if self.tag == Tag(0) { 0 } else { wire::varint_len(self.tag.0.into()) }
     }
 }
 
-/// All that was counted at one node.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct NodeSizes {
-    pub header_bytes: u64,
-    pub payloads: Histogram,
-    /// For each occurrence of an entered message, the sum of the headers of its fields.
-    pub child_headers: Histogram,
+/// Where a node counts until its sizes are packed.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct NodeCells {
+    /// What headers took beyond the shortest encoding of their tag.
+    extra_header_bytes: u64,
+    pub payloads: Run,
+    pub child_headers: Run,
 }
 
 /// For each node of one tally, the node of another that it counts at. If it counts nowhere, the
@@ -191,17 +173,30 @@ pub struct Tally {
     children: HashTable<NodeId>,
     hasher: RandomState,
     pub cells: Cells,
+    node_cells: Vec<NodeCells>,
+    /// The sizes that are in no cells, such as those of the tallies that have been merged into this one.
+    packed: SizeTable,
+    /// The cost of each node up to the last that has one.
+    costs: Vec<u64>,
     pub findings: Findings,
 }
 
 impl Default for Tally {
     fn default() -> Self {
-        let root = TallyNode::new(NodeId::ROOT, Step::Field(Tag(0)), Tag(0));
+        let root = TallyNode {
+            parent: NodeId::ROOT,
+            step: Step::Field(Tag(0)),
+            tag: Tag(0),
+            votes: Votes::default(),
+        };
         Self {
             nodes: vec![root],
             children: HashTable::new(),
             hasher: RandomState::new(),
             cells: Cells::default(),
+            node_cells: vec![NodeCells::default()],
+            packed: SizeTable::default(),
+            costs: Vec::new(),
             findings: Findings::default(),
         }
     }
@@ -290,35 +285,49 @@ impl Tally {
             Step::Value(_) => self[parent].tag,
             Step::Extra(_) | Step::Part(_) => Tag(0),
         };
+        self.node_cells.push(NodeCells::default());
         let Self { nodes, children, hasher, .. } = self;
         let id = NodeId(nodes.len() as u32);
-        nodes.push(TallyNode::new(parent, step, tag));
+        nodes.push(TallyNode { parent, step, tag, votes: Votes::default() });
         let hash = |id: &NodeId| hash(hasher, nodes[id.index()].parent, &nodes[id.index()].step);
         children.insert_unique(hash(&id), id, hash);
         id
     }
 
+    #[inline]
+    pub fn cells_of(&self, id: NodeId) -> &NodeCells {
+        &self.node_cells[id.index()]
+    }
+
     /// Counts `times` occurrences of one size.
     #[inline]
     pub fn count(&mut self, id: NodeId, header: u64, payload: u64, times: u64) {
-        let node = &mut self.nodes[id.index()];
-        node.extra_header_bytes += (header - node.tag_bytes()) * times;
+        let node = &mut self.node_cells[id.index()];
+        node.extra_header_bytes += (header - self.nodes[id.index()].tag_bytes()) * times;
         self.cells.add(2 * id.0, &mut node.payloads, payload, times);
     }
 
     /// Counts the length prefixes of occurrences whose payloads went straight into the cells.
     pub fn count_prefixes(&mut self, id: NodeId, bytes: u64) {
-        self.nodes[id.index()].extra_header_bytes += bytes;
+        self.node_cells[id.index()].extra_header_bytes += bytes;
     }
 
     /// Counts `times` occurrences of a message whose fields have `bytes` of headers.
     #[inline]
     pub fn count_child_headers(&mut self, id: NodeId, bytes: u64, times: u64) {
-        self.cells.add(2 * id.0 + 1, &mut self.nodes[id.index()].child_headers, bytes, times);
+        self.cells.add(2 * id.0 + 1, &mut self.node_cells[id.index()].child_headers, bytes, times);
     }
 
     pub fn charge(&mut self, id: NodeId, parts: u64) {
-        self.nodes[id.index()].cost += parts;
+        if self.costs.len() <= id.index() {
+            self.costs.resize(id.index() + 1, 0);
+        }
+        self.costs[id.index()] += parts;
+    }
+
+    /// What the node's own bytes cost after compression, in parts of a byte.
+    pub fn cost_of(&self, id: NodeId) -> u64 {
+        self.costs.get(id.index()).copied().unwrap_or(0)
     }
 
     pub fn vote(&mut self, id: NodeId, new: Votes) {
@@ -329,63 +338,60 @@ impl Tally {
     }
 
     /// Adds what `other` has counted. The nodes that `placement` does not cover go to the same
-    /// paths here. A node that `is_closed` shows no fields, and so needs no sums of their headers.
-    pub fn merge(
-        &mut self,
-        other: Self,
-        mut placement: Placement,
-        is_closed: impl Fn(NodeId) -> bool,
-    ) {
+    /// paths here.
+    pub fn merge(&mut self, mut other: Self, mut placement: Placement) {
         for node in &other.nodes[placement.len()..] {
             let place =
                 placement.of(node.parent).map(|parent| self.find_or_add(parent, &node.step));
             placement.push(node.parent, place);
         }
-        for (node, id) in other.nodes.iter().zip(&placement.0) {
-            if let &Ok(id) = id {
-                self.charge(id, node.cost);
-                self.count_prefixes(id, node.extra_header_bytes);
-                self.vote(id, node.votes);
+        let sizes = other.take_sizes();
+        for own in other.ids() {
+            let Some(id) = placement.of(own) else { continue };
+            if let parts @ 1.. = other.cost_of(own) {
+                self.charge(id, parts);
             }
-        }
-        for (key, size, times) in other.cells.entries() {
-            match (placement.of(NodeId(key / 2)), key % 2) {
-                (Some(id), 0) => self.count(id, self[id].tag_bytes(), size, times),
-                (Some(id), _) if !is_closed(id) => self.count_child_headers(id, size, times),
-                _ => {}
-            }
+            self.vote(id, other[own].votes);
+            self.packed.add(id, sizes.of(own));
         }
         self.findings.merge(other.findings);
     }
 
-    /// The sizes, by node.
-    pub fn sizes(&self) -> Vec<NodeSizes> {
-        self.sizes_from(self.cells.entries().collect())
+    pub fn sizes(&self) -> SizeTable {
+        self.with_sizes_in_cells(self.packed.clone())
     }
 
-    /// The same, but the tally can then count no more, and its cells are freed first.
-    pub fn take_sizes(&mut self) -> Vec<NodeSizes> {
-        let entries = std::mem::take(&mut self.cells).entries().collect();
-        self.sizes_from(entries)
+    /// The same, but the tally can then count no more.
+    pub fn take_sizes(&mut self) -> SizeTable {
+        self.pack();
+        std::mem::take(&mut self.packed)
     }
 
-    fn sizes_from(&self, mut entries: Vec<(HistogramKey, u64, u64)>) -> Vec<NodeSizes> {
+    /// Frees the cells, so that the tally can count no more. It is then quick to merge into another.
+    pub fn pack(&mut self) {
+        let packed = std::mem::take(&mut self.packed);
+        self.packed = self.with_sizes_in_cells(packed);
+        self.cells = Cells::default();
+        self.node_cells = Vec::new();
+    }
+
+    fn with_sizes_in_cells(&self, mut table: SizeTable) -> SizeTable {
+        let mut entries = Vec::from_iter(self.cells.entries());
         entries.sort_unstable_by_key(|&(key, ..)| key);
-        let mut sizes = vec![NodeSizes::default(); self.nodes.len()];
-        for same_key in entries.chunk_by(|one, next| one.0 == next.0) {
-            let (key, ..) = same_key[0];
-            let counts = same_key.iter().map(|&(_, size, times)| (size, times));
-            let histogram = Histogram::new(counts.collect());
-            match key % 2 {
-                0 => sizes[key as usize / 2].payloads = histogram,
-                _ => sizes[key as usize / 2].child_headers = histogram,
-            }
+        let mut rest = &entries[..];
+        let mut histogram = |sought| {
+            let (own, later) =
+                rest.split_at(rest.iter().take_while(|&&(key, ..)| key == sought).count());
+            rest = later;
+            Histogram::new(Vec::from_iter(own.iter().map(|&(_, size, times)| (size, times))))
+        };
+        for (id, cells) in self.ids().zip(&self.node_cells) {
+            let payloads = histogram(2 * id.0);
+            let child_headers = histogram(2 * id.0 + 1);
+            let header_bytes = payloads.count() * self[id].tag_bytes() + cells.extra_header_bytes;
+            table.add(id, NodeSizes { header_bytes, payloads, child_headers });
         }
-        for (node, sizes) in self.nodes.iter().zip(&mut sizes) {
-            sizes.header_bytes =
-                sizes.payloads.count() * node.tag_bytes() + node.extra_header_bytes;
-        }
-        sizes
+        table
     }
 }
 
@@ -416,8 +422,8 @@ mod tests {
 
     fn contents(tally: &Tally) -> impl PartialEq + std::fmt::Debug + use<> {
         let path = |node| format!("{:?}", tally.steps(NodeId::ROOT, node));
-        let nodes =
-            tally.ids().zip(tally.sizes()).map(|(id, sizes)| (path(id), (tally[id].votes, sizes)));
+        let sizes = tally.sizes();
+        let nodes = tally.ids().map(|id| (path(id), (tally[id].votes, sizes.of(id))));
         (BTreeMap::from_iter(nodes), tally.findings.damage_count)
     }
 
@@ -432,7 +438,7 @@ mod tests {
         for part_length in [1, 70, 1500] {
             let mut merged = Tally::default();
             for part in seeds.chunks(part_length) {
-                merged.merge(tally_of(part), Placement::default(), |_| false);
+                merged.merge(tally_of(part), Placement::default());
             }
             assert_eq!(contents(&merged), contents(&tally_of(&seeds)));
         }

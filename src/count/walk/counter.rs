@@ -168,6 +168,8 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
 
     pub fn retire(mut self) {
         self.fast_path.flush(&mut self.paths);
+        // The fold merges under its lock, so as much as can be is done before.
+        self.paths.tally.pack();
         let retired = Box::new((self.paths.tally, self.watcher));
         self.queue.retire((self.id, self.piece), Entry::Retired(retired));
     }

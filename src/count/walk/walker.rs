@@ -167,7 +167,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
                     occurrence.payload + external,
                     1,
                 );
-                cells = counter.paths.tally[node].child_headers;
+                cells = counter.paths.tally.cells_of(node).child_headers;
             }
             counter.watcher.enter(&counter.paths, &occurrence);
             counter.fast_path.push(Level::new(self.here, cells, occurrence));

@@ -209,10 +209,10 @@ impl Merger {
             node,
             saved.header_bytes.checked_sub(least_headers).ok_or_else(corrupt)?,
         );
-        for &(size, times) in payloads.counts() {
+        for (size, times) in payloads.counts() {
             tally.count(node, tag_bytes, size, times);
         }
-        for &(size, times) in child_headers.counts() {
+        for (size, times) in child_headers.counts() {
             tally.count_child_headers(node, size, times);
         }
         tally.vote(

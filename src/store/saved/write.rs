@@ -136,7 +136,7 @@ fn options(plan: &Plan, findings: &Findings) -> SavedOptions {
 }
 
 fn flat(histogram: &Histogram) -> Vec<u64> {
-    histogram.counts().iter().flat_map(|&(size, count)| [size, count]).collect()
+    histogram.counts().flat_map(|(size, count)| [size, count]).collect()
 }
 
 /// The nodes that count, and where each node of the tally has gone. A refuted guess takes the cost
@@ -160,10 +160,10 @@ fn nodes(paths: &Paths) -> (Vec<SavedNode>, NodeNumbers) {
         };
         for &id in &children {
             let node = &tally[id];
-            let sizes = &sizes[id.index()];
+            let sizes = sizes.of(id);
             numbers[id.index()] = match holder {
                 NodeNumber::InRefuted(guess) => {
-                    nodes[guess as usize - 1].cost += node.cost;
+                    nodes[guess as usize - 1].cost += tally.cost_of(id);
                     holder
                 }
                 NodeNumber::Own(parent) => {
@@ -181,7 +181,7 @@ fn nodes(paths: &Paths) -> (Vec<SavedNode>, NodeNumbers) {
                         } else {
                             flat(&sizes.child_headers)
                         },
-                        cost: node.cost,
+                        cost: tally.cost_of(id),
                     });
                     NodeNumber::Own(nodes.len() as u32)
                 }

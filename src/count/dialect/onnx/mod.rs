@@ -10,7 +10,7 @@ use crate::base::wire::{LENGTH, Tag};
 
 const TENSOR_NAME: Slot = Slot(0);
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("onnx.ModelProto", model), KnownRoot::new("onnx.TensorProto", tensor)],
     noun: "ONNX models",
     keys: &[

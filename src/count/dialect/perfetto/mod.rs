@@ -64,7 +64,7 @@ const FTRACE_KINDS: KindRule =
 const EXTENSION_SET: Tag = Tag::new(1, LENGTH);
 const EXTENSION_SET_GZIP: Tag = Tag::new(2, LENGTH);
 
-pub const DIALECT: Dialect = Dialect {
+pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot { name: TRACE, evidence, is_extended_by_users: true }],
     noun: "Perfetto traces",
     keys: &[

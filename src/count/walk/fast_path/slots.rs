@@ -81,10 +81,10 @@ impl TagCache {
     /// Lets the fast path count this field from now on, if it needs no more than counting.
     #[inline]
     pub fn offer(&mut self, paths: &mut Paths, id: NodeId) {
-        let node = &paths.tally[id];
+        let node = paths.tally.cells_of(id);
         let rule = &paths[id];
         let (payload_cells, header_cells) = match (rule.action, rule.hook) {
-            _ if node.tag.starts_group() || rule.refers.is_some() => return,
+            _ if paths.tally[id].tag.starts_group() || rule.refers.is_some() => return,
             // Without cells, a message is counted by its shape or left to the slow path.
             (Action::Split(_), Hook::None) | (_, Hook::TrackedKeys) => (0, 1),
             (Action::Skip, _) if rule.holds_reports => (0, 1),

@@ -24,6 +24,7 @@ use super::external::SharedLedger;
 use super::resolver::SharedTracker;
 use crate::base::error::Result;
 use crate::base::locking::lock;
+use crate::base::shared::Shared;
 use crate::count::dialect::ReportReader;
 use crate::count::plan::{OTHER, Paths, Plan};
 use crate::count::probe::{Occurrence, Probe};
@@ -37,6 +38,8 @@ pub struct Fold<'p, P> {
     probe: P,
     limits: Limits,
     values: Values,
+    /// The texts of values. Nested splits repeat them, and each copy would pin a page of some thread's heap.
+    texts: Shared<str>,
     descriptors: Descriptors,
     /// The number of inputs that have ended or been skipped.
     input: usize,
@@ -70,6 +73,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             probe,
             limits: Limits::new(),
             values: Values::default(),
+            texts: Shared::new(),
             descriptors: Descriptors::default(),
             input: 0,
             part: NodeId::ROOT,
@@ -181,7 +185,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             Entry::Cut { end, tail } => self.cut(end, tail),
             Entry::Ended { end, ending } => self.end_input(end, ending?),
             Entry::Retired(retired) => {
-                self.paths.merge(retired.0, std::mem::take(placement));
+                self.paths.tally.merge(retired.0, std::mem::take(placement));
                 self.probe.retire(retired.1);
             }
         }
@@ -198,6 +202,10 @@ impl<'p, P: Probe> Fold<'p, P> {
                 if limit.is_some_and(|most| !self.values.give_row(parent, value, most)) =>
             {
                 self.child(parent, Step::Value(OTHER.into()))
+            }
+            Step::Value(value) => {
+                let step = Step::Value(self.texts.of(&**value));
+                self.limits.add(&mut self.paths, parent, step)
             }
             _ => self.limits.add(&mut self.paths, parent, step),
         }

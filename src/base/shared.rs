@@ -1,0 +1,23 @@
+//! One copy of each distinct value, for its many holders to share.
+
+use std::borrow::Borrow;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use ahash::AHashSet;
+
+pub struct Shared<T: ?Sized>(AHashSet<Arc<T>>);
+
+impl<T: ?Sized + Eq + Hash> Shared<T> {
+    pub fn new() -> Self {
+        Self(AHashSet::new())
+    }
+
+    pub fn of(&mut self, value: impl Borrow<T> + Into<Arc<T>>) -> Arc<T> {
+        self.0.get(value.borrow()).cloned().unwrap_or_else(|| {
+            let shared = value.into();
+            self.0.insert(shared.clone());
+            shared
+        })
+    }
+}
