@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::base::waiting::Ticket;
 use crate::base::wire::{self, Tag};
 use crate::base::{path, text};
 use crate::input::recording::Recording;
@@ -74,9 +75,9 @@ pub enum Interest {
     Config,
 }
 
-/// Scans some messages, calls its second argument to wait for its turn, and then takes them in. It
-/// returns whether it wants more. Several threads may call it at once.
-pub type Surveying<'s> = &'s (dyn Fn(&[&[u8]], &dyn Fn()) -> bool + Sync);
+/// Scans some messages, and takes them in when its ticket has been called. It returns whether it wants more.
+/// Several threads may call it at once.
+pub type Surveying<'s> = &'s (dyn Fn(&[&[u8]], Ticket) -> bool + Sync);
 
 /// Shows a survey the messages of an input before the walk. The result is false if it has wanted
 /// more than could be shown.
@@ -154,14 +155,9 @@ impl<'a> Iterator for Scopes<'a> {
 
 /// What one input has said so far. Threads share it, and take turns in the order of the input.
 pub trait Tracker: Send + Sync {
-    /// Scans all `messages`, calls `wait_for_turn`, and then gives the keys of the messages in them.
-    /// It returns how many keys are missing for want of memory.
-    fn resolve(
-        &self,
-        messages: &mut Scopes,
-        wait_for_turn: &dyn Fn(),
-        answers: &mut Answers,
-    ) -> u64;
+    /// Scans all `messages`, and gives the keys of the messages in them. It touches its state only when the
+    /// `ticket` has been called. It returns how many keys are missing for want of memory.
+    fn resolve(&self, messages: &mut Scopes, ticket: Ticket, answers: &mut Answers) -> u64;
 
     /// The name for a value that was counted by its id. It is asked for once the input has ended.
     fn name_of_id(&self, _id: &str) -> Option<String> {

@@ -8,7 +8,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::splitter::Splitter;
-use super::waiting::wait_until;
+use crate::base::waiting::wait_until;
 use crate::base::wire;
 use crate::input::Chunk;
 

@@ -15,7 +15,6 @@ mod splitter;
 mod threads;
 mod unwrap;
 mod vectors;
-mod waiting;
 mod walker;
 mod worker;
 mod wrapped;

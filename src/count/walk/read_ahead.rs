@@ -4,11 +4,11 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::thread;
 
-use super::waiting::wait_until;
 use super::{Reopen, Settings};
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::locking::{OnPanic, lock};
 use crate::base::placement::Spawner;
+use crate::base::waiting::Ticket;
 use crate::base::wire::{self, Fault};
 use crate::count::dialect::{Dialect, Surveying, Tracker, Unwrapping};
 use crate::count::plan::{Plan, Tracked};
@@ -146,7 +146,7 @@ impl<'r> Reader<'r> {
     /// Returns whether the survey wants more.
     fn show_run(&self, number: u64, run: &[u8]) -> bool {
         let has_enough = || self.has_enough.load(SeqCst);
-        let wait_for_turn = || wait_until(|| self.turn.load(SeqCst) == number || has_enough());
+        let ticket = Ticket(&|| self.turn.load(SeqCst) == number || has_enough());
         let mut unshown = 0;
         let vectors = self.settings.vectors;
         if let Some(unwrapping) = self.unwrapping.filter(|known| known.may_be_in(run, vectors)) {
@@ -154,20 +154,20 @@ impl<'r> Reader<'r> {
             let mut at = 0;
             for field in wire::fields(run).take_while(|_| !has_enough()) {
                 if unwrapping.inflate(&field, &mut inflated).is_some() {
-                    self.show(&run[unshown..at], &wait_for_turn);
-                    self.show(&inflated, &wait_for_turn);
+                    self.show(&run[unshown..at], ticket);
+                    self.show(&inflated, ticket);
                     unshown = at + field.bytes;
                 }
                 at += field.bytes;
             }
         }
-        self.show(&run[unshown..], &wait_for_turn);
-        wait_for_turn();
+        self.show(&run[unshown..], ticket);
+        ticket.wait();
         self.turn.fetch_add(1, SeqCst);
         !has_enough()
     }
 
-    fn show(&self, fields: &[u8], wait_for_turn: &dyn Fn()) {
+    fn show(&self, fields: &[u8], ticket: Ticket) {
         let is_message =
             |field: &wire::Field| field.tag.number() == self.number && field.varint().is_none();
         let mut messages =
@@ -176,7 +176,7 @@ impl<'r> Reader<'r> {
             && let some = Vec::from_iter(messages.by_ref().take(MAX_SHOWN_MESSAGES))
             && !some.is_empty()
         {
-            self.has_enough.fetch_or(!(self.survey)(&some, wait_for_turn), SeqCst);
+            self.has_enough.fetch_or(!(self.survey)(&some, ticket), SeqCst);
         }
     }
 }

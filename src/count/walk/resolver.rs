@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::waiting::wait_until;
+use crate::base::waiting::{Ticket, wait_until};
 use crate::count::dialect::{Answers, Scopes, Slot, Tracker, Unneeded};
 
 /// The trackers of one input, in the order of the plan's. Its pieces take turns at them in order.
@@ -20,8 +20,8 @@ impl SharedTracker {
         Self { trackers, next_piece: 0.into() }
     }
 
-    fn wait_for(&self, piece: u64, has_stopped: impl Fn() -> bool) {
-        wait_until(|| self.next_piece.load(Ordering::Acquire) == piece || has_stopped());
+    fn has_come_to(&self, piece: u64) -> bool {
+        self.next_piece.load(Ordering::Acquire) == piece
     }
 }
 
@@ -82,8 +82,8 @@ impl Resolver {
         let mut answers = Arc::into_inner(std::mem::take(&mut self.answers)).unwrap_or_default();
         answers.begin(bytes, position);
         answers.unneeded = unneeded;
-        let wait_for_turn = || shared.wait_for(*piece, &has_stopped);
-        let lost = shared.trackers[tracker].resolve(messages, &wait_for_turn, &mut answers);
+        let ticket = Ticket(&|| shared.has_come_to(*piece) || has_stopped());
+        let lost = shared.trackers[tracker].resolve(messages, ticket, &mut answers);
         self.scanned_until = position + (messages.end - bytes.as_ptr().addr()) as u64;
         answers.finish();
         self.resume(Arc::new(answers));
@@ -93,7 +93,7 @@ impl Resolver {
     /// Lets the next piece have its turn. This one resolves no more keys.
     pub fn pass_turn(&mut self, has_stopped: impl Fn() -> bool) {
         if let Some((shared, piece)) = self.turn.take() {
-            shared.wait_for(piece, has_stopped);
+            wait_until(|| shared.has_come_to(piece) || has_stopped());
             shared.next_piece.fetch_add(1, Ordering::Release);
         }
     }

@@ -78,29 +78,6 @@ impl Vectors {
         }
     }
 
-    /// Asks for the cache line of `bytes[at]`, which may lie past their end, without waiting for it.
-    #[inline(always)]
-    pub fn prefetch(self, bytes: &[u8], at: usize) {
-        let _address = bytes.as_ptr().wrapping_add(at);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 processor has the instruction, and it faults at no address. Safe
-        // code can only load, which waits.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast())
-        };
-    }
-
-    /// Asks for about `length` bytes from `bytes[at]` on, up to the most that a shape has. A scan that
-    /// does so for each field leaves no line out. There are only two cases, which are easy to predict.
-    #[inline(always)]
-    pub fn prefetch_span(self, bytes: &[u8], at: usize, length: usize) {
-        const LINE_BYTES: usize = 64;
-        (0..4).for_each(|line| self.prefetch(bytes, at + line * LINE_BYTES));
-        if length > 4 * LINE_BYTES {
-            (4..8).for_each(|line| self.prefetch(bytes, at + line * LINE_BYTES));
-        }
-    }
-
     /// Whether the bits of `bytes` that `mask` picks are those of `pattern`.
     #[inline(always)]
     pub fn matches(self, bytes: &[u8; 64], mask: &[u8; 64], pattern: &[u8; 64]) -> bool {

@@ -2,6 +2,7 @@
 
 use super::atrace::{self, Marker};
 use super::fields::{arrived, last_integer, last_payload};
+use crate::base::prefetch;
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
 // In `FtraceEventBundle`.
@@ -127,9 +128,9 @@ fn events_where(
     std::iter::from_fn(
         #[inline(always)]
         move || loop {
-            if let (EVENT, message) = fields.next()?
-                && is_wanted(message)
-            {
+            let (tag, message) = fields.next()?;
+            prefetch::lines::<2>(message);
+            if tag == EVENT && is_wanted(message) {
                 return Some(FtraceEvent::of(message));
             }
         },
@@ -167,21 +168,13 @@ pub struct BundleOutline<'a> {
 
 impl<'a> BundleOutline<'a> {
     pub fn of(bundle: &'a [u8]) -> Self {
-        Self::with_prints(bundle, None::<fn(_)>)
-    }
-
-    /// The same, while it shows `take` the events that print, among a few others.
-    #[inline(always)]
-    pub fn with_prints(bundle: &'a [u8], mut take: Option<impl FnMut(FtraceEvent<'a>)>) -> Self {
         let mut readings = [None; 2];
         let mut from_compact_sched = None;
         let mut fields = wire::fields(bundle);
         let mut at = 0;
         while let Some(field) = fields.next_short() {
             if field.tag == EVENT {
-                if let Some(take) = take.as_mut().filter(|_| may_print(field.payload)) {
-                    take(FtraceEvent::of(field.payload));
-                }
+                prefetch::lines::<2>(field.payload);
             } else if let number @ (6 | 7) = field.tag.number() {
                 // These are what ftrace's clock and the boot clock showed at one moment.
                 readings[number as usize - 6] = field.varint();
@@ -190,9 +183,7 @@ impl<'a> BundleOutline<'a> {
             }
             at += field.bytes;
         }
-        if let Some(((EVENT, arrived), take)) = fields.cut_field().zip(take.as_mut()) {
-            take(FtraceEvent::of(arrived));
-        }
+
         let to_boot_time = match readings {
             [Some(own), Some(boot)] => boot.wrapping_sub(own) as i64,
             _ => 0,

@@ -1,6 +1,7 @@
 //! Perfetto's traces. The numbers are those of Perfetto's `.proto` files.
 
 mod atrace;
+mod backlog;
 mod clocks;
 mod config;
 mod counters;

@@ -15,8 +15,6 @@ use super::{
 use crate::base::wire::{self, LENGTH, Tag};
 use crate::count::dialect::{Slot, Slots, Unneeded};
 
-/// This is more than a batch has. One huge packet is applied as it is scanned.
-const MAX_HELD_FACTS: usize = 100_000;
 /// Annotations that are nested deeper than this keep their ids.
 const MAX_LEVELS: usize = 100;
 
@@ -65,7 +63,11 @@ pub enum PacketFact<'a> {
     },
     Clear,
     Loss,
-    Stamp(Stamp<'a>),
+    /// A packet begins to have a time. Its `writer` may also come later, as a fact of its own.
+    Stamp {
+        stamp: Stamp<'a>,
+        writer: Option<u32>,
+    },
     Define {
         table: InternTable,
         id: u64,
@@ -90,13 +92,6 @@ pub enum PacketFact<'a> {
         message: &'a [u8],
         track: u64,
     },
-    /// The stamp, the writer and the packet in one, since most packets have just those.
-    Usual {
-        message: &'a [u8],
-        usual: UsualPacket,
-        track: u64,
-        may_have_time: bool,
-    },
     /// A packet has no time, thread or process, since its ftrace events have their own.
     FtracePacket(&'a [u8]),
     /// A bundle of ftrace events begins.
@@ -111,41 +106,23 @@ pub enum PacketFact<'a> {
     },
 }
 
-pub struct Scanner<'a, 't> {
+pub struct Scanner<F> {
     wanted: Slots,
     unneeded: Unneeded,
-    facts: Vec<PacketFact<'a>>,
     /// Takes the facts, in order.
-    take: &'t mut dyn FnMut(&[PacketFact]),
+    take: F,
     /// What the last `PacketFact::Sequence` has said.
     sequence: Option<(u64, bool)>,
 }
 
-impl<'a, 't> Scanner<'a, 't> {
-    pub fn new(
-        wanted: Slots,
-        unneeded: Unneeded,
-        capacity: usize,
-        take: &'t mut dyn FnMut(&[PacketFact]),
-    ) -> Self {
-        Self { wanted, unneeded, facts: Vec::with_capacity(capacity), take, sequence: None }
-    }
-
-    /// Hands over the facts that it holds, and returns their number.
-    pub fn hand_over(&mut self) -> usize {
-        (self.take)(&self.facts);
-        let count = self.facts.len();
-        self.facts.clear();
-        count
+impl<'a, F: FnMut(PacketFact<'a>)> Scanner<F> {
+    pub fn new(wanted: Slots, unneeded: Unneeded, take: F) -> Self {
+        Self { wanted, unneeded, take, sequence: None }
     }
 
     #[inline(always)]
     fn push(&mut self, fact: PacketFact<'a>) {
-        self.facts.push(fact);
-        if self.facts.len() >= MAX_HELD_FACTS {
-            std::hint::cold_path();
-            self.hand_over();
-        }
+        (self.take)(fact);
     }
 
     #[inline(always)]
@@ -171,8 +148,9 @@ impl<'a, 't> Scanner<'a, 't> {
         let event = EventOutline::of(event);
         self.event(Some(packet), &event);
         if self.wanted.has_any(OF_ALL_DATA) {
-            let EventOutline { track, may_have_time, .. } = event;
-            self.push(PacketFact::Usual { message: packet, usual, track, may_have_time });
+            let stamp = Stamp::of_usual(packet, &usual, event.may_have_time);
+            self.push(PacketFact::Stamp { stamp, writer: usual.writer });
+            self.push(PacketFact::Packet { message: packet, track: event.track });
         }
     }
 
@@ -213,11 +191,11 @@ impl<'a, 't> Scanner<'a, 't> {
             match tag {
                 INTERNED_DATA => wire::fields(payload).for_each(|entry| self.definition(&entry)),
                 DEFAULTS => self.push(PacketFact::DefaultTrack(default_track(payload))),
-                TRACK_DESCRIPTOR if self.wanted.has_any(OF_PACKET_EVENTS) => {
-                    self.facts.extend(
-                        last_payload(payload, DESCRIBED_COUNTER)
-                            .map(|_| PacketFact::Counter(payload)),
-                    );
+                TRACK_DESCRIPTOR
+                    if self.wanted.has_any(OF_PACKET_EVENTS)
+                        && last_payload(payload, DESCRIBED_COUNTER).is_some() =>
+                {
+                    self.push(PacketFact::Counter(payload));
                 }
                 TRACE_CONFIG if self.wanted.has(CONFIG) => self.push(PacketFact::Config(payload)),
                 _ => {}
@@ -239,7 +217,9 @@ impl<'a, 't> Scanner<'a, 't> {
         while let Some(field) = fields.next_after_integers(&mut take_id) {
             name = if field.tag == ENTRY_NAME { Some(field.payload) } else { name };
         }
-        self.facts.extend(name.map(|name| PacketFact::Define { table, id, name }));
+        if let Some(name) = name {
+            self.push(PacketFact::Define { table, id, name });
+        }
     }
 
     /// Takes the keys of an event, and of its `packet` if it is the last there.
@@ -255,19 +235,16 @@ impl<'a, 't> Scanner<'a, 't> {
             TYPE_END => Phase::End,
             _ => Phase::Neither,
         };
-        for (slot, key) in [(EVENT, name), (CATEGORY, categories)] {
-            if let Some(message) = packet.filter(|_| self.wanted.has(slot)) {
-                let track = Track::Event(outline.track);
-                let is_counter = kind == TYPE_COUNTER;
-                self.push(PacketFact::Use(KeyUse {
-                    slot,
-                    message,
-                    key,
-                    phase,
-                    track,
-                    is_counter,
-                    pid: 0,
-                }));
+        if let Some(message) = packet {
+            let track = Track::Event(outline.track);
+            let is_counter = kind == TYPE_COUNTER;
+            let of_event =
+                KeyUse { slot: EVENT, message, key: name, phase, track, is_counter, pid: 0 };
+            if self.wanted.has(EVENT) {
+                self.push(PacketFact::Use(of_event));
+            }
+            if self.wanted.has(CATEGORY) {
+                self.push(PacketFact::Use(KeyUse { slot: CATEGORY, key: categories, ..of_event }));
             }
         }
         if name_id != 0 {
@@ -324,14 +301,14 @@ impl<'a, 't> Scanner<'a, 't> {
 
     /// Takes the time and the owners of a packet whose event is on `track`.
     fn whole_packet(&mut self, packet: &'a [u8], mut track: u64, has_ftrace: bool) {
-        self.push(PacketFact::Stamp(Stamp::of(packet)));
+        self.push(PacketFact::Stamp { stamp: Stamp::of(packet), writer: None });
         if self.wanted.has_any(OF_OWNERS) {
             track = self.descriptors(packet).unwrap_or(track);
         }
-        self.push(match has_ftrace {
-            true => PacketFact::FtracePacket(packet),
-            false => PacketFact::Packet { message: packet, track },
-        });
+        match has_ftrace {
+            true => self.push(PacketFact::FtracePacket(packet)),
+            false => self.push(PacketFact::Packet { message: packet, track }),
+        }
     }
 
     /// Takes what `packet` says about threads and processes, and returns the track that it describes.
@@ -362,7 +339,10 @@ impl<'a, 't> Scanner<'a, 't> {
 
     fn bundle(&mut self, bundle: &'a [u8]) {
         if !self.wanted.has_any(OF_ALL_DATA) {
-            return ftrace::likely_prints(bundle).for_each(|event| self.marker(&event));
+            for event in ftrace::likely_prints(bundle) {
+                self.marker(&event);
+            }
+            return;
         }
         let outline = ftrace::BundleOutline::of(bundle);
         self.push(PacketFact::Bundle { to_boot_time: outline.to_boot_time });

@@ -3,15 +3,17 @@
 
 use std::sync::Mutex;
 
+use super::backlog::{Backlog, before_turn};
 use super::days::Days;
 use super::fields::*;
-use super::lookout::{Lookout, Needs, Sight};
+use super::lookout::{self, Needs, Sight};
 use super::names::{Name, Names};
 use super::pairing::{Corrections, Pairing};
 use super::slices::{Lane, Phase, Slices};
 use super::timekeeper::{Stamp, Timekeeper};
 use super::{ATRACE, SPAN, TIME};
 use crate::base::locking::{into_inner, lock};
+use crate::base::waiting::Ticket;
 use crate::count::dialect::{ReadAhead, Slots};
 
 /// Past this, later ends are paired in the order of the file.
@@ -50,16 +52,31 @@ impl Survey {
         let surveyor = Mutex::new(surveyor);
         // Needs only shrink, so a thread that scans by stale ones finds all that is needed.
         let needs = Mutex::new(first_needs);
-        let survey = |packets: &[&[u8]], wait_for_turn: &dyn Fn()| {
-            let mut latest = *lock(&needs);
-            Lookout::scan(packets, latest, &mut |sights| {
-                wait_for_turn();
+        let survey = |packets: &[&[u8]], ticket: Ticket| {
+            let earlier_needs = *lock(&needs);
+            let mut rest = packets.iter();
+            let mut apply = |sights: &[Sight]| {
                 let mut surveyor = lock(&surveyor);
                 sights.iter().for_each(|sight| surveyor.apply(sight));
-                latest = surveyor.needs();
-            });
-            *lock(&needs) = latest;
-            latest.any()
+            };
+            let mut backlog = Backlog::new(ticket, &mut apply);
+            lookout::scan(
+                before_turn(&mut rest, ticket),
+                earlier_needs,
+                #[inline(always)]
+                |sight| backlog.push(sight),
+            );
+            backlog.work_off();
+
+            let surveyor = &mut *lock(&surveyor);
+            lookout::scan(
+                rest,
+                earlier_needs,
+                #[inline(always)]
+                |sight| surveyor.apply(&sight),
+            );
+            *lock(&needs) = surveyor.needs();
+            surveyor.needs().any()
         };
         let has_read_enough = !first_needs.any() || read_ahead(&survey);
         let surveyor = into_inner(surveyor);

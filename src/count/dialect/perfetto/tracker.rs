@@ -1,8 +1,8 @@
 //! Applying the facts in packets to the state of their trace, in order.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use super::backlog::{Backlog, before_turn};
 use super::counters::Counters;
 use super::fields::{CATEGORIES, CATEGORY_IIDS, CATEGORY_TABLE, integers, payloads};
 use super::names::Name;
@@ -12,10 +12,11 @@ use super::scan::{KeyUse, PacketFact, Scanner};
 use super::sequences::Sequences;
 use super::slices::{Lane, Phase, Slices, Track};
 use super::survey::{SliceName, Survey};
-use super::timekeeper::{Moment, Stamp, Timekeeper};
+use super::timekeeper::{Moment, Timekeeper};
 use super::windows::Windows;
 use super::{ATRACE, EVENT, PROCESS, THREAD, TIME};
 use crate::base::locking::lock;
+use crate::base::waiting::Ticket;
 use crate::count::dialect::{
     Answers, NO_STATE, ReadAhead, SPLIT_FURTHER_IN, Scopes, Slot, Tracker, Wanted,
 };
@@ -23,8 +24,7 @@ use crate::input::recording::Recording;
 
 pub struct TraceTracker {
     wanted: Wanted,
-    /// The number of facts in the last batch, which the next is likely to have too.
-    facts: AtomicUsize,
+
     state: Mutex<TraceState>,
 }
 
@@ -77,7 +77,7 @@ impl TraceTracker {
             to_boot_time: 0,
             lost: 0,
         };
-        Self { wanted, facts: 0.into(), state: Mutex::new(state) }
+        Self { wanted, state: Mutex::new(state) }
     }
 
     fn state(&self) -> MutexGuard<'_, TraceState> {
@@ -86,30 +86,38 @@ impl TraceTracker {
 }
 
 impl Tracker for TraceTracker {
-    fn resolve(
-        &self,
-        packets: &mut Scopes,
-        wait_for_turn: &dyn Fn(),
-        answers: &mut Answers,
-    ) -> u64 {
-        let mut lost = 0;
+    fn resolve(&self, packets: &mut Scopes, ticket: Ticket, answers: &mut Answers) -> u64 {
         let unneeded = answers.unneeded;
-        let mut apply = |facts: &[PacketFact]| {
-            wait_for_turn();
-            let mut state = self.state();
-            facts.iter().for_each(|fact| state.apply(fact, answers));
-            lost += std::mem::take(&mut state.lost);
-        };
-        let mut scanner =
-            Scanner::new(self.wanted.slots, unneeded, self.facts.load(Relaxed), &mut apply);
         // A copy can stay in registers.
         let mut rest = packets.clone();
+        let mut apply = |facts: &[PacketFact]| {
+            let mut state = self.state();
+            facts.iter().for_each(|fact| state.apply(fact, answers));
+        };
+        let mut backlog = Backlog::new(ticket, &mut apply);
+        let mut early = Scanner::new(
+            self.wanted.slots,
+            unneeded,
+            #[inline(always)]
+            |fact| backlog.push(fact),
+        );
+        for packet in before_turn(&mut rest, ticket) {
+            early.packet(packet);
+        }
+        backlog.work_off();
+
+        let state = &mut *self.state();
+        let mut in_turn = Scanner::new(
+            self.wanted.slots,
+            unneeded,
+            #[inline(always)]
+            |fact| state.apply(&fact, answers),
+        );
         for packet in &mut rest {
-            scanner.packet(packet);
+            in_turn.packet(packet);
         }
         *packets = rest;
-        self.facts.store(scanner.hand_over() * 5 / 4, Relaxed);
-        lost
+        std::mem::take(&mut state.lost)
     }
 
     fn name_of_id(&self, id: &str) -> Option<String> {
@@ -172,12 +180,11 @@ impl TraceState {
             PacketFact::Use(ref key_use) => self.use_key(key_use, answers),
             PacketFact::Clear => self.sequences.clear_current(),
             PacketFact::Loss => sequence.is_invalid = true,
-            PacketFact::Usual { message, ref usual, track, may_have_time } => {
-                self.begin_packet(&Stamp::of_usual(message, usual, may_have_time));
-                self.writer = usual.writer;
-                self.give_packet(message, track, answers);
+            PacketFact::Stamp { ref stamp, writer } => {
+                let moment = self.timekeeper.read(stamp).moment;
+                self.set_time(moment);
+                self.writer = writer;
             }
-            PacketFact::Stamp(ref stamp) => self.begin_packet(stamp),
             // After a loss, trace_processor keeps the names that it has, and takes no more.
             PacketFact::Define { .. } if sequence.is_invalid => {}
             PacketFact::Define { table, id, name } => self.sequences.define(table, id, name),
@@ -202,13 +209,6 @@ impl TraceState {
                 self.give_owner(message, PROCESS, thread, answers);
             }
         }
-    }
-
-    #[inline(always)]
-    fn begin_packet(&mut self, stamp: &Stamp) {
-        let moment = self.timekeeper.read(stamp).moment;
-        self.set_time(moment);
-        self.writer = None;
     }
 
     /// Gives the current packet, whose event is on `track`, its time, its thread and its process.

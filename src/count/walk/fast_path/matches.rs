@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::mask::{BLOCK_BYTES, MAX_BYTES};
-use super::shape_table::{Lookup, READ_AHEAD_BYTES, SoughtField};
-use crate::base::wire;
+use super::shape_table::{Lookup, SoughtField};
+use crate::base::{prefetch, wire};
 use crate::count::tally::NodeId;
 use crate::count::walk::vectors::Vectors;
 
@@ -51,7 +51,7 @@ impl Matches {
             let length = field.bytes;
             let header = length - field.payload.len();
             is_padded = header == 5;
-            vectors.prefetch_span(rest, READ_AHEAD_BYTES, length);
+            prefetch::span(rest, length);
             // A shape holds its tag, so a field with another one just fits none.
             let sought =
                 rest.first_chunk().map(|bytes| SoughtField { node, bytes, length, name: 0 });

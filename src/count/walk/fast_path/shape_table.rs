@@ -1,11 +1,10 @@
 //! The shapes that have been learned, and how a field finds its own among them.
 
 use super::mask::{self, BLOCK_BYTES, Block, MAX_BYTES, RecordShape, ShapeMask, Traced};
+use crate::base::prefetch;
 use crate::count::tally::{NodeId, Tally};
 use crate::count::walk::vectors::Vectors;
 
-/// The processor's own reading ahead stops at the end of each page.
-pub const READ_AHEAD_BYTES: usize = 2048;
 /// The most blocks that all shapes have together. A shape is known by the index of its first.
 pub const MAX_BLOCKS: usize = 16_384;
 /// The places are kept sparse, so that a miss seldom compares any shape.
@@ -114,7 +113,7 @@ impl Lookup<'_> {
             && let payload = short_payload::<TAG_BYTES, PREFIX>(bytes)
             && payload <= BLOCK_BYTES - TAG_BYTES - PREFIX
         {
-            vectors.prefetch(rest, READ_AHEAD_BYTES);
+            prefetch::lines::<1>(rest);
             let length = TAG_BYTES + PREFIX + payload;
             let name = name_of(rest, length);
             let mask = &self.hash_masks[length];

@@ -8,8 +8,9 @@ use std::ops::Range;
 
 use super::mask::{BLOCK_BYTES, MAX_BYTES, ShapeMask};
 use super::matches::Matches;
-use super::shape_table::{Hash, MAX_BLOCKS, READ_AHEAD_BYTES, ShapeTable, SoughtField, filled};
+use super::shape_table::{Hash, MAX_BLOCKS, ShapeTable, SoughtField, filled};
 use super::{Bytes, length_prefix};
+use crate::base::prefetch;
 use crate::count::plan::{Hook, Paths};
 use crate::count::tally::{NodeId, Tally};
 use crate::count::walk::keys::Keys;
@@ -208,7 +209,7 @@ impl Shapes {
             if length > rest.len() {
                 break;
             }
-            vectors.prefetch_span(rest, READ_AHEAD_BYTES, length);
+            prefetch::span(rest, length);
             let name = name_of(rest, length);
             let field = SoughtField { node, bytes, length, name };
             let outcome = if length <= BLOCK_BYTES && length <= longest_short {
@@ -281,7 +282,7 @@ impl Shapes {
                         break;
                     }
                     let bytes = data[body..].first_chunk::<MAX_BYTES>()?;
-                    vectors.prefetch(data, body + READ_AHEAD_BYTES);
+                    prefetch::lines::<1>(bytes);
                     let framing = record.prefix as u64 + record.suffix;
                     let tracked = if has_names {
                         keys.resolver.keys_within(position - 1, length + 1)

@@ -7,9 +7,9 @@ use std::sync::{Mutex, MutexGuard};
 use super::{Entry, Fold, Journal, PieceId};
 use crate::base::error::{Error, Result};
 use crate::base::locking::{into_inner, lock};
+use crate::base::waiting::wait_until;
 use crate::count::probe::Probe;
 use crate::count::tally::{Placement, Tally};
-use crate::count::walk::waiting::wait_until;
 
 /// Threads run ahead of the fold until the parked journals hold this much.
 const MAX_PARKED_BYTES: usize = 8 << 20;

@@ -4,7 +4,6 @@ use super::Batch;
 use crate::base::error::Result;
 use crate::base::text::PlainSoFar;
 use crate::count::probe::ByteRole;
-use crate::count::walk::Vectors;
 use crate::input::framing::Framer;
 use crate::input::{Chunk, Ending, Source};
 
@@ -150,21 +149,4 @@ impl<'a> Cursor<'a> {
         self.records += records.map_or(0, |_| extent.count as u64);
         Batch { bytes: self.take(extent.bytes), offset, records, first_record, is_dense }
     }
-}
-
-const AHEAD_BYTES: usize = 3072;
-
-/// Like [`read_ahead`], for a scan that is about to hop over the `length` bytes that `rest` begins with.
-#[inline(always)]
-pub fn read_ahead_of_long(rest: &[u8], length: usize) {
-    Vectors::PORTABLE.prefetch_span(rest, AHEAD_BYTES, length);
-}
-
-/// Brings the bytes ahead of a scan that has come to index `at` into the cache. Hopping from one
-/// small field to the next would otherwise wait for memory.
-#[inline(always)]
-pub fn read_ahead(window: &[u8], at: usize) {
-    const LINE_BYTES: usize = 64;
-    Vectors::PORTABLE.prefetch(window, at + AHEAD_BYTES);
-    Vectors::PORTABLE.prefetch(window, at + AHEAD_BYTES + LINE_BYTES);
 }

@@ -3,8 +3,9 @@
 
 use std::ops::Range;
 
-use super::cursor::{Extent, read_ahead, read_ahead_of_long};
+use super::cursor::Extent;
 use super::{Batch, ByteObserver, Decided, Piece, Splitter};
+use crate::base::prefetch;
 use crate::base::wire::{self, Fault, Header, OpenGroups};
 use crate::count::probe::ByteRole;
 use crate::count::tally::{Cause, Unreadable};
@@ -35,13 +36,12 @@ fn run_of_short_fields(window: &[u8]) -> Extent {
         } else if high < 0x80
             && let Some(next) = rest.get(3 + usize::from(low & 0x7f) + (usize::from(high) << 7)..)
         {
-            read_ahead_of_long(rest, rest.len() - next.len());
             rest = next;
         } else {
             break;
         }
         count += 1;
-        read_ahead(rest, 0);
+        prefetch::lines::<2>(rest);
     }
     Extent { bytes: window.len() - rest.len(), count }
 }

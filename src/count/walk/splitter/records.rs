@@ -1,8 +1,9 @@
 //! The splitter between root messages: the records of a framing.
 
-use super::cursor::{Extent, read_ahead};
+use super::cursor::Extent;
 use super::{ByteObserver, Decided, Piece, Splitter};
 use crate::base::compression::MAX_INFLATED_BYTES;
+use crate::base::prefetch;
 use crate::base::wire::{Header, Tag};
 use crate::count::probe::ByteRole;
 use crate::count::tally::{Cause, Extra, Unreadable};
@@ -34,7 +35,7 @@ impl<'a, R> Splitter<'a, R> {
 
             for (at, record) in framer.whole_records(window, false) {
                 extent = Extent { bytes: at + record.bytes() as usize, count: extent.count + 1 };
-                read_ahead(window, at);
+                prefetch::lines::<2>(&window[at..]);
             }
 
             extent

@@ -29,3 +29,17 @@ pub fn wait_until(mut is_ready: impl FnMut() -> bool) {
         }
     }
 }
+
+/// A thread's place in a line. The function says whether its turn has come, which it then stays.
+#[derive(Clone, Copy)]
+pub struct Ticket<'t>(pub &'t dyn Fn() -> bool);
+
+impl Ticket<'_> {
+    pub fn is_called(self) -> bool {
+        self.0()
+    }
+
+    pub fn wait(self) {
+        wait_until(self.0);
+    }
+}

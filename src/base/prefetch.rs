@@ -1,0 +1,32 @@
+//! Asking for bytes before they are read. The processor's own reading ahead stops at the end of each
+//! page, so a scan that hops from one small field to the next would wait for memory.
+
+const AHEAD_BYTES: usize = 3072;
+const LINE_BYTES: usize = 64;
+
+/// Asks for as many cache lines as `LINES` some way ahead of `rest`, which may lie past its end.
+#[inline(always)]
+pub fn lines<const LINES: usize>(rest: &[u8]) {
+    (0..LINES).for_each(|index| line(rest, index));
+}
+
+/// The same for about `length` bytes, up to 512. A scan that does so for each field leaves no line
+/// out. There are only two cases, which are easy to predict.
+#[inline(always)]
+pub fn span(rest: &[u8], length: usize) {
+    lines::<4>(rest);
+    if length > 4 * LINE_BYTES {
+        (4..8).for_each(|index| line(rest, index));
+    }
+}
+
+#[inline(always)]
+fn line(rest: &[u8], index: usize) {
+    let _address = rest.as_ptr().wrapping_add(AHEAD_BYTES + index * LINE_BYTES);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it faults at no address. Safe code can
+    // only load, which waits.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast())
+    };
+}

@@ -1,0 +1,53 @@
+//! What a thread finds in packets before its turn to apply it has come.
+//!
+//! Once the turn has come, every other thread waits for the rest of the scan in any case. So that
+//! rest is applied as it is found, which saves storing each item and telling its kind twice.
+
+use crate::base::waiting::Ticket;
+
+/// This is more than a batch has. With one huge packet, the thread waits for its turn in the middle.
+const MAX_ITEMS: usize = 50_000;
+/// Asking for the turn takes about as long as a scan of one small packet.
+const PACKETS_BETWEEN_ASKING: usize = 16;
+
+pub struct Backlog<'t, T> {
+    items: Vec<T>,
+    ticket: Ticket<'t>,
+    apply: &'t mut dyn FnMut(&[T]),
+}
+
+impl<'t, T> Backlog<'t, T> {
+    pub fn new(ticket: Ticket<'t>, apply: &'t mut dyn FnMut(&[T])) -> Self {
+        Self { items: Vec::new(), ticket, apply }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, item: T) {
+        self.items.push(item);
+        if self.items.len() == MAX_ITEMS {
+            self.work_off();
+        }
+    }
+
+    /// Waits for the turn, and applies the items in order.
+    #[cold]
+    pub fn work_off(&mut self) {
+        self.ticket.wait();
+        (self.apply)(&self.items);
+        self.items.clear();
+    }
+}
+
+/// The next of `packets`, until the turn of `ticket` has come.
+#[inline(always)]
+pub fn before_turn<P>(
+    packets: &mut impl Iterator<Item = P>,
+    ticket: Ticket,
+) -> impl Iterator<Item = P> {
+    let is_early =
+        move |count: &usize| !count.is_multiple_of(PACKETS_BETWEEN_ASKING) || !ticket.is_called();
+    (0..).take_while(is_early).map_while(
+        #[inline(always)]
+        |_| packets.next(),
+    )
+}
