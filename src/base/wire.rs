@@ -249,6 +249,9 @@ impl<'a> Fields<'a> {
             [tag @ 0x08..0x80, length, 0x80, 0x80, 0, ..] if u32::from(tag & 7) == LENGTH => {
                 self.take(tag, 5, (length & 0x7f).into())
             }
+            [tag @ 0x08..0x80, low, high @ ..0x80, ..] if u32::from(tag & 7) == LENGTH => {
+                self.take(tag, 3, usize::from(low & 0x7f) | usize::from(high) << 7)
+            }
             [] => None,
             _ => self.next(),
         }

@@ -11,6 +11,7 @@ mod packed;
 pub mod ranking;
 mod resolve;
 mod row;
+mod siblings;
 mod splits;
 mod table;
 mod traces;

@@ -3,23 +3,36 @@
 
 use std::sync::Arc;
 
+use ahash::AHashMap;
+
 use super::resolve::Resolved;
 use super::row::identity;
+use super::siblings::Siblings;
 use super::tree::RowMap;
 use super::{Content, GUESSED_MESSAGE, Origin, PathData, PathKind, PathTree, ROOT, RowId, costs};
 use crate::base::path::Label;
 use crate::base::shared::Shared;
-use crate::base::wire;
+use crate::base::wire::{self, Tag};
 use crate::count::tally::{Histogram, NodeId, NodeSizes, SizeTable, Step, Tally};
+use crate::schema::{Definitions, MessageId};
 
 struct Namer<'a> {
     tally: &'a Tally,
     resolved: &'a Resolved,
     sizes: SizeTable,
-    /// Every node that counts, but the root, in order of parent.
-    by_parent: Vec<NodeId>,
-    strings: Shared<str>,
+    /// Every node that counts, but the root.
+    siblings: Siblings<NodeId>,
     kinds: Shared<PathKind>,
+    fields: AHashMap<FieldUse, (Label, Arc<PathKind>)>,
+}
+
+/// All that decides the label and the kind of a field's row.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct FieldUse {
+    holder: Option<MessageId>,
+    tag: Tag,
+    payload: Option<MessageId>,
+    content: Content,
 }
 
 /// The row of each node. A node has none if nothing was counted there, or if it lies beneath an
@@ -42,7 +55,7 @@ pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, Node
     let mut namer = Namer::new(tally, sizes, resolved);
     let (root, merged_parts) = namer.root();
     let mut rows = PathTree::new(root);
-    rows.reserve(namer.by_parent.len());
+    rows.reserve(namer.siblings.len());
     let mut row_of = NodeRows(RowMap::new(tally.node_count()));
     let at_root = [&[NodeId::ROOT][..], &merged_parts].concat();
     row_of.set(&at_root, ROOT);
@@ -108,16 +121,16 @@ impl NamedNodes {
 
 impl<'a> Namer<'a> {
     fn new(tally: &'a Tally, sizes: SizeTable, resolved: &'a Resolved) -> Self {
-        let mut by_parent =
-            Vec::from_iter(tally.ids_from(1).filter(|id| resolved.readings[id.index()].is_some()));
-        by_parent.sort_by_key(|&id| tally[id].parent);
+        let members = tally.ids_from(1).filter(|id| resolved.readings[id.index()].is_some());
+        let siblings =
+            Siblings::new(tally.node_count(), members.map(|id| (id, tally[id].parent.index())));
         let mut namer = Self {
             tally,
             resolved,
             sizes,
-            by_parent,
-            strings: Shared::new(),
+            siblings,
             kinds: Shared::new(),
+            fields: AHashMap::new(),
         };
         namer.sum_splits();
         namer
@@ -155,11 +168,11 @@ impl<'a> Namer<'a> {
     ) -> Vec<NamedNodes> {
         let mut children =
             Vec::from_iter(nodes.iter().flat_map(|&node| self.children(node)).copied());
-        children.retain(|&id| match self.tally[id].step {
-            Step::Part(_) => parts_have_rows,
-            _ => self.sizes.of(id).payloads.count() > 0,
-        });
+        children.retain(|&id| parts_have_rows || !matches!(self.tally[id].step, Step::Part(_)));
         let mut named = Vec::from_iter(children.into_iter().map(|id| self.named(id, Some(parent))));
+        named.retain(|one| {
+            one.data.count > 0 || matches!(self.tally[one.nodes[0]].step, Step::Part(_))
+        });
         named.sort_unstable_by(|one, other| one.identity().cmp(&other.identity()));
         named.dedup_by(|later, kept| {
             let is_same = later.identity() == kept.identity();
@@ -172,9 +185,7 @@ impl<'a> Namer<'a> {
     }
 
     fn children(&self, parent: NodeId) -> &[NodeId] {
-        let first = self.by_parent.partition_point(|&id| self.tally[id].parent < parent);
-        let rest = &self.by_parent[first..];
-        &rest[..rest.iter().take_while(|&&id| self.tally[id].parent == parent).count()]
+        self.siblings.of(parent.index())
     }
 
     /// The walk counts a split message at its value alone.
@@ -194,9 +205,9 @@ impl<'a> Namer<'a> {
         let NodeSizes { header_bytes, payloads, child_headers } = self.sizes.of(id);
         let content =
             self.resolved.readings[id.index()].map_or(Content::Opaque, |reading| reading.content);
-        let (label, type_name, origin) = self.describe(id, parent, content);
+        let (label, kind) = self.describe(id, parent, content);
         let data = PathData {
-            kind: self.kinds.of(PathKind { type_name, origin, content, key: None }),
+            kind,
             count: payloads.count(),
             bytes: header_bytes + payloads.total(),
             compressed_bytes: 0,
@@ -215,30 +226,52 @@ impl<'a> Namer<'a> {
         id: NodeId,
         parent: Option<&PathData>,
         content: Content,
-    ) -> (Label, Arc<str>, Origin) {
+    ) -> (Label, Arc<PathKind>) {
         let Resolved { definitions, readings } = self.resolved;
         let message_of = |id: NodeId| readings[id.index()].and_then(|reading| reading.message);
-        let message_name = message_of(id).map(|message| definitions[message].full_name.clone());
-        let root_type = || message_name.clone().unwrap_or_else(|| GUESSED_MESSAGE.into());
-        let Some(parent) = parent else {
-            return (Label::Field("".into()), root_type(), Origin::Root);
+        let root_type = || {
+            message_of(id)
+                .map_or(GUESSED_MESSAGE.into(), |message| definitions[message].full_name.clone())
         };
-        let node = &self.tally[id];
-        let tag = match self.tally.named_step(id) {
-            Step::Field(tag) => tag,
-            Step::Part(part) => return (Label::Value(part.label()), root_type(), Origin::Root),
-            Step::Value(value) => {
-                return (Label::Value(value), parent.type_name.clone(), parent.origin.clone());
+        let (label, type_name, origin) = match (self.tally.named_step(id), parent) {
+            (_, None) => (Label::Field("".into()), root_type(), Origin::Root),
+            (Step::Part(part), _) => (Label::Value(part.label()), root_type(), Origin::Root),
+            (Step::Value(value), Some(parent)) => {
+                (Label::Value(value), parent.type_name.clone(), parent.origin.clone())
             }
-            Step::Extra(extra) => {
-                let name = Label::Field(self.strings.of(extra.name()));
-                return (name, self.strings.of("bytes"), Origin::Extra);
+            (Step::Extra(extra), _) => {
+                (Label::Field(extra.name().into()), "bytes".into(), Origin::Extra)
+            }
+            (Step::Field(tag), _) => {
+                let holder = message_of(self.tally[id].parent);
+                let field = FieldUse { holder, tag, payload: message_of(id), content };
+                return self
+                    .fields
+                    .entry(field)
+                    .or_insert_with(|| {
+                        let (label, kind) = field.describe(definitions);
+                        (label, self.kinds.of(kind))
+                    })
+                    .clone();
             }
         };
-        if let Some(field) = definitions.field_for(message_of(node.parent), tag) {
-            let type_name = message_name
-                .unwrap_or_else(|| self.strings.of(&*definitions.type_name(&field.kind)));
-            return (Label::Field(field.name.clone()), type_name, Origin::Known(field.clone()));
+        (label, self.kinds.of(PathKind { type_name, origin, content, key: None }))
+    }
+}
+
+impl FieldUse {
+    fn describe(self, definitions: &Definitions) -> (Label, PathKind) {
+        let Self { holder, tag, payload, content } = self;
+        let kind = |type_name, origin| PathKind { type_name, origin, content, key: None };
+        if let Some(field) = definitions.field_for(holder, tag) {
+            let type_name = match payload {
+                Some(message) => definitions[message].full_name.clone(),
+                None => definitions.type_name(&field.kind),
+            };
+            return (
+                Label::Field(field.name.clone()),
+                kind(type_name, Origin::Known(field.clone())),
+            );
         }
         let type_name = match tag.wire_type() {
             wire::VARINT => "varint",
@@ -248,6 +281,6 @@ impl<'a> Namer<'a> {
             _ if content != Content::Opaque => GUESSED_MESSAGE,
             _ => "bytes",
         };
-        (Label::Field(tag.number().to_string().into()), self.strings.of(type_name), Origin::Unknown)
+        (Label::Field(tag.number().to_string().into()), kind(type_name.into(), Origin::Unknown))
     }
 }

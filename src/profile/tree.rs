@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::{Deref, DerefMut};
 
+use super::siblings::Siblings;
 use crate::base::path::{self, Label};
 use crate::base::pattern::Pattern;
 
@@ -125,27 +126,33 @@ impl<T> PathTree<T> {
         is_kept: impl Fn(&Self, RowId) -> bool,
         order: impl Fn(&TreeRow<T>, &TreeRow<T>) -> Ordering,
     ) -> RowMap {
-        let mut by_parent = Vec::from_iter(self.ids().filter(|&id| is_kept(self, id)));
-        by_parent.sort_unstable_by(|&one, &other| {
-            let by_order = || order(&self[one], &self[other]).then(one.cmp(&other));
-            self[one].parent.cmp(&self[other].parent).then_with(by_order)
-        });
+        let members = self.ids().filter(|&id| is_kept(self, id));
+        let siblings = Siblings::new(self.len(), members.map(|id| (id as u32, self[id].parent)));
         let mut new_ids = RowMap::new(self.len());
         let mut kept = 0;
         let mut pending = vec![ROOT];
         while let Some(id) = pending.pop() {
             new_ids.set(id, Some(kept));
             kept += 1;
-            let first = by_parent.partition_point(|&child| self[child].parent < id);
-            let children = by_parent[first..].iter().take_while(|&&child| self[child].parent == id);
-            pending.extend(by_parent[first..][..children.count()].iter().rev());
+            let first = pending.len();
+            pending.extend(siblings.of(id).iter().map(|&child| child as RowId));
+            pending[first..].sort_by(|&one, &other| order(&self[one], &self[other]));
+            pending[first..].reverse();
         }
-        // For now a row ends right after itself. Sorting by that puts the dropped rows last.
+        // For now a row ends right after its new place. The dropped rows go last.
+        let mut last = kept;
         for (id, row) in self.0.iter_mut().enumerate() {
+            last += usize::from(new_ids.get(id).is_none());
             row.parent = new_ids.get(row.parent).unwrap_or(ROOT);
-            row.end = new_ids.get(id).unwrap_or(kept) + 1;
+            row.end = new_ids.get(id).map_or(last, |place| place + 1);
         }
-        self.0.sort_unstable_by_key(|row| row.end);
+        for id in self.ids() {
+            while let place = self[id].end - 1
+                && place != id
+            {
+                self.0.swap(id, place);
+            }
+        }
         self.0.truncate(kept);
 
         for id in self.ids().rev() {

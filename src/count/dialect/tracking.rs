@@ -75,13 +75,18 @@ pub enum Interest {
     Config,
 }
 
-/// Scans some messages, and takes them in when its ticket has been called. It returns whether it wants more.
-/// Several threads may call it at once.
-pub type Surveying<'s> = &'s (dyn Fn(&[&[u8]], Ticket) -> bool + Sync);
+/// What is shown the messages of an input before the walk. Several threads may call it at once.
+pub trait Surveying: Sync {
+    /// Scans some messages, and takes them in when the `ticket` has been called. It returns whether it wants more.
+    fn take(&self, messages: &[&[u8]], ticket: Ticket) -> bool;
+
+    /// Does the work that no other thread need wait for.
+    fn between_turns(&self);
+}
 
 /// Shows a survey the messages of an input before the walk. The result is false if it has wanted
 /// more than could be shown.
-pub type ReadAhead<'r> = &'r mut dyn FnMut(Surveying) -> bool;
+pub type ReadAhead<'r> = &'r mut dyn FnMut(&dyn Surveying) -> bool;
 
 #[derive(Debug)]
 pub struct Tracking {

@@ -228,7 +228,10 @@ impl Tally {
     }
 
     /// The nodes that came after the first `count`.
-    pub fn ids_from(&self, count: usize) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+    pub fn ids_from(
+        &self,
+        count: usize,
+    ) -> impl DoubleEndedIterator<Item = NodeId> + Clone + use<> {
         (count as u32..self.nodes.len() as u32).map(NodeId)
     }
 

@@ -33,7 +33,7 @@ pub fn trackers_for(
     let own = dialect.and_then(|dialect| dialect.tracking.as_ref());
     let unwrapping =
         dialect.and_then(|dialect| dialect.unwrapping.as_ref()).filter(|_| plan.options.expand);
-    let mut read_ahead = |survey: Surveying| {
+    let mut read_ahead = |survey: &dyn Surveying| {
         let Some(number) = own.and_then(|own| own.read_ahead) else { return true };
         let reader = Reader::new(survey, number, unwrapping, settings);
         opened.framer.framing() == Framing::None
@@ -98,7 +98,7 @@ impl<'a> Runs<'_, 'a> {
 
 /// Shows a survey the payload of each field of the root that has one `number`.
 struct Reader<'r> {
-    survey: Surveying<'r>,
+    survey: &'r dyn Surveying,
     number: u32,
     unwrapping: Option<&'static Unwrapping>,
     settings: Settings,
@@ -109,7 +109,7 @@ struct Reader<'r> {
 
 impl<'r> Reader<'r> {
     fn new(
-        survey: Surveying<'r>,
+        survey: &'r dyn Surveying,
         number: u32,
         unwrapping: Option<&'static Unwrapping>,
         settings: Settings,
@@ -164,6 +164,7 @@ impl<'r> Reader<'r> {
         self.show(&run[unshown..], ticket);
         ticket.wait();
         self.turn.fetch_add(1, SeqCst);
+        self.survey.between_turns();
         !has_enough()
     }
 
@@ -176,7 +177,7 @@ impl<'r> Reader<'r> {
             && let some = Vec::from_iter(messages.by_ref().take(MAX_SHOWN_MESSAGES))
             && !some.is_empty()
         {
-            self.has_enough.fetch_or(!(self.survey)(&some, ticket), SeqCst);
+            self.has_enough.fetch_or(!self.survey.take(&some, ticket), SeqCst);
         }
     }
 }

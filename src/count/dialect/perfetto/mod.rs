@@ -10,6 +10,7 @@ mod fields;
 mod ftrace;
 mod lanes;
 mod lookout;
+mod marker_queue;
 mod names;
 mod outline;
 mod owners;

@@ -9,6 +9,8 @@ use super::slices::{Lane, Phase, SliceValue, Slices};
 /// When the waiting begins and ends hold this much, the earlier half of them are paired.
 const MAX_WAITING_BYTES: usize = 24 << 20;
 
+const SAMPLING_STEP: usize = 61;
+
 struct Waiting<T> {
     nanos: i64,
     tag: u32,
@@ -66,7 +68,8 @@ impl<T: SliceValue> Pairing<T> {
     #[cold]
     fn pair_earlier_half(&mut self) {
         let all = self.waiting.iter_mut().flat_map(|(_, list)| list.iter());
-        let mut times = Vec::from_iter(all.map(|waiting| waiting.nanos));
+        // A sample tells the middle well enough.
+        let mut times = Vec::from_iter(all.step_by(SAMPLING_STEP).map(|waiting| waiting.nanos));
         let middle = times.len() / 2;
         self.pair_until(*times.select_nth_unstable(middle).1);
     }

@@ -7,17 +7,15 @@ use super::backlog::{Backlog, before_turn};
 use super::days::Days;
 use super::fields::*;
 use super::lookout::{self, Needs, Sight};
+use super::marker_queue::{MARKERS_IN_A_LIST, MarkerQueue, TimedMarker};
 use super::names::{Name, Names};
-use super::pairing::{Corrections, Pairing};
-use super::slices::{Lane, Phase, Slices};
+use super::pairing::Corrections;
+use super::slices::Lane;
 use super::timekeeper::{Stamp, Timekeeper};
 use super::{ATRACE, SPAN, TIME};
 use crate::base::locking::{into_inner, lock};
 use crate::base::waiting::Ticket;
-use crate::count::dialect::{ReadAhead, Slots};
-
-/// Past this, later ends are paired in the order of the file.
-const MAX_CORRECTION_BYTES: usize = 32 << 20;
+use crate::count::dialect::{ReadAhead, Slots, Surveying};
 
 /// The name of a slice, if it has one.
 pub type SliceName = Option<Name>;
@@ -36,94 +34,101 @@ pub struct Survey {
 impl Survey {
     /// Reads as much of the trace as the `wanted` keys need, which for most is nothing.
     pub fn of(wanted: Slots, read_ahead: ReadAhead) -> Self {
+        let queue = MarkerQueue::new();
         let surveyor = Surveyor {
             wanted,
             timekeeper: Timekeeper::new(),
             started: None,
             disabled: None,
             days: Days::default(),
-            in_file_order: Slices::new(),
-            pairing: Pairing::new(Some(None)),
+            markers: Vec::new(),
+            queue: &queue,
             names: Names::default(),
             machine: 0,
             to_boot_time: 0,
         };
-        let first_needs = surveyor.needs();
-        let surveyor = Mutex::new(surveyor);
-        // Needs only shrink, so a thread that scans by stale ones finds all that is needed.
-        let needs = Mutex::new(first_needs);
-        let survey = |packets: &[&[u8]], ticket: Ticket| {
-            let earlier_needs = *lock(&needs);
-            let mut rest = packets.iter();
-            let mut apply = |sights: &[Sight]| {
-                let mut surveyor = lock(&surveyor);
-                sights.iter().for_each(|sight| surveyor.apply(sight));
-            };
-            let mut backlog = Backlog::new(ticket, &mut apply);
-            lookout::scan(
-                before_turn(&mut rest, ticket),
-                earlier_needs,
-                #[inline(always)]
-                |sight| backlog.push(sight),
-            );
-            backlog.work_off();
-
-            let surveyor = &mut *lock(&surveyor);
-            lookout::scan(
-                rest,
-                earlier_needs,
-                #[inline(always)]
-                |sight| surveyor.apply(&sight),
-            );
-            *lock(&needs) = surveyor.needs();
-            surveyor.needs().any()
-        };
-        let has_read_enough = !first_needs.any() || read_ahead(&survey);
-        let surveyor = into_inner(surveyor);
-        let is_partial = !has_read_enough || wanted.has(ATRACE) && !surveyor.pairs();
-        let bounds = surveyor.days.bounds();
+        let needs = surveyor.needs();
+        let shared =
+            SharedSurveyor { surveyor: surveyor.into(), needs: needs.into(), queue: &queue };
+        let has_read_enough = !needs.any() || read_ahead(&shared);
+        let Surveyor { started, days, markers, names, .. } = into_inner(shared.surveyor);
+        queue.push(markers);
+        let (atrace_names, lacks_later_ends) = queue.finish();
+        let bounds = days.bounds();
         Self {
-            origin: surveyor.started.or(bounds.map(|(first, _)| first)),
+            origin: started.or(bounds.map(|(first, _)| first)),
             span_nanos: bounds
                 .filter(|_| wanted.has(SPAN) && has_read_enough)
                 .map(|(first, last)| last.abs_diff(first)),
-            atrace_names: if wanted.has(ATRACE) {
-                surveyor.pairing.finish()
-            } else {
-                Corrections::none()
-            },
-            names: surveyor.names,
-            is_partial,
+            atrace_names,
+            names,
+            is_partial: !has_read_enough || lacks_later_ends,
         }
     }
 }
 
-struct Surveyor {
+struct SharedSurveyor<'q> {
+    surveyor: Mutex<Surveyor<'q>>,
+    /// Needs only shrink, so a thread that scans by stale ones finds all that is needed.
+    needs: Mutex<Needs>,
+    queue: &'q MarkerQueue,
+}
+
+impl Surveying for SharedSurveyor<'_> {
+    fn take(&self, packets: &[&[u8]], ticket: Ticket) -> bool {
+        let needs = *lock(&self.needs);
+        let mut rest = packets.iter();
+        let mut apply = |sights: &[Sight]| {
+            let mut surveyor = lock(&self.surveyor);
+            sights.iter().for_each(|sight| surveyor.apply(sight));
+        };
+        let mut backlog = Backlog::new(ticket, &mut apply);
+        lookout::scan(
+            before_turn(&mut rest, ticket),
+            needs,
+            #[inline(always)]
+            |sight| backlog.push(sight),
+        );
+        backlog.work_off();
+
+        let surveyor = &mut *lock(&self.surveyor);
+        lookout::scan(
+            rest,
+            needs,
+            #[inline(always)]
+            |sight| surveyor.apply(&sight),
+        );
+        *lock(&self.needs) = surveyor.needs();
+        surveyor.needs().any()
+    }
+
+    fn between_turns(&self) {
+        self.queue.work_off();
+    }
+}
+
+struct Surveyor<'q> {
     wanted: Slots,
     timekeeper: Timekeeper,
     started: Option<i64>,
     disabled: Option<i64>,
     days: Days,
-    /// The open slices as the tracker will see them.
-    in_file_order: Slices<SliceName>,
-    pairing: Pairing<SliceName>,
+    /// The markers that are not in the queue yet.
+    markers: Vec<TimedMarker>,
+    queue: &'q MarkerQueue,
     names: Names,
     /// The machine of the current packet, and what turns the times of its bundle into boot time.
     machine: u32,
     to_boot_time: i64,
 }
 
-impl Surveyor {
-    fn pairs(&self) -> bool {
-        self.wanted.has(ATRACE) && self.pairing.correction_bytes < MAX_CORRECTION_BYTES
-    }
-
+impl Surveyor<'_> {
     fn needs_times(&self) -> bool {
         self.wanted.has(SPAN) || self.wanted.has(TIME) && self.started.is_none()
     }
 
     fn needs(&self) -> Needs {
-        Needs { markers: self.pairs(), times: self.needs_times() }
+        Needs { markers: self.wanted.has(ATRACE), times: self.needs_times() }
     }
 
     #[inline(always)]
@@ -134,12 +139,19 @@ impl Surveyor {
             Sight::KernelTime(timestamp) if self.needs_times() => {
                 self.note_time(self.kernel_nanos(timestamp));
             }
-            Sight::Marker { timestamp, phase, track, pid, name } if self.pairs() => {
+            Sight::Marker { timestamp, phase, track, pid, name } => {
                 let nanos = self.kernel_nanos(timestamp).or(timestamp.map(|raw| raw as i64));
                 let lane = Lane::new(ATRACE.0, self.machine, track, pid);
-                self.pair(phase, nanos.unwrap_or(0), lane, name);
+                let name = name.map(|name| self.names.of(name));
+                self.markers.push(TimedMarker { phase, nanos: nanos.unwrap_or(0), lane, name });
+                if self.markers.len() == MARKERS_IN_A_LIST {
+                    self.queue.push(std::mem::replace(
+                        &mut self.markers,
+                        Vec::with_capacity(MARKERS_IN_A_LIST),
+                    ));
+                }
             }
-            Sight::KernelTime(_) | Sight::Marker { .. } => {}
+            Sight::KernelTime(_) => {}
         }
     }
 
@@ -172,16 +184,5 @@ impl Surveyor {
         if let Some(nanos) = nanos.filter(is_during_trace) {
             self.days.add(nanos);
         }
-    }
-
-    fn pair(&mut self, phase: Phase, nanos: i64, lane: Lane, name: Option<&[u8]>) {
-        let name = if phase == Phase::End {
-            self.in_file_order.end(lane).flatten()
-        } else {
-            let name = name.map(|name| self.names.of(name));
-            self.in_file_order.begin(lane, name.clone());
-            name
-        };
-        self.pairing.add(phase, nanos, lane, name);
     }
 }

@@ -166,11 +166,15 @@ impl Timekeeper {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn index_of(&mut self, id: u64) -> usize {
-        if let Some((_, index)) = self.current.filter(|&(current, _)| current == id) {
-            return index;
+        match self.current {
+            Some((current, index)) if current == id => index,
+            _ => self.switch_to(id),
         }
+    }
+
+    fn switch_to(&mut self, id: u64) -> usize {
         if self.sequences.len() == MAX_SEQUENCES {
             self.sequences.clear();
             self.index_by_id.clear();
@@ -244,11 +248,15 @@ impl SequenceTime {
         time.moment = Moment::of(match stamp.clock.unwrap_or(self.default_clock) {
             0 => i64::try_from(timestamp).ok(),
             id if clocks::is_of_sequence(id) => {
-                self.clocks.iter_mut().find(|clock| clock.id() == id).and_then(|clock| {
-                    time.delta_clock = (clock.is_incremental() && !stamp.is_untimed).then_some(id);
-                    let (anchor, nanos) = clock.read(timestamp, !stamp.is_untimed)?;
-                    shared.time_of(machine, anchor, nanos)
-                })
+                self.clocks.iter_mut().find(|clock| clock.id() == id).and_then(
+                    #[inline(always)]
+                    |clock| {
+                        time.delta_clock =
+                            (clock.is_incremental() && !stamp.is_untimed).then_some(id);
+                        let (anchor, nanos) = clock.read(timestamp, !stamp.is_untimed)?;
+                        shared.time_of(machine, anchor, nanos)
+                    },
+                )
             }
             id => shared.time_of_timestamp(machine, id, timestamp),
         });

@@ -337,6 +337,9 @@ impl Shapes {
         let bytes = &field.bytes[..field.length];
         let sighting = (hash.0 >> (u64::BITS - SIGHTINGS.ilog2())) as usize;
         let mark = (hash.0 >> 35) as u16 | 1;
+        // A timeline learns everything anew in each window. A shape for a part of a message would be of use only until
+        // the message has its own, and leaving those out saves a tenth of the time.
+        let is_worth_learning = !paths.plan.has_timeline() || paths.split_at(node).is_some();
         let mut cost = 1;
         if self.table.is_full() {
             self.misses_when_full += 1;
@@ -344,7 +347,9 @@ impl Shapes {
             if self.misses_when_full == MISSES_WHEN_FULL || paths.plan.has_timeline() {
                 self.flush(&mut paths.tally);
             }
-        } else if std::mem::replace(&mut self.sightings[sighting], mark) == mark {
+        } else if is_worth_learning
+            && std::mem::replace(&mut self.sightings[sighting], mark) == mark
+        {
             cost += LEARNING_COST;
             self.table.learn(field, hash, || {
                 ShapeMask::of(paths, keys, node, (bytes, position), framing)
