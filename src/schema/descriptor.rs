@@ -97,7 +97,9 @@ pub struct Descriptor<'a>(pub &'a [u8]);
 impl<'a> Descriptor<'a> {
     /// The occurrences of a field that holds messages or text.
     pub fn all(self, number: u32) -> impl Iterator<Item = Self> {
-        let found = wire::fields(self.0).filter(move |field| field.tag == Tag::new(number, LENGTH));
+        let found = wire::fields(self.0)
+            .mostly_short()
+            .filter(move |field| field.tag == Tag::new(number, LENGTH));
         found.map(|field| Self(field.payload))
     }
 
@@ -107,20 +109,22 @@ impl<'a> Descriptor<'a> {
     }
 
     pub fn integer(self, number: u32) -> Option<i32> {
-        let found = wire::fields(self.0).filter(|field| field.tag == Tag::new(number, VARINT));
+        let found = wire::fields(self.0)
+            .mostly_short()
+            .filter(|field| field.tag == Tag::new(number, VARINT));
         found.last()?.varint().map(|value| value as i32)
     }
 }
 
-/// The descriptor of a message, read once to see which lists it has. Most have only fields.
-pub struct MessageParts<'a> {
+/// The descriptor of a file or a message, read once to see which lists it has. Most have only one.
+pub struct DescriptorParts<'a> {
     whole: Descriptor<'a>,
     pub name: &'a [u8],
     /// A bit for each field number that occurs.
     numbers: u64,
 }
 
-impl<'a> MessageParts<'a> {
+impl<'a> DescriptorParts<'a> {
     pub fn of(whole: Descriptor<'a>) -> Self {
         let mut parts = Self { whole, name: &[], numbers: 0 };
         let mut fields = wire::fields(whole.0);

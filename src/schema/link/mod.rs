@@ -20,7 +20,8 @@ use super::definitions::{
     Definitions, EnumId, Field, Kind, Message, MessageId, Role, Scalar, TypeId,
 };
 use super::descriptor::{
-    self, Descriptor, MessageParts, NAME, file, message, message_options, range, set, source_info,
+    self, Descriptor, DescriptorParts, NAME, file, message, message_options, range, set,
+    source_info,
 };
 use super::syntax::Syntax;
 use crate::base::wire;
@@ -154,22 +155,24 @@ impl<'d, 'a> Linker<'d, 'a> {
     }
 
     fn declare_file(&mut self, file: Descriptor<'a>) -> Option<()> {
+        let parts = DescriptorParts::of(file);
         let locations =
-            file.all(file::SOURCE_INFO).flat_map(|info| info.all(source_info::LOCATION));
+            parts.list(file::SOURCE_INFO).flat_map(|info| info.all(source_info::LOCATION));
         let lines = locations.filter_map(|at| {
             let line = u32::try_from(wire::varint(at.text(source_info::SPAN)).ok()?.0).ok()?;
             Some((at.text(source_info::PATH), line.checked_add(1)?))
         });
-        let name = String::from_utf8_lossy(file.text(NAME)).into();
+        let name = String::from_utf8_lossy(parts.name).into();
         let syntax = Syntax::of_file(file);
         let source = &mut SourceFile { name, syntax, lines: lines.collect(), location: Vec::new() };
         let package: Arc<str> = dotted_identifier(file.text(file::PACKAGE)).into();
-        file.all(file::ENUM)
+        parts
+            .list(file::ENUM)
             .try_for_each(|enumeration| self.declare_enum(&package, enumeration))?;
         source.each((file, file::MESSAGE), |source, nested| {
             self.declare_message(&package, nested, source)
         })?;
-        self.declare_fields(None, &package, (file, file::EXTENSION), source)
+        self.declare_fields(None, &package, (parts.with(file::EXTENSION), file::EXTENSION), source)
     }
 
     fn declare_message(
@@ -178,7 +181,7 @@ impl<'d, 'a> Linker<'d, 'a> {
         declared: Descriptor<'a>,
         source: &mut SourceFile,
     ) -> Option<()> {
-        let parts = MessageParts::of(declared);
+        let parts = DescriptorParts::of(declared);
         let name = qualified(scope, parts.name);
         self.spend(name.len())?;
         let new_id = MessageId(self.definitions.messages.len() as u32);
