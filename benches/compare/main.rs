@@ -135,6 +135,8 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
             .against("--by thread, earlier build"),
     );
     cases.push(ours("--by time --by event", &plain, "--by time --by event").against("peer").slow());
+    let every_row = "--by time --by event --format json";
+    cases.push(ours(every_row, &plain, every_row).against("peer").slow());
     cases.extend(with_earlier(args, "--largest", &plain, "--format json --largest packet"));
     cases.extend(with_earlier(args, "advise", &plain, "advise").into_iter().map(Case::slow));
     for (codec, words) in [("gzip", "-6 -c"), ("zstd", "-3 -T1 -c")] {

@@ -51,3 +51,37 @@ pub fn before_turn<P>(
         |_| packets.next(),
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::super::tracker::TraceTracker;
+    use super::super::{CATEGORY, EVENT, THREAD, TIME};
+    use super::*;
+    use crate::base::wire;
+    use crate::count::dialect::{Answers, Scopes, Slots, Tracker, Wanted};
+
+    #[test]
+    fn the_answers_do_not_depend_on_when_the_turn_comes() {
+        let trace = include_bytes!("../../../../fixtures/trace.pb").repeat(MAX_ITEMS / 5);
+        let packets = Vec::from_iter(wire::fields(&trace).map(|field| field.payload));
+        let slots = Slots::of(&[EVENT, CATEGORY, THREAD, TIME]);
+        let answers_after = |refusals: usize| {
+            let wanted = Wanted { slots, window_nanos: 1_000_000, ..Wanted::default() };
+            let tracker = TraceTracker::new(wanted, &mut |_| true);
+            let asked = Cell::new(0);
+            let ticket = Ticket(&|| asked.replace(asked.get() + 1) >= refusals);
+            let mut answers = Answers::default();
+            answers.begin(&trace, 0);
+            tracker.resolve(&mut Scopes::new(&packets, &[], wire::Tag(0)), ticket, &mut answers);
+            Vec::from_iter(answers.list.iter().map(|answer| (answer.position, answer.hash)))
+        };
+        let at_once = answers_after(0);
+        assert!(at_once.len() > MAX_ITEMS);
+        // With the last, the backlog fills up before the turn comes.
+        for refusals in [1, 2, 3, 50, packets.len() / PACKETS_BETWEEN_ASKING] {
+            assert!(answers_after(refusals) == at_once, "{refusals}");
+        }
+    }
+}

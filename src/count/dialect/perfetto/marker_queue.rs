@@ -90,3 +90,39 @@ impl MarkerQueue {
         (pairer.pairing.finish(), is_full)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::names::Name;
+    use super::super::slices::Track;
+    use super::*;
+
+    #[test]
+    fn markers_pair_in_order_however_long_they_are_queued() {
+        let marker = |phase, nanos, name: Option<usize>| TimedMarker {
+            phase,
+            nanos,
+            lane: Lane::new(0, 0, Track::Thread(1), 0),
+            name: name.map(Name::Lasting),
+        };
+        let count = 3 * MAX_LISTS;
+        for lists_between_help in [1, 7, count + 1] {
+            let queue = MarkerQueue::new();
+            for slice in 0..count {
+                // The file has each end before its begin.
+                let start = 10 * slice as i64;
+                queue.push(vec![
+                    marker(Phase::End, start + 1, None),
+                    marker(Phase::Begin, start, Some(slice)),
+                ]);
+                assert!(lock(&queue.lists).len() <= MAX_LISTS);
+                if (slice + 1) % lists_between_help == 0 {
+                    queue.work_off();
+                }
+            }
+            let (names, lacks_later_ends) = queue.finish();
+            assert!(names.values().cloned().eq((0..count).map(|slice| Some(Name::Lasting(slice)))));
+            assert!(!lacks_later_ends);
+        }
+    }
+}
