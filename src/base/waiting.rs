@@ -30,7 +30,7 @@ pub fn wait_until(mut is_ready: impl FnMut() -> bool) {
     }
 }
 
-/// A thread's place in a line. The function says whether its turn has come, which it then stays.
+/// A thread's place in a line. The function says whether its turn has come, and never takes that back.
 #[derive(Clone, Copy)]
 pub struct Ticket<'t>(pub &'t dyn Fn() -> bool);
 

@@ -237,8 +237,8 @@ pub fn fields(bytes: &[u8]) -> Fields<'_> {
 pub struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
-    /// Like `next`, with a short way for a field whose tag has one byte and whose varint or length
-    /// has one too, or is a short length that is padded to four. It pays where most fields are so.
+    /// Like `next`, with a short way for a field whose tag has one byte, and that has a varint of one byte, a length
+    /// of up to two, or a short length that is padded to four. It pays where most fields are so.
     #[inline(always)]
     pub fn next_short(&mut self) -> Option<Field<'a>> {
         match *self.0 {

@@ -1,7 +1,6 @@
 //! From a tally to a profile.
 
 use super::naming::{self, NodeRows};
-
 use super::{PathData, PathKind, PathTree, Profile, ROOT, RowId, TraceSummary, resolve, warnings};
 use crate::base::remark::Damage;
 use crate::base::shared::Shared;

@@ -154,7 +154,6 @@ impl<'a> Namer<'a> {
             root.content = Content::Values;
             return (root, Vec::new());
         };
-
         let kind = self.named(first, None).data.kind;
         (PathData { kind, child_headers, ..root }, parts)
     }
@@ -196,7 +195,7 @@ impl<'a> Namer<'a> {
             {
                 let is_value = |&id: &NodeId| matches!(self.tally[id].step, Step::Value(_));
                 let sum = self.sizes.sum(self.children(id).iter().copied().filter(is_value));
-                self.sizes.add(id, sum);
+                self.sizes.set(id, &sum);
             }
         }
     }

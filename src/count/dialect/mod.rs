@@ -24,12 +24,12 @@ mod tensorflow;
 mod tracking;
 mod vector_tile;
 
+use std::hash::{Hash, Hasher};
+
 pub use self::advisor::{Advisor, ConfigEdit, ConfigSizes, NamedSize};
 pub use self::evidence::{Evidence, KnownRoot, PartialPayload};
 pub use self::hint::Hint;
 pub use self::mending::{Matched, Mender, Mending, TrimSurvey};
-use std::hash::{Hash, Hasher};
-
 use self::reading::{integers, last_integer, last_payload, payloads};
 pub use self::tracking::{
     Answers, BAD_TIME, Interest, NO_STATE, REMARKS, ReadAhead, SPLIT_FURTHER_IN, Scopes, Slot,
@@ -96,7 +96,7 @@ pub struct Dialect {
     pub external: Option<External>,
 }
 
-/// There is one static for each dialect.
+/// Each dialect is one static, so its address tells it from the others.
 impl PartialEq for Dialect {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)

@@ -81,6 +81,7 @@ impl Histogram {
     /// Appends the bytes from which [`Self::unpack`] makes it again.
     pub fn pack(&self, out: &mut Vec<u8>) {
         let varints = match &self.0 {
+            // The zeros at the end come back when it is unpacked.
             Varints::Few(few) => {
                 &few[..FEW_BYTES - u64::from_le_bytes(*few).leading_zeros() as usize / 8]
             }

@@ -322,6 +322,9 @@ impl Tally {
     }
 
     pub fn charge(&mut self, id: NodeId, parts: u64) {
+        if parts == 0 {
+            return;
+        }
         if self.costs.len() <= id.index() {
             self.costs.resize(id.index() + 1, 0);
         }
@@ -349,17 +352,22 @@ impl Tally {
             placement.push(node.parent, place);
         }
         let sizes = other.take_sizes();
-        for own in other.ids() {
-            let Some(id) = placement.of(own) else { continue };
-            if let parts @ 1.. = other.cost_of(own) {
-                self.charge(id, parts);
+        // Thousands of values may go to one `(other)`, whose sizes should be packed again only once.
+        let mut places =
+            Vec::from_iter(other.ids().filter_map(|own| Some((placement.of(own)?, own))));
+        places.sort_unstable();
+        for same_place in places.chunk_by(|one, next| one.0 == next.0) {
+            let (id, _) = same_place[0];
+            for &(_, own) in same_place {
+                self.charge(id, other.cost_of(own));
+                self.vote(id, other[own].votes);
             }
-            self.vote(id, other[own].votes);
-            self.packed.add(id, sizes.of(own));
+            self.packed.add(id, sizes.sum(same_place.iter().map(|&(_, own)| own)));
         }
         self.findings.merge(other.findings);
     }
 
+    /// All that has been counted so far.
     pub fn sizes(&self) -> SizeTable {
         self.with_sizes_in_cells(self.packed.clone())
     }

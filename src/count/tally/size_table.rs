@@ -40,7 +40,7 @@ impl NodeSizes {
 #[derive(Debug, Clone, Default)]
 pub struct SizeTable {
     packed: Vec<u8>,
-    /// Where the sizes of each node begin. They are all 0 if that is past the end.
+    /// Where the sizes of each node begin. That is past the end for a node that has none.
     starts: Vec<usize>,
     /// How many of the packed bytes have been replaced by later ones.
     stale_bytes: usize,
@@ -56,16 +56,22 @@ impl SizeTable {
     }
 
     pub fn sum(&self, ids: impl Iterator<Item = NodeId>) -> NodeSizes {
-        NodeSizes::sum(&Vec::from_iter(ids.map(|id| self.of(id))))
+        let mut all = Vec::from_iter(ids.map(|id| self.of(id)));
+        if all.len() == 1 { all.remove(0) } else { NodeSizes::sum(&all) }
     }
 
-    pub fn add(&mut self, id: NodeId, mut sizes: NodeSizes) {
-        if sizes == NodeSizes::default() {
-            return;
+    pub fn add(&mut self, id: NodeId, sizes: NodeSizes) {
+        match self.packed_from(id) {
+            _ if sizes == NodeSizes::default() => {}
+            Some(_) => self.set(id, &NodeSizes::sum(&[self.of(id), sizes])),
+            None => self.set(id, &sizes),
         }
+    }
+
+    pub fn set(&mut self, id: NodeId, sizes: &NodeSizes) {
         if let Some(packed) = self.packed_from(id) {
             let mut rest = packed;
-            sizes = NodeSizes::sum(&[NodeSizes::unpack(&mut rest), sizes]);
+            NodeSizes::unpack(&mut rest);
             self.stale_bytes += packed.len() - rest.len();
         }
         if self.starts.len() <= id.index() {

@@ -183,7 +183,6 @@ impl<'a> BundleOutline<'a> {
             }
             at += field.bytes;
         }
-
         let to_boot_time = match readings {
             [Some(own), Some(boot)] => boot.wrapping_sub(own) as i64,
             _ => 0,

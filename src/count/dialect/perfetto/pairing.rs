@@ -8,7 +8,7 @@ use super::slices::{Lane, Phase, SliceValue, Slices};
 
 /// When the waiting begins and ends hold this much, the earlier half of them are paired.
 const MAX_WAITING_BYTES: usize = 24 << 20;
-
+/// One in this many of their times tells well enough where that half ends.
 const SAMPLING_STEP: usize = 61;
 
 struct Waiting<T> {
@@ -68,7 +68,6 @@ impl<T: SliceValue> Pairing<T> {
     #[cold]
     fn pair_earlier_half(&mut self) {
         let all = self.waiting.iter_mut().flat_map(|(_, list)| list.iter());
-        // A sample tells the middle well enough.
         let mut times = Vec::from_iter(all.step_by(SAMPLING_STEP).map(|waiting| waiting.nanos));
         let middle = times.len() / 2;
         self.pair_until(*times.select_nth_unstable(middle).1);

@@ -145,10 +145,8 @@ impl Surveyor<'_> {
                 let name = name.map(|name| self.names.of(name));
                 self.markers.push(TimedMarker { phase, nanos: nanos.unwrap_or(0), lane, name });
                 if self.markers.len() == MARKERS_IN_A_LIST {
-                    self.queue.push(std::mem::replace(
-                        &mut self.markers,
-                        Vec::with_capacity(MARKERS_IN_A_LIST),
-                    ));
+                    let empty = Vec::with_capacity(MARKERS_IN_A_LIST);
+                    self.queue.push(std::mem::replace(&mut self.markers, empty));
                 }
             }
             Sight::KernelTime(_) => {}

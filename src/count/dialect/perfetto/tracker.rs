@@ -24,7 +24,6 @@ use crate::input::recording::Recording;
 
 pub struct TraceTracker {
     wanted: Wanted,
-
     state: Mutex<TraceState>,
 }
 
