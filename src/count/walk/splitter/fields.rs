@@ -36,6 +36,8 @@ fn run_of_short_fields(window: &[u8]) -> Extent {
         } else if high < 0x80
             && let Some(next) = rest.get(3 + usize::from(low & 0x7f) + (usize::from(high) << 7)..)
         {
+            // Hops over fields of a few hundred bytes, such as OTLP's spans, need more lines than those below.
+            prefetch::span(rest, rest.len() - next.len());
             rest = next;
         } else {
             break;
