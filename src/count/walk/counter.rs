@@ -111,15 +111,17 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         self.queue.has_stopped()
     }
 
-    /// Whether the counter is fit to go on with `piece`.
-    pub fn can_take(&self, piece: PieceId) -> bool {
+    /// Whether the counter has too many nodes that it will not use again to go on with this `input`.
+    pub fn is_spent_for(&self, input: usize) -> bool {
         let plan = self.paths.plan;
-        let is_spent = self.paths.tally.node_count() > MAX_SPENT_NODES
-            && (piece.input != self.piece.input && plan.options.is_by_file()
-                || plan.has_timeline());
-        piece >= self.piece
-            && !is_spent
-            && self.learned.keeps_path.len() < self.learned.nodes_of_run + MAX_WASTED_NODES
+        let has_moved_on =
+            input != self.piece.input && plan.options.is_by_file() || plan.has_timeline();
+        has_moved_on && self.paths.tally.node_count() > MAX_SPENT_NODES
+            || self.learned.keeps_path.len() >= self.learned.nodes_of_run + MAX_WASTED_NODES
+    }
+
+    pub fn has_passed(&self, piece: PieceId) -> bool {
+        piece < self.piece
     }
 
     pub fn begin_piece(&mut self, piece: PieceId) {

@@ -111,9 +111,13 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         Worker::new(Counter::new(self.plan, self.queue, FastPath::new(self.settings.vectors)))
     }
 
+    fn exchange(&self, worker: &mut Worker<'w, 'p, P>) {
+        std::mem::replace(worker, self.new_worker()).retire();
+    }
+
     fn begin_piece(&self, worker: &mut Worker<'w, 'p, P>, piece: PieceId, context: &InputContext) {
-        if !worker.counter().can_take(piece) {
-            std::mem::replace(worker, self.new_worker()).retire();
+        if worker.counter().has_passed(piece) {
+            self.exchange(worker);
         }
         worker.begin_piece(piece, context);
     }
@@ -229,7 +233,10 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
 
     /// Walks the next piece of `input`, and says whether there may be more.
     fn walk_piece(&self, input: &OpenInput<'a>, worker: &mut Worker<'w, 'p, P>) -> bool {
-        // Unmapping takes as long as two batches, so it must not be done during a turn.
+        // Retiring a tally takes as long as many batches, and unmapping as long as two. So neither is done during a turn.
+        if worker.counter().is_spent_for(input.index) {
+            self.exchange(worker);
+        }
         let mut spent_window = None;
         let (mut turn, claimed_until) = self.turn_after_claims(input, worker, &mut spent_window);
         let Some(pieces) = turn.as_mut().filter(|_| !self.queue.has_stopped()) else {
