@@ -244,6 +244,10 @@ impl<'s> Profiler<'s> {
         Self { guesses: false, ..self.clone() }
     }
 
+    pub(crate) fn within_threads(self, most: usize) -> Self {
+        Self { threads: self.thread_count().min(most), ..self }
+    }
+
     pub(crate) fn thread_count(&self) -> usize {
         let cores = || std::thread::available_parallelism().ok();
         NonZero::new(self.threads).or_else(cores).map_or(1, NonZero::get).min(MAX_THREADS)

@@ -209,7 +209,12 @@ impl Profiler<'_> {
         let is_small = !are_several
             && matches!(&first[..], [NextInput::Ready(only)] if only.opened.source.is_exhausted()
                 && only.opened.source.at_hand().len() < self.batch_bytes);
-        let threads = if is_small { 1 } else { self.thread_count() };
+        let useful_threads = match (are_several, is_small) {
+            (true, _) => usize::MAX,
+            (false, true) => 1,
+            (false, false) => useful_threads(&plan),
+        };
+        let threads = self.thread_count().min(useful_threads);
         let settings = Settings { threads, batch_bytes: self.batch_bytes, vectors: self.vectors };
         let inputs = Box::new(first.into_iter().chain(inputs.map(Box::new).map(NextInput::Closed)));
         let (tally, probe) =
@@ -274,6 +279,18 @@ impl Profiler<'_> {
     }
 }
 
+/// The most threads that walk one large input. Where keys are tracked, threads take turns for a part of each piece, so
+/// more of them would mostly wait. Each also holds 8 MiB of its own, and twice that for a timeline.
+fn useful_threads(plan: &Plan) -> usize {
+    if plan.has_timeline() {
+        3
+    } else if !plan.tracked.is_empty() {
+        8
+    } else {
+        usize::MAX
+    }
+}
+
 /// An error if under half of one of the `unrecognised` inputs could be read. Nothing says that such
 /// an input is protobuf at all, so it must not be called corrupt.
 fn require_recognised(named: &NamedTally, unrecognised: &[String]) -> Result<()> {
@@ -304,4 +321,18 @@ fn require_recognised(named: &NamedTally, unrecognised: &[String]) -> Result<()>
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schema::Schema;
+
+    #[test]
+    fn tracked_keys_limit_the_threads_of_one_input() {
+        let schema = Schema::new();
+        let trace = Profiler::new(&schema).root_type("perfetto.protos.Trace");
+        let threads = |key| useful_threads(&trace.clone().split_by(key).plan().unwrap());
+        assert_eq!(["time", "thread", "source"].map(threads), [3, 8, usize::MAX]);
+    }
 }

@@ -1,7 +1,7 @@
 //! One thread's view of the keys that a dialect tracks.
 //!
-//! They depend on all that came before. So a thread first scans its piece, then takes a short turn
-//! at the input's tracker, and then walks with the answers.
+//! They depend on all that came before. So a thread first scans its piece, then takes its turn at
+//! the input's tracker, and then walks with the answers.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -68,7 +68,10 @@ fn full_name(field: &Field) -> String {
 impl Profiler<'_> {
     /// The changes to the schema or its writer that would make `files` smaller.
     pub fn advise(&self, files: &FileSet) -> Result<AdviceReport> {
-        let profiler = self.without_external_data("advise")?.without_guesses();
+        /// With more threads, a trace would take over 128 MiB.
+        const MAX_THREADS: usize = 8;
+        let profiler =
+            self.without_external_data("advise")?.without_guesses().within_threads(MAX_THREADS);
         files.keep_pipes()?;
         let (walk, (collector, largest)) = profiler.walk_files(files, |inputs| {
             let probes = (Collector::default(), Largest::of_values());

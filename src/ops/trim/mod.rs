@@ -94,7 +94,9 @@ impl Profiler<'_> {
     /// Measures `files` without the fields that `request` drops: raw, and compressed with the
     /// profiler's cost or else with both codecs.
     pub fn trim(&self, files: &FileSet, request: TrimRequest) -> Result<TrimReport> {
-        let mut profiler = self.without_external_data("trim")?;
+        /// One thread at a time does the editing, so more than this would only take memory.
+        const MAX_THREADS: usize = 6;
+        let mut profiler = self.without_external_data("trim")?.within_threads(MAX_THREADS);
         let costs = profiler.cost.take().map_or(vec![Cost::GZIP, Cost::ZSTD], |cost| vec![cost]);
         // A value that is taken out of `(other)` has no path of its own, so it could not be dropped.
         profiler.shows_overflow_values = false;
