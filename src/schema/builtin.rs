@@ -4,13 +4,16 @@ use std::sync::{Arc, OnceLock};
 
 use super::Definitions;
 use super::link::EncodedSet;
+use super::listing::EntryKind::{Enum, MapEntry, Message};
+use super::listing::{Entry, Listing};
+use super::syntax::Syntax;
 
 pub struct Builtin {
     /// What the full names of its types begin with.
     prefixes: &'static [&'static str],
     /// The others that it imports.
     imports: &'static [&'static Builtin],
-    pub encoded: &'static [u8],
+    pub(super) listing: Listing,
     linked: OnceLock<Arc<Definitions>>,
 }
 
@@ -19,7 +22,7 @@ macro_rules! builtin {
         Builtin {
             prefixes: &$prefixes,
             imports: &$imports,
-            encoded: include_bytes!(concat!("../../descriptors/", $file, ".binpb")),
+            listing: include!(concat!(env!("OUT_DIR"), "/", $file, ".rs")),
             linked: OnceLock::new(),
         }
     };
@@ -78,19 +81,52 @@ impl Builtin {
         RANKS.into_iter().rev().flatten().copied().find(|builtin| builtin.may_define(full_name))
     }
 
-    pub(super) fn with_imports(&self) -> impl Iterator<Item = EncodedSet<'_>> {
-        [self]
-            .into_iter()
-            .chain(self.imports.iter().copied())
-            .map(|one| EncodedSet::BuiltIn(one.encoded))
+    pub(super) fn with_imports(&'static self) -> impl Iterator<Item = &'static Listing> {
+        [self].into_iter().chain(self.imports.iter().copied()).map(|one| &one.listing)
     }
 
     /// Its types and those that it imports, linked on first use.
-    pub fn definitions(&self) -> &Arc<Definitions> {
+    pub fn definitions(&'static self) -> &'static Arc<Definitions> {
         self.linked.get_or_init(|| {
             let mut definitions = Definitions::default();
-            definitions.link(self.with_imports());
+            definitions.link(self.with_imports().map(EncodedSet::BuiltIn));
             Arc::new(definitions)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn all() -> impl Iterator<Item = &'static Builtin> {
+        RANKS.into_iter().flatten().copied()
+    }
+
+    fn described(definitions: &Definitions) -> Vec<String> {
+        let messages = definitions.message_ids().map(|id| format!("{:?}", definitions[id]));
+        let enums = definitions
+            .named_enums()
+            .map(|(id, name)| format!("{name} {:?}", Vec::from_iter(definitions.enum_values(id))));
+        messages.chain(enums).collect()
+    }
+
+    /// A set with an extension or a MessageSet, which a listing cannot hold, fails this.
+    #[test]
+    fn a_listing_defines_what_linking_its_set_would() {
+        for builtin in all() {
+            let mut plainly = Definitions::default();
+            plainly.link(builtin.with_imports().map(|listing| EncodedSet::Own(listing.encoded)));
+            assert_eq!(described(builtin.definitions()), described(&plainly));
+        }
+    }
+
+    /// The linker takes a built-in type that it meets again for the same one.
+    #[test]
+    fn no_two_sets_define_one_name() {
+        let mut names = ahash::AHashSet::new();
+        for listed in all().flat_map(|builtin| builtin.listing.types()) {
+            assert!(names.insert(listed.full_name()), "{listed:?}");
+        }
     }
 }

@@ -2,15 +2,15 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 
-use ahash::AHashMap;
-pub use prost_types::field_descriptor_proto::Type as Scalar;
+use ahash::RandomState;
+use hashbrown::HashTable;
 
 use super::descriptor::{Descriptor, NAME, enumeration};
 use super::link::Deferred;
-use crate::base::wire::{self, Tag};
+use super::message_type::{Field, Kind, Message, Role, Scalar, scalar_name};
+use crate::base::wire::Tag;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct MessageId(pub(super) u32);
@@ -34,215 +34,141 @@ pub(super) enum TypeId {
 pub struct Definitions {
     /// Where each rank of messages ends. Of two that have a short name, the earlier rank gets it.
     pub(super) rank_ends: Vec<usize>,
-    /// One that is deferred has no fields here.
-    pub(super) messages: Vec<Message>,
-    /// The built-in messages whose fields are linked on first use, by the index of their id.
-    pub(super) deferred: Vec<Option<Deferred>>,
-    /// The descriptors of each enum, joined and still encoded, since few are ever read.
-    pub(super) enums: Vec<Cow<'static, [u8]>>,
-    pub(super) by_name: AHashMap<Arc<str>, TypeId>,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Message {
-    pub full_name: Arc<str>,
-    /// The fields, in order of number. Extensions are among them.
-    pub fields: Vec<Arc<Field>>,
-    /// Numbers that are reserved, or set aside for extensions.
-    pub withheld: Vec<Range<i32>>,
-    pub role: Role,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Role {
-    #[default]
-    Plain,
-    MapEntry,
-    /// The group in which this MessageSet wraps each of its extensions.
-    ItemOf(MessageId),
+    pub(super) messages: Vec<MessageSlot>,
+    pub(super) enums: Vec<Enumeration>,
+    /// Every type, with the hash of its full name.
+    by_name: HashTable<(u64, TypeId)>,
+    hasher: RandomState,
 }
 
 #[derive(Debug, Clone)]
-pub struct Field {
-    /// An identifier, unique in its message.
-    pub name: Arc<str>,
-    /// The full name of the message that it is a field of.
-    pub owner: Arc<str>,
-    pub number: u32,
-    pub kind: Kind,
-    pub repeated: bool,
-    /// Whether readers refuse a message that lacks it.
-    pub is_required: bool,
-    pub is_extension: bool,
-    /// The name of the oneof that it is a member of.
-    pub oneof: Option<Arc<str>>,
-    /// Whether its absence differs from its zero value. It does not for a plain field of proto3.
-    pub has_presence: bool,
-    /// Whether its file has an edition in place of a syntax.
-    pub has_edition: bool,
-    pub wire_form: WireForm,
-    /// Its name in JSON, if its file gives one. That of an extension is its full name in brackets.
-    pub json_name: Option<Arc<str>>,
-    pub file: Arc<str>,
-    pub line: Option<u32>,
+pub(super) enum MessageSlot {
+    Own(Box<Message>),
+    BuiltIn(Deferred),
 }
 
-/// How writers encode a field, where its type leaves a choice.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum WireForm {
-    Plain,
-    Packed,
-    /// A message lies between the tags of a group.
-    Delimited,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Kind {
-    /// Never a message, a group or an enum.
-    Scalar(Scalar),
-    Enum(EnumId),
-    Message(MessageId),
-    /// No file defines the type of this name. `declared` tells a message from an enum, if known.
-    Undefined {
-        name: Arc<str>,
-        declared: Option<Scalar>,
-    },
-}
-
-/// The part of a full name after its last dot.
-pub fn short_name(full_name: &str) -> &str {
-    full_name.rsplit('.').next().unwrap_or(full_name)
-}
-
-/// A scalar's name in a `.proto` file.
-pub fn scalar_name(scalar: Scalar) -> String {
-    scalar.as_str_name().trim_start_matches("TYPE_").to_lowercase()
-}
-
-pub fn scalar_wire_type(scalar: Scalar) -> u32 {
-    match scalar {
-        Scalar::Double | Scalar::Fixed64 | Scalar::Sfixed64 => wire::FIXED64,
-        Scalar::Float | Scalar::Fixed32 | Scalar::Sfixed32 => wire::FIXED32,
-        Scalar::String | Scalar::Bytes | Scalar::Message | Scalar::Group => wire::LENGTH,
-        _ => wire::VARINT,
-    }
-}
-
-impl Field {
-    /// A single field of no file, given its owner and its name.
-    pub fn plain((owner, name): (Arc<str>, Arc<str>), number: u32, kind: Kind) -> Self {
-        Self {
-            name,
-            owner,
-            number,
-            kind,
-            repeated: false,
-            is_required: false,
-            is_extension: false,
-            oneof: None,
-            has_presence: true,
-            has_edition: false,
-            wire_form: WireForm::Plain,
-            json_name: None,
-            file: Arc::default(),
-            line: None,
-        }
-    }
-
-    /// Whether the field can arrive with this wire type. A message may be a group or not, and numbers
-    /// packed or not, so that editions need no feature resolution.
-    pub fn accepts(&self, wire_type: u32) -> bool {
-        let as_message = matches!(wire_type, wire::LENGTH | wire::START_GROUP);
-        let as_scalar = |single| wire_type == single || self.repeated && wire_type == wire::LENGTH;
-        match self.kind {
-            Kind::Scalar(scalar) => as_scalar(scalar_wire_type(scalar)),
-            Kind::Enum(_) | Kind::Undefined { declared: Some(Scalar::Enum), .. } => {
-                as_scalar(wire::VARINT)
-            }
-            Kind::Message(_) | Kind::Undefined { declared: Some(_), .. } => as_message,
-            Kind::Undefined { declared: None, .. } => as_message || wire_type == wire::VARINT,
-        }
-    }
-
-    /// The full name that an extension has where it is declared.
-    pub fn extension_name(&self) -> Option<&str> {
-        self.json_name
-            .as_deref()
-            .filter(|_| self.is_extension)?
-            .strip_prefix('[')?
-            .strip_suffix(']')
-    }
-
-    pub fn is_called(&self, full_name: &str) -> bool {
-        full_name.rsplit_once('.') == Some((&self.owner, &self.name))
-    }
-
-    pub fn message(&self) -> Option<MessageId> {
-        match self.kind {
-            Kind::Message(id) => Some(id),
-            _ => None,
-        }
-    }
-}
-
-impl Message {
-    pub fn field(&self, number: u32) -> Option<&Arc<Field>> {
-        let index = self.fields.binary_search_by_key(&number, |field| field.number).ok()?;
-        Some(&self.fields[index])
-    }
-
-    pub fn field_named(&self, name: &str) -> Option<&Arc<Field>> {
-        self.fields.iter().find(|field| &*field.name == name)
-    }
+#[derive(Debug, Clone, Default)]
+pub(super) struct Enumeration {
+    pub full_name: Cow<'static, str>,
+    /// Its descriptors, joined and still encoded, since few are ever read.
+    pub encoded: Cow<'static, [u8]>,
 }
 
 impl std::ops::Index<MessageId> for Definitions {
     type Output = Message;
 
     fn index(&self, id: MessageId) -> &Message {
-        match self.deferred.get(id.index()) {
-            Some(Some(deferred)) => deferred.linked(self, id),
-            _ => &self.messages[id.index()],
+        match &self.messages[id.index()] {
+            MessageSlot::Own(message) => message,
+            MessageSlot::BuiltIn(deferred) => deferred.linked(self, id),
         }
     }
 }
 
+/// Adding types. A name that is added must not be taken.
 impl Definitions {
-    /// The same as the message's own `full_name`, but it links no fields. A search of all types uses this.
-    pub fn name_of(&self, id: MessageId) -> &Arc<str> {
-        &self.messages[id.index()].full_name
+    /// Makes room for more `types`, since growing the tables would be much of a short run.
+    pub(super) fn reserve(&mut self, types: usize) {
+        self.messages.reserve(types);
+        self.by_name.reserve(types, |&(hash, _)| hash);
+    }
+
+    pub(super) fn add_message(&mut self, slot: MessageSlot) -> MessageId {
+        let id = MessageId(self.messages.len() as u32);
+        self.messages.push(slot);
+        self.index_name(TypeId::Message(id));
+        id
+    }
+
+    pub(super) fn add_enum(&mut self, enumeration: Enumeration) {
+        let id = EnumId(self.enums.len() as u32);
+        self.enums.push(enumeration);
+        self.index_name(TypeId::Enum(id));
+    }
+
+    /// The message of this name, which is new and empty if need be. `None` if an enum has the name.
+    pub(super) fn declare_message(&mut self, full_name: &Arc<str>) -> Option<MessageId> {
+        match self.type_named(full_name) {
+            Some(TypeId::Message(id)) => Some(id),
+            Some(TypeId::Enum(_)) => None,
+            None => {
+                let message = Message { full_name: full_name.clone(), ..Message::default() };
+                Some(self.add_message(MessageSlot::Own(message.into())))
+            }
+        }
+    }
+
+    /// A message to change. One that was built in is linked first, and no longer counts as built in.
+    pub(super) fn message_mut(&mut self, id: MessageId) -> &mut Message {
+        if self.is_built_in(id) {
+            self.messages[id.index()] = MessageSlot::Own(self[id].clone().into());
+        }
+        match &mut self.messages[id.index()] {
+            MessageSlot::Own(message) => message,
+            MessageSlot::BuiltIn(_) => unreachable!("it has just been replaced"),
+        }
+    }
+
+    fn index_name(&mut self, id: TypeId) {
+        let hash = self.hasher.hash_one(self.name_of_type(id));
+        self.by_name.insert_unique(hash, (hash, id), |&(hash, _)| hash);
+    }
+}
+
+impl Definitions {
+    /// The same as the message's own `full_name`, but it links nothing. A search of all types uses this.
+    pub fn name_of(&self, id: MessageId) -> &str {
+        match &self.messages[id.index()] {
+            MessageSlot::Own(message) => &message.full_name,
+            MessageSlot::BuiltIn(deferred) => deferred.full_name(),
+        }
     }
 
     /// The same for its `role`.
     pub fn role_of(&self, id: MessageId) -> Role {
-        self.messages[id.index()].role
+        match &self.messages[id.index()] {
+            MessageSlot::Own(message) => message.role,
+            MessageSlot::BuiltIn(deferred) => deferred.role(),
+        }
     }
 
     /// Whether the message is just as a built-in schema has it.
     pub fn is_built_in(&self, id: MessageId) -> bool {
-        matches!(self.deferred.get(id.index()), Some(Some(_)))
+        matches!(self.messages[id.index()], MessageSlot::BuiltIn(_))
     }
+
+    fn name_of_type(&self, id: TypeId) -> &str {
+        match id {
+            TypeId::Message(id) => self.name_of(id),
+            TypeId::Enum(id) => &self.enums[id.0 as usize].full_name,
+        }
+    }
+
+    pub(super) fn type_named(&self, full_name: &str) -> Option<TypeId> {
+        let hash = self.hasher.hash_one(full_name);
+        let &(_, id) = self.by_name.find(hash, |&(_, id)| self.name_of_type(id) == full_name)?;
+        Some(id)
+    }
+
     /// The ids, in the order in which the types were defined.
     pub fn message_ids(&self) -> impl Iterator<Item = MessageId> + Clone + use<> {
         (0..self.messages.len() as u32).map(MessageId)
     }
 
     pub fn message_named(&self, full_name: &str) -> Option<MessageId> {
-        match self.by_name.get(full_name)? {
-            TypeId::Message(id) => Some(*id),
+        match self.type_named(full_name)? {
+            TypeId::Message(id) => Some(id),
             TypeId::Enum(_) => None,
         }
     }
 
     pub fn enum_named(&self, full_name: &str) -> Option<EnumId> {
-        if let TypeId::Enum(id) = *self.by_name.get(full_name)? { Some(id) } else { None }
+        if let TypeId::Enum(id) = self.type_named(full_name)? { Some(id) } else { None }
     }
 
     /// Each enum, with its full name.
     pub fn named_enums(&self) -> impl Iterator<Item = (EnumId, &str)> {
-        self.by_name.iter().filter_map(|(name, id)| {
-            if let TypeId::Enum(id) = *id { Some((id, &**name)) } else { None }
-        })
+        (0..).map(EnumId).zip(self.enums.iter().map(|enumeration| &*enumeration.full_name))
     }
 
     /// The field that `tag` is an occurrence of. `None` makes it an unknown field.
@@ -252,7 +178,7 @@ impl Definitions {
 
     /// The numbers and names of an enum's values. Of two with one number, the first counts.
     pub fn enum_values(&self, id: EnumId) -> impl Iterator<Item = (i32, &str)> {
-        Descriptor(&self.enums[id.0 as usize]).all(enumeration::VALUE).filter_map(|value| {
+        Descriptor(&self.enums[id.0 as usize].encoded).all(enumeration::VALUE).filter_map(|value| {
             let name = str::from_utf8(value.text(NAME)).ok()?;
             Some((value.integer(enumeration::NUMBER).unwrap_or(0), name))
         })
@@ -267,7 +193,7 @@ impl Definitions {
         match kind {
             Kind::Scalar(scalar) => scalar_name(*scalar).into(),
             Kind::Enum(_) | Kind::Undefined { declared: Some(Scalar::Enum), .. } => "enum".into(),
-            Kind::Message(id) => self.name_of(*id).clone(),
+            Kind::Message(id) => self[*id].full_name.clone(),
             Kind::Undefined { name, .. } => name.clone(),
         }
     }

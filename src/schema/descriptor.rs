@@ -1,6 +1,8 @@
 //! Reading encoded descriptors in place. Only names, numbers, types and lines are looked at, so
 //! nothing else in a descriptor can fail or take memory. The numbers are `descriptor.proto`'s.
 
+use std::ops::Range;
+
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
 pub mod set {
@@ -118,7 +120,7 @@ impl<'a> Descriptor<'a> {
 
 /// The descriptor of a file or a message, read once to see which lists it has. Most have only one.
 pub struct DescriptorParts<'a> {
-    whole: Descriptor<'a>,
+    pub whole: Descriptor<'a>,
     pub name: &'a [u8],
     /// A bit for each field number that occurs.
     numbers: u64,
@@ -144,6 +146,17 @@ impl<'a> DescriptorParts<'a> {
 
     pub fn list(&self, number: u32) -> impl Iterator<Item = Descriptor<'a>> + use<'a> {
         self.with(number).all(number)
+    }
+
+    /// Whether a message sets this one of the [`message_options`].
+    pub fn has_option(&self, option: u32) -> bool {
+        self.list(message::OPTIONS).any(|options| options.integer(option) == Some(1))
+    }
+
+    /// The numbers that a message reserves, or sets aside for extensions.
+    pub fn withheld_numbers(&self) -> impl Iterator<Item = Range<i32>> {
+        let ranges = self.list(message::RESERVED_RANGE).chain(self.list(message::EXTENSION_RANGE));
+        ranges.filter_map(|bounds| Some(bounds.integer(range::START)?..bounds.integer(range::END)?))
     }
 }
 

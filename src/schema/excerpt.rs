@@ -5,9 +5,8 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use prost::Message as _;
 
-use super::definitions::{
-    Definitions, EnumId, Field, Kind, Message, MessageId, Role, Scalar, TypeId,
-};
+use super::definitions::{Definitions, EnumId, MessageId};
+use super::message_type::{Field, Kind, Role, Scalar};
 use crate::base::text::printable;
 
 #[derive(prost::Message)]
@@ -86,14 +85,16 @@ impl Definitions {
     pub fn of_excerpts<'a>(
         excerpts: impl Iterator<Item = &'a [u8]>,
     ) -> Result<(Self, Option<String>), prost::DecodeError> {
-        let mut definitions = Self { enums: vec![Default::default()], ..Self::default() };
+        let mut definitions = Self::default();
+        // Excerpts keep no enums, so one without a name or values stands for all.
+        definitions.enums.push(Default::default());
         let mut renamed = None;
         let mut names = AHashMap::new();
         for excerpt in excerpts {
             let saved = SavedType::decode(excerpt)?;
             let id = definitions.declare(&saved.name);
             let owner = definitions[id].full_name.clone();
-            definitions.messages[id.index()].role = match &*saved.item_of {
+            definitions.message_mut(id).role = match &*saved.item_of {
                 "" if saved.is_map_entry => Role::MapEntry,
                 "" => Role::Plain,
                 set => Role::ItemOf(definitions.declare(set)),
@@ -118,7 +119,7 @@ impl Definitions {
                         declared: field.kind.try_into().ok(),
                     },
                 };
-                definitions.messages[id.index()].fields.push(Arc::new(Field {
+                definitions.message_mut(id).fields.push(Arc::new(Field {
                     repeated: field.is_repeated,
                     oneof: field.oneof.map(Into::into),
                     file: saved.files.get(field.file as usize).map_or("", String::as_str).into(),
@@ -127,20 +128,13 @@ impl Definitions {
                 }));
             }
         }
-        definitions
-            .messages
-            .iter_mut()
-            .for_each(|message| message.fields.sort_by_key(|field| field.number));
+        for id in definitions.message_ids() {
+            definitions.message_mut(id).fields.sort_by_key(|field| field.number);
+        }
         Ok((definitions, renamed))
     }
 
     fn declare(&mut self, name: &str) -> MessageId {
-        let full_name = Arc::<str>::from(printable(name));
-        self.message_named(&full_name).unwrap_or_else(|| {
-            let id = MessageId(self.messages.len() as u32);
-            self.by_name.insert(full_name.clone(), TypeId::Message(id));
-            self.messages.push(Message { full_name, ..Message::default() });
-            id
-        })
+        self.declare_message(&printable(name).into()).expect("no enum has a name here")
     }
 }

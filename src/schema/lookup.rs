@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::definitions::{Definitions, Field, MessageId, short_name};
+use super::definitions::{Definitions, MessageId};
+use super::message_type::{Field, short_name};
 use crate::base::error::{Error, Result};
 use crate::base::text;
 
@@ -20,7 +21,7 @@ impl Definitions {
         let ending = format!(".{name}");
         let mut found = Vec::new();
         for id in ids {
-            let full_name = &**self.name_of(id);
+            let full_name = self.name_of(id);
             if full_name == name.strip_prefix('.').unwrap_or(name) {
                 return Ok(Some(id));
             } else if full_name.ends_with(&ending) {
@@ -31,7 +32,7 @@ impl Definitions {
         let first_rank = found.iter().map(rank).min();
         found.retain(|id| Some(rank(id)) == first_rank);
         if found.len() > 1 {
-            let names = list(found.iter().map(|&id| &*self[id].full_name));
+            let names = list(found.iter().map(|&id| self.name_of(id)));
             return Err(Error::usage(format!("{name} could be {names}; give the full name")));
         }
         Ok(found.pop())
@@ -40,7 +41,7 @@ impl Definitions {
     /// The error for a `name` that is no type, with the nearest of `ids`.
     pub fn no_such_type(&self, name: &str, ids: impl Iterator<Item = MessageId>) -> Error {
         let name = name.trim_start_matches('.');
-        let full_names = ids.map(|id| &**self.name_of(id));
+        let full_names = ids.map(|id| self.name_of(id));
         let compared = if name.contains('.') { |name| name } else { short_name };
         let pairs = full_names.map(|full_name| (full_name, compared(full_name)));
         let hint = text::nearest(name, pairs, |&(_, compared)| compared)

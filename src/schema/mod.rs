@@ -5,7 +5,9 @@ mod definitions;
 mod descriptor;
 pub(crate) mod excerpt;
 mod link;
+mod listing;
 mod lookup;
+mod message_type;
 pub(crate) mod proto_source;
 mod reflected;
 mod syntax;
@@ -18,15 +20,14 @@ use prost::Message as _;
 use prost_types::FileDescriptorSet;
 
 use self::builtin::Builtin;
-pub(crate) use self::definitions::scalar_name;
-pub(crate) use self::definitions::{
-    Definitions, EnumId, Field, Kind, MessageId, Role, Scalar, WireForm, scalar_wire_type,
-    short_name,
-};
+pub(crate) use self::definitions::{Definitions, EnumId, MessageId};
 use self::descriptor::Descriptor;
 use self::link::EncodedSet;
 pub(crate) use self::link::message_set;
 pub(crate) use self::lookup::list;
+pub(crate) use self::message_type::{
+    Field, Kind, Role, Scalar, WireForm, scalar_name, scalar_wire_type, short_name,
+};
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::remark::{Remark, remark};
@@ -74,8 +75,9 @@ impl Root {
         let definitions = Builtin::home_of(full_name)?.definitions().clone();
         Some(Self { message: definitions.message_named(full_name)?, definitions })
     }
+
     pub fn name(&self) -> &Arc<str> {
-        self.definitions.name_of(self.message)
+        &self.definitions[self.message].full_name
     }
 }
 
@@ -188,7 +190,7 @@ impl Schema {
     fn own_and_well_known(&self) -> impl Iterator<Item = EncodedSet<'_>> {
         self.own_sets()
             .map(EncodedSet::Own)
-            .chain([EncodedSet::BuiltIn(builtin::WELL_KNOWN.encoded)])
+            .chain([EncodedSet::BuiltIn(&builtin::WELL_KNOWN.listing)])
     }
 
     fn own(&self) -> &Own {
@@ -215,7 +217,7 @@ impl Schema {
             let mut sets = Vec::new();
             let mut last_sets = Vec::new();
             for (rank, schemas) in builtin::RANKS[..=last].iter().enumerate() {
-                sets.extend(schemas.iter().map(|one| EncodedSet::BuiltIn(one.encoded)));
+                sets.extend(schemas.iter().map(|one| EncodedSet::BuiltIn(&one.listing)));
                 sets.extend(self.own_sets().filter(|_| rank == 0).map(EncodedSet::Own));
                 last_sets.push(sets.len() - 1);
             }
@@ -298,10 +300,9 @@ impl Schema {
         let extended = extended.unwrap_or_default().iter().copied();
         let names = named.iter().map(|root| &**root.name()).chain(extended);
         let lacking = names.filter(|name| self.own().definitions.message_named(name).is_none());
-        let builtin =
-            lacking.filter_map(Builtin::home_of).flat_map(|home: &Builtin| home.with_imports());
+        let builtin = lacking.filter_map(Builtin::home_of).flat_map(Builtin::with_imports);
         let mut definitions = Definitions::default();
-        definitions.link(self.own_and_well_known().chain(builtin));
+        definitions.link(self.own_and_well_known().chain(builtin.map(EncodedSet::BuiltIn)));
         Arc::new(definitions)
     }
 

@@ -218,7 +218,7 @@ impl Plan {
         for id in self.definitions.message_ids() {
             let (number, kind) = match self.definitions.role_of(id) {
                 Role::ItemOf(set) => (message_set::TYPE_ID, SplitKind::MessageSetItem(set)),
-                _ if &**self.definitions.name_of(id) == ANY => (ANY_TYPE_URL, SplitKind::Any),
+                _ if self.definitions.name_of(id) == ANY => (ANY_TYPE_URL, SplitKind::Any),
                 _ => continue,
             };
             if let Some(field) = self.definitions[id].field(number) {

@@ -1,44 +1,54 @@
-//! A run uses a few dozen of the thousand built-in messages, so those get their fields on first use.
+//! A run uses a few dozen of the thousand built-in messages, so those are linked on first use.
 
 use std::sync::{Arc, OnceLock};
 
 use super::field::{Declared, define_field, oneof_names};
-use crate::schema::definitions::{Definitions, Message, MessageId};
-use crate::schema::descriptor::{Descriptor, message};
-use crate::schema::syntax::Syntax;
+use crate::schema::definitions::{Definitions, MessageId};
+use crate::schema::descriptor::{DescriptorParts, message};
+use crate::schema::listing::{EntryKind, ListedType};
+use crate::schema::message_type::{Message, Role};
 
-/// What it takes to link the fields of a built-in message.
+/// A message that is just as a built-in schema has it.
 #[derive(Debug, Clone)]
 pub struct Deferred {
-    declared: Descriptor<'static>,
-    file: Arc<str>,
-    syntax: Syntax,
+    listed: ListedType,
     linked: OnceLock<Box<Message>>,
 }
 
 impl Deferred {
-    pub(super) fn new(declared: Descriptor<'static>, file: Arc<str>, syntax: Syntax) -> Self {
-        Self { declared, file, syntax, linked: OnceLock::new() }
+    pub(super) fn new(listed: ListedType) -> Self {
+        Self { listed, linked: OnceLock::new() }
     }
 
-    /// The message, whose id in `definitions` is `id`, with its fields.
+    pub fn full_name(&self) -> &'static str {
+        self.listed.full_name()
+    }
+
+    pub fn role(&self) -> Role {
+        if self.listed.entry.kind == EntryKind::MapEntry { Role::MapEntry } else { Role::Plain }
+    }
+
+    /// The message, whose id in `definitions` is `id`.
     pub fn linked(&self, definitions: &Definitions, id: MessageId) -> &Message {
         self.linked.get_or_init(|| {
-            let mut message = definitions.messages[id.index()].clone();
-            let oneofs = oneof_names(self.declared);
-            let declared = self.declared.all(message::FIELD).map(|descriptor| Declared {
+            let whole = self.listed.descriptor();
+            let full_name = Arc::<str>::from(self.full_name());
+            let file = Arc::<str>::from(self.listed.file_name());
+            let oneofs = oneof_names(whole);
+            let declared = whole.all(message::FIELD).map(|descriptor| Declared {
                 descriptor,
                 owner: Some(id),
-                scope: message.full_name.clone(),
-                file: self.file.clone(),
+                scope: full_name.clone(),
+                file: file.clone(),
                 line: None,
                 oneofs: oneofs.clone(),
-                syntax: self.syntax,
+                syntax: self.listed.entry.syntax,
             });
             let defined = declared.filter_map(|declared| define_field(definitions, declared));
-            message.fields = defined.map(|(_, field)| Arc::new(field)).collect();
-            message.fields.sort_by_key(|field| field.number);
-            message.into()
+            let mut fields = Vec::from_iter(defined.map(|(_, field)| Arc::new(field)));
+            fields.sort_by_key(|field| field.number);
+            let withheld = DescriptorParts::of(whole).withheld_numbers().collect();
+            Box::new(Message { full_name, fields, withheld, role: self.role() })
         })
     }
 }

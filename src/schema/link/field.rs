@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use super::names::{dotted_identifier, identifier, qualified};
 use crate::base::wire;
-use crate::schema::definitions::{
-    Definitions, Field, Kind, MessageId, Role, Scalar, TypeId, WireForm, scalar_wire_type,
-};
+use crate::schema::definitions::{Definitions, MessageId, TypeId};
 use crate::schema::descriptor::{self, Descriptor, NAME, field, message};
+use crate::schema::message_type::{Field, Kind, Role, Scalar, WireForm, scalar_wire_type};
 use crate::schema::syntax::Syntax;
 
 pub fn oneof_names(message: Descriptor) -> Arc<[Arc<str>]> {
@@ -19,6 +18,7 @@ pub struct Declared<'a> {
     pub descriptor: Descriptor<'a>,
     /// The owner is `None` for an extension.
     pub owner: Option<MessageId>,
+    /// The full name of the message or the package that it is declared in.
     pub scope: Arc<str>,
     pub file: Arc<str>,
     pub line: Option<u32>,
@@ -96,6 +96,9 @@ pub fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Me
         Some(_) => json_name.map(|name| String::from_utf8_lossy(name).into()),
     };
     let is_explicit = oneof_index.is_some() || declared.owner.is_none();
+    // The owner of a built-in field is still being linked, and cannot be asked for its name.
+    let owner_name =
+        if declared.owner.is_some() { scope } else { definitions[owner].full_name.clone() };
     let field = Field {
         oneof,
         has_presence: is_explicit || syntax.has_presence,
@@ -103,7 +106,7 @@ pub fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Me
         json_name,
         has_edition: syntax.has_edition,
         name: identifier(name).into(),
-        owner: definitions.name_of(owner).clone(),
+        owner: owner_name,
         number: u32::try_from(number).ok().filter(|&number| number > 0)?,
         kind,
         repeated: label == field::REPEATED,
@@ -117,7 +120,7 @@ pub fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Me
 
 /// A name with a leading dot is full. Any other is sought from the innermost scope outwards.
 fn resolve(definitions: &Definitions, scope: &str, name: &[u8]) -> Option<TypeId> {
-    let lookup = |name: &str| definitions.by_name.get(name).copied();
+    let lookup = |name: &str| definitions.type_named(name);
     if let Some(full_name) = name.strip_prefix(b".") {
         return lookup(str::from_utf8(full_name).ok()?)
             .or_else(|| lookup(&dotted_identifier(full_name)));

@@ -8,7 +8,6 @@ mod deferred;
 mod field;
 mod names;
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
@@ -16,13 +15,12 @@ use ahash::{AHashMap, AHashSet};
 pub use self::deferred::Deferred;
 use self::field::{Declared, define_field, oneof_names};
 use self::names::{dotted_identifier, qualified};
-use super::definitions::{
-    Definitions, EnumId, Field, Kind, Message, MessageId, Role, Scalar, TypeId,
-};
+use super::definitions::{Definitions, Enumeration, MessageId, MessageSlot, TypeId};
 use super::descriptor::{
-    self, Descriptor, DescriptorParts, NAME, file, message, message_options, range, set,
-    source_info,
+    self, Descriptor, DescriptorParts, NAME, file, message, message_options, set, source_info,
 };
+use super::listing::{EntryKind, ListedType, Listing};
+use super::message_type::{Field, Kind, Role, Scalar};
 use super::syntax::Syntax;
 use crate::base::wire;
 
@@ -36,15 +34,11 @@ pub mod message_set {
 /// About what a type or a field takes in the tables, beyond its names.
 const DEFINITION_BYTES: usize = 300;
 
-/// A little less than a built-in set takes for each of its messages.
-const ENCODED_MESSAGE_BYTES: usize = 200;
-
 /// A sound descriptor set.
 #[derive(Clone, Copy)]
 pub enum EncodedSet<'a> {
     Own(&'a [u8]),
-    /// It has no source lines, and defines every type that it names or imports one that does.
-    BuiltIn(&'static [u8]),
+    BuiltIn(&'static Listing),
 }
 
 /// The file that is being read.
@@ -57,12 +51,16 @@ struct SourceFile<'a> {
     location: Vec<u8>,
 }
 
-impl SourceFile<'_> {
+impl<'a> SourceFile<'a> {
+    fn new(name: Arc<str>, syntax: Syntax, lines: AHashMap<&'a [u8], u32>) -> Self {
+        Self { name, syntax, lines, location: Vec::new() }
+    }
+
     /// Runs `read` on each definition in the list `number` of `holder`, with its location set.
-    fn each<'a>(
+    fn each<'d>(
         &mut self,
-        (holder, number): (Descriptor<'a>, u32),
-        mut read: impl FnMut(&mut Self, Descriptor<'a>) -> Option<()>,
+        (holder, number): (Descriptor<'d>, u32),
+        mut read: impl FnMut(&mut Self, Descriptor<'d>) -> Option<()>,
     ) -> Option<()> {
         let outer = self.location.len();
         for (index, definition) in (0..).zip(holder.all(number)) {
@@ -82,8 +80,6 @@ struct Linker<'d, 'a> {
     definitions: &'d mut Definitions,
     declared: Vec<Declared<'a>>,
     room: usize,
-    /// The set that is being read, if it is a built-in one.
-    built_in: Option<&'static [u8]>,
 }
 
 impl Definitions {
@@ -95,25 +91,15 @@ impl Definitions {
     ) -> Vec<usize> {
         let mut linker = Linker::new(self, usize::MAX);
         let counts = sets.into_iter().map(|set| {
-            let (encoded, built_in) = match set {
-                EncodedSet::Own(encoded) => (encoded, None),
-                EncodedSet::BuiltIn(encoded) => (encoded, Some(encoded)),
+            match set {
+                EncodedSet::Own(encoded) => linker.declare_set(Descriptor(encoded)),
+                EncodedSet::BuiltIn(listing) => linker.declare_listing(listing),
             };
-            linker.built_in = built_in;
-            linker.definitions.reserve(built_in.map_or(0, <[u8]>::len) / ENCODED_MESSAGE_BYTES);
-            linker.declare_set(Descriptor(encoded));
             linker.definitions.messages.len()
         });
         let counts = counts.collect();
         linker.define_fields();
         counts
-    }
-
-    /// Makes room for more `messages`, since growing the tables would be much of a short run.
-    fn reserve(&mut self, messages: usize) {
-        self.messages.reserve(messages);
-        self.deferred.reserve(messages);
-        self.by_name.reserve(messages);
     }
 
     /// Like [`Self::link`], for sets from anywhere. It passes over those that are not sound, stops
@@ -136,13 +122,7 @@ impl Definitions {
 
 impl<'d, 'a> Linker<'d, 'a> {
     fn new(definitions: &'d mut Definitions, room: usize) -> Self {
-        Self { definitions, declared: Vec::new(), room, built_in: None }
-    }
-
-    /// The same bytes for good, if they lie in a built-in set.
-    fn lasting(&self, part: Descriptor) -> Option<&'static [u8]> {
-        let set = self.built_in?;
-        Some(&set[part.0.as_ptr().addr() - set.as_ptr().addr()..][..part.0.len()])
+        Self { definitions, declared: Vec::new(), room }
     }
 
     fn spend(&mut self, text_bytes: usize) -> Option<()> {
@@ -154,6 +134,37 @@ impl<'d, 'a> Linker<'d, 'a> {
         set.all(set::FILE).try_for_each(|file| self.declare_file(file))
     }
 
+    fn declare_listing(&mut self, listing: &'static Listing) -> Option<()> {
+        self.definitions.reserve(listing.entries.len());
+        listing.types().try_for_each(|listed| self.declare_listed(listed))
+    }
+
+    fn declare_listed(&mut self, listed: ListedType) -> Option<()> {
+        let full_name = listed.full_name();
+        if listed.entry.kind == EntryKind::Enum {
+            let encoded = listed.descriptor().0.into();
+            self.merge_enum(Enumeration { full_name: full_name.into(), encoded });
+            return Some(());
+        }
+        match self.definitions.type_named(full_name) {
+            None => {
+                self.definitions.add_message(MessageSlot::BuiltIn(Deferred::new(listed)));
+                Some(())
+            }
+            // Several built-in schemas may import the same one.
+            Some(TypeId::Message(id)) if self.definitions.is_built_in(id) => Some(()),
+            Some(_) => {
+                let file = listed.file_name().into();
+                let source = &mut SourceFile::new(file, listed.entry.syntax, AHashMap::new());
+                self.merge_message(
+                    &full_name.into(),
+                    &DescriptorParts::of(listed.descriptor()),
+                    source,
+                )
+            }
+        }
+    }
+
     fn declare_file(&mut self, file: Descriptor<'a>) -> Option<()> {
         let parts = DescriptorParts::of(file);
         let locations =
@@ -163,8 +174,7 @@ impl<'d, 'a> Linker<'d, 'a> {
             Some((at.text(source_info::PATH), line.checked_add(1)?))
         });
         let name = String::from_utf8_lossy(parts.name).into();
-        let syntax = Syntax::of_file(file);
-        let source = &mut SourceFile { name, syntax, lines: lines.collect(), location: Vec::new() };
+        let source = &mut SourceFile::new(name, Syntax::of_file(file), lines.collect());
         let package: Arc<str> = dotted_identifier(file.text(file::PACKAGE)).into();
         parts
             .list(file::ENUM)
@@ -175,6 +185,7 @@ impl<'d, 'a> Linker<'d, 'a> {
         self.declare_fields(None, &package, (parts.with(file::EXTENSION), file::EXTENSION), source)
     }
 
+    /// Declares a message and all that is nested in it.
     fn declare_message(
         &mut self,
         scope: &str,
@@ -184,32 +195,9 @@ impl<'d, 'a> Linker<'d, 'a> {
         let parts = DescriptorParts::of(declared);
         let name = qualified(scope, parts.name);
         self.spend(name.len())?;
-        let new_id = MessageId(self.definitions.messages.len() as u32);
         // Some inputs bring nameless messages, for the sake of the extensions inside them.
-        if !parts.name.is_empty()
-            && let Some(id) = self.message_id(&name)
-        {
-            let message = &mut self.definitions.messages[id.index()];
-            let ranges =
-                parts.list(message::RESERVED_RANGE).chain(parts.list(message::EXTENSION_RANGE));
-            let ranges = ranges.filter_map(|bounds| {
-                Some(bounds.integer(range::START)?..bounds.integer(range::END)?)
-            });
-            message.withheld.extend(ranges);
-            let has = |option| {
-                parts.list(message::OPTIONS).any(|options| options.integer(option) == Some(1))
-            };
-            if has(message_options::IS_MAP_ENTRY) {
-                message.role = Role::MapEntry;
-            } else if has(message_options::IS_MESSAGE_SET) {
-                self.spend(4 * name.len())?;
-                self.define_message_set_item(id, &source.name);
-            }
-            let is_blank = id == new_id && self.definitions.messages[id.index()].fields.is_empty();
-            match self.lasting(declared).filter(|_| is_blank) {
-                Some(lasting) => self.defer(id, lasting, source),
-                None => self.declare_fields(Some(id), &name, (declared, message::FIELD), source)?,
-            }
+        if !parts.name.is_empty() {
+            self.merge_message(&name, &parts, source)?;
         }
         parts
             .list(message::ENUM)
@@ -225,43 +213,47 @@ impl<'d, 'a> Linker<'d, 'a> {
         )
     }
 
-    fn defer(&mut self, id: MessageId, declared: &'static [u8], source: &SourceFile) {
-        let deferred = &mut self.definitions.deferred;
-        deferred.resize(id.index(), None);
-        deferred.push(Some(Deferred::new(
-            Descriptor(declared),
-            source.name.clone(),
-            source.syntax,
-        )));
-    }
-
-    /// `None` if an enum has taken the name.
-    fn message_id(&mut self, full_name: &Arc<str>) -> Option<MessageId> {
-        let Definitions { messages, by_name, .. } = &mut *self.definitions;
-        let id = by_name.entry(full_name.clone()).or_insert_with(|| {
-            messages.push(Message { full_name: full_name.clone(), ..Message::default() });
-            TypeId::Message(MessageId(messages.len() as u32 - 1))
-        });
-        if let TypeId::Message(id) = *id { Some(id) } else { None }
+    /// Adds the `parts` of a descriptor to the message of this name, unless an enum has the name.
+    fn merge_message(
+        &mut self,
+        name: &Arc<str>,
+        parts: &DescriptorParts<'a>,
+        source: &mut SourceFile,
+    ) -> Option<()> {
+        let Some(id) = self.definitions.declare_message(name) else { return Some(()) };
+        let message = self.definitions.message_mut(id);
+        message.withheld.extend(parts.withheld_numbers());
+        if parts.has_option(message_options::IS_MAP_ENTRY) {
+            message.role = Role::MapEntry;
+        } else if parts.has_option(message_options::IS_MESSAGE_SET) {
+            self.spend(4 * name.len())?;
+            self.define_message_set_item(id, &source.name);
+        }
+        self.declare_fields(Some(id), name, (parts.whole, message::FIELD), source)
     }
 
     fn declare_enum(&mut self, scope: &str, declared: Descriptor) -> Option<()> {
-        let name = qualified(scope, declared.text(NAME));
-        self.spend(name.len() + declared.0.len())?;
-        let lasting = self.lasting(declared);
-        let Definitions { enums, by_name, .. } = &mut *self.definitions;
-        let id = by_name.entry(name).or_insert_with(|| {
-            enums.push(Cow::default());
-            TypeId::Enum(EnumId(enums.len() as u32 - 1))
+        let full_name = qualified(scope, declared.text(NAME)).to_string();
+        self.spend(full_name.len() + declared.0.len())?;
+        self.merge_enum(Enumeration {
+            full_name: full_name.into(),
+            encoded: declared.0.to_vec().into(),
         });
-        if let TypeId::Enum(id) = *id {
-            let encoded = &mut enums[id.0 as usize];
-            match lasting.filter(|_| encoded.is_empty()) {
-                Some(lasting) => *encoded = lasting.into(),
-                None => encoded.to_mut().extend(declared.0),
-            }
-        }
         Some(())
+    }
+
+    /// Adds an enum, or its values to the one of the same name, unless a message has taken the name.
+    fn merge_enum(&mut self, enumeration: Enumeration) {
+        match self.definitions.type_named(&enumeration.full_name) {
+            None => self.definitions.add_enum(enumeration),
+            Some(TypeId::Enum(id)) => {
+                self.definitions.enums[id.0 as usize]
+                    .encoded
+                    .to_mut()
+                    .extend(&*enumeration.encoded);
+            }
+            Some(TypeId::Message(_)) => {}
+        }
     }
 
     fn declare_fields(
@@ -287,22 +279,24 @@ impl<'d, 'a> Linker<'d, 'a> {
 
     /// Spells out the group that a MessageSet has on the wire but not in its descriptor.
     fn define_message_set_item(&mut self, set: MessageId, file: &Arc<str>) {
-        let set_name = self.definitions.name_of(set).clone();
+        let set_name = self.definitions[set].full_name.clone();
         let item_name = qualified(&set_name, b"MessageSetItem");
-        let is_new = !self.definitions.by_name.contains_key(&item_name);
-        let Some(item) = self.message_id(&item_name).filter(|_| is_new) else { return };
+        let is_new = self.definitions.type_named(&item_name).is_none();
+        let Some(item) = self.definitions.declare_message(&item_name).filter(|_| is_new) else {
+            return;
+        };
         let field = |owner: &Arc<str>, name: &str, number, kind| {
             let plain = Field::plain((owner.clone(), name.into()), number, kind);
             Arc::new(Field { repeated: number == message_set::ITEM, file: file.clone(), ..plain })
         };
-        let messages = &mut self.definitions.messages;
-        messages[item.0 as usize].role = Role::ItemOf(set);
-        messages[item.0 as usize].fields = vec![
+        let item_type = self.definitions.message_mut(item);
+        item_type.role = Role::ItemOf(set);
+        item_type.fields = vec![
             field(&item_name, "type_id", message_set::TYPE_ID, Kind::Scalar(Scalar::Uint32)),
             field(&item_name, "message", message_set::MESSAGE, Kind::Scalar(Scalar::Bytes)),
         ];
         let item_field = field(&set_name, "item", message_set::ITEM, Kind::Message(item));
-        messages[set.0 as usize].fields.push(item_field);
+        self.definitions.message_mut(set).fields.push(item_field);
     }
 
     fn define_fields(self) {
@@ -310,20 +304,13 @@ impl<'d, 'a> Linker<'d, 'a> {
         let mut has_changed = vec![false; definitions.messages.len()];
         for declared in self.declared {
             if let Some((owner, field)) = define_field(definitions, declared) {
-                // A built-in message that gets more fields needs its own first.
-                if let Some(deferred) =
-                    definitions.deferred.get_mut(owner.index()).and_then(Option::take)
-                {
-                    definitions.messages[owner.index()].fields =
-                        deferred.linked(definitions, owner).fields.clone();
-                }
-                definitions.messages[owner.index()].fields.push(Arc::new(field));
+                definitions.message_mut(owner).fields.push(Arc::new(field));
                 has_changed[owner.index()] = true;
             }
         }
-        let changed =
-            definitions.messages.iter_mut().zip(has_changed).filter(|(_, is_changed)| *is_changed);
-        changed.for_each(|(message, _)| settle_clashes(&mut message.fields));
+        for id in definitions.message_ids().filter(|id| has_changed[id.index()]) {
+            settle_clashes(&mut definitions.message_mut(id).fields);
+        }
     }
 }
 
