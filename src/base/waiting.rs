@@ -1,45 +1,122 @@
-//! Waiting for another thread.
+//! The one way in which a thread waits for another. A thread that waits sleeps, so a run on an idle
+//! pipe uses no processor.
 
-use std::thread;
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Condvar, Mutex};
 
-/// Longer than it takes to decompress or walk a batch.
-const AWAKE: Duration = Duration::from_millis(2);
-const NAP: Duration = Duration::from_micros(500);
+use super::locking::lock;
 
-/// Tries `attempt` for a short while without sleeping. Most waits are for one batch, and waking a
-/// thread can take as long as that.
-pub fn try_awake<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
-    attempt().or_else(|| {
-        let start = Instant::now();
-        while start.elapsed() < AWAKE {
-            thread::yield_now();
-            if let Some(result) = attempt() {
-                return Some(result);
+/// Where the threads of one job sleep until what they wait for has happened, or the job has stopped.
+///
+/// A thread that changes anything that another may be waiting for must then call [`Self::wake_all`].
+#[derive(Default)]
+pub struct WaitingRoom {
+    /// The number of calls of `wake_all` so far. It lets a thread notice a call that came after it
+    /// last looked, and before it fell asleep.
+    wake_count: Mutex<u64>,
+    woken: Condvar,
+    has_stopped: AtomicBool,
+}
+
+impl WaitingRoom {
+    /// Returns when `is_ready` says so, or the job has stopped. The room holds no lock while it
+    /// calls `is_ready`, which may therefore take any.
+    pub fn wait_until(&self, mut is_ready: impl FnMut() -> bool) {
+        loop {
+            let count_before = *lock(&self.wake_count);
+            if is_ready() || self.has_stopped() {
+                return;
+            }
+            let count = lock(&self.wake_count);
+            if *count == count_before {
+                drop(self.woken.wait(count));
             }
         }
-        None
-    })
+    }
+
+    /// Has each waiting thread look again.
+    pub fn wake_all(&self) {
+        *lock(&self.wake_count) += 1;
+        self.woken.notify_all();
+    }
+
+    /// Ends every wait, now and later.
+    pub fn stop(&self) {
+        self.has_stopped.store(true, SeqCst);
+        self.wake_all();
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.has_stopped.load(SeqCst)
+    }
 }
 
-pub fn wait_until(mut is_ready: impl FnMut() -> bool) {
-    if try_awake(|| is_ready().then_some(())).is_none() {
-        while !is_ready() {
-            thread::sleep(NAP);
+/// A thread's turn at some work that must be done in order. Turns are numbered from 0.
+#[derive(Clone, Copy)]
+pub struct Turn<'t> {
+    pub number: u64,
+    /// The number of turns at this work that have ended.
+    pub ended_turns: &'t AtomicU64,
+    pub room: &'t WaitingRoom,
+}
+
+impl Turn<'_> {
+    /// Whether all earlier turns have ended. It takes no lock, so a scan may ask often.
+    pub fn has_come(self) -> bool {
+        self.ended_turns.load(SeqCst) >= self.number
+    }
+
+    /// Returns when the turn has come, or the job has stopped.
+    pub fn wait(self) {
+        if !self.has_come() {
+            self.room.wait_until(|| self.has_come());
         }
     }
+
+    /// Waits for the turn, and then lets the next one come.
+    pub fn end(self) {
+        self.wait();
+        self.ended_turns.fetch_add(1, SeqCst);
+        self.room.wake_all();
+    }
 }
 
-/// A thread's place in a line. The function says whether its turn has come, and never takes that back.
-#[derive(Clone, Copy)]
-pub struct Ticket<'t>(pub &'t dyn Fn() -> bool);
+#[cfg(test)]
+mod tests {
+    use std::thread;
 
-impl Ticket<'_> {
-    pub fn is_called(self) -> bool {
-        self.0()
+    use super::*;
+
+    #[test]
+    fn turns_come_in_order() {
+        const THREADS: u64 = 5;
+        const TURNS: u64 = 2000;
+        let room = &WaitingRoom::default();
+        let ended_turns = &AtomicU64::new(0);
+        let order = &Mutex::new(Vec::new());
+        thread::scope(|scope| {
+            for first in 0..THREADS {
+                scope.spawn(move || {
+                    for number in (first..TURNS).step_by(THREADS as usize) {
+                        let turn = Turn { number, ended_turns, room };
+                        turn.wait();
+                        lock(order).push(number);
+                        turn.end();
+                    }
+                });
+            }
+        });
+        assert_eq!(*lock(order), Vec::from_iter(0..TURNS));
     }
 
-    pub fn wait(self) {
-        wait_until(self.0);
+    #[test]
+    fn stopping_ends_a_wait_for_a_turn_that_never_comes() {
+        let room = &WaitingRoom::default();
+        let turn = Turn { number: 1, ended_turns: &AtomicU64::new(0), room };
+        thread::scope(|scope| {
+            scope.spawn(|| turn.wait());
+            room.stop();
+        });
+        assert!(!turn.has_come());
     }
 }

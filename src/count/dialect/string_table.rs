@@ -2,7 +2,7 @@
 //! or after them, so the whole message is read before it is walked.
 
 use super::{Answers, Scopes, Slot, Slots, Text, Tracker, Wanted, last_integer, payloads};
-use crate::base::waiting::Ticket;
+use crate::base::waiting::Turn;
 
 /// The keys of one message may take this much text together. That bounds their memory and time.
 const MAX_TEXT_BYTES: usize = 256 << 20;
@@ -63,7 +63,7 @@ struct TableTracker {
 
 impl Tracker for TableTracker {
     /// No message depends on another, so this takes no turn.
-    fn resolve(&self, roots: &mut Scopes, _: Ticket, answers: &mut Answers) -> u64 {
+    fn resolve(&self, roots: &mut Scopes, _: Turn, answers: &mut Answers) -> u64 {
         let mut lost = 0;
         let mut room = MAX_TEXT_BYTES;
         for root in roots {

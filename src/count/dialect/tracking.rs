@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::base::waiting::Ticket;
+use crate::base::waiting::Turn;
 use crate::base::wire::{self, Tag};
 use crate::base::{path, text};
 use crate::input::recording::Recording;
@@ -77,8 +77,8 @@ pub enum Interest {
 
 /// What is shown the messages of an input before the walk. Several threads may call it at once.
 pub trait Surveying: Sync {
-    /// Scans some messages, and takes them in when the `ticket` has been called. It returns whether it wants more.
-    fn take(&self, messages: &[&[u8]], ticket: Ticket) -> bool;
+    /// Scans some messages, and takes them in when the `turn` has come. It returns whether it wants more.
+    fn take(&self, messages: &[&[u8]], turn: Turn) -> bool;
 
     /// Does the work that no other thread need wait for.
     fn between_turns(&self);
@@ -161,8 +161,8 @@ impl<'a> Iterator for Scopes<'a> {
 /// What one input has said so far. Threads share it, and take turns in the order of the input.
 pub trait Tracker: Send + Sync {
     /// Scans all `messages`, and gives the keys of the messages in them. It touches its state only when the
-    /// `ticket` has been called. It returns how many keys are missing for want of memory.
-    fn resolve(&self, messages: &mut Scopes, ticket: Ticket, answers: &mut Answers) -> u64;
+    /// `turn` has come. It returns how many keys are missing for want of memory.
+    fn resolve(&self, messages: &mut Scopes, turn: Turn, answers: &mut Answers) -> u64;
 
     /// The name for a value that was counted by its id. It is asked for once the input has ended.
     fn name_of_id(&self, _id: &str) -> Option<String> {

@@ -8,7 +8,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::splitter::Splitter;
-use crate::base::waiting::wait_until;
+use crate::base::waiting::{Turn, WaitingRoom};
 use crate::base::wire;
 use crate::input::Chunk;
 
@@ -27,7 +27,7 @@ pub struct Claim<'a> {
 }
 
 /// What a thread does with its turn at the splitter.
-pub enum Turn<'a> {
+pub enum NextStep<'a> {
     /// It takes the next piece, as no claim is open.
     Take,
     Match(Claim<'a>),
@@ -49,12 +49,13 @@ pub struct SettledClaims(AtomicU64);
 
 impl SettledClaims {
     /// Settles every claim, since the input has ended.
-    pub fn end(&self) {
+    pub fn end(&self, room: &WaitingRoom) {
         self.0.store(u64::MAX, Ordering::Release);
+        room.wake_all();
     }
 
-    pub fn wait_for(&self, count: u64, has_stopped: impl Fn() -> bool) {
-        wait_until(|| self.0.load(Ordering::Acquire) >= count || has_stopped());
+    pub fn wait_for(&self, count: u64, room: &WaitingRoom) {
+        Turn { number: count, ended_turns: &self.0, room }.wait();
     }
 }
 
@@ -64,20 +65,20 @@ impl Claims {
     }
 
     /// `tag` is that of the fields which the thread has shapes for, if it has any.
-    pub fn turn<'a, R>(
+    pub fn next_step<'a, R>(
         &mut self,
         splitter: &Splitter<'a, R>,
         settled: &SettledClaims,
         tag: Option<u8>,
-    ) -> Turn<'a> {
+    ) -> NextStep<'a> {
         let are_settled = self.are_settled(settled);
         if are_settled {
             self.next_offset = Some(splitter.position());
         }
         match tag.and_then(|tag| self.claim(splitter, tag)) {
-            Some(claim) => Turn::Match(claim),
-            None if are_settled => Turn::Take,
-            None => Turn::WaitFor(self.made),
+            Some(claim) => NextStep::Match(claim),
+            None if are_settled => NextStep::Take,
+            None => NextStep::WaitFor(self.made),
         }
     }
 
@@ -93,9 +94,10 @@ impl Claims {
     }
 
     /// Settles the oldest open claim, which has held if the splitter has come to its end.
-    pub fn settle(&mut self, settled: &SettledClaims, has_held: bool) {
+    pub fn settle(&mut self, settled: &SettledClaims, has_held: bool, room: &WaitingRoom) {
         self.next_offset = self.next_offset.filter(|_| has_held);
         settled.0.fetch_add(1, Ordering::Release);
+        room.wake_all();
     }
 }
 

@@ -9,6 +9,7 @@ use super::fold::{
     self, Entry, Fold, FoldQueue, Journal, NodeFate, PieceId, TallyId, ValueSet, always_has_row,
 };
 use crate::base::remark::MAX_LISTED_DAMAGE;
+use crate::base::waiting::WaitingRoom;
 use crate::count::plan::{Paths, Plan};
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Placement, Step, Tally, Unreadable, Votes};
@@ -107,8 +108,13 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         }
     }
 
+    pub fn room(&self) -> &'f WaitingRoom {
+        &self.queue.room
+    }
+
+    /// Whether the run has failed, so that no thread need go on.
     pub fn has_stopped(&self) -> bool {
-        self.queue.has_stopped()
+        self.room().has_stopped()
     }
 
     /// Whether the counter has too many nodes that it will not use again to go on with this `input`.

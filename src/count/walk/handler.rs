@@ -218,8 +218,8 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             bytes: self.counter.watcher.skips_up_to().saturating_sub(2 * wire::MAX_HEADER_BYTES),
         };
         self.counter.watcher.take_answers(None);
-        let has_stopped = || self.counter.has_stopped();
-        let lost = self.keys.resolver.resolve(tracker, within, messages, unneeded, has_stopped);
+        let room = self.counter.room();
+        let lost = self.keys.resolver.resolve(tracker, within, messages, unneeded, room);
         self.counter.watcher.take_answers(Some(self.keys.resolver.answers()));
         if lost > 0 {
             let warning = "there are too many interned names or open slices to keep; a message whose name was \
@@ -229,7 +229,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     }
 
     pub fn pass_turn(&mut self) {
-        self.keys.resolver.pass_turn(|| self.counter.has_stopped());
+        self.keys.resolver.pass_turn(self.counter.room());
     }
 
     #[inline]

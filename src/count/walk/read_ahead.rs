@@ -1,14 +1,14 @@
 //! Reading the messages of an input before its walk, for keys that depend on what comes later.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::AtomicU64;
 use std::thread;
 
 use super::{Reopen, Settings};
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::locking::{OnPanic, lock};
 use crate::base::placement::Spawner;
-use crate::base::waiting::Ticket;
+use crate::base::waiting::{Turn, WaitingRoom};
 use crate::base::wire::{self, Fault};
 use crate::count::dialect::{Dialect, Surveying, Tracker, Unwrapping};
 use crate::count::plan::{Plan, Tracked};
@@ -102,9 +102,10 @@ struct Reader<'r> {
     number: u32,
     unwrapping: Option<&'static Unwrapping>,
     settings: Settings,
-    /// The number of the run whose turn it is.
-    turn: AtomicU64,
-    has_enough: AtomicBool,
+    /// The number of runs that have had their turn.
+    ended_turns: AtomicU64,
+    /// The room is stopped when the survey has enough.
+    room: WaitingRoom,
 }
 
 impl<'r> Reader<'r> {
@@ -114,14 +115,25 @@ impl<'r> Reader<'r> {
         unwrapping: Option<&'static Unwrapping>,
         settings: Settings,
     ) -> Self {
-        Self { survey, number, unwrapping, settings, turn: 0.into(), has_enough: false.into() }
+        Self {
+            survey,
+            number,
+            unwrapping,
+            settings,
+            ended_turns: 0.into(),
+            room: WaitingRoom::default(),
+        }
+    }
+
+    fn has_enough(&self) -> bool {
+        self.room.has_stopped()
     }
 
     /// Reads until the survey has enough. Returns false if a limit has cut that short.
     fn read(&self, source: &mut Source, may_use_up: bool) -> bool {
         let runs = Mutex::new(Runs { source, may_use_up, at: 0, count: 0, is_cut_short: false });
         let show_next = || {
-            let _guard = OnPanic(|| self.has_enough.store(true, SeqCst));
+            let _guard = OnPanic(|| self.room.stop());
             let next = lock(&runs).next(self.settings.batch_bytes);
             next.is_some_and(|(number, run)| self.show_run(number, &run))
         };
@@ -140,44 +152,45 @@ impl<'r> Reader<'r> {
                 while show_next() {}
             });
         }
-        self.has_enough.load(SeqCst) || !lock(&runs).is_cut_short
+        self.has_enough() || !lock(&runs).is_cut_short
     }
 
     /// Returns whether the survey wants more.
     fn show_run(&self, number: u64, run: &[u8]) -> bool {
-        let has_enough = || self.has_enough.load(SeqCst);
-        let ticket = Ticket(&|| self.turn.load(SeqCst) == number || has_enough());
+        let turn = Turn { number, ended_turns: &self.ended_turns, room: &self.room };
         let mut unshown = 0;
         let vectors = self.settings.vectors;
         if let Some(unwrapping) = self.unwrapping.filter(|known| known.may_be_in(run, vectors)) {
             let mut inflated = Vec::new();
             let mut at = 0;
-            for field in wire::fields(run).take_while(|_| !has_enough()) {
+            for field in wire::fields(run).take_while(|_| !self.has_enough()) {
                 if unwrapping.inflate(&field, &mut inflated).is_some() {
-                    self.show(&run[unshown..at], ticket);
-                    self.show(&inflated, ticket);
+                    self.show(&run[unshown..at], turn);
+                    self.show(&inflated, turn);
                     unshown = at + field.bytes;
                 }
                 at += field.bytes;
             }
         }
-        self.show(&run[unshown..], ticket);
-        ticket.wait();
-        self.turn.fetch_add(1, SeqCst);
+        self.show(&run[unshown..], turn);
+        turn.end();
         self.survey.between_turns();
-        !has_enough()
+        !self.has_enough()
     }
 
-    fn show(&self, fields: &[u8], ticket: Ticket) {
+    fn show(&self, fields: &[u8], turn: Turn) {
         let is_message =
             |field: &wire::Field| field.tag.number() == self.number && field.varint().is_none();
         let mut messages =
             wire::fields(fields).mostly_short().filter(is_message).map(|field| field.payload);
-        while !self.has_enough.load(SeqCst)
+        while !self.has_enough()
             && let some = Vec::from_iter(messages.by_ref().take(MAX_SHOWN_MESSAGES))
             && !some.is_empty()
         {
-            self.has_enough.fetch_or(!self.survey.take(&some, ticket), SeqCst);
+            let wants_more = self.survey.take(&some, turn);
+            if !wants_more {
+                self.room.stop();
+            }
         }
     }
 }

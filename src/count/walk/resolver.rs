@@ -4,24 +4,24 @@
 //! the input's tracker, and then walks with the answers.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 
-use crate::base::waiting::{Ticket, wait_until};
+use crate::base::waiting::{Turn, WaitingRoom};
 use crate::count::dialect::{Answers, Scopes, Slot, Tracker, Unneeded};
 
 /// The trackers of one input, in the order of the plan's. Its pieces take turns at them in order.
 pub struct SharedTracker {
     pub trackers: Vec<Box<dyn Tracker>>,
-    next_piece: AtomicU64,
+    ended_turns: AtomicU64,
 }
 
 impl SharedTracker {
     pub fn new(trackers: Vec<Box<dyn Tracker>>) -> Self {
-        Self { trackers, next_piece: 0.into() }
+        Self { trackers, ended_turns: 0.into() }
     }
 
-    fn has_come_to(&self, piece: u64) -> bool {
-        self.next_piece.load(Ordering::Acquire) == piece
+    fn turn_of<'t>(&'t self, piece: u64, room: &'t WaitingRoom) -> Turn<'t> {
+        Turn { number: piece, ended_turns: &self.ended_turns, room }
     }
 }
 
@@ -76,14 +76,14 @@ impl Resolver {
         (bytes, position): (&[u8], u64),
         messages: &mut Scopes,
         unneeded: Unneeded,
-        has_stopped: impl Fn() -> bool,
+        room: &WaitingRoom,
     ) -> u64 {
         let Some((shared, piece)) = &self.turn else { return 0 };
         let mut answers = Arc::into_inner(std::mem::take(&mut self.answers)).unwrap_or_default();
         answers.begin(bytes, position);
         answers.unneeded = unneeded;
-        let ticket = Ticket(&|| shared.has_come_to(*piece) || has_stopped());
-        let lost = shared.trackers[tracker].resolve(messages, ticket, &mut answers);
+        let turn = shared.turn_of(*piece, room);
+        let lost = shared.trackers[tracker].resolve(messages, turn, &mut answers);
         self.scanned_until = position + (messages.end - bytes.as_ptr().addr()) as u64;
         answers.finish();
         self.resume(Arc::new(answers));
@@ -91,10 +91,9 @@ impl Resolver {
     }
 
     /// Lets the next piece have its turn. This one resolves no more keys.
-    pub fn pass_turn(&mut self, has_stopped: impl Fn() -> bool) {
+    pub fn pass_turn(&mut self, room: &WaitingRoom) {
         if let Some((shared, piece)) = self.turn.take() {
-            wait_until(|| shared.has_come_to(piece) || has_stopped());
-            shared.next_piece.fetch_add(1, Ordering::Release);
+            shared.turn_of(piece, room).end();
         }
     }
 

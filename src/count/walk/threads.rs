@@ -2,15 +2,12 @@
 //! then helps with those still open. Threads take turns at an input's splitter, so one reads or
 //! decompresses while the others walk.
 
-use std::sync::atomic::{
-    AtomicBool, AtomicUsize,
-    Ordering::{Relaxed, SeqCst},
-};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 
 use super::Settings;
-use super::claims::{Claims, SettledClaims, Turn};
+use super::claims::{Claims, NextStep, SettledClaims};
 use super::counter::Counter;
 use super::external::DataLedger;
 use super::fast_path::FastPath;
@@ -23,7 +20,7 @@ use super::worker::{InputContext, Route, Worker};
 use crate::base::locking::{OnPanic, lock};
 use crate::base::placement::Spawner;
 use crate::base::remark::Remark;
-use crate::base::waiting::{try_awake, wait_until};
+use crate::base::waiting::WaitingRoom;
 use crate::count::plan::Plan;
 use crate::count::probe::Probe;
 use crate::input::FileFacts;
@@ -57,6 +54,7 @@ struct Introduction {
 pub struct Threads<'w, 'p, 'a, P: Probe> {
     plan: &'p Plan,
     queue: &'w FoldQueue<'p, P>,
+    room: &'w WaitingRoom,
     settings: Settings,
     opener: Opener<'w, 'a>,
     /// The inputs are `None` once one has failed.
@@ -64,8 +62,6 @@ pub struct Threads<'w, 'p, 'a, P: Probe> {
     /// The number of inputs that are neither pending nor open yet.
     opening: AtomicUsize,
     open: Mutex<Vec<Arc<OpenInput<'a>>>>,
-    /// Whether a thread is waiting for a splitter without sleeping.
-    is_one_awake: AtomicBool,
 }
 
 impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
@@ -80,12 +76,12 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         Self {
             plan,
             queue,
+            room: &queue.room,
             settings,
             opener,
             pending,
             opening: AtomicUsize::new(0),
             open: Mutex::default(),
-            is_one_awake: AtomicBool::new(false),
         }
     }
 
@@ -123,7 +119,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     }
 
     fn work(&self) {
-        let _guard = OnPanic(|| self.queue.stop());
+        let _guard = OnPanic(|| self.room.stop());
         let mut worker = self.new_worker();
         while let Some(own) = self.next_input(&mut worker) {
             while let Some(input) = self.input_with_room(&own) {
@@ -135,7 +131,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                 }
             }
         }
-        if self.queue.has_stopped() {
+        if self.room.has_stopped() {
             // A thread may be waiting for the member that follows one of these.
             lock(&self.open).clear();
         }
@@ -144,7 +140,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
 
     fn next_input(&self, worker: &mut Worker<'w, 'p, P>) -> Option<Arc<OpenInput<'a>>> {
         loop {
-            let mut pending = Some(lock(&self.pending)).filter(|_| !self.queue.has_stopped())?;
+            let mut pending = Some(lock(&self.pending)).filter(|_| !self.room.has_stopped())?;
             if let Some(urgent) = lock(&self.open).iter().find(|input| input.holds_up_next) {
                 return Some(urgent.clone());
             }
@@ -152,7 +148,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                 drop(pending);
                 // A thread ends when nothing is pending or open, so it first waits for the inputs
                 // that others are still opening.
-                wait_until(|| self.opening.load(SeqCst) == 0 || self.queue.has_stopped());
+                self.room.wait_until(|| self.opening.load(SeqCst) == 0);
                 return lock(&self.open)
                     .iter()
                     .min_by_key(|input| Arc::strong_count(input))
@@ -166,6 +162,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             };
             let opened = ready.map(|ready| Some(self.open(index, ready?)));
             self.opening.fetch_sub(1, SeqCst);
+            self.room.wake_all();
             drop(until_it_is_open);
             let outcome = match opened {
                 Ok(Some(input)) => return Some(input),
@@ -220,15 +217,15 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     /// fold up. `None` if the run has failed.
     fn input_with_room(&self, own: &Arc<OpenInput<'a>>) -> Option<Arc<OpenInput<'a>>> {
         let mut found = None;
-        wait_until(|| {
+        self.room.wait_until(|| {
             found = self.queue.input_with_room(own.index).and_then(|index| match index {
                 // The fold has passed an input that has ended, as the thread will now find.
                 _ if index >= own.index => Some(own.clone()),
                 _ => lock(&self.open).iter().find(|input| input.index == index).cloned(),
             });
-            found.is_some() || self.queue.has_stopped()
+            found.is_some()
         });
-        found.filter(|_| !self.queue.has_stopped())
+        found.filter(|_| !self.room.has_stopped())
     }
 
     /// Walks the next piece of `input`, and says whether there may be more.
@@ -239,7 +236,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         }
         let mut spent_window = None;
         let (mut turn, claimed_until) = self.turn_after_claims(input, worker, &mut spent_window);
-        let Some(pieces) = turn.as_mut().filter(|_| !self.queue.has_stopped()) else {
+        let Some(pieces) = turn.as_mut().filter(|_| !self.room.has_stopped()) else {
             return false;
         };
         let piece = PieceId { input: input.index, number: pieces.next_number };
@@ -262,7 +259,8 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         }
         let mut taken = worker.take(&mut pieces.splitter);
         if let Some(end) = claimed_until {
-            pieces.claims.settle(&input.settled_claims, pieces.splitter.position() == end);
+            let has_held = pieces.splitter.position() == end;
+            pieces.claims.settle(&input.settled_claims, has_held, self.room);
         }
         if input.context.ledger.is_some() {
             // Shared external data counts where it is first met, so the turn is kept for the walk.
@@ -271,7 +269,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         let has_more = !taken.ends_input;
         let finished = turn.take_if(|_| !has_more);
         if !has_more {
-            input.settled_claims.end();
+            input.settled_claims.end(self.room);
         }
         drop((turn, finished));
         worker.end_piece(taken);
@@ -287,10 +285,9 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         spent_window: &mut Option<Chunk<'a>>,
     ) -> (MutexGuard<'i, Option<Pieces<'a>>>, Option<u64>) {
         let settled = &input.settled_claims;
-        let has_stopped = || self.queue.has_stopped();
         loop {
-            let mut turn = self.take_turn(&input.pieces);
-            let Some(pieces) = turn.as_mut().filter(|_| !has_stopped()) else {
+            let mut turn = lock(&input.pieces);
+            let Some(pieces) = turn.as_mut().filter(|_| !self.room.has_stopped()) else {
                 return (turn, None);
             };
             if pieces.claims.are_settled(settled)
@@ -299,30 +296,20 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                 *spent_window = Some(spent);
             }
             let tag = worker.tag_to_match(input.index, &pieces.splitter);
-            match pieces.claims.turn(&pieces.splitter, settled, tag) {
-                Turn::Take => return (turn, None),
-                Turn::WaitFor(count) => {
+            match pieces.claims.next_step(&pieces.splitter, settled, tag) {
+                NextStep::Take => return (turn, None),
+                NextStep::WaitFor(count) => {
                     drop(turn);
-                    settled.wait_for(count, has_stopped);
+                    settled.wait_for(count, self.room);
                 }
-                Turn::Match(claim) => {
+                NextStep::Match(claim) => {
                     drop(turn);
                     worker.match_claim(&claim);
-                    settled.wait_for(claim.number, has_stopped);
+                    settled.wait_for(claim.number, self.room);
                     let end = claim.offset + claim.bytes.len() as u64;
-                    return (self.take_turn(&input.pieces), Some(end));
+                    return (lock(&input.pieces), Some(end));
                 }
             }
         }
-    }
-
-    /// The splitter would stand still while a thread wakes, so the next in line stays awake.
-    fn take_turn<'s, T>(&self, pieces: &'s Mutex<T>) -> MutexGuard<'s, T> {
-        let mut turn = pieces.try_lock().ok();
-        if turn.is_none() && !self.is_one_awake.swap(true, Relaxed) {
-            turn = try_awake(|| pieces.try_lock().ok());
-            self.is_one_awake.store(false, Relaxed);
-        }
-        turn.unwrap_or_else(|| lock(pieces))
     }
 }

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::TENSOR_NAME;
 use crate::base::locking::lock;
-use crate::base::waiting::Ticket;
+use crate::base::waiting::Turn;
 use crate::base::{path, text};
 use crate::count::dialect::{Answers, Scopes, Text, Tracker, Wanted, last_payload, payloads};
 
@@ -84,11 +84,11 @@ impl NodeTracker {
 }
 
 impl Tracker for NodeTracker {
-    fn resolve(&self, nodes: &mut Scopes, ticket: Ticket, answers: &mut Answers) -> u64 {
+    fn resolve(&self, nodes: &mut Scopes, turn: Turn, answers: &mut Answers) -> u64 {
         let mut found = Vec::new();
         let mut lost = 0;
         nodes.for_each(|node| self.scan(node, 0, &mut found, answers));
-        ticket.wait();
+        turn.wait();
         let mut consumers = lock(&self.consumers);
         for (input, consumer) in found {
             match consumers.len() < MAX_INPUTS {

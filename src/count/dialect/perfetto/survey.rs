@@ -14,7 +14,7 @@ use super::slices::Lane;
 use super::timekeeper::{Stamp, Timekeeper};
 use super::{ATRACE, SPAN, TIME};
 use crate::base::locking::{into_inner, lock};
-use crate::base::waiting::Ticket;
+use crate::base::waiting::Turn;
 use crate::count::dialect::{ReadAhead, Slots, Surveying};
 
 /// The name of a slice, if it has one.
@@ -75,16 +75,16 @@ struct SharedSurveyor<'q> {
 }
 
 impl Surveying for SharedSurveyor<'_> {
-    fn take(&self, packets: &[&[u8]], ticket: Ticket) -> bool {
+    fn take(&self, packets: &[&[u8]], turn: Turn) -> bool {
         let needs = *lock(&self.needs);
         let mut rest = packets.iter();
         let mut apply = |sights: &[Sight]| {
             let mut surveyor = lock(&self.surveyor);
             sights.iter().for_each(|sight| surveyor.apply(sight));
         };
-        let mut backlog = Backlog::new(ticket, &mut apply);
+        let mut backlog = Backlog::new(turn, &mut apply);
         lookout::scan(
-            before_turn(&mut rest, ticket),
+            before_turn(&mut rest, turn),
             needs,
             #[inline(always)]
             |sight| backlog.push(sight),

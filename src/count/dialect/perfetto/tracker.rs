@@ -16,7 +16,7 @@ use super::timekeeper::{Moment, Timekeeper};
 use super::windows::Windows;
 use super::{ATRACE, EVENT, PROCESS, THREAD, TIME};
 use crate::base::locking::lock;
-use crate::base::waiting::Ticket;
+use crate::base::waiting::Turn;
 use crate::count::dialect::{
     Answers, NO_STATE, ReadAhead, SPLIT_FURTHER_IN, Scopes, Slot, Tracker, Wanted,
 };
@@ -85,7 +85,7 @@ impl TraceTracker {
 }
 
 impl Tracker for TraceTracker {
-    fn resolve(&self, packets: &mut Scopes, ticket: Ticket, answers: &mut Answers) -> u64 {
+    fn resolve(&self, packets: &mut Scopes, turn: Turn, answers: &mut Answers) -> u64 {
         let unneeded = answers.unneeded;
         // A copy can stay in registers.
         let mut rest = packets.clone();
@@ -93,14 +93,14 @@ impl Tracker for TraceTracker {
             let mut state = self.state();
             facts.iter().for_each(|fact| state.apply(fact, answers));
         };
-        let mut backlog = Backlog::new(ticket, &mut apply);
+        let mut backlog = Backlog::new(turn, &mut apply);
         let mut early = Scanner::new(
             self.wanted.slots,
             unneeded,
             #[inline(always)]
             |fact| backlog.push(fact),
         );
-        for packet in before_turn(&mut rest, ticket) {
+        for packet in before_turn(&mut rest, turn) {
             early.packet(packet);
         }
         backlog.work_off();

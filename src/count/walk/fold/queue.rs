@@ -1,13 +1,12 @@
 //! The fold as threads share it. A journal that comes early is parked until its turn.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
 use super::{Entry, Fold, Journal, PieceId};
 use crate::base::error::{Error, Result};
 use crate::base::locking::{into_inner, lock};
-use crate::base::waiting::wait_until;
+use crate::base::waiting::WaitingRoom;
 use crate::count::probe::Probe;
 use crate::count::tally::{Placement, Tally};
 
@@ -22,7 +21,8 @@ pub struct TallyId(usize);
 
 pub struct FoldQueue<'p, P: Probe> {
     state: Mutex<QueueState<'p, P>>,
-    has_stopped: AtomicBool,
+    /// Where all the threads of the walk wait. It is stopped when the run has failed.
+    pub room: WaitingRoom,
 }
 
 struct QueueState<'p, P: Probe> {
@@ -52,6 +52,14 @@ impl<P: Probe> QueueState<'_, P> {
             input => PieceId { input, number: 0 },
         };
     }
+
+    /// Folds the parked journals whose turn has come.
+    fn advance_through_parked(&mut self) {
+        while let Some((tally, journal)) = self.parked.remove(&self.next) {
+            self.parked_bytes -= journal.bytes + PARKING_BYTES;
+            self.advance(tally, journal);
+        }
+    }
 }
 
 impl<'p, P: Probe> FoldQueue<'p, P> {
@@ -64,20 +72,11 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
             parked_bytes: 0,
             failure: None,
         };
-        Self { state: Mutex::new(state), has_stopped: false.into() }
+        Self { state: Mutex::new(state), room: WaitingRoom::default() }
     }
 
     fn lock(&self) -> MutexGuard<'_, QueueState<'p, P>> {
         lock(&self.state)
-    }
-
-    /// Whether the run has failed, so that no thread need go on.
-    pub fn has_stopped(&self) -> bool {
-        self.has_stopped.load(Relaxed)
-    }
-
-    pub fn stop(&self) {
-        self.has_stopped.store(true, Relaxed);
     }
 
     pub fn finish(self) -> Result<(Tally, P)> {
@@ -98,18 +97,18 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         journal: Journal<P>,
         learn: impl FnOnce(&Fold<'p, P>, &Placement),
     ) {
-        let state = &mut *self.lock();
+        let mut state = self.lock();
         if piece == state.next {
             state.advance(tally, journal);
-            while let Some((tally, journal)) = state.parked.remove(&state.next) {
-                state.parked_bytes -= journal.bytes + PARKING_BYTES;
-                state.advance(tally, journal);
-            }
+            state.advance_through_parked();
+            self.report(&state, tally, learn);
+            drop(state);
+            self.room.wake_all();
         } else {
             state.parked_bytes += journal.bytes + PARKING_BYTES;
             state.parked.insert(piece, (tally, journal));
+            self.report(&state, tally, learn);
         }
-        self.report(state, tally, learn);
     }
 
     /// Whether all pieces before `piece` are folded.
@@ -124,8 +123,8 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         journal: Journal<P>,
         learn: impl FnOnce(&Fold<'p, P>, &Placement),
     ) {
-        wait_until(|| self.has_stopped() || self.has_come_to(piece));
-        if !self.has_stopped() {
+        self.room.wait_until(|| self.has_come_to(piece));
+        if !self.room.has_stopped() {
             let state = &mut *self.lock();
             state.apply(tally, journal.entries);
             self.report(state, tally, learn);
@@ -139,7 +138,7 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         learn: impl FnOnce(&Fold<'p, P>, &Placement),
     ) {
         match state.failure {
-            Some(_) => self.stop(),
+            Some(_) => self.room.stop(),
             None => learn(&state.fold, &state.placements[tally.0]),
         }
     }
@@ -153,7 +152,7 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
                 journal.push(entry);
                 state.parked_bytes += journal.bytes;
             }
-            None if self.has_stopped() => {}
+            None if self.room.has_stopped() => {}
             None => state.apply(tally, vec![entry]),
         }
     }
