@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::recording::Recording;
 use crate::base::name_glob::NameGlob;
 
@@ -84,6 +86,8 @@ pub struct FileFacts {
     pub archive: Option<String>,
     /// Whether it only points to a file that Git LFS has not fetched.
     pub is_lfs_pointer: bool,
+    /// Why it may hold messages, although it counts as not protobuf.
+    pub closed: Option<Closed>,
     pub data_files: Vec<DataFile>,
     /// Every trace has one.
     pub recording: Option<Box<Recording>>,
@@ -101,6 +105,18 @@ impl FileFacts {
         let counted = self.data_files.iter().filter(|file| !file.is_shared);
         counted.fold(self.input_bytes, |bytes, file| bytes.saturating_sub(file.input_bytes))
     }
+}
+
+/// What has kept the messages that a file may hold from being read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Closed {
+    /// The file is an archive that lies in a folder or in another archive.
+    Archive,
+    /// The file is compressed, and was not decoded.
+    Codec,
+    /// The file is JSON, text format or a text dump of its type, and was skipped.
+    Text,
 }
 
 /// A file in which a model keeps external data.
@@ -147,10 +163,13 @@ impl Ord for DataFile {
 }
 
 /// An archive as it is stored, apart from what its members hold.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ArchiveFacts {
     pub name: String,
     pub input_bytes: u64,
+    /// The first name that two of its members share. Unpacking keeps only one of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeated_name: Option<String>,
 }
 
 /// Whether `name` is that of the file in which macOS keeps the attributes of another. It has that

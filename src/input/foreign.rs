@@ -2,8 +2,9 @@
 
 use infer::MatcherType;
 
-use super::Encoding;
+use super::facts::is_sidecar;
 use super::syntax::Syntax;
+use super::{Closed, Encoding, FileKind};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
@@ -156,6 +157,27 @@ impl Foreign {
         ];
         Error::new(ErrorKind::Input, message)
     }
+}
+
+/// Whether `head` begins an archive or a codec that is not opened where it lies.
+pub fn closed_format(head: &[u8]) -> Option<Closed> {
+    if FileKind::of_plain(head).is_archive() {
+        return Some(Closed::Archive);
+    }
+    match infer::get(head)?.extension() {
+        "zip" | "tar" | "7z" | "rar" | "cab" | "cpio" | "deb" | "rpm" | "crx" => {
+            Some(Closed::Archive)
+        }
+        "gz" | "zst" | "xz" | "bz2" | "bz3" | "lz4" | "lz" | "Z" => Some(Closed::Codec),
+        _ => None,
+    }
+}
+
+/// Whether `name` has the ending of a codec that need not begin with a magic number.
+pub fn is_named_as_compressed(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let endings = [".br", ".lzma", ".lz4", ".lzo", ".snappy", ".deflate"];
+    endings.iter().any(|ending| name.ends_with(ending)) && !is_sidecar(&name)
 }
 
 fn is_har(text: &str) -> bool {

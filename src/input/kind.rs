@@ -32,23 +32,31 @@ impl FileKind {
     /// Finds the kind of what `reader` holds. The bytes that it takes are added to `head`.
     pub fn of(reader: &mut dyn Read, head: &mut Vec<u8>) -> io::Result<Self> {
         reader.take(HEAD_BYTES).read_to_end(head)?;
+        let kind = Self::of_plain(head);
+        let (Self::Plain, Some(codec)) = (kind, Codec::by_magic(head)) else { return Ok(kind) };
+        reader.take(COMPRESSED_HEAD_BYTES).read_to_end(head)?;
         let mut inflated = Vec::new();
-        if let Some(codec) = Codec::by_magic(head) {
-            reader.take(COMPRESSED_HEAD_BYTES).read_to_end(head)?;
+        if let Ok(plain) = codec.reader(&head[..]) {
             // What cannot be inflated is no archive, and the walk will say what is wrong with it.
-            let plain = codec.reader(&head[..]);
-            let _ = plain.and_then(|plain| plain.take(HEAD_BYTES).read_to_end(&mut inflated));
+            let _ = plain.take(HEAD_BYTES).read_to_end(&mut inflated);
         }
-        let plain_or_inflated = |test: fn(&[u8]) -> bool| test(head) || test(&inflated);
-        Ok(if plain_or_inflated(|bytes| bytes.starts_with(SAVED_PROFILE_MAGIC)) {
+        Ok(match Self::of_plain(&inflated) {
+            kind @ (Self::SavedProfile | Self::Tar) => kind,
+            _ => Self::Plain,
+        })
+    }
+
+    /// The kind of the bytes that begin with `head`, with no codec taken off.
+    pub fn of_plain(head: &[u8]) -> Self {
+        if head.starts_with(SAVED_PROFILE_MAGIC) {
             Self::SavedProfile
         } else if head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06") {
             Self::Zip
-        } else if plain_or_inflated(begins_tar) {
+        } else if begins_tar(head) {
             Self::Tar
         } else {
-            Self::of_text(head)
-        })
+            Self::of_text(&head[..head.len().min(HEAD_BYTES as usize)])
+        }
     }
 
     /// A report may have been saved again with its keys in any order. Other JSON stands for messages.

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
 use serde::de::IgnoredAny;
 
 use super::Encoding;
@@ -23,6 +25,19 @@ impl fmt::Display for Syntax {
         out.write_str(if *self == Self::Json { "JSON" } else { "text format" })
     }
 }
+
+/// A field at the top level of a message in JSON or text format.
+pub struct TopField {
+    pub name: String,
+    /// The length of its text, from its name to that of the next field.
+    pub bytes: usize,
+}
+
+/// A string, a comment, a word or one other character. A string ends with its line at the latest.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?-u)"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|#.*|\[[\w./]+\]|\w+|\S"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
 
 fn is_text(text: &str) -> bool {
     text.bytes().all(|byte| byte >= 0x20 || byte.is_ascii_whitespace())
@@ -60,6 +75,39 @@ impl Syntax {
             Self::Json => text.split('"').nth(1).map(Into::into),
             Self::Text => first_text_name(&text).map(Into::into),
         }
+    }
+
+    /// The top-level fields of all the messages in `head`, which may be cut or have mistakes.
+    pub fn top_fields(self, head: &[u8]) -> Vec<TopField> {
+        let text = text::decode(head);
+        let top_depth = match self {
+            Self::Json => 1,
+            Self::Text => 0,
+        };
+        let mut depth = 0;
+        let mut name_starts = Vec::new();
+        let mut last_word = None;
+        for token in TOKEN.find_iter(text.as_bytes()) {
+            let word = last_word.take();
+            if matches!(token.as_bytes(), b":" | b"{" | b"<") && depth == top_depth {
+                name_starts.extend(word);
+            }
+            match token.as_bytes() {
+                b"{" | b"<" => depth += 1,
+                b"}" | b">" => depth -= 1,
+                b":" | b"," | b"[" | b"]" | [b'#', ..] => {}
+                _ => last_word = Some(token),
+            }
+        }
+        let mut fields = Vec::new();
+        for (index, name) in name_starts.iter().enumerate() {
+            let end = name_starts.get(index + 1).map_or(text.len(), |next| next.start());
+            fields.push(TopField {
+                name: String::from_utf8_lossy(name.as_bytes()).trim_matches('"').into(),
+                bytes: end - name.start(),
+            });
+        }
+        fields
     }
 
     /// Names at the top level of one `message`: all those of JSON, and the first of text format.

@@ -7,9 +7,10 @@ use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::path::{Label, NOT_PROTOBUF};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
-use crate::base::text::{counted, grouped};
+use crate::base::text::{counted, grouped, quote};
 use crate::count::plan::{FILE_KEY, OTHER, Paths};
 use crate::count::tally::Findings;
+use crate::input::ArchiveFacts;
 
 /// A part of the warning about external data that is left out. It is the only sign of such data in
 /// a JSON report, so it must not change.
@@ -29,11 +30,23 @@ pub fn add_remarks(named: &mut NamedTally) {
             _ => remark![warning.clone(), format!(" ({})", counted(times, "time"))],
         });
     }
+    warnings.extend(named.profile.archives.iter().filter_map(repeated_name));
     warnings.extend(opaque_wrappers(named));
     warnings.extend(full_splits(named));
     warnings.extend(external_data(&named.paths));
     named.profile.remarks.notes.extend(notes);
     named.profile.remarks.warnings.extend(warnings);
+}
+
+fn repeated_name(archive: &ArchiveFacts) -> Option<Remark> {
+    let name = quote(archive.repeated_name.as_ref()?);
+    Some(
+        format!(
+            "{} has the name {name} twice; in a zip, only the last member of a name counts",
+            archive.name
+        )
+        .into(),
+    )
 }
 
 fn closed_windows() -> Remark {

@@ -7,7 +7,7 @@ use ahash::{AHashMap, AHashSet};
 use super::Profiler;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::locking::lock;
-use crate::count::detect::{self, Candidates, Membership, Reading};
+use crate::count::detect::{self, Candidates, Doubt, Membership, Reading, SkippedFile};
 use crate::count::dialect::Dialect;
 use crate::count::plan::Plan;
 use crate::count::walk::{CountsAs, NextInput, ReadyInput, Reopen};
@@ -205,7 +205,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         let candidates = self.candidates(&pinned)?;
         let membership = self.membership(&facts.names, &provenance);
         if self.is_known_to_be_other(&mut source, &facts, &provenance, candidates)? {
-            return Ok(Some(not_protobuf(source, facts, provenance)));
+            return Ok(Some(self.not_protobuf(source, facts, provenance, candidates)));
         }
         let (mut opened, reading) =
             match again.as_ref().filter(|_| provenance.is_member).and_then(Input::again) {
@@ -213,7 +213,12 @@ impl<'r, 's> InputOpener<'r, 's> {
                 Some(again) => match self.open_member(source, candidates, membership)? {
                     Some(found) => found,
                     None => {
-                        return Ok(Some(not_protobuf(again.open(progress)?, facts, provenance)));
+                        return Ok(Some(self.not_protobuf(
+                            again.open(progress)?,
+                            facts,
+                            provenance,
+                            candidates,
+                        )));
                     }
                 },
             };
@@ -314,7 +319,10 @@ impl<'r, 's> InputOpener<'r, 's> {
             };
         let holds_messages = reading.is_saved_profile()
             || reading.holds_messages(&mut opened.source, candidates)
-            || self.first_type.as_ref().is_some_and(|root| reading.resembles_type(root));
+            || self
+                .first_type
+                .as_ref()
+                .is_some_and(|root| reading.resembles_any(Candidates::Only(root)));
         Ok(holds_messages.then_some((opened, reading)))
     }
 
@@ -329,17 +337,27 @@ impl<'r, 's> InputOpener<'r, 's> {
         inputs.seen.add(path, &mut saved)?;
         inputs.merger.add(path, saved)
     }
-}
 
-fn not_protobuf(source: Source<'_>, facts: FileFacts, provenance: Provenance) -> OpenedInput<'_> {
-    let opened = Opened { source, framer: Framer::new(Framing::None, &[]), wrappers: Vec::new() };
-    let ready = ReadyInput {
-        opened,
-        counts_as: CountsAs::NotProtobuf,
-        facts,
-        provenance,
-        warning: None,
-        reopen: None,
-    };
-    OpenedInput { ready, deciding: None }
+    /// `source` is the file as it is stored, at its start.
+    fn not_protobuf<'a>(
+        &self,
+        mut source: Source<'a>,
+        mut facts: FileFacts,
+        provenance: Provenance,
+        candidates: Candidates,
+    ) -> OpenedInput<'a> {
+        let skipped = SkippedFile {
+            name: &facts.names.name,
+            asked: self.profiler.wrappers,
+            candidates,
+            first_type: self.first_type.as_ref(),
+        };
+        let Doubt { closed, warning } = skipped.doubt(&mut source);
+        facts.closed = closed;
+        let opened =
+            Opened { source, framer: Framer::new(Framing::None, &[]), wrappers: Vec::new() };
+        let counts_as = CountsAs::NotProtobuf;
+        let ready = ReadyInput { opened, counts_as, facts, provenance, warning, reopen: None };
+        OpenedInput { ready, deciding: None }
+    }
 }

@@ -50,6 +50,8 @@ mod library;
 #[cfg(feature = "cli")]
 mod limits;
 #[cfg(feature = "cli")]
+mod members;
+#[cfg(feature = "cli")]
 mod next_steps;
 #[cfg(feature = "cli")]
 mod order;

@@ -120,7 +120,7 @@ fn otlp_has_ids_in_hex_or_in_base64() {
 }
 
 #[test]
-fn in_a_folder_only_otlp_is_read_unless_json_is_asked_for() {
+fn in_a_folder_only_otlp_is_read_unless_a_type_or_json_is_asked_for() {
     let scratch = Scratch::new();
     scratch
         .save("out/spans.json", SPAN)
@@ -130,7 +130,7 @@ fn in_a_folder_only_otlp_is_read_unless_json_is_asked_for() {
         column(&scratch.run(&format!("{arguments} --format json")).json()["files"], "messages")
     };
     assert_eq!(messages("out"), ["0", "0", "1"]);
-    assert_eq!(messages(&format!("out {SHELF}")), ["0", "0", "0"]);
+    assert_eq!(messages(&format!("out {SHELF}")), ["1", "1", "0"]);
     assert_eq!(messages(&format!("out {SHELF} --encoding json --exclude spans.json")), ["0", "1"]);
     scratch.save("out/spans.json", &SPAN[..50]).run("out").refuses(&["spans.json", "line 1"]);
 }

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use super::framing::{self, Fit, FramingSearch};
 use super::root::Candidates;
 use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
-use super::{Reading, Wrappers, lines};
+use super::{MAX_LAYERS, Reading, Wrappers, lines};
 use crate::base::compression::{CODECS, Codec, Compression, Sign};
 use crate::base::wire;
 use crate::input::dump::{self, JoinedRows, NOTATIONS, Notation};
@@ -14,8 +14,6 @@ use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::syntax::Syntax;
 use crate::input::{Encoding, Framing, Input, Progress, Source};
 
-/// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.
-const MAX_LAYERS: usize = 5;
 /// How far the frames that zstd skips are looked past.
 const MAX_SKIPPED_BYTES: usize = 32 << 20;
 /// This many bytes are enough to show that binary data is no text dump.

@@ -5,10 +5,12 @@ mod framing;
 mod layers;
 mod lines;
 mod named_type;
+mod names;
 mod outline;
 mod root;
 mod sample;
 mod score;
+mod skipped;
 mod textual;
 
 use self::framing::Fit;
@@ -17,6 +19,7 @@ use self::outline::Outline;
 pub(crate) use self::root::{Candidates, Ranked, TypeChoice};
 use self::sample::{Head, Sample, Soundness};
 pub(crate) use self::score::Score;
+pub(crate) use self::skipped::{Doubt, SkippedFile};
 pub(crate) use self::textual::Membership;
 use self::textual::Textual;
 use crate::base::compression::Compression;
@@ -29,8 +32,11 @@ use crate::input::syntax::Syntax;
 use crate::input::{Encoding, Framing, Opened, Source};
 use crate::schema::Root;
 
+/// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.
+const MAX_LAYERS: usize = 5;
+
 /// The wrappers that the user has named. The others are found.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Wrappers {
     pub compression: Compression,
     pub encoding: Encoding,
@@ -65,6 +71,15 @@ impl Reading {
         !sample.has_content() && sample.type_hints.is_empty()
     }
 
+    /// Whether the input is no longer than the head, and parses to its last byte.
+    fn is_exact(&self) -> bool {
+        self.sample().soundness == Soundness::Exact
+    }
+
+    fn fit(&self, candidates: Candidates) -> Fit {
+        Fit::of(&self.sample(), candidates)
+    }
+
     pub fn is_saved_profile(&self) -> bool {
         self.head.bytes.starts_with(SAVED_PROFILE_MAGIC)
     }
@@ -90,8 +105,9 @@ impl Reading {
         }
     }
 
-    pub fn resembles_type(&self, root: &Root) -> bool {
-        Candidates::Only(root).any_resembled_by(&self.sample())
+    /// Whether the bytes look like a message of one of the `candidates`, be it a damaged one.
+    pub fn resembles_any(&self, candidates: Candidates) -> bool {
+        candidates.any_resembled_by(&self.sample())
     }
 
     /// Whether the bytes of `source` parse, or look like a damaged message of a candidate.
@@ -101,10 +117,15 @@ impl Reading {
         let sample = self.sample();
         let is_whole = self.head.is_whole;
         let is_zeros = !self.head.bytes.is_empty() && self.head.bytes.iter().all(|&byte| byte == 0);
+        // JSON often parses for a while. Only a message whose first tag is a line break looks like it.
+        let is_skipped_text = self.framer.notation.is_none()
+            && !self.head.bytes.starts_with(b"\n")
+            && Syntax::of(&self.head.bytes).is_some();
         match sample.soundness {
             _ if self.text_type.is_some() => true,
             _ if is_zeros => false,
             Soundness::Exact => true,
+            _ if is_skipped_text => false,
             Soundness::Likely if !is_whole => true,
             _ if candidates.any_resembled_by(&sample) => true,
             Soundness::Unproven if !is_whole && self.framer.framing() == Framing::None => {
@@ -135,7 +156,7 @@ impl Reading {
 
     /// Whether there is reason to take the bytes for protobuf, whatever else they look like.
     fn is_credible(&self, candidates: Candidates) -> bool {
-        let Fit { fields, soundness } = Fit::of(&self.sample(), candidates);
+        let Fit { fields, soundness } = self.fit(candidates);
         // Short text often parses up to a field that seems to be cut.
         let is_short_text = self.head.is_whole && text::is_readable(&self.head.bytes);
         match soundness {

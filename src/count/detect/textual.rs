@@ -1,9 +1,11 @@
 //! Deciding whether an input is JSON or text format, and which types it may have.
 
+use super::names::{self, TopNames};
 use super::root::Candidates;
 use super::sample::Head;
 use super::{Reading, Wrappers};
 use crate::base::error::Result;
+use crate::base::wire;
 use crate::count::dialect;
 use crate::count::transcode;
 use crate::input::foreign::Foreign;
@@ -49,8 +51,23 @@ fn types_of(candidates: Candidates, is_wanted: impl Fn(&str) -> bool) -> Vec<Roo
     types
 }
 
-fn is_written_as_json(type_name: &str) -> bool {
+pub fn is_written_as_json(type_name: &str) -> bool {
     dialect::Dialect::of_root(type_name).is_some_and(|dialect| dialect.is_written_as_json)
+}
+
+/// The start of the JSON in the first record, if `source` is JSON in records.
+fn first_json_record(source: &mut Source, reading: &Reading, asked: Wrappers) -> Option<Vec<u8>> {
+    let may_be_records = match asked.framing {
+        _ if asked.encoding == Encoding::Text => false,
+        Framing::U32Be => true,
+        // The first four bytes of a message are a length too, and a string of JSON may follow them.
+        Framing::Auto => wire::header(&reading.head.bytes).is_err() && !reading.is_exact(),
+        _ => false,
+    };
+    if !may_be_records {
+        return None;
+    }
+    transcode::begins_json_records(source)
 }
 
 impl Textual {
@@ -62,39 +79,56 @@ impl Textual {
         candidates: Candidates,
         membership: Membership,
     ) -> Option<Self> {
-        let forced = Syntax::asked_by(asked.encoding);
-        if forced.is_none() && asked.encoding == Encoding::Binary
-            || reading.framer.notation.is_some()
+        if asked.encoding == Encoding::Binary || reading.framer.notation.is_some() {
+            return None;
+        }
+        let first_record = first_json_record(source, reading, asked);
+        let is_in_records = first_record.is_some();
+        let head = first_record.as_ref().unwrap_or(&reading.head.bytes);
+        let seen = Syntax::of(head);
+        let is_type_given = matches!(candidates, Candidates::Only(_));
+        let textual = |syntax, types| Some(Self { syntax, is_in_records, types, is_type_given });
+
+        if let Some(forced) = Syntax::asked_by(asked.encoding) {
+            if membership != Membership::Given && seen != Some(forced) {
+                return None;
+            }
+            return textual(forced, types_of(candidates, |_| true));
+        }
+        let syntax = seen?;
+        let has_other_framing = asked.framing != Framing::Auto && !is_in_records;
+        if has_other_framing
+            || membership == Membership::OtherMember
+            || Foreign::is_other_text(head)
         {
             return None;
         }
-        let may_be_records =
-            matches!(asked.framing, Framing::Auto | Framing::U32Be) && forced != Some(Syntax::Text);
-        let first_record = may_be_records.then(|| transcode::begins_json_records(source)).flatten();
-        let head = first_record.as_ref().unwrap_or(&reading.head.bytes);
-        let seen = Syntax::of(head).filter(|_| {
-            first_record.is_some() || forced.is_some() || asked.framing == Framing::Auto
-        });
-        let syntax = match (forced, membership) {
-            (Some(forced), Membership::Given) => forced,
-            (Some(forced), _) => seen.filter(|&seen| seen == forced)?,
-            (None, Membership::Given) => seen.filter(|_| !Foreign::is_other_text(head))?,
-            (None, Membership::Member) => seen.filter(|&seen| seen == Syntax::Json)?,
-            (None, Membership::OtherMember) => return None,
-        };
-        let is_unasked_member = forced.is_none() && membership == Membership::Member;
-        let types = types_of(candidates, |name| !is_unasked_member || is_written_as_json(name));
+        // A line break is also the tag of field 1, whose string may hold any text.
+        if head.starts_with(b"\n") && reading.is_exact() && reading.fit(candidates).fields > 0 {
+            return None;
+        }
         let first_name = syntax.first_name(head).unwrap_or_default();
-        let needs_proof = is_unasked_member
-            || forced.is_none() && first_record.is_none() && reading.is_credible(candidates);
-        let is_proved = || types.iter().any(|root| transcode::knows(root, &first_name));
-        let is_type_given = matches!(candidates, Candidates::Only(_));
-        (!needs_proof || is_proved()).then_some(Self {
-            syntax,
-            is_in_records: first_record.is_some(),
-            types,
-            is_type_given,
-        })
+        let any_knows_first_name =
+            |types: &[Root]| types.iter().any(|root| transcode::knows(root, &first_name));
+        if membership == Membership::Given {
+            let types = types_of(candidates, |_| true);
+            let may_be_binary = !is_in_records && reading.is_credible(candidates);
+            if may_be_binary && !any_knows_first_name(&types) {
+                return None;
+            }
+            return textual(syntax, types);
+        }
+        let json_types = types_of(candidates, is_written_as_json);
+        if syntax == Syntax::Json && any_knows_first_name(&json_types) {
+            return textual(syntax, json_types);
+        }
+        // Any other member is parsed only as the type that it has been given.
+        let Candidates::Only(root) = candidates else { return None };
+        let start = if is_in_records { head } else { source.peek(names::TELLING_BYTES) };
+        if !TopNames::of(start, syntax).are_of(root) {
+            return None;
+        }
+        textual(syntax, vec![root.clone()])
     }
 
     /// `wrappers` are those that have been taken off `source`.

@@ -23,6 +23,10 @@ pub fn begins_json_records(source: &mut Source) -> Option<Vec<u8>> {
         return None;
     }
     let body = &source.peek(LENGTH_BYTES + length.min(BLOCK_BYTES))[LENGTH_BYTES..];
+    let is_whole = body.len() == length;
+    if codec.is_none() && is_whole && !body.trim_ascii_end().ends_with(b"}") {
+        return None;
+    }
     let plain = codec.map_or(Ok(Box::new(body) as _), |codec| codec.reader(body)).ok()?;
     let mut start = Vec::new();
     plain.take(TELLING_BYTES).read_to_end(&mut start).ok()?;

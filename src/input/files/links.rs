@@ -44,10 +44,17 @@ pub struct Links {
 }
 
 impl Contents {
-    pub fn add(&mut self, name: String, entry: ArchiveEntry) {
+    /// Adds an entry, and says whether that hides another. Folders may be listed any number of times.
+    pub fn add(&mut self, name: String, entry: ArchiveEntry) -> bool {
         // A tar that is given one file twice makes the second a link to itself.
-        if !matches!(&entry, ArchiveEntry::Link(Some(target)) if *target == name) {
-            self.0.insert(name, entry);
+        if matches!(&entry, ArchiveEntry::Link(Some(target)) if *target == name) {
+            return false;
+        }
+        let is_folder = matches!(entry, ArchiveEntry::Folder);
+        match self.0.insert(name, entry) {
+            None => false,
+            Some(ArchiveEntry::Folder) => !is_folder,
+            Some(_) => true,
         }
     }
 

@@ -1,12 +1,12 @@
 //! What the members of zips and tars have in common. They are only read, so their names are text.
 
 use std::io::{self, Read};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use flate2::CrcReader;
 
 use super::folder::LooseFile;
-use super::links::{Contents, Links};
+use super::links::{ArchiveEntry, Contents, Links};
 use super::{Selector, chosen_names, dangling_link};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::{grouped, quote};
@@ -21,6 +21,8 @@ pub struct Archive {
     pub file: Arc<LooseFile>,
     /// Its name in reports.
     pub name: String,
+    /// The first name that a pass over its members has met twice.
+    repeated_name: OnceLock<String>,
 }
 
 /// The name of a member as it is stored, with forward slashes and without `./`.
@@ -38,8 +40,28 @@ pub fn chosen_member_names(name: &str, links: &Links, selector: &Selector) -> Op
 }
 
 impl Archive {
+    pub fn new(file: Arc<LooseFile>, name: String) -> Self {
+        Self { file, name, repeated_name: OnceLock::new() }
+    }
+
     pub fn facts(&self) -> ArchiveFacts {
-        ArchiveFacts { name: self.name.clone(), input_bytes: self.file.storage.size_so_far() }
+        ArchiveFacts {
+            name: self.name.clone(),
+            input_bytes: self.file.storage.size_so_far(),
+            repeated_name: self.repeated_name.get().cloned(),
+        }
+    }
+
+    pub fn note_repeated(&self, name: &str) {
+        self.repeated_name.get_or_init(|| name.to_owned());
+    }
+
+    /// Adds an entry to `contents`, which is a table of this archive.
+    pub fn add_to(&self, contents: &mut Contents, name: &str, entry: ArchiveEntry) {
+        let hides_another = contents.add(name.to_owned(), entry);
+        if hides_another {
+            self.note_repeated(name);
+        }
     }
 
     /// Completes `input` as the member that is stored as `name`. `contents` gives the archive's

@@ -71,21 +71,37 @@ impl TarStream {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
         self.headers_read += 1;
+        let Some(first_block) = self.next_header_block()? else { return Ok(None) };
         // The parser borrows the stream for as long as it lives, so each member gets a new one.
-        let mut parser = tar::Archive::new(&mut self.bytes);
-        let Some(mut entry) = parser.entries()?.next().transpose()? else {
-            // The second of the two blocks that end a tar is still to come, and then any checksum.
-            return match io::copy(&mut self.bytes, &mut io::sink())? {
-                0 => Err(io::ErrorKind::UnexpectedEof.into()),
-                _ => Ok(None),
-            };
-        };
+        let mut parser = tar::Archive::new(first_block.as_slice().chain(&mut self.bytes));
+        let mut entry = parser.entries()?.next().ok_or(io::ErrorKind::UnexpectedEof)??;
         let is_sparse = entry.header().entry_type() == EntryType::GNUSparse;
         let stored_bytes = if is_sparse { entry.header().entry_size()? } else { entry.size() };
         let header = describe(&mut entry)?;
         self.data_left = if matches!(header.data, TarData::Expanded(_)) { 0 } else { stored_bytes };
         self.padding = stored_bytes.wrapping_neg() % BLOCK_BYTES;
         Ok(Some(header))
+    }
+
+    /// The next block that is not all zeros, or `None` at the end of the bytes. Two blocks of zeros
+    /// end a tar, but another tar may be joined to it, and anything else that follows is a fault.
+    fn next_header_block(&mut self) -> io::Result<Option<Vec<u8>>> {
+        let mut zeros = 0;
+        let mut block = Vec::new();
+        loop {
+            block.clear();
+            self.bytes.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)?;
+            if block.iter().any(|&byte| byte != 0) {
+                return Ok(Some(block));
+            }
+            if block.is_empty() && zeros > BLOCK_BYTES {
+                return Ok(None);
+            }
+            if block.is_empty() {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+            zeros += block.len() as u64;
+        }
     }
 }
 
@@ -207,7 +223,7 @@ impl TarPass {
             };
             archive.require_few(number)?;
             let size = if let ArchiveEntry::File { bytes } = entry { Some(bytes) } else { None };
-            self.seen.add(name.clone(), entry);
+            archive.add_to(&mut self.seen, &name, entry);
             let names = chosen_member_names(&name, &self.links, &self.selector);
             let Some((size, names)) = size.zip(names) else { continue };
             let bytes: Box<dyn Read + Send> = match data {
@@ -237,7 +253,7 @@ impl Iterator for TarPass {
 
 impl TarArchive {
     pub fn new(file: Arc<LooseFile>, name: String) -> Self {
-        Self { archive: Archive { file, name }, contents: OnceLock::new() }
+        Self { archive: Archive::new(file, name), contents: OnceLock::new() }
     }
 
     /// The table of contents, as far as the tar can be read. The main pass tells of any fault.
@@ -250,7 +266,7 @@ impl TarArchive {
             while let Ok(Some(header)) = stream.next_header()
                 && self.archive.require_few(stream.headers_read).is_ok()
             {
-                contents.add(header.name, header.entry);
+                self.archive.add_to(&mut contents, &header.name, header.entry);
             }
             contents.into()
         })

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use ahash::AHashSet;
 use zip::CompressionMethod;
 use zip::read::ZipFile;
 
@@ -54,6 +55,32 @@ pub fn has_index(storage: &Storage) -> bool {
     index_of(storage).is_some()
 }
 
+/// The first name that two files have in the central directory. The `index` keeps only the last
+/// entry of each name, so the directory is read again.
+fn first_repeated_name(index: ZipIndex) -> io::Result<Option<String>> {
+    const ENTRY_MAGIC: [u8; 4] = *b"PK\x01\x02";
+    let start = index.central_directory_start();
+    let mut directory = index.into_inner();
+    directory.seek(SeekFrom::Start(start))?;
+    let mut names = AHashSet::new();
+    loop {
+        let mut entry = [0; 46];
+        directory.read_exact(&mut entry[..4])?;
+        if entry[..4] != ENTRY_MAGIC {
+            return Ok(None);
+        }
+        directory.read_exact(&mut entry[4..])?;
+        // The entry gives the lengths of its name, its extra fields and its comment, which follow it.
+        let length_at = |at: usize| usize::from(u16::from_le_bytes([entry[at], entry[at + 1]]));
+        let mut rest = vec![0; length_at(28) + length_at(30) + length_at(32)];
+        directory.read_exact(&mut rest)?;
+        let name = &rest[..length_at(28)];
+        if !name.ends_with(b"/") && !names.insert(name.to_vec()) {
+            return Ok(Some(member_name(name)));
+        }
+    }
+}
+
 impl ZipMember {
     fn of(entry: &ZipFile<'_, impl Read>, start: u64) -> Self {
         let name = entry.name().map_or(entry.name_raw().to_vec(), |name| name.as_bytes().to_vec());
@@ -99,7 +126,7 @@ impl ZipMember {
 
 impl ZipArchive {
     pub fn new(file: Arc<LooseFile>, name: String) -> Self {
-        Self(Archive { file, name })
+        Self(Archive::new(file, name))
     }
 
     fn list(&self) -> Result<ZipListing> {
@@ -112,6 +139,13 @@ impl ZipArchive {
                     listing.members.push(ZipMember::of(&entry, entry.data_start().unwrap_or(0)));
                 }
                 Err(cause) => listing.fault = Some(io::Error::other(cause)),
+            }
+        }
+        if index.has_duplicate_names() {
+            match first_repeated_name(index) {
+                Ok(Some(name)) => self.0.note_repeated(&name),
+                Ok(None) => {}
+                Err(cause) => listing.fault = Some(cause),
             }
         }
         listing.members.sort_by(|one, other| Path::new(&one.name).cmp(Path::new(&other.name)));
@@ -136,7 +170,7 @@ impl ZipArchive {
         let ZipListing { members, fault } = self.list()?;
         let mut contents = Contents::default();
         for member in &members {
-            contents.add(member.name.clone(), member.entry(&self.0.file.storage));
+            self.0.add_to(&mut contents, &member.name, member.entry(&self.0.file.storage));
         }
         let links = contents.links();
         if fault.is_none() {

@@ -8,7 +8,7 @@ use crate::base::text::printable;
 use crate::count::cost::CostBasis;
 use crate::count::plan::PathOptions;
 use crate::input::recording::{self, BufferUse, Recording};
-use crate::input::{ArchiveFacts, DataFile, FileFacts, FileNames};
+use crate::input::{ArchiveFacts, Closed, DataFile, FileFacts, FileNames};
 use crate::profile::{Outlier, PathSizes, Profile, TraceSummary};
 
 /// The version that this release writes, and the newest that it reads.
@@ -187,6 +187,8 @@ pub struct FileRow {
     archive: Option<String>,
     #[serde(default, skip_serializing_if = "is_false")]
     lfs_pointer: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    closed: Option<Closed>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     data_files: Vec<DataFileRow>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -222,6 +224,7 @@ impl From<&FileFacts> for FileRow {
             links,
             archive: facts.archive.clone(),
             lfs_pointer: facts.is_lfs_pointer,
+            closed: facts.closed,
             covered_seconds: facts
                 .recording
                 .as_deref()
@@ -250,6 +253,7 @@ impl From<FileRow> for FileFacts {
             total_bytes: row.total_bytes,
             archive: row.archive,
             is_lfs_pointer: row.lfs_pointer,
+            closed: row.closed,
             recording: row.covered_seconds.map(|seconds| {
                 Recording { span_nanos: Some(recording::nanos(seconds)), ..Recording::default() }
                     .into()

@@ -5,7 +5,7 @@ use crate::base::remark::{Phrase, Remark};
 use crate::base::setting::Setting;
 use crate::base::text::printable;
 use crate::input::recording::Recording;
-use crate::input::{DataFile, FileFacts, FileNames};
+use crate::input::{Closed, DataFile, FileFacts, FileNames};
 
 impl From<&FileFacts> for SavedFile {
     fn from(facts: &FileFacts) -> Self {
@@ -27,6 +27,12 @@ impl From<&FileFacts> for SavedFile {
             links,
             archive: facts.archive.clone(),
             is_lfs_pointer: facts.is_lfs_pointer,
+            closed: match facts.closed {
+                None => 0,
+                Some(Closed::Archive) => 1,
+                Some(Closed::Codec) => 2,
+                Some(Closed::Text) => 3,
+            },
             recording: facts.recording.as_deref().cloned().map(
                 |Recording { nanos, span_nanos, buffers, lost_events, .. }| SavedRecording {
                     nanos,
@@ -55,6 +61,13 @@ impl From<SavedFile> for FileFacts {
             total_bytes: saved.total_bytes,
             archive: saved.archive,
             is_lfs_pointer: saved.is_lfs_pointer,
+            closed: match saved.closed {
+                0 => None,
+                2 => Some(Closed::Codec),
+                3 => Some(Closed::Text),
+                // A reason that a later release adds is no safer than an archive.
+                _ => Some(Closed::Archive),
+            },
             recording: saved.recording.map(
                 |SavedRecording { nanos, span_nanos, buffers, lost_events }| {
                     Recording { nanos, span_nanos, buffers, lost_events, config: None }.into()

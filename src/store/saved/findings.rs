@@ -56,7 +56,11 @@ impl Merger {
         }
         for archive in saved.archives {
             self.weigh([archive.input_bytes])?;
-            let facts = ArchiveFacts { name: archive.name, input_bytes: archive.input_bytes };
+            let facts = ArchiveFacts {
+                name: archive.name,
+                input_bytes: archive.input_bytes,
+                repeated_name: archive.repeated_name,
+            };
             self.tally.findings.archives.push(facts);
         }
         for cut in saved.cuts {

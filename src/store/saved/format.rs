@@ -149,6 +149,8 @@ pub struct SavedFile {
     pub data_files: Vec<SavedDataFile>,
     #[prost(message, optional, tag = "12")]
     pub recording: Option<SavedRecording>,
+    #[prost(uint32, tag = "13")]
+    pub closed: u32,
 }
 
 #[derive(prost::Message)]
@@ -235,6 +237,8 @@ pub struct SavedArchive {
     pub name: String,
     #[prost(uint64, tag = "2")]
     pub input_bytes: u64,
+    #[prost(string, optional, tag = "3")]
+    pub repeated_name: Option<String>,
 }
 
 #[derive(prost::Message)]

@@ -1,0 +1,134 @@
+//! What the members of folders and archives are read as, and what is kept of those that are not read.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const JSON_SHELF: &str = r#"{"id": "7", "books": [{"title": "Emma", "cover": "AAAA"}]}"#;
+const TEXT_SHELF: &str = "# Mine.\nid: 7\nbooks { title: 'Emma {' }\n[library.motto]: \"Read\"\n";
+const PACKAGE: &str = r#"{"name": "app", "version": "1.0.0", "private": true}"#;
+
+/// The entry in `files` of the report that `arguments` give, which a saved profile must keep too.
+fn only_file(scratch: &Scratch, arguments: &str) -> Value {
+    let direct = scratch.run(&format!("{arguments} --format json")).json();
+    scratch.run(&format!("{arguments} -o saved.sizes")).exits(0);
+    scratch.run("saved.sizes -o saved.json").exits(0);
+    let stored = scratch.run("saved.json --format json").json();
+    assert_eq!(stored["files"], direct["files"]);
+    direct["files"][0].clone()
+}
+
+#[test]
+fn a_file_that_is_not_read_says_whether_it_may_hold_messages() {
+    let shelf = [("shelf.pb", read_fixture("shelf.pb"))];
+    let css = b"body { margin: 0 }\n".repeat(400);
+    let cases = [
+        ("a.zip", zipped(&shelf), "", json!("archive")),
+        ("a.tar", tarred(&shelf), "", json!("archive")),
+        ("a.tgz", gzip(&tarred(&shelf)), "", json!("archive")),
+        ("a.zip.zst", zstd(&zipped(&shelf)), "", json!("archive")),
+        ("a", b"7z\xbc\xaf\x27\x1c\0\x04 and more".to_vec(), "", json!("archive")),
+        ("a", b"\xfd7zXZ\0\0\x04 and more".to_vec(), "", json!("codec")),
+        ("a", b"BZh91AY&SY\xff\xff\0".to_vec(), "", json!("codec")),
+        ("a.br", b"\x1f\xff\x01\0\x07".to_vec(), "", json!("codec")),
+        ("a.gz", gzip(&shelf[0].1), "--compression none", json!("codec")),
+        ("a.css.gz", gzip(&css)[..60].to_vec(), "", json!("codec")),
+        ("a.json", JSON_SHELF.into(), "--encoding binary", json!("text")),
+        ("a.txt.gz", gzip(TEXT_SHELF.as_bytes()), "--encoding binary", json!("text")),
+        ("a.hex", hex::encode(&shelf[0].1).into(), "--encoding binary", json!("text")),
+        ("a.png", PNG.into(), "", json!(null)),
+        ("a.css.gz", gzip(&css), "", json!(null)),
+        ("package.json", PACKAGE.into(), "", json!(null)),
+        ("package.json", PACKAGE.into(), "--encoding binary", json!(null)),
+    ];
+    for (name, content, flags, closed) in cases {
+        let scratch = Scratch::new();
+        scratch.save("all.tar", tarred(&[(name, content.clone())]));
+        scratch.save(&format!("out/{name}"), content);
+        for input in ["out", "all.tar"] {
+            let file = only_file(&scratch, &format!("{input} {SHELF} {flags}"));
+            assert_eq!(file["messages"], 0, "{name} {flags}");
+            assert_eq!(file["closed"], closed, "{name} {flags}");
+        }
+    }
+}
+
+#[test]
+fn json_of_one_of_the_users_types_is_marked_where_no_type_is_pinned() {
+    let scratch = Scratch::new();
+    scratch.save("out/a.json", JSON_SHELF).save("other/package.json", PACKAGE);
+    assert_eq!(only_file(&scratch, "out --proto library.proto")["closed"], "text");
+    assert_eq!(only_file(&scratch, "other --proto library.proto")["closed"], json!(null));
+}
+
+#[test]
+fn under_a_pinned_type_a_member_has_the_figures_that_it_has_alone() {
+    let lines = format!("{JSON_SHELF}\n").repeat(30_000);
+    let utf16 = format!("\u{feff}{JSON_SHELF}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let contents: [Vec<u8>; 8] = [
+        JSON_SHELF.into(),
+        format!("[{JSON_SHELF}, {{}}]").into(),
+        "{}".into(),
+        lines.into(),
+        utf16,
+        TEXT_SHELF.into(),
+        gzip(TEXT_SHELF.as_bytes()),
+        hex::encode(read_fixture("shelf.pb")).into(),
+    ];
+    for content in contents {
+        let scratch = Scratch::new();
+        scratch.save("out.tar", tarred(&[("a", content.clone())])).save("out/a", content);
+        let alone = scratch.run(&format!("out/a {SHELF} --format json")).json();
+        for input in ["out --type Shelf", "out --type a=Shelf", "out.tar --type Shelf"] {
+            let found = scratch.run(&format!("{input} --proto library.proto --format json")).json();
+            assert_eq!(found["messages"], alone["messages"]);
+            assert_eq!(found["fields"], alone["fields"]);
+        }
+    }
+}
+
+#[test]
+fn a_member_of_the_type_with_a_mistake_is_never_passed_over_in_silence() {
+    let scratch = Scratch::new();
+    for text in [&JSON_SHELF[..40], r#"{"books": [{"title": 5}]}"#, "id: 7 books { title: }"] {
+        scratch.save("out/a", text);
+        scratch.run(&format!("out {SHELF}")).refuses(&["line 1"]);
+    }
+    scratch.save("out/a", r#"{"id": "7", "boks": [{"title": "Emma"}]}"#);
+    let found = scratch.run(&format!("out {SHELF} --format json")).json();
+    assert_says(&found["warnings"].to_string(), &["a counts as (not protobuf)", "library.Shelf"]);
+}
+
+#[test]
+fn joined_tars_are_read_to_the_end() {
+    let first = tarred(&[("a.pb", read_fixture("shelf.pb"))]);
+    let second = tarred(&[("b.pb", read_fixture("shelf.pb"))]);
+    let plain = [&first[..], &[0; 8192], &second].concat();
+    let scratch = Scratch::new();
+    for joined in [gzip(&plain), plain, [gzip(&first), gzip(&second)].concat()] {
+        let found = scratch.save("both", joined).run(&format!("both {SHELF} --format json")).json();
+        assert_eq!(column(&found["files"], "name"), ["a.pb", "b.pb"]);
+        assert_eq!(found["archives"][0]["repeated_name"], json!(null));
+    }
+    scratch.save("more", [first, read_fixture("shelf.pb")].concat());
+    scratch.run(&format!("more {SHELF}")).exits(3);
+}
+
+#[test]
+fn an_archive_tells_of_a_name_that_it_has_twice() {
+    let shelf = || read_fixture("shelf.pb");
+    let mut zip = zipped(&[("0.pb", shelf()), ("one.pb", shelf()), ("two.pb", shelf())]);
+    while let Some(at) = zip.windows(6).position(|bytes| bytes == b"two.pb") {
+        zip[at..at + 3].copy_from_slice(b"one");
+    }
+    let spelled_twice = zipped(&[("one.pb", shelf()), ("./one.pb", shelf())]);
+    let tar = tarred(&[("one.pb", shelf()), ("one.pb", shelf())]);
+    let scratch = Scratch::new();
+    for archive in [zip, spelled_twice, tar] {
+        scratch.save("twice", archive).run(&format!("twice {SHELF} -o saved.sizes")).exits(0);
+        scratch.run("saved.sizes -o saved.json").exits(0);
+        let found = scratch.run("saved.json --format json").json();
+        assert_eq!(found["archives"][0]["repeated_name"], "one.pb");
+        assert_says(&found["warnings"].to_string(), &["one.pb", "twice"]);
+    }
+}
