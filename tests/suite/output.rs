@@ -142,7 +142,7 @@ fn completions_and_the_manual_cover_the_commands() {
 #[cfg(unix)]
 mod unix {
     use std::io::Write;
-    use std::os::unix::process::ExitStatusExt;
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
     use std::process::{Command, Stdio};
 
     use crate::support::*;
@@ -166,15 +166,27 @@ mod unix {
         assert_eq!((file_names(&scratch), scratch.read("out.html")), (before, b"old".into()));
     }
 
+    /// A shell has its background jobs ignore SIGQUIT, and a core would be a new file.
+    fn heed_quit_without_a_core() -> std::io::Result<()> {
+        // SAFETY: neither call keeps a pointer or installs a handler.
+        unsafe {
+            libc::signal(libc::SIGQUIT, libc::SIG_DFL);
+            libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        }
+        Ok(())
+    }
+
     #[test]
     fn a_signal_ends_with_a_message_and_no_output() {
         // SIGBUS is what a mapped file that shrinks raises.
         for (signal, message, ending) in
-            [("-TERM", "interrupted", (None, Some(15))), ("-BUS", "shrank", (Some(2), None))]
+            [("-TERM", "interrupted", (None, Some(15))), ("-QUIT", "interrupted", (None, Some(3))), ("-BUS", "shrank", (Some(2), None))]
         {
             let scratch = Scratch::new();
             let before = file_names(&scratch);
             let mut command = scratch.command("- out.pprof");
+            // SAFETY: the function makes only system calls, which a forked child may.
+            unsafe { command.pre_exec(heed_quit_without_a_core) };
             let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
             // More than a pipe holds, so the program is running by the time this returns.
             let mut feed = child.stdin.take().unwrap();

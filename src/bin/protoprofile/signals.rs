@@ -30,13 +30,18 @@ mod unix {
         [const { AtomicPtr::new(std::ptr::null_mut()) }; 2];
     static IS_ENDING: AtomicBool = AtomicBool::new(false);
 
+    /// The signals with which a user, a supervisor or a limit ends a process.
+    const ENDING_SIGNALS: [c_int; 8] = [
+        libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGALRM, libc::SIGUSR1, libc::SIGUSR2, libc::SIGXCPU,
+    ];
+
     /// `SIGBUS` is raised by the read of a mapped file that has shrunk. The read cannot be resumed,
     /// so the handler itself must end the process, which no safe interface allows.
     pub fn install() {
         let handler = end as extern "C" fn(c_int) as libc::sighandler_t;
         // SAFETY: `end` makes only async-signal-safe calls, and ignoring a signal runs no code.
         unsafe {
-            for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGBUS] {
+            for signal in ENDING_SIGNALS.into_iter().chain([libc::SIGBUS]) {
                 // As under nohup, what the parent ignores stays ignored.
                 if libc::signal(signal, handler) == libc::SIG_IGN {
                     libc::signal(signal, libc::SIG_IGN);
@@ -82,14 +87,25 @@ mod unix {
     extern "C" fn end(signal: c_int) {
         if signal == libc::SIGBUS {
             fail("error: an input shrank or became unreadable while it was being read\n");
-        } else if !IS_ENDING.load(SeqCst) {
+        }
+        if !IS_ENDING.load(SeqCst) {
             say_last_words("\nerror: interrupted\n");
-            // SAFETY: both calls are async-signal-safe. Dying of the signal tells a shell to stop
-            // its script too.
-            unsafe {
-                libc::signal(signal, libc::SIG_DFL);
-                libc::raise(signal);
+            die_of(signal);
+        }
+    }
+
+    /// Ends the process when the handler of `signal` returns, or sooner. Dying of the signal tells a
+    /// shell to stop its script too.
+    fn die_of(signal: c_int) {
+        // SAFETY: all four calls are async-signal-safe, and take only numbers.
+        unsafe {
+            // Process 1, as in a container, is immune to a signal that it does not handle. It
+            // exits with the code that a shell gives for the signal.
+            if libc::getpid() == 1 {
+                libc::_exit(128 + signal);
             }
+            libc::signal(signal, libc::SIG_DFL);
+            libc::raise(signal);
         }
     }
 }
