@@ -1,7 +1,8 @@
 //! Starting a thread on another processor than the one that spawns it.
 //!
 //! In a virtual machine, Linux may leave a new thread beside its parent for 5 to 15 ms although a
-//! processor is idle. The walk of 250 MB takes only a few times as long.
+//! processor is idle. The walk of 250 MB takes only a few times as long. `docs/performance.md` gives
+//! the gain.
 
 /// Where the thread runs that is about to spawn others.
 #[derive(Clone, Copy)]

@@ -2,7 +2,8 @@
 //! pipe uses no processor.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::sync::{Condvar, Mutex};
+use std::sync::{Condvar, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 
 use super::locking::lock;
 
@@ -79,6 +80,24 @@ impl Turn<'_> {
         self.ended_turns.fetch_add(1, SeqCst);
         self.room.wake_all();
     }
+}
+
+/// Locks a mutex that threads take in quick turns. Waking a thread takes about as long as such a turn,
+/// so the caller tries for a moment before it sleeps. `docs/performance.md` gives the gain.
+pub fn lock_eagerly<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    const MOMENT: Duration = Duration::from_micros(200);
+    // WebAssembly has no clock. It also has only one thread, so it returns here.
+    if let Ok(guard) = mutex.try_lock() {
+        return guard;
+    }
+    let start = Instant::now();
+    while start.elapsed() < MOMENT {
+        std::thread::yield_now();
+        if let Ok(guard) = mutex.try_lock() {
+            return guard;
+        }
+    }
+    lock(mutex)
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ use super::worker::{InputContext, Route, Worker};
 use crate::base::locking::{OnPanic, lock};
 use crate::base::placement::Spawner;
 use crate::base::remark::Remark;
-use crate::base::waiting::WaitingRoom;
+use crate::base::waiting::{WaitingRoom, lock_eagerly};
 use crate::count::plan::Plan;
 use crate::count::probe::Probe;
 use crate::input::FileFacts;
@@ -286,7 +286,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     ) -> (MutexGuard<'i, Option<Pieces<'a>>>, Option<u64>) {
         let settled = &input.settled_claims;
         loop {
-            let mut turn = lock(&input.pieces);
+            let mut turn = lock_eagerly(&input.pieces);
             let Some(pieces) = turn.as_mut().filter(|_| !self.room.has_stopped()) else {
                 return (turn, None);
             };
@@ -307,7 +307,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                     worker.match_claim(&claim);
                     settled.wait_for(claim.number, self.room);
                     let end = claim.offset + claim.bytes.len() as u64;
-                    return (lock(&input.pieces), Some(end));
+                    return (lock_eagerly(&input.pieces), Some(end));
                 }
             }
         }
