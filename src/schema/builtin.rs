@@ -1,19 +1,17 @@
 //! The schemas that are compiled in. `descriptors/README.md` gives their origin.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::Definitions;
-use super::link::EncodedSet;
-use super::listing::EntryKind::{Enum, MapEntry, Message};
-use super::listing::{Entry, Listing};
-use super::syntax::Syntax;
+use super::definitions::Definitions;
+use super::link::SetToLink;
+use super::listing::{ListedType, list_types};
 
 pub struct Builtin {
     /// What the full names of its types begin with.
     prefixes: &'static [&'static str],
-    /// The others that it imports.
+    /// The built-in schemas that it imports.
     imports: &'static [&'static Builtin],
-    pub(super) listing: Listing,
+    types: LazyLock<Vec<ListedType>>,
     linked: OnceLock<Arc<Definitions>>,
 }
 
@@ -22,7 +20,9 @@ macro_rules! builtin {
         Builtin {
             prefixes: &$prefixes,
             imports: &$imports,
-            listing: include!(concat!(env!("OUT_DIR"), "/", $file, ".rs")),
+            types: LazyLock::new(|| {
+                list_types(include_bytes!(concat!("../../descriptors/", $file, ".binpb")))
+            }),
             linked: OnceLock::new(),
         }
     };
@@ -76,20 +76,27 @@ impl Builtin {
         self.prefixes.iter().any(|prefix| full_name.starts_with(prefix))
     }
 
-    /// The only one that can define `full_name`.
+    /// The only built-in schema that can define `full_name`.
     pub fn home_of(full_name: &str) -> Option<&'static Self> {
         RANKS.into_iter().rev().flatten().copied().find(|builtin| builtin.may_define(full_name))
     }
 
-    pub(super) fn with_imports(&'static self) -> impl Iterator<Item = &'static Listing> {
-        [self].into_iter().chain(self.imports.iter().copied()).map(|one| &one.listing)
+    pub(super) fn set(&'static self) -> SetToLink<'static> {
+        SetToLink::BuiltIn(&self.types)
+    }
+
+    /// Its own set, and then those that it imports.
+    pub(super) fn sets_with_imports(&'static self) -> Vec<SetToLink<'static>> {
+        let mut sets = vec![self.set()];
+        sets.extend(self.imports.iter().map(|import| import.set()));
+        sets
     }
 
     /// Its types and those that it imports, linked on first use.
     pub fn definitions(&'static self) -> &'static Arc<Definitions> {
         self.linked.get_or_init(|| {
             let mut definitions = Definitions::default();
-            definitions.link(self.with_imports().map(EncodedSet::BuiltIn));
+            definitions.link(self.sets_with_imports());
             Arc::new(definitions)
         })
     }
@@ -114,19 +121,29 @@ mod tests {
     /// A set with an extension or a MessageSet, which a listing cannot hold, fails this.
     #[test]
     fn a_listing_defines_what_linking_its_set_would() {
-        for builtin in all() {
-            let mut plainly = Definitions::default();
-            plainly.link(builtin.with_imports().map(|listing| EncodedSet::Own(listing.encoded)));
-            assert_eq!(described(builtin.definitions()), described(&plainly));
+        let mut tested = 0;
+        for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/descriptors")).unwrap()
+        {
+            let path = entry.unwrap().path();
+            if path.extension().is_some_and(|ending| ending == "binpb") {
+                let encoded = std::fs::read(&path).unwrap().leak();
+                let mut plainly = Definitions::default();
+                plainly.link([SetToLink::Own(encoded)]);
+                let mut listed = Definitions::default();
+                listed.link([SetToLink::BuiltIn(list_types(encoded).leak())]);
+                assert_eq!(described(&listed), described(&plainly), "{path:?}");
+                tested += 1;
+            }
         }
+        assert_eq!(tested, all().count());
     }
 
     /// The linker takes a built-in type that it meets again for the same one.
     #[test]
     fn no_two_sets_define_one_name() {
         let mut names = ahash::AHashSet::new();
-        for listed in all().flat_map(|builtin| builtin.listing.types()) {
-            assert!(names.insert(listed.full_name()), "{listed:?}");
+        for listed in all().flat_map(|builtin| builtin.types.iter()) {
+            assert!(names.insert(&listed.full_name), "{}", listed.full_name);
         }
     }
 }

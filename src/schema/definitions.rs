@@ -2,27 +2,15 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ahash::RandomState;
 use hashbrown::HashTable;
 
 use super::descriptor::{Descriptor, NAME, enumeration};
-use super::link::Deferred;
-use super::message_type::{Field, Kind, Message, Role, Scalar, scalar_name};
+use super::listing::{ListedType, TypeKind};
+use super::message_type::{EnumId, Field, Kind, Message, MessageId, Role, Scalar, scalar_name};
 use crate::base::wire::Tag;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct MessageId(pub(super) u32);
-
-impl MessageId {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct EnumId(pub(super) u32);
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum TypeId {
@@ -30,6 +18,7 @@ pub(super) enum TypeId {
     Enum(EnumId),
 }
 
+/// The types of a schema. `definitions[id]` gives a message type.
 #[derive(Debug, Clone, Default)]
 pub struct Definitions {
     /// Where each rank of messages ends. Of two that have a short name, the earlier rank gets it.
@@ -44,7 +33,11 @@ pub struct Definitions {
 #[derive(Debug, Clone)]
 pub(super) enum MessageSlot {
     Own(Box<Message>),
-    BuiltIn(Deferred),
+    /// The message is just as a built-in schema has it. It is linked when it is first used.
+    BuiltIn {
+        listed: &'static ListedType,
+        linked: OnceLock<Box<Message>>,
+    },
 }
 
 #[derive(Debug, Clone, Default)]
@@ -52,17 +45,6 @@ pub(super) struct Enumeration {
     pub full_name: Cow<'static, str>,
     /// Its descriptors, joined and still encoded, since few are ever read.
     pub encoded: Cow<'static, [u8]>,
-}
-
-impl std::ops::Index<MessageId> for Definitions {
-    type Output = Message;
-
-    fn index(&self, id: MessageId) -> &Message {
-        match &self.messages[id.index()] {
-            MessageSlot::Own(message) => message,
-            MessageSlot::BuiltIn(deferred) => deferred.linked(self, id),
-        }
-    }
 }
 
 /// Adding types. A name that is added must not be taken.
@@ -105,7 +87,7 @@ impl Definitions {
         }
         match &mut self.messages[id.index()] {
             MessageSlot::Own(message) => message,
-            MessageSlot::BuiltIn(_) => unreachable!("it has just been replaced"),
+            MessageSlot::BuiltIn { .. } => unreachable!("it has just been replaced"),
         }
     }
 
@@ -116,25 +98,28 @@ impl Definitions {
 }
 
 impl Definitions {
-    /// The same as the message's own `full_name`, but it links nothing. A search of all types uses this.
+    /// The full name of a message. Unlike `self[id]` this links nothing, so it suits a search of all types.
     pub fn name_of(&self, id: MessageId) -> &str {
         match &self.messages[id.index()] {
             MessageSlot::Own(message) => &message.full_name,
-            MessageSlot::BuiltIn(deferred) => deferred.full_name(),
+            MessageSlot::BuiltIn { listed, .. } => &listed.full_name,
         }
     }
 
-    /// The same for its `role`.
+    /// The role of a message. This links nothing either.
     pub fn role_of(&self, id: MessageId) -> Role {
         match &self.messages[id.index()] {
             MessageSlot::Own(message) => message.role,
-            MessageSlot::BuiltIn(deferred) => deferred.role(),
+            MessageSlot::BuiltIn { listed, .. } if listed.kind == TypeKind::MapEntry => {
+                Role::MapEntry
+            }
+            MessageSlot::BuiltIn { .. } => Role::Plain,
         }
     }
 
     /// Whether the message is just as a built-in schema has it.
     pub fn is_built_in(&self, id: MessageId) -> bool {
-        matches!(self.messages[id.index()], MessageSlot::BuiltIn(_))
+        matches!(self.messages[id.index()], MessageSlot::BuiltIn { .. })
     }
 
     fn name_of_type(&self, id: TypeId) -> &str {
@@ -163,7 +148,10 @@ impl Definitions {
     }
 
     pub fn enum_named(&self, full_name: &str) -> Option<EnumId> {
-        if let TypeId::Enum(id) = self.type_named(full_name)? { Some(id) } else { None }
+        match self.type_named(full_name)? {
+            TypeId::Enum(id) => Some(id),
+            TypeId::Message(_) => None,
+        }
     }
 
     /// Each enum, with its full name.
@@ -198,7 +186,8 @@ impl Definitions {
         }
     }
 
-    /// The `inner` types and those `among` some others that they can lie in, in order of definition.
+    /// The `inner` types, and each type of `among` that can hold one of them at any depth. They are
+    /// in order of definition.
     pub fn around(
         &self,
         inner: impl IntoIterator<Item = MessageId>,
@@ -209,12 +198,8 @@ impl Definitions {
         while known < found.len() {
             known = found.len();
             for id in among.clone() {
-                if self[id]
-                    .fields
-                    .iter()
-                    .filter_map(|field| field.message())
-                    .any(|child| found.contains(&child))
-                {
+                let mut children = self[id].fields.iter().filter_map(|field| field.message());
+                if children.any(|child| found.contains(&child)) {
                     found.insert(id);
                 }
             }
@@ -228,11 +213,12 @@ impl Definitions {
         let mut pending: Vec<_> = from.into_iter().collect();
         while let Some(message) = pending.pop() {
             for child in self[message].fields.iter().filter_map(|field| field.message()) {
-                if !std::mem::replace(&mut reached[child.0 as usize], true) {
+                if !reached[child.index()] {
+                    reached[child.index()] = true;
                     pending.push(child);
                 }
             }
         }
-        self.message_ids().filter(|id| reached[id.0 as usize]).collect()
+        self.message_ids().filter(|id| reached[id.index()]).collect()
     }
 }

@@ -59,7 +59,7 @@ pub mod field {
     // In its options.
     pub const IS_PACKED: u32 = 2;
     pub const FEATURES: u32 = 21;
-    /// A value of `LABEL`.
+    // These are values of `LABEL`.
     pub const REQUIRED: i32 = 2;
     pub const REPEATED: i32 = 3;
 }
@@ -91,6 +91,11 @@ pub mod source_info {
 
 /// protoc nests messages 32 deep at most.
 pub const MAX_NESTING: usize = 100;
+
+/// The scopes in which a name in `scope` is sought: `a.b.c`, then `a.b`, then `a`.
+pub fn scopes_outwards(scope: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(scope), |inner| inner.rsplit_once('.').map(|(outer, _)| outer))
+}
 
 /// Any one encoded message of `descriptor.proto`.
 #[derive(Debug, Clone, Copy)]
@@ -139,13 +144,11 @@ impl<'a> DescriptorParts<'a> {
         parts
     }
 
-    /// The descriptor if it has the list of this `number`, and else an empty one.
-    pub fn with(&self, number: u32) -> Descriptor<'a> {
-        if self.numbers >> number & 1 == 1 { self.whole } else { Descriptor(&[]) }
-    }
-
+    /// The same as [`Descriptor::all`], but it does not search for a list that is absent.
     pub fn list(&self, number: u32) -> impl Iterator<Item = Descriptor<'a>> + use<'a> {
-        self.with(number).all(number)
+        let is_present = self.numbers & (1 << number) != 0;
+        let searched = if is_present { self.whole } else { Descriptor(&[]) };
+        searched.all(number)
     }
 
     /// Whether a message sets this one of the [`message_options`].
@@ -176,31 +179,36 @@ pub fn is_sound_set(encoded: &[u8]) -> bool {
     is_sound(DescriptorKind::Set, encoded, 0)
 }
 
-fn is_sound(part: DescriptorKind, encoded: &[u8], depth: usize) -> bool {
-    if let DescriptorKind::Text = part {
+fn is_sound(kind: DescriptorKind, encoded: &[u8], depth: usize) -> bool {
+    if let DescriptorKind::Text = kind {
         return str::from_utf8(encoded).is_ok();
     }
+    if depth > MAX_NESTING {
+        return false;
+    }
     let mut parsed = 0;
-    let is_sound_field = |found: wire::Field| {
+    for found in wire::fields(encoded) {
         parsed += found.bytes;
-        let inner = match (part, found.tag.number()) {
-            (DescriptorKind::Set, set::FILE) => DescriptorKind::File,
-            (DescriptorKind::Set, _) => return true,
-            (_, NAME) | (DescriptorKind::File, file::PACKAGE | file::IMPORT) => {
-                DescriptorKind::Text
-            }
-            (DescriptorKind::File, file::MESSAGE) | (DescriptorKind::Message, message::NESTED) => {
-                DescriptorKind::Message
-            }
-            (DescriptorKind::File, file::ENUM) | (DescriptorKind::Message, message::ENUM) => {
-                DescriptorKind::Enum
-            }
-            (DescriptorKind::File, file::EXTENSION)
-            | (DescriptorKind::Message, message::FIELD | message::EXTENSION)
-            | (DescriptorKind::Enum, enumeration::VALUE) => DescriptorKind::Named,
-            _ => return true,
-        };
-        found.tag.wire_type() == LENGTH && is_sound(inner, found.payload, depth + 1)
-    };
-    depth <= MAX_NESTING && wire::fields(encoded).all(is_sound_field) && parsed == encoded.len()
+        let Some(inner) = kind_of_field(kind, found.tag.number()) else { continue };
+        if found.tag.wire_type() != LENGTH || !is_sound(inner, found.payload, depth + 1) {
+            return false;
+        }
+    }
+    parsed == encoded.len()
+}
+
+/// What the field of this `number` holds in a descriptor of the kind `holder`, if that is checked.
+fn kind_of_field(holder: DescriptorKind, number: u32) -> Option<DescriptorKind> {
+    use DescriptorKind::{Enum, File, Message, Named, Set, Text};
+    match (holder, number) {
+        (Set, set::FILE) => Some(File),
+        (Set, _) => None,
+        (_, NAME) | (File, file::PACKAGE | file::IMPORT) => Some(Text),
+        (File, file::MESSAGE) | (Message, message::NESTED) => Some(Message),
+        (File, file::ENUM) | (Message, message::ENUM) => Some(Enum),
+        (File, file::EXTENSION)
+        | (Message, message::FIELD | message::EXTENSION)
+        | (Enum, enumeration::VALUE) => Some(Named),
+        _ => None,
+    }
 }

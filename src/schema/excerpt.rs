@@ -5,8 +5,8 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use prost::Message as _;
 
-use super::definitions::{Definitions, EnumId, MessageId};
-use super::message_type::{Field, Kind, Role, Scalar};
+use super::definitions::Definitions;
+use super::message_type::{EnumId, Field, Kind, MessageId, Role, Scalar};
 use crate::base::text::printable;
 
 #[derive(prost::Message)]
@@ -50,18 +50,19 @@ impl Definitions {
     pub fn excerpt(&self, id: MessageId) -> Vec<u8> {
         let message = &self[id];
         let mut files = Vec::<String>::new();
-        let field = |field: &Arc<Field>| {
+        let mut fields = Vec::new();
+        for field in &message.fields {
             let (kind, type_name) = match &field.kind {
                 Kind::Scalar(scalar) => (Some(*scalar), ""),
                 Kind::Enum(_) => (Some(Scalar::Enum), ""),
                 Kind::Message(inner) => (Some(Scalar::Message), &*self[*inner].full_name),
                 Kind::Undefined { name, declared } => (*declared, &**name),
             };
-            let file = files.iter().position(|name| *name == *field.file).unwrap_or_else(|| {
+            let file = files.iter().position(|name| *name == *field.file).unwrap_or(files.len());
+            if file == files.len() {
                 files.push(field.file.to_string());
-                files.len() - 1
-            });
-            SavedField {
+            }
+            fields.push(SavedField {
                 name: field.name.to_string(),
                 number: field.number,
                 kind: kind.map_or(0, Into::into),
@@ -71,9 +72,8 @@ impl Definitions {
                 oneof: field.oneof.as_deref().map(Into::into),
                 file: file as u32,
                 line: field.line,
-            }
-        };
-        let fields = message.fields.iter().map(field).collect();
+            });
+        }
         let item_of = if let Role::ItemOf(set) = message.role { &self[set].full_name } else { "" };
         let name = message.full_name.to_string();
         let is_map_entry = message.role == Role::MapEntry;
@@ -102,29 +102,19 @@ impl Definitions {
             for field in saved.fields {
                 let name = Arc::<str>::from(printable(&field.name));
                 if let Some(first) = names.get(&(id, field.number)) {
-                    renamed = renamed
-                        .or((*first != name)
-                            .then(|| format!("{owner}.{first} is also called {name}")));
+                    if *first != name && renamed.is_none() {
+                        renamed = Some(format!("{owner}.{first} is also called {name}"));
+                    }
                     continue;
                 }
                 names.insert((id, field.number), name.clone());
-                let kind = match Scalar::try_from(field.kind).ok().filter(|_| !field.is_undefined) {
-                    Some(Scalar::Message | Scalar::Group) => {
-                        Kind::Message(definitions.declare(&field.type_name))
-                    }
-                    Some(Scalar::Enum) => Kind::Enum(EnumId(0)),
-                    Some(scalar) => Kind::Scalar(scalar),
-                    None => Kind::Undefined {
-                        name: printable(&field.type_name).into(),
-                        declared: field.kind.try_into().ok(),
-                    },
-                };
+                let kind = definitions.kind_of_saved(&field);
                 definitions.message_mut(id).fields.push(Arc::new(Field {
                     repeated: field.is_repeated,
                     oneof: field.oneof.map(Into::into),
                     file: saved.files.get(field.file as usize).map_or("", String::as_str).into(),
                     line: field.line,
-                    ..Field::plain((owner.clone(), name), field.number, kind)
+                    ..Field::plain(owner.clone(), name, field.number, kind)
                 }));
             }
         }
@@ -132,6 +122,21 @@ impl Definitions {
             definitions.message_mut(id).fields.sort_by_key(|field| field.number);
         }
         Ok((definitions, renamed))
+    }
+
+    /// The kind of a saved `field`. Its message type, if it has one, is declared.
+    fn kind_of_saved(&mut self, field: &SavedField) -> Kind {
+        let declared = Scalar::try_from(field.kind).ok();
+        let undefined = || Kind::Undefined { name: printable(&field.type_name).into(), declared };
+        if field.is_undefined {
+            return undefined();
+        }
+        match declared {
+            Some(Scalar::Message | Scalar::Group) => Kind::Message(self.declare(&field.type_name)),
+            Some(Scalar::Enum) => Kind::Enum(EnumId(0)),
+            Some(scalar) => Kind::Scalar(scalar),
+            None => undefined(),
+        }
     }
 
     fn declare(&mut self, name: &str) -> MessageId {

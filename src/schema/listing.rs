@@ -1,75 +1,75 @@
-//! The types of a built-in set, as `build.rs` lists them. Reading a thousand descriptors for their
-//! names would be a fifth of a run on a small input.
-//!
-//! The entries hold offsets and no pointers, so that the loader has nothing to relocate.
+//! The types of a built-in set, without their fields. A run uses a few dozen of the thousands of
+//! built-in messages, so each gets its fields only when it is first used.
 
-use std::fmt;
-use std::ops::Range;
-
-use super::descriptor::Descriptor;
+use super::descriptor::{Descriptor, DescriptorParts, NAME, file, message, message_options, set};
 use super::syntax::Syntax;
 
-/// A set that has no source lines, extensions or MessageSets, and defines every type that it names
-/// or imports one that does.
-pub struct Listing {
-    pub encoded: &'static [u8],
-    /// The names of the types and of their files, end to end.
-    pub names: &'static str,
-    /// The types, in the order in which linking the set would define them.
-    pub entries: &'static [Entry],
-}
-
-/// One type of a [`Listing`]. Its `Debug` form is the Rust that `build.rs` writes.
 #[derive(Debug)]
-pub struct Entry {
-    pub kind: EntryKind,
-    pub full_name: Range<u32>,
-    pub file_name: Range<u32>,
-    /// Where its descriptor lies in the set.
-    pub descriptor: Range<u32>,
-    pub syntax: Syntax,
+pub struct ListedType {
+    pub kind: TypeKind,
+    pub full_name: String,
+    pub file: ListedFile,
+    pub descriptor: Descriptor<'static>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum EntryKind {
+pub enum TypeKind {
     Message,
     MapEntry,
     Enum,
 }
 
-/// An entry, with the listing that its offsets point into.
-#[derive(Clone, Copy)]
-pub struct ListedType {
-    listing: &'static Listing,
-    pub entry: &'static Entry,
+/// What the types of one file share.
+#[derive(Debug, Clone, Copy)]
+pub struct ListedFile {
+    pub name: &'static str,
+    pub syntax: Syntax,
 }
 
-impl Listing {
-    pub fn types(&'static self) -> impl Iterator<Item = ListedType> {
-        self.entries.iter().map(move |entry| ListedType { listing: self, entry })
+/// The types of an `encoded` set, in the order in which linking it would define them.
+///
+/// The set must have no source lines, extensions or MessageSets, and each file must have a package.
+pub fn list_types(encoded: &'static [u8]) -> Vec<ListedType> {
+    let mut types = Vec::new();
+    for descriptor in Descriptor(encoded).all(set::FILE) {
+        let name = text(descriptor.text(NAME));
+        let file = ListedFile { name, syntax: Syntax::of_file(descriptor) };
+        let package = text(descriptor.text(file::PACKAGE));
+        for enumeration in descriptor.all(file::ENUM) {
+            types.push(listed_enum(file, package, enumeration));
+        }
+        for message in descriptor.all(file::MESSAGE) {
+            list_message(file, package, message, &mut types);
+        }
+    }
+    types
+}
+
+/// Adds a message and all that is nested in it to `types`.
+fn list_message(
+    file: ListedFile,
+    scope: &str,
+    descriptor: Descriptor<'static>,
+    types: &mut Vec<ListedType>,
+) {
+    let parts = DescriptorParts::of(descriptor);
+    let full_name = [scope, text(parts.name)].join(".");
+    let is_map_entry = parts.has_option(message_options::IS_MAP_ENTRY);
+    let kind = if is_map_entry { TypeKind::MapEntry } else { TypeKind::Message };
+    types.push(ListedType { kind, full_name: full_name.clone(), file, descriptor });
+    for enumeration in parts.list(message::ENUM) {
+        types.push(listed_enum(file, &full_name, enumeration));
+    }
+    for nested in parts.list(message::NESTED) {
+        list_message(file, &full_name, nested, types);
     }
 }
 
-impl ListedType {
-    pub fn full_name(self) -> &'static str {
-        &self.listing.names[widened(&self.entry.full_name)]
-    }
-
-    pub fn file_name(self) -> &'static str {
-        &self.listing.names[widened(&self.entry.file_name)]
-    }
-
-    pub fn descriptor(self) -> Descriptor<'static> {
-        Descriptor(&self.listing.encoded[widened(&self.entry.descriptor)])
-    }
+fn listed_enum(file: ListedFile, scope: &str, descriptor: Descriptor<'static>) -> ListedType {
+    let full_name = [scope, text(descriptor.text(NAME))].join(".");
+    ListedType { kind: TypeKind::Enum, full_name, file, descriptor }
 }
 
-impl fmt::Debug for ListedType {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(self.full_name())
-    }
-}
-
-fn widened(range: &Range<u32>) -> Range<usize> {
-    range.start as usize..range.end as usize
+fn text(bytes: &[u8]) -> &str {
+    str::from_utf8(bytes).expect("the names in a built-in set are UTF-8")
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::definitions::{Definitions, MessageId};
-use super::message_type::{Field, short_name};
+use super::definitions::Definitions;
+use super::message_type::{Field, MessageId, short_name};
 use crate::base::error::{Error, Result};
 use crate::base::text;
 
@@ -42,22 +42,29 @@ impl Definitions {
     pub fn no_such_type(&self, name: &str, ids: impl Iterator<Item = MessageId>) -> Error {
         let name = name.trim_start_matches('.');
         let full_names = ids.map(|id| self.name_of(id));
-        let compared = if name.contains('.') { |name| name } else { short_name };
-        let pairs = full_names.map(|full_name| (full_name, compared(full_name)));
-        let hint = text::nearest(name, pairs, |&(_, compared)| compared)
-            .map(|(full_name, _)| format!("; the nearest is {full_name}"))
-            .unwrap_or_default();
+        let nearest = if name.contains('.') {
+            text::nearest(name, full_names, |full_name| full_name)
+        } else {
+            text::nearest(name, full_names, |full_name| short_name(full_name))
+        };
+        let hint = hint_at(nearest);
         Error::usage(format!("the schema has no message type {name}{hint}"))
     }
 
     pub fn find_field(&self, message: MessageId, name: &str) -> Result<&Arc<Field>> {
         let message = &self[message];
         message.field_named(name).ok_or_else(|| {
-            let hint = text::nearest(name, &message.fields, |field| &field.name)
-                .map(|field| format!("; the nearest is {}", field.name))
-                .unwrap_or_default();
+            let nearest = text::nearest(name, &message.fields, |field| &field.name);
+            let hint = hint_at(nearest.map(|field| &*field.name));
             Error::usage(format!("{} has no field {name}{hint}", message.full_name))
         })
+    }
+}
+
+fn hint_at(nearest: Option<&str>) -> String {
+    match nearest {
+        Some(name) => format!("; the nearest is {name}"),
+        None => String::new(),
     }
 }
 

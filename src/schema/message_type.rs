@@ -5,8 +5,21 @@ use std::sync::Arc;
 
 pub use prost_types::field_descriptor_proto::Type as Scalar;
 
-use super::definitions::{EnumId, MessageId};
 use crate::base::wire;
+
+/// The index of a message type in its `Definitions`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct MessageId(pub(super) u32);
+
+impl MessageId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The index of an enum in its `Definitions`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct EnumId(pub(super) u32);
 
 #[derive(Debug, Clone, Default)]
 pub struct Message {
@@ -94,8 +107,8 @@ pub fn scalar_wire_type(scalar: Scalar) -> u32 {
 }
 
 impl Field {
-    /// A single field of no file, given its owner and its name.
-    pub fn plain((owner, name): (Arc<str>, Arc<str>), number: u32, kind: Kind) -> Self {
+    /// A field that is not repeated, and that no file declares.
+    pub fn plain(owner: Arc<str>, name: Arc<str>, number: u32, kind: Kind) -> Self {
         Self {
             name,
             owner,
@@ -131,11 +144,10 @@ impl Field {
 
     /// The full name that an extension has where it is declared.
     pub fn extension_name(&self) -> Option<&str> {
-        self.json_name
-            .as_deref()
-            .filter(|_| self.is_extension)?
-            .strip_prefix('[')?
-            .strip_suffix(']')
+        if !self.is_extension {
+            return None;
+        }
+        self.json_name.as_deref()?.strip_prefix('[')?.strip_suffix(']')
     }
 
     pub fn is_called(&self, full_name: &str) -> bool {

@@ -20,13 +20,14 @@ use prost::Message as _;
 use prost_types::FileDescriptorSet;
 
 use self::builtin::Builtin;
-pub(crate) use self::definitions::{Definitions, EnumId, MessageId};
-use self::descriptor::Descriptor;
-use self::link::EncodedSet;
+pub(crate) use self::definitions::Definitions;
+use self::descriptor::{Descriptor, NAME, file, message, set};
+use self::link::SetToLink;
 pub(crate) use self::link::message_set;
 pub(crate) use self::lookup::list;
 pub(crate) use self::message_type::{
-    Field, Kind, Role, Scalar, WireForm, scalar_name, scalar_wire_type, short_name,
+    EnumId, Field, Kind, MessageId, Role, Scalar, WireForm, scalar_name, scalar_wire_type,
+    short_name,
 };
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -50,8 +51,8 @@ pub struct Schema {
     /// The full name of the type that the schema was made from, if it was made from one.
     pub(crate) root_type: Option<String>,
     own: OnceLock<Own>,
-    /// The built-in schemas of the first rank, of the first two and so on, each with the user's files.
-    ranked: [OnceLock<Arc<Definitions>>; 3],
+    /// Every built-in schema, extended by the user's files.
+    everything: OnceLock<Arc<Definitions>>,
 }
 
 /// The user's files, followed by the well-known types.
@@ -139,7 +140,7 @@ impl Schema {
     pub(crate) fn add(&mut self, set: Vec<u8>) {
         self.sets.push(set);
         self.own.take();
-        self.ranked = Default::default();
+        self.everything.take();
     }
 
     pub(crate) fn has_own_files(&self) -> bool {
@@ -158,39 +159,34 @@ impl Schema {
     /// The types at a path of `indexes` among the messages of a file, as a Confluent header gives
     /// it. Files that others import are not meant.
     pub(crate) fn own_types_at(&self, indexes: &[u64]) -> Vec<Root> {
-        use self::descriptor::{NAME, file, message, set};
         let files = || self.own_sets().flat_map(|encoded| Descriptor(encoded).all(set::FILE));
         let imported: AHashSet<_> =
             files().flat_map(|proto| proto.all(file::IMPORT)).map(|import| import.0).collect();
-        let type_in = |mut holder: Descriptor| {
-            let mut name = holder.text(file::PACKAGE).to_vec();
-            let mut list = file::MESSAGE;
-            for &index in indexes {
-                holder = holder.all(list).nth(index.try_into().ok()?)?;
-                list = message::NESTED;
-                name = [&name, holder.text(NAME)].join(&b'.');
+        let mut ids = Vec::new();
+        for proto in files() {
+            if !imported.contains(proto.text(NAME))
+                && let Some(name) = full_name_at(proto, indexes)
+                && let Some(id) = self.own().definitions.message_named(&name)
+            {
+                ids.push(id);
             }
-            self.own()
-                .definitions
-                .message_named(str::from_utf8(&name).ok()?.trim_start_matches('.'))
-        };
-        let mut ids: Vec<_> = files()
-            .filter(|proto| !imported.contains(proto.text(NAME)))
-            .filter_map(type_in)
-            .collect();
-        ids.sort_by_key(|id| id.index());
+        }
+        if ids.is_empty() {
+            return Vec::new();
+        }
+        ids.sort();
         ids.dedup();
-        ids.first().map_or(Vec::new(), |_| roots(&self.own().definitions, ids.iter().copied()))
+        roots(&self.own().definitions, ids.into_iter())
     }
 
     fn own_sets(&self) -> impl Iterator<Item = &[u8]> {
         self.sets.iter().map(Vec::as_slice)
     }
 
-    fn own_and_well_known(&self) -> impl Iterator<Item = EncodedSet<'_>> {
-        self.own_sets()
-            .map(EncodedSet::Own)
-            .chain([EncodedSet::BuiltIn(&builtin::WELL_KNOWN.listing)])
+    fn own_and_well_known(&self) -> Vec<SetToLink<'_>> {
+        let mut sets = Vec::from_iter(self.own_sets().map(SetToLink::Own));
+        sets.push(builtin::WELL_KNOWN.set());
+        sets
     }
 
     fn own(&self) -> &Own {
@@ -206,32 +202,35 @@ impl Schema {
         })
     }
 
-    /// Every built-in schema, extended by the user's files.
+    /// Every built-in schema, extended by the user's files. Those are of the first rank.
     fn everything(&self) -> &Arc<Definitions> {
-        self.up_to_rank(builtin::RANKS.len() - 1)
-    }
-
-    /// The same, without the schemas after the rank `last`. The user's files are of the first rank.
-    fn up_to_rank(&self, last: usize) -> &Arc<Definitions> {
-        self.ranked[last].get_or_init(|| {
+        self.everything.get_or_init(|| {
             let mut sets = Vec::new();
-            let mut last_sets = Vec::new();
-            for (rank, schemas) in builtin::RANKS[..=last].iter().enumerate() {
-                sets.extend(schemas.iter().map(|one| EncodedSet::BuiltIn(&one.listing)));
-                sets.extend(self.own_sets().filter(|_| rank == 0).map(EncodedSet::Own));
-                last_sets.push(sets.len() - 1);
+            let mut last_set_of_each_rank = Vec::new();
+            for (rank, schemas) in builtin::RANKS.iter().enumerate() {
+                sets.extend(schemas.iter().map(|schema| schema.set()));
+                if rank == 0 {
+                    sets.extend(self.own_sets().map(SetToLink::Own));
+                }
+                last_set_of_each_rank.push(sets.len() - 1);
             }
             let mut definitions = Definitions::default();
             let counts = definitions.link(sets);
-            definitions.rank_ends = last_sets.into_iter().map(|index| counts[index]).collect();
+            definitions.rank_ends = last_set_of_each_rank.iter().map(|&set| counts[set]).collect();
             Arc::new(definitions)
         })
     }
 
     /// The built-in type that a user with files of their own calls `name`, if those lack it.
     pub(crate) fn builtin_beside_own(&self, name: &str) -> Option<Root> {
-        let own = &self.has_own_files().then(|| self.own())?.definitions;
-        own.find(name, own.message_ids()).ok()?.map_or_else(|| self.root(name).ok(), |_| None)
+        if !self.has_own_files() {
+            return None;
+        }
+        let own = &self.own().definitions;
+        match own.find(name, own.message_ids()) {
+            Ok(None) => self.root(name).ok(),
+            Ok(Some(_)) | Err(_) => None,
+        }
     }
 
     /// The types of the user's files, map entries aside.
@@ -265,11 +264,6 @@ impl Schema {
         } else if let Some(builtin) = Root::builtin(full_name) {
             return Ok(builtin);
         }
-        // Most names are found without the last rank, which takes time to link.
-        let usual = self.up_to_rank(builtin::RANKS.len() - 2);
-        if let Some(message) = usual.find(name, usual.message_ids())? {
-            return root(usual, message);
-        }
         let all = self.everything();
         match all.find(name, all.message_ids())? {
             Some(message) => root(all, message),
@@ -281,28 +275,34 @@ impl Schema {
         }
     }
 
-    /// Definitions that hold the `named` roots and, if there are `extended` ones, any root that
-    /// could be found. Those are the built-in roots that may stand beside the user's own.
+    /// Definitions that hold all the `named` roots. `extended` is given if further roots may yet be
+    /// detected, and lists the built-in ones that may then stand beside the user's own.
     pub(crate) fn for_several(
         &self,
         named: &[Root],
         extended: Option<&[&str]>,
     ) -> Arc<Definitions> {
-        let is_shared = |first: &&Root| {
-            named.iter().all(|root| Arc::ptr_eq(&root.definitions, &first.definitions))
-        };
-        if let Some(first) = named.first().filter(is_shared).filter(|_| extended.is_none()) {
+        if extended.is_none()
+            && let Some(first) = named.first()
+            && named.iter().all(|root| Arc::ptr_eq(&root.definitions, &first.definitions))
+        {
             return first.definitions.clone();
-        } else if !self.has_own_files() {
+        }
+        if !self.has_own_files() {
             return self.everything().clone();
         }
         // The user's files are the whole schema of their own roots, so only what they lack is added.
         let extended = extended.unwrap_or_default().iter().copied();
-        let names = named.iter().map(|root| &**root.name()).chain(extended);
-        let lacking = names.filter(|name| self.own().definitions.message_named(name).is_none());
-        let builtin = lacking.filter_map(Builtin::home_of).flat_map(Builtin::with_imports);
+        let mut sets = self.own_and_well_known();
+        for name in named.iter().map(|root| &**root.name()).chain(extended) {
+            if self.own().definitions.message_named(name).is_none()
+                && let Some(builtin) = Builtin::home_of(name)
+            {
+                sets.extend(builtin.sets_with_imports());
+            }
+        }
         let mut definitions = Definitions::default();
-        definitions.link(self.own_and_well_known().chain(builtin.map(EncodedSet::BuiltIn)));
+        definitions.link(sets);
         Arc::new(definitions)
     }
 
@@ -313,7 +313,10 @@ impl Schema {
             return root;
         }
         let definitions = self.everything().clone();
-        definitions.message_named(root.name()).map_or(root, |message| Root { definitions, message })
+        match definitions.message_named(root.name()) {
+            Some(message) => Root { definitions, message },
+            None => root,
+        }
     }
 }
 
@@ -321,6 +324,20 @@ fn roots(definitions: &Arc<Definitions>, ids: impl Iterator<Item = MessageId>) -
     ids.filter(|&id| definitions.role_of(id) == Role::Plain)
         .map(|message| Root { definitions: definitions.clone(), message })
         .collect()
+}
+
+/// The full name of the message at a path of `indexes` in the file that `proto` describes.
+fn full_name_at(proto: Descriptor, indexes: &[u64]) -> Option<String> {
+    let mut name = str::from_utf8(proto.text(file::PACKAGE)).ok()?.to_owned();
+    let mut holder = proto;
+    let mut list = file::MESSAGE;
+    for &index in indexes {
+        holder = holder.all(list).nth(index.try_into().ok()?)?;
+        list = message::NESTED;
+        name.push('.');
+        name.push_str(str::from_utf8(holder.text(NAME)).ok()?);
+    }
+    Some(name.trim_start_matches('.').to_owned())
 }
 
 /// A descriptor set without its compression, if it is a sound one.
@@ -334,13 +351,15 @@ fn plain_descriptor_set(encoded: &[u8]) -> Result<Vec<u8>> {
             .map_err(|cause| invalid(cause.to_string().into()))?,
         None => plain.extend(encoded),
     }
-    let has_files = Descriptor(&plain).all(descriptor::set::FILE).next().is_some();
-    match descriptor::is_sound_set(&plain) {
-        true if has_files => Ok(plain),
-        _ if !plain.is_empty() && text::is_readable(&plain) => {
-            Err(invalid(remark!["it is text; pass a .proto file with ", Setting::Proto]))
-        }
-        true => Err(invalid("it holds no files".into())),
-        false => Err(invalid("it is cut short, corrupt or another kind of file".into())),
+    let has_files = Descriptor(&plain).all(set::FILE).next().is_some();
+    let is_sound = descriptor::is_sound_set(&plain);
+    if is_sound && has_files {
+        Ok(plain)
+    } else if !plain.is_empty() && text::is_readable(&plain) {
+        Err(invalid(remark!["it is text; pass a .proto file with ", Setting::Proto]))
+    } else if is_sound {
+        Err(invalid("it holds no files".into()))
+    } else {
+        Err(invalid("it is cut short, corrupt or another kind of file".into()))
     }
 }

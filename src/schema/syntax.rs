@@ -17,33 +17,40 @@ impl Syntax {
         let name = file.text(file::SYNTAX);
         let has_edition = name == b"editions";
         let is_proto3 = name == b"proto3";
-        let usual = Self {
+        let mut syntax = Self {
             has_presence: !is_proto3,
             has_edition,
             is_packed: is_proto3 || has_edition,
             is_delimited: false,
         };
-        file.all(file::OPTIONS)
-            .flat_map(|options| options.all(file::FEATURES))
-            .fold(usual, Self::with)
+        for options in file.all(file::OPTIONS) {
+            for stated in options.all(file::FEATURES) {
+                syntax.apply_features(stated);
+            }
+        }
+        syntax
     }
 
-    /// The syntax of a field that has these `options`, in a file that has this one.
-    pub fn of_field(self, options: Descriptor) -> Self {
-        let is_packed = options.integer(field::IS_PACKED).map_or(self.is_packed, |flag| flag != 0);
-        options.all(field::FEATURES).fold(Self { is_packed, ..self }, Self::with)
+    /// The syntax of a field that has these `options`, in a file that has this syntax.
+    pub fn of_field(mut self, options: Descriptor) -> Self {
+        if let Some(flag) = options.integer(field::IS_PACKED) {
+            self.is_packed = flag != 0;
+        }
+        for stated in options.all(field::FEATURES) {
+            self.apply_features(stated);
+        }
+        self
     }
 
-    fn with(self, stated: Descriptor) -> Self {
-        let is = |feature, wanted| stated.integer(feature).map(|value| value == wanted);
-        Self {
-            has_presence: is(features::FIELD_PRESENCE, features::IMPLICIT)
-                .map_or(self.has_presence, |is_implicit| !is_implicit),
-            is_packed: is(features::REPEATED_FIELD_ENCODING, features::PACKED)
-                .unwrap_or(self.is_packed),
-            is_delimited: is(features::MESSAGE_ENCODING, features::DELIMITED)
-                .unwrap_or(self.is_delimited),
-            ..self
+    fn apply_features(&mut self, stated: Descriptor) {
+        if let Some(value) = stated.integer(features::FIELD_PRESENCE) {
+            self.has_presence = value != features::IMPLICIT;
+        }
+        if let Some(value) = stated.integer(features::REPEATED_FIELD_ENCODING) {
+            self.is_packed = value == features::PACKED;
+        }
+        if let Some(value) = stated.integer(features::MESSAGE_ENCODING) {
+            self.is_delimited = value == features::DELIMITED;
         }
     }
 }

@@ -179,9 +179,11 @@ mod unix {
     #[test]
     fn a_signal_ends_with_a_message_and_no_output() {
         // SIGBUS is what a mapped file that shrinks raises.
-        for (signal, message, ending) in
-            [("-TERM", "interrupted", (None, Some(15))), ("-QUIT", "interrupted", (None, Some(3))), ("-BUS", "shrank", (Some(2), None))]
-        {
+        for (signal, message, ending) in [
+            ("-TERM", "interrupted", (None, Some(15))),
+            ("-QUIT", "interrupted", (None, Some(3))),
+            ("-BUS", "shrank", (Some(2), None)),
+        ] {
             let scratch = Scratch::new();
             let before = file_names(&scratch);
             let mut command = scratch.command("- out.pprof");

@@ -32,7 +32,14 @@ mod unix {
 
     /// The signals with which a user, a supervisor or a limit ends a process.
     const ENDING_SIGNALS: [c_int; 8] = [
-        libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGALRM, libc::SIGUSR1, libc::SIGUSR2, libc::SIGXCPU,
+        libc::SIGHUP,
+        libc::SIGINT,
+        libc::SIGQUIT,
+        libc::SIGTERM,
+        libc::SIGALRM,
+        libc::SIGUSR1,
+        libc::SIGUSR2,
+        libc::SIGXCPU,
     ];
 
     /// `SIGBUS` is raised by the read of a mapped file that has shrunk. The read cannot be resumed,

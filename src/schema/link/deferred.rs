@@ -1,54 +1,48 @@
-//! A run uses a few dozen of the thousand built-in messages, so those are linked on first use.
+//! Giving a built-in message its fields, which happens when it is first used.
 
-use std::sync::{Arc, OnceLock};
+use std::ops::Index;
+use std::sync::Arc;
 
 use super::field::{Declared, define_field, oneof_names};
-use crate::schema::definitions::{Definitions, MessageId};
+use crate::schema::definitions::{Definitions, MessageSlot};
 use crate::schema::descriptor::{DescriptorParts, message};
-use crate::schema::listing::{EntryKind, ListedType};
-use crate::schema::message_type::{Message, Role};
+use crate::schema::listing::ListedType;
+use crate::schema::message_type::{Message, MessageId};
 
-/// A message that is just as a built-in schema has it.
-#[derive(Debug, Clone)]
-pub struct Deferred {
-    listed: ListedType,
-    linked: OnceLock<Box<Message>>,
+impl Index<MessageId> for Definitions {
+    type Output = Message;
+
+    fn index(&self, id: MessageId) -> &Message {
+        match &self.messages[id.index()] {
+            MessageSlot::Own(message) => message,
+            MessageSlot::BuiltIn { listed, linked } => {
+                linked.get_or_init(|| Box::new(link(self, id, listed)))
+            }
+        }
+    }
 }
 
-impl Deferred {
-    pub(super) fn new(listed: ListedType) -> Self {
-        Self { listed, linked: OnceLock::new() }
+/// The `listed` message, whose id in `definitions` is `id`.
+fn link(definitions: &Definitions, id: MessageId, listed: &ListedType) -> Message {
+    let full_name = Arc::<str>::from(listed.full_name.as_str());
+    let file = Arc::<str>::from(listed.file.name);
+    let oneofs = oneof_names(listed.descriptor);
+    let mut fields = Vec::new();
+    for descriptor in listed.descriptor.all(message::FIELD) {
+        let declared = Declared {
+            descriptor,
+            owner: Some(id),
+            scope: full_name.clone(),
+            file: file.clone(),
+            line: None,
+            oneofs: oneofs.clone(),
+            syntax: listed.file.syntax,
+        };
+        if let Some((_, field)) = define_field(definitions, declared) {
+            fields.push(Arc::new(field));
+        }
     }
-
-    pub fn full_name(&self) -> &'static str {
-        self.listed.full_name()
-    }
-
-    pub fn role(&self) -> Role {
-        if self.listed.entry.kind == EntryKind::MapEntry { Role::MapEntry } else { Role::Plain }
-    }
-
-    /// The message, whose id in `definitions` is `id`.
-    pub fn linked(&self, definitions: &Definitions, id: MessageId) -> &Message {
-        self.linked.get_or_init(|| {
-            let whole = self.listed.descriptor();
-            let full_name = Arc::<str>::from(self.full_name());
-            let file = Arc::<str>::from(self.listed.file_name());
-            let oneofs = oneof_names(whole);
-            let declared = whole.all(message::FIELD).map(|descriptor| Declared {
-                descriptor,
-                owner: Some(id),
-                scope: full_name.clone(),
-                file: file.clone(),
-                line: None,
-                oneofs: oneofs.clone(),
-                syntax: self.listed.entry.syntax,
-            });
-            let defined = declared.filter_map(|declared| define_field(definitions, declared));
-            let mut fields = Vec::from_iter(defined.map(|(_, field)| Arc::new(field)));
-            fields.sort_by_key(|field| field.number);
-            let withheld = DescriptorParts::of(whole).withheld_numbers().collect();
-            Box::new(Message { full_name, fields, withheld, role: self.role() })
-        })
-    }
+    fields.sort_by_key(|field| field.number);
+    let withheld = DescriptorParts::of(listed.descriptor).withheld_numbers().collect();
+    Message { full_name, fields, withheld, role: definitions.role_of(id) }
 }

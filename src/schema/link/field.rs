@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use super::names::{dotted_identifier, identifier, qualified};
 use crate::base::wire;
-use crate::schema::definitions::{Definitions, MessageId, TypeId};
-use crate::schema::descriptor::{self, Descriptor, NAME, field, message};
-use crate::schema::message_type::{Field, Kind, Role, Scalar, WireForm, scalar_wire_type};
+use crate::schema::definitions::{Definitions, TypeId};
+use crate::schema::descriptor::{self, Descriptor, NAME, field, message, scopes_outwards};
+use crate::schema::message_type::{
+    Field, Kind, MessageId, Role, Scalar, WireForm, scalar_wire_type,
+};
 use crate::schema::syntax::Syntax;
 
 pub fn oneof_names(message: Descriptor) -> Arc<[Arc<str>]> {
@@ -27,62 +29,103 @@ pub struct Declared<'a> {
     pub syntax: Syntax,
 }
 
-pub fn define_field(definitions: &Definitions, declared: Declared) -> Option<(MessageId, Field)> {
-    let Declared { descriptor, scope, file, line, oneofs, mut syntax, .. } = declared;
-    let mut name: &[u8] = &[];
-    let mut extendee: &[u8] = &[];
-    let mut type_name: &[u8] = &[];
-    let mut number = 0;
-    let mut label = 0;
-    let mut stated = None;
-    let mut oneof_index = None;
-    let mut is_optional = None;
-    let mut json_name = None;
-    let mut options = None;
-    for found in wire::fields(descriptor.0) {
-        match (found.tag.number(), found.varint().map(|value| value as i32)) {
-            (NAME, None) => name = found.payload,
-            (field::EXTENDEE, None) => extendee = found.payload,
-            (field::TYPE_NAME, None) => type_name = found.payload,
-            (field::NUMBER, Some(value)) => number = value,
-            (field::ONEOF_INDEX, Some(value)) => oneof_index = usize::try_from(value).ok(),
-            (field::IS_PROTO3_OPTIONAL, Some(value)) => is_optional = Some(value != 0),
-            (field::OPTIONS, None) => options = Some(Descriptor(found.payload)),
-            (field::JSON_NAME, None) => json_name = Some(found.payload),
-            (field::LABEL, Some(value)) => label = value,
-            (field::TYPE, Some(value)) => stated = Scalar::try_from(value).ok(),
-            _ => {}
-        }
-    }
-    let owner = declared.owner.or_else(|| match resolve(definitions, &scope, extendee)? {
-        TypeId::Message(id) => Some(id),
-        TypeId::Enum(_) => None,
-    })?;
-    let kind = match stated {
-        Some(Scalar::Message | Scalar::Group | Scalar::Enum) | None => {
-            match resolve(definitions, &scope, type_name) {
-                Some(TypeId::Message(id)) => Kind::Message(id),
-                Some(TypeId::Enum(id)) => Kind::Enum(id),
-                None if type_name.is_empty() => return None,
-                None => {
-                    let name = dotted_identifier(type_name.strip_prefix(b".").unwrap_or(type_name));
-                    Kind::Undefined { name: name.into(), declared: stated }
-                }
+/// What the descriptor of a field says.
+#[derive(Default)]
+struct Stated<'a> {
+    name: &'a [u8],
+    extendee: &'a [u8],
+    type_name: &'a [u8],
+    number: i32,
+    label: i32,
+    scalar: Option<Scalar>,
+    oneof_index: Option<usize>,
+    is_optional: Option<bool>,
+    json_name: Option<&'a [u8]>,
+    options: Option<Descriptor<'a>>,
+}
+
+impl<'a> Stated<'a> {
+    fn of(descriptor: Descriptor<'a>) -> Self {
+        let mut stated = Self::default();
+        for found in wire::fields(descriptor.0) {
+            let integer = found.varint().map(|value| value as i32);
+            match (found.tag.number(), integer) {
+                (NAME, None) => stated.name = found.payload,
+                (field::EXTENDEE, None) => stated.extendee = found.payload,
+                (field::TYPE_NAME, None) => stated.type_name = found.payload,
+                (field::NUMBER, Some(value)) => stated.number = value,
+                (field::ONEOF_INDEX, Some(value)) => stated.oneof_index = value.try_into().ok(),
+                (field::IS_PROTO3_OPTIONAL, Some(value)) => stated.is_optional = Some(value != 0),
+                (field::OPTIONS, None) => stated.options = Some(Descriptor(found.payload)),
+                (field::JSON_NAME, None) => stated.json_name = Some(found.payload),
+                (field::LABEL, Some(value)) => stated.label = value,
+                (field::TYPE, Some(value)) => stated.scalar = Scalar::try_from(value).ok(),
+                _ => {}
             }
         }
-        Some(scalar) => Kind::Scalar(scalar),
+        stated
+    }
+
+    /// The kind is `None` if the descriptor gives no type at all.
+    fn kind(&self, definitions: &Definitions, scope: &str) -> Option<Kind> {
+        if let Some(scalar) = self.scalar
+            && !matches!(scalar, Scalar::Message | Scalar::Group | Scalar::Enum)
+        {
+            return Some(Kind::Scalar(scalar));
+        }
+        match resolve(definitions, scope, self.type_name) {
+            Some(TypeId::Message(id)) => Some(Kind::Message(id)),
+            Some(TypeId::Enum(id)) => Some(Kind::Enum(id)),
+            None if self.type_name.is_empty() => None,
+            None => {
+                let name = self.type_name.strip_prefix(b".").unwrap_or(self.type_name);
+                Some(Kind::Undefined {
+                    name: dotted_identifier(name).into(),
+                    declared: self.scalar,
+                })
+            }
+        }
+    }
+}
+
+/// The field and the message that it belongs to. There is none if its owner, its type or its number
+/// is missing.
+pub fn define_field(definitions: &Definitions, declared: Declared) -> Option<(MessageId, Field)> {
+    let Declared { descriptor, scope, file, line, oneofs, mut syntax, .. } = declared;
+    let stated = Stated::of(descriptor);
+    let Stated { name, number, label, .. } = stated;
+    if number <= 0 {
+        return None;
+    }
+    let is_extension = declared.owner.is_none();
+    let owner = match declared.owner {
+        Some(id) => id,
+        None => match resolve(definitions, &scope, stated.extendee)? {
+            TypeId::Message(id) => id,
+            TypeId::Enum(_) => return None,
+        },
     };
+    let kind = stated.kind(definitions, &scope)?;
+
     // proto3 gives each optional field a oneof of its own, which nobody has written.
-    let oneof = oneof_index
-        .filter(|_| syntax.has_edition || is_optional != Some(true))
-        .and_then(|index| oneofs.get(index).cloned());
-    syntax.has_presence =
-        is_optional.filter(|&is_set| is_set || syntax.has_edition).unwrap_or(syntax.has_presence);
-    let syntax = options.map_or(syntax, |options| syntax.of_field(options));
+    let is_proto3_optional = stated.is_optional == Some(true) && !syntax.has_edition;
+    let oneof = match stated.oneof_index {
+        Some(index) if !is_proto3_optional => oneofs.get(index).cloned(),
+        _ => None,
+    };
+    match stated.is_optional {
+        Some(true) => syntax.has_presence = true,
+        Some(false) if syntax.has_edition => syntax.has_presence = false,
+        _ => {}
+    }
+    if let Some(options) = stated.options {
+        syntax = syntax.of_field(options);
+    }
+
     let is_in_map = |id: MessageId| definitions.role_of(id) == Role::MapEntry;
     let wire_form = match kind {
         Kind::Message(id) if is_in_map(id) || is_in_map(owner) => WireForm::Plain,
-        Kind::Message(_) if syntax.is_delimited || stated == Some(Scalar::Group) => {
+        Kind::Message(_) if syntax.is_delimited || stated.scalar == Some(Scalar::Group) => {
             WireForm::Delimited
         }
         Kind::Scalar(scalar) if scalar_wire_type(scalar) == wire::LENGTH => WireForm::Plain,
@@ -91,27 +134,26 @@ pub fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Me
         }
         _ => WireForm::Plain,
     };
-    let json_name = match declared.owner {
-        None => Some(format!("[{}]", qualified(&scope, name)).into()),
-        Some(_) => json_name.map(|name| String::from_utf8_lossy(name).into()),
+    let json_name = if is_extension {
+        Some(format!("[{}]", qualified(&scope, name)).into())
+    } else {
+        stated.json_name.map(|name| String::from_utf8_lossy(name).into())
     };
-    let is_explicit = oneof_index.is_some() || declared.owner.is_none();
     // The owner of a built-in field is still being linked, and cannot be asked for its name.
-    let owner_name =
-        if declared.owner.is_some() { scope } else { definitions[owner].full_name.clone() };
+    let owner_name = if is_extension { definitions[owner].full_name.clone() } else { scope };
     let field = Field {
         oneof,
-        has_presence: is_explicit || syntax.has_presence,
+        has_presence: stated.oneof_index.is_some() || is_extension || syntax.has_presence,
         wire_form,
         json_name,
         has_edition: syntax.has_edition,
         name: identifier(name).into(),
         owner: owner_name,
-        number: u32::try_from(number).ok().filter(|&number| number > 0)?,
+        number: number as u32,
         kind,
         repeated: label == field::REPEATED,
         is_required: label == field::REQUIRED,
-        is_extension: declared.owner.is_none(),
+        is_extension,
         file,
         line,
     };
@@ -126,7 +168,10 @@ fn resolve(definitions: &Definitions, scope: &str, name: &[u8]) -> Option<TypeId
             .or_else(|| lookup(&dotted_identifier(full_name)));
     }
     let name = dotted_identifier(name);
-    let scopes = std::iter::successors(Some(scope), |scope| Some(scope.rsplit_once('.')?.0));
-    let mut inner = scopes.take(2 * descriptor::MAX_NESTING).map(|scope| format!("{scope}.{name}"));
-    inner.find_map(|full_name| lookup(&full_name)).or_else(|| lookup(&name))
+    for scope in scopes_outwards(scope).take(2 * descriptor::MAX_NESTING) {
+        if let Some(found) = lookup(&format!("{scope}.{name}")) {
+            return Some(found);
+        }
+    }
+    lookup(&name)
 }

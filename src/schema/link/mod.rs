@@ -1,26 +1,25 @@
 //! The one normalising step: encoded descriptor sets in, sound tables out.
 //!
-//! File names and imports play no part, so sets may repeat, overlap, come in any
-//! order, lack imports or use editions. Definitions merge by full name, and the first for a field
-//! number wins. Nothing here can fail.
+//! Types are found by their full names alone, never by files or imports. So sets may repeat, overlap,
+//! come in any order, lack imports or use editions. Definitions of one name merge, and the first
+//! field of each number wins. Nothing here can fail.
 
 mod deferred;
 mod field;
 mod names;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ahash::{AHashMap, AHashSet};
 
-pub use self::deferred::Deferred;
 use self::field::{Declared, define_field, oneof_names};
 use self::names::{dotted_identifier, qualified};
-use super::definitions::{Definitions, Enumeration, MessageId, MessageSlot, TypeId};
+use super::definitions::{Definitions, Enumeration, MessageSlot, TypeId};
 use super::descriptor::{
     self, Descriptor, DescriptorParts, NAME, file, message, message_options, set, source_info,
 };
-use super::listing::{EntryKind, ListedType, Listing};
-use super::message_type::{Field, Kind, Role, Scalar};
+use super::listing::{ListedType, TypeKind};
+use super::message_type::{Field, Kind, MessageId, Role, Scalar};
 use super::syntax::Syntax;
 use crate::base::wire;
 
@@ -36,9 +35,10 @@ const DEFINITION_BYTES: usize = 300;
 
 /// A sound descriptor set.
 #[derive(Clone, Copy)]
-pub enum EncodedSet<'a> {
+pub enum SetToLink<'a> {
+    /// An encoded set.
     Own(&'a [u8]),
-    BuiltIn(&'static Listing),
+    BuiltIn(&'static [ListedType]),
 }
 
 /// The file that is being read.
@@ -59,11 +59,12 @@ impl<'a> SourceFile<'a> {
     /// Runs `read` on each definition in the list `number` of `holder`, with its location set.
     fn each<'d>(
         &mut self,
-        (holder, number): (Descriptor<'d>, u32),
+        holder: &DescriptorParts<'d>,
+        number: u32,
         mut read: impl FnMut(&mut Self, Descriptor<'d>) -> Option<()>,
     ) -> Option<()> {
         let outer = self.location.len();
-        for (index, definition) in (0..).zip(holder.all(number)) {
+        for (index, definition) in (0..).zip(holder.list(number)) {
             if !self.lines.is_empty() {
                 wire::put_varint(number.into(), &mut self.location);
                 wire::put_varint(index, &mut self.location);
@@ -79,25 +80,23 @@ impl<'a> SourceFile<'a> {
 struct Linker<'d, 'a> {
     definitions: &'d mut Definitions,
     declared: Vec<Declared<'a>>,
+    /// About how many more bytes the tables may take.
     room: usize,
 }
 
 impl Definitions {
     /// Adds the files of sound descriptor `sets`. What is already defined stays as it is, and keeps
     /// its id. Returns how many types there were after each set.
-    pub(super) fn link<'a>(
-        &mut self,
-        sets: impl IntoIterator<Item = EncodedSet<'a>>,
-    ) -> Vec<usize> {
+    pub(super) fn link<'a>(&mut self, sets: impl IntoIterator<Item = SetToLink<'a>>) -> Vec<usize> {
         let mut linker = Linker::new(self, usize::MAX);
-        let counts = sets.into_iter().map(|set| {
+        let mut counts = Vec::new();
+        for set in sets {
             match set {
-                EncodedSet::Own(encoded) => linker.declare_set(Descriptor(encoded)),
-                EncodedSet::BuiltIn(listing) => linker.declare_listing(listing),
+                SetToLink::Own(encoded) => linker.declare_set(Descriptor(encoded)),
+                SetToLink::BuiltIn(types) => linker.declare_built_in_set(types),
             };
-            linker.definitions.messages.len()
-        });
-        let counts = counts.collect();
+            counts.push(linker.definitions.messages.len());
+        }
         linker.define_fields();
         counts
     }
@@ -112,8 +111,9 @@ impl Definitions {
         let mut linker = Linker::new(self, max_bytes);
         let mut is_whole = true;
         for set in sets {
-            is_whole &=
-                descriptor::is_sound_set(set) && linker.declare_set(Descriptor(set)).is_some();
+            if !descriptor::is_sound_set(set) || linker.declare_set(Descriptor(set)).is_none() {
+                is_whole = false;
+            }
         }
         linker.define_fields();
         is_whole
@@ -125,64 +125,57 @@ impl<'d, 'a> Linker<'d, 'a> {
         Self { definitions, declared: Vec::new(), room }
     }
 
-    fn spend(&mut self, text_bytes: usize) -> Option<()> {
+    /// Takes the room for one definition that has this much text.
+    fn take_room(&mut self, text_bytes: usize) -> Option<()> {
         self.room = self.room.saturating_sub(DEFINITION_BYTES + text_bytes);
-        (self.room > 0).then_some(())
+        if self.room == 0 { None } else { Some(()) }
     }
 
     fn declare_set(&mut self, set: Descriptor<'a>) -> Option<()> {
         set.all(set::FILE).try_for_each(|file| self.declare_file(file))
     }
 
-    fn declare_listing(&mut self, listing: &'static Listing) -> Option<()> {
-        self.definitions.reserve(listing.entries.len());
-        listing.types().try_for_each(|listed| self.declare_listed(listed))
+    fn declare_built_in_set(&mut self, types: &'static [ListedType]) -> Option<()> {
+        self.definitions.reserve(types.len());
+        types.iter().try_for_each(|listed| self.declare_built_in_type(listed))
     }
 
-    fn declare_listed(&mut self, listed: ListedType) -> Option<()> {
-        let full_name = listed.full_name();
-        if listed.entry.kind == EntryKind::Enum {
-            let encoded = listed.descriptor().0.into();
+    fn declare_built_in_type(&mut self, listed: &'static ListedType) -> Option<()> {
+        let full_name = listed.full_name.as_str();
+        if listed.kind == TypeKind::Enum {
+            let encoded = listed.descriptor.0.into();
             self.merge_enum(Enumeration { full_name: full_name.into(), encoded });
             return Some(());
         }
         match self.definitions.type_named(full_name) {
             None => {
-                self.definitions.add_message(MessageSlot::BuiltIn(Deferred::new(listed)));
-                Some(())
+                let slot = MessageSlot::BuiltIn { listed, linked: OnceLock::new() };
+                self.definitions.add_message(slot);
             }
             // Several built-in schemas may import the same one.
-            Some(TypeId::Message(id)) if self.definitions.is_built_in(id) => Some(()),
+            Some(TypeId::Message(id)) if self.definitions.is_built_in(id) => {}
             Some(_) => {
-                let file = listed.file_name().into();
-                let source = &mut SourceFile::new(file, listed.entry.syntax, AHashMap::new());
-                self.merge_message(
-                    &full_name.into(),
-                    &DescriptorParts::of(listed.descriptor()),
-                    source,
-                )
+                let file_name = listed.file.name.into();
+                let mut source = SourceFile::new(file_name, listed.file.syntax, AHashMap::new());
+                let parts = DescriptorParts::of(listed.descriptor);
+                self.merge_message(&full_name.into(), &parts, &mut source)?;
             }
         }
+        Some(())
     }
 
     fn declare_file(&mut self, file: Descriptor<'a>) -> Option<()> {
         let parts = DescriptorParts::of(file);
-        let locations =
-            parts.list(file::SOURCE_INFO).flat_map(|info| info.all(source_info::LOCATION));
-        let lines = locations.filter_map(|at| {
-            let line = u32::try_from(wire::varint(at.text(source_info::SPAN)).ok()?.0).ok()?;
-            Some((at.text(source_info::PATH), line.checked_add(1)?))
-        });
         let name = String::from_utf8_lossy(parts.name).into();
-        let source = &mut SourceFile::new(name, Syntax::of_file(file), lines.collect());
+        let source = &mut SourceFile::new(name, Syntax::of_file(file), lines_of(&parts));
         let package: Arc<str> = dotted_identifier(file.text(file::PACKAGE)).into();
-        parts
-            .list(file::ENUM)
-            .try_for_each(|enumeration| self.declare_enum(&package, enumeration))?;
-        source.each((file, file::MESSAGE), |source, nested| {
+        for enumeration in parts.list(file::ENUM) {
+            self.declare_enum(&package, enumeration)?;
+        }
+        source.each(&parts, file::MESSAGE, |source, nested| {
             self.declare_message(&package, nested, source)
         })?;
-        self.declare_fields(None, &package, (parts.with(file::EXTENSION), file::EXTENSION), source)
+        self.declare_fields(None, &package, &parts, file::EXTENSION, source)
     }
 
     /// Declares a message and all that is nested in it.
@@ -194,23 +187,18 @@ impl<'d, 'a> Linker<'d, 'a> {
     ) -> Option<()> {
         let parts = DescriptorParts::of(declared);
         let name = qualified(scope, parts.name);
-        self.spend(name.len())?;
+        self.take_room(name.len())?;
         // Some inputs bring nameless messages, for the sake of the extensions inside them.
         if !parts.name.is_empty() {
             self.merge_message(&name, &parts, source)?;
         }
-        parts
-            .list(message::ENUM)
-            .try_for_each(|enumeration| self.declare_enum(&name, enumeration))?;
-        source.each((parts.with(message::NESTED), message::NESTED), |source, nested| {
+        for enumeration in parts.list(message::ENUM) {
+            self.declare_enum(&name, enumeration)?;
+        }
+        source.each(&parts, message::NESTED, |source, nested| {
             self.declare_message(&name, nested, source)
         })?;
-        self.declare_fields(
-            None,
-            &name,
-            (parts.with(message::EXTENSION), message::EXTENSION),
-            source,
-        )
+        self.declare_fields(None, &name, &parts, message::EXTENSION, source)
     }
 
     /// Adds the `parts` of a descriptor to the message of this name, unless an enum has the name.
@@ -226,15 +214,15 @@ impl<'d, 'a> Linker<'d, 'a> {
         if parts.has_option(message_options::IS_MAP_ENTRY) {
             message.role = Role::MapEntry;
         } else if parts.has_option(message_options::IS_MESSAGE_SET) {
-            self.spend(4 * name.len())?;
+            self.take_room(4 * name.len())?;
             self.define_message_set_item(id, &source.name);
         }
-        self.declare_fields(Some(id), name, (parts.whole, message::FIELD), source)
+        self.declare_fields(Some(id), name, parts, message::FIELD, source)
     }
 
     fn declare_enum(&mut self, scope: &str, declared: Descriptor) -> Option<()> {
         let full_name = qualified(scope, declared.text(NAME)).to_string();
-        self.spend(full_name.len() + declared.0.len())?;
+        self.take_room(full_name.len() + declared.0.len())?;
         self.merge_enum(Enumeration {
             full_name: full_name.into(),
             encoded: declared.0.to_vec().into(),
@@ -247,26 +235,26 @@ impl<'d, 'a> Linker<'d, 'a> {
         match self.definitions.type_named(&enumeration.full_name) {
             None => self.definitions.add_enum(enumeration),
             Some(TypeId::Enum(id)) => {
-                self.definitions.enums[id.0 as usize]
-                    .encoded
-                    .to_mut()
-                    .extend(&*enumeration.encoded);
+                let known = &mut self.definitions.enums[id.0 as usize];
+                known.encoded.to_mut().extend_from_slice(&enumeration.encoded);
             }
             Some(TypeId::Message(_)) => {}
         }
     }
 
+    /// Declares the fields in the `list` of `holder`. Without an `owner`, they are extensions.
     fn declare_fields(
         &mut self,
         owner: Option<MessageId>,
         scope: &Arc<str>,
-        list: (Descriptor<'a>, u32),
+        holder: &DescriptorParts<'a>,
+        list: u32,
         source: &mut SourceFile,
     ) -> Option<()> {
-        let oneofs = owner.map(|_| oneof_names(list.0)).unwrap_or_default();
-        source.each(list, |source, descriptor| {
+        let oneofs = if owner.is_some() { oneof_names(holder.whole) } else { Arc::default() };
+        source.each(holder, list, |source, descriptor| {
             // Seeking a type from each scope outwards takes as long as this many bytes would.
-            self.spend(descriptor.0.len() + scope.len())?;
+            self.take_room(descriptor.0.len() + scope.len())?;
             let file = source.name.clone();
             let line = source.lines.get(&source.location[..]).copied();
             let scope = scope.clone();
@@ -281,12 +269,12 @@ impl<'d, 'a> Linker<'d, 'a> {
     fn define_message_set_item(&mut self, set: MessageId, file: &Arc<str>) {
         let set_name = self.definitions[set].full_name.clone();
         let item_name = qualified(&set_name, b"MessageSetItem");
-        let is_new = self.definitions.type_named(&item_name).is_none();
-        let Some(item) = self.definitions.declare_message(&item_name).filter(|_| is_new) else {
+        if self.definitions.type_named(&item_name).is_some() {
             return;
-        };
+        }
+        let Some(item) = self.definitions.declare_message(&item_name) else { return };
         let field = |owner: &Arc<str>, name: &str, number, kind| {
-            let plain = Field::plain((owner.clone(), name.into()), number, kind);
+            let plain = Field::plain(owner.clone(), name.into(), number, kind);
             Arc::new(Field { repeated: number == message_set::ITEM, file: file.clone(), ..plain })
         };
         let item_type = self.definitions.message_mut(item);
@@ -314,21 +302,31 @@ impl<'d, 'a> Linker<'d, 'a> {
     }
 }
 
+/// The line, from 1, of each definition in a file, by its encoded path in the descriptor.
+fn lines_of<'a>(file: &DescriptorParts<'a>) -> AHashMap<&'a [u8], u32> {
+    let mut lines = AHashMap::new();
+    for info in file.list(file::SOURCE_INFO) {
+        for location in info.all(source_info::LOCATION) {
+            if let Some(index) = wire::varints(location.text(source_info::SPAN)).next()
+                && index < u32::MAX.into()
+            {
+                lines.insert(location.text(source_info::PATH), index as u32 + 1);
+            }
+        }
+    }
+    lines
+}
+
 /// Keeps the first field of each number, makes the names differ, and sorts the fields by number.
 fn settle_clashes(fields: &mut Vec<Arc<Field>>) {
-    let mut order: Vec<_> = (0..fields.len()).collect();
-    order.sort_by_key(|&index| fields[index].number);
-    order.dedup_by_key(|index| fields[*index].number);
-    order.sort_unstable();
-    let mut names = AHashSet::with_capacity(order.len());
-    let distinct = order.into_iter().map(|index| match &fields[index] {
-        field if names.insert(&*field.name) => field.clone(),
+    let mut numbers = AHashSet::with_capacity(fields.len());
+    fields.retain(|field| numbers.insert(field.number));
+    let mut names = AHashSet::with_capacity(fields.len());
+    for field in fields.iter_mut() {
         // An extension may share its name with another field, and paths must differ.
-        field => Arc::new(Field {
-            name: format!("{}({})", field.name, field.number).into(),
-            ..(**field).clone()
-        }),
-    });
-    *fields = distinct.collect();
+        if !names.insert(field.name.clone()) {
+            Arc::make_mut(field).name = format!("{}({})", field.name, field.number).into();
+        }
+    }
     fields.sort_by_key(|field| field.number);
 }

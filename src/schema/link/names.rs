@@ -9,15 +9,15 @@ pub fn qualified(scope: &str, name: &[u8]) -> Arc<str> {
 }
 
 fn is_identifier(name: &[u8]) -> bool {
-    name.first().is_some_and(|first| !first.is_ascii_digit())
-        && name
-            .iter()
-            .fold(true, |all, &byte| all & (byte.is_ascii_alphanumeric() | (byte == b'_')))
+    let begins_well = name.first().is_some_and(|first| !first.is_ascii_digit());
+    begins_well && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 /// `name`, changed if need be so that it cannot pass for a number, a path or markup.
 pub fn identifier(name: &[u8]) -> Cow<'_, str> {
-    if let Some(name) = str::from_utf8(name).ok().filter(|_| is_identifier(name)) {
+    if is_identifier(name)
+        && let Ok(name) = str::from_utf8(name)
+    {
         return name.into();
     }
     let name = String::from_utf8_lossy(name);
@@ -26,6 +26,7 @@ pub fn identifier(name: &[u8]) -> Cow<'_, str> {
     if begins_well { kept.into() } else { format!("_{kept}").into() }
 }
 
+/// `name`, with each part between its dots made an [`identifier`].
 pub fn dotted_identifier(name: &[u8]) -> Cow<'_, str> {
     let parts = || name.split(|&byte| byte == b'.');
     if name.is_empty() || parts().all(is_identifier) {

@@ -28,13 +28,15 @@ pub struct Sources {
 
 impl Sources {
     /// The index of the file at `path`, which will be read if it is new.
-    fn enlist(&mut self, path: PathBuf) -> usize {
-        *self.indexes.entry(path.canonicalize().unwrap_or_else(|_| path.clone())).or_insert_with(
-            || {
-                self.paths.push(path);
-                self.paths.len() - 1
-            },
-        )
+    fn index_of(&mut self, path: PathBuf) -> usize {
+        let canonical = path.canonicalize().unwrap_or_else(|_| path.clone());
+        if let Some(&index) = self.indexes.get(&canonical) {
+            return index;
+        }
+        let index = self.paths.len();
+        self.paths.push(path);
+        self.indexes.insert(canonical, index);
+        index
     }
 
     fn note_missing(&mut self, import: &String) {
@@ -43,8 +45,8 @@ impl Sources {
         }
     }
 
-    /// Resolves the names in the files, given the index of each import of each. `first` is what an
-    /// error calls them, if there are any.
+    /// Resolves the names in the files, given the index of each import of each. `first` is the name of
+    /// the first file or folder that the user gave.
     fn finish(
         mut self,
         imports: &[Vec<Option<usize>>],
@@ -53,12 +55,12 @@ impl Sources {
         names::resolve(&mut self.files, imports);
         let defines_nothing =
             |file: &FileDescriptorProto| file.message_type.is_empty() && file.extension.is_empty();
-        match first.filter(|_| self.files.iter().all(defines_nothing)) {
-            Some(first) => {
-                Err(Error::new(ErrorKind::Schema, format!("{first} defines no message")))
-            }
-            None => Ok(self),
+        if let Some(first) = first
+            && self.files.iter().all(defines_nothing)
+        {
+            return Err(Error::new(ErrorKind::Schema, format!("{first} defines no message")));
         }
+        Ok(self)
     }
 }
 
@@ -108,14 +110,20 @@ pub fn read(roots: &[PathBuf], includes: &[PathBuf]) -> Result<Sources> {
     let mut root_folders = Vec::new();
     for root in roots {
         // As with protoc, a file may be named relative to an include folder.
-        let included = includes.iter().map(|folder| folder.join(root)).find(|file| file.is_file());
-        let root = included.filter(|_| !root.exists()).unwrap_or_else(|| root.clone());
+        let mut root = root.clone();
+        if !root.exists()
+            && let Some(folder) = includes.iter().find(|folder| folder.join(&root).is_file())
+        {
+            root = folder.join(&root);
+        }
         if root.is_dir() {
-            files_beneath(&root)?.into_iter().for_each(|file| _ = sources.enlist(file));
+            for file in files_beneath(&root)? {
+                sources.index_of(file);
+            }
             folders.push(root);
         } else {
             root_folders.extend(root.parent().map(Path::to_owned));
-            sources.enlist(root);
+            sources.index_of(root);
         }
     }
     root_folders.dedup();
@@ -140,7 +148,7 @@ pub fn read(roots: &[PathBuf], includes: &[PathBuf]) -> Result<Sources> {
                 .iter()
                 .map(|folder| folder.join(&import))
                 .find(is_import)
-                .map(|path| sources.enlist(path));
+                .map(|path| sources.index_of(path));
             match index {
                 Some(index) => *import = sources.paths[index].to_string_lossy().into(),
                 None => sources.note_missing(import),
@@ -165,13 +173,11 @@ fn files_beneath(folder: &Path) -> Result<Vec<PathBuf>> {
             files.push(path);
         }
     }
-    match files.is_empty() {
-        true => Err(Error::new(
-            ErrorKind::Schema,
-            format!("the folder {} holds no .proto file", folder.display()),
-        )),
-        false => Ok(files),
+    if files.is_empty() {
+        let message = format!("the folder {} holds no .proto file", folder.display());
+        return Err(Error::new(ErrorKind::Schema, message));
     }
+    Ok(files)
 }
 
 /// One file, with its type names still unresolved.
@@ -181,11 +187,10 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<FileDescriptorProto> {
     let file = parser::parse(&source).map_err(|tokens::Mistake { line, cause }| {
         let is_binary =
             source.contains('\0') || bytes.starts_with(b"\n") && !text::is_readable(bytes);
-        let cause = match is_binary {
-            true => {
-                remark!["this is not text; pass a descriptor set with ", Setting::DescriptorSet]
-            }
-            false => cause.into(),
+        let cause = if is_binary {
+            remark!["this is not text; pass a descriptor set with ", Setting::DescriptorSet]
+        } else {
+            cause.into()
         };
         Error::new(ErrorKind::Schema, cause).within(format_args!("{name}:{line}"))
     })?;

@@ -6,62 +6,69 @@ use prost_types::{
     DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto,
 };
 
+use crate::schema::descriptor::scopes_outwards;
+
 /// The files that define each type, by its full name with a leading dot.
-type Homes = AHashMap<String, Vec<usize>>;
+type DefiningFiles = AHashMap<String, Vec<usize>>;
 
 /// `imports` has, for each import of each file, the index of the file if it was found.
 pub fn resolve(files: &mut [FileDescriptorProto], imports: &[Vec<Option<usize>>]) {
     let scope_of = |file: &FileDescriptorProto| {
         file.package.as_ref().map(|package| format!(".{package}")).unwrap_or_default()
     };
-    let mut homes = Homes::new();
+    let mut defining_files = DefiningFiles::new();
     for (index, file) in files.iter().enumerate() {
-        declare(&scope_of(file), (&file.message_type, &file.enum_type), index, &mut homes);
+        declare(&scope_of(file), &file.message_type, &file.enum_type, index, &mut defining_files);
     }
     for index in 0..files.len() {
-        let mut visible = AHashSet::from([index]);
-        let mut pending: Vec<_> = imports[index].iter().flatten().copied().collect();
-        while let Some(import) = pending.pop() {
-            if visible.insert(import) {
-                pending.extend(
-                    files[import]
-                        .public_dependency
-                        .iter()
-                        .filter_map(|&public| imports[import][public as usize]),
-                );
-            }
-        }
+        let visible = visible_files(index, files, imports);
         let is_visible = |name: &String| {
-            homes.get(name).is_some_and(|files| files.iter().any(|home| visible.contains(home)))
+            defining_files
+                .get(name)
+                .is_some_and(|files| files.iter().any(|file| visible.contains(file)))
         };
         let file = &mut files[index];
         complete(&scope_of(file), &mut file.message_type, file.extension.iter_mut(), &is_visible);
     }
 }
 
+/// The files whose types the file at `index` may name: itself, its imports, and their public imports.
+fn visible_files(
+    index: usize,
+    files: &[FileDescriptorProto],
+    imports: &[Vec<Option<usize>>],
+) -> AHashSet<usize> {
+    let mut visible = AHashSet::from([index]);
+    let mut pending: Vec<_> = imports[index].iter().flatten().copied().collect();
+    while let Some(import) = pending.pop() {
+        if visible.insert(import) {
+            let public = files[import].public_dependency.iter();
+            pending.extend(public.filter_map(|&at| imports[import][at as usize]));
+        }
+    }
+    visible
+}
+
+/// Notes that `file` defines these types in `scope`, and all that are nested in them.
 fn declare(
     scope: &str,
-    (messages, enums): (&[DescriptorProto], &[EnumDescriptorProto]),
+    messages: &[DescriptorProto],
+    enums: &[EnumDescriptorProto],
     file: usize,
-    homes: &mut Homes,
+    defining_files: &mut DefiningFiles,
 ) {
-    for name in messages
-        .iter()
-        .map(|message| message.name())
-        .chain(enums.iter().map(|enumeration| enumeration.name()))
-    {
-        homes.entry(format!("{scope}.{name}")).or_default().push(file);
+    for enumeration in enums {
+        let full_name = format!("{scope}.{}", enumeration.name());
+        defining_files.entry(full_name).or_default().push(file);
     }
     for message in messages {
-        declare(
-            &format!("{scope}.{}", message.name()),
-            (&message.nested_type, &message.enum_type),
-            file,
-            homes,
-        );
+        let full_name = format!("{scope}.{}", message.name());
+        declare(&full_name, &message.nested_type, &message.enum_type, file, defining_files);
+        defining_files.entry(full_name).or_default().push(file);
     }
 }
 
+/// Makes the type names in `fields` and `messages` full, where they name a visible type.
 fn complete<'f>(
     scope: &str,
     messages: &mut [DescriptorProto],
@@ -70,8 +77,8 @@ fn complete<'f>(
 ) {
     let names = fields.flat_map(|field| [&mut field.type_name, &mut field.extendee]).flatten();
     for name in names.filter(|name| !name.starts_with('.')) {
-        let scopes = std::iter::successors(Some(scope), |scope| Some(scope.rsplit_once('.')?.0));
-        if let Some(full_name) = scopes.map(|scope| format!("{scope}.{name}")).find(is_visible) {
+        let mut candidates = scopes_outwards(scope).map(|scope| format!("{scope}.{name}"));
+        if let Some(full_name) = candidates.find(is_visible) {
             *name = full_name;
         }
     }

@@ -21,21 +21,21 @@ struct Parser<'s> {
     path: Vec<i32>,
     locations: Vec<Location>,
     /// What a file with an edition says about all its fields.
-    stated: Stated,
+    stated: EncodingOptions,
 }
 
 /// The options that bear on the encoding of a field.
 #[derive(Default, Clone)]
-struct Stated {
+struct EncodingOptions {
     has_presence: Option<bool>,
     is_packed: Option<bool>,
     is_delimited: bool,
     json_name: Option<String>,
 }
 
-impl Stated {
-    /// Takes the option that comes next, if it is one of these.
-    fn take(&mut self, tokens: &Tokens) {
+impl EncodingOptions {
+    /// Notes the option that comes next in `tokens`, if it is one of these. It moves past nothing.
+    fn note(&mut self, tokens: &Tokens) {
         match [0, 1, 2, 3, 4].map(|ahead| tokens.peek(ahead)) {
             ["features", ".", "field_presence", "=", value] => {
                 self.has_presence = Some(value != "IMPLICIT")
@@ -65,11 +65,11 @@ struct Scope {
 }
 
 impl Scope {
-    fn claim(&mut self, name: &str, line: usize) -> Parsed<()> {
-        match self.names.insert(name.into()) {
-            true => Ok(()),
-            false => Err(Mistake { line, cause: format!("the name {name} is defined twice") }),
+    fn add_name(&mut self, name: &str, line: usize) -> Parsed<()> {
+        if !self.names.insert(name.into()) {
+            return Err(Mistake { line, cause: format!("the name {name} is defined twice") });
         }
+        Ok(())
     }
 
     /// A number that means two things would give a field the wrong name.
@@ -78,16 +78,16 @@ impl Scope {
         let reserved = &self.message.reserved_range;
         for (field, &line) in self.message.field.iter().zip(&self.lines) {
             let number = field.number();
-            let fault = match numbers.insert(number) {
-                _ if !(1..=MAX_FIELD_NUMBER).contains(&number) => "is out of range",
-                _ if reserved
-                    .iter()
-                    .any(|range| (range.start()..range.end()).contains(&number)) =>
-                {
-                    "is reserved"
-                }
-                false => "is already used",
-                true => continue,
+            let is_reserved =
+                reserved.iter().any(|range| (range.start()..range.end()).contains(&number));
+            let fault = if !(1..=MAX_FIELD_NUMBER).contains(&number) {
+                "is out of range"
+            } else if is_reserved {
+                "is reserved"
+            } else if !numbers.insert(number) {
+                "is already used"
+            } else {
+                continue;
             };
             return Err(Mistake { line, cause: format!("the field number {number} {fault}") });
         }
@@ -100,7 +100,7 @@ pub fn parse(source: &str) -> Parsed<FileDescriptorProto> {
         tokens: Tokens::new(source)?,
         path: Vec::new(),
         locations: Vec::new(),
-        stated: Stated::default(),
+        stated: EncodingOptions::default(),
     };
     let mut file = FileDescriptorProto::default();
     let mut scope = Scope::default();
@@ -140,7 +140,9 @@ impl Parser<'_> {
             if tokens.accept("public") {
                 file.public_dependency.push(file.dependency.len() as i32);
             }
-            let _ = tokens.accept("weak") || tokens.accept("option");
+            if matches!(tokens.peek(0), "weak" | "option") {
+                tokens.take();
+            }
             file.dependency.push(tokens.string()?);
         } else if tokens.accept("service") {
             tokens.name()?;
@@ -197,20 +199,20 @@ impl Parser<'_> {
             scope.message.options.get_or_insert_default().message_set_wire_format = Some(true);
         }
         if self.path.is_empty() {
-            self.stated.take(&self.tokens);
+            self.stated.note(&self.tokens);
         }
         self.tokens.skip_past("=")?;
         self.tokens.skip_past(";")
     }
 
     /// Reads any options in brackets, and returns them on top of those of the file.
-    fn listed_options(&mut self) -> Parsed<Stated> {
+    fn listed_options(&mut self) -> Parsed<EncodingOptions> {
         let mut stated = self.stated.clone();
         if !self.tokens.accept("[") {
             return Ok(stated);
         }
         loop {
-            stated.take(&self.tokens);
+            stated.note(&self.tokens);
             self.tokens.skip_to(&[",", "]"])?;
             if self.tokens.take() == "]" {
                 return Ok(stated);
@@ -219,7 +221,7 @@ impl Parser<'_> {
     }
 
     fn message(&mut self, name: &str, outer: &mut Scope) -> Parsed<()> {
-        outer.claim(name, self.tokens.line())?;
+        outer.add_name(name, self.tokens.line())?;
         if self.path.len() > MAX_NESTING {
             return Err(Mistake {
                 line: self.tokens.line(),
@@ -243,12 +245,16 @@ impl Parser<'_> {
         if self.tokens.accept("oneof") {
             let name = Some(self.tokens.name()?.into());
             let first = scope.message.field.len();
-            self.block(|parser| match parser.tokens.accept("option") {
-                true => parser.option(&mut Scope::default()),
-                false => parser.field(scope, None),
+            self.block(|parser| {
+                if parser.tokens.accept("option") {
+                    return parser.option(&mut Scope::default());
+                }
+                parser.field(scope, None)
             })?;
             let index = Some(scope.message.oneof_decl.len() as i32);
-            scope.message.field[first..].iter_mut().for_each(|field| field.oneof_index = index);
+            for field in &mut scope.message.field[first..] {
+                field.oneof_index = index;
+            }
             scope.message.oneof_decl.push(OneofDescriptorProto { name, options: None });
         } else if self.tokens.accept("reserved") {
             let ranges = self.ranges()?.map(|(start, end)| ReservedRange { start, end });
@@ -269,11 +275,10 @@ impl Parser<'_> {
         let mut ranges = Vec::new();
         while tokens.peek(0).starts_with(|first: char| first.is_ascii_digit()) {
             let start = tokens.integer()?;
-            let last = match tokens.accept("to") {
-                true if tokens.accept("max") => MAX_FIELD_NUMBER,
-                true => tokens.integer()?,
-                false => start,
-            };
+            let mut last = start;
+            if tokens.accept("to") {
+                last = if tokens.accept("max") { MAX_FIELD_NUMBER } else { tokens.integer()? };
+            }
             ranges.push((Some(start), Some(last.saturating_add(1))));
             tokens.accept(",");
         }
@@ -300,7 +305,7 @@ impl Parser<'_> {
         field = numbered(name, tokens.integer()?, field);
         let stated = self.listed_options()?;
         // prost-types has no features, so those of an edition are put as older syntaxes put them.
-        field.proto3_optional = is_optional.then_some(true).or(stated.has_presence);
+        field.proto3_optional = if is_optional { Some(true) } else { stated.has_presence };
         field.options = stated
             .is_packed
             .map(|is_packed| FieldOptions { packed: Some(is_packed), ..Default::default() });
@@ -325,7 +330,7 @@ impl Parser<'_> {
                 ..Default::default()
             });
         }
-        scope.claim(field.name(), line)?;
+        scope.add_name(field.name(), line)?;
         let single = if is_required { Label::Required } else { Label::Optional };
         field.set_label(if is_repeated { Label::Repeated } else { single });
         field.extendee = extendee.map(str::to_owned);
@@ -351,7 +356,7 @@ impl Parser<'_> {
         let line = self.tokens.line();
         let name = self.tokens.name()?;
         let mut value = Vec::new();
-        scope.claim(name, line)?;
+        scope.add_name(name, line)?;
         self.block(|parser| {
             if parser.tokens.accept("option") {
                 return parser.option(&mut Scope::default());
@@ -377,16 +382,17 @@ impl Parser<'_> {
     }
 }
 
+/// A field of the type that is written so: a keyword such as `int32`, or the name of a type.
 fn typed(type_name: String) -> FieldDescriptorProto {
-    let keyword =
-        Type::from_str_name(&format!("TYPE_{}", type_name.to_ascii_uppercase())).filter(|scalar| {
-            !matches!(scalar, Type::Message | Type::Enum) && !type_name.contains(char::is_uppercase)
-        });
-    FieldDescriptorProto {
-        r#type: keyword.map(Into::into),
-        type_name: keyword.is_none().then_some(type_name),
-        ..Default::default()
+    let mut field = FieldDescriptorProto::default();
+    let is_lowercase = !type_name.contains(char::is_uppercase);
+    match Type::from_str_name(&format!("TYPE_{}", type_name.to_ascii_uppercase())) {
+        Some(keyword) if is_lowercase && !matches!(keyword, Type::Message | Type::Enum) => {
+            field.set_type(keyword)
+        }
+        _ => field.type_name = Some(type_name),
     }
+    field
 }
 
 fn numbered(name: &str, number: i32, field: FieldDescriptorProto) -> FieldDescriptorProto {

@@ -39,7 +39,9 @@ impl<'s> Tokens<'s> {
                 (first.len_utf8(), !first.is_whitespace() && first != '\u{feff}')
             };
             let (piece, after) = rest.split_at(length);
-            tokens.extend(is_token.then_some((piece, line)));
+            if is_token {
+                tokens.push((piece, line));
+            }
             rest = after;
             line += piece.matches('\n').count();
         }
@@ -62,7 +64,11 @@ impl<'s> Tokens<'s> {
 
     /// Takes the next token if it is `wanted`.
     pub fn accept(&mut self, wanted: &str) -> bool {
-        self.peek(0) == wanted && !self.take().is_empty()
+        let is_next = self.peek(0) == wanted;
+        if is_next {
+            self.next += 1;
+        }
+        is_next
     }
 
     pub fn unexpected(&self, wanted: &str) -> Mistake {
@@ -78,17 +84,21 @@ impl<'s> Tokens<'s> {
     }
 
     pub fn name(&mut self) -> Parsed<&'s str> {
-        match self.peek(0).starts_with(|first: char| is_in_word(first) && !first.is_ascii_digit()) {
-            true => Ok(self.take()),
-            false => Err(self.unexpected("a name")),
-        }
+        let is_name =
+            self.peek(0).starts_with(|first: char| is_in_word(first) && !first.is_ascii_digit());
+        if is_name { Ok(self.take()) } else { Err(self.unexpected("a name")) }
     }
 
     /// A name with dots in it, and perhaps one before it.
     pub fn dotted_name(&mut self) -> Parsed<String> {
-        let mut name = String::from(if self.accept(".") { "." } else { "" }) + self.name()?;
+        let mut name = String::new();
+        if self.accept(".") {
+            name.push('.');
+        }
+        name.push_str(self.name()?);
         while self.accept(".") {
-            name = name + "." + self.name()?;
+            name.push('.');
+            name.push_str(self.name()?);
         }
         Ok(name)
     }
@@ -100,10 +110,13 @@ impl<'s> Tokens<'s> {
             Some(digits) => (digits, 16),
             None => (&*token, if token.starts_with('0') { 8 } else { 10 }),
         };
-        let value = i64::from_str_radix(digits, radix)
-            .ok()
-            .and_then(|number| (sign * number).try_into().ok());
-        value.inspect(|_| self.next += 1).ok_or_else(|| self.unexpected("a number of 32 bits"))
+        if let Ok(magnitude) = i64::from_str_radix(digits, radix)
+            && let Ok(value) = i32::try_from(sign * magnitude)
+        {
+            self.next += 1;
+            return Ok(value);
+        }
+        Err(self.unexpected("a number of 32 bits"))
     }
 
     /// Adjacent strings are one. Escapes stay as they are written.

@@ -136,7 +136,8 @@ fn data_of(stored: &FieldRow, label: &Label, parent: &PathData) -> PathData {
         // A report has neither a field's number nor its kind.
         Label::Field(name) => {
             let field = Field::plain(
-                (parent.type_name.clone(), name.clone()),
+                parent.type_name.clone(),
+                name.clone(),
                 0,
                 Kind::Scalar(Scalar::Bytes),
             );
