@@ -10,6 +10,8 @@ pub enum Neighbour {
     Found {
         id: FileId,
         bytes: u64,
+        /// Where the file lies on disk, unless it is in an archive.
+        path: Option<PathBuf>,
     },
     Missing,
     /// The input lies in an archive that passes by once, so its other members cannot be looked up.
@@ -29,7 +31,8 @@ pub fn on_disk(paths: Vec<PathBuf>) -> Neighbours {
             paths.iter().filter(|_| stays_inside).map(|path| path.with_file_name(name));
         let found = candidates.find_map(|path| {
             let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-            Some(Neighbour::Found { id: FileId::on_disk(&path, &metadata), bytes: metadata.len() })
+            let id = FileId::on_disk(&path, &metadata);
+            Some(Neighbour::Found { id, bytes: metadata.len(), path: Some(path) })
         });
         found.unwrap_or(Neighbour::Missing)
     })

@@ -41,7 +41,7 @@ impl<'p> NamedTally<'p> {
         let mut archives = findings.archives.clone();
         archives.sort();
         let mut profile = Profile {
-            root_type: common_type(&files).map(Into::into),
+            root_type: common_type(&files, &rows).map(Into::into),
             codec_found: codec_found(&rows, findings, plan),
             input_bytes: findings.input_bytes(),
             trace: TraceSummary::of(&files),
@@ -80,11 +80,15 @@ impl<'p> NamedTally<'p> {
     }
 }
 
-/// The type that all `files` have. Those that are empty or not protobuf have no say.
-fn common_type(files: &[FileFacts]) -> Option<&str> {
+/// The type that all `files` and all their records have. Files that are empty or not protobuf have no say.
+fn common_type<'f>(files: &'f [FileFacts], rows: &PathTree<PathData>) -> Option<&'f str> {
     let deciding = files.iter().filter(|file| file.root.is_some() || file.has_content());
     let mut types = deciding.map(|file| file.root.as_deref());
-    types.next().flatten().filter(|&first| types.all(|other| other == Some(first)))
+    let first = types.next()??;
+    let mut typed = rows.iter().filter(|row| row.is_root_message() && !row.type_name.is_empty());
+    let is_common = types.all(|other| other == Some(first))
+        && typed.all(|row| row.bytes == 0 || &*row.type_name == first);
+    is_common.then_some(first)
 }
 
 /// The codec that some of the bytes are stored in, if they count for more than is stored.

@@ -10,7 +10,7 @@ use crate::count::tally::{Extra, Step, Tally};
 /// Sets the compressed bytes of `rows`, in which each comes after its parent and siblings lie
 /// together. Each row is within a byte of its cost, and rounding never breaks a sum.
 pub fn apportion(rows: &mut [Row], tally: &Tally, row_of: &NodeRows) {
-    let mut parts = vec![0; rows.len()];
+    let mut parts = vec![0_u64; rows.len()];
     let mut payers = Vec::<RowId>::new();
     for id in tally.ids() {
         // A node without a row lies in an opaque one, or was cut short and so is damage.
@@ -19,12 +19,13 @@ pub fn apportion(rows: &mut [Row], tally: &Tally, row_of: &NodeRows) {
             let damaged = tally.find(parent, &Step::Extra(Extra::Damaged));
             damaged.and_then(|node| row_of.of(node)).unwrap_or(payers[parent.index()])
         });
-        parts[payer] += tally.cost_of(id);
+        parts[payer] = parts[payer].saturating_add(tally.cost_of(id));
         payers.push(payer);
     }
     let mut own = parts.clone();
     for id in (1..rows.len()).rev() {
-        parts[rows[id].parent] += parts[id];
+        // A model may state any length for its external data.
+        parts[rows[id].parent] = parts[rows[id].parent].saturating_add(parts[id]);
     }
     rows[ROOT].compressed_bytes = parts[ROOT] / PARTS_PER_BYTE;
 

@@ -9,8 +9,7 @@ use crate::base::path::{self, Label, NOT_PROTOBUF};
 use crate::count::tally::{Figures, Histogram};
 use crate::input::FileFacts;
 
-/// The rows of each file of a profile that is split by file. Files of one name and several types
-/// have a row for each.
+/// The rows of each file of a profile that is split by file.
 pub struct FileRows<'p> {
     profile: &'p Profile,
     by_name: AHashMap<&'p str, Vec<RowId>>,

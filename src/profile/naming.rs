@@ -61,9 +61,17 @@ pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, Node
     row_of.set(&at_root, ROOT);
     let mut pending = vec![(ROOT, at_root)];
     while let Some((parent, nodes)) = pending.pop() {
-        for NamedNodes { label, data, nodes } in
+        let is_file_of_several_types =
+            parent != ROOT && rows[parent].type_name.is_empty() && rows[parent].is_root_message();
+        let mut children = if is_file_of_several_types {
+            namer.types_of_file(&nodes, &rows[parent])
+        } else {
             namer.children_of(&nodes, &rows[parent], merged_parts.is_empty())
-        {
+        };
+        if parent == ROOT {
+            join_types_of_files(&mut children);
+        }
+        for NamedNodes { label, data, nodes } in children {
             let is_entered = data.content != Content::Opaque;
             let row = rows.push(parent, label, data);
             row_of.set(&nodes, row);
@@ -95,6 +103,24 @@ fn sum_root_messages(rows: &mut PathTree<PathData>) {
             rows[parent].data.bytes += rows[id].bytes;
         }
     }
+}
+
+/// Gives a file that holds several types one row, which has no type. The `top_level` rows are in
+/// order of their labels.
+fn join_types_of_files(top_level: &mut Vec<NamedNodes>) {
+    top_level.dedup_by(|later, kept| {
+        let is_same_file = later.label == kept.label
+            && later.data.is_root_message()
+            && kept.data.is_root_message();
+        if is_same_file {
+            kept.absorb(later);
+            kept.data.child_headers = Histogram::default();
+            let own = PathKind::clone(&kept.data.kind);
+            kept.data.kind =
+                PathKind { type_name: "".into(), content: Content::Values, ..own }.into();
+        }
+        is_same_file
+    });
 }
 
 /// The nodes that become one row.
@@ -181,6 +207,18 @@ impl<'a> Namer<'a> {
             is_same
         });
         named
+    }
+
+    /// The rows beneath that of a `file` which has these `parts`.
+    fn types_of_file(&mut self, parts: &[NodeId], file: &PathData) -> Vec<NamedNodes> {
+        let mut rows = Vec::new();
+        for &id in parts {
+            if let Step::Part(part) = &self.tally[id].step {
+                let label = Label::Value(part.type_label());
+                rows.push(NamedNodes { label, ..self.named(id, Some(file)) });
+            }
+        }
+        rows
     }
 
     fn children(&self, parent: NodeId) -> &[NodeId] {

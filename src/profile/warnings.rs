@@ -21,6 +21,9 @@ pub fn add_remarks(named: &mut NamedTally) {
     let mut notes = wrappers(findings);
     notes.extend(other_files(&named.profile));
     notes.extend(findings.notes.iter().map(|note| note.as_str().into()));
+    if findings.cost.is_some() && named.paths.plan.options.external && findings.external.bytes > 0 {
+        notes.push("external data is not compressed, and costs its raw size".into());
+    }
     notes.extend(findings.has_closed_windows.then(closed_windows));
     let mut warnings = super::traces::loss_warnings(&named.profile.files);
     warnings.extend(super::splits::warnings(named));
@@ -113,8 +116,7 @@ fn other_files(profile: &Profile) -> Option<Remark> {
 }
 
 fn external_data(paths: &Paths) -> Vec<Remark> {
-    let Some(externals) = &paths.plan.externals else { return Vec::new() };
-    let noun = externals.external.noun;
+    let noun = "tensor";
     let found = paths.tally.findings.external;
     let unmeasured = counted(found.located.saturating_sub(found.measured), noun);
     let mut warnings = Vec::new();

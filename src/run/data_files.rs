@@ -26,12 +26,12 @@ impl DataOwners {
             let found = model.data_files.iter().filter_map(|data| Some((data.id.as_ref()?, data)));
             for (id, data) in found {
                 let earlier = counted.entry(id).or_default();
-                if let Some(model_id) = model.id.clone().filter(|_| share && !earlier.is_empty()) {
-                    owners
-                        .counted_before
-                        .entry(model_id)
-                        .or_default()
-                        .extend(earlier.iter().copied().cloned());
+                if share
+                    && !earlier.is_empty()
+                    && let Some(model_id) = &model.id
+                {
+                    let before = owners.counted_before.entry(model_id.clone()).or_default();
+                    before.extend(earlier.iter().copied().cloned());
                 }
                 earlier.push(data);
             }
@@ -39,7 +39,10 @@ impl DataOwners {
         let others = files.iter().filter(|file| file.data_files.is_empty());
         let ids = others.filter_map(|file| file.id.clone());
         owners.left_out = ids.filter(|id| counted.contains_key(id)).collect();
-        (!owners.left_out.is_empty() || !owners.counted_before.is_empty()).then_some(owners)
+        if owners.left_out.is_empty() && owners.counted_before.is_empty() {
+            return None;
+        }
+        Some(owners)
     }
 
     pub fn apply(mut self, inputs: Inputs<'static>) -> Inputs<'static> {

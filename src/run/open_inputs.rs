@@ -1,13 +1,15 @@
 //! Opening the inputs of a run: finding what each one is, and the plan that they share.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use ahash::{AHashMap, AHashSet};
 
 use super::Profiler;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::locking::lock;
-use crate::count::detect::{self, Candidates, Doubt, Membership, Reading, SkippedFile};
+use crate::count::detect::{
+    self, Candidates, Doubt, Membership, Reading, RecordTypes, SkippedFile, TypeChoice,
+};
 use crate::count::dialect::Dialect;
 use crate::count::plan::Plan;
 use crate::count::walk::{CountsAs, NextInput, ReadyInput, Reopen};
@@ -92,6 +94,8 @@ pub(super) struct InputOpener<'r, 's> {
     /// There is none if the run needs the messages themselves.
     saved: Option<&'r Mutex<SavedInputs>>,
     unrecognised: Mutex<Vec<String>>,
+    /// A copy of the profiler's schema, in which the walk looks up the types that records name.
+    schema_of_records: OnceLock<Arc<Schema>>,
 }
 
 /// An input that has been opened.
@@ -113,6 +117,7 @@ impl<'r, 's> InputOpener<'r, 's> {
             first_reading: None,
             saved,
             unrecognised: Mutex::default(),
+            schema_of_records: OnceLock::new(),
         }
     }
 
@@ -225,9 +230,8 @@ impl<'r, 's> InputOpener<'r, 's> {
         if reading.is_saved_profile() {
             return self.merge(&facts.path, opened.source).map(|()| None);
         }
-        let choice =
-            reading.choose_root(candidates, self.first_type.as_ref(), provenance.is_member);
-        let choice = choice.map_err(|error| match self.first_reading {
+        let choice = self.choose_types(&reading, candidates, provenance.is_member);
+        let (choice, record_types) = choice.map_err(|error| match self.first_reading {
             Some(_) => error.within(&facts.path),
             None => error,
         })?;
@@ -246,7 +250,7 @@ impl<'r, 's> InputOpener<'r, 's> {
             .filter(|_| is_tracked)
             .zip(choice.root.clone())
             .map(|(again, root)| self.reopen(again, root));
-        let counts_as = CountsAs::Messages { type_name, type_hash: choice.type_hash };
+        let counts_as = CountsAs::Messages { type_name, record_types };
         let decides = matches!(pinned, GivenType::Nothing) && !reading.is_empty();
         Ok(Some(OpenedInput {
             ready: ReadyInput {
@@ -259,6 +263,29 @@ impl<'r, 's> InputOpener<'r, 's> {
             },
             deciding: decides.then_some((reading, choice.root)),
         }))
+    }
+
+    /// The type of an input and, if its records name theirs, that of each record.
+    fn choose_types(
+        &self,
+        reading: &Reading,
+        candidates: Candidates,
+        is_member: bool,
+    ) -> Result<(TypeChoice, Option<Arc<RecordTypes>>)> {
+        let first = self.first_type.as_ref();
+        let given = match candidates {
+            Candidates::Raw => return Ok((TypeChoice::default(), None)),
+            Candidates::Only(root) => Some(root),
+            Candidates::Of(_) => None,
+        };
+        if !reading.names_types() {
+            return Ok((reading.choose_root(candidates, first, is_member)?, None));
+        }
+        let schema =
+            self.schema_of_records.get_or_init(|| self.profiler.schema.copy_of_types().into());
+        let (choice, types) =
+            reading.choose_record_types(schema.clone(), given, first, is_member)?;
+        Ok((choice, Some(types.into())))
     }
 
     fn membership(&self, names: &FileNames, provenance: &Provenance) -> Membership {

@@ -10,7 +10,7 @@ use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::detect::{Candidates, Reading};
 use crate::count::plan::{ANY, OTHER, Plan, UNSET};
-use crate::profile::{Profile, doubtful_percent};
+use crate::profile::{GUESSED_MESSAGE, Profile, doubtful_percent};
 use crate::schema::{self, Kind, Schema};
 
 fn schema_settings() -> Remark {
@@ -50,11 +50,12 @@ impl Profiler<'_> {
     fn explain_root_type(&self, profile: &mut Profile, reading: Option<&Reading>) {
         match (&self.root_type, profile.root_type.clone(), reading) {
             _ if profile.is_mixed() => {
-                let types = BTreeSet::from_iter(
-                    profile.files.iter().filter_map(|file| file.root.as_deref()),
-                );
+                let roots = profile.rows.iter().filter(|row| row.is_root_message());
+                let mut types = BTreeSet::from_iter(roots.map(|row| &*row.type_name));
+                types.retain(|name| !name.is_empty() && *name != GUESSED_MESSAGE);
+                let what = if profile.files.len() == 1 { "records" } else { "files" };
                 let note = format!(
-                    "the files differ in type; read as {}",
+                    "the {what} differ in type; read as {}",
                     schema::list(types.into_iter())
                 );
                 profile.remarks.notes.push(note);

@@ -59,7 +59,8 @@ impl Profiler<'_> {
             unit: findings.cost.and_then(|basis| basis.unit.single()),
             nesting: Default::default(),
         };
-        let roots = Vec::from_iter(walk.tally.parts().map(|(_, part)| part.type_name.as_deref()));
+        let with_messages = findings.inputs.iter().filter(|file| file.messages > 0);
+        let roots = Vec::from_iter(with_messages.map(|file| file.root.as_deref()));
         self.require_fit(&method, &roots, Some(&walk.plan))
     }
 

@@ -13,6 +13,7 @@ mod requests;
 mod root_types;
 mod sound_readings;
 mod support;
+mod wrapped_fields;
 mod wrappers;
 
 // These run the program.
@@ -51,6 +52,8 @@ mod library;
 mod limits;
 #[cfg(feature = "cli")]
 mod members;
+#[cfg(feature = "cli")]
+mod mixed_records;
 #[cfg(feature = "cli")]
 mod next_steps;
 #[cfg(feature = "cli")]

@@ -131,13 +131,11 @@ fn envelopes_choose_the_type_or_say_that_they_cannot() {
     assert_eq!(short_root(&profiler, &[b"\0\0\0\0\x07\x02\x02", &body[..]].concat()).unwrap(), "B");
     let joined = profile(&profiler, &envelope("B").repeat(3));
     assert_eq!((joined.root_type(), joined.messages(), row(&joined, "b").count), (Some("B"), 3, 3));
-    for (bytes, words) in
-        [(envelope("Pod"), "\"Pod\""), ([envelope("A"), envelope("B")].concat(), "different types")]
-    {
-        let found = profile(&profiler, &bytes);
-        assert_eq!(found.root_type(), None);
-        assert_says(&found.warnings().concat(), &[words]);
-    }
+    let unknown = profile(&profiler, &envelope("Pod"));
+    assert_eq!(unknown.root_type(), None);
+    assert_says(&unknown.warnings().concat(), &["\"Pod\""]);
+    let mixed = profile(&profiler, &[envelope("A"), envelope("B")].concat());
+    assert_eq!((mixed.root_type(), row(&mixed, r#"["B"].b"#).count), (None, 1));
 }
 
 #[test]

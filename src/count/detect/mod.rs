@@ -7,15 +7,19 @@ mod lines;
 mod named_type;
 mod names;
 mod outline;
+mod record_types;
 mod root;
 mod sample;
 mod score;
 mod skipped;
 mod textual;
 
+use std::sync::Arc;
+
 use self::framing::Fit;
 use self::layers::Search;
 use self::outline::Outline;
+pub(crate) use self::record_types::RecordTypes;
 pub(crate) use self::root::{Candidates, Ranked, TypeChoice};
 use self::sample::{Head, Sample, Soundness};
 pub(crate) use self::score::Score;
@@ -30,7 +34,7 @@ use crate::input::framing::Framer;
 use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::syntax::Syntax;
 use crate::input::{Encoding, Framing, Opened, Source};
-use crate::schema::Root;
+use crate::schema::{Root, Schema};
 
 /// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.
 const MAX_LAYERS: usize = 5;
@@ -108,6 +112,23 @@ impl Reading {
     /// Whether the bytes look like a message of one of the `candidates`, be it a damaged one.
     pub fn resembles_any(&self, candidates: Candidates) -> bool {
         candidates.any_resembled_by(&self.sample())
+    }
+
+    /// Whether the records have headers that name their types.
+    pub fn names_types(&self) -> bool {
+        self.framer.framing() != Framing::None && !self.sample().type_hints.is_empty()
+    }
+
+    /// The same as [`Self::choose_root`] for such records, with the type of each. A `given` type
+    /// does not stand for records that name another, if some name different ones.
+    pub fn choose_record_types(
+        &self,
+        schema: Arc<Schema>,
+        given: Option<&Root>,
+        first: Option<&Root>,
+        is_member: bool,
+    ) -> Result<(TypeChoice, RecordTypes)> {
+        RecordTypes::choose(schema, &self.sample(), given, first, is_member)
     }
 
     /// Whether the bytes of `source` parse, or look like a damaged message of a candidate.

@@ -1,4 +1,4 @@
-//! The root type that the headers of records name.
+//! The root type that one header of records names.
 
 use super::outline::Outline;
 use super::root::{TypeChoice, best_fit, scored};
@@ -21,35 +21,43 @@ fn by_number(warning: Remark) -> HeaderChoice {
     HeaderChoice::Decided(TypeChoice { warning: Some(warning), ..TypeChoice::default() })
 }
 
+/// The types of `schema` that a header with this `hint` may mean.
+pub fn types_named_by(schema: &Schema, hint: &TypeHint) -> Vec<Root> {
+    match hint {
+        TypeHint::Kind { api_version, kind } => of_kind(schema, api_version, kind),
+        TypeHint::Indexes { indexes, .. } => schema.own_types_at(indexes),
+    }
+}
+
+/// The choice by the header of the first record of `sample` that has one.
 pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<HeaderChoice> {
-    let Some((hash, hint)) = sample.type_hints.first() else {
+    let Some((_, hint)) = sample.type_hints.first() else {
         return Ok(HeaderChoice::Undecided(None));
     };
-    if sample.type_hints.len() > 1 {
-        let warning = "the records name different types, so fields go by number; profile each type on its own";
-        return Ok(by_number(warning.into()));
-    }
-    let roots = match hint {
-        TypeHint::Kind { api_version, kind } => of_kind(schema, api_version, kind),
-        TypeHint::Indexes(indexes) => schema.own_types_at(indexes),
+    let ranked = scored(types_named_by(schema, hint), sample, outline);
+    let is_kind = matches!(hint, TypeHint::Kind { .. });
+    let root = match &ranked[..] {
+        // A message may hold only fields that are newer than the schema, or none at all.
+        [only] if is_kind || only.score.against == 0 => Some(only.root.clone()),
+        _ => best_fit(ranked, outline, None)?,
     };
-    let count = roots.len();
-    let first = roots.first().cloned();
-    let ranked = scored(roots, sample, outline);
-    // A message may hold only fields that are newer than the schema, or none at all.
-    let is_not_contradicted = count == 1 && ranked[0].score.against == 0;
-    let is_certain = is_not_contradicted || count == 1 && matches!(hint, TypeHint::Kind { .. });
-    let root = if is_certain { first } else { best_fit(ranked, outline, None)? };
-    Ok(match (root, hint) {
-        (root @ Some(_), _) => HeaderChoice::Decided(TypeChoice { root, type_hash: Some(*hash), warning: None }),
-        (None, TypeHint::Kind { api_version, kind }) => by_number(remark![
+    if root.is_some() {
+        return Ok(HeaderChoice::Decided(TypeChoice { root, warning: None }));
+    }
+    Ok(match hint {
+        TypeHint::Kind { api_version, kind } => by_number(remark![
             format!("the envelope holds a {} of {}", text::quote(kind), text::quote(api_version)),
             ", which the schema lacks, so fields go by number; give its generated.proto with ",
             Setting::Proto,
         ]),
-        (None, TypeHint::Indexes(indexes)) => HeaderChoice::Undecided(schema.has_own_files().then(|| {
-            format!("the Confluent header names the message at {indexes:?} of its file, but no such type of the schema fits").into()
-        })),
+        TypeHint::Indexes { indexes, .. } if schema.has_own_files() => {
+            let warning = format!(
+                "the Confluent header names the message at {indexes:?} of its file, but no such \
+                 type of the schema fits"
+            );
+            HeaderChoice::Undecided(Some(warning.into()))
+        }
+        TypeHint::Indexes { .. } => HeaderChoice::Undecided(None),
     })
 }
 

@@ -42,8 +42,7 @@ enum TypeSource {
 #[derive(Clone, Default)]
 pub struct TypeChoice {
     pub root: Option<Root>,
-    /// The `type_hash` of the records, if their header chose the type.
-    pub type_hash: Option<u64>,
+
     /// What the user should know about a header that could not choose it.
     pub warning: Option<Remark>,
 }

@@ -56,6 +56,8 @@ pub struct SampledMessage<'a> {
     pub bytes: Cow<'a, [u8]>,
     /// Its length, which is more than that of `bytes` if it is cut.
     pub declared: u64,
+    /// The `type_hash` of its record.
+    pub type_hash: Option<u64>,
 }
 
 pub struct Sample<'a> {
@@ -76,7 +78,7 @@ impl SampledMessage<'_> {
     }
 
     fn into_owned<'b>(self) -> SampledMessage<'b> {
-        SampledMessage { bytes: self.bytes.into_owned().into(), declared: self.declared }
+        SampledMessage { bytes: self.bytes.into_owned().into(), ..self }
     }
 }
 
@@ -167,7 +169,11 @@ impl<'a> Sample<'a> {
         let codec = || Codec::of_field(body).or_else(|| Codec::of_snappy(body));
         let codec = (record.body == Body::CompressedMessage).then(codec).flatten();
         let message = match (record.body, codec) {
-            (Body::Message, _) => SampledMessage { bytes: body.into(), declared: record.length },
+            (Body::Message, _) => SampledMessage {
+                bytes: body.into(),
+                declared: record.length,
+                type_hash: record.type_hash,
+            },
             (Body::CompressedMessage, Some(codec)) => {
                 let (head, fault) = Head::decoded(codec.reader(body), self.inflation_left);
                 // Bytes that only might have been a Snappy block say nothing about the framing.
@@ -176,7 +182,7 @@ impl<'a> Sample<'a> {
                 }
                 self.inflation_left -= head.bytes.len();
                 let declared = if head.is_whole { head.bytes.len() as u64 } else { TO_THE_END };
-                SampledMessage { bytes: head.bytes.into(), declared }
+                SampledMessage { bytes: head.bytes.into(), declared, type_hash: None }
             }
             (Body::Line, _) => return self.take_line(framer, body, record.length != TO_THE_END),
             _ => return 0,
@@ -204,6 +210,16 @@ impl<'a> Sample<'a> {
         self.type_hints.dedup();
         self.messages.extend(inner.messages.into_iter().map(SampledMessage::into_owned));
         outcome.map_or(0, |(proven, _)| proven * line.len() / decoded.len().max(1))
+    }
+
+    /// The sample of just those records that say `hint`, which has this `hash`.
+    pub fn of_one_type(&self, hash: u64, hint: &TypeHint) -> Sample<'_> {
+        let mut part = Sample::empty(0);
+        part.type_hints.push((hash, hint.clone()));
+        for message in self.messages.iter().filter(|message| message.type_hash == Some(hash)) {
+            part.messages.push(SampledMessage { bytes: Cow::Borrowed(&message.bytes), ..*message });
+        }
+        part
     }
 
     pub fn has_content(&self) -> bool {

@@ -1,7 +1,20 @@
 //! Apple's Core ML models.
 
-use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
-use crate::base::wire::LENGTH;
+use std::ops::Range;
+
+use super::reading::{last_integer, last_payload, payloads};
+use super::{
+    DataHeader, DataReference, Dialect, Evidence, External, Hint, KeySpec, KnownRoot, NamedKey,
+    PartialPayload,
+};
+use crate::base::wire::{LENGTH, Tag};
+
+// In `MILSpec.Value`.
+const VALUE_TYPE: Tag = Tag::new(2, LENGTH);
+const BLOB_FILE_VALUE: Tag = Tag::new(5, LENGTH);
+
+/// Each blob of a weight file follows a header of its own, to which the model refers.
+const BLOB_HEADER: DataHeader = DataHeader { bytes: 64, read: blob_range };
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("CoreML.Specification.Model", evidence)],
@@ -18,6 +31,11 @@ pub static DIALECT: Dialect = Dialect {
         Hint::by("CoreML.Specification.NeuralNetworkLayer", "Layers", "See which", "layer"),
         Hint::by("CoreML.Specification.MILSpec.Operation", "Operations", "See which", "layer"),
     ],
+    external: Some(External {
+        holder: "CoreML.Specification.MILSpec.Value",
+        fields: &[VALUE_TYPE, BLOB_FILE_VALUE],
+        read: read_reference,
+    }),
     ..Dialect::PLAIN
 };
 
@@ -37,4 +55,69 @@ fn evidence(model: PartialPayload) -> Evidence {
     let is_model =
         is_described && model.integer(1).is_some_and(|version| (1..50).contains(&version));
     Evidence::graded(is_model && model.fields().any(|(tag, _)| tag.number() >= 200), is_model)
+}
+
+/// The length that a value's type gives is for when the header of its blob cannot be read, as in
+/// an archive or a missing file.
+fn read_reference(tag: Tag, payload: &[u8], reference: &mut DataReference) {
+    const FILE_NAME: u32 = 1;
+    const OFFSET: u32 = 2;
+    if tag == VALUE_TYPE {
+        reference.length =
+            tensor_bytes(payload).filter(|&bytes| bytes < DataReference::ABSURD_BYTES);
+        return;
+    }
+    let name = String::from_utf8_lossy(last_payload(payload, FILE_NAME).unwrap_or_default());
+    let offset = last_integer(payload, OFFSET).unwrap_or(0);
+    reference.is_external = true;
+    reference.location = Some(name.trim_start_matches("@model_path/").into());
+    reference.offset = Some(offset.min(DataReference::ABSURD_BYTES));
+    reference.header = Some(BLOB_HEADER);
+}
+
+/// The size of a value of this `ValueType`, if that is a tensor of numbers with a fixed shape.
+fn tensor_bytes(value_type: &[u8]) -> Option<u64> {
+    const TENSOR_TYPE: u32 = 1;
+    // In `TensorType`.
+    const DATA_TYPE: u32 = 1;
+    const DIMENSIONS: u32 = 3;
+    // In `Dimension`, and in its constant.
+    const CONSTANT: u32 = 1;
+    const SIZE: u32 = 1;
+    let tensor = last_payload(value_type, TENSOR_TYPE)?;
+    let mut bits = element_bits(last_integer(tensor, DATA_TYPE)?)?;
+    for dimension in payloads(tensor, DIMENSIONS) {
+        let constant = last_payload(dimension, CONSTANT)?;
+        bits = bits.checked_mul(last_integer(constant, SIZE).unwrap_or(0))?;
+    }
+    Some(bits.div_ceil(8))
+}
+
+/// The width of a value of the enum `MILSpec.DataType`. Narrow elements are packed.
+fn element_bits(data_type: u64) -> Option<u64> {
+    Some(match data_type {
+        37 => 1,                 // UINT1
+        36 => 2,                 // UINT2
+        39 => 3,                 // UINT3
+        25 | 35 => 4,            // INT4, UINT4
+        38 => 6,                 // UINT6
+        21 | 31 | 40 | 41 => 8,  // INT8, UINT8, FLOAT8E4M3FN, FLOAT8E5M2
+        10 | 13 | 22 | 32 => 16, // FLOAT16, BFLOAT16, INT16, UINT16
+        11 | 23 | 33 => 32,      // FLOAT32, INT32, UINT32
+        12 | 24 | 34 => 64,      // FLOAT64, INT64, UINT64
+        _ => return None,
+    })
+}
+
+/// A blob's header has a mark and a type in four bytes each, then the size and the offset of the
+/// data in eight each, all little-endian.
+fn blob_range(header: &[u8]) -> Option<Range<u64>> {
+    const MARK: [u8; 4] = 0xdead_beef_u32.to_le_bytes();
+    let number_at = |at: usize| Some(u64::from_le_bytes(*header.get(at..)?.first_chunk()?));
+    let size = number_at(8)?;
+    let offset = number_at(16)?;
+    if !header.starts_with(&MARK) || size.max(offset) >= DataReference::ABSURD_BYTES {
+        return None;
+    }
+    Some(offset..offset + size)
 }

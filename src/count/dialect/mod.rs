@@ -25,6 +25,7 @@ mod tracking;
 mod vector_tile;
 
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 
 pub use self::advisor::{Advisor, ConfigEdit, ConfigSizes, NamedSize};
 pub use self::evidence::{Evidence, KnownRoot, PartialPayload};
@@ -79,6 +80,9 @@ pub struct Dialect {
     pub is_sent_singly: bool,
     /// Whether its own tools write JSON, which is then read in a folder without being asked for.
     pub is_written_as_json: bool,
+    /// If one file of its JSON may hold several of its types: each key that a message can begin
+    /// with, and the full name of the type that has it. The schema of the last has them all.
+    pub json_types: &'static [(&'static str, &'static str)],
     /// The full names of the bytes fields that its JSON has in hex, each with the length of an id.
     pub hex_ids: &'static [(&'static str, usize)],
     /// Gives the full name of the type for an envelope's version and kind.
@@ -119,6 +123,7 @@ impl Dialect {
         hints: &[],
         is_sent_singly: false,
         is_written_as_json: false,
+        json_types: &[],
         hex_ids: &[],
         type_of_kind: None,
         rejects_packing: None,
@@ -263,21 +268,36 @@ pub struct EmbeddedSchema {
 /// How messages refer to data that they keep in other files.
 #[derive(Debug)]
 pub struct External {
-    /// The full name of the type that keeps such data, and the field in which it says so.
+    /// The full name of the type that keeps such data, and the fields in which it says so.
     pub holder: &'static str,
-    pub reference: Tag,
-    /// Adds what one occurrence of that field says to the holder's reference.
-    pub read: fn(&[u8], &mut DataReference),
-    /// What users call one holder.
-    pub noun: &'static str,
+    pub fields: &'static [Tag],
+    /// Adds what one of those fields says, by its tag and its payload, to the holder's reference.
+    pub read: fn(Tag, &[u8], &mut DataReference),
 }
 
-/// Where one message keeps its data. The offset and the length are small enough to add up.
+/// Where one message keeps its data.
 #[derive(Debug, Default)]
 pub struct DataReference {
+    /// Whether the message says that its data is external. If not, the other fields mean nothing.
+    pub is_external: bool,
     /// The name of the file, from the folder of the input.
     pub location: Option<String>,
     pub offset: Option<u64>,
-    /// Without one, the data runs to the end of the file.
+    /// Without a length, the data runs to the end of the file.
     pub length: Option<u64>,
+    /// The header that lies at the offset, before the data, if the format has one.
+    pub header: Option<DataHeader>,
+}
+
+impl DataReference {
+    /// No data file is this large, and sums of smaller offsets and lengths cannot overflow.
+    pub const ABSURD_BYTES: u64 = 1 << 42;
+}
+
+/// A header in a data file, which says where some data lies.
+#[derive(Debug, Clone, Copy)]
+pub struct DataHeader {
+    pub bytes: usize,
+    /// Gives the range of the file that the data has, or `None` if the bytes are no such header.
+    pub read: fn(&[u8]) -> Option<Range<u64>>,
 }

@@ -7,6 +7,10 @@ use super::{
 };
 use crate::base::wire::{FIXED64, LENGTH, VARINT};
 
+const TRACES_REQUEST: &str = "opentelemetry.proto.collector.trace.v1.ExportTraceServiceRequest";
+const METRICS_REQUEST: &str =
+    "opentelemetry.proto.collector.metrics.v1.ExportMetricsServiceRequest";
+const LOGS_REQUEST: &str = "opentelemetry.proto.collector.logs.v1.ExportLogsServiceRequest";
 const PROFILES_REQUEST: &str =
     "opentelemetry.proto.collector.profiles.v1development.ExportProfilesServiceRequest";
 const KEY: &str = "opentelemetry.proto.common.v1.KeyValue.key";
@@ -17,17 +21,25 @@ const ATTRIBUTE: Slot = Slot(1);
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[
-        KnownRoot::new("opentelemetry.proto.collector.trace.v1.ExportTraceServiceRequest", traces),
-        KnownRoot::new(
-            "opentelemetry.proto.collector.metrics.v1.ExportMetricsServiceRequest",
-            metrics,
-        ),
-        KnownRoot::new("opentelemetry.proto.collector.logs.v1.ExportLogsServiceRequest", logs),
+        KnownRoot::new(TRACES_REQUEST, traces),
+        KnownRoot::new(METRICS_REQUEST, metrics),
+        KnownRoot::new(LOGS_REQUEST, logs),
         KnownRoot::new(PROFILES_REQUEST, profiles),
     ],
     noun: "OTLP",
     is_sent_singly: true,
     is_written_as_json: true,
+    json_types: &[
+        ("resourceSpans", TRACES_REQUEST),
+        ("resource_spans", TRACES_REQUEST),
+        ("resourceMetrics", METRICS_REQUEST),
+        ("resource_metrics", METRICS_REQUEST),
+        ("resourceLogs", LOGS_REQUEST),
+        ("resource_logs", LOGS_REQUEST),
+        ("resourceProfiles", PROFILES_REQUEST),
+        ("resource_profiles", PROFILES_REQUEST),
+        ("dictionary", PROFILES_REQUEST),
+    ],
     hex_ids: &[
         ("opentelemetry.proto.trace.v1.Span.trace_id", 16),
         ("opentelemetry.proto.trace.v1.Span.span_id", 8),

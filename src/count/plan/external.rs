@@ -1,36 +1,49 @@
 //! Finding the references by which a message keeps data in other files.
 
-use crate::base::wire::{self, LENGTH, Tag};
+use crate::base::wire::{self, LENGTH};
 use crate::count::dialect::{self, DataReference, External};
-use crate::schema::{Definitions, MessageId, short_name};
+use crate::schema::{Definitions, MessageId};
 
 /// Where a schema's messages can refer to external data.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Externals {
-    pub external: &'static External,
-    /// The type whose messages each refer to one range of a file.
-    pub holder: MessageId,
-    /// The holder, and the types that it can lie in.
+    /// The types whose messages may each refer to one range of a file, and how they do.
+    holders: Vec<Holder>,
+    /// The holders, and the types that they can lie in.
     around: Vec<MessageId>,
 }
 
+#[derive(Debug)]
+pub struct Holder {
+    pub holder: MessageId,
+    external: &'static External,
+}
+
 impl Externals {
-    pub fn among(definitions: &Definitions) -> Option<Self> {
-        let mut known = dialect::ALL.iter().flat_map(|dialect| &dialect.external);
-        let (external, holder) = known
-            .find_map(|external| Some((external, definitions.message_named(external.holder)?)))?;
-        // No built-in schema refers to the holder of another.
-        let package = external.holder.trim_end_matches(short_name(external.holder));
-        let may_refer = |&id: &MessageId| {
-            !definitions.is_built_in(id) || definitions.name_of(id).starts_with(package)
-        };
-        let around = definitions.around([holder], definitions.message_ids().filter(may_refer));
-        Some(Self { external, holder, around })
+    /// The first holder, if there is any.
+    pub fn as_ref(&self) -> Option<&Holder> {
+        self.holders.first()
     }
 
-    /// Whether the field `tag` of a `message` is a part of a reference.
-    pub fn is_reference(&self, message: Option<MessageId>, tag: Tag) -> bool {
-        message == Some(self.holder) && tag == self.external.reference
+    pub fn among(definitions: &Definitions) -> Self {
+        let mut found = Self::default();
+        for external in dialect::ALL.iter().flat_map(|dialect| &dialect.external) {
+            let Some(holder) = definitions.message_named(external.holder) else { continue };
+            // No built-in schema refers to the holder of another.
+            let package = external.holder.split_inclusive('.').next().unwrap_or_default();
+            let may_refer = |&id: &MessageId| {
+                !definitions.is_built_in(id) || definitions.name_of(id).starts_with(package)
+            };
+            let candidates = definitions.message_ids().filter(may_refer);
+            found.holders.push(Holder { holder, external });
+            found.around.extend(definitions.around([holder], candidates));
+        }
+        found
+    }
+
+    /// How a `message` refers to external data, if it is a holder.
+    pub fn held_by(&self, message: Option<MessageId>) -> Option<&'static External> {
+        Some(self.holders.iter().find(|known| Some(known.holder) == message)?.external)
     }
 
     pub fn may_lie_in(&self, message: Option<MessageId>) -> bool {
@@ -44,8 +57,8 @@ impl Externals {
         message: Option<MessageId>,
         payload: &[u8],
     ) -> Vec<DataReference> {
-        if message == Some(self.holder) {
-            return Vec::from_iter(self.reference_of(payload));
+        if let Some(external) = self.held_by(message) {
+            return Vec::from_iter(reference_in(payload, external));
         }
         let mut found = Vec::new();
         let mut open = vec![(message, wire::fields(payload))];
@@ -54,23 +67,25 @@ impl Externals {
                 open.pop();
                 continue;
             };
-            let known = definitions.field_for(*message, field.tag);
+            if field.tag.wire_type() != LENGTH {
+                continue;
+            }
             let inner =
-                known.filter(|_| field.tag.wire_type() == LENGTH).and_then(|known| known.message());
-            if inner == Some(self.holder) {
-                found.extend(self.reference_of(field.payload));
+                definitions.field_for(*message, field.tag).and_then(|known| known.message());
+            if let Some(external) = self.held_by(inner) {
+                found.extend(reference_in(field.payload, external));
             } else if self.may_lie_in(inner) {
                 open.push((inner, wire::fields(field.payload)));
             }
         }
         found
     }
+}
 
-    fn reference_of(&self, holder: &[u8]) -> Option<DataReference> {
-        let mut reference = DataReference::default();
-        for entry in wire::fields(holder).filter(|field| field.tag == self.external.reference) {
-            (self.external.read)(entry.payload, &mut reference);
-        }
-        reference.location.is_some().then_some(reference)
+fn reference_in(holder: &[u8], external: &External) -> Option<DataReference> {
+    let mut reference = DataReference::default();
+    for field in wire::fields(holder).filter(|field| external.fields.contains(&field.tag)) {
+        (external.read)(field.tag, field.payload, &mut reference);
     }
+    reference.is_external.then_some(reference)
 }

@@ -50,7 +50,7 @@ pub struct Plan {
     pub guesses: bool,
     /// Whether the windows of a timeline lose their fields once there are many paths.
     pub may_close_windows: bool,
-    pub externals: Option<Externals>,
+    pub externals: Externals,
     pub tracked: Vec<Tracked>,
     /// Finding these links every one of them, which most runs have no need of.
     reachable: OnceLock<Vec<MessageId>>,
@@ -59,7 +59,7 @@ pub struct Plan {
     /// The splits of each type, by the index of its id.
     splits: Vec<Vec<Split>>,
     bytes_as: AHashMap<(MessageId, u32), MessageId>,
-    /// The types that have such a field, or can hold one that has, in order.
+    /// The result of [`Self::types_around_bytes_as`].
     around_bytes_as: Vec<MessageId>,
 }
 
@@ -92,8 +92,7 @@ impl Plan {
                 plan.add_bytes_as(spec)
                     .map_err(|error| error.about(Setting::BytesAs.with(spec)))?;
             }
-            let owners = plan.bytes_as.keys().map(|&(owner, _)| owner);
-            plan.around_bytes_as = plan.definitions.around(owners, plan.definitions.message_ids());
+            plan.around_bytes_as = plan.types_around_bytes_as();
         }
         for spec in asked.by.iter().filter(|&spec| spec != FILE_KEY) {
             plan.add_request(spec).map_err(|error| error.about(Setting::SplitBy.with(spec)))?;
@@ -167,7 +166,7 @@ impl Plan {
     }
 
     pub fn may_have_external_data(&self, root: Option<MessageId>) -> bool {
-        self.externals.as_ref().is_some_and(|externals| externals.may_lie_in(root))
+        self.externals.may_lie_in(root)
     }
 
     /// The dialect of a root type, unless nothing is to be looked into.
@@ -212,6 +211,23 @@ impl Plan {
 
     pub fn payload_type(&self, message: MessageId, field: &Field) -> Option<MessageId> {
         field.message().or_else(|| self.bytes_as.get(&(message, field.number)).copied())
+    }
+
+    /// The types that have a bytes field with a given type, or can hold one that has, in order.
+    fn types_around_bytes_as(&self) -> Vec<MessageId> {
+        if self.bytes_as.is_empty() {
+            return Vec::new();
+        }
+        let owners = self.bytes_as.keys().map(|&(owner, _)| owner);
+        // An `Any` can hold every type.
+        let holds_any_type = |id: &MessageId| self.typing_split_of(*id).is_some();
+        let holders = self.definitions.message_ids().filter(holds_any_type);
+        self.definitions.around(owners.chain(holders), self.definitions.message_ids())
+    }
+
+    /// The split whose value gives the payload of an `Any`, or of a MessageSet's item, its type.
+    fn typing_split_of(&self, message: MessageId) -> Option<&Split> {
+        self.splits[message.index()].first().filter(|split| !split.is_requested())
     }
 
     fn add_implicit_splits(&mut self) {

@@ -1,8 +1,7 @@
 //! What the plan makes of one path: its type, and what to do at each occurrence.
 
-use std::num::NonZeroU32;
-
-use super::{Plan, Split};
+use super::Plan;
+use super::split::{Split, TypedField};
 use crate::base::wire::{self, Tag};
 use crate::count::dialect::{Dialect, EmbeddedSchema, SelfReport, Unwrapping};
 use crate::count::tally::{Extra, Part, Step};
@@ -62,8 +61,8 @@ pub struct Rule {
     pub message: Option<MessageId>,
     /// The dialect of the root message.
     dialect: Option<&'static Dialect>,
-    /// A bytes field of this message, and the type that a split's value has given it.
-    typed_field: Option<(NonZeroU32, MessageId)>,
+    /// The bytes field of this message that a split's value has given a type.
+    pub typed_field: Option<TypedField>,
     /// Whether the path is or lies in a message that the tracker scans.
     pub is_tracked: bool,
     /// Whether the path is a window of time, or a further value of the message in that window.
@@ -153,8 +152,8 @@ impl Rule {
     fn become_field(&mut self, parent: &Self, tag: Tag, plan: &Plan) {
         if let Some((field, message)) = plan.field(parent.message, tag) {
             self.is_known = true;
-            let typed = parent.typed_field.filter(|&(number, _)| number.get() == field.number);
-            let message = message.or(typed.map(|(_, message)| message));
+            let message =
+                message.or(parent.typed_field.and_then(|typed| typed.type_of(field.number)));
             if message.is_some() && matches!(tag.wire_type(), wire::LENGTH | wire::START_GROUP) {
                 self.set_message(plan, message);
             }
@@ -183,13 +182,14 @@ impl Rule {
 
     /// How this message's field with `tag`, which holds an `inner` one, bears on external data.
     fn reference(&self, inner: Option<MessageId>, tag: Tag, plan: &Plan) -> Option<Refers> {
-        let externals = plan.externals.as_ref()?;
-        if !self.is_searched || tag.wire_type() != wire::LENGTH {
+        if !self.is_searched {
             None
-        } else if self.message == Some(externals.holder) {
-            externals.is_reference(self.message, tag).then_some(Refers::Itself)
+        } else if let Some(external) = plan.externals.held_by(self.message) {
+            external.fields.contains(&tag).then_some(Refers::Itself)
+        } else if tag.wire_type() == wire::LENGTH && plan.externals.may_lie_in(inner) {
+            Some(Refers::Within)
         } else {
-            externals.may_lie_in(inner).then_some(Refers::Within)
+            None
         }
     }
 
@@ -218,8 +218,8 @@ impl Rule {
         {
             // A value in round brackets says why a message has no window.
             self.is_window = parent.is_window || split.is_timeline && !value.starts_with('(');
-            if let Some(number) = split.payload_field().and_then(NonZeroU32::new) {
-                self.typed_field = plan.definitions.message_named(value).map(|id| (number, id));
+            if !split.is_requested() {
+                self.typed_field = split.typed_field(&plan.definitions, value);
             }
             self.action = self.action_from(plan, index + 1);
         }

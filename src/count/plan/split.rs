@@ -1,5 +1,6 @@
 //! A way in which every message of one type is split, and the text of its values.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use regex::Regex;
@@ -43,6 +44,20 @@ pub enum SplitKind {
     Any,
     /// An item of this MessageSet is split by the type of the extension that it holds.
     MessageSetItem(MessageId),
+}
+
+/// A bytes field that has got its type from the message around it, as the value of an `Any` does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TypedField {
+    number: NonZeroU32,
+    message: MessageId,
+}
+
+impl TypedField {
+    /// The type, if this is the field with that `number`.
+    pub fn type_of(self, number: u32) -> Option<MessageId> {
+        (self.number.get() == number).then_some(self.message)
+    }
 }
 
 impl Split {
@@ -90,6 +105,12 @@ impl Split {
             SplitKind::Any => Some(ANY_VALUE),
             SplitKind::MessageSetItem(_) => Some(message_set::MESSAGE),
         }
+    }
+
+    /// That field in a message with this `value`, if the schema has the type that the value names.
+    pub fn typed_field(&self, definitions: &Definitions, value: &str) -> Option<TypedField> {
+        let number = NonZeroU32::new(self.payload_field()?)?;
+        Some(TypedField { number, message: definitions.message_named(value)? })
     }
 
     pub fn is_requested(&self) -> bool {

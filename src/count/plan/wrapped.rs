@@ -1,9 +1,8 @@
 //! Opening the bytes fields that the user has given a type, where they are compressed or lie in a
 //! Kubernetes envelope. The field is written again with the message itself in it.
 
-use std::borrow::Cow;
-
 use super::Plan;
+use super::split::TypedField;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::wire::{self, LENGTH};
 use crate::input::Framing;
@@ -38,36 +37,51 @@ impl<'p> Unwrapper<'p> {
     }
 
     /// The field of a `message` that `bytes` are, written again, if anything in it is wrapped.
-    pub fn field(&mut self, message: MessageId, bytes: &[u8], level: usize) -> Option<Vec<u8>> {
+    pub fn field(
+        &mut self,
+        message: MessageId,
+        typed_field: Option<TypedField>,
+        bytes: &[u8],
+        level: usize,
+    ) -> Option<Vec<u8>> {
         let wire::Field { tag, payload, .. } = wire::field(bytes).ok()?;
-        let (field, inner) = self.plan.field(Some(message), tag)?;
-        let inner = inner.filter(|_| tag.wire_type() == LENGTH && level < MAX_LEVELS)?;
-        let mut content = Cow::from(payload);
-        for _ in (0..MAX_WRAPPERS).filter(|_| field.message().is_none()) {
-            match self.without_wrapper(&content) {
-                Some(plain) => content = plain.into(),
-                None => break,
-            }
+        if level >= MAX_LEVELS || tag.wire_type() != LENGTH && !tag.starts_group() {
+            return None;
         }
-        let content = match (self.message(inner, &content, level + 1), content) {
-            (Some(content), _) | (None, Cow::Owned(content)) => content,
-            (None, Cow::Borrowed(_)) => return None,
-        };
-        let mut written = bytes[..bytes.len() - payload.len()].to_vec();
-        wire::replace_last_varint(&mut written, content.len() as u64);
+        let (field, declared) = self.plan.field(Some(message), tag)?;
+        let inner = declared.or_else(|| typed_field?.type_of(field.number))?;
+        let is_given_its_type = declared.is_some() && field.message().is_none();
+        let mut opened = None;
+        if is_given_its_type && !tag.starts_group() {
+            opened = self.without_wrappers(payload);
+        }
+        let rewritten = self.message(inner, opened.as_deref().unwrap_or(payload), level + 1);
+        let content = rewritten.or(opened)?;
+
+        let (header, rest) = bytes.split_at(wire::header(bytes).ok()?.bytes);
+        let end_tag = &rest[payload.len()..];
+        let mut written = header.to_vec();
+        if !tag.starts_group() {
+            wire::replace_last_varint(&mut written, content.len() as u64);
+        }
         written.extend(content);
+        written.extend(end_tag);
         Some(written)
     }
 
+    /// The `payload` of a `message`, written again, if anything in it is wrapped.
     fn message(&mut self, message: MessageId, payload: &[u8], level: usize) -> Option<Vec<u8>> {
         if !self.plan.may_hold_wrapped(Some(message)) {
             return None;
         }
+        let typed_field = self.typed_field_in(message, payload);
         let mut written = Vec::new();
         let mut copied = 0;
         let mut at = 0;
         for field in wire::fields(payload) {
-            if let Some(opened) = self.field(message, &payload[at..at + field.bytes], level) {
+            if let Some(opened) =
+                self.field(message, typed_field, &payload[at..at + field.bytes], level)
+            {
                 written.extend_from_slice(&payload[copied..at]);
                 written.extend(opened);
                 copied = at + field.bytes;
@@ -75,6 +89,23 @@ impl<'p> Unwrapper<'p> {
             at += field.bytes;
         }
         (copied > 0).then(|| [&written, &payload[copied..]].concat())
+    }
+
+    fn typed_field_in(&self, message: MessageId, payload: &[u8]) -> Option<TypedField> {
+        let definitions = &self.plan.definitions;
+        let split = self.plan.typing_split_of(message)?;
+        let key = split.key.find(definitions, payload, &|_| None);
+        split.typed_field(definitions, &split.value(definitions, key.as_deref(), 0))
+    }
+
+    /// What `payload` holds within all its wrappers, if it has any.
+    fn without_wrappers(&mut self, payload: &[u8]) -> Option<Vec<u8>> {
+        let mut content = self.without_wrapper(payload)?;
+        for _ in 1..MAX_WRAPPERS {
+            let Some(inner) = self.without_wrapper(&content) else { break };
+            content = inner;
+        }
+        Some(content)
     }
 
     /// What `payload` holds, if it is one sound wrapper and nothing else.
@@ -86,7 +117,10 @@ impl<'p> Unwrapper<'p> {
             return outcome.ok().map(|()| inflated);
         }
         let (_, record) = Framer::new(Framing::K8s, payload).whole_records(payload, true).next()?;
-        let body = Some(record.body_at(0)).filter(|_| record.bytes() == payload.len() as u64)?;
+        if record.bytes() != payload.len() as u64 {
+            return None;
+        }
+        let body = record.body_at(0);
         self.envelopes.extend(payload[..body.start].iter().chain(&payload[body.end..]));
         Some(payload[body].to_vec())
     }

@@ -47,7 +47,7 @@ pub enum Step {
     Part(Arc<Part>),
 }
 
-/// The root messages of one type or, if the profile is split by file, of one file.
+/// The root messages of one type and, if the profile is split by file, of one file.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Part {
     pub file: Option<Arc<str>>,
@@ -60,7 +60,11 @@ pub struct Part {
 impl Part {
     /// The value of its row, if parts have rows.
     pub fn label(&self) -> Arc<str> {
-        self.file.as_ref().or(self.type_name.as_ref()).map_or(path::NO_SCHEMA.into(), Arc::clone)
+        self.file.clone().unwrap_or_else(|| self.type_label())
+    }
+
+    pub fn type_label(&self) -> Arc<str> {
+        self.type_name.clone().unwrap_or_else(|| path::NO_SCHEMA.into())
     }
 }
 
@@ -328,7 +332,7 @@ impl Tally {
         if self.costs.len() <= id.index() {
             self.costs.resize(id.index() + 1, 0);
         }
-        self.costs[id.index()] += parts;
+        self.costs[id.index()] = self.costs[id.index()].saturating_add(parts);
     }
 
     /// What the node's own bytes cost after compression, in parts of a byte.

@@ -1,9 +1,10 @@
 //! JSON and text format, read as the binary messages that they stand for.
 //!
 //! One message becomes plain binary. Several become lines of base64, which is the framing that adds
-//! no bytes of its own.
+//! no bytes of its own. A message of another type than the input's follows that type's name.
 
 mod encode;
+mod mixed;
 mod parse;
 mod pool;
 mod records;
@@ -12,6 +13,7 @@ mod texts;
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
+use self::mixed::Parsers;
 use self::parse::Parser;
 pub use self::records::{begins_json_records, json_of_records};
 use self::texts::{MessageText, Texts};
@@ -49,26 +51,48 @@ pub fn open<'a>(
     let mut texts =
         Texts::new(source.decoded("text".into(), |text| Ok(dump::as_utf8(text))), syntax);
     let chosen =
-        first_texts(&mut texts).and_then(|first| choose(&first, syntax, candidates, is_given));
+        first_texts(&mut texts).and_then(|first| begin(&first, syntax, candidates, is_given));
     stored.check()?;
-    let (parser, mut messages) = chosen.map_err(|error| error.within(stored.name()))?;
-    let root = parser.root.clone();
-    let lines = Notation::plainest(Encoding::Base64);
-    let (framer, ready) = match messages.len() {
-        0 | 1 => (Framer::new(Framing::None, &[]), messages.pop().unwrap_or_default()),
-        _ => (
-            Framer::of_lines(lines),
-            messages.iter().flat_map(|message| line_of(message)).collect(),
-        ),
-    };
-    let reader = Transcoder { texts, parser, ready: Cursor::new(ready), stored: stored.clone() };
+    let (parsers, framer, ready) = chosen.map_err(|error| error.within(stored.name()))?;
+    let root = parsers.root.clone();
+    let reader = Transcoder { texts, parsers, ready: Cursor::new(ready), stored: stored.clone() };
     let source = Source::streaming(Box::new(reader), Some(syntax.to_string()), stored);
     let wrappers = vec![format!("{syntax}, which is measured as the binary that it stands for")];
     Ok((Opened { source, framer, wrappers }, root))
 }
 
-fn line_of(message: &[u8]) -> Vec<u8> {
-    (Notation::plainest(Encoding::Base64).encode_line(message) + "\n").into_bytes()
+/// Chooses the type by the `first` messages, and returns how they are framed and their bytes.
+fn begin(
+    first: &[MessageText],
+    syntax: Syntax,
+    candidates: Vec<Root>,
+    is_given: bool,
+) -> Result<(Parsers, Framer, Vec<u8>)> {
+    let deciding = mixed::of_one_type(first, &candidates);
+    let (parser, mut messages) = choose(&deciding, syntax, candidates, is_given)?;
+    let mut parsers = Parsers::new(parser);
+    if first.len() <= 1 {
+        return Ok((parsers, Framer::new(Framing::None, &[]), messages.pop().unwrap_or_default()));
+    }
+    let mut lines = Vec::new();
+    if messages.len() == first.len() {
+        lines.extend(messages.iter().flat_map(|message| line_of(message, None)));
+    } else {
+        for text in first {
+            let (message, type_name) = parsers.binary_of(text)?;
+            lines.extend(line_of(&message, type_name));
+        }
+    }
+    let plain = Framer::of_lines(Notation::plainest(Encoding::Base64));
+    Ok((parsers, Framer { names_types: true, ..plain }, lines))
+}
+
+fn line_of(message: &[u8], type_name: Option<&str>) -> Vec<u8> {
+    let mut line = Notation::plainest(Encoding::Base64).encode_line(message) + "\n";
+    if let Some(name) = type_name {
+        line.insert_str(0, &format!("{name} "));
+    }
+    line.into_bytes()
 }
 
 /// The first messages: two at least, if there are as many.
@@ -86,7 +110,7 @@ fn first_texts<'a>(texts: &mut Texts<'a>) -> Result<Vec<MessageText<'a>>> {
 
 /// The parser of the type that fits the `first` messages, and what it makes of them.
 fn choose(
-    first: &[MessageText],
+    first: &[&MessageText],
     syntax: Syntax,
     mut candidates: Vec<Root>,
     is_given: bool,
@@ -165,7 +189,7 @@ fn no_type(syntax: Syntax, name: Option<&String>) -> Error {
 /// Reads the messages after the first ones, each as a line.
 struct Transcoder<'a> {
     texts: Texts<'a>,
-    parser: Parser,
+    parsers: Parsers,
     ready: Cursor<Vec<u8>>,
     stored: Arc<Stored<'a>>,
 }
@@ -177,9 +201,9 @@ impl Read for Transcoder<'_> {
             let next = self
                 .texts
                 .next()
-                .and_then(|text| text.map(|text| self.parser.binary_of(&text)).transpose());
+                .and_then(|text| text.map(|text| self.parsers.binary_of(&text)).transpose());
             match next {
-                Ok(Some(message)) => self.ready = Cursor::new(line_of(&message)),
+                Ok(Some((message, name))) => self.ready = Cursor::new(line_of(&message, name)),
                 Ok(None) => {}
                 Err(error) => self.stored.fail(error.within(self.stored.name())),
             }

@@ -38,6 +38,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let Sums { headers, growth } = match batch.records {
             Some(framer) => {
                 self.next_line = batch.first_record;
+                self.handler.use_own_part();
                 self.records(bytes, framer);
                 let messages = self.messages;
                 let growth = self.counted_bytes.wrapping_sub(bytes.data.len() as u64) as i64;
@@ -113,11 +114,14 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     fn record(&mut self, framer: Framer, bytes: Bytes, at: usize, record: Record) {
+        if let Some(hash) = record.type_hash {
+            self.handler.use_part_of_header(hash, || framer.type_hint(&record, &bytes.data[at..]));
+        }
         let body = record.body_at(at);
         let offset = bytes.offset(at);
         let framing = record.bytes() - if record.body == Body::Framing { 0 } else { record.length };
         self.handler.counter.count_extra(self.handler.part, Extra::Framing, offset, framing);
-        self.handler.check_type(&record);
+
         self.counted_bytes += framing;
         let prefix = at..body.start;
         let suffix = body.end..body.end + record.suffix as usize;
@@ -133,6 +137,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             }
         }
         self.pass_framing(ByteRole::Suffix, &bytes.data[suffix]);
+        self.handler.use_own_part();
     }
 
     #[inline]
@@ -149,7 +154,13 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     /// Everything in a line has the offset of the line.
-    fn line(&mut self, framer: Framer, line: &[u8], offset: u64) {
+    fn line(&mut self, framer: Framer, mut line: &[u8], offset: u64) {
+        if framer.names_types
+            && let Some(end) = memchr::memchr(b' ', line)
+        {
+            self.handler.use_part_of_type(&line[..end]);
+            line = &line[end + 1..];
+        }
         let Some(notation) = framer.notation.filter(|_| !line.is_empty()) else { return };
         let mut decoded = std::mem::take(self.spare);
         decoded.clear();

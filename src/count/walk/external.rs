@@ -4,13 +4,16 @@
 //! in order, one at a time.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use ahash::AHashMap;
 
 use crate::base::text::quote;
-use crate::count::dialect::DataReference;
+use crate::count::dialect::{DataHeader, DataReference};
 use crate::count::tally::{ExternalData, Findings};
 use crate::input::facts::{folder_of, resolve_name};
 use crate::input::{DataFile, FileFacts, Neighbour, Neighbours};
@@ -57,6 +60,41 @@ struct ReferredFile {
     /// Whether it may pass by in the same stream as the input, and so counts as a file of its own.
     is_in_stream: bool,
     counted: RangeSet,
+    /// Where it can be read, unless it is missing or lies in an archive.
+    path: Option<PathBuf>,
+}
+
+impl ReferredFile {
+    /// The bytes that `reference` means, if that can be known.
+    fn range_of(&mut self, reference: &DataReference) -> Option<Range<u64>> {
+        if self.is_in_stream {
+            return Some(0..0);
+        }
+        let mut start = reference.offset.unwrap_or(0);
+        if let Some(header) = reference.header {
+            if let Some(path) = &self.path {
+                match range_in_header(path, start, header) {
+                    Some(range) => return Some(range),
+                    None => self.facts.is_missing = true,
+                }
+            }
+            start += header.bytes as u64;
+        }
+        match reference.length {
+            Some(length) => Some(start..start + length),
+            None if self.facts.id.is_some() => Some(start..self.facts.input_bytes.max(start)),
+            None => None,
+        }
+    }
+}
+
+/// What the `header` at this `offset` of a file says, if it is there.
+fn range_in_header(path: &Path, offset: u64, header: DataHeader) -> Option<Range<u64>> {
+    let mut file = File::open(path).ok()?;
+    let mut bytes = vec![0; header.bytes];
+    file.seek(SeekFrom::Start(offset)).ok()?;
+    file.read_exact(&mut bytes).ok()?;
+    (header.read)(&bytes)
 }
 
 pub type SharedLedger = Arc<Mutex<DataLedger>>;
@@ -112,19 +150,15 @@ impl DataLedger {
 
     /// The index of the file that `reference` is to, and the range of it, if that can be known.
     fn locate(&mut self, reference: &DataReference) -> Option<(usize, Option<Range<u64>>)> {
+        if !reference.is_external {
+            return None;
+        }
         let location = reference.location.as_ref()?;
         let index = match self.index_by_location.get(location) {
             Some(&index) => index,
             None => self.add_location(location),
         };
-        let file = &self.files[index];
-        let start = reference.offset.unwrap_or(0);
-        let end = match reference.length {
-            _ if file.is_in_stream => return Some((index, Some(0..0))),
-            Some(length) => Some(start + length),
-            None => file.facts.id.is_some().then_some(file.facts.input_bytes.max(start)),
-        };
-        Some((index, end.map(|end| start..end)))
+        Some((index, self.files[index].range_of(reference)))
     }
 
     fn add_location(&mut self, location: &str) -> usize {
@@ -132,8 +166,10 @@ impl DataLedger {
         let name = inside.as_ref().and_then(|inside| resolve_name(&self.folder, inside));
         let found = inside.zip(self.neighbours.as_ref()).map(|(inside, look_up)| look_up(&inside));
         let mut facts = DataFile { name: name.unwrap_or(location.into()), ..DataFile::default() };
+        let mut on_disk = None;
         match &found {
-            Some(Neighbour::Found { id, bytes }) => {
+            Some(Neighbour::Found { id, bytes, path }) => {
+                on_disk.clone_from(path);
                 facts.id = Some(id.clone());
                 facts.input_bytes = *bytes;
             }
@@ -153,7 +189,7 @@ impl DataLedger {
             }
             facts.is_shared = !others.is_empty();
             let is_in_stream = matches!(found, Some(Neighbour::Unknown));
-            self.files.push(ReferredFile { facts, is_in_stream, counted });
+            self.files.push(ReferredFile { facts, is_in_stream, counted, path: on_disk });
         }
         index
     }
@@ -162,7 +198,10 @@ impl DataLedger {
     /// only if the data `is_counted`.
     pub fn finish(self, findings: &mut Findings, is_counted: bool) {
         findings.external += self.totals;
-        let Some(input) = findings.inputs.last_mut().filter(|_| is_counted) else { return };
+        if !is_counted {
+            return;
+        }
+        let Some(input) = findings.inputs.last_mut() else { return };
         let mut warnings = Vec::new();
         if self.files.iter().any(|file| file.is_in_stream) {
             warnings.push(format!(
@@ -189,7 +228,9 @@ impl DataLedger {
                 quote(&first.name),
             ));
         }
-        warnings.into_iter().for_each(|warning| findings.warn(warning, 1));
+        for warning in warnings {
+            findings.warn(warning, 1);
+        }
     }
 }
 

@@ -7,15 +7,15 @@ use super::counter::Counter;
 use super::external::SharedLedger;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES};
 use super::keys::{Keys, key_of};
+use super::record_parts::RecordParts;
 use crate::base::locking::lock;
-use crate::base::remark::remark;
-use crate::base::setting::Setting;
+
 use crate::base::wire::{self, Header};
+use crate::count::cost::PARTS_PER_BYTE;
 use crate::count::dialect::{EmbeddedSchema, Scopes, Unneeded};
 use crate::count::plan::{Action, Hook, OTHER, Refers, Split};
 use crate::count::probe::{Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Step};
-use crate::input::framing::Record;
 
 /// A field or root message that is about to be walked.
 #[derive(Clone, Copy)]
@@ -55,10 +55,9 @@ pub struct Handler<'f, 'p, P: Probe> {
     pub keys: Keys,
     /// The index of the input, which tells its ids from those of others.
     pub input: usize,
-    /// The part that the input lies in.
+    /// The part that the current record lies in.
     pub part: NodeId,
-    /// The `type_hash` of the record whose header chose the input's type, if one did.
-    pub type_hash: Option<u64>,
+    pub record_parts: RecordParts,
     pub ledger: Option<SharedLedger>,
     /// The hash of the descriptors that were last put in the journal. Inputs tend to repeat them.
     last_descriptors: Option<u128>,
@@ -71,7 +70,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             keys: Keys::default(),
             input: 0,
             part: NodeId::ROOT,
-            type_hash: None,
+            record_parts: RecordParts::default(),
             ledger: None,
             last_descriptors: None,
         }
@@ -108,15 +107,12 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         is_in_open_message: bool,
     ) -> u64 {
         let paths = &self.counter.paths;
-        let (Some(refers), Some(externals), Some(ledger)) =
-            (paths[field].refers, &paths.plan.externals, &self.ledger)
-        else {
-            return 0;
-        };
+        let (Some(refers), Some(ledger)) = (paths[field].refers, &self.ledger) else { return 0 };
+        let externals = &paths.plan.externals;
         if refers == Refers::Itself {
-            if is_in_open_message {
-                let mut ledger = lock(ledger);
-                (externals.external.read)(ahead.payload(), &mut ledger.pending);
+            let holder = paths[paths.tally[field].parent].message;
+            if is_in_open_message && let Some(external) = externals.held_by(holder) {
+                (external.read)(ahead.header.tag, ahead.payload(), &mut lock(ledger).pending);
             }
             return 0;
         }
@@ -126,15 +122,12 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             return 0;
         }
         let is_entered = paths[node].action != Action::Skip;
-        let is_holder = message == Some(externals.holder);
-        let mut ledger = lock(ledger);
-        // The holders in an entered message count their own data when the walk comes to them.
-        let bytes = match is_entered && !is_holder {
-            true => ledger.foresee(&references),
-            false => ledger.count(&references),
-        };
-        drop(ledger);
-        self.grow(node, bytes, is_entered && is_holder)
+        if is_entered && externals.held_by(message).is_none() {
+            // The holders in an entered message count their own data when the walk comes to them.
+            return if paths.plan.options.external { lock(ledger).foresee(&references) } else { 0 };
+        }
+        let bytes = lock(ledger).count(&references);
+        self.grow(node, bytes, is_entered)
     }
 
     /// Counts the external data of the open message at `node`, which has ended, and returns by how
@@ -142,10 +135,8 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     #[inline]
     pub fn end_open_message(&mut self, node: NodeId) -> u64 {
         let paths = &self.counter.paths;
-        let (Some(ledger), Some(externals)) = (&self.ledger, &paths.plan.externals) else {
-            return 0;
-        };
-        if paths[node].message != Some(externals.holder) {
+        let Some(ledger) = &self.ledger else { return 0 };
+        if paths.plan.externals.held_by(paths[node].message).is_none() {
             return 0;
         }
         let mut ledger = lock(ledger);
@@ -160,20 +151,16 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         if !self.counter.paths.plan.options.external || bytes == 0 {
             return 0;
         }
+        let mut payer = node;
         if has_row && let Some(row) = self.counter.child(node, &Step::Extra(Extra::External)) {
             self.counter.paths.tally.count(row, 0, bytes, 1);
+            payer = row;
+        }
+        // The data is not read, so a run that compresses every byte charges it at its raw size.
+        if self.counter.watcher.reads_all() {
+            self.counter.paths.tally.charge(payer, bytes.saturating_mul(PARTS_PER_BYTE));
         }
         bytes
-    }
-
-    /// Warns if `record` names another type than the record that chose the root type did.
-    #[inline]
-    pub fn check_type(&mut self, record: &Record) {
-        if record.type_hash.zip(self.type_hash).is_some_and(|(hash, first)| hash != first) {
-            let warning = "a record's header names another type than the first does, so the names \
-                           of its fields may be wrong; profile each type on its own, or use ";
-            self.counter.paths.tally.findings.warn(remark![warning, Setting::Raw], 1);
-        }
     }
 
     /// Passes on any report in the `payload` of the message at `node`.

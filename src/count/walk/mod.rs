@@ -10,6 +10,7 @@ mod handler;
 mod keys;
 mod open_input;
 mod read_ahead;
+mod record_parts;
 mod resolver;
 mod splitter;
 mod threads;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::base::error::Result;
 use crate::base::path;
 use crate::base::remark::Remark;
+use crate::count::detect::RecordTypes;
 use crate::count::plan::Plan;
 use crate::count::tally::{Extra, Step};
 use crate::input::{FileFacts, Input, Opened, Provenance, Source};
@@ -48,8 +49,8 @@ impl NextInput<'_> {
 pub enum CountsAs {
     Messages {
         type_name: Option<Arc<str>>,
-        /// The `type_hash` of the record whose header chose the type, if one did.
-        type_hash: Option<u64>,
+        /// The types of the records, if their headers name any.
+        record_types: Option<Arc<RecordTypes>>,
     },
     NotProtobuf,
 }

@@ -196,7 +196,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             context.ledger = Some(Arc::new(Mutex::new(ledger)));
         }
         match counts_as {
-            CountsAs::Messages { type_hash, .. } => context.type_hash = type_hash,
+            CountsAs::Messages { record_types, .. } => context.record_types = record_types,
             CountsAs::NotProtobuf => splitter.is_opaque = true,
         }
         let introduction = Some(Introduction { facts, wrappers, warning });

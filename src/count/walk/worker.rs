@@ -9,10 +9,12 @@ use super::external::SharedLedger;
 use super::fast_path::Matches;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES, PieceId};
 use super::handler::{Ahead, Handler};
+use super::record_parts::RecordParts;
 use super::resolver::SharedTracker;
 use super::splitter::{Batch, ByteObserver, MAX_BATCH_BYTES, Piece, Splitter};
 use crate::base::compression::{InflateError, MAX_INFLATED_BYTES};
 use crate::base::wire::Header;
+use crate::count::detect::RecordTypes;
 use crate::count::dialect::{Answers, SelfReport};
 use crate::count::plan::{Action, Hook, Refers, begins_wrapper};
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
@@ -34,7 +36,7 @@ pub struct Route {
 pub struct InputContext {
     /// The steps from the root of a tally to where the input counts.
     pub steps: Vec<Step>,
-    pub type_hash: Option<u64>,
+    pub record_types: Option<Arc<RecordTypes>>,
     pub tracker: Option<Arc<SharedTracker>>,
     /// There is none unless the input's type can refer to external data.
     pub ledger: Option<SharedLedger>,
@@ -92,7 +94,8 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             let part =
                 steps.try_fold(NodeId::ROOT, |node, step| self.handler.counter.child(node, step));
             self.handler.part = part.unwrap_or(NodeId::ROOT);
-            self.handler.type_hash = context.type_hash;
+            self.handler.record_parts =
+                RecordParts::new(self.handler.part, context.record_types.clone());
             self.open.clear();
             self.matched_at = None;
             self.handler.input = piece.input;
@@ -138,6 +141,12 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
 
     /// Takes the next piece, and does all with it that needs the splitter.
     pub fn take<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> Taken<'a> {
+        if self.handler.record_parts.have_headers() {
+            self.handler.use_own_part();
+            if let Some((hash, hint)) = splitter.named_type() {
+                self.handler.use_part_of_header(*hash, || Some(hint.clone()));
+            }
+        }
         let message = self.innermost(splitter);
         let part = self.handler.part;
         let holder = self.open.iter().rev().find_map(|&(_, node)| node).unwrap_or(part);
@@ -271,9 +280,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     ) -> Option<Batch<'a>> {
         let offset = splitter.position();
         let is_root = splitter.open_messages().is_empty();
-        if let Some(record) = splitter.record().filter(|_| is_root) {
-            self.handler.check_type(record);
-        }
+
         if let Some(batch) =
             self.wrapper(splitter, header).or_else(|| self.wrapped(splitter, parent, header))
         {

@@ -21,9 +21,10 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         ends_piece: bool,
     ) -> Sums {
         let paths = &self.handler.counter.paths;
-        match paths.plan.may_hold_wrapped(paths[node].message) {
-            true => self.fields_with_wrappers(fields, node, ends_piece),
-            false => Walker::walk(self.handler, fields, node, ends_piece),
+        if paths.plan.may_hold_wrapped(paths[node].message) {
+            self.fields_with_wrappers(fields, node, ends_piece)
+        } else {
+            Walker::walk(self.handler, fields, node, ends_piece)
         }
     }
 
@@ -35,15 +36,16 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         ends_piece: bool,
     ) -> Sums {
         let plan = self.handler.counter.paths.plan;
-        let message = self.handler.counter.paths[node].message;
+        let rule = self.handler.counter.paths[node];
         let mut sums = Sums::default();
         let mut unwalked = range.start;
         let mut at = range.start;
         for field in wire::fields(&bytes.data[range.clone()]) {
             let next = at + field.bytes;
             let mut unwrapper = Unwrapper::new(plan);
-            if let Some(opened) =
-                message.and_then(|id| unwrapper.field(id, &bytes.data[at..next], 0))
+            if let Some(opened) = rule
+                .message
+                .and_then(|id| unwrapper.field(id, rule.typed_field, &bytes.data[at..next], 0))
             {
                 sums += Walker::walk(self.handler, (bytes, unwalked..at), node, false);
                 let offset = bytes.offset(at);

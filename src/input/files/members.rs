@@ -84,7 +84,9 @@ impl Archive {
             let Some(contents) = contents() else { return Neighbour::Unknown };
             let mut names = folders.iter().filter_map(|folder| resolve_name(folder, relative));
             match names.find_map(|name| contents.file(&name)) {
-                Some((name, bytes)) => Neighbour::Found { id: archive_id.member(&name), bytes },
+                Some((name, bytes)) => {
+                    Neighbour::Found { id: archive_id.member(&name), bytes, path: None }
+                }
                 None => Neighbour::Missing,
             }
         }));

@@ -166,10 +166,14 @@ fn unwrapped(prefix: usize, length: u64, body: &[u8]) -> Record {
 
 /// A zero, a schema id in four bytes, then a counted list of indexes, all zigzag varints.
 fn confluent(bytes: &[u8]) -> ParsedPrefix {
-    let mut hash = 1_u64;
+    let mut hash = 1 + u64::from(confluent_schema_id(bytes).unwrap_or(0));
     let prefix =
         confluent_indexes(bytes, |index| hash = hash.wrapping_mul(1_000_003).wrapping_add(index))?;
     Ok(Record { type_hash: Some(hash), ..Record::message(prefix, TO_THE_END) })
+}
+
+fn confluent_schema_id(header: &[u8]) -> Option<u32> {
+    Some(u32::from_be_bytes(*header.get(1..)?.first_chunk()?))
 }
 
 /// Gives each index to `take`, and returns the length of the header. An empty list stands for `[0]`.
@@ -244,5 +248,5 @@ pub fn type_hint(framing: Framing, prefix: &[u8]) -> Option<TypeHint> {
     let mut indexes = Vec::new();
     let start = if matches!(framing, Framing::U32Be | Framing::U32Le) { 4 } else { 0 };
     confluent_indexes(&prefix[start..], |index| indexes.push(index)).ok()?;
-    Some(TypeHint::Indexes(indexes))
+    Some(TypeHint::Indexes { schema_id: confluent_schema_id(&prefix[start..])?, indexes })
 }

@@ -130,7 +130,8 @@ pub enum TypeHint {
     /// A Kubernetes envelope names the kind, and its group and version.
     Kind { api_version: String, kind: String },
     /// A Confluent header gives the place of the type in its file, from the top level inwards.
-    Indexes(Vec<u64>),
+    /// Each file, and each version of one, has an id of its own.
+    Indexes { schema_id: u32, indexes: Vec<u64> },
 }
 
 /// A framing as one input uses it: the one reader of records, for detection and the walk alike.
@@ -146,6 +147,9 @@ pub struct Framer {
     pub notation: Option<&'static Notation>,
     /// Whether the lines lie in no file, so that each goes by its index in place of an offset.
     pub is_indexed: bool,
+    /// Whether a line may begin with the full name of its type and a space. Only the lines that
+    /// are made from JSON do.
+    pub names_types: bool,
 }
 
 impl Framer {
@@ -155,7 +159,14 @@ impl Framer {
         let has_checksums = framing == Framing::TfRecord
             && head.first_chunk().is_some_and(layouts::has_length_checksum);
         let is_sent_singly = matches!(framing, Framing::Grpc | Framing::Confluent);
-        Self { layout, has_checksums, is_sent_singly, notation: None, is_indexed: false }
+        Self {
+            layout,
+            has_checksums,
+            is_sent_singly,
+            notation: None,
+            is_indexed: false,
+            names_types: false,
+        }
     }
 
     pub fn of_lines(notation: &'static Notation) -> Self {
@@ -165,6 +176,7 @@ impl Framer {
             is_sent_singly: true,
             notation: Some(notation),
             is_indexed: false,
+            names_types: false,
         }
     }
 

@@ -78,7 +78,7 @@ impl Profiler<'_> {
         }
         profiler.likely_type = other.root_type().map(str::to_owned);
         let is_open = self.root_type == RootType::Detected;
-        if is_open && files.single_kind().is_some() && other.files.len() <= 1 {
+        if is_open && files.single_kind().is_some() && other.files.len() <= 1 && !other.is_mixed() {
             profiler.root_type =
                 profiler.likely_type.clone().map_or(RootType::Raw, RootType::Named);
         } else if is_open && is_stored {

@@ -6,9 +6,13 @@ use super::{
     DataReference, Dialect, Evidence, External, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload,
     Slot, Tracking, integers, last_payload,
 };
-use crate::base::wire::{LENGTH, Tag};
+use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
 const TENSOR_NAME: Slot = Slot(0);
+
+// In `TensorProto`.
+const EXTERNAL_DATA: Tag = Tag::new(13, LENGTH);
+const DATA_LOCATION: Tag = Tag::new(14, VARINT);
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("onnx.ModelProto", model), KnownRoot::new("onnx.TensorProto", tensor)],
@@ -46,9 +50,8 @@ pub static DIALECT: Dialect = Dialect {
     })),
     external: Some(External {
         holder: "onnx.TensorProto",
-        reference: Tag::new(13, LENGTH),
-        read: external_data,
-        noun: "tensor",
+        fields: &[EXTERNAL_DATA, DATA_LOCATION],
+        read: read_reference,
     }),
     ..Dialect::PLAIN
 };
@@ -103,13 +106,22 @@ fn tensor(tensor: PartialPayload) -> Evidence {
     Evidence::graded(has_data && is_described, false)
 }
 
-/// An entry is a key and a value, both text.
-fn external_data(entry: &[u8], reference: &mut DataReference) {
-    /// No data file is this large, and sums of smaller sizes cannot overflow.
-    const ABSURD_BYTES: u64 = 1 << 42;
+/// Only a tensor's `data_location` makes its data external. A program that has loaded the data may
+/// leave the entries of `external_data` behind.
+fn read_reference(tag: Tag, payload: &[u8], reference: &mut DataReference) {
+    const EXTERNAL: u64 = 1;
+    if tag == DATA_LOCATION {
+        reference.is_external = matches!(wire::varint(payload), Ok((EXTERNAL, _)));
+    } else {
+        read_entry(payload, reference);
+    }
+}
+
+/// An entry of `external_data` is a key and a value, both text.
+fn read_entry(entry: &[u8], reference: &mut DataReference) {
     let text = |number| String::from_utf8_lossy(last_payload(entry, number).unwrap_or_default());
     let value = text(2);
-    let size = value.trim().parse().ok().filter(|&bytes| bytes < ABSURD_BYTES);
+    let size = value.trim().parse().ok().filter(|&bytes| bytes < DataReference::ABSURD_BYTES);
     match &*text(1) {
         "location" => reference.location = Some(value.into_owned()),
         "offset" => reference.offset = size,

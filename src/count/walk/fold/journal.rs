@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::wire::Header;
 use crate::count::dialect::EmbeddedSchema;
 use crate::count::probe::{Probe, Seen};
@@ -81,6 +81,8 @@ pub enum Entry<P: Probe> {
     },
     /// The input has nothing to walk, or could not be opened. This is its only entry.
     Skipped(Result<()>),
+    /// The input cannot be read as was asked, which ends the run.
+    Failed(Error),
     /// The input has ended at `end`, or could not be read. This is its last entry.
     Ended {
         end: u64,

@@ -174,6 +174,7 @@ impl<'p, P: Probe> Fold<'p, P> {
                 self.growth = self.growth.wrapping_add(growth);
             }
             Entry::Skipped(outcome) => self.input += outcome.map(|()| 1)?,
+            Entry::Failed(error) => return Err(error),
             Entry::Fields { headers, growth } => {
                 self.growth = self.growth.wrapping_add(growth);
                 if let Some(open) = self.open.last_mut() {

@@ -17,7 +17,7 @@ use crate::base::error::Result;
 use crate::base::wire::{Header, Tag};
 use crate::count::probe::ByteRole;
 use crate::count::tally::{Cause, Extra, Unreadable};
-use crate::input::framing::{Framer, Record, TO_THE_END};
+use crate::input::framing::{Framer, Record, TO_THE_END, TypeHint};
 use crate::input::{Chunk, Ending, Source};
 
 /// The most that a batch holds, compressed data aside. It fits a core's cache.
@@ -90,6 +90,8 @@ pub struct Splitter<'a, R> {
     serials: u64,
     /// The record around the open root message, and its offset.
     record: Option<(Record, u64)>,
+    /// The last answer of [`Self::named_type`].
+    named_type: Option<(u64, TypeHint)>,
     /// The pieces that are decided, but have not been taken.
     queue: VecDeque<Decided<'a>>,
     has_stopped: bool,
@@ -112,6 +114,7 @@ impl<'a, R> Splitter<'a, R> {
             open: Vec::new(),
             serials: 0,
             record: None,
+            named_type: None,
             queue: VecDeque::new(),
             has_stopped: false,
         }

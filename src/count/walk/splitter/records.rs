@@ -9,7 +9,7 @@ use crate::count::probe::ByteRole;
 use crate::count::tally::{Cause, Extra, Unreadable};
 use crate::input::Framing;
 use crate::input::framing::{
-    Body, Framer, MAX_LINE_BYTES, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END,
+    Body, Framer, MAX_LINE_BYTES, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END, TypeHint,
 };
 
 fn cut_in(what: &str) -> Cause {
@@ -80,9 +80,18 @@ impl<'a, R> Splitter<'a, R> {
         Extent { bytes: line.bytes() as usize, count: 1 }
     }
 
-    /// The record around the root message that is being opened or is open.
-    pub fn record(&self) -> Option<&Record> {
-        self.record.as_ref().map(|(record, _)| record)
+    /// The hash and the hint of the header of the record that the next piece begins with or lies in.
+    /// A caller that wants it must ask before every piece.
+    pub fn named_type(&mut self) -> Option<&(u64, TypeHint)> {
+        let is_between_records = self.open.is_empty() && self.queue.is_empty() && !self.has_stopped;
+        if is_between_records {
+            let prefix = self.cursor.peek(MAX_PREFIX_BYTES as u64);
+            self.named_type = match self.framer.record(prefix) {
+                Ok(record) => record.type_hash.zip(self.framer.type_hint(&record, prefix)),
+                Err(_) => None,
+            };
+        }
+        self.named_type.as_ref()
     }
 
     fn can_hold_compressed(&mut self, record: Record) -> bool {
