@@ -60,6 +60,12 @@ pub enum Sign {
     Needs(usize),
 }
 
+impl Sign {
+    fn is_possible_or_certain(self) -> bool {
+        matches!(self, Self::Possible | Self::Certain)
+    }
+}
+
 type Compressed<'a> = Box<dyn BufRead + Send + 'a>;
 type Plain<'a> = Box<dyn Read + Send + 'a>;
 
@@ -119,7 +125,9 @@ pub static CODECS: [Codec; 5] = [
     Codec {
         compression: Compression::Snappy,
         sign: snappy_block_sign,
-        open: |input| Ok(Box::new(SnappyBlock { input: Some(input), plain: <_>::default() })),
+        open: |input| {
+            Ok(Box::new(SnappyBlock { input: Some(input), plain: io::Cursor::default() }))
+        },
         compress: |plain| Ok(snap::raw::Encoder::new().compress_vec(plain)?),
     },
 ];
@@ -195,11 +203,13 @@ impl Read for SnappyBlock<'_> {
             }
             let mut block = Vec::new();
             input.take(snap::raw::max_compress_len(length) as u64 + 1).read_to_end(&mut block)?;
-            let plain = snap::raw::Decoder::new().decompress_vec(&block);
-            *self.plain.get_mut() = plain.map_err(|error| match has_run_out(&error) {
-                true => io::ErrorKind::UnexpectedEof.into(),
-                false => io::Error::from(error),
-            })?;
+            match snap::raw::Decoder::new().decompress_vec(&block) {
+                Ok(plain) => self.plain = io::Cursor::new(plain),
+                Err(error) if has_run_out(&error) => {
+                    return Err(io::ErrorKind::UnexpectedEof.into());
+                }
+                Err(error) => return Err(error.into()),
+            }
         }
         self.plain.read(buffer)
     }
@@ -226,17 +236,28 @@ impl<D: Read> Read for JoinedStreams<'_, D> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while let Some(decoder) = &mut self.decoder {
             let count = decoder.read(buffer)?;
-            let Some(mut rest) =
-                self.decoder.take_if(|_| count == 0 && !buffer.is_empty()).map(self.end)
-            else {
+            if count > 0 || buffer.is_empty() {
                 return Ok(count);
-            };
-            while let zeros @ 1.. = rest.fill_buf()?.iter().take_while(|&&byte| byte == 0).count() {
-                rest.consume(zeros);
             }
-            self.decoder = (!rest.fill_buf()?.is_empty()).then(|| (self.begin)(rest));
+            if let Some(ended) = self.decoder.take() {
+                let mut rest = (self.end)(ended);
+                skip_zeros(&mut rest)?;
+                if !rest.fill_buf()?.is_empty() {
+                    self.decoder = Some((self.begin)(rest));
+                }
+            }
         }
         Ok(0)
+    }
+}
+
+fn skip_zeros(input: &mut impl BufRead) -> io::Result<()> {
+    loop {
+        let zeros = input.fill_buf()?.iter().take_while(|&&byte| byte == 0).count();
+        if zeros == 0 {
+            return Ok(());
+        }
+        input.consume(zeros);
     }
 }
 
@@ -257,13 +278,13 @@ impl Codec {
     /// The codec of a field or record that is known to be compressed: gzip, zstd or zlib.
     pub fn of_field(payload: &[u8]) -> Option<&'static Self> {
         let mut codecs = CODECS.iter().filter(|codec| codec.compression != Compression::Snappy);
-        codecs.find(|codec| matches!((codec.sign)(payload), Sign::Certain | Sign::Possible))
+        codecs.find(|codec| (codec.sign)(payload).is_possible_or_certain())
     }
 
     /// The form of Snappy that `bytes` are or may be in.
     pub fn of_snappy(bytes: &[u8]) -> Option<&'static Self> {
         let mut codecs = CODECS.iter().filter(|codec| codec.compression == Compression::Snappy);
-        codecs.find(|codec| matches!((codec.sign)(bytes), Sign::Certain | Sign::Possible))
+        codecs.find(|codec| (codec.sign)(bytes).is_possible_or_certain())
     }
 
     pub fn id(&self) -> CodecId {
@@ -280,7 +301,7 @@ impl Codec {
         let mut failure = InflateError::UnknownCodec;
         for codec in &CODECS {
             let sign = (codec.sign)(body);
-            if !matches!(sign, Sign::Certain | Sign::Possible) {
+            if !sign.is_possible_or_certain() {
                 continue;
             }
             inflated.clear();

@@ -1,22 +1,27 @@
 //! Asking for bytes before they are read. The processor's own reading ahead stops at the end of each
 //! page, so a scan that hops from one small field to the next would wait for memory.
+//! `docs/performance.md` gives the gain.
 
 const AHEAD_BYTES: usize = 3072;
 const LINE_BYTES: usize = 64;
 
-/// Asks for as many cache lines as `LINES` some way ahead of `rest`, which may lie past its end.
+/// Asks for `LINES` cache lines that lie some way after the start of `rest`, perhaps past its end.
 #[inline(always)]
 pub fn lines<const LINES: usize>(rest: &[u8]) {
-    (0..LINES).for_each(|index| line(rest, index));
+    for index in 0..LINES {
+        line(rest, index);
+    }
 }
 
-/// The same for about `length` bytes, up to 512. A scan that does so for each field leaves no line
+/// Asks for about `length` bytes, up to 512. A scan that calls this for each field leaves no line
 /// out. There are only two cases, which are easy to predict.
 #[inline(always)]
 pub fn span(rest: &[u8], length: usize) {
     lines::<4>(rest);
     if length > 4 * LINE_BYTES {
-        (4..8).for_each(|index| line(rest, index));
+        for index in 4..8 {
+            line(rest, index);
+        }
     }
 }
 

@@ -13,11 +13,13 @@ impl<T: ?Sized + Eq + Hash> Shared<T> {
         Self(AHashSet::new())
     }
 
+    /// The one copy of `value`.
     pub fn of(&mut self, value: impl Borrow<T> + Into<Arc<T>>) -> Arc<T> {
-        self.0.get(value.borrow()).cloned().unwrap_or_else(|| {
-            let shared = value.into();
-            self.0.insert(shared.clone());
-            shared
-        })
+        if let Some(known) = self.0.get(value.borrow()) {
+            return known.clone();
+        }
+        let shared = value.into();
+        self.0.insert(shared.clone());
+        shared
     }
 }

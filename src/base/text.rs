@@ -10,9 +10,15 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// `bytes` as text, with those that are not UTF-8 as `\xNN`.
 pub fn lossless(bytes: &[u8]) -> Cow<'_, str> {
-    let escaped =
-        |chunk: std::str::Utf8Chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii());
-    str::from_utf8(bytes).map_or_else(|_| bytes.utf8_chunks().map(escaped).collect(), Cow::from)
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.push_str(&chunk.invalid().escape_ascii().to_string());
+    }
+    text.into()
 }
 
 /// The line, from 1, that holds the byte at `offset`.
@@ -20,12 +26,13 @@ pub fn line_of(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
-/// Whether `bytes` are UTF-8 with no byte below 0x20. Line breaks are out: 0x0A is also a tag.
+/// Whether `bytes` are UTF-8 with no byte below 0x20. A line break does not pass, since 0x0A is also a tag.
 pub fn is_plain(bytes: &[u8]) -> bool {
     bytes.iter().all(|&byte| byte >= 0x20) && str::from_utf8(bytes).is_ok()
 }
 
-/// Whether `bytes` could begin a text that people read: line breaks, tabs and colours are in.
+/// Whether `bytes` could begin a text that people read. Line breaks, tabs and colours pass, and
+/// so does a last character that is cut.
 pub fn is_readable(bytes: &[u8]) -> bool {
     bytes.iter().all(|&byte| byte >= 0x20 || b"\t\n\r\x0c\x1b".contains(&byte))
         && str::from_utf8(bytes).err().is_none_or(|error| error.error_len().is_none())
@@ -41,15 +48,17 @@ pub struct PlainSoFar {
 
 impl PlainSoFar {
     pub fn feed(&mut self, piece: &[u8]) {
-        self.refuted = self.refuted || piece.iter().any(|&byte| byte < 0x20);
-        if self.refuted {
+        if self.refuted || piece.iter().any(|&byte| byte < 0x20) {
+            self.refuted = true;
             return;
         }
         self.pending.extend_from_slice(piece);
         match str::from_utf8(&self.pending) {
             Ok(_) => self.pending.clear(),
             Err(error) if error.error_len().is_some() => self.refuted = true,
-            Err(error) => drop(self.pending.drain(..error.valid_up_to())),
+            Err(error) => {
+                self.pending.drain(..error.valid_up_to());
+            }
         }
     }
 
@@ -62,7 +71,7 @@ impl PlainSoFar {
     }
 }
 
-/// Characters that move a cursor, break a line or reorder what is shown.
+/// Whether `character` moves a cursor, breaks a line or reorders what is shown.
 fn is_active(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -90,18 +99,19 @@ pub fn printable(text: &str) -> String {
         text = text.replacen("::", "\\u003a:", 1);
     }
     // GitHub obeys `##[`, Azure `##vso[` and TeamCity `##teamcity[`, anywhere in a line.
-    let commands = text.rmatch_indices("##").map(|(at, _)| at).filter(|&at| {
-        text[at + 2..]
+    let begins_command = |after_hashes: &str| {
+        after_hashes
             .trim_start_matches(|letter: char| letter.is_ascii_alphabetic())
             .starts_with('[')
-    });
-    let commands = Vec::from_iter(commands);
+    };
     let mut inert = String::with_capacity(text.len());
     let mut copied = 0;
-    for at in commands.into_iter().rev() {
-        inert.push_str(&text[copied..=at]);
-        inert.push_str("\\u0023");
-        copied = at + 2;
+    for (at, _) in text.match_indices('#') {
+        if text[..at].ends_with('#') && begins_command(&text[at + 1..]) {
+            inert.push_str(&text[copied..at]);
+            inert.push_str("\\u0023");
+            copied = at + 1;
+        }
     }
     inert + &text[copied..]
 }

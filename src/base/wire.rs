@@ -1,4 +1,4 @@
-//! Tags, varints and lengths. Knows no schema, and measures what is on the wire, padding included.
+//! Tags, varints and lengths. This file knows no schema, and measures what is on the wire, padding included.
 
 use std::fmt;
 
@@ -139,7 +139,8 @@ pub fn replace_last_varint(bytes: &mut Vec<u8>, value: u64) {
     bytes.truncate(end.saturating_sub(width));
     put_varint(value, bytes);
     while is_padded && bytes.len() < end {
-        bytes.last_mut().into_iter().for_each(|last| *last |= 0x80);
+        let last = bytes.len() - 1;
+        bytes[last] |= 0x80;
         bytes.push(0);
     }
 }
@@ -191,7 +192,11 @@ pub struct Field<'a> {
 impl Field<'_> {
     /// The value, if the field is a varint.
     pub fn varint(&self) -> Option<u64> {
-        (self.tag.wire_type() == VARINT).then(|| varint(self.payload).ok())?.map(|(value, _)| value)
+        if self.tag.wire_type() != VARINT {
+            return None;
+        }
+        let (value, _) = varint(self.payload).ok()?;
+        Some(value)
     }
 }
 
@@ -237,8 +242,8 @@ pub fn fields(bytes: &[u8]) -> Fields<'_> {
 pub struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
-    /// Like `next`, with a short way for a field whose tag has one byte, and that has a varint of one byte, a length
-    /// of up to two, or a short length that is padded to four. It pays where most fields are so.
+    /// The same as `next`, but quicker where most fields are small. It has a short way for a tag of one
+    /// byte with a varint of one byte, a length of up to two, or a short length that is padded to four.
     #[inline(always)]
     pub fn next_short(&mut self) -> Option<Field<'a>> {
         match *self.0 {
@@ -268,8 +273,8 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     fn take(&mut self, tag: u8, header: usize, length: usize) -> Option<Field<'a>> {
-        let payload;
-        (payload, self.0) = self.0[header..].split_at_checked(length)?;
+        let (payload, rest) = self.0[header..].split_at_checked(length)?;
+        self.0 = rest;
         Some(Field { tag: Tag(tag.into()), bytes: header + length, payload })
     }
 
@@ -312,7 +317,10 @@ impl<'a> Fields<'a> {
     /// The tag of the field that could not be read, and as much as there is of its payload.
     #[inline(always)]
     pub fn cut_field(&self) -> Option<(Tag, &'a [u8])> {
-        let header = header(Some(self.0).filter(|rest| !rest.is_empty())?).ok()?;
+        if self.0.is_empty() {
+            return None;
+        }
+        let header = header(self.0).ok()?;
         Some((header.tag, &self.0[header.bytes..]))
     }
 }
@@ -351,7 +359,7 @@ impl LowIntegers {
 
     #[inline(always)]
     pub fn given(&self, number: u32) -> Option<u64> {
-        (self.seen >> number & 1 == 1).then(|| self.last(number))
+        if self.seen & (1 << number) == 0 { None } else { Some(self.last(number)) }
     }
 }
 
@@ -359,12 +367,12 @@ impl LowIntegers {
 pub struct OpenGroups {
     outermost: Tag,
     inner: Vec<Tag>,
-    /// Groups open beneath those remembered: only counted, so that memory is bounded.
+    /// The number of groups that are open within the `inner` ones. Their tags are not kept, which bounds the memory.
     forgotten: u64,
 }
 
 impl OpenGroups {
-    /// More than a walk ever enters.
+    /// This is more groups than a walk ever enters.
     const REMEMBERED: usize = 8192;
 
     pub fn new(outermost: Tag) -> Self {

@@ -1,5 +1,6 @@
 //! A profile in a fraction of its memory, for when several large ones must be kept and only one is
 //! looked at. Rows that differ only in their figures share all else, and the figures are varints.
+//! `docs/performance.md` gives the gain.
 
 use std::sync::Arc;
 
@@ -29,9 +30,12 @@ impl PackedProfile {
                 kinds.push((row.label.clone(), row.kind.clone()));
                 kinds.len() - 1
             });
-            let mut put = |number| wire::put_varint(number, &mut numbers);
-            [kind, id - row.parent, row.end - id].into_iter().for_each(|index| put(index as u64));
-            [row.count, row.bytes, row.compressed_bytes].into_iter().for_each(&mut put);
+            for index in [kind, id - row.parent, row.end - id] {
+                wire::put_varint(index as u64, &mut numbers);
+            }
+            for figure in [row.count, row.bytes, row.compressed_bytes] {
+                wire::put_varint(figure, &mut numbers);
+            }
             row.payloads.pack(&mut numbers);
             row.child_headers.pack(&mut numbers);
         }

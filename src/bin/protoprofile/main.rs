@@ -49,7 +49,6 @@ fn main() -> ExitCode {
 /// Runs the command line that has these `words`, the first of which is the program.
 pub(crate) fn exit_code_of(words: Vec<OsString>) -> u8 {
     signals::install();
-    memory::tune();
     let outcome = match arg_order::parse(words) {
         Ok(cli) => run(cli),
         Err(usage) if usage.use_stderr() => usage.exit(),

@@ -14,8 +14,8 @@ fn checked(memory: *mut u8) -> *mut u8 {
     memory
 }
 
-/// A large block cannot use the gaps in the heap, so those go back to the system first. After the walk of a
-/// long timeline they are a quarter of all memory.
+/// A large block cannot use the gaps in the heap, so those go back to the system first. The walk of a
+/// long timeline leaves many. `docs/performance.md` gives the gain.
 #[inline]
 fn make_room_for(bytes: usize) {
     const LARGE_BYTES: usize = 16 << 20;
@@ -52,20 +52,6 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
         // SAFETY: the caller keeps the contract of the same method.
         unsafe { System.dealloc(memory, layout) }
-    }
-}
-
-/// Has the heap grow and shrink in long steps, since each change to the address space interrupts all
-/// threads. Larger blocks go back to the system at once. glibc would otherwise learn to keep them,
-/// which adds a fifth to the peak of a diff of 50,000 files.
-pub fn tune() {
-    // SAFETY: the standard library has no `mallopt`. The call takes only numbers, and the allocator
-    // locks itself for it.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        libc::mallopt(libc::M_TOP_PAD, 1 << 20);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 2 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use super::job::{CostTotals, Job};
+use crate::base::locking::lock;
 
 /// With this many jobs waiting, a helper has work while the caller does a job of its own.
 const WAITING_JOBS: usize = 2;
@@ -19,16 +20,22 @@ pub struct JobPool {
     own: io::Result<CostTotals>,
 }
 
+/// Adds the result of `job` to `totals`. After a failure, no more jobs are done.
 fn run(job: &Job, totals: &mut io::Result<CostTotals>) {
-    if let Ok(Err(cause)) = totals.as_mut().map(|totals| job.run(totals)) {
+    if let Ok(so_far) = totals
+        && let Err(cause) = job.run(so_far)
+    {
         *totals = Err(cause);
     }
 }
 
+/// Does the jobs that come until their sender is dropped.
 fn work(waiting: &Mutex<Receiver<Job>>) -> io::Result<CostTotals> {
     let mut totals = Ok(CostTotals::default());
-    std::iter::from_fn(|| waiting.lock().ok()?.recv().ok()).for_each(|job| run(&job, &mut totals));
-    totals
+    loop {
+        let Ok(job) = lock(waiting).recv() else { return totals };
+        run(&job, &mut totals);
+    }
 }
 
 impl JobPool {
@@ -44,7 +51,9 @@ impl JobPool {
         if self.helpers.len() < self.most_helpers {
             // Fewer threads than were asked for give the same result.
             let waiting = self.waiting.clone();
-            self.helpers.extend(thread::Builder::new().spawn(move || work(&waiting)));
+            if let Ok(helper) = thread::Builder::new().spawn(move || work(&waiting)) {
+                self.helpers.push(helper);
+            }
         }
         if self.helpers.is_empty() {
             run(&job, &mut self.own);
@@ -56,7 +65,9 @@ impl JobPool {
     /// Does the `last` jobs, and waits for all the others.
     pub fn finish(mut self, last: impl Iterator<Item = Job>) -> io::Result<CostTotals> {
         drop(self.jobs);
-        last.for_each(|job| run(&job, &mut self.own));
+        for job in last {
+            run(&job, &mut self.own);
+        }
         let mut totals = work(&self.waiting)?;
         for helper in self.helpers {
             totals.merge(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);

@@ -1,6 +1,6 @@
 //! The vector instructions that the processor has, chosen when the program runs.
 
-/// The instructions that may be used. Only [`Self::available`] can make one with more than the
+/// The instructions that may be used. Only [`Self::best`] can make one with more than the
 /// portable ones, and only on a processor that has them.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Vectors(Width);
@@ -10,33 +10,21 @@ enum Width {
     Portable,
     #[cfg(target_arch = "x86_64")]
     Avx2,
-    #[cfg(target_arch = "x86_64")]
-    Avx512,
 }
 
 impl Vectors {
     pub const PORTABLE: Self = Self(Width::Portable);
 
-    /// Those that this processor has, the best last.
-    fn available() -> Vec<Self> {
-        #[allow(unused_mut, reason = "most processors have only one")]
-        let mut all = vec![Self::PORTABLE];
+    /// The best instructions that this processor has.
+    pub fn best() -> Self {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
         {
-            all.push(Self(Width::Avx2));
-            // Processors from before VBMI slow their clock for 512 bits.
-            if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi") {
-                all.push(Self(Width::Avx512));
-            }
+            return Self(Width::Avx2);
         }
-        all
-    }
-
-    pub fn best() -> Self {
-        Self::available().pop().unwrap_or(Self::PORTABLE)
+        Self::PORTABLE
     }
 
     /// Runs `job`, compiled for these instructions as far as it is inlined.
@@ -61,20 +49,12 @@ impl Vectors {
         fn with_avx2<T>(job: impl FnOnce(Vectors) -> T) -> T {
             job(Vectors(Width::Avx2))
         }
-        #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = "avx512bw,bmi1,bmi2")]
-        fn with_avx512<T>(job: impl FnOnce(Vectors) -> T) -> T {
-            job(Vectors(Width::Avx512))
-        }
         match self.0 {
             Width::Portable => portably(job),
-            // SAFETY: `available` has found these features. Safe code cannot choose instructions at run
+            // SAFETY: `best` has found these features. Safe code cannot choose instructions at run
             // time, and `docs/performance.md` gives what they gain.
             #[cfg(target_arch = "x86_64")]
             Width::Avx2 => unsafe { with_avx2(job) },
-            // SAFETY: the same holds here.
-            #[cfg(target_arch = "x86_64")]
-            Width::Avx512 => unsafe { with_avx512(job) },
         }
     }
 
@@ -82,21 +62,12 @@ impl Vectors {
     #[inline(always)]
     pub fn matches(self, bytes: &[u8; 64], mask: &[u8; 64], pattern: &[u8; 64]) -> bool {
         #[cfg(target_arch = "x86_64")]
-        if self.0 == Width::Avx512 {
-            use std::arch::x86_64::{_mm512_and_si512, _mm512_cmpneq_epi32_mask};
-            // SAFETY: `available` has found AVX-512, for which the compiler does no better than for AVX2 below.
-            return unsafe {
-                _mm512_cmpneq_epi32_mask(
-                    _mm512_and_si512(whole(bytes), whole(mask)),
-                    whole(pattern),
-                ) == 0
-            };
-        } else if self.0 == Width::Avx2 {
+        if self.0 == Width::Avx2 {
             use std::arch::x86_64::{
                 _mm256_and_si256, _mm256_or_si256, _mm256_testz_si256, _mm256_xor_si256,
             };
             let [bytes, mask, pattern] = [halves(bytes), halves(mask), halves(pattern)];
-            // SAFETY: `available` has found AVX2. The compiler ends the portable code below with a dozen
+            // SAFETY: `best` has found AVX2. The compiler ends the portable code below with a dozen
             // instructions in place of the one test.
             return unsafe {
                 let low = _mm256_xor_si256(_mm256_and_si256(bytes[0], mask[0]), pattern[0]);
@@ -123,13 +94,10 @@ impl Vectors {
     #[inline(always)]
     pub fn high_bits(self, bytes: &[u8; 64]) -> u64 {
         #[cfg(target_arch = "x86_64")]
-        if self.0 == Width::Avx512 {
-            // SAFETY: `available` has found AVX-512. The reason is that for AVX2 below.
-            return unsafe { std::arch::x86_64::_mm512_movepi8_mask(whole(bytes)) };
-        } else if self.0 == Width::Avx2 {
+        if self.0 == Width::Avx2 {
             use std::arch::x86_64::_mm256_movemask_epi8;
             let [low, high] = halves(bytes);
-            // SAFETY: `available` has found AVX2. The compiler does not find this one instruction in
+            // SAFETY: `best` has found AVX2. The compiler does not find this one instruction in
             // the portable code below.
             let [low, high] =
                 unsafe { [_mm256_movemask_epi8(low) as u32, _mm256_movemask_epi8(high) as u32] };
@@ -147,13 +115,6 @@ impl Vectors {
         };
         bytes.as_chunks().0.iter().rev().fold(0, |bits, word| bits << 8 | gather(word))
     }
-}
-
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-fn whole(bytes: &[u8; 64]) -> std::arch::x86_64::__m512i {
-    // SAFETY: the sizes are equal, and any bits are a valid vector. The intrinsics take no other type.
-    unsafe { std::mem::transmute(*bytes) }
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -186,7 +147,7 @@ mod tests {
             let at = rng.usize(..64);
             let bit = 1 << rng.u8(..8);
             changed[at] ^= bit;
-            for vectors in Vectors::available() {
+            for vectors in [Vectors::PORTABLE, Vectors::best()] {
                 assert_eq!(vectors.run_with(|vectors| vectors.high_bits(&bytes)), expected);
                 assert_eq!(
                     vectors.run_with(|vectors| vectors.matches(&changed, &mask, &pattern)),

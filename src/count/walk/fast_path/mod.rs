@@ -29,9 +29,6 @@ use crate::input::framing::Framer;
 /// A tag of up to three bytes and the ten bytes of a varint fit, so one bounds check serves.
 const LOOKAHEAD: usize = 16;
 const CONTINUATION_BITS: u64 = 0x8080_8080_8080_8080;
-/// Making the tables takes as long as this many fields take on the slow path. Tests have small
-/// inputs, and must reach the fast path with them.
-const FIELDS_BEFORE_TABLES: usize = if cfg!(debug_assertions) { 2 } else { 500 };
 
 /// Bytes in memory, and where they lie in the input.
 #[derive(Clone, Copy)]
@@ -112,16 +109,10 @@ impl Level {
     }
 }
 
-struct Tables {
-    slots: TagCache,
-    shapes: Shapes,
-}
-
 pub struct FastPath {
     vectors: Vectors,
-    /// A small input is walked without them.
-    tables: Option<Tables>,
-    offered_fields: usize,
+    slots: TagCache,
+    shapes: Shapes,
     /// The entered messages are the first `depth` of these.
     levels: Vec<Level>,
     depth: usize,
@@ -129,7 +120,13 @@ pub struct FastPath {
 
 impl FastPath {
     pub fn new(vectors: Vectors) -> Self {
-        Self { vectors, tables: None, offered_fields: 0, levels: Vec::new(), depth: 0 }
+        Self {
+            vectors,
+            slots: TagCache::new(),
+            shapes: Shapes::new(),
+            levels: Vec::new(),
+            depth: 0,
+        }
     }
 
     pub fn vectors(&self) -> Vectors {
@@ -156,26 +153,18 @@ impl FastPath {
     /// Takes over a field that the slow path has counted, if it can.
     #[inline]
     pub fn offer(&mut self, paths: &mut Paths, node: NodeId) {
-        match &mut self.tables {
-            Some(tables) => tables.slots.offer(paths, node),
-            None if self.offered_fields < FIELDS_BEFORE_TABLES => self.offered_fields += 1,
-            None => self.tables = Some(Tables { slots: TagCache::new(), shapes: Shapes::new() }),
-        }
+        self.slots.offer(paths, node);
     }
 
     /// Leaves a field whose rule has changed to the slow path.
     pub fn forget(&mut self, paths: &mut Paths, node: NodeId) {
-        if let Some(tables) = &mut self.tables {
-            tables.slots.release(&mut paths.tally, node);
-        }
+        self.slots.release(&mut paths.tally, node);
     }
 
     /// Moves all that slots and shapes have counted to the tally.
     pub fn flush(&mut self, paths: &mut Paths) {
-        if let Some(Tables { slots, shapes }) = &mut self.tables {
-            slots.release_all(&mut paths.tally);
-            shapes.flush(&mut paths.tally);
-        }
+        self.slots.release_all(&mut paths.tally);
+        self.shapes.flush(&mut paths.tally);
     }
 
     /// Counts the records from index `at` on as root messages of `part`, as far as they have known shapes.
@@ -186,15 +175,14 @@ impl FastPath {
         framer: Framer,
         (bytes, at): (Bytes, usize),
     ) -> ShapeRun {
-        let Some(Tables { shapes, .. }) = &mut self.tables else { return ShapeRun::empty_at(at) };
-        let run = shapes.count_records(self.vectors, counts, part, framer, (bytes, at));
-        shapes.advance(run.end - at);
+        let run = self.shapes.count_records(self.vectors, counts, part, framer, (bytes, at));
+        self.shapes.advance(run.end - at);
         run
     }
 
     /// The tag of the field of `message` that has lately been counted by its shapes, if that has one byte.
     pub fn tag_with_shapes(&self, paths: &Paths, message: NodeId) -> Option<u8> {
-        let field = &paths.tally[self.tables.as_ref()?.shapes.outermost_with_credit()?];
+        let field = &paths.tally[self.shapes.outermost_with_credit()?];
         let is_plain =
             field.parent == message && !paths.plan.may_hold_wrapped(paths[message].message);
         u8::try_from(field.tag.0).ok().filter(|&tag| is_plain && tag < 0x80)
@@ -202,17 +190,12 @@ impl FastPath {
 
     /// Matches the fields in `data` to the shapes of the field that [`Self::tag_with_shapes`] gives.
     pub fn find_matches(&mut self, data: &[u8], matches: &mut Matches) {
-        match &mut self.tables {
-            Some(tables) => tables.shapes.find_matches(self.vectors, data, matches),
-            None => *matches = Matches::default(),
-        }
+        self.shapes.find_matches(self.vectors, data, matches);
     }
 
     /// Counts the `matches` that were found last. No field may have been walked since.
     pub fn count_matches(&mut self, matches: &Matches) {
-        if let Some(tables) = &mut self.tables {
-            tables.shapes.count_matches(matches);
-        }
+        self.shapes.count_matches(matches);
     }
 
     /// Goes on until a field or the end of a message needs the slow path, or the watcher is full.
@@ -225,10 +208,7 @@ impl FastPath {
         (paths, watcher): (&mut Paths, &mut W),
         keys: &mut Keys,
     ) {
-        let Self { vectors, tables: Some(Tables { slots, shapes }), levels, depth, .. } = self
-        else {
-            return;
-        };
+        let Self { vectors, slots, shapes, levels, depth } = self;
         let start = position.at;
         let vectors = *vectors;
         let here = *position;
