@@ -61,7 +61,8 @@ impl FileKind {
 
     /// A report may have been saved again with its keys in any order. Other JSON stands for messages.
     fn of_text(head: &[u8]) -> Self {
-        const FIRST_KEYS: [&str; 16] = [
+        const FIRST_KEYS: [&str; 17] = [
+            "generator",
             "version",
             "root",
             "messages",

@@ -12,7 +12,6 @@ use crate::profile::Profile;
 const REPORT_COLUMNS: &str = "path,type,count,bytes,payload_bytes,min,median,max";
 const DIFF_COLUMNS: &str = "path,old_bytes,new_bytes,delta_bytes,old_count,new_count";
 const ADVICE_COLUMNS: &str = "rule,field,edit,saves_bytes,exact,breaks_readers";
-pub const HEADINGS: [&str; 3] = [REPORT_COLUMNS, DIFF_COLUMNS, ADVICE_COLUMNS];
 
 /// The cells of one line.
 #[derive(Default)]

@@ -1,50 +1,65 @@
 //! Telling a file that this program wrote from one that a user could not make again.
+//!
+//! Only a marker decides, never a heading that a person might write too. A tree and a CSV file
+//! have no room for one, and so are never taken for this program's.
 
 use std::io::{self, Read};
 
-use super::{csv, html, markdown, pprof, tree};
+use super::{html, json, markdown, pprof};
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::{text, wire};
 use crate::input::kind::SAVED_PROFILE_MAGIC;
+use crate::input::syntax::Syntax;
 
 const HEAD_BYTES: u64 = 4096;
 
-/// Two keys that come early in each JSON document, besides its version.
-const JSON_KEYS: [[&str; 2]; 7] = [
-    ["files", "old_bytes"],
-    ["dropped", "trimmed_bytes"],
-    ["fields", "total_bytes"],
-    ["fields", "old_bytes"],
-    ["advice", "total_bytes"],
-    ["results", "passed"],
-    ["types", "name"],
-];
+/// Every release begins a JSON report with these keys, in this order. That is its marker, so that
+/// a baseline that an earlier release saved can be saved again.
+const REPORT_KEYS: [&str; 6] =
+    ["version", "root", "messages", "input_bytes", "total_bytes", "message_bytes"];
 
-/// Whether `file` holds a size profile or a report, in any format. Such a file can be made again,
-/// so a front end may replace it without asking.
+/// Whether `file` has the marker of a result of this program. Such a file can be made again, so a
+/// front end may replace it without asking. Plain text and CSV have no marker.
 pub fn is_own_output(mut file: impl Read + Send) -> io::Result<bool> {
     let mut head = Vec::new();
     file.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-    if head.starts_with(SAVED_PROFILE_MAGIC) || is_own_text(&text::decode(&head)) {
+    let start = text::decode(&head);
+    let is_own_page = start.starts_with('<') && start.contains(html::MARK);
+    if head.starts_with(SAVED_PROFILE_MAGIC) || is_own_page || is_own_json(&start) {
         return Ok(true);
     }
+    let is_markdown = start.starts_with(markdown::TITLE);
     let codec = Codec::by_magic(&head);
     let whole = io::BufReader::new(io::Cursor::new(head).chain(file));
+    if is_markdown {
+        return ends_as_own_markdown(whole);
+    }
     match codec {
         Some(codec) => is_size_pprof(codec.reader(whole)?),
         None => is_size_pprof(whole),
     }
 }
 
-fn is_own_text(start: &str) -> bool {
-    let has_key = |key: &str| start.contains(&format!("\"{key}\":"));
-    start.starts_with('{')
-        && has_key("version")
-        && JSON_KEYS.iter().any(|keys| keys.iter().copied().all(has_key))
-        || start.starts_with('<') && start.contains(html::MARK)
-        || csv::HEADINGS.iter().any(|heading| start.starts_with(heading))
-        || start.starts_with(markdown::TITLE)
-        || start.starts_with(tree::TITLE) && start.contains(" message")
+fn is_own_json(start: &str) -> bool {
+    if !start.starts_with('{') {
+        return false;
+    }
+    let without_spaces: String = start.split_whitespace().collect();
+    if without_spaces.starts_with(&format!(r#"{{"generator":"{}","#, json::GENERATOR)) {
+        return true;
+    }
+    let fields = Syntax::Json.top_fields(start.as_bytes());
+    let first_keys = fields.iter().take(REPORT_KEYS.len()).map(|field| &field.name);
+    first_keys.eq(REPORT_KEYS)
+}
+
+/// The marker must be the last line, since a person may have added notes beneath a report.
+fn ends_as_own_markdown(file: impl Read) -> io::Result<bool> {
+    let mut bytes = Vec::new();
+    file.take(MAX_INFLATED_BYTES as u64).read_to_end(&mut bytes)?;
+    let whole = text::decode(&bytes);
+    let mut from_marker = whole.trim_end().lines().skip_while(|line| *line != markdown::MARK);
+    Ok(from_marker.next().is_some() && from_marker.next().is_none())
 }
 
 /// The names of the sample types lie at the end, which is read only if the start is right.

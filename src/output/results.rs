@@ -44,7 +44,10 @@ fn worded_warnings(result: &impl Render, rendering: &Rendering) -> io::Result<Ve
 fn end(warnings: &[String], rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
     match rendering.format {
         Format::Tree | Format::Top if !rendering.hides_warnings => tree::warnings(warnings, out),
-        Format::Markdown => markdown::warnings(warnings, rendering, out),
+        Format::Markdown => {
+            markdown::warnings(warnings, rendering, out)?;
+            writeln!(out, "\n{}", markdown::MARK)
+        }
         _ => Ok(()),
     }
 }

@@ -27,6 +27,60 @@ fn a_glob_that_puts_an_input_in_the_place_of_output_loses_nothing() {
 }
 
 #[test]
+fn a_trim_replaces_no_file_unless_it_is_forced() {
+    let scratch = Scratch::new();
+    trim(&scratch, "shelf.pb --write small.bin").exits(0);
+    scratch.run("shelf.pb own.sizes").exits(0);
+    for name in ["small.bin", "own.sizes"] {
+        let before = scratch.read(name);
+        trim(&scratch, &format!("shelf_next.pb --write {name}")).refuses(&[name, "--force"]);
+        assert_eq!(scratch.read(name), before);
+    }
+}
+
+#[test]
+fn every_result_that_can_have_a_marker_is_replaced() {
+    let scratch = Scratch::new();
+    scratch.save("protoprofile.toml", "[[budget]]\nmax_bytes = 9999");
+    let commands = [
+        format!("shelf.pb {SHELF}"),
+        format!("diff shelf.pb shelf_next.pb {SHELF}"),
+        format!("advise shelf.pb {SHELF}"),
+        format!("trim shelf.pb --drop books {SHELF}"),
+        "check shelf.pb".into(),
+    ];
+    for command in commands {
+        for name in ["out.json", "out.md"] {
+            scratch.run(&format!("{command} -o {name}")).exits(0);
+            scratch.run(&format!("shelf.pb {name}")).exits(0);
+        }
+    }
+    scratch.save("old.json", read_fixture("report_v1.json")).run("shelf.pb old.json").exits(0);
+}
+
+#[test]
+fn what_a_person_may_have_written_is_not_replaced() {
+    let scratch = Scratch::new();
+    let result = |format| scratch.run(&format!("shelf.pb --format {format}")).exits(0).out;
+    let markdown = result("markdown");
+    let texts = [
+        "### Size budget for Q3\n\nMine.\n".into(),
+        format!("{markdown}\nMy notes.\n"),
+        format!("My notes.\n\n{markdown}"),
+        format!("{markdown}\nMy notes.\n\n{markdown}"),
+        r#"{"version": 1, "passed": true, "results": []}"#.into(),
+        r#"{"version": 1, "types": [{"name": "mine"}]}"#.into(),
+        r#"{"version": 1, "root": "a", "total_bytes": 5, "fields": []}"#.into(),
+        result("tree"),
+        result("csv"),
+    ];
+    for text in texts {
+        scratch.save("mine", &text).run("shelf.pb mine").refuses(&["--force"]);
+        assert_eq!(scratch.read("mine"), text.as_bytes());
+    }
+}
+
+#[test]
 fn a_baseline_replaces_only_a_result() {
     let scratch = Scratch::new();
     scratch.save("protoprofile.toml", "[[budget]]\nmax_growth = 0").save("package.json", "{}");
@@ -41,7 +95,7 @@ fn a_baseline_replaces_only_a_result() {
 fn a_report_that_cannot_be_written_leaves_the_data_as_it_was() {
     let scratch = Scratch::new();
     scratch.save("out.bin", "before");
-    trim(&scratch, "shelf.pb --write out.bin -o /dev/full").refuses(&["/dev/full"]);
+    trim(&scratch, "shelf.pb --write out.bin --force -o /dev/full").refuses(&["/dev/full"]);
     assert_eq!(scratch.read("out.bin"), b"before");
     let mut names = scratch.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
     assert!(names.all(|name| !name.to_string_lossy().starts_with(".protoprofile")));
@@ -58,7 +112,7 @@ fn a_trimmed_file_is_as_private_as_its_input() {
     set_permissions(scratch.save("existing", "").path("existing"), Permissions::from_mode(0o666))
         .unwrap();
     for name in ["fresh", "existing"] {
-        trim(&scratch, &format!("shelf.pb --write {name}")).exits(0);
+        trim(&scratch, &format!("shelf.pb --write {name} --force")).exits(0);
         assert_eq!(scratch.path(name).metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
 }

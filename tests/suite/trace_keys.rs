@@ -221,7 +221,7 @@ fn every_named_key_works_with_costs_trim_budgets_and_saved_profiles() {
 
         let first = inputs.split(' ').next().unwrap();
         let trimmed = scratch.json_in_any_batches(&format!(
-            "trim {first} --by {key} --drop '{pattern}' --write out"
+            "trim {first} --by {key} --drop '{pattern}' --write out --force"
         ));
         let bytes = trimmed["dropped"][0]["bytes"].as_u64().unwrap();
         let kept = scratch.read("out").len() as u64;

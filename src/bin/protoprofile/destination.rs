@@ -114,7 +114,7 @@ fn terminal_at(place: &OutputPlace, run: &RunArgs) -> Terminal {
         OutputPlace::StandardError => console::has_color(run.color, &io::stderr()),
         _ => run.color == clap::ColorChoice::Always,
     };
-    let size = terminal_size::terminal_size().filter(|_| place.is_terminal());
+    let size = if place.is_terminal() { terminal_size::terminal_size() } else { None };
     let columns = size.map(|(width, _)| usize::from(width.0));
     let lines = size.map(|(_, height)| usize::from(height.0));
     Terminal { has_color, columns, lines }

@@ -35,46 +35,63 @@ impl Guard<'_> {
         }
         let ending = ending_of(path);
         let is_alike =
-            |input: &&PathBuf| !files::is_standard_stream(input) && ending_of(input) == ending;
-        let named = self.named_inputs.iter().filter(is_alike).find(|input| !input.is_dir());
-        match named {
-            Some(input) if ending.is_some() => Err(Failure::new(format!(
+            |input: &PathBuf| !files::is_standard_stream(input) && ending_of(input) == ending;
+        let named_alike = self.named_inputs.iter().find(|input| is_alike(input) && !input.is_dir());
+        if ending.is_some()
+            && let Some(input) = named_alike
+        {
+            return Err(Failure::new(format!(
                 "{} exists and ends like the input {}, so it may be one too; replace it with --force, or \
                  profile both files with `protoprofile report`",
                 path.display(),
                 input.display(),
+            )));
+        }
+        let is_like_another_file = ending.is_some() && self.also_read.iter().copied().any(is_alike);
+        if named_alike.is_some() || is_like_another_file {
+            return self.allow_only_own_output(place);
+        }
+        Ok(())
+    }
+
+    /// Fails if `place` is a file that lacks this program's marker.
+    pub fn allow_only_own_output(&self, place: &OutputPlace) -> Result<()> {
+        match self.file_at_risk(place) {
+            Some(path) if !can_be_made_again(path) => Err(Failure::new(format!(
+                "{} exists and is not marked as a size profile or report; replace it with --force, or \
+                 profile both files with `protoprofile report`",
+                path.display()
             ))),
-            Some(_) => self.allow_only_own_output(place),
-            None if ending.is_some() && self.also_read.iter().any(is_alike) => {
-                self.allow_only_own_output(place)
+            _ => Ok(()),
+        }
+    }
+
+    /// The same as [`Self::allow`] for messages. Those have no marker, so they replace no file.
+    pub fn allow_only_new_file(&self, place: &OutputPlace) -> Result<()> {
+        self.allow(place)?;
+        match self.file_at_risk(place) {
+            Some(path) => {
+                Err(Failure::new(format!("{} exists; replace it with --force", path.display())))
             }
             None => Ok(()),
         }
     }
 
-    /// Fails if `place` is a file that holds anything but a size profile or report.
-    pub fn allow_only_own_output(&self, place: &OutputPlace) -> Result<()> {
+    /// The file that writing to `place` would replace without the user's leave.
+    fn file_at_risk<'p>(&self, place: &'p OutputPlace) -> Option<&'p Path> {
         match place {
-            OutputPlace::File(path)
-                if !self.is_forced && path.is_file() && !can_be_made_again(path) =>
-            {
-                Err(Failure::new(format!(
-                    "{} exists and is not a size profile or report; replace it with --force, or profile \
-                     both files with `protoprofile report`",
-                    path.display()
-                )))
-            }
-            _ => Ok(()),
+            OutputPlace::File(path) if !self.is_forced && path.is_file() => Some(path),
+            _ => None,
         }
     }
 
     fn require_not_read(&self, path: &Path) -> Result<()> {
         let Some(output) = handle_of(path) else { return Ok(()) };
-        let is_output = |input: &PathBuf| match files::is_standard_stream(input) {
-            true => Handle::stdin().is_ok_and(|input| input == output),
-            false => {
-                may_be(input, &output) && handle_of(input).is_some_and(|input| input == output)
+        let is_output = |input: &PathBuf| {
+            if files::is_standard_stream(input) {
+                return Handle::stdin().is_ok_and(|input| input == output);
             }
+            may_be(input, &output) && handle_of(input).is_some_and(|input| input == output)
         };
         if self.named_inputs.iter().chain(self.also_read.iter().copied()).any(is_output) {
             return Err(Failure::new(format!(
@@ -95,7 +112,10 @@ pub fn own_output_at(place: &OutputPlace) -> Option<PathBuf> {
         OutputPlace::Descriptor(path) | OutputPlace::File(path) => path.canonicalize(),
     };
     let real = real.ok().filter(|real| real.is_file())?;
-    (*place == OutputPlace::StandardOutput || can_be_made_again(&real)).then_some(real)
+    if *place != OutputPlace::StandardOutput && !can_be_made_again(&real) {
+        return None;
+    }
+    Some(real)
 }
 
 fn require_writable(path: &Path) -> Result<()> {
@@ -130,7 +150,10 @@ fn may_be(_: &Path, _: &Handle) -> bool {
 
 /// Only a regular file is opened. Opening a named pipe would wait for its writer, and then lose it.
 fn handle_of(path: &Path) -> Option<Handle> {
-    path.is_file().then(|| Handle::from_path(path).ok())?
+    if !path.is_file() {
+        return None;
+    }
+    Handle::from_path(path).ok()
 }
 
 fn can_be_made_again(path: &Path) -> bool {

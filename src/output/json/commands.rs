@@ -12,7 +12,7 @@ use crate::ops::trim::TrimReport;
 use crate::ops::types::TypeList;
 use crate::output::Rendering;
 use crate::profile::{Outlier, Units};
-use crate::store::json_layout;
+
 use crate::store::report::TotalCost;
 
 const CHECK_VERSION: u64 = 1;
@@ -73,7 +73,7 @@ pub fn advice(
         advice: rows.collect(),
         warnings,
     };
-    json_layout::write(&document, out)
+    super::write_marked(&document, out)
 }
 
 #[derive(Serialize)]
@@ -125,7 +125,7 @@ pub fn trim(report: &TrimReport, warnings: &[String], out: &mut dyn Write) -> io
         costs: costs.collect(),
         warnings,
     };
-    json_layout::write(&document, out)
+    super::write_marked(&document, out)
 }
 
 #[derive(Serialize)]
@@ -176,7 +176,7 @@ pub fn check(report: &CheckReport, warnings: &[String], out: &mut dyn Write) -> 
         results: rows.collect(),
         warnings,
     };
-    json_layout::write(&document, out)
+    super::write_marked(&document, out)
 }
 
 #[derive(Serialize)]
@@ -218,7 +218,7 @@ pub fn types(
             against: score.against,
         }),
     });
-    json_layout::write(
+    super::write_marked(
         &TypesDocument { version: TYPES_VERSION, types: rows.collect(), warnings },
         out,
     )

@@ -8,7 +8,7 @@ use super::is_false;
 use crate::count::cost::CostBasis;
 use crate::ops::diff::{Comparison, PathChange};
 use crate::output::Rendering;
-use crate::store::json_layout::{self, LazyRows};
+use crate::store::json_layout::LazyRows;
 
 const VERSION: u64 = 1;
 
@@ -119,5 +119,5 @@ pub fn diff(
         fields: LazyRows::new(ranked.into_iter().map(|row| diff.change(row).into())),
         warnings,
     };
-    json_layout::write(&document, out)
+    super::write_marked(&document, out)
 }

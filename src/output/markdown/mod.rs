@@ -17,8 +17,10 @@ use crate::base::setting::Setting;
 use crate::base::text::{self, counted, grouped};
 use crate::profile::{PathTree, ROOT};
 
-/// How a report begins, by which a saved one is recognised.
+/// How every result begins.
 pub const TITLE: &str = "### Size ";
+/// The last line of every result, by which a saved one is recognised. Readers do not show it.
+pub const MARK: &str = "<!-- written by protoprofile, which may replace this file -->";
 /// A GitHub comment holds 65,536 characters. Only a request for all rows goes past this.
 const MAX_TABLE_BYTES: usize = 50_000;
 

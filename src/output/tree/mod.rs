@@ -20,8 +20,8 @@ use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::text::{self, grouped};
 
-/// How the first line of each report begins, by which a saved one is recognised.
-pub const TITLE: &str = "Size of ";
+/// How the first line of each report begins.
+const TITLE: &str = "Size of ";
 /// What follows the name of a row whose children are left out.
 const CLOSED: &str = " …";
 /// A title that would be longer than this takes two lines.

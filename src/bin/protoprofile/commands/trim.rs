@@ -24,7 +24,7 @@ pub fn run(args: &TrimArgs) -> Result<Status> {
 
     let mut data = None;
     if let Some(place) = &data_place {
-        guard.allow(place)?;
+        guard.allow_only_new_file(place)?;
         let sources = files.paths().chain(args.inputs.iter().filter(|input| !input.is_dir()));
         data = Some(PendingOutput::open(place, &Readers::of_inputs(sources))?);
     }
