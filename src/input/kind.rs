@@ -96,6 +96,12 @@ impl FileKind {
     }
 }
 
+/// The first keys at the top level of the JSON in `reader`. The bytes that it takes are added to `head`.
+pub fn top_keys(reader: &mut dyn Read, head: &mut Vec<u8>) -> io::Result<Vec<String>> {
+    reader.take(HEAD_BYTES).read_to_end(head)?;
+    Ok(Syntax::Json.top_fields(head).into_iter().map(|field| field.name).collect())
+}
+
 /// The oldest tars have no magic number, so it is the checksum of the first header that tells.
 fn begins_tar(head: &[u8]) -> bool {
     head.get(..512).is_some_and(|block| {

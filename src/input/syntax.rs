@@ -59,7 +59,7 @@ impl Syntax {
             return None;
         }
         let text = Some(text::decode(head)).filter(|text| is_text(text))?;
-        let mut marks = text.chars().filter(|character| !character.is_whitespace());
+        let mut marks = text.chars().filter(|character| !character.is_ascii_whitespace());
         match (marks.next(), marks.next()) {
             (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | '[' | '"' | ']')) => {
                 Some(Self::Json)
@@ -125,9 +125,9 @@ impl Syntax {
 
 /// The first thing after any comments, if that is a field's name and then `:`, `{` or `<`.
 fn first_text_name(text: &str) -> Option<&str> {
-    let mut rest = text.trim_start();
+    let mut rest = text.trim_ascii_start();
     while rest.starts_with('#') {
-        rest = rest.split_once('\n').map_or("", |(_, after)| after.trim_start());
+        rest = rest.split_once('\n').map_or("", |(_, after)| after.trim_ascii_start());
     }
     let after_name = rest.trim_start_matches(|letter: char| {
         letter.is_ascii_alphanumeric() || "_.[]/".contains(letter)
@@ -136,6 +136,6 @@ fn first_text_name(text: &str) -> Option<&str> {
     // `protoc --decode_raw` writes numbers for names, but never the zeros that begin a hex dump.
     let is_field = !name.is_empty()
         && !name.starts_with('0')
-        && after_name.trim_start().starts_with([':', '{', '<']);
+        && after_name.trim_ascii_start().starts_with([':', '{', '<']);
     is_field.then_some(name)
 }

@@ -15,8 +15,7 @@ const HEAD_BYTES: u64 = 4096;
 
 /// Every release begins a JSON report with these keys, in this order. That is its marker, so that
 /// a baseline that an earlier release saved can be saved again.
-const REPORT_KEYS: [&str; 6] =
-    ["version", "root", "messages", "input_bytes", "total_bytes", "message_bytes"];
+const REPORT_KEYS: [&str; 5] = ["version", "root", "messages", "input_bytes", "total_bytes"];
 
 /// Whether `file` has the marker of a result of this program. Such a file can be made again, so a
 /// front end may replace it without asking. Plain text and CSV have no marker.

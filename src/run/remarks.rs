@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::{Profiler, RootType};
 use crate::base::path::Label;
@@ -79,7 +80,10 @@ impl Profiler<'_> {
                 ])
             }
             (RootType::Named(_), Some(root), Some(reading)) => {
-                self.doubt_root_type(profile, &root, reading)
+                self.doubt_root_type(profile, &root, reading);
+                if self.likely_type.is_some() {
+                    profile.better_root_type = self.better_type(&root, reading);
+                }
             }
             _ => {}
         }
@@ -101,7 +105,19 @@ impl Profiler<'_> {
         };
         let finding = format!(" leaves {percent}% of the bytes unknown; ");
         profile.remarks.warnings.push(remark![Setting::RootType.with(root), finding, advice]);
-        profile.better_root_type = better.filter(|better| &**better != root);
+    }
+
+    /// The type that an input would be found to have, if the type called `root` does not fit as well.
+    fn better_type(&self, root: &str, reading: &Reading) -> Option<Arc<str>> {
+        let root = self.schema.root(root).ok()?;
+        let found_in =
+            |schema| reading.choose_root(Candidates::Of(schema), Some(&root), true).ok()?.root;
+        let no_files = Schema::new();
+        let found = found_in(self.schema).or_else(|| found_in(&no_files))?;
+        if found.name() == root.name() {
+            return None;
+        }
+        Some(found.name().clone())
     }
 
     fn undefined_types(&self, plan: &Plan) -> Option<Remark> {

@@ -8,18 +8,36 @@ use crate::base::error::{Error, Result};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::count::plan::{FILE_KEY, PathOptions, Plan};
+use crate::count::transcode;
 use crate::input::files::FileSet;
-use crate::input::{Encoding, FileKind, Input};
+use crate::input::{Encoding, Input};
 use crate::profile::Profile;
+use crate::schema::Root;
 use crate::store::{Method, report};
 
 impl Profiler<'_> {
-    /// The JSON report that `files` are, if they are one and have not been said to be messages.
+    /// The path of the first JSON report among `files`.
+    pub(crate) fn first_report<'f>(&self, files: &'f FileSet) -> Option<&'f str> {
+        let (path, _) = files.possible_reports().find(|(_, keys)| !self.takes_as_message(keys))?;
+        Some(path)
+    }
+
+    /// Whether JSON that looks like a report, and has these `keys` at its top level, stands for a
+    /// message all the same. A type may be given with a report too, but does not know its keys.
+    fn takes_as_message(&self, keys: &[String]) -> bool {
+        if self.wrappers.encoding == Encoding::Json {
+            return true;
+        }
+        let known_to = |root: &Root| keys.iter().filter(|key| transcode::knows(root, key)).count();
+        let mut given = Vec::from_iter(self.named_root().ok().flatten());
+        given.extend(self.pinned_types.iter().filter_map(|(_, name)| self.schema.root(name).ok()));
+        given.iter().any(|root| 2 * known_to(root) > keys.len())
+            || self.schema.own_types().iter().any(|root| known_to(root) == keys.len())
+    }
+
+    /// The JSON report that `files` are, if they are one.
     pub(crate) fn report_in(&self, files: &FileSet) -> Result<Option<Profile>> {
-        let path = files
-            .first_of_kind(FileKind::Report)
-            .filter(|_| self.wrappers.encoding != Encoding::Json);
-        let Some(path) = path else { return Ok(None) };
+        let Some(path) = self.first_report(files) else { return Ok(None) };
         if files.single_kind().is_none() {
             return Err(Error::usage(format!(
                 "{path} is a JSON report, and those do not merge; save profiles with the ending .sizes"

@@ -53,6 +53,8 @@ mod limits;
 #[cfg(feature = "cli")]
 mod members;
 #[cfg(feature = "cli")]
+mod misleading_starts;
+#[cfg(feature = "cli")]
 mod mixed_records;
 #[cfg(feature = "cli")]
 mod next_steps;

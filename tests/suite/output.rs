@@ -60,9 +60,7 @@ fn damage_exits_3_unless_lenient() {
 #[test]
 fn only_our_own_results_are_replaced_without_force() {
     let scratch = Scratch::new();
-    for format in
-        ["pprof", "pprof --uncompressed", "tree", "top", "json", "csv", "markdown", "html"]
-    {
+    for format in ["pprof", "pprof --uncompressed", "json", "markdown", "html"] {
         scratch.run(&format!("trace.pb out --format {format}")).exits(0);
     }
     scratch.run("trace.pb out").exits(0);

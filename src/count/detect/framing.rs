@@ -4,6 +4,7 @@
 //! a reading under which the whole input is sound wins over one under which it is not.
 
 use super::follow::{Reach, follow};
+use super::line_breaks::framer_for;
 use super::root::Candidates;
 use super::sample::{Head, Sample, Soundness};
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
@@ -45,7 +46,7 @@ impl<'h> FramingSearch<'h, '_> {
     /// The framing of `source`, which begins with the head.
     pub fn find(&self, source: &mut Source) -> Framer {
         let head = self.head;
-        let framers = LAYOUTS.each_ref().map(|layout| Framer::new(layout.framing, &head.bytes));
+        let framers = LAYOUTS.each_ref().map(|layout| framer_for(layout.framing, head, source));
         if let Some(proved) = framers.iter().find(|framer| framer.is_proved_by(&head.bytes)) {
             return *proved;
         }

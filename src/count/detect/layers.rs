@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use super::framing::{self, Fit, FramingSearch};
 use super::root::Candidates;
 use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
-use super::{MAX_LAYERS, Reading, Wrappers, lines};
+use super::{MAX_LAYERS, Reading, Wrappers, line_breaks, lines};
 use crate::base::compression::{CODECS, Codec, Compression, Sign};
 use crate::base::wire;
 use crate::input::dump::{self, JoinedRows, NOTATIONS, Notation};
@@ -142,7 +142,7 @@ impl Search<'_> {
         };
         let framer = match framing {
             Framing::Auto => search.find(source),
-            asked => Framer::new(asked, &head.bytes),
+            asked => line_breaks::framer_for(asked, &head, source),
         };
         let plain = Reading::new(framer, head);
         let codecs = possible

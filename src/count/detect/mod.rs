@@ -1,8 +1,10 @@
 //! Finding out from the start of an input how it is wrapped, and what type it holds.
 
+mod abridge;
 mod follow;
 mod framing;
 mod layers;
+mod line_breaks;
 mod lines;
 mod named_type;
 mod names;
@@ -16,6 +18,7 @@ mod textual;
 
 use std::sync::Arc;
 
+use self::follow::Reach;
 use self::framing::Fit;
 use self::layers::Search;
 use self::outline::Outline;
@@ -54,10 +57,13 @@ pub(crate) struct Reading {
     head: Head,
     /// The type that the input has been parsed as, if it is JSON or text format.
     text_type: Option<Root>,
+    /// A short form of the first message, if that shows more of its type than the head does.
+    abridged: Option<Head>,
 }
+
 impl Reading {
     fn new(framer: Framer, head: Head) -> Self {
-        Self { framer, head, text_type: None }
+        Self { framer, head, text_type: None, abridged: None }
     }
 
     /// The first of these `paths` of field numbers at which the sample has text and nothing else.
@@ -68,6 +74,31 @@ impl Reading {
     }
     fn sample(&self) -> Sample<'_> {
         Sample::new(&self.head, self.framer)
+    }
+
+    /// The sample that types are judged by.
+    fn type_sample(&self) -> Sample<'_> {
+        match &self.abridged {
+            Some(message) => Sample::new(message, Framer::new(Framing::None, &[])),
+            None => self.sample(),
+        }
+    }
+
+    /// Looks past the large fields of `source`, if the head may leave its type open.
+    fn look_further(&mut self, source: &mut Source, candidates: Candidates) {
+        let Candidates::Of(schema) = candidates else { return };
+        if !abridge::is_useful(&self.head, self.framer) {
+            return;
+        }
+        let fields_in_head = self.fit(candidates).fields;
+        // A built-in type that fits has shown its evidence, but the user's types may tie.
+        if fields_in_head > 0 && !schema.has_own_files() {
+            return;
+        }
+        self.abridged = abridge::first_message(source, self.framer);
+        if candidates.recognised_fields(&self.type_sample()) <= fields_in_head {
+            self.abridged = None;
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -94,7 +125,7 @@ impl Reading {
     }
 
     pub fn rank(&self, candidates: Candidates) -> Vec<Ranked> {
-        candidates.rank(&self.sample())
+        candidates.rank(&self.type_sample())
     }
 
     pub fn choose_root(
@@ -105,13 +136,13 @@ impl Reading {
     ) -> Result<TypeChoice> {
         match &self.text_type {
             Some(root) => Ok(TypeChoice { root: Some(root.clone()), ..TypeChoice::default() }),
-            None => candidates.choose(&self.sample(), first, is_member),
+            None => candidates.choose(&self.type_sample(), first, is_member),
         }
     }
 
     /// Whether the bytes look like a message of one of the `candidates`, be it a damaged one.
     pub fn resembles_any(&self, candidates: Candidates) -> bool {
-        candidates.any_resembled_by(&self.sample())
+        candidates.any_resembled_by(&self.type_sample())
     }
 
     /// Whether the records have headers that name their types.
@@ -148,7 +179,7 @@ impl Reading {
             Soundness::Exact => true,
             _ if is_skipped_text => false,
             Soundness::Likely if !is_whole => true,
-            _ if candidates.any_resembled_by(&sample) => true,
+            _ if self.resembles_any(candidates) => true,
             Soundness::Unproven if !is_whole && self.framer.framing() == Framing::None => {
                 let bytes = source.peek(FOLLOWED_BYTES);
                 let whole: usize = wire::fields(bytes).map(|field| field.bytes).sum();
@@ -165,13 +196,20 @@ impl Reading {
             .then(|| Foreign::resembled_by(&self.head.bytes))?
     }
 
-    /// Whether the bytes are records by the user's word or by their soundness, either of which
-    /// outranks another format's magic number.
-    fn are_records(&self, source: &mut Source, asked: Framing) -> bool {
-        match asked {
-            _ if self.framer.framing() == Framing::None => false,
-            Framing::Auto => !self.head.is_whole && follow::follow(source, self.framer).is_sound(),
-            _ => !text::is_readable(&self.head.bytes),
+    /// Whether the bytes are protobuf by the user's word or by their soundness past the head, either
+    /// of which outranks another format's magic number.
+    fn outranks_magic(&self, source: &mut Source, asked: Framing) -> bool {
+        if asked != Framing::Auto {
+            return !text::is_readable(&self.head.bytes);
+        }
+        if self.head.is_whole {
+            return false;
+        }
+        match follow::follow(source, self.framer) {
+            Reach::Whole => true,
+            // Any bytes may begin one long field, but a second record is no accident.
+            Reach::SoFar => self.framer.framing() != Framing::None,
+            Reach::Broken | Reach::Unproven => false,
         }
     }
 
@@ -209,7 +247,7 @@ pub(crate) fn open<'a>(
     let search =
         Search { asked: Wrappers { encoding, ..asked }, candidates, is_complete: true, layers: 0 };
     let mut wrappers = Vec::new();
-    let (mut source, reading) = search.unwrap(source, &mut wrappers);
+    let (mut source, mut reading) = search.unwrap(source, &mut wrappers);
     source.stored().check()?;
     if let Some(textual) = Textual::find(&mut source, &reading, asked, candidates, membership) {
         return textual.open(source, wrappers);
@@ -219,7 +257,7 @@ pub(crate) fn open<'a>(
         && !reading.is_saved_profile()
         && let Some(foreign) = reading.resembles()
         && !reading.is_credible(candidates)
-        && !reading.are_records(&mut source, asked.framing)
+        && !reading.outranks_magic(&mut source, asked.framing)
     {
         let within = if wrappers.is_empty() {
             String::new()
@@ -228,6 +266,7 @@ pub(crate) fn open<'a>(
         };
         return Err(foreign.refusal(&format!("{}{within}", source.stored().name())));
     }
+    reading.look_further(&mut source, candidates);
     if reading.framer.framing() != Framing::None {
         wrappers.push(format!("{} framing", reading.framer.framing()));
     }

@@ -7,7 +7,7 @@ use ahash::AHashSet;
 
 use super::outline::{Occurrences, Outline};
 use crate::base::wire;
-use crate::count::dialect::Evidence;
+use crate::count::dialect::{Dialect, Evidence};
 use crate::schema::{Definitions, Field, Kind, MessageId, Root, Scalar, scalar_wire_type};
 
 const MAX_LEVELS: usize = 100;
@@ -39,6 +39,7 @@ impl Score {
 
 struct Scorer<'d> {
     definitions: &'d Definitions,
+    has_binary_strings: bool,
     score: Score,
     unknown_bytes: u64,
     recognised: AHashSet<(MessageId, u32)>,
@@ -68,22 +69,12 @@ pub fn paths(root: &Root, outline: &Outline) -> AHashSet<u64> {
     Scorer::run(root, outline, Some(AHashSet::new())).paths.unwrap_or_default()
 }
 
-/// How many of the `occurrences` cannot be of `field`.
-fn misfits(field: &Field, occurrences: &Occurrences) -> u64 {
-    match (&field.kind, occurrences.tag.wire_type()) {
-        (_, wire_type) if !field.accepts(wire_type) => occurrences.count(),
-        (Kind::Scalar(Scalar::String), _) => occurrences.not_text(),
-        (Kind::Scalar(Scalar::Bytes), _) => 0,
-        (&Kind::Scalar(scalar), wire::LENGTH) => occurrences.not_packed(scalar_wire_type(scalar)),
-        (Kind::Enum(_), wire::LENGTH) => occurrences.not_packed(wire::VARINT),
-        _ => 0,
-    }
-}
-
 impl<'d> Scorer<'d> {
     fn run(root: &'d Root, outline: &Outline, paths: Option<AHashSet<u64>>) -> Self {
         let mut scorer = Self {
             definitions: &root.definitions,
+            has_binary_strings: Dialect::of_root(root.name())
+                .is_some_and(|dialect| dialect.has_binary_strings),
             score: Score::default(),
             unknown_bytes: 0,
             recognised: AHashSet::new(),
@@ -94,31 +85,54 @@ impl<'d> Scorer<'d> {
         scorer
     }
 
+    /// How many of the `occurrences` cannot be of `field`.
+    fn misfits(&self, field: &Field, occurrences: &Occurrences) -> u64 {
+        match (&field.kind, occurrences.tag.wire_type()) {
+            (_, wire_type) if !field.accepts(wire_type) => occurrences.count(),
+            (Kind::Scalar(Scalar::String), _) if self.has_binary_strings => 0,
+            (Kind::Scalar(Scalar::String), _) => occurrences.not_text(),
+            (Kind::Scalar(Scalar::Bytes), _) => 0,
+            (&Kind::Scalar(scalar), wire::LENGTH) => {
+                occurrences.not_packed(scalar_wire_type(scalar))
+            }
+            (Kind::Enum(_), wire::LENGTH) => occurrences.not_packed(wire::VARINT),
+            _ => 0,
+        }
+    }
+
+    /// Scores the messages of type `id` in `outline`. `path` is the hash of the fields that lead there.
     fn message(&mut self, id: MessageId, outline: &Outline, path: u64, level: usize) {
         self.score.known += outline.damaged;
         self.score.against += outline.damaged;
         for occurrences in &outline.fields {
-            let field = self.definitions[id].field(occurrences.tag.number());
-            if let Some(field) = field {
-                self.score.known += occurrences.count();
-                self.score.against += misfits(field, occurrences);
-            }
-            let Some(field) =
-                field.filter(|field| misfits(field, occurrences) < occurrences.count())
-            else {
+            let Some(field) = self.definitions[id].field(occurrences.tag.number()) else {
                 self.unknown_bytes = self.unknown_bytes.saturating_add(occurrences.bytes);
                 continue;
             };
+            let misfits = self.misfits(field, occurrences);
+            self.score.known += occurrences.count();
+            self.score.against += misfits;
+            if misfits == occurrences.count() {
+                self.unknown_bytes = self.unknown_bytes.saturating_add(occurrences.bytes);
+                continue;
+            }
             self.recognised.insert((id, field.number));
-            let path = self.paths.as_mut().map_or(0, |paths| {
-                let mut hasher = DefaultHasher::new();
-                (path, &field.name, field.number).hash(&mut hasher);
-                paths.insert(hasher.finish());
-                hasher.finish()
-            });
-            if let Some(inner) = field.message().filter(|_| level < MAX_LEVELS) {
+            let path = self.note_path(path, field);
+            if level < MAX_LEVELS
+                && let Some(inner) = field.message()
+            {
                 self.message(inner, occurrences.inside(), path, level + 1);
             }
         }
+    }
+
+    /// Keeps and returns the hash of the path from `parent` to `field`, if paths are wanted.
+    fn note_path(&mut self, parent: u64, field: &Field) -> u64 {
+        let Some(paths) = &mut self.paths else { return 0 };
+        let mut hasher = DefaultHasher::new();
+        (parent, &field.name, field.number).hash(&mut hasher);
+        let path = hasher.finish();
+        paths.insert(path);
+        path
     }
 }

@@ -146,7 +146,7 @@ impl Textual {
         opened.wrappers.splice(..0, wrappers);
         let head = Head::of(&mut opened.source);
         opened.source.stored().check()?;
-        let reading = Reading { framer: opened.framer, head, text_type: Some(root) };
+        let reading = Reading { text_type: Some(root), ..Reading::new(opened.framer, head) };
         Ok((opened, reading))
     }
 }

@@ -80,6 +80,8 @@ pub struct Dialect {
     pub is_sent_singly: bool,
     /// Whether its own tools write JSON, which is then read in a folder without being asked for.
     pub is_written_as_json: bool,
+    /// Whether its writers put any bytes in a `string`, so that those do not count against its type.
+    pub has_binary_strings: bool,
     /// If one file of its JSON may hold several of its types: each key that a message can begin
     /// with, and the full name of the type that has it. The schema of the last has them all.
     pub json_types: &'static [(&'static str, &'static str)],
@@ -123,6 +125,7 @@ impl Dialect {
         hints: &[],
         is_sent_singly: false,
         is_written_as_json: false,
+        has_binary_strings: false,
         json_types: &[],
         hex_ids: &[],
         type_of_kind: None,

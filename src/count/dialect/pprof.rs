@@ -41,6 +41,8 @@ pub static DIALECT: Dialect = Dialect {
         |wanted, _| LABELS.tracker(wanted),
     )),
     needed: &["perftools.profiles.Profile.string_table"],
+    // Go writes the names of files and the values of labels as it finds them.
+    has_binary_strings: true,
     ..Dialect::PLAIN
 };
 

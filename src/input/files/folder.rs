@@ -21,6 +21,8 @@ pub struct LooseFile {
     /// Whether it was found in a folder. Such a file is never opened as an archive.
     pub is_member: bool,
     pub kind: FileKind,
+    /// The first keys at the top level, if it looks like a report.
+    pub top_keys: Vec<String>,
     pub storage: Storage,
 }
 

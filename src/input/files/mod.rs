@@ -119,6 +119,12 @@ impl FileSet {
         self.found.iter().find(|file| file.kind == kind).map(|file| &*file.path)
     }
 
+    /// The files that look like JSON reports: the path of each, and its first keys.
+    pub(crate) fn possible_reports(&self) -> impl Iterator<Item = (&str, &[String])> {
+        let reports = self.found.iter().filter(|file| file.kind == FileKind::Report);
+        reports.map(|file| (&*file.path, &*file.top_keys))
+    }
+
     /// Whether a file with these `names` would have been found, had it been there.
     pub(crate) fn would_find(&self, names: &FileNames) -> bool {
         let scope = self.scope.as_ref();

@@ -11,7 +11,7 @@ use super::storage::Storage;
 use super::{FileChoice, Location, dangling_link, zip_archive};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::remark::Remark;
-use crate::input::{FileId, FileKind, Framing};
+use crate::input::{FileId, FileKind, Framing, kind};
 
 /// The one entry of a given folder that is left out. It is no product of a build.
 pub const GIT_FOLDER: &str = ".git";
@@ -57,6 +57,10 @@ pub fn find(
     let mut files = one_for_each_file(found);
     for file in files.iter_mut().filter(|file| !file.is_member && file.kind == FileKind::Plain) {
         file.kind = kind_of(file, choice.framing)?;
+        if file.kind == FileKind::Report {
+            let keys = file.storage.look_at_head(kind::top_keys);
+            file.top_keys = keys.map_err(|cause| Error::unreadable(&file.path, cause))?;
+        }
     }
     Ok(files)
 }
@@ -91,6 +95,7 @@ fn given_file(location: Location, choice: &FileChoice) -> Result<Option<FoundNam
         id,
         is_member: false,
         kind,
+        top_keys: Vec::new(),
         storage,
     };
     Ok(Some(FoundName { file, is_link }))
@@ -168,6 +173,7 @@ fn member(location: &Location, path: PathBuf, name: String, metadata: &Metadata)
         id: FileId::on_disk(&path, metadata),
         is_member: true,
         kind: FileKind::Plain,
+        top_keys: Vec::new(),
         storage: Storage::Disk { paths: vec![path], bytes: metadata.len() },
     }
 }

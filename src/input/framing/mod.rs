@@ -140,6 +140,8 @@ pub struct Framer {
     pub layout: &'static Layout,
     /// Some writers leave TFRecord's checksums blank, so they count only if the first is right.
     pub has_checksums: bool,
+    /// The length of the line break that may follow each delimited record: 0, 1, or 2 for `\r\n`.
+    pub line_break_bytes: u8,
     /// Whether the messages travel one by one, whatever holds them here. Each is then compressed
     /// on its own.
     pub is_sent_singly: bool,
@@ -162,6 +164,7 @@ impl Framer {
         Self {
             layout,
             has_checksums,
+            line_break_bytes: 0,
             is_sent_singly,
             notation: None,
             is_indexed: false,
@@ -173,6 +176,7 @@ impl Framer {
         Self {
             layout: &LINES,
             has_checksums: false,
+            line_break_bytes: 0,
             is_sent_singly: true,
             notation: Some(notation),
             is_indexed: false,
@@ -222,7 +226,10 @@ impl Framer {
     pub fn record(&self, bytes: &[u8]) -> Result<Record, PrefixFault> {
         // The smallest records are delimited, and a call through the table costs more than their prefix.
         match self.framing() {
-            Framing::Delimited => layouts::delimited(bytes),
+            Framing::Delimited => {
+                let record = layouts::delimited(bytes)?;
+                Ok(Record { suffix: self.line_break_bytes.into(), ..record })
+            }
             _ => (self.layout.read)(self, bytes),
         }
     }
@@ -233,6 +240,10 @@ impl Framer {
     pub fn suffix(&self, record: &Record, after_body: &[u8]) -> u64 {
         match self.framing() {
             Framing::K8s => layouts::k8s_suffix(after_body) as u64,
+            Framing::Delimited if record.suffix > 0 => {
+                let line_break: &[u8] = if record.suffix == 1 { b"\n" } else { b"\r\n" };
+                if after_body.starts_with(line_break) { record.suffix } else { 0 }
+            }
             _ => record.suffix,
         }
     }
@@ -250,19 +261,27 @@ impl Framer {
             #[inline(always)]
             move || {
                 let at = next;
-                let rest = Some(&bytes[next..]).filter(|rest| !rest.is_empty())?;
+                let rest = &bytes[next..];
+                if rest.is_empty() {
+                    return None;
+                }
                 let mut record = self.record(rest).ok()?;
                 if record.length == TO_THE_END && are_all {
                     record.length = (rest.len() - record.prefix) as u64;
                 }
                 let after_body =
                     rest[record.prefix..].get(usize::try_from(record.length).ok()?..)?;
-                if self.framing() == Framing::K8s && !are_all && after_body.len() < MAX_PREFIX_BYTES
-                {
+                let longest_suffix = match self.framing() {
+                    Framing::K8s => MAX_PREFIX_BYTES as u64,
+                    _ => record.suffix,
+                };
+                if !are_all && (after_body.len() as u64) < longest_suffix {
                     return None;
                 }
-                record.suffix = Some(self.suffix(&record, after_body))
-                    .filter(|&length| length <= after_body.len() as u64)?;
+                record.suffix = self.suffix(&record, after_body);
+                if record.suffix > after_body.len() as u64 {
+                    return None;
+                }
                 next += record.bytes() as usize;
                 Some((at, record))
             },

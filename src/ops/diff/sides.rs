@@ -1,5 +1,6 @@
 //! Reading the two sides of a diff alike.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Comparison, Side, Sides};
@@ -15,10 +16,6 @@ use crate::profile::{PackedProfile, Profile, ProfileSource, is_second};
 use crate::run::{Profiler, RootType, StoredTypes};
 use crate::store::Method;
 
-fn is_stored(files: &FileSet) -> bool {
-    matches!(files.single_kind(), Some(FileKind::SavedProfile | FileKind::Report))
-}
-
 impl Profiler<'_> {
     /// What grew and what shrank from `old` to `new`. Either may be a saved profile or a JSON
     /// report, which then decides how the other is read.
@@ -29,11 +26,19 @@ impl Profiler<'_> {
         let mut profiler = self.clone();
         profiler.interest = per.is_some_and(is_second).then_some(Interest::Span);
         let files = Sides { old, new };
-        let first = if is_stored(new) && !is_stored(old) { Side::New } else { Side::Old };
+        let first = if self.is_stored(new) && !self.is_stored(old) { Side::New } else { Side::Old };
         let leading = profiler.read_side(files[first])?;
         let follower = profiler.reading_like(files[first.other()], &leading);
+        let missing_type = self.missing_type(&leading);
         let leading = PackedProfile::new(leading);
-        let following = follower.read_side(files[first.other()])?;
+        let following = follower.read_side(files[first.other()]);
+        // Only reading a folder shows that it holds saved profiles, which need no schema.
+        let needs_no_schema = self.is_stored(files[first.other()])
+            || following.as_ref().is_ok_and(|side| side.source != ProfileSource::Messages);
+        if !needs_no_schema && let Some(name) = missing_type {
+            return Err(schema_is_missing(&name).within(files[first].name()));
+        }
+        let following = following?;
         if follower.root_type != self.root_type {
             require_fit(&following, files[first.other()])?;
         }
@@ -50,8 +55,24 @@ impl Profiler<'_> {
         Ok(comparison)
     }
 
+    fn is_stored(&self, files: &FileSet) -> bool {
+        match files.single_kind() {
+            Some(FileKind::SavedProfile) => true,
+            Some(_) => self.first_report(files).is_some(),
+            None => false,
+        }
+    }
+
+    /// A type that one of the files of a `stored` side was read as, and that the schema lacks.
+    fn missing_type(&self, stored: &Profile) -> Option<String> {
+        let mut types = BTreeSet::from_iter(stored.root_type());
+        let with_content = stored.files.iter().filter(|file| file.has_content());
+        types.extend(with_content.filter_map(|file| file.root.as_deref()));
+        types.into_iter().find(|name| self.schema.root(name).is_err()).map(str::to_owned)
+    }
+
     fn read_side(&self, files: &FileSet) -> Result<Profile> {
-        if !is_stored(files) {
+        if !self.is_stored(files) {
             return self.name(self.walk_and_merge_files(files)?, |_| ());
         }
         let mut stored = match self.report_in(files)? {
@@ -66,15 +87,16 @@ impl Profiler<'_> {
     /// What reads `files` as the `other` side was read, as far as the options leave that open.
     fn reading_like(&self, files: &FileSet, other: &Profile) -> Self {
         let mut profiler = self.clone();
-        if is_stored(files) || other.total_bytes() == 0 {
+        if self.is_stored(files) || other.total_bytes() == 0 {
             return profiler;
         }
         let is_stored = other.source != ProfileSource::Messages;
         if is_stored {
             let method = Method::of(other);
             profiler.external = self.external.or(method.external);
-            profiler.cost_unit =
-                self.cost_unit.or(method.unit.filter(|_| !super::has_any_unit(other)));
+            if !super::has_any_unit(other) {
+                profiler.cost_unit = self.cost_unit.or(method.unit);
+            }
         }
         profiler.likely_type = other.root_type().map(str::to_owned);
         let is_open = self.root_type == RootType::Detected;
@@ -86,6 +108,17 @@ impl Profiler<'_> {
         }
         profiler
     }
+}
+
+fn schema_is_missing(type_name: &str) -> Error {
+    Error::usage(remark![
+        format!(
+            "it was read as {type_name}, and the other side needs that schema too; give it with "
+        ),
+        Setting::Proto,
+        " or ",
+        Setting::DescriptorSet,
+    ])
 }
 
 /// An error if `files`, which were read as the type of the other side, look like another.
