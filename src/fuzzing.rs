@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use crate::base::path;
 use crate::count::cost::{deflate_tokens, snappy_tokens, zstd_tokens};
-use crate::ops::check::reach;
 use crate::profile::ROOT;
+use crate::profile::reach;
 use crate::schema::proto_source;
 use crate::store::saved::Saved;
 use crate::{

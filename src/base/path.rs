@@ -32,6 +32,12 @@ pub fn value(text: &str) -> Arc<str> {
     format!("{}{ending}", &text[..text.floor_char_boundary(MAX_VALUE_BYTES - ending.len())]).into()
 }
 
+/// Whether [`value`] has cut a longer text to make `value`.
+pub fn is_cut(value: &str) -> bool {
+    let is_long = value.len() + char::MAX.len_utf8() > MAX_VALUE_BYTES;
+    is_long && value.rsplit_once('…').is_some_and(|(_, hash)| hash.len() == 16)
+}
+
 /// Whether `text` is long, and [`value`] makes `cut` of it.
 pub fn is_cut_to(text: &str, cut: &str) -> bool {
     text.len() > MAX_VALUE_BYTES && *value(text) == *cut

@@ -3,6 +3,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -13,7 +14,10 @@ use crate::base::setting::Setting;
 
 #[derive(Debug, Clone)]
 pub enum Token {
+    /// A field of this name, or this value.
     Exactly(Label),
+    /// The field that has this number, whether or not it has a name.
+    Number(u32),
     /// The values in which this finds a match.
     Matching(Regex),
     AnyOne,
@@ -69,12 +73,20 @@ pub fn regex(text: &str) -> Result<Regex> {
     })
 }
 
+impl Token {
+    /// Whether it is the name of a field.
+    pub fn is_name(&self) -> bool {
+        matches!(self, Self::Exactly(Label::Field(_)))
+    }
+}
+
 impl From<Label> for Token {
     fn from(label: Label) -> Self {
         match &label {
             Label::Field(name) if &**name == "*" => Self::AnyOne,
             Label::Field(name) if &**name == "**" => Self::AnyNumber,
-            _ => Self::Exactly(label),
+            Label::Field(name) => name.parse().map_or(Self::Exactly(label.clone()), Self::Number),
+            Label::Value(_) => Self::Exactly(label),
         }
     }
 }
@@ -125,7 +137,14 @@ impl fmt::Display for Pattern {
 impl Pattern {
     /// Parses a pattern, or `.` for the root message.
     pub fn or_root(text: &str) -> Result<Self> {
-        if text == "." { Ok(Self { text: text.into(), tokens: Vec::new() }) } else { text.parse() }
+        if text == "." { Ok(Self::root().clone()) } else { text.parse() }
+    }
+
+    /// The pattern of the root message.
+    pub(crate) fn root() -> &'static Self {
+        static ROOT: LazyLock<Pattern> =
+            LazyLock::new(|| Pattern { text: ".".into(), tokens: Vec::new() });
+        &ROOT
     }
 
     pub(crate) fn is_root(&self) -> bool {
@@ -176,17 +195,61 @@ impl Pattern {
         progress.0 >> self.tokens.len() & 1 == 1
     }
 
-    /// The progress of the child `label`.
-    pub(crate) fn step(&self, progress: MatchProgress, label: &Label) -> MatchProgress {
+    /// The progress of the child `label`. A field has a `number`, if that is known.
+    pub(crate) fn step(
+        &self,
+        progress: MatchProgress,
+        label: &Label,
+        number: Option<u32>,
+    ) -> MatchProgress {
         self.advance(progress, matches!(label, Label::Value(_)), |token| match (token, label) {
             (Token::Matching(regex), Label::Value(value)) => regex.is_match(value),
+            (Token::Number(wanted), Label::Field(name)) => {
+                number.or_else(|| name.parse().ok()) == Some(*wanted)
+            }
             (token, _) => matches!(token, Token::Exactly(wanted) if wanted == label),
         })
     }
 
-    /// The progress of a field that could turn out to have any name.
+    /// The progress of a field that could turn out to have any name and any number.
     pub(crate) fn step_unnamed(&self, progress: MatchProgress) -> MatchProgress {
-        self.advance(progress, false, |token| matches!(token, Token::Exactly(Label::Field(_))))
+        self.advance(progress, false, |token| token.is_name() || matches!(token, Token::Number(_)))
+    }
+
+    /// The progress of a field that could turn out to have any number.
+    pub(crate) fn step_any_number(&self, progress: MatchProgress) -> MatchProgress {
+        self.advance(progress, false, |token| matches!(token, Token::Number(_)))
+    }
+
+    /// Whether a field beneath the path could be, or lead to, a match.
+    pub(crate) fn can_go_deeper(&self, progress: MatchProgress) -> bool {
+        !self.step_unnamed(progress).is_hopeless()
+    }
+
+    /// The same, where no field beneath the path has a name.
+    pub(crate) fn can_go_deeper_without_names(&self, progress: MatchProgress) -> bool {
+        let deeper = self.step_any_number(progress);
+        self.rests(deeper).any(|rest| !rest.iter().any(Token::is_name))
+    }
+
+    /// Whether the name of a field beneath the path could lead to a match. A name that `is_taken`
+    /// is known not to be that of the next field.
+    pub(crate) fn seeks_a_name(
+        &self,
+        progress: MatchProgress,
+        is_taken: impl Fn(&str) -> bool,
+    ) -> bool {
+        self.rests(progress).any(|rest| match rest.first() {
+            Some(Token::Exactly(Label::Field(name))) => !is_taken(name),
+            Some(Token::AnyOne | Token::AnyNumber) => rest.iter().any(Token::is_name),
+            _ => false,
+        })
+    }
+
+    /// The tokens that are left, for each way that the path can have come.
+    fn rests(&self, progress: MatchProgress) -> impl Iterator<Item = &[Token]> {
+        let counts = (0..=self.tokens.len()).filter(move |used| progress.0 >> used & 1 == 1);
+        counts.map(|used| &self.tokens[used..])
     }
 
     /// The progress of a value that could turn out to be any.
@@ -194,11 +257,6 @@ impl Pattern {
         self.advance(progress, true, |token| {
             matches!(token, Token::Exactly(Label::Value(_)) | Token::Matching(_))
         })
-    }
-
-    /// The progress of a value that the pattern neither names nor matches.
-    pub(crate) fn step_other_value(&self, progress: MatchProgress) -> MatchProgress {
-        self.advance(progress, true, |_| false)
     }
 
     /// The progress of a value that every regular expression matches.
@@ -216,9 +274,9 @@ impl Pattern {
         for (used, token) in self.tokens.iter().enumerate() {
             let here = from.0 & 1 << used;
             next |= match token {
-                Token::Exactly(_) | Token::Matching(_) if here != 0 && takes(token) => here << 1,
                 Token::AnyOne if !is_value => here << 1,
                 Token::AnyNumber => here,
+                _ if here != 0 && takes(token) => here << 1,
                 _ => 0,
             };
         }
@@ -243,7 +301,8 @@ mod tests {
     fn matches(pattern: &str, path: &str) -> bool {
         let pattern: Pattern = pattern.parse().unwrap();
         let labels = path::parse(path).unwrap();
-        pattern.matches(labels.iter().fold(pattern.start(), |at, label| pattern.step(at, label)))
+        pattern
+            .matches(labels.iter().fold(pattern.start(), |at, label| pattern.step(at, label, None)))
     }
 
     #[test]

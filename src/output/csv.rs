@@ -66,7 +66,7 @@ pub fn diff(diff: &Comparison, rendering: &Rendering, out: &mut dyn Write) -> io
         CsvRow::default()
             .text(&format!("(file){}", Label::Value(file.name.as_str().into())))
             .plain([bytes.old.into(), bytes.new.into(), bytes.delta()])
-            .plain([file.bytes.old, file.bytes.new].map(|side| u8::from(side.is_some())))
+            .plain([file.old_bytes, file.new_bytes].map(|side| u8::from(side.is_some())))
             // A file has no compressed size of its own.
             .plain(diff.cost.iter().flat_map(|_| ["", ""]))
             .plain(&units)

@@ -145,7 +145,7 @@ pub fn diff(
     let shown = Vec::from_iter(View::for_programs(&WithUnchanged(&diff.changes), rendering).rows());
     let types = diff.profiles.as_ref().map(|side| types_in(&side.unpacked(), rows));
     let files =
-        diff.files.iter().flatten().map(|file| json!([file.name, file.bytes.old, file.bytes.new]));
+        diff.files.iter().flatten().map(|file| json!([file.name, file.old_bytes, file.new_bytes]));
     let archive_bytes = diff.archive_bytes().unwrap_or_default();
     let about = json!({
         "kind": "diff",

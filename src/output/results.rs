@@ -11,7 +11,7 @@ use crate::ops::check::CheckReport;
 use crate::ops::diff::Comparison;
 use crate::ops::trim::TrimReport;
 use crate::ops::types::TypeList;
-use crate::profile::{PathTree, Profile};
+use crate::profile::{Numbered, PathTree, Profile};
 
 impl Format {
     /// An error unless this is one of the `formats` that a result has.
@@ -30,7 +30,7 @@ fn common_warnings<R: Render>(result: &R, rendering: &Rendering) -> Result<Vec<R
     Ok([&rendering.more_warnings, result.remarks().warnings()].concat())
 }
 
-fn unmatched_focus<T>(rows: &PathTree<T>, rendering: &Rendering) -> Option<Remark> {
+fn unmatched_focus<T: Numbered>(rows: &PathTree<T>, rendering: &Rendering) -> Option<Remark> {
     let focus = rendering.focus.as_ref().filter(|focus| rows.matches(focus).is_empty());
     focus.map(|focus| focus.no_match(Setting::Focus))
 }
@@ -150,8 +150,8 @@ impl Render for CheckReport {
         let warnings = worded_warnings(self, rendering)?;
         match rendering.format {
             Format::Json => json::check(self, &warnings, out),
-            Format::Markdown => markdown::check(&self.verdicts, rendering, out),
-            _ => tree::check(self, rendering.terminal, out),
+            Format::Markdown => markdown::check(self, rendering, out),
+            _ => tree::check(self, rendering, out),
         }?;
         end(&warnings, rendering, out)
     }

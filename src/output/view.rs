@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::{DEFAULT_ROWS, Rendering};
 use crate::ops::diff::{Change, Changes};
-use crate::profile::{PathData, PathTree, Profile, ROOT, Relation, RowId, values};
+use crate::profile::{Numbered, PathData, PathTree, Profile, ROOT, Relation, RowId, values};
 
 /// A tree that is longer than this by default has its smallest rows closed.
 const COMFORTABLE_LINES: usize = 60;
@@ -19,7 +19,7 @@ const CLOSED_BELOW: u64 = 100;
 
 /// A tree whose rows matter more or less to a reader. Siblings come most important first.
 pub trait Weighed {
-    type Data;
+    type Data: Numbered;
 
     fn tree(&self) -> &PathTree<Self::Data>;
 

@@ -2,6 +2,7 @@
 
 mod build;
 mod costs;
+mod coverage;
 mod files;
 mod keys;
 mod naming;
@@ -9,13 +10,16 @@ mod node;
 mod overflow;
 mod packed;
 pub mod ranking;
+pub mod reach;
 mod resolve;
 mod row;
+mod row_kind;
 mod siblings;
 mod splits;
 mod table;
 mod traces;
 mod tree;
+pub mod unseen;
 pub mod values;
 mod warnings;
 
@@ -23,13 +27,14 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use self::build::NamedTally;
+pub use self::coverage::{Coverage, Target, has_doubtful_type};
 pub use self::node::Node;
 pub use self::packed::PackedProfile;
 pub use self::resolve::MAX_EMBEDDED_SCHEMA_BYTES;
 pub use self::row::{Content, Origin, PathData, PathKind, Row, Sizes};
 pub use self::table::PathSizes;
 pub use self::traces::{TraceSummary, Units, is_second};
-pub use self::tree::{PathTree, ROOT, Relation, RowId, TreeRow};
+pub use self::tree::{Numbered, PathTree, ROOT, Relation, RowId, TreeRow};
 pub use self::warnings::UNCOUNTED_DATA;
 use crate::base::remark::{Damage, Remarks};
 use crate::count::cost::{Cost, CostBasis};

@@ -1,9 +1,8 @@
 //! The values that came after their split was full. They are counted together as `(other)`, from
 //! which a large one can be taken out again.
 
-use super::{Content, PathData, Profile, ROOT, RowId};
+use super::{Content, PathData, Profile, RowId};
 use crate::base::path::Label;
-use crate::base::pattern::{MatchProgress, Pattern};
 use crate::count::plan::OTHER;
 use crate::count::tally::{Histogram, OverflowValue};
 
@@ -70,52 +69,5 @@ impl Profile {
 
     fn value_row(&self, split: RowId, value: &str) -> Option<RowId> {
         self.rows.children(split).find(|&row| self.rows[row].has_value(value))
-    }
-
-    /// Whether `pattern` could match bytes that a full split hides: a value in `(other)`, or a field
-    /// of a row that shows none. If the profile `is_merged`, a value that has a row may also lie
-    /// partly in `(other)`.
-    pub(crate) fn may_hide_matches(&self, pattern: &Pattern, is_merged: bool) -> bool {
-        let rows = &self.rows;
-        let relations = rows.relations(Some(pattern));
-        let others = rows.ids().filter(|&row| rows[row].has_value(OTHER));
-        others.map(|other| rows[other].parent).any(|split| {
-            if split != ROOT && relations[split].is_covered() {
-                return false;
-            }
-            let labels = rows.labels_of(split).into_iter();
-            let at_split = labels.fold(pattern.start(), |at, label| pattern.step(at, label));
-            self.may_hide_values(pattern, split, at_split, is_merged)
-                || self.may_hide_fields(pattern, split, at_split)
-        })
-    }
-
-    /// Whether a value without a row would take `pattern` further than `(other)` does.
-    fn may_hide_values(
-        &self,
-        pattern: &Pattern,
-        split: RowId,
-        at_split: MatchProgress,
-        is_merged: bool,
-    ) -> bool {
-        let lacks_row = |value: &&str| is_merged || self.value_row(split, value).is_none();
-        let named = pattern.named_values().filter(lacks_row);
-        let reached = named.map(|value| pattern.step(at_split, &Label::Value(value.into())));
-        let reached = reached.fold(pattern.step_matching_value(at_split), MatchProgress::union);
-        let by_any_value =
-            pattern.step_matching_value(at_split) != pattern.step_other_value(at_split);
-        let by_other = pattern.step(at_split, &Label::Value(OTHER.into()));
-        by_any_value || reached.union(by_other) != by_other
-    }
-
-    fn may_hide_fields(&self, pattern: &Pattern, split: RowId, at_split: MatchProgress) -> bool {
-        let rows = &self.rows;
-        let some_show_fields = rows.children(split).any(|row| rows.has_children(row));
-        let hides_fields = |&row: &RowId| !rows.has_children(row) && rows[row].payloads.total() > 0;
-        some_show_fields
-            && rows.children(split).filter(hides_fields).any(|row| {
-                let at_row = pattern.step(at_split, &rows[row].label);
-                !pattern.matches(at_row) && !pattern.step_unnamed(at_row).is_hopeless()
-            })
     }
 }

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use super::tree::{PathTree, RowId, RowMap, TreeRow};
+use super::tree::{Numbered, PathTree, RowId, RowMap, TreeRow};
 use crate::base::path::Label;
 use crate::count::tally::Histogram;
 use crate::schema::Field;
@@ -113,6 +113,12 @@ impl Sizes {
         self.largest_payload = self.largest_payload.max(more.largest_payload);
     }
 
+    /// Takes out the bytes of a `part` of these.
+    pub fn subtract_bytes(&mut self, part: Self) {
+        self.bytes = self.bytes.saturating_sub(part.bytes);
+        self.compressed_bytes = self.compressed_bytes.saturating_sub(part.compressed_bytes);
+    }
+
     pub fn is_present(&self) -> bool {
         self.count > 0 || self.bytes > 0
     }
@@ -155,7 +161,20 @@ impl PathData {
     }
 }
 
+impl Numbered for PathData {
+    /// A JSON report gives a named field the number 0, which no real one has.
+    fn field_number(&self) -> Option<u32> {
+        self.field().map(|field| field.number).filter(|&number| number > 0)
+    }
+}
+
 impl Row {
+    /// The number of a field, be it named or unknown.
+    pub fn number(&self) -> Option<u32> {
+        let Label::Field(name) = &self.label else { return None };
+        self.field_number().or_else(|| name.parse().ok())
+    }
+
     /// Whether the row is the bytes that are no field and have this `name`, such as `(framing)`.
     pub fn is_extra(&self, name: &str) -> bool {
         matches!(&self.label, Label::Field(own) if **own == *name)

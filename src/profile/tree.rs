@@ -211,7 +211,14 @@ impl<T> PathTree<T> {
             Some(found)
         })
     }
+}
 
+/// The data of a row that may know the number of its field.
+pub trait Numbered {
+    fn field_number(&self) -> Option<u32>;
+}
+
+impl<T: Numbered> PathTree<T> {
     /// How each row stands to `pattern`. Without one, all rows are within.
     pub fn relations(&self, pattern: Option<&Pattern>) -> Vec<Relation> {
         let Some(pattern) = pattern else { return vec![Relation::Within; self.len()] };
@@ -219,7 +226,7 @@ impl<T> PathTree<T> {
         let mut relations = vec![Relation::Above];
         for id in self.ids() {
             let row = &self[id];
-            progress.push(pattern.step(progress[row.parent], &row.label));
+            progress.push(pattern.step(progress[row.parent], &row.label, row.field_number()));
             relations.push(match pattern.matches(progress[id]) {
                 _ if relations[row.parent].is_covered() => Relation::Within,
                 true => Relation::Outermost,

@@ -114,6 +114,12 @@ impl FileSet {
         }
     }
 
+    /// Whether any of its files were found in a folder, in an archive or by a glob.
+    pub(crate) fn is_searched(&self) -> bool {
+        self.scope.is_some()
+            || self.found.iter().any(|file| file.is_member || file.kind.is_archive())
+    }
+
     /// The path of the first file of this `kind`.
     pub(crate) fn first_of_kind(&self, kind: FileKind) -> Option<&str> {
         self.found.iter().find(|file| file.kind == kind).map(|file| &*file.path)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use ahash::{AHashMap, AHashSet};
 
 use super::measured::{MeasuredFile, MeasuredSide};
-use super::measurement::Gap;
+use super::measurement::{Gap, Gauge, cannot_be_measured};
 use super::measurer::{Chosen, Measurer};
 use super::{Budget, is_chosen};
 use crate::base::error::{Error, Result};
@@ -20,6 +20,7 @@ use crate::input::files::FileSet;
 use crate::input::kind::SAVED_PROFILE_ENDING;
 use crate::input::{ArchiveFacts, FileId, FileKind, FileNames};
 use crate::ops::diff::{Side, require_same_type};
+use crate::profile::unseen::{Reason, Unseen};
 
 #[derive(Default)]
 pub struct Baseline {
@@ -28,6 +29,8 @@ pub struct Baseline {
     pairs: Vec<Option<usize>>,
     /// For each file, whether it would be an input if it lay among them.
     is_like_inputs: Vec<bool>,
+    /// Whether the inputs were searched for, so that a file which is not among them has gone.
+    are_inputs_searched: bool,
 }
 
 /// Tells the files that would have been inputs.
@@ -50,12 +53,14 @@ impl InputFilter {
             && self.endings.contains(&ending_of(name))
     }
 
-    fn takes(&self, file: &MeasuredFile) -> bool {
+    /// A folder may hold files that were never inputs. Those of a `side` that a check saved all were.
+    fn takes(&self, file: &MeasuredFile, side: &MeasuredSide) -> bool {
         let has_like_ending =
             file.facts.names.all().any(|name| self.endings.contains(&ending_of(name)));
+        let was_input = has_like_ending || side.was_saved_by_check && self.files.is_searched();
         // A glob of the budget file may find saved profiles, and then says nothing of their files.
         let finds_stored = self.endings.contains(&Some(SAVED_PROFILE_ENDING.into()));
-        has_like_ending
+        was_input
             && is_chosen(file, self.files.choice())
             && (finds_stored || self.files.would_find(&file.facts.names))
     }
@@ -72,7 +77,7 @@ impl Baseline {
         let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs))?;
         // One file that was given as the baseline of one file is its baseline, whatever its name.
         let is_given = old.single_kind().is_some() && side.files.len() == 1;
-        add_data_files(&measurer.file.budgets, &mut side);
+        add_data_files(&measurer.gauges, &mut side);
         let mut pairs = match side.files.first() {
             Some(first) if first.facts.names.name.is_empty() => {
                 pair_with_unlisted(measurer, first, inputs)?
@@ -83,8 +88,8 @@ impl Baseline {
         if old.single_kind().is_none() && old.can_be_read_again() {
             add_stand_ins(measurer, old, inputs, &mut side, &mut pairs)?;
         }
-        let is_like_inputs = side.files.iter().map(|file| filter.takes(file)).collect();
-        let baseline = Self { side, pairs, is_like_inputs };
+        let is_like_inputs = side.files.iter().map(|file| filter.takes(file, &side)).collect();
+        let baseline = Self { side, pairs, is_like_inputs, are_inputs_searched: new.is_searched() };
         baseline.require_other_files(&measurer.file.budgets, inputs)?;
         baseline.require_like_pairs(measurer, inputs)?;
         Ok(baseline)
@@ -93,6 +98,16 @@ impl Baseline {
     /// The index of the baseline of the input at `index`.
     pub fn pair_of(&self, index: usize) -> Option<usize> {
         self.pairs.get(index).copied().flatten()
+    }
+
+    /// Whether the file at `index`, which is no input's baseline, is missing from the inputs.
+    pub fn has_gone(&self, index: usize) -> bool {
+        self.are_inputs_searched && self.is_like_inputs[index]
+    }
+
+    /// Whether it is a report that is too old to list its files.
+    pub fn is_unlisted(&self) -> bool {
+        self.side.files.first().is_some_and(|file| file.facts.names.name.is_empty())
     }
 
     /// The indexes of the files that `budget` sums, where it sums the inputs that have these indexes.
@@ -168,7 +183,8 @@ impl Baseline {
                 && old.facts.has_content()
                 && covering().any(Budget::needs_messages)
             {
-                return Err(input.lacking(&Gap::WasProtobuf));
+                let unseen = Unseen::whole_file(&input.facts, Reason::WasProtobuf);
+                return Err(cannot_be_measured(path, unseen.describe(None)));
             }
             if old.facts.has_content()
                 && input.facts.root.is_some()
@@ -190,7 +206,7 @@ impl Baseline {
     }
 }
 
-/// The files of `old` that an input is named like, or that a sum may count.
+/// The files of `old` that an input is named like, and those that may have gone.
 fn chosen_files<'f>(
     measurer: &Measurer,
     old: &'f FileSet,
@@ -201,14 +217,14 @@ fn chosen_files<'f>(
     let names =
         inputs.iter().flat_map(|file| file.facts.names.all().chain(file.source().names.all()));
     let names: AHashSet<_> = names.map(str::to_owned).collect();
-    let sums =
-        measurer.file.budgets.iter().filter(|budget| budget.is_sum && budget.growth().is_some());
-    let sums = Vec::from_iter(sums.cloned());
+    let is_searched = filter.files.is_searched();
+    let mut budgets = measurer.file.budgets.clone();
+    budgets.retain(|budget| is_searched || budget.is_sum && budget.growth().is_some());
     let filter = filter.clone();
     let selector = move |name: &str, _: FileKind| {
         is_single
             || names.contains(name)
-            || filter.takes_name(name) && sums.iter().any(|sum| sum.covers(name))
+            || filter.takes_name(name) && budgets.iter().any(|budget| budget.covers(name))
     };
     let stands_for = match inputs {
         [only] if is_single => Some(only.facts.names.name.clone()),
@@ -224,13 +240,13 @@ fn chosen_files<'f>(
 }
 
 /// Gives each data file that a stored result lists an entry, for an input of its name to pair with.
-fn add_data_files(budgets: &[Budget], side: &mut MeasuredSide) {
+fn add_data_files(gauges: &[Gauge], side: &mut MeasuredSide) {
     let mut names: AHashSet<_> = side.files.iter().map(|file| &file.facts.names.name).collect();
     let mut data_files = Vec::new();
     for model in side.files.iter().filter(|file| file.holder.is_some()) {
         for data in model.facts.data_files.iter().filter(|data| !data.is_missing) {
             if names.insert(&data.name) {
-                data_files.push(MeasuredFile::of_data_file(budgets, model, data));
+                data_files.push(MeasuredFile::of_data_file(gauges, model, data));
             }
         }
     }
@@ -267,7 +283,7 @@ fn pair_with_unlisted(
         inputs.iter().find(|input| input.facts.messages < old.facts.messages && !is_for_all)
     {
         if inputs.len() > 1 {
-            return Err(old.lacking(&Gap::SummedWithOthers));
+            return Err(old.lacking(Gap::SummedWithOthers));
         }
         measurer.remarks.warnings.push(remark![
             format!("{} has more messages than {}, ", old.source().path, input.facts.path),
@@ -313,7 +329,7 @@ fn add_stand_ins(
     if let Some([one, _]) =
         found.array_windows().find(|[one, next]| one.source().id == next.source().id)
     {
-        return Err(one.lacking(&Gap::SummedWithOthers));
+        return Err(one.lacking(Gap::SummedWithOthers));
     }
     for file in found {
         let input = input_by_name.get(&file.source().names.name).copied();

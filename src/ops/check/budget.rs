@@ -74,6 +74,11 @@ impl Limit {
         }
     }
 
+    /// Whether a budget's `per` applies to it.
+    pub fn can_be_divided(self) -> bool {
+        !matches!(self, Self::Share(_) | Self::Each(_))
+    }
+
     pub fn needs_baseline(self) -> bool {
         matches!(self, Self::GrowthBytes(_) | Self::GrowthPercent(_))
     }
@@ -87,10 +92,6 @@ impl Budget {
     /// Its limit on growth, if it has one.
     pub fn growth(&self) -> Option<&Located<Limit>> {
         self.limits.iter().find(|limit| limit.value.needs_baseline())
-    }
-
-    pub fn has_share(&self) -> bool {
-        self.limits.iter().any(|limit| matches!(limit.value, Limit::Share(_)))
     }
 
     /// The patterns that it matches beneath the root.
@@ -110,9 +111,17 @@ impl Budget {
         self.path.is_none() && !self.is_compressed
     }
 
-    /// Whether it also holds each archive as the file that it is.
-    pub fn holds_archives(&self) -> bool {
-        self.is_of_stored_bytes() && self.files.is_none()
+    /// Whether it holds the archive called `name` as the file that it is.
+    pub fn holds_archive(&self, name: &str) -> bool {
+        self.is_of_stored_bytes() && self.files.is_none() || self.names_archive(name)
+    }
+
+    /// Whether its `files` name that archive. It then holds none of the members. A glob such as `**`
+    /// names nothing in particular, and stands for the members.
+    pub fn names_archive(&self, name: &str) -> bool {
+        let Some(files) = &self.files else { return false };
+        let is_of_whole_files = self.is_of_stored_bytes() && !self.needs_messages();
+        is_of_whole_files && files.value.covers(name) && !files.value.covers("")
     }
 }
 

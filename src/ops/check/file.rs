@@ -214,9 +214,7 @@ impl BudgetReader<'_> {
                 "this budget has no limit; set max_bytes, max_share, max_each or max_growth";
             return Err(self.error(span, message));
         }
-        let is_undivided =
-            |limit: &Located<Limit>| matches!(limit.value, Limit::Share(_) | Limit::Each(_));
-        if per.is_some() && limits.iter().all(is_undivided) {
+        if per.is_some() && !limits.iter().any(|limit| limit.value.can_be_divided()) {
             return Err(self.error(
                 span,
                 "`per` divides only max_bytes and max_growth, and this budget has neither",

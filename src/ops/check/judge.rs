@@ -2,21 +2,19 @@
 
 use std::cmp::Reverse;
 
-use ahash::AHashSet;
-
 use super::baseline::Baseline;
 use super::cause::{self, MAX_CONTRIBUTORS};
-use super::measured::{self, MeasuredFile, MeasuredSide};
-use super::measurement::{Amount, Gap};
+use super::measured::{self, MeasuredFile, MeasuredSide, profiles_of};
+use super::measurement::{Amount, cannot_be_measured};
 use super::verdict::{Contributor, Verdict};
 use super::{Budget, Limit};
 use crate::base::error::Result;
 use crate::base::path::Label;
-use crate::base::remark::Remark;
-use crate::base::text::counted;
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
+use crate::base::text::{counted, quote};
 use crate::input::ArchiveFacts;
 use crate::ops::diff::Sides;
-use crate::profile::Profile;
 
 /// A verdict, and what it is about.
 pub struct Judgement {
@@ -32,172 +30,198 @@ pub struct Judge<'j> {
     pub baseline: &'j Baseline,
 }
 
-fn at<'f>(side: &'f MeasuredSide, indexes: &[usize]) -> Vec<&'f MeasuredFile> {
-    indexes.iter().map(|&index| &side.files[index]).collect()
-}
-
 impl Judge<'_> {
-    /// The verdicts on each file, then on each archive, then on each sum. Growth that cannot be
-    /// judged for an archive as stored is added to `warnings`.
-    pub fn judge(&self, warnings: &mut Vec<Remark>) -> Result<Vec<Judgement>> {
-        let numbered = || self.budgets.iter().enumerate();
+    /// The verdicts on each file, then on each archive, then on each sum.
+    pub fn judge(&self) -> Result<Vec<Judgement>> {
         let mut all = Vec::new();
         for (index, file) in self.inputs.files.iter().enumerate() {
-            for (number, _) in
-                numbered().filter(|(_, budget)| !budget.is_sum && file.is_covered_by(budget))
-            {
-                all.extend(self.judge_file(number, index)?);
+            for (number, budget) in self.budgets.iter().enumerate() {
+                if !budget.is_sum && file.is_covered_by(budget) {
+                    all.extend(self.judge_file(number, index)?);
+                }
             }
         }
         for archive in &self.inputs.archives {
-            for (number, _) in
-                numbered().filter(|(_, budget)| !budget.is_sum && budget.holds_archives())
-            {
-                all.extend(self.judge_archive(number, archive)?);
+            for (number, budget) in self.budgets.iter().enumerate() {
+                if !budget.is_sum && budget.holds_archive(&archive.name) {
+                    all.extend(self.judge_archive(number, archive)?);
+                }
             }
         }
-        for (number, _) in numbered().filter(|(_, budget)| budget.is_sum) {
-            all.extend(self.judge_sum(number)?);
-        }
-        for (_, budget) in numbered().filter(|(_, budget)| budget.needs_messages()) {
-            self.require_protobuf(budget)?;
-        }
-        let may_not_grow = |budget: &Budget| budget.holds_archives() && budget.growth().is_some();
-        if let Some(archive) = self.inputs.archives.first()
-            && self.baseline.side.archives.is_empty()
-            && self.budgets.iter().any(may_not_grow)
-        {
-            let name = &archive.name;
-            warnings.push(format!(
-                "the baseline has no archive's size, so max_growth holds the members of {name} but \
-                 not its size as stored; save the baseline from an archive"
-            ).into());
+        for (number, budget) in self.budgets.iter().enumerate() {
+            if budget.is_sum {
+                all.extend(self.judge_sum(number)?);
+            }
         }
         Ok(all)
     }
 
-    fn require_protobuf(&self, budget: &Budget) -> Result<()> {
-        let mut covered = self.inputs.files.iter().filter(|file| file.is_covered_by(budget));
-        match covered.clone().next() {
-            Some(first) if covered.all(|file| file.facts.messages == 0) => {
-                Err(first.lacking(&Gap::NoProtobuf))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// The verdicts of the budget with this `number`. Without an `old` amount, growth has none.
+    /// The verdicts of the budget with this `number` on what is called `name`. It has no `files` if
+    /// it is about archives.
     fn hold(
         &self,
         number: usize,
         name: &str,
-        now: Amount,
-        old: Option<Amount>,
+        amounts: Sides<&Amount>,
         files: Sides<Vec<usize>>,
     ) -> Result<Vec<Judgement>> {
         let budget = &self.budgets[number];
         if let Some(per) = &budget.per {
-            let lacks_units = |amount: Amount| amount.units.count == 0 && amount.bytes > 0;
-            let gap = Gap::NoUnits(per.value.to_string());
-            if lacks_units(now) {
-                return Err(gap.error(name));
-            } else if old.is_some_and(lacks_units) {
-                return Err(gap.error(&format!("the baseline of {name}")));
+            let lacks_units = |amount: &Amount| amount.units.count == 0 && amount.bytes > 0;
+            let cause = format!("per = {} matches nothing in it", quote(&per.value.to_string()));
+            if lacks_units(amounts.new) {
+                return Err(cannot_be_measured(name, cause));
+            } else if lacks_units(amounts.old) {
+                return Err(cannot_be_measured(&format!("the baseline of {name}"), cause));
             }
         }
-        let is_about_archives = files.new.is_empty();
-        let limits = budget.limits.iter().filter(|limit| match limit.value {
-            Limit::Each(_) => !is_about_archives,
-            limit => !limit.needs_baseline() || old.is_some(),
-        });
-        let judgements = limits.map(|limit| Judgement {
-            verdict: Verdict::new(budget, limit, name, now, old.unwrap_or_default()),
-            budget: number,
-            files: files.clone(),
-        });
-        Ok(judgements.collect())
+        let mut judgements = Vec::new();
+        for limit in &budget.limits {
+            if files.new.is_empty() && matches!(limit.value, Limit::Each(_)) {
+                continue;
+            }
+            let verdict = Verdict::new(budget, limit, name, amounts.new, amounts.old);
+            judgements.push(Judgement { verdict, budget: number, files: files.clone() });
+        }
+        Ok(judgements)
     }
 
     fn judge_file(&self, number: usize, index: usize) -> Result<Vec<Judgement>> {
         let file = &self.inputs.files[index];
         let budget = &self.budgets[number];
-        let now = file.amount(number)?;
-        if budget.per.is_some() && file.facts.messages == 0 {
+        let new = file.amount(number)?;
+        if budget.per.is_some() && file.facts.messages == 0 && new.unseen.worst.is_none() {
             // A file that is not protobuf has no units to be divided by.
             return Ok(Vec::new());
         }
-        let old_index = self.baseline.pair_of(index).filter(|_| budget.growth().is_some());
-        let old =
-            old_index.map(|index| self.baseline.side.files[index].amount(number)).transpose()?;
-        let files = Sides { old: Vec::from_iter(old_index), new: vec![index] };
-        self.hold(number, &file.facts.path, now, Some(old.unwrap_or_default()), files)
+        let mut files = Sides { old: Vec::new(), new: vec![index] };
+        let mut old = Amount::default();
+        if budget.growth().is_some()
+            && let Some(old_index) = self.baseline.pair_of(index)
+        {
+            old = self.baseline.side.files[old_index].amount(number)?;
+            files.old.push(old_index);
+        }
+        self.hold(number, &file.facts.path, Sides { old: &old, new: &new }, files)
     }
 
     fn judge_archive(&self, number: usize, archive: &ArchiveFacts) -> Result<Vec<Judgement>> {
-        let as_stored = |side: &MeasuredSide, archive: &ArchiveFacts| -> Result<Amount> {
-            let members =
-                side.files.iter().filter(|file| file.facts.archive.as_ref() == Some(&archive.name));
-            let members = Vec::from_iter(members.filter(|_| self.budgets[number].per.is_some()));
-            let units = measured::sum(&members, number, &self.budgets[number])?.units;
-            Ok(Amount { units, ..Amount::stored(archive.input_bytes) })
-        };
+        self.require_old_size(number, archive)?;
+        let new = self.archive_amount(number, self.inputs, archive)?;
         let old = match self.baseline.archive_for(archive, self.inputs.archives.len()) {
-            Some(old) => Some(as_stored(&self.baseline.side, old)?),
-            None => (!self.baseline.side.archives.is_empty()).then(Amount::default),
+            Some(old) => self.archive_amount(number, &self.baseline.side, old)?,
+            None => Amount::default(),
         };
         let name = format!("{} as stored", archive.name);
-        self.hold(number, &name, as_stored(self.inputs, archive)?, old, Sides::default())
+        self.hold(number, &name, Sides { old: &old, new: &new }, Sides::default())
+    }
+
+    /// The size of an archive as stored, with the units of its members.
+    fn archive_amount(
+        &self,
+        number: usize,
+        side: &MeasuredSide,
+        archive: &ArchiveFacts,
+    ) -> Result<Amount> {
+        let budget = &self.budgets[number];
+        let mut amount = Amount::stored(archive.input_bytes);
+        if budget.per.is_some() {
+            let is_member =
+                |file: &&MeasuredFile| file.facts.archive.as_ref() == Some(&archive.name);
+            let members = Vec::from_iter(side.files.iter().filter(is_member));
+            amount.units = measured::sum(&members, number, budget)?.units;
+        }
+        Ok(amount)
+    }
+
+    /// An error if `archive` may not grow, and the baseline knows nothing of archives.
+    fn require_old_size(&self, number: usize, archive: &ArchiveFacts) -> Result<()> {
+        if self.budgets[number].growth().is_none() || !self.baseline.side.archives.is_empty() {
+            return Ok(());
+        }
+        let cause = remark![
+            "the baseline has no archive's size; make it from the archive with ",
+            Setting::SaveBaseline,
+            ", or hold only the members with files = \"**\"",
+        ];
+        Err(cannot_be_measured(&format!("the growth of {}", archive.name), cause))
     }
 
     fn judge_sum(&self, number: usize) -> Result<Vec<Judgement>> {
         let budget = &self.budgets[number];
-        let covered = (0..self.inputs.files.len())
-            .filter(|&index| self.inputs.files[index].is_covered_by(budget));
-        let new = Vec::from_iter(covered);
-        let old = budget.growth().map_or(Vec::new(), |_| self.baseline.summed_by(budget, &new));
-        let files = Sides { old: at(&self.baseline.side, &old), new: at(self.inputs, &new) };
-        let now = measured::sum(&files.new, number, budget)?;
-        let before = measured::sum(&files.old, number, budget)?;
-        let glob =
-            budget.files.as_ref().map(|files| format!(" of {}", files.value)).unwrap_or_default();
-        let name = format!("{}{glob} together", counted(new.len(), "file"));
-        let mut all = self.hold(number, &name, now, Some(before), Sides { old, new })?;
-        if budget.holds_archives() && !self.inputs.archives.is_empty() {
-            // Each archive takes the place of its members.
-            let as_stored =
-                |side: &MeasuredSide, files: &[&MeasuredFile], units| -> Result<Amount> {
-                    let loose = Vec::from_iter(
-                        files.iter().copied().filter(|file| file.facts.archive.is_none()),
-                    );
-                    let mut amount = Amount {
-                        units,
-                        ..Amount::stored(measured::sum(&loose, number, budget)?.bytes)
-                    };
-                    side.archives
-                        .iter()
-                        .for_each(|archive| amount.add(Amount::stored(archive.input_bytes)));
-                    Ok(amount)
-                };
-            let old_side = Some(&self.baseline.side).filter(|side| !side.archives.is_empty());
-            let old = old_side.map(|side| as_stored(side, &files.old, before.units)).transpose()?;
-            let now = as_stored(self.inputs, &files.new, now.units)?;
+        let mut indexes = Sides::<Vec<usize>>::default();
+        indexes.new.extend(0..self.inputs.files.len());
+        indexes.new.retain(|&index| self.inputs.files[index].is_covered_by(budget));
+        if budget.growth().is_some() {
+            indexes.old = self.baseline.summed_by(budget, &indexes.new);
+        }
+        let files =
+            Sides { old: self.baseline.side.at(&indexes.old), new: self.inputs.at(&indexes.new) };
+        let old = measured::sum(&files.old, number, budget)?;
+        let new = measured::sum(&files.new, number, budget)?;
+        let archives = self.archives_held_by(budget);
+        let name = match &budget.files {
+            Some(glob) if !archives.new.is_empty() => format!("all of {} together", glob.value),
+            Some(glob) => {
+                format!("{} of {} together", counted(files.new.len(), "file"), glob.value)
+            }
+            None => format!("{} together", counted(files.new.len(), "file")),
+        };
+        let mut all = Vec::new();
+        if archives.new.is_empty() || budget.files.is_none() {
+            all = self.hold(number, &name, Sides { old: &old, new: &new }, indexes)?;
+        }
+        if let Some(first) = archives.new.first() {
+            self.require_old_size(number, first)?;
+            let old =
+                Amount { units: old.units, ..self.as_stored(number, &files.old, &archives.old)? };
+            let new =
+                Amount { units: new.units, ..self.as_stored(number, &files.new, &archives.new)? };
+            let amounts = Sides { old: &old, new: &new };
             all.extend(self.hold(
                 number,
                 &format!("{name}, as stored"),
-                now,
-                old,
+                amounts,
                 Sides::default(),
             )?);
         }
         Ok(all)
     }
 
+    /// The one archive of a baseline counts whatever its name.
+    fn archives_held_by(&self, budget: &Budget) -> Sides<Vec<&ArchiveFacts>> {
+        let is_held = |archive: &&ArchiveFacts| budget.holds_archive(&archive.name);
+        let old = match &self.baseline.side.archives[..] {
+            [only] if self.inputs.archives.len() == 1 => vec![only],
+            all => all.iter().filter(is_held).collect(),
+        };
+        Sides { old, new: self.inputs.archives.iter().filter(is_held).collect() }
+    }
+
+    /// The size of `files` as stored, where each of `archives` takes the place of its members.
+    fn as_stored(
+        &self,
+        number: usize,
+        files: &[&MeasuredFile],
+        archives: &[&ArchiveFacts],
+    ) -> Result<Amount> {
+        let mut loose = files.to_vec();
+        loose.retain(|file| {
+            archives.iter().all(|one| file.facts.archive.as_ref() != Some(&one.name))
+        });
+        let mut amount = measured::sum(&loose, number, &self.budgets[number])?;
+        for archive in archives {
+            amount.add(&Amount::stored(archive.input_bytes));
+        }
+        Ok(amount)
+    }
+
     /// The paths and files that weigh most in a breach.
     pub fn contributors(&self, judgement: &Judgement) -> Vec<Contributor> {
         let budget = &self.budgets[judgement.budget];
         let files = Sides {
-            old: at(&self.baseline.side, &judgement.files.old),
-            new: at(self.inputs, &judgement.files.new),
+            old: self.baseline.side.at(&judgement.files.old),
+            new: self.inputs.at(&judgement.files.new),
         };
         let explain = |files: &Sides<Vec<&MeasuredFile>>| {
             let needs_old = judgement.verdict.limit.needs_baseline();
@@ -227,8 +251,7 @@ impl Judge<'_> {
             // One file is the cause, and the path in it goes after its name.
             Some(&(index, bytes)) if bytes > whole / 2 => {
                 let old = Vec::from_iter(self.baseline.pair_of(index));
-                let own =
-                    Sides { old: at(&self.baseline.side, &old), new: at(self.inputs, &[index]) };
+                let own = Sides { old: self.baseline.side.at(&old), new: self.inputs.at(&[index]) };
                 if let Some(cause) = explain(&own)
                     .and_then(|found| found.cause)
                     .filter(|cause| cause.bytes > whole / 2)
@@ -266,22 +289,4 @@ impl Judge<'_> {
         weighed.truncate(MAX_CONTRIBUTORS);
         weighed
     }
-}
-
-/// The profiles that hold the paths of `files`, if all are at hand.
-fn profiles_of<'f>(files: &[&'f MeasuredFile]) -> Option<Vec<&'f Profile>> {
-    let mut profiles = Vec::new();
-    let mut groups = AHashSet::new();
-    for file in measured::without_data_files(files) {
-        match (&file.profile, &file.group) {
-            (Some(profile), _) => profiles.push(profile),
-            (None, Some(group)) if groups.insert(std::sync::Arc::as_ptr(group)) => {
-                profiles.push(&group.profile)
-            }
-            (None, Some(_)) => {}
-            (None, None) => return None,
-        }
-    }
-    // A group's paths are those of all its files, so they explain nothing about one alone.
-    (groups.is_empty() || files.len() > 1).then_some(profiles)
 }

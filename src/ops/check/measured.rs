@@ -5,8 +5,8 @@ use std::sync::Arc;
 use ahash::{AHashMap, AHashSet};
 
 use super::Budget;
-use super::measurement::{self, Amount, Gap, Measurement};
-use crate::base::error::Result;
+use super::measurement::{Amount, Gap, Gauge, Measurement};
+use crate::base::error::{Error, Result};
 use crate::count::cost::CostUnit;
 use crate::input::{ArchiveFacts, DataFile, FileFacts, FileId, FileNames};
 use crate::ops::diff::has_any_unit;
@@ -48,9 +48,9 @@ impl MeasuredFile {
         Self { facts, holder: None, measurements, profile: None, group: None, cost_unit: None }
     }
 
-    pub fn of_profile(budgets: &[Budget], facts: FileFacts, profile: Profile) -> Self {
-        let measurements =
-            budgets.iter().map(|budget| measurement::measure(budget, &profile)).collect();
+    /// `name` is what messages call the file.
+    pub fn of_profile(gauges: &[Gauge], facts: FileFacts, profile: Profile, name: &str) -> Self {
+        let measurements = gauges.iter().map(|gauge| gauge.measure(&profile, name)).collect();
         Self {
             cost_unit: telling_unit(&profile),
             profile: Some(profile),
@@ -59,9 +59,8 @@ impl MeasuredFile {
     }
 
     /// Each file of `profile`, which sums several.
-    pub fn of_sum(budgets: &[Budget], profile: Profile) -> Vec<Self> {
-        let measurements =
-            budgets.iter().map(|budget| measurement::measure(budget, &profile)).collect();
+    pub fn of_sum(gauges: &[Gauge], profile: Profile, name: &str) -> Vec<Self> {
+        let measurements = gauges.iter().map(|gauge| gauge.measure(&profile, name)).collect();
         let cost_unit = telling_unit(&profile);
         // Without a list of data files, the external data cannot be laid at any one file's door.
         let has_unlisted_data = profile.has_external_data
@@ -69,9 +68,11 @@ impl MeasuredFile {
             && profile.files.iter().all(|file| file.data_files.is_empty());
         let group = Arc::new(FileGroup { profile, measurements });
         let of_file = |facts: &FileFacts| {
-            let measurements = budgets.iter().map(|budget| match has_unlisted_data {
-                true => Err(Gap::SummedWithOthers),
-                false => by_facts_alone(budget, facts),
+            let measurements = gauges.iter().map(|gauge| {
+                if has_unlisted_data {
+                    return Err(Gap::SummedWithOthers);
+                }
+                by_facts_alone(gauge, facts)
             });
             Self {
                 group: Some(group.clone()),
@@ -83,7 +84,7 @@ impl MeasuredFile {
     }
 
     /// A data file as a file of its own. A stored result lists it only with its model.
-    pub fn of_data_file(budgets: &[Budget], model: &Self, data: &DataFile) -> Self {
+    pub fn of_data_file(gauges: &[Gauge], model: &Self, data: &DataFile) -> Self {
         let facts = FileFacts {
             names: FileNames::new(data.name.clone()),
             path: data.name.clone(),
@@ -92,7 +93,7 @@ impl MeasuredFile {
             archive: model.facts.archive.clone(),
             ..FileFacts::default()
         };
-        let measurements = budgets.iter().map(|budget| by_facts_alone(budget, &facts)).collect();
+        let measurements = gauges.iter().map(|gauge| by_facts_alone(gauge, &facts)).collect();
         Self { holder: model.holder.clone(), ..Self::new(facts, measurements) }
     }
 
@@ -102,16 +103,19 @@ impl MeasuredFile {
     }
 
     pub fn is_covered_by(&self, budget: &Budget) -> bool {
+        if self.facts.archive.as_ref().is_some_and(|archive| budget.names_archive(archive)) {
+            return false;
+        }
         let mut names = self.facts.names.all().chain(self.source().names.all());
         names.any(|name| budget.covers(name))
     }
 
-    /// The whole amount for the budget at `index`, or the error that says what it lacks.
+    /// The amount for the budget at `index`, or the error that says why it has none.
     pub fn amount(&self, index: usize) -> Result<Amount> {
-        self.measurements[index].clone().map_err(|gap| self.lacking(&gap))
+        self.measurements[index].clone().map_err(|gap| self.lacking(gap))
     }
 
-    pub fn lacking(&self, gap: &Gap) -> crate::base::error::Error {
+    pub fn lacking(&self, gap: Gap) -> Error {
         match (&self.holder, gap) {
             (None, _) => gap.error(&self.facts.path),
             (Some(holder), Gap::SummedWithOthers) => gap.error(&holder.path),
@@ -128,14 +132,12 @@ impl MeasuredFile {
 }
 
 /// What can be measured of a file without its paths.
-fn by_facts_alone(budget: &Budget, facts: &FileFacts) -> Measurement {
-    measurement::require_present(budget, facts)?;
-    let holds_no_path = facts.messages == 0 && !budget.is_compressed;
-    if !holds_no_path && (budget.needs_messages() || budget.is_compressed) {
+fn by_facts_alone(gauge: &Gauge, facts: &FileFacts) -> Measurement {
+    let budget = gauge.budget;
+    if budget.is_compressed || budget.needs_messages() && facts.messages > 0 {
         return Err(Gap::SummedWithOthers);
     }
-    let bytes = if budget.is_of_stored_bytes() { measurement::stored_bytes(facts) } else { 0 };
-    Ok(Amount { total: facts.total_bytes, ..Amount::stored(bytes) })
+    Ok(gauge.measure_file(facts, Amount::default()))
 }
 
 /// The inputs of a check, or its baseline.
@@ -143,20 +145,70 @@ fn by_facts_alone(budget: &Budget, facts: &FileFacts) -> Measurement {
 pub struct MeasuredSide {
     pub files: Vec<MeasuredFile>,
     pub archives: Vec<ArchiveFacts>,
+    /// The path of an archive that is cut or corrupt, so that some of its members are unknown.
+    pub broken_archive: Option<String>,
+    /// Whether it is a baseline that a check has saved, so that all its files have been inputs.
+    pub was_saved_by_check: bool,
 }
 
-/// `files` without those that are data files of others among them, and so counted with those.
+impl MeasuredSide {
+    pub fn at(&self, indexes: &[usize]) -> Vec<&MeasuredFile> {
+        indexes.iter().map(|&index| &self.files[index]).collect()
+    }
+
+    /// The indexes of the files that are no data files of others.
+    pub fn without_data_files(&self) -> Vec<usize> {
+        let data_files = DataFiles::of(&self.files);
+        (0..self.files.len()).filter(|&index| !data_files.contains(&self.files[index])).collect()
+    }
+}
+
+/// The files in which some models keep their external data, and which are counted with those.
+struct DataFiles<'f>(AHashSet<FileKey<'f>>);
+
+impl<'f> DataFiles<'f> {
+    fn of(models: impl IntoIterator<Item = &'f MeasuredFile>) -> Self {
+        let mut keys = AHashSet::new();
+        for model in models {
+            keys.extend(model.facts.data_files.iter().map(|data| model.key(&data.id, &data.name)));
+        }
+        Self(keys)
+    }
+
+    fn contains(&self, file: &'f MeasuredFile) -> bool {
+        let key = file.key(&file.facts.id, &file.facts.names.name);
+        file.facts.root.is_none() && self.0.contains(&key)
+    }
+}
+
+/// `files` without those that are data files of others among them.
 pub fn without_data_files<'f>(files: &[&'f MeasuredFile]) -> Vec<&'f MeasuredFile> {
-    let keys_of = |model: &&'f MeasuredFile| {
-        let model = *model;
-        model.facts.data_files.iter().map(move |data| model.key(&data.id, &data.name))
-    };
-    let data_files: AHashSet<_> = files.iter().flat_map(keys_of).collect();
-    let is_data = |file: &MeasuredFile| {
-        file.facts.root.is_none()
-            && data_files.contains(&file.key(&file.facts.id, &file.facts.names.name))
-    };
-    files.iter().copied().filter(|file| !is_data(file)).collect()
+    let data_files = DataFiles::of(files.iter().copied());
+    files.iter().copied().filter(|file| !data_files.contains(file)).collect()
+}
+
+/// The profiles that hold the paths of `files`, if all are at hand.
+pub fn profiles_of<'f>(files: &[&'f MeasuredFile]) -> Option<Vec<&'f Profile>> {
+    let mut profiles = Vec::new();
+    let mut members_of_groups = AHashMap::new();
+    for file in without_data_files(files) {
+        match (&file.profile, &file.group) {
+            (Some(profile), _) => profiles.push(profile),
+            (None, Some(group)) => {
+                let members = members_of_groups.entry(Arc::as_ptr(group)).or_insert((group, 0));
+                members.1 += usize::from(file.facts.messages > 0);
+            }
+            (None, None) => return None,
+        }
+    }
+    for (group, members) in members_of_groups.into_values() {
+        // A group's paths are those of all its files, so they explain nothing about some of them.
+        if group.profile.files.iter().filter(|file| file.messages > 0).count() != members {
+            return None;
+        }
+        profiles.push(&group.profile);
+    }
+    Some(profiles)
 }
 
 /// What the budget at `index` measures in `files` together. Each stored byte counts once.
@@ -171,7 +223,7 @@ pub fn sum(files: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amo
             (Err(Gap::SummedWithOthers), Some(group)) => {
                 groups.entry(Arc::as_ptr(group)).or_default().push(file)
             }
-            _ => sum.add(file.amount(index)?),
+            _ => sum.add(&file.amount(index)?),
         }
         for data in file.facts.data_files.iter().filter(|_| budget.is_of_stored_bytes()) {
             if !counted_data.insert(file.key(&data.id, &data.name)) {
@@ -180,7 +232,7 @@ pub fn sum(files: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amo
         }
     }
     for members in groups.values() {
-        sum.add(group_amount(members, index, budget)?);
+        sum.add(&group_amount(members, index, budget)?);
     }
     sum.bytes = sum.bytes.saturating_sub(counted_again);
     Ok(sum)
@@ -189,9 +241,9 @@ pub fn sum(files: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amo
 /// What the `members` of one group measure together, if they are all that need the group for that.
 fn group_amount(members: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amount> {
     let first = members[0];
-    let group = first.group.as_ref().ok_or_else(|| first.lacking(&Gap::SummedWithOthers))?;
+    let group = first.group.as_ref().ok_or_else(|| first.lacking(Gap::SummedWithOthers))?;
     let files = &group.profile.files;
-    let mut amount = group.measurements[index].clone().map_err(|gap| first.lacking(&gap))?;
+    let mut amount = group.measurements[index].clone().map_err(|gap| first.lacking(gap))?;
     if members.len() == files.len() {
         return Ok(amount);
     }
@@ -201,7 +253,7 @@ fn group_amount(members: &[&MeasuredFile], index: usize, budget: &Budget) -> Res
         || members.len() != protobuf.len()
         || members.iter().any(|file| file.facts.messages == 0)
     {
-        return Err(first.lacking(&Gap::SummedWithOthers));
+        return Err(first.lacking(Gap::SummedWithOthers));
     }
     for other in others {
         amount.total = amount.total.saturating_sub(other.total_bytes);

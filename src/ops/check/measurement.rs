@@ -1,25 +1,23 @@
-//! What a budget measures in one file.
-//!
-//! This is the rule of every gate: a measurement is either whole or says what it lacks, and a
-//! verdict takes only a whole one. So an [`Amount`] can be had only through a [`Measurement`], and
-//! every reason for a number to be too low is a [`Gap`], which ends the check with an error.
+//! What a budget measures in one file: the bytes that it matches, and those that it may match.
+
+use std::sync::Arc;
 
 use super::Budget;
 use crate::base::error::{Error, ErrorKind};
-use crate::base::path::{COMPRESSED, EXTERNAL};
+use crate::base::path::EXTERNAL;
+use crate::base::pattern::Pattern;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
-use crate::base::text::quote;
 use crate::count::dialect::Dialect;
-use crate::count::plan::FILE_KEY;
+use crate::count::plan::{FILE_KEY, Plan};
 use crate::input::FileFacts;
-use crate::input::facts::{ending_of, is_sidecar};
-use crate::profile::{Profile, ProfileSource, ROOT, Units, doubtful_percent, is_second};
+use crate::profile::unseen::{self, Unseen};
+use crate::profile::{Coverage, Profile, ROOT, Target, Units, is_second};
 
 pub type Measurement = Result<Amount, Gap>;
 
 /// All that one budget covers in some files.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Amount {
     pub bytes: u64,
     pub largest_payload: u64,
@@ -27,6 +25,25 @@ pub struct Amount {
     pub total: u64,
     /// The count of the budget's `per` pattern.
     pub units: Units,
+    pub unseen: UnseenAmount,
+}
+
+/// What may belong to an [`Amount`], but was not seen.
+#[derive(Debug, Clone, Default)]
+pub struct UnseenAmount {
+    pub bytes: u64,
+    pub largest_payload: u64,
+    pub units: u64,
+    /// The part that has no bound if there is one, and else the largest.
+    pub worst: Option<Arc<UnseenPart>>,
+}
+
+#[derive(Debug)]
+pub struct UnseenPart {
+    pub has_bound: bool,
+    bytes: u64,
+    /// Names the file, the row, its bytes and the way out.
+    pub description: Remark,
 }
 
 impl Amount {
@@ -35,180 +52,179 @@ impl Amount {
         Self { bytes, ..Self::default() }
     }
 
-    pub fn add(&mut self, more: Self) {
+    pub fn add(&mut self, more: &Self) {
         self.bytes = self.bytes.saturating_add(more.bytes);
         self.largest_payload = self.largest_payload.max(more.largest_payload);
         self.total = self.total.saturating_add(more.total);
         self.units.add(more.units);
+        let unseen = &mut self.unseen;
+        unseen.bytes = unseen.bytes.saturating_add(more.unseen.bytes);
+        unseen.largest_payload = unseen.largest_payload.max(more.unseen.largest_payload);
+        unseen.units = unseen.units.saturating_add(more.unseen.units);
+        if let Some(part) = &more.unseen.worst {
+            unseen.keep_if_worst(part.clone());
+        }
     }
 }
 
-/// Why some of what a budget covers has not been measured.
-#[derive(Debug, Clone, PartialEq)]
+impl UnseenAmount {
+    pub fn has_bound(&self) -> bool {
+        self.worst.as_ref().is_none_or(|part| part.has_bound)
+    }
+
+    fn keep_if_worst(&mut self, part: Arc<UnseenPart>) {
+        let rank = |part: &UnseenPart| (!part.has_bound, part.bytes);
+        if self.worst.as_ref().is_none_or(|worst| rank(&part) > rank(worst)) {
+            self.worst = Some(part);
+        }
+    }
+
+    /// Notes `unseen`, which lies in the file called `name`, as something to tell the user of.
+    fn note(&mut self, unseen: &Unseen, name: &str, profile: Option<&Profile>) {
+        self.keep_if_worst(Arc::new(UnseenPart {
+            has_bound: unseen.reason.has_bound(),
+            bytes: unseen.sizes.bytes,
+            description: unseen.describe_in(name, profile),
+        }));
+    }
+}
+
+/// Why a file has no amount at all.
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Gap {
-    LfsPointer,
-    /// The data file of this name was not found whole.
-    MissingData(String),
-    NamedAsProtobuf,
-    WasProtobuf,
-    NoProtobuf,
-    OpaqueMessages,
-    /// This percentage of the bytes is unknown to the type.
-    MostlyUnknown(u64),
-    /// The pattern could match in a split that was full.
-    HiddenValues(String),
-    CostOfExternalData,
     /// The file is one of several that a stored result does not tell apart.
     SummedWithOthers,
-    /// The `per` pattern has no match.
-    NoUnits(String),
+    /// The budget is for each second, and the trace does not say how long it ran.
     NoTime,
 }
 
 impl Gap {
     /// The error that ends a check, for the file or the files called `name`.
-    pub fn error(&self, name: &str) -> Error {
-        let cause: Remark = match self {
-            Self::LfsPointer => "it is a Git LFS pointer; fetch the file itself with `git lfs pull`".into(),
-            Self::MissingData(data) => format!(
-                "its external data file {} is missing, too short or outside its folder; supply it, or \
-                 set external = false",
-                quote(data)
-            )
-            .into(),
-            Self::NamedAsProtobuf => "it is named as protobuf, but does not read as that".into(),
-            Self::WasProtobuf => "it was protobuf in the baseline, but does not read as that now".into(),
-            Self::NoProtobuf => "no file of the budget reads as protobuf".into(),
-            Self::OpaqueMessages => {
-                format!("some of its messages stay {COMPRESSED}, since they cannot be inflated").into()
-            }
-            Self::MostlyUnknown(percent) => {
-                format!("{percent}% of it is unknown to its type, so the type or the schema is wrong").into()
-            }
-            Self::HiddenValues(pattern) => format!(
-                "{pattern} may match what a split with too many values hides in [\"(other)\"]; split by \
-                 a key with fewer values, or put the budgets that name a value in a file of their own"
-            )
-            .into(),
-            Self::CostOfExternalData => {
-                "its external data has no compressed size; budget it without `compressed`, or set \
-                 external = false"
-                    .into()
-            }
+    pub fn error(self, name: &str) -> Error {
+        let cause = match self {
             Self::SummedWithOthers => remark![
                 "it sums several files, so it cannot stand for some of them; save it with ",
                 Setting::SplitBy.with(FILE_KEY),
                 ", or give the budget `sum = true` over them all",
             ],
-            Self::NoTime => "per = \"second\" needs the time that a trace covers, and it does not give that".into(),
-            Self::NoUnits(pattern) => format!("per = {} matches nothing in it", quote(pattern)).into(),
+            Self::NoTime => remark![
+                "per = \"second\" needs the time that a trace covers, and it does not give that"
+            ],
         };
-        Error::new(ErrorKind::Input, remark![format!("{name} cannot be measured: "), cause])
+        cannot_be_measured(name, cause)
     }
 }
 
-/// What the facts of a file alone show to be lacking for `budget`.
-pub fn require_present(budget: &Budget, file: &FileFacts) -> Result<(), Gap> {
-    if file.is_lfs_pointer {
-        return Err(Gap::LfsPointer);
-    }
-    if let Some(missing) = file.data_files.iter().find(|data| data.is_missing) {
-        return Err(Gap::MissingData(missing.name.clone()));
-    }
-    let claims = |name: &str| {
-        matches!(ending_of(name).as_deref(), Some("pb" | "binpb")) && !is_sidecar(name)
-    };
-    if budget.needs_messages()
-        && file.messages == 0
-        && file.input_bytes > 0
-        && file.names.all().any(claims)
-    {
-        return Err(Gap::NamedAsProtobuf);
-    }
-    Ok(())
-}
-
-/// A path may lie in the `unknown` bytes of a file, if its type leaves most of them so. A trace is
-/// exempt, since its extensions may well be most of it.
-pub fn require_mostly_known(root: Option<&str>, unknown: u64, total: u64) -> Result<(), Gap> {
-    let is_extensible =
-        root.and_then(Dialect::of_root).is_some_and(|dialect| dialect.embedded_schema.is_some());
-    match doubtful_percent(unknown, total) {
-        Some(percent) if !is_extensible => Err(Gap::MostlyUnknown(percent)),
-        _ => Ok(()),
-    }
-}
-
-/// The same, if `budget` has a path at all.
-pub fn require_known(
-    budget: &Budget,
-    root: Option<&str>,
-    unknown: u64,
-    total: u64,
-) -> Result<(), Gap> {
-    budget.path.as_ref().map_or(Ok(()), |_| require_mostly_known(root, unknown, total))
-}
-
-/// Whether any message of `profile` is counted as compressed bytes, and not by its fields.
-pub fn has_opaque_messages(profile: &Profile) -> bool {
-    let mut dialects = crate::count::dialect::ALL.into_iter();
-    profile.rows.iter().any(|row| row.is_extra(COMPRESSED))
-        || dialects.any(|dialect| profile.opaque_wrappers(dialect).next().is_some())
+pub fn cannot_be_measured(name: &str, cause: impl Into<Remark>) -> Error {
+    Error::new(ErrorKind::Input, remark![format!("{name} cannot be measured: "), cause])
 }
 
 /// The size of a file as stored, with all of its data files.
-pub fn stored_bytes(file: &FileFacts) -> u64 {
+fn stored_bytes(file: &FileFacts) -> u64 {
     file.data_files.iter().fold(file.own_bytes(), |sum, data| sum.saturating_add(data.input_bytes))
 }
 
-/// What `budget` measures in `profile`, which is that of one file or of several together.
-pub fn measure(budget: &Budget, profile: &Profile) -> Measurement {
-    if budget.needs_messages() && has_opaque_messages(profile) {
-        return Err(Gap::OpaqueMessages);
+/// A budget, with its patterns held against the schema.
+pub struct Gauge<'g> {
+    pub budget: &'g Budget,
+    /// The budget's path or, without one, the root message.
+    pub path: Target<'g>,
+    per: Option<Target<'g>>,
+}
+
+impl<'g> Gauge<'g> {
+    pub fn new(budget: &'g Budget, plan: &'g Plan) -> Self {
+        let path = budget.path.as_ref().map_or(Pattern::root(), |path| &path.value);
+        let per = budget.per.as_ref().map(|per| Target::new(&per.value, Some(plan)));
+        Self { budget, path: Target::new(path, Some(plan)), per }
     }
-    profile.files.iter().try_for_each(|file| require_present(budget, file))?;
-    let rows = &profile.rows;
-    require_known(budget, profile.root_type(), profile.unknown_bytes(), profile.total_bytes())?;
-    let is_merged = profile.source != ProfileSource::Messages && profile.files.len() > 1;
-    if let Some(pattern) =
-        budget.patterns().find(|pattern| profile.may_hide_matches(pattern, is_merged))
-    {
-        return Err(Gap::HiddenValues(pattern.to_string()));
-    }
-    let path = budget.path.as_ref().map(|path| &path.value);
-    let relations = rows.relations(path);
-    let external = Vec::from_iter(rows.ids().filter(|&row| rows[row].is_extra(EXTERNAL)));
-    let has_share = budget.has_share();
-    if budget.is_compressed && external.iter().any(|&row| has_share || relations[row].is_covered())
-    {
-        return Err(Gap::CostOfExternalData);
-    }
-    let sizes = path.map_or(rows[ROOT].sizes(), |path| rows.sum(&rows.matches(path)));
-    let bytes = match &profile.files[..] {
-        _ if !budget.is_of_stored_bytes() => sizes.measured(budget.is_compressed),
-        files if files.iter().any(|file| !file.data_files.is_empty()) => {
-            files.iter().map(stored_bytes).sum()
+
+    /// What the budget measures in `profile`, which is that of one file or of several together.
+    /// `name` is what messages call it.
+    pub fn measure(&self, profile: &Profile, name: &str) -> Measurement {
+        let budget = self.budget;
+        let rows = &profile.rows;
+        let mut amount = Amount::default();
+        let mut sizes = rows[ROOT].sizes();
+        amount.total = sizes.measured(budget.is_compressed);
+        if budget.needs_messages() {
+            let coverage = profile.coverage(&self.path);
+            sizes = rows.sum(&coverage.matched);
+            amount.unseen = self.unseen_amount(&coverage, name, Some(profile));
         }
-        // A result that is too old to list data files has only the stated lengths of their data.
-        _ => profile.input_bytes().saturating_add(rows.sum(&external).bytes),
-    };
-    let units = budget.per.as_ref().map_or(Units::default(), |per| profile.units(&per.value));
-    let is_trace = profile
-        .files
-        .iter()
-        .filter_map(|file| Dialect::of_root(file.root.as_deref()?))
-        .any(Dialect::has_time);
-    if is_trace
-        && units.count == 0
-        && bytes > 0
-        && budget.per.as_ref().is_some_and(|per| is_second(&per.value))
-    {
-        return Err(Gap::NoTime);
+        for absent in profile.files.iter().filter_map(unseen::absent_from) {
+            amount.unseen.note(&absent, name, None);
+        }
+        amount.largest_payload = sizes.largest_payload;
+        amount.bytes = if budget.is_of_stored_bytes() {
+            stored_bytes_of(profile)
+        } else {
+            sizes.measured(budget.is_compressed)
+        };
+        self.add_units(&mut amount, profile, name)?;
+        Ok(amount)
     }
-    Ok(Amount {
-        bytes,
-        largest_payload: sizes.largest_payload,
-        total: rows[ROOT].sizes().measured(budget.is_compressed),
-        units,
-    })
+
+    /// What the budget measures in a file whose paths match `sizes`, and hide nothing.
+    pub fn measure_file(&self, file: &FileFacts, matched: Amount) -> Amount {
+        let mut amount = Amount { total: file.total_bytes, ..matched };
+        if self.budget.is_of_stored_bytes() {
+            amount.bytes = stored_bytes(file);
+        }
+        let unseen = if self.budget.needs_messages() {
+            unseen::in_file(file)
+        } else {
+            unseen::absent_from(file)
+        };
+        let coverage = Coverage { matched: Vec::new(), unseen: Vec::from_iter(unseen) };
+        amount.unseen = self.unseen_amount(&coverage, &file.path, None);
+        amount
+    }
+
+    fn unseen_amount(
+        &self,
+        coverage: &Coverage,
+        name: &str,
+        profile: Option<&Profile>,
+    ) -> UnseenAmount {
+        let sizes = coverage.unseen_sizes();
+        let mut amount =
+            UnseenAmount { largest_payload: sizes.largest_payload, ..UnseenAmount::default() };
+        // The size of a whole file has these bytes in it already.
+        if self.budget.path.is_some() {
+            amount.bytes = sizes.measured(self.budget.is_compressed);
+        }
+        if let Some(worst) = coverage.worst_unseen() {
+            amount.note(worst, name, profile);
+        }
+        amount
+    }
+
+    fn add_units(&self, amount: &mut Amount, profile: &Profile, name: &str) -> Result<(), Gap> {
+        let Some(per) = &self.per else { return Ok(()) };
+        amount.units = profile.units(per.pattern);
+        let mut roots = profile.files.iter().filter_map(|file| file.root.as_deref());
+        let is_trace = roots.any(|root| Dialect::of_root(root).is_some_and(Dialect::has_time));
+        if is_trace && is_second(per.pattern) {
+            let lacks_time = amount.units.count == 0 && amount.bytes > 0;
+            return if lacks_time { Err(Gap::NoTime) } else { Ok(()) };
+        }
+        let coverage = profile.coverage(per);
+        amount.units.count = profile.rows.sum(&coverage.matched).count;
+        amount.unseen.units = coverage.unseen_sizes().count;
+        if let Some(worst) = coverage.worst_unseen() {
+            amount.unseen.note(worst, name, Some(profile));
+        }
+        Ok(())
+    }
+}
+
+/// The size as stored of the files in `profile`, with their data files.
+fn stored_bytes_of(profile: &Profile) -> u64 {
+    if profile.files.iter().any(|file| !file.data_files.is_empty()) {
+        return profile.files.iter().map(stored_bytes).sum();
+    }
+    // A result that is too old to list data files has only the stated lengths of their data.
+    let external = profile.rows.iter().filter(|row| row.is_extra(EXTERNAL));
+    profile.input_bytes().saturating_add(external.map(|row| row.bytes).sum())
 }

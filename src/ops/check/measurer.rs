@@ -5,7 +5,8 @@ use std::sync::Arc;
 use ahash::{AHashMap, AHashSet};
 
 use super::measured::{MeasuredFile, MeasuredSide};
-use super::{BudgetFile, one_pass, reach};
+use super::measurement::Gauge;
+use super::{BudgetFile, one_pass};
 use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::Remarks;
@@ -14,7 +15,7 @@ use crate::count::plan::{FILE_KEY, PathOptions, Plan};
 use crate::input::files::{FileSet, Selector};
 use crate::input::{FileFacts, FileKind, FileNames, Input, Inputs};
 use crate::ops::diff::{Side, past_damage, require_whole};
-use crate::profile::{Profile, ProfileSource, is_second};
+use crate::profile::{Profile, ProfileSource, is_second, reach};
 use crate::run::{Profiler, RootType};
 use crate::store::Method;
 use crate::store::saved::SeenParts;
@@ -25,6 +26,8 @@ const KEPT_PROFILES: usize = 100;
 pub struct Measurer<'b, 's> {
     pub file: &'b BudgetFile,
     pub profiler: Profiler<'s>,
+    /// One for each budget.
+    pub gauges: Vec<Gauge<'b>>,
     /// The options of the budget file, with every name in full.
     options: PathOptions,
     pub remarks: Remarks,
@@ -47,8 +50,7 @@ pub struct Chosen<'f> {
 
 impl<'b, 's> Measurer<'b, 's> {
     /// Fails, with the line, on whatever would keep a budget from ever failing.
-    pub fn new(file: &'b BudgetFile, base: &Profiler<'s>) -> Result<Self> {
-        let (mut profiler, plan) = profiler_for(file, base)?;
+    pub fn new(file: &'b BudgetFile, mut profiler: Profiler<'s>, plan: &'b Plan) -> Result<Self> {
         // A row for a value from `(other)` costs the fields there, which other budgets add up.
         profiler.shows_overflow_values = file.patterns().any(Pattern::names_a_value);
         let mut doubtful = Vec::new();
@@ -67,7 +69,7 @@ impl<'b, 's> Measurer<'b, 's> {
             let has_time = plan.dialect_of(Some(root)).is_some_and(Dialect::has_time);
             let per = budget.per.iter().filter(|per| !(has_time && is_second(&per.value)));
             for path in budget.path.iter().chain(per).filter(|path| !path.value.is_root()) {
-                match reach::validate(&plan, root, &path.value)
+                match reach::validate(plan, root, &path.value)
                     .map_err(|error| file.at_line(path.line, error))
                 {
                     Err(error) if is_extensible => doubtful.push((&path.value, error)),
@@ -78,7 +80,8 @@ impl<'b, 's> Measurer<'b, 's> {
         Ok(Self {
             file,
             profiler,
-            options: plan.options,
+            gauges: file.budgets.iter().map(|budget| Gauge::new(budget, plan)).collect(),
+            options: plan.options.clone(),
             remarks: Remarks::default(),
             doubtful,
             unmatched: file.patterns().filter(|pattern| pattern.names_a_value()).collect(),
@@ -112,13 +115,16 @@ impl<'b, 's> Measurer<'b, 's> {
         // What fails in one pass, such as a saved profile, may still succeed on its own.
         if may_take_one_pass
             && let Ok(Some((profile, files))) =
-                one_pass::measure(self.file, &self.profiler, self.inputs(chosen)?)
+                one_pass::measure(self.file, &self.gauges, &self.profiler, self.inputs(chosen)?)
         {
             self.remarks.absorb(&profile.remarks);
             side.files = files;
         } else {
             let mut seen = SeenParts::default();
             for (index, input) in self.inputs(chosen)?.enumerate() {
+                if input.provenance.is_fault {
+                    side.broken_archive = Some(input.name().to_owned());
+                }
                 let (source, profile) = self.read(input, chosen, &mut seen)?;
                 self.take_remarks(&source, &profile, chosen.side);
                 side.archives.extend_from_slice(&profile.archives);
@@ -242,25 +248,31 @@ impl<'b, 's> Measurer<'b, 's> {
 
     /// The files that one input stands for. A fault of an archive stands for none.
     fn files_of(&self, source: FileFacts, profile: Profile) -> Vec<MeasuredFile> {
-        let budgets = &self.file.budgets;
         let is_stored = profile.source != ProfileSource::Messages;
-        let mut files = match &profile.files[..] {
+        let of_profile = |facts: &FileFacts, profile: Profile| {
+            let name = if is_stored && !facts.names.name.is_empty() {
+                format!("{} in {}", facts.names.name, source.path)
+            } else {
+                source.path.clone()
+            };
+            MeasuredFile::of_profile(&self.gauges, facts.clone(), profile, &name)
+        };
+        let mut files = match &profile.files.clone()[..] {
             [] if profile.is_from_report() && profile.total_bytes() > 0 => {
-                vec![MeasuredFile::of_profile(budgets, unlisted_file(&profile), profile)]
+                vec![of_profile(&unlisted_file(&profile), profile)]
             }
             files if profile.options.is_by_file() => {
                 let rows = profile.file_rows();
-                let of_file = |facts: &FileFacts| {
-                    MeasuredFile::of_profile(budgets, facts.clone(), rows.profile_of(facts))
-                };
-                files.iter().map(of_file).collect()
+                files.iter().map(|facts| of_profile(facts, rows.profile_of(facts))).collect()
             }
             [] => Vec::new(),
-            [only] => vec![MeasuredFile::of_profile(budgets, only.clone(), profile)],
-            _ => MeasuredFile::of_sum(budgets, profile),
+            [only] => vec![of_profile(only, profile)],
+            _ => MeasuredFile::of_sum(&self.gauges, profile, &source.path),
         };
-        for file in files.iter_mut().filter(|_| is_stored) {
-            file.holder = Some(source.clone());
+        if is_stored {
+            for file in &mut files {
+                file.holder = Some(source.clone());
+            }
         }
         files
     }
@@ -277,7 +289,7 @@ impl<'b, 's> Measurer<'b, 's> {
 }
 
 /// The profiler that `file` asks for, and its plan. An error gives the line that caused it.
-fn profiler_for<'s>(file: &BudgetFile, base: &Profiler<'s>) -> Result<(Profiler<'s>, Plan)> {
+pub fn profiler_for<'s>(file: &BudgetFile, base: &Profiler<'s>) -> Result<(Profiler<'s>, Plan)> {
     let mut profiler = base.with_default_options().framing(file.framing).encoding(file.encoding);
     // Left open, the option stays out of the results that have no external data.
     profiler.external = Some(file.external).filter(|is_counted| !is_counted);

@@ -1,11 +1,12 @@
 //! Budgets: reading them, making sure that each can fail, and holding files to them.
 //!
-//! `measurement` has the rule that all else here serves: a limit passes only if all that it covers
-//! was measured.
+//! A limit passes only if it would hold even if all that was not seen lay under it. The profile's
+//! `coverage` says what is unseen, and `verdict` applies each limit without it and with it.
 
 mod baseline;
 mod budget;
 mod cause;
+mod changes;
 mod file;
 mod judge;
 mod measured;
@@ -14,7 +15,6 @@ mod measurer;
 mod one_pass;
 mod one_pattern;
 mod quantity;
-pub mod reach;
 mod verdict;
 
 use std::sync::Arc;
@@ -23,12 +23,15 @@ use ahash::AHashSet;
 
 use self::baseline::Baseline;
 pub use self::budget::{Budget, BudgetFile, Limit, Located};
+pub use self::changes::AuditChanges;
+use self::changes::ComparedFiles;
 use self::judge::{Judge, Judgement};
 use self::measured::{MeasuredFile, MeasuredSide};
-use self::measurer::{Chosen, Measurer};
-pub use self::verdict::{Contributor, Verdict};
+use self::measurement::cannot_be_measured;
+use self::measurer::{Chosen, Measurer, profiler_for};
+pub use self::verdict::{Contributor, Outcome, Verdict};
 use super::diff::{Side, Sides};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::remark::{Remarks, remark};
 use crate::base::setting::Setting;
 use crate::base::text::counted;
@@ -49,13 +52,24 @@ pub struct CheckReport {
     /// The name of the budget file.
     pub(crate) budget_file: String,
     pub(crate) verdicts: Vec<Verdict>,
+    pub(crate) changes: Option<AuditChanges>,
     pub(crate) remarks: Remarks,
 }
 
 impl CheckReport {
     /// Whether every limit holds. An input may be damaged all the same, which its remarks tell.
     pub fn passed(&self) -> bool {
-        !self.verdicts.iter().any(Verdict::is_breach)
+        self.verdicts.iter().all(|verdict| verdict.outcome == Outcome::Passed)
+    }
+
+    /// The verdicts on each file, then on each archive, then on each sum of files.
+    pub fn verdicts(&self) -> &[Verdict] {
+        &self.verdicts
+    }
+
+    /// What has changed since the baseline, if there is one.
+    pub fn changes(&self) -> Option<&AuditChanges> {
+        self.changes.as_ref()
     }
 }
 
@@ -64,64 +78,70 @@ impl Profiler<'_> {
     /// narrowed as the inputs are.
     ///
     /// The budget file decides how files are read, so of the profiler only the schema and the
-    /// threads matter. It is an error, and never a pass, if something under a limit was not measured.
+    /// threads matter. If no limit is exceeded, but one may be by bytes that were not seen, that is
+    /// an error and never a pass.
     pub fn check(
         &self,
         budgets: &BudgetFile,
         inputs: &FileSet,
         baseline: Option<&FileSet>,
     ) -> Result<CheckReport> {
-        let mut measurer = Measurer::new(budgets, self)?;
-        match (budgets.budgets.iter().find_map(Budget::growth), baseline) {
-            (Some(limit), None) => {
-                let error =
-                    Error::usage(remark!["max_growth needs ", Setting::Baseline.with("OLD")]);
-                return Err(budgets.at_line(limit.line, error));
-            }
-            (None, Some(_)) => {
-                let cause =
-                    format!(" has no effect on any limit: {} sets no max_growth", budgets.name);
-                measurer.remarks.warnings.push(remark![Setting::Baseline, cause]);
-            }
-            _ => {}
+        let (profiler, plan) = profiler_for(budgets, self)?;
+        let mut measurer = Measurer::new(budgets, profiler, &plan)?;
+        if baseline.is_none()
+            && let Some(limit) = budgets.budgets.iter().find_map(Budget::growth)
+        {
+            let error = Error::usage(remark!["max_growth needs ", Setting::Baseline.with("OLD")]);
+            return Err(budgets.at_line(limit.line, error));
         }
         let mut now = measurer.measure(&chosen_inputs(budgets, inputs))?;
         now.files.retain(|file| is_chosen(file, inputs.choice()));
+        require_known_members(&now)?;
         require_every_budget_used(budgets, inputs, &now, &measurer)?;
-        let is_needed = |budget: &Budget| budget.growth().is_some() || budget.needs_messages();
-        let old_files = baseline.filter(|_| budgets.budgets.iter().any(is_needed));
-        let old = old_files
-            .map(|old| Baseline::read(&mut measurer, old, inputs, &now.files))
-            .transpose()?;
-        let mut old = old.unwrap_or_default();
-
-        let mut warnings = Vec::new();
-        let judgements = Judge { budgets: &budgets.budgets, inputs: &now, baseline: &old }
-            .judge(&mut warnings)?;
-        measurer.remarks.warnings.extend(warnings);
+        let mut old = match baseline {
+            Some(old_files) => Baseline::read(&mut measurer, old_files, inputs, &now.files)?,
+            None => Baseline::default(),
+        };
+        let judgements =
+            Judge { budgets: &budgets.budgets, inputs: &now, baseline: &old }.judge()?;
+        require_a_verdict(budgets, &judgements)?;
+        require_protobuf(budgets, &now)?;
         measurer.remarks.warnings.extend(files_without_paths(budgets, &now));
 
-        let explained = files_to_explain(&judgements);
-        measurer.add_paths(inputs, Side::New, those_at(&mut now, &explained.new))?;
-        if let Some(old_files) = old_files {
-            measurer.add_paths(old_files, Side::Old, those_at(&mut old.side, &explained.old))?;
+        let mut with_paths = files_to_explain(&judgements);
+        let mut compared = None;
+        if baseline.is_some() && !(old.is_unlisted() && now.files.len() > 1) {
+            let files = compared.insert(ComparedFiles::new(&budgets.budgets, &now, &old));
+            let sides = Sides { old: &old.side, new: &now };
+            with_paths.old.extend(files.needing_paths(Side::Old, sides));
+            with_paths.new.extend(files.needing_paths(Side::New, sides));
         }
+        measurer.add_paths(inputs, Side::New, those_at(&mut now, &with_paths.new))?;
+        if let Some(old_files) = baseline {
+            measurer.add_paths(old_files, Side::Old, those_at(&mut old.side, &with_paths.old))?;
+        }
+
         let judge = Judge { budgets: &budgets.budgets, inputs: &now, baseline: &old };
-        let verdicts =
-            judgements.into_iter().map(|judgement| match judgement.verdict.is_breach() {
-                true => {
-                    Verdict { contributors: judge.contributors(&judgement), ..judgement.verdict }
-                }
-                false => judgement.verdict,
-            });
-        let verdicts = verdicts.collect();
-        Ok(CheckReport { budget_file: budgets.name.clone(), verdicts, remarks: measurer.finish()? })
+        let mut verdicts = Vec::new();
+        for mut judgement in judgements {
+            if judgement.verdict.is_breach() {
+                judgement.verdict.contributors = judge.contributors(&judgement);
+            }
+            verdicts.push(judgement.verdict);
+        }
+        Ok(CheckReport {
+            budget_file: budgets.name.clone(),
+            verdicts,
+            changes: compared.map(|files| files.finish(&now, &old)),
+            remarks: measurer.finish()?,
+        })
     }
 
     /// The baseline that `budgets` needs for `inputs` as they are now. Nothing is checked. Save it
     /// with [`Profile::save`].
     pub fn baseline_for(&self, budgets: &BudgetFile, inputs: &FileSet) -> Result<Profile> {
-        let measurer = Measurer::new(budgets, self)?;
+        let (profiler, plan) = profiler_for(budgets, self)?;
+        let measurer = Measurer::new(budgets, profiler, &plan)?;
         let chosen = chosen_inputs(budgets, inputs);
         let mut profiler = measurer.profiler.clone();
         // Saved profiles have their rows already, and cannot be split by file afterwards.
@@ -176,6 +196,55 @@ fn is_chosen(file: &MeasuredFile, choice: &FileChoice) -> bool {
         .any(|name| !choice.excludes(name) && (choice.includes(name) || is_stored_alone))
 }
 
+/// An error if an archive hides members: behind a fault, or behind another of the same name.
+fn require_known_members(now: &MeasuredSide) -> Result<()> {
+    if let Some(path) = &now.broken_archive {
+        return Err(cannot_be_measured(path, "it is cut short or corrupt; make it again"));
+    }
+    for archive in &now.archives {
+        if let Some(name) = &archive.repeated_name {
+            let cause = format!("it has {name} twice, and unpacking keeps only one; make it again");
+            return Err(cannot_be_measured(&archive.name, cause));
+        }
+    }
+    Ok(())
+}
+
+/// An error if the check neither passes nor fails, since all depends on what was not seen.
+fn require_a_verdict(budgets: &BudgetFile, judgements: &[Judgement]) -> Result<()> {
+    let mut undecided = Vec::new();
+    for Judgement { verdict, .. } in judgements {
+        match &verdict.outcome {
+            Outcome::Exceeded => return Ok(()),
+            Outcome::Unseen(cause) => undecided.push((verdict, cause)),
+            Outcome::Passed => {}
+        }
+    }
+    let Some(&(verdict, cause)) = undecided.first() else { return Ok(()) };
+    let subject = verdict.path.as_deref().unwrap_or(&verdict.input);
+    let start = format!("{} of {subject} may be exceeded by what was not seen: ", verdict.limit());
+    let more = match undecided.len() - 1 {
+        0 => String::new(),
+        more => format!(". The same may be so of {}", counted(more, "more limit")),
+    };
+    let error = Error::new(ErrorKind::Input, remark![start, cause.clone(), more]);
+    Err(budgets.at_line(verdict.line, error))
+}
+
+/// An error if a budget is about messages and none of its files has any, so that it cannot fail.
+fn require_protobuf(budgets: &BudgetFile, now: &MeasuredSide) -> Result<()> {
+    for budget in budgets.budgets.iter().filter(|budget| budget.needs_messages()) {
+        let covered = Vec::from_iter(now.files.iter().filter(|file| file.is_covered_by(budget)));
+        if let Some(first) = covered.first()
+            && covered.iter().all(|file| file.facts.messages == 0)
+        {
+            let cause = "no file of the budget reads as protobuf";
+            return Err(cannot_be_measured(&first.facts.path, cause));
+        }
+    }
+    Ok(())
+}
+
 /// An error if a budget has no file, or expects another type of one than it was read as.
 fn require_every_budget_used(
     budgets: &BudgetFile,
@@ -185,10 +254,15 @@ fn require_every_budget_used(
 ) -> Result<()> {
     for budget in &budgets.budgets {
         let mut covered = now.files.iter().filter(|file| file.is_covered_by(budget));
-        if covered.clone().next().is_none() && measurer.remarks.damage_count == 0 {
+        let has_archive = now.archives.iter().any(|archive| budget.names_archive(&archive.name));
+        if covered.clone().next().is_none() && !has_archive {
             let Some(files) = &budget.files else { return Err(inputs.choice().nothing_to_read()) };
-            let message =
-                format!("files {}: no input has such a name, so nothing could fail", files.value);
+            let cause = if now.archives.iter().any(|archive| budget.covers(&archive.name)) {
+                "an archive is held only as stored; for this limit, name its members"
+            } else {
+                "no input has such a name, so nothing could fail"
+            };
+            let message = format!("files {}: {cause}", files.value);
             return Err(budgets.at_line(files.line, Error::usage(message)));
         }
         let Some(name) = &budget.root_type else { continue };

@@ -4,16 +4,16 @@
 //! answer, and each file is profiled on its own.
 
 use super::measured::MeasuredFile;
-use super::measurement::{self, Amount};
+use super::measurement::{Amount, Gauge};
 use super::{Budget, BudgetFile};
 use crate::base::error::Result;
-use crate::base::path::Label;
 use crate::base::pattern::{MatchProgress, Pattern, Token};
 use crate::count::plan::{Hook, Paths};
 use crate::count::probe::{Occurrence, Probe, Watcher};
 use crate::count::tally::{NodeId, Placement, Step};
-use crate::input::{FileFacts, Inputs};
-use crate::profile::Profile;
+use crate::input::Inputs;
+use crate::profile::unseen::UnseenPlace;
+use crate::profile::{Profile, has_doubtful_type};
 use crate::run::Profiler;
 
 /// Each budget has a bit in a word, and one more bit is for the unknown fields.
@@ -25,15 +25,15 @@ fn is_wildcard(token: &Token) -> bool {
 
 /// Whether `pattern` matches only fields that the schema names.
 fn is_in_schema(pattern: &Pattern) -> bool {
-    let is_name = |token: &Token| matches!(token, Token::Exactly(Label::Field(name)) if name.parse::<u32>().is_err());
     let tokens = pattern.tokens();
-    tokens.iter().all(|token| is_name(token) || is_wildcard(token))
-        && tokens.last().is_some_and(is_name)
+    tokens.iter().all(|token| token.is_name() || is_wildcard(token))
+        && tokens.last().is_some_and(Token::is_name)
 }
 
 /// The profile of all `inputs` together and the amounts of each, unless those could be wrong.
 pub fn measure(
     file: &BudgetFile,
+    gauges: &[Gauge],
     profiler: &Profiler,
     inputs: Inputs,
 ) -> Result<Option<(Profile, Vec<MeasuredFile>)>> {
@@ -56,30 +56,39 @@ pub fn measure(
     let has_wildcard = file.patterns().any(|pattern| pattern.tokens().iter().any(is_wildcard));
     if profile.remarks.damage_count > 0
         || profile.has_external_data
-        || measurement::has_opaque_messages(&profile)
         || probe.has_descriptors && has_wildcard
+        || gauges.iter().any(|gauge| has_unseen_rows(gauge, &profile))
     {
         return Ok(None);
     }
-    let files = files
-        .into_iter()
-        .zip(probe.files)
-        .filter(|(facts, _)| facts.messages > 0 || facts.input_bytes > 0);
-    let measured = files.map(|(facts, amounts)| measured_file(budgets, facts, &amounts));
-    Ok(Some((profile, measured.collect())))
+    let has_paths = budgets.iter().any(|budget| budget.path.is_some());
+    let mut measured = Vec::new();
+    for (facts, mut amounts) in files.into_iter().zip(probe.files) {
+        let unknown_bytes = amounts.pop().map_or(0, |unknown| unknown.bytes);
+        let root = facts.root.as_deref();
+        if has_paths
+            && root.is_some_and(|root| has_doubtful_type(root, unknown_bytes, facts.total_bytes))
+        {
+            return Ok(None);
+        }
+        if facts.messages == 0 && facts.input_bytes == 0 {
+            continue;
+        }
+        let pairs = gauges.iter().zip(amounts);
+        let measurements = pairs.map(|(gauge, amount)| Ok(gauge.measure_file(&facts, amount)));
+        let measurements = measurements.collect();
+        measured.push(MeasuredFile::new(facts, measurements));
+    }
+    Ok(Some((profile, measured)))
 }
 
-/// The last of the `amounts` is that of the unknown fields.
-fn measured_file(budgets: &[Budget], facts: FileFacts, amounts: &[Amount]) -> MeasuredFile {
-    let unknown = amounts[budgets.len()].bytes;
-    let measurements = budgets.iter().zip(amounts).map(|(budget, amount)| {
-        measurement::require_present(budget, &facts)?;
-        measurement::require_known(budget, facts.root.as_deref(), unknown, facts.total_bytes)?;
-        let bytes = if budget.is_of_stored_bytes() { facts.input_bytes } else { amount.bytes };
-        Ok(Amount { bytes, total: facts.total_bytes, ..*amount })
-    });
-    let measurements = measurements.collect();
-    MeasuredFile::new(facts, measurements)
+/// Whether a budget has unseen bytes in the rows of `profile`, which do not say in which file.
+fn has_unseen_rows(gauge: &Gauge, profile: &Profile) -> bool {
+    if !gauge.budget.needs_messages() {
+        return false;
+    }
+    let coverage = profile.coverage(&gauge.path);
+    coverage.unseen.iter().any(|unseen| matches!(unseen.place, UnseenPlace::Row(_)))
 }
 
 struct AmountsProbe<'b> {
@@ -136,7 +145,7 @@ impl<'b> AmountsWatcher<'b> {
                 (None, _) => (None, matches!(node.step, Step::Part(_))),
                 (Some(_), None) => (None, false),
                 (Some(path), Some(above)) => {
-                    let here = path.value.step(above, &label);
+                    let here = path.value.step(above, &label, None);
                     (Some(here), path.value.matches(here))
                 }
             };
@@ -190,7 +199,7 @@ impl<'b> Probe for AmountsProbe<'b> {
 
     fn add(&mut self, _: &Paths, _: &Placement, seen: Vec<Amount>) {
         for (sum, more) in self.current.amounts.iter_mut().zip(seen) {
-            sum.add(more);
+            sum.add(&more);
         }
     }
 

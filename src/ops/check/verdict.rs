@@ -1,34 +1,59 @@
-//! Holding whole amounts to limits.
+//! Holding an amount to a limit: first its matched bytes, and then those and the unseen ones.
 
 use super::measurement::Amount;
 use super::{Budget, Limit, Located};
+use crate::base::remark::{Remark, remark};
 use crate::profile::Units;
 
-/// Some files held to one limit.
+/// Some files held to one limit of a budget.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Verdict {
+    /// The file, the archive or the sum of files.
     pub input: String,
     /// The line of the limit in the budget file.
     pub line: usize,
+    /// The budget's pattern, if it has one.
     pub path: Option<String>,
-    pub limit: Limit,
+    /// Whether the limit holds.
+    pub outcome: Outcome,
+    /// Whether the sizes are those after compression.
     pub is_compressed: bool,
+    /// The matched bytes or, for `max_each`, the largest payload.
     pub actual_bytes: u64,
+    /// The bytes that may match too, but were not seen.
+    pub unseen_bytes: u64,
     /// The most that passes.
     pub allowed_bytes: u64,
-    pub total_bytes: u64,
     /// What the baseline measures, for a limit on growth.
     pub baseline_bytes: Option<u64>,
-    /// The counts of the budget's `per` pattern, where the limit is for each of them.
-    pub units: Option<Units>,
-    pub baseline_units: Option<Units>,
     /// For a breach, the paths that weigh most in it. The first is its cause.
     pub contributors: Vec<Contributor>,
+    pub(crate) limit: Limit,
+    pub(crate) total_bytes: u64,
+    /// The counts of the budget's `per` pattern, where the limit is for each of them.
+    pub(crate) units: Option<Units>,
+    pub(crate) baseline_units: Option<Units>,
 }
 
+/// Whether a limit holds.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Outcome {
+    /// It holds, even if all that was not seen matches too.
+    Passed,
+    /// The matched bytes are over it.
+    Exceeded,
+    /// That depends on bytes that were not seen. The remark names them, and the way out.
+    Unseen(Remark),
+}
+
+/// A path, and its part in a breach.
 #[derive(Debug, Clone, serde::Serialize)]
+#[non_exhaustive]
 pub struct Contributor {
+    /// The path. In a sum of files, it begins with the file's name.
     pub path: String,
+    /// Its size or, for a limit on growth, its growth.
     pub bytes: u64,
 }
 
@@ -38,63 +63,125 @@ fn scaled(bytes: u64, numerator: u64, denominator: u64) -> u64 {
     scaled.unwrap_or(0).try_into().unwrap_or(u64::MAX)
 }
 
+/// The size of a baseline, and the number of units that it is divided by.
+#[derive(Clone, Copy)]
+struct Before {
+    bytes: u64,
+    units: u64,
+}
+
+/// The most that `limit` allows for these `units` of an input that has `total` bytes.
+fn allowed_bytes(limit: Limit, units: Units, total: u64, before: Before) -> u64 {
+    match limit {
+        Limit::Bytes(most) => units.times(most),
+        Limit::Share(share) => share.of(total),
+        Limit::Each(most) => most,
+        Limit::GrowthBytes(most) => {
+            scaled(before.bytes, units.count, before.units).saturating_add(units.times(most))
+        }
+        Limit::GrowthPercent(most) => most.added_to(before.bytes, units.count, before.units),
+    }
+}
+
 impl Verdict {
     /// Holds the amount `now` of what is called `input` to one `limit` of `budget`. `old` is the
     /// amount of its baseline, which is 0 if it has none.
-    pub fn new(
+    pub(super) fn new(
         budget: &Budget,
         limit: &Located<Limit>,
         input: &str,
-        now: Amount,
-        old: Amount,
+        now: &Amount,
+        old: &Amount,
     ) -> Self {
-        let is_divided =
-            budget.per.is_some() && !matches!(limit.value, Limit::Share(_) | Limit::Each(_));
-        let (units, old_units) =
-            if is_divided { (now.units, old.units) } else { (Units::ONE, Units::ONE) };
-        let allowed_bytes = match limit.value {
-            Limit::Bytes(most) => units.times(most),
-            Limit::Share(share) => share.of(now.total),
-            Limit::Each(most) => most,
-            Limit::GrowthBytes(most) => {
-                scaled(old.bytes, units.count, old_units.count).saturating_add(units.times(most))
-            }
-            Limit::GrowthPercent(most) => most.added_to(old.bytes, units.count, old_units.count),
-        };
-        let has_baseline = limit.value.needs_baseline();
-        Self {
+        let mut verdict = Self {
             input: input.to_owned(),
             line: limit.line,
             path: budget.path.as_ref().map(|path| path.value.to_string()),
-            limit: limit.value,
+            outcome: Outcome::Passed,
             is_compressed: budget.is_compressed,
-            actual_bytes: if let Limit::Each(_) = limit.value {
-                now.largest_payload
-            } else {
-                now.bytes
-            },
-            allowed_bytes,
-            total_bytes: now.total,
-            baseline_bytes: has_baseline.then_some(old.bytes),
-            units: is_divided.then_some(units),
-            baseline_units: (is_divided && has_baseline).then_some(old_units),
+            actual_bytes: now.bytes,
+            unseen_bytes: now.unseen.bytes,
+            allowed_bytes: 0,
+            baseline_bytes: None,
             contributors: Vec::new(),
+            limit: limit.value,
+            total_bytes: now.total,
+            units: None,
+            baseline_units: None,
+        };
+        let is_divided = budget.per.is_some() && limit.value.can_be_divided();
+        if is_divided {
+            verdict.units = Some(now.units);
         }
+        if limit.value.needs_baseline() {
+            verdict.baseline_bytes = Some(old.bytes);
+            if is_divided {
+                verdict.baseline_units = Some(old.units);
+            }
+        }
+        if let Limit::Each(_) = limit.value {
+            verdict.actual_bytes = now.largest_payload;
+            verdict.unseen_bytes = now.unseen.largest_payload;
+        }
+        verdict.decide(now, old);
+        verdict
     }
 
-    pub fn is_breach(&self) -> bool {
-        self.actual_bytes > self.allowed_bytes
+    fn decide(&mut self, now: &Amount, old: &Amount) {
+        let units = self.units.unwrap_or(Units::ONE);
+        let seen =
+            Before { bytes: old.bytes, units: self.baseline_units.unwrap_or(Units::ONE).count };
+        self.allowed_bytes = allowed_bytes(self.limit, units, now.total, seen);
+
+        let mut with_unseen = seen;
+        with_unseen.bytes = seen.bytes.saturating_add(old.unseen.bytes);
+        if self.units.is_some() {
+            // A unit that only the baseline hides would make each of its others look larger.
+            let hidden_units = old.unseen.units.saturating_sub(now.unseen.units);
+            with_unseen.units = seen.units.saturating_add(hidden_units);
+        }
+        let most = match self.limit {
+            Limit::Each(_) => self.actual_bytes.max(self.unseen_bytes),
+            _ => self.actual_bytes.saturating_add(self.unseen_bytes),
+        };
+        let may_exceed = most > allowed_bytes(self.limit, units, now.total, with_unseen);
+        let in_baseline = || {
+            let part = old.unseen.worst.as_ref()?;
+            Some(remark!["in the baseline, ", part.description.clone()])
+        };
+        let in_input = || Some(now.unseen.worst.as_ref()?.description.clone());
+
+        self.outcome = if self.limit.needs_baseline() && !old.unseen.has_bound() {
+            // Without the old size, not even a breach can be shown.
+            Outcome::Unseen(in_baseline().unwrap_or_default())
+        } else if self.actual_bytes > self.allowed_bytes {
+            Outcome::Exceeded
+        } else if may_exceed || !now.unseen.has_bound() {
+            Outcome::Unseen(in_input().or_else(in_baseline).unwrap_or_default())
+        } else {
+            Outcome::Passed
+        };
+    }
+
+    /// The key of the limit in the budget file, such as `max_bytes`.
+    pub fn limit(&self) -> &'static str {
+        self.limit.key()
+    }
+
+    pub(crate) fn is_breach(&self) -> bool {
+        self.outcome == Outcome::Exceeded
     }
 
     /// What `old` bytes of the baseline come to for as many units as there are now.
-    pub fn comparable_baseline(&self, old: u64) -> u64 {
-        self.units
-            .zip(self.baseline_units)
-            .map_or(old, |(units, old_units)| scaled(old, units.count, old_units.count))
+    pub(crate) fn comparable_baseline(&self, old: u64) -> u64 {
+        match (self.units, self.baseline_units) {
+            (Some(units), Some(old_units)) => scaled(old, units.count, old_units.count),
+            _ => old,
+        }
     }
 
     /// How much of `new` bytes weigh in a breach, where the baseline has `old` ones.
-    pub fn excess(&self, old: u64, new: u64) -> u64 {
+    pub(super) fn excess(&self, old: u64, new: u64) -> u64 {
         if self.limit.needs_baseline() {
             new.saturating_sub(self.comparable_baseline(old))
         } else {

@@ -9,7 +9,7 @@ use hashbrown::HashTable;
 use crate::base::path::{self, Label, NOT_PROTOBUF};
 use crate::base::pattern::Pattern;
 use crate::count::plan::OTHER;
-use crate::profile::{PathTree, Profile, ROOT, Row, RowId, Sizes, TreeRow, Units};
+use crate::profile::{Numbered, PathTree, Profile, ROOT, Row, RowId, Sizes, TreeRow, Units};
 
 /// When sides are divided by their units, sizes are compared in this many parts of a byte.
 pub const PARTS_OF_A_BYTE: u64 = 1_000_000;
@@ -112,9 +112,16 @@ pub struct Change {
     /// Whether one side lacks the path only as far as is known, since its `(other)` may hold it.
     pub may_be_in_other: bool,
     pub is_window: bool,
+    field_number: Option<u32>,
     /// The largest change here or beneath, if anything changed at all. So a parent stays visible
     /// when the changes of its children cancel.
     pub largest_change: Option<u64>,
+}
+
+impl Numbered for Change {
+    fn field_number(&self) -> Option<u32> {
+        self.field_number
+    }
 }
 
 /// Every path of either side, with siblings in order of their change.
@@ -219,6 +226,7 @@ impl ChangesBuilder {
             let is_renumbered = number.is_some();
             let id = self.add(side, parent, number.unwrap_or_else(|| row.label.clone()), sizes);
             self.rows[id].is_window |= profile.is_window(own_id);
+            self.rows[id].field_number = self.rows[id].field_number.or(row.field_number());
             self.renumbered.extend(is_renumbered.then_some(id));
             joined.push(id);
         }

@@ -3,8 +3,8 @@
 mod by_value;
 mod changes;
 mod sides;
+mod size_change;
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -14,6 +14,7 @@ pub use self::changes::{
     Change, Changes, ChangesBuilder, Joining, Measure, PARTS_OF_A_BYTE, Side, Sides,
 };
 pub(super) use self::sides::require_whole;
+pub use self::size_change::SizeChange;
 use crate::base::error::{Error, Result};
 use crate::base::path::Label;
 use crate::base::pattern::Pattern;
@@ -35,20 +36,8 @@ pub struct Comparison {
     /// The pattern whose counts the sides are divided by.
     pub(crate) per: Option<Pattern>,
     /// The files that changed, came or went, largest change first, if there are several.
-    pub(crate) files: Option<Vec<FileChange>>,
+    pub(crate) files: Option<Vec<SizeChange>>,
     pub(crate) remarks: Remarks,
-}
-
-pub struct FileChange {
-    pub name: String,
-    /// The size is `None` on a side that lacks the file.
-    pub bytes: Sides<Option<u64>>,
-}
-
-impl FileChange {
-    pub fn bytes_or_zero(&self) -> Sides<u64> {
-        self.bytes.map(|bytes| bytes.unwrap_or(0))
-    }
 }
 
 /// One path on both sides of a [`Comparison`]. A side that lacks the path has zeros.
@@ -327,7 +316,7 @@ fn units(units: Sides<Units>, pattern: &Pattern) -> Result<Sides<Units>> {
 }
 
 /// The result is `None` unless both sides list their files, and one has several.
-fn changed_files(sides: Sides<&Profile>) -> Option<Vec<FileChange>> {
+fn changed_files(sides: Sides<&Profile>) -> Option<Vec<SizeChange>> {
     let counts = sides.map(|side| side.files.len());
     if counts.old == 0 || counts.new == 0 || counts.old == 1 && counts.new == 1 {
         return None;
@@ -335,13 +324,9 @@ fn changed_files(sides: Sides<&Profile>) -> Option<Vec<FileChange>> {
     let mut by_name = BTreeMap::<_, Sides<Option<u64>>>::new();
     for side in [Side::Old, Side::New] {
         for file in sides[side].files.iter() {
-            let bytes = by_name.entry(&file.names.name).or_default()[side].get_or_insert(0);
+            let bytes = by_name.entry(file.names.name.clone()).or_default()[side].get_or_insert(0);
             *bytes = bytes.saturating_add(file.total_bytes);
         }
     }
-    let changed = by_name.into_iter().filter(|(_, bytes)| bytes.old != bytes.new);
-    let mut files =
-        Vec::from_iter(changed.map(|(name, bytes)| FileChange { name: name.clone(), bytes }));
-    files.sort_by_key(|file| Reverse(file.bytes_or_zero().distance()));
-    Some(files)
+    Some(SizeChange::ranked(by_name))
 }

@@ -54,8 +54,9 @@ impl Contests {
         let pattern = &self.pattern;
         let parent = self.by_node[node.parent.index()];
         let is_unknown = |id: NodeId| id != NodeId::ROOT && !paths[id].is_known;
+        let number = paths.field_of(id).map(|field| field.number);
         let stepped = |label: &Label| {
-            [parent.possible, parent.certain].map(|progress| pattern.step(progress, label))
+            [parent.possible, parent.certain].map(|progress| pattern.step(progress, label, number))
         };
         let [possible, certain] = match node.step {
             Step::Field(_) if is_unknown(id) && paths[id].embedded_schema().is_some() => {

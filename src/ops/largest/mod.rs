@@ -209,7 +209,7 @@ impl Largest {
         let rows = &named.profile.rows;
         let mut progress = vec![pattern.start()];
         for row in &rows[1..] {
-            progress.push(pattern.step(progress[row.parent], &row.label));
+            progress.push(pattern.step(progress[row.parent], &row.label, row.number()));
         }
         let is_listed = |candidate: &&Candidate| {
             named.row_of(candidate.ancestry.node).is_some_and(|row| {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::is_false;
 use crate::count::cost::CostBasis;
 use crate::ops::advise::AdviceReport;
-use crate::ops::check::{CheckReport, Contributor};
+use crate::ops::check::{AuditChanges, CheckReport, Contributor, Outcome};
 use crate::ops::trim::TrimReport;
 use crate::ops::types::TypeList;
 use crate::output::Rendering;
@@ -133,6 +133,8 @@ struct CheckDocument<'d> {
     version: u64,
     passed: bool,
     results: Vec<VerdictRow<'d>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changes: Option<&'d AuditChanges>,
     warnings: &'d [String],
 }
 
@@ -144,6 +146,7 @@ struct VerdictRow<'d> {
     limit: &'d str,
     passed: bool,
     actual_bytes: u64,
+    unseen_bytes: u64,
     allowed_bytes: u64,
     baseline_bytes: Option<u64>,
     contributors: &'d [Contributor],
@@ -161,8 +164,9 @@ pub fn check(report: &CheckReport, warnings: &[String], out: &mut dyn Write) -> 
         line: verdict.line,
         path: verdict.path.as_deref(),
         limit: verdict.limit.key(),
-        passed: !verdict.is_breach(),
+        passed: verdict.outcome == Outcome::Passed,
         actual_bytes: verdict.actual_bytes,
+        unseen_bytes: verdict.unseen_bytes,
         allowed_bytes: verdict.allowed_bytes,
         baseline_bytes: verdict.baseline_bytes,
         contributors: &verdict.contributors,
@@ -173,6 +177,7 @@ pub fn check(report: &CheckReport, warnings: &[String], out: &mut dyn Write) -> 
     let document = CheckDocument {
         version: CHECK_VERSION,
         passed: report.passed(),
+        changes: report.changes(),
         results: rows.collect(),
         warnings,
     };

@@ -20,13 +20,8 @@ pub fn diff(diff: &Comparison, rendering: &Rendering, out: &mut dyn Write) -> io
     let Some(files @ [_, ..]) = diff.files.as_deref() else {
         return changes(&diff.changes, &path_heading, MAX_TABLE_BYTES, rendering, out);
     };
-    let listed = wording::changed_files(files, rendering.shown_rows());
-    let named =
-        listed.shown.into_iter().map(|(cells, name)| (cells, code(name))).chain(listed.rest);
-    let rows = Vec::from_iter(named.map(|(cells, name)| [&cells[..], &[name]].concat()));
-    let file_heading = wording::files_heading("File", diff);
-    let headings = [&CHANGE_HEADINGS[..], &[&file_heading]].concat();
-    table(&headings, rows.into_iter(), LEADING_TABLE_BYTES, rendering, out)?;
+    let listed = wording::listed_changes(files, rendering.shown_rows(), "file");
+    size_changes(listed, &wording::files_heading("File", diff), rendering, out)?;
     writeln!(out)?;
 
     let few_fields = Rendering {
@@ -51,6 +46,19 @@ pub fn diff(diff: &Comparison, rendering: &Rendering, out: &mut dyn Write) -> io
         out,
     )?;
     writeln!(out, "\n</details>")
+}
+
+pub fn size_changes(
+    listed: wording::ListedFiles,
+    heading: &str,
+    rendering: &Rendering,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let named =
+        listed.shown.into_iter().map(|(cells, name)| (cells, code(name))).chain(listed.rest);
+    let rows = Vec::from_iter(named.map(|(cells, name)| [&cells[..], &[name]].concat()));
+    let headings = [&CHANGE_HEADINGS[..], &[heading]].concat();
+    table(&headings, rows.into_iter(), LEADING_TABLE_BYTES, rendering, out)
 }
 
 fn changes(

@@ -2,35 +2,55 @@
 
 use std::io::{self, Write};
 
-use super::{MAX_TABLE_BYTES, TITLE, code, table, title};
-use crate::base::text::grouped;
+use super::{MAX_TABLE_BYTES, TITLE, as_json, code, table, title};
+use crate::base::text::{counted, grouped};
 use crate::ops::advise::{Advice, AdviceReport, CONFIG};
-use crate::ops::check::Verdict;
+use crate::ops::check::{CheckReport, Outcome, Verdict};
 use crate::ops::trim::TrimReport;
 use crate::output::wording::{self, Subject};
 use crate::output::{Rendering, units};
 
-pub fn check(verdicts: &[Verdict], rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{TITLE}budgets\n\n**{}**", wording::outcome(verdicts))?;
-    let rows = Vec::from_iter(wording::listed(verdicts).map(verdict_cells));
-    if rows.is_empty() {
-        return Ok(());
+pub fn check(report: &CheckReport, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+    /// A comment is read at a glance, and a build may breach a limit in every file.
+    const MOST_VERDICTS: usize = 10;
+    writeln!(out, "{TITLE}budgets\n\n**{}**", wording::outcome(&report.verdicts))?;
+    let listed = wording::listed(report);
+    let most = if report.changes.is_some() { MOST_VERDICTS } else { usize::MAX };
+    if !listed.is_empty() {
+        writeln!(out)?;
+        let headings = ["Result", "Input", "Path", "Size", "Largest parts"];
+        let rows = listed.iter().take(most).map(|verdict| verdict_cells(verdict, rendering));
+        table(&headings, rows, MAX_TABLE_BYTES, rendering, out)?;
     }
-    writeln!(out)?;
-    let headings = ["Result", "Input", "Path", "Size", "Largest parts"];
-    table(&headings, rows.into_iter(), MAX_TABLE_BYTES, rendering, out)
+    if listed.len() > most {
+        let more = counted(listed.len() - most, "more limit");
+        writeln!(out, "\n{more} did not pass; `{}` lists them all.", as_json(rendering))?;
+    }
+    let Some(changes) = &report.changes else { return Ok(()) };
+    writeln!(out, "\n{}", wording::audit_summary(changes))?;
+    for (noun, listed) in wording::audit_tables(changes, rendering) {
+        writeln!(out)?;
+        let heading = noun[..1].to_uppercase() + &noun[1..];
+        super::changes::size_changes(listed, &heading, rendering, out)?;
+    }
+    Ok(())
 }
 
-fn verdict_cells(verdict: &Verdict) -> Vec<String> {
+fn verdict_cells(verdict: &Verdict, rendering: &Rendering) -> Vec<String> {
     let contributors = verdict.contributors.iter().map(|contributor| {
         format!("{} {}", code(&contributor.path), wording::contribution(verdict, contributor.bytes))
     });
+    let (result, parts) = match &verdict.outcome {
+        Outcome::Exceeded => ("**FAIL**", Vec::from_iter(contributors).join(", ")),
+        Outcome::Unseen(cause) => ("**?**", code(&rendering.word(cause))),
+        Outcome::Passed => ("ok", String::new()),
+    };
     vec![
-        if verdict.is_breach() { "**FAIL**" } else { "ok" }.to_owned(),
+        result.to_owned(),
         code(&verdict.input),
         verdict.path.as_deref().map_or("all of it".into(), code),
         wording::finding(verdict),
-        Vec::from_iter(contributors).join(", "),
+        parts,
     ]
 }
 

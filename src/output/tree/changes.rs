@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{CLOSED, ending, footnotes, plain, rest, rows_of, signed, title};
 use crate::base::text;
-use crate::ops::diff::{Changes, Comparison, FileChange};
+use crate::ops::diff::{Changes, Comparison, SizeChange};
 use crate::output::terminal::{Ink, Table, Terminal};
 use crate::output::view::Line;
 use crate::output::wording::{self, Subject};
@@ -38,22 +38,31 @@ pub fn diff(
 /// Returns the number of rows that it has written.
 fn files_table(
     diff: &Comparison,
-    files: &[FileChange],
+    files: &[SizeChange],
     limit: usize,
     terminal: Terminal,
     out: &mut dyn Write,
 ) -> io::Result<usize> {
-    let listed = wording::changed_files(files, limit);
+    let listed = wording::listed_changes(files, limit, "file");
     let rows = listed.shown.len() + usize::from(listed.rest.is_some());
-    let mut table = Table::new(&CHANGE_HEADINGS, &wording::files_heading("file", diff));
+    size_changes(listed, &wording::files_heading("file", diff), terminal, out)?;
+    writeln!(out).map(|()| rows)
+}
+
+pub fn size_changes(
+    listed: wording::ListedFiles,
+    heading: &str,
+    terminal: Terminal,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut table = Table::new(&CHANGE_HEADINGS, heading);
     for (cells, name) in listed.shown {
         table.push(cells.map(signed), 0, plain(text::printable(name)));
     }
     if let Some((cells, count)) = listed.rest {
         table.push(cells.map(signed), 0, (Ink::Faint, format!("({count})")));
     }
-    table.write(terminal, out)?;
-    writeln!(out).map(|()| rows)
+    table.write(terminal, out)
 }
 
 fn paths_table(

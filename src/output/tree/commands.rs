@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::{footnotes, plain, rest, signed, title};
 use crate::base::text;
 use crate::ops::advise::{Advice, AdviceReport, CONFIG};
-use crate::ops::check::CheckReport;
+use crate::ops::check::{CheckReport, Outcome};
 use crate::ops::trim::TrimReport;
 use crate::ops::types::TypeList;
 use crate::output::terminal::{Ink, Table, Terminal};
@@ -13,15 +13,20 @@ use crate::output::wording::{self, Subject};
 use crate::output::{Rendering, units};
 use crate::profile::Profile;
 
-pub fn check(report: &CheckReport, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-    for verdict in wording::listed(&report.verdicts) {
-        let mark = match verdict.is_breach() {
-            true => terminal.paint(Ink::Red, "FAIL"),
-            false => terminal.paint(Ink::Green, "ok  "),
+pub fn check(report: &CheckReport, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+    let terminal = rendering.terminal;
+    for verdict in wording::listed(report) {
+        let mark = match verdict.outcome {
+            Outcome::Exceeded => terminal.paint(Ink::Red, "FAIL"),
+            Outcome::Unseen(_) => terminal.paint(Ink::Yellow, "?   "),
+            Outcome::Passed => terminal.paint(Ink::Green, "ok  "),
         };
         let path = verdict.path.as_ref().map(|path| format!(" {path}")).unwrap_or_default();
         let subject = format!("{}{path} ({}:{})", verdict.input, report.budget_file, verdict.line);
         writeln!(out, "{mark} {}\n     {}", text::printable(&subject), wording::finding(verdict))?;
+        if let Outcome::Unseen(cause) = &verdict.outcome {
+            writeln!(out, "     {}", text::printable(&rendering.word(cause)))?;
+        }
         for contributor in &verdict.contributors {
             writeln!(
                 out,
@@ -31,7 +36,14 @@ pub fn check(report: &CheckReport, terminal: Terminal, out: &mut dyn Write) -> i
             )?;
         }
     }
-    writeln!(out, "{}", terminal.paint(Ink::Bold, &wording::outcome(&report.verdicts)))
+    writeln!(out, "{}", terminal.paint(Ink::Bold, &wording::outcome(&report.verdicts)))?;
+    let Some(changes) = &report.changes else { return Ok(()) };
+    writeln!(out, "\n{}", wording::audit_summary(changes))?;
+    for (noun, listed) in wording::audit_tables(changes, rendering) {
+        writeln!(out)?;
+        super::changes::size_changes(listed, noun, terminal, out)?;
+    }
+    Ok(())
 }
 
 pub fn advice(report: &AdviceReport, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {

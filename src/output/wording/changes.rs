@@ -1,7 +1,7 @@
 //! How a change of size is put, in a diff or a trim.
 
 use crate::base::text::{counted, grouped};
-use crate::ops::diff::{Change, Comparison, FileChange, Measure, PARTS_OF_A_BYTE, Sides};
+use crate::ops::diff::{Change, Comparison, Measure, PARTS_OF_A_BYTE, Sides, SizeChange};
 use crate::ops::trim::TrimReport;
 use crate::output::units;
 use crate::profile::ROOT;
@@ -17,7 +17,7 @@ pub const UNKNOWN_NOTE: &str =
 /// The old size, the new, the change, and the change as a percentage.
 pub type ChangeCells = [String; 4];
 
-fn between(bytes: Sides<u64>) -> ChangeCells {
+pub(super) fn between(bytes: Sides<u64>) -> ChangeCells {
     let Sides { old, new } = bytes;
     [units::size(old), units::size(new), units::change(bytes.delta()), units::growth(old, new)]
 }
@@ -52,7 +52,7 @@ pub fn raw_change(change: Change, measure: Measure) -> Option<String> {
     measure.is_compressed.then_some(raw)
 }
 
-fn sentence([old, new, change, growth]: ChangeCells) -> String {
+pub(super) fn sentence([old, new, change, growth]: ChangeCells) -> String {
     format!("{old} → {new} ({change}, {growth})")
 }
 
@@ -119,11 +119,10 @@ pub struct ListedFiles<'f> {
     pub rest: Option<(ChangeCells, String)>,
 }
 
-pub fn changed_files(files: &[FileChange], limit: usize) -> ListedFiles<'_> {
+/// `noun` is what one of them is, such as `file`.
+pub fn listed_changes<'c>(files: &'c [SizeChange], limit: usize, noun: &str) -> ListedFiles<'c> {
     let (shown, rest) = files.split_at(limit.min(files.len()));
-    let cells = |file: &FileChange| {
-        with_presence(between(file.bytes_or_zero()), file.bytes.map(|side| side.is_some()))
-    };
+    let cells = |file: &SizeChange| with_presence(between(file.bytes_or_zero()), file.is_present());
     let mut sum = Sides::<u64>::default();
     for file in rest {
         sum.old = sum.old.saturating_add(file.bytes_or_zero().old);
@@ -131,7 +130,8 @@ pub fn changed_files(files: &[FileChange], limit: usize) -> ListedFiles<'_> {
     }
     ListedFiles {
         shown: shown.iter().map(|file| (cells(file), &*file.name)).collect(),
-        rest: (!rest.is_empty()).then(|| (between(sum), counted(rest.len(), "more file"))),
+        rest: (!rest.is_empty())
+            .then(|| (between(sum), counted(rest.len(), &format!("more {noun}")))),
     }
 }
 

@@ -1,8 +1,10 @@
 //! How the verdicts of a check are put.
 
+use super::changes::{ListedFiles, between, listed_changes, sentence};
 use crate::base::text::{counted, grouped};
-use crate::ops::check::{Limit, Verdict};
-use crate::output::units;
+use crate::ops::check::{AuditChanges, CheckReport, Limit, Outcome, Verdict};
+use crate::ops::diff::Sides;
+use crate::output::{Rendering, units};
 use crate::profile::Units;
 
 /// What was measured, and how it stands to the limit.
@@ -40,9 +42,16 @@ pub fn finding(verdict: &Verdict) -> String {
     };
     let key = verdict.limit.key();
     let measured = if verdict.is_compressed { format!("compressed {measured}") } else { measured };
-    match verdict.is_breach() {
-        true => format!("{measured}, over {key} {limit} by {}", units::size(actual - allowed)),
-        false => format!("{measured}, within {key} {limit}"),
+    let unseen = units::size(verdict.unseen_bytes);
+    match verdict.outcome {
+        Outcome::Exceeded => {
+            format!("{measured}, over {key} {limit} by {}", units::size(actual - allowed))
+        }
+        Outcome::Unseen(_) => format!("{measured}, may be over {key} {limit}"),
+        Outcome::Passed if verdict.unseen_bytes > 0 => {
+            format!("{measured}, within {key} {limit}, also with the {unseen} not seen")
+        }
+        Outcome::Passed => format!("{measured}, within {key} {limit}"),
     }
 }
 
@@ -65,9 +74,44 @@ pub fn outcome(verdicts: &[Verdict]) -> String {
     }
 }
 
-/// The verdicts to list: every breach, and the passes too if they are few.
-pub fn listed(verdicts: &[Verdict]) -> impl Iterator<Item = &Verdict> {
-    const FEW: usize = 20;
-    let passes = verdicts.iter().filter(|verdict| !verdict.is_breach() && verdicts.len() <= FEW);
-    verdicts.iter().filter(|verdict| verdict.is_breach()).chain(passes)
+/// The verdicts to list: all that do not pass, and the others too if they are few.
+pub fn listed(report: &CheckReport) -> Vec<&Verdict> {
+    // What has changed takes most of a screen.
+    let few = if report.changes.is_some() { 6 } else { 20 };
+    let mut listed = Vec::from_iter(&report.verdicts);
+    if listed.len() > few {
+        listed.retain(|verdict| verdict.outcome != Outcome::Passed);
+    }
+    listed.sort_by_key(|verdict| (!verdict.is_breach(), verdict.outcome == Outcome::Passed));
+    listed
+}
+
+/// One sentence on all the files that were compared.
+pub fn audit_summary(changes: &AuditChanges) -> String {
+    if changes.files.is_empty() && changes.archives.is_empty() {
+        return "No file has changed in size.".into();
+    }
+    if changes.files.is_empty() {
+        return "Only the size as stored has changed.".into();
+    }
+    let total = sentence(between(Sides { old: changes.old_bytes, new: changes.new_bytes }));
+    format!("{} changed. In all: {total}.", counted(changes.files.len(), "file"))
+}
+
+/// The tables of what changed, each with what its rows are. None is empty.
+pub fn audit_tables<'c>(
+    changes: &'c AuditChanges,
+    rendering: &Rendering,
+) -> Vec<(&'static str, ListedFiles<'c>)> {
+    const FEW_ROWS: usize = 7;
+    let limit = if rendering.rows.is_some() { rendering.shown_rows() } else { FEW_ROWS };
+    let mut tables = Vec::new();
+    let lists =
+        [("archive", &changes.archives), ("file", &changes.files), ("field", &changes.fields)];
+    for (noun, list) in lists {
+        if !list.is_empty() {
+            tables.push((noun, listed_changes(list, limit, noun)));
+        }
+    }
+    tables
 }

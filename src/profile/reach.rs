@@ -4,7 +4,7 @@ use ahash::AHashSet;
 
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
-use crate::base::pattern::{MatchProgress, Pattern, Token};
+use crate::base::pattern::{Pattern, Token};
 use crate::base::text;
 use crate::count::plan::{Leaf, OTHER, Plan, UNSET};
 use crate::schema::{Kind, MessageId};
@@ -34,7 +34,7 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
     let mut alternatives = Vec::new();
     let framing =
         [path::FRAMING, path::COMPRESSED, path::NOT_PROTOBUF].map(|name| Label::Field(name.into()));
-    if framing.iter().any(|label| pattern.matches(pattern.step(pattern.start(), label))) {
+    if framing.iter().any(|label| pattern.matches(pattern.step(pattern.start(), label, None))) {
         return Ok(());
     }
     while let Some((spot, progress)) = pending.pop() {
@@ -45,7 +45,7 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
                 alternatives = Vec::new();
             }
             for (label, child) in children(plan, pattern, spot) {
-                let mut next: MatchProgress = pattern.step(progress, &label);
+                let mut next = pattern.step(progress, &label, number_of(plan, spot, &label));
                 if matches!(label, Label::Value(_)) {
                     next = next.union(pattern.step_matching_value(progress));
                 }
@@ -77,6 +77,12 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
     Err(Error::usage(format!("{} has no path {pattern}{hint}", plan.definitions[root].full_name)))
 }
 
+/// The number of the named field `label` of `spot`.
+fn number_of(plan: &Plan, spot: Spot, label: &Label) -> Option<u32> {
+    let (Spot::Message { id, .. }, Label::Field(name)) = (spot, label) else { return None };
+    plan.definitions[id].field_named(name).map(|field| field.number)
+}
+
 /// The children that `spot` can have. Of the endless numbers and values, only those that
 /// `pattern` names are tried, and one more for its wildcards.
 fn children(plan: &Plan, pattern: &Pattern, spot: Spot) -> Vec<(Label, Spot)> {
@@ -84,9 +90,9 @@ fn children(plan: &Plan, pattern: &Pattern, spot: Spot) -> Vec<(Label, Spot)> {
         Token::Exactly(label) => Some(label),
         _ => None,
     });
-    let numbers = named.clone().filter_map(|label| match label {
-        Label::Field(name) => name.parse::<u32>().ok().map(|number| (label.clone(), number)),
-        Label::Value(_) => None,
+    let numbers = pattern.tokens().iter().filter_map(|token| match token {
+        Token::Number(number) => Some((Label::Field(number.to_string().into()), *number)),
+        _ => None,
     });
     let (id, splits, typed) = match spot {
         Spot::Leaf => return Vec::new(),

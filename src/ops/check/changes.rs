@@ -1,0 +1,140 @@
+//! What has changed since the baseline, in the files that the budgets cover.
+
+use std::collections::BTreeMap;
+
+use ahash::AHashSet;
+
+use super::Budget;
+use super::baseline::Baseline;
+use super::measured::{self, MeasuredFile, MeasuredSide};
+use crate::ops::diff::{Side, Sides, SizeChange};
+use crate::profile::ranking;
+
+/// The fields are those of this many files, which have changed most.
+pub const MAX_FILES_WITH_FIELDS: usize = 1_000;
+
+/// How the files that the budgets cover differ from their baseline. Sizes are those after
+/// decompression, and each list has the largest change first.
+#[derive(Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct AuditChanges {
+    /// The size of all those files in the baseline.
+    pub old_bytes: u64,
+    /// Their size now.
+    pub new_bytes: u64,
+    /// The archives whose size as stored has changed.
+    pub archives: Vec<SizeChange>,
+    /// The files that changed, came or went.
+    pub files: Vec<SizeChange>,
+    /// Each `Type.field` that changed, summed over the 1,000 files that changed most. A field has
+    /// its headers and, if it is a leaf, its payloads.
+    pub fields: Vec<SizeChange>,
+}
+
+/// The indexes of a file on each side, and how its size has changed.
+struct FilePair {
+    indexes: Sides<Option<usize>>,
+    change: SizeChange,
+}
+
+/// The files that are compared, of which those that have changed come first.
+pub struct ComparedFiles {
+    pairs: Vec<FilePair>,
+    changed_count: usize,
+}
+
+impl ComparedFiles {
+    pub fn new(budgets: &[Budget], inputs: &MeasuredSide, baseline: &Baseline) -> Self {
+        let is_covered = |file: &MeasuredFile| budgets.iter().any(|one| file.is_covered_by(one));
+        let sides = Sides { old: &baseline.side, new: inputs };
+        let mut unpaired = AHashSet::from_iter(baseline.side.without_data_files());
+        let mut indexes = Vec::new();
+        for new in inputs.without_data_files() {
+            if is_covered(&inputs.files[new]) {
+                let old = baseline.pair_of(new).filter(|old| unpaired.remove(old));
+                indexes.push(Sides { old, new: Some(new) });
+            }
+        }
+        for old in unpaired {
+            if baseline.has_gone(old) && is_covered(&baseline.side.files[old]) {
+                indexes.push(Sides { old: Some(old), new: None });
+            }
+        }
+        let mut pairs = Vec::from_iter(indexes.into_iter().map(|one| FilePair::new(one, sides)));
+        pairs.sort_by(|one, other| one.change.rank().cmp(&other.change.rank()));
+        let changed_count = pairs.iter().filter(|pair| pair.change.is_change()).count();
+        Self { pairs, changed_count }
+    }
+
+    /// The files whose fields are summed. A stored result that does not tell its files apart can be
+    /// compared only whole.
+    fn with_fields(&self, sides: Sides<&MeasuredSide>) -> &[FilePair] {
+        let mut files = sides.old.files.iter().chain(&sides.new.files);
+        if self.changed_count > 0 && files.any(|file| file.group.is_some()) {
+            return if self.pairs.len() <= MAX_FILES_WITH_FIELDS { &self.pairs } else { &[] };
+        }
+        &self.pairs[..self.changed_count.min(MAX_FILES_WITH_FIELDS)]
+    }
+
+    /// The indexes of the files on one `side` whose paths [`Self::finish`] needs.
+    pub fn needing_paths(&self, side: Side, sides: Sides<&MeasuredSide>) -> Vec<usize> {
+        self.with_fields(sides).iter().filter_map(|pair| pair.indexes[side]).collect()
+    }
+
+    pub fn finish(self, inputs: &MeasuredSide, baseline: &Baseline) -> AuditChanges {
+        let sides = Sides { old: &baseline.side, new: inputs };
+        let fields = self.changed_fields(sides).unwrap_or_default();
+        let mut total = Sides::<u64>::default();
+        let mut files = Vec::new();
+        for FilePair { change, .. } in self.pairs {
+            total.old = total.old.saturating_add(change.old_bytes.unwrap_or(0));
+            total.new = total.new.saturating_add(change.new_bytes.unwrap_or(0));
+            if change.is_change() {
+                files.push(change);
+            }
+        }
+        let archives = changed_archives(inputs, baseline);
+        AuditChanges { old_bytes: total.old, new_bytes: total.new, archives, files, fields }
+    }
+
+    /// The result is `None` if some of the files have no paths at hand.
+    fn changed_fields(&self, sides: Sides<&MeasuredSide>) -> Option<Vec<SizeChange>> {
+        let mut by_name = BTreeMap::<String, Sides<Option<u64>>>::new();
+        for side in [Side::Old, Side::New] {
+            let files = sides[side].at(&self.needing_paths(side, sides));
+            for profile in measured::profiles_of(&files)? {
+                for field in ranking::fields(profile, None, false) {
+                    let sum = &mut by_name.entry(field.name(profile)).or_default()[side];
+                    *sum = Some(sum.unwrap_or(0).saturating_add(field.sizes.bytes));
+                }
+            }
+        }
+        Some(SizeChange::ranked(by_name))
+    }
+}
+
+impl FilePair {
+    fn new(indexes: Sides<Option<usize>>, sides: Sides<&MeasuredSide>) -> Self {
+        let old = indexes.old.map(|index| &sides.old.files[index].facts);
+        let new = indexes.new.map(|index| &sides.new.files[index].facts);
+        let change = SizeChange {
+            name: new.or(old).map(|file| file.names.name.clone()).unwrap_or_default(),
+            old_bytes: old.map(|file| file.total_bytes),
+            new_bytes: new.map(|file| file.total_bytes),
+        };
+        Self { indexes, change }
+    }
+}
+
+fn changed_archives(inputs: &MeasuredSide, baseline: &Baseline) -> Vec<SizeChange> {
+    if baseline.side.archives.is_empty() {
+        return Vec::new();
+    }
+    let mut by_name = BTreeMap::new();
+    for archive in &inputs.archives {
+        let old = baseline.archive_for(archive, inputs.archives.len());
+        let bytes = Sides { old: old.map(|old| old.input_bytes), new: Some(archive.input_bytes) };
+        by_name.insert(archive.name.clone(), bytes);
+    }
+    SizeChange::ranked(by_name)
+}

@@ -1,0 +1,400 @@
+//! What a pattern covers. Each byte of a profile is matched, ruled out or unseen.
+//!
+//! Gates, trims and sizes all rest on this file. A byte is ruled out only where that can be shown,
+//! and every other byte is unseen. The matches on the kinds of row and of value have no wildcard
+//! arm, so a new kind must take a side.
+
+use super::row_kind::{RowKind, ValueKind};
+use super::unseen::{self, Reason, Unseen, UnseenPlace};
+use super::{Content, Origin, Profile, ProfileSource, ROOT, RowId, Sizes, doubtful_percent, reach};
+use crate::base::path::{self, Label};
+use crate::base::pattern::{MatchProgress, Pattern};
+use crate::count::dialect::Dialect;
+use crate::count::plan::Plan;
+use crate::schema::Message;
+
+/// A pattern, and what a schema says about it.
+pub struct Target<'t> {
+    pub pattern: &'t Pattern,
+    /// The plan of this run. A stored result may have been made with an older schema than it has.
+    plan: Option<&'t Plan>,
+    /// Whether the schema has a path that the pattern matches.
+    is_in_schema: bool,
+}
+
+impl<'t> Target<'t> {
+    /// Searches the schema, so keep the result if there are many profiles to ask.
+    pub fn new(pattern: &'t Pattern, plan: Option<&'t Plan>) -> Self {
+        let mut is_in_schema = pattern.is_root();
+        if !is_in_schema && let Some(plan) = plan {
+            let mut roots = plan.roots.iter();
+            is_in_schema = roots.any(|&root| reach::validate(plan, root, pattern).is_ok());
+        }
+        Self { pattern, plan, is_in_schema }
+    }
+}
+
+/// The bytes of a profile that a pattern matches, and those that it may match.
+#[derive(Debug, Default)]
+pub struct Coverage {
+    /// The outermost rows that match.
+    pub matched: Vec<RowId>,
+    /// No two of these share a byte. Those that have a bound share none with a match either.
+    pub unseen: Vec<Unseen>,
+}
+
+impl Coverage {
+    /// The sum of what is unseen, as far as it has a size.
+    pub fn unseen_sizes(&self) -> Sizes {
+        self.unseen.iter().map(|unseen| unseen.sizes).sum()
+    }
+
+    /// What a user should hear of first: something without a bound, or else the largest.
+    pub fn worst_unseen(&self) -> Option<&Unseen> {
+        self.unseen.iter().max_by_key(|unseen| (!unseen.reason.has_bound(), unseen.sizes.bytes))
+    }
+}
+
+/// Whether the type `root` leaves so much of an input unknown that it may be the wrong one. A trace
+/// is exempt, since its extensions may well be most of it.
+pub fn has_doubtful_type(root: &str, unknown_bytes: u64, total_bytes: u64) -> bool {
+    let is_extensible = Dialect::of_root(root).is_some_and(|own| own.embedded_schema.is_some());
+    !is_extensible && doubtful_percent(unknown_bytes, total_bytes).is_some()
+}
+
+/// How one row stands to the pattern.
+enum Finding {
+    Matched,
+    RuledOut,
+    Unseen(Reason),
+    /// Its children decide.
+    Open,
+}
+
+/// How far the path of a row has come through the pattern.
+#[derive(Clone, Copy)]
+struct Position {
+    certain: MatchProgress,
+    /// The progress if each value on the path that is in doubt were the one that is sought.
+    possible: MatchProgress,
+    /// Why the two differ, if they do.
+    doubt: Option<Reason>,
+    /// Whether its type leaves over half of the input unknown, and so may be the wrong one.
+    has_doubtful_type: bool,
+}
+
+struct Search<'s> {
+    profile: &'s Profile,
+    target: &'s Target<'s>,
+    /// Whether the schema of this input has every name in the pattern.
+    has_all_names: bool,
+    /// The rows of damage, in order.
+    damaged: Vec<RowId>,
+}
+
+impl Profile {
+    /// What `target` covers in this profile. Its pattern may be that of the root message.
+    pub(crate) fn coverage(&self, target: &Target) -> Coverage {
+        let rows = &self.rows;
+        let damaged = rows.ids().filter(|&id| rows[id].is_extra(path::DAMAGED));
+        // A trace's own descriptors may have brought a name that the schema lacks.
+        let has_all_names = target.is_in_schema || !rows.matches(target.pattern).is_empty();
+        let search = Search { profile: self, target, has_all_names, damaged: damaged.collect() };
+        let mut coverage =
+            if target.pattern.is_root() { search.root_messages() } else { search.rows() };
+        search.add_compressed(&mut coverage);
+        search.add_files(&mut coverage);
+        coverage
+    }
+}
+
+impl Search<'_> {
+    fn unseen_row(&self, id: RowId, reason: Reason) -> Unseen {
+        Unseen { place: UnseenPlace::Row(id), reason, sizes: self.profile.rows[id].sizes() }
+    }
+
+    /// Damage at the top level may be a whole root message.
+    fn root_messages(&self) -> Coverage {
+        let rows = &self.profile.rows;
+        let mut coverage = Coverage { matched: vec![ROOT], unseen: Vec::new() };
+        for &id in &self.damaged {
+            if rows[rows[id].parent].is_root_message() {
+                coverage.unseen.push(self.unseen_row(id, Reason::Damaged));
+            }
+        }
+        coverage
+    }
+
+    fn rows(&self) -> Coverage {
+        let rows = &self.profile.rows;
+        let start = self.target.pattern.start();
+        let top = Position {
+            certain: start,
+            possible: start,
+            doubt: None,
+            has_doubtful_type: self.has_doubtful_type(ROOT),
+        };
+        let mut coverage = Coverage::default();
+        // These are the rows above the current one, each with its position.
+        let mut above = vec![(ROOT, top)];
+        // An unseen row may hold matches, so the search goes on inside it, up to this row.
+        let mut unseen_until = ROOT;
+        let mut id = ROOT + 1;
+        while id < rows.len() {
+            let depth = above.partition_point(|&(row, _)| row <= rows[id].parent);
+            above.truncate(depth);
+            let parent = above[depth - 1].1;
+            let here = self.position(id, parent);
+            above.push((id, here));
+            let mut next = id + 1;
+            match self.finding(id, parent, here) {
+                Finding::Matched => {
+                    coverage.matched.push(id);
+                    if id < unseen_until
+                        && let Some(around) = coverage.unseen.last_mut()
+                    {
+                        around.sizes.subtract_bytes(rows[id].sizes());
+                    }
+                    next = rows[id].end;
+                }
+                Finding::RuledOut => next = rows[id].end,
+                Finding::Unseen(reason) if id >= unseen_until => {
+                    coverage.unseen.push(self.unseen_row(id, reason));
+                    unseen_until = rows[id].end;
+                }
+                Finding::Unseen(_) | Finding::Open => {}
+            }
+            id = next;
+        }
+        coverage.unseen.retain(|unseen| unseen.sizes.bytes > 0);
+        coverage
+    }
+
+    fn finding(&self, id: RowId, parent: Position, here: Position) -> Finding {
+        let pattern = self.target.pattern;
+        let row = &self.profile.rows[id];
+        if pattern.matches(here.certain) {
+            return Finding::Matched;
+        }
+        if pattern.matches(here.possible)
+            && let Some(reason) = here.doubt
+        {
+            return Finding::Unseen(reason);
+        }
+        let may_hold_match = pattern.can_go_deeper(here.possible) && row.payloads.total() > 0;
+        let unless_out_of_reach =
+            |reason| if may_hold_match { Finding::Unseen(reason) } else { Finding::RuledOut };
+        match RowKind::of(row) {
+            RowKind::Entered => Finding::Open,
+            RowKind::Scalar | RowKind::Framing | RowKind::External => Finding::RuledOut,
+            // These two are judged apart, since their place in the tree is not that of their content.
+            RowKind::Compressed | RowKind::OtherFiles => Finding::RuledOut,
+            // Damage stands in place of the fields of its parent.
+            RowKind::Damaged if pattern.can_go_deeper(parent.possible) => {
+                Finding::Unseen(Reason::Damaged)
+            }
+            RowKind::Damaged => Finding::RuledOut,
+            RowKind::UnopenedAny => unless_out_of_reach(Reason::UnopenedAny),
+            RowKind::UnopenedMessage => unless_out_of_reach(self.why_unopened(id)),
+            RowKind::UnknownNumber => self.finding_for_unknown(id, parent, here),
+        }
+    }
+
+    fn finding_for_unknown(&self, id: RowId, parent: Position, here: Position) -> Finding {
+        let pattern = self.target.pattern;
+        let row = &self.profile.rows[id];
+        if !row.is_value() && self.may_have_sought_name(id, parent) {
+            let reason =
+                if here.has_doubtful_type { Reason::DoubtfulType } else { Reason::UnknownNumber };
+            return Finding::Unseen(reason);
+        }
+        if row.content != Content::Opaque {
+            return Finding::Open;
+        }
+        let may_hold_fields = matches!(&*row.type_name, "bytes" | "group" | super::GUESSED_MESSAGE);
+        let is_sought_within = if self.trusts_names(here) {
+            pattern.can_go_deeper_without_names(here.possible)
+        } else {
+            pattern.can_go_deeper(here.possible)
+        };
+        if may_hold_fields && is_sought_within && row.payloads.total() > 0 {
+            return Finding::Unseen(Reason::RefutedGuess);
+        }
+        Finding::RuledOut
+    }
+
+    fn trusts_names(&self, position: Position) -> bool {
+        self.has_all_names && !position.has_doubtful_type
+    }
+
+    /// Whether the unknown field `id` could be, or hold, one that the pattern asks for by name.
+    fn may_have_sought_name(&self, id: RowId, parent: Position) -> bool {
+        let pattern = self.target.pattern;
+        let row = &self.profile.rows[id];
+        let holder = self.message_of(row.parent);
+        // The schema may declare the number after all: it is newer than a stored result, or the
+        // field has come with another wire type.
+        let declared = holder.zip(row.number()).and_then(|(holder, number)| holder.field(number));
+        if let Some(field) = declared {
+            let by_name = pattern.step(parent.possible, &Label::Field(field.name.clone()), None);
+            let may_hold_match = field.message().is_some() && pattern.can_go_deeper(by_name);
+            if pattern.matches(by_name) || may_hold_match {
+                return true;
+            }
+        }
+        if self.trusts_names(parent) {
+            return false;
+        }
+        let has_other_number = |name: &str| {
+            !parent.has_doubtful_type && holder.is_some_and(|own| own.field_named(name).is_some())
+        };
+        pattern.seeks_a_name(parent.possible, has_other_number)
+    }
+
+    /// The type of the payload of the row `id`, if the plan has it.
+    fn message_of(&self, id: RowId) -> Option<&Message> {
+        let definitions = &self.target.plan?.definitions;
+        let message = definitions.message_named(&self.profile.rows[id].type_name)?;
+        Some(&definitions[message])
+    }
+
+    fn why_unopened(&self, id: RowId) -> Reason {
+        let row = &self.profile.rows[id];
+        let labels = self.profile.rows.labels_of(id);
+        let segments = labels.iter().filter(|label| matches!(label, Label::Field(_))).count();
+        if self.profile.options.depth.is_some_and(|depth| segments >= depth) {
+            Reason::PastDepth
+        } else if row.is_value() && self.profile.is_window(id) {
+            Reason::LongTimeline
+        } else if row.is_value() {
+            Reason::FullSplit
+        } else {
+            Reason::UndefinedType
+        }
+    }
+
+    fn position(&self, id: RowId, parent: Position) -> Position {
+        let pattern = self.target.pattern;
+        let row = &self.profile.rows[id];
+        let number = self.number_of(id);
+        let mut here = Position {
+            certain: pattern.step(parent.certain, &row.label, number),
+            possible: pattern.step(parent.possible, &row.label, number),
+            ..parent
+        };
+        if self.is_file_or_type(id) {
+            here.has_doubtful_type = self.has_doubtful_type(id);
+        } else if let Some((progress, reason)) = self.other_reading(id, parent.possible) {
+            let possible = here.possible.union(progress);
+            if possible != here.possible {
+                here.possible = possible;
+                here.doubt = Some(reason);
+            }
+        }
+        here
+    }
+
+    /// A JSON report has no numbers for its named fields, but the plan may.
+    fn number_of(&self, id: RowId) -> Option<u32> {
+        let row = &self.profile.rows[id];
+        if !self.profile.is_from_report() || row.is_value() {
+            return row.number();
+        }
+        let declared = || self.message_of(row.parent)?.field_named(&row.field()?.name);
+        row.number().or_else(|| Some(declared()?.number))
+    }
+
+    /// How far the row `id` would come if its label is not the whole truth, and why that may be.
+    fn other_reading(&self, id: RowId, from: MatchProgress) -> Option<(MatchProgress, Reason)> {
+        let pattern = self.target.pattern;
+        let row = &self.profile.rows[id];
+        let value = match &row.label {
+            Label::Value(value) => value,
+            Label::Field(_) if row.field().is_some() && self.number_of(id).is_none() => {
+                return Some((pattern.step_any_number(from), Reason::NoNumbers));
+            }
+            Label::Field(_) => return None,
+        };
+        let any_value = pattern.step_any_value(from);
+        // The key of a message may lie in its damage.
+        let first_damage = self.damaged.partition_point(|&damage| damage < id);
+        if self.damaged.get(first_damage).is_some_and(|&damage| damage < row.end) {
+            return Some((any_value, Reason::Damaged));
+        }
+        match ValueKind::of(value) {
+            ValueKind::Whole | ValueKind::Absent => None,
+            ValueKind::Cut => Some((pattern.step_matching_value(from), Reason::CutValue)),
+            ValueKind::Overflow => Some((self.step_overflow(id, from), Reason::FullSplit)),
+            ValueKind::NoState => Some((any_value, Reason::NoState)),
+            ValueKind::NotGiven => Some((any_value, Reason::ValueNotGiven)),
+        }
+    }
+
+    /// The progress of the values that may lie in `other`. One that has a row of its own does not,
+    /// unless profiles have been merged or several ids may share its name.
+    fn step_overflow(&self, other: RowId, from: MatchProgress) -> MatchProgress {
+        let pattern = self.target.pattern;
+        let rows = &self.profile.rows;
+        let is_merged =
+            self.profile.source != ProfileSource::Messages && self.profile.files.len() > 1;
+        if is_merged || self.may_split_by_ids(other) {
+            return pattern.step_any_value(from);
+        }
+        let mut progress = pattern.step_matching_value(from);
+        for value in pattern.named_values() {
+            if !rows.children(rows[other].parent).any(|id| rows[id].has_value(value)) {
+                progress = progress.union(pattern.step(from, &Label::Value(value.into()), None));
+            }
+        }
+        progress
+    }
+
+    fn may_split_by_ids(&self, id: RowId) -> bool {
+        let Some(plan) = self.target.plan else { return true };
+        let message = plan.definitions.message_named(&self.profile.rows[id].type_name);
+        plan.splits_of(message).iter().any(|split| split.holds_ids())
+    }
+
+    fn is_file_or_type(&self, id: RowId) -> bool {
+        let row = &self.profile.rows[id];
+        let has_such_rows = || self.profile.options.is_by_file() || self.profile.is_mixed();
+        row.parent == ROOT && row.is_root_message() && has_such_rows()
+    }
+
+    /// Whether the type of the root messages at `top` is in doubt.
+    fn has_doubtful_type(&self, top: RowId) -> bool {
+        let rows = &self.profile.rows;
+        let is_unknown = |id: RowId| matches!(rows[id].origin, Origin::Unknown);
+        let mut unknown_bytes = 0;
+        for id in top + 1..rows[top].end {
+            if is_unknown(id) && !is_unknown(rows[id].parent) {
+                unknown_bytes += rows[id].bytes;
+            }
+        }
+        has_doubtful_type(&rows[top].type_name, unknown_bytes, rows[top].bytes)
+    }
+
+    /// What stayed compressed holds root messages or top-level fields, wherever its row lies.
+    fn add_compressed(&self, coverage: &mut Coverage) {
+        for id in self.profile.rows.ids() {
+            if RowKind::of(&self.profile.rows[id]) == RowKind::Compressed {
+                coverage.unseen.push(self.unseen_row(id, Reason::Compressed));
+            }
+        }
+    }
+
+    fn add_files(&self, coverage: &mut Coverage) {
+        let pattern = self.target.pattern;
+        for file in self.profile.files.iter() {
+            let Some(unseen) = unseen::in_file(file) else { continue };
+            let mut progress = pattern.start();
+            if self.profile.options.is_by_file() {
+                let name = Label::Value(path::value(&file.names.name));
+                progress = pattern.step(progress, &name, None);
+            }
+            if pattern.matches(progress) || pattern.can_go_deeper(progress) {
+                coverage.unseen.push(unseen);
+            }
+        }
+    }
+}

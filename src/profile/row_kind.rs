@@ -1,0 +1,106 @@
+//! The kinds of row and of value, as far as they differ in what they may hide.
+
+use super::{Content, Origin, Row};
+use crate::base::path::{self, Label};
+use crate::count::dialect::{self, BAD_TIME, NO_STATE, SPLIT_FURTHER_IN};
+use crate::count::plan::{ANY, NO_MATCH, OTHER, UNSET};
+use crate::count::tally::Extra;
+use crate::schema::Field;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum RowKind {
+    /// A message or a split, whose children hold its bytes.
+    Entered,
+    /// A number, an enum, a string or bytes that the schema declares.
+    Scalar,
+    Framing,
+    External,
+    /// The files that are not protobuf.
+    OtherFiles,
+    Damaged,
+    /// Messages or packets that could not be inflated.
+    Compressed,
+    /// The bytes of an `Any` or of a MessageSet's item, whose type is not known.
+    UnopenedAny,
+    /// A message whose fields were not counted.
+    UnopenedMessage,
+    UnknownNumber,
+}
+
+impl RowKind {
+    /// A JSON report has only the label and the type of a row, so little else is asked.
+    pub fn of(row: &Row) -> Self {
+        match &row.origin {
+            Origin::Unknown => Self::UnknownNumber,
+            Origin::Extra => Self::of_extra(&row.label),
+            Origin::Root | Origin::Known(_) if row.content != Content::Opaque => Self::Entered,
+            Origin::Root => Self::UnopenedMessage,
+            Origin::Known(field) => Self::of_leaf(field, &row.type_name),
+        }
+    }
+
+    fn of_extra(label: &Label) -> Self {
+        let Label::Field(name) = label else { return Self::OtherFiles };
+        match Extra::ALL.into_iter().find(|extra| extra.name() == &**name) {
+            Some(Extra::Framing) => Self::Framing,
+            Some(Extra::External) => Self::External,
+            Some(Extra::NotProtobuf) => Self::OtherFiles,
+            Some(Extra::Compressed) => Self::Compressed,
+            // A report of a later release may have a row that this one does not know.
+            Some(Extra::Damaged) | None => Self::Damaged,
+        }
+    }
+
+    fn of_leaf(field: &Field, type_name: &str) -> Self {
+        if type_name != "bytes" {
+            return if is_scalar(type_name) { Self::Scalar } else { Self::UnopenedMessage };
+        }
+        let is_item = field.owner.ends_with(".MessageSetItem");
+        let mut wrappers = dialect::ALL.iter().flat_map(|dialect| &dialect.unwrapping);
+        if &*field.owner == ANY || is_item {
+            Self::UnopenedAny
+        } else if wrappers.any(|unwrapping| unwrapping.is_compressed(field)) {
+            Self::Compressed
+        } else {
+            Self::Scalar
+        }
+    }
+}
+
+fn is_scalar(type_name: &str) -> bool {
+    const NAMES: [&str; 16] = [
+        "string", "bytes", "bool", "enum", "float", "double", "int32", "int64", "uint32", "uint64",
+        "sint32", "sint64", "fixed32", "fixed64", "sfixed32", "sfixed64",
+    ];
+    NAMES.contains(&type_name)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ValueKind {
+    /// The value is as the input has it.
+    Whole,
+    /// The messages have no such key.
+    Absent,
+    /// Only the start of the value is kept.
+    Cut,
+    /// The values that came after the split was full.
+    Overflow,
+    /// The value was in the state of a trace's sequence, which is lost.
+    NoState,
+    /// The messages have a time or a process, but the trace does not say which.
+    NotGiven,
+}
+
+impl ValueKind {
+    pub fn of(value: &str) -> Self {
+        match value {
+            UNSET | NO_MATCH | SPLIT_FURTHER_IN => Self::Absent,
+            OTHER => Self::Overflow,
+            NO_STATE => Self::NoState,
+            BAD_TIME => Self::NotGiven,
+            _ if value.starts_with("(process of thread ") => Self::NotGiven,
+            _ if path::is_cut(value) => Self::Cut,
+            _ => Self::Whole,
+        }
+    }
+}

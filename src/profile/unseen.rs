@@ -1,0 +1,187 @@
+//! Bytes that may hold a match of a pattern, why they were not seen, and what a user can do about it.
+
+use super::{Profile, RowId, Sizes};
+use crate::base::path::MAX_VALUE_BYTES;
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
+use crate::base::text::counted;
+use crate::input::facts::{Closed, ending_of, is_sidecar, without_compression};
+use crate::input::{FileFacts, FileNames};
+
+#[derive(Debug, Clone)]
+pub struct Unseen {
+    pub place: UnseenPlace,
+    pub reason: Reason,
+    pub sizes: Sizes,
+}
+
+#[derive(Debug, Clone)]
+pub enum UnseenPlace {
+    Row(RowId),
+    /// The name of an input, or of a model's data file.
+    File(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Reason {
+    Damaged,
+    UnopenedAny,
+    UndefinedType,
+    PastDepth,
+    LongTimeline,
+    UnknownNumber,
+    DoubtfulType,
+    RefutedGuess,
+    NoNumbers,
+    FullSplit,
+    CutValue,
+    NoState,
+    ValueNotGiven,
+    NamedAsProtobuf,
+    WasProtobuf,
+    SkippedText,
+    Compressed,
+    Undecoded,
+    ClosedArchive,
+    LfsPointer,
+    MissingData,
+}
+
+impl Reason {
+    /// Whether such bytes stand for no more than their own size.
+    pub fn has_bound(self) -> bool {
+        !matches!(
+            self,
+            Self::WasProtobuf
+                | Self::Compressed
+                | Self::Undecoded
+                | Self::ClosedArchive
+                | Self::LfsPointer
+                | Self::MissingData
+        )
+    }
+
+    /// What is so of the bytes, and then the way out.
+    fn explain(self) -> Remark {
+        let text = match self {
+            Self::Damaged => "is damaged; repair the input, or make it again",
+            Self::UnopenedAny => "is of a type that was not opened; add that type to the schema",
+            Self::UndefinedType => "is of a type that the schema does not define; add its import",
+            Self::PastDepth => return remark!["has fields that are cut off by ", Setting::Depth],
+            Self::LongTimeline => "shows no fields in a long timeline; widen the windows",
+            Self::UnknownNumber => {
+                "has no name in this input; give the schema that names it, or ask for its number"
+            }
+            Self::DoubtfulType => {
+                "is unknown to the type, as is over half of the input; correct the type or the schema"
+            }
+            Self::RefutedGuess => "does not always read as a message; give a schema that names it",
+            Self::NoNumbers => "has no number in a JSON report; use a saved profile, or its name",
+            Self::FullSplit => {
+                "came after its split was full; split by a key with fewer values, as with Type.field~REGEX"
+            }
+            Self::CutValue => {
+                let text =
+                    format!("was cut to {MAX_VALUE_BYTES} bytes; use the key Type.field~REGEX");
+                return text.into();
+            }
+            Self::NoState => "has lost its names with earlier packets; record with a larger buffer",
+            Self::ValueNotGiven => "has a value that the trace does not give; ask without a value",
+            Self::NamedAsProtobuf => {
+                "is named as protobuf, but does not read as that; leave it out"
+            }
+            Self::WasProtobuf => {
+                "was protobuf in the baseline, but does not read as that now; save the baseline again if that is meant"
+            }
+            Self::SkippedText => "is JSON or text format that was skipped; set no encoding",
+            Self::Compressed => "could not be inflated; use gzip, zstd or no compression",
+            Self::Undecoded => "could not be decompressed whole; unpack it, or leave it out",
+            Self::ClosedArchive => {
+                "is an archive that was not opened; give it as an input of its own, or leave it out"
+            }
+            Self::LfsPointer => "is a Git LFS pointer; fetch the file itself with `git lfs pull`",
+            Self::MissingData => {
+                "is external data that is missing, too short or outside its model's folder; supply it"
+            }
+        };
+        text.into()
+    }
+}
+
+impl Unseen {
+    /// A sentence that names the place, its bytes and the way out. A row is one of `profile`.
+    pub fn describe(&self, profile: Option<&Profile>) -> Remark {
+        let place = match (&self.place, profile) {
+            (UnseenPlace::Row(id), Some(profile)) => profile.rows.path_of(*id),
+            (UnseenPlace::Row(_), None) => "a field".into(),
+            (UnseenPlace::File(name), _) => name.clone(),
+        };
+        let size = counted(self.sizes.bytes, "byte");
+        remark![format!("{place} ({size}) "), self.reason.explain()]
+    }
+
+    /// The same for one of several inputs, which is called `name`.
+    pub fn describe_in(&self, name: &str, profile: Option<&Profile>) -> Remark {
+        match &self.place {
+            UnseenPlace::File(own) if name.ends_with(own) => self.describe(profile),
+            _ => remark![format!("in {name}, "), self.describe(profile)],
+        }
+    }
+
+    /// All of `file`, which may be one message.
+    pub fn whole_file(file: &FileFacts, mut reason: Reason) -> Self {
+        let name = &file.names.name;
+        if reason.has_bound() && without_compression(name) != name {
+            reason = Reason::Undecoded;
+        }
+        let bytes = file.input_bytes;
+        let sizes = Sizes { count: 1, bytes, compressed_bytes: bytes, largest_payload: bytes };
+        Self { place: UnseenPlace::File(name.clone()), reason, sizes }
+    }
+}
+
+/// What is absent from `file` as it is stored, so that not even its size is known.
+pub fn absent_from(file: &FileFacts) -> Option<Unseen> {
+    if file.is_lfs_pointer {
+        return Some(Unseen::whole_file(file, Reason::LfsPointer));
+    }
+    let data = file.data_files.iter().find(|data| data.is_missing)?;
+    let place = UnseenPlace::File(data.name.clone());
+    let sizes = Sizes { bytes: data.input_bytes, ..Sizes::default() };
+    Some(Unseen { place, reason: Reason::MissingData, sizes })
+}
+
+/// What `file` may hold that has no row. A file of another format is ruled out.
+pub fn in_file(file: &FileFacts) -> Option<Unseen> {
+    if let Some(absent) = absent_from(file) {
+        return Some(absent);
+    }
+    let is_unread = file.messages == 0 && file.input_bytes > 0;
+    let reason = match file.closed {
+        Some(Closed::Archive) => Reason::ClosedArchive,
+        Some(Closed::Codec) => Reason::Undecoded,
+        Some(Closed::Text) => Reason::SkippedText,
+        None if is_unread && is_named_as_protobuf(&file.names) => Reason::NamedAsProtobuf,
+        None => return None,
+    };
+    Some(Unseen::whole_file(file, reason))
+}
+
+fn is_named_as_protobuf(names: &FileNames) -> bool {
+    const ENDINGS: [&str; 12] = [
+        "pb",
+        "binpb",
+        "protobuf",
+        "pbtxt",
+        "txtpb",
+        "textproto",
+        "pftrace",
+        "perfetto-trace",
+        "pprof",
+        "onnx",
+        "mlmodel",
+        "tfrecord",
+    ];
+    let has_ending = |name| ending_of(name).is_some_and(|ending| ENDINGS.contains(&&*ending));
+    names.all().any(|name| has_ending(name) && !is_sidecar(name))
+}
