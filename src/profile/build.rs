@@ -47,6 +47,7 @@ impl<'p> NamedTally<'p> {
             trace: TraceSummary::of(&files),
             files: files.into(),
             archives,
+            baseline_rules: findings.baseline_rules.clone(),
             has_external_data: findings.external.located > 0,
             cost: findings.cost,
             ..Profile::of_rows(rows, plan.options.clone())

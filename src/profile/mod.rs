@@ -41,6 +41,7 @@ use crate::count::cost::{Cost, CostBasis};
 use crate::count::dialect::Dialect;
 use crate::count::plan::{PathOptions, Plan};
 use crate::count::tally::Tally;
+use crate::input::files::BaselineRules;
 use crate::input::{ArchiveFacts, FileFacts};
 
 /// The type of an unknown field that is taken for a message.
@@ -56,6 +57,8 @@ pub struct Profile {
     /// The inputs, by name. A report that is too old to list them has none.
     pub(crate) files: Arc<Vec<FileFacts>>,
     pub(crate) archives: Vec<ArchiveFacts>,
+    /// How the inputs were chosen and read, if it is the baseline of a check.
+    pub(crate) baseline_rules: Option<BaselineRules>,
     pub(crate) trace: Option<TraceSummary>,
     pub(crate) options: PathOptions,
     /// Whether any message refers to external data, be that counted or not.
@@ -129,6 +132,7 @@ impl Profile {
             input_bytes: 0,
             files: Arc::default(),
             archives: Vec::new(),
+            baseline_rules: None,
             trace: None,
             options,
             has_external_data: false,

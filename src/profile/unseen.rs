@@ -101,7 +101,7 @@ impl Reason {
             }
             Self::LfsPointer => "is a Git LFS pointer; fetch the file itself with `git lfs pull`",
             Self::MissingData => {
-                "is external data that is missing, too short or outside its model's folder; supply it"
+                "is external data that is missing, too short or outside its model's folder; supply it, or turn `external` off"
             }
         };
         text.into()
@@ -116,8 +116,11 @@ impl Unseen {
             (UnseenPlace::Row(_), None) => "a field".into(),
             (UnseenPlace::File(name), _) => name.clone(),
         };
-        let size = counted(self.sizes.bytes, "byte");
-        remark![format!("{place} ({size}) "), self.reason.explain()]
+        let size = match self.reason {
+            Reason::LfsPointer | Reason::MissingData => String::new(),
+            _ => format!(" ({})", counted(self.sizes.bytes, "byte")),
+        };
+        remark![format!("{place}{size} "), self.reason.explain()]
     }
 
     /// The same for one of several inputs, which is called `name`.

@@ -1,5 +1,6 @@
 //! A run from start to end: its options, opening each input, the walk, and naming what was counted.
 
+mod baselines;
 mod data_files;
 mod files;
 mod open_inputs;

@@ -117,7 +117,7 @@ fn a_budget_that_could_never_fail_is_an_error_with_its_line() {
     for (body, words) in [
         ("path = 'books.covr'\nmax_bytes = 1", [":5:", "cover"]),
         ("path = '**.covr'\nmax_bytes = 1", [":5:", "covr"]),
-        ("path = 'books.2'\nmax_bytes = 1", [":5:", "books.2"]),
+        ("path = 'books.2.1'\nmax_bytes = 1", [":5:", "books.2.1"]),
         ("path = 'books[\"Emma\"]'\nmax_bytes = 1", [":5:", "`by`"]),
         ("max_byte = 1", [":5:", "max_byte"]),
         ("path = 'books'", [":4:", "no limit"]),

@@ -63,7 +63,7 @@ fn a_budget_holds_the_data_file_and_needs_it() {
         let budgets = format!("type = 'ModelProto'\n{setting}\n[[budget]]\nmax_bytes = 5000");
         scratch.save("protoprofile.toml", budgets).run("check m.onnx")
     };
-    check("").refuses(&["w.bin", "external = false"]);
+    check("").refuses(&["w.bin", "`external`"]);
     check("external = false").exits(0);
     scratch.save("w.bin", [0; 100]);
     check("").exits(0);

@@ -56,7 +56,7 @@ fn a_gate_never_passes_on_fields_that_a_late_value_hides() {
     };
     check(&["books.cover"]).exits(1);
     check(&[r#"books["late"]"#]).exits(1);
-    check(&[r#"books["late"].cover"#]).refuses(&["cannot be measured"]);
+    check(&[r#"books["late"].cover"#]).refuses(&["not seen", "split was full"]);
 }
 
 #[test]

@@ -67,13 +67,13 @@ fn what_cannot_be_seen_into_is_refused_under_a_path() {
     let scratch = Scratch::new();
     scratch.save("out/a.pb", book("Emma", 0));
     for (content, cause) in [
-        (PNG.to_vec(), "named as protobuf"),
+        ([PNG, &[0; 1000]].concat(), "named as protobuf"),
         (grpc(1, b"\x04\x22\x4d\x18 lz4 ?"), "(compressed)"),
-        ([book("Emma", 0), blob(99, [0xff; 100])].concat(), "unknown"),
+        ([book("Emma", 0), blob(2, blob(99, [0xff; 1001]))].concat(), "unknown"),
     ] {
         scratch.save("out/b.pb", content);
         check(&scratch, COVERS, "out").refuses(&["b.pb", cause]);
-        check(&scratch, "[[budget]]\nmax_bytes = 1000", "out").exits(0);
+        check(&scratch, "[[budget]]\nmax_bytes = 2000", "out").exits(0);
     }
     check(scratch.save("images/a.png", PNG), COVERS, "images").refuses(&["reads as protobuf"]);
     scratch.save("old/a.pb", book("Emma", 0)).save("old/b.bin", book("Emma", 0));

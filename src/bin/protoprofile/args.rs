@@ -59,6 +59,26 @@ pub fn is_command(word: &str) -> bool {
     word == "help" || Command::has_subcommand(word)
 }
 
+const CHECK_HELP: &str = r#"Keys of the budget file:
+  inputs                 files, folders, archives or globs
+  type                   the root message type; a `path` or `per` needs one
+  protos, includes, descriptor_sets         the schema
+  by, as, framing, encoding, external, cost, cost_unit     as the flags of a report
+
+Keys of each [[budget]]:
+  max_bytes, max_each    a size, such as "2 MiB": of all, or of any one message
+  max_growth             "5%" or a size, since --baseline
+  max_share              "40%" of the file, for a `path`
+  path                   a pattern, such as "**.image"; else the file as stored
+  files, type            a glob or an archive's name, and the type of those files
+  sum                    true holds the files together
+  per                    divides by the count of a pattern, or by "second"
+  compressed             true measures with `cost`
+
+Examples:
+  protoprofile check --save-baseline main.sizes
+  protoprofile check --baseline main.sizes --format markdown"#;
+
 #[derive(Subcommand)]
 pub enum Command {
     /// One profile over many files, folders, archives or saved profiles
@@ -73,10 +93,8 @@ pub enum Command {
     /// What grew and what shrank
     #[command(after_help = "Example:\n  protoprofile diff baseline.json new.pb --format markdown")]
     Diff(DiffArgs),
-    /// Hold files to budgets
-    #[command(
-        after_help = "Examples:\n  protoprofile check --save-baseline main.sizes\n  protoprofile check --baseline main.sizes"
-    )]
+    /// Hold files to budgets, and say what changed
+    #[command(after_help = CHECK_HELP)]
     Check(CheckArgs),
     /// Changes that would save bytes, and how many
     #[command(

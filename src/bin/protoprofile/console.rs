@@ -31,7 +31,10 @@ fn say(style: Style, label: &str, message: &str) {
 }
 
 pub fn say_failure(failure: &Failure) {
-    say(Style::new(), "error", &failure.0);
+    say(Style::new(), "error", &failure.message);
+    if let Some(example) = failure.example {
+        let _ = writeln!(io::stderr(), "\n{example}");
+    }
 }
 
 /// Tells what a run found. Damage explains an exit code, so it is told even when quiet.

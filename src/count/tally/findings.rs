@@ -11,6 +11,7 @@ use crate::base::remark::{MAX_LISTED_DAMAGE, Remark};
 use crate::base::text::counted;
 use crate::base::wire::{Fault, Header, Tag};
 use crate::count::cost::CostBasis;
+use crate::input::files::BaselineRules;
 use crate::input::{ArchiveFacts, FileFacts};
 
 /// An offset in one of the inputs, after decompression.
@@ -162,6 +163,8 @@ impl std::ops::AddAssign for ExternalData {
 pub struct Findings {
     pub inputs: Vec<FileFacts>,
     pub archives: Vec<ArchiveFacts>,
+    /// How the inputs were chosen and read, if they are the baseline of a check.
+    pub baseline_rules: Option<BaselineRules>,
     pub merged_parts: BTreeSet<MergedPart>,
     pub external: ExternalData,
     /// How the costs of the nodes were measured, if they were.

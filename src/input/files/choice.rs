@@ -11,8 +11,8 @@ use crate::input::Framing;
 /// Which files of a [`FileSet`](crate::FileSet) are read. The default is all of them.
 #[derive(Debug, Clone, Default)]
 pub struct FileChoice {
-    include: Vec<NameGlob>,
-    exclude: Vec<NameGlob>,
+    pub(super) include: Vec<NameGlob>,
+    pub(super) exclude: Vec<NameGlob>,
     pub(super) own_output: Option<PathBuf>,
     pub(super) framing: Framing,
 }

@@ -1,5 +1,6 @@
 //! The files of a run: what paths, folders and archives stand for, each file with its names.
 
+mod baseline_rules;
 mod choice;
 mod folder;
 mod links;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
 
+pub use self::baseline_rules::{BaselineRules, TypeOfFiles};
 pub use self::choice::FileChoice;
 use self::folder::{Folder, LooseFile};
 pub use self::location::Location;

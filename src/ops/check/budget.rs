@@ -6,8 +6,9 @@ use super::quantity::Percent;
 use crate::base::error::{Error, Result};
 use crate::base::name_glob::NameGlob;
 use crate::base::pattern::Pattern;
+use crate::base::text::name_in;
 use crate::count::cost::{Cost, CostUnit};
-use crate::input::files::Location;
+use crate::input::files::{BaselineRules, FileSet, Location, TypeOfFiles};
 use crate::input::{Encoding, Framing};
 use crate::schema::Schema;
 
@@ -176,6 +177,25 @@ impl BudgetFile {
     /// The framing that the file's inputs are read with.
     pub fn framing(&self) -> Framing {
         self.framing
+    }
+
+    /// How these budgets choose and read the files of `inputs`.
+    pub(super) fn rules_for(&self, inputs: &FileSet) -> BaselineRules {
+        let mut rules = BaselineRules::choosing(inputs);
+        rules.root = self.root_type.as_ref().map(|name| name.value.clone());
+        rules.framing = name_in(&Framing::NAMES, &self.framing).into();
+        rules.encoding = name_in(&Encoding::NAMES, &self.encoding).into();
+        for budget in &self.budgets {
+            let files = budget.files.as_ref().map_or("**".into(), |files| files.value.to_string());
+            if let Some(name) = &budget.root_type {
+                rules.types.push(TypeOfFiles { files: files.clone(), root: name.value.clone() });
+            }
+            rules.files.push(files);
+        }
+        if self.budgets.iter().any(|budget| budget.files.is_none()) {
+            rules.files.clear();
+        }
+        rules
     }
 
     fn folder(&self) -> &Path {

@@ -16,7 +16,7 @@ use crate::input::files::{FileSet, Selector};
 use crate::input::{FileFacts, FileKind, FileNames, Input, Inputs};
 use crate::ops::diff::{Side, past_damage, require_whole};
 use crate::profile::{Profile, ProfileSource, is_second, reach};
-use crate::run::{Profiler, RootType};
+use crate::run::Profiler;
 use crate::store::Method;
 use crate::store::saved::SeenParts;
 
@@ -88,22 +88,10 @@ impl<'b, 's> Measurer<'b, 's> {
         })
     }
 
-    /// The inputs of `chosen`. A file that no budget gives a type need not be protobuf.
     pub fn inputs(&self, chosen: &Chosen) -> Result<Inputs<'static>> {
-        chosen.files.find_links()?;
-        self.profiler.progress.expect(chosen.files.stored_bytes());
-        let has_default_type = self.profiler.root_type != RootType::Detected;
-        let pins = self.profiler.pinned_types.clone();
         let stands_for = chosen.stands_for.clone();
-        let inputs = chosen.files.inputs_chosen_by(chosen.selector.clone());
-        Ok(Box::new(inputs.map(move |mut input| {
-            if let Some(names) = &mut input.provenance.names {
-                names.links.extend(stands_for.clone());
-                let is_pinned = pins.iter().any(|(glob, _)| names.are_covered_by(glob));
-                input.provenance.is_member |= !has_default_type && !is_pinned;
-            }
-            input
-        })))
+        let rename = move |names: &mut FileNames| names.links.extend(stands_for.clone());
+        self.profiler.budgeted_inputs(chosen.files, chosen.selector.clone(), rename)
     }
 
     pub fn measure(&mut self, chosen: &Chosen) -> Result<MeasuredSide> {
@@ -127,6 +115,7 @@ impl<'b, 's> Measurer<'b, 's> {
                 }
                 let (source, profile) = self.read(input, chosen, &mut seen)?;
                 self.take_remarks(&source, &profile, chosen.side);
+                side.was_saved_by_check = index == 0 && profile.baseline_rules.is_some();
                 side.archives.extend_from_slice(&profile.archives);
                 for mut file in self.files_of(source, profile) {
                     file.profile

@@ -17,8 +17,6 @@ mod one_pattern;
 mod quantity;
 mod verdict;
 
-use std::sync::Arc;
-
 use ahash::AHashSet;
 
 use self::baseline::Baseline;
@@ -36,12 +34,11 @@ use crate::base::remark::{Remarks, remark};
 use crate::base::setting::Setting;
 use crate::base::text::counted;
 use crate::count::plan::FILE_KEY;
-use crate::input::FileKind;
-use crate::input::files::{FileChoice, FileSet};
+use crate::input::files::{BaselineRules, FileChoice, FileSet};
+use crate::input::{FileKind, Input};
 use crate::input::kind::is_named_as_saved_profile;
-use crate::profile::Profile;
+use crate::profile::{Profile, unseen};
 use crate::run::Profiler;
-use crate::store::saved::SeenParts;
 
 /// The paths behind breaches are sought in this many files.
 const MAX_EXPLAINED_FILES: usize = 1_000;
@@ -94,7 +91,7 @@ impl Profiler<'_> {
             let error = Error::usage(remark!["max_growth needs ", Setting::Baseline.with("OLD")]);
             return Err(budgets.at_line(limit.line, error));
         }
-        let mut now = measurer.measure(&chosen_inputs(budgets, inputs))?;
+        let mut now = measurer.measure(&chosen_inputs(&budgets.rules_for(inputs), inputs)?)?;
         now.files.retain(|file| is_chosen(file, inputs.choice()));
         require_known_members(&now)?;
         require_every_budget_used(budgets, inputs, &now, &measurer)?;
@@ -142,10 +139,11 @@ impl Profiler<'_> {
     pub fn baseline_for(&self, budgets: &BudgetFile, inputs: &FileSet) -> Result<Profile> {
         let (profiler, plan) = profiler_for(budgets, self)?;
         let measurer = Measurer::new(budgets, profiler, &plan)?;
-        let chosen = chosen_inputs(budgets, inputs);
+        let rules = budgets.rules_for(inputs);
+        let chosen = chosen_inputs(&rules, inputs)?;
         let mut profiler = measurer.profiler.clone();
-        // Saved profiles have their rows already, and cannot be split by file afterwards.
-        let is_stored = |input: crate::input::Input| {
+        // Saved profiles have their rows already, and cannot be split by their files afterwards.
+        let is_stored = |input: Input| {
             input.provenance.kind == FileKind::SavedProfile
                 || is_named_as_saved_profile(input.name())
         };
@@ -153,37 +151,21 @@ impl Profiler<'_> {
         if !measurer.inputs(&chosen)?.any(is_stored) {
             profiler = profiler.split_by(FILE_KEY);
         }
-        let (walk, ()) = profiler.walk_chosen_files(
-            inputs,
-            || measurer.inputs(&chosen),
-            false,
-            |inputs| Ok((profiler.walk_and_merge(inputs, &mut SeenParts::default())?, ())),
-        )?;
-        profiler.require_merge_fits(&walk)?;
+        let mut walk = profiler.walk_budgeted(inputs, || measurer.inputs(&chosen))?;
+        walk.tally.findings.baseline_rules = Some(rules);
         let profile = profiler.name_and_keep(walk, |_| ())?;
-        if profile.files.is_empty() {
-            return Err(inputs.choice().nothing_to_read());
+        let is_named = |name| budgets.budgets.iter().any(|budget| budget.names_archive(name));
+        if profile.files.is_empty() && !profile.archives.iter().any(|one| is_named(&one.name)) {
+            return Err(Error::usage("no input is a file that a budget covers"));
         }
         Ok(profile)
     }
 }
 
-/// The files that the user has chosen and a budget covers. The files in a saved profile that was
-/// given by itself are chosen by their own names, once those are known.
-fn chosen_inputs<'f>(budgets: &BudgetFile, files: &'f FileSet) -> Chosen<'f> {
-    let choice = files.choice().clone();
-    let budgets = budgets.budgets.clone();
-    let selector = move |name: &str, kind| match kind {
-        FileKind::SavedProfile => !choice.excludes(name),
-        _ => choice.takes(name) && budgets.iter().any(|budget| budget.covers(name)),
-    };
-    Chosen {
-        files,
-        selector: Arc::new(selector),
-        side: Side::New,
-        are_reports: false,
-        stands_for: None,
-    }
+/// The files that the user has chosen and a budget covers.
+fn chosen_inputs<'f>(rules: &BaselineRules, files: &'f FileSet) -> Result<Chosen<'f>> {
+    let selector = rules.selector(files)?;
+    Ok(Chosen { files, selector, side: Side::New, are_reports: false, stands_for: None })
 }
 
 /// Whether `choice` takes a file, which may be included by the name of the result that holds it.
@@ -288,6 +270,7 @@ fn files_without_paths(budgets: &BudgetFile, now: &MeasuredSide) -> Option<Strin
     };
     let mut others = measured::without_data_files(&Vec::from_iter(&now.files));
     others.retain(|file| file.facts.root.is_none() && has_path(file));
+    others.retain(|file| unseen::in_file(&file.facts).is_none());
     let first = &others.first()?.facts.path;
     let files = counted(others.len(), "file");
     Some(format!("{files} did not read as protobuf, and so can have no path; the first is {first}"))

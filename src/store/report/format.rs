@@ -7,6 +7,7 @@ use crate::base::remark::Damage;
 use crate::base::text::printable;
 use crate::count::cost::CostBasis;
 use crate::count::plan::PathOptions;
+use crate::input::files::BaselineRules;
 use crate::input::recording::{self, BufferUse, Recording};
 use crate::input::{ArchiveFacts, Closed, DataFile, FileFacts, FileNames};
 use crate::profile::{Outlier, PathSizes, Profile, TraceSummary};
@@ -44,6 +45,8 @@ pub struct Report<Rows> {
     pub files: Vec<FileRow>,
     #[serde(default)]
     pub archives: Vec<ArchiveFacts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<BaselineRules>,
     #[serde(default)]
     pub damage: Vec<DamageRow>,
     #[serde(skip_serializing_if = "Option::is_none")]

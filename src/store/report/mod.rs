@@ -40,6 +40,7 @@ pub fn write(
         })),
         files: profile.files.iter().map(Into::into).collect(),
         archives: profile.archives.clone(),
+        baseline: profile.baseline_rules.clone(),
         damage: profile.damage().iter().cloned().map(Into::into).collect(),
         largest: profile.largest.clone(),
         warnings,

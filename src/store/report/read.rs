@@ -46,6 +46,7 @@ pub fn read(json: &[u8], depth: Option<usize>) -> Result<Profile> {
         trace: report.trace.map(|trace| trace.summary(&files)),
         files: files.into(),
         archives: report.archives,
+        baseline_rules: report.baseline,
         cost: report.cost.map(|cost| cost.basis),
         largest: report.largest.map(|all| all.into_iter().map(inert).collect()),
         source: if report.partial { ProfileSource::PartialReport } else { ProfileSource::Report },

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::input::files::BaselineRules;
+
 #[derive(prost::Message)]
 pub struct SavedVersion {
     #[prost(uint32, tag = "1")]
@@ -50,6 +52,8 @@ pub struct SavedProfile {
     pub warnings: Vec<SavedWarning>,
     #[prost(message, repeated, tag = "20")]
     pub merged_parts: Vec<SavedMergedPart>,
+    #[prost(message, optional, tag = "21")]
+    pub baseline_rules: Option<BaselineRules>,
 }
 
 #[derive(prost::Message)]

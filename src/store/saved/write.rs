@@ -117,6 +117,7 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
         archives: archives.collect(),
         warnings: warnings.collect(),
         merged_parts: merged_parts.collect(),
+        baseline_rules: findings.baseline_rules.clone(),
     };
     Saved { profile, hash: 0 }
 }

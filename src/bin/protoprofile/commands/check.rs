@@ -6,12 +6,18 @@ use protoprofile::{BudgetFile, CheckReport, FileSet, Format};
 
 use crate::args::CheckArgs;
 use crate::destination::Destination;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::guards::Guard;
 use crate::{Status, files, progress};
 
 /// The formats that can be read back as a baseline.
 const BASELINE_FORMATS: [Format; 2] = [Format::Sizes, Format::Json];
+
+/// A first budget file, which works for any build.
+const STARTER: &str = r#"inputs = ["out"]     # files, folders or archives
+[[budget]]
+sum = true           # all files together
+max_growth = "5%"    # since `check --save-baseline main.sizes`"#;
 
 pub fn run(args: &CheckArgs) -> Result<Status> {
     let destination = match args.save_baseline.as_deref() {
@@ -20,6 +26,10 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
         }
         None => Destination::of::<CheckReport>(&args.output, &args.run)?,
     };
+    if args.budget.try_exists().is_ok_and(|exists| !exists) {
+        let message = format!("there is no budget file {}; begin with this one", args.budget.display());
+        return Err(Failure::new(message).with_example(STARTER));
+    }
     let budgets = BudgetFile::read(&args.budget)?;
     let schema = budgets.schema()?;
     files::require_one_standard_input(args.inputs.iter().chain(&args.baseline))?;

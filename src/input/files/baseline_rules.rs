@@ -1,0 +1,78 @@
+//! How the files of a saved baseline were chosen and read, so that a diff can do the same.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{FileSet, Selector};
+use crate::base::error::Result;
+use crate::base::name_glob::NameGlob;
+use crate::input::FileKind;
+
+/// Saved profiles and JSON reports both hold this, so a field may be added but never changed.
+#[derive(Clone, PartialEq, prost::Message, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BaselineRules {
+    #[prost(string, repeated, tag = "1")]
+    pub include: Vec<String>,
+    #[prost(string, repeated, tag = "2")]
+    pub exclude: Vec<String>,
+    /// The globs of the budget file's `inputs`, from the end of their fixed start.
+    #[prost(string, repeated, tag = "3")]
+    pub inputs: Vec<String>,
+    /// The `files` of each budget. The list is empty if a budget covers all files.
+    #[prost(string, repeated, tag = "4")]
+    pub files: Vec<String>,
+    /// The type of the files that `types` does not cover.
+    #[prost(string, optional, tag = "5")]
+    pub root: Option<String>,
+    #[prost(message, repeated, tag = "6")]
+    pub types: Vec<TypeOfFiles>,
+    #[prost(string, tag = "7")]
+    pub framing: String,
+    #[prost(string, tag = "8")]
+    pub encoding: String,
+}
+
+#[derive(Clone, PartialEq, prost::Message, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TypeOfFiles {
+    #[prost(string, tag = "1")]
+    pub files: String,
+    #[prost(string, tag = "2")]
+    pub root: String,
+}
+
+impl BaselineRules {
+    /// The rules that choose what `files` has chosen, and say nothing of types or of budgets.
+    pub fn choosing(files: &FileSet) -> Self {
+        let texts = |globs: &[NameGlob]| globs.iter().map(NameGlob::to_string).collect();
+        Self {
+            include: texts(&files.choice.include),
+            exclude: texts(&files.choice.exclude),
+            inputs: texts(files.scope.as_deref().unwrap_or_default()),
+            ..Self::default()
+        }
+    }
+
+    /// Takes the files that both these rules and the own choice of `files` take.
+    pub fn selector(&self, files: &FileSet) -> Result<Selector> {
+        let parse = |texts: &[String]| -> Result<Vec<NameGlob>> {
+            texts.iter().map(|text| text.parse()).collect()
+        };
+        let inputs: Result<Vec<_>> = self.inputs.iter().map(|text| NameGlob::anchored(text)).collect();
+        let required = [parse(&self.include)?, parse(&self.files)?, inputs?];
+        let excluded = parse(&self.exclude)?;
+        let choice = files.choice.clone();
+        Ok(Arc::new(move |name, kind| {
+            let is_among = |globs: &[NameGlob]| globs.iter().any(|glob| glob.covers(name));
+            if choice.excludes(name) || is_among(&excluded) {
+                return false;
+            }
+            // The files in a saved profile are chosen by their own names, once those are known.
+            kind == FileKind::SavedProfile
+                || choice.includes(name)
+                    && required.iter().all(|globs| globs.is_empty() || is_among(globs))
+        }))
+    }
+}

@@ -1,0 +1,121 @@
+//! Reading files by the rules of a budget file: for a check, for its baseline, and for a diff
+//! against that baseline. All three must read alike, or an unchanged build would be a change.
+
+use super::{FinishedWalk, Profiler, RootType};
+use crate::base::error::{Error, Result};
+use crate::base::text::quote;
+use crate::input::files::{BaselineRules, FileSet, Selector};
+use crate::input::{Encoding, FileNames, Framing, Inputs};
+use crate::profile::Profile;
+use crate::store::saved::SeenParts;
+
+impl Profiler<'_> {
+    /// The inputs of `files` that `selector` takes. `rename` may change the names of each before
+    /// they decide its type. A file that is given no type need not be protobuf.
+    pub(crate) fn budgeted_inputs(
+        &self,
+        files: &FileSet,
+        selector: Selector,
+        rename: impl Fn(&mut FileNames) + Send + 'static,
+    ) -> Result<Inputs<'static>> {
+        files.find_links()?;
+        self.progress.expect(files.stored_bytes());
+        let has_default_type = self.root_type != RootType::Detected;
+        let pins = self.pinned_types.clone();
+        Ok(Box::new(files.inputs_chosen_by(selector).map(move |mut input| {
+            if let Some(names) = &mut input.provenance.names {
+                rename(names);
+                let is_pinned = pins.iter().any(|(glob, _)| names.are_covered_by(glob));
+                input.provenance.is_member |= !has_default_type && !is_pinned;
+            }
+            input
+        })))
+    }
+
+    /// Walks some `inputs` of `files`. A budget holds each model on its own, so each counts all the
+    /// external data that it refers to.
+    pub(crate) fn walk_budgeted(
+        &self,
+        files: &FileSet,
+        inputs: impl Fn() -> Result<Inputs<'static>>,
+    ) -> Result<FinishedWalk> {
+        let (walk, ()) = self.walk_chosen_files(files, inputs, false, |inputs| {
+            Ok((self.walk_and_merge(inputs, &mut SeenParts::default())?, ()))
+        })?;
+        self.require_merge_fits(&walk)?;
+        Ok(walk)
+    }
+
+    /// The profile of `files`, read by the `rules` that `baseline` was saved with.
+    pub(crate) fn read_like_baseline(
+        &self,
+        files: &FileSet,
+        baseline: &Profile,
+        rules: &BaselineRules,
+    ) -> Result<Profile> {
+        let profiler = self.with_rules(baseline, rules)?;
+        let mut selector = rules.selector(files)?;
+        let mut only_name = None;
+        // One file is compared with the baseline of one file, whatever its name.
+        if let [only] = &baseline.files[..]
+            && files.single_kind().is_some()
+        {
+            selector = BaselineRules::default().selector(files)?;
+            only_name = Some(only.names.clone());
+        }
+        let walk = profiler.walk_budgeted(files, || {
+            let only_name = only_name.clone();
+            let rename = move |names: &mut FileNames| {
+                if let Some(only_name) = &only_name {
+                    names.clone_from(only_name);
+                }
+            };
+            profiler.budgeted_inputs(files, selector.clone(), rename)
+        })?;
+        let profile = profiler.name(walk, |_| ())?;
+        if let Some(expected) = baseline.files.first()
+            && profile.files.is_empty()
+        {
+            let name = quote(&expected.names.name);
+            let message = format!("no file in it is named as the baseline's are, such as {name}");
+            return Err(Error::usage(message).within(files.name()));
+        }
+        Ok(profile)
+    }
+
+    /// Fills the options that the user has left open with those of a `baseline`.
+    fn with_rules(&self, baseline: &Profile, rules: &BaselineRules) -> Result<Self> {
+        let mut profiler = self.clone();
+        if self.options.by.is_empty() {
+            profiler.options.by.clone_from(&baseline.options.by);
+        }
+        if self.options.bytes_as.is_empty() {
+            profiler.options.bytes_as.clone_from(&baseline.options.bytes_as);
+        }
+        if self.root_type == RootType::Detected
+            && let Some(name) = &rules.root
+        {
+            profiler.root_type = RootType::Named(name.clone());
+        }
+        for pin in &rules.types {
+            profiler.pinned_types.push((pin.files.parse()?, pin.root.clone()));
+        }
+        if self.wrappers.framing == Framing::Auto {
+            profiler.wrappers.framing = value_named(&Framing::NAMES, &rules.framing)?;
+        }
+        if self.wrappers.encoding == Encoding::Auto {
+            profiler.wrappers.encoding = value_named(&Encoding::NAMES, &rules.encoding)?;
+        }
+        Ok(profiler)
+    }
+}
+
+fn value_named<T: Copy>(names: &[(&str, T)], wanted: &str) -> Result<T> {
+    match names.iter().find(|(name, _)| *name == wanted) {
+        Some(&(_, value)) => Ok(value),
+        None => Err(Error::usage(format!(
+            "the baseline was read as {}, which needs a newer protoprofile",
+            quote(wanted)
+        ))),
+    }
+}
