@@ -113,7 +113,7 @@ impl FileFacts {
 pub enum Closed {
     /// The file is an archive that lies in a folder or in another archive.
     Archive,
-    /// The file is compressed, and was not decoded.
+    /// The file is compressed, and was not decoded to its end.
     Codec,
     /// The file is JSON, text format or a text dump of its type, and was skipped.
     Text,

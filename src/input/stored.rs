@@ -19,7 +19,7 @@ pub struct Stored<'a> {
     progress: Progress,
     failure: OnceLock<Error>,
     /// Why a layer of decoding stopped early. The innermost layer to fail comes first.
-    decoding_fault: OnceLock<String>,
+    decoding_fault: OnceLock<DecodingFault>,
 }
 
 enum Medium<'a> {
@@ -33,10 +33,18 @@ enum Medium<'a> {
     Stream(Mutex<Box<dyn Read + Send + 'a>>),
 }
 
+/// Why the decoder of an input has stopped.
+#[derive(Clone)]
+pub struct DecodingFault {
+    pub text: String,
+    /// Whether the input may go on after the fault. One that is only cut short does not.
+    pub hides_the_rest: bool,
+}
+
 /// How an input ended.
 pub struct Ending {
     pub stored_bytes: u64,
-    pub decoding_fault: Option<String>,
+    pub decoding_fault: Option<DecodingFault>,
     pub has_grown: bool,
 }
 
@@ -144,10 +152,13 @@ impl<'a> Stored<'a> {
         let Some(layer) = layer else {
             return self.fail(Error::unreadable(&self.name, cause));
         };
-        self.decoding_fault.get_or_init(|| match cause.kind() {
-            io::ErrorKind::UnexpectedEof => format!("the {layer} stream is cut short"),
-            _ => format!("the {layer} stream is corrupt ({cause})"),
-        });
+        let is_cut = cause.kind() == io::ErrorKind::UnexpectedEof;
+        let text = if is_cut {
+            format!("the {layer} stream is cut short")
+        } else {
+            format!("the {layer} stream is corrupt ({cause})")
+        };
+        self.decoding_fault.get_or_init(|| DecodingFault { text, hides_the_rest: !is_cut });
     }
 
     /// Makes `error` the outcome of the input, unless it has failed already.

@@ -48,21 +48,6 @@ fn the_commands_that_pages_begin_with_print_what_is_shown() {
 }
 
 #[test]
-fn the_commands_of_the_ci_recipe_work() {
-    let scratch = Scratch::new();
-    let page = include_str!("../../docs/audits.md");
-    scratch.save("out/shelf.pb", read_fixture("shelf.pb")).save("sizes/README", "");
-    let saving = blocks(page, "sh").into_iter().find(|block| block.contains("sizes/main.sizes"));
-    scratch.run(saving.unwrap().strip_prefix("protoprofile ").unwrap()).exits(0);
-    scratch.save("out/shelf.pb", read_fixture("shelf_next.pb"));
-    let workflow = blocks(page, "yaml")[0];
-    let steps = workflow.lines().filter_map(|line| line.split_once("run: protoprofile "));
-    let codes = steps.map(|(_, step)| scratch.run(step.split(">>").next().unwrap()).code);
-    assert_eq!(Vec::from_iter(codes), [0, 1]);
-    assert!(!workflow.contains("vars."));
-}
-
-#[test]
 fn the_commands_of_the_tasks_work() {
     let scratch = Scratch::new();
     scratch
@@ -88,7 +73,7 @@ fn the_commands_of_the_tasks_work() {
 #[test]
 fn the_budget_file_in_the_docs_works() {
     let scratch = Scratch::new();
-    scratch.save("protoprofile.toml", blocks(include_str!("../../docs/audits.md"), "toml")[0]);
+    scratch.save("protoprofile.toml", blocks(include_str!("../../docs/audits.md"), "toml")[1]);
     let run =
         scratch.save("out/shelf.pb", read_fixture("shelf.pb")).run("check --baseline shelf.pb");
     assert_says(&run.exits(0).out, &["7 limits checked"]);

@@ -67,6 +67,8 @@ mod properties;
 #[cfg(feature = "cli")]
 mod proto_files;
 #[cfg(feature = "cli")]
+mod recipe;
+#[cfg(feature = "cli")]
 mod replacing;
 #[cfg(feature = "cli")]
 mod reports;
@@ -86,3 +88,5 @@ mod traces;
 mod trim;
 #[cfg(feature = "cli")]
 mod unmeasured;
+#[cfg(feature = "cli")]
+mod unseen;

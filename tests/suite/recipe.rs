@@ -51,8 +51,14 @@ fn a_check_says_what_changed_in_the_files_that_its_budgets_cover() {
 
     let changes = scratch.run("check --baseline main.sizes --format json").json()["changes"].take();
     assert_eq!(column(&changes["files"], "name").len(), 32);
-    assert_eq!(changes["files"][0], serde_json::json!({"name": "0.pb", "old_bytes": 212, "new_bytes": null}));
-    assert_eq!(column(&changes["fields"], "name"), ["Book.cover", "Book.title", "Shelf.books", "Shelf.id"]);
+    assert_eq!(
+        changes["files"][0],
+        serde_json::json!({"name": "0.pb", "old_bytes": 212, "new_bytes": null})
+    );
+    assert_eq!(
+        column(&changes["fields"], "name"),
+        ["Book.cover", "Book.title", "Shelf.books", "Shelf.id"]
+    );
     assert_eq!(changes["fields"][0]["new_bytes"], 30 * 213);
     assert_eq!(changes["fields"][0]["old_bytes"], 31 * 203);
     let comment = scratch.run("check --baseline main.sizes --format markdown").exits(0).out;
@@ -114,12 +120,15 @@ fn scripts_of_the_recipe() -> Vec<String> {
 /// Runs `script` in the folder `work` as a workflow would, with a `gh` that keeps the comment.
 #[cfg(unix)]
 fn run_step(scratch: &Scratch, script: &str) -> Run {
-    let commands = format!("protoprofile() {{ '{PROGRAM}' \"$@\"; }}\ngh() {{ cp \"$5\" ../comment.md; }}");
+    let commands =
+        format!("protoprofile() {{ '{PROGRAM}' \"$@\"; }}\ngh() {{ cp \"$5\" ../comment.md; }}");
     let mut shell = std::process::Command::new("sh");
     shell.args(["-ec", &format!("{commands}\n{script}")]).current_dir(scratch.path("work"));
     shell.envs([("GITHUB_BASE_REF", "main"), ("NUMBER", "1"), ("GIT_CONFIG_GLOBAL", "/dev/null")]);
     for role in ["AUTHOR", "COMMITTER"] {
-        shell.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
+        shell
+            .env(format!("GIT_{role}_NAME"), "test")
+            .env(format!("GIT_{role}_EMAIL"), "test@example.com");
     }
     finish(&mut shell)
 }
@@ -130,7 +139,8 @@ fn the_ci_recipe_works_in_a_new_repository_for_a_folder_and_for_an_app_bundle() 
     type Build = fn(usize) -> (&'static str, Vec<u8>);
     let folder: Build = |bytes| ("work/out/a.pb", book("Emma", bytes));
     let bundle: Build = |bytes| {
-        let noise = Vec::from_iter((0..bytes as u64).map(|seed| fastrand::Rng::with_seed(seed).u8(..)));
+        let noise =
+            Vec::from_iter((0..bytes as u64).map(|seed| fastrand::Rng::with_seed(seed).u8(..)));
         let members = [("base/resources.pb", blob(2, blob(2, noise))), ("logo.png", PNG.to_vec())];
         ("work/out/app.aab", zipped(&members))
     };
@@ -141,7 +151,8 @@ fn the_ci_recipe_works_in_a_new_repository_for_a_folder_and_for_an_app_bundle() 
             scratch.save(name, content);
         };
         let pull_request = || {
-            let runs = scripts_of_the_recipe().into_iter().map(|script| run_step(&scratch, &script));
+            let runs =
+                scripts_of_the_recipe().into_iter().map(|script| run_step(&scratch, &script));
             let gate = Vec::from_iter(runs).pop().unwrap();
             (gate.code, String::from_utf8(scratch.read("comment.md")).unwrap())
         };
@@ -149,7 +160,8 @@ fn the_ci_recipe_works_in_a_new_repository_for_a_folder_and_for_an_app_bundle() 
         scratch.save("work/protoprofile.toml", budget);
         make(1000);
         let accept = "protoprofile check --save-baseline main.sizes; git add main.sizes; git commit -m sizes";
-        let start = format!("git init -b main; git remote add origin .; {accept}; git checkout -b change");
+        let start =
+            format!("git init -b main; git remote add origin .; {accept}; git checkout -b change");
         run_step(&scratch, &start).exits(0);
 
         let (code, comment) = pull_request();

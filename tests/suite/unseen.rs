@@ -55,8 +55,12 @@ fn first_packet(bytes: usize) -> Vec<u8> {
 }
 
 fn in_messages() -> Vec<Hiding> {
-    let way = |name, head: &str, path, files| {
-        Hiding { name, head: format!("{SHELVES}{head}"), path, files, has_bound: true }
+    let way = |name, head: &str, path, files| Hiding {
+        name,
+        head: format!("{SHELVES}{head}"),
+        path,
+        files,
+        has_bound: true,
     };
     vec![
         way("an unknown Any", "", "**.cover", |seen, hidden| {
@@ -76,7 +80,10 @@ fn in_messages() -> Vec<Hiding> {
             one(&[book("Emma", seen), nest(2, &[cover(hidden), vec![7], blob(1, "Emma")])])
         }),
         way("another wire type", "", "books.pages", |seen, hidden| {
-            one(&[nest(2, &[num(30, 1).repeat(seen / 3), blob(30, vec![1; hidden])]), book("", 99_000)])
+            one(&[
+                nest(2, &[num(30, 1).repeat(seen / 3), blob(30, vec![1; hidden])]),
+                book("", 99_000),
+            ])
         }),
         way("a refuted guess", "", "11.1", |seen, hidden| {
             let field = |bytes| blob(11, blob(1, vec![0xff; bytes]));
@@ -117,8 +124,12 @@ fn in_messages() -> Vec<Hiding> {
 }
 
 fn in_files() -> Vec<Hiding> {
-    let way = |name, has_bound, files| {
-        Hiding { name, head: SHELVES.into(), path: "books.cover", files, has_bound }
+    let way = |name, has_bound, files| Hiding {
+        name,
+        head: SHELVES.into(),
+        path: "books.cover",
+        files,
+        has_bound,
     };
     let json: fn(usize, usize) -> Files = |seen, hidden| {
         let cover = base64::engine::general_purpose::STANDARD.encode(vec![0xff; hidden]);
@@ -126,7 +137,10 @@ fn in_files() -> Vec<Hiding> {
     };
     vec![
         way("JSON", true, json),
-        Hiding { head: format!("{SHELVES}encoding = 'binary'\n"), ..way("skipped JSON", true, json) },
+        Hiding {
+            head: format!("{SHELVES}encoding = 'binary'\n"),
+            ..way("skipped JSON", true, json)
+        },
         way("another format", true, |seen, hidden| {
             beside(seen, hidden, "b.pb", [PNG, &book("Emma", hidden)].concat())
         }),
@@ -143,7 +157,8 @@ fn in_files() -> Vec<Hiding> {
 
 fn in_traces() -> Vec<Hiding> {
     let head = format!("{TRACES}by = ['category']\n");
-    let way = |name, path, has_bound, files| Hiding { name, head: head.clone(), path, files, has_bound };
+    let way =
+        |name, path, has_bound, files| Hiding { name, head: head.clone(), path, files, has_bound };
     vec![
         way("lost state", r#"packet["gpu"]"#, true, |seen, hidden| {
             one(&[first_packet(seen), packet(&[num(13, 2), num(42, 1), gpu_event(hidden)])])
@@ -200,7 +215,12 @@ fn hold_once(way: &Hiding, baseline: &str, rng: &mut Rng) {
     let same = gate("same");
     assert_eq!(same.code, 0, "{case}: {}{}", same.out, same.err);
     let grown = gate("grown");
-    assert!(grown.code == 1 || grown.err.contains("not seen"), "{case}: {}{}", grown.out, grown.err);
+    assert!(
+        grown.code == 1 || grown.err.contains("not seen"),
+        "{case}: {}{}",
+        grown.out,
+        grown.err
+    );
     assert_ne!(grown.code, 0, "{case}");
 }
 
@@ -279,11 +299,13 @@ fn a_profile_of_an_older_schema_does_not_hide_a_field_that_has_a_name_now() {
 fn an_archive_with_members_that_are_not_known_is_refused() {
     let scratch = Scratch::new();
     let twice = tarred(&[("a.pb", book("Emma", 1)), ("a.pb", book("Emma", 2))]);
-    check(scratch.save("twice.tar", twice), "max_bytes = '1 MB'", "twice.tar").refuses(&["a.pb twice"]);
+    check(scratch.save("twice.tar", twice), "max_bytes = '1 MB'", "twice.tar")
+        .refuses(&["a.pb twice"]);
     let mut corrupt = tarred(&[("a.pb", book("Emma", 1)), ("b.pb", book("Emma", 5000))]);
     corrupt[1024] ^= 1;
     scratch.save("corrupt.tar", corrupt);
-    check(&scratch, "path = 'books'\nmax_bytes = 99", "corrupt.tar --lenient").refuses(&["corrupt"]);
+    check(&scratch, "path = 'books'\nmax_bytes = 99", "corrupt.tar --lenient")
+        .refuses(&["corrupt"]);
 }
 
 #[test]

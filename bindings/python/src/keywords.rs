@@ -72,7 +72,7 @@ impl From<protoprofile::Error> for Refusal {
 
 impl From<Failure> for Refusal {
     fn from(failure: Failure) -> Self {
-        Self(failure.0)
+        Self(failure.message)
     }
 }
 

@@ -18,7 +18,7 @@ impl SchemaArgs {
         for path in &self.descriptor_sets {
             match files::is_standard_stream(path) {
                 true => add_standard_input(&mut schema)
-                    .map_err(|failure| Failure(format!("-: {}", failure.0)))?,
+                    .map_err(|failure| Failure::new(format!("-: {}", failure.message)))?,
                 false => schema.add_descriptor_set_file(path)?,
             }
         }
@@ -39,7 +39,7 @@ impl SchemaArgs {
 
 fn add_standard_input(schema: &mut Schema) -> Result<()> {
     let mut encoded = Vec::new();
-    io::stdin().read_to_end(&mut encoded).map_err(|cause| Failure(cause.to_string()))?;
+    io::stdin().read_to_end(&mut encoded).map_err(|cause| Failure::new(cause.to_string()))?;
     Ok(schema.add_descriptor_set(&encoded)?)
 }
 
@@ -157,8 +157,9 @@ pub fn time_nanos() -> Result<Option<i64>> {
     let seconds = epoch.to_str().and_then(|text| text.trim().parse::<i64>().ok());
     match seconds.and_then(|seconds| seconds.checked_mul(1_000_000_000)) {
         Some(nanos) => Ok(Some(nanos)),
-        None => {
-            Err(Failure(format!("SOURCE_DATE_EPOCH is {}, not a time in seconds", epoch.display())))
-        }
+        None => Err(Failure::new(format!(
+            "SOURCE_DATE_EPOCH is {}, not a time in seconds",
+            epoch.display()
+        ))),
     }
 }

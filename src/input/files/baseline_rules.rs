@@ -60,7 +60,8 @@ impl BaselineRules {
         let parse = |texts: &[String]| -> Result<Vec<NameGlob>> {
             texts.iter().map(|text| text.parse()).collect()
         };
-        let inputs: Result<Vec<_>> = self.inputs.iter().map(|text| NameGlob::anchored(text)).collect();
+        let inputs: Result<Vec<_>> =
+            self.inputs.iter().map(|text| NameGlob::anchored(text)).collect();
         let required = [parse(&self.include)?, parse(&self.files)?, inputs?];
         let excluded = parse(&self.exclude)?;
         let choice = files.choice.clone();

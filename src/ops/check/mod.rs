@@ -35,8 +35,8 @@ use crate::base::setting::Setting;
 use crate::base::text::counted;
 use crate::count::plan::FILE_KEY;
 use crate::input::files::{BaselineRules, FileChoice, FileSet};
-use crate::input::{FileKind, Input};
 use crate::input::kind::is_named_as_saved_profile;
+use crate::input::{FileKind, Input};
 use crate::profile::{Profile, unseen};
 use crate::run::Profiler;
 

@@ -30,17 +30,24 @@ impl Profiler<'_> {
         let leading = profiler.read_side(files[first])?;
         let follower = profiler.reading_like(files[first.other()], &leading);
         let missing_type = self.missing_type(&leading);
+        let baseline_rules = leading.baseline_rules.clone();
         let leading = PackedProfile::new(leading);
-        let following = follower.read_side(files[first.other()]);
+        let other_files = files[first.other()];
+        let following = match &baseline_rules {
+            Some(rules) if !self.is_stored(other_files) => {
+                follower.read_like_baseline(other_files, &leading.outline, rules)
+            }
+            _ => follower.read_side(other_files),
+        };
         // Only reading a folder shows that it holds saved profiles, which need no schema.
-        let needs_no_schema = self.is_stored(files[first.other()])
+        let needs_no_schema = self.is_stored(other_files)
             || following.as_ref().is_ok_and(|side| side.source != ProfileSource::Messages);
         if !needs_no_schema && let Some(name) = missing_type {
             return Err(schema_is_missing(&name).within(files[first].name()));
         }
         let following = following?;
         if follower.root_type != self.root_type {
-            require_fit(&following, files[first.other()])?;
+            require_fit(&following, other_files)?;
         }
         let profiles = Sides::starting_with(first, leading, PackedProfile::new(following));
         let comparison = Comparison::between(profiles, files.map(FileSet::name), per, first)?;

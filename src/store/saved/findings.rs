@@ -50,7 +50,8 @@ impl Merger {
         let renumbering = Renumbering { nodes, earlier_files, files: saved.files.len() };
         self.weigh([saved.damage_count])?;
         // A sum of several is the baseline of no check.
-        self.tally.findings.baseline_rules = if earlier_files == 0 { saved.baseline_rules } else { None };
+        self.tally.findings.baseline_rules =
+            if earlier_files == 0 { saved.baseline_rules } else { None };
         for file in saved.files {
             self.weigh([file.messages, file.input_bytes, file.total_bytes])?;
             self.weigh(file.data_files.iter().map(|data| data.input_bytes))?;

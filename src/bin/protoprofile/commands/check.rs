@@ -27,7 +27,8 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
         None => Destination::of::<CheckReport>(&args.output, &args.run)?,
     };
     if args.budget.try_exists().is_ok_and(|exists| !exists) {
-        let message = format!("there is no budget file {}; begin with this one", args.budget.display());
+        let message =
+            format!("there is no budget file {}; begin with this one", args.budget.display());
         return Err(Failure::new(message).with_example(STARTER));
     }
     let budgets = BudgetFile::read(&args.budget)?;

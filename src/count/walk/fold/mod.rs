@@ -32,6 +32,7 @@ use crate::count::tally::{
     Cause, Cut, DamagedPlace, NodeId, OpenMessage, Place, Placement, Step, Tally, Unreadable, Votes,
 };
 use crate::input::Ending;
+use crate::input::facts::Closed;
 
 pub struct Fold<'p, P> {
     paths: Paths<'p>,
@@ -278,6 +279,9 @@ impl<'p, P: Probe> Fold<'p, P> {
         facts.input_bytes = ending.stored_bytes;
         facts.total_bytes = end.wrapping_add_signed(self.growth);
         facts.recording = self.report_reader.take().map(|reader| reader.finish().into());
+        if ending.decoding_fault.as_ref().is_some_and(|fault| fault.hides_the_rest) {
+            facts.closed = Some(Closed::Codec);
+        }
         let trackers = self.tracker.iter().flat_map(|(shared, _)| &shared.trackers);
         let warnings = Vec::from_iter(
             trackers.flat_map(|tracker| tracker.finish(facts.recording.as_deref_mut())),
@@ -290,7 +294,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             findings.warn(warning, 1);
         }
         warnings.into_iter().for_each(|warning| findings.warn(warning, 1));
-        match (self.cut.take(), ending.decoding_fault) {
+        match (self.cut.take(), ending.decoding_fault.map(|fault| fault.text)) {
             (Some(cut), decoding_fault) => findings.cuts.push(Cut { decoding_fault, ..cut }),
             (None, Some(fault)) => {
                 findings.damage_count += 1;
