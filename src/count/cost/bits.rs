@@ -21,15 +21,16 @@ impl<'a> Bits<'a> {
         self.position > 8 * self.bytes.len()
     }
 
-    /// The next `count` bits, which are at most 32.
+    /// The next `count` bits. `count` is at most 32.
     #[inline(always)]
     pub fn peek(&self, count: u8) -> u32 {
         let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
         let word = match rest.first_chunk() {
             Some(&word) => u64::from_le_bytes(word),
-            None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+            None => little_endian(rest),
         };
-        (word >> (self.position % 8) & ((1 << count) - 1)) as u32
+        let mask = (1 << count) - 1;
+        ((word >> (self.position % 8)) & mask) as u32
     }
 
     #[inline(always)]
@@ -45,6 +46,11 @@ impl<'a> Bits<'a> {
         self.position = self.position.checked_sub(count.into())?;
         Some(self.peek(count))
     }
+}
+
+/// The number that up to eight `bytes` are, the lowest first.
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
 /// The least value of each code, if the codes cover the numbers from `first` on with these many

@@ -1,4 +1,4 @@
-//! From the tokens of a compressed piece to the accounts of its bytes.
+//! From the tokens of a compressed segment to the accounts of its bytes.
 //!
 //! The cost up to each offset is a whole number of parts that does not depend on how the bytes are
 //! labelled. So a message costs the same whether or not its fields are told apart.
@@ -21,16 +21,17 @@ pub struct Span {
     pub length: u32,
 }
 
+/// Follows the tokens of a job's segments along the spans of their bytes.
 pub struct Charger<'a> {
     spans: std::slice::Iter<'a, Span>,
     /// What is left of the span that has been reached.
     span: Span,
     accounts: &'a mut [u64],
-    /// What the current piece costs, and how much of that has been charged.
+    /// What the current segment costs, and how much of that has been charged.
     total: u64,
     charged: u64,
     parts_per_bit: f64,
-    /// The plain bytes of the current piece that tokens have stood for.
+    /// The plain bytes of the current segment that tokens have stood for.
     covered: usize,
 }
 
@@ -42,7 +43,7 @@ impl<'a> Charger<'a> {
         Self { spans, span, accounts, total: 0, charged: 0, parts_per_bit: 0.0, covered: 0 }
     }
 
-    /// Begins a piece whose stream has `stream_bytes`, and which costs `bytes` with its headers.
+    /// Begins a segment whose stream has `stream_bytes`, and which costs `bytes` with its headers.
     pub fn begin_segment(&mut self, stream_bytes: usize, bytes: usize) {
         self.total = bytes as u64 * PARTS_PER_BYTE;
         self.charged = 0;
@@ -62,6 +63,7 @@ impl<'a> Charger<'a> {
         let mut so_far = 0.0;
         for token in tokens {
             so_far += weight(token);
+            // A float becomes a signed number in one instruction, and an unsigned one in several.
             let reached = start + ((so_far * scale) as i64 as u64).min(parts);
             self.spread(token.length, reached - self.charged);
             self.charged = reached;
@@ -75,6 +77,7 @@ impl<'a> Charger<'a> {
         self.covered
     }
 
+    /// Shares `parts` evenly among the next `length` bytes, and charges each to its span's account.
     #[inline(always)]
     fn spread(&mut self, mut length: u32, mut parts: u64) {
         if length > self.span.length {

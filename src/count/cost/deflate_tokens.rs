@@ -4,6 +4,11 @@
 use super::bits::{Bits, baselines};
 use super::charger::CodecToken;
 
+// The kinds of block.
+const STORED: u32 = 0;
+const FIXED_CODES: u32 = 1;
+const STATED_CODES: u32 = 2;
+
 const END_OF_BLOCK: u16 = 256;
 /// The extra bits of the length codes, but for the last, which stands for `LONGEST_MATCH`.
 const LENGTH_BITS: [u8; 28] =
@@ -31,10 +36,9 @@ impl Code {
         let mut next = 0_u32;
         for (symbol, length) in symbols {
             let first = usize::from(u16::try_from(next).ok()?.reverse_bits());
-            entries[first..]
-                .iter_mut()
-                .step_by(1 << length)
-                .for_each(|entry| *entry = (symbol, length));
+            for entry in entries[first..].iter_mut().step_by(1 << length) {
+                *entry = (symbol, length);
+            }
             next += 1 << (16 - length);
         }
         Some(Self { longest, entries })
@@ -44,7 +48,10 @@ impl Code {
     fn symbol(&self, bits: &mut Bits) -> Option<u16> {
         let (symbol, length) = self.entries[bits.peek(self.longest) as usize];
         bits.position += usize::from(length);
-        (length > 0 && !bits.is_past_end()).then_some(symbol)
+        if length == 0 || bits.is_past_end() {
+            return None;
+        }
+        Some(symbol)
     }
 }
 
@@ -56,16 +63,19 @@ pub fn read(stream: &[u8], mut block: impl FnMut(&[CodecToken], usize)) -> Optio
     loop {
         let is_last = bits.take(1) == 1;
         match bits.take(2) {
-            0 => {
+            STORED => {
                 bits.position = bits.position.next_multiple_of(8);
                 let length = bits.take(16);
                 bits.position += 16 + 8 * length as usize;
-                tokens.extend(
-                    (length > 0).then_some(CodecToken { length, bits: 8.0 * length as f32 }),
-                );
+                if length > 0 {
+                    tokens.push(CodecToken { length, bits: 8.0 * length as f32 });
+                }
             }
-            1 => coded_tokens(bits, &fixed_codes()?, &mut tokens)?,
-            2 => stated_codes(bits).and_then(|codes| coded_tokens(bits, &codes, &mut tokens))?,
+            FIXED_CODES => coded_tokens(bits, &fixed_codes()?, &mut tokens)?,
+            STATED_CODES => {
+                let codes = stated_codes(bits)?;
+                coded_tokens(bits, &codes, &mut tokens)?;
+            }
             _ => return None,
         }
         if bits.is_past_end() {
@@ -79,12 +89,15 @@ pub fn read(stream: &[u8], mut block: impl FnMut(&[CodecToken], usize)) -> Optio
     }
 }
 
-/// The code of literals and lengths, and that of distances.
-type Codes = (Code, Code);
+struct Codes {
+    /// The code of literals and lengths.
+    symbols: Code,
+    distances: Code,
+}
 
 fn fixed_codes() -> Option<Codes> {
     let lengths = [&[8; 144][..], &[9; 112], &[7; 24], &[8; 8]].concat();
-    Code::new(&lengths).zip(Code::new(&[5; 30]))
+    Some(Codes { symbols: Code::new(&lengths)?, distances: Code::new(&[5; 30])? })
 }
 
 fn stated_codes(bits: &mut Bits) -> Option<Codes> {
@@ -97,6 +110,7 @@ fn stated_codes(bits: &mut Bits) -> Option<Codes> {
     let code = Code::new(&code_lengths)?;
     let mut lengths = Vec::new();
     while lengths.len() < symbols + distances {
+        // The last three symbols repeat the length before, or a length of zero.
         let (length, times) = match code.symbol(bits)? {
             16 => (*lengths.last()?, 3 + bits.take(2)),
             17 => (0, 3 + bits.take(3)),
@@ -105,26 +119,31 @@ fn stated_codes(bits: &mut Bits) -> Option<Codes> {
         };
         lengths.resize(lengths.len() + times as usize, length);
     }
-    Code::new(&lengths[..symbols]).zip(Code::new(&lengths[symbols..]))
+    Some(Codes {
+        symbols: Code::new(&lengths[..symbols])?,
+        distances: Code::new(&lengths[symbols..])?,
+    })
 }
 
-fn coded_tokens(
-    bits: &mut Bits,
-    (symbols, distances): &Codes,
-    out: &mut Vec<CodecToken>,
-) -> Option<()> {
+fn coded_tokens(bits: &mut Bits, codes: &Codes, out: &mut Vec<CodecToken>) -> Option<()> {
     loop {
         let start = bits.position;
-        let length = match symbols.symbol(bits)? {
+        let length = match codes.symbols.symbol(bits)? {
             ..END_OF_BLOCK => 1,
             END_OF_BLOCK => return Some(()),
             symbol => {
                 let code = usize::from(symbol - END_OF_BLOCK - 1);
-                let length = LENGTHS.get(code).map(|least| least + bits.take(LENGTH_BITS[code]));
-                bits.position += usize::from(distances.symbol(bits)? / 2).saturating_sub(1);
-                length.unwrap_or(LONGEST_MATCH)
+                let length = match LENGTHS.get(code) {
+                    Some(least) => least + bits.take(LENGTH_BITS[code]),
+                    None => LONGEST_MATCH,
+                };
+                // Only the width of the distance matters, so its extra bits are passed over.
+                let distance_code = codes.distances.symbol(bits)?;
+                bits.position += usize::from(distance_code / 2).saturating_sub(1);
+                length
             }
         };
-        out.push(CodecToken { length, bits: (bits.position - start) as u8 as f32 });
+        let width = (bits.position - start) as u8;
+        out.push(CodecToken { length, bits: width.into() });
     }
 }

@@ -1,20 +1,21 @@
-//! Pieces that one thread compresses and charges together.
+//! Segments that one thread compresses and charges together.
 
 use std::io;
 use std::ops::Range;
 
 use zstd::zstd_safe::{self, CCtx, CParameter};
 
+use super::basis::{Algorithm, Cost};
 use super::charger::{Charger, Span};
 use super::zlib::{Deflater, GZIP_WRAPPER_BYTES};
-use super::{Algorithm, Cost, deflate_tokens, snappy_tokens, zstd_tokens};
+use super::{deflate_tokens, snappy_tokens, zstd_tokens};
 
 pub struct Job {
     /// The index of the meter that the job is for.
     pub meter: usize,
     pub cost: Cost,
     pub bytes: Vec<u8>,
-    /// The accounts of the bytes of all its pieces. There are none if only the size is wanted.
+    /// The accounts of the bytes of all its segments. There are none if only the size is wanted.
     pub spans: Vec<Span>,
     pub segments: Vec<Segment>,
 }
@@ -22,7 +23,7 @@ pub struct Job {
 /// A unit, or a part of a long one.
 pub struct Segment {
     pub range: Range<usize>,
-    /// How many bytes before it belong to the same unit.
+    /// How many bytes before the range belong to the same unit. Matches may reach back into them.
     pub primer: usize,
 }
 
@@ -35,18 +36,20 @@ pub struct CostTotals {
     pub accounts: Vec<u64>,
 }
 
-fn entry(sums: &mut Vec<u64>, index: usize) -> &mut u64 {
+/// Adds zeros to `sums` until it has this `index`.
+fn make_room(sums: &mut Vec<u64>, index: usize) {
     sums.resize(sums.len().max(index + 1), 0);
-    &mut sums[index]
 }
 
 impl CostTotals {
     pub fn add_total(&mut self, meter: usize, bytes: u64) {
-        *entry(&mut self.totals, meter) += bytes;
+        make_room(&mut self.totals, meter);
+        self.totals[meter] += bytes;
     }
 
     pub fn charge(&mut self, account: usize, parts: u64) {
-        *entry(&mut self.accounts, account) += parts;
+        make_room(&mut self.accounts, account);
+        self.accounts[account] += parts;
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -65,37 +68,17 @@ impl Job {
     }
 
     pub fn run(&self, totals: &mut CostTotals) -> io::Result<()> {
-        let last_account = self.spans.iter().map(|span| span.account).max();
-        last_account.inspect(|&account| totals.charge(account as usize, 0));
-        let mut charger = last_account.map(|_| Charger::new(&self.spans, &mut totals.accounts));
-        let mut deflater = match self.cost.codec {
-            Algorithm::Gzip => Some(Deflater::new(self.cost.level)?),
-            Algorithm::Zstd | Algorithm::Snappy => None,
-        };
-        let mut context = None;
-        let mut snappy = snap::raw::Encoder::new();
+        let mut charger = None;
+        if let Some(last_account) = self.spans.iter().map(|span| span.account).max() {
+            make_room(&mut totals.accounts, last_account as usize);
+            charger = Some(Charger::new(&self.spans, &mut totals.accounts));
+        }
+        let mut compressor = Compressor::new(self.cost)?;
         let mut stream = Vec::new();
         let mut total = 0;
         for Segment { range, primer } in &self.segments {
             let (before, plain) = self.bytes[range.start - primer..range.end].split_at(*primer);
-            // A unit has one header, which its first piece pays for.
-            let bytes = match &mut deflater {
-                Some(deflater) => {
-                    deflater.deflate(before, plain, &mut stream)?;
-                    stream.len() + if before.is_empty() { GZIP_WRAPPER_BYTES } else { 0 }
-                }
-                None if self.cost.codec == Algorithm::Snappy => {
-                    stream = snappy.compress_vec(plain)?;
-                    stream.len()
-                }
-                None => {
-                    let context = context.get_or_insert_with(CCtx::create);
-                    compress_with_zstd(context, self.cost.level, (before, plain), &mut stream)
-                        .map_err(|code| io::Error::other(zstd_safe::get_error_name(code)))?;
-                    let header = zstd_tokens::header_bytes(&stream).filter(|_| !before.is_empty());
-                    stream.len() - header.unwrap_or(0)
-                }
-            };
+            let bytes = compressor.compress(before, plain, &mut stream)?;
             total += bytes as u64;
             let Some(charger) = &mut charger else { continue };
             charger.begin_segment(stream.len(), bytes);
@@ -114,10 +97,56 @@ impl Job {
     }
 }
 
+/// A codec with the state that it keeps from one segment to the next.
+enum Compressor<'a> {
+    Gzip(Deflater),
+    Zstd { context: CCtx<'a>, level: u8 },
+    Snappy(Box<snap::raw::Encoder>),
+}
+
+impl<'a> Compressor<'a> {
+    fn new(cost: Cost) -> io::Result<Self> {
+        Ok(match cost.codec {
+            Algorithm::Gzip => Self::Gzip(Deflater::new(cost.level)?),
+            Algorithm::Zstd => Self::Zstd { context: CCtx::create(), level: cost.level },
+            Algorithm::Snappy => Self::Snappy(Box::new(snap::raw::Encoder::new())),
+        })
+    }
+
+    /// Compresses `plain` into `stream`, and returns how many bytes that costs. A unit has one
+    /// header, which is paid for by the segment that has nothing `before` it.
+    fn compress(
+        &mut self,
+        before: &'a [u8],
+        plain: &[u8],
+        stream: &mut Vec<u8>,
+    ) -> io::Result<usize> {
+        let is_first = before.is_empty();
+        match self {
+            Self::Gzip(deflater) => {
+                deflater.deflate(before, plain, stream)?;
+                let wrapper = if is_first { GZIP_WRAPPER_BYTES } else { 0 };
+                Ok(stream.len() + wrapper)
+            }
+            Self::Zstd { context, level } => {
+                compress_with_zstd(context, *level, before, plain, stream)
+                    .map_err(|code| io::Error::other(zstd_safe::get_error_name(code)))?;
+                let header = zstd_tokens::header_bytes(stream).unwrap_or(0);
+                Ok(if is_first { stream.len() } else { stream.len() - header })
+            }
+            Self::Snappy(encoder) => {
+                *stream = encoder.compress_vec(plain)?;
+                Ok(stream.len())
+            }
+        }
+    }
+}
+
 fn compress_with_zstd<'a>(
     context: &mut CCtx<'a>,
     level: u8,
-    (before, plain): (&'a [u8], &[u8]),
+    before: &'a [u8],
+    plain: &[u8],
     frame: &mut Vec<u8>,
 ) -> zstd_safe::SafeResult {
     context.set_parameter(CParameter::CompressionLevel(level.into()))?;

@@ -1,10 +1,11 @@
-//! Cutting a stream into units, and long units into pieces. The bounds depend on offsets alone, so
+//! Cutting a stream into units, and long units into segments. The bounds depend on offsets alone, so
 //! the result is the same on any number of threads and from a pipe.
 
+use super::basis::{Cost, CostBasis, CostUnit, UnitsUsed};
 use super::charger::{PARTS_PER_BYTE, Span};
 use super::job::{CostTotals, Job, Segment};
 use super::pool::JobPool;
-use super::{Cost, CostBasis, CostUnit, UnitsUsed};
+
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::input::framing::Framer;
 
@@ -23,18 +24,21 @@ pub struct Meters {
     meters: Vec<Meter>,
     pool: JobPool,
     asked_unit: Option<CostUnit>,
-    /// The unit of the current input, and those of all so far.
+    /// The unit of the current input.
     unit: CostUnit,
+    /// The units of all inputs so far.
     used: Option<UnitsUsed>,
     is_in_message: bool,
     /// What lies between messages that are compressed singly.
     uncompressed: CostTotals,
 }
 
+/// Gathers the stream into jobs for one codec.
 struct Meter {
     job: Job,
-    /// Where the piece that is being filled begins, and how many bytes before it prime it.
+    /// Where in the job the segment that is being filled begins.
     start: usize,
+    /// How many bytes before that segment belong to the same unit.
     primer: usize,
 }
 
@@ -44,11 +48,14 @@ impl Meter {
             let room = self.start + self.job.cost.segment_bytes() - self.job.bytes.len();
             let Some(fitting) = bytes.split_off(..room) else {
                 self.job.bytes.extend_from_slice(bytes);
-                return self.job.spans.extend_from_slice(spans);
+                self.job.spans.extend_from_slice(spans);
+                return;
             };
             self.job.bytes.extend_from_slice(fitting);
             let mut left = room as u32;
-            while let Some(span) = spans.first_mut().filter(|_| left > 0) {
+            while left > 0
+                && let Some(span) = spans.first_mut()
+            {
                 let length = span.length.min(left);
                 self.job.spans.push(Span { length, ..*span });
                 span.length -= length;
@@ -68,10 +75,12 @@ impl Meter {
         let primer = self.primer;
         self.start = range.end;
         self.primer = 0;
-        self.job.segments.extend((!range.is_empty()).then_some(Segment { range, primer }));
+        if !range.is_empty() {
+            self.job.segments.push(Segment { range, primer });
+        }
     }
 
-    /// Begins the next job with the last `primer` bytes of this one.
+    /// Submits the job, and begins the next with the last `primer` bytes of this one.
     fn hand_over(&mut self, primer: usize, pool: &mut JobPool) {
         let mut next = Job::new(self.job.meter, self.job.cost);
         next.bytes.reserve(self.job.bytes.len());
@@ -98,9 +107,12 @@ impl Meters {
 
     /// The meters start as many of the `threads` as the walk leaves.
     pub fn new(costs: &[Cost], asked_unit: Option<CostUnit>, threads: usize) -> Self {
-        let meter = |(index, &cost)| Meter { job: Job::new(index, cost), start: 0, primer: 0 };
+        let mut meters = Vec::new();
+        for (index, &cost) in costs.iter().enumerate() {
+            meters.push(Meter { job: Job::new(index, cost), start: 0, primer: 0 });
+        }
         Self {
-            meters: costs.iter().enumerate().map(meter).collect(),
+            meters,
             pool: JobPool::new(threads - Self::walking_threads(threads)),
             asked_unit,
             unit: asked_unit.unwrap_or(CostUnit::File),
@@ -125,12 +137,15 @@ impl Meters {
     pub fn add(&mut self, bytes: &[u8], mut spans: &mut [Span]) {
         if self.unit == CostUnit::Message && !self.is_in_message {
             let totals = &mut self.uncompressed;
-            (0..self.meters.len()).for_each(|meter| totals.add_total(meter, bytes.len() as u64));
+            for meter in 0..self.meters.len() {
+                totals.add_total(meter, bytes.len() as u64);
+            }
             for span in spans {
                 totals.charge(span.account as usize, u64::from(span.length) * PARTS_PER_BYTE);
             }
             return;
         }
+        // Only the first meter gets the spans, since only it charges the accounts.
         for meter in &mut self.meters {
             meter.add(bytes, std::mem::take(&mut spans), &mut self.pool);
         }
@@ -145,7 +160,9 @@ impl Meters {
 
     pub fn end_input(&mut self) {
         self.is_in_message = false;
-        self.meters.iter_mut().for_each(|meter| meter.end_unit(&mut self.pool));
+        for meter in &mut self.meters {
+            meter.end_unit(&mut self.pool);
+        }
     }
 
     /// The size by each codec, and what the first has charged to each account, in parts of a byte.

@@ -1,8 +1,14 @@
 //! The tokens of a Snappy block: how many bytes each stands for, and how many it takes. Nothing is
 //! inflated.
 
+use super::bits::little_endian;
 use super::charger::CodecToken;
 use crate::base::wire;
+
+// The kinds of token. The fourth is a copy whose offset has four bytes.
+const LITERALS: u8 = 0;
+const NEAR_COPY: u8 = 1;
+const FAR_COPY: u8 = 2;
 
 /// A literal run of up to this many bytes has its length in its tag.
 const LONGEST_SHORT_RUN: usize = 60;
@@ -15,19 +21,22 @@ pub fn read(stream: &[u8], mut block: impl FnMut(&[CodecToken], usize)) -> Optio
     while let Some(&tag) = stream.get(at) {
         let stated = usize::from(tag >> 2);
         let (length, bytes) = match tag & 3 {
-            0 if stated < LONGEST_SHORT_RUN => (stated + 1, stated + 2),
-            0 => {
+            LITERALS if stated < LONGEST_SHORT_RUN => (stated + 1, stated + 2),
+            LITERALS => {
                 let digits = stream.get(at + 1..at + 2 + stated - LONGEST_SHORT_RUN)?;
-                let less_one =
-                    digits.iter().rev().fold(0, |sum, &digit| sum << 8 | usize::from(digit));
+                let less_one = little_endian(digits) as usize;
                 (less_one.checked_add(1)?, less_one.checked_add(2 + digits.len())?)
             }
-            1 => (4 + (stated & 7), 2),
-            2 => (stated + 1, 3),
+            NEAR_COPY => (4 + (stated & 7), 2),
+            FAR_COPY => (stated + 1, 3),
             _ => (stated + 1, 5),
         };
         tokens.push(CodecToken { length: length.try_into().ok()?, bits: 8.0 * bytes as f32 });
         at = at.checked_add(bytes)?;
     }
-    (at == stream.len()).then(|| block(&tokens, 8 * at))
+    if at != stream.len() {
+        return None;
+    }
+    block(&tokens, 8 * at);
+    Some(())
 }

@@ -15,11 +15,14 @@ pub const GZIP_WRAPPER_BYTES: usize = 18;
 const WINDOW_BITS: c_int = -15;
 const MEMORY_LEVEL: c_int = 8;
 
-/// The stream is boxed because zlib keeps its address.
-pub struct Deflater(Box<z_stream>);
+pub struct Deflater {
+    /// zlib's state points back into the stream. A `Box` would claim to be the only way to it each
+    /// time that it was moved or borrowed, so the stream is held by a raw pointer until `drop`.
+    stream: *mut z_stream,
+}
 
 /// The unit of the memory that zlib gets, which is aligned for anything that it stores. The first
-/// of a block holds the number of them all.
+/// unit of a block holds the block's length in units.
 type Unit = u64;
 
 /// zlib has no allocator of its own in WebAssembly, so it is always given this one.
@@ -45,7 +48,7 @@ fn require(status: c_int, wanted: c_int) -> io::Result<()> {
 
 impl Deflater {
     pub fn new(level: u8) -> io::Result<Self> {
-        let mut stream = Box::new(z_stream {
+        let blank = Box::new(z_stream {
             next_in: null_mut(),
             avail_in: 0,
             total_in: 0,
@@ -61,10 +64,11 @@ impl Deflater {
             adler: 0,
             reserved: 0,
         });
+        let deflater = Self { stream: Box::into_raw(blank) };
         // SAFETY: the pointer is to a blank stream of the size that is passed, as zlib asks.
         let status = unsafe {
             libz_sys::deflateInit2_(
-                &raw mut *stream,
+                deflater.stream,
                 level.into(),
                 Z_DEFLATED,
                 WINDOW_BITS,
@@ -74,7 +78,8 @@ impl Deflater {
                 size_of::<z_stream>() as c_int,
             )
         };
-        require(status, Z_OK).map(|()| Self(stream))
+        require(status, Z_OK)?;
+        Ok(deflater)
     }
 
     /// Makes `out` a whole stream of `plain`, whose matches may reach back into `before`.
@@ -82,7 +87,7 @@ impl Deflater {
         // No code takes more than nine bits for a byte.
         out.resize(plain.len() + plain.len() / 4 + 64, 0);
         let length = |bytes: &[u8]| bytes.len().try_into().map_err(io::Error::other);
-        let stream = &raw mut *self.0;
+        let stream = self.stream;
         let before_length = length(before)?;
         let plain_length = length(plain)?;
         let out_length = length(out)?;
@@ -110,7 +115,11 @@ impl Deflater {
 
 impl Drop for Deflater {
     fn drop(&mut self) {
-        // SAFETY: `new` has initialised the stream, and nothing uses it after this.
-        unsafe { libz_sys::deflateEnd(&raw mut *self.0) };
+        // SAFETY: the stream is the box that `new` has leaked, and nothing uses it after this. If
+        // zlib failed to initialise it, it has no state, and `deflateEnd` does nothing.
+        unsafe {
+            libz_sys::deflateEnd(self.stream);
+            drop(Box::from_raw(self.stream));
+        }
     }
 }

@@ -4,7 +4,7 @@
 //! A match is charged the very bits of its sequence. The literals of a block share the size of
 //! their section by how rare each byte is among them, which is what their Huffman code follows.
 
-use super::bits::{Bits, baselines};
+use super::bits::{Bits, baselines, little_endian};
 use super::charger::CodecToken;
 
 const LITERAL_BITS: [u8; 36] = [
@@ -18,16 +18,39 @@ const MATCH_BITS: [u8; 53] = [
 const LITERAL_LENGTHS: [u32; 36] = baselines(0, LITERAL_BITS);
 const MATCH_LENGTHS: [u32; 53] = baselines(3, MATCH_BITS);
 
-/// For literal lengths, offsets and match lengths: the number of symbols, and the accuracy and the
-/// counts of the predefined table. Each count is given with the number of symbols that have it.
-const ALPHABETS: [(usize, u8, Runs); 3] = [
-    (36, 6, &[(4, 1), (3, 1), (2, 11), (1, 3), (2, 9), (3, 1), (2, 1), (1, 5), (-1, 4)]),
-    (32, 5, &[(1, 6), (2, 3), (1, 15), (-1, 5)]),
-    (53, 6, &[(1, 1), (4, 1), (3, 1), (2, 6), (1, 37), (-1, 7)]),
+// The kinds of block, and of a block's literals.
+const RAW: u64 = 0;
+const ONE_BYTE_REPEATED: u64 = 1;
+const COMPRESSED: u64 = 2;
+
+// The ways in which a block gives a table. The fourth keeps that of the block before.
+const PREDEFINED_TABLE: u64 = 0;
+const ONE_SYMBOL: u64 = 1;
+const STATED_TABLE: u64 = 2;
+
+/// The symbols of one kind, and their predefined table.
+struct Alphabet {
+    symbols: usize,
+    accuracy: u8,
+    /// Each count, with the number of symbols in a row that have it.
+    counts: &'static [(i16, usize)],
+}
+
+/// The alphabets of literal lengths, offsets and match lengths.
+const ALPHABETS: [Alphabet; 3] = [
+    Alphabet {
+        symbols: 36,
+        accuracy: 6,
+        counts: &[(4, 1), (3, 1), (2, 11), (1, 3), (2, 9), (3, 1), (2, 1), (1, 5), (-1, 4)],
+    },
+    Alphabet { symbols: 32, accuracy: 5, counts: &[(1, 6), (2, 3), (1, 15), (-1, 5)] },
+    Alphabet {
+        symbols: 53,
+        accuracy: 6,
+        counts: &[(1, 1), (4, 1), (3, 1), (2, 6), (1, 37), (-1, 7)],
+    },
 ];
 const MAX_ACCURACY: u8 = 9;
-
-type Runs = &'static [(i16, usize)];
 
 #[derive(Clone, Copy, Default)]
 struct EntropyState {
@@ -49,19 +72,23 @@ impl EntropyTable {
     fn new(accuracy: u8, counts: &[i16]) -> Self {
         let size = 1_usize << accuracy;
         let mut states = vec![EntropyState::default(); size];
-        let mut common = size;
-        let mut at = 0;
-        for (symbol, _) in (0..).zip(counts).filter(|&(_, &count)| count < 0) {
-            common -= 1;
-            states[common].symbol = symbol;
+        // Rare symbols take the last states, and the others are spread over the rest.
+        let mut common_states = size;
+        for (symbol, &count) in (0..).zip(counts) {
+            if count < 0 {
+                common_states -= 1;
+                states[common_states].symbol = symbol;
+            }
         }
+        let step = size / 2 + size / 8 + 3;
+        let mut at = 0;
         for (symbol, &count) in (0..).zip(counts) {
             for _ in 0..count {
                 states[at].symbol = symbol;
-                let step = |at: &usize| Some((at + size / 2 + size / 8 + 3) % size);
-                at = std::iter::successors(step(&at), step)
-                    .find(|&state| state < common)
-                    .unwrap_or(0);
+                at = (at + step) % size;
+                while at >= common_states {
+                    at = (at + step) % size;
+                }
             }
         }
         let mut next: Vec<_> = counts.iter().map(|count| count.unsigned_abs()).collect();
@@ -74,20 +101,40 @@ impl EntropyTable {
         Self { accuracy, states }
     }
 
+    fn predefined(alphabet: &Alphabet) -> Self {
+        let mut counts = Vec::new();
+        for &(count, times) in alphabet.counts {
+            counts.resize(counts.len() + times, count);
+        }
+        Self::new(alphabet.accuracy, &counts)
+    }
+
+    /// Takes the only symbol of a table from the start of `bytes`.
+    fn of_one_symbol(bytes: &mut &[u8], symbols: usize) -> Option<Self> {
+        let &symbol = bytes.split_off_first()?;
+        if usize::from(symbol) >= symbols {
+            return None;
+        }
+        Some(Self { accuracy: 0, states: vec![EntropyState { symbol, bits: 0, base: 0 }] })
+    }
+
     /// Takes the description of a table from the start of `bytes`.
     fn stated(bytes: &mut &[u8], symbols: usize) -> Option<Self> {
         let mut bits = Bits::new(bytes);
-        let accuracy = Some(5 + bits.take(4) as u8).filter(|&accuracy| accuracy <= MAX_ACCURACY)?;
+        let accuracy = 5 + bits.take(4) as u8;
+        if accuracy > MAX_ACCURACY {
+            return None;
+        }
         let mut counts = Vec::new();
         let mut left = 1_u32 << accuracy;
         while left > 0 && counts.len() < symbols {
             // The values up to `left + 1` are written in `width` bits, and the lowest in one less.
             let width = (left + 1).ilog2() as u8 + 1;
             let short_values = (1 << width) - (left + 2);
-            let value = match bits.take(width - 1) {
-                low if low < short_values || bits.take(1) == 0 => low,
-                low => low + (1 << (width - 1)) - short_values,
-            };
+            let mut value = bits.take(width - 1);
+            if value >= short_values && bits.take(1) == 1 {
+                value += (1 << (width - 1)) - short_values;
+            }
             counts.push(value as i16 - 1);
             left = left.checked_sub(value.abs_diff(1))?;
             let mut has_more_zeros = value == 1;
@@ -98,7 +145,10 @@ impl EntropyTable {
             }
         }
         *bytes = bytes.get(bits.position.div_ceil(8)..)?;
-        (left == 0).then(|| Self::new(accuracy, &counts))
+        if left > 0 {
+            return None;
+        }
+        Some(Self::new(accuracy, &counts))
     }
 }
 
@@ -110,8 +160,12 @@ struct ZstdSequence {
 /// The length of the header of `frame`.
 pub fn header_bytes(frame: &[u8]) -> Option<usize> {
     let flags = usize::from(*frame.get(4)?);
-    let is_one_segment = flags >> 5 & 1;
-    Some(6 - is_one_segment + [0, 1, 2, 4][flags & 3] + [is_one_segment, 2, 4, 8][flags >> 6])
+    let is_one_segment = flags & 0x20 != 0;
+    let window_bytes = if is_one_segment { 0 } else { 1 };
+    let dictionary_id_bytes = [0, 1, 2, 4][flags & 3];
+    let content_size_bytes = [usize::from(is_one_segment), 2, 4, 8][flags >> 6];
+    // The magic number and the flags come first.
+    Some(5 + window_bytes + dictionary_id_bytes + content_size_bytes)
 }
 
 /// Gives `block` the tokens of each block of the `frame` that was made of `plain`, and the bit at
@@ -125,18 +179,18 @@ pub fn read(
     let mut tables = <[EntropyTable; 3]>::default();
     let mut tokens = Vec::new();
     loop {
-        let header = little_endian(&mut rest, 3)?;
+        let header = take_number(&mut rest, 3)?;
         let is_last = header & 1 == 1;
         let kind = header >> 1 & 3;
         let size = (header >> 3) as usize;
-        let content = rest.split_off(..if kind == 1 { 1 } else { size })?;
+        let content = rest.split_off(..if kind == ONE_BYTE_REPEATED { 1 } else { size })?;
         match kind {
-            0 | 1 if size == 0 => {}
-            0 | 1 => {
+            RAW | ONE_BYTE_REPEATED if size == 0 => {}
+            RAW | ONE_BYTE_REPEATED => {
                 plain.split_off(..size)?;
                 tokens.push(CodecToken { length: size as u32, bits: 8.0 * content.len() as f32 });
             }
-            2 => compressed_block(content, &mut plain, &mut tables, &mut tokens)?,
+            COMPRESSED => compressed_block(content, &mut plain, &mut tables, &mut tokens)?,
             _ => return None,
         }
         block(&tokens, 8 * (frame.len() - rest.len()));
@@ -147,10 +201,9 @@ pub fn read(
     }
 }
 
-fn little_endian(bytes: &mut &[u8], count: usize) -> Option<u64> {
-    Some(
-        bytes.split_off(..count)?.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
-    )
+/// Takes a little-endian number of `count` bytes from the start of `bytes`.
+fn take_number(bytes: &mut &[u8], count: usize) -> Option<u64> {
+    bytes.split_off(..count).map(little_endian)
 }
 
 fn compressed_block(
@@ -159,7 +212,7 @@ fn compressed_block(
     tables: &mut [EntropyTable; 3],
     tokens: &mut Vec<CodecToken>,
 ) -> Option<()> {
-    let (literal_count, stored_bytes, is_coded) = literals_header(&mut content)?;
+    let Literals { count: literal_count, stored_bytes, is_coded } = literals_header(&mut content)?;
     content.split_off(..stored_bytes)?;
     let mut runs = Vec::new();
     let mut left = literal_count;
@@ -171,11 +224,17 @@ fn compressed_block(
     runs.push((plain.split_off(..left)?, None));
 
     let mut counts = [0_u32; 256];
-    runs.iter().flat_map(|run| run.0).for_each(|&byte| counts[usize::from(byte)] += 1);
-    // A Huffman code gives no byte less than a bit.
-    let prices = counts.map(|count| match is_coded && count > 0 {
-        true => (literal_count as f32 / count as f32).log2().max(1.0),
-        false => 1.0,
+    for (literals, _) in &runs {
+        for &byte in *literals {
+            counts[usize::from(byte)] += 1;
+        }
+    }
+    let prices = counts.map(|count| {
+        if !is_coded || count == 0 {
+            return 1.0;
+        }
+        // A Huffman code gives no byte less than a bit.
+        (literal_count as f32 / count as f32).log2().max(1.0)
     });
     let priced: f32 = prices.iter().zip(counts).map(|(price, count)| price * count as f32).sum();
     let prices = prices.map(|price| price * (8 * stored_bytes) as f32 / priced);
@@ -188,43 +247,44 @@ fn compressed_block(
     Some(())
 }
 
-/// The number of literals, the bytes that they are stored in, and whether those are a Huffman code.
-fn literals_header(content: &mut &[u8]) -> Option<(usize, usize, bool)> {
-    let (kind, format) = content.first().map(|&byte| (byte & 3, usize::from(byte >> 2 & 3)))?;
-    if kind < 2 {
-        let (bytes, shift) = [(1, 3), (2, 4), (1, 3), (3, 4)][format];
-        let count = (little_endian(content, bytes)? >> shift) as usize;
-        return Some((count, if kind == 0 { count } else { 1 }, false));
+/// What the header of a block's literals says.
+struct Literals {
+    count: usize,
+    stored_bytes: usize,
+    /// Whether they are stored in a Huffman code.
+    is_coded: bool,
+}
+
+fn literals_header(content: &mut &[u8]) -> Option<Literals> {
+    let &first = content.first()?;
+    let kind = u64::from(first & 3);
+    let size_format = usize::from(first >> 2 & 3);
+    if kind == RAW || kind == ONE_BYTE_REPEATED {
+        let (header_bytes, flag_bits) = [(1, 3), (2, 4), (1, 3), (3, 4)][size_format];
+        let count = (take_number(content, header_bytes)? >> flag_bits) as usize;
+        let stored_bytes = if kind == RAW { count } else { 1 };
+        return Some(Literals { count, stored_bytes, is_coded: false });
     }
-    let (bytes, width) = [(3, 10), (3, 10), (4, 14), (5, 18)][format];
-    let sizes = little_endian(content, bytes)? >> 4;
-    Some(((sizes & ((1 << width) - 1)) as usize, (sizes >> width) as usize, true))
+    let (header_bytes, size_bits) = [(3, 10), (3, 10), (4, 14), (5, 18)][size_format];
+    let sizes = take_number(content, header_bytes)? >> 4;
+    let count = (sizes & ((1 << size_bits) - 1)) as usize;
+    Some(Literals { count, stored_bytes: (sizes >> size_bits) as usize, is_coded: true })
 }
 
 fn sequences(mut section: &[u8], tables: &mut [EntropyTable; 3]) -> Option<Vec<ZstdSequence>> {
-    let count = match little_endian(&mut section, 1)? {
+    let count = match take_number(&mut section, 1)? {
         0 => return Some(Vec::new()),
         count @ ..128 => count,
-        255 => 0x7f00 + little_endian(&mut section, 2)?,
-        high => (high - 128) << 8 | little_endian(&mut section, 1)?,
+        255 => 0x7f00 + take_number(&mut section, 2)?,
+        high => (high - 128) << 8 | take_number(&mut section, 1)?,
     };
-    let modes = little_endian(&mut section, 1)?;
-    for (index, (symbols, accuracy, usual)) in ALPHABETS.into_iter().enumerate() {
-        tables[index] = match modes >> (6 - 2 * index) & 3 {
-            0 => {
-                let counts =
-                    usual.iter().flat_map(|&(count, times)| std::iter::repeat_n(count, times));
-                EntropyTable::new(accuracy, &counts.collect::<Vec<_>>())
-            }
-            1 => {
-                let symbol =
-                    *section.split_off_first().filter(|&&symbol| usize::from(symbol) < symbols)?;
-                EntropyTable {
-                    accuracy: 0,
-                    states: vec![EntropyState { symbol, bits: 0, base: 0 }],
-                }
-            }
-            2 => EntropyTable::stated(&mut section, symbols)?,
+    let modes = take_number(&mut section, 1)?;
+    for (index, alphabet) in ALPHABETS.iter().enumerate() {
+        let mode = modes >> (6 - 2 * index) & 3;
+        tables[index] = match mode {
+            PREDEFINED_TABLE => EntropyTable::predefined(alphabet),
+            ONE_SYMBOL => EntropyTable::of_one_symbol(&mut section, alphabet.symbols)?,
+            STATED_TABLE => EntropyTable::stated(&mut section, alphabet.symbols)?,
             _ => continue,
         };
     }
@@ -243,14 +303,19 @@ fn sequences(mut section: &[u8], tables: &mut [EntropyTable; 3]) -> Option<Vec<Z
         let literals =
             LITERAL_LENGTHS[literal_code] + bits.take_back(LITERAL_BITS[literal_code])?;
         if left > 0 {
+            // The states are updated in the order of literal length, match length and offset.
             for index in [0, 2, 1] {
                 let EntropyState { base, bits: count, .. } = states[index];
                 states[index] =
                     tables[index].states[usize::from(base) + bits.take_back(count)? as usize];
             }
         }
-        let matched = CodecToken { length, bits: (start - bits.position) as u8 as f32 };
+        let width = (start - bits.position) as u8;
+        let matched = CodecToken { length, bits: width.into() };
         sequences.push(ZstdSequence { literals, matched });
     }
-    (bits.position == 0).then_some(sequences)
+    if bits.position > 0 {
+        return None;
+    }
+    Some(sequences)
 }

@@ -3,42 +3,13 @@
 //! What is compressed or written as text is in the stream as the bytes that it stands for. So the
 //! stream is as long as the profile's total, and does not show how the work was shared.
 
-use super::{Occurrence, Probe, Watcher};
-use crate::base::compression::CodecId;
+use super::halves::{Probe, Watcher};
+use super::occurrence::{ByteRole, Occurrence};
 use crate::count::plan::Paths;
 use crate::count::tally::{NodeId, Placement};
 use crate::input::framing::Framer;
 
-/// What some bytes of the stream are.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ByteRole {
-    /// The header of a field whose own fields follow.
-    Enter,
-    /// What is left of that field: a group's end tag, or the rest of a refuted guess.
-    Leave,
-    /// A whole field, or bytes that cannot be read.
-    Leaf,
-    /// A part of a leaf that is too large for a batch, or of bytes that cannot be read.
-    Streamed,
-    /// No bytes. Those that were streamed just before have turned out to belong to this node.
-    Reassign,
-    /// No bytes. A root message begins, or ends.
-    Begin,
-    End,
-    /// What precedes or follows the body of a record.
-    Prefix,
-    Suffix,
-    /// No bytes. The root message or the wrapper that comes next was stored in this codec.
-    Inflated(CodecId),
-    /// A field of the root, without the payloads of its compressed fields. What those held follows.
-    Wrapper,
-    /// No bytes. The content of that wrapper ends.
-    WrapperEnd,
-    /// No bytes. What one line of text stands for begins, or ends.
-    LineStart,
-    LineEnd,
-}
-
+/// Says of the next bytes of the stream what they are, and at which node they count.
 #[derive(Debug, Clone, Copy)]
 pub struct Mark {
     pub node: NodeId,
@@ -59,15 +30,21 @@ pub trait Listener: Send {
 
 impl<L: Listener> Listener for Option<L> {
     fn begin_input(&mut self, framer: Framer) {
-        self.iter_mut().for_each(|listener| listener.begin_input(framer));
+        if let Some(listener) = self {
+            listener.begin_input(framer);
+        }
     }
 
     fn hear(&mut self, paths: &Paths, marks: &[Mark], bytes: &[u8]) {
-        self.iter_mut().for_each(|listener| listener.hear(paths, marks, bytes));
+        if let Some(listener) = self {
+            listener.hear(paths, marks, bytes);
+        }
     }
 
     fn end_input(&mut self) {
-        self.iter_mut().for_each(Listener::end_input);
+        if let Some(listener) = self {
+            listener.end_input();
+        }
     }
 }
 
@@ -91,8 +68,9 @@ impl<A: Listener, B: Listener> Listener for (A, B) {
 /// The probe that gives the stream to a listener. Without a listener it records nothing.
 pub struct ByteStream<'l> {
     listener: Option<&'l mut dyn Listener>,
-    /// Bytes that have come ahead of their marks, from `heard` on.
+    /// The bytes of a run of fields, which all come before their marks do.
     bytes: Vec<u8>,
+    /// How many of those bytes the listener has heard.
     heard: usize,
 }
 
@@ -110,21 +88,20 @@ impl Probe for ByteStream<'_> {
     }
 
     fn begin_input(&mut self, framer: Framer) {
-        self.listener.iter_mut().for_each(|listener| listener.begin_input(framer));
+        if let Some(listener) = &mut self.listener {
+            listener.begin_input(framer);
+        }
     }
 
-    fn add(
-        &mut self,
-        paths: &Paths,
-        placement: &Placement,
-        MarkedBytes { bytes, mut marks }: MarkedBytes,
-    ) {
+    fn add(&mut self, paths: &Paths, placement: &Placement, seen: MarkedBytes) {
+        let MarkedBytes { bytes, mut marks } = seen;
         let Some(listener) = &mut self.listener else { return };
         if self.heard == self.bytes.len() {
             self.bytes = bytes;
             self.heard = 0;
         } else if !bytes.is_empty() {
-            self.bytes.drain(..std::mem::take(&mut self.heard));
+            self.bytes.drain(..self.heard);
+            self.heard = 0;
             self.bytes.extend(bytes);
         }
         let start = self.heard;
@@ -138,7 +115,9 @@ impl Probe for ByteStream<'_> {
     fn close(&mut self, _: &Paths, _: &Occurrence, _: bool) {}
 
     fn end_input(&mut self) {
-        self.listener.iter_mut().for_each(|listener| listener.end_input());
+        if let Some(listener) = &mut self.listener {
+            listener.end_input();
+        }
     }
 }
 
@@ -151,18 +130,19 @@ pub struct MarkedBytes {
 #[derive(Default)]
 pub struct ByteRecorder {
     is_on: bool,
-    part: MarkedBytes,
+    seen: MarkedBytes,
     /// Whether a run of fields is being walked. Outside one, only [`Watcher::pass`] counts.
     is_in_fields: bool,
-    /// The bytes of that run that have no mark yet, now and when each open message was entered.
+    /// How many bytes of that run have no mark yet.
     unmarked: u64,
+    /// What `unmarked` was when each open message was entered.
     entered: Vec<u64>,
 }
 
 impl ByteRecorder {
     #[inline(always)]
     fn mark(&mut self, node: NodeId, role: ByteRole, length: u64) {
-        self.part.marks.push(Mark { node, length: length as u32, role });
+        self.seen.marks.push(Mark { node, length: length as u32, role });
         self.unmarked -= length;
     }
 }
@@ -205,33 +185,37 @@ impl Watcher for ByteRecorder {
 
     fn begin_fields(&mut self, bytes: &[u8]) {
         if self.is_on {
-            self.part.bytes.extend_from_slice(bytes);
+            self.seen.bytes.extend_from_slice(bytes);
             self.is_in_fields = true;
             self.unmarked = bytes.len() as u64;
         }
     }
 
     fn end_fields(&mut self, message: NodeId) {
-        if std::mem::take(&mut self.is_in_fields) && self.unmarked > 0 {
+        if self.is_in_fields && self.unmarked > 0 {
             self.mark(message, ByteRole::Leaf, self.unmarked);
         }
+        self.is_in_fields = false;
     }
 
     fn pass(&mut self, node: NodeId, role: ByteRole, bytes: &[u8]) {
         if self.is_on {
-            self.part.bytes.extend_from_slice(bytes);
-            self.part.marks.push(Mark { node, length: bytes.len() as u32, role });
+            self.seen.bytes.extend_from_slice(bytes);
+            self.seen.marks.push(Mark { node, length: bytes.len() as u32, role });
         }
     }
 
     #[inline(always)]
     fn seen_bytes(&self) -> usize {
-        self.part.bytes.len() + size_of_val(&self.part.marks[..])
+        self.seen.bytes.len() + size_of_val(&self.seen.marks[..])
     }
 
     fn take_seen(&mut self, _: &Paths) -> Option<MarkedBytes> {
-        let marks = Vec::with_capacity(self.part.marks.len());
+        if self.seen_bytes() == 0 {
+            return None;
+        }
+        let marks = Vec::with_capacity(self.seen.marks.len());
         let next = MarkedBytes { bytes: Vec::new(), marks };
-        (self.seen_bytes() > 0).then(|| std::mem::replace(&mut self.part, next))
+        Some(std::mem::replace(&mut self.seen, next))
     }
 }

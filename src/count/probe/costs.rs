@@ -1,6 +1,7 @@
 //! The listener that compresses the byte stream, and charges the result to the paths.
 
-use super::{ByteRole, Listener, Mark};
+use super::byte_stream::{Listener, Mark};
+use super::occurrence::ByteRole;
 use crate::base::error::Result;
 use crate::count::cost::{CompressedSize, Meters, Span};
 use crate::count::plan::Paths;
@@ -16,8 +17,9 @@ pub struct CostListener {
     /// Whether the first codec is charged to the paths. The others give only a size.
     charges: bool,
     spans: Vec<Span>,
-    /// The node of each run of streamed bytes, and whether the last run is still going on.
+    /// The node of each run of streamed bytes.
     streamed: Vec<NodeId>,
+    /// Whether the last run is still going on.
     is_streaming: bool,
 }
 
@@ -31,8 +33,12 @@ impl CostListener {
         let (measured, accounts) = self.meters.finish()?;
         let nodes = tally.ids().zip(accounts.iter().step_by(2));
         let streamed = self.streamed.into_iter().zip(accounts.iter().skip(1).step_by(2));
-        nodes.chain(streamed).for_each(|(node, &parts)| tally.charge(node, parts));
-        tally.findings.cost = measured.first().filter(|_| self.charges).map(|size| size.basis);
+        for (node, &parts) in nodes.chain(streamed) {
+            tally.charge(node, parts);
+        }
+        if self.charges {
+            tally.findings.cost = measured.first().map(|size| size.basis);
+        }
         Ok(measured)
     }
 
@@ -51,22 +57,28 @@ impl Listener for CostListener {
         let mut start = 0;
         let mut end = 0;
         for &Mark { node, length, role } in marks {
-            let was_streaming =
-                std::mem::replace(&mut self.is_streaming, role == ByteRole::Streamed);
+            let was_streaming = self.is_streaming;
+            self.is_streaming = role == ByteRole::Streamed;
             let mut account = 2 * node.index();
             match role {
                 ByteRole::Streamed => {
-                    self.streamed.extend((!was_streaming).then_some(node));
+                    if !was_streaming {
+                        self.streamed.push(node);
+                    }
                     account = 2 * self.streamed.len() - 1;
                 }
                 ByteRole::Reassign if was_streaming => {
-                    self.streamed.last_mut().into_iter().for_each(|last| *last = node);
+                    if let Some(last) = self.streamed.last_mut() {
+                        *last = node;
+                    }
                 }
                 ByteRole::Begin | ByteRole::End => {
-                    self.flush(&bytes[std::mem::replace(&mut start, end)..end]);
-                    match role {
-                        ByteRole::Begin => self.meters.begin_message(),
-                        _ => self.meters.end_message(),
+                    self.flush(&bytes[start..end]);
+                    start = end;
+                    if role == ByteRole::Begin {
+                        self.meters.begin_message();
+                    } else {
+                        self.meters.end_message();
                     }
                 }
                 _ => {}

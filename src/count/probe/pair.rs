@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{ByteRole, Occurrence, Probe, Seen, Watcher};
+use super::halves::{Probe, Seen, Watcher};
+use super::occurrence::{ByteRole, Occurrence};
 use crate::count::dialect::Answers;
 use crate::count::plan::Paths;
 use crate::count::tally::{NodeId, Placement};
@@ -40,7 +41,10 @@ impl<A: Watcher, B: Watcher> Watcher for (A, B) {
     }
 
     fn wants_payload(&mut self, paths: &Paths, node: NodeId, size: u64) -> bool {
-        self.0.wants_payload(paths, node, size) | self.1.wants_payload(paths, node, size)
+        // Both are asked, since a watcher may prepare for the payload here.
+        let first = self.0.wants_payload(paths, node, size);
+        let second = self.1.wants_payload(paths, node, size);
+        first || second
     }
 
     fn feed(&mut self, node: NodeId, bytes: &[u8]) {
@@ -99,9 +103,13 @@ impl<A: Probe, B: Probe> Probe for (A, B) {
         self.1.begin_input(framer);
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, (first, second): Seen<Self>) {
-        first.into_iter().for_each(|part| self.0.add(paths, placement, part));
-        second.into_iter().for_each(|part| self.1.add(paths, placement, part));
+    fn add(&mut self, paths: &Paths, placement: &Placement, seen: Seen<Self>) {
+        if let Some(first) = seen.0 {
+            self.0.add(paths, placement, first);
+        }
+        if let Some(second) = seen.1 {
+            self.1.add(paths, placement, second);
+        }
     }
 
     fn open(&mut self, paths: &Paths, node: NodeId) {
@@ -119,8 +127,8 @@ impl<A: Probe, B: Probe> Probe for (A, B) {
         self.1.end_input();
     }
 
-    fn retire(&mut self, (first, second): Self::Watcher) {
-        self.0.retire(first);
-        self.1.retire(second);
+    fn retire(&mut self, watchers: Self::Watcher) {
+        self.0.retire(watchers.0);
+        self.1.retire(watchers.1);
     }
 }

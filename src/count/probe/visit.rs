@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Occurrence, Probe, Watcher};
+use super::halves::{Probe, Watcher};
+use super::occurrence::Occurrence;
 use crate::base::path::PathStack;
 use crate::base::wire::Tag;
 use crate::count::plan::Paths;
@@ -31,6 +32,8 @@ pub struct Visit<'a> {
     pub payload: Option<&'a [u8]>,
 }
 
+/// Calls back with each occurrence.
+///
 /// The callback is a trait object, so that the walk is compiled once for all visitors.
 pub struct Visitor<'c> {
     callback: &'c mut (dyn FnMut(&Visit) + Send),
@@ -92,10 +95,10 @@ impl Probe for Visitor<'_> {
         Recorder::default()
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, part: SeenOccurrences) {
-        for (occurrence, payload) in part.occurrences {
+    fn add(&mut self, paths: &Paths, placement: &Placement, seen: SeenOccurrences) {
+        for (occurrence, payload) in seen.occurrences {
             if let Some(node) = placement.of(occurrence.node) {
-                let payload = payload.map(|range| &part.payloads[range]);
+                let payload = payload.map(|range| &seen.payloads[range]);
                 self.visit(paths, &Occurrence { node, ..occurrence }, payload);
             }
         }
@@ -116,7 +119,7 @@ pub struct SeenOccurrences {
 /// Lists every occurrence. Which value of a split one has is known only in input order.
 #[derive(Default)]
 pub struct Recorder {
-    part: SeenOccurrences,
+    seen: SeenOccurrences,
     /// The leaf that is too large for a batch, and what has come of its payload.
     streamed: Option<(NodeId, Vec<u8>)>,
 }
@@ -129,32 +132,36 @@ impl Watcher for Recorder {
         let is_shown = occurrence.payload <= MAX_PAYLOAD_BYTES
             && tag_of(paths, occurrence.node).is_some_and(|tag| !tag.starts_group());
         let payload = payload.or(streamed.as_ref().map(|(_, bytes)| &bytes[..]));
-        let range = payload.filter(|_| is_shown).map(|bytes| {
-            let start = self.part.payloads.len();
-            self.part.payloads.extend_from_slice(bytes);
-            start..self.part.payloads.len()
-        });
-        self.part.occurrences.push((*occurrence, range));
+        let mut range = None;
+        if is_shown && let Some(bytes) = payload {
+            let start = self.seen.payloads.len();
+            self.seen.payloads.extend_from_slice(bytes);
+            range = Some(start..self.seen.payloads.len());
+        }
+        self.seen.occurrences.push((*occurrence, range));
     }
 
     fn leave(&mut self, _: &Paths, occurrence: &Occurrence) {
-        self.part.occurrences.push((*occurrence, None));
+        self.seen.occurrences.push((*occurrence, None));
     }
 
     fn wants_payload(&mut self, _: &Paths, node: NodeId, size: u64) -> bool {
-        self.streamed = (size <= MAX_PAYLOAD_BYTES).then(|| (node, Vec::new()));
-        self.streamed.is_some()
+        let is_wanted = size <= MAX_PAYLOAD_BYTES;
+        self.streamed = if is_wanted { Some((node, Vec::new())) } else { None };
+        is_wanted
     }
 
     fn feed(&mut self, _: NodeId, bytes: &[u8]) {
-        self.streamed.iter_mut().for_each(|(_, payload)| payload.extend_from_slice(bytes));
+        if let Some((_, payload)) = &mut self.streamed {
+            payload.extend_from_slice(bytes);
+        }
     }
 
     fn seen_bytes(&self) -> usize {
-        size_of_val(&self.part.occurrences[..]) + self.part.payloads.len()
+        size_of_val(&self.seen.occurrences[..]) + self.seen.payloads.len()
     }
 
     fn take_seen(&mut self, _: &Paths) -> Option<SeenOccurrences> {
-        Some(std::mem::take(&mut self.part))
+        Some(std::mem::take(&mut self.seen))
     }
 }

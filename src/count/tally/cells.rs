@@ -10,7 +10,14 @@ const MIN_RUN: usize = 16;
 const MAX_RUN: usize = 4096;
 
 /// Tells the histograms of one tally apart.
-type HistogramKey = u32;
+pub type HistogramKey = u32;
+
+/// How often one size has been counted in one histogram.
+pub struct SizeCount {
+    pub key: HistogramKey,
+    pub size: u64,
+    pub times: u64,
+}
 
 /// The cells in which one histogram counts the sizes below `length`.
 ///
@@ -19,7 +26,7 @@ type HistogramKey = u32;
 pub struct Run {
     pub first: u32,
     pub length: u16,
-    /// The sizes that a longer run would have held. Only a busy path gets cells, so that rare
+    /// How many sizes have come that a longer run would have held. Only a busy path gets cells, so that rare
     /// ones stay cheap.
     misses: u16,
 }
@@ -41,9 +48,10 @@ impl Cells {
     /// Counts any `size`, and may replace `run` by a longer one.
     #[inline]
     pub(super) fn add(&mut self, key: HistogramKey, run: &mut Run, size: u64, times: u64) {
-        match size < run.length.into() {
-            true => self.cells[run.first as usize + size as usize] += times,
-            false => self.add_beyond_run(key, run, size, times),
+        if size < run.length.into() {
+            self.cells[run.first as usize + size as usize] += times;
+        } else {
+            self.add_beyond_run(key, run, size, times);
         }
     }
 
@@ -55,19 +63,28 @@ impl Cells {
         let length = (size as usize + 1).next_power_of_two().max(MIN_RUN);
         run.misses = run.misses.saturating_add(1);
         let first = self.cells.len();
-        if usize::from(run.misses) > 1 + length / MIN_RUN && first + length <= MAX_CELLS {
+        let is_busy = usize::from(run.misses) > 1 + length / MIN_RUN;
+        if is_busy && first + length <= MAX_CELLS {
             self.cells.resize(first + length, 0);
             *run = Run { first: first as u32, length: length as u16, misses: 0 };
             self.runs.push((key, *run));
         }
     }
 
-    /// Every key, size and count. A key and size may come more than once.
-    pub(super) fn entries(&self) -> impl Iterator<Item = (HistogramKey, u64, u64)> {
-        let dense = self.runs.iter().flat_map(|&(key, run)| {
+    /// All that has been counted, in no order. A key and size may come more than once.
+    pub(super) fn counts(&self) -> Vec<SizeCount> {
+        let mut counts = Vec::new();
+        for &(key, run) in &self.runs {
             let cells = &self.cells[run.first as usize..][..run.length.into()];
-            (0..).zip(cells).filter(|&(_, &count)| count > 0).map(move |(size, &n)| (key, size, n))
-        });
-        dense.chain(self.sparse.iter().map(|(&(key, size), &count)| (key, size, count)))
+            for (size, &times) in (0..).zip(cells) {
+                if times > 0 {
+                    counts.push(SizeCount { key, size, times });
+                }
+            }
+        }
+        for (&(key, size), &times) in &self.sparse {
+            counts.push(SizeCount { key, size, times });
+        }
+        counts
     }
 }

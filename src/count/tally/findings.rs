@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 
-use super::{Histogram, NodeId};
+use super::histogram::Histogram;
+use super::node::NodeId;
 use crate::base::remark::{MAX_LISTED_DAMAGE, Remark};
 use crate::base::text::counted;
 use crate::base::wire::{Fault, Header, Tag};
@@ -146,8 +147,9 @@ pub struct MergedPart {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ExternalData {
     pub bytes: u64,
-    /// How many references there are, and how many of them have a length that is known.
+    /// How many references there are.
     pub located: u64,
+    /// How many of those have a length that is known.
     pub measured: u64,
 }
 
@@ -219,7 +221,7 @@ impl Findings {
         self.cuts.sort_by_key(|cut| cut.input);
     }
 
-    /// Lists damage if it is among the first. Of two at one place, the one listed first stays so.
+    /// Lists `damage` if it is among the first in input order. It goes after any at the same place.
     pub fn list_damage(&mut self, damage: DamagedPlace) {
         let index = self.damage.partition_point(|other| other.place <= damage.place);
         self.damage.insert(index, damage);
@@ -231,7 +233,8 @@ impl Findings {
     }
 
     pub fn add_wrappers(&mut self, description: String, first_input: usize, inputs: u64) {
-        self.wrappers.entry(description).or_insert((first_input, 0)).1 += inputs;
+        let (_, count) = self.wrappers.entry(description).or_insert((first_input, 0));
+        *count += inputs;
     }
 
     /// Adds what one thread has found. Whatever depends on order is not among that, since it goes
@@ -239,6 +242,8 @@ impl Findings {
     pub(super) fn merge(&mut self, of_thread: Self) {
         self.damage_count += of_thread.damage_count;
         self.notes.extend(of_thread.notes);
-        of_thread.warnings.into_iter().for_each(|(warning, times)| self.warn(warning, times));
+        for (warning, times) in of_thread.warnings {
+            self.warn(warning, times);
+        }
     }
 }

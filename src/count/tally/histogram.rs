@@ -13,7 +13,7 @@ pub struct Histogram(Varints);
 /// Most paths have a few small sizes, and a million of them should not each need an allocation.
 #[derive(Debug, Clone, PartialEq)]
 enum Varints {
-    /// These are filled up with zeros.
+    /// The bytes after the last varint are zeros.
     Few([u8; FEW_BYTES]),
     Many(Box<[u8]>),
 }
@@ -52,7 +52,7 @@ impl Histogram {
         Self::of_varints(&varints)
     }
 
-    /// A JSON report keeps no more than the figures.
+    /// A histogram of which only the `figures` are known, as when it comes from a JSON report.
     pub fn known_by(figures: Figures) -> Self {
         let Figures { count, total, min, median, max } = figures;
         let mut varints = Vec::new();
@@ -83,7 +83,8 @@ impl Histogram {
         let varints = match &self.0 {
             // The zeros at the end come back when it is unpacked.
             Varints::Few(few) => {
-                &few[..FEW_BYTES - u64::from_le_bytes(*few).leading_zeros() as usize / 8]
+                let zeros = few.iter().rev().take_while(|&&byte| byte == 0).count();
+                &few[..FEW_BYTES - zeros]
             }
             Varints::Many(many) => many,
         };
@@ -130,18 +131,22 @@ impl Histogram {
     /// The figures, if it has no sizes to work them out from.
     fn stated(&self) -> Option<Figures> {
         let mut numbers = wire::varints(self.varints().strip_prefix(&[0])?);
-        let [count, total, min, median, max] = std::array::from_fn(|_| numbers.next().unwrap_or(0));
-        Some(Figures { count, total, min, median, max })
+        let mut next = || numbers.next().unwrap_or(0);
+        Some(Figures { count: next(), total: next(), min: next(), median: next(), max: next() })
     }
 
     pub fn count(&self) -> u64 {
-        let counted = || self.counts().map(|(_, count)| count).sum();
-        self.stated().map_or_else(counted, |stated| stated.count)
+        match self.stated() {
+            Some(stated) => stated.count,
+            None => self.counts().map(|(_, count)| count).sum(),
+        }
     }
 
     pub fn total(&self) -> u64 {
-        let counted = || self.counts().map(|(size, count)| size * count).sum();
-        self.stated().map_or_else(counted, |stated| stated.total)
+        match self.stated() {
+            Some(stated) => stated.total,
+            None => self.counts().map(|(size, count)| size * count).sum(),
+        }
     }
 
     pub fn figures(&self) -> Figures {
@@ -179,7 +184,9 @@ mod tests {
             Histogram::new(vec![(u64::MAX, 1), (2, 3)]),
         ];
         let mut packed = Vec::new();
-        all.iter().for_each(|histogram| histogram.pack(&mut packed));
+        for histogram in &all {
+            histogram.pack(&mut packed);
+        }
         let mut rest = &packed[..];
         assert_eq!(all, std::array::from_fn(|_| Histogram::unpack(&mut rest)));
         assert!(all[4].counts().eq([(2, 3), (u64::MAX, 1)]));

@@ -7,127 +7,24 @@
 mod cells;
 mod findings;
 mod histogram;
+mod node;
+mod placement;
 mod size_table;
-
-use std::sync::Arc;
 
 use ahash::RandomState;
 use hashbrown::HashTable;
 
 pub(crate) use self::cells::{Cells, Run};
+use self::cells::{HistogramKey, SizeCount};
 pub(crate) use self::findings::{
     Cause, Cut, DamagedPlace, ExternalData, Findings, MergedPart, OpenMessage, OverflowValue,
     Place, Unreadable,
 };
 pub(crate) use self::histogram::{Figures, Histogram};
+pub(crate) use self::node::{Extra, NodeId, Part, Step, TallyNode, Votes};
+pub(crate) use self::placement::Placement;
 pub(crate) use self::size_table::{NodeSizes, SizeTable};
-use crate::base::path;
-use crate::base::wire::{self, Tag};
-
-/// One path of a tally. A parent's id is lower than those of its children.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct NodeId(u32);
-
-impl NodeId {
-    pub const ROOT: Self = Self(0);
-
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// The way from a node to a child, which means the same in every tally.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Step {
-    Field(Tag),
-    /// One value of a split.
-    Value(Arc<str>),
-    Extra(Extra),
-    /// Every root message lies in a part, which is a child of the tally's own root.
-    Part(Arc<Part>),
-}
-
-/// The root messages of one type and, if the profile is split by file, of one file.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Part {
-    pub file: Option<Arc<str>>,
-    pub type_name: Option<Arc<str>>,
-    /// Whether the splits of the type apply to the root messages. They do only if the type occurs
-    /// nowhere else, so that top-level paths stay as they are wherever a split has a row to lie under.
-    pub is_split: bool,
-}
-
-impl Part {
-    /// The value of its row, if parts have rows.
-    pub fn label(&self) -> Arc<str> {
-        self.file.clone().unwrap_or_else(|| self.type_label())
-    }
-
-    pub fn type_label(&self) -> Arc<str> {
-        self.type_name.clone().unwrap_or_else(|| path::NO_SCHEMA.into())
-    }
-}
-
-/// Bytes that are no field.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Extra {
-    Framing,
-    Damaged,
-    Compressed,
-    NotProtobuf,
-    External,
-}
-
-impl Extra {
-    /// A saved profile gives an extra by its place here, so new ones go last.
-    pub const ALL: [Self; 5] =
-        [Self::Framing, Self::Damaged, Self::Compressed, Self::NotProtobuf, Self::External];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Framing => path::FRAMING,
-            Self::Damaged => path::DAMAGED,
-            Self::Compressed => path::COMPRESSED,
-            Self::NotProtobuf => path::NOT_PROTOBUF,
-            Self::External => path::EXTERNAL,
-        }
-    }
-}
-
-/// What the whole occurrences of an unknown length-prefixed field say about it being a message.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Votes {
-    pub any: bool,
-    /// One occurrence is more than plain text.
-    pub binary: bool,
-    /// One occurrence did not parse, or the guess went past a limit. Nothing beneath it counts.
-    pub refuted: bool,
-}
-
-impl Votes {
-    pub const REFUTED: Self = Self { any: false, binary: false, refuted: true };
-
-    /// The vote of an occurrence that parses.
-    pub fn parsed(binary: bool) -> Self {
-        Self { any: true, binary, refuted: false }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct TallyNode {
-    pub parent: NodeId,
-    pub step: Step,
-    /// The tag of the field, which a split's values repeat. It is 0 for the root and for extras.
-    pub tag: Tag,
-    pub votes: Votes,
-}
-
-impl TallyNode {
-    /// The least that the header of an occurrence takes.
-    pub fn tag_bytes(&self) -> u64 {
-        if self.tag == Tag(0) { 0 } else { wire::varint_len(self.tag.0.into()) }
-    }
-}
+use crate::base::wire::Tag;
 
 /// Where a node counts until its sizes are packed.
 #[derive(Debug, Clone, Copy, Default)]
@@ -136,38 +33,6 @@ pub struct NodeCells {
     extra_header_bytes: u64,
     pub payloads: Run,
     pub child_headers: Run,
-}
-
-/// For each node of one tally, the node of another that it counts at. If it counts nowhere, the
-/// error is the place of the nearest node above it that does.
-#[derive(Debug, Clone)]
-pub struct Placement(Vec<Result<NodeId, NodeId>>);
-
-impl Default for Placement {
-    fn default() -> Self {
-        Self(vec![Ok(NodeId::ROOT)])
-    }
-}
-
-impl Placement {
-    pub fn of(&self, node: NodeId) -> Option<NodeId> {
-        self.0[node.index()].ok()
-    }
-
-    /// The node that holds the bytes of `node`, whether or not it counts.
-    pub fn holder_of(&self, node: NodeId) -> NodeId {
-        self.0[node.index()].unwrap_or_else(|above| above)
-    }
-
-    /// How many nodes have been placed.
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    /// Places the next node, which is a child of `parent`.
-    pub fn push(&mut self, parent: NodeId, place: Option<NodeId>) {
-        self.0.push(place.ok_or(self.holder_of(parent)));
-    }
 }
 
 #[derive(Debug, Clone)]
@@ -222,6 +87,21 @@ fn hash(hasher: &RandomState, parent: NodeId, step: &Step) -> u64 {
     }
 }
 
+fn payloads_key(id: NodeId) -> HistogramKey {
+    2 * id.0
+}
+
+fn child_headers_key(id: NodeId) -> HistogramKey {
+    2 * id.0 + 1
+}
+
+/// Takes the counts that have this `key` from the start of `counts`.
+fn take_histogram(counts: &mut &[SizeCount], key: HistogramKey) -> Histogram {
+    let length = counts.iter().take_while(|count| count.key == key).count();
+    let own = counts.split_off(..length).unwrap_or_default();
+    Histogram::new(own.iter().map(|count| (count.size, count.times)).collect())
+}
+
 impl Tally {
     pub fn node_count(&self) -> usize {
         self.nodes.len()
@@ -268,10 +148,10 @@ impl Tally {
 
     /// The step to `node`, with the name in place of an id. Siblings may then have the same.
     pub fn named_step(&self, node: NodeId) -> Step {
-        self.findings
-            .id_names
-            .get(&node)
-            .map_or_else(|| self[node].step.clone(), |value| Step::Value(value.clone()))
+        match self.findings.id_names.get(&node) {
+            Some(name) => Step::Value(name.clone()),
+            None => self[node].step.clone(),
+        }
     }
 
     /// The parts, each with its node.
@@ -311,7 +191,7 @@ impl Tally {
     pub fn count(&mut self, id: NodeId, header: u64, payload: u64, times: u64) {
         let node = &mut self.node_cells[id.index()];
         node.extra_header_bytes += (header - self.nodes[id.index()].tag_bytes()) * times;
-        self.cells.add(2 * id.0, &mut node.payloads, payload, times);
+        self.cells.add(payloads_key(id), &mut node.payloads, payload, times);
     }
 
     /// Counts the length prefixes of occurrences whose payloads went straight into the cells.
@@ -322,9 +202,15 @@ impl Tally {
     /// Counts `times` occurrences of a message whose fields have `bytes` of headers.
     #[inline]
     pub fn count_child_headers(&mut self, id: NodeId, bytes: u64, times: u64) {
-        self.cells.add(2 * id.0 + 1, &mut self.node_cells[id.index()].child_headers, bytes, times);
+        self.cells.add(
+            child_headers_key(id),
+            &mut self.node_cells[id.index()].child_headers,
+            bytes,
+            times,
+        );
     }
 
+    /// Adds to what the node's own bytes cost after compression, in parts of a byte.
     pub fn charge(&mut self, id: NodeId, parts: u64) {
         if parts == 0 {
             return;
@@ -376,7 +262,7 @@ impl Tally {
         self.with_sizes_in_cells(self.packed.clone())
     }
 
-    /// The same, but the tally can then count no more.
+    /// Takes all that has been counted. The tally can then count no more.
     pub fn take_sizes(&mut self) -> SizeTable {
         self.pack();
         std::mem::take(&mut self.packed)
@@ -391,18 +277,13 @@ impl Tally {
     }
 
     fn with_sizes_in_cells(&self, mut table: SizeTable) -> SizeTable {
-        let mut entries = Vec::from_iter(self.cells.entries());
-        entries.sort_unstable_by_key(|&(key, ..)| key);
+        let mut entries = self.cells.counts();
+        entries.sort_unstable_by_key(|count| count.key);
         let mut rest = &entries[..];
-        let mut histogram = |sought| {
-            let (own, later) =
-                rest.split_at(rest.iter().take_while(|&&(key, ..)| key == sought).count());
-            rest = later;
-            Histogram::new(Vec::from_iter(own.iter().map(|&(_, size, times)| (size, times))))
-        };
+
         for (id, cells) in self.ids().zip(&self.node_cells) {
-            let payloads = histogram(2 * id.0);
-            let child_headers = histogram(2 * id.0 + 1);
+            let payloads = take_histogram(&mut rest, payloads_key(id));
+            let child_headers = take_histogram(&mut rest, child_headers_key(id));
             let header_bytes = payloads.count() * self[id].tag_bytes() + cells.extra_header_bytes;
             table.add(id, NodeSizes { header_bytes, payloads, child_headers });
         }
@@ -417,15 +298,17 @@ mod tests {
     use fastrand::Rng;
 
     use super::*;
+    use crate::base::wire;
 
     /// Counts the occurrence that `seed` stands for.
     fn count_input(tally: &mut Tally, seed: u64) {
         let rng = &mut Rng::with_seed(seed);
         let mut node = NodeId::ROOT;
         for level in 0..rng.usize(1..4) {
-            let step = match rng.bool() && level > 0 {
-                true => Step::Value(rng.u8(..3).to_string().into()),
-                false => Step::Field(Tag::new(rng.u32(1..4), wire::LENGTH)),
+            let step = if rng.bool() && level > 0 {
+                Step::Value(rng.u8(..3).to_string().into())
+            } else {
+                Step::Field(Tag::new(rng.u32(1..4), wire::LENGTH))
             };
             node = tally.find(node, &step).unwrap_or_else(|| tally.add(node, step));
         }
@@ -446,7 +329,9 @@ mod tests {
     fn the_merged_tallies_of_any_parts_equal_that_of_the_whole() {
         let tally_of = |seeds: &[u64]| {
             let mut tally = Tally::default();
-            seeds.iter().for_each(|&seed| count_input(&mut tally, seed));
+            for &seed in seeds {
+                count_input(&mut tally, seed);
+            }
             tally
         };
         let seeds: Vec<_> = (0..2000).collect();

@@ -1,6 +1,7 @@
 //! The sizes of each node of a tally, packed once they no longer need to be quick to count in.
 
-use super::{Histogram, NodeId};
+use super::histogram::Histogram;
+use super::node::NodeId;
 use crate::base::wire;
 
 /// All that was counted at one node.
@@ -36,7 +37,8 @@ impl NodeSizes {
     }
 }
 
-/// A timeline has up to a million nodes, and the sizes of most take under 20 bytes here.
+/// The sizes of every node, as varints. A timeline has up to
+/// a million nodes, and the sizes of most take under 20 bytes here.
 #[derive(Debug, Clone, Default)]
 pub struct SizeTable {
     packed: Vec<u8>,
@@ -61,10 +63,13 @@ impl SizeTable {
     }
 
     pub fn add(&mut self, id: NodeId, sizes: NodeSizes) {
-        match self.packed_from(id) {
-            _ if sizes == NodeSizes::default() => {}
-            Some(_) => self.set(id, &NodeSizes::sum(&[self.of(id), sizes])),
-            None => self.set(id, &sizes),
+        if sizes == NodeSizes::default() {
+            return;
+        }
+        if self.packed_from(id).is_some() {
+            self.set(id, &NodeSizes::sum(&[self.of(id), sizes]));
+        } else {
+            self.set(id, &sizes);
         }
     }
 

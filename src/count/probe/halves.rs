@@ -1,0 +1,123 @@
+//! The two halves of a probe, and the probe that does nothing.
+
+use std::sync::Arc;
+
+use super::occurrence::{ByteRole, Occurrence};
+use crate::count::dialect::Answers;
+use crate::count::plan::Paths;
+use crate::count::tally::{NodeId, Placement};
+use crate::input::framing::Framer;
+
+/// One thread's half of a probe. It sees that thread's own `paths`, and its share of the input.
+pub trait Watcher: Send {
+    /// This is false only for the watcher that does nothing.
+    const IS_ACTIVE: bool = true;
+    type Seen: Send;
+
+    /// The fields of a message follow, and then [`Self::leave`]. A group's size is not known yet.
+    fn enter(&mut self, _: &Paths, _: &Occurrence) {}
+
+    /// `payload` is `None` for bytes that are no field, and for a leaf too large for a batch.
+    fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>);
+
+    fn leave(&mut self, paths: &Paths, occurrence: &Occurrence);
+
+    /// Messages of up to this many bytes, with their headers, need not be shown. They can then be
+    /// counted by their shapes.
+    fn skips_up_to(&self) -> usize {
+        0
+    }
+
+    /// Says that `count` such messages have gone by at a node.
+    fn skip(&mut self, _: &Paths, _: NodeId, _count: u64) {}
+
+    /// Whether the next leaf, whose payload of this size is too large for a batch, should be read
+    /// for [`Self::feed`].
+    fn wants_payload(&mut self, _: &Paths, _: NodeId, _size: u64) -> bool {
+        false
+    }
+
+    /// Takes the next bytes of a payload that was wanted.
+    fn feed(&mut self, _: NodeId, _: &[u8]) {}
+
+    /// Takes the tracked keys of what is walked next. They are taken back before they change.
+    fn take_answers(&mut self, _: Option<&Arc<Answers>>) {}
+
+    /// A message that is too large for a batch has been opened. Its payload is at this position.
+    fn open(&mut self, _: &Paths, _: NodeId, _position: u64) {}
+
+    /// Whether the watcher needs every byte of the input. The next three functions give them.
+    fn reads_all(&self) -> bool {
+        false
+    }
+
+    /// The walk of these fields begins.
+    fn begin_fields(&mut self, _: &[u8]) {}
+
+    /// The walk of the fields of this message ends.
+    fn end_fields(&mut self, _message: NodeId) {}
+
+    /// Takes bytes that lie outside any walk of fields.
+    fn pass(&mut self, _: NodeId, _: ByteRole, _: &[u8]) {}
+
+    /// The memory that [`Self::take_seen`] would free. If it is large, that is called within a batch.
+    fn seen_bytes(&self) -> usize {
+        0
+    }
+
+    /// What was seen since the last call, if anything can be handed over yet.
+    fn take_seen(&mut self, paths: &Paths) -> Option<Self::Seen>;
+}
+
+/// The half of a probe that follows the input in order. It sees the `paths` of the whole run.
+pub trait Probe: Send {
+    type Watcher: Watcher;
+
+    fn watcher(&self) -> Self::Watcher;
+
+    fn begin_input(&mut self, _: Framer) {}
+
+    /// Takes what a watcher has seen next. `placement` translates its nodes.
+    fn add(&mut self, paths: &Paths, placement: &Placement, seen: Seen<Self>);
+
+    /// A message that is too large for a batch begins.
+    fn open(&mut self, _: &Paths, _: NodeId) {}
+
+    /// Such a message ends. If it `is_cut`, the input has ended inside it.
+    fn close(&mut self, paths: &Paths, occurrence: &Occurrence, is_cut: bool);
+
+    fn end_input(&mut self) {}
+
+    /// Takes back a watcher once all that it has seen has been added.
+    fn retire(&mut self, _: Self::Watcher) {}
+}
+
+pub type Seen<P> = <<P as Probe>::Watcher as Watcher>::Seen;
+
+impl Watcher for () {
+    const IS_ACTIVE: bool = false;
+    type Seen = ();
+
+    #[inline(always)]
+    fn skips_up_to(&self) -> usize {
+        usize::MAX
+    }
+
+    fn leaf(&mut self, _: &Paths, _: &Occurrence, _: Option<&[u8]>) {}
+
+    fn leave(&mut self, _: &Paths, _: &Occurrence) {}
+
+    fn take_seen(&mut self, _: &Paths) -> Option<()> {
+        None
+    }
+}
+
+impl Probe for () {
+    type Watcher = ();
+
+    fn watcher(&self) {}
+
+    fn add(&mut self, _: &Paths, _: &Placement, (): ()) {}
+
+    fn close(&mut self, _: &Paths, _: &Occurrence, _: bool) {}
+}

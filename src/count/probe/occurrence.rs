@@ -1,0 +1,57 @@
+//! What a walk shows to a probe.
+
+use crate::base::compression::CodecId;
+use crate::count::tally::NodeId;
+
+/// One field, root message or run of bytes that is no field.
+#[derive(Debug, Clone, Copy)]
+pub struct Occurrence {
+    pub node: NodeId,
+    /// The offset of the tag in the decompressed input, or that of the compressed record around it.
+    pub offset: u64,
+    pub header: u64,
+    /// The part of the header that is a length prefix.
+    pub prefix: u64,
+    pub payload: u64,
+    /// What the payload counts beyond its bytes here, if external data counts.
+    pub external: u64,
+    /// The position of the payload, by which tracked keys are found.
+    pub position: u64,
+}
+
+impl Occurrence {
+    /// An occurrence that has no header.
+    pub fn bare(node: NodeId, offset: u64, payload: u64) -> Self {
+        Self { node, offset, header: 0, prefix: 0, payload, external: 0, position: offset }
+    }
+}
+
+/// What some bytes of the byte stream are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ByteRole {
+    /// The header of a field whose own fields follow.
+    Enter,
+    /// What is left of that field: a group's end tag, or the rest of a refuted guess.
+    Leave,
+    /// A whole field, or bytes that cannot be read.
+    Leaf,
+    /// A part of a leaf that is too large for a batch, or of bytes that cannot be read.
+    Streamed,
+    /// No bytes. Those that were streamed just before have turned out to belong to this node.
+    Reassign,
+    /// No bytes. A root message begins, or ends.
+    Begin,
+    End,
+    /// What precedes or follows the body of a record.
+    Prefix,
+    Suffix,
+    /// No bytes. The root message or the wrapper that comes next was stored in this codec.
+    Inflated(CodecId),
+    /// A field of the root, without the payloads of its compressed fields. What those held follows.
+    Wrapper,
+    /// No bytes. The content of that wrapper ends.
+    WrapperEnd,
+    /// No bytes. What one line of text stands for begins, or ends.
+    LineStart,
+    LineEnd,
+}

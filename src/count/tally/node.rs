@@ -1,0 +1,112 @@
+//! The nodes of a tally, and the steps between them.
+
+use std::sync::Arc;
+
+use crate::base::path;
+use crate::base::wire::{self, Tag};
+
+/// One path of a tally. A parent's id is lower than those of its children.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NodeId(pub(super) u32);
+
+impl NodeId {
+    pub const ROOT: Self = Self(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The way from a node to a child, which means the same in every tally.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Step {
+    Field(Tag),
+    /// One value of a split.
+    Value(Arc<str>),
+    Extra(Extra),
+    /// Every root message lies in a part, which is a child of the tally's own root.
+    Part(Arc<Part>),
+}
+
+/// The root messages of one type and, if the profile is split by file, of one file.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Part {
+    pub file: Option<Arc<str>>,
+    pub type_name: Option<Arc<str>>,
+    /// Whether the splits of the type apply to the root messages. They do only if the type occurs
+    /// nowhere else, so that top-level paths stay as they are wherever a split has a row to lie under.
+    pub is_split: bool,
+}
+
+impl Part {
+    /// The value of its row, if parts have rows.
+    pub fn label(&self) -> Arc<str> {
+        self.file.clone().unwrap_or_else(|| self.type_label())
+    }
+
+    pub fn type_label(&self) -> Arc<str> {
+        self.type_name.clone().unwrap_or_else(|| path::NO_SCHEMA.into())
+    }
+}
+
+/// Bytes that are no field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Extra {
+    Framing,
+    Damaged,
+    Compressed,
+    NotProtobuf,
+    External,
+}
+
+impl Extra {
+    /// A saved profile gives an extra by its place here, so new ones go last.
+    pub const ALL: [Self; 5] =
+        [Self::Framing, Self::Damaged, Self::Compressed, Self::NotProtobuf, Self::External];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Framing => path::FRAMING,
+            Self::Damaged => path::DAMAGED,
+            Self::Compressed => path::COMPRESSED,
+            Self::NotProtobuf => path::NOT_PROTOBUF,
+            Self::External => path::EXTERNAL,
+        }
+    }
+}
+
+/// What the whole occurrences of an unknown length-prefixed field say about it being a message.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Votes {
+    /// There is a whole occurrence that parses.
+    pub any: bool,
+    /// One occurrence is more than plain text.
+    pub binary: bool,
+    /// One occurrence did not parse, or the guess went past a limit. Nothing beneath it counts.
+    pub refuted: bool,
+}
+
+impl Votes {
+    pub const REFUTED: Self = Self { any: false, binary: false, refuted: true };
+
+    /// The vote of an occurrence that parses.
+    pub fn parsed(binary: bool) -> Self {
+        Self { any: true, binary, refuted: false }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct TallyNode {
+    pub parent: NodeId,
+    pub step: Step,
+    /// The tag of the field, which a split's values repeat. It is 0 for the root and for extras.
+    pub tag: Tag,
+    pub votes: Votes,
+}
+
+impl TallyNode {
+    /// The least that the header of an occurrence takes.
+    pub fn tag_bytes(&self) -> u64 {
+        if self.tag == Tag(0) { 0 } else { wire::varint_len(self.tag.0.into()) }
+    }
+}
