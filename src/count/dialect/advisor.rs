@@ -3,10 +3,11 @@
 /// How a dialect finds the lines of a config that would make an input smaller.
 #[derive(Debug)]
 pub struct Advisor {
-    /// The named keys that the input is split by for it, and the depth that it needs.
+    /// The named keys that the input must be split by.
     pub keys: &'static [&'static str],
+    /// How many levels of paths must be measured.
     pub depth: usize,
-    /// Takes the encoded config, if the input has one.
+    /// Finds the edits. It is given the encoded config, if the input has one.
     pub advise: fn(Option<&[u8]>, &ConfigSizes) -> Vec<ConfigEdit>,
 }
 

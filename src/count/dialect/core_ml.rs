@@ -47,11 +47,11 @@ fn evidence(model: PartialPayload) -> Evidence {
     let is_feature = |feature: PartialPayload| {
         feature.any(&[1], PartialPayload::is_text) && feature.has(3, LENGTH)
     };
-    let has_features = |[input, output]: [&[u32]; 2]| {
+    let has_features = |input: &[u32], output: &[u32]| {
         model.any(input, is_feature) && model.any(output, is_feature)
     };
-    let is_described = has_features([&[DESCRIPTION, 1], &[DESCRIPTION, 10]])
-        || has_features([&[DESCRIPTION, FUNCTIONS, 2], &[DESCRIPTION, FUNCTIONS, 3]]);
+    let is_described = has_features(&[DESCRIPTION, 1], &[DESCRIPTION, 10])
+        || has_features(&[DESCRIPTION, FUNCTIONS, 2], &[DESCRIPTION, FUNCTIONS, 3]);
     let is_model =
         is_described && model.integer(1).is_some_and(|version| (1..50).contains(&version));
     Evidence::graded(is_model && model.fields().any(|(tag, _)| tag.number() >= 200), is_model)

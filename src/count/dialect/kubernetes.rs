@@ -18,12 +18,11 @@ pub static DIALECT: Dialect = Dialect {
 };
 
 fn type_of_kind(api_version: &str, kind: &str) -> String {
-    match (api_version.split_once('/'), kind) {
-        (None, "Status") | (Some(("meta.k8s.io", _)), _) => {
-            let version = api_version.rsplit('/').next().unwrap_or_default();
-            format!("k8s.io.apimachinery.pkg.apis.meta.{version}.{kind}")
-        }
-        (None, _) => format!("k8s.io.api.core.{api_version}.{kind}"),
-        (Some((group, version)), _) => format!("k8s.io.api.{group}.{version}.{kind}"),
+    let (group, version) = api_version.split_once('/').unwrap_or(("core", api_version));
+    let has_group = api_version.contains('/');
+    if group == "meta.k8s.io" || !has_group && kind == "Status" {
+        let version = api_version.rsplit('/').next().unwrap_or_default();
+        return format!("k8s.io.apimachinery.pkg.apis.meta.{version}.{kind}");
     }
+    format!("k8s.io.api.{group}.{version}.{kind}")
 }

@@ -182,9 +182,10 @@ fn logs(request: PartialPayload) -> Evidence {
 
 /// A profile has samples, and a time or a dictionary whose first string is empty.
 fn profiles(request: PartialPayload) -> Evidence {
-    // The first two are in a profile, the third in the request, and the last in its dictionary.
+    // In a profile.
     const SAMPLES: u32 = 2;
     const TIME: u32 = 3;
+    // In the request, and in its dictionary.
     const DICTIONARY: u32 = 2;
     const STRING_TABLE: u32 = 5;
     let has_samples = request.any(ITEM, |profile| profile.has(SAMPLES, LENGTH));

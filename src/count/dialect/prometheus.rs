@@ -57,9 +57,13 @@ const SYMBOL_TABLE: StringTable = StringTable {
 /// The labels of a series are pairs of indexes, for a name and a value.
 fn metric_name<'a>(series: &'a [u8], symbols: &Strings<'a>) -> Option<&'a [u8]> {
     let mut indexes = integers(series, 1);
-    let mut labels = std::iter::from_fn(|| indexes.next().zip(indexes.next()));
-    let (_, value) = labels.find(|&(name, _)| symbols.at(name) == Some(NAME_LABEL))?;
-    symbols.at(value)
+    loop {
+        let name = indexes.next()?;
+        let value = indexes.next()?;
+        if symbols.at(name) == Some(NAME_LABEL) {
+            return symbols.at(value);
+        }
+    }
 }
 
 /// Each series has a label for the name of its metric. Metadata is sent in requests of its own.

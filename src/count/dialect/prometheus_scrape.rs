@@ -30,7 +30,7 @@ pub static DIALECT: Dialect = Dialect {
 fn evidence(family: PartialPayload) -> Evidence {
     const TYPE: u32 = 3;
     const METRIC: u32 = 4;
-    /// These are for a counter, a gauge, a summary, an untyped value and two kinds of histogram.
+    /// The field that holds the value of a counter, a gauge, a summary, an untyped value and two kinds of histogram.
     const VALUE_FIELDS: [u32; 6] = [3, 2, 4, 5, 7, 7];
     let value_field =
         family.integer(TYPE).and_then(|kind| VALUE_FIELDS.get(usize::try_from(kind).ok()?));

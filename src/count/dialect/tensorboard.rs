@@ -20,13 +20,12 @@ fn evidence(event: PartialPayload) -> Evidence {
     const WALL_TIME: Tag = Tag::new(1, FIXED64);
     const FILE_VERSION: &[u32] = &[3];
     const SUMMARY_TAG: &[u32] = &[5, 1, 1];
-    let is_time = |(tag, bytes): (Tag, PartialPayload)| {
-        let seconds = bytes.0.try_into().map_or(0.0, f64::from_le_bytes);
-        tag == WALL_TIME && PartialPayload::is_recent(seconds as u64)
+    let is_recent = |time: PartialPayload| {
+        let seconds = time.0.try_into().map_or(0.0, f64::from_le_bytes);
+        PartialPayload::is_recent(seconds as u64)
     };
-    let is_summary = event.any(SUMMARY_TAG, PartialPayload::is_text) && event.fields().any(is_time);
-    Evidence::graded(
-        is_summary || event.any(FILE_VERSION, |version| version.0.starts_with(b"brain.Event:")),
-        false,
-    )
+    let has_time = event.fields().any(|(tag, time)| tag == WALL_TIME && is_recent(time));
+    let is_summary = has_time && event.any(SUMMARY_TAG, PartialPayload::is_text);
+    let gives_version = event.any(FILE_VERSION, |version| version.0.starts_with(b"brain.Event:"));
+    Evidence::graded(is_summary || gives_version, false)
 }

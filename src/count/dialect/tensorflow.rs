@@ -1,7 +1,6 @@
 //! TensorFlow's graphs, saved models and examples.
 
 use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
-
 use crate::base::wire::{LENGTH, Tag, VARINT};
 
 pub static DIALECT: Dialect = Dialect {
@@ -44,16 +43,21 @@ fn saved_model(model: PartialPayload) -> Evidence {
     model.all(META_GRAPHS).map(meta_graph).max().unwrap_or_default()
 }
 
-/// A feature is one list, of one of three kinds.
+/// A feature is at most one list.
 fn is_feature(feature: PartialPayload) -> bool {
-    let is_list = |(kind, list): (Tag, PartialPayload)| {
-        kind.wire_type() == LENGTH
-            && kind.number() <= 3
-            && list.fields().all(|(tag, _)| {
-                tag.number() == 1 && (tag.wire_type() != VARINT || kind.number() == 3)
-            })
+    feature.fields().count() <= 1 && feature.fields().all(|(kind, list)| is_list(kind, list))
+}
+
+/// A list is of bytes, floats or integers, as its field says. Only integers may be varints.
+fn is_list(kind: Tag, list: PartialPayload) -> bool {
+    const INTEGERS: u32 = 3;
+    const VALUE: u32 = 1;
+    let is_value = |tag: Tag| {
+        tag.number() == VALUE && (tag.wire_type() != VARINT || kind.number() == INTEGERS)
     };
-    feature.fields().count() <= 1 && feature.fields().all(is_list)
+    kind.wire_type() == LENGTH
+        && kind.number() <= INTEGERS
+        && list.fields().all(|(tag, _)| is_value(tag))
 }
 
 fn has_values(feature: PartialPayload) -> bool {
@@ -77,8 +81,10 @@ fn example(example: PartialPayload) -> Evidence {
     let is_filled = |entry: PartialPayload| {
         entry.any(&[1], PartialPayload::is_text) && entry.any(&[2], has_values)
     };
-    let is_features = |(tag, features)| tag == Tag::new(1, LENGTH) && is_map(features, is_feature);
-    Evidence::graded(example.any(&[1, 1], is_filled) && example.fields().all(is_features), false)
+    let has_only_features = example
+        .fields()
+        .all(|(tag, features)| tag == Tag::new(1, LENGTH) && is_map(features, is_feature));
+    Evidence::graded(example.any(&[1, 1], is_filled) && has_only_features, false)
 }
 
 /// A sequence has a context like an example, and a map from names to lists of features.
@@ -86,13 +92,14 @@ fn sequence_example(sequence: PartialPayload) -> Evidence {
     let is_filled = |entry: PartialPayload| {
         entry.any(&[1], PartialPayload::is_text) && entry.any(&[2, 1], has_values)
     };
-    let is_list = |list: PartialPayload| {
+    let is_feature_list = |list: PartialPayload| {
         list.fields().all(|(tag, feature)| tag == Tag::new(1, LENGTH) && is_feature(feature))
     };
-    let is_part = |(tag, part): (Tag, PartialPayload)| match (tag.number(), tag.wire_type()) {
+    let is_part = |tag: Tag, part: PartialPayload| match (tag.number(), tag.wire_type()) {
         (1, LENGTH) => is_map(part, is_feature),
-        (2, LENGTH) => is_map(part, is_list),
+        (2, LENGTH) => is_map(part, is_feature_list),
         _ => false,
     };
-    Evidence::graded(sequence.any(&[2, 1], is_filled) && sequence.fields().all(is_part), false)
+    let has_only_parts = sequence.fields().all(|(tag, part)| is_part(tag, part));
+    Evidence::graded(sequence.any(&[2, 1], is_filled) && has_only_parts, false)
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::key_text::{element_type, show, show_bytes, show_run, show_unknown};
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::text;
@@ -20,6 +21,7 @@ pub struct KeyPath {
     pub leaf: Leaf,
 }
 
+/// What is read, at the end of a key's path, as its value.
 #[derive(Debug, Clone)]
 pub enum Leaf {
     Scalar(Arc<Field>),
@@ -33,6 +35,7 @@ pub enum Leaf {
     Tracked,
 }
 
+/// A message field on the way to a key.
 #[derive(Debug, Clone)]
 struct Hop {
     field: Arc<Field>,
@@ -52,43 +55,37 @@ impl KeyPath {
         let mut message = from;
         let mut hops = Vec::<Hop>::new();
         for (index, label) in labels.iter().enumerate() {
-            match (label, hops.last_mut()) {
-                (Label::Value(value), Some(hop @ Hop { pick: None, .. })) => {
+            let is_last = index + 1 == labels.len();
+            let name = match label {
+                Label::Field(name) => name,
+                Label::Value(value) => {
+                    let Some(hop) = hops.last_mut().filter(|hop| hop.pick.is_none()) else {
+                        return Err(Error::usage("a bracket must follow a message field"));
+                    };
                     hop.pick = Some((picking_field(definitions, message)?, value.clone()));
+                    continue;
                 }
-                (Label::Value(_), _) => {
-                    return Err(Error::usage("a bracket must follow a message field"));
+            };
+            let mut members = definitions[message].fields.clone();
+            members.retain(|field| field.oneof.as_ref() == Some(name));
+            if !members.is_empty() {
+                if !is_last {
+                    let problem =
+                        format!("{name} is a oneof; name one of its members in its place");
+                    return Err(Error::usage(problem));
                 }
-                (Label::Field(name), _) => {
-                    let members = definitions[message]
-                        .fields
-                        .iter()
-                        .filter(|member| member.oneof.as_ref() == Some(name));
-                    match (Vec::from_iter(members.cloned()), index + 1 == labels.len()) {
-                        (members, _) if members.is_empty() => {}
-                        (members, true) => {
-                            return Ok(Self { hops, leaf: Leaf::Oneof(name.clone(), members) });
-                        }
-                        _ => {
-                            return Err(Error::usage(format!(
-                                "{name} is a oneof; name one of its members in its place"
-                            )));
-                        }
-                    }
-                    let field = definitions.find_field(message, name)?.clone();
-                    match field.kind {
-                        Kind::Message(inner) => message = inner,
-                        Kind::Undefined { ref name, .. } => {
-                            return Err(Error::usage(format!("the type {name} is not defined")));
-                        }
-                        _ if index + 1 == labels.len() => {
-                            return Ok(Self { hops, leaf: Leaf::Scalar(field) });
-                        }
-                        _ => return Err(Error::usage(format!("{name} is not a message"))),
-                    }
-                    hops.push(Hop { field, pick: None });
-                }
+                return Ok(Self { hops, leaf: Leaf::Oneof(name.clone(), members) });
             }
+            let field = definitions.find_field(message, name)?.clone();
+            match field.kind {
+                Kind::Message(inner) => message = inner,
+                Kind::Undefined { ref name, .. } => {
+                    return Err(Error::usage(format!("the type {name} is not defined")));
+                }
+                _ if is_last => return Ok(Self { hops, leaf: Leaf::Scalar(field) }),
+                _ => return Err(Error::usage(format!("{name} is not a message"))),
+            }
+            hops.push(Hop { field, pick: None });
         }
         let ended_at = &definitions[message];
         match ended_at.field(2).filter(|value| value.message().is_none()) {
@@ -128,7 +125,10 @@ impl KeyPath {
 
     /// The numbers of the message fields that lead to the key, if they alone decide where it is.
     pub fn numbers_on_the_way(&self) -> Option<Vec<u32>> {
-        self.hops.iter().map(|hop| hop.pick.is_none().then_some(hop.field.number)).collect()
+        if self.hops.iter().any(|hop| hop.pick.is_some()) {
+            return None;
+        }
+        Some(self.hops.iter().map(|hop| hop.field.number).collect())
     }
 
     /// The numbers of the message fields in which a kind may have a name of its own.
@@ -145,8 +145,9 @@ impl KeyPath {
         message: &'a [u8],
         tracked: TrackedKey<'_, 'a>,
     ) -> Option<Cow<'a, [u8]>> {
-        let within = |holder| {
-            tracked(holder).map_or_else(|| self.leaf.find(holder), |name| name.map(Cow::from))
+        let within = |holder| match tracked(holder) {
+            Some(answer) => answer.map(Cow::from),
+            None => self.leaf.find(holder),
         };
         let zero = || self.field().and_then(|field| zero_of(field)).map(Cow::from);
         last(definitions, &self.hops, message, &within)
@@ -157,28 +158,11 @@ impl KeyPath {
     pub fn show<'a>(&self, definitions: &'a Definitions, raw: &'a [u8]) -> Option<Cow<'a, str>> {
         match &self.leaf {
             Leaf::Scalar(field) if field.repeated && !is_text(field) => {
-                let elements: Vec<_> = match element_bytes(field)? {
-                    Some(width) => raw.chunks(width).collect(),
-                    None => raw.split_inclusive(|&byte| byte < 0x80).collect(),
-                };
-                let texts = Vec::from_iter(
-                    elements.into_iter().filter_map(|element| show(definitions, field, element)),
-                );
-                (!texts.is_empty()).then(|| texts.join(",").into())
+                show_run(definitions, field, raw).map(Cow::from)
             }
             Leaf::Scalar(field) => show(definitions, field, raw),
             Leaf::Oneof(..) | Leaf::Kind(..) | Leaf::Tracked => Some(text::lossless(raw)),
-            Leaf::Number(_) => wire::field(raw).ok().map(|field| match field.tag.wire_type() {
-                wire::LENGTH => show_bytes(Scalar::Bytes, field.payload),
-                wire::VARINT => field.varint().unwrap_or(0).to_string().into(),
-                _ => field
-                    .payload
-                    .iter()
-                    .rev()
-                    .fold(0, |sum, &byte| sum << 8 | u64::from(byte))
-                    .to_string()
-                    .into(),
-            }),
+            Leaf::Number(_) => show_unknown(raw),
         }
     }
 }
@@ -190,36 +174,45 @@ impl Leaf {
             Self::Scalar(field) if field.repeated => joined(field, holder),
             Self::Scalar(field) => occurrences(field, holder).last().map(Cow::from),
             Self::Oneof(_, members) => {
-                let mut fields = wire::fields(holder);
-                let member = |tag: Tag| {
-                    let index =
-                        members.binary_search_by_key(&tag.number(), |member| member.number).ok()?;
-                    members[index]
-                        .accepts(tag.wire_type())
-                        .then(|| members[index].name.as_bytes().into())
-                };
-                std::iter::from_fn(|| fields.next_short())
-                    .filter_map(|header| member(header.tag))
-                    .last()
+                last_member(members, holder).map(|name| name.as_bytes().into())
             }
             Self::Kind(rule, known) => kind_of(rule, known, holder),
-            // The tag is a part of the key, since it says how to read the rest.
-            Self::Number(number) => {
-                let mut at = 0;
-                let mut found = None;
-                for field in wire::fields(holder) {
-                    found = (field.tag.number() == *number && !field.tag.starts_group())
-                        .then(|| &holder[at..at + field.bytes])
-                        .or(found);
-                    at += field.bytes;
-                }
-                found.map(Cow::from)
-            }
+            Self::Number(number) => last_with_number(*number, holder).map(Cow::from),
             Self::Tracked => None,
         }
     }
 }
 
+/// The name of the last of a oneof's `members` that `message` has.
+#[inline]
+fn last_member<'m>(members: &'m [Arc<Field>], message: &[u8]) -> Option<&'m str> {
+    let mut last = None;
+    let mut fields = wire::fields(message);
+    while let Some(wire::Field { tag, .. }) = fields.next_short() {
+        if let Ok(index) = members.binary_search_by_key(&tag.number(), |member| member.number)
+            && members[index].accepts(tag.wire_type())
+        {
+            last = Some(&*members[index].name);
+        }
+    }
+    last
+}
+
+/// The last field of `message` that has this `number`. Its tag comes with it, since that says how
+/// to read the rest.
+fn last_with_number(number: u32, message: &[u8]) -> Option<&[u8]> {
+    let mut last = None;
+    let mut at = 0;
+    for field in wire::fields(message) {
+        if field.tag.number() == number && !field.tag.starts_group() {
+            last = Some(&message[at..at + field.bytes]);
+        }
+        at += field.bytes;
+    }
+    last
+}
+
+/// The kind of data that `message` holds, as [`KindRule`] describes it.
 #[inline]
 fn kind_of<'a>(
     rule: &KindRule,
@@ -258,20 +251,17 @@ fn is_text(field: &Field) -> bool {
     matches!(field.kind, Kind::Scalar(Scalar::String | Scalar::Bytes))
 }
 
-/// The size of one number of `field`. It is `Some(None)` for a varint, and `None` for a message.
-fn element_bytes(field: &Field) -> Option<Option<usize>> {
-    match field.kind {
-        Kind::Scalar(scalar) if schema::scalar_wire_type(scalar) == wire::FIXED32 => Some(Some(4)),
-        Kind::Scalar(scalar) if schema::scalar_wire_type(scalar) == wire::FIXED64 => Some(Some(8)),
-        Kind::Scalar(_) | Kind::Enum(_) => Some(None),
-        Kind::Message(_) | Kind::Undefined { .. } => None,
-    }
-}
-
 /// The payload that an absent `field` stands for, if it has no presence.
 fn zero_of(field: &Field) -> Option<&'static [u8]> {
-    let length = if is_text(field) { 0 } else { element_bytes(field)?.unwrap_or(1) };
-    (!field.has_presence && !field.repeated).then(|| &[0; 8][..length])
+    if field.has_presence || field.repeated {
+        return None;
+    }
+    match element_type(field)? {
+        wire::LENGTH => Some(&[]),
+        wire::FIXED32 => Some(&[0; 4]),
+        wire::FIXED64 => Some(&[0; 8]),
+        _ => Some(&[0]),
+    }
 }
 
 /// All the values of a repeated field: texts with commas between them, or numbers as one packed run.
@@ -283,11 +273,15 @@ fn joined<'a>(field: &Field, holder: &'a [u8]) -> Option<Cow<'a, [u8]>> {
         _ => Cow::from(payload),
     });
     values.reduce(|mut all, next| {
-        all.to_mut().extend(is_text(field).then_some(b',').into_iter().chain(next.iter().copied()));
+        if is_text(field) {
+            all.to_mut().push(b',');
+        }
+        all.to_mut().extend_from_slice(&next);
         all
     })
 }
 
+/// The field by whose value a bracket picks among messages of this type.
 fn picking_field(definitions: &Definitions, message: MessageId) -> Result<Arc<Field>> {
     let message = &definitions[message];
     let mut fields = NAMING_FIELDS.iter().rev().filter_map(|name| message.field_named(name));
@@ -319,47 +313,4 @@ fn last<'a, T>(
     };
     let picked = occurrences(&hop.field, message).filter(is_picked);
     picked.filter_map(|inner| last(definitions, deeper, inner, within)).last()
-}
-
-/// The text of a scalar's payload or, for a packed run, of its last element.
-pub fn show<'a>(
-    definitions: &'a Definitions,
-    field: &Field,
-    payload: &'a [u8],
-) -> Option<Cow<'a, str>> {
-    let scalar = match field.kind {
-        Kind::Scalar(scalar) => scalar,
-        Kind::Enum(_) => Scalar::Enum,
-        Kind::Message(_) | Kind::Undefined { .. } => return None,
-    };
-    let bits = match schema::scalar_wire_type(scalar) {
-        wire::LENGTH => return Some(show_bytes(scalar, payload)),
-        wire::FIXED32 => u32::from_le_bytes(*payload.last_chunk()?).into(),
-        wire::FIXED64 => u64::from_le_bytes(*payload.last_chunk()?),
-        _ => wire::varint(payload.split_inclusive(|&byte| byte < 0x80).next_back()?).ok()?.0,
-    };
-    if let Kind::Enum(id) = field.kind
-        && let Some(name) = definitions.enum_value_name(id, bits as i32)
-    {
-        return Some(name.into());
-    }
-    Some(Cow::Owned(match scalar {
-        Scalar::Bool => (bits != 0).to_string(),
-        Scalar::Float => f32::from_bits(bits as u32).to_string(),
-        Scalar::Double => f64::from_bits(bits).to_string(),
-        Scalar::Int32 | Scalar::Sfixed32 | Scalar::Enum => (bits as i32).to_string(),
-        Scalar::Int64 | Scalar::Sfixed64 => (bits as i64).to_string(),
-        Scalar::Sint32 => wire::unzigzag((bits as u32).into()).to_string(),
-        Scalar::Sint64 => wire::unzigzag(bits).to_string(),
-        Scalar::Uint32 => (bits as u32).to_string(),
-        _ => bits.to_string(),
-    }))
-}
-
-/// Shows text as it is, stray bytes in it as `\xNN`, and binary data as hex.
-fn show_bytes(scalar: Scalar, payload: &[u8]) -> Cow<'_, str> {
-    if scalar == Scalar::Bytes && !text::is_plain(payload) {
-        return hex::encode(payload).into();
-    }
-    text::lossless(payload)
 }

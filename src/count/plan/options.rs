@@ -9,7 +9,7 @@ use crate::base::setting::Setting;
 /// The key that gives each input a row.
 pub const FILE_KEY: &str = "file";
 
-/// The default is what a JSON report means by a key that it lacks.
+/// The options that decide paths. Their default is what a JSON report means by a key that it lacks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PathOptions {
@@ -55,8 +55,12 @@ impl PathOptions {
     pub fn settings(&self) -> Vec<Remark> {
         let mut settings = Vec::from_iter(self.by.iter().map(|key| Setting::SplitBy.with(key)));
         settings.extend(self.bytes_as.iter().map(|spec| Setting::BytesAs.with(spec)));
-        settings.extend(self.depth.map(|depth| Setting::Depth.with(depth)));
-        settings.extend((!self.expand).then(|| Setting::Expand.with(false)));
+        if let Some(depth) = self.depth {
+            settings.push(Setting::Depth.with(depth));
+        }
+        if !self.expand {
+            settings.push(Setting::Expand.with(false));
+        }
         settings
     }
 }

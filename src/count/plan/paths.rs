@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Action, Plan, Rule, Split};
+use super::resolved::Plan;
+use super::rule::{Action, Rule};
+use super::split::Split;
 use crate::base::path::Label;
 use crate::base::shared::Shared;
 use crate::base::wire::{self, Tag};
 use crate::count::tally::{NodeId, Step, Tally, Votes};
-use crate::schema::Field;
-use crate::schema::{Kind, Scalar};
+use crate::schema::{Field, Kind, Scalar};
 
 pub struct Paths<'p> {
     pub plan: &'p Plan,
@@ -34,6 +35,7 @@ impl<'p> Paths<'p> {
         for id in paths.tally.ids_from(1) {
             let rule = paths.rule_of(paths.tally[id].parent, &paths.tally[id].step);
             paths.rules.push(paths.distinct_rules.of(rule));
+            // An empty vote gives a guess the action that the tally's earlier votes call for.
             paths.vote(id, Votes::default());
         }
         paths
@@ -110,11 +112,15 @@ impl<'p> Paths<'p> {
     /// The first node of the field that `node` is. A field has one for each of its wire types.
     pub fn first_encoding(&self, node: NodeId) -> NodeId {
         let Some(field) = self.field_of(node) else { return node };
-        let wire_types = (0..=wire::FIXED32).filter(|&wire_type| field.accepts(wire_type));
-        let steps = wire_types.map(|wire_type| Step::Field(Tag::new(field.number, wire_type)));
-        steps
-            .filter_map(|step| self.tally.find(self.tally[node].parent, &step))
-            .fold(node, Ord::min)
+        let parent = self.tally[node].parent;
+        let mut first = node;
+        for wire_type in (0..=wire::FIXED32).filter(|&wire_type| field.accepts(wire_type)) {
+            let step = Step::Field(Tag::new(field.number, wire_type));
+            if let Some(other) = self.tally.find(parent, &step) {
+                first = first.min(other);
+            }
+        }
+        first
     }
 
     /// The label of `node` by the plan's schema, without what the input's own descriptors may add.

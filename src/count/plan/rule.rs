@@ -1,6 +1,6 @@
 //! What the plan makes of one path: its type, and what to do at each occurrence.
 
-use super::Plan;
+use super::resolved::Plan;
 use super::split::{Split, TypedField};
 use crate::base::wire::{self, Tag};
 use crate::count::dialect::{Dialect, EmbeddedSchema, SelfReport, Unwrapping};
@@ -53,7 +53,9 @@ pub struct Rule {
     /// Whether every message from the root to here is searched for references to external data.
     /// One in an `Any` is not, since the messages around it could not grow by its data.
     pub is_searched: bool,
+    /// Whether the schema has the field. Parts and values are known too.
     pub is_known: bool,
+    /// Whether the field is unknown, and is tried as a message.
     pub is_guess: bool,
     /// The depth of the outermost guess that the path is or lies in.
     pub guess_depth: Option<u16>,
@@ -71,6 +73,17 @@ pub struct Rule {
     pub holds_reports: bool,
     /// The index of the path among those that have no schema and lead to a split.
     pub(super) numbered: Option<u16>,
+}
+
+impl Plan {
+    /// The splits at a path that has this rule.
+    #[inline]
+    pub fn splits_at(&self, rule: &Rule) -> &[Split] {
+        match rule.numbered {
+            Some(index) => &self.numbered[usize::from(index)].splits,
+            None => self.splits_of(rule.message),
+        }
+    }
 }
 
 impl Rule {
@@ -97,7 +110,9 @@ impl Rule {
         let message = part.type_name.as_ref().and_then(|name| plan.definitions.message_named(name));
         let mut rule = Self { dialect: plan.dialect_of(message), ..Self::ROOT };
         rule.set_message(plan, message);
-        rule.numbered = message.is_none().then_some(0);
+        if message.is_none() {
+            rule.numbered = Some(0);
+        }
         rule.is_searched = plan.may_have_external_data(message);
         if !part.is_split {
             rule.action = Action::Enter;
@@ -133,15 +148,15 @@ impl Rule {
             Step::Value(ref value) => child.become_value(self, value, plan),
             Step::Field(tag) => {
                 child.become_field(self, tag, plan);
-                child.holds_reports = self.depth == 0
-                    && self.self_report().is_some_and(|report| report.holder == tag);
-                if self.depth == 1
-                    && self.embedded_schema().is_some_and(|schema| schema.carrier == [own_tag, tag])
-                {
+                let report = self.self_report();
+                child.holds_reports =
+                    self.depth == 0 && report.is_some_and(|report| report.holder == tag);
+                let is_carrier =
+                    self.embedded_schema().is_some_and(|schema| schema.carrier == [own_tag, tag]);
+                let is_report = report.is_some_and(|report| report.fields.contains(&tag));
+                if self.depth == 1 && is_carrier {
                     child.hook = Hook::Descriptors;
-                } else if self.holds_reports
-                    && self.self_report().is_some_and(|report| report.fields.contains(&tag))
-                {
+                } else if self.holds_reports && is_report {
                     child.hook = Hook::SelfReport;
                 }
             }
@@ -150,24 +165,25 @@ impl Rule {
     }
 
     fn become_field(&mut self, parent: &Self, tag: Tag, plan: &Plan) {
+        let can_be_message = matches!(tag.wire_type(), wire::LENGTH | wire::START_GROUP);
         if let Some((field, message)) = plan.field(parent.message, tag) {
             self.is_known = true;
             let message =
                 message.or(parent.typed_field.and_then(|typed| typed.type_of(field.number)));
-            if message.is_some() && matches!(tag.wire_type(), wire::LENGTH | wire::START_GROUP) {
+            if message.is_some() && can_be_message {
                 self.set_message(plan, message);
             }
             self.refers = parent.reference(field.message(), tag, plan);
             self.is_searched = self.refers == Some(Refers::Within);
             return;
         }
-        let children =
-            parent.numbered.map_or(&[][..], |index| &plan.numbered[index as usize].children);
-        let can_be_message = [wire::LENGTH, wire::START_GROUP].contains(&tag.wire_type());
-        let own = children.iter().find(|&&(number, _)| number == tag.number() && can_be_message);
-        self.numbered = own.map(|&(_, index)| index as u16);
-        // The user has said that such a field is a message, so it is no guess.
-        if own.is_some() && !plan.splits_at(self).is_empty() {
+        if can_be_message && let Some(index) = parent.numbered {
+            let children = &plan.numbered[usize::from(index)].children;
+            let own = children.iter().find(|&&(number, _)| number == tag.number());
+            self.numbered = own.map(|&(_, index)| index as u16);
+        }
+        // The user has said that a field with a split is a message, so it is no guess.
+        if self.numbered.is_some() && !plan.splits_at(self).is_empty() {
             self.action = Action::Split(0);
         } else if self.has_room(plan) && !self.is_too_deep_for_a_guess() {
             if tag.starts_group() {
@@ -185,7 +201,7 @@ impl Rule {
         if !self.is_searched {
             None
         } else if let Some(external) = plan.externals.held_by(self.message) {
-            external.fields.contains(&tag).then_some(Refers::Itself)
+            if external.fields.contains(&tag) { Some(Refers::Itself) } else { None }
         } else if tag.wire_type() == wire::LENGTH && plan.externals.may_lie_in(inner) {
             Some(Refers::Within)
         } else {
@@ -197,7 +213,8 @@ impl Rule {
         self.message = message;
         // A split that only gives a payload its type is of no use where nothing is entered.
         let is_useless = |split: &Split| !split.is_requested() && !self.has_room(plan);
-        let first_split = u16::from(plan.splits_of(message).first().is_some_and(is_useless));
+        let skips_first_split = plan.splits_of(message).first().is_some_and(is_useless);
+        let first_split = if skips_first_split { 1 } else { 0 };
         self.action = self.action_from(plan, first_split);
         if !self.is_tracked && plan.tracker_of(message).is_some() {
             self.hook = Hook::TrackedKeys;
@@ -225,6 +242,7 @@ impl Rule {
         }
     }
 
+    /// What is left to do once the splits before the one with this index have been applied.
     fn action_from(&self, plan: &Plan, split: u16) -> Action {
         if usize::from(split) < plan.splits_at(self).len() {
             Action::Split(split)

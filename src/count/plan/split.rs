@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::key::KeyPath;
 use crate::base::path;
-use crate::count::dialect::{Slot, Tracker};
+use crate::count::dialect::{REMARKS, Slot, Tracker};
 use crate::schema::{Definitions, MessageId, message_set};
 
 /// The most values that one requested split has at one path.
@@ -32,7 +32,7 @@ pub struct Split {
     pub ids_of: Option<usize>,
     /// Whether the values are windows of time.
     pub is_timeline: bool,
-    /// The value is the first group of this, or its whole match.
+    /// The value is the first group of this expression, or else its whole match.
     pub regex: Option<Regex>,
 }
 
@@ -71,31 +71,35 @@ impl Split {
 
     /// How many values the split may have at one path, if that is limited.
     pub fn most_values(&self) -> Option<usize> {
-        self.is_requested().then_some(if self.holds_ids() { MAX_IDS } else { MAX_VALUES })
+        if !self.is_requested() {
+            None
+        } else if self.holds_ids() {
+            Some(MAX_IDS)
+        } else {
+            Some(MAX_VALUES)
+        }
     }
 
     /// The name of a `value` that is an id.
     pub fn name_of_id(&self, value: &str, trackers: &[Box<dyn Tracker>]) -> Option<Arc<str>> {
         let tracker = trackers.get(self.ids_of?);
         let (_, id) = value.split_once(':')?;
-        Some(
-            tracker
-                .and_then(|tracker| tracker.name_of_id(id))
-                .map_or(UNSET.into(), |name| path::value(self.refined(&name))),
-        )
+        match tracker.and_then(|tracker| tracker.name_of_id(id)) {
+            Some(name) => Some(path::value(self.refined(&name))),
+            None => Some(UNSET.into()),
+        }
     }
 
+    /// What the regular expression, if there is one, picks from `text`.
     fn refined<'t>(&self, text: &'t str) -> &'t str {
         let Some(regex) = &self.regex else { return text };
-        let groups = regex.captures(text);
-        groups
-            .and_then(|groups| groups.get(1).or(groups.get(0)))
-            .map_or(NO_MATCH, |found| found.as_str())
+        let Some(groups) = regex.captures(text) else { return NO_MATCH };
+        groups.get(1).or(groups.get(0)).map_or(NO_MATCH, |found| found.as_str())
     }
 
     /// Whether the tracker's `answer` only says why a message has no value, as `(no state)` does.
     fn is_remark(&self, answer: &str) -> bool {
-        self.slot.is_some() && crate::count::dialect::REMARKS.contains(&answer)
+        self.slot.is_some() && REMARKS.contains(&answer)
     }
 
     /// The bytes field that holds a message of the type that the key names.
@@ -107,7 +111,7 @@ impl Split {
         }
     }
 
-    /// That field in a message with this `value`, if the schema has the type that the value names.
+    /// The payload field in a message with this `value`, if the schema has the type that the value names.
     pub fn typed_field(&self, definitions: &Definitions, value: &str) -> Option<TypedField> {
         let number = NonZeroU32::new(self.payload_field()?)?;
         Some(TypedField { number, message: definitions.message_named(value)? })
@@ -119,14 +123,19 @@ impl Split {
 
     /// The value of a message in the input of this index, whose key has these `raw` bytes or is absent.
     pub fn value(&self, definitions: &Definitions, raw: Option<&[u8]>, input: usize) -> Arc<str> {
-        let text = raw.and_then(|raw| self.key.show(definitions, raw));
-        let Some((raw, text)) = raw.zip(text) else { return UNSET.into() };
+        let Some(raw) = raw else { return UNSET.into() };
+        let Some(text) = self.key.show(definitions, raw) else { return UNSET.into() };
+        if self.is_remark(&text) {
+            return path::value(&text);
+        }
+        // An id means something else in each input, so the input's index is a part of it.
+        if self.holds_ids() && self.slot.is_some() {
+            return format!("{input}:{}", hex::encode(raw)).into();
+        }
+        if self.holds_ids() {
+            return format!("{input}:{}", path::value(&text)).into();
+        }
         path::value(match self.kind {
-            _ if self.is_remark(&text) => &text,
-            _ if self.holds_ids() && self.slot.is_some() => {
-                return format!("{input}:{}", hex::encode(raw)).into();
-            }
-            _ if self.holds_ids() => return format!("{input}:{}", path::value(&text)).into(),
             SplitKind::Requested(_) => self.refined(&text),
             SplitKind::Any => text.rsplit('/').next().unwrap_or_default(),
             SplitKind::MessageSetItem(set) => {

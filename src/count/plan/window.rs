@@ -7,10 +7,10 @@ use crate::count::dialect;
 const UNITS: [(&str, u64); 3] = [("m", 60_000), ("s", 1000), ("ms", 1)];
 const NANOS_PER_MILLI: u64 = 1_000_000;
 const DEFAULT: Width = Width { nanos: 1000 * NANOS_PER_MILLI };
-/// This is over a year.
+/// The widest window is over a year.
 const MAX_MILLIS: f64 = 1e11;
 
-/// It is a whole number of milliseconds.
+/// The width of a window, which is a whole number of milliseconds.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Width {
     pub nanos: u64,
@@ -22,19 +22,24 @@ impl Width {
             text.split_at(text.find(|character: char| character.is_ascii_alphabetic())?);
         let &(_, unit_millis) = UNITS.iter().find(|(name, _)| *name == unit)?;
         let millis = number.trim().parse::<f64>().ok()? * unit_millis as f64;
-        let is_valid =
-            (1.0..=MAX_MILLIS).contains(&millis.round()) && (millis - millis.round()).abs() < 1e-6;
-        is_valid.then(|| Self { nanos: millis.round() as u64 * NANOS_PER_MILLI })
+        let whole = millis.round();
+        let is_valid = (1.0..=MAX_MILLIS).contains(&whole) && (millis - whole).abs() < 1e-6;
+        if !is_valid {
+            return None;
+        }
+        Some(Self { nanos: whole as u64 * NANOS_PER_MILLI })
     }
 
     /// What follows the name of the key. Equal widths are spelled alike, so that stored results compare.
     pub fn suffix(self) -> String {
+        if self == DEFAULT {
+            return String::new();
+        }
         let millis = self.nanos / NANOS_PER_MILLI;
-        let unit = UNITS
-            .into_iter()
-            .find(|&(_, unit_millis)| self != DEFAULT && millis.is_multiple_of(unit_millis));
-        unit.map(|(name, unit_millis)| format!(":{}{name}", millis / unit_millis))
-            .unwrap_or_default()
+        match UNITS.into_iter().find(|&(_, unit_millis)| millis.is_multiple_of(unit_millis)) {
+            Some((name, unit_millis)) => format!(":{}{name}", millis / unit_millis),
+            None => String::new(),
+        }
     }
 }
 
@@ -44,16 +49,16 @@ pub fn is_timeline(key: &str) -> bool {
     dialect::named_keys().any(|(_, known)| Some(known.name) == name && known.is_timeline())
 }
 
-/// Parts a key of time into its name and its width. Any other key is left whole.
+/// Divides a key of time into its name and its width. Any other key is left whole.
 pub fn without_width(key: &str) -> Result<(&str, Option<Width>)> {
-    match key.split_once(':') {
-        _ if !is_timeline(key) => Ok((key, None)),
-        None => Ok((key, Some(DEFAULT))),
-        Some((name, width)) => match Width::parse(width) {
-            None => {
-                Err(Error::usage("expected a width in whole milliseconds, such as 100ms, 2s or 1m"))
-            }
-            width => Ok((name, width)),
-        },
+    if !is_timeline(key) {
+        return Ok((key, None));
     }
+    let Some((name, width)) = key.split_once(':') else { return Ok((key, Some(DEFAULT))) };
+    let Some(width) = Width::parse(width) else {
+        return Err(Error::usage(
+            "expected a width in whole milliseconds, such as 100ms, 2s or 1m",
+        ));
+    };
+    Ok((name, Some(width)))
 }

@@ -1,7 +1,7 @@
 //! Opening the bytes fields that the user has given a type, where they are compressed or lie in a
 //! Kubernetes envelope. The field is written again with the message itself in it.
 
-use super::Plan;
+use super::resolved::Plan;
 use super::split::TypedField;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::wire::{self, LENGTH};
@@ -88,7 +88,11 @@ impl<'p> Unwrapper<'p> {
             }
             at += field.bytes;
         }
-        (copied > 0).then(|| [&written, &payload[copied..]].concat())
+        if copied == 0 {
+            return None;
+        }
+        written.extend_from_slice(&payload[copied..]);
+        Some(written)
     }
 
     fn typed_field_in(&self, message: MessageId, payload: &[u8]) -> Option<TypedField> {

@@ -2,13 +2,12 @@
 
 mod nodes;
 
+use self::nodes::{NodeTracker, TENSOR_NAME};
 use super::{
     DataReference, Dialect, Evidence, External, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload,
-    Slot, Tracking, integers, last_payload,
+    Tracking, integers, last_payload,
 };
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
-
-const TENSOR_NAME: Slot = Slot(0);
 
 // In `TensorProto`.
 const EXTERNAL_DATA: Tag = Tag::new(13, LENGTH);
@@ -46,7 +45,7 @@ pub static DIALECT: Dialect = Dialect {
         Hint::by("onnx.TensorProto", "Tensors", "See their types", "dtype"),
     ],
     tracking: Some(Tracking::plain(&["onnx.NodeProto"], &[], |wanted, _| {
-        Box::new(nodes::NodeTracker::new(wanted))
+        Box::new(NodeTracker::new(wanted))
     })),
     external: Some(External {
         holder: "onnx.TensorProto",
@@ -79,11 +78,10 @@ fn model(model: PartialPayload) -> Evidence {
         tensor.any(name, PartialPayload::is_text)
             && (is_small(tensor.integer(data_type)) || tensor.has(external_data, LENGTH))
     };
-    Evidence::graded(
-        model.any(GRAPH_NODE, is_node) || model.any(GRAPH_INITIALIZER, is_tensor),
-        model.any(OPSET_IMPORT, |opset| is_small(opset.integer(2)))
-            || model.any(GRAPH_INITIALIZER, |tensor| is_small(tensor.integer(2))),
-    )
+    let has_graph = model.any(GRAPH_NODE, is_node) || model.any(GRAPH_INITIALIZER, is_tensor);
+    let has_opset_version = model.any(OPSET_IMPORT, |opset| is_small(opset.integer(2)));
+    let has_data_type = model.any(GRAPH_INITIALIZER, |tensor| is_small(tensor.integer(2)));
+    Evidence::graded(has_graph, has_opset_version || has_data_type)
 }
 
 /// The data of a tensor is as long as its shape and its type say.

@@ -6,11 +6,14 @@ use std::sync::{Arc, Mutex};
 use ahash::AHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::TENSOR_NAME;
 use crate::base::locking::lock;
 use crate::base::waiting::Turn;
 use crate::base::{path, text};
-use crate::count::dialect::{Answers, Scopes, Text, Tracker, Wanted, last_payload, payloads};
+use crate::count::dialect::reading::{last_payload, payloads};
+use crate::count::dialect::tracking::{Answers, Scopes, Slot, Text, Tracker, Wanted};
+
+/// The key under which a constant's tensor gets the name of its node's output.
+pub const TENSOR_NAME: Slot = Slot(0);
 
 // In `NodeProto`.
 const INPUT: u32 = 1;
@@ -27,10 +30,11 @@ const NODE: u32 = 1;
 const MAX_LEVELS: usize = 50;
 const MAX_INPUTS: usize = 400_000;
 
+/// A node that takes a value as an input.
 #[derive(Clone)]
 struct Consumer {
     operator: Arc<Text>,
-    /// The id of its output, if it only turns quantized weights into those of another operator.
+    /// The id of the node's output, if the node only turns quantized weights into those of another operator.
     passes_to: Option<u128>,
 }
 
@@ -50,6 +54,7 @@ impl NodeTracker {
         Self { wanted, consumers: Mutex::default() }
     }
 
+    /// Adds each input of `node` and of its subgraphs to `found`, and names the tensors of constants.
     fn scan(
         &self,
         node: &[u8],
@@ -60,24 +65,26 @@ impl NodeTracker {
         let operator = last_payload(node, OP_TYPE).unwrap_or_default();
         let output = payloads(node, OUTPUT).next();
         if self.wanted.has_ids {
-            let consumer = Consumer {
-                operator: Text::new(operator).into(),
-                passes_to: output.filter(|_| operator == b"DequantizeLinear").map(id_of),
-            };
+            let passes_to = if operator == b"DequantizeLinear" { output.map(id_of) } else { None };
+            let consumer = Consumer { operator: Text::new(operator).into(), passes_to };
             let inputs = payloads(node, INPUT).filter(|input| !input.is_empty());
             found.extend(inputs.map(|input| (id_of(input), consumer.clone())));
         }
-        let constant =
-            output.filter(|_| operator == b"Constant" && self.wanted.slots.has(TENSOR_NAME));
+        let names_its_tensor = operator == b"Constant" && self.wanted.slots.has(TENSOR_NAME);
         for attribute in payloads(node, ATTRIBUTE) {
-            if let Some((tensor, name)) = last_payload(attribute, TENSOR).zip(constant) {
+            if names_its_tensor
+                && let Some(name) = output
+                && let Some(tensor) = last_payload(attribute, TENSOR)
+            {
                 answers.give(tensor, TENSOR_NAME, Some(&Text::new(name)));
             }
-            let graphs = GRAPHS.into_iter().flat_map(|number| payloads(attribute, number));
-            for nested in
-                graphs.flat_map(|graph| payloads(graph, NODE)).filter(|_| level < MAX_LEVELS)
-            {
-                self.scan(nested, level + 1, found, answers);
+            if level >= MAX_LEVELS {
+                continue;
+            }
+            for graph in GRAPHS.into_iter().flat_map(|number| payloads(attribute, number)) {
+                for nested in payloads(graph, NODE) {
+                    self.scan(nested, level + 1, found, answers);
+                }
             }
         }
     }
@@ -91,9 +98,10 @@ impl Tracker for NodeTracker {
         turn.wait();
         let mut consumers = lock(&self.consumers);
         for (input, consumer) in found {
-            match consumers.len() < MAX_INPUTS {
-                true => _ = consumers.entry(input).or_insert(consumer),
-                false => lost += u64::from(!consumers.contains_key(&input)),
+            if consumers.len() < MAX_INPUTS {
+                consumers.entry(input).or_insert(consumer);
+            } else if !consumers.contains_key(&input) {
+                lost += 1;
             }
         }
         lost

@@ -1,0 +1,283 @@
+//! From the text of one key that the user splits by to its splits.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::key::{KeyPath, Leaf};
+use super::request::{NumberedPath, Request, Tracked, named_keys, without_regex};
+use super::resolved::Plan;
+use super::split::{Split, SplitKind};
+use super::window::{self, Width};
+use crate::base::error::{Error, Result};
+use crate::base::path::{self, Label};
+use crate::base::{pattern, text};
+use crate::count::dialect::{
+    self, Dialect, Interest, KeySpec, NamedKey, Slot, Slots, Tracking, Wanted,
+};
+use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar};
+
+/// What a split applies to: a type, or a path of numbers where there is no schema.
+enum Target {
+    Type(MessageId),
+    Path(Vec<u32>),
+}
+
+impl Plan {
+    pub(super) fn add_request(&mut self, spec: &str) -> Result<()> {
+        let (key, expression) = without_regex(spec);
+        let regex = expression.map(pattern::regex).transpose()?;
+        let (key, width) = window::without_width(key)?;
+        let labels = path::parse(key.strip_prefix('.').unwrap_or(key))?;
+        let numbers: Option<Vec<u32>> =
+            labels.iter().map(|label| label.to_string().parse().ok()).collect();
+        let (mut request, splits) = match (&labels[..], numbers) {
+            (_, Some(numbers)) => self.numbered_request(&numbers)?,
+            ([Label::Field(word)], _) => self.named_request(word)?,
+            _ => self.field_request(&labels)?,
+        };
+        if let Some(width) = width {
+            self.set_width(width)?;
+            request.name += &width.suffix();
+        }
+        if let Some(expression) = expression {
+            request.name += &format!("~{expression}");
+        }
+        if self.requests.iter().any(|earlier| earlier.name == request.name) {
+            return Ok(());
+        }
+        for (target, mut split) in splits {
+            split.regex.clone_from(&regex);
+            match target {
+                Target::Type(message) => self.splits[message.index()].push(split),
+                Target::Path(numbers) => self.numbered_path(&numbers).splits.push(split),
+            }
+        }
+        self.requests.push(request);
+        Ok(())
+    }
+
+    fn set_width(&mut self, width: Width) -> Result<()> {
+        let mut timed =
+            self.tracked.iter_mut().filter(|tracked| tracked.tracking.read_ahead.is_some());
+        let Some(tracked) = timed.next() else { return Ok(()) };
+        let earlier = tracked.wanted.window_nanos;
+        if earlier != 0 && earlier != width.nanos {
+            let message = "an earlier key has windows of another width; give each a run of its own";
+            return Err(Error::usage(message));
+        }
+        tracked.wanted.window_nanos = width.nanos;
+        Ok(())
+    }
+
+    /// A split for the request that is being added.
+    fn split_by(&self, key: KeyPath) -> Split {
+        Split::new(key, SplitKind::Requested(self.requests.len()))
+    }
+
+    /// The path of these `numbers`, which is added if it is new.
+    fn numbered_path(&mut self, numbers: &[u32]) -> &mut NumberedPath {
+        let paths = &mut self.numbered;
+        let mut at = 0;
+        for &number in numbers {
+            if let Some(&(_, known)) =
+                paths[at].children.iter().find(|&&(child, _)| child == number)
+            {
+                at = known;
+                continue;
+            }
+            let added = paths.len();
+            paths.push(NumberedPath::default());
+            paths[at].children.push((number, added));
+            at = added;
+        }
+        &mut paths[at]
+    }
+
+    fn numbered_request(&self, numbers: &[u32]) -> Result<(Request, Vec<(Target, Split)>)> {
+        let name = Vec::from_iter(numbers.iter().map(u32::to_string)).join(".");
+        let Some((&key, path)) = numbers.split_last().filter(|(_, path)| !path.is_empty()) else {
+            return Err(Error::usage("expected a path and then the key's number, as in 3.1"));
+        };
+        let split = self.split_by(KeyPath::direct(Leaf::Number(key)));
+        let request = Request { name, types: Vec::new(), named_type: None, otherwise: None };
+        Ok((request, vec![(Target::Path(path.to_vec()), split)]))
+    }
+
+    fn named_request(&mut self, word: &str) -> Result<(Request, Vec<(Target, Split)>)> {
+        let keys = Vec::from_iter(dialect::named_keys().filter(|(_, key)| key.name == word));
+        let Some(&(_, key)) = keys.first() else {
+            let names = Vec::from_iter(BTreeSet::from_iter(named_keys().map(|key| key.name)));
+            let nearest =
+                text::nearest(word, names.iter().copied(), |name| name).unwrap_or_default();
+            return Err(Error::usage(format!(
+                "expected Type.field or a named key; the nearest is {nearest}, and all are {}",
+                names.join(", ")
+            )));
+        };
+        let NamedKey { name, otherwise, .. } = *key;
+        let mut splits = Vec::new();
+        for &(dialect, key) in &keys {
+            splits.extend(key.splits.iter().filter_map(|&spec| self.split_of(dialect, spec)));
+        }
+        if splits.is_empty() {
+            let formats = Vec::from_iter(keys.iter().map(|(dialect, _)| dialect.noun)).join(" or ");
+            return Err(Error::usage(format!(
+                "this key is for {formats}, and the input is not read as that"
+            )));
+        }
+        let types = splits.iter().map(|&(message, _)| message).collect();
+        let request = Request {
+            name: name.into(),
+            types,
+            named_type: None,
+            otherwise: otherwise.map(Into::into),
+        };
+        Ok((request, splits.into_iter().map(|(id, split)| (Target::Type(id), split)).collect()))
+    }
+
+    /// The type that a `field` with this full name lies in, and a split of it by that field.
+    fn split_by_field(&self, field: &str) -> Option<(MessageId, Split)> {
+        let labels = path::parse(field).ok()?;
+        for length in (1..labels.len()).rev() {
+            let (type_name, rest) = labels.split_at(length);
+            if let Some(message) = self.definitions.message_named(&path::join(type_name)) {
+                let key = KeyPath::resolve(&self.definitions, message, rest).ok()?;
+                return Some((message, self.split_by(key)));
+            }
+        }
+        None
+    }
+
+    /// The type that `spec` splits, and how. The result is `None` if the schema lacks what it names.
+    fn untracked_split_of(&self, spec: KeySpec) -> Option<(MessageId, Split)> {
+        match spec {
+            KeySpec::Field(name) | KeySpec::IdField(name) => self.split_by_field(name),
+            KeySpec::Enum(name, enum_name) => {
+                let (message, mut split) = self.split_by_field(name)?;
+                if let Leaf::Scalar(field) = &mut split.key.leaf
+                    && let Some(names) = self.definitions.enum_named(enum_name)
+                {
+                    *field = Arc::new(Field { kind: Kind::Enum(names), ..Field::clone(field) });
+                }
+                Some((message, split))
+            }
+            KeySpec::Interned(name, slot) => {
+                let (message, split) = self.split_by_field(name)?;
+                Some((message, Split { slot: Some(slot), ..split }))
+            }
+            KeySpec::Kind(name, rule) => {
+                let message = self.definitions.message_named(name)?;
+                let leaf = Leaf::Kind(rule, self.definitions[message].fields.clone());
+                Some((message, self.split_by(KeyPath::direct(leaf))))
+            }
+            KeySpec::Tracked(name, slot)
+            | KeySpec::IdTracked(name, slot)
+            | KeySpec::Timed(name, slot) => {
+                let message = self.definitions.message_named(name)?;
+                let mut split = self.split_by(KeyPath::direct(Leaf::Tracked));
+                split.slot = Some(slot);
+                split.is_timeline = matches!(spec, KeySpec::Timed(..));
+                Some((message, split))
+            }
+        }
+    }
+
+    /// Makes the split for `spec`, and adds any tracker that it needs to the plan.
+    fn split_of(&mut self, dialect: &'static Dialect, spec: KeySpec) -> Option<(MessageId, Split)> {
+        let (message, mut split) = self.untracked_split_of(spec)?;
+        let has_ids = matches!(spec, KeySpec::IdField(_) | KeySpec::IdTracked(..));
+        let needs_tracker = has_ids || split.slot.is_some();
+        if needs_tracker && let Some(tracking) = &dialect.tracking {
+            let tracker = self.track(tracking, Slots::of(split.slot.as_slice()), has_ids);
+            if has_ids {
+                // An index that no tracker has leaves every id without a name.
+                split.ids_of = Some(tracker.unwrap_or(usize::MAX));
+            }
+        } else {
+            self.resolve_interned(&mut split);
+        }
+        Some((message, split))
+    }
+
+    /// Has the values of `split` looked up, if its field may hold an index in place of a text.
+    fn resolve_interned(&mut self, split: &mut Split) {
+        let Leaf::Scalar(field) = &mut split.key.leaf else { return };
+        let Some((tracking, slot)) = interned(field) else { return };
+        if self.track(tracking, Slots::of(&[slot]), false).is_none() {
+            return;
+        }
+        split.slot = Some(slot);
+        let text = Kind::Scalar(Scalar::String);
+        if field.kind != text {
+            *field = Arc::new(Field { kind: text, has_presence: true, ..(**field).clone() });
+        }
+    }
+
+    fn field_request(&mut self, labels: &[Label]) -> Result<(Request, Vec<(Target, Split)>)> {
+        let (named, rest) = self.type_and_fields(labels)?;
+        let definitions = self.definitions.clone();
+        let (message, key, spelled) = match map_key(&definitions, named, rest) {
+            Some((entry, key)) => (entry, key, rest.to_vec()),
+            None => {
+                let key = KeyPath::resolve(&definitions, named, rest)?;
+                let spelled = key.labels();
+                (named, key, spelled)
+            }
+        };
+        let mut split = self.split_by(key);
+        self.resolve_interned(&mut split);
+        let name = format!("{}.{}", definitions[named].full_name, path::join(&spelled));
+        let request =
+            Request { name, types: vec![message], named_type: Some(named), otherwise: None };
+        Ok((request, vec![(Target::Type(message), split)]))
+    }
+
+    /// Asks a tracker for `slots`. Returns its index, unless the schema lacks all that it scans.
+    fn track(&mut self, tracking: &'static Tracking, slots: Slots, has_ids: bool) -> Option<usize> {
+        let scopes = Vec::from_iter(
+            tracking.scopes.iter().filter_map(|name| self.definitions.message_named(name)),
+        );
+        let index = self.tracker_of(Some(*scopes.first()?)).unwrap_or_else(|| {
+            self.tracked.push(Tracked { tracking, scopes, wanted: Wanted::default() });
+            self.tracked.len() - 1
+        });
+        let wanted = &mut self.tracked[index].wanted;
+        wanted.slots = wanted.slots.with(slots);
+        wanted.has_ids |= has_ids;
+        Some(index)
+    }
+
+    /// Also tracks what is of `interest`.
+    pub fn track_also(&mut self, interest: Interest) {
+        for tracking in dialect::ALL.iter().flat_map(|dialect| &dialect.tracking) {
+            let Some(slots) = (tracking.slots_for)(interest) else { continue };
+            let Some(index) = self.track(tracking, Slots::default(), false) else { continue };
+            let wanted = &mut self.tracked[index].wanted;
+            if matches!(interest, Interest::Labels) {
+                wanted.labels = slots.without(wanted.slots);
+            }
+            wanted.slots = wanted.slots.with(slots);
+        }
+    }
+}
+
+/// The tracker's key for `field`, if its values may be interned.
+fn interned(field: &Field) -> Option<(&'static Tracking, Slot)> {
+    let mut trackings = dialect::ALL.iter().flat_map(|dialect| &dialect.tracking);
+    trackings.find_map(|tracking| {
+        let &(_, slot) = tracking.interned.iter().find(|(name, _)| field.is_called(name))?;
+        Some((tracking, slot))
+    })
+}
+
+/// The entry type and its key, if `labels` name a map field of `message`.
+fn map_key(
+    definitions: &Definitions,
+    message: MessageId,
+    labels: &[Label],
+) -> Option<(MessageId, KeyPath)> {
+    let [Label::Field(name)] = labels else { return None };
+    let entry = definitions[message].field_named(name)?.message()?;
+    let key = definitions[entry].field(1).filter(|_| definitions[entry].role == Role::MapEntry)?;
+    Some((entry, KeyPath::direct(Leaf::Scalar(key.clone()))))
+}

@@ -1,0 +1,162 @@
+//! A plan, and what a walk asks of it.
+
+use std::sync::{Arc, OnceLock};
+
+use ahash::AHashMap;
+
+use super::external::Externals;
+use super::options::PathOptions;
+use super::request::{NumberedPath, Request, Tracked};
+use super::split::Split;
+use crate::base::path;
+use crate::base::wire::Tag;
+use crate::count::dialect::Dialect;
+use crate::count::tally::Part;
+use crate::schema::{Definitions, Field, MessageId};
+
+#[derive(Debug)]
+pub struct Plan {
+    pub definitions: Arc<Definitions>,
+    /// The root types that were known before the walk. A short name is sought first from them.
+    pub roots: Vec<MessageId>,
+    /// The options, with every name in full.
+    pub options: PathOptions,
+    /// Whether unknown fields are tried as messages.
+    pub guesses: bool,
+    /// Whether the windows of a timeline lose their fields once there are many paths.
+    pub may_close_windows: bool,
+    pub externals: Externals,
+    pub tracked: Vec<Tracked>,
+    /// The keys that the user splits by, in the order in which they were given.
+    pub requests: Vec<Request>,
+    /// The result of [`Self::reachable`]. Finding it links every such type, so it is done on demand.
+    pub(super) reachable: OnceLock<Vec<MessageId>>,
+    pub(super) numbered: Vec<NumberedPath>,
+    /// The splits of each type, by the index of its id.
+    pub(super) splits: Vec<Vec<Split>>,
+    /// The type that the user has given a bytes field, by the field's owner and number.
+    pub(super) bytes_as: AHashMap<(MessageId, u32), MessageId>,
+    /// The types that have such a field, or can hold one that has, in order.
+    pub(super) around_bytes_as: Vec<MessageId>,
+}
+
+impl Plan {
+    /// The types that fields can lead to from the roots, in order of definition.
+    pub fn reachable(&self) -> &[MessageId] {
+        self.reachable.get_or_init(|| {
+            let embedded = || self.bytes_as.values().copied();
+            let mut all = self.definitions.reachable(self.roots.iter().copied().chain(embedded()));
+            all.extend(embedded());
+            all.sort();
+            all.dedup();
+            all
+        })
+    }
+
+    /// The keys in the order of their brackets, or none if the options have that order. They lack it
+    /// only where a key splits several types, and another key splits one of the later ones.
+    pub fn nesting(&self) -> Vec<String> {
+        let place = |request: &Request| self.options.by.iter().position(|key| *key == request.name);
+        let mut is_swapped = false;
+        for (index, earlier) in self.requests.iter().enumerate() {
+            for later in &self.requests[index..] {
+                let share_a_type = later.types.iter().any(|id| earlier.types.contains(id));
+                is_swapped |= share_a_type && place(later) < place(earlier);
+            }
+        }
+        if !is_swapped {
+            return Vec::new();
+        }
+        self.requests.iter().map(|request| request.name.clone()).collect()
+    }
+
+    pub fn has_timeline(&self) -> bool {
+        self.tracked.iter().any(|tracked| tracked.wanted.window_nanos > 0)
+    }
+
+    /// Whether there is a timeline, and no key splits a message that lies in one of its windows.
+    pub fn keys_end_at_windows(&self) -> bool {
+        let has_windows =
+            |id: &MessageId| self.splits[id.index()].iter().any(|split| split.is_timeline);
+        let splits_only_those =
+            |request: &Request| !request.types.is_empty() && request.types.iter().all(has_windows);
+        !self.requests.is_empty() && self.requests.iter().all(splits_only_those)
+    }
+
+    /// The part for root messages of a type, in the file of this name.
+    pub fn part(&self, type_name: Option<&Arc<str>>, file: &str) -> Part {
+        let root = type_name.and_then(|name| self.definitions.message_named(name));
+        let is_split = root.is_some_and(|root| self.is_split_as_root(root));
+        let file = if self.options.is_by_file() { Some(path::value(file)) } else { None };
+        Part { file, type_name: type_name.cloned(), is_split }
+    }
+
+    /// Whether `root` has splits, and occurs nowhere but at the root.
+    fn is_split_as_root(&self, root: MessageId) -> bool {
+        if self.splits_of(Some(root)).is_empty() {
+            return false;
+        }
+        let embedded = Vec::from_iter(self.bytes_as.values().copied());
+        let reachable = self.definitions.reachable(embedded.iter().copied().chain([root]));
+        !embedded.contains(&root) && !reachable.contains(&root)
+    }
+
+    /// Whether a bytes field that has been given a type can lie in a `message`.
+    #[inline]
+    pub fn may_hold_wrapped(&self, message: Option<MessageId>) -> bool {
+        message.is_some_and(|id| self.around_bytes_as.binary_search(&id).is_ok())
+    }
+
+    pub fn may_have_external_data(&self, root: Option<MessageId>) -> bool {
+        self.externals.may_lie_in(root)
+    }
+
+    /// The dialect of a root type, unless nothing is to be looked into.
+    pub fn dialect_of(&self, root: Option<MessageId>) -> Option<&'static Dialect> {
+        if !self.options.expand {
+            return None;
+        }
+        Dialect::of_root(&self.definitions[root?].full_name)
+    }
+
+    /// The types that the options name, and those on the way to their keys.
+    pub fn named_types(&self) -> impl Iterator<Item = MessageId> {
+        let keys = self.splits.iter().flatten().filter(|split| split.is_requested());
+        let owners = self
+            .requests
+            .iter()
+            .flat_map(|request| request.types.iter().copied().chain(request.named_type));
+        let embedded = self.bytes_as.iter().flat_map(|(&(owner, _), &inner)| [owner, inner]);
+        keys.flat_map(|split| split.key.types_on_the_way()).chain(owners).chain(embedded)
+    }
+
+    /// The index of the tracker that scans messages of this type.
+    pub fn tracker_of(&self, message: Option<MessageId>) -> Option<usize> {
+        let message = message?;
+        self.tracked.iter().position(|tracked| tracked.scopes.contains(&message))
+    }
+
+    /// The splits of a type, in the order of their brackets. One that gives a payload its type is first.
+    pub fn splits_of(&self, message: Option<MessageId>) -> &[Split] {
+        message.map_or(&[], |id| &self.splits[id.index()])
+    }
+
+    /// The field that `tag` is in `message`, and the type of its payload if that is a message.
+    pub fn field(
+        &self,
+        message: Option<MessageId>,
+        tag: Tag,
+    ) -> Option<(&Arc<Field>, Option<MessageId>)> {
+        let field = self.definitions.field_for(message, tag)?;
+        Some((field, self.payload_type(message?, field)))
+    }
+
+    pub fn payload_type(&self, message: MessageId, field: &Field) -> Option<MessageId> {
+        field.message().or_else(|| self.bytes_as.get(&(message, field.number)).copied())
+    }
+
+    /// The split whose value gives the payload of an `Any`, or of a MessageSet's item, its type.
+    pub(super) fn typing_split_of(&self, message: MessageId) -> Option<&Split> {
+        self.splits[message.index()].first().filter(|split| !split.is_requested())
+    }
+}
