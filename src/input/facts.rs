@@ -203,7 +203,9 @@ pub fn resolve_name(folder: &str, relative: &str) -> Option<String> {
     for part in folder.split('/').chain(relative.split('/')) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()?),
+            ".." => {
+                parts.pop()?;
+            }
             _ => parts.push(part),
         }
     }

@@ -8,6 +8,7 @@ pub mod framing;
 pub mod kind;
 mod message_list;
 mod neighbours;
+mod open;
 mod progress;
 pub mod recording;
 mod source;

@@ -27,8 +27,10 @@ pub fn on_disk(paths: Vec<PathBuf>) -> Neighbours {
         // On Windows a name may also lead elsewhere by a drive's letter.
         let stays_inside =
             Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-        let mut candidates =
-            paths.iter().filter(|_| stays_inside).map(|path| path.with_file_name(name));
+        if !stays_inside {
+            return Neighbour::Missing;
+        }
+        let mut candidates = paths.iter().map(|path| path.with_file_name(name));
         let found = candidates.find_map(|path| {
             let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
             let id = FileId::on_disk(&path, &metadata);

@@ -28,7 +28,10 @@ impl Progress {
     /// The stored bytes that there are to read, if that is known. It grows when files turn out to
     /// need a second read.
     pub fn total_bytes(&self) -> Option<u64> {
-        Some(self.0.total.load(Relaxed)).filter(|&total| total != 0 && total != UNKNOWN)
+        match self.0.total.load(Relaxed) {
+            0 | UNKNOWN => None,
+            total => Some(total),
+        }
     }
 
     /// Makes the runs of the profiler end with an error, within a few megabytes of input.
@@ -37,10 +40,10 @@ impl Progress {
     }
 
     pub(crate) fn require_not_cancelled(&self) -> Result<()> {
-        match self.0.is_cancelled.load(Relaxed) {
-            true => Err(Error::new(ErrorKind::Io, "the run was cancelled")),
-            false => Ok(()),
+        if self.0.is_cancelled.load(Relaxed) {
+            return Err(Error::new(ErrorKind::Io, "the run was cancelled"));
         }
+        Ok(())
     }
 
     pub(crate) fn advance(&self, bytes: u64) {

@@ -211,7 +211,10 @@ impl<'a> Source<'a> {
     /// window. So the caller decides when that is unmapped.
     pub fn remap_below(&mut self, wanted: usize) -> Option<Chunk<'a>> {
         let is_due = matches!(self.supply, Supply::Mapping { .. }) && self.window.len() < wanted;
-        let old = is_due.then(|| self.window.clone())?;
+        if !is_due {
+            return None;
+        }
+        let old = self.window.clone();
         self.peek(wanted);
         Some(old)
     }

@@ -5,12 +5,8 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::source::BUFFERED_BYTES;
-use super::{Input, Progress, Source, Supplied, message_list};
+use super::Progress;
 use crate::base::error::{Error, Result};
-
-/// Smaller files are quicker to read than to map.
-const MIN_MAPPED_BYTES: u64 = 1 << 20;
 
 pub struct Stored<'a> {
     name: String,
@@ -22,7 +18,7 @@ pub struct Stored<'a> {
     decoding_fault: OnceLock<DecodingFault>,
 }
 
-enum Medium<'a> {
+pub(super) enum Medium<'a> {
     Memory,
     /// Messages that have been handed over one by one.
     MessageList,
@@ -48,50 +44,7 @@ pub struct Ending {
     pub has_grown: bool,
 }
 
-impl<'a> Input<'a> {
-    pub(crate) fn open(self, progress: &Progress) -> Result<Source<'a>> {
-        progress.require_not_cancelled()?;
-        let stored = |medium| Stored::new(self.name.clone(), medium, progress.clone());
-        let stream = |reader, layer| {
-            let stored = stored(Medium::Stream(Mutex::new(reader)));
-            Source::streaming(Box::new(StoredReader(stored.clone())), layer, stored)
-        };
-        match self.supplied {
-            Supplied::Bytes(bytes) => Ok(Source::in_memory(bytes.into(), stored(Medium::Memory))),
-            Supplied::Seekable(open) => Ok(stream(open(), None)),
-            Supplied::MessageList(packed) => {
-                let stored = stored(Medium::MessageList);
-                let lines = message_list::as_lines(packed, stored.clone());
-                Ok(Source::streaming(Box::new(lines), None, stored))
-            }
-            Supplied::Reader(reader) => Ok(stream(reader, None)),
-            Supplied::Member(open) => {
-                let reader = open().map_err(|cause| Error::unreadable(&self.name, cause))?;
-                Ok(stream(reader, Some("archive".into())))
-            }
-            Supplied::Failure(error) => Err(error),
-            Supplied::File(path) => {
-                let opened = File::open(path).and_then(|file| Ok((file.metadata()?, file)));
-                let unreadable = |cause| Error::unreadable(&self.name, cause);
-                let (about, file) = opened.map_err(unreadable)?;
-                let length = about.len();
-                if about.is_file() && length >= MIN_MAPPED_BYTES && map(&file, 0, 1).is_ok() {
-                    Ok(Source::mapping(length, stored(Medium::Mapped { file, length })))
-                } else if about.is_file() && (1..BUFFERED_BYTES as u64).contains(&length) {
-                    // A stream's buffer would take longer to clear than such a file takes to read.
-                    // Through `take`, the file is not asked for its length again.
-                    let mut bytes = Vec::with_capacity(length as usize + 1);
-                    file.take(u64::MAX).read_to_end(&mut bytes).map_err(unreadable)?;
-                    Ok(Source::in_memory(bytes.into(), stored(Medium::Memory)))
-                } else {
-                    Ok(stream(Box::new(file), None))
-                }
-            }
-        }
-    }
-}
-
-fn map(file: &File, offset: u64, length: usize) -> io::Result<memmap2::Mmap> {
+pub(super) fn map(file: &File, offset: u64, length: usize) -> io::Result<memmap2::Mmap> {
     // SAFETY: this is sound only while no other program changes the mapped bytes, and nothing here
     // can enforce that. If one does, text that was checked as UTF-8 may stop being so, which is
     // undefined behaviour, and a file that is shortened raises `SIGBUS`. Appending is harmless,
@@ -102,7 +55,7 @@ fn map(file: &File, offset: u64, length: usize) -> io::Result<memmap2::Mmap> {
 }
 
 impl<'a> Stored<'a> {
-    fn new(name: String, medium: Medium<'a>, progress: Progress) -> Arc<Self> {
+    pub(super) fn new(name: String, medium: Medium<'a>, progress: Progress) -> Arc<Self> {
         let failure = OnceLock::new();
         let decoding_fault = OnceLock::new();
         Arc::new(Self { name, medium, taken: 0.into(), progress, failure, decoding_fault })
@@ -196,7 +149,8 @@ impl<'a> Stored<'a> {
     }
 }
 
-struct StoredReader<'a>(Arc<Stored<'a>>);
+/// Reads a stream, and keeps count of the bytes.
+pub(super) struct StoredReader<'a>(pub Arc<Stored<'a>>);
 
 impl Read for StoredReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

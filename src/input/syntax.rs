@@ -58,7 +58,10 @@ impl Syntax {
         if !is_text(&text::decode(&head[..head.len().min(TELLING_BYTES)])) {
             return None;
         }
-        let text = Some(text::decode(head)).filter(|text| is_text(text))?;
+        let text = text::decode(head);
+        if !is_text(&text) {
+            return None;
+        }
         let mut marks = text.chars().filter(|character| !character.is_ascii_whitespace());
         match (marks.next(), marks.next()) {
             (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | '[' | '"' | ']')) => {
@@ -137,5 +140,5 @@ fn first_text_name(text: &str) -> Option<&str> {
     let is_field = !name.is_empty()
         && !name.starts_with('0')
         && after_name.trim_ascii_start().starts_with([':', '{', '<']);
-    is_field.then_some(name)
+    if is_field { Some(name) } else { None }
 }

@@ -197,6 +197,7 @@ impl<'r, 's> InputOpener<'r, 's> {
     fn open_one<'a>(&self, input: Input<'a>) -> Result<Option<OpenedInput<'a>>> {
         let provenance = input.provenance.clone();
         let again = input.again();
+        let member_again = if provenance.is_member { input.again() } else { None };
         let mut facts = input.facts();
         let progress = &self.profiler.progress;
         let mut source = input.open(progress)?;
@@ -212,21 +213,17 @@ impl<'r, 's> InputOpener<'r, 's> {
         if self.is_known_to_be_other(&mut source, &facts, &provenance, candidates)? {
             return Ok(Some(self.not_protobuf(source, facts, provenance, candidates)));
         }
-        let (mut opened, reading) =
-            match again.as_ref().filter(|_| provenance.is_member).and_then(Input::again) {
-                None => detect::open(source, self.profiler.wrappers, candidates, membership)?,
-                Some(again) => match self.open_member(source, candidates, membership)? {
-                    Some(found) => found,
-                    None => {
-                        return Ok(Some(self.not_protobuf(
-                            again.open(progress)?,
-                            facts,
-                            provenance,
-                            candidates,
-                        )));
-                    }
-                },
-            };
+        let (mut opened, reading) = match member_again {
+            // Finding out that a member is not protobuf may use up its start.
+            Some(member) => {
+                let Some(found) = self.open_member(source, candidates, membership)? else {
+                    let source = member.open(progress)?;
+                    return Ok(Some(self.not_protobuf(source, facts, provenance, candidates)));
+                };
+                found
+            }
+            None => detect::open(source, self.profiler.wrappers, candidates, membership)?,
+        };
         if reading.is_saved_profile() {
             return self.merge(&facts.path, opened.source).map(|()| None);
         }
@@ -246,10 +243,10 @@ impl<'r, 's> InputOpener<'r, 's> {
             lock(&self.unrecognised).push(facts.path.clone());
         }
         let is_tracked = dialect.is_some_and(|dialect| dialect.tracking.is_some());
-        let reopen = again
-            .filter(|_| is_tracked)
-            .zip(choice.root.clone())
-            .map(|(again, root)| self.reopen(again, root));
+        let reopen = match (again, &choice.root) {
+            (Some(again), Some(root)) if is_tracked => Some(self.reopen(again, root.clone())),
+            _ => None,
+        };
         let counts_as = CountsAs::Messages { type_name, record_types };
         let decides = matches!(pinned, GivenType::Nothing) && !reading.is_empty();
         Ok(Some(OpenedInput {
@@ -261,7 +258,7 @@ impl<'r, 's> InputOpener<'r, 's> {
                 warning: choice.warning,
                 reopen,
             },
-            deciding: decides.then_some((reading, choice.root)),
+            deciding: if decides { Some((reading, choice.root)) } else { None },
         }))
     }
 
@@ -289,13 +286,12 @@ impl<'r, 's> InputOpener<'r, 's> {
     }
 
     fn membership(&self, names: &FileNames, provenance: &Provenance) -> Membership {
-        let mut stored = self.profiler.stored_types.iter();
-        match provenance.is_member {
-            false => Membership::Given,
-            true if stored.any(|stored| stored.others.contains(&names.name)) => {
-                Membership::OtherMember
-            }
-            true => Membership::Member,
+        if !provenance.is_member {
+            return Membership::Given;
+        }
+        match &self.profiler.stored_types {
+            Some(stored) if stored.others.contains(&names.name) => Membership::OtherMember,
+            _ => Membership::Member,
         }
     }
 
@@ -350,7 +346,10 @@ impl<'r, 's> InputOpener<'r, 's> {
                 .first_type
                 .as_ref()
                 .is_some_and(|root| reading.resembles_any(Candidates::Only(root)));
-        Ok(holds_messages.then_some((opened, reading)))
+        if !holds_messages {
+            return Ok(None);
+        }
+        Ok(Some((opened, reading)))
     }
 
     fn merge(&self, path: &str, source: Source) -> Result<()> {

@@ -72,7 +72,11 @@ impl Profiler<'_> {
         let findings = &walk.tally.findings;
         let method = Method {
             options: walk.plan.options.clone(),
-            external: (findings.external.located > 0).then_some(walk.plan.options.external),
+            external: if findings.external.located > 0 {
+                Some(walk.plan.options.external)
+            } else {
+                None
+            },
             cost: findings.cost.map(|basis| basis.cost),
             unit: findings.cost.and_then(|basis| basis.unit.single()),
             nesting: Default::default(),
@@ -117,8 +121,10 @@ impl Profiler<'_> {
         plan: Option<&Plan>,
     ) -> Option<PathOptions> {
         let has_names = given.by.iter().any(|key| key != FILE_KEY) || !given.bytes_as.is_empty();
+        if !has_names {
+            return None;
+        }
         let plan = match plan {
-            _ if !has_names => return None,
             Some(plan) => Plan::new(plan.definitions.clone(), plan.roots.clone(), given),
             None => self.clone().root_type(root?).plan(),
         };

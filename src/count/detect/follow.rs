@@ -43,17 +43,14 @@ pub fn follow(source: &mut Source, framer: Framer) -> Reach {
             return Reach::Unproven;
         }
     }
-    match is_one_message {
-        true => hop(source, first.prefix as u64, field_bytes),
-        // Parsing a record of megabytes takes time, so a wrong length after the first is sought before.
-        false
-            if first.bytes() > HEAD_BYTES as u64
-                && is_second_record_wrong(source, framer, first.bytes()) =>
-        {
-            Reach::Broken
-        }
-        false => hop(source, 0, |bytes| record_bytes(framer, bytes)),
+    if is_one_message {
+        return hop(source, first.prefix as u64, field_bytes);
     }
+    // Parsing a record of megabytes takes time, so a wrong length after the first is sought before.
+    if first.bytes() > HEAD_BYTES as u64 && is_second_record_wrong(source, framer, first.bytes()) {
+        return Reach::Broken;
+    }
+    hop(source, 0, |bytes| record_bytes(framer, bytes))
 }
 
 /// Whether the first record, which ends `at` this offset, or the second runs past the end of a file.

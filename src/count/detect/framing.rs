@@ -29,7 +29,7 @@ impl Fit {
 }
 
 /// One framing that the head could have, and what it makes of the head.
-struct Contender<'h> {
+struct TrialReading<'h> {
     framer: Framer,
     sample: Sample<'h>,
 }
@@ -51,24 +51,24 @@ impl<'h> FramingSearch<'h, '_> {
             return *proved;
         }
         let [plain, rivals @ ..] =
-            framers.map(|framer| Contender { framer, sample: Sample::new(head, framer) });
+            framers.map(|framer| TrialReading { framer, sample: Sample::new(head, framer) });
         let mut rivals = Vec::from(rivals);
         rivals.retain(|rival| rival.sample.is_plausible(rival.framer, head));
         let favourite = self.favourite(&plain, &rivals);
         let favourite = byte_order(source, head, favourite.framing()).unwrap_or(favourite);
-        let contenders = Vec::from_iter([plain].into_iter().chain(rivals));
-        self.sounder_than(favourite, &contenders, source).unwrap_or(favourite)
+        let readings = Vec::from_iter([plain].into_iter().chain(rivals));
+        self.sounder_than(favourite, &readings, source).unwrap_or(favourite)
     }
 
-    fn fit(&self, contender: &Contender) -> Fit {
-        Fit::of(&contender.sample, self.candidates)
+    fn fit(&self, reading: &TrialReading) -> Fit {
+        Fit::of(&reading.sample, self.candidates)
     }
 
     /// The reading that the head fits best.
-    fn favourite(&self, plain: &Contender, rivals: &[Contender]) -> Framer {
+    fn favourite(&self, plain: &TrialReading, rivals: &[TrialReading]) -> Framer {
         let plain_soundness = plain.sample.soundness;
         // What parses to its last byte is never given up for a reading that would be damaged.
-        let may_win = |rival: &&Contender| {
+        let may_win = |rival: &&TrialReading| {
             plain_soundness < Soundness::Exact || rival.sample.soundness == Soundness::Exact
         };
         let mut best_framer = plain.framer;
@@ -96,14 +96,14 @@ impl<'h> FramingSearch<'h, '_> {
         best_framer
     }
 
-    fn reach(&self, contender: &Contender, source: &mut Source) -> Reach {
-        let sample = &contender.sample;
+    fn reach(&self, reading: &TrialReading, source: &mut Source) -> Reach {
+        let sample = &reading.sample;
         if sample.soundness == Soundness::Broken || sample.broken_records > 0 {
             Reach::Broken
         } else if self.head.is_whole {
             if sample.soundness == Soundness::Exact { Reach::Whole } else { Reach::Broken }
         } else if self.can_follow {
-            follow(source, contender.framer)
+            follow(source, reading.framer)
         } else {
             Reach::Unproven
         }
@@ -113,25 +113,26 @@ impl<'h> FramingSearch<'h, '_> {
     fn sounder_than(
         &self,
         favourite: Framer,
-        contenders: &[Contender],
+        readings: &[TrialReading],
         source: &mut Source,
     ) -> Option<Framer> {
         let is_favourite =
-            |contender: &&Contender| contender.framer.framing() == favourite.framing();
-        let favourite = contenders.iter().find(is_favourite)?;
+            |reading: &&TrialReading| reading.framer.framing() == favourite.framing();
+        let favourite = readings.iter().find(is_favourite)?;
         let is_plain = favourite.framer.framing() == Framing::None;
         // Following a stream takes memory, and following a file time. So a stream that looks right
         // is left alone, and a file's favourite is followed only once another reading has held.
         if source.seekable_length().is_none() {
-            let looks_right = match is_plain {
-                true => favourite.sample.soundness > Soundness::Broken && is_list(self.head),
-                false => self.reach(favourite, source).is_sound(),
+            let looks_right = if is_plain {
+                favourite.sample.soundness > Soundness::Broken && is_list(self.head)
+            } else {
+                self.reach(favourite, source).is_sound()
             };
             if looks_right {
                 return None;
             }
         }
-        let others = contenders.iter().filter(|other| !is_favourite(other));
+        let others = readings.iter().filter(|other| !is_favourite(other));
         let sound = Vec::from_iter(others.filter(|other| self.reach(other, source).is_sound()));
         let best = sound.into_iter().rev().max_by_key(|other| self.fit(other).fields)?;
         // Lengths that lead from beyond the head to the very end are no accident, so they win a tie.
@@ -140,7 +141,10 @@ impl<'h> FramingSearch<'h, '_> {
             && first_record.bytes() > self.head.bytes.len() as u64
             && !self.head.is_whole
             && self.fit(best).fields >= self.fit(favourite).fields;
-        (wins_a_tie || !self.reach(favourite, source).is_sound()).then_some(best.framer)
+        if !wins_a_tie && self.reach(favourite, source).is_sound() {
+            return None;
+        }
+        Some(best.framer)
     }
 }
 

@@ -3,9 +3,11 @@
 use std::io::ErrorKind;
 
 use super::framing::{self, Fit, FramingSearch};
+use super::reading::Reading;
 use super::root::Candidates;
 use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
-use super::{MAX_LAYERS, Reading, Wrappers, line_breaks, lines};
+use super::wrappers::{MAX_LAYERS, Wrappers};
+use super::{line_breaks, lines};
 use crate::base::compression::{CODECS, Codec, Compression, Sign};
 use crate::base::wire;
 use crate::input::dump::{self, JoinedRows, NOTATIONS, Notation};
@@ -28,6 +30,13 @@ enum Layer {
     Rows(&'static Notation, usize),
 }
 
+/// What one look at the start of some bytes has found.
+enum Found {
+    Layer(Layer),
+    /// No layer is left.
+    Messages(Reading),
+}
+
 /// What is still to be found out about one input.
 #[derive(Clone, Copy)]
 pub struct Search<'s> {
@@ -40,15 +49,15 @@ pub struct Search<'s> {
 
 impl Search<'_> {
     /// Takes every layer off `source`, and adds their names to `names`.
-    pub fn unwrap<'a>(
+    pub fn take_off_layers<'a>(
         mut self,
         mut source: Source<'a>,
         names: &mut Vec<String>,
     ) -> (Source<'a>, Reading) {
         loop {
             let layer = match self.next_layer(&mut source) {
-                Ok(layer) => layer,
-                Err(reading) => return (source, reading),
+                Found::Layer(layer) => layer,
+                Found::Messages(reading) => return (source, reading),
             };
             self = self.beneath(layer);
             source = match layer {
@@ -91,10 +100,13 @@ impl Search<'_> {
     }
 
     /// The outermost layer of `source` or, if it has none, how it is read.
-    fn next_layer(&self, source: &mut Source) -> Result<Layer, Reading> {
+    fn next_layer(&self, source: &mut Source) -> Found {
         let Wrappers { compression, encoding, framing } = self.asked;
         if source.peek(SAVED_PROFILE_MAGIC.len()) == SAVED_PROFILE_MAGIC {
-            return Err(Reading::new(Framer::new(Framing::None, &[]), self.head(source)));
+            return Found::Messages(Reading::new(
+                Framer::new(Framing::None, &[]),
+                self.head(source),
+            ));
         }
         let is_allowed = |codec: &&Codec| {
             self.layers < MAX_LAYERS
@@ -103,11 +115,12 @@ impl Search<'_> {
         let mut possible = Vec::new();
         for codec in CODECS.iter().filter(is_allowed) {
             match sign(codec, source) {
-                Sign::Certain
-                    if compression == Compression::Auto
-                        && self.is_complete
-                        && framing::is_records_despite_magic(source, framing) => {}
-                Sign::Certain => return Ok(Layer::Codec(codec)),
+                Sign::Certain => {
+                    let may_be_records = compression == Compression::Auto && self.is_complete;
+                    if !may_be_records || !framing::is_records_despite_magic(source, framing) {
+                        return Found::Layer(Layer::Codec(codec));
+                    }
+                }
                 Sign::Possible => possible.push(codec),
                 Sign::No | Sign::Needs(_) => {}
             }
@@ -118,22 +131,21 @@ impl Search<'_> {
             possible.clear();
         }
         let text = self.best_text(source, &head);
-        // A codec that was asked for lies beneath any text, unless its magic has shown otherwise.
-        let asked_codec =
-            CODECS.iter().rfind(is_allowed).filter(|_| compression != Compression::Auto);
-        let is_text =
+        let is_text_asked =
             framing == Framing::Lines || ![Encoding::Auto, Encoding::Binary].contains(&encoding);
-        match (text, asked_codec) {
-            (Some((layer, _)), _) if is_text || asked_codec.is_some() => return Ok(layer),
-            (None, Some(codec)) => return Ok(Layer::Codec(codec)),
-            (None, None)
-                if is_text
-                    && possible.is_empty()
-                    && (framing == Framing::Lines || !head.bytes.is_empty()) =>
-            {
-                return Ok(self.text_layer(Notation::plainest(encoding), false));
+        // A codec that was asked for lies beneath any text, unless its magic has shown otherwise.
+        if compression != Compression::Auto
+            && let Some(codec) = CODECS.iter().rfind(is_allowed)
+        {
+            return Found::Layer(text.map_or(Layer::Codec(codec), |(layer, _)| layer));
+        }
+        if is_text_asked {
+            if let Some((layer, _)) = text {
+                return Found::Layer(layer);
             }
-            _ => {}
+            if possible.is_empty() && (framing == Framing::Lines || !head.bytes.is_empty()) {
+                return Found::Layer(self.text_layer(Notation::plainest(encoding), false));
+            }
         }
         let search = FramingSearch {
             head: &head,
@@ -148,43 +160,49 @@ impl Search<'_> {
         let codecs = possible
             .into_iter()
             .filter_map(|codec| Some((Layer::Codec(codec), self.fit_in_codec(codec, source)?)));
-        let best = codecs.chain(text).max_by_key(|&(_, fit)| fit);
-        best.filter(|&(layer, fit)| is_text || self.beats(layer, fit, &plain))
-            .map(|(layer, _)| layer)
-            .ok_or(plain)
+        match codecs.chain(text).max_by_key(|&(_, fit)| fit) {
+            Some((layer, fit)) if is_text_asked || self.beats(layer, fit, &plain) => {
+                Found::Layer(layer)
+            }
+            _ => Found::Messages(plain),
+        }
     }
 
-    /// Whether to take off a layer that the bytes could be read with, but need not be.
+    /// Whether to take off a `layer` that the bytes could be read with, but need not be. `fit` is
+    /// that of what lies in it, and `plain` is the reading without it.
     fn beats(&self, layer: Layer, fit: Fit, plain: &Reading) -> bool {
         let sample = plain.sample();
         let own = Fit::of(&sample, self.candidates);
-        match (own.soundness, layer) {
-            (Soundness::Exact, _) if fit.soundness < Soundness::Exact => false,
+        let is_codec = matches!(layer, Layer::Codec(_));
+        if own.soundness == Soundness::Exact {
             // Strings can make a message that is all digits. Numbers hardly ever do.
-            (Soundness::Exact, Layer::Text(_) | Layer::Lines(_) | Layer::Rows(..))
-                if fit == own && fit.fields == 0 =>
-            {
+            if !is_codec && fit == own && fit.fields == 0 {
                 let mut fields =
                     sample.messages.iter().flat_map(|message| wire::fields(&message.bytes));
-                fields.any(|field| field.tag.wire_type() != wire::LENGTH)
+                return fields.any(|field| field.tag.wire_type() != wire::LENGTH);
             }
-            (Soundness::Exact, _) => fit > own,
-            // A sound reading wins over a damaged one, however many fields that one recognises.
-            _ if fit.soundness == Soundness::Exact && plain.head.is_whole => true,
-            (_, Layer::Codec(_)) => fit > own || own.soundness == Soundness::Broken,
-            // Words are base64 too, so what the text stands for must parse, at least up to a cut.
-            _ if fit.soundness == Soundness::Broken => {
-                plain.head.bytes.len() > FIRST_BYTES && !is_prose(&plain.head.bytes)
-            }
-            _ => fit >= own || own.fields == 0 || own.soundness < Soundness::Likely,
+            return fit.soundness == Soundness::Exact && fit > own;
         }
+        // A sound reading wins over a damaged one, however many fields that one recognises.
+        if fit.soundness == Soundness::Exact && plain.head.is_whole {
+            return true;
+        }
+        if is_codec {
+            return fit > own || own.soundness == Soundness::Broken;
+        }
+        // Words are base64 too, so what the text stands for must parse, at least up to a cut.
+        if fit.soundness == Soundness::Broken {
+            return plain.head.bytes.len() > FIRST_BYTES && !is_prose(&plain.head.bytes);
+        }
+        fit >= own || own.fields == 0 || own.soundness < Soundness::Likely
     }
 
     /// How well the best reading of `decoded`, which lay in `layer`, fits.
     fn fit_beneath(&self, layer: Layer, decoded: &Head) -> Option<Fit> {
         let search = Self { is_complete: decoded.is_whole, ..self.beneath(layer) };
         let source = Input::bytes(&decoded.bytes).open(&Progress::default()).ok()?;
-        Some(Fit::of(&search.unwrap(source, &mut Vec::new()).1.sample(), self.candidates))
+        let (_, reading) = search.take_off_layers(source, &mut Vec::new());
+        Some(reading.fit(self.candidates))
     }
 
     /// `None` if the bytes are corrupt in that codec, or end before they have shown anything.
@@ -194,19 +212,21 @@ impl Search<'_> {
             let compressed = source.peek(wanted);
             let is_all = compressed.len() < wanted;
             let is_short = compressed.len() < FIRST_BYTES;
-            match Head::decoded(codec.reader(compressed), HEAD_BYTES) {
-                // A Snappy block gives nothing until all of it is there.
-                (head, Some(ErrorKind::UnexpectedEof)) if head.bytes.is_empty() && !is_all => {
-                    wanted *= 2
-                }
-                (head, Some(ErrorKind::UnexpectedEof)) if head.bytes.is_empty() => {
-                    return (!is_short).then_some(Fit { fields: 0, soundness: Soundness::Broken });
-                }
-                (head, None | Some(ErrorKind::UnexpectedEof)) => {
-                    return self.fit_beneath(Layer::Codec(codec), &head);
-                }
-                _ => return None,
+            let (head, fault) = Head::decoded(codec.reader(compressed), HEAD_BYTES);
+            if fault.is_some_and(|fault| fault != ErrorKind::UnexpectedEof) {
+                return None;
             }
+            if fault.is_none() || !head.bytes.is_empty() {
+                return self.fit_beneath(Layer::Codec(codec), &head);
+            }
+            if is_short {
+                return None;
+            }
+            if is_all {
+                return Some(Fit { fields: 0, soundness: Soundness::Broken });
+            }
+            // A Snappy block gives nothing until all of it is there.
+            wanted *= 2;
         }
     }
 
@@ -236,37 +256,51 @@ impl Search<'_> {
         let is_asked = |notation: &&Notation| {
             [Encoding::Auto, Encoding::Binary, notation.encoding].contains(&self.asked.encoding)
         };
-        let fits = NOTATIONS.iter().filter(is_asked).filter_map(|notation| {
-            if notation.encoding == Encoding::Base64
-                && self.asked.framing == Framing::Auto
-                && let Some((width, rows)) = lines::wrapped_rows(source, &text, notation)
-            {
-                let sample = Sample::new(&rows, Framer::of_lines(notation));
-                return Some((Layer::Rows(notation, width), Fit::of(&sample, self.candidates)));
-            }
-            let joined = self.fit_when_joined(notation, &text);
-            let soundness = joined.map_or(Soundness::Broken, |fit| fit.soundness);
-            match self.text_layer(notation, lines::are_messages(source, &text, notation, soundness))
-            {
-                layer @ Layer::Text(_) => Some((layer, joined?)),
-                layer => {
-                    let sample = Sample::new(&text, Framer::of_lines(notation));
-                    (notation.fits_on_a_line && sample.has_content())
-                        .then(|| (layer, Fit::of(&sample, self.candidates)))
-                }
-            }
-        });
+        let notations = NOTATIONS.iter().filter(is_asked);
+        let fits = notations.filter_map(|notation| self.fit_in_notation(notation, source, &text));
+        // Of several that are equal, `max_by_key` takes the last, and a tie must go to the first.
         fits.rev().max_by_key(|&(_, fit)| fit)
     }
 
+    /// How `text`, which is the head of `source` in UTF-8, would be read in this `notation`.
+    fn fit_in_notation(
+        &self,
+        notation: &'static Notation,
+        source: &mut Source,
+        text: &Head,
+    ) -> Option<(Layer, Fit)> {
+        if notation.encoding == Encoding::Base64
+            && self.asked.framing == Framing::Auto
+            && let Some((width, rows)) = lines::wrapped_rows(source, text, notation)
+        {
+            let sample = Sample::new(&rows, Framer::of_lines(notation));
+            return Some((Layer::Rows(notation, width), Fit::of(&sample, self.candidates)));
+        }
+        let joined = self.fit_when_joined(notation, text);
+        let soundness = joined.map_or(Soundness::Broken, |fit| fit.soundness);
+        let has_message_lines = lines::are_messages(source, text, notation, soundness);
+        let layer = self.text_layer(notation, has_message_lines);
+        if matches!(layer, Layer::Text(_)) {
+            return Some((layer, joined?));
+        }
+        let sample = Sample::new(text, Framer::of_lines(notation));
+        if !notation.fits_on_a_line || !sample.has_content() {
+            return None;
+        }
+        Some((layer, Fit::of(&sample, self.candidates)))
+    }
+
+    /// The fit of `text` as one run of digits, whatever lines it has.
     fn fit_when_joined(&self, notation: &'static Notation, text: &Head) -> Option<Fit> {
         let (decoded, fault) = Head::decoded(Ok(notation.reader(&text.bytes[..])), HEAD_BYTES);
         let decodes = fault.is_none_or(|fault| !text.is_whole && fault == ErrorKind::UnexpectedEof);
         let decoded = Head { is_whole: decoded.is_whole && text.is_whole, ..decoded };
         let joined =
             Self { asked: Wrappers { framing: self.binary_framing(), ..self.asked }, ..*self };
-        (decodes && !decoded.bytes.is_empty())
-            .then(|| joined.fit_beneath(Layer::Text(notation), &decoded))?
+        if !decodes || decoded.bytes.is_empty() {
+            return None;
+        }
+        joined.fit_beneath(Layer::Text(notation), &decoded)
     }
 
     fn binary_framing(&self) -> Framing {

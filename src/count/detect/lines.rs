@@ -64,7 +64,7 @@ pub fn wrapped_rows(
         let rows = JoinedRows::new(dump::as_utf8(bytes), width);
         let joined = Head { is_whole: text.is_whole, ..Head::decoded(Ok(rows), 2 * wanted).0 };
         if lines(&joined.bytes).nth(1).is_some() {
-            return parses(&joined).then_some((width, joined));
+            return if parses(&joined) { Some((width, joined)) } else { None };
         } else if is_all || wanted >= LONGEST_SOUGHT_LINE {
             return None;
         }

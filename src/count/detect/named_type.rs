@@ -1,7 +1,7 @@
 //! The root type that one header of records names.
 
 use super::outline::Outline;
-use super::root::{TypeChoice, best_fit, scored};
+use super::ranking::{TypeChoice, best_fit, scored};
 use super::sample::Sample;
 use crate::base::error::Result;
 use crate::base::remark::{Remark, remark};
@@ -39,7 +39,7 @@ pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Hea
     let root = match &ranked[..] {
         // A message may hold only fields that are newer than the schema, or none at all.
         [only] if is_kind || only.score.against == 0 => Some(only.root.clone()),
-        _ => best_fit(ranked, outline, None)?,
+        _ => best_fit(ranked, outline)?,
     };
     if root.is_some() {
         return Ok(HeaderChoice::Decided(TypeChoice { root, warning: None }));

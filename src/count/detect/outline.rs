@@ -46,8 +46,9 @@ impl<'a> Outline<'a> {
             while !bytes.is_empty() {
                 let (tag, payload, size) = match next_field(bytes, declared) {
                     Ok(field) => field,
-                    Err(is_damage) => {
-                        outline.damaged += u64::from(is_damage);
+                    Err(NoField::Cut) => break,
+                    Err(NoField::Damaged) => {
+                        outline.damaged += 1;
                         break;
                     }
                 };
@@ -88,29 +89,34 @@ impl<'a> Outline<'a> {
     }
 }
 
+/// Why the start of some bytes is no field.
+enum NoField {
+    /// The sample ends inside its header.
+    Cut,
+    Damaged,
+}
+
 /// The tag, payload and size of the first field of a message, of whose `declared` bytes these have
-/// arrived. The error says whether the field is damaged, and not just cut.
+/// arrived.
 #[inline(always)]
-fn next_field(bytes: &[u8], declared: u64) -> Result<(Tag, PayloadStart<'_>, u64), bool> {
+fn next_field(bytes: &[u8], declared: u64) -> Result<(Tag, PayloadStart<'_>, u64), NoField> {
     match wire::field(bytes) {
         Ok(field) => {
             Ok((field.tag, (field.payload, field.payload.len() as u64), field.bytes as u64))
         }
         Err(Fault::Short) if declared > bytes.len() as u64 => {
-            let header = wire::header(bytes).map_err(|_| false)?;
+            let header = wire::header(bytes).map_err(|_| NoField::Cut)?;
             let arrived = &bytes[header.bytes..];
             let room = declared - header.bytes as u64;
-            match header.payload {
-                _ if header.tag.starts_group() => {
-                    Ok((header.tag, (arrived, room), bytes.len() as u64))
-                }
-                length if length <= room => {
-                    Ok((header.tag, (arrived, length), header.bytes as u64 + length))
-                }
-                _ => Err(true),
+            if header.tag.starts_group() {
+                return Ok((header.tag, (arrived, room), bytes.len() as u64));
             }
+            if header.payload > room {
+                return Err(NoField::Damaged);
+            }
+            Ok((header.tag, (arrived, header.payload), header.bytes as u64 + header.payload))
         }
-        Err(_) => Err(true),
+        Err(_) => Err(NoField::Damaged),
     }
 }
 

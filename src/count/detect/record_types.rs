@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use super::named_type::types_named_by;
 use super::outline::Outline;
-use super::root::{Candidates, TypeChoice, best_fit, scored};
+use super::ranking::{TypeChoice, best_fit, scored};
+use super::root::Candidates;
 use super::sample::Sample;
 use crate::base::error::{Error, Result};
 use crate::base::remark::{Remark, remark};
@@ -102,7 +103,7 @@ impl RecordTypes {
         }
         let mut others = scored(types_named_by(&self.schema, hint), records, &outline);
         others.retain(|other| other.score.is_complete);
-        best_fit(others, &outline, None).ok().flatten().unwrap_or(expected)
+        best_fit(others, &outline).ok().flatten().unwrap_or(expected)
     }
 
     /// The type of the sampled headers that are like `hint`. The result is `None` if there are no

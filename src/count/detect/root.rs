@@ -1,16 +1,15 @@
 //! Choosing the root type among candidates.
 
-use std::cmp::Reverse;
-
-use super::named_type;
+use super::named_type::{self, HeaderChoice};
 use super::outline::Outline;
+use super::ranking::{
+    Ranked, TypeChoice, TypeSource, best_fit, best_fit_despite_ties, evidence, scored, sort,
+};
 use super::sample::Sample;
-use super::score::{self, Score};
-use crate::base::error::{Error, Result};
-use crate::base::remark::{Remark, remark};
-use crate::base::setting::Setting;
-use crate::count::dialect::{self, Evidence, KnownRoot, PartialPayload};
-use crate::schema::{self, Root, Schema, builtin};
+use super::score;
+use crate::base::error::Result;
+use crate::count::dialect::{self, Evidence};
+use crate::schema::{Root, Schema};
 
 /// The types that an input may be read as.
 #[derive(Clone, Copy)]
@@ -20,103 +19,6 @@ pub enum Candidates<'s> {
     Only(&'s Root),
     /// The user's types, and the built-in roots that may stand beside them.
     Of(&'s Schema),
-}
-
-#[derive(Clone)]
-pub struct Ranked {
-    pub root: Root,
-    pub score: Score,
-    source: TypeSource,
-}
-
-/// Where a type comes from. Of two that fit equally well, the later wins.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum TypeSource {
-    BuiltIn,
-    /// The user's files hold it, but only because they import `google/protobuf`.
-    Imported,
-    Own,
-}
-
-/// The type that an input is read as, if any.
-#[derive(Clone, Default)]
-pub struct TypeChoice {
-    pub root: Option<Root>,
-
-    /// What the user should know about a header that could not choose it.
-    pub warning: Option<Remark>,
-}
-
-fn evidence(known: &KnownRoot, sample: &Sample) -> Evidence {
-    sample
-        .messages
-        .iter()
-        .map(|message| (known.evidence)(PartialPayload(&message.bytes)))
-        .max()
-        .unwrap_or_default()
-}
-
-/// `roots`, which are the user's, with their scores.
-pub(super) fn scored(roots: Vec<Root>, sample: &Sample, outline: &Outline) -> Vec<Ranked> {
-    let ranked = roots.into_iter().map(|root| {
-        let known = dialect::roots().find(|known| known.name == &**root.name());
-        let evidence = known.map(|known| evidence(known, sample)).unwrap_or_default();
-        let source = if builtin::is_well_known(root.name()) {
-            TypeSource::Imported
-        } else {
-            TypeSource::Own
-        };
-        Ranked { score: score::score(&root, outline, evidence, true), root, source }
-    });
-    ranked.collect()
-}
-
-fn sort(ranked: &mut [Ranked]) {
-    let has_own = ranked.iter().any(|one| one.source == TypeSource::Own);
-    ranked.sort_by_key(|Ranked { score, source, .. }| {
-        Reverse((score.is_conclusive && !has_own, score.fits, score.distinct, *source))
-    });
-}
-
-/// The one type that fits best, if any does. Types of the user's files that tie are an error,
-/// unless they give the same paths or there is a `warning` to put them in.
-pub(super) fn best_fit(
-    mut ranked: Vec<Ranked>,
-    outline: &Outline,
-    warning: Option<&mut Option<Remark>>,
-) -> Result<Option<Root>> {
-    sort(&mut ranked);
-    let Some(first) = ranked.first().filter(|first| first.score.fits) else { return Ok(None) };
-    let ties = |other: &&Ranked| {
-        (other.score.fits, other.score.distinct, other.source)
-            == (true, first.score.distinct, first.source)
-    };
-    let tied: Vec<_> = ranked.iter().take_while(ties).collect();
-    if first.source != TypeSource::BuiltIn
-        && tied.len() > 1
-        && let paths = score::paths(&first.root, outline)
-        && tied.iter().any(|other| score::paths(&other.root, outline) != paths)
-    {
-        let names = schema::list(tied.iter().map(|one| &**one.root.name()));
-        let Some(warning) = warning else {
-            return Err(Error::usage(remark![
-                format!("these types fit equally well: {names}; choose one with "),
-                Setting::RootType
-            ]));
-        };
-        let taken = tied.iter().map(|one| &one.root).min_by_key(|root| root.name());
-        *warning = taken.map(|root| {
-            remark![
-                format!(
-                    "a file fits {names} equally well, and is read as {}; pin it with ",
-                    root.name()
-                ),
-                Setting::RootType.with("GLOB=NAME"),
-            ]
-        });
-        return Ok(taken.cloned());
-    }
-    Ok(Some(first.root.clone()))
 }
 
 impl Candidates<'_> {
@@ -167,10 +69,11 @@ impl Candidates<'_> {
         first: Option<&Root>,
         is_member: bool,
     ) -> Result<TypeChoice> {
-        let same = || Ok(TypeChoice { root: first.cloned(), ..TypeChoice::default() });
-        let Self::Of(schema) = self else {
-            let root = if let Self::Only(root) = self { Some(root.clone()) } else { None };
-            return Ok(TypeChoice { root, ..TypeChoice::default() });
+        let same_as_first = || Ok(TypeChoice { root: first.cloned(), warning: None });
+        let schema = match self {
+            Self::Raw => return Ok(TypeChoice::default()),
+            Self::Only(root) => return Ok(TypeChoice { root: Some(root.clone()), warning: None }),
+            Self::Of(schema) => schema,
         };
         let known =
             first.and_then(|first| dialect::roots().find(|root| root.name == &**first.name()));
@@ -179,19 +82,18 @@ impl Candidates<'_> {
             && (!sample.has_content()
                 || known.is_some_and(|root| evidence(root, sample) == Evidence::Conclusive))
         {
-            return same();
+            return same_as_first();
         }
         let outline = Outline::of(sample);
-        let mut choice = TypeChoice::default();
-        match named_type::choose(schema, sample, &outline)? {
-            named_type::HeaderChoice::Decided(choice) => return Ok(choice),
-            named_type::HeaderChoice::Undecided(warning) => choice.warning = warning,
-        }
+        let header_warning = match named_type::choose(schema, sample, &outline)? {
+            HeaderChoice::Decided(choice) => return Ok(choice),
+            HeaderChoice::Undecided(warning) => warning,
+        };
         // Lying beside a file of the type is evidence enough, unless another type has its own.
         let beside =
             first.map(|root| score::score(root, &outline, Evidence::Strong, known.is_none()));
         if known.is_none() && beside.is_some_and(|score| score.is_complete) {
-            return same();
+            return same_as_first();
         }
         let mut ranked = self.scored(sample, &outline, false);
         sort(&mut ranked);
@@ -207,10 +109,16 @@ impl Candidates<'_> {
             }
         };
         if is_as_good {
-            return same();
+            return same_as_first();
         }
-        let root = best_fit(ranked, &outline, is_member.then_some(&mut choice.warning))?;
-        Ok(TypeChoice { root, ..choice })
+        if is_member {
+            let choice = best_fit_despite_ties(ranked, &outline);
+            return Ok(TypeChoice {
+                root: choice.root,
+                warning: choice.warning.or(header_warning),
+            });
+        }
+        Ok(TypeChoice { root: best_fit(ranked, &outline)?, warning: header_warning })
     }
 
     /// Whether `sample` looks like a message of any candidate, be it a damaged one.

@@ -88,29 +88,47 @@ pub fn proven_bytes(bytes: &[u8], declared: u64, level: usize) -> Option<usize> 
     let whole: usize = wire::fields(bytes).map(|field| field.bytes).sum();
     let rest = &bytes[whole..];
     let room = declared - whole as u64;
-    match (wire::field(rest).err(), wire::header(rest)) {
-        _ if rest.is_empty() => Some(whole),
-        (Some(Fault::Short), _) if room == rest.len() as u64 => None,
-        (Some(Fault::Short), Ok(header)) if header.tag.wire_type() == wire::LENGTH => {
-            let left = (room - header.bytes as u64).checked_sub(header.payload)?;
-            let inner = (level < MAX_PROVEN_LEVELS)
-                .then(|| proven_bytes(&rest[header.bytes..], header.payload, level + 1));
-            Some(if left == 0 { bytes.len() } else { whole + inner.flatten().unwrap_or(0) })
-        }
-        (Some(Fault::Short), _) => Some(whole),
-        _ => None,
+    if rest.is_empty() {
+        return Some(whole);
     }
+    let has_all_arrived = room == rest.len() as u64;
+    if has_all_arrived || !matches!(wire::field(rest), Err(Fault::Short)) {
+        return None;
+    }
+    let header = match wire::header(rest) {
+        Ok(header) if header.tag.wire_type() == wire::LENGTH => header,
+        _ => return Some(whole),
+    };
+    let after_field = (room - header.bytes as u64).checked_sub(header.payload)?;
+    if after_field == 0 {
+        return Some(bytes.len());
+    }
+    if level >= MAX_PROVEN_LEVELS {
+        return Some(whole);
+    }
+    let within_field = proven_bytes(&rest[header.bytes..], header.payload, level + 1);
+    Some(whole + within_field.unwrap_or(0))
+}
+
+/// How far the records at the start of some bytes parse.
+struct Parsed {
+    proven_bytes: usize,
+    /// Whether the last record ends where the bytes do.
+    has_ended: bool,
 }
 
 impl<'a> Sample<'a> {
     pub fn new(head: &'a Head, framer: Framer) -> Self {
         let mut sample = Self::empty(HEAD_BYTES);
-        let proven = sample.read(&head.bytes, head.is_whole, framer);
-        sample.soundness = match proven {
-            _ if sample.broken_records > sample.messages.len() / 10 => Soundness::Broken,
+        let parsed = sample.read(&head.bytes, head.is_whole, framer);
+        let has_many_broken = sample.broken_records > sample.messages.len() / 10;
+        sample.soundness = match parsed {
             None => Soundness::Broken,
-            Some((_, true)) if head.is_whole => Soundness::Exact,
-            Some((proven, _)) if proven >= head.bytes.len().div_ceil(2) => Soundness::Likely,
+            Some(_) if has_many_broken => Soundness::Broken,
+            Some(parsed) if parsed.has_ended && head.is_whole => Soundness::Exact,
+            Some(parsed) if parsed.proven_bytes >= head.bytes.len().div_ceil(2) => {
+                Soundness::Likely
+            }
             Some(_) => Soundness::Unproven,
         };
         sample
@@ -127,9 +145,8 @@ impl<'a> Sample<'a> {
         }
     }
 
-    /// Takes the records in `bytes`, and returns how many of the bytes are known to parse and
-    /// whether the last record ends with them. The result is `None` if a prefix is not valid.
-    fn read(&mut self, bytes: &'a [u8], are_all: bool, framer: Framer) -> Option<(usize, bool)> {
+    /// Takes the records in `bytes`. The result is `None` if a prefix is not valid.
+    fn read(&mut self, bytes: &'a [u8], are_all: bool, framer: Framer) -> Option<Parsed> {
         // A message with no length of its own may be cut wherever the input ends.
         let mut end = 0;
         let has_no_length = matches!(framer.framing(), Framing::None | Framing::Confluent);
@@ -138,13 +155,15 @@ impl<'a> Sample<'a> {
             self.take(framer, &bytes[at..], record);
             // Most wrong framings end here, after one record.
             if self.broken_records > self.messages.len() / 2 {
-                return Some((at, false));
+                return Some(Parsed { proven_bytes: at, has_ended: false });
             }
         }
+        if end == bytes.len() {
+            return Some(Parsed { proven_bytes: end, has_ended: true });
+        }
         match framer.record(&bytes[end..]) {
-            _ if end == bytes.len() => Some((end, true)),
             Err(PrefixFault::Invalid(_)) => None,
-            Err(PrefixFault::Short) => Some((end, false)),
+            Err(PrefixFault::Short) => Some(Parsed { proven_bytes: end, has_ended: false }),
             Ok(record) => {
                 let body = &bytes[end + record.prefix..];
                 let proven = self.take(framer, &bytes[end..], record);
@@ -153,7 +172,8 @@ impl<'a> Sample<'a> {
                     has_no_length && (record.body != Body::Message || whole_fields() == body.len());
                 // Any bytes begin with a length, so a record that the input itself cuts proves nothing.
                 let counts = !are_all || record.length == TO_THE_END;
-                Some((end + if counts { record.prefix + proven } else { 0 }, has_ended))
+                let proven_bytes = if counts { end + record.prefix + proven } else { end };
+                Some(Parsed { proven_bytes, has_ended })
             }
         }
     }
@@ -162,12 +182,17 @@ impl<'a> Sample<'a> {
     fn take(&mut self, framer: Framer, bytes: &'a [u8], record: Record) -> usize {
         let body = &bytes[record.prefix..];
         let body = &body[..record.length.min(body.len() as u64) as usize];
-        if record.type_hash != self.type_hints.last().map(|&(hash, _)| hash) {
-            self.type_hints.extend(record.type_hash.zip(framer.type_hint(&record, bytes)));
+        if let Some(hash) = record.type_hash
+            && self.type_hints.last().is_none_or(|&(last, _)| last != hash)
+            && let Some(hint) = framer.type_hint(&record, bytes)
+        {
+            self.type_hints.push((hash, hint));
         }
-        self.has_compressed_records |= record.body == Body::CompressedMessage;
-        let codec = || Codec::of_field(body).or_else(|| Codec::of_snappy(body));
-        let codec = (record.body == Body::CompressedMessage).then(codec).flatten();
+        let mut codec = None;
+        if record.body == Body::CompressedMessage {
+            self.has_compressed_records = true;
+            codec = Codec::of_field(body).or_else(|| Codec::of_snappy(body));
+        }
         let message = match (record.body, codec) {
             (Body::Message, _) => SampledMessage {
                 bytes: body.into(),
@@ -194,22 +219,23 @@ impl<'a> Sample<'a> {
     }
 
     fn take_line(&mut self, framer: Framer, line: &[u8], is_whole: bool) -> usize {
-        let Some(notation) = framer.notation.filter(|_| !line.trim_ascii().is_empty()) else {
+        let Some(notation) = framer.notation else { return 0 };
+        if line.trim_ascii().is_empty() {
             return 0;
-        };
+        }
         let mut decoded = Vec::new();
         let fault = notation.decode_line(line.trim_ascii(), &mut decoded).err();
         let decodes =
             fault.is_none_or(|fault| !is_whole && fault.kind() == io::ErrorKind::UnexpectedEof);
         let mut inner = Sample::empty(self.inflation_left);
         let outcome = inner.read(&decoded, is_whole, Framer::within_line(&decoded, is_whole));
-        let parses = outcome.is_some_and(|(_, has_ended)| has_ended || !is_whole);
+        let parses = outcome.as_ref().is_some_and(|parsed| parsed.has_ended || !is_whole);
         self.broken_records += usize::from(!decodes || !parses || inner.broken_records > 0);
         self.inflation_left = inner.inflation_left;
         self.type_hints.extend(inner.type_hints);
         self.type_hints.dedup();
         self.messages.extend(inner.messages.into_iter().map(SampledMessage::into_owned));
-        outcome.map_or(0, |(proven, _)| proven * line.len() / decoded.len().max(1))
+        outcome.map_or(0, |parsed| parsed.proven_bytes * line.len() / decoded.len().max(1))
     }
 
     /// The sample of just those records that say `hint`, which has this `hash`.
@@ -231,8 +257,10 @@ impl<'a> Sample<'a> {
         let is_whole = |message: &SampledMessage| {
             message.declared > 0 && message.declared == message.bytes.len() as u64
         };
+        if self.soundness == Soundness::Broken && self.messages.len() < 2 {
+            return false;
+        }
         match framer.framing() {
-            _ if self.soundness == Soundness::Broken && self.messages.len() < 2 => false,
             Framing::Delimited if head.is_whole => self.messages.iter().any(is_whole),
             // A run of zeros is a stream of empty records, but is meant as one only in gRPC.
             Framing::Grpc => self.has_content() || self.soundness == Soundness::Exact,

@@ -3,10 +3,11 @@
 use std::io::ErrorKind;
 
 use super::names::{TELLING_BYTES, TopNames};
+use super::opening::open;
 use super::root::Candidates;
 use super::sample::Head;
 use super::textual::{Membership, is_written_as_json};
-use super::{MAX_LAYERS, Wrappers};
+use super::wrappers::{MAX_LAYERS, Wrappers};
 use crate::base::compression::{Codec, Compression};
 use crate::base::path::NOT_PROTOBUF;
 use crate::base::remark::Remark;
@@ -85,7 +86,7 @@ impl SkippedFile<'_> {
             return false;
         }
         let opened = Input::bytes(plain).open(&Progress::default()).and_then(|source| {
-            super::open(source, Wrappers::default(), self.candidates, Membership::OtherMember)
+            open(source, Wrappers::default(), self.candidates, Membership::OtherMember)
         });
         opened.is_ok_and(|(opened, reading)| {
             !opened.wrappers.is_empty() && reading.resembles_any(self.candidates)

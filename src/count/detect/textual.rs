@@ -1,9 +1,10 @@
 //! Deciding whether an input is JSON or text format, and which types it may have.
 
 use super::names::{self, TopNames};
+use super::reading::Reading;
 use super::root::Candidates;
 use super::sample::Head;
-use super::{Reading, Wrappers};
+use super::wrappers::Wrappers;
 use crate::base::error::Result;
 use crate::base::wire;
 use crate::count::dialect;
@@ -34,9 +35,8 @@ pub struct Textual {
 fn types_of(candidates: Candidates, is_wanted: impl Fn(&str) -> bool) -> Vec<Root> {
     let schema = match candidates {
         Candidates::Raw => return Vec::new(),
-        Candidates::Only(root) => {
-            return Vec::from_iter(is_wanted(root.name()).then(|| root.clone()));
-        }
+        Candidates::Only(root) if is_wanted(root.name()) => return vec![root.clone()],
+        Candidates::Only(_) => return Vec::new(),
         Candidates::Of(schema) => schema,
     };
     // A `Struct` knows any name, and is among the user's types only because they import it.
@@ -58,13 +58,12 @@ pub fn is_written_as_json(type_name: &str) -> bool {
 /// The start of the JSON in the first record, if `source` is JSON in records.
 fn first_json_record(source: &mut Source, reading: &Reading, asked: Wrappers) -> Option<Vec<u8>> {
     let may_be_records = match asked.framing {
-        _ if asked.encoding == Encoding::Text => false,
         Framing::U32Be => true,
         // The first four bytes of a message are a length too, and a string of JSON may follow them.
         Framing::Auto => wire::header(&reading.head.bytes).is_err() && !reading.is_exact(),
         _ => false,
     };
-    if !may_be_records {
+    if !may_be_records || asked.encoding == Encoding::Text {
         return None;
     }
     transcode::begins_json_records(source)

@@ -15,10 +15,12 @@ pub enum Evidence {
 
 impl Evidence {
     pub(super) fn graded(is_strong: bool, is_weak: bool) -> Self {
-        match (is_strong, is_weak) {
-            (true, _) => Self::Strong,
-            (_, true) => Self::Weak,
-            _ => Self::None,
+        if is_strong {
+            Self::Strong
+        } else if is_weak {
+            Self::Weak
+        } else {
+            Self::None
         }
     }
 }

@@ -4,6 +4,7 @@
 //! no bytes of its own. A message of another type than the input's follows that type's name.
 
 mod encode;
+mod mistakes;
 mod mixed;
 mod parse;
 mod pool;

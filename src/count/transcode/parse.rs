@@ -1,39 +1,23 @@
 //! Parsing one message with prost-reflect, and saying where a mistake lies.
 
-use std::fmt::Display;
-
 use miette::Diagnostic;
 use prost_reflect::{DynamicMessage, MessageDescriptor};
 
+use super::mistakes::{json_mistake, mistake};
 use super::texts::MessageText;
 use super::{encode, pool};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::Result;
 use crate::base::text;
 use crate::input::syntax::Syntax;
 use crate::schema::Root;
 
 /// The parser of text format calls itself for each level, and has no limit of its own.
 const MAX_TEXT_LEVELS: usize = 100;
-/// A cause may quote a value of any length.
-const MAX_CAUSE_CHARACTERS: usize = 300;
 
 pub struct Parser {
     pub root: Root,
     descriptor: MessageDescriptor,
     syntax: Syntax,
-}
-
-pub fn mistake(line: usize, cause: impl Display) -> Error {
-    let cause: String = cause.to_string().chars().take(MAX_CAUSE_CHARACTERS).collect();
-    Error::new(ErrorKind::Syntax, format!("line {line}: {cause}"))
-}
-
-/// The `error` in a JSON value that begins on `first_line`, and in the `field` with this path.
-pub fn json_mistake(first_line: usize, field: Option<String>, error: &serde_json::Error) -> Error {
-    let text = error.to_string();
-    let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
-    let field = field.map(|path| format!("{path}: ")).unwrap_or_default();
-    mistake(first_line + error.line().saturating_sub(1), format!("{field}{cause}"))
 }
 
 impl Parser {

@@ -37,7 +37,9 @@ fn scope_of(full_name: &str) -> &str {
 pub fn descriptor_of(root: &Root) -> Result<MessageDescriptor> {
     let definitions = &*root.definitions;
     let mut types = definitions.reachable([root.message]);
-    types.extend((!types.contains(&root.message)).then_some(root.message));
+    if !types.contains(&root.message) {
+        types.push(root.message);
+    }
     if types.iter().any(|&id| &*definitions[id].full_name == ANY) {
         types = definitions.message_ids().collect();
     }

@@ -30,7 +30,10 @@ pub fn begins_json_records(source: &mut Source) -> Option<Vec<u8>> {
     let plain = codec.map_or(Ok(Box::new(body) as _), |codec| codec.reader(body)).ok()?;
     let mut start = Vec::new();
     plain.take(TELLING_BYTES).read_to_end(&mut start).ok()?;
-    (Syntax::of(&start) == Some(Syntax::Json)).then_some(start)
+    match Syntax::of(&start)? {
+        Syntax::Json => Some(start),
+        Syntax::Text => None,
+    }
 }
 
 /// The JSON in the records of `source`, with a line break after each.
@@ -62,7 +65,9 @@ impl JoinedRecords<'_> {
             None => plain.extend_from_slice(body),
         }
         self.records.consume(length);
-        plain.extend((!plain.ends_with(b"\n")).then_some(b'\n'));
+        if !plain.ends_with(b"\n") {
+            plain.push(b'\n');
+        }
         Ok(plain)
     }
 }

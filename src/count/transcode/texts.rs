@@ -4,7 +4,7 @@ use std::io::BufRead;
 
 use serde::de::IgnoredAny;
 
-use super::parse::{json_mistake, mistake};
+use super::mistakes::{json_mistake, mistake};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::input::syntax::Syntax;
 use crate::input::{Chunk, Source};
@@ -42,6 +42,9 @@ impl<'a> Texts<'a> {
             }
             Syntax::Text => self.source.peek(MAX_MESSAGE_BYTES + 1).len(),
         };
+        if length == 0 {
+            return Ok(None);
+        }
         if length > MAX_MESSAGE_BYTES {
             let message = format!(
                 "the message at line {} is over {} MiB of {}; write it as several, or as binary",
@@ -53,7 +56,7 @@ impl<'a> Texts<'a> {
         }
         let text = MessageText { bytes: self.source.take_chunk(length), line: self.line };
         self.line += memchr::memchr_iter(b'\n', &text.bytes).count();
-        Ok((length > 0).then_some(text))
+        Ok(Some(text))
     }
 
     /// Moves to the next JSON value, and says whether there is one. An array is a list of messages.

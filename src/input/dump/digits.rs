@@ -5,7 +5,7 @@ use std::io;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
-use super::{Decoder, unexpected};
+use super::decoder::{Decoder, unexpected};
 
 /// Detection looks this far for the end of a first line. Nothing wraps text at such a width.
 pub const LONGEST_SOUGHT_LINE: usize = 16 << 20;
@@ -43,7 +43,8 @@ impl Surroundings {
     fn pass(&mut self, character: u8) -> io::Result<()> {
         match character {
             b'\n' | b'\r' => {
-                self.follows_long_line |= std::mem::take(&mut self.column) > LONGEST_SOUGHT_LINE
+                self.follows_long_line |= self.column > LONGEST_SOUGHT_LINE;
+                self.column = 0;
             }
             b'"' | b'\'' | b'`' | b',' | b';' if self.is_quoted => {}
             _ if character.is_ascii_whitespace() => {}
@@ -90,7 +91,9 @@ impl Base64 {
             b'=' => return self.decode(true, out),
             _ => return self.surroundings.pass(character),
         };
-        self.surroundings.count_digit().map(|()| self.digits.push(digit))
+        self.surroundings.count_digit()?;
+        self.digits.push(digit);
+        Ok(())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Decoder, unexpected};
+use super::decoder::{Decoder, unexpected};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Quoting {
@@ -41,10 +41,14 @@ impl Escapes {
                 b'0'..=b'3' => self.escape = Escape::Number(8, 2, (character - b'0').into()),
                 b'4'..=b'7' => self.escape = Escape::Number(8, 1, (character - b'0').into()),
                 b'\\' | b'\'' | b'"' | b'?' => out.push(character),
-                _ => {
-                    let index = b"abtnvfr".iter().position(|&letter| letter == character);
-                    out.push(7 + index.ok_or_else(|| unexpected(character))? as u8);
-                }
+                b'a' => out.push(0x07),
+                b'b' => out.push(0x08),
+                b't' => out.push(b'\t'),
+                b'n' => out.push(b'\n'),
+                b'v' => out.push(0x0b),
+                b'f' => out.push(0x0c),
+                b'r' => out.push(b'\r'),
+                _ => return Err(unexpected(character)),
             },
             Escape::Number(radix, left, value) => match char::from(character).to_digit(radix) {
                 Some(digit) if left > 1 => {

@@ -2,9 +2,11 @@
 
 use std::io;
 
-use super::Decoder;
+use super::decoder::Decoder;
 
 const MAX_LINE_BYTES: usize = 2048;
+/// Older versions of `xxd` write seven digits, and newer ones eight.
+const MIN_OFFSET_DIGITS: usize = 7;
 /// A `*` can stand for gigabytes, which are given out in steps of about this size.
 const STEP_BYTES: usize = 64 << 10;
 
@@ -30,7 +32,10 @@ fn parse(line: &str) -> Option<(u64, Vec<u8>)> {
         None if rest.is_empty() => rest,
         None => rest.strip_prefix("  ")?.split_once('|')?.0,
     };
-    let offset = u64::from_str_radix(offset, 16).ok().filter(|_| offset.len() >= 7)?;
+    if offset.len() < MIN_OFFSET_DIGITS {
+        return None;
+    }
+    let offset = u64::from_str_radix(offset, 16).ok()?;
     Some((offset, hex::decode(digits.replace(' ', "")).ok()?))
 }
 
@@ -47,7 +52,8 @@ impl Decoder for Listing {
             return Err(self.fault("a line is too long"));
         }
         self.text.extend(text);
-        self.resume(out).map(drop)
+        self.resume(out)?;
+        Ok(())
     }
 
     fn finish(&mut self, _: &mut Vec<u8>) -> io::Result<()> {

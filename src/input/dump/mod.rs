@@ -1,5 +1,6 @@
 //! Bytes that are written down as text, decoded as a stream.
 
+mod decoder;
 mod digits;
 mod escapes;
 mod listing;
@@ -10,6 +11,7 @@ use std::io::{self, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use self::decoder::Decoder;
 pub use self::digits::LONGEST_SOUGHT_LINE;
 pub use self::rows::JoinedRows;
 
@@ -33,6 +35,7 @@ pub enum Encoding {
     /// Protobuf's text format.
     Text,
 }
+
 impl Encoding {
     /// Each, with the name that users know it by.
     pub const NAMES: [(&str, Self); 6] = [
@@ -48,20 +51,6 @@ impl Encoding {
 impl fmt::Display for Encoding {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(crate::base::text::name_in(&Self::NAMES, self))
-    }
-}
-
-/// Turns text into bytes, a step at a time.
-trait Decoder: Send {
-    /// Appends what `text` stands for, as far as that is known, also if it then fails.
-    fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()>;
-
-    /// Ends the text. The error is `UnexpectedEof` if it stops in the middle of something.
-    fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()>;
-
-    /// Appends more of what earlier text stood for, if one step was not enough, and says so.
-    fn resume(&mut self, _out: &mut Vec<u8>) -> io::Result<bool> {
-        Ok(false)
     }
 }
 
@@ -103,11 +92,6 @@ pub static NOTATIONS: [Notation; 4] = [
     },
 ];
 
-fn unexpected(character: u8) -> io::Error {
-    let cause = format!("'{}' does not belong there", character.escape_ascii());
-    io::Error::new(io::ErrorKind::InvalidData, cause)
-}
-
 /// Reads `text` as UTF-8 without a byte-order mark, in whichever encoding that mark names.
 pub fn as_utf8<'a>(text: impl Read + Send + 'a) -> Box<dyn Read + Send + 'a> {
     Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(text))
@@ -128,8 +112,10 @@ impl Notation {
 
     /// A line that stands for `bytes`, without its break. A blank one would be no message.
     pub fn encode_line(&self, bytes: &[u8]) -> String {
+        if bytes.is_empty() {
+            return "\"\"".into();
+        }
         match self.encoding {
-            _ if bytes.is_empty() => "\"\"".into(),
             Encoding::Base64 => base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes),
             _ => hex::encode(bytes),
         }
@@ -138,7 +124,8 @@ impl Notation {
     /// Appends what one `line` of UTF-8 stands for, also if it then fails.
     pub fn decode_line(&self, line: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         let mut decoder = (self.decoder)();
-        decoder.feed(line, out).and_then(|()| decoder.finish(out))
+        decoder.feed(line, out)?;
+        decoder.finish(out)
     }
 }
 
@@ -158,7 +145,8 @@ impl Reader<'_> {
         if self.decoder.resume(out)? {
             return Ok(true);
         } else if self.text.by_ref().take(TEXT_STEP_BYTES).read_to_end(&mut text)? > 0 {
-            return self.decoder.feed(&text, out).map(|()| true);
+            self.decoder.feed(&text, out)?;
+            return Ok(true);
         }
         self.decoder.finish(out)?;
         self.decoder.resume(out)
@@ -178,7 +166,8 @@ impl Read for Reader<'_> {
             self.decoded = io::Cursor::default();
             self.ending = match self.step() {
                 Ok(true) => None,
-                ended => Some(ended.map(drop)),
+                Ok(false) => Some(Ok(())),
+                Err(cause) => Some(Err(cause)),
             };
         }
     }

@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Body, Framer, Framing, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END, TypeHint};
+use super::record::{Body, Framing, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END, TypeHint};
 use crate::base::compression::Codec;
 use crate::base::wire::{self, Tag};
 
@@ -33,7 +33,7 @@ pub struct Layout {
     /// begin in a way that no message does.
     pub needs_proof: bool,
     /// Reads the record at the start of some bytes, of which only the prefix need be there.
-    pub(super) read: fn(&Framer, &[u8]) -> ParsedPrefix,
+    pub(super) read: fn(&[u8]) -> ParsedPrefix,
 }
 
 /// The framings of binary input, in the order in which a tie between them is decided. The zeros of
@@ -42,35 +42,32 @@ pub static LAYOUTS: [Layout; 8] = [
     Layout {
         framing: Framing::None,
         needs_proof: false,
-        read: |_, _| Ok(Record::message(0, TO_THE_END)),
+        read: |_| Ok(Record::message(0, TO_THE_END)),
     },
-    Layout { framing: Framing::K8s, needs_proof: false, read: |_, bytes| k8s(bytes) },
+    Layout { framing: Framing::K8s, needs_proof: false, read: k8s },
     Layout { framing: Framing::TfRecord, needs_proof: true, read: tfrecord },
-    Layout { framing: Framing::Grpc, needs_proof: false, read: |_, bytes| grpc(bytes) },
-    Layout { framing: Framing::Confluent, needs_proof: false, read: |_, bytes| confluent(bytes) },
-    Layout {
-        framing: Framing::U32Be,
-        needs_proof: true,
-        read: |_, bytes| match bytes.starts_with(KAFKA_TOMBSTONE) {
-            true => Ok(Record { body: Body::Framing, ..Record::message(KAFKA_TOMBSTONE.len(), 0) }),
-            false => four_bytes(bytes, u32::from_be_bytes),
-        },
-    },
+    Layout { framing: Framing::Grpc, needs_proof: false, read: grpc },
+    Layout { framing: Framing::Confluent, needs_proof: false, read: confluent },
+    Layout { framing: Framing::U32Be, needs_proof: true, read: u32be },
     Layout {
         framing: Framing::U32Le,
         needs_proof: true,
-        read: |_, bytes| four_bytes(bytes, u32::from_le_bytes),
+        read: |bytes| four_bytes(bytes, u32::from_le_bytes),
     },
-    Layout { framing: Framing::Delimited, needs_proof: true, read: |_, bytes| delimited(bytes) },
+    Layout { framing: Framing::Delimited, needs_proof: true, read: delimited },
 ];
+
+/// TFRecords whose writer has filled in the checksums.
+pub static CHECKED_TFRECORD: Layout =
+    Layout { framing: Framing::TfRecord, needs_proof: true, read: checked_tfrecord };
 
 /// Lines of text, each of which is decoded and then read as `LINE_CONTENT` or as gRPC frames.
 pub static LINES: Layout =
-    Layout { framing: Framing::Lines, needs_proof: true, read: |_, bytes| Ok(line(bytes)) };
+    Layout { framing: Framing::Lines, needs_proof: true, read: |bytes| Ok(line(bytes)) };
 pub static LINE_CONTENT: Layout = Layout {
     framing: Framing::None,
     needs_proof: false,
-    read: |_, bytes| Ok(unwrapped(0, TO_THE_END, bytes)),
+    read: |bytes| Ok(unwrapped(0, TO_THE_END, bytes)),
 };
 
 #[inline(always)]
@@ -93,13 +90,17 @@ fn grpc(bytes: &[u8]) -> ParsedPrefix {
 }
 
 /// The length in eight bytes, little-endian, and its checksum. The data's checksum follows it.
-fn tfrecord(framer: &Framer, bytes: &[u8]) -> ParsedPrefix {
+fn tfrecord(bytes: &[u8]) -> ParsedPrefix {
     let prefix: &[u8; 12] = bytes.first_chunk().ok_or(PrefixFault::Short)?;
-    if framer.has_checksums && !has_length_checksum(prefix) {
-        return Err(PrefixFault::Invalid("a TFRecord's length does not match its checksum"));
-    }
     let [length @ .., _, _, _, _] = *prefix;
     Ok(Record { suffix: 4, ..Record::bounded(prefix.len(), u64::from_le_bytes(length)) })
+}
+
+fn checked_tfrecord(bytes: &[u8]) -> ParsedPrefix {
+    if !has_length_checksum(bytes.first_chunk().ok_or(PrefixFault::Short)?) {
+        return Err(PrefixFault::Invalid("a TFRecord's length does not match its checksum"));
+    }
+    tfrecord(bytes)
 }
 
 pub fn has_length_checksum(prefix: &[u8; 12]) -> bool {
@@ -141,6 +142,13 @@ pub fn set_length(
         Framing::Auto | Framing::None | Framing::Confluent | Framing::Lines => {}
     }
     Some(())
+}
+
+fn u32be(bytes: &[u8]) -> ParsedPrefix {
+    if bytes.starts_with(KAFKA_TOMBSTONE) {
+        return Ok(Record { body: Body::Framing, ..Record::message(KAFKA_TOMBSTONE.len(), 0) });
+    }
+    four_bytes(bytes, u32::from_be_bytes)
 }
 
 fn four_bytes(bytes: &[u8], read: fn([u8; 4]) -> u32) -> ParsedPrefix {
@@ -190,7 +198,11 @@ fn confluent_indexes(bytes: &[u8], mut take: impl FnMut(u64)) -> Result<usize, P
     };
     match next()? {
         0 => take(0),
-        count @ ..=MAX_CONFLUENT_INDEXES => (0..count).try_for_each(|_| next().map(&mut take))?,
+        count @ ..=MAX_CONFLUENT_INDEXES => {
+            for _ in 0..count {
+                take(next()?);
+            }
+        }
         _ => return Err(INVALID),
     }
     Ok(at)
@@ -210,7 +222,9 @@ fn k8s(bytes: &[u8]) -> ParsedPrefix {
             return Ok(Record { type_hash, ..Record::bounded(at + header.bytes, header.payload) });
         }
         let field = wire::field(&bytes[at..])?;
-        type_hash = (field.tag == K8S_TYPE).then(|| xxh3_64(field.payload)).or(type_hash);
+        if field.tag == K8S_TYPE {
+            type_hash = Some(xxh3_64(field.payload));
+        }
         at += field.bytes;
     }
 }

@@ -1,138 +1,15 @@
 //! How messages lie in a file: the prefix and suffix of each record.
 
 mod layouts;
-
-use std::fmt;
-use std::ops::Range;
+mod record;
 
 pub use self::layouts::LAYOUTS;
-use self::layouts::{K8S_MAGIC, LINE_CONTENT, LINES, Layout};
+use self::layouts::{CHECKED_TFRECORD, K8S_MAGIC, LINE_CONTENT, LINES, Layout};
 pub use self::layouts::{set_length, stored_checksum};
+pub use self::record::{
+    Body, Framing, MAX_LINE_BYTES, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END, TypeHint,
+};
 use super::dump::{Encoding, Notation};
-use crate::base::wire::Fault;
-
-/// This is enough for any prefix or suffix. Only a Kubernetes envelope comes near it.
-pub const MAX_PREFIX_BYTES: usize = 4096;
-
-/// A line is held whole while it is decoded.
-pub const MAX_LINE_BYTES: u64 = 512 << 20;
-
-/// How messages lie in an input.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Framing {
-    /// The framing is found from the start of each input.
-    #[default]
-    Auto,
-    /// The whole input is one message.
-    None,
-    /// Each message follows its length as a varint.
-    Delimited,
-    /// gRPC, gRPC-Web or Connect frames.
-    Grpc,
-    /// TensorFlow's records.
-    TfRecord,
-    /// One message after a Confluent Schema Registry header.
-    Confluent,
-    /// Objects in Kubernetes envelopes.
-    K8s,
-    /// Each message follows its length in four bytes, big-endian.
-    U32Be,
-    /// Each message follows its length in four bytes, little-endian.
-    U32Le,
-    /// Each line of text is one message in base64 or hex.
-    Lines,
-}
-
-impl Framing {
-    /// Each, with the name that users and budget files know it by.
-    pub const NAMES: [(&str, Self); 10] = [
-        ("auto", Self::Auto),
-        ("none", Self::None),
-        ("delimited", Self::Delimited),
-        ("grpc", Self::Grpc),
-        ("tfrecord", Self::TfRecord),
-        ("confluent", Self::Confluent),
-        ("k8s", Self::K8s),
-        ("u32be", Self::U32Be),
-        ("u32le", Self::U32Le),
-        ("lines", Self::Lines),
-    ];
-}
-
-impl fmt::Display for Framing {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(crate::base::text::name_in(&Self::NAMES, self))
-    }
-}
-
-/// In place of a length: all that is left of the input.
-pub const TO_THE_END: u64 = u64::MAX;
-
-#[derive(Debug, Clone, Copy)]
-pub struct Record {
-    pub prefix: usize,
-    pub length: u64,
-    pub suffix: u64,
-    pub body: Body,
-    /// If the prefix names a type: a number that is the same in records that name the same one.
-    pub type_hash: Option<u64>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Body {
-    Message,
-    CompressedMessage,
-    /// No message: what closes a gRPC-Web or Connect stream, or Kafka's tombstone.
-    Framing,
-    /// A line of text, which stands for the records that [`Framer::within_line`] reads.
-    Line,
-}
-
-impl Record {
-    fn message(prefix: usize, length: u64) -> Self {
-        Self { prefix, length, suffix: 0, body: Body::Message, type_hash: None }
-    }
-
-    /// A declared length must not pass for [`TO_THE_END`].
-    fn bounded(prefix: usize, length: u64) -> Self {
-        Self::message(prefix, length.min(TO_THE_END - 1))
-    }
-
-    /// Where the body lies, if the record is whole and begins at index `at`.
-    pub fn body_at(&self, at: usize) -> Range<usize> {
-        at + self.prefix..at + self.prefix + self.length as usize
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.length.saturating_add(self.suffix).saturating_add(self.prefix as u64)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum PrefixFault {
-    Short,
-    Invalid(&'static str),
-}
-
-impl From<Fault> for PrefixFault {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::Short => Self::Short,
-            _ => Self::Invalid("a record's prefix is malformed"),
-        }
-    }
-}
-
-/// What a record's prefix says about the type of its message.
-#[derive(Debug, Clone, PartialEq)]
-pub enum TypeHint {
-    /// A Kubernetes envelope names the kind, and its group and version.
-    Kind { api_version: String, kind: String },
-    /// A Confluent header gives the place of the type in its file, from the top level inwards.
-    /// Each file, and each version of one, has an id of its own.
-    Indexes { schema_id: u32, indexes: Vec<u64> },
-}
 
 /// A framing as one input uses it: the one reader of records, for detection and the walk alike.
 #[derive(Debug, Clone, Copy)]
@@ -160,6 +37,7 @@ impl Framer {
         let layout = LAYOUTS.iter().find(|layout| layout.framing == framing).unwrap_or(&LAYOUTS[0]);
         let has_checksums = framing == Framing::TfRecord
             && head.first_chunk().is_some_and(layouts::has_length_checksum);
+        let layout = if has_checksums { &CHECKED_TFRECORD } else { layout };
         let is_sent_singly = matches!(framing, Framing::Grpc | Framing::Confluent);
         Self {
             layout,
@@ -230,7 +108,7 @@ impl Framer {
                 let record = layouts::delimited(bytes)?;
                 Ok(Record { suffix: self.line_break_bytes.into(), ..record })
             }
-            _ => (self.layout.read)(self, bytes),
+            _ => (self.layout.read)(bytes),
         }
     }
 

@@ -24,7 +24,7 @@ impl Profiler<'_> {
     /// length compare. For traces, `second` divides by the time that their data covers.
     pub fn diff(&self, old: &FileSet, new: &FileSet, per: Option<&Pattern>) -> Result<Comparison> {
         let mut profiler = self.clone();
-        profiler.interest = per.is_some_and(is_second).then_some(Interest::Span);
+        profiler.interest = if per.is_some_and(is_second) { Some(Interest::Span) } else { None };
         let files = Sides { old, new };
         let first = if self.is_stored(new) && !self.is_stored(old) { Side::New } else { Side::Old };
         let leading = profiler.read_side(files[first])?;
@@ -53,7 +53,7 @@ impl Profiler<'_> {
         let comparison = Comparison::between(profiles, files.map(FileSet::name), per, first)?;
         if self.cost.is_some() && comparison.cost.is_none() {
             let Sides { old, new } = comparison.outlines().map(|side| side.cost);
-            if let Some((old, new)) = old.zip(new) {
+            if let (Some(old), Some(new)) = (old, new) {
                 let message =
                     format!("one side was measured with {old}, but the other with {new}; give ");
                 return Err(Error::usage(remark![message, Setting::CostUnit]));
@@ -130,7 +130,7 @@ fn schema_is_missing(type_name: &str) -> Error {
 
 /// An error if `files`, which were read as the type of the other side, look like another.
 fn require_fit(profile: &Profile, files: &FileSet) -> Result<()> {
-    let Some((root, better)) = profile.root_type().zip(profile.better_root_type.as_ref()) else {
+    let (Some(root), Some(better)) = (profile.root_type(), &profile.better_root_type) else {
         return Ok(());
     };
     let message = format!(

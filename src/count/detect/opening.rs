@@ -1,0 +1,57 @@
+//! Opening one input: taking off its wrappers, or refusing it as another format.
+
+use super::layers::Search;
+use super::reading::Reading;
+use super::root::Candidates;
+use super::sample::Head;
+use super::textual::{Membership, Textual};
+use super::wrappers::Wrappers;
+use crate::base::error::Result;
+use crate::input::framing::Framer;
+use crate::input::syntax::Syntax;
+use crate::input::{Encoding, Framing, Opened, Source};
+
+/// Takes the wrappers off `source`. Another format is an error, unless the user has asked
+/// for the bytes as they are.
+pub(crate) fn open<'a>(
+    mut source: Source<'a>,
+    asked: Wrappers,
+    candidates: Candidates,
+    membership: Membership,
+) -> Result<(Opened<'a>, Reading)> {
+    if source.stored().is_message_list() {
+        let reading = Reading::new(Framer::of_message_list(), Head::of(&mut source));
+        source.stored().check()?;
+        return Ok((Opened { source, framer: reading.framer, wrappers: Vec::new() }, reading));
+    }
+    // JSON and text format lie beneath every other layer.
+    let encoding =
+        if Syntax::asked_by(asked.encoding).is_some() { Encoding::Binary } else { asked.encoding };
+    let search =
+        Search { asked: Wrappers { encoding, ..asked }, candidates, is_complete: true, layers: 0 };
+    let mut wrappers = Vec::new();
+    let (mut source, mut reading) = search.take_off_layers(source, &mut wrappers);
+    source.stored().check()?;
+    if let Some(textual) = Textual::find(&mut source, &reading, asked, candidates, membership) {
+        return textual.open(source, wrappers);
+    }
+    if asked.framing != Framing::None
+        && asked.encoding != Encoding::Binary
+        && !reading.is_saved_profile()
+        && let Some(foreign) = reading.resembles()
+        && !reading.is_credible(candidates)
+        && !reading.outranks_magic(&mut source, asked.framing)
+    {
+        let within = if wrappers.is_empty() {
+            String::new()
+        } else {
+            format!(", under its {},", wrappers.join(" and "))
+        };
+        return Err(foreign.refusal(&format!("{}{within}", source.stored().name())));
+    }
+    reading.look_further(&mut source, candidates);
+    if reading.framer.framing() != Framing::None {
+        wrappers.push(format!("{} framing", reading.framer.framing()));
+    }
+    Ok((Opened { source, framer: reading.framer, wrappers }, reading))
+}

@@ -1,0 +1,210 @@
+//! How the start of an input is read, and what that shows.
+
+use std::sync::Arc;
+
+use super::abridge;
+use super::follow::{self, Reach};
+use super::framing::Fit;
+use super::outline::Outline;
+use super::ranking::{Ranked, TypeChoice};
+use super::record_types::RecordTypes;
+use super::root::Candidates;
+use super::sample::{Head, Sample, Soundness};
+use crate::base::error::Result;
+use crate::base::{text, wire};
+use crate::input::foreign::Foreign;
+use crate::input::framing::Framer;
+use crate::input::kind::SAVED_PROFILE_MAGIC;
+use crate::input::syntax::Syntax;
+use crate::input::{Framing, Source};
+use crate::schema::{Root, Schema};
+
+/// How the start of an input is read.
+pub(crate) struct Reading {
+    pub(super) framer: Framer,
+    /// The head, after decoding.
+    pub(super) head: Head,
+    /// The type that the input has been parsed as, if it is JSON or text format.
+    pub(super) text_type: Option<Root>,
+    /// A short form of the first message, if that shows more of its type than the head does.
+    pub(super) abridged: Option<Head>,
+}
+
+impl Reading {
+    pub(super) fn new(framer: Framer, head: Head) -> Self {
+        Self { framer, head, text_type: None, abridged: None }
+    }
+
+    /// The first of these `paths` of field numbers at which the sample has text and nothing else.
+    pub fn first_text_among<'p>(&self, paths: &'p [Vec<u32>]) -> Option<&'p Vec<u32>> {
+        let sample = self.sample();
+        let outline = Outline::of(&sample);
+        paths.iter().find(|path| outline.at(path).is_some_and(|found| found.not_text() == 0))
+    }
+
+    pub(super) fn sample(&self) -> Sample<'_> {
+        Sample::new(&self.head, self.framer)
+    }
+
+    /// The sample that types are judged by.
+    fn type_sample(&self) -> Sample<'_> {
+        match &self.abridged {
+            Some(message) => Sample::new(message, Framer::new(Framing::None, &[])),
+            None => self.sample(),
+        }
+    }
+
+    /// Looks past the large fields of `source`, if the head may leave its type open.
+    pub(super) fn look_further(&mut self, source: &mut Source, candidates: Candidates) {
+        let Candidates::Of(schema) = candidates else { return };
+        if !abridge::is_useful(&self.head, self.framer) {
+            return;
+        }
+        let fields_in_head = self.fit(candidates).fields;
+        // A built-in type that fits has shown its evidence, but the user's types may tie.
+        if fields_in_head > 0 && !schema.has_own_files() {
+            return;
+        }
+        self.abridged = abridge::first_message(source, self.framer);
+        if candidates.recognised_fields(&self.type_sample()) <= fields_in_head {
+            self.abridged = None;
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        let sample = self.sample();
+        !sample.has_content() && sample.type_hints.is_empty()
+    }
+
+    /// Whether the input is no longer than the head, and parses to its last byte.
+    pub(super) fn is_exact(&self) -> bool {
+        self.sample().soundness == Soundness::Exact
+    }
+
+    pub(super) fn fit(&self, candidates: Candidates) -> Fit {
+        Fit::of(&self.sample(), candidates)
+    }
+
+    pub fn is_saved_profile(&self) -> bool {
+        self.head.bytes.starts_with(SAVED_PROFILE_MAGIC)
+    }
+
+    pub fn has_compressed_records(&self) -> bool {
+        let can_have = matches!(self.framer.framing(), Framing::U32Be | Framing::U32Le);
+        can_have && self.sample().has_compressed_records
+    }
+
+    pub fn rank(&self, candidates: Candidates) -> Vec<Ranked> {
+        candidates.rank(&self.type_sample())
+    }
+
+    pub fn choose_root(
+        &self,
+        candidates: Candidates,
+        first: Option<&Root>,
+        is_member: bool,
+    ) -> Result<TypeChoice> {
+        match &self.text_type {
+            Some(root) => Ok(TypeChoice { root: Some(root.clone()), ..TypeChoice::default() }),
+            None => candidates.choose(&self.type_sample(), first, is_member),
+        }
+    }
+
+    /// Whether the bytes look like a message of one of the `candidates`, be it a damaged one.
+    pub fn resembles_any(&self, candidates: Candidates) -> bool {
+        candidates.any_resembled_by(&self.type_sample())
+    }
+
+    /// Whether the records have headers that name their types.
+    pub fn names_types(&self) -> bool {
+        self.framer.framing() != Framing::None && !self.sample().type_hints.is_empty()
+    }
+
+    /// The same as [`Self::choose_root`] for such records, with the type of each. A `given` type
+    /// does not stand for records that name another, if some name different ones.
+    pub fn choose_record_types(
+        &self,
+        schema: Arc<Schema>,
+        given: Option<&Root>,
+        first: Option<&Root>,
+        is_member: bool,
+    ) -> Result<(TypeChoice, RecordTypes)> {
+        RecordTypes::choose(schema, &self.sample(), given, first, is_member)
+    }
+
+    /// Whether the bytes of `source` parse, or look like a damaged message of a candidate.
+    pub fn holds_messages(&self, source: &mut Source, candidates: Candidates) -> bool {
+        if self.text_type.is_some() {
+            return true;
+        }
+        let head = &self.head.bytes;
+        if !head.is_empty() && head.iter().all(|&byte| byte == 0) {
+            return false;
+        }
+        let soundness = self.sample().soundness;
+        if soundness == Soundness::Exact {
+            return true;
+        }
+        // JSON often parses for a while. Only a message whose first tag is a line break looks like it.
+        if self.framer.notation.is_none() && !head.starts_with(b"\n") && Syntax::of(head).is_some()
+        {
+            return false;
+        }
+        let is_long = !self.head.is_whole;
+        if is_long && soundness == Soundness::Likely || self.resembles_any(candidates) {
+            return true;
+        }
+        let is_one_message = self.framer.framing() == Framing::None;
+        is_long && soundness == Soundness::Unproven && is_one_message && fields_go_on(source)
+    }
+
+    /// The other format that the bytes look like, if any.
+    pub fn resembles(&self) -> Option<Foreign> {
+        if self.framer.notation.is_some() || self.text_type.is_some() {
+            return None;
+        }
+        Foreign::resembled_by(&self.head.bytes)
+    }
+
+    /// Whether the bytes are protobuf by the user's word or by their soundness past the head, either
+    /// of which outranks another format's magic number.
+    pub(super) fn outranks_magic(&self, source: &mut Source, asked: Framing) -> bool {
+        if asked != Framing::Auto {
+            return !text::is_readable(&self.head.bytes);
+        }
+        if self.head.is_whole {
+            return false;
+        }
+        match follow::follow(source, self.framer) {
+            Reach::Whole => true,
+            // Any bytes may begin one long field, but a second record is no accident.
+            Reach::SoFar => self.framer.framing() != Framing::None,
+            Reach::Broken | Reach::Unproven => false,
+        }
+    }
+
+    /// Whether there is reason to take the bytes for protobuf, whatever else they look like.
+    pub(super) fn is_credible(&self, candidates: Candidates) -> bool {
+        let Fit { fields, soundness } = self.fit(candidates);
+        // Short text often parses up to a field that seems to be cut.
+        let is_short_text = self.head.is_whole && text::is_readable(&self.head.bytes);
+        match soundness {
+            Soundness::Exact => true,
+            Soundness::Broken => false,
+            Soundness::Likely | Soundness::Unproven if is_short_text => {
+                fields > 0 && self.head.bytes.starts_with(b"\n")
+            }
+            Soundness::Likely => true,
+            Soundness::Unproven => fields > 0,
+        }
+    }
+}
+
+/// Whether `source`, whose first field is longer than the head, is fields as far as it is looked into.
+fn fields_go_on(source: &mut Source) -> bool {
+    const FOLLOWED_BYTES: usize = 16 << 20;
+    let bytes = source.peek(FOLLOWED_BYTES);
+    let whole: usize = wire::fields(bytes).map(|field| field.bytes).sum();
+    let is_cut = matches!(wire::field(&bytes[whole..]), Err(wire::Fault::Short));
+    whole == bytes.len() || is_cut && bytes.len() == FOLLOWED_BYTES
+}

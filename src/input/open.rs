@@ -1,0 +1,56 @@
+//! Opening an input: in memory, mapped or as a stream.
+
+use std::fs::File;
+use std::io::Read;
+use std::sync::Mutex;
+
+use super::source::BUFFERED_BYTES;
+use super::stored::{Medium, StoredReader, map};
+use super::{Input, Progress, Source, Stored, Supplied, message_list};
+use crate::base::error::{Error, Result};
+
+/// Smaller files are quicker to read than to map.
+const MIN_MAPPED_BYTES: u64 = 1 << 20;
+
+impl<'a> Input<'a> {
+    pub(crate) fn open(self, progress: &Progress) -> Result<Source<'a>> {
+        progress.require_not_cancelled()?;
+        let stored = |medium| Stored::new(self.name.clone(), medium, progress.clone());
+        let stream = |reader, layer| {
+            let stored = stored(Medium::Stream(Mutex::new(reader)));
+            Source::streaming(Box::new(StoredReader(stored.clone())), layer, stored)
+        };
+        match self.supplied {
+            Supplied::Bytes(bytes) => Ok(Source::in_memory(bytes.into(), stored(Medium::Memory))),
+            Supplied::Seekable(open) => Ok(stream(open(), None)),
+            Supplied::MessageList(packed) => {
+                let stored = stored(Medium::MessageList);
+                let lines = message_list::as_lines(packed, stored.clone());
+                Ok(Source::streaming(Box::new(lines), None, stored))
+            }
+            Supplied::Reader(reader) => Ok(stream(reader, None)),
+            Supplied::Member(open) => {
+                let reader = open().map_err(|cause| Error::unreadable(&self.name, cause))?;
+                Ok(stream(reader, Some("archive".into())))
+            }
+            Supplied::Failure(error) => Err(error),
+            Supplied::File(path) => {
+                let opened = File::open(path).and_then(|file| Ok((file.metadata()?, file)));
+                let unreadable = |cause| Error::unreadable(&self.name, cause);
+                let (about, file) = opened.map_err(unreadable)?;
+                let length = about.len();
+                if about.is_file() && length >= MIN_MAPPED_BYTES && map(&file, 0, 1).is_ok() {
+                    Ok(Source::mapping(length, stored(Medium::Mapped { file, length })))
+                } else if about.is_file() && (1..BUFFERED_BYTES as u64).contains(&length) {
+                    // A stream's buffer would take longer to clear than such a file takes to read.
+                    // Through `take`, the file is not asked for its length again.
+                    let mut bytes = Vec::with_capacity(length as usize + 1);
+                    file.take(u64::MAX).read_to_end(&mut bytes).map_err(unreadable)?;
+                    Ok(Source::in_memory(bytes.into(), stored(Medium::Memory)))
+                } else {
+                    Ok(stream(Box::new(file), None))
+                }
+            }
+        }
+    }
+}
