@@ -3,6 +3,13 @@
 
 use crate::Profiler;
 use crate::count::walk::Vectors;
+use crate::count::walk::shortcuts::LAST_SHORTCUTS;
+pub use crate::count::walk::shortcuts::Shortcuts;
+
+/// The shortcuts that were taken for the last profile that the calling thread asked for.
+pub fn last_shortcuts() -> Shortcuts {
+    LAST_SHORTCUTS.get()
+}
 
 /// Settings of a [`Profiler`] that never change its results.
 pub trait TestHooks {

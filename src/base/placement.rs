@@ -1,39 +1,57 @@
-//! Starting a thread on another processor than the one that spawns it.
+//! Running one job on several threads, each of which starts on another processor than the caller's.
 //!
 //! In a virtual machine, Linux may leave a new thread beside its parent for 5 to 15 ms although a
 //! processor is idle. The walk of 250 MB takes only a few times as long. `docs/performance.md` gives
 //! the gain.
 
-/// Where the thread runs that is about to spawn others.
-#[derive(Clone, Copy)]
-pub struct Spawner {
-    #[cfg(target_os = "linux")]
-    processor: usize,
+use std::thread;
+
+/// Runs `work` on `count` threads, of which the caller's is one. If the system refuses some of
+/// them, the others must do all of the work.
+pub fn run_on_threads(count: usize, work: impl Fn() + Sync) {
+    let callers_processor = current_processor();
+    let help = || {
+        leave_processor(callers_processor);
+        work();
+    };
+    thread::scope(|scope| {
+        let mut helpers = Vec::new();
+        for _ in 1..count {
+            let Ok(helper) = thread::Builder::new().spawn_scoped(scope, help) else { break };
+            helpers.push(helper);
+        }
+        work();
+        for helper in helpers {
+            helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        }
+    });
 }
 
-impl Spawner {
-    pub fn here() -> Self {
-        Self {
-            #[cfg(target_os = "linux")]
-            processor: rustix::thread::sched_getcpu(),
-        }
-    }
+#[cfg(target_os = "linux")]
+fn current_processor() -> usize {
+    rustix::thread::sched_getcpu()
+}
 
-    /// Moves the calling thread off the spawner's processor, once. It may come back later.
-    pub fn step_aside(self) {
-        #[cfg(target_os = "linux")]
-        {
-            use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
-            if sched_getcpu() == self.processor
-                && self.processor < CpuSet::MAX_CPU
-                && let Ok(allowed) = sched_getaffinity(None)
-            {
-                let mut others = allowed;
-                others.unset(self.processor);
-                // A thread that cannot move gives the same result.
-                let _ = sched_setaffinity(None, &others)
-                    .and_then(|()| sched_setaffinity(None, &allowed));
-            }
-        }
+/// Moves the calling thread off `processor`, once. It may come back later.
+#[cfg(target_os = "linux")]
+fn leave_processor(processor: usize) {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+    if current_processor() != processor || processor >= CpuSet::MAX_CPU {
+        return;
+    }
+    let Ok(allowed) = sched_getaffinity(None) else { return };
+    let mut others = allowed;
+    others.unset(processor);
+    // A thread that cannot move gives the same result.
+    if sched_setaffinity(None, &others).is_ok() {
+        let _ = sched_setaffinity(None, &allowed);
     }
 }
+
+#[cfg(not(target_os = "linux"))]
+fn current_processor() -> usize {
+    0
+}
+
+#[cfg(not(target_os = "linux"))]
+fn leave_processor(_: usize) {}

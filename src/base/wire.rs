@@ -102,6 +102,21 @@ fn varint_by_bytes(bytes: &[u8]) -> Result<(u64, usize), Fault> {
     Err(Fault::LongVarint)
 }
 
+/// The bytes and the value of a length prefix that `word` begins with, if that value fits in two bytes.
+/// The prefix may be padded to four, as writers do that fill a length in afterwards.
+#[inline(always)]
+pub fn short_length_prefix(word: u64) -> Option<(usize, usize)> {
+    let word = word as u32 as usize;
+    if word & 0x80 == 0 {
+        return Some((1, word & 0x7f));
+    }
+    let low = word & 0x7f | word >> 1 & 0x3f80;
+    if word & 0x8000 == 0 {
+        return Some((2, low));
+    }
+    if word >> 16 == 0x0080 { Some((4, low)) } else { None }
+}
+
 /// The varints of a packed run, up to the first that cannot be read.
 pub fn varints(mut run: &[u8]) -> impl Iterator<Item = u64> {
     std::iter::from_fn(move || take_varint(&mut run))

@@ -184,13 +184,14 @@ mod unix {
         ] {
             let scratch = Scratch::new();
             let before = file_names(&scratch);
-            let mut command = scratch.command("- out.pprof");
+            let mut command = scratch.command("trim - --drop packet.timestamp --write out.pb");
             // SAFETY: the function makes only system calls, which a forked child may.
             unsafe { command.pre_exec(heed_quit_without_a_core) };
             let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
             // More than a pipe holds, so the program is running by the time this returns.
             let mut feed = child.stdin.take().unwrap();
             feed.write_all(&read_fixture("trace.pb").repeat(5000)).unwrap();
+            assert_eq!(file_names(&scratch).len(), before.len() + 1, "a temporary file is open");
             Command::new("sh")
                 .args(["-c", &format!("kill {signal} {}", child.id())])
                 .status()

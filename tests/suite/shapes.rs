@@ -2,9 +2,17 @@
 //! every field, so its profile is made without shapes.
 
 use fastrand::Rng;
-use protoprofile::{Framing, Input};
+use protoprofile::test_hooks::last_shortcuts;
+use protoprofile::{FileChoice, FileSet, Framing, Input, Location, ReportRequest};
 
 use crate::support::*;
+
+/// Shapes must have counted at least this many fields or records of the last profile.
+#[track_caller]
+fn assert_shape_hits(fewest: u64) {
+    let hits = last_shortcuts().shape_hits;
+    assert!(hits >= fewest, "only {hits} were counted by their shapes");
+}
 
 /// A book whose shape is one of `kinds`, with other values each time.
 fn book_of_some_shape(rng: &mut Rng, kinds: u64) -> Vec<u8> {
@@ -41,7 +49,9 @@ fn shapes_count_what_fields_do_with_any_instructions() {
         let bytes: Vec<_> = (0..books).flat_map(book).collect();
         let profiler = shelf().framing(Framing::None).expand(false);
         let by_field = profiler.visit(Input::bytes(&bytes).named("in.pb"), |_| ()).unwrap();
+        assert_eq!(last_shortcuts().shape_hits, 0);
         let by_shape = profiler.threads(1).profile(Input::bytes(&bytes).named("in.pb")).unwrap();
+        assert_shape_hits(books / 10);
         assert_eq!(
             (content(&by_shape), by_shape.damage()),
             (content(&by_field), by_field.damage())
@@ -71,6 +81,7 @@ fn a_shape_holds_only_one_value_of_a_split() {
             stacks(&by_field),
             "{key}"
         );
+        assert_shape_hits(100);
     }
 }
 
@@ -88,7 +99,8 @@ fn records_count_by_their_shapes_in_any_framing() {
         let plain = shelf().root_type(root).framing(framing).expand(false).small_batches(20_000);
         for profiler in [plain.clone(), plain.clone().split_by("Book.title"), plain.depth(1)] {
             let by_field = profiler.visit(Input::bytes(&bytes), |_| ()).unwrap();
-            let by_shape = profiler.profile(Input::bytes(&bytes)).unwrap();
+            let by_shape = profiler.threads(2).profile(Input::bytes(&bytes)).unwrap();
+            assert_shape_hits(100);
             assert_eq!(
                 (content(&by_shape), by_shape.damage()),
                 (content(&by_field), by_field.damage())
@@ -127,12 +139,21 @@ fn outliers_keep_their_indexes_where_shapes_pass_over_their_siblings() {
         [0, 1].map(|rank| &report["largest"][rank]["path"]),
         ["books[29999]", "books[28999]"]
     );
+
+    // Only the library shows that the same request uses shapes.
+    let files =
+        FileSet::find([Location::bytes("in.pb", &bytes[..])], FileChoice::default()).unwrap();
+    let largest = Some(("books".parse().unwrap(), 2));
+    shelf().threads(1).report(&files, &ReportRequest { largest, ..Default::default() }).unwrap();
+    assert_shape_hits(10_000);
 }
 
 #[test]
 fn a_guess_that_is_refuted_after_it_was_in_a_shape_is_bytes() {
     let with = |payload: &[u8]| nest(2, &[blob(1, "Emma"), blob(50, payload)]);
     let bytes = [with(&num(1, 1)).repeat(500), with(&[0xff; 2]), with(&num(1, 1)).repeat(500)];
+    shelf().threads(1).profile(Input::bytes(&bytes.concat())).unwrap();
+    assert_shape_hits(100);
     let found = profile(&shelf(), &bytes.concat());
     assert_eq!(paths(&found), ["books", "books.title", "books.50"]);
     assert_eq!(row(&found, "books.50").count, 1001);
@@ -159,6 +180,7 @@ fn packet_among_decoys(rng: &mut Rng) -> Vec<u8> {
 #[test]
 fn guesses_at_where_packets_begin_change_no_count() {
     let profiler = detecting().root_type("perfetto.protos.Trace").framing(Framing::None);
+    let mut failed_claims = 0;
     for seed in 0..6 {
         let rng = &mut Rng::with_seed(seed);
         let mut trace = Vec::from_iter((0..30_000).flat_map(|_| packet_among_decoys(rng)));
@@ -173,8 +195,11 @@ fn guesses_at_where_packets_begin_change_no_count() {
             let by_shape = profiler.profile(Input::bytes(&trace)).unwrap();
             assert_eq!(stacks(&by_shape), stacks(&by_field), "{seed} {threads}");
             assert_eq!(by_shape.damage(), by_field.damage(), "{seed} {threads}");
+            assert!(last_shortcuts().held_claims > 0, "{seed} {threads}");
+            failed_claims += last_shortcuts().failed_claims;
         }
     }
+    assert!(failed_claims > 0, "no decoy misled a claim");
 }
 
 #[test]
@@ -185,6 +210,7 @@ fn a_claim_never_reaches_past_its_message() {
     let profiler = shelf().framing(Framing::Delimited).expand(false).small_batches(16_000);
     let by_field = profiler.visit(Input::bytes(&stream), |_| ()).unwrap();
     let by_shape = profiler.threads(3).profile(Input::bytes(&stream)).unwrap();
+    assert!(last_shortcuts().held_claims > 0);
     assert_eq!(stacks(&by_shape), stacks(&by_field));
 }
 
@@ -207,6 +233,7 @@ fn generic_events_of_one_layout_keep_their_names_at_any_depth() {
             detecting().root_type("perfetto.protos.Trace").split_by("ftrace").depth(depth);
         let by_field = profiler.visit(Input::bytes(&trace), |_| ()).unwrap();
         let by_shape = profiler.expand(false).profile(Input::bytes(&trace)).unwrap();
+        assert_shape_hits(100);
         assert_eq!(stacks(&by_shape), stacks(&by_field));
         assert!(row(&by_shape, r#"packet.ftrace_events.event["cd"]"#).count > 500);
     }

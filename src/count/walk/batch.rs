@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::fast_path::{Bytes, Matches};
+use super::bytes::Bytes;
+use super::fast_path::Matches;
 use super::fold::Entry;
 use super::handler::{Ahead, Handler};
 use super::splitter::Batch;
@@ -34,7 +35,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     /// `message` is the node of the open message, or the part for a batch of records.
     pub fn walk(&mut self, batch: &Batch, message: NodeId) {
         let bytes = Bytes::at(&batch.bytes, batch.offset);
-        let all = (bytes, 0..bytes.data.len());
+        let all = 0..bytes.data.len();
         let Sums { headers, growth } = match batch.records {
             Some(framer) => {
                 self.next_line = batch.first_record;
@@ -45,9 +46,9 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 return self.handler.counter.note(Entry::Records { messages, growth });
             }
             None if self.handler.counter.paths[message].depth == 0 => {
-                self.root_fields(all, message, batch.is_dense, true)
+                self.root_fields(bytes, all, message, batch.is_dense, true)
             }
-            None => self.fields(all, message, true),
+            None => self.fields(bytes, all, message, true),
         };
         self.handler.counter.note(Entry::Fields { headers, growth });
     }
@@ -59,10 +60,11 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let is_root = self.handler.counter.paths[message].depth == 0;
         let mut sums = Sums { headers: matches.headers, growth: 0 };
         for gap in matches.gaps.iter().cloned() {
-            sums += match is_root {
-                true => self.root_fields((bytes, gap), message, false, false),
-                false => self.fields((bytes, gap), message, false),
-            };
+            if is_root {
+                sums += self.root_fields(bytes, gap, message, false, false);
+            } else {
+                sums += self.fields(bytes, gap, message, false);
+            }
         }
         self.handler.counter.note(Entry::Fields { headers: sums.headers, growth: sums.growth });
     }
@@ -76,7 +78,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 Vec::from_iter(records().map(|(at, record)| &bytes.data[record.body_at(at)]));
             self.handler.resolve_names(
                 self.handler.part,
-                (bytes.data, bytes.position(0)),
+                bytes.data,
+                bytes.position(0),
                 &mut Scopes::new(&messages, &bytes.data[bytes.data.len()..], Tag(0)),
             );
             // The records in one line are not the whole piece, so its turn must not end with them.
@@ -96,10 +99,12 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             if has_shapes {
                 let Handler { counter, keys, .. } = &mut *self.handler;
                 let run = counter.fast_path.count_records(
-                    (&mut counter.paths, keys),
+                    &mut counter.paths,
+                    keys,
                     part,
                     framer,
-                    (bytes, at),
+                    bytes,
+                    at,
                 );
                 self.messages += run.count;
                 self.counted_bytes += (run.end - at) as u64;
@@ -121,7 +126,6 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let offset = bytes.offset(at);
         let framing = record.bytes() - if record.body == Body::Framing { 0 } else { record.length };
         self.handler.counter.count_extra(self.handler.part, Extra::Framing, offset, framing);
-
         self.counted_bytes += framing;
         let prefix = at..body.start;
         let suffix = body.end..body.end + record.suffix as usize;
@@ -161,16 +165,20 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             self.handler.use_part_of_type(&line[..end]);
             line = &line[end + 1..];
         }
-        let Some(notation) = framer.notation.filter(|_| !line.is_empty()) else { return };
+        if line.is_empty() {
+            return;
+        }
+        let Some(notation) = framer.notation else { return };
         let mut decoded = std::mem::take(self.spare);
         decoded.clear();
         match notation.decode_line(line, &mut decoded) {
             Ok(()) => self.within_inflated(|this| {
                 let bytes = Bytes::inflated(&decoded, offset);
                 this.pass_framing(ByteRole::LineStart, &[]);
-                match decoded.is_empty() {
-                    true => this.root_message(bytes, 0..0),
-                    false => this.records(bytes, Framer::within_line(&decoded, true)),
+                if decoded.is_empty() {
+                    this.root_message(bytes, 0..0);
+                } else {
+                    this.records(bytes, Framer::within_line(&decoded, true));
                 }
                 this.pass_framing(ByteRole::LineEnd, &[]);
             }),
@@ -196,7 +204,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let counter = &mut self.handler.counter;
         counter.watcher.pass(root, ByteRole::Begin, &[]);
         counter.watcher.enter(&counter.paths, &Occurrence::bare(root, offset, length));
-        let sums = self.root_fields((bytes, range), root, true, false);
+        let sums = self.root_fields(bytes, range, root, true, false);
         let payload = length.wrapping_add_signed(sums.growth) + self.handler.end_open_message(root);
         self.messages += 1;
         self.counted_bytes += payload;
@@ -219,7 +227,9 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         };
         match outcome {
             Ok(codec) => self.within_inflated(|this| {
-                if let Some(codec) = codec.filter(|_| this.handler.counter.watcher.reads_all()) {
+                if let Some(codec) = codec
+                    && this.handler.counter.watcher.reads_all()
+                {
                     this.pass_framing(ByteRole::Inflated(codec.id()), &[]);
                 }
                 this.root_message(Bytes::inflated(&inflated, offset), 0..inflated.len());
@@ -242,6 +252,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         self.keep(inflated);
     }
 
+    /// Counts a compressed record that cannot be inflated, and warns of the `cause`.
     pub fn opaque_message(
         &mut self,
         framer: Framer,
@@ -250,11 +261,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         cause: &InflateError,
     ) {
         let counter = &mut self.handler.counter;
-        counter
-            .paths
-            .tally
-            .findings
-            .warn(format!("{} stays opaque: {cause}", framer.compressed_record()), 1);
+        let warning = format!("{} stays opaque: {cause}", framer.compressed_record());
+        counter.paths.tally.findings.warn(warning, 1);
         counter.count_extra(self.handler.part, Extra::Compressed, offset, bytes);
         self.counted_bytes += bytes;
     }
@@ -263,7 +271,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     #[inline(always)]
     fn root_fields(
         &mut self,
-        (bytes, range): (Bytes, Range<usize>),
+        bytes: Bytes,
+        range: Range<usize>,
         root: NodeId,
         is_dense: bool,
         ends_piece: bool,
@@ -283,14 +292,15 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 if self.handler.counter.has_stopped() {
                     break;
                 } else if let Some(compressed_bytes) = unwrapping.inflate(&field, &mut inflated) {
-                    sums += self.fields((bytes, unwalked..at), root, false);
+                    sums += self.fields(bytes, unwalked..at, root, false);
                     let offset = bytes.offset(at);
                     let framing = (field.bytes - compressed_bytes) as u64;
                     self.handler.counter.count_extra(root, Extra::Framing, offset, framing);
                     self.pass_wrapper(unwrapping, root, &bytes.data[at..next]);
-                    let all = (Bytes::inflated(&inflated, offset), 0..inflated.len());
+                    let all = Bytes::inflated(&inflated, offset);
                     let is_last = ends_piece && next == range.end;
-                    sums += self.within_inflated(|this| this.fields(all, root, is_last));
+                    sums += self
+                        .within_inflated(|this| this.fields(all, 0..inflated.len(), root, is_last));
                     self.handler.counter.pass_extra(
                         root,
                         Extra::Framing,
@@ -304,7 +314,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             }
             self.keep(inflated);
         }
-        sums += self.fields((bytes, unwalked..range.end), root, ends_piece);
+        sums += self.fields(bytes, unwalked..range.end, root, ends_piece);
         sums
     }
 
@@ -320,6 +330,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         }
     }
 
+    /// Runs a `walk` of inflated bytes, whose positions have nothing to do with those around them.
     pub(super) fn within_inflated<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         self.handler.keys.resolver.begin_buffer();
         let result = walk(self);
@@ -327,6 +338,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         result
     }
 
+    /// Keeps `buffer` for the next compressed field, unless it is large.
     fn keep(&mut self, buffer: Vec<u8>) {
         if buffer.capacity() <= KEPT_INFLATED_BYTES {
             *self.spare = buffer;

@@ -15,6 +15,7 @@ use crate::input::Chunk;
 /// A boundary is sought from each of these eighths of a batch, until one is found. A large field may
 /// cover the first.
 const SOUGHT_EIGHTHS: [usize; 3] = [7, 4, 1];
+/// From each of those places, this many bytes that look like the tag are tried.
 const MAX_STARTS: usize = 64;
 /// A boundary is taken to lie after this many fields in a row that have the same tag.
 const FIELDS_IN_A_ROW: usize = 12;
@@ -28,10 +29,11 @@ pub struct Claim<'a> {
 
 /// What a thread does with its turn at the splitter.
 pub enum NextStep<'a> {
-    /// It takes the next piece, as no claim is open.
+    /// The thread takes the next piece, as no claim is open.
     Take,
+    /// The thread matches the fields of this claim, out of turn.
     Match(Claim<'a>),
-    /// It comes back when this many claims have been settled.
+    /// The thread comes back when this many claims have been settled.
     WaitFor(u64),
 }
 
@@ -39,7 +41,7 @@ pub enum NextStep<'a> {
 #[derive(Default)]
 pub struct Claims {
     made: u64,
-    /// Where the next begins while others are open. It is `None` if one of those has failed.
+    /// Where the next claim begins while others are open. It is `None` if one of those has failed.
     next_offset: Option<u64>,
 }
 
@@ -95,7 +97,9 @@ impl Claims {
 
     /// Settles the oldest open claim, which has held if the splitter has come to its end.
     pub fn settle(&mut self, settled: &SettledClaims, has_held: bool, room: &WaitingRoom) {
-        self.next_offset = self.next_offset.filter(|_| has_held);
+        if !has_held {
+            self.next_offset = None;
+        }
         settled.0.fetch_add(1, Ordering::Release);
         room.wake_all();
     }
@@ -103,10 +107,18 @@ impl Claims {
 
 /// An index of `window`, past `from`, at which a field with this `tag` is likely to end.
 fn likely_boundary(window: &[u8], from: usize, tag: u8) -> Option<usize> {
-    let after_field = |at: usize, _| match window.get(at) == Some(&tag) {
-        true => Some(at + wire::field(&window[at..]).ok()?.bytes),
-        false => None,
-    };
     let mut starts = memchr::memchr_iter(tag, &window[from..]).take(MAX_STARTS);
-    starts.find_map(|start| (0..FIELDS_IN_A_ROW).try_fold(from + start, after_field))
+    starts.find_map(|start| end_of_fields_in_a_row(window, from + start, tag))
+}
+
+/// Where `FIELDS_IN_A_ROW` fields end, if that many with this `tag` follow one another from `start`.
+fn end_of_fields_in_a_row(window: &[u8], start: usize, tag: u8) -> Option<usize> {
+    let mut at = start;
+    for _ in 0..FIELDS_IN_A_ROW {
+        if window.get(at) != Some(&tag) {
+            return None;
+        }
+        at += wire::field(&window[at..]).ok()?.bytes;
+    }
+    Some(at)
 }

@@ -6,7 +6,8 @@ use ahash::AHashMap;
 
 use super::fast_path::FastPath;
 use super::fold::{
-    self, Entry, Fold, FoldQueue, Journal, NodeFate, PieceId, TallyId, ValueSet, always_has_row,
+    self, Entry, Fold, FoldQueue, Journal, MAX_JOURNAL_BYTES, NodeOutcome, PieceId, TallyId,
+    ValueSet, always_has_row,
 };
 use crate::base::remark::MAX_LISTED_DAMAGE;
 use crate::base::waiting::WaitingRoom;
@@ -14,10 +15,9 @@ use crate::count::plan::{Paths, Plan};
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Placement, Step, Tally, Unreadable, Votes};
 
-/// A thread waits for the fold when it has this many nodes that the fold has not judged, or a
-/// journal of this many bytes. That bounds the memory of paths that the fold will drop.
+/// A thread waits for the fold when it has this many nodes that the fold has not judged. That bounds the
+/// memory of paths that the fold will drop.
 const MAX_UNJUDGED_NODES: usize = 16_000;
-pub const MAX_JOURNAL_BYTES: usize = 4 << 20;
 /// After this many occurrences of values that the fold has yet to judge, a thread asks again.
 const UNJUDGED_VALUES: usize = 16;
 /// A tally that has this many more nodes than the whole run is exchanged for an empty one.
@@ -41,8 +41,15 @@ pub struct Counter<'f, 'p, P: Probe> {
     learned: Learned,
     listed_damage: usize,
     unjudged_values: usize,
-    /// The extra that was counted last, and its node. Every record has the same.
-    last_extra: Option<((NodeId, Extra), NodeId)>,
+    /// The extra that was counted last. Every record has the same.
+    last_extra: Option<CountedExtra>,
+}
+
+#[derive(Clone, Copy)]
+struct CountedExtra {
+    parent: NodeId,
+    extra: Extra,
+    node: NodeId,
 }
 
 /// What the fold has decided about the nodes of one tally.
@@ -56,7 +63,7 @@ struct Learned {
 }
 
 impl Learned {
-    /// Returns the guesses that have turned out to be refuted.
+    /// Learns what the `fold` has decided since the last call, and returns the guesses that have turned out to be refuted.
     fn update<P: Probe>(
         &mut self,
         paths: &Paths,
@@ -64,25 +71,26 @@ impl Learned {
         placement: &Placement,
     ) -> Vec<NodeId> {
         let mut refuted = Vec::new();
-        for id in paths
-            .tally
-            .ids_from(self.keeps_path.len())
-            .take(placement.len() - self.keeps_path.len())
-        {
+        let judged = self.keeps_path.len();
+        for id in paths.tally.ids_from(judged).take(placement.len() - judged) {
             let node = &paths.tally[id];
-            let fate = fold.fate(&node.step, placement.of(id));
-            self.keeps_path.push(matches!(fate, NodeFate::Kept));
-            match fate {
-                NodeFate::Overflowed(with_rows) => {
-                    drop(self.full_splits.insert(node.parent, with_rows))
+            let outcome = fold.outcome_of(&node.step, placement.of(id));
+            self.keeps_path.push(matches!(outcome, NodeOutcome::Kept));
+            match outcome {
+                NodeOutcome::Overflowed(with_rows) => {
+                    self.full_splits.insert(node.parent, with_rows);
                 }
-                NodeFate::Dropped if placement.of(node.parent).is_some() => {
+                NodeOutcome::Dropped if placement.of(node.parent).is_some() => {
                     let is_refuted = |&node: &NodeId| {
                         placement.of(node).is_some_and(|placed| fold.is_refuted(placed))
                     };
-                    refuted.extend(paths.guesses_around(node.parent).filter(is_refuted).last());
+                    if let Some(outermost) =
+                        paths.guesses_around(node.parent).filter(is_refuted).last()
+                    {
+                        refuted.push(outermost);
+                    }
                 }
-                NodeFate::Kept | NodeFate::Dropped => {}
+                NodeOutcome::Kept | NodeOutcome::Dropped => {}
             }
         }
         self.nodes_of_run = fold.node_count();
@@ -120,10 +128,12 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     /// Whether the counter has too many nodes that it will not use again to go on with this `input`.
     pub fn is_spent_for(&self, input: usize) -> bool {
         let plan = self.paths.plan;
-        let has_moved_on =
-            input != self.piece.input && plan.options.is_by_file() || plan.has_timeline();
-        has_moved_on && self.paths.tally.node_count() > MAX_SPENT_NODES
-            || self.learned.keeps_path.len() >= self.learned.nodes_of_run + MAX_WASTED_NODES
+        let begins_new_file = input != self.piece.input && plan.options.is_by_file();
+        let leaves_paths_behind = begins_new_file || plan.has_timeline();
+        if leaves_paths_behind && self.paths.tally.node_count() > MAX_SPENT_NODES {
+            return true;
+        }
+        self.learned.keeps_path.len() >= self.learned.nodes_of_run + MAX_WASTED_NODES
     }
 
     pub fn has_passed(&self, piece: PieceId) -> bool {
@@ -161,25 +171,38 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
 
     fn hand_in(&mut self, is_whole_piece: bool) {
         self.note_watched();
-        let from = (self.id, self.piece);
         let journal = std::mem::take(&mut self.journal);
         let mut refuted = Vec::new();
         let learn = |fold: &Fold<P>, placement: &Placement| {
             refuted = self.learned.update(&self.paths, fold, placement);
         };
-        match is_whole_piece {
-            true => self.queue.submit(from, journal, learn),
-            false => self.queue.catch_up(from, journal, learn),
+        if is_whole_piece {
+            self.queue.submit(self.id, self.piece, journal, learn);
+        } else {
+            self.queue.catch_up(self.id, self.piece, journal, learn);
         }
-        refuted.into_iter().for_each(|guess| self.stop_entering(guess));
+        for guess in refuted {
+            self.stop_entering(guess);
+        }
     }
 
     pub fn retire(mut self) {
         self.fast_path.flush(&mut self.paths);
         // The fold merges under its lock, so as much as can be is done before.
         self.paths.tally.pack();
-        let retired = Box::new((self.paths.tally, self.watcher));
-        self.queue.retire((self.id, self.piece), Entry::Retired(retired));
+        self.queue.shortcuts().shape_hits += self.fast_path.shape_hits();
+        let entry =
+            Entry::Retired { tally: Box::new(self.paths.tally), watcher: Box::new(self.watcher) };
+        self.queue.retire(self.id, self.piece, entry);
+    }
+
+    pub fn note_claim(&self, has_held: bool) {
+        let mut shortcuts = self.queue.shortcuts();
+        if has_held {
+            shortcuts.held_claims += 1;
+        } else {
+            shortcuts.failed_claims += 1;
+        }
     }
 
     pub fn note(&mut self, entry: Entry<P>) {
@@ -201,6 +224,14 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         self.paths.tally.find(parent, step).or_else(|| self.add(parent, step))
     }
 
+    /// The node that `steps` lead to from `node`, if it counts.
+    pub fn descendant(&mut self, mut node: NodeId, steps: &[Step]) -> Option<NodeId> {
+        for step in steps {
+            node = self.child(node, step)?;
+        }
+        Some(node)
+    }
+
     #[cold]
     fn add(&mut self, parent: NodeId, step: &Step) -> Option<NodeId> {
         if self.has_stopped() || self.paths.is_in_refuted_guess(parent) {
@@ -208,9 +239,11 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         }
         let id = self.paths.add(parent, step.clone());
         self.note(Entry::Path { parent, step: step.clone() });
-        match fold::is_too_deep(&self.paths[id]) {
-            true => self.hand_in(false),
-            false => self.catch_up_if_ahead(),
+        if fold::is_too_deep(&self.paths[id]) {
+            // The fold will end the run here, so it is told at once.
+            self.hand_in(false);
+        } else {
+            self.catch_up_if_ahead();
         }
         Some(id)
     }
@@ -244,11 +277,12 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         if bytes == 0 {
             return;
         }
-        let known = self.last_extra.filter(|&(last, _)| last == (parent, extra));
-        if let Some(node) =
-            known.map(|(_, node)| node).or_else(|| self.child(parent, &Step::Extra(extra)))
-        {
-            self.last_extra = Some(((parent, extra), node));
+        let node = match self.last_extra {
+            Some(last) if last.parent == parent && last.extra == extra => Some(last.node),
+            _ => self.child(parent, &Step::Extra(extra)),
+        };
+        if let Some(node) = node {
+            self.last_extra = Some(CountedExtra { parent, extra, node });
             self.count_leaf(&Occurrence::bare(node, offset, bytes), None);
         }
     }
@@ -258,7 +292,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     pub fn pass_extra(&mut self, parent: NodeId, extra: Extra, role: ByteRole, bytes: &[u8]) {
         if self.watcher.reads_all() {
             let has_bytes = !bytes.is_empty() || role == ByteRole::Reassign;
-            let node = has_bytes.then(|| self.child(parent, &Step::Extra(extra))).flatten();
+            let node = if has_bytes { self.child(parent, &Step::Extra(extra)) } else { None };
             self.watcher.pass(node.unwrap_or(parent), role, bytes);
         }
     }

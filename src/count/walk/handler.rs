@@ -9,13 +9,13 @@ use super::fold::{Entry, MAX_DESCRIPTOR_BYTES};
 use super::keys::{Keys, key_of};
 use super::record_parts::RecordParts;
 use crate::base::locking::lock;
-
 use crate::base::wire::{self, Header};
 use crate::count::cost::PARTS_PER_BYTE;
 use crate::count::dialect::{EmbeddedSchema, Scopes, Unneeded};
 use crate::count::plan::{Action, Hook, OTHER, Refers, Split};
 use crate::count::probe::{Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Step};
+use crate::input::framing::TypeHint;
 
 /// A field or root message that is about to be walked.
 #[derive(Clone, Copy)]
@@ -34,19 +34,20 @@ impl<'a> Ahead<'a> {
     #[inline]
     fn payload(&self) -> &'a [u8] {
         let rest = &self.bytes[self.header.bytes..];
-        match self.header.tag.starts_group() {
-            true => rest,
-            false => &rest[..self.header.payload.min(rest.len() as u64) as usize],
+        if self.header.tag.starts_group() {
+            return rest;
         }
+        &rest[..self.header.payload.min(rest.len() as u64) as usize]
     }
 
     /// The sizes of the header and the payload, unless the field is a group that does not end.
     fn sizes(&self) -> Option<(u64, u64)> {
-        let (bytes, payload) = match self.header.tag.starts_group() {
-            true => wire::field(self.bytes).ok().map(|group| (group.bytes, group.payload.len()))?,
-            false => (self.header.bytes + self.payload().len(), self.payload().len()),
-        };
-        Some(((bytes - payload) as u64, payload as u64))
+        if !self.header.tag.starts_group() {
+            return Some((self.header.bytes as u64, self.payload().len() as u64));
+        }
+        let group = wire::field(self.bytes).ok()?;
+        let payload = group.payload.len();
+        Some(((group.bytes - payload) as u64, payload as u64))
     }
 }
 
@@ -76,6 +77,25 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
     }
 
+    #[inline]
+    pub fn use_own_part(&mut self) {
+        self.part = self.record_parts.own;
+    }
+
+    /// Goes on in the part for a record's header. See [`RecordParts::of_header`].
+    pub fn use_part_of_header(&mut self, hash: u64, hint: impl FnOnce() -> Option<TypeHint>) {
+        if let Some(part) = self.record_parts.of_header(&mut self.counter, hash, hint) {
+            self.part = part;
+        }
+    }
+
+    /// Goes on in the part for the type with this full name.
+    pub fn use_part_of_type(&mut self, type_name: &[u8]) {
+        if let Some(part) = self.record_parts.of_type(&mut self.counter, type_name) {
+            self.part = part;
+        }
+    }
+
     /// The node that this occurrence of the field at `node` counts at, if it counts.
     #[inline]
     pub fn handle(&mut self, mut node: NodeId, ahead: &Ahead) -> Option<NodeId> {
@@ -84,7 +104,6 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             Hook::None | Hook::SelfReport => {}
             Hook::TrackedKeys if self.keys.resolver.has_scanned(ahead.position) => {}
             Hook::TrackedKeys => self.resolve_names_from(node, ahead),
-
             Hook::Descriptors => {
                 self.note_descriptors(self.counter.paths[node].embedded_schema()?, ahead.payload())
             }
@@ -176,7 +195,8 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     fn note_descriptors(&mut self, schema: &'static EmbeddedSchema, payload: &[u8]) {
         let payload = &payload[..payload.len().min(MAX_DESCRIPTOR_BYTES + 1)];
         let hash = Some(xxh3_128(payload));
-        if std::mem::replace(&mut self.last_descriptors, hash) != hash {
+        if self.last_descriptors != hash {
+            self.last_descriptors = hash;
             self.counter.note(Entry::Descriptors(schema, payload.into()));
         }
     }
@@ -184,19 +204,27 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     /// Resolves the names of the message `ahead`, and of those with its tag that follow it.
     #[cold]
     fn resolve_names_from(&mut self, node: NodeId, ahead: &Ahead) {
-        let first = ahead
-            .sizes()
-            .map_or(ahead.bytes.len(), |(header, payload)| (header + payload) as usize);
-        let own = [&ahead.payload()[..ahead.payload().len().min(first - ahead.header.bytes)]];
-        let mut messages = Scopes::new(&own, &ahead.bytes[first..], ahead.header.tag);
-        self.resolve_names(node, (ahead.bytes, ahead.position), &mut messages);
+        let first_end = match ahead.sizes() {
+            Some((header, payload)) => (header + payload) as usize,
+            None => ahead.bytes.len(),
+        };
+        let payload = ahead.payload();
+        let first = [&payload[..payload.len().min(first_end - ahead.header.bytes)]];
+        let mut messages = Scopes::new(&first, &ahead.bytes[first_end..], ahead.header.tag);
+        self.resolve_names(node, ahead.bytes, ahead.position, &mut messages);
         if ahead.ends_piece && messages.end == ahead.bytes.as_ptr_range().end.addr() {
             self.pass_turn();
         }
     }
 
-    /// Resolves the names of the `messages` at `node`, which lie in bytes that begin at a position.
-    pub fn resolve_names(&mut self, node: NodeId, within: (&[u8], u64), messages: &mut Scopes) {
+    /// Resolves the names of the `messages` at `node`. They lie in `bytes`, which begin at `position`.
+    pub fn resolve_names(
+        &mut self,
+        node: NodeId,
+        bytes: &[u8],
+        position: u64,
+        messages: &mut Scopes,
+    ) {
         let paths = &self.counter.paths;
         let Some(tracker) = paths.plan.tracker_of(paths[node].message) else { return };
         let unneeded = Unneeded {
@@ -206,7 +234,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         };
         self.counter.watcher.take_answers(None);
         let room = self.counter.room();
-        let lost = self.keys.resolver.resolve(tracker, within, messages, unneeded, room);
+        let lost = self.keys.resolver.resolve(tracker, bytes, position, messages, unneeded, room);
         self.counter.watcher.take_answers(Some(self.keys.resolver.answers()));
         if lost > 0 {
             let warning = "there are too many interned names or open slices to keep; a message whose name was \
@@ -219,25 +247,29 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         self.keys.resolver.pass_turn(self.counter.room());
     }
 
+    /// The node of the value that the message `ahead` has in the `split` at `node`.
     #[inline]
     fn value(&mut self, node: NodeId, split: &Split, ahead: &Ahead) -> Option<NodeId> {
         let Self { counter, keys: Keys { resolver, settled }, input, .. } = self;
         let definitions = &*counter.paths.plan.definitions;
         let start = ahead.position + ahead.header.bytes as u64;
-        let key = key_of((split, definitions), resolver, ahead.payload(), start);
+        let key = key_of(split, definitions, resolver, ahead.payload(), start);
         let key = key.as_deref();
         if let Some(value) = settled.find(node, key) {
             return Some(value);
         }
         let text = split.value(definitions, key, *input);
         let has_overflowed = counter.has_overflowed(node, &text);
-        let value = counter
-            .child(node, &Step::Value(if has_overflowed { OTHER.into() } else { text.clone() }))?;
-        if !split.is_requested() || !has_overflowed && counter.has_own_row(value) {
+        let label = if has_overflowed { OTHER.into() } else { text.clone() };
+        let value = counter.child(node, &Step::Value(label))?;
+        let has_own_row = !has_overflowed && counter.has_own_row(value);
+        if has_own_row || !split.is_requested() {
             settled.remember(node, key, value);
             return Some(value);
         }
-        if let Some((header, payload)) = ahead.sizes().filter(|_| !split.holds_ids()) {
+        if !split.holds_ids()
+            && let Some((header, payload)) = ahead.sizes()
+        {
             counter.note(Entry::Value { split: node, text, header, payload });
         }
         if !has_overflowed {

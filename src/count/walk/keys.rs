@@ -25,7 +25,8 @@ pub struct Keys {
 /// The raw bytes of the key of `message`, whose first byte is at `position`, if it has one.
 #[inline]
 pub fn key_of<'a>(
-    (split, definitions): (&'a Split, &Definitions),
+    split: &'a Split,
+    definitions: &Definitions,
     resolver: &'a mut Resolver,
     message: &'a [u8],
     position: u64,

@@ -1,6 +1,7 @@
 //! The walk: one pass over the bytes, no decoded messages. `docs/architecture.md` has the map.
 
 mod batch;
+mod bytes;
 mod claims;
 mod counter;
 mod external;
@@ -12,6 +13,8 @@ mod open_input;
 mod read_ahead;
 mod record_parts;
 mod resolver;
+mod settings;
+pub(crate) mod shortcuts;
 mod splitter;
 mod threads;
 mod unwrap;
@@ -23,6 +26,7 @@ mod wrapped;
 use self::fold::{Fold, FoldQueue};
 use self::open_input::Opener;
 pub(crate) use self::open_input::{CountsAs, NextInput, ReadyInput, Reopen};
+pub(crate) use self::settings::Settings;
 pub(crate) use self::splitter::MAX_BATCH_BYTES;
 use self::threads::Threads;
 pub(crate) use self::vectors::Vectors;
@@ -30,14 +34,6 @@ use crate::base::error::Result;
 use crate::count::plan::Plan;
 use crate::count::probe::Probe;
 use crate::count::tally::Tally;
-
-/// How the work is done. None of these changes the result.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Settings {
-    pub threads: usize,
-    pub batch_bytes: usize,
-    pub vectors: Vectors,
-}
 
 /// Counts `inputs`. `opener` opens those that are closed.
 pub(crate) fn walk<'a, P: Probe>(
@@ -49,5 +45,7 @@ pub(crate) fn walk<'a, P: Probe>(
 ) -> Result<(Tally, P)> {
     let queue = FoldQueue::new(Fold::new(plan, probe));
     Threads::new(plan, &queue, inputs, opener, settings).run();
+    #[cfg(any(feature = "test-hooks", fuzzing))]
+    shortcuts::LAST_SHORTCUTS.set(*queue.shortcuts());
     queue.finish()
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
-use std::thread;
 
-use super::{Reopen, Settings};
+use super::open_input::Reopen;
+use super::settings::Settings;
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::locking::{OnPanic, lock};
-use crate::base::placement::Spawner;
+use crate::base::placement::run_on_threads;
 use crate::base::waiting::{Turn, WaitingRoom};
 use crate::base::wire::{self, Fault};
 use crate::count::dialect::{Dialect, Surveying, Tracker, Unwrapping};
@@ -31,24 +31,31 @@ pub fn trackers_for(
 ) -> Vec<Box<dyn Tracker>> {
     let dialect = facts.root.as_deref().and_then(Dialect::of_root);
     let own = dialect.and_then(|dialect| dialect.tracking.as_ref());
-    let unwrapping =
-        dialect.and_then(|dialect| dialect.unwrapping.as_ref()).filter(|_| plan.options.expand);
+    let unwrapping = match dialect {
+        Some(dialect) if plan.options.expand => dialect.unwrapping.as_ref(),
+        _ => None,
+    };
     let mut read_ahead = |survey: &dyn Surveying| {
         let Some(number) = own.and_then(|own| own.read_ahead) else { return true };
-        let reader = Reader::new(survey, number, unwrapping, settings);
-        opened.framer.framing() == Framing::None
-            && match reopen.take().and_then(|reopen| reopen()) {
-                Some(mut again) => reader.read(&mut again, true),
-                None => reader.read(&mut opened.source, false),
-            }
-    };
-    let trackers = plan.tracked.iter().map(|Tracked { tracking, wanted, .. }| {
-        match own.is_some_and(|own| own.scopes == tracking.scopes) {
-            true => (tracking.tracker)(*wanted, &mut read_ahead),
-            false => (tracking.tracker)(*wanted, &mut |_| true),
+        if opened.framer.framing() != Framing::None {
+            return false;
         }
-    });
-    trackers.collect()
+        let reader = Reader::new(survey, number, unwrapping, settings);
+        match reopen.take().and_then(|reopen| reopen()) {
+            Some(mut again) => reader.read(&mut again, true),
+            None => reader.read(&mut opened.source, false),
+        }
+    };
+    let mut trackers = Vec::new();
+    for Tracked { tracking, wanted, .. } in &plan.tracked {
+        // Only the tracker of the input's own dialect may read ahead.
+        if own.is_some_and(|own| own.scopes == tracking.scopes) {
+            trackers.push((tracking.tracker)(*wanted, &mut read_ahead));
+        } else {
+            trackers.push((tracking.tracker)(*wanted, &mut |_| true));
+        }
+    }
+    trackers
 }
 
 /// The runs of whole fields in a source.
@@ -77,9 +84,10 @@ impl<'a> Runs<'_, 'a> {
             let whole: usize = wire::fields(window).mostly_short().map(|field| field.bytes).sum();
             if whole > 0 {
                 let run = self.source.at_hand_from(self.at as u64).first(whole);
-                match self.may_use_up {
-                    true => _ = self.source.skip(whole as u64),
-                    false => self.at += whole,
+                if self.may_use_up {
+                    self.source.skip(whole as u64);
+                } else {
+                    self.at += whole;
                 }
                 self.count += 1;
                 return Some((self.count - 1, run));
@@ -139,31 +147,25 @@ impl<'r> Reader<'r> {
         };
         // Most surveys need only the start of their input, and many inputs are small.
         if show_next() && show_next() {
-            let spawner = Spawner::here();
-            let help = || {
-                spawner.step_aside();
-                while show_next() {}
-            };
-            thread::scope(|scope| {
-                for _ in 1..self.settings.threads.min(MAX_THREADS) {
-                    // Fewer threads give the same result.
-                    let _ = thread::Builder::new().spawn_scoped(scope, help);
-                }
-                while show_next() {}
-            });
+            run_on_threads(self.settings.threads.min(MAX_THREADS), || while show_next() {});
         }
         self.has_enough() || !lock(&runs).is_cut_short
     }
 
-    /// Returns whether the survey wants more.
+    /// Shows the survey the run that has this `number`, and returns whether it wants more.
     fn show_run(&self, number: u64, run: &[u8]) -> bool {
         let turn = Turn { number, ended_turns: &self.ended_turns, room: &self.room };
         let mut unshown = 0;
         let vectors = self.settings.vectors;
-        if let Some(unwrapping) = self.unwrapping.filter(|known| known.may_be_in(run, vectors)) {
+        if let Some(unwrapping) = self.unwrapping
+            && unwrapping.may_be_in(run, vectors)
+        {
             let mut inflated = Vec::new();
             let mut at = 0;
-            for field in wire::fields(run).take_while(|_| !self.has_enough()) {
+            for field in wire::fields(run) {
+                if self.has_enough() {
+                    break;
+                }
                 if unwrapping.inflate(&field, &mut inflated).is_some() {
                     self.show(&run[unshown..at], turn);
                     self.show(&inflated, turn);
@@ -183,10 +185,11 @@ impl<'r> Reader<'r> {
             |field: &wire::Field| field.tag.number() == self.number && field.varint().is_none();
         let mut messages =
             wire::fields(fields).mostly_short().filter(is_message).map(|field| field.payload);
-        while !self.has_enough()
-            && let some = Vec::from_iter(messages.by_ref().take(MAX_SHOWN_MESSAGES))
-            && !some.is_empty()
-        {
+        while !self.has_enough() {
+            let some = Vec::from_iter(messages.by_ref().take(MAX_SHOWN_MESSAGES));
+            if some.is_empty() {
+                break;
+            }
             let wants_more = self.survey.take(&some, turn);
             if !wants_more {
                 self.room.stop();

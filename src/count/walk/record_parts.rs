@@ -5,8 +5,8 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::counter::Counter;
 use super::fold::Entry;
-use super::handler::Handler;
 use crate::count::detect::RecordTypes;
 use crate::count::probe::Probe;
 use crate::count::tally::{NodeId, Part, Step};
@@ -21,7 +21,7 @@ const UNTYPED_RECORDS: &str =
 #[derive(Default)]
 pub struct RecordParts {
     /// The part of the input's own type, which also has all that names no type.
-    own: NodeId,
+    pub own: NodeId,
     types: Option<Arc<RecordTypes>>,
     by_hash: AHashMap<u64, NodeId>,
 }
@@ -34,42 +34,47 @@ impl RecordParts {
     pub fn have_headers(&self) -> bool {
         self.types.is_some()
     }
-}
 
-impl<P: Probe> Handler<'_, '_, P> {
-    #[inline]
-    pub fn use_own_part(&mut self) {
-        self.part = self.record_parts.own;
-    }
-
-    /// Goes on in the part for a header with this `hash`. Its `hint` is read only if it is new.
-    pub fn use_part_of_header(&mut self, hash: u64, hint: impl FnOnce() -> Option<TypeHint>) {
-        let Some(types) = &self.record_parts.types else { return };
-        if let Some(&part) = self.record_parts.by_hash.get(&hash) {
-            self.part = part;
-            return;
+    /// The part for a header with this `hash`, if it has one. Its `hint` is read only if it is new.
+    pub fn of_header(
+        &mut self,
+        counter: &mut Counter<impl Probe>,
+        hash: u64,
+        hint: impl FnOnce() -> Option<TypeHint>,
+    ) -> Option<NodeId> {
+        let types = self.types.as_ref()?;
+        if let Some(&part) = self.by_hash.get(&hash) {
+            return Some(part);
         }
-        let Some(hint) = hint() else { return };
-        let root = types.of(&hint).unwrap_or_else(|error| {
-            self.counter.note(Entry::Failed(error));
+        let root = types.of(&hint()?).unwrap_or_else(|error| {
+            counter.note(Entry::Failed(error));
             None
         });
-        self.add_part(hash, root.as_ref().map(|root| &**root.name()));
+        self.add(counter, hash, root.as_ref().map(|root| &**root.name()))
     }
 
-    /// Goes on in the part for the type with this full name.
-    pub fn use_part_of_type(&mut self, type_name: &[u8]) {
+    /// The part for the type with this full name.
+    pub fn of_type(
+        &mut self,
+        counter: &mut Counter<impl Probe>,
+        type_name: &[u8],
+    ) -> Option<NodeId> {
         let hash = xxh3_64(type_name);
-        match self.record_parts.by_hash.get(&hash) {
-            Some(&part) => self.part = part,
-            None => self.add_part(hash, str::from_utf8(type_name).ok()),
+        match self.by_hash.get(&hash) {
+            Some(&part) => Some(part),
+            None => self.add(counter, hash, str::from_utf8(type_name).ok()),
         }
     }
 
     #[cold]
-    fn add_part(&mut self, hash: u64, type_name: Option<&str>) {
-        let paths = &mut self.counter.paths;
-        let Step::Part(own) = &paths.tally[self.record_parts.own].step else { return };
+    fn add(
+        &mut self,
+        counter: &mut Counter<impl Probe>,
+        hash: u64,
+        type_name: Option<&str>,
+    ) -> Option<NodeId> {
+        let paths = &mut counter.paths;
+        let Step::Part(own) = &paths.tally[self.own].step else { return None };
         let definitions = &paths.plan.definitions;
         let root = type_name.and_then(|name| definitions.message_named(name));
         let type_name = root.map(|root| &definitions[root].full_name);
@@ -77,10 +82,10 @@ impl<P: Probe> Handler<'_, '_, P> {
         if type_name.is_none() && own.type_name.is_some() {
             paths.tally.findings.notes.insert(UNTYPED_RECORDS.into());
         }
-        let Some(node) = self.counter.child(NodeId::ROOT, &Step::Part(part.into())) else { return };
-        self.part = node;
-        if self.record_parts.by_hash.len() < MAX_HEADERS {
-            self.record_parts.by_hash.insert(hash, node);
+        let node = counter.child(NodeId::ROOT, &Step::Part(part.into()))?;
+        if self.by_hash.len() < MAX_HEADERS {
+            self.by_hash.insert(hash, node);
         }
+        Some(node)
     }
 }

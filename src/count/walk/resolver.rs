@@ -73,7 +73,8 @@ impl Resolver {
     pub fn resolve(
         &mut self,
         tracker: usize,
-        (bytes, position): (&[u8], u64),
+        bytes: &[u8],
+        position: u64,
         messages: &mut Scopes,
         unneeded: Unneeded,
         room: &WaitingRoom,

@@ -4,9 +4,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::thread;
 
-use super::Settings;
 use super::claims::{Claims, NextStep, SettledClaims};
 use super::counter::Counter;
 use super::external::DataLedger;
@@ -15,16 +13,17 @@ use super::fold::{Entry, FoldQueue, PieceId};
 use super::open_input::{CountsAs, NextInput, Opener, ReadyInput};
 use super::read_ahead;
 use super::resolver::SharedTracker;
+use super::settings::Settings;
 use super::splitter::Splitter;
 use super::worker::{InputContext, Route, Worker};
+use crate::base::error::Result;
 use crate::base::locking::{OnPanic, lock};
-use crate::base::placement::Spawner;
+use crate::base::placement::run_on_threads;
 use crate::base::remark::Remark;
 use crate::base::waiting::{WaitingRoom, lock_eagerly};
 use crate::count::plan::Plan;
 use crate::count::probe::Probe;
-use crate::input::FileFacts;
-use crate::input::{Chunk, Opened};
+use crate::input::{Chunk, FileFacts, Opened};
 
 type PendingInputs<'a> = Box<dyn Iterator<Item = NextInput<'a>> + Send + 'a>;
 
@@ -34,6 +33,7 @@ struct OpenInput<'a> {
     pieces: Mutex<Option<Pieces<'a>>>,
     settled_claims: SettledClaims,
     context: InputContext,
+    /// Whether the next input can be had only when this one has been read, as in a streamed tar.
     holds_up_next: bool,
 }
 
@@ -87,33 +87,22 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
 
     /// Walks every input, on the calling thread and on others.
     pub fn run(&self) {
-        let spawner = Spawner::here();
-        let help = || {
-            spawner.step_aside();
-            self.work();
-        };
-        thread::scope(|scope| {
-            // Fewer threads than were asked for give the same result.
-            let spawn = |_| thread::Builder::new().spawn_scoped(scope, help).ok();
-            let helpers: Vec<_> = (1..self.settings.threads).map_while(spawn).collect();
-            self.work();
-            for helper in helpers {
-                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            }
-        });
+        run_on_threads(self.settings.threads, || self.work());
     }
 
     fn new_worker(&self) -> Worker<'w, 'p, P> {
         Worker::new(Counter::new(self.plan, self.queue, FastPath::new(self.settings.vectors)))
     }
 
-    fn exchange(&self, worker: &mut Worker<'w, 'p, P>) {
-        std::mem::replace(worker, self.new_worker()).retire();
+    /// Hands the worker's tally to the fold, and gives it an empty one.
+    fn start_afresh(&self, worker: &mut Worker<'w, 'p, P>) {
+        let old = std::mem::replace(worker, self.new_worker());
+        old.retire();
     }
 
     fn begin_piece(&self, worker: &mut Worker<'w, 'p, P>, piece: PieceId, context: &InputContext) {
         if worker.counter().has_passed(piece) {
-            self.exchange(worker);
+            self.start_afresh(worker);
         }
         worker.begin_piece(piece, context);
     }
@@ -122,7 +111,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         let _guard = OnPanic(|| self.room.stop());
         let mut worker = self.new_worker();
         while let Some(own) = self.next_input(&mut worker) {
-            while let Some(input) = self.input_with_room(&own) {
+            while let Some(input) = self.input_to_walk(&own) {
                 if !self.walk_piece(&input, &mut worker) {
                     lock(&self.open).retain(|other| other.index != input.index);
                     if input.index == own.index {
@@ -138,9 +127,13 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         worker.retire();
     }
 
+    /// Opens the next pending input. If there is none, it gives the open one that has the fewest threads.
     fn next_input(&self, worker: &mut Worker<'w, 'p, P>) -> Option<Arc<OpenInput<'a>>> {
         loop {
-            let mut pending = Some(lock(&self.pending)).filter(|_| !self.room.has_stopped())?;
+            let mut pending = lock(&self.pending);
+            if self.room.has_stopped() {
+                return None;
+            }
             if let Some(urgent) = lock(&self.open).iter().find(|input| input.holds_up_next) {
                 return Some(urgent.clone());
             }
@@ -155,27 +148,39 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                     .cloned();
             };
             self.opening.fetch_add(1, SeqCst);
-            let until_it_is_open = next.holds_up_next().then_some(pending);
-            let ready = match next {
-                NextInput::Ready(ready) => Ok(Some(*ready)),
-                NextInput::Closed(closed) => (self.opener)(*closed),
+            // If this input holds up the next, no thread may ask for that before this one is open.
+            let held_pending = if next.holds_up_next() {
+                Some(pending)
+            } else {
+                drop(pending);
+                None
             };
-            let opened = ready.map(|ready| Some(self.open(index, ready?)));
+            let opened = self.open_next(index, next);
             self.opening.fetch_sub(1, SeqCst);
             self.room.wake_all();
-            drop(until_it_is_open);
-            let outcome = match opened {
+            drop(held_pending);
+            let entry = match opened {
                 Ok(Some(input)) => return Some(input),
-                other => other.map(drop),
+                Ok(None) => Entry::Skipped,
+                Err(error) => {
+                    // The run ends when the fold comes to this input, so later ones are not needed.
+                    lock(&self.pending).take();
+                    Entry::Failed(error)
+                }
             };
-            if outcome.is_err() {
-                // The run ends when the fold comes to this input, so later ones are not needed.
-                lock(&self.pending).take();
-            }
             self.begin_piece(worker, PieceId { input: index, number: 0 }, &InputContext::default());
-            worker.counter().note(Entry::Skipped(outcome));
+            worker.counter().note(entry);
             worker.counter().end_piece();
         }
+    }
+
+    /// The result is `None` if the input has nothing to walk.
+    fn open_next(&self, index: usize, next: NextInput<'a>) -> Result<Option<Arc<OpenInput<'a>>>> {
+        let ready = match next {
+            NextInput::Ready(ready) => Some(*ready),
+            NextInput::Closed(closed) => (self.opener)(*closed)?,
+        };
+        Ok(ready.map(|ready| self.open(index, ready)))
     }
 
     fn open(&self, index: usize, ready: ReadyInput<'a>) -> Arc<OpenInput<'a>> {
@@ -186,12 +191,14 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         let mut splitter = Splitter::new(source, framer, self.settings.batch_bytes);
         let mut context = InputContext {
             steps: counts_as.steps(plan, &facts.names.name),
-            tracker: (!trackers.is_empty()).then(|| SharedTracker::new(trackers).into()),
             ..InputContext::default()
         };
+        if !trackers.is_empty() {
+            context.tracker = Some(Arc::new(SharedTracker::new(trackers)));
+        }
         let root = facts.root.as_ref().and_then(|name| plan.definitions.message_named(name));
         if plan.may_have_external_data(root) {
-            let neighbours = provenance.neighbours.filter(|_| plan.options.external);
+            let neighbours = if plan.options.external { provenance.neighbours } else { None };
             let ledger = DataLedger::new(&facts, neighbours, provenance.counted_data);
             context.ledger = Some(Arc::new(Mutex::new(ledger)));
         }
@@ -215,30 +222,33 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
 
     /// The thread's `own` input or, if that is too far ahead of the fold, the one that holds the
     /// fold up. `None` if the run has failed.
-    fn input_with_room(&self, own: &Arc<OpenInput<'a>>) -> Option<Arc<OpenInput<'a>>> {
+    fn input_to_walk(&self, own: &Arc<OpenInput<'a>>) -> Option<Arc<OpenInput<'a>>> {
         let mut found = None;
         self.room.wait_until(|| {
-            found = self.queue.input_with_room(own.index).and_then(|index| match index {
-                // The fold has passed an input that has ended, as the thread will now find.
-                _ if index >= own.index => Some(own.clone()),
-                _ => lock(&self.open).iter().find(|input| input.index == index).cloned(),
-            });
+            found = match self.queue.input_to_walk(own.index) {
+                None => None,
+                // A later index means that `own` has ended, as the thread will now find.
+                Some(index) if index >= own.index => Some(own.clone()),
+                Some(index) => lock(&self.open).iter().find(|input| input.index == index).cloned(),
+            };
             found.is_some()
         });
-        found.filter(|_| !self.room.has_stopped())
+        if self.room.has_stopped() { None } else { found }
     }
 
     /// Walks the next piece of `input`, and says whether there may be more.
     fn walk_piece(&self, input: &OpenInput<'a>, worker: &mut Worker<'w, 'p, P>) -> bool {
-        // Retiring a tally takes as long as many batches, and unmapping as long as two. So neither is done during a turn.
+        // Retiring a tally takes as long as many batches, and unmapping as long as two. So
+        // neither is done during a turn: `spent_window` is unmapped when this function returns.
         if worker.counter().is_spent_for(input.index) {
-            self.exchange(worker);
+            self.start_afresh(worker);
         }
         let mut spent_window = None;
         let (mut turn, claimed_until) = self.turn_after_claims(input, worker, &mut spent_window);
-        let Some(pieces) = turn.as_mut().filter(|_| !self.room.has_stopped()) else {
+        if self.room.has_stopped() {
             return false;
-        };
+        }
+        let Some(pieces) = turn.as_mut() else { return false };
         let piece = PieceId { input: input.index, number: pieces.next_number };
         pieces.next_number += 1;
         self.begin_piece(worker, piece, &input.context);
@@ -261,17 +271,21 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         if let Some(end) = claimed_until {
             let has_held = pieces.splitter.position() == end;
             pieces.claims.settle(&input.settled_claims, has_held, self.room);
+            worker.counter().note_claim(has_held);
         }
         if input.context.ledger.is_some() {
             // Shared external data counts where it is first met, so the turn is kept for the walk.
             worker.walk_batch(&mut taken);
         }
         let has_more = !taken.ends_input;
-        let finished = turn.take_if(|_| !has_more);
+        let mut finished = None;
         if !has_more {
+            finished = turn.take();
             input.settled_claims.end(self.room);
         }
-        drop((turn, finished));
+        // Closing the input takes time, so the turn is given up first.
+        drop(turn);
+        drop(finished);
         worker.end_piece(taken);
         has_more
     }
@@ -287,9 +301,10 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         let settled = &input.settled_claims;
         loop {
             let mut turn = lock_eagerly(&input.pieces);
-            let Some(pieces) = turn.as_mut().filter(|_| !self.room.has_stopped()) else {
+            if self.room.has_stopped() {
                 return (turn, None);
-            };
+            }
+            let Some(pieces) = turn.as_mut() else { return (turn, None) };
             if pieces.claims.are_settled(settled)
                 && let Some(spent) = pieces.splitter.renew_window()
             {

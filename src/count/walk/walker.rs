@@ -3,13 +3,14 @@
 
 use std::ops::Range;
 
-use super::fast_path::{Bytes, Level, Position};
+use super::bytes::Bytes;
+use super::fast_path::{Level, Position};
 use super::handler::{Ahead, Handler};
 use crate::base::text;
 use crate::base::wire::{self, Header};
 use crate::count::plan::{Action, Hook};
 use crate::count::probe::{Occurrence, Probe, Watcher};
-use crate::count::tally::{Cause, NodeId, Step, Unreadable, Votes};
+use crate::count::tally::{Cause, NodeId, Run, Step, Unreadable, Votes};
 
 /// The walk of one run of fields.
 pub struct Walker<'w, 'f, 'p, P: Probe> {
@@ -45,7 +46,8 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
     /// Counts the fields in `range` as children of `node`.
     pub fn walk(
         handler: &'w mut Handler<'f, 'p, P>,
-        (bytes, range): (Bytes<'w>, Range<usize>),
+        bytes: Bytes<'w>,
+        range: Range<usize>,
         node: NodeId,
         ends_piece: bool,
     ) -> Sums {
@@ -58,8 +60,13 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
     fn run(mut self) -> Sums {
         loop {
             let Handler { counter, keys, .. } = &mut *self.handler;
-            let counts = (&mut counter.paths, &mut counter.watcher);
-            counter.fast_path.run(self.bytes, &mut self.here, counts, keys);
+            counter.fast_path.run(
+                self.bytes,
+                &mut self.here,
+                &mut counter.paths,
+                &mut counter.watcher,
+                keys,
+            );
             counter.catch_up_if_ahead();
             let message = self.innermost();
             if self.here.at < self.here.end {
@@ -111,10 +118,11 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         let ends_piece = self.ends_piece && parent == self.outermost;
         let ahead =
             Ahead { header, bytes: &data[at..end], position: self.bytes.position(at), ends_piece };
-        let field = self.handler.counter.child(parent, &Step::Field(tag));
-        let Some((field, node)) =
-            field.and_then(|field| Some((field, self.handler.handle(field, &ahead)?)))
-        else {
+        let Some(field) = self.handler.counter.child(parent, &Step::Field(tag)) else {
+            self.abandon_message();
+            return Ok(());
+        };
+        let Some(node) = self.handler.handle(field, &ahead) else {
             self.abandon_message();
             return Ok(());
         };
@@ -159,7 +167,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
                 counter.paths.vote(node, Votes::parsed(!text::is_plain(&data[payload.clone()])));
             }
             // A group is counted when its end is known, so the fast path must not leave it.
-            let mut cells = Default::default();
+            let mut cells = Run::default();
             if !tag.starts_group() {
                 counter.paths.tally.count(
                     node,

@@ -55,7 +55,7 @@ pub struct Worker<'f, 'p, P: Probe> {
 }
 
 /// The work on a piece that remains when the thread has given the splitter back.
-pub struct Taken<'a> {
+pub struct TakenPiece<'a> {
     batch: Option<(Batch<'a>, NodeId)>,
     /// Whether the worker's matches are those of the batch.
     is_matched: bool,
@@ -89,10 +89,9 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
 
     pub fn begin_piece(&mut self, piece: PieceId, context: &InputContext) {
         self.handler.counter.begin_piece(piece);
-        if self.input.replace(piece.input) != Some(piece.input) {
-            let mut steps = context.steps.iter();
-            let part =
-                steps.try_fold(NodeId::ROOT, |node, step| self.handler.counter.child(node, step));
+        if self.input != Some(piece.input) {
+            self.input = Some(piece.input);
+            let part = self.handler.counter.descendant(NodeId::ROOT, &context.steps);
             self.handler.part = part.unwrap_or(NodeId::ROOT);
             self.handler.record_parts =
                 RecordParts::new(self.handler.part, context.record_types.clone());
@@ -112,18 +111,21 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         }
     }
 
-    /// The tag of the fields that the worker has shapes for, if those are all that the open message
-    /// of the `input` needs of it.
+    /// The tag of the fields that the worker can match to shapes in the open message of `input`. There
+    /// is none if those fields need more than counting.
     pub fn tag_to_match(&self, input: usize, splitter: &Splitter<Route>) -> Option<u8> {
         let counter = &self.handler.counter;
-        let &(serial, message) = self.open.last().filter(|_| self.input == Some(input))?;
         let only_counts = !P::Watcher::IS_ACTIVE
             && counter.paths.plan.tracked.is_empty()
             && self.handler.ledger.is_none();
-        let is_current = splitter.open_messages().last()?.serial == serial;
-        counter
-            .fast_path
-            .tag_with_shapes(&counter.paths, message.filter(|_| only_counts && is_current)?)
+        if !only_counts || self.input != Some(input) {
+            return None;
+        }
+        let &(serial, message) = self.open.last()?;
+        if splitter.open_messages().last()?.serial != serial {
+            return None;
+        }
+        counter.fast_path.tag_with_shapes(&counter.paths, message?)
     }
 
     /// Matches the fields of a claim that was made by [`Self::tag_to_match`].
@@ -135,12 +137,14 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     /// The batch whose fields have been matched, if it is the next.
     fn take_matched<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> Option<Batch<'a>> {
         let (serial, offset) = self.matched_at.take()?;
-        splitter.open_messages().last().filter(|open| open.serial == serial)?;
+        if splitter.open_messages().last()?.serial != serial {
+            return None;
+        }
         splitter.take_found(offset..offset + self.matches.end as u64, self.matches.field_count())
     }
 
     /// Takes the next piece, and does all with it that needs the splitter.
-    pub fn take<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> Taken<'a> {
+    pub fn take<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> TakenPiece<'a> {
         if self.handler.record_parts.have_headers() {
             self.handler.use_own_part();
             if let Some((hash, hint)) = splitter.named_type() {
@@ -152,15 +156,18 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let holder = self.open.iter().rev().find_map(|&(_, node)| node).unwrap_or(part);
         let is_wanted =
             message.is_some_and(|node| !self.handler.counter.paths.is_in_refuted_guess(node));
-        self.matched_at.take_if(|_| !is_wanted);
+        if !is_wanted {
+            self.matched_at = None;
+        }
         if let Some(batch) = self.take_matched(splitter) {
-            return Taken { batch: Some(batch).zip(message), is_matched: true, ends_input: false };
+            let batch = message.map(|node| (batch, node));
+            return TakenPiece { batch, is_matched: true, ends_input: false };
         }
         let counter = &mut self.handler.counter;
-        let piece = with_observer(counter, (part, holder), false, |observer| {
+        let piece = with_observer(counter, part, holder, false, |observer| {
             splitter.next(is_wanted, observer)
         });
-        let mut taken = Taken {
+        let mut taken = TakenPiece {
             batch: None,
             is_matched: false,
             ends_input: matches!(piece, Piece::Ended { .. }),
@@ -174,10 +181,10 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         }
         match (piece, message) {
             (Piece::Batch(batch), _) => taken.batch = message.map(|node| (batch, node)),
-            (Piece::Large(header), _) => {
-                taken.batch =
-                    message.and_then(|node| Some((self.large(splitter, node, header)?, node)));
+            (Piece::Large(header), Some(node)) => {
+                taken.batch = self.large_field(splitter, node, header).map(|batch| (batch, node));
             }
+            (Piece::Large(_), None) => {}
             (Piece::Extra { extra: Extra::Compressed, offset, bytes }, _) => {
                 let framer = splitter.framer();
                 self.batch_walker().opaque_message(framer, offset, bytes, &InflateError::TooLarge);
@@ -192,18 +199,18 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             (Piece::Damage(rest), Some(message)) => counter.count_damage(message, rest),
             (Piece::Damage(_), None) => {}
             (Piece::Closed { end, end_tag, is_text }, _) => {
-                if let growth @ 1.. = message.map_or(0, |node| self.handler.end_open_message(node))
-                {
+                let growth = message.map_or(0, |node| self.handler.end_open_message(node));
+                if growth > 0 {
                     self.counter().note(Entry::Fields { headers: 0, growth: growth as i64 });
                 }
                 self.counter().note(Entry::Closed { end, end_tag, is_text });
             }
             (Piece::Cut { end, tail }, _) => {
                 // The tail is counted once guesses are resolved, but a probe must see it now.
-                let holder = message
-                    .filter(|&node| tail.bytes > 0 && counter.paths[node].guess_depth.is_none());
-                if let Some(node) =
-                    holder.and_then(|holder| counter.child(holder, &Step::Extra(Extra::Damaged)))
+                if let Some(holder) = message
+                    && tail.bytes > 0
+                    && counter.paths[holder].guess_depth.is_none()
+                    && let Some(node) = counter.child(holder, &Step::Extra(Extra::Damaged))
                 {
                     let occurrence = Occurrence::bare(node, tail.offset, tail.bytes);
                     counter.watcher.leaf(&counter.paths, &occurrence, None);
@@ -220,17 +227,18 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     }
 
     /// Walks the batch of a piece, unless it has none or that has been done.
-    pub fn walk_batch(&mut self, taken: &mut Taken) {
+    pub fn walk_batch(&mut self, taken: &mut TakenPiece) {
         let Some((batch, message)) = taken.batch.take() else { return };
         let matches = std::mem::take(&mut self.matches);
-        match taken.is_matched {
-            true => self.batch_walker().walk_matched(&batch, message, &matches),
-            false => self.batch_walker().walk(&batch, message),
+        if taken.is_matched {
+            self.batch_walker().walk_matched(&batch, message, &matches);
+        } else {
+            self.batch_walker().walk(&batch, message);
         }
         self.matches = matches;
     }
 
-    pub fn end_piece(&mut self, mut taken: Taken) {
+    pub fn end_piece(&mut self, mut taken: TakenPiece) {
         self.walk_batch(&mut taken);
         self.handler.pass_turn();
         self.handler.counter.end_piece();
@@ -258,10 +266,9 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let innermost =
             |known: &[(u64, Option<NodeId>)]| known.last().map_or(Some(part), |&(_, node)| node);
         for message in &messages[known.len()..] {
-            let mut steps = message.route.steps.iter();
-            let follow =
-                |from| steps.try_fold(from, |node, step| self.handler.counter.child(node, step));
-            known.push((message.serial, innermost(known).and_then(follow)));
+            let node = innermost(known)
+                .and_then(|outer| self.handler.counter.descendant(outer, &message.route.steps));
+            known.push((message.serial, node));
         }
         if let Some(answers) = messages.last().and_then(|message| message.route.answers.as_ref()) {
             self.handler.counter.watcher.take_answers(Some(answers));
@@ -272,7 +279,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
 
     /// Enters or counts a field that is too large for a batch. A wrapper can be inflated only whole,
     /// so it is returned as a batch of its own.
-    fn large<'a>(
+    fn large_field<'a>(
         &mut self,
         splitter: &mut Splitter<'a, Route>,
         parent: NodeId,
@@ -280,17 +287,16 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     ) -> Option<Batch<'a>> {
         let offset = splitter.position();
         let is_root = splitter.open_messages().is_empty();
-
-        if let Some(batch) =
-            self.wrapper(splitter, header).or_else(|| self.wrapped(splitter, parent, header))
-        {
+        if let Some(batch) = self.take_wrapper(splitter, header) {
+            return Some(batch);
+        }
+        if let Some(batch) = self.take_wrapped_message(splitter, parent, header) {
             return Some(batch);
         }
         let counter = &mut self.handler.counter;
         let field =
-            if is_root { Some(parent) } else { counter.child(parent, &Step::Field(header.tag)) };
-        let field = field?;
-        let inherited = splitter.open_messages().last().map(|open| open.route.answers.clone());
+            if is_root { parent } else { counter.child(parent, &Step::Field(header.tag))? };
+        let inherited = splitter.open_messages().last().and_then(|open| open.route.answers.clone());
         let rule = counter.paths[field];
         let position = offset + header.bytes as u64;
         let most =
@@ -317,12 +323,14 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let counter = &mut self.handler.counter;
         let action = counter.paths[node].action;
         if action != Action::Skip {
-            let resolved = (rule.hook == Hook::TrackedKeys)
-                .then(|| self.handler.keys.resolver.answers().clone());
-            let answers = resolved.or(inherited.flatten());
+            let answers = if rule.hook == Hook::TrackedKeys {
+                Some(self.handler.keys.resolver.answers().clone())
+            } else {
+                inherited
+            };
             let route = Route { steps: counter.paths.tally.steps(parent, node), answers };
             let is_guess = action == Action::Guess;
-            with_observer(counter, (self.handler.part, node), false, |observer| {
+            with_observer(counter, self.handler.part, node, false, |observer| {
                 splitter.enter(header, route, is_guess, observer)
             });
             counter.note(Entry::Opened { node, offset, header });
@@ -332,7 +340,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let wants_payload = counter.watcher.wants_payload(&counter.paths, node, header.payload);
         let feeds = wants_payload && !header.tag.starts_group();
         let (headers, payload) =
-            with_observer(counter, (self.handler.part, node), feeds, |observer| {
+            with_observer(counter, self.handler.part, node, feeds, |observer| {
                 splitter.skip(header, observer)
             })?;
         counter.watcher.pass(node, ByteRole::Leaf, &[]);
@@ -346,7 +354,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     }
 
     /// The large field of `parent` that has `header` as a batch, if it holds a wrapped message.
-    fn wrapped<'a>(
+    fn take_wrapped_message<'a>(
         &self,
         splitter: &mut Splitter<'a, Route>,
         parent: NodeId,
@@ -361,11 +369,15 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             && begins_wrapper(
                 splitter.peek_field(header, MAGIC_BYTES, |_| false).get(header.bytes..)?,
             );
-        is_wrapped.then(|| splitter.take_field(header))?
+        if is_wrapped { splitter.take_field(header) } else { None }
     }
 
     /// The large field that has `header` as a batch, if it may be a wrapper that can be inflated.
-    fn wrapper<'a>(&self, splitter: &mut Splitter<'a, Route>, header: Header) -> Option<Batch<'a>> {
+    fn take_wrapper<'a>(
+        &self,
+        splitter: &mut Splitter<'a, Route>,
+        header: Header,
+    ) -> Option<Batch<'a>> {
         let unwrapping = self.handler.counter.paths[self.handler.part].unwrapping()?;
         let is_wrapper =
             |bytes: &[u8]| unwrapping.begins_in(bytes.get(header.bytes..).unwrap_or_default());
@@ -373,7 +385,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             && header.tag == unwrapping.wrapper
             && header.payload <= MAX_INFLATED_BYTES as u64
             && is_wrapper(splitter.peek_field(header, WRAPPER_HEAD_BYTES, is_wrapper));
-        may_inflate.then(|| splitter.take_field(header))?
+        if may_inflate { splitter.take_field(header) } else { None }
     }
 }
 
@@ -381,16 +393,18 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
 /// `node`. If it `feeds`, the watcher also gets what follows a header as the payload of a leaf.
 fn with_observer<P: Probe, T>(
     counter: &mut Counter<P>,
-    (part, node): (NodeId, NodeId),
+    part: NodeId,
+    node: NodeId,
     feeds: bool,
     work: impl FnOnce(&mut ByteObserver) -> T,
 ) -> T {
     let is_needed = feeds || counter.watcher.reads_all();
     let mut is_past_header = false;
     let mut take = |role, bytes: &[u8]| {
-        if std::mem::replace(&mut is_past_header, true) && feeds {
+        if feeds && is_past_header {
             counter.watcher.feed(node, bytes);
         }
+        is_past_header = true;
         match role {
             ByteRole::Prefix | ByteRole::Suffix => {
                 counter.pass_extra(part, Extra::Framing, role, bytes);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::batch::BatchWalker;
-use super::fast_path::Bytes;
+use super::bytes::Bytes;
 use super::fold::Entry;
 use super::walker::{Sums, Walker};
 use crate::base::wire;
@@ -16,22 +16,24 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     #[inline(always)]
     pub(super) fn fields(
         &mut self,
-        fields: (Bytes, Range<usize>),
+        bytes: Bytes,
+        range: Range<usize>,
         node: NodeId,
         ends_piece: bool,
     ) -> Sums {
         let paths = &self.handler.counter.paths;
         if paths.plan.may_hold_wrapped(paths[node].message) {
-            self.fields_with_wrappers(fields, node, ends_piece)
+            self.fields_with_wrappers(bytes, range, node, ends_piece)
         } else {
-            Walker::walk(self.handler, fields, node, ends_piece)
+            Walker::walk(self.handler, bytes, range, node, ends_piece)
         }
     }
 
     #[cold]
     fn fields_with_wrappers(
         &mut self,
-        (bytes, range): (Bytes, Range<usize>),
+        bytes: Bytes,
+        range: Range<usize>,
         node: NodeId,
         ends_piece: bool,
     ) -> Sums {
@@ -47,18 +49,20 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 .message
                 .and_then(|id| unwrapper.field(id, rule.typed_field, &bytes.data[at..next], 0))
             {
-                sums += Walker::walk(self.handler, (bytes, unwalked..at), node, false);
+                sums += Walker::walk(self.handler, bytes, unwalked..at, node, false);
                 let offset = bytes.offset(at);
                 self.count_envelopes(&unwrapper.envelopes, offset);
-                let all = (Bytes::inflated(&opened, offset), 0..opened.len());
-                sums += self.within_inflated(|this| Walker::walk(this.handler, all, node, false));
+                let all = Bytes::inflated(&opened, offset);
+                sums += self.within_inflated(|this| {
+                    Walker::walk(this.handler, all, 0..opened.len(), node, false)
+                });
                 sums.growth += opened.len() as i64 - field.bytes as i64;
                 self.handler.counter.paths.tally.findings.notes.insert(OPENED_FIELDS.into());
                 unwalked = next;
             }
             at = next;
         }
-        sums += Walker::walk(self.handler, (bytes, unwalked..range.end), node, ends_piece);
+        sums += Walker::walk(self.handler, bytes, unwalked..range.end, node, ends_piece);
         sums
     }
 

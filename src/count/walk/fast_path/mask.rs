@@ -44,7 +44,7 @@ pub struct ShapeMask<'a> {
     mask: [u8; MAX_BYTES],
     binary_payloads: Vec<Range<usize>>,
     /// The node of the field and of each field in it, in the order of their tags.
-    pub nodes: Vec<Traced>,
+    pub nodes: Vec<ShapeNode>,
     pub record: Option<RecordShape>,
 }
 
@@ -57,7 +57,7 @@ pub struct RecordShape {
 }
 
 #[derive(Clone, Copy)]
-pub struct Traced {
+pub struct ShapeNode {
     node: NodeId,
     is_entered: bool,
 }
@@ -69,7 +69,8 @@ impl<'a> ShapeMask<'a> {
         paths: &Paths,
         keys: &mut Keys,
         node: NodeId,
-        (bytes, position): (&'a [u8], u64),
+        bytes: &'a [u8],
+        position: u64,
         framing: Option<u64>,
     ) -> Option<Self> {
         let mut shape = Self {
@@ -87,7 +88,8 @@ impl<'a> ShapeMask<'a> {
             None => shape.trace(paths, keys, paths.tally[node].parent, 0..bytes.len()),
         };
         keys.resolver.return_to(place);
-        traced.map(|()| shape)
+        traced?;
+        Some(shape)
     }
 
     fn trace_record(
@@ -101,10 +103,11 @@ impl<'a> ShapeMask<'a> {
         let framing = paths.tally.find(part, &Step::Extra(Extra::Framing))?;
         self.record = Some(RecordShape { body_bytes, framing, framing_bytes });
         let root = self.follow_splits(paths, keys, part, 0..body_bytes)?;
-        self.nodes.push(Traced { node: root, is_entered: true });
+        self.nodes.push(ShapeNode { node: root, is_entered: true });
         self.trace(paths, keys, root, 0..body_bytes)
     }
 
+    /// Masks the fields of `parent` in `range`, and notes their nodes. It fails if one needs more than counting.
     fn trace(
         &mut self,
         paths: &Paths,
@@ -118,7 +121,7 @@ impl<'a> ShapeMask<'a> {
             let node = paths.tally.find(parent, &Step::Field(tag))?;
             // The names in the outermost field have been resolved, or it would not be looked up.
             let is_outermost = self.nodes.is_empty();
-            if paths[node].hook != Hook::None && !is_outermost
+            if (paths[node].hook != Hook::None && !is_outermost)
                 || paths[node].refers.is_some()
                 || may_be_wrapper(&paths[parent], tag, &self.bytes[payload.clone()])
             {
@@ -126,7 +129,7 @@ impl<'a> ShapeMask<'a> {
             }
             at = payload.end;
             let node = self.follow_splits(paths, keys, node, payload.clone())?;
-            self.nodes.push(Traced { node, is_entered: paths[node].action == Action::Enter });
+            self.nodes.push(ShapeNode { node, is_entered: paths[node].action == Action::Enter });
             match paths[node].action {
                 Action::Guess | Action::Split(_) => return None,
                 Action::Enter => self.trace(paths, keys, node, payload)?,
@@ -150,14 +153,17 @@ impl<'a> ShapeMask<'a> {
 
     /// Masks what decides the extent of the first field in `range`, and returns its tag and payload.
     fn mask_layout(&mut self, range: Range<usize>) -> Option<(Tag, Range<usize>)> {
-        let field = wire::field(&self.bytes[range.clone()])
-            .ok()
-            .filter(|field| !field.tag.starts_group())?;
+        let field = wire::field(&self.bytes[range.clone()]).ok()?;
+        if field.tag.starts_group() {
+            return None;
+        }
         let end = range.start + field.bytes;
         let payload = end - field.payload.len()..end;
         self.mask[range.start..payload.start].fill(0xff);
         if field.tag.wire_type() == wire::VARINT {
-            self.mask[payload.clone()].iter_mut().for_each(|bits| *bits |= 0x80);
+            for bits in &mut self.mask[payload.clone()] {
+                *bits |= 0x80;
+            }
         }
         Some((field.tag, payload))
     }
@@ -173,15 +179,14 @@ impl<'a> ShapeMask<'a> {
         while let Some(split) = paths.split_at(node) {
             let message = &self.bytes[payload.clone()];
             let position = self.position + payload.start as u64;
-            let key =
-                key_of((split, &paths.plan.definitions), &mut keys.resolver, message, position);
+            let key = key_of(split, &paths.plan.definitions, &mut keys.resolver, message, position);
             node = keys.settled.find(node, key.as_deref())?;
             // A key that is not a part of the message follows from the layout or the tracker.
             match key {
                 Some(Cow::Owned(_)) => return None,
                 Some(key) if self.bytes.as_ptr_range().contains(&key.as_ptr()) => {
-                    self.mask[key.as_ptr().addr() - self.bytes.as_ptr().addr()..][..key.len()]
-                        .fill(0xff);
+                    let start = key.as_ptr().addr() - self.bytes.as_ptr().addr();
+                    self.mask[start..start + key.len()].fill(0xff);
                 }
                 _ => {}
             }
@@ -216,7 +221,9 @@ impl<'a> ShapeMask<'a> {
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
         self.bytes.chunks(BLOCK_BYTES).zip(self.mask.as_chunks().0).map(|(bytes, &mask)| {
             let mut pattern = mask;
-            pattern.iter_mut().zip(bytes).for_each(|(mask, byte)| *mask &= byte);
+            for (bits, byte) in pattern.iter_mut().zip(bytes) {
+                *bits &= byte;
+            }
             Block { mask, pattern }
         })
     }
@@ -224,31 +231,35 @@ impl<'a> ShapeMask<'a> {
     /// A bit for each of the 64 bytes from `start` whose high bit is likely to be the same in all
     /// fields of this shape. Those in a payload that is not ASCII, such as a `fixed64`, are not.
     pub fn steady_high_bits(&self, start: usize) -> u64 {
-        let from = |at: usize| u64::MAX.unbounded_shl(at.saturating_sub(start) as u32);
-        let payloads = self.binary_payloads.iter();
-        payloads.fold(!from(self.bytes.len()), |bits, payload| {
-            bits & !(from(payload.start) & !from(payload.end))
-        })
+        let bits_from = |at: usize| u64::MAX.unbounded_shl(at.saturating_sub(start) as u32);
+        let mut bits = !bits_from(self.bytes.len());
+        for payload in &self.binary_payloads {
+            let bits_of_payload = bits_from(payload.start) & !bits_from(payload.end);
+            bits &= !bits_of_payload;
+        }
+        bits
     }
 }
 
 /// Whether a field may be a wrapper. One that fails to inflate is walked as it is, but another of its
 /// shape may inflate.
 fn may_be_wrapper(parent: &Rule, tag: Tag, payload: &[u8]) -> bool {
-    let unwrapping = parent.unwrapping().filter(|_| parent.depth == 0);
-    unwrapping.is_some_and(|known| tag == known.wrapper && known.begins_in(payload))
+    let Some(unwrapping) = parent.unwrapping() else { return false };
+    parent.depth == 0 && tag == unwrapping.wrapper && unwrapping.begins_in(payload)
 }
 
 /// Counts `times` fields or records of the shape that `nodes` and `blocks` begin with.
 pub fn count(
     tally: &mut Tally,
-    nodes: &[Traced],
+    nodes: &[ShapeNode],
     blocks: &[Block],
     record: Option<RecordShape>,
     times: u64,
 ) {
     let mut pattern = [[0; BLOCK_BYTES]; MAX_BYTES / BLOCK_BYTES];
-    pattern.iter_mut().zip(blocks).for_each(|(bytes, block)| *bytes = block.pattern);
+    for (bytes, block) in pattern.iter_mut().zip(blocks) {
+        *bytes = block.pattern;
+    }
     let pattern = pattern.as_flattened();
     let field = match record {
         Some(RecordShape { body_bytes, framing, framing_bytes }) => {
@@ -262,11 +273,11 @@ pub fn count(
 
 fn count_field(
     tally: &mut Tally,
-    nodes: &mut std::slice::Iter<Traced>,
+    nodes: &mut std::slice::Iter<ShapeNode>,
     field: &wire::Field,
     times: u64,
 ) {
-    let &Traced { node, is_entered } = nodes.next().expect("a shape has a node for each field");
+    let &ShapeNode { node, is_entered } = nodes.next().expect("a shape has a node for each field");
     let header_of = |field: &wire::Field| (field.bytes - field.payload.len()) as u64;
     tally.count(node, header_of(field), field.payload.len() as u64, times);
     if is_entered {

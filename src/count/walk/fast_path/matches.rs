@@ -39,14 +39,18 @@ impl Matches {
         shapes.clear();
         *self = Self { node, ..Self::default() };
         let mut rest = data;
+        // A header has five bytes if its length prefix is padded, and most others have two.
         let mut is_padded = false;
         loop {
             let no_name = |_: &[u8], _| 0;
             let keep = |index| shapes.push(index as u16);
-            self.headers += match is_padded {
-                true => 5 * table.find_common::<1, 4, false>(vectors, &mut rest, no_name, keep),
-                false => 2 * table.find_common::<1, 1, false>(vectors, &mut rest, no_name, keep),
-            };
+            if is_padded {
+                self.headers +=
+                    5 * table.find_common::<1, 4, false>(vectors, &mut rest, no_name, keep);
+            } else {
+                self.headers +=
+                    2 * table.find_common::<1, 1, false>(vectors, &mut rest, no_name, keep);
+            }
             let Ok(field) = wire::field(rest) else { break };
             let length = field.bytes;
             let header = length - field.payload.len();
@@ -81,9 +85,9 @@ impl Matches {
     #[inline(never)]
     fn leave_out(&mut self, at: usize, length: usize) {
         self.gap_fields += 1;
-        match self.gaps.last_mut().filter(|gap| gap.end == at) {
-            Some(gap) => gap.end += length,
-            None => self.gaps.push(at..at + length),
+        match self.gaps.last_mut() {
+            Some(gap) if gap.end == at => gap.end += length,
+            _ => self.gaps.push(at..at + length),
         }
     }
 }

@@ -15,9 +15,10 @@ use std::hint::cold_path;
 use std::ops::Range;
 
 pub use self::matches::Matches;
-use self::shapes::{ShapeRun, Shapes};
+use self::shapes::{FieldsToCount, ShapeRun, Shapes};
 use self::slots::{CacheEntry, TagCache};
-use super::counter::MAX_JOURNAL_BYTES;
+use super::bytes::Bytes;
+use super::fold::MAX_JOURNAL_BYTES;
 use super::keys::Keys;
 use super::vectors::Vectors;
 use crate::base::wire;
@@ -29,41 +30,6 @@ use crate::input::framing::Framer;
 /// A tag of up to three bytes and the ten bytes of a varint fit, so one bounds check serves.
 const LOOKAHEAD: usize = 16;
 const CONTINUATION_BITS: u64 = 0x8080_8080_8080_8080;
-
-/// Bytes in memory, and where they lie in the input.
-#[derive(Clone, Copy)]
-pub struct Bytes<'a> {
-    pub data: &'a [u8],
-    start: u64,
-    is_inflated: bool,
-}
-
-impl<'a> Bytes<'a> {
-    pub fn at(data: &'a [u8], offset: u64) -> Self {
-        Self { data, start: offset, is_inflated: false }
-    }
-
-    /// Bytes that were inflated from the record at `offset`.
-    pub fn inflated(data: &'a [u8], offset: u64) -> Self {
-        Self { data, start: offset, is_inflated: true }
-    }
-
-    pub fn is_inflated(&self) -> bool {
-        self.is_inflated
-    }
-
-    /// The offset that is reported for the byte at index `at`.
-    #[inline(always)]
-    pub fn offset(&self, at: usize) -> u64 {
-        if self.is_inflated { self.start } else { self.position(at) }
-    }
-
-    /// A number that tells the byte at index `at` from the others, also if they were inflated.
-    #[inline(always)]
-    pub fn position(&self, at: usize) -> u64 {
-        self.start + at as u64
-    }
-}
 
 /// Where the walk is in one message.
 #[derive(Clone, Copy, Default)]
@@ -110,7 +76,6 @@ impl Level {
 }
 
 pub struct FastPath {
-    vectors: Vectors,
     slots: TagCache,
     shapes: Shapes,
     /// The entered messages are the first `depth` of these.
@@ -120,17 +85,11 @@ pub struct FastPath {
 
 impl FastPath {
     pub fn new(vectors: Vectors) -> Self {
-        Self {
-            vectors,
-            slots: TagCache::new(),
-            shapes: Shapes::new(),
-            levels: Vec::new(),
-            depth: 0,
-        }
+        Self { slots: TagCache::new(), shapes: Shapes::new(vectors), levels: Vec::new(), depth: 0 }
     }
 
     pub fn vectors(&self) -> Vectors {
-        self.vectors
+        self.shapes.vectors
     }
 
     pub fn innermost(&self) -> Option<&Level> {
@@ -167,30 +126,37 @@ impl FastPath {
         self.shapes.flush(&mut paths.tally);
     }
 
+    /// How many fields and records had been counted by their shapes at the last flush.
+    pub fn shape_hits(&self) -> u64 {
+        self.shapes.flushed_hits
+    }
+
     /// Counts the records from index `at` on as root messages of `part`, as far as they have known shapes.
     pub fn count_records(
         &mut self,
-        counts: (&mut Paths, &mut Keys),
+        paths: &mut Paths,
+        keys: &mut Keys,
         part: NodeId,
         framer: Framer,
-        (bytes, at): (Bytes, usize),
+        bytes: Bytes,
+        at: usize,
     ) -> ShapeRun {
-        let run = self.shapes.count_records(self.vectors, counts, part, framer, (bytes, at));
+        let run = self.shapes.count_records(paths, keys, part, framer, bytes, at);
         self.shapes.advance(run.end - at);
         run
     }
 
     /// The tag of the field of `message` that has lately been counted by its shapes, if that has one byte.
     pub fn tag_with_shapes(&self, paths: &Paths, message: NodeId) -> Option<u8> {
-        let field = &paths.tally[self.shapes.outermost_with_credit()?];
+        let field = &paths.tally[self.shapes.outermost_that_hits()?];
         let is_plain =
             field.parent == message && !paths.plan.may_hold_wrapped(paths[message].message);
-        u8::try_from(field.tag.0).ok().filter(|&tag| is_plain && tag < 0x80)
+        if is_plain && field.tag.0 < 0x80 { Some(field.tag.0 as u8) } else { None }
     }
 
     /// Matches the fields in `data` to the shapes of the field that [`Self::tag_with_shapes`] gives.
     pub fn find_matches(&mut self, data: &[u8], matches: &mut Matches) {
-        self.shapes.find_matches(self.vectors, data, matches);
+        self.shapes.find_matches(data, matches);
     }
 
     /// Counts the `matches` that were found last. No field may have been walked since.
@@ -205,34 +171,31 @@ impl FastPath {
         &mut self,
         bytes: Bytes,
         position: &mut Position,
-        (paths, watcher): (&mut Paths, &mut W),
+        paths: &mut Paths,
+        watcher: &mut W,
         keys: &mut Keys,
     ) {
-        let Self { vectors, slots, shapes, levels, depth } = self;
-        let start = position.at;
-        let vectors = *vectors;
-        let here = *position;
-        let entered = *depth;
-        (*position, *depth) = Loop {
-            vectors,
+        let Self { slots, shapes, levels, depth } = self;
+        let state = Loop {
             bytes,
-            here,
+            here: *position,
             slots,
             shapes,
             levels,
-            depth: entered,
+            depth: *depth,
             paths,
             watcher,
             keys,
-        }
-        .run();
-        shapes.advance(position.at - start);
+        };
+        let (reached, reached_depth) = state.run();
+        shapes.advance(reached.at - position.at);
+        *position = reached;
+        *depth = reached_depth;
     }
 }
 
 /// The state of one run. No closure may borrow it: one that is not inlined keeps it all in memory.
 struct Loop<'a, 'p, W> {
-    vectors: Vectors,
     bytes: Bytes<'a>,
     here: Position,
     slots: &'a mut TagCache,
@@ -320,7 +283,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
             return self.scalar(node, first_cell, TAG_BYTES, payload);
         }
 
-        let (prefix, payload) = length_prefix(word)?;
+        let (prefix, payload) = wire::short_length_prefix(word)?;
         let header = TAG_BYTES + prefix;
         let start = at + header;
         let next = at + header + payload;
@@ -331,25 +294,22 @@ impl<W: Watcher> Loop<'_, '_, W> {
         if header + payload <= longest
             && slot.header_cells > 0
             && self.shapes.is_worth_trying(node, at, header + payload)
-            && let counted = self.shapes.count_run::<TAG_BYTES>(
-                self.vectors,
-                (self.paths, self.keys),
-                node,
-                (self.bytes, at..end),
-                longest,
-            )
-            && counted.end > at
         {
-            if self.depth == 0 {
-                self.shapes.outermost = Some(node);
+            let fields = FieldsToCount { node, bytes: self.bytes, range: at..end, longest };
+            let counted = self.shapes.count_run::<TAG_BYTES>(self.paths, self.keys, fields);
+            if counted.end > at {
+                if self.depth == 0 {
+                    self.shapes.outermost = Some(node);
+                }
+                self.watcher.skip(self.paths, node, counted.count);
+                self.here.at = counted.end;
+                self.here.child_headers += counted.headers;
+                return Some(());
             }
-            self.watcher.skip(self.paths, node, counted.count);
-            self.here.at = counted.end;
-            self.here.child_headers += counted.headers;
-            return Some(());
         }
         let CacheEntry { payload_cells, first_header_cell, header_cells, .. } = *slot;
-        if payload >= payload_cells.into() || header_cells > 0 && self.depth >= self.levels.len() {
+        if payload >= payload_cells.into() || (header_cells > 0 && self.depth >= self.levels.len())
+        {
             return None;
         }
         slot.pending += prefix as u64;
@@ -430,20 +390,4 @@ fn varint_bytes(word: u64, rest: &[u8]) -> Option<usize> {
         0 => Some(9 + rest[..2].iter().position(|&byte| byte < 0x80)?),
         stops => Some(stops.trailing_zeros() as usize / 8 + 1),
     }
-}
-
-/// The bytes and the value of a length prefix of up to four bytes. Writers that fill a length in
-/// afterwards pad it that far.
-#[inline(always)]
-fn length_prefix(word: u64) -> Option<(usize, usize)> {
-    let word = word as u32 as usize;
-    if word & 0x80 == 0 {
-        return Some((1, word & 0x7f));
-    }
-    let low = word & 0x7f | word >> 1 & 0x3f80;
-    if word & 0x8000 == 0 {
-        return Some((2, low));
-    }
-    // Lengths that need a third byte are too large for a slot anyway.
-    (word >> 16 == 0x0080).then_some((4, low))
 }

@@ -1,6 +1,6 @@
 //! The shapes that have been learned, and how a field finds its own among them.
 
-use super::mask::{self, BLOCK_BYTES, Block, MAX_BYTES, RecordShape, ShapeMask, Traced};
+use super::mask::{self, BLOCK_BYTES, Block, MAX_BYTES, RecordShape, ShapeMask, ShapeNode};
 use crate::base::prefetch;
 use crate::count::tally::{NodeId, Tally};
 use crate::count::walk::vectors::Vectors;
@@ -62,19 +62,25 @@ fn family_of(node: NodeId) -> Option<Bucket> {
     Bucket::try_from(node.index()).ok()?.checked_mul(2 * LONG)
 }
 
+struct LearnedShape {
+    /// The index of its first block.
+    index: usize,
+    first_node: usize,
+    record: Option<RecordShape>,
+}
+
 pub struct ShapeTable {
     places: Box<[Bucket; PLACES]>,
     hash_masks: Box<[HashMask; HASH_MASKS + MAX_BYTES]>,
     blocks: Vec<Block>,
-    nodes: Vec<Traced>,
-    /// The index of each shape, where its nodes begin, and what a record has besides.
-    learned: Vec<(usize, usize, Option<RecordShape>)>,
+    nodes: Vec<ShapeNode>,
+    learned: Vec<LearnedShape>,
     /// The interned name that each shape is for, and its count, by its index.
     names: Vec<u64>,
     counts: Vec<u64>,
 }
 
-/// Even zeros are written. A page that is first read and then written must be replaced, which
+/// An array of one `value`, which is written even if it is zero. A page that is first read and then written must be replaced, which
 /// interrupts every other thread.
 pub fn filled<T: Clone, const LENGTH: usize>(value: T) -> Box<[T; LENGTH]> {
     let values = Vec::from_iter(std::iter::repeat_n(std::hint::black_box(value), LENGTH));
@@ -121,7 +127,7 @@ impl Lookup<'_> {
             let hash = Hash::of(vectors.high_bits(bytes) & mask[0], others, self.family);
             let index = (self.places[hash.place(0)] ^ self.family) as usize;
             let Some(shape) = self.blocks.get(index) else { break };
-            if HAS_NAMES && self.names[index] != name || !shape.fits(vectors, bytes) {
+            if (HAS_NAMES && self.names[index] != name) || !shape.fits(vectors, bytes) {
                 break;
             }
             take(index);
@@ -242,30 +248,40 @@ impl ShapeTable {
         let fixed =
             [shape.steady_high_bits(0), shape.early_word_mask(), shape.steady_high_bits(last)];
         let mask = &mut self.hash_masks[first_mask(field.node) + field.length];
-        let narrowed =
-            std::array::from_fn(|at| fixed[at] & if *mask == [0; 3] { u64::MAX } else { mask[at] });
-        // If the hash has changed, the shape is learned when it is next seen.
-        if std::mem::replace(mask, narrowed) == narrowed {
-            let index = self.blocks.len();
-            // Blocks are aligned, so growing would copy them.
-            self.blocks.reserve_exact(MAX_BLOCKS - index);
-            self.places[place] =
-                family | if field.length > BLOCK_BYTES { LONG } else { 0 } | index as Bucket;
-            self.learned.push((index, self.nodes.len(), shape.record));
-            self.blocks.extend(shape.blocks());
-            self.names.resize(self.blocks.len(), field.name);
-            self.counts.resize(self.blocks.len(), 0);
-            self.nodes.extend(shape.nodes);
+        let mut narrowed = fixed;
+        if *mask != [0; 3] {
+            narrowed = std::array::from_fn(|at| fixed[at] & mask[at]);
         }
+        if *mask != narrowed {
+            // The hash has changed, so the shape is learned when it is next seen.
+            *mask = narrowed;
+            return;
+        }
+        let index = self.blocks.len();
+        // Blocks are aligned, so growing would copy them.
+        self.blocks.reserve_exact(MAX_BLOCKS - index);
+        let long_bit = if field.length > BLOCK_BYTES { LONG } else { 0 };
+        self.places[place] = family | long_bit | index as Bucket;
+        self.learned.push(LearnedShape {
+            index,
+            first_node: self.nodes.len(),
+            record: shape.record,
+        });
+        self.blocks.extend(shape.blocks());
+        self.names.resize(self.blocks.len(), field.name);
+        self.counts.resize(self.blocks.len(), 0);
+        self.nodes.extend(shape.nodes);
     }
 
-    /// Moves the counts to the tally, and forgets every shape.
-    pub fn flush(&mut self, tally: &mut Tally) {
+    /// Moves the counts to the tally, and forgets every shape. It returns the sum of the counts.
+    pub fn flush(&mut self, tally: &mut Tally) -> u64 {
+        let hits = self.counts.iter().sum();
         if !self.learned.is_empty() {
             self.places.fill(FREE);
         }
-        for (index, first_node, record) in self.learned.drain(..) {
-            if let times @ 1.. = self.counts[index] {
+        for LearnedShape { index, first_node, record } in self.learned.drain(..) {
+            let times = self.counts[index];
+            if times > 0 {
                 mask::count(tally, &self.nodes[first_node..], &self.blocks[index..], record, times);
             }
         }
@@ -273,5 +289,6 @@ impl ShapeTable {
         self.names.clear();
         self.counts.clear();
         self.nodes.clear();
+        hits
     }
 }

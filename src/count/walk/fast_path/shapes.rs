@@ -9,10 +9,10 @@ use std::ops::Range;
 use super::mask::{BLOCK_BYTES, MAX_BYTES, ShapeMask};
 use super::matches::Matches;
 use super::shape_table::{Hash, MAX_BLOCKS, ShapeTable, SoughtField, filled};
-use super::{Bytes, length_prefix};
-use crate::base::prefetch;
+use crate::base::{prefetch, wire};
 use crate::count::plan::{Hook, Paths};
 use crate::count::tally::{NodeId, Tally};
+use crate::count::walk::bytes::Bytes;
 use crate::count::walk::keys::Keys;
 use crate::count::walk::vectors::Vectors;
 use crate::input::framing::{Body, Framer};
@@ -22,20 +22,29 @@ const MIN_BYTES: usize = 6;
 /// A body of one field has this many, and a shape is never empty.
 const MIN_BODY_BYTES: usize = 2;
 
-const SIGHTINGS: usize = 8192;
-const CREDITS: usize = 1024;
+const SEEN_ONCE: usize = 8192;
+const SCORES: usize = 1024;
 
-/// A path looks its messages up while it has credit. A hit earns one. A miss costs one, and so does
-/// each shape that is compared in vain.
-const FIRST_CREDIT: i32 = 2000;
-const MAX_CREDIT: i32 = 20_000;
-/// What an attempt to learn a shape costs.
+/// A path looks its messages up while its score is above 0. A hit adds one. A miss takes one off, and
+/// so does each shape that is compared in vain.
+const FIRST_SCORE: i32 = 2000;
+const MAX_SCORE: i32 = 20_000;
+/// What an attempt to learn a shape takes off the score.
 const LEARNING_COST: i32 = 2;
-/// Every so many bytes, a path that has none gets a little credit, in case the input has changed.
-const NEW_CREDIT: i32 = 300;
-const NEW_CREDIT_BYTES: usize = 2 << 20;
+/// After every `RETRY_BYTES`, low scores are raised to this, in case the input has changed.
+const RETRY_SCORE: i32 = 300;
+const RETRY_BYTES: usize = 2 << 20;
 /// A full table starts over after this many misses, which makes that a small part of their cost.
 const MISSES_WHEN_FULL: usize = 20 * MAX_BLOCKS;
+
+/// The occurrences of `node` that a `range` of `bytes` begins with.
+pub struct FieldsToCount<'a> {
+    pub node: NodeId,
+    pub bytes: Bytes<'a>,
+    pub range: Range<usize>,
+    /// Counting stops at a field that has more bytes than this.
+    pub longest: usize,
+}
 
 /// A run of fields or records that have been counted by their shapes.
 pub struct ShapeRun {
@@ -52,26 +61,31 @@ impl ShapeRun {
 }
 
 pub struct Shapes {
+    pub vectors: Vectors,
     table: ShapeTable,
     /// A part of the hash of messages that have been seen once. A shape is learned on second sight.
-    sightings: Box<[u16; SIGHTINGS]>,
-    /// The credit of each path, for its short messages and for its long ones.
-    credits: Box<[[i32; 2]; CREDITS]>,
-    bytes_since_credit: usize,
+    seen_once: Box<[u16; SEEN_ONCE]>,
+    /// The score of each path, for its short messages and for its long ones.
+    scores: Box<[[i32; 2]; SCORES]>,
+    bytes_since_retry: usize,
     misses_when_full: usize,
     /// Where the field that last missed begins, so that it is not looked up again.
     missed_at: usize,
     /// The last field of an open message that has been counted by a shape.
     pub outermost: Option<NodeId>,
+    /// The sum of the counts that have been moved to the tally.
+    pub flushed_hits: u64,
 }
 
 impl Shapes {
-    pub fn new() -> Self {
+    pub fn new(vectors: Vectors) -> Self {
         Self {
+            vectors,
+            flushed_hits: 0,
             table: ShapeTable::new(),
-            sightings: filled(0),
-            credits: filled([FIRST_CREDIT; 2]),
-            bytes_since_credit: 0,
+            seen_once: filled(0),
+            scores: filled([FIRST_SCORE; 2]),
+            bytes_since_retry: 0,
             misses_when_full: 0,
             missed_at: usize::MAX,
             outermost: None,
@@ -79,29 +93,33 @@ impl Shapes {
     }
 
     #[inline(always)]
-    fn credit(&mut self, node: NodeId, length: usize) -> &mut i32 {
-        &mut self.credits[node.index() % CREDITS][usize::from(length > BLOCK_BYTES)]
+    fn score(&mut self, node: NodeId, length: usize) -> &mut i32 {
+        &mut self.scores[node.index() % SCORES][usize::from(length > BLOCK_BYTES)]
     }
 
     /// Whether to look up the field of `length` bytes at index `at`.
     #[inline(always)]
     pub fn is_worth_trying(&mut self, node: NodeId, at: usize, length: usize) -> bool {
-        *self.credit(node, length) > 0
+        *self.score(node, length) > 0
             && (MIN_BYTES..=MAX_BYTES).contains(&length)
             && at != self.missed_at
     }
 
-    pub fn outermost_with_credit(&self) -> Option<NodeId> {
-        self.outermost.filter(|node| self.credits[node.index() % CREDITS][0] > NEW_CREDIT)
+    /// The `outermost` field, if its shapes have lately been found.
+    pub fn outermost_that_hits(&self) -> Option<NodeId> {
+        self.outermost.filter(|node| self.scores[node.index() % SCORES][0] > RETRY_SCORE)
     }
 
-    pub fn find_matches(&mut self, vectors: Vectors, data: &[u8], matches: &mut Matches) {
-        match self.outermost.and_then(|node| Some((node, self.table.lookup(node)?))) {
-            Some((node, (table, _))) => vectors.run_with(
+    pub fn find_matches(&mut self, data: &[u8], matches: &mut Matches) {
+        if let Some(node) = self.outermost
+            && let Some((table, _)) = self.table.lookup(node)
+        {
+            self.vectors.run_with(
                 #[inline(always)]
                 move |vectors| matches.find(vectors, &table, node, data),
-            ),
-            None => *matches = Matches::default(),
+            );
+        } else {
+            *matches = Matches::default();
         }
     }
 
@@ -111,38 +129,36 @@ impl Shapes {
             counts[usize::from(index)] += 1;
         }
         let short_count = matches.shapes.len() - matches.long_count;
-        self.earn(matches.node, [short_count as u64, matches.long_count as u64]);
+        self.add_hits(matches.node, [short_count as u64, matches.long_count as u64]);
         self.advance(matches.end);
     }
 
-    /// Gives a path credit for its short and its long `hits`.
+    /// Adds its short and its long `hits` to a path's scores.
     #[inline(always)]
-    fn earn(&mut self, node: NodeId, hits: [u64; 2]) {
-        for (credit, hits) in self.credits[node.index() % CREDITS].iter_mut().zip(hits) {
-            *credit = (i64::from(*credit) + hits as i64).min(MAX_CREDIT.into()) as i32;
+    fn add_hits(&mut self, node: NodeId, hits: [u64; 2]) {
+        for (score, hits) in self.scores[node.index() % SCORES].iter_mut().zip(hits) {
+            *score = (i64::from(*score) + hits as i64).min(MAX_SCORE.into()) as i32;
         }
     }
 
-    /// Counts the occurrences of `node` that the range begins with, as far as they have known
-    /// shapes. Their tags have `TAG_BYTES` bytes. It stops at one that has more bytes than the `longest`.
+    /// Counts the `fields`, as far as they have known shapes. Their tags have `TAG_BYTES` bytes.
     #[inline(always)]
     pub fn count_run<const TAG_BYTES: usize>(
         &mut self,
-        vectors: Vectors,
-        counts: (&mut Paths, &mut Keys),
-        node: NodeId,
-        fields: (Bytes, Range<usize>),
-        longest: usize,
+        paths: &mut Paths,
+        keys: &mut Keys,
+        fields: FieldsToCount,
     ) -> ShapeRun {
-        match counts.0.plan.tracked.is_empty() {
-            true => vectors.run_with(
+        if paths.plan.tracked.is_empty() {
+            self.vectors.run_with(
                 #[inline(always)]
-                move |vectors| self.run::<TAG_BYTES, false>(vectors, counts, node, fields, longest),
-            ),
-            false => vectors.run_with(
+                move |vectors| self.run::<TAG_BYTES, false>(vectors, paths, keys, fields),
+            )
+        } else {
+            self.vectors.run_with(
                 #[inline(always)]
-                move |vectors| self.run::<TAG_BYTES, true>(vectors, counts, node, fields, longest),
-            ),
+                move |vectors| self.run::<TAG_BYTES, true>(vectors, paths, keys, fields),
+            )
         }
     }
 
@@ -151,60 +167,61 @@ impl Shapes {
     fn run<const TAG_BYTES: usize, const HAS_NAMES: bool>(
         &mut self,
         vectors: Vectors,
-        (paths, keys): (&mut Paths, &mut Keys),
-        node: NodeId,
-        (within, range): (Bytes, Range<usize>),
-        longest: usize,
+        paths: &mut Paths,
+        keys: &mut Keys,
+        fields: FieldsToCount,
     ) -> ShapeRun {
+        let FieldsToCount { node, bytes: within, range, longest } = fields;
         let data = within.data;
         let mut end = range.end;
         if HAS_NAMES && paths[node].hook == Hook::TrackedKeys {
             end = end.min(range.start + keys.resolver.scanned_from(within.position(range.start)));
         }
-        let credits = &mut self.credits[node.index() % CREDITS];
+        let scores = &mut self.scores[node.index() % SCORES];
         let longest_short = longest.min(BLOCK_BYTES);
-        let longest = if credits[1] > 0 { longest.min(MAX_BYTES) } else { longest_short };
+        let longest = if scores[1] > 0 { longest.min(MAX_BYTES) } else { longest_short };
         let mut run = ShapeRun::empty_at(range.start);
         let Some((table, counts)) = self.table.lookup(node) else { return run };
         let mut rest = &data[range.start..end];
-        let mut name_of = |rest: &[u8], length| match HAS_NAMES {
-            true => keys.resolver.keys_within(within.position(end - rest.len()), length),
-            false => 0,
+        let mut name_of = |rest: &[u8], length| {
+            if !HAS_NAMES {
+                return 0;
+            }
+            keys.resolver.keys_within(within.position(end - rest.len()), length)
         };
         // A writer gives all its short fields the same prefix, so the first field shows which.
-        let mut is_padded = None;
+        let mut last_prefix = 0;
         let mut long_hits = 0;
         let mut missed = None;
         loop {
             let count = |index: usize| counts[index] += 1;
-            let (common, prefix) = match is_padded.filter(|_| longest_short == BLOCK_BYTES) {
-                Some(true) => (
-                    table.find_common::<TAG_BYTES, 4, HAS_NAMES>(
-                        vectors,
-                        &mut rest,
-                        &mut name_of,
-                        count,
-                    ),
-                    4,
-                ),
-                Some(false) => (
-                    table.find_common::<TAG_BYTES, 1, HAS_NAMES>(
-                        vectors,
-                        &mut rest,
-                        &mut name_of,
-                        count,
-                    ),
-                    1,
-                ),
-                None => (0, 0),
-            };
-            run.count += common;
-            run.headers += common * (TAG_BYTES + prefix) as u64;
+            if longest_short == BLOCK_BYTES && last_prefix == 4 {
+                let common = table.find_common::<TAG_BYTES, 4, HAS_NAMES>(
+                    vectors,
+                    &mut rest,
+                    &mut name_of,
+                    count,
+                );
+                run.count += common;
+                run.headers += common * (TAG_BYTES + 4) as u64;
+            } else if longest_short == BLOCK_BYTES && last_prefix > 0 {
+                let common = table.find_common::<TAG_BYTES, 1, HAS_NAMES>(
+                    vectors,
+                    &mut rest,
+                    &mut name_of,
+                    count,
+                );
+                run.count += common;
+                run.headers += common * (TAG_BYTES + 1) as u64;
+            }
             // A shape holds its tag, so a field with another one just fits none.
             let Some(bytes) = data[end - rest.len()..].first_chunk::<MAX_BYTES>() else { break };
             let Some(&word) = bytes[TAG_BYTES..].first_chunk() else { break };
-            let Some((prefix, payload)) = length_prefix(u64::from_le_bytes(word)) else { break };
-            is_padded = Some(prefix == 4);
+            let Some((prefix, payload)) = wire::short_length_prefix(u64::from_le_bytes(word))
+            else {
+                break;
+            };
+            last_prefix = prefix;
             let length = TAG_BYTES + prefix + payload;
             if length > rest.len() {
                 break;
@@ -213,10 +230,10 @@ impl Shapes {
             let name = name_of(rest, length);
             let field = SoughtField { node, bytes, length, name };
             let outcome = if length <= BLOCK_BYTES && length <= longest_short {
-                table.find::<false, HAS_NAMES>(vectors, field, || credits[0] -= 1)
+                table.find::<false, HAS_NAMES>(vectors, field, || scores[0] -= 1)
             } else if length <= MAX_BYTES && length <= longest {
                 long_hits += 1;
-                table.find::<true, HAS_NAMES>(vectors, field, || credits[1] -= 1)
+                table.find::<true, HAS_NAMES>(vectors, field, || scores[1] -= 1)
             } else {
                 break;
             };
@@ -234,14 +251,14 @@ impl Shapes {
         run.end = end - rest.len();
         // A long field that has missed was taken for a hit.
         long_hits -= u64::from(missed.is_some_and(|(length, ..)| length > BLOCK_BYTES));
-        self.earn(node, [run.count - long_hits, long_hits]);
+        self.add_hits(node, [run.count - long_hits, long_hits]);
         if let Some((length, name, hash)) = missed
             && let Some(bytes) = data[run.end..].first_chunk::<MAX_BYTES>()
             && bytes[..TAG_BYTES] == data[range.start..][..TAG_BYTES]
         {
             self.missed_at = run.end;
             let field = SoughtField { node, bytes, length, name };
-            self.miss((paths, keys), field, (within.position(run.end), None), hash);
+            self.miss(paths, keys, field, within.position(run.end), None, hash);
         }
         run
     }
@@ -250,21 +267,22 @@ impl Shapes {
     /// of its name, since the body holds neither.
     pub fn count_records(
         &mut self,
-        vectors: Vectors,
-        (paths, keys): (&mut Paths, &mut Keys),
+        paths: &mut Paths,
+        keys: &mut Keys,
         part: NodeId,
         framer: Framer,
-        (within, start): (Bytes, usize),
+        within: Bytes,
+        start: usize,
     ) -> ShapeRun {
         let mut run = ShapeRun::empty_at(start);
-        let [mut short_credit, mut long_credit] = self.credits[part.index() % CREDITS];
-        if short_credit <= 0 && long_credit <= 0 {
+        let [mut short_score, mut long_score] = self.scores[part.index() % SCORES];
+        if short_score <= 0 && long_score <= 0 {
             return run;
         }
         let has_names = !paths.plan.tracked.is_empty();
         let needs_scan = paths[part].hook == Hook::TrackedKeys;
         let data = within.data;
-        let missed = vectors.run_with(
+        let missed = self.vectors.run_with(
             #[inline(always)]
             |vectors| {
                 let (table, counts) = self.table.lookup(part)?;
@@ -277,7 +295,7 @@ impl Shapes {
                         && record.prefix > 0;
                     if !is_plain
                         || length < MIN_BODY_BYTES
-                        || needs_scan && !keys.resolver.has_scanned(position)
+                        || (needs_scan && !keys.resolver.has_scanned(position))
                     {
                         break;
                     }
@@ -295,20 +313,21 @@ impl Shapes {
                         length,
                         name: tracked ^ framing << 16 ^ record.length,
                     };
-                    let outcome = if length <= BLOCK_BYTES && short_credit > 0 {
-                        table
-                            .find::<false, true>(vectors, field, || short_credit -= 1)
-                            .inspect(|_| short_credit += 1)
-                    } else if (BLOCK_BYTES + 1..=MAX_BYTES).contains(&length) && long_credit > 0 {
-                        table
-                            .find::<true, true>(vectors, field, || long_credit -= 1)
-                            .inspect(|_| long_credit += 1)
+                    let outcome = if length <= BLOCK_BYTES && short_score > 0 {
+                        let outcome =
+                            table.find::<false, true>(vectors, field, || short_score -= 1);
+                        short_score += i32::from(outcome.is_ok());
+                        outcome
+                    } else if (BLOCK_BYTES + 1..=MAX_BYTES).contains(&length) && long_score > 0 {
+                        let outcome = table.find::<true, true>(vectors, field, || long_score -= 1);
+                        long_score += i32::from(outcome.is_ok());
+                        outcome
                     } else {
                         break;
                     };
                     match outcome {
                         Ok(index) => counts[index] += 1,
-                        Err(hash) => return Some((field, (position, Some(framing)), hash)),
+                        Err(hash) => return Some((field, position, framing, hash)),
                     }
                     run.end = body + length + record.suffix as usize;
                     run.count += 1;
@@ -316,26 +335,29 @@ impl Shapes {
                 None
             },
         );
-        self.credits[part.index() % CREDITS] =
-            [short_credit.min(MAX_CREDIT), long_credit.min(MAX_CREDIT)];
-        if let Some((field, place, hash)) = missed {
-            self.miss((paths, keys), field, place, hash);
+        self.scores[part.index() % SCORES] =
+            [short_score.min(MAX_SCORE), long_score.min(MAX_SCORE)];
+        if let Some((field, position, framing, hash)) = missed {
+            self.miss(paths, keys, field, position, Some(framing), hash);
         }
         run
     }
 
+    /// Notes a `field` that has no known shape, and learns its shape if it has been seen before.
     /// `framing` is the number of bytes around `field`, if that is the body of a record.
     #[inline(never)]
     fn miss(
         &mut self,
-        (paths, keys): (&mut Paths, &mut Keys),
+        paths: &mut Paths,
+        keys: &mut Keys,
         field: SoughtField,
-        (position, framing): (u64, Option<u64>),
+        position: u64,
+        framing: Option<u64>,
         hash: Hash,
     ) {
         let node = field.node;
         let bytes = &field.bytes[..field.length];
-        let sighting = (hash.0 >> (u64::BITS - SIGHTINGS.ilog2())) as usize;
+        let place = (hash.0 >> (u64::BITS - SEEN_ONCE.ilog2())) as usize;
         let mark = (hash.0 >> 35) as u16 | 1;
         // A timeline learns everything anew in each window. A shape for a part of a message would be of use only until
         // the message has its own, and leaving those out saves a tenth of the time.
@@ -347,34 +369,32 @@ impl Shapes {
             if self.misses_when_full == MISSES_WHEN_FULL || paths.plan.has_timeline() {
                 self.flush(&mut paths.tally);
             }
-        } else if is_worth_learning
-            && std::mem::replace(&mut self.sightings[sighting], mark) == mark
-        {
+        } else if is_worth_learning && self.seen_once[place] != mark {
+            self.seen_once[place] = mark;
+        } else if is_worth_learning {
             cost += LEARNING_COST;
-            self.table.learn(field, hash, || {
-                ShapeMask::of(paths, keys, node, (bytes, position), framing)
-            });
+            self.table
+                .learn(field, hash, || ShapeMask::of(paths, keys, node, bytes, position, framing));
         }
-        let credit = self.credit(node, field.length);
-        *credit = (*credit - cost).max(0);
+        let score = self.score(node, field.length);
+        *score = (*score - cost).max(0);
     }
 
     /// Notes that the walk has come `bytes` further.
     #[inline]
     pub fn advance(&mut self, bytes: usize) {
-        self.bytes_since_credit += bytes;
-        if self.bytes_since_credit > NEW_CREDIT_BYTES {
-            self.bytes_since_credit = 0;
-            self.credits
-                .as_flattened_mut()
-                .iter_mut()
-                .for_each(|credit| *credit = NEW_CREDIT.max(*credit));
+        self.bytes_since_retry += bytes;
+        if self.bytes_since_retry > RETRY_BYTES {
+            self.bytes_since_retry = 0;
+            for score in self.scores.as_flattened_mut() {
+                *score = RETRY_SCORE.max(*score);
+            }
         }
     }
 
     /// Moves the counts to the tally, and forgets every shape.
     pub fn flush(&mut self, tally: &mut Tally) {
-        self.table.flush(tally);
+        self.flushed_hits += self.table.flush(tally);
         self.misses_when_full = 0;
     }
 }

@@ -25,15 +25,14 @@ pub struct CacheEntry {
 
 impl CacheEntry {
     fn empty_into(self, tally: &mut Tally) {
-        match tally[self.node].tag.wire_type() {
-            _ if self.pending == 0 => {}
-            wire::VARINT => tally.count(
-                self.node,
-                wire::varint_len(tally[self.node].tag.0.into()),
-                1,
-                self.pending,
-            ),
-            _ => tally.count_prefixes(self.node, self.pending),
+        if self.pending == 0 {
+            return;
+        }
+        let tag = tally[self.node].tag;
+        if tag.wire_type() == wire::VARINT {
+            tally.count(self.node, wire::varint_len(tag.0.into()), 1, self.pending);
+        } else {
+            tally.count_prefixes(self.node, self.pending);
         }
     }
 }
@@ -50,6 +49,7 @@ pub fn base_key(message: NodeId) -> u64 {
 /// The key of a field, if its tag is short enough for the fast path: three bytes.
 fn key(tally: &Tally, id: NodeId) -> Option<u64> {
     let Step::Field(Tag(tag)) = tally[id].step else { return None };
+    // These are the bytes of the tag as a varint, read as a little-endian number.
     let raw = match tag {
         1..0x80 => tag,
         0x80..0x4000 => tag & 0x7f | 0x80 | tag >> 7 << 8,
@@ -123,6 +123,8 @@ impl TagCache {
     }
 
     pub fn release_all(&mut self, tally: &mut Tally) {
-        self.0.iter_mut().for_each(|slot| std::mem::take(slot).empty_into(tally));
+        for slot in self.0.iter_mut() {
+            std::mem::take(slot).empty_into(tally);
+        }
     }
 }

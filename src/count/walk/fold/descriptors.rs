@@ -44,8 +44,11 @@ impl Descriptors {
             };
             // What is read counts even if it is not kept, so that bombs cannot take long either.
             self.bytes += set.len().max(size_of::<Vec<u8>>() + size_of::<u128>());
-            findings.lacks_descriptor_sets |= !is_read;
-            findings.descriptor_sets.extend(is_read.then_some(set));
+            if is_read {
+                findings.descriptor_sets.push(set);
+            } else {
+                findings.lacks_descriptor_sets = true;
+            }
         }
     }
 }

@@ -12,6 +12,9 @@ use crate::count::walk::resolver::SharedTracker;
 use crate::input::framing::Framer;
 use crate::input::{Ending, FileFacts};
 
+/// A thread waits for the fold when its journal holds this many bytes.
+pub const MAX_JOURNAL_BYTES: usize = 4 << 20;
+
 /// Pieces are folded in this order.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PieceId {
@@ -79,9 +82,9 @@ pub enum Entry<P: Probe> {
         end: u64,
         tail: Unreadable,
     },
-    /// The input has nothing to walk, or could not be opened. This is its only entry.
-    Skipped(Result<()>),
-    /// The input cannot be read as was asked, which ends the run.
+    /// The input has nothing to walk. This is its only entry.
+    Skipped,
+    /// The input cannot be opened, or read as was asked, which ends the run.
     Failed(Error),
     /// The input has ended at `end`, or could not be read. This is its last entry.
     Ended {
@@ -89,7 +92,10 @@ pub enum Entry<P: Probe> {
         ending: Result<Ending>,
     },
     /// The thread is done with this tally and watcher.
-    Retired(Box<(Tally, P::Watcher)>),
+    Retired {
+        tally: Box<Tally>,
+        watcher: Box<P::Watcher>,
+    },
 }
 
 pub struct Journal<P: Probe> {
@@ -107,13 +113,13 @@ impl<P: Probe> Default for Journal<P> {
 impl<P: Probe> Journal<P> {
     pub fn push(&mut self, entry: Entry<P>) {
         const NODE_BYTES: usize = 150;
-        self.bytes += size_of_val(&entry)
-            + match &entry {
-                Entry::Value { text, .. } => text.len(),
-                Entry::Descriptors(_, payload) | Entry::Report(payload) => payload.len(),
-                Entry::Retired(retired) => NODE_BYTES * retired.0.node_count(),
-                _ => 0,
-            };
+        let heap_bytes = match &entry {
+            Entry::Value { text, .. } => text.len(),
+            Entry::Descriptors(_, payload) | Entry::Report(payload) => payload.len(),
+            Entry::Retired { tally, .. } => NODE_BYTES * tally.node_count(),
+            _ => 0,
+        };
+        self.bytes += size_of_val(&entry) + heap_bytes;
         self.entries.push(entry);
     }
 }

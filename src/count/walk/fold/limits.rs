@@ -64,7 +64,8 @@ impl Limits {
                 return Ok(None);
             }
             Some(_) => self.change_guessed_paths(paths, parent, 1),
-            None => self.certain_paths += usize::from(!matches!(step, Step::Part(_))),
+            None if matches!(step, Step::Part(_)) => {}
+            None => self.certain_paths += 1,
         }
         let id = paths.add(parent, step);
         self.descendants.push(0);
@@ -115,9 +116,10 @@ impl Limits {
     }
 
     pub fn warning(&self) -> Option<String> {
-        (self.guess_allowance < MAX_GUESS_PATHS).then(|| {
-            let paths = counted(self.guess_allowance, "path");
-            format!("there are too many paths, so guesses with over {paths} are left as bytes")
-        })
+        if self.guess_allowance == MAX_GUESS_PATHS {
+            return None;
+        }
+        let paths = counted(self.guess_allowance, "path");
+        Some(format!("there are too many paths, so guesses with over {paths} are left as bytes"))
     }
 }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use self::descriptors::Descriptors;
 pub use self::descriptors::MAX_DESCRIPTOR_BYTES;
-pub use self::journal::{Entry, Journal, PieceId};
+pub use self::journal::{Entry, Journal, MAX_JOURNAL_BYTES, PieceId};
 use self::limits::Limits;
 pub use self::limits::is_too_deep;
 pub use self::queue::{FoldQueue, TallyId};
@@ -58,7 +58,7 @@ pub struct Fold<'p, P> {
 }
 
 /// What the fold has decided about a node of a thread.
-pub enum NodeFate {
+pub enum NodeOutcome {
     /// The node counts at the same path.
     Kept,
     /// The node is a value that came after its split was full. These values have rows.
@@ -120,11 +120,11 @@ impl<'p, P: Probe> Fold<'p, P> {
     }
 
     /// What becomes of a node that was reached by `step`, and has been placed at `place`.
-    pub fn fate(&self, step: &Step, place: Option<NodeId>) -> NodeFate {
+    pub fn outcome_of(&self, step: &Step, place: Option<NodeId>) -> NodeOutcome {
         match place.map(|id| &self.paths.tally[id]) {
-            None => NodeFate::Dropped,
-            Some(node) if node.step == *step => NodeFate::Kept,
-            Some(node) => NodeFate::Overflowed(self.values.with_rows(node.parent)),
+            None => NodeOutcome::Dropped,
+            Some(node) if node.step == *step => NodeOutcome::Kept,
+            Some(node) => NodeOutcome::Overflowed(self.values.with_rows(node.parent)),
         }
     }
 
@@ -133,8 +133,11 @@ impl<'p, P: Probe> Fold<'p, P> {
         let findings = &mut self.paths.tally.findings;
         match entry {
             Entry::Path { parent, step } => {
-                let place = placement.of(parent).map(|parent| self.child(parent, step));
-                placement.push(parent, place.transpose()?.flatten());
+                let place = match placement.of(parent) {
+                    Some(placed_parent) => self.child(placed_parent, step)?,
+                    None => None,
+                };
+                placement.push(parent, place);
             }
             Entry::Refuted(guess) => {
                 if let Some(guess) = placement.of(guess) {
@@ -149,7 +152,9 @@ impl<'p, P: Probe> Fold<'p, P> {
             Entry::Damage { holder, rest } => self.list_damage(placement.holder_of(holder), &rest),
             Entry::Descriptors(schema, carrier) => self.descriptors.add(schema, &carrier, findings),
             Entry::Report(holder) => {
-                self.report_reader.iter_mut().for_each(|reader| reader.take(&holder))
+                if let Some(reader) = &mut self.report_reader {
+                    reader.take(&holder);
+                }
             }
             Entry::Watched(part) => self.probe.add(&self.paths, placement, part),
             Entry::Began { part, framer, facts, wrappers, tracker, ledger } => {
@@ -166,15 +171,20 @@ impl<'p, P: Probe> Fold<'p, P> {
                 self.probe.begin_input(framer);
             }
             Entry::Opened { node, offset, header } => {
-                let node = placement.of(node).inspect(|&node| self.probe.open(&self.paths, node));
-                self.count_messages(self.open.is_empty().into());
+                let node = placement.of(node);
+                if let Some(node) = node {
+                    self.probe.open(&self.paths, node);
+                }
+                if self.open.is_empty() {
+                    self.count_messages(1);
+                }
                 self.open.push(OpenMessage::new(node, offset, header));
             }
             Entry::Records { messages, growth } => {
                 self.count_messages(messages);
                 self.growth = self.growth.wrapping_add(growth);
             }
-            Entry::Skipped(outcome) => self.input += outcome.map(|()| 1)?,
+            Entry::Skipped => self.input += 1,
             Entry::Failed(error) => return Err(error),
             Entry::Fields { headers, growth } => {
                 self.growth = self.growth.wrapping_add(growth);
@@ -186,31 +196,29 @@ impl<'p, P: Probe> Fold<'p, P> {
             Entry::Closed { end, end_tag, is_text } => self.close(end, end_tag, is_text),
             Entry::Cut { end, tail } => self.cut(end, tail),
             Entry::Ended { end, ending } => self.end_input(end, ending?),
-            Entry::Retired(retired) => {
-                self.paths.tally.merge(retired.0, std::mem::take(placement));
-                self.probe.retire(retired.1);
+            Entry::Retired { tally, watcher } => {
+                self.paths.tally.merge(*tally, std::mem::take(placement));
+                self.probe.retire(*watcher);
             }
         }
         Ok(())
     }
 
+    /// The node of the whole run at which the child of `parent` counts, if it counts.
     fn child(&mut self, parent: NodeId, step: Step) -> Result<Option<NodeId>> {
         if let Some(known) = self.paths.tally.find(parent, &step) {
             return Ok(Some(known));
         }
-        let limit = self.paths.split_at(parent).and_then(|split| split.most_values());
-        match &step {
-            Step::Value(value)
-                if limit.is_some_and(|most| !self.values.give_row(parent, value, most)) =>
-            {
-                self.child(parent, Step::Value(OTHER.into()))
-            }
-            Step::Value(value) => {
-                let step = Step::Value(self.texts.of(&**value));
-                self.limits.add(&mut self.paths, parent, step)
-            }
-            _ => self.limits.add(&mut self.paths, parent, step),
+        let Step::Value(value) = &step else {
+            return self.limits.add(&mut self.paths, parent, step);
+        };
+        if let Some(most) = self.paths.split_at(parent).and_then(|split| split.most_values())
+            && !self.values.give_row(parent, value, most)
+        {
+            return self.child(parent, Step::Value(OTHER.into()));
         }
+        let step = Step::Value(self.texts.of(&**value));
+        self.limits.add(&mut self.paths, parent, step)
     }
 
     fn list_damage(&mut self, holder: NodeId, rest: &Unreadable) {
@@ -293,7 +301,9 @@ impl<'p, P: Probe> Fold<'p, P> {
                 format!("{name} grew while it was read; its first {bytes} bytes are counted");
             findings.warn(warning, 1);
         }
-        warnings.into_iter().for_each(|warning| findings.warn(warning, 1));
+        for warning in warnings {
+            findings.warn(warning, 1);
+        }
         match (self.cut.take(), ending.decoding_fault.map(|fault| fault.text)) {
             (Some(cut), decoding_fault) => findings.cuts.push(Cut { decoding_fault, ..cut }),
             (None, Some(fault)) => {

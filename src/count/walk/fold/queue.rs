@@ -1,4 +1,4 @@
-//! The fold as threads share it. A journal that comes early is parked until its turn.
+//! The fold as threads share it. A journal that comes early is held until its turn.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
@@ -9,29 +9,32 @@ use crate::base::locking::{into_inner, lock};
 use crate::base::waiting::WaitingRoom;
 use crate::count::probe::Probe;
 use crate::count::tally::{Placement, Tally};
+use crate::count::walk::shortcuts::Shortcuts;
 
-/// Threads run ahead of the fold until the parked journals hold this much.
-const MAX_PARKED_BYTES: usize = 8 << 20;
-/// What a parked journal holds besides its entries.
-const PARKING_BYTES: usize = 256;
+/// Threads run ahead of the fold until the early journals hold this much.
+const MAX_EARLY_BYTES: usize = 8 << 20;
+/// What an early journal holds besides its entries.
+const JOURNAL_OVERHEAD_BYTES: usize = 256;
 
 /// Tells the tallies of threads apart.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct TallyId(usize);
 
 pub struct FoldQueue<'p, P: Probe> {
     state: Mutex<QueueState<'p, P>>,
     /// Where all the threads of the walk wait. It is stopped when the run has failed.
     pub room: WaitingRoom,
+    shortcuts: Mutex<Shortcuts>,
 }
 
 struct QueueState<'p, P: Probe> {
     fold: Fold<'p, P>,
     /// The placement of each tally, by its id.
     placements: Vec<Placement>,
+    /// The piece that the fold needs next.
     next: PieceId,
-    parked: BTreeMap<PieceId, (TallyId, Journal<P>)>,
-    parked_bytes: usize,
+    early: BTreeMap<PieceId, (TallyId, Journal<P>)>,
+    early_bytes: usize,
     failure: Option<Error>,
 }
 
@@ -47,16 +50,17 @@ impl<P: Probe> QueueState<'_, P> {
     /// Folds the whole of the next piece.
     fn advance(&mut self, tally: TallyId, journal: Journal<P>) {
         self.apply(tally, journal.entries);
-        self.next = match self.fold.input {
-            input if input == self.next.input => PieceId { input, number: self.next.number + 1 },
-            input => PieceId { input, number: 0 },
-        };
+        if self.fold.input == self.next.input {
+            self.next.number += 1;
+        } else {
+            self.next = PieceId { input: self.fold.input, number: 0 };
+        }
     }
 
-    /// Folds the parked journals whose turn has come.
-    fn advance_through_parked(&mut self) {
-        while let Some((tally, journal)) = self.parked.remove(&self.next) {
-            self.parked_bytes -= journal.bytes + PARKING_BYTES;
+    /// Folds the early journals whose turn has come.
+    fn advance_through_early(&mut self) {
+        while let Some((tally, journal)) = self.early.remove(&self.next) {
+            self.early_bytes -= journal.bytes + JOURNAL_OVERHEAD_BYTES;
             self.advance(tally, journal);
         }
     }
@@ -68,20 +72,27 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
             fold,
             placements: Vec::new(),
             next: PieceId::default(),
-            parked: BTreeMap::new(),
-            parked_bytes: 0,
+            early: BTreeMap::new(),
+            early_bytes: 0,
             failure: None,
         };
-        Self { state: Mutex::new(state), room: WaitingRoom::default() }
+        Self { state: Mutex::new(state), room: WaitingRoom::default(), shortcuts: Mutex::default() }
     }
 
     fn lock(&self) -> MutexGuard<'_, QueueState<'p, P>> {
         lock(&self.state)
     }
 
+    pub fn shortcuts(&self) -> MutexGuard<'_, Shortcuts> {
+        lock(&self.shortcuts)
+    }
+
     pub fn finish(self) -> Result<(Tally, P)> {
         let state = into_inner(self.state);
-        state.failure.map_or_else(|| Ok(state.fold.finish()), Err)
+        match state.failure {
+            Some(error) => Err(error),
+            None => Ok(state.fold.finish()),
+        }
     }
 
     pub fn register(&self) -> (TallyId, P::Watcher) {
@@ -93,20 +104,21 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
     /// Hands in the journal of a whole piece. `learn` then sees the fold as far as it has come.
     pub fn submit(
         &self,
-        (tally, piece): (TallyId, PieceId),
+        tally: TallyId,
+        piece: PieceId,
         journal: Journal<P>,
         learn: impl FnOnce(&Fold<'p, P>, &Placement),
     ) {
         let mut state = self.lock();
         if piece == state.next {
             state.advance(tally, journal);
-            state.advance_through_parked();
+            state.advance_through_early();
             self.report(&state, tally, learn);
             drop(state);
             self.room.wake_all();
         } else {
-            state.parked_bytes += journal.bytes + PARKING_BYTES;
-            state.parked.insert(piece, (tally, journal));
+            state.early_bytes += journal.bytes + JOURNAL_OVERHEAD_BYTES;
+            state.early.insert(piece, (tally, journal));
             self.report(&state, tally, learn);
         }
     }
@@ -119,7 +131,8 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
     /// Waits until all pieces before `piece` are folded, and then folds its journal so far.
     pub fn catch_up(
         &self,
-        (tally, piece): (TallyId, PieceId),
+        tally: TallyId,
+        piece: PieceId,
         journal: Journal<P>,
         learn: impl FnOnce(&Fold<'p, P>, &Placement),
     ) {
@@ -131,6 +144,7 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         }
     }
 
+    /// Stops the run if the fold has failed, and otherwise lets the thread `learn` from it.
     fn report(
         &self,
         state: &QueueState<'p, P>,
@@ -144,28 +158,29 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
     }
 
     /// Hands in a tally for good. It is merged once `last_piece`, which it counted, is folded.
-    pub fn retire(&self, (tally, last_piece): (TallyId, PieceId), entry: Entry<P>) {
+    pub fn retire(&self, tally: TallyId, last_piece: PieceId, entry: Entry<P>) {
         let state = &mut *self.lock();
-        match state.parked.get_mut(&last_piece).filter(|(owner, _)| owner.0 == tally.0) {
-            Some((_, journal)) => {
-                state.parked_bytes -= journal.bytes;
+        match state.early.get_mut(&last_piece) {
+            Some((owner, journal)) if *owner == tally => {
+                state.early_bytes -= journal.bytes;
                 journal.push(entry);
-                state.parked_bytes += journal.bytes;
+                state.early_bytes += journal.bytes;
             }
-            None if self.room.has_stopped() => {}
-            None => state.apply(tally, vec![entry]),
+            _ if self.room.has_stopped() => {}
+            _ => state.apply(tally, vec![entry]),
         }
     }
 
-    /// The input to take a piece from: `wanted` or, if too much is parked, the one that the fold is
+    /// The input to take a piece from: `wanted` or, if the early journals hold too much, the one that the fold is
     /// waiting for. `None` if the thread should wait too.
-    pub fn input_with_room(&self, wanted: usize) -> Option<usize> {
+    pub fn input_to_walk(&self, wanted: usize) -> Option<usize> {
         let state = self.lock();
-        if state.parked_bytes < MAX_PARKED_BYTES {
+        if state.early_bytes < MAX_EARLY_BYTES {
             return Some(wanted);
         }
-        let current = state.parked.iter().take_while(|(piece, _)| piece.input == state.next.input);
-        let bytes: usize = current.map(|(_, (_, journal))| journal.bytes + PARKING_BYTES).sum();
-        (bytes < MAX_PARKED_BYTES).then_some(state.next.input)
+        let current = state.early.iter().take_while(|(piece, _)| piece.input == state.next.input);
+        let bytes: usize =
+            current.map(|(_, (_, journal))| journal.bytes + JOURNAL_OVERHEAD_BYTES).sum();
+        if bytes < MAX_EARLY_BYTES { Some(state.next.input) } else { None }
     }
 }

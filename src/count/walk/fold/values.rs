@@ -63,7 +63,10 @@ impl Values {
             return true;
         }
         values.is_full = values.with_rows.len() == most;
-        !values.is_full && Arc::make_mut(&mut values.with_rows).insert(value.clone())
+        if values.is_full {
+            return false;
+        }
+        Arc::make_mut(&mut values.with_rows).insert(value.clone())
     }
 
     /// The values that `split` has given rows.
@@ -138,8 +141,10 @@ impl Values {
                 let Overflowed { bytes, first_size: size, first_count: count, .. } =
                     self.overflowed[index as usize];
                 let mut sizes = sizes.remove(&index).unwrap_or_default();
-                sizes.extend((count > 1).then(|| (size.into(), u64::from(count) - 1)));
-                let payloads = (count > 0).then(|| Histogram::new(sizes));
+                if count > 1 {
+                    sizes.push((size.into(), u64::from(count) - 1));
+                }
+                let payloads = if count == 0 { None } else { Some(Histogram::new(sizes)) };
                 findings.overflow_values.push(OverflowValue { split, text, bytes, payloads });
             }
         }

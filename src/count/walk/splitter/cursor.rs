@@ -1,11 +1,22 @@
 //! The splitter's position in its input, and the ways to move it.
 
-use super::Batch;
 use crate::base::error::Result;
 use crate::base::text::PlainSoFar;
 use crate::count::probe::ByteRole;
 use crate::input::framing::Framer;
 use crate::input::{Chunk, Ending, Source};
+
+/// Whole fields of the innermost open message, or whole records, in memory.
+pub struct Batch<'a> {
+    pub bytes: Chunk<'a>,
+    pub offset: u64,
+    /// The framing, if the batch is of records.
+    pub records: Option<Framer>,
+    /// The number of records in earlier batches.
+    pub first_record: u64,
+    /// Whether the batch is made of many small fields or records, rather than a few large ones.
+    pub is_dense: bool,
+}
 
 /// A run of whole fields or records.
 #[derive(Clone, Copy, Default)]
@@ -20,7 +31,9 @@ type Taker<'t> = &'t mut dyn FnMut(ByteRole, &[u8]);
 
 impl ByteObserver<'_> {
     pub(super) fn show(&mut self, role: ByteRole, bytes: &[u8]) {
-        self.0.iter_mut().for_each(|take| take(role, bytes));
+        if let Some(take) = &mut self.0 {
+            take(role, bytes);
+        }
     }
 }
 
@@ -53,11 +66,11 @@ impl<'a> Cursor<'a> {
     /// or all that are left.
     pub fn peek_until(&mut self, most: u64, enough: impl Fn(&[u8]) -> bool) -> &[u8] {
         let mut wanted = most.min(self.batch_bytes as u64);
-        while wanted < most
-            && let bytes = self.peek(wanted)
-            && bytes.len() as u64 == wanted
-            && !enough(bytes)
-        {
+        while wanted < most {
+            let bytes = self.peek(wanted);
+            if (bytes.len() as u64) < wanted || enough(bytes) {
+                break;
+            }
             wanted = wanted.saturating_mul(2).min(most);
         }
         self.peek(wanted)
@@ -66,7 +79,10 @@ impl<'a> Cursor<'a> {
     /// Up to a batch of the bytes that are at hand from `offset` on, unless they are few.
     pub fn window_at(&self, offset: u64) -> Option<Chunk<'a>> {
         let bytes = self.source.at_hand_from(offset.checked_sub(self.position())?);
-        (bytes.len() > self.batch_bytes / 8).then(|| bytes.first(self.batch_bytes))
+        if bytes.len() <= self.batch_bytes / 8 {
+            return None;
+        }
+        Some(bytes.first(self.batch_bytes))
     }
 
     pub fn renew_window(&mut self) -> Option<Chunk<'a>> {
@@ -74,7 +90,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Gives back the memory of a long peek, if the bytes can be had again.
-    pub fn let_go(&mut self) {
+    pub fn release_long_peek(&mut self) {
         self.source.unmap_long_window();
     }
 
@@ -119,11 +135,11 @@ impl<'a> Cursor<'a> {
     /// only for the sake of a guess or of `observer`.
     pub fn pass(&mut self, count: u64, observer: &mut ByteObserver) -> u64 {
         let mut passed = 0;
-        while passed < count
-            && (observer.0.is_some() || !self.plain_guesses.is_empty())
-            && let chunk = self.take_some(count - passed)
-            && !chunk.is_empty()
-        {
+        while passed < count && (observer.0.is_some() || !self.plain_guesses.is_empty()) {
+            let chunk = self.take_some(count - passed);
+            if chunk.is_empty() {
+                break;
+            }
             observer.show(ByteRole::Streamed, &chunk);
             passed += chunk.len() as u64;
         }
@@ -135,8 +151,13 @@ impl<'a> Cursor<'a> {
     pub fn scan(&mut self, limit: u64, scan: impl Fn(&[u8]) -> Extent) -> Extent {
         let wanted = (limit - self.position()).min(self.batch_bytes as u64) as usize;
         let at_hand = self.source.at_hand();
-        let found = (at_hand.len() < wanted).then(|| scan(at_hand)).filter(|found| found.bytes > 0);
-        found.unwrap_or_else(|| scan(self.source.peek(wanted)))
+        if at_hand.len() < wanted {
+            let found = scan(at_hand);
+            if found.bytes > 0 {
+                return found;
+            }
+        }
+        scan(self.source.peek(wanted))
     }
 
     /// Takes an `extent` that is at hand.
@@ -146,7 +167,9 @@ impl<'a> Cursor<'a> {
         let is_dense = extent.bytes <= SMALL_BYTES * extent.count;
         self.was_dense = is_dense;
         let first_record = self.records;
-        self.records += records.map_or(0, |_| extent.count as u64);
+        if records.is_some() {
+            self.records += extent.count as u64;
+        }
         Batch { bytes: self.take(extent.bytes), offset, records, first_record, is_dense }
     }
 }

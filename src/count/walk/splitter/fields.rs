@@ -18,14 +18,15 @@ const MAX_TRIED_GROUPS: usize = 8;
 
 /// The fields that `window` begins with, as far as they have one tag of one byte and a length prefix of
 /// up to two. Each hop waits for the one before, so these commonest headers get the shortest code.
+/// `docs/performance.md` gives the gain.
 #[inline(always)]
 fn run_of_short_fields(window: &[u8]) -> Extent {
     /// A field whose length prefix has one byte lies within this many.
     const MOST_BYTES: usize = 2 + 0x7f;
-    let Some(&tag @ 0x08..0x80) = window.first().filter(|&&tag| u32::from(tag & 7) == wire::LENGTH)
-    else {
+    let tag = window.first().copied().unwrap_or(0);
+    if !(0x08..0x80).contains(&tag) || u32::from(tag & 7) != wire::LENGTH {
         return Extent::default();
-    };
+    }
     let mut rest = window;
     let mut count = 0;
     while let Some(&[own_tag, low, high, ..]) = rest.first_chunk::<MOST_BYTES>()
@@ -114,7 +115,11 @@ impl<'a, R> Splitter<'a, R> {
         let message = self.open_messages().last()?;
         let window = self.cursor.window_at(offset)?;
         let is_within = offset + window.len() as u64 <= message.limit;
-        (self.cursor.was_dense && is_within && self.queue.is_empty()).then_some(window)
+        if self.cursor.was_dense && is_within && self.queue.is_empty() {
+            Some(window)
+        } else {
+            None
+        }
     }
 
     /// The batch of the `count` whole fields that a thread has found in this `range` of a window,
@@ -123,7 +128,10 @@ impl<'a, R> Splitter<'a, R> {
         let extent = Extent { bytes: (range.end - range.start) as usize, count };
         let is_next = range.start == self.position()
             && self.dense_window_at(range.start).is_some_and(|window| extent.bytes <= window.len());
-        (is_next && count > 0).then(|| self.cursor.take_batch(extent, None))
+        if !is_next || count == 0 {
+            return None;
+        }
+        Some(self.cursor.take_batch(extent, None))
     }
 
     fn batch_of_fields(&mut self) -> Option<Batch<'a>> {
@@ -131,7 +139,10 @@ impl<'a, R> Splitter<'a, R> {
         let most = MAX_TRIED_GROUPS.min(self.cursor.batch_bytes / 4);
         let with_groups = groups.take(most).count() < most;
         let extent = self.cursor.scan(self.limit(), |window| whole_fields(window, with_groups));
-        (extent.bytes > 0).then(|| self.cursor.take_batch(extent, None))
+        if extent.bytes == 0 {
+            return None;
+        }
+        Some(self.cursor.take_batch(extent, None))
     }
 
     /// The next header, which must end in the open message. The error is a cut if the input ends.
@@ -144,12 +155,13 @@ impl<'a, R> Splitter<'a, R> {
             Err(Fault::Short) if window.is_empty() && wanted > 0 => Err(Cause::CutBetweenFields),
             Err(Fault::Short) if (window.len() as u64) < wanted => Err(Cause::CutElsewhere),
             Err(fault) => Err(Cause::Wire(fault)),
-            Ok(header) => match room - header.bytes as u64 {
-                left if header.payload > left && limit != TO_THE_END => {
-                    Err(Cause::Overrun { tag: header.tag, declared: header.payload, left })
+            Ok(header) => {
+                let left = room - header.bytes as u64;
+                if header.payload > left && limit != TO_THE_END {
+                    return Err(Cause::Overrun { tag: header.tag, declared: header.payload, left });
                 }
-                _ => Ok(header),
-            },
+                Ok(header)
+            }
         }
     }
 
@@ -173,7 +185,10 @@ impl<'a, R> Splitter<'a, R> {
     pub fn take_field(&mut self, header: Header) -> Option<Batch<'a>> {
         let bytes = header.payload.saturating_add(header.bytes as u64);
         let extent = Extent { bytes: self.cursor.peek(bytes).len(), count: 1 };
-        (extent.bytes as u64 == bytes).then(|| self.cursor.take_batch(extent, None))
+        if (extent.bytes as u64) < bytes {
+            return None;
+        }
+        Some(self.cursor.take_batch(extent, None))
     }
 
     /// Moves past the large field that has `header`, and returns the sizes of its whole header and
@@ -185,14 +200,15 @@ impl<'a, R> Splitter<'a, R> {
         let header_bytes =
             self.cursor.pass_whole(header.bytes as u64, ByteRole::Streamed, observer);
         if tag.starts_group() {
-            let end_tag = self
-                .pass_group(header, observer)
-                .map_err(|cause| self.give_up(offset, cause, observer))
-                .ok()?;
-            return Some((
-                header_bytes + end_tag,
-                self.position() - offset - header_bytes - end_tag,
-            ));
+            let end_tag = match self.pass_group(header, observer) {
+                Ok(bytes) => bytes,
+                Err(cause) => {
+                    self.give_up(offset, cause, observer);
+                    return None;
+                }
+            };
+            let headers = header_bytes + end_tag;
+            return Some((headers, self.position() - offset - headers));
         }
         let arrived = self.cursor.pass(declared, observer);
         if arrived < declared {

@@ -11,8 +11,8 @@ mod records;
 
 use std::collections::VecDeque;
 
-pub use self::cursor::ByteObserver;
 use self::cursor::Cursor;
+pub use self::cursor::{Batch, ByteObserver};
 use crate::base::error::Result;
 use crate::base::wire::{Header, Tag};
 use crate::count::probe::ByteRole;
@@ -57,18 +57,6 @@ pub enum Piece<'a> {
     },
 }
 
-/// Whole fields of the innermost open message, or whole records, in memory.
-pub struct Batch<'a> {
-    pub bytes: Chunk<'a>,
-    pub offset: u64,
-    /// The framing, if the batch is of records.
-    pub records: Option<Framer>,
-    /// The number of records in earlier batches.
-    pub first_record: u64,
-    /// Whether the batch is made of many small fields or records, rather than a few large ones.
-    pub is_dense: bool,
-}
-
 /// A message that is too large for a batch.
 pub struct LargeMessage<R> {
     /// A number that no other message of the input has.
@@ -87,6 +75,7 @@ pub struct Splitter<'a, R> {
     pub is_opaque: bool,
     /// The open messages, from the root inwards.
     open: Vec<LargeMessage<R>>,
+    /// The number of messages that have been opened.
     serials: u64,
     /// The record around the open root message, and its offset.
     record: Option<(Record, u64)>,
@@ -129,7 +118,8 @@ impl<'a, R> Splitter<'a, R> {
         self.framer
     }
 
-    /// Maps more of a file if less than a batch is at hand, and then returns what was.
+    /// Maps more of a file if less than a batch is at hand. It then returns the old window, which the
+    /// caller can unmap after its turn.
     pub fn renew_window(&mut self) -> Option<Chunk<'a>> {
         self.cursor.renew_window()
     }
@@ -151,13 +141,14 @@ impl<'a, R> Splitter<'a, R> {
                 self.has_stopped = true;
                 Piece::Opaque(self.cursor.pass(TO_THE_END, observer))
             }
-            None if self.has_stopped || self.open.is_empty() && self.has_no_more_records() => {
+            None if self.has_stopped || (self.open.is_empty() && self.has_no_more_records()) => {
                 Piece::Ended { end: self.position(), ending: self.cursor.finish() }
             }
             None => {
-                let piece = match self.open.is_empty() {
-                    true => self.next_records(observer),
-                    false => self.next_fields(is_wanted, observer),
+                let piece = if self.open.is_empty() {
+                    self.next_records(observer)
+                } else {
+                    self.next_fields(is_wanted, observer)
                 };
                 piece.unwrap_or_else(|| self.next(is_wanted, observer))
             }
@@ -168,7 +159,7 @@ impl<'a, R> Splitter<'a, R> {
     pub fn enter(&mut self, header: Header, route: R, is_guess: bool, observer: &mut ByteObserver) {
         let role = if self.open.is_empty() { ByteRole::Begin } else { ByteRole::Enter };
         self.cursor.pass_whole(header.bytes as u64, role, observer);
-        self.cursor.let_go();
+        self.cursor.release_long_peek();
         let limit = match header.payload {
             _ if header.tag.starts_group() => self.limit(),
             TO_THE_END if self.open.is_empty() => TO_THE_END,
@@ -214,7 +205,9 @@ impl<'a, R> Splitter<'a, R> {
         self.decide(Piece::Damage(rest));
         // The ends of the open groups cannot be known, so they close with the message around them.
         let groups = self.open.iter().rev().take_while(|open| open.tag.starts_group()).count();
-        self.queue.extend((0..=groups).map(|_| Decided::Close(0)));
+        for _ in 0..=groups {
+            self.queue.push_back(Decided::Close(0));
+        }
     }
 
     /// The input has ended inside the open messages.

@@ -57,7 +57,10 @@ impl<'a, R> Splitter<'a, R> {
                 }
             }
         }
-        (extent.bytes > 0).then(|| Piece::Batch(self.cursor.take_batch(extent, Some(framer))))
+        if extent.bytes == 0 {
+            return None;
+        }
+        Some(Piece::Batch(self.cursor.take_batch(extent, Some(framer))))
     }
 
     /// The next line, which is too long for a batch or has no line break. It is empty if the line

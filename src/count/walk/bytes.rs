@@ -1,0 +1,35 @@
+//! Bytes in memory, and where they lie in the input.
+
+#[derive(Clone, Copy)]
+pub struct Bytes<'a> {
+    pub data: &'a [u8],
+    start: u64,
+    is_inflated: bool,
+}
+
+impl<'a> Bytes<'a> {
+    pub fn at(data: &'a [u8], offset: u64) -> Self {
+        Self { data, start: offset, is_inflated: false }
+    }
+
+    /// Bytes that were inflated from the record at `offset`.
+    pub fn inflated(data: &'a [u8], offset: u64) -> Self {
+        Self { data, start: offset, is_inflated: true }
+    }
+
+    pub fn is_inflated(&self) -> bool {
+        self.is_inflated
+    }
+
+    /// The offset that is reported for the byte at index `at`.
+    #[inline(always)]
+    pub fn offset(&self, at: usize) -> u64 {
+        if self.is_inflated { self.start } else { self.position(at) }
+    }
+
+    /// A number that tells the byte at index `at` from the others, also if they were inflated.
+    #[inline(always)]
+    pub fn position(&self, at: usize) -> u64 {
+        self.start + at as u64
+    }
+}
