@@ -1,6 +1,9 @@
 //! The resources of Android app bundles, as aapt2 writes them.
 
-use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
+use super::description::Dialect;
+use super::evidence::{Evidence, KnownRoot, PartialPayload};
+use super::hint::Hint;
+use super::keys::{KeySpec, NamedKey};
 use crate::base::wire::VARINT;
 
 pub static DIALECT: Dialect = Dialect {

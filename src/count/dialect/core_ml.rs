@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use super::description::Dialect;
+use super::evidence::{Evidence, KnownRoot, PartialPayload};
+use super::external::{DataHeader, DataReference, External};
+use super::hint::Hint;
+use super::keys::{KeySpec, NamedKey};
 use super::reading::{last_integer, last_payload, payloads};
-use super::{
-    DataHeader, DataReference, Dialect, Evidence, External, Hint, KeySpec, KnownRoot, NamedKey,
-    PartialPayload,
-};
 use crate::base::wire::{LENGTH, Tag};
 
 // In `MILSpec.Value`.

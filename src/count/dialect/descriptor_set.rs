@@ -1,6 +1,8 @@
 //! Descriptor sets, as `protoc -o` writes them.
 
-use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
+use super::description::Dialect;
+use super::evidence::{Evidence, KnownRoot, PartialPayload};
+use super::hint::Hint;
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("google.protobuf.FileDescriptorSet", evidence)],

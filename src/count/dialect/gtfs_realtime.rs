@@ -1,6 +1,8 @@
 //! The live feeds of public transport.
 
-use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
+use super::description::Dialect;
+use super::evidence::{Evidence, KnownRoot, PartialPayload};
+use super::hint::Hint;
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("transit_realtime.FeedMessage", evidence)],

@@ -1,7 +1,8 @@
 //! Kubernetes objects. They look too much alike to be told by their fields, so it is the kind in
 //! their envelope that names their type.
 
-use super::{Dialect, Hint};
+use super::description::Dialect;
+use super::hint::Hint;
 
 pub static DIALECT: Dialect = Dialect {
     hints: &[

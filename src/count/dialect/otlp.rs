@@ -1,10 +1,12 @@
 //! OpenTelemetry's export requests.
 
+use super::description::Dialect;
+use super::evidence::{Evidence, KnownRoot, PartialPayload};
+use super::hint::Hint;
+use super::keys::{KeySpec, NamedKey};
+use super::reading::{last_payload, payloads};
 use super::string_table::{Lookup, Reference, StringTable, Strings};
-use super::{
-    Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Slot, Tracking,
-    last_payload, payloads,
-};
+use super::tracking::{Slot, Tracking};
 use crate::base::wire::{FIXED64, LENGTH, VARINT};
 
 const TRACES_REQUEST: &str = "opentelemetry.proto.collector.trace.v1.ExportTraceServiceRequest";

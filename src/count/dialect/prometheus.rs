@@ -1,9 +1,12 @@
 //! Prometheus's remote-write requests, of both versions.
 
+use super::description::Dialect;
+use super::evidence::{Evidence, KnownRoot, PartialPayload};
+use super::hint::Hint;
+use super::keys::{KeySpec, NamedKey};
+use super::reading::integers;
 use super::string_table::{Lookup, Reference, StringTable, Strings};
-use super::{
-    Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Slot, Tracking, integers,
-};
+use super::tracking::{Slot, Tracking};
 use crate::base::wire::VARINT;
 
 const REQUEST_2: &str = "io.prometheus.write.v2.Request";

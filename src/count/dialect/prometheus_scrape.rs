@@ -1,6 +1,9 @@
 //! What a target answers when Prometheus scrapes it.
 
-use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
+use super::description::Dialect;
+use super::evidence::{Evidence, KnownRoot, PartialPayload};
+use super::hint::Hint;
+use super::keys::{KeySpec, NamedKey};
 
 const FAMILY: &str = "io.prometheus.client.MetricFamily";
 

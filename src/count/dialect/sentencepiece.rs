@@ -1,6 +1,8 @@
 //! The tokenizers of SentencePiece.
 
-use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
+use super::description::Dialect;
+use super::evidence::{Evidence, KnownRoot, PartialPayload};
+use super::hint::Hint;
 use crate::base::wire::{FIXED32, LENGTH};
 
 pub static DIALECT: Dialect = Dialect {

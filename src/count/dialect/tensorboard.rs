@@ -1,6 +1,9 @@
 //! The event files of TensorBoard.
 
-use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
+use super::description::Dialect;
+use super::evidence::{Evidence, KnownRoot, PartialPayload};
+use super::hint::Hint;
+use super::keys::{KeySpec, NamedKey};
 use crate::base::wire::{FIXED64, Tag};
 
 pub static DIALECT: Dialect = Dialect {

@@ -1,6 +1,8 @@
 //! TensorFlow's graphs, saved models and examples.
 
-use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
+use super::description::Dialect;
+use super::evidence::{Evidence, KnownRoot, PartialPayload};
+use super::hint::Hint;
 use crate::base::wire::{LENGTH, Tag, VARINT};
 
 pub static DIALECT: Dialect = Dialect {

@@ -1,6 +1,9 @@
 //! The vector tiles of maps.
 
-use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
+use super::description::Dialect;
+use super::evidence::{Evidence, KnownRoot, PartialPayload};
+use super::hint::Hint;
+use super::keys::{KeySpec, NamedKey};
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("vector_tile.tile", evidence)],

@@ -3,10 +3,13 @@
 mod nodes;
 
 use self::nodes::{NodeTracker, TENSOR_NAME};
-use super::{
-    DataReference, Dialect, Evidence, External, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload,
-    Tracking, integers, last_payload,
-};
+use super::description::Dialect;
+use super::evidence::{Evidence, KnownRoot, PartialPayload};
+use super::external::{DataReference, External};
+use super::hint::Hint;
+use super::keys::{KeySpec, NamedKey};
+use super::reading::{integers, last_payload};
+use super::tracking::Tracking;
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
 // In `TensorProto`.

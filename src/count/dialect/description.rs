@@ -1,0 +1,159 @@
+//! All that a dialect can say about its format.
+
+use std::hash::{Hash, Hasher};
+
+use super::advisor::Advisor;
+use super::evidence::KnownRoot;
+use super::external::External;
+use super::hint::Hint;
+use super::keys::NamedKey;
+use super::mending::Mending;
+use super::tracking::Tracking;
+use crate::base::wire::{self, Tag};
+use crate::input::recording::Recording;
+use crate::schema::Field;
+
+#[derive(Debug)]
+pub struct Dialect {
+    pub roots: &'static [KnownRoot],
+    /// What users call its inputs.
+    pub noun: &'static str,
+    pub keys: &'static [NamedKey],
+    pub hints: &'static [Hint],
+    /// Whether its root messages are requests, which are sent and so compressed one by one.
+    pub is_sent_singly: bool,
+    /// Whether its own tools write JSON, which is then read in a folder without being asked for.
+    pub is_written_as_json: bool,
+    /// Whether its writers put any bytes in a `string`, so that those do not count against its type.
+    pub has_binary_strings: bool,
+    /// If one file of its JSON may hold several of its types: each key that a message can begin
+    /// with, and the full name of the type that has it. The schema of the last has them all.
+    pub json_types: &'static [(&'static str, &'static str)],
+    /// The full names of the bytes fields that its JSON has in hex, each with the length of an id.
+    pub hex_ids: &'static [(&'static str, usize)],
+    /// Gives the full name of the type for an envelope's version and kind.
+    pub type_of_kind: Option<fn(&str, &str) -> String>,
+    /// A package whose readers take only the packing that a field declares, and how to say so.
+    pub rejects_packing: Option<(&'static str, &'static str)>,
+    /// The full names of the fields without which the rest makes no sense.
+    pub needed: &'static [&'static str],
+    pub mending: Option<Mending>,
+    pub advisor: Option<Advisor>,
+    pub unwrapping: Option<Unwrapping>,
+    pub embedded_schema: Option<EmbeddedSchema>,
+    pub tracking: Option<Tracking>,
+    pub self_report: Option<SelfReport>,
+    pub external: Option<External>,
+}
+
+/// Each dialect is one static, so its address tells it from the others.
+impl PartialEq for Dialect {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Dialect {}
+
+impl Hash for Dialect {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        std::ptr::hash(self, hasher);
+    }
+}
+
+impl Dialect {
+    /// A dialect that says nothing, which the others begin from.
+    pub(super) const PLAIN: Self = Self {
+        roots: &[],
+        noun: "",
+        keys: &[],
+        hints: &[],
+        is_sent_singly: false,
+        is_written_as_json: false,
+        has_binary_strings: false,
+        json_types: &[],
+        hex_ids: &[],
+        type_of_kind: None,
+        rejects_packing: None,
+        needed: &[],
+        mending: None,
+        advisor: None,
+        unwrapping: None,
+        embedded_schema: None,
+        tracking: None,
+        self_report: None,
+        external: None,
+    };
+
+    /// Whether its inputs tell how long they ran.
+    pub fn has_time(&self) -> bool {
+        self.self_report.is_some()
+    }
+}
+
+/// How an input tells of its own recording, in some of the messages that it is a list of.
+#[derive(Debug)]
+pub struct SelfReport {
+    /// The field of the root that holds those messages.
+    pub holder: Tag,
+    /// The fields of a holder that are reports.
+    pub fields: &'static [Tag],
+    /// Whether a report with this tag and payload is worth reading.
+    pub matters: fn(Tag, &[u8]) -> bool,
+    pub reader: fn() -> Box<dyn ReportReader>,
+}
+
+impl SelfReport {
+    /// Only this much of a holder is looked into. Real reports are far smaller.
+    pub const MAX_BYTES: usize = 64 << 10;
+
+    /// The start of the payload of a `holder`, if a report that matters lies there.
+    #[inline]
+    pub fn within<'a>(&self, holder: &'a [u8]) -> Option<&'a [u8]> {
+        let start = &holder[..holder.len().min(Self::MAX_BYTES)];
+        let matters = |field: wire::Field| {
+            self.fields.contains(&field.tag) && (self.matters)(field.tag, field.payload)
+        };
+        wire::fields(start).any(matters).then_some(start)
+    }
+}
+
+/// Reads the reports of one input, in order.
+pub trait ReportReader: Send {
+    /// Takes the payload of a holder. The same one may come more than once in a row.
+    fn take(&mut self, holder: &[u8]);
+
+    fn finish(self: Box<Self>) -> Recording;
+}
+
+/// How a field of the root can be a wrapper that stands for the compressed fields in it.
+#[derive(Debug)]
+pub struct Unwrapping {
+    /// The field of the root.
+    pub wrapper: Tag,
+    /// The fields of a wrapper that hold compressed bytes. Both have tags of two bytes.
+    pub compressed: [Tag; 2],
+    /// The full name of the wrapper's type.
+    pub wrapper_type: &'static str,
+    /// What users call a wrapper.
+    pub noun: &'static str,
+}
+
+impl Unwrapping {
+    /// Whether `field` is one of a wrapper's compressed fields.
+    pub fn is_compressed(&self, field: &Field) -> bool {
+        &*field.owner == self.wrapper_type
+            && self.compressed.iter().any(|tag| tag.number() == field.number)
+    }
+}
+
+/// How an input brings descriptors of its own, which name unknown fields after the walk.
+#[derive(Debug)]
+pub struct EmbeddedSchema {
+    /// A field of the root, and the field in it that carries descriptors.
+    pub carrier: [Tag; 2],
+    /// The fields of a carrier that are descriptor sets, plain or compressed.
+    pub sets: &'static [Tag],
+    /// The warning for descriptors that cannot be used.
+    pub warning: &'static str,
+}

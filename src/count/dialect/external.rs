@@ -1,0 +1,42 @@
+//! Data that messages keep in other files.
+
+use std::ops::Range;
+
+use crate::base::wire::Tag;
+
+/// How messages refer to data that they keep in other files.
+#[derive(Debug)]
+pub struct External {
+    /// The full name of the type that keeps such data, and the fields in which it says so.
+    pub holder: &'static str,
+    pub fields: &'static [Tag],
+    /// Adds what one of those fields says, by its tag and its payload, to the holder's reference.
+    pub read: fn(Tag, &[u8], &mut DataReference),
+}
+
+/// Where one message keeps its data.
+#[derive(Debug, Default)]
+pub struct DataReference {
+    /// Whether the message says that its data is external. If not, the other fields mean nothing.
+    pub is_external: bool,
+    /// The name of the file, from the folder of the input.
+    pub location: Option<String>,
+    pub offset: Option<u64>,
+    /// Without a length, the data runs to the end of the file.
+    pub length: Option<u64>,
+    /// The header that lies at the offset, before the data, if the format has one.
+    pub header: Option<DataHeader>,
+}
+
+impl DataReference {
+    /// No data file is this large, and sums of smaller offsets and lengths cannot overflow.
+    pub const ABSURD_BYTES: u64 = 1 << 42;
+}
+
+/// A header in a data file, which says where some data lies.
+#[derive(Debug, Clone, Copy)]
+pub struct DataHeader {
+    pub bytes: usize,
+    /// Gives the range of the file that the data has, or `None` if the bytes are no such header.
+    pub read: fn(&[u8]) -> Option<Range<u64>>,
+}

@@ -1,0 +1,59 @@
+//! The words that users split a format by.
+
+use super::tracking::Slot;
+
+/// A word that users split by, which stands for some splits.
+#[derive(Debug)]
+pub struct NamedKey {
+    pub name: &'static str,
+    /// What it splits and by what, for a front end's help.
+    pub about: &'static str,
+    /// The key that is worth trying if this one leaves nearly all unset.
+    pub otherwise: Option<&'static str>,
+    pub splits: &'static [KeySpec],
+}
+
+impl NamedKey {
+    pub(super) const fn new(
+        name: &'static str,
+        about: &'static str,
+        splits: &'static [KeySpec],
+    ) -> Self {
+        Self { name, about, otherwise: None, splits }
+    }
+
+    /// Whether its values are windows of time, whose width may follow its name.
+    pub fn is_timeline(&self) -> bool {
+        self.splits.iter().any(|split| matches!(split, KeySpec::Timed(..)))
+    }
+}
+
+/// One split of a named key. A field is given by its full name, as a user would give it.
+#[derive(Debug, Clone, Copy)]
+pub enum KeySpec {
+    Field(&'static str),
+    /// An integer field, and the enum that names its values.
+    Enum(&'static str, &'static str),
+    /// A field whose values are ids, which the tracker names at the end.
+    IdField(&'static str),
+    /// A field, and the tracker's key that wins over it.
+    Interned(&'static str, Slot),
+    /// A type, and the tracker's key for it.
+    Tracked(&'static str, Slot),
+    /// A type, and the tracker's key for it, whose values are ids.
+    IdTracked(&'static str, Slot),
+    /// A type, and the tracker's key for the window of time that a message lies in.
+    Timed(&'static str, Slot),
+    /// A type, and how to tell which kind of data a message of it holds.
+    Kind(&'static str, &'static KindRule),
+}
+
+/// The kind of a message is the name of its last length-prefixed field. A known field wins over an
+/// unknown one, which goes by its number. Unlike a oneof, this takes in extensions.
+#[derive(Debug)]
+pub struct KindRule {
+    /// The numbers of the fields that go with any kind.
+    pub common: &'static [u32],
+    /// The numbers of the fields that stand for many kinds, each with the field in it that names one.
+    pub named_within: &'static [(u32, u32)],
+}
