@@ -358,12 +358,19 @@ impl Search<'_> {
     fn is_file_or_type(&self, id: RowId) -> bool {
         let row = &self.profile.rows[id];
         let has_such_rows = || self.profile.options.is_by_file() || self.profile.is_mixed();
-        row.parent == ROOT && row.is_root_message() && has_such_rows()
+        // A file whose records differ in type has no type, and theirs lie beneath it.
+        let parent = &self.profile.rows[row.parent];
+        let is_at_top =
+            row.parent == ROOT || parent.is_root_message() && parent.type_name.is_empty();
+        is_at_top && row.is_root_message() && has_such_rows()
     }
 
     /// Whether the type of the root messages at `top` is in doubt.
     fn has_doubtful_type(&self, top: RowId) -> bool {
         let rows = &self.profile.rows;
+        if top != ROOT && &*rows[top].type_name == super::GUESSED_MESSAGE {
+            return true;
+        }
         let is_unknown = |id: RowId| matches!(rows[id].origin, Origin::Unknown);
         let mut unknown_bytes = 0;
         for id in top + 1..rows[top].end {

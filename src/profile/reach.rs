@@ -144,10 +144,7 @@ fn children(plan: &Plan, pattern: &Pattern, spot: Spot) -> Vec<(Label, Spot)> {
     });
     let unknown = numbers.filter(|&(_, number)| definitions[id].field(number).is_none());
     let damaged = (Label::Field(path::DAMAGED.into()), Spot::Leaf);
-    let keeps_data = plan
-        .externals
-        .as_ref()
-        .is_some_and(|externals| plan.options.external && externals.holder == id);
+    let keeps_data = plan.options.external && plan.externals.held_by(Some(id)).is_some();
     let extras =
         [Some(damaged), keeps_data.then(|| (Label::Field(path::EXTERNAL.into()), Spot::Leaf))];
     fields

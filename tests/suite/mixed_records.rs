@@ -161,6 +161,29 @@ fn a_budget_with_a_type_sees_the_other_types_as_they_are() {
     check("max_growth = '5%'", "new --baseline old.sizes").exits(1);
 }
 
+#[test]
+fn a_budget_cannot_rule_out_records_that_go_by_number() {
+    let scratch = with_topics();
+    let unknown = confluent(1, 7, &blob(2, [0xff; 90]));
+    scratch.save("odd.bin", [long_run(refund()), topic(&[order(), unknown])].concat());
+    for by in ["", "by = ['file']"] {
+        let head =
+            format!("protos = ['events.proto']\ntype = 'Order'\n{by}\n[[budget]]\npath = 'day'");
+        for (limit, code) in [(50, 2), (200, 0)] {
+            scratch.save("protoprofile.toml", format!("{head}\nmax_bytes = {limit}"));
+            scratch.run("check odd.bin").exits(code);
+        }
+    }
+}
+
+#[test]
+fn the_largest_may_be_sought_by_file_and_type() {
+    let pattern = r#"["topic.bin"]["Refund"].reason"#;
+    let arguments =
+        format!("new --proto events.proto --by file --largest '{pattern}' --format json");
+    assert_eq!(with_topics().run(&arguments).json()["largest"].as_array().unwrap().len(), 3);
+}
+
 const SPANS: &str = r#"{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":"get"}]}]}]}"#;
 const LOGS: &str = r#"{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"eventName":"seen"}]}]}]}"#;
 const PROFILES: &str = r#"{"resourceProfiles":[{"schemaUrl":"here"}]}"#;

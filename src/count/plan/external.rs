@@ -14,17 +14,12 @@ pub struct Externals {
 }
 
 #[derive(Debug)]
-pub struct Holder {
-    pub holder: MessageId,
+struct Holder {
+    message: MessageId,
     external: &'static External,
 }
 
 impl Externals {
-    /// The first holder, if there is any.
-    pub fn as_ref(&self) -> Option<&Holder> {
-        self.holders.first()
-    }
-
     pub fn among(definitions: &Definitions) -> Self {
         let mut found = Self::default();
         for external in dialect::ALL.iter().flat_map(|dialect| &dialect.external) {
@@ -35,7 +30,7 @@ impl Externals {
                 !definitions.is_built_in(id) || definitions.name_of(id).starts_with(package)
             };
             let candidates = definitions.message_ids().filter(may_refer);
-            found.holders.push(Holder { holder, external });
+            found.holders.push(Holder { message: holder, external });
             found.around.extend(definitions.around([holder], candidates));
         }
         found
@@ -43,7 +38,8 @@ impl Externals {
 
     /// How a `message` refers to external data, if it is a holder.
     pub fn held_by(&self, message: Option<MessageId>) -> Option<&'static External> {
-        Some(self.holders.iter().find(|known| Some(known.holder) == message)?.external)
+        let holder = self.holders.iter().find(|holder| Some(holder.message) == message)?;
+        Some(holder.external)
     }
 
     pub fn may_lie_in(&self, message: Option<MessageId>) -> bool {

@@ -63,8 +63,12 @@ impl Contests {
                 // No pattern names the empty label, so only wildcards take it.
                 [pattern.step_unnamed(parent.possible), stepped(&Label::Field("".into()))[1]]
             }
-            // A part has a row only if there are several.
-            Step::Part(_) => [stepped(&paths.label_of(id))[0], parent.certain],
+            // A part has a row only if there are several. Its type may have one beneath its file's.
+            Step::Part(ref part) => {
+                let own = stepped(&paths.label_of(id))[0];
+                let with_type = pattern.step(own, &Label::Value(part.type_label()), None);
+                [own.union(with_type), parent.certain]
+            }
             Step::Value(_)
                 if paths.split_at(node.parent).is_some_and(|split| split.holds_ids()) =>
             {
