@@ -74,10 +74,3 @@ pub fn list<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
     let listed = names.take(LISTED).collect::<Vec<_>>().join(", ");
     if more == 0 { listed } else { format!("{listed} and {more} more") }
 }
-
-impl super::Schema {
-    /// A schema with the same types, for a caller that cannot borrow this one.
-    pub(crate) fn copy_of_types(&self) -> Self {
-        Self { sets: self.sets.clone(), ..Self::default() }
-    }
-}

@@ -143,6 +143,11 @@ impl Schema {
         self.everything.take();
     }
 
+    /// A schema with the same types, for a caller that cannot borrow this one.
+    pub(crate) fn copy_of_types(&self) -> Self {
+        Self { sets: self.sets.clone(), ..Self::default() }
+    }
+
     pub(crate) fn has_own_files(&self) -> bool {
         !self.sets.is_empty()
     }
