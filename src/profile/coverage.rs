@@ -19,7 +19,7 @@ pub struct Target<'t> {
     /// The plan of this run. A stored result may have been made with an older schema than it has.
     plan: Option<&'t Plan>,
     /// Whether the schema has a path that the pattern matches.
-    is_in_schema: bool,
+    pub is_in_schema: bool,
 }
 
 impl<'t> Target<'t> {
@@ -297,8 +297,8 @@ impl Search<'_> {
     /// A JSON report has no numbers for its named fields, but the plan may.
     fn number_of(&self, id: RowId) -> Option<u32> {
         let row = &self.profile.rows[id];
-        if !self.profile.is_from_report() || row.is_value() {
-            return row.number();
+        if row.is_value() {
+            return None;
         }
         let declared = || self.message_of(row.parent)?.field_named(&row.field()?.name);
         row.number().or_else(|| Some(declared()?.number))

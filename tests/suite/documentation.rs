@@ -88,7 +88,8 @@ fn every_link_leads_to_a_file_and_a_heading() {
                 continue;
             }
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = std::fs::read(page.with_file_name(file)).expect(link);
+            let path = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let target = std::fs::read(path).expect(link);
             let text = String::from_utf8_lossy(&target).to_lowercase().replace(' ', "-");
             let text = text.replace([':', '`'], "");
             assert!(anchor.is_empty() || text.contains(&format!("#-{anchor}\n")), "{link}");

@@ -29,8 +29,8 @@ pub struct Baseline {
     pairs: Vec<Option<usize>>,
     /// For each file, whether it would be an input if it lay among them.
     is_like_inputs: Vec<bool>,
-    /// Whether the inputs were searched for, so that a file which is not among them has gone.
-    are_inputs_searched: bool,
+    /// For each file, whether the search for the inputs would have found it.
+    would_be_found: Vec<bool>,
 }
 
 /// Tells the files that would have been inputs.
@@ -53,15 +53,14 @@ impl InputFilter {
             && self.endings.contains(&ending_of(name))
     }
 
-    /// A folder may hold files that were never inputs. Those of a `side` that a check saved all were.
-    fn takes(&self, file: &MeasuredFile, side: &MeasuredSide) -> bool {
-        let has_like_ending =
-            file.facts.names.all().any(|name| self.endings.contains(&ending_of(name)));
-        let was_input = has_like_ending || side.was_saved_by_check && self.files.is_searched();
+    fn has_like_ending(&self, file: &MeasuredFile) -> bool {
+        file.facts.names.all().any(|name| self.endings.contains(&ending_of(name)))
+    }
+
+    fn would_choose(&self, file: &MeasuredFile) -> bool {
         // A glob of the budget file may find saved profiles, and then says nothing of their files.
         let finds_stored = self.endings.contains(&Some(SAVED_PROFILE_ENDING.into()));
-        was_input
-            && is_chosen(file, self.files.choice())
+        is_chosen(file, self.files.choice())
             && (finds_stored || self.files.would_find(&file.facts.names))
     }
 }
@@ -88,8 +87,17 @@ impl Baseline {
         if old.single_kind().is_none() && old.can_be_read_again() {
             add_stand_ins(measurer, old, inputs, &mut side, &mut pairs)?;
         }
-        let is_like_inputs = side.files.iter().map(|file| filter.takes(file, &side)).collect();
-        let baseline = Self { side, pairs, is_like_inputs, are_inputs_searched: new.is_searched() };
+        let mut is_like_inputs = Vec::new();
+        let mut would_be_found = Vec::new();
+        for file in &side.files {
+            let is_chosen = filter.would_choose(file);
+            let has_like_ending = filter.has_like_ending(file);
+            is_like_inputs.push(is_chosen && has_like_ending);
+            // A folder may hold files that were never inputs. Those that a check has saved all were.
+            let was_input = has_like_ending || side.was_saved_by_check;
+            would_be_found.push(is_chosen && was_input && new.is_searched());
+        }
+        let baseline = Self { side, pairs, is_like_inputs, would_be_found };
         baseline.require_other_files(&measurer.file.budgets, inputs)?;
         baseline.require_like_pairs(measurer, inputs)?;
         Ok(baseline)
@@ -102,7 +110,7 @@ impl Baseline {
 
     /// Whether the file at `index`, which is no input's baseline, is missing from the inputs.
     pub fn has_gone(&self, index: usize) -> bool {
-        self.are_inputs_searched && self.is_like_inputs[index]
+        self.would_be_found[index]
     }
 
     /// Whether it is a report that is too old to list its files.

@@ -99,7 +99,7 @@ impl<'b, 's> Measurer<'b, 's> {
         let may_take_one_pass = chosen.files.single_kind().is_none()
             && chosen.files.can_be_read_again()
             && !chosen.are_reports
-            && self.doubtful.is_empty();
+            && self.gauges.iter().all(|gauge| gauge.path.is_in_schema);
         // What fails in one pass, such as a saved profile, may still succeed on its own.
         if may_take_one_pass
             && let Ok(Some((profile, files))) =
