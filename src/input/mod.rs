@@ -56,6 +56,8 @@ pub struct Provenance {
     pub id: Option<FileId>,
     /// What its first bytes say that it is, if it was given by itself.
     pub kind: FileKind,
+    /// The first keys at the top level, if it looks like a report.
+    pub top_keys: Vec<String>,
     /// The name of the archive that it lies in.
     pub archive: Option<String>,
     /// Whether it lies in a folder or an archive, and so need not be protobuf.

@@ -340,7 +340,11 @@ impl<'r, 's> InputOpener<'r, 's> {
                 Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
                 other => other?,
             };
+        // A file of the pinned type that lacks the framing that was asked for is damaged, as it is alone.
+        let is_all_given = matches!(candidates, Candidates::Only(_))
+            && self.profiler.wrappers.framing != Framing::Auto;
         let holds_messages = reading.is_saved_profile()
+            || is_all_given && reading.fits_in_some_framing(candidates)
             || reading.holds_messages(&mut opened.source, candidates)
             || self
                 .first_type

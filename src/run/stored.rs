@@ -10,14 +10,23 @@ use crate::base::setting::Setting;
 use crate::count::plan::{FILE_KEY, PathOptions, Plan};
 use crate::count::transcode;
 use crate::input::files::FileSet;
-use crate::input::{Encoding, Input};
+use crate::input::{Encoding, FileKind, Input};
 use crate::profile::Profile;
 use crate::schema::Root;
 use crate::store::{Method, report};
 
 impl Profiler<'_> {
-    /// The path of the first JSON report among `files`.
+    /// Whether `input` is a JSON report.
+    pub(crate) fn is_report(&self, input: &Input) -> bool {
+        input.provenance.kind == FileKind::Report
+            && !self.takes_as_message(&input.provenance.top_keys)
+    }
+
+    /// The path of the first JSON report among `files`, unless all JSON has been said to be messages.
     pub(crate) fn first_report<'f>(&self, files: &'f FileSet) -> Option<&'f str> {
+        if self.wrappers.encoding == Encoding::Json {
+            return None;
+        }
         let (path, _) = files.possible_reports().find(|(_, keys)| !self.takes_as_message(keys))?;
         Some(path)
     }
@@ -25,9 +34,6 @@ impl Profiler<'_> {
     /// Whether JSON that looks like a report, and has these `keys` at its top level, stands for a
     /// message all the same. A type may be given with a report too, but does not know its keys.
     fn takes_as_message(&self, keys: &[String]) -> bool {
-        if self.wrappers.encoding == Encoding::Json {
-            return true;
-        }
         let known_to = |root: &Root| keys.iter().filter(|key| transcode::knows(root, key)).count();
         let mut given = Vec::from_iter(self.named_root().ok().flatten());
         given.extend(self.pinned_types.iter().filter_map(|(_, name)| self.schema.root(name).ok()));

@@ -100,6 +100,29 @@ fn a_member_of_the_type_with_a_mistake_is_never_passed_over_in_silence() {
 }
 
 #[test]
+fn a_text_of_the_type_with_a_stray_character_is_marked() {
+    let mut dump = hex::encode(read_fixture("shelf.pb"));
+    dump.insert(400, '\u{a0}');
+    let scratch = Scratch::new();
+    for text in [dump, format!("{JSON_SHELF}\0"), TEXT_SHELF.replace("books", "\x1b[1mbooks")] {
+        let found = scratch.save("out/a", text).run(&format!("out {SHELF} --format json")).json();
+        assert_eq!(found["files"][0]["closed"], "text");
+        assert_says(&found["warnings"].to_string(), &["stray character"]);
+    }
+}
+
+#[test]
+fn a_member_of_the_type_in_another_framing_than_the_given_one_is_damage() {
+    let scratch = Scratch::new();
+    let records = delimited(&read_fixture("shelf.pb")).repeat(3);
+    scratch.save("out/a", records).save("out/icon.png", PNG).save("out/package.json", PACKAGE);
+    for framing in ["none", "grpc"] {
+        scratch.run(&format!("out {SHELF} --framing {framing}")).exits(3);
+    }
+    scratch.run(&format!("out {SHELF} --framing delimited")).exits(0);
+}
+
+#[test]
 fn joined_tars_are_read_to_the_end() {
     let first = tarred(&[("a.pb", read_fixture("shelf.pb"))]);
     let second = tarred(&[("b.pb", read_fixture("shelf.pb"))]);

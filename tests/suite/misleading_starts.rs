@@ -65,6 +65,23 @@ fn json_that_its_type_knows_is_no_report() {
 }
 
 #[test]
+fn a_baseline_that_its_type_knows_is_no_report() {
+    let scratch = Scratch::new();
+    scratch.save(
+        "job.proto",
+        "syntax = 'proto3'; message Job { int32 version = 1; int32 input_bytes = 2; }",
+    );
+    scratch.save("old.json", r#"{"version": 1, "input_bytes": 20}"#);
+    scratch.save("new.json", r#"{"version": 1, "input_bytes": 200}"#);
+    scratch.save(
+        "protoprofile.toml",
+        "type = 'Job'\nprotos = ['job.proto']\n[[budget]]\nmax_growth = 0",
+    );
+    scratch.run("check new.json --baseline old.json").exits(1);
+    scratch.run("check old.json --baseline new.json").exits(0);
+}
+
+#[test]
 fn a_type_is_found_past_a_large_field() {
     let node = nest(1, &[blob(2, "y"), blob(4, "Relu")]);
     for bytes in [70_000, 3 << 20] {

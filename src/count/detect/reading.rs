@@ -13,7 +13,7 @@ use super::sample::{Head, Sample, Soundness};
 use crate::base::error::Result;
 use crate::base::{text, wire};
 use crate::input::foreign::Foreign;
-use crate::input::framing::Framer;
+use crate::input::framing::{Framer, LAYOUTS};
 use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::syntax::Syntax;
 use crate::input::{Framing, Source};
@@ -113,6 +113,15 @@ impl Reading {
     /// Whether the bytes look like a message of one of the `candidates`, be it a damaged one.
     pub fn resembles_any(&self, candidates: Candidates) -> bool {
         candidates.any_resembled_by(&self.type_sample())
+    }
+
+    /// Whether the head is sound messages of a candidate in any framing, whichever was asked for.
+    pub fn fits_in_some_framing(&self, candidates: Candidates) -> bool {
+        let least = if self.head.is_whole { Soundness::Exact } else { Soundness::Likely };
+        LAYOUTS.iter().any(|layout| {
+            let sample = Sample::new(&self.head, Framer::new(layout.framing, &self.head.bytes));
+            sample.soundness >= least && candidates.recognised_fields(&sample) > 0
+        })
     }
 
     /// Whether the records have headers that name their types.

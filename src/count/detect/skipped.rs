@@ -5,13 +5,14 @@ use std::io::ErrorKind;
 use super::names::{TELLING_BYTES, TopNames};
 use super::opening::open;
 use super::root::Candidates;
-use super::sample::Head;
+use super::sample::{Head, Soundness};
 use super::textual::{Membership, is_written_as_json};
 use super::wrappers::{MAX_LAYERS, Wrappers};
 use crate::base::compression::{Codec, Compression};
 use crate::base::path::NOT_PROTOBUF;
 use crate::base::remark::Remark;
 use crate::count::dialect;
+use crate::input::dump::NOTATIONS;
 use crate::input::foreign::{self, Foreign};
 use crate::input::syntax::Syntax;
 use crate::input::{Closed, Input, Progress, Source};
@@ -50,15 +51,32 @@ impl SkippedFile<'_> {
         if plain == stored && foreign::is_named_as_compressed(self.name) {
             return Closed::Codec.into();
         }
-        if self.is_dump_of_messages(&plain) {
-            return Closed::Text.into();
+        let clean_start = before_stray_character(&plain);
+        let is_spoiled = clean_start.len() < plain.len();
+        let was_kept_from_decoding = is_spoiled || self.asked != Wrappers::default();
+        if was_kept_from_decoding && self.is_dump_of_messages(clean_start) {
+            return self.skipped_text(is_spoiled);
         }
-        match Syntax::of(&plain) {
-            Some(syntax) if !Foreign::is_other_text(&plain) => {
-                self.doubt_of_text(&TopNames::of(&plain, syntax))
+        let syntax = Syntax::of(&plain);
+        match syntax.or_else(|| Syntax::of(clean_start)) {
+            Some(seen) if !Foreign::is_other_text(&plain) => {
+                self.doubt_of_text(&TopNames::of(&plain, seen), syntax.is_none())
             }
             _ => Doubt::default(),
         }
+    }
+
+    /// The doubt about a text of messages. Unless it `is_spoiled`, the user has had it skipped.
+    fn skipped_text(&self, is_spoiled: bool) -> Doubt {
+        let mut doubt = Doubt::from(Closed::Text);
+        if is_spoiled {
+            let warning = format!(
+                "{} begins as messages in text, but has a stray character, and counts as {NOT_PROTOBUF}",
+                self.name
+            );
+            doubt.warning = Some(warning.into());
+        }
+        doubt
     }
 
     /// The start of what lies under the codecs that have a magic number. The result is `None` if one
@@ -80,22 +98,28 @@ impl SkippedFile<'_> {
         None
     }
 
-    /// Whether `plain` is base64 or hex that only the wrappers that were asked for kept from being read.
+    /// Whether `plain` is base64 or hex that stands for messages.
     fn is_dump_of_messages(&self, plain: &[u8]) -> bool {
-        if self.asked == Wrappers::default() || !plain.is_ascii() || plain.is_empty() {
+        /// Fewer digits than this decode and parse by chance.
+        const MIN_BYTES: usize = 32;
+        if plain.len() < MIN_BYTES {
             return false;
         }
         let opened = Input::bytes(plain).open(&Progress::default()).and_then(|source| {
             open(source, Wrappers::default(), self.candidates, Membership::OtherMember)
         });
-        opened.is_ok_and(|(opened, reading)| {
-            !opened.wrappers.is_empty() && reading.resembles_any(self.candidates)
-        })
+        let Ok((opened, reading)) = opened else { return false };
+        let is_dump = NOTATIONS
+            .iter()
+            .any(|notation| opened.wrappers.iter().any(|name| name == notation.name));
+        is_dump
+            && reading.sample().soundness > Soundness::Broken
+            && reading.resembles_any(self.candidates)
     }
 
-    fn doubt_of_text(&self, names: &TopNames) -> Doubt {
+    fn doubt_of_text(&self, names: &TopNames, is_spoiled: bool) -> Doubt {
         match self.candidates {
-            Candidates::Only(root) if names.are_of(root) => Closed::Text.into(),
+            Candidates::Only(root) if names.are_of(root) => self.skipped_text(is_spoiled),
             Candidates::Only(root) if names.any_known_to(root) => {
                 let warning = format!(
                     "{} counts as {NOT_PROTOBUF}, since {} knows only some of its names",
@@ -112,11 +136,17 @@ impl SkippedFile<'_> {
                 let json_types = dialect::roots().filter(|known| is_written_as_json(known.name));
                 types.extend(json_types.filter_map(|known| schema.root(known.name).ok()));
                 if types.iter().any(|root| names.all_known_to(root)) {
-                    Closed::Text.into()
+                    self.skipped_text(is_spoiled)
                 } else {
                     Doubt::default()
                 }
             }
         }
     }
+}
+
+/// `text` up to its first character that is not printable ASCII.
+fn before_stray_character(text: &[u8]) -> &[u8] {
+    let is_stray = |byte: &u8| !byte.is_ascii_graphic() && !byte.is_ascii_whitespace();
+    text.split(is_stray).next().unwrap_or_default()
 }

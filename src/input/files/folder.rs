@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::search::name_of;
+use super::container::{Container, Selector, chosen_names};
+use super::paths::name_of;
 use super::storage::Storage;
-use super::{Container, Selector, chosen_names};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::input::{FileId, FileKind, FileNames, Input, Inputs, Supplied, neighbours};
 
@@ -53,6 +53,7 @@ impl LooseFile {
         input.provenance.names = Some(names);
         input.provenance.id = Some(self.id.clone());
         input.provenance.kind = self.kind;
+        input.provenance.top_keys = self.top_keys.clone();
         input.provenance.is_member = self.is_member;
         input.provenance.neighbours = Some(neighbours::on_disk(self.storage.paths().to_vec()));
         input

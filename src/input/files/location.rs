@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use walkdir::WalkDir;
 
-use super::search::{GIT_FOLDER, name_of, walk_failure};
+use super::paths::{GIT_FOLDER, name_of, walk_failure};
 use super::storage::Storage;
 use crate::base::error::Result;
 use crate::base::name_glob::NameGlob;
@@ -93,17 +93,25 @@ impl Location {
     }
 
     fn literal(path: PathBuf) -> Result<Vec<Self>> {
-        let file_name = path.file_name().filter(|_| path.is_file()).map(Path::new);
-        let glob = file_name.map(|name| NameGlob::anchored(&name_of(name))).transpose()?;
-        let exists = path.symlink_metadata().is_ok();
-        Ok(Vec::from_iter(exists.then(|| Self { glob, ..Self::path(path) })))
+        if path.symlink_metadata().is_err() {
+            return Ok(Vec::new());
+        }
+        let mut glob = None;
+        if path.is_file()
+            && let Some(file_name) = path.file_name()
+        {
+            glob = Some(NameGlob::anchored(&name_of(Path::new(file_name)))?);
+        }
+        Ok(vec![Self { glob, ..Self::path(path) }])
     }
 }
 
 /// Adds the paths in `folder` that the `parts` of a glob match to `found`.
 fn matches_in(folder: &Path, parts: &[&str], found: &mut Vec<PathBuf>) -> Result<()> {
     let Some((&part, deeper)) = parts.split_first() else {
-        found.extend(folder.symlink_metadata().is_ok().then(|| folder.to_owned()));
+        if folder.symlink_metadata().is_ok() {
+            found.push(folder.to_owned());
+        }
         return Ok(());
     };
     if !part.contains(['*', '?', '[']) {
@@ -115,9 +123,10 @@ fn matches_in(folder: &Path, parts: &[&str], found: &mut Vec<PathBuf>) -> Result
     }
     let is_any_folder = part == "**";
     let glob = NameGlob::anchored(part)?;
-    let entries = match is_any_folder {
-        true => WalkDir::new(&start).follow_links(true),
-        false => WalkDir::new(&start).min_depth(1).max_depth(1),
+    let entries = if is_any_folder {
+        WalkDir::new(&start).follow_links(true)
+    } else {
+        WalkDir::new(&start).min_depth(1).max_depth(1)
     };
     for entry in entries {
         let entry = match entry {
@@ -126,9 +135,10 @@ fn matches_in(folder: &Path, parts: &[&str], found: &mut Vec<PathBuf>) -> Result
             Err(cause) if cause.path().is_some_and(Path::is_symlink) => continue,
             Err(cause) => return Err(walk_failure(&cause)),
         };
-        let is_match = match is_any_folder {
-            true => entry.file_type().is_dir(),
-            false => glob.matches(&entry.file_name().to_string_lossy()),
+        let is_match = if is_any_folder {
+            entry.file_type().is_dir()
+        } else {
+            glob.matches(&entry.file_name().to_string_lossy())
         };
         if is_match && let Ok(relative) = entry.path().strip_prefix(&start) {
             matches_in(&folder.join(relative), deeper, found)?;

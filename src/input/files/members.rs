@@ -5,9 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use flate2::CrcReader;
 
+use super::container::{Selector, chosen_names};
 use super::folder::LooseFile;
 use super::links::{ArchiveEntry, Contents, Links};
-use super::{Selector, chosen_names, dangling_link};
+use super::paths::dangling_link;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::{grouped, quote};
 use crate::input::facts::{folder_of, resolve_name};

@@ -2,10 +2,12 @@
 
 mod baseline_rules;
 mod choice;
+mod container;
 mod folder;
 mod links;
 mod location;
 mod members;
+mod paths;
 mod search;
 mod storage;
 mod tar_archive;
@@ -18,33 +20,17 @@ use ahash::{AHashMap, AHashSet};
 
 pub use self::baseline_rules::{BaselineRules, TypeOfFiles};
 pub use self::choice::FileChoice;
+pub use self::container::Selector;
+use self::container::{Container, chosen_names};
 use self::folder::{Folder, LooseFile};
 pub use self::location::Location;
 pub(super) use self::storage::OpenSeekable;
 use self::tar_archive::TarArchive;
 use self::zip_archive::ZipArchive;
 use super::{ArchiveFacts, FileId, FileKind, FileNames, Input, Inputs};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::name_glob::NameGlob;
 use crate::base::remark::Remark;
-
-/// Something that holds files: a folder, a zip or a tar.
-trait Container: Send + Sync {
-    /// Its files, in the order in which they are read. A fault of an archive comes last.
-    fn files(self: Arc<Self>, selector: Selector) -> Inputs<'static>;
-
-    /// Makes sure that the next call of [`Self::files`] gives every name of each linked file.
-    fn find_links(&self) {}
-
-    /// Its name and its size as stored, if it is a file itself. The size of a pipe is known once it
-    /// has been read.
-    fn as_archive(&self) -> Option<ArchiveFacts> {
-        None
-    }
-}
-
-/// Decides by a file's names, and by what is known of its kind, whether it is read.
-pub type Selector = Arc<dyn Fn(&str, FileKind) -> bool + Send + Sync>;
 
 /// The files that some [`Location`]s stand for. Folders are searched, and zip and tar archives are
 /// read as folders, with nothing unpacked.
@@ -65,7 +51,7 @@ impl FileSet {
     /// Lists the files at `locations`. Those that `choice` passes over are never read.
     pub fn find(locations: impl IntoIterator<Item = Location>, choice: FileChoice) -> Result<Self> {
         let locations = Vec::from_iter(locations);
-        let scope: Option<Vec<_>> = locations.iter().map(|place| place.glob.clone()).collect();
+        let mut scope: Option<Vec<_>> = locations.iter().map(|place| place.glob.clone()).collect();
         let mut notes = Vec::new();
         let found = search::find(locations, &choice, &mut notes)?;
         let mut found = Vec::from_iter(found.into_iter().map(Arc::new));
@@ -85,7 +71,10 @@ impl FileSet {
                 _ => Arc::new(Folder(run.to_vec())),
             });
         }
-        let scope = scope.filter(|_| archive_names.is_empty());
+        // No glob has limited the members of an archive.
+        if !archive_names.is_empty() {
+            scope = None;
+        }
         Ok(Self { found, containers, choice, scope, notes })
     }
 
@@ -145,11 +134,12 @@ impl FileSet {
 
     /// The bytes that a run reads, if they are known beforehand.
     pub(crate) fn stored_bytes(&self) -> Option<u64> {
-        let is_read = |file: &&Arc<LooseFile>| {
-            file.kind.is_archive() || file.names.iter().any(|name| self.choice.takes(name))
-        };
-        let size = |file: &Arc<LooseFile>| file.storage.size().filter(|_| !file.kind.is_archive());
-        self.found.iter().filter(is_read).map(size).sum()
+        if self.found.iter().any(|file| file.kind.is_archive()) {
+            return None;
+        }
+        let is_read =
+            |file: &&Arc<LooseFile>| file.names.iter().any(|name| self.choice.takes(name));
+        self.found.iter().filter(is_read).map(|file| file.storage.size()).sum()
     }
 
     pub(crate) fn can_be_read_again(&self) -> bool {
@@ -194,7 +184,7 @@ impl FileSet {
             Some((file, names.name))
         }));
         let mut namer = UniqueNames::new(&loose);
-        let mut inputs: Inputs = match &self.containers[..] {
+        let inputs: Inputs = match &self.containers[..] {
             // The length of one folder's list tells the walk whether there are several inputs.
             [only] => only.clone().files(selector),
             all => {
@@ -202,15 +192,8 @@ impl FileSet {
                 Box::new(Vec::from(all).into_iter().flat_map(files))
             }
         };
-        inputs = Box::new(inputs.map(move |input| namer.name(input)));
-        inputs
+        Box::new(inputs.map(move |input| namer.name(input)))
     }
-}
-
-/// Those of a file's `names` that `selector` takes. The first of them is the one that it goes by.
-fn chosen_names(names: &[String], kind: FileKind, selector: &Selector) -> Option<FileNames> {
-    let mut chosen = names.iter().filter(|name| selector(name, kind)).cloned();
-    Some(FileNames { name: chosen.next()?, inner_name: None, links: chosen.collect() })
 }
 
 /// Gives each input of a run a name that no other has.
@@ -261,9 +244,4 @@ impl std::fmt::Debug for FileSet {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.debug_list().entries(self.found.iter().map(|file| &file.path)).finish()
     }
-}
-
-/// The error for a link that leads nowhere.
-fn dangling_link(path: impl std::fmt::Display, cause: impl std::fmt::Display) -> Error {
-    Error::unreadable(path, format!("it is a dangling link ({cause})"))
 }

@@ -1,36 +1,18 @@
 //! Finding the files at locations, each once however many names it has.
 
 use std::fs::{File, Metadata};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use ahash::AHashMap;
 use walkdir::WalkDir;
 
 use super::folder::LooseFile;
+use super::paths::{GIT_FOLDER, dangling_link, name_of, walk_failure};
 use super::storage::Storage;
-use super::{FileChoice, Location, dangling_link, zip_archive};
+use super::{FileChoice, Location, zip_archive};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::remark::Remark;
 use crate::input::{FileId, FileKind, Framing, kind};
-
-/// The one entry of a given folder that is left out. It is no product of a build.
-pub const GIT_FOLDER: &str = ".git";
-
-/// `path` with forward slashes.
-pub fn name_of(path: &Path) -> String {
-    let parts = path.components().filter(|part| *part != Component::CurDir);
-    PathBuf::from_iter(parts).display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-/// The error for an entry that could not be listed, with its own name and cause.
-pub fn walk_failure(cause: &walkdir::Error) -> Error {
-    let path = cause.path().unwrap_or(Path::new("a folder"));
-    let reason = cause.io_error().map_or(cause.to_string(), ToString::to_string);
-    match path.is_symlink() && !path.exists() {
-        true => dangling_link(path.display(), reason),
-        false => Error::unreadable(path.display(), reason),
-    }
-}
 
 /// One name of a file.
 struct FoundName {
@@ -158,11 +140,13 @@ fn is_harmless(
     if cause.loop_ancestor().is_some() {
         return true;
     }
-    cause.path().filter(|_| cause.depth() > 0).is_some_and(|path| {
-        let name = name_in_base(path);
-        // A folder may hold files that are included, though its own name is not.
-        if path.is_dir() { choice.excludes(&name) } else { !choice.takes(&name) }
-    })
+    let Some(path) = cause.path() else { return false };
+    if cause.depth() == 0 {
+        return false;
+    }
+    let name = name_in_base(path);
+    // A folder may hold files that are included, though its own name is not.
+    if path.is_dir() { choice.excludes(&name) } else { !choice.takes(&name) }
 }
 
 fn member(location: &Location, path: PathBuf, name: String, metadata: &Metadata) -> LooseFile {

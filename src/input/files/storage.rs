@@ -64,7 +64,7 @@ impl Storage {
 
     /// The size, if it is known before the bytes are read.
     pub fn size(&self) -> Option<u64> {
-        self.can_be_read_again().then(|| self.size_so_far())
+        if self.can_be_read_again() { Some(self.size_so_far()) } else { None }
     }
 
     /// The size or, for a pipe, what has been read of it.

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use tar::EntryType;
 
+use super::container::{Container, Selector};
 use super::folder::LooseFile;
 use super::links::{ArchiveEntry, Contents, Links};
 use super::members::{Archive, CheckedReader, FailingReader, chosen_member_names, member_name};
-use super::{Container, Selector};
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::Result;
 use crate::base::locking::lock;
@@ -212,9 +212,8 @@ impl TarPass {
             let TarHeader { name, entry, data } = match header {
                 Ok(Some(header)) => header,
                 Ok(None) => {
-                    return archive
-                        .require_targets(&self.seen.links(), &self.selector)
-                        .map(|()| None);
+                    archive.require_targets(&self.seen.links(), &self.selector)?;
+                    return Ok(None);
                 }
                 Err(cause) => {
                     self.has_ended = true;
@@ -224,8 +223,10 @@ impl TarPass {
             archive.require_few(number)?;
             let size = if let ArchiveEntry::File { bytes } = entry { Some(bytes) } else { None };
             archive.add_to(&mut self.seen, &name, entry);
-            let names = chosen_member_names(&name, &self.links, &self.selector);
-            let Some((size, names)) = size.zip(names) else { continue };
+            let Some(size) = size else { continue };
+            let Some(names) = chosen_member_names(&name, &self.links, &self.selector) else {
+                continue;
+            };
             let bytes: Box<dyn Read + Send> = match data {
                 TarData::Plain => Box::new(MemberReader { stream: self.stream.clone(), number }),
                 TarData::Expanded(bytes) => Box::new(Cursor::new(bytes)),
@@ -273,10 +274,10 @@ impl TarArchive {
     }
 
     fn contents_during_a_pass(&self) -> Option<Arc<Contents>> {
-        match self.archive.file.storage.has_independent_readers() {
-            true => Some(self.contents().clone()),
-            false => self.contents.get().cloned(),
+        if self.archive.file.storage.has_independent_readers() {
+            return Some(self.contents().clone());
         }
+        self.contents.get().cloned()
     }
 }
 

@@ -9,11 +9,11 @@ use ahash::AHashSet;
 use zip::CompressionMethod;
 use zip::read::ZipFile;
 
+use super::container::{Container, Selector};
 use super::folder::LooseFile;
 use super::links::{ArchiveEntry, Contents};
 use super::members::{Archive, CheckedReader, chosen_member_names, member_name};
 use super::storage::{CountingReader, ReadAndSeek, Storage};
-use super::{Container, Selector};
 use crate::base::error::{Error, Result};
 use crate::input::{ArchiveFacts, Input, Inputs};
 
@@ -48,7 +48,10 @@ struct ZipListing {
 /// The index, unless it is missing or is that of an archive inside this one.
 fn index_of(storage: &Storage) -> Option<ZipIndex> {
     let index = zip::ZipArchive::new(storage.seekable_reader().ok()?).ok()?;
-    (index.offset() == 0).then_some(index)
+    if index.offset() != 0 {
+        return None;
+    }
+    Some(index)
 }
 
 pub fn has_index(storage: &Storage) -> bool {

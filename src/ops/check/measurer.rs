@@ -13,7 +13,7 @@ use crate::base::remark::Remarks;
 use crate::count::dialect::{Dialect, Interest};
 use crate::count::plan::{FILE_KEY, PathOptions, Plan};
 use crate::input::files::{FileSet, Selector};
-use crate::input::{FileFacts, FileKind, FileNames, Input, Inputs};
+use crate::input::{FileFacts, FileNames, Input, Inputs};
 use crate::ops::diff::{Side, past_damage, require_whole};
 use crate::profile::{Profile, ProfileSource, is_second, reach};
 use crate::run::Profiler;
@@ -182,7 +182,7 @@ impl<'b, 's> Measurer<'b, 's> {
         let mut source = input.facts();
         // A stored result may hold many files, so the name that gives a type is not its own.
         source.names.links.retain(|link| Some(link) != chosen.stands_for.as_ref());
-        let is_report = chosen.side == Side::Old && input.provenance.kind == FileKind::Report
+        let is_report = chosen.side == Side::Old && self.profiler.is_report(&input)
             || chosen.are_reports && source.path.ends_with(".json");
         let profile = match is_report {
             true => self.profiler.read_report(input)?,

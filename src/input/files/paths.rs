@@ -1,0 +1,29 @@
+//! The names of paths on disk, and the errors of searching them.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::base::error::Error;
+
+/// The one entry of a given folder that is left out. It is no product of a build.
+pub const GIT_FOLDER: &str = ".git";
+
+/// `path` with forward slashes.
+pub fn name_of(path: &Path) -> String {
+    let parts = path.components().filter(|part| *part != Component::CurDir);
+    PathBuf::from_iter(parts).display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The error for an entry that could not be listed, with its own name and cause.
+pub fn walk_failure(cause: &walkdir::Error) -> Error {
+    let path = cause.path().unwrap_or(Path::new("a folder"));
+    let reason = cause.io_error().map_or(cause.to_string(), ToString::to_string);
+    if path.is_symlink() && !path.exists() {
+        return dangling_link(path.display(), reason);
+    }
+    Error::unreadable(path.display(), reason)
+}
+
+/// The error for a link that leads nowhere.
+pub fn dangling_link(path: impl std::fmt::Display, cause: impl std::fmt::Display) -> Error {
+    Error::unreadable(path, format!("it is a dangling link ({cause})"))
+}
