@@ -72,7 +72,9 @@ impl fmt::Display for Label {
 
 pub fn join<'a>(labels: impl IntoIterator<Item = &'a Label>) -> String {
     let mut path = String::new();
-    labels.into_iter().for_each(|label| label.append_to(&mut path));
+    for label in labels {
+        label.append_to(&mut path);
+    }
     path
 }
 
@@ -131,7 +133,9 @@ pub fn ranks<'a>(nodes: impl Iterator<Item = (usize, &'a Label)>) -> Vec<usize> 
     }
     let nodes: Vec<_> = nodes.collect();
     let mut children = vec![Vec::new(); nodes.len()];
-    (1..nodes.len()).for_each(|node| children[nodes[node].0].push(node));
+    for (node, &(parent, _)) in nodes.iter().enumerate().skip(1) {
+        children[parent].push(node);
+    }
     let mut ranks = vec![0; nodes.len()];
     let mut ranked = 0;
     // At the top level, no dot parts the fields from the values.
@@ -142,18 +146,21 @@ pub fn ranks<'a>(nodes: impl Iterator<Item = (usize, &'a Label)>) -> Vec<usize> 
             ranks[node] = ranked;
             continue;
         }
-        let kind = |child: usize| {
-            if let Label::Value(_) = nodes[child].1 { Next::Value } else { Next::Field }
-        };
         let mut keyed = Vec::new();
-        for &child in
-            children[node].iter().filter(|&&sibling| next.is_none_or(|next| next == kind(sibling)))
-        {
-            let endings = [("", Next::Nothing), (".", Next::Field), ("[", Next::Value)];
-            let endings = endings.into_iter().take(if children[child].is_empty() { 1 } else { 3 });
-            keyed.extend(
-                endings.map(|(text, next)| (format!("{}{text}", nodes[child].1), child, next)),
-            );
+        for &child in &children[node] {
+            let label = nodes[child].1;
+            let kind = match label {
+                Label::Field(_) => Next::Field,
+                Label::Value(_) => Next::Value,
+            };
+            if next.is_some_and(|next| next != kind) {
+                continue;
+            }
+            keyed.push((label.to_string(), child, Next::Nothing));
+            if !children[child].is_empty() {
+                keyed.push((format!("{label}."), child, Next::Field));
+                keyed.push((format!("{label}["), child, Next::Value));
+            }
         }
         keyed.sort_unstable();
         pending.extend(keyed.into_iter().rev().map(|(_, child, next)| (child, Some(next))));

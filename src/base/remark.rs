@@ -131,7 +131,9 @@ impl RemarkList {
     }
 
     pub fn extend(&mut self, remarks: impl IntoIterator<Item = impl Into<Remark>>) {
-        remarks.into_iter().for_each(|remark| self.push(remark));
+        for remark in remarks {
+            self.push(remark);
+        }
     }
 
     /// The remarks in the library's own wording.

@@ -63,8 +63,11 @@ impl CountsAs {
                 vec![Step::Part(plan.part(type_name.as_ref(), name).into())]
             }
             Self::NotProtobuf => {
-                let file = plan.options.is_by_file().then(|| Step::Value(path::value(name)));
-                [Step::Extra(Extra::NotProtobuf)].into_iter().chain(file).collect()
+                let mut steps = vec![Step::Extra(Extra::NotProtobuf)];
+                if plan.options.is_by_file() {
+                    steps.push(Step::Value(path::value(name)));
+                }
+                steps
             }
         }
     }
