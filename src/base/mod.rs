@@ -7,6 +7,7 @@ pub mod locking;
 pub mod name_glob;
 pub mod path;
 pub mod pattern;
+pub mod placeholder;
 pub mod placement;
 pub mod prefetch;
 pub mod remark;

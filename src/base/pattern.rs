@@ -9,6 +9,7 @@ use regex::Regex;
 
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
+use crate::base::placeholder::is_placeholder;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 
@@ -27,7 +28,7 @@ pub enum Token {
 /// A pattern over paths, parsed from text such as `**.spans.attributes["url"]`.
 ///
 /// `*` is one segment and `**` any number. A segment without brackets covers all its split values,
-/// and `[~"REGEX"]` those that it matches.
+/// and `[~"REGEX"]` those that it matches, but for the program's own, such as `(unset)`.
 #[derive(Debug, Clone)]
 pub struct Pattern {
     text: String,
@@ -203,7 +204,9 @@ impl Pattern {
         number: Option<u32>,
     ) -> MatchProgress {
         self.advance(progress, matches!(label, Label::Value(_)), |token| match (token, label) {
-            (Token::Matching(regex), Label::Value(value)) => regex.is_match(value),
+            (Token::Matching(regex), Label::Value(value)) => {
+                !is_placeholder(value) && regex.is_match(value)
+            }
             (Token::Number(wanted), Label::Field(name)) => {
                 number.or_else(|| name.parse().ok()) == Some(*wanted)
             }
@@ -319,6 +322,13 @@ mod tests {
         assert!(matches(r#"**.items["lamp"]"#, r#"parent.items["lamp"]"#));
         assert!(!matches(r#"items["desk"].image"#, r#"items["lamp"].image"#));
         assert!(!matches(r#"items["lamp"]"#, "items"));
+    }
+
+    #[test]
+    fn a_regular_expression_matches_no_placeholder() {
+        assert!(matches(r#"items[~"n"]"#, r#"items["(anonymous)"]"#));
+        assert!(!matches(r#"items[~"n"]"#, r#"items["(unset)"]"#));
+        assert!(matches(r#"items["(unset)"]"#, r#"items["(unset)"]"#));
     }
 
     #[test]

@@ -117,6 +117,14 @@ pub fn short_length_prefix(word: u64) -> Option<(usize, usize)> {
     if word >> 16 == 0x0080 { Some((4, low)) } else { None }
 }
 
+/// The length of the varint that `bytes` begin with, without its value. The result is `None` if
+/// that is not told by their first eight.
+#[inline(always)]
+pub fn short_varint_len(bytes: &[u8]) -> Option<usize> {
+    let stops = !u64::from_le_bytes(*bytes.first_chunk()?) & 0x8080_8080_8080_8080;
+    if stops == 0 { None } else { Some(stops.trailing_zeros() as usize / 8 + 1) }
+}
+
 /// The varints of a packed run, up to the first that cannot be read.
 pub fn varints(mut run: &[u8]) -> impl Iterator<Item = u64> {
     std::iter::from_fn(move || take_varint(&mut run))
@@ -293,42 +301,6 @@ impl<'a> Fields<'a> {
         Some(Field { tag: Tag(tag.into()), bytes: header + length, payload })
     }
 
-    /// Like `next`, but it passes over the varints whose numbers are below 16, and shows `take` the
-    /// number and the value of each. A run of short ones then takes no branch that depends on their tags.
-    #[inline(always)]
-    pub fn next_after_integers(&mut self, mut take: impl FnMut(u32, u64)) -> Option<Field<'a>> {
-        loop {
-            while let [tag, value, ref rest @ ..] = *self.0
-                && u16::from_le_bytes([tag, value]) & 0x8087 == VARINT as u16
-                && tag != 0
-            {
-                take((tag >> 3).into(), value.into());
-                self.0 = rest;
-            }
-            let field = match *self.0 {
-                [] => return None,
-                [tag @ 0x08..0x80, length @ ..0x80, ..] if u32::from(tag & 7) == LENGTH => {
-                    return self.take(tag, 2, length.into());
-                }
-                [tag @ 0x08..0x80, ref rest @ ..] if u32::from(tag & 7) == VARINT => {
-                    let (value, length) = varint(rest).ok()?;
-                    take((tag >> 3).into(), value);
-                    self.0 = &rest[length..];
-                    continue;
-                }
-                _ => self.next()?,
-            };
-            let number = field.tag.number();
-            if number >= 16 {
-                return Some(field);
-            }
-            match field.varint() {
-                Some(value) => take(number, value),
-                None => return Some(field),
-            }
-        }
-    }
-
     /// The tag of the field that could not be read, and as much as there is of its payload.
     #[inline(always)]
     pub fn cut_field(&self) -> Option<(Tag, &'a [u8])> {
@@ -348,33 +320,6 @@ impl<'a> Iterator for Fields<'a> {
         let field = field(self.0).ok()?;
         self.0 = &self.0[field.bytes..];
         Some(field)
-    }
-}
-
-/// The last value of each varint field of one message whose number is below 16.
-#[derive(Default)]
-pub struct LowIntegers {
-    values: [u64; 16],
-    /// A bit for each number that has occurred.
-    seen: u16,
-}
-
-impl LowIntegers {
-    #[inline(always)]
-    pub fn put(&mut self, number: u32, value: u64) {
-        self.values[number as usize % 16] = value;
-        self.seen |= 1 << (number % 16);
-    }
-
-    /// The value is 0 if the field has not occurred.
-    #[inline(always)]
-    pub fn last(&self, number: u32) -> u64 {
-        self.values[number as usize]
-    }
-
-    #[inline(always)]
-    pub fn given(&self, number: u32) -> Option<u64> {
-        if self.seen & (1 << number) == 0 { None } else { Some(self.last(number)) }
     }
 }
 
@@ -442,7 +387,7 @@ mod tests {
     }
 
     #[test]
-    fn the_quick_readers_see_the_fields_that_the_plain_one_does() {
+    fn the_quick_reader_sees_the_fields_that_the_plain_one_does() {
         let mut rng = fastrand::Rng::with_seed(1);
         let alphabet = [0, 1, 2, 8, 8, 0x0a, 0x0b, 0x0c, 0x18, 0x78, 0x80, 0x88, 0x8a];
         for _ in 0..20_000 {
@@ -455,21 +400,10 @@ mod tests {
             let seen = |field: Field| (field.tag, field.bytes, field.payload.to_vec());
             let mut plain = fields(&bytes);
             let mut short = fields(&bytes);
-            let mut quick = fields(&bytes);
             let all = Vec::from_iter(&mut plain);
             let shortly = std::iter::from_fn(|| short.next_short());
             assert!(shortly.map(seen).eq(all.iter().copied().map(seen)), "{bytes:?}");
-
-            let is_low = |field: &Field| field.varint().is_some() && field.tag.number() < 16;
-            let (low, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_low);
-            let mut integers = Vec::new();
-            let mut take = |number, value| integers.push((number, Some(value)));
-            let quickly = std::iter::from_fn(|| quick.next_after_integers(&mut take));
-            assert!(quickly.map(seen).eq(others.into_iter().map(seen)), "{bytes:?}");
-            let expected =
-                Vec::from_iter(low.iter().map(|field| (field.tag.number(), field.varint())));
-            assert_eq!(integers, expected, "{bytes:?}");
-            assert_eq!([short.0, quick.0], [plain.0; 2], "{bytes:?}");
+            assert_eq!(short.0, plain.0, "{bytes:?}");
         }
     }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::{NamedTally, RowId};
+use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
-use crate::count::dialect::SPLIT_FURTHER_IN;
 use crate::count::plan::{NO_MATCH, Request, SplitKind, UNSET};
 use crate::count::tally::Step;
 use crate::schema::{Kind, Scalar, short_name};
@@ -52,7 +52,8 @@ fn mostly_unset(named: &NamedTally, request: &Request, values: &BTreeSet<RowId>)
     let mut end = 0;
     for &id in values {
         let row = &named.profile.rows[id];
-        if id >= end && row.is_value() && !row.has_value(SPLIT_FURTHER_IN) {
+        let is_split_further_in = row.has_value(SPLIT_FURTHER_IN) || row.has_value(SEVERAL);
+        if id >= end && row.is_value() && !is_split_further_in {
             weighed.push(row);
             end = row.end;
         }

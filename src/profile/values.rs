@@ -7,7 +7,7 @@ use ahash::AHashMap;
 use super::{Profile, ROOT, RowId, Sizes};
 use crate::base::path::{Label, NOT_PROTOBUF};
 use crate::base::pattern::Pattern;
-use crate::count::dialect::SPLIT_FURTHER_IN;
+use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN};
 use crate::count::plan::{ANY, FILE_KEY, UNSET, is_timeline};
 
 /// What the keys are called in a report that is too old to tell them apart.
@@ -78,7 +78,7 @@ impl Profile {
             self.rows.ids().filter(|&id| relations[id].is_covered() && self.key_of(id) == Some(key))
         {
             let row = &self.rows[id];
-            if row.has_value(UNSET) || row.has_value(SPLIT_FURTHER_IN) {
+            if [UNSET, SPLIT_FURTHER_IN, SEVERAL].iter().any(|value| row.has_value(value)) {
                 continue;
             }
             let label = &row.label;

@@ -36,17 +36,12 @@ def drops(random: Random) -> list[tuple[str, str, str]]:
     """Each has a key, a pattern, and the condition for the slices that it keeps."""
     name = random.choice(random_traces.NAMES)
     category = random.choice(random_traces.CATEGORIES)
-    thread = random.choice(["t20", "t30", "k201", "k202"])
-    window = random.randrange(4)
     of_events = f"s.name != '{name}' or s.category is null"
-    since_start = f"s.ts - {random_traces.START_NANOS}"
     return [
         ("category", f'packet["{category}"]', f"s.category is not '{category}'"),
         ("event", f'packet["{name}"]', of_events),
         ("TrackEvent.name", f'**["{name}"]', of_events),
         ("atrace", f'**["{name}"]', f"s.name != '{name}' or s.category is not null"),
-        ("thread", f'**["{thread}"]', f"t.name is not '{thread}'"),
-        ("time:100ms", f'**["{window / 10:g}"]', f"({since_start}) / 100000000 != {window}"),
     ]
 
 

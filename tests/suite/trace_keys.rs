@@ -116,6 +116,112 @@ fn an_end_goes_with_the_begin_on_its_track() {
     assert_eq!(by("category", "packet", &packets)["OUTER"], 2);
 }
 
+/// The value of `event` for an end that follows some `begins`. The end alone has an annotation.
+fn slice_of_end(begins: &[Vec<u8>], end: &[Vec<u8>]) -> String {
+    let end = packet(1, &[event(&[end.concat(), blob(4, blob(10, "k"))])]);
+    let profiler = detecting().root_type("perfetto.protos.Trace").split_by("event");
+    let found = profile(&profiler, &[begins.concat(), end].concat());
+    let has_end = |name: &String| {
+        let path = format!("packet[\"{name}\"].track_event.debug_annotations");
+        found.paths().any(|row| row.path == path)
+    };
+    values(&found, "packet").into_keys().find(has_end).unwrap()
+}
+
+#[test]
+fn an_end_closes_the_slice_that_it_names() {
+    let begin = |name: &str, category: &str| {
+        packet(1, &[event(&[num(9, 1), num(11, 7), blob(23, name), blob(22, category)])])
+    };
+    let begins = [begin("a", "x"), begin("b", "y"), begin("c", "z")];
+    let end = || [num(9, 2), num(11, 7)].concat();
+    assert_eq!(slice_of_end(&begins, &[end()]), "c");
+    assert_eq!(slice_of_end(&begins, &[end(), blob(23, "a")]), "a");
+    assert_eq!(slice_of_end(&begins, &[end(), blob(22, "y")]), "b");
+
+    // Closing `b` closes `c` with it.
+    let closed = [begins.concat(), packet(1, &[event(&[end(), blob(23, "b")])])];
+    assert_eq!(slice_of_end(&closed, &[end()]), "a");
+}
+
+#[test]
+fn a_legacy_end_finds_its_track_by_ids_and_overrides() {
+    let legacy = |phase: u8, more: Vec<u8>| nest(6, &[num(2, phase.into()), more]);
+    let begin =
+        |name: &str, phase, more| packet(1, &[event(&[blob(23, name), legacy(phase, more)])]);
+    let thread = |tid| [num(18, 5), num(19, tid)].concat();
+    let own_thread = nest(60, &[num(1, 7), nest(4, &[num(1, 5), num(2, 3)])]);
+    let begins = [
+        packet(1, &[num(13, 1), own_thread]),
+        packet(1, &[event(&[num(9, 1), num(11, 7), blob(23, "own")])]),
+        packet(2, &[event(&[num(9, 1), blob(23, "global")])]),
+        begin("first", b'B', thread(1)),
+        begin("second", b'B', thread(2)),
+        begin("fetch", b'b', num(6, 1)),
+        begin("load", b'b', num(6, 2)),
+    ];
+    assert_eq!(slice_of_end(&begins, &[legacy(b'E', thread(1))]), "first");
+    assert_eq!(slice_of_end(&begins, &[legacy(b'E', num(19, 2))]), "second");
+    assert_eq!(slice_of_end(&begins, &[legacy(b'e', num(11, 1))]), "fetch");
+    // On track 0, an event lies on the thread of its sequence, unless it asks for that track.
+    assert_eq!(slice_of_end(&begins, &[legacy(b'E', vec![])]), "own");
+    assert_eq!(slice_of_end(&begins, &[num(9, 2), num(11, 0)]), "global");
+}
+
+#[test]
+fn the_markers_of_drivers_are_atrace_too() {
+    let zero = |flag, name: &str| nest(331, &[num(1, flag), blob(2, name), num(3, 9)]);
+    let mali = |letter: u8, name: &str| nest(350, &[blob(1, name), num(3, letter.into())]);
+    let kinds = [zero(1, "scan"), mali(b'B', "job"), zero(4, "level"), mali(b'E', ""), zero(2, "")];
+    let events = kinds.map(|kind| nest(2, &[num(1, 1), num(2, 9), kind]));
+    let found = by("atrace", FTRACE, &[packet(1, &[nest(1, &events)])]);
+    assert_eq!(found, counts([("job", 2), ("level", 1), ("scan", 2)]));
+}
+
+#[test]
+fn data_that_names_its_process_is_that_process_s() {
+    let process = |pid, name: &str| nest(1, &[num(1, pid), blob(3, name)]);
+    let log_line = |pid, tid| nest(1, &[num(2, pid), num(3, tid)]);
+    let written = |data| packet(1, &[num(79, 1), data]);
+    let packets = [
+        written(nest(2, &[process(1, "probes"), process(10, "app"), process(20, "server")])),
+        written(nest(39, &[log_line(10, 11), log_line(10, 12), log_line(20, 20)])),
+        written(nest(9, &[blob(1, num(1, 10)), blob(1, num(1, 20))])),
+        written(blob(37, blob(5, num(1, 20)))),
+        written(nest(66, &[num(2, 10), num(3, 11)])),
+        written(blob(56, num(1, 20))),
+        written(blob(76, nest(4, &[num(1, 77), num(4, 10)]))),
+        written(blob(76, blob(5, num(1, 77)))),
+    ];
+    assert_eq!(
+        by("process", "packet", &packets),
+        counts([("(several)", 3), ("app", 3), ("probes", 1), ("server", 1)])
+    );
+    let parts = |key, path| by(key, &format!("packet[\"(several)\"].{path}"), &packets);
+    assert_eq!(parts("process", "android_log.events"), counts([("app", 2), ("server", 1)]));
+    assert_eq!(parts("thread", "android_log.events"), counts([("11", 1), ("12", 1), ("20", 1)]));
+    assert_eq!(parts("process", "process_stats.processes"), counts([("app", 1), ("server", 1)]));
+    assert_eq!(parts("process", "profile_packet.process_dumps"), counts([("server", 1)]));
+}
+
+#[test]
+fn an_event_on_the_track_of_a_process_is_that_process_s_even_if_the_track_comes_later() {
+    let process = |uuid, pid, name: &str| {
+        packet(9, &[nest(60, &[num(1, uuid), nest(3, &[num(1, pid), blob(6, name)])])])
+    };
+    let on_track = |uuid| packet(1, &[num(79, 10), event(&[num(9, 3), num(11, uuid)])]);
+    let child = packet(9, &[nest(60, &[num(1, 3), num(5, 2)])]);
+    let packets = [
+        on_track(2),
+        on_track(3),
+        on_track(99),
+        process(1, 10, "writer"),
+        process(2, 20, "gpu"),
+        child,
+    ];
+    assert_eq!(by("process", "packet", &packets), counts([("gpu", 4), ("writer", 2)]));
+}
+
 fn printed(tid: u64, text: &str) -> Vec<u8> {
     nest(2, &[num(1, 1), num(2, tid), blob(3, blob(2, format!("{text}\n")))])
 }

@@ -204,33 +204,60 @@ fn a_trim_passes_deltas_on_and_keeps_only_the_names_in_use() {
 }
 
 #[test]
-fn a_slice_goes_whole_by_time_and_switches_stay_unless_all_go() {
-    let switch = |nanos, tid| (nanos, tid, blob(4, num(6, 1)));
+fn a_slice_goes_whole_by_time() {
     let [outer, inner] = ["B|9|outer", "B|9|inner"].map(printed);
     let end = || printed("E|9");
     let whole = [
-        bundle(0, &[(1, 9, outer.clone()), (3, 9, end()), (4, 9, end()), switch(5, 9)]),
-        bundle(1, &[(2, 9, inner), switch(6, 8)]),
+        bundle(0, &[(1, 9, outer.clone()), (3, 9, end()), (4, 9, end())]),
+        bundle(1, &[(2, 9, inner)]),
     ];
-    let expected =
-        [bundle(0, &[(1, 9, outer), (4, 9, end()), switch(5, 9)]), bundle(1, &[switch(6, 8)])];
+    let expected = [bundle(0, &[(1, 9, outer), (4, 9, end())]), bundle(1, &[])];
     assert_eq!(trimmed(whole.concat(), "--by atrace --drop '**[\"inner\"]'").0, expected.concat());
 
-    let (written, warnings) = trimmed(whole.concat(), "--by thread --drop '**[\"9\"]'");
-    assert_eq!(written, [bundle(0, &[switch(5, 9)]), bundle(1, &[switch(6, 8)])].concat());
-    assert_says(&warnings, &["scheduling switches stay"]);
-    let (written, warnings) = trimmed(expected.concat(), "--drop **.sched_switch --drop **.print");
-    assert_eq!((written, &*warnings), ([bundle(0, &[]), bundle(1, &[])].concat(), "[]"));
+    // The file has the end of each slice before its begin.
+    let begin = |nanos, name: &str| packet(nanos, &[nest(11, &[num(9, 1), blob(23, name)])]);
+    let end = |nanos| packet(nanos, &[nest(11, &[num(9, 2)])]);
+    let whole = [end(2), begin(1, "gone"), end(4), begin(3, "kept")];
+    for key in ["event", "TrackEvent.name"] {
+        let (written, _) = trimmed(whole.concat(), &format!("--by {key} --drop '**[\"gone\"]'"));
+        assert_eq!(written, whole[2..].concat(), "{key}");
+    }
 }
 
 #[test]
-fn a_window_of_time_cuts_no_frame_and_no_transaction_in_two() {
-    let frame = |nanos, kind, cookie| packet(nanos, &[blob(76, blob(kind, num(1, cookie)))]);
-    let binder = bundle(0, &[(10 * SECOND, 5, blob(50, "")), (11 * SECOND, 5, blob(323, ""))]);
-    let kept = [frame(10 * SECOND, 1, 7), frame(11 * SECOND, 5, 7), binder];
-    let dropped = [frame(11 * SECOND, 2, 8), frame(12 * SECOND, 5, 8)];
-    let whole = recording(3, &[kept.concat(), dropped.concat()]);
-    assert_eq!(trimmed(whole, "--by time --drop '**[\"1\"]'").0, recording(3, &kept));
+fn a_name_that_another_kind_of_packet_uses_stays() {
+    let name = |id, text: &str| nest(2, &[num(1, id), blob(2, text)]);
+    let event = |id| nest(11, &[num(9, 3), num(10, id)]);
+    let gpu_stage = packet(3, &[blob(53, num(20, 1))]);
+    let whole = [
+        packet(1, &[nest(12, &[name(1, "blit"), name(2, "gone")]), event(1)]),
+        packet(2, &[event(2)]),
+        gpu_stage.clone(),
+    ];
+    let expected = [packet(1, &[nest(12, &[name(1, "blit")])]), gpu_stage];
+    assert_eq!(trimmed(whole.concat(), "--drop packet.track_event").0, expected.concat());
+}
+
+#[test]
+fn service_events_are_in_boot_time_whatever_the_clock_of_the_trace() {
+    let slept = 7200 * SECOND;
+    let clock = |id, nanos| nest(1, &[num(1, id), num(2, nanos)]);
+    let snapshot = nest(6, &[clock(6, 10 * SECOND + slept), clock(3, 10 * SECOND), num(2, 3)]);
+    let started = packet(10 * SECOND + slept, &[blob(69, num(2, 1))]);
+    let trace = [nest(1, &[num(10, 1), snapshot]), started, instant(11 * SECOND, "a")].concat();
+    let found = profile(&detecting().split_by("time"), &trace);
+    assert_eq!(values(&found, "packet"), counts([("(unset)", 1), ("0", 1), ("1", 1)]));
+}
+
+#[test]
+fn a_stray_packet_stretches_no_span() {
+    let events =
+        Vec::from_iter((0..=1000).map(|millis| instant(50 * SECOND + millis * 1_000_000, "a")));
+    let strays = [instant(40 * SECOND, "a"), instant(60 * SECOND, "a")];
+    let scratch = with_trace([strays.concat(), events.concat()].concat());
+    scratch.save("copy.pftrace", scratch.read("in.pftrace"));
+    let diff = scratch.run("diff in.pftrace copy.pftrace --per second --format json").json();
+    assert_eq!(diff["new_units"], 0.982);
 }
 
 #[test]
@@ -251,32 +278,6 @@ fn what_the_rest_needs_is_written_only_on_request() {
             .refuses(&["needs", "--lenient"]);
         scratch.run(&format!("trim {arguments} --write out.bin --force --lenient")).exits(0);
     }
-    let (written, _) = trimmed(
-        scratch.read("in.pftrace"),
-        "--by source --drop 'packet[\"track_descriptor\"]' --lenient",
-    );
-    assert_eq!(written, instant(2, "a"));
-}
-
-#[test]
-fn the_names_of_a_dropped_process_go_unless_the_rest_may_need_them() {
-    let on = |sequence, data| nest(1, &[num(10, sequence), data]);
-    let process = |pid, name: &str| {
-        let named = nest(3, &[num(1, pid), blob(6, name)]);
-        let thread = nest(4, &[num(1, pid), num(2, pid + 1), blob(5, "main")]);
-        [
-            on(pid, nest(60, &[num(1, pid), named])),
-            on(pid, nest(60, &[num(1, pid + 1), thread])),
-            on(pid, nest(11, &[num(9, 3), num(11, pid + 1), blob(23, "tick")])),
-        ]
-    };
-    let [kept, secret] = [process(10, "kept"), process(20, "secret")];
-    let arguments = "--by process --drop '**[\"secret\"]'";
-    assert_eq!(trimmed([kept.concat(), secret.concat()].concat(), arguments).0, kept.concat());
-
-    let kernel = bundle(0, &[(1, 99, printed("B|99|draw"))]);
-    let whole = [kept.concat(), secret.concat(), kernel.clone()].concat();
-    assert_eq!(trimmed(whole, arguments).0, [kept.concat(), secret[..2].concat(), kernel].concat());
 }
 
 #[test]

@@ -2,13 +2,13 @@
 
 use crate::base::wire::Tag;
 
-/// How a trim treats the repeated field of the root that holds a dialect's data.
+/// Which trims of a dialect's data are sound, and how to mend what they leave.
 #[derive(Debug)]
 pub struct Mending {
+    /// The repeated field of the root that holds the data.
     pub holder: Tag,
-    /// Begins the survey of one input. The user has asked for the data fields with these numbers by
-    /// name, so they go even if others need them.
-    pub survey: fn(&[u32]) -> Box<dyn TrimSurvey>,
+    /// Begins the survey of one input.
+    pub survey: fn() -> Box<dyn TrimSurvey>,
 }
 
 /// One whole occurrence of the holder, with the fields in it that the user's patterns match.
@@ -27,8 +27,8 @@ pub trait TrimSurvey: Send {
     /// Notes that a message is too large to be shown, or to be mended.
     fn miss(&mut self);
 
-    /// The mender for the same messages, and the notes that say how it departs from the patterns.
-    fn finish(self: Box<Self>) -> (Box<dyn Mender>, Vec<String>);
+    /// The mender for the same messages, or else the reason why what stays could not keep its meaning.
+    fn finish(self: Box<Self>) -> Result<Box<dyn Mender>, String>;
 }
 
 pub trait Mender: Send + Sync {

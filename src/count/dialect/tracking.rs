@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::base::placeholder::SEVERAL;
+pub use crate::base::placeholder::{BAD_TIME, NO_STATE, SPLIT_FURTHER_IN};
 use crate::base::waiting::Turn;
 use crate::base::wire::{self, Tag};
 use crate::base::{path, text};
@@ -43,15 +45,8 @@ impl Slots {
     }
 }
 
-/// The value of a message that has none of its own, because those in it have theirs.
-pub const SPLIT_FURTHER_IN: &str = "(ftrace)";
-
-/// The value of a message that needs a state that has been lost.
-pub const NO_STATE: &str = "(no state)";
-/// The value of a timestamp whose clock is unknown, or that lies far from all the others.
-pub const BAD_TIME: &str = "(bad time)";
 /// The answers that only say why a message has no value. No regular expression changes them.
-pub const REMARKS: [&str; 3] = [SPLIT_FURTHER_IN, NO_STATE, BAD_TIME];
+pub const REMARKS: [&str; 4] = [SPLIT_FURTHER_IN, SEVERAL, NO_STATE, BAD_TIME];
 
 /// What a run asks of a tracker.
 #[derive(Debug, Clone, Copy, Default)]
@@ -179,16 +174,18 @@ pub trait Tracker: Send + Sync {
 #[derive(PartialEq)]
 pub struct Text {
     pub bytes: Box<[u8]>,
-    hash: u64,
+    pub hash: u64,
 }
 
 impl Text {
     /// A long text is cut as its row would cut it, since answers copy it for each message.
     pub fn new(bytes: &[u8]) -> Self {
-        let long =
-            (bytes.len() > path::MAX_VALUE_BYTES).then(|| path::value(&text::lossless(bytes)));
-        let bytes = long.as_deref().map_or(bytes, str::as_bytes);
-        Self { bytes: bytes.into(), hash: xxh3_64(bytes) }
+        let bytes: Box<[u8]> = if bytes.len() > path::MAX_VALUE_BYTES {
+            path::value(&text::lossless(bytes)).as_bytes().into()
+        } else {
+            bytes.into()
+        };
+        Self { hash: xxh3_64(&bytes), bytes }
     }
 }
 

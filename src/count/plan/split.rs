@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::key::KeyPath;
 use crate::base::path;
+pub use crate::base::placeholder::{NO_MATCH, OTHER, UNSET};
 use crate::count::dialect::{REMARKS, Slot, Tracker};
 use crate::schema::{Definitions, MessageId, message_set};
 
@@ -14,9 +15,6 @@ use crate::schema::{Definitions, MessageId, message_set};
 pub const MAX_VALUES: usize = 10_000;
 /// The limit for a split by ids is higher, since many ids share a name and each input has its own.
 const MAX_IDS: usize = 50_000;
-pub const NO_MATCH: &str = "(no match)";
-pub const UNSET: &str = "(unset)";
-pub const OTHER: &str = "(other)";
 
 pub const ANY: &str = "google.protobuf.Any";
 pub(super) const ANY_TYPE_URL: u32 = 1;

@@ -9,7 +9,7 @@ use crate::count::probe::{ByteRole, Listener, Mark};
 use crate::count::tally::{NodeId, Step};
 use crate::input::framing::Framer;
 
-/// A larger message is trimmed as any other format's is, without being held.
+/// A larger message is not held, and the survey is told that it has missed one.
 const MAX_GATHERED_BYTES: u64 = 24 << 20;
 
 /// What the survey has found.
@@ -21,7 +21,7 @@ pub struct Mendings {
 }
 
 enum Stage<'a> {
-    Surveying { released: Vec<u32>, survey: Option<Box<dyn TrimSurvey>>, found: Mendings },
+    Surveying { survey: Option<Box<dyn TrimSurvey>>, found: Mendings },
     Mending { all: &'a Mendings, input: usize, mender: Option<Box<dyn Mender>> },
 }
 
@@ -50,12 +50,8 @@ pub struct Mended<'a, L> {
 }
 
 impl<'a> Mended<'a, Option<Editor<'a>>> {
-    pub fn surveying(dropped: &'a DroppedPaths, released: Vec<u32>) -> Self {
-        Self::at(
-            dropped,
-            Stage::Surveying { released, survey: None, found: Mendings::default() },
-            None,
-        )
+    pub fn surveying(dropped: &'a DroppedPaths, _: Vec<u32>) -> Self {
+        Self::at(dropped, Stage::Surveying { survey: None, found: Mendings::default() }, None)
     }
 
     pub fn into_mendings(self) -> Mendings {
@@ -65,16 +61,18 @@ impl<'a> Mended<'a, Option<Editor<'a>>> {
 
 /// The root message that `node` is a field of and the mending of its dialect, if `node` is a holder.
 fn holder_at(paths: &Paths, node: NodeId) -> Option<(NodeId, &'static Mending)> {
-    let node = Some(node).filter(|&node| paths[node].depth == 1)?;
-    let field = paths
-        .tally
-        .upwards(node)
-        .find(|&above| !matches!(paths.tally[above].step, Step::Value(_)))?;
+    if paths[node].depth != 1 {
+        return None;
+    }
+    let is_field = |&above: &NodeId| !matches!(paths.tally[above].step, Step::Value(_));
+    let field = paths.tally.upwards(node).find(is_field)?;
     let root = paths.tally[field].parent;
-    let mending = Dialect::of_root(&paths.plan.definitions[paths[root].message?].full_name)?
-        .mending
-        .as_ref()?;
-    (paths.tally[field].step == Step::Field(mending.holder)).then_some((root, mending))
+    let root_type = &paths.plan.definitions[paths[root].message?];
+    let mending = Dialect::of_root(&root_type.full_name)?.mending.as_ref()?;
+    if paths.tally[field].step != Step::Field(mending.holder) {
+        return None;
+    }
+    Some((root, mending))
 }
 
 impl<'a, L> Mended<'a, L> {
@@ -101,8 +99,8 @@ impl<'a, L> Mended<'a, L> {
     fn begin(&mut self, mark: Mark, bytes: &[u8]) -> Option<OpenHolder> {
         let (root, mending) = self.holders[mark.node.index()]?;
         let header = wire::header(bytes).ok()?;
-        if let Stage::Surveying { released, survey, .. } = &mut self.stage {
-            survey.get_or_insert_with(|| (mending.survey)(released));
+        if let Stage::Surveying { survey, .. } = &mut self.stage {
+            survey.get_or_insert_with(mending.survey);
         }
         Some(OpenHolder {
             root,
@@ -192,9 +190,13 @@ impl<L: Listener> Listener for Mended<'_, L> {
         self.gathered.clear();
         self.match_starts.clear();
         if let Stage::Surveying { survey, found, .. } = &mut self.stage {
-            let (mender, notes) = survey.take().map(TrimSurvey::finish).unzip();
-            found.by_input.push(mender);
-            found.notes.extend(notes.into_iter().flatten());
+            match survey.take().map(TrimSurvey::finish).transpose() {
+                Ok(mender) => found.by_input.push(mender),
+                Err(objection) => {
+                    found.by_input.push(None);
+                    found.notes.push(objection);
+                }
+            }
         }
         self.inner.end_input();
     }

@@ -1,22 +1,46 @@
-//! The markers that Android prints into ftrace, such as `B|1234|draw`, read as trace_processor does.
+//! The markers that Android prints into ftrace, such as `B|1234|draw`, and those that drivers write
+//! as events of their own. They are read as trace_processor reads them.
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::slices::{Phase, Track};
+use super::slices::{Edge, Label, TrackKind, track_id};
+use crate::base::wire;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Begin,
+    End,
+    /// The marker is an instant or the value of a counter.
+    Neither,
+}
 
 #[derive(Clone, Copy)]
 pub struct Marker<'a> {
     pub name: Option<&'a [u8]>,
-    pub phase: Phase,
-    pub track: Track,
     /// The process that the marker's thread says it is in, or 0 if it does not say.
     pub pid: u32,
+    phase: Phase,
+    track_kind: TrackKind,
+    track_number: u64,
 }
 
 impl<'a> Marker<'a> {
     #[inline(always)]
     fn on_thread(tid: u32, name: Option<&'a [u8]>, phase: Phase, pid: u32) -> Self {
-        Self { name, phase, track: Track::Thread(tid), pid }
+        Self { name, pid, phase, track_kind: TrackKind::AtraceThread, track_number: tid.into() }
+    }
+
+    /// Where the marker begins or ends a slice, if it does either.
+    #[inline(always)]
+    pub fn edge(&self, machine: u32) -> Option<Edge> {
+        if self.phase == Phase::Neither {
+            return None;
+        }
+        Some(Edge {
+            is_end: self.phase == Phase::End,
+            track: track_id(machine, self.track_kind, self.track_number),
+            label: Label { pid: self.pid, ..Label::default() },
+        })
     }
 }
 
@@ -28,12 +52,17 @@ fn number<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
 #[inline(always)]
 fn process_and_rest(text: &[u8]) -> (Option<u32>, &[u8]) {
     // Nine digits cannot overflow, and reading them here saves checking them as UTF-8.
-    let digits = text.iter().take(9).take_while(|byte| byte.is_ascii_digit());
-    let (count, process) =
-        digits.fold((0, 0), |(count, sum), digit| (count + 1, sum * 10 + u32::from(digit - b'0')));
-    match text[count..] {
-        [] => ((count > 0).then_some(process), &[]),
-        [b'|', ref rest @ ..] => ((count > 0).then_some(process), rest),
+    let mut digits = 0;
+    let mut process = 0;
+    while digits < 9
+        && let Some(digit @ b'0'..=b'9') = text.get(digits)
+    {
+        process = process * 10 + u32::from(digit - b'0');
+        digits += 1;
+    }
+    match text[digits..] {
+        [] if digits > 0 => (Some(process), &[]),
+        [b'|', ref rest @ ..] if digits > 0 => (Some(process), rest),
         _ => {
             let (first, rest) = split_at_bar(text);
             (number(first), rest)
@@ -43,14 +72,17 @@ fn process_and_rest(text: &[u8]) -> (Option<u32>, &[u8]) {
 
 #[inline(always)]
 fn split_at_bar(text: &[u8]) -> (&[u8], &[u8]) {
-    let bar = text.iter().position(|&byte| byte == b'|');
-    bar.map_or((text, &[]), |bar| (&text[..bar], &text[bar + 1..]))
+    match text.iter().position(|&byte| byte == b'|') {
+        Some(bar) => (&text[..bar], &text[bar + 1..]),
+        None => (text, &[]),
+    }
 }
 
-/// Whether what is `printed` may begin or end a slice.
+/// Whether what is `printed` is a counter or an instant on a named track. Those are many, and say
+/// nothing about slices or about their thread.
 #[inline(always)]
-pub fn may_bound_slice(printed: &[u8]) -> bool {
-    !matches!(printed, [b'C' | b'I' | b'N', ..])
+pub fn is_apart_from_thread(printed: &[u8]) -> bool {
+    matches!(printed, [b'C' | b'N', ..])
 }
 
 /// The marker that the thread `tid` has `printed`, unless that is other text.
@@ -59,64 +91,118 @@ pub fn parse(mut printed: &[u8], tid: u32) -> Option<Marker<'_>> {
     while let [rest @ .., b'\n' | 0] = printed {
         printed = rest;
     }
-    let kind = *printed.first()?;
-    let (process, rest) = process_and_rest(split_at_bar(printed).1);
-    match kind {
+    let letter = *printed.first()?;
+    let (_, after_letter) = split_at_bar(printed);
+    let (process, rest) = process_and_rest(after_letter);
+    match letter {
         b'B' => {
             // The name of a slice is the whole rest, bars included.
             let name = if rest.is_empty() { b"[empty slice name]" } else { rest };
             Some(Marker::on_thread(tid, Some(name), Phase::Begin, process?))
         }
         b'E' => Some(Marker::on_thread(tid, None, Phase::End, process.unwrap_or(0))),
-        _ => parse_fields(kind, process, rest, tid),
+        _ => parse_parts(letter, process?, rest, tid),
     }
 }
 
-/// A marker of another `kind` than a thread's begin or end, whose `rest` is fields between bars.
-fn parse_fields(kind: u8, process: Option<u32>, rest: &[u8], tid: u32) -> Option<Marker<'_>> {
-    let mut fields = rest
-        .split(|&byte| byte == b'|' || byte == 0)
-        .map(|field| Some(field).filter(|field| !field.is_empty()));
-    let mut next = || fields.next().flatten();
-
+/// A marker that is no begin or end on a thread. Its `rest` is up to three parts between bars.
+fn parse_parts(letter: u8, process: u32, rest: &[u8], tid: u32) -> Option<Marker<'_>> {
+    let mut parts = rest.split(|&byte| byte == b'|' || byte == 0);
+    let mut next = || parts.next().filter(|part| !part.is_empty());
+    let first = next()?;
+    let second = next();
     let instant = |name, pid| Marker::on_thread(tid, Some(name), Phase::Neither, pid);
-    let asynchronous = |name, phase, track_name: &[u8], cookie: &[u8]| {
-        let family = u64::from(matches!(kind, b'S' | b'F'));
-        let seed =
-            (number::<i64>(cookie)? as u64).rotate_left(33) ^ u64::from(process?) << 1 ^ family;
-        Some(Marker {
-            name,
-            phase,
-            track: Track::Asynchronous(xxh3_64_with_seed(track_name, seed)),
-            pid: 0,
-        })
+    // The first part names the track, and a cookie tells apart the slices that overlap on it.
+    let asynchronous = |name, phase, cookie: &[u8]| {
+        let is_named_by_slice = matches!(letter, b'S' | b'F');
+        let cookie = number::<i64>(cookie)? as u64;
+        let seed = cookie.rotate_left(33) ^ u64::from(process) << 1 ^ u64::from(is_named_by_slice);
+        let track_number = xxh3_64_with_seed(first, seed);
+        Some(Marker { name, pid: 0, phase, track_kind: TrackKind::AtraceAsync, track_number })
     };
-    match kind {
-        b'I' => Some(instant(next()?, process?)),
-        b'C' => {
-            let name = next()?;
-            process.and(number::<i64>(next()?)).map(|_| instant(name, 0))
-        }
-        b'N' => process.and(next()).and(next()).map(|name| instant(name, 0)),
-        b'S' | b'F' => {
-            let name = next()?;
-            asynchronous(
-                Some(name),
-                if kind == b'S' { Phase::Begin } else { Phase::End },
-                name,
-                next()?,
-            )
-        }
-        b'G' => {
-            let track_name = next()?;
-            asynchronous(Some(next()?), Phase::Begin, track_name, next()?)
-        }
+    match letter {
+        b'I' => Some(instant(first, process)),
+        b'C' if number::<i64>(second?).is_some() => Some(instant(first, 0)),
+        b'N' => Some(instant(second?, 0)),
+        b'S' => asynchronous(Some(first), Phase::Begin, second?),
+        b'F' => asynchronous(Some(first), Phase::End, second?),
+        b'G' => asynchronous(Some(second?), Phase::Begin, next()?),
         // An old writer puts the slice's name before the cookie.
-        b'H' => {
-            let track_name = next()?;
-            let third = next();
-            asynchronous(None, Phase::End, track_name, next().or(third)?)
-        }
+        b'H' => asynchronous(None, Phase::End, next().or(second)?),
         _ => None,
+    }
+}
+
+/// The numbers of the fields of a driver's marker event. One that it lacks is 0.
+pub struct DriverFields {
+    name: u32,
+    pid: u32,
+    /// This holds a letter, as a printed marker begins with.
+    letter: u32,
+    /// This says whether a marker with no letter is a begin or an end.
+    is_begin: u32,
+    /// The event `zero` has a bit for each sort of marker here, in place of a letter.
+    flags: u32,
+}
+
+/// The fields of the ftrace events of this `kind`, if they are a driver's markers.
+#[inline(always)]
+pub fn driver_fields(kind: u32) -> Option<DriverFields> {
+    const NONE: DriverFields = DriverFields { name: 0, pid: 0, letter: 0, is_begin: 0, flags: 0 };
+    Some(match kind {
+        // `tracing_mark_write`
+        80 => DriverFields { name: 2, pid: 1, is_begin: 3, ..NONE },
+        // `zero`
+        331 => DriverFields { name: 2, pid: 3, flags: 1, ..NONE },
+        // `sde_tracing_mark_write`
+        333 => DriverFields { name: 2, pid: 1, letter: 3, is_begin: 5, ..NONE },
+        // `dpu_tracing_mark_write`, whose pid trace_processor does not trust
+        348 => DriverFields { name: 4, letter: 5, ..NONE },
+        // `g2d_tracing_mark_write` and `panel_write_generic`
+        349 | 490 => DriverFields { name: 4, pid: 1, letter: 5, ..NONE },
+        // `mali_tracing_mark_write`
+        350 => DriverFields { name: 1, pid: 2, letter: 3, ..NONE },
+        // `lwis_tracing_mark_write`
+        467 => DriverFields { name: 4, pid: 3, letter: 2, ..NONE },
+        // `samsung_tracing_mark_write`
+        484 => DriverFields { name: 2, pid: 1, letter: 4, ..NONE },
+        _ => return None,
+    })
+}
+
+impl DriverFields {
+    /// The marker in the payload of an `event` that the thread `tid` has written.
+    pub fn read<'a>(&self, event: &'a [u8], tid: u32) -> Option<Marker<'a>> {
+        let mut name = None;
+        let mut pid = 0;
+        let mut letter = 0;
+        let mut implied_letter = None;
+        let mut fields = wire::fields(event);
+        while let Some(field) = fields.next_short() {
+            let number = field.tag.number();
+            let value = field.varint().unwrap_or(0);
+            if number == self.name {
+                name = Some(field.payload);
+            } else if number == self.pid {
+                pid = value as u32;
+            } else if number == self.letter {
+                letter = value as u8;
+            } else if number == self.is_begin {
+                implied_letter = Some(if value > 0 { b'B' } else { b'E' });
+            } else if number == self.flags {
+                implied_letter = b"BEC".get(value.trailing_zeros() as usize).copied();
+            }
+        }
+        if letter == 0 {
+            letter = implied_letter?;
+        }
+        match letter {
+            b'B' => Some(Marker::on_thread(tid, name, Phase::Begin, pid)),
+            b'E' => Some(Marker::on_thread(tid, None, Phase::End, pid)),
+            b'I' => Some(Marker::on_thread(tid, name, Phase::Neither, pid)),
+            // The process of a counter need not be that of the thread.
+            b'C' => Some(Marker::on_thread(tid, name, Phase::Neither, 0)),
+            _ => None,
+        }
     }
 }

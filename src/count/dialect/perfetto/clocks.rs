@@ -13,6 +13,32 @@ const MAX_HOPS: usize = 3;
 const MAX_CLOCKS_IN_SNAPSHOT: usize = 16;
 const MAX_OFFSETS: usize = 200_000;
 
+/// When a packet or an event happened.
+#[derive(Clone, Copy)]
+pub enum Moment {
+    /// There is no timestamp.
+    Unset,
+    /// There is one, but its clock is unknown or it overflows.
+    Unknown,
+    /// Nanoseconds of the trace's own clock.
+    At(i64),
+}
+
+impl Moment {
+    #[inline]
+    pub fn of(nanos: Option<i64>) -> Self {
+        nanos.map_or(Self::Unknown, Self::At)
+    }
+
+    #[inline]
+    pub fn nanos(self) -> Option<i64> {
+        match self {
+            Self::At(nanos) => Some(nanos),
+            Self::Unset | Self::Unknown => None,
+        }
+    }
+}
+
 /// Whether each sequence has a clock of its own under this id.
 pub fn is_of_sequence(clock: u32) -> bool {
     (64..128).contains(&clock)
@@ -58,15 +84,16 @@ impl SequenceClock {
         self.start.is_incremental
     }
 
-    /// The shared clock and its reading at `timestamp`. A delta moves this clock on if it `counts`.
+    /// The shared clock and its reading at `timestamp`. A delta is added up only if it `moves_clock`.
     #[inline]
-    pub fn read(&mut self, timestamp: u64, counts: bool) -> Option<(u32, i64)> {
+    pub fn read(&mut self, timestamp: u64, moves_clock: bool) -> Option<(u32, i64)> {
         let nanos = (timestamp as i64).checked_mul(self.start.unit_nanos)?;
-        let elapsed = match self.start.is_incremental {
-            true => self.elapsed_nanos.checked_add(nanos)?,
-            false => nanos.checked_sub(self.start.nanos)?,
+        let elapsed = if self.start.is_incremental {
+            self.elapsed_nanos.checked_add(nanos)?
+        } else {
+            nanos.checked_sub(self.start.nanos)?
         };
-        if counts {
+        if moves_clock {
             self.elapsed_nanos = elapsed;
         }
         let (clock, at_start) = self.anchor?;
@@ -97,6 +124,7 @@ struct SharedClock {
 }
 
 /// The clocks that all the sequences of a machine share.
+#[derive(Default)]
 pub struct SharedClocks {
     trace_clock: Option<u32>,
     /// Each key is a machine and a clock.
@@ -105,12 +133,8 @@ pub struct SharedClocks {
 }
 
 impl SharedClocks {
-    pub fn new() -> Self {
-        Self { trace_clock: None, clocks: AHashMap::new(), offsets: 0 }
-    }
-
     #[inline]
-    pub fn trace_clock(&self) -> u32 {
+    fn trace_clock(&self) -> u32 {
         self.trace_clock.unwrap_or(BOOT_TIME)
     }
 
@@ -125,6 +149,8 @@ impl SharedClocks {
                 self.link(machine, from, to);
             }
         }
+        // A sequence's clocks are tied to a shared clock of the same snapshot. If it has none, they
+        // are tied through one of the sequence's clocks that an earlier snapshot has tied.
         let direct =
             shared.iter().find(|reading| reading.clock == self.trace_clock()).or(shared.first());
         let through_own = of_sequence.iter().find_map(|reading| {
@@ -140,17 +166,18 @@ impl SharedClocks {
     }
 
     fn link(&mut self, machine: u32, from: &ClockReading, to: &ClockReading) {
-        let Some(offset) = to.nanos.checked_sub(from.nanos).filter(|_| self.offsets < MAX_OFFSETS)
-        else {
+        if self.offsets >= MAX_OFFSETS {
             return;
-        };
+        }
+        let Some(offset) = to.nanos.checked_sub(from.nanos) else { return };
         let clock = self.clocks.entry((machine, from.clock)).or_default();
         clock.unit_nanos = from.unit_nanos;
         let index =
             clock.links.iter().position(|link| link.to == to.clock).unwrap_or(clock.links.len());
         if index == MAX_CLOCKS_IN_SNAPSHOT {
             return;
-        } else if index == clock.links.len() {
+        }
+        if index == clock.links.len() {
             clock.links.push(ClockLink { to: to.clock, offsets: Vec::new() });
         }
         let offsets = &mut clock.links[index].offsets;
@@ -182,10 +209,9 @@ impl SharedClocks {
 
     fn convert(&self, machine: u32, clock: u32, nanos: i64, hops: usize) -> Option<i64> {
         let mut links = self.clocks.get(&(machine, clock))?.links.iter();
-        match hops {
-            1 => links.find(|link| link.to == self.trace_clock())?.convert(nanos),
-            _ => links
-                .find_map(|link| self.convert(machine, link.to, link.convert(nanos)?, hops - 1)),
+        if hops == 1 {
+            return links.find(|link| link.to == self.trace_clock())?.convert(nanos);
         }
+        links.find_map(|link| self.convert(machine, link.to, link.convert(nanos)?, hops - 1))
     }
 }

@@ -6,9 +6,9 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use super::pairing::{Corrections, Pairing};
-use super::slices::{Lane, Phase, Slices};
-use super::survey::SliceName;
+use super::names::Name;
+use super::pairing::{Correction, Pairing};
+use super::slices::{Edge, OpenSlices};
 use crate::base::locking::{into_inner, lock};
 
 /// Past this, later ends are paired in the order of the file.
@@ -19,10 +19,28 @@ const MAX_LISTS: usize = 32;
 
 /// A marker that begins or ends a slice.
 pub struct TimedMarker {
-    pub phase: Phase,
+    pub edge: Edge,
     pub nanos: i64,
-    pub lane: Lane,
-    pub name: SliceName,
+    pub name: Option<Name>,
+}
+
+/// The names of the atrace ends that time pairs otherwise than the order of the file does.
+pub struct CorrectedEnds {
+    /// They are in falling order, so that the next is the last.
+    corrections: Vec<Correction<Option<Name>>>,
+    next_end_number: u64,
+    /// Whether a limit has left some out.
+    pub is_partial: bool,
+}
+
+impl CorrectedEnds {
+    /// The correction for the next end in the file, if it needs one.
+    #[inline]
+    pub fn next(&mut self) -> Option<Correction<Option<Name>>> {
+        let end_number = self.next_end_number;
+        self.next_end_number += 1;
+        self.corrections.pop_if(|correction| correction.end_number == end_number)
+    }
 }
 
 pub struct MarkerQueue {
@@ -32,29 +50,32 @@ pub struct MarkerQueue {
 
 struct Pairer {
     /// The open slices as the tracker will see them.
-    in_file_order: Slices<SliceName>,
-    pairing: Pairing<SliceName>,
+    in_file_order: OpenSlices<Option<Name>>,
+    in_time_order: Pairing<Option<Name>>,
 }
 
 impl Pairer {
     fn is_full(&self) -> bool {
-        self.pairing.correction_bytes >= MAX_CORRECTION_BYTES
+        self.in_time_order.correction_bytes >= MAX_CORRECTION_BYTES
     }
 
     #[inline(always)]
     fn add(&mut self, marker: TimedMarker) {
-        let TimedMarker { phase, nanos, lane, mut name } = marker;
-        match phase {
-            Phase::End => name = self.in_file_order.end(lane).flatten(),
-            _ => self.in_file_order.begin(lane, name.clone()),
+        let TimedMarker { edge, nanos, mut name } = marker;
+        if edge.is_end {
+            name = self.in_file_order.end(edge).flatten();
+        } else {
+            self.in_file_order.begin(edge, name.clone());
         }
-        self.pairing.add(phase, nanos, lane, name);
+        self.in_time_order.add(edge, nanos, name);
     }
 }
 
 impl MarkerQueue {
     pub fn new() -> Self {
-        let pairer = Pairer { in_file_order: Slices::new(), pairing: Pairing::new(Some(None)) };
+        let no_name = None;
+        let in_time_order = Pairing::new(Some(no_name));
+        let pairer = Pairer { in_file_order: OpenSlices::new(), in_time_order };
         Self { lists: Mutex::default(), pairer: pairer.into() }
     }
 
@@ -67,7 +88,7 @@ impl MarkerQueue {
     }
 
     /// Pairs the queued markers, unless another thread is doing so.
-    pub fn work_off(&self) {
+    pub fn pair_if_idle(&self) {
         if let Ok(mut pairer) = self.pairer.try_lock() {
             self.pair(&mut pairer);
         }
@@ -76,33 +97,38 @@ impl MarkerQueue {
     fn pair(&self, pairer: &mut Pairer) {
         let next_list = || lock(&self.lists).pop_front();
         while let Some(markers) = next_list() {
-            if !pairer.is_full() {
-                markers.into_iter().for_each(|marker| pairer.add(marker));
+            if pairer.is_full() {
+                continue;
+            }
+            for marker in markers {
+                pairer.add(marker);
             }
         }
     }
 
-    /// The names that pairing by time has put right, and whether a limit has left later ends out.
-    pub fn finish(self) -> (Corrections<SliceName>, bool) {
-        self.work_off();
+    pub fn finish(self) -> CorrectedEnds {
+        self.pair_if_idle();
         let pairer = into_inner(self.pairer);
         let is_full = pairer.is_full();
-        (pairer.pairing.finish(), is_full)
+        let mut pairing = pairer.in_time_order;
+        pairing.pair_rest();
+        let mut corrections = pairing.corrections;
+        corrections.sort_unstable_by_key(|correction| std::cmp::Reverse(correction.end_number));
+        let is_partial = is_full || pairing.open.has_forgotten;
+        CorrectedEnds { corrections, next_end_number: 0, is_partial }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::names::Name;
-    use super::super::slices::Track;
+    use super::super::slices::Label;
     use super::*;
 
     #[test]
     fn markers_pair_in_order_however_long_they_are_queued() {
-        let marker = |phase, nanos, name: Option<usize>| TimedMarker {
-            phase,
+        let marker = |nanos, name: Option<usize>| TimedMarker {
+            edge: Edge { is_end: name.is_none(), track: 1, label: Label::default() },
             nanos,
-            lane: Lane::new(0, 0, Track::Thread(1), 0),
             name: name.map(Name::Lasting),
         };
         let count = 3 * MAX_LISTS;
@@ -111,18 +137,17 @@ mod tests {
             for slice in 0..count {
                 // The file has each end before its begin.
                 let start = 10 * slice as i64;
-                queue.push(vec![
-                    marker(Phase::End, start + 1, None),
-                    marker(Phase::Begin, start, Some(slice)),
-                ]);
+                queue.push(vec![marker(start + 1, None), marker(start, Some(slice))]);
                 assert!(lock(&queue.lists).len() <= MAX_LISTS);
                 if (slice + 1) % lists_between_help == 0 {
-                    queue.work_off();
+                    queue.pair_if_idle();
                 }
             }
-            let (names, lacks_later_ends) = queue.finish();
-            assert!(names.values().cloned().eq((0..count).map(|slice| Some(Name::Lasting(slice)))));
-            assert!(!lacks_later_ends);
+            let mut ends = queue.finish();
+            assert!(!ends.is_partial);
+            for slice in 0..count {
+                assert!(ends.next().unwrap().value == Some(Name::Lasting(slice)));
+            }
         }
     }
 }

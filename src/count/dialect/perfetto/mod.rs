@@ -1,61 +1,49 @@
 //! Perfetto's traces. The numbers are those of Perfetto's `.proto` files.
 
 mod atrace;
-mod backlog;
 mod clocks;
 mod config;
 mod counters;
-mod days;
 mod fields;
 mod ftrace;
-mod lanes;
-mod lookout;
+mod in_order;
 mod marker_queue;
 mod names;
-mod outline;
 mod owners;
+mod packet;
 mod pairing;
 mod scan;
 mod sequences;
 mod slices;
+mod slots;
+mod state;
 mod statistics;
 mod survey;
-mod timekeeper;
+mod timestamps;
+mod track_event;
+mod track_lists;
 mod tracker;
+mod tracks;
 mod trim;
 mod windows;
 
 use self::fields::{
-    COMPRESSED_PACKETS, DEFAULTS, EXTENSION_DESCRIPTOR, INTERNED_DATA, PACKET, SEQUENCE_ID,
-    TIMESTAMP, TRUSTED_UID,
+    COMPACT_SCHED_TYPE, COMPRESSED_PACKETS, DEFAULTS, EXTENSION_DESCRIPTOR, INTERNED_DATA, PACKET,
+    SEQUENCE_ID, TIMESTAMP, TRUSTED_UID,
 };
+use self::slots::*;
 use super::{
     Dialect, EmbeddedSchema, Evidence, Hint, Interest, KeySpec, KindRule, KnownRoot, NamedKey,
-    PartialPayload, Slot, Slots, Tracking, Unwrapping,
+    PartialPayload, Slots, Tracking, Unwrapping,
 };
-
 use crate::base::wire::{LENGTH, Tag};
 
 const TRACE: &str = "perfetto.protos.Trace";
 const PACKET_TYPE: &str = "perfetto.protos.TracePacket";
 const FTRACE_EVENT_TYPE: &str = "perfetto.protos.FtraceEvent";
-const COMPACT_SCHED_TYPE: &str = "perfetto.protos.FtraceEventBundle.CompactSched";
-
-// The keys that are tracked: of a track event and what is in it, then of packets and ftrace events.
-const EVENT_NAME: Slot = Slot(0);
-const EVENT_CATEGORIES: Slot = Slot(1);
-const ANNOTATION_NAME: Slot = Slot(2);
-const HISTOGRAM_NAME: Slot = Slot(3);
-const EVENT: Slot = Slot(4);
-const CATEGORY: Slot = Slot(5);
-const ATRACE: Slot = Slot(6);
-const THREAD: Slot = Slot(7);
-const PROCESS: Slot = Slot(8);
-
-const TIME: Slot = Slot(9);
-// These are no keys, but what the tracker finds out about the whole trace.
-const SPAN: Slot = Slot(10);
-const CONFIG: Slot = Slot(11);
+const LOG_LINE_TYPE: &str = "perfetto.protos.AndroidLogPacket.LogEvent";
+const PROCESS_STATS_TYPE: &str = "perfetto.protos.ProcessStats.Process";
+const HEAP_SAMPLES_TYPE: &str = "perfetto.protos.ProfilePacket.ProcessHeapSamples";
 
 const SOURCE_KINDS: KindRule =
     KindRule { common: &[INTERNED_DATA.number(), DEFAULTS.number()], named_within: &[] };
@@ -107,6 +95,9 @@ pub static DIALECT: Dialect = Dialect {
             splits: &[
                 KeySpec::IdTracked(PACKET_TYPE, THREAD),
                 KeySpec::IdTracked(FTRACE_EVENT_TYPE, THREAD),
+                KeySpec::IdTracked(LOG_LINE_TYPE, THREAD),
+                KeySpec::IdTracked(PROCESS_STATS_TYPE, THREAD),
+                KeySpec::IdTracked(HEAP_SAMPLES_TYPE, THREAD),
             ],
         },
         NamedKey {
@@ -116,6 +107,9 @@ pub static DIALECT: Dialect = Dialect {
             splits: &[
                 KeySpec::IdTracked(PACKET_TYPE, PROCESS),
                 KeySpec::IdTracked(FTRACE_EVENT_TYPE, PROCESS),
+                KeySpec::IdTracked(LOG_LINE_TYPE, PROCESS),
+                KeySpec::IdTracked(PROCESS_STATS_TYPE, PROCESS),
+                KeySpec::IdTracked(HEAP_SAMPLES_TYPE, PROCESS),
             ],
         },
         NamedKey {
@@ -186,19 +180,19 @@ fn evidence(trace: PartialPayload) -> Evidence {
     // These are ftrace events, a process tree, a clock snapshot, the config, statistics and a marker.
     const SERVICE_DATA: [u32; 6] = [1, 2, 6, 33, 35, 36];
     let is_stamped = |packet: &PartialPayload| {
-        let tags = || packet.fields().map(|(tag, _)| tag);
-        tags()
-            .any(|tag| [TIMESTAMP, SEQUENCE_ID].contains(&tag) || COMPRESSED_PACKETS.contains(&tag))
-            || tags().any(|tag| tag == TRUSTED_UID)
-                && SERVICE_DATA
-                    .iter()
-                    .any(|&data| packet.any(&[data], |payload| !payload.is_text()))
+        let has = |wanted: Tag| packet.fields().any(|(tag, _)| tag == wanted);
+        let holds_message = |number| packet.any(&[number], |payload| !payload.is_text());
+        has(TIMESTAMP)
+            || has(SEQUENCE_ID)
+            || COMPRESSED_PACKETS.into_iter().any(has)
+            || (has(TRUSTED_UID) && SERVICE_DATA.into_iter().any(holds_message))
     };
     let fields = trace.fields().count();
     let packets = trace.all(PACKET.number()).count();
     let stamped = trace.all(PACKET.number()).filter(is_stamped).count();
-    match packets > 0 && (fields - packets) * 10 <= fields {
-        true if stamped * 2 > packets => Evidence::Conclusive,
-        is_list => Evidence::graded(false, is_list),
+    let is_list = packets > 0 && (fields - packets) * 10 <= fields;
+    if is_list && stamped * 2 > packets {
+        return Evidence::Conclusive;
     }
+    Evidence::graded(false, is_list)
 }

@@ -18,14 +18,29 @@ const LASTING_NAME_BYTES: usize = 100;
 /// Two names from one [`Names`] are equal if their texts are.
 #[derive(Clone, PartialEq)]
 pub enum Name {
+    /// An index among the first names of the trace.
     Lasting(usize),
+    /// A later name, which is freed when nothing uses it any more.
     Counted(Arc<Text>),
+}
+
+/// A number that is equal for equal names, and 0 for none.
+#[inline(always)]
+pub fn number_of(name: &Option<Name>) -> u32 {
+    match name {
+        None => 0,
+        Some(Name::Lasting(index)) => *index as u32 + 1,
+        Some(Name::Counted(text)) => text.hash as u32 | 1 << 31,
+    }
 }
 
 impl SliceValue for Option<Name> {
     #[inline(always)]
     fn held_bytes(&self) -> usize {
-        if let Some(Name::Counted(text)) = self { text.bytes.len() } else { 0 }
+        match self {
+            Some(Name::Counted(text)) => text.bytes.len(),
+            _ => 0,
+        }
     }
 }
 

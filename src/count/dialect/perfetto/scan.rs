@@ -1,404 +1,249 @@
-//! What one packet does that bears on the tracked keys, in the order in which it takes effect.
-//! Keys are read as trace_processor reads them. Scanning needs no state, so every thread does its own.
+//! Reading packets into the steps that the wanted keys need, in the order in which they take effect.
+//! It needs no state, so every thread scans its own packets.
 
+use super::atrace::Marker;
 use super::fields::*;
-use super::ftrace;
-use super::outline::{EventOutline, Key, PacketOutline, UsualPacket};
-use super::owners::facts::{self, Fact, FactKind};
-use super::owners::{Owner, Thread};
-use super::slices::{Phase, Track};
-use super::timekeeper::Stamp;
-use super::{
-    ANNOTATION_NAME, ATRACE, CATEGORY, CONFIG, EVENT, EVENT_CATEGORIES, EVENT_NAME, HISTOGRAM_NAME,
-    PROCESS, THREAD, TIME,
-};
-use crate::base::wire::{self, LENGTH, Tag};
+use super::ftrace::{self, FtraceEvent};
+use super::owners::facts::{self, Fact};
+use super::packet::{self, FieldSet, Packet};
+use super::slots::*;
+use super::track_event::{GivenName, TrackEvent};
+use crate::base::prefetch;
+use crate::base::wire::Tag;
 use crate::count::dialect::{Slot, Slots, Unneeded};
 
-/// Annotations that are nested deeper than this keep their ids.
-const MAX_LEVELS: usize = 100;
-
-const OF_OWNERS: Slots = Slots::of(&[THREAD, PROCESS]);
+pub const OWNER_KEYS: Slots = Slots::of(&[THREAD, PROCESS]);
 /// The keys that split both packets and ftrace events, and that need their times.
-const OF_ALL_DATA: Slots = Slots::of(&[THREAD, PROCESS, TIME]);
-const OF_PACKET_EVENTS: Slots = Slots::of(&[EVENT, CATEGORY]);
-const OF_EVENTS: Slots = Slots::of(&[
-    EVENT_NAME,
-    EVENT_CATEGORIES,
-    ANNOTATION_NAME,
-    HISTOGRAM_NAME,
-    EVENT,
-    CATEGORY,
-    THREAD,
-    PROCESS,
-]);
+pub const TIMED_KEYS: Slots = Slots::of(&[THREAD, PROCESS, TIME]);
+const MARKER_KEYS: Slots = Slots::of(&[ATRACE, SLICE_MARKERS, THREAD, PROCESS]);
+/// The keys of a packet that depend on its track event.
+const PACKET_KEYS: Slots = Slots::of(&[EVENT, CATEGORY, THREAD, PROCESS, TIME]);
+const INNER_NAME_KEYS: Slots = Slots::of(&[ANNOTATION_NAME, HISTOGRAM_NAME]);
+const NAME_KEYS: Slots =
+    Slots::of(&[EVENT_NAME, EVENT_CATEGORIES, ANNOTATION_NAME, HISTOGRAM_NAME]);
 
-/// Each table, and the keys that need it.
-const TABLES: [(InternTable, Slots); 4] = [
-    (CATEGORY_TABLE, Slots::of(&[EVENT_CATEGORIES, CATEGORY])),
-    (EVENT_NAME_TABLE, Slots::of(&[EVENT_NAME, EVENT])),
-    (ANNOTATION_TABLE, Slots::of(&[ANNOTATION_NAME])),
-    (HISTOGRAM_TABLE, Slots::of(&[HISTOGRAM_NAME])),
-];
+/// These are all that matters to a caller that wants none of the keys of packets and track events.
+const ALWAYS_SCANNED: FieldSet = FieldSet::of(&[FTRACE_EVENTS, CLOCK_SNAPSHOT, TRACE_CONFIG]);
 
-/// The key of a message.
-#[derive(Clone, Copy)]
-pub struct KeyUse<'a> {
-    pub slot: Slot,
-    pub message: &'a [u8],
-    pub key: Key<'a>,
-    pub phase: Phase,
-    pub track: Track,
-    /// Whether the message is a counter's, so that its track names it.
-    pub is_counter: bool,
-    /// The process that an atrace marker gives, which its other end must give too.
-    pub pid: u32,
-}
-
-pub enum PacketFact<'a> {
-    /// What follows is on this sequence, whose high half is its machine.
-    Sequence {
-        id: u64,
-        needs_state: bool,
+pub enum Step<'a> {
+    /// A packet begins. The steps up to the next such one are about it.
+    Packet(Packet<'a>),
+    /// The `packet`'s track event.
+    Event {
+        packet: &'a [u8],
+        event: TrackEvent<'a>,
     },
-    Clear,
-    Loss,
-    /// A packet begins to have a time. Its `writer` may also come later, as a fact of its own.
-    Stamp {
-        stamp: Stamp<'a>,
-        writer: Option<u32>,
-    },
-    Define {
-        table: InternTable,
-        id: u64,
-        name: &'a [u8],
-    },
-    DefaultTrack(u64),
-    /// The descriptor of a counter's track.
-    Counter(&'a [u8]),
-    Config(&'a [u8]),
-    Track {
-        uuid: u64,
-        owner: Option<Owner>,
-    },
-    SequenceThread(Thread),
-    /// The process that the tracing service has had the packet from.
-    Writer(u32),
-    /// What is said about a thread or a process at the current time.
-    Task(Fact<&'a [u8]>),
-    Use(KeyUse<'a>),
-    /// A packet has a time, a thread and a process. Its event is on this track, if that is not 0.
-    Packet {
+    /// A track event or a `message` in it has a name that must be looked up.
+    Name {
+        slot: Slot,
         message: &'a [u8],
-        track: u64,
+        name: GivenName<'a>,
     },
-    /// A packet has no time, thread or process, since its ftrace events have their own.
-    FtracePacket(&'a [u8]),
     /// A bundle of ftrace events begins.
     Bundle {
         to_boot_time: i64,
     },
-    /// The current time is that of this ftrace timestamp. So is that of the `message`, if there is one.
-    KernelTime {
+    FtraceEvent {
+        message: &'a [u8],
         timestamp: Option<u64>,
-        message: Option<&'a [u8]>,
         tid: Option<u32>,
+    },
+    /// The ftrace event that is this `message` is an atrace marker.
+    Marker {
+        message: &'a [u8],
+        timestamp: Option<u64>,
+        marker: Marker<'a>,
+    },
+    CompactSched(&'a [u8]),
+    /// The last ftrace event says this about a thread or a process.
+    Fact(Fact<&'a [u8]>),
+    /// An event in a `CompactSched` says this.
+    CompactFact {
+        timestamp: u64,
+        fact: Fact<&'a [u8]>,
     },
 }
 
 pub struct Scanner<F> {
     wanted: Slots,
     unneeded: Unneeded,
-    /// Takes the facts, in order.
+    /// This is given each step.
     take: F,
-    /// What the last `PacketFact::Sequence` has said.
-    sequence: Option<(u64, bool)>,
 }
 
-impl<'a, F: FnMut(PacketFact<'a>)> Scanner<F> {
+impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
     pub fn new(wanted: Slots, unneeded: Unneeded, take: F) -> Self {
-        Self { wanted, unneeded, take, sequence: None }
+        Self { wanted, unneeded, take }
     }
 
     #[inline(always)]
-    fn push(&mut self, fact: PacketFact<'a>) {
-        (self.take)(fact);
+    fn push(&mut self, step: Step<'a>) {
+        (self.take)(step);
     }
 
     #[inline(always)]
-    fn sequence(&mut self, id: u64, flags: u64) {
-        let needs_state = flags & NEEDS_STATE != 0;
-        if self.sequence != Some((id, needs_state)) {
-            self.sequence = Some((id, needs_state));
-            self.push(PacketFact::Sequence { id, needs_state });
-        }
-        if flags & STATE_CLEARED != 0 {
-            self.push(PacketFact::Clear);
-        }
-    }
-
-    /// A packet first clears, then defines, then uses, in whatever order its fields lie.
-    #[inline(always)]
-    pub fn packet(&mut self, packet: &'a [u8]) {
-        let Some((usual, event)) = UsualPacket::of(packet) else { return self.any_packet(packet) };
-        self.sequence(usual.sequence.into(), usual.flags.into());
-        if !self.wanted.has_any(OF_EVENTS.with(OF_ALL_DATA)) {
-            return;
-        }
-        let event = EventOutline::of(event);
-        self.event(Some(packet), &event);
-        if self.wanted.has_any(OF_ALL_DATA) {
-            let stamp = Stamp::of_usual(packet, &usual, event.may_have_time);
-            self.push(PacketFact::Stamp { stamp, writer: usual.writer });
-            self.push(PacketFact::Packet { message: packet, track: event.track });
+    pub fn packet(&mut self, bytes: &'a [u8]) {
+        match Packet::if_usual(bytes) {
+            Some(packet) => self.steps_of(packet),
+            None => self.unusual_packet(bytes),
         }
     }
 
     #[inline(never)]
-    fn any_packet(&mut self, packet: &'a [u8]) {
-        let outline = PacketOutline::of(packet);
-        self.sequence(outline.machine << 32 | u64::from(outline.sequence), outline.flags);
-        if outline.is_after_loss && outline.flags & STATE_CLEARED == 0 {
-            self.push(PacketFact::Loss);
+    fn unusual_packet(&mut self, bytes: &'a [u8]) {
+        self.steps_of(Packet::of(bytes));
+    }
+
+    #[inline(always)]
+    fn steps_of(&mut self, packet: Packet<'a>) {
+        let bytes = packet.bytes;
+        let wants_events = self.wanted.has_any(PACKET_KEYS.with(NAME_KEYS));
+        if !wants_events && !packet.has_any(ALWAYS_SCANNED) {
+            return;
         }
-        if outline.defines {
-            self.definitions(packet);
+        self.push(Step::Packet(packet));
+        if wants_events && let Some(event) = packet.event {
+            let event = TrackEvent::of(event);
+            if self.wanted.has_any(PACKET_KEYS) {
+                self.push(Step::Event { packet: bytes, event });
+            }
+            if packet.has_several_events {
+                self.names_of_all_events(bytes);
+            } else if self.wanted.has_any(NAME_KEYS) {
+                self.names_of_event(&event);
+            }
         }
-        if outline.events > 1 {
-            let all = arrived(packet)
-                .filter(|(tag, _)| [TRACK_EVENT, TRACK_EVENT_AS_GROUP].contains(tag));
-            let earlier = all.take(outline.events - 1).map(|(_, event)| EventOutline::of(event));
-            earlier.for_each(|event| self.event(None, &event));
-        }
-        let mut track = 0;
-        if outline.events > 0 && self.wanted.has_any(OF_EVENTS) {
-            let event = EventOutline::of(outline.event);
-            self.event(Some(packet), &event);
-            track = event.track;
-        }
-        if self.wanted.has_any(OF_ALL_DATA) {
-            self.whole_packet(packet, track, outline.has_ftrace);
-        }
-        if outline.has_ftrace && self.wanted.has_any(OF_ALL_DATA.with(Slots::of(&[ATRACE]))) {
-            arrived_as(packet, FTRACE_EVENTS).for_each(|bundle| self.bundle(bundle));
+        if packet.has(FTRACE_EVENTS) && self.wanted.has_any(TIMED_KEYS.with(MARKER_KEYS)) {
+            self.bundles(bytes);
         }
     }
 
     #[cold]
-    fn definitions(&mut self, packet: &'a [u8]) {
-        let mut fields = wire::fields(packet);
-        while let Some(wire::Field { tag, payload, .. }) = fields.next_short() {
-            match tag {
-                INTERNED_DATA => wire::fields(payload).for_each(|entry| self.definition(&entry)),
-                DEFAULTS => self.push(PacketFact::DefaultTrack(default_track(payload))),
-                TRACK_DESCRIPTOR
-                    if self.wanted.has_any(OF_PACKET_EVENTS)
-                        && last_payload(payload, DESCRIBED_COUNTER).is_some() =>
-                {
-                    self.push(PacketFact::Counter(payload));
-                }
-                TRACE_CONFIG if self.wanted.has(CONFIG) => self.push(PacketFact::Config(payload)),
-                _ => {}
+    fn names_of_all_events(&mut self, packet: &'a [u8]) {
+        let mut rest = packet;
+        while let Some((tag, payload)) = next_even_if_cut(&mut rest) {
+            if packet::is_event(tag) {
+                self.names_of_event(&TrackEvent::of(payload));
             }
         }
     }
 
-    /// Takes an entry of `InternedData`, if a wanted key needs its table.
     #[inline(always)]
-    fn definition(&mut self, entry: &wire::Field<'a>) {
-        let is_wanted = |&&(InternTable(number), slots): &&(InternTable, Slots)| {
-            entry.tag == Tag::new(number.into(), LENGTH) && self.wanted.has_any(slots)
-        };
-        let Some(&(table, _)) = TABLES.iter().find(is_wanted) else { return };
-        let mut fields = wire::fields(entry.payload);
-        let mut id = 0;
-        let mut name = None;
-        let mut take_id = |number, value| id = if number == ENTRY_ID { value } else { id };
-        while let Some(field) = fields.next_after_integers(&mut take_id) {
-            name = if field.tag == ENTRY_NAME { Some(field.payload) } else { name };
+    fn names_of_event(&mut self, event: &TrackEvent<'a>) {
+        // The walk itself reads a name that is not interned.
+        if matches!(event.name, GivenName::Interned(..)) {
+            self.name(EVENT_NAME, event.bytes, event.name);
         }
-        if let Some(name) = name {
-            self.push(PacketFact::Define { table, id, name });
+        if !matches!(event.categories, GivenName::Unset) {
+            self.name(EVENT_CATEGORIES, event.bytes, event.categories);
+        }
+        if event.has_inner_names && self.wanted.has_any(INNER_NAME_KEYS) {
+            self.names_within_event(event.bytes);
         }
     }
 
-    /// Takes the keys of an event, and of its `packet` if it is the last there.
     #[inline(always)]
-    fn event(&mut self, packet: Option<&'a [u8]>, outline: &EventOutline<'a>) {
-        let &EventOutline { message: event, kind, name_id, categories, .. } = outline;
-        let name = match name_id {
-            0 => outline.name.map_or(Key::Unset, Key::Text),
-            id => Key::Interned(EVENT_NAME_TABLE, id),
-        };
-        let phase = match kind {
-            TYPE_BEGIN => Phase::Begin,
-            TYPE_END => Phase::End,
-            _ => Phase::Neither,
-        };
-        if let Some(message) = packet {
-            let track = Track::Event(outline.track);
-            let is_counter = kind == TYPE_COUNTER;
-            let of_event =
-                KeyUse { slot: EVENT, message, key: name, phase, track, is_counter, pid: 0 };
-            if self.wanted.has(EVENT) {
-                self.push(PacketFact::Use(of_event));
-            }
-            if self.wanted.has(CATEGORY) {
-                self.push(PacketFact::Use(KeyUse { slot: CATEGORY, key: categories, ..of_event }));
-            }
-        }
-        if name_id != 0 {
-            self.single(EVENT_NAME, event, name);
-        }
-        if !matches!(categories, Key::Unset) {
-            self.single(EVENT_CATEGORIES, event, categories);
-        }
-        if outline.has_more && self.wanted.has_any(Slots::of(&[ANNOTATION_NAME, HISTOGRAM_NAME])) {
-            self.within_event(event);
-        }
-    }
-
-    /// Takes the key of a message that neither begins nor ends a slice.
-    #[inline(always)]
-    fn single(&mut self, slot: Slot, message: &'a [u8], key: Key<'a>) {
+    fn name(&mut self, slot: Slot, message: &'a [u8], name: GivenName<'a>) {
         if self.wanted.has(slot) && !self.unneeded.covers(message, slot) {
-            let track = Track::Event(0);
-            self.push(PacketFact::Use(KeyUse {
-                slot,
-                message,
-                key,
-                phase: Phase::Neither,
-                track,
-                is_counter: false,
-                pid: 0,
-            }));
+            self.push(Step::Name { slot, message, name });
         }
     }
 
-    fn within_event(&mut self, event: &'a [u8]) {
-        for (tag, inner) in arrived(event) {
+    fn names_within_event(&mut self, event: &'a [u8]) {
+        // In `ChromeHistogramSample`.
+        const HISTOGRAM_TEXT: u32 = 2;
+        const HISTOGRAM_ID: u32 = 4;
+        let mut rest = event;
+        while let Some((tag, inner)) = next_even_if_cut(&mut rest) {
             if tag == ANNOTATIONS {
                 self.annotation(inner, 0);
             } else if tag == HISTOGRAM_SAMPLE
-                && let Some(id) =
-                    last_integer(inner, 4).filter(|_| last_payload(inner, 2).is_none())
+                && last_payload(inner, HISTOGRAM_TEXT).is_none()
+                && let Some(id) = last_integer(inner, HISTOGRAM_ID)
             {
-                self.single(HISTOGRAM_NAME, inner, Key::Interned(HISTOGRAM_TABLE, id));
+                self.name(HISTOGRAM_NAME, inner, GivenName::Interned(HISTOGRAM_TABLE, id));
             }
         }
     }
 
     fn annotation(&mut self, annotation: &'a [u8], level: usize) {
-        /// These are the entries of a dictionary, and the values of an array.
-        const NESTED: [Tag; 2] = [Tag::new(11, LENGTH), Tag::new(12, LENGTH)];
-        if let Some(id @ 1..) = last_integer(annotation, 1) {
-            self.single(ANNOTATION_NAME, annotation, Key::Interned(ANNOTATION_TABLE, id));
+        if let Some(id @ 1..) = last_integer(annotation, ANNOTATION_NAME_ID.number()) {
+            self.name(ANNOTATION_NAME, annotation, GivenName::Interned(ANNOTATION_TABLE, id));
         }
-        let nested =
-            arrived(annotation).filter(|(tag, _)| NESTED.contains(tag) && level < MAX_LEVELS);
-        nested.for_each(|(_, inner)| self.annotation(inner, level + 1));
-    }
-
-    /// Takes the time and the owners of a packet whose event is on `track`.
-    fn whole_packet(&mut self, packet: &'a [u8], mut track: u64, has_ftrace: bool) {
-        self.push(PacketFact::Stamp { stamp: Stamp::of(packet), writer: None });
-        if self.wanted.has_any(OF_OWNERS) {
-            track = self.descriptors(packet).unwrap_or(track);
-        }
-        match has_ftrace {
-            true => self.push(PacketFact::FtracePacket(packet)),
-            false => self.push(PacketFact::Packet { message: packet, track }),
+        let mut rest = annotation;
+        while let Some((tag, inner)) = next_even_if_cut(&mut rest) {
+            if NESTED_ANNOTATIONS.contains(&tag) && level < MAX_LEVELS {
+                self.annotation(inner, level + 1);
+            }
         }
     }
 
-    /// Takes what `packet` says about threads and processes, and returns the track that it describes.
-    fn descriptors(&mut self, packet: &'a [u8]) -> Option<u64> {
-        let mut described = None;
-        let mut fields = wire::fields(packet);
-        while let Some(field) = fields.next_short() {
-            let take = &mut |fact| self.push(PacketFact::Task(fact));
-            match field.tag {
-                PROCESS_TREE => facts::process_tree(field.payload, take),
-                PROCESS_DESCRIPTOR => _ = facts::process_descriptor(field.payload, &[], take),
-                THREAD_DESCRIPTOR => {
-                    let thread = facts::thread_descriptor(field.payload, &[], take);
-                    self.push(PacketFact::SequenceThread(thread));
+    #[inline(never)]
+    fn bundles(&mut self, packet: &'a [u8]) {
+        let mut rest = packet;
+        while let Some((tag, bundle)) = next_even_if_cut(&mut rest) {
+            if tag != FTRACE_EVENTS {
+                continue;
+            }
+            if self.wanted.has_any(TIMED_KEYS) || self.wanted.has(SLICE_MARKERS) {
+                self.push(Step::Bundle { to_boot_time: ftrace::to_boot_time(bundle) });
+            }
+            let mut rest = bundle;
+            while let Some((tag, payload)) = next_in_bundle(&mut rest) {
+                if tag == ftrace::EVENT {
+                    self.ftrace_event(payload);
+                } else if tag == ftrace::COMPACT_SCHED && self.wanted.has_any(TIMED_KEYS) {
+                    self.compact_sched(payload);
                 }
-                TRACK_DESCRIPTOR => {
-                    let owner = facts::track_descriptor(field.payload, take);
-                    let uuid = last_integer(field.payload, DESCRIBED_UUID).unwrap_or(0);
-                    self.push(PacketFact::Track { uuid, owner });
-                    described = Some(uuid);
-                }
-                TRUSTED_PID => self.push(PacketFact::Writer(field.varint().unwrap_or(0) as u32)),
-                _ => {}
-            }
-        }
-        described
-    }
-
-    fn bundle(&mut self, bundle: &'a [u8]) {
-        if !self.wanted.has_any(OF_ALL_DATA) {
-            for event in ftrace::likely_prints(bundle) {
-                self.marker(&event);
-            }
-            return;
-        }
-        let outline = ftrace::BundleOutline::of(bundle);
-        self.push(PacketFact::Bundle { to_boot_time: outline.to_boot_time });
-        arrived_as(outline.from_compact_sched, ftrace::COMPACT_SCHED)
-            .for_each(|compact| self.compact_sched(compact));
-        let has_owners = self.wanted.has_any(OF_OWNERS);
-        for event in ftrace::events(bundle) {
-            let ftrace::FtraceEvent { timestamp, message, tid, .. } = event;
-            self.push(PacketFact::KernelTime { timestamp, message: Some(message), tid });
-            if has_owners {
-                facts::ftrace_event(&event, |fact| self.push(PacketFact::Task(fact)));
-            }
-            if has_owners || self.wanted.has(ATRACE) {
-                self.marker(&event);
             }
         }
     }
 
     #[inline(always)]
-    fn marker(&mut self, event: &ftrace::FtraceEvent<'a>) {
-        let Some(marker) = event.marker() else { return };
-        if let Some(tid) = event.tid.filter(|_| self.wanted.has_any(OF_OWNERS) && marker.pid > 0) {
-            let kind = FactKind::ListedThread;
-            self.push(PacketFact::Task(Fact {
-                kind,
-                id: tid.into(),
-                other: marker.pid,
-                name: &[],
-            }));
+    fn ftrace_event(&mut self, message: &'a [u8]) {
+        prefetch::lines::<2>(message);
+        if !self.wanted.has_any(TIMED_KEYS) && !ftrace::may_be_marker(message) {
+            return;
         }
-        if self.wanted.has(ATRACE) {
-            self.push(PacketFact::Use(KeyUse {
-                slot: ATRACE,
-                message: event.message,
-                key: marker.name.map_or(Key::Unset, Key::Text),
-                phase: marker.phase,
-                track: marker.track,
-                is_counter: false,
-                pid: marker.pid,
-            }));
+        let event = FtraceEvent::of(message);
+        let FtraceEvent { timestamp, tid, .. } = event;
+        let wants_owners = self.wanted.has_any(OWNER_KEYS);
+        if self.wanted.has_any(TIMED_KEYS) {
+            self.push(Step::FtraceEvent { message, timestamp, tid });
+        }
+        if wants_owners {
+            facts::of_ftrace_event(&event, |fact| self.push(Step::Fact(fact)));
+        }
+        if !self.wanted.has_any(MARKER_KEYS) {
+            return;
+        }
+        let Some(marker) = event.marker(!self.wanted.has(ATRACE)) else { return };
+        if wants_owners
+            && marker.pid > 0
+            && let Some(tid) = tid
+        {
+            self.push(Step::Fact(facts::thread_in_process(tid, marker.pid)));
+        }
+        if self.wanted.has(ATRACE) || self.wanted.has(SLICE_MARKERS) {
+            self.push(Step::Marker { message, timestamp, marker });
         }
     }
 
-    /// The events of a `CompactSched` cannot be told apart, so it has the time of its first.
     fn compact_sched(&mut self, compact: &'a [u8]) {
-        let timestamp = ftrace::first_compact_timestamp(compact);
-        self.push(PacketFact::KernelTime { timestamp, message: Some(compact), tid: None });
-        if self.wanted.has_any(OF_OWNERS) {
-            facts::compact_sched(compact, |timestamp, fact| {
-                self.push(PacketFact::KernelTime {
-                    timestamp: Some(timestamp),
-                    message: None,
-                    tid: None,
-                });
-                self.push(PacketFact::Task(fact));
+        self.push(Step::CompactSched(compact));
+        if self.wanted.has_any(OWNER_KEYS) {
+            facts::of_compact_sched(compact, |timestamp, fact| {
+                self.push(Step::CompactFact { timestamp, fact });
             });
         }
+    }
+}
+
+/// The same as [`next_even_if_cut`], but quicker for an event, which nearly every field of a bundle is.
+#[inline(always)]
+fn next_in_bundle<'a>(rest: &mut &'a [u8]) -> Option<(Tag, &'a [u8])> {
+    match take_payload(rest, ftrace::EVENT) {
+        Some(event) => Some((ftrace::EVENT, event)),
+        None => next_even_if_cut(rest),
     }
 }

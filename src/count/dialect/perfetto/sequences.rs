@@ -2,46 +2,21 @@
 
 use ahash::AHashMap;
 
-use super::fields::{CATEGORY_TABLE, InternTable};
+use super::clocks::SequenceClock;
+use super::fields::*;
 use super::names::{Name, Names};
-use super::owners::Thread;
+use super::track_event::{FewIds, GivenName};
+use super::tracks::Thread;
 
 /// Past this, the sequences that have been idle longest are forgotten.
 const MAX_BYTES: usize = 24 << 20;
 /// What a sequence and a name take beyond the text, with the slack of their tables.
 const SEQUENCE_BYTES: usize = 400;
 const NAME_BYTES: usize = 128;
+/// This many joined lists of categories are kept for the next event that has them.
 const MAX_JOINED: usize = 200;
-
-/// Up to five small ids, in one number: a bit that is set, and then each id.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct FewIds(u64);
-
-impl FewIds {
-    pub const NONE: Self = Self(1);
-    /// This stands for ids that are too many or too large.
-    pub const TOO_MANY: Self = Self(u64::MAX);
-    const BITS: u32 = 12;
-
-    #[inline(always)]
-    pub fn with(self, id: u64) -> Self {
-        match id >> Self::BITS == 0 && self.0.leading_zeros() > Self::BITS {
-            true => Self(self.0 << Self::BITS | id),
-            false => Self::TOO_MANY,
-        }
-    }
-
-    /// The id, if there is just one.
-    #[inline(always)]
-    pub fn only(self) -> Option<u64> {
-        (self.0 >> Self::BITS == 1).then_some(self.0 % (1 << Self::BITS))
-    }
-
-    fn ids(self) -> impl Iterator<Item = u64> {
-        let places = (0..self.0.ilog2() / Self::BITS).rev();
-        places.map(move |place| (self.0 >> (place * Self::BITS)) % (1 << Self::BITS))
-    }
-}
+/// An event with more categories than this is no real one.
+const MAX_CATEGORIES: usize = 100;
 
 #[derive(Default)]
 pub struct Sequence {
@@ -52,18 +27,31 @@ pub struct Sequence {
     pub has_been_cleared: bool,
     /// The track of the events that name none, or 0.
     pub default_track: u64,
-    /// The thread that the sequence has said it belongs to.
+    /// The clock of the packets that name none, or 0.
+    pub default_clock: u32,
+    pub clocks: Vec<SequenceClock>,
+    /// The time that the next legacy delta is added to.
+    pub legacy_nanos: Option<i64>,
+    /// The thread that was last described on the sequence. Legacy events lie on its track.
     pub thread: Option<Thread>,
+    /// The thread that the sequence has declared its own, which a mere track does not do.
+    pub writer: Option<Thread>,
     bytes: usize,
     last_used: u64,
 }
 
 impl Sequence {
-    fn has_state(&self) -> bool {
+    pub fn has_valid_state(&self) -> bool {
+        self.has_been_cleared && !self.is_invalid
+    }
+
+    fn is_worth_keeping(&self) -> bool {
         self.bytes > 0
             || self.has_been_cleared
             || self.is_invalid
             || self.default_track != 0
+            || self.default_clock != 0
+            || !self.clocks.is_empty()
             || self.thread.is_some()
     }
 }
@@ -72,80 +60,64 @@ impl Sequence {
 pub struct Sequences {
     /// The sequence of the last packet, which is not among the others.
     pub current: Sequence,
-    pub current_id: u64,
+    current_id: u64,
     others: AHashMap<u64, Sequence>,
     /// The lists of categories that have been asked for lately, by their sequence and their ids.
     joined: AHashMap<(u64, FewIds), Option<Name>>,
     pub names: Names,
     /// The memory that the other sequences hold.
     bytes: usize,
-    clock: u64,
+    /// The number of times that the current sequence has changed, which tells the age of the others.
+    switches: u64,
     /// Whether a name that is missing may have been interned all the same.
     pub has_forgotten: bool,
 }
 
 impl Sequences {
-    /// The name that has this `id` in the current sequence.
     #[inline(always)]
-    pub fn name(&self, table: InternTable, id: u64) -> Option<&Name> {
-        self.current.names.get(&(table, id))
-    }
-
-    pub fn text(&self, table: InternTable, id: u64) -> Option<&[u8]> {
-        Some(&self.names.text(self.name(table, id)?).bytes)
-    }
-
-    #[inline]
     pub fn switch_to(&mut self, id: u64) {
-        if id == self.current_id {
-            return;
+        if id != self.current_id {
+            self.switch_to_other(id);
         }
-        let next =
-            self.others.remove(&id).inspect(|known| self.bytes -= known.bytes + SEQUENCE_BYTES);
-        let last = std::mem::replace(&mut self.current, next.unwrap_or_default());
-        if last.has_state() {
-            self.clock += 1;
+    }
+
+    fn switch_to_other(&mut self, id: u64) {
+        let next = self.remove(id).unwrap_or_default();
+        let mut last = std::mem::replace(&mut self.current, next);
+        if last.is_worth_keeping() {
+            self.switches += 1;
+            last.last_used = self.switches;
             self.bytes += last.bytes + SEQUENCE_BYTES;
-            self.others.insert(self.current_id, Sequence { last_used: self.clock, ..last });
+            self.others.insert(self.current_id, last);
         }
         self.current_id = id;
         self.make_room();
     }
 
-    /// The categories with these `ids` in the current sequence, joined. One that is missing is left out.
-    #[inline]
-    pub fn joined_categories(&mut self, ids: FewIds) -> Option<Name> {
-        match self.joined.get(&(self.current_id, ids)) {
-            Some(known) => known.clone(),
-            None => self.join_categories(ids),
-        }
+    fn remove(&mut self, id: u64) -> Option<Sequence> {
+        let sequence = self.others.remove(&id)?;
+        self.bytes -= sequence.bytes + SEQUENCE_BYTES;
+        Some(sequence)
     }
 
-    #[cold]
-    fn join_categories(&mut self, ids: FewIds) -> Option<Name> {
-        if self.joined.len() == MAX_JOINED {
-            self.joined.clear();
-        }
-        let texts = Vec::from_iter(ids.ids().filter_map(|id| self.text(CATEGORY_TABLE, id)));
-        let joined = (!texts.is_empty()).then(|| texts.join(&b','));
-        let name = joined.map(|joined| self.names.of(&joined));
-        self.joined.insert((self.current_id, ids), name.clone());
-        name
-    }
-
+    /// Clears the incremental state of the current sequence. Its clocks and its thread outlast that.
     pub fn clear_current(&mut self) {
-        self.current = Sequence { has_been_cleared: true, ..Sequence::default() };
+        let Sequence { clocks, thread, writer, .. } = std::mem::take(&mut self.current);
+        self.current =
+            Sequence { has_been_cleared: true, clocks, thread, writer, ..Sequence::default() };
         self.joined.clear();
     }
 
-    pub fn define(&mut self, table: InternTable, id: u64, name: &[u8]) {
+    pub fn define(&mut self, table: InternTable, id: u64, text: &[u8]) {
         if table == CATEGORY_TABLE {
             self.joined.clear();
         }
         let sequence = &mut self.current;
-        let name = self.names.of(name);
+        let name = self.names.of(text);
         let bytes_of = |name: &Name| self.names.text(name).bytes.len() + NAME_BYTES;
-        sequence.bytes -= sequence.names.remove(&(table, id)).map_or(0, |old| bytes_of(&old));
+        if let Some(old) = sequence.names.remove(&(table, id)) {
+            sequence.bytes -= bytes_of(&old);
+        }
         // A sequence that is too large keeps its first names, which tend to be the common ones.
         if sequence.bytes < MAX_BYTES * 2 / 3 {
             sequence.bytes += bytes_of(&name);
@@ -154,6 +126,56 @@ impl Sequences {
             self.has_forgotten = true;
         }
         self.make_room();
+    }
+
+    /// What a name or a list of categories stands for in the current sequence.
+    #[inline(always)]
+    pub fn resolve(&mut self, given: GivenName) -> Option<Name> {
+        match given {
+            GivenName::Unset => None,
+            GivenName::Text(text) => Some(self.names.of(text)),
+            GivenName::Interned(table, id) => self.current.names.get(&(table, id)).cloned(),
+            GivenName::FewCategories(ids) => self.few_categories(ids),
+            GivenName::CategoriesOf(event) => {
+                let ids = integers(event, CATEGORY_ID.number());
+                self.join_categories(ids, payloads(event, CATEGORIES.number()))
+            }
+        }
+    }
+
+    fn few_categories(&mut self, ids: FewIds) -> Option<Name> {
+        if let Some(known) = self.joined.get(&(self.current_id, ids)) {
+            return known.clone();
+        }
+        if self.joined.len() == MAX_JOINED {
+            self.joined.clear();
+        }
+        let name = self.join_categories(ids.ids(), std::iter::empty());
+        self.joined.insert((self.current_id, ids), name.clone());
+        name
+    }
+
+    /// Joins the interned categories and then the others with commas. An unknown id is left out.
+    #[inline(never)]
+    fn join_categories<'t>(
+        &mut self,
+        ids: impl Iterator<Item = u64>,
+        texts: impl Iterator<Item = &'t [u8]>,
+    ) -> Option<Name> {
+        let mut all: Vec<&[u8]> = Vec::new();
+        for id in ids.take(MAX_CATEGORIES) {
+            if let Some(name) = self.current.names.get(&(CATEGORY_TABLE, id)) {
+                all.push(&self.names.text(name).bytes);
+            }
+        }
+        for text in texts.take(MAX_CATEGORIES) {
+            all.push(text);
+        }
+        if all.is_empty() {
+            return None;
+        }
+        let joined = all.join(&b',');
+        Some(self.names.of(&joined))
     }
 
     #[inline]
@@ -166,8 +188,7 @@ impl Sequences {
         by_age.sort_unstable();
         for (_, id) in by_age {
             if self.bytes + self.current.bytes > MAX_BYTES * 3 / 4 {
-                self.bytes -=
-                    self.others.remove(&id).map_or(0, |sequence| sequence.bytes + SEQUENCE_BYTES);
+                self.remove(id);
             }
         }
         self.has_forgotten = true;

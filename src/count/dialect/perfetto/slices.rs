@@ -1,89 +1,119 @@
-//! The slices that have begun and not ended, in bounded memory.
+//! The one rule for which open slice an end closes. It is trace_processor's.
 
-use super::lanes::Lanes;
+use super::track_lists::TrackLists;
 
 /// Past this, every open slice is forgotten. A sound trace never comes near it.
 const MAX_BYTES: usize = 12 << 20;
 /// What a slice takes beyond its value.
 const SLICE_BYTES: usize = 64;
-/// An end seeks the slice with its tag among this many of the innermost.
-const MAX_SOUGHT: usize = 64;
+/// trace_processor nests slices no deeper than this, so an end looks no further for its slice.
+const MAX_DEPTH: usize = 512;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Phase {
-    Neither,
-    Begin,
-    End,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Track {
-    /// The uuid of a track of events. Until it is resolved, 0 stands for the sequence's own.
-    Event(u64),
-    Sequence(u32),
-    Thread(u32),
-    Asynchronous(u64),
-}
-
-/// Where slices nest, and which of them an end may close.
+/// The sorts of track that slices nest on. Each numbers its tracks in its own way.
 #[derive(Clone, Copy)]
-pub struct Lane {
-    pub id: u64,
-    /// An end closes the innermost slice that has its tag. The tag 0 fits any other.
-    pub tag: u32,
+pub enum TrackKind {
+    Described,
+    LegacyThread,
+    LegacyAsync,
+    AtraceThread,
+    AtraceAsync,
+    Frame,
 }
 
-impl Lane {
-    /// Lanes of different `families` are apart, also on one track.
-    #[inline]
-    pub fn new(family: u8, machine: u32, track: Track, tag: u32) -> Self {
-        let (kind, number) = match track {
-            Track::Event(uuid) => (0, uuid),
-            Track::Sequence(id) => (1, id.into()),
-            Track::Thread(tid) => (2, tid.into()),
-            Track::Asynchronous(hash) => (3, hash),
-        };
-        let scope = u64::from(machine) << 16 | u64::from(family) << 8 | kind;
-        Self { id: number ^ (scope + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15), tag }
+/// A number that stands for one track among those of all kinds and machines.
+#[inline(always)]
+pub fn track_id(machine: u32, kind: TrackKind, number: u64) -> u64 {
+    let scope = u64::from(machine) << 8 | kind as u64;
+    number ^ (scope + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+/// What a begin or an end says about its slice. Each number is 0 if it is not given.
+#[derive(Clone, Copy, Default)]
+pub struct Label {
+    pub name: u32,
+    pub categories: u32,
+    /// The process that an atrace marker gives. One thread id in two processes is two threads.
+    pub pid: u32,
+}
+
+impl Label {
+    /// Whether an end with this label may close a slice whose begin had the label `begin`.
+    #[inline(always)]
+    fn closes(self, begin: Self) -> bool {
+        let agree = |one: u32, other: u32| one == other || one == 0 || other == 0;
+        agree(self.name, begin.name)
+            && agree(self.pid, begin.pid)
+            && (self.categories == 0 || self.categories == begin.categories)
     }
+}
+
+/// The begin or the end of a slice.
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub is_end: bool,
+    /// The result of [`track_id`].
+    pub track: u64,
+    pub label: Label,
 }
 
 /// What is remembered of an open slice.
 pub trait SliceValue: Clone + PartialEq {
     /// The memory that it holds besides its own size.
-    fn held_bytes(&self) -> usize;
+    fn held_bytes(&self) -> usize {
+        0
+    }
+
+    /// Whether it does harm that a slice with this value lasts only until the `outer` one ends.
+    fn is_harmed_by(&self, _outer: &Self) -> bool {
+        false
+    }
 }
 
-pub struct Slices<T> {
-    /// The tag and the value of each open slice.
-    open: Lanes<(u32, T)>,
-    /// The memory that the slices take, without their lanes.
+/// The slices that have begun and not ended, in bounded memory.
+pub struct OpenSlices<T> {
+    stacks: TrackLists<(Label, T)>,
+    /// The memory that the slices take, without their tracks.
     bytes: usize,
     pub has_forgotten: bool,
+    /// Whether some slice [is harmed](SliceValue::is_harmed_by) by one that closed around it.
+    pub has_harmed: bool,
 }
 
-impl<T: SliceValue> Slices<T> {
+impl<T: SliceValue> OpenSlices<T> {
     pub fn new() -> Self {
-        Self { open: Lanes::new(), bytes: 0, has_forgotten: false }
+        Self { stacks: TrackLists::new(), bytes: 0, has_forgotten: false, has_harmed: false }
     }
 
     #[inline(always)]
-    pub fn begin(&mut self, lane: Lane, value: T) {
+    pub fn begin(&mut self, begin: Edge, value: T) {
         self.bytes += SLICE_BYTES + value.held_bytes();
-        self.open.push(lane.id, (lane.tag, value));
-        if self.bytes + self.open.bytes() > MAX_BYTES {
+        self.stacks.push(begin.track, (begin.label, value));
+        if self.bytes + self.stacks.bytes() > MAX_BYTES {
             self.make_room();
         }
     }
 
-    /// The value of the slice that ends, if one is open.
+    /// Closes the innermost slice on its track that `end` fits, and returns that slice's value.
+    /// An end that names an outer slice also closes all that are still open within it.
     #[inline(always)]
-    pub fn end(&mut self, lane: Lane) -> Option<T> {
-        let stack = self.open.list_of(lane.id)?;
-        let fits = |&(tag, _): &(u32, T)| tag == lane.tag || tag == 0 || lane.tag == 0;
-        let from_top = stack.iter().rev().take(MAX_SOUGHT).position(fits)?;
-        let (_, value) =
-            if from_top == 0 { stack.pop()? } else { stack.remove(stack.len() - 1 - from_top) };
+    pub fn end(&mut self, end: Edge) -> Option<T> {
+        let stack = self.stacks.list_of(end.track)?;
+        let innermost = stack.len().checked_sub(1)?;
+        let mut index = innermost;
+        while !end.label.closes(stack[index].0) {
+            if index == 0 || innermost - index == MAX_DEPTH {
+                return None;
+            }
+            index -= 1;
+        }
+        // The slices that a marker skips are those of another process, and so stay open.
+        if index < innermost && end.label.pid == 0 {
+            for (_, inner) in stack.split_off(index + 1) {
+                self.has_harmed |= inner.is_harmed_by(&stack[index].1);
+                self.bytes -= SLICE_BYTES + inner.held_bytes();
+            }
+        }
+        let (_, value) = if index == innermost { stack.pop()? } else { stack.remove(index) };
         if stack.capacity() > 64 && stack.len() < stack.capacity() / 4 {
             stack.shrink_to_fit();
         }
@@ -93,9 +123,9 @@ impl<T: SliceValue> Slices<T> {
 
     #[cold]
     fn make_room(&mut self) {
-        self.open.drop_empty();
-        if self.bytes + self.open.bytes() > MAX_BYTES * 3 / 4 {
-            *self = Self { has_forgotten: true, ..Self::new() };
+        self.stacks.drop_empty();
+        if self.bytes + self.stacks.bytes() > MAX_BYTES * 3 / 4 {
+            *self = Self { has_forgotten: true, has_harmed: self.has_harmed, ..Self::new() };
         }
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::fields::*;
-use crate::base::wire::{self, Tag};
+use super::packet::Packet;
+use crate::base::wire::Tag;
 use crate::count::dialect::{ReportReader, SelfReport};
 use crate::input::recording::{BufferUse, Recording};
 
@@ -41,16 +42,17 @@ struct Overruns {
 
 impl ReportReader for Statistics {
     fn take(&mut self, packet: &[u8]) {
-        for field in wire::fields(packet) {
-            match field.tag {
-                SERVICE_EVENT => {
-                    self.service_event(field.payload, last_integer(packet, TIMESTAMP.number()))
-                }
-                // The counts only grow, so the last statistics hold them all.
-                TRACE_STATS => self.buffers = payloads(field.payload, 1).map(buffer_use).collect(),
-                FTRACE_STATS => self.ftrace_stats(field.payload),
-                _ => {}
-            }
+        const BUFFER_STATS: u32 = 1;
+        let packet = Packet::of(packet);
+        if let Some(event) = packet.message(SERVICE_EVENT) {
+            self.service_event(event, packet.timestamp);
+        }
+        // The counts only grow, so the last statistics hold them all.
+        if let Some(stats) = packet.message(TRACE_STATS) {
+            self.buffers = payloads(stats, BUFFER_STATS).map(buffer_use).collect();
+        }
+        if let Some(stats) = packet.message(FTRACE_STATS) {
+            self.ftrace_stats(stats);
         }
     }
 

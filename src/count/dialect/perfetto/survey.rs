@@ -3,29 +3,40 @@
 
 use std::sync::Mutex;
 
-use super::backlog::{Backlog, before_turn};
-use super::days::Days;
+use super::atrace::Marker;
+use super::clocks::Moment;
 use super::fields::*;
-use super::lookout::{self, Needs, Sight};
-use super::marker_queue::{MARKERS_IN_A_LIST, MarkerQueue, TimedMarker};
-use super::names::{Name, Names};
-use super::pairing::Corrections;
-use super::slices::Lane;
-use super::timekeeper::{Stamp, Timekeeper};
-use super::{ATRACE, SPAN, TIME};
+use super::ftrace::COMPACT_LISTS;
+use super::in_order::scan_and_apply;
+use super::marker_queue::{CorrectedEnds, MARKERS_IN_A_LIST, MarkerQueue, TimedMarker};
+use super::names::Names;
+use super::packet::{FieldSet, Packet};
+use super::scan::Step;
+use super::slots::{ATRACE, SLICE_MARKERS, SPAN, TIME};
+use super::state::TraceState;
+use super::timestamps::Timestamps;
 use crate::base::locking::{into_inner, lock};
 use crate::base::waiting::Turn;
-use crate::count::dialect::{ReadAhead, Slots, Surveying};
+use crate::count::dialect::{ReadAhead, Slots, Surveying, Unneeded};
 
-/// The name of a slice, if it has one.
-pub type SliceName = Option<Name>;
+/// The times of these say nothing about the data. Most are written about the trace by the tracing
+/// service, and ftrace events have times of their own.
+const NOT_DATA: FieldSet = FieldSet::of(&[
+    CLOCK_SNAPSHOT,
+    SERVICE_EVENT,
+    EXTENSION_DESCRIPTOR,
+    TRACE_CONFIG,
+    TRACE_STATS,
+    FTRACE_STATS,
+    FTRACE_EVENTS,
+]);
 
 pub struct Survey {
     /// When tracing started, or else the first timestamp.
     pub origin: Option<i64>,
     pub span_nanos: Option<u64>,
-    pub atrace_names: Corrections<SliceName>,
-    /// What those names are from.
+    pub atrace_ends: CorrectedEnds,
+    /// The names that those ends refer to.
     pub names: Names,
     /// Whether a limit has kept a part of the trace from being read.
     pub is_partial: bool,
@@ -37,32 +48,32 @@ impl Survey {
         let queue = MarkerQueue::new();
         let surveyor = Surveyor {
             wanted,
-            timekeeper: Timekeeper::new(),
+            state: TraceState::default(),
             started: None,
             disabled: None,
-            days: Days::default(),
+            timestamps: Timestamps::default(),
             markers: Vec::new(),
             queue: &queue,
-            names: Names::default(),
-            machine: 0,
+            packet_time: Moment::Unset,
             to_boot_time: 0,
         };
         let needs = surveyor.needs();
         let shared =
             SharedSurveyor { surveyor: surveyor.into(), needs: needs.into(), queue: &queue };
-        let has_read_enough = !needs.any() || read_ahead(&shared);
-        let Surveyor { started, days, markers, names, .. } = into_inner(shared.surveyor);
+        let has_read_enough = needs == Slots::default() || read_ahead(&shared);
+        let Surveyor { started, timestamps, markers, state, .. } = into_inner(shared.surveyor);
         queue.push(markers);
-        let (atrace_names, lacks_later_ends) = queue.finish();
-        let bounds = days.bounds();
+        let atrace_ends = queue.finish();
+        let mut span_nanos = None;
+        if wanted.has(SPAN) && has_read_enough {
+            span_nanos = timestamps.span_nanos();
+        }
         Self {
-            origin: started.or(bounds.map(|(first, _)| first)),
-            span_nanos: bounds
-                .filter(|_| wanted.has(SPAN) && has_read_enough)
-                .map(|(first, last)| last.abs_diff(first)),
-            atrace_names,
-            names,
-            is_partial: !has_read_enough || lacks_later_ends,
+            origin: started.or_else(|| timestamps.first()),
+            span_nanos,
+            is_partial: !has_read_enough || atrace_ends.is_partial,
+            atrace_ends,
+            names: state.sequences.names,
         }
     }
 }
@@ -70,117 +81,136 @@ impl Survey {
 struct SharedSurveyor<'q> {
     surveyor: Mutex<Surveyor<'q>>,
     /// Needs only shrink, so a thread that scans by stale ones finds all that is needed.
-    needs: Mutex<Needs>,
+    needs: Mutex<Slots>,
     queue: &'q MarkerQueue,
 }
 
 impl Surveying for SharedSurveyor<'_> {
     fn take(&self, packets: &[&[u8]], turn: Turn) -> bool {
         let needs = *lock(&self.needs);
-        let mut rest = packets.iter();
-        let mut apply = |sights: &[Sight]| {
-            let mut surveyor = lock(&self.surveyor);
-            sights.iter().for_each(|sight| surveyor.apply(sight));
-        };
-        let mut backlog = Backlog::new(turn, &mut apply);
-        lookout::scan(
-            before_turn(&mut rest, turn),
+        let packets = &mut packets.iter().copied();
+        scan_and_apply(
+            packets,
             needs,
+            Unneeded::default(),
+            turn,
+            &self.surveyor,
             #[inline(always)]
-            |sight| backlog.push(sight),
+            |surveyor, step| surveyor.apply(step),
         );
-        backlog.work_off();
-
-        let surveyor = &mut *lock(&self.surveyor);
-        lookout::scan(
-            rest,
-            needs,
-            #[inline(always)]
-            |sight| surveyor.apply(&sight),
-        );
-        *lock(&self.needs) = surveyor.needs();
-        surveyor.needs().any()
+        let needs = lock(&self.surveyor).needs();
+        *lock(&self.needs) = needs;
+        needs != Slots::default()
     }
 
     fn between_turns(&self) {
-        self.queue.work_off();
+        self.queue.pair_if_idle();
     }
 }
 
 struct Surveyor<'q> {
     wanted: Slots,
-    timekeeper: Timekeeper,
+    state: TraceState,
     started: Option<i64>,
     disabled: Option<i64>,
-    days: Days,
+    timestamps: Timestamps,
     /// The markers that are not in the queue yet.
     markers: Vec<TimedMarker>,
     queue: &'q MarkerQueue,
-    names: Names,
-    /// The machine of the current packet, and what turns the times of its bundle into boot time.
-    machine: u32,
+    packet_time: Moment,
+    /// What turns the timestamps of the current bundle into boot time.
     to_boot_time: i64,
 }
 
 impl Surveyor<'_> {
     fn needs_times(&self) -> bool {
-        self.wanted.has(SPAN) || self.wanted.has(TIME) && self.started.is_none()
+        self.wanted.has(SPAN) || (self.wanted.has(TIME) && self.started.is_none())
     }
 
-    fn needs(&self) -> Needs {
-        Needs { markers: self.wanted.has(ATRACE), times: self.needs_times() }
+    /// What the rest of the trace must be scanned for.
+    fn needs(&self) -> Slots {
+        let mut needs = Slots::default();
+        if self.wanted.has(ATRACE) {
+            needs = needs.with(Slots::of(&[SLICE_MARKERS]));
+        }
+        if self.needs_times() {
+            needs = needs.with(Slots::of(&[TIME]));
+        }
+        needs
     }
 
     #[inline(always)]
-    fn apply(&mut self, sight: &Sight) {
-        match *sight {
-            Sight::Packet(packet) => self.packet(packet),
-            Sight::Bundle { to_boot_time } => self.to_boot_time = to_boot_time,
-            Sight::KernelTime(timestamp) if self.needs_times() => {
-                self.note_time(self.kernel_nanos(timestamp));
+    fn apply(&mut self, step: &Step) {
+        match *step {
+            Step::Packet(ref packet) => self.packet(packet),
+            Step::Event { packet, ref event } => {
+                let moment = self.state.event_time(event).unwrap_or(self.packet_time);
+                self.note_time(moment, packet.len());
             }
-            Sight::Marker { timestamp, phase, track, pid, name } => {
-                let nanos = self.kernel_nanos(timestamp).or(timestamp.map(|raw| raw as i64));
-                let lane = Lane::new(ATRACE.0, self.machine, track, pid);
-                let name = name.map(|name| self.names.of(name));
-                self.markers.push(TimedMarker { phase, nanos: nanos.unwrap_or(0), lane, name });
-                if self.markers.len() == MARKERS_IN_A_LIST {
-                    let empty = Vec::with_capacity(MARKERS_IN_A_LIST);
-                    self.queue.push(std::mem::replace(&mut self.markers, empty));
-                }
+            Step::Bundle { to_boot_time } => self.to_boot_time = to_boot_time,
+            Step::FtraceEvent { message, timestamp, .. } => {
+                self.note_time(self.kernel_time(timestamp), message.len());
             }
-            Sight::KernelTime(_) => {}
+            Step::CompactSched(compact) => self.compact_sched(compact),
+            Step::Marker { timestamp, ref marker, .. } => self.marker(timestamp, marker),
+            Step::Name { .. } | Step::Fact(_) | Step::CompactFact { .. } => {}
         }
     }
 
     #[inline(always)]
-    fn kernel_nanos(&self, timestamp: Option<u64>) -> Option<i64> {
-        self.timekeeper.kernel_moment(self.machine, timestamp, self.to_boot_time).nanos()
+    fn kernel_time(&self, timestamp: Option<u64>) -> Moment {
+        self.state.kernel_time(timestamp, self.to_boot_time)
     }
 
-    fn packet(&mut self, packet: &[u8]) {
-        let stamp = Stamp::of(packet);
-        self.machine = stamp.machine();
-        let nanos = self.timekeeper.read(&stamp).moment.nanos();
-        if !stamp.is_about_trace {
-            self.note_time(nanos);
-        } else if let Some(event) = last_payload(packet, SERVICE_EVENT.number()) {
-            // An event in a clock that nothing relates to the trace's own still has its place.
-            let nanos = nanos
-                .or(last_integer(packet, TIMESTAMP.number()).and_then(|raw| raw.try_into().ok()));
-            self.started = self.started.or(nanos.filter(|_| is_set(event, TRACING_STARTED)));
-            self.disabled = self.disabled.max(nanos.filter(|_| is_set(event, TRACING_DISABLED)));
+    fn packet(&mut self, packet: &Packet) {
+        self.state.enter(packet);
+        self.packet_time = self.state.packet_time(packet);
+        if let Some(event) = packet.message(SERVICE_EVENT) {
+            if is_set(event, TRACING_STARTED) {
+                self.started = self.started.or(self.packet_time.nanos());
+            }
+            if is_set(event, TRACING_DISABLED) {
+                self.disabled = self.disabled.max(self.packet_time.nanos());
+            }
+        }
+        // The time of a packet with a track event is noted with that event.
+        if packet.event.is_none() && !packet.has_any(NOT_DATA) {
+            self.note_time(self.packet_time, packet.bytes.len());
         }
     }
 
-    /// Logs and the kernel's buffers may hold data from long before tracing started.
-    fn note_time(&mut self, nanos: Option<i64>) {
-        let is_during_trace = |&nanos: &i64| {
-            self.started.is_none_or(|start| nanos >= start)
-                && self.disabled.is_none_or(|end| nanos <= end)
-        };
-        if let Some(nanos) = nanos.filter(is_during_trace) {
-            self.days.add(nanos);
+    /// The bytes of a `CompactSched` are shared between the first and the last time of each list.
+    fn compact_sched(&mut self, compact: &[u8]) {
+        let share = compact.len().div_ceil(2 * COMPACT_LISTS.len());
+        for list in &COMPACT_LISTS {
+            let first = integers(compact, list.timestamps).next();
+            let last = integers(compact, list.timestamps).reduce(u64::wrapping_add);
+            self.note_time(self.kernel_time(first), share);
+            self.note_time(self.kernel_time(last), share);
+        }
+    }
+
+    #[inline(always)]
+    fn marker(&mut self, timestamp: Option<u64>, marker: &Marker) {
+        let Some(edge) = marker.edge(self.state.machine) else { return };
+        let nanos = self.kernel_time(timestamp).nanos().unwrap_or(timestamp.unwrap_or(0) as i64);
+        let name = marker.name.map(|name| self.state.sequences.names.of(name));
+        self.markers.push(TimedMarker { edge, nanos, name });
+        if self.markers.len() == MARKERS_IN_A_LIST {
+            let empty = Vec::with_capacity(MARKERS_IN_A_LIST);
+            self.queue.push(std::mem::replace(&mut self.markers, empty));
+        }
+    }
+
+    /// Logs and the kernel's buffers may hold data from long before tracing started, which is left out.
+    #[inline(always)]
+    fn note_time(&mut self, moment: Moment, bytes: usize) {
+        if let Some(nanos) = moment.nanos()
+            && self.needs_times()
+            && self.started.is_none_or(|start| nanos >= start)
+            && self.disabled.is_none_or(|end| nanos <= end)
+        {
+            self.timestamps.add(nanos, bytes);
         }
     }
 }

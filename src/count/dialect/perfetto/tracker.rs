@@ -1,47 +1,158 @@
-//! Applying the facts in packets to the state of their trace, in order.
+//! Giving each message of a trace the values of the tracked keys.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
-use super::backlog::{Backlog, before_turn};
+use super::atrace::Marker;
+use super::clocks::Moment;
 use super::counters::Counters;
-use super::fields::{CATEGORIES, CATEGORY_IIDS, CATEGORY_TABLE, integers, payloads};
+use super::fields::*;
+use super::ftrace::COMPACT_LISTS;
+use super::in_order::scan_and_apply;
 use super::names::Name;
-use super::outline::Key;
-use super::owners::{Owner, Owners, Question, Thread};
-use super::scan::{KeyUse, PacketFact, Scanner};
-use super::sequences::Sequences;
-use super::slices::{Lane, Phase, Slices, Track};
-use super::survey::{SliceName, Survey};
-use super::timekeeper::{Moment, Timekeeper};
+use super::owners::of_packet::{self, Frames};
+use super::owners::{Owners, facts};
+use super::packet::{FieldSet, Packet};
+use super::scan::{OWNER_KEYS, Step, TIMED_KEYS};
+use super::slices::{OpenSlices, SliceValue};
+use super::slots::*;
+use super::state::{EventTrack, TraceState};
+use super::survey::Survey;
+use super::track_event::{EventKind, GivenName, TrackEvent};
+use super::tracks::{Owner, Thread, TrackDescriptor};
 use super::windows::Windows;
-use super::{ATRACE, EVENT, PROCESS, THREAD, TIME};
 use crate::base::locking::lock;
+use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN};
 use crate::base::waiting::Turn;
 use crate::count::dialect::{
-    Answers, NO_STATE, ReadAhead, SPLIT_FURTHER_IN, Scopes, Slot, Tracker, Wanted,
+    Answers, NO_STATE, ReadAhead, Scopes, Slot, Slots, Text, Tracker, Wanted,
 };
 use crate::input::recording::Recording;
 
+/// The keys for which an end goes with its begin.
+const SLICE_KEYS: Slots = Slots::of(&[EVENT, CATEGORY]);
+
+/// The messages that keys learn from, even if they stand beside a track event.
+const DESCRIPTIONS: FieldSet = FieldSet::of(&[
+    TRACK_DESCRIPTOR,
+    THREAD_DESCRIPTOR,
+    PROCESS_DESCRIPTOR,
+    PROCESS_TREE,
+    TRACE_CONFIG,
+]);
+
+/// Each table of interned names, and the keys that need it.
+const TABLES: [(InternTable, Slots); 4] = [
+    (CATEGORY_TABLE, Slots::of(&[EVENT_CATEGORIES, EVENT, CATEGORY])),
+    (EVENT_NAME_TABLE, Slots::of(&[EVENT_NAME, EVENT, CATEGORY])),
+    (ANNOTATION_TABLE, Slots::of(&[ANNOTATION_NAME])),
+    (HISTOGRAM_TABLE, Slots::of(&[HISTOGRAM_NAME])),
+];
+
 pub struct TraceTracker {
-    wanted: Wanted,
-    state: Mutex<TraceState>,
+    wanted: Slots,
+    keys: Mutex<Keys>,
 }
 
-struct TraceState {
-    wanted: Wanted,
+impl TraceTracker {
+    pub fn new(wanted: Wanted, read_ahead: ReadAhead) -> Self {
+        let mut survey = Survey::of(wanted.slots, read_ahead);
+        let needed = TABLES.iter().filter(|(_, slots)| wanted.slots.has_any(*slots));
+        let mut state = TraceState::keeping(needed.map(|&(table, _)| table).collect());
+        state.ignores_clocks = !wanted.slots.has_any(TIMED_KEYS);
+        state.sequences.names = std::mem::take(&mut survey.names);
+        let keys = Keys {
+            wanted: wanted.slots,
+            windows: Windows::new(wanted.window_nanos, survey.origin),
+            survey,
+            state,
+            event_slices: OpenSlices::new(),
+            marker_slices: OpenSlices::new(),
+            frames: Frames::new(),
+            counters: Counters::default(),
+            owners: Owners::default(),
+            config: None,
+            writer_pid: None,
+            moment: Moment::Unset,
+            nanos: 0,
+            latest_nanos: 0,
+            to_boot_time: 0,
+            lost: 0,
+        };
+        Self { wanted: wanted.slots, keys: Mutex::new(keys) }
+    }
+}
+
+impl Tracker for TraceTracker {
+    fn resolve(&self, packets: &mut Scopes, turn: Turn, answers: &mut Answers) -> u64 {
+        // A copy can stay in registers.
+        let mut rest = packets.clone();
+        scan_and_apply(
+            &mut rest,
+            self.wanted,
+            answers.unneeded,
+            turn,
+            &self.keys,
+            #[inline(always)]
+            |keys, step| keys.apply(step, answers),
+        );
+        *packets = rest;
+        std::mem::take(&mut lock(&self.keys).lost)
+    }
+
+    fn name_of_id(&self, id: &str) -> Option<String> {
+        let keys = lock(&self.keys);
+        keys.owners.name(&hex::decode(id).ok()?, &keys.state.tracks)
+    }
+
+    fn finish(&self, recording: Option<&mut Recording>) -> Vec<&'static str> {
+        let keys = lock(&self.keys);
+        if let Some(recording) = recording {
+            recording.span_nanos = keys.survey.span_nanos;
+            recording.config.clone_from(&keys.config);
+        }
+        let mut warnings = Vec::new();
+        if keys.survey.is_partial {
+            warnings.push(
+                "only the start of a trace could be put in order of time, so its first timestamp \
+                 may be missed and its later atrace ends may go to the wrong slice",
+            );
+        }
+        if keys.owners.is_full {
+            warnings.push(
+                "a trace has too many threads and names to keep, so later ones go by their id",
+            );
+        }
+        warnings
+    }
+}
+
+#[derive(Clone, PartialEq)]
+struct EventNames {
+    name: Option<Name>,
+    categories: Option<Name>,
+}
+
+impl SliceValue for EventNames {
+    #[inline(always)]
+    fn held_bytes(&self) -> usize {
+        self.name.held_bytes() + self.categories.held_bytes()
+    }
+}
+
+/// All that the keys of later messages depend on.
+struct Keys {
+    wanted: Slots,
     survey: Survey,
-    sequences: Sequences,
-    slices: Slices<SliceName>,
-    atrace_ends: u64,
+    state: TraceState,
+    event_slices: OpenSlices<EventNames>,
+    marker_slices: OpenSlices<Option<Name>>,
+    frames: Frames,
     counters: Counters,
     owners: Owners,
-    timekeeper: Timekeeper,
     windows: Windows,
     config: Option<Arc<[u8]>>,
-    /// Whether the current packet says that it needs its sequence's state.
-    needs_state: bool,
     /// The process that has written the current packet, if it says.
-    writer: Option<u32>,
+    writer_pid: Option<u32>,
     /// The time of the current packet or ftrace event.
     moment: Moment,
     /// The same or, if that is not known, the latest time so far.
@@ -49,177 +160,212 @@ struct TraceState {
     latest_nanos: i64,
     /// What turns the timestamps of the current bundle into boot time.
     to_boot_time: i64,
+    /// The number of keys that are missing for want of memory, since the last caller was told.
     lost: u64,
 }
 
-impl TraceTracker {
-    pub fn new(wanted: Wanted, read_ahead: ReadAhead) -> Self {
-        let mut survey = Survey::of(wanted.slots, read_ahead);
-        let mut sequences = Sequences::default();
-        sequences.names = std::mem::take(&mut survey.names);
-        let state = TraceState {
-            wanted,
-            windows: Windows::new(wanted.window_nanos, survey.origin),
-            survey,
-            sequences,
-            slices: Slices::new(),
-            atrace_ends: 0,
-            counters: Counters::default(),
-            owners: Owners::default(),
-            timekeeper: Timekeeper::new(),
-            config: None,
-            needs_state: false,
-            writer: None,
-            moment: Moment::Unset,
-            nanos: 0,
-            latest_nanos: 0,
-            to_boot_time: 0,
-            lost: 0,
-        };
-        Self { wanted, state: Mutex::new(state) }
-    }
-
-    fn state(&self) -> MutexGuard<'_, TraceState> {
-        lock(&self.state)
-    }
-}
-
-impl Tracker for TraceTracker {
-    fn resolve(&self, packets: &mut Scopes, turn: Turn, answers: &mut Answers) -> u64 {
-        let unneeded = answers.unneeded;
-        // A copy can stay in registers.
-        let mut rest = packets.clone();
-        let mut apply = |facts: &[PacketFact]| {
-            let mut state = self.state();
-            facts.iter().for_each(|fact| state.apply(fact, answers));
-        };
-        let mut backlog = Backlog::new(turn, &mut apply);
-        let mut early = Scanner::new(
-            self.wanted.slots,
-            unneeded,
-            #[inline(always)]
-            |fact| backlog.push(fact),
-        );
-        for packet in before_turn(&mut rest, turn) {
-            early.packet(packet);
-        }
-        backlog.work_off();
-
-        let state = &mut *self.state();
-        let mut in_turn = Scanner::new(
-            self.wanted.slots,
-            unneeded,
-            #[inline(always)]
-            |fact| state.apply(&fact, answers),
-        );
-        for packet in &mut rest {
-            in_turn.packet(packet);
-        }
-        *packets = rest;
-        std::mem::take(&mut state.lost)
-    }
-
-    fn name_of_id(&self, id: &str) -> Option<String> {
-        self.state().owners.name(&hex::decode(id).ok()?)
-    }
-
-    fn finish(&self, recording: Option<&mut Recording>) -> Vec<&'static str> {
-        let state = self.state();
-        if let Some(recording) = recording {
-            recording.span_nanos = state.survey.span_nanos;
-            recording.config.clone_from(&state.config);
-        }
-        let partial = "only the start of a trace could be put in order of time, so its first timestamp \
-                       may be missed and its later atrace ends may go to the wrong slice";
-        let full = "a trace has too many threads and names to keep, so later ones go by their id";
-        let is_partial = state.survey.is_partial || state.survey.atrace_names.has_forgotten;
-        is_partial
-            .then_some(partial)
-            .into_iter()
-            .chain(state.owners.is_full.then_some(full))
-            .collect()
-    }
-}
-
-/// The interned categories of `event` and then the others, joined. One that is missing is left out.
-fn categories(event: &[u8], sequences: &mut Sequences) -> Option<Name> {
-    /// Past this many, an event is no real one.
-    const MAX_CATEGORIES: usize = 100;
-    let interned =
-        integers(event, CATEGORY_IIDS).filter_map(|id| sequences.text(CATEGORY_TABLE, id));
-    let names =
-        Vec::from_iter(interned.chain(payloads(event, CATEGORIES.number())).take(MAX_CATEGORIES));
-    let joined = (!names.is_empty()).then(|| names.join(&b','))?;
-    Some(sequences.names.of(&joined))
-}
-
-impl TraceState {
-    fn machine(&self) -> u32 {
-        (self.sequences.current_id >> 32) as u32
-    }
-
-    /// Whether trace_processor skips the current packet. A sequence that has been forgotten here may
-    /// well have its state.
+impl Keys {
     #[inline(always)]
-    fn lacks_state(&self) -> bool {
-        let sequence = &self.sequences.current;
-        self.needs_state
-            && (sequence.is_invalid || !sequence.has_been_cleared && !self.sequences.has_forgotten)
-    }
-
-    #[inline(always)]
-    fn apply(&mut self, fact: &PacketFact, answers: &mut Answers) {
-        let machine = self.machine();
-        let sequence = &mut self.sequences.current;
-        match *fact {
-            PacketFact::Sequence { id, needs_state } => {
-                self.sequences.switch_to(id);
-                self.needs_state = needs_state;
+    fn apply(&mut self, step: &Step, answers: &mut Answers) {
+        match *step {
+            Step::Packet(ref packet) => self.packet(packet, answers),
+            Step::Event { packet, ref event } => self.event(packet, event, answers),
+            Step::Name { slot, message, .. } if self.state.lacks_state => {
+                answers.give_bytes(message, slot, NO_STATE.as_bytes());
             }
-            PacketFact::Use(ref key_use) => self.use_key(key_use, answers),
-            PacketFact::Clear => self.sequences.clear_current(),
-            PacketFact::Loss => sequence.is_invalid = true,
-            PacketFact::Stamp { ref stamp, writer } => {
-                let moment = self.timekeeper.read(stamp).moment;
-                self.set_time(moment);
-                self.writer = writer;
+            Step::Name { slot, message, name } => {
+                let name = self.resolve(name, slot);
+                answers.give(message, slot, self.text_of(&name));
             }
-            // After a loss, trace_processor keeps the names that it has, and takes no more.
-            PacketFact::Define { .. } if sequence.is_invalid => {}
-            PacketFact::Define { table, id, name } => self.sequences.define(table, id, name),
-            PacketFact::DefaultTrack(uuid) => sequence.default_track = uuid,
-            PacketFact::Counter(track) => self.counters.describe(machine, track),
-            PacketFact::Config(config) => _ = self.config.get_or_insert_with(|| config.into()),
-            PacketFact::Track { uuid, owner } => self.owners.describe_track(machine, uuid, owner),
-            PacketFact::SequenceThread(thread) => sequence.thread = Some(thread),
-            PacketFact::Writer(pid) => self.writer = Some(pid),
-            PacketFact::Task(fact) => self.owners.learn(machine, self.nanos, fact),
-            PacketFact::Packet { message, track } => self.give_packet(message, track, answers),
-            PacketFact::FtracePacket(message) => {
-                self.give_all(message, SPLIT_FURTHER_IN.as_bytes(), answers)
-            }
-            PacketFact::Bundle { to_boot_time } => self.to_boot_time = to_boot_time,
-            PacketFact::KernelTime { timestamp, message, tid } => {
-                self.set_time(self.timekeeper.kernel_moment(machine, timestamp, self.to_boot_time));
-                let Some(message) = message else { return };
+            Step::Bundle { to_boot_time } => self.to_boot_time = to_boot_time,
+            Step::FtraceEvent { message, timestamp, tid } => {
+                self.set_time(self.state.kernel_time(timestamp, self.to_boot_time));
                 self.give_time(message, answers);
-                let thread = tid.map(|tid| Owner::Thread(Thread { pid: 0, tid: tid.into() }));
-                self.give_owner(message, THREAD, thread, answers);
-                self.give_owner(message, PROCESS, thread, answers);
+                if let Some(tid) = tid {
+                    let thread = Thread { pid: 0, tid: tid.into() };
+                    self.give_owner(message, Owner::Thread(thread), answers);
+                }
+            }
+            Step::Marker { message, ref marker, .. } => self.marker(message, marker, answers),
+            Step::CompactSched(compact) => {
+                // Its events cannot be told apart, so it has the time of its first.
+                let lists = COMPACT_LISTS.iter();
+                let first =
+                    lists.filter_map(|list| integers(compact, list.timestamps).next()).min();
+                self.set_time(self.state.kernel_time(first, self.to_boot_time));
+                self.give_time(compact, answers);
+            }
+            Step::Fact(fact) => self.owners.learn(self.state.machine, self.nanos, fact),
+            Step::CompactFact { timestamp, fact } => {
+                self.set_time(self.state.kernel_time(Some(timestamp), self.to_boot_time));
+                self.owners.learn(self.state.machine, self.nanos, fact);
             }
         }
     }
 
-    /// Gives the current packet, whose event is on `track`, its time, its thread and its process.
     #[inline(always)]
-    fn give_packet(&mut self, packet: &[u8], track: u64, answers: &mut Answers) {
-        if self.lacks_state() {
-            return self.give_all(packet, NO_STATE.as_bytes(), answers);
+    fn packet(&mut self, packet: &Packet, answers: &mut Answers) {
+        self.state.enter(packet);
+        if self.wanted.has_any(TIMED_KEYS) {
+            let moment = self.state.packet_time(packet);
+            self.set_time(moment);
+            self.writer_pid = packet.writer_pid;
+        }
+        if packet.event.is_none() || packet.has_any(DESCRIPTIONS) {
+            self.other_packet(*packet, answers);
+        }
+    }
+
+    /// Takes a packet that is more, or less, than just a track event.
+    #[inline(never)]
+    fn other_packet(&mut self, packet: Packet, answers: &mut Answers) {
+        if self.wanted.has(CONFIG) && self.config.is_none() {
+            self.config = packet.message(TRACE_CONFIG).map(Arc::from);
+        }
+        if !self.wanted.has_any(SLICE_KEYS.with(TIMED_KEYS)) {
+            return;
+        }
+        let track = packet.message(TRACK_DESCRIPTOR).map(TrackDescriptor::of);
+        if let Some(track) = &track
+            && self.wanted.has_any(SLICE_KEYS)
+        {
+            self.counters.describe(packet.machine, track);
+        }
+        if self.wanted.has_any(OWNER_KEYS) {
+            let learn = &mut |fact| self.owners.learn(packet.machine, self.nanos, fact);
+            facts::of_packet(&packet, track.as_ref(), learn);
+        }
+        // A packet with a track event gets its keys with that event.
+        if packet.event.is_some() || !self.wanted.has_any(TIMED_KEYS) {
+            return;
+        }
+        if packet.has(FTRACE_EVENTS) {
+            self.give_remark(packet.bytes, TIMED_KEYS, SPLIT_FURTHER_IN, answers);
+        } else if self.state.lacks_state {
+            self.give_remark(packet.bytes, TIMED_KEYS, NO_STATE, answers);
+        } else {
+            self.give_time(packet.bytes, answers);
+            if self.wanted.has_any(OWNER_KEYS) {
+                self.give_owners_of_data(&packet, track.map_or(0, |track| track.uuid), answers);
+            }
+        }
+    }
+
+    /// Gives the thread and the process of a packet that has no track event. `described_uuid` is the
+    /// track that it describes, or 0.
+    fn give_owners_of_data(&mut self, packet: &Packet, described_uuid: u64, answers: &mut Answers) {
+        if let Some(parts) = of_packet::owned_parts(packet) {
+            self.give_remark(packet.bytes, OWNER_KEYS, SEVERAL, answers);
+            for (part, owner) in parts {
+                self.give_owner(part, owner, answers);
+            }
+            return;
+        }
+        let thread = self.state.sequences.current.thread;
+        match of_packet::owner(packet, thread, &mut self.frames) {
+            Some(owner) => self.give_owner(packet.bytes, owner, answers),
+            None => self.give_owners_of_track(packet.bytes, described_uuid, answers),
+        }
+    }
+
+    #[inline(always)]
+    fn event(&mut self, packet: &[u8], event: &TrackEvent, answers: &mut Answers) {
+        if self.state.lacks_state {
+            self.give_remark(packet, SLICE_KEYS.with(TIMED_KEYS), NO_STATE, answers);
+            return;
+        }
+        if self.wanted.has_any(SLICE_KEYS) {
+            self.give_event_names(packet, event, answers);
+        }
+        if !self.wanted.has_any(TIMED_KEYS) {
+            return;
+        }
+        if let Some(moment) = self.state.event_time(event) {
+            self.set_time(moment);
         }
         self.give_time(packet, answers);
-        let [thread, process] = self.owners_of_packet(track);
-        self.give_owner(packet, THREAD, thread, answers);
-        self.give_owner(packet, PROCESS, process, answers);
+        if self.wanted.has_any(OWNER_KEYS) {
+            match self.state.track_of(event) {
+                EventTrack::Uuid(uuid) => self.give_owners_of_track(packet, uuid, answers),
+                EventTrack::Thread(thread) => {
+                    self.give_owner(packet, Owner::Thread(thread), answers);
+                }
+            }
+        }
+    }
+
+    /// An end has the names of its begin, a counter those of its track, and any other event its own.
+    #[inline(always)]
+    fn give_event_names(&mut self, packet: &[u8], event: &TrackEvent, answers: &mut Answers) {
+        // A slice needs both names, to be told from others by an end that gives either.
+        let mut names = EventNames { name: None, categories: None };
+        if self.wanted.has(EVENT) || event.bounds_slice() {
+            names.name = self.resolve(event.name, EVENT);
+        }
+        if self.wanted.has(CATEGORY) || event.bounds_slice() {
+            names.categories = self.resolve(event.categories, CATEGORY);
+        }
+        match self.state.edge_of(event, &names.name, &names.categories) {
+            Some(end) if end.is_end => match self.event_slices.end(end) {
+                Some(of_begin) => names = of_begin,
+                None => self.lost += u64::from(self.event_slices.has_forgotten),
+            },
+            Some(begin) => self.event_slices.begin(begin, names.clone()),
+            None => {}
+        }
+        let mut counter = None;
+        if event.kind == EventKind::Counter
+            && let EventTrack::Uuid(uuid) = self.state.track_of(event)
+        {
+            counter = self.counters.of(self.state.machine, uuid);
+        }
+        if self.wanted.has(EVENT) {
+            let of_track = counter.and_then(|counter| counter.name.as_ref());
+            answers.give(packet, EVENT, of_track.or(self.text_of(&names.name)));
+        }
+        if self.wanted.has(CATEGORY) {
+            let of_track = counter.and_then(|counter| counter.categories.as_ref());
+            answers.give(packet, CATEGORY, of_track.or(self.text_of(&names.categories)));
+        }
+    }
+
+    #[inline(always)]
+    fn marker(&mut self, message: &[u8], marker: &Marker, answers: &mut Answers) {
+        let Some(edge) = marker.edge(self.state.machine) else {
+            if let Some(name) = marker.name {
+                answers.give_bytes(message, ATRACE, name);
+            }
+            return;
+        };
+        let mut name = marker.name.map(|name| self.state.sequences.names.of(name));
+        if edge.is_end {
+            let mut of_begin = self.marker_slices.end(edge).flatten();
+            if let Some(correction) = self.survey.atrace_ends.next() {
+                of_begin = correction.value;
+            }
+            name = of_begin.or(name);
+        } else {
+            self.marker_slices.begin(edge, name.clone());
+        }
+        answers.give(message, ATRACE, self.text_of(&name));
+    }
+
+    /// Looks up the name that is `given` for the key in `slot`.
+    #[inline(always)]
+    fn resolve(&mut self, given: GivenName, slot: Slot) -> Option<Name> {
+        if matches!(given, GivenName::Unset) {
+            return None;
+        }
+        let name = self.state.sequences.resolve(given);
+        if name.is_none() && self.state.sequences.has_forgotten && self.wanted.has(slot) {
+            self.lost += 1;
+        }
+        name
+    }
+
+    #[inline(always)]
+    fn text_of<'t>(&'t self, name: &'t Option<Name>) -> Option<&'t Text> {
+        name.as_ref().map(|name| self.state.sequences.names.text(name))
     }
 
     #[inline(always)]
@@ -230,110 +376,94 @@ impl TraceState {
     }
 
     #[inline(always)]
-    fn use_key(&mut self, key_use: &KeyUse, answers: &mut Answers) {
-        let &KeyUse { slot, message, key, phase, track, is_counter, pid } = key_use;
-        if self.lacks_state() && slot != ATRACE {
-            return answers.give_bytes(message, slot, NO_STATE.as_bytes());
-        }
-        let machine = self.machine();
-        let sequence = &self.sequences.current;
-        let track = match (track, sequence.default_track) {
-            (Track::Event(0), 0) => Track::Sequence(self.sequences.current_id as u32),
-            (Track::Event(0), uuid) => Track::Event(uuid),
-            _ => track,
-        };
-        let lane = Lane::new(slot.0, machine, track, pid);
-        if phase == Phase::End {
-            let mut begun = self.slices.end(lane);
-            if slot == ATRACE {
-                if let Some(by_time) = self.survey.atrace_names.next(self.atrace_ends) {
-                    begun = by_time.clone().map(Some);
-                }
-                self.atrace_ends += 1;
-            }
-            match begun {
-                Some(name) => return self.give_name(message, slot, &name, answers),
-                None => self.lost += u64::from(self.slices.has_forgotten && slot != ATRACE),
-            }
-        }
-        if is_counter
-            && let Track::Event(uuid) = track
-            && let Some(counter) = self.counters.of(machine, uuid)
-            && let Some(text) = if slot == EVENT { &counter.name } else { &counter.categories }
-        {
-            return answers.give(message, slot, Some(text));
-        }
-        let may_be_lost = self.sequences.has_forgotten && !matches!(key, Key::Unset);
-        let name = match key {
-            Key::Unset => None,
-            Key::Text(text) if phase != Phase::Begin => {
-                return answers.give_bytes(message, slot, text);
-            }
-            Key::Text(text) => Some(self.sequences.names.of(text)),
-            Key::FewCategories(ids) => self.sequences.joined_categories(ids),
-            Key::Categories(event) => categories(event, &mut self.sequences),
-            Key::Interned(table, id) => self.sequences.name(table, id).cloned(),
-        };
-        self.lost += u64::from(may_be_lost && name.is_none());
-        self.give_name(message, slot, &name, answers);
-        if phase == Phase::Begin {
-            self.slices.begin(lane, name);
-        }
-    }
-
-    #[inline(always)]
-    fn give_name(&self, message: &[u8], slot: Slot, name: &SliceName, answers: &mut Answers) {
-        answers.give(message, slot, name.as_ref().map(|name| self.sequences.names.text(name)));
-    }
-
-    /// The thread and the process of the packet's track or, where that has none, those that wrote it.
-    #[inline(always)]
-    fn owners_of_packet(&self, track: u64) -> [Option<Owner>; 2] {
-        if !self.wanted.slots.has(THREAD) && !self.wanted.slots.has(PROCESS) {
-            return [None; 2];
-        }
-        let machine = self.machine();
-        let sequence = &self.sequences.current;
-        let own = self.owners.owner_of(machine, track);
-        let writer = self
-            .owners
-            .owner_of(machine, sequence.default_track)
-            .or(sequence.thread.map(Owner::Thread));
-        match own {
-            Some(Owner::Thread(_)) => [own; 2],
-            Some(Owner::Process(_)) => [writer, own],
-            _ => [writer.or(own), writer.or(own).or(self.writer.map(Owner::Process))],
-        }
-    }
-
-    #[inline(always)]
-    fn give_owner(
-        &mut self,
-        message: &[u8],
-        slot: Slot,
-        owner: Option<Owner>,
-        answers: &mut Answers,
-    ) {
-        if let Some(owner) = owner.filter(|_| self.wanted.slots.has(slot))
-            && let Some(sighting) = self.owners.sighting(self.machine(), owner, self.nanos)
-        {
-            let question = if slot == THREAD { Question::Thread } else { Question::Process };
-            answers.give_bytes(message, slot, &Owners::id(question, sighting));
-        }
-    }
-
-    #[inline(always)]
     fn give_time(&mut self, message: &[u8], answers: &mut Answers) {
-        if self.wanted.slots.has(TIME) {
+        if self.wanted.has(TIME) {
             answers.give(message, TIME, self.windows.value(self.moment));
         }
     }
 
-    /// Gives a packet one `value` for its time, its thread and its process.
-    fn give_all(&self, packet: &[u8], value: &[u8], answers: &mut Answers) {
-        for slot in [TIME, THREAD, PROCESS].into_iter().filter(|&slot| self.wanted.slots.has(slot))
-        {
-            answers.give_bytes(packet, slot, value);
+    /// Gives a `packet` the thread and the process of the track with this `uuid`. Where the track has
+    /// none, they are those that wrote the packet.
+    #[inline(always)]
+    fn give_owners_of_track(&mut self, packet: &[u8], uuid: u64, answers: &mut Answers) {
+        let TraceState { machine, ref tracks, ref sequences, .. } = self.state;
+        let of_track = tracks.owner_of(machine, uuid);
+        let mut writer = None;
+        if !matches!(of_track, Some(Owner::Thread(_))) {
+            writer = tracks
+                .owner_of(machine, sequences.current.default_track)
+                .or(sequences.current.writer.map(Owner::Thread))
+                .or(self.writer_pid.map(Owner::Process));
         }
+        for slot in [THREAD, PROCESS] {
+            if self.wanted.has(slot)
+                && let Some(id) =
+                    self.owners.id_on_track(slot, machine, of_track, writer, self.nanos)
+            {
+                answers.give_bytes(packet, slot, &id);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn give_owner(&mut self, message: &[u8], owner: Owner, answers: &mut Answers) {
+        for slot in [THREAD, PROCESS] {
+            if self.wanted.has(slot)
+                && let Some(id) = self.owners.id(slot, self.state.machine, owner, self.nanos)
+            {
+                answers.give_bytes(message, slot, &id);
+            }
+        }
+    }
+
+    /// Gives a `packet` a value that only says why it has none, for each of `slots` that is wanted.
+    fn give_remark(&self, packet: &[u8], slots: Slots, remark: &str, answers: &mut Answers) {
+        for slot in [EVENT, CATEGORY, TIME, THREAD, PROCESS] {
+            if slots.has(slot) && self.wanted.has(slot) {
+                answers.give_bytes(packet, slot, remark.as_bytes());
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicU64;
+
+    use super::super::in_order::MAX_WAITING_STEPS;
+    use super::*;
+    use crate::base::waiting::WaitingRoom;
+    use crate::base::wire;
+    use crate::count::dialect::Slots;
+
+    #[test]
+    fn the_answers_do_not_depend_on_when_the_turn_comes() {
+        let trace = include_bytes!("../../../../fixtures/trace.pb").repeat(MAX_WAITING_STEPS / 5);
+        let packets = Vec::from_iter(wire::fields(&trace).map(|field| field.payload));
+        let slots = Slots::of(&[EVENT, CATEGORY, THREAD, TIME]);
+        let answers_in = |turn: Turn| {
+            let wanted = Wanted { slots, window_nanos: 1_000_000, ..Wanted::default() };
+            let tracker = TraceTracker::new(wanted, &mut |_| true);
+            let mut answers = Answers::default();
+            answers.begin(&trace, 0);
+            tracker.resolve(&mut Scopes::new(&packets, &[], wire::Tag(0)), turn, &mut answers);
+            Vec::from_iter(answers.list.iter().map(|answer| (answer.position, answer.hash)))
+        };
+        let room = &WaitingRoom::default();
+        let first = Turn { number: 0, ended_turns: &AtomicU64::new(0), room };
+        let at_once = answers_in(first);
+        assert!(at_once.len() > MAX_WAITING_STEPS);
+
+        // The second turn comes at some point of the scan.
+        std::thread::scope(|scope| {
+            let second = scope.spawn(|| answers_in(Turn { number: 1, ..first }));
+            answers_in(first);
+            first.end();
+            assert!(second.join().unwrap() == at_once);
+        });
+
+        // The third never comes, so every step has to wait, and their list fills up.
+        room.stop();
+        assert!(answers_in(Turn { number: 2, ..first }) == at_once);
     }
 }

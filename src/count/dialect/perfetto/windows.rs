@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::days::DAY_NANOS;
-use super::timekeeper::Moment;
+use super::clocks::Moment;
+use super::timestamps::DAY_NANOS;
 use crate::count::dialect::{BAD_TIME, Text};
 
 /// A trace may hold logs from before its start, and may run for weeks, but no more than this.

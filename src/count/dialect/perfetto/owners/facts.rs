@@ -2,7 +2,9 @@
 
 use super::super::fields::*;
 use super::super::ftrace::{self, FtraceEvent};
-use super::{Owner, Thread, chromium};
+use super::super::packet::Packet;
+use super::super::tracks::{Thread, TrackDescriptor};
+use super::chromium;
 
 /// One thing that a trace says about the thread or the process with this `id`.
 #[derive(Clone, Copy)]
@@ -25,8 +27,10 @@ pub enum FactKind {
     NewThread,
     NewProcess,
     Freed,
-    /// The thread is in the process `other`, by a list of threads or by its own marker.
+    /// The thread is in the process `other`, by a list of threads.
     ListedThread,
+    /// The same, by an atrace marker of its own.
+    MarkedThread,
     /// The process is the child of the process `other`.
     ListedProcess,
     /// The thread of the process `other` has a descriptor with this name, or with this type.
@@ -37,66 +41,58 @@ pub enum FactKind {
     Command,
 }
 
+/// What is given each fact that a message states.
 type Take<'t, 'a> = &'t mut dyn FnMut(Fact<&'a [u8]>);
-
-fn id(message: &[u8], number: u32) -> u32 {
-    last_integer(message, number).unwrap_or(0) as u32
-}
 
 fn text(message: &[u8], number: u32) -> &[u8] {
     last_payload(message, number).unwrap_or_default()
 }
 
+/// The facts in the descriptors and the process tree of a `packet`, whose `track` has been read.
+pub fn of_packet<'a>(packet: &Packet<'a>, track: Option<&TrackDescriptor<'a>>, take: Take<'_, 'a>) {
+    if let Some(tree) = packet.message(PROCESS_TREE) {
+        process_tree(tree, take);
+    }
+    if let Some(process) = packet.message(PROCESS_DESCRIPTOR) {
+        process_descriptor(process, &[], take);
+    }
+    if let Some(thread) = packet.message(THREAD_DESCRIPTOR) {
+        thread_descriptor(thread, &[], take);
+    }
+    let Some(track) = track else { return };
+    if let Some(process) = track.process {
+        process_descriptor(process, track.chromium_process, take);
+    }
+    if let Some(thread) = track.thread {
+        thread_descriptor(thread, track.chromium_thread, take);
+    }
+}
+
 /// Takes a `ThreadDescriptor`, with the `ChromeThreadDescriptor` that may stand beside it.
-pub fn thread_descriptor<'a>(
-    descriptor: &'a [u8],
-    of_chromium: &[u8],
-    take: Take<'_, 'a>,
-) -> Thread {
-    const IS_SANDBOXED: u32 = 3;
-    let pid = id(descriptor, 1);
-    let sandbox = if is_set(of_chromium, IS_SANDBOXED) { u64::from(pid) << 32 } else { 0 };
-    let tid = sandbox | u64::from(id(descriptor, 2));
-    let name = match text(descriptor, 5) {
-        [] => chromium::thread_name(id(descriptor, 4)),
-        name => name,
-    };
+fn thread_descriptor<'a>(descriptor: &'a [u8], of_chromium: &[u8], take: Take<'_, 'a>) {
+    let Thread { pid, tid } = Thread::described_by(descriptor, of_chromium);
+    let mut name = text(descriptor, 5);
+    if name.is_empty() {
+        name = chromium::thread_name(id_in(descriptor, 4));
+    }
     take(Fact { kind: FactKind::DescribedThread, id: tid, other: pid, name });
-    take(Fact {
-        kind: FactKind::TypedThread,
-        id: tid,
-        other: pid,
-        name: chromium::thread_name(id(of_chromium, 1)),
-    });
-    Thread { pid, tid }
+    let name = chromium::thread_name(id_in(of_chromium, 1));
+    take(Fact { kind: FactKind::TypedThread, id: tid, other: pid, name });
 }
 
 /// Takes a `ProcessDescriptor`, with the `ChromeProcessDescriptor` that may stand beside it.
-pub fn process_descriptor<'a>(descriptor: &'a [u8], of_chromium: &[u8], take: Take<'_, 'a>) -> u32 {
-    let pid = id(descriptor, 1);
+fn process_descriptor<'a>(descriptor: &'a [u8], of_chromium: &[u8], take: Take<'_, 'a>) {
+    let pid = id_in(descriptor, 1);
     let names = [
         text(descriptor, 6),
-        chromium::process_name(id(descriptor, 4)),
-        chromium::process_name(id(of_chromium, 1)),
+        chromium::process_name(id_in(descriptor, 4)),
+        chromium::process_name(id_in(of_chromium, 1)),
     ];
     let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default();
     take(Fact { kind: FactKind::DescribedProcess, id: pid.into(), other: 0, name });
     if let Some(name) = program(descriptor, 2) {
         take(Fact { kind: FactKind::Command, id: pid.into(), other: 0, name });
     }
-    pid
-}
-
-/// Takes a `TrackDescriptor`, and returns the track's thread or process, or else its parent.
-pub fn track_descriptor<'a>(track: &'a [u8], take: Take<'_, 'a>) -> Option<Owner> {
-    let process =
-        last_payload(track, 3).map(|process| process_descriptor(process, text(track, 6), take));
-    let thread = last_payload(track, DESCRIBED_THREAD)
-        .map(|thread| thread_descriptor(thread, text(track, 7), take));
-    thread
-        .map(Owner::Thread)
-        .or(process.map(Owner::Process))
-        .or(last_integer(track, 5).map(Owner::Track))
 }
 
 /// The program in a command line. Some processes, such as Chromium's, join their arguments to it.
@@ -109,19 +105,19 @@ fn program(message: &[u8], number: u32) -> Option<&[u8]> {
     }
 }
 
-pub fn process_tree<'a>(tree: &'a [u8], take: Take<'_, 'a>) {
+fn process_tree<'a>(tree: &'a [u8], take: Take<'_, 'a>) {
     const KTHREADD: u32 = 2;
     const WORKER: &[u8] = b"kworker/";
     for process in payloads(tree, 1) {
         let Some(mut name) = program(process, 3) else { continue };
-        let parent = id(process, 2);
+        let parent = id_in(process, 2);
         // The name of a kernel worker ends in the queue that it happens to be working for.
         if parent == KTHREADD && name.starts_with(WORKER) {
             name = name.split(|byte| b"+-".contains(byte)).next().unwrap_or(name);
         }
         take(Fact {
             kind: FactKind::ListedProcess,
-            id: id(process, 1).into(),
+            id: id_in(process, 1).into(),
             other: parent,
             name,
         });
@@ -129,19 +125,20 @@ pub fn process_tree<'a>(tree: &'a [u8], take: Take<'_, 'a>) {
     for thread in payloads(tree, 2) {
         take(Fact {
             kind: FactKind::ListedThread,
-            id: id(thread, 1).into(),
-            other: id(thread, 3),
+            id: id_in(thread, 1).into(),
+            other: id_in(thread, 3),
             name: text(thread, 2),
         });
     }
 }
 
-fn kernel_name(tid: u32, name: &[u8]) -> Fact<&[u8]> {
-    Fact { kind: FactKind::KernelName, id: tid.into(), other: 0, name }
+/// What an atrace marker says about the thread that has written it.
+pub fn thread_in_process(tid: u32, pid: u32) -> Fact<&'static [u8]> {
+    Fact { kind: FactKind::MarkedThread, id: tid.into(), other: pid, name: &[] }
 }
 
 /// Compact scheduling events name threads by their index in a table. Each fact comes with its timestamp.
-pub fn compact_sched<'a>(compact: &'a [u8], mut take: impl FnMut(u64, Fact<&'a [u8]>)) {
+pub fn of_compact_sched<'a>(compact: &'a [u8], mut take: impl FnMut(u64, Fact<&'a [u8]>)) {
     // A name is taken again only when it goes to another thread.
     let mut names = Vec::from_iter(payloads(compact, 5).map(|name| (name, None)));
     for list in &ftrace::COMPACT_LISTS {
@@ -153,22 +150,25 @@ pub fn compact_sched<'a>(compact: &'a [u8], mut take: impl FnMut(u64, Fact<&'a [
             if let Some((name, last_tid)) = names.get_mut(index as usize)
                 && last_tid.replace(tid) != Some(tid)
             {
-                take(timestamp, kernel_name(tid as u32, name));
+                let id = u64::from(tid as u32);
+                take(timestamp, Fact { kind: FactKind::KernelName, id, other: 0, name });
             }
         }
     }
 }
 
 #[inline(always)]
-pub fn ftrace_event<'a>(event: &FtraceEvent<'a>, mut take: impl FnMut(Fact<&'a [u8]>)) {
+pub fn of_ftrace_event<'a>(event: &FtraceEvent<'a>, mut take: impl FnMut(Fact<&'a [u8]>)) {
     const SCHED_WAKEUP: u32 = 17;
+    const TASK_RENAME: u32 = 236;
+    const SCHED_PROCESS_FREE: u32 = 240;
     const CLONE_THREAD: u64 = 0x1_0000;
     let details = event.details;
-    let about = |kind, tid, name| Fact {
+    let about = |kind, tid_field, name_field| Fact {
         kind,
-        id: id(details, tid).into(),
+        id: id_in(details, tid_field).into(),
         other: 0,
-        name: text(details, name),
+        name: text(details, name_field),
     };
     match event.kind {
         ftrace::SCHED_SWITCH => {
@@ -181,8 +181,8 @@ pub fn ftrace_event<'a>(event: &FtraceEvent<'a>, mut take: impl FnMut(Fact<&'a [
             let kind = if is_thread { FactKind::NewThread } else { FactKind::NewProcess };
             take(Fact { other: event.tid.unwrap_or(0), ..about(kind, 1, 2) });
         }
-        ftrace::TASK_RENAME => take(about(FactKind::Renamed, 1, 3)),
-        ftrace::SCHED_PROCESS_FREE => take(about(FactKind::Freed, 2, 1)),
+        TASK_RENAME => take(about(FactKind::Renamed, 1, 3)),
+        SCHED_PROCESS_FREE => take(about(FactKind::Freed, 2, 1)),
         _ => {}
     }
 }

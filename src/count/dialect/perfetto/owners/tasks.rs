@@ -3,8 +3,9 @@
 
 use ahash::AHashMap;
 
-use super::Thread;
+use super::super::tracks::Thread;
 use super::facts::{Fact, FactKind};
+use crate::base::placeholder::PROCESS_OF_THREAD;
 use crate::base::text;
 
 /// A new thread is in the process of the thread that started it, which is sought this far up.
@@ -39,7 +40,7 @@ struct KnownProcess {
     name: Option<String>,
     command: Option<String>,
     parent_pid: Option<u32>,
-    main_thread: Option<usize>,
+    main_thread: usize,
 }
 
 #[derive(Default)]
@@ -56,19 +57,25 @@ pub struct Tasks {
 impl Tasks {
     pub fn apply(&mut self, fact: &Fact<Box<[u8]>>, nanos: i64) {
         let &Fact { kind, id, other, .. } = fact;
+        // The idle task has this id on every processor, and its name never changes.
+        if id == 0 {
+            return;
+        }
         let pid = id as u32;
-        let name = (!fact.name.is_empty()).then(|| text::lossless(&fact.name).into_owned());
+        let mut name = None;
+        if !fact.name.is_empty() {
+            name = Some(text::lossless(&fact.name).into_owned());
+        }
         match kind {
-            _ if id == 0 => {}
             FactKind::KernelName => {
-                let thread = self.thread(id, None);
+                let thread = self.thread(id, 0);
                 self.name_thread(thread, NameSource::Kernel, name);
             }
             FactKind::Renamed => self.rename(id, name),
             FactKind::NewThread => {
-                let starter = self.thread(other.into(), None);
+                let starter = self.thread(other.into(), 0);
                 self.free(id, nanos);
-                let thread = self.thread(id, None);
+                let thread = self.thread(id, 0);
                 self.threads[thread].starter = Some(starter);
                 self.threads[thread].process = self.threads[starter].process;
                 self.name_thread(thread, NameSource::Kernel, name);
@@ -79,7 +86,9 @@ impl Tasks {
                 self.rename(id, name);
             }
             FactKind::Freed => self.free(id, nanos),
-            FactKind::ListedThread => self.add_to_process(id, other, NameSource::List, name),
+            FactKind::ListedThread | FactKind::MarkedThread => {
+                self.add_to_process(id, other, NameSource::List, name)
+            }
             FactKind::DescribedThread => {
                 self.add_to_process(id, other, NameSource::Descriptor, name)
             }
@@ -105,32 +114,33 @@ impl Tasks {
         self.threads_by_tid.get(&tid).into_iter().flatten().rev().take(MAX_SOUGHT).copied()
     }
 
-    /// Whether the thread at `index` could be in the process `pid`.
-    fn may_be_in(&self, index: usize, pid: Option<u32>) -> bool {
-        let own = self.threads[index].process.map(|process| self.processes[process].pid);
-        own.zip(pid).is_none_or(|(own, pid)| own == pid)
+    /// Whether the thread at `index` could be in the process `pid`, which is 0 if it is not known.
+    fn may_be_in(&self, index: usize, pid: u32) -> bool {
+        let Some(process) = self.threads[index].process else { return true };
+        pid == 0 || self.processes[process].pid == pid
     }
 
     /// The thread that has this id now, and could be in the process `pid`. It is added if there is none.
-    fn thread(&mut self, tid: u64, pid: Option<u32>) -> usize {
+    fn thread(&mut self, tid: u64, pid: u32) -> usize {
         let is_alive = |&index: &usize| {
             let thread = &self.threads[index];
             !thread.has_ended
                 && thread.process.is_none_or(|process| !self.processes[process].has_ended)
         };
         let found = self.uses_of(tid).filter(is_alive).find(|&index| self.may_be_in(index, pid));
-        found.unwrap_or_else(|| {
-            let since_nanos = self.since_nanos(tid);
-            self.threads.push(KnownThread {
-                since_nanos,
-                has_ended: false,
-                name: None,
-                process: None,
-                starter: None,
-            });
-            self.threads_by_tid.entry(tid).or_default().push(self.threads.len() - 1);
-            self.threads.len() - 1
-        })
+        if let Some(index) = found {
+            return index;
+        }
+        let since_nanos = self.since_nanos(tid);
+        self.threads.push(KnownThread {
+            since_nanos,
+            has_ended: false,
+            name: None,
+            process: None,
+            starter: None,
+        });
+        self.threads_by_tid.entry(tid).or_default().push(self.threads.len() - 1);
+        self.threads.len() - 1
     }
 
     fn living_process(&self, pid: u32) -> Option<usize> {
@@ -147,7 +157,7 @@ impl Tasks {
             return index;
         }
         let index = self.processes.len();
-        let main_thread = self.thread(pid.into(), Some(pid));
+        let main_thread = self.thread(pid.into(), pid);
         self.processes.push(KnownProcess {
             pid,
             since_nanos: self.since_nanos(pid.into()),
@@ -155,7 +165,7 @@ impl Tasks {
             name: None,
             command: None,
             parent_pid: None,
-            main_thread: Some(main_thread),
+            main_thread,
         });
         self.processes_by_pid.entry(pid).or_default().push(index);
         self.join(main_thread, index);
@@ -165,17 +175,17 @@ impl Tasks {
     /// Puts a thread in a process, and with it the threads that started it.
     fn join(&mut self, thread: usize, process: usize) {
         let mut next = Some(thread);
-        while let Some(thread) =
-            next.map(|index| &mut self.threads[index]).filter(|thread| thread.process.is_none())
+        while let Some(index) = next
+            && self.threads[index].process.is_none()
         {
-            thread.process = Some(process);
-            next = thread.starter;
+            self.threads[index].process = Some(process);
+            next = self.threads[index].starter;
         }
     }
 
     fn add_to_process(&mut self, tid: u64, pid: u32, source: NameSource, name: Option<String>) {
-        let process = (pid > 0).then(|| self.process(pid));
-        let thread = self.thread(tid, process.map(|_| pid));
+        let process = if pid > 0 { Some(self.process(pid)) } else { None };
+        let thread = self.thread(tid, pid);
         if let Some(process) = process {
             self.join(thread, process);
         }
@@ -184,15 +194,15 @@ impl Tasks {
 
     fn name_thread(&mut self, thread: usize, source: NameSource, name: Option<String>) {
         let known = &mut self.threads[thread].name;
-        if let Some(name) =
-            name.filter(|_| known.as_ref().is_none_or(|&(earlier, _)| source >= earlier))
+        if let Some(name) = name
+            && known.as_ref().is_none_or(|&(earlier, _)| source >= earlier)
         {
             *known = Some((source, name));
         }
     }
 
     fn rename(&mut self, tid: u64, name: Option<String>) {
-        let thread = self.thread(tid, None);
+        let thread = self.thread(tid, 0);
         self.name_thread(thread, NameSource::Kernel, name.clone());
         if let Some(process) = self.threads[thread].process.map(|index| &mut self.processes[index])
             && u64::from(process.pid) == tid
@@ -226,9 +236,9 @@ impl Tasks {
     }
 
     /// The thread that had these ids at this time.
-    fn thread_at(&self, Thread { pid, tid }: Thread, nanos: i64) -> Option<usize> {
-        let fitting =
-            || self.uses_of(tid).filter(|&index| self.may_be_in(index, (pid > 0).then_some(pid)));
+    fn thread_at(&self, thread: Thread, nanos: i64) -> Option<usize> {
+        let Thread { pid, tid } = thread;
+        let fitting = || self.uses_of(tid).filter(|&index| self.may_be_in(index, pid));
         fitting()
             .find(|&index| self.threads[index].since_nanos <= nanos)
             .or_else(|| fitting().last())
@@ -247,7 +257,7 @@ impl Tasks {
         match starters.take(MAX_STARTERS).find_map(|index| self.threads[index].process) {
             Some(process) => self.name_of(process),
             None if thread.pid > 0 => self.process_name(thread.pid, nanos),
-            None => format!("(process of thread {})", thread.tid),
+            None => format!("{PROCESS_OF_THREAD}{})", thread.tid),
         }
     }
 
@@ -263,8 +273,7 @@ impl Tasks {
     /// The kernel names a process as it does its main thread.
     fn name_of(&self, index: usize) -> String {
         let process = &self.processes[index];
-        let of_main_thread =
-            process.main_thread.and_then(|thread| self.threads[thread].name.as_ref());
+        let of_main_thread = self.threads[process.main_thread].name.as_ref();
         let name = process
             .name
             .as_ref()

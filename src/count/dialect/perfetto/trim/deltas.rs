@@ -4,9 +4,11 @@ use ahash::{AHashMap, AHashSet};
 
 use super::super::clocks;
 use super::super::fields::*;
-use super::super::timekeeper::{DELTA_MICROS, described_thread};
-use super::edits::Placed;
-use super::fates::Packet;
+use super::super::packet::Packet;
+use super::super::state::TraceState;
+use super::super::tracks::TrackDescriptor;
+use super::cutter::EditedPacket;
+use super::edits::{Edits, PlacedField};
 use crate::base::wire::{FIXED64, Tag, VARINT};
 
 /// In a `TrackEvent` of the legacy kind: its time, its thread's time and its instructions.
@@ -14,7 +16,7 @@ const LEGACY_DELTAS: [Tag; 3] = [DELTA_MICROS, Tag::new(2, VARINT), Tag::new(8, 
 /// In `TrackEvent`: a counter's own value, as an integer or as a double.
 const COUNTER_VALUES: [Tag; 2] = [Tag::new(30, VARINT), Tag::new(44, FIXED64)];
 /// In `TrackEvent`: the values of further counters, and the field of it or of its defaults with their tracks.
-const EXTRA_COUNTERS: [(Tag, u32); 2] = [(Tag::new(12, VARINT), 31), (Tag::new(46, FIXED64), 45)];
+const EXTRA_COUNTERS: [(Tag, u32); 2] = [(EXTRA_COUNTER_VALUES, 31), (Tag::new(46, FIXED64), 45)];
 /// In `CounterDescriptor`.
 const IS_INCREMENTAL: u32 = 5;
 /// This bounds the sequences, the counters, and the sums of one sequence. Real traces have far fewer.
@@ -25,16 +27,80 @@ const MAX_ENTRIES: usize = 200_000;
 enum Series {
     Clock(u32),
     Legacy(Tag),
-    /// The uuid of a track, and the wire type of its values.
-    Counter(u64, u32),
+    Counter { uuid: u64, wire_type: u32 },
+}
+
+/// For each series, the sum of the deltas that have gone since the last that stayed, as the bits of
+/// its field.
+#[derive(Default)]
+struct DroppedSums(AHashMap<Series, u64>);
+
+impl DroppedSums {
+    /// Adds a `delta` that `goes` to its sum, or adds the sum to a delta that stays.
+    fn take(&mut self, series: Series, delta: PlacedField, goes: bool, edits: &mut Edits) {
+        let dropped = self.0.remove(&series);
+        let sum = match <[u8; 8]>::try_from(delta.payload) {
+            Ok(bytes) if delta.tag.wire_type() == FIXED64 => {
+                (f64::from_le_bytes(bytes) + f64::from_bits(dropped.unwrap_or(0))).to_bits()
+            }
+            _ => delta.varint().wrapping_add(dropped.unwrap_or(0)),
+        };
+        if goes || edits.is_cut(delta) {
+            if sum != 0 && self.0.len() < MAX_ENTRIES {
+                self.0.insert(series, sum);
+            }
+        } else if dropped.is_some() {
+            edits.set_number(delta, sum);
+        }
+    }
 }
 
 #[derive(Default)]
 struct SequenceDeltas {
     /// The `TrackEventDefaults`.
     defaults: Vec<u8>,
-    /// The sum of the deltas that have gone since the last that stayed, as the bits of its field.
-    owed: AHashMap<Series, u64>,
+    sums: DroppedSums,
+}
+
+impl SequenceDeltas {
+    /// Forgets the sums whose series `packet` starts anew.
+    fn restart(&mut self, packet: &Packet, describes_thread: bool) {
+        let sums = &mut self.sums.0;
+        if packet.clears_state {
+            self.defaults.clear();
+            sums.retain(|series, _| matches!(series, Series::Clock(_)));
+        }
+        if let Some(defaults) = packet.message(DEFAULTS) {
+            self.defaults = last_payload(defaults, TRACK_EVENT_DEFAULTS).unwrap_or_default().into();
+        }
+        if let Some(snapshot) = packet.message(CLOCK_SNAPSHOT) {
+            for reading in clocks::readings(snapshot) {
+                sums.remove(&Series::Clock(reading.clock));
+            }
+        }
+        if describes_thread {
+            for tag in LEGACY_DELTAS {
+                sums.remove(&Series::Legacy(tag));
+            }
+        }
+    }
+
+    /// The values of counters in `event`, each with the uuid of its track.
+    fn counters<'a>(&self, event: PlacedField<'a>) -> Vec<(u64, PlacedField<'a>)> {
+        let mut values = Vec::new();
+        let track_in = |message| last_integer(message, TRACK_UUID.number());
+        for value in event.fields().filter(|field| COUNTER_VALUES.contains(&field.tag)) {
+            if let Some(uuid) = track_in(event.payload).or(track_in(&self.defaults)) {
+                values.push((uuid, value));
+            }
+        }
+        for (tag, tracks_field) in EXTRA_COUNTERS {
+            let has_own_tracks = integers(event.payload, tracks_field).next().is_some();
+            let holder = if has_own_tracks { event.payload } else { &self.defaults };
+            values.extend(integers(holder, tracks_field).zip(event.tagged(tag)));
+        }
+        values
+    }
 }
 
 #[derive(Default)]
@@ -44,94 +110,40 @@ pub struct Deltas {
     incremental_tracks: AHashSet<(u32, u64)>,
 }
 
-impl SequenceDeltas {
-    fn take(&mut self, series: Series, delta: Placed, goes: bool, packet: &mut Packet) {
-        let owed = self.owed.remove(&series);
-        let sum = match <[u8; 8]>::try_from(delta.payload) {
-            Ok(bytes) if delta.tag.wire_type() == FIXED64 => {
-                (f64::from_le_bytes(bytes) + f64::from_bits(owed.unwrap_or(0))).to_bits()
-            }
-            _ => delta.varint().wrapping_add(owed.unwrap_or(0)),
-        };
-        if goes || packet.edits.is_cut(delta) {
-            self.owed.extend((sum != 0 && self.owed.len() < MAX_ENTRIES).then_some((series, sum)));
-        } else if owed.is_some() {
-            packet.edits.set_number(delta, sum);
-        }
-    }
-
-    /// Forgets the sums whose series `packet` starts anew.
-    fn restart(&mut self, packet: &Packet) {
-        if packet.stamp.clears_state {
-            self.defaults.clear();
-            self.owed.retain(|series, _| matches!(series, Series::Clock(_)));
-        }
-        for defaults in packet.tagged(DEFAULTS) {
-            self.defaults =
-                last_payload(defaults.payload, TRACK_EVENT_DEFAULTS).unwrap_or_default().to_vec();
-        }
-        for reading in
-            packet.tagged(CLOCK_SNAPSHOT).flat_map(|snapshot| clocks::readings(snapshot.payload))
-        {
-            self.owed.remove(&Series::Clock(reading.clock));
-        }
-        if !self.owed.is_empty()
-            && packet.whole.and_then(|whole| described_thread(whole.payload)).is_some()
-        {
-            LEGACY_DELTAS.into_iter().for_each(|tag| _ = self.owed.remove(&Series::Legacy(tag)));
-        }
-    }
-
-    /// The values of counters in `event`, each with the uuid of its track.
-    fn counters<'a>(&self, event: Placed<'a>) -> Vec<(u64, Placed<'a>)> {
-        let track =
-            last_integer(event.payload, TRACK_UUID).or(last_integer(&self.defaults, TRACK_UUID));
-        let own = event.fields().filter(|field| COUNTER_VALUES.contains(&field.tag));
-        let mut values = Vec::from_iter(own.filter_map(|value| Some((track?, value))));
-        for (tag, tracks) in EXTRA_COUNTERS {
-            let has_own = integers(event.payload, tracks).next().is_some();
-            values.extend(
-                integers(if has_own { event.payload } else { &self.defaults }, tracks)
-                    .zip(event.tagged(tag)),
-            );
-        }
-        values
-    }
-}
-
 impl Deltas {
-    pub fn pass_on(&mut self, packet: &mut Packet) {
-        let machine = packet.stamp.machine();
-        for track in packet.tagged(TRACK_DESCRIPTOR) {
-            let counter = last_payload(track.payload, DESCRIBED_COUNTER).unwrap_or_default();
-            if is_set(counter, IS_INCREMENTAL) && self.incremental_tracks.len() < MAX_ENTRIES {
-                self.incremental_tracks
-                    .insert((machine, last_integer(track.payload, DESCRIBED_UUID).unwrap_or(0)));
+    /// Takes the current `packet` of `state`, whose cuts have all been made.
+    pub fn pass_on(&mut self, packet: &mut EditedPacket, state: &TraceState) {
+        let EditedPacket { whole, ref view, ref mut edits, event, .. } = *packet;
+        let mut describes_thread = view.has(THREAD_DESCRIPTOR);
+        if let Some(track) = view.message(TRACK_DESCRIPTOR).map(TrackDescriptor::of) {
+            describes_thread |= track.thread.is_some();
+            let is_incremental = is_set(track.counter.unwrap_or_default(), IS_INCREMENTAL);
+            if is_incremental && self.incremental_tracks.len() < MAX_ENTRIES {
+                self.incremental_tracks.insert((view.machine, track.uuid));
             }
         }
-        if self.sequences.len() == MAX_ENTRIES
-            && !self.sequences.contains_key(&packet.stamp.sequence)
-        {
+        if self.sequences.len() == MAX_ENTRIES && !self.sequences.contains_key(&view.sequence()) {
             return;
         }
-        let sequence = self.sequences.entry(packet.stamp.sequence).or_default();
-        sequence.restart(packet);
-        if let Some((clock, timestamp)) =
-            packet.time.delta_clock.zip(packet.tagged(TIMESTAMP).last())
-        {
-            sequence.take(Series::Clock(clock), timestamp, packet.is_cut(), packet);
-        }
-        let Some(event) = packet.tagged(TRACK_EVENT).last().filter(|_| !packet.time.lacks_state)
-        else {
+        let sequence = self.sequences.entry(view.sequence()).or_default();
+        sequence.restart(view, describes_thread);
+        if sequence.sums.0.is_empty() && !edits.touches(whole) {
             return;
-        };
-        let goes = packet.edits.is_cut(event);
+        }
+        if let Some(clock) = state.delta_clock(view)
+            && let Some(timestamp) = whole.tagged(TIMESTAMP).last()
+        {
+            sequence.sums.take(Series::Clock(clock), timestamp, edits.is_cut(whole), edits);
+        }
+        let Some(event) = event else { return };
+        let goes = edits.is_cut(event);
         for delta in event.fields().filter(|field| LEGACY_DELTAS.contains(&field.tag)) {
-            sequence.take(Series::Legacy(delta.tag), delta, goes, packet);
+            sequence.sums.take(Series::Legacy(delta.tag), delta, goes, edits);
         }
         for (uuid, value) in sequence.counters(event) {
-            if self.incremental_tracks.contains(&(machine, uuid)) {
-                sequence.take(Series::Counter(uuid, value.tag.wire_type()), value, goes, packet);
+            if self.incremental_tracks.contains(&(view.machine, uuid)) {
+                let series = Series::Counter { uuid, wire_type: value.tag.wire_type() };
+                sequence.sums.take(series, value, goes, edits);
             }
         }
     }

@@ -1,39 +1,31 @@
 //! Cutting and replacing fields at any depth of one packet.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::base::wire::{self, Tag};
 
-/// A field, and the offset of its tag in the packet.
+/// A field, with its place in the packet.
 #[derive(Clone, Copy)]
-pub struct Placed<'a> {
-    pub start: usize,
+pub struct PlacedField<'a> {
     pub tag: Tag,
     pub payload: &'a [u8],
+    /// The offsets of its tag, of its payload and of the next field.
+    start: usize,
     payload_start: usize,
     end: usize,
 }
 
-impl<'a> Placed<'a> {
-    /// The fields in `bytes`, which begin at the offset `start`.
-    pub fn all(bytes: &'a [u8], mut start: usize) -> impl Iterator<Item = Self> {
-        let shift = start.wrapping_sub(bytes.as_ptr().addr());
-        let mut fields = wire::fields(bytes);
-        std::iter::from_fn(
-            #[inline(always)]
-            move || {
-                let wire::Field { tag, bytes, payload } = fields.next_short()?;
-                let placed = Self {
-                    start,
-                    tag,
-                    payload,
-                    payload_start: payload.as_ptr().addr().wrapping_add(shift),
-                    end: start + bytes,
-                };
-                start = placed.end;
-                Some(placed)
-            },
-        )
+impl<'a> PlacedField<'a> {
+    /// The fields in `bytes`, which begin at the offset `first`.
+    pub fn all(bytes: &'a [u8], first: usize) -> impl Iterator<Item = Self> {
+        let mut end = first;
+        wire::fields(bytes).mostly_short().map(move |field| {
+            let start = end;
+            end += field.bytes;
+            let payload_start = first + (field.payload.as_ptr().addr() - bytes.as_ptr().addr());
+            Self { tag: field.tag, payload: field.payload, start, payload_start, end }
+        })
     }
 
     pub fn fields(self) -> impl Iterator<Item = Self> {
@@ -44,6 +36,11 @@ impl<'a> Placed<'a> {
         self.fields().filter(move |field| field.tag == tag)
     }
 
+    /// Its fields that are messages or text.
+    pub fn messages(self) -> impl Iterator<Item = Self> {
+        self.fields().filter(|field| field.tag.wire_type() == wire::LENGTH)
+    }
+
     pub fn varint(self) -> u64 {
         wire::varint(self.payload).map_or(0, |(value, _)| value)
     }
@@ -52,24 +49,41 @@ impl<'a> Placed<'a> {
 /// What takes the place of the field at each offset. A field that is cut has nothing.
 pub struct Edits(BTreeMap<usize, Vec<u8>>);
 
+/// A message that is being copied, and where its header lies in the output.
+struct OpenMessage<'a> {
+    field: PlacedField<'a>,
+    header: Range<usize>,
+}
+
 impl Edits {
     pub fn cutting(starts: &[usize]) -> Self {
-        Self(starts.iter().map(|&start| (start, Vec::new())).collect())
+        let mut edits = BTreeMap::new();
+        for &start in starts {
+            edits.insert(start, Vec::new());
+        }
+        Self(edits)
     }
 
-    pub fn is_cut(&self, field: Placed) -> bool {
+    pub fn is_cut(&self, field: PlacedField) -> bool {
         self.0.get(&field.start).is_some_and(Vec::is_empty)
     }
 
-    pub fn set_cut(&mut self, field: Placed, is_cut: bool) {
-        match is_cut {
-            true => self.0.insert(field.start, Vec::new()),
-            false => self.0.remove(&field.start),
-        };
+    /// Whether `field`, or any field in it, is edited.
+    pub fn touches(&self, field: PlacedField) -> bool {
+        self.0.range(field.start..field.end).next().is_some()
+    }
+
+    pub fn cut(&mut self, field: PlacedField) {
+        self.0.insert(field.start, Vec::new());
+    }
+
+    /// Takes back the edit of `field` itself.
+    pub fn keep(&mut self, field: PlacedField) {
+        self.0.remove(&field.start);
     }
 
     /// Gives a field that is a number these `bits`.
-    pub fn set_number(&mut self, field: Placed, bits: u64) {
+    pub fn set_number(&mut self, field: PlacedField, bits: u64) {
         let mut bytes = Vec::new();
         wire::put_varint(field.tag.0.into(), &mut bytes);
         match field.tag.wire_type() {
@@ -79,49 +93,56 @@ impl Edits {
         self.0.insert(field.start, bytes);
     }
 
-    /// Appends the edited `packet` to `out`.
+    /// Appends the edited `packet` to `out`. It keeps its own stack, since fields nest without limit.
     pub fn apply(&self, packet: &[u8], out: &mut Vec<u8>) {
-        /// A message that is being copied: the field, and where its header lies in `out`.
-        struct Entered<'a>(Placed<'a>, std::ops::Range<usize>);
-        let mut entered = Vec::<Entered>::new();
+        let mut open = Vec::<OpenMessage>::new();
         let mut at = 0;
         loop {
-            let end = entered.last().map_or(packet.len(), |Entered(field, _)| {
-                field.payload_start + field.payload.len()
-            });
-            let next = self.0.range(at..end.max(at)).next();
-            let around = next.and_then(|(&start, _)| {
-                Placed::all(&packet[at..end], at).find(|field| field.end > start)
-            });
-            match next.zip(around) {
-                Some(((&start, replacement), field)) if field.start == start => {
-                    out.extend_from_slice(&packet[at..start]);
+            let end = match open.last() {
+                Some(message) => message.field.payload_start + message.field.payload.len(),
+                None => packet.len(),
+            };
+            if let Some(field) = self.next_edited_field(packet, at..end) {
+                out.extend_from_slice(&packet[at..field.start]);
+                if let Some(replacement) = self.0.get(&field.start) {
                     out.extend_from_slice(replacement);
                     at = field.end;
-                }
-                Some((_, field)) => {
-                    out.extend_from_slice(&packet[at..field.payload_start]);
-                    entered.push(Entered(
-                        field,
-                        out.len() - (field.payload_start - field.start)..out.len(),
-                    ));
+                } else {
+                    let header_start = out.len();
+                    out.extend_from_slice(&packet[field.start..field.payload_start]);
+                    open.push(OpenMessage { field, header: header_start..out.len() });
                     at = field.payload_start;
                 }
-                None => {
-                    let Some(Entered(field, header)) = entered.pop() else {
-                        return out.extend_from_slice(&packet[at..]);
-                    };
-                    out.extend_from_slice(&packet[at..field.end]);
-                    at = field.end;
-                    if field.tag.wire_type() == wire::LENGTH
-                        && out.len() - header.end != field.payload.len()
-                    {
-                        let mut rewritten = out[header.clone()].to_vec();
-                        wire::replace_last_varint(&mut rewritten, (out.len() - header.end) as u64);
-                        out.splice(header, rewritten);
-                    }
-                }
+            } else if let Some(message) = open.pop() {
+                out.extend_from_slice(&packet[at..message.field.end]);
+                at = message.field.end;
+                message.correct_length(out);
+            } else {
+                out.extend_from_slice(&packet[at..]);
+                return;
             }
+        }
+    }
+
+    /// The first field in this `range` of `packet` that is edited, or that holds one that is.
+    fn next_edited_field<'a>(
+        &self,
+        packet: &'a [u8],
+        range: Range<usize>,
+    ) -> Option<PlacedField<'a>> {
+        let (&edited, _) = self.0.range(range.clone()).next()?;
+        PlacedField::all(&packet[range.clone()], range.start).find(|field| field.end > edited)
+    }
+}
+
+impl OpenMessage<'_> {
+    /// Rewrites the header, now that `out` ends with the message. A group has no length to correct.
+    fn correct_length(self, out: &mut Vec<u8>) {
+        let length = out.len() - self.header.end;
+        if self.field.tag.wire_type() == wire::LENGTH && length != self.field.payload.len() {
+            let mut header = out[self.header.clone()].to_vec();
+            wire::replace_last_varint(&mut header, length as u64);
+            out.splice(self.header, header);
         }
     }
 }

@@ -1,190 +1,236 @@
-//! Finding the interned entries that only dropped events used.
+//! Finding the interned entries that only dropped data used.
 
 use ahash::AHashMap;
 
 use super::super::fields::*;
-use super::edits::Placed;
-use super::fates::Packet;
-use crate::base::wire::{self, LENGTH, VARINT};
+use super::cutter::EditedPacket;
+use super::edits::{Edits, PlacedField};
+use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
+const SOURCE_LOCATION_TABLE: InternTable = InternTable(4);
+const LOG_BODY_TABLE: InternTable = InternTable(20);
 const TYPE_NAME_TABLE: InternTable = InternTable(27);
+const UNSYMBOLIZED_LOCATION_TABLE: InternTable = InternTable(28);
 const STRING_VALUE_TABLE: InternTable = InternTable(29);
-/// The tables whose ids lie in fields that are known here.
-const EXACT_TABLES: [InternTable; 5] =
+
+/// A track event has the ids of these tables in fields that are known here.
+const TABLES_OF_KNOWN_FIELDS: [InternTable; 5] =
     [CATEGORY_TABLE, EVENT_NAME_TABLE, ANNOTATION_TABLE, TYPE_NAME_TABLE, STRING_VALUE_TABLE];
-/// Source locations, log bodies, histogram names and unsymbolized locations. Any extension may refer
-/// to these, so every number in an event's other messages is taken for a use.
-const LOOSE_TABLES: [InternTable; 4] =
-    [InternTable(4), InternTable(20), HISTOGRAM_TABLE, InternTable(28)];
+/// Any extension of a track event may refer to these, so each of its numbers is taken for a use.
+const TABLES_OF_ANY_FIELD: [InternTable; 4] =
+    [SOURCE_LOCATION_TABLE, LOG_BODY_TABLE, HISTOGRAM_TABLE, UNSYMBOLIZED_LOCATION_TABLE];
+
+// In `DebugAnnotation`.
+const TYPE_NAME_ID: Tag = Tag::new(13, VARINT);
+const PROTO_VALUE: Tag = Tag::new(14, LENGTH);
+const STRING_VALUE_ID: Tag = Tag::new(17, VARINT);
+/// No integer of `TrackEvent` up to this number is an id, but for those of its name and categories.
+const LAST_PLAIN_INTEGER: u32 = 31;
 /// With more ids than this in force at once, later entries all stay.
 const MAX_IDS: usize = 500_000;
-const MAX_LEVELS: usize = 100;
 
-// The bits that say who has used an entry.
-const BY_KEPT: u8 = 1;
-const BY_DROPPED: u8 = 2;
-/// The end of a slice goes by the order of the file, but may yet stay by the order of time.
-const BY_DROPPED_END: u8 = 4;
+/// Who uses an entry. Of several users, the latest in this list counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum User {
+    Nobody,
+    Dropped,
+    /// The end of a slice is matched, but may yet stay with its begin.
+    MatchedEnd,
+    Kept,
+}
 
-/// The entries of `packet` that may go, each with its table.
-fn entries<'a>(packet: &Packet<'a>) -> impl Iterator<Item = (InternTable, Placed<'a>)> + use<'a> {
-    packet.tagged(INTERNED_DATA).flat_map(Placed::fields).filter_map(|entry| {
-        let table = InternTable(entry.tag.number().try_into().ok()?);
-        (EXACT_TABLES.contains(&table) || LOOSE_TABLES.contains(&table)).then_some((table, entry))
+/// For each id in a table, the index of its entry in the trace. An id that was used before it was
+/// defined has none, so that its entry stays.
+type IdsInForce = AHashMap<(InternTable, u64), Option<usize>>;
+
+/// The entries of `InternedData` that may go, each with its table.
+fn entries(data: PlacedField<'_>) -> impl Iterator<Item = (InternTable, PlacedField<'_>)> {
+    data.fields().filter_map(|entry| {
+        let mut tables = TABLES_OF_KNOWN_FIELDS.into_iter().chain(TABLES_OF_ANY_FIELD);
+        let table = tables.find(|table| u32::from(table.0) == entry.tag.number())?;
+        Some((table, entry))
     })
 }
 
 #[derive(Default)]
 pub struct InternedUses {
-    /// For each sequence, the index of the entry that each id stands for. An id that was used before
-    /// it was defined has none.
-    in_force: AHashMap<u64, AHashMap<(InternTable, u64), Option<usize>>>,
+    ids_by_sequence: AHashMap<u64, IdsInForce>,
+    /// The number of all those ids.
     ids: usize,
-    /// The users of each entry of the trace, in order.
-    users: Vec<u8>,
-    /// Whether some uses could not be seen.
-    pub has_missed: bool,
+    /// The user of each entry of the trace, in order.
+    users: Vec<User>,
 }
 
-/// The uses of one packet.
-struct UseFinder<'u, 'p> {
-    packet: &'u Packet<'p>,
-    in_force: &'u mut AHashMap<(InternTable, u64), Option<usize>>,
-    users: &'u mut [u8],
+impl InternedUses {
+    pub fn take(&mut self, packet: &EditedPacket) {
+        let sequence = packet.view.sequence();
+        if packet.view.clears_state {
+            self.ids -= self.ids_by_sequence.remove(&sequence).map_or(0, |ids| ids.len());
+        }
+        if packet.view.has(INTERNED_DATA) {
+            for (table, entry) in packet.whole.tagged(INTERNED_DATA).flat_map(entries) {
+                let id = last_integer(entry.payload, ENTRY_ID.number()).unwrap_or(0);
+                self.define(sequence, table, id);
+            }
+        }
+        let Some(in_force) = self.ids_by_sequence.get_mut(&sequence) else { return };
+        let ids_before = in_force.len();
+        let has_room = self.ids < MAX_IDS;
+        let mut finder =
+            UseFinder { edits: &packet.edits, in_force, users: &mut self.users, has_room };
+        for field in packet.whole.messages() {
+            let user = finder.user_of(field, User::Kept);
+            match field.tag {
+                TRACK_EVENT if user == User::Dropped && packet.ends_slice => {
+                    finder.event(field, User::MatchedEnd);
+                }
+                TRACK_EVENT => finder.event(field, user),
+                INTERNED_DATA | DEFAULTS | CLOCK_SNAPSHOT | TRACK_DESCRIPTOR => {}
+                // Other kinds of packet use the names of track events too, as a GPU's stages do.
+                _ => {
+                    finder.every_number(field, &TABLES_OF_KNOWN_FIELDS, user, 0);
+                    finder.every_number(field, &TABLES_OF_ANY_FIELD, user, 0);
+                }
+            }
+        }
+        self.ids += in_force.len() - ids_before;
+    }
+
+    /// An entry whose uses cannot be followed stays.
+    fn define(&mut self, sequence: u64, table: InternTable, id: u64) {
+        let mut user = User::Kept;
+        if self.ids < MAX_IDS {
+            let in_force = self.ids_by_sequence.entry(sequence).or_default();
+            in_force.entry((table, id)).or_insert_with(|| {
+                self.ids += 1;
+                user = User::Nobody;
+                Some(self.users.len())
+            });
+        }
+        self.users.push(user);
+    }
+
+    /// If the trim `keeps_a_matched_end`, all that matched ends use must stay.
+    pub fn finish(self, keeps_a_matched_end: bool) -> UnusedEntries {
+        let goes = |user| match user {
+            User::Nobody | User::Kept => false,
+            User::MatchedEnd => !keeps_a_matched_end,
+            User::Dropped => true,
+        };
+        UnusedEntries(self.users.into_iter().map(goes).collect())
+    }
+}
+
+/// Marks the entries that one packet uses.
+struct UseFinder<'u> {
+    edits: &'u Edits,
+    in_force: &'u mut IdsInForce,
+    users: &'u mut [User],
     has_room: bool,
 }
 
-impl UseFinder<'_, '_> {
-    /// Who `field` is used by, where it lies in something that is used by `outer`.
-    fn user_of(&self, field: Placed, outer: u8) -> u8 {
-        if self.packet.edits.is_cut(field) { BY_DROPPED } else { outer }
+impl UseFinder<'_> {
+    /// Who uses `field`, which lies in something that `outer` uses.
+    fn user_of(&self, field: PlacedField, outer: User) -> User {
+        if self.edits.is_cut(field) { User::Dropped } else { outer }
     }
 
-    fn mark(&mut self, table: InternTable, id: u64, user: u8) {
-        match self.in_force.get(&(table, id)) {
-            Some(&Some(index)) => self.users[index] |= user,
-            None if self.has_room && user != BY_DROPPED && EXACT_TABLES.contains(&table) => {
-                _ = self.in_force.insert((table, id), None)
-            }
-            _ => {}
+    /// Notes what may be a use of an entry, and returns whether the id is in force.
+    fn mark_if_defined(&mut self, table: InternTable, id: u64, user: User) -> bool {
+        let Some(&index) = self.in_force.get(&(table, id)) else { return false };
+        if let Some(index) = index {
+            self.users[index] = self.users[index].max(user);
+        }
+        true
+    }
+
+    /// Notes what is sure to be a use of an entry, which may yet be defined.
+    fn mark(&mut self, table: InternTable, id: u64, user: User) {
+        if !self.mark_if_defined(table, id, user) && user != User::Dropped && self.has_room {
+            self.in_force.insert((table, id), None);
         }
     }
 
-    fn event(&mut self, event: Placed, outer: u8) {
+    fn event(&mut self, event: PlacedField, outer: User) {
         for field in event.fields() {
             let user = self.user_of(field, outer);
-            match (field.tag.number(), field.tag.wire_type()) {
-                (CATEGORY_IIDS, _) => {
-                    wire::varints(field.payload).for_each(|id| self.mark(CATEGORY_TABLE, id, user))
+            match field.tag {
+                NAME_ID => self.mark(EVENT_NAME_TABLE, field.varint(), user),
+                LEGACY_EVENT => {
+                    if let Some(id) = last_integer(field.payload, LEGACY_NAME_ID) {
+                        self.mark(EVENT_NAME_TABLE, id, user);
+                    }
                 }
-                (NAME_IID, VARINT) => self.mark(EVENT_NAME_TABLE, field.varint(), user),
-                _ if field.tag == LEGACY_EVENT => {
-                    last_integer(field.payload, 1)
-                        .into_iter()
-                        .for_each(|id| self.mark(EVENT_NAME_TABLE, id, user));
+                ANNOTATIONS => self.annotation(field, user, 0),
+                NAME | CATEGORIES => {}
+                tag if tag.number() == CATEGORY_ID.number() => {
+                    for id in wire::varints(field.payload) {
+                        self.mark(CATEGORY_TABLE, id, user);
+                    }
                 }
-                _ if field.tag == ANNOTATIONS => self.annotation(field, user, 0),
-                _ if field.tag == NAME || field.tag == CATEGORIES => {}
-                // The fields of Perfetto's own that hold a bare id of a loose table come after these.
-                (..=31, VARINT) => {}
-                _ => self.loosely(field, user, 0),
+                tag if tag.wire_type() == VARINT && tag.number() <= LAST_PLAIN_INTEGER => {}
+                _ => self.every_number(field, &TABLES_OF_ANY_FIELD, user, 0),
             }
         }
     }
 
-    fn annotation(&mut self, annotation: Placed, outer: u8, level: usize) {
+    fn annotation(&mut self, annotation: PlacedField, outer: User, level: usize) {
         for field in annotation.fields() {
             let user = self.user_of(field, outer);
-            match (field.tag.number(), field.tag.wire_type()) {
-                (1, VARINT) => self.mark(ANNOTATION_TABLE, field.varint(), user),
-                (13, VARINT) => self.mark(TYPE_NAME_TABLE, field.varint(), user),
-                (17, VARINT) => self.mark(STRING_VALUE_TABLE, field.varint(), user),
-                (11 | 12, LENGTH) if level < MAX_LEVELS => self.annotation(field, user, level + 1),
-                (14, LENGTH) => self.loosely(field, user, level),
+            match field.tag {
+                ANNOTATION_NAME_ID => self.mark(ANNOTATION_TABLE, field.varint(), user),
+                TYPE_NAME_ID => self.mark(TYPE_NAME_TABLE, field.varint(), user),
+                STRING_VALUE_ID => self.mark(STRING_VALUE_TABLE, field.varint(), user),
+                PROTO_VALUE => self.every_number(field, &TABLES_OF_ANY_FIELD, user, level),
+                tag if NESTED_ANNOTATIONS.contains(&tag) && level < MAX_LEVELS => {
+                    self.annotation(field, user, level + 1);
+                }
                 _ => {}
             }
         }
     }
 
-    fn loosely(&mut self, field: Placed, user: u8, level: usize) {
-        match field.tag.wire_type() {
-            VARINT => {
-                LOOSE_TABLES.into_iter().for_each(|table| self.mark(table, field.varint(), user))
+    /// Takes every number in a `field` of unknown meaning for an id in each of `tables`.
+    fn every_number(
+        &mut self,
+        field: PlacedField,
+        tables: &[InternTable],
+        user: User,
+        level: usize,
+    ) {
+        if field.tag.wire_type() == VARINT {
+            for &table in tables {
+                self.mark_if_defined(table, field.varint(), user);
             }
-            LENGTH if level < MAX_LEVELS => field
-                .fields()
-                .for_each(|inner| self.loosely(inner, self.user_of(inner, user), level + 1)),
-            _ => {}
+        } else if field.tag.wire_type() == LENGTH && level < MAX_LEVELS {
+            for inner in field.fields() {
+                self.every_number(inner, tables, self.user_of(inner, user), level + 1);
+            }
         }
     }
 }
 
-impl InternedUses {
-    pub fn take(&mut self, packet: &Packet) {
-        let sequence = packet.stamp.sequence;
-        if packet.stamp.clears_state {
-            self.ids -= self.in_force.remove(&sequence).map_or(0, |ids| ids.len());
-        }
-        for (table, entry) in entries(packet) {
-            let id = last_integer(entry.payload, ENTRY_ID).unwrap_or(0);
-            let in_force = (self.ids < MAX_IDS).then(|| self.in_force.entry(sequence).or_default());
-            let new = in_force.filter(|in_force| !in_force.contains_key(&(table, id)));
-            self.users.push(if new.is_some() { 0 } else { BY_KEPT });
-            if let Some(in_force) = new {
-                in_force.insert((table, id), Some(self.users.len() - 1));
-                self.ids += 1;
-            }
-        }
-        self.has_missed |=
-            COMPRESSED_PACKETS.into_iter().any(|tag| packet.tagged(tag).next().is_some());
-        let Some((in_force, whole)) = self.in_force.get_mut(&sequence).zip(packet.whole) else {
-            return;
-        };
-        let before = in_force.len();
-        let mut finder =
-            UseFinder { packet, in_force, users: &mut self.users, has_room: self.ids < MAX_IDS };
-        for field in whole.fields().filter(|field| field.tag.wire_type() == LENGTH) {
-            match (field.tag, finder.user_of(field, BY_KEPT)) {
-                (TRACK_EVENT, BY_DROPPED) if packet.ends_slice => {
-                    finder.event(field, BY_DROPPED_END)
-                }
-                (TRACK_EVENT, user) => finder.event(field, user),
-                (INTERNED_DATA | DEFAULTS | CLOCK_SNAPSHOT | TRACK_DESCRIPTOR, _) => {}
-                (_, user) => finder.loosely(field, user, 0),
-            }
-        }
-        self.ids += in_force.len() - before;
-    }
-
-    /// If time `keeps_more_ends` than the order of the file does, all that those used must stay.
-    pub fn finish(self, keeps_more_ends: bool) -> UnusedEntries {
-        let keeping = if keeps_more_ends { BY_KEPT | BY_DROPPED_END } else { BY_KEPT };
-        UnusedEntries(
-            self.users
-                .into_iter()
-                .map(|users| users != 0 && users & keeping == 0 && !self.has_missed)
-                .collect(),
-        )
-    }
-}
-
-/// For each entry of the trace, whether it goes.
+/// For each entry of the trace, whether it goes. Any that the list does not reach stay.
+#[derive(Default)]
 pub struct UnusedEntries(Vec<bool>);
 
 impl UnusedEntries {
     /// Cuts those of `packet`. `count` is the number of entries before it, and is moved on.
-    pub fn cut(&self, packet: &mut Packet, count: &mut usize) {
-        let mut has_cut = false;
-        for (_, entry) in entries(packet) {
-            if self.0.get(*count) == Some(&true) {
-                packet.edits.set_cut(entry, true);
-                has_cut = true;
-            }
-            *count += 1;
+    pub fn cut(&self, packet: &mut EditedPacket, count: &mut usize) {
+        if !packet.view.has(INTERNED_DATA) {
+            return;
         }
-        for data in packet.tagged(INTERNED_DATA).filter(|_| has_cut) {
-            if data.fields().all(|entry| packet.edits.is_cut(entry)) {
-                packet.edits.set_cut(data, true);
+        for data in packet.whole.tagged(INTERNED_DATA) {
+            let mut has_cut = false;
+            for (_, entry) in entries(data) {
+                if self.0.get(*count) == Some(&true) {
+                    packet.edits.cut(entry);
+                    has_cut = true;
+                }
+                *count += 1;
+            }
+            if has_cut && data.fields().all(|entry| packet.edits.is_cut(entry)) {
+                packet.edits.cut(data);
             }
         }
     }

@@ -1,28 +1,28 @@
-//! Trimming a trace so that what stays keeps its time, its duration, its name and its track.
+//! Trimming a trace so that it could have been recorded so: what stays keeps its time, its duration,
+//! its name and its track.
 //!
-//! `fates` decides what goes from each packet. The survey runs it once to learn what the order of the
-//! file hides: which end closes which slice, which kinds go entirely, and what stays in use.
-//! The mender runs it again with that knowledge, and then passes on the deltas of what has gone.
+//! `cutter` decides what goes from each packet. The survey runs it once, to learn which end closes
+//! which slice, which interned entries stay in use, and whether the trim is sound at all. The mender
+//! runs it again with that knowledge, and then passes on the deltas of what has gone.
 
+mod cutter;
 mod deltas;
-mod descriptors;
+mod dependencies;
 mod edits;
-mod fates;
+mod ends;
 mod interned;
-mod kernel;
 
 use std::sync::Arc;
 
+use self::cutter::Cutter;
 use self::deltas::Deltas;
-use self::descriptors::{DescriptorUses, NeededDescriptors};
-use self::fates::{Fates, Findings};
+use self::ends::{KnownEnds, SoughtEnds};
 use self::interned::{InternedUses, UnusedEntries};
-use super::fields::PACKET;
-use super::pairing::Pairing;
+use super::fields::*;
+use super::state::TraceState;
 use crate::count::dialect::{Matched, Mender, Mending, TrimSurvey};
 
-pub const MENDING: Mending =
-    Mending { holder: PACKET, survey: |released| Box::new(Survey::new(released)) };
+pub const MENDING: Mending = Mending { holder: PACKET, survey: || Box::new(Survey::new()) };
 
 /// The fields, and the types, that other packets cannot be read without.
 pub const NEEDED: &[&str] = &[
@@ -45,91 +45,100 @@ pub const NEEDED: &[&str] = &[
     "perfetto.protos.FtraceEventBundle.cpu",
     "perfetto.protos.FtraceEvent.timestamp",
     "perfetto.protos.FtraceEvent.pid",
-    super::COMPACT_SCHED_TYPE,
+    COMPACT_SCHED_TYPE,
 ];
 
 struct Survey {
-    released: Vec<u32>,
-    fates: Fates,
+    cutter: Cutter<SoughtEnds>,
     uses: InternedUses,
-    descriptors: DescriptorUses,
+    /// Whether any packet goes, and not just fields in it.
+    drops_packets: bool,
+    /// Whether some packet could not be looked into.
+    has_missed: bool,
 }
 
 impl Survey {
-    fn new(released: &[u32]) -> Self {
-        let findings = Findings { released: released.to_vec(), ..Findings::none() };
-        let fates = Fates::new(findings.into(), Some(Pairing::new(None)));
+    fn new() -> Self {
+        let state = TraceState::keeping(vec![EVENT_NAME_TABLE, CATEGORY_TABLE]);
         Self {
-            released: released.to_vec(),
-            fates,
+            cutter: Cutter::new(state, SoughtEnds::new()),
             uses: InternedUses::default(),
-            descriptors: DescriptorUses::default(),
+            drops_packets: false,
+            has_missed: false,
         }
     }
 }
 
 impl TrimSurvey for Survey {
     fn take(&mut self, message: Matched) {
-        let packet = self.fates.decide(message);
+        let Some(packet) = self.cutter.decide(message) else { return };
         self.uses.take(&packet);
-        self.descriptors.take(&packet);
+        self.drops_packets |= packet.is_unwanted;
+        self.has_missed |= COMPRESSED_PACKETS.iter().any(|&tag| packet.view.message(tag).is_some());
     }
 
     fn miss(&mut self) {
-        self.uses.has_missed = true;
-        self.descriptors.needs_all = true;
+        self.has_missed = true;
     }
 
-    fn finish(self: Box<Self>) -> (Box<dyn Mender>, Vec<String>) {
-        let (findings, mut notes) = self.fates.into_findings(self.released);
-        if self.uses.has_missed {
-            notes.push(
-                "a packet is too large or too packed to look into, so times after it may move"
-                    .into(),
-            );
+    fn finish(self: Box<Self>) -> Result<Box<dyn Mender>, String> {
+        let cutter = self.cutter;
+        if let Some(events) = cutter.ftrace_kinds.torn_apart() {
+            return Err(format!("{events} depend on each other, and only some of them would go"));
         }
-        let keeps_more_ends = findings.ends.values().any(|&goes| !goes);
-        let unused = Unused {
-            entries: self.uses.finish(keeps_more_ends),
-            descriptors: self.descriptors.finish(keeps_more_ends),
-        };
-        (Box::new(TraceMender::new(findings.into(), unused.into())), notes)
+        if cutter.drops_profile_event && cutter.keeps_profile_chunk {
+            return Err("a V8 profile would keep chunks that need the ones that go".into());
+        }
+        let ends = cutter.ends.finish();
+        if ends.has_harmed {
+            return Err("a slice that stays is closed only by the end of one that goes".into());
+        }
+        if self.drops_packets || cutter.ftrace_kinds.drops_any() {
+            if self.has_missed {
+                return Err("a packet is too large to look into, or stays compressed".into());
+            }
+            if ends.has_forgotten || cutter.state.sequences.has_forgotten {
+                return Err("the trace has too many open slices or names to follow".into());
+            }
+        }
+        let mut unused = UnusedEntries::default();
+        if !self.has_missed {
+            unused = self.uses.finish(ends.keeps_a_matched_end);
+        }
+        Ok(Box::new(TraceMender::new(ends.known, unused.into())))
     }
-}
-
-/// What only dropped events used.
-struct Unused {
-    entries: UnusedEntries,
-    descriptors: NeededDescriptors,
 }
 
 struct TraceMender {
-    findings: Arc<Findings>,
-    unused: Arc<Unused>,
-    fates: Fates,
+    /// The ends as they are at the start of the trace, for the next pass.
+    first_ends: KnownEnds,
+    unused: Arc<UnusedEntries>,
+    cutter: Cutter<KnownEnds>,
     deltas: Deltas,
     /// The number of interned entries so far.
     entries: usize,
 }
 
 impl TraceMender {
-    fn new(findings: Arc<Findings>, unused: Arc<Unused>) -> Self {
-        let fates = Fates::new(findings.clone(), None);
-        Self { findings, unused, fates, deltas: Deltas::default(), entries: 0 }
+    fn new(ends: KnownEnds, unused: Arc<UnusedEntries>) -> Self {
+        let cutter = Cutter::new(TraceState::default(), ends.clone());
+        Self { first_ends: ends, unused, cutter, deltas: Deltas::default(), entries: 0 }
     }
 }
 
 impl Mender for TraceMender {
     fn mend(&mut self, message: Matched, out: &mut Vec<u8>) {
-        let mut packet = self.fates.decide(message);
-        self.unused.entries.cut(&mut packet, &mut self.entries);
-        self.unused.descriptors.cut_others(&mut packet);
+        let Some(mut packet) = self.cutter.decide(message) else {
+            out.extend_from_slice(message.bytes);
+            return;
+        };
+        self.unused.cut(&mut packet, &mut self.entries);
         packet.cut_if_empty();
-        self.deltas.pass_on(&mut packet);
+        self.deltas.pass_on(&mut packet, &self.cutter.state);
         packet.edits.apply(message.bytes, out);
     }
 
     fn restarted(&self) -> Box<dyn Mender> {
-        Box::new(Self::new(self.findings.clone(), self.unused.clone()))
+        Box::new(Self::new(self.first_ends.clone(), self.unused.clone()))
     }
 }

@@ -1,26 +1,26 @@
-//! A list for each lane, which is where slices nest.
+//! A list for each track that slices nest on.
 
 use ahash::AHashMap;
 
-/// What a lane takes beyond the items in its list.
-const LANE_BYTES: usize = 160;
+/// What a track takes beyond the items in its list.
+const TRACK_BYTES: usize = 160;
 
-pub struct Lanes<T> {
-    /// The id and the list of each lane, in the order in which they first occurred.
+pub struct TrackLists<T> {
+    /// The id and the list of each track, in the order in which they first occurred.
     lists: Vec<(u64, Vec<T>)>,
     index_by_id: AHashMap<u64, usize>,
-    /// The index of the lane that was used last. Slices come in runs on one lane, which need no lookup.
+    /// The index of the track that was used last. Slices come in runs on one track, which need no lookup.
     last: usize,
 }
 
-impl<T> Lanes<T> {
+impl<T> TrackLists<T> {
     pub fn new() -> Self {
         Self { lists: Vec::new(), index_by_id: AHashMap::new(), last: 0 }
     }
 
-    /// The memory that the lanes take, without their items.
+    /// The memory that the tracks take, without their items.
     pub fn bytes(&self) -> usize {
-        self.lists.len() * LANE_BYTES
+        self.lists.len() * TRACK_BYTES
     }
 
     #[inline(always)]

@@ -1,0 +1,74 @@
+//! Applying the steps of packets in the order of the trace, although several threads scan them.
+//!
+//! A thread keeps the steps that it finds until its turn has come. From then on every other thread
+//! waits for it in any case, so it applies the rest as it finds them, which saves storing them.
+
+use std::sync::Mutex;
+
+use super::scan::{Scanner, Step};
+use crate::base::locking::lock;
+use crate::base::waiting::Turn;
+use crate::count::dialect::{Slots, Unneeded};
+
+/// This is more than a batch has. With one huge packet, the thread waits for its turn in the middle.
+pub const MAX_WAITING_STEPS: usize = 50_000;
+/// Asking for the turn takes about as long as a scan of one small packet.
+const PACKETS_BETWEEN_ASKING: usize = 16;
+
+/// Scans `packets` for the `wanted` keys, and has `apply` take each step into the `shared` state
+/// during the `turn`.
+#[inline(always)]
+pub fn scan_and_apply<'a, S>(
+    packets: &mut impl Iterator<Item = &'a [u8]>,
+    wanted: Slots,
+    unneeded: Unneeded,
+    turn: Turn,
+    shared: &Mutex<S>,
+    mut apply: impl FnMut(&mut S, &Step<'a>),
+) {
+    let mut waiting = Vec::new();
+    let mut early = Scanner::new(
+        wanted,
+        unneeded,
+        #[inline(always)]
+        |step| {
+            waiting.push(step);
+            if waiting.len() == MAX_WAITING_STEPS {
+                apply_waiting(&mut waiting, turn, shared, &mut apply);
+            }
+        },
+    );
+    let mut scanned: usize = 0;
+    while !scanned.is_multiple_of(PACKETS_BETWEEN_ASKING) || !turn.has_come() {
+        let Some(packet) = packets.next() else { break };
+        early.packet(packet);
+        scanned += 1;
+    }
+    apply_waiting(&mut waiting, turn, shared, &mut apply);
+
+    let state = &mut *lock(shared);
+    let mut in_turn = Scanner::new(
+        wanted,
+        unneeded,
+        #[inline(always)]
+        |step| apply(state, &step),
+    );
+    for packet in packets {
+        in_turn.packet(packet);
+    }
+}
+
+#[inline(never)]
+fn apply_waiting<'a, S>(
+    waiting: &mut Vec<Step<'a>>,
+    turn: Turn,
+    shared: &Mutex<S>,
+    apply: &mut impl FnMut(&mut S, &Step<'a>),
+) {
+    turn.wait();
+    let state = &mut *lock(shared);
+    for step in waiting.iter() {
+        apply(state, step);
+    }
+    waiting.clear();
+}

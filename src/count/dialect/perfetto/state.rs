@@ -1,0 +1,328 @@
+//! What the packets so far mean for the next one: its time, its names, its track and its slice.
+//! Keys and trims both ask here, and the answers are those of trace_processor.
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::clocks::{self, BOOT_TIME, MONOTONIC, Moment, SharedClocks};
+use super::fields::*;
+use super::names::{self, Name};
+use super::packet::{FieldSet, Packet};
+use super::sequences::Sequences;
+use super::slices::{Edge, Label, TrackKind, track_id};
+use super::track_event::{EventKind, TrackEvent};
+use super::tracks::{Owner, Thread, TrackDescriptor, Tracks};
+use crate::base::wire;
+
+/// trace_processor reads these even without the state of their sequence, and their timestamps move
+/// no clock on.
+const READ_OUT_OF_ORDER: FieldSet =
+    FieldSet::of(&[CLOCK_SNAPSHOT, SERVICE_EVENT, EXTENSION_DESCRIPTOR]);
+
+// In `ThreadDescriptor`.
+const REFERENCE_MICROS: u32 = 6;
+
+// In `TrackEvent.LegacyEvent`.
+const UNSCOPED_ID: u32 = 6;
+const ID_SCOPE: u32 = 7;
+const LOCAL_ID: u32 = 10;
+const GLOBAL_ID: u32 = 11;
+const PID_OVERRIDE: u32 = 18;
+const TID_OVERRIDE: u32 = 19;
+
+/// Where a track event says that it lies.
+#[derive(Clone, Copy)]
+pub enum EventTrack {
+    /// The uuid 0 is the one global track that needs no descriptor.
+    Uuid(u64),
+    /// A legacy event gives a thread in place of a track.
+    Thread(Thread),
+}
+
+#[derive(Default)]
+pub struct TraceState {
+    /// The tables whose interned names are kept.
+    tables: Vec<InternTable>,
+    /// A caller that asks for no times may set this, which saves reading the snapshots of clocks.
+    pub ignores_clocks: bool,
+    pub sequences: Sequences,
+    pub tracks: Tracks,
+    clocks: SharedClocks,
+    /// The machine of the current packet.
+    pub machine: u32,
+    /// Whether trace_processor skips the current packet, since it needs a state that has been lost.
+    pub lacks_state: bool,
+}
+
+impl TraceState {
+    pub fn keeping(tables: Vec<InternTable>) -> Self {
+        Self { tables, ..Self::default() }
+    }
+
+    /// Makes `packet` the current one. A packet first clears, then defines and then uses, in
+    /// whatever order its fields lie.
+    #[inline(always)]
+    pub fn enter(&mut self, packet: &Packet) {
+        self.machine = packet.machine;
+        self.sequences.switch_to(packet.sequence());
+        if packet.clears_state {
+            self.sequences.clear_current();
+        } else if packet.is_after_loss {
+            self.sequences.current.is_invalid = true;
+            self.sequences.current.legacy_nanos = None;
+        }
+        let sequence = &self.sequences.current;
+        // A sequence that has been forgotten here may well have been cleared.
+        let has_lost_start = !sequence.has_been_cleared && !self.sequences.has_forgotten;
+        self.lacks_state = packet.needs_state
+            && (sequence.is_invalid || has_lost_start)
+            && !packet.has_any(READ_OUT_OF_ORDER);
+        if packet.has_other_messages() {
+            self.read_definitions(packet.bytes);
+        }
+    }
+
+    #[inline(never)]
+    fn read_definitions(&mut self, packet: &[u8]) {
+        let mut fields = wire::fields(packet);
+        while let Some(field) = fields.next_short() {
+            let sequence = &mut self.sequences.current;
+            match field.tag {
+                // After a loss, trace_processor keeps the names that it has, and takes no more.
+                INTERNED_DATA if !sequence.is_invalid => self.intern(field.payload),
+                DEFAULTS => {
+                    let of_events = last_payload(field.payload, TRACK_EVENT_DEFAULTS);
+                    let track = last_integer(of_events.unwrap_or_default(), TRACK_UUID.number());
+                    sequence.default_track = track.unwrap_or(0);
+                    sequence.default_clock = id_in(field.payload, CLOCK_ID.number());
+                }
+                CLOCK_SNAPSHOT if !self.ignores_clocks => {
+                    self.clocks.add_snapshot(self.machine, field.payload, &mut sequence.clocks);
+                }
+                THREAD_DESCRIPTOR => {
+                    let thread = Thread::described_by(field.payload, &[]);
+                    sequence.writer = Some(thread);
+                    self.set_thread(thread, field.payload);
+                }
+                TRACK_DESCRIPTOR => self.describe_track(&TrackDescriptor::of(field.payload)),
+                _ => {}
+            }
+        }
+    }
+
+    fn intern(&mut self, data: &[u8]) {
+        let mut entries = wire::fields(data);
+        while let Some(entry) = entries.next_short() {
+            let is_its_table = |table: &&InternTable| u32::from(table.0) == entry.tag.number();
+            let Some(&table) = self.tables.iter().find(is_its_table) else { continue };
+            let mut rest = entry.payload;
+            let mut id = take_integer(&mut rest, ENTRY_ID).unwrap_or(0);
+            let mut name = None;
+            let mut fields = wire::fields(rest);
+            while let Some(field) = fields.next_short() {
+                match field.tag {
+                    ENTRY_ID => id = field.varint().unwrap_or(0),
+                    ENTRY_NAME => name = Some(field.payload),
+                    _ => {}
+                }
+            }
+            if let Some(name) = name {
+                self.sequences.define(table, id, name);
+            }
+        }
+    }
+
+    fn describe_track(&mut self, track: &TrackDescriptor) {
+        let owner = track.owner();
+        self.tracks.describe(self.machine, track.uuid, owner);
+        if let Some(Owner::Thread(thread)) = owner
+            && self.sequences.current.has_valid_state()
+        {
+            self.set_thread(thread, track.thread.unwrap_or_default());
+        }
+    }
+
+    /// The legacy deltas of a sequence start from the time in its thread's `descriptor`.
+    fn set_thread(&mut self, thread: Thread, descriptor: &[u8]) {
+        let sequence = &mut self.sequences.current;
+        sequence.thread = Some(thread);
+        if sequence.has_valid_state() {
+            let micros = last_integer(descriptor, REFERENCE_MICROS).unwrap_or(0) as i64;
+            sequence.legacy_nanos = micros.checked_mul(1000);
+        }
+    }
+
+    #[inline(always)]
+    fn clock_of(&self, packet: &Packet) -> u32 {
+        packet.clock.unwrap_or(self.sequences.current.default_clock)
+    }
+
+    /// The clock that the timestamp of the current `packet` moves on, if that is a delta.
+    pub fn delta_clock(&self, packet: &Packet) -> Option<u32> {
+        if self.lacks_state || packet.has_any(READ_OUT_OF_ORDER) {
+            return None;
+        }
+        let id = self.clock_of(packet);
+        let mut clocks = self.sequences.current.clocks.iter();
+        clocks.find(|clock| clock.id() == id && clock.is_incremental()).map(|clock| clock.id())
+    }
+
+    /// The time of the current `packet`. It adds up deltas, so it must be asked once for each packet.
+    #[inline(always)]
+    pub fn packet_time(&mut self, packet: &Packet) -> Moment {
+        if self.lacks_state {
+            return Moment::Unknown;
+        }
+        let Some(timestamp) = packet.timestamp else { return Moment::Unset };
+        let as_given = i64::try_from(timestamp).ok();
+        if packet.has(SERVICE_EVENT) {
+            // The service stamps its events with boot time, whatever the trace's clock. An event in
+            // a clock that nothing relates to the trace's own still has its place.
+            let clock = packet.clock.unwrap_or(BOOT_TIME);
+            let converted = self.clocks.time_of_timestamp(self.machine, clock, timestamp);
+            return Moment::of(converted.or(as_given));
+        }
+        let id = self.clock_of(packet);
+        if id == 0 {
+            return Moment::of(as_given);
+        }
+        if !clocks::is_of_sequence(id) {
+            return Moment::of(self.clocks.time_of_timestamp(self.machine, id, timestamp));
+        }
+        let mut own_clocks = self.sequences.current.clocks.iter_mut();
+        let Some(clock) = own_clocks.find(|clock| clock.id() == id) else { return Moment::Unknown };
+        match clock.read(timestamp, !packet.has_any(READ_OUT_OF_ORDER)) {
+            Some((shared, nanos)) => Moment::of(self.clocks.time_of(self.machine, shared, nanos)),
+            None => Moment::Unknown,
+        }
+    }
+
+    /// The time that the current packet's `event` has in place of the packet's, if it has one.
+    /// It too adds up deltas.
+    #[inline(always)]
+    pub fn event_time(&mut self, event: &TrackEvent) -> Option<Moment> {
+        if !event.has_own_time || self.lacks_state {
+            return None;
+        }
+        self.legacy_time(event.bytes)
+    }
+
+    fn legacy_time(&mut self, event: &[u8]) -> Option<Moment> {
+        let sequence = &mut self.sequences.current;
+        let nanos = if let Some(micros) = last_integer(event, DELTA_MICROS.number()) {
+            let delta = (micros as i64).saturating_mul(1000);
+            sequence.legacy_nanos = sequence.legacy_nanos.and_then(|last| last.checked_add(delta));
+            sequence.legacy_nanos
+        } else {
+            let micros = last_integer(event, ABSOLUTE_MICROS.number())?;
+            if micros == 0 {
+                return None;
+            }
+            (micros as i64).checked_mul(1000)
+        };
+        let converted = nanos.and_then(|nanos| self.clocks.time_of(self.machine, MONOTONIC, nanos));
+        Some(Moment::of(converted.or(nanos)))
+    }
+
+    /// The time of an ftrace event of the current packet, where `to_boot_time` is that of its bundle.
+    #[inline]
+    pub fn kernel_time(&self, timestamp: Option<u64>, to_boot_time: i64) -> Moment {
+        let Some(timestamp) = timestamp else { return Moment::Unset };
+        let nanos = i64::try_from(timestamp).ok().and_then(|nanos| nanos.checked_add(to_boot_time));
+        Moment::of(nanos.and_then(|nanos| self.clocks.time_of(self.machine, BOOT_TIME, nanos)))
+    }
+
+    /// The track of the current packet's `event`.
+    #[inline(always)]
+    pub fn track_of(&self, event: &TrackEvent) -> EventTrack {
+        match event.track_uuid.unwrap_or(self.sequences.current.default_track) {
+            0 => self.legacy_thread(*event).map_or(EventTrack::Uuid(0), EventTrack::Thread),
+            uuid => EventTrack::Uuid(uuid),
+        }
+    }
+
+    /// The thread of an `event` on track 0: that of its sequence, with the ids that it overrides.
+    fn legacy_thread(&self, event: TrackEvent) -> Option<Thread> {
+        let pid = last_integer(event.legacy, PID_OVERRIDE).map(|pid| pid as u32);
+        let tid = last_integer(event.legacy, TID_OVERRIDE).map(|tid| u64::from(tid as u32));
+        if let Some(pid) = pid {
+            // With no thread's id, the event lies on a thread that stands for the whole process.
+            return Some(Thread { pid, tid: tid.unwrap_or(u32::MAX.into()) });
+        }
+        let own = self.sequences.current.thread?;
+        match tid {
+            Some(tid) => Some(Thread { pid: own.pid, tid: own.tid >> 32 << 32 | tid }),
+            None if event.track_uuid.is_some() && event.has_type => None,
+            None => Some(own),
+        }
+    }
+
+    /// Where the current packet's `event` begins or ends a slice, if it does either. The `name` and
+    /// the `categories` are the event's own.
+    #[inline(always)]
+    pub fn edge_of(
+        &self,
+        event: &TrackEvent,
+        name: &Option<Name>,
+        categories: &Option<Name>,
+    ) -> Option<Edge> {
+        let label = Label {
+            name: names::number_of(name),
+            categories: names::number_of(categories),
+            pid: 0,
+        };
+        let track = match event.kind {
+            EventKind::Begin | EventKind::End => match self.track_of(event) {
+                EventTrack::Uuid(uuid) => track_id(self.machine, TrackKind::Described, uuid),
+                EventTrack::Thread(thread) => self.thread_track(thread),
+            },
+            EventKind::AsyncBegin | EventKind::AsyncEnd => self.async_track(*event, label)?,
+            EventKind::Counter | EventKind::Sample | EventKind::Other => return None,
+        };
+        Some(Edge { is_end: event.is_end(), track, label })
+    }
+
+    /// A thread has one track, whether events give its uuid or its ids.
+    fn thread_track(&self, thread: Thread) -> u64 {
+        if let Some(uuid) = self.tracks.uuid_of(self.machine, thread) {
+            return track_id(self.machine, TrackKind::Described, uuid);
+        }
+        let number = u64::from(thread.pid) << 32 | u64::from(thread.tid as u32);
+        track_id(self.machine, TrackKind::LegacyThread, number)
+    }
+
+    /// The track that the id of a legacy asynchronous `event` stands for.
+    fn async_track(&self, event: TrackEvent, label: Label) -> Option<u64> {
+        let legacy = event.legacy;
+        let mut pid = 0;
+        let id = match last_integer(legacy, UNSCOPED_ID).or(last_integer(legacy, GLOBAL_ID)) {
+            Some(id) => id,
+            None => {
+                pid = self.pid_of(&event);
+                last_integer(legacy, LOCAL_ID)?
+            }
+        };
+        let own_scope = last_payload(legacy, ID_SCOPE);
+        let scope = if own_scope.is_none() && event.is_id_scoped_by_name() {
+            label.name
+        } else {
+            label.categories
+        };
+        let seed = u64::from(pid) << 32 | u64::from(scope);
+        let seed = xxh3_64_with_seed(own_scope.unwrap_or_default(), seed);
+        let number = xxh3_64_with_seed(&id.to_le_bytes(), seed);
+        Some(track_id(self.machine, TrackKind::LegacyAsync, number))
+    }
+
+    /// The process of the track that `event` lies on, or else that of its sequence, or 0.
+    fn pid_of(&self, event: &TrackEvent) -> u32 {
+        let owner = match self.track_of(event) {
+            EventTrack::Uuid(uuid) => self.tracks.owner_of(self.machine, uuid),
+            EventTrack::Thread(thread) => Some(Owner::Thread(thread)),
+        };
+        match owner {
+            Some(Owner::Thread(thread)) => thread.pid,
+            Some(Owner::Process(pid)) => pid,
+            Some(Owner::Track(_)) | None => self.sequences.current.thread.map_or(0, |own| own.pid),
+        }
+    }
+}

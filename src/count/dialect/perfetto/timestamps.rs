@@ -1,0 +1,117 @@
+//! When the data of a trace begins and how long it runs, whatever a few stray timestamps say.
+
+use ahash::AHashMap;
+
+pub const DAY_NANOS: i64 = 86_400 * 1_000_000_000;
+const MINUTE_NANOS: i64 = 60 * 1_000_000_000;
+/// With more buckets than this, they are made wider. So a span is right to about a 4,000th.
+const MAX_BUCKETS: usize = 16_384;
+
+/// The data in one stretch of time.
+#[derive(Clone, Copy)]
+struct Bucket {
+    first: i64,
+    last: i64,
+    bytes: u64,
+}
+
+/// The bytes of a trace by their time, in bounded memory.
+#[derive(Default)]
+pub struct Timestamps {
+    /// The key of a bucket is its times without their lowest `width_bits`.
+    buckets: AHashMap<i64, Bucket>,
+    width_bits: u32,
+    /// Writers put 0 for a time that they do not know, so it counts only in a trace that begins there.
+    bytes_at_zero: u64,
+}
+
+impl Timestamps {
+    #[inline]
+    pub fn add(&mut self, nanos: i64, bytes: usize) {
+        if nanos == 0 {
+            self.bytes_at_zero += bytes as u64;
+            return;
+        }
+        self.merge(Bucket { first: nanos, last: nanos, bytes: bytes as u64 });
+        while self.buckets.len() > MAX_BUCKETS {
+            self.width_bits += 2;
+            for (_, bucket) in std::mem::take(&mut self.buckets) {
+                self.merge(bucket);
+            }
+        }
+    }
+
+    #[inline]
+    fn merge(&mut self, more: Bucket) {
+        let key = more.first >> self.width_bits;
+        let bucket = self.buckets.entry(key).or_insert(Bucket { bytes: 0, ..more });
+        bucket.first = bucket.first.min(more.first);
+        bucket.last = bucket.last.max(more.last);
+        bucket.bytes += more.bytes;
+    }
+
+    /// The buckets of the real data, in order. Timestamps that lie over a day from it are in another
+    /// clock, so it is the run without such a gap that has the most bytes.
+    fn real_data(&self) -> Vec<Bucket> {
+        let mut all = Vec::from_iter(self.buckets.values().copied());
+        all.sort_unstable_by_key(|bucket| bucket.first);
+        let runs = all.chunk_by(|one, next| next.first.saturating_sub(one.last) <= DAY_NANOS);
+        let mut real = runs.rev().max_by_key(|run| total_bytes(run)).unwrap_or_default().to_vec();
+        let is_near_zero =
+            real.first().is_none_or(|start| (0..MINUTE_NANOS).contains(&start.first));
+        if self.bytes_at_zero > 0 && is_near_zero {
+            real.insert(0, Bucket { first: 0, last: 0, bytes: self.bytes_at_zero });
+        }
+        real
+    }
+
+    pub fn first(&self) -> Option<i64> {
+        Some(self.real_data().first()?.first)
+    }
+
+    /// The time that the data covers without the first and the last hundredth of its bytes, so that
+    /// no stray or closing packet stretches it.
+    pub fn span_nanos(&self) -> Option<u64> {
+        let buckets = self.real_data();
+        let hundredth = total_bytes(&buckets) / 100;
+        let start = first_after(buckets.iter(), hundredth)?.first;
+        let end = first_after(buckets.iter().rev(), hundredth)?.last;
+        Some(end.abs_diff(start))
+    }
+}
+
+fn total_bytes(buckets: &[Bucket]) -> u64 {
+    buckets.iter().map(|bucket| bucket.bytes).sum()
+}
+
+/// The first of `buckets` that does not lie wholly within their first `skipped_bytes`.
+fn first_after<'b>(
+    buckets: impl Iterator<Item = &'b Bucket>,
+    skipped_bytes: u64,
+) -> Option<Bucket> {
+    let mut bytes = 0;
+    for bucket in buckets {
+        bytes += bucket.bytes;
+        if bytes > skipped_bytes {
+            return Some(*bucket);
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_span_stays_close_when_the_buckets_are_widened() {
+        let mut timestamps = Timestamps::default();
+        for millis in 0..100_000 {
+            timestamps.add(DAY_NANOS + millis * 1_000_000, 10);
+        }
+        timestamps.add(DAY_NANOS + 60 * MINUTE_NANOS, 10);
+        timestamps.add(9 * DAY_NANOS, 500_000);
+        assert_eq!(timestamps.first(), Some(DAY_NANOS));
+        assert!(timestamps.span_nanos().unwrap().abs_diff(98_000_000_000) < 50_000_000);
+    }
+}

@@ -1,0 +1,194 @@
+//! What goes from each packet, given what the user's patterns match in it.
+
+use ahash::AHashSet;
+
+use super::super::fields::*;
+use super::super::ftrace::{self, FtraceEvent};
+use super::super::packet::Packet;
+use super::super::state::TraceState;
+use super::super::track_event::{EventKind, TrackEvent};
+use super::dependencies::{COMPACT_SCHED, KindsSeen};
+use super::edits::{Edits, PlacedField};
+use super::ends::Ends;
+use crate::base::wire::Tag;
+use crate::count::dialect::Matched;
+
+/// The fields that stay when their packet goes, since other packets cannot be read without them.
+const NEEDED_BY_OTHERS: [Tag; 6] = [
+    INTERNED_DATA,
+    DEFAULTS,
+    CLOCK_SNAPSHOT,
+    TRACK_DESCRIPTOR,
+    PROCESS_DESCRIPTOR,
+    THREAD_DESCRIPTOR,
+];
+/// On further processors, every bundle is taken for a later one.
+const MAX_PROCESSORS: usize = 10_000;
+
+/// A packet, and what is to become of it.
+pub struct EditedPacket<'a> {
+    /// The packet as a field of the trace.
+    pub whole: PlacedField<'a>,
+    pub view: Packet<'a>,
+    pub edits: Edits,
+    /// Its track event, unless trace_processor skips that for want of state.
+    pub event: Option<PlacedField<'a>>,
+    pub ends_slice: bool,
+    /// Whether it stays only for what other packets need of it.
+    pub is_unwanted: bool,
+}
+
+impl EditedPacket<'_> {
+    /// Cuts an unwanted packet, unless it still has data or a flag that later ones depend on.
+    pub fn cut_if_empty(&mut self) {
+        if !self.is_unwanted || self.view.clears_state || self.view.is_after_loss {
+            return;
+        }
+        if self.whole.messages().all(|field| self.edits.is_cut(field)) {
+            self.edits.cut(self.whole);
+        }
+    }
+}
+
+pub struct Cutter<E> {
+    pub state: TraceState,
+    pub ends: E,
+    pub ftrace_kinds: KindsSeen,
+    /// Whether any event of a V8 profile goes, and whether any of its chunks stays. Each chunk gives
+    /// its times and its stacks as changes to those before.
+    pub drops_profile_event: bool,
+    pub keeps_profile_chunk: bool,
+    /// The machine and the number of each processor that has had a bundle.
+    processors: AHashSet<(u32, u32)>,
+}
+
+impl<E: Ends> Cutter<E> {
+    pub fn new(state: TraceState, ends: E) -> Self {
+        Self {
+            state,
+            ends,
+            ftrace_kinds: KindsSeen::new(),
+            drops_profile_event: false,
+            keeps_profile_chunk: false,
+            processors: AHashSet::new(),
+        }
+    }
+
+    /// Decides what goes from the next packet. The result is `None` if that cannot be read.
+    pub fn decide<'a>(&mut self, message: Matched<'a>) -> Option<EditedPacket<'a>> {
+        let whole = PlacedField::all(message.bytes, 0).next()?;
+        let view = Packet::if_usual(whole.payload).unwrap_or_else(|| Packet::of(whole.payload));
+        let mut edits = Edits::cutting(message.starts);
+        let is_unwanted = edits.is_cut(whole);
+        edits.keep(whole);
+        let mut packet =
+            EditedPacket { whole, view, edits, event: None, ends_slice: false, is_unwanted };
+        self.state.enter(&view);
+        self.decide_event(&mut packet);
+        if view.has(FTRACE_EVENTS) && !packet.is_unwanted {
+            let mut all_go = true;
+            for bundle in whole.tagged(FTRACE_EVENTS) {
+                self.decide_bundle(bundle, &mut packet.edits);
+                all_go &= packet.edits.is_cut(bundle);
+            }
+            packet.is_unwanted = all_go;
+        }
+        if packet.is_unwanted {
+            for field in whole.messages() {
+                if !NEEDED_BY_OTHERS.contains(&field.tag) {
+                    packet.edits.cut(field);
+                }
+            }
+        }
+        Some(packet)
+    }
+
+    /// A packet goes with its track event, and the event with its packet.
+    fn decide_event(&mut self, packet: &mut EditedPacket) {
+        let packet_time = self.state.packet_time(&packet.view);
+        if packet.view.event.is_none() {
+            return;
+        }
+        let Some(field) = packet.whole.tagged(TRACK_EVENT).last() else { return };
+        packet.is_unwanted |= packet.edits.is_cut(field);
+        if self.state.lacks_state {
+            return;
+        }
+        packet.event = Some(field);
+        let event = TrackEvent::of(field.payload);
+        let nanos = self.state.event_time(&event).unwrap_or(packet_time).nanos().unwrap_or(0);
+        let name = self.state.sequences.resolve(event.name);
+        let categories = self.state.sequences.resolve(event.categories);
+        if let Some(edge) = self.state.edge_of(&event, &name, &categories) {
+            packet.ends_slice = edge.is_end;
+            packet.is_unwanted = self.ends.goes(edge, nanos, packet.is_unwanted);
+            packet.edits.keep(field);
+        }
+        if event.kind == EventKind::Sample {
+            let names = &self.state.sequences.names;
+            let is_chunk = name.is_some_and(|name| *names.text(&name).bytes == *b"ProfileChunk");
+            self.drops_profile_event |= packet.is_unwanted;
+            self.keeps_profile_chunk |= is_chunk && !packet.is_unwanted;
+        }
+    }
+
+    fn decide_bundle(&mut self, bundle: PlacedField, edits: &mut Edits) {
+        if edits.is_cut(bundle) {
+            return;
+        }
+        let to_boot_time = ftrace::to_boot_time(bundle.payload);
+        let mut any_goes = false;
+        let mut any_stays = false;
+        for field in bundle.fields() {
+            let goes = match field.tag {
+                ftrace::EVENT => self.decide_ftrace_event(field, to_boot_time, edits),
+                ftrace::COMPACT_SCHED => {
+                    self.ftrace_kinds.note(COMPACT_SCHED, edits.is_cut(field));
+                    edits.is_cut(field)
+                }
+                _ => continue,
+            };
+            any_goes |= goes;
+            any_stays |= !goes;
+        }
+        // trace_processor takes the start of valid data from the first bundle of each processor.
+        let processor = (self.state.machine, id_in(bundle.payload, ftrace::CPU));
+        let is_first = self.processors.len() < MAX_PROCESSORS && self.processors.insert(processor);
+        if any_goes && !any_stays && !is_first && !is_set(bundle.payload, ftrace::LOST_EVENTS) {
+            edits.cut(bundle);
+        }
+    }
+
+    /// Returns whether an ftrace event goes. It does so with the field that says what happened.
+    fn decide_ftrace_event(
+        &mut self,
+        field: PlacedField,
+        to_boot_time: i64,
+        edits: &mut Edits,
+    ) -> bool {
+        let mut is_matched = false;
+        if edits.touches(field) {
+            is_matched = edits.is_cut(field);
+            edits.keep(field);
+            for details in field.messages() {
+                is_matched |= edits.is_cut(details);
+                edits.keep(details);
+            }
+        }
+        let event = FtraceEvent::of(field.payload);
+        let mut goes = is_matched;
+        if let Some(edge) = event.marker(true).and_then(|marker| marker.edge(self.state.machine)) {
+            let nanos = self.state.kernel_time(event.timestamp, to_boot_time).nanos();
+            goes = self.ends.goes(
+                edge,
+                nanos.unwrap_or(event.timestamp.unwrap_or(0) as i64),
+                is_matched,
+            );
+        }
+        self.ftrace_kinds.note(event.kind, goes);
+        if goes {
+            edits.cut(field);
+        }
+        goes
+    }
+}
