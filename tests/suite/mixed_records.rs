@@ -99,6 +99,21 @@ fn types_in_files_of_their_own_are_told_apart_by_their_schema_ids() {
     }
 }
 
+#[test]
+fn a_late_schema_id_that_could_be_of_several_files_goes_by_number() {
+    let scratch = Scratch::empty();
+    scratch.save("p/click.proto", "syntax = 'proto3'; message Click { int32 x = 1; }");
+    scratch.save("p/view.proto", "syntax = 'proto3'; message View { string page = 2; }");
+    let late = topic(&[confluent(2, 0, &blob(2, "home"))]);
+    scratch.save("topic.bin", [long_run(confluent(1, 0, &num(1, 3))), late].concat());
+    let types_with = |protos: &str| {
+        let report = scratch.run(&format!("topic.bin --proto {protos} --type Click --format json"));
+        Vec::from_iter(top_level(&report.json()).into_keys())
+    };
+    assert_eq!(types_with("p"), [r#"["(no schema)"]"#, r#"["Click"]"#]);
+    assert_eq!(types_with("p/click.proto"), ["(framing)", "2", "x"]);
+}
+
 fn with_topics() -> Scratch {
     let scratch = Scratch::empty();
     scratch.save("events.proto", EVENTS);
@@ -165,7 +180,7 @@ fn a_budget_with_a_type_sees_the_other_types_as_they_are() {
 fn a_budget_cannot_rule_out_records_that_go_by_number() {
     let scratch = with_topics();
     let unknown = confluent(1, 7, &blob(2, [0xff; 90]));
-    scratch.save("odd.bin", [long_run(refund()), topic(&[order(), unknown])].concat());
+    scratch.save("odd.bin", [topic(&[order()]), long_run(refund()), topic(&[unknown])].concat());
     for by in ["", "by = ['file']"] {
         let head =
             format!("protos = ['events.proto']\ntype = 'Order'\n{by}\n[[budget]]\npath = 'day'");

@@ -123,8 +123,10 @@ impl RecordTypes {
         if let Some((_, root)) = self.sampled.iter().find(|(sampled, _)| sampled == hint) {
             return Ok(root.clone());
         }
+        let named = types_named_by(&self.schema, hint);
         if let Some(root) = self.type_of_alike(hint) {
-            return Ok(root);
+            // A new schema id is a new version, unless it could be the type of another file.
+            return Ok(if named.len() > 1 { None } else { root });
         }
         if let Some(forced) = &self.forced {
             return Err(Error::usage(remark![
@@ -136,7 +138,7 @@ impl RecordTypes {
                 Setting::RootType,
             ]));
         }
-        match &types_named_by(&self.schema, hint)[..] {
+        match &named[..] {
             [only] => Ok(Some(only.clone())),
             _ => Ok(None),
         }
