@@ -104,7 +104,14 @@ fn a_text_of_the_type_with_a_stray_character_is_marked() {
     let mut dump = hex::encode(read_fixture("shelf.pb"));
     dump.insert(400, '\u{a0}');
     let scratch = Scratch::new();
-    for text in [dump, format!("{JSON_SHELF}\0"), TEXT_SHELF.replace("books", "\x1b[1mbooks")] {
+    let mut listing = String::new();
+    for (row, bytes) in read_fixture("shelf.pb").chunks(16).enumerate() {
+        listing += &format!("{:08x}: {}  text\n", 16 * row, hex::encode(bytes));
+    }
+    let listing = listing.replace("00000100: ", "00000100:\u{a0}");
+    for text in
+        [dump, listing, format!("{JSON_SHELF}\0"), TEXT_SHELF.replace("books", "\x1b[1mbooks")]
+    {
         let found = scratch.save("out/a", text).run(&format!("out {SHELF} --format json")).json();
         assert_eq!(found["files"][0]["closed"], "text");
         assert_says(&found["warnings"].to_string(), &["stray character"]);

@@ -105,7 +105,10 @@ impl SkippedFile<'_> {
         if plain.len() < MIN_BYTES {
             return false;
         }
-        let opened = Input::bytes(plain).open(&Progress::default()).and_then(|source| {
+        // A listing does not decode if its last line is cut.
+        let last_break = memchr::memrchr(b'\n', plain);
+        let whole_lines = last_break.map_or(plain, |at| &plain[..=at]);
+        let opened = Input::bytes(whole_lines).open(&Progress::default()).and_then(|source| {
             open(source, Wrappers::default(), self.candidates, Membership::OtherMember)
         });
         let Ok((opened, reading)) = opened else { return false };
