@@ -316,18 +316,19 @@ impl Search<'_> {
             Label::Field(_) => return None,
         };
         let any_value = pattern.step_any_value(from);
-        // The key of a message may lie in its damage.
-        let first_damage = self.damaged.partition_point(|&damage| damage < id);
-        if self.damaged.get(first_damage).is_some_and(|&damage| damage < row.end) {
-            return Some((any_value, Reason::Damaged));
-        }
-        match ValueKind::of(value) {
+        let reading = match ValueKind::of(value) {
             ValueKind::Whole | ValueKind::Absent => None,
             ValueKind::Cut => Some((pattern.step_matching_value(from), Reason::CutValue)),
             ValueKind::Overflow => Some((self.step_overflow(id, from), Reason::FullSplit)),
             ValueKind::NoState => Some((any_value, Reason::NoState)),
             ValueKind::NotGiven => Some((any_value, Reason::ValueNotGiven)),
+        };
+        // The key of a message may lie in its damage. Another reason wins, since a user may accept damage.
+        let first_damage = self.damaged.partition_point(|&damage| damage < id);
+        if self.damaged.get(first_damage).is_some_and(|&damage| damage < row.end) {
+            return Some((any_value, reading.map_or(Reason::Damaged, |(_, reason)| reason)));
         }
+        reading
     }
 
     /// The progress of the values that may lie in `other`. One that has a row of its own does not,

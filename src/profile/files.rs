@@ -84,6 +84,7 @@ impl Profile {
         for id in dropped {
             let sizes = self.rows[id].sizes();
             let is_protobuf = self.rows[id].parent == ROOT;
+            // The parent may be the root, which must shrink only once.
             for above in AHashSet::from([id, self.rows[id].parent, ROOT]) {
                 let row = &mut self.rows[above];
                 row.bytes = row.bytes.saturating_sub(sizes.bytes);

@@ -1,8 +1,9 @@
 //! The values of each key, summed over all the paths that they occur at.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 
 use super::{Profile, ROOT, RowId, Sizes};
 use crate::base::path::{Label, NOT_PROTOBUF};
@@ -19,6 +20,40 @@ pub struct ValueTable<'p> {
     pub values: Vec<RankedValue<'p>>,
     /// The bytes that lie in no value. Their count is 0.
     pub without: Sizes,
+    pub rows: ValueRows,
+}
+
+/// The rows of the values of one key, in order.
+#[derive(Default)]
+pub struct ValueRows(Vec<ValueRow>);
+
+struct ValueRow {
+    label: Label,
+    /// The row itself and those beneath it.
+    subtree: Range<RowId>,
+    sizes: Sizes,
+}
+
+impl ValueRows {
+    /// The sizes of the values with these `labels` together. Each byte counts once.
+    pub fn sum<'l>(&self, labels: impl IntoIterator<Item = &'l Label>) -> Sizes {
+        let labels = AHashSet::from_iter(labels);
+        let mut sum = Sizes::default();
+        let mut counted_until = ROOT;
+        for row in &self.0 {
+            if row.subtree.start >= counted_until && labels.contains(&row.label) {
+                sum.add(row.sizes);
+                counted_until = row.subtree.end;
+            }
+        }
+        sum
+    }
+
+    /// Whether one value lies in another, so that both count its bytes.
+    pub fn overlap(&self) -> bool {
+        let mut pairs = self.0.iter().zip(self.0.iter().skip(1));
+        pairs.any(|(row, next)| row.subtree.contains(&next.subtree.start))
+    }
 }
 
 pub struct RankedValue<'p> {
@@ -39,18 +74,25 @@ pub fn place_in_time(label: &Label) -> i64 {
 impl Profile {
     /// The key that `id` is a value of. The types in an `Any`, and those of mixed files, have none.
     fn key_of(&self, id: RowId) -> Option<&str> {
-        let row = Some(&self.rows[id]).filter(|row| row.is_value())?;
-        let parent = &self.rows[row.parent];
+        let row = &self.rows[id];
+        if !row.is_value() {
+            return None;
+        }
         if let Some(index) = row.key {
             return self.options.by.get(usize::from(index)).map(String::as_str);
-        } else if self.options.is_by_file() && (row.parent == ROOT || parent.is_extra(NOT_PROTOBUF))
-        {
+        }
+        let parent = &self.rows[row.parent];
+        if self.options.is_by_file() && (row.parent == ROOT || parent.is_extra(NOT_PROTOBUF)) {
             return Some(FILE_KEY);
         }
-        let is_type =
-            &*row.type_name == ANY && !parent.is_value() || row.parent == ROOT && self.is_mixed();
-        let mut keys = self.options.field_keys().filter(|_| self.is_from_report() && !is_type);
-        keys.next().map(|only| if keys.next().is_none() { only } else { UNKNOWN_KEY })
+        let is_type_in_any = &*row.type_name == ANY && !parent.is_value();
+        let is_type_of_files = row.parent == ROOT && self.is_mixed();
+        if is_type_in_any || is_type_of_files || !self.is_from_report() {
+            return None;
+        }
+        let mut keys = self.options.field_keys();
+        let first = keys.next()?;
+        if keys.next().is_some() { Some(UNKNOWN_KEY) } else { Some(first) }
     }
 
     pub(crate) fn is_window(&self, id: RowId) -> bool {
@@ -59,12 +101,12 @@ impl Profile {
 
     /// A table for each key, in the order of the options.
     pub(crate) fn value_tables(&self, focus: Option<&Pattern>) -> Vec<ValueTable<'_>> {
-        let is_untold = self.rows.ids().any(|id| self.key_of(id) == Some(UNKNOWN_KEY));
-        let keys =
-            self.options.by.iter().map(String::as_str).filter(|&key| !is_untold || key == FILE_KEY);
-        keys.chain(is_untold.then_some(UNKNOWN_KEY))
-            .map(|key| self.value_table(key, focus))
-            .collect()
+        let mut keys = Vec::from_iter(self.options.by.iter().map(String::as_str));
+        if self.rows.ids().any(|id| self.key_of(id) == Some(UNKNOWN_KEY)) {
+            keys.retain(|&key| key == FILE_KEY);
+            keys.push(UNKNOWN_KEY);
+        }
+        keys.into_iter().map(|key| self.value_table(key, focus)).collect()
     }
 
     fn value_table<'p>(&'p self, key: &'p str, focus: Option<&Pattern>) -> ValueTable<'p> {
@@ -74,6 +116,7 @@ impl Profile {
         let mut without = Sizes { count: 0, ..whole };
         let mut subtracted_until = ROOT;
         let mut values = AHashMap::new();
+        let mut rows = ValueRows::default();
         for id in
             self.rows.ids().filter(|&id| relations[id].is_covered() && self.key_of(id) == Some(key))
         {
@@ -92,6 +135,11 @@ impl Profile {
                 value.sizes.add(row.sizes());
                 value.paths += 1;
                 value.counted_until = row.end;
+                rows.0.push(ValueRow {
+                    label: label.clone(),
+                    subtree: id..row.end,
+                    sizes: row.sizes(),
+                });
             }
             if id >= subtracted_until {
                 without.bytes = without.bytes.saturating_sub(row.bytes);
@@ -104,6 +152,6 @@ impl Profile {
         values.sort_by_key(|value| {
             (Reverse((value.sizes.compressed_bytes, value.sizes.bytes)), value.label)
         });
-        ValueTable { key, values, without }
+        ValueTable { key, values, without, rows }
     }
 }

@@ -21,7 +21,7 @@ use crate::base::name_glob::NameGlob;
 use crate::count::cost::{Cost, CostUnit};
 use crate::count::detect::Wrappers;
 use crate::count::dialect::Interest;
-use crate::count::plan::{PathOptions, is_numbered};
+use crate::count::plan::{PathOptions, SoughtValues, is_numbered};
 use crate::count::probe::{Visit, Visitor};
 use crate::count::walk::{MAX_BATCH_BYTES, Vectors};
 use crate::input::{Encoding, Framing, Input, Progress};
@@ -63,6 +63,8 @@ pub struct Profiler<'s> {
     pub(crate) shows_overflow_values: bool,
     /// Whether the rows of a long timeline may do without their fields.
     pub(crate) may_close_windows: bool,
+    /// What a trim's patterns ask of values, so that those without a row can be judged too.
+    pub(crate) sought_values: Option<Arc<SoughtValues>>,
     pub(crate) progress: Progress,
 }
 
@@ -94,6 +96,7 @@ impl<'s> Profiler<'s> {
             interest: None,
             shows_overflow_values: true,
             may_close_windows: false,
+            sought_values: None,
             progress: Progress::default(),
         }
     }

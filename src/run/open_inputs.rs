@@ -204,7 +204,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         if is_named_as_saved_profile(&facts.names.name)
             || source.peek(SAVED_PROFILE_MAGIC.len()) == SAVED_PROFILE_MAGIC
         {
-            return self.merge(&facts.path, source).map(|()| None);
+            return self.merge(&facts, source).map(|()| None);
         }
         facts.is_lfs_pointer = source.peek(LFS_POINTER_MAGIC.len()) == LFS_POINTER_MAGIC;
         let pinned = self.pinned_type(&facts.names)?;
@@ -225,7 +225,7 @@ impl<'r, 's> InputOpener<'r, 's> {
             None => detect::open(source, self.profiler.wrappers, candidates, membership)?,
         };
         if reading.is_saved_profile() {
-            return self.merge(&facts.path, opened.source).map(|()| None);
+            return self.merge(&facts, opened.source).map(|()| None);
         }
         let choice = self.choose_types(&reading, candidates, provenance.is_member);
         let (choice, record_types) = choice.map_err(|error| match self.first_reading {
@@ -356,7 +356,8 @@ impl<'r, 's> InputOpener<'r, 's> {
         Ok(Some((opened, reading)))
     }
 
-    fn merge(&self, path: &str, source: Source) -> Result<()> {
+    fn merge(&self, facts: &FileFacts, source: Source) -> Result<()> {
+        let path = &facts.path;
         let mut saved = Saved::read(source)?;
         let Some(inputs) = self.saved else {
             let message =
@@ -365,6 +366,9 @@ impl<'r, 's> InputOpener<'r, 's> {
         };
         let mut inputs = lock(inputs);
         inputs.seen.add(path, &mut saved)?;
+        if self.profiler.options.is_by_file() {
+            saved.split_by_file(facts).map_err(|error| error.within(path))?;
+        }
         inputs.merger.add(path, saved)
     }
 

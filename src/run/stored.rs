@@ -104,7 +104,9 @@ impl Profiler<'_> {
         // A result has been cut to the depth by now, and options that are left alone fit any.
         let given = PathOptions { depth: None, ..self.options.clone() };
         let mut options = stored.options.clone();
-        if given != PathOptions::default() {
+        let by_file = PathOptions { by: vec![FILE_KEY.into()], ..PathOptions::default() };
+        let asks_only_for_files = given == by_file && options.is_by_file();
+        if given != PathOptions::default() && !asks_only_for_files {
             let root = roots.iter().copied().flatten().next_back();
             options = self.resolved(&given, root, plan).unwrap_or(given);
             options.depth = stored.options.depth;

@@ -203,6 +203,7 @@ impl Profiler<'_> {
         // One of several inputs may be a saved profile, to whose fields the others must add theirs.
         plan.may_close_windows =
             self.may_close_windows && !are_several && plan.keys_end_at_windows();
+        plan.sought_values.clone_from(&self.sought_values);
         if let Some(interest) = self.interest {
             plan.track_also(interest);
         }

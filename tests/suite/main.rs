@@ -13,6 +13,7 @@ mod requests;
 mod root_types;
 mod sound_readings;
 mod support;
+mod value_tables;
 mod wrapped_fields;
 mod wrappers;
 
@@ -86,6 +87,7 @@ mod trace_keys;
 mod traces;
 #[cfg(feature = "cli")]
 mod trim;
+mod trim_leftovers;
 #[cfg(feature = "cli")]
 mod unmeasured;
 #[cfg(feature = "cli")]

@@ -308,7 +308,7 @@ fn every_named_key_works_with_costs_trim_budgets_and_saved_profiles() {
         ("a.pb b.pb", "ftrace", r#"**.event["print"]"#),
         ("a.pb b.pb", "atrace", r#"**.event["draw"]"#),
         ("a.pb b.pb", "thread", r#"packet["main"]"#),
-        ("a.pb b.pb", "process", r#"packet.ftrace_events.event["browser"]"#),
+        ("a.pb b.pb", "process", r#"packet["browser"]"#),
         ("m.onnx", "op", r#"graph.initializer["Gather"]"#),
         ("m.onnx", "dtype", r#"graph.initializer["FLOAT16"]"#),
     ] {
@@ -329,7 +329,11 @@ fn every_named_key_works_with_costs_trim_budgets_and_saved_profiles() {
         let trimmed = scratch.json_in_any_batches(&format!(
             "trim {first} --by {key} --drop '{pattern}' --write out --force"
         ));
-        let bytes = trimmed["dropped"][0]["bytes"].as_u64().unwrap();
+        let matched = |figure: &str| {
+            let needed = trimmed["kept"][0][figure].as_u64().unwrap_or(0);
+            trimmed["dropped"][0][figure].as_u64().unwrap() + needed
+        };
+        let bytes = matched("bytes");
         let kept = scratch.read("out").len() as u64;
         let saved = scratch.read(first).len() as u64 - kept;
         assert_eq!(trimmed["trimmed_bytes"], kept, "{key}");
@@ -342,10 +346,7 @@ fn every_named_key_works_with_costs_trim_budgets_and_saved_profiles() {
         }
         let largest =
             scratch.json_in_any_batches(&format!("{first} --by {key} --largest '{pattern}'"));
-        assert_eq!(
-            largest["largest"].as_array().unwrap().len() as u64,
-            trimmed["dropped"][0]["count"]
-        );
+        assert_eq!(largest["largest"].as_array().unwrap().len() as u64, matched("count"));
         assert_eq!(
             scratch
                 .run(&format!("diff {first}.sizes {first} --by {key} --cost gzip --format json"))

@@ -8,6 +8,7 @@ use super::external::External;
 use super::hint::Hint;
 use super::keys::NamedKey;
 use super::mending::Mending;
+use super::table::Tables;
 use super::tracking::Tracking;
 use crate::base::wire::{self, Tag};
 use crate::input::recording::Recording;
@@ -38,6 +39,7 @@ pub struct Dialect {
     /// The full names of the fields without which the rest makes no sense.
     pub needed: &'static [&'static str],
     pub mending: Option<Mending>,
+    pub tables: Option<Tables>,
     pub advisor: Option<Advisor>,
     pub unwrapping: Option<Unwrapping>,
     pub embedded_schema: Option<EmbeddedSchema>,
@@ -77,6 +79,7 @@ impl Dialect {
         rejects_packing: None,
         needed: &[],
         mending: None,
+        tables: None,
         advisor: None,
         unwrapping: None,
         embedded_schema: None,

@@ -22,6 +22,7 @@ mod prometheus_scrape;
 mod reading;
 mod sentencepiece;
 mod string_table;
+mod table;
 mod tensorboard;
 mod tensorflow;
 mod tracking;
@@ -35,6 +36,7 @@ pub use self::hint::Hint;
 pub use self::keys::{KeySpec, KindRule, NamedKey};
 pub use self::mending::{Matched, Mender, Mending, TrimSurvey};
 use self::reading::{last_integer, payloads};
+pub use self::table::{Addressing, Table, tables_of};
 pub use self::tracking::{
     Answers, BAD_TIME, Interest, NO_STATE, REMARKS, ReadAhead, SPLIT_FURTHER_IN, Scopes, Slot,
     Slots, Surveying, Text, Tracker, Tracking, Unneeded, Wanted,

@@ -6,6 +6,7 @@ use super::hint::Hint;
 use super::keys::{KeySpec, NamedKey};
 use super::reading::{last_payload, payloads};
 use super::string_table::{Lookup, Reference, StringTable, Strings};
+use super::table::{Table, Tables};
 use super::tracking::{Slot, Tracking};
 use crate::base::wire::{FIXED64, LENGTH, VARINT};
 
@@ -15,6 +16,8 @@ const METRICS_REQUEST: &str =
 const LOGS_REQUEST: &str = "opentelemetry.proto.collector.logs.v1.ExportLogsServiceRequest";
 const PROFILES_REQUEST: &str =
     "opentelemetry.proto.collector.profiles.v1development.ExportProfilesServiceRequest";
+const PROFILES_ROOTS: &[&str] =
+    &[PROFILES_REQUEST, "opentelemetry.proto.profiles.v1development.ProfilesData"];
 const KEY: &str = "opentelemetry.proto.common.v1.KeyValue.key";
 const TABLED_KEY: &str = "opentelemetry.proto.profiles.v1development.KeyValueAndUnit.key_strindex";
 // The keys that profiles keep in their dictionary.
@@ -97,12 +100,61 @@ pub static DIALECT: Dialect = Dialect {
         ),
     ],
     tracking: Some(Tracking::plain(
-        &[PROFILES_REQUEST, "opentelemetry.proto.profiles.v1development.ProfilesData"],
+        PROFILES_ROOTS,
         &[(KEY, ATTRIBUTE), (TABLED_KEY, ATTRIBUTE)],
         |wanted, _| DICTIONARY.tracker(wanted),
     )),
+    needed: &["opentelemetry.proto.profiles.v1development.ProfilesDictionary.string_table"],
+    tables: Some(Tables { roots: PROFILES_ROOTS, all: TABLES }),
     ..Dialect::PLAIN
 };
+
+const TABLES: &[Table] = &[
+    Table::of_strings(
+        "opentelemetry.proto.profiles.v1development.ProfilesDictionary.string_table",
+        &[
+            "opentelemetry.proto.common.v1.KeyValue.key_strindex",
+            "opentelemetry.proto.common.v1.AnyValue.string_value_strindex",
+            "opentelemetry.proto.profiles.v1development.ValueType.type_strindex",
+            "opentelemetry.proto.profiles.v1development.ValueType.unit_strindex",
+            "opentelemetry.proto.profiles.v1development.Mapping.filename_strindex",
+            "opentelemetry.proto.profiles.v1development.Function.name_strindex",
+            "opentelemetry.proto.profiles.v1development.Function.system_name_strindex",
+            "opentelemetry.proto.profiles.v1development.Function.filename_strindex",
+            "opentelemetry.proto.profiles.v1development.KeyValueAndUnit.key_strindex",
+            "opentelemetry.proto.profiles.v1development.KeyValueAndUnit.unit_strindex",
+        ],
+    ),
+    Table::by_index(
+        "opentelemetry.proto.profiles.v1development.ProfilesDictionary.attribute_table",
+        &[
+            "opentelemetry.proto.profiles.v1development.Profile.attribute_indices",
+            "opentelemetry.proto.profiles.v1development.Sample.attribute_indices",
+            "opentelemetry.proto.profiles.v1development.Mapping.attribute_indices",
+            "opentelemetry.proto.profiles.v1development.Location.attribute_indices",
+        ],
+    ),
+    Table::by_index(
+        "opentelemetry.proto.profiles.v1development.ProfilesDictionary.stack_table",
+        &["opentelemetry.proto.profiles.v1development.Sample.stack_index"],
+    ),
+    Table::by_index(
+        "opentelemetry.proto.profiles.v1development.ProfilesDictionary.link_table",
+        &["opentelemetry.proto.profiles.v1development.Sample.link_index"],
+    ),
+    Table::by_index(
+        "opentelemetry.proto.profiles.v1development.ProfilesDictionary.location_table",
+        &["opentelemetry.proto.profiles.v1development.Stack.location_indices"],
+    ),
+    Table::by_index(
+        "opentelemetry.proto.profiles.v1development.ProfilesDictionary.mapping_table",
+        &["opentelemetry.proto.profiles.v1development.Location.mapping_index"],
+    ),
+    Table::by_index(
+        "opentelemetry.proto.profiles.v1development.ProfilesDictionary.function_table",
+        &["opentelemetry.proto.profiles.v1development.Line.function_index"],
+    ),
+];
 
 /// The references are those of resources, of their attributes, of the attributes of scopes, and of
 /// the dictionary's own attributes.

@@ -1,6 +1,7 @@
 //! Profiles in pprof's format.
 
 use super::string_table::{Lookup, Reference, StringTable};
+use super::table::{Addressing, Table, Tables};
 use super::{
     Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Slot, Tracking,
 };
@@ -43,8 +44,51 @@ pub static DIALECT: Dialect = Dialect {
     needed: &["perftools.profiles.Profile.string_table"],
     // Go writes the names of files and the values of labels as it finds them.
     has_binary_strings: true,
+    tables: Some(Tables { roots: &[PROFILE], all: TABLES }),
     ..Dialect::PLAIN
 };
+
+const TABLES: &[Table] = &[
+    Table::of_strings(
+        "perftools.profiles.Profile.string_table",
+        &[
+            "perftools.profiles.Profile.drop_frames",
+            "perftools.profiles.Profile.keep_frames",
+            "perftools.profiles.Profile.comment",
+            "perftools.profiles.Profile.default_sample_type",
+            "perftools.profiles.Profile.doc_url",
+            "perftools.profiles.ValueType.type",
+            "perftools.profiles.ValueType.unit",
+            "perftools.profiles.Label.key",
+            "perftools.profiles.Label.str",
+            "perftools.profiles.Label.num_unit",
+            "perftools.profiles.Mapping.filename",
+            "perftools.profiles.Mapping.build_id",
+            "perftools.profiles.Function.name",
+            "perftools.profiles.Function.system_name",
+            "perftools.profiles.Function.filename",
+        ],
+    ),
+    Table {
+        field: "perftools.profiles.Profile.location",
+        addressing: Addressing::Id { number: 1, keeps_first: false },
+        holds_strings: false,
+        references: &["perftools.profiles.Sample.location_id"],
+    },
+    Table {
+        field: "perftools.profiles.Profile.function",
+        addressing: Addressing::Id { number: 1, keeps_first: false },
+        holds_strings: false,
+        references: &["perftools.profiles.Line.function_id"],
+    },
+    // Readers take the first mapping for the main binary.
+    Table {
+        field: "perftools.profiles.Profile.mapping",
+        addressing: Addressing::Id { number: 1, keeps_first: true },
+        holds_strings: false,
+        references: &["perftools.profiles.Location.mapping_id"],
+    },
+];
 
 // In `Profile`.
 const SAMPLE_TYPE: u32 = 1;

@@ -6,11 +6,13 @@ use super::hint::Hint;
 use super::keys::{KeySpec, NamedKey};
 use super::reading::integers;
 use super::string_table::{Lookup, Reference, StringTable, Strings};
+use super::table::{Table, Tables};
 use super::tracking::{Slot, Tracking};
 use crate::base::wire::VARINT;
 
 const REQUEST_2: &str = "io.prometheus.write.v2.Request";
 const SERIES_2: &str = "io.prometheus.write.v2.TimeSeries";
+const SYMBOLS_FIELD: &str = "io.prometheus.write.v2.Request.symbols";
 const NAME_LABEL: &[u8] = b"__name__";
 const METRIC: Slot = Slot(0);
 // In a request of version 2.
@@ -45,6 +47,19 @@ pub static DIALECT: Dialect = Dialect {
         Hint::by("prometheus.Label", "Labels", "See which", "label"),
     ],
     tracking: Some(Tracking::plain(&[REQUEST_2], &[], |wanted, _| SYMBOL_TABLE.tracker(wanted))),
+    needed: &[SYMBOLS_FIELD],
+    tables: Some(Tables {
+        roots: &[REQUEST_2],
+        all: &[Table::of_strings(
+            SYMBOLS_FIELD,
+            &[
+                "io.prometheus.write.v2.TimeSeries.labels_refs",
+                "io.prometheus.write.v2.Exemplar.labels_refs",
+                "io.prometheus.write.v2.Metadata.help_ref",
+                "io.prometheus.write.v2.Metadata.unit_ref",
+            ],
+        )],
+    }),
     ..Dialect::PLAIN
 };
 

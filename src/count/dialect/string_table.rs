@@ -32,7 +32,10 @@ pub struct Strings<'a>(Vec<&'a [u8]>);
 impl<'a> Strings<'a> {
     /// The index 0 stands for no string.
     pub fn at(&self, index: u64) -> Option<&'a [u8]> {
-        self.0.get(usize::try_from(index).ok().filter(|&index| index > 0)?).copied()
+        if index == 0 {
+            return None;
+        }
+        self.0.get(usize::try_from(index).ok()?).copied()
     }
 
     /// The string whose index is in the field `number` of `message`.
@@ -77,9 +80,10 @@ impl Tracker for TableTracker {
                     };
                     let Some(key) = key else { return };
                     room = room.saturating_sub(key.len());
-                    match room {
-                        0 => lost += 1,
-                        _ => answers.give(message, reference.slot, Some(&Text::new(key))),
+                    if room == 0 {
+                        lost += 1;
+                    } else {
+                        answers.give(message, reference.slot, Some(&Text::new(key)));
                     }
                 });
             }

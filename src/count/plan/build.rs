@@ -31,6 +31,7 @@ impl Plan {
             options: PathOptions { by: Vec::new(), bytes_as: Vec::new(), ..*asked },
             guesses: asked.expand,
             may_close_windows: false,
+            sought_values: None,
             tracked: Vec::new(),
             requests: Vec::new(),
             numbered: vec![NumberedPath::default()],

@@ -10,6 +10,7 @@ mod request;
 mod requested_splits;
 mod resolved;
 mod rule;
+mod sought;
 mod split;
 mod type_names;
 mod window;
@@ -25,6 +26,7 @@ pub(crate) use self::resolved::Plan;
 pub(crate) use self::rule::{
     Action, Hook, MAX_GUESS_LEVELS, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Refers, Rule,
 };
+pub(crate) use self::sought::SoughtValues;
 pub(crate) use self::split::{ANY, NO_MATCH, OTHER, Split, SplitKind, UNSET};
 pub(crate) use self::window::is_timeline;
 pub(crate) use self::wrapped::{OPENED_FIELDS, Unwrapper, begins_wrapper};

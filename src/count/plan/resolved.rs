@@ -25,6 +25,8 @@ pub struct Plan {
     pub guesses: bool,
     /// Whether the windows of a timeline lose their fields once there are many paths.
     pub may_close_windows: bool,
+    /// What a trim's patterns ask of values.
+    pub sought_values: Option<Arc<super::SoughtValues>>,
     pub externals: Externals,
     pub tracked: Vec<Tracked>,
     /// The keys that the user splits by, in the order in which they were given.

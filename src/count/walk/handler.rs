@@ -12,7 +12,7 @@ use crate::base::locking::lock;
 use crate::base::wire::{self, Header};
 use crate::count::cost::PARTS_PER_BYTE;
 use crate::count::dialect::{EmbeddedSchema, Scopes, Unneeded};
-use crate::count::plan::{Action, Hook, OTHER, Refers, Split};
+use crate::count::plan::{Action, Hook, Refers, Split};
 use crate::count::probe::{Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Step};
 use crate::input::framing::TypeHint;
@@ -258,9 +258,13 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         if let Some(value) = settled.find(node, key) {
             return Some(value);
         }
-        let text = split.value(definitions, key, *input);
+        let text = counter.paths.plan.value(split, key, *input);
         let has_overflowed = counter.has_overflowed(node, &text);
-        let label = if has_overflowed { OTHER.into() } else { text.clone() };
+        let label = if has_overflowed {
+            counter.paths.plan.value_when_full(split, &text)
+        } else {
+            text.clone()
+        };
         let value = counter.child(node, &Step::Value(label))?;
         let has_own_row = !has_overflowed && counter.has_own_row(value);
         if has_own_row || !split.is_requested() {

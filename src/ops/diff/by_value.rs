@@ -3,7 +3,8 @@
 use super::{Change, Changes, ChangesBuilder, Comparison, Side, Sides};
 use crate::base::pattern::Pattern;
 use crate::count::plan::is_timeline;
-use crate::profile::ROOT;
+use crate::profile::values::ValueRows;
+use crate::profile::{ROOT, RowId};
 
 pub struct ChangedValues {
     pub key: String,
@@ -11,6 +12,32 @@ pub struct ChangedValues {
     pub changes: Changes,
     /// The change of what lies in no value.
     pub without: Change,
+    rows: Sides<ValueRows>,
+}
+
+impl ChangedValues {
+    /// The change of some values together. Each byte counts once.
+    pub fn sum(&self, values: &[RowId]) -> Change {
+        let mut sum = self.changes.sum(values);
+        if values.len() > 1 {
+            let labels = || values.iter().map(|&id| &self.changes.rows[id].label);
+            sum.sizes = self.rows.as_ref().map(|rows| rows.sum(labels()));
+        }
+        sum
+    }
+
+    /// Whether one value lies in another, on either side.
+    pub fn overlap(&self) -> bool {
+        self.rows.old.overlap() || self.rows.new.overlap()
+    }
+}
+
+/// The table of one key, while its sides are added.
+struct OpenTable {
+    key: String,
+    builder: ChangesBuilder,
+    without: Change,
+    rows: Sides<ValueRows>,
 }
 
 impl Comparison {
@@ -20,27 +47,36 @@ impl Comparison {
     }
 
     pub(crate) fn by_value(&self, focus: Option<&Pattern>) -> Vec<ChangedValues> {
-        let mut tables = Vec::<(String, ChangesBuilder, Change)>::new();
+        let mut tables = Vec::<OpenTable>::new();
         for side in [Side::New, Side::Old] {
             let profile = self.profiles[side].unpacked();
             for table in profile.value_tables(focus) {
-                let index =
-                    tables.iter().position(|(key, ..)| *key == table.key).unwrap_or_else(|| {
-                        tables.push((table.key.into(), ChangesBuilder::new(), Change::default()));
-                        tables.len() - 1
+                let known = tables.iter().position(|open| open.key == table.key);
+                let index = known.unwrap_or(tables.len());
+                if known.is_none() {
+                    tables.push(OpenTable {
+                        key: table.key.into(),
+                        builder: ChangesBuilder::new(),
+                        without: Change::default(),
+                        rows: Sides::default(),
                     });
-                let (_, builder, without) = &mut tables[index];
-                without.sizes[side] = table.without;
+                }
+                let open = &mut tables[index];
+                open.without.sizes[side] = table.without;
+                open.rows[side] = table.rows;
                 for value in table.values {
-                    builder.add(side, ROOT, value.label.clone(), value.sizes);
+                    open.builder.add(side, ROOT, value.label.clone(), value.sizes);
                 }
             }
         }
-        let finished = tables.into_iter().map(|(key, builder, without)| {
+        let mut finished = Vec::new();
+        for OpenTable { key, builder, without, rows } in tables {
             let mut changes = builder.finish(self.changes.measure);
-            changes.rows.iter_mut().for_each(|row| row.is_window = is_timeline(&key));
-            ChangedValues { key, changes, without }
-        });
-        finished.collect()
+            for row in changes.rows.iter_mut() {
+                row.is_window = is_timeline(&key);
+            }
+            finished.push(ChangedValues { key, changes, without, rows });
+        }
+        finished
     }
 }

@@ -222,12 +222,14 @@ impl ChangesBuilder {
                 let count = std::mem::take(&mut uncounted_messages);
                 parent = self.add(side, ROOT, type_label.clone(), Sizes { count, ..sizes });
             }
-            let number = joining.follows_numbers.then(|| self.number_for(parent, row)).flatten();
+            let number = if joining.follows_numbers { self.number_for(parent, row) } else { None };
             let is_renumbered = number.is_some();
             let id = self.add(side, parent, number.unwrap_or_else(|| row.label.clone()), sizes);
             self.rows[id].is_window |= profile.is_window(own_id);
             self.rows[id].field_number = self.rows[id].field_number.or(row.field_number());
-            self.renumbered.extend(is_renumbered.then_some(id));
+            if is_renumbered {
+                self.renumbered.insert(id);
+            }
             joined.push(id);
         }
     }
@@ -246,6 +248,7 @@ impl ChangesBuilder {
     pub fn finish(self, measure: Measure) -> Changes {
         let Self { mut rows, by_label, renumbered, .. } = self;
         drop(by_label);
+        let other = Label::Value(OTHER.into());
         let mut has_children = vec![Sides::<bool>::default(); rows.len()];
         let mut has_other = has_children.clone();
         for row in &rows[1..] {
@@ -253,7 +256,7 @@ impl ChangesBuilder {
                 [Side::Old, Side::New].into_iter().filter(|&side| row.sizes[side].is_present())
             {
                 has_children[row.parent][side] = true;
-                has_other[row.parent][side] |= row.label == Label::Value(OTHER.into());
+                has_other[row.parent][side] |= row.label == other;
             }
         }
         // What one side has only as bytes, and the other as a message, is compared as a whole.
@@ -273,8 +276,14 @@ impl ChangesBuilder {
                 let is_overflow = rows[id].is_value() && has_other[parent][side];
                 !rows[id].sizes[side].is_present() && (is_overflow || shows_no_fields)
             };
-            rows[id].may_be_in_other =
-                rows[parent].may_be_in_other || may_hold(Side::Old) || may_hold(Side::New);
+            // What only one side has in `(other)`, the other side may have in rows of its own.
+            let sizes = rows[id].sizes;
+            let is_lone_other =
+                rows[id].label == other && sizes.old.is_present() != sizes.new.is_present();
+            rows[id].may_be_in_other = rows[parent].may_be_in_other
+                || is_lone_other
+                || may_hold(Side::Old)
+                || may_hold(Side::New);
         }
         for id in (ROOT..rows.len()).rev().filter(|&id| is_kept[id]) {
             let sizes = rows[id].sizes;

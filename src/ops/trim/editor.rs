@@ -26,6 +26,8 @@ pub struct DroppedPaths {
     pub is_dropped: Vec<bool>,
     /// Whether a pattern names the node itself, and not only a message around it.
     pub is_match: Vec<bool>,
+    /// For each pattern, whether it drops the node.
+    pub is_dropped_by: Vec<Vec<bool>>,
 }
 
 impl DroppedPaths {
@@ -143,10 +145,14 @@ impl<'a> Editor<'a> {
 
     pub fn finish(self) -> Result<(LargeLengths, Sink<'a>)> {
         let large = LargeLengths { are_known: true, ..self.large };
-        self.failure.map_or(Ok((large, self.sink)), Err)
+        match self.failure {
+            Some(failure) => Err(failure),
+            None => Ok((large, self.sink)),
+        }
     }
 
-    fn size(&self) -> u64 {
+    /// The size of the messages of the result so far.
+    pub fn size(&self) -> u64 {
         self.flushed + self.buffer.len() as u64
     }
 
@@ -208,7 +214,9 @@ impl<'a> Editor<'a> {
             }
             Some((Length::Large(_), bytes)) => {
                 // This pass has counted the old header, and the messages around it need the new.
-                if let Some(old) = self.headers.pop().filter(|_| !self.large.are_known) {
+                if let Some(old) = self.headers.pop()
+                    && !self.large.are_known
+                {
                     self.flush();
                     self.flushed -= old.len() as u64;
                     self.flushed += with_length(&old, bytes).len() as u64;
@@ -293,10 +301,10 @@ impl<'a> Editor<'a> {
     }
 
     fn between_messages(&mut self, role: ByteRole, bytes: &[u8]) {
-        match role {
-            ByteRole::Begin => return self.begin_root(),
-            _ => self.write_prefix(None),
+        if role == ByteRole::Begin {
+            return self.begin_root();
         }
+        self.write_prefix(None);
         match role {
             ByteRole::Prefix => self.prefix.extend_from_slice(bytes),
             ByteRole::Suffix => self.sink.write_suffix(bytes),
@@ -343,9 +351,8 @@ impl Listener for Editor<'_> {
                 .is_some_and(|first| self.dropped.is_dropped[first.index()]);
             let is_kept = self.dropped_messages == 0 && !is_dropped;
             match role {
-                ByteRole::Inflated(codec) => {
-                    self.next_codec = Some(codec).filter(|_| self.packing == Packing::AsStored);
-                }
+                ByteRole::Inflated(_) if self.packing == Packing::Inflated => {}
+                ByteRole::Inflated(codec) => self.next_codec = Some(codec),
                 _ if self.open.is_empty() => self.between_messages(role, bytes),
                 ByteRole::Enter if is_kept => self.enter(bytes),
                 ByteRole::Enter => self.dropped_messages += 1,
@@ -368,7 +375,9 @@ impl Listener for Editor<'_> {
 
     /// The messages that a cut has left open are closed where they end.
     fn end_input(&mut self) {
-        (1..self.open.len()).for_each(|_| self.leave());
+        while self.open.len() > 1 {
+            self.leave();
+        }
         if !self.open.is_empty() {
             self.end_root();
         }

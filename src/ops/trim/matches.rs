@@ -1,12 +1,12 @@
 //! The rows that a trim's patterns match, and what those mean to the rest of the input.
 
-use super::Dropped;
+use super::summary::Portion;
 use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::count::dialect::{self, Dialect};
-use crate::profile::{Origin, Profile, Relation, RowId, Sizes};
+use crate::profile::{Coverage, Origin, Profile, RowId, Sizes};
 use crate::schema::{Field, short_name};
 
 pub struct Matches {
@@ -14,6 +14,8 @@ pub struct Matches {
     pub is_dropped: Vec<bool>,
     /// For each row, whether it is the outermost field that some pattern covers, or a value of one.
     pub is_match: Vec<bool>,
+    /// For each pattern and row, whether that pattern drops the row.
+    pub is_dropped_by: Vec<Vec<bool>>,
 }
 
 fn is_needed(field: &Field) -> bool {
@@ -21,43 +23,51 @@ fn is_needed(field: &Field) -> bool {
     needed.any(|name| field.is_called(name) || *field.owner == **name)
 }
 
+fn no_match(profile: &Profile, pattern: &Pattern, coverage: &Coverage) -> Error {
+    let hint = match coverage.worst_unseen() {
+        _ if !coverage.matched.is_empty() => remark!["; framing and damage cannot be dropped"],
+        Some(unseen) => remark![" that was seen: ", unseen.describe(Some(profile))],
+        None => remark![pattern.hint_for_no_match()],
+    };
+    Error::usage(remark![Setting::Drop.with(pattern), " matches no field", hint])
+}
+
 impl Matches {
     pub fn none(profile: &Profile) -> Self {
         Self {
             is_dropped: vec![false; profile.rows.len()],
             is_match: vec![false; profile.rows.len()],
+            is_dropped_by: Vec::new(),
         }
     }
 
     /// Adds the fields that `pattern` covers, and returns their sum.
-    pub fn add(&mut self, profile: &Profile, pattern: &Pattern) -> Result<Dropped> {
-        let relations = profile.rows.relations(Some(pattern));
+    pub fn add(
+        &mut self,
+        profile: &Profile,
+        pattern: &Pattern,
+        coverage: &Coverage,
+    ) -> Result<Portion> {
+        let rows = &profile.rows;
+        let mut is_dropped = vec![false; rows.len()];
         let mut sizes = Sizes::default();
-        for (id, row) in profile.rows.iter().enumerate() {
-            if matches!(row.origin, Origin::Known(_) | Origin::Unknown)
-                && relations[id].is_covered()
-            {
-                let is_outermost = !relations[row.parent].is_covered()
-                    || profile.rows[row.parent].is_root_message();
-                self.is_dropped[id] = true;
-                self.is_match[id] |= is_outermost || row.is_value() && self.is_match[row.parent];
-                if is_outermost {
-                    sizes.add(row.sizes());
-                }
+        for id in coverage.matched.iter().flat_map(|&top| top..rows[top].end) {
+            let row = &rows[id];
+            if is_dropped[row.parent] {
+                is_dropped[id] = true;
+                self.is_match[id] |= row.is_value() && self.is_match[row.parent];
+            } else if matches!(row.origin, Origin::Known(_) | Origin::Unknown) {
+                is_dropped[id] = true;
+                self.is_match[id] = true;
+                sizes.add(row.sizes());
             }
+            self.is_dropped[id] |= is_dropped[id];
         }
         if sizes.count == 0 {
-            let hint = match relations.contains(&Relation::Outermost) {
-                true => "; framing and damage cannot be dropped",
-                false => pattern.hint_for_no_match(),
-            };
-            return Err(Error::usage(remark![
-                Setting::Drop.with(pattern),
-                " matches no field",
-                hint
-            ]));
+            return Err(no_match(profile, pattern, coverage));
         }
-        Ok(Dropped { pattern: pattern.to_string(), sizes })
+        self.is_dropped_by.push(is_dropped);
+        Ok(Portion { name: pattern.to_string(), count: sizes.count, bytes: sizes.bytes })
     }
 
     fn rows(&self) -> impl Iterator<Item = RowId> {

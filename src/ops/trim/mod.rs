@@ -3,35 +3,45 @@
 //! The input is read three times. The first pass decides the guesses and so the paths to drop. The
 //! second measures the input, and the new length of each message that is too large to hold. The
 //! third writes and measures the result. So memory is flat, however large a field is. A trace is
-//! read once more after the first, to survey what its packets need of each other.
+//! read once more after the first, to survey what its packets need of each other. So is a format with
+//! tables, whose root messages that survey holds one at a time.
 
 mod checksums;
 mod editor;
+mod kept_matches;
 mod matches;
 mod mended;
 mod output;
+mod references;
 mod sink;
+mod summary;
+mod tables;
+mod unseen;
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use self::checksums::ChecksumVerifier;
 use self::editor::{DroppedPaths, Editor, LargeLengths, Packing};
+use self::kept_matches::KeptMatches;
 use self::matches::Matches;
 use self::mended::{Mended, Mendings};
 use self::output::OutputWriter;
 use self::sink::Sink;
+pub(crate) use self::summary::{Portion, Summary, Why};
+use self::tables::{ClearedTables, Removal, TableSurvey};
+use self::unseen::UnseenLeft;
 use crate::base::compression::Compression;
 use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
-use crate::base::remark::remark;
+use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::count::cost::{CompressedSize, Cost};
-
-use crate::count::plan::OPENED_FIELDS;
+use crate::count::plan::{OPENED_FIELDS, OTHER, SoughtValues};
 use crate::count::probe::{ByteStream, CostListener, Listener};
-use crate::count::tally::Tally;
+use crate::count::tally::{Step, Tally};
 use crate::input::files::FileSet;
-use crate::profile::{Profile, Sizes};
+use crate::profile::{Coverage, Profile, Target};
 use crate::run::{FinishedWalk, Profiler};
 
 /// What [`Profiler::trim`] drops, and where the rest goes.
@@ -53,7 +63,7 @@ pub struct TrimRequest<'w> {
 pub struct TrimReport {
     /// The profile of the input.
     pub(crate) profile: Profile,
-    pub(crate) dropped: Vec<Dropped>,
+    pub(crate) summary: Summary,
     pub(crate) trimmed_bytes: u64,
     pub(crate) costs: Vec<TrimmedCost>,
     written_bytes: Option<u64>,
@@ -64,13 +74,6 @@ impl TrimReport {
     pub fn written_bytes(&self) -> Option<u64> {
         self.written_bytes
     }
-}
-
-/// What one pattern matches. Patterns that overlap each count the overlap.
-#[derive(Debug)]
-pub struct Dropped {
-    pub pattern: String,
-    pub sizes: Sizes,
 }
 
 /// The size by one codec, before and after.
@@ -87,6 +90,9 @@ struct Trim<'t, 's> {
     costs: Vec<Cost>,
     paths: DroppedPaths,
     mendings: Mendings,
+    /// Whether a mender may keep some of the matches.
+    is_mended: bool,
+    removals: Vec<Removal>,
     input_bytes: u64,
 }
 
@@ -100,6 +106,7 @@ impl Profiler<'_> {
         let costs = profiler.cost.take().map_or(vec![Cost::GZIP, Cost::ZSTD], |cost| vec![cost]);
         // A value that is taken out of `(other)` has no path of its own, so it could not be dropped.
         profiler.shows_overflow_values = false;
+        profiler.sought_values = SoughtValues::of(&request.drop).map(Arc::new);
         files.keep_pipes()?;
         let walk = profiler.first_pass(files, request.output.is_some())?;
         if request.output.is_some() && walk.tally.findings.notes.contains(OPENED_FIELDS) {
@@ -113,16 +120,22 @@ impl Profiler<'_> {
         }
         let mut tally = Tally::default();
         let mut row_of_node = Vec::new();
+        let mut coverages = Vec::new();
         let mut profile = profiler.name(walk, |named| {
+            for pattern in &request.drop {
+                let target = Target::new(pattern, Some(named.paths.plan));
+                coverages.push(named.profile.coverage(&target));
+            }
             row_of_node = named.paths.tally.ids().map(|node| named.row_of(node)).collect();
             tally = std::mem::take(&mut named.paths.tally);
         })?;
         let mut matches = Matches::none(&profile);
-        let dropped = request
-            .drop
-            .iter()
-            .map(|pattern| matches.add(&profile, pattern))
-            .collect::<Result<_>>()?;
+        let mut summary = Summary::default();
+        for (pattern, coverage) in request.drop.iter().zip(&coverages) {
+            summary.dropped.push(matches.add(&profile, pattern, coverage)?);
+        }
+        let warnings = judge_unseen(&profile, &matches, &request, &coverages, &mut summary)?;
+        profile.remarks.warnings.extend(warnings);
         if let Some(needed) = matches.needed_field(&profile) {
             let finding = format!(
                 "the rest of the input needs {needed}, so readers would misread or refuse it"
@@ -159,6 +172,7 @@ impl Profiler<'_> {
             tally,
             is_dropped: of_nodes(&matches.is_dropped),
             is_match: of_nodes(&matches.is_match),
+            is_dropped_by: matches.is_dropped_by.iter().map(|of_rows| of_nodes(of_rows)).collect(),
         };
         let mut trim = Trim {
             profiler,
@@ -166,19 +180,27 @@ impl Profiler<'_> {
             costs,
             paths,
             mendings: Mendings::default(),
+            is_mended: false,
+            removals: Vec::new(),
             input_bytes: profile.input_bytes(),
         };
         if let Some(released) = matches.released_fields(&profile) {
             let mut survey = Mended::surveying(&trim.paths, released);
             trim.pass(&mut survey)?;
             trim.mendings = survey.into_mendings();
+            trim.is_mended = true;
             profile.remarks.warnings.extend(std::mem::take(&mut trim.mendings.notes));
         }
+        if let Some(mut survey) = TableSurvey::new(&profile, &trim.paths) {
+            trim.pass(&mut survey)?;
+            trim.removals = survey.finish(&mut summary);
+        }
+        profile.remarks.warnings.extend(summary.warning_of_tables());
         let mut writer =
             output.map(|out| OutputWriter::new(out, request.compression)).transpose()?;
-        let (trimmed_bytes, costs) = trim.run(writer.as_mut())?;
+        let (trimmed_bytes, costs) = trim.run(writer.as_mut(), &mut summary)?;
         let written_bytes = writer.map(OutputWriter::finish).transpose()?;
-        Ok(TrimReport { profile, dropped, trimmed_bytes, costs, written_bytes })
+        Ok(TrimReport { profile, summary, trimmed_bytes, costs, written_bytes })
     }
 
     /// New checksums would hide a fault in the data, so the old ones are verified if it `writes`.
@@ -188,10 +210,47 @@ impl Profiler<'_> {
             let listener = writes.then_some(&mut verifier as &mut dyn Listener);
             let (mut walk, _) = self.walk(inputs, ((), ByteStream::new(listener)))?;
             verifier.add_damage(&mut walk.tally.findings);
+            forget_harmless_overflow(&mut walk.tally);
             Ok((walk, ()))
         })?;
         Ok(walk)
     }
+}
+
+/// A full split has lost nothing, and needs no warning, if each later value was judged by its text.
+fn forget_harmless_overflow(tally: &mut Tally) {
+    let mut full_splits = std::mem::take(&mut tally.findings.full_splits);
+    full_splits.retain(|&split| tally.find(split, &Step::Value(OTHER.into())).is_some());
+    tally.findings.full_splits = full_splits;
+}
+
+/// The warnings about unseen bytes that would stay. If the result is to be written, any but damage
+/// are an error. The damage goes in `summary`.
+fn judge_unseen(
+    profile: &Profile,
+    matches: &Matches,
+    request: &TrimRequest,
+    coverages: &[Coverage],
+    summary: &mut Summary,
+) -> Result<Vec<Remark>> {
+    let mut warnings = Vec::new();
+    for (pattern, coverage) in request.drop.iter().zip(coverages) {
+        let mut left = UnseenLeft::new(profile, matches, pattern, &coverage.unseen);
+        if request.output.is_none() {
+            warnings.extend(left.describe());
+        }
+        for damage in left.take_damage() {
+            if !summary.kept.contains(&damage) {
+                summary.kept.push(damage);
+            }
+        }
+        if request.output.is_some()
+            && let Some(refusal) = left.describe()
+        {
+            return Err(Error::usage(refusal));
+        }
+    }
+    Ok(warnings)
 }
 
 impl Trim<'_, '_> {
@@ -199,10 +258,10 @@ impl Trim<'_, '_> {
         let inputs = self.profiler.inputs_of(self.files)?;
         let (walk, _) =
             self.profiler.beside_meters().walk(inputs, ((), ByteStream::new(Some(listener))))?;
-        match walk.tally.findings.input_bytes() == self.input_bytes {
-            true => Ok(walk),
-            false => Err(editor::has_changed()),
+        if walk.tally.findings.input_bytes() != self.input_bytes {
+            return Err(editor::has_changed());
         }
+        Ok(walk)
     }
 
     fn editor<'e>(
@@ -217,13 +276,24 @@ impl Trim<'_, '_> {
 
     /// The size of the result, raw and by each codec. Those are sizes after inflating, so what is
     /// written has an editor of its own, which compresses again.
-    fn run(&self, writer: Option<&mut OutputWriter>) -> Result<(u64, Vec<TrimmedCost>)> {
+    fn run(
+        &self,
+        writer: Option<&mut OutputWriter>,
+        summary: &mut Summary,
+    ) -> Result<(u64, Vec<TrimmedCost>)> {
         let sizer = |packing| self.editor(packing, LargeLengths::to_be_found(), &[], None);
         let costs_before = CostListener::new(self.profiler.meters(&self.costs), false);
         let sizers = (sizer(Packing::Inflated), writer.is_some().then(|| sizer(Packing::AsStored)));
-        let mut listeners = (costs_before, Mended::new(&self.paths, &self.mendings, sizers));
+        let sizers = Mended::new(&self.paths, &self.mendings, sizers);
+        let mut sizers = KeptMatches::new(&self.paths, sizers);
+        if self.is_mended {
+            sizers.result_size = Some(|mended| mended.inner.0.size());
+        }
+        let mut listeners = (costs_before, ClearedTables::new(&self.removals, sizers));
         let mut walk = self.pass(&mut listeners)?;
-        let (costs_before, Mended { inner: (measuring_sizer, writing_sizer), .. }) = listeners;
+        let (costs_before, ClearedTables { inner: sizers, .. }) = listeners;
+        summary.keep_of_matches(&sizers.kept);
+        let (measuring_sizer, writing_sizer) = sizers.inner.inner;
         let before = costs_before.finish(&mut walk.tally)?;
 
         let (lengths, _) = measuring_sizer.finish()?;
@@ -233,9 +303,10 @@ impl Trim<'_, '_> {
             let (lengths, _) = sizer.finish()?;
             writing = Some(self.editor(Packing::AsStored, lengths, &[], Some(writer)));
         }
-        let mut editors = Mended::new(&self.paths, &self.mendings, (measuring, writing));
+        let editors = Mended::new(&self.paths, &self.mendings, (measuring, writing));
+        let mut editors = ClearedTables::new(&self.removals, editors);
         self.pass(&mut editors)?;
-        let (measuring, writing) = editors.inner;
+        let (measuring, writing) = editors.inner.inner;
         if let Some(writing) = writing {
             let (_, sink) = writing.finish()?;
             sink.finish()?;

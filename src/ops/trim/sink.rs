@@ -35,7 +35,9 @@ impl<'a> Sink<'a> {
     }
 
     fn put(&mut self, bytes: &[u8]) {
-        if let Some(out) = self.out.as_mut().filter(|_| self.written.is_ok()) {
+        if let Some(out) = &mut self.out
+            && self.written.is_ok()
+        {
             self.written = out.write_all(bytes);
         }
     }

@@ -8,7 +8,7 @@ use super::is_false;
 use crate::count::cost::CostBasis;
 use crate::ops::advise::AdviceReport;
 use crate::ops::check::{AuditChanges, CheckReport, Contributor, Outcome};
-use crate::ops::trim::TrimReport;
+use crate::ops::trim::{TrimReport, Why};
 use crate::ops::types::TypeList;
 use crate::output::Rendering;
 use crate::profile::{Outlier, Units};
@@ -85,6 +85,8 @@ struct TrimDocument<'d> {
     #[serde(skip_serializing_if = "Option::is_none")]
     written_bytes: Option<u64>,
     dropped: Vec<DroppedRow<'d>>,
+    also_dropped: Vec<TableRow<'d>>,
+    kept: Vec<KeptRow<'d>>,
     costs: Vec<TrimmedCostRow>,
     warnings: &'d [String],
 }
@@ -97,6 +99,21 @@ struct DroppedRow<'d> {
 }
 
 #[derive(Serialize)]
+struct TableRow<'d> {
+    name: &'d str,
+    count: u64,
+    bytes: u64,
+}
+
+#[derive(Serialize)]
+struct KeptRow<'d> {
+    name: &'d str,
+    count: u64,
+    bytes: u64,
+    reason: Why,
+}
+
+#[derive(Serialize)]
 struct TrimmedCostRow {
     #[serde(flatten)]
     basis: CostBasis,
@@ -105,10 +122,22 @@ struct TrimmedCostRow {
 }
 
 pub fn trim(report: &TrimReport, warnings: &[String], out: &mut dyn Write) -> io::Result<()> {
-    let dropped = report.dropped.iter().map(|dropped| DroppedRow {
-        pattern: &dropped.pattern,
-        count: dropped.sizes.count,
-        bytes: dropped.sizes.bytes,
+    let summary = &report.summary;
+    let dropped = summary.dropped.iter().map(|dropped| DroppedRow {
+        pattern: &dropped.name,
+        count: dropped.count,
+        bytes: dropped.bytes,
+    });
+    let also_dropped = summary.also_dropped.iter().map(|entries| TableRow {
+        name: &entries.name,
+        count: entries.count,
+        bytes: entries.bytes,
+    });
+    let kept = summary.kept.iter().map(|(kept, why)| KeptRow {
+        name: &kept.name,
+        count: kept.count,
+        bytes: kept.bytes,
+        reason: *why,
     });
     let costs = report.costs.iter().map(|cost| TrimmedCostRow {
         basis: cost.before.basis,
@@ -122,6 +151,8 @@ pub fn trim(report: &TrimReport, warnings: &[String], out: &mut dyn Write) -> io
         trimmed_bytes: report.trimmed_bytes,
         written_bytes: report.written_bytes(),
         dropped: dropped.collect(),
+        also_dropped: also_dropped.collect(),
+        kept: kept.collect(),
         costs: costs.collect(),
         warnings,
     };

@@ -6,7 +6,7 @@ use super::{MAX_TABLE_BYTES, TITLE, as_json, code, table, title};
 use crate::base::text::{counted, grouped};
 use crate::ops::advise::{Advice, AdviceReport, CONFIG};
 use crate::ops::check::{CheckReport, Outcome, Verdict};
-use crate::ops::trim::TrimReport;
+use crate::ops::trim::{Portion, TrimReport};
 use crate::output::wording::{self, Subject};
 use crate::output::{Rendering, units};
 
@@ -93,11 +93,24 @@ fn advice_cells(advice: &Advice, total_bytes: u64) -> Vec<String> {
 pub fn trim(report: &TrimReport, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
     let summary = format!("{}.", wording::totals(&report.profile));
     title("saved in", Subject::of(&report.profile), &summary, out)?;
-    let dropped = report.dropped.iter().map(|dropped| {
-        vec![units::size(dropped.sizes.bytes), grouped(dropped.sizes.count), code(&dropped.pattern)]
-    });
-    table(&[">Size", ">Count", "Dropped"], dropped, MAX_TABLE_BYTES, rendering, out)?;
+    let row =
+        |dropped: &Portion, name| vec![units::size(dropped.bytes), grouped(dropped.count), name];
+    let mut rows = Vec::new();
+    for dropped in &report.summary.dropped {
+        rows.push(row(dropped, code(&dropped.name)));
+    }
+    for entries in &report.summary.also_dropped {
+        rows.push(row(entries, format!("{}: {}", code(&entries.name), wording::ONLY_MATCHES_USED)));
+    }
+    table(&[">Size", ">Count", "Dropped"], rows.into_iter(), MAX_TABLE_BYTES, rendering, out)?;
     writeln!(out)?;
+    if !report.summary.kept.is_empty() {
+        let kept = report.summary.kept.iter();
+        let rows = kept
+            .map(|(kept, why)| vec![units::size(kept.bytes), code(&kept.name), why.to_string()]);
+        table(&[">Size", "Kept", "Why"], rows, MAX_TABLE_BYTES, rendering, out)?;
+        writeln!(out)?;
+    }
     let sizes =
         wording::trimmed(report).into_iter().map(|(cells, name)| [&cells[..], &[name]].concat());
     table(

@@ -6,7 +6,7 @@ use super::{footnotes, plain, rest, signed, title};
 use crate::base::text;
 use crate::ops::advise::{Advice, AdviceReport, CONFIG};
 use crate::ops::check::{CheckReport, Outcome};
-use crate::ops::trim::TrimReport;
+use crate::ops::trim::{Portion, TrimReport};
 use crate::ops::types::TypeList;
 use crate::output::terminal::{Ink, Table, Terminal};
 use crate::output::wording::{self, Subject};
@@ -107,12 +107,30 @@ fn one_advice(
 pub fn trim(report: &TrimReport, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
     title(Subject::of(&report.profile), &wording::totals(&report.profile), terminal, out)?;
     let mut table = Table::new(&["size", "count"], "dropped");
-    for dropped in &report.dropped {
-        let cells = [units::size(dropped.sizes.bytes), units::compact(dropped.sizes.count)];
-        table.push(cells.map(plain), 0, plain(text::printable(&dropped.pattern)));
+    let summary = &report.summary;
+    let cells =
+        |dropped: &Portion| [units::size(dropped.bytes), units::compact(dropped.count)].map(plain);
+    for dropped in &summary.dropped {
+        table.push(cells(dropped), 0, plain(text::printable(&dropped.name)));
+    }
+    for entries in &summary.also_dropped {
+        table.push(
+            cells(entries),
+            0,
+            plain(format!("{}: {}", entries.name, wording::ONLY_MATCHES_USED)),
+        );
     }
     table.write(terminal, out)?;
     writeln!(out)?;
+    if !summary.kept.is_empty() {
+        let mut table = Table::new(&["size"], "kept");
+        for (kept, why) in &summary.kept {
+            let name = text::printable(&format!("{}: {why}", kept.name));
+            table.push([plain(units::size(kept.bytes))], 0, plain(name));
+        }
+        table.write(terminal, out)?;
+        writeln!(out)?;
+    }
     let mut table = Table::new(&["before", "after", "change", "percent"], "measure");
     for (cells, name) in wording::trimmed(report) {
         table.push(cells.map(signed), 0, plain(name));

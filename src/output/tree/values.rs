@@ -19,6 +19,8 @@ use crate::schema::short_name;
 /// The index of the bar among the cells of a weight.
 const BAR: usize = 2;
 
+const OVERLAP_NOTE: &str = "Rows overlap, since some values lie within others.";
+
 /// The name of the last line, for the bytes that `key` does not apply to.
 fn without(key: &str) -> Cell {
     let field = key.split([':', '~']).next().unwrap_or(key);
@@ -28,20 +30,26 @@ fn without(key: &str) -> Cell {
 pub fn values(profile: &Profile, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
     let terminal = rendering.terminal;
     title(Subject::of(profile), &wording::totals(profile), terminal, out)?;
+    let mut has_overlap = false;
     for (index, values) in profile.value_tables(rendering.focus.as_ref()).into_iter().enumerate() {
         if index > 0 {
             writeln!(out)?;
         }
+        has_overlap |= values.rows.overlap();
         table_of(profile, values, rendering).write(terminal, out)?;
     }
-    let mut notes = Vec::from_iter(wording::damage(profile));
+    let mut notes = Vec::new();
+    if has_overlap {
+        notes.push(OVERLAP_NOTE.into());
+    }
+    notes.extend(wording::damage(profile));
     notes.extend(wording::cost_note(profile).map(|note| rendering.word(&note)));
     footnotes(notes, terminal, out)
 }
 
 fn table_of(
     profile: &Profile,
-    ValueTable { key, mut values, without: other_bytes }: ValueTable,
+    ValueTable { key, mut values, without: other_bytes, rows }: ValueTable,
     rendering: &Rendering,
 ) -> Table {
     let are_windows = is_timeline(key);
@@ -62,11 +70,8 @@ fn table_of(
         table.push(cells, 0, plain(value.label.to_string()));
     }
     if !others.is_empty() {
-        table.push(
-            weight(profile, others.iter().map(|value| value.sizes).sum()),
-            0,
-            rest(others.len()),
-        );
+        let sizes = rows.sum(others.iter().map(|value| value.label));
+        table.push(weight(profile, sizes), 0, rest(others.len()));
     }
     if other_bytes.bytes > 0 {
         table.push(weight(profile, other_bytes), 0, without(key));
@@ -89,7 +94,10 @@ pub fn changed_values(
             .map(signed)
     };
     let mut headings = Vec::from(CHANGE_HEADINGS);
-    headings.extend(measure.is_compressed.then_some("raw change"));
+    if measure.is_compressed {
+        headings.push("raw change");
+    }
+    let mut has_overlap = false;
     let mut has_unknown = false;
     for (index, values) in diff.by_value(rendering.focus.as_ref()).into_iter().enumerate() {
         if index > 0 {
@@ -99,7 +107,7 @@ pub fn changed_values(
             Table::new(&headings, &wording::paths_heading(&printable(&values.key), diff));
         let view = View::for_people(&values.changes, &rendering.without_focus());
         for line in &view.lines {
-            let change = values.changes.sum(line.rows());
+            let change = values.sum(line.rows());
             has_unknown |= change.may_be_in_other;
             let name = match line {
                 Line::Row { row, .. } => plain(values.changes.rows[*row].label.to_string()),
@@ -113,7 +121,15 @@ pub fn changed_values(
             writeln!(out, "No value of {} changed.", printable(&values.key))?;
             continue;
         }
+        has_overlap |= values.overlap();
         table.write(terminal, out)?;
     }
-    footnotes(Vec::from_iter(has_unknown.then(|| wording::UNKNOWN_NOTE.into())), terminal, out)
+    let mut notes = Vec::new();
+    if has_overlap {
+        notes.push(OVERLAP_NOTE.into());
+    }
+    if has_unknown {
+        notes.push(wording::UNKNOWN_NOTE.into());
+    }
+    footnotes(notes, terminal, out)
 }

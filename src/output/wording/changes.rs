@@ -135,6 +135,9 @@ pub fn listed_changes<'c>(files: &'c [SizeChange], limit: usize, noun: &str) -> 
     }
 }
 
+/// What is said of the entries of a table that go with the matches of a trim.
+pub const ONLY_MATCHES_USED: &str = "only the matches used it";
+
 /// The sizes before and after a trim, each with the name of its measure.
 pub fn trimmed(report: &TrimReport) -> Vec<(ChangeCells, String)> {
     let row = |old, new, name: String| (between(Sides { old, new }), name);

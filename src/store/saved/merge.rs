@@ -12,7 +12,9 @@ use crate::base::text;
 use crate::base::wire::Tag;
 use crate::count::cost::{CostBasis, UnitsUsed};
 use crate::count::dialect::SPLIT_FURTHER_IN;
-use crate::count::plan::{MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, PathOptions, Paths, Plan};
+use crate::count::plan::{
+    FILE_KEY, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, PathOptions, Paths, Plan,
+};
 use crate::count::tally::{Extra, Histogram, NodeId, Part, Step, Tally, Votes};
 use crate::profile::{Content, Profile, ROOT};
 use crate::schema::Definitions;
@@ -77,7 +79,7 @@ impl Merger {
     pub fn add_other_files(&mut self, name: &str, mut saved: Saved) -> Result<()> {
         if let Some((_, Method { options, .. })) = &self.first
             && let Some(own) = &mut saved.profile.options
-            && !options.is_by_file()
+            && options.is_by_file() == own.by.iter().any(|key| key == FILE_KEY)
         {
             own.by.clone_from(&options.by);
             own.bytes_as.clone_from(&options.bytes_as);
@@ -98,13 +100,15 @@ impl Merger {
             external: false,
         };
         options.depth = options.cut_to(self.depth)?;
-        let unit = match (saved_options.cost_of_files, saved_options.cost_of_messages) {
-            (true, true) => UnitsUsed::Mixed,
-            (true, false) => UnitsUsed::File,
-            (false, _) => UnitsUsed::Message,
+        let unit = if !saved_options.cost_of_files {
+            UnitsUsed::Message
+        } else if saved_options.cost_of_messages {
+            UnitsUsed::Mixed
+        } else {
+            UnitsUsed::File
         };
         let cost =
-            (!saved_options.cost.is_empty()).then(|| saved_options.cost.parse()).transpose()?;
+            if saved_options.cost.is_empty() { None } else { Some(saved_options.cost.parse()?) };
         let external = (saved.external_located > 0).then_some(saved_options.external);
         let method = Method { options, external, cost, unit: None, nesting: Default::default() };
         let (first_name, first) = self.first.get_or_insert_with(|| {
@@ -128,10 +132,10 @@ impl Merger {
         numbers: impl IntoIterator<Item = impl Into<u128>>,
     ) -> Result<()> {
         self.weight = numbers.into_iter().map(Into::into).fold(self.weight, u128::saturating_add);
-        match self.weight < MAX_WEIGHT {
-            true => Ok(()),
-            false => Err(invalid("holds sizes that are too large to be true")),
+        if self.weight >= MAX_WEIGHT {
+            return Err(invalid("holds sizes that are too large to be true"));
         }
+        Ok(())
     }
 
     pub(super) fn histogram(&mut self, flat: &[u64]) -> Result<Histogram> {

@@ -1,5 +1,6 @@
 //! Saved profiles: a tally with the part of the schema that names it. They merge exactly.
 
+mod by_file;
 mod convert;
 mod findings;
 mod format;

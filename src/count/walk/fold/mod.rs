@@ -26,7 +26,7 @@ use crate::base::error::Result;
 use crate::base::locking::lock;
 use crate::base::shared::Shared;
 use crate::count::dialect::ReportReader;
-use crate::count::plan::{OTHER, Paths, Plan};
+use crate::count::plan::{Paths, Plan};
 use crate::count::probe::{Occurrence, Probe};
 use crate::count::tally::{
     Cause, Cut, DamagedPlace, NodeId, OpenMessage, Place, Placement, Step, Tally, Unreadable, Votes,
@@ -212,10 +212,14 @@ impl<'p, P: Probe> Fold<'p, P> {
         let Step::Value(value) = &step else {
             return self.limits.add(&mut self.paths, parent, step);
         };
-        if let Some(most) = self.paths.split_at(parent).and_then(|split| split.most_values())
+        if let Some(split) = self.paths.split_at(parent)
+            && let Some(most) = split.most_values()
             && !self.values.give_row(parent, value, most)
         {
-            return self.child(parent, Step::Value(OTHER.into()));
+            let counts_as = self.paths.plan.value_when_full(split, value);
+            if counts_as != *value {
+                return self.child(parent, Step::Value(counts_as));
+            }
         }
         let step = Step::Value(self.texts.of(&**value));
         self.limits.add(&mut self.paths, parent, step)

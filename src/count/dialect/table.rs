@@ -1,0 +1,43 @@
+//! The tables that the rest of a root message refers to, so that a trim can clear them.
+
+#[derive(Debug)]
+pub struct Tables {
+    /// The full names of the root types that have them.
+    pub roots: &'static [&'static str],
+    pub all: &'static [Table],
+}
+
+/// A repeated field whose entries other fields refer to.
+#[derive(Debug)]
+pub struct Table {
+    /// The full name of the field.
+    pub field: &'static str,
+    pub addressing: Addressing,
+    pub holds_strings: bool,
+    /// The full name of every field that refers to an entry. If one is missing, a trim corrupts the data.
+    pub references: &'static [&'static str],
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Addressing {
+    /// An entry is known by its position, so one that goes leaves an empty one in its place.
+    Index,
+    /// An entry is known by the id in its field with this `number`.
+    Id { number: u32, keeps_first: bool },
+}
+
+impl Table {
+    pub const fn of_strings(field: &'static str, references: &'static [&'static str]) -> Self {
+        Self { field, addressing: Addressing::Index, holds_strings: true, references }
+    }
+
+    pub const fn by_index(field: &'static str, references: &'static [&'static str]) -> Self {
+        Self { field, addressing: Addressing::Index, holds_strings: false, references }
+    }
+}
+
+/// The tables of the root type that has this full name, if it has any.
+pub fn tables_of(root: &str) -> Option<&'static [Table]> {
+    let mut all = super::ALL.into_iter().filter_map(|dialect| dialect.tables.as_ref());
+    all.find(|tables| tables.roots.contains(&root)).map(|tables| tables.all)
+}

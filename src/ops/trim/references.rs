@@ -1,0 +1,274 @@
+//! Which entries of a root message's tables are of no use once some of its fields are dropped.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ahash::{AHashMap, AHashSet};
+
+use crate::base::wire;
+use crate::count::dialect::{Addressing, Table};
+use crate::schema::{Definitions, Field, MessageId, Root};
+
+/// What a field has to do with the table that has this index.
+#[derive(Clone, Copy)]
+enum Role {
+    Entry(usize),
+    Reference(usize),
+}
+
+/// The tables of one root type, with the built-in schema that has them. A user's schema is not
+/// asked, since a field that only it knows could refer to a table.
+pub struct Layout {
+    pub tables: &'static [Table],
+    definitions: Arc<Definitions>,
+    root: MessageId,
+    roles: AHashMap<(MessageId, u32), Role>,
+}
+
+impl Layout {
+    pub fn new(root_name: &str, tables: &'static [Table]) -> Option<Self> {
+        let Root { definitions, message: root } = Root::builtin(root_name)?;
+        let field_called = |full_name: &str| {
+            let (owner, name) = full_name.rsplit_once('.')?;
+            let owner = definitions.message_named(owner)?;
+            Some((owner, definitions[owner].field_named(name)?.number))
+        };
+        let mut roles = AHashMap::new();
+        for (index, table) in tables.iter().enumerate() {
+            roles.insert(field_called(table.field)?, Role::Entry(index));
+            for reference in table.references {
+                roles.insert(field_called(reference)?, Role::Reference(index));
+            }
+        }
+        Some(Self { tables, definitions, root, roles })
+    }
+}
+
+pub struct Entry {
+    pub table: usize,
+    /// Where its field lies in the root message.
+    pub range: Range<usize>,
+    pub tag: wire::Tag,
+    /// The number of segments in its path.
+    pub depth: usize,
+    pub fate: Fate,
+    is_first: bool,
+    is_dropped: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    /// Nothing that goes has used it.
+    Untouched,
+    /// A pattern drops it, but not the message that holds its table.
+    Dropped,
+    /// Only what goes has used it.
+    Unused,
+    /// Both what goes and what stays use it.
+    Shared,
+    /// What goes has used it, and what stays might.
+    InDoubt,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Reference {
+    /// The entry that the reference lies in, if any.
+    from: Option<usize>,
+    table: usize,
+    /// The index or the id of the entry that it refers to.
+    key: u64,
+    is_dropped: bool,
+}
+
+/// Where a message lies in the root message.
+#[derive(Clone, Copy)]
+struct Place {
+    offset: usize,
+    depth: usize,
+    entry: Option<usize>,
+    is_dropped: bool,
+}
+
+struct Reader<'r> {
+    layout: &'r Layout,
+    dropped: &'r [Range<usize>],
+    entries: Vec<Entry>,
+    /// The number of entries in each table so far.
+    lengths: Vec<u64>,
+    by_key: AHashMap<(usize, u64), usize>,
+    references: AHashSet<Reference>,
+    /// Whether bytes stay that are unknown or damaged, and so could refer to any entry.
+    is_in_doubt: bool,
+}
+
+/// The entries of the tables of a root `message`, in order. The ranges of it that are `dropped` are
+/// in order too.
+pub fn entries(layout: &Layout, message: &[u8], dropped: &[Range<usize>]) -> Vec<Entry> {
+    let mut reader = Reader {
+        layout,
+        dropped,
+        entries: Vec::new(),
+        lengths: vec![0; layout.tables.len()],
+        by_key: AHashMap::new(),
+        references: AHashSet::new(),
+        is_in_doubt: false,
+    };
+    let top = Place { offset: 0, depth: 0, entry: None, is_dropped: false };
+    reader.read_message(layout.root, message, top);
+    reader.decide()
+}
+
+impl Reader<'_> {
+    fn is_dropped(&self, offset: usize) -> bool {
+        let next = self.dropped.partition_point(|range| range.end <= offset);
+        self.dropped.get(next).is_some_and(|range| range.contains(&offset))
+    }
+
+    fn read_message(&mut self, type_id: MessageId, message: &[u8], place: Place) {
+        /// Only the values of attributes can nest, and real ones come nowhere near this.
+        const MAX_DEPTH: usize = 200;
+        let layout = self.layout;
+        let mut offset = place.offset;
+        for field in wire::fields(message) {
+            let is_dropped = place.is_dropped || self.is_dropped(offset);
+            let here = Place { offset, depth: place.depth + 1, is_dropped, ..place };
+            match layout.definitions.field_for(Some(type_id), field.tag) {
+                Some(known) if place.depth < MAX_DEPTH && !field.tag.starts_group() => {
+                    let role = layout.roles.get(&(type_id, known.number)).copied();
+                    self.read_field(known, role, field, here);
+                    if let Some(Role::Entry(_)) = role
+                        && !place.is_dropped
+                    {
+                        self.note_if_dropped_alone();
+                    }
+                }
+                _ => self.is_in_doubt |= !is_dropped,
+            }
+            offset += field.bytes;
+        }
+        if offset < place.offset + message.len() && !place.is_dropped {
+            self.is_in_doubt = true;
+        }
+    }
+
+    /// Takes the last entry, which lies in a message that stays.
+    fn note_if_dropped_alone(&mut self) {
+        if let Some(entry) = self.entries.last_mut()
+            && entry.is_dropped
+        {
+            entry.fate = Fate::Dropped;
+        }
+    }
+
+    fn read_field(
+        &mut self,
+        known: &Field,
+        role: Option<Role>,
+        field: wire::Field,
+        mut place: Place,
+    ) {
+        match role {
+            Some(Role::Entry(table)) => place.entry = Some(self.add_entry(table, &field, place)),
+            Some(Role::Reference(table)) => {
+                let Place { entry: from, is_dropped, .. } = place;
+                // The payload of a single integer reads as a packed run of one.
+                for key in wire::varints(field.payload) {
+                    self.references.insert(Reference { from, table, key, is_dropped });
+                }
+            }
+            None => {}
+        }
+        if let Some(inner) = known.message() {
+            place.offset += field.bytes - field.payload.len();
+            self.read_message(inner, field.payload, place);
+        }
+    }
+
+    fn add_entry(&mut self, table: usize, field: &wire::Field, place: Place) -> usize {
+        let position = self.lengths[table];
+        self.lengths[table] += 1;
+        let key = match self.layout.tables[table].addressing {
+            Addressing::Index => position,
+            Addressing::Id { number, .. } => {
+                let ids = wire::fields(field.payload).filter(|own| own.tag.number() == number);
+                ids.last().and_then(|id| id.varint()).unwrap_or(0)
+            }
+        };
+        let index = self.entries.len();
+        self.by_key.entry((table, key)).or_insert(index);
+        self.entries.push(Entry {
+            table,
+            range: place.offset..place.offset + field.bytes,
+            tag: field.tag,
+            depth: place.depth,
+            fate: Fate::Untouched,
+            is_first: position == 0,
+            is_dropped: place.is_dropped,
+        });
+        index
+    }
+
+    fn always_stays(&self, entry: &Entry) -> bool {
+        match self.layout.tables[entry.table].addressing {
+            Addressing::Index => entry.is_first,
+            Addressing::Id { keeps_first, .. } => entry.is_first && keeps_first,
+        }
+    }
+
+    /// Each reference that leads to an entry, with that entry.
+    fn links(&self) -> impl Iterator<Item = (&Reference, usize)> {
+        let all = self.references.iter();
+        all.filter_map(|one| Some((one, *self.by_key.get(&(one.table, one.key))?)))
+    }
+
+    /// Whether each entry is still of use. One that nothing used before is left alone, and so is
+    /// all that it refers to.
+    fn still_used(&self) -> Vec<bool> {
+        let mut was_used = vec![false; self.entries.len()];
+        let mut kept_links = vec![Vec::new(); self.entries.len()];
+        let mut pending = Vec::new();
+        for (reference, target) in self.links() {
+            was_used[target] = true;
+            match reference.from {
+                _ if reference.is_dropped => {}
+                Some(from) => kept_links[from].push(target),
+                None => pending.push(target),
+            }
+        }
+        for (index, entry) in self.entries.iter().enumerate() {
+            if !was_used[index] || self.always_stays(entry) {
+                pending.push(index);
+            }
+        }
+        let mut is_used = vec![false; self.entries.len()];
+        while let Some(index) = pending.pop() {
+            is_used[index] = true;
+            pending.append(&mut kept_links[index]);
+        }
+        is_used
+    }
+
+    fn decide(mut self) -> Vec<Entry> {
+        let is_used = self.still_used();
+        let mut has_lost_a_user = vec![false; self.entries.len()];
+        for (reference, target) in self.links() {
+            let user_goes =
+                reference.is_dropped || reference.from.is_some_and(|from| !is_used[from]);
+            // The key 0 stands for no entry.
+            has_lost_a_user[target] |= user_goes && reference.key != 0;
+        }
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            if entry.is_dropped || !has_lost_a_user[index] {
+                continue;
+            }
+            entry.fate = if is_used[index] {
+                Fate::Shared
+            } else if self.is_in_doubt {
+                Fate::InDoubt
+            } else {
+                Fate::Unused
+            };
+        }
+        self.entries
+    }
+}

@@ -1,0 +1,71 @@
+//! What has really gone in a trim, and what has stayed although the patterns asked for it.
+
+use std::fmt;
+
+use crate::base::text::counted;
+use crate::profile::Sizes;
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    /// What has gone of the matches of each pattern. Patterns that overlap each count the overlap.
+    pub dropped: Vec<Portion>,
+    /// The entries of tables that only those matches used.
+    pub also_dropped: Vec<Portion>,
+    pub kept: Vec<(Portion, Why)>,
+}
+
+impl Summary {
+    /// Moves what has been `kept` of the matches of each pattern out of what was dropped.
+    pub(super) fn keep_of_matches(&mut self, kept: &[Sizes]) {
+        for (dropped, kept) in self.dropped.iter_mut().zip(kept) {
+            if kept.bytes == 0 {
+                continue;
+            }
+            dropped.count = dropped.count.saturating_sub(kept.count);
+            dropped.bytes = dropped.bytes.saturating_sub(kept.bytes);
+            let name = dropped.name.clone();
+            self.kept.push((Portion { name, count: kept.count, bytes: kept.bytes }, Why::Needed));
+        }
+    }
+
+    /// The warning that tables keep entries which only the matches are known to use.
+    pub(super) fn warning_of_tables(&self) -> Option<String> {
+        let is_uncleared = |why: &Why| matches!(why, Why::MayBeNeeded | Why::PastDepth);
+        let mut uncleared = self.kept.iter().filter(|(_, why)| is_uncleared(why)).peekable();
+        let &(_, why) = uncleared.peek()?;
+        let bytes: u64 = uncleared.map(|(portion, _)| portion.bytes).sum();
+        let bytes = counted(bytes, "byte");
+        Some(format!("what only the matches used stays in the tables ({bytes}), since {why}"))
+    }
+}
+
+/// Some occurrences of a pattern, of a path or of the field of a table.
+#[derive(Debug, PartialEq)]
+pub struct Portion {
+    pub name: String,
+    pub count: u64,
+    pub bytes: u64,
+}
+
+/// Why something has stayed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Why {
+    Needed,
+    /// Unknown fields or damage could refer to these entries of a table.
+    MayBeNeeded,
+    /// These entries of a table lie deeper than the walk has looked.
+    PastDepth,
+    Damaged,
+}
+
+impl fmt::Display for Why {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Needed => "the rest needs it",
+            Self::MayBeNeeded => "unknown or damaged fields may refer to it",
+            Self::PastDepth => "it lies past the limit on depth",
+            Self::Damaged => "it is damaged, and may hold a match",
+        })
+    }
+}

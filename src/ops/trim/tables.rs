@@ -1,0 +1,262 @@
+//! Clearing the tables of a root message of what only dropped fields used, such as the strings of a
+//! pprof. A survey finds the entries, and each later pass replaces them.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use ahash::AHashMap;
+
+use super::editor::DroppedPaths;
+use super::references::{self, Entry, Fate, Layout};
+use super::summary::{Portion, Summary, Why};
+use crate::base::wire::{self, Tag};
+use crate::count::dialect::{self, Addressing};
+use crate::count::plan::Paths;
+use crate::count::probe::{ByteRole, Listener, Mark};
+use crate::count::tally::NodeId;
+use crate::input::framing::Framer;
+use crate::profile::Profile;
+use crate::schema::short_name;
+
+/// An entry that goes.
+pub struct Removal {
+    /// Where it lies in the stream of all inputs.
+    range: Range<u64>,
+    /// The tag of the empty entry that holds its place, if later ones are known by their index.
+    placeholder: Option<Tag>,
+}
+
+/// The root message that is being heard.
+struct OpenRoot {
+    layout: Arc<Layout>,
+    /// Its position in the stream.
+    start: u64,
+    /// The walk shows no field that lies deeper than this, so it cannot be replaced.
+    most_segments: usize,
+    bytes: Vec<u8>,
+    dropped: Vec<Range<usize>>,
+}
+
+pub struct TableSurvey<'a> {
+    dropped: &'a DroppedPaths,
+    /// By the full name of the root type.
+    layouts: AHashMap<Arc<str>, Arc<Layout>>,
+    first_nodes: Vec<Option<NodeId>>,
+    position: u64,
+    open: Option<OpenRoot>,
+    removals: Vec<Removal>,
+    /// For each table: what has gone, under `None`, and what has stayed for each reason.
+    sums: BTreeMap<(&'static str, Option<Why>), Portion>,
+}
+
+impl<'a> TableSurvey<'a> {
+    /// The result is `None` unless some root message of `profile` has tables.
+    pub fn new(profile: &Profile, dropped: &'a DroppedPaths) -> Option<Self> {
+        let mut layouts = AHashMap::new();
+        for row in profile.rows.iter().filter(|row| row.is_root_message()) {
+            if !layouts.contains_key(&row.type_name)
+                && let Some(tables) = dialect::tables_of(&row.type_name)
+                && let Some(layout) = Layout::new(&row.type_name, tables)
+            {
+                layouts.insert(row.type_name.clone(), Arc::new(layout));
+            }
+        }
+        if layouts.is_empty() {
+            return None;
+        }
+        Some(Self {
+            dropped,
+            layouts,
+            first_nodes: vec![Some(NodeId::ROOT)],
+            position: 0,
+            open: None,
+            removals: Vec::new(),
+            sums: BTreeMap::new(),
+        })
+    }
+
+    /// The entries that go, in order. It adds those, and the ones that stay, to `summary`.
+    pub fn finish(self, summary: &mut Summary) -> Vec<Removal> {
+        for ((_, why), portion) in self.sums {
+            match why {
+                None => summary.also_dropped.push(portion),
+                Some(why) => summary.kept.push((portion, why)),
+            }
+        }
+        self.removals
+    }
+
+    fn begin_root(&self, paths: &Paths, node: NodeId) -> Option<OpenRoot> {
+        let layout = self.layouts.get(paths.plan.definitions.name_of(paths[node].message?))?;
+        Some(OpenRoot {
+            layout: layout.clone(),
+            start: self.position,
+            most_segments: paths.plan.options.depth.unwrap_or(usize::MAX),
+            bytes: Vec::new(),
+            dropped: Vec::new(),
+        })
+    }
+
+    fn end_root(&mut self) {
+        let Some(root) = self.open.take() else { return };
+        if root.dropped.is_empty() {
+            return;
+        }
+        for entry in references::entries(&root.layout, &root.bytes, &root.dropped) {
+            self.take_entry(&root, &entry);
+        }
+    }
+
+    fn take_entry(&mut self, root: &OpenRoot, entry: &Entry) {
+        let table = &root.layout.tables[entry.table];
+        let placeholder = match table.addressing {
+            Addressing::Index => Some(entry.tag),
+            Addressing::Id { .. } => None,
+        };
+        let range = root.start + entry.range.start as u64..root.start + entry.range.end as u64;
+        let mut bytes = root.bytes_left_in(&entry.range);
+        let why = match entry.fate {
+            Fate::Untouched => return,
+            // The strings can be dropped only all together, and then no index is left to keep.
+            Fate::Dropped if table.holds_strings => return,
+            Fate::Dropped => return self.removals.push(Removal { range, placeholder }),
+            Fate::Shared => Some(Why::Needed),
+            Fate::InDoubt => Some(Why::MayBeNeeded),
+            Fate::Unused if entry.depth > root.most_segments => Some(Why::PastDepth),
+            Fate::Unused => {
+                self.removals.push(Removal { range, placeholder });
+                bytes = bytes.saturating_sub(empty_entry(placeholder).len() as u64);
+                None
+            }
+        };
+        let sum = self.sums.entry((table.field, why)).or_insert_with(|| Portion {
+            name: short_name(table.field).into(),
+            count: 0,
+            bytes: 0,
+        });
+        sum.count += 1;
+        sum.bytes += bytes;
+    }
+}
+
+impl OpenRoot {
+    fn push(&mut self, bytes: &[u8], is_dropped: bool) {
+        let range = self.bytes.len()..self.bytes.len() + bytes.len();
+        self.bytes.extend_from_slice(bytes);
+        if !is_dropped {
+            return;
+        }
+        match self.dropped.last_mut() {
+            Some(last) if last.end == range.start => last.end = range.end,
+            _ => self.dropped.push(range),
+        }
+    }
+
+    /// The bytes of `range` that no pattern drops.
+    fn bytes_left_in(&self, range: &Range<usize>) -> u64 {
+        let first = self.dropped.partition_point(|dropped| dropped.end <= range.start);
+        let mut left = range.len();
+        for dropped in self.dropped[first..].iter().take_while(|next| next.start < range.end) {
+            left -= dropped.end.min(range.end) - dropped.start.max(range.start);
+        }
+        left as u64
+    }
+}
+
+impl Listener for TableSurvey<'_> {
+    fn begin_input(&mut self, _: Framer) {}
+
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
+        self.dropped.catch_up(paths, &mut self.first_nodes);
+        for &Mark { node, length, role } in marks {
+            let bytes = rest.split_off(..length as usize).unwrap_or_default();
+            if let Some(root) = &mut self.open {
+                let first = self.first_nodes[node.index()];
+                root.push(bytes, first.is_some_and(|first| self.dropped.is_dropped[first.index()]));
+            }
+            self.position += u64::from(length);
+            match role {
+                ByteRole::Begin => self.open = self.begin_root(paths, node),
+                ByteRole::End => self.end_root(),
+                _ => {}
+            }
+        }
+    }
+
+    fn end_input(&mut self) {
+        self.end_root();
+    }
+}
+
+fn empty_entry(tag: Option<Tag>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    if let Some(tag) = tag {
+        wire::put_varint(tag.0.into(), &mut bytes);
+        bytes.push(0);
+    }
+    bytes
+}
+
+/// The listener that passes the stream on without the entries that go.
+pub struct ClearedTables<'a, L> {
+    pub inner: L,
+    /// Those that have not begun yet.
+    removals: &'a [Removal],
+    position: u64,
+    /// Where the last removal ends, and how many messages in it have been entered and not left.
+    removed_until: u64,
+    open_messages: usize,
+}
+
+impl<'a, L> ClearedTables<'a, L> {
+    pub fn new(removals: &'a [Removal], inner: L) -> Self {
+        Self { inner, removals, position: 0, removed_until: 0, open_messages: 0 }
+    }
+
+    fn is_in_removal(&self) -> bool {
+        self.position < self.removed_until || self.open_messages > 0
+    }
+}
+
+impl<L: Listener> Listener for ClearedTables<'_, L> {
+    fn begin_input(&mut self, framer: Framer) {
+        self.inner.begin_input(framer);
+    }
+
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
+        if self.removals.is_empty() && !self.is_in_removal() {
+            return self.inner.hear(paths, marks, rest);
+        }
+        let mut kept_marks = Vec::with_capacity(marks.len());
+        let mut kept_bytes = Vec::with_capacity(rest.len());
+        for &mark in marks {
+            let bytes = rest.split_off(..mark.length as usize).unwrap_or_default();
+            if let Some((next, later)) = self.removals.split_first()
+                && next.range.start == self.position
+                && !bytes.is_empty()
+            {
+                let placeholder = empty_entry(next.placeholder);
+                let length = placeholder.len() as u32;
+                kept_marks.push(Mark { node: NodeId::ROOT, length, role: ByteRole::Leaf });
+                kept_bytes.extend(placeholder);
+                self.removed_until = next.range.end;
+                self.removals = later;
+            }
+            if !self.is_in_removal() {
+                kept_marks.push(mark);
+                kept_bytes.extend_from_slice(bytes);
+            } else if mark.role == ByteRole::Enter {
+                self.open_messages += 1;
+            } else if mark.role == ByteRole::Leave {
+                self.open_messages = self.open_messages.saturating_sub(1);
+            }
+            self.position += u64::from(mark.length);
+        }
+        self.inner.hear(paths, &kept_marks, &kept_bytes);
+    }
+
+    fn end_input(&mut self) {
+        self.inner.end_input();
+    }
+}
