@@ -97,6 +97,11 @@ mod ops;
 
 mod output;
 
+mod flags;
+
+#[cfg(feature = "cli")]
+pub mod cli;
+
 /// Runs the example in the library's page of the docs.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
@@ -117,6 +122,7 @@ pub use crate::base::text::printable;
 pub use crate::count::cost::{Cost, CostUnit};
 pub use crate::count::plan::{KeyWord, named_keys};
 pub use crate::count::probe::Visit;
+pub use crate::flags::Flags;
 pub use crate::input::files::{FileChoice, FileSet, Location};
 pub use crate::input::{Encoding, Framing, Input, Progress};
 pub use crate::ops::advise::AdviceReport;
@@ -127,5 +133,5 @@ pub use crate::ops::trim::{TrimReport, TrimRequest};
 pub use crate::ops::types::TypeList;
 pub use crate::output::{Format, Frames, Render, Rendering, Terminal, format_size, is_own_output};
 pub use crate::profile::{Node, PathSizes, Profile};
-pub use crate::run::Profiler;
+pub use crate::run::{Options, Profiler};
 pub use crate::schema::Schema;

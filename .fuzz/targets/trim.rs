@@ -34,7 +34,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     };
     let mut rest = Vec::new();
     let drop = vec![pattern.parse().unwrap()];
-    let request = TrimRequest { drop, output: Some(&mut rest), ..TrimRequest::default() };
+    let mut request = TrimRequest::default();
+    request.drop = drop;
+    request.output = Some(&mut rest);
     let trimmed = profiler.small_batches(usize::from(*batch) + 1).trim(&files, request);
     if let Some(written) = trimmed.ok().and_then(|report| report.written_bytes()) {
         assert_eq!(written, rest.len() as u64);

@@ -41,15 +41,19 @@ impl Compression {
         ("zstd", Self::Zstd),
         ("snappy", Self::Snappy),
     ];
-}
 
-impl fmt::Display for Compression {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(super::text::name_in(&Self::NAMES, self))
+    /// The compression that the name of a file to write asks for: `.gz`, `.zst` or none.
+    pub fn of_path(path: &std::path::Path) -> Self {
+        match path.extension() {
+            Some(ending) if ending.eq_ignore_ascii_case("gz") => Self::Gzip,
+            Some(ending) if ending.eq_ignore_ascii_case("zst") => Self::Zstd,
+            _ => Self::None,
+        }
     }
 }
 
-/// What the first bytes of something say about a codec.
+super::as_text::named_by_list!(Compression, "compression");
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sign {
     No,

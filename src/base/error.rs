@@ -1,21 +1,19 @@
 //! The one error type. Damage in an input is not an error: it is part of the profile.
 
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use super::remark::{Remark, remark};
 
-/// Why no profile could be made. Its text names the cause and, where there is one, the way out.
+/// Why no profile could be made. Its text says what is wrong and, where there is one, the way out.
 ///
-/// An error that was caused by another, such as an [`std::io::Error`], gives that as its `source`.
+/// If an [`io::Error`] has caused it, that is its `source`, and only [`Self::remark`] includes it.
 #[derive(Debug, Clone)]
 pub struct Error {
     kind: ErrorKind,
     message: Remark,
-    cause: Option<Arc<AnyError>>,
+    cause: Option<Arc<io::Error>>,
 }
-
-type AnyError = dyn std::error::Error + Send + Sync;
 
 /// What an [`Error`] is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,27 +40,17 @@ impl Error {
         Self { kind, message: message.into(), cause: None }
     }
 
-    /// The error that says `what` failed, and then its `cause`.
-    pub(crate) fn caused(
-        kind: ErrorKind,
-        what: impl fmt::Display,
-        cause: impl Into<Box<AnyError>>,
-    ) -> Self {
-        let cause = cause.into();
-        Self::new(kind, format!("{what}: {cause}")).because(cause)
-    }
-
-    /// Keeps a `cause` that the message has already put into words.
-    pub(crate) fn because(self, cause: impl Into<Box<AnyError>>) -> Self {
-        Self { cause: Some(cause.into().into()), ..self }
+    /// The error that says `what` failed for this `cause`.
+    pub(crate) fn io(what: impl Into<Remark>, cause: io::Error) -> Self {
+        Self { cause: Some(Arc::new(cause)), ..Self::new(ErrorKind::Io, what) }
     }
 
     pub(crate) fn usage(message: impl Into<Remark>) -> Self {
         Self::new(ErrorKind::Usage, message)
     }
 
-    pub(crate) fn unreadable(name: impl fmt::Display, cause: impl Into<Box<AnyError>>) -> Self {
-        Self::caused(ErrorKind::Io, format_args!("cannot read {name}"), cause)
+    pub(crate) fn unreadable(name: impl fmt::Display, cause: io::Error) -> Self {
+        Self::io(format!("cannot read {name}"), cause)
     }
 
     /// Says where the error arose: at which line of which file, or in which input.
@@ -75,9 +63,12 @@ impl Error {
         Self { message: remark![subject, ": ", self.message], ..self }
     }
 
-    /// The text of the error, for a front end that spells settings in its own way.
-    pub fn remark(&self) -> &Remark {
-        &self.message
+    /// The text of the error and of its cause, for a front end that spells settings in its own way.
+    pub fn remark(&self) -> Remark {
+        match &self.cause {
+            Some(cause) => remark![self.message.clone(), format!(": {cause}")],
+            None => self.message.clone(),
+        }
     }
 
     /// What the error is about.

@@ -1,6 +1,7 @@
 //! What every other layer builds on: the wire format, text, paths and their patterns, codecs, and
 //! the way in which the library tells its user something.
 
+pub mod as_text;
 pub mod compression;
 pub mod error;
 pub mod locking;

@@ -34,6 +34,8 @@ impl fmt::Display for NameGlob {
     }
 }
 
+super::as_text::serde_as_text!(NameGlob);
+
 impl NameGlob {
     /// A glob that matches from the start of a name, even if it has no slash.
     pub(crate) fn anchored(text: &str) -> Result<Self> {

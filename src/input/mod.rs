@@ -64,6 +64,8 @@ pub struct Provenance {
     pub is_member: bool,
     /// Whether it stands for a fault of its archive, and holds nothing.
     pub is_fault: bool,
+    /// Whether the caller has promised that no other program changes the file.
+    pub may_map: bool,
     /// The memory that it holds while it is closed.
     pub held_bytes: u64,
     /// The start of a member that can be read only once, and that the next member waits for.
@@ -111,12 +113,7 @@ impl<'a> Input<'a> {
         Self::new("(stream)".into(), Supplied::Reader(Box::new(reader)))
     }
 
-    /// A file. A large one is mapped into memory, a few megabytes at a time.
-    ///
-    /// No other program may change the file meanwhile, other than by appending to it. On Unix,
-    /// reading a mapped file that has been shortened raises `SIGBUS`, and bytes that change under
-    /// the reader are undefined behaviour. If either can happen, open the file and pass it to
-    /// [`Input::reader`].
+    /// A file. A large one is read a few megabytes at a time.
     pub fn file(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         let mut input = Self::new(path.display().to_string(), Supplied::File(path.to_owned()));

@@ -10,7 +10,7 @@ use super::{Input, Progress, Source, Stored, Supplied, message_list};
 use crate::base::error::{Error, Result};
 
 /// Smaller files are quicker to read than to map.
-const MIN_MAPPED_BYTES: u64 = 1 << 20;
+const MIN_LARGE_BYTES: u64 = 1 << 20;
 
 impl<'a> Input<'a> {
     pub(crate) fn open(self, progress: &Progress) -> Result<Source<'a>> {
@@ -39,8 +39,9 @@ impl<'a> Input<'a> {
                 let unreadable = |cause| Error::unreadable(&self.name, cause);
                 let (about, file) = opened.map_err(unreadable)?;
                 let length = about.len();
-                if about.is_file() && length >= MIN_MAPPED_BYTES && map(&file, 0, 1).is_ok() {
-                    Ok(Source::mapping(length, stored(Medium::Mapped { file, length })))
+                if about.is_file() && length >= MIN_LARGE_BYTES {
+                    let is_mapped = self.provenance.may_map && map(&file, 0, 1).is_ok();
+                    Ok(Source::of_file(length, stored(Medium::File { file, length, is_mapped })))
                 } else if about.is_file() && (1..BUFFERED_BYTES as u64).contains(&length) {
                     // A stream's buffer would take longer to clear than such a file takes to read.
                     // Through `take`, the file is not asked for its length again.

@@ -5,22 +5,16 @@ use std::io::{self, BufRead, Read};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use super::Stored;
+use super::stored::{Backing, Stored};
 
-/// A file is mapped in pieces. Each is unmapped when the last thread leaves it, which is what
+/// A large file is mapped or read in pieces. Each is freed when the last thread leaves it, which is what
 /// keeps memory flat.
-const MAPPED_BYTES: usize = 4 << 20;
+const WINDOW_BYTES: usize = 4 << 20;
 /// The least that a stream's buffer is filled to.
 pub(super) const BUFFERED_BYTES: usize = 256 << 10;
 /// Decoders are always fed and read in steps of this size. One that meets corruption drops the
 /// output of that step, so even steps make a file and a pipe end at the same byte.
 const STEP_BYTES: usize = 64 << 10;
-
-enum Backing<'a> {
-    Borrowed(&'a [u8]),
-    Mapped(memmap2::Mmap),
-    Buffer(Vec<u8>),
-}
 
 /// Bytes that a thread can keep while the window moves on.
 #[derive(Clone)]
@@ -60,7 +54,7 @@ impl Deref for Chunk<'_> {
 
 enum Supply<'a> {
     Exhausted,
-    Mapping {
+    File {
         length: u64,
     },
     /// `layer` names the decoder, if `reader` is one.
@@ -95,8 +89,8 @@ impl<'a> Source<'a> {
         Self::new(Chunk::new(block, length), Supply::Exhausted, stored)
     }
 
-    pub(super) fn mapping(length: u64, stored: Arc<Stored<'a>>) -> Self {
-        Self::new(Chunk::empty(), Supply::Mapping { length }, stored)
+    pub(super) fn of_file(length: u64, stored: Arc<Stored<'a>>) -> Self {
+        Self::new(Chunk::empty(), Supply::File { length }, stored)
     }
 
     pub fn streaming(
@@ -148,7 +142,7 @@ impl<'a> Source<'a> {
         if self.window.len() < wanted {
             match self.supply {
                 Supply::Exhausted => {}
-                Supply::Mapping { length } => self.map_more(wanted, length),
+                Supply::File { length } => self.move_window(wanted, length),
                 Supply::Stream { .. } => self.read_more(wanted),
             }
         }
@@ -159,7 +153,7 @@ impl<'a> Source<'a> {
     pub fn seekable_length(&self) -> Option<u64> {
         match self.supply {
             Supply::Exhausted => Some(self.window.len() as u64),
-            Supply::Mapping { length } => Some(length - self.position),
+            Supply::File { length } => Some(length - self.position),
             Supply::Stream { .. } => None,
         }
     }
@@ -167,12 +161,11 @@ impl<'a> Source<'a> {
     /// The bytes from `ahead` bytes on, as far as they are at hand or one mapping holds them. The
     /// window stays where it is.
     pub fn look_at(&self, ahead: u64) -> Chunk<'a> {
-        if let Supply::Mapping { length } = self.supply {
+        if let Supply::File { length } = self.supply {
             let start = self.position.saturating_add(ahead).min(length);
-            let length = (length - start).min(MAPPED_BYTES as u64) as usize;
-            let mapping = self.stored.map_ahead(start, length);
-            return mapping
-                .map_or(Chunk::empty(), |bytes| Chunk::new(Backing::Mapped(bytes), length));
+            let length = (length - start).min(WINDOW_BYTES as u64) as usize;
+            let bytes = self.stored.range(start, length, Vec::new());
+            return bytes.map_or(Chunk::empty(), |bytes| Chunk::new(bytes, length));
         }
         self.at_hand_from(ahead)
     }
@@ -195,7 +188,7 @@ impl<'a> Source<'a> {
     pub fn skip(&mut self, count: u64) -> u64 {
         let start = self.position;
         let goal = start.saturating_add(count);
-        if let Supply::Mapping { length } = self.supply
+        if let Supply::File { length } = self.supply
             && count > self.window.len() as u64
         {
             self.window = Chunk::empty();
@@ -210,7 +203,7 @@ impl<'a> Source<'a> {
     /// Maps more of a file if fewer than `wanted` bytes are at hand, and then returns the old
     /// window. So the caller decides when that is unmapped.
     pub fn remap_below(&mut self, wanted: usize) -> Option<Chunk<'a>> {
-        let is_due = matches!(self.supply, Supply::Mapping { .. }) && self.window.len() < wanted;
+        let is_due = matches!(self.supply, Supply::File { .. }) && self.window.len() < wanted;
         if !is_due {
             return None;
         }
@@ -221,17 +214,21 @@ impl<'a> Source<'a> {
 
     /// Drops a mapping that a long peek has made, whose pages would stay resident to its end.
     pub fn unmap_long_window(&mut self) {
-        if matches!(self.supply, Supply::Mapping { .. }) && self.window.len() > MAPPED_BYTES {
+        if matches!(self.supply, Supply::File { .. }) && self.window.len() > WINDOW_BYTES {
             self.window = Chunk::empty();
         }
     }
 
-    fn map_more(&mut self, wanted: usize, file_length: u64) {
+    fn move_window(&mut self, wanted: usize, file_length: u64) {
         let left = usize::try_from(file_length - self.position).unwrap_or(usize::MAX);
         if left > self.window.len() {
-            let length = wanted.max(MAPPED_BYTES).min(left);
-            match self.stored.map(self.position, length) {
-                Ok(mapping) => self.window = Chunk::new(Backing::Mapped(mapping), length),
+            let length = wanted.max(WINDOW_BYTES).min(left);
+            let buffer = self.spare_buffer();
+            match self.stored.range(self.position, length, buffer) {
+                Ok(bytes) => {
+                    self.stored.note_reached(self.position + length as u64);
+                    self.replace_window(Chunk::new(bytes, length));
+                }
                 Err(cause) => {
                     self.stored.note_failure(None, cause);
                     self.supply = Supply::Exhausted;
@@ -262,8 +259,16 @@ impl<'a> Source<'a> {
                 }
             }
         }
-        let old = std::mem::replace(&mut self.window, Chunk::new(Backing::Buffer(buffer), filled));
-        if matches!(&*old.block, Backing::Buffer(buffer) if buffer.len() <= 4 * BUFFERED_BYTES) {
+        self.replace_window(Chunk::new(Backing::Buffer(buffer), filled));
+    }
+
+    fn replace_window(&mut self, window: Chunk<'a>) {
+        let usual_bytes = match self.supply {
+            Supply::File { .. } => WINDOW_BYTES,
+            Supply::Stream { .. } | Supply::Exhausted => 4 * BUFFERED_BYTES,
+        };
+        let old = std::mem::replace(&mut self.window, window);
+        if matches!(&*old.block, Backing::Buffer(buffer) if buffer.len() <= usual_bytes) {
             self.retired.push(old.block);
         }
     }

@@ -1,12 +1,21 @@
 //! An input as it is stored, beneath every layer of decoding: its size, and how reading it went.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Progress;
 use crate::base::error::{Error, Result};
+
+const SHRANK: &str = "it shrank while it was being read";
+
+/// What holds some bytes of an input.
+pub(super) enum Backing<'a> {
+    Borrowed(&'a [u8]),
+    Mapped(memmap2::Mmap),
+    Buffer(Vec<u8>),
+}
 
 pub struct Stored<'a> {
     name: String,
@@ -22,9 +31,11 @@ pub(super) enum Medium<'a> {
     Memory,
     /// Messages that have been handed over one by one.
     MessageList,
-    Mapped {
+    /// A large file, of which any range can be had.
+    File {
         file: File,
         length: u64,
+        is_mapped: bool,
     },
     Stream(Mutex<Box<dyn Read + Send + 'a>>),
 }
@@ -45,12 +56,9 @@ pub struct Ending {
 }
 
 pub(super) fn map(file: &File, offset: u64, length: usize) -> io::Result<memmap2::Mmap> {
-    // SAFETY: this is sound only while no other program changes the mapped bytes, and nothing here
-    // can enforce that. If one does, text that was checked as UTF-8 may stop being so, which is
-    // undefined behaviour, and a file that is shortened raises `SIGBUS`. Appending is harmless,
-    // since the length is fixed. `Input::file` passes this condition on to callers, and offers
-    // `Input::reader` instead. The risk is taken for speed: mapping saves a copy, and large
-    // payloads are never touched.
+    // SAFETY: this is sound only while no other program changes the mapped bytes. A file is mapped
+    // only if it comes from a set that `FileSet::mapped` has made, whose caller has promised that.
+    // Appending is harmless, since the length is fixed.
     unsafe { memmap2::MmapOptions::new().offset(offset).len(length).map(file) }
 }
 
@@ -76,19 +84,28 @@ impl<'a> Stored<'a> {
         outcome.inspect_err(|error| self.fail(error.clone())).map_err(io::Error::other)
     }
 
-    pub(super) fn map(&self, offset: u64, length: usize) -> io::Result<memmap2::Mmap> {
+    /// Some bytes of a large file. If it is not mapped, they are read into `buffer`.
+    pub(super) fn range(
+        &self,
+        offset: u64,
+        length: usize,
+        mut buffer: Vec<u8>,
+    ) -> io::Result<Backing<'a>> {
         self.require_wanted()?;
-        let Medium::Mapped { file, .. } = &self.medium else {
+        let Medium::File { file, is_mapped, .. } = &self.medium else {
             return Err(io::ErrorKind::Unsupported.into());
         };
-        self.note_reached(offset + length as u64);
-        map(file, offset, length)
-    }
-
-    /// Maps a few bytes for a look ahead, which is no progress.
-    pub(super) fn map_ahead(&self, offset: u64, length: usize) -> Option<memmap2::Mmap> {
-        let Medium::Mapped { file, .. } = &self.medium else { return None };
-        map(file, offset, length).ok()
+        if *is_mapped {
+            return map(file, offset, length).map(Backing::Mapped);
+        }
+        let mut file: &File = file;
+        file.seek(SeekFrom::Start(offset))?;
+        buffer.clear();
+        buffer.try_reserve_exact(length)?;
+        if file.take(length as u64).read_to_end(&mut buffer)? < length {
+            return Err(io::Error::other(SHRANK));
+        }
+        Ok(Backing::Buffer(buffer))
     }
 
     pub(super) fn note_taken(&self, bytes: usize) {
@@ -130,15 +147,15 @@ impl<'a> Stored<'a> {
         let decoding_fault = self.decoding_fault.get().cloned();
         let mut has_grown = false;
         match &self.medium {
-            Medium::Mapped { file, length } => {
+            Medium::File { file, length, .. } => {
                 let length_now = file.metadata().map_err(unreadable)?.len();
                 if length_now < *length {
-                    return Err(Error::unreadable(&self.name, "it shrank while it was being read"));
+                    return Err(unreadable(io::Error::other(SHRANK)));
                 }
                 has_grown = length_now > *length;
                 self.note_reached(*length);
             }
-            // What follows a fault is stored too, and counts as it does in a mapped file.
+            // What follows a fault is stored too, and counts as it does in a large file.
             Medium::Stream(_) if decoding_fault.is_some() => {
                 io::copy(&mut StoredReader(self.clone()), &mut io::sink()).map_err(unreadable)?;
             }

@@ -17,7 +17,7 @@ use crate::run::Profiler;
 impl Profiler<'_> {
     /// The profiler for an `operation` that is about the bytes in the input, and no others.
     fn without_external_data(&self, operation: &str) -> Result<Self> {
-        if self.external == Some(true) {
+        if self.options.external == Some(true) {
             let message = format!("{operation} works on the bytes in the input, so it has no ");
             return Err(Error::usage(remark![message, Setting::External]));
         }

@@ -13,6 +13,7 @@ use crate::store::saved::SeenParts;
 
 /// What [`Profiler::report`] is to do besides counting.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct ReportRequest {
     /// Also lists the biggest single occurrences of a pattern, and this many of them.
     pub largest: Option<(Pattern, usize)>,
@@ -44,7 +45,7 @@ impl Profiler<'_> {
                 self.name_as_asked(profiler.walk_and_merge_files(files)?, request, |_| ())?
             }
         };
-        if self.cost_unit.is_some() && self.cost.is_none() {
+        if self.options.cost_unit.is_some() && self.options.cost.is_none() {
             profile.remarks.warnings.push(remark![
                 Setting::CostUnit,
                 " has no effect without ",

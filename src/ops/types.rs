@@ -31,7 +31,7 @@ impl Profiler<'_> {
                 let candidates = Candidates::Of(self.schema);
                 let (_, reading) = detect::open(
                     input.open(&self.progress)?,
-                    self.wrappers,
+                    self.options.wrappers(),
                     candidates,
                     Membership::Given,
                 )?;

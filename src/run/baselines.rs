@@ -1,7 +1,7 @@
 //! Reading files by the rules of a budget file: for a check, for its baseline, and for a diff
 //! against that baseline. All three must read alike, or an unchanged build would be a change.
 
-use super::{FinishedWalk, Profiler, RootType};
+use super::{FinishedWalk, Profiler};
 use crate::base::error::{Error, Result};
 use crate::base::text::quote;
 use crate::input::files::{BaselineRules, FileSet, Selector};
@@ -20,8 +20,8 @@ impl Profiler<'_> {
     ) -> Result<Inputs<'static>> {
         files.find_links()?;
         self.progress.expect(files.stored_bytes());
-        let has_default_type = self.root_type != RootType::Detected;
-        let pins = self.pinned_types.clone();
+        let has_default_type = !self.options.leaves_type_open();
+        let pins = self.options.file_types.clone();
         Ok(Box::new(files.inputs_chosen_by(selector).map(move |mut input| {
             if let Some(names) = &mut input.provenance.names {
                 rename(names);
@@ -92,30 +92,20 @@ impl Profiler<'_> {
         if self.options.bytes_as.is_empty() {
             profiler.options.bytes_as.clone_from(&baseline.options.bytes_as);
         }
-        if self.root_type == RootType::Detected
+        if self.options.leaves_type_open()
             && let Some(name) = &rules.root
         {
-            profiler.root_type = RootType::Named(name.clone());
+            profiler.options.root_type = Some(name.clone());
         }
         for pin in &rules.types {
-            profiler.pinned_types.push((pin.files.parse()?, pin.root.clone()));
+            profiler.options.file_types.push((pin.files.parse()?, pin.root.clone()));
         }
-        if self.wrappers.framing == Framing::Auto {
-            profiler.wrappers.framing = value_named(&Framing::NAMES, &rules.framing)?;
+        if self.options.framing == Framing::Auto {
+            profiler.options.framing = rules.framing.parse()?;
         }
-        if self.wrappers.encoding == Encoding::Auto {
-            profiler.wrappers.encoding = value_named(&Encoding::NAMES, &rules.encoding)?;
+        if self.options.encoding == Encoding::Auto {
+            profiler.options.encoding = rules.encoding.parse()?;
         }
         Ok(profiler)
-    }
-}
-
-fn value_named<T: Copy>(names: &[(&str, T)], wanted: &str) -> Result<T> {
-    match names.iter().find(|(name, _)| *name == wanted) {
-        Some(&(_, value)) => Ok(value),
-        None => Err(Error::usage(format!(
-            "the baseline was read as {}, which needs a newer protoprofile",
-            quote(wanted)
-        ))),
     }
 }

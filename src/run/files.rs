@@ -10,7 +10,7 @@ impl Profiler<'_> {
     /// The inputs of `files`, with as many of their names as this run could ask for.
     pub(crate) fn inputs_of(&self, files: &FileSet) -> Result<Inputs<'static>> {
         let names_matter = !files.choice().takes_all()
-            || !self.pinned_types.is_empty()
+            || !self.options.file_types.is_empty()
             || self.options.is_by_file();
         if names_matter {
             files.find_links()?;

@@ -4,24 +4,24 @@ mod baselines;
 mod data_files;
 mod files;
 mod open_inputs;
+mod options;
 mod remarks;
 mod saving;
 mod stored;
 mod suggestion;
 mod walking;
 
-use std::num::NonZero;
 use std::sync::Arc;
 
 pub use self::open_inputs::StoredTypes;
+pub use self::options::Options;
 pub use self::walking::FinishedWalk;
 use crate::base::compression::Compression;
 use crate::base::error::Result;
 use crate::base::name_glob::NameGlob;
 use crate::count::cost::{Cost, CostUnit};
-use crate::count::detect::Wrappers;
 use crate::count::dialect::Interest;
-use crate::count::plan::{PathOptions, SoughtValues, is_numbered};
+use crate::count::plan::SoughtValues;
 use crate::count::probe::{Visit, Visitor};
 use crate::count::walk::{MAX_BATCH_BYTES, Vectors};
 use crate::input::{Encoding, Framing, Input, Progress};
@@ -29,29 +29,16 @@ use crate::profile::Profile;
 use crate::schema::Schema;
 use crate::store::saved::SeenParts;
 
-/// More threads than this only take memory.
-const MAX_THREADS: usize = 256;
-
 /// Makes profiles, and answers every other question, with one schema and one set of options. The
 /// options are those of the command line, and have the same defaults.
 #[derive(Debug, Clone)]
 pub struct Profiler<'s> {
     pub(crate) schema: &'s Schema,
-    pub(crate) root_type: RootType,
-    /// The first glob that covers a file gives it its type.
-    pub(crate) pinned_types: Vec<(NameGlob, String)>,
+    pub(crate) options: Options,
     /// How a stored result has read its files, if the run is to be compared with one.
     pub(crate) stored_types: Option<Arc<StoredTypes>>,
     /// The type that the first input has if that fits it as well as any other.
     pub(crate) likely_type: Option<String>,
-    /// Its `external` plays no part.
-    pub(crate) options: PathOptions,
-    /// Whether external data counts, if the user has said so.
-    pub(crate) external: Option<bool>,
-    pub(crate) cost: Option<Cost>,
-    pub(crate) cost_unit: Option<CostUnit>,
-    pub(crate) wrappers: Wrappers,
-    threads: usize,
     pub(crate) batch_bytes: usize,
     pub(crate) vectors: Vectors,
     /// Whether unknown fields are tried as messages, where the options allow that.
@@ -68,28 +55,22 @@ pub struct Profiler<'s> {
     pub(crate) progress: Progress,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum RootType {
-    Detected,
-    Named(String),
-    Raw,
-}
-
 impl<'s> Profiler<'s> {
     /// A profiler that finds the root type and the wrappers by itself, and uses every core.
     pub fn new(schema: &'s Schema) -> Self {
+        Self::with_options(schema, Options::default())
+    }
+
+    /// A profiler with these `options`. The methods that follow each set one of them.
+    pub fn with_options(schema: &'s Schema, mut options: Options) -> Self {
+        if options.root_type.is_none() {
+            options.root_type.clone_from(&schema.root_type);
+        }
         Self {
             schema,
-            root_type: schema.root_type.clone().map_or(RootType::Detected, RootType::Named),
-            pinned_types: Vec::new(),
+            options,
             stored_types: None,
             likely_type: None,
-            options: PathOptions::default(),
-            external: None,
-            cost: None,
-            cost_unit: None,
-            wrappers: Wrappers::default(),
-            threads: 0,
             batch_bytes: MAX_BATCH_BYTES,
             vectors: Vectors::best(),
             guesses: true,
@@ -101,90 +82,89 @@ impl<'s> Profiler<'s> {
         }
     }
 
-    /// The root message type: a full name, or a short one that is unique.
-    pub fn root_type(self, name: impl Into<String>) -> Self {
-        Self { root_type: RootType::Named(name.into()), ..self }
+    /// Sets [`Options::root_type`].
+    pub fn root_type(mut self, name: impl Into<String>) -> Self {
+        self.options.root_type = Some(name.into());
+        self.options.raw = false;
+        self
     }
 
-    /// The root message type of the files that `files` covers. May repeat, and the first glob that
-    /// covers a file decides.
+    /// Adds to [`Options::file_types`].
     pub fn root_type_of(mut self, files: NameGlob, name: impl Into<String>) -> Self {
-        self.pinned_types.push((files, name.into()));
+        self.options.file_types.push((files, name.into()));
         self
     }
 
-    /// Uses no schema. Paths are field numbers.
-    pub fn raw(self) -> Self {
-        Self { root_type: RootType::Raw, ..self }
+    /// Sets [`Options::raw`].
+    pub fn raw(mut self) -> Self {
+        self.options.raw = true;
+        self
     }
 
-    /// How messages lie in each input.
+    /// Sets [`Options::framing`].
     pub fn framing(mut self, framing: Framing) -> Self {
-        self.wrappers.framing = framing;
+        self.options.framing = framing;
         self
     }
 
-    /// How each input is compressed.
+    /// Sets [`Options::compression`].
     pub fn compression(mut self, compression: Compression) -> Self {
-        self.wrappers.compression = compression;
+        self.options.compression = compression;
         self
     }
 
-    /// Whether each input is a text dump, JSON or text format.
+    /// Sets [`Options::encoding`].
     pub fn encoding(mut self, encoding: Encoding) -> Self {
-        self.wrappers.encoding = encoding;
+        self.options.encoding = encoding;
         self
     }
 
-    /// Whether to look inside compressed packets, `Any` and unknown fields, and to use a trace's
-    /// own descriptors. On by default.
+    /// Sets [`Options::expand`].
     pub fn expand(mut self, expand: bool) -> Self {
         self.options.expand = expand;
         self
     }
 
-    /// Says that a bytes field holds a message, as in `Order.receipt=shop.Receipt`. May repeat.
+    /// Sets [`Options::threads`].
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.options.threads = threads;
+        self
+    }
+
+    /// Adds to [`Options::bytes_as`].
     pub fn bytes_as(mut self, field_and_type: impl Into<String>) -> Self {
         self.options.bytes_as.push(field_and_type.into());
         self
     }
 
-    /// Splits every message of a type by one of its fields, as in `Item.name`, or by a named key such
-    /// as `file`. May repeat. With a key of numbers, such as `3.1`, no root type is sought.
-    pub fn split_by(mut self, type_and_field: impl Into<String>) -> Self {
-        self.options.by.push(type_and_field.into());
+    /// Adds to [`Options::by`].
+    pub fn split_by(mut self, key: impl Into<String>) -> Self {
+        self.options.by.push(key.into());
         self
     }
 
-    /// Whether to count the external data of ONNX tensors. On by default. Data whose file cannot be
-    /// found beside the input counts by its stated length, with a warning.
-    pub fn external(self, external: bool) -> Self {
-        Self { external: Some(external), ..self }
-    }
-
-    /// Gives paths at most this many segments. A message at the last one is a leaf.
-    pub fn depth(mut self, segments: usize) -> Self {
-        self.options.depth = Some(segments);
+    /// Sets [`Options::external`].
+    pub fn external(mut self, external: bool) -> Self {
+        self.options.external = Some(external);
         self
     }
 
-    /// Also compresses the input, and charges each bit of the result to the path whose bytes it
-    /// encodes. Paths are then ranked by that.
-    pub fn cost(self, cost: Cost) -> Self {
-        Self { cost: Some(cost), ..self }
+    /// Sets [`Options::depth`].
+    pub fn depth(mut self, depth: usize) -> Self {
+        self.options.depth = Some(depth);
+        self
     }
 
-    /// What is compressed as one. By default that is each message where messages travel singly: in
-    /// gRPC, Confluent and lines, as compressed records, and as OTLP or Prometheus requests.
-    /// Otherwise it is each input.
-    pub fn cost_unit(self, unit: CostUnit) -> Self {
-        Self { cost_unit: Some(unit), ..self }
+    /// Sets [`Options::cost`].
+    pub fn cost(mut self, cost: Cost) -> Self {
+        self.options.cost = Some(cost);
+        self
     }
 
-    /// The most threads to use; 0 is one for each core. It never changes the result. With 1, no
-    /// thread is started.
-    pub fn threads(self, threads: usize) -> Self {
-        Self { threads, ..self }
+    /// Sets [`Options::cost_unit`].
+    pub fn cost_unit(mut self, cost_unit: CostUnit) -> Self {
+        self.options.cost_unit = Some(cost_unit);
+        self
     }
 
     /// How far the runs of this profiler and of its clones have come.
@@ -227,11 +207,10 @@ impl<'s> Profiler<'s> {
         profiler.name_and_keep(walk, |_| ())
     }
 
-    /// A profiler with the same schema and the same means of working, but none of the options.
-    pub(crate) fn with_default_options(&self) -> Self {
+    /// A profiler with the same schema and the same threads, but otherwise with these `options`.
+    pub(crate) fn with_other_options(&self, options: Options) -> Self {
         Self {
-            root_type: RootType::Detected,
-            threads: self.threads,
+            options: Options { threads: self.options.threads, ..options },
             batch_bytes: self.batch_bytes,
             vectors: self.vectors,
             progress: self.progress.clone(),
@@ -239,21 +218,12 @@ impl<'s> Profiler<'s> {
         }
     }
 
-    /// Whether the type of an input is to be found from its bytes.
-    pub(crate) fn detects_types(&self) -> bool {
-        self.root_type == RootType::Detected && !self.options.by.iter().any(|key| is_numbered(key))
-    }
-
     pub(crate) fn without_guesses(&self) -> Self {
         Self { guesses: false, ..self.clone() }
     }
 
     pub(crate) fn within_threads(self, most: usize) -> Self {
-        Self { threads: self.thread_count().min(most), ..self }
-    }
-
-    pub(crate) fn thread_count(&self) -> usize {
-        let cores = || std::thread::available_parallelism().ok();
-        NonZero::new(self.threads).or_else(cores).map_or(1, NonZero::get).min(MAX_THREADS)
+        let threads = self.options.thread_count().min(most);
+        self.threads(threads)
     }
 }

@@ -155,7 +155,7 @@ impl<'r, 's> InputOpener<'r, 's> {
     /// The plan for one input or, if there `are_several`, for inputs of any types.
     pub fn plan(&self, are_several: bool) -> Result<Plan> {
         let first = self.named.clone()?.or(self.first_type.clone());
-        self.profiler.plan_for(first, are_several && self.profiler.detects_types())
+        self.profiler.plan_for(first, are_several && self.profiler.options.detects_types())
     }
 
     /// The result is `None` for a saved profile, which leaves nothing to walk.
@@ -171,7 +171,7 @@ impl<'r, 's> InputOpener<'r, 's> {
     fn pinned_type(&self, names: &FileNames) -> Result<GivenType> {
         let profiler = self.profiler;
         if let Some((_, name)) =
-            profiler.pinned_types.iter().find(|(glob, _)| names.are_covered_by(glob))
+            profiler.options.file_types.iter().find(|(glob, _)| names.are_covered_by(glob))
         {
             return profiler.schema.root(name).map(GivenType::Root);
         }
@@ -187,7 +187,7 @@ impl<'r, 's> InputOpener<'r, 's> {
     fn candidates<'c>(&'c self, pinned: &'c GivenType) -> Result<Candidates<'c>> {
         Ok(match (pinned, self.named.as_ref().map_err(Error::clone)?) {
             (GivenType::Root(root), _) | (GivenType::Nothing, Some(root)) => Candidates::Only(root),
-            (GivenType::Nothing, None) if self.profiler.detects_types() => {
+            (GivenType::Nothing, None) if self.profiler.options.detects_types() => {
                 Candidates::Of(self.profiler.schema)
             }
             _ => Candidates::Raw,
@@ -222,7 +222,7 @@ impl<'r, 's> InputOpener<'r, 's> {
                 };
                 found
             }
-            None => detect::open(source, self.profiler.wrappers, candidates, membership)?,
+            None => detect::open(source, self.profiler.options.wrappers(), candidates, membership)?,
         };
         if reading.is_saved_profile() {
             return self.merge(&facts, opened.source).map(|()| None);
@@ -238,7 +238,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         opened.framer.is_sent_singly |= dialect.is_some_and(|dialect| dialect.is_sent_singly)
             || reading.has_compressed_records();
         let is_unaided = matches!(candidates, Candidates::Of(_))
-            && self.profiler.wrappers.framing == Framing::Auto;
+            && self.profiler.options.framing == Framing::Auto;
         if is_unaided && type_name.is_none() && !provenance.is_member {
             lock(&self.unrecognised).push(facts.path.clone());
         }
@@ -296,7 +296,7 @@ impl<'r, 's> InputOpener<'r, 's> {
     }
 
     fn reopen<'a>(&self, again: Input<'a>, root: Root) -> Reopen<'a> {
-        let wrappers = self.profiler.wrappers;
+        let wrappers = self.profiler.options.wrappers();
         Box::new(move || {
             let source = again.open(&Progress::default()).ok()?;
             let (opened, _) =
@@ -336,13 +336,13 @@ impl<'r, 's> InputOpener<'r, 's> {
         membership: Membership,
     ) -> Result<Option<(Opened<'a>, Reading)>> {
         let (mut opened, reading) =
-            match detect::open(source, self.profiler.wrappers, candidates, membership) {
+            match detect::open(source, self.profiler.options.wrappers(), candidates, membership) {
                 Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
                 other => other?,
             };
         // A file of the pinned type that lacks the framing that was asked for is damaged, as it is alone.
         let is_all_given = matches!(candidates, Candidates::Only(_))
-            && self.profiler.wrappers.framing != Framing::Auto;
+            && self.profiler.options.framing != Framing::Auto;
         let holds_messages = reading.is_saved_profile()
             || is_all_given && reading.fits_in_some_framing(candidates)
             || reading.holds_messages(&mut opened.source, candidates)
@@ -382,7 +382,7 @@ impl<'r, 's> InputOpener<'r, 's> {
     ) -> OpenedInput<'a> {
         let skipped = SkippedFile {
             name: &facts.names.name,
-            asked: self.profiler.wrappers,
+            asked: self.profiler.options.wrappers(),
             candidates,
             first_type: self.first_type.as_ref(),
         };

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Profiler, RootType};
+use super::Profiler;
 use crate::base::path::Label;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
@@ -22,13 +22,21 @@ fn unknown_percent(profile: &Profile) -> Option<u64> {
     doubtful_percent(profile.unknown_bytes(), profile.total_bytes())
 }
 
+fn mixed_types(profile: &Profile) -> String {
+    let roots = profile.rows.iter().filter(|row| row.is_root_message());
+    let mut types = BTreeSet::from_iter(roots.map(|row| &*row.type_name));
+    types.retain(|name| !name.is_empty() && *name != GUESSED_MESSAGE);
+    let what = if profile.files.len() == 1 { "records" } else { "files" };
+    format!("the {what} differ in type; read as {}", schema::list(types.into_iter()))
+}
+
 impl Profiler<'_> {
     /// Adds the notes and warnings that concern the choice of schema.
     pub(super) fn explain(&self, profile: &mut Profile, plan: &Plan, reading: Option<&Reading>) {
         self.explain_root_type(profile, reading);
         profile.suggested_key = super::suggestion::key_for(profile, plan, reading);
-        let is_doubtful =
-            !profile.damage().is_empty() || profile.root_type().is_none() && self.detects_types();
+        let is_doubtful = !profile.damage().is_empty()
+            || profile.root_type().is_none() && self.options.detects_types();
         let mut warnings = Vec::new();
         if let Some(foreign) = reading.filter(|_| is_doubtful).and_then(Reading::resembles) {
             warnings.push(
@@ -49,27 +57,12 @@ impl Profiler<'_> {
     }
 
     fn explain_root_type(&self, profile: &mut Profile, reading: Option<&Reading>) {
-        match (&self.root_type, profile.root_type.clone(), reading) {
-            _ if profile.is_mixed() => {
-                let roots = profile.rows.iter().filter(|row| row.is_root_message());
-                let mut types = BTreeSet::from_iter(roots.map(|row| &*row.type_name));
-                types.retain(|name| !name.is_empty() && *name != GUESSED_MESSAGE);
-                let what = if profile.files.len() == 1 { "records" } else { "files" };
-                let note = format!(
-                    "the {what} differ in type; read as {}",
-                    schema::list(types.into_iter())
-                );
-                profile.remarks.notes.push(note);
-            }
-            (RootType::Detected, Some(root), _) => {
-                profile.remarks.notes.push(format!("read as {root}"));
-                if let Some(percent) = unknown_percent(profile) {
-                    profile.remarks.warnings.push(format!(
-                        "{root} leaves {percent}% of the bytes unknown, so it may be the wrong type or out of date"
-                    ));
-                }
-            }
-            (RootType::Detected, None, Some(_)) if self.detects_types() => {
+        if profile.is_mixed() {
+            profile.remarks.notes.push(mixed_types(profile));
+            return;
+        }
+        let Some(root) = profile.root_type.clone() else {
+            if reading.is_some() && self.options.detects_types() {
                 profile.remarks.notes.push(remark![
                     "no known type fits, so fields go by number, as with ",
                     Setting::Raw,
@@ -77,15 +70,22 @@ impl Profiler<'_> {
                     schema_settings(),
                     ", and ",
                     Setting::RootType,
-                ])
+                ]);
             }
-            (RootType::Named(_), Some(root), Some(reading)) => {
-                self.doubt_root_type(profile, &root, reading);
-                if self.likely_type.is_some() {
-                    profile.better_root_type = self.better_type(&root, reading);
-                }
+            return;
+        };
+        if self.options.leaves_type_open() {
+            profile.remarks.notes.push(format!("read as {root}"));
+            if let Some(percent) = unknown_percent(profile) {
+                profile.remarks.warnings.push(format!(
+                    "{root} leaves {percent}% of the bytes unknown, so it may be the wrong type or out of date"
+                ));
             }
-            _ => {}
+        } else if let Some(reading) = reading {
+            self.doubt_root_type(profile, &root, reading);
+            if self.likely_type.is_some() {
+                profile.better_root_type = self.better_type(&root, reading);
+            }
         }
     }
 

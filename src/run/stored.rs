@@ -3,7 +3,7 @@
 
 use std::io::Read;
 
-use super::{FinishedWalk, Profiler, RootType};
+use super::{FinishedWalk, Profiler};
 use crate::base::error::{Error, Result};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
@@ -24,7 +24,7 @@ impl Profiler<'_> {
 
     /// The path of the first JSON report among `files`, unless all JSON has been said to be messages.
     pub(crate) fn first_report<'f>(&self, files: &'f FileSet) -> Option<&'f str> {
-        if self.wrappers.encoding == Encoding::Json {
+        if self.options.encoding == Encoding::Json {
             return None;
         }
         let (path, _) = files.possible_reports().find(|(_, keys)| !self.takes_as_message(keys))?;
@@ -36,7 +36,9 @@ impl Profiler<'_> {
     fn takes_as_message(&self, keys: &[String]) -> bool {
         let known_to = |root: &Root| keys.iter().filter(|key| transcode::knows(root, key)).count();
         let mut given = Vec::from_iter(self.named_root().ok().flatten());
-        given.extend(self.pinned_types.iter().filter_map(|(_, name)| self.schema.root(name).ok()));
+        given.extend(
+            self.options.file_types.iter().filter_map(|(_, name)| self.schema.root(name).ok()),
+        );
         given.iter().any(|root| 2 * known_to(root) > keys.len())
             || self.schema.own_types().iter().any(|root| known_to(root) == keys.len())
     }
@@ -102,7 +104,7 @@ impl Profiler<'_> {
     ) -> Result<()> {
         self.require_types(roots)?;
         // A result has been cut to the depth by now, and options that are left alone fit any.
-        let given = PathOptions { depth: None, ..self.options.clone() };
+        let given = PathOptions { depth: None, external: false, ..self.options.paths() };
         let mut options = stored.options.clone();
         let by_file = PathOptions { by: vec![FILE_KEY.into()], ..PathOptions::default() };
         let asks_only_for_files = given == by_file && options.is_by_file();
@@ -113,9 +115,9 @@ impl Profiler<'_> {
         }
         let asked = Method {
             options,
-            external: self.external,
-            cost: self.cost.or(stored.cost),
-            unit: self.cost_unit,
+            external: self.options.external,
+            cost: self.options.cost.or(stored.cost),
+            unit: self.options.cost_unit,
             nesting: Default::default(),
         };
         stored.require_match(&asked, "this run")
@@ -147,10 +149,10 @@ impl Profiler<'_> {
                 let ending = format!(".{}", name.trim_start_matches('.'));
                 root.is_some_and(|full_name| format!(".{full_name}").ends_with(&ending))
             };
-            let is_pinned = self.pinned_types.iter().any(|(_, name)| is_called(name));
-            let asked = match &self.root_type {
-                RootType::Named(name) if !is_called(name) && !is_pinned => Remark::from(&**name),
-                RootType::Raw if root.is_some() => no_type(),
+            let is_pinned = self.options.file_types.iter().any(|(_, name)| is_called(name));
+            let asked = match self.options.named_type() {
+                Some(name) if !is_called(name) && !is_pinned => Remark::from(name),
+                None if self.options.raw && root.is_some() => no_type(),
                 _ => continue,
             };
             let own = root.map_or_else(no_type, Remark::from);

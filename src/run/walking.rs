@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::Profiler;
 use super::open_inputs::{InputOpener, SavedInputs};
-use super::{Profiler, RootType};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::locking::into_inner;
 use crate::base::path::DAMAGED;
@@ -63,45 +63,45 @@ impl FinishedWalk {
 
 impl Profiler<'_> {
     pub(super) fn named_root(&self) -> Result<Option<Root>> {
-        let RootType::Named(name) = &self.root_type else { return Ok(None) };
+        let Some(name) = self.options.named_type() else { return Ok(None) };
         self.schema.root(name).map(Some)
     }
 
     /// The plan before any input has been seen.
     pub(crate) fn plan(&self) -> Result<Plan> {
-        self.plan_for(self.named_root()?, self.detects_types())
+        self.plan_for(self.named_root()?, self.options.detects_types())
     }
 
     /// The plan for the `first` root and the pinned ones and, if it `detects`, for any that is found.
     pub(super) fn plan_for(&self, first: Option<Root>, detects: bool) -> Result<Plan> {
         let mut known = Vec::from_iter(first);
-        for (_, name) in &self.pinned_types {
+        for (_, name) in &self.options.file_types {
             known.push(self.schema.root(name)?);
         }
         known.extend(self.stored_types.iter().flat_map(|stored| stored.roots()));
-        let widened = |root: Root| match !self.options.bytes_as.is_empty() || &**root.name() == ANY
-        {
-            true => self.schema.widened(root),
-            false => root,
-        };
-        let known = Vec::from_iter(known.into_iter().map(widened));
+        for root in &mut known {
+            if !self.options.bytes_as.is_empty() || &**root.name() == ANY {
+                *root = self.schema.widened(root.clone());
+            }
+        }
         let extended = dialect::roots().filter(|root| root.is_extended_by_users);
         let extended = Vec::from_iter(extended.map(|root| root.name));
         // A bytes field may hold a built-in type beside the user's own. The plan reports a wrong name.
         let inner_names = self.options.bytes_as.iter().filter_map(|spec| spec.split_once('='));
         let inner = inner_names.filter_map(|(_, name)| self.schema.builtin_beside_own(name.trim()));
         let needed = Vec::from_iter(known.iter().cloned().chain(inner));
-        let definitions = match known.is_empty() && !detects {
-            true => Default::default(),
-            false => self.schema.for_several(&needed, detects.then_some(&extended)),
+        let definitions = if detects {
+            self.schema.for_several(&needed, Some(&extended))
+        } else if known.is_empty() {
+            Arc::default()
+        } else {
+            self.schema.for_several(&needed, None)
         };
         let mut roots =
             Vec::from_iter(known.iter().filter_map(|root| definitions.message_named(root.name())));
         roots.sort();
         roots.dedup();
-        let options =
-            PathOptions { external: self.external.unwrap_or(true), ..self.options.clone() };
-        Plan::new(definitions, roots, &options)
+        Plan::new(definitions, roots, &self.options.paths())
     }
 
     /// Walks `inputs` with `probe`, and measures no cost. A saved profile among them is an error.
@@ -130,7 +130,7 @@ impl Profiler<'_> {
             merger: Merger::new(self.options.depth),
             seen: std::mem::take(seen),
         });
-        let (mut walk, ()) = match self.cost {
+        let (mut walk, ()) = match self.options.cost {
             Some(_) => self.walk_some_with_costs(inputs, (), &[], Some(&saved))?,
             None => self.walk_some(inputs, (), Some(&saved))?,
         };
@@ -159,9 +159,9 @@ impl Profiler<'_> {
         other: &[Cost],
         saved: Option<&Mutex<SavedInputs>>,
     ) -> Result<(FinishedWalk, P)> {
-        let other = other.iter().copied().filter(|&cost| Some(cost) != self.cost);
-        let costs = Vec::from_iter(self.cost.into_iter().chain(other));
-        let mut listener = CostListener::new(self.meters(&costs), self.cost.is_some());
+        let other = other.iter().copied().filter(|&cost| Some(cost) != self.options.cost);
+        let costs = Vec::from_iter(self.options.cost.into_iter().chain(other));
+        let mut listener = CostListener::new(self.meters(&costs), self.options.cost.is_some());
         let (mut walk, (probe, _)) = match costs[..] {
             [] => self.walk_some(inputs, (probe, ByteStream::new(None)), saved)?,
             _ => self.beside_meters().walk_some(
@@ -175,12 +175,12 @@ impl Profiler<'_> {
     }
 
     pub(crate) fn meters(&self, costs: &[Cost]) -> Meters {
-        Meters::new(costs, self.cost_unit, self.thread_count())
+        Meters::new(costs, self.options.cost_unit, self.options.thread_count())
     }
 
     /// The profiler that leaves the meters their threads.
     pub(crate) fn beside_meters(&self) -> Self {
-        self.clone().threads(Meters::walking_threads(self.thread_count()))
+        self.clone().threads(Meters::walking_threads(self.options.thread_count()))
     }
 
     /// Walks those of `inputs` that are no saved profiles. The others go to `saved`.
@@ -215,7 +215,7 @@ impl Profiler<'_> {
             (false, true) => 1,
             (false, false) => useful_threads(&plan),
         };
-        let threads = self.thread_count().min(useful_threads);
+        let threads = self.options.thread_count().min(useful_threads);
         let settings = Settings { threads, batch_bytes: self.batch_bytes, vectors: self.vectors };
         let inputs = Box::new(first.into_iter().chain(inputs.map(Box::new).map(NextInput::Closed)));
         let (tally, probe) =
@@ -271,7 +271,7 @@ impl Profiler<'_> {
             if self.shows_overflow_values { named.with_overflow_values() } else { named.profile };
         profile.options.external = match profile.has_external_data {
             true => profile.options.external,
-            false => self.external == Some(true),
+            false => self.options.external == Some(true),
         };
         profile.remarks.notes.extend(walk.notes.iter().cloned());
         profile.remarks.warnings.extend(walk.warnings.iter().cloned());

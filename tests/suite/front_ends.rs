@@ -10,7 +10,9 @@ use crate::support::*;
 
 fn report(profiler: &Profiler, location: Location) -> Result<Profile, protoprofile::Error> {
     let files = FileSet::find([location], FileChoice::default())?;
-    profiler.report(&files, &ReportRequest { keeps_counts: true, ..Default::default() })
+    let mut request = ReportRequest::default();
+    request.keeps_counts = true;
+    profiler.report(&files, &request)
 }
 
 #[test]
@@ -26,7 +28,8 @@ fn a_list_of_messages_has_no_framing_and_goes_by_index() {
 fn a_list_that_fails_is_an_error_and_not_a_shorter_list() {
     let messages = [Ok(num(1, 7)), Err(io::Error::other("gone"))];
     let error = report(&shelf(), Location::messages("list", messages.into_iter())).unwrap_err();
-    assert_eq!(error.to_string(), "cannot read list: gone");
+    assert_eq!(error.to_string(), "cannot read list");
+    assert_eq!(error.remark().to_string(), "cannot read list: gone");
 }
 
 #[test]

@@ -180,7 +180,7 @@ fn a_failing_reader_is_an_error_not_damage() {
     let error =
         shelf().profile(Input::reader(std::io::Read::chain(&books[..], Failing))).unwrap_err();
     assert_eq!(
-        (error.kind(), &*error.to_string()),
+        (error.kind(), &*error.remark().to_string()),
         (ErrorKind::Io, "cannot read (stream): unplugged")
     );
 }

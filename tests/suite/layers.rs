@@ -1,5 +1,6 @@
-//! The layout of `src`: each layer uses only those before it, and only the binary knows flags.
+//! The layout of `src`: each layer uses only those before it, and the command line only the public API.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 const LAYERS: [&str; 9] =
@@ -41,6 +42,36 @@ fn each_part_of_the_count_uses_only_those_before_it() {
         for (file, line) in code_of(&format!("count/{part}")) {
             let uses = |later: &&str| line.contains(&format!("count::{later}"));
             assert!(!COUNT_LAYERS[index + 1..].iter().any(uses), "{}: {line}", file.display());
+        }
+    }
+}
+
+#[test]
+fn the_command_line_uses_only_the_public_api() {
+    // Each private item is reached through its layer, or is a method that says `pub(crate)`.
+    let library = LAYERS.into_iter().flat_map(code_of).map(|(_, line)| line);
+    let library = Vec::from_iter(library);
+    let methods = |start: &str| -> BTreeSet<String> {
+        let methods = library.iter().filter(|line| line.contains("self"));
+        let rests = methods.filter_map(|line| line.strip_prefix(start));
+        rests.filter_map(|rest| Some(rest.split_once(['(', '<'])?.0.to_owned())).collect()
+    };
+    let hidden = &methods("    pub(crate) fn ") - &methods("    pub fn ");
+    let own = Vec::from_iter(code_of("cli").into_iter().map(|(_, line)| line)).concat();
+    for name in hidden.iter().filter(|name| !own.contains(&format!("fn {name}"))) {
+        assert!(!own.contains(&format!(".{name}(")), "the command line calls {name}");
+    }
+    for (file, line) in code_of("cli") {
+        let uses = |layer: &&str| line.contains(&format!("crate::{layer}::"));
+        assert!(!LAYERS.iter().any(uses), "{}: {line}", file.display());
+    }
+}
+
+#[test]
+fn no_file_is_included_by_its_path() {
+    for folder in ["", "../bindings"] {
+        for (file, line) in code_of(folder) {
+            assert!(!line.contains("#[path"), "{}: {line}", file.display());
         }
     }
 }

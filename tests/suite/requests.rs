@@ -31,11 +31,10 @@ fn json<R: Render>(result: &R) -> Value {
 #[test]
 fn a_report_reads_an_archive_in_memory_with_costs() {
     let members = [("a.pb", book("Emma", 300)), ("b.pb", book("Sanditon", 0))];
-    let request = ReportRequest {
-        largest: Some(("books".parse().unwrap(), 1)),
-        keeps_counts: true,
-        is_overview: false,
-    };
+    let mut request = ReportRequest::default();
+    request.largest = Some(("books".parse().unwrap(), 1));
+    request.keeps_counts = true;
+    request.is_overview = false;
     for archive in [zipped(&members), gzip(&tarred(&members))] {
         let profile = profiler().cost(Cost::GZIP).report(&files(&[("out", &archive)]), &request);
         let report = json(&profile.unwrap());
@@ -71,12 +70,10 @@ fn a_check_takes_the_baseline_that_it_has_saved() {
 #[test]
 fn a_trim_writes_to_memory() {
     let mut written = Vec::new();
-    let request = TrimRequest {
-        drop: vec!["books.cover".parse().unwrap()],
-        output: Some(&mut written),
-        compression: Compression::Zstd,
-        ..TrimRequest::default()
-    };
+    let mut request = TrimRequest::default();
+    request.drop = vec!["books.cover".parse().unwrap()];
+    request.output = Some(&mut written);
+    request.compression = Compression::Zstd;
     let report = profiler().trim(&files(&[("in.pb", &book("Emma", 300))]), request).unwrap();
     assert_eq!(zstd::decode_all(&written[..]).unwrap(), book("Emma", 0));
     assert_eq!(json(&report)["written_bytes"], written.len());

@@ -144,7 +144,9 @@ fn outliers_keep_their_indexes_where_shapes_pass_over_their_siblings() {
     let files =
         FileSet::find([Location::bytes("in.pb", &bytes[..])], FileChoice::default()).unwrap();
     let largest = Some(("books".parse().unwrap(), 2));
-    shelf().threads(1).report(&files, &ReportRequest { largest, ..Default::default() }).unwrap();
+    let mut request = ReportRequest::default();
+    request.largest = largest;
+    shelf().threads(1).report(&files, &request).unwrap();
     assert_shape_hits(10_000);
 }
 

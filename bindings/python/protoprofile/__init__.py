@@ -77,7 +77,7 @@ def profile(
     """
     opened = _sources.open_source(source)
     listed = _LISTED_OCCURRENCES if n is None else n or sys.maxsize
-    outcome = _native.profile(opened.sources, _options.reading(options, opened), largest, listed)
+    outcome = _native.profile(opened.sources, _options.reading(options, opened.first_message), largest, listed)
     return Profile(_sound(outcome, options), View(format, n, focus))
 
 
@@ -108,7 +108,7 @@ def diff(
     """
     before = _sources.open_source(old, "old")
     after = _sources.open_source(new, "new")
-    reading = _options.reading(options, after, before)
+    reading = _options.reading(options, after.first_message, before.first_message)
     outcome = _native.diff(before.sources, after.sources, reading, per)
     return Diff(_sound(outcome, options), View(format, n, focus))
 
@@ -145,7 +145,7 @@ def baseline(
 def advise(source: Source, *, n: int | None = None, **options: Unpack[Options]) -> Advice:
     """Changes that would save bytes, and how many."""
     opened = _sources.open_source(source)
-    outcome = _native.advise(opened.sources, _options.reading(options, opened))
+    outcome = _native.advise(opened.sources, _options.reading(options, opened.first_message))
     return Advice(_sound(outcome, options), View(n=n))
 
 
@@ -161,6 +161,6 @@ def trim(
     if not patterns:
         raise Error("drop names no path")
     opened = _sources.open_source(source)
-    reading = _options.reading(options, opened)
+    reading = _options.reading(options, opened.first_message)
     outcome = _native.trim(opened.sources, reading, patterns, write, options.get("lenient", False))
     return Trim(_sound(outcome, options), View())

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+import json
+import operator
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, TypedDict
 
 from . import _schemas
 from ._native import Error, LoadedSchema
 from ._schemas import Message, MessageClass
-
-if TYPE_CHECKING:
-    from ._sources import OpenedSource
 
 StrPath = str | os.PathLike[str]
 TypeName = str | MessageClass
@@ -63,6 +62,10 @@ class Options(RunOptions, total=False):
     """What is compressed as one: "file" or "message"."""
 
 
+# The keywords that do not go to the library's `Options` as they are.
+_OWN_KEYWORDS = {*RunOptions.__optional_keys__, "proto", "proto_path", "descriptor_set", "as_"}
+
+
 def listed(given: object) -> list[Any]:
     """An argument that may repeat, as a list."""
     if isinstance(given, Iterable) and not isinstance(given, str | bytes):
@@ -109,8 +112,11 @@ def _schema(options: Options, named: list[TypeName], messages: list[Message]) ->
     return LoadedSchema(sets, set_files, protos, listed(options.get("proto_path")))
 
 
-def reading(options: Options, *sides: OpenedSource) -> dict[str, object]:
-    """Where `sides` hold messages of several classes, those of the first are the schema."""
+def reading(options: Options, *first_messages: Message | None) -> dict[str, object]:
+    """Each side of the question has a first message, unless it is given as files or bytes.
+
+    Where the sides hold messages of several classes, those of the first are the schema.
+    """
     _require_known(options, Options.__optional_keys__)
     is_raw = options.get("raw", False)
     given = options.get("type")
@@ -119,7 +125,7 @@ def reading(options: Options, *sides: OpenedSource) -> dict[str, object]:
         raise Error("raw=True uses no schema, so it goes with neither type= nor as_=")
     pinned = given if isinstance(given, Mapping) else {}
     root = None if isinstance(given, Mapping) else given
-    messages = [side.first_message for side in sides if side.first_message is not None]
+    messages = [message for message in first_messages if message is not None]
     if root is None and messages and not is_raw:
         root = type(messages[0])
         for other in messages:
@@ -127,22 +133,20 @@ def reading(options: Options, *sides: OpenedSource) -> dict[str, object]:
                 names = f"{_name_of(type(other))}, but the other is {_name_of(root)}"
                 raise Error(f"one side is {names}; to compare them all the same, give type=")
     named = [*pinned.values(), *bytes_as.values(), *listed(root)]
+    settings: dict[str, object] = {}
     # What a message has just been serialized to has no wrappers, whatever it may look like.
-    is_plain = len(messages) == len(sides)
+    if len(messages) == len(first_messages):
+        settings = {"framing": "none", "encoding": "binary", "compression": "none"}
+    for keyword, value in options.items():
+        if keyword not in _OWN_KEYWORDS:
+            settings[keyword] = value
+    settings["type"] = None if root is None else _name_of(root)
+    settings["file_types"] = [(glob, _name_of(name)) for glob, name in pinned.items()]
+    settings["as"] = [f"{field}={_name_of(name)}" for field, name in bytes_as.items()]
+    settings["by"] = listed(options.get("by"))
     return {
         "schema": _schema(options, named, messages),
         "running": _running(options),
-        "root_type": None if root is None else _name_of(root),
-        "pinned_types": [(glob, _name_of(name)) for glob, name in pinned.items()],
-        "raw": is_raw,
-        "framing": options.get("framing", "none" if is_plain else "auto"),
-        "encoding": options.get("encoding", "binary" if is_plain else "auto"),
-        "compression": options.get("compression", "none" if is_plain else "auto"),
-        "bytes_as": [f"{field}={_name_of(name)}" for field, name in bytes_as.items()],
-        "expand": options.get("expand", True),
-        "external": options.get("external"),
-        "by": listed(options.get("by")),
-        "depth": options.get("depth"),
-        "cost": options.get("cost"),
-        "cost_unit": options.get("cost_unit"),
+        # A number of NumPy's is an integer too.
+        "options": json.dumps(settings, default=operator.index),
     }

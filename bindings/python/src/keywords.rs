@@ -1,9 +1,8 @@
 //! The library's settings and errors, as Python has them.
 
+use protoprofile::cli::Failure;
 use protoprofile::{Setting, Wording, printable};
 use pyo3::PyErr;
-
-use crate::failure::Failure;
 
 /// Spells each setting as its keyword argument.
 pub struct Keywords;
@@ -72,7 +71,7 @@ impl From<protoprofile::Error> for Refusal {
 
 impl From<Failure> for Refusal {
     fn from(failure: Failure) -> Self {
-        Self(failure.message)
+        Self(failure.to_string())
     }
 }
 

@@ -8,17 +8,10 @@ mod outcome;
 mod questions;
 mod source;
 
-#[expect(dead_code, reason = "Python has the `main` function")]
-#[path = "../../../src/bin/protoprofile/main.rs"]
-mod command_line;
-
 use std::ffi::OsString;
 
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
-
-// The modules of the command line find each other at the root of their crate.
-use self::command_line::*;
 
 pyo3::create_exception!(
     protoprofile,
@@ -32,7 +25,7 @@ pyo3::create_exception!(
 fn run_command(words: Vec<OsString>) -> u8 {
     /// The exit code of a Rust program that panics. Python's own would read as a breached budget.
     const PANICKED: u8 = 101;
-    std::panic::catch_unwind(|| exit_code_of(words)).unwrap_or(PANICKED)
+    std::panic::catch_unwind(|| protoprofile::cli::run(words)).unwrap_or(PANICKED)
 }
 
 #[pymodule]

@@ -3,16 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use protoprofile::cli::pprof_time_nanos;
 use protoprofile::{
-    Compression, CostUnit, Encoding, FileChoice, FileSet, Format, Frames, Framing, Location,
-    Profiler, Rendering, Schema,
+    FileChoice, FileSet, Flags, Format, Frames, Framing, Location, Options, Profiler, Rendering,
+    Schema,
 };
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::keywords::{Keywords, Result, named};
-use crate::settings::time_nanos;
-use crate::wording::Flags;
+use crate::keywords::{Keywords, Refusal, Result, named};
 
 /// A schema, which links its tables on first use and keeps them for later calls.
 #[pyclass(frozen, from_py_object, module = "protoprofile._native")]
@@ -64,52 +63,24 @@ impl Running {
 pub struct Reading {
     pub schema: LoadedSchema,
     running: Running,
-    root_type: Option<String>,
-    pinned_types: Vec<(String, String)>,
-    raw: bool,
-    framing: String,
-    encoding: String,
-    compression: String,
-    bytes_as: Vec<String>,
-    expand: bool,
-    external: Option<bool>,
-    by: Vec<String>,
-    depth: Option<usize>,
-    cost: Option<String>,
-    cost_unit: Option<String>,
+    /// The library's [`Options`], in JSON.
+    options: String,
 }
 
 impl Reading {
-    fn framing(&self) -> Result<Framing> {
-        named("framing", &Framing::NAMES, &self.framing)
+    fn options(&self) -> Result<Options> {
+        // An error in a value then names its keyword, and no place in a text that the user never saw.
+        let value: serde_json::Value =
+            serde_json::from_str(&self.options).map_err(|error| Refusal(error.to_string()))?;
+        serde_path_to_error::deserialize(value).map_err(|error| Refusal(error.to_string()))
     }
 
     pub fn find(&self, locations: Vec<Location>) -> Result<FileSet> {
-        self.running.find(locations, self.framing()?)
+        self.running.find(locations, self.options()?.framing)
     }
 
     pub fn profiler(&self) -> Result<Profiler<'_>> {
-        let mut profiler = Profiler::new(&self.schema.0)
-            .threads(self.running.threads)
-            .framing(self.framing()?)
-            .encoding(named("encoding", &Encoding::NAMES, &self.encoding)?)
-            .compression(named("compression", &Compression::NAMES, &self.compression)?)
-            .expand(self.expand);
-        profiler = self.by.iter().fold(profiler, Profiler::split_by);
-        profiler = self.bytes_as.iter().fold(profiler, Profiler::bytes_as);
-        profiler = self.root_type.iter().fold(profiler, Profiler::root_type);
-        profiler = self.depth.into_iter().fold(profiler, Profiler::depth);
-        profiler = self.external.into_iter().fold(profiler, Profiler::external);
-        for (glob, name) in &self.pinned_types {
-            profiler = profiler.root_type_of(glob.parse()?, name);
-        }
-        if let Some(cost) = &self.cost {
-            profiler = profiler.cost(cost.parse()?);
-        }
-        if let Some(unit) = &self.cost_unit {
-            profiler = profiler.cost_unit(named("cost_unit", &CostUnit::NAMES, unit)?);
-        }
-        Ok(if self.raw { profiler.raw() } else { profiler })
+        Ok(Profiler::with_options(&self.schema.0, self.options()?).threads(self.running.threads))
     }
 }
 
@@ -138,7 +109,7 @@ impl View {
             _ => &Keywords,
         };
         if rendering.format == Format::Pprof {
-            rendering.time_nanos = time_nanos()?;
+            rendering.time_nanos = pprof_time_nanos()?;
         }
         Ok(rendering)
     }

@@ -4,18 +4,15 @@ use std::any::Any;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use protoprofile::cli::OutputFile;
 use protoprofile::{
     CheckReport, FileSet, Format, Pattern, Profile, Remark, Remarks, Render, Rendering, Schema,
     printable,
 };
 use pyo3::prelude::*;
 
-use crate::destination::OutputPlace;
-use crate::guards::Guard;
 use crate::keywords::{Keywords, Refusal, Result};
 use crate::options::View;
-use crate::pending::PendingOutput;
-use crate::permissions::Readers;
 
 /// [`Render`], in a form that can be boxed.
 trait AnyResult: Any + Send + Sync {
@@ -62,14 +59,9 @@ impl FilesRead {
         self.and(&outcome.files_read.0)
     }
 
-    /// Begins to write the file at `path`, which takes the place of an older one once it is whole.
-    pub fn open_output(&self, path: &Path, readers: &Readers) -> Result<PendingOutput> {
-        let place = OutputPlace::File(path.to_owned());
-        // The other guards are for a shell's wildcards, which put an input in the place of an output.
-        let guard =
-            Guard { named_inputs: &[], also_read: self.0.iter().collect(), is_forced: true };
-        guard.allow(&place)?;
-        Ok(PendingOutput::open(&place, readers)?)
+    /// Begins to write the file at `path`, which is to hold the data of these `sources`, if any.
+    pub fn open_output(&self, path: &Path, sources: &[PathBuf]) -> Result<OutputFile> {
+        Ok(OutputFile::create(path, &self.0, sources)?)
     }
 }
 
@@ -126,8 +118,10 @@ impl Outcome {
             let by_ending = Format::of_path(&path).unwrap_or(self.result.formats()[0]);
             let rendering = view.rendering(by_ending)?;
             self.result.warnings_for(&rendering)?;
-            let mut output = self.files_read.open_output(&path, &Readers::AsBefore)?;
-            output.write(|out| self.result.render(&rendering, out))?;
+            let mut output = self.files_read.open_output(&path, &[])?;
+            let written = self.result.render(&rendering, output.writer());
+            written
+                .map_err(|cause| Refusal(format!("cannot write {}: {cause}", path.display())))?;
             Ok(output.commit()?)
         })
     }

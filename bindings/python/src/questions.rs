@@ -8,13 +8,10 @@ use protoprofile::{
 };
 use pyo3::prelude::*;
 
-use crate::commands::trim::compression_by_ending;
 use crate::job::Job;
 use crate::keywords::Result;
 use crate::options::{Reading, Running};
 use crate::outcome::{FilesRead, Outcome};
-use crate::pending::PendingOutput;
-use crate::permissions::Readers;
 use crate::source::{Source, locations};
 
 /// Runs a `question` about the files that `sources` stand for.
@@ -42,9 +39,11 @@ pub fn profile<'py>(
     listed: usize,
 ) -> PyResult<Outcome> {
     ask(py, sources, reading, move |profiler, files, files_read| {
-        let pattern = largest.as_deref().map(Pattern::or_root).transpose()?;
-        let largest = pattern.map(|pattern| (pattern, listed));
-        let request = ReportRequest { largest, keeps_counts: true, is_overview: false };
+        let mut request = ReportRequest::default();
+        request.keeps_counts = true;
+        if let Some(pattern) = &largest {
+            request.largest = Some((Pattern::or_root(pattern)?, listed));
+        }
         Ok(Outcome::new(profiler.report(files, &request)?, files_read))
     })
 }
@@ -70,17 +69,21 @@ pub fn trim<'py>(
     is_lenient: bool,
 ) -> PyResult<Outcome> {
     ask(py, sources, reading, move |profiler, files, files_read| {
-        let readers = Readers::of_inputs(files.paths());
-        let data = write.as_ref().map(|path| files_read.open_output(path, &readers));
-        let mut data = data.transpose()?;
-        let request = TrimRequest {
-            drop: drop.iter().map(|pattern| Ok(pattern.parse()?)).collect::<Result<_>>()?,
-            output: data.as_mut().map(PendingOutput::writer),
-            compression: write.as_deref().map_or(Compression::None, compression_by_ending),
-            is_lenient,
+        let mut request = TrimRequest::default();
+        request.is_lenient = is_lenient;
+        for pattern in &drop {
+            request.drop.push(pattern.parse()?);
+        }
+        let Some(path) = &write else {
+            return Ok(Outcome::new(profiler.trim(files, request)?, files_read));
         };
+        let mut data = files_read.open_output(path, &Vec::from_iter(files.paths().cloned()))?;
+        request.output = Some(data.writer());
+        request.compression = Compression::of_path(path);
         let report = profiler.trim(files, request)?;
-        data.filter(|_| report.written_bytes().is_some()).map(PendingOutput::commit).transpose()?;
+        if report.written_bytes().is_some() {
+            data.commit()?;
+        }
         Ok(Outcome::new(report, files_read.and(&write)))
     })
 }

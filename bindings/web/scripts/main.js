@@ -44,7 +44,7 @@ function question() {
     list,
     files.map((file) => ({ index: all.indexOf(file) + 1, name: file.name, size: file.size })),
   ]);
-  return { all, asked: { ...Object.fromEntries(described), ...choices() } };
+  return { all, asked: { ...Object.fromEntries(described), options: choices() } };
 }
 
 async function measure() {

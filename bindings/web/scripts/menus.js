@@ -38,11 +38,12 @@ function resetMenus() {
   offerTypes([]);
 }
 
-/** The choices, as the fields of a `Question` of `src/question.rs`. */
+/** The choices, as the library's `Options`. */
 function choices() {
   const key = keyMenu.value === OWN_KEY ? ownKey.value.trim() : keyMenu.value;
-  const isRaw = typeMenu.value === RAW;
-  return { key: key || null, isRaw, rootType: (!isRaw && typeMenu.value) || null, cost: costMenu.value || null };
+  const raw = typeMenu.value === RAW;
+  const type = raw || !typeMenu.value ? null : typeMenu.value;
+  return { by: key ? [key] : [], raw, type, cost: costMenu.value || null };
 }
 
 /** @param {() => void} apply */

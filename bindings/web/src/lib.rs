@@ -5,19 +5,15 @@
 
 mod host;
 mod question;
-// Messages are the command line's own, and the page's menus name the flags that they stand for.
-#[path = "../../../src/bin/protoprofile/wording.rs"]
-mod wording;
 
 use std::cell::RefCell;
 use std::io::{self, BufWriter, Write};
 
-use protoprofile::{Format, printable};
+use protoprofile::{Flags, Format, printable};
 use serde::Deserialize;
 
 use self::host::{AnswerWriter, FileReader};
 use self::question::{Measured, Question};
-use self::wording::Flags;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -30,7 +26,7 @@ enum Request {
     Render(String),
 }
 
-/// The message that the command line would give.
+/// The message that the command line would give. The page's menus name the flags that they stand for.
 struct Failure(String);
 
 impl From<protoprofile::Error> for Failure {

@@ -3,14 +3,13 @@
 use std::io::{Read, Write};
 
 use protoprofile::{
-    Comparison, FileChoice, FileSet, Format, Location, Profile, Profiler, Render, Rendering,
-    ReportRequest, Schema,
+    Comparison, FileChoice, FileSet, Flags, Format, Location, Options, Profile, Profiler, Render,
+    Rendering, ReportRequest, Schema,
 };
 use serde::Deserialize;
 
 use crate::Failure;
 use crate::host::FileReader;
-use crate::wording::Flags;
 
 /// One of the files that the worker has been given.
 #[derive(Deserialize)]
@@ -41,10 +40,7 @@ pub struct Question {
     /// If there are any, the question is a diff, whose old side is `files`.
     newer_files: Vec<GivenFile>,
     schema_files: Vec<GivenFile>,
-    is_raw: bool,
-    root_type: Option<String>,
-    key: Option<String>,
-    cost: Option<String>,
+    options: Options,
 }
 
 fn find(files: &[GivenFile]) -> Result<FileSet, Failure> {
@@ -68,20 +64,14 @@ impl Question {
 
     pub fn measure(&self) -> Result<Measured, Failure> {
         let schema = self.schema()?;
-        let mut profiler = Profiler::new(&schema).threads(1);
-        profiler = self.root_type.iter().fold(profiler, Profiler::root_type);
-        profiler = self.key.iter().fold(profiler, Profiler::split_by);
-        if let Some(cost) = &self.cost {
-            profiler = profiler.cost(cost.parse()?);
-        }
-        if self.is_raw {
-            profiler = profiler.raw();
-        }
+        let profiler = Profiler::with_options(&schema, self.options.clone()).threads(1);
         let files = find(&self.files)?;
-        Ok(match self.newer_files.is_empty() {
-            true => Measured::Profile(profiler.report(&files, &ReportRequest::default())?.into()),
-            false => Measured::Diff(profiler.diff(&files, &find(&self.newer_files)?, None)?.into()),
-        })
+        if self.newer_files.is_empty() {
+            return Ok(Measured::Profile(
+                profiler.report(&files, &ReportRequest::default())?.into(),
+            ));
+        }
+        Ok(Measured::Diff(profiler.diff(&files, &find(&self.newer_files)?, None)?.into()))
     }
 
     pub fn list_types(&self, out: &mut dyn Write) -> Result<(), Failure> {

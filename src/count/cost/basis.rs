@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::as_text::{named_by_list, serde_as_text};
 use crate::base::error::{Error, Result};
 
 /// A codec and its level, with which sizes are measured.
@@ -39,6 +40,8 @@ impl CostUnit {
     /// Each unit, with the name that users and files know it by.
     pub const NAMES: [(&str, Self); 2] = [("file", Self::File), ("message", Self::Message)];
 }
+
+named_by_list!(CostUnit, "cost_unit");
 
 /// How compressed sizes were measured. Two compare only if this is equal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -171,6 +174,8 @@ impl fmt::Display for Cost {
         }
     }
 }
+
+serde_as_text!(Cost);
 
 impl fmt::Display for CostBasis {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -6,7 +6,7 @@ use super::charger::{PARTS_PER_BYTE, Span};
 use super::job::{CostTotals, Job, Segment};
 use super::pool::JobPool;
 
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::input::framing::Framer;
 
 /// Small units are gathered until a job has this many bytes.
@@ -170,7 +170,7 @@ impl Meters {
         let costs: Vec<_> = self.meters.iter().map(|meter| meter.job.cost).collect();
         let last =
             self.meters.into_iter().map(|meter| meter.job).filter(|job| !job.segments.is_empty());
-        let failure = |cause| Error::caused(ErrorKind::Io, "cannot compress", cause);
+        let failure = |cause| Error::io("cannot compress", cause);
         let mut totals = self.pool.finish(last).map_err(failure)?;
         totals.merge(self.uncompressed);
         let unit = self.used.unwrap_or(self.unit.into());

@@ -129,7 +129,7 @@ impl SkippedFile<'_> {
                     self.name,
                     root.name(),
                 );
-                Doubt { closed: None, warning: Some(warning.into()) }
+                Doubt { closed: Some(Closed::Text), warning: Some(warning.into()) }
             }
             Candidates::Only(_) | Candidates::Raw => Doubt::default(),
             Candidates::Of(schema) => {

@@ -6,7 +6,6 @@ mod escapes;
 mod listing;
 mod rows;
 
-use std::fmt;
 use std::io::{self, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -48,11 +47,7 @@ impl Encoding {
     ];
 }
 
-impl fmt::Display for Encoding {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(crate::base::text::name_in(&Self::NAMES, self))
-    }
-}
+crate::base::as_text::named_by_list!(Encoding, "encoding");
 
 /// One way to write bytes down.
 #[derive(Debug)]

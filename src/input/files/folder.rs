@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::container::{Container, Selector, chosen_names};
 use super::paths::name_of;
 use super::storage::Storage;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::input::{FileId, FileKind, FileNames, Input, Inputs, Supplied, neighbours};
 
 /// A file that was given or was found in a folder. It may be an archive.
@@ -35,7 +35,7 @@ impl LooseFile {
     pub fn keep(&self) -> Result<()> {
         self.storage.keep().map_err(|cause| {
             let what = format!("cannot copy {} to a temporary file", self.path);
-            Error::caused(ErrorKind::Io, what, cause)
+            Error::io(what, cause)
         })
     }
 

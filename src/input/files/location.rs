@@ -30,8 +30,7 @@ impl Location {
         Self { name, storage, kind: FileKind::Plain, base: None, glob: None }
     }
 
-    /// A file, a folder or an archive on disk. A large file is mapped into memory, on the terms of
-    /// [`Input::file`](crate::Input::file).
+    /// A file, a folder or an archive on disk.
     pub fn path(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
         Self::new(path.display().to_string(), Storage::Disk { paths: vec![path], bytes: 0 })

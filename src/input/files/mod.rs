@@ -45,6 +45,7 @@ pub struct FileSet {
     /// The globs that the files were found by. It is `None` if any name could have been found.
     scope: Option<Vec<NameGlob>>,
     notes: Vec<Remark>,
+    is_mapped: bool,
 }
 
 impl FileSet {
@@ -75,7 +76,19 @@ impl FileSet {
         if !archive_names.is_empty() {
             scope = None;
         }
-        Ok(Self { found, containers, choice, scope, notes })
+        Ok(Self { found, containers, choice, scope, notes, is_mapped: false })
+    }
+
+    /// Maps large files into memory, a few megabytes at a time. That is faster than reading them,
+    /// since it saves a copy and large payloads are never touched.
+    ///
+    /// # Safety
+    ///
+    /// No other program may change the files while they are in use, other than by appending. Bytes
+    /// that change under the reader are undefined behaviour, and on Unix a file that has been
+    /// shortened raises `SIGBUS`.
+    pub unsafe fn mapped(self) -> Self {
+        Self { is_mapped: true, ..self }
     }
 
     /// The files on disk that were found, for a caller that must not overwrite them.
@@ -192,7 +205,11 @@ impl FileSet {
                 Box::new(Vec::from(all).into_iter().flat_map(files))
             }
         };
-        Box::new(inputs.map(move |input| namer.name(input)))
+        let is_mapped = self.is_mapped;
+        Box::new(inputs.map(move |mut input| {
+            input.provenance.may_map = is_mapped;
+            namer.name(input)
+        }))
     }
 }
 

@@ -20,10 +20,10 @@ pub fn walk_failure(cause: &walkdir::Error) -> Error {
     if path.is_symlink() && !path.exists() {
         return dangling_link(path.display(), reason);
     }
-    Error::unreadable(path.display(), reason)
+    Error::unreadable(path.display(), std::io::Error::other(reason))
 }
 
 /// The error for a link that leads nowhere.
 pub fn dangling_link(path: impl std::fmt::Display, cause: impl std::fmt::Display) -> Error {
-    Error::unreadable(path, format!("it is a dangling link ({cause})"))
+    Error::unreadable(path, std::io::Error::other(format!("it is a dangling link ({cause})")))
 }

@@ -1,6 +1,5 @@
 //! The framings, and what each finds at the start of a record.
 
-use std::fmt;
 use std::ops::Range;
 
 use crate::base::wire::Fault;
@@ -54,11 +53,7 @@ impl Framing {
     ];
 }
 
-impl fmt::Display for Framing {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(crate::base::text::name_in(&Self::NAMES, self))
-    }
-}
+crate::base::as_text::named_by_list!(Framing, "framing");
 
 /// In place of a length: all that is left of the input.
 pub const TO_THE_END: u64 = u64::MAX;

@@ -51,9 +51,11 @@ impl Profiler<'_> {
             return Ok(Compressibility { sizes, is_exact: false });
         }
         let mut profiler = self.clone();
-        profiler.cost = None;
-        let mut costs = Vec::from_iter(self.cost);
-        costs.extend([Cost::GZIP, Cost::ZSTD].into_iter().filter(|&cost| Some(cost) != self.cost));
+        profiler.options.cost = None;
+        let mut costs = Vec::from_iter(self.options.cost);
+        costs.extend(
+            [Cost::GZIP, Cost::ZSTD].into_iter().filter(|&cost| Some(cost) != self.options.cost),
+        );
         let (walk, ()) =
             profiler.walk_files(files, |inputs| profiler.walk_with_costs(inputs, (), &costs))?;
         Ok(Compressibility { sizes: walk.compressed_sizes, is_exact: true })
@@ -68,7 +70,8 @@ impl Profiler<'_> {
     ) -> Result<Vec<CompressedSize>> {
         let stride = total / sampling.pieces;
         let unsampled = stride - sampling.piece_bytes;
-        let mut meters = Meters::new(&[sampling.cost], Some(CostUnit::File), self.thread_count());
+        let mut meters =
+            Meters::new(&[sampling.cost], Some(CostUnit::File), self.options.thread_count());
         // Each piece lies in the middle of its stride.
         let mut position = unsampled / 2 + sampling.piece_bytes;
         let mut sampled = 0;

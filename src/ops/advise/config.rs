@@ -11,11 +11,10 @@ use crate::base::error::Result;
 use crate::base::path::Label;
 use crate::count::cost::{CompressedSize, Cost};
 use crate::count::dialect::{Advisor, ConfigEdit, ConfigSizes, Dialect, Interest, NamedSize};
-use crate::count::plan::PathOptions;
 use crate::input::Input;
 use crate::input::files::FileSet;
 use crate::profile::{Profile, Sizes};
-use crate::run::Profiler;
+use crate::run::{Options, Profiler};
 
 pub const CONFIG: &str = "config";
 
@@ -84,11 +83,16 @@ impl Profiler<'_> {
     }
 
     fn split_for(&self, advisor: &Advisor, root: &str, input: Input<'static>) -> Result<Profile> {
-        let mut profiler = self.with_default_options().root_type(root);
-        profiler.wrappers = self.wrappers;
+        let mut profiler = self.with_other_options(Options {
+            root_type: Some(root.into()),
+            framing: self.options.framing,
+            encoding: self.options.encoding,
+            compression: self.options.compression,
+            by: advisor.keys.iter().map(|&key| key.into()).collect(),
+            depth: Some(advisor.depth),
+            ..Options::default()
+        });
         profiler.interest = Some(Interest::Config);
-        let by = advisor.keys.iter().map(|&key| key.into()).collect();
-        profiler.options = PathOptions { by, depth: Some(advisor.depth), ..PathOptions::default() };
         let (walk, ()) = profiler.without_guesses().walk(Box::new([input].into_iter()), ())?;
         profiler.name(walk, |_| ())
     }

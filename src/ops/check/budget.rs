@@ -1,15 +1,15 @@
 //! What a budget file says, once it has been read.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::quantity::Percent;
 use crate::base::error::{Error, Result};
 use crate::base::name_glob::NameGlob;
 use crate::base::pattern::Pattern;
-use crate::base::text::name_in;
-use crate::count::cost::{Cost, CostUnit};
+use crate::input::Framing;
 use crate::input::files::{BaselineRules, FileSet, Location, TypeOfFiles};
-use crate::input::{Encoding, Framing};
+use crate::run::Options;
 use crate::schema::Schema;
 
 /// A value, and the line that it stands on.
@@ -28,16 +28,10 @@ pub struct BudgetFile {
     pub(super) descriptor_sets: Vec<Located<String>>,
     pub(super) protos: Vec<Located<String>>,
     pub(super) includes: Vec<Located<String>>,
-    /// The type of the files that no budget gives one. Without it, theirs is found.
-    pub(super) root_type: Option<Located<String>>,
-    pub(super) external: bool,
-    pub(super) framing: Framing,
-    pub(super) encoding: Encoding,
-    /// The codec, if a budget measures with it.
-    pub(super) cost: Option<Cost>,
-    pub(super) cost_unit: Option<CostUnit>,
-    pub(super) by: Vec<Located<String>>,
-    pub(super) bytes_as: Vec<Located<String>>,
+    /// How files are read. Its root type is that of the files that no budget gives one.
+    pub(super) options: Options,
+    /// The line of each key that `options` come from.
+    pub(super) lines_of_options: BTreeMap<String, usize>,
     pub(super) budgets: Vec<Budget>,
 }
 
@@ -176,15 +170,15 @@ impl BudgetFile {
 
     /// The framing that the file's inputs are read with.
     pub fn framing(&self) -> Framing {
-        self.framing
+        self.options.framing
     }
 
     /// How these budgets choose and read the files of `inputs`.
     pub(super) fn rules_for(&self, inputs: &FileSet) -> BaselineRules {
         let mut rules = BaselineRules::choosing(inputs);
-        rules.root = self.root_type.as_ref().map(|name| name.value.clone());
-        rules.framing = name_in(&Framing::NAMES, &self.framing).into();
-        rules.encoding = name_in(&Encoding::NAMES, &self.encoding).into();
+        rules.root = self.options.root_type.clone();
+        rules.framing = self.options.framing.to_string();
+        rules.encoding = self.options.encoding.to_string();
         for budget in &self.budgets {
             let files = budget.files.as_ref().map_or("**".into(), |files| files.value.to_string());
             if let Some(name) = &budget.root_type {
@@ -209,6 +203,11 @@ impl BudgetFile {
     /// `error`, as having arisen at `line` of this file.
     pub(super) fn at_line(&self, line: usize, error: Error) -> Error {
         error.within(format!("{}:{line}", self.name))
+    }
+
+    /// `error`, as having arisen at the line of an option's `key`.
+    pub(super) fn at_key(&self, key: &str, error: Error) -> Error {
+        self.at_line(self.lines_of_options.get(key).copied().unwrap_or(1), error)
     }
 
     pub(super) fn patterns(&self) -> impl Iterator<Item = &Pattern> {

@@ -1,9 +1,11 @@
 //! Reading a budget file. Whatever is wrong with it is an error that gives the line.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::str::FromStr;
 
 use serde::Deserialize;
+use toml::de::{DeTable, Deserializer};
 use toml::{Spanned, Value};
 
 use super::quantity::{self, Percent};
@@ -12,26 +14,24 @@ use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::{Remark, remark};
 use crate::base::text;
-use crate::count::cost::CostUnit;
-use crate::input::{Encoding, Framing};
+use crate::count::plan::FILE_KEY;
+use crate::run::Options;
+
+/// The keys of [`WrittenFile`].
+const OWN_KEYS: [&str; 5] = ["inputs", "descriptor_sets", "protos", "includes", "budget"];
+/// The keys that fill [`Options`]. Its others would hide from a gate what it is to hold.
+const OPTION_KEYS: [&str; 8] =
+    ["type", "framing", "encoding", "cost", "cost_unit", "external", "by", "as"];
 
 type WrittenList = Vec<Spanned<String>>;
 
 #[derive(Deserialize, Default)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 struct WrittenFile {
     inputs: WrittenList,
-    r#type: Option<Spanned<String>>,
     descriptor_sets: WrittenList,
     protos: WrittenList,
     includes: WrittenList,
-    framing: Option<Spanned<String>>,
-    encoding: Option<Spanned<String>>,
-    cost: Option<Spanned<String>>,
-    cost_unit: Option<Spanned<String>>,
-    external: Option<bool>,
-    by: WrittenList,
-    r#as: WrittenList,
     budget: Vec<Spanned<WrittenBudget>>,
 }
 
@@ -78,80 +78,90 @@ impl BudgetReader<'_> {
         Located { line: self.line(spanned.span()), value: spanned.into_inner() }
     }
 
+    fn toml_error(&self, error: toml::de::Error) -> Error {
+        let message = error.message().trim().replace("unknown field", "unknown key");
+        let hint = if message.contains("escape") { "; write file names with /" } else { "" };
+        self.error(error.span().unwrap_or_default(), message + hint)
+    }
+
+    /// The options among the top-level keys, and the line of each.
+    fn options(&self) -> Result<(Options, BTreeMap<String, usize>)> {
+        let document = DeTable::parse(self.text).map_err(|error| self.toml_error(error))?;
+        let span = document.span();
+        let mut table = DeTable::new();
+        let mut lines = BTreeMap::new();
+        for (key, value) in document.into_inner() {
+            let name: &str = key.get_ref();
+            if OPTION_KEYS.contains(&name) {
+                lines.insert(name.to_owned(), self.line(key.span()));
+                table.insert(key, value);
+            } else if !OWN_KEYS.contains(&name) {
+                let known = [&OWN_KEYS[..], &OPTION_KEYS].concat().join("`, `");
+                let message = format!("unknown key `{name}`, expected one of `{known}`");
+                return Err(self.error(key.span(), message));
+            }
+        }
+        let options = Options::deserialize(Deserializer::from(Spanned::new(span, table)));
+        Ok((options.map_err(|error| self.toml_error(error))?, lines))
+    }
+
+    fn file_names(&self, list: WrittenList) -> Vec<Located<String>> {
+        let mut names = Vec::from_iter(list.into_iter().map(|name| self.located(name)));
+        for name in &mut names {
+            name.value = name.value.replace('\\', "/");
+        }
+        names
+    }
+
     fn file(&self) -> Result<BudgetFile> {
-        let written: WrittenFile = toml::from_str(self.text).map_err(|error| {
-            let message = error.message().trim().replace("unknown field", "unknown key");
-            let hint = if message.contains("escape") { "; write file names with /" } else { "" };
-            self.error(error.span().unwrap_or_default(), message + hint)
-        })?;
-        let strings =
-            |list: WrittenList| list.into_iter().map(|one| self.located(one)).collect::<Vec<_>>();
-        let file_names = |list| {
-            let portable =
-                |name: Located<String>| Located { value: name.value.replace('\\', "/"), ..name };
-            strings(list).into_iter().map(portable).collect()
-        };
-        let needs_type = |budget: &&Spanned<WrittenBudget>| {
-            let WrittenBudget { path, per, r#type, .. } = budget.get_ref();
-            let has_pattern =
-                path.is_some() || per.as_ref().is_some_and(|per| per.get_ref() != ".");
-            has_pattern && r#type.is_none() && written.r#type.is_none()
-        };
-        if let Some(budget) = written.budget.iter().find(needs_type) {
+        let (mut options, lines_of_options) = self.options()?;
+        let written: WrittenFile =
+            toml::from_str(self.text).map_err(|error| self.toml_error(error))?;
+        if written.budget.is_empty() {
+            return Err(self.error(0..0, "there is no [[budget]], so nothing could fail"));
+        }
+        let mut budgets = Vec::new();
+        for budget in written.budget {
+            self.require_options(&budget, &options)?;
+            budgets.push(self.budget(budget)?);
+        }
+        if !budgets.iter().any(|budget| budget.is_compressed) {
+            options.cost = None;
+        }
+        // Each file is measured on its own anyway.
+        options.by.retain(|key| key != FILE_KEY);
+        // Left open, this option stays out of the results that have no external data.
+        if options.external == Some(true) {
+            options.external = None;
+        }
+        Ok(BudgetFile {
+            name: self.name.to_owned(),
+            inputs: self.file_names(written.inputs),
+            descriptor_sets: self.file_names(written.descriptor_sets),
+            protos: self.file_names(written.protos),
+            includes: self.file_names(written.includes),
+            options,
+            lines_of_options,
+            budgets,
+        })
+    }
+
+    /// An error if `budget` needs an option that the file does not set.
+    fn require_options(&self, budget: &Spanned<WrittenBudget>, options: &Options) -> Result<()> {
+        let written = budget.get_ref();
+        let divides_by_path = written.per.as_ref().is_some_and(|per| per.get_ref() != ".");
+        let has_type = written.r#type.is_some() || options.root_type.is_some();
+        if (written.path.is_some() || divides_by_path) && !has_type {
             let message = "`type` is missing, and a gate does not guess what a path means; set it \
                            above the first [[budget]]";
             return Err(self.error(budget.span(), message));
         }
-        if written.budget.is_empty() {
-            return Err(self.error(0..0, "there is no [[budget]], so nothing could fail"));
-        }
-        let cost = self.parsed("cost", written.cost, FromStr::from_str)?.map(|cost| cost.value);
-        let compressed = written.budget.iter().find(|budget| budget.get_ref().compressed);
-        if let Some(budget) = compressed.filter(|_| cost.is_none()) {
+        if written.compressed && options.cost.is_none() {
             let message =
                 r#"`compressed` needs a codec; set cost = "gzip" above the first [[budget]]"#;
             return Err(self.error(budget.span(), message));
         }
-        Ok(BudgetFile {
-            cost: cost.filter(|_| compressed.is_some()),
-            cost_unit: self.named("cost_unit", written.cost_unit, &CostUnit::NAMES)?,
-            name: self.name.to_owned(),
-            inputs: file_names(written.inputs),
-            descriptor_sets: file_names(written.descriptor_sets),
-            protos: file_names(written.protos),
-            includes: file_names(written.includes),
-            root_type: written.r#type.map(|name| self.located(name)),
-            external: written.external.unwrap_or(true),
-            framing: self.named("framing", written.framing, &Framing::NAMES)?.unwrap_or_default(),
-            encoding: self
-                .named("encoding", written.encoding, &Encoding::NAMES)?
-                .unwrap_or_default(),
-            by: strings(written.by),
-            bytes_as: strings(written.r#as),
-            budgets: written
-                .budget
-                .into_iter()
-                .map(|one| self.budget(one))
-                .collect::<Result<_>>()?,
-        })
-    }
-
-    /// The value among `names` that `key` has been set to, if it has been.
-    fn named<T: Copy>(
-        &self,
-        key: &str,
-        name: Option<Spanned<String>>,
-        names: &[(&str, T)],
-    ) -> Result<Option<T>> {
-        let Some(name) = name else { return Ok(None) };
-        let known = names.iter().find(|(known, _)| known == name.get_ref());
-        known.map(|&(_, value)| Some(value)).ok_or_else(|| {
-            let names = names.iter().map(|entry| entry.0).collect::<Vec<_>>().join(", ");
-            self.error(
-                name.span(),
-                format!("{key} {} is none of {names}", text::quote(name.get_ref())),
-            )
-        })
+        Ok(())
     }
 
     fn parsed<T>(
@@ -164,8 +174,7 @@ impl BudgetReader<'_> {
         match parse(text.get_ref()) {
             Ok(value) => Ok(Some(Located { value, line: self.line(text.span()) })),
             Err(error) => {
-                let message =
-                    remark![format!("{key} {}: ", text.get_ref()), error.remark().clone()];
+                let message = remark![format!("{key} {}: ", text.get_ref()), error.remark()];
                 Err(self.error(text.span(), message))
             }
         }

@@ -16,7 +16,7 @@ use crate::input::files::{FileSet, Selector};
 use crate::input::{FileFacts, FileNames, Input, Inputs};
 use crate::ops::diff::{Side, past_damage, require_whole};
 use crate::profile::{Profile, ProfileSource, is_second, reach};
-use crate::run::Profiler;
+use crate::run::{Options, Profiler};
 use crate::store::Method;
 use crate::store::saved::SeenParts;
 
@@ -55,11 +55,9 @@ impl<'b, 's> Measurer<'b, 's> {
         profiler.shows_overflow_values = file.patterns().any(Pattern::names_a_value);
         let mut doubtful = Vec::new();
         for budget in &file.budgets {
-            let Some(name) = budget.root_type.as_ref().or(file.root_type.as_ref()) else {
-                continue;
-            };
-            let Some(root) =
-                plan.definitions.message_named(profiler.schema.root(&name.value)?.name())
+            let own_type = budget.root_type.as_ref().map(|name| &name.value);
+            let Some(name) = own_type.or(file.options.root_type.as_ref()) else { continue };
+            let Some(root) = plan.definitions.message_named(profiler.schema.root(name)?.name())
             else {
                 continue;
             };
@@ -212,9 +210,9 @@ impl<'b, 's> Measurer<'b, 's> {
         own.options.by.retain(|key| key != FILE_KEY);
         let asked = Method {
             options: self.options.clone(),
-            external: Some(self.file.external),
-            cost: self.file.cost,
-            unit: self.file.cost_unit,
+            external: Some(self.options.external),
+            cost: self.file.options.cost,
+            unit: self.file.options.cost_unit,
             nesting: Default::default(),
         };
         match needs_cost {
@@ -279,37 +277,33 @@ impl<'b, 's> Measurer<'b, 's> {
 
 /// The profiler that `file` asks for, and its plan. An error gives the line that caused it.
 pub fn profiler_for<'s>(file: &BudgetFile, base: &Profiler<'s>) -> Result<(Profiler<'s>, Plan)> {
-    let mut profiler = base.with_default_options().framing(file.framing).encoding(file.encoding);
-    // Left open, the option stays out of the results that have no external data.
-    profiler.external = Some(file.external).filter(|is_counted| !is_counted);
+    // The options that name types are added one by one, so that the first to fail is known.
+    let plain =
+        Options { root_type: None, bytes_as: Vec::new(), by: Vec::new(), ..file.options.clone() };
+    let mut profiler = base.with_other_options(plain);
     let mut pers = file.budgets.iter().flat_map(|budget| &budget.per);
-    profiler.interest = pers.any(|per| is_second(&per.value)).then_some(Interest::Span);
-    profiler.cost = file.cost;
-    profiler.cost_unit = file.cost_unit;
-    let check = |profiler: &Profiler, line| {
-        profiler.plan().map(drop).map_err(|error| file.at_line(line, error))
-    };
-    if let Some(name) = &file.root_type {
-        profiler = profiler.root_type(&name.value);
-        check(&profiler, name.line)?;
+    if pers.any(|per| is_second(&per.value)) {
+        profiler.interest = Some(Interest::Span);
+    }
+    if file.options.root_type.is_some() {
+        profiler.options.root_type.clone_from(&file.options.root_type);
+        profiler.plan().map_err(|error| file.at_key("type", error))?;
     }
     for budget in &file.budgets {
         let Some(name) = &budget.root_type else { continue };
-        let files =
-            budget.files.as_ref().map_or_else(|| "**".parse(), |files| Ok(files.value.clone()))?;
-        profiler = profiler.root_type_of(files, &name.value);
-        check(&profiler, name.line)?;
+        let files = match &budget.files {
+            Some(files) => files.value.clone(),
+            None => "**".parse()?,
+        };
+        profiler.options.file_types.push((files, name.value.clone()));
+        profiler.plan().map_err(|error| file.at_line(name.line, error))?;
     }
-    for spec in &file.bytes_as {
-        profiler = profiler.bytes_as(&spec.value);
-        check(&profiler, spec.line)?;
+    if !file.options.bytes_as.is_empty() {
+        profiler.options.bytes_as.clone_from(&file.options.bytes_as);
+        profiler.plan().map_err(|error| file.at_key("as", error))?;
     }
-    // Each file is measured on its own anyway.
-    for spec in file.by.iter().filter(|spec| spec.value != FILE_KEY) {
-        profiler = profiler.split_by(&spec.value);
-        check(&profiler, spec.line)?;
-    }
-    let plan = profiler.plan()?;
+    profiler.options.by.clone_from(&file.options.by);
+    let plan = profiler.plan().map_err(|error| file.at_key("by", error))?;
     Ok((profiler, plan))
 }
 

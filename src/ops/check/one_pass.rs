@@ -39,7 +39,8 @@ pub fn measure(
 ) -> Result<Option<(Profile, Vec<MeasuredFile>)>> {
     let budgets = &file.budgets[..];
     let is_simple = |budget: &Budget| budget.per.is_none() && budget.patterns().all(is_in_schema);
-    if file.cost.is_some() || budgets.len() > MAX_BUDGETS || !budgets.iter().all(is_simple) {
+    if file.options.cost.is_some() || budgets.len() > MAX_BUDGETS || !budgets.iter().all(is_simple)
+    {
         return Ok(None);
     }
     let mut profiler = profiler.without_guesses();

@@ -13,7 +13,7 @@ use crate::count::plan::FILE_KEY;
 use crate::input::files::{FileChoice, FileSet};
 use crate::input::{FileFacts, FileKind};
 use crate::profile::{PackedProfile, Profile, ProfileSource, is_second};
-use crate::run::{Profiler, RootType, StoredTypes};
+use crate::run::{Profiler, StoredTypes};
 use crate::store::Method;
 
 impl Profiler<'_> {
@@ -46,12 +46,12 @@ impl Profiler<'_> {
             return Err(schema_is_missing(&name).within(files[first].name()));
         }
         let following = following?;
-        if follower.root_type != self.root_type {
+        if self.options.leaves_type_open() && !follower.options.leaves_type_open() {
             require_fit(&following, other_files)?;
         }
         let profiles = Sides::starting_with(first, leading, PackedProfile::new(following));
         let comparison = Comparison::between(profiles, files.map(FileSet::name), per, first)?;
-        if self.cost.is_some() && comparison.cost.is_none() {
+        if self.options.cost.is_some() && comparison.cost.is_none() {
             let Sides { old, new } = comparison.outlines().map(|side| side.cost);
             if let (Some(old), Some(new)) = (old, new) {
                 let message =
@@ -100,16 +100,16 @@ impl Profiler<'_> {
         let is_stored = other.source != ProfileSource::Messages;
         if is_stored {
             let method = Method::of(other);
-            profiler.external = self.external.or(method.external);
+            profiler.options.external = self.options.external.or(method.external);
             if !super::has_any_unit(other) {
-                profiler.cost_unit = self.cost_unit.or(method.unit);
+                profiler.options.cost_unit = self.options.cost_unit.or(method.unit);
             }
         }
         profiler.likely_type = other.root_type().map(str::to_owned);
-        let is_open = self.root_type == RootType::Detected;
+        let is_open = self.options.leaves_type_open();
         if is_open && files.single_kind().is_some() && other.files.len() <= 1 && !other.is_mixed() {
-            profiler.root_type =
-                profiler.likely_type.clone().map_or(RootType::Raw, RootType::Named);
+            profiler.options.root_type = profiler.likely_type.clone();
+            profiler.options.raw = profiler.likely_type.is_none();
         } else if is_open && is_stored {
             profiler.stored_types = Some(Arc::new(StoredTypes::of(other, self.schema)));
         }

@@ -46,6 +46,7 @@ use crate::run::{FinishedWalk, Profiler};
 
 /// What [`Profiler::trim`] drops, and where the rest goes.
 #[derive(Default)]
+#[non_exhaustive]
 pub struct TrimRequest<'w> {
     /// The paths to remove.
     pub drop: Vec<Pattern>,
@@ -103,7 +104,8 @@ impl Profiler<'_> {
         /// One thread at a time does the editing, so more than this would only take memory.
         const MAX_THREADS: usize = 6;
         let mut profiler = self.without_external_data("trim")?.within_threads(MAX_THREADS);
-        let costs = profiler.cost.take().map_or(vec![Cost::GZIP, Cost::ZSTD], |cost| vec![cost]);
+        let costs =
+            profiler.options.cost.take().map_or(vec![Cost::GZIP, Cost::ZSTD], |cost| vec![cost]);
         // A value that is taken out of `(other)` has no path of its own, so it could not be dropped.
         profiler.shows_overflow_values = false;
         profiler.sought_values = SoughtValues::of(&request.drop).map(Arc::new);
@@ -320,5 +322,5 @@ impl Trim<'_, '_> {
 }
 
 fn unwritable(cause: io::Error) -> Error {
-    Error::caused(crate::base::error::ErrorKind::Io, "cannot write the result", cause)
+    Error::io("cannot write the result", cause)
 }

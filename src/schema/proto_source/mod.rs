@@ -101,9 +101,11 @@ pub fn of_texts(texts: &[(String, Vec<u8>)]) -> Result<Sources> {
 /// Reads `roots`, which are files or folders, and all that they import.
 pub fn read(roots: &[PathBuf], includes: &[PathBuf]) -> Result<Sources> {
     if let Some(folder) = includes.iter().find(|folder| !folder.is_dir()) {
-        return Err(
-            Error::unreadable(folder.display(), "it is not a folder").about(Setting::ImportFolder)
-        );
+        return Err(Error::unreadable(
+            folder.display(),
+            std::io::Error::other("it is not a folder"),
+        )
+        .about(Setting::ImportFolder));
     }
     let mut sources = Sources::default();
     let mut folders = includes.to_vec();
@@ -168,7 +170,8 @@ fn files_beneath(folder: &Path) -> Result<Vec<PathBuf>> {
     };
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {
-        let path = entry.map_err(|cause| Error::unreadable(folder.display(), cause))?.into_path();
+        let path =
+            entry.map_err(|cause| Error::unreadable(folder.display(), cause.into()))?.into_path();
         if path.extension().is_some_and(|ending| ending == "proto") && path.is_file() {
             files.push(path);
         }

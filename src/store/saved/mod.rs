@@ -38,8 +38,8 @@ fn invalid(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Input, format!("this saved profile {cause}"))
 }
 
-fn undecodable(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
-    invalid(format!("is corrupt ({cause})")).because(cause)
+fn undecodable(cause: impl std::fmt::Display) -> Error {
+    invalid(format!("is corrupt ({cause})"))
 }
 
 impl Saved {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use crate::files;
+use crate::cli::files;
 
 /// The users who may read a new file.
 pub enum Readers {
@@ -18,9 +18,11 @@ pub enum Readers {
 
 impl Readers {
     pub fn of_inputs<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Self {
-        let metadata = |path: &PathBuf| match files::is_standard_stream(path) {
-            true => Handle::stdin()?.as_file().metadata(),
-            false => path.metadata(),
+        let metadata = |path: &PathBuf| {
+            if files::is_standard_stream(path) {
+                return Handle::stdin()?.as_file().metadata();
+            }
+            path.metadata()
         };
         Self::OfInputs(paths.into_iter().flat_map(metadata).collect())
     }

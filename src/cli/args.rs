@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, ColorChoice, Parser, Subcommand, ValueHint};
-use protoprofile::{
+use crate::{
     AdviceReport, CheckReport, Comparison, Compression, Cost, CostUnit, Encoding, Format, Frames,
     Framing, NameGlob, Pattern, Render, TrimReport, TypeList, named_keys,
 };
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueHint};
 
 const USAGE: &str = "\
 protoprofile [OPTIONS] INPUT          print the size tree
@@ -40,7 +40,7 @@ pub struct Cli {
     pub plain: PlainArgs,
 }
 
-#[derive(Parser)]
+#[derive(Args)]
 pub struct PlainArgs {
     /// A serialized message, a stream of them, a folder, an archive or a saved result; - is standard input
     #[arg(required = true)]

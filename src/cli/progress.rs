@@ -4,9 +4,9 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use protoprofile::{Profiler, format_size};
+use crate::{Profiler, format_size};
 
-use crate::args::RunArgs;
+use crate::cli::args::RunArgs;
 
 /// A run that ends sooner shows no progress.
 const FIRST_DRAW: Duration = Duration::from_millis(500);

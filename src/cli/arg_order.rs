@@ -3,20 +3,14 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use clap::{ColorChoice, CommandFactory, Parser, ValueEnum};
+use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, ValueEnum};
 
-use crate::args::{Cli, PlainArgs, is_command};
+use crate::cli::args::Cli;
 
-pub fn parse(words: Vec<OsString>) -> Result<Cli, clap::Error> {
-    // Describing every command takes a tenth of a short run, so it waits until one is named, or help
-    // or an error must be shown.
-    let is_plain = |word: &OsString| word != "--color" && !word.to_str().is_some_and(is_command);
-    if words.iter().all(is_plain)
-        && let Ok(plain) = PlainArgs::try_parse_from(&words)
-    {
-        return Ok(Cli { command: None, plain });
-    }
-    Cli::try_parse_from(normalise(words))
+/// The arguments, and how they were typed.
+pub fn parse(words: Vec<OsString>) -> Result<(Cli, ArgMatches), clap::Error> {
+    let typed = Cli::command().try_get_matches_from(normalise(words))?;
+    Ok((Cli::from_arg_matches(&typed)?, typed))
 }
 
 /// Moves a command in front of the options that precede it, and gives a bare `--color` its value

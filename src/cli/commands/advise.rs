@@ -1,12 +1,12 @@
 //! `advise`.
 
-use protoprofile::AdviceReport;
+use crate::AdviceReport;
 
-use crate::args::AdviseArgs;
-use crate::destination::Destination;
-use crate::failure::Result;
-use crate::guards::Guard;
-use crate::{Status, progress};
+use crate::cli::args::AdviseArgs;
+use crate::cli::destination::Destination;
+use crate::cli::failure::Result;
+use crate::cli::guards::Guard;
+use crate::cli::{Status, progress};
 
 pub fn run(args: &AdviseArgs) -> Result<Status> {
     let mut destination = Destination::of::<AdviceReport>(&args.output, &args.run)?;
@@ -17,7 +17,7 @@ pub fn run(args: &AdviseArgs) -> Result<Status> {
     let guard = Guard { named_inputs: &args.inputs, also_read, is_forced: args.output.force };
     guard.allow(&destination.place)?;
 
-    let profiler = args.reading.profiler(&schema, &args.run)?;
+    let profiler = args.run.profiler(&schema, args.reading.options()?);
     let advice = progress::show_during(&profiler, &args.run, || profiler.advise(&files))?;
     super::deliver(&advice, &destination, &args.run)
 }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::destination::OutputPlace;
-use crate::failure::{Failure, Result};
-use crate::permissions::Readers;
-use crate::{files, signals};
+use crate::cli::destination::OutputPlace;
+use crate::cli::failure::{Failure, Result};
+use crate::cli::permissions::Readers;
+use crate::cli::{files, signals};
 
 const BUFFER_BYTES: usize = 64 << 10;
 

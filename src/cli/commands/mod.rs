@@ -8,14 +8,14 @@ pub mod report;
 pub mod trim;
 pub mod types;
 
-use protoprofile::Render;
+use crate::Render;
 
-use crate::args::RunArgs;
-use crate::destination::Destination;
-use crate::failure::Result;
-use crate::pending::PendingOutput;
-use crate::permissions::Readers;
-use crate::{Status, console};
+use crate::cli::args::RunArgs;
+use crate::cli::destination::Destination;
+use crate::cli::failure::Result;
+use crate::cli::pending::PendingOutput;
+use crate::cli::permissions::Readers;
+use crate::cli::{Status, console};
 
 /// Tells the user what `result` has to say, and writes it to its `destination`.
 fn deliver(result: &impl Render, destination: &Destination, run: &RunArgs) -> Result<Status> {

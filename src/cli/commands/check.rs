@@ -2,13 +2,13 @@
 
 use std::slice;
 
-use protoprofile::{BudgetFile, CheckReport, FileSet, Format};
+use crate::{BudgetFile, CheckReport, FileSet, Format, Options};
 
-use crate::args::CheckArgs;
-use crate::destination::Destination;
-use crate::failure::{Failure, Result};
-use crate::guards::Guard;
-use crate::{Status, files, progress};
+use crate::cli::args::CheckArgs;
+use crate::cli::destination::Destination;
+use crate::cli::failure::{Failure, Result};
+use crate::cli::guards::Guard;
+use crate::cli::{Status, files, progress};
 
 /// The formats that can be read back as a baseline.
 const BASELINE_FORMATS: [Format; 2] = [Format::Sizes, Format::Json];
@@ -35,15 +35,15 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
     let schema = budgets.schema()?;
     files::require_one_standard_input(args.inputs.iter().chain(&args.baseline))?;
     let choice = args.members.choice_without(&destination.place).framing(budgets.framing());
-    let inputs = match args.inputs.is_empty() {
-        true => FileSet::find(budgets.inputs()?, choice.clone())?,
-        false => files::find(&args.inputs, &choice)?,
+    let inputs = if args.inputs.is_empty() {
+        files::find_at(budgets.inputs()?, &choice)?
+    } else {
+        files::find(&args.inputs, &choice)?
     };
-    let baseline = args
-        .baseline
-        .as_ref()
-        .map(|path| files::find(slice::from_ref(path), &choice))
-        .transpose()?;
+    let mut baseline = None;
+    if let Some(path) = &args.baseline {
+        baseline = Some(files::find(slice::from_ref(path), &choice)?);
+    }
 
     let mut also_read = Vec::from_iter(inputs.paths().chain(schema.files_read()));
     also_read.extend(baseline.iter().flat_map(FileSet::paths));
@@ -51,7 +51,7 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
     let guard = Guard { named_inputs: &args.inputs, also_read, is_forced: args.output.force };
     guard.allow(&destination.place)?;
 
-    let profiler = args.run.profiler(&schema);
+    let profiler = args.run.profiler(&schema, Options::default());
     if args.save_baseline.is_some() {
         // The file is replaced on every run, so it must not be one that the user made.
         guard.allow_only_own_output(&destination.place)?;

@@ -3,12 +3,12 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use protoprofile::{Format, Render, Rendering, Terminal};
+use crate::{Format, Render, Rendering, Terminal};
 
-use crate::args::{OutputArgs, RunArgs};
-use crate::failure::{Failure, Result};
-use crate::wording::Flags;
-use crate::{console, files};
+use crate::Flags;
+use crate::cli::args::{OutputArgs, RunArgs};
+use crate::cli::failure::{Failure, Result};
+use crate::cli::{console, files};
 
 /// A file or a standard stream to write to.
 #[derive(Clone, PartialEq)]

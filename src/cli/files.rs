@@ -3,9 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use protoprofile::{FileChoice, FileSet, Location};
+use crate::{FileChoice, FileSet, Location};
 
-use crate::failure::{Failure, Result};
+use crate::cli::failure::{Failure, Result};
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -16,20 +16,27 @@ pub fn is_proto(path: &Path) -> bool {
 }
 
 pub fn require_one_standard_input<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    match paths.into_iter().filter(|path| is_standard_stream(path)).count() {
-        2.. => Err(Failure::new("standard input (-) can be read only once")),
-        _ => Ok(()),
+    if paths.into_iter().filter(|path| is_standard_stream(path)).count() > 1 {
+        return Err(Failure::new("standard input (-) can be read only once"));
     }
+    Ok(())
 }
 
 /// The files that `paths` stand for.
 pub fn find(paths: &[PathBuf], choice: &FileChoice) -> Result<FileSet> {
     require_one_standard_input(paths)?;
-    let location = |path: &PathBuf| match is_standard_stream(path) {
-        true => Location::reader("-", io::stdin()),
-        false => Location::path(path),
-    };
-    Ok(FileSet::find(paths.iter().map(location), choice.clone())?)
+    find_at(paths.iter().map(|path| location_of(path)).collect(), choice)
+}
+
+fn location_of(path: &Path) -> Location {
+    if is_standard_stream(path) { Location::reader("-", io::stdin()) } else { Location::path(path) }
+}
+
+pub fn find_at(locations: Vec<Location>, choice: &FileChoice) -> Result<FileSet> {
+    let files = FileSet::find(locations, choice.clone())?;
+    // SAFETY: nothing can keep another program from rewriting an input, so the command takes that
+    // risk for speed, and its manual says so. A file that shrinks ends in the handler of `SIGBUS`.
+    Ok(unsafe { files.mapped() })
 }
 
 /// Where the symbolic links at `path` lead, whether or not a file is there.

@@ -2,14 +2,14 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
-use super::signals;
+use protoprofile::cli;
 
 /// The system's allocator, except that a failure ends the program in order.
 pub struct Allocator;
 
 fn checked(memory: *mut u8) -> *mut u8 {
     if memory.is_null() {
-        signals::fail("error: out of memory; try fewer --threads, or a smaller --depth\n");
+        cli::exit_at_once("error: out of memory; try fewer --threads, or a smaller --depth\n");
     }
     memory
 }
@@ -53,22 +53,4 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller keeps the contract of the same method.
         unsafe { System.dealloc(memory, layout) }
     }
-}
-
-/// How many threads fit under a limit on address space, as `ulimit -v` sets. A thread that runs out
-/// of it while starting aborts the process, and that cannot be caught.
-#[cfg(unix)]
-pub fn threads_that_fit() -> Option<usize> {
-    /// glibc sets 128 MiB aside for the heap of a new thread. The rest is for its stack and data.
-    const BYTES_FOR_EACH: libc::rlim_t = 192 << 20;
-    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: the standard library has no `getrlimit`. The call only writes to `limit`.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-    (limit.rlim_cur != libc::RLIM_INFINITY)
-        .then(|| (limit.rlim_cur / BYTES_FOR_EACH).max(1) as usize)
-}
-
-#[cfg(not(unix))]
-pub fn threads_that_fit() -> Option<usize> {
-    None
 }

@@ -2,15 +2,15 @@
 
 use std::io::{self, Write};
 
+use crate::{Remark, Remarks, printable};
 use anstream::AutoStream;
 use anstream::stream::RawStream;
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
-use protoprofile::{Remark, Remarks, printable};
 
-use crate::args::RunArgs;
-use crate::failure::Failure;
-use crate::wording::Flags;
+use crate::Flags;
+use crate::cli::args::RunArgs;
+use crate::cli::failure::Failure;
 
 const LISTED_DAMAGE: usize = 10;
 

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use protoprofile::{Compression, Render, TrimReport, TrimRequest};
+use crate::{Compression, Render, TrimReport, TrimRequest};
 
-use crate::args::TrimArgs;
-use crate::destination::{Destination, OutputPlace};
-use crate::failure::{Failure, Result};
-use crate::guards::Guard;
-use crate::pending::PendingOutput;
-use crate::permissions::Readers;
-use crate::{Status, progress};
+use crate::cli::args::TrimArgs;
+use crate::cli::destination::{Destination, OutputPlace};
+use crate::cli::failure::{Failure, Result};
+use crate::cli::guards::Guard;
+use crate::cli::pending::PendingOutput;
+use crate::cli::permissions::Readers;
+use crate::cli::{Status, progress};
 
 pub fn run(args: &TrimArgs) -> Result<Status> {
     let data_place = args.write.as_deref().map(OutputPlace::of);
@@ -20,7 +20,7 @@ pub fn run(args: &TrimArgs) -> Result<Status> {
     let also_read = args.reading.schema.files_read(&schema, [&files]);
     let guard = Guard { named_inputs: &args.inputs, also_read, is_forced: args.output.force };
     guard.allow(&destination.place)?;
-    let profiler = args.reading.profiler(&schema, &args.run)?;
+    let profiler = args.run.profiler(&schema, args.reading.options()?);
 
     let mut data = None;
     if let Some(place) = &data_place {
@@ -28,18 +28,23 @@ pub fn run(args: &TrimArgs) -> Result<Status> {
         let sources = files.paths().chain(args.inputs.iter().filter(|input| !input.is_dir()));
         data = Some(PendingOutput::open(place, &Readers::of_inputs(sources))?);
     }
-    let request = TrimRequest {
-        drop: args.drop.clone(),
-        output: data.as_mut().map(PendingOutput::writer),
-        compression: args.write.as_deref().map_or(Compression::None, compression_by_ending),
-        is_lenient: args.run.lenient,
-    };
+    let mut request = TrimRequest::default();
+    request.drop = args.drop.clone();
+    request.output = data.as_mut().map(PendingOutput::writer);
+    request.compression = args.write.as_deref().map_or(Compression::None, Compression::of_path);
+    request.is_lenient = args.run.lenient;
     let report = progress::show_during(&profiler, &args.run, || profiler.trim(&files, request))?;
-    let mut data = data.filter(|_| report.written_bytes().is_some());
-    data.as_mut().map(PendingOutput::flush).transpose()?;
+    if report.written_bytes().is_none() {
+        data = None;
+    }
+    if let Some(data) = &mut data {
+        data.flush()?;
+    }
     // Neither file is replaced before both are whole.
     let status = super::deliver(&report, &destination, &args.run)?;
-    data.map(PendingOutput::commit).transpose()?;
+    if let Some(data) = data {
+        data.commit()?;
+    }
     Ok(status)
 }
 
@@ -47,8 +52,10 @@ pub fn run(args: &TrimArgs) -> Result<Status> {
 fn report_destination(args: &TrimArgs, data: Option<&OutputPlace>) -> Result<Destination> {
     let Some(data) = data else { return Destination::of::<TrimReport>(&args.output, &args.run) };
     data.require_room_for_binary("the result")?;
-    let fallback = (*data == OutputPlace::StandardOutput).then_some(Path::new("/dev/stderr"));
-    let path = args.output.output.as_deref().or(fallback);
+    let mut path = args.output.output.as_deref();
+    if path.is_none() && *data == OutputPlace::StandardOutput {
+        path = Some(Path::new("/dev/stderr"));
+    }
     let destination = Destination::at(path, args.output.format, TrimReport::FORMATS, &args.run)?;
     if destination.place.is_same(data) {
         return Err(Failure::new(
@@ -56,12 +63,4 @@ fn report_destination(args: &TrimArgs, data: Option<&OutputPlace>) -> Result<Des
         ));
     }
     Ok(destination)
-}
-
-pub fn compression_by_ending(path: &Path) -> Compression {
-    match path.extension() {
-        Some(ending) if ending.eq_ignore_ascii_case("gz") => Compression::Gzip,
-        Some(ending) if ending.eq_ignore_ascii_case("zst") => Compression::Zstd,
-        _ => Compression::None,
-    }
 }

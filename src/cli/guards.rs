@@ -4,12 +4,12 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use protoprofile::is_own_output;
+use crate::is_own_output;
 use same_file::Handle;
 
-use crate::destination::OutputPlace;
-use crate::failure::{Failure, Result};
-use crate::files::{self, folder_of, target_of};
+use crate::cli::destination::OutputPlace;
+use crate::cli::failure::{Failure, Result};
+use crate::cli::files::{self, folder_of, target_of};
 
 /// The files that a command reads, and what it may replace.
 pub struct Guard<'a> {

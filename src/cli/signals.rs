@@ -2,7 +2,7 @@
 //! the run.
 
 #[cfg(unix)]
-pub use unix::{fail, install, remove_on_signal};
+pub use unix::{exit_at_once, install, remove_on_signal};
 
 #[cfg(not(unix))]
 pub fn install() {}
@@ -10,8 +10,9 @@ pub fn install() {}
 #[cfg(not(unix))]
 pub fn remove_on_signal(_: &std::path::Path) {}
 
+/// Ends the process with `message` and exit code 2.
 #[cfg(not(unix))]
-pub fn fail(message: &str) -> ! {
+pub fn exit_at_once(message: &str) -> ! {
     let _ = std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes());
     std::process::exit(super::NOTHING_DONE.into())
 }
@@ -23,7 +24,7 @@ mod unix {
     use std::path::Path;
     use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
 
-    use crate::NOTHING_DONE;
+    use crate::cli::NOTHING_DONE;
 
     /// Each is null, or a string that is never freed. A trim has two files under way at once.
     static TEMPORARY_FILES: [AtomicPtr<c_char>; 2] =
@@ -67,8 +68,9 @@ mod unix {
         }
     }
 
-    /// Ends the process with exit code 2, from anywhere and without allocating.
-    pub fn fail(message: &str) -> ! {
+    /// Ends the process with `message` and exit code 2, and removes any half-written output. It does
+    /// not allocate, so an allocator may call it.
+    pub fn exit_at_once(message: &str) -> ! {
         say_last_words(message);
         // SAFETY: `_exit` is async-signal-safe, and runs no code of the program.
         unsafe { libc::_exit(NOTHING_DONE.into()) }
@@ -93,7 +95,7 @@ mod unix {
 
     extern "C" fn end(signal: c_int) {
         if signal == libc::SIGBUS {
-            fail("error: an input shrank or became unreadable while it was being read\n");
+            exit_at_once("error: an input shrank or became unreadable while it was being read\n");
         }
         if !IS_ENDING.load(SeqCst) {
             say_last_words("\nerror: interrupted\n");

@@ -3,9 +3,9 @@
 use clap::CommandFactory;
 use clap_mangen::Man;
 
-use crate::args::Cli;
-use crate::failure::Result;
-use crate::{Status, pending};
+use crate::cli::args::Cli;
+use crate::cli::failure::Result;
+use crate::cli::{Status, pending};
 
 pub fn completions(shell: clap_complete::Shell) -> Result<Status> {
     // The generator panics if it cannot write, so it writes to memory.

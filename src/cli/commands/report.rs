@@ -2,16 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use protoprofile::{Format, Profile, Render, ReportRequest};
+use clap::ArgMatches;
 
-use crate::args::ReportArgs;
-use crate::destination::Destination;
-use crate::failure::Result;
-use crate::guards::Guard;
-use crate::{Status, progress, rerun, settings};
+use crate::{Format, Profile, Render, ReportRequest};
+
+use crate::cli::args::ReportArgs;
+use crate::cli::destination::Destination;
+use crate::cli::failure::Result;
+use crate::cli::guards::Guard;
+use crate::cli::{Status, progress, rerun, settings};
 
 /// `second` is OUTPUT where it is given by position.
-pub fn run(inputs: &[PathBuf], second: Option<&Path>, args: &ReportArgs) -> Result<Status> {
+pub fn run(
+    inputs: &[PathBuf],
+    second: Option<&Path>,
+    args: &ReportArgs,
+    typed: &ArgMatches,
+) -> Result<Status> {
     let mut destination = destination(second.or(args.output.output.as_deref()), args)?;
     let files = args.reading.find(inputs, &destination.place)?;
     let schema = args.reading.schema.load(inputs)?;
@@ -25,27 +32,24 @@ pub fn run(inputs: &[PathBuf], second: Option<&Path>, args: &ReportArgs) -> Resu
 
     let rendering = &mut destination.rendering;
     if rendering.format == Format::Tree {
-        rendering.rerun =
-            rerun::line((inputs.len() > 1).then_some("report"), inputs, &args.reading);
+        let command = if inputs.len() > 1 { Some("report") } else { None };
+        rendering.rerun = rerun::line(command, inputs, &args.reading, typed);
     }
     // A program that reads the result may look for any row.
     let is_for_programs = matches!(rendering.format, Format::Json | Format::Csv | Format::Sizes);
-    let mut request = ReportRequest {
-        largest: None,
-        keeps_counts: rendering.format == Format::Sizes,
-        is_overview: !is_for_programs && rendering.focus.is_none(),
-    };
-    match (&args.largest, rendering.format) {
-        (None, _) => {}
-        (Some(pattern), Format::Tree | Format::Json | Format::Markdown | Format::Html) => {
+    let mut request = ReportRequest::default();
+    request.keeps_counts = rendering.format == Format::Sizes;
+    request.is_overview = !is_for_programs && rendering.focus.is_none();
+    if let Some(pattern) = &args.largest {
+        if [Format::Tree, Format::Json, Format::Markdown, Format::Html].contains(&rendering.format)
+        {
             request.largest = Some((pattern.clone(), rendering.shown_rows()));
-        }
-        (Some(_), _) => {
+        } else {
             let warning = "--largest is shown only in the tree, JSON, Markdown and HTML formats";
             rendering.more_warnings.push(warning.into());
         }
     }
-    let profiler = args.reading.profiler(&schema, &args.run)?;
+    let profiler = args.run.profiler(&schema, args.reading.options()?);
     let profile =
         progress::show_during(&profiler, &args.run, || profiler.report(&files, &request))?;
     super::deliver(&profile, &destination, &args.run)
@@ -58,7 +62,7 @@ fn destination(path: Option<&Path>, args: &ReportArgs) -> Result<Destination> {
     rendering.frames = args.frames;
     rendering.is_uncompressed = args.uncompressed;
     if rendering.format == Format::Pprof {
-        rendering.time_nanos = settings::time_nanos()?;
+        rendering.time_nanos = settings::pprof_time_nanos()?;
     }
     Ok(destination)
 }

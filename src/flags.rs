@@ -1,8 +1,9 @@
 //! The library's settings, as they are typed on the command line.
 
-use protoprofile::{Setting, Wording};
+use crate::{Setting, Wording};
 
 /// Spells each setting as its flag, so that a hint can be pasted into a shell.
+#[derive(Debug, Clone, Copy)]
 pub struct Flags;
 
 impl Wording for Flags {
@@ -10,7 +11,7 @@ impl Wording for Flags {
         match (setting, value) {
             (Setting::External, Some("false")) => "--external=false".into(),
             (Setting::Expand | Setting::External, _) | (_, None) => flag(setting).into(),
-            (_, Some(value)) => format!("{} {}", flag(setting), quoted(value)),
+            (_, Some(value)) => format!("{} {}", flag(setting), Self::quote(value)),
         }
     }
 }
@@ -47,11 +48,13 @@ fn flag(setting: Setting) -> &'static str {
     }
 }
 
-/// `value` as one word of a shell.
-pub fn quoted(value: &str) -> String {
-    let is_plain = |letter: char| letter.is_alphanumeric() || "._-/:=,+@".contains(letter);
-    if value.chars().all(is_plain) {
-        return value.to_owned();
+impl Flags {
+    /// `value` as one word of a shell.
+    pub fn quote(value: &str) -> String {
+        let is_plain = |letter: char| letter.is_alphanumeric() || "._-/:=,+@".contains(letter);
+        if value.chars().all(is_plain) {
+            return value.to_owned();
+        }
+        format!("'{}'", value.replace('\'', r"'\''"))
     }
-    format!("'{}'", value.replace('\'', r"'\''"))
 }

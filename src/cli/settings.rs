@@ -3,12 +3,12 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use protoprofile::{FileChoice, FileSet, Profiler, Rendering, Schema};
+use crate::{FileChoice, FileSet, Options, Profiler, Rendering, Schema};
 
-use crate::args::{MemberArgs, ReadingArgs, RunArgs, SchemaArgs, ViewArgs, WrapperArgs};
-use crate::destination::OutputPlace;
-use crate::failure::{Failure, Result};
-use crate::{files, guards, memory};
+use crate::cli::args::{MemberArgs, ReadingArgs, RunArgs, SchemaArgs, ViewArgs, WrapperArgs};
+use crate::cli::destination::OutputPlace;
+use crate::cli::failure::{Failure, Result};
+use crate::cli::{files, guards};
 
 impl SchemaArgs {
     /// Loads the schema. Standard input may be a descriptor set, unless it is one of the `inputs`.
@@ -16,10 +16,11 @@ impl SchemaArgs {
         files::require_one_standard_input(inputs.iter().chain(&self.descriptor_sets))?;
         let mut schema = Schema::new();
         for path in &self.descriptor_sets {
-            match files::is_standard_stream(path) {
-                true => add_standard_input(&mut schema)
-                    .map_err(|failure| Failure::new(format!("-: {}", failure.message)))?,
-                false => schema.add_descriptor_set_file(path)?,
+            if files::is_standard_stream(path) {
+                let added = add_standard_input(&mut schema);
+                added.map_err(|failure| Failure::new(format!("-: {failure}")))?;
+            } else {
+                schema.add_descriptor_set_file(path)?;
             }
         }
         schema.add_proto_files(&self.protos, &self.includes)?;
@@ -44,19 +45,43 @@ fn add_standard_input(schema: &mut Schema) -> Result<()> {
 }
 
 impl WrapperArgs {
-    pub fn apply<'s>(&self, profiler: Profiler<'s>) -> Profiler<'s> {
-        profiler.compression(self.compression).encoding(self.encoding).framing(self.framing)
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.framing = self.framing;
+        options.encoding = self.encoding;
+        options.compression = self.compression;
+        options
     }
 }
 
+/// How many threads fit under a limit on address space, as `ulimit -v` sets. A thread that runs out
+/// of it while starting aborts the process, and that cannot be caught.
+#[cfg(unix)]
+fn threads_that_fit() -> Option<usize> {
+    /// glibc sets 128 MiB aside for the heap of a new thread. The rest is for its stack and data.
+    const BYTES_FOR_EACH: libc::rlim_t = 192 << 20;
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the standard library has no `getrlimit`. The call only writes to `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    if limit.rlim_cur == libc::RLIM_INFINITY {
+        return None;
+    }
+    Some((limit.rlim_cur / BYTES_FOR_EACH).max(1) as usize)
+}
+
+#[cfg(not(unix))]
+fn threads_that_fit() -> Option<usize> {
+    None
+}
+
 impl RunArgs {
-    pub fn profiler<'s>(&self, schema: &'s Schema) -> Profiler<'s> {
+    pub fn profiler<'s>(&self, schema: &'s Schema, options: Options) -> Profiler<'s> {
         let mut threads = self.threads.unwrap_or(0);
-        if let Some(most) = memory::threads_that_fit() {
+        if let Some(most) = threads_that_fit() {
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
             threads = most.min(if threads == 0 { cores } else { threads });
         }
-        let profiler = Profiler::new(schema).threads(threads);
+        let profiler = Profiler::with_options(schema, options).threads(threads);
         #[cfg(feature = "test-hooks")]
         let profiler = with_test_hooks(profiler);
         profiler
@@ -66,7 +91,7 @@ impl RunArgs {
 /// With these two variables, tests reach the code that large inputs and other processors need.
 #[cfg(feature = "test-hooks")]
 fn with_test_hooks(mut profiler: Profiler) -> Profiler {
-    use protoprofile::test_hooks::TestHooks;
+    use crate::test_hooks::TestHooks;
 
     if std::env::var_os("PROTOPROFILE_PORTABLE").is_some() {
         profiler = profiler.portable();
@@ -96,48 +121,32 @@ impl ReadingArgs {
     /// The files at `paths`, for a run whose result goes to `output`.
     pub fn find(&self, paths: &[PathBuf], output: &OutputPlace) -> Result<FileSet> {
         // Telling whether the output is an earlier result means reading it, which only a folder needs.
-        let choice = match paths.iter().any(|path| path.is_dir()) {
-            true => self.members.choice_without(output),
-            false => self.members.choice(),
-        };
+        let has_folder = paths.iter().any(|path| path.is_dir());
+        let choice =
+            if has_folder { self.members.choice_without(output) } else { self.members.choice() };
         files::find(paths, &choice.framing(self.wrappers.framing))
     }
 
-    pub fn profiler<'s>(&self, schema: &'s Schema, run: &RunArgs) -> Result<Profiler<'s>> {
-        let mut profiler = self.wrappers.apply(run.profiler(schema)).expand(!self.no_expand);
-        profiler = self.by.iter().fold(profiler, Profiler::split_by);
-        profiler = self.bytes_as.iter().fold(profiler, Profiler::bytes_as);
-        if let Some(depth) = self.depth {
-            profiler = profiler.depth(depth);
-        }
-        if let Some(external) = self.external {
-            profiler = profiler.external(external);
-        }
-        if let Some(cost) = self.cost {
-            profiler = profiler.cost(cost);
-        }
-        if let Some(unit) = self.cost_unit {
-            profiler = profiler.cost_unit(unit);
-        }
-        self.with_root_types(profiler)
-    }
-
-    fn with_root_types<'s>(&self, mut profiler: Profiler<'s>) -> Result<Profiler<'s>> {
-        let mut for_all_files = Vec::new();
+    pub fn options(&self) -> Result<Options> {
+        let mut options = self.wrappers.options();
         for given in &self.root_types {
-            match given.rsplit_once('=') {
-                Some((glob, name)) => profiler = profiler.root_type_of(glob.parse()?, name),
-                None => for_all_files.push(given),
+            if let Some((glob, name)) = given.rsplit_once('=') {
+                options.file_types.push((glob.parse()?, name.into()));
+            } else if options.root_type.replace(given.clone()).is_some() {
+                let message =
+                    "--type gives one type for all files; pin others with --type GLOB=NAME";
+                return Err(Failure::new(message));
             }
         }
-        match for_all_files[..] {
-            [] if self.raw => Ok(profiler.raw()),
-            [] => Ok(profiler),
-            [name] => Ok(profiler.root_type(name)),
-            _ => Err(Failure::new(
-                "--type gives one type for all files; pin others with --type GLOB=NAME",
-            )),
-        }
+        options.raw = self.raw;
+        options.bytes_as = self.bytes_as.clone();
+        options.expand = !self.no_expand;
+        options.external = self.external;
+        options.by = self.by.clone();
+        options.depth = self.depth;
+        options.cost = self.cost;
+        options.cost_unit = self.cost_unit;
+        Ok(options)
     }
 }
 
@@ -148,8 +157,8 @@ impl ViewArgs {
     }
 }
 
-/// The time to put in a pprof. It has none unless a reproducible build gives one.
-pub fn time_nanos() -> Result<Option<i64>> {
+/// The time to put in a pprof. It has none unless `SOURCE_DATE_EPOCH` gives one.
+pub fn pprof_time_nanos() -> Result<Option<i64>> {
     let Some(epoch) = std::env::var_os("SOURCE_DATE_EPOCH").filter(|epoch| !epoch.is_empty())
     else {
         return Ok(None);

@@ -1,0 +1,49 @@
+//! Values that users write as text, be it after a flag, in Python or in a budget file.
+
+/// Gives a type that has `Display` and `FromStr` the same text in any serde format.
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+                out.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                let text: String = serde::Deserialize::deserialize(from)?;
+                text.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+pub(crate) use serde_as_text;
+
+/// Makes an enum read and write itself by the names in its `NAMES`. Errors call it `$noun`.
+macro_rules! named_by_list {
+    ($type:ty, $noun:literal) => {
+        impl std::fmt::Display for $type {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                let entry = Self::NAMES.iter().find(|(_, value)| value == self);
+                out.write_str(entry.map_or("", |(name, _)| name))
+            }
+        }
+
+        impl std::str::FromStr for $type {
+            type Err = $crate::base::error::Error;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                if let Some(&(_, value)) = Self::NAMES.iter().find(|(name, _)| *name == text) {
+                    return Ok(value);
+                }
+                let text = $crate::base::text::quote(text);
+                let names = Self::NAMES.map(|(name, _)| name).join(", ");
+                let message = format!("{} {text} is none of {names}", $noun);
+                Err($crate::base::error::Error::usage(message))
+            }
+        }
+
+        $crate::base::as_text::serde_as_text!($type);
+    };
+}
+pub(crate) use named_by_list;

@@ -1,0 +1,37 @@
+//! The command's care with files, for another front end.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::destination::OutputPlace;
+use super::failure::Result;
+use super::guards::Guard;
+use super::pending::PendingOutput;
+use super::permissions::Readers;
+
+/// A file that takes the place of an older one only once it is whole.
+pub struct OutputFile(PendingOutput);
+
+impl OutputFile {
+    /// Begins to write `path`, which must be none of the `files_read`. If it is to hold the data of
+    /// some `sources`, it is no more readable to others than they are.
+    pub fn create(path: &Path, files_read: &[PathBuf], sources: &[PathBuf]) -> Result<Self> {
+        let place = OutputPlace::File(path.to_owned());
+        // The other guards are for a shell's wildcards, which put an input in the place of an output.
+        let also_read = files_read.iter().collect();
+        Guard { named_inputs: &[], also_read, is_forced: true }.allow(&place)?;
+        let readers =
+            if sources.is_empty() { Readers::AsBefore } else { Readers::of_inputs(sources) };
+        Ok(Self(PendingOutput::open(&place, &readers)?))
+    }
+
+    /// Where the content goes.
+    pub fn writer(&mut self) -> &mut (dyn Write + Send) {
+        self.0.writer()
+    }
+
+    /// Puts the file in its place. Without this call, nothing is changed.
+    pub fn commit(self) -> Result<()> {
+        self.0.commit()
+    }
+}

@@ -1,0 +1,68 @@
+//! The start of a command that reads the same input again, to which a hint adds its flags.
+
+use std::path::{Path, PathBuf};
+
+use clap::parser::ValueSource;
+use clap::{Arg, ArgMatches, Args};
+
+use super::args::{ReadingArgs, is_command};
+use super::files;
+use crate::Flags;
+
+/// `command` is the name of a command, if there is one, and `typed` are its arguments. The result is
+/// `None` if something that was read cannot be read again, such as a pipe.
+pub fn line(
+    command: Option<&str>,
+    inputs: &[PathBuf],
+    reading: &ReadingArgs,
+    typed: &ArgMatches,
+) -> Option<String> {
+    if !inputs.iter().chain(&reading.schema.descriptor_sets).all(|path| is_lasting(path)) {
+        return None;
+    }
+    let mut words = vec!["protoprofile".to_owned()];
+    if let Some(command) = command {
+        words.push(command.to_owned());
+    }
+    for input in inputs {
+        words.push(input_word(input)?);
+    }
+    let flags = ReadingArgs::augment_args(clap::Command::new(""));
+    for flag in flags.get_arguments() {
+        let id = flag.get_id().as_str();
+        // The depth only shapes the view, and a hint has its own.
+        if id != "depth" && typed.value_source(id) == Some(ValueSource::CommandLine) {
+            for value in typed.get_raw(id)? {
+                words.push(spelled(flag, value.to_str()?)?);
+            }
+        }
+    }
+    Some(words.join(" "))
+}
+
+fn is_lasting(path: &Path) -> bool {
+    let is_stream = files::is_standard_stream(path) || path.starts_with("/dev");
+    !is_stream && (path.is_file() || path.is_dir())
+}
+
+/// A path as a word that is taken neither for a flag nor for a command.
+fn input_word(path: &Path) -> Option<String> {
+    let text = path.to_str()?;
+    if text.starts_with('-') || is_command(text) {
+        return Some(Flags::quote(&format!("./{text}")));
+    }
+    Some(Flags::quote(text))
+}
+
+fn spelled(flag: &Arg, value: &str) -> Option<String> {
+    let name = match flag.get_long() {
+        Some(long) => format!("--{long}"),
+        None => format!("-{}", flag.get_short()?),
+    };
+    if !flag.get_action().takes_values() {
+        return Some(name);
+    }
+    let needs_equals = flag.is_require_equals_set() || value.starts_with('-');
+    let separator = if needs_equals { '=' } else { ' ' };
+    Some(format!("{name}{separator}{}", Flags::quote(value)))
+}
