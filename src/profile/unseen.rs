@@ -93,7 +93,9 @@ impl Reason {
             Self::WasProtobuf => {
                 "was protobuf in the baseline, but does not read as that now; save the baseline again if that is meant"
             }
-            Self::SkippedText => "is text that the type may read, but was skipped; give it alone to see why, or leave it out",
+            Self::SkippedText => {
+                "is text that the type may read, but was skipped; give it alone to see why, or leave it out"
+            }
             Self::Compressed => "could not be inflated; use gzip, zstd or no compression",
             Self::Undecoded => "could not be decompressed whole; unpack it, or leave it out",
             Self::ClosedArchive => {
