@@ -16,7 +16,7 @@ pub fn nanos(seconds: f64) -> u64 {
 pub struct Recording {
     /// The time from the start of tracing to its end, if the trace gives both.
     pub nanos: Option<u64>,
-    /// The time from the first timestamp of the data to the last, if that was sought.
+    /// The time that the data spans without its first and last hundredth, if that was sought.
     pub span_nanos: Option<u64>,
     pub buffers: Vec<BufferUse>,
     /// The events that the kernel overwrote before they were read.
@@ -69,6 +69,6 @@ impl Recording {
             }
             _ => self.span_nanos?,
         };
-        (covered > 0).then_some(covered)
+        if covered > 0 { Some(covered) } else { None }
     }
 }

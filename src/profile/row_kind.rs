@@ -2,7 +2,8 @@
 
 use super::{Content, Origin, Row};
 use crate::base::path::{self, Label};
-use crate::count::dialect::{self, BAD_TIME, NO_STATE, SPLIT_FURTHER_IN};
+use crate::base::placeholder::{BAD_TIME, NO_STATE, PROCESS_OF_THREAD, SEVERAL, SPLIT_FURTHER_IN};
+use crate::count::dialect;
 use crate::count::plan::{ANY, NO_MATCH, OTHER, UNSET};
 use crate::count::tally::Extra;
 use crate::schema::Field;
@@ -94,11 +95,11 @@ pub enum ValueKind {
 impl ValueKind {
     pub fn of(value: &str) -> Self {
         match value {
-            UNSET | NO_MATCH | SPLIT_FURTHER_IN => Self::Absent,
+            UNSET | NO_MATCH | SPLIT_FURTHER_IN | SEVERAL => Self::Absent,
             OTHER => Self::Overflow,
             NO_STATE => Self::NoState,
             BAD_TIME => Self::NotGiven,
-            _ if value.starts_with("(process of thread ") => Self::NotGiven,
+            _ if value.starts_with(PROCESS_OF_THREAD) => Self::NotGiven,
             _ if path::is_cut(value) => Self::Cut,
             _ => Self::Whole,
         }

@@ -31,10 +31,10 @@ impl TraceSummary {
         let is_whole =
             files.iter().all(|file| file.root != *first_root || file.recording.is_some());
         let total = |figure: fn(&Recording) -> Option<u64>| {
-            let sum = recordings
-                .iter()
-                .try_fold(0_u64, |sum, one| Some(sum.saturating_add(figure(one)?)));
-            sum.filter(|_| is_whole)
+            if !is_whole {
+                return None;
+            }
+            recordings.iter().try_fold(0_u64, |sum, one| Some(sum.saturating_add(figure(one)?)))
         };
         Some(Self {
             nanos: total(|recording| recording.nanos),
@@ -81,18 +81,24 @@ impl Units {
 
     /// The number of units as JSON and CSV show it. It is whole unless it is of seconds.
     pub fn number(self) -> serde_json::Number {
-        let seconds = self.are_nanos.then(|| serde_json::Number::from_f64(seconds(self.count)));
-        seconds.flatten().unwrap_or(self.count.into())
+        if self.are_nanos
+            && let Some(seconds) = serde_json::Number::from_f64(seconds(self.count))
+        {
+            return seconds;
+        }
+        self.count.into()
     }
 }
 
 impl Profile {
     /// The matches of `per`, or the time that the traces cover. The count is 0 if there is none.
     pub(crate) fn units(&self, per: &Pattern) -> Units {
-        match self.trace.as_ref().filter(|_| is_second(per)) {
-            Some(trace) => Units { count: trace.covered_nanos.unwrap_or(0), are_nanos: true },
-            None => Units { count: self.rows.sum(&self.rows.matches(per)).count, are_nanos: false },
+        if is_second(per)
+            && let Some(trace) = &self.trace
+        {
+            return Units { count: trace.covered_nanos.unwrap_or(0), are_nanos: true };
         }
+        Units { count: self.rows.sum(&self.rows.matches(per)).count, are_nanos: false }
     }
 }
 

@@ -224,6 +224,76 @@ fn a_slice_goes_whole_by_time() {
     }
 }
 
+/// Holds that a trim is measured with a warning, and written only if it is lenient.
+fn refused(trace: &[u8], arguments: &str, reason: &str) -> Vec<u8> {
+    let scratch = with_trace(trace.to_vec());
+    let trim = format!("trim in.pftrace {TRACE} {arguments}");
+    let measured = scratch.run(&format!("{trim} --format json")).json();
+    assert_says(&measured["warnings"].to_string(), &[reason]);
+    scratch.run(&format!("{trim} --write out.pftrace")).refuses(&[reason, "--lenient"]);
+    let (written, _) = trimmed(trace.to_vec(), &format!("{arguments} --lenient"));
+    assert_eq!(measured["trimmed_bytes"], written.len());
+    written
+}
+
+#[test]
+fn what_no_config_could_leave_out_is_measured_and_not_written() {
+    let thread = packet(0, &[nest(60, &[num(1, 7), nest(4, &[num(1, 4), num(2, 5)])])]);
+    let on_thread = |nanos, kind| packet(nanos, &[nest(11, &[num(9, kind), num(11, 7)])]);
+    let begin = on_thread(10 * SECOND, 1);
+    let end = on_thread(11 * SECOND, 2);
+    let other = instant(12 * SECOND, "a");
+    let trace = recording(3, &[thread.clone(), begin.clone(), end, other.clone()]);
+
+    let written = refused(&trace, "--by time --drop '**[\"1\"]'", "by its time");
+    assert_eq!(written, recording(3, &[thread, begin, other.clone()]));
+    let written = refused(&trace, "--by thread --drop '**[\"5\"]'", "by its thread");
+    assert_eq!(written, recording(3, &[other]));
+    refused(&trace, "--by process --drop '**[~\"4\"]'", "by its process");
+    refused(&trace, "--by category --drop 'packet[\"(unset)\"]'", "has no category");
+    refused(&trace, "--by category --drop 'packet[\"a\"].track_event.name'", "only some events");
+
+    // A key that the pattern only passes through chooses nothing.
+    let (written, warnings) = trimmed(trace, "--by time --by category --drop '**[\"a\"]'");
+    assert!(!written.windows(4).any(|bytes| bytes == b"tick"));
+    assert_eq!(warnings, "[]");
+}
+
+#[test]
+fn a_slice_is_not_dropped_if_its_end_closes_one_that_stays() {
+    let edge =
+        |nanos, kind, name: &str| packet(nanos, &[nest(11, &[num(9, kind), blob(23, name)])]);
+    let [begin, never_ended, end] = [edge(1, 1, "outer"), edge(2, 1, "inner"), edge(3, 2, "outer")];
+    let trace = [begin.clone(), never_ended, end.clone()].concat();
+    refused(&trace, "--by event --drop 'packet[\"outer\"]'", "closed only by");
+    assert_eq!(trimmed(trace, "--by event --drop 'packet[\"inner\"]'").0, [begin, end].concat());
+}
+
+#[test]
+fn kinds_that_depend_on_each_other_go_together() {
+    let trace = bundle(0, &[4, 20, 13].map(|kind| (1, 1, blob(kind, ""))));
+    refused(&trace, "--by ftrace --drop '**[\"sched_waking\"]'", "depend on each other");
+    let (written, _) = trimmed(trace, "--drop **.sched_switch --drop **.sched_waking");
+    assert_eq!(written, bundle(0, &[(1, 1, blob(13, ""))]));
+}
+
+#[test]
+fn of_a_kernel_event_only_the_names_of_tasks_can_go_alone() {
+    let waking = |fields: &[Vec<u8>]| bundle(0, &[(1, 1, nest(20, fields))]);
+    let trace = waking(&[blob(1, "worker"), num(2, 5)]);
+    refused(&trace, "--drop **.sched_waking.pid", "just SchedWakingFtraceEvent.pid");
+    assert_eq!(trimmed(trace, "--drop **.comm").0, waking(&[num(2, 5)]));
+}
+
+#[test]
+fn the_chunks_of_a_v8_profile_go_all_or_not_at_all() {
+    let sample =
+        |name: &str| packet(1, &[nest(11, &[blob(23, name), blob(6, num(2, b'P'.into()))])]);
+    let trace = [sample("Profile"), sample("ProfileChunk"), sample("ProfileChunk")].concat();
+    refused(&trace, "--by event --drop 'packet[\"Profile\"]'", "V8 profile");
+    assert_eq!(trimmed(trace, "--by event --drop 'packet[\"ProfileChunk\"]'").0, sample("Profile"));
+}
+
 #[test]
 fn a_name_that_another_kind_of_packet_uses_stays() {
     let name = |id, text: &str| nest(2, &[num(1, id), blob(2, text)]);
@@ -278,6 +348,11 @@ fn what_the_rest_needs_is_written_only_on_request() {
             .refuses(&["needs", "--lenient"]);
         scratch.run(&format!("trim {arguments} --write out.bin --force --lenient")).exits(0);
     }
+    let (written, _) = trimmed(
+        scratch.read("in.pftrace"),
+        "--by source --drop 'packet[\"track_descriptor\"]' --lenient",
+    );
+    assert_eq!(written, instant(2, "a"));
 }
 
 #[test]

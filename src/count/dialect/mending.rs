@@ -1,12 +1,21 @@
 //! Trimming a format whose messages depend on each other, so that those that stay keep their meaning.
 
 use crate::base::wire::Tag;
+use crate::schema::Field;
 
 /// Which trims of a dialect's data are sound, and how to mend what they leave.
 #[derive(Debug)]
 pub struct Mending {
     /// The repeated field of the root that holds the data.
     pub holder: Tag,
+    /// The keys whose values are whole kinds of data. A trim may choose anything by them.
+    pub kind_keys: &'static [&'static str],
+    /// The keys whose values are the names of events. A trim may choose whole events by them.
+    pub name_keys: &'static [&'static str],
+    /// Whether a field is a whole event, so that nothing of the event stays without it.
+    pub is_event: fn(&Field) -> bool,
+    /// Whether a field is a part of an event that readers would misread without it.
+    pub is_essential: fn(&Field) -> bool,
     /// Begins the survey of one input.
     pub survey: fn() -> Box<dyn TrimSurvey>,
 }

@@ -38,8 +38,8 @@ pub use self::mending::{Matched, Mender, Mending, TrimSurvey};
 use self::reading::{last_integer, payloads};
 pub use self::table::{Addressing, Table, tables_of};
 pub use self::tracking::{
-    Answers, BAD_TIME, Interest, NO_STATE, REMARKS, ReadAhead, SPLIT_FURTHER_IN, Scopes, Slot,
-    Slots, Surveying, Text, Tracker, Tracking, Unneeded, Wanted,
+    Answers, Interest, REMARKS, ReadAhead, Scopes, Slot, Slots, Surveying, Text, Tracker, Tracking,
+    Unneeded, Wanted,
 };
 
 /// The dialects, in the order in which a tie between their roots is decided.

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::base::placeholder::SEVERAL;
-pub use crate::base::placeholder::{BAD_TIME, NO_STATE, SPLIT_FURTHER_IN};
+use crate::base::placeholder::{BAD_TIME, NO_STATE, SEVERAL, SPLIT_FURTHER_IN};
 use crate::base::waiting::Turn;
 use crate::base::wire::{self, Tag};
 use crate::base::{path, text};

@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::count::dialect::{self, Dialect};
+use crate::count::dialect;
 use crate::profile::{Coverage, Origin, Profile, RowId, Sizes};
 use crate::schema::{Field, short_name};
 
@@ -102,25 +102,5 @@ impl Matches {
             .map(|field| &**field)
             .or_else(|| self.named_by_value(profile).find(|field| is_needed(field)))?;
         Some(format!("{}.{}", short_name(&field.owner), field.name))
-    }
-
-    /// The numbers of the fields that go even if others need them. The result is `None` if nothing
-    /// needs mending: no input is of such a format, or all its messages go.
-    pub fn released_fields(&self, profile: &Profile) -> Option<Vec<u32>> {
-        let mut dialects =
-            profile.files.iter().filter_map(|file| Dialect::of_root(file.root.as_deref()?));
-        let (dialect, mending) =
-            dialects.find_map(|dialect| Some((dialect, dialect.mending.as_ref()?)))?;
-        let is_holder = |field: &Field| {
-            field.number == mending.holder.number()
-                && dialect.roots.iter().any(|root| *root.name == *field.owner)
-        };
-        let rows = &profile.rows;
-        let holders = Vec::from_iter(rows.ids().filter(|&id| {
-            !rows[id].is_value() && rows[id].field().is_some_and(|field| is_holder(field))
-        }));
-        let kept = holders.into_iter().find(|&id| !self.is_dropped[id])?;
-        let own = self.named_by_value(profile).filter(|field| field.owner == rows[kept].type_name);
-        Some(own.map(|field| field.number).collect())
     }
 }

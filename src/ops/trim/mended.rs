@@ -17,7 +17,8 @@ const MAX_GATHERED_BYTES: u64 = 24 << 20;
 pub struct Mendings {
     /// The mender of each input that needs one.
     by_input: Vec<Option<Box<dyn Mender>>>,
-    pub notes: Vec<String>,
+    /// Why some input cannot be mended, if one cannot.
+    objection: Option<String>,
 }
 
 enum Stage<'a> {
@@ -50,12 +51,17 @@ pub struct Mended<'a, L> {
 }
 
 impl<'a> Mended<'a, Option<Editor<'a>>> {
-    pub fn surveying(dropped: &'a DroppedPaths, _: Vec<u32>) -> Self {
+    pub fn surveying(dropped: &'a DroppedPaths) -> Self {
         Self::at(dropped, Stage::Surveying { survey: None, found: Mendings::default() }, None)
     }
 
-    pub fn into_mendings(self) -> Mendings {
-        if let Stage::Surveying { found, .. } = self.stage { found } else { Mendings::default() }
+    /// What the survey has found, or else why what stays could not keep its meaning.
+    pub fn into_mendings(self) -> Result<Mendings, String> {
+        let Stage::Surveying { mut found, .. } = self.stage else { return Ok(Mendings::default()) };
+        match found.objection.take() {
+            Some(objection) => Err(objection),
+            None => Ok(found),
+        }
     }
 }
 
@@ -192,10 +198,7 @@ impl<L: Listener> Listener for Mended<'_, L> {
         if let Stage::Surveying { survey, found, .. } = &mut self.stage {
             match survey.take().map(TrimSurvey::finish).transpose() {
                 Ok(mender) => found.by_input.push(mender),
-                Err(objection) => {
-                    found.by_input.push(None);
-                    found.notes.push(objection);
-                }
+                Err(objection) => found.objection = Some(objection),
             }
         }
         self.inner.end_input();

@@ -12,6 +12,7 @@ mod kept_matches;
 mod matches;
 mod mended;
 mod output;
+mod recordable;
 mod references;
 mod sink;
 mod summary;
@@ -27,6 +28,7 @@ use self::kept_matches::KeptMatches;
 use self::matches::Matches;
 use self::mended::{Mended, Mendings};
 use self::output::OutputWriter;
+use self::recordable::MendedData;
 use self::sink::Sink;
 pub(crate) use self::summary::{Portion, Summary, Why};
 use self::tables::{ClearedTables, Removal, TableSurvey};
@@ -55,7 +57,8 @@ pub struct TrimRequest<'w> {
     pub output: Option<&'w mut (dyn Write + Send)>,
     /// How to compress all that is written: with gzip, with zstd, or not at all.
     pub compression: Compression,
-    /// Whether to write all the same if the input is damaged, or if the rest needs what is dropped.
+    /// Whether to write all the same if the input is damaged, or if the rest would change its
+    /// meaning. Such a trim of a trace removes just the matches.
     pub is_lenient: bool,
 }
 
@@ -138,20 +141,7 @@ impl Profiler<'_> {
         }
         let warnings = judge_unseen(&profile, &matches, &request, &coverages, &mut summary)?;
         profile.remarks.warnings.extend(warnings);
-        if let Some(needed) = matches.needed_field(&profile) {
-            let finding = format!(
-                "the rest of the input needs {needed}, so readers would misread or refuse it"
-            );
-            if request.output.is_some() && !request.is_lenient {
-                return Err(Error::usage(remark![
-                    finding,
-                    "; ",
-                    Setting::Lenient,
-                    " writes it all the same"
-                ]));
-            }
-            profile.remarks.warnings.push(finding);
-        }
+        let is_strict = request.output.is_some() && !request.is_lenient;
         let mut output = request.output;
         if output.is_some() && profile.files.len() > 1 {
             return Err(Error::usage(remark![
@@ -186,12 +176,12 @@ impl Profiler<'_> {
             removals: Vec::new(),
             input_bytes: profile.input_bytes(),
         };
-        if let Some(released) = matches.released_fields(&profile) {
-            let mut survey = Mended::surveying(&trim.paths, released);
-            trim.pass(&mut survey)?;
-            trim.mendings = survey.into_mendings();
-            trim.is_mended = true;
-            profile.remarks.warnings.extend(std::mem::take(&mut trim.mendings.notes));
+        if let Some(objection) = trim.prepare(&profile, &matches, &request.drop)? {
+            if is_strict {
+                let way_out = " writes it all the same";
+                return Err(Error::usage(remark![objection, "; ", Setting::Lenient, way_out]));
+            }
+            profile.remarks.warnings.push(objection);
         }
         if let Some(mut survey) = TableSurvey::new(&profile, &trim.paths) {
             trim.pass(&mut survey)?;
@@ -256,6 +246,36 @@ fn judge_unseen(
 }
 
 impl Trim<'_, '_> {
+    /// Finds out how to mend what the `patterns` leave. If the rest of the input cannot keep its
+    /// meaning, this returns why, and just the matches will go.
+    fn prepare(
+        &mut self,
+        profile: &Profile,
+        matches: &Matches,
+        patterns: &[Pattern],
+    ) -> Result<Option<String>> {
+        if let Some(needed) = matches.needed_field(profile) {
+            return Ok(Some(format!(
+                "the rest of the input needs {needed}, so readers would misread or refuse it"
+            )));
+        }
+        let Some(data) = MendedData::of(profile) else { return Ok(None) };
+        let mut objection = patterns.iter().find_map(|pattern| data.objection_to(pattern));
+        let keeps_data = data.holders.iter().any(|&id| !matches.is_dropped[id]);
+        if objection.is_none() && keeps_data {
+            let mut survey = Mended::surveying(&self.paths);
+            self.pass(&mut survey)?;
+            match survey.into_mendings() {
+                Ok(mendings) => {
+                    self.mendings = mendings;
+                    self.is_mended = true;
+                }
+                Err(reason) => objection = Some(reason),
+            }
+        }
+        Ok(objection.map(|reason| format!("{reason}, so the rest of the trace may be misread")))
+    }
+
     fn pass(&self, listener: &mut dyn Listener) -> Result<FinishedWalk> {
         let inputs = self.profiler.inputs_of(self.files)?;
         let (walk, _) =

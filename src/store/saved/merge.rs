@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::format::{SAVED_FURTHER_IN, SavedNode, SavedOptions, SavedProfile, SavedStep};
 use super::{Saved, invalid};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::placeholder::SPLIT_FURTHER_IN;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::text;
 use crate::base::wire::Tag;
 use crate::count::cost::{CostBasis, UnitsUsed};
-use crate::count::dialect::SPLIT_FURTHER_IN;
 use crate::count::plan::{
     FILE_KEY, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, PathOptions, Paths, Plan,
 };

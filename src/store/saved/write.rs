@@ -8,8 +8,8 @@ use super::format::{
     SavedWarning,
 };
 use super::{Saved, VERSION};
+use crate::base::placeholder::SPLIT_FURTHER_IN;
 use crate::count::cost::UnitsUsed;
-use crate::count::dialect::SPLIT_FURTHER_IN;
 use crate::count::plan::{Paths, Plan};
 use crate::count::tally::{Cut, Findings, Histogram, NodeId, Place, Step, Tally};
 use crate::profile::MAX_EMBEDDED_SCHEMA_BYTES;

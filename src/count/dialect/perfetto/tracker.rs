@@ -21,11 +21,9 @@ use super::track_event::{EventKind, GivenName, TrackEvent};
 use super::tracks::{Owner, Thread, TrackDescriptor};
 use super::windows::Windows;
 use crate::base::locking::lock;
-use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN};
+use crate::base::placeholder::{NO_STATE, SEVERAL, SPLIT_FURTHER_IN};
 use crate::base::waiting::Turn;
-use crate::count::dialect::{
-    Answers, NO_STATE, ReadAhead, Scopes, Slot, Slots, Text, Tracker, Wanted,
-};
+use crate::count::dialect::{Answers, ReadAhead, Scopes, Slot, Slots, Text, Tracker, Wanted};
 use crate::input::recording::Recording;
 
 /// The keys for which an end goes with its begin.

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::clocks::Moment;
 use super::timestamps::DAY_NANOS;
-use crate::count::dialect::{BAD_TIME, Text};
+use crate::base::placeholder::BAD_TIME;
+use crate::count::dialect::Text;
 
 /// A trace may hold logs from before its start, and may run for weeks, but no more than this.
 const SENSIBLE_NANOS: Range<i64> = -DAY_NANOS..30 * DAY_NANOS;

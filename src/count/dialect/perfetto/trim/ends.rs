@@ -21,23 +21,12 @@ pub trait Ends {
     fn goes(&mut self, edge: Edge, nanos: i64, is_matched: bool) -> bool;
 }
 
-/// The survey's. It takes each end to go as it is matched, and finds the exceptions.
+/// The survey takes each end to go as it is matched, and finds the exceptions.
 pub struct SoughtEnds {
-    pairing: Pairing<bool>,
+    pub pairing: Pairing<bool>,
     /// A bit for each end, in the order of the file.
     exceptions: Vec<u64>,
-    keeps_a_matched_end: bool,
-}
-
-/// What the survey has found out about ends.
-pub struct FoundEnds {
-    pub known: KnownEnds,
-    /// Whether some end stays although it is matched.
     pub keeps_a_matched_end: bool,
-    /// Whether too many slices were open at once to pair them all.
-    pub has_forgotten: bool,
-    /// Whether a slice that stays is closed only by the end of one around it that goes.
-    pub has_harmed: bool,
 }
 
 impl SoughtEnds {
@@ -56,15 +45,11 @@ impl SoughtEnds {
         }
     }
 
-    pub fn finish(mut self) -> FoundEnds {
+    /// Pairs the last ends, once the trace has ended.
+    pub fn finish(&mut self) -> KnownEnds {
         self.pairing.pair_rest();
         self.note_exceptions();
-        FoundEnds {
-            known: KnownEnds { exceptions: self.exceptions.into(), next_end_number: 0 },
-            keeps_a_matched_end: self.keeps_a_matched_end,
-            has_forgotten: self.pairing.open.has_forgotten,
-            has_harmed: self.pairing.open.has_harmed,
-        }
+        KnownEnds { exceptions: self.exceptions.as_slice().into(), next_end_number: 0 }
     }
 }
 
@@ -76,7 +61,7 @@ impl Ends for SoughtEnds {
     }
 }
 
-/// A later pass's, which is shown the same ends as the survey was.
+/// A later pass is shown the same ends as the survey was, and looks up the exceptions.
 #[derive(Clone)]
 pub struct KnownEnds {
     exceptions: Arc<[u64]>,

@@ -21,8 +21,24 @@ use self::interned::{InternedUses, UnusedEntries};
 use super::fields::*;
 use super::state::TraceState;
 use crate::count::dialect::{Matched, Mender, Mending, TrimSurvey};
+use crate::schema::Field;
 
-pub const MENDING: Mending = Mending { holder: PACKET, survey: || Box::new(Survey::new()) };
+pub const MENDING: Mending = Mending {
+    holder: PACKET,
+    kind_keys: &["source", "ftrace", "TracePacket.data", "FtraceEvent.event"],
+    name_keys: &[
+        "event",
+        "category",
+        "atrace",
+        "TrackEvent.name",
+        "TrackEvent.categories",
+        "TracePacket.track_event.name",
+        "TracePacket.track_event.categories",
+    ],
+    is_event,
+    is_essential,
+    survey: || Box::new(Survey::new()),
+};
 
 /// The fields, and the types, that other packets cannot be read without.
 pub const NEEDED: &[&str] = &[
@@ -32,6 +48,9 @@ pub const NEEDED: &[&str] = &[
     "perfetto.protos.TracePacket.thread_descriptor",
     "perfetto.protos.TracePacket.trace_packet_defaults",
     "perfetto.protos.TracePacket.clock_snapshot",
+    "perfetto.protos.TracePacket.remote_clock_sync",
+    "perfetto.protos.TracePacket.extension_descriptor",
+    "perfetto.protos.TracePacket.translation_table",
     "perfetto.protos.TracePacket.timestamp",
     "perfetto.protos.TracePacket.timestamp_clock_id",
     "perfetto.protos.TracePacket.trusted_packet_sequence_id",
@@ -42,11 +61,35 @@ pub const NEEDED: &[&str] = &[
     "perfetto.protos.TrackEvent.track_uuid",
     "perfetto.protos.TrackEvent.timestamp_delta_us",
     "perfetto.protos.TrackEvent.timestamp_absolute_us",
+    "perfetto.protos.TrackEvent.legacy_event",
+    "perfetto.protos.TrackEvent.counter_value",
+    "perfetto.protos.TrackEvent.double_counter_value",
+    "perfetto.protos.TrackEvent.extra_counter_track_uuids",
+    "perfetto.protos.TrackEvent.extra_double_counter_track_uuids",
+    "perfetto.protos.FrameTimelineEvent",
     "perfetto.protos.FtraceEventBundle.cpu",
     "perfetto.protos.FtraceEvent.timestamp",
     "perfetto.protos.FtraceEvent.pid",
     COMPACT_SCHED_TYPE,
 ];
+
+fn is_event(field: &Field) -> bool {
+    const EVENTS: [&str; 4] = [
+        "perfetto.protos.Trace.packet",
+        "perfetto.protos.TracePacket.track_event",
+        "perfetto.protos.FtraceEventBundle.event",
+        "perfetto.protos.FtraceEvent.print",
+    ];
+    EVENTS.iter().any(|name| field.is_called(name))
+}
+
+/// trace_processor reads a missing field of a kernel's event as 0, and so makes up counters and slices.
+/// Only the names of tasks and the address of a print can be spared.
+fn is_essential(field: &Field) -> bool {
+    let kind = field.owner.strip_suffix("FtraceEvent");
+    let is_in_payload = kind.is_some_and(|kind| kind != "perfetto.protos.");
+    is_in_payload && !field.name.ends_with("comm") && &*field.name != "ip"
+}
 
 struct Survey {
     cutter: Cutter<SoughtEnds>,
@@ -82,30 +125,31 @@ impl TrimSurvey for Survey {
     }
 
     fn finish(self: Box<Self>) -> Result<Box<dyn Mender>, String> {
-        let cutter = self.cutter;
+        let mut cutter = self.cutter;
         if let Some(events) = cutter.ftrace_kinds.torn_apart() {
             return Err(format!("{events} depend on each other, and only some of them would go"));
         }
         if cutter.drops_profile_event && cutter.keeps_profile_chunk {
             return Err("a V8 profile would keep chunks that need the ones that go".into());
         }
-        let ends = cutter.ends.finish();
-        if ends.has_harmed {
+        let known_ends = cutter.ends.finish();
+        let slices = &cutter.ends.pairing.open;
+        if slices.has_harmed {
             return Err("a slice that stays is closed only by the end of one that goes".into());
         }
         if self.drops_packets || cutter.ftrace_kinds.drops_any() {
             if self.has_missed {
                 return Err("a packet is too large to look into, or stays compressed".into());
             }
-            if ends.has_forgotten || cutter.state.sequences.has_forgotten {
+            if slices.has_forgotten || cutter.state.sequences.has_forgotten {
                 return Err("the trace has too many open slices or names to follow".into());
             }
         }
         let mut unused = UnusedEntries::default();
         if !self.has_missed {
-            unused = self.uses.finish(ends.keeps_a_matched_end);
+            unused = self.uses.finish(cutter.ends.keeps_a_matched_end);
         }
-        Ok(Box::new(TraceMender::new(ends.known, unused.into())))
+        Ok(Box::new(TraceMender::new(known_ends, unused.into())))
     }
 }
 
