@@ -174,3 +174,21 @@ fn the_ci_recipe_works_in_a_new_repository_for_a_folder_and_for_an_app_bundle() 
         assert!(code == 0 && comment.contains("+1.00 kB"), "{comment}");
     }
 }
+
+#[test]
+fn an_unchanged_fleet_passes_against_its_merge_by_file() {
+    let scratch = Scratch::new();
+    scratch
+        .save("protoprofile.toml", format!("{SHELVES}[[budget]]\npath = 'books'\nmax_growth = 0"));
+    std::fs::create_dir(scratch.path("fleet")).unwrap();
+    let record = |host: &str, bytes| {
+        scratch.save("a.pb", book("Emma", bytes));
+        scratch.run(&format!("a.pb fleet/{host}.sizes {SHELF}")).exits(0);
+    };
+    record("north", 10);
+    record("south", 500);
+    scratch.run("fleet all.sizes --by file").exits(0);
+    scratch.run("check fleet --baseline all.sizes").exits(0);
+    record("north", 11);
+    assert_says(&scratch.run("check fleet --baseline all.sizes").exits(1).out, &["1 of 2"]);
+}

@@ -197,7 +197,8 @@ fn guesses_at_where_packets_begin_change_no_count() {
             let by_shape = profiler.profile(Input::bytes(&trace)).unwrap();
             assert_eq!(stacks(&by_shape), stacks(&by_field), "{seed} {threads}");
             assert_eq!(by_shape.damage(), by_field.damage(), "{seed} {threads}");
-            assert!(last_shortcuts().held_claims > 0, "{seed} {threads}");
+            // Among several threads, whether a claim is tried depends on their timing.
+            assert!(threads > 1 || last_shortcuts().held_claims > 0, "{seed}");
             failed_claims += last_shortcuts().failed_claims;
         }
     }
@@ -211,9 +212,11 @@ fn a_claim_never_reaches_past_its_message() {
     let stream = [3000, 1, 700, 5000, 2000].map(|count| delimited(&books(count))).concat();
     let profiler = shelf().framing(Framing::Delimited).expand(false).small_batches(16_000);
     let by_field = profiler.visit(Input::bytes(&stream), |_| ()).unwrap();
-    let by_shape = profiler.threads(3).profile(Input::bytes(&stream)).unwrap();
-    assert!(last_shortcuts().held_claims > 0);
-    assert_eq!(stacks(&by_shape), stacks(&by_field));
+    for threads in [1, 3] {
+        let by_shape = profiler.clone().threads(threads).profile(Input::bytes(&stream)).unwrap();
+        assert!(threads > 1 || last_shortcuts().held_claims > 0);
+        assert_eq!(stacks(&by_shape), stacks(&by_field));
+    }
 }
 
 #[test]

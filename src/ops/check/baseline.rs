@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
 
+use super::Budget;
 use super::measured::{MeasuredFile, MeasuredSide};
 use super::measurement::{Gap, Gauge, cannot_be_measured};
 use super::measurer::{Chosen, Measurer};
-use super::{Budget, is_chosen};
 use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
@@ -60,7 +60,7 @@ impl InputFilter {
     fn would_choose(&self, file: &MeasuredFile) -> bool {
         // A glob of the budget file may find saved profiles, and then says nothing of their files.
         let finds_stored = self.endings.contains(&Some(SAVED_PROFILE_ENDING.into()));
-        is_chosen(file, self.files.choice())
+        file.is_chosen_by(self.files.choice())
             && (finds_stored || self.files.would_find(&file.facts.names))
     }
 }
@@ -85,7 +85,7 @@ impl Baseline {
             _ => pair_by_name(&side.files, inputs),
         };
         if old.single_kind().is_none() && old.can_be_read_again() {
-            add_stand_ins(measurer, old, inputs, &mut side, &mut pairs)?;
+            add_results_named_after_inputs(measurer, old, inputs, &mut side, &mut pairs)?;
         }
         let mut is_like_inputs = Vec::new();
         let mut would_be_found = Vec::new();
@@ -201,8 +201,8 @@ impl Baseline {
                 require_same_type(old.facts.root.as_deref(), input.facts.root.as_deref())
                     .map_err(|error| error.within(place()))?;
             }
-            let units = old.cost_unit.zip(input.cost_unit);
-            if units.is_some_and(|(old, new)| old != new)
+            if let (Some(old_unit), Some(new_unit)) = (old.cost_unit, input.cost_unit)
+                && old_unit != new_unit
                 && growing().any(|budget| budget.is_compressed)
             {
                 let message = "one side was compressed a file at a time, and the other a message at a \
@@ -238,13 +238,7 @@ fn chosen_files<'f>(
         [only] if is_single => Some(only.facts.names.name.clone()),
         _ => None,
     };
-    Chosen {
-        files: old,
-        selector: Arc::new(selector),
-        side: Side::Old,
-        are_reports: false,
-        stands_for,
-    }
+    Chosen { stands_for, ..Chosen::new(old, Side::Old, Arc::new(selector)) }
 }
 
 /// Gives each data file that a stored result lists an entry, for an input of its name to pair with.
@@ -261,7 +255,8 @@ fn add_data_files(gauges: &[Gauge], side: &mut MeasuredSide) {
     side.files.extend(data_files);
 }
 
-/// A name that a file has had to give up is shared with another, so it pairs nothing.
+/// For each input, the index of the old file that has its name or one of its links. The one file of a
+/// saved profile may also go by the profile's name, as it does in a merge that is split by file.
 fn pair_by_name(old: &[MeasuredFile], inputs: &[MeasuredFile]) -> Vec<Option<usize>> {
     let mut by_name = AHashMap::new();
     for (index, file) in old.iter().enumerate() {
@@ -272,11 +267,18 @@ fn pair_by_name(old: &[MeasuredFile], inputs: &[MeasuredFile]) -> Vec<Option<usi
             by_name.entry(link).or_insert(index);
         }
     }
-    let pair = |input: &MeasuredFile| {
-        let FileNames { name, links, .. } = &input.facts.names;
-        [name].into_iter().chain(links).find_map(|name| by_name.get(name).copied())
-    };
-    inputs.iter().map(pair).collect()
+    let mut pairs = Vec::new();
+    for of_one_source in inputs.chunk_by(|one, next| one.source().id == next.source().id) {
+        for input in of_one_source {
+            let mut names = vec![&input.facts.names.name];
+            names.extend(&input.facts.names.links);
+            if of_one_source.len() == 1 {
+                names.push(&input.source().names.name);
+            }
+            pairs.push(names.into_iter().find_map(|name| by_name.get(name).copied()));
+        }
+    }
+    pairs
 }
 
 /// A report that is too old to list its files is the baseline of every input, if it is of one file.
@@ -291,7 +293,7 @@ fn pair_with_unlisted(
         inputs.iter().find(|input| input.facts.messages < old.facts.messages && !is_for_all)
     {
         if inputs.len() > 1 {
-            return Err(old.lacking(Gap::SummedWithOthers));
+            return Err(old.error_for(Gap::SummedWithOthers));
         }
         measurer.remarks.warnings.push(remark![
             format!("{} has more messages than {}, ", old.source().path, input.facts.path),
@@ -303,7 +305,7 @@ fn pair_with_unlisted(
 }
 
 /// In a folder or an archive, a stored result may stand for the file that it is named after.
-fn add_stand_ins(
+fn add_results_named_after_inputs(
     measurer: &mut Measurer,
     old: &FileSet,
     inputs: &[MeasuredFile],
@@ -311,16 +313,11 @@ fn add_stand_ins(
     pairs: &mut [Option<usize>],
 ) -> Result<()> {
     let mut input_by_name = AHashMap::new();
-    for (index, input) in inputs.iter().enumerate().filter(|&(index, _)| pairs[index].is_none()) {
-        let name = &input.facts.names.name;
-        let stem = name
-            .rsplit_once('.')
-            .filter(|(_, ending)| !ending.contains('/'))
-            .map_or(&**name, |(stem, _)| stem);
-        for ending in ["json", SAVED_PROFILE_ENDING] {
-            input_by_name.extend(
-                [format!("{name}.{ending}"), format!("{stem}.{ending}")].map(|name| (name, index)),
-            );
+    for (index, input) in inputs.iter().enumerate() {
+        if pairs[index].is_none() {
+            for name in names_of_results_for(&input.facts.names.name) {
+                input_by_name.insert(name, index);
+            }
         }
     }
     for file in inputs.iter().chain(&side.files) {
@@ -331,20 +328,34 @@ fn add_stand_ins(
     }
     let names: AHashSet<_> = input_by_name.keys().cloned().collect();
     let selector = Arc::new(move |name: &str, _| names.contains(name));
-    let chosen =
-        Chosen { files: old, selector, side: Side::Old, are_reports: true, stands_for: None };
+    let chosen = Chosen { are_reports: true, ..Chosen::new(old, Side::Old, selector) };
     let found = measurer.measure(&chosen)?.files;
-    if let Some([one, _]) =
-        found.array_windows().find(|[one, next]| one.source().id == next.source().id)
-    {
-        return Err(one.lacking(Gap::SummedWithOthers));
+    for pair in found.windows(2) {
+        if pair[0].source().id == pair[1].source().id {
+            return Err(pair[0].error_for(Gap::SummedWithOthers));
+        }
     }
     for file in found {
-        let input = input_by_name.get(&file.source().names.name).copied();
-        if let Some(input) = input.filter(|&input| pairs[input].is_none()) {
+        if let Some(&input) = input_by_name.get(&file.source().names.name)
+            && pairs[input].is_none()
+        {
             pairs[input] = Some(side.files.len());
             side.files.push(file);
         }
     }
     Ok(())
+}
+
+/// The names that a stored result of the file `x.pb` may have: `x.pb.json`, `x.json` and the like.
+fn names_of_results_for(name: &str) -> Vec<String> {
+    let stem = match name.rsplit_once('.') {
+        Some((stem, ending)) if !ending.contains('/') => stem,
+        _ => name,
+    };
+    let mut names = Vec::new();
+    for ending in ["json", SAVED_PROFILE_ENDING] {
+        names.push(format!("{name}.{ending}"));
+        names.push(format!("{stem}.{ending}"));
+    }
+    names
 }

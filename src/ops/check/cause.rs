@@ -2,57 +2,144 @@
 
 use std::cmp::Reverse;
 
+use super::budget::{Budget, Limit};
+use super::judge::{Judge, Judgement};
+use super::measured::profiles_of;
 use super::verdict::{Contributor, Verdict};
-use super::{Budget, Limit};
-use crate::ops::diff::{ChangesBuilder, Joining, Measure, Side, Sides};
-use crate::profile::{Profile, ROOT, RowId};
+use crate::base::path::Label;
+use crate::ops::diff::{Changes, ChangesBuilder, Joining, Measure, Side, Sides};
+use crate::profile::{ROOT, RowId};
 
-pub const MAX_CONTRIBUTORS: usize = 5;
+const MAX_CONTRIBUTORS: usize = 5;
 
-/// The paths behind a breach, in the `profiles` of each side together.
-pub struct Explanation {
+/// The paths behind a breach.
+#[derive(Default)]
+struct Explanation {
     /// There is none if no path beneath the budget's own holds over half.
-    pub cause: Option<Contributor>,
+    cause: Option<Contributor>,
     /// The heaviest paths beside the cause, or beneath the budget's path.
-    pub others: Vec<Contributor>,
+    others: Vec<Contributor>,
 }
 
-pub fn explain(verdict: &Verdict, budget: &Budget, profiles: &Sides<Vec<&Profile>>) -> Explanation {
+/// The paths and files that weigh most in a breach. The first is its cause.
+pub fn contributors(judge: &Judge, judgement: &Judgement) -> Vec<Contributor> {
+    if judge.budgets[judgement.budget].is_sum {
+        return contributors_to_sum(judge, judgement);
+    }
+    let Explanation { cause, others } = explain_files(judge, judgement, &judgement.files);
+    cause.into_iter().chain(others).collect()
+}
+
+/// A sum lists its heaviest files. Its cause is a path in one of them, or else a path in them all.
+fn contributors_to_sum(judge: &Judge, judgement: &Judgement) -> Vec<Contributor> {
+    let verdict = &judgement.verdict;
+    let half = verdict.excess(verdict.baseline_bytes.unwrap_or(0), verdict.actual_bytes) / 2;
+    let heaviest = heaviest_files(judge, judgement);
+    let mut contributors = Vec::new();
+    for &(index, bytes) in &heaviest {
+        let name = Label::Value(judge.inputs.files[index].facts.names.name.as_str().into());
+        contributors.push(Contributor { path: name.to_string(), bytes });
+    }
+    if let Some(&(index, bytes)) = heaviest.first()
+        && bytes > half
+    {
+        let own = Sides { old: Vec::from_iter(judge.baseline.pair_of(index)), new: vec![index] };
+        if let Some(cause) = explain_files(judge, judgement, &own).cause
+            && cause.bytes > half
+        {
+            let dot = if cause.path.starts_with('[') { "" } else { "." };
+            contributors[0].path += &format!("{dot}{}", cause.path);
+            contributors[0].bytes = cause.bytes;
+        }
+    } else if let Some(cause) = explain_files(judge, judgement, &judgement.files).cause {
+        contributors.insert(0, cause);
+    }
+    contributors.truncate(MAX_CONTRIBUTORS);
+    contributors
+}
+
+/// The indexes of the inputs that weigh most in the breach of a sum, each with its weight.
+fn heaviest_files(judge: &Judge, judgement: &Judgement) -> Vec<(usize, u64)> {
+    let mut weighed = Vec::new();
+    for &index in &judgement.files.new {
+        if let Some(bytes @ 1..) = weight_of_file(judge, judgement, index) {
+            weighed.push((index, bytes));
+        }
+    }
+    weighed.sort_by_key(|&(_, bytes)| Reverse(bytes));
+    weighed.truncate(MAX_CONTRIBUTORS);
+    weighed
+}
+
+/// The result is `None` if a stored result does not tell the file from others.
+fn weight_of_file(judge: &Judge, judgement: &Judgement, index: usize) -> Option<u64> {
+    let limit = judgement.verdict.limit;
+    let now = judge.inputs.files[index].amount(judgement.budget).ok()?;
+    if let Limit::Each(_) = limit {
+        return Some(now.largest_payload);
+    }
+    let mut old_bytes = 0;
+    if limit.needs_baseline()
+        && let Some(old) = judge.baseline.pair_of(index)
+    {
+        old_bytes = judge.baseline.side.files[old].amount(judgement.budget).ok()?.bytes;
+    }
+    Some(now.bytes.saturating_sub(old_bytes))
+}
+
+/// Explains a breach by the files at these `indexes`. It says nothing if some have no paths at hand.
+fn explain_files(judge: &Judge, judgement: &Judgement, indexes: &Sides<Vec<usize>>) -> Explanation {
+    let mut files = Sides { old: Vec::new(), new: judge.inputs.at(&indexes.new) };
+    if judgement.verdict.limit.needs_baseline() {
+        files.old = judge.baseline.side.at(&indexes.old);
+    }
     let mut builder = ChangesBuilder::new();
     for side in [Side::Old, Side::New] {
-        for profile in &profiles[side] {
+        let Some(profiles) = profiles_of(&files[side]) else { return Explanation::default() };
+        for profile in profiles {
             builder.add_profile(side, profile, Joining::default());
         }
     }
-    let measure = Measure { is_compressed: budget.is_compressed, units: None };
-    let rows = builder.finish(measure).rows;
+    let budget = &judge.budgets[judgement.budget];
+    let changes = builder.finish(Measure { is_compressed: budget.is_compressed, units: None });
+    explain(&judgement.verdict, budget, &changes)
+}
+
+fn explain(verdict: &Verdict, budget: &Budget, changes: &Changes) -> Explanation {
+    let rows = &changes.rows;
     let is_about_one_payload = matches!(verdict.limit, Limit::Each(_)) && budget.path.is_some();
-    let weight = |row: RowId| match measure.of(rows[row].sizes) {
-        _ if is_about_one_payload => rows[row].sizes.new.largest_payload,
-        Sides { old, new } => verdict.excess(old, new),
+    let weight = |row: RowId| {
+        if is_about_one_payload {
+            return rows[row].sizes.new.largest_payload;
+        }
+        let bytes = changes.measure.of(rows[row].sizes);
+        verdict.excess(bytes.old, bytes.new)
     };
     let mut level = budget.path.as_ref().map_or(vec![ROOT], |path| rows.matches(&path.value));
     let weights = level.iter().map(|&row| weight(row));
     let whole = if is_about_one_payload { weights.max().unwrap_or(0) } else { weights.sum() };
-    let mut cause = None;
+
+    let mut cause = ROOT;
     let mut others = Vec::new();
-    // Of equal rows the first is taken, and the last is what `max_by_key` gives.
-    while let Some(&heaviest) = level.iter().rev().max_by_key(|&&row| weight(row))
+    while let Some(&heaviest) = level.iter().min_by_key(|&&row| Reverse(weight(row)))
         && weight(heaviest) > whole / 2
     {
         others.extend(level.iter().filter(|&&row| row != heaviest));
         level = rows.children(heaviest).collect();
-        cause = Some(heaviest);
+        cause = heaviest;
     }
+
     let contributor = |row| Contributor { path: rows.path_of(row), bytes: weight(row) };
+    let mut explanation = Explanation::default();
     // The verdict has named the budget's own path already.
-    let cause = cause.filter(|&row| row != ROOT).map(contributor);
-    let cause = cause.filter(|cause| Some(&cause.path) != verdict.path.as_ref());
-    if cause.is_none() {
+    if cause == ROOT || verdict.path == Some(rows.path_of(cause)) {
         others.extend(level);
+    } else {
+        explanation.cause = Some(contributor(cause));
     }
     others.retain(|&row| weight(row) > 0);
     others.sort_by_key(|&row| (Reverse(weight(row)), row));
-    others.truncate(MAX_CONTRIBUTORS - usize::from(cause.is_some()));
-    Explanation { cause, others: others.into_iter().map(contributor).collect() }
+    others.truncate(MAX_CONTRIBUTORS - usize::from(explanation.cause.is_some()));
+    explanation.others = others.into_iter().map(contributor).collect();
+    explanation
 }

@@ -243,9 +243,10 @@ impl BudgetReader<'_> {
 }
 
 fn size(value: &Value) -> Option<u64> {
-    value
-        .as_integer()
-        .map_or_else(|| quantity::size(value.as_str()?), |bytes| bytes.try_into().ok())
+    match value {
+        Value::Integer(bytes) => u64::try_from(*bytes).ok(),
+        _ => quantity::size(value.as_str()?),
+    }
 }
 
 fn percent(value: &Value) -> Option<Percent> {

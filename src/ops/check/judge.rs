@@ -1,15 +1,11 @@
 //! Holding the measured inputs to every budget.
 
-use std::cmp::Reverse;
-
 use super::baseline::Baseline;
-use super::cause::{self, MAX_CONTRIBUTORS};
-use super::measured::{self, MeasuredFile, MeasuredSide, profiles_of};
+use super::measured::{self, MeasuredFile, MeasuredSide};
 use super::measurement::{Amount, cannot_be_measured};
-use super::verdict::{Contributor, Verdict};
+use super::verdict::Verdict;
 use super::{Budget, Limit};
 use crate::base::error::Result;
-use crate::base::path::Label;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::text::{counted, quote};
@@ -19,7 +15,8 @@ use crate::ops::diff::Sides;
 /// A verdict, and what it is about.
 pub struct Judgement {
     pub verdict: Verdict,
-    budget: usize,
+    /// The index of its budget.
+    pub budget: usize,
     /// The indexes of its files on each side. It has none if it is about archives.
     pub files: Sides<Vec<usize>>,
 }
@@ -214,79 +211,5 @@ impl Judge<'_> {
             amount.add(&Amount::stored(archive.input_bytes));
         }
         Ok(amount)
-    }
-
-    /// The paths and files that weigh most in a breach.
-    pub fn contributors(&self, judgement: &Judgement) -> Vec<Contributor> {
-        let budget = &self.budgets[judgement.budget];
-        let files = Sides {
-            old: self.baseline.side.at(&judgement.files.old),
-            new: self.inputs.at(&judgement.files.new),
-        };
-        let explain = |files: &Sides<Vec<&MeasuredFile>>| {
-            let needs_old = judgement.verdict.limit.needs_baseline();
-            let old = if needs_old { profiles_of(&files.old)? } else { Vec::new() };
-            Some(cause::explain(
-                &judgement.verdict,
-                budget,
-                &Sides { old, new: profiles_of(&files.new)? },
-            ))
-        };
-        if !budget.is_sum {
-            let explanation = explain(&files);
-            return explanation
-                .into_iter()
-                .flat_map(|found| found.cause.into_iter().chain(found.others))
-                .collect();
-        }
-        let heaviest = self.heaviest_files(judgement);
-        let mut contributors = Vec::from_iter(heaviest.iter().map(|&(index, bytes)| Contributor {
-            path:
-                Label::Value(self.inputs.files[index].facts.names.name.as_str().into()).to_string(),
-            bytes,
-        }));
-        let verdict = &judgement.verdict;
-        let whole = verdict.excess(verdict.baseline_bytes.unwrap_or(0), verdict.actual_bytes);
-        match heaviest.first() {
-            // One file is the cause, and the path in it goes after its name.
-            Some(&(index, bytes)) if bytes > whole / 2 => {
-                let old = Vec::from_iter(self.baseline.pair_of(index));
-                let own = Sides { old: self.baseline.side.at(&old), new: self.inputs.at(&[index]) };
-                if let Some(cause) = explain(&own)
-                    .and_then(|found| found.cause)
-                    .filter(|cause| cause.bytes > whole / 2)
-                {
-                    let dot = if cause.path.starts_with('[') { "" } else { "." };
-                    contributors[0] = Contributor {
-                        path: format!("{}{dot}{}", contributors[0].path, cause.path),
-                        ..cause
-                    };
-                }
-            }
-            _ => drop(contributors.splice(..0, explain(&files).and_then(|found| found.cause))),
-        }
-        contributors.truncate(MAX_CONTRIBUTORS);
-        contributors
-    }
-
-    /// The indexes of the inputs that weigh most in the breach of a sum, each with its weight.
-    fn heaviest_files(&self, judgement: &Judgement) -> Vec<(usize, u64)> {
-        let Judgement { verdict, budget: number, files } = judgement;
-        let weigh = |&index: &usize| {
-            let now = self.inputs.files[index].amount(*number).ok()?;
-            let old = self.baseline.pair_of(index).filter(|_| verdict.limit.needs_baseline());
-            // Growth can be laid at a file's door only if the baseline tells files apart.
-            let old =
-                old.map(|old| self.baseline.side.files[old].amount(*number)).transpose().ok()?;
-            let bytes = match verdict.limit {
-                Limit::Each(_) => now.largest_payload,
-                _ => now.bytes.saturating_sub(old.map_or(0, |old| old.bytes)),
-            };
-            Some((index, bytes)).filter(|_| bytes > 0)
-        };
-        let mut weighed = Vec::from_iter(files.new.iter().filter_map(weigh));
-        weighed.sort_by_key(|&(_, bytes)| Reverse(bytes));
-        weighed.truncate(MAX_CONTRIBUTORS);
-        weighed
     }
 }

@@ -8,6 +8,7 @@ use super::Budget;
 use super::measurement::{Amount, Gap, Gauge, Measurement};
 use crate::base::error::{Error, Result};
 use crate::count::cost::CostUnit;
+use crate::input::files::FileChoice;
 use crate::input::{ArchiveFacts, DataFile, FileFacts, FileId, FileNames};
 use crate::ops::diff::has_any_unit;
 use crate::profile::Profile;
@@ -39,8 +40,12 @@ enum FileKey<'f> {
     Named { holder: Option<&'f str>, name: &'f str },
 }
 
-fn telling_unit(profile: &Profile) -> Option<CostUnit> {
-    profile.cost.and_then(|basis| basis.unit.single()).filter(|_| !has_any_unit(profile))
+/// What was compressed as one, unless that makes no difference.
+fn cost_unit_of(profile: &Profile) -> Option<CostUnit> {
+    if has_any_unit(profile) {
+        return None;
+    }
+    profile.cost?.unit.single()
 }
 
 impl MeasuredFile {
@@ -52,7 +57,7 @@ impl MeasuredFile {
     pub fn of_profile(gauges: &[Gauge], facts: FileFacts, profile: Profile, name: &str) -> Self {
         let measurements = gauges.iter().map(|gauge| gauge.measure(&profile, name)).collect();
         Self {
-            cost_unit: telling_unit(&profile),
+            cost_unit: cost_unit_of(&profile),
             profile: Some(profile),
             ..Self::new(facts, measurements)
         }
@@ -61,8 +66,8 @@ impl MeasuredFile {
     /// Each file of `profile`, which sums several.
     pub fn of_sum(gauges: &[Gauge], profile: Profile, name: &str) -> Vec<Self> {
         let measurements = gauges.iter().map(|gauge| gauge.measure(&profile, name)).collect();
-        let cost_unit = telling_unit(&profile);
-        // Without a list of data files, the external data cannot be laid at any one file's door.
+        let cost_unit = cost_unit_of(&profile);
+        // Without a list of data files, the external data cannot be told apart by file.
         let has_unlisted_data = profile.has_external_data
             && profile.options.external
             && profile.files.iter().all(|file| file.data_files.is_empty());
@@ -110,12 +115,21 @@ impl MeasuredFile {
         names.any(|name| budget.covers(name))
     }
 
-    /// The amount for the budget at `index`, or the error that says why it has none.
-    pub fn amount(&self, index: usize) -> Result<Amount> {
-        self.measurements[index].clone().map_err(|gap| self.lacking(gap))
+    /// Whether `choice` takes the file, which may be included by the name of the result that holds it.
+    pub fn is_chosen_by(&self, choice: &FileChoice) -> bool {
+        let mut holder_names = self.holder.iter().flat_map(|holder| holder.names.all());
+        let is_holder_included = holder_names.any(|name| choice.includes(name));
+        let mut names = self.facts.names.all();
+        names.any(|name| !choice.excludes(name) && (choice.includes(name) || is_holder_included))
     }
 
-    pub fn lacking(&self, gap: Gap) -> Error {
+    /// The amount for the budget at `index`, or the error that says why it has none.
+    pub fn amount(&self, index: usize) -> Result<Amount> {
+        self.measurements[index].clone().map_err(|gap| self.error_for(gap))
+    }
+
+    /// The error that this file has no amount.
+    pub fn error_for(&self, gap: Gap) -> Error {
         match (&self.holder, gap) {
             (None, _) => gap.error(&self.facts.path),
             (Some(holder), Gap::SummedWithOthers) => gap.error(&holder.path),
@@ -225,8 +239,8 @@ pub fn sum(files: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amo
             }
             _ => sum.add(&file.amount(index)?),
         }
-        for data in file.facts.data_files.iter().filter(|_| budget.is_of_stored_bytes()) {
-            if !counted_data.insert(file.key(&data.id, &data.name)) {
+        for data in &file.facts.data_files {
+            if budget.is_of_stored_bytes() && !counted_data.insert(file.key(&data.id, &data.name)) {
                 counted_again += data.input_bytes;
             }
         }
@@ -241,9 +255,9 @@ pub fn sum(files: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amo
 /// What the `members` of one group measure together, if they are all that need the group for that.
 fn group_amount(members: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amount> {
     let first = members[0];
-    let group = first.group.as_ref().ok_or_else(|| first.lacking(Gap::SummedWithOthers))?;
+    let group = first.group.as_ref().ok_or_else(|| first.error_for(Gap::SummedWithOthers))?;
     let files = &group.profile.files;
-    let mut amount = group.measurements[index].clone().map_err(|gap| first.lacking(gap))?;
+    let mut amount = group.measurements[index].clone().map_err(|gap| first.error_for(gap))?;
     if members.len() == files.len() {
         return Ok(amount);
     }
@@ -253,7 +267,7 @@ fn group_amount(members: &[&MeasuredFile], index: usize, budget: &Budget) -> Res
         || members.len() != protobuf.len()
         || members.iter().any(|file| file.facts.messages == 0)
     {
-        return Err(first.lacking(Gap::SummedWithOthers));
+        return Err(first.error_for(Gap::SummedWithOthers));
     }
     for other in others {
         amount.total = amount.total.saturating_sub(other.total_bytes);

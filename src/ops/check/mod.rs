@@ -15,6 +15,8 @@ mod measurer;
 mod one_pass;
 mod one_pattern;
 mod quantity;
+mod refusals;
+mod setup;
 mod verdict;
 
 use ahash::AHashSet;
@@ -25,16 +27,16 @@ pub use self::changes::AuditChanges;
 use self::changes::ComparedFiles;
 use self::judge::{Judge, Judgement};
 use self::measured::{MeasuredFile, MeasuredSide};
-use self::measurement::cannot_be_measured;
-use self::measurer::{Chosen, Measurer, profiler_for};
+use self::measurer::{Chosen, Measurer};
+use self::setup::profiler_for;
 pub use self::verdict::{Contributor, Outcome, Verdict};
 use super::diff::{Side, Sides};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::remark::{Remarks, remark};
 use crate::base::setting::Setting;
 use crate::base::text::counted;
 use crate::count::plan::FILE_KEY;
-use crate::input::files::{BaselineRules, FileChoice, FileSet};
+use crate::input::files::FileSet;
 use crate::input::kind::is_named_as_saved_profile;
 use crate::input::{FileKind, Input};
 use crate::profile::{Profile, unseen};
@@ -91,18 +93,20 @@ impl Profiler<'_> {
             let error = Error::usage(remark!["max_growth needs ", Setting::Baseline.with("OLD")]);
             return Err(budgets.at_line(limit.line, error));
         }
-        let mut now = measurer.measure(&chosen_inputs(&budgets.rules_for(inputs), inputs)?)?;
-        now.files.retain(|file| is_chosen(file, inputs.choice()));
-        require_known_members(&now)?;
-        require_every_budget_used(budgets, inputs, &now, &measurer)?;
+        let selector = budgets.rules_for(inputs).selector(inputs)?;
+        let mut now = measurer.measure(&Chosen::new(inputs, Side::New, selector))?;
+        now.files.retain(|file| file.is_chosen_by(inputs.choice()));
+        refusals::require_known_members(&now)?;
+        refusals::require_files(budgets, inputs, &now)?;
+        refusals::require_one_type(budgets, &now, self.schema)?;
         let mut old = match baseline {
             Some(old_files) => Baseline::read(&mut measurer, old_files, inputs, &now.files)?,
             None => Baseline::default(),
         };
         let judgements =
             Judge { budgets: &budgets.budgets, inputs: &now, baseline: &old }.judge()?;
-        require_a_verdict(budgets, &judgements)?;
-        require_protobuf(budgets, &now)?;
+        refusals::require_a_verdict(budgets, &judgements)?;
+        refusals::require_protobuf(budgets, &now)?;
         measurer.remarks.warnings.extend(files_without_paths(budgets, &now));
 
         let mut with_paths = files_to_explain(&judgements);
@@ -122,7 +126,7 @@ impl Profiler<'_> {
         let mut verdicts = Vec::new();
         for mut judgement in judgements {
             if judgement.verdict.is_breach() {
-                judgement.verdict.contributors = judge.contributors(&judgement);
+                judgement.verdict.contributors = cause::contributors(&judge, &judgement);
             }
             verdicts.push(judgement.verdict);
         }
@@ -140,7 +144,7 @@ impl Profiler<'_> {
         let (profiler, plan) = profiler_for(budgets, self)?;
         let measurer = Measurer::new(budgets, profiler, &plan)?;
         let rules = budgets.rules_for(inputs);
-        let chosen = chosen_inputs(&rules, inputs)?;
+        let chosen = Chosen::new(inputs, Side::New, rules.selector(inputs)?);
         let mut profiler = measurer.profiler.clone();
         // Saved profiles have their rows already, and cannot be split by their files afterwards.
         let is_stored = |input: Input| {
@@ -162,107 +166,6 @@ impl Profiler<'_> {
     }
 }
 
-/// The files that the user has chosen and a budget covers.
-fn chosen_inputs<'f>(rules: &BaselineRules, files: &'f FileSet) -> Result<Chosen<'f>> {
-    let selector = rules.selector(files)?;
-    Ok(Chosen { files, selector, side: Side::New, are_reports: false, stands_for: None })
-}
-
-/// Whether `choice` takes a file, which may be included by the name of the result that holds it.
-fn is_chosen(file: &MeasuredFile, choice: &FileChoice) -> bool {
-    let is_holder_included = file.source().names.all().any(|name| choice.includes(name));
-    let is_stored_alone = file.holder.is_some() && is_holder_included;
-    file.facts
-        .names
-        .all()
-        .any(|name| !choice.excludes(name) && (choice.includes(name) || is_stored_alone))
-}
-
-/// An error if an archive hides members: behind a fault, or behind another of the same name.
-fn require_known_members(now: &MeasuredSide) -> Result<()> {
-    if let Some(path) = &now.broken_archive {
-        return Err(cannot_be_measured(path, "it is cut short or corrupt; make it again"));
-    }
-    for archive in &now.archives {
-        if let Some(name) = &archive.repeated_name {
-            let cause = format!("it has {name} twice, and unpacking keeps only one; make it again");
-            return Err(cannot_be_measured(&archive.name, cause));
-        }
-    }
-    Ok(())
-}
-
-/// An error if the check neither passes nor fails, since all depends on what was not seen.
-fn require_a_verdict(budgets: &BudgetFile, judgements: &[Judgement]) -> Result<()> {
-    let mut undecided = Vec::new();
-    for Judgement { verdict, .. } in judgements {
-        match &verdict.outcome {
-            Outcome::Exceeded => return Ok(()),
-            Outcome::Unseen(cause) => undecided.push((verdict, cause)),
-            Outcome::Passed => {}
-        }
-    }
-    let Some(&(verdict, cause)) = undecided.first() else { return Ok(()) };
-    let subject = verdict.path.as_deref().unwrap_or(&verdict.input);
-    let start = format!("{} of {subject} may be exceeded by what was not seen: ", verdict.limit());
-    let more = match undecided.len() - 1 {
-        0 => String::new(),
-        more => format!(". The same may be so of {}", counted(more, "more limit")),
-    };
-    let error = Error::new(ErrorKind::Input, remark![start, cause.clone(), more]);
-    Err(budgets.at_line(verdict.line, error))
-}
-
-/// An error if a budget is about messages and none of its files has any, so that it cannot fail.
-fn require_protobuf(budgets: &BudgetFile, now: &MeasuredSide) -> Result<()> {
-    for budget in budgets.budgets.iter().filter(|budget| budget.needs_messages()) {
-        let covered = Vec::from_iter(now.files.iter().filter(|file| file.is_covered_by(budget)));
-        if let Some(first) = covered.first()
-            && covered.iter().all(|file| file.facts.messages == 0)
-        {
-            let cause = "no file of the budget reads as protobuf";
-            return Err(cannot_be_measured(&first.facts.path, cause));
-        }
-    }
-    Ok(())
-}
-
-/// An error if a budget has no file, or expects another type of one than it was read as.
-fn require_every_budget_used(
-    budgets: &BudgetFile,
-    inputs: &FileSet,
-    now: &MeasuredSide,
-    measurer: &Measurer,
-) -> Result<()> {
-    for budget in &budgets.budgets {
-        let mut covered = now.files.iter().filter(|file| file.is_covered_by(budget));
-        let has_archive = now.archives.iter().any(|archive| budget.names_archive(&archive.name));
-        if covered.clone().next().is_none() && !has_archive {
-            let Some(files) = &budget.files else { return Err(inputs.choice().nothing_to_read()) };
-            let cause = if now.archives.iter().any(|archive| budget.covers(&archive.name)) {
-                "an archive is held only as stored; for this limit, name its members"
-            } else {
-                "no input has such a name, so nothing could fail"
-            };
-            let message = format!("files {}: {cause}", files.value);
-            return Err(budgets.at_line(files.line, Error::usage(message)));
-        }
-        let Some(name) = &budget.root_type else { continue };
-        let expected = measurer.profiler.schema.root(&name.value)?;
-        let other_type = |file: &MeasuredFile| {
-            file.facts.root.clone().filter(|root| **root != **expected.name())
-        };
-        if let Some((file, other)) = covered.find_map(|file| Some((file, other_type(file)?))) {
-            let message = format!(
-                "{} is read as {other} for another budget, and a file has one type",
-                file.facts.path
-            );
-            return Err(budgets.at_line(name.line, Error::usage(message)));
-        }
-    }
-    Ok(())
-}
-
 /// The warning about the files under a path's budget that are not protobuf.
 fn files_without_paths(budgets: &BudgetFile, now: &MeasuredSide) -> Option<String> {
     let has_path = |file: &MeasuredFile| {
@@ -279,10 +182,8 @@ fn files_without_paths(budgets: &BudgetFile, now: &MeasuredSide) -> Option<Strin
 /// The indexes of the files whose paths the breaches need. A sum of too many files goes without.
 fn files_to_explain(judgements: &[Judgement]) -> Sides<AHashSet<usize>> {
     let mut explained = Sides::<AHashSet<usize>>::default();
-    for Judgement { files, .. } in
-        judgements.iter().filter(|judgement| judgement.verdict.is_breach())
-    {
-        if explained.new.len() + files.new.len() <= MAX_EXPLAINED_FILES {
+    for Judgement { verdict, files, .. } in judgements {
+        if verdict.is_breach() && explained.new.len() + files.new.len() <= MAX_EXPLAINED_FILES {
             explained.new.extend(&files.new);
             explained.old.extend(&files.old);
         }

@@ -142,16 +142,17 @@ impl<'b> AmountsWatcher<'b> {
             if matches!(node.step, Step::Value(_)) { self.matches[node.parent.index()] } else { 0 };
         for (index, budget) in self.budgets.iter().enumerate() {
             let above = self.progress[node.parent.index() * self.budgets.len() + index];
-            let (here, is_match) = match (&budget.path, above) {
-                (None, _) => (None, matches!(node.step, Step::Part(_))),
-                (Some(_), None) => (None, false),
-                (Some(path), Some(above)) => {
-                    let here = path.value.step(above, &label, None);
-                    (Some(here), path.value.matches(here))
+            let mut is_match = budget.path.is_none() && matches!(node.step, Step::Part(_));
+            let mut here = None;
+            if let (Some(path), Some(above)) = (&budget.path, above) {
+                let progress = path.value.step(above, &label, None);
+                is_match = path.value.matches(progress);
+                if !is_match {
+                    here = Some(progress);
                 }
-            };
+            }
             matches |= u64::from(is_match) << index;
-            self.progress.push(here.filter(|_| !is_match));
+            self.progress.push(here);
         }
         let is_outermost_unknown = matches!(node.step, Step::Field(_))
             && !paths[id].is_known
@@ -187,7 +188,10 @@ impl Watcher for AmountsWatcher<'_> {
     }
 
     fn take_seen(&mut self, _: &Paths) -> Option<Vec<Amount>> {
-        self.amounts.iter().any(|amount| amount.bytes > 0).then(|| self.take_amounts())
+        if self.amounts.iter().all(|amount| amount.bytes == 0) {
+            return None;
+        }
+        Some(self.take_amounts())
     }
 }
 

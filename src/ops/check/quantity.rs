@@ -28,7 +28,9 @@ impl Decimal {
         let text = text.trim().replace('_', "");
         let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
         let digits = format!("{whole}{fraction}");
-        digits.bytes().all(|byte| byte.is_ascii_digit()).then_some(())?;
+        if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
         let scale = 10_u64.checked_pow(fraction.len().try_into().ok()?)?;
         Some(Self { digits: digits.parse().ok()?, scale })
     }
@@ -47,7 +49,10 @@ pub fn size(text: &str) -> Option<u64> {
         UNITS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text[number.len()..]))?;
     let number = Decimal::parse(number)?;
     // "1.500" may be meant as fifteen hundred, and no size has half a byte.
-    (*unit > 1 || number.scale == 1).then(|| number.times(*unit).try_into().ok())?
+    if *unit == 1 && number.scale > 1 {
+        return None;
+    }
+    number.times(*unit).try_into().ok()
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
