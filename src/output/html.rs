@@ -8,9 +8,9 @@ use ahash::AHashMap;
 use serde::Serialize;
 use serde_json::json;
 
-use super::Rendering;
+use super::rendering::Rendering;
+use super::totals::pace;
 use super::view::{View, Weighed};
-use super::wording;
 use crate::base::remark::Remark;
 use crate::base::setting::Setting;
 use crate::base::text;
@@ -75,7 +75,7 @@ pub fn report(
         "cost": profile.cost.map(|basis| basis.to_string()),
         "isMixed": profile.is_mixed(),
         "messages": profile.messages(),
-        "pace": wording::pace(profile),
+        "pace": pace(profile),
         "inputBytes": profile.input_bytes(),
         "archiveBytes": [null, archive_bytes],
         "notes": Vec::from_iter(profile.remarks.notes().iter().map(|note| rendering.word(note))),

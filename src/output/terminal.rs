@@ -1,43 +1,125 @@
-//! Aligned columns, bars and colour. Numbers come first and the name last, so that a long name
-//! never pushes the numbers out of line.
+//! A document as text for a terminal. Figures come first and the name last, so that a long name
+//! never pushes the figures out of line.
 
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-const BAR_CELLS: usize = 6;
+use super::document::{
+    Block, ColumnKind, Document, Ink, Layout, NextStep, Space, Span, Table, Text,
+};
+use super::rendering::{Rendering, Terminal};
+use super::units;
+use crate::base::text::printable;
+
+const TITLE: &str = "Size of ";
+/// A title that would be longer than this takes two lines.
+const MAX_TITLE_BYTES: usize = 78;
 /// A name keeps at least this many columns, however narrow the terminal.
 const MIN_NAME_COLUMNS: usize = 16;
 /// The command, a note on standard error and the next prompt share the window with a result.
 const OTHER_LINES: usize = 3;
 
-/// The window that text is written for. The default is a pipe or a file.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Terminal {
-    /// Whether text has colours.
-    pub has_color: bool,
-    /// The width of the window. Without one, nothing is shortened.
-    pub columns: Option<usize>,
-    /// The height of the window. With one, a tree has as many rows as fit it.
-    pub lines: Option<usize>,
+/// Writes the document that `build` makes for the most rows that let all of it fit the window.
+pub fn write_fitting<'r>(
+    build: impl Fn(Space) -> Document<'r>,
+    warnings: &[String],
+    rendering: &Rendering,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let Terminal { columns: Some(columns), lines: Some(lines), .. } = rendering.terminal else {
+        return write(build(Space::WHOLE_SCREEN), warnings, rendering, out);
+    };
+    if rendering.rows.is_some() {
+        return write(build(Space::WHOLE_SCREEN), warnings, rendering, out);
+    }
+    let mut without_color = rendering.clone();
+    without_color.terminal.has_color = false;
+    let height = lines.saturating_sub(OTHER_LINES);
+    let mut rows = height;
+    while rows > 0 {
+        let mut trial = Vec::new();
+        write(build(Space::Screen { rows: Some(rows) }), warnings, &without_color, &mut trial)?;
+        let wrapped = |line: &str| line.width().div_ceil(columns.max(1)).max(1);
+        let used: usize = String::from_utf8_lossy(&trial).lines().map(wrapped).sum();
+        if used <= height {
+            break;
+        }
+        rows = rows.saturating_sub(used - height);
+    }
+    write(build(Space::Screen { rows: Some(rows) }), warnings, rendering, out)
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Ink {
-    Plain,
-    Bold,
-    Faint,
-    Red,
-    Green,
-    Yellow,
-    Blue,
+pub fn write(
+    document: Document,
+    warnings: &[String],
+    rendering: &Rendering,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut printer = Printer { terminal: rendering.terminal, out };
+    let mut notes = Vec::new();
+    if let Some(title) = document.title {
+        let subject = flat(&title.subject);
+        let summary = title.summary.trim_end_matches('.');
+        let is_long = TITLE.len() + subject.len() + summary.len() > MAX_TITLE_BYTES;
+        let gap = if is_long { '\n' } else { ' ' };
+        writeln!(printer.out, "{TITLE}{}:{gap}{summary}\n", printer.paint(Ink::Bold, &subject))?;
+        notes.extend(title.damage);
+    }
+    for (index, block) in document.blocks.into_iter().enumerate() {
+        if index > 0 {
+            writeln!(printer.out)?;
+        }
+        printer.block(block)?;
+    }
+    notes.extend(document.notes);
+    printer.footnotes(Ink::Faint, &notes)?;
+    if !rendering.hides_warnings {
+        let lines = warnings.iter().map(|warning| format!("Warning: {}", printable(warning)));
+        printer.footnotes(Ink::Plain, &Vec::from_iter(lines))?;
+    }
+    printer.next_steps(&document.next_steps, rendering)
 }
 
-impl Terminal {
-    pub(super) fn paint(self, ink: Ink, text: &str) -> String {
+/// `text` without its colour. Only a list has line breaks.
+fn flat(text: &Text) -> String {
+    let mut flat = String::new();
+    for span in &text.spans {
+        match span {
+            Span::Words(words) | Span::Stressed(words) => flat += words,
+            Span::Quote(input) => flat += &printable(input),
+            Span::Count(number) => flat += &units::compact(*number),
+            Span::Break => flat += "\n",
+        }
+    }
+    flat
+}
+
+/// A cell of a grid. All are kept until the widths of the columns are known, so they are small.
+struct GridCell {
+    text: Box<str>,
+    ink: Ink,
+    level: usize,
+}
+
+impl GridCell {
+    fn new(text: &Text) -> Self {
+        Self { text: flat(text).into(), ink: text.ink, level: text.level }
+    }
+}
+
+struct Printer<'o> {
+    terminal: Terminal,
+    out: &'o mut dyn Write,
+}
+
+impl Printer<'_> {
+    fn paint(&self, ink: Ink, text: &str) -> String {
+        if !self.terminal.has_color || text.is_empty() {
+            return text.into();
+        }
         let style = match ink {
-            _ if !self.has_color || text.is_empty() => Style::new(),
             Ink::Plain => Style::new(),
             Ink::Bold => Style::new().bold(),
             Ink::Faint => Style::new().dimmed(),
@@ -49,125 +131,157 @@ impl Terminal {
         format!("{style}{text}{style:#}")
     }
 
-    /// Writes what `render` does with the most room for rows that lets all of it fit the window.
-    /// The room is `None` where there is no window.
-    pub(super) fn fit(
-        self,
-        out: &mut dyn Write,
-        render: impl Fn(Option<usize>, Self, &mut dyn Write) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let Some((columns, lines)) = self.columns.zip(self.lines) else {
-            return render(None, self, out);
-        };
-        let height = lines.saturating_sub(OTHER_LINES);
-        let mut room = height;
-        while room > 0 {
-            let mut trial = Vec::new();
-            render(Some(room), Self { has_color: false, ..self }, &mut trial)?;
-            let wrapped = |line: &str| line.width().div_ceil(columns.max(1)).max(1);
-            let used: usize = String::from_utf8_lossy(&trial).lines().map(wrapped).sum();
-            if used <= height {
-                break;
+    fn line(&mut self, text: &Text) -> io::Result<()> {
+        writeln!(self.out, "{}", self.paint(text.ink, &flat(text)))
+    }
+
+    fn block(&mut self, block: Block) -> io::Result<()> {
+        match block {
+            Block::Paragraph(paragraph) => self.line(&paragraph),
+            Block::Folded { inner, .. } => self.block(*inner),
+            Block::Table(mut table) => {
+                let conclusion = table.conclusion.take();
+                match table.layout {
+                    Layout::Grid => self.grid(table, self.terminal.columns)?,
+                    Layout::GridOfWholeNames => self.grid(table, None)?,
+                    Layout::Entries { gap, indent } => self.entries(table, gap, indent)?,
+                }
+                match conclusion {
+                    Some(conclusion) => self.line(&conclusion),
+                    None => Ok(()),
+                }
             }
-            room = room.saturating_sub(used - height);
         }
-        render(Some(room), self, out)
-    }
-}
-
-/// A bar of a fixed width, filled to `fraction`.
-pub fn bar(fraction: f64) -> String {
-    let eighths = (fraction.clamp(0.0, 1.0) * (8 * BAR_CELLS) as f64).round() as usize;
-    let tip = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
-    format!("{:BAR_CELLS$}", "█".repeat(eighths / 8) + tip)
-}
-
-pub type Cell = (Ink, String);
-
-pub struct Table {
-    /// The last cell of a row is its name, with the level that it is indented to.
-    rows: Vec<(Vec<Cell>, usize, Cell)>,
-}
-
-impl Table {
-    pub fn new(headings: &[&str], name: &str) -> Self {
-        let heading = |text: &str| (Ink::Faint, text.to_owned());
-        Self { rows: vec![(headings.iter().map(|text| heading(text)).collect(), 0, heading(name))] }
     }
 
-    /// Missing cells at the end are blank.
-    pub fn push(&mut self, cells: impl IntoIterator<Item = Cell>, level: usize, name: Cell) {
-        self.rows.push((cells.into_iter().collect(), level, name));
-    }
-
-    pub fn write(&self, terminal: Terminal, out: &mut dyn Write) -> io::Result<()> {
-        let width_of = |column| {
-            let cells = self.rows.iter().filter_map(|(cells, ..)| cells.get(column));
-            cells.map(|(_, text): &Cell| text.width()).max().unwrap_or(0)
-        };
-        let widths: Vec<_> = (0..self.rows[0].0.len()).map(width_of).collect();
-        let used = widths.iter().map(|width| width + 1).sum::<usize>() + 1;
-        let room = terminal
-            .columns
-            .map_or(usize::MAX, |all| all.saturating_sub(used).max(MIN_NAME_COLUMNS));
-        for (cells, level, (ink, name)) in &self.rows {
-            for (column, width) in widths.iter().enumerate() {
-                let (ink, text) =
-                    cells.get(column).map_or((Ink::Plain, ""), |(ink, text)| (*ink, text));
-                write!(out, "{}{} ", " ".repeat(width - text.width()), terminal.paint(ink, text))?;
+    fn grid(&mut self, table: Table, window_columns: Option<usize>) -> io::Result<()> {
+        let mut widths = vec![0; table.columns.len() - 1];
+        let headings = table.columns.into_iter().map(|column| column.heading.in_ink(Ink::Faint));
+        let mut rows = Vec::new();
+        for row in [Vec::from_iter(headings)].into_iter().chain(table.rows) {
+            let row = Vec::from_iter(row.iter().map(GridCell::new));
+            for (width, cell) in widths.iter_mut().zip(&row) {
+                *width = cell.text.width().max(*width);
             }
-            let indent = (2 * level).min(room - MIN_NAME_COLUMNS / 2);
-            let name = terminal.paint(*ink, &shortened(name, room - indent));
-            writeln!(out, " {}{name}", " ".repeat(indent))?;
+            rows.push(row);
+        }
+        let figure_columns = widths.iter().sum::<usize>() + widths.len() + 1;
+        let room = window_columns.unwrap_or(usize::MAX).saturating_sub(figure_columns);
+        let room = room.max(MIN_NAME_COLUMNS);
+        for row in rows {
+            for (width, cell) in widths.iter().zip(&row) {
+                let padding = " ".repeat(width - cell.text.width());
+                write!(self.out, "{padding}{} ", self.paint(cell.ink, &cell.text))?;
+            }
+            let name = &row[widths.len()];
+            let indent = (2 * name.level).min(room - MIN_NAME_COLUMNS / 2);
+            let painted = self.paint(name.ink, &shortened(&name.text, room - indent));
+            writeln!(self.out, " {}{painted}", " ".repeat(indent))?;
         }
         Ok(())
+    }
+
+    fn entries(&mut self, table: Table, gap: &str, indent: usize) -> io::Result<()> {
+        for row in table.rows {
+            for (index, (column, cell)) in table.columns.iter().zip(&row).enumerate() {
+                let separator = match column.kind {
+                    ColumnKind::Figure | ColumnKind::Bar => " ".into(),
+                    ColumnKind::Name => gap.into(),
+                    ColumnKind::Detail => format!("\n{}", " ".repeat(indent)),
+                };
+                for line in flat(cell).lines() {
+                    let before = if index == 0 { "" } else { &separator };
+                    write!(self.out, "{before}{}", self.paint(cell.ink, line))?;
+                }
+            }
+            writeln!(self.out)?;
+        }
+        Ok(())
+    }
+
+    fn footnotes(&mut self, ink: Ink, lines: &[String]) -> io::Result<()> {
+        if !lines.is_empty() {
+            writeln!(self.out)?;
+        }
+        for line in lines {
+            writeln!(self.out, "{}", self.paint(ink, line))?;
+        }
+        Ok(())
+    }
+
+    /// If the run can be repeated, the best step comes last, as a whole command.
+    fn next_steps(&mut self, steps: &[NextStep], rendering: &Rendering) -> io::Result<()> {
+        let mut sentences = Vec::new();
+        for NextStep { lead, settings } in steps {
+            sentences.push(printable(&format!("{lead} with {}", rendering.word(settings))));
+        }
+        let (Some(best), Some(rerun)) = (steps.first(), &rendering.rerun) else {
+            return self.footnotes(Ink::Faint, &sentences);
+        };
+        sentences.remove(0);
+        sentences.push(printable(&format!("{}:", best.lead)));
+        self.footnotes(Ink::Faint, &sentences)?;
+        let command = format!("{rerun} {}", rendering.word(&best.settings));
+        writeln!(self.out, "  {}", printable(&command))
     }
 }
 
 /// `text` in `columns`, without its middle if need be: names differ at either end.
 fn shortened(text: &str, columns: usize) -> String {
-    fn fitting(characters: impl Iterator<Item = char>, mut room: usize) -> Vec<char> {
-        let fits = |character: &char| {
-            let left = room.checked_sub(character.width().unwrap_or(0));
-            room = left.unwrap_or(0);
-            left.is_some()
-        };
-        characters.take_while(fits).collect()
-    }
     if text.width() <= columns {
         return text.to_owned();
     }
-    let head = fitting(text.chars(), columns / 2);
-    let tail = fitting(text.chars().rev(), (columns - 1) / 2);
-    head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
+    let head = first_columns(text.chars(), columns / 2);
+    let reversed_tail = first_columns(text.chars().rev(), (columns - 1) / 2);
+    format!("{head}…{}", String::from_iter(reversed_tail.chars().rev()))
+}
+
+fn first_columns(characters: impl Iterator<Item = char>, columns: usize) -> String {
+    let mut taken = String::new();
+    let mut used = 0;
+    for character in characters {
+        used += character.width().unwrap_or(0);
+        if used > columns {
+            break;
+        }
+        taken.push(character);
+    }
+    taken
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Format;
+    use crate::output::document::{grid_columns, quote, words};
+
+    /// A table with as many rows of this `name` as there is space for, and a long note.
+    fn written(name: &Text, terminal: Terminal) -> String {
+        let build = |space| {
+            let Space::Screen { rows } = space else { unreachable!() };
+            let rows = vec![vec![words("1 B"), name.clone()]; rows.unwrap_or(1)];
+            let table = Table::new(grid_columns(&["size"], words("field")), rows);
+            let notes = vec!["a note that takes three lines of 20 columns".into()];
+            Document { blocks: vec![Block::Table(table)], notes, ..Document::default() }
+        };
+        let rendering = Rendering { terminal, ..Rendering::new(Format::Tree) };
+        let mut out = Vec::new();
+        write_fitting(build, &[], &rendering, &mut out).unwrap();
+        String::from_utf8(out).unwrap()
+    }
 
     #[test]
     fn a_row_fits_the_terminal_and_a_pipe_loses_nothing() {
-        let mut table = Table::new(&["size"], "field");
-        table.push([(Ink::Plain, "1 B".into())], 40, (Ink::Plain, "名前".repeat(40)));
-        let written = |columns| {
-            let mut out = Vec::new();
-            table.write(Terminal { columns, ..Terminal::default() }, &mut out).unwrap();
-            String::from_utf8(out).unwrap()
-        };
-        assert!(written(Some(80)).lines().all(|line| line.width() <= 80));
-        assert!(written(None).contains(&"名前".repeat(40)));
+        let name = quote("名前".repeat(40)).at_level(40);
+        let window = Terminal { columns: Some(80), ..Terminal::default() };
+        assert!(written(&name, window).lines().all(|line| line.width() <= 80));
+        assert!(written(&name, Terminal::default()).contains(&"名前".repeat(40)));
     }
 
     #[test]
     fn rows_give_way_to_notes_that_wrap() {
-        let window = Terminal { has_color: true, columns: Some(10), lines: Some(12) };
-        let mut out = Vec::new();
-        let render = |room: Option<usize>, terminal: Terminal, out: &mut dyn Write| {
-            let rows = (terminal.paint(Ink::Red, "ten letter") + "\n").repeat(room.unwrap());
-            writeln!(out, "{rows}\na note of three lines")
-        };
-        window.fit(&mut out, render).unwrap();
-        assert_eq!(String::from_utf8(out).unwrap().matches("\x1b[31mten letter").count(), 5);
+        let window = Terminal { has_color: true, columns: Some(20), lines: Some(13) };
+        let shown = written(&words("fourteen chars").in_ink(Ink::Red), window);
+        assert_eq!(shown.matches("\x1b[31mfourteen chars").count(), 5);
     }
 }

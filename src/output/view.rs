@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{DEFAULT_ROWS, Rendering};
+use super::rendering::{DEFAULT_ROWS, Rendering};
 use crate::ops::diff::{Change, Changes};
 use crate::profile::{Numbered, PathData, PathTree, Profile, ROOT, Relation, RowId, values};
 

@@ -10,7 +10,7 @@ use crate::ops::advise::AdviceReport;
 use crate::ops::check::{AuditChanges, CheckReport, Contributor, Outcome};
 use crate::ops::trim::{TrimReport, Why};
 use crate::ops::types::TypeList;
-use crate::output::Rendering;
+use crate::output::rendering::Rendering;
 use crate::profile::{Outlier, Units};
 
 use crate::store::report::TotalCost;

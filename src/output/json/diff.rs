@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::is_false;
 use crate::count::cost::CostBasis;
 use crate::ops::diff::{Comparison, PathChange};
-use crate::output::Rendering;
+use crate::output::rendering::Rendering;
 use crate::store::json_layout::LazyRows;
 
 const VERSION: u64 = 1;

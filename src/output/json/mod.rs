@@ -10,7 +10,7 @@ use serde::Serialize;
 
 pub use self::commands::{advice, check, trim, types};
 pub use self::diff::diff;
-use super::Rendering;
+use super::rendering::Rendering;
 use super::view::View;
 use crate::profile::Profile;
 use crate::store::json_layout;

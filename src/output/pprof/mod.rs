@@ -10,7 +10,7 @@ use flate2::write::GzEncoder;
 use prost::Message;
 
 use self::stacks::Stacks;
-use super::Rendering;
+use super::rendering::Rendering;
 use crate::base::text::counted;
 use crate::base::wire;
 use crate::profile::Profile;
@@ -107,22 +107,6 @@ struct Function {
     filename: u64,
     #[prost(uint32, tag = "5")]
     start_line: u32,
-}
-
-/// The layout of a pprof's stacks.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Frames {
-    /// Fields and types in turn, as Perfetto's tool has them.
-    #[default]
-    Perfetto,
-    /// One frame for each field, which suits pprof's ranking and its listing of source.
-    Fields,
-}
-
-impl Frames {
-    /// Each, with the name that users know it by.
-    pub const NAMES: [(&str, Self); 2] = [("perfetto", Self::Perfetto), ("fields", Self::Fields)];
 }
 
 pub fn write(

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 
-use super::Frames;
 use crate::count::tally::{Figures, Histogram};
-use crate::output::Rendering;
-
+use crate::output::format::Frames;
+use crate::output::rendering::Rendering;
 use crate::profile::{Content, Origin, Profile, ROOT, Relation, RowId, ranking};
 use crate::schema::short_name;
 

@@ -1,0 +1,208 @@
+//! What a result shows: a title, tables and notes. The terminal, Markdown and CSV write this model.
+
+use crate::base::remark::Remark;
+
+/// The space that a document is built for, which decides how much it holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Space {
+    /// A terminal, a pipe or a file. In a window, the tables share a number of `rows`.
+    Screen { rows: Option<usize> },
+    /// A pull-request comment, which is wide, cannot indent a tree, and is limited in bytes.
+    Comment,
+}
+
+impl Space {
+    pub const WHOLE_SCREEN: Self = Self::Screen { rows: None };
+
+    /// What is left of the space after `taken` rows.
+    pub fn less(self, taken: usize) -> Self {
+        match self {
+            Self::Screen { rows: Some(rows) } => {
+                Self::Screen { rows: Some(rows.saturating_sub(taken)) }
+            }
+            Self::Screen { rows: None } | Self::Comment => self,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Document<'r> {
+    /// The words between "Size" and the subject in a Markdown heading, such as `change in`.
+    pub topic: &'static str,
+    pub title: Option<Title>,
+    pub blocks: Vec<Block<'r>>,
+    /// Sentences that explain the tables. They never quote the input.
+    pub notes: Vec<String>,
+    /// The runs to try next, best first. Only a terminal shows them.
+    pub next_steps: Vec<NextStep>,
+}
+
+pub struct Title {
+    /// The type of the messages, or what they are called if they have none.
+    pub subject: Text,
+    pub summary: String,
+    /// A sentence on how damaged the input is.
+    pub damage: Option<String>,
+}
+
+pub enum Block<'r> {
+    Table(Table<'r>),
+    Paragraph(Text),
+    /// A block that Markdown hides until its `summary` is clicked.
+    Folded {
+        summary: &'static str,
+        inner: Box<Block<'r>>,
+    },
+}
+
+/// A run to try: the start of a sentence about it, and what it adds to this run.
+pub struct NextStep {
+    pub lead: String,
+    pub settings: Remark,
+}
+
+pub struct Table<'r> {
+    pub columns: Vec<Column>,
+    /// Each row has a cell for each column. Rows are made while they are written, since there may
+    /// be a million.
+    pub rows: Box<dyn Iterator<Item = Vec<Text>> + 'r>,
+    pub layout: Layout,
+    /// What the rows come to. A terminal ends the table with it, and Markdown leads with it.
+    pub conclusion: Option<Text>,
+    /// The most that the rows may take as Markdown, unless all rows are asked for.
+    pub max_bytes: usize,
+}
+
+/// A GitHub comment holds 65,536 characters, and a document's tables share this many.
+pub const COMMENT_BYTES: usize = 50_000;
+
+impl<'r> Table<'r> {
+    pub fn new(
+        columns: Vec<Column>,
+        rows: impl IntoIterator<Item = Vec<Text>, IntoIter: 'r>,
+    ) -> Self {
+        Self {
+            columns,
+            rows: Box::new(rows.into_iter()),
+            layout: Layout::Grid,
+            conclusion: None,
+            max_bytes: COMMENT_BYTES,
+        }
+    }
+}
+
+/// How a terminal lays out a table.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// Aligned figures, and then one name, which is shortened to fit the window.
+    Grid,
+    /// A grid whose names are never shortened, since they are there to be copied.
+    GridOfWholeNames,
+    /// An entry of several lines for each row, and no headings. The `gap` comes before each name,
+    /// and details have this `indent`.
+    Entries { gap: &'static str, indent: usize },
+}
+
+pub struct Column {
+    pub heading: Text,
+    pub kind: ColumnKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ColumnKind {
+    Figure,
+    /// A picture of a figure, which only a terminal shows.
+    Bar,
+    Name,
+    /// Sentences, which a terminal puts on lines of their own.
+    Detail,
+}
+
+/// Columns of one `kind`. Their `headings` never quote the input.
+pub fn columns(kind: ColumnKind, headings: &[&str]) -> Vec<Column> {
+    headings.iter().map(|&heading| Column { heading: words(heading), kind }).collect()
+}
+
+/// The columns of a grid: its `figures`, and then its names.
+pub fn grid_columns(figures: &[&str], name: Text) -> Vec<Column> {
+    let mut all = columns(ColumnKind::Figure, figures);
+    all.push(Column { heading: name, kind: ColumnKind::Name });
+    all
+}
+
+/// The text of a cell or a paragraph. The default is blank.
+#[derive(Clone, Default)]
+pub struct Text {
+    pub spans: Vec<Span>,
+    pub ink: Ink,
+    /// How many rows of its table a name lies beneath.
+    pub level: usize,
+}
+
+#[derive(Clone)]
+pub enum Span {
+    /// The program's own words, which are written as they are.
+    Words(String),
+    /// The program's own words, which Markdown shows in bold.
+    Stressed(String),
+    /// Text from the input or the user. Each format keeps it from acting as anything but text.
+    Quote(String),
+    /// A number, which each format writes in its own way.
+    Count(u64),
+    /// The end of one item of a list.
+    Break,
+}
+
+/// The colour of a text in a terminal.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Ink {
+    #[default]
+    Plain,
+    Bold,
+    Faint,
+    Red,
+    Green,
+    Yellow,
+    Blue,
+}
+
+pub fn words(words: impl Into<String>) -> Text {
+    Text::of(Span::Words(words.into()))
+}
+
+pub fn stressed(words: impl Into<String>) -> Text {
+    Text::of(Span::Stressed(words.into()))
+}
+
+pub fn quote(input: impl Into<String>) -> Text {
+    Text::of(Span::Quote(input.into()))
+}
+
+pub fn count(number: u64) -> Text {
+    Text::of(Span::Count(number))
+}
+
+/// A terminal gives each of the `items` a line, and Markdown puts commas between them.
+pub fn list(items: Vec<Text>) -> Text {
+    let joined = items.into_iter().reduce(|all, item| all.then(Text::of(Span::Break)).then(item));
+    joined.unwrap_or_default()
+}
+
+impl Text {
+    fn of(span: Span) -> Self {
+        Self { spans: vec![span], ..Self::default() }
+    }
+
+    pub fn then(mut self, more: Self) -> Self {
+        self.spans.extend(more.spans);
+        self
+    }
+
+    pub fn in_ink(self, ink: Ink) -> Self {
+        Self { ink, ..self }
+    }
+
+    pub fn at_level(self, level: usize) -> Self {
+        Self { level, ..self }
+    }
+}

@@ -1,0 +1,235 @@
+//! What a check shows: its verdicts, and then what has changed since the baseline.
+
+use std::io::{self, Write};
+
+use super::changes::{ChangeFigures, NEW, size_changes};
+use super::parts;
+use crate::base::error::Result;
+use crate::base::remark::{Remark, Remarks};
+use crate::base::setting::Setting;
+use crate::base::text::{counted, grouped};
+use crate::ops::check::{AuditChanges, CheckReport, Limit, Outcome, Verdict};
+use crate::ops::diff::Sides;
+use crate::output::document::{
+    Block, ColumnKind, Document, Ink, Layout, Space, Table, Text, columns, list, quote, stressed,
+    words,
+};
+use crate::output::format::Format;
+use crate::output::rendering::{Render, Rendering};
+use crate::output::{json, markdown, terminal, units};
+use crate::profile::Units;
+
+/// A comment is read at a glance, and a build may breach a limit in every file.
+const MAX_VERDICTS_IN_COMMENT: usize = 10;
+/// The rows of each table of changes, unless a number is asked for.
+const CHANGE_ROWS: usize = 7;
+
+impl Render for CheckReport {
+    const FORMATS: &[Format] = &[Format::Tree, Format::Json, Format::Markdown];
+
+    fn remarks(&self) -> &Remarks {
+        &self.remarks
+    }
+
+    fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
+        parts::common_warnings(self, rendering)
+    }
+
+    fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+        let warnings = parts::worded_warnings(self, rendering)?;
+        let build = |space| document(self, rendering, space);
+        match rendering.format {
+            Format::Tree => terminal::write(build(Space::WHOLE_SCREEN), &warnings, rendering, out),
+            Format::Markdown => markdown::write(build(Space::Comment), &warnings, rendering, out),
+            Format::Json => json::check(self, &warnings, out),
+            Format::Pprof | Format::Top | Format::Csv | Format::Html | Format::Sizes => {
+                parts::refuse::<Self>(rendering.format)
+            }
+        }
+    }
+}
+
+fn document<'r>(report: &CheckReport, rendering: &Rendering, space: Space) -> Document<'r> {
+    let mut listed = listed_verdicts(report);
+    let mut left_out = 0;
+    if space == Space::Comment && report.changes.is_some() {
+        left_out = listed.len().saturating_sub(MAX_VERDICTS_IN_COMMENT);
+        listed.truncate(MAX_VERDICTS_IN_COMMENT);
+    }
+    let mut headings = columns(ColumnKind::Name, &["result", "input", "path"]);
+    headings.extend(columns(ColumnKind::Detail, &["size", "largest parts"]));
+    let rows = listed.into_iter().map(|verdict| verdict_row(report, verdict, rendering, space));
+    let mut table = Table::new(headings, Vec::from_iter(rows));
+    table.layout = Layout::Entries { gap: " ", indent: 5 };
+    table.conclusion = Some(stressed(conclusion(&report.verdicts)).in_ink(Ink::Bold));
+
+    let mut blocks = vec![Block::Table(table)];
+    if left_out > 0 {
+        let start = words(format!("{} did not pass; ", counted(left_out, "more limit")));
+        let json = quote(rendering.word(&Setting::Format.with("json")));
+        blocks.push(Block::Paragraph(start.then(json).then(words(" lists them all."))));
+    }
+    if let Some(changes) = &report.changes {
+        blocks.push(Block::Paragraph(words(summary(changes))));
+        let limit = rendering.rows_or(CHANGE_ROWS);
+        for (noun, changed) in
+            [("archive", &changes.archives), ("file", &changes.files), ("field", &changes.fields)]
+        {
+            if !changed.is_empty() {
+                blocks.push(Block::Table(size_changes(changed, noun, noun, limit, space)));
+            }
+        }
+    }
+    Document { topic: "budgets", blocks, ..Document::default() }
+}
+
+/// All the verdicts that do not pass, breaches first, and the others too if they are few.
+fn listed_verdicts(report: &CheckReport) -> Vec<&Verdict> {
+    // What has changed takes most of a screen.
+    let few = if report.changes.is_some() { 6 } else { 20 };
+    let mut listed = Vec::from_iter(&report.verdicts);
+    if listed.len() > few {
+        listed.retain(|verdict| verdict.outcome != Outcome::Passed);
+    }
+    listed.sort_by_key(|verdict| match verdict.outcome {
+        Outcome::Exceeded => 0,
+        Outcome::Unseen(_) => 1,
+        Outcome::Passed => 2,
+    });
+    listed
+}
+
+fn verdict_row(
+    report: &CheckReport,
+    verdict: &Verdict,
+    rendering: &Rendering,
+    space: Space,
+) -> Vec<Text> {
+    let mark = match verdict.outcome {
+        Outcome::Exceeded => stressed("FAIL").in_ink(Ink::Red),
+        Outcome::Unseen(_) => stressed("?").then(words("   ")).in_ink(Ink::Yellow),
+        Outcome::Passed => words("ok  ").in_ink(Ink::Green),
+    };
+    let budget = format!("({}:{})", report.budget_file, verdict.line);
+    let path = match (&verdict.path, space) {
+        (Some(path), Space::Screen { .. }) => quote(format!("{path} {budget}")),
+        (None, Space::Screen { .. }) => quote(budget),
+        (Some(path), Space::Comment) => quote(path),
+        (None, Space::Comment) => words("all of it"),
+    };
+    let mut reasons = Vec::new();
+    if let Outcome::Unseen(cause) = &verdict.outcome {
+        reasons.push(quote(rendering.word(cause)));
+    }
+    for part in &verdict.contributors {
+        let amount = if verdict.limit.needs_baseline() {
+            units::change(part.bytes.into())
+        } else {
+            units::size(part.bytes)
+        };
+        reasons.push(match space {
+            Space::Screen { .. } => words(format!("{amount:>10}  ")).then(quote(&part.path)),
+            Space::Comment => quote(&part.path).then(words(format!(" {amount}"))),
+        });
+    }
+    vec![mark, quote(&verdict.input), path, words(finding(verdict)), list(reasons)]
+}
+
+/// What was measured, and how it stands to the limit.
+fn finding(verdict: &Verdict) -> String {
+    let mut measured = measurement(verdict);
+    if verdict.is_compressed {
+        measured.insert_str(0, "compressed ");
+    }
+    let limit = format!("{} {}", verdict.limit.key(), allowance(verdict));
+    match verdict.outcome {
+        Outcome::Exceeded => {
+            let excess = units::size(verdict.actual_bytes - verdict.allowed_bytes);
+            format!("{measured}, over {limit} by {excess}")
+        }
+        Outcome::Unseen(_) => format!("{measured}, may be over {limit}"),
+        Outcome::Passed if verdict.unseen_bytes > 0 => {
+            let unseen = units::size(verdict.unseen_bytes);
+            format!("{measured}, within {limit}, also with the {unseen} not seen")
+        }
+        Outcome::Passed => format!("{measured}, within {limit}"),
+    }
+}
+
+fn measurement(verdict: &Verdict) -> String {
+    let actual = size_in_units(verdict, verdict.actual_bytes, verdict.units);
+    match verdict.limit {
+        Limit::Bytes(_) => actual,
+        Limit::Each(_) if verdict.path.is_none() => format!("largest message {actual}"),
+        Limit::Each(_) => format!("largest payload {actual}"),
+        Limit::Share(_) => {
+            format!("{actual} ({})", units::share(verdict.actual_bytes, verdict.total_bytes))
+        }
+        Limit::GrowthBytes(_) | Limit::GrowthPercent(_) => {
+            let old_bytes = verdict.baseline_bytes.unwrap_or(0);
+            let old = size_in_units(verdict, old_bytes, verdict.baseline_units);
+            let growth = match verdict.comparable_baseline(old_bytes) {
+                0 if verdict.actual_bytes > 0 => NEW.into(),
+                comparable => units::growth(comparable, verdict.actual_bytes),
+            };
+            format!("{actual}, was {old} ({growth})")
+        }
+    }
+}
+
+/// The limit as the budget gives it, and the bytes that it comes to.
+fn allowance(verdict: &Verdict) -> String {
+    let most = size(verdict, verdict.allowed_bytes);
+    let each = match verdict.units {
+        Some(units) if units.are_nanos => "/s",
+        Some(_) => " for each",
+        None => "",
+    };
+    match verdict.limit {
+        Limit::Bytes(_) if verdict.units.is_none() => most,
+        Limit::Each(_) => most,
+        Limit::Bytes(bytes) | Limit::GrowthBytes(bytes) => {
+            format!("{}{each} = {most}", units::size(bytes))
+        }
+        Limit::Share(share) => format!("{share} = {most}"),
+        Limit::GrowthPercent(percent) => format!("{percent}{each} = {most}"),
+    }
+}
+
+/// The sizes of a verdict are exact if rounding would hide how it stands to its limit.
+fn size(verdict: &Verdict, bytes: u64) -> String {
+    let looks_equal = units::size(verdict.actual_bytes) == units::size(verdict.allowed_bytes);
+    if looks_equal && verdict.actual_bytes != verdict.allowed_bytes {
+        return format!("{} B", grouped(bytes));
+    }
+    units::size(bytes)
+}
+
+fn size_in_units(verdict: &Verdict, bytes: u64, among: Option<Units>) -> String {
+    let size = size(verdict, bytes);
+    match among {
+        Some(among) if among.are_nanos => format!("{size} in {}", units::duration(among.count)),
+        Some(among) => format!("{size} in {}", counted(among.count, "unit")),
+        None => size,
+    }
+}
+
+fn conclusion(verdicts: &[Verdict]) -> String {
+    let checked = counted(verdicts.len(), "limit");
+    match verdicts.iter().filter(|verdict| verdict.is_breach()).count() {
+        0 => format!("Passed: {checked} checked."),
+        breaches => format!("Failed: {breaches} of {checked} exceeded."),
+    }
+}
+
+/// One sentence on all the files that were compared.
+fn summary(changes: &AuditChanges) -> String {
+    if changes.files.is_empty() && changes.archives.is_empty() {
+        return "No file has changed in size.".into();
+    }
+    if changes.files.is_empty() {
+        return "Only the size as stored has changed.".into();
+    }
+    let total = ChangeFigures::between(Sides { old: changes.old_bytes, new: changes.new_bytes });
+    format!("{} changed. In all: {}.", counted(changes.files.len(), "file"), total.sentence())
+}

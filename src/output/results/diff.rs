@@ -1,0 +1,338 @@
+//! What a diff shows: the files that changed, and then the changes by path, by field or by value.
+
+use std::io::{self, Write};
+
+use super::changes::{ChangeFigures, HEADINGS, LEADING_TABLE_BYTES, signed, size_changes};
+use super::{hint, parts};
+use crate::base::error::Result;
+use crate::base::path::Label;
+use crate::base::remark::{Remark, Remarks};
+use crate::base::text::grouped;
+use crate::ops::diff::{Change, Changes, Comparison, Measure, Sides, SizeChange};
+use crate::output::document::{
+    Block, COMMENT_BYTES, Column, ColumnKind, Document, Space, Table, Text, Title, columns, count,
+    grid_columns, quote, words,
+};
+use crate::output::format::Format;
+use crate::output::rendering::{Render, Rendering};
+use crate::output::view::View;
+use crate::output::{csv, html, json, markdown, terminal, units};
+use crate::profile::ROOT;
+
+const UNKNOWN_NOTE: &str =
+    "? marks a path that the other side may hold in (other), since its split was full.";
+/// A comment on several files lists this many fields before its paths.
+const LEADING_FIELD_ROWS: usize = 8;
+
+impl Render for Comparison {
+    const FORMATS: &[Format] =
+        &[Format::Tree, Format::Top, Format::Json, Format::Csv, Format::Markdown, Format::Html];
+
+    fn remarks(&self) -> &Remarks {
+        &self.remarks
+    }
+
+    fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
+        let mut warnings = parts::common_warnings(self, rendering)?;
+        warnings.extend(parts::unmatched_focus(&self.changes.rows, rendering));
+        Ok(warnings)
+    }
+
+    fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+        // A diff has no place for damage other than among its warnings.
+        let mut warnings = parts::worded_warnings(self, rendering)?;
+        warnings.extend(self.remarks.damage().iter().map(|damage| format!("damaged: {damage}")));
+        match rendering.format {
+            Format::Tree => {
+                let build = |space| tree(self, &self.changes, rendering, space);
+                terminal::write_fitting(build, &warnings, rendering, out)
+            }
+            Format::Top if self.is_split() => {
+                terminal::write(values(self, rendering), &warnings, rendering, out)
+            }
+            Format::Top => {
+                let by_field = self.by_field(rendering.focus.as_ref());
+                let build = |space| tree(self, &by_field, &rendering.without_focus(), space);
+                terminal::write_fitting(build, &warnings, rendering, out)
+            }
+            Format::Markdown => {
+                let by_field = fields_of_files(self, rendering);
+                let document = match &by_field {
+                    Some(by_field) => comment_on_files(self, by_field, rendering),
+                    None => tree(self, &self.changes, rendering, Space::Comment),
+                };
+                markdown::write(document, &warnings, rendering, out)
+            }
+            Format::Csv => csv::write(every_change(self, rendering), out),
+            Format::Json => json::diff(self, &warnings, rendering, out),
+            Format::Html => html::diff(self, &warnings, rendering, out),
+            Format::Pprof | Format::Sizes => parts::refuse::<Self>(rendering.format),
+        }
+    }
+}
+
+impl Comparison {
+    /// Writes the JSON document of a diff, which also lists the files that changed.
+    pub fn write_json(&self, out: impl Write) -> io::Result<()> {
+        parts::write_buffered(self, Format::Json, out)
+    }
+}
+
+fn changed_files(diff: &Comparison) -> &[SizeChange] {
+    diff.files.as_deref().unwrap_or_default()
+}
+
+/// The changes by field, if the diff is of several files and some have changed.
+fn fields_of_files(diff: &Comparison, rendering: &Rendering) -> Option<Changes> {
+    if changed_files(diff).is_empty() {
+        return None;
+    }
+    Some(diff.by_field(rendering.focus.as_ref()))
+}
+
+/// The files, and then the `changes`, which are those of `diff` by path or by field.
+fn tree<'r>(
+    diff: &Comparison,
+    changes: &'r Changes,
+    rendering: &Rendering,
+    mut space: Space,
+) -> Document<'r> {
+    let mut document = document_about(diff);
+    let files = changed_files(diff);
+    if !files.is_empty() {
+        let limit = match space {
+            // Files take up to a third of a window.
+            Space::Screen { rows: Some(rows) } => (rows / 3).max(1),
+            Space::Screen { rows: None } | Space::Comment => rendering.shown_rows(),
+        };
+        document.blocks.push(files_table(diff, limit, space));
+        space = space.less(files.len().min(limit.saturating_add(1)));
+    }
+    let heading = with_measure(words(parts::line_heading(space)), diff);
+    let table = paths_table(changes, heading, rendering, space, &mut document.notes);
+    document.blocks.push(or_no_change(table, COMMENT_BYTES));
+    document.next_steps.extend(hint::for_diff(diff));
+    document
+}
+
+/// A comment on several files leads with the files and the fields, and folds the paths away.
+fn comment_on_files<'r>(
+    diff: &'r Comparison,
+    by_field: &'r Changes,
+    rendering: &Rendering,
+) -> Document<'r> {
+    let space = Space::Comment;
+    let mut document = document_about(diff);
+    document.blocks.push(files_table(diff, rendering.shown_rows(), space));
+
+    let mut few_fields = rendering.without_focus();
+    few_fields.rows = Some(rendering.rows.unwrap_or(LEADING_FIELD_ROWS));
+    let heading = with_measure(words("field, at any depth"), diff);
+    let fields = paths_table(by_field, heading, &few_fields, space, &mut document.notes);
+    document.blocks.push(or_no_change(fields, LEADING_TABLE_BYTES));
+
+    let heading = with_measure(words("path"), diff);
+    let paths = paths_table(&diff.changes, heading, rendering, space, &mut document.notes);
+    let inner = Box::new(or_no_change(paths, COMMENT_BYTES - 2 * LEADING_TABLE_BYTES));
+    document.blocks.push(Block::Folded { summary: "By path", inner });
+    document.notes.dedup();
+    document
+}
+
+fn files_table<'r>(diff: &Comparison, limit: usize, space: Space) -> Block<'r> {
+    // The sizes of files are always raw and whole.
+    let heading = if diff.per.is_some() {
+        "file (raw, not divided)"
+    } else if diff.cost.is_some() {
+        "file (raw)"
+    } else {
+        "file"
+    };
+    Block::Table(size_changes(changed_files(diff), "file", heading, limit, space))
+}
+
+/// The table of the `changes`, if there are any. What explains it is added to the `notes`.
+fn paths_table<'r>(
+    changes: &'r Changes,
+    heading: Text,
+    rendering: &Rendering,
+    space: Space,
+    notes: &mut Vec<String>,
+) -> Option<Table<'r>> {
+    let (view, closed_note) = parts::view_for(changes, rendering, space);
+    if view.lines.is_empty() {
+        return None;
+    }
+    if view.lines.iter().any(|line| changes.sum(line.rows()).may_be_in_other) {
+        notes.push(UNKNOWN_NOTE.into());
+    }
+    notes.extend(closed_note);
+    let rows = view.lines.into_iter().map(move |line| {
+        let name = parts::line_name(&changes.rows, &line, Text::default(), space);
+        change_row(changes.sum(line.rows()), changes.measure, name)
+    });
+    Some(Table::new(change_columns(changes.measure, heading), rows))
+}
+
+fn or_no_change(table: Option<Table>, max_bytes: usize) -> Block {
+    match table {
+        Some(table) => Block::Table(Table { max_bytes, ..table }),
+        None => Block::Paragraph(words("No path changed.")),
+    }
+}
+
+fn change_columns(measure: Measure, heading: Text) -> Vec<Column> {
+    let mut figures = Vec::from(HEADINGS);
+    if measure.is_compressed {
+        figures.push("raw change");
+    }
+    grid_columns(&figures, heading)
+}
+
+fn change_row(change: Change, measure: Measure, name: Text) -> Vec<Text> {
+    let mut row = ChangeFigures::of(change, measure).row(name);
+    if measure.is_compressed {
+        row.insert(HEADINGS.len(), signed(ChangeFigures::of(change, measure.raw()).change));
+    }
+    row
+}
+
+/// A table for each key, with the change of each value over all its paths.
+fn values<'r>(diff: &Comparison, rendering: &Rendering) -> Document<'r> {
+    let mut document = document_about(diff);
+    let measure = diff.changes.measure;
+    let mut has_overlap = false;
+    let mut has_unknown = false;
+    for values in diff.by_value(rendering.focus.as_ref()) {
+        let mut rows = Vec::new();
+        for line in View::for_people(&values.changes, &rendering.without_focus()).lines {
+            let change = values.sum(line.rows());
+            has_unknown |= change.may_be_in_other;
+            let name =
+                parts::line_name(&values.changes.rows, &line, Text::default(), Space::WHOLE_SCREEN);
+            rows.push(change_row(change, measure, name));
+        }
+        if measure.of(values.without.sizes).distance() > 0 {
+            rows.push(change_row(values.without, measure, parts::without_key(&values.key)));
+        }
+        if rows.is_empty() {
+            let sentence = words("No value of ").then(quote(values.key)).then(words(" changed."));
+            document.blocks.push(Block::Paragraph(sentence));
+            continue;
+        }
+        has_overlap |= values.overlap();
+        let columns = change_columns(measure, with_measure(quote(values.key), diff));
+        document.blocks.push(Block::Table(Table::new(columns, rows)));
+    }
+    if has_overlap {
+        document.notes.push(parts::OVERLAP_NOTE.into());
+    }
+    if has_unknown {
+        document.notes.push(UNKNOWN_NOTE.into());
+    }
+    document
+}
+
+/// The files and the paths that changed, with the columns of the JSON.
+fn every_change<'r>(diff: &'r Comparison, rendering: &Rendering) -> Table<'r> {
+    let mut headings =
+        vec!["path", "old_bytes", "new_bytes", "delta_bytes", "old_count", "new_count"];
+    if diff.cost.is_some() {
+        headings.extend(["old_compressed_bytes", "new_compressed_bytes"]);
+    }
+    let mut unit_cells = Vec::new();
+    if let Some(units) = diff.changes.measure.units {
+        headings.extend(["old_units", "new_units"]);
+        unit_cells.extend([units.old, units.new].map(|side| words(side.number().to_string())));
+    }
+    let first_cells = |path: String, bytes: Sides<u64>| {
+        vec![quote(path), count(bytes.old), count(bytes.new), words(bytes.delta().to_string())]
+    };
+    let files = changed_files(diff).iter().map(move |file| {
+        let path = format!("(file){}", Label::Value(file.name.as_str().into()));
+        let mut row = first_cells(path, file.bytes_or_zero());
+        row.extend([file.old_bytes, file.new_bytes].map(|side| count(side.is_some().into())));
+        if diff.cost.is_some() {
+            // A file has no compressed size of its own.
+            row.extend([Text::default(), Text::default()]);
+        }
+        row
+    });
+    let mut ranked = diff.changes.ranked(rendering.focus.as_ref());
+    ranked.truncate(rendering.stored_rows());
+    let paths = ranked.into_iter().map(move |id| {
+        let change = diff.change(id);
+        let bytes = Sides { old: change.old_bytes, new: change.new_bytes };
+        let mut row = first_cells(change.path, bytes);
+        row.extend([count(change.old_count), count(change.new_count)]);
+        row.extend(change.old_compressed_bytes.map(count));
+        row.extend(change.new_compressed_bytes.map(count));
+        row
+    });
+    let rows = files.chain(paths).map(move |mut row| {
+        row.extend_from_slice(&unit_cells);
+        row
+    });
+    Table::new(columns(ColumnKind::Figure, &headings), rows)
+}
+
+/// A document that has only the title so far.
+fn document_about<'r>(diff: &Comparison) -> Document<'r> {
+    let subject = parts::subject(diff.root_type(), diff.is_mixed());
+    let title = Title { subject, summary: overall_change(diff), damage: None };
+    Document { topic: "change in", title: Some(title), ..Document::default() }
+}
+
+fn overall_change(diff: &Comparison) -> String {
+    let measure = diff.changes.measure;
+    let total = diff.changes.rows[ROOT].data;
+    let mut summary = ChangeFigures::of(total, measure).sentence();
+    if let Some(basis) = diff.cost {
+        let raw = ChangeFigures::of(total, measure.raw()).sentence();
+        summary += &format!(" with {basis}; raw, {raw}");
+    }
+    if let (Some(unit), Some(counts)) = (unit_name(diff), measure.units) {
+        let Sides { old, new } = counts.map(|side| {
+            if side.are_nanos { units::duration(side.count) } else { grouped(side.count) }
+        });
+        summary += &format!(" for each {unit}, of {old} → {new}");
+    }
+    let archives = diff.archive_bytes().unwrap_or_default();
+    match (archives.old, archives.new) {
+        (Some(old), Some(new)) => {
+            let stored = ChangeFigures::between(Sides { old, new }).sentence();
+            summary += &format!("; as an archive, {stored}");
+        }
+        (Some(old), None) => summary += &format!("; the old archive has {}", units::size(old)),
+        (None, Some(new)) => summary += &format!("; the new archive has {}", units::size(new)),
+        (None, None) => {}
+    }
+    summary
+}
+
+/// What the sizes are divided by, if anything.
+fn unit_name(diff: &Comparison) -> Option<&'static str> {
+    let per = diff.per.as_ref()?;
+    if diff.changes.measure.units?.new.are_nanos {
+        Some("second")
+    } else if per.is_root() {
+        Some("message")
+    } else {
+        Some("match")
+    }
+}
+
+/// The `heading` of a table, with its codec and its unit if its sizes are not raw bytes in all.
+fn with_measure(heading: Text, diff: &Comparison) -> Text {
+    let mut labels = Vec::new();
+    if let Some(basis) = diff.cost {
+        labels.push(basis.cost.to_string());
+    }
+    if let Some(unit) = unit_name(diff) {
+        labels.push(format!("for each {unit}"));
+    }
+    if labels.is_empty() {
+        return heading;
+    }
+    heading.then(words(format!(" ({})", labels.join(", "))))
+}

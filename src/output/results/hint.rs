@@ -1,0 +1,163 @@
+//! What is most worth trying next.
+
+use crate::base::path::Label;
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
+use crate::count::dialect::{self, Hint};
+use crate::count::plan::FILE_KEY;
+use crate::ops::diff::{Comparison, Sides};
+use crate::output::document::NextStep;
+use crate::output::format::Format;
+use crate::output::units;
+use crate::profile::{Origin, Profile, ProfileSource, ROOT, RowId};
+
+/// A hint is about at least an eighth of the whole.
+const LEAST_PART: u64 = 8;
+/// Recursion is sought this many levels above a row.
+const SOUGHT_LEVELS: usize = 40;
+
+fn top() -> Remark {
+    Setting::Format.with(Format::Top)
+}
+
+fn summed(lead: &str) -> NextStep {
+    NextStep { lead: lead.into(), settings: top() }
+}
+
+fn split_by(lead: String, key: &str) -> NextStep {
+    NextStep { lead, settings: remark![Setting::SplitBy.with(key), " ", top()] }
+}
+
+fn all_hints() -> impl Iterator<Item = &'static Hint> {
+    dialect::ALL.into_iter().flat_map(|dialect| dialect.hints)
+}
+
+fn bytes_of(hint: &Hint, profile: &Profile) -> u64 {
+    profile.rows.outermost(|row| &*row.type_name == hint.type_name).map(|row| row.bytes).sum()
+}
+
+fn is_split(profile: &Profile) -> bool {
+    profile.options.field_keys().next().is_some()
+}
+
+/// At least one step and at most two, of which the first is the best.
+pub fn for_profile(profile: &Profile) -> Vec<NextStep> {
+    if is_split(profile) {
+        return vec![summed("See each value summed over its paths")];
+    }
+    let mut steps = Vec::new();
+    if large_rows(profile).any(|id| is_recursive(profile, id)) {
+        steps
+            .push(summed("Messages nest in their own kind. See each field summed over its levels"));
+    }
+    if profile.source == ProfileSource::Messages {
+        if profile.files.len() > 1 && !profile.options.is_by_file() {
+            steps.push(split_by("See which files are large".into(), FILE_KEY));
+        }
+        steps.extend(for_content(profile));
+    }
+    if steps.is_empty() {
+        steps.push(summed("See each field summed over its paths"));
+    }
+    steps.truncate(2);
+    steps
+}
+
+/// A format's own hints where they are about much of the input, or else what suits any input.
+fn for_content(profile: &Profile) -> Vec<NextStep> {
+    let total = profile.total_bytes();
+    let with_share = |subject: &str, bytes: u64, lead: &str| {
+        if bytes >= total {
+            return lead.to_owned();
+        }
+        format!("{subject} hold {}. {lead}", units::share(bytes, total))
+    };
+    let mut steps = Vec::new();
+    for hint in all_hints() {
+        let bytes = bytes_of(hint, profile);
+        if bytes <= total / LEAST_PART {
+            continue;
+        }
+        let lead = with_share(hint.subject, bytes, hint.lead);
+        if hint.setting == Setting::SplitBy {
+            steps.push(split_by(lead, hint.value));
+        } else {
+            steps.push(NextStep { lead, settings: hint.setting.with(hint.value) });
+        }
+    }
+    if !steps.is_empty() {
+        return steps;
+    }
+    if let Some(found) = &profile.suggested_key {
+        let subject = format!("The messages at {}", found.path);
+        return vec![split_by(
+            with_share(&subject, found.bytes, "See which are large"),
+            &found.key,
+        )];
+    }
+    Vec::from_iter(largest_occurrences(profile))
+}
+
+fn large_rows(profile: &Profile) -> impl Iterator<Item = RowId> {
+    profile.rows.ids().filter(|&id| profile.weight(id) >= profile.weight(ROOT) / LEAST_PART)
+}
+
+fn largest_occurrences(profile: &Profile) -> Option<NextStep> {
+    let rows = &profile.rows;
+    let is_repeated_field = |&id: &RowId| {
+        let row = &rows[id];
+        let is_field = matches!(row.origin, Origin::Known(_) | Origin::Unknown) && !row.is_value();
+        is_field && row.count > rows[row.parent].count
+    };
+    let pattern = match large_rows(profile).find(is_repeated_field) {
+        Some(id) => rows.path_of(id),
+        None if profile.messages() > 1 => ".".into(),
+        None => return None,
+    };
+    Some(NextStep { lead: "See the largest".into(), settings: Setting::Largest.with(pattern) })
+}
+
+/// Whether the field of a row comes again and again on the way to it.
+fn is_recursive(profile: &Profile, id: RowId) -> bool {
+    let row = &profile.rows[id];
+    if matches!(row.label, Label::Value(_)) {
+        return false;
+    }
+    let mut times = 0;
+    let mut at = id;
+    for _ in 0..SOUGHT_LEVELS {
+        let above = &profile.rows[at];
+        if at != ROOT && above.label == row.label && above.type_name == row.type_name {
+            times += 1;
+        }
+        at = above.parent;
+    }
+    // Numbers come again by chance, so they must do it more often.
+    if row.field().is_some() { times >= 3 } else { times >= 8 }
+}
+
+/// The key for the messages that have changed most, where both sides can be read again.
+pub fn for_diff(diff: &Comparison) -> Option<NextStep> {
+    let outlines = diff.outlines();
+    for side in [outlines.old, outlines.new] {
+        if side.source != ProfileSource::Messages || is_split(side) {
+            return None;
+        }
+    }
+    let hints = Vec::from_iter(all_hints().filter(|hint| hint.setting == Setting::SplitBy));
+    let bytes = diff.profiles.as_ref().map(|side| {
+        let side = side.unpacked();
+        Vec::from_iter(hints.iter().map(|hint| bytes_of(hint, &side)))
+    });
+    let change = |index: usize| Sides { old: bytes.old[index], new: bytes.new[index] };
+    let most = (0..hints.len()).map(|index| change(index).distance()).max()?;
+    // A format's first hints are its most telling, and its later ones often hold those.
+    let enough = (most / 2).max(1);
+    let index = (0..hints.len()).find(|&index| change(index).distance() >= enough)?;
+    let hint = hints[index];
+    let amount = units::change(change(index).delta());
+    Some(split_by(
+        format!("{} changed by {amount} in all. {}", hint.subject, hint.lead),
+        hint.value,
+    ))
+}

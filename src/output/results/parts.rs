@@ -1,0 +1,158 @@
+//! The titles, cells and warnings that several results have.
+
+use std::io::{self, BufWriter, Write};
+
+use crate::base::error::Result;
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
+use crate::base::text::{self, counted, grouped};
+use crate::output::document::{Document, Ink, Space, Text, Title, quote, words};
+use crate::output::format::Format;
+use crate::output::rendering::{Render, Rendering};
+use crate::output::totals::totals;
+use crate::output::view::{Line, View, Weighed};
+use crate::profile::{Numbered, Outlier, PathTree, Profile, ROOT};
+use crate::schema::short_name;
+
+pub const OVERLAP_NOTE: &str = "Rows overlap, since some values lie within others.";
+
+/// The warnings that any result has. It is an error if the result lacks the format.
+pub fn common_warnings<R: Render>(result: &R, rendering: &Rendering) -> Result<Vec<Remark>> {
+    rendering.format.require_among(R::FORMATS)?;
+    Ok([&rendering.more_warnings, result.remarks().warnings()].concat())
+}
+
+pub fn unmatched_focus<T: Numbered>(rows: &PathTree<T>, rendering: &Rendering) -> Option<Remark> {
+    let focus = rendering.focus.as_ref()?;
+    if rows.matches(focus).is_empty() { Some(focus.no_match(Setting::Focus)) } else { None }
+}
+
+pub fn worded_warnings(result: &impl Render, rendering: &Rendering) -> io::Result<Vec<String>> {
+    let warnings = result.warnings_for(rendering).map_err(io::Error::other)?;
+    Ok(warnings.iter().map(|warning| rendering.word(warning)).collect())
+}
+
+pub fn refuse<R: Render>(format: Format) -> io::Result<()> {
+    Err(io::Error::other(format.not_among(R::FORMATS)))
+}
+
+pub fn write_buffered(result: &impl Render, format: Format, out: impl Write) -> io::Result<()> {
+    let mut out = BufWriter::new(out);
+    result.render(&Rendering::new(format), &mut out)?;
+    out.flush()
+}
+
+/// The root type or, for messages that have no one type, what they are called.
+pub fn subject(root_type: Option<&str>, is_mixed: bool) -> Text {
+    match root_type {
+        Some(name) => quote(name),
+        None if is_mixed => words("files of several types"),
+        None => words("messages with no schema"),
+    }
+}
+
+/// A document about `profile` that has only its title so far.
+pub fn document_about<'r>(topic: &'static str, profile: &Profile) -> Document<'r> {
+    let mut title = Title {
+        subject: subject(profile.root_type(), profile.is_mixed()),
+        summary: format!("{}.", totals(profile)),
+        damage: None,
+    };
+    let places = profile.remarks.damage_count();
+    if places > 0 {
+        title.damage = Some(format!("The input is damaged in {}.", counted(places, "place")));
+    }
+    Document { topic, title: Some(title), ..Document::default() }
+}
+
+/// The name of a row that stands for the rest, such as `3 more files`.
+pub fn rest(what: String, space: Space) -> Text {
+    match space {
+        Space::Screen { .. } => words(format!("({what})")).in_ink(Ink::Faint),
+        Space::Comment => words(what),
+    }
+}
+
+pub fn more_rows(count: usize, space: Space) -> Text {
+    rest(format!("{} more", grouped(count as u64)), space)
+}
+
+/// The name of the row for the bytes that `key` does not apply to.
+pub fn without_key(key: &str) -> Text {
+    let field = key.split([':', '~']).next().unwrap_or(key);
+    words("(no ").then(quote(short_name(field))).then(words(")")).in_ink(Ink::Faint)
+}
+
+/// The path of an occurrence, and its label if it has one.
+pub fn place(outlier: &Outlier) -> Text {
+    match &outlier.label {
+        Some(label) => quote(format!("{} {}", outlier.path, text::quote(label))),
+        None => quote(&outlier.path),
+    }
+}
+
+/// The rows of a tree that suit the `space`, and a note if some of them are closed.
+pub fn view_for(
+    tree: &impl Weighed,
+    rendering: &Rendering,
+    space: Space,
+) -> (View, Option<String>) {
+    let view = match space {
+        Space::Screen { rows: Some(rows) } => View::fitting(tree, rendering, rows),
+        Space::Screen { rows: None } | Space::Comment => View::for_people(tree, rendering),
+    };
+    if !view.has_closed_rows() {
+        return (view, None);
+    }
+    let all_rows = Setting::Rows.with(0);
+    let how = remark![
+        "Open it with ",
+        Setting::Focus.with("PATH"),
+        ", or all with ",
+        all_rows.clone(),
+        "."
+    ];
+    let note = match space {
+        Space::Screen { rows: Some(_) } => remark!["… is closed to fit the window. ", how],
+        Space::Screen { rows: None } => {
+            remark!["… is a row that is small or deep, left closed. ", how]
+        }
+        Space::Comment => {
+            remark![
+                "What lies beneath rows under 1% is left out; `",
+                all_rows,
+                "` gives every row."
+            ]
+        }
+    };
+    (view, Some(rendering.word(&note)))
+}
+
+/// The heading of the names that [`line_name`] gives.
+pub fn line_heading(space: Space) -> &'static str {
+    match space {
+        Space::Screen { .. } => "field",
+        Space::Comment => "path",
+    }
+}
+
+/// A screen shows a line of a tree by its indented label, and a comment by its whole path. The
+/// `remark` follows either.
+pub fn line_name<T>(tree: &PathTree<T>, line: &Line, remark: Text, space: Space) -> Text {
+    match *line {
+        Line::Row { row, .. } if space == Space::Comment => quote(tree.path_of(row)).then(remark),
+        Line::Row { row, level, is_closed } => {
+            let name = quote(tree[row].label.to_string()).then(remark).at_level(level);
+            if is_closed { name.then(words(" …")) } else { name }
+        }
+        Line::Rest { ref rows, level } => {
+            let name = more_rows(rows.len(), space);
+            let parent = tree[rows[0]].parent;
+            if space == Space::Comment && parent != ROOT {
+                name.then(words(" in ")).then(quote(tree.path_of(parent)))
+            } else {
+                name.at_level(level)
+            }
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! What a profile shows: its tree, its outliers, its ranked fields or its values.
+
+use std::io::{self, Write};
+
+use super::sizes::{size_cells, size_columns};
+use super::{hint, parts};
+use crate::base::error::{Error, Result};
+use crate::base::path::DAMAGED;
+use crate::base::remark::{Remark, Remarks, remark};
+use crate::base::setting::Setting;
+use crate::count::plan::is_timeline;
+use crate::output::document::{
+    Block, ColumnKind, Document, Ink, Layout, Space, Table, Text, columns, count, grid_columns,
+    quote, words,
+};
+use crate::output::format::Format;
+use crate::output::rendering::{Render, Rendering};
+use crate::output::view::{self, Line, View};
+use crate::output::{csv, html, json, markdown, pprof, terminal, units};
+use crate::profile::values::{ValueTable, place_in_time};
+use crate::profile::{
+    GUESSED_MESSAGE, Origin, Outlier, Profile, ProfileSource, ROOT, Sizes, ranking,
+};
+
+impl Render for Profile {
+    const FORMATS: &[Format] = &[
+        Format::Pprof,
+        Format::Tree,
+        Format::Top,
+        Format::Json,
+        Format::Csv,
+        Format::Markdown,
+        Format::Html,
+        Format::Sizes,
+    ];
+
+    fn remarks(&self) -> &Remarks {
+        &self.remarks
+    }
+
+    fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
+        if self.is_from_report() && matches!(rendering.format, Format::Pprof | Format::Sizes) {
+            let message = "a JSON report holds too little for a pprof or a saved profile; give the input itself";
+            return Err(Error::usage(message));
+        }
+        let mut warnings = parts::common_warnings(self, rendering)?;
+        let is_narrowed = rendering.rows.is_some() || rendering.focus.is_some();
+        if rendering.format == Format::Sizes && is_narrowed {
+            let settings = remark![Setting::Rows, " and ", Setting::Focus];
+            let start = "a saved profile holds every row, so ";
+            warnings.push(remark![start, settings, " have no effect on it"]);
+        }
+        warnings.extend(parts::unmatched_focus(&self.rows, rendering));
+        Ok(warnings)
+    }
+
+    fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+        let warnings = parts::worded_warnings(self, rendering)?;
+        let build = |space| overview(self, rendering, space);
+        match rendering.format {
+            Format::Tree => terminal::write_fitting(build, &warnings, rendering, out),
+            Format::Top => terminal::write(top(self, rendering), &warnings, rendering, out),
+            Format::Markdown => markdown::write(build(Space::Comment), &warnings, rendering, out),
+            Format::Csv => csv::write(every_path(self, &View::for_programs(self, rendering)), out),
+            Format::Json => json::report(self, &warnings, rendering, out),
+            Format::Html => html::report(self, &warnings, rendering, out),
+            Format::Pprof => pprof::write(self, &warnings, rendering, out),
+            Format::Sizes => self.save(out),
+        }
+    }
+}
+
+impl Profile {
+    /// Writes a gzipped pprof in the layout of Perfetto's `protoprofile`.
+    pub fn write_pprof(&self, out: impl Write) -> io::Result<()> {
+        parts::write_buffered(self, Format::Pprof, out)
+    }
+
+    /// Writes the JSON report, which can be a side of a diff or the baseline of a check.
+    pub fn write_json(&self, out: impl Write) -> io::Result<()> {
+        parts::write_buffered(self, Format::Json, out)
+    }
+}
+
+fn overview<'r>(profile: &'r Profile, rendering: &Rendering, space: Space) -> Document<'r> {
+    let mut document = parts::document_about("of", profile);
+    if let Some(largest) = &profile.largest {
+        add_outliers(&mut document, largest, profile.total_bytes());
+        return document;
+    }
+    add_tree(&mut document, profile, rendering, space);
+    document.notes.extend(cost_note(profile, rendering));
+    document.next_steps = hint::for_profile(profile);
+    document
+}
+
+fn add_tree<'r>(
+    document: &mut Document<'r>,
+    profile: &'r Profile,
+    rendering: &Rendering,
+    space: Space,
+) {
+    let (view, closed_note) = parts::view_for(profile, rendering, space);
+    if view.rows().any(|row| &*profile.rows[row].type_name == GUESSED_MESSAGE) {
+        let note = "A number is a field that no schema names; message? is a guess.";
+        document.notes.push(note.into());
+    }
+    document.notes.extend(closed_note);
+    if profile.source == ProfileSource::PartialReport {
+        document.notes.push("The report was saved without some of its rows.".into());
+    }
+    let figures: &[&str] = match space {
+        Space::Comment => &["count", "min", "median", "max"],
+        // Beside a cost, a screen has no room for the sizes of payloads.
+        Space::Screen { .. } if profile.cost.is_some() => &["count"],
+        Space::Screen { .. } => &["count", "min", "med", "max"],
+    };
+    let columns = size_columns(profile, figures, words(parts::line_heading(space)), space);
+    let name_column = columns.len() - 1;
+    let rows = view.lines.into_iter().map(move |line| {
+        let sizes = profile.rows.sum(line.rows());
+        let mut row = size_cells(profile, sizes, profile.weight(ROOT));
+        row.push(count(sizes.count));
+        if let Line::Row { row: id, .. } = line {
+            let payloads = profile.rows[id].payloads.figures();
+            row.extend([payloads.min, payloads.median, payloads.max].map(count));
+        }
+        row.resize(name_column, Text::default());
+        row.push(line_name(profile, &line, space));
+        row
+    });
+    document.blocks.push(Block::Table(Table::new(columns, rows)));
+}
+
+/// An unknown field is named with its type, and it and damage stand out.
+fn line_name(profile: &Profile, line: &Line, space: Space) -> Text {
+    let name = |remark| parts::line_name(&profile.rows, line, remark, space);
+    let Line::Row { row, .. } = *line else { return name(Text::default()) };
+    let row = &profile.rows[row];
+    if row.origin == Origin::Unknown {
+        name(words(" (").then(quote(&*row.type_name)).then(words(")"))).in_ink(Ink::Yellow)
+    } else if row.origin == Origin::Extra && row.is_extra(DAMAGED) {
+        name(Text::default()).in_ink(Ink::Red)
+    } else {
+        name(Text::default())
+    }
+}
+
+fn add_outliers(document: &mut Document, largest: &[Outlier], total_bytes: u64) {
+    let has_many_inputs = largest.iter().any(|outlier| outlier.input != largest[0].input);
+    let mut rows = Vec::new();
+    for outlier in largest {
+        let mut name = parts::place(outlier);
+        if has_many_inputs {
+            name = quote(&outlier.input).then(words(": ")).then(name);
+        }
+        let share = words(units::share(outlier.bytes, total_bytes));
+        let offset = words(outlier.offset.to_string());
+        rows.push(vec![words(units::size(outlier.bytes)), share, offset, name]);
+    }
+    let table = Table::new(grid_columns(&["size", "share", "offset"], words("occurrence")), rows);
+    document.blocks.push(Block::Table(Table { layout: Layout::GridOfWholeNames, ..table }));
+    if !largest.is_empty() && !has_many_inputs {
+        let sentence = words("Offsets are in ").then(quote(&largest[0].input)).then(words("."));
+        document.blocks.push(Block::Paragraph(sentence));
+    }
+}
+
+/// Each field over all its paths or, with keys, each value.
+fn top<'r>(profile: &Profile, rendering: &Rendering) -> Document<'r> {
+    let mut document = parts::document_about("of", profile);
+    if profile.options.by.is_empty() {
+        document.blocks.push(Block::Table(fields_table(profile, rendering)));
+        let note = "A message counts only its headers here, so the rows add up to the whole.";
+        document.notes.push(note.into());
+    } else {
+        let tables = profile.value_tables(rendering.focus.as_ref());
+        if tables.iter().any(|table| table.rows.overlap()) {
+            document.notes.push(parts::OVERLAP_NOTE.into());
+        }
+        for table in tables {
+            document.blocks.push(Block::Table(values_table(profile, table, rendering)));
+        }
+    }
+    document.notes.extend(cost_note(profile, rendering));
+    document
+}
+
+fn fields_table<'r>(profile: &Profile, rendering: &Rendering) -> Table<'r> {
+    let fields = ranking::fields(profile, rendering.focus.as_ref(), false);
+    let (shown, others) = fields.split_at(rendering.shown_rows().min(fields.len()));
+    let mut rows = Vec::new();
+    for field in shown {
+        let mut row = size_cells(profile, field.sizes, profile.weight(ROOT));
+        row.extend([count(field.sizes.count), count(field.paths), quote(field.name(profile))]);
+        rows.push(row);
+    }
+    if !others.is_empty() {
+        let sizes = others.iter().map(|field| field.sizes).sum();
+        rows.push(sum_row(profile, sizes, parts::more_rows(others.len(), Space::WHOLE_SCREEN)));
+    }
+    let columns = size_columns(profile, &["count", "paths"], words("field"), Space::WHOLE_SCREEN);
+    Table::new(columns, rows)
+}
+
+fn values_table<'r>(profile: &Profile, table: ValueTable, rendering: &Rendering) -> Table<'r> {
+    let are_windows = is_timeline(table.key);
+    let mut shown = table.values;
+    let others = shown.split_off(view::limit(rendering, are_windows).min(shown.len()));
+    let mut full_bar = profile.weight(ROOT);
+    if are_windows && !shown.is_empty() {
+        // Each of many windows is a small share, so the fullest one sets the scale.
+        full_bar = shown[0].sizes.measured(profile.cost.is_some());
+        shown.sort_by_key(|value| place_in_time(value.label));
+    }
+    let mut rows = Vec::new();
+    for value in shown {
+        let mut row = size_cells(profile, value.sizes, full_bar);
+        row.extend([count(value.sizes.count), count(value.paths), quote(value.label.to_string())]);
+        rows.push(row);
+    }
+    if !others.is_empty() {
+        let sizes = table.rows.sum(others.iter().map(|value| value.label));
+        rows.push(sum_row(profile, sizes, parts::more_rows(others.len(), Space::WHOLE_SCREEN)));
+    }
+    if table.without.bytes > 0 {
+        rows.push(sum_row(profile, table.without, parts::without_key(table.key)));
+    }
+    let columns = size_columns(profile, &["count", "paths"], quote(table.key), Space::WHOLE_SCREEN);
+    Table::new(columns, rows)
+}
+
+/// A row of a ranking that sums others up, and so has no count and no number of paths.
+fn sum_row(profile: &Profile, sizes: Sizes, name: Text) -> Vec<Text> {
+    let mut row = size_cells(profile, sizes, profile.weight(ROOT));
+    row.extend([Text::default(), Text::default(), name]);
+    row
+}
+
+/// The rows of `view`, with the columns of the JSON.
+fn every_path<'r>(profile: &'r Profile, view: &'r View) -> Table<'r> {
+    let mut headings =
+        vec!["path", "type", "count", "bytes", "payload_bytes", "min", "median", "max"];
+    if profile.cost.is_some() {
+        headings.push("compressed_bytes");
+    }
+    let rows = profile.table(view.rows()).map(|path| {
+        let mut row = vec![quote(path.path), quote(path.type_name)];
+        let figures = [path.count, path.bytes, path.payload_bytes, path.min, path.median, path.max];
+        row.extend(figures.map(count));
+        row.extend(path.compressed_bytes.map(count));
+        row
+    });
+    Table::new(columns(ColumnKind::Figure, &headings), rows)
+}
+
+/// What to know about compressed sizes, or how to get them if they would matter.
+fn cost_note(profile: &Profile, rendering: &Rendering) -> Option<String> {
+    let note = if profile.cost.is_some() {
+        let caveat = "A compressed share is not a saving, since matches cross fields. ";
+        remark![caveat, "To measure one, use ", Setting::Trim, "."]
+    } else {
+        let offer = "These are raw sizes. See what each field costs compressed with ";
+        remark![offer, Setting::Cost.with(profile.codec_found?)]
+    };
+    Some(rendering.word(&note))
+}

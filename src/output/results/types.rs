@@ -1,0 +1,74 @@
+//! What a list of types shows: their names or, with an input, how well each fits it.
+
+use std::io::{self, Write};
+
+use super::parts;
+use crate::base::error::Result;
+use crate::base::remark::{Remark, Remarks};
+use crate::ops::types::TypeList;
+use crate::output::document::{
+    Block, Document, Ink, Layout, Space, Table, Text, count, grid_columns, quote, words,
+};
+use crate::output::format::Format;
+use crate::output::rendering::{Render, Rendering};
+use crate::output::{json, terminal, units};
+
+impl Render for TypeList {
+    const FORMATS: &[Format] = &[Format::Tree, Format::Json];
+
+    fn remarks(&self) -> &Remarks {
+        &self.remarks
+    }
+
+    fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
+        parts::common_warnings(self, rendering)
+    }
+
+    fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
+        let warnings = parts::worded_warnings(self, rendering)?;
+        match rendering.format {
+            Format::Tree => terminal::write(document(self, rendering), &warnings, rendering, out),
+            Format::Json => json::types(self, &warnings, rendering, out),
+            Format::Pprof
+            | Format::Top
+            | Format::Csv
+            | Format::Markdown
+            | Format::Html
+            | Format::Sizes => parts::refuse::<Self>(rendering.format),
+        }
+    }
+}
+
+fn document<'r>(list: &'r TypeList, rendering: &Rendering) -> Document<'r> {
+    let has_scores = list.types.iter().any(|listed| listed.score.is_some());
+    let table = if has_scores { ranking(list, rendering) } else { names(list, rendering) };
+    Document { blocks: vec![Block::Table(table)], ..Document::default() }
+}
+
+fn names<'r>(list: &'r TypeList, rendering: &Rendering) -> Table<'r> {
+    let shown = list.types.iter().take(rendering.stored_rows());
+    let rows = shown.map(|listed| vec![quote(&*listed.name)]);
+    let layout = Layout::Entries { gap: "", indent: 0 };
+    Table { layout, ..Table::new(grid_columns(&[], words("type")), rows) }
+}
+
+fn ranking<'r>(list: &TypeList, rendering: &Rendering) -> Table<'r> {
+    let mut rows = Vec::new();
+    for listed in &list.types {
+        let Some(score) = listed.score else { continue };
+        let fits = if score.fits {
+            words("yes").in_ink(Ink::Green)
+        } else {
+            words("no").in_ink(Ink::Faint)
+        };
+        let against = words(units::share(score.against, score.known));
+        rows.push(vec![fits, count(score.distinct as u64), against, quote(&*listed.name)]);
+    }
+    let others = rows.split_off(rendering.shown_rows().min(rows.len()));
+    if !others.is_empty() {
+        let name = parts::more_rows(others.len(), Space::WHOLE_SCREEN);
+        rows.push(vec![Text::default(), Text::default(), Text::default(), name]);
+    }
+    let columns = grid_columns(&["fits", "fields", "against"], words("type"));
+    Table { layout: Layout::GridOfWholeNames, ..Table::new(columns, rows) }
+}

@@ -1,0 +1,50 @@
+//! The totals of a profile, in one sentence.
+
+use super::units;
+use crate::base::text::counted;
+use crate::profile::{Profile, ROOT, Units};
+
+/// `1.52 MB in 3 messages, stored in 200 kB`.
+pub fn totals(profile: &Profile) -> String {
+    let total = profile.total_bytes();
+    let mut totals =
+        format!("{} in {}", units::size(total), counted(profile.messages(), "message"));
+    let sizes = profile.rows[ROOT].payloads.figures();
+    if sizes.count > 1 && sizes.max > 0 {
+        let [min, median, max] = [sizes.min, sizes.median, sizes.max].map(units::size);
+        totals += &format!(" (min {min}, median {median}, max {max})");
+    }
+    if profile.files.len() > 1 {
+        totals += &format!(", from {}", counted(profile.files.len(), "file"));
+    }
+    if let Some(pace) = pace(profile) {
+        totals += &format!(", {pace}");
+    }
+    if profile.input_bytes() != total {
+        totals += &format!(", stored in {}", units::size(profile.input_bytes()));
+    }
+    let archived = units::size(profile.archives.iter().map(|archive| archive.input_bytes).sum());
+    match profile.archives.len() {
+        0 => {}
+        1 => totals += &format!(", in an archive of {archived}"),
+        several => totals += &format!(", in {several} archives of {archived}"),
+    }
+    if let Some(basis) = profile.cost {
+        totals += &format!(", {} with {basis}", units::size(profile.weight(ROOT)));
+    }
+    totals
+}
+
+/// `over 2.05 s at 1.31 MB/s`, for a trace that gives its duration. The rate is that of the time
+/// which the data covers, so a buffer that lost data does not lower it.
+pub fn pace(profile: &Profile) -> Option<String> {
+    let trace = profile.trace.as_ref()?;
+    let mut pace = format!("over {}", units::duration(trace.nanos?));
+    if let Some(count) = trace.covered_nanos {
+        let traces = profile.files.iter().filter(|file| file.recording.is_some());
+        let bytes = traces.map(|file| u128::from(file.total_bytes)).sum();
+        let rate = Units { count, are_nanos: true }.share_of(bytes);
+        pace += &format!(" at {}/s", units::size(rate));
+    }
+    Some(pace)
+}
