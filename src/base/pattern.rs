@@ -79,6 +79,11 @@ impl Token {
     pub fn is_name(&self) -> bool {
         matches!(self, Self::Exactly(Label::Field(_)))
     }
+
+    /// Whether it asks for a value of a split.
+    fn is_value(&self) -> bool {
+        matches!(self, Self::Exactly(Label::Value(_)) | Self::Matching(_))
+    }
 }
 
 impl From<Label> for Token {
@@ -182,9 +187,7 @@ impl Pattern {
     }
 
     pub(crate) fn names_a_value(&self) -> bool {
-        self.tokens
-            .iter()
-            .any(|token| matches!(token, Token::Exactly(Label::Value(_)) | Token::Matching(_)))
+        self.tokens.iter().any(Token::is_value)
     }
 
     /// The progress of the root.
@@ -229,10 +232,12 @@ impl Pattern {
         !self.step_unnamed(progress).is_hopeless()
     }
 
-    /// The same, where no field beneath the path has a name.
+    /// The same, where no field beneath the path has a name. No key splits such a field, so it has
+    /// no values either.
     pub(crate) fn can_go_deeper_without_names(&self, progress: MatchProgress) -> bool {
         let deeper = self.step_any_number(progress);
-        self.rests(deeper).any(|rest| !rest.iter().any(Token::is_name))
+        let needs_schema = |token: &Token| token.is_name() || token.is_value();
+        self.rests(deeper).any(|rest| !rest.iter().any(needs_schema))
     }
 
     /// Whether the name of a field beneath the path could lead to a match. A name that `is_taken`
@@ -257,9 +262,7 @@ impl Pattern {
 
     /// The progress of a value that could turn out to be any.
     pub(crate) fn step_any_value(&self, progress: MatchProgress) -> MatchProgress {
-        self.advance(progress, true, |token| {
-            matches!(token, Token::Exactly(Label::Value(_)) | Token::Matching(_))
-        })
+        self.advance(progress, true, Token::is_value)
     }
 
     /// The progress of a value that every regular expression matches.

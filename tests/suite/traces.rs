@@ -270,6 +270,13 @@ fn a_slice_is_not_dropped_if_its_end_closes_one_that_stays() {
 }
 
 #[test]
+fn an_unknown_field_that_is_no_message_hides_no_category() {
+    let unknown = packet(1, &[blob(3000, b"\x0f\x0f")]);
+    let trace = [unknown.clone(), instant(2, "a")].concat();
+    assert_eq!(trimmed(trace, "--by category --drop '**[\"a\"]'").0, unknown);
+}
+
+#[test]
 fn kinds_that_depend_on_each_other_go_together() {
     let trace = bundle(0, &[4, 20, 13].map(|kind| (1, 1, blob(kind, ""))));
     refused(&trace, "--by ftrace --drop '**[\"sched_waking\"]'", "depend on each other");

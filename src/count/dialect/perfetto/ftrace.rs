@@ -21,6 +21,7 @@ const TID: Tag = Tag::new(2, VARINT);
 // The numbers of some kinds of `FtraceEvent`.
 const PRINT: u32 = 3;
 pub const SCHED_SWITCH: u32 = 4;
+pub const SCHED_WAKEUP: u32 = 17;
 pub const SCHED_WAKING: u32 = 20;
 pub const TASK_NEWTASK: u32 = 235;
 pub const GENERIC: u32 = 327;

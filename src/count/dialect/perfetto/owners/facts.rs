@@ -159,7 +159,6 @@ pub fn of_compact_sched<'a>(compact: &'a [u8], mut take: impl FnMut(u64, Fact<&'
 
 #[inline(always)]
 pub fn of_ftrace_event<'a>(event: &FtraceEvent<'a>, mut take: impl FnMut(Fact<&'a [u8]>)) {
-    const SCHED_WAKEUP: u32 = 17;
     const TASK_RENAME: u32 = 236;
     const SCHED_PROCESS_FREE: u32 = 240;
     const CLONE_THREAD: u64 = 0x1_0000;
@@ -175,7 +174,7 @@ pub fn of_ftrace_event<'a>(event: &FtraceEvent<'a>, mut take: impl FnMut(Fact<&'
             take(about(FactKind::KernelName, 2, 1));
             take(about(FactKind::KernelName, 6, 5));
         }
-        SCHED_WAKEUP | ftrace::SCHED_WAKING => take(about(FactKind::KernelName, 2, 1)),
+        ftrace::SCHED_WAKEUP | ftrace::SCHED_WAKING => take(about(FactKind::KernelName, 2, 1)),
         ftrace::TASK_NEWTASK => {
             let is_thread = last_integer(details, 3).is_some_and(|flags| flags & CLONE_THREAD != 0);
             let kind = if is_thread { FactKind::NewThread } else { FactKind::NewProcess };

@@ -1,6 +1,6 @@
 //! The kinds of ftrace event that cannot go while others stay, since those would change their meaning.
 
-use super::super::ftrace::{SCHED_SWITCH, SCHED_WAKING, TASK_NEWTASK};
+use super::super::ftrace::{SCHED_SWITCH, SCHED_WAKEUP, SCHED_WAKING, TASK_NEWTASK};
 
 /// This stands for a `CompactSched` among the kinds. It is the number of a timestamp, so no kind has it.
 pub const COMPACT_SCHED: u32 = 1;
@@ -22,9 +22,17 @@ const fn together(events: &'static str, kinds: &'static [u32]) -> Dependency {
 
 const DEPENDENCIES: &[Dependency] = &[
     Dependency {
-        events: "sched_switch, sched_waking, compact_sched, sched_blocked_reason and task_newtask",
-        needed: &[SCHED_SWITCH, SCHED_WAKING, COMPACT_SCHED, SCHED_BLOCKED_REASON, TASK_NEWTASK],
-        needing: &[SCHED_SWITCH, SCHED_WAKING, COMPACT_SCHED, TASK_NEWTASK],
+        events: "sched_switch, sched_waking, sched_wakeup, compact_sched, sched_blocked_reason and \
+                 task_newtask",
+        needed: &[
+            SCHED_SWITCH,
+            SCHED_WAKING,
+            SCHED_WAKEUP,
+            COMPACT_SCHED,
+            SCHED_BLOCKED_REASON,
+            TASK_NEWTASK,
+        ],
+        needing: &[SCHED_SWITCH, SCHED_WAKING, SCHED_WAKEUP, COMPACT_SCHED, TASK_NEWTASK],
     },
     together("irq_handler_entry and irq_handler_exit", &[36, 37]),
     together("softirq_entry and softirq_exit", &[24, 25]),
