@@ -69,6 +69,12 @@ fn leave_unsplit_what_was(paths: &mut Paths) {
             paths.leave_unsplit(parent);
         }
     }
+    // A split message counts at its value alone. These were not split, and lay at the last depth.
+    for id in paths.tally.ids_from(1) {
+        if paths.split_at(id).is_some() && paths.tally.has_prefixes(id) {
+            paths.leave_closed(id);
+        }
+    }
 }
 
 /// The number of the field that the value `id` stands for, if it is a kind of data that the walk

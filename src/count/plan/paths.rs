@@ -79,6 +79,11 @@ impl<'p> Paths<'p> {
         self.set_action(node, Action::Enter);
     }
 
+    /// Takes `node` for a message that was counted whole, without any split and without its fields.
+    pub fn leave_closed(&mut self, node: NodeId) {
+        self.set_action(node, Action::Skip);
+    }
+
     /// The guesses that `node` is or lies in, innermost first.
     pub fn guesses_around(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         let guessed = self.tally.upwards(node).take_while(|&at| self[at].guess_depth.is_some());

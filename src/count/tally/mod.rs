@@ -199,6 +199,11 @@ impl Tally {
         self.node_cells[id.index()].extra_header_bytes += bytes;
     }
 
+    /// Whether any field with a length prefix has been counted at the node itself.
+    pub fn has_prefixes(&self, id: NodeId) -> bool {
+        self.node_cells[id.index()].extra_header_bytes > 0
+    }
+
     /// Counts `times` occurrences of a message whose fields have `bytes` of headers.
     #[inline]
     pub fn count_child_headers(&mut self, id: NodeId, bytes: u64, times: u64) {
