@@ -14,6 +14,7 @@ pub mod recording;
 mod source;
 mod stored;
 pub mod syntax;
+mod wrapper;
 
 use std::fmt;
 use std::io::{self, Read};
@@ -28,6 +29,7 @@ pub use self::neighbours::{Neighbour, Neighbours};
 pub use self::progress::Progress;
 pub use self::source::{Chunk, Source};
 pub use self::stored::{Ending, Stored};
+pub use self::wrapper::Wrapper;
 use crate::base::error::Error;
 
 /// Inputs that are found one by one, as the members of an archive are.
@@ -38,7 +40,7 @@ pub struct Opened<'a> {
     pub source: Source<'a>,
     pub framer: framing::Framer,
     /// The wrappers that were found, outermost first.
-    pub wrappers: Vec<String>,
+    pub wrappers: Vec<Wrapper>,
 }
 
 /// One file, stream or slice to profile. Nothing is opened until its turn comes.

@@ -16,7 +16,7 @@ use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::plan::PathOptions;
 use crate::ops::diff::{Change, Changes, Comparison, Sides};
-use crate::profile::{PathTree, Profile, ProfileSource, ROOT, RowId};
+use crate::profile::{PathTree, Profile, ROOT, RowId};
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
@@ -70,7 +70,7 @@ pub fn report(
         "inputs": Vec::from_iter(files),
         "inputCount": profile.files.len(),
         "flags": settings(&profile.options, rendering),
-        "isPartial": profile.source == ProfileSource::PartialReport || shown.len() + 1 < profile.rows.len(),
+        "isPartial": profile.is_partial || shown.len() + 1 < profile.rows.len(),
         "root": profile.root_type(),
         "cost": profile.cost.map(|basis| basis.to_string()),
         "isMixed": profile.is_mixed(),

@@ -1,7 +1,10 @@
 //! From a tally to a profile.
 
 use super::naming::{self, NodeRows};
-use super::{PathData, PathKind, PathTree, Profile, ROOT, RowId, TraceSummary, resolve, warnings};
+use super::{
+    PathData, PathKind, PathTree, Profile, ROOT, RowId, TraceSummary, TypeKind, resolve, warnings,
+};
+use crate::base::compression::Compression;
 use crate::base::remark::Damage;
 use crate::base::shared::Shared;
 use crate::count::cost::Cost;
@@ -86,7 +89,8 @@ fn common_type<'f>(files: &'f [FileFacts], rows: &PathTree<PathData>) -> Option<
     let deciding = files.iter().filter(|file| file.root.is_some() || file.has_content());
     let mut types = deciding.map(|file| file.root.as_deref());
     let first = types.next()??;
-    let mut typed = rows.iter().filter(|row| row.is_root_message() && !row.type_name.is_empty());
+    let mut typed =
+        rows.iter().filter(|row| row.is_root_message() && row.type_kind != TypeKind::Several);
     let is_common = types.all(|other| other == Some(first))
         && typed.all(|row| row.bytes == 0 || &*row.type_name == first);
     is_common.then_some(first)
@@ -95,8 +99,14 @@ fn common_type<'f>(files: &'f [FileFacts], rows: &PathTree<PathData>) -> Option<
 /// The codec that some of the bytes are stored in, if they count for more than is stored.
 fn codec_found(rows: &PathTree<PathData>, findings: &Findings, plan: &Plan) -> Option<Cost> {
     let counts_other_files = plan.options.external && findings.external.bytes > 0;
-    let is_found =
-        |cost: &Cost| findings.wrappers.keys().any(|wrappers| wrappers.contains(cost.name()));
-    let cost = Cost::USUAL.into_iter().rfind(is_found).unwrap_or(Cost::GZIP);
-    (rows[ROOT].bytes > findings.input_bytes() && !counts_other_files).then_some(cost)
+    if rows[ROOT].bytes <= findings.input_bytes() || counts_other_files {
+        return None;
+    }
+    if findings.codecs.contains(&Compression::Snappy) {
+        Some(Cost::SNAPPY)
+    } else if findings.codecs.contains(&Compression::Zstd) {
+        Some(Cost::ZSTD)
+    } else {
+        Some(Cost::GZIP)
+    }
 }

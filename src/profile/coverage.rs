@@ -6,7 +6,7 @@
 
 use super::row_kind::{RowKind, ValueKind};
 use super::unseen::{self, Reason, Unseen, UnseenPlace};
-use super::{Content, Origin, Profile, ProfileSource, ROOT, RowId, Sizes, doubtful_percent, reach};
+use super::{Content, Origin, Profile, ROOT, RowId, Sizes, TypeKind, doubtful_percent, reach};
 use crate::base::path::{self, Label};
 use crate::base::pattern::{MatchProgress, Pattern};
 use crate::count::dialect::Dialect;
@@ -211,7 +211,7 @@ impl Search<'_> {
         if row.content != Content::Opaque {
             return Finding::Open;
         }
-        let may_hold_fields = matches!(&*row.type_name, "bytes" | "group" | super::GUESSED_MESSAGE);
+        let may_hold_fields = row.type_kind == TypeKind::Bytes || row.is_unnamed_message();
         let is_sought_within = if self.trusts_names(here) {
             pattern.can_go_deeper_without_names(here.possible)
         } else {
@@ -294,7 +294,7 @@ impl Search<'_> {
         here
     }
 
-    /// A JSON report has no numbers for its named fields, but the plan may.
+    /// The number of a field. If its row does not know it, the plan may.
     fn number_of(&self, id: RowId) -> Option<u32> {
         let row = &self.profile.rows[id];
         if row.is_value() {
@@ -336,8 +336,7 @@ impl Search<'_> {
     fn step_overflow(&self, other: RowId, from: MatchProgress) -> MatchProgress {
         let pattern = self.target.pattern;
         let rows = &self.profile.rows;
-        let is_merged =
-            self.profile.source != ProfileSource::Messages && self.profile.files.len() > 1;
+        let is_merged = self.profile.is_stored && self.profile.files.len() > 1;
         if is_merged || self.may_split_by_ids(other) {
             return pattern.step_any_value(from);
         }
@@ -361,15 +360,14 @@ impl Search<'_> {
         let has_such_rows = || self.profile.options.is_by_file() || self.profile.is_mixed();
         // A file whose records differ in type has no type, and theirs lie beneath it.
         let parent = &self.profile.rows[row.parent];
-        let is_at_top =
-            row.parent == ROOT || parent.is_root_message() && parent.type_name.is_empty();
+        let is_at_top = row.parent == ROOT || parent.type_kind == TypeKind::Several;
         is_at_top && row.is_root_message() && has_such_rows()
     }
 
     /// Whether the type of the root messages at `top` is in doubt.
     fn has_doubtful_type(&self, top: RowId) -> bool {
         let rows = &self.profile.rows;
-        if top != ROOT && &*rows[top].type_name == super::GUESSED_MESSAGE {
+        if top != ROOT && rows[top].type_kind == TypeKind::GuessedMessage {
             return true;
         }
         let is_unknown = |id: RowId| matches!(rows[id].origin, Origin::Unknown);

@@ -45,6 +45,7 @@ impl FileRows<'_> {
             files: vec![file.clone()].into(),
             trace: TraceSummary::of(std::slice::from_ref(file)),
             cost: whole.cost,
+            key_names: whole.key_names.clone(),
             ..Profile::of_rows(rows, whole.options.clone())
         }
     }

@@ -31,11 +31,10 @@ pub use self::coverage::{Coverage, Target, has_doubtful_type};
 pub use self::node::Node;
 pub use self::packed::PackedProfile;
 pub use self::resolve::MAX_EMBEDDED_SCHEMA_BYTES;
-pub use self::row::{Content, Origin, PathData, PathKind, Row, Sizes};
+pub use self::row::{Content, GUESSED_MESSAGE, Origin, PathData, PathKind, Row, Sizes, TypeKind};
 pub use self::table::PathSizes;
 pub use self::traces::{TraceSummary, Units, is_second};
 pub use self::tree::{Numbered, PathTree, ROOT, Relation, RowId, TreeRow};
-pub use self::warnings::UNCOUNTED_DATA;
 use crate::base::remark::{Damage, Remarks};
 use crate::count::cost::{Cost, CostBasis};
 use crate::count::dialect::Dialect;
@@ -44,9 +43,6 @@ use crate::count::tally::Tally;
 use crate::input::files::BaselineRules;
 use crate::input::{ArchiveFacts, FileFacts};
 
-/// The type of an unknown field that is taken for a message.
-pub const GUESSED_MESSAGE: &str = "message?";
-
 /// The bytes of one or more inputs, by field path. Every byte is counted once.
 #[derive(Debug, Clone)]
 pub struct Profile {
@@ -54,13 +50,18 @@ pub struct Profile {
     /// Siblings come largest first.
     pub(crate) rows: PathTree<PathData>,
     pub(crate) input_bytes: u64,
-    /// The inputs, by name. A report that is too old to list them has none.
+    /// The inputs, sorted by name.
     pub(crate) files: Arc<Vec<FileFacts>>,
+    /// Whether `files` tells the inputs apart. If not, its one entry has no name and sums them all.
+    pub(crate) lists_files: bool,
     pub(crate) archives: Vec<ArchiveFacts>,
     /// How the inputs were chosen and read, if it is the baseline of a check.
     pub(crate) baseline_rules: Option<BaselineRules>,
     pub(crate) trace: Option<TraceSummary>,
     pub(crate) options: PathOptions,
+    /// The keys that have a table of values. They are those of the options, unless it is not known
+    /// which value belongs to which. One name then stands for them all.
+    pub(crate) key_names: Vec<String>,
     /// Whether any message refers to external data, be that counted or not.
     pub(crate) has_external_data: bool,
     /// How the compressed bytes of the rows were measured. Without it, they are all 0.
@@ -72,7 +73,14 @@ pub struct Profile {
     /// A type that suits the input, if the one that was asked for does not.
     pub(crate) better_root_type: Option<Arc<str>>,
     pub(crate) suggested_key: Option<SuggestedKey>,
-    pub(crate) source: ProfileSource,
+    /// Whether it was read from stored results, and so cannot be measured in any other way.
+    pub(crate) is_stored: bool,
+    /// Whether some of its rows were left out when it was stored.
+    pub(crate) is_partial: bool,
+    /// Whether the rows have every size that occurred, and not only their least, median and most.
+    pub(crate) has_histograms: bool,
+    /// Whether `remarks` only quotes what an earlier run said, so that none of it is about this one.
+    pub(crate) has_past_remarks: bool,
     /// What it was made from, if it is to be saved or merged.
     pub(crate) counts: Option<Arc<Counts>>,
 }
@@ -83,17 +91,6 @@ pub struct SuggestedKey {
     pub key: String,
     pub path: String,
     pub bytes: u64,
-}
-
-/// What a profile was made from.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum ProfileSource {
-    Messages,
-    SavedProfiles,
-    /// A JSON report, which has the figures of each row but not the sizes behind them.
-    Report,
-    /// A JSON report that was saved without some of its rows.
-    PartialReport,
 }
 
 /// The counts from before guesses were settled, which alone can be saved and merged exactly.
@@ -131,9 +128,11 @@ impl Profile {
             rows,
             input_bytes: 0,
             files: Arc::default(),
+            lists_files: true,
             archives: Vec::new(),
             baseline_rules: None,
             trace: None,
+            key_names: options.by.clone(),
             options,
             has_external_data: false,
             cost: None,
@@ -142,7 +141,10 @@ impl Profile {
             largest: None,
             better_root_type: None,
             suggested_key: None,
-            source: ProfileSource::Messages,
+            is_stored: false,
+            is_partial: false,
+            has_histograms: true,
+            has_past_remarks: false,
             counts: None,
         }
     }
@@ -192,10 +194,6 @@ impl Profile {
     /// Whether the inputs have more than one type.
     pub(crate) fn is_mixed(&self) -> bool {
         self.root_type.is_none() && self.files.iter().any(|file| file.root.is_some())
-    }
-
-    pub(crate) fn is_from_report(&self) -> bool {
-        matches!(self.source, ProfileSource::Report | ProfileSource::PartialReport)
     }
 
     /// What ranks a row: its compressed bytes if those were measured, and else its raw ones.

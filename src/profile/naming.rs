@@ -9,12 +9,14 @@ use super::resolve::Resolved;
 use super::row::identity;
 use super::siblings::Siblings;
 use super::tree::RowMap;
-use super::{Content, GUESSED_MESSAGE, Origin, PathData, PathKind, PathTree, ROOT, RowId, costs};
+use super::{
+    Content, GUESSED_MESSAGE, Origin, PathData, PathKind, PathTree, ROOT, RowId, TypeKind, costs,
+};
 use crate::base::path::Label;
 use crate::base::shared::Shared;
 use crate::base::wire::{self, Tag};
 use crate::count::tally::{Histogram, NodeId, NodeSizes, SizeTable, Step, Tally};
-use crate::schema::{Definitions, MessageId};
+use crate::schema::{Definitions, Kind, MessageId, Scalar};
 
 struct Namer<'a> {
     tally: &'a Tally,
@@ -29,7 +31,7 @@ struct Namer<'a> {
 /// All that decides the label and the kind of a field's row.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct FieldUse {
-    holder: Option<MessageId>,
+    owner: Option<MessageId>,
     tag: Tag,
     payload: Option<MessageId>,
     content: Content,
@@ -62,7 +64,7 @@ pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, Node
     let mut pending = vec![(ROOT, at_root)];
     while let Some((parent, nodes)) = pending.pop() {
         let is_file_of_several_types =
-            parent != ROOT && rows[parent].type_name.is_empty() && rows[parent].is_root_message();
+            parent != ROOT && rows[parent].type_kind == TypeKind::Several;
         let mut children = if is_file_of_several_types {
             namer.types_of_file(&nodes, &rows[parent])
         } else {
@@ -115,9 +117,7 @@ fn join_types_of_files(top_level: &mut Vec<NamedNodes>) {
         if is_same_file {
             kept.absorb(later);
             kept.data.child_headers = Histogram::default();
-            let own = PathKind::clone(&kept.data.kind);
-            kept.data.kind =
-                PathKind { type_name: "".into(), content: Content::Values, ..own }.into();
+            kept.data.kind = PathKind::of_several_roots().into();
         }
         is_same_file
     });
@@ -176,8 +176,7 @@ impl<'a> Namer<'a> {
         root.payloads = payloads;
         root.count = root.payloads.count();
         let Some(&first) = parts.first().filter(|_| !have_rows) else {
-            root.type_name = "".into();
-            root.content = Content::Values;
+            root.kind = PathKind::of_several_roots().into();
             return (root, Vec::new());
         };
         let kind = self.named(first, None).data.kind;
@@ -266,58 +265,67 @@ impl<'a> Namer<'a> {
     ) -> (Label, Arc<PathKind>) {
         let Resolved { definitions, readings } = self.resolved;
         let message_of = |id: NodeId| readings[id.index()].and_then(|reading| reading.message);
-        let root_type = || {
-            message_of(id)
-                .map_or(GUESSED_MESSAGE.into(), |message| definitions[message].full_name.clone())
-        };
-        let (label, type_name, origin) = match (self.tally.named_step(id), parent) {
-            (_, None) => (Label::Field("".into()), root_type(), Origin::Root),
-            (Step::Part(part), _) => (Label::Value(part.label()), root_type(), Origin::Root),
+        let root_type = || message_of(id).map(|message| definitions[message].full_name.clone());
+        let (label, kind) = match (self.tally.named_step(id), parent) {
+            (_, None) => (Label::Field("".into()), PathKind::of_root(root_type(), content)),
+            (Step::Part(part), _) => {
+                (Label::Value(part.label()), PathKind::of_root(root_type(), content))
+            }
             (Step::Value(value), Some(parent)) => {
-                (Label::Value(value), parent.type_name.clone(), parent.origin.clone())
+                (Label::Value(value), PathKind { content, ..PathKind::clone(parent) })
             }
             (Step::Extra(extra), _) => {
-                (Label::Field(extra.name().into()), "bytes".into(), Origin::Extra)
+                let kind = PathKind::new("bytes".into(), TypeKind::Bytes, Origin::Extra, content);
+                (Label::Field(extra.name().into()), kind)
             }
             (Step::Field(tag), _) => {
-                let holder = message_of(self.tally[id].parent);
-                let field = FieldUse { holder, tag, payload: message_of(id), content };
-                return self
-                    .fields
-                    .entry(field)
-                    .or_insert_with(|| {
-                        let (label, kind) = field.describe(definitions);
-                        (label, self.kinds.of(kind))
-                    })
-                    .clone();
+                let owner = message_of(self.tally[id].parent);
+                let field = FieldUse { owner, tag, payload: message_of(id), content };
+                let described = self.fields.entry(field).or_insert_with(|| {
+                    let (label, kind) = field.describe(definitions);
+                    (label, self.kinds.of(kind))
+                });
+                return described.clone();
             }
         };
-        (label, self.kinds.of(PathKind { type_name, origin, content, key: None }))
+        (label, self.kinds.of(kind))
     }
 }
 
 impl FieldUse {
     fn describe(self, definitions: &Definitions) -> (Label, PathKind) {
-        let Self { holder, tag, payload, content } = self;
-        let kind = |type_name, origin| PathKind { type_name, origin, content, key: None };
-        if let Some(field) = definitions.field_for(holder, tag) {
-            let type_name = match payload {
-                Some(message) => definitions[message].full_name.clone(),
-                None => definitions.type_name(&field.kind),
-            };
-            return (
-                Label::Field(field.name.clone()),
-                kind(type_name, Origin::Known(field.clone())),
-            );
-        }
-        let type_name = match tag.wire_type() {
-            wire::VARINT => "varint",
-            wire::FIXED32 => "fixed32",
-            wire::FIXED64 => "fixed64",
-            wire::START_GROUP => "group",
-            _ if content != Content::Opaque => GUESSED_MESSAGE,
-            _ => "bytes",
+        let Some(field) = definitions.field_for(self.owner, self.tag) else {
+            return self.describe_unknown();
         };
-        (Label::Field(tag.number().to_string().into()), kind(type_name.into(), Origin::Unknown))
+        let (type_name, type_kind) = match self.payload {
+            Some(message) => (definitions[message].full_name.clone(), TypeKind::Message),
+            None => (definitions.type_name(&field.kind), type_kind_of(&field.kind)),
+        };
+        let mut kind =
+            PathKind::new(type_name, type_kind, Origin::Known(field.clone()), self.content);
+        kind.field_number = Some(field.number);
+        (Label::Field(field.name.clone()), kind)
+    }
+
+    fn describe_unknown(self) -> (Label, PathKind) {
+        let (type_name, type_kind) = match self.tag.wire_type() {
+            wire::VARINT => ("varint", TypeKind::Scalar),
+            wire::FIXED32 => ("fixed32", TypeKind::Scalar),
+            wire::FIXED64 => ("fixed64", TypeKind::Scalar),
+            wire::START_GROUP => ("group", TypeKind::UnknownGroup),
+            _ if self.content == Content::Opaque => ("bytes", TypeKind::Bytes),
+            _ => (GUESSED_MESSAGE, TypeKind::GuessedMessage),
+        };
+        let kind = PathKind::new(type_name.into(), type_kind, Origin::Unknown, self.content);
+        (Label::Field(self.tag.number().to_string().into()), kind)
+    }
+}
+
+fn type_kind_of(declared: &Kind) -> TypeKind {
+    match declared {
+        Kind::Scalar(Scalar::Bytes) => TypeKind::Bytes,
+        Kind::Scalar(_) | Kind::Enum(_) => TypeKind::Scalar,
+        Kind::Undefined { declared: Some(Scalar::Enum), .. } => TypeKind::Scalar,
+        Kind::Message(_) | Kind::Undefined { .. } => TypeKind::Message,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Origin, PathSizes, Profile, ROOT, Row, RowId};
+use super::{PathSizes, Profile, ROOT, Row, RowId};
 use crate::base::path::Label;
 
 /// One row of a profile's tree: a field at one path, or one value of a split.
@@ -42,12 +42,7 @@ impl<'p> Node<'p> {
     /// The number of the field, also for a value of its split. Bytes that are no field have none.
     pub fn number(self) -> Option<u32> {
         let mut upwards = std::iter::successors(Some(self), |node| node.parent());
-        let field = upwards.find(|node| !node.is_value())?;
-        match &field.row().origin {
-            Origin::Known(known) => Some(known.number),
-            Origin::Unknown => field.name().parse().ok(),
-            Origin::Root | Origin::Extra => None,
-        }
+        upwards.find(|node| !node.is_value())?.row().number()
     }
 
     /// Its path, type and sizes.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use ahash::{AHashMap, AHashSet};
 
-use super::{Content, GUESSED_MESSAGE, Origin, Profile, ROOT, RowId, Sizes};
+use super::{Content, GUESSED_MESSAGE, Origin, Profile, ROOT, RowId, Sizes, TypeKind};
 use crate::base::path::{self, Label};
 use crate::base::pattern::Pattern;
 
@@ -47,7 +47,9 @@ fn owner_of(profile: &Profile, id: RowId) -> Option<&str> {
         _ if id == ROOT => Some(profile.root_type().unwrap_or_default()),
         _ if row.is_value() => None,
         Origin::Known(field) => Some(&field.owner),
-        Origin::Unknown if parent.is_root_message() && &*parent.type_name == GUESSED_MESSAGE => {
+        Origin::Unknown
+            if parent.is_root_message() && parent.type_kind == TypeKind::GuessedMessage =>
+        {
             Some("")
         }
         Origin::Unknown if parent.is_root_message() || parent.field().is_some() => {
@@ -109,10 +111,11 @@ impl<'p> FieldNames<'p> {
 fn flat_sizes(profile: &Profile, id: RowId) -> Sizes {
     let rows = &profile.rows;
     let row = &rows[id];
-    // A JSON report has one row for the messages that a key splits and for those that it does not.
-    let bytes = match row.content == Content::Values && profile.is_from_report() {
-        true => row.bytes.saturating_sub(rows.children(id).map(|child| rows[child].bytes).sum()),
-        false => row.flat_bytes(),
+    // One row may sum the messages that a key splits and those that it leaves whole.
+    let bytes = if row.content == Content::Values {
+        row.bytes.saturating_sub(rows.children(id).map(|child| rows[child].bytes).sum())
+    } else {
+        row.flat_bytes()
     };
     Sizes {
         count: row.count,

@@ -27,11 +27,61 @@ pub struct PathData {
 /// What lies at a path. A split repeats the same few kinds beneath each value, so rows share them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct PathKind {
+    /// The type as users see it. To tell one sort of type from another, ask `type_kind`.
     pub type_name: Arc<str>,
+    pub type_kind: TypeKind,
     pub origin: Origin,
     pub content: Content,
-    /// For a value, the index of its key among those of the options, if that is known.
+    /// The number of a named field, if that is known.
+    pub field_number: Option<u32>,
+    /// For a value, the index of its key in [`Profile::key_names`](super::Profile::key_names).
+    /// Files, and the types of files and of an `Any`, have none.
     pub key: Option<u16>,
+}
+
+/// The sort of type that a row has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum TypeKind {
+    /// A message whose type has a name, even if the schema does not define it.
+    Message,
+    /// A message that was read without a schema.
+    GuessedMessage,
+    /// A group that the schema does not know.
+    UnknownGroup,
+    Bytes,
+    /// A number, an enum or a string.
+    Scalar,
+    /// Root messages that differ in type. The rows beneath give the types.
+    Several,
+}
+
+/// The name of [`TypeKind::GuessedMessage`].
+pub const GUESSED_MESSAGE: &str = "message?";
+
+impl PathKind {
+    pub fn new(type_name: Arc<str>, type_kind: TypeKind, origin: Origin, content: Content) -> Self {
+        Self { type_name, type_kind, origin, content, field_number: None, key: None }
+    }
+
+    /// The kind of root messages that have this type, or none.
+    pub fn of_root(type_name: Option<Arc<str>>, content: Content) -> Self {
+        match type_name {
+            Some(name) => Self::new(name, TypeKind::Message, Origin::Root, content),
+            None => {
+                Self::new(GUESSED_MESSAGE.into(), TypeKind::GuessedMessage, Origin::Root, content)
+            }
+        }
+    }
+
+    /// The kind of root messages that differ in type.
+    pub fn of_several_roots() -> Self {
+        Self::new("".into(), TypeKind::Several, Origin::Root, Content::Values)
+    }
+
+    /// Whether it has no schema, but its payload has been seen to be fields.
+    pub fn is_unnamed_message(&self) -> bool {
+        matches!(self.type_kind, TypeKind::GuessedMessage | TypeKind::UnknownGroup)
+    }
 }
 
 impl Deref for PathData {
@@ -162,9 +212,8 @@ impl PathData {
 }
 
 impl Numbered for PathData {
-    /// A JSON report gives a named field the number 0, which no real one has.
     fn field_number(&self) -> Option<u32> {
-        self.field().map(|field| field.number).filter(|&number| number > 0)
+        self.kind.field_number
     }
 }
 

@@ -1,6 +1,6 @@
 //! The kinds of row and of value, as far as they differ in what they may hide.
 
-use super::{Content, Origin, Row};
+use super::{Content, Origin, Row, TypeKind};
 use crate::base::path::{self, Label};
 use crate::base::placeholder::{BAD_TIME, NO_STATE, PROCESS_OF_THREAD, SEVERAL, SPLIT_FURTHER_IN};
 use crate::count::dialect;
@@ -29,14 +29,20 @@ pub enum RowKind {
 }
 
 impl RowKind {
-    /// A JSON report has only the label and the type of a row, so little else is asked.
     pub fn of(row: &Row) -> Self {
         match &row.origin {
             Origin::Unknown => Self::UnknownNumber,
             Origin::Extra => Self::of_extra(&row.label),
             Origin::Root | Origin::Known(_) if row.content != Content::Opaque => Self::Entered,
             Origin::Root => Self::UnopenedMessage,
-            Origin::Known(field) => Self::of_leaf(field, &row.type_name),
+            Origin::Known(field) => match row.type_kind {
+                TypeKind::Scalar => Self::Scalar,
+                TypeKind::Bytes => Self::of_bytes(field),
+                TypeKind::Message
+                | TypeKind::GuessedMessage
+                | TypeKind::UnknownGroup
+                | TypeKind::Several => Self::UnopenedMessage,
+            },
         }
     }
 
@@ -52,10 +58,7 @@ impl RowKind {
         }
     }
 
-    fn of_leaf(field: &Field, type_name: &str) -> Self {
-        if type_name != "bytes" {
-            return if is_scalar(type_name) { Self::Scalar } else { Self::UnopenedMessage };
-        }
+    fn of_bytes(field: &Field) -> Self {
         let is_item = field.owner.ends_with(".MessageSetItem");
         let mut wrappers = dialect::ALL.iter().flat_map(|dialect| &dialect.unwrapping);
         if &*field.owner == ANY || is_item {
@@ -66,14 +69,6 @@ impl RowKind {
             Self::Scalar
         }
     }
-}
-
-fn is_scalar(type_name: &str) -> bool {
-    const NAMES: [&str; 16] = [
-        "string", "bytes", "bool", "enum", "float", "double", "int32", "int64", "uint32", "uint64",
-        "sint32", "sint64", "fixed32", "fixed64", "sfixed32", "sfixed64",
-    ];
-    NAMES.contains(&type_name)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

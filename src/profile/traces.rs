@@ -26,7 +26,7 @@ impl TraceSummary {
     /// The summary of those `files` that are traces, if any is.
     pub fn of(files: &[FileFacts]) -> Option<Self> {
         let recordings = Vec::from_iter(files.iter().filter_map(|file| file.recording.as_deref()));
-        // A profile that an earlier release saved has traces, but no recordings.
+        // A time is known only if every file of the traces' type has a recording.
         let first_root = &files.iter().find(|file| file.recording.is_some())?.root;
         let is_whole =
             files.iter().all(|file| file.root != *first_root || file.recording.is_some());

@@ -9,10 +9,7 @@ use super::{Profile, ROOT, RowId, Sizes};
 use crate::base::path::{Label, NOT_PROTOBUF};
 use crate::base::pattern::Pattern;
 use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN};
-use crate::count::plan::{ANY, FILE_KEY, UNSET, is_timeline};
-
-/// What the keys are called in a report that is too old to tell them apart.
-const UNKNOWN_KEY: &str = "value";
+use crate::count::plan::{FILE_KEY, UNSET, is_timeline};
 
 pub struct ValueTable<'p> {
     pub key: &'p str,
@@ -73,26 +70,19 @@ pub fn place_in_time(label: &Label) -> i64 {
 
 impl Profile {
     /// The key that `id` is a value of. The types in an `Any`, and those of mixed files, have none.
-    fn key_of(&self, id: RowId) -> Option<&str> {
+    pub(crate) fn key_of(&self, id: RowId) -> Option<&str> {
         let row = &self.rows[id];
         if !row.is_value() {
             return None;
         }
         if let Some(index) = row.key {
-            return self.options.by.get(usize::from(index)).map(String::as_str);
+            return self.key_names.get(usize::from(index)).map(String::as_str);
         }
         let parent = &self.rows[row.parent];
         if self.options.is_by_file() && (row.parent == ROOT || parent.is_extra(NOT_PROTOBUF)) {
             return Some(FILE_KEY);
         }
-        let is_type_in_any = &*row.type_name == ANY && !parent.is_value();
-        let is_type_of_files = row.parent == ROOT && self.is_mixed();
-        if is_type_in_any || is_type_of_files || !self.is_from_report() {
-            return None;
-        }
-        let mut keys = self.options.field_keys();
-        let first = keys.next()?;
-        if keys.next().is_some() { Some(UNKNOWN_KEY) } else { Some(first) }
+        None
     }
 
     pub(crate) fn is_window(&self, id: RowId) -> bool {
@@ -101,12 +91,7 @@ impl Profile {
 
     /// A table for each key, in the order of the options.
     pub(crate) fn value_tables(&self, focus: Option<&Pattern>) -> Vec<ValueTable<'_>> {
-        let mut keys = Vec::from_iter(self.options.by.iter().map(String::as_str));
-        if self.rows.ids().any(|id| self.key_of(id) == Some(UNKNOWN_KEY)) {
-            keys.retain(|&key| key == FILE_KEY);
-            keys.push(UNKNOWN_KEY);
-        }
-        keys.into_iter().map(|key| self.value_table(key, focus)).collect()
+        self.key_names.iter().map(|key| self.value_table(key, focus)).collect()
     }
 
     fn value_table<'p>(&'p self, key: &'p str, focus: Option<&Pattern>) -> ValueTable<'p> {

@@ -12,10 +12,6 @@ use crate::count::plan::{FILE_KEY, OTHER, Paths};
 use crate::count::tally::Findings;
 use crate::input::ArchiveFacts;
 
-/// A part of the warning about external data that is left out. It is the only sign of such data in
-/// a JSON report, so it must not change.
-pub const UNCOUNTED_DATA: &str = "lie in external data files";
-
 pub fn add_remarks(named: &mut NamedTally) {
     let findings = &named.paths.tally.findings;
     let mut notes = wrappers(findings);
@@ -115,21 +111,21 @@ fn other_files(profile: &Profile) -> Option<Remark> {
     (count > 0).then(|| remark![note, Setting::SplitBy.with(FILE_KEY), " names them"])
 }
 
-fn external_data(paths: &Paths) -> Vec<Remark> {
-    let noun = "tensor";
+fn external_data(paths: &Paths) -> Option<Remark> {
     let found = paths.tally.findings.external;
-    let unmeasured = counted(found.located.saturating_sub(found.measured), noun);
-    let mut warnings = Vec::new();
     if found.located > 0 && !paths.plan.options.external {
         let bytes = counted(found.bytes, "byte");
         let more = if found.measured < found.located { " or more" } else { "" };
-        warnings
-            .push(format!("{bytes}{more} of {noun}s {UNCOUNTED_DATA}, and are left out").into());
-    } else if found.measured < found.located {
-        let warning = format!(
-            "the external data of {unmeasured} has no stated length and no file, so it is not counted"
-        );
-        warnings.push(warning.into());
+        let warning =
+            format!("{bytes}{more} of tensors lie in external data files, and are left out");
+        return Some(warning.into());
     }
-    warnings
+    if found.measured < found.located {
+        let tensors = counted(found.located - found.measured, "tensor");
+        let warning = format!(
+            "the external data of {tensors} has no stated length and no file, so it is not counted"
+        );
+        return Some(warning.into());
+    }
+    None
 }

@@ -11,7 +11,7 @@ use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::detect::{Candidates, Reading};
 use crate::count::plan::{ANY, OTHER, Plan, UNSET};
-use crate::profile::{GUESSED_MESSAGE, Profile, doubtful_percent};
+use crate::profile::{Profile, TypeKind, doubtful_percent};
 use crate::schema::{self, Kind, Schema};
 
 fn schema_settings() -> Remark {
@@ -24,8 +24,8 @@ fn unknown_percent(profile: &Profile) -> Option<u64> {
 
 fn mixed_types(profile: &Profile) -> String {
     let roots = profile.rows.iter().filter(|row| row.is_root_message());
-    let mut types = BTreeSet::from_iter(roots.map(|row| &*row.type_name));
-    types.retain(|name| !name.is_empty() && *name != GUESSED_MESSAGE);
+    let typed = roots.filter(|row| row.type_kind == TypeKind::Message);
+    let types = BTreeSet::from_iter(typed.map(|row| &*row.type_name));
     let what = if profile.files.len() == 1 { "records" } else { "files" };
     format!("the {what} differ in type; read as {}", schema::list(types.into_iter()))
 }

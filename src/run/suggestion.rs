@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::base::path::Label;
 use crate::count::detect::Reading;
 use crate::count::plan::{NAMING_FIELDS, Plan};
-use crate::profile::{Content, Origin, Profile, ROOT, RowId, SuggestedKey};
+use crate::profile::{Content, Origin, Profile, ROOT, RowId, SuggestedKey, TypeKind};
 use crate::schema::{Kind, Scalar, short_name};
 
 /// A message is worth splitting if it holds this part of the whole.
@@ -76,7 +76,7 @@ fn numbered_key(profile: &Profile, short: &[RowId], reading: &Reading) -> Option
         numbers
     };
     let texts =
-        short.iter().filter(|&&id| &*rows[id].type_name == "bytes").map(|&id| numbers_of(id));
+        short.iter().filter(|&&id| rows[id].type_kind == TypeKind::Bytes).map(|&id| numbers_of(id));
     let mut paths = Vec::from_iter(texts);
     paths.sort();
     let numbers = reading.first_text_among(&paths)?;

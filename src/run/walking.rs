@@ -17,7 +17,7 @@ use crate::count::probe::{ByteStream, CostListener, Probe};
 use crate::count::tally::{Tally, Votes};
 use crate::count::walk::{self, NextInput, Settings};
 use crate::input::{FileFacts, Inputs};
-use crate::profile::{Counts, NamedTally, Profile, ProfileSource};
+use crate::profile::{Counts, NamedTally, Profile};
 use crate::schema::Root;
 use crate::store::saved::{self, Merger, SeenParts};
 
@@ -263,7 +263,7 @@ impl Profiler<'_> {
         let mut named = NamedTally::new(&walk.plan, tally);
         if walk.is_merged() {
             saved::require_sums(&named.profile)?;
-            named.profile.source = ProfileSource::SavedProfiles;
+            named.profile.is_stored = true;
         }
         require_recognised(&named, &walk.unrecognised)?;
         look(&mut named);

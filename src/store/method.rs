@@ -32,16 +32,20 @@ fn clash<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
 
 impl Method {
     pub fn of(profile: &Profile) -> Self {
+        let mut nesting = BTreeSet::new();
+        for row in profile.rows.iter() {
+            if let (Some(outer), Some(inner)) = (profile.rows[row.parent].key, row.key)
+                && outer != inner
+            {
+                nesting.insert((outer, inner));
+            }
+        }
         Self {
             options: profile.options.clone(),
-            external: profile.has_external_data.then_some(profile.options.external),
+            external: if profile.has_external_data { Some(profile.options.external) } else { None },
             cost: profile.cost.map(|basis| basis.cost),
             unit: profile.cost.and_then(|basis| basis.unit.single()),
-            nesting: profile
-                .rows
-                .iter()
-                .filter_map(|row| profile.rows[row.parent].key.zip(row.key))
-                .collect(),
+            nesting,
         }
     }
 

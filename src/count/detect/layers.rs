@@ -14,7 +14,7 @@ use crate::input::dump::{self, JoinedRows, NOTATIONS, Notation};
 use crate::input::framing::Framer;
 use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::syntax::Syntax;
-use crate::input::{Encoding, Framing, Input, Progress, Source};
+use crate::input::{Encoding, Framing, Input, Progress, Source, Wrapper};
 
 /// How far the frames that zstd skips are looked past.
 const MAX_SKIPPED_BYTES: usize = 32 << 20;
@@ -52,7 +52,7 @@ impl Search<'_> {
     pub fn take_off_layers<'a>(
         mut self,
         mut source: Source<'a>,
-        names: &mut Vec<String>,
+        taken_off: &mut Vec<Wrapper>,
     ) -> (Source<'a>, Reading) {
         loop {
             let layer = match self.next_layer(&mut source) {
@@ -62,15 +62,15 @@ impl Search<'_> {
             self = self.beneath(layer);
             source = match layer {
                 Layer::Codec(codec) => {
-                    names.push(codec.compression.to_string());
+                    taken_off.push(Wrapper::Codec(codec.compression));
                     source.decoded(codec.compression.to_string(), |stored| codec.reader(stored))
                 }
                 Layer::Text(notation) => {
-                    names.push(notation.name.into());
+                    taken_off.push(Wrapper::Dump(notation.name));
                     source.decoded(notation.name.into(), |text| Ok(notation.reader(text)))
                 }
                 Layer::Lines(notation) | Layer::Rows(notation, _) => {
-                    names.push(notation.name.into());
+                    taken_off.push(Wrapper::Dump(notation.name));
                     let mut source = source.decoded("text".into(), |text| match layer {
                         Layer::Rows(_, width) => {
                             Ok(Box::new(JoinedRows::new(dump::as_utf8(text), width)))

@@ -9,7 +9,7 @@ use super::wrappers::Wrappers;
 use crate::base::error::Result;
 use crate::input::framing::Framer;
 use crate::input::syntax::Syntax;
-use crate::input::{Encoding, Framing, Opened, Source};
+use crate::input::{Encoding, Framing, Opened, Source, Wrapper};
 
 /// Takes the wrappers off `source`. Another format is an error, unless the user has asked
 /// for the bytes as they are.
@@ -45,13 +45,13 @@ pub(crate) fn open<'a>(
         let within = if wrappers.is_empty() {
             String::new()
         } else {
-            format!(", under its {},", wrappers.join(" and "))
+            format!(", under its {},", Wrapper::list(&wrappers, " and "))
         };
         return Err(foreign.refusal(&format!("{}{within}", source.stored().name())));
     }
     reading.look_further(&mut source, candidates);
     if reading.framer.framing() != Framing::None {
-        wrappers.push(format!("{} framing", reading.framer.framing()));
+        wrappers.push(Wrapper::Framing(reading.framer.framing()));
     }
     Ok((Opened { source, framer: reading.framer, wrappers }, reading))
 }

@@ -12,10 +12,9 @@ use crate::base::compression::{Codec, Compression};
 use crate::base::path::NOT_PROTOBUF;
 use crate::base::remark::Remark;
 use crate::count::dialect;
-use crate::input::dump::NOTATIONS;
 use crate::input::foreign::{self, Foreign};
 use crate::input::syntax::Syntax;
-use crate::input::{Closed, Input, Progress, Source};
+use crate::input::{Closed, Input, Progress, Source, Wrapper};
 use crate::schema::{Root, builtin};
 
 /// A member of a folder or an archive that was not read as messages.
@@ -112,9 +111,7 @@ impl SkippedFile<'_> {
             open(source, Wrappers::default(), self.candidates, Membership::OtherMember)
         });
         let Ok((opened, reading)) = opened else { return false };
-        let is_dump = NOTATIONS
-            .iter()
-            .any(|notation| opened.wrappers.iter().any(|name| name == notation.name));
+        let is_dump = opened.wrappers.iter().any(|wrapper| matches!(wrapper, Wrapper::Dump(_)));
         is_dump
             && reading.sample().soundness > Soundness::Broken
             && reading.resembles_any(self.candidates)

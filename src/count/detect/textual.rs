@@ -11,7 +11,7 @@ use crate::count::dialect;
 use crate::count::transcode;
 use crate::input::foreign::Foreign;
 use crate::input::syntax::Syntax;
-use crate::input::{Encoding, Framing, Opened, Source};
+use crate::input::{Encoding, Framing, Opened, Source, Wrapper};
 use crate::schema::{Root, builtin};
 
 /// Where an input was found. Folders are full of JSON and text that stand for no message.
@@ -134,11 +134,11 @@ impl Textual {
     pub fn open(
         self,
         mut source: Source<'_>,
-        mut wrappers: Vec<String>,
+        mut wrappers: Vec<Wrapper>,
     ) -> Result<(Opened<'_>, Reading)> {
         if self.is_in_records {
             source = transcode::json_of_records(source);
-            wrappers.push(format!("{} framing", Framing::U32Be));
+            wrappers.push(Wrapper::Framing(Framing::U32Be));
         }
         let (mut opened, root) =
             transcode::open(source, self.syntax, self.types, self.is_type_given)?;

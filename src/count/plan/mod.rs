@@ -29,4 +29,4 @@ pub(crate) use self::rule::{
 pub(crate) use self::sought::SoughtValues;
 pub(crate) use self::split::{ANY, NO_MATCH, OTHER, Split, SplitKind, UNSET};
 pub(crate) use self::window::is_timeline;
-pub(crate) use self::wrapped::{OPENED_FIELDS, Unwrapper, begins_wrapper};
+pub(crate) use self::wrapped::{Unwrapper, begins_wrapper};

@@ -9,9 +9,6 @@ use crate::input::Framing;
 use crate::input::framing::Framer;
 use crate::schema::MessageId;
 
-/// The note that says that some field has been opened.
-pub const OPENED_FIELDS: &str =
-    "a bytes field is compressed or in an envelope, and is measured as the message in it";
 /// Messages that are nested deeper than this are not searched.
 const MAX_LEVELS: usize = 100;
 /// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.

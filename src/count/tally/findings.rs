@@ -8,12 +8,13 @@ use ahash::AHashMap;
 
 use super::histogram::Histogram;
 use super::node::NodeId;
+use crate::base::compression::Compression;
 use crate::base::remark::{MAX_LISTED_DAMAGE, Remark};
 use crate::base::text::counted;
 use crate::base::wire::{Fault, Header, Tag};
 use crate::count::cost::CostBasis;
 use crate::input::files::BaselineRules;
-use crate::input::{ArchiveFacts, FileFacts};
+use crate::input::{ArchiveFacts, FileFacts, Wrapper};
 
 /// An offset in one of the inputs, after decompression.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -192,6 +193,10 @@ pub struct Findings {
     pub warnings: BTreeMap<Remark, u64>,
     /// How inputs are wrapped, each with the first input that is so and how many are.
     pub wrappers: BTreeMap<String, (usize, u64)>,
+    /// The codecs that whole inputs are stored in.
+    pub codecs: Vec<Compression>,
+    /// Whether a bytes field was compressed or in an envelope, and counts as the message in it.
+    pub has_opened_fields: bool,
 }
 
 impl Findings {
@@ -232,15 +237,27 @@ impl Findings {
         *self.warnings.entry(warning.into()).or_default() += times;
     }
 
-    pub fn add_wrappers(&mut self, description: String, first_input: usize, inputs: u64) {
-        let (_, count) = self.wrappers.entry(description).or_insert((first_input, 0));
-        *count += inputs;
+    pub fn add_input(&mut self, facts: FileFacts, wrappers: &[Wrapper]) {
+        if !wrappers.is_empty() {
+            let description = Wrapper::list(wrappers, ", then ");
+            let (_, count) = self.wrappers.entry(description).or_insert((self.inputs.len(), 0));
+            *count += 1;
+        }
+        for wrapper in wrappers {
+            if let Wrapper::Codec(codec) = wrapper
+                && !self.codecs.contains(codec)
+            {
+                self.codecs.push(*codec);
+            }
+        }
+        self.inputs.push(facts);
     }
 
     /// Adds what one thread has found. Whatever depends on order is not among that, since it goes
     /// through the thread's journal.
     pub(super) fn merge(&mut self, of_thread: Self) {
         self.damage_count += of_thread.damage_count;
+        self.has_opened_fields |= of_thread.has_opened_fields;
         self.notes.extend(of_thread.notes);
         for (warning, times) in of_thread.warnings {
             self.warn(warning, times);

@@ -26,7 +26,7 @@ use crate::count::dialect::{self, Evidence, PartialPayload};
 use crate::input::dump::{self, Notation};
 use crate::input::framing::Framer;
 use crate::input::syntax::Syntax;
-use crate::input::{Encoding, Framing, Opened, Source, Stored};
+use crate::input::{Encoding, Framing, Opened, Source, Stored, Wrapper};
 use crate::schema::{self, Root};
 
 /// The type is chosen by the messages that begin within this many bytes.
@@ -58,7 +58,7 @@ pub fn open<'a>(
     let root = parsers.root.clone();
     let reader = Transcoder { texts, parsers, ready: Cursor::new(ready), stored: stored.clone() };
     let source = Source::streaming(Box::new(reader), Some(syntax.to_string()), stored);
-    let wrappers = vec![format!("{syntax}, which is measured as the binary that it stands for")];
+    let wrappers = vec![Wrapper::Text(syntax)];
     Ok((Opened { source, framer, wrappers }, root))
 }
 

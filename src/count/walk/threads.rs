@@ -23,7 +23,7 @@ use crate::base::remark::Remark;
 use crate::base::waiting::{WaitingRoom, lock_eagerly};
 use crate::count::plan::Plan;
 use crate::count::probe::Probe;
-use crate::input::{Chunk, FileFacts, Opened};
+use crate::input::{Chunk, FileFacts, Opened, Wrapper};
 
 type PendingInputs<'a> = Box<dyn Iterator<Item = NextInput<'a>> + Send + 'a>;
 
@@ -47,7 +47,7 @@ struct Pieces<'a> {
 
 struct Introduction {
     facts: FileFacts,
-    wrappers: Vec<String>,
+    wrappers: Vec<Wrapper>,
     warning: Option<Remark>,
 }
 

@@ -7,9 +7,12 @@ use super::bytes::Bytes;
 use super::fold::Entry;
 use super::walker::{Sums, Walker};
 use crate::base::wire;
-use crate::count::plan::{OPENED_FIELDS, Unwrapper};
+use crate::count::plan::Unwrapper;
 use crate::count::probe::{ByteRole, Probe};
 use crate::count::tally::{Extra, NodeId};
+
+const OPENED_FIELDS: &str =
+    "a bytes field is compressed or in an envelope, and is measured as the message in it";
 
 impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     /// Counts the fields in `range` as children of `node`, each as it is with its wrappers off.
@@ -57,7 +60,9 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                     Walker::walk(this.handler, all, 0..opened.len(), node, false)
                 });
                 sums.growth += opened.len() as i64 - field.bytes as i64;
-                self.handler.counter.paths.tally.findings.notes.insert(OPENED_FIELDS.into());
+                let findings = &mut self.handler.counter.paths.tally.findings;
+                findings.has_opened_fields = true;
+                findings.notes.insert(OPENED_FIELDS.into());
                 unwalked = next;
             }
             at = next;

@@ -14,7 +14,7 @@ use crate::count::plan::{FILE_KEY, PathOptions, Plan};
 use crate::input::files::{FileSet, Selector};
 use crate::input::{FileFacts, FileNames, Input, Inputs};
 use crate::ops::diff::{Side, past_damage, require_whole};
-use crate::profile::{Profile, ProfileSource};
+use crate::profile::Profile;
 use crate::run::Profiler;
 use crate::store::Method;
 use crate::store::saved::SeenParts;
@@ -172,7 +172,7 @@ impl<'b, 's> Measurer<'b, 's> {
             let walk = self.profiler.walk_and_merge(Box::new([input].into_iter()), seen)?;
             self.profiler.name(walk, |_| ())?
         };
-        if profile.source != ProfileSource::Messages {
+        if profile.is_stored {
             self.require_usable(&profile, chosen.side)
                 .map_err(|error| error.within(&source.path))?;
         }
@@ -211,7 +211,7 @@ impl<'b, 's> Measurer<'b, 's> {
 
     /// The damage in a stored baseline is past, and no fault of this run.
     fn take_remarks(&mut self, source: &FileFacts, profile: &Profile, side: Side) {
-        if side == Side::New || profile.source == ProfileSource::Messages {
+        if side == Side::New || !profile.is_stored {
             self.remarks.absorb(&profile.remarks);
         } else if profile.remarks.damage_count > 0 {
             self.remarks.warnings.push(past_damage(&source.path));
@@ -220,7 +220,7 @@ impl<'b, 's> Measurer<'b, 's> {
 
     /// The files that one input stands for. A fault of an archive stands for none.
     fn files_of(&self, source: FileFacts, profile: Profile) -> Vec<MeasuredFile> {
-        let is_stored = profile.source != ProfileSource::Messages;
+        let is_stored = profile.is_stored;
         let of_profile = |facts: &FileFacts, profile: Profile| {
             let name = if is_stored && !facts.names.name.is_empty() {
                 format!("{} in {}", facts.names.name, source.path)
@@ -230,10 +230,7 @@ impl<'b, 's> Measurer<'b, 's> {
             MeasuredFile::of_profile(&self.gauges, facts.clone(), profile, &name)
         };
         let mut files = match &profile.files.clone()[..] {
-            [] if profile.is_from_report() && profile.total_bytes() > 0 => {
-                vec![of_profile(&unlisted_file(&profile), profile)]
-            }
-            files if profile.options.is_by_file() => {
+            files if profile.options.is_by_file() && profile.lists_files => {
                 let rows = profile.file_rows();
                 files.iter().map(|facts| of_profile(facts, rows.profile_of(facts))).collect()
             }
@@ -259,18 +256,6 @@ impl<'b, 's> Measurer<'b, 's> {
 /// The name of `file` before it was given another to be unique.
 fn own_name(file: &MeasuredFile) -> &str {
     file.facts.names.inner_name.as_ref().unwrap_or(&file.facts.names.name)
-}
-
-/// What stands for the files of a report that is too old to list them. It has no name.
-fn unlisted_file(report: &Profile) -> FileFacts {
-    FileFacts {
-        names: FileNames::default(),
-        root: report.root_type().map(str::to_owned),
-        messages: report.messages(),
-        input_bytes: report.input_bytes(),
-        total_bytes: report.total_bytes(),
-        ..FileFacts::default()
-    }
 }
 
 /// The files of several stored results may share a name. They then go by their result's name too.

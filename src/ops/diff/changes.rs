@@ -236,12 +236,15 @@ impl ChangesBuilder {
 
     /// The number that a named `row` goes by beneath `parent`, if it goes by one.
     fn number_for(&self, parent: RowId, row: &Row) -> Option<Label> {
-        let field = row.field().filter(|field| !row.is_value() && field.number > 0)?;
+        if row.is_value() {
+            return None;
+        }
+        let number = row.field_number()?;
         let has = |label: &Label| self.find(parent, label).is_some();
         if has(&row.label) {
             return None;
         }
-        let number = Label::Field(field.number.to_string().into());
+        let number = Label::Field(number.to_string().into());
         (self.renumbered.contains(&parent) || has(&number)).then_some(number)
     }
 

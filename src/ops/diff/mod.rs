@@ -22,7 +22,7 @@ use crate::base::remark::{Remark, Remarks, remark};
 use crate::base::setting::Setting;
 use crate::count::cost::CostBasis;
 use crate::profile::ranking::{self, RankedField};
-use crate::profile::{PackedProfile, Profile, ProfileSource, ROOT, RowId, Units, is_second};
+use crate::profile::{PackedProfile, Profile, ROOT, RowId, Units, is_second};
 use crate::store::Method;
 
 /// What grew and what shrank between two profiles.
@@ -86,8 +86,7 @@ impl Comparison {
             let profile = profiles[side].unpacked();
             let joining = Joining {
                 adds_type_row: has_type_rows(outlines[side.other()]) && !has_type_rows(&profile),
-                follows_numbers: side == second
-                    && outlines[first].source != ProfileSource::Messages,
+                follows_numbers: side == second && outlines[first].is_stored,
             };
             builder.add_profile(side, &profile, joining);
             absorb_side(&mut remarks, &profile, &names[side]);
@@ -215,10 +214,10 @@ impl fmt::Debug for Comparison {
     }
 }
 
-/// Adds what there is to say about one side, which the user calls `name`. The damage in a JSON
-/// report is past, and no fault of this run.
+/// Adds what there is to say about one side, which the user calls `name`. Damage that an earlier
+/// run has reported is no fault of this one.
 fn absorb_side(remarks: &mut Remarks, side: &Profile, name: &str) {
-    if !side.is_from_report() {
+    if !side.has_past_remarks {
         remarks.absorb(&side.remarks);
     } else if side.remarks.damage_count > 0 {
         remarks.warnings.push(past_damage(name));
@@ -288,7 +287,11 @@ pub(super) fn require_same_type(own: Option<&str>, other: Option<&str>) -> Resul
 /// Whether it makes no difference to `profile` what is compressed as one: each file is one message.
 pub(super) fn has_any_unit(profile: &Profile) -> bool {
     let has_framing = profile.rows.iter().any(|row| row.is_extra(crate::base::path::FRAMING));
-    !has_framing && profile.files.iter().all(|file| file.messages <= 1) && !profile.files.is_empty()
+    !has_framing && lists_any_file(profile) && profile.files.iter().all(|file| file.messages <= 1)
+}
+
+fn lists_any_file(profile: &Profile) -> bool {
+    profile.lists_files && !profile.files.is_empty()
 }
 
 fn common_cost(sides: Sides<&Profile>, terms: Sides<&Terms>) -> Option<CostBasis> {
@@ -317,8 +320,9 @@ fn units(units: Sides<Units>, pattern: &Pattern) -> Result<Sides<Units>> {
 
 /// The result is `None` unless both sides list their files, and one has several.
 fn changed_files(sides: Sides<&Profile>) -> Option<Vec<SizeChange>> {
-    let counts = sides.map(|side| side.files.len());
-    if counts.old == 0 || counts.new == 0 || counts.old == 1 && counts.new == 1 {
+    let are_listed = lists_any_file(sides.old) && lists_any_file(sides.new);
+    let has_several = sides.old.files.len() > 1 || sides.new.files.len() > 1;
+    if !are_listed || !has_several {
         return None;
     }
     let mut by_name = BTreeMap::<_, Sides<Option<u64>>>::new();

@@ -12,7 +12,7 @@ use crate::count::dialect::Interest;
 use crate::count::plan::FILE_KEY;
 use crate::input::files::{FileChoice, FileSet};
 use crate::input::{FileFacts, FileKind};
-use crate::profile::{PackedProfile, Profile, ProfileSource, is_second};
+use crate::profile::{PackedProfile, Profile, is_second};
 use crate::run::{Profiler, StoredTypes};
 use crate::store::Method;
 
@@ -40,8 +40,8 @@ impl Profiler<'_> {
             _ => follower.read_side(other_files),
         };
         // Only reading a folder shows that it holds saved profiles, which need no schema.
-        let needs_no_schema = self.is_stored(other_files)
-            || following.as_ref().is_ok_and(|side| side.source != ProfileSource::Messages);
+        let needs_no_schema =
+            self.is_stored(other_files) || following.as_ref().is_ok_and(|side| side.is_stored);
         if !needs_no_schema && let Some(name) = missing_type {
             return Err(schema_is_missing(&name).within(files[first].name()));
         }
@@ -97,7 +97,7 @@ impl Profiler<'_> {
         if self.is_stored(files) || other.total_bytes() == 0 {
             return profiler;
         }
-        let is_stored = other.source != ProfileSource::Messages;
+        let is_stored = other.is_stored;
         if is_stored {
             let method = Method::of(other);
             profiler.options.external = self.options.external.or(method.external);
@@ -141,7 +141,7 @@ fn require_fit(profile: &Profile, files: &FileSet) -> Result<()> {
 }
 
 pub(in crate::ops) fn require_whole(stored: &Profile) -> Result<()> {
-    if stored.source != ProfileSource::PartialReport {
+    if !stored.is_partial {
         return Ok(());
     }
     let message = remark![

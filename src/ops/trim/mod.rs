@@ -39,7 +39,7 @@ use crate::base::pattern::Pattern;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::count::cost::{CompressedSize, Cost};
-use crate::count::plan::{OPENED_FIELDS, OTHER, SoughtValues};
+use crate::count::plan::{OTHER, SoughtValues};
 use crate::count::probe::{ByteStream, CostListener, Listener};
 use crate::count::tally::{Step, Tally};
 use crate::input::files::FileSet;
@@ -114,7 +114,7 @@ impl Profiler<'_> {
         profiler.sought_values = SoughtValues::of(&request.drop).map(Arc::new);
         files.keep_pipes()?;
         let walk = profiler.first_pass(files, request.output.is_some())?;
-        if request.output.is_some() && walk.tally.findings.notes.contains(OPENED_FIELDS) {
+        if request.output.is_some() && walk.tally.findings.has_opened_fields {
             let message = remark![
                 "a field is compressed or in an envelope, and would be written without it; leave out its ",
                 Setting::BytesAs,

@@ -7,7 +7,7 @@ use ahash::AHashMap;
 use crate::count::tally::{Figures, Histogram};
 use crate::output::format::Frames;
 use crate::output::rendering::Rendering;
-use crate::profile::{Content, Origin, Profile, ROOT, Relation, RowId, ranking};
+use crate::profile::{Content, Origin, Profile, ROOT, Relation, RowId, TypeKind, ranking};
 use crate::schema::short_name;
 
 /// Viewers choke on deeper stacks.
@@ -115,7 +115,7 @@ impl Stacks {
             Origin::Extra => {
                 if parent.content == Content::Values
                     && !row.is_value()
-                    && !parent.type_name.is_empty()
+                    && parent.type_kind != TypeKind::Several
                 {
                     push(short_name(&parent.type_name).into());
                 }

@@ -9,7 +9,7 @@ use crate::ops::diff::{Comparison, Sides};
 use crate::output::document::NextStep;
 use crate::output::format::Format;
 use crate::output::units;
-use crate::profile::{Origin, Profile, ProfileSource, ROOT, RowId};
+use crate::profile::{Origin, Profile, ROOT, RowId};
 
 /// A hint is about at least an eighth of the whole.
 const LEAST_PART: u64 = 8;
@@ -50,7 +50,7 @@ pub fn for_profile(profile: &Profile) -> Vec<NextStep> {
         steps
             .push(summed("Messages nest in their own kind. See each field summed over its levels"));
     }
-    if profile.source == ProfileSource::Messages {
+    if !profile.is_stored {
         if profile.files.len() > 1 && !profile.options.is_by_file() {
             steps.push(split_by("See which files are large".into(), FILE_KEY));
         }
@@ -140,7 +140,7 @@ fn is_recursive(profile: &Profile, id: RowId) -> bool {
 pub fn for_diff(diff: &Comparison) -> Option<NextStep> {
     let outlines = diff.outlines();
     for side in [outlines.old, outlines.new] {
-        if side.source != ProfileSource::Messages || is_split(side) {
+        if side.is_stored || is_split(side) {
             return None;
         }
     }

@@ -18,9 +18,7 @@ use crate::output::rendering::{Render, Rendering};
 use crate::output::view::{self, Line, View};
 use crate::output::{csv, html, json, markdown, pprof, terminal, units};
 use crate::profile::values::{ValueTable, place_in_time};
-use crate::profile::{
-    GUESSED_MESSAGE, Origin, Outlier, Profile, ProfileSource, ROOT, Sizes, ranking,
-};
+use crate::profile::{Origin, Outlier, Profile, ROOT, Sizes, TypeKind, ranking};
 
 impl Render for Profile {
     const FORMATS: &[Format] = &[
@@ -39,7 +37,7 @@ impl Render for Profile {
     }
 
     fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
-        if self.is_from_report() && matches!(rendering.format, Format::Pprof | Format::Sizes) {
+        if !self.has_histograms && matches!(rendering.format, Format::Pprof | Format::Sizes) {
             let message = "a JSON report holds too little for a pprof or a saved profile; give the input itself";
             return Err(Error::usage(message));
         }
@@ -101,12 +99,12 @@ fn add_tree<'r>(
     space: Space,
 ) {
     let (view, closed_note) = parts::view_for(profile, rendering, space);
-    if view.rows().any(|row| &*profile.rows[row].type_name == GUESSED_MESSAGE) {
+    if view.rows().any(|row| profile.rows[row].type_kind == TypeKind::GuessedMessage) {
         let note = "A number is a field that no schema names; message? is a guess.";
         document.notes.push(note.into());
     }
     document.notes.extend(closed_note);
-    if profile.source == ProfileSource::PartialReport {
+    if profile.is_partial {
         document.notes.push("The report was saved without some of its rows.".into());
     }
     let figures: &[&str] = match space {

@@ -38,6 +38,8 @@ pub struct Report<Rows> {
     pub options: PathOptions,
     #[serde(default)]
     pub partial: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub has_external_data: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trace: Option<TraceKeys>,
     pub fields: Rows,
@@ -143,30 +145,19 @@ pub struct FieldRow {
     pub key: Option<String>,
 }
 
-impl FieldRow {
-    pub fn new(sizes: PathSizes, key: Option<String>) -> Self {
-        let PathSizes {
-            path,
-            type_name,
-            count,
-            bytes,
-            payload_bytes,
-            min,
-            median,
-            max,
-            compressed_bytes,
-        } = sizes;
+impl From<PathSizes> for FieldRow {
+    fn from(sizes: PathSizes) -> Self {
         Self {
-            path,
-            type_name,
-            count,
-            bytes,
-            payload_bytes,
-            min,
-            median,
-            max,
-            compressed_bytes,
-            key,
+            path: sizes.path,
+            type_name: sizes.type_name,
+            count: sizes.count,
+            bytes: sizes.bytes,
+            payload_bytes: sizes.payload_bytes,
+            min: sizes.min,
+            median: sizes.median,
+            max: sizes.max,
+            compressed_bytes: sizes.compressed_bytes,
+            key: None,
         }
     }
 }

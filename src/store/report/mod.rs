@@ -1,6 +1,7 @@
 //! The JSON report: a profile as a table of paths.
 
 mod format;
+mod older;
 mod read;
 mod sums;
 
@@ -10,8 +11,9 @@ pub use self::format::TotalCost;
 use self::format::{FieldRow, MessageBytes, Report, TraceKeys, VERSION};
 pub use self::read::read;
 use super::json_layout::{self, LazyRows};
+use crate::count::plan::FILE_KEY;
 use crate::count::tally::Figures;
-use crate::profile::{Profile, ProfileSource, ROOT, RowId};
+use crate::profile::{Profile, ROOT, RowId};
 
 /// Writes the `rows` of `profile`, which are in order and include the parent of each.
 pub fn write(
@@ -21,7 +23,15 @@ pub fn write(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let Figures { min, median, max, .. } = profile.rows[ROOT].payloads.figures();
-    let has_several_keys = profile.options.field_keys().count() > 1;
+    let has_several_keys = profile.key_names.iter().filter(|&key| key != FILE_KEY).count() > 1;
+    let fields = profile.table_with_ids(rows.iter().copied()).map(|(id, sizes)| {
+        let mut field = FieldRow::from(sizes);
+        if has_several_keys && let Some(index) = profile.rows[id].key {
+            field.key = Some(profile.key_names[usize::from(index)].clone());
+        }
+        field
+    });
+    let files = if profile.lists_files { &profile.files[..] } else { &[] };
     let report = Report {
         version: VERSION,
         root: profile.root_type().map(str::to_owned),
@@ -31,14 +41,11 @@ pub fn write(
         message_bytes: MessageBytes { min, median, max },
         cost: TotalCost::of(profile),
         options: profile.options.clone(),
-        partial: profile.source == ProfileSource::PartialReport
-            || rows.len() < profile.rows.ids().len(),
+        partial: profile.is_partial || rows.len() < profile.rows.ids().len(),
+        has_external_data: profile.has_external_data,
         trace: profile.trace.as_ref().map(TraceKeys::from),
-        fields: LazyRows::new(profile.table_with_ids(rows.iter().copied()).map(|(id, sizes)| {
-            let key = profile.rows[id].key.filter(|_| has_several_keys);
-            FieldRow::new(sizes, key.map(|index| profile.options.by[usize::from(index)].clone()))
-        })),
-        files: profile.files.iter().map(Into::into).collect(),
+        fields: LazyRows::new(fields),
+        files: files.iter().map(Into::into).collect(),
         archives: profile.archives.clone(),
         baseline: profile.baseline_rules.clone(),
         damage: profile.damage().iter().cloned().map(Into::into).collect(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use super::format::{FieldRow, MessageBytes, Report, ReportVersion, VERSION};
-use super::sums;
+use super::{older, sums};
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::remark::remark;
@@ -15,46 +15,52 @@ use crate::count::plan::ANY;
 use crate::count::tally::{Figures, Histogram};
 use crate::input::FileFacts;
 use crate::profile::{
-    Content, GUESSED_MESSAGE, Origin, Outlier, PathData, PathKind, PathTree, Profile,
-    ProfileSource, ROOT, UNCOUNTED_DATA,
+    Content, GUESSED_MESSAGE, Origin, PathData, PathKind, PathTree, Profile, ROOT, TypeKind,
 };
 use crate::schema::{Field, Kind, Scalar};
 
 /// The profile that the report in `json` shows, with paths of at most `depth` segments.
 pub fn read(json: &[u8], depth: Option<usize>) -> Result<Profile> {
-    let mut report = parse(json)?;
+    let report = parse(json)?;
     sums::require_small(&report)?;
-    let mut rows = tree_of(&report)?;
+    let rows = tree_of(&report)?;
     if !report.partial {
         sums::require_sums(&report, &rows)?;
     }
-    let counts_external_data = rows.iter().any(|row| row.is_extra(path::EXTERNAL));
-    let depth = report.options.cut_to(depth)?;
-    if let Some(depth) = depth.filter(|_| depth != report.options.depth) {
-        cut(&mut rows, depth);
-    }
-    rows.arrange_by_size();
-    report.options.depth = depth;
     let files = Vec::from_iter(report.files.into_iter().map(FileFacts::from));
-    let inert = |outlier: Outlier| Outlier { path: text::printable(&outlier.path), ..outlier };
     let mut profile = Profile {
         root_type: report.root.map(Arc::from),
         input_bytes: report.input_bytes,
-        has_external_data: counts_external_data
-            || files.iter().any(|file| !file.data_files.is_empty())
-            || report.warnings.iter().any(|warning| warning.contains(UNCOUNTED_DATA)),
         trace: report.trace.map(|trace| trace.summary(&files)),
         files: files.into(),
         archives: report.archives,
         baseline_rules: report.baseline,
         cost: report.cost.map(|cost| cost.basis),
-        largest: report.largest.map(|all| all.into_iter().map(inert).collect()),
-        source: if report.partial { ProfileSource::PartialReport } else { ProfileSource::Report },
+        largest: report.largest,
+        is_stored: true,
+        is_partial: report.partial,
+        has_histograms: false,
+        has_past_remarks: true,
         ..Profile::of_rows(rows, report.options)
     };
+    for outlier in profile.largest.iter_mut().flatten() {
+        outlier.path = text::printable(&outlier.path);
+    }
     profile.remarks.damage_count = report.damage.len() as u64;
     profile.remarks.damage.extend(report.damage.into_iter().map(Into::into));
     profile.remarks.warnings.extend(report.warnings);
+    profile.has_external_data = report.has_external_data || older::shows_external_data(&profile);
+    older::add_missing_files(&mut profile);
+
+    let depth = profile.options.cut_to(depth)?;
+    if depth != profile.options.depth
+        && let Some(depth) = depth
+    {
+        cut(&mut profile.rows, depth);
+    }
+    profile.options.depth = depth;
+    profile.rows.arrange_by_size();
+    older::add_missing_keys(&mut profile);
     Ok(profile)
 }
 
@@ -79,12 +85,7 @@ fn parse(json: &[u8]) -> Result<Report<Vec<FieldRow>>> {
 fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
     let MessageBytes { min, median, max } = report.message_bytes;
     let mut rows = PathTree::new(PathData {
-        kind: Arc::new(PathKind {
-            type_name: report.root.as_deref().unwrap_or(GUESSED_MESSAGE).into(),
-            origin: Origin::Root,
-            content: Content::Fields,
-            key: None,
-        }),
+        kind: PathKind::of_root(report.root.as_deref().map(Arc::from), Content::Fields).into(),
         count: report.messages,
         bytes: report.total_bytes,
         compressed_bytes: report.cost.map_or(0, |cost| cost.compressed_bytes),
@@ -119,7 +120,7 @@ fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
             if matches!(label, Label::Value(_)) { Content::Values } else { Content::Fields };
         rows[parent].content = rows[parent].content.max(content);
         // Of the rows of an unknown number that has several types, the children go to a message.
-        let can_hold = matches!(&*data.type_name, GUESSED_MESSAGE | "group");
+        let can_hold = data.is_unnamed_message();
         let id = rows.push(parent, label.clone(), data);
         let holder = by_label.entry((parent, label)).or_insert(id);
         if can_hold {
@@ -134,7 +135,8 @@ fn data_of(stored: &FieldRow, label: &Label, parent: &PathData) -> PathData {
         Label::Value(_) => parent.origin.clone(),
         Label::Field(name) if name.starts_with('(') => Origin::Extra,
         Label::Field(name) if name.parse::<u32>().is_ok() => Origin::Unknown,
-        // A report has neither a field's number nor its kind.
+        // A report gives only the name and the owner of a field, so the rest is a filler. The row
+        // has the true type, and no `field_number`.
         Label::Field(name) => {
             let field = Field::plain(
                 parent.type_name.clone(),
@@ -146,18 +148,29 @@ fn data_of(stored: &FieldRow, label: &Label, parent: &PathData) -> PathData {
         }
     };
     let FieldRow { count, bytes, payload_bytes: total, min, median, max, .. } = *stored;
+    let type_name = text::printable(&stored.type_name);
+    let type_kind = type_kind_of(&type_name);
     PathData {
-        kind: Arc::new(PathKind {
-            type_name: text::printable(&stored.type_name).into(),
-            origin,
-            content: Content::Opaque,
-            key: None,
-        }),
+        kind: PathKind::new(type_name.into(), type_kind, origin, Content::Opaque).into(),
         count,
         bytes,
         compressed_bytes: stored.compressed_bytes.unwrap_or(0),
         payloads: Histogram::known_by(Figures { count, total, min, median, max }),
         child_headers: Histogram::default(),
+    }
+}
+
+/// The sort of the type that a report calls `name`.
+fn type_kind_of(name: &str) -> TypeKind {
+    match name {
+        "" => TypeKind::Several,
+        GUESSED_MESSAGE => TypeKind::GuessedMessage,
+        "group" => TypeKind::UnknownGroup,
+        "bytes" => TypeKind::Bytes,
+        "string" | "bool" | "enum" | "float" | "double" | "varint" => TypeKind::Scalar,
+        "int32" | "uint32" | "sint32" | "fixed32" | "sfixed32" => TypeKind::Scalar,
+        "int64" | "uint64" | "sint64" | "fixed64" | "sfixed64" => TypeKind::Scalar,
+        _ => TypeKind::Message,
     }
 }
 
@@ -175,7 +188,8 @@ fn cut(rows: &mut PathTree<PathData>, depth: usize) {
             if row.content == Content::Fields || &*row.type_name == ANY {
                 row.content = Content::Opaque;
             }
-            if &*row.type_name == GUESSED_MESSAGE {
+            if row.type_kind == TypeKind::GuessedMessage {
+                row.type_kind = TypeKind::Bytes;
                 row.type_name = "bytes".into();
             }
         }

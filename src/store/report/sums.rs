@@ -6,7 +6,7 @@ use ahash::AHashMap;
 use super::format::{FieldRow, Report};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::path::Label;
-use crate::profile::{GUESSED_MESSAGE, PathData, PathTree, ROOT};
+use crate::profile::{Origin, PathData, PathTree, ROOT};
 
 /// The rows at one path, which has several if it occurs with several types.
 #[derive(Clone, Copy, Default)]
@@ -62,8 +62,8 @@ pub fn require_sums(report: &Report<Vec<FieldRow>>, rows: &PathTree<PathData>) -
         if figures.total > row.bytes || figures.max > figures.total {
             return Err(mismatch(&rows.path_of(id)));
         }
-        let is_number = matches!(&row.label, Label::Field(name) if name.parse::<u32>().is_ok());
-        if !is_number || [GUESSED_MESSAGE, "group"].contains(&&*row.type_name) {
+        let is_unknown_field = row.origin == Origin::Unknown && !row.is_value();
+        if !is_unknown_field || row.is_unnamed_message() {
             sums[first].bytes += row.bytes;
             sums[first].payload_bytes += figures.total;
         }

@@ -10,7 +10,7 @@ use crate::count::tally::{NodeId, Step, Tally, Unreadable};
 use crate::count::walk::external::SharedLedger;
 use crate::count::walk::resolver::SharedTracker;
 use crate::input::framing::Framer;
-use crate::input::{Ending, FileFacts};
+use crate::input::{Ending, FileFacts, Wrapper};
 
 /// A thread waits for the fold when its journal holds this many bytes.
 pub const MAX_JOURNAL_BYTES: usize = 4 << 20;
@@ -52,7 +52,7 @@ pub enum Entry<P: Probe> {
         part: NodeId,
         framer: Framer,
         facts: Box<FileFacts>,
-        wrappers: Vec<String>,
+        wrappers: Vec<Wrapper>,
         tracker: Option<Arc<SharedTracker>>,
         ledger: Option<SharedLedger>,
     },

@@ -159,10 +159,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             Entry::Watched(part) => self.probe.add(&self.paths, placement, part),
             Entry::Began { part, framer, facts, wrappers, tracker, ledger } => {
                 self.ledger = ledger;
-                if !wrappers.is_empty() {
-                    findings.add_wrappers(wrappers.join(", then "), findings.inputs.len(), 1);
-                }
-                findings.inputs.push(*facts);
+                findings.add_input(*facts, &wrappers);
                 self.part = placement.holder_of(part);
                 self.report_reader =
                     self.paths[self.part].self_report().map(|report| (report.reader)());
