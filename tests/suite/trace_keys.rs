@@ -222,6 +222,16 @@ fn an_event_on_the_track_of_a_process_is_that_process_s_even_if_the_track_comes_
     assert_eq!(by("process", "packet", &packets), counts([("gpu", 4), ("writer", 2)]));
 }
 
+/// The fixture is of one packet of process statistics, saved with `--by process --depth 3`.
+#[test]
+fn a_profile_that_was_saved_before_statistics_were_split_still_opens() {
+    let scratch = Scratch::empty();
+    scratch.save("old.sizes", read_fixture("by_process_v1.sizes"));
+    let report = scratch.run("old.sizes --format json").json();
+    let last = report["fields"].as_array().unwrap().iter().rfind(|row| row["bytes"] == 6).unwrap();
+    assert_eq!(last["path"], r#"packet["(unset)"].process_stats.processes"#);
+}
+
 fn printed(tid: u64, text: &str) -> Vec<u8> {
     nest(2, &[num(1, 1), num(2, tid), blob(3, blob(2, format!("{text}\n")))])
 }
