@@ -1,25 +1,50 @@
 //! The message types of a schema, and how well each fits a file.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use crate::base::error::Result;
 use crate::base::remark::Remarks;
 use crate::count::detect::{self, Candidates, Membership, Score};
+use crate::input::Input;
 use crate::input::files::FileSet;
 use crate::run::Profiler;
 
-/// Message types: by name or, if they were scored against a file, best fit first.
+/// Message types that a file may have.
 #[derive(Debug)]
 pub struct TypeList {
     pub(crate) types: Vec<ListedType>,
     pub(crate) remarks: Remarks,
 }
 
-#[derive(Debug)]
+impl TypeList {
+    /// The types by name or, if they were scored against a file, with the best fit first.
+    pub fn types(&self) -> &[ListedType] {
+        &self.types
+    }
+}
+
+/// One type of a [`TypeList`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ListedType {
-    pub name: Arc<str>,
-    pub score: Option<Score>,
+    /// The full name.
+    pub name: String,
+    /// How well the type fits the file, if one was given.
+    pub score: Option<TypeScore>,
+}
+
+/// How well a type fits the start of a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TypeScore {
+    /// Whether the file could be of this type.
+    pub fits: bool,
+    /// How many distinct fields of the schema were recognised.
+    pub fields: usize,
+    /// How many occurrences have a number that the type knows.
+    pub known: u64,
+    /// How many occurrences count against the type, as a wrong wire type does.
+    pub against: u64,
 }
 
 impl Profiler<'_> {
@@ -27,25 +52,29 @@ impl Profiler<'_> {
     /// ones. With `files`, the candidates are scored against the start of the first.
     pub fn types(&self, files: Option<&FileSet>) -> Result<TypeList> {
         let types = match files.and_then(|files| files.inputs().next()) {
-            Some(input) => {
-                let candidates = Candidates::Of(self.schema);
-                let (_, reading) = detect::open(
-                    input.open(&self.progress)?,
-                    self.options.wrappers(),
-                    candidates,
-                    Membership::Given,
-                )?;
-                let ranked = reading.rank(candidates).into_iter();
-                ranked
-                    .map(|one| ListedType { name: one.root.name().clone(), score: Some(one.score) })
-                    .collect()
-            }
-            None => {
-                let roots = self.schema.listed_types();
-                let names = BTreeSet::from_iter(roots.iter().map(|root| root.name().clone()));
-                names.into_iter().map(|name| ListedType { name, score: None }).collect()
-            }
+            Some(input) => self.types_by_fit(input)?,
+            None => self.types_by_name(),
         };
         Ok(TypeList { types, remarks: Remarks::default() })
+    }
+
+    fn types_by_name(&self) -> Vec<ListedType> {
+        let roots = self.schema.listed_types();
+        let names = BTreeSet::from_iter(roots.iter().map(|root| root.name().to_string()));
+        names.into_iter().map(|name| ListedType { name, score: None }).collect()
+    }
+
+    fn types_by_fit(&self, input: Input) -> Result<Vec<ListedType>> {
+        let candidates = Candidates::Of(self.schema);
+        let source = input.open(&self.progress)?;
+        let (_, reading) =
+            detect::open(source, self.options.wrappers(), candidates, Membership::Given)?;
+        let mut types = Vec::new();
+        for ranked in reading.rank(candidates) {
+            let Score { fits, distinct, known, against, .. } = ranked.score;
+            let score = TypeScore { fits, fields: distinct, known, against };
+            types.push(ListedType { name: ranked.root.name().to_string(), score: Some(score) });
+        }
+        Ok(types)
     }
 }

@@ -1,8 +1,9 @@
 // Records Chromium while a page does a fixed amount of work: node record.mjs OUTPUT CATEGORY...
-import { writeFileSync } from "node:fs";
+// In place of the categories, it takes a file CONFIG.pb that holds an encoded TraceConfig.
+import { readFileSync, writeFileSync } from "node:fs";
 import { chromium } from "playwright-core";
 
-const TURNS = 1500;
+const TURNS = 500;
 const [output, ...includedCategories] = process.argv.slice(2);
 
 async function work(turns) {
@@ -18,7 +19,9 @@ const browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
 const page = await browser.newPage();
 const session = await browser.newBrowserCDPSession();
 const traceConfig = { includedCategories, excludedCategories: ["*"], traceBufferSizeInKb: 200_000 };
-await session.send("Tracing.start", { traceConfig, transferMode: "ReturnAsStream", streamFormat: "proto" });
+const configFile = includedCategories.find((name) => name.endsWith(".pb"));
+const config = configFile ? { perfettoConfig: readFileSync(configFile, "base64") } : { traceConfig };
+await session.send("Tracing.start", { ...config, transferMode: "ReturnAsStream", streamFormat: "proto" });
 await page.evaluate(work, TURNS);
 const completed = new Promise((resolve) => session.once("Tracing.tracingComplete", resolve));
 await session.send("Tracing.end");

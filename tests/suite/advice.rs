@@ -5,7 +5,7 @@ use fastrand::Rng;
 use prost::Message;
 use prost_reflect::{DescriptorPool, DynamicMessage, Value};
 use prost_types::FileDescriptorSet;
-use protoprofile::Profiler;
+use protoprofile::{AdviceReport, AdviceRule, FileChoice, FileSet, Location, Profiler};
 
 use crate::support::*;
 
@@ -293,4 +293,165 @@ fn with_a_cost_advice_ranks_by_what_the_field_costs() {
         (&"M.text".into(), &"M.id".into())
     );
     assert!(first("--cost gzip")["field_compressed_bytes"].as_u64() > Some(4_000));
+}
+
+fn files_of(bytes: Vec<u8>) -> FileSet {
+    FileSet::find([Location::bytes("in.pb", bytes)], FileChoice::default()).unwrap()
+}
+
+#[test]
+fn a_program_can_read_advice() {
+    let report = shelf().advise(&files_of(book("Emma", 0).repeat(100))).unwrap();
+    let constant = report.advice().iter().find(|advice| advice.rule == AdviceRule::Constant);
+    let constant = constant.unwrap();
+    assert_eq!(report.total_bytes(), 100 * book("Emma", 0).len() as u64);
+    assert_eq!((constant.field.as_str(), constant.saves_bytes), ("library.Book.title", 600));
+    assert!(constant.is_exact && constant.breaks_readers && !constant.prevents_loss);
+}
+
+#[test]
+fn a_program_can_read_types() {
+    let schema =
+        compiled("message B { optional string text = 1; } message A { optional int32 id = 1; }");
+    let schema = schema.unwrap();
+    let profiler = Profiler::new(&schema);
+    let by_name = profiler.types(None).unwrap();
+    let names = Vec::from_iter(by_name.types().iter().map(|listed| (&*listed.name, listed.score)));
+    assert_eq!(names, [("A", None), ("B", None)]);
+
+    let by_fit = profiler.types(Some(&files_of(blob(1, "hello")))).unwrap();
+    let best = &by_fit.types()[0];
+    let score = best.score.unwrap();
+    assert_eq!((&*best.name, score.fields, score.known, score.against), ("B", 1, 1, 0));
+}
+
+fn data_source(name: &str, config: Vec<u8>) -> Vec<u8> {
+    blob(2, nest(1, &[blob(1, name), config]))
+}
+
+fn ftrace_source(lines: &[Vec<u8>]) -> Vec<u8> {
+    data_source("linux.ftrace", nest(100, lines))
+}
+
+fn packet(field: Vec<u8>) -> Vec<u8> {
+    nest(1, &[num(8, 1), num(10, 1), field])
+}
+
+fn config_packet(fields: &[Vec<u8>]) -> Vec<u8> {
+    packet(nest(33, fields))
+}
+
+fn instant(category: &str) -> Vec<u8> {
+    packet(nest(11, &[num(9, 3), blob(22, category), blob(23, "tick")]))
+}
+
+/// An ftrace event of the kind that has this field `number`.
+fn ftrace_event(number: u32, payload_bytes: usize) -> Vec<u8> {
+    nest(2, &[num(1, 1), num(2, 1), blob(number, blob(1, "x".repeat(payload_bytes)))])
+}
+
+fn advise_trace(packets: &[Vec<u8>]) -> AdviceReport {
+    detecting().root_type("perfetto.protos.Trace").advise(&files_of(packets.concat())).unwrap()
+}
+
+/// The words and the saving of each edit to a config that mentions `word`.
+fn config_edits(packets: &[Vec<u8>], word: &str) -> Vec<(String, usize)> {
+    let report = advise_trace(packets);
+    let edits = report.advice().iter().filter(|advice| advice.rule == AdviceRule::Config);
+    let edits = edits.filter(|advice| advice.edit.contains(word));
+    edits.map(|advice| (advice.edit.clone(), advice.saves_bytes as usize)).collect()
+}
+
+#[test]
+fn a_category_saves_the_events_that_only_it_keeps_on() {
+    let lines = nest(113, &[blob(1, "*"), blob(2, "cc"), blob(2, "benchmark"), blob(2, "v*")]);
+    let config = config_packet(&[data_source("track_event", lines)]);
+    let events = ["cc", "cc,benchmark", "cc,off", "v8", "off"].map(instant);
+    let remove = r#"in track_event_config, remove enabled_categories: "cc""#;
+    let add = r#"in track_event_config, add disabled_categories: "v8""#;
+    assert_eq!(
+        config_edits(&[config, events.concat()], "categories"),
+        [(remove.into(), events[0].len() + events[2].len()), (add.into(), events[3].len())]
+    );
+    assert_eq!(config_edits(&events, ""), [], "a trace without a config has none to edit");
+}
+
+#[test]
+fn events_count_for_the_data_source_that_writes_them() {
+    const HISTOGRAMS: &str = "disabled-by-default-histogram_samples";
+    let lines = nest(113, &[blob(1, "*"), blob(2, "cc"), blob(2, HISTOGRAMS)]);
+    let sources =
+        [data_source("track_event", lines), data_source("org.chromium.histogram_sample", vec![])];
+    let trace = [config_packet(&sources), instant(HISTOGRAMS), instant("cc"), instant("off")];
+    let [(edit, saving)] = &config_edits(&trace, HISTOGRAMS)[..] else { panic!() };
+    assert_says(edit, &[r#"remove the data_sources with name: "org.chromium.histogram_sample""#]);
+    assert_eq!(*saving, instant(HISTOGRAMS).len());
+    assert_eq!(config_edits(&trace, r#"name: "track_event""#)[0].1, instant("cc").len());
+}
+
+#[test]
+fn an_ftrace_line_saves_the_events_that_only_it_turns_on() {
+    let lines =
+        [blob(1, "power/cpu_idle"), blob(1, "kmem/rss_stat"), blob(2, "idle"), blob(2, "freq")];
+    let [idle, frequency, rss] = [13, 11, 313].map(|kind| nest(2, &[num(1, 1), blob(kind, "")]));
+    let bundle = packet(blob(1, [idle, frequency.clone(), rss.clone()].concat()));
+    assert_eq!(
+        config_edits(&[config_packet(&[ftrace_source(&lines)]), bundle], "ftrace_config"),
+        [
+            (r#"in ftrace_config, remove ftrace_events: "kmem/rss_stat""#.into(), rss.len()),
+            (r#"in ftrace_config, remove atrace_categories: "freq""#.into(), frequency.len()),
+        ]
+    );
+}
+
+#[test]
+fn without_switches_wakings_lose_their_compact_form() {
+    let saving = |switch_bytes: usize, lines: &[&str]| {
+        let columns = [blob(1, vec![1; switch_bytes]), blob(9, [1; 100])];
+        let bundle = packet(nest(1, &[num(1, 0), nest(4, &columns)]));
+        let lines = Vec::from_iter(lines.iter().map(|line| blob(1, line)));
+        let edits = config_edits(&[config_packet(&[ftrace_source(&lines)]), bundle], "sched/");
+        Vec::from_iter(edits.into_iter().map(|(_, saving)| saving))
+    };
+    let both = ["sched/sched_switch", "sched/sched_waking"];
+    assert_eq!(saving(1000, &both), [102], "only the wakings' line saves anything");
+    assert_eq!(saving(9000, &both), [9003 + 102 - 100 * 44, 102]);
+    assert_eq!(saving(1000, &["sched/*"]), [1003 + 102]);
+}
+
+#[test]
+fn compact_sched_is_not_advised_where_it_is_the_default() {
+    let edits = |version: &str| {
+        let config = config_packet(&[ftrace_source(&[blob(1, "sched/sched_switch")])]);
+        let system_info = packet(blob(45, blob(4, version)));
+        let switches = packet(blob(1, ftrace_event(4, 50).repeat(10)));
+        config_edits(&[config, system_info, switches], "compact_sched")
+    };
+    let add = "in ftrace_config, add compact_sched { enabled: true }";
+    assert_eq!(
+        edits("Perfetto v41.0 (N/A)"),
+        [(add.into(), 10 * (ftrace_event(4, 50).len() - 11))]
+    );
+    assert_eq!(edits("Perfetto v42.0 (N/A)"), []);
+}
+
+#[test]
+fn a_buffer_that_lost_data_comes_first_and_compression_once() {
+    let lines = [blob(1, "ftrace/print"), blob(3, "com.example")];
+    let buffers = [blob(1, num(1, 64)), blob(1, num(1, 1024))].concat();
+    let config = config_packet(&[buffers, ftrace_source(&lines)]);
+    let prints = packet(blob(1, ftrace_event(3, 50).repeat(100)));
+    let trace = |lost_bytes| {
+        let statistics = packet(nest(35, &[blob(1, num(1, 9)), blob(1, num(13, lost_bytes))]));
+        [config.clone(), prints.clone(), statistics].concat()
+    };
+    let scratch = Scratch::empty();
+    scratch.save("a.pftrace", trace(1 << 20)).save("b.pftrace", trace(4 << 20));
+    let text = scratch.run("advise a.pftrace b.pftrace --type perfetto.protos.Trace").exits(0).out;
+    let lines = Vec::from_iter(text.lines().filter(|line| line.starts_with("          ")));
+    assert_says(lines[0], &["in buffers (2 of 2), change size_kb: 1024 to size_kb: 5120"]);
+    assert_says(lines[1], &["add compression_type", "no room in a buffer"]);
+    assert_says(lines[2], &["linux.ftrace"]);
+    assert_eq!(lines.len(), 3, "{text}");
+    assert_says(&text, &["--by atrace"]);
 }

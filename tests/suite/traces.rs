@@ -1,5 +1,4 @@
-//! Time, loss, the advice on a config, and trims of traces. `tests/judge` also holds trims to
-//! trace_processor itself.
+//! Time, loss and trims of traces. `tests/judge` also holds trims to trace_processor itself.
 
 use serde_json::json;
 
@@ -147,39 +146,6 @@ fn sizes_are_divided_by_the_time_that_the_data_covers() {
     }
     scratch.save("moment.pftrace", instant(SECOND, "a"));
     scratch.run("check moment.pftrace --budget rate.toml").refuses(&["cannot be measured"]);
-}
-
-#[test]
-fn a_line_of_the_config_saves_what_it_alone_turns_on() {
-    let source = |name: &str, config| blob(2, nest(1, &[blob(1, name), config]));
-    let categories = nest(113, &[blob(1, "*"), blob(2, "cc"), blob(2, "benchmark"), blob(2, "v*")]);
-    let kernel = nest(
-        100,
-        &[blob(1, "power/cpu_idle"), blob(1, "kmem/rss_stat"), blob(2, "idle"), blob(2, "freq")],
-    );
-    let config = packet(
-        0,
-        &[nest(
-            33,
-            &[source("track_event", categories), source("linux.ftrace", kernel), num(24, 1)],
-        )],
-    );
-    let groups = ["cc", "cc,benchmark", "cc,off", "v8"].map(|group| instant(1, group));
-    let events = bundle(0, &[13, 11, 313].map(|kind| (1, 1, blob(kind, ""))));
-    let report = with_trace([config, groups.concat(), events].concat())
-        .run("advise in.pftrace --format json")
-        .json();
-    let lines =
-        report["advice"].as_array().unwrap().iter().take_while(|advice| advice["rule"] == "config");
-    let lines = lines.filter(|advice| !advice["field"].to_string().contains("data_sources"));
-    let found = Vec::from_iter(lines.map(|advice| json!([advice["edit"], advice["saves_bytes"]])));
-    let expected = json!([
-        ["remove enabled_categories: \"cc\"", groups[0].len() + groups[2].len()],
-        ["add disabled_categories: \"v8\"", groups[3].len()],
-        ["remove ftrace_events: \"kmem/rss_stat\"", 9],
-        ["remove atrace_categories: \"freq\"; its own slices come on top", 8],
-    ]);
-    assert_eq!(json!(found), expected);
 }
 
 #[test]

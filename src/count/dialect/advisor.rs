@@ -1,14 +1,18 @@
 //! Advice about the config that made an input, where the input holds its own.
 
+use crate::base::remark::Remark;
+use crate::input::recording::Recording;
+
 /// How a dialect finds the lines of a config that would make an input smaller.
 #[derive(Debug)]
 pub struct Advisor {
-    /// The named keys that the input must be split by.
+    /// The keys that each input must be split by.
     pub keys: &'static [&'static str],
     /// How many levels of paths must be measured.
     pub depth: usize,
-    /// Finds the edits. It is given the encoded config, if the input has one.
-    pub advise: fn(Option<&[u8]>, &ConfigSizes) -> Vec<ConfigEdit>,
+    /// Finds the advice. The second argument is what gzip would save on all the inputs together,
+    /// unless parts of them are compressed already.
+    pub advise: fn(&[MeasuredInput], Option<u64>) -> ConfigAdvice,
 }
 
 /// The messages that have one value of a key, or that are one field.
@@ -19,25 +23,44 @@ pub struct NamedSize {
     pub bytes: u64,
 }
 
-/// What has been measured for an [`Advisor`].
+/// What has been measured of one input for an [`Advisor`].
 #[derive(Debug, Default)]
-pub struct ConfigSizes {
-    /// The values of each of its keys.
+pub struct MeasuredInput {
+    pub total_bytes: u64,
+    /// The input's config, and the data that it lost.
+    pub recording: Recording,
+    /// The values of each of the advisor's keys.
     pub values: Vec<Vec<NamedSize>>,
     /// Each field, by its full name.
     pub fields: Vec<NamedSize>,
-    /// What gzip and zstd would save, unless parts of the input are compressed already.
-    pub saved_by_gzip: Option<u64>,
-    pub saved_by_zstd: Option<u64>,
 }
 
-/// One line to remove from a config or to add to it.
+/// What an [`Advisor`] has found.
+#[derive(Debug, Default)]
+pub struct ConfigAdvice {
+    /// The edits, in the order in which they are listed.
+    pub edits: Vec<ConfigEdit>,
+    /// Sentences about bytes for which there is no edit.
+    pub hints: Vec<Remark>,
+}
+
+/// One edit of a config, in words.
 #[derive(Debug)]
 pub struct ConfigEdit {
     /// The full name of the config's field.
-    pub field: &'static str,
-    pub edit: String,
+    pub field: String,
+    pub sentence: String,
+    pub purpose: Purpose,
     pub saves_bytes: u64,
-    /// Whether the edit would leave next to nothing, so that it is listed after the others.
-    pub is_drastic: bool,
+}
+
+/// Why a config would be edited.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purpose {
+    /// The recording lost data that the edit would have kept.
+    PreventLoss,
+    /// The edit has the recorder compress what it writes.
+    Compress,
+    /// The edit stops some data, or has it written in a shorter form.
+    WriteLess,
 }

@@ -28,7 +28,7 @@ mod tensorflow;
 mod tracking;
 mod vector_tile;
 
-pub use self::advisor::{Advisor, ConfigEdit, ConfigSizes, NamedSize};
+pub use self::advisor::{Advisor, ConfigAdvice, ConfigEdit, MeasuredInput, NamedSize, Purpose};
 pub use self::description::{Dialect, EmbeddedSchema, ReportReader, SelfReport, Unwrapping};
 pub use self::evidence::{Evidence, KnownRoot, PartialPayload};
 pub use self::external::{DataHeader, DataReference, External};

@@ -26,13 +26,13 @@ const SAMPLINGS: [Sampling; 2] = [
 
 #[derive(Default)]
 pub struct Compressibility {
-    /// There are none if the inputs are compressed already.
+    /// The size with each codec. There are none if the inputs are compressed already.
     pub sizes: Vec<CompressedSize>,
     pub is_exact: bool,
 }
 
 impl Profiler<'_> {
-    /// `whole` is the profile of `files`.
+    /// The size of `files` with gzip, with zstd and with the user's own cost. `whole` is their profile.
     pub(super) fn compressibility(
         &self,
         files: &FileSet,
@@ -46,22 +46,26 @@ impl Profiler<'_> {
         let are_whole_files =
             has_any_unit(whole) && files.first_of_kind(FileKind::MessageList).is_none();
         if total > MAX_EXACT_BYTES && are_whole_files {
-            let estimates = SAMPLINGS.iter().map(|sampling| self.estimate(files, total, sampling));
-            let sizes = estimates.collect::<Result<Vec<_>>>()?.concat();
+            let mut sizes = Vec::new();
+            for sampling in &SAMPLINGS {
+                sizes.extend(self.estimate(files, total, sampling)?);
+            }
             return Ok(Compressibility { sizes, is_exact: false });
         }
         let mut profiler = self.clone();
         profiler.options.cost = None;
         let mut costs = Vec::from_iter(self.options.cost);
-        costs.extend(
-            [Cost::GZIP, Cost::ZSTD].into_iter().filter(|&cost| Some(cost) != self.options.cost),
-        );
+        for cost in [Cost::GZIP, Cost::ZSTD] {
+            if !costs.contains(&cost) {
+                costs.push(cost);
+            }
+        }
         let (walk, ()) =
             profiler.walk_files(files, |inputs| profiler.walk_with_costs(inputs, (), &costs))?;
         Ok(Compressibility { sizes: walk.compressed_sizes, is_exact: true })
     }
 
-    /// The files are taken as lying end to end, with `total` bytes in all.
+    /// Compresses a sample of the files, which are taken as lying end to end with `total` bytes in all.
     fn estimate(
         &self,
         files: &FileSet,
@@ -72,7 +76,8 @@ impl Profiler<'_> {
         let unsampled = stride - sampling.piece_bytes;
         let mut meters =
             Meters::new(&[sampling.cost], Some(CostUnit::File), self.options.thread_count());
-        // Each piece lies in the middle of its stride.
+        // A piece is taken wherever the position is a multiple of the stride. With this start, each
+        // piece lies in the middle of its share of the input.
         let mut position = unsampled / 2 + sampling.piece_bytes;
         let mut sampled = 0;
         for input in files.inputs() {

@@ -1,90 +1,65 @@
 //! The rule `config`: the lines to change in the config that an input was recorded with. Each input
 //! is read once more for it, split by the keys that its dialect asks for.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use ahash::AHashMap;
+use ahash::AHashSet;
 
-use super::{Advice, full_name};
+use super::advice::full_name;
 use crate::base::error::Result;
 use crate::base::path::Label;
 use crate::count::cost::{CompressedSize, Cost};
-use crate::count::dialect::{Advisor, ConfigEdit, ConfigSizes, Dialect, Interest, NamedSize};
+use crate::count::dialect::{Advisor, ConfigAdvice, Dialect, Interest, MeasuredInput, NamedSize};
 use crate::input::Input;
 use crate::input::files::FileSet;
 use crate::profile::{Profile, Sizes};
 use crate::run::{Options, Profiler};
+use crate::schema::Schema;
 
-pub const CONFIG: &str = "config";
-
-fn advisor_of(root_type: Option<&str>) -> Option<&'static Advisor> {
-    Dialect::of_root(root_type?)?.advisor.as_ref()
+fn advisor_of(root_type: &str) -> Option<&'static Advisor> {
+    Dialect::of_root(root_type)?.advisor.as_ref()
 }
 
 pub fn is_of_traces(profile: &Profile) -> bool {
-    advisor_of(profile.root_type()).is_some()
+    profile.root_type().and_then(advisor_of).is_some()
 }
 
 impl Profiler<'_> {
-    /// The edits for each of `files`, of which `whole` is the profile. Equal edits are added up.
+    /// The edits for the traces among `files`. `whole` is the profile of all the files, and
+    /// `compressed` has their size with each codec.
     pub(super) fn config_advice(
         &self,
         files: &FileSet,
         whole: &Profile,
         compressed: &[CompressedSize],
-    ) -> Result<Vec<Advice>> {
-        let roots = whole.files.iter().filter(|file| advisor_of(file.root.as_deref()).is_some());
-        let roots: AHashMap<_, _> =
-            roots.filter_map(|file| Some((&*file.path, file.root.as_deref()?))).collect();
-        if roots.is_empty() {
-            return Ok(Vec::new());
-        }
-        let is_plain = is_of_traces(whole) && whole.total_bytes() == whole.input_bytes();
-        let mut unclaimed = compressed.iter().filter(|_| is_plain).collect::<Vec<_>>();
-        let mut by_edit = BTreeMap::<_, (bool, Advice)>::new();
+    ) -> Result<ConfigAdvice> {
+        let mut root_types = whole.files.iter().filter_map(|file| file.root.as_deref());
+        let Some((root_type, advisor)) =
+            root_types.find_map(|name| Some((name, advisor_of(name)?)))
+        else {
+            return Ok(ConfigAdvice::default());
+        };
+        let traces = whole.files.iter().filter(|file| file.root.as_deref() == Some(root_type));
+        let trace_names = AHashSet::from_iter(traces.map(|file| &*file.path));
+        let mut measured = Vec::new();
         for input in self.inputs_of(files)? {
-            let Some((&root, advisor)) =
-                roots.get(input.name()).and_then(|root| Some((root, advisor_of(Some(root))?)))
-            else {
-                continue;
-            };
-            let profile = self.split_for(advisor, root, input)?;
-            // Compression was measured over all the files, so only the first may claim it.
-            let compressed = std::mem::take(&mut unclaimed);
-            let saved_by = |cost: Cost| {
-                let size = compressed.iter().find(|size| size.basis.cost == cost)?;
-                whole.total_bytes().checked_sub(size.bytes)
-            };
-            let sizes = ConfigSizes {
-                saved_by_gzip: saved_by(Cost::GZIP),
-                saved_by_zstd: saved_by(Cost::ZSTD),
-                ..sizes_in(&profile, advisor)
-            };
-            let config =
-                profile.files.first().and_then(|file| file.recording.as_ref()?.config.as_deref());
-            for ConfigEdit { field, edit, saves_bytes, is_drastic } in
-                (advisor.advise)(config, &sizes)
-            {
-                let first = Advice {
-                    rule: CONFIG,
-                    field: field.into(),
-                    edit: edit.clone(),
-                    ..Advice::default()
-                };
-                let (_, advice) = by_edit.entry(edit).or_insert((is_drastic, first));
-                advice.saves_bytes += saves_bytes;
+            if trace_names.contains(input.name()) {
+                measured.push(self.measure_for(advisor, root_type, input)?);
             }
         }
-        let mut ranked =
-            Vec::from_iter(by_edit.into_values().filter(|(_, advice)| advice.saves_bytes > 0));
-        ranked.sort_by_key(|(is_drastic, advice)| (*is_drastic, Reverse(advice.saves_bytes)));
-        Ok(ranked.into_iter().map(|(_, advice)| advice).collect())
+        Ok((advisor.advise)(&measured, saved_by_gzip(whole, compressed)))
     }
 
-    fn split_for(&self, advisor: &Advisor, root: &str, input: Input<'static>) -> Result<Profile> {
+    fn measure_for(
+        &self,
+        advisor: &Advisor,
+        root_type: &str,
+        input: Input<'static>,
+    ) -> Result<MeasuredInput> {
+        // An advisor knows fields by their names in the built-in schema, which a user's may lack.
+        let builtin = Schema::new();
         let mut profiler = self.with_other_options(Options {
-            root_type: Some(root.into()),
+            root_type: Some(root_type.into()),
             framing: self.options.framing,
             encoding: self.options.encoding,
             compression: self.options.compression,
@@ -92,33 +67,50 @@ impl Profiler<'_> {
             depth: Some(advisor.depth),
             ..Options::default()
         });
+        profiler.schema = &builtin;
         profiler.interest = Some(Interest::Config);
         let (walk, ()) = profiler.without_guesses().walk(Box::new([input].into_iter()), ())?;
-        profiler.name(walk, |_| ())
+        let profile = profiler.name(walk, |_| ())?;
+        let recording = profile.files.first().and_then(|file| file.recording.as_deref());
+        Ok(MeasuredInput {
+            total_bytes: profile.total_bytes(),
+            recording: recording.cloned().unwrap_or_default(),
+            values: advisor.keys.iter().map(|key| sizes_of_values(&profile, key)).collect(),
+            fields: sizes_of_fields(&profile),
+        })
     }
 }
 
-fn sizes_in(profile: &Profile, advisor: &Advisor) -> ConfigSizes {
-    let named = |name: String, Sizes { count, bytes, .. }| NamedSize { name, count, bytes };
-    let tables = profile.value_tables(None);
-    let values_of = |key: &&str| {
-        let values =
-            tables.iter().filter(|table| table.key == *key).flat_map(|table| &table.values);
-        let values = values.map(|value| {
+/// The saving is the traces' only if there are no other files.
+fn saved_by_gzip(whole: &Profile, compressed: &[CompressedSize]) -> Option<u64> {
+    if !is_of_traces(whole) {
+        return None;
+    }
+    let gzipped = compressed.iter().find(|size| size.basis.cost == Cost::GZIP)?;
+    whole.total_bytes().checked_sub(gzipped.bytes).filter(|&saving| saving > 0)
+}
+
+fn named(name: String, sizes: Sizes) -> NamedSize {
+    NamedSize { name, count: sizes.count, bytes: sizes.bytes }
+}
+
+fn sizes_of_values(profile: &Profile, key: &str) -> Vec<NamedSize> {
+    let mut sizes = Vec::new();
+    for table in profile.value_tables(None).into_iter().filter(|table| table.key == key) {
+        for value in table.values {
             let (Label::Field(name) | Label::Value(name)) = value.label;
-            named(name.to_string(), value.sizes)
-        });
-        values.collect()
-    };
-    let mut fields = BTreeMap::<_, Sizes>::new();
+            sizes.push(named(name.to_string(), value.sizes));
+        }
+    }
+    sizes
+}
+
+fn sizes_of_fields(profile: &Profile) -> Vec<NamedSize> {
+    let mut fields = BTreeMap::<String, Sizes>::new();
     for row in profile.rows.iter().filter(|row| !row.is_value()) {
         if let Some(field) = row.field() {
             fields.entry(full_name(field)).or_default().add(row.sizes());
         }
     }
-    ConfigSizes {
-        values: advisor.keys.iter().map(values_of).collect(),
-        fields: fields.into_iter().map(|(name, sizes)| named(name, sizes)).collect(),
-        ..ConfigSizes::default()
-    }
+    fields.into_iter().map(|(name, sizes)| named(name, sizes)).collect()
 }

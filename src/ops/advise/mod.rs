@@ -3,6 +3,7 @@
 //! `sums` gathers figures for each field in one walk, and each rule in `rules` is a function of
 //! those. A new rule is one more function, and a sum if it needs one.
 
+mod advice;
 mod compressibility;
 mod config;
 mod rules;
@@ -12,57 +13,37 @@ use std::cmp::Reverse;
 
 use ahash::AHashMap;
 
-pub use self::config::CONFIG;
+use self::advice::full_name;
+pub use self::advice::{Advice, AdviceRule};
 use self::sums::Collector;
-use super::largest::Largest;
+use super::largest::{Largest, RepeatedValue};
 use crate::base::error::Result;
-
+use crate::base::remark::Remark;
+use crate::count::dialect::{ConfigEdit, Purpose};
 use crate::input::files::FileSet;
-use crate::profile::{Outlier, Profile, ROOT, RowId, Sizes};
+use crate::profile::{Profile, ROOT, RowId, Sizes};
 use crate::run::Profiler;
-use crate::schema::Field;
 
-/// `duplicates` locates this many values of a field.
-const LOCATED_VALUES: usize = 3;
-
-/// The changes that would make some files smaller: those to a trace's config, and then the others,
-/// each with the largest saving first.
+/// The changes that would make some files smaller.
 #[derive(Debug)]
 pub struct AdviceReport {
     pub(crate) profile: Profile,
     pub(crate) advice: Vec<Advice>,
+    /// Sentences about bytes for which there is no advice.
+    pub(crate) hints: Vec<Remark>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Advice {
-    pub rule: &'static str,
-    /// The message's full name, then the field's. For `compress` it is the root type.
-    pub field: String,
-    /// The fall in the field's own bytes, before compression.
-    pub saves_bytes: u64,
-    pub is_exact: bool,
-    pub edit: String,
-    pub breaks_readers: bool,
-    /// Whether the edit is to a built-in schema or to Perfetto's writers, so that no user can make it.
-    pub edits_builtin: bool,
-    /// `file:line` of the field, if that is known.
-    pub location: Option<String>,
-    /// The first places of each of the largest values that repeat.
-    pub repeats: Vec<Vec<Outlier>>,
-    /// What the field costs after compression, if that was measured.
-    pub field_compressed_bytes: Option<u64>,
-}
-
-impl Advice {
-    /// The places of the repeated values that are large enough for people to look at one by one.
-    pub fn located_values(&self) -> impl Iterator<Item = &[Outlier]> {
-        const LEAST_BYTES: u64 = 64;
-        self.repeats.iter().map(Vec::as_slice).filter(|places| places[0].bytes >= LEAST_BYTES)
+impl AdviceReport {
+    /// All the advice, however small its saving. Edits to a trace's config come first. The others
+    /// follow with the largest saving first.
+    pub fn advice(&self) -> &[Advice] {
+        &self.advice
     }
-}
 
-fn full_name(field: &Field) -> String {
-    format!("{}.{}", field.owner, field.name)
+    /// The size of the files' messages, before compression.
+    pub fn total_bytes(&self) -> u64 {
+        self.profile.total_bytes()
+    }
 }
 
 impl Profiler<'_> {
@@ -84,51 +65,80 @@ impl Profiler<'_> {
             repeats = largest.repeats(named);
         })?;
         let compressed = profiler.compressibility(files, &profile)?;
-        let mut advice = Vec::from_iter(rules::ALL.iter().flat_map(|rule| rule(&fields)));
-        advice.extend(rules::compress(&profile, &compressed));
-        let sizes = sizes_by_field(&profile);
-        let sizes_of = |one: &Advice| sizes.get(&one.field).copied().unwrap_or_default();
-        for one in &mut advice {
-            if one.rule == rules::DUPLICATES {
-                let own = repeats.iter().filter(|value| full_name(&value.field) == one.field);
-                one.repeats = own.take(LOCATED_VALUES).map(|value| value.places.clone()).collect();
+        let of_config = profiler.config_advice(files, &profile, &compressed.sizes)?;
+
+        let mut others = rules::for_fields(&fields);
+        locate_duplicates(&mut others, &repeats);
+        if config::is_of_traces(&profile) {
+            // The writers of a trace are Perfetto's own.
+            for advice in &mut others {
+                advice.edits_builtin = true;
             }
-            // A value that is stored twice is the writer's doing, and a user's own writer can stop it.
-            let is_stored_twice = one.located_values().next().is_some();
-            one.edits_builtin &= !is_stored_twice;
-            one.edits_builtin |= config::is_of_traces(&profile) && one.rule != rules::COMPRESS;
-            one.field_compressed_bytes = profile.cost.map(|_| sizes_of(one).compressed_bytes);
         }
-        advice.sort_by_cached_key(|one| {
-            let Sizes { bytes, compressed_bytes, .. } = sizes_of(one);
-            let worth = u128::from(compressed_bytes) * u128::from(one.saves_bytes)
-                / u128::from(bytes.max(1));
-            (Reverse((worth, one.saves_bytes)), one.field.clone(), one.rule)
-        });
-        advice.splice(..0, profiler.config_advice(files, &profile, &compressed.sizes)?);
+        if !of_config.edits.iter().any(|edit| edit.purpose == Purpose::Compress) {
+            others.extend(rules::compress(&profile, &compressed));
+        }
+        rank(&mut others, &profile);
+
         if profile.root_type().is_none() && !profile.is_mixed() {
-            profile
-                .remarks
-                .warnings
-                .push("advice is about the fields of a schema, and there is none");
+            let warning = "advice is about the fields of a schema, and there is none";
+            profile.remarks.warnings.push(warning);
         }
-        Ok(AdviceReport { profile, advice })
+        let mut advice = Vec::from_iter(of_config.edits.into_iter().map(advice_of_config));
+        advice.extend(others);
+        Ok(AdviceReport { profile, advice, hints: of_config.hints })
     }
 }
 
-/// The sizes of each field and of the root type, if costs were measured. A field that lies in
-/// itself counts once.
+fn advice_of_config(edit: ConfigEdit) -> Advice {
+    let mut advice = Advice::new(AdviceRule::Config, edit.field, edit.sentence, edit.saves_bytes);
+    advice.prevents_loss = edit.purpose == Purpose::PreventLoss;
+    advice
+}
+
+fn locate_duplicates(all_advice: &mut [Advice], repeats: &[RepeatedValue]) {
+    const VALUES_OF_A_FIELD: usize = 3;
+    for advice in all_advice.iter_mut().filter(|advice| advice.rule == AdviceRule::Duplicates) {
+        let of_field = repeats.iter().filter(|value| full_name(&value.field) == advice.field);
+        let places = of_field.take(VALUES_OF_A_FIELD).map(|value| value.places.clone());
+        advice.repeats = places.collect();
+        // A large value that is stored twice is the writer's doing, and a user's own writer can stop it.
+        if advice.located_values().next().is_some() {
+            advice.edits_builtin = false;
+        }
+    }
+}
+
+/// Puts the largest saving first. If costs were measured, each saving is weighed by how well its
+/// field compresses, and the advice is given that field's cost.
+fn rank(all_advice: &mut [Advice], profile: &Profile) {
+    let sizes = if profile.cost.is_some() { sizes_by_field(profile) } else { AHashMap::new() };
+    let sizes_of = |advice: &Advice| sizes.get(&advice.field).copied().unwrap_or_default();
+    if profile.cost.is_some() {
+        for advice in all_advice.iter_mut() {
+            advice.field_compressed_bytes = Some(sizes_of(advice).compressed_bytes);
+        }
+    }
+    all_advice.sort_by_cached_key(|advice| {
+        let field = sizes_of(advice);
+        let compressed_saving = u128::from(field.compressed_bytes) * u128::from(advice.saves_bytes)
+            / u128::from(field.bytes.max(1));
+        (Reverse(compressed_saving), Reverse(advice.saves_bytes), advice.field.clone(), advice.rule)
+    });
+}
+
+/// The sizes of each field and of the root type. A field that lies in itself counts once.
 fn sizes_by_field(profile: &Profile) -> AHashMap<String, Sizes> {
-    let mut sizes = AHashMap::<_, Sizes>::new();
-    let mut counted_until = AHashMap::<_, RowId>::new();
-    for (id, row) in profile.rows.iter().enumerate().filter(|_| profile.cost.is_some()) {
-        let root = profile.root_type().filter(|_| id == ROOT).map(str::to_owned);
-        let Some(name) = root.or_else(|| row.field().map(|field| full_name(field))) else {
-            continue;
-        };
-        let until = counted_until.entry(name.clone()).or_default();
+    let mut sizes = AHashMap::<String, Sizes>::new();
+    if let Some(root_type) = profile.root_type() {
+        sizes.insert(root_type.to_owned(), profile.rows[ROOT].sizes());
+    }
+    let mut counted_until = AHashMap::<String, RowId>::new();
+    for (id, row) in profile.rows.iter().enumerate() {
+        let Some(field) = row.field() else { continue };
+        let until = counted_until.entry(full_name(field)).or_default();
         if id >= *until {
-            sizes.entry(name).or_default().add(row.sizes());
+            sizes.entry(full_name(field)).or_default().add(row.sizes());
             *until = row.end;
         }
     }

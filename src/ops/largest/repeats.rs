@@ -4,57 +4,64 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Largest;
-use crate::base::pattern::Pattern;
+use super::candidate::Candidate;
 use crate::profile::{NamedTally, Outlier};
 use crate::schema::Field;
 
-/// This many of the largest values are compared.
-const COMPARED: usize = 4096;
 /// This many places of one value are kept.
-const PLACES: usize = 3;
+const MAX_PLACES: usize = 3;
 
 /// One value of a field, and the first places at which one root message has it.
 #[derive(Debug, Clone)]
-pub struct Repeated {
+pub struct RepeatedValue {
     pub field: Arc<Field>,
     pub places: Vec<Outlier>,
 }
 
-impl Largest {
-    pub fn of_values() -> Self {
-        let mut largest = Self::new(Pattern::everything(), COMPARED);
-        largest.contests.are_values = true;
-        largest
-    }
+/// What the copies of a value have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ValueKey<'a> {
+    input: usize,
+    root_message: Option<u64>,
+    field_owner: &'a str,
+    field_number: u32,
+    hash: u64,
+}
 
-    /// The repeated values. Those whose copies take most come first.
-    pub fn repeats(mut self, named: &NamedTally) -> Vec<Repeated> {
-        self.prune();
-        let mut copies = BTreeMap::<_, Vec<_>>::new();
-        for candidate in &self.candidates {
-            let message = candidate.ancestry.outwards().last().map(|root| root.index);
-            if let Some(field) = named.paths.field_of(candidate.ancestry.node) {
-                let key = (
-                    candidate.rank.place.input,
-                    message,
-                    &field.owner,
-                    field.number,
-                    candidate.hash,
-                );
-                copies.entry(key).or_default().push((field, candidate));
-            }
-        }
-        let mut copies: Vec<_> = copies.into_values().filter(|alike| alike.len() > 1).collect();
-        copies.sort_by_key(|alike| {
-            let (_, first) = alike[0];
-            let Reverse(bytes) = first.rank.bytes;
-            (Reverse(bytes * (alike.len() as u64 - 1)), first.rank)
-        });
-        let repeated = copies.into_iter().map(|alike| Repeated {
-            field: alike[0].0.clone(),
-            places: alike.iter().take(PLACES).map(|(_, copy)| copy.outlier(named)).collect(),
-        });
-        repeated.collect()
+struct Copies<'a> {
+    field: &'a Arc<Field>,
+    candidates: Vec<&'a Candidate>,
+}
+
+impl Copies<'_> {
+    /// The bytes of all the copies but the first.
+    fn repeated_bytes(&self) -> u64 {
+        self.candidates[0].bytes() * (self.candidates.len() as u64 - 1)
     }
+}
+
+/// The values that repeat among the ranked `candidates`. Those whose copies take most come first.
+pub fn repeated_values(candidates: &[Candidate], named: &NamedTally) -> Vec<RepeatedValue> {
+    let mut by_value = BTreeMap::new();
+    for candidate in candidates {
+        let Some(field) = named.paths.field_of(candidate.ancestry.node) else { continue };
+        let key = ValueKey {
+            input: candidate.rank.place.input,
+            root_message: candidate.ancestry.outwards().last().map(|root| root.index),
+            field_owner: &field.owner,
+            field_number: field.number,
+            hash: candidate.hash,
+        };
+        let copies = by_value.entry(key).or_insert(Copies { field, candidates: Vec::new() });
+        copies.candidates.push(candidate);
+    }
+    let mut repeated = Vec::from_iter(by_value.into_values());
+    repeated.retain(|copies| copies.candidates.len() > 1);
+    repeated.sort_by_key(|copies| (Reverse(copies.repeated_bytes()), copies.candidates[0].rank));
+    let mut values = Vec::new();
+    for copies in repeated {
+        let places = copies.candidates.iter().take(MAX_PLACES).map(|copy| copy.outlier(named));
+        values.push(RepeatedValue { field: copies.field.clone(), places: places.collect() });
+    }
+    values
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use super::contests::{Contest, Contests};
-use super::{MessageName, Sighting, numbering};
+use super::groups::{Group, Groups};
+use super::seen::{Extent, FieldKey, Link, MessageName, SeenCandidate, SeenCandidates};
+use crate::base::text;
 use crate::base::wire::LENGTH;
-use crate::count::dialect::{Answers, Interest, Slot};
+use crate::count::dialect::{Answers, Interest};
 use crate::count::plan::{self, NAMING_FIELDS, Paths};
 use crate::count::probe::{Occurrence, Watcher};
 use crate::count::tally::{NodeId, Step};
@@ -15,68 +16,62 @@ use crate::count::tally::{NodeId, Step};
 /// A longer name is cut to this many bytes.
 const MAX_LABEL_BYTES: usize = 1024;
 
-/// The candidates among a run of fields of one open message.
-#[derive(Default)]
-pub struct SeenCandidates {
-    pub links: Vec<Link>,
-    /// Each candidate, and its index in `links`.
-    pub candidates: Vec<(Sighting, usize)>,
-    /// How often each field of the open message occurred, by its [`numbering`].
-    pub counts: Vec<(u32, u64)>,
-    /// The name that these fields give the open message.
-    pub name: Option<MessageName>,
-}
-
-/// A candidate, or a message around one.
-pub struct Link {
-    /// The index in [`SeenCandidates::links`] of the message around it, unless that is the open message.
-    pub parent: Option<usize>,
-    pub node: NodeId,
-    /// How often its field has occurred in that message, as far as this part shows.
-    pub index: u64,
-    pub name: Option<MessageName>,
-}
-
 pub struct Finder {
-    contests: Contests,
+    groups: Groups,
+    /// How many occurrences are to be listed.
     limit: usize,
     by_node: Vec<NodeState>,
-    /// The floor of each contest, by its index.
-    floors: Vec<Floor>,
+    /// The threshold of each group, by its index.
+    thresholds: Vec<Threshold>,
     /// The open message and those entered in it. Levels past `depth` are kept for their buffers.
     levels: Vec<EnteredMessage>,
     depth: usize,
-    serials: u64,
+    /// Each message that is entered gets the next serial.
+    last_serial: u64,
     /// The fields of the open message that have occurred.
     top_level: Vec<NodeId>,
-    /// The start of a leaf that is too large for a batch.
+    /// The start and the hash of a leaf that is too large for a batch.
     streamed: Vec<u8>,
     streamed_hash: Xxh3Default,
     answers: Option<Arc<Answers>>,
-    part: SeenCandidates,
+    seen: SeenCandidates,
 }
 
 struct NodeState {
-    contest: Option<u32>,
+    /// The index of its group, if it may match.
+    group: Option<u32>,
     /// If the field names its message: its place in [`NAMING_FIELDS`], from 1.
     preference: Option<u8>,
     /// Whether the field is a single number that can neither be listed nor name its message.
     is_ignored: bool,
-    /// The node that numbers the occurrences of this field.
-    numbered_at: NodeId,
+    /// The node that counts the occurrences of this field, in all its encodings and split values.
+    counted_at: NodeId,
     /// The serial of the message in which the field last occurred, and how often it did there.
     last_message: u64,
     occurrences: u64,
 }
 
-/// A size that `limit` occurrences of a contest have reached, so that no later one of that size can
+/// A size that `limit` occurrences of a group have reached, so that no later one of that size can
 /// be listed. It rises in steps, which takes far less memory than the sizes themselves.
 #[derive(Clone, Copy, Default)]
-struct Floor {
+struct Threshold {
     bytes: u64,
     /// The number of larger occurrences since the last step, and the least of them.
     above: usize,
     least_above: u64,
+}
+
+impl Threshold {
+    fn count_larger(&mut self, bytes: u64, limit: usize) {
+        if self.above == 0 || bytes < self.least_above {
+            self.least_above = bytes;
+        }
+        self.above += 1;
+        if self.above == limit {
+            self.bytes = self.least_above;
+            self.above = 0;
+        }
+    }
 }
 
 #[derive(Default)]
@@ -84,160 +79,180 @@ struct EnteredMessage {
     node: NodeId,
     serial: u64,
     index: u64,
-    /// The preferred naming field so far, whose payload is `name`.
-    naming: Option<(u8, NodeId)>,
+    /// The best field so far that names the message. Its payload is `name`.
+    naming_field: Option<NamingField>,
     name: Vec<u8>,
     /// A link is made only when a candidate needs it.
     link: Option<usize>,
 }
 
+#[derive(Clone, Copy)]
+struct NamingField {
+    node: NodeId,
+    preference: u8,
+}
+
 impl EnteredMessage {
+    fn offer_name(&mut self, field: NamingField, payload: &[u8]) {
+        if self.naming_field.is_none_or(|earlier| field.preference <= earlier.preference) {
+            self.naming_field = Some(field);
+            self.name.clear();
+            self.name.extend_from_slice(start_of(payload));
+        }
+    }
+
     fn take_name(&mut self, paths: &Paths) -> Option<MessageName> {
-        let (preference, node) = self.naming.take()?;
+        let NamingField { node, preference } = self.naming_field.take()?;
         let text = plan::show(&paths.plan.definitions, paths.field_of(node)?, &self.name)?;
         Some(MessageName { preference, text: text.into() })
     }
 }
 
+fn start_of(name: &[u8]) -> &[u8] {
+    &name[..name.len().min(MAX_LABEL_BYTES)]
+}
+
+/// How good a name for its message the field at `node` is, if it is one. The best is 1, since 0 is
+/// for the names that a dialect tracks.
+fn naming_preference(paths: &Paths, node: NodeId) -> Option<u8> {
+    let field = paths.field_of(node)?;
+    if field.repeated || field.message().is_some() {
+        return None;
+    }
+    let index = NAMING_FIELDS.iter().position(|&name| name == &*field.name)?;
+    Some(index as u8 + 1)
+}
+
 impl Finder {
-    pub fn new(contests: Contests, limit: usize) -> Self {
-        let levels = vec![EnteredMessage { serial: 1, ..EnteredMessage::default() }];
+    pub fn new(groups: Groups, limit: usize) -> Self {
         Self {
-            contests,
+            groups,
             limit,
             by_node: Vec::new(),
-            floors: Vec::new(),
-            levels,
+            thresholds: Vec::new(),
+            levels: vec![EnteredMessage { serial: 1, ..EnteredMessage::default() }],
             depth: 0,
-            serials: 1,
+            last_serial: 1,
             top_level: Vec::new(),
             streamed: Vec::new(),
             streamed_hash: Xxh3Default::new(),
             answers: None,
-            part: SeenCandidates::default(),
+            seen: SeenCandidates::default(),
         }
     }
 
+    /// Gives a state to each node that the walk has made since the last call.
     #[cold]
-    fn catch_up(&mut self, paths: &Paths) {
-        for id in paths.tally.ids_from(self.by_node.len()) {
-            let numbered_at = match paths.tally[id].step {
-                Step::Value(_) => self.by_node[paths.tally[id].parent.index()].numbered_at,
-                _ => paths.first_encoding(id),
+    fn add_new_nodes(&mut self, paths: &Paths) {
+        for node in paths.tally.ids_from(self.by_node.len()) {
+            let counted_at = match paths.tally[node].step {
+                Step::Value(_) => self.by_node[paths.tally[node].parent.index()].counted_at,
+                _ => paths.first_encoding(node),
             };
-            let field =
-                paths.field_of(id).filter(|field| !field.repeated && field.message().is_none());
-            let preference =
-                field.and_then(|field| NAMING_FIELDS.iter().position(|&name| name == &*field.name));
-            let contest = self.contests.of(paths, id).map(|contest| contest.index() as u32);
-            let tag = paths.tally[id].tag;
+            let preference = naming_preference(paths, node);
+            let group = self.groups.group_of(paths, node).map(|group| group.index() as u32);
+            let tag = paths.tally[node].tag;
             let is_number = tag.number() > 0 && tag.wire_type() != LENGTH && !tag.starts_group();
             self.by_node.push(NodeState {
-                contest,
-                is_ignored: is_number && contest.is_none() && preference.is_none(),
-                preference: preference.map(|index| 1 + index as u8),
-                numbered_at,
+                group,
+                preference,
+                is_ignored: is_number && group.is_none() && preference.is_none(),
+                counted_at,
                 last_message: 0,
                 occurrences: 0,
             });
         }
-        self.floors.resize(2 * self.by_node.len(), Floor::default());
+        self.thresholds.resize(2 * self.by_node.len(), Threshold::default());
     }
 
     /// The index of this occurrence of `node` in the innermost message.
     #[inline]
     fn next_index(&mut self, paths: &Paths, node: NodeId) -> u64 {
         if node.index() >= self.by_node.len() {
-            self.catch_up(paths);
+            self.add_new_nodes(paths);
         }
         let serial = self.levels[self.depth].serial;
-        let numbered_at = self.by_node[node.index()].numbered_at;
-        let state = &mut self.by_node[numbered_at.index()];
+        let counted_at = self.by_node[node.index()].counted_at;
+        let state = &mut self.by_node[counted_at.index()];
         let index = if state.last_message == serial { state.occurrences } else { 0 };
         state.last_message = serial;
         state.occurrences = index + 1;
         if self.depth == 0 && index == 0 {
-            self.top_level.push(numbered_at);
+            self.top_level.push(counted_at);
         }
         index
     }
 
-    /// Whether `occurrence` may be among the largest.
+    /// Whether `occurrence` may be among the largest. If so, it counts towards its group's threshold.
     #[inline]
-    fn qualifies(&mut self, occurrence: &Occurrence) -> bool {
-        let Some(contest) = self.by_node[occurrence.node.index()].contest else { return false };
-        let bytes = Sighting::of(occurrence).bytes;
-        let floor =
-            self.floors[Contest::CERTAIN.index()].bytes.max(self.floors[contest as usize].bytes);
+    fn admit(&mut self, occurrence: &Occurrence) -> bool {
+        let Some(group) = self.by_node[occurrence.node.index()].group else { return false };
+        let bytes = Extent::of(occurrence).bytes;
+        let of_certain = self.thresholds[Group::CERTAIN.index()].bytes;
+        let of_group = &mut self.thresholds[group as usize];
+        let threshold = of_certain.max(of_group.bytes);
         // A record's framing, which has no header, may be seen after fields that it wins a tie with.
-        if bytes < floor || bytes == floor && occurrence.header > 0 {
+        let loses_tie = bytes == threshold && occurrence.header > 0;
+        if bytes < threshold || loses_tie {
             return false;
         }
-        let floor = &mut self.floors[contest as usize];
-        floor.least_above = if floor.above == 0 { bytes } else { floor.least_above.min(bytes) };
-        floor.above += 1;
-        if floor.above == self.limit {
-            floor.bytes = floor.least_above;
-            floor.above = 0;
-        }
+        of_group.count_larger(bytes, self.limit);
         true
     }
 
     /// The name that the dialect has for the message at `node` whose payload is at `position`.
     fn tracked_name(&self, paths: &Paths, node: NodeId, position: u64) -> Option<MessageName> {
         let answers = self.answers.as_ref()?;
+        if !paths[node].is_tracked || paths[node].message.is_none() {
+            return None;
+        }
         let mut tracked = paths.plan.tracked.iter();
         let labels = tracked.find_map(|tracked| (tracked.tracking.slots_for)(Interest::Labels))?;
-        let is_label = |slot: Slot| {
-            labels.has(slot) && paths[node].is_tracked && paths[node].message.is_some()
-        };
-        let text = answers
-            .at(0, position)
-            .filter(|answer| is_label(answer.slot))
-            .find_map(|answer| answers.text_of(answer))?;
-        Some(MessageName {
-            preference: 0,
-            text: crate::base::text::lossless(&text[..text.len().min(MAX_LABEL_BYTES)]).into(),
-        })
+        let mut label_answers = answers.at(0, position).filter(|answer| labels.has(answer.slot));
+        let name = label_answers.find_map(|answer| answers.text_of(answer))?;
+        Some(MessageName { preference: 0, text: text::lossless(start_of(name)).into() })
     }
 
-    /// The link of the innermost message, unless that is the open one.
+    /// The link of the innermost message, unless that is the open one. The entered messages that
+    /// have no link yet get one.
     fn innermost_link(&mut self) -> Option<usize> {
-        let entered = &mut self.levels[1..=self.depth];
-        let linked = entered.iter().rposition(|level| level.link.is_some());
-        let mut parent = linked.and_then(|index| entered[index].link);
-        for level in &mut entered[linked.map_or(0, |index| index + 1)..] {
-            self.part.links.push(Link { parent, node: level.node, index: level.index, name: None });
-            level.link = Some(self.part.links.len() - 1);
-            parent = level.link;
+        let mut deepest_linked = self.depth;
+        while deepest_linked > 0 && self.levels[deepest_linked].link.is_none() {
+            deepest_linked -= 1;
         }
-        parent
+        for depth in deepest_linked + 1..=self.depth {
+            let parent = self.levels[depth - 1].link;
+            let level = &mut self.levels[depth];
+            level.link = Some(self.seen.links.len());
+            self.seen.links.push(Link { parent, node: level.node, index: level.index, name: None });
+        }
+        self.levels[self.depth].link
     }
 
+    /// `payload` is `None` for a leaf that was streamed.
     fn look_at_leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
         let node = occurrence.node;
         let index = self.next_index(paths, node);
-        let level = &mut self.levels[self.depth];
-        if let Some(preference) = self.by_node[node.index()].preference
-            && level.naming.is_none_or(|(earlier, _)| preference <= earlier)
-        {
-            let payload = payload.unwrap_or(&self.streamed);
-            level.naming = Some((preference, node));
-            level.name.clear();
-            level.name.extend_from_slice(&payload[..payload.len().min(MAX_LABEL_BYTES)]);
+        if let Some(preference) = self.by_node[node.index()].preference {
+            let name = payload.unwrap_or(&self.streamed);
+            self.levels[self.depth].offer_name(NamingField { node, preference }, name);
         }
-        if self.qualifies(occurrence) {
-            let parent = self.innermost_link();
-            let name = self.tracked_name(paths, node, occurrence.position);
-            self.part.links.push(Link { parent, node, index, name });
-            let hash = || payload.map_or_else(|| self.streamed_hash.digest(), xxh3_64);
-            let hash = if self.contests.are_values { hash() } else { 0 };
-            self.add_candidate(occurrence, hash, self.part.links.len() - 1);
+        if !self.admit(occurrence) {
+            return;
         }
+        let parent = self.innermost_link();
+        let name = self.tracked_name(paths, node, occurrence.position);
+        let link = self.seen.links.len();
+        self.seen.links.push(Link { parent, node, index, name });
+        let hash = if self.groups.seeks_values { self.hash_of(payload) } else { 0 };
+        self.seen.candidates.push(SeenCandidate { link, extent: Extent::of(occurrence), hash });
     }
 
-    fn add_candidate(&mut self, occurrence: &Occurrence, hash: u64, link: usize) {
-        self.part.candidates.push((Sighting { hash, ..Sighting::of(occurrence) }, link));
+    fn hash_of(&self, payload: Option<&[u8]>) -> u64 {
+        match payload {
+            Some(payload) => xxh3_64(payload),
+            None => self.streamed_hash.digest(),
+        }
     }
 }
 
@@ -245,62 +260,64 @@ impl Watcher for Finder {
     type Seen = SeenCandidates;
 
     #[inline]
-    fn enter(&mut self, paths: &Paths, &Occurrence { node, .. }: &Occurrence) {
-        let index = self.next_index(paths, node);
+    fn enter(&mut self, paths: &Paths, occurrence: &Occurrence) {
+        let index = self.next_index(paths, occurrence.node);
         self.depth += 1;
-        self.serials += 1;
+        self.last_serial += 1;
         if self.depth == self.levels.len() {
             self.levels.push(EnteredMessage::default());
         }
         let level = &mut self.levels[self.depth];
-        level.node = node;
-        level.serial = self.serials;
+        level.node = occurrence.node;
+        level.serial = self.last_serial;
         level.index = index;
-        level.naming = None;
+        level.naming_field = None;
     }
 
     #[inline(always)]
     fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
-        let node = occurrence.node;
-        if !self.by_node.get(node.index()).is_some_and(|state| state.is_ignored) {
+        let state = self.by_node.get(occurrence.node.index());
+        if state.is_none_or(|state| !state.is_ignored) {
             self.look_at_leaf(paths, occurrence, payload);
         }
     }
 
     #[inline]
     fn leave(&mut self, paths: &Paths, occurrence: &Occurrence) {
-        if self.qualifies(occurrence)
+        if self.admit(occurrence)
             && let Some(link) = self.innermost_link()
         {
-            self.add_candidate(occurrence, 0, link);
+            let extent = Extent::of(occurrence);
+            self.seen.candidates.push(SeenCandidate { link, extent, hash: 0 });
         }
         if let Some(link) = self.levels[self.depth].link.take() {
-            let tracked = self.tracked_name(paths, occurrence.node, occurrence.position);
-            self.part.links[link].name = tracked.or(self.levels[self.depth].take_name(paths));
+            let own_name = self.levels[self.depth].take_name(paths);
+            let tracked_name = self.tracked_name(paths, occurrence.node, occurrence.position);
+            self.seen.links[link].name = tracked_name.or(own_name);
         }
         self.depth -= 1;
     }
 
-    /// Nothing in a message is larger than it, so one that is under the floor holds no candidate.
+    /// Nothing in a message is larger than it, so one that is under the threshold holds no candidate.
     #[inline]
     fn skips_up_to(&self) -> usize {
-        self.floors
-            .get(Contest::CERTAIN.index())
-            .map_or(0, |floor| floor.bytes.try_into().unwrap_or(usize::MAX))
+        let Some(threshold) = self.thresholds.get(Group::CERTAIN.index()) else { return 0 };
+        threshold.bytes.try_into().unwrap_or(usize::MAX)
     }
 
     fn skip(&mut self, paths: &Paths, node: NodeId, count: u64) {
         self.next_index(paths, node);
-        let numbered_at = self.by_node[node.index()].numbered_at;
-        self.by_node[numbered_at.index()].occurrences += count - 1;
+        let counted_at = self.by_node[node.index()].counted_at;
+        self.by_node[counted_at.index()].occurrences += count - 1;
     }
 
     fn wants_payload(&mut self, paths: &Paths, node: NodeId, _: u64) -> bool {
-        self.catch_up(paths);
+        self.add_new_nodes(paths);
         self.streamed.clear();
         self.streamed_hash.reset();
         let state = &self.by_node[node.index()];
-        state.preference.is_some() || self.contests.are_values && state.contest.is_some()
+        let needs_hash = self.groups.seeks_values && state.group.is_some();
+        needs_hash || state.preference.is_some()
     }
 
     fn feed(&mut self, _: NodeId, bytes: &[u8]) {
@@ -313,26 +330,29 @@ impl Watcher for Finder {
     }
 
     fn open(&mut self, paths: &Paths, node: NodeId, position: u64) {
-        self.part.name = self.tracked_name(paths, node, position);
+        self.seen.name = self.tracked_name(paths, node, position);
     }
 
     fn seen_bytes(&self) -> usize {
-        if self.depth > 0 { 0 } else { size_of_val(&self.part.links[..]) }
+        if self.depth > 0 { 0 } else { size_of_val(&self.seen.links[..]) }
     }
 
-    /// A message's name may come after the candidates in it, so a part ends only between fields.
+    /// A message's name may come after the candidates in it, so they are handed over only between
+    /// the fields of the open message.
     fn take_seen(&mut self, paths: &Paths) -> Option<SeenCandidates> {
-        if self.depth > 0 || self.top_level.is_empty() && self.part.name.is_none() {
+        let has_news = !self.top_level.is_empty() || self.seen.name.is_some();
+        if self.depth > 0 || !has_news {
             return None;
         }
-        let count = |node: NodeId| (numbering(paths, node), self.by_node[node.index()].occurrences);
-        let counts = self.top_level.drain(..).map(count).collect();
-        self.serials += 1;
-        self.levels[0].serial = self.serials;
-        Some(SeenCandidates {
-            counts,
-            name: self.part.name.take().or(self.levels[0].take_name(paths)),
-            ..std::mem::take(&mut self.part)
-        })
+        let mut seen = std::mem::take(&mut self.seen);
+        for node in self.top_level.drain(..) {
+            seen.counts.push((FieldKey::of(paths, node), self.by_node[node.index()].occurrences));
+        }
+        let own_name = self.levels[0].take_name(paths);
+        seen.name = seen.name.or(own_name);
+        // With a new serial, the next run of fields counts from 0 again.
+        self.last_serial += 1;
+        self.levels[0].serial = self.last_serial;
+        Some(seen)
     }
 }

@@ -54,7 +54,7 @@ pub fn advice(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let rows = report.advice.iter().take(rendering.stored_rows()).map(|advice| AdviceRow {
-        rule: advice.rule,
+        rule: advice.rule.name(),
         field: &advice.field,
         saves_bytes: advice.saves_bytes,
         exact: advice.is_exact,
@@ -249,7 +249,7 @@ pub fn types(
         name: &listed.name,
         score: listed.score.map(|score| ScoreKeys {
             fits: score.fits,
-            fields: score.distinct,
+            fields: score.fields,
             known: score.known,
             against: score.against,
         }),

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::remark::{Remark, Remarks};
 use crate::base::setting::Setting;
 use crate::base::text::counted;
-use crate::ops::advise::{Advice, AdviceReport, CONFIG};
+use crate::ops::advise::{Advice, AdviceReport, AdviceRule};
 use crate::output::document::{
     Block, ColumnKind, Document, Ink, Layout, Space, Table, Text, columns, count, list, quote,
     words,
@@ -64,6 +64,7 @@ fn document<'r>(report: &AdviceReport, rendering: &Rendering, space: Space) -> D
     }
     document.notes.push(CAVEAT.into());
     document.notes.extend(rest_note);
+    document.notes.extend(report.hints.iter().map(|hint| rendering.word(hint)));
     document
 }
 
@@ -81,7 +82,7 @@ fn shown_advice<'a>(
     let builtin = all - shown.len();
     if rendering.rows.is_none() {
         let least_saving = report.profile.total_bytes().div_ceil(1000);
-        shown.retain(|advice| advice.saves_bytes >= least_saving);
+        shown.retain(|advice| advice.prevents_loss || advice.saves_bytes >= least_saving);
     }
     let small = all - builtin - shown.len();
     shown.sort_by_key(|advice| advice.edits_builtin);
@@ -112,12 +113,16 @@ fn table<'r>(shown: &[&Advice], profile: &Profile, space: Space) -> Block<'r> {
 
 fn row(advice: &Advice, profile: &Profile, space: Space) -> Vec<Text> {
     let estimate = if advice.is_exact { "" } else { "~" };
-    let saving = format!("{estimate}{}", units::size(advice.saves_bytes));
-    let share = units::share(advice.saves_bytes, profile.total_bytes());
+    let mut saving = format!("{estimate}{}", units::size(advice.saves_bytes));
+    let mut share = units::share(advice.saves_bytes, profile.total_bytes());
+    if advice.prevents_loss {
+        saving = "no loss".into();
+        share = String::new();
+    }
     vec![
         words(format!("{saving:>8}")),
         words(format!("{share:>5}")),
-        words(advice.rule).in_ink(Ink::Bold),
+        words(advice.rule.name()).in_ink(Ink::Bold),
         quote(&advice.field),
         edit(advice, profile, space),
         compatibility(advice),
@@ -127,7 +132,8 @@ fn row(advice: &Advice, profile: &Profile, space: Space) -> Vec<Text> {
 /// Where the edit goes, what it is, where the values lie that repeat, and what the field costs.
 fn edit(advice: &Advice, profile: &Profile, space: Space) -> Text {
     // The edit of a config quotes the input.
-    let mut edit = if advice.rule == CONFIG { quote(&advice.edit) } else { words(&advice.edit) };
+    let mut edit =
+        if advice.rule == AdviceRule::Config { quote(&advice.edit) } else { words(&advice.edit) };
     if let Some(location) = &advice.location {
         edit = quote(location).then(words(": ")).then(edit);
     }
@@ -147,7 +153,7 @@ fn edit(advice: &Advice, profile: &Profile, space: Space) -> Text {
 }
 
 fn compatibility(advice: &Advice) -> Text {
-    if advice.rule == CONFIG {
+    if advice.rule == AdviceRule::Config {
         // A config changes what is recorded, and not how it is read.
         Text::default()
     } else if advice.breaks_readers {
@@ -164,7 +170,7 @@ fn every_edit<'r>(report: &'r AdviceReport, rendering: &Rendering) -> Table<'r> 
         headings.push("field_compressed_bytes");
     }
     let rows = report.advice.iter().take(rendering.stored_rows()).map(|advice| {
-        let mut row = vec![words(advice.rule), quote(&advice.field), quote(&advice.edit)];
+        let mut row = vec![words(advice.rule.name()), quote(&advice.field), quote(&advice.edit)];
         row.push(count(advice.saves_bytes));
         row.push(words(advice.is_exact.to_string()));
         row.push(words(advice.breaks_readers.to_string()));

@@ -62,7 +62,7 @@ fn ranking<'r>(list: &TypeList, rendering: &Rendering) -> Table<'r> {
             words("no").in_ink(Ink::Faint)
         };
         let against = words(units::share(score.against, score.known));
-        rows.push(vec![fits, count(score.distinct as u64), against, quote(&*listed.name)]);
+        rows.push(vec![fits, count(score.fields as u64), against, quote(&*listed.name)]);
     }
     let others = rows.split_off(rendering.shown_rows().min(rows.len()));
     if !others.is_empty() {

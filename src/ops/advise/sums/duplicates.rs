@@ -14,12 +14,33 @@ const SIGNIFICANT: f64 = 4.0;
 const HASHER: RandomState = RandomState::with_seeds(1, 2, 3, 4);
 
 pub struct Duplicates {
-    /// The field and the length of each sampled value, by hash.
-    sample: AHashMap<u64, (u32, f32)>,
+    /// The sampled values, by a hash of each with its field and its root message.
+    sample: AHashMap<u64, SampledValue>,
     capacity: usize,
     /// The chance, for each byte of its length, that a value is in the sample.
     rate: f64,
     fields: Vec<FieldBytes>,
+}
+
+/// The length is an `f32`, so that an entry of the table takes 16 bytes.
+#[derive(Clone, Copy)]
+struct SampledValue {
+    field: u32,
+    length: f32,
+}
+
+impl SampledValue {
+    /// The chance that a value of this length is in the sample.
+    fn chance(self, rate: f64) -> f64 {
+        (rate * f64::from(self.length)).min(1.0)
+    }
+
+    /// The `key` serves as the random number, so the sample has all copies of a value or none.
+    fn is_sampled(self, key: u64, rate: f64) -> bool {
+        const BITS: u32 = f64::MANTISSA_DIGITS;
+        let fraction = (key >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64;
+        fraction < self.chance(rate)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -29,19 +50,18 @@ struct FieldBytes {
     repeated: u64,
 }
 
+/// The distinct bytes of a field. The sums are integers, so that the order of the table does not
+/// change them.
+#[derive(Clone, Copy, Default)]
+struct Estimate {
+    bytes: u64,
+    variance: u128,
+}
+
 impl Default for Duplicates {
     fn default() -> Self {
         Self { sample: AHashMap::new(), capacity: MAX_VALUES, rate: 1.0, fields: Vec::new() }
     }
-}
-
-fn chance(rate: f64, length: f32) -> f64 {
-    (rate * f64::from(length)).min(1.0)
-}
-
-fn is_sampled(key: u64, chance: f64) -> bool {
-    const BITS: u32 = f64::MANTISSA_DIGITS;
-    ((key >> (u64::BITS - BITS)) as f64) < chance * (1_u64 << BITS) as f64
 }
 
 impl Duplicates {
@@ -52,42 +72,45 @@ impl Duplicates {
         let sums = &mut self.fields[field as usize];
         sums.bytes += length;
         let key = HASHER.hash_one((hash, field, message));
-        if !is_sampled(key, chance(self.rate, length as f32)) {
+        let value = SampledValue { field, length: length as f32 };
+        if !value.is_sampled(key, self.rate) {
             return;
         }
-        if self.sample.insert(key, (field, length as f32)).is_some() {
+        if self.sample.insert(key, value).is_some() {
             sums.repeated += length;
         }
         while self.sample.len() > self.capacity {
-            self.rate /= 2.0;
-            let kept = self
-                .sample
-                .drain()
-                .filter(|&(key, (_, length))| is_sampled(key, chance(self.rate, length)));
-            // Removing in place would leave tombstones, and the table would grow.
-            let kept: Vec<_> = kept.collect();
-            self.sample.extend(kept);
+            self.halve_rate();
         }
     }
 
+    fn halve_rate(&mut self) {
+        self.rate /= 2.0;
+        // Removing in place would leave tombstones, and the table would grow.
+        let kept = self.sample.drain().filter(|&(key, value)| value.is_sampled(key, self.rate));
+        let kept = Vec::from_iter(kept);
+        self.sample.extend(kept);
+    }
+
     /// The bytes of repeats, for each field in turn.
-    pub fn repeated_bytes(&self) -> impl Iterator<Item = u64> {
-        // The sums are integers, so that the order of the table does not matter.
-        let mut distinct = vec![(0_u64, 0_u128); self.fields.len()];
-        for &(field, length) in self.sample.values() {
-            let chance = chance(self.rate, length);
-            let (bytes, variance) = &mut distinct[field as usize];
-            let weight = f64::from(length) / chance;
-            *bytes += weight.round() as u64;
-            *variance += (weight * weight * (1.0 - chance)) as u128;
+    pub fn repeated_bytes(&self) -> Vec<u64> {
+        let mut distinct = vec![Estimate::default(); self.fields.len()];
+        for value in self.sample.values() {
+            let chance = value.chance(self.rate);
+            let weight = f64::from(value.length) / chance;
+            let estimate = &mut distinct[value.field as usize];
+            estimate.bytes += weight.round() as u64;
+            estimate.variance += (weight * weight * (1.0 - chance)) as u128;
         }
-        self.fields.iter().zip(distinct).map(|(sums, (distinct, variance))| {
-            let estimate = sums.bytes.saturating_sub(distinct);
+        let mut by_field = Vec::new();
+        for (sums, distinct) in self.fields.iter().zip(distinct) {
+            let estimate = sums.bytes.saturating_sub(distinct.bytes);
             // A value that is missing from the sample shows no variance, so allow for one.
-            let error = (variance as f64).sqrt() + 1.0 / self.rate;
+            let error = (distinct.variance as f64).sqrt() + 1.0 / self.rate;
             let is_trusted = self.rate < 1.0 && estimate as f64 > SIGNIFICANT * error;
-            if is_trusted { estimate.max(sums.repeated) } else { sums.repeated }
-        })
+            by_field.push(if is_trusted { estimate.max(sums.repeated) } else { sums.repeated });
+        }
+        by_field
     }
 }
 
@@ -102,7 +125,7 @@ mod tests {
             duplicates.add(0, 0, value, 20);
         }
         assert!(duplicates.sample.len() <= 2000);
-        duplicates.repeated_bytes().next().unwrap()
+        duplicates.repeated_bytes()[0]
     }
 
     #[test]

@@ -1,20 +1,22 @@
 //! What the rules of `advise` need to know about each field of the schema, summed over one walk.
 
 mod duplicates;
+mod integers;
+mod savings;
 mod watcher;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 
 use self::duplicates::Duplicates;
-use self::watcher::{FieldKey, Repeats, Savings, SeenValues, Summer};
-pub use self::watcher::{Variety, fixed_width};
+pub use self::savings::Variety;
+use self::savings::{FieldKey, NumberList, Savings};
+use self::watcher::{FieldWatcher, SeenValue, SeenValues};
 use crate::count::plan::Paths;
 use crate::count::probe::{Occurrence, Probe};
 use crate::count::tally::{NodeId, Placement};
-use crate::schema::{Field, Role};
+use crate::schema::{Field, MessageId, Role};
 
 /// Field numbers up to this one have a tag of one byte.
 pub const LAST_SHORT_NUMBER: u32 = 15;
@@ -29,14 +31,15 @@ pub struct FieldSums {
     pub repeated_bytes: u64,
 }
 
+/// Gathers what the watcher of each thread has seen.
 #[derive(Default)]
 pub struct Collector {
     /// Sums the messages that are too large for a batch, and numbers the fields.
-    summer: Summer,
-    /// The sums that watchers have handed back, and those of repeats in large messages.
+    own_watcher: FieldWatcher,
+    /// The sums that the threads have handed back, and those of the lists in large messages.
     savings: AHashMap<FieldKey, Savings>,
     /// The repeated numbers of each open message.
-    open: Vec<AHashMap<FieldKey, Repeats>>,
+    open: Vec<AHashMap<FieldKey, NumberList>>,
     duplicates: Duplicates,
     /// The number of root messages that have begun.
     messages: u64,
@@ -44,68 +47,96 @@ pub struct Collector {
 
 impl Collector {
     pub fn finish(mut self, paths: &Paths) -> Vec<FieldSums> {
-        self.summer.catch_up(paths);
-        let unknown = paths.tally.ids_from(1).filter(|&id| !paths[id].is_known);
-        let unknown_numbers: BTreeSet<_> = unknown
-            .map(|id| (paths[paths.tally[id].parent].message, paths.tally[id].tag.number()))
-            .filter(|&(_, number)| number <= LAST_SHORT_NUMBER)
-            .collect();
-        let mut repeated_bytes = self.duplicates.repeated_bytes();
-        let evidence = self.summer.finish().into_iter().map(|((message, number), mut savings)| {
-            let owner = &paths.plan.definitions[message];
-            let is_free = |&number: &u32| {
-                owner.field(number).is_none()
-                    && !owner.withheld.iter().any(|range| range.contains(&(number as i32)))
-                    && !unknown_numbers.contains(&(Some(message), number))
-            };
-            savings += self.savings.remove(&(message, number)).unwrap_or_default();
-            Some(FieldSums {
-                repeated_bytes: repeated_bytes.next().unwrap_or(0),
-                field: owner.field(number)?.clone(),
+        self.own_watcher.add_new_nodes(paths);
+        let unknown_fields = unknown_fields(paths);
+        let repeated_bytes = self.duplicates.repeated_bytes();
+        let mut all_sums = Vec::new();
+        for (index, (key, mut savings)) in self.own_watcher.finish().into_iter().enumerate() {
+            let owner = &paths.plan.definitions[key.message];
+            let Some(field) = owner.field(key.number) else { continue };
+            savings += self.savings.remove(&key).unwrap_or_default();
+            all_sums.push(FieldSums {
+                field: field.clone(),
                 is_map_entry: owner.role == Role::MapEntry,
-                free_numbers: (1..=LAST_SHORT_NUMBER).filter(is_free).collect(),
+                free_numbers: free_numbers(paths, key.message, &unknown_fields),
                 savings,
-            })
-        });
-        evidence.flatten().collect()
+                repeated_bytes: repeated_bytes.get(index).copied().unwrap_or(0),
+            });
+        }
+        all_sums
     }
 }
 
-impl Probe for Collector {
-    type Watcher = Summer;
+/// The short numbers that the input has in known messages, although the schema lacks them.
+fn unknown_fields(paths: &Paths) -> AHashSet<FieldKey> {
+    let mut fields = AHashSet::new();
+    for node in paths.tally.ids_from(1).filter(|&node| !paths[node].is_known) {
+        let number = paths.tally[node].tag.number();
+        if let Some(message) = paths[paths.tally[node].parent].message
+            && number <= LAST_SHORT_NUMBER
+        {
+            fields.insert(FieldKey { message, number });
+        }
+    }
+    fields
+}
 
-    fn watcher(&self) -> Summer {
-        Summer::default()
+fn free_numbers(
+    paths: &Paths,
+    message: MessageId,
+    unknown_fields: &AHashSet<FieldKey>,
+) -> Vec<u32> {
+    let definition = &paths.plan.definitions[message];
+    let is_free = |&number: &u32| {
+        definition.field(number).is_none()
+            && !definition.withheld.iter().any(|range| range.contains(&(number as i32)))
+            && !unknown_fields.contains(&FieldKey { message, number })
+    };
+    (1..=LAST_SHORT_NUMBER).filter(is_free).collect()
+}
+
+impl Probe for Collector {
+    type Watcher = FieldWatcher;
+
+    fn watcher(&self) -> FieldWatcher {
+        FieldWatcher::default()
     }
 
-    fn add(&mut self, paths: &Paths, placement: &Placement, part: SeenValues) {
-        for (node, hash, length) in part.values {
-            if length == SeenValues::NEXT_MESSAGE {
-                self.messages += 1;
-            } else if let Some(field) =
-                placement.of(node).and_then(|placed| self.summer.field_index(paths, placed))
-            {
-                self.duplicates.add(field, self.messages, hash, length);
+    fn add(&mut self, paths: &Paths, placement: &Placement, seen: SeenValues) {
+        for value in seen.values {
+            match value {
+                SeenValue::NextMessage => self.messages += 1,
+                SeenValue::Text { node, hash, length } => {
+                    if let Some(node) = placement.of(node)
+                        && let Some(field) = self.own_watcher.field_index(paths, node)
+                    {
+                        self.duplicates.add(field, self.messages, hash, length);
+                    }
+                }
             }
         }
         if let Some(open) = self.open.last_mut() {
-            part.repeats.into_iter().for_each(|(key, more)| *open.entry(key).or_default() += more);
+            for (key, list) in seen.lists {
+                *open.entry(key).or_default() += list;
+            }
         }
     }
 
     fn open(&mut self, paths: &Paths, node: NodeId) {
-        self.messages += u64::from(paths[node].depth == 0);
+        if paths[node].depth == 0 {
+            self.messages += 1;
+        }
         self.open.push(AHashMap::new());
     }
 
     fn close(&mut self, paths: &Paths, occurrence: &Occurrence, _: bool) {
-        for (key, repeats) in self.open.pop().unwrap_or_default() {
-            self.savings.entry(key).or_default().by_packing += repeats.saved_by_packing(key.1);
+        for (key, list) in self.open.pop().unwrap_or_default() {
+            self.savings.entry(key).or_default().by_packing += list.saved_by_packing(key);
         }
-        self.summer.count(paths, occurrence, None);
+        self.own_watcher.count(paths, occurrence, None);
     }
 
-    fn retire(&mut self, watcher: Summer) {
+    fn retire(&mut self, watcher: FieldWatcher) {
         for (key, savings) in watcher.finish() {
             *self.savings.entry(key).or_default() += savings;
         }

@@ -2,80 +2,85 @@
 
 use std::collections::BTreeMap;
 
-use super::super::fields::last_payload;
-use super::{line, lines};
-use crate::count::dialect::{ConfigEdit, NamedSize};
+use super::category_filter::{Filter, filters_of};
+use super::edit::{Change, Edit};
+use super::trace::{Trace, size_of};
+use crate::base::path;
 
-const TRACK_EVENT_CONFIG: u32 = 113;
-const DISABLED_CATEGORIES: u32 = 1;
-const ENABLED_CATEGORIES: u32 = 2;
 /// Chromium names its threads and processes in this category.
 const METADATA: &str = "__metadata";
-/// A wildcard alone does not turn these on.
-const SLOW_PREFIX: &str = "disabled-by-default-";
 
-/// The lines of a `TrackEventConfig`.
-struct Filter<'a> {
-    enabled: Vec<&'a str>,
-    disabled: Vec<&'a str>,
-}
+/// Chromium writes the events of this category from a data source of their own, whatever its
+/// `track_event_config` says. Versions without that source write them as they do any other.
+const HISTOGRAM_CATEGORY: &str = "disabled-by-default-histogram_samples";
+const HISTOGRAM_SOURCE: &str = "org.chromium.histogram_sample";
 
-impl Filter<'_> {
-    /// Whether `category` is on, were the line that enables `without` gone. An exact name wins over a
-    /// prefix and a prefix over `*`, and among equals the line that enables wins.
-    fn enables(&self, category: &str, without: Option<&str>) -> bool {
-        let rank = |pattern: &&str| match pattern.strip_suffix('*') {
-            _ if *pattern == category => Some(3),
-            Some("") => Some(1).filter(|_| !category.starts_with(SLOW_PREFIX)),
-            Some(prefix)
-                if category.starts_with(SLOW_PREFIX) && !prefix.starts_with(SLOW_PREFIX) =>
-            {
-                None
-            }
-            Some(prefix) => Some(2).filter(|_| category.starts_with(prefix)),
-            None => None,
-        };
-        let enabling =
-            self.enabled.iter().filter(|&&pattern| Some(pattern) != without).filter_map(rank).max();
-        match (enabling, self.disabled.iter().filter_map(rank).max()) {
-            (None, None) => !category.starts_with(SLOW_PREFIX),
-            (enabling, disabling) => enabling >= disabling,
-        }
-    }
-}
-
-/// `groups` are the values of the key `category`. An event goes on while any of its categories is on.
-pub fn edits(sources: &[&[u8]], groups: &[NamedSize]) -> Vec<ConfigEdit> {
-    let configs = || sources.iter().filter_map(|source| last_payload(source, TRACK_EVENT_CONFIG));
-    let filter = Filter {
-        enabled: lines(configs(), ENABLED_CATEGORIES),
-        disabled: lines(configs(), DISABLED_CATEGORIES),
-    };
+pub fn edits(trace: &Trace) -> Vec<Edit> {
+    let Some(filters) = filters_of(&trace.sources) else { return Vec::new() };
     let mut bytes_by_category = BTreeMap::<&str, u64>::new();
-    for group in groups.iter().filter(|group| !group.name.starts_with('(')) {
-        let mut members = Vec::from_iter(group.name.split(','));
-        if members.len() > 1 {
-            members.retain(|member| filter.enables(member, None));
-        }
-        if let [only] = members[..] {
+    for group in trace.category_groups.iter().filter(|group| is_real(&group.name)) {
+        // An event goes on while any of its categories is on.
+        if let [only] = enabled_members(&group.name, &filters)[..] {
             *bytes_by_category.entry(only).or_default() += group.bytes;
         }
     }
     bytes_by_category.remove(METADATA);
-    let edit = |(category, saves_bytes): (&str, u64)| {
-        let removal = format!("remove {}", line("enabled_categories", category));
-        let addition = format!("add {}", line("disabled_categories", category));
-        let (is_removal, edit) =
-            match (filter.enabled.contains(&category), filter.enables(category, Some(category))) {
-                (true, false) => (true, removal),
-                (true, true) => (true, format!("{removal}, and {addition}")),
-                (false, _) => (false, addition),
-            };
-        let field = match is_removal {
-            true => "perfetto.protos.TrackEventConfig.enabled_categories",
-            false => "perfetto.protos.TrackEventConfig.disabled_categories",
-        };
-        ConfigEdit { field, edit, saves_bytes, is_drastic: false }
-    };
-    bytes_by_category.into_iter().map(edit).collect()
+    let mut edits = Vec::new();
+    if let Some(edit) = remove_histogram_source(trace, &filters) {
+        bytes_by_category.remove(HISTOGRAM_CATEGORY);
+        edits.push(edit);
+    }
+    for (category, bytes) in bytes_by_category {
+        if let Some(changes) = turn_off(category, &filters) {
+            edits.push(Edit::saving(changes, bytes));
+        }
+    }
+    edits
+}
+
+/// The bytes of the track events that go on without the data sources which filter by category.
+pub fn bytes_of_other_sources(trace: &Trace) -> u64 {
+    let Some(filters) = filters_of(&trace.sources) else { return 0 };
+    let has_histogram_source = !trace.sources_named(HISTOGRAM_SOURCE).is_empty();
+    let mut bytes = 0;
+    for group in trace.category_groups.iter().filter(|group| is_real(&group.name)) {
+        let is_of_histogram_source = has_histogram_source && group.name == HISTOGRAM_CATEGORY;
+        if is_of_histogram_source || enabled_members(&group.name, &filters).is_empty() {
+            bytes += group.bytes;
+        }
+    }
+    bytes
+}
+
+/// Whether a value of the key `category` is in the trace as it stands. Others are made up, as
+/// `(other)` is, or have been cut or escaped.
+fn is_real(group: &str) -> bool {
+    !group.starts_with('(') && !path::is_cut(group) && !group.contains('\\')
+}
+
+fn enabled_members<'g>(group: &'g str, filters: &[Filter]) -> Vec<&'g str> {
+    let may_be_on = |member: &&str| filters.iter().any(|filter| filter.may_enable(member));
+    group.split(',').filter(may_be_on).collect()
+}
+
+fn turn_off(category: &str, filters: &[Filter]) -> Option<Vec<Change>> {
+    // In a config such a name would be a pattern, and turn off other categories too.
+    if category.is_empty() || category.contains(['*', '?']) {
+        return None;
+    }
+    let mut changes = Vec::new();
+    for filter in filters {
+        changes.extend(filter.turn_off(category)?);
+    }
+    Some(changes)
+}
+
+/// The category goes with the source, since DevTools adds the source wherever it finds the category.
+fn remove_histogram_source(trace: &Trace, filters: &[Filter]) -> Option<Edit> {
+    let mut changes = trace.removal_of(HISTOGRAM_SOURCE);
+    if changes.is_empty() {
+        return None;
+    }
+    changes.extend(turn_off(HISTOGRAM_CATEGORY, filters).unwrap_or_default());
+    Some(Edit::saving(changes, size_of(trace.category_groups, HISTOGRAM_CATEGORY).bytes))
 }

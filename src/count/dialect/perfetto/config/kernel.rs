@@ -1,151 +1,152 @@
-//! What each line of an `FtraceConfig` costs: the kernel's events that only it turns on.
+//! What each line of an `ftrace_config` costs: the kernel's events that only it turns on.
 
-use super::super::COMPACT_SCHED_TYPE;
-use super::super::fields::last_payload;
-use super::{line, lines, size_of_name};
-use crate::count::dialect::{ConfigEdit, NamedSize};
+use std::collections::{BTreeMap, BTreeSet};
 
-const FTRACE_CONFIG: u32 = 100;
-const FTRACE_EVENTS: u32 = 1;
-const ATRACE_CATEGORIES: u32 = 2;
+use super::super::fields::COMPACT_SCHED_TYPE;
+use super::edit::{Action, Block, Change, Edit, Line, SourceName, Value};
+use super::ftrace_lines::{FtraceLine, lines_of};
+use super::trace::{MAX_LINES, Trace, size_of};
+use crate::count::dialect::reading::{last_integer, last_payload};
+
 const SWITCH: &str = "sched_switch";
 const WAKING: &str = "sched_waking";
-/// What one switch and one waking take in `compact_sched`, as measured on Android.
-const COMPACT_BYTES: [(&str, u64); 2] = [(SWITCH, 8), (WAKING, 9)];
 
-/// The kinds of event that an atrace category turns on. One that ends in `*` is a prefix.
-fn kinds_of_category(category: &str) -> &'static str {
-    match category {
-        "sched" => {
-            "sched_switch sched_waking sched_blocked_reason sched_cpu_hotplug sched_pi_setprio sched_process_exit \
-                    cgroup_* oom_score_adj_update task_rename task_newtask zero scm_*"
-        }
-        "gfx" => {
-            "mdp_* rotator_bw_ao_as_context tracing_mark_write mali_* sde_* dpu_* g2d_* panel_write_generic"
-        }
-        "ion" => "ion_alloc_buffer_start",
-        "irq" => "irq_handler_* softirq_* tasklet_* ipi_*",
-        "irqoff" => "irq_enable irq_disable",
-        "preemptoff" => "preempt_enable preempt_disable",
-        "i2c" => "i2c_* smbus_*",
-        "freq" => {
-            "cpu_frequency cpu_frequency_limits gpu_frequency clock_set_rate clock_enable clock_disable clk_set_rate \
-                   clk_enable clk_disable suspend_resume cpuhp_enter cpuhp_exit cpuhp_pause bus_*"
-        }
-        "idle" => "cpu_idle",
-        "disk" => {
-            "f2fs_sync_file_* f2fs_write_begin f2fs_write_end f2fs_iostat* ext4_da_write_begin ext4_da_write_end \
-                   ext4_sync_file_* block_bio_queue block_bio_complete ufshcd_command"
-        }
-        "mmc" => "mmc_*",
-        "load" => "cpufreq_interactive_*",
-        "sync" => "sync_pt sync_timeline sync_wait fence_* dma_fence_*",
-        "workq" => "workqueue_*",
-        "memreclaim" => {
-            "mm_vmscan_direct_reclaim_* mm_vmscan_memcg_reclaim_* mm_vmscan_kswapd_* lowmemory_kill"
-        }
-        "regulators" => "regulator_*",
-        "binder_driver" => {
-            "binder_transaction binder_transaction_received binder_transaction_alloc_buf binder_set_priority"
-        }
-        "binder_lock" => "binder_lock binder_locked binder_unlock",
-        "pagecache" => "mm_filemap_* filemap_set_wb_err file_check_and_advance_wb_err",
-        "memory" => {
-            "rss_stat rss_stat_throttled ion_heap_grow ion_heap_shrink ion_stat mm_event_record dma_heap_stat gpu_mem_total"
-        }
-        "thermal" => "thermal_temperature cdev_update",
-        "camera" => "lwis_*",
-        _ => "",
+// What one event takes, as measured on Android. A compact one includes its share of the names.
+const COMPACT_SWITCH_BYTES: u64 = 11;
+const COMPACT_WAKING_BYTES: u64 = 12;
+const PLAIN_WAKING_BYTES: u64 = 44;
+
+struct FtraceBlock<'a> {
+    source: &'a SourceName,
+    encoded: &'a [u8],
+    lines: Vec<FtraceLine<'a>>,
+}
+
+pub fn edits(trace: &Trace) -> Vec<Edit> {
+    const FTRACE_CONFIG: u32 = 100;
+    let mut blocks = Vec::new();
+    for source in trace.sources_named("linux.ftrace") {
+        let encoded = last_payload(source.config, FTRACE_CONFIG).unwrap_or_default();
+        blocks.push(FtraceBlock { source: &source.id, encoded, lines: lines_of(encoded) });
     }
+    let lines = BTreeSet::from_iter(blocks.iter().flat_map(|block| block.lines.iter().copied()));
+    if lines.len() > MAX_LINES {
+        return Vec::new();
+    }
+    let mut edits = Vec::new();
+    for (line, bytes) in savings_by_line(trace, &lines) {
+        edits.push(Edit::saving(removal_of(line, &blocks), bytes));
+    }
+    // A trace does not say which of several blocks an event is from.
+    if let [only] = &blocks[..] {
+        edits.extend(make_compact(trace, only));
+    }
+    edits
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Line<'a> {
-    Event(&'a str),
-    Category(&'a str),
+fn savings_by_line<'a>(
+    trace: &Trace,
+    lines: &BTreeSet<FtraceLine<'a>>,
+) -> BTreeMap<FtraceLine<'a>, u64> {
+    let mut savings = BTreeMap::new();
+    for events in trace.ftrace_events {
+        if let Some(line) = only_line_for(&events.name, lines) {
+            *savings.entry(line).or_default() += events.bytes;
+        }
+    }
+    let compact = CompactSched::of(trace);
+    let line_of_switches = only_line_for(SWITCH, lines);
+    let line_of_wakings = only_line_for(WAKING, lines);
+    if let Some(line) = line_of_switches {
+        let saving: &mut u64 = savings.entry(line).or_default();
+        *saving += compact.bytes;
+        // Wakings are compact only beside switches, so those that stay on would grow.
+        if line_of_wakings != line_of_switches {
+            *saving = saving.saturating_sub(compact.wakings * PLAIN_WAKING_BYTES);
+        }
+    }
+    if let Some(line) = line_of_wakings
+        && line_of_wakings != line_of_switches
+    {
+        *savings.entry(line).or_default() += compact.waking_bytes;
+    }
+    savings
 }
 
-impl Line<'_> {
-    fn turns_on(self, kind: &str) -> bool {
-        let event = match self {
-            Self::Event(event) => event,
-            Self::Category(category) => {
-                let fits = |own: &str| {
-                    own.strip_suffix('*').map_or(own == kind, |prefix| kind.starts_with(prefix))
-                };
-                return kinds_of_category(category).split_whitespace().any(fits);
+/// The line that turns on `kind`, unless there are several or none.
+fn only_line_for<'a>(kind: &str, lines: &BTreeSet<FtraceLine<'a>>) -> Option<FtraceLine<'a>> {
+    let mut turning_on = lines.iter().filter(|line| line.turns_on(kind));
+    let first = turning_on.next()?;
+    if turning_on.next().is_some() {
+        return None;
+    }
+    Some(*first)
+}
+
+fn removal_of(line: FtraceLine, blocks: &[FtraceBlock]) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for block in blocks {
+        let copies = block.lines.iter().filter(|&&other| other == line).count();
+        if copies > 0 {
+            let action = Action::removal(line.as_written(), copies);
+            changes.push(Change { block: Block::Ftrace(block.source.clone()), action });
+        }
+    }
+    changes
+}
+
+/// The switches and wakings that a trace has in compact form, which is a column for each field.
+#[derive(Default)]
+struct CompactSched {
+    bytes: u64,
+    waking_bytes: u64,
+    wakings: u64,
+}
+
+impl CompactSched {
+    fn of(trace: &Trace) -> Self {
+        const COLUMN_HEADER_BYTES: u64 = 2;
+        let prefix = format!("{COMPACT_SCHED_TYPE}.");
+        let mut compact = Self::default();
+        for field in trace.fields {
+            let Some(column) = field.name.strip_prefix(&prefix) else { continue };
+            compact.bytes += field.bytes;
+            if column.starts_with("waking_") {
+                compact.waking_bytes += field.bytes;
             }
-        };
-        // Most kinds begin with the name of their group, and a vendor's have it put before their own.
-        let (group, name) = event.split_once('/').unwrap_or(("", event));
-        let in_group = kind.strip_prefix(group).and_then(|rest| rest.strip_prefix('_'));
-        match name {
-            "*" => in_group.is_some(),
-            "rss_stat" => [name, "rss_stat_throttled"].contains(&kind),
-            _ => kind == name || in_group == Some(name),
+            // This column has one byte for each waking.
+            if column == "waking_target_cpu" {
+                compact.wakings = field.bytes.saturating_sub(field.count * COLUMN_HEADER_BYTES);
+            }
         }
+        compact
     }
 }
 
-pub fn edits(sources: &[&[u8]], events: &[NamedSize], fields: &[NamedSize]) -> Vec<ConfigEdit> {
-    let configs = || sources.iter().filter_map(|source| last_payload(source, FTRACE_CONFIG));
-    let mut all = Vec::from_iter(lines(configs(), FTRACE_EVENTS).into_iter().map(Line::Event));
-    all.extend(lines(configs(), ATRACE_CATEGORIES).into_iter().map(Line::Category));
-    all.sort();
-    all.dedup();
-
-    let mut kinds = Vec::from_iter(events.iter().map(|kind| (&*kind.name, kind.bytes)));
-    for (kind, prefix) in [(SWITCH, "switch_"), (WAKING, "waking_")] {
-        let prefix = format!("{COMPACT_SCHED_TYPE}.{prefix}");
-        kinds.push((
-            kind,
-            fields
-                .iter()
-                .filter(|field| field.name.starts_with(&prefix))
-                .map(|field| field.bytes)
-                .sum(),
-        ));
+/// If a config has the compact form on and its trace has plain switches, then the kernel's events
+/// do not fit that form, and no edit helps.
+fn make_compact(trace: &Trace, block: &FtraceBlock) -> Option<Edit> {
+    const COMPACT_SCHED: u32 = 12;
+    const ENABLED: u32 = 1;
+    const ON_BY_DEFAULT_SINCE: u32 = 42;
+    let switches = size_of(trace.ftrace_events, SWITCH);
+    let wakings = size_of(trace.ftrace_events, WAKING);
+    if switches.count == 0 {
+        return None;
     }
-    // Every atrace category turns the prints on, so they are no one line's.
-    let has_categories = all.iter().any(|line| matches!(line, Line::Category(_)));
-    kinds.retain(|&(kind, _)| kind != "print" || !has_categories);
-    let mut savings = vec![0; all.len()];
-    for (kind, bytes) in kinds {
-        if let [only] =
-            Vec::from_iter((0..all.len()).filter(|&index| all[index].turns_on(kind)))[..]
-        {
-            savings[only] += bytes;
-        }
-    }
-    let edits = all.into_iter().zip(savings).map(|(own, saves_bytes)| {
-        let (field, edit) = match own {
-            Line::Event(event) => (
-                "perfetto.protos.FtraceConfig.ftrace_events",
-                format!("remove {}", line("ftrace_events", event)),
-            ),
-            Line::Category(category) => (
-                "perfetto.protos.FtraceConfig.atrace_categories",
-                format!(
-                    "remove {}; its own slices come on top",
-                    line("atrace_categories", category)
-                ),
-            ),
-        };
-        ConfigEdit { field, edit, saves_bytes, is_drastic: false }
-    });
-    edits.chain(compact_sched(events)).collect()
-}
-
-/// It was off if the trace has switches as events of their own. Wakings are compact only with those.
-fn compact_sched(events: &[NamedSize]) -> Option<ConfigEdit> {
-    let savings = COMPACT_BYTES.map(|(kind, compact_bytes)| {
-        let NamedSize { count, bytes, .. } = size_of_name(events, kind);
-        bytes.saturating_sub(count * compact_bytes)
-    });
-    (size_of_name(events, SWITCH).count > 0).then(|| ConfigEdit {
-        field: "perfetto.protos.FtraceConfig.compact_sched",
-        edit: "add compact_sched { enabled: true }".into(),
-        saves_bytes: savings.iter().sum(),
-        is_drastic: false,
-    })
+    let enabled = |is_on| vec![Line { name: "enabled", value: Value::Bool(is_on) }];
+    let compact_sched = |lines| Line { name: "compact_sched", value: Value::Block(lines) };
+    let new = compact_sched(enabled(true));
+    let written = last_payload(block.encoded, COMPACT_SCHED);
+    let action = match last_integer(written.unwrap_or_default(), ENABLED) {
+        Some(0) => Action::Replace { old: compact_sched(enabled(false)), new },
+        Some(_) => return None,
+        None if trace.version >= Some(ON_BY_DEFAULT_SINCE) => return None,
+        None if written.is_some() => Action::Replace { old: compact_sched(Vec::new()), new },
+        None => Action::Add(new),
+    };
+    let compact_bytes =
+        switches.count * COMPACT_SWITCH_BYTES + wakings.count * COMPACT_WAKING_BYTES;
+    let change = Change { block: Block::Ftrace(block.source.clone()), action };
+    Some(Edit::saving(vec![change], (switches.bytes + wakings.bytes).saturating_sub(compact_bytes)))
 }

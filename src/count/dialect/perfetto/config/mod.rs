@@ -1,70 +1,99 @@
-//! The lines of a `TraceConfig` that would make its trace smaller, each with what it alone costs.
+//! The edits to a trace's own `TraceConfig` that would make it smaller, or keep what it lost.
+//!
+//! An edit is given only if it leaves a valid config under which the bytes that it promises stop.
+//! So bytes count for a line only if no other line and no other data source would keep them on.
 
+mod buffers;
 mod categories;
+mod category_filter;
+mod compression;
+mod edit;
+mod ftrace_lines;
 mod kernel;
 mod sources;
+#[cfg(test)]
+mod tests;
+mod trace;
 
-use super::fields::{is_set, last_payload, payloads};
-use crate::base::text;
-use crate::count::dialect::{Advisor, ConfigEdit, ConfigSizes, NamedSize};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use self::edit::{Action, Change, Edit};
+use self::trace::{Trace, size_of};
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
+use crate::base::text::counted;
+use crate::count::dialect::{Advisor, ConfigAdvice, ConfigEdit, MeasuredInput, Purpose};
 
 /// The depth reaches the columns of `compact_sched`.
-pub const ADVISOR: Advisor = Advisor { keys: &["source", "category", "ftrace"], depth: 4, advise };
+pub const ADVISOR: Advisor = Advisor { keys: trace::KEYS, depth: 4, advise };
 
-/// No real config has more sources, or more lines of one kind. It bounds the work on a false one.
-const MAX_LINES: usize = 1000;
-
-fn advise(config: Option<&[u8]>, sizes: &ConfigSizes) -> Vec<ConfigEdit> {
-    const DATA_SOURCES: u32 = 2;
-    let [packets, categories, events] = &sizes.values[..] else { return Vec::new() };
-    let config = config.unwrap_or_default();
-    let sources = payloads(config, DATA_SOURCES).filter_map(|source| last_payload(source, 1));
-    let sources = Vec::from_iter(sources.take(MAX_LINES));
-    let mut edits = sources::edits(&sources, packets);
-    edits.extend(categories::edits(&sources, categories));
-    edits.extend(kernel::edits(&sources, events, &sizes.fields));
-    edits.extend(compression(config, sizes));
-    edits
-}
-
-fn compression(config: &[u8], sizes: &ConfigSizes) -> Vec<ConfigEdit> {
-    const COMPRESSION_TYPE: u32 = 24;
-    const COMPRESSION: u32 = 47;
-    if config.is_empty()
-        || is_set(config, COMPRESSION_TYPE)
-        || last_payload(config, COMPRESSION).is_some()
+fn advise(inputs: &[MeasuredInput], saved_by_gzip: Option<u64>) -> ConfigAdvice {
+    let traces = Vec::from_iter(inputs.iter().filter_map(Trace::of));
+    let total_bytes = inputs.iter().map(|input| input.total_bytes).sum();
+    let mut edits = buffers::edits(&traces);
+    // Compression was measured over all the inputs, so each of them must have a config.
+    if let Some(bytes) = saved_by_gzip
+        && traces.len() == inputs.len()
     {
-        return Vec::new();
+        edits.extend(compression::edit(&traces, bytes));
     }
-    let forms = [
-        (
-            "perfetto.protos.TraceConfig.compression_type",
-            "add compression_type: COMPRESSION_TYPE_DEFLATE",
-            sizes.saved_by_gzip,
-        ),
-        (
-            "perfetto.protos.TraceConfig.compression",
-            "add compression { zstd {} }, if your Perfetto knows that newer form",
-            sizes.saved_by_zstd,
-        ),
-    ];
-    let edits = forms.into_iter().filter_map(|(field, edit, saved)| {
-        Some(ConfigEdit { field, edit: edit.into(), saves_bytes: saved?, is_drastic: false })
+    edits.extend(savings(&traces));
+    edits.sort_by_key(|edit| {
+        let prevents_loss = edit.purpose == Purpose::PreventLoss;
+        (!prevents_loss, removes_main_source(edit, total_bytes), Reverse(edit.bytes))
     });
-    edits.collect()
+    let mut hints = Vec::new();
+    if traces.is_empty() {
+        hints.push(remark!["There is no config in the trace, and so no line to change."]);
+    }
+    hints.extend(hint_at_prints(inputs, total_bytes));
+    ConfigAdvice { edits: edits.iter().map(in_words).collect(), hints }
 }
 
-/// The texts of a repeated field in each of some `messages`.
-fn lines<'a>(messages: impl Iterator<Item = &'a [u8]>, number: u32) -> Vec<&'a str> {
-    let texts = messages.flat_map(|message| payloads(message, number));
-    texts.filter_map(|line| str::from_utf8(line).ok()).take(MAX_LINES).collect()
+/// The edits that stop data. The savings of an edit that suits several traces are added up.
+fn savings(traces: &[Trace]) -> Vec<Edit> {
+    let mut bytes_by_changes = BTreeMap::<Vec<Change>, u64>::new();
+    for trace in traces {
+        let edits = [sources::edits(trace), categories::edits(trace), kernel::edits(trace)];
+        for edit in edits.concat() {
+            if edit.bytes > 0 {
+                *bytes_by_changes.entry(edit.changes).or_default() += edit.bytes;
+            }
+        }
+    }
+    bytes_by_changes.into_iter().map(|(changes, bytes)| Edit::saving(changes, bytes)).collect()
 }
 
-/// One line as it stands in a config.
-fn line(name: &str, value: &str) -> String {
-    format!("{name}: {}", text::quote(value))
+/// Few users want to remove the data source that wrote most of their trace, so that edit comes last.
+fn removes_main_source(edit: &Edit, total_bytes: u64) -> bool {
+    edit.changes[0].action == Action::RemoveSource && edit.bytes > total_bytes / 2
 }
 
-fn size_of_name(sizes: &[NamedSize], name: &str) -> NamedSize {
-    sizes.iter().find(|size| size.name == name).cloned().unwrap_or_default()
+fn in_words(edit: &Edit) -> ConfigEdit {
+    let mut sentence = edit::sentence(&edit.changes);
+    let mut saves_bytes = edit.bytes;
+    if edit.purpose == Purpose::PreventLoss {
+        sentence += &format!(" or more, to hold the {} that it lost", counted(edit.bytes, "byte"));
+        saves_bytes = 0;
+    }
+    for caveat in &edit.caveats {
+        sentence += &format!("; {caveat}");
+    }
+    ConfigEdit { field: edit.changes[0].field(), sentence, purpose: edit.purpose, saves_bytes }
+}
+
+/// A print does not say which atrace category or app it is from, but its name often tells the user.
+fn hint_at_prints(inputs: &[MeasuredInput], total_bytes: u64) -> Option<Remark> {
+    const LEAST_PERCENT: u64 = 10;
+    let mut bytes = 0;
+    for input in inputs {
+        bytes += size_of(trace::ftrace_events(input), "print").bytes;
+    }
+    let percent = bytes.saturating_mul(100).checked_div(total_bytes)?;
+    if percent < LEAST_PERCENT {
+        return None;
+    }
+    let finding = format!("Atrace prints hold {percent}%. A report with ");
+    Some(remark![finding, Setting::SplitBy.with("atrace"), " shows which."])
 }

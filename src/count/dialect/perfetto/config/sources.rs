@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::{line, lines};
-use crate::count::dialect::{ConfigEdit, NamedSize};
+use super::categories;
+use super::edit::Edit;
+use super::trace::{Trace, size_of};
 
 /// The kinds of packet that a data source writes.
 fn kinds_of(source: &str) -> &'static [&'static str] {
     match source {
         "linux.ftrace" => &["ftrace_events", "ftrace_stats"],
+        "linux.frozen_ftrace" => &["ftrace_events"],
         "linux.process_stats" => &["process_tree", "process_stats"],
         "linux.sys_stats" => &["sys_stats"],
         "linux.system_info" => &["cpu_info"],
@@ -54,24 +56,21 @@ fn kinds_of(source: &str) -> &'static [&'static str] {
     }
 }
 
-/// A kind of packet that two of the `sources` write counts for neither.
-pub fn edits(sources: &[&[u8]], packets: &[NamedSize]) -> Vec<ConfigEdit> {
-    const NAME: u32 = 1;
-    let names = BTreeSet::from_iter(lines(sources.iter().copied(), NAME));
-    let all_bytes: u64 = packets.iter().map(|kind| kind.bytes).sum();
-    let edit = |&name: &&str| {
-        let is_own =
-            |kind: &str| names.iter().filter(|other| kinds_of(other).contains(&kind)).eq([&name]);
-        let own = packets
-            .iter()
-            .filter(|kind| kinds_of(name).contains(&&*kind.name) && is_own(&kind.name));
-        let saves_bytes = own.map(|kind| kind.bytes).sum();
-        ConfigEdit {
-            field: "perfetto.protos.TraceConfig.data_sources",
-            edit: format!("remove the data_sources with {}", line("name", name)),
-            saves_bytes,
-            is_drastic: saves_bytes > all_bytes / 10 * 9,
+pub fn edits(trace: &Trace) -> Vec<Edit> {
+    let names = BTreeSet::from_iter(trace.sources.iter().map(|source| source.id.name.as_str()));
+    let mut edits = Vec::new();
+    for name in &names {
+        let mut bytes = 0;
+        for kind in kinds_of(name) {
+            let writers = names.iter().filter(|other| kinds_of(other).contains(kind));
+            if writers.count() == 1 {
+                bytes += size_of(trace.packets, kind).bytes;
+            }
         }
-    };
-    names.iter().map(edit).collect()
+        if kinds_of(name).contains(&"track_event") {
+            bytes = bytes.saturating_sub(categories::bytes_of_other_sources(trace));
+        }
+        edits.push(Edit::saving(trace.removal_of(name), bytes));
+    }
+    edits
 }
