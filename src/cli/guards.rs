@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::is_own_output;
@@ -48,7 +49,8 @@ impl Guard<'_> {
             )));
         }
         let is_like_another_file = ending.is_some() && self.also_read.iter().copied().any(is_alike);
-        if named_alike.is_some() || is_like_another_file {
+        // A model's data files are known only once it has been read, and may have any name.
+        if named_alike.is_some() || is_like_another_file || !is_text(path) {
             return self.allow_only_own_output(place);
         }
         Ok(())
@@ -154,6 +156,13 @@ fn handle_of(path: &Path) -> Option<Handle> {
         return None;
     }
     Handle::from_path(path).ok()
+}
+
+fn is_text(path: &Path) -> bool {
+    let mut head = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut head));
+    let is_text_byte = |byte: &u8| !byte.is_ascii_control() || b"\t\n\r\x1b".contains(byte);
+    read.is_ok() && head.iter().all(is_text_byte)
 }
 
 fn can_be_made_again(path: &Path) -> bool {

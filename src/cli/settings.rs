@@ -108,22 +108,18 @@ impl MemberArgs {
         self.exclude.iter().cloned().fold(choice, FileChoice::exclude)
     }
 
-    /// The choice of files for a run whose result goes to `output`.
-    pub fn choice_without(&self, output: &OutputPlace) -> FileChoice {
-        match guards::own_output_at(output) {
-            Some(path) => self.choice().own_output(path),
-            None => self.choice(),
-        }
+    /// The choice of files that passes over the earlier results at these `places`.
+    pub fn choice_without(&self, places: &[OutputPlace]) -> FileChoice {
+        places.iter().filter_map(guards::own_output_at).fold(self.choice(), FileChoice::own_output)
     }
 }
 
 impl ReadingArgs {
-    /// The files at `paths`, for a run whose result goes to `output`.
-    pub fn find(&self, paths: &[PathBuf], output: &OutputPlace) -> Result<FileSet> {
-        // Telling whether the output is an earlier result means reading it, which only a folder needs.
+    /// The files at `paths`, but for the earlier results at the `places` in a folder.
+    pub fn find(&self, paths: &[PathBuf], places: &[OutputPlace]) -> Result<FileSet> {
+        // Telling whether a file is an earlier result means reading it, which only a folder needs.
         let has_folder = paths.iter().any(|path| path.is_dir());
-        let choice =
-            if has_folder { self.members.choice_without(output) } else { self.members.choice() };
+        let choice = self.members.choice_without(if has_folder { places } else { &[] });
         files::find(paths, &choice.framing(self.wrappers.framing))
     }
 

@@ -1,11 +1,14 @@
 //! Reading files by the rules of a budget file: for a check, for its baseline, and for a diff
 //! against that baseline. All three must read alike, or an unchanged build would be a change.
 
+use ahash::AHashMap;
+
 use super::{FinishedWalk, Profiler};
 use crate::base::error::{Error, Result};
 use crate::base::text::quote;
+use crate::input::facts::Closed;
 use crate::input::files::{BaselineRules, FileSet, Selector};
-use crate::input::{Encoding, FileNames, Framing, Inputs};
+use crate::input::{Encoding, FileFacts, FileNames, Framing, Inputs};
 use crate::profile::Profile;
 use crate::store::saved::SeenParts;
 
@@ -73,13 +76,7 @@ impl Profiler<'_> {
             profiler.budgeted_inputs(files, selector.clone(), rename)
         })?;
         let profile = profiler.name(walk, |_| ())?;
-        if let Some(expected) = baseline.files.first()
-            && profile.files.is_empty()
-        {
-            let name = quote(&expected.names.name);
-            let message = format!("no file in it is named as the baseline's are, such as {name}");
-            return Err(Error::usage(message).within(files.name()));
-        }
+        require_like_names(baseline, &profile).map_err(|error| error.within(files.name()))?;
         Ok(profile)
     }
 
@@ -108,4 +105,33 @@ impl Profiler<'_> {
         }
         Ok(profiler)
     }
+}
+
+/// An error if `baseline` was saved from other places than `now`, so that its files have other names.
+fn require_like_names(baseline: &Profile, now: &Profile) -> Result<()> {
+    if let Some(expected) = baseline.files.first()
+        && now.files.is_empty()
+    {
+        let name = quote(&expected.names.name);
+        let message = format!("no file in it is named as the baseline's are, such as {name}");
+        return Err(Error::usage(message));
+    }
+    let old_names = AHashMap::<_, _>::from_iter(baseline.files.iter().map(|old| (&old.path, old)));
+    for file in now.files.iter() {
+        let was_opened = !baseline.archives.is_empty() && now.archives.is_empty();
+        let is_renamed = |old: &&FileFacts| old.names.name != file.names.name;
+        let cause = if was_opened && file.closed == Some(Closed::Archive) {
+            format!("the baseline is of an archive; compare it with {}", file.path)
+        } else if let Some(old) = old_names.get(&file.path).copied().filter(is_renamed) {
+            format!(
+                "the baseline is of other inputs, and calls {} {}; `check` compares it with those",
+                file.path,
+                quote(&old.names.name)
+            )
+        } else {
+            continue;
+        };
+        return Err(Error::usage(cause));
+    }
+    Ok(())
 }

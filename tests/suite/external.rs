@@ -72,6 +72,28 @@ fn a_budget_holds_the_data_file_and_needs_it() {
 }
 
 #[test]
+fn a_compressed_budget_holds_the_whole_data_file() {
+    let scratch = Scratch::new();
+    scratch.save("out/m.onnx", model(&[(0, "100")]));
+    for sum in [false, true] {
+        let budget = format!("[[budget]]\ncompressed = true\nsum = {sum}\nmax_growth = 0");
+        scratch.save("protoprofile.toml", format!("inputs = ['out']\ncost = 'gzip'\n{budget}"));
+        scratch.save("out/w.bin", [0xff; 100]).run("check --save-baseline main.sizes").exits(0);
+        scratch.run("check --baseline main.sizes").exits(0);
+        let grown = scratch.save("out/w.bin", [0xff; 900]).run("check --baseline main.sizes");
+        assert_says(&grown.exits(1).out, &["+800 B", "w.bin"]);
+    }
+}
+
+#[test]
+fn a_result_does_not_replace_a_data_file() {
+    let scratch = Scratch::new();
+    scratch.save("m.onnx", model(&[(0, "100")])).save("w.bin", [0; 100]);
+    scratch.run("m.onnx --format json -o w.bin").refuses(&["--force"]);
+    assert_eq!(scratch.read("w.bin"), [0; 100]);
+}
+
+#[test]
 fn the_option_is_no_mismatch_without_external_data() {
     let scratch = Scratch::new();
     scratch.run("trace.pb without.sizes --external=false").exits(0);

@@ -192,3 +192,49 @@ fn an_unchanged_fleet_passes_against_its_merge_by_file() {
     record("north", 11);
     assert_says(&scratch.run("check fleet --baseline all.sizes").exits(1).out, &["1 of 2"]);
 }
+
+#[test]
+fn a_baseline_among_the_inputs_is_none_of_them() {
+    let scratch = Scratch::empty();
+    scratch.save("protoprofile.toml", block("toml")).save("out/a.pb", book("Emma", 100));
+    scratch.run("check --save-baseline out/main.sizes").exits(0);
+    assert_says(&scratch.run("check --baseline out/main.sizes").exits(0).out, &["No file has"]);
+    let diff = scratch.run("diff out/main.sizes out --format json").json();
+    assert_eq!(diff["old_bytes"], diff["new_bytes"]);
+}
+
+#[test]
+fn a_diff_refuses_other_places_than_the_baseline_was_saved_from() {
+    let scratch = Scratch::empty();
+    scratch.save("protoprofile.toml", block("toml"));
+    scratch.save("out/app.aab", zipped(&[("a.pb", book("Emma", 100))]));
+    scratch.run("check out/app.aab --save-baseline main.sizes").exits(0);
+    scratch.run("diff main.sizes out").refuses(&["compare it with out/app.aab"]);
+    scratch.save("all/x/a.pb", book("Emma", 1)).save("all/y/b.pb", book("Emma", 2));
+    scratch.run("check all/x all/y --save-baseline main.sizes").exits(0);
+    scratch.run("diff main.sizes all").refuses(&["other inputs", "all/x/a.pb"]);
+}
+
+#[test]
+fn the_changes_are_in_the_sizes_that_files_are_stored_with() {
+    let scratch = Scratch::empty();
+    let content = book("Emma", 5000);
+    scratch.save("protoprofile.toml", block("toml")).save("out/a.pb", gzip(&content));
+    scratch.run("check --save-baseline main.sizes").exits(0);
+    let run = scratch.save("out/a.pb", &content).run("check --baseline main.sizes --format json");
+    let report: serde_json::Value = serde_json::from_str(&run.exits(1).out).unwrap();
+    assert_eq!(report["changes"]["files"][0]["old_bytes"], gzip(&content).len());
+    assert_eq!(report["changes"]["new_bytes"], content.len());
+}
+
+#[test]
+fn a_file_keeps_its_baseline_when_a_namesake_goes() {
+    let scratch = Scratch::empty();
+    scratch.save("protoprofile.toml", "inputs = ['x', 'y']\n[[budget]]\nmax_growth = 0");
+    for name in ["x/a.pb", "y/a.pb", "y/b.pb"] {
+        scratch.save(name, book("Emma", 100));
+    }
+    scratch.run("check --save-baseline main.sizes").exits(0);
+    std::fs::remove_file(scratch.path("y/a.pb")).unwrap();
+    scratch.run("check --baseline main.sizes").exits(0);
+}

@@ -244,6 +244,20 @@ fn a_pprof_loses_the_frames_and_strings_that_only_dropped_samples_used() {
 }
 
 #[test]
+fn a_pprof_is_not_written_without_what_it_needs_to_load() {
+    let start = [nest(1, &[num(1, 1), num(2, 2)]), pprof_sample(1, 0), pprof_frame(1, 1)].concat();
+    let scratch = Scratch::empty();
+    scratch.save("in.pb", [start, strings(6, &["", "cpu", "ns", "user"])].concat());
+    let trim = |drops: &str| {
+        scratch.run(&format!("trim in.pb --type perftools.profiles.Profile --write out.pb {drops}"))
+    };
+    for needed in ["function", "location", "'**.id'", "sample.value", "sample_type"] {
+        trim(&format!("--drop {needed}")).refuses(&["needs", "--lenient"]);
+    }
+    trim("--drop function --drop location.line").exits(0);
+}
+
+#[test]
 fn each_remote_write_request_loses_its_own_symbols() {
     let kept = nest(5, &[blob(1, [1, 3]), blob(4, blob(1, [4, 6])), blob(5, num(3, 7))]);
     let dropped = nest(5, &[blob(1, [1, 2, 4, 5]), blob(5, num(4, 8))]);

@@ -315,3 +315,20 @@ fn a_size_is_an_error_if_a_match_may_not_have_been_seen() {
     let error = found.bytes_at(&"**.cover".parse().unwrap()).unwrap_err();
     assert_says(&error.to_string(), &["v2.Book", "50 bytes"]);
 }
+
+#[test]
+fn a_small_file_that_became_a_link_to_a_large_one_has_grown() {
+    let scratch = Scratch::new();
+    let large = ("a.pb", book("Emma", 5000));
+    scratch.save("old.tar", tarred(&[large.clone(), ("b.pb", book("Emma", 10))]));
+    scratch.save("new.tar", tarred_with_links(&[large], &[("b.pb", "a.pb")]));
+    check(&scratch, "files = '**'\nmax_growth = 0", "new.tar --baseline old.tar").exits(1);
+    check(&scratch, "files = '**'\nmax_growth = 0", "old.tar --baseline new.tar").exits(0);
+}
+
+#[test]
+fn an_empty_file_is_no_unit_to_divide_by() {
+    let scratch = Scratch::new();
+    scratch.save("out/a.pb", book("Emma", 900)).save("out/_SUCCESS", "");
+    check(&scratch, "path = 'books'\nper = '.'\nsum = true\nmax_bytes = 600", "out").exits(1);
+}

@@ -1,5 +1,7 @@
 //! `advise`.
 
+use std::slice;
+
 use crate::AdviceReport;
 
 use crate::cli::args::AdviseArgs;
@@ -11,7 +13,7 @@ use crate::cli::{Status, progress};
 pub fn run(args: &AdviseArgs) -> Result<Status> {
     let mut destination = Destination::of::<AdviceReport>(&args.output, &args.run)?;
     destination.rendering.rows = args.rows;
-    let files = args.reading.find(&args.inputs, &destination.place)?;
+    let files = args.reading.find(&args.inputs, slice::from_ref(&destination.place))?;
     let schema = args.reading.schema.load(&args.inputs)?;
     let also_read = args.reading.schema.files_read(&schema, [&files]);
     let guard = Guard { named_inputs: &args.inputs, also_read, is_forced: args.output.force };

@@ -5,7 +5,7 @@ use std::slice;
 use crate::{BudgetFile, CheckReport, FileSet, Format, Options};
 
 use crate::cli::args::CheckArgs;
-use crate::cli::destination::Destination;
+use crate::cli::destination::{Destination, OutputPlace};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::guards::Guard;
 use crate::cli::{Status, files, progress};
@@ -34,7 +34,9 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
     let budgets = BudgetFile::read(&args.budget)?;
     let schema = budgets.schema()?;
     files::require_one_standard_input(args.inputs.iter().chain(&args.baseline))?;
-    let choice = args.members.choice_without(&destination.place).framing(budgets.framing());
+    let mut results = vec![destination.place.clone()];
+    results.extend(args.baseline.clone().map(OutputPlace::File));
+    let choice = args.members.choice_without(&results).framing(budgets.framing());
     let inputs = if args.inputs.is_empty() {
         files::find_at(budgets.inputs()?, &choice)?
     } else {

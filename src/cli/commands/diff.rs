@@ -8,7 +8,7 @@ use crate::Comparison;
 
 use crate::Flags;
 use crate::cli::args::DiffArgs;
-use crate::cli::destination::Destination;
+use crate::cli::destination::{Destination, OutputPlace};
 use crate::cli::failure::Result;
 use crate::cli::guards::Guard;
 use crate::cli::{Status, progress, rerun};
@@ -23,8 +23,10 @@ pub fn run(args: &DiffArgs, typed: &ArgMatches) -> Result<Status> {
     }
     destination.rendering.rerun = rerun;
     let schema = args.reading.schema.load(named_inputs)?;
-    let old = args.reading.find(slice::from_ref(&args.old), &destination.place)?;
-    let new = args.reading.find(slice::from_ref(&args.new), &destination.place)?;
+    let mut results = Vec::from(named_inputs.clone().map(OutputPlace::File));
+    results.push(destination.place.clone());
+    let old = args.reading.find(slice::from_ref(&args.old), &results)?;
+    let new = args.reading.find(slice::from_ref(&args.new), &results)?;
     let also_read = args.reading.schema.files_read(&schema, [&old, &new]);
     let guard = Guard { named_inputs, also_read, is_forced: args.output.force };
     guard.allow(&destination.place)?;

@@ -1,6 +1,7 @@
 //! `report`, and the two forms that have no command name.
 
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use clap::ArgMatches;
 
@@ -20,7 +21,7 @@ pub fn run(
     typed: &ArgMatches,
 ) -> Result<Status> {
     let mut destination = destination(second.or(args.output.output.as_deref()), args)?;
-    let files = args.reading.find(inputs, &destination.place)?;
+    let files = args.reading.find(inputs, slice::from_ref(&destination.place))?;
     let schema = args.reading.schema.load(inputs)?;
     let also_read = args.reading.schema.files_read(&schema, [&files]);
     let guard = Guard { named_inputs: inputs, also_read, is_forced: args.output.force };

@@ -1,6 +1,7 @@
 //! `trim`.
 
 use std::path::Path;
+use std::slice;
 
 use crate::{Compression, Render, TrimReport, TrimRequest};
 
@@ -15,7 +16,7 @@ use crate::cli::{Status, progress};
 pub fn run(args: &TrimArgs) -> Result<Status> {
     let data_place = args.write.as_deref().map(OutputPlace::of);
     let destination = report_destination(args, data_place.as_ref())?;
-    let files = args.reading.find(&args.inputs, &destination.place)?;
+    let files = args.reading.find(&args.inputs, slice::from_ref(&destination.place))?;
     let schema = args.reading.schema.load(&args.inputs)?;
     let also_read = args.reading.schema.files_read(&schema, [&files]);
     let guard = Guard { named_inputs: &args.inputs, also_read, is_forced: args.output.force };

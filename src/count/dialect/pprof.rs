@@ -41,7 +41,15 @@ pub static DIALECT: Dialect = Dialect {
         &[(LABEL_KEY, Slot(0)), ("perftools.profiles.Label.str", Slot(1))],
         |wanted, _| LABELS.tracker(wanted),
     )),
-    needed: &["perftools.profiles.Profile.string_table"],
+    needed: &[
+        "perftools.profiles.Profile.string_table",
+        "perftools.profiles.Profile.sample_type",
+        "perftools.profiles.Sample.value",
+        "perftools.profiles.Line.function_id",
+        "perftools.profiles.Location.id",
+        "perftools.profiles.Function.id",
+        "perftools.profiles.Mapping.id",
+    ],
     // Go writes the names of files and the values of labels as it finds them.
     has_binary_strings: true,
     tables: Some(Tables { roots: &[PROFILE], all: TABLES }),

@@ -13,7 +13,7 @@ use crate::input::Framing;
 pub struct FileChoice {
     pub(super) include: Vec<NameGlob>,
     pub(super) exclude: Vec<NameGlob>,
-    pub(super) own_output: Option<PathBuf>,
+    pub(super) own_outputs: Vec<PathBuf>,
     pub(super) framing: Framing,
 }
 
@@ -30,9 +30,10 @@ impl FileChoice {
         self
     }
 
-    /// Passes over this file if it lies in a folder, since the run's own result goes to it.
-    pub fn own_output(self, path: PathBuf) -> Self {
-        Self { own_output: Some(path), ..self }
+    /// Passes over this file if it lies in a folder, since it is the run's own result or baseline.
+    pub fn own_output(mut self, path: PathBuf) -> Self {
+        self.own_outputs.push(path);
+        self
     }
 
     /// The framing that the files will be read with. If one is forced, a file that merely begins

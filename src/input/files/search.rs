@@ -92,9 +92,8 @@ fn search_folder(
 ) -> Result<()> {
     let base = location.base.as_deref().unwrap_or(folder);
     let name_in_base = |path: &Path| name_of(path.strip_prefix(base).unwrap_or(path));
-    let own_output = choice.own_output.as_ref();
-    let own_output =
-        own_output.and_then(|path| Some(FileId::on_disk(path, &path.metadata().ok()?)));
+    let id_of = |path: &PathBuf| Some(FileId::on_disk(path, &path.metadata().ok()?));
+    let own_outputs = Vec::from_iter(choice.own_outputs.iter().filter_map(id_of));
     let git_folder = folder.join(GIT_FOLDER);
     if git_folder.symlink_metadata().is_ok() {
         notes.push(format!("{} is left out", git_folder.display()).into());
@@ -119,7 +118,7 @@ fn search_folder(
                 metadata.map_err(|cause| Error::unreadable(entry.path().display(), cause))?;
             let name = name_in_base(entry.path());
             let file = member(location, entry.into_path(), name, &metadata);
-            if Some(&file.id) != own_output.as_ref() {
+            if !own_outputs.contains(&file.id) {
                 found.push(FoundName { file, is_link: linked_depth.is_some() });
             }
         }

@@ -255,12 +255,14 @@ fn add_data_files(gauges: &[Gauge], side: &mut MeasuredSide) {
     side.files.extend(data_files);
 }
 
-/// For each input, the index of the old file that has its name or one of its links. The one file of a
-/// saved profile may also go by the profile's name, as it does in a merge that is split by file.
+/// For each input, the index of the old file that has its name. Where its links name several, that
+/// is the smallest, since each of its names may have grown.
 fn pair_by_name(old: &[MeasuredFile], inputs: &[MeasuredFile]) -> Vec<Option<usize>> {
     let mut by_name = AHashMap::new();
+    let mut by_path = AHashMap::new();
     for (index, file) in old.iter().enumerate() {
         by_name.insert(&file.facts.names.name, index);
+        by_path.insert(&file.facts.path, index);
     }
     for (index, file) in old.iter().enumerate() {
         for link in &file.facts.names.links {
@@ -270,12 +272,18 @@ fn pair_by_name(old: &[MeasuredFile], inputs: &[MeasuredFile]) -> Vec<Option<usi
     let mut pairs = Vec::new();
     for of_one_source in inputs.chunk_by(|one, next| one.source().id == next.source().id) {
         for input in of_one_source {
-            let mut names = vec![&input.facts.names.name];
-            names.extend(&input.facts.names.links);
+            let names = [&input.facts.names.name].into_iter().chain(&input.facts.names.links);
+            let namesakes = names.filter_map(|name| by_name.get(name));
+            let mut pair = namesakes.min_by_key(|&&index| old[index].facts.total_bytes);
+            // The one file of a saved profile goes by the profile's name in a merge by file.
             if of_one_source.len() == 1 {
-                names.push(&input.source().names.name);
+                pair = pair.or(by_name.get(&input.source().names.name));
             }
-            pairs.push(names.into_iter().find_map(|name| by_name.get(name).copied()));
+            // A file's name changes when a namesake in another folder comes or goes.
+            if input.holder.is_none() {
+                pair = pair.or(by_path.get(&input.facts.path));
+            }
+            pairs.push(pair.copied());
         }
     }
     pairs

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::budget::{Budget, Limit};
 use super::judge::{Judge, Judgement};
-use super::measured::profiles_of;
+use super::measured::{DataFiles, profiles_of};
 use super::verdict::{Contributor, Verdict};
 use crate::base::path::Label;
 use crate::ops::diff::{Changes, ChangesBuilder, Joining, Measure, Side, Sides};
@@ -61,8 +61,11 @@ fn contributors_to_sum(judge: &Judge, judgement: &Judgement) -> Vec<Contributor>
 /// The indexes of the inputs that weigh most in the breach of a sum, each with its weight.
 fn heaviest_files(judge: &Judge, judgement: &Judgement) -> Vec<(usize, u64)> {
     let mut weighed = Vec::new();
+    let data_files = DataFiles::of(judge.inputs.at(&judgement.files.new));
     for &index in &judgement.files.new {
-        if let Some(bytes @ 1..) = weight_of_file(judge, judgement, index) {
+        if !data_files.contains(&judge.inputs.files[index])
+            && let Some(bytes @ 1..) = weight_of_file(judge, judgement, index)
+        {
             weighed.push((index, bytes));
         }
     }

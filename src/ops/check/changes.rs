@@ -13,8 +13,8 @@ use crate::profile::ranking;
 /// The fields are those of this many files, which have changed most.
 pub const MAX_FILES_WITH_FIELDS: usize = 1_000;
 
-/// How the files that the budgets cover differ from their baseline. Sizes are those after
-/// decompression, and each list has the largest change first.
+/// How the files that the budgets cover differ from their baseline. Files have their size as
+/// stored, and fields theirs after decompression. Each list has the largest change first.
 #[derive(Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct AuditChanges {
@@ -24,14 +24,14 @@ pub struct AuditChanges {
     pub new_bytes: u64,
     /// The archives whose size as stored has changed.
     pub archives: Vec<SizeChange>,
-    /// The files that changed, came or went.
+    /// The files that changed, came or went. A model's data files have entries of their own.
     pub files: Vec<SizeChange>,
     /// Each `Type.field` that changed, summed over the 1,000 files that changed most. A field has
     /// its headers and, if it is a leaf, its payloads.
     pub fields: Vec<SizeChange>,
 }
 
-/// The indexes of a file on each side, and how its size has changed.
+/// The indexes of a file on each side, and how the size of its content has changed.
 struct FilePair {
     indexes: Sides<Option<usize>>,
     change: SizeChange,
@@ -84,15 +84,20 @@ impl ComparedFiles {
     pub fn finish(self, inputs: &MeasuredSide, baseline: &Baseline) -> AuditChanges {
         let sides = Sides { old: &baseline.side, new: inputs };
         let fields = self.changed_fields(sides).unwrap_or_default();
-        let mut total = Sides::<u64>::default();
-        let mut files = Vec::new();
-        for FilePair { change, .. } in self.pairs {
-            total.old = total.old.saturating_add(change.old_bytes.unwrap_or(0));
-            total.new = total.new.saturating_add(change.new_bytes.unwrap_or(0));
-            if change.is_change() {
-                files.push(change);
+        let mut stored = BTreeMap::<String, Sides<Option<u64>>>::new();
+        for side in [Side::Old, Side::New] {
+            for pair in &self.pairs {
+                let Some(index) = pair.indexes[side] else { continue };
+                let file = &sides[side].files[index].facts;
+                stored.entry(pair.change.name.clone()).or_default()[side] = Some(file.own_bytes());
+                for data in &file.data_files {
+                    stored.entry(data.name.clone()).or_default()[side] = Some(data.input_bytes);
+                }
             }
         }
+        let total = |side| stored.values().filter_map(|bytes| bytes[side]).sum();
+        let total = Sides { old: total(Side::Old), new: total(Side::New) };
+        let files = SizeChange::ranked(stored);
         let archives = changed_archives(inputs, baseline);
         AuditChanges { old_bytes: total.old, new_bytes: total.new, archives, files, fields }
     }

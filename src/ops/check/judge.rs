@@ -1,7 +1,7 @@
 //! Holding the measured inputs to every budget.
 
 use super::baseline::Baseline;
-use super::measured::{self, MeasuredFile, MeasuredSide};
+use super::measured::{self, DataFiles, MeasuredFile, MeasuredSide};
 use super::measurement::{Amount, cannot_be_measured};
 use super::verdict::Verdict;
 use super::{Budget, Limit};
@@ -31,9 +31,13 @@ impl Judge<'_> {
     /// The verdicts on each file, then on each archive, then on each sum.
     pub fn judge(&self) -> Result<Vec<Judgement>> {
         let mut all = Vec::new();
+        let data_files = DataFiles::of(&self.inputs.files);
         for (index, file) in self.inputs.files.iter().enumerate() {
             for (number, budget) in self.budgets.iter().enumerate() {
-                if !budget.is_sum && file.is_covered_by(budget) {
+                // A data file is never compressed, so a baseline has no such size of it.
+                let is_left_to_model = budget.is_compressed
+                    && data_files.models_of(file).iter().any(|model| model.is_covered_by(budget));
+                if !budget.is_sum && file.is_covered_by(budget) && !is_left_to_model {
                     all.extend(self.judge_file(number, index)?);
                 }
             }

@@ -178,20 +178,31 @@ impl MeasuredSide {
 }
 
 /// The files in which some models keep their external data, and which are counted with those.
-struct DataFiles<'f>(AHashSet<FileKey<'f>>);
+pub struct DataFiles<'f> {
+    models: AHashMap<FileKey<'f>, Vec<&'f MeasuredFile>>,
+}
 
 impl<'f> DataFiles<'f> {
-    fn of(models: impl IntoIterator<Item = &'f MeasuredFile>) -> Self {
-        let mut keys = AHashSet::new();
-        for model in models {
-            keys.extend(model.facts.data_files.iter().map(|data| model.key(&data.id, &data.name)));
+    pub fn of(files: impl IntoIterator<Item = &'f MeasuredFile>) -> Self {
+        let mut models = AHashMap::<_, Vec<_>>::new();
+        for model in files {
+            for data in &model.facts.data_files {
+                models.entry(model.key(&data.id, &data.name)).or_default().push(model);
+            }
         }
-        Self(keys)
+        Self { models }
     }
 
-    fn contains(&self, file: &'f MeasuredFile) -> bool {
-        let key = file.key(&file.facts.id, &file.facts.names.name);
-        file.facts.root.is_none() && self.0.contains(&key)
+    /// The models that keep data in `file`.
+    pub fn models_of(&self, file: &'f MeasuredFile) -> &[&'f MeasuredFile] {
+        match self.models.get(&file.key(&file.facts.id, &file.facts.names.name)) {
+            Some(models) if file.facts.root.is_none() => models,
+            _ => &[],
+        }
+    }
+
+    pub fn contains(&self, file: &'f MeasuredFile) -> bool {
+        !self.models_of(file).is_empty()
     }
 }
 
@@ -240,7 +251,7 @@ pub fn sum(files: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amo
             _ => sum.add(&file.amount(index)?),
         }
         for data in &file.facts.data_files {
-            if budget.is_of_stored_bytes() && !counted_data.insert(file.key(&data.id, &data.name)) {
+            if budget.path.is_none() && !counted_data.insert(file.key(&data.id, &data.name)) {
                 counted_again += data.input_bytes;
             }
         }

@@ -12,7 +12,7 @@ use crate::count::dialect::Dialect;
 use crate::count::plan::{FILE_KEY, Plan};
 use crate::input::FileFacts;
 use crate::profile::unseen::{self, Unseen};
-use crate::profile::{Coverage, Profile, ROOT, Target, Units, is_second};
+use crate::profile::{Coverage, Profile, ROOT, Sizes, Target, Units, is_second};
 
 pub type Measurement = Result<Amount, Gap>;
 
@@ -156,11 +156,10 @@ impl<'g> Gauge<'g> {
             amount.unseen.note(&absent, name, None);
         }
         amount.largest_payload = sizes.largest_payload;
-        amount.bytes = if budget.is_of_stored_bytes() {
-            stored_bytes_of(profile)
-        } else {
-            sizes.measured(budget.is_compressed)
-        };
+        amount.bytes = sizes.measured(budget.is_compressed);
+        if budget.path.is_none() {
+            amount.bytes = whole_bytes(profile, budget.is_compressed);
+        }
         self.add_units(&mut amount, profile, name)?;
         Ok(amount)
     }
@@ -211,6 +210,12 @@ impl<'g> Gauge<'g> {
         }
         let coverage = profile.coverage(per);
         amount.units.count = profile.rows.sum(&coverage.matched).count;
+        if per.pattern.is_root() {
+            // An empty file reads as a message, but is as likely a marker such as `_SUCCESS`.
+            let empty = profile.files.iter().filter(|file| file.total_bytes == 0);
+            let empty_messages = empty.map(|file| file.messages).sum();
+            amount.units.count = amount.units.count.saturating_sub(empty_messages);
+        }
         amount.unseen.units = coverage.unseen_sizes().count;
         if let Some(worst) = coverage.worst_unseen() {
             amount.unseen.note(worst, name, Some(profile));
@@ -219,12 +224,23 @@ impl<'g> Gauge<'g> {
     }
 }
 
-/// The size as stored of the files in `profile`, with their data files.
-fn stored_bytes_of(profile: &Profile) -> u64 {
-    if profile.files.iter().any(|file| !file.data_files.is_empty()) {
-        return profile.files.iter().map(stored_bytes).sum();
-    }
-    // A result that is too old to list data files has only the stated lengths of their data.
+/// The size of the files in `profile`, as stored or as compressed. Their data files count whole and
+/// as stored, since those may hold more than the models refer to.
+fn whole_bytes(profile: &Profile, is_compressed: bool) -> u64 {
     let external = profile.rows.iter().filter(|row| row.is_extra(EXTERNAL));
-    profile.input_bytes().saturating_add(external.map(|row| row.bytes).sum())
+    let external: Sizes = external.map(|row| row.sizes()).sum();
+    let data_files = Vec::from_iter(profile.files.iter().flat_map(|file| &file.data_files));
+    let mut data_bytes = data_files.iter().map(|data| data.input_bytes).sum();
+    // A result that is too old to list data files has only the stated lengths of their data.
+    if data_files.is_empty() {
+        data_bytes = external.measured(is_compressed);
+    }
+    let own_bytes = if is_compressed {
+        profile.rows[ROOT].sizes().compressed_bytes.saturating_sub(external.compressed_bytes)
+    } else if data_files.is_empty() {
+        profile.input_bytes()
+    } else {
+        profile.files.iter().map(FileFacts::own_bytes).sum()
+    };
+    own_bytes.saturating_add(data_bytes)
 }

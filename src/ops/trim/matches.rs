@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::count::dialect;
+use crate::count::dialect::{self, Addressing};
 use crate::profile::{Coverage, Origin, Profile, RowId, Sizes};
 use crate::schema::{Field, short_name};
 
@@ -87,6 +87,26 @@ impl Matches {
         })
     }
 
+    /// A table whose entries are matched and leave no place, although fields that stay refer to them.
+    fn table_in_use<'p>(&self, profile: &'p Profile) -> Option<&'p Field> {
+        let rows = &profile.rows;
+        let stays = |name: &&str| {
+            let mut left = rows.ids().filter(|&id| !self.is_dropped[id]);
+            left.any(|id| rows[id].field().is_some_and(|field| field.is_called(name)))
+        };
+        let tables = dialect::ALL.iter().flat_map(|dialect| &dialect.tables);
+        for table in tables.flat_map(|tables| tables.all) {
+            let mut matched = self.rows().filter_map(|id| rows[id].field());
+            if matches!(table.addressing, Addressing::Id { .. })
+                && let Some(field) = matched.find(|field| field.is_called(table.field))
+                && table.references.iter().any(stays)
+            {
+                return Some(field);
+            }
+        }
+        None
+    }
+
     /// The name of a field that the patterns cut or cut into, although the rest of the input needs it.
     pub fn needed_field(&self, profile: &Profile) -> Option<String> {
         let rows = &profile.rows;
@@ -100,7 +120,8 @@ impl Matches {
         });
         let field = cut
             .map(|field| &**field)
-            .or_else(|| self.named_by_value(profile).find(|field| is_needed(field)))?;
+            .or_else(|| self.named_by_value(profile).find(|field| is_needed(field)))
+            .or_else(|| self.table_in_use(profile))?;
         Some(format!("{}.{}", short_name(&field.owner), field.name))
     }
 }
