@@ -46,11 +46,12 @@ fn add_standard_input(schema: &mut Schema) -> Result<()> {
 
 impl WrapperArgs {
     pub fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.framing = self.framing;
-        options.encoding = self.encoding;
-        options.compression = self.compression;
-        options
+        Options {
+            framing: self.framing,
+            encoding: self.encoding,
+            compression: self.compression,
+            ..Options::default()
+        }
     }
 }
 

@@ -359,3 +359,15 @@ fn a_long_timeline_shows_its_values_without_fields_unless_they_are_asked_for() {
     assert_says(&run("--focus '**.track_event'").out, &["track_event"]);
     assert_says(&run("--format csv").out, &["[\"\"1499\"\"][\"\"b\"\"].track_event.3039"]);
 }
+
+#[test]
+fn the_gap_between_joined_traces_is_no_part_of_their_duration() {
+    let started = packet(500 * SECOND, &[blob(69, num(2, 1))]);
+    let disabled = packet(503 * SECOND, &[blob(69, num(5, 1))]);
+    let scratch =
+        with_trace([started, disabled, recording(4, &[instant(11 * SECOND, "a")])].concat());
+    assert_eq!(
+        scratch.run(&format!("in.pftrace {TRACE} --format json")).json()["trace"]["seconds"],
+        7.0
+    );
+}

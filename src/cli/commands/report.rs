@@ -38,9 +38,11 @@ pub fn run(
     }
     // A program that reads the result may look for any row.
     let is_for_programs = matches!(rendering.format, Format::Json | Format::Csv | Format::Sizes);
-    let mut request = ReportRequest::default();
-    request.keeps_counts = rendering.format == Format::Sizes;
-    request.is_overview = !is_for_programs && rendering.focus.is_none();
+    let mut request = ReportRequest {
+        largest: None,
+        keeps_counts: rendering.format == Format::Sizes,
+        is_overview: !is_for_programs && rendering.focus.is_none(),
+    };
     if let Some(pattern) = &args.largest {
         if [Format::Tree, Format::Json, Format::Markdown, Format::Html].contains(&rendering.format)
         {

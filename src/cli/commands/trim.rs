@@ -29,11 +29,12 @@ pub fn run(args: &TrimArgs) -> Result<Status> {
         let sources = files.paths().chain(args.inputs.iter().filter(|input| !input.is_dir()));
         data = Some(PendingOutput::open(place, &Readers::of_inputs(sources))?);
     }
-    let mut request = TrimRequest::default();
-    request.drop = args.drop.clone();
-    request.output = data.as_mut().map(PendingOutput::writer);
-    request.compression = args.write.as_deref().map_or(Compression::None, Compression::of_path);
-    request.is_lenient = args.run.lenient;
+    let request = TrimRequest {
+        drop: args.drop.clone(),
+        output: data.as_mut().map(PendingOutput::writer),
+        compression: args.write.as_deref().map_or(Compression::None, Compression::of_path),
+        is_lenient: args.run.lenient,
+    };
     let report = progress::show_during(&profiler, &args.run, || profiler.trim(&files, request))?;
     if report.written_bytes().is_none() {
         data = None;

@@ -1,6 +1,6 @@
 //! What a trace says about its own recording.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::fields::*;
 use super::packet::Packet;
@@ -27,8 +27,9 @@ fn matters(tag: Tag, payload: &[u8]) -> bool {
 
 #[derive(Default)]
 struct Statistics {
-    started: Option<u64>,
-    disabled: Option<u64>,
+    /// When tracing started and when it was disabled. Joined traces have several of each.
+    starts: BTreeSet<u64>,
+    ends: BTreeSet<u64>,
     buffers: Vec<BufferUse>,
     overruns_by_cpu: BTreeMap<u64, Overruns>,
 }
@@ -60,7 +61,7 @@ impl ReportReader for Statistics {
         let overruns =
             self.overruns_by_cpu.values().map(|cpu| cpu.at_end.saturating_sub(cpu.at_start));
         Recording {
-            nanos: self.started.zip(self.disabled).and_then(|(start, end)| end.checked_sub(start)),
+            nanos: self.duration(),
             lost_events: overruns.fold(0, u64::saturating_add),
             buffers: self.buffers,
             ..Recording::default()
@@ -71,11 +72,25 @@ impl ReportReader for Statistics {
 impl Statistics {
     fn service_event(&mut self, event: &[u8], timestamp: Option<u64>) {
         if is_set(event, TRACING_STARTED) {
-            self.started = self.started.or(timestamp);
+            self.starts.extend(timestamp);
         }
         if is_set(event, TRACING_DISABLED) {
-            self.disabled = self.disabled.max(timestamp);
+            self.ends.extend(timestamp);
         }
+    }
+
+    /// The time from the first start to the last end, without the gaps from an end to the next start.
+    fn duration(&self) -> Option<u64> {
+        let mut start = *self.starts.first()?;
+        let last_end = *self.ends.last()?;
+        let mut nanos = last_end.checked_sub(start)?;
+        for &next_start in self.starts.range(..last_end) {
+            if let Some(end) = self.ends.range(start..next_start).next_back() {
+                nanos -= next_start - end;
+            }
+            start = next_start;
+        }
+        Some(nanos)
     }
 
     fn ftrace_stats(&mut self, stats: &[u8]) {
