@@ -23,11 +23,11 @@ fn files(name: &str, bytes: &[u8]) -> Option<FileSet> {
 }
 
 fn read_report(json: &[u8]) -> Option<Profile> {
-    Profiler::new(&Schema::new()).read_report(Input::bytes(json)).ok()
+    Profiler::new(&Schema::new()).start().read_report(Input::bytes(json)).ok()
 }
 
 fn is_possible(profiler: &Profiler, pattern: &Pattern) -> bool {
-    let plan = profiler.plan().unwrap();
+    let plan = profiler.start().plan().unwrap();
     reach::validate(&plan, plan.roots[0], pattern).is_ok()
 }
 
@@ -86,8 +86,12 @@ pub fn pattern(profiler: &Profiler, bytes: &[u8]) {
     if let Ok(labels) = path::parse(text) {
         assert_eq!(path::parse(&path::join(&labels)).unwrap(), labels);
     }
-    let plan =
-        profiler.clone().split_by(text).plan().or_else(|_| profiler.clone().bytes_as(text).plan());
+    let plan = profiler
+        .clone()
+        .split_by(text)
+        .start()
+        .plan()
+        .or_else(|_| profiler.clone().bytes_as(text).start().plan());
     if let Ok(pattern) = text.parse::<Pattern>() {
         let is_possible = is_possible(profiler, &pattern);
         let occurs = !STORED.rows.matches(&pattern).is_empty();

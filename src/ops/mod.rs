@@ -12,15 +12,16 @@ pub mod types;
 use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::run::Profiler;
+use crate::run::Run;
 
-impl Profiler<'_> {
-    /// The profiler for an `operation` that is about the bytes in the input, and no others.
-    fn without_external_data(&self, operation: &str) -> Result<Self> {
+impl Run<'_> {
+    /// The run for an `operation` that is about the bytes in the input, and no others.
+    fn without_external_data(mut self, operation: &str) -> Result<Self> {
         if self.options.external == Some(true) {
             let message = format!("{operation} works on the bytes in the input, so it has no ");
             return Err(Error::usage(remark![message, Setting::External]));
         }
-        Ok(self.clone().external(false))
+        self.options.external = Some(false);
+        Ok(self)
     }
 }

@@ -8,7 +8,7 @@ use crate::base::setting::Setting;
 use crate::count::dialect::Interest;
 use crate::input::files::FileSet;
 use crate::profile::{NamedTally, Profile};
-use crate::run::{FinishedWalk, Profiler};
+use crate::run::{FinishedWalk, Profiler, Run};
 use crate::store::saved::SeenParts;
 
 /// What [`Profiler::report`] is to do besides counting.
@@ -27,32 +27,31 @@ pub struct ReportRequest {
 impl Profiler<'_> {
     /// One profile over `files`. They may be saved profiles, or one JSON report.
     pub fn report(&self, files: &FileSet, request: &ReportRequest) -> Result<Profile> {
-        let mut profile = match (self.report_in(files)?, &request.largest) {
+        let run = self.start();
+        let mut profile = match (run.report_in(files)?, &request.largest) {
             (Some(_), Some(_)) => {
-                let message = remark![
-                    "a JSON report holds too little for ",
-                    Setting::Largest,
-                    "; give the input itself"
-                ];
+                let start = "a JSON report holds too little for ";
+                let message = remark![start, Setting::Largest, "; give the input itself"];
                 return Err(Error::usage(message).within(files.name()));
             }
             (Some(stored), None) => stored,
-            (None, Some((pattern, count))) => self.largest(files, pattern, *count, request)?,
-            (None, None) => {
-                let mut profiler = self.clone();
-                profiler.may_close_windows =
-                    request.is_overview && !request.keeps_counts && self.options.depth.is_none();
-                self.name_as_asked(profiler.walk_and_merge_files(files)?, request, |_| ())?
-            }
+            (None, Some((pattern, count))) => run.largest(files, pattern, *count, request)?,
+            (None, None) => run.count(files, request)?,
         };
-        if self.options.cost_unit.is_some() && self.options.cost.is_none() {
-            profile.remarks.warnings.push(remark![
-                Setting::CostUnit,
-                " has no effect without ",
-                Setting::Cost
-            ]);
+        if run.options.cost_unit.is_some() && run.options.cost.is_none() {
+            let warning = remark![Setting::CostUnit, " has no effect without ", Setting::Cost];
+            profile.remarks.warnings.push(warning);
         }
         Ok(profile)
+    }
+}
+
+impl Run<'_> {
+    fn count(&self, files: &FileSet, request: &ReportRequest) -> Result<Profile> {
+        let mut run = self.clone();
+        run.may_close_windows =
+            request.is_overview && !request.keeps_counts && self.options.depth.is_none();
+        self.name_as_asked(run.walk_and_merge_files(files)?, request, |_| ())
     }
 
     pub(super) fn walk_and_merge_files(&self, files: &FileSet) -> Result<FinishedWalk> {
@@ -70,10 +69,10 @@ impl Profiler<'_> {
         count: usize,
         request: &ReportRequest,
     ) -> Result<Profile> {
-        let mut profiler = self.clone();
-        profiler.interest = Some(Interest::Labels);
-        let (walk, largest) = profiler.walk_files(files, |inputs| {
-            profiler.walk_with_costs(inputs, Largest::new(pattern.clone(), count), &[])
+        let mut run = self.clone();
+        run.interest = Some(Interest::Labels);
+        let (walk, largest) = run.walk_files(files, |inputs| {
+            run.walk_with_costs(inputs, Largest::new(pattern.clone(), count), &[])
         })?;
         let mut profile = self.name_as_asked(walk, request, |named| largest.finish(named))?;
         if profile.rows.matches(pattern).is_empty() {

@@ -7,7 +7,7 @@ use crate::base::remark::Remarks;
 use crate::count::detect::{self, Candidates, Membership, Score};
 use crate::input::Input;
 use crate::input::files::FileSet;
-use crate::run::Profiler;
+use crate::run::{Profiler, Run};
 
 /// Message types that a file may have.
 #[derive(Debug)]
@@ -51,13 +51,16 @@ impl Profiler<'_> {
     /// The types that a user would choose among: those of the added files, or else the built-in
     /// ones. With `files`, the candidates are scored against the start of the first.
     pub fn types(&self, files: Option<&FileSet>) -> Result<TypeList> {
+        let run = self.start();
         let types = match files.and_then(|files| files.inputs().next()) {
-            Some(input) => self.types_by_fit(input)?,
-            None => self.types_by_name(),
+            Some(input) => run.types_by_fit(input)?,
+            None => run.types_by_name(),
         };
         Ok(TypeList { types, remarks: Remarks::default() })
     }
+}
 
+impl Run<'_> {
     fn types_by_name(&self) -> Vec<ListedType> {
         let roots = self.schema.listed_types();
         let names = BTreeSet::from_iter(roots.iter().map(|root| root.name().to_string()));

@@ -3,7 +3,7 @@
 
 use ahash::AHashMap;
 
-use super::{FinishedWalk, Profiler};
+use super::{FinishedWalk, Run};
 use crate::base::error::{Error, Result};
 use crate::base::text::quote;
 use crate::input::facts::Closed;
@@ -12,7 +12,7 @@ use crate::input::{Encoding, FileFacts, FileNames, Framing, Inputs};
 use crate::profile::Profile;
 use crate::store::saved::SeenParts;
 
-impl Profiler<'_> {
+impl Run<'_> {
     /// The inputs of `files` that `selector` takes. `rename` may change the names of each before
     /// they decide its type. A file that is given no type need not be protobuf.
     pub(crate) fn budgeted_inputs(
@@ -56,7 +56,7 @@ impl Profiler<'_> {
         baseline: &Profile,
         rules: &BaselineRules,
     ) -> Result<Profile> {
-        let profiler = self.with_rules(baseline, rules)?;
+        let run = self.with_rules(baseline, rules)?;
         let mut selector = rules.selector(files)?;
         let mut only_name = None;
         // One file is compared with the baseline of one file, whatever its name.
@@ -66,44 +66,44 @@ impl Profiler<'_> {
             selector = BaselineRules::default().selector(files)?;
             only_name = Some(only.names.clone());
         }
-        let walk = profiler.walk_budgeted(files, || {
+        let walk = run.walk_budgeted(files, || {
             let only_name = only_name.clone();
             let rename = move |names: &mut FileNames| {
                 if let Some(only_name) = &only_name {
                     names.clone_from(only_name);
                 }
             };
-            profiler.budgeted_inputs(files, selector.clone(), rename)
+            run.budgeted_inputs(files, selector.clone(), rename)
         })?;
-        let profile = profiler.name(walk, |_| ())?;
+        let profile = run.name(walk, |_| ())?;
         require_like_names(baseline, &profile).map_err(|error| error.within(files.name()))?;
         Ok(profile)
     }
 
     /// Fills the options that the user has left open with those of a `baseline`.
     fn with_rules(&self, baseline: &Profile, rules: &BaselineRules) -> Result<Self> {
-        let mut profiler = self.clone();
+        let mut run = self.clone();
         if self.options.by.is_empty() {
-            profiler.options.by.clone_from(&baseline.options.by);
+            run.options.by.clone_from(&baseline.options.by);
         }
         if self.options.bytes_as.is_empty() {
-            profiler.options.bytes_as.clone_from(&baseline.options.bytes_as);
+            run.options.bytes_as.clone_from(&baseline.options.bytes_as);
         }
         if self.options.leaves_type_open()
             && let Some(name) = &rules.root
         {
-            profiler.options.root_type = Some(name.clone());
+            run.options.root_type = Some(name.clone());
         }
         for pin in &rules.types {
-            profiler.options.file_types.push((pin.files.parse()?, pin.root.clone()));
+            run.options.file_types.push((pin.files.parse()?, pin.root.clone()));
         }
         if self.options.framing == Framing::Auto {
-            profiler.options.framing = rules.framing.parse()?;
+            run.options.framing = rules.framing.parse()?;
         }
         if self.options.encoding == Encoding::Auto {
-            profiler.options.encoding = rules.encoding.parse()?;
+            run.options.encoding = rules.encoding.parse()?;
         }
-        Ok(profiler)
+        Ok(run)
     }
 }
 

@@ -1,12 +1,12 @@
 //! Runs over a set of files, which may be read more than once.
 
 use super::data_files::DataOwners;
-use super::{FinishedWalk, Profiler};
+use super::{FinishedWalk, Run};
 use crate::base::error::Result;
 use crate::input::Inputs;
 use crate::input::files::FileSet;
 
-impl Profiler<'_> {
+impl Run<'_> {
     /// The inputs of `files`, with as many of their names as this run could ask for.
     pub(crate) fn inputs_of(&self, files: &FileSet) -> Result<Inputs<'static>> {
         let names_matter = !files.choice().takes_all()

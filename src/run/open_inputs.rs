@@ -2,9 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use ahash::{AHashMap, AHashSet};
-
-use super::Profiler;
+use super::Run;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::locking::lock;
 use crate::count::detect::{
@@ -19,7 +17,6 @@ use crate::input::kind::{SAVED_PROFILE_MAGIC, is_named_as_saved_profile};
 use crate::input::{
     FileFacts, FileNames, Framing, Input, Inputs, Opened, Progress, Provenance, Source,
 };
-use crate::profile::Profile;
 use crate::schema::{Root, Schema};
 use crate::store::saved::{Merger, Saved, SeenParts};
 
@@ -34,49 +31,6 @@ pub(super) struct SavedInputs {
     pub seen: SeenParts,
 }
 
-/// The type that a stored result has read each of its files as. The files that it is compared with
-/// are read alike, so that a schema that is built in later changes no diff.
-#[derive(Debug)]
-pub struct StoredTypes {
-    /// The type is `None` for a file that was read by number.
-    by_name: AHashMap<String, Option<Root>>,
-    roots: Vec<Root>,
-    /// The names of the files that were not protobuf.
-    others: AHashSet<String>,
-    /// Whether every file was read by number, so that a new one is too.
-    is_all_raw: bool,
-}
-
-impl StoredTypes {
-    /// A type that `schema` lacks decides nothing.
-    pub fn of(stored: &Profile, schema: &Schema) -> Self {
-        let mut roots = AHashMap::new();
-        let mut by_name = AHashMap::new();
-        for file in stored.files.iter().filter(|file| file.has_content()) {
-            let Some(name) = &file.root else {
-                by_name.insert(file.names.name.clone(), None);
-                continue;
-            };
-            if let Some(root) = roots.entry(name).or_insert_with(|| schema.root(name).ok()) {
-                by_name.insert(file.names.name.clone(), Some(root.clone()));
-            }
-        }
-        let is_all_raw = roots.is_empty() && !by_name.is_empty();
-        let mut roots = Vec::from_iter(roots.into_values().flatten());
-        roots.sort_by(|one, other| one.name().cmp(other.name()));
-        let others = stored
-            .files
-            .iter()
-            .filter(|file| file.messages == 0)
-            .map(|file| file.names.name.clone());
-        Self { by_name, roots, others: others.collect(), is_all_raw }
-    }
-
-    pub(super) fn roots(&self) -> impl Iterator<Item = Root> {
-        self.roots.iter().cloned()
-    }
-}
-
 /// What has been said about the type of one input.
 enum GivenType {
     Nothing,
@@ -85,7 +39,7 @@ enum GivenType {
 }
 
 pub(super) struct InputOpener<'r, 's> {
-    profiler: &'r Profiler<'s>,
+    run: &'r Run<'s>,
     /// The type that was asked for. Saved profiles need none, so a failure counts only when it is used.
     named: Result<Option<Root>>,
     /// The type of the first input that has messages and no pinned type, and how that input was read.
@@ -106,14 +60,11 @@ struct OpenedInput<'a> {
 }
 
 impl<'r, 's> InputOpener<'r, 's> {
-    pub fn new(profiler: &'r Profiler<'s>, saved: Option<&'r Mutex<SavedInputs>>) -> Self {
+    pub fn new(run: &'r Run<'s>, saved: Option<&'r Mutex<SavedInputs>>) -> Self {
         Self {
-            profiler,
-            named: profiler.named_root(),
-            first_type: profiler
-                .likely_type
-                .as_ref()
-                .and_then(|name| profiler.schema.root(name).ok()),
+            run,
+            named: run.named_root(),
+            first_type: run.likely_type.as_ref().and_then(|name| run.schema.root(name).ok()),
             first_reading: None,
             saved,
             unrecognised: Mutex::default(),
@@ -155,7 +106,7 @@ impl<'r, 's> InputOpener<'r, 's> {
     /// The plan for one input or, if there `are_several`, for inputs of any types.
     pub fn plan(&self, are_several: bool) -> Result<Plan> {
         let first = self.named.clone()?.or(self.first_type.clone());
-        self.profiler.plan_for(first, are_several && self.profiler.options.detects_types())
+        self.run.plan_for(first, are_several && self.run.options.detects_types())
     }
 
     /// The result is `None` for a saved profile, which leaves nothing to walk.
@@ -169,13 +120,13 @@ impl<'r, 's> InputOpener<'r, 's> {
     }
 
     fn pinned_type(&self, names: &FileNames) -> Result<GivenType> {
-        let profiler = self.profiler;
+        let run = self.run;
         if let Some((_, name)) =
-            profiler.options.file_types.iter().find(|(glob, _)| names.are_covered_by(glob))
+            run.options.file_types.iter().find(|(glob, _)| names.are_covered_by(glob))
         {
-            return profiler.schema.root(name).map(GivenType::Root);
+            return run.schema.root(name).map(GivenType::Root);
         }
-        let Some(stored) = &profiler.stored_types else { return Ok(GivenType::Nothing) };
+        let Some(stored) = &run.stored_types else { return Ok(GivenType::Nothing) };
         Ok(match names.all().find_map(|name| stored.by_name.get(name)) {
             Some(Some(root)) => GivenType::Root(root.clone()),
             Some(None) => GivenType::Raw,
@@ -187,8 +138,8 @@ impl<'r, 's> InputOpener<'r, 's> {
     fn candidates<'c>(&'c self, pinned: &'c GivenType) -> Result<Candidates<'c>> {
         Ok(match (pinned, self.named.as_ref().map_err(Error::clone)?) {
             (GivenType::Root(root), _) | (GivenType::Nothing, Some(root)) => Candidates::Only(root),
-            (GivenType::Nothing, None) if self.profiler.options.detects_types() => {
-                Candidates::Of(self.profiler.schema)
+            (GivenType::Nothing, None) if self.run.options.detects_types() => {
+                Candidates::Of(self.run.schema)
             }
             _ => Candidates::Raw,
         })
@@ -199,7 +150,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         let again = input.again();
         let member_again = if provenance.is_member { input.again() } else { None };
         let mut facts = input.facts();
-        let progress = &self.profiler.progress;
+        let progress = &self.run.progress;
         let mut source = input.open(progress)?;
         if is_named_as_saved_profile(&facts.names.name)
             || source.peek(SAVED_PROFILE_MAGIC.len()) == SAVED_PROFILE_MAGIC
@@ -222,7 +173,7 @@ impl<'r, 's> InputOpener<'r, 's> {
                 };
                 found
             }
-            None => detect::open(source, self.profiler.options.wrappers(), candidates, membership)?,
+            None => detect::open(source, self.run.options.wrappers(), candidates, membership)?,
         };
         if reading.is_saved_profile() {
             return self.merge(&facts, opened.source).map(|()| None);
@@ -237,8 +188,8 @@ impl<'r, 's> InputOpener<'r, 's> {
         let dialect = type_name.as_deref().and_then(Dialect::of_root);
         opened.framer.is_sent_singly |= dialect.is_some_and(|dialect| dialect.is_sent_singly)
             || reading.has_compressed_records();
-        let is_unaided = matches!(candidates, Candidates::Of(_))
-            && self.profiler.options.framing == Framing::Auto;
+        let is_unaided =
+            matches!(candidates, Candidates::Of(_)) && self.run.options.framing == Framing::Auto;
         if is_unaided && type_name.is_none() && !provenance.is_member {
             lock(&self.unrecognised).push(facts.path.clone());
         }
@@ -278,8 +229,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         if !reading.names_types() {
             return Ok((reading.choose_root(candidates, first, is_member)?, None));
         }
-        let schema =
-            self.schema_of_records.get_or_init(|| self.profiler.schema.copy_of_types().into());
+        let schema = self.schema_of_records.get_or_init(|| self.run.schema.copy_of_types().into());
         let (choice, types) =
             reading.choose_record_types(schema.clone(), given, first, is_member)?;
         Ok((choice, Some(types.into())))
@@ -289,14 +239,14 @@ impl<'r, 's> InputOpener<'r, 's> {
         if !provenance.is_member {
             return Membership::Given;
         }
-        match &self.profiler.stored_types {
+        match &self.run.stored_types {
             Some(stored) if stored.others.contains(&names.name) => Membership::OtherMember,
             _ => Membership::Member,
         }
     }
 
     fn reopen<'a>(&self, again: Input<'a>, root: Root) -> Reopen<'a> {
-        let wrappers = self.profiler.options.wrappers();
+        let wrappers = self.run.options.wrappers();
         Box::new(move || {
             let source = again.open(&Progress::default()).ok()?;
             let (opened, _) =
@@ -336,13 +286,13 @@ impl<'r, 's> InputOpener<'r, 's> {
         membership: Membership,
     ) -> Result<Option<(Opened<'a>, Reading)>> {
         let (mut opened, reading) =
-            match detect::open(source, self.profiler.options.wrappers(), candidates, membership) {
+            match detect::open(source, self.run.options.wrappers(), candidates, membership) {
                 Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
                 other => other?,
             };
         // A file of the pinned type that lacks the framing that was asked for is damaged, as it is alone.
-        let is_all_given = matches!(candidates, Candidates::Only(_))
-            && self.profiler.options.framing != Framing::Auto;
+        let is_all_given =
+            matches!(candidates, Candidates::Only(_)) && self.run.options.framing != Framing::Auto;
         let holds_messages = reading.is_saved_profile()
             || is_all_given && reading.fits_in_some_framing(candidates)
             || reading.holds_messages(&mut opened.source, candidates)
@@ -366,7 +316,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         };
         let mut inputs = lock(inputs);
         inputs.seen.add(path, &mut saved)?;
-        if self.profiler.options.is_by_file() {
+        if self.run.options.is_by_file() {
             saved.split_by_file(facts).map_err(|error| error.within(path))?;
         }
         inputs.merger.add(path, saved)
@@ -382,7 +332,7 @@ impl<'r, 's> InputOpener<'r, 's> {
     ) -> OpenedInput<'a> {
         let skipped = SkippedFile {
             name: &facts.names.name,
-            asked: self.profiler.options.wrappers(),
+            asked: self.run.options.wrappers(),
             candidates,
             first_type: self.first_type.as_ref(),
         };

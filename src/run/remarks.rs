@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::Profiler;
+use super::Run;
 use crate::base::path::Label;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
@@ -30,7 +30,7 @@ fn mixed_types(profile: &Profile) -> String {
     format!("the {what} differ in type; read as {}", schema::list(types.into_iter()))
 }
 
-impl Profiler<'_> {
+impl Run<'_> {
     /// Adds the notes and warnings that concern the choice of schema.
     pub(super) fn explain(&self, profile: &mut Profile, plan: &Plan, reading: Option<&Reading>) {
         self.explain_root_type(profile, reading);

@@ -52,6 +52,6 @@ impl Profile {
             walked_beside_saved: Some(Vec::new()),
             ..FinishedWalk::new(plan, tally)
         };
-        Profiler::new(&Schema::new()).name_and_keep(walk, |_| ())
+        Profiler::new(&Schema::new()).start().name_and_keep(walk, |_| ())
     }
 }

@@ -3,7 +3,7 @@
 
 use std::io::Read;
 
-use super::{FinishedWalk, Profiler};
+use super::{FinishedWalk, Options, Run};
 use crate::base::error::{Error, Result};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
@@ -15,7 +15,7 @@ use crate::profile::Profile;
 use crate::schema::Root;
 use crate::store::{Method, report};
 
-impl Profiler<'_> {
+impl Run<'_> {
     /// Whether `input` is a JSON report.
     pub(crate) fn is_report(&self, input: &Input) -> bool {
         input.provenance.kind == FileKind::Report
@@ -95,7 +95,7 @@ impl Profiler<'_> {
     }
 
     /// An error unless a result with the `stored` method and these root types fits the options. Its
-    /// `plan` resolves their names, or else the profiler's own schema does.
+    /// `plan` resolves their names, or else the run's own schema does.
     fn require_fit(
         &self,
         stored: &Method,
@@ -136,7 +136,11 @@ impl Profiler<'_> {
         }
         let plan = match plan {
             Some(plan) => Plan::new(plan.definitions.clone(), plan.roots.clone(), given),
-            None => self.clone().root_type(root?).plan(),
+            None => {
+                let root_type = Some(root?.to_owned());
+                self.with_other_options(Options { root_type, raw: false, ..self.options.clone() })
+                    .plan()
+            }
         };
         Some(plan.ok()?.options)
     }

@@ -1,109 +1,20 @@
-//! The steps of a run: plan, walk, merge, name.
+//! Walking the inputs of a run, and merging the saved profiles among them.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
-use super::Profiler;
 use super::open_inputs::{InputOpener, SavedInputs};
-use crate::base::error::{Error, ErrorKind, Result};
+use super::{FinishedWalk, Run};
+use crate::base::error::Result;
 use crate::base::locking::into_inner;
-use crate::base::path::DAMAGED;
-use crate::base::remark::{Remark, remark};
-use crate::base::setting::Setting;
-use crate::count::cost::{CompressedSize, Cost, Meters};
-use crate::count::detect::Reading;
-use crate::count::dialect;
-use crate::count::plan::{ANY, PathOptions, Paths, Plan};
+use crate::count::cost::{Cost, Meters};
+use crate::count::plan::{PathOptions, Plan};
 use crate::count::probe::{ByteStream, CostListener, Probe};
-use crate::count::tally::{Tally, Votes};
+use crate::count::tally::Tally;
 use crate::count::walk::{self, NextInput, Settings};
-use crate::input::{FileFacts, Inputs};
-use crate::profile::{Counts, NamedTally, Profile};
-use crate::schema::Root;
+use crate::input::Inputs;
 use crate::store::saved::{self, Merger, SeenParts};
 
-/// A finished walk, whose paths have no names yet.
-pub struct FinishedWalk {
-    pub plan: Plan,
-    pub tally: Tally,
-    /// The size after compression by each codec that was measured.
-    pub compressed_sizes: Vec<CompressedSize>,
-    /// How the input that decided the type was read.
-    pub(super) reading: Option<Reading>,
-    /// The paths of the inputs that were read as protobuf only because nothing spoke against it.
-    pub(super) unrecognised: Vec<String>,
-    /// If saved profiles have gone into the tally: the files that were walked beside them.
-    pub(super) walked_beside_saved: Option<Vec<FileFacts>>,
-    pub(super) notes: Vec<Remark>,
-    pub(super) warnings: Vec<Remark>,
-}
-
-impl FinishedWalk {
-    pub(super) fn new(plan: Plan, tally: Tally) -> Self {
-        Self {
-            plan,
-            tally,
-            compressed_sizes: Vec::new(),
-            reading: None,
-            unrecognised: Vec::new(),
-            walked_beside_saved: None,
-            notes: Vec::new(),
-            warnings: Vec::new(),
-        }
-    }
-
-    pub fn is_merged(&self) -> bool {
-        self.walked_beside_saved.is_some()
-    }
-
-    /// The files whose bytes this run has read.
-    pub(super) fn walked_files(&self) -> &[FileFacts] {
-        self.walked_beside_saved.as_ref().unwrap_or(&self.tally.findings.inputs)
-    }
-}
-
-impl Profiler<'_> {
-    pub(super) fn named_root(&self) -> Result<Option<Root>> {
-        let Some(name) = self.options.named_type() else { return Ok(None) };
-        self.schema.root(name).map(Some)
-    }
-
-    /// The plan before any input has been seen.
-    pub(crate) fn plan(&self) -> Result<Plan> {
-        self.plan_for(self.named_root()?, self.options.detects_types())
-    }
-
-    /// The plan for the `first` root and the pinned ones and, if it `detects`, for any that is found.
-    pub(super) fn plan_for(&self, first: Option<Root>, detects: bool) -> Result<Plan> {
-        let mut known = Vec::from_iter(first);
-        for (_, name) in &self.options.file_types {
-            known.push(self.schema.root(name)?);
-        }
-        known.extend(self.stored_types.iter().flat_map(|stored| stored.roots()));
-        for root in &mut known {
-            if !self.options.bytes_as.is_empty() || &**root.name() == ANY {
-                *root = self.schema.widened(root.clone());
-            }
-        }
-        let extended = dialect::roots().filter(|root| root.is_extended_by_users);
-        let extended = Vec::from_iter(extended.map(|root| root.name));
-        // A bytes field may hold a built-in type beside the user's own. The plan reports a wrong name.
-        let inner_names = self.options.bytes_as.iter().filter_map(|spec| spec.split_once('='));
-        let inner = inner_names.filter_map(|(_, name)| self.schema.builtin_beside_own(name.trim()));
-        let needed = Vec::from_iter(known.iter().cloned().chain(inner));
-        let definitions = if detects {
-            self.schema.for_several(&needed, Some(&extended))
-        } else if known.is_empty() {
-            Arc::default()
-        } else {
-            self.schema.for_several(&needed, None)
-        };
-        let mut roots =
-            Vec::from_iter(known.iter().filter_map(|root| definitions.message_named(root.name())));
-        roots.sort();
-        roots.dedup();
-        Plan::new(definitions, roots, &self.options.paths())
-    }
-
+impl Run<'_> {
     /// Walks `inputs` with `probe`, and measures no cost. A saved profile among them is an error.
     pub(crate) fn walk<P: Probe>(&self, inputs: Inputs, probe: P) -> Result<(FinishedWalk, P)> {
         self.walk_some(inputs, probe, None)
@@ -142,9 +53,10 @@ impl Profiler<'_> {
         let walked = walk.tally.findings.inputs.clone();
         if let Some(first) = walked.first() {
             let own = saved::save(&walk.plan, std::mem::take(&mut walk.tally));
-            match walked.iter().any(|file| file.messages > 0) {
-                true => merger.add(&first.path, own)?,
-                false => merger.add_other_files(&first.path, own)?,
+            if walked.iter().any(|file| file.messages > 0) {
+                merger.add(&first.path, own)?;
+            } else {
+                merger.add_other_files(&first.path, own)?;
             }
         }
         let (plan, tally) = merger.finish()?;
@@ -178,9 +90,11 @@ impl Profiler<'_> {
         Meters::new(costs, self.options.cost_unit, self.options.thread_count())
     }
 
-    /// The profiler that leaves the meters their threads.
+    /// The run that leaves the meters their threads.
     pub(crate) fn beside_meters(&self) -> Self {
-        self.clone().threads(Meters::walking_threads(self.options.thread_count()))
+        let mut run = self.clone();
+        run.options.threads = Meters::walking_threads(self.options.thread_count());
+        run
     }
 
     /// Walks those of `inputs` that are no saved profiles. The others go to `saved`.
@@ -210,73 +124,18 @@ impl Profiler<'_> {
         let is_small = !are_several
             && matches!(&first[..], [NextInput::Ready(only)] if only.opened.source.is_exhausted()
                 && only.opened.source.at_hand().len() < self.batch_bytes);
-        let useful_threads = match (are_several, is_small) {
-            (true, _) => usize::MAX,
-            (false, true) => 1,
-            (false, false) => useful_threads(&plan),
-        };
-        let threads = self.options.thread_count().min(useful_threads);
+        let mut threads = self.options.thread_count();
+        if is_small {
+            threads = 1;
+        } else if !are_several {
+            threads = threads.min(useful_threads(&plan));
+        }
         let settings = Settings { threads, batch_bytes: self.batch_bytes, vectors: self.vectors };
         let inputs = Box::new(first.into_iter().chain(inputs.map(Box::new).map(NextInput::Closed)));
         let (tally, probe) =
             walk::walk(&plan, probe, inputs, &|input| opener.open(input), settings)?;
         let (reading, unrecognised) = opener.finish();
         Ok((FinishedWalk { reading, unrecognised, ..FinishedWalk::new(plan, tally) }, probe))
-    }
-
-    /// Makes the profile of a walk. `look` sees it first, while it still knows its tally.
-    pub(crate) fn name(
-        &self,
-        mut walk: FinishedWalk,
-        look: impl FnOnce(&mut NamedTally),
-    ) -> Result<Profile> {
-        let tally = std::mem::take(&mut walk.tally);
-        self.name_tally(tally, &walk, look)
-    }
-
-    /// The same, for a profile that keeps its counts so that it can be saved and merged.
-    pub(crate) fn name_and_keep(
-        &self,
-        walk: FinishedWalk,
-        look: impl FnOnce(&mut NamedTally),
-    ) -> Result<Profile> {
-        let profile = self.name_tally(walk.tally.clone(), &walk, look)?;
-        let FinishedWalk { mut plan, mut tally, .. } = walk;
-        if plan.options.expand && !plan.guesses {
-            // What this walk did not try as a message must stay opaque in a sum with one that did.
-            plan.guesses = true;
-            let mut paths = Paths::new(&plan, tally);
-            for id in paths.tally.ids() {
-                paths.vote(id, Votes::REFUTED);
-            }
-            tally = paths.tally;
-        }
-        Ok(Profile { counts: Some(Arc::new(Counts { plan, tally })), ..profile })
-    }
-
-    fn name_tally(
-        &self,
-        tally: Tally,
-        walk: &FinishedWalk,
-        look: impl FnOnce(&mut NamedTally),
-    ) -> Result<Profile> {
-        let mut named = NamedTally::new(&walk.plan, tally);
-        if walk.is_merged() {
-            saved::require_sums(&named.profile)?;
-            named.profile.is_stored = true;
-        }
-        require_recognised(&named, &walk.unrecognised)?;
-        look(&mut named);
-        let mut profile =
-            if self.shows_overflow_values { named.with_overflow_values() } else { named.profile };
-        profile.options.external = match profile.has_external_data {
-            true => profile.options.external,
-            false => self.options.external == Some(true),
-        };
-        profile.remarks.notes.extend(walk.notes.iter().cloned());
-        profile.remarks.warnings.extend(walk.warnings.iter().cloned());
-        self.explain(&mut profile, &walk.plan, walk.reading.as_ref());
-        Ok(profile)
     }
 }
 
@@ -292,48 +151,17 @@ fn useful_threads(plan: &Plan) -> usize {
     }
 }
 
-/// An error if under half of one of the `unrecognised` inputs could be read. Nothing says that such
-/// an input is protobuf at all, so it must not be called corrupt.
-fn require_recognised(named: &NamedTally, unrecognised: &[String]) -> Result<()> {
-    let findings = &named.paths.tally.findings;
-    for listed in findings.damage.chunk_by(|one, next| one.place.input == next.place.input) {
-        let input = &findings.inputs[listed[0].place.input];
-        // Only the first places are listed, but the rows of a single input hold them all.
-        let unreadable: u64 = match findings.inputs.len() {
-            1 => {
-                named.profile.rows.outermost(|row| row.is_extra(DAMAGED)).map(|row| row.bytes).sum()
-            }
-            _ => listed.iter().map(|damage| damage.bytes).sum(),
-        };
-        if unreadable > input.total_bytes / 2 && unrecognised.contains(&input.path) {
-            let message = remark![
-                format!(
-                    "{} is not recognised: no known type fits it, and under half of it ",
-                    input.path
-                ),
-                "reads as protobuf. It may be another format, or cut short. If it is protobuf, give ",
-                Setting::RootType,
-                ", ",
-                Setting::Framing,
-                " or ",
-                Setting::Raw,
-            ];
-            return Err(Error::new(ErrorKind::Input, message));
-        }
-    }
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::run::Profiler;
     use crate::schema::Schema;
 
     #[test]
     fn tracked_keys_limit_the_threads_of_one_input() {
         let schema = Schema::new();
         let trace = Profiler::new(&schema).root_type("perfetto.protos.Trace");
-        let threads = |key| useful_threads(&trace.clone().split_by(key).plan().unwrap());
+        let threads = |key| useful_threads(&trace.clone().split_by(key).start().plan().unwrap());
         assert_eq!(["time", "thread", "source"].map(threads), [3, 8, usize::MAX]);
     }
 }

@@ -6,7 +6,7 @@ use crate::input::files::FileSet;
 use crate::input::{FileKind, Progress};
 use crate::ops::diff::has_any_unit;
 use crate::profile::Profile;
-use crate::run::Profiler;
+use crate::run::Run;
 
 /// Compressing more than this would take most of the run.
 const MAX_EXACT_BYTES: u64 = 64 << 20;
@@ -31,7 +31,7 @@ pub struct Compressibility {
     pub is_exact: bool,
 }
 
-impl Profiler<'_> {
+impl Run<'_> {
     /// The size of `files` with gzip, with zstd and with the user's own cost. `whole` is their profile.
     pub(super) fn compressibility(
         &self,
@@ -52,16 +52,15 @@ impl Profiler<'_> {
             }
             return Ok(Compressibility { sizes, is_exact: false });
         }
-        let mut profiler = self.clone();
-        profiler.options.cost = None;
+        let mut run = self.clone();
+        run.options.cost = None;
         let mut costs = Vec::from_iter(self.options.cost);
         for cost in [Cost::GZIP, Cost::ZSTD] {
             if !costs.contains(&cost) {
                 costs.push(cost);
             }
         }
-        let (walk, ()) =
-            profiler.walk_files(files, |inputs| profiler.walk_with_costs(inputs, (), &costs))?;
+        let (walk, ()) = run.walk_files(files, |inputs| run.walk_with_costs(inputs, (), &costs))?;
         Ok(Compressibility { sizes: walk.compressed_sizes, is_exact: true })
     }
 

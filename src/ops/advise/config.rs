@@ -13,7 +13,7 @@ use crate::count::dialect::{Advisor, ConfigAdvice, Dialect, Interest, MeasuredIn
 use crate::input::Input;
 use crate::input::files::FileSet;
 use crate::profile::{Profile, Sizes};
-use crate::run::{Options, Profiler};
+use crate::run::{Options, Run};
 use crate::schema::Schema;
 
 fn advisor_of(root_type: &str) -> Option<&'static Advisor> {
@@ -24,7 +24,7 @@ pub fn is_of_traces(profile: &Profile) -> bool {
     profile.root_type().and_then(advisor_of).is_some()
 }
 
-impl Profiler<'_> {
+impl Run<'_> {
     /// The edits for the traces among `files`. `whole` is the profile of all the files, and
     /// `compressed` has their size with each codec.
     pub(super) fn config_advice(
@@ -58,7 +58,7 @@ impl Profiler<'_> {
     ) -> Result<MeasuredInput> {
         // An advisor knows fields by their names in the built-in schema, which a user's may lack.
         let builtin = Schema::new();
-        let mut profiler = self.with_other_options(Options {
+        let mut run = self.with_other_options(Options {
             root_type: Some(root_type.into()),
             framing: self.options.framing,
             encoding: self.options.encoding,
@@ -67,10 +67,10 @@ impl Profiler<'_> {
             depth: Some(advisor.depth),
             ..Options::default()
         });
-        profiler.schema = &builtin;
-        profiler.interest = Some(Interest::Config);
-        let (walk, ()) = profiler.without_guesses().walk(Box::new([input].into_iter()), ())?;
-        let profile = profiler.name(walk, |_| ())?;
+        run.schema = &builtin;
+        run.interest = Some(Interest::Config);
+        let (walk, ()) = run.without_guesses().walk(Box::new([input].into_iter()), ())?;
+        let profile = run.name(walk, |_| ())?;
         let recording = profile.files.first().and_then(|file| file.recording.as_deref());
         Ok(MeasuredInput {
             total_bytes: profile.total_bytes(),

@@ -51,21 +51,24 @@ impl Profiler<'_> {
     pub fn advise(&self, files: &FileSet) -> Result<AdviceReport> {
         /// With more threads, a trace would take over 128 MiB.
         const MAX_THREADS: usize = 8;
-        let profiler =
-            self.without_external_data("advise")?.without_guesses().within_threads(MAX_THREADS);
+        let run = self
+            .start()
+            .without_external_data("advise")?
+            .without_guesses()
+            .within_threads(MAX_THREADS);
         files.keep_pipes()?;
-        let (walk, (collector, largest)) = profiler.walk_files(files, |inputs| {
+        let (walk, (collector, largest)) = run.walk_files(files, |inputs| {
             let probes = (Collector::default(), Largest::of_values());
-            profiler.walk_with_costs(inputs, probes, &[])
+            run.walk_with_costs(inputs, probes, &[])
         })?;
         let mut fields = Vec::new();
         let mut repeats = Vec::new();
-        let mut profile = profiler.name(walk, |named| {
+        let mut profile = run.name(walk, |named| {
             fields = collector.finish(&named.paths);
             repeats = largest.repeats(named);
         })?;
-        let compressed = profiler.compressibility(files, &profile)?;
-        let of_config = profiler.config_advice(files, &profile, &compressed.sizes)?;
+        let compressed = run.compressibility(files, &profile)?;
+        let of_config = run.config_advice(files, &profile, &compressed.sizes)?;
 
         let mut others = rules::for_fields(&fields);
         locate_duplicates(&mut others, &repeats);

@@ -15,7 +15,7 @@ use crate::input::files::{FileSet, Selector};
 use crate::input::{FileFacts, FileNames, Input, Inputs};
 use crate::ops::diff::{Side, past_damage, require_whole};
 use crate::profile::Profile;
-use crate::run::Profiler;
+use crate::run::Run;
 use crate::store::Method;
 use crate::store::saved::SeenParts;
 
@@ -24,7 +24,7 @@ const KEPT_PROFILES: usize = 100;
 
 pub struct Measurer<'b, 's> {
     pub file: &'b BudgetFile,
-    pub profiler: Profiler<'s>,
+    pub run: Run<'s>,
     /// One for each budget.
     pub gauges: Vec<Gauge<'b>>,
     /// The options of the budget file, with every name in full.
@@ -52,11 +52,11 @@ impl<'f> Chosen<'f> {
 
 impl<'b, 's> Measurer<'b, 's> {
     /// Fails, with the line, on whatever would keep a budget from ever failing.
-    pub fn new(file: &'b BudgetFile, profiler: Profiler<'s>, plan: &'b Plan) -> Result<Self> {
+    pub fn new(file: &'b BudgetFile, run: Run<'s>, plan: &'b Plan) -> Result<Self> {
         Ok(Self {
-            unmatched: UnmatchedPatterns::new(file, &profiler, plan)?,
+            unmatched: UnmatchedPatterns::new(file, &run, plan)?,
             file,
-            profiler,
+            run,
             gauges: file.budgets.iter().map(|budget| Gauge::new(budget, plan)).collect(),
             options: plan.options.clone(),
             remarks: Remarks::default(),
@@ -66,7 +66,7 @@ impl<'b, 's> Measurer<'b, 's> {
     pub fn inputs(&self, chosen: &Chosen) -> Result<Inputs<'static>> {
         let stands_for = chosen.stands_for.clone();
         let rename = move |names: &mut FileNames| names.links.extend(stands_for.clone());
-        self.profiler.budgeted_inputs(chosen.files, chosen.selector.clone(), rename)
+        self.run.budgeted_inputs(chosen.files, chosen.selector.clone(), rename)
     }
 
     pub fn measure(&mut self, chosen: &Chosen) -> Result<MeasuredSide> {
@@ -88,8 +88,7 @@ impl<'b, 's> Measurer<'b, 's> {
         if !is_possible {
             return Ok(None);
         }
-        let measured =
-            one_pass::measure(self.file, &self.gauges, &self.profiler, self.inputs(chosen)?);
+        let measured = one_pass::measure(self.file, &self.gauges, &self.run, self.inputs(chosen)?);
         // What fails in one pass, such as a saved profile, may still succeed on its own.
         let Ok(Some((profile, files))) = measured else { return Ok(None) };
         self.remarks.absorb(&profile.remarks);
@@ -164,13 +163,13 @@ impl<'b, 's> Measurer<'b, 's> {
         let mut source = input.facts();
         // A stored result may hold many files, so the name that gives a type is not its own.
         source.names.links.retain(|link| Some(link) != chosen.stands_for.as_ref());
-        let is_report = chosen.side == Side::Old && self.profiler.is_report(&input)
+        let is_report = chosen.side == Side::Old && self.run.is_report(&input)
             || chosen.are_reports && source.path.ends_with(".json");
         let profile = if is_report {
-            self.profiler.read_report(input)?
+            self.run.read_report(input)?
         } else {
-            let walk = self.profiler.walk_and_merge(Box::new([input].into_iter()), seen)?;
-            self.profiler.name(walk, |_| ())?
+            let walk = self.run.walk_and_merge(Box::new([input].into_iter()), seen)?;
+            self.run.name(walk, |_| ())?
         };
         if profile.is_stored {
             self.require_usable(&profile, chosen.side)
@@ -206,7 +205,7 @@ impl<'b, 's> Measurer<'b, 's> {
             return Ok(());
         }
         let content = stored.files.iter().filter(|file| file.has_content());
-        self.profiler.require_types(&Vec::from_iter(content.map(|file| file.root.as_deref())))
+        self.run.require_types(&Vec::from_iter(content.map(|file| file.root.as_deref())))
     }
 
     /// The damage in a stored baseline is past, and no fault of this run.

@@ -28,7 +28,7 @@ use self::changes::ComparedFiles;
 use self::judge::{Judge, Judgement};
 use self::measured::{MeasuredFile, MeasuredSide};
 use self::measurer::{Chosen, Measurer};
-use self::setup::profiler_for;
+use self::setup::run_for;
 pub use self::verdict::{Contributor, Outcome, Verdict};
 use super::diff::{Side, Sides};
 use crate::base::error::{Error, Result};
@@ -85,8 +85,8 @@ impl Profiler<'_> {
         inputs: &FileSet,
         baseline: Option<&FileSet>,
     ) -> Result<CheckReport> {
-        let (profiler, plan) = profiler_for(budgets, self)?;
-        let mut measurer = Measurer::new(budgets, profiler, &plan)?;
+        let (run, plan) = run_for(budgets, &self.start())?;
+        let mut measurer = Measurer::new(budgets, run, &plan)?;
         if baseline.is_none()
             && let Some(limit) = budgets.budgets.iter().find_map(Budget::growth)
         {
@@ -98,7 +98,7 @@ impl Profiler<'_> {
         now.files.retain(|file| file.is_chosen_by(inputs.choice()));
         refusals::require_known_members(&now)?;
         refusals::require_files(budgets, inputs, &now)?;
-        refusals::require_one_type(budgets, &now, self.schema)?;
+        refusals::require_one_type(budgets, &now, measurer.run.schema)?;
         let mut old = match baseline {
             Some(old_files) => Baseline::read(&mut measurer, old_files, inputs, &now.files)?,
             None => Baseline::default(),
@@ -141,11 +141,11 @@ impl Profiler<'_> {
     /// The baseline that `budgets` needs for `inputs` as they are now. Nothing is checked. Save it
     /// with [`Profile::save`].
     pub fn baseline_for(&self, budgets: &BudgetFile, inputs: &FileSet) -> Result<Profile> {
-        let (profiler, plan) = profiler_for(budgets, self)?;
-        let measurer = Measurer::new(budgets, profiler, &plan)?;
+        let (run, plan) = run_for(budgets, &self.start())?;
+        let measurer = Measurer::new(budgets, run, &plan)?;
         let rules = budgets.rules_for(inputs);
         let chosen = Chosen::new(inputs, Side::New, rules.selector(inputs)?);
-        let mut profiler = measurer.profiler.clone();
+        let mut run = measurer.run.clone();
         // Saved profiles have their rows already, and cannot be split by their files afterwards.
         let is_stored = |input: Input| {
             input.provenance.kind == FileKind::SavedProfile
@@ -153,11 +153,11 @@ impl Profiler<'_> {
         };
         inputs.keep_pipes()?;
         if !measurer.inputs(&chosen)?.any(is_stored) {
-            profiler = profiler.split_by(FILE_KEY);
+            run.options.by.push(FILE_KEY.into());
         }
-        let mut walk = profiler.walk_budgeted(inputs, || measurer.inputs(&chosen))?;
+        let mut walk = run.walk_budgeted(inputs, || measurer.inputs(&chosen))?;
         walk.tally.findings.baseline_rules = Some(rules);
-        let profile = profiler.name_and_keep(walk, |_| ())?;
+        let profile = run.name_and_keep(walk, |_| ())?;
         let is_named = |name| budgets.budgets.iter().any(|budget| budget.names_archive(name));
         if profile.files.is_empty() && !profile.archives.iter().any(|one| is_named(&one.name)) {
             return Err(Error::usage("no input is a file that a budget covers"));

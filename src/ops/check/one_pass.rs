@@ -14,7 +14,7 @@ use crate::count::tally::{NodeId, Placement, Step};
 use crate::input::Inputs;
 use crate::profile::unseen::UnseenPlace;
 use crate::profile::{Profile, has_doubtful_type};
-use crate::run::Profiler;
+use crate::run::Run;
 
 /// Each budget has a bit in a word, and one more bit is for the unknown fields.
 const MAX_BUDGETS: usize = u64::BITS as usize - 1;
@@ -34,7 +34,7 @@ fn is_in_schema(pattern: &Pattern) -> bool {
 pub fn measure(
     file: &BudgetFile,
     gauges: &[Gauge],
-    profiler: &Profiler,
+    run: &Run,
     inputs: Inputs,
 ) -> Result<Option<(Profile, Vec<MeasuredFile>)>> {
     let budgets = &file.budgets[..];
@@ -43,16 +43,16 @@ pub fn measure(
     {
         return Ok(None);
     }
-    let mut profiler = profiler.without_guesses();
-    profiler.options.by.clear();
+    let mut run = run.without_guesses();
+    run.options.by.clear();
     let probe = AmountsProbe {
         current: AmountsWatcher::new(budgets),
         files: Vec::new(),
         has_descriptors: false,
     };
-    let (walk, probe) = profiler.walk(inputs, probe)?;
+    let (walk, probe) = run.walk(inputs, probe)?;
     let files = walk.tally.findings.inputs.clone();
-    let profile = profiler.name(walk, |_| ())?;
+    let profile = run.name(walk, |_| ())?;
     // An input's own descriptors could name more fields for a wildcard to find.
     let has_wildcard = file.patterns().any(|pattern| pattern.tokens().iter().any(is_wildcard));
     if profile.remarks.damage_count > 0

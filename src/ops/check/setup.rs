@@ -8,24 +8,24 @@ use crate::base::remark::Remarks;
 use crate::count::dialect::{Dialect, Interest};
 use crate::count::plan::Plan;
 use crate::profile::{Profile, is_second, reach};
-use crate::run::{Options, Profiler};
+use crate::run::{Options, Run};
 use crate::schema::MessageId;
 
-/// The profiler that `file` asks for, and its plan. An error gives the line that caused it.
-pub fn profiler_for<'s>(file: &BudgetFile, base: &Profiler<'s>) -> Result<(Profiler<'s>, Plan)> {
+/// The run that `file` asks for, and its plan. An error gives the line that caused it.
+pub fn run_for<'s>(file: &BudgetFile, base: &Run<'s>) -> Result<(Run<'s>, Plan)> {
     // The options that name types are added one by one, so that the first to fail is known.
     let plain =
         Options { root_type: None, bytes_as: Vec::new(), by: Vec::new(), ..file.options.clone() };
-    let mut profiler = base.with_other_options(plain);
+    let mut run = base.with_other_options(plain);
     let mut pers = file.budgets.iter().flat_map(|budget| &budget.per);
     if pers.any(|per| is_second(&per.value)) {
-        profiler.interest = Some(Interest::Span);
+        run.interest = Some(Interest::Span);
     }
     // A row for a value from `(other)` costs the fields there, which other budgets add up.
-    profiler.shows_overflow_values = file.patterns().any(Pattern::names_a_value);
+    run.shows_overflow_values = file.patterns().any(Pattern::names_a_value);
     if file.options.root_type.is_some() {
-        profiler.options.root_type.clone_from(&file.options.root_type);
-        profiler.plan().map_err(|error| file.at_key("type", error))?;
+        run.options.root_type.clone_from(&file.options.root_type);
+        run.plan().map_err(|error| file.at_key("type", error))?;
     }
     for budget in &file.budgets {
         let Some(name) = &budget.root_type else { continue };
@@ -33,16 +33,16 @@ pub fn profiler_for<'s>(file: &BudgetFile, base: &Profiler<'s>) -> Result<(Profi
             Some(files) => files.value.clone(),
             None => "**".parse()?,
         };
-        profiler.schema.root(&name.value).map_err(|error| file.at_line(name.line, error))?;
-        profiler.options.file_types.push((files, name.value.clone()));
+        run.schema.root(&name.value).map_err(|error| file.at_line(name.line, error))?;
+        run.options.file_types.push((files, name.value.clone()));
     }
     if !file.options.bytes_as.is_empty() {
-        profiler.options.bytes_as.clone_from(&file.options.bytes_as);
-        profiler.plan().map_err(|error| file.at_key("as", error))?;
+        run.options.bytes_as.clone_from(&file.options.bytes_as);
+        run.plan().map_err(|error| file.at_key("as", error))?;
     }
-    profiler.options.by.clone_from(&file.options.by);
-    let plan = profiler.plan().map_err(|error| file.at_key("by", error))?;
-    Ok((profiler, plan))
+    run.options.by.clone_from(&file.options.by);
+    let plan = run.plan().map_err(|error| file.at_key("by", error))?;
+    Ok((run, plan))
 }
 
 /// The patterns of a budget file that no file has matched so far, and that may be misspelled.
@@ -55,12 +55,12 @@ pub struct UnmatchedPatterns<'b> {
 
 impl<'b> UnmatchedPatterns<'b> {
     /// Fails, with the line, on a path that no input could have.
-    pub fn new(file: &'b BudgetFile, profiler: &Profiler, plan: &Plan) -> Result<Self> {
+    pub fn new(file: &'b BudgetFile, run: &Run, plan: &Plan) -> Result<Self> {
         let mut not_in_schema = Vec::new();
         for budget in &file.budgets {
             let own_type = budget.root_type.as_ref().map(|name| &name.value);
             let Some(name) = own_type.or(file.options.root_type.as_ref()) else { continue };
-            let root = profiler.schema.root(name)?;
+            let root = run.schema.root(name)?;
             let Some(root) = plan.definitions.message_named(root.name()) else { continue };
             let dialect = plan.dialect_of(Some(root));
             for path in paths_of(budget, root, plan) {

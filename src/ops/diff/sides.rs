@@ -13,7 +13,7 @@ use crate::count::plan::FILE_KEY;
 use crate::input::files::{FileChoice, FileSet};
 use crate::input::{FileFacts, FileKind};
 use crate::profile::{PackedProfile, Profile, is_second};
-use crate::run::{Profiler, StoredTypes};
+use crate::run::{Profiler, Run, StoredTypes};
 use crate::store::Method;
 
 impl Profiler<'_> {
@@ -23,12 +23,21 @@ impl Profiler<'_> {
     /// `per` divides each side by its count of that pattern, so that captures of unequal
     /// length compare. For traces, `second` divides by the time that their data covers.
     pub fn diff(&self, old: &FileSet, new: &FileSet, per: Option<&Pattern>) -> Result<Comparison> {
-        let mut profiler = self.clone();
-        profiler.interest = if per.is_some_and(is_second) { Some(Interest::Span) } else { None };
+        let mut run = self.start();
+        if per.is_some_and(is_second) {
+            run.interest = Some(Interest::Span);
+        }
+        run.diff(old, new, per)
+    }
+}
+
+impl Run<'_> {
+    /// The side that leads is read first, and decides how the other is read.
+    fn diff(&self, old: &FileSet, new: &FileSet, per: Option<&Pattern>) -> Result<Comparison> {
         let files = Sides { old, new };
         let first = if self.is_stored(new) && !self.is_stored(old) { Side::New } else { Side::Old };
-        let leading = profiler.read_side(files[first])?;
-        let follower = profiler.reading_like(files[first.other()], &leading);
+        let leading = self.read_side(files[first])?;
+        let follower = self.reading_like(files[first.other()], &leading);
         let missing_type = self.missing_type(&leading);
         let baseline_rules = leading.baseline_rules.clone();
         let leading = PackedProfile::new(leading);
@@ -93,27 +102,27 @@ impl Profiler<'_> {
 
     /// What reads `files` as the `other` side was read, as far as the options leave that open.
     fn reading_like(&self, files: &FileSet, other: &Profile) -> Self {
-        let mut profiler = self.clone();
+        let mut run = self.clone();
         if self.is_stored(files) || other.total_bytes() == 0 {
-            return profiler;
+            return run;
         }
         let is_stored = other.is_stored;
         if is_stored {
             let method = Method::of(other);
-            profiler.options.external = self.options.external.or(method.external);
+            run.options.external = self.options.external.or(method.external);
             if !super::has_any_unit(other) {
-                profiler.options.cost_unit = self.options.cost_unit.or(method.unit);
+                run.options.cost_unit = self.options.cost_unit.or(method.unit);
             }
         }
-        profiler.likely_type = other.root_type().map(str::to_owned);
+        run.likely_type = other.root_type().map(str::to_owned);
         let is_open = self.options.leaves_type_open();
         if is_open && files.single_kind().is_some() && other.files.len() <= 1 && !other.is_mixed() {
-            profiler.options.root_type = profiler.likely_type.clone();
-            profiler.options.raw = profiler.likely_type.is_none();
+            run.options.root_type = run.likely_type.clone();
+            run.options.raw = run.likely_type.is_none();
         } else if is_open && is_stored {
-            profiler.stored_types = Some(Arc::new(StoredTypes::of(other, self.schema)));
+            run.stored_types = Some(Arc::new(StoredTypes::of(other, self.schema)));
         }
-        profiler
+        run
     }
 }
 

@@ -1,0 +1,143 @@
+//! The first pass of a trim, which decides what goes.
+
+use std::sync::Arc;
+
+use super::checksums::ChecksumVerifier;
+use super::editor::DroppedPaths;
+use super::matches::Matches;
+use super::unseen::UnseenLeft;
+use super::{Summary, TrimRequest};
+use crate::base::error::{Error, Result};
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
+use crate::count::dialect::Dialect;
+use crate::count::plan::{OTHER, SoughtValues};
+use crate::count::probe::{ByteStream, Listener};
+use crate::count::tally::{Step, Tally};
+use crate::input::files::FileSet;
+use crate::profile::{Coverage, Profile, Target};
+use crate::run::{FinishedWalk, Run};
+
+/// The profile of the input, and what the patterns match in it.
+pub struct Choice {
+    pub profile: Profile,
+    /// The matches among the rows of the profile.
+    pub matches: Matches,
+    /// The same matches, as the later passes know them.
+    pub paths: DroppedPaths,
+    pub summary: Summary,
+}
+
+impl Choice {
+    /// Reads `files` once, and sets `run` up to read them in the same way again. It fails if the
+    /// result is to be written, and could not be written in full or without a match.
+    pub fn new(run: &mut Run, files: &FileSet, request: &TrimRequest) -> Result<Self> {
+        // A value that is taken out of `(other)` has no path of its own, so it could not be dropped.
+        run.shows_overflow_values = false;
+        run.sought_values = SoughtValues::of(&request.drop).map(Arc::new);
+        let writes = request.output.is_some();
+        let walk = first_pass(run, files, writes)?;
+        let has_opened_fields = walk.tally.findings.has_opened_fields;
+        let mut tally = Tally::default();
+        let mut row_of_node = Vec::new();
+        let mut coverages = Vec::new();
+        let mut profile = run.name(walk, |named| {
+            for pattern in &request.drop {
+                let target = Target::new(pattern, Some(named.paths.plan));
+                coverages.push(named.profile.coverage(&target));
+            }
+            row_of_node = named.paths.tally.ids().map(|node| named.row_of(node)).collect();
+            tally = std::mem::take(&mut named.paths.tally);
+        })?;
+        if writes {
+            require_writable(&profile, has_opened_fields)?;
+        }
+        let mut matches = Matches::none(&profile);
+        let mut summary = Summary::default();
+        for (pattern, coverage) in request.drop.iter().zip(&coverages) {
+            summary.dropped.push(matches.add(&profile, pattern, coverage)?);
+        }
+        let warnings = judge_unseen(&profile, &matches, request, &coverages, &mut summary)?;
+        profile.remarks.warnings.extend(warnings);
+        let of_nodes = |of_rows: &[bool]| {
+            row_of_node.iter().map(|row| row.is_some_and(|row| of_rows[row])).collect()
+        };
+        let paths = DroppedPaths {
+            tally,
+            is_dropped: of_nodes(&matches.is_dropped),
+            is_match: of_nodes(&matches.is_match),
+            is_dropped_by: matches.is_dropped_by.iter().map(|of_rows| of_nodes(of_rows)).collect(),
+        };
+        Ok(Self { profile, matches, paths, summary })
+    }
+}
+
+/// New checksums would hide a fault in the data, so the old ones are verified if the trim `writes`.
+fn first_pass(run: &Run, files: &FileSet, writes: bool) -> Result<FinishedWalk> {
+    let (walk, ()) = run.walk_files(files, |inputs| {
+        let mut verifier = ChecksumVerifier::default();
+        let listener: Option<&mut dyn Listener> = if writes { Some(&mut verifier) } else { None };
+        let (mut walk, _) = run.walk(inputs, ((), ByteStream::new(listener)))?;
+        verifier.add_damage(&mut walk.tally.findings);
+        forget_harmless_overflow(&mut walk.tally);
+        Ok((walk, ()))
+    })?;
+    Ok(walk)
+}
+
+/// A full split has lost nothing, and needs no warning, if each later value was judged by its text.
+fn forget_harmless_overflow(tally: &mut Tally) {
+    let mut full_splits = std::mem::take(&mut tally.findings.full_splits);
+    full_splits.retain(|&split| tally.find(split, &Step::Value(OTHER.into())).is_some());
+    tally.findings.full_splits = full_splits;
+}
+
+/// An error if no one file could hold the result in the form that the input has.
+fn require_writable(profile: &Profile, has_opened_fields: bool) -> Result<()> {
+    // Only the names of their fields tell such types apart, and those are not written.
+    let is_told_by_json =
+        |name: &str| Dialect::of_root(name).is_some_and(|own| !own.json_types.is_empty());
+    let mut types = profile.rows.iter().filter(|row| row.is_root_message());
+    let cause = if has_opened_fields {
+        let start = "a field is compressed or in an envelope, and would be written without it";
+        remark![start, "; leave out its ", Setting::BytesAs, ", or ", Setting::Write]
+    } else if profile.files.len() > 1 {
+        remark![Setting::Write, " takes one input; trim each file on its own"]
+    } else if profile.is_mixed() && types.any(|row| is_told_by_json(&row.type_name)) {
+        remark![
+            "its records differ in type, which binary would not show; trim each signal on its own"
+        ]
+    } else {
+        return Ok(());
+    };
+    Err(Error::usage(cause))
+}
+
+/// The warnings about unseen bytes that would stay. If the result is to be written, any but damage
+/// are an error. The damage goes in `summary`.
+fn judge_unseen(
+    profile: &Profile,
+    matches: &Matches,
+    request: &TrimRequest,
+    coverages: &[Coverage],
+    summary: &mut Summary,
+) -> Result<Vec<Remark>> {
+    let mut warnings = Vec::new();
+    for (pattern, coverage) in request.drop.iter().zip(coverages) {
+        let mut left = UnseenLeft::new(profile, matches, pattern, &coverage.unseen);
+        if request.output.is_none() {
+            warnings.extend(left.describe());
+        }
+        for damage in left.take_damage() {
+            if !summary.kept.contains(&damage) {
+                summary.kept.push(damage);
+            }
+        }
+        if request.output.is_some()
+            && let Some(refusal) = left.describe()
+        {
+            return Err(Error::usage(refusal));
+        }
+    }
+    Ok(warnings)
+}

@@ -1,0 +1,48 @@
+//! What a walk leaves for the steps after it.
+
+use crate::base::remark::Remark;
+use crate::count::cost::CompressedSize;
+use crate::count::detect::Reading;
+use crate::count::plan::Plan;
+use crate::count::tally::Tally;
+use crate::input::FileFacts;
+
+/// A finished walk, whose paths have no names yet.
+pub struct FinishedWalk {
+    pub plan: Plan,
+    pub tally: Tally,
+    /// The size after compression by each codec that was measured.
+    pub compressed_sizes: Vec<CompressedSize>,
+    /// How the input that decided the type was read.
+    pub(super) reading: Option<Reading>,
+    /// The paths of the inputs that were read as protobuf only because nothing spoke against it.
+    pub(super) unrecognised: Vec<String>,
+    /// If saved profiles have gone into the tally: the files that were walked beside them.
+    pub(super) walked_beside_saved: Option<Vec<FileFacts>>,
+    pub(super) notes: Vec<Remark>,
+    pub(super) warnings: Vec<Remark>,
+}
+
+impl FinishedWalk {
+    pub(super) fn new(plan: Plan, tally: Tally) -> Self {
+        Self {
+            plan,
+            tally,
+            compressed_sizes: Vec::new(),
+            reading: None,
+            unrecognised: Vec::new(),
+            walked_beside_saved: None,
+            notes: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn is_merged(&self) -> bool {
+        self.walked_beside_saved.is_some()
+    }
+
+    /// The files whose bytes this run has read.
+    pub(super) fn walked_files(&self) -> &[FileFacts] {
+        self.walked_beside_saved.as_ref().unwrap_or(&self.tally.findings.inputs)
+    }
+}

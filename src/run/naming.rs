@@ -1,0 +1,101 @@
+//! From a finished walk to its profile.
+
+use std::sync::Arc;
+
+use super::{FinishedWalk, Run};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::path::DAMAGED;
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
+use crate::count::plan::Paths;
+use crate::count::tally::{Tally, Votes};
+use crate::profile::{Counts, NamedTally, Profile};
+use crate::store::saved;
+
+impl Run<'_> {
+    /// Makes the profile of a walk. `look` sees it first, while it still knows its tally.
+    pub(crate) fn name(
+        &self,
+        mut walk: FinishedWalk,
+        look: impl FnOnce(&mut NamedTally),
+    ) -> Result<Profile> {
+        let tally = std::mem::take(&mut walk.tally);
+        self.name_tally(tally, &walk, look)
+    }
+
+    /// The same, for a profile that keeps its counts so that it can be saved and merged.
+    pub(crate) fn name_and_keep(
+        &self,
+        walk: FinishedWalk,
+        look: impl FnOnce(&mut NamedTally),
+    ) -> Result<Profile> {
+        let profile = self.name_tally(walk.tally.clone(), &walk, look)?;
+        let FinishedWalk { mut plan, mut tally, .. } = walk;
+        if plan.options.expand && !plan.guesses {
+            // What this walk did not try as a message must stay opaque in a sum with one that did.
+            plan.guesses = true;
+            let mut paths = Paths::new(&plan, tally);
+            for id in paths.tally.ids() {
+                paths.vote(id, Votes::REFUTED);
+            }
+            tally = paths.tally;
+        }
+        Ok(Profile { counts: Some(Arc::new(Counts { plan, tally })), ..profile })
+    }
+
+    fn name_tally(
+        &self,
+        tally: Tally,
+        walk: &FinishedWalk,
+        look: impl FnOnce(&mut NamedTally),
+    ) -> Result<Profile> {
+        let mut named = NamedTally::new(&walk.plan, tally);
+        if walk.is_merged() {
+            saved::require_sums(&named.profile)?;
+            named.profile.is_stored = true;
+        }
+        require_recognised(&named, &walk.unrecognised)?;
+        look(&mut named);
+        let mut profile =
+            if self.shows_overflow_values { named.with_overflow_values() } else { named.profile };
+        if !profile.has_external_data {
+            profile.options.external = self.options.external == Some(true);
+        }
+        profile.remarks.notes.extend(walk.notes.iter().cloned());
+        profile.remarks.warnings.extend(walk.warnings.iter().cloned());
+        self.explain(&mut profile, &walk.plan, walk.reading.as_ref());
+        Ok(profile)
+    }
+}
+
+/// An error if under half of one of the `unrecognised` inputs could be read. Nothing says that such
+/// an input is protobuf at all, so it must not be called corrupt.
+fn require_recognised(named: &NamedTally, unrecognised: &[String]) -> Result<()> {
+    let findings = &named.paths.tally.findings;
+    for listed in findings.damage.chunk_by(|one, next| one.place.input == next.place.input) {
+        let input = &findings.inputs[listed[0].place.input];
+        // Only the first places are listed, but the rows of a single input hold them all.
+        let unreadable: u64 = match findings.inputs.len() {
+            1 => {
+                named.profile.rows.outermost(|row| row.is_extra(DAMAGED)).map(|row| row.bytes).sum()
+            }
+            _ => listed.iter().map(|damage| damage.bytes).sum(),
+        };
+        if unreadable > input.total_bytes / 2 && unrecognised.contains(&input.path) {
+            let message = remark![
+                format!(
+                    "{} is not recognised: no known type fits it, and under half of it ",
+                    input.path
+                ),
+                "reads as protobuf. It may be another format, or cut short. If it is protobuf, give ",
+                Setting::RootType,
+                ", ",
+                Setting::Framing,
+                " or ",
+                Setting::Raw,
+            ];
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! The plan of a run: the part of the schema that it needs, with its options resolved.
+
+use std::sync::Arc;
+
+use super::Run;
+use crate::base::error::Result;
+use crate::count::dialect;
+use crate::count::plan::{ANY, Plan};
+use crate::schema::Root;
+
+impl Run<'_> {
+    pub(super) fn named_root(&self) -> Result<Option<Root>> {
+        let Some(name) = self.options.named_type() else { return Ok(None) };
+        self.schema.root(name).map(Some)
+    }
+
+    /// The plan before any input has been seen.
+    pub(crate) fn plan(&self) -> Result<Plan> {
+        self.plan_for(self.named_root()?, self.options.detects_types())
+    }
+
+    /// The plan for the `first` root and the pinned ones and, if it `detects`, for any that is found.
+    pub(super) fn plan_for(&self, first: Option<Root>, detects: bool) -> Result<Plan> {
+        let mut known = Vec::from_iter(first);
+        for (_, name) in &self.options.file_types {
+            known.push(self.schema.root(name)?);
+        }
+        known.extend(self.stored_types.iter().flat_map(|stored| stored.roots.clone()));
+        for root in &mut known {
+            if !self.options.bytes_as.is_empty() || &**root.name() == ANY {
+                *root = self.schema.widened(root.clone());
+            }
+        }
+        let extended = dialect::roots().filter(|root| root.is_extended_by_users);
+        let extended = Vec::from_iter(extended.map(|root| root.name));
+        // A bytes field may hold a built-in type beside the user's own. The plan reports a wrong name.
+        let inner_names = self.options.bytes_as.iter().filter_map(|spec| spec.split_once('='));
+        let inner = inner_names.filter_map(|(_, name)| self.schema.builtin_beside_own(name.trim()));
+        let needed = Vec::from_iter(known.iter().cloned().chain(inner));
+        let definitions = if detects {
+            self.schema.for_several(&needed, Some(&extended))
+        } else if known.is_empty() {
+            Arc::default()
+        } else {
+            self.schema.for_several(&needed, None)
+        };
+        let mut roots =
+            Vec::from_iter(known.iter().filter_map(|root| definitions.message_named(root.name())));
+        roots.sort();
+        roots.dedup();
+        Plan::new(definitions, roots, &self.options.paths())
+    }
+}

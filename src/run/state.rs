@@ -1,0 +1,71 @@
+//! One run: the user's options, and what its operation asks of the walk besides.
+
+use std::sync::Arc;
+
+use super::options::Options;
+use super::stored_types::StoredTypes;
+use crate::count::dialect::Interest;
+use crate::count::plan::SoughtValues;
+use crate::count::walk::{MAX_BATCH_BYTES, Vectors};
+use crate::input::Progress;
+use crate::schema::Schema;
+
+/// The other files of this folder give a run its steps.
+#[derive(Clone)]
+pub struct Run<'s> {
+    pub schema: &'s Schema,
+    pub options: Options,
+    pub progress: Progress,
+    pub(super) batch_bytes: usize,
+    pub(super) vectors: Vectors,
+    /// Whether unknown fields are tried as messages, where the options allow that.
+    pub guesses: bool,
+    /// What is tracked besides the keys of the splits.
+    pub interest: Option<Interest>,
+    /// Whether a large value that comes after its split is full gets a row, at the cost of the
+    /// fields beneath it and beneath `(other)`.
+    pub shows_overflow_values: bool,
+    /// Whether the rows of a long timeline may do without their fields.
+    pub may_close_windows: bool,
+    /// What a trim's patterns ask of values, so that those without a row can be judged too.
+    pub sought_values: Option<Arc<SoughtValues>>,
+    /// How a stored result has read its files, if the run is to be compared with one.
+    pub stored_types: Option<Arc<StoredTypes>>,
+    /// The type that the first input has if that fits it as well as any other.
+    pub likely_type: Option<String>,
+}
+
+impl<'s> Run<'s> {
+    pub(super) fn new(schema: &'s Schema, options: Options, progress: Progress) -> Self {
+        Self {
+            schema,
+            options,
+            progress,
+            batch_bytes: MAX_BATCH_BYTES,
+            vectors: Vectors::best(),
+            guesses: true,
+            interest: None,
+            shows_overflow_values: true,
+            may_close_windows: false,
+            sought_values: None,
+            stored_types: None,
+            likely_type: None,
+        }
+    }
+
+    /// Another run with the same schema, threads and progress, but otherwise with these `options`.
+    pub fn with_other_options(&self, options: Options) -> Self {
+        let options = Options { threads: self.options.threads, ..options };
+        let other = Self::new(self.schema, options, self.progress.clone());
+        Self { batch_bytes: self.batch_bytes, vectors: self.vectors, ..other }
+    }
+
+    pub fn without_guesses(&self) -> Self {
+        Self { guesses: false, ..self.clone() }
+    }
+
+    pub fn within_threads(mut self, most: usize) -> Self {
+        self.options.threads = self.options.thread_count().min(most);
+        self
+    }
+}
