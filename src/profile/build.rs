@@ -1,43 +1,26 @@
 //! From a tally to a profile.
 
-use super::naming::{self, NodeRows};
+use super::tree::RowMap;
 use super::{
-    PathData, PathKind, PathTree, Profile, ROOT, RowId, TraceSummary, TypeKind, resolve, warnings,
+    NamedTally, PathData, PathKind, PathTree, Profile, ROOT, TraceSummary, TypeKind, naming,
+    resolve, warnings,
 };
 use crate::base::compression::Compression;
 use crate::base::remark::Damage;
 use crate::base::shared::Shared;
 use crate::count::cost::Cost;
 use crate::count::plan::{Paths, Plan, SplitKind};
-use crate::count::tally::{Findings, NodeId, OverflowValue, Tally};
+use crate::count::tally::{Findings, Tally};
 use crate::input::FileFacts;
-
-/// A profile that still knows which nodes of its tally each row was made of.
-pub struct NamedTally<'p> {
-    pub profile: Profile,
-    pub paths: Paths<'p>,
-    row_of: NodeRows,
-}
 
 impl<'p> NamedTally<'p> {
     pub fn new(plan: &'p Plan, tally: Tally) -> Self {
         let mut paths = Paths::new(plan, tally);
         let resolved = resolve::resolve(&mut paths);
-        let (mut rows, row_of) = naming::name(&mut paths.tally, &resolved);
-        let mut kinds = Shared::new();
-        for id in paths.tally.ids_from(1) {
-            if let Some(row) = row_of.of(id).filter(|&row| rows[row].is_value())
-                && let Some(SplitKind::Requested(index)) =
-                    paths.split_at(paths.tally[id].parent).map(|split| split.kind)
-            {
-                let place =
-                    plan.options.by.iter().position(|key| *key == plan.requests[index].name);
-                let key = place.and_then(|place| place.try_into().ok());
-                rows[row].kind = kinds.of(PathKind { key, ..PathKind::clone(&rows[row].kind) });
-            }
-        }
+        let (mut rows, node_rows) = naming::name(&mut paths.tally, &resolved);
+        set_keys(&mut rows, &node_rows, &paths);
         let findings = &paths.tally.findings;
-        // A fault in an archive comes as an input that holds nothing.
+        // A fault in an archive is listed as an input without bytes, which is no file.
         let mut files = findings.inputs.clone();
         files.retain(|file| file.messages > 0 || file.input_bytes > 0);
         files.sort();
@@ -57,7 +40,8 @@ impl<'p> NamedTally<'p> {
         };
         profile.remarks.damage_count = findings.damage_count;
         for damage in &findings.damage {
-            let holder = paths.tally.upwards(damage.holder).find_map(|node| row_of.of(node));
+            let holder =
+                paths.tally.upwards(damage.holder).find_map(|node| node_rows.get(node.index()));
             profile.remarks.damage.push(Damage {
                 input: findings.inputs[damage.place.input].path.clone(),
                 offset: damage.place.offset,
@@ -65,26 +49,46 @@ impl<'p> NamedTally<'p> {
                 reason: damage.reason.clone(),
             });
         }
-        let mut named = Self { profile, paths, row_of };
+        let mut named = Self { profile, paths, node_rows };
         warnings::add_remarks(&mut named);
         named
-    }
-
-    /// The row that `node` counts in, unless nothing was counted there or it lies in an opaque row.
-    pub fn row_of(&self, node: NodeId) -> Option<RowId> {
-        self.row_of.of(node)
     }
 
     /// The profile, with rows for the large values that came after their split was full.
     pub fn with_overflow_values(mut self) -> Profile {
         let values = std::mem::take(&mut self.paths.tally.findings.overflow_values);
-        let with_row = |value: OverflowValue| Some((self.row_of.of(value.split)?, value));
-        self.profile.show_overflow_values(values.into_iter().filter_map(with_row));
+        let rows_before = self.profile.rows.len();
+        for value in values {
+            if let Some(split) = self.row_of(value.split) {
+                self.profile.show_overflow_value(split, value);
+            }
+        }
+        if self.profile.rows.len() > rows_before {
+            self.profile.rows.arrange_by_size();
+        }
         self.profile
     }
 }
 
-/// The type that all `files` and all their records have. Files that are empty or not protobuf have no say.
+/// Tells each row that is a value which key of the options it belongs to.
+fn set_keys(rows: &mut PathTree<PathData>, node_rows: &RowMap, paths: &Paths) {
+    let plan = paths.plan;
+    let mut kinds = Shared::new();
+    for id in paths.tally.ids_from(1) {
+        if let Some(row) = node_rows.get(id.index())
+            && rows[row].is_value()
+            && let Some(split) = paths.split_at(paths.tally[id].parent)
+            && let SplitKind::Requested(request) = split.kind
+        {
+            let index = plan.options.by.iter().position(|key| *key == plan.requests[request].name);
+            let key = index.and_then(|index| index.try_into().ok());
+            rows[row].kind = kinds.of(PathKind { key, ..PathKind::clone(&rows[row].kind) });
+        }
+    }
+}
+
+/// The type that all `files` and all their records have, leaving aside files that are empty or not
+/// protobuf.
 fn common_type<'f>(files: &'f [FileFacts], rows: &PathTree<PathData>) -> Option<&'f str> {
     let deciding = files.iter().filter(|file| file.root.is_some() || file.has_content());
     let mut types = deciding.map(|file| file.root.as_deref());
@@ -93,10 +97,11 @@ fn common_type<'f>(files: &'f [FileFacts], rows: &PathTree<PathData>) -> Option<
         rows.iter().filter(|row| row.is_root_message() && row.type_kind != TypeKind::Several);
     let is_common = types.all(|other| other == Some(first))
         && typed.all(|row| row.bytes == 0 || &*row.type_name == first);
-    is_common.then_some(first)
+    if is_common { Some(first) } else { None }
 }
 
-/// The codec that some of the bytes are stored in, if they count for more than is stored.
+/// The cost that is worth measuring, if the inputs inflate to more than they hold. Compressed
+/// fields have no codec in `findings`, and are taken for gzip.
 fn codec_found(rows: &PathTree<PathData>, findings: &Findings, plan: &Plan) -> Option<Cost> {
     let counts_other_files = plan.options.external && findings.external.bytes > 0;
     if rows[ROOT].bytes <= findings.input_bytes() || counts_other_files {

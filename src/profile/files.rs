@@ -16,6 +16,7 @@ pub struct FileRows<'p> {
 }
 
 impl FileRows<'_> {
+    /// The row of `file`. If several files have its name, it is the one that has its type.
     fn of(&self, file: &FileFacts) -> Option<RowId> {
         let rows = &self.profile.rows;
         let candidates = self.by_name.get(&*path::value(&file.names.name))?;
@@ -28,16 +29,8 @@ impl FileRows<'_> {
         let whole = self.profile;
         let rows = match self.of(file) {
             Some(row) if whole.rows[row].parent == ROOT => whole.rows.subtree(row),
-            other_file => {
-                let mut rows = PathTree::new(emptied(&whole.rows[ROOT]));
-                if let Some(row) = other_file.map(|row| &whole.rows[row]) {
-                    rows[ROOT].bytes = row.bytes;
-                    rows[ROOT].compressed_bytes = row.compressed_bytes;
-                    rows.push(ROOT, Label::Field(NOT_PROTOBUF.into()), row.data.clone());
-                    rows.arrange_by_size();
-                }
-                rows
-            }
+            Some(row) => only_not_protobuf(&whole.rows[ROOT], &whole.rows[row]),
+            None => PathTree::new(emptied(&whole.rows[ROOT])),
         };
         Profile {
             root_type: file.root.as_deref().map(Into::into),
@@ -49,6 +42,16 @@ impl FileRows<'_> {
             ..Profile::of_rows(rows, whole.options.clone())
         }
     }
+}
+
+/// The rows of one `file` that is not protobuf, beneath a root of the same type as `root`.
+fn only_not_protobuf(root: &PathData, file: &PathData) -> PathTree<PathData> {
+    let mut rows = PathTree::new(emptied(root));
+    rows[ROOT].bytes = file.bytes;
+    rows[ROOT].compressed_bytes = file.compressed_bytes;
+    rows.push(ROOT, Label::Field(NOT_PROTOBUF.into()), file.clone());
+    rows.arrange_by_size();
+    rows
 }
 
 fn emptied(root: &PathData) -> PathData {

@@ -14,10 +14,13 @@ impl Profile {
             Some(format) => formats.contains(format),
             None => self.files.len() > 1,
         };
-        let words = named_keys().filter(applies).map(|word| (word.name.into(), word.about.into()));
-        let suggested = self.suggested_key.iter();
-        let fields =
-            suggested.map(|found| (found.key.clone(), format!("the messages at {}", found.path)));
-        words.chain(fields).collect()
+        let mut keys = Vec::new();
+        for word in named_keys().filter(applies) {
+            keys.push((word.name.into(), word.about.into()));
+        }
+        if let Some(suggested) = &self.suggested_key {
+            keys.push((suggested.key.clone(), format!("the messages at {}", suggested.path)));
+        }
+        keys
     }
 }

@@ -5,6 +5,7 @@ mod costs;
 mod coverage;
 mod files;
 mod keys;
+mod named;
 mod naming;
 mod node;
 mod overflow;
@@ -19,6 +20,7 @@ mod splits;
 mod table;
 mod traces;
 mod tree;
+mod units;
 pub mod unseen;
 pub mod values;
 mod warnings;
@@ -26,15 +28,16 @@ mod warnings;
 use std::fmt;
 use std::sync::Arc;
 
-pub use self::build::NamedTally;
 pub use self::coverage::{Coverage, Target, has_doubtful_type};
+pub use self::named::NamedTally;
 pub use self::node::Node;
 pub use self::packed::PackedProfile;
 pub use self::resolve::MAX_EMBEDDED_SCHEMA_BYTES;
 pub use self::row::{Content, GUESSED_MESSAGE, Origin, PathData, PathKind, Row, Sizes, TypeKind};
 pub use self::table::PathSizes;
-pub use self::traces::{TraceSummary, Units, is_second};
+pub use self::traces::TraceSummary;
 pub use self::tree::{Numbered, PathTree, ROOT, Relation, RowId, TreeRow};
+pub use self::units::{Units, is_second};
 use crate::base::remark::{Damage, Remarks};
 use crate::count::cost::{Cost, CostBasis};
 use crate::count::dialect::Dialect;
@@ -209,14 +212,17 @@ impl Profile {
 
     /// The rows of compressed fields that the root's dialect inflates, but that stayed opaque.
     pub(crate) fn opaque_wrappers(&self, dialect: &'static Dialect) -> impl Iterator<Item = &Row> {
-        self.rows.outermost(|row| {
-            let field = row.field().zip(dialect.unwrapping.as_ref());
-            field.is_some_and(|(field, unwrapping)| unwrapping.is_compressed(field))
+        self.rows.outermost(|row| match (row.field(), &dialect.unwrapping) {
+            (Some(field), Some(unwrapping)) => unwrapping.is_compressed(field),
+            _ => false,
         })
     }
 }
 
 /// The share of `total` that `unknown` bytes are, if it is over half. The type is then in doubt.
 pub fn doubtful_percent(unknown: u64, total: u64) -> Option<u64> {
-    (unknown > total / 2).then(|| (u128::from(unknown) * 100 / u128::from(total.max(1))) as u64)
+    if unknown <= total / 2 {
+        return None;
+    }
+    Some((u128::from(unknown) * 100 / u128::from(total.max(1))) as u64)
 }

@@ -10,7 +10,7 @@ use super::row::identity;
 use super::siblings::Siblings;
 use super::tree::RowMap;
 use super::{
-    Content, GUESSED_MESSAGE, Origin, PathData, PathKind, PathTree, ROOT, RowId, TypeKind, costs,
+    Content, GUESSED_MESSAGE, Origin, PathData, PathKind, PathTree, ROOT, TypeKind, costs,
 };
 use crate::base::path::Label;
 use crate::base::shared::Shared;
@@ -37,30 +37,20 @@ struct FieldUse {
     content: Content,
 }
 
-/// The row of each node. A node has none if nothing was counted there, or if it lies beneath an
-/// opaque row.
-pub struct NodeRows(RowMap);
-
-impl NodeRows {
-    pub fn of(&self, node: NodeId) -> Option<RowId> {
-        self.0.get(node.index())
-    }
-
-    fn set(&mut self, nodes: &[NodeId], row: RowId) {
-        nodes.iter().for_each(|node| self.0.set(node.index(), Some(row)));
-    }
-}
-
-/// The sizes move to the rows, so the tally can count no more.
-pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, NodeRows) {
+/// Returns the rows, and the row of each node by its index. A node has none if nothing was counted
+/// there, or if it lies beneath an opaque row. The sizes move to the rows, so the tally can count
+/// no more.
+pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, RowMap) {
     let sizes = tally.take_sizes();
     let mut namer = Namer::new(tally, sizes, resolved);
     let (root, merged_parts) = namer.root();
     let mut rows = PathTree::new(root);
     rows.reserve(namer.siblings.len());
-    let mut row_of = NodeRows(RowMap::new(tally.node_count()));
+    let mut node_rows = RowMap::new(tally.node_count());
     let at_root = [&[NodeId::ROOT][..], &merged_parts].concat();
-    row_of.set(&at_root, ROOT);
+    for node in &at_root {
+        node_rows.set(node.index(), Some(ROOT));
+    }
     let mut pending = vec![(ROOT, at_root)];
     while let Some((parent, nodes)) = pending.pop() {
         let is_file_of_several_types =
@@ -76,21 +66,26 @@ pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, Node
         for NamedNodes { label, data, nodes } in children {
             let is_entered = data.content != Content::Opaque;
             let row = rows.push(parent, label, data);
-            row_of.set(&nodes, row);
-            pending.extend(is_entered.then_some((row, nodes)));
+            for node in &nodes {
+                node_rows.set(node.index(), Some(row));
+            }
+            if is_entered {
+                pending.push((row, nodes));
+            }
         }
     }
     drop(namer);
     sum_root_messages(&mut rows);
     if tally.findings.cost.is_some() {
-        costs::apportion(&mut rows, tally, &row_of);
+        costs::apportion(&mut rows, tally, &node_rows);
     }
 
     let new_ids = rows.arrange_by_size();
     for node in tally.ids() {
-        row_of.0.set(node.index(), row_of.of(node).and_then(|row| new_ids.get(row)));
+        let new_id = node_rows.get(node.index()).and_then(|row| new_ids.get(row));
+        node_rows.set(node.index(), new_id);
     }
-    (rows, row_of)
+    (rows, node_rows)
 }
 
 /// Root messages have no headers, and their framing lies beneath them. So their rows are the sums
@@ -115,7 +110,7 @@ fn join_types_of_files(top_level: &mut Vec<NamedNodes>) {
             && later.data.is_root_message()
             && kept.data.is_root_message();
         if is_same_file {
-            kept.absorb(later);
+            kept.add(later);
             kept.data.child_headers = Histogram::default();
             kept.data.kind = PathKind::of_several_roots().into();
         }
@@ -135,7 +130,7 @@ impl NamedNodes {
         identity(&self.label, &self.data)
     }
 
-    fn absorb(&mut self, same: &Self) {
+    fn add(&mut self, same: &Self) {
         let data = &mut self.data;
         data.count += same.data.count;
         data.bytes += same.data.bytes;
@@ -162,7 +157,8 @@ impl<'a> Namer<'a> {
         namer
     }
 
-    /// The root row, and the parts that it stands for. There are none if the parts have rows.
+    /// The root row, and the parts whose fields lie directly beneath it. There are none if each part
+    /// has a row of its own, as files and types do.
     fn root(&mut self) -> (PathData, Vec<NodeId>) {
         // An empty input that has no type takes that of the others.
         let (empty, filled): (Vec<_>, Vec<_>) = self
@@ -175,11 +171,11 @@ impl<'a> Namer<'a> {
         let NodeSizes { payloads, child_headers, .. } = self.sizes.sum(parts.iter().copied());
         root.payloads = payloads;
         root.count = root.payloads.count();
-        let Some(&first) = parts.first().filter(|_| !have_rows) else {
+        if have_rows || parts.is_empty() {
             root.kind = PathKind::of_several_roots().into();
             return (root, Vec::new());
-        };
-        let kind = self.named(first, None).data.kind;
+        }
+        let kind = self.named(parts[0], None).data.kind;
         (PathData { kind, child_headers, ..root }, parts)
     }
 
@@ -201,7 +197,7 @@ impl<'a> Namer<'a> {
         named.dedup_by(|later, kept| {
             let is_same = later.identity() == kept.identity();
             if is_same {
-                kept.absorb(later);
+                kept.add(later);
             }
             is_same
         });
@@ -220,16 +216,18 @@ impl<'a> Namer<'a> {
         rows
     }
 
+    fn content_of(&self, id: NodeId) -> Content {
+        self.resolved.readings[id.index()].map_or(Content::Opaque, |reading| reading.content)
+    }
+
     fn children(&self, parent: NodeId) -> &[NodeId] {
         self.siblings.of(parent.index())
     }
 
-    /// The walk counts a split message at its value alone.
+    /// Gives each split the sum of its values, since the walk counts a message only at its value.
     fn sum_splits(&mut self) {
         for id in self.tally.ids().rev() {
-            if self.resolved.readings[id.index()]
-                .is_some_and(|reading| reading.content == Content::Values)
-            {
+            if self.content_of(id) == Content::Values {
                 let is_value = |&id: &NodeId| matches!(self.tally[id].step, Step::Value(_));
                 let sum = self.sizes.sum(self.children(id).iter().copied().filter(is_value));
                 self.sizes.set(id, &sum);
@@ -238,9 +236,11 @@ impl<'a> Namer<'a> {
     }
 
     fn named(&mut self, id: NodeId, parent: Option<&PathData>) -> NamedNodes {
-        let NodeSizes { header_bytes, payloads, child_headers } = self.sizes.of(id);
-        let content =
-            self.resolved.readings[id.index()].map_or(Content::Opaque, |reading| reading.content);
+        let NodeSizes { header_bytes, payloads, mut child_headers } = self.sizes.of(id);
+        let content = self.content_of(id);
+        if content != Content::Fields {
+            child_headers = Histogram::default();
+        }
         let (label, kind) = self.describe(id, parent, content);
         let data = PathData {
             kind,
@@ -248,11 +248,7 @@ impl<'a> Namer<'a> {
             bytes: header_bytes + payloads.total(),
             compressed_bytes: 0,
             payloads,
-            child_headers: if content == Content::Fields {
-                child_headers
-            } else {
-                Histogram::default()
-            },
+            child_headers,
         };
         NamedNodes { label, data, nodes: vec![id] }
     }

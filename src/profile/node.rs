@@ -52,7 +52,8 @@ impl<'p> Node<'p> {
 
     /// The node that it lies in, unless it is at the top level.
     pub fn parent(self) -> Option<Self> {
-        Some(Self { id: self.row().parent, ..self }).filter(|parent| parent.id != ROOT)
+        let id = self.row().parent;
+        if id == ROOT { None } else { Some(Self { id, ..self }) }
     }
 
     /// The nodes directly beneath it, largest first.

@@ -7,48 +7,45 @@ use crate::count::plan::OTHER;
 use crate::count::tally::{Histogram, OverflowValue};
 
 impl Profile {
-    /// Takes each value that holds 1% or more of its split out of `(other)`.
+    /// Takes `value` out of the `(other)` of its `split`, if it holds 1% or more of that split. The
+    /// caller must arrange the rows afterwards.
     ///
     /// The fields of such values were counted together, and cannot be told apart. So the new row
-    /// has no children, and `(other)` loses its own. `values` gives each with its split's row.
-    pub(super) fn show_overflow_values(
-        &mut self,
-        values: impl Iterator<Item = (RowId, OverflowValue)>,
-    ) {
-        let rows_before = self.rows.len();
-        for (split, value) in values {
-            if u128::from(value.bytes) * 100 < self.rows[split].bytes.into() {
-                continue;
-            }
-            let path = self.rows.path_of(split);
-            let label = Label::Value(value.text.clone());
-            let other = Label::Value(OTHER.into());
-            let shared = self.cost.map_or("", |_| ", and share their cost by their raw bytes");
-            let outcome = self.take_from_other(split, value);
-            self.remarks.warnings.push(match outcome {
-                Some(()) => format!(
-                    "{path}{label} came after the split was full, so it and {other} show no fields{shared}"
-                ),
-                None => format!(
-                    "{path}{other} includes {label}, which holds 1% or more of the split; \
-                     there was no room to keep its sizes"
-                ),
-            });
+    /// has no children, and `(other)` loses its own.
+    pub(super) fn show_overflow_value(&mut self, split: RowId, value: OverflowValue) {
+        if u128::from(value.bytes) * 100 < self.rows[split].bytes.into() {
+            return;
         }
-        if self.rows.len() > rows_before {
-            self.rows.arrange_by_size();
-        }
+        let path = self.rows.path_of(split);
+        let label = Label::Value(value.text.clone());
+        let other = Label::Value(OTHER.into());
+        let shared =
+            if self.cost.is_some() { ", and share their cost by their raw bytes" } else { "" };
+        let warning = if self.take_from_other(split, value).is_some() {
+            format!(
+                "{path}{label} came after the split was full, so it and {other} show no fields{shared}"
+            )
+        } else {
+            format!(
+                "{path}{other} includes {label}, which holds 1% or more of the split; \
+                 there was no room to keep its sizes"
+            )
+        };
+        self.remarks.warnings.push(warning);
     }
 
-    fn take_from_other(&mut self, split: RowId, value: OverflowValue) -> Option<()> {
+    /// Returns the new row of `value`, or `None` if its sizes are unknown or do not fit `(other)`.
+    fn take_from_other(&mut self, split: RowId, value: OverflowValue) -> Option<RowId> {
         let payloads = value.payloads?;
         let other = self.value_row(split, OTHER)?;
         if self.value_row(split, &value.text).is_some() {
             return None;
         }
         let other = &mut self.rows[other];
-        other.payloads =
-            other.payloads.without(&payloads).filter(|_| value.bytes <= other.bytes)?;
+        if value.bytes > other.bytes {
+            return None;
+        }
+        other.payloads = other.payloads.without(&payloads)?;
         let cost = u128::from(other.compressed_bytes) * u128::from(value.bytes);
         let compressed_bytes = cost.checked_div(other.bytes.into())? as u64;
         other.compressed_bytes -= compressed_bytes;
@@ -63,8 +60,7 @@ impl Profile {
             payloads,
             ..other.data.clone()
         };
-        self.rows.push(split, Label::Value(value.text), data);
-        Some(())
+        Some(self.rows.push(split, Label::Value(value.text), data))
     }
 
     fn value_row(&self, split: RowId, value: &str) -> Option<RowId> {

@@ -7,7 +7,6 @@ use ahash::{AHashMap, AHashSet};
 use super::{Content, GUESSED_MESSAGE, Origin, Profile, ROOT, RowId, Sizes, TypeKind};
 use crate::base::path::{self, Label};
 use crate::base::pattern::Pattern;
-
 use crate::schema::short_name;
 
 /// One `Type.field` over all its paths.
@@ -27,7 +26,8 @@ pub struct RankedField<'p> {
 }
 
 impl RankedField<'_> {
-    /// Names are made only for the fields that are shown, since a deep one's is long.
+    /// Its name, with the package if that is needed to tell it apart. It is made only when asked
+    /// for, since the name of a deep field is long.
     pub fn name(&self, profile: &Profile) -> String {
         let package = if self.has_namesake { self.package() } else { "" };
         format!("{package}{}", field_name(profile, self.row))
@@ -43,9 +43,13 @@ impl RankedField<'_> {
 fn owner_of(profile: &Profile, id: RowId) -> Option<&str> {
     let row = &profile.rows[id];
     let parent = &profile.rows[row.parent];
+    if id == ROOT {
+        return Some(profile.root_type().unwrap_or_default());
+    }
+    if row.is_value() {
+        return None;
+    }
     match &row.origin {
-        _ if id == ROOT => Some(profile.root_type().unwrap_or_default()),
-        _ if row.is_value() => None,
         Origin::Known(field) => Some(&field.owner),
         Origin::Unknown
             if parent.is_root_message() && parent.type_kind == TypeKind::GuessedMessage =>
@@ -65,14 +69,18 @@ fn owner_of(profile: &Profile, id: RowId) -> Option<&str> {
 pub fn field_name(profile: &Profile, mut id: RowId) -> String {
     let mut labels = Vec::new();
     let owner = loop {
-        labels.extend((id != ROOT).then_some(&profile.rows[id].label));
+        if id != ROOT {
+            labels.push(&profile.rows[id].label);
+        }
         match owner_of(profile, id) {
             Some(owner) => break owner,
             None => id = profile.rows[id].parent,
         }
     };
     let mut name = short_name(owner).to_owned();
-    labels.into_iter().rev().for_each(|label| label.append_to(&mut name));
+    for label in labels.into_iter().rev() {
+        label.append_to(&mut name);
+    }
     if name.is_empty() { GUESSED_MESSAGE.into() } else { name }
 }
 
@@ -101,7 +109,8 @@ impl<'p> FieldNames<'p> {
                 Some("") => (0, ""),
                 Some(owner) => (child(0, Label::Field(short_name(owner).into())), owner),
             };
-            of_rows.push((if id == ROOT { start } else { child(start, row.label.clone()) }, owner));
+            let node = if id == ROOT { start } else { child(start, row.label.clone()) };
+            of_rows.push((node, owner));
         }
         Self { nodes, of_rows }
     }
@@ -162,12 +171,14 @@ pub fn fields<'p>(
         owners.entry(name).or_default().insert(owner);
     }
     let name_ranks = path::ranks(names.nodes.iter().map(|(parent, label)| (*parent, label)));
-    let mut ranked = Vec::from_iter(by_field);
-    ranked.sort_by_key(|&((name, owner, file), RankedField { sizes, .. })| {
-        (Reverse((sizes.compressed_bytes, sizes.bytes)), name_ranks[name], owner, file)
+    let name_of = |field: &RankedField| names.of_rows[field.row].0;
+    let mut ranked = Vec::from_iter(by_field.into_values());
+    for field in &mut ranked {
+        field.has_namesake = owners[&name_of(field)].len() > 1;
+    }
+    ranked.sort_by_key(|field| {
+        let size = (field.sizes.compressed_bytes, field.sizes.bytes);
+        (Reverse(size), name_ranks[name_of(field)], field.owner, field.file)
     });
-    let ranked = ranked.into_iter();
     ranked
-        .map(|((name, ..), field)| RankedField { has_namesake: owners[&name].len() > 1, ..field })
-        .collect()
 }

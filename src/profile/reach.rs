@@ -6,46 +6,52 @@ use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::pattern::{Pattern, Token};
 use crate::base::text;
-use crate::count::plan::{Leaf, OTHER, Plan, UNSET};
-use crate::schema::{Kind, MessageId};
+use crate::count::plan::{Leaf, OTHER, Plan, Split, UNSET};
+use crate::schema::{Definitions, Kind, Message, MessageId};
 
 /// A kind of place in the tree of all possible paths.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Spot {
+enum Place {
     Leaf,
     /// An unknown field, which holds only numbers.
     Unknown,
-    /// Past this many of its splits. `typed` is the type that one of them gave its payload.
-    Message {
-        id: MessageId,
-        splits: usize,
-        typed: Option<MessageId>,
-    },
+    Message(MessagePlace),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct MessagePlace {
+    id: MessageId,
+    /// How many of the message's splits lie above this place.
+    splits_passed: usize,
+    /// The type that one of those splits gave to the payload, as that of an `Any` does.
+    payload_type: Option<MessageId>,
+}
+
+/// An error unless some message of the type `root` could have a path that `pattern` matches.
 pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
     let is_split = plan.part(Some(&plan.definitions[root].full_name), "").is_split;
-    let splits = if is_split { 0 } else { plan.splits_of(Some(root)).len() };
-    let start = Spot::Message { id: root, splits, typed: None };
+    let splits_passed = if is_split { 0 } else { plan.splits_of(Some(root)).len() };
+    let start = Place::Message(MessagePlace { id: root, splits_passed, payload_type: None });
     let mut pending = vec![(start, pattern.start())];
     let mut seen = AHashSet::new();
-    // The names that could have stood in place of the last token that anything reached.
+    // For the error: the most tokens that any path has matched, and the labels that could follow.
     let mut furthest = 0;
-    let mut alternatives = Vec::new();
-    let framing =
-        [path::FRAMING, path::COMPRESSED, path::NOT_PROTOBUF].map(|name| Label::Field(name.into()));
-    if framing.iter().any(|label| pattern.matches(pattern.step(pattern.start(), label, None))) {
-        return Ok(());
+    let mut next_labels = Vec::new();
+    // These rows can lie at the top level of any profile.
+    for name in [path::FRAMING, path::COMPRESSED, path::NOT_PROTOBUF] {
+        if pattern.matches(pattern.step(pattern.start(), &Label::Field(name.into()), None)) {
+            return Ok(());
+        }
     }
-    while let Some((spot, progress)) = pending.pop() {
-        for progress in progress.alternatives().filter(|&one| seen.insert((spot, one))) {
+    while let Some((place, progress)) = pending.pop() {
+        for progress in progress.alternatives().filter(|&one| seen.insert((place, one))) {
             let used = progress.tokens_used();
             if used > furthest {
                 furthest = used;
-                alternatives = Vec::new();
+                next_labels = Vec::new();
             }
-            for (label, child) in children(plan, pattern, spot) {
-                let mut next = pattern.step(progress, &label, number_of(plan, spot, &label));
+            for (label, child) in children(plan, pattern, place) {
+                let mut next = pattern.step(progress, &label, number_of(plan, place, &label));
                 if matches!(label, Label::Value(_)) {
                     next = next.union(pattern.step_matching_value(progress));
                 }
@@ -53,102 +59,142 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
                     return Ok(());
                 }
                 pending.push((child, next));
-                alternatives.extend((used == furthest).then_some(label));
+                if used == furthest {
+                    next_labels.push(label);
+                }
             }
         }
     }
-    let hint = match pattern.tokens().get(furthest) {
-        Some(Token::Exactly(Label::Value(value))) => {
-            format!(": no `by` gives it the value {}", text::quote(value))
+    let hint = pattern.tokens().get(furthest).and_then(|token| hint_for(token, &next_labels));
+    let root = &plan.definitions[root].full_name;
+    Err(Error::usage(format!("{root} has no path {pattern}{}", hint.unwrap_or_default())))
+}
+
+/// Why `token` matches none of the `labels` that could stand in its place.
+fn hint_for(token: &Token, labels: &[Label]) -> Option<String> {
+    match token {
+        Token::Exactly(Label::Value(value)) => {
+            Some(format!(": no `by` gives it the value {}", text::quote(value)))
         }
-        Some(Token::Matching(_)) => ": no `by` gives it values".into(),
-        Some(Token::Exactly(Label::Field(name))) => {
-            let names = alternatives.iter().filter_map(|label| match label {
+        Token::Matching(_) => Some(": no `by` gives it values".into()),
+        Token::Exactly(Label::Field(name)) => {
+            let names = labels.iter().filter_map(|label| match label {
                 Label::Field(name) if !name.starts_with('(') => Some(name),
                 _ => None,
             });
-            let nearest = text::nearest(name, names, |name| name);
-            nearest
-                .map(|nearest| format!(": the field nearest to {name} is {nearest}"))
-                .unwrap_or_default()
+            let nearest = text::nearest(name, names, |name| name)?;
+            Some(format!(": the field nearest to {name} is {nearest}"))
         }
-        _ => String::new(),
-    };
-    Err(Error::usage(format!("{} has no path {pattern}{hint}", plan.definitions[root].full_name)))
-}
-
-/// The number of the named field `label` of `spot`.
-fn number_of(plan: &Plan, spot: Spot, label: &Label) -> Option<u32> {
-    let (Spot::Message { id, .. }, Label::Field(name)) = (spot, label) else { return None };
-    plan.definitions[id].field_named(name).map(|field| field.number)
-}
-
-/// The children that `spot` can have. Of the endless numbers and values, only those that
-/// `pattern` names are tried, and one more for its wildcards.
-fn children(plan: &Plan, pattern: &Pattern, spot: Spot) -> Vec<(Label, Spot)> {
-    let named = pattern.tokens().iter().filter_map(|token| match token {
-        Token::Exactly(label) => Some(label),
         _ => None,
-    });
-    let numbers = pattern.tokens().iter().filter_map(|token| match token {
-        Token::Number(number) => Some((Label::Field(number.to_string().into()), *number)),
-        _ => None,
-    });
-    let (id, splits, typed) = match spot {
-        Spot::Leaf => return Vec::new(),
-        Spot::Unknown => return numbers.map(|(label, _)| (label, Spot::Unknown)).collect(),
-        Spot::Message { id, splits, typed } => (id, splits, typed),
-    };
-    let definitions = &*plan.definitions;
-    if let Some(split) = plan.splits_of(Some(id)).get(splits) {
-        let after = |typed| Spot::Message { id, splits: splits + 1, typed };
-        let values = named.filter_map(|label| match label {
-            Label::Value(value) => Some(value),
-            Label::Field(_) => None,
-        });
-        let is_possible = |value: &str| match (
-            &split.key.leaf,
-            split.key.field().map(|field| (&field.kind, field.repeated)),
-        ) {
-            _ if [UNSET, OTHER].contains(&value) || split.regex.is_some() => true,
-            (Leaf::Kind(rule, known), _) if rule.named_within.is_empty() => {
-                value.parse::<u32>().is_ok() || known.iter().any(|field| &*field.name == value)
-            }
-            (Leaf::Oneof(_, members), _) => members.iter().any(|member| &*member.name == value),
-            (_, Some((&Kind::Enum(names), false))) => {
-                value.parse::<i32>().is_ok()
-                    || definitions.enum_values(names).any(|(_, name)| name == value)
-            }
-            _ => true,
-        };
-        let gives_type = split.payload_field().is_some();
-        let mut children = vec![(Label::Value(UNSET.into()), after(typed))];
-        children.extend(values.filter(|value| is_possible(value)).map(|value| {
-            let typed = if gives_type { definitions.message_named(value) } else { typed };
-            (Label::Value(value.clone()), after(typed))
-        }));
-        children.extend(
-            definitions
-                .message_ids()
-                .filter(|_| gives_type)
-                .map(|any| (Label::Value(definitions[any].full_name.clone()), after(Some(any)))),
-        );
-        return children;
     }
-    let typed_field = plan.splits_of(Some(id)).first().and_then(|split| split.payload_field());
-    let fields = definitions[id].fields.iter().map(|field| {
-        let inner =
-            plan.payload_type(id, field).or(typed.filter(|_| typed_field == Some(field.number)));
-        let spot = inner.map_or(Spot::Leaf, |id| Spot::Message { id, splits: 0, typed: None });
-        (Label::Field(field.name.clone()), spot)
-    });
-    let unknown = numbers.filter(|&(_, number)| definitions[id].field(number).is_none());
-    let damaged = (Label::Field(path::DAMAGED.into()), Spot::Leaf);
-    let keeps_data = plan.options.external && plan.externals.held_by(Some(id)).is_some();
-    let extras =
-        [Some(damaged), keeps_data.then(|| (Label::Field(path::EXTERNAL.into()), Spot::Leaf))];
+}
+
+/// The number of the named field `label` of `place`.
+fn number_of(plan: &Plan, place: Place, label: &Label) -> Option<u32> {
+    let (Place::Message(message), Label::Field(name)) = (place, label) else { return None };
+    plan.definitions[message.id].field_named(name).map(|field| field.number)
+}
+
+/// The children that `place` can have. Of the endless numbers and values, only those that
+/// `pattern` names are tried, and one more for its wildcards.
+fn children(plan: &Plan, pattern: &Pattern, place: Place) -> Vec<(Label, Place)> {
+    match place {
+        Place::Leaf => Vec::new(),
+        Place::Unknown => unknown_fields(pattern, None),
+        Place::Message(message) => {
+            match plan.splits_of(Some(message.id)).get(message.splits_passed) {
+                Some(split) => values(plan, pattern, message, split),
+                None => fields(plan, pattern, message),
+            }
+        }
+    }
+}
+
+/// A field for each number in `pattern` that `message` does not declare.
+fn unknown_fields(pattern: &Pattern, message: Option<&Message>) -> Vec<(Label, Place)> {
+    let mut fields = Vec::new();
+    for token in pattern.tokens() {
+        if let Token::Number(number) = *token
+            && message.is_none_or(|message| message.field(number).is_none())
+        {
+            fields.push((Label::Field(number.to_string().into()), Place::Unknown));
+        }
+    }
     fields
-        .chain(unknown.map(|(label, _)| (label, Spot::Unknown)))
-        .chain(extras.into_iter().flatten())
-        .collect()
+}
+
+fn fields(plan: &Plan, pattern: &Pattern, place: MessagePlace) -> Vec<(Label, Place)> {
+    let message = &plan.definitions[place.id];
+    let first_split = plan.splits_of(Some(place.id)).first();
+    let payload_field = first_split.and_then(|split| split.payload_field());
+    let mut children = Vec::new();
+    for field in &message.fields {
+        let mut inner = plan.payload_type(place.id, field);
+        if payload_field == Some(field.number) {
+            inner = inner.or(place.payload_type);
+        }
+        let child = match inner {
+            Some(id) => Place::Message(MessagePlace { id, splits_passed: 0, payload_type: None }),
+            None => Place::Leaf,
+        };
+        children.push((Label::Field(field.name.clone()), child));
+    }
+    children.extend(unknown_fields(pattern, Some(message)));
+    children.push((Label::Field(path::DAMAGED.into()), Place::Leaf));
+    if plan.options.external && plan.externals.held_by(Some(place.id)).is_some() {
+        children.push((Label::Field(path::EXTERNAL.into()), Place::Leaf));
+    }
+    children
+}
+
+fn values(
+    plan: &Plan,
+    pattern: &Pattern,
+    place: MessagePlace,
+    split: &Split,
+) -> Vec<(Label, Place)> {
+    let definitions = &*plan.definitions;
+    let mut values = vec![UNSET];
+    for token in pattern.tokens() {
+        if let Token::Exactly(Label::Value(value)) = token
+            && can_give(definitions, split, value)
+        {
+            values.push(value);
+        }
+    }
+    let gives_type = split.payload_field().is_some();
+    if gives_type {
+        values.extend(definitions.message_ids().map(|id| &*definitions[id].full_name));
+    }
+    let mut children = Vec::new();
+    for value in values {
+        let mut child = MessagePlace { splits_passed: place.splits_passed + 1, ..place };
+        if gives_type && value != UNSET {
+            child.payload_type = definitions.message_named(value);
+        }
+        children.push((Label::Value(value.into()), Place::Message(child)));
+    }
+    children
+}
+
+/// Whether some message could get `value` from `split`.
+fn can_give(definitions: &Definitions, split: &Split, value: &str) -> bool {
+    if value == UNSET || value == OTHER || split.regex.is_some() {
+        return true;
+    }
+    match &split.key.leaf {
+        Leaf::Kind(rule, known) if rule.named_within.is_empty() => {
+            return value.parse::<u32>().is_ok() || known.iter().any(|field| &*field.name == value);
+        }
+        Leaf::Oneof(_, members) => return members.iter().any(|member| &*member.name == value),
+        _ => {}
+    }
+    if let Some(field) = split.key.field()
+        && let Kind::Enum(id) = field.kind
+        && !field.repeated
+    {
+        let mut names = definitions.enum_values(id).map(|(_, name)| name);
+        return value.parse::<i32>().is_ok() || names.any(|name| name == value);
+    }
+    true
 }

@@ -33,10 +33,22 @@ pub struct Resolved {
 
 pub fn resolve(paths: &mut Paths) -> Resolved {
     let mut resolved = Resolved { definitions: with_embedded_schema(paths), readings: Vec::new() };
-    leave_unsplit_what_was(paths);
+    drop_unused_splits(paths);
     name_kinds(paths, &resolved.definitions);
-    pool_votes(paths);
-    resolved.catch_up(paths);
+    share_votes(paths);
+    resolved.read_new_nodes(paths);
+    refute_deep_guesses(paths, &resolved);
+    // Refuting a guess changes what lies beneath it, so every node is read again.
+    resolved.readings.clear();
+    for cut in std::mem::take(&mut paths.tally.findings.cuts) {
+        resolved.count_cut(paths, cut);
+    }
+    resolved.read_new_nodes(paths);
+    resolved
+}
+
+/// Refutes the guesses that nest too deeply, and warns of that.
+fn refute_deep_guesses(paths: &mut Paths, resolved: &Resolved) {
     let mut is_too_deep = false;
     for id in paths.tally.ids() {
         if resolved.readings[id.index()].is_some()
@@ -53,16 +65,11 @@ pub fn resolve(paths: &mut Paths) -> Resolved {
         );
         paths.tally.findings.warn(remark![warning, Setting::Depth.with(MAX_GUESS_LEVELS / 2)], 1);
     }
-    resolved.readings.clear();
-    for cut in std::mem::take(&mut paths.tally.findings.cuts) {
-        resolved.count_cut(paths, cut);
-    }
-    resolved.catch_up(paths);
-    resolved
 }
 
-/// A named key may split more types today than when a profile was saved with it.
-fn leave_unsplit_what_was(paths: &mut Paths) {
+/// Drops the split of a node that has fields directly beneath it. That happens in a saved profile
+/// if a named key splits more types today than it did when the profile was saved.
+fn drop_unused_splits(paths: &mut Paths) {
     for id in paths.tally.ids_from(1) {
         let parent = paths.tally[id].parent;
         if matches!(paths.tally[id].step, Step::Field(_)) && paths.split_at(parent).is_some() {
@@ -82,13 +89,17 @@ fn leave_unsplit_what_was(paths: &mut Paths) {
 fn unknown_kind(paths: &Paths, id: NodeId) -> Option<u32> {
     let Step::Value(value) = &paths.tally[id].step else { return None };
     let split = paths.split_at(paths.tally[id].parent)?;
-    value.parse().ok().filter(|_| matches!(split.key.leaf, Leaf::Kind(..)) && split.regex.is_none())
+    if !matches!(split.key.leaf, Leaf::Kind(..)) || split.regex.is_some() {
+        return None;
+    }
+    value.parse().ok()
 }
 
 /// A kind of data that the walk knew only by its number gets the name that `definitions` have for it.
 fn name_kinds(paths: &mut Paths, definitions: &Definitions) {
     for id in paths.tally.ids_from(1) {
-        if let Some((message, number)) = paths[id].message.zip(unknown_kind(paths, id))
+        if let Some(message) = paths[id].message
+            && let Some(number) = unknown_kind(paths, id)
             && let Some(field) = definitions[message].field(number)
         {
             paths.tally.findings.id_names.insert(id, field.name.clone());
@@ -98,7 +109,7 @@ fn name_kinds(paths: &mut Paths, definitions: &Definitions) {
 
 /// A message field that arrives both as a group and length-prefixed is two nodes but one path, and
 /// so are two ids that have one name. The guesses beneath them must be decided together.
-fn pool_votes(paths: &mut Paths) {
+fn share_votes(paths: &mut Paths) {
     let tally = &paths.tally;
     if tally.findings.id_names.is_empty()
         && !tally.ids().any(|id| paths[id].is_known && tally[id].tag.starts_group())
@@ -116,19 +127,25 @@ fn pool_votes(paths: &mut Paths) {
         let key = (first_at_path[tally[id].parent.index()], is_known, step);
         first_at_path.push(*firsts.entry(key).or_insert(id));
     }
-    let there = tally.ids().zip(first_at_path.iter().copied());
-    let back = first_at_path.iter().copied().zip(tally.ids());
-    for (from, to) in there.chain(back) {
-        paths.vote(to, paths.tally[from].votes);
+    // The first node of each path gathers the votes of the others, and then hands the sum back.
+    for id in paths.tally.ids() {
+        paths.vote(first_at_path[id.index()], paths.tally[id].votes);
+    }
+    for id in paths.tally.ids() {
+        paths.vote(id, paths.tally[first_at_path[id.index()]].votes);
     }
 }
 
+/// The plan's schema and, if that leaves a field unknown, the descriptors that the input brings.
 fn with_embedded_schema(paths: &mut Paths) -> Arc<Definitions> {
     let mut definitions = paths.plan.definitions.clone();
     let has_unknown =
         paths.tally.ids_from(1).any(|id| !paths[id].is_known || unknown_kind(paths, id).is_some());
+    if !has_unknown {
+        return definitions;
+    }
     let embedded = paths.tally.parts().find_map(|(id, _)| paths[id].embedded_schema());
-    let Some(embedded) = embedded.filter(|_| has_unknown) else { return definitions };
+    let Some(embedded) = embedded else { return definitions };
     let findings = &mut paths.tally.findings;
     let sets = findings.descriptor_sets.iter().map(Vec::as_slice);
     let is_linked = findings.descriptor_sets.is_empty()
@@ -141,7 +158,7 @@ fn with_embedded_schema(paths: &mut Paths) -> Arc<Definitions> {
 
 impl Resolved {
     /// Gives a reading to the nodes that have none yet.
-    fn catch_up(&mut self, paths: &Paths) {
+    fn read_new_nodes(&mut self, paths: &Paths) {
         for id in paths.tally.ids_from(self.readings.len()) {
             let rule = &paths[id];
             let reading = match self.readings.get(paths.tally[id].parent.index()) {
@@ -164,20 +181,19 @@ impl Resolved {
         let rule = &paths[id];
         let field = self.definitions.field_for(parent.message, node.tag);
         let message = field.and_then(|field| field.message());
-        let is_entered = rule.action != Action::Skip
-            && match field {
-                Some(_) => message.is_some(),
-                None => !rule.is_guess || node.votes.binary || !node.votes.any,
-            };
-        NodeContent {
-            content: if is_entered { content_of(rule.action) } else { Content::Opaque },
-            message,
-        }
+        let is_message = match field {
+            Some(_) => message.is_some(),
+            // Bytes that parse, but were text every time, are more likely a string.
+            None => !rule.is_guess || node.votes.binary || !node.votes.any,
+        };
+        let content = if is_message { content_of(rule.action) } else { Content::Opaque };
+        NodeContent { content, message }
     }
 
+    /// Counts the messages that were open when an input ended, and the damage after them.
     fn count_cut(&mut self, paths: &mut Paths, cut: Cut) {
         let Cut { input, part, messages, mut tail, decoding_fault } = cut;
-        self.catch_up(paths);
+        self.read_new_nodes(paths);
         let is_entered = |node: &NodeId| {
             self.readings[node.index()].is_some_and(|reading| reading.content == Content::Fields)
         };
@@ -185,12 +201,11 @@ impl Resolved {
             messages.iter().map_while(|message| message.node.filter(is_entered)).collect();
         // A guess that does not stand is a leaf, and a cut leaf is damage.
         if let Some(leaf) = messages.get(nodes.len()) {
-            let tag = leaf.tag;
-            let declared = leaf.declared;
             let arrived = leaf.payload;
-            let cause = match tag.starts_group() {
-                true => Cause::CutElsewhere,
-                false => Cause::CutField { tag, declared, arrived },
+            let cause = if leaf.tag.starts_group() {
+                Cause::CutElsewhere
+            } else {
+                Cause::CutField { tag: leaf.tag, declared: leaf.declared, arrived }
             };
             tail = Unreadable { offset: leaf.offset, bytes: leaf.header + arrived, cause };
         }
@@ -207,9 +222,11 @@ impl Resolved {
                 paths.tally.find(holder, &step).unwrap_or_else(|| paths.add(holder, step));
             paths.tally.count(damaged, 0, tail.bytes, 1);
         }
-        let stopped = decoding_fault.map(|fault| format!("{fault}: ")).unwrap_or_default();
         let place = Place { input, offset: tail.offset };
-        let reason = stopped + &tail.cause.explain();
+        let reason = match decoding_fault {
+            Some(fault) => format!("{fault}: {}", tail.cause.explain()),
+            None => tail.cause.explain(),
+        };
         paths.tally.findings.damage_count += 1;
         paths.tally.findings.list_damage(DamagedPlace { place, holder, bytes: tail.bytes, reason });
     }

@@ -98,7 +98,7 @@ impl DerefMut for PathData {
     }
 }
 
-/// Known fields are equal if they are the same definition.
+/// What the schema says that a row is. Two known fields are equal if they share their definition.
 #[derive(Debug, Clone)]
 pub enum Origin {
     /// Root messages: all of them, or those of one type, file or value.
@@ -177,7 +177,9 @@ impl Sizes {
 impl std::iter::Sum for Sizes {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
         let mut sum = Self::default();
-        all.for_each(|sizes| sum.add(sizes));
+        for sizes in all {
+            sum.add(sizes);
+        }
         sum
     }
 }
@@ -202,8 +204,10 @@ impl PathData {
 
     /// Its headers and, for a leaf, its payloads: the bytes that no row beneath it holds.
     pub fn flat_bytes(&self) -> u64 {
+        if self.is_root_message() {
+            return 0;
+        }
         match self.content {
-            _ if self.is_root_message() => 0,
             Content::Opaque => self.bytes,
             Content::Fields => self.bytes.saturating_sub(self.payloads.total()),
             Content::Values => 0,

@@ -8,13 +8,16 @@ pub struct Siblings<Id> {
 }
 
 impl<Id: Copy + Default> Siblings<Id> {
-    /// `members` are each a child and the index of its parent, which is below `count`. Siblings keep their order.
+    /// Groups `members`, which are each a child and the index of its parent. Those indexes are below
+    /// `count`. Siblings keep their order.
     pub fn new(
         count: usize,
         members: impl DoubleEndedIterator<Item = (Id, usize)> + Clone,
     ) -> Self {
         let mut starts = vec![0; count + 1];
-        members.clone().for_each(|(_, parent)| starts[parent] += 1);
+        for (_, parent) in members.clone() {
+            starts[parent] += 1;
+        }
         for parent in 1..=count {
             starts[parent] += starts[parent - 1];
         }

@@ -8,7 +8,7 @@ use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::count::plan::{NO_MATCH, Request, SplitKind, UNSET};
 use crate::count::tally::Step;
-use crate::schema::{Kind, Scalar, short_name};
+use crate::schema::{Field, Kind, Scalar, short_name};
 
 pub fn warnings(named: &NamedTally) -> Vec<Remark> {
     let paths = &named.paths;
@@ -22,11 +22,13 @@ pub fn warnings(named: &NamedTally) -> Vec<Remark> {
             value_rows[index].get_or_insert_default().extend(named.row_of(id));
         }
     }
-    let requests = paths.plan.requests.iter().zip(value_rows);
-    let mut warnings = Vec::from_iter(requests.filter_map(|(request, rows)| match rows {
-        Some(rows) => mostly_unset(named, request, &rows),
-        None => Some(split_nothing(named, request)),
-    }));
+    let mut warnings = Vec::new();
+    for (request, rows) in paths.plan.requests.iter().zip(value_rows) {
+        match rows {
+            Some(rows) => warnings.extend(mostly_unset(named, request, &rows)),
+            None => warnings.push(split_nothing(named, request)),
+        }
+    }
     warnings.sort();
     warnings
 }
@@ -47,45 +49,47 @@ fn split_nothing(named: &NamedTally, request: &Request) -> Remark {
 }
 
 fn mostly_unset(named: &NamedTally, request: &Request, values: &BTreeSet<RowId>) -> Option<Remark> {
-    // A row that is split further in, or lies in a value of the same request, is not weighed.
-    let mut weighed = Vec::new();
+    // Each byte counts once: in the outermost value, unless the key splits that value further in.
+    let mut counted = Vec::new();
     let mut end = 0;
     for &id in values {
         let row = &named.profile.rows[id];
         let is_split_further_in = row.has_value(SPLIT_FURTHER_IN) || row.has_value(SEVERAL);
         if id >= end && row.is_value() && !is_split_further_in {
-            weighed.push(row);
+            counted.push(row);
             end = row.end;
         }
     }
-    let all: u128 = weighed.iter().map(|row| u128::from(row.bytes)).sum();
+    let all: u128 = counted.iter().map(|row| u128::from(row.bytes)).sum();
     let bytes_of = |value| -> u128 {
-        weighed.iter().filter(|row| row.has_value(value)).map(|row| u128::from(row.bytes)).sum()
+        counted.iter().filter(|row| row.has_value(value)).map(|row| u128::from(row.bytes)).sum()
     };
     let value = [UNSET, NO_MATCH].into_iter().find(|value| bytes_of(value) * 10 > all * 9)?;
-    let better = request
-        .otherwise
-        .clone()
-        .or_else(|| better_field(named, values).filter(|_| value == UNSET));
-    Some(remark![
-        Setting::SplitBy.with(&request.name),
-        format!(" leaves {}% of what it splits {value}", bytes_of(value) * 100 / all),
-        better.map(|key| remark!["; try ", Setting::SplitBy.with(key)]).unwrap_or_default(),
-    ])
+    let percent = bytes_of(value) * 100 / all;
+    let finding = format!(" leaves {percent}% of what it splits {value}");
+    let warning = remark![Setting::SplitBy.with(&request.name), finding];
+    let mut better = request.otherwise.clone();
+    if better.is_none() && value == UNSET {
+        better = better_field(named, values);
+    }
+    match better {
+        Some(key) => Some(remark![warning, "; try ", Setting::SplitBy.with(key)]),
+        None => Some(warning),
+    }
 }
 
 /// A text or an enum that most of the messages without the key have, or else a oneof that they set.
 fn better_field(named: &NamedTally, values: &BTreeSet<RowId>) -> Option<String> {
     let rows = &named.profile.rows;
     let unset = *values.iter().max_by_key(|&&id| rows[id].bytes)?;
-    let fields = || rows.children(unset).filter_map(|id| Some((rows[id].field()?, rows[id].count)));
-    let mut common =
-        fields().filter(|&(field, count)| !field.repeated && count > rows[unset].count / 2);
-    let text = common
-        .find(|(field, _)| matches!(field.kind, Kind::Enum(_) | Kind::Scalar(Scalar::String)));
-    let (field, name) = match text {
-        Some((field, _)) => (field, &field.name),
-        None => fields().find_map(|(field, _)| Some((field, field.oneof.as_ref()?)))?,
-    };
-    Some(format!("{}.{name}", short_name(&field.owner)))
+    let key = |field: &Field, name: &str| format!("{}.{name}", short_name(&field.owner));
+    for id in rows.children(unset) {
+        let Some(field) = rows[id].field() else { continue };
+        let is_text = matches!(field.kind, Kind::Enum(_) | Kind::Scalar(Scalar::String));
+        if is_text && !field.repeated && rows[id].count > rows[unset].count / 2 {
+            return Some(key(field, &field.name));
+        }
+    }
+    let mut fields = rows.children(unset).filter_map(|id| rows[id].field());
+    fields.find_map(|field| Some(key(field, field.oneof.as_ref()?)))
 }

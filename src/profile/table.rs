@@ -46,11 +46,12 @@ impl Profile {
         self.table_with_ids(rows).map(|(_, sizes)| sizes)
     }
 
+    /// The same table, in which each entry comes with its row.
     pub(crate) fn table_with_ids(
         &self,
         rows: impl Iterator<Item = RowId>,
     ) -> impl Iterator<Item = (RowId, PathSizes)> {
-        let twins = self.twins();
+        let same_rows = self.rows_with_same_path_and_type();
         let mut paths = PathStack::default();
         let mut above = Vec::new();
         rows.filter_map(move |id| {
@@ -58,9 +59,10 @@ impl Profile {
             above.truncate(above.partition_point(|&earlier| earlier <= row.parent));
             let path = paths.visit(above.len(), &row.label).to_owned();
             above.push(id);
-            match twins.get(&id) {
+            match same_rows.get(&id) {
                 None => Some((id, self.sizes(path, &[id]))),
-                Some(group) => (!group.is_empty()).then(|| (id, self.sizes(path, group))),
+                Some(group) if group[0] == id => Some((id, self.sizes(path, group))),
+                Some(_) => None,
             }
         })
     }
@@ -87,11 +89,11 @@ impl Profile {
         }
     }
 
-    /// Rows with equal paths and types. They arise beneath an unknown number that is both a
-    /// group and a guessed message. The first of each set lists the set, the others nothing.
-    fn twins(&self) -> AHashMap<RowId, Vec<RowId>> {
+    /// For each row that shares its path and its type with another: all those rows, in order. They
+    /// arise beneath an unknown number that is both a group and a guessed message.
+    fn rows_with_same_path_and_type(&self) -> AHashMap<RowId, Vec<RowId>> {
         let rows = &self.rows;
-        let mut twins = AHashMap::new();
+        let mut groups = AHashMap::new();
         let mut pending = vec![vec![ROOT]];
         while let Some(parents) = pending.pop() {
             let mut children = Vec::from_iter(parents.iter().flat_map(|&id| rows.children(id)));
@@ -99,15 +101,14 @@ impl Profile {
             for at_path in children.chunk_by(|&one, &next| rows[one].label == rows[next].label) {
                 let of_type =
                     at_path.chunk_by(|&one, &next| rows[one].type_name == rows[next].type_name);
-                for set in of_type.filter(|set| set.len() > 1) {
-                    twins.extend(set.iter().map(|&id| (id, Vec::new())));
-                    twins.insert(set[0], set.to_vec());
+                for group in of_type.filter(|group| group.len() > 1) {
+                    groups.extend(group.iter().map(|&id| (id, group.to_vec())));
                 }
                 if at_path.iter().any(|&id| rows.has_children(id)) {
                     pending.push(at_path.to_vec());
                 }
             }
         }
-        twins
+        groups
     }
 }

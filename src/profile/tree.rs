@@ -19,7 +19,6 @@ pub struct TreeRow<T> {
     pub parent: RowId,
     /// The first row after this one's descendants.
     pub end: RowId,
-
     pub label: Label,
     pub data: T,
 }
@@ -49,6 +48,12 @@ impl<T> DerefMut for TreeRow<T> {
 #[derive(Debug, Clone)]
 pub struct PathTree<T>(Vec<TreeRow<T>>);
 
+impl<T: Default> Default for PathTree<T> {
+    fn default() -> Self {
+        Self::new(T::default())
+    }
+}
+
 impl<T> Deref for PathTree<T> {
     type Target = [TreeRow<T>];
 
@@ -63,7 +68,7 @@ impl<T> DerefMut for PathTree<T> {
     }
 }
 
-/// A row or none for each of up to a million indexes.
+/// A `Vec<Option<RowId>>` in a quarter of the memory, since there may be a million rows.
 pub struct RowMap(Vec<u32>);
 
 impl RowMap {
@@ -74,7 +79,8 @@ impl RowMap {
     }
 
     pub fn get(&self, index: usize) -> Option<RowId> {
-        Some(self.0[index]).filter(|&row| row != Self::NONE).map(|row| row as RowId)
+        let row = self.0[index];
+        if row == Self::NONE { None } else { Some(row as RowId) }
     }
 
     pub fn set(&mut self, index: usize, row: Option<RowId>) {
@@ -139,22 +145,8 @@ impl<T> PathTree<T> {
             pending[first..].sort_by(|&one, &other| order(&self[one], &self[other]));
             pending[first..].reverse();
         }
-        // For now a row ends right after its new place. The dropped rows go last.
-        let mut last = kept;
-        for (id, row) in self.0.iter_mut().enumerate() {
-            last += usize::from(new_ids.get(id).is_none());
-            row.parent = new_ids.get(row.parent).unwrap_or(ROOT);
-            row.end = new_ids.get(id).map_or(last, |place| place + 1);
-        }
-        for id in self.ids() {
-            while let place = self[id].end - 1
-                && place != id
-            {
-                self.0.swap(id, place);
-            }
-        }
-        self.0.truncate(kept);
-
+        self.move_rows(&new_ids, kept);
+        // Children come after their parent, so going backwards finds where each subtree ends.
         for id in self.ids().rev() {
             let TreeRow { parent, end, .. } = self[id];
             self[parent].end = self[parent].end.max(end);
@@ -162,10 +154,39 @@ impl<T> PathTree<T> {
         new_ids
     }
 
+    /// Moves each row to its new id, and drops those that have none. It works in place, since a
+    /// second tree would double the memory. Afterwards each row ends right after itself.
+    fn move_rows(&mut self, new_ids: &RowMap, kept: usize) {
+        // While the rows move, `end - 1` is the place that each must go to. Dropped rows go last.
+        let mut end_of_dropped = kept;
+        for (id, row) in self.0.iter_mut().enumerate() {
+            row.parent = new_ids.get(row.parent).unwrap_or(ROOT);
+            if let Some(place) = new_ids.get(id) {
+                row.end = place + 1;
+            } else {
+                end_of_dropped += 1;
+                row.end = end_of_dropped;
+            }
+        }
+        for id in self.ids() {
+            while self[id].end - 1 != id {
+                let place = self[id].end - 1;
+                self.0.swap(id, place);
+            }
+        }
+        self.0.truncate(kept);
+    }
+
     pub fn children(&self, parent: RowId) -> impl Iterator<Item = RowId> {
-        let is_inside = move |&row: &RowId| row < self[parent].end;
-        let first = Some(parent + 1).filter(is_inside);
-        std::iter::successors(first, move |&row| Some(self[row].end).filter(is_inside))
+        let mut next = parent + 1;
+        std::iter::from_fn(move || {
+            if next >= self[parent].end {
+                return None;
+            }
+            let child = next;
+            next = self[child].end;
+            Some(child)
+        })
     }
 
     pub fn has_children(&self, row: RowId) -> bool {
@@ -187,10 +208,12 @@ impl<T> PathTree<T> {
     }
 
     /// The labels from the root down to `row`.
-    pub fn labels_of(&self, row: RowId) -> Vec<&Label> {
-        let upwards = std::iter::successors(Some(row), |&row| Some(self[row].parent));
-        let mut labels =
-            Vec::from_iter(upwards.take_while(|&row| row != ROOT).map(|row| &self[row].label));
+    pub fn labels_of(&self, mut row: RowId) -> Vec<&Label> {
+        let mut labels = Vec::new();
+        while row != ROOT {
+            labels.push(&self[row].label);
+            row = self[row].parent;
+        }
         labels.reverse();
         labels
     }
@@ -227,11 +250,14 @@ impl<T: Numbered> PathTree<T> {
         for id in self.ids() {
             let row = &self[id];
             progress.push(pattern.step(progress[row.parent], &row.label, row.field_number()));
-            relations.push(match pattern.matches(progress[id]) {
-                _ if relations[row.parent].is_covered() => Relation::Within,
-                true => Relation::Outermost,
-                false => Relation::Apart,
-            });
+            let relation = if relations[row.parent].is_covered() {
+                Relation::Within
+            } else if pattern.matches(progress[id]) {
+                Relation::Outermost
+            } else {
+                Relation::Apart
+            };
+            relations.push(relation);
         }
         for id in self.ids().rev() {
             let parent = self[id].parent;
@@ -242,7 +268,7 @@ impl<T: Numbered> PathTree<T> {
         relations
     }
 
-    /// The outermost matches of `pattern`. That of the root message matches the root.
+    /// The outermost matches of `pattern`. The pattern for the root message matches the root row.
     pub fn matches(&self, pattern: &Pattern) -> Vec<RowId> {
         if pattern.is_root() {
             return vec![ROOT];

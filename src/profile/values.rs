@@ -102,9 +102,10 @@ impl Profile {
         let mut subtracted_until = ROOT;
         let mut values = AHashMap::new();
         let mut rows = ValueRows::default();
-        for id in
-            self.rows.ids().filter(|&id| relations[id].is_covered() && self.key_of(id) == Some(key))
-        {
+        for id in self.rows.ids() {
+            if !relations[id].is_covered() || self.key_of(id) != Some(key) {
+                continue;
+            }
             let row = &self.rows[id];
             if [UNSET, SPLIT_FURTHER_IN, SEVERAL].iter().any(|value| row.has_value(value)) {
                 continue;
@@ -127,9 +128,7 @@ impl Profile {
                 });
             }
             if id >= subtracted_until {
-                without.bytes = without.bytes.saturating_sub(row.bytes);
-                without.compressed_bytes =
-                    without.compressed_bytes.saturating_sub(row.compressed_bytes);
+                without.subtract_bytes(row.sizes());
                 subtracted_until = row.end;
             }
         }

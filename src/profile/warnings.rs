@@ -20,7 +20,9 @@ pub fn add_remarks(named: &mut NamedTally) {
     if findings.cost.is_some() && named.paths.plan.options.external && findings.external.bytes > 0 {
         notes.push("external data is not compressed, and costs its raw size".into());
     }
-    notes.extend(findings.has_closed_windows.then(closed_windows));
+    if findings.has_closed_windows {
+        notes.push(closed_windows());
+    }
     let mut warnings = super::traces::loss_warnings(&named.profile.files);
     warnings.extend(super::splits::warnings(named));
     for (warning, &times) in &findings.warnings {
@@ -39,13 +41,11 @@ pub fn add_remarks(named: &mut NamedTally) {
 
 fn repeated_name(archive: &ArchiveFacts) -> Option<Remark> {
     let name = quote(archive.repeated_name.as_ref()?);
-    Some(
-        format!(
-            "{} has the name {name} twice; in a zip, only the last member of a name counts",
-            archive.name
-        )
-        .into(),
-    )
+    let warning = format!(
+        "{} has the name {name} twice; in a zip, only the last member of a name counts",
+        archive.name
+    );
+    Some(warning.into())
 }
 
 fn closed_windows() -> Remark {
@@ -75,19 +75,27 @@ fn opaque_wrappers(named: &NamedTally) -> Option<Remark> {
     let (dialect, unwrapping) =
         dialects.find_map(|dialect| Some((dialect, dialect.unwrapping.as_ref()?)))?;
     let opaque: u64 = named.profile.opaque_wrappers(dialect).map(|row| row.count).sum();
+    if opaque == 0 {
+        return None;
+    }
     let warning = format!(
         "{} stayed opaque: corrupt, inside another one, or over {} MiB when inflated",
         counted(opaque, unwrapping.noun),
         MAX_INFLATED_BYTES >> 20,
     );
-    (opaque > 0).then(|| warning.into())
+    Some(warning.into())
 }
 
 fn full_splits(named: &NamedTally) -> Option<Remark> {
-    let with_limit =
-        |&split| Some((named.row_of(split)?, named.paths.split_at(split)?.most_values()?));
-    let full: BTreeMap<_, _> =
-        named.paths.tally.findings.full_splits.iter().filter_map(with_limit).collect();
+    // The row of each full split, with the most values that it may have.
+    let mut full = BTreeMap::new();
+    for &node in &named.paths.tally.findings.full_splits {
+        if let Some(row) = named.row_of(node)
+            && let Some(most) = named.paths.split_at(node).and_then(|split| split.most_values())
+        {
+            full.insert(row, most);
+        }
+    }
     let (&first, &most) = full.first_key_value()?;
     let path = named.profile.rows.path_of(first);
     let elsewhere = match full.len() - 1 {
@@ -106,9 +114,12 @@ fn full_splits(named: &NamedTally) -> Option<Remark> {
 fn other_files(profile: &Profile) -> Option<Remark> {
     let count =
         profile.files.iter().filter(|file| file.messages == 0 && file.root.is_none()).count();
+    if count == 0 {
+        return None;
+    }
     let all = grouped(profile.files.len() as u64);
     let note = format!("{NOT_PROTOBUF} holds {} of {all}; ", counted(count, "file"));
-    (count > 0).then(|| remark![note, Setting::SplitBy.with(FILE_KEY), " names them"])
+    Some(remark![note, Setting::SplitBy.with(FILE_KEY), " names them"])
 }
 
 fn external_data(paths: &Paths) -> Option<Remark> {

@@ -13,21 +13,21 @@ use crate::profile::Profile;
 /// How a result was measured, or is to be.
 #[derive(Debug, Clone)]
 pub struct Method {
-    /// Its `external` plays no part.
+    /// The options that shape paths. Their `external` is ignored in favour of the next field.
     pub options: PathOptions,
     /// Whether external data counts. It is `None` if that makes no difference, and then fits either.
     pub external: Option<bool>,
     pub cost: Option<Cost>,
     /// What was compressed as one. `None` fits any unit.
     pub unit: Option<CostUnit>,
-    /// The pairs of keys of which the first has been seen to hold the values of the second. The
-    /// options cannot tell that for keys that split several types.
+    /// Each pair is the index of an outer key and of a key whose values lie in its values. The
+    /// options cannot tell that order for keys that split several types.
     pub nesting: BTreeSet<(u16, u16)>,
 }
 
 /// Whether two settings are both known, and differ.
 fn clash<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
-    one.zip(other).is_some_and(|(one, other)| one != other)
+    one.is_some() && other.is_some() && one != other
 }
 
 impl Method {
@@ -49,7 +49,7 @@ impl Method {
         }
     }
 
-    /// The method as it bears on raw sizes.
+    /// The same method, for a comparison of raw sizes only.
     pub fn without_cost(self) -> Self {
         Self { cost: None, unit: None, ..self }
     }
@@ -62,46 +62,44 @@ impl Method {
         if own_settings == other_settings {
             return self.require_same_nesting(other, other_name);
         }
-        let message = remark![
-            "it was made with ",
-            own_settings,
-            format!(", but {other_name} with "),
-            other_settings
-        ];
-        Err(Error::usage(match other.cost.filter(|_| self.cost.is_none()) {
-            Some(cost) => remark![
-                message,
-                "; it has no compressed sizes, so save it again with ",
-                Setting::Cost.with(cost)
-            ],
-            None => message,
-        }))
+        let difference = format!(", but {other_name} with ");
+        let mut message = remark!["it was made with ", own_settings, difference, other_settings];
+        if let (None, Some(cost)) = (self.cost, other.cost) {
+            let advice = "; it has no compressed sizes, so save it again with ";
+            message = remark![message, advice, Setting::Cost.with(cost)];
+        }
+        Err(Error::usage(message))
     }
 
     fn require_same_nesting(&self, other: &Self, other_name: &str) -> Result<()> {
-        let is_swapped = |&&(outer, inner): &&(u16, u16)| other.nesting.contains(&(inner, outer));
-        let Some(&(outer, inner)) = self.nesting.iter().find(is_swapped) else { return Ok(()) };
         let key = |index: u16| {
-            Setting::SplitBy
-                .with(self.options.by.get(usize::from(index)).map_or("", String::as_str))
+            let name = self.options.by.get(usize::from(index)).map_or("", String::as_str);
+            Setting::SplitBy.with(name)
         };
-        Err(Error::usage(remark![
-            "it was made with ",
-            key(outer),
-            " before ",
-            key(inner),
-            format!(", but {other_name} the other way round")
-        ]))
+        for &(outer, inner) in &self.nesting {
+            if other.nesting.contains(&(inner, outer)) {
+                let difference = format!(", but {other_name} the other way round");
+                let order = remark![key(outer), " before ", key(inner)];
+                return Err(Error::usage(remark!["it was made with ", order, difference]));
+            }
+        }
+        Ok(())
     }
 
     /// The settings of the method, without those that cannot set it apart from the `other`.
     fn settings_beside(&self, other: &Self) -> Remark {
         let mut settings = self.options.settings();
-        let external = self.external.filter(|_| clash(self.external, other.external));
-        settings.extend(external.map(|is_counted| Setting::External.with(is_counted)));
-        settings.extend(self.cost.map(|cost| Setting::Cost.with(cost)));
-        let unit = self.unit.filter(|_| clash(self.unit, other.unit));
-        settings.extend(unit.map(|unit| Setting::CostUnit.with(name_in(&CostUnit::NAMES, &unit))));
+        if clash(self.external, other.external) {
+            settings.push(Setting::External.with(self.external == Some(true)));
+        }
+        if let Some(cost) = self.cost {
+            settings.push(Setting::Cost.with(cost));
+        }
+        if let Some(unit) = self.unit
+            && clash(self.unit, other.unit)
+        {
+            settings.push(Setting::CostUnit.with(name_in(&CostUnit::NAMES, &unit)));
+        }
         if settings.is_empty() { "the default options".into() } else { Remark::join(settings, " ") }
     }
 }

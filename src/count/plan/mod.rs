@@ -13,6 +13,7 @@ mod rule;
 mod sought;
 mod split;
 mod type_names;
+mod values;
 mod window;
 mod wrapped;
 

@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex};
 
 use ahash::AHashMap;
 
-use super::{Leaf, OTHER, Plan, Split};
+use super::OTHER;
 use crate::base::locking::lock;
-use crate::base::path::{self, Label};
+use crate::base::path::Label;
 use crate::base::pattern::{Pattern, Token};
 use crate::base::placeholder::is_placeholder;
 
@@ -42,7 +42,7 @@ impl SoughtValues {
     }
 
     /// The first value that the same brackets match as `text`.
-    fn first_like(&self, text: &str) -> Arc<str> {
+    pub(super) fn first_like(&self, text: &str) -> Arc<str> {
         let matches = |bracket: &Token| match bracket {
             Token::Matching(regex) => !is_placeholder(text) && regex.is_match(text),
             Token::Exactly(Label::Value(value)) => **value == *text,
@@ -52,45 +52,10 @@ impl SoughtValues {
         lock(&self.first_by_answers).entry(answers).or_insert_with(|| text.into()).clone()
     }
 
-    fn names(&self, value: &str) -> bool {
+    /// Whether a bracket spells `value` out.
+    pub(super) fn names(&self, value: &str) -> bool {
         let mut brackets = self.brackets.iter();
         brackets
             .any(|bracket| matches!(bracket, Token::Exactly(Label::Value(own)) if **own == *value))
-    }
-}
-
-impl Plan {
-    /// What is sought of the values of `split`, unless those are named only after the walk.
-    fn sought_in(&self, split: &Split) -> Option<&SoughtValues> {
-        let sought = self.sought_values.as_deref()?;
-        let is_named_later =
-            split.holds_ids() || split.is_timeline || matches!(split.key.leaf, Leaf::Kind(..));
-        if is_named_later || !split.is_requested() {
-            return None;
-        }
-        Some(sought)
-    }
-
-    /// The value of a message in the input of this index, whose key has these `raw` bytes or is absent.
-    pub fn value(&self, split: &Split, raw: Option<&[u8]>, input: usize) -> Arc<str> {
-        let value = split.value(&self.definitions, raw, input);
-        // A pattern that spells a long value out has it in its cut form.
-        if let Some(sought) = self.sought_in(split)
-            && path::is_cut(&value)
-            && !sought.names(&value)
-            && let Some(text) = raw.and_then(|raw| split.key.show(&self.definitions, raw))
-            && path::is_cut_to(&text, &value)
-        {
-            return sought.first_like(&text);
-        }
-        value
-    }
-
-    /// What `value` counts as if it comes after its `split` is full.
-    pub fn value_when_full(&self, split: &Split, value: &str) -> Arc<str> {
-        match self.sought_in(split) {
-            Some(sought) if !path::is_cut(value) => sought.first_like(value),
-            _ => OTHER.into(),
-        }
     }
 }

@@ -33,6 +33,7 @@ impl ChangedValues {
 }
 
 /// The table of one key, while its sides are added.
+#[derive(Default)]
 struct OpenTable {
     key: String,
     builder: ChangesBuilder,
@@ -54,12 +55,7 @@ impl Comparison {
                 let known = tables.iter().position(|open| open.key == table.key);
                 let index = known.unwrap_or(tables.len());
                 if known.is_none() {
-                    tables.push(OpenTable {
-                        key: table.key.into(),
-                        builder: ChangesBuilder::new(),
-                        without: Change::default(),
-                        rows: Sides::default(),
-                    });
+                    tables.push(OpenTable { key: table.key.into(), ..OpenTable::default() });
                 }
                 let open = &mut tables[index];
                 open.without.sizes[side] = table.without;

@@ -1,11 +1,11 @@
 //! The paths of two sides in one tree, each with its old and its new sizes.
 
 use std::cmp::Reverse;
-use std::ops::{Index, IndexMut};
 
 use ahash::{AHashSet, RandomState};
 use hashbrown::HashTable;
 
+use super::pair::{Side, Sides};
 use crate::base::path::{self, Label, NOT_PROTOBUF};
 use crate::base::pattern::Pattern;
 use crate::count::plan::OTHER;
@@ -13,67 +13,6 @@ use crate::profile::{Numbered, PathTree, Profile, ROOT, Row, RowId, Sizes, TreeR
 
 /// When sides are divided by their units, sizes are compared in this many parts of a byte.
 pub const PARTS_OF_A_BYTE: u64 = 1_000_000;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Side {
-    Old,
-    New,
-}
-
-impl Side {
-    pub fn other(self) -> Self {
-        if self == Self::Old { Self::New } else { Self::Old }
-    }
-}
-
-/// Something that each side of a diff has.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Sides<T> {
-    pub old: T,
-    pub new: T,
-}
-
-impl<T> Sides<T> {
-    /// The sides of which `side` has the `first`.
-    pub fn starting_with(side: Side, first: T, second: T) -> Self {
-        match side {
-            Side::Old => Self { old: first, new: second },
-            Side::New => Self { old: second, new: first },
-        }
-    }
-
-    pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> Sides<U> {
-        Sides { old: change(self.old), new: change(self.new) }
-    }
-
-    pub fn as_ref(&self) -> Sides<&T> {
-        Sides { old: &self.old, new: &self.new }
-    }
-}
-
-impl Sides<u64> {
-    pub fn delta(self) -> i128 {
-        i128::from(self.new) - i128::from(self.old)
-    }
-
-    pub fn distance(self) -> u64 {
-        self.old.abs_diff(self.new)
-    }
-}
-
-impl<T> Index<Side> for Sides<T> {
-    type Output = T;
-
-    fn index(&self, side: Side) -> &T {
-        if side == Side::Old { &self.old } else { &self.new }
-    }
-}
-
-impl<T> IndexMut<Side> for Sides<T> {
-    fn index_mut(&mut self, side: Side) -> &mut T {
-        if side == Side::Old { &mut self.old } else { &mut self.new }
-    }
-}
 
 /// How the sizes of two sides are compared.
 #[derive(Debug, Clone, Copy, Default)]
@@ -100,9 +39,9 @@ impl Measure {
     }
 
     fn sees_change(self, sizes: Sides<Sizes>) -> bool {
-        self.units.is_none() && sizes.old.count != sizes.new.count
-            || self.raw().of(sizes).distance() > 0
-            || self.of(sizes).distance() > 0
+        // Sides that are divided by their units are expected to differ in their counts.
+        let has_other_count = self.units.is_none() && sizes.old.count != sizes.new.count;
+        has_other_count || self.raw().of(sizes).distance() > 0 || self.of(sizes).distance() > 0
     }
 }
 
@@ -168,6 +107,7 @@ pub struct Joining {
 }
 
 /// Joins profiles by path. Rows that differ only in their type become one.
+#[derive(Default)]
 pub struct ChangesBuilder {
     rows: PathTree<Change>,
     /// Every row but the root, by its parent and label.
@@ -179,12 +119,7 @@ pub struct ChangesBuilder {
 
 impl ChangesBuilder {
     pub fn new() -> Self {
-        Self {
-            rows: PathTree::new(Change::default()),
-            by_label: HashTable::new(),
-            hasher: RandomState::new(),
-            renumbered: AHashSet::new(),
-        }
+        Self::default()
     }
 
     pub fn add_total(&mut self, side: Side, sizes: Sizes) {
@@ -193,14 +128,18 @@ impl ChangesBuilder {
 
     /// Adds `sizes` to a child of `parent`, and returns it.
     pub fn add(&mut self, side: Side, parent: RowId, label: Label, sizes: Sizes) -> RowId {
-        let row = self.find(parent, &label).unwrap_or_else(|| {
-            let Self { rows, by_label, hasher, .. } = self;
-            let row = rows.push(parent, label, Change::default());
-            let hash = |&row: &RowId| hasher.hash_one((rows[row].parent, &rows[row].label));
-            by_label.insert_unique(hash(&row), row, hash);
-            row
-        });
+        let row = match self.find(parent, &label) {
+            Some(row) => row,
+            None => self.push(parent, label),
+        };
         self.rows[row].sizes[side].add(sizes);
+        row
+    }
+
+    fn push(&mut self, parent: RowId, label: Label) -> RowId {
+        let row = self.rows.push(parent, label, Change::default());
+        let hash = |&id: &RowId| self.hasher.hash_one((self.rows[id].parent, &self.rows[id].label));
+        self.by_label.insert_unique(hash(&row), row, hash);
         row
     }
 
@@ -214,11 +153,13 @@ impl ChangesBuilder {
         self.add_total(side, profile.rows[ROOT].sizes());
         let type_label = Label::Value(profile.root_type().unwrap_or(path::NO_SCHEMA).into());
         let mut uncounted_messages = profile.messages();
+        // The row in the joint tree of each row of the profile.
         let mut joined = vec![ROOT];
         for (own_id, row) in profile.rows.iter().enumerate().skip(1) {
             let mut parent = joined[row.parent];
             let sizes = row.sizes();
             if joining.adds_type_row && row.parent == ROOT && !row.is_extra(NOT_PROTOBUF) {
+                // The row of the type gains the bytes of each field, but the messages only once.
                 let count = std::mem::take(&mut uncounted_messages);
                 parent = self.add(side, ROOT, type_label.clone(), Sizes { count, ..sizes });
             }
@@ -245,56 +186,32 @@ impl ChangesBuilder {
             return None;
         }
         let number = Label::Field(number.to_string().into());
-        (self.renumbered.contains(&parent) || has(&number)).then_some(number)
+        if self.renumbered.contains(&parent) || has(&number) { Some(number) } else { None }
     }
 
     pub fn finish(self, measure: Measure) -> Changes {
         let Self { mut rows, by_label, renumbered, .. } = self;
         drop(by_label);
-        let other = Label::Value(OTHER.into());
-        let mut has_children = vec![Sides::<bool>::default(); rows.len()];
-        let mut has_other = has_children.clone();
-        for row in &rows[1..] {
-            for side in
-                [Side::Old, Side::New].into_iter().filter(|&side| row.sizes[side].is_present())
-            {
-                has_children[row.parent][side] = true;
-                has_other[row.parent][side] |= row.label == other;
-            }
-        }
+        let has_children = sides_with_child(&rows, |_| true);
+        mark_what_other_may_hold(&mut rows, &has_children);
         // What one side has only as bytes, and the other as a message, is compared as a whole.
         let mut is_kept = vec![true; rows.len()];
         for id in rows.ids() {
-            let TreeRow { parent, .. } = rows[id];
-            let is_one_sided = has_children[parent].old != has_children[parent].new;
-            let is_on_both =
-                rows[parent].sizes.old.is_present() && rows[parent].sizes.new.is_present();
-            is_kept[id] =
-                is_kept[parent] && !(renumbered.contains(&parent) && is_on_both && is_one_sided);
-            let may_hold = |side: Side| {
-                let shows_no_fields = rows[parent].is_value()
-                    && rows[parent].sizes[side].largest_payload > 0
-                    && !has_children[parent][side]
-                    && has_other[rows[parent].parent][side];
-                let is_overflow = rows[id].is_value() && has_other[parent][side];
-                !rows[id].sizes[side].is_present() && (is_overflow || shows_no_fields)
-            };
-            // What only one side has in `(other)`, the other side may have in rows of its own.
-            let sizes = rows[id].sizes;
-            let is_lone_other =
-                rows[id].label == other && sizes.old.is_present() != sizes.new.is_present();
-            rows[id].may_be_in_other = rows[parent].may_be_in_other
-                || is_lone_other
-                || may_hold(Side::Old)
-                || may_hold(Side::New);
+            let parent = rows[id].parent;
+            let sizes = rows[parent].sizes;
+            let is_on_both = sizes.old.is_present() && sizes.new.is_present();
+            let is_entered_on_one = has_children[parent].old != has_children[parent].new;
+            let is_whole = renumbered.contains(&parent) && is_on_both && is_entered_on_one;
+            is_kept[id] = is_kept[parent] && !is_whole;
         }
         for id in (ROOT..rows.len()).rev().filter(|&id| is_kept[id]) {
             let sizes = rows[id].sizes;
-            let own = measure.sees_change(sizes).then(|| measure.of(sizes).distance());
-            let largest = rows[id].largest_change.max(own);
+            if measure.sees_change(sizes) {
+                let own = measure.of(sizes).distance();
+                rows[id].largest_change = rows[id].largest_change.max(Some(own));
+            }
             let parent = rows[id].parent;
-            rows[id].largest_change = largest;
-            rows[parent].largest_change = rows[parent].largest_change.max(largest);
+            rows[parent].largest_change = rows[parent].largest_change.max(rows[id].largest_change);
         }
         let rank =
             |row: &TreeRow<Change>| Reverse((measure.of(row.sizes).distance(), row.largest_change));
@@ -303,5 +220,44 @@ impl ChangesBuilder {
             |one, other| (rank(one), &one.label).cmp(&(rank(other), &other.label)),
         );
         Changes { rows, measure }
+    }
+}
+
+/// For each row: the sides on which it has a child with a label that `is_wanted` picks.
+fn sides_with_child(
+    rows: &PathTree<Change>,
+    is_wanted: impl Fn(&Label) -> bool,
+) -> Vec<Sides<bool>> {
+    let mut found = vec![Sides::<bool>::default(); rows.len()];
+    for row in rows[1..].iter().filter(|row| is_wanted(&row.label)) {
+        found[row.parent].old |= row.sizes.old.is_present();
+        found[row.parent].new |= row.sizes.new.is_present();
+    }
+    found
+}
+
+/// Marks the rows that one side lacks only as far as is known, since a split was full.
+fn mark_what_other_may_hold(rows: &mut PathTree<Change>, has_children: &[Sides<bool>]) {
+    let other = Label::Value(OTHER.into());
+    let has_other = sides_with_child(rows, |label| *label == other);
+    for id in rows.ids() {
+        let row = &rows[id];
+        let parent = &rows[row.parent];
+        let may_be_hidden_on = |side: Side| {
+            let is_late_value = row.is_value() && has_other[row.parent][side];
+            // A value that was taken out of `(other)` has bytes, but no rows for its fields.
+            let is_field_of_late_value = parent.is_value()
+                && parent.sizes[side].largest_payload > 0
+                && !has_children[row.parent][side]
+                && has_other[parent.parent][side];
+            !row.sizes[side].is_present() && (is_late_value || is_field_of_late_value)
+        };
+        // What only one side has in `(other)`, the other side may have in rows of its own.
+        let is_lone_other =
+            row.label == other && row.sizes.old.is_present() != row.sizes.new.is_present();
+        rows[id].may_be_in_other = parent.may_be_in_other
+            || is_lone_other
+            || may_be_hidden_on(Side::Old)
+            || may_be_hidden_on(Side::New);
     }
 }

@@ -2,6 +2,7 @@
 
 mod by_value;
 mod changes;
+mod pair;
 mod sides;
 mod size_change;
 
@@ -10,19 +11,17 @@ use std::fmt;
 
 use ahash::{AHashMap, AHashSet};
 
-pub use self::changes::{
-    Change, Changes, ChangesBuilder, Joining, Measure, PARTS_OF_A_BYTE, Side, Sides,
-};
+pub use self::changes::{Change, Changes, ChangesBuilder, Joining, Measure, PARTS_OF_A_BYTE};
+pub use self::pair::{Side, Sides};
 pub(super) use self::sides::require_whole;
 pub use self::size_change::SizeChange;
 use crate::base::error::{Error, Result};
-use crate::base::path::Label;
+use crate::base::path::{FRAMING, Label};
 use crate::base::pattern::Pattern;
 use crate::base::remark::{Remark, Remarks, remark};
 use crate::base::setting::Setting;
 use crate::count::cost::CostBasis;
-use crate::profile::ranking::{self, RankedField};
-use crate::profile::{PackedProfile, Profile, ROOT, RowId, Units, is_second};
+use crate::profile::{PackedProfile, Profile, ROOT, RowId, Units, is_second, ranking};
 use crate::store::Method;
 
 /// What grew and what shrank between two profiles.
@@ -71,7 +70,8 @@ impl Comparison {
         Self::between(profiles, names, None, Side::Old)
     }
 
-    /// Errors are about the side that comes `first`. If that is stored, the other follows its numbers.
+    /// Errors name the side that was read `first`. If that side is stored and has a field only by
+    /// its number, the other side's field goes by that number too.
     fn between(
         profiles: Sides<PackedProfile>,
         names: Sides<String>,
@@ -89,14 +89,17 @@ impl Comparison {
                 follows_numbers: side == second && outlines[first].is_stored,
             };
             builder.add_profile(side, &profile, joining);
-            absorb_side(&mut remarks, &profile, &names[side]);
-            Terms::of(&profile, per)
+            add_remarks(&mut remarks, &profile, &names[side]);
+            SideFacts::of(&profile, per)
         };
-        let terms = Sides::starting_with(first, add(first), add(second));
-        require_comparable(outlines, terms.as_ref(), first)
+        let facts = Sides::starting_with(first, add(first), add(second));
+        require_comparable(outlines, facts.as_ref(), first)
             .map_err(|error| error.within(&names[first]))?;
-        let cost = common_cost(outlines, terms.as_ref());
-        let units = per.map(|pattern| units(terms.map(|side| side.units), pattern)).transpose()?;
+        let cost = common_cost(outlines, facts.as_ref());
+        let mut units = None;
+        if let Some(pattern) = per {
+            units = Some(require_units(facts.map(|side| side.units), pattern)?);
+        }
         Ok(Self {
             changes: builder.finish(Measure { is_compressed: cost.is_some(), units }),
             files: changed_files(outlines),
@@ -145,11 +148,10 @@ impl Comparison {
     /// The type of both sides. A side that is blank takes that of the other.
     pub(crate) fn root_type(&self) -> Option<&str> {
         let Sides { old, new } = self.outlines();
-        match (is_blank(old), is_blank(new)) {
-            (true, _) => new.root_type(),
-            (_, true) => old.root_type(),
-            _ => new.root_type().filter(|_| old.root_type == new.root_type),
+        if is_blank(new) {
+            return old.root_type();
         }
+        if is_blank(old) || old.root_type == new.root_type { new.root_type() } else { None }
     }
 
     /// Whether some files have another type than others.
@@ -164,7 +166,7 @@ impl Comparison {
         let bytes = self.outlines().map(|side| {
             side.archives.iter().map(|archive| archive.input_bytes).reduce(u64::saturating_add)
         });
-        bytes.old.or(bytes.new).map(|_| bytes)
+        if bytes.old.is_some() || bytes.new.is_some() { Some(bytes) } else { None }
     }
 
     /// The change of each `Type.field` over all its paths. If the sides are split by file, the
@@ -184,21 +186,18 @@ impl Comparison {
             let rows = &profiles[side].rows;
             builder.add_total(side, rows[ROOT].sizes());
             let mut file_rows = AHashMap::from([(ROOT, ROOT)]);
-            for (name, field @ RankedField { file, .. }) in &named[side] {
-                let add_file =
-                    || builder.add(side, ROOT, rows[*file].label.clone(), rows[*file].sizes());
-                let parent = *file_rows.entry(*file).or_insert_with(add_file);
+            for (name, field) in &named[side] {
+                let file = &rows[field.file];
+                let add_file = || builder.add(side, ROOT, file.label.clone(), file.sizes());
+                let parent = *file_rows.entry(field.file).or_insert_with(add_file);
                 let package = if packages[name.as_str()].len() > 1 { field.package() } else { "" };
-                builder.add(
-                    side,
-                    parent,
-                    Label::Field(format!("{package}{name}").into()),
-                    field.sizes,
-                );
+                let label = Label::Field(format!("{package}{name}").into());
+                builder.add(side, parent, label, field.sizes);
             }
         }
         let mut changes = builder.finish(self.changes.measure);
-        // The name of a field holds its split's value, for which the other side may have no row.
+        // The name of a field includes the value of its split. If any split was full, a name that one
+        // side lacks may lie in its `(other)`.
         if self.changes.rows.iter().any(|row| row.may_be_in_other) {
             for row in changes.rows.iter_mut() {
                 row.may_be_in_other = row.sizes.old.is_present() != row.sizes.new.is_present();
@@ -216,7 +215,7 @@ impl fmt::Debug for Comparison {
 
 /// Adds what there is to say about one side, which the user calls `name`. Damage that an earlier
 /// run has reported is no fault of this one.
-fn absorb_side(remarks: &mut Remarks, side: &Profile, name: &str) {
+fn add_remarks(remarks: &mut Remarks, side: &Profile, name: &str) {
     if !side.has_past_remarks {
         remarks.absorb(&side.remarks);
     } else if side.remarks.damage_count > 0 {
@@ -238,15 +237,15 @@ fn has_type_rows(side: &Profile) -> bool {
     side.is_mixed() && !side.options.is_by_file()
 }
 
-/// What the rows of a side say about how it compares.
-struct Terms {
+/// What must be known of a side to compare it. It is taken while the rows are unpacked.
+struct SideFacts {
     method: Method,
     has_any_unit: bool,
     /// How many of the things that it is divided by it has.
     units: Units,
 }
 
-impl Terms {
+impl SideFacts {
     fn of(side: &Profile, per: Option<&Pattern>) -> Self {
         Self {
             method: Method::of(side).without_cost(),
@@ -256,17 +255,17 @@ impl Terms {
     }
 }
 
-/// The error is about the side that comes `first`.
-fn require_comparable(sides: Sides<&Profile>, terms: Sides<&Terms>, first: Side) -> Result<()> {
+/// An error unless the sides have one type and one method. It names the side that was read `first`.
+fn require_comparable(sides: Sides<&Profile>, facts: Sides<&SideFacts>, first: Side) -> Result<()> {
     let own = sides[first];
     let other = sides[first.other()];
-    if is_blank(own) || is_blank(other) && own.root_type.is_some() {
+    if is_blank(own) || (is_blank(other) && own.root_type.is_some()) {
         return Ok(());
     }
     if !has_type_rows(own) && !has_type_rows(other) && !own.options.is_by_file() {
         require_same_type(own.root_type(), other.root_type())?;
     }
-    terms[first].method.require_match(&terms[first.other()].method, "the other side")
+    facts[first].method.require_match(&facts[first.other()].method, "the other side")
 }
 
 /// An error unless two sides were read as the same type, so that their paths compare.
@@ -276,17 +275,13 @@ pub(super) fn require_same_type(own: Option<&str>, other: Option<&str>) -> Resul
     }
     let name =
         |root: Option<&str>| root.map_or(remark!["no type (", Setting::Raw, ")"], Remark::from);
-    Err(Error::usage(remark![
-        "it was read as ",
-        name(own),
-        ", but the other side as ",
-        name(other)
-    ]))
+    let message = remark!["it was read as ", name(own), ", but the other side as ", name(other)];
+    Err(Error::usage(message))
 }
 
 /// Whether it makes no difference to `profile` what is compressed as one: each file is one message.
 pub(super) fn has_any_unit(profile: &Profile) -> bool {
-    let has_framing = profile.rows.iter().any(|row| row.is_extra(crate::base::path::FRAMING));
+    let has_framing = profile.rows.iter().any(|row| row.is_extra(FRAMING));
     !has_framing && lists_any_file(profile) && profile.files.iter().all(|file| file.messages <= 1)
 }
 
@@ -294,31 +289,41 @@ fn lists_any_file(profile: &Profile) -> bool {
     profile.lists_files && !profile.files.is_empty()
 }
 
-fn common_cost(sides: Sides<&Profile>, terms: Sides<&Terms>) -> Option<CostBasis> {
-    match (sides.old.cost, sides.new.cost) {
-        (_, new) if is_blank(sides.old) => new,
-        (old, _) if is_blank(sides.new) => old,
-        (Some(old), Some(new)) if old.cost == new.cost && terms.old.has_any_unit => Some(new),
-        (Some(old), Some(new)) if old.cost == new.cost && terms.new.has_any_unit => Some(old),
-        (old, new) => new.filter(|_| old == new),
+/// How both sides were compressed, if their compressed sizes compare.
+fn common_cost(sides: Sides<&Profile>, facts: Sides<&SideFacts>) -> Option<CostBasis> {
+    if is_blank(sides.old) {
+        return sides.new.cost;
     }
+    if is_blank(sides.new) {
+        return sides.old.cost;
+    }
+    let old = sides.old.cost?;
+    let new = sides.new.cost?;
+    if old.cost != new.cost {
+        return None;
+    }
+    if old.unit == new.unit || facts.old.has_any_unit {
+        return Some(new);
+    }
+    if facts.new.has_any_unit { Some(old) } else { None }
 }
 
 /// An error unless both sides have some of the `units` that `pattern` stands for.
-fn units(units: Sides<Units>, pattern: &Pattern) -> Result<Sides<Units>> {
+fn require_units(units: Sides<Units>, pattern: &Pattern) -> Result<Sides<Units>> {
     let empty_side = match units.map(|units| units.count) {
         Sides { old: 0, .. } => "OLD",
         Sides { new: 0, .. } => "NEW",
         _ => return Ok(units),
     };
-    let finding = match is_second(pattern) {
-        true => format!(" needs the time that a trace covers, and {empty_side} does not give that"),
-        false => format!(" matches nothing in {empty_side}{}", pattern.hint_for_no_match()),
+    let finding = if is_second(pattern) {
+        format!(" needs the time that a trace covers, and {empty_side} does not give that")
+    } else {
+        format!(" matches nothing in {empty_side}{}", pattern.hint_for_no_match())
     };
     Err(Error::usage(remark![Setting::Per.with(pattern), finding]))
 }
 
-/// The result is `None` unless both sides list their files, and one has several.
+/// The files whose sizes changed, if both sides list their files and one side has several.
 fn changed_files(sides: Sides<&Profile>) -> Option<Vec<SizeChange>> {
     let are_listed = lists_any_file(sides.old) && lists_any_file(sides.new);
     let has_several = sides.old.files.len() > 1 || sides.new.files.len() > 1;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::changes::Sides;
+use super::pair::Sides;
 
 /// A file, an archive or a field whose size has changed.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]

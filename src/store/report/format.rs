@@ -21,7 +21,7 @@ pub struct ReportVersion {
     pub version: u64,
 }
 
-/// `Rows` is a list of [`FieldRow`]s.
+/// A whole report. `Rows` is a list of [`FieldRow`]s, which the writer makes one at a time.
 #[derive(Serialize, Deserialize)]
 pub struct Report<Rows> {
     pub version: u64,
@@ -107,17 +107,14 @@ impl From<&TraceSummary> for TraceKeys {
 }
 
 impl TraceKeys {
-    /// The time that the data covers is that of the report's `files`.
+    /// The summary that these keys were written from. Only `files` has the time that the data covers.
     pub fn summary(self, files: &[FileFacts]) -> TraceSummary {
-        let buffers =
-            self.buffers.into_iter().map(|BufferRow { size_bytes, written_bytes, lost_bytes }| {
-                BufferUse {
-                    size_bytes,
-                    written_bytes,
-                    overwritten_bytes: lost_bytes,
-                    ..BufferUse::default()
-                }
-            });
+        let buffers = self.buffers.into_iter().map(|row| BufferUse {
+            size_bytes: row.size_bytes,
+            written_bytes: row.written_bytes,
+            overwritten_bytes: row.lost_bytes,
+            ..BufferUse::default()
+        });
         TraceSummary {
             nanos: self.seconds.map(recording::nanos),
             covered_nanos: TraceSummary::of(files).and_then(|trace| trace.covered_nanos),
@@ -202,6 +199,7 @@ struct DataFileRow {
 impl From<&FileFacts> for FileRow {
     fn from(facts: &FileFacts) -> Self {
         let FileNames { name, inner_name, links } = facts.names.clone();
+        let covered_nanos = facts.recording.as_deref().and_then(Recording::covered_nanos);
         let data_files = facts.data_files.iter().map(|file| DataFileRow {
             name: file.name.clone(),
             input_bytes: file.input_bytes,
@@ -219,11 +217,7 @@ impl From<&FileFacts> for FileRow {
             archive: facts.archive.clone(),
             lfs_pointer: facts.is_lfs_pointer,
             closed: facts.closed,
-            covered_seconds: facts
-                .recording
-                .as_deref()
-                .and_then(Recording::covered_nanos)
-                .map(recording::seconds),
+            covered_seconds: covered_nanos.map(recording::seconds),
             data_files: data_files.collect(),
         }
     }
@@ -238,6 +232,10 @@ impl From<FileRow> for FileFacts {
             is_shared: file.shared,
             ..DataFile::default()
         });
+        let recording = row.covered_seconds.map(|seconds| Recording {
+            span_nanos: Some(recording::nanos(seconds)),
+            ..Recording::default()
+        });
         Self {
             path: row.name.clone(),
             names: FileNames { name: row.name, inner_name: row.inner_name, links: row.links },
@@ -248,10 +246,7 @@ impl From<FileRow> for FileFacts {
             archive: row.archive,
             is_lfs_pointer: row.lfs_pointer,
             closed: row.closed,
-            recording: row.covered_seconds.map(|seconds| {
-                Recording { span_nanos: Some(recording::nanos(seconds)), ..Recording::default() }
-                    .into()
-            }),
+            recording: recording.map(Into::into),
             data_files: data_files.collect(),
             id: None,
         }

@@ -84,18 +84,13 @@ fn parse(json: &[u8]) -> Result<Report<Vec<FieldRow>>> {
 /// The rows of the report's table, each after its parent.
 fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
     let MessageBytes { min, median, max } = report.message_bytes;
+    let figures = Figures { count: report.messages, total: 0, min, median, max };
     let mut rows = PathTree::new(PathData {
         kind: PathKind::of_root(report.root.as_deref().map(Arc::from), Content::Fields).into(),
         count: report.messages,
         bytes: report.total_bytes,
         compressed_bytes: report.cost.map_or(0, |cost| cost.compressed_bytes),
-        payloads: Histogram::known_by(Figures {
-            count: report.messages,
-            total: 0,
-            min,
-            median,
-            max,
-        }),
+        payloads: Histogram::known_by(figures),
         child_headers: Histogram::default(),
     });
     // A tool may have sorted the rows. A parent's path is always shorter than those of its children.
@@ -106,9 +101,8 @@ fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
         let mut labels =
             path::parse(&stored.path).map_err(|error| error.within(text::quote(&stored.path)))?;
         let Some(label) = labels.pop() else { continue };
-        let parent =
-            labels.into_iter().try_fold(ROOT, |at, label| by_label.get(&(at, label)).copied());
-        let parent = match parent {
+        let child_of = |parent, label| by_label.get(&(parent, label)).copied();
+        let parent = match labels.into_iter().try_fold(ROOT, child_of) {
             Some(parent) => parent,
             None if report.partial => continue,
             None => return Err(sums::mismatch(&stored.path)),
@@ -119,12 +113,13 @@ fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
         let content =
             if matches!(label, Label::Value(_)) { Content::Values } else { Content::Fields };
         rows[parent].content = rows[parent].content.max(content);
-        // Of the rows of an unknown number that has several types, the children go to a message.
-        let can_hold = data.is_unnamed_message();
+        // An unknown number has a row for each of its wire types. Only a message can be the parent
+        // of later rows, so that one takes the path.
+        let is_message = data.is_unnamed_message();
         let id = rows.push(parent, label.clone(), data);
-        let holder = by_label.entry((parent, label)).or_insert(id);
-        if can_hold {
-            *holder = id;
+        let row_at_path = by_label.entry((parent, label)).or_insert(id);
+        if is_message {
+            *row_at_path = id;
         }
     }
     Ok(rows)
@@ -138,12 +133,8 @@ fn data_of(stored: &FieldRow, label: &Label, parent: &PathData) -> PathData {
         // A report gives only the name and the owner of a field, so the rest is a filler. The row
         // has the true type, and no `field_number`.
         Label::Field(name) => {
-            let field = Field::plain(
-                parent.type_name.clone(),
-                name.clone(),
-                0,
-                Kind::Scalar(Scalar::Bytes),
-            );
+            let owner = parent.type_name.clone();
+            let field = Field::plain(owner, name.clone(), 0, Kind::Scalar(Scalar::Bytes));
             Origin::Known(Arc::new(field))
         }
     };
@@ -174,7 +165,8 @@ fn type_kind_of(name: &str) -> TypeKind {
     }
 }
 
-/// Makes leaves of the messages at the last of `depth` segments, as a walk to that depth does.
+/// Makes leaves of the messages at the last of `depth` segments, as a walk to that depth does. The
+/// rows beneath them are emptied, so that arranging the tree drops them.
 fn cut(rows: &mut PathTree<PathData>, depth: usize) {
     let mut segments = vec![0];
     for id in rows.ids() {

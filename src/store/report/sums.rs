@@ -11,7 +11,7 @@ use crate::profile::{Origin, PathData, PathTree, ROOT};
 /// The rows at one path, which has several if it occurs with several types.
 #[derive(Clone, Copy, Default)]
 struct PathSums {
-    /// The sizes of those that can have children.
+    /// The sizes of the rows that can have children.
     bytes: u64,
     payload_bytes: u64,
     /// The sizes of the children that are values, and of those that are fields.
@@ -20,6 +20,7 @@ struct PathSums {
 }
 
 impl PathSums {
+    /// Whether the children hold just the bytes that their parents say.
     fn add_up(self) -> bool {
         match (self.values, self.fields) {
             (0, 0) => true,
@@ -44,12 +45,15 @@ pub fn require_small(report: &Report<Vec<FieldRow>>) -> Result<()> {
     });
     let of_files = report.files.iter().flat_map(|file| [file.input_bytes, file.total_bytes]);
     let of_archives = report.archives.iter().map(|archive| archive.input_bytes);
-    let sum = of_rows.chain(of_files).chain(of_archives).try_fold(0_u64, u64::checked_add);
-    sum.map(drop).ok_or(Error::usage("the sizes in this report are too large to be true"))
+    if of_rows.chain(of_files).chain(of_archives).try_fold(0_u64, u64::checked_add).is_none() {
+        return Err(Error::usage("the sizes in this report are too large to be true"));
+    }
+    Ok(())
 }
 
 /// An error unless every byte of a whole `report`, whose table has become `rows`, is counted once.
 pub fn require_sums(report: &Report<Vec<FieldRow>>, rows: &PathTree<PathData>) -> Result<()> {
+    // The sums of a path are kept at the first of its rows.
     let mut first_at_path = vec![ROOT];
     let mut by_label = AHashMap::new();
     let mut sums = vec![PathSums::default(); rows.len()];

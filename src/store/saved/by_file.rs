@@ -1,10 +1,10 @@
-//! Giving a saved profile that was not split by file a row, as if it were one file.
+//! Giving one row to a saved profile that was not split by file, as if it were one file. Its files
+//! that are not protobuf, called the others here, keep a row each.
 
 use ahash::AHashMap;
 
-use super::Saved;
 use super::format::{SavedDamage, SavedFile, SavedNode, SavedProfile, SavedStep};
-use super::merge::corrupt;
+use super::{Saved, corrupt};
 use crate::base::error::Result;
 use crate::base::path;
 use crate::count::plan::FILE_KEY;
@@ -65,7 +65,7 @@ fn node_of_others(profile: &SavedProfile) -> Option<usize> {
     })
 }
 
-/// The number of files of each size that are not protobuf.
+/// Takes the sizes out of the node of the others, and returns how many files have each size.
 fn take_sizes_of_others(profile: &mut SavedProfile) -> AHashMap<u64, u64> {
     let Some(index) = node_of_others(profile) else { return AHashMap::new() };
     let flat = std::mem::take(&mut profile.nodes[index].payloads);
@@ -73,13 +73,14 @@ fn take_sizes_of_others(profile: &mut SavedProfile) -> AHashMap<u64, u64> {
     pairs.iter().map(|&[size, count]| (size, count)).collect()
 }
 
+/// Takes one file of this `size` out of `counts`, and says whether there was one.
 fn take_one(counts: &mut AHashMap<u64, u64>, size: u64) -> bool {
     let Some(count @ 1..) = counts.get_mut(&size) else { return false };
     *count -= 1;
     true
 }
 
-/// The cost of such files was saved only as a sum, so they share it by their bytes.
+/// Adds a node for each of the `others`. Their cost was saved as a sum, so they share it by size.
 fn add_rows_of_others(profile: &mut SavedProfile, others: &[SavedFile]) -> Result<()> {
     let Some(index) = node_of_others(profile) else { return Ok(()) };
     let mut cost_left = std::mem::take(&mut profile.nodes[index].cost);
@@ -100,7 +101,8 @@ fn add_rows_of_others(profile: &mut SavedProfile, others: &[SavedFile]) -> Resul
     Ok(())
 }
 
-/// The offset of the damage is still one in its own input, so the reason names that.
+/// Moves `damage` to the one file that is left. Its offset still counts from the start of the input
+/// that it was found in, so the reason gains the path of that input.
 fn move_to_first_file(damage: &mut SavedDamage, paths: &[String]) -> Result<()> {
     let path = paths.get(damage.file as usize).ok_or_else(corrupt)?;
     damage.reason = format!("in {path}, {}", damage.reason);
@@ -108,7 +110,7 @@ fn move_to_first_file(damage: &mut SavedDamage, paths: &[String]) -> Result<()> 
     Ok(())
 }
 
-/// Whatever was not seen of one of the `files` was not seen of their sum.
+/// The sum of `files`, with the names of `own`. If one of them hides bytes, so does the sum.
 fn as_one_file(own: &FileFacts, files: Vec<SavedFile>) -> SavedFile {
     let files = Vec::from_iter(files.into_iter().map(FileFacts::from));
     let mut sum =

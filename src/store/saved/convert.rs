@@ -1,4 +1,4 @@
-//! Between the facts of a run and the messages that a saved profile keeps them in.
+//! Converting between the facts of a run and the messages that a saved profile keeps them in.
 
 use super::format::{SavedDataFile, SavedFile, SavedPhrase, SavedRecording, SavedWarning};
 use crate::base::remark::{Phrase, Remark};
@@ -15,6 +15,12 @@ impl From<&FileFacts> for SavedFile {
             input_bytes: file.input_bytes,
             is_missing: file.is_missing,
             is_shared: file.is_shared,
+        });
+        let recording = facts.recording.as_ref().map(|recording| SavedRecording {
+            nanos: recording.nanos,
+            span_nanos: recording.span_nanos,
+            buffers: recording.buffers.clone(),
+            lost_events: recording.lost_events,
         });
         Self {
             name,
@@ -33,14 +39,7 @@ impl From<&FileFacts> for SavedFile {
                 Some(Closed::Codec) => 2,
                 Some(Closed::Text) => 3,
             },
-            recording: facts.recording.as_deref().cloned().map(
-                |Recording { nanos, span_nanos, buffers, lost_events, .. }| SavedRecording {
-                    nanos,
-                    span_nanos,
-                    buffers,
-                    lost_events,
-                },
-            ),
+            recording,
             data_files: data_files.collect(),
         }
     }
@@ -51,6 +50,10 @@ impl From<SavedFile> for FileFacts {
         let data_files = saved.data_files.into_iter().map(|file| {
             let SavedDataFile { name, input_bytes, is_missing, is_shared } = file;
             DataFile { name, input_bytes, is_missing, is_shared, ..DataFile::default() }
+        });
+        let recording = saved.recording.map(|recording| {
+            let SavedRecording { nanos, span_nanos, buffers, lost_events } = recording;
+            Recording { nanos, span_nanos, buffers, lost_events, config: None }
         });
         Self {
             names: FileNames { name: saved.name, inner_name: saved.inner_name, links: saved.links },
@@ -68,11 +71,7 @@ impl From<SavedFile> for FileFacts {
                 // A reason that a later release adds is no safer than an archive.
                 _ => Some(Closed::Archive),
             },
-            recording: saved.recording.map(
-                |SavedRecording { nanos, span_nanos, buffers, lost_events }| {
-                    Recording { nanos, span_nanos, buffers, lost_events, config: None }.into()
-                },
-            ),
+            recording: recording.map(Into::into),
             data_files: data_files.collect(),
             id: None,
         }

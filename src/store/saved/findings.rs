@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::format::{SavedCut, SavedDamage, SavedProfile};
-use super::merge::{MergedNode, Merger, corrupt};
+use super::corrupt;
+use super::format::{SavedCut, SavedDamage, SavedOverflowValue, SavedProfile};
+use super::merge::{MergedNode, Merger};
 use crate::base::error::Result;
 use crate::base::remark::MAX_LISTED_DAMAGE;
 use crate::base::wire::Tag;
@@ -26,8 +27,9 @@ impl Renumbering<'_> {
     }
 
     /// The node that `number` has become, unless it lies beyond the merge's depth.
-    fn counting_node(&self, number: u32) -> Result<Option<NodeId>> {
-        self.node(number).map(|merged| merged.counts.then_some(merged.node))
+    fn node_within_depth(&self, number: u32) -> Result<Option<NodeId>> {
+        let merged = self.node(number)?;
+        Ok(if merged.is_within_depth { Some(merged.node) } else { None })
     }
 
     fn damage(&self, saved: SavedDamage) -> Result<DamagedPlace> {
@@ -35,12 +37,8 @@ impl Renumbering<'_> {
             return Err(corrupt());
         }
         let place = Place { input: self.earlier_files + saved.file as usize, offset: saved.offset };
-        Ok(DamagedPlace {
-            place,
-            holder: self.node(saved.node)?.node,
-            bytes: 0,
-            reason: saved.reason,
-        })
+        let holder = self.node(saved.node)?.node;
+        Ok(DamagedPlace { place, holder, bytes: 0, reason: saved.reason })
     }
 }
 
@@ -48,17 +46,19 @@ impl Merger {
     pub(super) fn add_findings(&mut self, saved: SavedProfile, nodes: &[MergedNode]) -> Result<()> {
         let earlier_files = self.tally.findings.inputs.len();
         let renumbering = Renumbering { nodes, earlier_files, files: saved.files.len() };
-        self.weigh([saved.damage_count])?;
-        // A sum of several is the baseline of no check.
+        self.admit(&[saved.damage_count])?;
+        // The rules say how one run chose its files, so they do not hold for a sum of several.
         self.tally.findings.baseline_rules =
             if earlier_files == 0 { saved.baseline_rules } else { None };
         for file in saved.files {
-            self.weigh([file.messages, file.input_bytes, file.total_bytes])?;
-            self.weigh(file.data_files.iter().map(|data| data.input_bytes))?;
+            self.admit(&[file.messages, file.input_bytes, file.total_bytes])?;
+            for data in &file.data_files {
+                self.admit(&[data.input_bytes])?;
+            }
             self.tally.findings.inputs.push(file.into());
         }
         for archive in saved.archives {
-            self.weigh([archive.input_bytes])?;
+            self.admit(&[archive.input_bytes])?;
             let facts = ArchiveFacts {
                 name: archive.name,
                 input_bytes: archive.input_bytes,
@@ -70,22 +70,20 @@ impl Merger {
             self.add_cut(cut, &renumbering)?;
         }
         for value in saved.overflow_values {
-            let payloads = Some(self.histogram(&value.payloads)?).filter(|sizes| sizes.count() > 0);
-            if let Some(split) = renumbering.counting_node(value.split)? {
-                let value =
-                    OverflowValue { split, text: value.text.into(), bytes: value.bytes, payloads };
-                self.tally.findings.overflow_values.push(value);
-            }
+            self.add_overflow_value(value, &renumbering)?;
         }
-        let worded = saved.worded_warnings.into_iter().map(|(text, times)| (text.into(), times));
-        let typed = saved.warnings.into_iter().map(|warning| (warning.times, warning.remark()));
-        for (warning, times) in typed.map(|(times, remark)| (remark, times)).chain(worded) {
-            self.weigh([times])?;
-            self.tally.findings.warn(warning, times);
+        for warning in saved.warnings {
+            let times = warning.times;
+            self.admit(&[times])?;
+            self.tally.findings.warn(warning.remark(), times);
+        }
+        for (text, times) in saved.worded_warnings {
+            self.admit(&[times])?;
+            self.tally.findings.warn(text, times);
         }
         let findings = &mut self.tally.findings;
         for split in saved.full_splits {
-            findings.full_splits.extend(renumbering.counting_node(split)?);
+            findings.full_splits.extend(renumbering.node_within_depth(split)?);
         }
         for damage in saved.damage {
             findings.damage.push(renumbering.damage(damage)?);
@@ -102,32 +100,43 @@ impl Merger {
         };
         findings.notes.extend(saved.notes);
         for part in saved.merged_parts {
-            findings
-                .merged_parts
-                .insert(MergedPart { content_hash: part.content_hash, name_hash: part.name_hash });
+            let part = MergedPart { content_hash: part.content_hash, name_hash: part.name_hash };
+            findings.merged_parts.insert(part);
         }
         self.types.extend(saved.types);
         self.descriptor_sets.extend(saved.descriptor_sets);
         Ok(())
     }
 
+    fn add_overflow_value(
+        &mut self,
+        saved: SavedOverflowValue,
+        renumbering: &Renumbering,
+    ) -> Result<()> {
+        let sizes = self.histogram(&saved.payloads)?;
+        let Some(split) = renumbering.node_within_depth(saved.split)? else { return Ok(()) };
+        let payloads = if sizes.count() > 0 { Some(sizes) } else { None };
+        let value = OverflowValue { split, text: saved.text.into(), bytes: saved.bytes, payloads };
+        self.tally.findings.overflow_values.push(value);
+        Ok(())
+    }
+
     fn add_cut(&mut self, cut: SavedCut, renumbering: &Renumbering) -> Result<()> {
         let DamagedPlace { place, holder: part, reason, .. } =
             renumbering.damage(cut.tail.ok_or_else(corrupt)?)?;
-        self.weigh([cut.tail_bytes])?;
+        self.admit(&[cut.tail_bytes])?;
         let mut messages = Vec::new();
         for open in cut.messages {
-            let node = open.node.map(|node| renumbering.counting_node(node)).transpose()?.flatten();
+            let node = match open.node {
+                Some(number) => renumbering.node_within_depth(number)?,
+                None => None,
+            };
             if node.is_some_and(|node| open.header_bytes < self.tally[node].tag_bytes()) {
                 return Err(corrupt());
             }
             // A header counts twice: in its own message, and among the headers of the one around it.
-            self.weigh([
-                open.header_bytes,
-                open.header_bytes,
-                open.payload_bytes,
-                open.child_header_bytes,
-            ])?;
+            self.admit(&[open.header_bytes, open.header_bytes])?;
+            self.admit(&[open.payload_bytes, open.child_header_bytes])?;
             messages.push(OpenMessage {
                 node,
                 tag: Tag(open.tag),

@@ -78,7 +78,7 @@ pub struct SavedOptions {
     pub nesting: Vec<String>,
 }
 
-/// The value of the packets whose ftrace events are split in their place.
+/// How saved profiles spell the value of a packet whose ftrace events have values of their own.
 pub const SAVED_FURTHER_IN: &str = "(split further in)";
 
 #[derive(prost::Message)]

@@ -1,10 +1,10 @@
-//! Adding saved profiles up. Each is checked as it comes, since it may be anything.
+//! Adding saved profiles up. Each is checked as it comes, since a file may hold anything.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::format::{SAVED_FURTHER_IN, SavedNode, SavedOptions, SavedProfile, SavedStep};
-use super::{Saved, invalid};
+use super::{Saved, corrupt, invalid};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::placeholder::SPLIT_FURTHER_IN;
 use crate::base::remark::remark;
@@ -21,12 +21,9 @@ use crate::schema::Definitions;
 use crate::store::Method;
 
 /// All sizes and counts together stay below this, so that no sum of them can overflow.
-const MAX_WEIGHT: u128 = 1 << 62;
+const MAX_TOTAL: u128 = 1 << 62;
 
-pub(super) fn corrupt() -> Error {
-    invalid("is corrupt (its parts do not fit together)")
-}
-
+/// The sum of the saved profiles so far.
 #[derive(Default)]
 pub struct Merger {
     /// The depth that each profile is cut to, if any.
@@ -40,15 +37,16 @@ pub struct Merger {
     pub(super) types: BTreeSet<Vec<u8>>,
     pub(super) descriptor_sets: BTreeSet<Vec<u8>>,
     /// The sum of all sizes and counts so far.
-    weight: u128,
+    total: u128,
 }
 
-/// Where a saved node counts.
+/// Where a saved node has gone in the merge.
 #[derive(Clone, Copy)]
 pub(super) struct MergedNode {
     /// Its own node or, if it lies beyond the depth, the node that holds it.
     pub node: NodeId,
-    pub counts: bool,
+    pub is_within_depth: bool,
+    /// The number of fields in its path.
     segments: usize,
 }
 
@@ -67,11 +65,18 @@ impl Merger {
         // A profile of no inputs adds nothing, so its options do not matter.
         if saved.files.is_empty() && saved.nodes.is_empty() && !self.is_empty() {
             return Ok(());
-        } else if self.tally.findings.inputs.is_empty() && self.tally.node_count() == 1 {
+        }
+        // For the same reason, start again if only such profiles have come so far.
+        if self.tally.findings.inputs.is_empty() && self.tally.node_count() == 1 {
             *self = Self::new(self.depth);
         }
-        let added = self.add_method(name, &saved).and_then(|()| self.add_nodes(&saved.nodes));
-        added.and_then(|nodes| self.add_findings(saved, &nodes)).map_err(|error| error.within(name))
+        self.add_profile(name, saved).map_err(|error| error.within(name))
+    }
+
+    fn add_profile(&mut self, name: &str, saved: SavedProfile) -> Result<()> {
+        self.add_method(name, &saved)?;
+        let nodes = self.add_nodes(&saved.nodes)?;
+        self.add_findings(saved, &nodes)
     }
 
     /// Adds a profile of files that are not protobuf, such as lie in any folder. No key and no
@@ -109,12 +114,12 @@ impl Merger {
         };
         let cost =
             if saved_options.cost.is_empty() { None } else { Some(saved_options.cost.parse()?) };
-        let external = (saved.external_located > 0).then_some(saved_options.external);
+        let external = if saved.external_located > 0 { Some(saved_options.external) } else { None };
         let method = Method { options, external, cost, unit: None, nesting: Default::default() };
-        let (first_name, first) = self.first.get_or_insert_with(|| {
+        if self.first.is_none() {
             self.tally.findings.cost = cost.map(|cost| CostBasis { cost, unit });
-            (name.to_owned(), method.clone())
-        });
+        }
+        let (first_name, first) = self.first.get_or_insert_with(|| (name.into(), method.clone()));
         method.require_match(first, first_name)?;
         first.external = first.external.or(external);
         if self.nesting.is_empty() {
@@ -127,36 +132,41 @@ impl Merger {
         Ok(())
     }
 
-    pub(super) fn weigh(
-        &mut self,
-        numbers: impl IntoIterator<Item = impl Into<u128>>,
-    ) -> Result<()> {
-        self.weight = numbers.into_iter().map(Into::into).fold(self.weight, u128::saturating_add);
-        if self.weight >= MAX_WEIGHT {
+    /// Adds `numbers` to the total of all that has been read, and refuses one that is too large.
+    pub(super) fn admit(&mut self, numbers: &[u64]) -> Result<()> {
+        self.add_to_total(numbers.iter().map(|&number| u128::from(number)).sum())
+    }
+
+    fn add_to_total(&mut self, amount: u128) -> Result<()> {
+        self.total = self.total.saturating_add(amount);
+        if self.total >= MAX_TOTAL {
             return Err(invalid("holds sizes that are too large to be true"));
         }
         Ok(())
     }
 
+    /// The histogram that `flat` lists as a size, its count, the next size, and so on.
     pub(super) fn histogram(&mut self, flat: &[u64]) -> Result<Histogram> {
-        let (pairs, _) = flat.as_chunks();
-        let pairs =
-            pairs.iter().map(|&[size, count]| (size, count)).filter(|&(_, count)| count > 0);
-        self.weigh(
-            pairs.clone().map(|(size, count)| (u128::from(size) + 1).saturating_mul(count.into())),
-        )?;
-        Ok(Histogram::new(pairs.collect()))
+        let mut counts = Vec::new();
+        for &[size, count] in flat.as_chunks().0 {
+            if count > 0 {
+                self.add_to_total((u128::from(size) + 1).saturating_mul(count.into()))?;
+                counts.push((size, count));
+            }
+        }
+        Ok(Histogram::new(counts))
     }
 
     fn add_nodes(&mut self, nodes: &[SavedNode]) -> Result<Vec<MergedNode>> {
-        let mut merged = vec![MergedNode { node: NodeId::ROOT, counts: true, segments: 0 }];
+        let mut merged =
+            vec![MergedNode { node: NodeId::ROOT, is_within_depth: true, segments: 0 }];
         for saved in nodes {
             let parent = *merged.get(saved.parent as usize).ok_or_else(corrupt)?;
             let here = self.place(parent, saved.step.as_ref().ok_or_else(corrupt)?)?;
             merged.push(here);
-            self.weigh([saved.cost, saved.header_bytes])?;
+            self.admit(&[saved.cost, saved.header_bytes])?;
             self.tally.charge(here.node, saved.cost);
-            if here.counts {
+            if here.is_within_depth {
                 self.add_sizes(here.node, saved)?;
             }
         }
@@ -167,6 +177,7 @@ impl Merger {
         Ok(merged)
     }
 
+    /// Finds or makes the node that lies one `step` beneath `parent`.
     fn place(&mut self, parent: MergedNode, step: &SavedStep) -> Result<MergedNode> {
         let step = match step {
             // A payload has a type only where it can be entered.
@@ -198,9 +209,11 @@ impl Merger {
         if is_top_level != (parent.node == NodeId::ROOT) || segments > 2 * usize::from(MAX_LEVELS) {
             return Err(corrupt());
         }
-        let counts = parent.counts && self.depth.is_none_or(|depth| segments <= depth);
-        let node = if counts { self.tally.find_or_add(parent.node, &step) } else { parent.node };
-        Ok(MergedNode { node, counts, segments })
+        if !parent.is_within_depth || self.depth.is_some_and(|depth| segments > depth) {
+            return Ok(MergedNode { node: parent.node, is_within_depth: false, segments });
+        }
+        let node = self.tally.find_or_add(parent.node, &step);
+        Ok(MergedNode { node, is_within_depth: true, segments })
     }
 
     fn add_sizes(&mut self, node: NodeId, saved: &SavedNode) -> Result<()> {
@@ -208,21 +221,18 @@ impl Merger {
         let child_headers = self.histogram(&saved.child_headers)?;
         let tally = &mut self.tally;
         let tag_bytes = tally[node].tag_bytes();
-        let least_headers = payloads.count().checked_mul(tag_bytes).ok_or_else(corrupt)?;
-        tally.count_prefixes(
-            node,
-            saved.header_bytes.checked_sub(least_headers).ok_or_else(corrupt)?,
-        );
+        let all_tags = payloads.count().checked_mul(tag_bytes).ok_or_else(corrupt)?;
+        let all_prefixes = saved.header_bytes.checked_sub(all_tags).ok_or_else(corrupt)?;
+        tally.count_prefixes(node, all_prefixes);
         for (size, times) in payloads.counts() {
             tally.count(node, tag_bytes, size, times);
         }
         for (size, times) in child_headers.counts() {
             tally.count_child_headers(node, size, times);
         }
-        tally.vote(
-            node,
-            Votes { any: saved.has_parsed, binary: saved.is_binary, refuted: saved.is_refuted },
-        );
+        let votes =
+            Votes { any: saved.has_parsed, binary: saved.is_binary, refuted: saved.is_refuted };
+        tally.vote(node, votes);
         Ok(())
     }
 
@@ -248,8 +258,8 @@ impl Merger {
         findings.sort_inputs();
         findings.archives.sort();
         if let Some(renamed) = renamed {
-            findings
-                .warn(format!("the saved profiles were made with different schemas: {renamed}"), 1);
+            let warning = format!("the saved profiles were made with different schemas: {renamed}");
+            findings.warn(warning, 1);
         }
         if self.profiles > 1 && !findings.full_splits.is_empty() {
             findings.overflow_values.clear();
@@ -264,7 +274,8 @@ impl Merger {
     }
 }
 
-/// Guesses that were narrow enough apart may be too wide together.
+/// Refutes each guess that has too many paths beneath it. It may have had few enough in each of the
+/// merged profiles.
 fn refute_wide_guesses(paths: &mut Paths) {
     let mut descendants = vec![0; paths.tally.node_count()];
     for id in paths.tally.ids_from(1).rev() {
@@ -277,18 +288,18 @@ fn refute_wide_guesses(paths: &mut Paths) {
     }
 }
 
-/// An error unless every byte of a merged `profile` is counted once. It is not if one of its parts
-/// had no type for a message that another part entered.
+/// An error unless every byte of a merged `profile` is counted once. That fails if one saved profile
+/// had no type for a message that another one entered.
 pub fn require_sums(profile: &Profile) -> Result<()> {
     let rows = &profile.rows;
     let file_bytes: u64 = profile.files.iter().map(|file| file.total_bytes).sum();
     let faulty = (ROOT..rows.len()).rfind(|&id| {
         let beneath: u64 = rows.children(id).map(|child| rows[child].bytes).sum();
-        match rows[id].content {
-            _ if id == ROOT => beneath != file_bytes,
-            Content::Fields if !rows[id].is_root_message() => beneath != rows[id].payloads.total(),
-            _ => false,
+        if id == ROOT {
+            return beneath != file_bytes;
         }
+        let is_entered_field = rows[id].content == Content::Fields && !rows[id].is_root_message();
+        is_entered_field && beneath != rows[id].payloads.total()
     });
     let Some(row) = faulty else { return Ok(()) };
     let place = if row == ROOT { "the top level".into() } else { rows.path_of(row) };

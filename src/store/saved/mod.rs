@@ -16,8 +16,7 @@ use self::format::{SavedProfile, SavedVersion};
 pub(crate) use self::merge::{Merger, require_sums};
 pub use self::parts::SeenParts;
 pub(crate) use self::write::save;
-use crate::base::compression::Codec;
-use crate::base::compression::MAX_INFLATED_BYTES;
+use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::input::Source;
 use crate::input::kind::{
@@ -38,6 +37,11 @@ fn invalid(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Input, format!("this saved profile {cause}"))
 }
 
+/// The error for a profile that decodes, but contradicts itself.
+fn corrupt() -> Error {
+    undecodable("its parts do not fit together")
+}
+
 fn undecodable(cause: impl std::fmt::Display) -> Error {
     invalid(format!("is corrupt ({cause})"))
 }
@@ -50,12 +54,13 @@ impl Saved {
         out.write_all(&compressor.compress(&self.profile.encode_to_vec())?)
     }
 
-    /// Reads an input from its start. It may be compressed once more. Errors name it.
+    /// Reads a saved profile, which a user may have compressed once more. Errors name the input.
     pub fn read(mut source: Source) -> Result<Self> {
         let stored = source.stored().clone();
         let has_ending = is_named_as_saved_profile(stored.name());
         let head = source.peek(MAGIC.len());
-        let saved = match Codec::by_magic(head).filter(|_| head != MAGIC) {
+        let codec = if head == MAGIC { None } else { Codec::by_magic(head) };
+        let saved = match codec {
             Some(codec) => match codec.reader(source) {
                 Ok(plain) => Self::inflate(io::BufReader::new(plain), has_ending),
                 Err(cause) => Err(undecodable(cause)),
@@ -74,29 +79,25 @@ impl Saved {
         };
         file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes).map_err(failure)?;
         if !MAGIC.starts_with(&bytes) {
-            let claim =
-                has_ending.then(|| format!(", though its name ends in .{SAVED_PROFILE_ENDING}"));
-            let message = format!("this is not a saved profile{}", claim.unwrap_or_default());
+            let mut message = String::from("this is not a saved profile");
+            if has_ending {
+                message += &format!(", though its name ends in .{SAVED_PROFILE_ENDING}");
+            }
             return Err(Error::new(ErrorKind::Input, message));
         }
         bytes.clear();
-        let mut decoder = zstd::Decoder::with_buffer(&mut file).map_err(failure)?.single_frame();
-        decoder
-            .by_ref()
-            .take(MAX_INFLATED_BYTES as u64 + 1)
-            .read_to_end(&mut bytes)
-            .map_err(failure)?;
-        drop(decoder);
-        match bytes.len() {
-            0 => Err(invalid("is cut short")),
-            length if length > MAX_INFLATED_BYTES => {
-                Err(invalid(format!("inflates to over {} MiB", MAX_INFLATED_BYTES >> 20)))
-            }
-            _ if file.fill_buf().is_ok_and(|rest| !rest.is_empty()) => {
-                Err(invalid("has more bytes after it; to merge profiles, give each as a file"))
-            }
-            _ => Self::decode(&bytes),
+        let decoder = zstd::Decoder::with_buffer(&mut file).map_err(failure)?.single_frame();
+        decoder.take(MAX_INFLATED_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(failure)?;
+        if bytes.is_empty() {
+            return Err(invalid("is cut short"));
         }
+        if bytes.len() > MAX_INFLATED_BYTES {
+            return Err(invalid(format!("inflates to over {} MiB", MAX_INFLATED_BYTES >> 20)));
+        }
+        if file.fill_buf().is_ok_and(|rest| !rest.is_empty()) {
+            return Err(invalid("has more bytes after it; to merge profiles, give each as a file"));
+        }
+        Self::decode(&bytes)
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self> {

@@ -12,11 +12,11 @@ use crate::base::error::{Error, Result};
 use crate::base::remark::Remark;
 use crate::input::facts::without_compression;
 
-/// One profile that has been met.
-struct PartSighting {
+/// One saved profile that was given, by itself or within a merge.
+struct SeenPart {
     name_hash: u64,
-    /// The index in [`SeenParts::paths`] of the file that it was met in.
-    holder: usize,
+    /// The index in [`SeenParts::paths`] of the file that it came in.
+    file: usize,
     is_in_merge: bool,
 }
 
@@ -24,7 +24,7 @@ struct PartSighting {
 #[derive(Default)]
 pub struct SeenParts {
     paths: Vec<String>,
-    by_content: AHashMap<u64, Vec<PartSighting>>,
+    by_content: AHashMap<u64, Vec<SeenPart>>,
     pub warnings: Vec<Remark>,
 }
 
@@ -41,16 +41,16 @@ impl SeenParts {
                 name_hash: xxh3_64(file_name.as_bytes()),
             });
         }
-        let holder = self.paths.len();
+        let file = self.paths.len();
         self.paths.push(path.into());
         for &SavedMergedPart { content_hash, name_hash } in parts.iter() {
-            let sightings = self.by_content.entry(content_hash).or_default();
-            // Equal profiles that are each given by themselves are what the user asked for.
-            let rivals = sightings
-                .iter()
-                .filter(|seen| seen.holder != holder && (seen.is_in_merge || is_in_merge));
-            for seen in rivals {
-                let other = &self.paths[seen.holder];
+            let same_content = self.by_content.entry(content_hash).or_default();
+            for seen in same_content.iter() {
+                // Equal profiles that are each given by themselves are what the user asked for.
+                if seen.file == file || !(seen.is_in_merge || is_in_merge) {
+                    continue;
+                }
+                let other = &self.paths[seen.file];
                 let (merge, part) = if is_in_merge { (path, &**other) } else { (&**other, path) };
                 if seen.name_hash == name_hash {
                     return Err(counts_twice(merge, part, is_in_merge && seen.is_in_merge));
@@ -63,19 +63,19 @@ impl SeenParts {
                     self.warnings.push(warning.into());
                 }
             }
-            sightings.push(PartSighting { name_hash, holder, is_in_merge });
+            same_content.push(SeenPart { name_hash, file, is_in_merge });
         }
         Ok(())
     }
 }
 
 fn counts_twice(merge: &str, other: &str, are_both_merges: bool) -> Error {
-    Error::usage(match are_both_merges {
-        true => format!(
+    if are_both_merges {
+        return Error::usage(format!(
             "{merge} and {other} were merged from the same profiles, which would count twice; give one of them"
-        ),
-        false => format!(
-            "{merge} was merged from {other}, which would count twice; give the merge or its parts"
-        ),
-    })
+        ));
+    }
+    Error::usage(format!(
+        "{merge} was merged from {other}, which would count twice; give the merge or its parts"
+    ))
 }

@@ -11,7 +11,7 @@ use super::{Saved, VERSION};
 use crate::base::placeholder::SPLIT_FURTHER_IN;
 use crate::count::cost::UnitsUsed;
 use crate::count::plan::{Paths, Plan};
-use crate::count::tally::{Cut, Findings, Histogram, NodeId, Place, Step, Tally};
+use crate::count::tally::{Cut, Findings, Histogram, NodeId, NodeSizes, Place, Step, Tally};
 use crate::profile::MAX_EMBEDDED_SCHEMA_BYTES;
 use crate::schema::{Definitions, MessageId};
 
@@ -37,12 +37,8 @@ impl NodeNumbers {
     }
 
     fn damage(&self, place: Place, node: NodeId, reason: String) -> SavedDamage {
-        SavedDamage {
-            file: place.input as u32,
-            offset: place.offset,
-            node: self.holder(node),
-            reason,
-        }
+        let node = self.holder(node);
+        SavedDamage { file: place.input as u32, offset: place.offset, node, reason }
     }
 
     fn cut(&self, cut: &Cut) -> SavedCut {
@@ -137,11 +133,12 @@ fn options(plan: &Plan, findings: &Findings) -> SavedOptions {
     }
 }
 
+/// A histogram as one list: a size, its count, the next size, and so on.
 fn flat(histogram: &Histogram) -> Vec<u64> {
     histogram.counts().flat_map(|(size, count)| [size, count]).collect()
 }
 
-/// The nodes that count, and where each node of the tally has gone. A refuted guess takes the cost
+/// The nodes to save, and where each node of the tally has gone. A refuted guess takes the cost
 /// of the nodes that lie in it.
 fn nodes(paths: &Paths) -> (Vec<SavedNode>, NodeNumbers) {
     let tally = &paths.tally;
@@ -156,42 +153,43 @@ fn nodes(paths: &Paths) -> (Vec<SavedNode>, NodeNumbers) {
     while let Some(parent) = pending.pop() {
         let mut children = std::mem::take(&mut children[parent.index()]);
         children.sort_by_key(|&id| &tally[id].step);
-        let holder = match numbers[parent.index()] {
-            NodeNumber::Own(guess) if tally[parent].votes.refuted => NodeNumber::InRefuted(guess),
-            other => other,
-        };
+        let mut parent_number = numbers[parent.index()];
+        if let NodeNumber::Own(number) = parent_number
+            && tally[parent].votes.refuted
+        {
+            parent_number = NodeNumber::InRefuted(number);
+        }
         for &id in &children {
-            let node = &tally[id];
-            let sizes = sizes.of(id);
-            numbers[id.index()] = match holder {
+            match parent_number {
                 NodeNumber::InRefuted(guess) => {
                     nodes[guess as usize - 1].cost += tally.cost_of(id);
-                    holder
+                    numbers[id.index()] = parent_number;
                 }
                 NodeNumber::Own(parent) => {
-                    let is_refuted = node.votes.refuted;
-                    nodes.push(SavedNode {
-                        parent,
-                        step: Some(step(paths, id)),
-                        has_parsed: node.votes.any && !is_refuted,
-                        is_binary: node.votes.binary && !is_refuted,
-                        is_refuted,
-                        header_bytes: sizes.header_bytes,
-                        payloads: flat(&sizes.payloads),
-                        child_headers: if is_refuted {
-                            Vec::new()
-                        } else {
-                            flat(&sizes.child_headers)
-                        },
-                        cost: tally.cost_of(id),
-                    });
-                    NodeNumber::Own(nodes.len() as u32)
+                    nodes.push(node(paths, id, parent, &sizes.of(id)));
+                    numbers[id.index()] = NodeNumber::Own(nodes.len() as u32);
                 }
-            };
+            }
         }
         pending.extend(children);
     }
     (nodes, NodeNumbers(numbers))
+}
+
+/// The node `id`, whose parent has this number. A refuted guess is saved as the leaf that it is.
+fn node(paths: &Paths, id: NodeId, parent: u32, sizes: &NodeSizes) -> SavedNode {
+    let votes = paths.tally[id].votes;
+    SavedNode {
+        parent,
+        step: Some(step(paths, id)),
+        has_parsed: votes.any && !votes.refuted,
+        is_binary: votes.binary && !votes.refuted,
+        is_refuted: votes.refuted,
+        header_bytes: sizes.header_bytes,
+        payloads: flat(&sizes.payloads),
+        child_headers: if votes.refuted { Vec::new() } else { flat(&sizes.child_headers) },
+        cost: paths.tally.cost_of(id),
+    }
 }
 
 fn step(paths: &Paths, id: NodeId) -> SavedStep {
