@@ -4,6 +4,9 @@ use super::edit::{Action, Block, Change, Line, SourceName, Value};
 use super::trace::{MAX_LINES, Source, texts};
 use crate::count::dialect::reading::last_payload;
 
+/// The edit of a category has a change for each filter. With more of them, nobody could follow it.
+const MAX_FILTERS: usize = 10;
+
 /// A data source that writes track events by their category.
 pub enum Filter {
     Sdk(SdkFilter),
@@ -35,7 +38,7 @@ struct JsonLists {
     excluded_categories: Vec<String>,
 }
 
-/// The filters of all the `sources`, or `None` if one of them cannot be read.
+/// The filters of all the `sources`, or `None` if one of them cannot be read or there are too many.
 pub fn filters_of(sources: &[Source]) -> Option<Vec<Filter>> {
     let mut filters = Vec::new();
     for source in sources {
@@ -45,7 +48,8 @@ pub fn filters_of(sources: &[Source]) -> Option<Vec<Filter>> {
             _ => {}
         }
     }
-    if filters.iter().map(Filter::line_count).sum::<usize>() > MAX_LINES {
+    let line_count: usize = filters.iter().map(Filter::line_count).sum();
+    if filters.len() > MAX_FILTERS || line_count > MAX_LINES {
         return None;
     }
     Some(filters)
@@ -72,12 +76,11 @@ impl Filter {
         }
     }
 
-    /// Counts the source itself as a line.
     fn line_count(&self) -> usize {
         match self {
-            Self::Sdk(filter) => 1 + filter.enabled.len() + filter.disabled.len(),
+            Self::Sdk(filter) => filter.enabled.len() + filter.disabled.len(),
             Self::Json(JsonFilter { lists, .. }) => {
-                1 + lists.included_categories.len() + lists.excluded_categories.len()
+                lists.included_categories.len() + lists.excluded_categories.len()
             }
         }
     }

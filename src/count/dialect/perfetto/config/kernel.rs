@@ -29,10 +29,11 @@ pub fn edits(trace: &Trace) -> Vec<Edit> {
         let encoded = last_payload(source.config, FTRACE_CONFIG).unwrap_or_default();
         blocks.push(FtraceBlock { source: &source.id, encoded, lines: lines_of(encoded) });
     }
-    let lines = BTreeSet::from_iter(blocks.iter().flat_map(|block| block.lines.iter().copied()));
-    if lines.len() > MAX_LINES {
+    let line_count: usize = blocks.iter().map(|block| block.lines.len()).sum();
+    if line_count > MAX_LINES {
         return Vec::new();
     }
+    let lines = BTreeSet::from_iter(blocks.iter().flat_map(|block| block.lines.iter().copied()));
     let mut edits = Vec::new();
     for (line, bytes) in savings_by_line(trace, &lines) {
         edits.push(Edit::saving(removal_of(line, &blocks), bytes));

@@ -95,7 +95,8 @@ fn sources_of(config: &[u8]) -> Option<Vec<Source<'_>>> {
 /// Reads `Perfetto v25.0 (N/A)`. Chromium's own service says `v0.0`, which is no version.
 fn major_version(text: &str) -> Option<u32> {
     let (major, _) = text.strip_prefix("Perfetto v")?.split_once('.')?;
-    major.parse().ok().filter(|&major| major > 0)
+    let major = major.parse().ok()?;
+    if major == 0 { None } else { Some(major) }
 }
 
 /// The values of a repeated string in `block`.
