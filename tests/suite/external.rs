@@ -104,6 +104,21 @@ fn the_option_is_no_mismatch_without_external_data() {
 }
 
 #[test]
+fn a_report_remembers_external_data_that_it_left_out() {
+    let scratch = Scratch::new();
+    scratch.save("m.onnx", model(&[(0, "100")]));
+    let report = scratch.run("m.onnx --type ModelProto --external=false --format json").json();
+    assert_eq!(report["has_external_data"], true);
+    // A report of today needs no warning for that, and one of an earlier release has no key.
+    for left_out in ["warnings", "has_external_data"] {
+        let mut stored = report.clone();
+        stored.as_object_mut().unwrap().remove(left_out);
+        scratch.save("old.json", stored.to_string());
+        assert_says(&scratch.run("diff old.json m.onnx").exits(0).out, &["No path changed"]);
+    }
+}
+
+#[test]
 fn only_its_data_location_makes_a_tensor_external() {
     let entries = [
         nest(13, &[blob(1, "location"), blob(2, "w.bin")]),

@@ -36,7 +36,7 @@ pub use self::hint::Hint;
 pub use self::keys::{KeySpec, KindRule, NamedKey};
 pub use self::mending::{Matched, Mender, Mending, TrimSurvey};
 use self::reading::{last_integer, payloads};
-pub use self::table::{Addressing, Table, tables_of};
+pub use self::table::{Addressing, Table};
 pub use self::tracking::{
     Answers, Interest, REMARKS, ReadAhead, Scopes, Slot, Slots, Surveying, Text, Tracker, Tracking,
     Unneeded, Wanted,
@@ -68,6 +68,12 @@ pub fn roots() -> impl Iterator<Item = &'static KnownRoot> {
 /// Each named key, with its dialect.
 pub fn named_keys() -> impl Iterator<Item = (&'static Dialect, &'static NamedKey)> {
     ALL.into_iter().flat_map(|dialect| dialect.keys.iter().map(move |key| (dialect, key)))
+}
+
+/// The tables of the root type that has this full name, if it has any.
+pub fn tables_of(root: &str) -> Option<&'static [Table]> {
+    let mut all = ALL.into_iter().filter_map(|dialect| dialect.tables.as_ref());
+    all.find(|tables| tables.roots.contains(&root)).map(|tables| tables.all)
 }
 
 impl Dialect {

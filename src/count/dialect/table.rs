@@ -35,9 +35,3 @@ impl Table {
         Self { field, addressing: Addressing::Index, holds_strings: false, references }
     }
 }
-
-/// The tables of the root type that has this full name, if it has any.
-pub fn tables_of(root: &str) -> Option<&'static [Table]> {
-    let mut all = super::ALL.into_iter().filter_map(|dialect| dialect.tables.as_ref());
-    all.find(|tables| tables.roots.contains(&root)).map(|tables| tables.all)
-}

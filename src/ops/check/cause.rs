@@ -96,7 +96,7 @@ fn explain_files(judge: &Judge, judgement: &Judgement, indexes: &Sides<Vec<usize
     if judgement.verdict.limit.needs_baseline() {
         files.old = judge.baseline.side.at(&indexes.old);
     }
-    let mut builder = ChangesBuilder::new();
+    let mut builder = ChangesBuilder::default();
     for side in [Side::Old, Side::New] {
         let Some(profiles) = profiles_of(&files[side]) else { return Explanation::default() };
         for profile in profiles {

@@ -118,10 +118,6 @@ pub struct ChangesBuilder {
 }
 
 impl ChangesBuilder {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     pub fn add_total(&mut self, side: Side, sizes: Sizes) {
         self.rows[ROOT].sizes[side].add(sizes);
     }

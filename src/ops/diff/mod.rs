@@ -80,7 +80,7 @@ impl Comparison {
     ) -> Result<Self> {
         let second = first.other();
         let outlines = profiles.as_ref().map(|side| &side.outline);
-        let mut builder = ChangesBuilder::new();
+        let mut builder = ChangesBuilder::default();
         let mut remarks = Remarks::default();
         let mut add = |side: Side| {
             let profile = profiles[side].unpacked();
@@ -181,7 +181,7 @@ impl Comparison {
         for (name, field) in named.old.iter().chain(&named.new) {
             packages.entry(name).or_default().insert(field.package());
         }
-        let mut builder = ChangesBuilder::new();
+        let mut builder = ChangesBuilder::default();
         for side in [Side::Old, Side::New] {
             let rows = &profiles[side].rows;
             builder.add_total(side, rows[ROOT].sizes());
