@@ -364,7 +364,9 @@ fn keys_help() -> String {
     );
     let mut format = None;
     for key in named_keys() {
-        if let Some(next) = key.format.filter(|_| key.format != format) {
+        if key.format != format
+            && let Some(next) = key.format
+        {
             help += &format!("\nFor {next}:");
         }
         format = key.format;

@@ -38,7 +38,7 @@ impl Run<'_> {
         let is_doubtful = !profile.damage().is_empty()
             || profile.root_type().is_none() && self.options.detects_types();
         let mut warnings = Vec::new();
-        if let Some(foreign) = reading.filter(|_| is_doubtful).and_then(Reading::resembles) {
+        if is_doubtful && let Some(foreign) = reading.and_then(Reading::resembles) {
             warnings.push(
                 format!("the input was read as binary protobuf, but looks like {}", foreign.what)
                     .into(),
@@ -52,7 +52,9 @@ impl Run<'_> {
             ]);
         }
         warnings.extend(self.undefined_types(plan));
-        warnings.extend(opaque_anys(profile, plan));
+        if plan.options.expand {
+            warnings.extend(opaque_anys(profile, plan));
+        }
         profile.remarks.warnings.extend(warnings);
     }
 
@@ -94,7 +96,7 @@ impl Run<'_> {
         let no_files = Schema::new();
         let better = [self.schema, &no_files].into_iter().find_map(|schema| {
             let best = reading.rank(Candidates::Of(schema)).into_iter().next()?;
-            best.score.fits.then(|| best.root.name().clone())
+            if best.score.fits { Some(best.root.name().clone()) } else { None }
         });
         let advice = match better.as_deref() {
             Some(better) if better == root => {
@@ -149,7 +151,7 @@ impl Run<'_> {
 /// The warning for each `Any` whose type the schema lacks, with the largest first.
 fn opaque_anys(profile: &Profile, plan: &Plan) -> Option<Remark> {
     let mut bytes_by_type = BTreeMap::<_, u64>::new();
-    for row in profile.rows.iter().filter(|_| plan.options.expand) {
+    for row in profile.rows.iter() {
         if row.field().is_some_and(|field| &*field.owner == ANY && &*field.name == "value")
             && let Label::Value(name) = &profile.rows[row.parent].label
             && ![OTHER, UNSET].contains(&&**name)
@@ -163,11 +165,11 @@ fn opaque_anys(profile: &Profile, plan: &Plan) -> Option<Remark> {
     }
     let mut types = Vec::from_iter(bytes_by_type);
     types.sort_by_key(|&(_, bytes)| Reverse(bytes));
-    let described = |(name, bytes): (&_, u64)| {
-        format!("{} ({})", text::quote(name), text::counted(bytes, "byte"))
-    };
-    let types = Vec::from_iter(types.into_iter().map(|(name, bytes)| described((&**name, bytes))));
-    let types = schema::list(types.iter().map(String::as_str));
+    let mut described = Vec::new();
+    for (name, bytes) in types {
+        described.push(format!("{} ({})", text::quote(name), text::counted(bytes, "byte")));
+    }
+    let types = schema::list(described.iter().map(String::as_str));
     Some(remark![
         format!("an Any stays opaque if the schema lacks its type: {types}; add the files with "),
         schema_settings(),

@@ -204,6 +204,14 @@ const LOGS: &str = r#"{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"eventName"
 const PROFILES: &str = r#"{"resourceProfiles":[{"schemaUrl":"here"}]}"#;
 
 #[test]
+fn signals_that_only_json_tells_apart_are_not_written_as_binary() {
+    let scratch = Scratch::empty();
+    scratch.save("all.jsonl", [SPANS, LOGS].join("\n"));
+    scratch.run("trim all.jsonl --drop '**.event_name'").exits(0);
+    scratch.run("trim all.jsonl --drop '**.event_name' --write out.pb").refuses(&["each signal"]);
+}
+
+#[test]
 fn each_signal_of_otlp_json_is_read_as_its_own() {
     for spans in [1, 2000] {
         let lines = [vec![SPANS; spans], vec![LOGS, SPANS, PROFILES, LOGS]].concat().join("\n");

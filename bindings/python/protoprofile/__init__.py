@@ -77,7 +77,9 @@ def profile(
     """
     opened = _sources.open_source(source)
     listed = _LISTED_OCCURRENCES if n is None else n or sys.maxsize
-    outcome = _native.profile(opened.sources, _options.reading(options, opened.first_message), largest, listed)
+    outcome = _native.profile(
+        opened.sources, _options.reading(options, opened.first_message), largest, listed
+    )
     return Profile(_sound(outcome, options), View(format, n, focus))
 
 

@@ -117,7 +117,7 @@ impl SelfReport {
         let matters = |field: wire::Field| {
             self.fields.contains(&field.tag) && (self.matters)(field.tag, field.payload)
         };
-        wire::fields(start).any(matters).then_some(start)
+        if wire::fields(start).any(matters) { Some(start) } else { None }
     }
 }
 

@@ -83,5 +83,5 @@ fn reference_in(holder: &[u8], external: &External) -> Option<DataReference> {
     for field in wire::fields(holder).filter(|field| external.fields.contains(&field.tag)) {
         (external.read)(field.tag, field.payload, &mut reference);
     }
-    reference.is_external.then_some(reference)
+    if reference.is_external { Some(reference) } else { None }
 }

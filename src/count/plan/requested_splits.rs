@@ -278,6 +278,9 @@ fn map_key(
 ) -> Option<(MessageId, KeyPath)> {
     let [Label::Field(name)] = labels else { return None };
     let entry = definitions[message].field_named(name)?.message()?;
-    let key = definitions[entry].field(1).filter(|_| definitions[entry].role == Role::MapEntry)?;
+    if definitions[entry].role != Role::MapEntry {
+        return None;
+    }
+    let key = definitions[entry].field(1)?;
     Some((entry, KeyPath::direct(Leaf::Scalar(key.clone()))))
 }

@@ -54,7 +54,7 @@ pub struct TypedField {
 impl TypedField {
     /// The type, if this is the field with that `number`.
     pub fn type_of(self, number: u32) -> Option<MessageId> {
-        (self.number.get() == number).then_some(self.message)
+        if self.number.get() == number { Some(self.message) } else { None }
     }
 }
 

@@ -174,7 +174,8 @@ impl<'a> Editor<'a> {
         let lengths = &mut self.large.lengths;
         lengths.resize(lengths.len().max(index + 1), 0);
         self.headers.push(header.to_vec());
-        (Length::Large(index), self.large.are_known.then_some(lengths[index]))
+        let new = if self.large.are_known { Some(lengths[index]) } else { None };
+        (Length::Large(index), new)
     }
 
     /// Takes the innermost message off the stack, and returns it with its new length.

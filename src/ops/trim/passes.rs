@@ -122,7 +122,8 @@ impl<'t, 's> Passes<'t, 's> {
     ) -> Result<(u64, Vec<TrimmedCost>)> {
         let sizer = |packing| self.editor(packing, LargeLengths::to_be_found(), &[], None);
         let costs_before = CostListener::new(self.run.meters(&self.costs), false);
-        let sizers = (sizer(Packing::Inflated), writer.is_some().then(|| sizer(Packing::AsStored)));
+        let writing_sizer = if writer.is_some() { Some(sizer(Packing::AsStored)) } else { None };
+        let sizers = (sizer(Packing::Inflated), writing_sizer);
         let sizers = Mended::new(&self.paths, &self.mendings, sizers);
         let mut sizers = KeptMatches::new(&self.paths, sizers);
         if self.is_mended {
@@ -138,7 +139,9 @@ impl<'t, 's> Passes<'t, 's> {
         let (lengths, _) = measuring_sizer.finish()?;
         let measuring = self.editor(Packing::Inflated, lengths, &self.costs, None);
         let mut writing = None;
-        if let Some((sizer, writer)) = writing_sizer.zip(writer) {
+        if let Some(sizer) = writing_sizer
+            && let Some(writer) = writer
+        {
             let (lengths, _) = sizer.finish()?;
             writing = Some(self.editor(Packing::AsStored, lengths, &[], Some(writer)));
         }

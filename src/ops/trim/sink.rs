@@ -78,7 +78,7 @@ impl<'a> Sink<'a> {
     }
 
     pub fn begin_message(&mut self) {
-        self.checksum = (self.framer.framing() == Framing::TfRecord).then_some(0);
+        self.checksum = if self.framer.framing() == Framing::TfRecord { Some(0) } else { None };
         self.meters.begin_message();
     }
 
