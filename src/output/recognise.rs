@@ -57,8 +57,8 @@ fn ends_as_own_markdown(file: impl Read) -> io::Result<bool> {
     let mut bytes = Vec::new();
     file.take(MAX_INFLATED_BYTES as u64).read_to_end(&mut bytes)?;
     let whole = text::decode(&bytes);
-    let mut from_marker = whole.trim_end().lines().skip_while(|line| *line != markdown::MARK);
-    Ok(from_marker.next().is_some() && from_marker.next().is_none())
+    let from_first_marker = whole.trim_end().lines().skip_while(|line| *line != markdown::MARK);
+    Ok(from_first_marker.count() == 1)
 }
 
 /// The names of the sample types lie at the end, which is read only if the start is right.

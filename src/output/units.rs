@@ -2,20 +2,22 @@
 
 /// `number` in at most four characters, and the prefix of its unit.
 fn scaled(number: u64) -> (String, &'static str) {
+    const PREFIXES: [&str; 7] = ["", "k", "M", "G", "T", "P", "E"];
+    if number < 1000 {
+        return (number.to_string(), "");
+    }
     let mut value = number as f64;
-    let mut prefixes = ["", "k", "M", "G", "T", "P", "E"].into_iter();
-    let mut prefix = prefixes.next().unwrap_or_default();
+    let mut power = 0;
     while value >= 999.5 {
         value /= 1000.0;
-        prefix = prefixes.next().unwrap_or_default();
+        power += 1;
     }
     let places = match value {
-        _ if prefix.is_empty() => 0,
         ..9.995 => 2,
         ..99.95 => 1,
         _ => 0,
     };
-    (format!("{value:.places$}"), prefix)
+    (format!("{value:.places$}"), PREFIXES[power])
 }
 
 /// A size as the reports show it, in three significant digits: `999 B`, `1.52 MB`.
@@ -26,7 +28,9 @@ pub fn size(bytes: u64) -> String {
 
 /// `2.05 s`, or `0.0412 s`, with at least three significant digits down to a microsecond.
 pub fn duration(nanos: u64) -> String {
-    let places = 11_u32.saturating_sub(nanos.max(1).ilog10()).min(6) as usize;
+    // A second has ten digits of nanoseconds, and gets two decimal places.
+    let digits = nanos.to_string().len();
+    let places = 12_usize.saturating_sub(digits).min(6);
     format!("{:.places$} s", crate::input::recording::seconds(nanos))
 }
 
@@ -69,22 +73,24 @@ pub fn fraction(part: u64, whole: u64) -> f64 {
 
 /// At most five characters. Only all is `100%`, and only nothing is `0%`.
 pub fn share(part: u64, whole: u64) -> String {
-    match 100.0 * fraction(part, whole) {
-        _ if part == 0 => "0%".into(),
-        _ if part == whole => "100%".into(),
-        ..0.05 => "<0.1%".into(),
-        percent if part < whole => format!("{:.1}%", percent.min(99.9)),
-        percent => format!("{percent:.0}%"),
+    let percent = 100.0 * fraction(part, whole);
+    if part == 0 {
+        "0%".into()
+    } else if percent < 0.05 {
+        "<0.1%".into()
+    } else if part < whole {
+        format!("{:.1}%", percent.min(99.9))
+    } else {
+        format!("{percent:.0}%")
     }
 }
 
 /// The change from `old` to `new`, as a signed percentage.
 pub fn growth(old: u64, new: u64) -> String {
-    match (old, new) {
-        _ if old == new => "0%".into(),
-        (0, _) => "from 0".into(),
-        _ => format!("{}{}", if new > old { '+' } else { '-' }, share(old.abs_diff(new), old)),
+    if old == 0 && new > 0 {
+        return "from 0".into();
     }
+    format!("{}{}", sign(i128::from(new) - i128::from(old)), share(old.abs_diff(new), old))
 }
 
 #[cfg(test)]

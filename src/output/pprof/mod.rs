@@ -11,7 +11,7 @@ use prost::Message;
 
 use self::stacks::Stacks;
 use super::rendering::Rendering;
-use crate::base::text::counted;
+use crate::base::text::{counted, printable};
 use crate::base::wire;
 use crate::profile::Profile;
 
@@ -116,7 +116,12 @@ pub fn write(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let stacks = Stacks::new(profile, rendering);
-    validate(&stacks, rendering.focus.is_none().then(|| profile.total_bytes()))?;
+    let has_every_byte = stacks.total_bytes() == profile.total_bytes() || rendering.focus.is_some();
+    if !has_every_byte || !stacks.is_valid() {
+        return Err(io::Error::other(
+            "the pprof would not be valid; this is a bug in protoprofile",
+        ));
+    }
     let comments = comments(profile, warnings);
     if rendering.is_uncompressed {
         return encode(profile, &stacks, &comments, rendering, out);
@@ -124,29 +129,11 @@ pub fn write(
     // The usual level takes a twentieth of the whole run on a large trace, to save a few kB.
     let mut compressed = BufWriter::new(GzEncoder::new(out, Compression::new(2)));
     encode(profile, &stacks, &comments, rendering, &mut compressed)?;
-    compressed.into_inner()?.finish().map(drop)
+    compressed.into_inner()?.finish()?;
+    Ok(())
 }
 
-/// What pprof requires of samples, and that no byte is lost. A failure is a bug.
-fn validate(stacks: &Stacks, total_bytes: Option<u64>) -> io::Result<()> {
-    let is_sound = |sample: &stacks::SampledStack| {
-        let mut frames = stacks.frames_of(sample).peekable();
-        frames.peek().is_some()
-            && frames.all(|id| (1..=stacks.frames.len()).contains(&(id as usize)))
-            && [sample.figures.total, sample.figures.max]
-                .iter()
-                .all(|&value| i64::try_from(value).is_ok())
-    };
-    let sum: u64 = stacks.samples.iter().map(|sample| sample.figures.total).sum();
-    if stacks.samples.iter().all(is_sound)
-        && stacks.frames.iter().all(|frame| !frame.name.is_empty())
-        && total_bytes.is_none_or(|total| total == sum)
-    {
-        return Ok(());
-    }
-    Err(io::Error::other("the pprof would not be valid; this is a bug in protoprofile"))
-}
-
+/// The string table of a pprof.
 #[derive(Default)]
 struct Strings<'a> {
     in_order: Vec<&'a str>,
@@ -162,6 +149,12 @@ impl<'a> Strings<'a> {
     }
 }
 
+fn write_field(number: u32, message: &impl Message, out: &mut dyn Write) -> io::Result<()> {
+    // Every field of `Profile` has a tag of one byte.
+    out.write_all(&[wire::Tag::new(number, wire::LENGTH).0 as u8])?;
+    out.write_all(&message.encode_length_delimited_to_vec())
+}
+
 fn encode(
     profile: &Profile,
     stacks: &Stacks,
@@ -169,54 +162,44 @@ fn encode(
     rendering: &Rendering,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    fn put(number: u32, message: &impl Message, out: &mut dyn Write) -> io::Result<()> {
-        // Every field of `Profile` has a tag of one byte.
-        out.write_all(&[wire::Tag::new(number, wire::LENGTH).0 as u8])?;
-        out.write_all(&message.encode_length_delimited_to_vec())
-    }
     let mut strings = Strings::default();
     strings.index("");
-    for (name, unit) in SAMPLE_TYPES.into_iter().chain(profile.cost.map(|_| COMPRESSED_SIZE)) {
-        put(
-            field::SAMPLE_TYPE,
-            &ValueType { name: strings.index(name), unit: strings.index(unit) },
-            out,
-        )?;
+    let mut sample_types = Vec::from(SAMPLE_TYPES);
+    if profile.cost.is_some() {
+        sample_types.push(COMPRESSED_SIZE);
+    }
+    for (name, unit) in sample_types {
+        let sample_type = ValueType { name: strings.index(name), unit: strings.index(unit) };
+        write_field(field::SAMPLE_TYPE, &sample_type, out)?;
     }
     // Perfetto's UI knows a pprof by a whole sample in its first 128 bytes. The first is the shortest.
     for sample in &stacks.samples {
         let sizes = sample.figures;
         let mut values = vec![sizes.count, sizes.max, sizes.min, sizes.median, sizes.total];
-        values.extend(profile.cost.map(|_| sample.compressed_bytes));
-        put(
-            field::SAMPLE,
-            &PprofSample { location_ids: stacks.frames_of(sample).collect(), values },
-            out,
-        )?;
+        if profile.cost.is_some() {
+            values.push(sample.compressed_bytes);
+        }
+        let location_ids = stacks.frames_of(sample);
+        write_field(field::SAMPLE, &PprofSample { location_ids, values }, out)?;
     }
-    let filename = strings.index(profile.root_type().unwrap_or("protobuf"));
     let mapping = Mapping {
         id: MAPPING_ID,
-        filename,
+        filename: strings.index(profile.root_type().unwrap_or("protobuf")),
         has_functions: true,
         has_filenames: true,
         has_line_numbers: true,
     };
-    put(field::MAPPING, &mapping, out)?;
+    write_field(field::MAPPING, &mapping, out)?;
     for (id, frame) in (1..).zip(&stacks.frames) {
-        let (file, line) = frame.source.as_ref().map_or(("", 0), |(file, line)| (file, *line));
-        put(
-            field::LOCATION,
-            &PprofLocation {
-                id,
-                mapping_id: MAPPING_ID,
-                line: SourceLine { function_id: id, line },
-            },
+        let line = SourceLine { function_id: id, line: frame.line };
+        write_field(field::LOCATION, &PprofLocation { id, mapping_id: MAPPING_ID, line }, out)?;
+        let name = strings.index(&frame.name);
+        let filename = strings.index(frame.file.as_deref().unwrap_or_default());
+        write_field(
+            field::FUNCTION,
+            &Function { id, name, filename, start_line: frame.line },
             out,
         )?;
-        let name = strings.index(&frame.name);
-        let filename = strings.index(file);
-        put(field::FUNCTION, &Function { id, name, filename, start_line: line }, out)?;
     }
     let rest = Rest {
         comments: comments.iter().map(|comment| strings.index(comment)).collect(),
@@ -229,30 +212,27 @@ fn encode(
 /// pprof prints these in its header.
 fn comments(profile: &Profile, warnings: &[String]) -> Vec<String> {
     let mut comments = vec![format!("Root type: {}", profile.root_type().unwrap_or("none"))];
-    comments.extend(profile.cost.map(|basis| format!("Compressed with: {basis}")));
-    if let places @ 1.. = profile.remarks.damage_count() {
+    if let Some(basis) = profile.cost {
+        comments.push(format!("Compressed with: {basis}"));
+    }
+    let places = profile.remarks.damage_count();
+    if places > 0 {
         comments.push(format!("Warning: the input is damaged in {}", counted(places, "place")));
     }
-    let warnings = warnings.iter().map(|warning| crate::base::text::printable(warning));
-    comments.extend(warnings.map(|warning| format!("Warning: {warning}")));
+    comments.extend(warnings.iter().map(|warning| format!("Warning: {}", printable(warning))));
     comments
 }
 
 /// Whether an uncompressed pprof holds sizes, as ours and those of Perfetto's tool do.
 pub fn is_size_profile(pprof: &[u8]) -> bool {
-    let payloads = |number| {
-        wire::fields(pprof)
-            .filter(move |field| field.tag.number() == number)
-            .map(|field| field.payload)
+    let nth_payload = |number, index| {
+        let mut fields = wire::fields(pprof).filter(|field| field.tag.number() == number);
+        fields.nth(index).map(|field| field.payload)
     };
-    let types = payloads(field::SAMPLE_TYPE).take(SAMPLE_TYPES.len());
-    let indexes =
-        Vec::from_iter(types.map_while(|bytes| Some(ValueType::decode(bytes).ok()?.name)));
-    let mut names = [None; SAMPLE_TYPES.len()];
-    let last_index = indexes.iter().copied().max().unwrap_or(0);
-    for (index, string) in (0..=last_index).zip(payloads(field::STRING_TABLE)) {
-        let named = names.iter_mut().zip(&indexes).filter(|&(_, &own)| own == index);
-        named.for_each(|(name, _)| *name = Some(string));
-    }
-    names == SAMPLE_TYPES.map(|(name, _)| Some(name.as_bytes()))
+    let name_of_type = |index| {
+        let sample_type = ValueType::decode(nth_payload(field::SAMPLE_TYPE, index)?).ok()?;
+        nth_payload(field::STRING_TABLE, usize::try_from(sample_type.name).ok()?)
+    };
+    let mut expected = SAMPLE_TYPES.iter().enumerate();
+    expected.all(|(index, (name, _))| name_of_type(index) == Some(name.as_bytes()))
 }

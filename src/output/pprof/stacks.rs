@@ -7,16 +7,24 @@ use ahash::AHashMap;
 use crate::count::tally::{Figures, Histogram};
 use crate::output::format::Frames;
 use crate::output::rendering::Rendering;
-use crate::profile::{Content, Origin, Profile, ROOT, Relation, RowId, TypeKind, ranking};
+use crate::profile::{Content, Origin, Profile, ROOT, Relation, Row, RowId, TypeKind, ranking};
 use crate::schema::short_name;
 
 /// Viewers choke on deeper stacks.
 const MAX_FRAMES: usize = 512;
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Frame {
     pub name: String,
-    pub source: Option<(Arc<str>, u32)>,
+    /// The `.proto` file that defines its field, if it has one.
+    pub file: Option<Arc<str>>,
+    pub line: u32,
+}
+
+impl Frame {
+    fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
 }
 
 pub struct SampledStack {
@@ -48,122 +56,121 @@ impl Stacks {
     pub fn new(profile: &Profile, rendering: &Rendering) -> Self {
         let mut stacks = Self::default();
         let relations = profile.rows.relations(rendering.focus.as_ref());
-        let mut positions = Vec::new();
+        let mut stacks_of_rows = Vec::new();
         let mut sampled = Vec::new();
         for (id, row) in profile.rows.iter().enumerate() {
-            let parent = positions.get(row.parent).copied().unwrap_or_default();
-            let position = match rendering.frames {
-                _ if relations[id] == Relation::Apart => parent,
-                Frames::Perfetto => stacks.push_perfetto(profile, id, parent),
-                Frames::Fields => stacks.push_field(profile, id, parent),
-            };
-            positions.push(position);
+            let mut stack: PartialStack =
+                stacks_of_rows.get(row.parent).copied().unwrap_or_default();
+            if relations[id] != Relation::Apart {
+                match rendering.frames {
+                    Frames::Perfetto => stacks.push_perfetto(profile, id, &mut stack),
+                    Frames::Fields => stacks.push_field(profile, id, &mut stack),
+                }
+            }
+            stacks_of_rows.push(stack);
             // In the fields layout a root has no bytes of its own: its fields hold their headers.
-            let is_bare = rendering.frames == Frames::Fields && matches!(row.origin, Origin::Root);
-            if relations[id].is_covered()
-                && row.content != Content::Values
-                && row.count > 0
-                && !is_bare
-            {
-                sampled.push((stacks.finish(position), id));
+            let is_bare_root = rendering.frames == Frames::Fields && row.is_root_message();
+            let has_own_bytes = row.content != Content::Values && row.count > 0 && !is_bare_root;
+            if has_own_bytes && relations[id].is_covered() {
+                sampled.push((stacks.finish(stack), id));
             }
         }
         sampled.sort_by_key(|&(stack, _)| stack);
-        for same in sampled.chunk_by(|a, b| a.0 == b.0) {
-            let rows = || same.iter().map(|&(_, id)| &profile.rows[id]);
-            let figures = match rendering.frames {
-                Frames::Perfetto => {
-                    let sizes = rows().map(|row| {
-                        if row.content == Content::Fields {
-                            &row.child_headers
-                        } else {
-                            &row.payloads
-                        }
-                    });
-                    Histogram::merged(sizes).figures()
-                }
-                Frames::Fields => Figures {
-                    total: rows().map(|row| row.flat_bytes()).sum(),
-                    ..Histogram::merged(rows().map(|row| &row.payloads)).figures()
-                },
-            };
-            let compressed_bytes =
-                same.iter().map(|&(_, id)| profile.rows.flat_compressed_bytes(id)).sum();
-            stacks.samples.push(SampledStack { stack: same[0].0, figures, compressed_bytes });
+        for of_one_stack in sampled.chunk_by(|(one, _), (next, _)| one == next) {
+            let (stack, _) = of_one_stack[0];
+            let ids = of_one_stack.iter().map(|&(_, id)| id);
+            let rows = Vec::from_iter(ids.clone().map(|id| &profile.rows[id]));
+            let compressed_bytes = ids.map(|id| profile.rows.flat_compressed_bytes(id)).sum();
+            let figures = figures_of(&rows, rendering.frames);
+            stacks.samples.push(SampledStack { stack, figures, compressed_bytes });
         }
         stacks
     }
 
     /// The frame ids of `sample`, innermost first.
-    pub fn frames_of(&self, sample: &SampledStack) -> impl Iterator<Item = u32> {
-        let link = |stack: u32| stack.checked_sub(1).map(|index| self.links[index as usize]);
-        std::iter::successors(link(sample.stack), move |&(before, _)| link(before))
-            .map(|(_, frame)| frame)
+    pub fn frames_of(&self, sample: &SampledStack) -> Vec<u32> {
+        let mut frames = Vec::new();
+        let mut stack = sample.stack;
+        while stack != 0 {
+            let (before, frame) = self.links[stack as usize - 1];
+            frames.push(frame);
+            stack = before;
+        }
+        frames
+    }
+
+    pub fn total_bytes(&self) -> u64 {
+        self.samples.iter().map(|sample| sample.figures.total).sum()
+    }
+
+    /// pprof requires a name for each frame, a frame for each sample, and values that fit an `i64`.
+    pub fn is_valid(&self) -> bool {
+        let is_valid = |sample: &SampledStack| {
+            let largest = sample.figures.total.max(sample.figures.max);
+            sample.stack != 0 && i64::try_from(largest).is_ok()
+        };
+        self.samples.iter().all(is_valid) && self.frames.iter().all(|frame| !frame.name.is_empty())
     }
 
     /// Frames alternate field and type. A split's type frame waits for its last value.
-    fn push_perfetto(
-        &mut self,
-        profile: &Profile,
-        id: RowId,
-        mut at: PartialStack,
-    ) -> PartialStack {
+    fn push_perfetto(&mut self, profile: &Profile, id: RowId, stack: &mut PartialStack) {
         let row = &profile.rows[id];
-        let parent = &profile.rows[profile.rows[id].parent];
-        let mut push = |name: String| at = self.push(at, || Frame { name, source: None });
-        match row.origin {
-            Origin::Extra => {
-                if parent.content == Content::Values
-                    && !row.is_value()
-                    && parent.type_kind != TypeKind::Several
-                {
-                    push(short_name(&parent.type_name).into());
-                }
-                push(row.label.to_string());
-                return at;
+        let parent = &profile.rows[row.parent];
+        let mut push = |name: &str| self.push(stack, || Frame::named(name));
+        if row.origin == Origin::Extra {
+            let lies_beside_values = parent.content == Content::Values && !row.is_value();
+            if lies_beside_values && parent.type_kind != TypeKind::Several {
+                push(short_name(&parent.type_name));
             }
-            Origin::Unknown if !matches!(parent.origin, Origin::Unknown) => push("#unknown".into()),
-            _ => {}
+            push(&row.label.to_string());
+            return;
+        }
+        if row.origin == Origin::Unknown && parent.origin != Origin::Unknown {
+            push("#unknown");
         }
         if id != ROOT && !row.is_value() {
-            push(format!("#{}", row.label));
+            push(&format!("#{}", row.label));
         }
         if row.content != Content::Values {
-            let upwards = std::iter::successors(Some(row), |row| Some(&profile.rows[row.parent]));
-            let values: Vec<_> =
-                upwards.take_while(|row| row.is_value()).map(|row| row.label.to_string()).collect();
-            push(
-                values
-                    .into_iter()
-                    .rev()
-                    .fold(short_name(&row.type_name).to_owned(), |name, value| name + &value),
-            );
+            let mut values = String::new();
+            let mut above = row;
+            while above.is_value() {
+                values.insert_str(0, &above.label.to_string());
+                above = &profile.rows[above.parent];
+            }
+            push(&format!("{}{values}", short_name(&row.type_name)));
         }
-        at
     }
 
-    /// One frame a segment.
-    fn push_field(&mut self, profile: &Profile, id: RowId, at: PartialStack) -> PartialStack {
+    /// Each segment is one frame, which waits for the last value of a split.
+    fn push_field(&mut self, profile: &Profile, id: RowId, stack: &mut PartialStack) {
         let row = &profile.rows[id];
         if row.content == Content::Values && id != ROOT {
-            return at;
+            return;
         }
-        let source = row.field().map(|field| (field.file.clone(), field.line.unwrap_or(0)));
-        self.push(at, || Frame { name: ranking::field_name(profile, id), source })
+        self.push(stack, || Frame {
+            name: ranking::field_name(profile, id),
+            file: row.field().map(|field| field.file.clone()),
+            line: row.field().and_then(|field| field.line).unwrap_or(0),
+        });
     }
 
-    fn push(&mut self, at: PartialStack, frame: impl FnOnce() -> Frame) -> PartialStack {
-        let stack = if at.frames < MAX_FRAMES { self.extend(at.stack, frame()) } else { at.stack };
-        PartialStack { stack, frames: at.frames + 1 }
+    /// The `frame` is made only if it is kept, since the name of a deep one is long.
+    fn push(&mut self, partial: &mut PartialStack, frame: impl FnOnce() -> Frame) {
+        if partial.frames < MAX_FRAMES {
+            partial.stack = self.extend(partial.stack, frame());
+        }
+        partial.frames += 1;
     }
 
-    fn finish(&mut self, at: PartialStack) -> u32 {
-        if at.frames <= MAX_FRAMES {
-            return at.stack;
+    /// A stack that is too deep ends with a frame that says how many are missing.
+    fn finish(&mut self, partial: PartialStack) -> u32 {
+        if partial.frames <= MAX_FRAMES {
+            return partial.stack;
         }
-        let (kept, _) = self.links[at.stack as usize - 1];
-        let name = format!("{} frames omitted", at.frames - (MAX_FRAMES - 1));
-        self.extend(kept, Frame { name, source: None })
+        let (kept, _) = self.links[partial.stack as usize - 1];
+        let omitted = partial.frames - (MAX_FRAMES - 1);
+        self.extend(kept, Frame::named(format!("{omitted} frames omitted")))
     }
 
     fn extend(&mut self, stack: u32, frame: Frame) -> u32 {
@@ -175,5 +182,22 @@ impl Stacks {
             self.links.push((stack, frame));
             self.links.len() as u32
         })
+    }
+}
+
+/// The figures of the `rows` that share one stack.
+fn figures_of(rows: &[&Row], frames: Frames) -> Figures {
+    match frames {
+        // As in Perfetto's tool, a message counts the headers of its fields.
+        Frames::Perfetto => {
+            let sizes = rows.iter().map(|row| {
+                if row.content == Content::Fields { &row.child_headers } else { &row.payloads }
+            });
+            Histogram::merged(sizes).figures()
+        }
+        Frames::Fields => Figures {
+            total: rows.iter().map(|row| row.flat_bytes()).sum(),
+            ..Histogram::merged(rows.iter().map(|row| &row.payloads)).figures()
+        },
     }
 }
