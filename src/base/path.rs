@@ -53,6 +53,12 @@ pub enum Label {
 }
 
 impl Label {
+    /// The name or the value, without brackets and escapes.
+    pub fn text(&self) -> &str {
+        let (Self::Field(text) | Self::Value(text)) = self;
+        text
+    }
+
     pub fn append_to(&self, path: &mut String) {
         if matches!(self, Self::Field(_)) && !path.is_empty() {
             path.push('.');

@@ -16,12 +16,13 @@ impl Space {
 
     /// What is left of the space after `taken` rows.
     pub fn less(self, taken: usize) -> Self {
-        match self {
-            Self::Screen { rows: Some(rows) } => {
-                Self::Screen { rows: Some(rows.saturating_sub(taken)) }
-            }
-            Self::Screen { rows: None } | Self::Comment => self,
-        }
+        let Self::Screen { rows: Some(rows) } = self else { return self };
+        Self::Screen { rows: Some(rows.saturating_sub(taken)) }
+    }
+
+    pub fn half(self) -> Self {
+        let Self::Screen { rows: Some(rows) } = self else { return self };
+        Self::Screen { rows: Some(rows / 2) }
     }
 }
 

@@ -10,13 +10,14 @@ use serde_json::json;
 
 use super::rendering::Rendering;
 use super::totals::pace;
-use super::view::{View, Weighed};
-use crate::base::remark::Remark;
+use super::view::{View, Weighed, is_repeat};
+use crate::base::remark::{Damage, Remark};
 use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::plan::PathOptions;
 use crate::ops::diff::{Change, Changes, Comparison, Sides};
-use crate::profile::{PathTree, Profile, ROOT, RowId};
+use crate::profile::timeline::Timeline;
+use crate::profile::{Outlier, PathTree, Profile, ROOT, RowId, Sizes};
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
@@ -36,6 +37,11 @@ const LISTED_FILES: usize = 100;
 /// Near the start of every page, by which a saved one is recognised.
 pub const MARK: &str = r#"<meta name="generator" content="protoprofile">"#;
 
+/// A row as the page's script reads it: the index of its parent, its label, its type, its figures,
+/// and 1 if it is a window of time.
+#[derive(Serialize)]
+struct PageRow<'t>(usize, String, &'t str, Vec<u64>, u8);
+
 pub fn report(
     profile: &Profile,
     warnings: &[String],
@@ -43,29 +49,22 @@ pub fn report(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let shown = Vec::from_iter(View::for_programs(profile, rendering).rows());
-    let damage = profile
-        .damage()
-        .iter()
-        .map(|damage| json!([damage.input, damage.offset, damage.path, damage.reason]));
-    let largest = profile.largest.iter().flatten().map(|outlier| {
-        json!([
-            outlier.input,
-            outlier.offset,
-            outlier.path,
-            outlier.label,
-            outlier.bytes,
-            outlier.row_path
-        ])
-    });
+    let mut damage = Vec::new();
+    for Damage { input, offset, path, reason } in profile.damage() {
+        damage.push(json!([input, offset, path, reason]));
+    }
+    let mut largest = Vec::new();
+    for Outlier { input, offset, path, label, bytes, row_path } in profile.largest.iter().flatten()
+    {
+        largest.push(json!([input, offset, path, label, bytes, row_path]));
+    }
     let mut files = Vec::from_iter(profile.files.iter());
     files.sort_by_key(|file| Reverse(file.total_bytes));
-    let files = files
-        .iter()
-        .take(LISTED_FILES)
-        .map(|file| json!([file.names.name, file.total_bytes, file.root]));
+    files.truncate(LISTED_FILES);
+    let files = files.iter().map(|file| json!([file.names.name, file.total_bytes, file.root]));
     let archive_bytes =
         profile.archives.iter().map(|archive| archive.input_bytes).reduce(u64::saturating_add);
-    let about = json!({
+    let mut about = json!({
         "kind": "report",
         "inputs": Vec::from_iter(files),
         "inputCount": profile.files.len(),
@@ -80,19 +79,46 @@ pub fn report(
         "archiveBytes": [null, archive_bytes],
         "notes": Vec::from_iter(profile.remarks.notes().iter().map(|note| rendering.word(note))),
         "warnings": warnings,
-        "damage": Vec::from_iter(damage),
+        "damage": damage,
         "damageCount": profile.remarks.damage_count(),
-        "largest": Vec::from_iter(largest),
+        "largest": largest,
     });
     let figures = |id: RowId| {
         let row = &profile.rows[id];
         let sizes = row.payloads.figures();
-        (
-            &*row.type_name,
-            vec![row.bytes, row.compressed_bytes, sizes.count, sizes.min, sizes.median, sizes.max],
-        )
+        let figures =
+            [row.bytes, row.compressed_bytes, sizes.count, sizes.min, sizes.median, sizes.max];
+        (&*row.type_name, figures.to_vec())
     };
-    page(&about, profile, &shown, figures, out)
+    // A focus and outliers ask for fields, so the page then opens on those.
+    let mut windows = Vec::new();
+    if rendering.focus.is_none()
+        && profile.largest.is_none()
+        && let Some(timeline) = profile.timeline()
+        && !timeline.windows.is_empty()
+    {
+        let keys = Vec::from_iter([timeline.time_key].into_iter().chain(timeline.second_key));
+        about["timelineHeading"] = keys.join(", then ").into();
+        windows = timeline_rows(profile, &timeline);
+    }
+    page(&about, &windows, profile, &shown, figures, out)
+}
+
+fn timeline_rows(profile: &Profile, timeline: &Timeline) -> Vec<PageRow<'static>> {
+    let figures = |sizes: Sizes| vec![sizes.bytes, sizes.compressed_bytes];
+    let mut rows = vec![PageRow(ROOT, String::new(), "", figures(profile.rows[ROOT].sizes()), 0)];
+    for window in &timeline.windows {
+        let parent = rows.len();
+        let name = window.time().unwrap_or_else(|| window.start.to_string());
+        rows.push(PageRow(ROOT, name, "", figures(window.sizes), 1));
+        for &(label, sizes) in &window.values {
+            rows.push(PageRow(parent, label.to_string(), "", figures(sizes), 0));
+        }
+    }
+    if timeline.without.bytes > 0 {
+        rows.push(PageRow(ROOT, "(no time)".into(), "", figures(timeline.without), 0));
+    }
+    rows
 }
 
 /// The settings that have shaped the rows.
@@ -127,6 +153,7 @@ fn types_in(side: &Profile, changes: &PathTree<Change>) -> Vec<Option<Arc<str>>>
     let rows = &side.rows;
     let by_step =
         AHashMap::from_iter(rows.ids().map(|id| ((rows[id].parent, &rows[id].label), id)));
+    // For each of the changes, this is the row of `side` at its path.
     let mut found = vec![Some(ROOT)];
     for change in &changes[1..] {
         let parent = found[change.parent];
@@ -168,7 +195,7 @@ pub fn diff(
         let type_name = types.new[id].as_deref().or(types.old[id].as_deref()).unwrap_or("");
         (type_name, [&of_new[..], &of_old, &[may_be_in_other.into()]].concat())
     };
-    page(&about, &diff.changes, &shown, figures, out)
+    page(&about, &[], &diff.changes, &shown, figures, out)
 }
 
 /// The markup's policy lets the browser run only the script with this one's digest, and load nothing.
@@ -176,31 +203,35 @@ fn script() -> String {
     SCRIPTS.concat().replace('\r', "")
 }
 
-/// Each row of the page's data is its parent's index, its label, its type, its figures, and 1 if it is
-/// a window of time.
+/// `type_and_figures` gives those of each of the `shown` rows.
 fn page<'t>(
     about: &serde_json::Value,
+    timeline: &[PageRow],
     weighed: &impl Weighed,
     shown: &[RowId],
-    figures: impl Fn(RowId) -> (&'t str, Vec<u64>),
+    type_and_figures: impl Fn(RowId) -> (&'t str, Vec<u64>),
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let tree = weighed.tree();
     let markup = MARKUP.replace("/*style*/", STYLE).replace("/*script*/", &script());
     let (before, after) = markup.split_once("/*data*/").unwrap_or_default();
-    write!(out, "{before}{{\"about\":{},\"rows\":[", inert_json(about)?)?;
+    write!(out, "{before}{{\"about\":{},", inert_json(about)?)?;
+    write!(out, "\"timeline\":{},\"rows\":[", inert_json(&timeline)?)?;
     let mut index_of = vec![0; tree.len()];
-    for (index, &id) in [ROOT].iter().chain(shown).enumerate() {
-        index_of[id] = index;
-        let (type_name, figures) = figures(id);
-        let row = (
-            index_of[tree[id].parent],
-            tree[id].label.to_string(),
-            type_name,
-            figures,
-            u8::from(weighed.is_window(id)),
-        );
-        write!(out, "{}\n{}", if index == 0 { "" } else { "," }, inert_json(&row)?)?;
+    let mut written = 0;
+    for &id in [ROOT].iter().chain(shown) {
+        let parent = index_of[tree[id].parent];
+        if is_repeat(tree, id) {
+            index_of[id] = parent;
+            continue;
+        }
+        index_of[id] = written;
+        let (type_name, figures) = type_and_figures(id);
+        let is_window = u8::from(weighed.is_window(id));
+        let row = PageRow(parent, tree[id].label.to_string(), type_name, figures, is_window);
+        let comma = if written == 0 { "" } else { "," };
+        write!(out, "{comma}\n{}", inert_json(&row)?)?;
+        written += 1;
     }
     write!(out, "]}}{after}")
 }

@@ -4,18 +4,20 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::rendering::{DEFAULT_ROWS, Rendering};
+use crate::base::path::{self, Label};
+use crate::base::placeholder::SPLIT_FURTHER_IN;
 use crate::ops::diff::{Change, Changes};
 use crate::profile::{Numbered, PathData, PathTree, Profile, ROOT, Relation, RowId, values};
 
-/// A tree that is longer than this by default has its smallest rows closed.
+/// By default, a tree that is longer than this has its small rows closed.
 const COMFORTABLE_LINES: usize = 60;
-/// One that is still longer than this has only its heaviest rows. With a diff's files, a title and
-/// notes, that keeps it under 300 lines.
-const MAX_LINES: usize = 240;
-/// A timeline has this many rows by default, since gaps in it would hide its shape.
+/// A row is small if it is under a hundredth of the whole.
+const SMALL_PART: u64 = 100;
+/// A table that is still longer than this has only its heaviest rows. With a diff's files, a title
+/// and notes, that keeps a result under 300 lines.
+pub const MAX_LINES: usize = 240;
+/// This many windows of time are shown by default, since gaps between them would hide their shape.
 const DEFAULT_WINDOWS: usize = 120;
-/// Those are the rows under this part of the whole: 1%.
-const CLOSED_BELOW: u64 = 100;
 
 /// A tree whose rows matter more or less to a reader. Siblings come most important first.
 pub trait Weighed {
@@ -30,9 +32,30 @@ pub trait Weighed {
     fn is_window(&self, row: RowId) -> bool;
 }
 
-/// The limit on the rows at one level in a format for people, if they `are_windows` or not.
+/// The limit on the rows at one level in a format for people.
 pub fn limit(rendering: &Rendering, are_windows: bool) -> usize {
-    if are_windows && rendering.rows.is_none() { DEFAULT_WINDOWS } else { rendering.shown_rows() }
+    if are_windows { rendering.rows_or(DEFAULT_WINDOWS) } else { rendering.shown_rows() }
+}
+
+fn is_ftrace(label: &Label) -> bool {
+    label.text() == SPLIT_FURTHER_IN
+}
+
+/// Whether `row` only says again that its packets hold ftrace events, as each further key does.
+/// People are shown its children in its place.
+pub fn is_repeat<T>(tree: &PathTree<T>, row: RowId) -> bool {
+    is_ftrace(&tree[row].label) && tree.labels_of(tree[row].parent).into_iter().any(is_ftrace)
+}
+
+/// The path of `row` without such repeats. As a pattern it still matches the row.
+pub fn shown_path<T>(tree: &PathTree<T>, row: RowId) -> String {
+    let mut labels = Vec::new();
+    for label in tree.labels_of(row) {
+        if !is_ftrace(label) || !labels.contains(&label) {
+            labels.push(label);
+        }
+    }
+    path::join(labels)
 }
 
 impl Weighed for Profile {
@@ -89,6 +112,8 @@ impl Line {
 struct Focused<'t, W> {
     weighed: &'t W,
     relations: Vec<Relation>,
+    /// Whether the rows that [`is_repeat`] picks get no line.
+    hides_repeats: bool,
 }
 
 /// The children of one row: those that are shown, and the rest. With none shown, the row is closed.
@@ -113,7 +138,8 @@ impl ChildCount {
 
 impl<'t, W: Weighed> Focused<'t, W> {
     fn new(weighed: &'t W, rendering: &Rendering) -> Self {
-        Self { weighed, relations: weighed.tree().relations(rendering.focus.as_ref()) }
+        let relations = weighed.tree().relations(rendering.focus.as_ref());
+        Self { weighed, relations, hides_repeats: true }
     }
 
     fn weight(&self, row: RowId) -> u64 {
@@ -127,16 +153,17 @@ impl<'t, W: Weighed> Focused<'t, W> {
         self.weighed.tree().children(row).filter(is_wanted)
     }
 
-    /// As many rows a level as `limit` gives for windows or other rows, and none beneath a row that
-    /// weighs less than `least_opened`.
+    /// Shows as many rows a level as `limit` gives for windows or for other rows, and closes the rows
+    /// that weigh less than `least_opened`.
     fn limited(&self, limit: impl Fn(bool) -> usize, least_opened: u64) -> View {
-        View::new(self.weighed, |row| {
-            let is_small =
-                row != ROOT && self.weight(row) < least_opened && self.relations[row].is_covered();
-            let mut shown = Vec::from_iter(self.children(row));
-            let limit = limit(shown.first().is_some_and(|&first| self.weighed.is_window(first)));
-            let rest = shown.split_off(if is_small { 0 } else { limit.min(shown.len()) });
-            ChosenChildren { shown, rest }
+        View::new(self, |row| {
+            let mut children = Vec::from_iter(self.children(row));
+            if row != ROOT && self.weight(row) < least_opened && self.relations[row].is_covered() {
+                return ChosenChildren { shown: Vec::new(), rest: children };
+            }
+            let limit = limit(are_windows(self.weighed, &children));
+            let rest = children.split_off(limit.min(children.len()));
+            ChosenChildren { shown: children, rest }
         })
     }
 
@@ -154,11 +181,17 @@ impl<'t, W: Weighed> Focused<'t, W> {
     }
 }
 
+fn are_windows(weighed: &impl Weighed, siblings: &[RowId]) -> bool {
+    siblings.first().is_some_and(|&first| weighed.is_window(first))
+}
+
+/// The lines that are shown of a tree, from the top down.
 pub struct View {
     pub lines: Vec<Line>,
 }
 
 impl View {
+    /// Twenty rows a level, and fewer if that would be long, unless a number is asked for.
     pub fn for_people(weighed: &impl Weighed, rendering: &Rendering) -> Self {
         let focused = Focused::new(weighed, rendering);
         let most = |are_windows| limit(rendering, are_windows);
@@ -173,7 +206,7 @@ impl View {
         };
         let whole =
             outermost.into_iter().map(|row| focused.weight(row)).fold(0, u64::saturating_add);
-        let view = focused.limited(most, whole / CLOSED_BELOW);
+        let view = focused.limited(most, whole / SMALL_PART);
         if view.lines.len() <= MAX_LINES {
             view
         } else {
@@ -181,8 +214,10 @@ impl View {
         }
     }
 
+    /// Every row, unless a number or a focus is asked for.
     pub fn for_programs(weighed: &impl Weighed, rendering: &Rendering) -> Self {
-        Focused::new(weighed, rendering).limited(|_| rendering.stored_rows(), 0)
+        let focused = Focused { hides_repeats: false, ..Focused::new(weighed, rendering) };
+        focused.limited(|_| rendering.stored_rows(), 0)
     }
 
     /// The top level, and then the heaviest rows, as far as they fit in `room` lines.
@@ -192,18 +227,19 @@ impl View {
         let weights = focused.weights();
         let mut is_shown = vec![false; tree.len()];
         let mut counts = vec![ChildCount::default(); tree.len()];
-        let mut waiting = BinaryHeap::new();
+        // The largest candidate comes first, and of equal ones the one that ranks first among its siblings.
+        let mut candidates = BinaryHeap::new();
         let mut used = 0;
-        let mut opened = Some(ROOT);
+        let mut just_shown = Some(ROOT);
         loop {
-            if let Some(row) = opened.take() {
+            if let Some(row) = just_shown.take() {
                 for (rank, child) in focused.children(row).enumerate() {
                     let is_needed = row == ROOT && rank < DEFAULT_ROWS;
-                    waiting.push((is_needed, weights[child], Reverse(rank), child));
+                    candidates.push((is_needed, weights[child], Reverse(rank), child));
                     counts[row].all += 1;
                 }
             }
-            let Some((is_needed, _, _, row)) = waiting.pop() else { break };
+            let Some((is_needed, _, _, row)) = candidates.pop() else { break };
             let siblings = &mut counts[tree[row].parent];
             let with_row = ChildCount { shown: siblings.shown + 1, ..*siblings };
             let more_lines = with_row.lines() - siblings.lines();
@@ -211,32 +247,37 @@ impl View {
                 *siblings = with_row;
                 used += more_lines;
                 is_shown[row] = true;
-                opened = Some(row);
+                just_shown = Some(row);
             }
         }
-        Self::new(weighed, |row| {
+        Self::new(&focused, |row| {
             let (shown, rest) = focused.children(row).partition(|&child| is_shown[child]);
             ChosenChildren { shown, rest }
         })
     }
 
-    fn new(weighed: &impl Weighed, choose: impl Fn(RowId) -> ChosenChildren) -> Self {
-        // This queues the lines beneath a row, and says whether it is closed.
+    fn new(focused: &Focused<impl Weighed>, choose: impl Fn(RowId) -> ChosenChildren) -> Self {
+        let tree = focused.weighed.tree();
+        // This queues the lines beneath a row, and says whether the row is closed.
         let open = |pending: &mut Vec<Line>, row, level| {
-            let ChosenChildren { mut shown, rest } = choose(row);
-            if shown.first().is_some_and(|&first| weighed.is_window(first)) {
-                shown.sort_by_key(|&row| values::place_in_time(&weighed.tree()[row].label));
+            let ChosenChildren { mut shown, mut rest } = choose(row);
+            // A repeat has no siblings, since every key says the same of those packets.
+            while focused.hides_repeats && shown.len() == 1 && is_repeat(tree, shown[0]) {
+                ChosenChildren { shown, rest } = choose(shown[0]);
             }
-            let is_closed = shown.is_empty() && !rest.is_empty();
-            if !is_closed && !rest.is_empty() {
+            if shown.is_empty() {
+                return !rest.is_empty();
+            }
+            if are_windows(focused.weighed, &shown) {
+                shown.sort_by_key(|&row| values::place_in_time(&tree[row].label));
+            }
+            if !rest.is_empty() {
                 pending.push(Line::Rest { rows: rest, level });
             }
-            pending.extend(shown.into_iter().rev().map(|row| Line::Row {
-                row,
-                level,
-                is_closed: false,
-            }));
-            is_closed
+            for row in shown.into_iter().rev() {
+                pending.push(Line::Row { row, level, is_closed: false });
+            }
+            false
         };
         let mut lines = Vec::new();
         let mut pending = Vec::new();

@@ -18,6 +18,7 @@ mod row_kind;
 mod siblings;
 mod splits;
 mod table;
+pub mod timeline;
 mod traces;
 mod tree;
 mod units;

@@ -367,3 +367,28 @@ test("the page works in a sandboxed frame, as in a notebook", () =>
     await nameCell(frame, "books").click();
     assert.deepEqual(await crumbs(frame), ["Shelf", "books"]);
   }));
+
+test("a trace that is split by time opens on its timeline", async () => {
+  const varint = (value) => (value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))]);
+  // An event has a timestamp and a thread, and each packet has one bundle of events.
+  const event = (second, thread) => field(2, [8, ...varint((10 + second) * 1e9), 16, thread]);
+  const packet = (...events) => field(1, [80, 1, ...field(1, [8, 0, ...events.flat()])]);
+  const started = field(1, [64, ...varint(10e9), 0xaa, 0x04, 2, 16, 1]);
+  const burst = packet(event(1, 7), event(1, 7), event(1, 8), event(1, 9), event(1, 10));
+  const trace = input([...started, ...packet(event(0, 7), event(2, 8)), ...burst]);
+  await withPage([trace, "--type", "perfetto.protos.Trace", "--by", "thread", "--by", "time"], async (page) => {
+    const values = ['1 s["7"]', '1 s["10"]', '1 s["8"]'];
+    assert.deepEqual((await names(page)).slice(1), ["0 s", '0 s["7"]', "1 s", ...values, "2 s", '2 s["8"]', "(no time)"]);
+    assert.equal((await cells(page, "1 s"))[3], String(5 * event(1, 7).length));
+    assert.match(await page.textContent("#detail"), /^1 s · /);
+    await page.click("td[title='1 s']");
+    assert.deepEqual(await names(page), ["1 s", ...values, '1 s["9"]']);
+
+    await page.selectOption("#view", "fields");
+    assert.ok((await names(page)).includes('packet["(ftrace)"].ftrace_events'));
+    await page.reload();
+    assert.equal(await page.textContent("#headings th"), "Field");
+    await page.goBack();
+    assert.deepEqual(await crumbs(page), ["Trace", "1 s"]);
+  });
+});

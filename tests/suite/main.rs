@@ -82,6 +82,8 @@ mod shapes;
 #[cfg(feature = "cli")]
 mod texts;
 #[cfg(feature = "cli")]
+mod timeline;
+#[cfg(feature = "cli")]
 mod trace_keys;
 #[cfg(feature = "cli")]
 mod traces;

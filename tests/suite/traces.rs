@@ -353,7 +353,7 @@ fn a_long_timeline_shows_its_values_without_fields_unless_they_are_asked_for() {
     assert_eq!(tables(&overview.out), tables(&whole.out));
 
     let tree = run("-n 0 --threads 1").out;
-    assert_says(&tree, &["ftrace_events", "[\"1499\"]"]);
+    assert_says(&tree, &["1499 s", "[\"b\"]"]);
     assert!(!tree.contains("track_event"));
     assert_eq!(run("-n 0 --threads 3").out, tree);
     assert_says(&run("--focus '**.track_event'").out, &["track_event"]);

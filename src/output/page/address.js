@@ -3,6 +3,7 @@
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 const filterBox = /** @type {HTMLSelectElement} */ (byId("filter"));
 const measureBox = /** @type {HTMLSelectElement} */ (byId("measure"));
+const viewBox = /** @type {HTMLSelectElement} */ (byId("view"));
 
 /** A page that another has put in a frame, as a notebook does, has no address. */
 const hasAddress = location.protocol !== "about:";
@@ -12,9 +13,15 @@ function writeAddress(isStep) {
   const zoom = state.zoomed === root ? "" : pathOf(state.zoomed);
   // Two rows can have one path.
   const nth = rowsAt(zoom).indexOf(state.zoomed);
-  const parts = { zoom, nth: nth > 0 ? String(nth) : "", search: searchBox.value, only: filterBox.value, bytes: measureBox.value };
+  const parts = { view: viewBox.value, zoom, nth: nth > 0 ? String(nth) : "", search: searchBox.value, only: filterBox.value, bytes: measureBox.value };
   const hash = String(new URLSearchParams(Object.entries(parts).filter(([, value]) => value)));
   if (hasAddress && hash !== location.hash.slice(1)) history[isStep ? "pushState" : "replaceState"](null, "", `#${hash}`);
+}
+
+/** Chooses the tree and the bytes that the menus ask for. */
+function applyMenus() {
+  chooseTree(!viewBox.value);
+  measure(Boolean(about.cost) && !measureBox.value);
 }
 
 /** Sets the controls from the address. It returns the row that it zooms to, and the path if there is no such row. */
@@ -24,7 +31,8 @@ function readAddress() {
   searchBox.value = parts.get("search") ?? "";
   filterBox.value = isDiff && Object.hasOwn(FILTERS, only) ? only : "";
   measureBox.value = parts.get("bytes") === "raw" ? "raw" : "";
-  measure(Boolean(about.cost) && !measureBox.value);
+  viewBox.value = parts.get("view") === "fields" ? "fields" : "";
+  applyMenus();
   const path = parts.get("zoom") ?? "";
   const found = rowsAt(path);
   return { row: found[Number(parts.get("nth"))] ?? found[0] ?? root, missing: found.length ? null : path };

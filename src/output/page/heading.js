@@ -20,7 +20,7 @@ function writeSummary() {
     sides ? `old: ${sides[0]} → new: ${sides[1]}` : names,
     about.flags,
     about.root ?? (about.isMixed ? "files of several types" : "fields go by number; message? is a guess"),
-    counted(rows.length - 1, "path"),
+    counted(fieldRows.length - 1, "path"),
     units && `sizes are for each of ${units.map(grouped).join(" → ")} ${about.isPerSecond ? "seconds" : "units"}`,
     isDiff ? "red grew, green shrank" : about.cost && "a compressed share is not a saving; protoprofile trim measures one",
   ];
@@ -74,7 +74,7 @@ function showOccurrence(path, rowPath) {
 /** A file's line leads to its row, if it has one. @param {string} name @param {string} text */
 function fileLine(name, text) {
   const row = rowsOfFiles.get(name);
-  return row ? link(`${name}: ${text}`, () => goTo(row)) : `${name}: ${text}`;
+  return row && !state.isTimeline ? link(`${name}: ${text}`, () => goTo(row)) : `${name}: ${text}`;
 }
 const rowsOfFiles = new Map(root.children.filter(isValue).map((row) => [nameOf(row), row]));
 

@@ -12,7 +12,7 @@ function exactly({ bytes, oldBytes }) {
 /** @param {Row} row @param {Row[]} [rest] the children that one bar stands for */
 function describe(row, rest) {
   const [count, min, median, max] = row.figures.map(grouped);
-  const payloads = isDiff ? "" : ` · count ${count} · ${about.cost ? "raw " : ""}min ${min} · median ${median} · max ${max}`;
+  const payloads = isDiff || state.isTimeline ? "" : ` · count ${count} · ${about.cost ? "raw " : ""}min ${min} · median ${median} · max ${max}`;
   const figures = rest ? `${grouped(rest.length)} more · ${weightOf(together(rest))}` : weightOf(row) + exactly(row) + payloads;
   const path = Object.assign(element("b"), { title: pathOf(row) });
   path.append(element("bdi", pathOf(row)));
@@ -64,14 +64,20 @@ function writeFound() {
   return found;
 }
 
+function fullestWindow() {
+  const windows = root.children.filter((row) => row.isWindow);
+  return windows.reduce((fullest, row) => (row.bytes > fullest.bytes ? row : fullest), windows[0] ?? root);
+}
+
 /** Marks and opens those rows, and returns the best of them. */
 function applySearch() {
   const { outermost, exact } = writeFound();
   for (const row of rows) {
     // Without a search, the large rows are open or, in a diff, the large changes.
     const matters = isDiff ? row.change > root.change / 5 : row.width > root.width / 5;
-    row.isOpen = state.isSearching ? row.children.some((child) => child.holdsMatch) : matters;
+    row.isOpen = state.isSearching ? row.children.some((child) => child.holdsMatch) : matters || state.isTimeline;
   }
+  if (state.isTimeline && !state.isSearching) return fullestWindow();
   return (exact.length ? exact : outermost).reduce((best, row) => (best === root || row.width > best.width ? row : best), root);
 }
 
@@ -87,8 +93,10 @@ function isFound(row) {
   return !state.isSearching || row.holdsMatch || lineage(row).some((above) => above.isMatch);
 }
 
-/** Writes all that depends on which bytes are shown. */
+/** Writes all that depends on which tree and which bytes are shown. */
 function writeMeasured() {
+  // A page that is served over plain HTTP has no clipboard, and a row of the timeline has no path.
+  byId("copy").hidden = !navigator.clipboard || state.isTimeline;
   writeTitle();
   writeRemarks();
   writeHeadings();
@@ -162,8 +170,13 @@ searchBox.oninput = filterBox.onchange = runSearch;
 searchBox.addEventListener("keydown", ({ key }) => {
   if (key === "Enter" || key === "ArrowDown") byId("table").focus({ preventScroll: true });
 });
+viewBox.onchange = () => {
+  applyMenus();
+  writeMeasured();
+  zoom(root, applySearch());
+};
 measureBox.onchange = () => {
-  measure(!measureBox.value);
+  applyMenus();
   writeAddress(false);
   writeFound();
   writeMeasured();
@@ -182,8 +195,7 @@ new ResizeObserver(() => {
   drawTable();
 }).observe(document.body);
 
-// A page that is served over plain HTTP has no clipboard.
-byId("copy").hidden = !navigator.clipboard;
+viewBox.hidden = !timelineRows.length;
 filterBox.hidden = !isDiff;
 measureBox.hidden = !about.cost;
 measureBox.options[0].text = `Compressed: ${about.cost}`;

@@ -16,6 +16,7 @@
  * @property {[number, number] | null} [units] in a diff, what the old and the new side are divided by
  * @property {boolean} [isPerSecond] whether those units are seconds
  * @property {string | null} [pace] the duration and the rate of a trace
+ * @property {string} [timelineHeading] the keys of the timeline, if there is one
  * @property {string[]} warnings
  * @property {string[]} [notes]
  * @property {number} [messages]
@@ -70,26 +71,45 @@ function element(tag, text = "", className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
-/** @type {{about: About, rows: [number, string, string, number[], number][]}} */
+/** The index of its parent, its label, its type, its figures, and 1 for a window of time. @typedef {[number, string, string, number[], number]} StoredRow */
+
+/** @type {{about: About, rows: StoredRow[], timeline: StoredRow[]}} */
 const data = JSON.parse(byId("data").textContent ?? "");
 const about = data.about;
 const isDiff = about.kind === "diff";
 
-/** Parents come first. @type {Row[]} */
-const rows = [];
-for (const [parentIndex, label, type, [rawBytes, compressedBytes, ...figures], isWindow] of data.rows) {
-  const parent = rows[parentIndex] ?? null;
-  rows.push({
-    parent, children: [], level: parent ? parent.level + 1 : 0,
-    label: parent ? label : shortName(about.root ?? (about.isMixed ? "(several types)" : "(no schema)")), type, rawBytes, compressedBytes, figures,
-    bytes: 0, oldBytes: 0, width: 0, change: 0, isWindow: Boolean(isWindow), isOpen: false, isMatch: false, holdsMatch: false, holdsExact: false,
-  });
-  parent?.children.push(rows[rows.length - 1]);
+/** The rows of a tree, of which parents come first. @param {StoredRow[]} stored */
+function readRows(stored) {
+  /** @type {Row[]} */
+  const all = [];
+  for (const [parentIndex, label, type, [rawBytes, compressedBytes, ...figures], isWindow] of stored) {
+    const parent = all[parentIndex] ?? null;
+    all.push({
+      parent, children: [], level: parent ? parent.level + 1 : 0,
+      label: parent ? label : shortName(about.root ?? (about.isMixed ? "(several types)" : "(no schema)")), type, rawBytes, compressedBytes, figures,
+      bytes: 0, oldBytes: 0, width: 0, change: 0, isWindow: Boolean(isWindow), isOpen: false, isMatch: false, holdsMatch: false, holdsExact: false,
+    });
+    parent?.children.push(all[all.length - 1]);
+  }
+  return all;
 }
-const root = rows[0];
+const fieldRows = readRows(data.rows);
+/** The windows of time, each with the values of a second key. Most reports have none. */
+const timelineRows = readRows(data.timeline);
+
+/** The tree that is shown, which is one of those two. */
+let rows = fieldRows;
+let root = rows[0];
 
 /** What the chart and the table share. */
-const state = { zoomed: root, selected: root, isSearching: false, isCompressed: false };
+const state = { zoomed: root, selected: root, isSearching: false, isCompressed: false, isTimeline: false };
+
+/** @param {boolean} wantsTimeline */
+function chooseTree(wantsTimeline) {
+  state.isTimeline = wantsTimeline && timelineRows.length > 0;
+  rows = state.isTimeline ? timelineRows : fieldRows;
+  root = rows[0];
+}
 
 /** Sizes and ranks the rows by their raw or their compressed bytes. @param {boolean} isCompressed */
 function measure(isCompressed) {
@@ -106,7 +126,7 @@ function measure(isCompressed) {
 
 /** When a window of time begins. Other rows come after all windows. @param {Row} row */
 function startOf(row) {
-  const seconds = row.isWindow ? Number(nameOf(row)) : NaN;
+  const seconds = row.isWindow ? parseFloat(nameOf(row)) : NaN;
   return Number.isFinite(seconds) ? seconds : Number.MAX_VALUE;
 }
 

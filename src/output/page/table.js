@@ -2,6 +2,8 @@
 
 const scroller = byId("scroller");
 const ROW_HEIGHT = 26;
+/** A window of the timeline lists this many of its values, until it is zoomed to. */
+const VALUES_IN_WINDOW = 3;
 /** The width of a column of figures, which holds the largest with its sign. A key scrolls the table sideways by that. */
 const COLUMN_WIDTH = Math.max(100, 26 + CHARACTER_WIDTH * grouped(Math.max(root.rawBytes, ...root.figures)).length);
 
@@ -18,13 +20,23 @@ const [gapAbove, gapBelow] = [0, 1].map(() => byId("rows").appendChild(Object.as
 function writeHeadings() {
   const payloads = ["Min", "Median", "Max"].map((name) => (about.cost ? `Raw ${name.toLowerCase()}` : name));
   // The change comes first, so that a narrow screen has it in view.
-  const figures = isDiff
-    ? ["Change", "Percent", "Old bytes", "New bytes", "Old count", "New count"]
-    : ["Size", "Share", "Bytes", ...(about.cost ? ["Ratio"] : []), "Count", ...payloads];
-  const first = about.cost ? `Field, in${measureName()} bytes` : "Field";
+  const figures = isDiff ? ["Change", "Percent", "Old bytes", "New bytes", "Old count", "New count"] : ["Size", "Share", "Bytes"];
+  if (!isDiff && about.cost) figures.push("Ratio");
+  if (!isDiff && !state.isTimeline) figures.push("Count", ...payloads);
+  const names = state.isTimeline ? about.timelineHeading : "Field";
+  const first = about.cost ? `${names}, in${measureName()} bytes` : names;
   byId("headings").replaceChildren(...[first, ...figures].map((heading) => element("th", heading)));
   byId("table").style.setProperty("--figures", String(figures.length));
   byId("table").style.setProperty("--column", `${COLUMN_WIDTH}px`);
+}
+
+/** @param {Row} row */
+function listedChildren(row) {
+  if (!row.isOpen) return [];
+  if (state.isTimeline && !state.isSearching && row !== state.zoomed) {
+    return row.children.filter((value, rank) => rank < VALUES_IN_WINDOW || value === state.selected);
+  }
+  return row.children.toSorted((a, b) => Number(b.holdsExact) - Number(a.holdsExact));
 }
 
 function listRows() {
@@ -37,8 +49,7 @@ function listRows() {
   for (let next; (next = pending.pop()); ) {
     const [row, isCovered] = next;
     listed.push(row);
-    const children = row.isOpen ? row.children.toSorted((a, b) => Number(b.holdsExact) - Number(a.holdsExact)) : [];
-    for (const child of children.reverse()) {
+    for (const child of listedChildren(row).toReversed()) {
       if (isCovered || child.holdsMatch) pending.push([child, isCovered || child.isMatch]);
     }
   }

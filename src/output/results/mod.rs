@@ -8,5 +8,6 @@ mod hint;
 mod parts;
 mod report;
 mod sizes;
+mod timeline;
 mod trim;
 mod types;

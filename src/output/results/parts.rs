@@ -10,7 +10,7 @@ use crate::output::document::{Document, Ink, Space, Text, Title, quote, words};
 use crate::output::format::Format;
 use crate::output::rendering::{Render, Rendering};
 use crate::output::totals::totals;
-use crate::output::view::{Line, View, Weighed};
+use crate::output::view::{Line, View, Weighed, shown_path};
 use crate::profile::{Numbered, Outlier, PathTree, Profile, ROOT};
 use crate::schema::short_name;
 
@@ -140,7 +140,9 @@ pub fn line_heading(space: Space) -> &'static str {
 /// `remark` follows either.
 pub fn line_name<T>(tree: &PathTree<T>, line: &Line, remark: Text, space: Space) -> Text {
     match *line {
-        Line::Row { row, .. } if space == Space::Comment => quote(tree.path_of(row)).then(remark),
+        Line::Row { row, .. } if space == Space::Comment => {
+            quote(shown_path(tree, row)).then(remark)
+        }
         Line::Row { row, level, is_closed } => {
             let name = quote(tree[row].label.to_string()).then(remark).at_level(level);
             if is_closed { name.then(words(" …")) } else { name }
@@ -149,7 +151,7 @@ pub fn line_name<T>(tree: &PathTree<T>, line: &Line, remark: Text, space: Space)
             let name = more_rows(rows.len(), space);
             let parent = tree[rows[0]].parent;
             if space == Space::Comment && parent != ROOT {
-                name.then(words(" in ")).then(quote(tree.path_of(parent)))
+                name.then(words(" in ")).then(quote(shown_path(tree, parent)))
             } else {
                 name.at_level(level)
             }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::sizes::{size_cells, size_columns};
-use super::{hint, parts};
+use super::{hint, parts, timeline};
 use crate::base::error::{Error, Result};
 use crate::base::path::DAMAGED;
 use crate::base::remark::{Remark, Remarks, remark};
@@ -49,6 +49,13 @@ impl Render for Profile {
             warnings.push(remark![start, settings, " have no effect on it"]);
         }
         warnings.extend(parts::unmatched_focus(&self.rows, rendering));
+        // A tree and Markdown say this where the timeline would be. A stored report may say it already.
+        if !matches!(rendering.format, Format::Tree | Format::Markdown)
+            && let Some(remark) = timeline::depth_remark(self)
+            && !warnings.iter().any(|warning| rendering.word(warning) == rendering.word(&remark))
+        {
+            warnings.push(remark);
+        }
         Ok(warnings)
     }
 
@@ -80,15 +87,34 @@ impl Profile {
     }
 }
 
-fn overview<'r>(profile: &'r Profile, rendering: &Rendering, space: Space) -> Document<'r> {
+fn overview<'r>(profile: &'r Profile, rendering: &Rendering, mut space: Space) -> Document<'r> {
     let mut document = parts::document_about("of", profile);
     if let Some(largest) = &profile.largest {
         add_outliers(&mut document, largest, profile.total_bytes());
         return document;
     }
-    add_tree(&mut document, profile, rendering, space);
+    if let Some(remark) = timeline::depth_remark(profile) {
+        let sentence = format!("Not every byte is in its window: {}.", rendering.word(&remark));
+        document.blocks.push(Block::Paragraph(words(sentence).in_ink(Ink::Yellow)));
+    }
+    // The timeline takes the place of the tree, unless a focus or a depth asks for fields.
+    let mut has_tree = true;
+    if rendering.focus.is_none()
+        && let Some(timeline) = profile.timeline()
+        && !timeline.windows.is_empty()
+    {
+        has_tree = profile.options.depth.is_some();
+        if has_tree {
+            space = space.half();
+        }
+        document.blocks.push(Block::Table(timeline::table(profile, &timeline, rendering, space)));
+        document.next_steps.extend(timeline::next_step(profile, &timeline));
+    }
+    if has_tree {
+        add_tree(&mut document, profile, rendering, space);
+        document.next_steps = hint::for_profile(profile);
+    }
     document.notes.extend(cost_note(profile, rendering));
-    document.next_steps = hint::for_profile(profile);
     document
 }
 

@@ -4,12 +4,14 @@ mod format;
 mod older;
 mod read;
 mod sums;
+mod timeline;
 
 use std::io::{self, Write};
 
 pub use self::format::TotalCost;
 use self::format::{FieldRow, MessageBytes, Report, TraceKeys, VERSION};
 pub use self::read::read;
+use self::timeline::{WindowRow, WithTimeline};
 use super::json_layout::{self, LazyRows};
 use crate::count::plan::FILE_KEY;
 use crate::count::tally::Figures;
@@ -52,5 +54,5 @@ pub fn write(
         largest: profile.largest.clone(),
         warnings,
     };
-    json_layout::write(&report, out)
+    json_layout::write(&WithTimeline { report, timeline: WindowRow::all_of(profile) }, out)
 }

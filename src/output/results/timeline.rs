@@ -1,0 +1,122 @@
+//! What a timeline shows: its windows in order, and under them their largest values.
+
+use std::cmp::Reverse;
+
+use super::parts;
+use super::sizes::{size_cells, size_columns};
+use crate::base::remark::{Remark, remark};
+use crate::base::setting::Setting;
+use crate::base::text::counted;
+use crate::output::document::{Ink, NextStep, Space, Table, quote, words};
+use crate::output::rendering::Rendering;
+use crate::output::units;
+use crate::output::view::{self, MAX_LINES};
+use crate::profile::timeline::{Timeline, Window};
+use crate::profile::{Profile, Sizes};
+
+/// The values under each window, unless a number of rows is asked for.
+const DEFAULT_VALUES: usize = 3;
+
+pub fn table<'r>(
+    profile: &Profile,
+    timeline: &Timeline,
+    rendering: &Rendering,
+    space: Space,
+) -> Table<'r> {
+    let fullest_first = fullest_first(profile, timeline);
+    let full_bar =
+        fullest_first.first().map_or(0, |&index| weight(profile, &timeline.windows[index]));
+    let row = |sizes, name| {
+        let mut row = size_cells(profile, sizes, full_bar);
+        row.push(name);
+        row
+    };
+    let mut rows = Vec::new();
+    let mut others = Vec::new();
+    let value_counts = value_counts(timeline, &fullest_first, rendering, space);
+    for (window, value_count) in timeline.windows.iter().zip(value_counts) {
+        let Some(value_count) = value_count else {
+            others.push(window.sizes);
+            continue;
+        };
+        let name = match window.time() {
+            Some(time) => words(time),
+            None => quote(window.start.to_string()),
+        };
+        rows.push(row(window.sizes, name));
+        for (label, sizes) in &window.values[..value_count] {
+            rows.push(row(*sizes, quote(label.to_string()).at_level(1)));
+        }
+    }
+    // A sum of many windows has no bar, since it would look like a burst.
+    let sum_row = |sizes: Sizes, name| {
+        let mut row = size_cells(profile, sizes, 0);
+        row.push(name);
+        row
+    };
+    if !others.is_empty() {
+        let name = parts::rest(counted(others.len(), "smaller window"), space);
+        rows.push(sum_row(others.into_iter().sum(), name));
+    }
+    if timeline.without.bytes > 0 {
+        rows.push(sum_row(timeline.without, words("(no time)").in_ink(Ink::Faint)));
+    }
+    let mut heading = quote(timeline.time_key);
+    if let Some(key) = timeline.second_key {
+        heading = heading.then(words(", then ")).then(quote(key));
+    }
+    Table::new(size_columns(profile, &[], heading, space), rows)
+}
+
+fn weight(profile: &Profile, window: &Window) -> u64 {
+    window.sizes.measured(profile.cost.is_some())
+}
+
+/// The indexes of the windows.
+fn fullest_first(profile: &Profile, timeline: &Timeline) -> Vec<usize> {
+    let mut indexes = Vec::from_iter(0..timeline.windows.len());
+    indexes.sort_by_key(|&index| Reverse(weight(profile, &timeline.windows[index])));
+    indexes
+}
+
+/// For each window that is shown, how many of its values are. The fullest get room first.
+fn value_counts(
+    timeline: &Timeline,
+    fullest_first: &[usize],
+    rendering: &Rendering,
+    space: Space,
+) -> Vec<Option<usize>> {
+    let mut room = match space {
+        Space::Screen { rows: Some(rows) } => rows.max(1),
+        Space::Screen { rows: None } | Space::Comment if rendering.rows.is_some() => usize::MAX,
+        Space::Screen { rows: None } | Space::Comment => MAX_LINES,
+    };
+    let kept_for_values = if timeline.second_key.is_some() { room / 3 } else { 0 };
+    let shown = view::limit(rendering, true).min(room - kept_for_values).min(fullest_first.len());
+    room -= shown;
+    let mut counts = vec![None; timeline.windows.len()];
+    for &index in &fullest_first[..shown] {
+        let count =
+            rendering.rows_or(DEFAULT_VALUES).min(timeline.windows[index].values.len()).min(room);
+        counts[index] = Some(count);
+        room -= count;
+    }
+    counts
+}
+
+pub fn next_step(profile: &Profile, timeline: &Timeline) -> Option<NextStep> {
+    let fullest = timeline.windows.iter().max_by_key(|window| weight(profile, window))?;
+    let settings = Setting::Focus.with(format!("**{}", fullest.start));
+    Some(NextStep { lead: "See the fields of the fullest window".into(), settings })
+}
+
+/// Why a profile that is split by time has no timeline, if its depth is the reason.
+pub fn depth_remark(profile: &Profile) -> Option<Remark> {
+    let past = profile.events_past_depth()?;
+    let share = units::share(past.bytes, profile.total_bytes());
+    Some(remark![
+        "a timeline needs ",
+        Setting::Depth.with(past.needed_depth),
+        format!(" or more, since ftrace events lie that deep. They hold {share}"),
+    ])
+}

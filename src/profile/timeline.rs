@@ -1,0 +1,127 @@
+//! The one timeline of a profile that is split by time.
+//!
+//! In the tree, a window has a row under packets and others under ftrace events, and it may lie
+//! above or beneath the values of another key. Here each window is summed over all of those.
+
+use std::cmp::Reverse;
+
+use ahash::AHashMap;
+
+use super::values::place_in_time;
+use super::{Profile, ROOT, Row, Sizes};
+use crate::base::path::Label;
+use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN, UNSET};
+use crate::count::plan::{FILE_KEY, is_timeline};
+
+/// An ftrace event lies this many segments beneath its packet, in `ftrace_events.event`.
+const FTRACE_EVENT_SEGMENTS: usize = 2;
+
+pub struct Timeline<'p> {
+    pub time_key: &'p str,
+    /// The key whose values the windows have, if the profile has another.
+    pub second_key: Option<&'p str>,
+    /// They come in order of time. Those that are no time, such as `(bad time)`, come last.
+    pub windows: Vec<Window<'p>>,
+    /// The bytes that lie in no window.
+    pub without: Sizes,
+}
+
+pub struct Window<'p> {
+    /// Its start, in seconds.
+    pub start: &'p Label,
+    pub sizes: Sizes,
+    /// They come largest first. One that lies in another counts only for the outer one.
+    pub values: Vec<(&'p Label, Sizes)>,
+}
+
+/// The ftrace events that a limit on depth has kept out of their windows.
+pub struct EventsPastDepth {
+    pub bytes: u64,
+    pub needed_depth: usize,
+}
+
+impl Window<'_> {
+    /// Its start with the unit, such as `0.3 s`, unless it is no time.
+    pub fn time(&self) -> Option<String> {
+        let seconds: f64 = self.start.text().parse().ok()?;
+        Some(format!("{seconds} s"))
+    }
+}
+
+impl Profile {
+    /// There is none without a key of time, nor if its windows would lack some of their bytes.
+    pub(crate) fn timeline(&self) -> Option<Timeline<'_>> {
+        let time_key = self.time_key()?;
+        if self.is_partial || self.events_past_depth().is_some() {
+            return None;
+        }
+        let second_key = self.second_key();
+        let mut window_sizes = AHashMap::<&Label, Sizes>::new();
+        let mut value_sizes = AHashMap::<&Label, AHashMap<&Label, Sizes>>::new();
+        // These are the outermost rows of each key above the current row.
+        let mut window: Option<&Row> = None;
+        let mut value: Option<&Row> = None;
+        for id in self.rows.ids() {
+            window.take_if(|above| above.end <= id);
+            value.take_if(|above| above.end <= id);
+            let row = &self.rows[id];
+            let Some(key) = self.key_of(id) else { continue };
+            if [UNSET, SPLIT_FURTHER_IN, SEVERAL].contains(&row.label.text()) {
+                continue;
+            }
+            if key == time_key && window.is_none() {
+                window = Some(row);
+                window_sizes.entry(&row.label).or_default().add(row.sizes());
+            } else if Some(key) == second_key && value.is_none() {
+                value = Some(row);
+            } else {
+                continue;
+            }
+            // The row is the inner one of the two, so all of it is in the window and in the value.
+            if let (Some(window), Some(value)) = (window, value) {
+                let values = value_sizes.entry(&window.label).or_default();
+                values.entry(&value.label).or_default().add(row.sizes());
+            }
+        }
+
+        let mut without = self.rows[ROOT].sizes();
+        let mut windows = Vec::new();
+        for (start, sizes) in window_sizes {
+            without.subtract_bytes(sizes);
+            let mut values = Vec::from_iter(value_sizes.remove(start).unwrap_or_default());
+            values.sort_by_key(|&(label, sizes)| {
+                (Reverse((sizes.compressed_bytes, sizes.bytes)), label)
+            });
+            windows.push(Window { start, sizes, values });
+        }
+        windows.sort_by_cached_key(|window| (place_in_time(window.start), window.start));
+        Some(Timeline { time_key, second_key, windows, without })
+    }
+
+    pub(crate) fn events_past_depth(&self) -> Option<EventsPastDepth> {
+        let depth = self.options.depth?;
+        let mut past = EventsPastDepth { bytes: 0, needed_depth: depth };
+        for id in self.rows.ids() {
+            if !self.rows[id].has_value(SPLIT_FURTHER_IN) || !self.is_window(id) {
+                continue;
+            }
+            let labels = self.rows.labels_of(id);
+            let segments = labels.iter().filter(|label| matches!(label, Label::Field(_))).count();
+            if depth < segments + FTRACE_EVENT_SEGMENTS {
+                past.bytes = past.bytes.saturating_add(self.rows[id].bytes);
+                past.needed_depth = past.needed_depth.max(segments + FTRACE_EVENT_SEGMENTS);
+            }
+        }
+        if past.bytes > 0 { Some(past) } else { None }
+    }
+
+    fn time_key(&self) -> Option<&str> {
+        self.key_names.iter().map(String::as_str).find(|key| is_timeline(key))
+    }
+
+    /// Files are the second key only if there is no other.
+    fn second_key(&self) -> Option<&str> {
+        let others = self.key_names.iter().map(String::as_str).filter(|key| !is_timeline(key));
+        others.min_by_key(|&key| key == FILE_KEY)
+    }
+}
