@@ -96,6 +96,9 @@ pub struct Damage {
     /// The offset of the unreadable field's tag in the decompressed input. Inside a compressed
     /// packet or gRPC message, it is that of the outer record.
     pub offset: u64,
+    /// Its line, from 1, in JSON or text format. The offset is then in the text, and the reason names
+    /// the field.
+    pub line: Option<u64>,
     /// The path of the message that holds the unreadable field. It is empty at the top level.
     pub path: String,
     /// What was found, and the likely cause.
@@ -104,7 +107,10 @@ pub struct Damage {
 
 impl fmt::Display for Damage {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { input, offset, path, reason } = self;
+        let Self { input, offset, line, path, reason } = self;
+        if let Some(line) = line {
+            return write!(out, "{input}: line {line}: {reason}");
+        }
         let place = if path.is_empty() { "at the top level".into() } else { format!("in {path}") };
         write!(out, "{input}: offset {offset}, {place}: {reason}")
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::omissions::UnknownNames;
 use super::recording::Recording;
 use crate::base::name_glob::NameGlob;
 
@@ -88,6 +89,9 @@ pub struct FileFacts {
     pub is_lfs_pointer: bool,
     /// Why it may hold messages, although it counts as not protobuf.
     pub closed: Option<Closed>,
+    /// What was skipped of its JSON or text format: names that the schema lacks, and damage.
+    pub unknown_names: UnknownNames,
+    pub damaged_text_bytes: u64,
     pub data_files: Vec<DataFile>,
     /// Every trace has one.
     pub recording: Option<Box<Recording>>,
@@ -98,6 +102,11 @@ impl FileFacts {
     /// Whether it is protobuf, and not empty.
     pub fn has_content(&self) -> bool {
         self.messages > 0 && self.total_bytes > 0
+    }
+
+    /// The bytes of its JSON or text format that count in no row, and in no total.
+    pub fn skipped_text_bytes(&self) -> u64 {
+        self.unknown_names.bytes().saturating_add(self.damaged_text_bytes)
     }
 
     /// Its size as stored, without any of its data files.

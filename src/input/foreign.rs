@@ -1,6 +1,9 @@
 //! Inputs that are often taken for binary protobuf, but are not.
 
+use std::sync::LazyLock;
+
 use infer::MatcherType;
+use regex::Regex;
 
 use super::facts::is_sidecar;
 use super::syntax::Syntax;
@@ -18,6 +21,16 @@ pub struct Foreign {
 }
 
 pub const LFS_POINTER_MAGIC: &[u8] = b"version https://git-lfs";
+
+/// This much of a text shows whether it is YAML or from Kubernetes.
+const LOOKALIKE_BYTES: usize = 64 << 10;
+
+/// What YAML has and text format cannot: the start of a document, or a name whose value is the
+/// list or the names on the next line.
+static YAML: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?m)^---\s*$|^ *[\w.-]+: *\r?\n *(- |[\w./-]+:\s)";
+    Regex::new(pattern).expect("the pattern is valid")
+});
 
 const NO_WAY_OUT: &str = "Give a file that holds a serialized message";
 
@@ -110,6 +123,30 @@ impl Foreign {
         is_har(&text) || Syntax::of(head) == Some(Syntax::Text) && text.lines().any(is_schema_line)
     }
 
+    /// The format of a text that reads like JSON or text format, but is not that of protobuf.
+    pub fn of_lookalike(head: &[u8]) -> Option<Self> {
+        let text = text::decode(&head[..head.len().min(LOOKALIKE_BYTES)]);
+        let is_json = Syntax::of(text.as_bytes()) == Some(Syntax::Json);
+        let fields = if is_json { Syntax::Json } else { Syntax::Text }.top_fields(text.as_bytes());
+        let is_kubernetes = fields.iter().any(|field| field.name == "apiVersion");
+        let ask_server = "Ask the server for protobuf: run `kubectl proxy`, and fetch the object with \
+                          `curl -H 'Accept: application/vnd.kubernetes.protobuf'`";
+        let convert = "If it holds a message, pipe it in, as in `yq -o json FILE | protoprofile -`, \
+                       with its schema";
+        match (is_kubernetes, is_json) {
+            (true, true) => Some(Self::new("Kubernetes JSON", ask_server)),
+            (true, false) => Some(Self::new("Kubernetes YAML", ask_server)),
+            (false, false) if YAML.is_match(&text) => Some(Self::new("YAML", convert)),
+            (false, _) => None,
+        }
+    }
+
+    /// The error for a lookalike that was read as JSON or text format.
+    pub fn mistaken_for_text(self) -> Error {
+        let what = format!("it looks like {}, which protobuf does not write. ", self.what);
+        Error::new(ErrorKind::Syntax, remark![what, self.way_out])
+    }
+
     fn of_text(text: &str, is_utf16: bool) -> Self {
         if is_har(text) {
             let way_out = "Pipe its protobuf responses in, as in `jq -r '.log.entries[].response.content \
@@ -131,6 +168,8 @@ impl Foreign {
                 syntax.to_string(),
                 remark!["Read it with ", Setting::Encoding.with(encoding)],
             )
+        } else if let Some(lookalike) = Self::of_lookalike(text.as_bytes()) {
+            lookalike
         } else if is_table(text) {
             let way_out = "Pipe in the column that holds base64 or hex, as in `duckdb -noheader -list -c \
                    \"select COLUMN from read_csv('FILE', all_varchar = true)\" | protoprofile -`";

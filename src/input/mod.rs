@@ -8,6 +8,7 @@ pub mod framing;
 pub mod kind;
 mod message_list;
 mod neighbours;
+mod omissions;
 mod open;
 mod progress;
 pub mod recording;
@@ -26,6 +27,7 @@ pub use self::facts::{ArchiveFacts, Closed, DataFile, FileFacts, FileId, FileNam
 pub use self::framing::Framing;
 pub use self::kind::FileKind;
 pub use self::neighbours::{Neighbour, Neighbours};
+pub use self::omissions::{Omissions, UnknownNames};
 pub use self::progress::Progress;
 pub use self::source::{Chunk, Source};
 pub use self::stored::{Ending, Stored};

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::Progress;
+use super::{Omissions, Progress};
 use crate::base::error::{Error, Result};
 
 const SHRANK: &str = "it shrank while it was being read";
@@ -25,6 +25,7 @@ pub struct Stored<'a> {
     failure: OnceLock<Error>,
     /// Why a layer of decoding stopped early. The innermost layer to fail comes first.
     decoding_fault: OnceLock<DecodingFault>,
+    omissions: OnceLock<Omissions>,
 }
 
 pub(super) enum Medium<'a> {
@@ -53,6 +54,7 @@ pub struct Ending {
     pub stored_bytes: u64,
     pub decoding_fault: Option<DecodingFault>,
     pub has_grown: bool,
+    pub omissions: Box<Omissions>,
 }
 
 pub(super) fn map(file: &File, offset: u64, length: usize) -> io::Result<memmap2::Mmap> {
@@ -64,9 +66,15 @@ pub(super) fn map(file: &File, offset: u64, length: usize) -> io::Result<memmap2
 
 impl<'a> Stored<'a> {
     pub(super) fn new(name: String, medium: Medium<'a>, progress: Progress) -> Arc<Self> {
-        let failure = OnceLock::new();
-        let decoding_fault = OnceLock::new();
-        Arc::new(Self { name, medium, taken: 0.into(), progress, failure, decoding_fault })
+        Arc::new(Self {
+            name,
+            medium,
+            taken: 0.into(),
+            progress,
+            failure: OnceLock::new(),
+            decoding_fault: OnceLock::new(),
+            omissions: OnceLock::new(),
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -131,6 +139,11 @@ impl<'a> Stored<'a> {
         self.decoding_fault.get_or_init(|| DecodingFault { text, hides_the_rest: !is_cut });
     }
 
+    /// Keeps what has been skipped of a text that has been read to its end.
+    pub fn note_omissions(&self, omissions: Omissions) {
+        let _ = self.omissions.set(omissions);
+    }
+
     /// Makes `error` the outcome of the input, unless it has failed already.
     pub fn fail(&self, error: Error) {
         let _ = self.failure.set(error);
@@ -162,7 +175,8 @@ impl<'a> Stored<'a> {
             Medium::Stream(_) | Medium::Memory | Medium::MessageList => {}
         }
         self.check()?;
-        Ok(Ending { stored_bytes: self.taken.load(Relaxed), decoding_fault, has_grown })
+        let omissions = self.omissions.get().cloned().unwrap_or_default().into();
+        Ok(Ending { stored_bytes: self.taken.load(Relaxed), decoding_fault, has_grown, omissions })
     }
 }
 

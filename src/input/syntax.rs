@@ -1,17 +1,20 @@
 //! Telling JSON and protobuf's text format by their start.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
-use serde::de::IgnoredAny;
 
 use super::Encoding;
 use crate::base::text;
 
 /// This much of a text shows its syntax, unless comments come first.
 const TELLING_BYTES: usize = 64;
+
+/// grpcurl writes this between two messages in text format, and `jq --seq` before each in JSON.
+pub const RECORD_SEPARATOR: u8 = 0x1e;
+/// The key under which JSON gives the URL of a message's type.
+pub const TYPE_KEY: &str = "@type";
 
 /// A way to write a message with the names of its fields.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,7 +32,7 @@ impl fmt::Display for Syntax {
 /// A field at the top level of a message in JSON or text format.
 pub struct TopField {
     pub name: String,
-    /// The length of its text, from its name to that of the next field.
+    /// The length of its text, from its name to that of the next field, without blanks and comments.
     pub bytes: usize,
 }
 
@@ -40,7 +43,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn is_text(text: &str) -> bool {
-    text.bytes().all(|byte| byte >= 0x20 || byte.is_ascii_whitespace())
+    text.bytes().all(|byte| byte >= 0x20 || byte.is_ascii_whitespace() || byte == RECORD_SEPARATOR)
 }
 
 impl Syntax {
@@ -62,7 +65,8 @@ impl Syntax {
         if !is_text(&text) {
             return None;
         }
-        let mut marks = text.chars().filter(|character| !character.is_ascii_whitespace());
+        let unmarked = text.strip_prefix(char::from(RECORD_SEPARATOR)).unwrap_or(&text);
+        let mut marks = unmarked.chars().filter(|character| !character.is_ascii_whitespace());
         match (marks.next(), marks.next()) {
             (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | '[' | '"' | ']')) => {
                 Some(Self::Json)
@@ -81,6 +85,7 @@ impl Syntax {
     }
 
     /// The top-level fields of all the messages in `head`, which may be cut or have mistakes.
+    /// The key for the type is no field.
     pub fn top_fields(self, head: &[u8]) -> Vec<TopField> {
         let text = text::decode(head);
         let top_depth = match self {
@@ -88,57 +93,67 @@ impl Syntax {
             Self::Text => 0,
         };
         let mut depth = 0;
-        let mut name_starts = Vec::new();
-        let mut last_word = None;
-        for token in TOKEN.find_iter(text.as_bytes()) {
-            let word = last_word.take();
-            if matches!(token.as_bytes(), b":" | b"{" | b"<") && depth == top_depth {
-                name_starts.extend(word);
+        let mut fields: Vec<TopField> = Vec::new();
+        let mut last_word: Option<&[u8]> = None;
+        for token in TOKEN.find_iter(text.as_bytes()).map(|token| token.as_bytes()) {
+            if token.starts_with(b"#") {
+                continue;
             }
-            match token.as_bytes() {
+            if let Some(word) = last_word.take()
+                && depth == top_depth
+                && (matches!(token, b":" | b"{" | b"<")
+                    || token == b"[" && word[0].is_ascii_alphabetic())
+            {
+                // The name has been counted with the field before it.
+                if let Some(before) = fields.last_mut() {
+                    before.bytes -= word.len();
+                }
+                let name = String::from_utf8_lossy(word).trim_matches('"').into();
+                fields.push(TopField { name, bytes: word.len() });
+            }
+            if let Some(field) = fields.last_mut() {
+                field.bytes += token.len();
+            }
+            match token {
                 b"{" | b"<" => depth += 1,
                 b"}" | b">" => depth -= 1,
-                b":" | b"," | b"[" | b"]" | [b'#', ..] => {}
+                b":" | b"," | b"[" | b"]" => {}
                 _ => last_word = Some(token),
             }
         }
-        let mut fields = Vec::new();
-        for (index, name) in name_starts.iter().enumerate() {
-            let end = name_starts.get(index + 1).map_or(text.len(), |next| next.start());
-            fields.push(TopField {
-                name: String::from_utf8_lossy(name.as_bytes()).trim_matches('"').into(),
-                bytes: end - name.start(),
-            });
-        }
+        fields.retain(|field| field.name != TYPE_KEY);
         fields
     }
 
-    /// Names at the top level of one `message`: all those of JSON, and the first of text format.
-    pub fn top_names(self, message: &[u8]) -> Vec<String> {
-        match self {
-            Self::Json => {
-                let object: BTreeMap<String, IgnoredAny> =
-                    serde_json::from_slice(message).unwrap_or_default();
-                object.into_keys().collect()
-            }
-            Self::Text => Vec::from_iter(self.first_name(message)),
+    /// The length of the marker with which C++ begins a debug string, if `text` has one.
+    pub fn preamble_length(self, text: &[u8]) -> usize {
+        let markers: [&[u8]; 2] = [b"goo.gle/", b"go/debug"];
+        if self == Self::Json || !markers.iter().any(|marker| text.starts_with(marker)) {
+            return 0;
         }
+        text.iter().take_while(|byte| byte.is_ascii_graphic()).count()
     }
 }
 
-/// The first thing after any comments, if that is a field's name and then `:`, `{` or `<`.
+/// The first thing after any comments, if that is a field's name and then `:` or a message.
 fn first_text_name(text: &str) -> Option<&str> {
-    let mut rest = text.trim_ascii_start();
+    let mut rest = text[Syntax::Text.preamble_length(text.as_bytes())..].trim_ascii_start();
     while rest.starts_with('#') {
         rest = rest.split_once('\n').map_or("", |(_, after)| after.trim_ascii_start());
     }
+    let marks = if rest.starts_with('[') { "_.[]/-" } else { "_./" };
     let after_name = rest.trim_start_matches(|letter: char| {
-        letter.is_ascii_alphanumeric() || "_.[]/".contains(letter)
+        letter.is_ascii_alphanumeric() || marks.contains(letter)
     });
     let name = &rest[..rest.len() - after_name.len()];
     // `protoc --decode_raw` writes numbers for names, but never the zeros that begin a hex dump.
-    let is_field = !name.is_empty()
-        && !name.starts_with('0')
-        && after_name.trim_ascii_start().starts_with([':', '{', '<']);
+    if name.is_empty() || name.starts_with('0') {
+        return None;
+    }
+    let value = after_name.trim_ascii_start();
+    let is_field = match value.strip_prefix('[') {
+        Some(list) => list.trim_ascii_start().starts_with(['{', '<', ']']),
+        None => value.starts_with([':', '{', '<']),
+    };
     if is_field { Some(name) } else { None }
 }

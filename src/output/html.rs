@@ -50,7 +50,11 @@ pub fn report(
 ) -> io::Result<()> {
     let shown = Vec::from_iter(View::for_programs(profile, rendering).rows());
     let mut damage = Vec::new();
-    for Damage { input, offset, path, reason } in profile.damage() {
+    for Damage { input, offset, line, path, reason } in profile.damage() {
+        let reason = match line {
+            Some(line) => format!("line {line}: {reason}"),
+            None => reason.clone(),
+        };
         damage.push(json!([input, offset, path, reason]));
     }
     let mut largest = Vec::new();

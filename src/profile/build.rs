@@ -45,6 +45,7 @@ impl<'p> NamedTally<'p> {
             profile.remarks.damage.push(Damage {
                 input: findings.inputs[damage.place.input].path.clone(),
                 offset: damage.place.offset,
+                line: damage.line,
                 path: profile.rows.path_of(holder.unwrap_or(ROOT)),
                 reason: damage.reason.clone(),
             });

@@ -228,7 +228,8 @@ impl Resolved {
             None => tail.cause.explain(),
         };
         paths.tally.findings.damage_count += 1;
-        paths.tally.findings.list_damage(DamagedPlace { place, holder, bytes: tail.bytes, reason });
+        let damage = DamagedPlace { place, line: None, holder, bytes: tail.bytes, reason };
+        paths.tally.findings.list_damage(damage);
     }
 }
 

@@ -40,6 +40,7 @@ pub enum Reason {
     NamedAsProtobuf,
     WasProtobuf,
     SkippedText,
+    UnknownNames,
     Compressed,
     Undecoded,
     ClosedArchive,
@@ -95,6 +96,9 @@ impl Reason {
             }
             Self::SkippedText => {
                 "is text that the type may read, but was skipped; give it alone to see why, or leave it out"
+            }
+            Self::UnknownNames => {
+                "was skipped in part, under names that the schema lacks; give the schema that has them"
             }
             Self::Compressed => "could not be inflated; use gzip, zstd or no compression",
             Self::Undecoded => "could not be decompressed whole; unpack it, or leave it out",
@@ -167,9 +171,21 @@ pub fn in_file(file: &FileFacts) -> Option<Unseen> {
         Some(Closed::Codec) => Reason::Undecoded,
         Some(Closed::Text) => Reason::SkippedText,
         None if is_unread && is_named_as_protobuf(&file.names) => Reason::NamedAsProtobuf,
-        None => return None,
+        None => return skipped_in(file),
     };
     Some(Unseen::whole_file(file, reason))
+}
+
+/// What the JSON or text format of `file` holds, and the binary made of it lacks.
+pub fn skipped_in(file: &FileFacts) -> Option<Unseen> {
+    let bytes = file.skipped_text_bytes();
+    if bytes == 0 {
+        return None;
+    }
+    let reason =
+        if bytes == file.damaged_text_bytes { Reason::Damaged } else { Reason::UnknownNames };
+    let sizes = Sizes { count: 1, bytes, compressed_bytes: bytes, largest_payload: bytes };
+    Some(Unseen { place: UnseenPlace::File(file.names.name.clone()), reason, sizes })
 }
 
 fn is_named_as_protobuf(names: &FileNames) -> bool {

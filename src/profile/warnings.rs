@@ -10,7 +10,7 @@ use crate::base::setting::Setting;
 use crate::base::text::{counted, grouped, quote};
 use crate::count::plan::{FILE_KEY, OTHER, Paths};
 use crate::count::tally::Findings;
-use crate::input::ArchiveFacts;
+use crate::input::{ArchiveFacts, UnknownNames};
 
 pub fn add_remarks(named: &mut NamedTally) {
     let findings = &named.paths.tally.findings;
@@ -32,11 +32,27 @@ pub fn add_remarks(named: &mut NamedTally) {
         });
     }
     warnings.extend(named.profile.archives.iter().filter_map(repeated_name));
+    warnings.extend(unknown_names(&named.profile));
     warnings.extend(opaque_wrappers(named));
     warnings.extend(full_splits(named));
     warnings.extend(external_data(&named.paths));
     named.profile.remarks.notes.extend(notes);
     named.profile.remarks.warnings.extend(warnings);
+}
+
+fn unknown_names(profile: &Profile) -> Option<Remark> {
+    let files = Vec::from_iter(profile.files.iter().filter(|file| file.unknown_names.bytes() > 0));
+    let mut place = files.first()?.path.clone();
+    if files.len() > 1 {
+        place += &format!(" and {} more", grouped(files.len() as u64 - 1));
+    }
+    let mut names = UnknownNames::default();
+    for file in files {
+        names.add_all(&file.unknown_names);
+    }
+    let amount = counted(names.bytes(), "byte");
+    let list = names.list();
+    Some(format!("{place}: skipped {amount} under names that the schema lacks: {list}").into())
 }
 
 fn repeated_name(archive: &ArchiveFacts) -> Option<Remark> {

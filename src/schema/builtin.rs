@@ -112,9 +112,10 @@ mod tests {
 
     fn described(definitions: &Definitions) -> Vec<String> {
         let messages = definitions.message_ids().map(|id| format!("{:?}", definitions[id]));
-        let enums = definitions
-            .named_enums()
-            .map(|(id, name)| format!("{name} {:?}", Vec::from_iter(definitions.enum_values(id))));
+        let enums = definitions.enums.iter().map(|enumeration| {
+            let id = definitions.enum_named(&enumeration.full_name).unwrap();
+            format!("{} {:?}", enumeration.full_name, Vec::from_iter(definitions.enum_values(id)))
+        });
         messages.chain(enums).collect()
     }
 

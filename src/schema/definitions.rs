@@ -154,11 +154,6 @@ impl Definitions {
         }
     }
 
-    /// Each enum, with its full name.
-    pub fn named_enums(&self) -> impl Iterator<Item = (EnumId, &str)> {
-        (0..).map(EnumId).zip(self.enums.iter().map(|enumeration| &*enumeration.full_name))
-    }
-
     /// The field that `tag` is an occurrence of. `None` makes it an unknown field.
     pub fn field_for(&self, message: Option<MessageId>, tag: Tag) -> Option<&Arc<Field>> {
         self[message?].field(tag.number()).filter(|field| field.accepts(tag.wire_type()))

@@ -34,6 +34,7 @@ pub mod message {
     pub const OPTIONS: u32 = 7;
     pub const ONEOF: u32 = 8;
     pub const RESERVED_RANGE: u32 = 9;
+    pub const RESERVED_NAME: u32 = 10;
 }
 
 pub mod message_options {
@@ -154,6 +155,10 @@ impl<'a> DescriptorParts<'a> {
     /// Whether a message sets this one of the [`message_options`].
     pub fn has_option(&self, option: u32) -> bool {
         self.list(message::OPTIONS).any(|options| options.integer(option) == Some(1))
+    }
+
+    pub fn reserved_names(&self) -> impl Iterator<Item = Box<str>> {
+        self.list(message::RESERVED_NAME).map(|name| String::from_utf8_lossy(name.0).into())
     }
 
     /// The numbers that a message reserves, or sets aside for extensions.

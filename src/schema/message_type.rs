@@ -28,6 +28,8 @@ pub struct Message {
     pub fields: Vec<Arc<Field>>,
     /// Numbers that are reserved, or set aside for extensions.
     pub withheld: Vec<Range<i32>>,
+    /// The names of fields that have gone, which text format may still have.
+    pub reserved_names: Vec<Box<str>>,
     pub role: Role,
 }
 
@@ -140,14 +142,6 @@ impl Field {
             Kind::Message(_) | Kind::Undefined { declared: Some(_), .. } => as_message,
             Kind::Undefined { declared: None, .. } => as_message || wire_type == wire::VARINT,
         }
-    }
-
-    /// The full name that an extension has where it is declared.
-    pub fn extension_name(&self) -> Option<&str> {
-        if !self.is_extension {
-            return None;
-        }
-        self.json_name.as_deref()?.strip_prefix('[')?.strip_suffix(']')
     }
 
     pub fn is_called(&self, full_name: &str) -> bool {

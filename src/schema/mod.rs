@@ -26,7 +26,7 @@ use self::link::SetToLink;
 pub(crate) use self::link::message_set;
 pub(crate) use self::lookup::list;
 pub(crate) use self::message_type::{
-    EnumId, Field, Kind, Message, MessageId, Role, Scalar, WireForm, scalar_name, scalar_wire_type,
+    Field, Kind, Message, MessageId, Role, Scalar, WireForm, scalar_name, scalar_wire_type,
     short_name,
 };
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};

@@ -90,9 +90,13 @@ fn under_a_pinned_type_a_member_has_the_figures_that_it_has_alone() {
 #[test]
 fn a_member_of_the_type_with_a_mistake_is_never_passed_over_in_silence() {
     let scratch = Scratch::new();
-    for text in [&JSON_SHELF[..40], r#"{"books": [{"title": 5}]}"#, "id: 7 books { title: }"] {
-        scratch.save("out/a", text);
-        scratch.run(&format!("out {SHELF}")).refuses(&["line 1"]);
+    for text in [&JSON_SHELF[..40], r#"{"books": [{"title": 5}]}"#] {
+        scratch.save("out/a", text).run(&format!("out {SHELF}")).exits(3);
+    }
+    for (text, words) in
+        [("id: 7 books { title: }", "line 1"), ("books { titel: 'Emma' }", "over half")]
+    {
+        scratch.save("out/a", text).run(&format!("out {SHELF}")).refuses(&[words]);
     }
     scratch.save("out/a", r#"{"id": "7", "boks": [{"title": "Emma"}]}"#);
     let found = scratch.run(&format!("out {SHELF} --format json")).json();

@@ -1,6 +1,8 @@
-//! JSON and text format as input. The tests of the Python module also hold them to protobuf's own
-//! converters, on random messages.
+//! JSON and text format as input. `tests/converters` also holds them to Python's protobuf and to
+//! protoc, on random messages.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use protoprofile::{Encoding, Input, Profiler};
 
 use crate::support::*;
@@ -73,32 +75,147 @@ fn json_is_the_same_however_it_is_saved() {
 }
 
 #[test]
-fn a_mistake_has_its_line_and_its_field_however_late_it_comes() {
+fn a_mistake_in_the_syntax_has_its_line_however_late_it_comes() {
     let many = "{\"id\": 1}\n".repeat(50_000);
     for (text, words) in [
-        (
-            format!("{many}{{\"books\": [{{\n\"pages\": true}}]}}"),
-            &["line 50002", "books[0].pages"][..],
-        ),
-        (format!("{many}{{\"boks\": []}}"), &["line 50001", "boks"]),
-        (format!("{many}{{\"id\": "), &["line 50001", "EOF"]),
-        ("[{\"id\": 1},\n".into(), &["line 2", "never closed"]),
-        ("id: 1\nbooks {\n  pages: \"many\"\n}".into(), &["line 3", "pages"]),
-        ("id: 1\n\nbooks { titel: \"Emma\" }".into(), &["line 3", "titel"]),
-        ("sections {\n".repeat(100_000), &["line 101", "deep"]),
-        (format!("{{\"sections\": [{}", "{\"sections\": [".repeat(100_000)), &["line 1"]),
+        (format!("{many}{{\"books\": [{{\n\"pages\" 1}}]}}"), ["line 50002", "colon"]),
+        (format!("{{\"id\": \"1\n{many}"), ["line 1", "not closed"]),
+        ("id: 1\nbooks {\n  title: \"\\q\"\n}".into(), ["line 3", "escape"]),
+        ("sections {\n".repeat(100_000), ["line 201", "deep"]),
+        ("{\"sections\": [".repeat(100_000), ["line 1", "deep"]),
     ] {
-        assert_says(&refusal(&shelf(), text.as_bytes()), words);
+        assert_says(&refusal(&shelf(), text.as_bytes()), &words);
     }
 }
 
 #[test]
-fn the_type_is_the_only_one_that_knows_every_name() {
+fn a_name_that_the_schema_lacks_is_skipped_with_one_warning() {
+    let wanted = content(&profile(&shelf(), &book("Sense and Sensibility", 0)));
+    for (text, said) in [
+        (r#"{"books": [{"isbn": [1, {}], "title": "Sense and Sensibility"}]}"#, "isbn (13 bytes)"),
+        ("books { title: 'Sense and Sensibility' isbn < a: 1 > # Old.\n}", "isbn (9 bytes)"),
+        ("books { title: 'Sense and Sensibility' } [v2.rank]: 1", "[v2.rank] (11 bytes)"),
+    ] {
+        let found = profile(&shelf(), text.as_bytes());
+        assert_eq!(content(&found), wanted, "{text}");
+        assert_eq!(found.warnings().len(), 1);
+        assert_says(&found.warnings()[0], &[said]);
+        let size = found.bytes_at(&"books".parse().unwrap());
+        assert_says(&size.unwrap_err().to_string(), &["skipped"]);
+    }
+}
+
+#[test]
+fn an_unknown_value_of_an_enum_is_skipped_with_its_entry() {
+    let scratch = Scratch::empty();
+    let schema = "syntax = 'proto3'; enum E { A = 0; B = 1; }
+        message M { E one = 1; repeated E many = 2; map<int32, E> by_id = 3; string pad = 4; }";
+    let json = r#"{"one": "C", "many": ["B", "C"], "byId": {"1": "C"}, "pad": "0123456789"}"#;
+    scratch.save("m.proto", schema).save("in/a.json", json).save("in/b.json", json);
+    let report = scratch.run("in --proto m.proto --type M --format json").json();
+    assert_eq!(report["total_bytes"], 2 * (3 + 12));
+    assert_eq!(report["files"][0]["unknown_names"]["C"], 20);
+    assert_eq!(report["warnings"].as_array().unwrap().len(), 1);
+    assert_says(&report["warnings"].to_string(), &["a.json and 1 more", "C (40 bytes)"]);
+}
+
+#[test]
+fn over_half_unknown_is_refused_wherever_it_lies() {
+    let unknown = "{\"colour\": \"red\"}\n".repeat(20_000);
+    let known = "{\"id\": 1}\n".repeat(20_000);
+    let comment = format!("# {}\nid: 1 colour: 'red'", "x".repeat(100));
+    for text in [format!("{known}{unknown}"), r#"{"id": 1, "colour": "red"}"#.into(), comment] {
+        assert_says(&refusal(&shelf(), text.as_bytes()), &["over half", "Shelf.colour"]);
+    }
+}
+
+#[test]
+fn what_was_skipped_is_neither_written_nor_passed() {
+    let scratch = Scratch::new();
+    scratch
+        .save("a.json", r#"{"books": [{"title": "Sense and Sensibility", "isbn": "0123456789"}]}"#);
+    for lenience in ["", "--lenient"] {
+        let trim = format!("trim a.json {SHELF} --drop books.title --write out.pb {lenience}");
+        scratch.run(&trim).refuses(&["20 bytes", "skipped"]);
+    }
+    // The message has 25 bytes, and the 20 that were skipped lie in it.
+    for (limit, code) in [("max_each = 24", 1), ("max_each = 44", 2), ("max_each = 45", 0)] {
+        let budgets = format!("type = 'Shelf'\nprotos = ['library.proto']\n[[budget]]\n{limit}\n");
+        scratch.save("protoprofile.toml", budgets).run("check a.json").exits(code);
+    }
+}
+
+#[test]
+fn a_value_that_does_not_fit_and_a_cut_are_damage() {
+    let many = "{\"id\": 1}\n".repeat(50_000);
+    let pages = "{\"books\": [{\n\"pages\": true, \"title\": \"a\"}]}";
+    for (text, bytes, words) in [
+        (format!("{many}{pages}"), 100_005, ["line 50002", "books.pages"]),
+        (format!("{many}{{\"id\": 12"), 100_000, ["line 50001", "cut"]),
+        ("{\"books\": [{\"title\": \"a\", \"cover\": \"AA\n".into(), 5, ["line 1", "cut"]),
+        ("[{\"id\": 1},\n".into(), 2, ["line 2", "cut"]),
+        ("id: 1\nbooks {\n  title: [REDACTED]\n}".into(), 4, ["line 3", "books.title"]),
+        ("id: 1\nid: 2".into(), 2, ["line 2", "second"]),
+        ("id: 1\nbooks {\n".into(), 4, ["line 2", "cut"]),
+    ] {
+        let found = profile(&shelf(), text.as_bytes());
+        assert_eq!((found.total_bytes(), found.damage().len()), (bytes, 1), "{words:?}");
+        assert_says(&found.damage()[0].to_string(), &words);
+    }
+}
+
+#[test]
+fn each_form_that_the_specifications_allow_is_read() {
+    let schema = r#"syntax = "proto3";
+        import "google/protobuf/any.proto"; import "google/protobuf/struct.proto";
+        import "google/protobuf/timestamp.proto";
+        message M { reserved "gone"; string s = 1; repeated int32 n = 2; float f = 3; repeated M m = 4;
+            google.protobuf.Any any = 5; google.protobuf.Value v = 6; google.protobuf.Timestamp t = 7;
+            map<sint32, M> by = 8; int32 z = 9; }"#;
+    let largest_float = [&[3 << 3 | 5][..], &f32::MAX.to_le_bytes()].concat();
+    let entry = |key, value: &[Vec<u8>]| nest(8, &[num(1, key), nest(2, value)]);
+    for (text, binary) in [
+        (r#"{"z": 1, "n": ["1e2", 1.0], "s": null}"#, blob(2, [100, 1])),
+        (r#"{"z": 1, "f": 3.4028235e+38}"#, largest_float),
+        (r#"{"@type": "t/M", "z": 1, "s": "\ud83d\ude00\/"}"#, blob(1, "😀/")),
+        (r#"{"z": 1, "v": null}"#, nest(6, &[num(1, 0)])),
+        (r#"{"z": 1, "t": "1970-01-01T01:00:05+01:00"}"#, nest(7, &[num(1, 5)])),
+        (
+            r#"{"z": 1, "any": {"s": "a", "@type": "t/M"}}"#,
+            nest(5, &[blob(1, "t/M"), blob(2, blob(1, "a"))]),
+        ),
+        (r#"{"z": 1, "any": {"value": "eAE="}}"#, nest(5, &[blob(2, num(15, 1))])),
+        ("m [{}, <>], z: 1; gone { a: 'a long value' }", [blob(4, ""), blob(4, "")].concat()),
+        (
+            "n: 0x10 z: 1 s: 'a' \"\\x62\\143\" n: [010, - 0]",
+            [blob(1, "abc"), blob(2, [16, 8, 0])].concat(),
+        ),
+        ("goo.gle/debugstr  \ns: \t \"a\"\nz: 1", blob(1, "a")),
+        (
+            "z: 1 by { key: 1 } by { value { s: 'a' } key: -2 } by { key: 1 value { s: 'b' } }",
+            [entry(3, &[blob(1, "a")]), entry(2, &[blob(1, "b")])].concat(),
+        ),
+    ] {
+        assert_eq!(binary_of(schema, text), binary, "{text}");
+    }
+}
+
+#[test]
+fn a_stream_of_grpcurl_is_several_messages() {
+    let stream = "books {\n  title: \"Emma\"\n}\n\x1e".repeat(30_000) + "id: 7\n";
+    let found = profile(&Profiler::new(&LIBRARY).root_type("Shelf"), stream.as_bytes());
+    assert_eq!((found.messages(), found.total_bytes()), (30_001, 30_000 * 8 + 2));
+}
+
+#[test]
+fn the_type_is_the_one_that_skips_the_least() {
     let schema = compiled("message A { optional int32 a = 1; optional int32 b = 2; } message B { optional int32 a = 1; }").unwrap();
     let profiler = Profiler::new(&schema);
     assert_eq!(profile(&profiler, br#"{"a": 1} {"b": 2}"#).root_type(), Some("A"));
+    assert_eq!(profile(&profiler, br#"{"a": 1000, "b": 2000, "c": 3}"#).root_type(), Some("A"));
+    assert_eq!(profile(&profiler, br#"{"@type": "t/B", "a": 1}"#).root_type(), Some("B"));
     assert_says(&refusal(&profiler, br#"{"a": 1}"#), &["A, B", "root_type()"]);
-    assert_says(&refusal(&profiler, br#"{"b": 1, "c": 2}"#), &["no type fits", "'c'"]);
+    assert_says(&refusal(&profiler, br#"{"b": 1, "c": 2}"#), &["no known type fits"]);
     assert_says(
         &refusal(&detecting(), br#"{"version": 2}"#),
         &["no known type", "add_proto_files()"],
@@ -106,6 +223,56 @@ fn the_type_is_the_only_one_that_knows_every_name() {
     assert_says(&refusal(&detecting().raw(), SPAN.as_bytes()), &["only a schema"]);
     let forced = profiler.root_type("B").encoding(Encoding::Text);
     assert_eq!(forced.profile(Input::bytes(b"# nothing\n")).unwrap().total_bytes(), 0);
+}
+
+#[test]
+fn a_text_that_no_type_fits_is_called_what_it_looks_like() {
+    for (text, words) in [
+        (r#"{"apiVersion": "v1", "metadata": {"name": "a"}}"#, ["Kubernetes JSON", "kubectl"]),
+        ("kind: Pod\nmetadata:\n  name: a\n", ["YAML", "yq"]),
+        ("---\nname: two words\n", ["YAML", "yq"]),
+        ("name: 'net'\nlayer { name: 'data' }\n", ["text format", "no known type"]),
+    ] {
+        assert_says(&refusal(&detecting(), text.as_bytes()), &words);
+    }
+}
+
+#[test]
+fn rows_of_a_database_may_have_ids_and_the_escapes_of_copy() {
+    let rows = [book("Emma", 0), Vec::new(), book("Persuasion", 90)];
+    let wanted = content(&profile(&shelf(), &rows.each_ref().map(|row| delimited(row)).concat()));
+    let wrapped = |row: &[u8]| {
+        let digits = BASE64_STANDARD.encode(row);
+        Vec::from_iter(digits.as_bytes().chunks(76).map(String::from_utf8_lossy)).join("\\n")
+    };
+    let forms: [&dyn Fn(usize, &[u8]) -> String; 5] = [
+        &|_, row| format!("\\\\x{}\n\\N\n", hex::encode(row)),
+        &|id, row| format!("order-{id}|{}\n", hex::encode(row)),
+        &|id, row| format!(" {id} | \\x{}\r\n", hex::encode(row)),
+        &|id, row| format!("1{id}\t\\\\x{}\n99\t\\N\n", hex::encode(row)),
+        &|id, row| format!("1{id}\t{}\n", wrapped(row)),
+    ];
+    for form in forms {
+        let text = String::from_iter(rows.iter().enumerate().map(|(id, row)| form(id, row)));
+        for profiler in [shelf(), Profiler::new(&LIBRARY)] {
+            let found = profile(&profiler, text.as_bytes());
+            assert_eq!((found.messages(), content(&found)), (3, wanted.clone()), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_member_whose_first_names_are_unknown_is_read_as_it_is_alone() {
+    let scratch = Scratch::new();
+    let unknown = "x".repeat(1 << 20);
+    let title = "x".repeat(2 << 20);
+    scratch.save(
+        "out/a.json",
+        format!(r#"{{"new": "{unknown}", "books": [{{"title": "{title}"}}]}}"#),
+    );
+    let size =
+        |input| scratch.run(&format!("{input} {SHELF} --format json")).json()["fields"].clone();
+    assert_eq!(size("out"), size("out/a.json"));
 }
 
 #[test]
@@ -132,7 +299,9 @@ fn in_a_folder_only_otlp_is_read_unless_a_type_or_json_is_asked_for() {
     assert_eq!(messages("out"), ["0", "0", "1"]);
     assert_eq!(messages(&format!("out {SHELF}")), ["1", "1", "0"]);
     assert_eq!(messages(&format!("out {SHELF} --encoding json --exclude spans.json")), ["0", "1"]);
-    scratch.save("out/spans.json", &SPAN[..50]).run("out").refuses(&["spans.json", "line 1"]);
+    let mistaken = SPAN.replace("2}", "2]");
+    scratch.save("out/spans.json", mistaken).run("out").refuses(&["spans.json", "line 1"]);
+    scratch.save("out/spans.json", &SPAN[..50]).run("out").exits(3);
 }
 
 #[test]

@@ -141,6 +141,16 @@ fn in_files() -> Vec<Hiding> {
             head: format!("{SHELVES}encoding = 'binary'\n"),
             ..way("skipped JSON", true, json)
         },
+        way("a name that the schema lacks", true, |seen, hidden| {
+            let title = "x".repeat(30_000);
+            let cover = "/".repeat(hidden);
+            let text = format!("books {{ title: '{title}' new_cover: '{cover}' }}");
+            beside(seen, 1, "b.txtpb", text.into())
+        }),
+        way("a value that does not fit", true, |seen, hidden| {
+            let json = format!(r#"{{"books":[{{"cover":"!{}"}}]}}"#, "/".repeat(hidden));
+            beside(seen, 1, "b.json", json.into())
+        }),
         way("another format", true, |seen, hidden| {
             beside(seen, hidden, "b.pb", [PNG, &book("Emma", hidden)].concat())
         }),

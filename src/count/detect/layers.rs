@@ -10,7 +10,7 @@ use super::wrappers::{MAX_LAYERS, Wrappers};
 use super::{line_breaks, lines};
 use crate::base::compression::{CODECS, Codec, Compression, Sign};
 use crate::base::wire;
-use crate::input::dump::{self, JoinedRows, NOTATIONS, Notation};
+use crate::input::dump::{self, JoinedRows, Lines, NOTATIONS, Notation};
 use crate::input::framing::Framer;
 use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::syntax::Syntax;
@@ -269,6 +269,17 @@ impl Search<'_> {
         source: &mut Source,
         text: &Head,
     ) -> Option<(Layer, Fit)> {
+        if notation.lines == Lines::WithIds {
+            let sample = Sample::new(text, Framer::of_lines(notation));
+            let may_be_lines = matches!(self.asked.framing, Framing::Auto | Framing::Lines);
+            if !may_be_lines
+                || !lines::have_ids(text, notation)
+                || sample.soundness == Soundness::Broken
+            {
+                return None;
+            }
+            return Some((Layer::Lines(notation), Fit::of(&sample, self.candidates)));
+        }
         if notation.encoding == Encoding::Base64
             && self.asked.framing == Framing::Auto
             && let Some((width, rows)) = lines::wrapped_rows(source, text, notation)
@@ -284,7 +295,7 @@ impl Search<'_> {
             return Some((layer, joined?));
         }
         let sample = Sample::new(text, Framer::of_lines(notation));
-        if !notation.fits_on_a_line || !sample.has_content() {
+        if notation.lines == Lines::Joined || !sample.has_content() {
             return None;
         }
         Some((layer, Fit::of(&sample, self.candidates)))

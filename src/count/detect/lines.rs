@@ -2,7 +2,7 @@
 
 use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
 use crate::input::Source;
-use crate::input::dump::{self, JoinedRows, LONGEST_SOUGHT_LINE, Notation};
+use crate::input::dump::{self, JoinedRows, LONGEST_SOUGHT_LINE, Lines, Notation};
 use crate::input::framing::Framer;
 
 /// The widths at which tools wrap base64 and hex.
@@ -24,8 +24,13 @@ pub fn are_messages(
 ) -> bool {
     let widths: Vec<_> = lines(&text.bytes).map(<[u8]>::len).collect();
     let sample = Sample::new(text, Framer::of_lines(notation));
-    if !notation.fits_on_a_line || sample.soundness == Soundness::Broken {
+    if notation.lines == Lines::Joined || sample.soundness == Soundness::Broken {
         return false;
+    }
+    // The width of a row says nothing, since nothing wraps it.
+    let is_row = |line: &[u8]| line.starts_with(b"\\\\x") || line == b"\\N";
+    if widths.len() > 1 && lines(&text.bytes).all(is_row) {
+        return true;
     }
     match widths.split_last() {
         None => false,
@@ -38,6 +43,17 @@ pub fn are_messages(
         }
         Some(_) => true,
     }
+}
+
+/// Whether each line of `text` begins with an id. A cut last line need not have come that far.
+pub fn have_ids(text: &Head, notation: &Notation) -> bool {
+    let lines = text.bytes.split(|&byte| byte == b'\n');
+    let mut rows = Vec::from_iter(lines.filter_map(|line| notation.split_line(line)));
+    if rows.len() > 1 && !text.is_whole {
+        rows.pop();
+    }
+    rows.iter().all(|row| row.id.is_some_and(|id| !id.is_empty()))
+        && rows.iter().any(|row| !row.digits.is_empty())
 }
 
 /// If `text` is several wrapped messages that each parse: the width of its full lines, and its

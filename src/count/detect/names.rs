@@ -4,11 +4,14 @@
 use std::collections::BTreeMap;
 
 use crate::count::transcode;
+use crate::input::Source;
 use crate::input::syntax::Syntax;
 use crate::schema::Root;
 
 /// The names are sought in this much of a text.
 pub const TELLING_BYTES: usize = 1 << 20;
+/// They are sought this far if the first ones are unknown, since those may be the lesser part.
+const MAX_SOUGHT_BYTES: usize = 16 << 20;
 
 /// In JSON, these types have a form of their own, in which any name may stand.
 const FREE_TYPES: [&str; 3] =
@@ -58,4 +61,13 @@ impl TopNames {
         let all_bytes: usize = self.bytes_by_name.values().sum();
         2 * known_names > self.bytes_by_name.len() || 2 * known_bytes > all_bytes
     }
+}
+
+/// Whether the text in `source` is meant as a `root`.
+pub fn is_meant_as(source: &mut Source, syntax: Syntax, root: &Root) -> bool {
+    let start = source.peek(TELLING_BYTES);
+    if TopNames::of(start, syntax).are_of(root) {
+        return true;
+    }
+    start.len() == TELLING_BYTES && TopNames::of(source.peek(MAX_SOUGHT_BYTES), syntax).are_of(root)
 }

@@ -220,11 +220,9 @@ impl<'a> Sample<'a> {
 
     fn take_line(&mut self, framer: Framer, line: &[u8], is_whole: bool) -> usize {
         let Some(notation) = framer.notation else { return 0 };
-        if line.trim_ascii().is_empty() {
-            return 0;
-        }
+        let Some(parts) = notation.split_line(line) else { return 0 };
         let mut decoded = Vec::new();
-        let fault = notation.decode_line(line.trim_ascii(), &mut decoded).err();
+        let fault = notation.decode_line(parts.digits, &mut decoded).err();
         let decodes =
             fault.is_none_or(|fault| !is_whole && fault.kind() == io::ErrorKind::UnexpectedEof);
         let mut inner = Sample::empty(self.inflation_left);

@@ -106,25 +106,32 @@ impl Textual {
         if head.starts_with(b"\n") && reading.is_exact() && reading.fit(candidates).fields > 0 {
             return None;
         }
-        let first_name = syntax.first_name(head).unwrap_or_default();
-        let any_knows_first_name =
-            |types: &[Root]| types.iter().any(|root| transcode::knows(root, &first_name));
+        let any_knows_a_name = |types: &[Root]| {
+            let names = TopNames::of(head, syntax);
+            types.iter().any(|root| names.any_known_to(root))
+        };
         if membership == Membership::Given {
             let types = types_of(candidates, |_| true);
             let may_be_binary = !is_in_records && reading.is_credible(candidates);
-            if may_be_binary && !any_knows_first_name(&types) {
+            if may_be_binary && !any_knows_a_name(&types) {
                 return None;
             }
             return textual(syntax, types);
         }
         let json_types = types_of(candidates, is_written_as_json);
-        if syntax == Syntax::Json && any_knows_first_name(&json_types) {
+        let first_name = syntax.first_name(head).unwrap_or_default();
+        let knows_first_name = |root| transcode::knows(root, &first_name);
+        if syntax == Syntax::Json && json_types.iter().any(knows_first_name) {
             return textual(syntax, json_types);
         }
         // Any other member is parsed only as the type that it has been given.
         let Candidates::Only(root) = candidates else { return None };
-        let start = if is_in_records { head } else { source.peek(names::TELLING_BYTES) };
-        if !TopNames::of(start, syntax).are_of(root) {
+        let is_meant = if is_in_records {
+            TopNames::of(head, syntax).are_of(root)
+        } else {
+            names::is_meant_as(source, syntax, root)
+        };
+        if !is_meant {
             return None;
         }
         textual(syntax, vec![root.clone()])

@@ -80,6 +80,8 @@ pub struct Unreadable {
 #[derive(Debug, Clone)]
 pub struct DamagedPlace {
     pub place: Place,
+    /// Damage in JSON or text format has a line, and its offset is in the text.
+    pub line: Option<u64>,
     /// The message that holds the damage.
     pub holder: NodeId,
     /// How many bytes could not be read. A saved profile does not keep this.

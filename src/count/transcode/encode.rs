@@ -1,168 +1,288 @@
-//! Writing a parsed message as protobuf's own libraries do when asked for a stable order: fields by
-//! number, maps by key with both halves of each entry, minimal lengths, and packed as the schema says.
+//! Writing a message as protobuf's own libraries do when asked for a stable order: fields by number,
+//! maps by key with both halves of each entry, minimal lengths, and packed as the schema says.
+//!
+//! Values are written as they come. A message is put in order when it closes, if it needs that.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use prost_reflect::{DynamicMessage, ReflectMessage, Value};
+use std::ops::Range;
 
+use super::vocabulary::{NamedField, NamedType, Vocabulary};
 use crate::base::wire::{self, END_GROUP, LENGTH, START_GROUP, Tag};
-use crate::count::dialect;
-use crate::count::plan::ANY;
-use crate::schema::{
-    Definitions, Field, Kind, MessageId, Root, Scalar, WireForm, scalar_wire_type,
-};
+use crate::schema::{Field, Scalar, WireForm, scalar_wire_type};
 
-pub fn binary_of(root: &Root, message: &DynamicMessage) -> Vec<u8> {
-    let mut encoder = Encoder { definitions: &root.definitions, out: Vec::new() };
-    encoder.message(root.message, message);
-    encoder.out
+pub struct Encoder<'v> {
+    pub vocabulary: &'v Vocabulary,
+    pub out: Vec<u8>,
+    /// The root, and the messages in it that have not closed.
+    open: Vec<OpenMessage<'v>>,
+    /// The runs of the open messages, outermost first.
+    runs: Vec<Run<'v>>,
+    /// The fields of the open messages that have a value, and cannot have another.
+    singular: Vec<&'v Field>,
+    spare: Vec<u8>,
 }
 
-struct Encoder<'d> {
-    definitions: &'d Definitions,
-    out: Vec<u8>,
+/// A state of the encoder, to which it can go back.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    bytes: usize,
+    open: usize,
+    runs: usize,
+    singular: usize,
 }
 
-/// The bits of a number, as a field of this type holds them.
-fn bits_of(scalar: Scalar, value: &Value) -> Option<u64> {
-    let signed = match *value {
-        Value::Bool(flag) => flag.into(),
-        Value::I32(number) | Value::EnumNumber(number) => number.into(),
-        Value::I64(number) => number,
-        Value::U32(number) => number.into(),
-        Value::U64(number) => number as i64,
-        Value::F32(number) => number.to_bits().into(),
-        Value::F64(number) => number.to_bits() as i64,
-        _ => return None,
-    };
-    let is_zigzag = matches!(scalar, Scalar::Sint32 | Scalar::Sint64);
-    Some(if is_zigzag { signed << 1 ^ signed >> 63 } else { signed } as u64)
+struct OpenMessage<'v> {
+    /// The root lies in no field.
+    field: Option<&'v NamedField>,
+    of_type: &'v NamedType,
+    /// The state before its tag, and before its first field.
+    outside: Mark,
+    inside: Mark,
+    needs_arranging: bool,
 }
 
-fn scalar_of(field: &Field) -> Scalar {
-    if let Kind::Scalar(scalar) = field.kind { scalar } else { Scalar::Enum }
+/// Values of one field that came in a row. Packed ones have no tag and no length yet.
+struct Run<'v> {
+    field: &'v NamedField,
+    /// The end is set only when the message is arranged.
+    bytes: Range<usize>,
 }
 
-fn is_zero(field: &Field, value: &Value) -> bool {
-    match value {
-        Value::String(text) => text.is_empty(),
-        Value::Bytes(bytes) => bytes.is_empty(),
-        _ => bits_of(scalar_of(field), value) == Some(0),
-    }
-}
-
-/// The id that a field's hex digits stand for, given the `bytes` that they make as base64.
-fn hex_id(field: &Field, bytes: &[u8]) -> Option<Vec<u8>> {
-    let mut ids = dialect::ALL.iter().flat_map(|dialect| dialect.hex_ids);
-    let &(_, length) = ids.find(|(name, _)| field.is_called(name))?;
-    hex::decode(BASE64_STANDARD.encode(bytes)).ok().filter(|id| id.len() == length)
-}
-
-impl Encoder<'_> {
-    fn message(&mut self, id: MessageId, message: &DynamicMessage) {
-        let definition = &self.definitions[id];
-        let mut values =
-            Vec::from_iter(message.fields().map(|(field, value)| (field.number(), value)));
-        values.extend(message.extensions().map(|(field, value)| (field.number(), value)));
-        values.sort_by_key(|&(number, _)| number);
-        for (number, value) in values {
-            let Some(field) = definition.field(number) else { continue };
-            match value {
-                Value::Bytes(bytes) if &*definition.full_name == ANY => {
-                    self.any_payload(message, field, bytes)
-                }
-                _ if !field.has_presence && is_zero(field, value) => {}
-                _ => self.field(field, value),
-            }
+impl<'v> Encoder<'v> {
+    pub fn new(vocabulary: &'v Vocabulary) -> Self {
+        Self {
+            vocabulary,
+            out: Vec::new(),
+            open: Vec::new(),
+            runs: Vec::new(),
+            singular: Vec::new(),
+            spare: Vec::new(),
         }
     }
 
-    /// prost-reflect has encoded the message in an `Any` already, but not by these rules.
-    fn any_payload(&mut self, any: &DynamicMessage, field: &Field, bytes: &[u8]) {
-        let typed = any.get_field_by_number(1).and_then(|url| {
-            let name = url.as_str()?.rsplit('/').next()?;
-            let descriptor = any.descriptor().parent_pool().get_message_by_name(name)?;
-            Some((
-                self.definitions.message_named(name)?,
-                DynamicMessage::decode(descriptor, bytes).ok()?,
-            ))
-        });
-        let mut inner = Encoder { definitions: self.definitions, out: Vec::new() };
-        match typed {
-            Some((id, message)) => inner.message(id, &message),
-            None => inner.out.extend_from_slice(bytes),
-        }
-        if !inner.out.is_empty() {
-            self.with_length(field, |this| this.out.append(&mut inner.out));
+    pub fn mark(&self) -> Mark {
+        Mark {
+            bytes: self.out.len(),
+            open: self.open.len(),
+            runs: self.runs.len(),
+            singular: self.singular.len(),
         }
     }
 
-    fn field(&mut self, field: &Field, value: &Value) {
-        match (value, field.message()) {
-            (Value::List(values), _) if field.wire_form == WireForm::Packed => {
-                self.with_length(field, |this| {
-                    values.iter().for_each(|value| this.number(field, value))
-                });
-            }
-            (Value::List(values), _) => values.iter().for_each(|value| self.field(field, value)),
-            (Value::Map(map), Some(entry)) => {
-                let mut entries = Vec::from_iter(map);
-                entries.sort_by_key(|&(key, _)| key);
-                let halves = &self.definitions[entry].fields;
-                for (key, value) in entries {
-                    let key = Value::from(key.clone());
-                    self.with_length(field, |this| {
-                        halves
-                            .iter()
-                            .zip([&key, value])
-                            .for_each(|(half, value)| this.field(half, value))
-                    });
-                }
-            }
-            (Value::Message(inner), Some(id)) if field.wire_form == WireForm::Delimited => {
-                self.tag(field, START_GROUP);
-                self.message(id, inner);
-                self.tag(field, END_GROUP);
-            }
-            (Value::Message(inner), Some(id)) => {
-                self.with_length(field, |this| this.message(id, inner))
-            }
-            (Value::String(text), _) => {
-                self.with_length(field, |this| this.out.extend(text.as_bytes()))
-            }
-            (Value::Bytes(bytes), _) => {
-                let id = hex_id(field, bytes);
-                self.with_length(field, |this| this.out.extend(id.as_deref().unwrap_or(bytes)));
-            }
-            _ => {
-                self.tag(field, scalar_wire_type(scalar_of(field)));
-                self.number(field, value);
-            }
+    pub fn go_back_to(&mut self, mark: Mark) {
+        self.out.truncate(mark.bytes);
+        self.open.truncate(mark.open);
+        self.runs.truncate(mark.runs);
+        self.singular.truncate(mark.singular);
+    }
+
+    pub fn depth(&self) -> usize {
+        self.open.len()
+    }
+
+    /// The names of the fields that the open messages lie in.
+    pub fn path(&self) -> impl Iterator<Item = &'v str> {
+        self.open.iter().filter_map(|message| Some(&*message.field?.declared.name))
+    }
+
+    /// Whether `field`, or another of its oneof, has its one value already.
+    pub fn is_taken(&self, field: &Field) -> bool {
+        let first = self.open.last().map_or(0, |message| message.inside.singular);
+        self.singular[first..].iter().any(|other| {
+            other.number == field.number || field.oneof.is_some() && other.oneof == field.oneof
+        })
+    }
+
+    /// Whether a zero or an empty value of `field` is written.
+    fn keeps_zero(&self, field: &Field) -> bool {
+        let is_in_entry = self.open.last().is_some_and(|message| message.of_type.is_map_entry);
+        field.has_presence || field.repeated || is_in_entry
+    }
+
+    #[inline]
+    fn begin_value(&mut self, field: &'v NamedField, wire_type: u32) {
+        let Some(message) = self.open.last_mut() else { return };
+        let Field { number, repeated, wire_form, .. } = field.declared;
+        let is_packed = wire_form == WireForm::Packed;
+        let last_run = self.runs[message.inside.runs..].last();
+        let last_number = last_run.map_or(0, |run| run.field.declared.number);
+        if number != last_number {
+            message.needs_arranging |= number < last_number || is_packed || field.is_map;
+            self.runs.push(Run { field, bytes: self.out.len()..self.out.len() });
+        }
+        if !repeated {
+            self.singular.push(&field.declared);
+        }
+        if !is_packed {
+            wire::put_varint(Tag::new(number, wire_type).0.into(), &mut self.out);
         }
     }
 
-    fn tag(&mut self, field: &Field, wire_type: u32) {
-        wire::put_varint(Tag::new(field.number, wire_type).0.into(), &mut self.out);
-    }
-
-    fn number(&mut self, field: &Field, value: &Value) {
-        let scalar = scalar_of(field);
-        let bits = bits_of(scalar, value).unwrap_or(0);
-        match scalar_wire_type(scalar) {
+    pub fn number(&mut self, field: &'v NamedField, bits: u64) {
+        if bits == 0 && !self.keeps_zero(&field.declared) {
+            return;
+        }
+        let wire_type = scalar_wire_type(field.scalar);
+        self.begin_value(field, wire_type);
+        match wire_type {
             wire::FIXED32 => self.out.extend((bits as u32).to_le_bytes()),
             wire::FIXED64 => self.out.extend(bits.to_le_bytes()),
             _ => wire::put_varint(bits, &mut self.out),
         }
     }
 
-    /// Writes `field` with the payload that `write` appends.
-    fn with_length(&mut self, field: &Field, write: impl FnOnce(&mut Self)) {
-        self.tag(field, LENGTH);
-        let start = self.out.len();
-        write(self);
-        let length = self.out.len() - start;
-        wire::put_varint(length as u64, &mut self.out);
-        let prefix_bytes = self.out.len() - start - length;
-        self.out[start..].rotate_right(prefix_bytes);
+    pub fn bytes(&mut self, field: &'v NamedField, payload: &[u8]) {
+        if payload.is_empty() && !self.keeps_zero(&field.declared) {
+            return;
+        }
+        self.begin_value(field, LENGTH);
+        wire::put_varint(payload.len() as u64, &mut self.out);
+        self.out.extend_from_slice(payload);
     }
+
+    /// Begins a message in `field`, which may be the bytes of an `Any`, or else the root.
+    pub fn open(&mut self, field: Option<&'v NamedField>, of_type: &'v NamedType) {
+        let outside = self.mark();
+        match field {
+            Some(field) if field.declared.wire_form == WireForm::Delimited => {
+                self.begin_value(field, START_GROUP);
+            }
+            Some(field) => {
+                self.begin_value(field, LENGTH);
+                // Most lengths take one byte.
+                self.out.push(0);
+            }
+            None => {}
+        }
+        let inside = self.mark();
+        self.open.push(OpenMessage { field, of_type, outside, inside, needs_arranging: false });
+    }
+
+    pub fn close(&mut self) {
+        self.complete_map_entry();
+        let Some(message) = self.open.pop() else { return };
+        let inside = message.inside;
+        if message.needs_arranging {
+            self.arrange(inside);
+        }
+        self.runs.truncate(inside.runs);
+        self.singular.truncate(inside.singular);
+        let Some(field) = message.field else { return };
+        let length = self.out.len() - inside.bytes;
+        if field.declared.wire_form == WireForm::Delimited {
+            wire::put_varint(Tag::new(field.declared.number, END_GROUP).0.into(), &mut self.out);
+        } else if length == 0 && field.scalar == Scalar::Bytes {
+            self.go_back_to(message.outside);
+        } else if length < 0x80 {
+            self.out[inside.bytes - 1] = length as u8;
+        } else {
+            self.spare.clear();
+            wire::put_varint(length as u64, &mut self.spare);
+            self.out.splice(inside.bytes - 1..inside.bytes, self.spare.drain(..));
+        }
+    }
+
+    fn complete_map_entry(&mut self) {
+        let Some(&OpenMessage { of_type, .. }) = self.open.last() else { return };
+        if !of_type.is_map_entry {
+            return;
+        }
+        for half in &of_type.fields {
+            // A zero is also the length of an empty string or message.
+            if !self.is_taken(&half.declared) {
+                self.number(half, 0);
+            }
+        }
+    }
+
+    /// Puts the fields of the message that has just ended into their final form.
+    fn arrange(&mut self, inside: Mark) {
+        let runs = &mut self.runs[inside.runs..];
+        let mut end = self.out.len();
+        for run in runs.iter_mut().rev() {
+            run.bytes.end = end;
+            end = run.bytes.start;
+        }
+        if !runs.is_sorted_by_key(|run| run.field.declared.number) {
+            runs.sort_by_key(|run| run.field.declared.number);
+            reorder(&mut self.out, inside.bytes, runs, &mut self.spare);
+        }
+        // The last field goes first, so that no change moves a field that is still to come.
+        let mut end = self.out.len();
+        for of_field in runs.chunk_by(|one, next| std::ptr::eq(one.field, next.field)).rev() {
+            let field = of_field[0].field;
+            let length: usize = of_field.iter().map(|run| run.bytes.len()).sum();
+            let start = end - length;
+            self.spare.clear();
+            if field.declared.wire_form == WireForm::Packed {
+                wire::put_varint(Tag::new(field.declared.number, LENGTH).0.into(), &mut self.spare);
+                wire::put_varint(length as u64, &mut self.spare);
+                self.out.splice(start..start, self.spare.drain(..));
+            } else if field.is_map
+                && let Some(entry) = field.declared.message()
+                && let Some(key) = self.vocabulary.of(entry).numbered(1)
+                && let Some(sorted) = sorted_entries(&self.out[start..end], key.scalar)
+            {
+                self.out.splice(start..end, sorted);
+            }
+            end = start;
+        }
+    }
+}
+
+/// Rewrites `out` from `start` on as the `runs`, in their order. The largest is not copied aside,
+/// since it may be nearly all of the input.
+fn reorder(out: &mut Vec<u8>, start: usize, runs: &[Run], spare: &mut Vec<u8>) {
+    let largest = (0..runs.len()).max_by_key(|&index| runs[index].bytes.len()).unwrap_or(0);
+    let kept = runs[largest].bytes.clone();
+    spare.clear();
+    for run in &runs[..largest] {
+        spare.extend_from_slice(&out[run.bytes.clone()]);
+    }
+    let before = spare.len();
+    for run in &runs[largest + 1..] {
+        spare.extend_from_slice(&out[run.bytes.clone()]);
+    }
+    let after_kept = start + before + kept.len();
+    out.copy_within(kept, start + before);
+    out[start..start + before].copy_from_slice(&spare[..before]);
+    out[after_kept..].copy_from_slice(&spare[before..]);
+}
+
+/// The `entries` of a map by key, with only the last of each key. It is `None` if they are so already.
+fn sorted_entries(entries: &[u8], key_type: Scalar) -> Option<Vec<u8>> {
+    let key_at = |&offset: &usize| key_of(&entries[offset..], key_type);
+    let mut offsets = Vec::new();
+    let mut offset = 0;
+    for entry in wire::fields(entries) {
+        offsets.push(offset);
+        offset += entry.bytes;
+    }
+    if offsets.is_sorted_by(|one, next| key_at(one) < key_at(next)) {
+        return None;
+    }
+    offsets.reverse();
+    offsets.sort_by_key(key_at);
+    offsets.dedup_by_key(|offset| key_at(offset));
+    let mut sorted = Vec::with_capacity(entries.len());
+    for offset in offsets {
+        let length = wire::field(&entries[offset..]).ok()?.bytes;
+        sorted.extend_from_slice(&entries[offset..offset + length]);
+    }
+    Some(sorted)
+}
+
+/// The key of the first of the `entries`, as a number and a string of which one is empty.
+fn key_of(entries: &[u8], key_type: Scalar) -> Option<(i128, &[u8])> {
+    let key = wire::field(wire::field(entries).ok()?.payload).ok()?;
+    let number = match key_type {
+        Scalar::String => return Some((0, key.payload)),
+        Scalar::Fixed32 => u32::from_le_bytes(key.payload.try_into().ok()?).into(),
+        Scalar::Sfixed32 => i32::from_le_bytes(key.payload.try_into().ok()?).into(),
+        Scalar::Fixed64 => u64::from_le_bytes(key.payload.try_into().ok()?).into(),
+        Scalar::Sfixed64 => i64::from_le_bytes(key.payload.try_into().ok()?).into(),
+        Scalar::Sint32 | Scalar::Sint64 => wire::unzigzag(key.varint()?).into(),
+        Scalar::Int32 | Scalar::Int64 => (key.varint()? as i64).into(),
+        _ => key.varint()?.into(),
+    };
+    Some((number, &[]))
 }

@@ -1,47 +1,44 @@
 //! JSON and text format, read as the binary messages that they stand for.
 //!
-//! One message becomes plain binary. Several become lines of base64, which is the framing that adds
-//! no bytes of its own. A message of another type than the input's follows that type's name.
+//! Each value goes straight from the text to the wire format, by the linked tables, so no message is
+//! ever built. One message becomes plain binary. Several become lines of base64, which is the framing
+//! that adds no bytes of its own. A message of another type than the input's follows that type's name.
 
+mod choice;
 mod encode;
-mod mistakes;
-mod mixed;
-mod parse;
-mod pool;
+mod escapes;
+mod message;
 mod records;
+mod scalars;
 mod texts;
+mod tokens;
+mod vocabulary;
+mod well_known;
 
 use std::io::{self, Cursor, Read};
-use std::sync::Arc;
 
-use self::mixed::Parsers;
-use self::parse::Parser;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+pub use self::choice::knows;
+use self::choice::{Choice, with_likeness};
+use self::encode::Encoder;
 pub use self::records::{begins_json_records, json_of_records};
-use self::texts::{MessageText, Texts};
+use self::texts::{Progress, TextType, Texts};
+use self::vocabulary::Vocabulary;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::base::{text, wire};
-use crate::count::dialect::{self, Evidence, PartialPayload};
 use crate::input::dump::{self, Notation};
 use crate::input::framing::Framer;
 use crate::input::syntax::Syntax;
-use crate::input::{Encoding, Framing, Opened, Source, Stored, Wrapper};
-use crate::schema::{self, Root};
+use crate::input::{Encoding, Framing, Opened, Source, Wrapper};
+use crate::schema::{MessageId, Root};
 
-/// The type is chosen by the messages that begin within this many bytes.
-const TELLING_BYTES: usize = 64 << 10;
+/// Lines are made until there are this many bytes of them.
+const BATCH_BYTES: usize = 64 << 10;
 
-/// Whether `root` has a field that JSON or text calls `name`.
-pub fn knows(root: &Root, name: &str) -> bool {
-    let letters = |name: &str| name.replace('_', "").to_lowercase();
-    let wanted = letters(name);
-    let mut fields = root.definitions[root.message].fields.iter();
-    fields.any(|field| field.json_name.as_deref() == Some(name) || letters(&field.name) == wanted)
-}
-
-/// The binary that `source` stands for, and its type: the only one of `candidates` that knows every
-/// name. Unless the one candidate `is_given`, it must also know the names at the top.
+/// The binary that `source` stands for, and its type. That is the one candidate if it `is_given`.
 pub fn open<'a>(
     source: Source<'a>,
     syntax: Syntax,
@@ -49,165 +46,118 @@ pub fn open<'a>(
     is_given: bool,
 ) -> Result<(Opened<'a>, Root)> {
     let stored = source.stored().clone();
-    let mut texts =
-        Texts::new(source.decoded("text".into(), |text| Ok(dump::as_utf8(text))), syntax);
-    let chosen =
-        first_texts(&mut texts).and_then(|first| begin(&first, syntax, candidates, is_given));
+    let source = source.decoded("text".into(), |text| Ok(dump::as_utf8(text)));
+    let texts = Texts { source, syntax, progress: Progress::default() };
+    let begun = Transcoder::begin(texts, candidates, is_given);
     stored.check()?;
-    let (parsers, framer, ready) = chosen.map_err(|error| error.within(stored.name()))?;
-    let root = parsers.root.clone();
-    let reader = Transcoder { texts, parsers, ready: Cursor::new(ready), stored: stored.clone() };
-    let source = Source::streaming(Box::new(reader), Some(syntax.to_string()), stored);
-    let wrappers = vec![Wrapper::Text(syntax)];
-    Ok((Opened { source, framer, wrappers }, root))
+    let (transcoder, framer, root) = begun.map_err(|error| error.within(stored.name()))?;
+    let source = Source::streaming(Box::new(transcoder), Some(syntax.to_string()), stored);
+    Ok((Opened { source, framer, wrappers: vec![Wrapper::Text(syntax)] }, root))
 }
 
-/// Chooses the type by the `first` messages, and returns how they are framed and their bytes.
-fn begin(
-    first: &[MessageText],
-    syntax: Syntax,
-    candidates: Vec<Root>,
-    is_given: bool,
-) -> Result<(Parsers, Framer, Vec<u8>)> {
-    let deciding = mixed::of_one_type(first, &candidates);
-    let (parser, mut messages) = choose(&deciding, syntax, candidates, is_given)?;
-    let mut parsers = Parsers::new(parser);
-    if first.len() <= 1 {
-        return Ok((parsers, Framer::new(Framing::None, &[]), messages.pop().unwrap_or_default()));
-    }
-    let mut lines = Vec::new();
-    if messages.len() == first.len() {
-        lines.extend(messages.iter().flat_map(|message| line_of(message, None)));
-    } else {
-        for text in first {
-            let (message, type_name) = parsers.binary_of(text)?;
-            lines.extend(line_of(&message, type_name));
-        }
-    }
-    let plain = Framer::of_lines(Notation::plainest(Encoding::Base64));
-    Ok((parsers, Framer { names_types: true, ..plain }, lines))
-}
-
-fn line_of(message: &[u8], type_name: Option<&str>) -> Vec<u8> {
-    let mut line = Notation::plainest(Encoding::Base64).encode_line(message) + "\n";
-    if let Some(name) = type_name {
-        line.insert_str(0, &format!("{name} "));
-    }
-    line.into_bytes()
-}
-
-/// The first messages: two at least, if there are as many.
-fn first_texts<'a>(texts: &mut Texts<'a>) -> Result<Vec<MessageText<'a>>> {
-    let mut first = Vec::new();
-    let mut bytes = 0;
-    while (first.len() < 2 || bytes < TELLING_BYTES)
-        && let Some(text) = texts.next()?
-    {
-        bytes += text.bytes.len();
-        first.push(text);
-    }
-    Ok(first)
-}
-
-/// The parser of the type that fits the `first` messages, and what it makes of them.
-fn choose(
-    first: &[&MessageText],
-    syntax: Syntax,
-    mut candidates: Vec<Root>,
-    is_given: bool,
-) -> Result<(Parser, Vec<Vec<u8>>)> {
-    let names = Vec::from_iter(first.iter().flat_map(|text| syntax.top_names(&text.bytes)));
-    if !is_given {
-        let known = |root: &Root| names.iter().filter(|name| knows(root, name)).count();
-        let most = candidates.iter().map(known).max().filter(|&most| most > 0 || names.is_empty());
-        candidates.retain(|root| Some(known(root)) == most);
-    }
-    let mut fitting = Vec::new();
-    let mut first_failure = None;
-    for root in candidates {
-        let name = root.name().clone();
-        let parsed = Parser::new(root, syntax).and_then(|parser| {
-            let messages =
-                first.iter().map(|text| parser.binary_of(text)).collect::<Result<Vec<_>>>()?;
-            Ok((parser, messages))
-        });
-        match parsed {
-            Ok((parser, messages)) if !is_given && is_accident(&parser.root, &messages) => {}
-            Ok(found) => fitting.push(found),
-            Err(error) if is_given => return Err(error),
-            Err(error) => {
-                first_failure =
-                    first_failure.or(Some(error.within(format!("no type fits; as {name}"))))
-            }
-        }
-    }
-    if fitting.len() > 1 {
-        let names = schema::list(fitting.iter().map(|(parser, _)| &**parser.root.name()));
-        return Err(Error::usage(remark![
-            format!("these types know every name in it: {names}; choose one with "),
-            Setting::RootType
-        ]));
-    }
-    fitting.pop().ok_or_else(|| first_failure.unwrap_or_else(|| no_type(syntax, names.first())))
-}
-
-/// Whether a built-in type knows the names only by chance, as several know `version`. That is so
-/// unless the `messages` nest, or show the evidence of its format.
-fn is_accident(root: &Root, messages: &[Vec<u8>]) -> bool {
-    let Some(known) = dialect::roots().find(|known| known.name == &**root.name()) else {
-        return false;
-    };
-    let is_message = |field: wire::Field| {
-        root.definitions
-            .field_for(Some(root.message), field.tag)
-            .and_then(|known| known.message())
-            .is_some()
-    };
-    let is_telling = |message: &Vec<u8>| {
-        wire::fields(message).any(is_message)
-            || (known.evidence)(PartialPayload(message)) > Evidence::None
-    };
-    !messages.iter().any(is_telling)
-}
-
-fn no_type(syntax: Syntax, name: Option<&String>) -> Error {
-    let lack = name.map_or("there is no schema".into(), |name| {
-        format!("no known type fits fields such as {}", text::quote(name))
-    });
-    let message = remark![
-        format!(
-            "it is {syntax}, which only a schema can turn into binary protobuf, and {lack}; give yours with "
-        ),
-        Setting::Proto,
-        " or ",
-        Setting::DescriptorSet,
-        ", and ",
-        Setting::RootType,
-    ];
-    Error::new(ErrorKind::Input, message)
-}
-
-/// Reads the messages after the first ones, each as a line.
 struct Transcoder<'a> {
     texts: Texts<'a>,
-    parsers: Parsers,
+    vocabulary: Vocabulary,
+    own: TextType,
     ready: Cursor<Vec<u8>>,
-    stored: Arc<Stored<'a>>,
+    has_ended: bool,
+}
+
+impl<'a> Transcoder<'a> {
+    /// Chooses the type and reads the first message, after which the framing is known.
+    fn begin(
+        mut texts: Texts<'a>,
+        candidates: Vec<Root>,
+        is_given: bool,
+    ) -> Result<(Self, Framer, Root)> {
+        let Choice { root, text_type: own } = choice::choose(&mut texts, candidates, is_given)?;
+        let vocabulary = Vocabulary::new(root.definitions.clone(), texts.syntax);
+        let mut encoder = Encoder::new(&vocabulary);
+        let mut id = own.message;
+        if texts.has_next() {
+            let outcome = texts.read(own, &mut encoder);
+            id = outcome.map_err(|error| with_likeness(error, texts.source.at_hand()))?;
+        }
+        let is_alone = !texts.has_next() && id == own.message;
+        let mut ready = Vec::new();
+        let mut framer = Framer::new(Framing::None, &[]);
+        if is_alone {
+            ready = encoder.out;
+        } else {
+            add_line(&encoder, id, own, &mut ready);
+            framer = Framer::of_lines(Notation::plainest(Encoding::Base64));
+            framer.names_types = true;
+        }
+        let mut transcoder =
+            Self { texts, vocabulary, own, ready: Cursor::new(ready), has_ended: false };
+        if is_alone {
+            transcoder.end()?;
+        }
+        Ok((transcoder, framer, root))
+    }
+
+    fn make_lines(&mut self) -> Result<()> {
+        self.ready.set_position(0);
+        let lines = self.ready.get_mut();
+        lines.clear();
+        let mut encoder = Encoder::new(&self.vocabulary);
+        while self.texts.has_next() {
+            self.texts.release();
+            let id = self.texts.read(self.own, &mut encoder)?;
+            add_line(&encoder, id, self.own, lines);
+            if lines.len() >= BATCH_BYTES {
+                return Ok(());
+            }
+        }
+        self.end()
+    }
+
+    /// Hands what was skipped to the input, unless that is too much for the type to be right.
+    fn end(&mut self) -> Result<()> {
+        self.has_ended = true;
+        let Progress { omissions, content_bytes, .. } = std::mem::take(&mut self.texts.progress);
+        let unknown = &omissions.unknown_names;
+        if 2 * unknown.bytes() > content_bytes {
+            let type_name = self.vocabulary.definitions.name_of(self.own.message);
+            let message = remark![
+                format!("as {type_name}, over half of it has names that the schema lacks: "),
+                unknown.list(),
+                "; correct ",
+                Setting::RootType,
+                " or the schema",
+            ];
+            return Err(Error::new(ErrorKind::Syntax, message));
+        }
+        self.texts.source.stored().note_omissions(omissions);
+        Ok(())
+    }
+}
+
+/// Appends the message that `encoder` holds, whose type is `id`.
+fn add_line(encoder: &Encoder, id: MessageId, own: TextType, lines: &mut Vec<u8>) {
+    if id != own.message {
+        lines.extend_from_slice(encoder.vocabulary.definitions.name_of(id).as_bytes());
+        lines.push(b' ');
+    }
+    if encoder.out.is_empty() {
+        lines.extend_from_slice(dump::EMPTY_LINE.as_bytes());
+    } else {
+        lines.extend_from_slice(BASE64_STANDARD.encode(&encoder.out).as_bytes());
+    }
+    lines.push(b'\n');
 }
 
 impl Read for Transcoder<'_> {
     /// A mistake in the text ends the bytes here, and then the run.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.ready.position() == self.ready.get_ref().len() as u64 {
-            let next = self
-                .texts
-                .next()
-                .and_then(|text| text.map(|text| self.parsers.binary_of(&text)).transpose());
-            match next {
-                Ok(Some((message, name))) => self.ready = Cursor::new(line_of(&message, name)),
-                Ok(None) => {}
-                Err(error) => self.stored.fail(error.within(self.stored.name())),
-            }
+        let is_used_up = self.ready.position() == self.ready.get_ref().len() as u64;
+        if is_used_up
+            && !self.has_ended
+            && let Err(error) = self.make_lines()
+        {
+            self.has_ended = true;
+            let stored = self.texts.source.stored();
+            stored.fail(error.within(stored.name()));
         }
         self.ready.read(buffer)
     }

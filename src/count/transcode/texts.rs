@@ -1,93 +1,177 @@
-//! Cutting a text into its messages, one at a time.
+//! Reading the messages of a text one at a time, from a window that grows to hold each.
 
 use std::io::BufRead;
 
-use serde::de::IgnoredAny;
-
-use super::mistakes::{json_mistake, mistake};
+use super::encode::Encoder;
+use super::message::MessageReader;
+use super::tokens::{Stop, Tokens};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::input::syntax::Syntax;
-use crate::input::{Chunk, Source};
+use crate::count::dialect;
+use crate::input::syntax::{RECORD_SEPARATOR, Syntax};
+use crate::input::{Omissions, Source};
+use crate::schema::MessageId;
 
-/// One message is held and parsed whole, which takes many times its size.
+/// One message is held whole, as text and as binary.
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
+/// A message that outgrows the window is read again, in a window this many times as large.
+const GROWTH: usize = 8;
 
-pub struct MessageText<'a> {
-    pub bytes: Chunk<'a>,
-    /// The line of the input that it begins on.
-    pub line: usize,
+/// The type of a text's messages.
+#[derive(Clone, Copy)]
+pub struct TextType {
+    pub message: MessageId,
+    /// Whether a message may name another type by its first key, as OTLP's signals do.
+    pub may_be_mixed: bool,
 }
 
-pub struct Texts<'a> {
-    source: Source<'a>,
-    syntax: Syntax,
-    line: usize,
+/// How far a text has been read, and what has been found so far.
+#[derive(Clone, Default)]
+pub struct Progress {
+    /// The bytes that have been read, but that the source still holds.
+    pub held_bytes: usize,
+    line_breaks: u64,
     /// Whether the messages are the elements of a JSON array that has not ended.
     is_in_array: bool,
+    /// The bytes of the messages, without white space and comments.
+    pub content_bytes: u64,
+    /// The bytes of the damage that ends a text which is cut.
+    pub cut_bytes: u64,
+    pub omissions: Omissions,
 }
 
-impl<'a> Texts<'a> {
-    pub fn new(source: Source<'a>, syntax: Syntax) -> Self {
-        Self { source, syntax, line: 1, is_in_array: false }
+/// To read the same messages again, reset `progress` before calling [`Texts::release`].
+pub struct Texts<'a> {
+    pub source: Source<'a>,
+    pub syntax: Syntax,
+    pub progress: Progress,
+}
+
+/// The full name of the type that a JSON message names by its `first_key`.
+pub fn type_named_by(first_key: &[u8]) -> Option<&'static str> {
+    let mut known = dialect::ALL.iter().flat_map(|dialect| dialect.json_types);
+    known.find(|(key, _)| key.as_bytes() == first_key).map(|&(_, type_name)| type_name)
+}
+
+fn named_type(mut tokens: Tokens, encoder: &Encoder) -> Option<MessageId> {
+    let closing = tokens.open_message().ok()?;
+    let first_key = tokens.next_name(closing).ok()??;
+    encoder.vocabulary.definitions.message_named(type_named_by(&first_key)?)
+}
+
+fn line_breaks_in(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
+}
+
+const CUT: &str = "the text ends too soon; it was probably cut short, or is still being written";
+
+impl Texts<'_> {
+    /// Lets the source move past what has been read.
+    pub fn release(&mut self) {
+        self.source.consume(std::mem::take(&mut self.progress.held_bytes));
     }
 
-    pub fn next(&mut self) -> Result<Option<MessageText<'a>>> {
-        let length = match self.syntax {
-            Syntax::Json => {
-                if self.pass_separators()? {
-                    self.json_length()?
-                } else {
-                    0
+    /// Moves to the next message, and says whether there is one.
+    pub fn has_next(&mut self) -> bool {
+        loop {
+            let held = self.progress.held_bytes;
+            let next = self.source.peek(held + 1).get(held).copied();
+            if self.syntax == Syntax::Text {
+                return next.is_some();
+            }
+            match (next, self.progress.is_in_array) {
+                (None, false) => return false,
+                (None, true) => {
+                    let mut cut = Omissions::default();
+                    cut.add_damage(0, 0, || CUT.into());
+                    self.pass(0, cut);
+                    self.progress.is_in_array = false;
+                    return false;
+                }
+                (Some(b'\n'), _) => self.progress.line_breaks += 1,
+                (Some(b'['), false) | (Some(b']'), true) => self.progress.is_in_array ^= true,
+                (Some(b' ' | b'\t' | b'\r' | RECORD_SEPARATOR), _) | (Some(b','), true) => {}
+                (Some(_), _) => return true,
+            }
+            self.progress.held_bytes += 1;
+        }
+    }
+
+    /// Reads the message that [`Self::has_next`] has found into `encoder`, and gives its type.
+    pub fn read(&mut self, own: TextType, encoder: &mut Encoder) -> Result<MessageId> {
+        loop {
+            let held = self.progress.held_bytes;
+            let window = self.source.at_hand_from(held as u64);
+            let tokens = Tokens::new(&window, self.syntax);
+            let named = if own.may_be_mixed { named_type(tokens, encoder) } else { None };
+            let id = named.unwrap_or(own.message);
+            let of_type = encoder.vocabulary.of(id);
+            let mut reader = MessageReader::new(tokens, encoder);
+            let outcome = reader.root(of_type);
+            let MessageReader { mut tokens, mut omissions, read_until, .. } = reader;
+            let stop = tokens.offset;
+            let is_at_end = tokens.peek().is_none();
+            let may_go_on = outcome.is_err() || self.syntax == Syntax::Text || stop == window.len();
+            if is_at_end && may_go_on && self.has_grown(window.len())? {
+                continue;
+            }
+            let mut length = stop;
+            match outcome {
+                Ok(()) if self.syntax == Syntax::Text && !is_at_end => length += 1,
+                Ok(()) => {}
+                Err(Stop::Mistake(_)) if is_at_end => {
+                    length = window.len();
+                    self.progress.cut_bytes = window[read_until..].trim_ascii().len() as u64;
+                    self.progress.is_in_array = false;
+                    let end = window.trim_ascii_end().len();
+                    omissions.add_damage(end, self.progress.cut_bytes, || CUT.into());
+                }
+                Err(Stop::Mistake(cause)) => return Err(self.mistake(&window[..stop], cause)),
+                Err(Stop::Misfit(_) | Stop::UnknownValue) => {
+                    return Err(self.mistake(&[], "expected a message of this type"));
                 }
             }
-            Syntax::Text => self.source.peek(MAX_MESSAGE_BYTES + 1).len(),
-        };
-        if length == 0 {
-            return Ok(None);
+            self.progress.content_bytes += tokens.content_bytes();
+            self.pass(length, omissions);
+            return Ok(id);
         }
-        if length > MAX_MESSAGE_BYTES {
+    }
+
+    /// Asks for more than the `seen` bytes of a message, and says whether there are more.
+    fn has_grown(&mut self, seen: usize) -> Result<bool> {
+        if seen > MAX_MESSAGE_BYTES {
             let message = format!(
                 "the message at line {} is over {} MiB of {}; write it as several, or as binary",
-                self.line,
+                self.progress.line_breaks + 1,
                 MAX_MESSAGE_BYTES >> 20,
                 self.syntax,
             );
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        let text = MessageText { bytes: self.source.take_chunk(length), line: self.line };
-        self.line += memchr::memchr_iter(b'\n', &text.bytes).count();
-        Ok(Some(text))
+        let held = self.progress.held_bytes;
+        let wanted = (GROWTH * seen).min(MAX_MESSAGE_BYTES) + 1;
+        Ok(self.source.peek(held + wanted).len() > held + seen)
     }
 
-    /// Moves to the next JSON value, and says whether there is one. An array is a list of messages.
-    fn pass_separators(&mut self) -> Result<bool> {
-        loop {
-            match (self.source.peek(1).first(), self.is_in_array) {
-                (None, true) => return Err(mistake(self.line, "the array is never closed")),
-                (None, false) => return Ok(false),
-                (Some(b'\n'), _) => self.line += 1,
-                (Some(b'['), false) | (Some(b']'), true) => self.is_in_array ^= true,
-                (Some(b' ' | b'\t' | b'\r'), _) | (Some(b','), true) => {}
-                _ => return Ok(true),
-            }
-            self.source.consume(1);
+    /// Moves past a message of this `length`, which has these `omissions`.
+    fn pass(&mut self, length: usize, mut omissions: Omissions) {
+        let progress = &mut self.progress;
+        let text = &self.source.at_hand()[progress.held_bytes..][..length];
+        let mut counted = 0;
+        for damage in &mut omissions.damage {
+            let offset = (damage.offset as usize).max(counted);
+            progress.line_breaks += line_breaks_in(&text[counted..offset]);
+            counted = offset;
+            damage.line = progress.line_breaks + 1;
+            damage.offset += self.source.position() + progress.held_bytes as u64;
         }
+        progress.line_breaks += line_breaks_in(&text[counted..]);
+        progress.held_bytes += length;
+        progress.omissions.add_all(omissions);
     }
 
-    /// The length of the next value, which is then at hand, or else a length past the limit.
-    fn json_length(&mut self) -> Result<usize> {
-        loop {
-            let window = self.source.at_hand();
-            let seen = window.len();
-            let mut values = serde_json::Deserializer::from_slice(window).into_iter::<IgnoredAny>();
-            let Some(Err(error)) = values.next() else { return Ok(values.byte_offset()) };
-            if error.is_eof() && seen > MAX_MESSAGE_BYTES {
-                return Ok(seen);
-            } else if !error.is_eof()
-                || self.source.peek((2 * seen).min(MAX_MESSAGE_BYTES + 1)).len() == seen
-            {
-                return Err(json_mistake(self.line, None, &error));
-            }
-        }
+    /// The error for a mistake that follows this `start` of a message.
+    fn mistake(&self, start: &[u8], cause: &str) -> Error {
+        let line = self.progress.line_breaks + line_breaks_in(start) + 1;
+        Error::new(ErrorKind::Syntax, format!("line {line}: {cause}"))
     }
 }

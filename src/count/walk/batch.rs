@@ -14,6 +14,7 @@ use crate::count::dialect::{Scopes, Unwrapping};
 use crate::count::plan::Hook;
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Cause, Extra, NodeId, Unreadable};
+use crate::input::dump::Line;
 use crate::input::framing::{Body, Framer, Record};
 
 /// A buffer that has grown past this is not kept for the next compressed field.
@@ -137,7 +138,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             Body::Line => {
                 let place = if framer.is_indexed { self.next_line } else { offset };
                 self.next_line += 1;
-                self.line(framer, bytes.data[body].trim_ascii(), place);
+                self.line(framer, &bytes.data[body], place);
             }
         }
         self.pass_framing(ByteRole::Suffix, &bytes.data[suffix]);
@@ -165,10 +166,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             self.handler.use_part_of_type(&line[..end]);
             line = &line[end + 1..];
         }
-        if line.is_empty() {
-            return;
-        }
         let Some(notation) = framer.notation else { return };
+        let Some(Line { digits: line, .. }) = notation.split_line(line) else { return };
         let mut decoded = std::mem::take(self.spare);
         decoded.clear();
         match notation.decode_line(line, &mut decoded) {

@@ -69,6 +69,7 @@ pub struct Base64 {
     surroundings: Surroundings,
     /// The digits that are not decoded yet, in the standard alphabet.
     digits: Vec<u8>,
+    follows_backslash: bool,
 }
 
 impl Base64 {
@@ -84,7 +85,12 @@ impl Base64 {
     }
 
     fn take(&mut self, character: u8, out: &mut Vec<u8>) -> io::Result<()> {
+        // PostgreSQL wraps base64, and its `COPY` writes each of those line breaks as `\n`.
+        if std::mem::replace(&mut self.follows_backslash, character == b'\\') {
+            return if character == b'n' { Ok(()) } else { Err(unexpected(b'\\')) };
+        }
         let digit = match character {
+            b'\\' => return Ok(()),
             b'A'..=b'Z' | b'a'..=b'z' | b'0'..=b'9' | b'+' | b'/' => character,
             b'-' => b'+',
             b'_' => b'/',
@@ -123,6 +129,8 @@ impl Hex {
     fn take(&mut self, character: u8, out: &mut Vec<u8>) -> io::Result<()> {
         match (character, char::from(character).to_digit(16), self.high) {
             (b'x', ..) if std::mem::take(&mut self.follows_backslash) => {}
+            // PostgreSQL's `COPY` doubles the backslash.
+            (b'\\', ..) if self.follows_backslash => {}
             _ if self.follows_backslash => return Err(unexpected(character)),
             (_, Some(digit), None) => {
                 self.surroundings.count_digit()?;

@@ -8,6 +8,8 @@ mod rows;
 
 use std::io::{self, Read};
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use self::decoder::Decoder;
@@ -15,6 +17,8 @@ pub use self::digits::LONGEST_SOUGHT_LINE;
 pub use self::rows::JoinedRows;
 
 const TEXT_STEP_BYTES: u64 = 64 << 10;
+/// The line for an empty message. A blank one would be no message.
+pub const EMPTY_LINE: &str = "\"\"";
 
 /// How the bytes of an input are written down.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -54,36 +58,64 @@ crate::base::as_text::named_by_list!(Encoding, "encoding");
 pub struct Notation {
     pub name: &'static str,
     pub encoding: Encoding,
-    /// Whether one line can hold a message of its own.
-    pub fits_on_a_line: bool,
+    pub lines: Lines,
     decoder: fn() -> Box<dyn Decoder>,
 }
 
+/// What the lines of a notation are.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Lines {
+    /// They are all one run of bytes.
+    Joined,
+    /// They are one run, or each is a message.
+    Either,
+    /// Each is a database's row: an id, a `|` or a tab, and a message.
+    WithIds,
+}
+
+/// What one line of a text holds, without the blanks around it.
+pub struct Line<'l> {
+    pub id: Option<&'l [u8]>,
+    pub digits: &'l [u8],
+}
+
 /// The notations, in the order in which a tie between them is decided.
-pub static NOTATIONS: [Notation; 4] = [
+pub static NOTATIONS: [Notation; 6] = [
     Notation {
         name: "hex listing",
         encoding: Encoding::Hex,
-        fits_on_a_line: false,
+        lines: Lines::Joined,
         decoder: || Box::new(listing::Listing::default()),
     },
     Notation {
         name: "hex",
         encoding: Encoding::Hex,
-        fits_on_a_line: true,
+        lines: Lines::Either,
         decoder: || Box::new(digits::Hex::default()),
     },
     Notation {
         name: "base64",
         encoding: Encoding::Base64,
-        fits_on_a_line: true,
+        lines: Lines::Either,
         decoder: || Box::new(digits::Base64::default()),
     },
     Notation {
         name: "an escaped string",
         encoding: Encoding::Hex,
-        fits_on_a_line: true,
+        lines: Lines::Either,
         decoder: || Box::new(escapes::Escapes::default()),
+    },
+    Notation {
+        name: "hex after ids",
+        encoding: Encoding::Hex,
+        lines: Lines::WithIds,
+        decoder: || Box::new(digits::Hex::default()),
+    },
+    Notation {
+        name: "base64 after ids",
+        encoding: Encoding::Base64,
+        lines: Lines::WithIds,
+        decoder: || Box::new(digits::Base64::default()),
     },
 ];
 
@@ -105,19 +137,44 @@ impl Notation {
         Box::new(Reader { text, decoder, decoded: io::Cursor::default(), ending: None })
     }
 
-    /// A line that stands for `bytes`, without its break. A blank one would be no message.
+    /// A line that stands for `bytes`, without its break.
     pub fn encode_line(&self, bytes: &[u8]) -> String {
         if bytes.is_empty() {
-            return "\"\"".into();
+            return EMPTY_LINE.into();
         }
         match self.encoding {
-            Encoding::Base64 => base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes),
+            Encoding::Base64 => BASE64_STANDARD.encode(bytes),
             _ => hex::encode(bytes),
         }
     }
 
-    /// Appends what one `line` of UTF-8 stands for, also if it then fails.
+    /// The parts of a `line`, unless it holds no message: it is blank, or is what PostgreSQL's `COPY`
+    /// writes for a NULL or at the end.
+    pub fn split_line<'l>(&self, line: &'l [u8]) -> Option<Line<'l>> {
+        let mut parts = Line { id: None, digits: line.trim_ascii() };
+        if self.lines == Lines::WithIds
+            && !parts.digits.is_empty()
+            && let Some(separator) = memchr::memrchr2(b'|', b'\t', line)
+        {
+            parts.id = Some(line[..separator].trim_ascii());
+            parts.digits = line[separator + 1..].trim_ascii();
+        }
+        match (parts.id, parts.digits) {
+            (None, b"" | b"\\.") | (_, b"\\N") => None,
+            _ => Some(parts),
+        }
+    }
+
+    /// Appends what the digits of one `line` of UTF-8 stand for, also if it then fails.
     pub fn decode_line(&self, line: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+        if self.encoding == Encoding::Base64 {
+            // Most lines are nothing but digits, which the library decodes many times faster.
+            let start = out.len();
+            if BASE64_STANDARD.decode_vec(line, out).is_ok() {
+                return Ok(());
+            }
+            out.truncate(start);
+        }
         let mut decoder = (self.decoder)();
         decoder.feed(line, out)?;
         decoder.finish(out)

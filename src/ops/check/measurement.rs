@@ -160,6 +160,7 @@ impl<'g> Gauge<'g> {
         if budget.path.is_none() {
             amount.bytes = whole_bytes(profile, budget.is_compressed);
         }
+        self.add_skipped_text(&mut amount, &profile.files, name);
         self.add_units(&mut amount, profile, name)?;
         Ok(amount)
     }
@@ -177,7 +178,23 @@ impl<'g> Gauge<'g> {
         };
         let coverage = Coverage { matched: Vec::new(), unseen: Vec::from_iter(unseen) };
         amount.unseen = self.unseen_amount(&coverage, &file.path, None);
+        self.add_skipped_text(&mut amount, std::slice::from_ref(file), &file.path);
         amount
+    }
+
+    /// Unlike all else that is unseen, what was skipped of a text is in no message's size. So it may
+    /// add to the largest payload, and to the compressed size of a whole file.
+    fn add_skipped_text(&self, amount: &mut Amount, files: &[FileFacts], name: &str) {
+        let unseen = &mut amount.unseen;
+        for skipped in files.iter().filter_map(unseen::skipped_in) {
+            let bytes = skipped.sizes.bytes;
+            let largest = amount.largest_payload.saturating_add(bytes);
+            unseen.largest_payload = unseen.largest_payload.max(largest);
+            if self.budget.path.is_none() && self.budget.is_compressed {
+                unseen.bytes = unseen.bytes.saturating_add(bytes);
+            }
+            unseen.note(&skipped, name, None);
+        }
     }
 
     fn unseen_amount(

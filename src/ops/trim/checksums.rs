@@ -27,7 +27,8 @@ impl ChecksumVerifier {
         for place in self.first_mismatches {
             let reason =
                 "a TFRecord's data does not match its checksum; the data is corrupt here".into();
-            findings.list_damage(DamagedPlace { place, holder: NodeId::ROOT, bytes: 0, reason });
+            let holder = NodeId::ROOT;
+            findings.list_damage(DamagedPlace { place, line: None, holder, bytes: 0, reason });
         }
     }
 

@@ -42,7 +42,10 @@ impl<'u> UnseenLeft<'u> {
     pub fn take_damage(&mut self) -> Vec<(Portion, Why)> {
         let mut damage = Vec::new();
         for unseen in self.unseen.extract_if(.., |unseen| unseen.reason == Reason::Damaged) {
-            let name = row_of(unseen).map(|id| self.profile.rows.path_of(id)).unwrap_or_default();
+            let name = match &unseen.place {
+                UnseenPlace::Row(id) => self.profile.rows.path_of(*id),
+                UnseenPlace::File(name) => name.clone(),
+            };
             let portion = Portion { name, count: unseen.sizes.count, bytes: unseen.sizes.bytes };
             damage.push((portion, Why::Damaged));
         }

@@ -43,6 +43,8 @@ fn link(definitions: &Definitions, id: MessageId, listed: &ListedType) -> Messag
         }
     }
     fields.sort_by_key(|field| field.number);
-    let withheld = DescriptorParts::of(listed.descriptor).withheld_numbers().collect();
-    Message { full_name, fields, withheld, role: definitions.role_of(id) }
+    let parts = DescriptorParts::of(listed.descriptor);
+    let withheld = parts.withheld_numbers().collect();
+    let reserved_names = parts.reserved_names().collect();
+    Message { full_name, fields, withheld, reserved_names, role: definitions.role_of(id) }
 }

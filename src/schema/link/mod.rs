@@ -211,6 +211,7 @@ impl<'d, 'a> Linker<'d, 'a> {
         let Some(id) = self.definitions.declare_message(name) else { return Some(()) };
         let message = self.definitions.message_mut(id);
         message.withheld.extend(parts.withheld_numbers());
+        message.reserved_names.extend(parts.reserved_names());
         if parts.has_option(message_options::IS_MAP_ENTRY) {
             message.role = Role::MapEntry;
         } else if parts.has_option(message_options::IS_MESSAGE_SET) {

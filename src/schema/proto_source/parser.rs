@@ -257,6 +257,7 @@ impl Parser<'_> {
             }
             scope.message.oneof_decl.push(OneofDescriptorProto { name, options: None });
         } else if self.tokens.accept("reserved") {
+            scope.message.reserved_name.extend(self.reserved_names()?);
             let ranges = self.ranges()?.map(|(start, end)| ReservedRange { start, end });
             scope.message.reserved_range.extend(ranges);
         } else if self.tokens.accept("extensions") {
@@ -284,6 +285,19 @@ impl Parser<'_> {
         }
         tokens.skip_past(";")?;
         Ok(ranges.into_iter())
+    }
+
+    /// The names that follow `reserved`. Editions write them without quotes.
+    fn reserved_names(&mut self) -> Parsed<Vec<String>> {
+        let mut names = Vec::new();
+        loop {
+            match self.tokens.peek(0).chars().next() {
+                Some('"' | '\'') => names.push(self.tokens.string()?),
+                Some('a'..='z' | 'A'..='Z' | '_') => names.push(self.tokens.name()?.into()),
+                _ => return Ok(names),
+            }
+            self.tokens.accept(",");
+        }
     }
 
     fn field(&mut self, scope: &mut Scope, extendee: Option<&str>) -> Parsed<()> {

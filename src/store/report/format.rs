@@ -1,6 +1,9 @@
 //! The keys of a JSON report, which its writer and its reader share. Keys may be added, but never
 //! changed. Those that have a default are the ones that an earlier release did not write.
 
+use std::collections::BTreeMap;
+use std::num::NonZeroU64;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::remark::Damage;
@@ -9,7 +12,7 @@ use crate::count::cost::CostBasis;
 use crate::count::plan::PathOptions;
 use crate::input::files::BaselineRules;
 use crate::input::recording::{self, BufferUse, Recording};
-use crate::input::{ArchiveFacts, Closed, DataFile, FileFacts, FileNames};
+use crate::input::{ArchiveFacts, Closed, DataFile, FileFacts, FileNames, UnknownNames};
 use crate::profile::{Outlier, PathSizes, Profile, TraceSummary};
 
 /// The version that this release writes, and the newest that it reads.
@@ -180,6 +183,10 @@ pub struct FileRow {
     lfs_pointer: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     closed: Option<Closed>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    unknown_names: BTreeMap<String, u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    damaged_text_bytes: Option<NonZeroU64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     data_files: Vec<DataFileRow>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -217,6 +224,8 @@ impl From<&FileFacts> for FileRow {
             archive: facts.archive.clone(),
             lfs_pointer: facts.is_lfs_pointer,
             closed: facts.closed,
+            unknown_names: facts.unknown_names.0.clone(),
+            damaged_text_bytes: NonZeroU64::new(facts.damaged_text_bytes),
             covered_seconds: covered_nanos.map(recording::seconds),
             data_files: data_files.collect(),
         }
@@ -246,6 +255,8 @@ impl From<FileRow> for FileFacts {
             archive: row.archive,
             is_lfs_pointer: row.lfs_pointer,
             closed: row.closed,
+            unknown_names: UnknownNames(row.unknown_names),
+            damaged_text_bytes: row.damaged_text_bytes.map_or(0, NonZeroU64::get),
             recording: recording.map(Into::into),
             data_files: data_files.collect(),
             id: None,
@@ -258,18 +269,20 @@ impl From<FileRow> for FileFacts {
 pub struct DamageRow {
     input: String,
     offset: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<u64>,
     path: String,
     reason: String,
 }
 
 impl From<Damage> for DamageRow {
-    fn from(Damage { input, offset, path, reason }: Damage) -> Self {
-        Self { input, offset, path, reason }
+    fn from(Damage { input, offset, line, path, reason }: Damage) -> Self {
+        Self { input, offset, line, path, reason }
     }
 }
 
 impl From<DamageRow> for Damage {
-    fn from(DamageRow { input, offset, path, reason }: DamageRow) -> Self {
-        Self { input, offset, path, reason }
+    fn from(DamageRow { input, offset, line, path, reason }: DamageRow) -> Self {
+        Self { input, offset, line, path, reason }
     }
 }

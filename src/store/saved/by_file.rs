@@ -122,6 +122,8 @@ fn as_one_file(own: &FileFacts, files: Vec<SavedFile>) -> SavedFile {
         sum.total_bytes = sum.total_bytes.saturating_add(file.total_bytes);
         sum.is_lfs_pointer |= file.is_lfs_pointer;
         sum.closed = sum.closed.or(file.closed);
+        sum.unknown_names.add_all(&file.unknown_names);
+        sum.damaged_text_bytes = sum.damaged_text_bytes.saturating_add(file.damaged_text_bytes);
         sum.data_files.extend_from_slice(&file.data_files);
     }
     sum.recording = TraceSummary::of(&files).map(|trace| as_one_recording(trace).into());

@@ -5,7 +5,7 @@ use crate::base::remark::{Phrase, Remark};
 use crate::base::setting::Setting;
 use crate::base::text::printable;
 use crate::input::recording::Recording;
-use crate::input::{Closed, DataFile, FileFacts, FileNames};
+use crate::input::{Closed, DataFile, FileFacts, FileNames, UnknownNames};
 
 impl From<&FileFacts> for SavedFile {
     fn from(facts: &FileFacts) -> Self {
@@ -39,6 +39,8 @@ impl From<&FileFacts> for SavedFile {
                 Some(Closed::Codec) => 2,
                 Some(Closed::Text) => 3,
             },
+            unknown_names: facts.unknown_names.0.clone(),
+            damaged_text_bytes: facts.damaged_text_bytes,
             recording,
             data_files: data_files.collect(),
         }
@@ -71,6 +73,8 @@ impl From<SavedFile> for FileFacts {
                 // A reason that a later release adds is no safer than an archive.
                 _ => Some(Closed::Archive),
             },
+            unknown_names: UnknownNames(saved.unknown_names),
+            damaged_text_bytes: saved.damaged_text_bytes,
             recording: recording.map(Into::into),
             data_files: data_files.collect(),
             id: None,

@@ -38,7 +38,7 @@ impl Renumbering<'_> {
         }
         let place = Place { input: self.earlier_files + saved.file as usize, offset: saved.offset };
         let holder = self.node(saved.node)?.node;
-        Ok(DamagedPlace { place, holder, bytes: 0, reason: saved.reason })
+        Ok(DamagedPlace { place, line: saved.line, holder, bytes: 0, reason: saved.reason })
     }
 }
 

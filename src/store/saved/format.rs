@@ -155,6 +155,10 @@ pub struct SavedFile {
     pub recording: Option<SavedRecording>,
     #[prost(uint32, tag = "13")]
     pub closed: u32,
+    #[prost(btree_map = "string, uint64", tag = "14")]
+    pub unknown_names: std::collections::BTreeMap<String, u64>,
+    #[prost(uint64, tag = "15")]
+    pub damaged_text_bytes: u64,
 }
 
 #[derive(prost::Message)]
@@ -179,6 +183,8 @@ pub struct SavedDamage {
     pub node: u32,
     #[prost(string, tag = "4")]
     pub reason: String,
+    #[prost(uint64, optional, tag = "5")]
+    pub line: Option<u64>,
 }
 
 #[derive(prost::Message)]

@@ -38,7 +38,7 @@ impl NodeNumbers {
 
     fn damage(&self, place: Place, node: NodeId, reason: String) -> SavedDamage {
         let node = self.holder(node);
-        SavedDamage { file: place.input as u32, offset: place.offset, node, reason }
+        SavedDamage { file: place.input as u32, offset: place.offset, node, reason, line: None }
     }
 
     fn cut(&self, cut: &Cut) -> SavedCut {
@@ -77,10 +77,10 @@ pub fn save(plan: &Plan, tally: Tally) -> Saved {
         BTreeSet::from_iter(types(&paths).into_iter().map(|id| plan.definitions.excerpt(id)));
     let full_splits =
         BTreeSet::from_iter(findings.full_splits.iter().map(|&split| numbers.holder(split)));
-    let damage = findings
-        .damage
-        .iter()
-        .map(|damage| numbers.damage(damage.place, damage.holder, damage.reason.clone()));
+    let damage = findings.damage.iter().map(|damage| SavedDamage {
+        line: damage.line,
+        ..numbers.damage(damage.place, damage.holder, damage.reason.clone())
+    });
     let archives = findings.archives.iter().map(|archive| SavedArchive {
         name: archive.name.clone(),
         input_bytes: archive.input_bytes,

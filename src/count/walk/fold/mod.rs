@@ -31,8 +31,8 @@ use crate::count::probe::{Occurrence, Probe};
 use crate::count::tally::{
     Cause, Cut, DamagedPlace, NodeId, OpenMessage, Place, Placement, Step, Tally, Unreadable, Votes,
 };
-use crate::input::Ending;
 use crate::input::facts::Closed;
+use crate::input::{Ending, Omissions};
 
 pub struct Fold<'p, P> {
     paths: Paths<'p>,
@@ -224,8 +224,8 @@ impl<'p, P: Probe> Fold<'p, P> {
 
     fn list_damage(&mut self, holder: NodeId, rest: &Unreadable) {
         let place = Place { input: self.current_input(), offset: rest.offset };
-        let damage =
-            DamagedPlace { place, holder, bytes: rest.bytes, reason: rest.cause.explain() };
+        let reason = rest.cause.explain();
+        let damage = DamagedPlace { place, line: None, holder, bytes: rest.bytes, reason };
         self.paths.tally.findings.list_damage(damage);
     }
 
@@ -282,6 +282,24 @@ impl<'p, P: Probe> Fold<'p, P> {
         }
     }
 
+    /// Notes what the text of the input that has ended holds, and its binary lacks.
+    fn add_omissions(&mut self, omissions: Omissions) {
+        let input = self.current_input();
+        let findings = &mut self.paths.tally.findings;
+        findings.inputs[input].unknown_names = omissions.unknown_names;
+        findings.inputs[input].damaged_text_bytes = omissions.damaged_bytes;
+        findings.damage_count += omissions.damage_count;
+        for damage in omissions.damage {
+            findings.list_damage(DamagedPlace {
+                place: Place { input, offset: damage.offset },
+                line: Some(damage.line),
+                holder: self.part,
+                bytes: 0,
+                reason: damage.reason,
+            });
+        }
+    }
+
     fn end_input(&mut self, end: u64, ending: Ending) {
         let findings = &mut self.paths.tally.findings;
         let Some(facts) = findings.inputs.last_mut() else { return };
@@ -305,6 +323,8 @@ impl<'p, P: Probe> Fold<'p, P> {
         for warning in warnings {
             findings.warn(warning, 1);
         }
+        self.add_omissions(*ending.omissions);
+        let findings = &mut self.paths.tally.findings;
         match (self.cut.take(), ending.decoding_fault.map(|fault| fault.text)) {
             (Some(cut), decoding_fault) => findings.cuts.push(Cut { decoding_fault, ..cut }),
             (None, Some(fault)) => {

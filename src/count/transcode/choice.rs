@@ -1,0 +1,159 @@
+//! Finding the type of a text, by reading its first messages as each candidate.
+
+use std::collections::BTreeSet;
+
+use super::encode::Encoder;
+use super::texts::{Progress, TextType, Texts, type_named_by};
+use super::vocabulary::Vocabulary;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::remark::remark;
+use crate::base::setting::Setting;
+use crate::base::{text, wire};
+use crate::count::dialect::{self, Dialect, Evidence, PartialPayload};
+use crate::input::foreign::Foreign;
+use crate::input::syntax::{Syntax, TYPE_KEY};
+use crate::schema::{self, Root};
+
+/// The type is chosen by the messages that begin within this many bytes.
+const TELLING_BYTES: usize = 64 << 10;
+
+/// Whether `root` has a field that JSON or text may call `name`, or has reserved that name.
+pub fn knows(root: &Root, name: &str) -> bool {
+    let letters = |name: &str| name.replace('_', "").to_lowercase();
+    let wanted = letters(name);
+    let message = &root.definitions[root.message];
+    let mut fields = message.fields.iter();
+    fields.any(|field| field.json_name.as_deref() == Some(name) || letters(&field.name) == wanted)
+        || message.reserved_names.iter().any(|reserved| **reserved == *name)
+}
+
+/// A type, among definitions that also have the others that its messages may name.
+pub struct Choice {
+    pub root: Root,
+    pub text_type: TextType,
+}
+
+impl Choice {
+    /// Other types are allowed only if one of the top-level `names` shows this one to be there.
+    fn new(mut root: Root, names: &BTreeSet<String>) -> Self {
+        let widest = Dialect::of_root(root.name()).and_then(|dialect| dialect.json_types.last());
+        let may_be_mixed = widest.is_some() && names.iter().any(|name| knows(&root, name));
+        if root.definitions.is_built_in(root.message)
+            && let Some(Root { definitions, .. }) = widest.and_then(|(_, name)| Root::builtin(name))
+            && let Some(message) = definitions.message_named(root.name())
+        {
+            root = Root { definitions, message };
+        }
+        Self { text_type: TextType { message: root.message, may_be_mixed }, root }
+    }
+}
+
+/// The one candidate if it `is_given`, and else the one that has to skip the least.
+pub fn choose(texts: &mut Texts, mut candidates: Vec<Root>, is_given: bool) -> Result<Choice> {
+    let syntax = texts.syntax;
+    let head = texts.source.peek(TELLING_BYTES).to_vec();
+    let names = BTreeSet::from_iter(syntax.top_fields(&head).into_iter().map(|field| field.name));
+    if is_given && let Some(root) = candidates.pop() {
+        return Ok(Choice::new(root, &names));
+    }
+    let stated = stated_type(&head, syntax);
+    if let Some(root) = candidates.iter().find(|root| Some(&**root.name()) == stated.as_deref()) {
+        candidates = vec![root.clone()];
+    }
+    let known = |root: &Root| names.iter().filter(|name| knows(root, name)).count();
+    let most = candidates.iter().map(known).max().unwrap_or(0);
+    if most == 0 && !names.is_empty() {
+        return Err(no_type(&head, syntax, ErrorKind::Input));
+    }
+    candidates.retain(|root| known(root) == most);
+    let mut fitting = Vec::new();
+    for root in candidates {
+        let choice = Choice::new(root, &names);
+        let skipped = skipped_bytes(texts, &choice);
+        texts.progress = Progress::default();
+        if let Some(bytes) = skipped.map_err(|error| with_likeness(error, &head))? {
+            fitting.push((bytes, choice));
+        }
+    }
+    let least = fitting.iter().map(|&(bytes, _)| bytes).min();
+    fitting.retain(|&(bytes, _)| Some(bytes) == least);
+    if fitting.len() > 1 {
+        let names = schema::list(fitting.iter().map(|(_, choice)| &**choice.root.name()));
+        return Err(Error::usage(remark![
+            format!("these types know its names equally well: {names}; choose one with "),
+            Setting::RootType
+        ]));
+    }
+    let (_, choice) = fitting.pop().ok_or_else(|| no_type(&head, syntax, ErrorKind::Syntax))?;
+    Ok(choice)
+}
+
+/// The full name of the type that the first key of JSON gives, if it gives one.
+fn stated_type(head: &[u8], syntax: Syntax) -> Option<String> {
+    let first_key = syntax.first_name(head)?;
+    if first_key != TYPE_KEY {
+        return type_named_by(first_key.as_bytes()).map(Into::into);
+    }
+    let head = text::decode(head);
+    Some(head.split('"').nth(3)?.rsplit('/').next()?.into())
+}
+
+/// How much of the first messages a type cannot take. It is `None` if the type does not fit.
+fn skipped_bytes(texts: &mut Texts, choice: &Choice) -> Result<Option<u64>> {
+    let root = &choice.root;
+    let vocabulary = Vocabulary::new(root.definitions.clone(), texts.syntax);
+    let mut encoder = Encoder::new(&vocabulary);
+    let built_in = dialect::roots().find(|known| known.name == &**root.name());
+    let mut has_evidence = false;
+    let mut nests = false;
+    while texts.progress.held_bytes < TELLING_BYTES && texts.has_next() {
+        let id = texts.read(choice.text_type, &mut encoder)?;
+        if let Some(known) = built_in
+            && id == root.message
+        {
+            has_evidence |= (known.evidence)(PartialPayload(&encoder.out)) > Evidence::None;
+            nests |= wire::fields(&encoder.out).any(|field| {
+                let declared = root.definitions.field_for(Some(id), field.tag);
+                declared.is_some_and(|declared| declared.message().is_some())
+            });
+        }
+    }
+    let Progress { omissions, content_bytes, cut_bytes, .. } = &texts.progress;
+    let skipped = omissions.unknown_names.bytes() + omissions.damaged_bytes - cut_bytes;
+    // Built-in types know many names by chance, such as `name` and `version`.
+    let fits = match built_in {
+        Some(_) if has_evidence => 2 * skipped <= *content_bytes,
+        Some(_) => nests && skipped == 0,
+        None => 3 * skipped <= *content_bytes,
+    };
+    Ok(if fits { Some(skipped) } else { None })
+}
+
+/// Adds to an `error` what the text that begins with `head` looks like, if that explains it.
+pub fn with_likeness(error: Error, head: &[u8]) -> Error {
+    match Foreign::of_lookalike(head) {
+        Some(foreign) if error.kind() == ErrorKind::Syntax => foreign.mistaken_for_text(),
+        _ => error,
+    }
+}
+
+fn no_type(head: &[u8], syntax: Syntax, kind: ErrorKind) -> Error {
+    if let Some(foreign) = Foreign::of_lookalike(head) {
+        return foreign.mistaken_for_text();
+    }
+    let lack = match syntax.top_fields(head).first() {
+        Some(field) => format!("no known type fits fields such as {}", text::quote(&field.name)),
+        None => "no known type fits".into(),
+    };
+    let message = remark![
+        format!(
+            "it is {syntax}, which only a schema can turn into binary protobuf, and {lack}; give yours with "
+        ),
+        Setting::Proto,
+        " or ",
+        Setting::DescriptorSet,
+        ", and ",
+        Setting::RootType,
+    ];
+    Error::new(kind, message)
+}

@@ -1,0 +1,218 @@
+//! Reading one root message into the encoder. What the schema cannot take is passed over, and noted.
+
+use super::encode::Encoder;
+use super::scalars;
+use super::tokens::{Closing, Literal, Parsed, Stop, TOO_DEEP, Tokens};
+use super::vocabulary::{NamedField, NamedType};
+use super::well_known::Form;
+use crate::input::Omissions;
+use crate::input::syntax::TYPE_KEY;
+use crate::schema::{Scalar, short_name};
+
+/// One level of a `Struct` is three messages, and a wrapper nests without any bracket.
+const MAX_OPEN_MESSAGES: usize = 400;
+
+pub struct MessageReader<'r, 't, 'v> {
+    pub tokens: Tokens<'t>,
+    pub encoder: &'r mut Encoder<'v>,
+    /// The offsets of its damage count from the start of the message.
+    pub omissions: Omissions,
+    /// Where the last field or value that is whole ends.
+    pub read_until: usize,
+}
+
+impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
+    pub fn new(tokens: Tokens<'t>, encoder: &'r mut Encoder<'v>) -> Self {
+        encoder.out.clear();
+        Self { tokens, encoder, omissions: Omissions::default(), read_until: 0 }
+    }
+
+    /// The encoder has a whole message after this, even if a mistake has stopped the reading.
+    pub fn root(&mut self, of_type: &'v NamedType) -> Parsed<()> {
+        self.encoder.open(None, of_type);
+        let outcome = if self.tokens.is_json() {
+            self.content(of_type)
+        } else {
+            self.fields(of_type, Closing::EndOfRecord)
+        };
+        while self.encoder.depth() > 0 {
+            self.encoder.close();
+        }
+        outcome
+    }
+
+    /// Reads a value as the fields of the open message.
+    pub(super) fn content(&mut self, of_type: &'v NamedType) -> Parsed<()> {
+        if self.tokens.is_json() && of_type.form != Form::Plain {
+            return self.well_known(of_type);
+        }
+        self.plain_content(of_type)
+    }
+
+    pub(super) fn plain_content(&mut self, of_type: &'v NamedType) -> Parsed<()> {
+        let closing = self.tokens.open_message()?;
+        self.fields(of_type, closing)
+    }
+
+    fn fields(&mut self, of_type: &'v NamedType, closing: Closing) -> Parsed<()> {
+        loop {
+            self.read_until = self.tokens.offset;
+            let start = self.tokens.content_bytes();
+            let Some(name) = self.tokens.next_name(closing)? else { return Ok(()) };
+            match of_type.field(&name) {
+                Some(field) => self.or_skip(field, start, |this| this.field(field))?,
+                None => self.other_name(of_type, &name, start)?,
+            }
+        }
+    }
+
+    /// Takes the value of a `name` that is no field's. It began after `start` bytes of content.
+    fn other_name(&mut self, of_type: &'v NamedType, name: &[u8], start: u64) -> Parsed<()> {
+        let vocabulary = self.encoder.vocabulary;
+        let message = &vocabulary.definitions[of_type.id];
+        if self.tokens.is_json() {
+            let mut ahead = self.tokens;
+            if name == TYPE_KEY.as_bytes()
+                && let Ok(url) = ahead.literal()
+                && vocabulary.of_url(&url.text).is_some_and(|named| named.id == of_type.id)
+            {
+                return self.tokens.skip_value();
+            }
+        } else if of_type.form == Form::Any
+            && let [b'[', url @ .., b']'] = name
+        {
+            return self.any_of_text(of_type, url, start);
+        } else if message.reserved_names.iter().any(|reserved| reserved.as_bytes() == name) {
+            return self.tokens.skip_value();
+        }
+        let name = format!("{}.{}", short_name(&message.full_name), String::from_utf8_lossy(name));
+        self.skip_unknown(name.as_bytes(), start)
+    }
+
+    /// Passes over a value, because the schema lacks `name`.
+    pub(super) fn skip_unknown(&mut self, name: &[u8], start: u64) -> Parsed<()> {
+        self.tokens.skip_value()?;
+        let bytes = self.tokens.content_bytes() - start;
+        self.omissions.unknown_names.add(&String::from_utf8_lossy(name), bytes);
+        Ok(())
+    }
+
+    /// Has `read` take a value of `field`. If that does not fit, nothing of it is written. What is
+    /// then lost began after `start` bytes of content.
+    #[inline]
+    pub(super) fn or_skip(
+        &mut self,
+        field: &NamedField,
+        start: u64,
+        read: impl FnOnce(&mut Self) -> Parsed<()>,
+    ) -> Parsed<()> {
+        let tokens = self.tokens;
+        let mark = self.encoder.mark();
+        match read(self) {
+            outcome @ (Ok(()) | Err(Stop::Mistake(_))) => outcome,
+            Err(stop) => {
+                self.tokens = tokens;
+                self.encoder.go_back_to(mark);
+                self.skip_misfit(field, start, stop)
+            }
+        }
+    }
+
+    #[cold]
+    fn skip_misfit(&mut self, field: &NamedField, start: u64, stop: Stop) -> Parsed<()> {
+        let Stop::Misfit(cause) = stop else {
+            let mut ahead = self.tokens;
+            return self.skip_unknown(&ahead.literal()?.text, start);
+        };
+        self.tokens.peek();
+        let offset = self.tokens.offset;
+        self.tokens.skip_value()?;
+        let bytes = self.tokens.content_bytes() - start;
+        self.omissions.add_damage(offset, bytes, || {
+            let path = Vec::from_iter(self.encoder.path().chain([&*field.declared.name]));
+            format!("the value of {} {cause}", path.join("."))
+        });
+        Ok(())
+    }
+
+    fn field(&mut self, field: &'v NamedField) -> Parsed<()> {
+        let is_repeated = field.declared.repeated;
+        if self.tokens.is_at_null() && (is_repeated || !field.takes_null) {
+            self.tokens.skip_value()
+        } else if field.is_map && self.tokens.is_json() {
+            self.map(field)
+        } else if is_repeated && (self.tokens.is_json() || self.tokens.peek() == Some(b'[')) {
+            self.list(field)
+        } else if !is_repeated && self.encoder.is_taken(&field.declared) {
+            Err(Stop::Misfit("is a second one, where only one can stand"))
+        } else {
+            self.value(field)
+        }
+    }
+
+    pub(super) fn list(&mut self, field: &'v NamedField) -> Parsed<()> {
+        self.tokens.open_list()?;
+        loop {
+            self.read_until = self.tokens.offset;
+            let start = self.tokens.content_bytes();
+            if !self.tokens.has_element()? {
+                return Ok(());
+            }
+            self.or_skip(field, start, |this| this.value(field))?;
+        }
+    }
+
+    /// JSON has a map as an object, whose names are the keys.
+    pub(super) fn map(&mut self, field: &'v NamedField) -> Parsed<()> {
+        let entry = field.declared.message().ok_or(Stop::Misfit("is no map"))?;
+        let entry = self.encoder.vocabulary.of(entry);
+        let [key_field, value_field] = &entry.fields[..] else {
+            // The type of its values is undefined.
+            return self.skip_unknown(field.declared.name.as_bytes(), self.tokens.content_bytes());
+        };
+        let closing = self.tokens.open_message()?;
+        loop {
+            self.read_until = self.tokens.offset;
+            let start = self.tokens.content_bytes();
+            let Some(key) = self.tokens.next_name(closing)? else { return Ok(()) };
+            self.or_skip(field, start, |this| {
+                this.open(field, entry)?;
+                this.scalar(key_field, Literal { text: key, is_quoted: true })?;
+                this.value(value_field)?;
+                this.encoder.close();
+                Ok(())
+            })?;
+        }
+    }
+
+    pub(super) fn open(&mut self, field: &'v NamedField, of_type: &'v NamedType) -> Parsed<()> {
+        if self.encoder.depth() == MAX_OPEN_MESSAGES {
+            return Err(TOO_DEEP);
+        }
+        self.encoder.open(Some(field), of_type);
+        Ok(())
+    }
+
+    pub(super) fn value(&mut self, field: &'v NamedField) -> Parsed<()> {
+        let Some(id) = field.declared.message() else {
+            let literal = self.tokens.literal()?;
+            return self.scalar(field, literal);
+        };
+        let of_type = self.encoder.vocabulary.of(id);
+        self.open(field, of_type)?;
+        self.content(of_type)?;
+        self.encoder.close();
+        Ok(())
+    }
+
+    #[inline]
+    fn scalar(&mut self, field: &'v NamedField, literal: Literal) -> Parsed<()> {
+        let syntax = self.tokens.syntax;
+        if matches!(field.scalar, Scalar::String | Scalar::Bytes) {
+            self.encoder.bytes(field, &scalars::payload(field, literal, syntax)?);
+        } else {
+            self.encoder.number(field, scalars::bits(field, &literal, syntax)?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! What one syntax calls the fields and the values of each type. A type is listed when it is first met.
+
+use std::sync::{Arc, OnceLock};
+
+use ahash::AHashMap;
+
+use super::well_known::Form;
+use crate::count::dialect;
+use crate::input::syntax::Syntax;
+use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar, WireForm, short_name};
+
+pub struct Vocabulary {
+    pub definitions: Arc<Definitions>,
+    syntax: Syntax,
+    types: Vec<OnceLock<Box<NamedType>>>,
+}
+
+pub struct NamedType {
+    pub id: MessageId,
+    pub form: Form,
+    pub is_map_entry: bool,
+    /// A field whose type is undefined is not among these.
+    pub fields: Vec<NamedField>,
+    indexes: AHashMap<Box<[u8]>, usize>,
+}
+
+pub struct NamedField {
+    pub declared: Field,
+    pub scalar: Scalar,
+    pub is_map: bool,
+    /// Whether JSON's `null` is a value of it. For any other field, that means no value.
+    pub takes_null: bool,
+    /// The length of the id that JSON gives in hex, if it holds one.
+    pub id_bytes: Option<usize>,
+    pub enum_values: AHashMap<Box<[u8]>, i32>,
+}
+
+impl NamedType {
+    pub fn field(&self, name: &[u8]) -> Option<&NamedField> {
+        Some(&self.fields[*self.indexes.get(name)?])
+    }
+
+    pub fn numbered(&self, number: u32) -> Option<&NamedField> {
+        self.fields.iter().find(|field| field.declared.number == number)
+    }
+}
+
+impl Vocabulary {
+    pub fn new(definitions: Arc<Definitions>, syntax: Syntax) -> Self {
+        let types = definitions.message_ids().map(|_| OnceLock::new()).collect();
+        Self { definitions, syntax, types }
+    }
+
+    pub fn of(&self, id: MessageId) -> &NamedType {
+        self.types[id.index()].get_or_init(|| self.list(id).into())
+    }
+
+    /// The type that the `url` of an `Any` ends in.
+    pub fn of_url(&self, url: &[u8]) -> Option<&NamedType> {
+        let name = str::from_utf8(url).ok()?.rsplit('/').next()?;
+        Some(self.of(self.definitions.message_named(name)?))
+    }
+
+    fn list(&self, id: MessageId) -> NamedType {
+        let message = &self.definitions[id];
+        let mut fields = Vec::new();
+        // The extensions of a MessageSet lie in items on the wire, which the encoder does not write.
+        let mut inner_types = message.fields.iter().filter_map(|field| field.message());
+        if !inner_types.any(|inner| self.definitions.role_of(inner) == Role::ItemOf(id)) {
+            fields.extend(message.fields.iter().filter_map(|field| self.named_field(field)));
+        }
+        let mut indexes = AHashMap::new();
+        for (index, field) in fields.iter().enumerate() {
+            if !field.declared.is_extension {
+                indexes.insert(field.declared.name.as_bytes().into(), index);
+            }
+        }
+        // Where two names clash, the one that the syntax itself writes comes last, and so wins.
+        for (index, field) in fields.iter().enumerate() {
+            if let Some(name) = self.written_name(&field.declared) {
+                indexes.insert(name.as_bytes().into(), index);
+            }
+        }
+        let form = Form::of(&message.full_name);
+        NamedType { id, form, is_map_entry: message.role == Role::MapEntry, fields, indexes }
+    }
+
+    /// What the syntax writes for `field`, if that need not be its own name.
+    fn written_name(&self, field: &Field) -> Option<String> {
+        if self.syntax == Syntax::Json || field.is_extension {
+            let stated = field.json_name.as_deref();
+            return Some(stated.map_or_else(|| camel_case(&field.name), Into::into));
+        }
+        // Text format calls a group by the name of its type.
+        let type_name = short_name(self.definitions.name_of(field.message()?));
+        if field.wire_form == WireForm::Delimited && type_name.eq_ignore_ascii_case(&field.name) {
+            return Some(type_name.into());
+        }
+        None
+    }
+
+    fn named_field(&self, field: &Field) -> Option<NamedField> {
+        let definitions = &self.definitions;
+        let mut ids = dialect::ALL.iter().flat_map(|dialect| dialect.hex_ids);
+        let mut named = NamedField {
+            declared: field.clone(),
+            scalar: Scalar::Message,
+            is_map: false,
+            takes_null: false,
+            id_bytes: ids.find(|(name, _)| field.is_called(name)).map(|&(_, length)| length),
+            enum_values: AHashMap::new(),
+        };
+        match field.kind {
+            Kind::Scalar(scalar) => named.scalar = scalar,
+            Kind::Enum(id) => {
+                named.scalar = Scalar::Enum;
+                named.takes_null = definitions.enum_named("google.protobuf.NullValue") == Some(id);
+                for (number, name) in definitions.enum_values(id) {
+                    named.enum_values.insert(name.as_bytes().into(), number);
+                }
+            }
+            Kind::Message(id) => {
+                named.is_map = field.repeated && definitions.role_of(id) == Role::MapEntry;
+                named.takes_null = Form::of(definitions.name_of(id)) == Form::Value;
+            }
+            Kind::Undefined { .. } => return None,
+        }
+        Some(named)
+    }
+}
+
+fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let mut joined = String::from(words.next().unwrap_or_default());
+    for word in words {
+        let mut letters = word.chars();
+        joined.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+        joined.extend(letters);
+    }
+    joined
+}
