@@ -1,5 +1,5 @@
-//! The one way in which a thread waits for another. A thread that waits sleeps, so a run on an idle
-//! pipe uses no processor.
+//! The one way in which a walking thread waits for another. A thread that waits sleeps, so a run on
+//! an idle pipe uses no processor.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, MutexGuard};

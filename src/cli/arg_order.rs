@@ -9,8 +9,8 @@ use crate::cli::args::Cli;
 
 /// The arguments, and how they were typed.
 pub fn parse(words: Vec<OsString>) -> Result<(Cli, ArgMatches), clap::Error> {
-    let typed = Cli::command().try_get_matches_from(normalise(words))?;
-    Ok((Cli::from_arg_matches(&typed)?, typed))
+    let matches = Cli::command().try_get_matches_from(normalise(words))?;
+    Ok((Cli::from_arg_matches(&matches)?, matches))
 }
 
 /// Moves a command in front of the options that precede it, and gives a bare `--color` its value

@@ -317,13 +317,13 @@ pub struct ReadingArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
-    /// Write to this file
+    /// Write to this file, and replace it if it is text or an earlier result
     #[arg(short, long, value_name = "OUTPUT")]
     pub output: Option<PathBuf>,
-    /// [default: by OUTPUT's ending: .json, .csv, .md, .html, .sizes; else a pprof, or text if there is none]
+    /// [default: by OUTPUT's ending: .json, .csv, .md, .html, .sizes; else a pprof, or the tree if there is no OUTPUT]
     #[arg(long, value_parser = named(&Format::NAMES))]
     pub format: Option<Format>,
-    /// Replace a file that ends like an input, or that is not a size profile or report
+    /// Replace a file that may be an input, or that could not be made again
     #[arg(long)]
     pub force: bool,
 }

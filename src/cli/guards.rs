@@ -35,33 +35,34 @@ impl Guard<'_> {
             return Ok(());
         }
         let ending = ending_of(path);
-        let is_alike =
-            |input: &PathBuf| !files::is_standard_stream(input) && ending_of(input) == ending;
-        let named_alike = self.named_inputs.iter().find(|input| is_alike(input) && !input.is_dir());
-        if ending.is_some()
-            && let Some(input) = named_alike
-        {
-            return Err(Failure::new(format!(
-                "{} exists and ends like the input {}, so it may be one too; replace it with --force, or \
-                 profile both files with `protoprofile report`",
-                path.display(),
-                input.display(),
-            )));
-        }
-        let is_like_another_file = ending.is_some() && self.also_read.iter().copied().any(is_alike);
+        let ends_alike =
+            |input: &&PathBuf| !files::is_standard_stream(input) && ending_of(input) == ending;
+        let mut named_files = self.named_inputs.iter().filter(|input| !input.is_dir());
+        let may_be_input = match named_files.find(ends_alike) {
+            Some(input) if ending.is_some() => {
+                return Err(Failure::new(format!(
+                    "{} exists and ends like the input {}, so it may be one too; replace it with \
+                     --force, or profile both files with `protoprofile report`",
+                    path.display(),
+                    input.display(),
+                )));
+            }
+            // Neither has an ending, which says less.
+            Some(_) => true,
+            None => ending.is_some() && self.also_read.iter().any(ends_alike),
+        };
         // A model's data files are known only once it has been read, and may have any name.
-        if named_alike.is_some() || is_like_another_file || !is_text(path) {
-            return self.allow_only_own_output(place);
+        if may_be_input || !is_text(path) {
+            return self.allow_only_own_output(place, "");
         }
         Ok(())
     }
 
-    /// Fails if `place` is a file that lacks this program's marker.
-    pub fn allow_only_own_output(&self, place: &OutputPlace) -> Result<()> {
+    /// Fails if `place` is a file that lacks this program's marker. `hint` ends the message.
+    pub fn allow_only_own_output(&self, place: &OutputPlace, hint: &str) -> Result<()> {
         match self.file_at_risk(place) {
             Some(path) if !can_be_made_again(path) => Err(Failure::new(format!(
-                "{} exists and is not marked as a size profile or report; replace it with --force, or \
-                 profile both files with `protoprofile report`",
+                "{} exists and is not marked as a size profile or report; replace it with --force{hint}",
                 path.display()
             ))),
             _ => Ok(()),
@@ -93,7 +94,7 @@ impl Guard<'_> {
             if files::is_standard_stream(input) {
                 return Handle::stdin().is_ok_and(|input| input == output);
             }
-            may_be(input, &output) && handle_of(input).is_some_and(|input| input == output)
+            has_same_inode(input, &output) && handle_of(input).is_some_and(|input| input == output)
         };
         if self.named_inputs.iter().chain(self.also_read.iter().copied()).any(is_output) {
             return Err(Failure::new(format!(
@@ -138,15 +139,15 @@ fn ending_of(path: &Path) -> Option<OsString> {
     path.extension().map(|ending| ending.to_ascii_lowercase())
 }
 
-/// This is false only if `path` is another file. It spares opening each file of a large folder.
+/// Files with different inodes are different files. This spares opening each file of a large folder.
 #[cfg(unix)]
-fn may_be(path: &Path, file: &Handle) -> bool {
+fn has_same_inode(path: &Path, file: &Handle) -> bool {
     use std::os::unix::fs::MetadataExt;
     path.metadata().is_ok_and(|metadata| metadata.ino() == file.ino())
 }
 
 #[cfg(not(unix))]
-fn may_be(_: &Path, _: &Handle) -> bool {
+fn has_same_inode(_: &Path, _: &Handle) -> bool {
     true
 }
 

@@ -39,7 +39,7 @@ use self::status::{NOTHING_DONE, Status};
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     signals::install();
     let outcome = match arg_order::parse(args.into_iter().collect()) {
-        Ok((cli, typed)) => run_command(cli, &typed),
+        Ok((cli, matches)) => run_command(cli, &matches),
         Err(usage) if usage.use_stderr() => {
             // There is nowhere to report a failure to write this.
             let _ = usage.print();
@@ -63,7 +63,7 @@ fn print_help(help: &clap::Error) -> Result<Status> {
 }
 
 /// Runs one of the two forms that have no command name.
-fn run_plain(args: &PlainArgs, typed: &ArgMatches) -> Result<Status> {
+fn run_plain(args: &PlainArgs, matches: &ArgMatches) -> Result<Status> {
     let mut paths = args.input.iter().chain(&args.second).chain(&args.surplus);
     if args.second.is_some() && paths.any(|path| files::is_proto(path)) {
         return Err(Failure::new(
@@ -74,17 +74,17 @@ fn run_plain(args: &PlainArgs, typed: &ArgMatches) -> Result<Status> {
             "too many files: the form is INPUT OUTPUT; for one profile of many, use `protoprofile report FILE...`",
         ));
     }
-    commands::report::run(args.input.as_slice(), args.second.as_deref(), &args.report, typed)
+    commands::report::run(args.input.as_slice(), args.second.as_deref(), &args.report, matches)
 }
 
-fn run_command(cli: Cli, typed: &ArgMatches) -> Result<Status> {
-    let typed = typed.subcommand().map_or(typed, |(_, own)| own);
+fn run_command(cli: Cli, matches: &ArgMatches) -> Result<Status> {
+    let matches = matches.subcommand().map_or(matches, |(_, own)| own);
     match cli.command {
-        None => run_plain(&cli.plain, typed),
+        None => run_plain(&cli.plain, matches),
         Some(Command::Report { inputs, report }) => {
-            commands::report::run(&inputs, None, &report, typed)
+            commands::report::run(&inputs, None, &report, matches)
         }
-        Some(Command::Diff(args)) => commands::diff::run(&args, typed),
+        Some(Command::Diff(args)) => commands::diff::run(&args, matches),
         Some(Command::Check(args)) => commands::check::run(&args),
         Some(Command::Advise(args)) => commands::advise::run(&args),
         Some(Command::Trim(args)) => commands::trim::run(&args),

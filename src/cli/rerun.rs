@@ -9,13 +9,13 @@ use super::args::{ReadingArgs, is_command};
 use super::files;
 use crate::Flags;
 
-/// `command` is the name of a command, if there is one, and `typed` are its arguments. The result is
+/// `command` is the name of a command, if there is one, and `matches` are its arguments. The result is
 /// `None` if something that was read cannot be read again, such as a pipe.
 pub fn line(
     command: Option<&str>,
     inputs: &[PathBuf],
     reading: &ReadingArgs,
-    typed: &ArgMatches,
+    matches: &ArgMatches,
 ) -> Option<String> {
     if !inputs.iter().chain(&reading.schema.descriptor_sets).all(|path| is_lasting(path)) {
         return None;
@@ -31,8 +31,8 @@ pub fn line(
     for flag in flags.get_arguments() {
         let id = flag.get_id().as_str();
         // The depth only shapes the view, and a hint has its own.
-        if id != "depth" && typed.value_source(id) == Some(ValueSource::CommandLine) {
-            for value in typed.get_raw(id)? {
+        if id != "depth" && matches.value_source(id) == Some(ValueSource::CommandLine) {
+            for value in matches.get_raw(id)? {
                 words.push(spelled(flag, value.to_str()?)?);
             }
         }

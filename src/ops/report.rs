@@ -49,7 +49,7 @@ impl Profiler<'_> {
 impl Run<'_> {
     fn count(&self, files: &FileSet, request: &ReportRequest) -> Result<Profile> {
         let mut run = self.clone();
-        run.may_close_windows =
+        run.may_omit_timeline_fields =
             request.is_overview && !request.keeps_counts && self.options.depth.is_none();
         self.name_as_asked(run.walk_and_merge_files(files)?, request, |_| ())
     }

@@ -1,6 +1,6 @@
 //! What a pattern covers. Each byte of a profile is matched, ruled out or unseen.
 //!
-//! Gates, trims and sizes all rest on this file. A byte is ruled out only where that can be shown,
+//! Budgets, trims and sizes all rest on this file. A byte is ruled out only where that can be shown,
 //! and every other byte is unseen. The matches on the kinds of row and of value have no wildcard
 //! arm, so a new kind must take a side.
 
@@ -231,10 +231,12 @@ impl Search<'_> {
     fn may_have_sought_name(&self, id: RowId, parent: Position) -> bool {
         let pattern = self.target.pattern;
         let row = &self.profile.rows[id];
-        let holder = self.message_of(row.parent);
+        let parent_message = self.message_of(row.parent);
         // The schema may declare the number after all: it is newer than a stored result, or the
         // field has come with another wire type.
-        let declared = holder.zip(row.number()).and_then(|(holder, number)| holder.field(number));
+        let declared = parent_message
+            .zip(row.number())
+            .and_then(|(parent_message, number)| parent_message.field(number));
         if let Some(field) = declared {
             let by_name = pattern.step(parent.possible, &Label::Field(field.name.clone()), None);
             let may_hold_match = field.message().is_some() && pattern.can_go_deeper(by_name);
@@ -246,7 +248,8 @@ impl Search<'_> {
             return false;
         }
         let has_other_number = |name: &str| {
-            !parent.has_doubtful_type && holder.is_some_and(|own| own.field_named(name).is_some())
+            !parent.has_doubtful_type
+                && parent_message.is_some_and(|own| own.field_named(name).is_some())
         };
         pattern.seeks_a_name(parent.possible, has_other_number)
     }
@@ -331,8 +334,8 @@ impl Search<'_> {
         reading
     }
 
-    /// The progress of the values that may lie in `other`. One that has a row of its own does not,
-    /// unless profiles have been merged or several ids may share its name.
+    /// The progress of the values that may lie in the row `other`. A value with its own row is not in
+    /// `(other)`, unless profiles have been merged or several ids may share its name.
     fn step_overflow(&self, other: RowId, from: MatchProgress) -> MatchProgress {
         let pattern = self.target.pattern;
         let rows = &self.profile.rows;

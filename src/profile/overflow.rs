@@ -27,8 +27,8 @@ impl Profile {
             )
         } else {
             format!(
-                "{path}{other} includes {label}, which holds 1% or more of the split; \
-                 there was no room to keep its sizes"
+                "{path}{other} includes {label}, which holds 1% or more of the split, \
+                 but could not be counted apart"
             )
         };
         self.remarks.warnings.push(warning);

@@ -22,16 +22,16 @@ pub struct Run<'s> {
     pub guesses: bool,
     /// What is tracked besides the keys of the splits.
     pub interest: Option<Interest>,
-    /// Whether a large value that comes after its split is full gets a row, at the cost of the
-    /// fields beneath it and beneath `(other)`.
+    /// A split gives rows to its first values, and counts later ones together as `(other)`. This
+    /// says whether a large one of those gets a row too. It and `(other)` then show no fields.
     pub shows_overflow_values: bool,
-    /// Whether the rows of a long timeline may do without their fields.
-    pub may_close_windows: bool,
+    /// Whether the rows of a split by time may show no fields, once there are very many of them.
+    pub may_omit_timeline_fields: bool,
     /// What a trim's patterns ask of values, so that those without a row can be judged too.
     pub sought_values: Option<Arc<SoughtValues>>,
     /// How a stored result has read its files, if the run is to be compared with one.
     pub stored_types: Option<Arc<StoredTypes>>,
-    /// The type that the first input has if that fits it as well as any other.
+    /// The root type that the first input gets if detection finds several that fit it equally well.
     pub likely_type: Option<String>,
 }
 
@@ -46,7 +46,7 @@ impl<'s> Run<'s> {
             guesses: true,
             interest: None,
             shows_overflow_values: true,
-            may_close_windows: false,
+            may_omit_timeline_fields: false,
             sought_values: None,
             stored_types: None,
             likely_type: None,

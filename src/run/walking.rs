@@ -17,7 +17,7 @@ use crate::store::saved::{self, Merger, SeenParts};
 impl Run<'_> {
     /// Walks `inputs` with `probe`, and measures no cost. A saved profile among them is an error.
     pub(crate) fn walk<P: Probe>(&self, inputs: Inputs, probe: P) -> Result<(FinishedWalk, P)> {
-        self.walk_some(inputs, probe, None)
+        self.walk_unsaved(inputs, probe, None)
     }
 
     /// The same, but it charges any cost that was asked for to the paths, and also measures the
@@ -28,7 +28,7 @@ impl Run<'_> {
         probe: P,
         other: &[Cost],
     ) -> Result<(FinishedWalk, P)> {
-        self.walk_some_with_costs(inputs, probe, other, None)
+        self.walk_unsaved_with_costs(inputs, probe, other, None)
     }
 
     /// Walks `inputs`, with their cost if one was asked for, and adds the saved profiles among them.
@@ -42,8 +42,8 @@ impl Run<'_> {
             seen: std::mem::take(seen),
         });
         let (mut walk, ()) = match self.options.cost {
-            Some(_) => self.walk_some_with_costs(inputs, (), &[], Some(&saved))?,
-            None => self.walk_some(inputs, (), Some(&saved))?,
+            Some(_) => self.walk_unsaved_with_costs(inputs, (), &[], Some(&saved))?,
+            None => self.walk_unsaved(inputs, (), Some(&saved))?,
         };
         let SavedInputs { mut merger, seen: all_seen } = into_inner(saved);
         *seen = all_seen;
@@ -64,7 +64,7 @@ impl Run<'_> {
         Ok(FinishedWalk { plan, tally, walked_beside_saved: Some(walked), warnings, ..walk })
     }
 
-    fn walk_some_with_costs<P: Probe>(
+    fn walk_unsaved_with_costs<P: Probe>(
         &self,
         inputs: Inputs,
         probe: P,
@@ -74,13 +74,11 @@ impl Run<'_> {
         let other = other.iter().copied().filter(|&cost| Some(cost) != self.options.cost);
         let costs = Vec::from_iter(self.options.cost.into_iter().chain(other));
         let mut listener = CostListener::new(self.meters(&costs), self.options.cost.is_some());
-        let (mut walk, (probe, _)) = match costs[..] {
-            [] => self.walk_some(inputs, (probe, ByteStream::new(None)), saved)?,
-            _ => self.beside_meters().walk_some(
-                inputs,
-                (probe, ByteStream::new(Some(&mut listener))),
-                saved,
-            )?,
+        let (mut walk, (probe, _)) = if costs.is_empty() {
+            self.walk_unsaved(inputs, (probe, ByteStream::new(None)), saved)?
+        } else {
+            let probes = (probe, ByteStream::new(Some(&mut listener)));
+            self.with_threads_left_for_meters().walk_unsaved(inputs, probes, saved)?
         };
         walk.compressed_sizes = listener.finish(&mut walk.tally)?;
         Ok((walk, probe))
@@ -90,15 +88,15 @@ impl Run<'_> {
         Meters::new(costs, self.options.cost_unit, self.options.thread_count())
     }
 
-    /// The run that leaves the meters their threads.
-    pub(crate) fn beside_meters(&self) -> Self {
+    /// The same run, but it walks on only some of the threads. The meters compress on the others.
+    pub(crate) fn with_threads_left_for_meters(&self) -> Self {
         let mut run = self.clone();
         run.options.threads = Meters::walking_threads(self.options.thread_count());
         run
     }
 
     /// Walks those of `inputs` that are no saved profiles. The others go to `saved`.
-    fn walk_some<P: Probe>(
+    fn walk_unsaved<P: Probe>(
         &self,
         mut inputs: Inputs,
         probe: P,
@@ -115,8 +113,8 @@ impl Run<'_> {
         let mut plan = opener.plan(are_several)?;
         plan.guesses &= self.guesses;
         // One of several inputs may be a saved profile, to whose fields the others must add theirs.
-        plan.may_close_windows =
-            self.may_close_windows && !are_several && plan.keys_end_at_windows();
+        plan.may_omit_timeline_fields =
+            self.may_omit_timeline_fields && !are_several && plan.keys_end_at_windows();
         plan.sought_values.clone_from(&self.sought_values);
         if let Some(interest) = self.interest {
             plan.track_also(interest);
@@ -139,8 +137,8 @@ impl Run<'_> {
     }
 }
 
-/// The most threads that walk one large input. Where keys are tracked, threads take turns for a part of each piece, so
-/// more of them would mostly wait. Each also holds 8 MiB of its own, and twice that for a timeline.
+/// The most threads that walk one large input. Where keys are tracked, threads take turns for a part
+/// of each piece, so more of them would mostly wait. Each also holds 8 MiB, or 16 for a timeline.
 fn useful_threads(plan: &Plan) -> usize {
     if plan.has_timeline() {
         3

@@ -31,7 +31,7 @@ class RunOptions(TypedDict, total=False):
 
 
 class Options(RunOptions, total=False):
-    """The keyword arguments that say how a source is read. Each is the flag of the same name."""
+    """The keyword arguments that say how a source is read. Most are named as their flags."""
 
     type: TypeName | Mapping[str, TypeName] | None
     """The root message, as a name or a generated class. A mapping pins one for each glob."""

@@ -34,6 +34,7 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
     let budgets = BudgetFile::read(&args.budget)?;
     let schema = budgets.schema()?;
     files::require_one_standard_input(args.inputs.iter().chain(&args.baseline))?;
+    // The baseline may lie in a folder of inputs.
     let mut results = vec![destination.place.clone()];
     results.extend(args.baseline.clone().map(OutputPlace::File));
     let choice = args.members.choice_without(&results).framing(budgets.framing());
@@ -56,7 +57,7 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
     let profiler = args.run.profiler(&schema, Options::default());
     if args.save_baseline.is_some() {
         // The file is replaced on every run, so it must not be one that the user made.
-        guard.allow_only_own_output(&destination.place)?;
+        guard.allow_only_own_output(&destination.place, "")?;
         let profile = progress::show_during(&profiler, &args.run, || {
             profiler.baseline_for(&budgets, &inputs)
         })?;

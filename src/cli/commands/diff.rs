@@ -13,16 +13,17 @@ use crate::cli::failure::Result;
 use crate::cli::guards::Guard;
 use crate::cli::{Status, progress, rerun};
 
-pub fn run(args: &DiffArgs, typed: &ArgMatches) -> Result<Status> {
+pub fn run(args: &DiffArgs, matches: &ArgMatches) -> Result<Status> {
     let mut destination = Destination::of::<Comparison>(&args.output, &args.run)?;
     args.view.apply(&mut destination.rendering);
     let named_inputs = &[args.old.clone(), args.new.clone()];
-    let mut rerun = rerun::line(Some("diff"), named_inputs, &args.reading, typed);
+    let mut rerun = rerun::line(Some("diff"), named_inputs, &args.reading, matches);
     if let (Some(line), Some(per)) = (&mut rerun, &args.per) {
         *line += &format!(" --per {}", Flags::quote(&per.to_string()));
     }
     destination.rendering.rerun = rerun;
     let schema = args.reading.schema.load(named_inputs)?;
+    // One side may be a saved profile that lies in the folder of the other.
     let mut results = Vec::from(named_inputs.clone().map(OutputPlace::File));
     results.push(destination.place.clone());
     let old = args.reading.find(slice::from_ref(&args.old), &results)?;

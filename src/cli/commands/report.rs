@@ -18,7 +18,7 @@ pub fn run(
     inputs: &[PathBuf],
     second: Option<&Path>,
     args: &ReportArgs,
-    typed: &ArgMatches,
+    matches: &ArgMatches,
 ) -> Result<Status> {
     let mut destination = destination(second.or(args.output.output.as_deref()), args)?;
     let files = args.reading.find(inputs, slice::from_ref(&destination.place))?;
@@ -28,13 +28,16 @@ pub fn run(
     guard.allow(&destination.place)?;
     // `protoprofile *` puts a second input in OUTPUT's place.
     if second.is_some() {
-        guard.allow_only_own_output(&destination.place)?;
+        guard.allow_only_own_output(
+            &destination.place,
+            ", or profile both files with `protoprofile report`",
+        )?;
     }
 
     let rendering = &mut destination.rendering;
     if rendering.format == Format::Tree {
         let command = if inputs.len() > 1 { Some("report") } else { None };
-        rendering.rerun = rerun::line(command, inputs, &args.reading, typed);
+        rendering.rerun = rerun::line(command, inputs, &args.reading, matches);
     }
     // A program that reads the result may look for any row.
     let is_for_programs = matches!(rendering.format, Format::Json | Format::Csv | Format::Sizes);

@@ -35,7 +35,7 @@ fn table(table: PartialPayload) -> Evidence {
     };
     let has_pool = table.any(&[1, 1], |pool| pool.0.starts_with(POOL_HEADER));
     let names_tool = table.any(&[4, 1], |tool| tool.0.starts_with(b"Android Asset Packaging Tool"));
-    Evidence::graded(has_pool || names_tool || table.any(&[2, 3], is_type), false)
+    Evidence::strong_if(has_pool || names_tool || table.any(&[2, 3], is_type))
 }
 
 /// The top element declares one of Android's namespaces, or else has a name and a line of source.
@@ -48,5 +48,5 @@ fn xml(node: PartialPayload) -> Evidence {
     let has_line = node.any(&[3], |source| source.has(1, VARINT));
     let is_element =
         node.any(ELEMENT_NAME, is_name) && node.fields().map(|(tag, _)| tag.number()).eq([1, 3]);
-    Evidence::graded(has_namespace || is_element && has_line, false)
+    Evidence::strong_if(has_namespace || is_element && has_line)
 }

@@ -14,6 +14,10 @@ pub enum Evidence {
 }
 
 impl Evidence {
+    pub(super) fn strong_if(is_strong: bool) -> Self {
+        if is_strong { Self::Strong } else { Self::None }
+    }
+
     pub(super) fn graded(is_strong: bool, is_weak: bool) -> Self {
         if is_strong {
             Self::Strong

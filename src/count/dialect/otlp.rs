@@ -202,7 +202,7 @@ fn traces(request: PartialPayload) -> Evidence {
                     || !trace_id.is_text() && !span.has(2, LENGTH))
         })
     };
-    Evidence::graded(request.any(ITEM, has_ids), false)
+    Evidence::strong_if(request.any(ITEM, has_ids))
 }
 
 /// A metric has a name, and points with a time.

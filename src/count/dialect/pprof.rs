@@ -125,7 +125,7 @@ fn evidence(profile: PartialPayload) -> Evidence {
     let has_types = types > 0 && profile.all(SAMPLE_TYPE).all(is_two_indexes);
     match profile.all(STRING_TABLE).next() {
         Some(first) if !first.0.is_empty() => Evidence::None,
-        Some(_) => Evidence::graded(has_types || profile.all(STRING_TABLE).count() >= 3, false),
+        Some(_) => Evidence::strong_if(has_types || profile.all(STRING_TABLE).count() >= 3),
         None => {
             let matching =
                 profile.all(SAMPLE).take_while(|&sample| values_in(sample) == types).count();

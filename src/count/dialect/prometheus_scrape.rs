@@ -41,5 +41,5 @@ fn evidence(family: PartialPayload) -> Evidence {
         family.any(&[METRIC, number], |value| value.fields().next().is_some())
     });
     let is_name = |name: PartialPayload| name.is_text() && !name.0.contains(&b' ');
-    Evidence::graded(has_value && family.any(&[1], is_name), false)
+    Evidence::strong_if(has_value && family.any(&[1], is_name))
 }

@@ -25,5 +25,5 @@ fn evidence(model: PartialPayload) -> Evidence {
     let is_scored = |piece: &PartialPayload| piece.has(1, LENGTH) && piece.has(2, FIXED32);
     let are_scored = model.all(PIECES).filter(is_scored).nth(TELLING_PIECES).is_some();
     let unknown = || model.all(PIECES).filter(|piece| piece.integer(TYPE) == Some(UNKNOWN)).count();
-    Evidence::graded(are_scored && unknown() == 1, false)
+    Evidence::strong_if(are_scored && unknown() == 1)
 }

@@ -30,5 +30,5 @@ fn evidence(event: PartialPayload) -> Evidence {
     let has_time = event.fields().any(|(tag, time)| tag == WALL_TIME && is_recent(time));
     let is_summary = has_time && event.any(SUMMARY_TAG, PartialPayload::is_text);
     let gives_version = event.any(FILE_VERSION, |version| version.0.starts_with(b"brain.Event:"));
-    Evidence::graded(is_summary || gives_version, false)
+    Evidence::strong_if(is_summary || gives_version)
 }

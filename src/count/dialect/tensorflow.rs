@@ -28,7 +28,7 @@ fn graph(graph: PartialPayload) -> Evidence {
             && node.any(operator, PartialPayload::is_identifier)
             && node.any(attribute_key, |key| matches!(key.0, b"T" | b"dtype" | b"_output_shapes"))
     };
-    Evidence::graded(graph.any(NODE, is_node), false)
+    Evidence::strong_if(graph.any(NODE, is_node))
 }
 
 /// The list of operators comes before the graph, and may fill the sample.
@@ -37,7 +37,7 @@ fn meta_graph(meta_graph: PartialPayload) -> Evidence {
     const OPERATOR_ATTRIBUTE_TYPE: &[u32] = &[1, 2, 1, 4, 2];
     let lists_operators = meta_graph.any(OPERATOR_ATTRIBUTE_TYPE, |name| name.0 == b"type");
     let of_graph = meta_graph.all(GRAPH_DEF).map(graph).max().unwrap_or_default();
-    of_graph.max(Evidence::graded(lists_operators, false))
+    of_graph.max(Evidence::strong_if(lists_operators))
 }
 
 fn saved_model(model: PartialPayload) -> Evidence {
@@ -86,7 +86,7 @@ fn example(example: PartialPayload) -> Evidence {
     let has_only_features = example
         .fields()
         .all(|(tag, features)| tag == Tag::new(1, LENGTH) && is_map(features, is_feature));
-    Evidence::graded(example.any(&[1, 1], is_filled) && has_only_features, false)
+    Evidence::strong_if(example.any(&[1, 1], is_filled) && has_only_features)
 }
 
 /// A sequence has a context like an example, and a map from names to lists of features.
@@ -103,5 +103,5 @@ fn sequence_example(sequence: PartialPayload) -> Evidence {
         _ => false,
     };
     let has_only_parts = sequence.fields().all(|(tag, part)| is_part(tag, part));
-    Evidence::graded(sequence.any(&[2, 1], is_filled) && has_only_parts, false)
+    Evidence::strong_if(sequence.any(&[2, 1], is_filled) && has_only_parts)
 }

@@ -24,7 +24,7 @@ pub struct Plan {
     /// Whether unknown fields are tried as messages.
     pub guesses: bool,
     /// Whether the windows of a timeline lose their fields once there are many paths.
-    pub may_close_windows: bool,
+    pub may_omit_timeline_fields: bool,
     /// What a trim's patterns ask of values.
     pub sought_values: Option<Arc<super::SoughtValues>>,
     pub externals: Externals,

@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::count::cost::{CompressedSize, Cost, CostUnit, Meters};
 use crate::input::files::FileSet;
 use crate::input::{FileKind, Progress};
-use crate::ops::diff::has_any_unit;
+use crate::ops::diff::is_same_for_any_unit;
 use crate::profile::Profile;
 use crate::run::Run;
 
@@ -44,7 +44,7 @@ impl Run<'_> {
         }
         // Only a walk finds the messages of a stream, each of which may be compressed on its own.
         let are_whole_files =
-            has_any_unit(whole) && files.first_of_kind(FileKind::MessageList).is_none();
+            is_same_for_any_unit(whole) && files.first_of_kind(FileKind::MessageList).is_none();
         if total > MAX_EXACT_BYTES && are_whole_files {
             let mut sizes = Vec::new();
             for sampling in &SAMPLINGS {

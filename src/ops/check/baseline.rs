@@ -245,7 +245,7 @@ fn chosen_files<'f>(
 fn add_data_files(gauges: &[Gauge], side: &mut MeasuredSide) {
     let mut names: AHashSet<_> = side.files.iter().map(|file| &file.facts.names.name).collect();
     let mut data_files = Vec::new();
-    for model in side.files.iter().filter(|file| file.holder.is_some()) {
+    for model in side.files.iter().filter(|file| file.stored_result.is_some()) {
         for data in model.facts.data_files.iter().filter(|data| !data.is_missing) {
             if names.insert(&data.name) {
                 data_files.push(MeasuredFile::of_data_file(gauges, model, data));
@@ -280,7 +280,7 @@ fn pair_by_name(old: &[MeasuredFile], inputs: &[MeasuredFile]) -> Vec<Option<usi
                 pair = pair.or(by_name.get(&input.source().names.name));
             }
             // A file's name changes when a namesake in another folder comes or goes.
-            if input.holder.is_none() {
+            if input.stored_result.is_none() {
                 pair = pair.or(by_path.get(&input.facts.path));
             }
             pairs.push(pair.copied());

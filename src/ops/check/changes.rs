@@ -47,9 +47,9 @@ impl ComparedFiles {
     pub fn new(budgets: &[Budget], inputs: &MeasuredSide, baseline: &Baseline) -> Self {
         let is_covered = |file: &MeasuredFile| budgets.iter().any(|one| file.is_covered_by(one));
         let sides = Sides { old: &baseline.side, new: inputs };
-        let mut unpaired = AHashSet::from_iter(baseline.side.without_data_files());
+        let mut unpaired = AHashSet::from_iter(baseline.side.indexes_without_data_files());
         let mut indexes = Vec::new();
-        for new in inputs.without_data_files() {
+        for new in inputs.indexes_without_data_files() {
             if is_covered(&inputs.files[new]) {
                 let old = baseline.pair_of(new).filter(|old| unpaired.remove(old));
                 indexes.push(Sides { old, new: Some(new) });

@@ -1,8 +1,9 @@
 //! Holding the measured inputs to every budget.
 
 use super::baseline::Baseline;
-use super::measured::{self, DataFiles, MeasuredFile, MeasuredSide};
+use super::measured::{DataFiles, MeasuredFile, MeasuredSide};
 use super::measurement::{Amount, cannot_be_measured};
+use super::sum::sum;
 use super::verdict::Verdict;
 use super::{Budget, Limit};
 use crate::base::error::Result;
@@ -130,7 +131,7 @@ impl Judge<'_> {
             let is_member =
                 |file: &&MeasuredFile| file.facts.archive.as_ref() == Some(&archive.name);
             let members = Vec::from_iter(side.files.iter().filter(is_member));
-            amount.units = measured::sum(&members, number, budget)?.units;
+            amount.units = sum(&members, number, budget)?.units;
         }
         Ok(amount)
     }
@@ -158,8 +159,8 @@ impl Judge<'_> {
         }
         let files =
             Sides { old: self.baseline.side.at(&indexes.old), new: self.inputs.at(&indexes.new) };
-        let old = measured::sum(&files.old, number, budget)?;
-        let new = measured::sum(&files.new, number, budget)?;
+        let old = sum(&files.old, number, budget)?;
+        let new = sum(&files.new, number, budget)?;
         let archives = self.archives_held_by(budget);
         let name = match &budget.files {
             Some(glob) if !archives.new.is_empty() => format!("all of {} together", glob.value),
@@ -210,7 +211,7 @@ impl Judge<'_> {
         loose.retain(|file| {
             archives.iter().all(|one| file.facts.archive.as_ref() != Some(&one.name))
         });
-        let mut amount = measured::sum(&loose, number, &self.budgets[number])?;
+        let mut amount = sum(&loose, number, &self.budgets[number])?;
         for archive in archives {
             amount.add(&Amount::stored(archive.input_bytes));
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ahash::{AHashMap, AHashSet};
+use ahash::AHashMap;
 
 use super::Budget;
 use super::measurement::{Amount, Gap, Gauge, Measurement};
@@ -10,13 +10,13 @@ use crate::base::error::{Error, Result};
 use crate::count::cost::CostUnit;
 use crate::input::files::FileChoice;
 use crate::input::{ArchiveFacts, DataFile, FileFacts, FileId, FileNames};
-use crate::ops::diff::has_any_unit;
+use crate::ops::diff::is_same_for_any_unit;
 use crate::profile::Profile;
 
 pub struct MeasuredFile {
     pub facts: FileFacts,
     /// The stored result that the file is known from, if it was not read itself.
-    pub holder: Option<FileFacts>,
+    pub stored_result: Option<FileFacts>,
     /// One for each budget.
     pub measurements: Vec<Measurement>,
     /// Its paths, which only a breach needs.
@@ -30,19 +30,19 @@ pub struct MeasuredFile {
 /// Files that can be measured only together.
 pub struct FileGroup {
     pub profile: Profile,
-    measurements: Vec<Measurement>,
+    pub measurements: Vec<Measurement>,
 }
 
 /// What tells one stored file from another: its id or, in a stored result, its name there.
 #[derive(PartialEq, Eq, Hash)]
-enum FileKey<'f> {
+pub enum FileKey<'f> {
     Id(&'f FileId),
-    Named { holder: Option<&'f str>, name: &'f str },
+    Named { stored_result: Option<&'f str>, name: &'f str },
 }
 
 /// What was compressed as one, unless that makes no difference.
 fn cost_unit_of(profile: &Profile) -> Option<CostUnit> {
-    if has_any_unit(profile) {
+    if is_same_for_any_unit(profile) {
         return None;
     }
     profile.cost?.unit.single()
@@ -50,7 +50,14 @@ fn cost_unit_of(profile: &Profile) -> Option<CostUnit> {
 
 impl MeasuredFile {
     pub fn new(facts: FileFacts, measurements: Vec<Measurement>) -> Self {
-        Self { facts, holder: None, measurements, profile: None, group: None, cost_unit: None }
+        Self {
+            facts,
+            stored_result: None,
+            measurements,
+            profile: None,
+            group: None,
+            cost_unit: None,
+        }
     }
 
     /// `name` is what messages call the file.
@@ -99,12 +106,12 @@ impl MeasuredFile {
             ..FileFacts::default()
         };
         let measurements = gauges.iter().map(|gauge| by_facts_alone(gauge, &facts)).collect();
-        Self { holder: model.holder.clone(), ..Self::new(facts, measurements) }
+        Self { stored_result: model.stored_result.clone(), ..Self::new(facts, measurements) }
     }
 
     /// The input that it was measured from: itself, or a stored result.
     pub fn source(&self) -> &FileFacts {
-        self.holder.as_ref().unwrap_or(&self.facts)
+        self.stored_result.as_ref().unwrap_or(&self.facts)
     }
 
     pub fn is_covered_by(&self, budget: &Budget) -> bool {
@@ -117,10 +124,11 @@ impl MeasuredFile {
 
     /// Whether `choice` takes the file, which may be included by the name of the result that holds it.
     pub fn is_chosen_by(&self, choice: &FileChoice) -> bool {
-        let mut holder_names = self.holder.iter().flat_map(|holder| holder.names.all());
-        let is_holder_included = holder_names.any(|name| choice.includes(name));
+        let mut result_names =
+            self.stored_result.iter().flat_map(|stored_result| stored_result.names.all());
+        let is_result_included = result_names.any(|name| choice.includes(name));
         let mut names = self.facts.names.all();
-        names.any(|name| !choice.excludes(name) && (choice.includes(name) || is_holder_included))
+        names.any(|name| !choice.excludes(name) && (choice.includes(name) || is_result_included))
     }
 
     /// The amount for the budget at `index`, or the error that says why it has none.
@@ -130,18 +138,18 @@ impl MeasuredFile {
 
     /// The error that this file has no amount.
     pub fn error_for(&self, gap: Gap) -> Error {
-        match (&self.holder, gap) {
+        match (&self.stored_result, gap) {
             (None, _) => gap.error(&self.facts.path),
-            (Some(holder), Gap::SummedWithOthers) => gap.error(&holder.path),
-            (Some(holder), _) => {
-                gap.error(&format!("{} in {}", self.facts.names.name, holder.path))
+            (Some(stored_result), Gap::SummedWithOthers) => gap.error(&stored_result.path),
+            (Some(stored_result), _) => {
+                gap.error(&format!("{} in {}", self.facts.names.name, stored_result.path))
             }
         }
     }
 
-    fn key<'f>(&'f self, id: &'f Option<FileId>, name: &'f str) -> FileKey<'f> {
-        let holder = self.holder.as_ref().map(|holder| &*holder.path);
-        id.as_ref().map_or(FileKey::Named { holder, name }, FileKey::Id)
+    pub fn key<'f>(&'f self, id: &'f Option<FileId>, name: &'f str) -> FileKey<'f> {
+        let stored_result = self.stored_result.as_ref().map(|stored_result| &*stored_result.path);
+        id.as_ref().map_or(FileKey::Named { stored_result, name }, FileKey::Id)
     }
 }
 
@@ -171,7 +179,7 @@ impl MeasuredSide {
     }
 
     /// The indexes of the files that are no data files of others.
-    pub fn without_data_files(&self) -> Vec<usize> {
+    pub fn indexes_without_data_files(&self) -> Vec<usize> {
         let data_files = DataFiles::of(&self.files);
         (0..self.files.len()).filter(|&index| !data_files.contains(&self.files[index])).collect()
     }
@@ -234,57 +242,4 @@ pub fn profiles_of<'f>(files: &[&'f MeasuredFile]) -> Option<Vec<&'f Profile>> {
         profiles.push(&group.profile);
     }
     Some(profiles)
-}
-
-/// What the budget at `index` measures in `files` together. Each stored byte counts once.
-pub fn sum(files: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amount> {
-    let files = without_data_files(files);
-    let mut sum = Amount::default();
-    let mut groups = AHashMap::<_, Vec<&MeasuredFile>>::new();
-    let mut counted_data = AHashSet::new();
-    let mut counted_again = 0;
-    for file in &files {
-        match (&file.measurements[index], &file.group) {
-            (Err(Gap::SummedWithOthers), Some(group)) => {
-                groups.entry(Arc::as_ptr(group)).or_default().push(file)
-            }
-            _ => sum.add(&file.amount(index)?),
-        }
-        for data in &file.facts.data_files {
-            if budget.path.is_none() && !counted_data.insert(file.key(&data.id, &data.name)) {
-                counted_again += data.input_bytes;
-            }
-        }
-    }
-    for members in groups.values() {
-        sum.add(&group_amount(members, index, budget)?);
-    }
-    sum.bytes = sum.bytes.saturating_sub(counted_again);
-    Ok(sum)
-}
-
-/// What the `members` of one group measure together, if they are all that need the group for that.
-fn group_amount(members: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amount> {
-    let first = members[0];
-    let group = first.group.as_ref().ok_or_else(|| first.error_for(Gap::SummedWithOthers))?;
-    let files = &group.profile.files;
-    let mut amount = group.measurements[index].clone().map_err(|gap| first.error_for(gap))?;
-    if members.len() == files.len() {
-        return Ok(amount);
-    }
-    // The files that are not protobuf have been measured by themselves.
-    let (others, protobuf): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.messages == 0);
-    if budget.is_compressed
-        || members.len() != protobuf.len()
-        || members.iter().any(|file| file.facts.messages == 0)
-    {
-        return Err(first.error_for(Gap::SummedWithOthers));
-    }
-    for other in others {
-        amount.total = amount.total.saturating_sub(other.total_bytes);
-        if budget.is_of_stored_bytes() {
-            amount.bytes = amount.bytes.saturating_sub(other.input_bytes);
-        }
-    }
-    Ok(amount)
 }

@@ -140,7 +140,7 @@ impl<'b, 's> Measurer<'b, 's> {
         let mut chosen = Chosen::new(files, side, Arc::new(move |name, _| names.contains(name)));
         for input in self.inputs(&chosen)? {
             let Some(lacking) = by_source.remove(&input.provenance.id) else { continue };
-            chosen.are_reports = lacking[0].holder.is_some();
+            chosen.are_reports = lacking[0].stored_result.is_some();
             let (source, profile) = self.read(input, &chosen, &mut SeenParts::default())?;
             let mut profiles = AHashMap::new();
             for file in self.files_of(source, profile) {
@@ -239,7 +239,7 @@ impl<'b, 's> Measurer<'b, 's> {
         };
         if is_stored {
             for file in &mut files {
-                file.holder = Some(source.clone());
+                file.stored_result = Some(source.clone());
             }
         }
         files
@@ -265,9 +265,9 @@ fn name_stored_files_apart(files: &mut [MeasuredFile]) {
     }
     for file in files {
         if uses[&file.facts.names.name] > 1
-            && let Some(holder) = &file.holder
+            && let Some(stored_result) = &file.stored_result
         {
-            let unique_name = format!("{}/{}", holder.names.name, file.facts.names.name);
+            let unique_name = format!("{}/{}", stored_result.names.name, file.facts.names.name);
             file.facts.names.make_unique(unique_name);
         }
     }

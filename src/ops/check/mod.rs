@@ -17,6 +17,7 @@ mod one_pattern;
 mod quantity;
 mod refusals;
 mod setup;
+mod sum;
 mod verdict;
 
 use ahash::AHashSet;

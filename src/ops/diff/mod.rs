@@ -240,7 +240,7 @@ fn has_type_rows(side: &Profile) -> bool {
 /// What must be known of a side to compare it. It is taken while the rows are unpacked.
 struct SideFacts {
     method: Method,
-    has_any_unit: bool,
+    is_same_for_any_unit: bool,
     /// How many of the things that it is divided by it has.
     units: Units,
 }
@@ -249,7 +249,7 @@ impl SideFacts {
     fn of(side: &Profile, per: Option<&Pattern>) -> Self {
         Self {
             method: Method::of(side).without_cost(),
-            has_any_unit: has_any_unit(side),
+            is_same_for_any_unit: is_same_for_any_unit(side),
             units: per.map(|pattern| side.units(pattern)).unwrap_or_default(),
         }
     }
@@ -280,7 +280,7 @@ pub(super) fn require_same_type(own: Option<&str>, other: Option<&str>) -> Resul
 }
 
 /// Whether it makes no difference to `profile` what is compressed as one: each file is one message.
-pub(super) fn has_any_unit(profile: &Profile) -> bool {
+pub(super) fn is_same_for_any_unit(profile: &Profile) -> bool {
     let has_framing = profile.rows.iter().any(|row| row.is_extra(FRAMING));
     !has_framing && lists_any_file(profile) && profile.files.iter().all(|file| file.messages <= 1)
 }
@@ -302,10 +302,10 @@ fn common_cost(sides: Sides<&Profile>, facts: Sides<&SideFacts>) -> Option<CostB
     if old.cost != new.cost {
         return None;
     }
-    if old.unit == new.unit || facts.old.has_any_unit {
+    if old.unit == new.unit || facts.old.is_same_for_any_unit {
         return Some(new);
     }
-    if facts.new.has_any_unit { Some(old) } else { None }
+    if facts.new.is_same_for_any_unit { Some(old) } else { None }
 }
 
 /// An error unless both sides have some of the `units` that `pattern` stands for.

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::checksums::ChecksumVerifier;
-use super::editor::DroppedPaths;
+use super::dropped_paths::DroppedPaths;
 use super::matches::Matches;
+use super::request::TrimRequest;
+use super::summary::Summary;
 use super::unseen::UnseenLeft;
-use super::{Summary, TrimRequest};
 use crate::base::error::{Error, Result};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;

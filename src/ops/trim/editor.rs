@@ -1,15 +1,16 @@
 //! The listener that copies the bytes of an input without the dropped fields, and rewrites the
 //! lengths around them.
 
+use super::dropped_paths::DroppedPaths;
+use super::output::unwritable;
 use super::sink::Sink;
-use super::unwritable;
 use crate::base::compression::CodecId;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wire;
 use crate::count::dialect::Unwrapping;
 use crate::count::plan::Paths;
 use crate::count::probe::{ByteRole, Listener, Mark};
-use crate::count::tally::{NodeId, Tally};
+use crate::count::tally::NodeId;
 use crate::input::Framing;
 use crate::input::framing::{self, Framer, TO_THE_END};
 
@@ -18,26 +19,6 @@ const MAX_HELD_BYTES: u64 = 1 << 20;
 
 pub fn has_changed() -> Error {
     Error::new(ErrorKind::Io, "an input changed while it was trimmed; try again with a copy of it")
-}
-
-/// The paths of the first pass, and whether each of its nodes is dropped.
-pub struct DroppedPaths {
-    pub tally: Tally,
-    pub is_dropped: Vec<bool>,
-    /// Whether a pattern names the node itself, and not only a message around it.
-    pub is_match: Vec<bool>,
-    /// For each pattern, whether it drops the node.
-    pub is_dropped_by: Vec<Vec<bool>>,
-}
-
-impl DroppedPaths {
-    /// Extends `first_nodes`, which has the node in the first pass for each node of a later one.
-    pub fn catch_up(&self, paths: &Paths, first_nodes: &mut Vec<Option<NodeId>>) {
-        for node in paths.tally.ids_from(first_nodes.len()).map(|id| &paths.tally[id]) {
-            let parent = first_nodes[node.parent.index()];
-            first_nodes.push(parent.and_then(|parent| self.tally.find(parent, &node.step)));
-        }
-    }
 }
 
 /// What becomes of packets and records that were compressed.
@@ -67,6 +48,8 @@ enum Length {
     Absent,
     /// The message is held, and its header of this many bytes is rewritten at its end.
     Held(usize),
+    /// It is a root message that is held, and its record's prefix is written at its end.
+    HeldRoot,
     /// It is this entry of the large lengths.
     Large(usize),
 }
@@ -77,11 +60,11 @@ struct KeptMessage {
     start: u64,
 }
 
-/// A wrapper whose content is being gathered, to be compressed again.
+/// A compressed packet whose content is being gathered, to be compressed again.
 struct OpenWrapper {
     unwrapping: &'static Unwrapping,
     /// Its bytes, without the payloads of its compressed fields.
-    framing: Vec<u8>,
+    outer_bytes: Vec<u8>,
     codec: CodecId,
     /// Where its content begins in the buffer.
     start: usize,
@@ -167,7 +150,9 @@ impl<'a> Editor<'a> {
     fn plan_length(&mut self, header: &[u8], old: u64) -> (Length, Option<u64>) {
         if old <= MAX_HELD_BYTES || self.held_messages > 0 {
             self.held_messages += 1;
-            return (Length::Held(header.len()), None);
+            let held =
+                if self.open.is_empty() { Length::HeldRoot } else { Length::Held(header.len()) };
+            return (held, None);
         }
         let index = self.next_large;
         self.next_large += 1;
@@ -184,7 +169,7 @@ impl<'a> Editor<'a> {
         let bytes = self.size() - start;
         match length {
             Length::Absent => {}
-            Length::Held(_) => self.held_messages -= 1,
+            Length::Held(_) | Length::HeldRoot => self.held_messages -= 1,
             Length::Large(index) if !self.large.are_known => self.large.lengths[index] = bytes,
             Length::Large(index) if self.large.lengths[index] == bytes => {}
             Length::Large(_) => self.failure = Some(has_changed()),
@@ -234,11 +219,13 @@ impl<'a> Editor<'a> {
         })
     }
 
-    fn begin_wrapper(&mut self, unwrapping: Option<&'static Unwrapping>, framing: &[u8]) {
-        if let Some((codec, unwrapping)) = self.next_codec.take().zip(unwrapping) {
+    fn begin_wrapper(&mut self, unwrapping: Option<&'static Unwrapping>, outer_bytes: &[u8]) {
+        if let Some(codec) = self.next_codec.take()
+            && let Some(unwrapping) = unwrapping
+        {
             let start = self.buffer.len();
             self.wrapper =
-                Some(OpenWrapper { unwrapping, framing: framing.to_vec(), codec, start });
+                Some(OpenWrapper { unwrapping, outer_bytes: outer_bytes.to_vec(), codec, start });
             self.held_messages += 1;
         }
     }
@@ -250,7 +237,7 @@ impl<'a> Editor<'a> {
         let content = self.buffer.split_off(wrapper.start);
         if !content.is_empty() {
             let compressed = self.compress(wrapper.codec, &content);
-            self.buffer.extend(wrapper.unwrapping.wrap(&wrapper.framing, &compressed));
+            self.buffer.extend(wrapper.unwrapping.wrap(&wrapper.outer_bytes, &compressed));
         }
     }
 
@@ -271,16 +258,17 @@ impl<'a> Editor<'a> {
     fn begin_root(&mut self) {
         self.flush();
         self.record_codec = self.next_codec.take();
-        let (length, new) = match self.framer.record(&self.prefix).map_or(0, |record| record.length)
-        {
-            _ if self.framer.notation.is_some() || self.record_codec.is_some() => {
-                self.plan_length(&[], 0)
-            }
-            _ if self.prefix.is_empty() => (Length::Absent, None),
-            TO_THE_END => (Length::Absent, None),
-            old => self.plan_length(&[], old),
+        let old = self.framer.record(&self.prefix).map_or(0, |record| record.length);
+        let is_encoded_whole = self.framer.notation.is_some() || self.record_codec.is_some();
+        let (length, new) = if is_encoded_whole {
+            self.held_messages += 1;
+            (Length::HeldRoot, None)
+        } else if self.prefix.is_empty() || old == TO_THE_END {
+            (Length::Absent, None)
+        } else {
+            self.plan_length(&[], old)
         };
-        if !matches!(length, Length::Held(_)) {
+        if !matches!(length, Length::HeldRoot) {
             self.write_prefix(new);
             self.sink.begin_message();
         }
@@ -288,7 +276,7 @@ impl<'a> Editor<'a> {
     }
 
     fn end_root(&mut self) {
-        if let Some((Length::Held(_), _)) = self.pop() {
+        if let Some((Length::HeldRoot, _)) = self.pop() {
             if let Some(codec) = self.record_codec {
                 let message = std::mem::take(&mut self.buffer);
                 self.buffer = self.compress(codec, &message);
@@ -320,15 +308,20 @@ impl<'a> Editor<'a> {
         if self.wrapper.is_some() {
             return;
         }
-        match self.open.iter().find(|message| matches!(message.length, Length::Held(_))) {
-            None => self.flush(),
-            Some(&KeptMessage { length: Length::Held(header @ 1..), start }) => {
-                let held = self.buffer.split_off((start - self.flushed) as usize - header);
-                self.flush();
-                self.buffer.extend(held);
+        for &KeptMessage { length, start } in &self.open {
+            match length {
+                Length::Absent | Length::Large(_) => {}
+                Length::HeldRoot => return,
+                Length::Held(header_bytes) => {
+                    let held =
+                        self.buffer.split_off((start - self.flushed) as usize - header_bytes);
+                    self.flush();
+                    self.buffer.extend(held);
+                    return;
+                }
             }
-            Some(_) => {}
         }
+        self.flush();
     }
 }
 

@@ -3,7 +3,7 @@
 //! Each field of the root is passed on by itself. If it shrinks by less than its matches, the
 //! difference has stayed.
 
-use super::editor::DroppedPaths;
+use super::dropped_paths::DroppedPaths;
 use crate::count::plan::Paths;
 use crate::count::probe::{ByteRole, Listener, Mark};
 use crate::count::tally::NodeId;

@@ -1,7 +1,8 @@
 //! The listener that hands each whole message of a trace to its dialect, and passes on what is left
 //! of it as one leaf. All other bytes pass unchanged.
 
-use super::editor::{DroppedPaths, Editor};
+use super::dropped_paths::DroppedPaths;
+use super::editor::Editor;
 use crate::base::wire;
 use crate::count::dialect::{Dialect, Matched, Mender, Mending, TrimSurvey};
 use crate::count::plan::Paths;

@@ -8,6 +8,7 @@
 
 mod checksums;
 mod choice;
+mod dropped_paths;
 mod editor;
 mod kept_matches;
 mod matches;
@@ -16,42 +17,24 @@ mod output;
 mod passes;
 mod recordable;
 mod references;
+mod request;
 mod sink;
 mod summary;
 mod tables;
 mod unseen;
 
-use std::io::{self, Write};
-
 use self::choice::Choice;
 use self::output::OutputWriter;
 use self::passes::Passes;
-pub(crate) use self::summary::{Portion, Summary, Why};
-use crate::base::compression::Compression;
+pub use self::request::TrimRequest;
+pub(crate) use self::summary::{Portion, Summary, TrimmedCost, Why};
 use crate::base::error::{Error, Result};
-use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::count::cost::{CompressedSize, Cost};
+use crate::count::cost::Cost;
 use crate::input::files::FileSet;
 use crate::profile::Profile;
 use crate::run::Profiler;
-
-/// What [`Profiler::trim`] drops, and where the rest goes.
-#[derive(Default)]
-#[non_exhaustive]
-pub struct TrimRequest<'w> {
-    /// The paths to remove.
-    pub drop: Vec<Pattern>,
-    /// Where to write the rest of the one input, in its framing. Packets and records that were
-    /// compressed are compressed again.
-    pub output: Option<&'w mut (dyn Write + Send)>,
-    /// How to compress all that is written: with gzip, with zstd, or not at all.
-    pub compression: Compression,
-    /// Whether to write all the same if the input is damaged, or if the rest would change its
-    /// meaning. Such a trim of a trace removes just the matches.
-    pub is_lenient: bool,
-}
 
 /// What a trim saves.
 #[derive(Debug)]
@@ -69,13 +52,6 @@ impl TrimReport {
     pub fn written_bytes(&self) -> Option<u64> {
         self.written_bytes
     }
-}
-
-/// The size by one codec, before and after.
-#[derive(Debug)]
-pub struct TrimmedCost {
-    pub before: CompressedSize,
-    pub bytes_after: u64,
 }
 
 impl Profiler<'_> {
@@ -114,8 +90,4 @@ impl Profiler<'_> {
         let written_bytes = writer.map(OutputWriter::finish).transpose()?;
         Ok(TrimReport { profile, summary, trimmed_bytes, costs, written_bytes })
     }
-}
-
-fn unwritable(cause: io::Error) -> Error {
-    Error::io("cannot write the result", cause)
 }

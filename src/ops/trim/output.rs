@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use flate2::write::GzEncoder;
 
-use super::unwritable;
 use crate::base::compression::Compression;
 use crate::base::error::{Error, Result};
 
@@ -75,4 +74,8 @@ impl Write for OutputWriter<'_> {
     fn flush(&mut self) -> io::Result<()> {
         self.inner().flush()
     }
+}
+
+pub fn unwritable(cause: io::Error) -> Error {
+    Error::io("cannot write the result", cause)
 }

@@ -1,19 +1,24 @@
 //! The later passes of a trim, which survey the input, and then measure and write the result.
+//!
+//! The bytes go through a chain of listeners. `ClearedTables` empties the entries of tables that
+//! nothing uses any more. `Mended` lets a trace's dialect repair each packet, so that what stays
+//! keeps its names and its times. Last, an `Editor` leaves out the dropped fields.
 
 use std::io::Write;
 
-use super::editor::{self, DroppedPaths, Editor, LargeLengths, Packing};
+use super::dropped_paths::DroppedPaths;
+use super::editor::{self, Editor, LargeLengths, Packing};
 use super::kept_matches::KeptMatches;
 use super::matches::Matches;
 use super::mended::{Mended, Mendings};
 use super::output::OutputWriter;
 use super::recordable::MendedData;
 use super::sink::Sink;
+use super::summary::{Summary, TrimmedCost};
 use super::tables::{ClearedTables, Removal, TableSurvey};
-use super::{Summary, TrimmedCost};
 use crate::base::error::Result;
 use crate::base::pattern::Pattern;
-use crate::count::cost::Cost;
+use crate::count::cost::{CompressedSize, Cost};
 use crate::count::probe::{ByteStream, CostListener, Listener};
 use crate::input::files::FileSet;
 use crate::profile::Profile;
@@ -95,8 +100,10 @@ impl<'t, 's> Passes<'t, 's> {
 
     fn pass(&self, listener: &mut dyn Listener) -> Result<FinishedWalk> {
         let inputs = self.run.inputs_of(self.files)?;
-        let (walk, _) =
-            self.run.beside_meters().walk(inputs, ((), ByteStream::new(Some(listener))))?;
+        let (walk, _) = self
+            .run
+            .with_threads_left_for_meters()
+            .walk(inputs, ((), ByteStream::new(Some(listener))))?;
         if walk.tally.findings.input_bytes() != self.input_bytes {
             return Err(editor::has_changed());
         }
@@ -113,50 +120,70 @@ impl<'t, 's> Passes<'t, 's> {
         Editor::new(&self.paths, packing, lengths, Sink::new(self.run.meters(costs), out))
     }
 
-    /// The size of the result, raw and by each codec. Those are sizes after inflating, so what is
-    /// written has an editor of its own, which compresses again.
+    /// Reads the input twice, and returns the size of the result, raw and by each codec.
     pub fn write_and_measure(
         &self,
         writer: Option<&mut OutputWriter>,
         summary: &mut Summary,
     ) -> Result<(u64, Vec<TrimmedCost>)> {
-        let sizer = |packing| self.editor(packing, LargeLengths::to_be_found(), &[], None);
-        let costs_before = CostListener::new(self.run.meters(&self.costs), false);
-        let writing_sizer = if writer.is_some() { Some(sizer(Packing::AsStored)) } else { None };
-        let sizers = (sizer(Packing::Inflated), writing_sizer);
-        let sizers = Mended::new(&self.paths, &self.mendings, sizers);
-        let mut sizers = KeptMatches::new(&self.paths, sizers);
-        if self.is_mended {
-            sizers.result_size = Some(|mended| mended.inner.0.size());
-        }
-        let mut listeners = (costs_before, ClearedTables::new(&self.removals, sizers));
-        let mut walk = self.pass(&mut listeners)?;
-        let (costs_before, ClearedTables { inner: sizers, .. }) = listeners;
-        summary.keep_of_matches(&sizers.kept);
-        let (measuring_sizer, writing_sizer) = sizers.inner.inner;
-        let before = costs_before.finish(&mut walk.tally)?;
-
-        let (lengths, _) = measuring_sizer.finish()?;
-        let measuring = self.editor(Packing::Inflated, lengths, &self.costs, None);
+        let found = self.find_lengths(writer.is_some(), summary)?;
+        // Sizes are those after inflating, so what is written has an editor of its own.
+        let measuring = self.editor(Packing::Inflated, found.inflated, &self.costs, None);
         let mut writing = None;
-        if let Some(sizer) = writing_sizer
+        if let Some(lengths) = found.as_stored
             && let Some(writer) = writer
         {
-            let (lengths, _) = sizer.finish()?;
             writing = Some(self.editor(Packing::AsStored, lengths, &[], Some(writer)));
         }
-        let editors = Mended::new(&self.paths, &self.mendings, (measuring, writing));
-        let mut editors = ClearedTables::new(&self.removals, editors);
-        self.pass(&mut editors)?;
-        let (measuring, writing) = editors.inner.inner;
+        let mended = Mended::new(&self.paths, &self.mendings, (measuring, writing));
+        let mut cleared = ClearedTables::new(&self.removals, mended);
+        self.pass(&mut cleared)?;
+        let (measuring, writing) = cleared.inner.inner;
         if let Some(writing) = writing {
             let (_, sink) = writing.finish()?;
             sink.finish()?;
         }
         let (_, sink) = measuring.finish()?;
-        let (trimmed_bytes, after) = sink.finish()?;
-        let costs = before.into_iter().zip(after);
-        let costs = costs.map(|(before, after)| TrimmedCost { before, bytes_after: after.bytes });
-        Ok((trimmed_bytes, costs.collect()))
+        let (trimmed_bytes, costs_after) = sink.finish()?;
+        let mut costs = Vec::new();
+        for (before, after) in found.costs_before.into_iter().zip(costs_after) {
+            costs.push(TrimmedCost { before, bytes_after: after.bytes });
+        }
+        Ok((trimmed_bytes, costs))
     }
+
+    /// Edits the input once and writes nothing. What stays of the matches goes in `summary`.
+    fn find_lengths(&self, will_write: bool, summary: &mut Summary) -> Result<FoundLengths> {
+        let dry_editor = |packing| self.editor(packing, LargeLengths::to_be_found(), &[], None);
+        let inflated = dry_editor(Packing::Inflated);
+        let as_stored = if will_write { Some(dry_editor(Packing::AsStored)) } else { None };
+        let mended = Mended::new(&self.paths, &self.mendings, (inflated, as_stored));
+        let mut kept = KeptMatches::new(&self.paths, mended);
+        if self.is_mended {
+            kept.result_size = Some(|mended| {
+                let (inflated, _) = &mended.inner;
+                inflated.size()
+            });
+        }
+        let costs = CostListener::new(self.run.meters(&self.costs), false);
+        let mut listeners = (costs, ClearedTables::new(&self.removals, kept));
+        let mut walk = self.pass(&mut listeners)?;
+
+        let (costs, ClearedTables { inner: kept, .. }) = listeners;
+        summary.keep_of_matches(&kept.kept);
+        let Mended { inner: (inflated, as_stored), .. } = kept.inner;
+        let costs_before = costs.finish(&mut walk.tally)?;
+        let (inflated, _) = inflated.finish()?;
+        let as_stored = as_stored.map(Editor::finish).transpose()?.map(|(lengths, _)| lengths);
+        Ok(FoundLengths { inflated, as_stored, costs_before })
+    }
+}
+
+/// What a pass that writes nothing has found.
+struct FoundLengths {
+    inflated: LargeLengths,
+    /// These are sought only if the result is to be written.
+    as_stored: Option<LargeLengths>,
+    /// The size of the input by each codec.
+    costs_before: Vec<CompressedSize>,
 }

@@ -151,7 +151,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Takes the last entry, which lies in a message that stays.
+    /// Marks the last entry as dropped, if it is. The message around it stays.
     fn note_if_dropped_alone(&mut self) {
         if let Some(entry) = self.entries.last_mut()
             && entry.is_dropped

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::unwritable;
+use super::output::unwritable;
 use crate::base::error::Result;
 use crate::count::cost::{CompressedSize, Meters};
 use crate::input::Framing;

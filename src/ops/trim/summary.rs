@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::base::text::counted;
+use crate::count::cost::CompressedSize;
 use crate::profile::Sizes;
 
 #[derive(Debug, Default)]
@@ -68,4 +69,11 @@ impl fmt::Display for Why {
             Self::Damaged => "it is damaged, and may hold a match",
         })
     }
+}
+
+/// The size by one codec, before and after.
+#[derive(Debug)]
+pub struct TrimmedCost {
+    pub before: CompressedSize,
+    pub bytes_after: u64,
 }

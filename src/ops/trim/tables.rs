@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 
-use super::editor::DroppedPaths;
+use super::dropped_paths::DroppedPaths;
 use super::references::{self, Entry, Fate, Layout};
 use super::summary::{Portion, Summary, Why};
 use crate::base::wire::{self, Tag};

@@ -104,7 +104,7 @@ fn tensor(tensor: PartialPayload) -> Evidence {
         bytes > Some(0) && DATA.into_iter().any(|number| tensor.declared_length(number) == bytes);
     let is_described =
         integers(tensor.0, DIMS).next().is_some() || tensor.any(NAME, PartialPayload::is_text);
-    Evidence::graded(has_data && is_described, false)
+    Evidence::strong_if(has_data && is_described)
 }
 
 /// Only a tensor's `data_location` makes its data external. A program that has loaded the data may

@@ -48,7 +48,7 @@ impl Limits {
     /// Adds a new child of `parent`, unless it lies in a guess that is or now gets refuted, or is a
     /// field of a window that is or now gets closed.
     pub fn add(&mut self, paths: &mut Paths, parent: NodeId, step: Step) -> Result<Option<NodeId>> {
-        if paths.plan.may_close_windows
+        if paths.plan.may_omit_timeline_fields
             && paths[parent].is_window
             && paths.split_at(parent).is_none()
             && paths.tally.node_count() > MAX_PATHS_WITH_OPEN_WINDOWS

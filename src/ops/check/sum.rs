@@ -1,0 +1,63 @@
+//! What a budget measures in several files together.
+
+use std::sync::Arc;
+
+use ahash::{AHashMap, AHashSet};
+
+use super::Budget;
+use super::measured::{MeasuredFile, without_data_files};
+use super::measurement::{Amount, Gap};
+use crate::base::error::Result;
+
+/// What the budget at `index` measures in `files` together. Each stored byte counts once.
+pub fn sum(files: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amount> {
+    let files = without_data_files(files);
+    let mut sum = Amount::default();
+    let mut groups = AHashMap::<_, Vec<&MeasuredFile>>::new();
+    let mut counted_data = AHashSet::new();
+    let mut counted_again = 0;
+    for file in &files {
+        match (&file.measurements[index], &file.group) {
+            (Err(Gap::SummedWithOthers), Some(group)) => {
+                groups.entry(Arc::as_ptr(group)).or_default().push(file)
+            }
+            _ => sum.add(&file.amount(index)?),
+        }
+        for data in &file.facts.data_files {
+            if budget.path.is_none() && !counted_data.insert(file.key(&data.id, &data.name)) {
+                counted_again += data.input_bytes;
+            }
+        }
+    }
+    for members in groups.values() {
+        sum.add(&group_amount(members, index, budget)?);
+    }
+    sum.bytes = sum.bytes.saturating_sub(counted_again);
+    Ok(sum)
+}
+
+/// What the `members` of one group measure together. It fails unless they are all of its protobuf files.
+fn group_amount(members: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amount> {
+    let first = members[0];
+    let group = first.group.as_ref().ok_or_else(|| first.error_for(Gap::SummedWithOthers))?;
+    let files = &group.profile.files;
+    let mut amount = group.measurements[index].clone().map_err(|gap| first.error_for(gap))?;
+    if members.len() == files.len() {
+        return Ok(amount);
+    }
+    // The files that are not protobuf have been measured by themselves.
+    let (others, protobuf): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.messages == 0);
+    if budget.is_compressed
+        || members.len() != protobuf.len()
+        || members.iter().any(|file| file.facts.messages == 0)
+    {
+        return Err(first.error_for(Gap::SummedWithOthers));
+    }
+    for other in others {
+        amount.total = amount.total.saturating_sub(other.total_bytes);
+        if budget.is_of_stored_bytes() {
+            amount.bytes = amount.bytes.saturating_sub(other.input_bytes);
+        }
+    }
+    Ok(amount)
+}

@@ -1,0 +1,22 @@
+//! What a trim is asked to do.
+
+use std::io::Write;
+
+use crate::base::compression::Compression;
+use crate::base::pattern::Pattern;
+
+/// What [`Profiler::trim`](crate::Profiler::trim) drops, and where the rest goes.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct TrimRequest<'w> {
+    /// The paths to remove.
+    pub drop: Vec<Pattern>,
+    /// Where to write the rest of the one input, in its framing. Packets and records that were
+    /// compressed are compressed again.
+    pub output: Option<&'w mut (dyn Write + Send)>,
+    /// How to compress all that is written: with gzip, with zstd, or not at all.
+    pub compression: Compression,
+    /// Whether to write all the same if the input is damaged, or if the rest would change its
+    /// meaning. Such a trim of a trace removes just the matches.
+    pub is_lenient: bool,
+}
