@@ -1,43 +1,41 @@
 //! A table as CSV. No cell can run as a formula.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use super::document::{Span, Table, Text};
 
 pub fn write(table: Table, out: &mut dyn Write) -> io::Result<()> {
     let headings = Vec::from_iter(table.columns.into_iter().map(|column| column.heading));
-    writeln!(out, "{}", line(&headings))?;
+    write_line(&headings, out)?;
     for row in table.rows {
-        writeln!(out, "{}", line(&row))?;
+        write_line(&row, out)?;
     }
     Ok(())
 }
 
 /// Each of the `cells` has at most one span.
-fn line(cells: &[Text]) -> String {
+fn write_line(cells: &[Text], out: &mut dyn Write) -> io::Result<()> {
     let mut line = String::with_capacity(128);
-    for (index, cell) in cells.iter().enumerate() {
-        if index > 0 {
-            line.push(',');
-        }
+    for cell in cells {
         match cell.spans.first() {
-            Some(Span::Words(words) | Span::Stressed(words)) => line.push_str(words),
-            Some(Span::Quote(input)) => line.push_str(&inert(input)),
-            // Writing to a string cannot fail.
-            Some(Span::Count(number)) => write!(line, "{number}").unwrap_or_default(),
+            Some(Span::Words(words) | Span::Stressed(words)) => line += words,
+            Some(Span::Quote(input)) => push_inert(input, &mut line),
+            Some(Span::Count(number)) => line += &number.to_string(),
             Some(Span::Break) | None => {}
         }
+        line.push(',');
     }
-    line
+    line.pop();
+    writeln!(out, "{line}")
 }
 
-fn inert(input: &str) -> String {
+fn push_inert(input: &str, line: &mut String) {
     let is_formula = input.trim_start().starts_with(['=', '+', '-', '@']);
     let guard = if is_formula { "'" } else { "" };
     if input.contains([',', '"', ';', '\t', '\r', '\n']) {
-        format!("\"{guard}{}\"", input.replace('"', "\"\""))
+        *line += &format!("\"{guard}{}\"", input.replace('"', "\"\""));
     } else {
-        format!("{guard}{input}")
+        *line += guard;
+        *line += input;
     }
 }

@@ -1,6 +1,7 @@
 //! A document as text for a terminal. Figures come first and the name last, so that a long name
 //! never pushes the figures out of line.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
@@ -28,12 +29,11 @@ pub fn write_fitting<'r>(
     rendering: &Rendering,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let Terminal { columns: Some(columns), lines: Some(lines), .. } = rendering.terminal else {
+    let Terminal { columns, lines, .. } = rendering.terminal;
+    // Without a window, or with a number of rows that was asked for, there is nothing to fit.
+    let (Some(columns), Some(lines), None) = (columns, lines, rendering.rows) else {
         return write(build(Space::WHOLE_SCREEN), warnings, rendering, out);
     };
-    if rendering.rows.is_some() {
-        return write(build(Space::WHOLE_SCREEN), warnings, rendering, out);
-    }
     let mut without_color = rendering.clone();
     without_color.terminal.has_color = false;
     let height = lines.saturating_sub(OTHER_LINES);
@@ -99,13 +99,16 @@ fn flat(text: &Text) -> String {
 /// A cell of a grid. All are kept until the widths of the columns are known, so they are small.
 struct GridCell {
     text: Box<str>,
+    columns: u32,
+    level: u16,
     ink: Ink,
-    level: usize,
 }
 
 impl GridCell {
     fn new(text: &Text) -> Self {
-        Self { text: flat(text).into(), ink: text.ink, level: text.level }
+        let flat = flat(text);
+        let level = u16::try_from(text.level).unwrap_or(u16::MAX);
+        Self { columns: flat.width() as u32, text: flat.into(), level, ink: text.ink }
     }
 }
 
@@ -115,7 +118,7 @@ struct Printer<'o> {
 }
 
 impl Printer<'_> {
-    fn paint(&self, ink: Ink, text: &str) -> String {
+    fn paint<'t>(&self, ink: Ink, text: &'t str) -> Cow<'t, str> {
         if !self.terminal.has_color || text.is_empty() {
             return text.into();
         }
@@ -128,7 +131,7 @@ impl Printer<'_> {
             Ink::Yellow => AnsiColor::Yellow.on_default(),
             Ink::Blue => AnsiColor::Blue.on_default(),
         };
-        format!("{style}{text}{style:#}")
+        format!("{style}{text}{style:#}").into()
     }
 
     fn line(&mut self, text: &Text) -> io::Result<()> {
@@ -161,7 +164,7 @@ impl Printer<'_> {
         for row in [Vec::from_iter(headings)].into_iter().chain(table.rows) {
             let row = Vec::from_iter(row.iter().map(GridCell::new));
             for (width, cell) in widths.iter_mut().zip(&row) {
-                *width = cell.text.width().max(*width);
+                *width = (*width).max(cell.columns as usize);
             }
             rows.push(row);
         }
@@ -170,12 +173,13 @@ impl Printer<'_> {
         let room = room.max(MIN_NAME_COLUMNS);
         for row in rows {
             for (width, cell) in widths.iter().zip(&row) {
-                let padding = " ".repeat(width - cell.text.width());
+                let padding = " ".repeat(width - cell.columns as usize);
                 write!(self.out, "{padding}{} ", self.paint(cell.ink, &cell.text))?;
             }
             let name = &row[widths.len()];
-            let indent = (2 * name.level).min(room - MIN_NAME_COLUMNS / 2);
-            let painted = self.paint(name.ink, &shortened(&name.text, room - indent));
+            let indent = (2 * usize::from(name.level)).min(room - MIN_NAME_COLUMNS / 2);
+            let short = shortened(&name.text, room - indent);
+            let painted = self.paint(name.ink, &short);
             writeln!(self.out, " {}{painted}", " ".repeat(indent))?;
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::is_false;
+use super::marked::write_marked;
 use crate::count::cost::CostBasis;
 use crate::ops::advise::AdviceReport;
 use crate::ops::check::{AuditChanges, CheckReport, Contributor, Outcome};
@@ -12,7 +12,6 @@ use crate::ops::trim::{TrimReport, Why};
 use crate::ops::types::TypeList;
 use crate::output::rendering::Rendering;
 use crate::profile::{Outlier, Units};
-
 use crate::store::report::TotalCost;
 
 const CHECK_VERSION: u64 = 1;
@@ -73,7 +72,7 @@ pub fn advice(
         advice: rows.collect(),
         warnings,
     };
-    super::write_marked(&document, out)
+    write_marked(&document, out)
 }
 
 #[derive(Serialize)]
@@ -156,7 +155,7 @@ pub fn trim(report: &TrimReport, warnings: &[String], out: &mut dyn Write) -> io
         costs: costs.collect(),
         warnings,
     };
-    super::write_marked(&document, out)
+    write_marked(&document, out)
 }
 
 #[derive(Serialize)]
@@ -181,7 +180,7 @@ struct VerdictRow<'d> {
     allowed_bytes: u64,
     baseline_bytes: Option<u64>,
     contributors: &'d [Contributor],
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     compressed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     units: Option<serde_json::Number>,
@@ -212,7 +211,7 @@ pub fn check(report: &CheckReport, warnings: &[String], out: &mut dyn Write) -> 
         results: rows.collect(),
         warnings,
     };
-    super::write_marked(&document, out)
+    write_marked(&document, out)
 }
 
 #[derive(Serialize)]
@@ -254,8 +253,5 @@ pub fn types(
             against: score.against,
         }),
     });
-    super::write_marked(
-        &TypesDocument { version: TYPES_VERSION, types: rows.collect(), warnings },
-        out,
-    )
+    write_marked(&TypesDocument { version: TYPES_VERSION, types: rows.collect(), warnings }, out)
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::is_false;
+use super::marked::write_marked;
 use crate::count::cost::CostBasis;
 use crate::ops::diff::{Comparison, PathChange};
 use crate::output::rendering::Rendering;
@@ -60,7 +60,7 @@ struct ChangedPathRow {
     old_compressed_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     new_compressed_bytes: Option<u64>,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     may_be_in_other: bool,
 }
 
@@ -87,7 +87,7 @@ pub fn diff(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut ranked = diff.changes.ranked(rendering.focus.as_ref());
-    let changed =
+    let all_changed =
         if rendering.focus.is_some() { diff.changes.ranked(None).len() } else { ranked.len() };
     ranked.truncate(rendering.stored_rows());
     let total = diff.total();
@@ -114,10 +114,10 @@ pub fn diff(
         new_compressed_bytes: total.new_compressed_bytes,
         old_units: units.map(|units| units.old.number()),
         new_units: units.map(|units| units.new.number()),
-        partial: ranked.len() < changed,
+        partial: ranked.len() < all_changed,
         files,
         fields: LazyRows::new(ranked.into_iter().map(|row| diff.change(row).into())),
         warnings,
     };
-    super::write_marked(&document, out)
+    write_marked(&document, out)
 }

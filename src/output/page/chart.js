@@ -23,15 +23,20 @@ function layOut(fullWidth) {
   let nextHue = 1;
   const scale = fullWidth / (state.zoomed.width || 1);
   for (const bar of bars) {
-    const [level, rest] = [bar.level + 1, /** @type {Row[]} */ ([])];
+    const level = bar.level + 1;
+    if (level >= MAX_LEVELS || bar.rest) continue;
+    const rest = [];
     let x = bar.x;
-    for (const row of level < MAX_LEVELS && !bar.rest ? bar.row.children : []) {
+    for (const row of bar.row.children) {
       const width = scale * row.width;
+      if (width < LEAST_WIDTH) {
+        rest.push(row);
+        continue;
+      }
       // The largest child keeps its parent's colour, so that each branch can be followed down.
-      const isHeir = x === bar.x || width < 12;
-      if (width < LEAST_WIDTH) rest.push(row);
-      else bars.push({ row, x, level, width, hue: isHeir ? bar.hue : HUES[nextHue++ % HUES.length] });
-      x += width < LEAST_WIDTH ? 0 : width;
+      const keepsHue = x === bar.x || width < 12;
+      bars.push({ row, x, level, width, hue: keepsHue ? bar.hue : HUES[nextHue++ % HUES.length] });
+      x += width;
     }
     const width = scale * rest.reduce((sum, row) => sum + row.width, 0);
     if (width >= 1) bars.push({ row: bar.row, rest, x, level, width, hue: bar.hue });
@@ -53,18 +58,22 @@ function colorOf({ row, rest, hue, level }, isDark) {
 }
 
 function drawChart() {
-  const [fullWidth, scale] = [canvas.clientWidth, devicePixelRatio];
+  const fullWidth = canvas.clientWidth;
+  const scale = devicePixelRatio;
   layOut(fullWidth);
   // The height stays that of the whole tree, so that zooming moves nothing under the pointer.
   const levels = Math.max(bars[bars.length - 1].level + 1, Math.round(canvas.height / scale / BAR_HEIGHT));
   canvas.style.height = `${levels * BAR_HEIGHT}px`;
-  [canvas.width, canvas.height] = [fullWidth * scale, levels * BAR_HEIGHT * scale];
+  canvas.width = fullWidth * scale;
+  canvas.height = levels * BAR_HEIGHT * scale;
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  const [ink, isDark] = [getComputedStyle(canvas).color, isDarkTheme()];
+  const ink = getComputedStyle(canvas).color;
+  const isDark = isDarkTheme();
   pen.scale(scale, scale);
   Object.assign(pen, { font: "12px system-ui, sans-serif", textBaseline: "middle", strokeStyle: ink, lineWidth: 1.5 });
   for (const bar of bars) {
-    const [{ row, rest, x, level, width }, color] = [bar, colorOf(bar, isDark)];
+    const { row, rest, x, level, width } = bar;
+    const color = colorOf(bar, isDark);
     const y = level * BAR_HEIGHT;
     pen.fillStyle = color;
     pen.fillRect(x, y, Math.max(width - 1, 0.6), BAR_HEIGHT - 1);
@@ -83,7 +92,8 @@ function caption(pen, { row, rest }, room) {
   const sizes = together(rest ?? [row]);
   const change = sizes.bytes === sizes.oldBytes ? `${size(sizes.bytes)}, unchanged` : growth(sizes)[0];
   const full = `${name}  ${isDiff ? change : size(sizes.bytes)}`;
-  if (fits(full) || fits(name)) return fits(full) ? full : name;
+  if (fits(full)) return full;
+  if (fits(name)) return name;
   while (name && !fits(`${name}…`)) name = name.slice(0, -1);
   return `${name}…`;
 }

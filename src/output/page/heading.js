@@ -10,7 +10,9 @@ function writeTitle() {
   const archives = about.archiveBytes.slice(isDiff ? 0 : 1).map((bytes) => (bytes === null ? "none" : size(bytes)));
   const archived = about.archiveBytes.some((bytes) => bytes !== null) ? `; archives as stored: ${archives.join(" → ")}` : "";
   const totals = (isDiff ? oldToNew(root) : `${size(root.bytes)} in ${counted(messages, "message")}${pace}${stored}`) + archived;
-  document.title = byId("title").textContent = `${root.label}${state.isCompressed ? ` with ${about.cost}` : about.cost ? ", raw" : ""}: ${totals}`;
+  let subject = root.label;
+  if (about.cost) subject += state.isCompressed ? ` with ${about.cost}` : ", raw";
+  document.title = byId("title").textContent = `${subject}: ${totals}`;
 }
 
 function writeSummary() {
@@ -35,7 +37,8 @@ function link(text, follow) {
 /** @param {string} kind @param {string} heading @param {(string | HTMLElement)[]} lines */
 function remark(kind, heading, lines, isOpen = true) {
   if (!lines.length) return;
-  const [box, list] = [element("details", "", kind), element("ul")];
+  const box = element("details", "", kind);
+  const list = element("ul");
   for (const line of lines) list.appendChild(element("li")).append(line);
   box.append(element("summary", heading), list);
   box.toggleAttribute("open", isOpen);

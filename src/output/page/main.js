@@ -107,7 +107,8 @@ function showAddress() {
   const best = applySearch();
   const earlier = selections.get(row);
   writeMeasured();
-  show(row, earlier && earlier !== root && isFound(earlier) ? earlier : row === root ? best : row);
+  if (earlier && earlier !== root && isFound(earlier)) show(row, earlier);
+  else show(row, row === root ? best : row);
   byId("missing").textContent = `The link leads to ${missing}, which is not on this page. It shows the whole instead.`;
   byId("missing").hidden = missing === null;
 }

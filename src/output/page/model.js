@@ -169,8 +169,11 @@ function rowsAt(path) {
   /** Each with the length of its path. @type {[Row, number][]} */
   const pending = [[root, 0]];
   for (const [row, length] of pending) {
-    if (length === path.length) found.push(row);
-    for (const child of length === path.length ? [] : row.children) {
+    if (length === path.length) {
+      found.push(row);
+      continue;
+    }
+    for (const child of row.children) {
       const step = stepOf(child);
       if (path.startsWith(step, length)) pending.push([child, length + step.length]);
     }
@@ -188,16 +191,23 @@ const significant = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, m
 
 /** @param {number} bytes */
 function size(bytes) {
-  let [value, power] = [bytes, 0];
-  for (; value >= 999.5; power++) value /= 1000;
-  return power ? `${significant(value)} ${"kMGTPE"[power - 1]}B` : `${Number.isInteger(bytes) ? bytes : significant(bytes)} B`;
+  if (bytes < 999.5) return `${Number.isInteger(bytes) ? bytes : significant(bytes)} B`;
+  let value = bytes;
+  let power = 0;
+  while (value >= 999.5) {
+    value /= 1000;
+    power++;
+  }
+  return `${significant(value)} ${"kMGTPE"[power - 1]}B`;
 }
 
 /** @param {number} part @param {number} whole */
 function share(part, whole) {
   const percent = (100 * part) / whole;
-  if (!part || part === whole) return part ? "100%" : "0%";
-  return percent < 0.05 ? "<0.1%" : `${(part < whole ? Math.min(percent, 99.9) : percent).toFixed(1)}%`;
+  if (!part) return "0%";
+  if (part === whole) return "100%";
+  if (percent < 0.05) return "<0.1%";
+  return `${(part < whole ? Math.min(percent, 99.9) : percent).toFixed(1)}%`;
 }
 
 /** A path is new or removed by its count, since a compressed size can be 0. @param {Sizes} sizes */
@@ -206,15 +216,17 @@ function presence({ bytes, oldBytes, figures = [] }) {
   if (mayBeInOther) return "?";
   const isPresent = bytes > 0 || count > 0;
   const wasPresent = oldBytes > 0 || oldCount > 0;
-  return isPresent === wasPresent ? null : isPresent ? "new" : "removed";
+  if (isPresent === wasPresent) return null;
+  return isPresent ? "new" : "removed";
 }
 
 /** The change of a diff's row, as bytes and as a percentage. @param {Sizes} sizes */
 function growth(sizes) {
   const { bytes, oldBytes } = sizes;
-  const sign = ["-", "", "+"][Math.sign(bytes - oldBytes) + 1];
+  if (bytes === oldBytes) return ["0 B", presence(sizes) ?? "0%"];
+  const sign = bytes > oldBytes ? "+" : "-";
   const amount = Math.abs(bytes - oldBytes);
-  const percent = !amount ? "0%" : !oldBytes ? "?" : sign + share(amount, oldBytes);
+  const percent = oldBytes ? sign + share(amount, oldBytes) : "?";
   return [sign + size(amount), presence(sizes) ?? percent];
 }
 
@@ -233,7 +245,8 @@ function together(some) {
 
 /** What stands after sizes to say which they are, where there are two kinds. */
 function measureName() {
-  return !about.cost ? "" : state.isCompressed ? " compressed" : " raw";
+  if (!about.cost) return "";
+  return state.isCompressed ? " compressed" : " raw";
 }
 
 /** A size with its share or, in a diff, its change. @param {Sizes} sizes */

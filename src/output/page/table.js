@@ -15,7 +15,15 @@ const lines = new Map();
 let linesFor = "";
 /** The number of characters that are sure to fit the column of names. */
 let nameRoom = 0;
-const [gapAbove, gapBelow] = [0, 1].map(() => byId("rows").appendChild(Object.assign(element("tr"), { ariaHidden: "true" })));
+const gapAbove = addGap();
+const gapBelow = addGap();
+
+/** An empty line, which takes the height of the rows that are out of sight. */
+function addGap() {
+  const gap = element("tr");
+  gap.ariaHidden = "true";
+  return byId("rows").appendChild(gap);
+}
 
 function writeHeadings() {
   const payloads = ["Min", "Median", "Max"].map((name) => (about.cost ? `Raw ${name.toLowerCase()}` : name));
@@ -46,8 +54,8 @@ function listRows() {
   listed = [];
   /** Each with whether it lies in a match, where a search hides nothing. @type {[Row, boolean][]} */
   const pending = [[state.zoomed, !state.isSearching || lineage(state.zoomed).some((row) => row.isMatch)]];
-  for (let next; (next = pending.pop()); ) {
-    const [row, isCovered] = next;
+  while (pending.length) {
+    const [row, isCovered] = /** @type {[Row, boolean]} */ (pending.pop());
     listed.push(row);
     for (const child of listedChildren(row).toReversed()) {
       if (isCovered || child.holdsMatch) pending.push([child, isCovered || child.isMatch]);
@@ -63,7 +71,9 @@ const signed = new Intl.NumberFormat("en", { signDisplay: "exceptZero" }).format
 /** @param {Row} row */
 function figureCells(row) {
   if (isDiff) {
-    const direction = ["shrank", "", "grew"][Math.sign(row.bytes - row.oldBytes) + 1];
+    let direction = "";
+    if (row.bytes > row.oldBytes) direction = "grew";
+    if (row.bytes < row.oldBytes) direction = "shrank";
     const counts = row === root ? ["", ""] : [row.figures[2], row.figures[0]].map(grouped);
     return [
       Object.assign(element("td", signed(row.bytes - row.oldBytes), direction), { title: growth(row)[0] }),
@@ -112,7 +122,9 @@ function drawTable() {
     const row = listed[index];
     const line = lines.get(index) ?? tableRow(row, index);
     if (!line.isConnected) (lines.get(index - 1) ?? gapAbove).after(line);
-    lines.set(index, Object.assign(line, { ariaSelected: row === state.selected, ariaExpanded: row.children.length ? row.isOpen : null }));
+    line.ariaSelected = String(row === state.selected);
+    line.ariaExpanded = row.children.length ? String(row.isOpen) : null;
+    lines.set(index, line);
   }
   byId("table").ariaRowCount = String(listed.length + 1);
   byId("table").setAttribute("aria-activedescendant", `row-${listed.indexOf(state.selected)}`);
@@ -141,11 +153,12 @@ function navigate(key) {
   const moves = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Home: -Infinity, End: Infinity };
   let move = moves[key];
   if (key === "ArrowRight") {
-    move = Number(row.isOpen && row.children.length > 0);
+    move = row.isOpen && row.children.length > 0 ? 1 : 0;
     row.isOpen = true;
   } else if (key === "ArrowLeft") {
     if (!(row.isOpen && row.children.length) && row !== state.zoomed) return row.parent;
-    [move, row.isOpen] = [0, false];
+    move = 0;
+    row.isOpen = false;
   }
   return move === undefined ? null : listed[Math.max(0, Math.min(listed.indexOf(row) + move, listed.length - 1))];
 }

@@ -16,9 +16,10 @@ use crate::output::document::{
 use crate::output::format::Format;
 use crate::output::rendering::{Render, Rendering};
 use crate::output::view::{self, Line, View};
-use crate::output::{csv, html, json, markdown, pprof, terminal, units};
+use crate::output::{csv, html, markdown, pprof, terminal, units};
 use crate::profile::values::{ValueTable, place_in_time};
 use crate::profile::{Origin, Outlier, Profile, ROOT, Sizes, TypeKind, ranking};
+use crate::store;
 
 impl Render for Profile {
     const FORMATS: &[Format] = &[
@@ -67,7 +68,10 @@ impl Render for Profile {
             Format::Top => terminal::write(top(self, rendering), &warnings, rendering, out),
             Format::Markdown => markdown::write(build(Space::Comment), &warnings, rendering, out),
             Format::Csv => csv::write(every_path(self, &View::for_programs(self, rendering)), out),
-            Format::Json => json::report(self, &warnings, rendering, out),
+            Format::Json => {
+                let rows = Vec::from_iter(View::for_programs(self, rendering).rows());
+                store::report::write(self, &rows, warnings, out)
+            }
             Format::Html => html::report(self, &warnings, rendering, out),
             Format::Pprof => pprof::write(self, &warnings, rendering, out),
             Format::Sizes => self.save(out),
@@ -268,8 +272,10 @@ fn every_path<'r>(profile: &'r Profile, view: &'r View) -> Table<'r> {
     if profile.cost.is_some() {
         headings.push("compressed_bytes");
     }
-    let rows = profile.table(view.rows()).map(|path| {
-        let mut row = vec![quote(path.path), quote(path.type_name)];
+    let column_count = headings.len();
+    let rows = profile.table(view.rows()).map(move |path| {
+        let mut row = Vec::with_capacity(column_count);
+        row.extend([quote(path.path), quote(path.type_name)]);
         let figures = [path.count, path.bytes, path.payload_bytes, path.min, path.median, path.max];
         row.extend(figures.map(count));
         row.extend(path.compressed_bytes.map(count));
