@@ -23,12 +23,12 @@ pub struct Foreign {
 pub const LFS_POINTER_MAGIC: &[u8] = b"version https://git-lfs";
 
 /// This much of a text shows whether it is YAML or from Kubernetes.
-const LOOKALIKE_BYTES: usize = 64 << 10;
+const LOOKALIKE_BYTES: usize = 4 << 10;
 
 /// What YAML has and text format cannot: the start of a document, or a name whose value is the
 /// list or the names on the next line.
 static YAML: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?m)^---\s*$|^ *[\w.-]+: *\r?\n *(- |[\w./-]+:\s)";
+    let pattern = r"(?m)\A---\s*$|^ *[\w.-]+: *\r?\n *(- |[\w./-]+:\s)";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -128,7 +128,8 @@ impl Foreign {
         let text = text::decode(&head[..head.len().min(LOOKALIKE_BYTES)]);
         let is_json = Syntax::of(text.as_bytes()) == Some(Syntax::Json);
         let fields = if is_json { Syntax::Json } else { Syntax::Text }.top_fields(text.as_bytes());
-        let is_kubernetes = fields.iter().any(|field| field.name == "apiVersion");
+        let has = |name| fields.iter().any(|field| field.name == name);
+        let is_kubernetes = has("apiVersion") && ["kind", "data", "items"].into_iter().any(has);
         let ask_server = "Ask the server for protobuf: run `kubectl proxy`, and fetch the object with \
                           `curl -H 'Accept: application/vnd.kubernetes.protobuf'`";
         let convert = "If it holds a message, pipe it in, as in `yq -o json FILE | protoprofile -`, \
@@ -141,9 +142,9 @@ impl Foreign {
         }
     }
 
-    /// The error for a lookalike that was read as JSON or text format.
-    pub fn mistaken_for_text(self) -> Error {
-        let what = format!("it looks like {}, which protobuf does not write. ", self.what);
+    /// The error for a lookalike that could not be read as JSON or text format, for this `cause`.
+    pub fn mistaken_for_text(self, cause: &str) -> Error {
+        let what = format!("{cause}; it looks like {}, which protobuf does not write. ", self.what);
         Error::new(ErrorKind::Syntax, remark![what, self.way_out])
     }
 

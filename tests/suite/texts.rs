@@ -201,6 +201,48 @@ fn each_form_that_the_specifications_allow_is_read() {
 }
 
 #[test]
+fn an_extension_of_a_message_set_lies_in_an_item() {
+    let schema = "message M { optional Set set = 1; optional int32 z = 9; }
+        message Set { option message_set_wire_format = true; extensions 4 to max; }
+        message Note { optional int32 n = 1; extend Set { optional Note in_set = 700; } }";
+    let item = group(1, [num(2, 700), blob(3, num(1, 5))].concat());
+    for text in ["z: 1 set { [Note] { n: 5 } }", r#"{"z": 1, "set": {"[Note.in_set]": {"n": 5}}}"#]
+    {
+        assert_eq!(binary_of(schema, text), blob(1, &item), "{text}");
+    }
+}
+
+#[test]
+fn whatever_is_read_of_a_spoiled_text_is_sound_binary() {
+    let json = r#"{"books": [{"title": "\u00c9", "pages": [1, "2"]}], "id": "7", "extras": [{"id": 1,
+        "@type": "t/library.Shelf"}, {"@type": "t/google.protobuf.Struct", "value": {"b": [1], "a": null}}]}"#;
+    let texts = [
+        (Encoding::Json, json.repeat(2).into()),
+        (Encoding::Text, read_fixture("text/shelf.txtpb")),
+    ];
+    let marks = b"{}[]<>:,;\"'\\#-0n \n\x1e\xff";
+    let mut rng = fastrand::Rng::with_seed(4);
+    for (encoding, whole) in texts {
+        let profiler = shelf().encoding(encoding).threads(1);
+        let mut read = 0;
+        for _ in 0..600 {
+            let mut text: Vec<u8> = whole.clone();
+            let at = rng.usize(..text.len());
+            match rng.u8(..3) {
+                0 => text.truncate(at),
+                1 => text[at] = marks[rng.usize(..marks.len())],
+                _ => _ = text.drain(at..text.len().min(at + rng.usize(1..20))),
+            }
+            let Ok(found) = profiler.profile(Input::bytes(&text)) else { continue };
+            let is_all_in_text = found.damage().iter().all(|damage| damage.line.is_some());
+            assert!(is_all_in_text, "{}", text.escape_ascii());
+            read += 1;
+        }
+        assert!(read > 200, "{encoding}: {read}");
+    }
+}
+
+#[test]
 fn a_stream_of_grpcurl_is_several_messages() {
     let stream = "books {\n  title: \"Emma\"\n}\n\x1e".repeat(30_000) + "id: 7\n";
     let found = profile(&Profiler::new(&LIBRARY).root_type("Shelf"), stream.as_bytes());
@@ -221,6 +263,7 @@ fn the_type_is_the_one_that_skips_the_least() {
         &["no known type", "add_proto_files()"],
     );
     assert_says(&refusal(&detecting().raw(), SPAN.as_bytes()), &["only a schema"]);
+    assert_eq!(profile(&detecting(), br#"{"resourceSpans": []}"#).messages(), 1);
     let forced = profiler.root_type("B").encoding(Encoding::Text);
     assert_eq!(forced.profile(Input::bytes(b"# nothing\n")).unwrap().total_bytes(), 0);
 }
@@ -228,7 +271,10 @@ fn the_type_is_the_one_that_skips_the_least() {
 #[test]
 fn a_text_that_no_type_fits_is_called_what_it_looks_like() {
     for (text, words) in [
-        (r#"{"apiVersion": "v1", "metadata": {"name": "a"}}"#, ["Kubernetes JSON", "kubectl"]),
+        (
+            r#"{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}}"#,
+            ["Kubernetes JSON", "kubectl"],
+        ),
         ("kind: Pod\nmetadata:\n  name: a\n", ["YAML", "yq"]),
         ("---\nname: two words\n", ["YAML", "yq"]),
         ("name: 'net'\nlayer { name: 'data' }\n", ["text format", "no known type"]),

@@ -57,7 +57,8 @@ pub fn choose(texts: &mut Texts, mut candidates: Vec<Root>, is_given: bool) -> R
         return Ok(Choice::new(root, &names));
     }
     let stated = stated_type(&head, syntax);
-    if let Some(root) = candidates.iter().find(|root| Some(&**root.name()) == stated.as_deref()) {
+    let is_stated = |root: &Root| Some(&**root.name()) == stated.as_deref();
+    if let Some(root) = candidates.iter().find(|root| is_stated(root)) {
         candidates = vec![root.clone()];
     }
     let known = |root: &Root| names.iter().filter(|name| knows(root, name)).count();
@@ -69,7 +70,7 @@ pub fn choose(texts: &mut Texts, mut candidates: Vec<Root>, is_given: bool) -> R
     let mut fitting = Vec::new();
     for root in candidates {
         let choice = Choice::new(root, &names);
-        let skipped = skipped_bytes(texts, &choice);
+        let skipped = skipped_bytes(texts, &choice, is_stated(&choice.root));
         texts.progress = Progress::default();
         if let Some(bytes) = skipped.map_err(|error| with_likeness(error, &head))? {
             fitting.push((bytes, choice));
@@ -99,12 +100,13 @@ fn stated_type(head: &[u8], syntax: Syntax) -> Option<String> {
 }
 
 /// How much of the first messages a type cannot take. It is `None` if the type does not fit.
-fn skipped_bytes(texts: &mut Texts, choice: &Choice) -> Result<Option<u64>> {
+/// That the text has stated the type is evidence for it.
+fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<Option<u64>> {
     let root = &choice.root;
     let vocabulary = Vocabulary::new(root.definitions.clone(), texts.syntax);
     let mut encoder = Encoder::new(&vocabulary);
     let built_in = dialect::roots().find(|known| known.name == &**root.name());
-    let mut has_evidence = false;
+    let mut has_evidence = is_stated;
     let mut nests = false;
     while texts.progress.held_bytes < TELLING_BYTES && texts.has_next() {
         let id = texts.read(choice.text_type, &mut encoder)?;
@@ -121,10 +123,12 @@ fn skipped_bytes(texts: &mut Texts, choice: &Choice) -> Result<Option<u64>> {
     let Progress { omissions, content_bytes, cut_bytes, .. } = &texts.progress;
     let skipped = omissions.unknown_names.bytes() + omissions.damaged_bytes - cut_bytes;
     // Built-in types know many names by chance, such as `name` and `version`.
-    let fits = match built_in {
-        Some(_) if has_evidence => 2 * skipped <= *content_bytes,
-        Some(_) => nests && skipped == 0,
-        None => 3 * skipped <= *content_bytes,
+    let fits = if has_evidence {
+        2 * skipped <= *content_bytes
+    } else if built_in.is_some() {
+        nests && skipped == 0
+    } else {
+        3 * skipped <= *content_bytes
     };
     Ok(if fits { Some(skipped) } else { None })
 }
@@ -132,14 +136,16 @@ fn skipped_bytes(texts: &mut Texts, choice: &Choice) -> Result<Option<u64>> {
 /// Adds to an `error` what the text that begins with `head` looks like, if that explains it.
 pub fn with_likeness(error: Error, head: &[u8]) -> Error {
     match Foreign::of_lookalike(head) {
-        Some(foreign) if error.kind() == ErrorKind::Syntax => foreign.mistaken_for_text(),
+        Some(foreign) if error.kind() == ErrorKind::Syntax => {
+            foreign.mistaken_for_text(&error.to_string())
+        }
         _ => error,
     }
 }
 
 fn no_type(head: &[u8], syntax: Syntax, kind: ErrorKind) -> Error {
     if let Some(foreign) = Foreign::of_lookalike(head) {
-        return foreign.mistaken_for_text();
+        return foreign.mistaken_for_text("no known type fits");
     }
     let lack = match syntax.top_fields(head).first() {
         Some(field) => format!("no known type fits fields such as {}", text::quote(&field.name)),

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::vocabulary::{NamedField, NamedType, Vocabulary};
-use crate::base::wire::{self, END_GROUP, LENGTH, START_GROUP, Tag};
-use crate::schema::{Field, Scalar, WireForm, scalar_wire_type};
+use crate::base::wire::{self, END_GROUP, LENGTH, START_GROUP, Tag, VARINT};
+use crate::schema::{Field, Scalar, WireForm, message_set, scalar_wire_type};
 
 pub struct Encoder<'v> {
     pub vocabulary: &'v Vocabulary,
@@ -112,8 +112,13 @@ impl<'v> Encoder<'v> {
         if !repeated {
             self.singular.push(&field.declared);
         }
-        if !is_packed {
-            wire::put_varint(Tag::new(number, wire_type).0.into(), &mut self.out);
+        if field.lies_in_item {
+            put_tag(message_set::ITEM, START_GROUP, &mut self.out);
+            put_tag(message_set::TYPE_ID, VARINT, &mut self.out);
+            wire::put_varint(number.into(), &mut self.out);
+            put_tag(message_set::MESSAGE, LENGTH, &mut self.out);
+        } else if !is_packed {
+            put_tag(number, wire_type, &mut self.out);
         }
     }
 
@@ -169,7 +174,7 @@ impl<'v> Encoder<'v> {
         let Some(field) = message.field else { return };
         let length = self.out.len() - inside.bytes;
         if field.declared.wire_form == WireForm::Delimited {
-            wire::put_varint(Tag::new(field.declared.number, END_GROUP).0.into(), &mut self.out);
+            put_tag(field.declared.number, END_GROUP, &mut self.out);
         } else if length == 0 && field.scalar == Scalar::Bytes {
             self.go_back_to(message.outside);
         } else if length < 0x80 {
@@ -178,6 +183,9 @@ impl<'v> Encoder<'v> {
             self.spare.clear();
             wire::put_varint(length as u64, &mut self.spare);
             self.out.splice(inside.bytes - 1..inside.bytes, self.spare.drain(..));
+        }
+        if field.lies_in_item {
+            put_tag(message_set::ITEM, END_GROUP, &mut self.out);
         }
     }
 
@@ -214,7 +222,7 @@ impl<'v> Encoder<'v> {
             let start = end - length;
             self.spare.clear();
             if field.declared.wire_form == WireForm::Packed {
-                wire::put_varint(Tag::new(field.declared.number, LENGTH).0.into(), &mut self.spare);
+                put_tag(field.declared.number, LENGTH, &mut self.spare);
                 wire::put_varint(length as u64, &mut self.spare);
                 self.out.splice(start..start, self.spare.drain(..));
             } else if field.is_map
@@ -227,6 +235,10 @@ impl<'v> Encoder<'v> {
             end = start;
         }
     }
+}
+
+fn put_tag(number: u32, wire_type: u32, out: &mut Vec<u8>) {
+    wire::put_varint(Tag::new(number, wire_type).0.into(), out);
 }
 
 /// Rewrites `out` from `start` on as the `runs`, in their order. The largest is not copied aside,

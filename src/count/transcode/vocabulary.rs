@@ -28,6 +28,8 @@ pub struct NamedField {
     pub declared: Field,
     pub scalar: Scalar,
     pub is_map: bool,
+    /// Whether it is an extension of a MessageSet, which wraps each in a group.
+    pub lies_in_item: bool,
     /// Whether JSON's `null` is a value of it. For any other field, that means no value.
     pub takes_null: bool,
     /// The length of the id that JSON gives in hex, if it holds one.
@@ -63,15 +65,22 @@ impl Vocabulary {
 
     fn list(&self, id: MessageId) -> NamedType {
         let message = &self.definitions[id];
-        let mut fields = Vec::new();
-        // The extensions of a MessageSet lie in items on the wire, which the encoder does not write.
-        let mut inner_types = message.fields.iter().filter_map(|field| field.message());
-        if !inner_types.any(|inner| self.definitions.role_of(inner) == Role::ItemOf(id)) {
-            fields.extend(message.fields.iter().filter_map(|field| self.named_field(field)));
-        }
+        let mut fields =
+            Vec::from_iter(message.fields.iter().filter_map(|field| self.named_field(field)));
+        let is_item = |field: &NamedField| {
+            let inner = field.declared.message();
+            inner.is_some_and(|inner| self.definitions.role_of(inner) == Role::ItemOf(id))
+        };
+        let is_message_set = fields.iter().any(is_item);
+        fields.retain(|field| !is_item(field));
         let mut indexes = AHashMap::new();
-        for (index, field) in fields.iter().enumerate() {
-            if !field.declared.is_extension {
+        for (index, field) in fields.iter_mut().enumerate() {
+            if is_message_set && let Some(inner) = field.declared.message() {
+                field.lies_in_item = true;
+                // Such an extension may also go by the name of its type.
+                let name = format!("[{}]", self.definitions.name_of(inner));
+                indexes.insert(name.as_bytes().into(), index);
+            } else if !field.declared.is_extension {
                 indexes.insert(field.declared.name.as_bytes().into(), index);
             }
         }
@@ -106,6 +115,7 @@ impl Vocabulary {
             declared: field.clone(),
             scalar: Scalar::Message,
             is_map: false,
+            lies_in_item: false,
             takes_null: false,
             id_bytes: ids.find(|(name, _)| field.is_called(name)).map(|&(_, length)| length),
             enum_values: AHashMap::new(),
