@@ -9,7 +9,7 @@ use super::unseen::{self, Reason, Unseen, UnseenPlace};
 use super::{Content, Origin, Profile, ROOT, RowId, Sizes, TypeKind, doubtful_percent, reach};
 use crate::base::path::{self, Label};
 use crate::base::pattern::{MatchProgress, Pattern};
-use crate::count::dialect::Dialect;
+use crate::count::dialect::{self, Dialect};
 use crate::count::plan::Plan;
 use crate::schema::Message;
 
@@ -186,7 +186,11 @@ impl Search<'_> {
             |reason| if may_hold_match { Finding::Unseen(reason) } else { Finding::RuledOut };
         match RowKind::of(row) {
             RowKind::Entered => Finding::Open,
-            RowKind::Scalar | RowKind::Framing | RowKind::External => Finding::RuledOut,
+            RowKind::Scalar | RowKind::Framing => Finding::RuledOut,
+            RowKind::External if self.seeks_inline_data(id, parent) => {
+                Finding::Unseen(Reason::External)
+            }
+            RowKind::External => Finding::RuledOut,
             // These two are judged apart, since their place in the tree is not that of their content.
             RowKind::Compressed | RowKind::OtherFiles => Finding::RuledOut,
             // Damage stands in place of the fields of its parent.
@@ -221,6 +225,20 @@ impl Search<'_> {
             return Finding::Unseen(Reason::RefutedGuess);
         }
         Finding::RuledOut
+    }
+
+    /// Whether the pattern would match the external data at `id` if its message held that itself.
+    fn seeks_inline_data(&self, id: RowId, parent: Position) -> bool {
+        let pattern = self.target.pattern;
+        let rows = &self.profile.rows;
+        let mut ways = dialect::ALL.iter().flat_map(|dialect| &dialect.external);
+        let Some(way) = ways.find(|way| *way.holder == *rows[rows[id].parent].type_name) else {
+            return false;
+        };
+        let is_sought = |name: &&str| {
+            pattern.matches(pattern.step(parent.possible, &Label::Field((*name).into()), None))
+        };
+        way.inline_fields.iter().any(is_sought)
     }
 
     fn trusts_names(&self, position: Position) -> bool {

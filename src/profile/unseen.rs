@@ -37,6 +37,7 @@ pub enum Reason {
     CutValue,
     NoState,
     ValueNotGiven,
+    External,
     NamedAsProtobuf,
     WasProtobuf,
     SkippedText,
@@ -88,6 +89,9 @@ impl Reason {
             }
             Self::NoState => "has lost its names with earlier packets; record with a larger buffer",
             Self::ValueNotGiven => "has a value that the trace does not give; ask without a value",
+            Self::External => {
+                "would lie in that field if it were not external; ask for the message around it"
+            }
             Self::NamedAsProtobuf => {
                 "is named as protobuf, but does not read as that; leave it out"
             }

@@ -86,6 +86,18 @@ fn a_compressed_budget_holds_the_whole_data_file() {
 }
 
 #[test]
+fn data_that_has_become_external_does_not_pass_the_budget_of_its_field() {
+    let scratch = Scratch::new();
+    scratch.save("m.onnx", model(&[(0, "900")])).save("w.bin", [0; 900]);
+    let check = |path: &str| {
+        let budgets = format!("type = 'ModelProto'\n[[budget]]\npath = '{path}'\nmax_bytes = 99");
+        scratch.save("protoprofile.toml", budgets).run("check m.onnx")
+    };
+    check("**.raw_data").refuses(&["(external) (900 bytes)"]);
+    check("**.name").exits(0);
+}
+
+#[test]
 fn a_result_does_not_replace_a_data_file() {
     let scratch = Scratch::new();
     scratch.save("m.onnx", model(&[(0, "100")])).save("w.bin", [0; 100]);

@@ -3,6 +3,7 @@
 // Without the command line, only the tests of the library are left to use the helpers.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+mod front_ends;
 mod inputs;
 mod inside;
 mod layers;
@@ -13,7 +14,6 @@ mod requests;
 mod root_types;
 mod sound_readings;
 mod support;
-mod value_tables;
 mod wrapped_fields;
 mod wrappers;
 
@@ -36,7 +36,6 @@ mod external;
 mod folders;
 #[cfg(feature = "cli")]
 mod formats;
-mod front_ends;
 #[cfg(feature = "cli")]
 mod gates;
 #[cfg(feature = "cli")]
@@ -89,8 +88,11 @@ mod trace_keys;
 mod traces;
 #[cfg(feature = "cli")]
 mod trim;
+#[cfg(feature = "cli")]
 mod trim_leftovers;
 #[cfg(feature = "cli")]
 mod unmeasured;
 #[cfg(feature = "cli")]
 mod unseen;
+#[cfg(feature = "cli")]
+mod value_tables;

@@ -35,6 +35,7 @@ pub static DIALECT: Dialect = Dialect {
     external: Some(External {
         holder: "CoreML.Specification.MILSpec.Value",
         fields: &[VALUE_TYPE, BLOB_FILE_VALUE],
+        inline_fields: &["immediateValue"],
         read: read_reference,
     }),
     ..Dialect::PLAIN

@@ -10,7 +10,9 @@ pub struct External {
     /// The full name of the type that keeps such data, and the fields in which it says so.
     pub holder: &'static str,
     pub fields: &'static [Tag],
-    /// Adds what one of those fields says, by its tag and its payload, to the holder's reference.
+    /// The names of the holder's fields in which the data would lie if it were not external.
+    pub inline_fields: &'static [&'static str],
+    /// Adds what one of `fields` says, by its tag and its payload, to the holder's reference.
     pub read: fn(Tag, &[u8], &mut DataReference),
 }
 

@@ -9,7 +9,7 @@ use ahash::{AHashMap, AHashSet};
 
 use super::Budget;
 use super::measured::{MeasuredFile, MeasuredSide};
-use super::measurement::{Gap, Gauge, cannot_be_measured};
+use super::measurement::{Gauge, WhyUnmeasured, cannot_be_measured};
 use super::measurer::{Chosen, Measurer};
 use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
@@ -301,7 +301,7 @@ fn pair_with_unlisted(
         inputs.iter().find(|input| input.facts.messages < old.facts.messages && !is_for_all)
     {
         if inputs.len() > 1 {
-            return Err(old.error_for(Gap::SummedWithOthers));
+            return Err(old.error_for(WhyUnmeasured::SummedWithOthers));
         }
         measurer.remarks.warnings.push(remark![
             format!("{} has more messages than {}, ", old.source().path, input.facts.path),
@@ -340,7 +340,7 @@ fn add_results_named_after_inputs(
     let found = measurer.measure(&chosen)?.files;
     for pair in found.windows(2) {
         if pair[0].source().id == pair[1].source().id {
-            return Err(pair[0].error_for(Gap::SummedWithOthers));
+            return Err(pair[0].error_for(WhyUnmeasured::SummedWithOthers));
         }
     }
     for file in found {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use super::Budget;
-use super::measurement::{Amount, Gap, Gauge, Measurement};
+use super::measurement::{Amount, Gauge, Measurement, WhyUnmeasured};
 use crate::base::error::{Error, Result};
 use crate::count::cost::CostUnit;
 use crate::input::files::FileChoice;
@@ -82,7 +82,7 @@ impl MeasuredFile {
         let of_file = |facts: &FileFacts| {
             let measurements = gauges.iter().map(|gauge| {
                 if has_unlisted_data {
-                    return Err(Gap::SummedWithOthers);
+                    return Err(WhyUnmeasured::SummedWithOthers);
                 }
                 by_facts_alone(gauge, facts)
             });
@@ -133,16 +133,18 @@ impl MeasuredFile {
 
     /// The amount for the budget at `index`, or the error that says why it has none.
     pub fn amount(&self, index: usize) -> Result<Amount> {
-        self.measurements[index].clone().map_err(|gap| self.error_for(gap))
+        self.measurements[index].clone().map_err(|why| self.error_for(why))
     }
 
     /// The error that this file has no amount.
-    pub fn error_for(&self, gap: Gap) -> Error {
-        match (&self.stored_result, gap) {
-            (None, _) => gap.error(&self.facts.path),
-            (Some(stored_result), Gap::SummedWithOthers) => gap.error(&stored_result.path),
+    pub fn error_for(&self, why: WhyUnmeasured) -> Error {
+        match (&self.stored_result, why) {
+            (None, _) => why.error(&self.facts.path),
+            (Some(stored_result), WhyUnmeasured::SummedWithOthers) => {
+                why.error(&stored_result.path)
+            }
             (Some(stored_result), _) => {
-                gap.error(&format!("{} in {}", self.facts.names.name, stored_result.path))
+                why.error(&format!("{} in {}", self.facts.names.name, stored_result.path))
             }
         }
     }
@@ -157,7 +159,7 @@ impl MeasuredFile {
 fn by_facts_alone(gauge: &Gauge, facts: &FileFacts) -> Measurement {
     let budget = gauge.budget;
     if budget.is_compressed || budget.needs_messages() && facts.messages > 0 {
-        return Err(Gap::SummedWithOthers);
+        return Err(WhyUnmeasured::SummedWithOthers);
     }
     Ok(gauge.measure_file(facts, Amount::default()))
 }

@@ -14,7 +14,7 @@ use crate::input::FileFacts;
 use crate::profile::unseen::{self, Unseen};
 use crate::profile::{Coverage, Profile, ROOT, Sizes, Target, Units, is_second};
 
-pub type Measurement = Result<Amount, Gap>;
+pub type Measurement = Result<Amount, WhyUnmeasured>;
 
 /// All that one budget covers in some files.
 #[derive(Debug, Clone, Default)]
@@ -91,14 +91,14 @@ impl UnseenAmount {
 
 /// Why a file has no amount at all.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Gap {
+pub enum WhyUnmeasured {
     /// The file is one of several that a stored result does not tell apart.
     SummedWithOthers,
     /// The budget is for each second, and the trace does not say how long it ran.
     NoTime,
 }
 
-impl Gap {
+impl WhyUnmeasured {
     /// The error that ends a check, for the file or the files called `name`.
     pub fn error(self, name: &str) -> Error {
         let cause = match self {
@@ -216,14 +216,19 @@ impl<'g> Gauge<'g> {
         amount
     }
 
-    fn add_units(&self, amount: &mut Amount, profile: &Profile, name: &str) -> Result<(), Gap> {
+    fn add_units(
+        &self,
+        amount: &mut Amount,
+        profile: &Profile,
+        name: &str,
+    ) -> Result<(), WhyUnmeasured> {
         let Some(per) = &self.per else { return Ok(()) };
         amount.units = profile.units(per.pattern);
         let mut roots = profile.files.iter().filter_map(|file| file.root.as_deref());
         let is_trace = roots.any(|root| Dialect::of_root(root).is_some_and(Dialect::has_time));
         if is_trace && is_second(per.pattern) {
             let lacks_time = amount.units.count == 0 && amount.bytes > 0;
-            return if lacks_time { Err(Gap::NoTime) } else { Ok(()) };
+            return if lacks_time { Err(WhyUnmeasured::NoTime) } else { Ok(()) };
         }
         let coverage = profile.coverage(per);
         amount.units.count = profile.rows.sum(&coverage.matched).count;

@@ -6,7 +6,7 @@ use ahash::{AHashMap, AHashSet};
 
 use super::Budget;
 use super::measured::{MeasuredFile, without_data_files};
-use super::measurement::{Amount, Gap};
+use super::measurement::{Amount, WhyUnmeasured};
 use crate::base::error::Result;
 
 /// What the budget at `index` measures in `files` together. Each stored byte counts once.
@@ -18,7 +18,7 @@ pub fn sum(files: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amo
     let mut counted_again = 0;
     for file in &files {
         match (&file.measurements[index], &file.group) {
-            (Err(Gap::SummedWithOthers), Some(group)) => {
+            (Err(WhyUnmeasured::SummedWithOthers), Some(group)) => {
                 groups.entry(Arc::as_ptr(group)).or_default().push(file)
             }
             _ => sum.add(&file.amount(index)?),
@@ -39,9 +39,10 @@ pub fn sum(files: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amo
 /// What the `members` of one group measure together. It fails unless they are all of its protobuf files.
 fn group_amount(members: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amount> {
     let first = members[0];
-    let group = first.group.as_ref().ok_or_else(|| first.error_for(Gap::SummedWithOthers))?;
+    let group =
+        first.group.as_ref().ok_or_else(|| first.error_for(WhyUnmeasured::SummedWithOthers))?;
     let files = &group.profile.files;
-    let mut amount = group.measurements[index].clone().map_err(|gap| first.error_for(gap))?;
+    let mut amount = group.measurements[index].clone().map_err(|why| first.error_for(why))?;
     if members.len() == files.len() {
         return Ok(amount);
     }
@@ -51,7 +52,7 @@ fn group_amount(members: &[&MeasuredFile], index: usize, budget: &Budget) -> Res
         || members.len() != protobuf.len()
         || members.iter().any(|file| file.facts.messages == 0)
     {
-        return Err(first.error_for(Gap::SummedWithOthers));
+        return Err(first.error_for(WhyUnmeasured::SummedWithOthers));
     }
     for other in others {
         amount.total = amount.total.saturating_sub(other.total_bytes);

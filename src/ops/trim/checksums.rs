@@ -33,9 +33,9 @@ impl ChecksumVerifier {
     }
 
     fn verify(&mut self, stored: &[u8]) {
+        let Some(crc) = self.crc.take() else { return };
         // A checksum that is cut short is damage already.
-        let Some(crc) = self.crc.take().filter(|_| stored.len() == CHECKSUM_BYTES) else { return };
-        if stored != framing::stored_checksum(crc) {
+        if stored.len() == CHECKSUM_BYTES && stored != framing::stored_checksum(crc) {
             self.mismatches += 1;
             if self.first_mismatches.len() < MAX_LISTED_DAMAGE {
                 self.first_mismatches.push(Place { offset: self.record_offset, ..self.position });

@@ -53,6 +53,14 @@ pub static DIALECT: Dialect = Dialect {
     external: Some(External {
         holder: "onnx.TensorProto",
         fields: &[EXTERNAL_DATA, DATA_LOCATION],
+        inline_fields: &[
+            "raw_data",
+            "float_data",
+            "double_data",
+            "int32_data",
+            "int64_data",
+            "uint64_data",
+        ],
         read: read_reference,
     }),
     ..Dialect::PLAIN
