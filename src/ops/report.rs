@@ -6,6 +6,7 @@ use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::count::dialect::Interest;
+use crate::input::Inputs;
 use crate::input::files::FileSet;
 use crate::profile::{NamedTally, Profile};
 use crate::run::{FinishedWalk, Profiler, Run};
@@ -69,16 +70,24 @@ impl Run<'_> {
         count: usize,
         request: &ReportRequest,
     ) -> Result<Profile> {
-        let mut run = self.clone();
-        run.interest = Some(Interest::Labels);
-        let (walk, largest) = run.walk_files(files, |inputs| {
-            run.walk_with_costs(inputs, Largest::new(pattern.clone(), count), &[])
-        })?;
+        let (walk, largest) =
+            self.walk_files(files, |inputs| self.walk_for_largest(inputs, pattern, count))?;
         let mut profile = self.name_as_asked(walk, request, |named| largest.finish(named))?;
         if profile.rows.matches(pattern).is_empty() {
             profile.remarks.warnings.push(pattern.no_match(Setting::Largest));
         }
         Ok(profile)
+    }
+
+    pub(super) fn walk_for_largest(
+        &self,
+        inputs: Inputs,
+        pattern: &Pattern,
+        count: usize,
+    ) -> Result<(FinishedWalk, Largest)> {
+        let mut run = self.clone();
+        run.interest = Some(Interest::Labels);
+        run.walk_with_costs(inputs, Largest::new(pattern.clone(), count), &[])
     }
 
     fn name_as_asked(

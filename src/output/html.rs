@@ -58,8 +58,8 @@ pub fn report(
         damage.push(json!([input, offset, path, reason]));
     }
     let mut largest = Vec::new();
-    for Outlier { input, offset, path, label, bytes, row_path } in profile.largest.iter().flatten()
-    {
+    for outlier in profile.largest.iter().flatten() {
+        let Outlier { input, offset, path, label, bytes, row_path, .. } = outlier;
         largest.push(json!([input, offset, path, label, bytes, row_path]));
     }
     let mut files = Vec::from_iter(profile.files.iter());

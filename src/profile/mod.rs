@@ -8,6 +8,7 @@ mod keys;
 mod named;
 mod naming;
 mod node;
+mod outlier;
 mod overflow;
 mod packed;
 pub mod ranking;
@@ -32,6 +33,7 @@ use std::sync::Arc;
 pub use self::coverage::{Coverage, Target, has_doubtful_type};
 pub use self::named::NamedTally;
 pub use self::node::Node;
+pub(crate) use self::outlier::{OffsetIn, Outlier};
 pub use self::packed::PackedProfile;
 pub use self::resolve::MAX_EMBEDDED_SCHEMA_BYTES;
 pub use self::row::{Content, GUESSED_MESSAGE, Origin, PathData, PathKind, Row, Sizes, TypeKind};
@@ -108,20 +110,6 @@ impl fmt::Debug for Counts {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Counts").finish_non_exhaustive()
     }
-}
-
-/// One of the biggest single occurrences.
-#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Outlier {
-    pub input: String,
-    pub offset: u64,
-    /// The path, with an index after each repeated field.
-    pub path: String,
-    pub label: Option<String>,
-    pub bytes: u64,
-    /// The path of the row that it counts in. A JSON report does not keep that.
-    #[serde(skip)]
-    pub row_path: Option<String>,
 }
 
 impl Profile {

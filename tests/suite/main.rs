@@ -61,6 +61,8 @@ mod next_steps;
 #[cfg(feature = "cli")]
 mod order;
 #[cfg(feature = "cli")]
+mod outliers;
+#[cfg(feature = "cli")]
 mod output;
 #[cfg(feature = "cli")]
 mod properties;

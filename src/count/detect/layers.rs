@@ -11,7 +11,7 @@ use super::{line_breaks, lines};
 use crate::base::compression::{CODECS, Codec, Compression, Sign};
 use crate::base::wire;
 use crate::input::dump::{self, JoinedRows, Lines, NOTATIONS, Notation};
-use crate::input::framing::Framer;
+use crate::input::framing::{Framer, LineSource};
 use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::syntax::Syntax;
 use crate::input::{Encoding, Framing, Input, Progress, Source, Wrapper};
@@ -77,7 +77,11 @@ impl Search<'_> {
                         }
                         _ => Ok(dump::as_utf8(text)),
                     });
-                    let reading = Reading::new(Framer::of_lines(notation), self.head(&mut source));
+                    let mut framer = Framer::of_lines(notation);
+                    if let Layer::Rows(..) = layer {
+                        framer.line_source = LineSource::WrappedRows;
+                    }
+                    let reading = Reading::new(framer, self.head(&mut source));
                     return (source, reading);
                 }
             };

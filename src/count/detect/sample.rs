@@ -5,7 +5,9 @@ use std::io::{self, Read};
 
 use crate::base::compression::{Codec, Compression};
 use crate::base::wire::{self, Fault};
-use crate::input::framing::{Body, Framer, PrefixFault, Record, TO_THE_END, TypeHint};
+use crate::input::framing::{
+    Body, Framer, LinePlace, LineSource, PrefixFault, Record, TO_THE_END, TypeHint,
+};
 use crate::input::{Framing, Source};
 
 /// How much of an input decides how it is read.
@@ -218,8 +220,12 @@ impl<'a> Sample<'a> {
         proven.unwrap_or(0).min(body.len())
     }
 
-    fn take_line(&mut self, framer: Framer, line: &[u8], is_whole: bool) -> usize {
+    fn take_line(&mut self, framer: Framer, mut line: &[u8], is_whole: bool) -> usize {
         let Some(notation) = framer.notation else { return 0 };
+        if framer.line_source == LineSource::Transcoder {
+            let Some((_, rest)) = LinePlace::split_off(line) else { return 0 };
+            line = rest;
+        }
         let Some(parts) = notation.split_line(line) else { return 0 };
         let mut decoded = Vec::new();
         let fault = notation.decode_line(parts.digits, &mut decoded).err();

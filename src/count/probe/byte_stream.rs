@@ -7,6 +7,7 @@ use super::halves::{Probe, Watcher};
 use super::occurrence::{ByteRole, Occurrence};
 use crate::count::plan::Paths;
 use crate::count::tally::{NodeId, Placement};
+use crate::input::Wrapper;
 use crate::input::framing::Framer;
 
 /// Says of the next bytes of the stream what they are, and at which node they count.
@@ -87,7 +88,7 @@ impl Probe for ByteStream<'_> {
         ByteRecorder { is_on: self.listener.is_some(), ..ByteRecorder::default() }
     }
 
-    fn begin_input(&mut self, framer: Framer) {
+    fn begin_input(&mut self, framer: Framer, _: &[Wrapper]) {
         if let Some(listener) = &mut self.listener {
             listener.begin_input(framer);
         }

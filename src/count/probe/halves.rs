@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::occurrence::{ByteRole, Occurrence};
+use super::occurrence::{ByteRole, Occurrence, TextLine};
 use crate::count::dialect::Answers;
 use crate::count::plan::Paths;
 use crate::count::tally::{NodeId, Placement};
+use crate::input::Wrapper;
 use crate::input::framing::Framer;
 
 /// One thread's half of a probe. It sees that thread's own `paths`, and its share of the input.
@@ -46,6 +47,13 @@ pub trait Watcher: Send {
     /// A message that is too large for a batch has been opened. Its payload is at this position.
     fn open(&mut self, _: &Paths, _: NodeId, _position: u64) {}
 
+    /// The records that follow lie in this line of text or, after it, in none.
+    fn set_line(&mut self, _: Option<TextLine>) {}
+
+    /// A record has ended, be it a root message or a place where one is missing or cannot be read.
+    /// A message that the probe has [opened](Probe::open) has no such call.
+    fn end_record(&mut self) {}
+
     /// Whether the watcher needs every byte of the input. The next three functions give them.
     fn reads_all(&self) -> bool {
         false
@@ -75,7 +83,8 @@ pub trait Probe: Send {
 
     fn watcher(&self) -> Self::Watcher;
 
-    fn begin_input(&mut self, _: Framer) {}
+    /// The wrappers are those that have been taken off the input, outermost first.
+    fn begin_input(&mut self, _: Framer, _: &[Wrapper]) {}
 
     /// Takes what a watcher has seen next. `placement` translates its nodes.
     fn add(&mut self, paths: &Paths, placement: &Placement, seen: Seen<Self>);

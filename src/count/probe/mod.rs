@@ -15,6 +15,6 @@ mod visit;
 pub(crate) use self::byte_stream::{ByteStream, Listener, Mark};
 pub(crate) use self::costs::CostListener;
 pub(crate) use self::halves::{Probe, Seen, Watcher};
-pub(crate) use self::occurrence::{ByteRole, Occurrence};
+pub(crate) use self::occurrence::{ByteRole, Occurrence, TextLine};
 pub use self::visit::Visit;
 pub(crate) use self::visit::Visitor;

@@ -26,6 +26,15 @@ impl Occurrence {
     }
 }
 
+/// A line of text that stands for a record.
+#[derive(Clone, Copy)]
+pub struct TextLine<'l> {
+    /// Its number in the input, from 1, if it has one there.
+    pub number: Option<u64>,
+    /// The id that it begins with, as a database's row does.
+    pub id: Option<&'l [u8]>,
+}
+
 /// What some bytes of the byte stream are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ByteRole {

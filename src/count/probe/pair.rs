@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::halves::{Probe, Seen, Watcher};
-use super::occurrence::{ByteRole, Occurrence};
+use super::occurrence::{ByteRole, Occurrence, TextLine};
 use crate::count::dialect::Answers;
 use crate::count::plan::Paths;
 use crate::count::tally::{NodeId, Placement};
+use crate::input::Wrapper;
 use crate::input::framing::Framer;
 
 impl<A: Watcher, B: Watcher> Watcher for (A, B) {
@@ -62,6 +63,16 @@ impl<A: Watcher, B: Watcher> Watcher for (A, B) {
         self.1.open(paths, node, position);
     }
 
+    fn set_line(&mut self, line: Option<TextLine>) {
+        self.0.set_line(line);
+        self.1.set_line(line);
+    }
+
+    fn end_record(&mut self) {
+        self.0.end_record();
+        self.1.end_record();
+    }
+
     fn reads_all(&self) -> bool {
         self.0.reads_all() || self.1.reads_all()
     }
@@ -98,9 +109,9 @@ impl<A: Probe, B: Probe> Probe for (A, B) {
         (self.0.watcher(), self.1.watcher())
     }
 
-    fn begin_input(&mut self, framer: Framer) {
-        self.0.begin_input(framer);
-        self.1.begin_input(framer);
+    fn begin_input(&mut self, framer: Framer, wrappers: &[Wrapper]) {
+        self.0.begin_input(framer, wrappers);
+        self.1.begin_input(framer, wrappers);
     }
 
     fn add(&mut self, paths: &Paths, placement: &Placement, seen: Seen<Self>) {

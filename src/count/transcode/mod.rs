@@ -2,7 +2,8 @@
 //!
 //! Each value goes straight from the text to the wire format, by the linked tables, so no message is
 //! ever built. One message becomes plain binary. Several become lines of base64, which is the framing
-//! that adds no bytes of its own. A message of another type than the input's follows that type's name.
+//! that adds no bytes of its own. Each line says where its message is in the text, and names its type if
+//! that is not the input's.
 
 mod choice;
 mod encode;
@@ -29,10 +30,10 @@ use self::vocabulary::Vocabulary;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::input::dump::{self, Notation};
-use crate::input::framing::Framer;
+use crate::input::dump;
+use crate::input::framing::{Framer, LineSource};
 use crate::input::syntax::Syntax;
-use crate::input::{Encoding, Framing, Opened, Source, Wrapper};
+use crate::input::{Framing, Opened, Source, Wrapper};
 use crate::schema::{MessageId, Root};
 
 /// Lines are made until there are this many bytes of them.
@@ -74,7 +75,9 @@ impl<'a> Transcoder<'a> {
         let vocabulary = Vocabulary::new(root.definitions.clone(), texts.syntax);
         let mut encoder = Encoder::new(&vocabulary);
         let mut id = own.message;
-        if texts.has_next() {
+        let has_first = texts.has_next();
+        let place = texts.place();
+        if has_first {
             let outcome = texts.read(own, &mut encoder);
             id = outcome.map_err(|error| with_likeness(error, texts.source.at_hand()))?;
         }
@@ -84,9 +87,9 @@ impl<'a> Transcoder<'a> {
         if is_alone {
             ready = encoder.out;
         } else {
+            place.write(&mut ready);
             add_line(&encoder, id, own, &mut ready);
-            framer = Framer::of_lines(Notation::plainest(Encoding::Base64));
-            framer.names_types = true;
+            framer = Framer::of_made_lines(LineSource::Transcoder);
         }
         let mut transcoder =
             Self { texts, vocabulary, own, ready: Cursor::new(ready), has_ended: false };
@@ -103,7 +106,9 @@ impl<'a> Transcoder<'a> {
         let mut encoder = Encoder::new(&self.vocabulary);
         while self.texts.has_next() {
             self.texts.release();
+            let place = self.texts.place();
             let id = self.texts.read(self.own, &mut encoder)?;
+            place.write(lines);
             add_line(&encoder, id, self.own, lines);
             if lines.len() >= BATCH_BYTES {
                 return Ok(());

@@ -7,6 +7,7 @@ use super::message::MessageReader;
 use super::tokens::{Stop, Tokens};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::count::dialect;
+use crate::input::framing::LinePlace;
 use crate::input::syntax::{RECORD_SEPARATOR, Syntax};
 use crate::input::{Omissions, Source};
 use crate::schema::MessageId;
@@ -94,6 +95,12 @@ impl Texts<'_> {
             }
             self.progress.held_bytes += 1;
         }
+    }
+
+    /// Where the message that [`Self::has_next`] has found begins.
+    pub fn place(&self) -> LinePlace {
+        let offset = self.source.position() + self.progress.held_bytes as u64;
+        LinePlace { number: self.progress.line_breaks + 1, offset }
     }
 
     /// Reads the message that [`Self::has_next`] has found into `encoder`, and gives its type.

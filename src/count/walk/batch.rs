@@ -12,10 +12,10 @@ use crate::base::compression::{Codec, InflateError};
 use crate::base::wire::{self, Header, Tag};
 use crate::count::dialect::{Scopes, Unwrapping};
 use crate::count::plan::Hook;
-use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
+use crate::count::probe::{ByteRole, Occurrence, Probe, TextLine, Watcher};
 use crate::count::tally::{Cause, Extra, NodeId, Unreadable};
-use crate::input::dump::Line;
-use crate::input::framing::{Body, Framer, Record};
+use crate::input::dump::{Line, Notation};
+use crate::input::framing::{Body, Framer, LinePlace, LineSource, Record};
 
 /// A buffer that has grown past this is not kept for the next compressed field.
 const KEPT_INFLATED_BYTES: usize = 8 << 20;
@@ -135,11 +135,12 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             Body::Message => self.root_message(bytes, body),
             Body::Framing => self.pass_framing(ByteRole::Leaf, &bytes.data[body]),
             Body::CompressedMessage => self.compressed_message(framer, &bytes.data[body], offset),
-            Body::Line => {
-                let place = if framer.is_indexed { self.next_line } else { offset };
-                self.next_line += 1;
-                self.line(framer, &bytes.data[body], place);
-            }
+            Body::Line => self.line(framer, &bytes.data[body], offset),
+        }
+        if matches!(record.body, Body::Message | Body::CompressedMessage)
+            || record.is_tombstone(framer.framing())
+        {
+            self.handler.counter.watcher.end_record();
         }
         self.pass_framing(ByteRole::Suffix, &bytes.data[suffix]);
         self.handler.use_own_part();
@@ -159,15 +160,36 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     /// Everything in a line has the offset of the line.
-    fn line(&mut self, framer: Framer, mut line: &[u8], offset: u64) {
-        if framer.names_types
-            && let Some(end) = memchr::memchr(b' ', line)
-        {
-            self.handler.use_part_of_type(&line[..end]);
-            line = &line[end + 1..];
+    fn line(&mut self, framer: Framer, mut line: &[u8], mut offset: u64) {
+        let index = self.next_line;
+        self.next_line += 1;
+        let mut number = None;
+        match framer.line_source {
+            LineSource::Input => number = Some(index + 1),
+            LineSource::WrappedRows => {}
+            LineSource::MessageList => offset = index,
+            LineSource::Transcoder => {
+                let Some((place, rest)) = LinePlace::split_off(line) else { return };
+                number = Some(place.number);
+                offset = place.offset;
+                line = rest;
+                if let Some(end) = memchr::memchr(b' ', line) {
+                    self.handler.use_part_of_type(&line[..end]);
+                    line = &line[end + 1..];
+                }
+            }
         }
         let Some(notation) = framer.notation else { return };
-        let Some(Line { digits: line, .. }) = notation.split_line(line) else { return };
+        let Some(Line { id, digits }) = notation.split_line(line) else {
+            return self.handler.counter.watcher.end_record();
+        };
+        self.handler.counter.watcher.set_line(Some(TextLine { number, id }));
+        self.digits(notation, digits, offset);
+        self.handler.counter.watcher.set_line(None);
+    }
+
+    /// Walks what the digits of the `line` at `offset` stand for.
+    fn digits(&mut self, notation: &Notation, line: &[u8], offset: u64) {
         let mut decoded = std::mem::take(self.spare);
         decoded.clear();
         match notation.decode_line(line, &mut decoded) {
@@ -176,6 +198,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 this.pass_framing(ByteRole::LineStart, &[]);
                 if decoded.is_empty() {
                     this.root_message(bytes, 0..0);
+                    this.handler.counter.watcher.end_record();
                 } else {
                     this.records(bytes, Framer::within_line(&decoded, true));
                 }
@@ -187,6 +210,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                     offset,
                     format!("a line is not {}: {fault}", notation.name),
                 );
+                self.handler.counter.watcher.end_record();
             }
         }
         self.keep(decoded);

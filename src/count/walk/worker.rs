@@ -188,6 +188,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             (Piece::Extra { extra: Extra::Compressed, offset, bytes }, _) => {
                 let framer = splitter.framer();
                 self.batch_walker().opaque_message(framer, offset, bytes, &InflateError::TooLarge);
+                self.counter().watcher.end_record();
             }
             (Piece::Extra { extra, offset, bytes }, _) => {
                 counter.count_extra(part, extra, offset, bytes);
@@ -349,6 +350,9 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             &Occurrence { node, offset, header: headers, prefix, payload, external, position },
             None,
         );
+        if is_root {
+            counter.watcher.end_record();
+        }
         counter.note(Entry::Fields { headers, growth: 0 });
         None
     }

@@ -241,8 +241,13 @@ pub fn k8s_suffix(after_object: &[u8]) -> usize {
 
 /// A line with its break. A break alone is framing that counts no bytes.
 fn line(bytes: &[u8]) -> Record {
-    let end = memchr::memchr2(b'\n', b'\r', bytes);
-    Record { body: Body::Line, ..Record::message(0, end.map_or(TO_THE_END, |at| at as u64 + 1)) }
+    let length = match memchr::memchr2(b'\n', b'\r', bytes).map(|end| bytes.split_at(end)) {
+        // A line feed may follow the last carriage return, and the two are one break.
+        None | Some((_, b"\r")) => TO_THE_END,
+        Some((text, [b'\r', b'\n', ..])) => text.len() as u64 + 2,
+        Some((text, _)) => text.len() as u64 + 1,
+    };
+    Record { body: Body::Line, ..Record::message(0, length) }
 }
 
 /// What the `prefix` of a record that has a `type_hash` says about the type of its message.

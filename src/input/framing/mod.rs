@@ -1,11 +1,13 @@
 //! How messages lie in a file: the prefix and suffix of each record.
 
 mod layouts;
+mod lines;
 mod record;
 
 pub use self::layouts::LAYOUTS;
 use self::layouts::{CHECKED_TFRECORD, K8S_MAGIC, LINE_CONTENT, LINES, Layout};
 pub use self::layouts::{set_length, stored_checksum};
+pub use self::lines::{LinePlace, LineSource};
 pub use self::record::{
     Body, Framing, MAX_LINE_BYTES, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END, TypeHint,
 };
@@ -24,11 +26,7 @@ pub struct Framer {
     pub is_sent_singly: bool,
     /// How lines are written, if the records are lines.
     pub notation: Option<&'static Notation>,
-    /// Whether the lines lie in no file, so that each goes by its index in place of an offset.
-    pub is_indexed: bool,
-    /// Whether a line may begin with the full name of its type and a space. Only the lines that
-    /// are made from JSON do.
-    pub names_types: bool,
+    pub line_source: LineSource,
 }
 
 impl Framer {
@@ -45,8 +43,7 @@ impl Framer {
             line_break_bytes: 0,
             is_sent_singly,
             notation: None,
-            is_indexed: false,
-            names_types: false,
+            line_source: LineSource::Input,
         }
     }
 
@@ -57,13 +54,17 @@ impl Framer {
             line_break_bytes: 0,
             is_sent_singly: true,
             notation: Some(notation),
-            is_indexed: false,
-            names_types: false,
+            line_source: LineSource::Input,
         }
     }
 
     pub fn of_message_list() -> Self {
-        Self { is_indexed: true, ..Self::of_lines(Notation::plainest(Encoding::Base64)) }
+        Self::of_made_lines(LineSource::MessageList)
+    }
+
+    /// The framer for lines of base64 that this program makes.
+    pub fn of_made_lines(line_source: LineSource) -> Self {
+        Self { line_source, ..Self::of_lines(Notation::plainest(Encoding::Base64)) }
     }
 
     /// The framer for what one line stands for: gRPC frames, or one message after any header.

@@ -88,6 +88,11 @@ impl Record {
         Self::message(prefix, length.min(TO_THE_END - 1))
     }
 
+    /// Whether it stands where a message would, as Kafka's mark of a deleted key does.
+    pub fn is_tombstone(&self, framing: Framing) -> bool {
+        self.body == Body::Framing && framing != Framing::Grpc
+    }
+
     /// Where the body lies, if the record is whole and begins at index `at`.
     pub fn body_at(&self, at: usize) -> Range<usize> {
         at + self.prefix..at + self.prefix + self.length as usize

@@ -15,6 +15,7 @@ mod measurer;
 mod one_pass;
 mod one_pattern;
 mod quantity;
+mod records;
 mod refusals;
 mod setup;
 mod sum;
@@ -104,7 +105,7 @@ impl Profiler<'_> {
             Some(old_files) => Baseline::read(&mut measurer, old_files, inputs, &now.files)?,
             None => Baseline::default(),
         };
-        let judgements =
+        let mut judgements =
             Judge { budgets: &budgets.budgets, inputs: &now, baseline: &old }.judge()?;
         refusals::require_a_verdict(budgets, &judgements)?;
         refusals::require_protobuf(budgets, &now)?;
@@ -122,6 +123,7 @@ impl Profiler<'_> {
         if let Some(old_files) = baseline {
             measurer.add_paths(old_files, Side::Old, those_at(&mut old.side, &with_paths.old))?;
         }
+        records::add_largest(&measurer, inputs, &now, &mut judgements)?;
 
         let judge = Judge { budgets: &budgets.budgets, inputs: &now, baseline: &old };
         let mut verdicts = Vec::new();

@@ -3,7 +3,7 @@
 use super::measurement::Amount;
 use super::{Budget, Limit, Located};
 use crate::base::remark::{Remark, remark};
-use crate::profile::Units;
+use crate::profile::{Outlier, Units};
 
 /// Some files held to one limit of a budget.
 #[derive(Debug)]
@@ -29,6 +29,8 @@ pub struct Verdict {
     pub baseline_bytes: Option<u64>,
     /// For a breach, the paths that weigh most in it. The first is its cause.
     pub contributors: Vec<Contributor>,
+    /// For a breach of `max_each`, the occurrence that is measured.
+    pub(crate) largest: Option<Outlier>,
     pub(crate) limit: Limit,
     pub(crate) total_bytes: u64,
     /// The counts of the budget's `per` pattern, where the limit is for each of them.
@@ -104,6 +106,7 @@ impl Verdict {
             allowed_bytes: 0,
             baseline_bytes: None,
             contributors: Vec::new(),
+            largest: None,
             limit: limit.value,
             total_bytes: now.total,
             units: None,

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 
 use super::groups::Group;
-use super::seen::MessageName;
+use super::names::{Name, is_map_entry};
 use crate::base::path::Label;
+use crate::base::text;
 use crate::count::tally::{NodeId, Place};
-use crate::profile::{NamedTally, Origin, Outlier, ROOT};
-use crate::schema::Role;
+use crate::profile::{NamedTally, OffsetIn, Origin, Outlier, ROOT, RowId};
 
 pub struct Candidate {
     pub rank: Rank,
@@ -33,18 +33,24 @@ pub struct Rank {
 pub struct Ancestry {
     parent: Option<Arc<Ancestry>>,
     pub node: NodeId,
-    /// How often its field has occurred before in its parent.
+    /// How often its field has occurred before in its parent or, for a root message, its record.
     pub index: u64,
+    /// The line of a root message.
+    line: Option<u64>,
     /// A message's name may come after the candidates in it, so it is set late.
     name: OnceLock<Box<str>>,
 }
 
 impl Ancestry {
     pub fn new(parent: Option<Arc<Self>>, node: NodeId, index: u64) -> Arc<Self> {
-        Arc::new(Self { parent, node, index, name: OnceLock::new() })
+        Arc::new(Self { parent, node, index, line: None, name: OnceLock::new() })
     }
 
-    pub fn set_name(&self, name: Option<MessageName>) {
+    pub fn of_root(node: NodeId, record: u64, line: Option<u64>) -> Arc<Self> {
+        Arc::new(Self { parent: None, node, index: record, line, name: OnceLock::new() })
+    }
+
+    pub fn set_name(&self, name: Option<Name>) {
         if let Some(name) = name
             && !name.text.is_empty()
         {
@@ -57,12 +63,12 @@ impl Ancestry {
         std::iter::successors(Some(self), |ancestry| ancestry.parent.as_deref())
     }
 
-    /// The name of the nearest message that has one. A map's value goes by its key, whatever its
+    /// Its own name, or that of the nearest message that has one. A map's value goes by its key, whatever its
     /// own name.
     fn label(&self, named: &NamedTally) -> Option<String> {
         for ancestry in self.outwards() {
             if let Some(parent) = &ancestry.parent
-                && is_map_entry(named, parent.node)
+                && is_map_entry(&named.paths, parent.node)
                 && let Some(key) = parent.name.get()
             {
                 return Some(key.to_string());
@@ -74,9 +80,22 @@ impl Ancestry {
         None
     }
 
+    /// The root message that it is or lies in.
+    fn root(&self, named: &NamedTally) -> Option<&Self> {
+        self.outwards().find(|ancestry| named.paths[ancestry.node].depth == 0)
+    }
+
+    /// The key of a map's entry.
+    fn key(&self, named: &NamedTally) -> Option<&str> {
+        if !is_map_entry(&named.paths, self.node) {
+            return None;
+        }
+        self.name.get().map(|key| &**key)
+    }
+
     /// A path such as `items[499].name`. An index locates an occurrence, so the values of splits are
     /// left out.
-    fn indexed_path(&self, named: &NamedTally) -> String {
+    fn path(&self, named: &NamedTally, entries: Entries) -> String {
         if self.parent.is_none() && named.paths[self.node].depth == 0 {
             return format!("[{}]", self.index);
         }
@@ -94,7 +113,11 @@ impl Ancestry {
                 Origin::Extra => false,
             };
             row.label.append_to(&mut path);
-            if is_repeated || ancestry.index > 0 {
+            if entries == Entries::ByKey
+                && let Some(key) = ancestry.key(named)
+            {
+                path.push_str(&format!("[{}]", text::quote(key)));
+            } else if is_repeated || ancestry.index > 0 {
                 path.push_str(&format!("[{}]", ancestry.index));
             }
         }
@@ -111,9 +134,27 @@ impl Drop for Ancestry {
     }
 }
 
-fn is_map_entry(named: &NamedTally, node: NodeId) -> bool {
-    let Some(message) = named.paths[node].message else { return false };
-    named.paths.plan.definitions[message].role == Role::MapEntry
+/// How a path tells the entries of a map apart.
+#[derive(Clone, Copy, PartialEq)]
+enum Entries {
+    ByIndex,
+    ByKey,
+}
+
+/// The values of keys in the path of `row`, outermost first.
+fn values_above(named: &NamedTally, mut row: RowId) -> Vec<String> {
+    let rows = &named.profile.rows;
+    let mut values = Vec::new();
+    while row != ROOT {
+        if rows[row].key.is_some()
+            && let Label::Value(value) = &rows[row].label
+        {
+            values.push(value.to_string());
+        }
+        row = rows[row].parent;
+    }
+    values.reverse();
+    values
 }
 
 impl Candidate {
@@ -121,15 +162,31 @@ impl Candidate {
         self.rank.bytes.0
     }
 
-    pub fn outlier(&self, named: &NamedTally) -> Outlier {
+    /// `offsets_in` has an element for each input.
+    pub fn outlier(&self, named: &NamedTally, offsets_in: &[OffsetIn]) -> Outlier {
         let place = self.rank.place;
+        let row = named.row_of(self.ancestry.node);
+        let input = &named.paths.tally.findings.inputs[place.input];
+        let root = self.ancestry.root(named);
+        let is_in_stream = input.messages > 1 || offsets_in[place.input] == OffsetIn::Text;
+        let record_label =
+            if is_in_stream { root.and_then(|root| root.label(named)) } else { None };
+        let path = self.ancestry.path(named, Entries::ByIndex);
+        let keyed_path = self.ancestry.path(named, Entries::ByKey);
         Outlier {
-            input: named.paths.tally.findings.inputs[place.input].path.clone(),
+            input: input.path.clone(),
+            record: root.map(|root| root.index),
+            line: root.and_then(|root| root.line),
+            record_label,
             offset: place.offset,
-            path: self.ancestry.indexed_path(named),
+            offset_in: Some(offsets_in[place.input]),
+            keyed_path: if keyed_path == path { None } else { Some(keyed_path) },
+            path,
             label: self.ancestry.label(named),
+            values: values_above(named, row.unwrap_or(ROOT)),
             bytes: self.bytes(),
-            row_path: named.row_of(self.ancestry.node).map(|row| named.profile.rows.path_of(row)),
+            is_in_stream,
+            row_path: row.map(|row| named.profile.rows.path_of(row)),
         }
     }
 }

@@ -5,6 +5,7 @@
 
 mod candidate;
 mod groups;
+mod names;
 mod repeats;
 mod seen;
 mod watcher;
@@ -16,8 +17,9 @@ use ahash::AHashMap;
 
 use self::candidate::{Ancestry, Candidate, Rank};
 use self::groups::{Group, Groups};
+use self::names::Name;
 pub use self::repeats::RepeatedValue;
-use self::seen::{Extent, FieldKey, Link, MessageName, SeenCandidates};
+use self::seen::{Extent, FieldKey, Link, SeenCandidates};
 use self::watcher::Finder;
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
@@ -26,7 +28,9 @@ use crate::base::text::counted;
 use crate::count::plan::Paths;
 use crate::count::probe::{Occurrence, Probe};
 use crate::count::tally::{NodeId, Place, Placement};
-use crate::profile::{Content, NamedTally};
+use crate::input::Wrapper;
+use crate::input::framing::{Framer, LineSource};
+use crate::profile::{Content, NamedTally, OffsetIn};
 
 /// The most candidates that are kept for all groups together, unless more are to be listed.
 const MAX_CANDIDATES: usize = 50_000;
@@ -39,6 +43,8 @@ pub struct Largest {
     limit: usize,
     /// The index of the input that is being read.
     input: usize,
+    /// What the offsets of each input are counted in.
+    offsets_in: Vec<OffsetIn>,
     /// The input itself, and then its open messages.
     open: Vec<OpenMessage>,
     candidates: Vec<Candidate>,
@@ -55,13 +61,14 @@ struct OpenMessage {
     ancestry: Option<Arc<Ancestry>>,
     /// How often each of its fields has occurred.
     counts: AHashMap<FieldKey, u64>,
-    name: Option<MessageName>,
+    /// The records of the input so far. A message has none.
+    records: u64,
+    name: Option<Name>,
 }
 
 impl OpenMessage {
-    /// Of two names with the same preference the later wins, as it does for a parser.
-    fn offer_name(&mut self, name: MessageName) {
-        if self.name.as_ref().is_none_or(|old| name.preference <= old.preference) {
+    fn offer_name(&mut self, name: Name) {
+        if self.name.as_ref().is_none_or(|old| name.source.replaces(old.source)) {
             self.name = Some(name);
         }
     }
@@ -81,6 +88,9 @@ impl OpenMessage {
             };
             let ancestry = match link.parent {
                 Some(parent) => Ancestry::new(ancestries[parent].clone(), node, link.index),
+                None if paths[node].depth == 0 => {
+                    Ancestry::of_root(node, self.records + link.index, link.line)
+                }
                 None => {
                     let before = self.counts.get(&FieldKey::of(paths, node)).unwrap_or(&0);
                     Ancestry::new(self.ancestry.clone(), node, before + link.index)
@@ -99,6 +109,7 @@ impl Largest {
             groups: Groups::new(pattern, false),
             limit,
             input: 0,
+            offsets_in: Vec::new(),
             open: vec![OpenMessage::default()],
             candidates: Vec::new(),
             candidates_seen: 0,
@@ -117,7 +128,7 @@ impl Largest {
     /// The values that repeat. Those whose copies take most come first.
     pub fn repeats(mut self, named: &NamedTally) -> Vec<RepeatedValue> {
         self.prune();
-        repeats::repeated_values(&self.candidates, named)
+        repeats::repeated_values(&self.candidates, named, &self.offsets_in)
     }
 
     /// Adds the list to the profile.
@@ -138,7 +149,7 @@ impl Largest {
             let Some(row) = named.row_of(candidate.ancestry.node) else { continue };
             let is_damage = candidate.is_cut && rows[row].content == Content::Opaque;
             if pattern.matches(progress[row]) && !is_damage {
-                largest.push(candidate.outlier(named));
+                largest.push(candidate.outlier(named, &self.offsets_in));
             }
         }
         let has_match = progress[1..].iter().any(|&reached| pattern.matches(reached));
@@ -191,6 +202,24 @@ impl Largest {
     }
 }
 
+/// What the offsets of an input are counted in, once these `wrappers` have been taken off it.
+fn offset_in(framer: Framer, wrappers: &[Wrapper]) -> OffsetIn {
+    if framer.line_source == LineSource::MessageList {
+        return OffsetIn::List;
+    }
+    if framer.notation.is_some() {
+        return OffsetIn::Text;
+    }
+    for wrapper in wrappers.iter().rev() {
+        match wrapper {
+            Wrapper::Codec(_) => return OffsetIn::Decompressed,
+            Wrapper::Dump(_) | Wrapper::Text(_) => return OffsetIn::Binary,
+            Wrapper::Framing(_) => {}
+        }
+    }
+    OffsetIn::File
+}
+
 impl Probe for Largest {
     type Watcher = Finder;
 
@@ -199,9 +228,14 @@ impl Probe for Largest {
         Finder::new(groups, self.limit)
     }
 
+    fn begin_input(&mut self, framer: Framer, wrappers: &[Wrapper]) {
+        self.offsets_in.push(offset_in(framer, wrappers));
+    }
+
     fn add(&mut self, paths: &Paths, placement: &Placement, seen: SeenCandidates) {
         let open = self.innermost();
         let ancestries = open.ancestries_of(seen.links, paths, placement);
+        open.records += seen.records;
         for (field, count) in seen.counts {
             *open.counts.entry(field).or_default() += count;
         }
@@ -218,7 +252,11 @@ impl Probe for Largest {
 
     fn open(&mut self, paths: &Paths, node: NodeId) {
         let parent = self.innermost();
-        let count = parent.counts.entry(FieldKey::of(paths, node)).or_default();
+        let count = if paths[node].depth == 0 {
+            &mut parent.records
+        } else {
+            parent.counts.entry(FieldKey::of(paths, node)).or_default()
+        };
         let ancestry = Ancestry::new(parent.ancestry.clone(), node, *count);
         *count += 1;
         self.open.push(OpenMessage { ancestry: Some(ancestry), ..OpenMessage::default() });

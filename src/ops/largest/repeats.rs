@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::candidate::Candidate;
-use crate::profile::{NamedTally, Outlier};
+use crate::profile::{NamedTally, OffsetIn, Outlier};
 use crate::schema::Field;
 
 /// This many places of one value are kept.
@@ -41,7 +41,11 @@ impl Copies<'_> {
 }
 
 /// The values that repeat among the ranked `candidates`. Those whose copies take most come first.
-pub fn repeated_values(candidates: &[Candidate], named: &NamedTally) -> Vec<RepeatedValue> {
+pub fn repeated_values(
+    candidates: &[Candidate],
+    named: &NamedTally,
+    offsets_in: &[OffsetIn],
+) -> Vec<RepeatedValue> {
     let mut by_value = BTreeMap::new();
     for candidate in candidates {
         let Some(field) = named.paths.field_of(candidate.ancestry.node) else { continue };
@@ -60,7 +64,8 @@ pub fn repeated_values(candidates: &[Candidate], named: &NamedTally) -> Vec<Repe
     repeated.sort_by_key(|copies| (Reverse(copies.repeated_bytes()), copies.candidates[0].rank));
     let mut values = Vec::new();
     for copies in repeated {
-        let places = copies.candidates.iter().take(MAX_PLACES).map(|copy| copy.outlier(named));
+        let places =
+            copies.candidates.iter().take(MAX_PLACES).map(|copy| copy.outlier(named, offsets_in));
         values.push(RepeatedValue { field: copies.field.clone(), places: places.collect() });
     }
     values

@@ -1,5 +1,6 @@
 //! What a thread hands over after a run of fields of one open message.
 
+use super::names::Name;
 use crate::count::plan::Paths;
 use crate::count::probe::Occurrence;
 use crate::count::tally::{NodeId, Step};
@@ -12,8 +13,10 @@ pub struct SeenCandidates {
     pub candidates: Vec<SeenCandidate>,
     /// How often each field of the open message occurred.
     pub counts: Vec<(FieldKey, u64)>,
+    /// The number of records that have ended.
+    pub records: u64,
     /// The name that these fields give the open message.
-    pub name: Option<MessageName>,
+    pub name: Option<Name>,
 }
 
 pub struct SeenCandidate {
@@ -43,15 +46,12 @@ pub struct Link {
     /// The index in [`SeenCandidates::links`] of the message around it, unless that is the open message.
     pub parent: Option<usize>,
     pub node: NodeId,
-    /// How often its field has occurred before in that message, within this run of fields.
+    /// How often its field has occurred before in that message, within this run of fields. For a
+    /// root message, it is the number of records before it in this run.
     pub index: u64,
-    pub name: Option<MessageName>,
-}
-
-/// The value of a field that names its message. The lower preference wins.
-pub struct MessageName {
-    pub preference: u8,
-    pub text: Box<str>,
+    /// The line of a root message.
+    pub line: Option<u64>,
+    pub name: Option<Name>,
 }
 
 /// The occurrences in a message that have the same key are counted together, to give each its index.

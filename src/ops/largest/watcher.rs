@@ -5,16 +5,13 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::groups::{Group, Groups};
-use super::seen::{Extent, FieldKey, Link, MessageName, SeenCandidate, SeenCandidates};
-use crate::base::text;
+use super::names::{MAX_NAME_BYTES, Name, NameSource, cut_name, is_string};
+use super::seen::{Extent, FieldKey, Link, SeenCandidate, SeenCandidates};
 use crate::base::wire::LENGTH;
 use crate::count::dialect::{Answers, Interest};
-use crate::count::plan::{self, NAMING_FIELDS, Paths};
-use crate::count::probe::{Occurrence, Watcher};
+use crate::count::plan::{self, Paths};
+use crate::count::probe::{Occurrence, TextLine, Watcher};
 use crate::count::tally::{NodeId, Step};
-
-/// A longer name is cut to this many bytes.
-const MAX_LABEL_BYTES: usize = 1024;
 
 pub struct Finder {
     groups: Groups,
@@ -34,14 +31,18 @@ pub struct Finder {
     streamed: Vec<u8>,
     streamed_hash: Xxh3Default,
     answers: Option<Arc<Answers>>,
+    /// The number and the id of the line that is being walked. The id is empty if there is none.
+    line: Option<u64>,
+    line_id: Vec<u8>,
     seen: SeenCandidates,
 }
 
 struct NodeState {
     /// The index of its group, if it may match.
     group: Option<u32>,
-    /// If the field names its message: its place in [`NAMING_FIELDS`], from 1.
-    preference: Option<u8>,
+    /// How the field may name its message.
+    name_source: Option<NameSource>,
+    is_root: bool,
     /// Whether the field is a single number that can neither be listed nor name its message.
     is_ignored: bool,
     /// The node that counts the occurrences of this field, in all its encodings and split values.
@@ -89,38 +90,23 @@ struct EnteredMessage {
 #[derive(Clone, Copy)]
 struct NamingField {
     node: NodeId,
-    preference: u8,
+    source: NameSource,
 }
 
 impl EnteredMessage {
     fn offer_name(&mut self, field: NamingField, payload: &[u8]) {
-        if self.naming_field.is_none_or(|earlier| field.preference <= earlier.preference) {
+        if self.naming_field.is_none_or(|earlier| field.source.replaces(earlier.source)) {
             self.naming_field = Some(field);
             self.name.clear();
-            self.name.extend_from_slice(start_of(payload));
+            self.name.extend_from_slice(cut_name(payload));
         }
     }
 
-    fn take_name(&mut self, paths: &Paths) -> Option<MessageName> {
-        let NamingField { node, preference } = self.naming_field.take()?;
+    fn take_name(&mut self, paths: &Paths) -> Option<Name> {
+        let NamingField { node, source } = self.naming_field.take()?;
         let text = plan::show(&paths.plan.definitions, paths.field_of(node)?, &self.name)?;
-        Some(MessageName { preference, text: text.into() })
+        Some(Name { source, text: text.into() })
     }
-}
-
-fn start_of(name: &[u8]) -> &[u8] {
-    &name[..name.len().min(MAX_LABEL_BYTES)]
-}
-
-/// How good a name for its message the field at `node` is, if it is one. The best is 1, since 0 is
-/// for the names that a dialect tracks.
-fn naming_preference(paths: &Paths, node: NodeId) -> Option<u8> {
-    let field = paths.field_of(node)?;
-    if field.repeated || field.message().is_some() {
-        return None;
-    }
-    let index = NAMING_FIELDS.iter().position(|&name| name == &*field.name)?;
-    Some(index as u8 + 1)
 }
 
 impl Finder {
@@ -137,6 +123,8 @@ impl Finder {
             streamed: Vec::new(),
             streamed_hash: Xxh3Default::new(),
             answers: None,
+            line: None,
+            line_id: Vec::new(),
             seen: SeenCandidates::default(),
         }
     }
@@ -149,14 +137,15 @@ impl Finder {
                 Step::Value(_) => self.by_node[paths.tally[node].parent.index()].counted_at,
                 _ => paths.first_encoding(node),
             };
-            let preference = naming_preference(paths, node);
+            let name_source = NameSource::of_field(paths, node);
             let group = self.groups.group_of(paths, node).map(|group| group.index() as u32);
             let tag = paths.tally[node].tag;
             let is_number = tag.number() > 0 && tag.wire_type() != LENGTH && !tag.starts_group();
             self.by_node.push(NodeState {
                 group,
-                preference,
-                is_ignored: is_number && group.is_none() && preference.is_none(),
+                name_source,
+                is_root: paths[node].depth == 0,
+                is_ignored: is_number && group.is_none() && name_source.is_none(),
                 counted_at,
                 last_message: 0,
                 occurrences: 0,
@@ -165,11 +154,15 @@ impl Finder {
         self.thresholds.resize(2 * self.by_node.len(), Threshold::default());
     }
 
-    /// The index of this occurrence of `node` in the innermost message.
+    /// The index of this occurrence of `node` in the innermost message. A root message has that of
+    /// its record, whatever its type.
     #[inline]
     fn next_index(&mut self, paths: &Paths, node: NodeId) -> u64 {
         if node.index() >= self.by_node.len() {
             self.add_new_nodes(paths);
+        }
+        if self.depth == 0 && self.by_node[node.index()].is_root {
+            return self.seen.records;
         }
         let serial = self.levels[self.depth].serial;
         let counted_at = self.by_node[node.index()].counted_at;
@@ -201,7 +194,7 @@ impl Finder {
     }
 
     /// The name that the dialect has for the message at `node` whose payload is at `position`.
-    fn tracked_name(&self, paths: &Paths, node: NodeId, position: u64) -> Option<MessageName> {
+    fn tracked_name(&self, paths: &Paths, node: NodeId, position: u64) -> Option<Name> {
         let answers = self.answers.as_ref()?;
         if !paths[node].is_tracked || paths[node].message.is_none() {
             return None;
@@ -210,7 +203,7 @@ impl Finder {
         let labels = tracked.find_map(|tracked| (tracked.tracking.slots_for)(Interest::Labels))?;
         let mut label_answers = answers.at(0, position).filter(|answer| labels.has(answer.slot));
         let name = label_answers.find_map(|answer| answers.text_of(answer))?;
-        Some(MessageName { preference: 0, text: text::lossless(start_of(name)).into() })
+        Some(Name::from_outside(name))
     }
 
     /// The link of the innermost message, unless that is the open one. The entered messages that
@@ -224,7 +217,13 @@ impl Finder {
             let parent = self.levels[depth - 1].link;
             let level = &mut self.levels[depth];
             level.link = Some(self.seen.links.len());
-            self.seen.links.push(Link { parent, node: level.node, index: level.index, name: None });
+            self.seen.links.push(Link {
+                parent,
+                node: level.node,
+                index: level.index,
+                line: self.line,
+                name: None,
+            });
         }
         self.levels[self.depth].link
     }
@@ -233,19 +232,40 @@ impl Finder {
     fn look_at_leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
         let node = occurrence.node;
         let index = self.next_index(paths, node);
-        if let Some(preference) = self.by_node[node.index()].preference {
+        if let Some(source) = self.by_node[node.index()].name_source
+            && source.takes(occurrence.payload)
+        {
             let name = payload.unwrap_or(&self.streamed);
-            self.levels[self.depth].offer_name(NamingField { node, preference }, name);
+            self.levels[self.depth].offer_name(NamingField { node, source }, name);
         }
         if !self.admit(occurrence) {
             return;
         }
         let parent = self.innermost_link();
-        let name = self.tracked_name(paths, node, occurrence.position);
+        let name = if self.is_labelled_by_start(paths, node) {
+            Some(Name::of_string(payload.unwrap_or(&self.streamed)))
+        } else {
+            self.tracked_name(paths, node, occurrence.position)
+        };
         let link = self.seen.links.len();
-        self.seen.links.push(Link { parent, node, index, name });
+        self.seen.links.push(Link { parent, node, index, line: self.line, name });
         let hash = if self.groups.seeks_values { self.hash_of(payload) } else { 0 };
         self.seen.candidates.push(SeenCandidate { link, extent: Extent::of(occurrence), hash });
+    }
+
+    /// Whether `node` is a string that labels itself. A name is a label already, and the copies of a
+    /// value are told apart by the messages around them.
+    fn is_labelled_by_start(&self, paths: &Paths, node: NodeId) -> bool {
+        let is_name = matches!(self.by_node[node.index()].name_source, Some(NameSource::Field(_)));
+        is_string(paths, node) && !is_name && !self.groups.seeks_values
+    }
+
+    /// The name that the line gives the message at `node`.
+    fn name_from_line(&self, node: NodeId) -> Option<Name> {
+        if self.line_id.is_empty() || !self.by_node[node.index()].is_root {
+            return None;
+        }
+        Some(Name::from_outside(&self.line_id))
     }
 
     fn hash_of(&self, payload: Option<&[u8]>) -> u64 {
@@ -293,7 +313,8 @@ impl Watcher for Finder {
         if let Some(link) = self.levels[self.depth].link.take() {
             let own_name = self.levels[self.depth].take_name(paths);
             let tracked_name = self.tracked_name(paths, occurrence.node, occurrence.position);
-            self.seen.links[link].name = tracked_name.or(own_name);
+            let id = self.name_from_line(occurrence.node);
+            self.seen.links[link].name = id.or(tracked_name).or(own_name);
         }
         self.depth -= 1;
     }
@@ -311,18 +332,21 @@ impl Watcher for Finder {
         self.by_node[counted_at.index()].occurrences += count - 1;
     }
 
-    fn wants_payload(&mut self, paths: &Paths, node: NodeId, _: u64) -> bool {
+    fn wants_payload(&mut self, paths: &Paths, node: NodeId, size: u64) -> bool {
         self.add_new_nodes(paths);
         self.streamed.clear();
         self.streamed_hash.reset();
         let state = &self.by_node[node.index()];
-        let needs_hash = self.groups.seeks_values && state.group.is_some();
-        needs_hash || state.preference.is_some()
+        let needs_hash_or_start =
+            state.group.is_some() && (self.groups.seeks_values || is_string(paths, node));
+        needs_hash_or_start || state.name_source.is_some_and(|source| source.takes(size))
     }
 
     fn feed(&mut self, _: NodeId, bytes: &[u8]) {
-        self.streamed_hash.update(bytes);
-        self.streamed.extend(bytes.iter().take(MAX_LABEL_BYTES - self.streamed.len()));
+        if self.groups.seeks_values {
+            self.streamed_hash.update(bytes);
+        }
+        self.streamed.extend(bytes.iter().take(MAX_NAME_BYTES - self.streamed.len()));
     }
 
     fn take_answers(&mut self, answers: Option<&Arc<Answers>>) {
@@ -333,6 +357,18 @@ impl Watcher for Finder {
         self.seen.name = self.tracked_name(paths, node, position);
     }
 
+    fn set_line(&mut self, line: Option<TextLine>) {
+        self.line = line.and_then(|line| line.number);
+        self.line_id.clear();
+        if let Some(TextLine { id: Some(id), .. }) = line {
+            self.line_id.extend_from_slice(cut_name(id));
+        }
+    }
+
+    fn end_record(&mut self) {
+        self.seen.records += 1;
+    }
+
     fn seen_bytes(&self) -> usize {
         if self.depth > 0 { 0 } else { size_of_val(&self.seen.links[..]) }
     }
@@ -340,7 +376,10 @@ impl Watcher for Finder {
     /// A message's name may come after the candidates in it, so they are handed over only between
     /// the fields of the open message.
     fn take_seen(&mut self, paths: &Paths) -> Option<SeenCandidates> {
-        let has_news = !self.top_level.is_empty() || self.seen.name.is_some();
+        let has_news = !self.top_level.is_empty()
+            || self.seen.name.is_some()
+            || self.seen.records > 0
+            || !self.seen.links.is_empty();
         if self.depth > 0 || !has_news {
             return None;
         }

@@ -180,6 +180,8 @@ struct VerdictRow<'d> {
     allowed_bytes: u64,
     baseline_bytes: Option<u64>,
     contributors: &'d [Contributor],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    largest: Option<&'d Outlier>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     compressed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -200,6 +202,7 @@ pub fn check(report: &CheckReport, warnings: &[String], out: &mut dyn Write) -> 
         allowed_bytes: verdict.allowed_bytes,
         baseline_bytes: verdict.baseline_bytes,
         contributors: &verdict.contributors,
+        largest: verdict.largest.as_ref(),
         compressed: verdict.is_compressed,
         units: verdict.units.map(Units::number),
         baseline_units: verdict.baseline_units.map(Units::number),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::parts;
+use super::{outliers, parts};
 use crate::base::error::Result;
 use crate::base::remark::{Remark, Remarks};
 use crate::base::setting::Setting;
@@ -142,7 +142,7 @@ fn edit(advice: &Advice, profile: &Profile, space: Space) -> Text {
     for places in advice.located_values() {
         let mut lead = format!("{} at", units::size(places[0].bytes));
         for place in places {
-            lines.push(words(format!("{lead:>lead_width$} ")).then(parts::place(place)));
+            lines.push(words(format!("{lead:>lead_width$} ")).then(outliers::place(place)));
             lead = "and at".into();
         }
     }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::changes::{ChangeFigures, NEW, size_changes};
-use super::parts;
+use super::{outliers, parts};
 use crate::base::error::Result;
 use crate::base::remark::{Remark, Remarks};
 use crate::base::setting::Setting;
@@ -120,6 +120,13 @@ fn verdict_row(
     let mut reasons = Vec::new();
     if let Outcome::Unseen(cause) = &verdict.outcome {
         reasons.push(quote(rendering.word(cause)));
+    }
+    if let Some(largest) = &verdict.largest {
+        let mut place = outliers::in_its_record(largest);
+        if largest.input != verdict.input {
+            place = quote(&largest.input).then(words(": ")).then(place);
+        }
+        reasons.push(place);
     }
     for part in &verdict.contributors {
         let amount = if verdict.limit.needs_baseline() {

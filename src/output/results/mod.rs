@@ -5,6 +5,7 @@ mod changes;
 mod check;
 mod diff;
 mod hint;
+mod outliers;
 mod parts;
 mod report;
 mod sizes;

@@ -5,13 +5,13 @@ use std::io::{self, BufWriter, Write};
 use crate::base::error::Result;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
-use crate::base::text::{self, counted, grouped};
+use crate::base::text::{counted, grouped};
 use crate::output::document::{Document, Ink, Space, Text, Title, quote, words};
 use crate::output::format::Format;
 use crate::output::rendering::{Render, Rendering};
 use crate::output::totals::totals;
 use crate::output::view::{Line, View, Weighed, shown_path};
-use crate::profile::{Numbered, Outlier, PathTree, Profile, ROOT};
+use crate::profile::{Numbered, PathTree, Profile, ROOT};
 use crate::schema::short_name;
 
 pub const OVERLAP_NOTE: &str = "Rows overlap, since some values lie within others.";
@@ -81,14 +81,6 @@ pub fn more_rows(count: usize, space: Space) -> Text {
 pub fn without_key(key: &str) -> Text {
     let field = key.split([':', '~']).next().unwrap_or(key);
     words("(no ").then(quote(short_name(field))).then(words(")")).in_ink(Ink::Faint)
-}
-
-/// The path of an occurrence, and its label if it has one.
-pub fn place(outlier: &Outlier) -> Text {
-    match &outlier.label {
-        Some(label) => quote(format!("{} {}", outlier.path, text::quote(label))),
-        None => quote(&outlier.path),
-    }
 }
 
 /// The rows of a tree that suit the `space`, and a note if some of them are closed.

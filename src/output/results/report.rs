@@ -3,22 +3,21 @@
 use std::io::{self, Write};
 
 use super::sizes::{size_cells, size_columns};
-use super::{hint, parts, timeline};
+use super::{hint, outliers, parts, timeline};
 use crate::base::error::{Error, Result};
 use crate::base::path::DAMAGED;
 use crate::base::remark::{Remark, Remarks, remark};
 use crate::base::setting::Setting;
 use crate::count::plan::is_timeline;
 use crate::output::document::{
-    Block, ColumnKind, Document, Ink, Layout, Space, Table, Text, columns, count, grid_columns,
-    quote, words,
+    Block, ColumnKind, Document, Ink, Space, Table, Text, columns, count, quote, words,
 };
 use crate::output::format::Format;
 use crate::output::rendering::{Render, Rendering};
 use crate::output::view::{self, Line, View};
-use crate::output::{csv, html, markdown, pprof, terminal, units};
+use crate::output::{csv, html, markdown, pprof, terminal};
 use crate::profile::values::{ValueTable, place_in_time};
-use crate::profile::{Origin, Outlier, Profile, ROOT, Sizes, TypeKind, ranking};
+use crate::profile::{Origin, Profile, ROOT, Sizes, TypeKind, ranking};
 use crate::store;
 
 impl Render for Profile {
@@ -94,7 +93,7 @@ impl Profile {
 fn overview<'r>(profile: &'r Profile, rendering: &Rendering, mut space: Space) -> Document<'r> {
     let mut document = parts::document_about("of", profile);
     if let Some(largest) = &profile.largest {
-        add_outliers(&mut document, largest, profile.total_bytes());
+        document.blocks.extend(outliers::blocks(profile, largest));
         return document;
     }
     if let Some(remark) = timeline::depth_remark(profile) {
@@ -171,26 +170,6 @@ fn line_name(profile: &Profile, line: &Line, space: Space) -> Text {
         name(Text::default()).in_ink(Ink::Red)
     } else {
         name(Text::default())
-    }
-}
-
-fn add_outliers(document: &mut Document, largest: &[Outlier], total_bytes: u64) {
-    let has_many_inputs = largest.iter().any(|outlier| outlier.input != largest[0].input);
-    let mut rows = Vec::new();
-    for outlier in largest {
-        let mut name = parts::place(outlier);
-        if has_many_inputs {
-            name = quote(&outlier.input).then(words(": ")).then(name);
-        }
-        let share = words(units::share(outlier.bytes, total_bytes));
-        let offset = words(outlier.offset.to_string());
-        rows.push(vec![words(units::size(outlier.bytes)), share, offset, name]);
-    }
-    let table = Table::new(grid_columns(&["size", "share", "offset"], words("occurrence")), rows);
-    document.blocks.push(Block::Table(Table { layout: Layout::GridOfWholeNames, ..table }));
-    if !largest.is_empty() && !has_many_inputs {
-        let sentence = words("Offsets are in ").then(quote(&largest[0].input)).then(words("."));
-        document.blocks.push(Block::Paragraph(sentence));
     }
 }
 

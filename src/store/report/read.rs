@@ -45,6 +45,7 @@ pub fn read(json: &[u8], depth: Option<usize>) -> Result<Profile> {
     };
     for outlier in profile.largest.iter_mut().flatten() {
         outlier.path = text::printable(&outlier.path);
+        outlier.keyed_path = outlier.keyed_path.as_deref().map(text::printable);
     }
     profile.remarks.damage_count = report.damage.len() as u64;
     profile.remarks.damage.extend(report.damage.into_iter().map(Into::into));

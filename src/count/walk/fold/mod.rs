@@ -165,7 +165,7 @@ impl<'p, P: Probe> Fold<'p, P> {
                     self.paths[self.part].self_report().map(|report| (report.reader)());
                 self.growth = 0;
                 self.tracker = tracker.map(|tracker| (tracker, self.paths.tally.node_count()));
-                self.probe.begin_input(framer);
+                self.probe.begin_input(framer, &wrappers);
             }
             Entry::Opened { node, offset, header } => {
                 let node = placement.of(node);

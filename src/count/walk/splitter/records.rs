@@ -43,7 +43,10 @@ impl<'a, R> Splitter<'a, R> {
         if extent.bytes == 0 {
             match framer.record(self.cursor.peek(MAX_PREFIX_BYTES as u64)) {
                 Ok(Record { body: Body::Line, .. }) => extent = self.long_line(observer),
-                Ok(record) if self.can_hold_compressed(record) => {
+                Ok(record)
+                    if record.is_tombstone(framer.framing())
+                        || self.can_hold_compressed(record) =>
+                {
                     extent = Extent { bytes: record.bytes() as usize, count: 1 };
                 }
                 Ok(record) => return self.large_record(record, observer),

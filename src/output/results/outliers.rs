@@ -1,0 +1,125 @@
+//! What an outlier shows: its path and label, and the way to its record.
+
+use std::collections::BTreeSet;
+
+use crate::base::text;
+use crate::output::document::{Block, Layout, Table, Text, grid_columns, quote, words};
+use crate::output::units;
+use crate::profile::{OffsetIn, Outlier, Profile};
+
+/// The path of an occurrence, and its label unless the path has that as a key.
+pub fn place(outlier: &Outlier) -> Text {
+    let path = outlier.shown_path();
+    match outlier.label.as_deref().map(text::quote) {
+        Some(label) if !path.contains(&label) => quote(format!("{path} {label}")),
+        _ => quote(path),
+    }
+}
+
+/// The place of an occurrence, and then the names that the place does not give: that of its record,
+/// and its values.
+fn description(outlier: &Outlier) -> Text {
+    let mut description = place(outlier);
+    let mut given = Vec::from_iter(&outlier.label);
+    for name in outlier.record_label.iter().chain(&outlier.values) {
+        if !given.contains(&name) {
+            description = description.then(words(" in ")).then(quote(text::quote(name)));
+            given.push(name);
+        }
+    }
+    description
+}
+
+/// The record that an occurrence lies in, and its place there, such as `line 7: items[2] "lamp"`.
+pub fn in_its_record(outlier: &Outlier) -> Text {
+    let record = match (outlier.line, outlier.record) {
+        (Some(line), _) => words(format!("line {line}: ")),
+        (None, Some(record)) if outlier.is_in_stream => words(format!("record {record}: ")),
+        (None, _) => Text::default(),
+    };
+    record.then(description(outlier))
+}
+
+/// The table of the `largest` occurrences of `profile`, and what its figures count. A column is
+/// there only if it helps to find some occurrence.
+pub fn blocks<'r>(profile: &Profile, largest: &[Outlier]) -> Vec<Block<'r>> {
+    let has_many_inputs = largest.iter().any(|outlier| outlier.input != largest[0].input);
+    let has_records = profile.files.iter().any(|file| file.messages > 1)
+        || largest.iter().any(|outlier| outlier.record > Some(0) || !outlier.has_exact_offset());
+    let shows_record = has_records
+        && largest.iter().any(|outlier| outlier.record.is_some() && outlier.line.is_none());
+    let shows_line = largest.iter().any(|outlier| outlier.line.is_some());
+    let shows_offset = largest.is_empty() || largest.iter().any(Outlier::has_exact_offset);
+
+    let mut headings = vec!["size", "share"];
+    if shows_record {
+        headings.push("record");
+    }
+    if shows_line {
+        headings.push("line");
+    }
+    if shows_offset {
+        headings.push("offset");
+    }
+    let mut rows = Vec::new();
+    for outlier in largest {
+        let share = units::share(outlier.bytes, profile.total_bytes());
+        let mut cells = vec![words(units::size(outlier.bytes)), words(share)];
+        if shows_record {
+            cells.push(figure(outlier.record));
+        }
+        if shows_line {
+            cells.push(figure(outlier.line));
+        }
+        if shows_offset && outlier.has_exact_offset() {
+            cells.push(words(outlier.offset.to_string()));
+        } else if shows_offset {
+            cells.push(Text::default());
+        }
+        let mut name = description(outlier);
+        if has_many_inputs {
+            name = quote(&outlier.input).then(words(": ")).then(name);
+        }
+        cells.push(name);
+        rows.push(cells);
+    }
+    let table = Table::new(grid_columns(&headings, words("occurrence")), rows);
+    let mut blocks = vec![Block::Table(Table { layout: Layout::GridOfWholeNames, ..table })];
+
+    let Some(first) = largest.first() else { return blocks };
+    let input = if has_many_inputs { words("the file") } else { quote(&first.input) };
+    let mut legend = if shows_offset {
+        words("Offsets are in ").then(offset_bases(largest, &input))
+    } else if shows_line {
+        words("Lines are those of ").then(input)
+    } else {
+        words("Records are those of ").then(input)
+    };
+    legend = legend.then(words(if shows_record { ". Records count from 0." } else { "." }));
+    blocks.push(Block::Paragraph(legend));
+    blocks
+}
+
+fn figure(number: Option<u64>) -> Text {
+    number.map_or_else(Text::default, |number| words(number.to_string()))
+}
+
+/// What the offsets of the `largest` are counted in. `input` is what their file is called.
+fn offset_bases(largest: &[Outlier], input: &Text) -> Text {
+    let mut bases = Text::default();
+    for basis in BTreeSet::from_iter(largest.iter().map(|outlier| outlier.offset_in)) {
+        let phrase = match basis {
+            None | Some(OffsetIn::File) => input.clone(),
+            Some(OffsetIn::Decompressed) => words("the decompressed bytes of ").then(input.clone()),
+            Some(OffsetIn::Binary) => {
+                words("the binary that ").then(input.clone()).then(words(" stands for"))
+            }
+            Some(OffsetIn::Text | OffsetIn::List) => continue,
+        };
+        if !bases.spans.is_empty() {
+            bases = bases.then(words(", or in "));
+        }
+        bases = bases.then(phrase);
+    }
+    bases
+}
