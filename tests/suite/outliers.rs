@@ -143,7 +143,7 @@ fn text_shows_the_key_of_an_entry_if_it_has_one() {
 fn a_breach_of_max_each_names_its_record() {
     let line = |id, bytes| hex::encode(order(id, bytes)) + "\n";
     let scratch = with_input([line("a", 1), "\n".into(), line("b", 900), line("c", 2)].concat());
-    let budgets = "proto = ['orders.proto']\ntype = 'Order'\n\
+    let budgets = "protos = ['orders.proto']\ntype = 'Order'\n\
         [[budget]]\nmax_each = 100\n[[budget]]\npath = 'items.image'\nmax_each = 100\n";
     scratch.save("protoprofile.toml", budgets);
     let text = scratch.run("check in").exits(1).out;

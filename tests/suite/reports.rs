@@ -105,7 +105,7 @@ fn the_largest_occurrences_have_a_place_and_a_label() {
     let largest = |pattern| {
         scratch.run(&format!("big.pb {SHELF} --largest '{pattern}' -n 1 --format json")).json()["largest"].take()
     };
-    let cover = json!({"input": "big.pb", "record": 0, "offset": 23, "offset_in": "file", "values": [], "path": "sections[1].books[1].cover", "label": null, "bytes": 52});
+    let cover = json!({"input": "big.pb", "record": 0, "offset": 23, "offset_in": "file", "values": [], "path": "sections[1].books[1].cover", "label": "b", "bytes": 52});
     assert_eq!(largest("**.cover"), json!([cover]));
     assert_eq!(
         (&largest("**.40")[0]["label"], &largest("**.40")[0]["bytes"]),

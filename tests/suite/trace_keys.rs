@@ -371,7 +371,7 @@ fn an_outlier_has_its_interned_name() {
     let big = event(&[num(10, 1), nest(4, &[blob(6, "x".repeat(99))])]);
     let scratch = Scratch::new();
     scratch.save("in.pb", [packet(1, &[interned(2, 1, "paint")]), packet(1, &[big])].concat());
-    for pattern in ["packet", "packet.track_event", "**.string_value", "packet --depth 1"] {
+    for pattern in ["packet", "packet.track_event", "**.debug_annotations", "packet --depth 1"] {
         assert_eq!(
             scratch.json_in_any_batches(&format!("in.pb --largest {pattern}"))["largest"][0]["label"],
             "paint",
