@@ -57,16 +57,35 @@ impl Recording {
         self.buffers.iter().map(figure).fold(0, u64::saturating_add)
     }
 
+    /// Takes the span of the timestamps. Where there are several buffers, a quiet one has data from
+    /// long after a busy one was full. So the span is at most the kept share of the whole time.
+    pub fn set_span(&mut self, span_nanos: Option<u64>) {
+        self.span_nanos = span_nanos;
+        let Some(span) = span_nanos else { return };
+        let used = Vec::from_iter(self.buffers.iter().filter(|buffer| buffer.written_bytes > 0));
+        let has_lost_nothing = used.iter().any(|buffer| buffer.lost_bytes() == 0);
+        let whole = match self.nanos {
+            Some(nanos) if used.len() > 1 => nanos,
+            None if has_lost_nothing => span,
+            _ => return,
+        };
+        self.span_nanos = Some(span.min(self.kept_share_of(whole)));
+    }
+
+    /// `nanos`, times the share of all the writers' bytes that the buffers have kept.
+    fn kept_share_of(&self, nanos: u64) -> u64 {
+        let written = self.sum_of(|buffer| buffer.written_bytes);
+        let kept = written.saturating_sub(self.sum_of(|buffer| buffer.overwritten_bytes));
+        let all = written.saturating_add(self.sum_of(|buffer| buffer.discarded_bytes));
+        let share = (u128::from(nanos) * u128::from(kept)).checked_div(all.into());
+        share.map_or(nanos, |share| share as u64)
+    }
+
     /// The time that the kept data covers, if that is known and above 0.
     pub fn covered_nanos(&self) -> Option<u64> {
         let is_full = self.sum_of(|buffer| buffer.discarded_chunks) > 0;
-        let written = self.sum_of(|buffer| buffer.written_bytes);
-        let kept = written.saturating_sub(self.sum_of(|buffer| buffer.overwritten_bytes));
         let covered = match self.nanos {
-            Some(nanos) if !is_full && written == 0 => nanos,
-            Some(nanos) if !is_full => {
-                (u128::from(nanos) * u128::from(kept) / u128::from(written)) as u64
-            }
+            Some(nanos) if !is_full => self.kept_share_of(nanos),
             _ => self.span_nanos?,
         };
         if covered > 0 { Some(covered) } else { None }

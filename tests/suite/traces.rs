@@ -245,7 +245,7 @@ fn an_unknown_field_that_is_no_message_hides_no_category() {
 #[test]
 fn kinds_that_depend_on_each_other_go_together() {
     let trace = bundle(0, &[4, 20, 13].map(|kind| (1, 1, blob(kind, ""))));
-    refused(&trace, "--by ftrace --drop '**[\"sched_waking\"]'", "depend on each other");
+    refused(&trace, "--by ftrace --drop '**[\"sched_waking\"]'", "(drop **.sched_switch too)");
     let (written, _) = trimmed(trace, "--drop **.sched_switch --drop **.sched_waking");
     assert_eq!(written, bundle(0, &[(1, 1, blob(13, ""))]));
 }
@@ -370,4 +370,27 @@ fn the_gap_between_joined_traces_is_no_part_of_their_duration() {
         scratch.run(&format!("in.pftrace {TRACE} --format json")).json()["trace"]["seconds"],
         7.0
     );
+}
+
+#[test]
+fn nothing_stretches_the_time_that_a_rate_is_divided_by() {
+    let ticks = |seconds: std::ops::RangeInclusive<u64>| {
+        seconds.flat_map(|second| instant(second * SECOND, "a")).collect::<Vec<u8>>()
+    };
+    let stats = |buffers: &[Vec<u8>]| packet(0, &[nest(35, buffers)]);
+    let full = nest(1, &[num(1, 900), num(2, 9), num(18, 30)]);
+    let quiet = nest(1, &[num(1, 100), num(2, 1)]);
+    let ring = nest(1, &[num(1, 700), num(13, 400)]);
+    let later =
+        [packet(90 * SECOND, &[blob(69, num(2, 1))]), packet(94 * SECOND, &[blob(69, num(5, 1))])];
+    let cases = [
+        (recording(8, &[ticks(10..=18), stats(&[full, quiet.clone()])]), 2.0),
+        ([ticks(10..=13), ticks(600..=602)].concat(), 5.0),
+        ([recording(4, &[stats(&[quiet])]), later.concat(), stats(&[ring])].concat(), 4.0),
+    ];
+    for (trace, seconds) in cases {
+        let scratch = with_trace(trace.clone());
+        let diff = format!("diff in.pftrace copy.pftrace {TRACE} --per second --format json");
+        assert_eq!(scratch.save("copy.pftrace", trace).run(&diff).json()["new_units"], seconds);
+    }
 }

@@ -30,6 +30,8 @@ struct Statistics {
     /// When tracing started and when it was disabled. Joined traces have several of each.
     starts: BTreeSet<u64>,
     ends: BTreeSet<u64>,
+    /// The buffers of the traces that the current one is joined to, and its own.
+    earlier_buffers: Vec<BufferUse>,
     buffers: Vec<BufferUse>,
     overruns_by_cpu: BTreeMap<u64, Overruns>,
 }
@@ -63,7 +65,7 @@ impl ReportReader for Statistics {
         Recording {
             nanos: self.duration(),
             lost_events: overruns.fold(0, u64::saturating_add),
-            buffers: self.buffers,
+            buffers: [self.earlier_buffers, self.buffers].concat(),
             ..Recording::default()
         }
     }
@@ -71,8 +73,12 @@ impl ReportReader for Statistics {
 
 impl Statistics {
     fn service_event(&mut self, event: &[u8], timestamp: Option<u64>) {
-        if is_set(event, TRACING_STARTED) {
-            self.starts.extend(timestamp);
+        if is_set(event, TRACING_STARTED)
+            && let Some(start) = timestamp
+        {
+            if self.starts.insert(start) && self.starts.len() > 1 {
+                self.earlier_buffers.append(&mut self.buffers);
+            }
         }
         if is_set(event, TRACING_DISABLED) {
             self.ends.extend(timestamp);

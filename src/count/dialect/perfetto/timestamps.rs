@@ -70,13 +70,21 @@ impl Timestamps {
     }
 
     /// The time that the data covers without the first and the last hundredth of its bytes, so that
-    /// no stray or closing packet stretches it.
+    /// no stray or closing packet stretches it. Over a minute without data is taken for the gap
+    /// between two joined traces, and is left out.
     pub fn span_nanos(&self) -> Option<u64> {
         let buckets = self.real_data();
         let hundredth = total_bytes(&buckets) / 100;
         let start = first_after(buckets.iter(), hundredth)?.first;
         let end = first_after(buckets.iter().rev(), hundredth)?.last;
-        Some(end.abs_diff(start))
+        let mut span = end.abs_diff(start);
+        for pair in buckets.windows(2) {
+            let gap = pair[1].first.abs_diff(pair[0].last);
+            if pair[0].last >= start && pair[1].first <= end && gap > MINUTE_NANOS as u64 {
+                span -= gap;
+            }
+        }
+        Some(span)
     }
 }
 

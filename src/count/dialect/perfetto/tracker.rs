@@ -105,7 +105,7 @@ impl Tracker for TraceTracker {
     fn finish(&self, recording: Option<&mut Recording>) -> Vec<&'static str> {
         let keys = lock(&self.keys);
         if let Some(recording) = recording {
-            recording.span_nanos = keys.survey.span_nanos;
+            recording.set_span(keys.survey.span_nanos);
             recording.config.clone_from(&keys.config);
         }
         let mut warnings = Vec::new();

@@ -1,6 +1,7 @@
 //! The kinds of ftrace event that cannot go while others stay, since those would change their meaning.
 
 use super::super::ftrace::{SCHED_SWITCH, SCHED_WAKEUP, SCHED_WAKING, TASK_NEWTASK};
+use crate::schema::Root;
 
 /// This stands for a `CompactSched` among the kinds. It is the number of a timestamp, so no kind has it.
 pub const COMPACT_SCHED: u32 = 1;
@@ -9,21 +10,17 @@ const SCHED_BLOCKED_REASON: u32 = 18;
 const KINDS: usize = 1024;
 
 struct Dependency {
-    /// The events, as the user is told of them.
-    events: &'static str,
     /// None of the `needed` kinds may go while any of the `needing` stays.
     needed: &'static [u32],
     needing: &'static [u32],
 }
 
-const fn together(events: &'static str, kinds: &'static [u32]) -> Dependency {
-    Dependency { events, needed: kinds, needing: kinds }
+const fn together(kinds: &'static [u32]) -> Dependency {
+    Dependency { needed: kinds, needing: kinds }
 }
 
 const DEPENDENCIES: &[Dependency] = &[
     Dependency {
-        events: "sched_switch, sched_waking, sched_wakeup, compact_sched, sched_blocked_reason and \
-                 task_newtask",
         needed: &[
             SCHED_SWITCH,
             SCHED_WAKING,
@@ -34,31 +31,47 @@ const DEPENDENCIES: &[Dependency] = &[
         ],
         needing: &[SCHED_SWITCH, SCHED_WAKING, SCHED_WAKEUP, COMPACT_SCHED, TASK_NEWTASK],
     },
-    together("irq_handler_entry and irq_handler_exit", &[36, 37]),
-    together("softirq_entry and softirq_exit", &[24, 25]),
-    together("workqueue_execute_start and workqueue_execute_end", &[57, 58]),
-    together("sys_enter and sys_exit", &[329, 330]),
-    together("funcgraph_entry and funcgraph_exit", &[437, 438]),
-    together("binder's transactions, commands and returns", &[50, 51, 323, 485, 486]),
-    together("binder_lock, binder_locked and binder_unlock", &[53, 54, 55]),
-    together("fences and GPU jobs", &[411, 412, 413, 414, 415, 416, 591, 592, 593, 594, 595]),
-    together("dma_fence_wait_start and dma_fence_wait_end", &[417, 418]),
-    together("mm_vmscan_direct_reclaim_begin and mm_vmscan_direct_reclaim_end", &[46, 47]),
-    together("mm_shrink_slab_start and mm_shrink_slab_end", &[443, 444]),
-    together("scm_call_start and scm_call_end", &[338, 339]),
-    together("device_pm_callback_start and device_pm_callback_end", &[504, 505]),
-    together("wakeup_source_activate and wakeup_source_deactivate", &[404, 405]),
-    together("block_io_start and block_io_done", &[546, 547]),
-    together("the hypervisor's events", &[476, 477, 478, 479, 480, 578]),
-    together("virtio's commands", &[439, 440, 441, 442, 468, 469]),
-    together(
-        "Mali's events",
-        &[
-            470, 471, 472, 473, 474, 475, 482, 483, 510, 511, 512, 513, 514, 515, 516, 517, 518,
-            519, 520, 521, 522, 523, 524, 525, 526, 527, 528, 529, 530, 531, 532,
-        ],
-    ),
-    together("local_timer_entry and local_timer_exit", &[559, 560]),
+    // irq_handler_entry and irq_handler_exit
+    together(&[36, 37]),
+    // softirq_entry and softirq_exit
+    together(&[24, 25]),
+    // workqueue_execute_start and workqueue_execute_end
+    together(&[57, 58]),
+    // sys_enter and sys_exit
+    together(&[329, 330]),
+    // funcgraph_entry and funcgraph_exit
+    together(&[437, 438]),
+    // binder's transactions, commands and returns
+    together(&[50, 51, 323, 485, 486]),
+    // binder_lock, binder_locked and binder_unlock
+    together(&[53, 54, 55]),
+    // fences and GPU jobs
+    together(&[411, 412, 413, 414, 415, 416, 591, 592, 593, 594, 595]),
+    // dma_fence_wait_start and dma_fence_wait_end
+    together(&[417, 418]),
+    // mm_vmscan_direct_reclaim_begin and mm_vmscan_direct_reclaim_end
+    together(&[46, 47]),
+    // mm_shrink_slab_start and mm_shrink_slab_end
+    together(&[443, 444]),
+    // scm_call_start and scm_call_end
+    together(&[338, 339]),
+    // device_pm_callback_start and device_pm_callback_end
+    together(&[504, 505]),
+    // wakeup_source_activate and wakeup_source_deactivate
+    together(&[404, 405]),
+    // block_io_start and block_io_done
+    together(&[546, 547]),
+    // the hypervisor's events
+    together(&[476, 477, 478, 479, 480, 578]),
+    // virtio's commands
+    together(&[439, 440, 441, 442, 468, 469]),
+    // Mali's events
+    together(&[
+        470, 471, 472, 473, 474, 475, 482, 483, 510, 511, 512, 513, 514, 515, 516, 517, 518, 519,
+        520, 521, 522, 523, 524, 525, 526, 527, 528, 529, 530, 531, 532,
+    ]),
+    // local_timer_entry and local_timer_exit
+    together(&[559, 560]),
 ];
 
 /// Which kinds of ftrace event a trim drops any of, and which it keeps any of.
@@ -83,12 +96,24 @@ impl KindsSeen {
         self.dropped.contains(&true)
     }
 
-    /// The events that depend on each other and of which only some go, if there are any.
-    pub fn torn_apart(&self) -> Option<&'static str> {
-        let is_broken = |dependency: &&Dependency| {
-            dependency.needed.iter().any(|&kind| self.dropped[kind as usize])
-                && dependency.needing.iter().any(|&kind| self.kept[kind as usize])
-        };
-        Some(DEPENDENCIES.iter().find(is_broken)?.events)
+    /// The names of the kinds that stay, although they need some that go.
+    pub fn left_in_need(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for dependency in DEPENDENCIES {
+            if dependency.needed.iter().any(|&kind| self.dropped[kind as usize]) {
+                let staying = dependency.needing.iter().filter(|&&kind| self.kept[kind as usize]);
+                names.extend(staying.map(|&kind| name_of(kind)));
+            }
+        }
+        names
     }
+}
+
+fn name_of(kind: u32) -> String {
+    if kind == COMPACT_SCHED {
+        return "compact_sched".into();
+    }
+    let event = Root::builtin("perfetto.protos.FtraceEvent");
+    let field = event.as_ref().and_then(|event| event.definitions[event.message].field(kind));
+    field.map_or(kind.to_string(), |field| field.name.to_string())
 }

@@ -126,8 +126,12 @@ impl TrimSurvey for Survey {
 
     fn finish(self: Box<Self>) -> Result<Box<dyn Mender>, String> {
         let mut cutter = self.cutter;
-        if let Some(events) = cutter.ftrace_kinds.torn_apart() {
-            return Err(format!("{events} depend on each other, and only some of them would go"));
+        let in_need = cutter.ftrace_kinds.left_in_need();
+        if !in_need.is_empty() {
+            let patterns = in_need.join(", **.");
+            return Err(format!(
+                "ftrace events that stay need those that go (drop **.{patterns} too)"
+            ));
         }
         if cutter.drops_profile_event && cutter.keeps_profile_chunk {
             return Err("a V8 profile would keep chunks that need the ones that go".into());
