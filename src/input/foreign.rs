@@ -26,9 +26,9 @@ pub const LFS_POINTER_MAGIC: &[u8] = b"version https://git-lfs";
 const LOOKALIKE_BYTES: usize = 4 << 10;
 
 /// What YAML has and text format cannot: the start of a document, or a name whose value is the
-/// list or the names on the next line.
+/// list or the names on the next line, or is several words without quotes.
 static YAML: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?m)\A---\s*$|^ *[\w.-]+: *\r?\n *(- |[\w./-]+:\s)";
+    let pattern = r"(?m)\A---\s*$|^ *[\w.-]+: *\r?\n *(- |[\w./-]+:\s)|^ *[\w.-]+: \w+( \w+)+\r?$";
     Regex::new(pattern).expect("the pattern is valid")
 });
 

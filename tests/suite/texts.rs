@@ -276,6 +276,7 @@ fn a_text_that_no_type_fits_is_called_what_it_looks_like() {
             ["Kubernetes JSON", "kubectl"],
         ),
         ("kind: Pod\nmetadata:\n  name: a\n", ["YAML", "yq"]),
+        ("name: hello world\nversion: 2\n", ["YAML", "yq"]),
         ("---\nname: two words\n", ["YAML", "yq"]),
         ("name: 'net'\nlayer { name: 'data' }\n", ["text format", "no known type"]),
     ] {
@@ -291,7 +292,8 @@ fn rows_of_a_database_may_have_ids_and_the_escapes_of_copy() {
         let digits = BASE64_STANDARD.encode(row);
         Vec::from_iter(digits.as_bytes().chunks(76).map(String::from_utf8_lossy)).join("\\n")
     };
-    let forms: [&dyn Fn(usize, &[u8]) -> String; 5] = [
+    type Form<'f> = &'f dyn Fn(usize, &[u8]) -> String;
+    let forms: [Form; 5] = [
         &|_, row| format!("\\\\x{}\n\\N\n", hex::encode(row)),
         &|id, row| format!("order-{id}|{}\n", hex::encode(row)),
         &|id, row| format!(" {id} | \\x{}\r\n", hex::encode(row)),

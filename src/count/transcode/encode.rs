@@ -243,7 +243,7 @@ fn put_tag(number: u32, wire_type: u32, out: &mut Vec<u8>) {
 
 /// Rewrites `out` from `start` on as the `runs`, in their order. The largest is not copied aside,
 /// since it may be nearly all of the input.
-fn reorder(out: &mut Vec<u8>, start: usize, runs: &[Run], spare: &mut Vec<u8>) {
+fn reorder(out: &mut [u8], start: usize, runs: &[Run], spare: &mut Vec<u8>) {
     let largest = (0..runs.len()).max_by_key(|&index| runs[index].bytes.len()).unwrap_or(0);
     let kept = runs[largest].bytes.clone();
     spare.clear();
