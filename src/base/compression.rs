@@ -42,12 +42,13 @@ impl Compression {
         ("snappy", Self::Snappy),
     ];
 
-    /// The compression that the name of a file to write asks for: `.gz`, `.zst` or none.
+    /// The compression that the name of a file to write asks for: `.gz` or `.zst`. Any other name
+    /// leaves it to the input.
     pub fn of_path(path: &std::path::Path) -> Self {
         match path.extension() {
             Some(ending) if ending.eq_ignore_ascii_case("gz") => Self::Gzip,
             Some(ending) if ending.eq_ignore_ascii_case("zst") => Self::Zstd,
-            _ => Self::None,
+            _ => Self::Auto,
         }
     }
 }

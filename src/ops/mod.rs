@@ -5,6 +5,7 @@ pub mod advise;
 pub mod check;
 pub mod diff;
 mod largest;
+mod message_copy;
 pub mod report;
 pub mod trim;
 pub mod types;

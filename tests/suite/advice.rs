@@ -1,6 +1,8 @@
 //! Each exact rule is proved by doing what it says: the same values are encoded again with
 //! prost-reflect under the changed schema, and the field must shrink by the promised bytes.
 
+mod formats;
+
 use fastrand::Rng;
 use prost::Message;
 use prost_reflect::{DescriptorPool, DynamicMessage, Value};
@@ -269,11 +271,8 @@ fn pack_fits_editions_and_warns_of_perfettos_readers() {
         &["features.repeated_field_encoding = PACKED"],
     );
     scratch.save("t.pb", nest(1, &[num(8, 1), blob(11, num(3, 5).repeat(9))]));
-    assert!(!scratch.run("advise t.pb").out.contains("pack"));
-    assert_says(
-        &scratch.run("advise t.pb -n 0").out,
-        &["built-in schema", "Perfetto's readers break", "breaks old readers"],
-    );
+    assert!(!scratch.run("advise t.pb -n 0").out.contains("pack"));
+    assert_says(&scratch.run("advise t.pb --format csv").out, &["Perfetto's readers break"]);
 }
 
 #[test]
@@ -448,7 +447,9 @@ fn a_buffer_that_lost_data_comes_first_and_compression_once() {
     let scratch = Scratch::empty();
     scratch.save("a.pftrace", trace(1 << 20)).save("b.pftrace", trace(4 << 20));
     let text = scratch.run("advise a.pftrace b.pftrace --type perfetto.protos.Trace").exits(0).out;
-    let lines = Vec::from_iter(text.lines().filter(|line| line.starts_with("          ")));
+    let lines = Vec::from_iter(
+        text.lines().filter(|line| line.contains("no loss") || line.contains("%  ")),
+    );
     assert_says(lines[0], &["in buffers (2 of 2), change size_kb: 1024 to size_kb: 5120"]);
     assert_says(lines[1], &["add compression_type", "no room in a buffer"]);
     assert_says(lines[2], &["linux.ftrace"]);

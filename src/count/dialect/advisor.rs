@@ -50,6 +50,8 @@ pub struct ConfigEdit {
     /// The full name of the config's field.
     pub field: String,
     pub sentence: String,
+    /// The same in fewer words, if it has any to spare.
+    pub summary: String,
     pub purpose: Purpose,
     pub saves_bytes: u64,
 }

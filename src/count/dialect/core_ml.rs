@@ -2,15 +2,21 @@
 
 use std::ops::Range;
 
+use ahash::AHashSet;
+use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+
 use super::description::Dialect;
 use super::evidence::{Evidence, KnownRoot, PartialPayload};
 use super::external::{DataHeader, DataReference, External};
 use super::hint::Hint;
 use super::keys::{KeySpec, NamedKey};
 use super::reading::{last_integer, last_payload, payloads};
+use super::weights::{Usage, Weight, WeightData, Weights};
 use crate::base::wire::{LENGTH, Tag};
 
+const MODEL: &str = "CoreML.Specification.Model";
 // In `MILSpec.Value`.
+const IMMEDIATE_VALUE: u32 = 3;
 const VALUE_TYPE: Tag = Tag::new(2, LENGTH);
 const BLOB_FILE_VALUE: Tag = Tag::new(5, LENGTH);
 
@@ -18,7 +24,7 @@ const BLOB_FILE_VALUE: Tag = Tag::new(5, LENGTH);
 const BLOB_HEADER: DataHeader = DataHeader { bytes: 64, read: blob_range };
 
 pub static DIALECT: Dialect = Dialect {
-    roots: &[KnownRoot::new("CoreML.Specification.Model", evidence)],
+    roots: &[KnownRoot::new(MODEL, evidence)],
     noun: "Core ML models",
     keys: &[NamedKey::new(
         "layer",
@@ -37,6 +43,12 @@ pub static DIALECT: Dialect = Dialect {
         fields: &[VALUE_TYPE, BLOB_FILE_VALUE],
         inline_fields: &["immediateValue"],
         read: read_reference,
+    }),
+    weights: Some(Weights {
+        root: MODEL,
+        how_to_share: "keep one constant for all their users, or point each at one blob",
+        how_to_remove: "remove each const operation, and write the weight file again",
+        read: read_weights,
     }),
     ..Dialect::PLAIN
 };
@@ -122,4 +134,92 @@ fn blob_range(header: &[u8]) -> Option<Range<u64>> {
         return None;
     }
     Some(offset..offset + size)
+}
+
+/// The weights of an ML program. The layers of the older neural networks cannot share any.
+fn read_weights(model: &[u8]) -> Vec<Weight<'_>> {
+    // In a block.
+    const BLOCK_OUTPUTS: u32 = 2;
+    const OPERATIONS: u32 = 3;
+    // In an operation.
+    const TYPE: u32 = 1;
+    const INPUTS: u32 = 2;
+    const OUTPUTS: u32 = 3;
+    const BLOCKS: u32 = 4;
+    const ATTRIBUTES: u32 = 5;
+    // In an argument, and in each of its bindings. An output has its name in the same field.
+    const BINDINGS: u32 = 1;
+    const NAME: u32 = 1;
+    const VALUE: u32 = 2;
+    let mut blocks = outer_blocks(model);
+    let mut weights = Vec::new();
+    let mut used = AHashSet::new();
+    let mut outputs = AHashSet::new();
+    let mut index = 0;
+    while let Some(&block) = blocks.get(index) {
+        outputs.extend(payloads(block, BLOCK_OUTPUTS));
+        for operation in payloads(block, OPERATIONS) {
+            blocks.extend(payloads(operation, BLOCKS));
+            let output = payloads(operation, OUTPUTS).next().unwrap_or_default();
+            let name = last_payload(output, NAME).unwrap_or_default();
+            let is_const = last_payload(operation, TYPE) == Some(b"const");
+            let mut values = Vec::from_iter(map_values(operation, ATTRIBUTES));
+            for binding in map_values(operation, INPUTS).flat_map(|one| payloads(one, BINDINGS)) {
+                used.extend(payloads(binding, NAME));
+                values.extend(payloads(binding, VALUE));
+            }
+            for value in values {
+                if is_const {
+                    // The name may yet turn out to be used.
+                    weights.extend(weight(name, value, Usage::Unused, index));
+                } else if last_payload(value, BLOB_FILE_VALUE.number()).is_some() {
+                    weights.extend(weight(name, value, Usage::Used, index));
+                }
+            }
+        }
+        index += 1;
+    }
+    for weight in &mut weights {
+        if outputs.contains(weight.name) {
+            weight.usage = Usage::Exposed;
+        } else if used.contains(weight.name) {
+            weight.usage = Usage::Used;
+        }
+    }
+    weights
+}
+
+fn map_values(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
+    payloads(message, number).flat_map(|entry| payloads(entry, 2))
+}
+
+/// The blocks of the functions of a model's program.
+fn outer_blocks(model: &[u8]) -> Vec<&[u8]> {
+    const ML_PROGRAM: u32 = 502;
+    const FUNCTIONS: u32 = 2;
+    const BLOCK_SPECIALIZATIONS: u32 = 3;
+    let functions = payloads(model, ML_PROGRAM).flat_map(|program| map_values(program, FUNCTIONS));
+    functions.flat_map(|function| map_values(function, BLOCK_SPECIALIZATIONS)).collect()
+}
+
+/// Any operation can refer to a blob, but a value that lies in the model serves only its own `block`.
+/// The result is `None` for text, such as the attribute that names an operation.
+fn weight<'m>(name: &'m [u8], value: &[u8], usage: Usage, block: usize) -> Option<Weight<'m>> {
+    let value_type = last_payload(value, VALUE_TYPE.number())?;
+    if let Some(blob) = last_payload(value, BLOB_FILE_VALUE.number()) {
+        let mut reference = DataReference::default();
+        read_reference(BLOB_FILE_VALUE, blob, &mut reference);
+        let field = "CoreML.Specification.MILSpec.Value.blobFileValue";
+        let data = WeightData::External(reference);
+        return Some(Weight { name, field, kind: xxh3_128(value_type), data, usage });
+    }
+    let hash = xxh3_128(last_payload(value, IMMEDIATE_VALUE)?);
+    let bytes = tensor_bytes(value_type).filter(|&bytes| bytes < DataReference::ABSURD_BYTES)?;
+    Some(Weight {
+        name,
+        field: "CoreML.Specification.MILSpec.Value.immediateValue",
+        kind: xxh3_128_with_seed(value_type, block as u64),
+        data: WeightData::Inline { hash, bytes },
+        usage,
+    })
 }

@@ -8,9 +8,12 @@ use super::external::External;
 use super::hint::Hint;
 use super::keys::NamedKey;
 use super::mending::Mending;
+use super::series::Metrics;
 use super::table::Tables;
 use super::tracking::Tracking;
+use super::weights::Weights;
 use crate::base::wire::{self, Tag};
+use crate::count::cost::Cost;
 use crate::input::recording::Recording;
 use crate::schema::Field;
 
@@ -23,6 +26,8 @@ pub struct Dialect {
     pub hints: &'static [Hint],
     /// Whether its root messages are requests, which are sent and so compressed one by one.
     pub is_sent_singly: bool,
+    /// The codecs that its protocol provides. Every receiver takes the first.
+    pub sent_with: &'static [Cost],
     /// Whether its own tools write JSON, which is then read in a folder without being asked for.
     pub is_written_as_json: bool,
     /// Whether its writers put any bytes in a `string`, so that those do not count against its type.
@@ -41,6 +46,9 @@ pub struct Dialect {
     pub mending: Option<Mending>,
     pub tables: Option<Tables>,
     pub advisor: Option<Advisor>,
+    /// Those of its root types that hold metrics.
+    pub metrics: &'static [Metrics],
+    pub weights: Option<Weights>,
     pub unwrapping: Option<Unwrapping>,
     pub embedded_schema: Option<EmbeddedSchema>,
     pub tracking: Option<Tracking>,
@@ -71,6 +79,7 @@ impl Dialect {
         keys: &[],
         hints: &[],
         is_sent_singly: false,
+        sent_with: &[],
         is_written_as_json: false,
         has_binary_strings: false,
         json_types: &[],
@@ -81,6 +90,8 @@ impl Dialect {
         mending: None,
         tables: None,
         advisor: None,
+        metrics: &[],
+        weights: None,
         unwrapping: None,
         embedded_schema: None,
         tracking: None,

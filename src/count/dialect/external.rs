@@ -1,6 +1,9 @@
 //! Data that messages keep in other files.
 
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
+use std::path::Path;
 
 use crate::base::wire::Tag;
 
@@ -41,4 +44,15 @@ pub struct DataHeader {
     pub bytes: usize,
     /// Gives the range of the file that the data has, or `None` if the bytes are no such header.
     pub read: fn(&[u8]) -> Option<Range<u64>>,
+}
+
+impl DataHeader {
+    /// What the header at this `offset` of a file says, if it is there.
+    pub fn range_at(self, path: &Path, offset: u64) -> Option<Range<u64>> {
+        let mut file = File::open(path).ok()?;
+        let mut bytes = vec![0; self.bytes];
+        file.seek(SeekFrom::Start(offset)).ok()?;
+        file.read_exact(&mut bytes).ok()?;
+        (self.read)(&bytes)
+    }
 }

@@ -21,26 +21,30 @@ mod prometheus;
 mod prometheus_scrape;
 mod reading;
 mod sentencepiece;
+mod series;
 mod string_table;
 mod table;
 mod tensorboard;
 mod tensorflow;
 mod tracking;
 mod vector_tile;
+mod weights;
 
 pub use self::advisor::{Advisor, ConfigAdvice, ConfigEdit, MeasuredInput, NamedSize, Purpose};
 pub use self::description::{Dialect, EmbeddedSchema, ReportReader, SelfReport, Unwrapping};
 pub use self::evidence::{Evidence, KnownRoot, PartialPayload};
-pub use self::external::{DataHeader, DataReference, External};
+pub use self::external::{DataReference, External};
 pub use self::hint::Hint;
 pub use self::keys::{KeySpec, KindRule, NamedKey};
 pub use self::mending::{Matched, Mender, Mending, TrimSurvey};
 use self::reading::{last_integer, payloads};
+pub use self::series::{Metrics, Series};
 pub use self::table::{Addressing, Table};
 pub use self::tracking::{
     Answers, Interest, REMARKS, ReadAhead, Scopes, Slot, Slots, Surveying, Text, Tracker, Tracking,
     Unneeded, Wanted,
 };
+pub use self::weights::{Abridger, Usage, Weight, WeightData, Weights};
 
 /// The dialects, in the order in which a tie between their roots is decided.
 pub const ALL: [&Dialect; 15] = [
@@ -74,6 +78,11 @@ pub fn named_keys() -> impl Iterator<Item = (&'static Dialect, &'static NamedKey
 pub fn tables_of(root: &str) -> Option<&'static [Table]> {
     let mut all = ALL.into_iter().filter_map(|dialect| dialect.tables.as_ref());
     all.find(|tables| tables.roots.contains(&root)).map(|tables| tables.all)
+}
+
+/// How to read the series of the root type that has this full name, if it holds metrics.
+pub fn metrics_of(root: &str) -> Option<&'static Metrics> {
+    ALL.into_iter().flat_map(|dialect| dialect.metrics).find(|metrics| metrics.root == root)
 }
 
 impl Dialect {

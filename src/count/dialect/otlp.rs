@@ -5,10 +5,12 @@ use super::evidence::{Evidence, KnownRoot, PartialPayload};
 use super::hint::Hint;
 use super::keys::{KeySpec, NamedKey};
 use super::reading::{last_payload, payloads};
+use super::series::{Metrics, Series};
 use super::string_table::{Lookup, Reference, StringTable, Strings};
 use super::table::{Table, Tables};
 use super::tracking::{Slot, Tracking};
 use crate::base::wire::{FIXED64, LENGTH, VARINT};
+use crate::count::cost::Cost;
 
 const TRACES_REQUEST: &str = "opentelemetry.proto.collector.trace.v1.ExportTraceServiceRequest";
 const METRICS_REQUEST: &str =
@@ -33,6 +35,14 @@ pub static DIALECT: Dialect = Dialect {
     ],
     noun: "OTLP",
     is_sent_singly: true,
+    sent_with: &[Cost::GZIP, Cost::ZSTD],
+    metrics: &[Metrics {
+        root: METRICS_REQUEST,
+        noun: "attribute",
+        field: "opentelemetry.proto.metrics.v1.ScopeMetrics.metrics",
+        essential: &[],
+        read: read_series,
+    }],
     is_written_as_json: true,
     json_types: &[
         ("resourceSpans", TRACES_REQUEST),
@@ -192,6 +202,22 @@ const SERVICES: [KeySpec; 4] = [
 
 /// Every signal lists resources, then scopes, then its spans, metrics, records or profiles.
 const ITEM: &[u32] = &[1, 2, 2];
+
+/// Each data point is of one series. Only points of the same metric, scope and resource can merge.
+fn read_series<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
+    const DATA_POINTS: u32 = 1;
+    /// For a gauge, a sum, two kinds of histogram and a summary: its field in the metric, and the
+    /// field of its points that has their attributes.
+    const KINDS: [(u32, u32); 5] = [(5, 7), (7, 7), (9, 9), (10, 1), (11, 7)];
+    let scopes = payloads(request, 1).flat_map(|resource| payloads(resource, 2));
+    for (index, metric) in scopes.flat_map(|scope| payloads(scope, 2)).enumerate() {
+        for (kind, attributes) in KINDS {
+            for point in payloads(metric, kind).flat_map(|data| payloads(data, DATA_POINTS)) {
+                take(Series::with_pairs(index as u64, point, attributes));
+            }
+        }
+    }
+}
 
 /// A span has a trace id of 16 bytes and an id of 8.
 fn traces(request: PartialPayload) -> Evidence {

@@ -1,31 +1,52 @@
 //! Prometheus's remote-write requests, of both versions.
 
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
 use super::description::Dialect;
 use super::evidence::{Evidence, KnownRoot, PartialPayload};
 use super::hint::Hint;
 use super::keys::{KeySpec, NamedKey};
-use super::reading::integers;
+use super::reading::{integers, payloads};
+use super::series::{Metrics, Series, SeriesLabel, field_bytes};
 use super::string_table::{Lookup, Reference, StringTable, Strings};
 use super::table::{Table, Tables};
 use super::tracking::{Slot, Tracking};
-use crate::base::wire::VARINT;
+use crate::base::wire::{VARINT, varint_len};
+use crate::count::cost::Cost;
 
+const REQUEST_1: &str = "prometheus.WriteRequest";
 const REQUEST_2: &str = "io.prometheus.write.v2.Request";
 const SERIES_2: &str = "io.prometheus.write.v2.TimeSeries";
 const SYMBOLS_FIELD: &str = "io.prometheus.write.v2.Request.symbols";
 const NAME_LABEL: &[u8] = b"__name__";
+/// The others hold the buckets of a histogram and the quantiles of a summary.
+const ESSENTIAL_LABELS: &[&[u8]] = &[NAME_LABEL, b"le", b"quantile"];
 const METRIC: Slot = Slot(0);
 // In a request of version 2.
 const SYMBOLS: u32 = 4;
 const TIMESERIES: u32 = 5;
 
 pub static DIALECT: Dialect = Dialect {
-    roots: &[
-        KnownRoot::new("prometheus.WriteRequest", version_1),
-        KnownRoot::new(REQUEST_2, version_2),
-    ],
+    roots: &[KnownRoot::new(REQUEST_1, version_1), KnownRoot::new(REQUEST_2, version_2)],
     noun: "Prometheus remote write",
     is_sent_singly: true,
+    sent_with: &[Cost::SNAPPY],
+    metrics: &[
+        Metrics {
+            root: REQUEST_1,
+            noun: "label",
+            field: "prometheus.WriteRequest.timeseries",
+            essential: ESSENTIAL_LABELS,
+            read: read_series_1,
+        },
+        Metrics {
+            root: REQUEST_2,
+            noun: "label",
+            field: "io.prometheus.write.v2.Request.timeseries",
+            essential: ESSENTIAL_LABELS,
+            read: read_series_2,
+        },
+    ],
     keys: &[
         NamedKey::new(
             "metric",
@@ -81,6 +102,41 @@ fn metric_name<'a>(series: &'a [u8], symbols: &Strings<'a>) -> Option<&'a [u8]> 
         if symbols.at(name) == Some(NAME_LABEL) {
             return symbols.at(value);
         }
+    }
+}
+
+fn read_series_1<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
+    const LABELS: u32 = 1;
+    for series in payloads(request, 1) {
+        take(Series::with_pairs(0, series, LABELS));
+    }
+}
+
+/// The symbol for a value counts in the first label that has it, since it would go with its labels.
+fn read_series_2<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
+    const LABELS_REFS: u32 = 1;
+    let symbols = Vec::from_iter(payloads(request, SYMBOLS));
+    let hashes = Vec::from_iter(symbols.iter().map(|symbol| xxh3_64(symbol)));
+    let mut is_counted = vec![false; symbols.len()];
+    for message in payloads(request, TIMESERIES) {
+        let mut series = Series { metric: 0, bytes: field_bytes(message), labels: Vec::new() };
+        let mut indexes = integers(message, LABELS_REFS);
+        while let (Some(name), Some(value)) = (indexes.next(), indexes.next()) {
+            if name.max(value) >= symbols.len() as u64 {
+                return;
+            }
+            let mut bytes = varint_len(name) + varint_len(value);
+            let name = name as usize;
+            let value = value as usize;
+            if !is_counted[value] {
+                is_counted[value] = true;
+                bytes += field_bytes(symbols[value]);
+                series.bytes += field_bytes(symbols[value]);
+            }
+            let hash = xxh3_64_with_seed(&hashes[value].to_le_bytes(), hashes[name]);
+            series.labels.push(SeriesLabel { name: symbols[name], hash, bytes });
+        }
+        take(series);
     }
 }
 

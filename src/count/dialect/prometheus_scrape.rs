@@ -4,12 +4,25 @@ use super::description::Dialect;
 use super::evidence::{Evidence, KnownRoot, PartialPayload};
 use super::hint::Hint;
 use super::keys::{KeySpec, NamedKey};
+use super::reading::payloads;
+use super::series::{Metrics, Series};
+use crate::count::cost::Cost;
 
 const FAMILY: &str = "io.prometheus.client.MetricFamily";
+// In a family.
+const METRIC: u32 = 4;
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new(FAMILY, evidence)],
     noun: "Prometheus scrapes",
+    sent_with: &[Cost::GZIP],
+    metrics: &[Metrics {
+        root: FAMILY,
+        noun: "label",
+        field: "io.prometheus.client.MetricFamily.metric",
+        essential: &[],
+        read: read_series,
+    }],
     keys: &[
         NamedKey::new(
             "metric",
@@ -29,10 +42,16 @@ pub static DIALECT: Dialect = Dialect {
     ..Dialect::PLAIN
 };
 
+fn read_series<'m>(family: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
+    const LABEL: u32 = 1;
+    for series in payloads(family, METRIC) {
+        take(Series::with_pairs(0, series, LABEL));
+    }
+}
+
 /// A family has a name and a type, and metrics whose value lies in the field for that type.
 fn evidence(family: PartialPayload) -> Evidence {
     const TYPE: u32 = 3;
-    const METRIC: u32 = 4;
     /// The field that holds the value of a counter, a gauge, a summary, an untyped value and two kinds of histogram.
     const VALUE_FIELDS: [u32; 6] = [3, 2, 4, 5, 7, 7];
     let value_field =

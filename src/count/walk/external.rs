@@ -4,16 +4,14 @@
 //! in order, one at a time.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use ahash::AHashMap;
 
 use crate::base::text::quote;
-use crate::count::dialect::{DataHeader, DataReference};
+use crate::count::dialect::DataReference;
 use crate::count::tally::{ExternalData, Findings};
 use crate::input::facts::{folder_of, resolve_name};
 use crate::input::{DataFile, FileFacts, Neighbour, Neighbours};
@@ -73,7 +71,7 @@ impl ReferredFile {
         let mut start = reference.offset.unwrap_or(0);
         if let Some(header) = reference.header {
             if let Some(path) = &self.path {
-                match range_in_header(path, start, header) {
+                match header.range_at(path, start) {
                     Some(range) => return Some(range),
                     None => self.facts.is_missing = true,
                 }
@@ -86,15 +84,6 @@ impl ReferredFile {
             None => None,
         }
     }
-}
-
-/// What the `header` at this `offset` of a file says, if it is there.
-fn range_in_header(path: &Path, offset: u64, header: DataHeader) -> Option<Range<u64>> {
-    let mut file = File::open(path).ok()?;
-    let mut bytes = vec![0; header.bytes];
-    file.seek(SeekFrom::Start(offset)).ok()?;
-    file.read_exact(&mut bytes).ok()?;
-    (header.read)(&bytes)
 }
 
 pub type SharedLedger = Arc<Mutex<DataLedger>>;

@@ -7,13 +7,15 @@ use crate::schema::Field;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum AdviceRule {
+    /// Drop the attribute or label without which most series would merge.
+    Cardinality,
     /// Compress an input that is stored plain.
     Compress,
     /// Edit the config that a trace was recorded with.
     Config,
     /// Leave out a field that always has the same value.
     Constant,
-    /// Store once the strings or bytes that repeat.
+    /// Store once the strings, bytes or weights that repeat.
     Duplicates,
     /// Give a varint a type of fixed width.
     Fixed,
@@ -23,6 +25,8 @@ pub enum AdviceRule {
     PaddedLength,
     /// Move a field to a number whose tag is one byte.
     Renumber,
+    /// Remove the weights that nothing in a model uses.
+    Unused,
     /// Give a number that is often negative the type `sint32` or `sint64`.
     Zigzag,
 }
@@ -31,6 +35,7 @@ impl AdviceRule {
     /// The name that the rule has in every format, such as `padded-length`.
     pub fn name(self) -> &'static str {
         match self {
+            Self::Cardinality => "cardinality",
             Self::Compress => "compress",
             Self::Config => "config",
             Self::Constant => "constant",
@@ -39,6 +44,7 @@ impl AdviceRule {
             Self::Pack => "pack",
             Self::PaddedLength => "padded-length",
             Self::Renumber => "renumber",
+            Self::Unused => "unused",
             Self::Zigzag => "zigzag",
         }
     }
@@ -54,6 +60,8 @@ pub struct Advice {
     pub field: String,
     /// What to do, in words for people. The wording may change in any release.
     pub edit: String,
+    /// The same in a few words, for the one line that it has in text.
+    pub(crate) summary: String,
     /// The bytes that the edit would save, before compression.
     pub saves_bytes: u64,
     /// Whether the saving is exact, and not an estimate.
@@ -68,6 +76,8 @@ pub struct Advice {
     pub location: Option<String>,
     /// What the field costs after compression, if that was measured.
     pub field_compressed_bytes: Option<u64>,
+    /// The names of a model's weights: a list for each set of equal ones, or one of all the unused.
+    pub weights: Vec<Vec<String>>,
     /// The first places of each of the largest values that repeat.
     pub(crate) repeats: Vec<Vec<Outlier>>,
 }
@@ -78,6 +88,7 @@ impl Advice {
         Self {
             rule,
             field,
+            summary: edit.clone(),
             edit,
             saves_bytes,
             is_exact: false,
@@ -86,14 +97,9 @@ impl Advice {
             edits_builtin: false,
             location: None,
             field_compressed_bytes: None,
+            weights: Vec::new(),
             repeats: Vec::new(),
         }
-    }
-
-    /// The places of the repeated values that are large enough for people to look at one by one.
-    pub(crate) fn located_values(&self) -> impl Iterator<Item = &[Outlier]> {
-        const LEAST_BYTES: u64 = 64;
-        self.repeats.iter().map(Vec::as_slice).filter(|places| places[0].bytes >= LEAST_BYTES)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::base::error::Result;
 use crate::count::cost::{CompressedSize, Cost, CostUnit, Meters};
+use crate::count::dialect::Dialect;
 use crate::input::files::FileSet;
 use crate::input::{FileKind, Progress};
 use crate::ops::diff::is_same_for_any_unit;
@@ -31,6 +32,11 @@ pub struct Compressibility {
     pub is_exact: bool,
 }
 
+/// The codec that every receiver of the messages of `profile` takes, if their format has one.
+pub fn protocol_codec(profile: &Profile) -> Option<Cost> {
+    Dialect::of_root(profile.root_type()?)?.sent_with.first().copied()
+}
+
 impl Run<'_> {
     /// The size of `files` with gzip, with zstd and with the user's own cost. `whole` is their profile.
     pub(super) fn compressibility(
@@ -45,7 +51,11 @@ impl Run<'_> {
         // Only a walk finds the messages of a stream, each of which may be compressed on its own.
         let are_whole_files =
             is_same_for_any_unit(whole) && files.first_of_kind(FileKind::MessageList).is_none();
-        if total > MAX_EXACT_BYTES && are_whole_files {
+        let is_sampled = |codec| SAMPLINGS.iter().any(|sampling| sampling.cost == codec);
+        if total > MAX_EXACT_BYTES
+            && are_whole_files
+            && protocol_codec(whole).is_none_or(is_sampled)
+        {
             let mut sizes = Vec::new();
             for sampling in &SAMPLINGS {
                 sizes.extend(self.estimate(files, total, sampling)?);
@@ -55,7 +65,7 @@ impl Run<'_> {
         let mut run = self.clone();
         run.options.cost = None;
         let mut costs = Vec::from_iter(self.options.cost);
-        for cost in [Cost::GZIP, Cost::ZSTD] {
+        for cost in [Cost::GZIP, Cost::ZSTD].into_iter().chain(protocol_codec(whole)) {
             if !costs.contains(&cost) {
                 costs.push(cost);
             }

@@ -13,7 +13,7 @@ use crate::count::dialect::{Advisor, ConfigAdvice, Dialect, Interest, MeasuredIn
 use crate::input::Input;
 use crate::input::files::FileSet;
 use crate::profile::{Profile, Sizes};
-use crate::run::{Options, Run};
+use crate::run::Run;
 use crate::schema::Schema;
 
 fn advisor_of(root_type: &str) -> Option<&'static Advisor> {
@@ -56,20 +56,12 @@ impl Run<'_> {
         root_type: &str,
         input: Input<'static>,
     ) -> Result<MeasuredInput> {
-        // An advisor knows fields by their names in the built-in schema, which a user's may lack.
         let builtin = Schema::new();
-        let mut run = self.with_other_options(Options {
-            root_type: Some(root_type.into()),
-            framing: self.options.framing,
-            encoding: self.options.encoding,
-            compression: self.options.compression,
-            by: advisor.keys.iter().map(|&key| key.into()).collect(),
-            depth: Some(advisor.depth),
-            ..Options::default()
-        });
-        run.schema = &builtin;
+        let mut run = self.reading_as(root_type, &builtin);
+        run.options.by = advisor.keys.iter().map(|&key| key.into()).collect();
+        run.options.depth = Some(advisor.depth);
         run.interest = Some(Interest::Config);
-        let (walk, ()) = run.without_guesses().walk(Box::new([input].into_iter()), ())?;
+        let (walk, ()) = run.walk(Box::new([input].into_iter()), ())?;
         let profile = run.name(walk, |_| ())?;
         let recording = profile.files.first().and_then(|file| file.recording.as_deref());
         Ok(MeasuredInput {

@@ -1,11 +1,15 @@
 //! Changes to a schema or its writer that would save bytes, each with its measured saving.
 //!
 //! `sums` gathers figures for each field in one walk, and each rule in `rules` is a function of
-//! those. A new rule is one more function, and a sum if it needs one.
+//! those. A new rule is one more function, and a sum if it needs one. The rules of built-in formats
+//! read their inputs once more, and ask the dialect what those hold.
 
+mod abridged_model;
 mod advice;
+mod cardinality;
 mod compressibility;
 mod config;
+mod models;
 mod rules;
 mod sums;
 
@@ -21,14 +25,17 @@ use crate::base::error::Result;
 use crate::base::remark::Remark;
 use crate::count::dialect::{ConfigEdit, Purpose};
 use crate::input::files::FileSet;
-use crate::profile::{Profile, ROOT, RowId, Sizes};
-use crate::run::Profiler;
+use crate::profile::{Outlier, Profile, ROOT, RowId, Sizes};
+use crate::run::{Options, Profiler, Run};
+use crate::schema::Schema;
 
 /// The changes that would make some files smaller.
 #[derive(Debug)]
 pub struct AdviceReport {
     pub(crate) profile: Profile,
     pub(crate) advice: Vec<Advice>,
+    /// The data that models keep in other files. The total lacks it, but advice may save some.
+    pub(crate) external_bytes: u64,
     /// Sentences about bytes for which there is no advice.
     pub(crate) hints: Vec<Remark>,
 }
@@ -61,16 +68,28 @@ impl Profiler<'_> {
             let probes = (Collector::default(), Largest::of_values());
             run.walk_with_costs(inputs, probes, &[])
         })?;
+        let mut external_bytes = walk.tally.findings.external.bytes;
+        let transport = collector.transport();
         let mut fields = Vec::new();
         let mut repeats = Vec::new();
         let mut profile = run.name(walk, |named| {
             fields = collector.finish(&named.paths);
             repeats = largest.repeats(named);
         })?;
+        if profile.files.iter().any(|file| file.messages == 0) {
+            // The data files in a folder are in its total already, as files that are not protobuf.
+            external_bytes = 0;
+        }
         let compressed = run.compressibility(files, &profile)?;
         let of_config = run.config_advice(files, &profile, &compressed.sizes)?;
 
         let mut others = rules::for_fields(&fields);
+        if profile.files.iter().any(|file| models::weights_of(file).is_some()) {
+            // Equal bytes in a model are no advice, unless they are equal weights.
+            others
+                .retain(|advice| !(advice.edits_builtin && advice.rule == AdviceRule::Duplicates));
+            others.extend(run.model_advice(files, &profile)?);
+        }
         locate_duplicates(&mut others, &repeats);
         if config::is_of_traces(&profile) {
             // The writers of a trace are Perfetto's own.
@@ -79,8 +98,9 @@ impl Profiler<'_> {
             }
         }
         if !of_config.edits.iter().any(|edit| edit.purpose == Purpose::Compress) {
-            others.extend(rules::compress(&profile, &compressed));
+            others.extend(rules::compress(&profile, &compressed, transport));
         }
+        others.extend(run.cardinality(files, &profile)?);
         rank(&mut others, &profile);
 
         if profile.root_type().is_none() && !profile.is_mixed() {
@@ -89,12 +109,30 @@ impl Profiler<'_> {
         }
         let mut advice = Vec::from_iter(of_config.edits.into_iter().map(advice_of_config));
         advice.extend(others);
-        Ok(AdviceReport { profile, advice, hints: of_config.hints })
+        Ok(AdviceReport { profile, advice, external_bytes, hints: of_config.hints })
+    }
+}
+
+impl<'s> Run<'s> {
+    /// A plain run for one more reading of an input. A dialect knows its fields as the `builtin`
+    /// schema has them, and a user's may lack some.
+    fn reading_as(&self, root_type: &str, builtin: &'s Schema) -> Self {
+        let mut run = self.with_other_options(Options {
+            root_type: Some(root_type.into()),
+            framing: self.options.framing,
+            encoding: self.options.encoding,
+            compression: self.options.compression,
+            external: Some(false),
+            ..Options::default()
+        });
+        run.schema = builtin;
+        run.without_guesses()
     }
 }
 
 fn advice_of_config(edit: ConfigEdit) -> Advice {
     let mut advice = Advice::new(AdviceRule::Config, edit.field, edit.sentence, edit.saves_bytes);
+    advice.summary = edit.summary;
     advice.prevents_loss = edit.purpose == Purpose::PreventLoss;
     advice
 }
@@ -103,13 +141,18 @@ fn locate_duplicates(all_advice: &mut [Advice], repeats: &[RepeatedValue]) {
     const VALUES_OF_A_FIELD: usize = 3;
     for advice in all_advice.iter_mut().filter(|advice| advice.rule == AdviceRule::Duplicates) {
         let of_field = repeats.iter().filter(|value| full_name(&value.field) == advice.field);
-        let places = of_field.take(VALUES_OF_A_FIELD).map(|value| value.places.clone());
-        advice.repeats = places.collect();
-        // A large value that is stored twice is the writer's doing, and a user's own writer can stop it.
-        if advice.located_values().next().is_some() {
-            advice.edits_builtin = false;
-        }
+        let places = of_field.map(|value| value.places.clone());
+        let advised = places.filter(|places| is_advised_on(places, &advice.weights));
+        advice.repeats = advised.take(VALUES_OF_A_FIELD).collect();
     }
+}
+
+/// Whether advice about these sets of `weights`, or about none, is about a value at these `places`.
+fn is_advised_on(places: &[Outlier], weights: &[Vec<String>]) -> bool {
+    let is_in = |set: &[String], place: &Outlier| {
+        place.label.as_ref().is_some_and(|label| set.contains(label))
+    };
+    weights.is_empty() || weights.iter().any(|set| places.iter().all(|place| is_in(set, place)))
 }
 
 /// Puts the largest saving first. If costs were measured, each saving is weighed by how well its

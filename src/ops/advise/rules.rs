@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 
 use super::advice::{Advice, AdviceRule, full_name};
-use super::compressibility::Compressibility;
+use super::compressibility::{Compressibility, protocol_codec};
 use super::sums::{FieldSums, LAST_SHORT_NUMBER, Variety};
 use crate::base::text::grouped;
+use crate::count::cost::{CompressedSize, Cost};
 use crate::count::dialect;
 use crate::profile::Profile;
-use crate::schema::{Kind, Scalar, builtin, scalar_name};
+use crate::schema::{Kind, Scalar, builtin, scalar_name, short_name};
 
 /// The advice of every rule that is about fields.
 pub fn for_fields(fields: &[FieldSums]) -> Vec<Advice> {
@@ -30,23 +31,31 @@ fn can_be_redefined(sums: &FieldSums) -> bool {
     sums.field.is_extension || !builtin::is_well_known(&sums.field.owner)
 }
 
-/// Advice that is exact and breaks old readers, if `saving` is positive.
+/// Advice that is exact and breaks old readers, if `saving` is positive. What follows a comma in
+/// `edit` must be a detail, since the summary leaves it out.
 fn advise(sums: &FieldSums, rule: AdviceRule, saving: i64, edit: String) -> Option<Advice> {
     if saving <= 0 {
         return None;
     }
     let field = &sums.field;
+    let location = field.line.map(|line| format!("{}:{line}", field.file));
+    let action = edit.split(", ").next().unwrap_or_default();
+    let mut summary = format!("{}.{}: {action}", short_name(&field.owner), field.name);
+    if let Some(location) = &location {
+        summary += &format!(" ({location})");
+    }
     Some(Advice {
+        summary,
         is_exact: true,
         breaks_readers: true,
         edits_builtin: !field.is_extension && builtin::Builtin::home_of(&field.owner).is_some(),
-        location: field.line.map(|line| format!("{}:{line}", field.file)),
+        location,
         ..Advice::new(rule, full_name(field), edit, saving as u64)
     })
 }
 
 fn change_type(from: Scalar, to: Scalar) -> String {
-    format!("change the type from {} to {}", scalar_name(from), scalar_name(to))
+    format!("change {} to {}", scalar_name(from), scalar_name(to))
 }
 
 fn pack(sums: &FieldSums) -> Option<Advice> {
@@ -100,7 +109,7 @@ fn renumber(fields: &[FieldSums]) -> Vec<Advice> {
     for of_message in movable.chunk_by(|one, next| one.field.owner == next.field.owner) {
         for (sums, free) in of_message.iter().zip(&of_message[0].free_numbers) {
             let old = sums.field.number;
-            let edit = format!("change the number from {old} to {free}, and reserve {old}");
+            let edit = format!("move from {old} to {free}, and reserve {old}");
             advice.extend(advise(sums, AdviceRule::Renumber, sums.savings.by_short_tag, edit));
         }
     }
@@ -109,14 +118,14 @@ fn renumber(fields: &[FieldSums]) -> Vec<Advice> {
 
 fn padded_length(sums: &FieldSums) -> Option<Advice> {
     let edit =
-        "make the writer use the shortest length prefix, or encode the file again".to_owned();
+        "write short lengths, by mending the writer or by encoding the file again".to_owned();
     let advice = advise(sums, AdviceRule::PaddedLength, sums.savings.by_minimal_lengths, edit)?;
     Some(Advice { breaks_readers: false, edits_builtin: false, ..advice })
 }
 
 fn duplicates(sums: &FieldSums) -> Option<Advice> {
     let holder = if sums.is_map_entry { "the map" } else { "this field" };
-    let edit = format!("keep each distinct value once in a table, and put its index in {holder}");
+    let edit = format!("keep each value once, in a table, and put its index in {holder}");
     let advice = advise(sums, AdviceRule::Duplicates, sums.repeated_bytes as i64, edit)?;
     Some(Advice { is_exact: false, ..advice })
 }
@@ -132,30 +141,43 @@ fn constant(sums: &FieldSums) -> Option<Advice> {
         "stop writing it, and let readers assume the one value that all {} occurrences have",
         grouped(count),
     );
-    let advice = advise(sums, AdviceRule::Constant, bytes as i64, edit)?;
-    Some(Advice { edits_builtin: false, ..advice })
+    advise(sums, AdviceRule::Constant, bytes as i64, edit)
 }
 
-/// This rule is about the whole input, and applies if that is stored plain.
-pub fn compress(profile: &Profile, measured: &Compressibility) -> Option<Advice> {
+/// This rule is about the whole input, and applies if that is stored plain. `transport` is the
+/// protocol that has carried it, if that is known.
+pub fn compress(
+    profile: &Profile,
+    measured: &Compressibility,
+    transport: Option<&str>,
+) -> Option<Advice> {
     let root_type = profile.root_type()?.to_owned();
-    let about = if measured.is_exact { "" } else { "about " };
-    let mut best_saving = 0;
+    let mut provided = protocol_codec(profile);
+    if transport.is_some() {
+        provided = Some(Cost::GZIP);
+    }
+    let saving = |size: &CompressedSize| profile.total_bytes().saturating_sub(size.bytes);
+    let mut sizes = Vec::from_iter(measured.sizes.iter().filter(|size| saving(size) > 0));
     let mut clauses = Vec::new();
-    for size in &measured.sizes {
-        let saving = profile.total_bytes().saturating_sub(size.bytes);
-        if saving > 0 {
-            best_saving = best_saving.max(saving);
-            clauses.push(format!("{} saves {about}{} bytes", size.basis, grouped(saving)));
+    for size in &sizes {
+        let about = if measured.is_exact { "" } else { "about " };
+        clauses.push(format!("{} saves {about}{} bytes", size.basis, grouped(saving(size))));
+    }
+    if let Some(codec) = provided {
+        sizes.retain(|size| size.basis.cost == codec);
+    }
+    let best = sizes.into_iter().min_by_key(|size| size.bytes)?;
+    let summary = match provided {
+        Some(codec) => {
+            format!("send it with {codec}, which {} provides", transport.unwrap_or("its protocol"))
         }
-    }
-    if best_saving == 0 {
-        return None;
-    }
-    let edit = format!("store or send it compressed: {}", clauses.join(", and "));
+        None => format!("store or send it with {}", best.basis.cost),
+    };
+    let edit = format!("{summary}: {}", clauses.join(", and "));
     Some(Advice {
+        summary,
         is_exact: measured.is_exact,
-        breaks_readers: true,
-        ..Advice::new(AdviceRule::Compress, root_type, edit, best_saving)
+        breaks_readers: provided.is_none(),
+        ..Advice::new(AdviceRule::Compress, root_type, edit, saving(best))
     })
 }

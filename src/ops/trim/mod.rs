@@ -4,12 +4,13 @@
 //! second measures the input, and the new length of each message that is too large to hold. The
 //! third writes and measures the result. So memory is flat, however large a field is. A trace is
 //! read once more after the first, to survey what its packets need of each other. So is a format with
-//! tables, whose root messages that survey holds one at a time.
+//! tables or series, whose root messages that survey holds one at a time.
 
 mod checksums;
 mod choice;
 mod dropped_paths;
 mod editor;
+mod equal_series;
 mod kept_matches;
 mod matches;
 mod mended;
@@ -28,11 +29,15 @@ use self::output::OutputWriter;
 use self::passes::Passes;
 pub use self::request::TrimRequest;
 pub(crate) use self::summary::{Portion, Summary, TrimmedCost, Why};
+use crate::base::compression::Compression;
 use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::count::cost::Cost;
+use crate::count::dialect::Dialect;
+use crate::count::tally::Findings;
 use crate::input::files::FileSet;
+use crate::ops::diff::is_same_for_any_unit;
 use crate::profile::Profile;
 use crate::run::Profiler;
 
@@ -56,15 +61,25 @@ impl TrimReport {
 
 impl Profiler<'_> {
     /// Measures `files` without the fields that `request` drops: raw, and compressed with the
-    /// profiler's cost or else with both codecs.
+    /// profiler's cost, or else with the codecs that the format is sent in, or else gzip and zstd.
     pub fn trim(&self, files: &FileSet, request: TrimRequest) -> Result<TrimReport> {
         /// One thread at a time does the editing, so more than this would only take memory.
         const MAX_THREADS: usize = 6;
         let mut run = self.start().without_external_data("trim")?.within_threads(MAX_THREADS);
-        let costs = run.options.cost.take().map_or(vec![Cost::GZIP, Cost::ZSTD], |cost| vec![cost]);
+        let asked_cost = run.options.cost.take();
         files.keep_pipes()?;
         let Choice { mut profile, matches, paths, mut summary } =
             Choice::new(&mut run, files, &request)?;
+
+        let costs = match asked_cost {
+            Some(cost) => vec![cost],
+            None => usual_costs(&profile).to_vec(),
+        };
+        let mut compression = request.compression;
+        if compression == Compression::Auto && is_request_in_snappy(&profile, &paths.tally.findings)
+        {
+            compression = Compression::Snappy;
+        }
 
         let mut output = request.output;
         let is_strict = output.is_some() && !request.is_lenient;
@@ -83,11 +98,26 @@ impl Profiler<'_> {
         }
         passes.survey_tables(&profile, &mut summary)?;
         profile.remarks.warnings.extend(summary.warning_of_tables());
+        profile.remarks.warnings.extend(passes.survey_series(&profile)?);
 
-        let mut writer =
-            output.map(|out| OutputWriter::new(out, request.compression)).transpose()?;
+        let mut writer = output.map(|out| OutputWriter::new(out, compression)).transpose()?;
         let (trimmed_bytes, costs) = passes.write_and_measure(writer.as_mut(), &mut summary)?;
         let written_bytes = writer.map(OutputWriter::finish).transpose()?;
         Ok(TrimReport { profile, summary, trimmed_bytes, costs, written_bytes })
     }
+}
+
+/// The codecs that the format of `profile` is sent in, or else gzip and zstd.
+fn usual_costs(profile: &Profile) -> &'static [Cost] {
+    match profile.root_type().and_then(Dialect::of_root) {
+        Some(dialect) if !dialect.sent_with.is_empty() => dialect.sent_with,
+        _ => &[Cost::GZIP, Cost::ZSTD],
+    }
+}
+
+/// Whether the input is one request, in the Snappy without which no receiver would take it.
+fn is_request_in_snappy(profile: &Profile, findings: &Findings) -> bool {
+    usual_costs(profile) == [Cost::SNAPPY]
+        && findings.codecs.contains(&Compression::Snappy)
+        && is_same_for_any_unit(profile)
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use flate2::write::GzEncoder;
 
-use crate::base::compression::Compression;
+use crate::base::compression::{Compression, MAX_INFLATED_BYTES};
 use crate::base::error::{Error, Result};
 
 pub struct CountingWriter<'w> {
@@ -28,6 +28,8 @@ pub enum OutputWriter<'w> {
     Plain(CountingWriter<'w>),
     Gzip(Box<GzEncoder<CountingWriter<'w>>>),
     Zstd(zstd::Encoder<'static, CountingWriter<'w>>),
+    /// A block begins with its length, so all of it is held until the end.
+    SnappyBlock(Vec<u8>, CountingWriter<'w>),
 }
 
 impl<'w> OutputWriter<'w> {
@@ -41,9 +43,10 @@ impl<'w> OutputWriter<'w> {
             Compression::Zstd => zstd::Encoder::new(out, zstd::DEFAULT_COMPRESSION_LEVEL)
                 .map(Self::Zstd)
                 .map_err(unwritable),
-            other => {
-                Err(Error::usage(format!("a trimmed file can be gzip or zstd, but not {other}")))
-            }
+            Compression::Snappy => Ok(Self::SnappyBlock(Vec::new(), out)),
+            other => Err(Error::usage(format!(
+                "a trimmed file can be gzip, zstd or snappy, but not {other}"
+            ))),
         }
     }
 
@@ -53,6 +56,7 @@ impl<'w> OutputWriter<'w> {
             Self::Plain(out) => Ok(out),
             Self::Gzip(encoder) => encoder.finish(),
             Self::Zstd(encoder) => encoder.finish(),
+            Self::SnappyBlock(plain, out) => write_block(&plain, out),
         };
         out.and_then(|mut out| out.flush().map(|()| out.bytes)).map_err(unwritable)
     }
@@ -62,18 +66,29 @@ impl<'w> OutputWriter<'w> {
             Self::Plain(out) => out,
             Self::Gzip(encoder) => encoder,
             Self::Zstd(encoder) => encoder,
+            Self::SnappyBlock(plain, _) => plain,
         }
     }
 }
 
 impl Write for OutputWriter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Self::SnappyBlock(plain, _) = self
+            && plain.len() + bytes.len() > MAX_INFLATED_BYTES
+        {
+            return Err(io::Error::other("it is too large for one Snappy block"));
+        }
         self.inner().write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
         self.inner().flush()
     }
+}
+
+fn write_block<'w>(plain: &[u8], mut out: CountingWriter<'w>) -> io::Result<CountingWriter<'w>> {
+    out.write_all(&snap::raw::Encoder::new().compress_vec(plain)?)?;
+    Ok(out)
 }
 
 pub fn unwritable(cause: io::Error) -> Error {

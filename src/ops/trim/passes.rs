@@ -8,6 +8,7 @@ use std::io::Write;
 
 use super::dropped_paths::DroppedPaths;
 use super::editor::{self, Editor, LargeLengths, Packing};
+use super::equal_series::EqualSeries;
 use super::kept_matches::KeptMatches;
 use super::matches::Matches;
 use super::mended::{Mended, Mendings};
@@ -21,6 +22,7 @@ use crate::base::pattern::Pattern;
 use crate::count::cost::{CompressedSize, Cost};
 use crate::count::probe::{ByteStream, CostListener, Listener};
 use crate::input::files::FileSet;
+use crate::ops::message_copy::has_metrics;
 use crate::profile::Profile;
 use crate::run::{FinishedWalk, Run};
 
@@ -96,6 +98,16 @@ impl<'t, 's> Passes<'t, 's> {
             self.removals = survey.finish(summary);
         }
         Ok(())
+    }
+
+    /// The warning that series of metrics become equal, if any do.
+    pub fn survey_series(&self, profile: &Profile) -> Result<Option<String>> {
+        if !has_metrics(profile) {
+            return Ok(None);
+        }
+        let mut survey = EqualSeries::new(&self.paths);
+        self.pass(&mut survey)?;
+        Ok(survey.warning())
     }
 
     fn pass(&self, listener: &mut dyn Listener) -> Result<FinishedWalk> {

@@ -14,7 +14,8 @@ pub struct TrimRequest<'w> {
     /// Where to write the rest of the one input, in its framing. Packets and records that were
     /// compressed are compressed again.
     pub output: Option<&'w mut (dyn Write + Send)>,
-    /// How to compress all that is written: with gzip, with zstd, or not at all.
+    /// How to compress all that is written: with gzip, with zstd, as one Snappy block, or not at
+    /// all. By default only a remote write is, and only if it was in Snappy.
     pub compression: Compression,
     /// Whether to write all the same if the input is damaged, or if the rest would change its
     /// meaning. Such a trim of a trace removes just the matches.

@@ -44,6 +44,9 @@ struct AdviceRow<'d> {
     field_compressed_bytes: Option<u64>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     repeats: &'d [Vec<Outlier>],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    weights: &'d [Vec<String>],
+    edits_builtin: bool,
 }
 
 pub fn advice(
@@ -62,6 +65,8 @@ pub fn advice(
         location: advice.location.as_deref(),
         field_compressed_bytes: advice.field_compressed_bytes,
         repeats: &advice.repeats,
+        weights: &advice.weights,
+        edits_builtin: advice.edits_builtin,
     });
     let document = AdviceDocument {
         version: ADVICE_VERSION,

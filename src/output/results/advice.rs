@@ -2,24 +2,21 @@
 
 use std::io::{self, Write};
 
-use super::{outliers, parts};
+use super::parts;
 use crate::base::error::Result;
 use crate::base::remark::{Remark, Remarks};
 use crate::base::setting::Setting;
 use crate::base::text::counted;
 use crate::ops::advise::{Advice, AdviceReport, AdviceRule};
 use crate::output::document::{
-    Block, ColumnKind, Document, Ink, Layout, Space, Table, Text, columns, count, list, quote,
-    words,
+    Block, ColumnKind, Document, Ink, Layout, Space, Table, Text, columns, count, grid_columns,
+    quote, words,
 };
 use crate::output::format::Format;
 use crate::output::rendering::{Render, Rendering};
 use crate::output::{csv, json, markdown, terminal, units};
-use crate::profile::Profile;
 
-const BUILTIN_EDITS: &str =
-    "These change a built-in schema or its writer, which its own project would have to do:";
-const CAVEAT: &str = "Savings are in raw bytes, and those on one field overlap; ~ is an estimate.";
+const USUAL_ENTRIES: usize = 10;
 
 impl Render for AdviceReport {
     const FORMATS: &[Format] = &[Format::Tree, Format::Json, Format::Csv, Format::Markdown];
@@ -36,7 +33,7 @@ impl Render for AdviceReport {
         let warnings = parts::worded_warnings(self, rendering)?;
         let build = |space| document(self, rendering, space);
         match rendering.format {
-            Format::Tree => terminal::write(build(Space::WHOLE_SCREEN), &warnings, rendering, out),
+            Format::Tree => terminal::write_fitting(build, &warnings, rendering, out),
             Format::Markdown => markdown::write(build(Space::Comment), &warnings, rendering, out),
             Format::Csv => csv::write(every_edit(self, rendering), out),
             Format::Json => json::advice(self, &warnings, rendering, out),
@@ -49,118 +46,84 @@ impl Render for AdviceReport {
 
 fn document<'r>(report: &AdviceReport, rendering: &Rendering, space: Space) -> Document<'r> {
     let mut document = parts::document_about("advice for", &report.profile);
-    if report.advice.is_empty() {
-        document.blocks.push(Block::Paragraph(words("No rule finds anything to save.")));
-        return document;
+    let mut shown = Vec::from_iter(report.advice.iter().filter(|advice| !advice.edits_builtin));
+    let possible = shown.len();
+    if rendering.rows.is_none() {
+        let least_saving = whole_bytes(report).div_ceil(1000);
+        shown.retain(|advice| advice.prevents_loss || advice.saves_bytes >= least_saving);
     }
-    let (shown, rest_note) = shown_advice(report, rendering);
-    let (own, builtin) = shown.split_at(shown.partition_point(|advice| !advice.edits_builtin));
-    if !own.is_empty() {
-        document.blocks.push(table(own, &report.profile, space));
+    shown.truncate(rendering.rows_or(USUAL_ENTRIES));
+    if let Space::Screen { rows: Some(rows) } = space {
+        shown.truncate(rows.max(1));
     }
-    if !builtin.is_empty() {
-        document.blocks.push(Block::Paragraph(words(BUILTIN_EDITS).in_ink(Ink::Faint)));
-        document.blocks.push(table(builtin, &report.profile, space));
+    if shown.is_empty() {
+        document.blocks.push(Block::Paragraph(words("No rule finds much to save.")));
+    } else {
+        document.blocks.push(Block::Table(table(&shown, report)));
+        document.notes.push(legend(&shown));
+        if report.external_bytes > 0 {
+            let size = units::size(whole_bytes(report));
+            document.notes.push(format!("Shares are of {size}, with the external data."));
+        }
     }
-    document.notes.push(CAVEAT.into());
-    document.notes.extend(rest_note);
+    if shown.len() < possible {
+        let all_rows = rendering.word(&Setting::Rows.with(0));
+        let rest = counted(possible - shown.len(), "more saving");
+        document.notes.push(format!("{all_rows} shows {rest}."));
+    }
     document.notes.extend(report.hints.iter().map(|hint| rendering.word(hint)));
     document
 }
 
-/// The advice that people see, and a note on the rest. Edits to built-in schemas come last, and only
-/// if every row is asked for.
-fn shown_advice<'a>(
-    report: &'a AdviceReport,
-    rendering: &Rendering,
-) -> (Vec<&'a Advice>, Option<String>) {
-    let all = report.advice.len();
-    let mut shown = Vec::from_iter(&report.advice);
-    if rendering.rows != Some(0) {
-        shown.retain(|advice| !advice.edits_builtin);
-    }
-    let builtin = all - shown.len();
-    if rendering.rows.is_none() {
-        let least_saving = report.profile.total_bytes().div_ceil(1000);
-        shown.retain(|advice| advice.prevents_loss || advice.saves_bytes >= least_saving);
-    }
-    let small = all - builtin - shown.len();
-    shown.sort_by_key(|advice| advice.edits_builtin);
-    shown.truncate(rendering.shown_rows());
-    let rest = all - shown.len();
-    if rest == 0 {
-        return (shown, None);
-    }
-    let which = if rest == small {
-        ", each under 0.1%"
-    } else if rest == small + builtin {
-        ", each small or to a built-in schema"
-    } else {
-        ""
-    };
-    let all_rows = rendering.word(&Setting::Rows.with(0));
-    (shown, Some(format!("{all_rows} shows {}{which}.", counted(rest, "more saving"))))
+fn whole_bytes(report: &AdviceReport) -> u64 {
+    report.total_bytes().saturating_add(report.external_bytes)
 }
 
-fn table<'r>(shown: &[&Advice], profile: &Profile, space: Space) -> Block<'r> {
-    let mut headings = columns(ColumnKind::Figure, &["saves", "share"]);
-    headings.extend(columns(ColumnKind::Name, &["rule", "field"]));
-    headings.extend(columns(ColumnKind::Detail, &["edit", "compatibility"]));
-    let rows = Vec::from_iter(shown.iter().map(|advice| row(advice, profile, space)));
-    let layout = Layout::Entries { gap: "  ", indent: 16 };
-    Block::Table(Table { layout, ..Table::new(headings, rows) })
+fn legend(shown: &[&Advice]) -> String {
+    let mut legend = String::from("Savings are raw bytes, and overlap.");
+    if shown.iter().any(|advice| !advice.is_exact) {
+        legend += " ~ is an estimate.";
+    }
+    if shown.iter().any(|advice| advice.breaks_readers) {
+        legend += " ! breaks old readers.";
+    }
+    legend
 }
 
-fn row(advice: &Advice, profile: &Profile, space: Space) -> Vec<Text> {
-    let estimate = if advice.is_exact { "" } else { "~" };
-    let mut saving = format!("{estimate}{}", units::size(advice.saves_bytes));
-    let mut share = units::share(advice.saves_bytes, profile.total_bytes());
+/// An edit that lacks its middle cannot be followed, so a long one wraps.
+fn table<'r>(shown: &[&Advice], report: &AdviceReport) -> Table<'r> {
+    let mut figures = vec!["saves", "share"];
+    if report.profile.cost.is_some() {
+        figures.push("field's cost");
+    }
+    let rows = Vec::from_iter(shown.iter().map(|advice| row(advice, report)));
+    let table = Table::new(grid_columns(&figures, words("edit")), rows);
+    Table { layout: Layout::GridOfWholeNames, ..table }
+}
+
+fn row(advice: &Advice, report: &AdviceReport) -> Vec<Text> {
+    let mut row = Vec::new();
     if advice.prevents_loss {
-        saving = "no loss".into();
-        share = String::new();
-    }
-    vec![
-        words(format!("{saving:>8}")),
-        words(format!("{share:>5}")),
-        words(advice.rule.name()).in_ink(Ink::Bold),
-        quote(&advice.field),
-        edit(advice, profile, space),
-        compatibility(advice),
-    ]
-}
-
-/// Where the edit goes, what it is, where the values lie that repeat, and what the field costs.
-fn edit(advice: &Advice, profile: &Profile, space: Space) -> Text {
-    // The edit of a config quotes the input.
-    let mut edit =
-        if advice.rule == AdviceRule::Config { quote(&advice.edit) } else { words(&advice.edit) };
-    if let Some(location) = &advice.location {
-        edit = quote(location).then(words(": ")).then(edit);
-    }
-    let lead_width = if space == Space::Comment { 0 } else { 10 };
-    let mut lines = vec![edit];
-    for places in advice.located_values() {
-        let mut lead = format!("{} at", units::size(places[0].bytes));
-        for place in places {
-            lines.push(words(format!("{lead:>lead_width$} ")).then(outliers::place(place)));
-            lead = "and at".into();
-        }
-    }
-    if let (Some(basis), Some(bytes)) = (profile.cost, advice.field_compressed_bytes) {
-        lines.push(words(format!("all of it costs {} with {basis}", units::size(bytes))));
-    }
-    list(lines)
-}
-
-fn compatibility(advice: &Advice) -> Text {
-    if advice.rule == AdviceRule::Config {
-        // A config changes what is recorded, and not how it is read.
-        Text::default()
-    } else if advice.breaks_readers {
-        words("breaks old readers").in_ink(Ink::Yellow)
+        row.push(words("no loss"));
+        row.push(Text::default());
     } else {
-        words("old readers keep working").in_ink(Ink::Green)
+        let estimate = if advice.is_exact { "" } else { "~" };
+        row.push(words(format!("{estimate}{}", units::size(advice.saves_bytes))));
+        row.push(words(units::share(advice.saves_bytes, whole_bytes(report))));
     }
+    if report.profile.cost.is_some() {
+        row.push(words(advice.field_compressed_bytes.map(units::size).unwrap_or_default()));
+    }
+    let rule = advice.rule.name();
+    let edit = quote(&advice.summary);
+    row.push(if advice.rule == AdviceRule::Config {
+        edit
+    } else if advice.breaks_readers {
+        words(format!("{rule}! ")).then(edit).in_ink(Ink::Yellow)
+    } else {
+        words(format!("{rule}: ")).then(edit)
+    });
+    row
 }
 
 /// All the advice, with the columns of the JSON.

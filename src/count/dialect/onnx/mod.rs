@@ -1,5 +1,6 @@
 //! ONNX models.
 
+mod initializers;
 mod nodes;
 
 use self::nodes::{NodeTracker, TENSOR_NAME};
@@ -63,6 +64,7 @@ pub static DIALECT: Dialect = Dialect {
         ],
         read: read_reference,
     }),
+    weights: Some(initializers::WEIGHTS),
     ..Dialect::PLAIN
 };
 

@@ -16,6 +16,8 @@ use self::watcher::{FieldWatcher, SeenValue, SeenValues};
 use crate::count::plan::Paths;
 use crate::count::probe::{Occurrence, Probe};
 use crate::count::tally::{NodeId, Placement};
+use crate::input::framing::Framer;
+use crate::input::{Framing, Wrapper};
 use crate::schema::{Field, MessageId, Role};
 
 /// Field numbers up to this one have a tag of one byte.
@@ -43,9 +45,20 @@ pub struct Collector {
     duplicates: Duplicates,
     /// The number of root messages that have begun.
     messages: u64,
+    /// The framings that the inputs have.
+    framings: Vec<Framing>,
 }
 
 impl Collector {
+    /// The protocol that has carried all the inputs, if their framing shows one that can compress.
+    pub fn transport(&self) -> Option<&'static str> {
+        match self.framings[..] {
+            [Framing::Grpc] => Some("gRPC"),
+            [Framing::Confluent] => Some("Kafka"),
+            _ => None,
+        }
+    }
+
     pub fn finish(mut self, paths: &Paths) -> Vec<FieldSums> {
         self.own_watcher.add_new_nodes(paths);
         let unknown_fields = unknown_fields(paths);
@@ -100,6 +113,12 @@ impl Probe for Collector {
 
     fn watcher(&self) -> FieldWatcher {
         FieldWatcher::default()
+    }
+
+    fn begin_input(&mut self, framer: Framer, _: &[Wrapper]) {
+        if !self.framings.contains(&framer.framing()) {
+            self.framings.push(framer.framing());
+        }
     }
 
     fn add(&mut self, paths: &Paths, placement: &Placement, seen: SeenValues) {

@@ -144,6 +144,23 @@ pub fn sentence(changes: &[Change]) -> String {
     clauses.join("; ")
 }
 
+/// The same, but a category that leaves several lists is named once, and their blocks are not.
+pub fn summary(changes: &[Change]) -> String {
+    let [Change { action: Action::Remove(first), .. }, _, ..] = changes else {
+        return sentence(changes);
+    };
+    let mut lists = Vec::new();
+    for change in changes {
+        match &change.action {
+            Action::Remove(line) if line.value == first.value && !lists.contains(&line.name) => {
+                lists.push(line.name);
+            }
+            _ => return sentence(changes),
+        }
+    }
+    format!("remove {} from {}", first.value, lists.join(" and "))
+}
+
 fn action_in_words(change: &Change) -> String {
     let is_json = matches!(change.block, Block::ChromiumJson(_));
     match &change.action {

@@ -72,15 +72,24 @@ fn removes_main_source(edit: &Edit, total_bytes: u64) -> bool {
 
 fn in_words(edit: &Edit) -> ConfigEdit {
     let mut sentence = edit::sentence(&edit.changes);
+    let mut summary = edit::summary(&edit.changes);
     let mut saves_bytes = edit.bytes;
     if edit.purpose == Purpose::PreventLoss {
         sentence += &format!(" or more, to hold the {} that it lost", counted(edit.bytes, "byte"));
+        summary += " or more";
         saves_bytes = 0;
     }
     for caveat in &edit.caveats {
         sentence += &format!("; {caveat}");
+        summary += &format!("; {caveat}");
     }
-    ConfigEdit { field: edit.changes[0].field(), sentence, purpose: edit.purpose, saves_bytes }
+    ConfigEdit {
+        field: edit.changes[0].field(),
+        sentence,
+        summary,
+        purpose: edit.purpose,
+        saves_bytes,
+    }
 }
 
 /// A print does not say which atrace category or app it is from, but its name often tells the user.

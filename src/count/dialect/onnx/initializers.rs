@@ -1,0 +1,190 @@
+//! The weights of a model: the initializers and the constants of its graph and its subgraphs.
+//!
+//! A name counts as used if any graph or function has it, whatever its scope. That can only hide an
+//! unused weight, and never invent one.
+
+use ahash::AHashSet;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::{DATA_LOCATION, EXTERNAL_DATA, read_reference};
+use crate::base::wire::{self, LENGTH};
+use crate::count::dialect::external::DataReference;
+use crate::count::dialect::reading::{integers, last_integer, last_payload, payloads};
+use crate::count::dialect::weights::{Usage, Weight, WeightData, Weights, full_length};
+
+pub const WEIGHTS: Weights = Weights {
+    root: "onnx.ModelProto",
+    how_to_share: "keep one initializer, in a graph that all its users see, and make it their input",
+    how_to_remove: "remove each initializer, and any entry of its name in the graph's input",
+    read,
+};
+
+// In `ModelProto`.
+const IR_VERSION: u32 = 1;
+const GRAPH: u32 = 7;
+const TRAINING_INFO: u32 = 20;
+const FUNCTIONS: u32 = 25;
+// In `FunctionProto`.
+const FUNCTION_OUTPUT: u32 = 5;
+const FUNCTION_NODE: u32 = 7;
+const DEFAULT_ATTRIBUTE: u32 = 11;
+// In `GraphProto`.
+const NODE: u32 = 1;
+const INITIALIZER: u32 = 5;
+const GRAPH_INPUT: u32 = 11;
+const GRAPH_OUTPUT: u32 = 12;
+const QUANTIZATION_ANNOTATION: u32 = 14;
+// In `NodeProto`.
+const INPUT: u32 = 1;
+const OUTPUT: u32 = 2;
+const OP_TYPE: u32 = 4;
+const ATTRIBUTE: u32 = 5;
+const DOMAIN: u32 = 7;
+// In `AttributeProto`.
+const TENSOR: u32 = 5;
+const GRAPHS: [u32; 2] = [6, 11];
+// In `TensorProto`.
+const DIMS: u32 = 1;
+const DATA_TYPE: u32 = 2;
+const SEGMENT: u32 = 3;
+const TENSOR_NAME: u32 = 8;
+const DATA_FIELDS: [(u32, &str); 7] = [
+    (4, "onnx.TensorProto.float_data"),
+    (5, "onnx.TensorProto.int32_data"),
+    (6, "onnx.TensorProto.string_data"),
+    (7, "onnx.TensorProto.int64_data"),
+    (9, "onnx.TensorProto.raw_data"),
+    (10, "onnx.TensorProto.double_data"),
+    (11, "onnx.TensorProto.uint64_data"),
+];
+
+fn read(model: &[u8]) -> Vec<Weight<'_>> {
+    let graphs = with_subgraphs(Vec::from_iter(payloads(model, GRAPH)));
+    // Training changes weights, and a model without nodes only stores them for another.
+    if payloads(model, TRAINING_INFO).next().is_some() || nodes_of(&graphs).next().is_none() {
+        return Vec::new();
+    }
+    let used = used_names(model, &graphs);
+    let exposed = exposed_names(model, &graphs);
+    let mut weights = Vec::new();
+    let mut add = |name, tensor, usage| {
+        let usage = if exposed.contains(name) { Usage::Exposed } else { usage };
+        weights.extend(weight(name, tensor, usage));
+    };
+    for tensor in graphs.iter().flat_map(|graph| payloads(graph, INITIALIZER)) {
+        let name = last_payload(tensor, TENSOR_NAME).unwrap_or_default();
+        add(name, tensor, if used.contains(name) { Usage::Used } else { Usage::Unused });
+    }
+    for node in nodes_of(&graphs).filter(|node| is_constant(node)) {
+        let name = last_payload(node, OUTPUT).unwrap_or_default();
+        for tensor in payloads(node, ATTRIBUTE).flat_map(|attribute| payloads(attribute, TENSOR)) {
+            add(name, tensor, Usage::Used);
+        }
+    }
+    weights
+}
+
+fn is_constant(node: &[u8]) -> bool {
+    last_payload(node, OP_TYPE) == Some(b"Constant")
+        && last_payload(node, DOMAIN).unwrap_or_default().is_empty()
+}
+
+fn nodes_of<'m>(graphs: &[&'m [u8]]) -> impl Iterator<Item = &'m [u8]> {
+    graphs.iter().flat_map(|graph| payloads(graph, NODE))
+}
+
+fn graphs_in(attribute: &[u8]) -> impl Iterator<Item = &[u8]> {
+    GRAPHS.into_iter().flat_map(|number| payloads(attribute, number))
+}
+
+fn with_subgraphs(mut graphs: Vec<&[u8]>) -> Vec<&[u8]> {
+    let mut next = 0;
+    while let Some(&graph) = graphs.get(next) {
+        let attributes = payloads(graph, NODE).flat_map(|node| payloads(node, ATTRIBUTE));
+        graphs.extend(attributes.flat_map(graphs_in));
+        next += 1;
+    }
+    graphs
+}
+
+fn names_in(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
+    const NAME: u32 = 1;
+    payloads(message, number).flat_map(|named| payloads(named, NAME))
+}
+
+/// The inputs of all nodes, and all that the functions name.
+fn used_names<'m>(model: &'m [u8], graphs: &[&'m [u8]]) -> AHashSet<&'m [u8]> {
+    let mut used = AHashSet::new();
+    let mut in_functions = Vec::new();
+    for function in payloads(model, FUNCTIONS) {
+        used.extend(payloads(function, FUNCTION_OUTPUT));
+        in_functions.extend(payloads(function, DEFAULT_ATTRIBUTE).flat_map(graphs_in));
+        for node in payloads(function, FUNCTION_NODE) {
+            used.extend(payloads(node, INPUT));
+            in_functions.extend(payloads(node, ATTRIBUTE).flat_map(graphs_in));
+        }
+    }
+    for graph in with_subgraphs(in_functions).iter().chain(graphs) {
+        used.extend(names_in(graph, GRAPH_OUTPUT));
+        used.extend(payloads(graph, NODE).flat_map(|node| payloads(node, INPUT)));
+    }
+    used
+}
+
+/// The outputs, the names in notes on quantization, and the inputs that a caller may give. Before
+/// version 4 of the format every initializer had to be listed as an input, though none was given.
+fn exposed_names<'m>(model: &'m [u8], graphs: &[&'m [u8]]) -> AHashSet<&'m [u8]> {
+    // In an annotation, and in each of its parameters.
+    const PARAMETERS: u32 = 2;
+    const VALUE: u32 = 2;
+    let lists_every_initializer = matches!(last_integer(model, IR_VERSION), Some(1..4));
+    let mut exposed = AHashSet::new();
+    for graph in graphs {
+        exposed.extend(names_in(graph, GRAPH_OUTPUT));
+        exposed.extend(names_in(graph, QUANTIZATION_ANNOTATION));
+        for annotation in payloads(graph, QUANTIZATION_ANNOTATION) {
+            exposed.extend(payloads(annotation, PARAMETERS).flat_map(|pair| payloads(pair, VALUE)));
+        }
+        if !lists_every_initializer {
+            exposed.extend(names_in(graph, GRAPH_INPUT));
+        }
+    }
+    exposed
+}
+
+/// The result is `None` for a tensor that has no name or no data, or that is a part of another.
+fn weight<'m>(name: &'m [u8], tensor: &[u8], usage: Usage) -> Option<Weight<'m>> {
+    if name.is_empty() || last_payload(tensor, SEGMENT).is_some() {
+        return None;
+    }
+    let mut kind = Xxh3Default::new();
+    for number in integers(tensor, DIMS).chain([last_integer(tensor, DATA_TYPE)?]) {
+        kind.update(&number.to_le_bytes());
+    }
+    let kind = kind.digest128();
+
+    let mut reference = DataReference::default();
+    let mut data_field = None;
+    let mut hasher = Xxh3Default::new();
+    let mut bytes = 0;
+    for field in wire::fields(tensor) {
+        if [EXTERNAL_DATA, DATA_LOCATION].contains(&field.tag) {
+            read_reference(field.tag, field.payload, &mut reference);
+        }
+        let mut data_fields = DATA_FIELDS.into_iter();
+        if let Some((_, name)) = data_fields.find(|&(number, _)| number == field.tag.number()) {
+            data_field = Some(name);
+            hasher.update(&field.tag.0.to_le_bytes());
+            hasher.update(&field.payload.len().to_le_bytes());
+            hasher.update(field.payload);
+            let is_single = field.tag.wire_type() != LENGTH;
+            bytes += if is_single { field.bytes as u64 } else { full_length(field.payload) };
+        }
+    }
+    if reference.is_external {
+        let field = "onnx.TensorProto.external_data";
+        return Some(Weight { name, field, kind, data: WeightData::External(reference), usage });
+    }
+    let data = WeightData::Inline { hash: hasher.digest128(), bytes };
+    Some(Weight { name, field: data_field?, kind, data, usage })
+}

@@ -1,0 +1,62 @@
+//! The series of a message of metrics, and the labels that tell them apart.
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::reading::{last_payload, payloads};
+use crate::base::wire::varint_len;
+
+/// How to read the series of one root type.
+#[derive(Debug)]
+pub struct Metrics {
+    /// The full name of the root type.
+    pub root: &'static str,
+    /// What its users call a label, and the full name of the field that holds the series.
+    pub noun: &'static str,
+    pub field: &'static str,
+    /// The labels that give a series its meaning, so that no user would drop them.
+    pub essential: &'static [&'static [u8]],
+    /// Calls back with each series of a root message. One may come again, with later samples.
+    pub read: for<'m> fn(&'m [u8], &mut dyn FnMut(Series<'m>)),
+}
+
+pub struct Series<'m> {
+    /// A number for the metric, where no label names it. Series of two metrics never merge.
+    pub metric: u64,
+    /// Its size, with its labels.
+    pub bytes: u64,
+    pub labels: Vec<SeriesLabel<'m>>,
+}
+
+pub struct SeriesLabel<'m> {
+    pub name: &'m [u8],
+    /// A hash of the name and the value.
+    pub hash: u64,
+    pub bytes: u64,
+}
+
+impl<'m> Series<'m> {
+    /// The series in `message`, whose field `number` has labels with a name in their field 1 and a
+    /// value in their field 2.
+    pub(super) fn with_pairs(metric: u64, message: &'m [u8], number: u32) -> Self {
+        let mut labels = Vec::new();
+        for pair in payloads(message, number) {
+            let name = last_payload(pair, 1).unwrap_or_default();
+            let hash = xxh3_64_with_seed(last_payload(pair, 2).unwrap_or_default(), xxh3_64(name));
+            labels.push(SeriesLabel { name, hash, bytes: field_bytes(pair) });
+        }
+        Self { metric, bytes: field_bytes(message), labels }
+    }
+
+    /// A hash of its metric and its labels. It is a sum, so the order of the labels does not matter,
+    /// and taking away the hash of one gives the identity of the series without that label.
+    pub fn identity(&self) -> u64 {
+        let metric = xxh3_64(&self.metric.to_le_bytes());
+        self.labels.iter().fold(metric, |sum, label| sum.wrapping_add(label.hash))
+    }
+}
+
+/// The size of a field that has a tag of one byte and this `payload`.
+pub(super) fn field_bytes(payload: &[u8]) -> u64 {
+    let length = payload.len() as u64;
+    1 + varint_len(length) + length
+}

@@ -1,0 +1,167 @@
+//! The rule `cardinality`: the label without which most series would merge.
+//!
+//! Series merge only within one root message, since a writer that has merged them still sends each
+//! in every export. Of those that merge, the largest stays.
+
+use std::collections::BTreeMap;
+
+use ahash::AHashMap;
+
+use super::advice::{Advice, AdviceRule};
+use crate::base::error::Result;
+use crate::base::text::{grouped, lossless, quote};
+use crate::count::dialect::{Metrics, Series};
+use crate::count::plan::Paths;
+use crate::count::probe::{ByteRole, ByteStream, Listener, Mark};
+use crate::input::files::FileSet;
+use crate::input::framing::Framer;
+use crate::ops::message_copy::{MessageCopy, has_metrics, metrics_at};
+use crate::profile::Profile;
+use crate::run::Run;
+
+/// These bound the memory. What lies past them counts as saving nothing.
+const MAX_LABELS_OF_A_MESSAGE: usize = 500_000;
+const MAX_NAMES: usize = 10_000;
+const MAX_NAME_BYTES: usize = 256;
+/// A label that merges fewer series than this is no problem.
+const LEAST_MERGED: u64 = 10;
+
+/// What dropping one label would do to the series that have it.
+#[derive(Default)]
+struct Effect {
+    series_before: u64,
+    series_after: u64,
+    bytes_before: u64,
+    bytes_after: u64,
+}
+
+impl Effect {
+    fn merges_most(&self) -> bool {
+        let merged = self.series_before - self.series_after;
+        merged >= LEAST_MERGED && merged > self.series_after
+    }
+
+    fn saving(&self) -> u64 {
+        self.bytes_before - self.bytes_after
+    }
+}
+
+#[derive(Default)]
+struct LabelSurvey {
+    open: Option<(&'static Metrics, MessageCopy)>,
+    /// By the name of the label, with the format in which it was first met.
+    effects: BTreeMap<Vec<u8>, (&'static Metrics, Effect)>,
+}
+
+impl Run<'_> {
+    /// The advice for the metrics among `files`, whose profile is `whole`.
+    pub(super) fn cardinality(&self, files: &FileSet, whole: &Profile) -> Result<Option<Advice>> {
+        if !has_metrics(whole) {
+            return Ok(None);
+        }
+        // The dialect reads each message, so the walk need not look into any.
+        let mut run = self.clone();
+        run.options.depth = Some(1);
+        run.options.by.clear();
+        let mut survey = LabelSurvey::default();
+        run.walk(run.inputs_of(files)?, ((), ByteStream::new(Some(&mut survey))))?;
+        Ok(survey.advice())
+    }
+}
+
+impl LabelSurvey {
+    fn add_message(&mut self, metrics: &'static Metrics, message: &[u8]) {
+        // The size of the largest series that would become each, by the label and the new identity.
+        let mut merged = AHashMap::<(&[u8], u64), u64>::new();
+        for series in distinct_series(metrics, message) {
+            let identity = series.identity();
+            for label in &series.labels {
+                let Some(effect) = self.effect_of(metrics, label.name) else { continue };
+                let new_identity = identity.wrapping_sub(label.hash);
+                let largest = merged.entry((label.name, new_identity)).or_insert_with(|| {
+                    effect.series_after += 1;
+                    0
+                });
+                let rest = series.bytes.saturating_sub(label.bytes);
+                effect.series_before += 1;
+                effect.bytes_before += series.bytes;
+                effect.bytes_after += rest.saturating_sub(*largest);
+                *largest = rest.max(*largest);
+            }
+        }
+    }
+
+    /// The result is `None` for a label that is not followed.
+    fn effect_of(&mut self, metrics: &'static Metrics, name: &[u8]) -> Option<&mut Effect> {
+        if name.is_empty() || name.len() > MAX_NAME_BYTES || metrics.essential.contains(&name) {
+            return None;
+        }
+        if !self.effects.contains_key(name) && self.effects.len() < MAX_NAMES {
+            self.effects.insert(name.to_vec(), (metrics, Effect::default()));
+        }
+        let (_, effect) = self.effects.get_mut(name)?;
+        Some(effect)
+    }
+
+    fn advice(&self) -> Option<Advice> {
+        let merging = self.effects.iter().filter(|(_, (_, effect))| effect.merges_most());
+        let (name, (metrics, effect)) = merging.max_by_key(|(_, (_, effect))| effect.saving())?;
+        let name = quote(&lossless(name));
+        let before = grouped(effect.series_before);
+        let after = grouped(effect.series_after);
+        let edit = format!(
+            "drop the {} {name} where the series are made, or aggregate it away, so that the \
+             {before} that have it merge into {after}",
+            metrics.noun,
+        );
+        let advice =
+            Advice::new(AdviceRule::Cardinality, metrics.field.into(), edit, effect.saving());
+        Some(Advice {
+            summary: format!("drop {name}, so {before} series become {after}"),
+            ..advice
+        })
+    }
+}
+
+/// Each series of `message` once, with the bytes of all the times that it comes.
+fn distinct_series<'m>(metrics: &Metrics, message: &'m [u8]) -> Vec<Series<'m>> {
+    let mut distinct = Vec::<Series>::new();
+    let mut indexes = AHashMap::<u64, usize>::new();
+    let mut room = MAX_LABELS_OF_A_MESSAGE;
+    (metrics.read)(message, &mut |series| {
+        if let Some(&index) = indexes.get(&series.identity()) {
+            distinct[index].bytes += series.bytes;
+        } else if (1..=room).contains(&series.labels.len()) {
+            room -= series.labels.len();
+            indexes.insert(series.identity(), distinct.len());
+            distinct.push(series);
+        }
+    });
+    distinct
+}
+
+impl Listener for LabelSurvey {
+    fn begin_input(&mut self, _: Framer) {}
+
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
+        for &Mark { node, length, role } in marks {
+            let bytes = rest.split_off(..length as usize).unwrap_or_default();
+            if role == ByteRole::Begin {
+                self.open =
+                    metrics_at(paths, node).map(|metrics| (metrics, MessageCopy::default()));
+            } else if role == ByteRole::End {
+                self.end_input();
+            } else if let Some((_, copy)) = &mut self.open {
+                copy.push(role, bytes);
+            }
+        }
+    }
+
+    fn end_input(&mut self) {
+        if let Some((metrics, copy)) = self.open.take()
+            && let Some(message) = copy.finish()
+        {
+            self.add_message(metrics, &message);
+        }
+    }
+}

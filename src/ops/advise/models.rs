@@ -1,0 +1,235 @@
+//! The rules `duplicates` and `unused` for the weights of a model. Each model is read once more for
+//! them, and so is the external data of weights that have the same type and shape.
+
+use std::cmp::Reverse;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::PathBuf;
+
+use ahash::{AHashMap, AHashSet};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::abridged_model::AbridgedModel;
+use super::advice::{Advice, AdviceRule};
+use crate::base::error::Result;
+use crate::base::text::{counted, quote};
+use crate::count::dialect::{DataReference, Dialect, Usage, Weight, WeightData, Weights};
+use crate::count::probe::ByteStream;
+use crate::input::facts::resolve_name;
+use crate::input::files::FileSet;
+use crate::input::{FileFacts, FileId, Input, Neighbour, Neighbours};
+use crate::profile::Profile;
+use crate::run::Run;
+use crate::schema::Schema;
+
+/// Sharing a smaller weight would save about as much as the longer name costs.
+const LEAST_SHARED_BYTES: u64 = 64;
+/// An edit names at most this many weights, or sets of them.
+const NAMED_IN_EDIT: usize = 5;
+
+/// A weight whose data has been found.
+struct Stored<'m> {
+    weight: &'m Weight<'m>,
+    bytes: u64,
+    /// Where the data lies, if it is external.
+    place: Option<Place>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Place {
+    file: FileId,
+    path: PathBuf,
+    range: Range<u64>,
+}
+
+/// How to read the weights of `file`, if it is one model.
+pub fn weights_of(file: &FileFacts) -> Option<&'static Weights> {
+    let root = file.root.as_deref()?;
+    let weights = Dialect::of_root(root)?.weights.as_ref()?;
+    if weights.root == root && file.messages == 1 { Some(weights) } else { None }
+}
+
+impl Run<'_> {
+    /// The advice for each model among `files`, whose profile is `whole`.
+    pub(super) fn model_advice(&self, files: &FileSet, whole: &Profile) -> Result<Vec<Advice>> {
+        let mut models = AHashMap::new();
+        for file in whole.files.iter() {
+            // Text that was skipped could have used any weight.
+            if let Some(format) = weights_of(file)
+                && file.skipped_text_bytes() == 0
+            {
+                models.insert(&*file.path, (file, format));
+            }
+        }
+        let mut all_advice = Vec::new();
+        if models.is_empty() {
+            return Ok(all_advice);
+        }
+        for input in self.inputs_of(files)? {
+            let Some(&(file, format)) = models.get(input.name()) else { continue };
+            let neighbours = input.provenance.neighbours.clone();
+            let Some(model) = self.abridge(input, format)? else { continue };
+            let weights = (format.read)(&model);
+            let stored = weights.iter().filter_map(|weight| locate(weight, neighbours.as_ref()));
+            let stored = Vec::from_iter(stored);
+            let shared = self.duplicates(&stored, format)?;
+            for mut advice in shared.into_iter().chain(unused(&stored, format)) {
+                if models.len() > 1 {
+                    advice.summary += &format!(" ({})", file.names.name);
+                    advice.edit = format!("in {}, {}", file.names.name, advice.edit);
+                }
+                all_advice.push(advice);
+            }
+        }
+        Ok(all_advice)
+    }
+
+    /// The result is `None` if the model is damaged, since what is lost could have used any weight.
+    fn abridge(&self, input: Input<'static>, format: &Weights) -> Result<Option<Vec<u8>>> {
+        let builtin = Schema::new();
+        let run = self.reading_as(format.root, &builtin);
+        let mut model = AbridgedModel::default();
+        let probe = ((), ByteStream::new(Some(&mut model)));
+        let (walk, _) = run.walk(Box::new([input].into_iter()), probe)?;
+        let is_damaged = run.name(walk, |_| ())?.remarks.damage_count > 0;
+        Ok(if is_damaged { None } else { model.finish() })
+    }
+
+    fn duplicates(&self, stored: &[Stored], format: &Weights) -> Result<Option<Advice>> {
+        let mut sets = self.equal_sets(stored)?;
+        sets.sort_by_key(|set| (Reverse(bytes_of_copies(set)), set[0].weight.name));
+        let Some(largest) = sets.first() else { return Ok(None) };
+        let names = Vec::from_iter(sets.iter().map(|set| names_of(set)));
+        let listed = Vec::from_iter(names.iter().map(|set| some_of(&quoted(set), " = ")));
+        let edit =
+            format!("share equal weights: {}: {}", format.how_to_share, some_of(&listed, "; "));
+        let copies: usize = sets.iter().map(|set| set.len() - 1).sum();
+        let mut summary =
+            format!("use {} in place of {}", quote(&names[0][0]), quote(&names[0][1]));
+        if copies > 1 {
+            summary += &format!(", and {} more", copies - 1);
+        }
+        let saving = sets.iter().map(|set| bytes_of_copies(set)).sum();
+        let field = largest[0].weight.field.into();
+        let advice = Advice::new(AdviceRule::Duplicates, field, edit, saving);
+        Ok(Some(Advice { summary, weights: names, ..advice }))
+    }
+
+    /// The sets of used weights that are equal, and whose data is stored apart.
+    fn equal_sets<'s, 'm>(&self, stored: &'s [Stored<'m>]) -> Result<Vec<Vec<&'s Stored<'m>>>> {
+        let mut places = places_of(stored, |usage| usage == Usage::Exposed);
+        let mut alike = AHashMap::<_, Vec<&Stored>>::new();
+        for one in stored.iter().filter(|one| one.weight.usage == Usage::Used) {
+            let is_apart = one.place.as_ref().is_none_or(|place| places.insert(place));
+            if is_apart && one.bytes >= LEAST_SHARED_BYTES {
+                alike.entry((one.weight.kind, one.bytes)).or_default().push(one);
+            }
+        }
+        let mut equal = AHashMap::<_, Vec<&Stored>>::new();
+        for one in alike.into_values().filter(|set| set.len() > 1).flatten() {
+            self.progress.require_not_cancelled()?;
+            if let Some(hash) = hash_of(one) {
+                equal.entry((one.weight.kind, hash)).or_default().push(one);
+            }
+        }
+        Ok(equal.into_values().filter(|set| set.len() > 1).collect())
+    }
+}
+
+fn unused(stored: &[Stored], format: &Weights) -> Option<Advice> {
+    let mut unused = Vec::from_iter(stored.iter().filter(|one| one.weight.usage == Usage::Unused));
+    unused.sort_by_key(|one| Reverse(one.bytes));
+    let mut places = places_of(stored, |usage| usage != Usage::Unused);
+    let mut saving = 0;
+    for one in &unused {
+        if one.place.as_ref().is_none_or(|place| places.insert(place)) {
+            saving += one.bytes;
+        }
+    }
+    if saving == 0 {
+        return None;
+    }
+    let names = names_of(&unused);
+    let edit = format!("nothing uses {}: {}", some_of(&quoted(&names), ", "), format.how_to_remove);
+    let mut summary = format!("remove {}", quote(&names[0]));
+    if names.len() > 1 {
+        summary += &format!(" and {}", counted(names.len() - 1, "more weight"));
+    }
+    let advice = Advice::new(AdviceRule::Unused, unused[0].weight.field.into(), edit, saving);
+    Some(Advice { summary, weights: vec![names], ..advice })
+}
+
+/// Where the external data of some weights lies. Another weight at the same place takes no more room.
+fn places_of<'s>(stored: &'s [Stored], is_wanted: fn(Usage) -> bool) -> AHashSet<&'s Place> {
+    let wanted = stored.iter().filter(|one| is_wanted(one.weight.usage));
+    wanted.filter_map(|one| one.place.as_ref()).collect()
+}
+
+fn bytes_of_copies(set: &[&Stored]) -> u64 {
+    set[1..].iter().map(|copy| copy.bytes).sum()
+}
+
+fn names_of(weights: &[&Stored]) -> Vec<String> {
+    weights.iter().map(|one| one.weight.shown_name()).collect()
+}
+
+fn quoted(names: &[String]) -> Vec<String> {
+    names.iter().map(|name| quote(name)).collect()
+}
+
+/// The first `items`, and the number of the rest.
+fn some_of(items: &[String], separator: &str) -> String {
+    if items.len() <= NAMED_IN_EDIT {
+        return items.join(separator);
+    }
+    let first = items[..NAMED_IN_EDIT].join(separator);
+    format!("{first}{separator}{} more", items.len() - NAMED_IN_EDIT)
+}
+
+/// The result is `None` if the data is external and cannot be read, as in an archive.
+fn locate<'m>(weight: &'m Weight<'m>, neighbours: Option<&Neighbours>) -> Option<Stored<'m>> {
+    match &weight.data {
+        WeightData::Inline { bytes, .. } => Some(Stored { weight, bytes: *bytes, place: None }),
+        WeightData::External(reference) => {
+            let place = place_of(reference, neighbours?)?;
+            Some(Stored { weight, bytes: place.range.end - place.range.start, place: Some(place) })
+        }
+    }
+}
+
+fn place_of(reference: &DataReference, neighbours: &Neighbours) -> Option<Place> {
+    let name = resolve_name("", &reference.location.as_ref()?.replace('\\', "/"))?;
+    let Neighbour::Found { id, bytes, path: Some(path) } = neighbours(&name) else { return None };
+    let start = reference.offset.unwrap_or(0);
+    let range = match reference.header {
+        Some(header) => header.range_at(&path, start)?,
+        None => start..reference.length.map_or(bytes, |length| start + length),
+    };
+    if range.is_empty() || range.end > bytes {
+        return None;
+    }
+    Some(Place { file: id, path, range })
+}
+
+fn hash_of(stored: &Stored) -> Option<u128> {
+    match &stored.weight.data {
+        WeightData::Inline { hash, .. } => Some(*hash),
+        WeightData::External(_) => hash_in_file(stored.place.as_ref()?).ok(),
+    }
+}
+
+fn hash_in_file(place: &Place) -> io::Result<u128> {
+    let mut file = File::open(&place.path)?;
+    file.seek(SeekFrom::Start(place.range.start))?;
+    let mut hasher = Xxh3Default::new();
+    let mut buffer = vec![0; 64 << 10];
+    let mut left = place.range.end - place.range.start;
+    while left > 0 {
+        let length = left.min(buffer.len() as u64) as usize;
+        file.read_exact(&mut buffer[..length])?;
+        hasher.update(&buffer[..length]);
+        left -= length as u64;
+    }
+    Ok(hasher.digest128())
+}

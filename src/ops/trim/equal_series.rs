@@ -1,0 +1,91 @@
+//! Finding the series of metrics that a drop makes equal. A writer would merge those, and a trim does not.
+
+use ahash::AHashSet;
+
+use super::dropped_paths::DroppedPaths;
+use crate::base::text::grouped;
+use crate::count::dialect::Metrics;
+use crate::count::plan::Paths;
+use crate::count::probe::{ByteRole, Listener, Mark};
+use crate::count::tally::NodeId;
+use crate::input::framing::Framer;
+use crate::ops::message_copy::{MessageCopy, metrics_at};
+
+/// The root message that is being heard, as it is and as the trim leaves it.
+struct OpenRoot {
+    metrics: &'static Metrics,
+    whole: MessageCopy,
+    trimmed: MessageCopy,
+}
+
+pub struct EqualSeries<'a> {
+    dropped: &'a DroppedPaths,
+    first_nodes: Vec<Option<NodeId>>,
+    open: Option<OpenRoot>,
+    made_equal: u64,
+}
+
+impl<'a> EqualSeries<'a> {
+    pub fn new(dropped: &'a DroppedPaths) -> Self {
+        Self { dropped, first_nodes: vec![Some(NodeId::ROOT)], open: None, made_equal: 0 }
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        if self.made_equal == 0 {
+            return None;
+        }
+        Some(format!(
+            "the drop makes {} series equal to others. Merging them at their source would save \
+             far more; advise says how much",
+            grouped(self.made_equal),
+        ))
+    }
+}
+
+/// How many series of `message` have the metric and the labels of an earlier one.
+fn repeats(metrics: &Metrics, message: &[u8]) -> u64 {
+    let mut seen = AHashSet::new();
+    let mut repeats = 0;
+    (metrics.read)(message, &mut |series| {
+        if !seen.insert(series.identity()) {
+            repeats += 1;
+        }
+    });
+    repeats
+}
+
+impl Listener for EqualSeries<'_> {
+    fn begin_input(&mut self, _: Framer) {}
+
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
+        self.dropped.catch_up(paths, &mut self.first_nodes);
+        for &Mark { node, length, role } in marks {
+            let bytes = rest.split_off(..length as usize).unwrap_or_default();
+            if role == ByteRole::Begin {
+                self.open = metrics_at(paths, node).map(|metrics| OpenRoot {
+                    metrics,
+                    whole: MessageCopy::default(),
+                    trimmed: MessageCopy::default(),
+                });
+            } else if role == ByteRole::End {
+                self.end_input();
+            } else if let Some(root) = &mut self.open {
+                root.whole.push(role, bytes);
+                let first = self.first_nodes[node.index()];
+                if !first.is_some_and(|first| self.dropped.is_dropped[first.index()]) {
+                    root.trimmed.push(role, bytes);
+                }
+            }
+        }
+    }
+
+    fn end_input(&mut self) {
+        if let Some(root) = self.open.take()
+            && let Some(whole) = root.whole.finish()
+            && let Some(trimmed) = root.trimmed.finish()
+        {
+            let before = repeats(root.metrics, &whole);
+            self.made_equal += repeats(root.metrics, &trimmed).saturating_sub(before);
+        }
+    }
+}
