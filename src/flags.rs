@@ -11,6 +11,10 @@ impl Wording for Flags {
         match (setting, value) {
             (Setting::External, Some("false")) => "--external=false".into(),
             (Setting::Expand | Setting::External, _) | (_, None) => flag(setting).into(),
+            // As a word of its own, such a value would be taken for a flag.
+            (_, Some(value)) if value.starts_with('-') => {
+                format!("{}={}", flag(setting), Self::quote(value))
+            }
             (_, Some(value)) => format!("{} {}", flag(setting), Self::quote(value)),
         }
     }

@@ -4,6 +4,7 @@
 pub mod as_text;
 pub mod compression;
 pub mod error;
+pub mod like_warnings;
 pub mod locking;
 pub mod name_glob;
 pub mod path;

@@ -10,8 +10,6 @@ use regex::Regex;
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::placeholder::is_placeholder;
-use crate::base::remark::{Remark, remark};
-use crate::base::setting::Setting;
 
 #[derive(Debug, Clone)]
 pub enum Token {
@@ -165,9 +163,10 @@ impl Pattern {
         &self.tokens
     }
 
-    /// The warning that the pattern, which was given as `setting`, matches nothing.
-    pub(crate) fn no_match(&self, setting: Setting) -> Remark {
-        remark![setting.with(self), " matches no path", self.hint_for_no_match()]
+    /// The part of the pattern that leads up to its first value, if it has one. It has no text.
+    pub(crate) fn before_first_value(&self) -> Option<Self> {
+        let end = self.tokens.iter().position(Token::is_value)?;
+        Some(Self { text: String::new(), tokens: self.tokens[..end].to_vec() })
     }
 
     /// What to add when saying that the pattern matches nothing.

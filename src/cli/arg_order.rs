@@ -6,10 +6,15 @@ use std::path::Path;
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, ValueEnum};
 
 use crate::cli::args::Cli;
+use crate::cli::short_help;
 
 /// The arguments, and how they were typed.
 pub fn parse(words: Vec<OsString>) -> Result<(Cli, ArgMatches), clap::Error> {
-    let matches = Cli::command().try_get_matches_from(normalise(words))?;
+    let mut cli = Cli::command();
+    if words.len() == 1 || words.iter().any(|word| word == "-h") {
+        cli = short_help::shorten(cli);
+    }
+    let matches = cli.try_get_matches_from(normalise(words))?;
     Ok((Cli::from_arg_matches(&matches)?, matches))
 }
 

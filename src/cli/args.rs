@@ -10,8 +10,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueHint};
 
 const USAGE: &str = "\
-protoprofile [OPTIONS] INPUT          print the size tree
-       protoprofile [OPTIONS] INPUT OUTPUT   write a pprof, or what OUTPUT's ending says
+protoprofile [OPTIONS] INPUT         print the size tree
+       protoprofile [OPTIONS] INPUT OUTPUT  write a pprof, or .html, .json, .md
        protoprofile COMMAND ...";
 
 const EXAMPLES: &str = "\
@@ -42,7 +42,7 @@ pub struct Cli {
 
 #[derive(Args)]
 pub struct PlainArgs {
-    /// A serialized message, a stream of them, a folder, an archive or a saved result; - is standard input
+    /// A file, a folder, an archive or a saved result; - is standard input
     #[arg(required = true)]
     pub input: Option<PathBuf>,
     /// Where to write; - is standard output
@@ -62,11 +62,11 @@ pub fn is_command(word: &str) -> bool {
 const CHECK_HELP: &str = r#"Keys of the budget file:
   inputs                 files, folders, archives or globs
   type                   the root message type; a `path` or `per` needs one
-  protos, includes, descriptor_sets         the schema
-  by, as, framing, encoding, external, cost, cost_unit     as the flags of a report
+  protos, includes, descriptor_sets                     the schema
+  by, as, framing, encoding, external, cost, cost_unit  as the flags of a report
 
 Keys of each [[budget]]:
-  max_bytes, max_each    a size, such as "2 MiB": of all, or of any one message
+  max_bytes, max_each    a size, such as "2 MiB": of all, or of one message
   max_growth             "5%" or a size, since --baseline
   max_share              "40%" of the file, for a `path`
   path                   a pattern, such as "**.image"; else the file as stored
@@ -78,6 +78,9 @@ Keys of each [[budget]]:
 Examples:
   protoprofile check --save-baseline main.sizes
   protoprofile check --baseline main.sizes --format markdown"#;
+
+const LENIENT_TRIM: &str =
+    "Exit with 0, not 3, when the input is damaged, and write even what may not load";
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -201,6 +204,7 @@ pub struct AdviseArgs {
 
 #[derive(Args)]
 #[command(mut_arg("format", offering(TrimReport::FORMATS)))]
+#[command(mut_arg("lenient", |lenient| lenient.help(LENIENT_TRIM)))]
 pub struct TrimArgs {
     /// Files, folders or archives; - is standard input
     #[arg(required = true)]
@@ -221,6 +225,7 @@ pub struct TrimArgs {
 
 #[derive(Args)]
 #[command(mut_arg("format", offering(TypeList::FORMATS)))]
+#[command(mut_arg("lenient", hidden), mut_arg("threads", hidden))]
 pub struct TypesArgs {
     /// A file to score the types against
     pub input: Option<PathBuf>,
@@ -345,7 +350,7 @@ pub struct RunArgs {
     /// Use at most N threads [default: one for each core]
     #[arg(long, value_name = "N")]
     pub threads: Option<usize>,
-    /// Exit with 0, not 3, when the input is damaged; let trim write what may not load
+    /// Exit with 0, not 3, when the input is damaged
     #[arg(long)]
     pub lenient: bool,
     /// When to use colour; auto is on a terminal, unless NO_COLOR is set
@@ -380,6 +385,11 @@ fn offering(formats: &[Format]) -> impl FnOnce(clap::Arg) -> clap::Arg {
     let names = Vec::from_iter(formats.iter().map(Format::to_string)).join(", ");
     let help = format!("One of {names} [default: by OUTPUT's ending, or else tree]");
     |format| format.hide_possible_values(true).help(help)
+}
+
+/// Leaves an option that has no effect on a command out of its help. Scripts may still pass it.
+fn hidden(option: clap::Arg) -> clap::Arg {
+    option.hide(true)
 }
 
 fn named<T: Copy + Send + Sync + 'static>(

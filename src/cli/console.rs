@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::{Remark, Remarks, printable};
+use crate::{Remark, Remarks, Terminal, fold_warnings, printable};
 use anstream::AutoStream;
 use anstream::stream::RawStream;
 use anstyle::{AnsiColor, Style};
@@ -21,13 +21,16 @@ pub fn has_color(choice: ColorChoice, stream: &impl RawStream) -> bool {
     }
 }
 
-/// A failure to write is ignored, since there is nowhere to report it.
-fn say(style: Style, label: &str, message: &str) {
-    let _ = writeln!(
-        AutoStream::always(io::stderr()),
-        "{style}{label}:{style:#} {}",
-        printable(message)
-    );
+/// Returns the number of lines that it took. A failure to write is ignored, since there is nowhere
+/// to report it.
+fn say(style: Style, label: &str, message: &str) -> usize {
+    let size = terminal_size::terminal_size_of(io::stderr());
+    let columns = size.map(|(width, _)| usize::from(width.0));
+    let window = Terminal { columns, ..Terminal::default() };
+    let lines = window.wrapped(&format!("{label}: {}", printable(message)));
+    let after_label = &lines[label.len() + 1..];
+    let _ = writeln!(AutoStream::always(io::stderr()), "{style}{label}:{style:#}{after_label}");
+    lines.lines().count()
 }
 
 pub fn say_failure(failure: &Failure) {
@@ -37,28 +40,36 @@ pub fn say_failure(failure: &Failure) {
     }
 }
 
-/// Tells what a run found. Damage explains an exit code, so it is told even when quiet.
-pub fn say_remarks(remarks: &Remarks, warnings: &[Remark], run: &RunArgs) {
+/// Tells what a run found, and returns the number of lines that it took. Damage explains an exit
+/// code, so it is told even when quiet.
+pub fn say_remarks(remarks: &Remarks, warnings: &[Remark], run: &RunArgs) -> usize {
+    let mut lines = 0;
     let has_color = has_color(run.color, &io::stderr());
     let styled = |style| if has_color { style } else { Style::new() };
     if !run.quiet {
         for note in remarks.notes() {
-            say(styled(Style::new().dimmed()), "note", &note.worded(&Flags));
+            lines += say(styled(Style::new().dimmed()), "note", &note.worded(&Flags));
         }
-        for warning in warnings {
-            say(styled(AnsiColor::Yellow.on_default()), "warning", &warning.worded(&Flags));
+        let worded = Vec::from_iter(warnings.iter().map(|warning| warning.worded(&Flags)));
+        for warning in fold_warnings(&worded) {
+            lines += say(styled(AnsiColor::Yellow.on_default()), "warning", &warning);
         }
     }
     if run.quiet && run.lenient {
-        return;
+        return lines;
     }
     let red = styled(AnsiColor::Red.on_default());
     for damage in remarks.damage().iter().take(LISTED_DAMAGE) {
-        say(red, "damaged", &damage.to_string());
+        lines += say(red, "damaged", &damage.to_string());
     }
     let more = remarks.damage_count().saturating_sub(LISTED_DAMAGE as u64);
     if more > 0 {
         let places = if more == 1 { "place" } else { "places" };
-        say(red, "damaged", &format!("{more} more {places}; --format json lists the first 100"));
+        lines += say(
+            red,
+            "damaged",
+            &format!("{more} more {places}; --format json lists the first 100"),
+        );
     }
+    lines
 }

@@ -103,9 +103,33 @@ impl Destination {
         let mut rendering = Rendering::new(format);
         rendering.wording = &Flags;
         rendering.terminal = terminal_at(&place, run);
-        rendering.hides_warnings = place.is_terminal() || place == OutputPlace::StandardError;
+        rendering.hides_warnings = place.is_terminal()
+            || place == OutputPlace::StandardError
+            || place == OutputPlace::StandardOutput && !run.quiet && has_reader_of_both_streams();
         Ok(Self { place, rendering })
     }
+}
+
+/// Whether standard output ends up where standard error does, as after `2>&1`, or with `| head` in a
+/// terminal.
+#[cfg(unix)]
+fn has_reader_of_both_streams() -> bool {
+    use std::os::fd::{AsFd, BorrowedFd};
+    use std::os::unix::fs::{FileTypeExt, MetadataExt};
+
+    let metadata =
+        |stream: BorrowedFd| std::fs::File::from(stream.try_clone_to_owned()?).metadata();
+    let (Ok(output), Ok(errors)) = (metadata(io::stdout().as_fd()), metadata(io::stderr().as_fd()))
+    else {
+        return false;
+    };
+    let is_same = output.dev() == errors.dev() && output.ino() == errors.ino();
+    is_same || output.file_type().is_fifo() && io::stderr().is_terminal()
+}
+
+#[cfg(not(unix))]
+fn has_reader_of_both_streams() -> bool {
+    false
 }
 
 fn terminal_at(place: &OutputPlace, run: &RunArgs) -> Terminal {

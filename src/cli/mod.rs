@@ -15,6 +15,7 @@ mod permissions;
 mod progress;
 mod rerun;
 mod settings;
+mod short_help;
 mod signals;
 mod status;
 

@@ -7,7 +7,7 @@ use clap::{Arg, ArgMatches, Args};
 
 use super::args::{ReadingArgs, is_command};
 use super::files;
-use crate::Flags;
+use crate::{Flags, Pattern, Setting, Wording};
 
 /// `command` is the name of a command, if there is one, and `matches` are its arguments. The result is
 /// `None` if something that was read cannot be read again, such as a pipe.
@@ -36,6 +36,12 @@ pub fn line(
                 words.push(spelled(flag, value.to_str()?)?);
             }
         }
+    }
+    if let Ok(Some(per)) = matches.try_get_one::<Pattern>("per") {
+        words.push(Flags.setting(Setting::Per, Some(&per.to_string())));
+    }
+    if matches.get_flag("lenient") {
+        words.push(Flags.setting(Setting::Lenient, None));
     }
     Some(words.join(" "))
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use crate::{FileChoice, FileSet, Options, Profiler, Rendering, Schema};
+use crate::{FileChoice, FileSet, Options, Profiler, Rendering, Schema, named_keys};
 
 use crate::cli::args::{MemberArgs, ReadingArgs, RunArgs, SchemaArgs, ViewArgs, WrapperArgs};
 use crate::cli::destination::OutputPlace;
@@ -122,6 +122,16 @@ impl ReadingArgs {
         let has_folder = paths.iter().any(|path| path.is_dir());
         let choice = self.members.choice_without(if has_folder { places } else { &[] });
         files::find(paths, &choice.framing(self.wrappers.framing))
+    }
+
+    /// Whether a table of values answers better than the tree, which a depth or a focus asks for.
+    /// A split by time has its timeline.
+    pub fn asks_for_values(&self, view: &ViewArgs) -> bool {
+        let words = Vec::from_iter(self.by.iter().filter_map(|key| key.split([':', '~']).next()));
+        if self.depth.is_some() || view.focus.is_some() || words.contains(&"time") {
+            return false;
+        }
+        named_keys().any(|key| key.format.is_some() && words.contains(&key.name))
     }
 
     pub fn options(&self) -> Result<Options> {

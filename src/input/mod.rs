@@ -1,7 +1,8 @@
 //! From files, folders, archives and pipes to the bytes of their messages.
 
 pub mod dump;
-pub mod facts;
+pub(crate) mod escapes;
+pub(crate) mod facts;
 pub mod files;
 pub mod foreign;
 pub mod framing;

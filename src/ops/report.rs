@@ -74,7 +74,7 @@ impl Run<'_> {
             self.walk_files(files, |inputs| self.walk_for_largest(inputs, pattern, count))?;
         let mut profile = self.name_as_asked(walk, request, |named| largest.finish(named))?;
         if profile.rows.matches(pattern).is_empty() {
-            profile.remarks.warnings.push(pattern.no_match(Setting::Largest));
+            profile.remarks.warnings.push(profile.no_match(pattern, Setting::Largest));
         }
         Ok(profile)
     }

@@ -20,6 +20,12 @@ impl Space {
         Self::Screen { rows: Some(rows.saturating_sub(taken)) }
     }
 
+    /// How many of the `wanted` rows each of `tables` tables has room for.
+    pub fn share(self, wanted: usize, tables: usize) -> usize {
+        let Self::Screen { rows: Some(rows) } = self else { return wanted };
+        wanted.min((rows / tables).max(1))
+    }
+
     pub fn half(self) -> Self {
         let Self::Screen { rows: Some(rows) } = self else { return self };
         Self::Screen { rows: Some(rows / 2) }

@@ -12,6 +12,7 @@ use super::document::{
 };
 use super::rendering::{Rendering, Terminal};
 use super::units;
+use crate::base::like_warnings::fold_warnings;
 use crate::base::text::printable;
 
 const TITLE: &str = "Size of ";
@@ -19,8 +20,46 @@ const TITLE: &str = "Size of ";
 const MAX_TITLE_BYTES: usize = 78;
 /// A name keeps at least this many columns, however narrow the terminal.
 const MIN_NAME_COLUMNS: usize = 16;
-/// The command, a note on standard error and the next prompt share the window with a result.
-const OTHER_LINES: usize = 3;
+/// The command and the next prompt share the window with a result.
+const OTHER_LINES: usize = 2;
+
+impl Terminal {
+    /// `sentence` in lines that fit the window. A flag keeps its value and a quotation stays whole,
+    /// so that they can be copied.
+    pub fn wrapped(&self, sentence: &str) -> String {
+        let Some(columns) = self.columns else { return sentence.to_owned() };
+        let mut lines = Vec::<String>::new();
+        for phrase in unbreakable_phrases(sentence) {
+            match lines.last_mut() {
+                Some(line) if line.width() + 1 + phrase.width() <= columns => {
+                    *line += &format!(" {phrase}");
+                }
+                Some(_) => lines.push(format!("  {phrase}")),
+                None => lines.push(phrase),
+            }
+        }
+        lines.join("\n")
+    }
+}
+
+fn unbreakable_phrases(sentence: &str) -> Vec<String> {
+    let is_unfinished = |phrase: &str| {
+        let is_flag =
+            phrase.starts_with('-') && phrase.chars().all(|c| c == '-' || c.is_alphabetic());
+        // An apostrophe within a word opens no quotation.
+        let is_quoted = phrase.starts_with('\'') || phrase.contains(" '");
+        let is_open = |mark: char| phrase.matches(mark).count() % 2 == 1;
+        is_flag || is_open('`') || is_open('"') || is_quoted && is_open('\'')
+    };
+    let mut phrases = Vec::<String>::new();
+    for word in sentence.split(' ') {
+        match phrases.last_mut() {
+            Some(phrase) if is_unfinished(phrase) => *phrase += &format!(" {word}"),
+            _ => phrases.push(word.to_owned()),
+        }
+    }
+    phrases
+}
 
 /// Writes the document that `build` makes for the most rows that let all of it fit the window.
 pub fn write_fitting<'r>(
@@ -64,6 +103,7 @@ pub fn write(
         let summary = title.summary.trim_end_matches('.');
         let is_long = TITLE.len() + subject.len() + summary.len() > MAX_TITLE_BYTES;
         let gap = if is_long { '\n' } else { ' ' };
+        let summary = rendering.terminal.wrapped(summary);
         writeln!(printer.out, "{TITLE}{}:{gap}{summary}\n", printer.paint(Ink::Bold, &subject))?;
         notes.extend(title.damage);
     }
@@ -76,6 +116,7 @@ pub fn write(
     notes.extend(document.notes);
     printer.footnotes(Ink::Faint, &notes)?;
     if !rendering.hides_warnings {
+        let warnings = fold_warnings(warnings);
         let lines = warnings.iter().map(|warning| format!("Warning: {}", printable(warning)));
         printer.footnotes(Ink::Plain, &Vec::from_iter(lines))?;
     }
@@ -135,7 +176,7 @@ impl Printer<'_> {
     }
 
     fn line(&mut self, text: &Text) -> io::Result<()> {
-        writeln!(self.out, "{}", self.paint(text.ink, &flat(text)))
+        writeln!(self.out, "{}", self.paint(text.ink, &self.terminal.wrapped(&flat(text))))
     }
 
     fn block(&mut self, block: Block) -> io::Result<()> {
@@ -208,7 +249,7 @@ impl Printer<'_> {
             writeln!(self.out)?;
         }
         for line in lines {
-            writeln!(self.out, "{}", self.paint(ink, line))?;
+            writeln!(self.out, "{}", self.paint(ink, &self.terminal.wrapped(line)))?;
         }
         Ok(())
     }
@@ -283,8 +324,15 @@ mod tests {
     }
 
     #[test]
+    fn a_sentence_breaks_between_what_can_be_copied() {
+        let window = Terminal { columns: Some(20), ..Terminal::default() };
+        let wrapped = window.wrapped("the input's cure is --drop 'a b' or `cut -f 2`");
+        assert_eq!(wrapped, "the input's cure is\n  --drop 'a b' or\n  `cut -f 2`");
+    }
+
+    #[test]
     fn rows_give_way_to_notes_that_wrap() {
-        let window = Terminal { has_color: true, columns: Some(20), lines: Some(13) };
+        let window = Terminal { has_color: true, columns: Some(20), lines: Some(12) };
         let shown = written(&words("fourteen chars").in_ink(Ink::Red), window);
         assert_eq!(shown.matches("\x1b[31mfourteen chars").count(), 5);
     }

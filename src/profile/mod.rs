@@ -7,6 +7,7 @@ mod files;
 mod keys;
 mod named;
 mod naming;
+mod no_match;
 mod node;
 mod outlier;
 mod overflow;

@@ -233,6 +233,18 @@ impl Row {
         matches!(&self.label, Label::Field(own) if **own == *name)
     }
 
+    /// Whether a list of its 20 largest occurrences ends with one under three fifths of the first.
+    pub fn has_outliers(&self) -> bool {
+        let mut passed = self.payloads.count().saturating_sub(20);
+        for (size, count) in self.payloads.counts() {
+            if count > passed {
+                return size.saturating_mul(5) < self.payloads.figures().max.saturating_mul(3);
+            }
+            passed -= count;
+        }
+        false
+    }
+
     pub fn has_value(&self, value: &str) -> bool {
         matches!(&self.label, Label::Value(own) if **own == *value)
     }

@@ -12,6 +12,8 @@ use crate::schema::{Kind, Scalar, short_name};
 const LEAST_PART: u64 = 8;
 /// A text whose usual length is above this is content, and no name.
 const MAX_MEDIAN_BYTES: u64 = 100;
+/// This many messages are worth naming even if their sizes are alike.
+const FEW_MESSAGES: u64 = 20;
 /// Only this many of the largest messages are looked into, since each takes a reading of the sample.
 const MAX_TRIED: usize = 8;
 
@@ -25,6 +27,11 @@ pub fn key_for(profile: &Profile, plan: &Plan, reading: Option<&Reading>) -> Opt
     let mut messages = Vec::from_iter(
         all.filter(|&id| rows[id].content == Content::Fields && is_repeated(id) && is_large(id)),
     );
+    // Many messages of like sizes would give a list of like rows, if each has a name of its own.
+    messages.retain(|&id| {
+        let sizes = rows[id].payloads.figures();
+        rows[id].count <= FEW_MESSAGES || rows[id].has_outliers() || sizes.max / 2 >= sizes.median
+    });
     messages.sort_by_key(|&id| Reverse(profile.weight(id)));
     messages.into_iter().take(MAX_TRIED).find_map(|id| {
         let is_short = |&child: &RowId| {

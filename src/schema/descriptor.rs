@@ -53,6 +53,7 @@ pub mod field {
     pub const LABEL: u32 = 4;
     pub const TYPE: u32 = 5;
     pub const TYPE_NAME: u32 = 6;
+    pub const DEFAULT: u32 = 7;
     pub const OPTIONS: u32 = 8;
     pub const ONEOF_INDEX: u32 = 9;
     pub const JSON_NAME: u32 = 10;

@@ -58,6 +58,8 @@ pub struct Field {
     pub oneof: Option<Arc<str>>,
     /// Whether its absence differs from its zero value. It does not for a plain field of proto3.
     pub has_presence: bool,
+    /// The default that it declares, as a descriptor spells it.
+    pub default: Option<Arc<str>>,
     /// Whether its file has an edition in place of a syntax.
     pub has_edition: bool,
     pub wire_form: WireForm,
@@ -121,6 +123,7 @@ impl Field {
             is_extension: false,
             oneof: None,
             has_presence: true,
+            default: None,
             has_edition: false,
             wire_form: WireForm::Plain,
             json_name: None,

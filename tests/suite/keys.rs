@@ -80,7 +80,7 @@ fn a_pattern_covers_the_values_that_a_regular_expression_matches() {
 fn a_key_that_tells_little_earns_a_better_one() {
     let found = profile(&shelf().split_by("Book.binding"), &book("Emma", 1).repeat(3));
     assert_says(&found.warnings().concat(), &["100%", "(unset)", "split_by(Book.title)"]);
-    assert_says(&refusal(&shelf().split_by("categry"), &book("Emma", 1)), &["category"]);
+    assert_says(&refusal(&shelf().split_by("categry"), &book("Emma", 1)), &["has file"]);
     assert_says(&refusal(&shelf().split_by("thread"), &book("Emma", 1)), &["for Perfetto traces"]);
 }
 

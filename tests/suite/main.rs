@@ -33,6 +33,8 @@ mod documentation;
 #[cfg(feature = "cli")]
 mod external;
 #[cfg(feature = "cli")]
+mod first_screen;
+#[cfg(feature = "cli")]
 mod folders;
 #[cfg(feature = "cli")]
 mod formats;

@@ -27,7 +27,7 @@ fn every_tree_ends_with_a_command_that_works() {
     scratch.run("shelf.pb shelf.sizes").exits(0);
     for arguments in [
         "trace.pb --depth 1 -n 1 --cost zstd:5 --cost-unit file --no-expand",
-        "trace.pb --by category --focus packet",
+        "trace.pb --by event --focus packet",
         "shelf.pb --proto library.proto -I . --as Shelf.inventory=Book --framing none",
         "report shelf.pb trace.pb --include '*.pb' --proto library.proto",
         "\"it's -1\" --by file",
@@ -51,8 +51,27 @@ fn the_key_names_the_repeated_message_with_most_of_the_bytes() {
         assert_says(&command, &[key]);
         assert_says(shown.lines().nth(3).unwrap(), &["the large one"]);
     }
-    scratch.save("in.pb", blob(2, blob(2, [0xff; 9])).repeat(3));
+    scratch.save("in.pb", [9, 9, 90].map(|size| blob(2, blob(2, vec![0xff; size]))).concat());
     assert_says(&follow(&scratch, "in.pb").0, &["--largest 2"]);
+}
+
+#[test]
+fn no_command_leads_to_like_rows_or_to_no_values() {
+    let scratch = Scratch::new();
+    scratch.save("in.pb", Vec::from_iter((10..99).flat_map(|id| book(&format!("key {id}"), 20))));
+    assert!(follow(&scratch, &format!("in.pb {SHELF}")).0.ends_with("Shelf --format top"));
+    let unset = scratch.run(&format!("in.pb {SHELF} --by Book.pages")).exits(0).out;
+    assert!(!unset.contains("protoprofile"), "{unset}");
+    let packet = nest(1, &[num(8, 1), num(10, 1), nest(11, &[num(9, 3), blob(23, "paint")])]);
+    scratch.save("in.pb", packet.repeat(9));
+    assert_says(&follow(&scratch, "in.pb").0, &["--by source"]);
+}
+
+#[test]
+fn the_command_stays_lenient_and_keeps_a_value_from_being_a_flag() {
+    let scratch = Scratch::new();
+    scratch.save("cut.pb", [read_fixture("trace.pb"), vec![0x0a, 9]].concat());
+    assert_says(&follow(&scratch, "cut.pb --lenient --exclude=-x").0, &["--exclude=-x --lenient"]);
 }
 
 #[test]
@@ -73,8 +92,5 @@ fn a_pipe_gets_the_flags_alone() {
     let scratch = Scratch::new();
     let trace = std::fs::File::open(scratch.path("trace.pb")).unwrap();
     let shown = finish(scratch.command("-").stdin(trace)).exits(0).out;
-    assert!(
-        shown.contains("See which with --by category") && !shown.contains("protoprofile"),
-        "{shown}"
-    );
+    assert!(shown.contains("with --by source") && !shown.contains("protoprofile"), "{shown}");
 }

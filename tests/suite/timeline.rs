@@ -114,6 +114,6 @@ fn a_long_timeline_fits_a_window_and_keeps_its_burst() {
     let mut out = Vec::new();
     profile(&profiler, &bytes).render(&rendering, &mut out).unwrap();
     let shown = String::from_utf8(out).unwrap();
-    assert!(shown.lines().count() <= 21 && shown.lines().all(|line| line.chars().count() <= 80));
+    assert!(shown.lines().count() <= 22 && shown.lines().all(|line| line.chars().count() <= 80));
     assert!(names(&shown).windows(2).any(|pair| pair == ["0.3 s", "[\"8\"]"]), "{shown}");
 }

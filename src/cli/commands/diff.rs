@@ -4,9 +4,8 @@ use std::slice;
 
 use clap::ArgMatches;
 
-use crate::Comparison;
+use crate::{Comparison, Format};
 
-use crate::Flags;
 use crate::cli::args::DiffArgs;
 use crate::cli::destination::{Destination, OutputPlace};
 use crate::cli::failure::Result;
@@ -15,13 +14,14 @@ use crate::cli::{Status, progress, rerun};
 
 pub fn run(args: &DiffArgs, matches: &ArgMatches) -> Result<Status> {
     let mut destination = Destination::of::<Comparison>(&args.output, &args.run)?;
-    args.view.apply(&mut destination.rendering);
-    let named_inputs = &[args.old.clone(), args.new.clone()];
-    let mut rerun = rerun::line(Some("diff"), named_inputs, &args.reading, matches);
-    if let (Some(line), Some(per)) = (&mut rerun, &args.per) {
-        *line += &format!(" --per {}", Flags::quote(&per.to_string()));
+    let rendering = &mut destination.rendering;
+    args.view.apply(rendering);
+    let is_open = rendering.format == Format::Tree && args.output.format.is_none();
+    if is_open && args.reading.asks_for_values(&args.view) {
+        rendering.format = Format::Top;
     }
-    destination.rendering.rerun = rerun;
+    let named_inputs = &[args.old.clone(), args.new.clone()];
+    rendering.rerun = rerun::line(Some("diff"), named_inputs, &args.reading, matches);
     let schema = args.reading.schema.load(named_inputs)?;
     // One side may be a saved profile that lies in the folder of the other.
     let mut results = Vec::from(named_inputs.clone().map(OutputPlace::File));

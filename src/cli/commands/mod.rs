@@ -20,9 +20,14 @@ use crate::cli::{Status, console};
 /// Tells the user what `result` has to say, and writes it to its `destination`.
 fn deliver(result: &impl Render, destination: &Destination, run: &RunArgs) -> Result<Status> {
     let warnings = result.warnings_for(&destination.rendering)?;
-    console::say_remarks(result.remarks(), &warnings, run);
+    let said_lines = console::say_remarks(result.remarks(), &warnings, run);
+    let mut rendering = destination.rendering.clone();
+    // Remarks share the window with the result, which keeps at least two thirds of it.
+    if let Some(lines) = &mut rendering.terminal.lines {
+        *lines -= said_lines.min(*lines / 3);
+    }
     let mut output = PendingOutput::open(&destination.place, &Readers::AsBefore)?;
-    output.write(|out| result.render(&destination.rendering, out))?;
+    output.write(|out| result.render(&rendering, out))?;
     output.commit()?;
     let is_damaged = result.remarks().damage_count() > 0;
     Ok(if is_damaged && !run.lenient { Status::Damaged } else { Status::Done })

@@ -65,6 +65,10 @@ fn destination(path: Option<&Path>, args: &ReportArgs) -> Result<Destination> {
     let mut destination = Destination::at(path, args.output.format, Profile::FORMATS, &args.run)?;
     let rendering = &mut destination.rendering;
     args.view.apply(rendering);
+    let is_open = rendering.format == Format::Tree && args.output.format.is_none();
+    if is_open && args.largest.is_none() && args.reading.asks_for_values(&args.view) {
+        rendering.format = Format::Top;
+    }
     rendering.frames = args.frames;
     rendering.is_uncompressed = args.uncompressed;
     if rendering.format == Format::Pprof {

@@ -12,13 +12,15 @@ pub static DIALECT: Dialect = Dialect {
             "Trip updates",
             "See which routes",
             "TripUpdate.trip.route_id",
-        ),
+        )
+        .if_set(&["**.trip_update.trip.route_id"]),
         Hint::by(
             "transit_realtime.VehiclePosition",
             "Vehicles",
             "See which routes",
             "VehiclePosition.trip.route_id",
-        ),
+        )
+        .if_set(&["**.vehicle.trip.route_id"]),
     ],
     ..Dialect::PLAIN
 };

@@ -13,6 +13,8 @@ pub struct Hint {
     /// What the run adds: a key to split by, or a pattern whose largest matches it lists.
     pub setting: Setting,
     pub value: &'static str,
+    /// Patterns of the fields that may hold the key, if writers often leave it out.
+    pub key_fields: &'static [&'static str],
 }
 
 impl Hint {
@@ -22,6 +24,10 @@ impl Hint {
         lead: &'static str,
         key: &'static str,
     ) -> Self {
-        Self { type_name, subject, lead, setting: Setting::SplitBy, value: key }
+        Self { type_name, subject, lead, setting: Setting::SplitBy, value: key, key_fields: &[] }
+    }
+
+    pub(super) const fn if_set(self, key_fields: &'static [&'static str]) -> Self {
+        Self { key_fields, ..self }
     }
 }

@@ -22,6 +22,22 @@ impl NamedKey {
         Self { name, about, otherwise: None, splits }
     }
 
+    /// Whether it splits the messages whose type has this full name.
+    pub fn splits_type(&self, type_name: &str) -> bool {
+        self.splits.iter().any(|split| match *split {
+            KeySpec::Field(field)
+            | KeySpec::Enum(field, _)
+            | KeySpec::IdField(field)
+            | KeySpec::Interned(field, _) => {
+                field.strip_prefix(type_name).is_some_and(|rest| rest.starts_with('.'))
+            }
+            KeySpec::Tracked(name, _)
+            | KeySpec::IdTracked(name, _)
+            | KeySpec::Timed(name, _)
+            | KeySpec::Kind(name, _) => name == type_name,
+        })
+    }
+
     /// Whether its values are windows of time, whose width may follow its name.
     pub fn is_timeline(&self) -> bool {
         self.splits.iter().any(|split| matches!(split, KeySpec::Timed(..)))

@@ -27,6 +27,7 @@ pub static DIALECT: Dialect = Dialect {
             lead: "See the longest",
             setting: Largest,
             value: "**.sample",
+            key_fields: &[],
         },
         Hint {
             type_name: "perftools.profiles.Function",
@@ -34,6 +35,7 @@ pub static DIALECT: Dialect = Dialect {
             lead: "See the longest names",
             setting: Largest,
             value: "**.string_table",
+            key_fields: &[],
         },
     ],
     tracking: Some(Tracking::plain(

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::key_default::declared_payload;
 use super::key_text::{element_type, show, show_bytes, show_run, show_unknown};
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
@@ -19,6 +20,8 @@ pub const NAMING_FIELDS: [&str; 2] = ["name", "key"];
 pub struct KeyPath {
     hops: Vec<Hop>,
     pub leaf: Leaf,
+    /// The payload that the key has where it is absent, if its schema declares one.
+    default: Option<Vec<u8>>,
 }
 
 /// What is read, at the end of a key's path, as its value.
@@ -48,7 +51,7 @@ pub type TrackedKey<'t, 'a> = &'t dyn Fn(&[u8]) -> Option<Option<&'a [u8]>>;
 
 impl KeyPath {
     pub fn direct(leaf: Leaf) -> Self {
-        Self { hops: Vec::new(), leaf }
+        Self { hops: Vec::new(), leaf, default: None }
     }
 
     pub fn resolve(definitions: &Definitions, from: MessageId, labels: &[Label]) -> Result<Self> {
@@ -74,7 +77,7 @@ impl KeyPath {
                         format!("{name} is a oneof; name one of its members in its place");
                     return Err(Error::usage(problem));
                 }
-                return Ok(Self { hops, leaf: Leaf::Oneof(name.clone(), members) });
+                return Ok(Self { hops, leaf: Leaf::Oneof(name.clone(), members), default: None });
             }
             let field = definitions.find_field(message, name)?.clone();
             match field.kind {
@@ -82,7 +85,10 @@ impl KeyPath {
                 Kind::Undefined { ref name, .. } => {
                     return Err(Error::usage(format!("the type {name} is not defined")));
                 }
-                _ if is_last => return Ok(Self { hops, leaf: Leaf::Scalar(field) }),
+                _ if is_last => {
+                    let default = declared_payload(definitions, &field);
+                    return Ok(Self { hops, leaf: Leaf::Scalar(field), default });
+                }
                 _ => return Err(Error::usage(format!("{name} is not a message"))),
             }
             hops.push(Hop { field, pick: None });
@@ -90,7 +96,7 @@ impl KeyPath {
         let ended_at = &definitions[message];
         match ended_at.field(2).filter(|value| value.message().is_none()) {
             Some(value) if ended_at.role == Role::MapEntry => {
-                Ok(Self { hops, leaf: Leaf::Scalar(value.clone()) })
+                Ok(Self { hops, leaf: Leaf::Scalar(value.clone()), default: None })
             }
             _ => Err(Error::usage(format!(
                 "{} is a message; go on to one of its fields: {}",
@@ -149,9 +155,9 @@ impl KeyPath {
             Some(answer) => answer.map(Cow::from),
             None => self.leaf.find(holder),
         };
-        let zero = || self.field().and_then(|field| zero_of(field)).map(Cow::from);
+        let absent = || self.default.as_deref().or_else(|| zero_of(self.field()?)).map(Cow::from);
         last(definitions, &self.hops, message, &within)
-            .or_else(|| last(definitions, &self.hops, message, &|_| zero()))
+            .or_else(|| last(definitions, &self.hops, message, &|_| absent()))
     }
 
     /// The text of what [`Self::find`] has found.

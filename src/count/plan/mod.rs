@@ -3,6 +3,7 @@
 mod build;
 mod external;
 mod key;
+mod key_default;
 mod key_text;
 mod options;
 mod paths;

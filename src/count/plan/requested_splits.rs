@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::key::{KeyPath, Leaf};
-use super::request::{NumberedPath, Request, Tracked, named_keys, without_regex};
+use super::options::FILE_KEY;
+use super::request::{NumberedPath, Request, Tracked, without_regex};
 use super::resolved::Plan;
 use super::split::{Split, SplitKind};
 use super::window::{self, Width};
@@ -103,14 +104,30 @@ impl Plan {
         Ok((request, vec![(Target::Path(path.to_vec()), split)]))
     }
 
+    /// The named keys that split a type which the input may hold.
+    fn words_of_input(&self) -> Vec<&'static str> {
+        let types = self.definitions.reachable(self.roots.iter().copied());
+        let mut words = BTreeSet::from([FILE_KEY]);
+        for &id in types.iter().chain(&self.roots) {
+            let name = self.definitions.name_of(id);
+            let keys = dialect::named_keys().filter(|(_, key)| key.splits_type(name));
+            words.extend(keys.map(|(_, key)| key.name));
+        }
+        Vec::from_iter(words)
+    }
+
     fn named_request(&mut self, word: &str) -> Result<(Request, Vec<(Target, Split)>)> {
         let keys = Vec::from_iter(dialect::named_keys().filter(|(_, key)| key.name == word));
         let Some(&(_, key)) = keys.first() else {
-            let names = Vec::from_iter(BTreeSet::from_iter(named_keys().map(|key| key.name)));
-            let nearest =
-                text::nearest(word, names.iter().copied(), |name| name).unwrap_or_default();
+            let names = self.words_of_input();
+            let mut nearest = String::new();
+            if names.len() > 1
+                && let Some(name) = text::nearest(word, names.iter().copied(), |name| name)
+            {
+                nearest = format!("the nearest is {name}, and ");
+            }
             return Err(Error::usage(format!(
-                "expected Type.field or a named key; the nearest is {nearest}, and all are {}",
+                "expected Type.field or a named key; {nearest}this input has {}",
                 names.join(", ")
             )));
         };
@@ -122,7 +139,8 @@ impl Plan {
         if splits.is_empty() {
             let formats = Vec::from_iter(keys.iter().map(|(dialect, _)| dialect.noun)).join(" or ");
             return Err(Error::usage(format!(
-                "this key is for {formats}, and the input is not read as that"
+                "this key is for {formats}, and the input is not read as that; it has {}, and any Type.field",
+                self.words_of_input().join(", ")
             )));
         }
         let types = splits.iter().map(|&(message, _)| message).collect();

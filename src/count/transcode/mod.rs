@@ -7,7 +7,6 @@
 
 mod choice;
 mod encode;
-mod escapes;
 mod message;
 mod records;
 mod scalars;

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use super::escapes::unescape;
+use crate::input::escapes::unescape;
 use crate::input::syntax::{RECORD_SEPARATOR, Syntax};
 
 /// Reading calls itself for each bracket. This allows for 100 messages that each lie in a list.

@@ -45,8 +45,8 @@ impl Profile {
 
     /// An error unless one of the root types can have a path that `pattern` matches.
     fn require_possible(&self, pattern: &Pattern) -> Result<()> {
-        let hint = pattern.hint_for_no_match();
-        let mut failure = Error::usage(format!("{pattern} matches nothing{hint}"));
+        let hint = self.hint_for_no_match(pattern);
+        let mut failure = Error::usage(remark![format!("{pattern} matches nothing"), hint]);
         let Some(counts) = &self.counts else { return Err(failure) };
         let names = BTreeSet::from_iter(self.files.iter().filter_map(|file| file.root.as_deref()));
         for name in names {

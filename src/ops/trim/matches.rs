@@ -27,7 +27,7 @@ fn no_match(profile: &Profile, pattern: &Pattern, coverage: &Coverage) -> Error 
     let hint = match coverage.worst_unseen() {
         _ if !coverage.matched.is_empty() => remark!["; framing and damage cannot be dropped"],
         Some(unseen) => remark![" that was seen: ", unseen.describe(Some(profile))],
-        None => remark![pattern.hint_for_no_match()],
+        None => profile.hint_for_no_match(pattern),
     };
     Error::usage(remark![Setting::Drop.with(pattern), " matches no field", hint])
 }

@@ -7,6 +7,7 @@ use super::{hint, parts};
 use crate::base::error::Result;
 use crate::base::path::Label;
 use crate::base::remark::{Remark, Remarks};
+use crate::base::setting::Setting;
 use crate::base::text::grouped;
 use crate::ops::diff::{Change, Changes, Comparison, Measure, Sides, SizeChange};
 use crate::output::document::{
@@ -34,7 +35,9 @@ impl Render for Comparison {
 
     fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
         let mut warnings = parts::common_warnings(self, rendering)?;
-        warnings.extend(parts::unmatched_focus(&self.changes.rows, rendering));
+        if let Some(focus) = parts::unmatched_focus(&self.changes.rows, rendering) {
+            warnings.push(self.profiles.new.unpacked().no_match(focus, Setting::Focus));
+        }
         Ok(warnings)
     }
 
@@ -48,7 +51,8 @@ impl Render for Comparison {
                 terminal::write_fitting(build, &warnings, rendering, out)
             }
             Format::Top if self.is_split() => {
-                terminal::write(values(self, rendering), &warnings, rendering, out)
+                let build = |space| values(self, rendering, space);
+                terminal::write_fitting(build, &warnings, rendering, out)
             }
             Format::Top => {
                 let by_field = self.by_field(rendering.focus.as_ref());
@@ -198,14 +202,19 @@ fn change_row(change: Change, measure: Measure, name: Text) -> Vec<Text> {
 }
 
 /// A table for each key, with the change of each value over all its paths.
-fn values<'r>(diff: &Comparison, rendering: &Rendering) -> Document<'r> {
+fn values<'r>(diff: &Comparison, rendering: &Rendering, space: Space) -> Document<'r> {
     let mut document = document_about(diff);
     let measure = diff.changes.measure;
     let mut has_overlap = false;
     let mut has_unknown = false;
-    for values in diff.by_value(rendering.focus.as_ref()) {
+    let tables = diff.by_value(rendering.focus.as_ref());
+    let mut fitted = rendering.without_focus();
+    if space != Space::WHOLE_SCREEN {
+        fitted.rows = Some(space.share(rendering.shown_rows(), tables.len().max(1)));
+    }
+    for values in tables {
         let mut rows = Vec::new();
-        for line in View::for_people(&values.changes, &rendering.without_focus()).lines {
+        for line in View::for_people(&values.changes, &fitted).lines {
             let change = values.sum(line.rows());
             has_unknown |= change.may_be_in_other;
             let name =

@@ -4,7 +4,7 @@ use crate::base::path::Label;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::count::dialect::{self, Hint};
-use crate::count::plan::FILE_KEY;
+use crate::count::plan::{FILE_KEY, NO_MATCH, UNSET};
 use crate::ops::diff::{Comparison, Sides};
 use crate::output::document::NextStep;
 use crate::output::format::Format;
@@ -40,9 +40,46 @@ fn is_split(profile: &Profile) -> bool {
     profile.options.field_keys().next().is_some()
 }
 
-/// At least one step and at most two, of which the first is the best.
+/// Whether a split leaves over nine tenths of its bytes without a value.
+fn is_mostly_unset(profile: &Profile) -> bool {
+    let mut all = 0;
+    let mut unset = 0;
+    for row in profile.rows.iter().filter(|row| row.key.is_some()) {
+        all += u128::from(row.bytes);
+        if row.has_value(UNSET) || row.has_value(NO_MATCH) {
+            unset += u128::from(row.bytes);
+        }
+    }
+    all == 0 || unset * 10 > all * 9
+}
+
+/// Whether the run of `hint` would show neither nearly all unset, nor a list of like rows.
+fn is_telling(hint: &Hint, profile: &Profile) -> bool {
+    let rows = &profile.rows;
+    let matches = |pattern: &str| match pattern.parse() {
+        Ok(pattern) => rows.matches(&pattern),
+        Err(_) => Vec::new(),
+    };
+    // The rows that would tell may lie beyond a depth.
+    if profile.options.depth.is_some() {
+        return true;
+    }
+    if hint.setting == Setting::Largest {
+        return matches(hint.value).into_iter().any(|id| rows[id].has_outliers());
+    }
+    let messages = rows.outermost(|row| &*row.type_name == hint.type_name);
+    let message_count: u64 = messages.map(|row| row.count).sum();
+    let keys = hint.key_fields.iter().flat_map(|pattern| matches(pattern));
+    let key_count: u64 = keys.map(|id| rows[id].count).sum();
+    hint.key_fields.is_empty() || key_count > message_count / 10
+}
+
+/// At most two steps, of which the first is the best.
 pub fn for_profile(profile: &Profile) -> Vec<NextStep> {
     if is_split(profile) {
+        if is_mostly_unset(profile) {
+            return Vec::new();
+        }
         return vec![summed("See each value summed over its paths")];
     }
     let mut steps = Vec::new();
@@ -75,7 +112,7 @@ fn for_content(profile: &Profile) -> Vec<NextStep> {
     let mut steps = Vec::new();
     for hint in all_hints() {
         let bytes = bytes_of(hint, profile);
-        if bytes <= total / LEAST_PART {
+        if bytes <= total / LEAST_PART || !is_telling(hint, profile) {
             continue;
         }
         let lead = with_share(hint.subject, bytes, hint.lead);
@@ -107,11 +144,11 @@ fn largest_occurrences(profile: &Profile) -> Option<NextStep> {
     let is_repeated_field = |&id: &RowId| {
         let row = &rows[id];
         let is_field = matches!(row.origin, Origin::Known(_) | Origin::Unknown) && !row.is_value();
-        is_field && row.count > rows[row.parent].count
+        is_field && row.count > rows[row.parent].count && row.has_outliers()
     };
     let pattern = match large_rows(profile).find(is_repeated_field) {
         Some(id) => rows.path_of(id),
-        None if profile.messages() > 1 => ".".into(),
+        None if rows[ROOT].has_outliers() => ".".into(),
         None => return None,
     };
     Some(NextStep { lead: "See the largest".into(), settings: Setting::Largest.with(pattern) })
@@ -145,15 +182,20 @@ pub fn for_diff(diff: &Comparison) -> Option<NextStep> {
         }
     }
     let hints = Vec::from_iter(all_hints().filter(|hint| hint.setting == Setting::SplitBy));
+    let mut tells = vec![false; hints.len()];
     let bytes = diff.profiles.as_ref().map(|side| {
         let side = side.unpacked();
+        for (tells, hint) in tells.iter_mut().zip(&hints) {
+            *tells |= is_telling(hint, &side);
+        }
         Vec::from_iter(hints.iter().map(|hint| bytes_of(hint, &side)))
     });
     let change = |index: usize| Sides { old: bytes.old[index], new: bytes.new[index] };
     let most = (0..hints.len()).map(|index| change(index).distance()).max()?;
     // A format's first hints are its most telling, and its later ones often hold those.
     let enough = (most / 2).max(1);
-    let index = (0..hints.len()).find(|&index| change(index).distance() >= enough)?;
+    let index =
+        (0..hints.len()).find(|&index| tells[index] && change(index).distance() >= enough)?;
     let hint = hints[index];
     let amount = units::change(change(index).delta());
     Some(split_by(

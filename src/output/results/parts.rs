@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use crate::base::error::Result;
+use crate::base::pattern::Pattern;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::base::text::{counted, grouped};
@@ -22,9 +23,11 @@ pub fn common_warnings<R: Render>(result: &R, rendering: &Rendering) -> Result<V
     Ok([&rendering.more_warnings, result.remarks().warnings()].concat())
 }
 
-pub fn unmatched_focus<T: Numbered>(rows: &PathTree<T>, rendering: &Rendering) -> Option<Remark> {
-    let focus = rendering.focus.as_ref()?;
-    if rows.matches(focus).is_empty() { Some(focus.no_match(Setting::Focus)) } else { None }
+pub fn unmatched_focus<'r, T: Numbered>(
+    rows: &PathTree<T>,
+    rendering: &'r Rendering,
+) -> Option<&'r Pattern> {
+    rendering.focus.as_ref().filter(|focus| rows.matches(focus).is_empty())
 }
 
 pub fn worded_warnings(result: &impl Render, rendering: &Rendering) -> io::Result<Vec<String>> {

@@ -48,7 +48,9 @@ impl Render for Profile {
             let start = "a saved profile holds every row, so ";
             warnings.push(remark![start, settings, " have no effect on it"]);
         }
-        warnings.extend(parts::unmatched_focus(&self.rows, rendering));
+        if let Some(focus) = parts::unmatched_focus(&self.rows, rendering) {
+            warnings.push(self.no_match(focus, Setting::Focus));
+        }
         // A tree and Markdown say this where the timeline would be. A stored report may say it already.
         if !matches!(rendering.format, Format::Tree | Format::Markdown)
             && let Some(remark) = timeline::depth_remark(self)
@@ -64,7 +66,10 @@ impl Render for Profile {
         let build = |space| overview(self, rendering, space);
         match rendering.format {
             Format::Tree => terminal::write_fitting(build, &warnings, rendering, out),
-            Format::Top => terminal::write(top(self, rendering), &warnings, rendering, out),
+            Format::Top => {
+                let build = |space| top(self, rendering, space);
+                terminal::write_fitting(build, &warnings, rendering, out)
+            }
             Format::Markdown => markdown::write(build(Space::Comment), &warnings, rendering, out),
             Format::Csv => csv::write(every_path(self, &View::for_programs(self, rendering)), out),
             Format::Json => {
@@ -93,7 +98,8 @@ impl Profile {
 fn overview<'r>(profile: &'r Profile, rendering: &Rendering, mut space: Space) -> Document<'r> {
     let mut document = parts::document_about("of", profile);
     if let Some(largest) = &profile.largest {
-        document.blocks.extend(outliers::blocks(profile, largest));
+        let shown = &largest[..space.share(largest.len(), 1)];
+        document.blocks.extend(outliers::blocks(profile, shown));
         return document;
     }
     if let Some(remark) = timeline::depth_remark(profile) {
@@ -174,10 +180,10 @@ fn line_name(profile: &Profile, line: &Line, space: Space) -> Text {
 }
 
 /// Each field over all its paths or, with keys, each value.
-fn top<'r>(profile: &Profile, rendering: &Rendering) -> Document<'r> {
+fn top<'r>(profile: &Profile, rendering: &Rendering, space: Space) -> Document<'r> {
     let mut document = parts::document_about("of", profile);
     if profile.options.by.is_empty() {
-        document.blocks.push(Block::Table(fields_table(profile, rendering)));
+        document.blocks.push(Block::Table(fields_table(profile, rendering, space)));
         let note = "A message counts only its headers here, so the rows add up to the whole.";
         document.notes.push(note.into());
     } else {
@@ -185,17 +191,19 @@ fn top<'r>(profile: &Profile, rendering: &Rendering) -> Document<'r> {
         if tables.iter().any(|table| table.rows.overlap()) {
             document.notes.push(parts::OVERLAP_NOTE.into());
         }
+        let table_count = tables.len();
         for table in tables {
-            document.blocks.push(Block::Table(values_table(profile, table, rendering)));
+            let limit = space.share(view::limit(rendering, is_timeline(table.key)), table_count);
+            document.blocks.push(Block::Table(values_table(profile, table, limit)));
         }
     }
     document.notes.extend(cost_note(profile, rendering));
     document
 }
 
-fn fields_table<'r>(profile: &Profile, rendering: &Rendering) -> Table<'r> {
+fn fields_table<'r>(profile: &Profile, rendering: &Rendering, space: Space) -> Table<'r> {
     let fields = ranking::fields(profile, rendering.focus.as_ref(), false);
-    let (shown, others) = fields.split_at(rendering.shown_rows().min(fields.len()));
+    let (shown, others) = fields.split_at(space.share(rendering.shown_rows(), 1).min(fields.len()));
     let mut rows = Vec::new();
     for field in shown {
         let mut row = size_cells(profile, field.sizes, profile.weight(ROOT));
@@ -210,10 +218,10 @@ fn fields_table<'r>(profile: &Profile, rendering: &Rendering) -> Table<'r> {
     Table::new(columns, rows)
 }
 
-fn values_table<'r>(profile: &Profile, table: ValueTable, rendering: &Rendering) -> Table<'r> {
+fn values_table<'r>(profile: &Profile, table: ValueTable, limit: usize) -> Table<'r> {
     let are_windows = is_timeline(table.key);
     let mut shown = table.values;
-    let others = shown.split_off(view::limit(rendering, are_windows).min(shown.len()));
+    let others = shown.split_off(limit.min(shown.len()));
     let mut full_bar = profile.weight(ROOT);
     if are_windows && !shown.is_empty() {
         // Each of many windows is a small share, so the fullest one sets the scale.

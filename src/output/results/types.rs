@@ -27,7 +27,10 @@ impl Render for TypeList {
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
         let warnings = parts::worded_warnings(self, rendering)?;
         match rendering.format {
-            Format::Tree => terminal::write(document(self, rendering), &warnings, rendering, out),
+            Format::Tree => {
+                let build = |space| document(self, rendering, space);
+                terminal::write_fitting(build, &warnings, rendering, out)
+            }
             Format::Json => json::types(self, &warnings, rendering, out),
             Format::Pprof
             | Format::Top
@@ -39,9 +42,13 @@ impl Render for TypeList {
     }
 }
 
-fn document<'r>(list: &'r TypeList, rendering: &Rendering) -> Document<'r> {
+fn document<'r>(list: &'r TypeList, rendering: &Rendering, space: Space) -> Document<'r> {
     let has_scores = list.types.iter().any(|listed| listed.score.is_some());
-    let table = if has_scores { ranking(list, rendering) } else { names(list, rendering) };
+    let table = if has_scores {
+        ranking(list, space.share(rendering.shown_rows(), 1))
+    } else {
+        names(list, rendering)
+    };
     Document { blocks: vec![Block::Table(table)], ..Document::default() }
 }
 
@@ -52,7 +59,7 @@ fn names<'r>(list: &'r TypeList, rendering: &Rendering) -> Table<'r> {
     Table { layout, ..Table::new(grid_columns(&[], words("type")), rows) }
 }
 
-fn ranking<'r>(list: &TypeList, rendering: &Rendering) -> Table<'r> {
+fn ranking<'r>(list: &TypeList, limit: usize) -> Table<'r> {
     let mut rows = Vec::new();
     for listed in &list.types {
         let Some(score) = listed.score else { continue };
@@ -64,7 +71,7 @@ fn ranking<'r>(list: &TypeList, rendering: &Rendering) -> Table<'r> {
         let against = words(units::share(score.against, score.known));
         rows.push(vec![fits, count(score.fields as u64), against, quote(&*listed.name)]);
     }
-    let others = rows.split_off(rendering.shown_rows().min(rows.len()));
+    let others = rows.split_off(limit.min(rows.len()));
     if !others.is_empty() {
         let name = parts::more_rows(others.len(), Space::WHOLE_SCREEN);
         rows.push(vec![Text::default(), Text::default(), Text::default(), name]);

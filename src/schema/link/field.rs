@@ -41,6 +41,7 @@ struct Stated<'a> {
     oneof_index: Option<usize>,
     is_optional: Option<bool>,
     json_name: Option<&'a [u8]>,
+    default: Option<&'a [u8]>,
     options: Option<Descriptor<'a>>,
 }
 
@@ -58,6 +59,7 @@ impl<'a> Stated<'a> {
                 (field::IS_PROTO3_OPTIONAL, Some(value)) => stated.is_optional = Some(value != 0),
                 (field::OPTIONS, None) => stated.options = Some(Descriptor(found.payload)),
                 (field::JSON_NAME, None) => stated.json_name = Some(found.payload),
+                (field::DEFAULT, None) => stated.default = Some(found.payload),
                 (field::LABEL, Some(value)) => stated.label = value,
                 (field::TYPE, Some(value)) => stated.scalar = Scalar::try_from(value).ok(),
                 _ => {}
@@ -146,6 +148,7 @@ pub fn define_field(definitions: &Definitions, declared: Declared) -> Option<(Me
         has_presence: stated.oneof_index.is_some() || is_extension || syntax.has_presence,
         wire_form,
         json_name,
+        default: stated.default.map(|text| String::from_utf8_lossy(text).into()),
         has_edition: syntax.has_edition,
         name: identifier(name).into(),
         owner: owner_name,

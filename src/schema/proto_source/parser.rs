@@ -11,6 +11,8 @@ use prost_types::{
 };
 
 use super::tokens::{Mistake, Parsed, Tokens};
+use crate::input::escapes::unescape;
+use crate::input::syntax::Syntax;
 use crate::schema::descriptor::{MAX_NESTING, file, message};
 
 const MAX_FIELD_NUMBER: i32 = (1 << 29) - 1;
@@ -31,6 +33,12 @@ struct EncodingOptions {
     is_packed: Option<bool>,
     is_delimited: bool,
     json_name: Option<String>,
+    /// The default of a field, with its escapes as they are written.
+    default: Option<String>,
+}
+
+fn without_quotes(token: &str) -> &str {
+    if token.starts_with(['"', '\'']) { &token[1..token.len() - 1] } else { token }
 }
 
 impl EncodingOptions {
@@ -49,6 +57,11 @@ impl EncodingOptions {
             ["packed", "=", value, ..] => self.is_packed = Some(value == "true"),
             ["json_name", "=", value, ..] => {
                 self.json_name = Some(value.trim_matches(['"', '\'']).into())
+            }
+            ["default", "=", ..] => {
+                let rest = (2..).map(|ahead| tokens.peek(ahead));
+                let value = rest.take_while(|token| !["", ",", "]", ";"].contains(token));
+                self.default = Some(value.map(without_quotes).collect());
             }
             _ => {}
         }
@@ -324,6 +337,14 @@ impl Parser<'_> {
             .is_packed
             .map(|is_packed| FieldOptions { packed: Some(is_packed), ..Default::default() });
         field.json_name = stated.json_name;
+        field.default_value = stated.default;
+        // A descriptor keeps the escapes in a default of bytes, but not in that of a string.
+        if field.r#type == Some(Type::String.into())
+            && let Some(written) = &field.default_value
+        {
+            let plain = unescape(written.as_bytes(), Syntax::Text);
+            field.default_value = plain.map(|plain| String::from_utf8_lossy(&plain).into());
+        }
         if field.r#type == Some(Type::Group.into()) {
             field.name = Some(name.to_ascii_lowercase());
             field.type_name = Some(name.into());

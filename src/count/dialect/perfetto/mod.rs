@@ -129,7 +129,8 @@ pub static DIALECT: Dialect = Dialect {
         ),
     ],
     hints: &[
-        Hint::by("perfetto.protos.TrackEvent", "Track events", "See which", "category"),
+        Hint::by("perfetto.protos.TrackEvent", "Track events", "See which", "category")
+            .if_set(&["**.track_event.categories", "**.track_event.category_iids"]),
         Hint::by(FTRACE_EVENT_TYPE, "Ftrace events", "See which", "ftrace"),
         Hint::by("perfetto.protos.PrintFtraceEvent", "Atrace prints", "See which", "atrace"),
         Hint::by("perfetto.protos.LayerProto", "Layers", "See which", "layer"),

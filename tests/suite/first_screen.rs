@@ -1,0 +1,87 @@
+//! What a newcomer sees first: the help, the table of values, and what is suggested.
+
+use crate::support::*;
+
+#[test]
+fn short_help_fits_a_window() {
+    let scratch = Scratch::new();
+    let bare = scratch.run("").exits(2).err;
+    assert_eq!(bare, scratch.run("-h").exits(0).out);
+    for command in ["", "report", "diff", "check", "advise", "trim", "types"] {
+        let help = scratch.run(&format!("{command} -h")).exits(0).out;
+        assert!(help.lines().count() <= 36, "{help}");
+        assert!(help.lines().all(|line| line.len() <= 80), "{help}");
+        assert_says(&scratch.run(&format!("{command} --help")).exits(0).out, &["--color"]);
+    }
+    assert!(!scratch.run("check --help").out.contains("trim"));
+}
+
+#[test]
+fn a_named_key_shows_its_values() {
+    let scratch = Scratch::new();
+    for command in ["trace.pb --by event", "diff trace.pb trace.pb --by 'event~(.)'"] {
+        let with = |flags: &str| scratch.run(&format!("{command} {flags}")).exits(0).out;
+        assert_eq!(with(""), with("--format top"));
+        assert_ne!(with(""), with("--format tree"));
+        for flags in ["--depth 2", "--focus packet", "--by time"] {
+            assert_eq!(with(flags), with(&format!("{flags} --format tree")));
+        }
+    }
+    assert_says(&scratch.run("trace.pb --by file").out, &["packet"]);
+}
+
+#[test]
+fn only_the_keys_of_this_input_are_suggested() {
+    for key in ["categroy", "tensor"] {
+        let error = Scratch::new().run(&format!("trace.pb --by {key}")).exits(2).err;
+        assert_says(&error, &["category, event, file"]);
+        assert!(!error.contains("dtype"), "{error}");
+    }
+}
+
+#[test]
+fn a_value_without_a_key_names_the_key() {
+    let scratch = Scratch::new();
+    for command in ["shelf.pb --focus", "shelf.pb --largest", "trim shelf.pb --drop"] {
+        let run = scratch.run(&format!("{command} 'books[\"Emma\"]' {SHELF}"));
+        assert_says(&run.err, &["add --by Book.title"]);
+    }
+    assert_says(&scratch.run("trace.pb --focus '**[\"paint\"]'").err, &["--by event"]);
+}
+
+#[test]
+fn a_warning_is_said_once_where_both_streams_meet() {
+    let scratch = Scratch::new();
+    let log = std::fs::File::create(scratch.path("log")).unwrap();
+    let mut command = scratch.command("trace.pb --focus nothing");
+    command.stdout(log.try_clone().unwrap()).stderr(log).status().unwrap();
+    let said = String::from_utf8(scratch.read("log")).unwrap();
+    assert_eq!(said.matches("matches no path").count(), if cfg!(unix) { 1 } else { 2 });
+}
+
+#[test]
+fn an_absent_key_has_its_declared_default() {
+    for (declared, default, shown) in [
+        ("Tone", "HIGH", "HIGH"),
+        ("string", r#""a,\x62" ']'"#, "a,b]"),
+        ("bytes", r#""\000\xff""#, "00ff"),
+        ("bool", "true", "true"),
+        ("int32", "-0x10", "-16"),
+        ("sint64", "-3", "-3"),
+        ("fixed32", "010", "8"),
+        ("uint64", "18446744073709551615", "18446744073709551615"),
+        ("float", "1.5e-1", "0.15"),
+        ("double", "-inf", "-inf"),
+        ("Tone", "NO_SUCH_NAME", "(unset)"),
+    ] {
+        let source = format!(
+            "enum Tone {{ LOW = 0; HIGH = -7; }} message Song {{ repeated Note notes = 1; }}
+             message Note {{ optional {declared} key = 1 [default = {default}, deprecated = true]; }}"
+        );
+        let scratch = Scratch::empty();
+        scratch.save("song.proto", source).save("song.pb", blob(1, num(2, 1)).repeat(9));
+        let arguments = "song.pb --proto song.proto --type Song --by Note.key";
+        let report = scratch.json_in_any_batches(arguments);
+        assert_eq!(column(&report["fields"], "path")[1], format!("notes[\"{shown}\"]"));
+    }
+}
