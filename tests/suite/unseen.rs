@@ -342,3 +342,16 @@ fn an_empty_file_is_no_unit_to_divide_by() {
     scratch.save("out/a.pb", book("Emma", 900)).save("out/_SUCCESS", "");
     check(&scratch, "path = 'books'\nper = '.'\nsum = true\nmax_bytes = 600", "out").exits(1);
 }
+
+#[test]
+fn budgets_that_measure_alike_keep_their_own_files_and_limits() {
+    let scratch = Scratch::new();
+    scratch.save("out/a.pb", book("Emma", 10)).save("out/b.pb", book("Emma", 90));
+    let budgets = [
+        "files = 'a.pb'\npath = 'books.cover'\nmax_bytes = 12",
+        "files = 'a.pb'\npath = 'books.title'\nmax_bytes = 6",
+        "files = 'b.pb'\npath = 'books.cover'\nmax_bytes = 92",
+    ];
+    let report = check(&scratch, &budgets.join("\n[[budget]]\n"), "out --format json").json();
+    assert_eq!(column(&report["results"], "actual_bytes"), ["12", "6", "92"]);
+}

@@ -48,6 +48,8 @@ pub struct Budget {
     pub is_sum: bool,
     pub is_compressed: bool,
     pub limits: Vec<Located<Limit>>,
+    /// The index of its measurement in each file. Budgets that measure the same share one.
+    pub measurement: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -208,6 +210,17 @@ impl BudgetFile {
     /// `error`, as having arisen at the line of an option's `key`.
     pub(super) fn at_key(&self, key: &str, error: Error) -> Error {
         self.at_line(self.lines_of_options.get(key).copied().unwrap_or(1), error)
+    }
+
+    /// For each measurement, the first budget that has it.
+    pub(super) fn measured_budgets(&self) -> Vec<&Budget> {
+        let mut firsts = Vec::new();
+        for budget in &self.budgets {
+            if budget.measurement == firsts.len() {
+                firsts.push(budget);
+            }
+        }
+        firsts
     }
 
     pub(super) fn patterns(&self) -> impl Iterator<Item = &Pattern> {

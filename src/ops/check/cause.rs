@@ -76,8 +76,9 @@ fn heaviest_files(judge: &Judge, judgement: &Judgement) -> Vec<(usize, u64)> {
 
 /// The result is `None` if a stored result does not tell the file from others.
 fn weight_of_file(judge: &Judge, judgement: &Judgement, index: usize) -> Option<u64> {
+    let budget = &judge.budgets[judgement.budget];
     let limit = judgement.verdict.limit;
-    let now = judge.inputs.files[index].amount(judgement.budget).ok()?;
+    let now = judge.inputs.files[index].amount(budget).ok()?;
     if let Limit::Each(_) = limit {
         return Some(now.largest_payload);
     }
@@ -85,7 +86,7 @@ fn weight_of_file(judge: &Judge, judgement: &Judgement, index: usize) -> Option<
     if limit.needs_baseline()
         && let Some(old) = judge.baseline.pair_of(index)
     {
-        old_bytes = judge.baseline.side.files[old].amount(judgement.budget).ok()?.bytes;
+        old_bytes = judge.baseline.side.files[old].amount(budget).ok()?.bytes;
     }
     Some(now.bytes.saturating_sub(old_bytes))
 }

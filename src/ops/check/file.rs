@@ -125,6 +125,7 @@ impl BudgetReader<'_> {
             self.require_options(&budget, &options)?;
             budgets.push(self.budget(budget)?);
         }
+        number_measurements(&mut budgets);
         if !budgets.iter().any(|budget| budget.is_compressed) {
             options.cost = None;
         }
@@ -238,7 +239,19 @@ impl BudgetReader<'_> {
             is_sum: written.sum,
             is_compressed: written.compressed,
             limits,
+            measurement: 0,
         })
+    }
+}
+
+fn number_measurements(budgets: &mut [Budget]) {
+    let text = |pattern: &Option<Located<Pattern>>| Some(pattern.as_ref()?.value.to_string());
+    let mut numbers = BTreeMap::new();
+    for budget in budgets {
+        let measured =
+            (text(&budget.path), text(&budget.per), budget.is_compressed, budget.needs_messages());
+        let next = numbers.len();
+        budget.measurement = *numbers.entry(measured).or_insert(next);
     }
 }
 

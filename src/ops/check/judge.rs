@@ -91,7 +91,7 @@ impl Judge<'_> {
     fn judge_file(&self, number: usize, index: usize) -> Result<Vec<Judgement>> {
         let file = &self.inputs.files[index];
         let budget = &self.budgets[number];
-        let new = file.amount(number)?;
+        let new = file.amount(budget)?;
         if budget.per.is_some() && file.facts.messages == 0 && new.unseen.worst.is_none() {
             // A file that is not protobuf has no units to be divided by.
             return Ok(Vec::new());
@@ -101,7 +101,7 @@ impl Judge<'_> {
         if budget.growth().is_some()
             && let Some(old_index) = self.baseline.pair_of(index)
         {
-            old = self.baseline.side.files[old_index].amount(number)?;
+            old = self.baseline.side.files[old_index].amount(budget)?;
             files.old.push(old_index);
         }
         self.hold(number, &file.facts.path, Sides { old: &old, new: &new }, files)
@@ -131,7 +131,7 @@ impl Judge<'_> {
             let is_member =
                 |file: &&MeasuredFile| file.facts.archive.as_ref() == Some(&archive.name);
             let members = Vec::from_iter(side.files.iter().filter(is_member));
-            amount.units = sum(&members, number, budget)?.units;
+            amount.units = sum(&members, budget)?.units;
         }
         Ok(amount)
     }
@@ -159,8 +159,8 @@ impl Judge<'_> {
         }
         let files =
             Sides { old: self.baseline.side.at(&indexes.old), new: self.inputs.at(&indexes.new) };
-        let old = sum(&files.old, number, budget)?;
-        let new = sum(&files.new, number, budget)?;
+        let old = sum(&files.old, budget)?;
+        let new = sum(&files.new, budget)?;
         let archives = self.archives_held_by(budget);
         let name = match &budget.files {
             Some(glob) if !archives.new.is_empty() => format!("all of {} together", glob.value),
@@ -211,7 +211,7 @@ impl Judge<'_> {
         loose.retain(|file| {
             archives.iter().all(|one| file.facts.archive.as_ref() != Some(&one.name))
         });
-        let mut amount = sum(&loose, number, &self.budgets[number])?;
+        let mut amount = sum(&loose, &self.budgets[number])?;
         for archive in archives {
             amount.add(&Amount::stored(archive.input_bytes));
         }

@@ -17,7 +17,7 @@ pub struct MeasuredFile {
     pub facts: FileFacts,
     /// The stored result that the file is known from, if it was not read itself.
     pub stored_result: Option<FileFacts>,
-    /// One for each budget.
+    /// One for each gauge.
     pub measurements: Vec<Measurement>,
     /// Its paths, which only a breach needs.
     pub profile: Option<Profile>,
@@ -131,9 +131,9 @@ impl MeasuredFile {
         names.any(|name| !choice.excludes(name) && (choice.includes(name) || is_result_included))
     }
 
-    /// The amount for the budget at `index`, or the error that says why it has none.
-    pub fn amount(&self, index: usize) -> Result<Amount> {
-        self.measurements[index].clone().map_err(|why| self.error_for(why))
+    /// The amount for `budget`, or the error that says why it has none.
+    pub fn amount(&self, budget: &Budget) -> Result<Amount> {
+        self.measurements[budget.measurement].clone().map_err(|why| self.error_for(why))
     }
 
     /// The error that this file has no amount.

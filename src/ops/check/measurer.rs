@@ -25,7 +25,7 @@ const KEPT_PROFILES: usize = 100;
 pub struct Measurer<'b, 's> {
     pub file: &'b BudgetFile,
     pub run: Run<'s>,
-    /// One for each budget.
+    /// One for each measurement that the budgets need.
     pub gauges: Vec<Gauge<'b>>,
     /// The options of the budget file, with every name in full.
     options: PathOptions,
@@ -57,7 +57,11 @@ impl<'b, 's> Measurer<'b, 's> {
             unmatched: UnmatchedPatterns::new(file, &run, plan)?,
             file,
             run,
-            gauges: file.budgets.iter().map(|budget| Gauge::new(budget, plan)).collect(),
+            gauges: file
+                .measured_budgets()
+                .into_iter()
+                .map(|budget| Gauge::new(budget, plan))
+                .collect(),
             options: plan.options.clone(),
             remarks: Remarks::default(),
         })

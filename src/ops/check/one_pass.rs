@@ -37,8 +37,8 @@ pub fn measure(
     run: &Run,
     inputs: Inputs,
 ) -> Result<Option<(Profile, Vec<MeasuredFile>)>> {
-    let budgets = &file.budgets[..];
-    let is_simple = |budget: &Budget| budget.per.is_none() && budget.patterns().all(is_in_schema);
+    let budgets = &file.measured_budgets()[..];
+    let is_simple = |budget: &&Budget| budget.per.is_none() && budget.patterns().all(is_in_schema);
     if file.options.cost.is_some() || budgets.len() > MAX_BUDGETS || !budgets.iter().all(is_simple)
     {
         return Ok(None);
@@ -100,7 +100,7 @@ struct AmountsProbe<'b> {
 }
 
 struct AmountsWatcher<'b> {
-    budgets: &'b [Budget],
+    budgets: &'b [&'b Budget],
     /// For each node, a bit for each amount that its occurrences add to.
     matches: Vec<u64>,
     /// For each node and budget, how far the path has come. It is `None` at or beneath a match.
@@ -111,7 +111,7 @@ struct AmountsWatcher<'b> {
 }
 
 impl<'b> AmountsWatcher<'b> {
-    fn new(budgets: &'b [Budget]) -> Self {
+    fn new(budgets: &'b [&'b Budget]) -> Self {
         Self {
             budgets,
             matches: vec![0],

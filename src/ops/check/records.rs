@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ahash::{AHashMap, AHashSet};
 
 use super::MAX_EXPLAINED_FILES;
-use super::budget::Limit;
+use super::budget::{Budget, Limit};
 use super::judge::Judgement;
 use super::measured::{MeasuredFile, MeasuredSide};
 use super::measurer::{Chosen, Measurer};
@@ -36,7 +36,7 @@ pub fn add_largest(
         for judgement in judgements.iter_mut() {
             if judgement.budget == index
                 && by_file.len() < MAX_EXPLAINED_FILES
-                && let Some(file) = file_in_breach(judgement, now)
+                && let Some(file) = file_in_breach(budget, judgement, now)
             {
                 names.extend(file.facts.names.all().map(str::to_owned));
                 by_file.insert(file.facts.id.clone(), &mut judgement.verdict);
@@ -58,13 +58,17 @@ pub fn add_largest(
 }
 
 /// The file with the largest payload, if `judgement` is a breach of a `max_each` by a file that was read.
-fn file_in_breach<'n>(judgement: &Judgement, now: &'n MeasuredSide) -> Option<&'n MeasuredFile> {
+fn file_in_breach<'n>(
+    budget: &Budget,
+    judgement: &Judgement,
+    now: &'n MeasuredSide,
+) -> Option<&'n MeasuredFile> {
     let verdict = &judgement.verdict;
     if !verdict.is_breach() || !matches!(verdict.limit, Limit::Each(_)) {
         return None;
     }
     now.at(&judgement.files.new).into_iter().find(|file| {
-        let amount = file.amount(judgement.budget);
+        let amount = file.amount(budget);
         file.stored_result.is_none()
             && amount.is_ok_and(|amount| amount.largest_payload == verdict.actual_bytes)
     })

@@ -9,19 +9,19 @@ use super::measured::{MeasuredFile, without_data_files};
 use super::measurement::{Amount, WhyUnmeasured};
 use crate::base::error::Result;
 
-/// What the budget at `index` measures in `files` together. Each stored byte counts once.
-pub fn sum(files: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amount> {
+/// What `budget` measures in `files` together. Each stored byte counts once.
+pub fn sum(files: &[&MeasuredFile], budget: &Budget) -> Result<Amount> {
     let files = without_data_files(files);
     let mut sum = Amount::default();
     let mut groups = AHashMap::<_, Vec<&MeasuredFile>>::new();
     let mut counted_data = AHashSet::new();
     let mut counted_again = 0;
     for file in &files {
-        match (&file.measurements[index], &file.group) {
+        match (&file.measurements[budget.measurement], &file.group) {
             (Err(WhyUnmeasured::SummedWithOthers), Some(group)) => {
                 groups.entry(Arc::as_ptr(group)).or_default().push(file)
             }
-            _ => sum.add(&file.amount(index)?),
+            _ => sum.add(&file.amount(budget)?),
         }
         for data in &file.facts.data_files {
             if budget.path.is_none() && !counted_data.insert(file.key(&data.id, &data.name)) {
@@ -30,19 +30,20 @@ pub fn sum(files: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amo
         }
     }
     for members in groups.values() {
-        sum.add(&group_amount(members, index, budget)?);
+        sum.add(&group_amount(members, budget)?);
     }
     sum.bytes = sum.bytes.saturating_sub(counted_again);
     Ok(sum)
 }
 
 /// What the `members` of one group measure together. It fails unless they are all of its protobuf files.
-fn group_amount(members: &[&MeasuredFile], index: usize, budget: &Budget) -> Result<Amount> {
+fn group_amount(members: &[&MeasuredFile], budget: &Budget) -> Result<Amount> {
     let first = members[0];
     let group =
         first.group.as_ref().ok_or_else(|| first.error_for(WhyUnmeasured::SummedWithOthers))?;
     let files = &group.profile.files;
-    let mut amount = group.measurements[index].clone().map_err(|why| first.error_for(why))?;
+    let mut amount =
+        group.measurements[budget.measurement].clone().map_err(|why| first.error_for(why))?;
     if members.len() == files.len() {
         return Ok(amount);
     }

@@ -76,7 +76,8 @@ impl Statistics {
         if is_set(event, TRACING_STARTED)
             && let Some(start) = timestamp
         {
-            if self.starts.insert(start) && self.starts.len() > 1 {
+            let is_new = self.starts.insert(start);
+            if is_new && self.starts.len() > 1 {
                 self.earlier_buffers.append(&mut self.buffers);
             }
         }
