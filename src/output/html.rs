@@ -59,8 +59,15 @@ pub fn report(
     }
     let mut largest = Vec::new();
     for outlier in profile.largest.iter().flatten() {
-        let Outlier { input, offset, path, label, bytes, row_path, .. } = outlier;
-        largest.push(json!([input, offset, path, label, bytes, row_path]));
+        let Outlier { input, label, bytes, row_path, .. } = outlier;
+        largest.push(json!([
+            input,
+            place_of(outlier),
+            outlier.shown_path(),
+            label,
+            bytes,
+            row_path
+        ]));
     }
     let mut files = Vec::from_iter(profile.files.iter());
     files.sort_by_key(|file| Reverse(file.total_bytes));
@@ -203,6 +210,23 @@ pub fn diff(
 }
 
 /// The markup's policy lets the browser run only the script with this one's digest, and load nothing.
+/// Where an outlier is in its input, such as `record 3, "order-3", offset 120`.
+fn place_of(outlier: &Outlier) -> String {
+    let mut parts = Vec::new();
+    match (outlier.line, outlier.record) {
+        (Some(line), _) => parts.push(format!("line {line}")),
+        (None, Some(record)) if outlier.is_in_stream => parts.push(format!("record {record}")),
+        (None, _) => {}
+    }
+    if outlier.record_label != outlier.label {
+        parts.extend(outlier.record_label.as_deref().map(text::quote));
+    }
+    if outlier.has_exact_offset() {
+        parts.push(format!("offset {}", outlier.offset));
+    }
+    parts.join(", ")
+}
+
 fn script() -> String {
     SCRIPTS.concat().replace('\r', "")
 }

@@ -24,6 +24,9 @@ pub struct Outlier {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keyed_path: Option<String>,
     pub label: Option<String>,
+    /// If the label is a string's start or a short text: that of the next message around it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outer_label: Option<String>,
     /// The values of the keys that split it and the messages around it, outermost first.
     #[serde(default)]
     pub values: Vec<String>,

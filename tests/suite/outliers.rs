@@ -12,7 +12,7 @@ const ORDERS: &str = r#"
         string id = 1; string service = 2; string note = 3; repeated Item items = 4;
         map<string, bytes> files = 5; map<string, string> tags = 6;
     }
-    message Item { string name = 1; bytes image = 2; }"#;
+    message Item { string name = 1; bytes image = 2; string about = 3; }"#;
 const TYPE: &str = "--proto orders.proto --type Order";
 
 fn order(id: &str, image_bytes: usize) -> Vec<u8> {
@@ -48,6 +48,8 @@ fn a_record_of_a_stream_has_its_index_its_label_and_its_values() {
     );
     let text = scratch.run(&format!("in {TYPE} {arguments}")).out;
     assert_says(&text, &[r#""lamp" in "o-30" in "cart""#, "in the decompressed bytes of in"]);
+    let page = scratch.run(&format!("in {TYPE} {arguments} --format html")).out;
+    assert_says(&page, &[r#"record 30, \"o-30\", offset"#]);
 }
 
 #[test]
@@ -127,6 +129,10 @@ fn a_string_goes_by_its_start_and_a_message_by_its_first_short_one() {
     let scratch = with_input([blob(3, &note), blob(2, "cart"), blob(1, "later")].concat());
     assert_eq!(first(&scratch, "--largest note")["label"], format!("a{}…", "é".repeat(31)));
     assert_eq!(first(&scratch, "--largest .")["label"], "cart");
+
+    let scratch = with_input(nest(4, &[blob(3, "bright"), blob(1, "lamp")]));
+    let about = first(&scratch, "--largest items.about");
+    assert_eq!(parts(&about, &["label", "outer_label"]), json!(["bright", "lamp"]));
 }
 
 #[test]

@@ -22,24 +22,29 @@ pub struct LinePlace {
     pub offset: u64,
 }
 
-/// A place is written as its two numbers, in this many hex digits.
-const PLACE_DIGITS: usize = 32;
+/// Each number of a place is written in this many bytes of seven bits, lowest first. Their eighth bit is
+/// set, so that none is a line break.
+const NUMBER_BYTES: usize = 8;
+
+fn encode(number: u64) -> [u8; NUMBER_BYTES] {
+    std::array::from_fn(|index| (number >> (7 * index)) as u8 | 0x80)
+}
+
+fn decode(bytes: &[u8; NUMBER_BYTES]) -> u64 {
+    bytes.iter().rfold(0, |number, byte| number << 7 | u64::from(byte & 0x7f))
+}
 
 impl LinePlace {
     /// Begins a line of the [`LineSource::Transcoder`].
     pub fn write(self, lines: &mut Vec<u8>) {
-        let numbers = [self.number.to_be_bytes(), self.offset.to_be_bytes()];
-        let mut digits = [0; PLACE_DIGITS];
-        hex::encode_to_slice(numbers.as_flattened(), &mut digits).expect("a byte has two digits");
-        lines.extend_from_slice(&digits);
+        lines.extend_from_slice(&encode(self.number));
+        lines.extend_from_slice(&encode(self.offset));
     }
 
     /// The place that such a `line` begins with, and the rest of it.
     pub fn split_off(line: &[u8]) -> Option<(Self, &[u8])> {
-        let (digits, rest) = line.split_at_checked(PLACE_DIGITS)?;
-        let mut numbers = [[0; 8]; 2];
-        hex::decode_to_slice(digits, numbers.as_flattened_mut()).ok()?;
-        let [number, offset] = numbers.map(u64::from_be_bytes);
-        Some((Self { number, offset }, rest))
+        let (number, rest) = line.split_first_chunk()?;
+        let (offset, rest) = rest.split_first_chunk()?;
+        Some((Self { number: decode(number), offset: decode(offset) }, rest))
     }
 }

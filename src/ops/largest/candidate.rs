@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 
 use super::groups::Group;
-use super::names::{Name, is_map_entry};
+use super::names::{Name, NameSource, is_map_entry};
 use crate::base::path::Label;
 use crate::base::text;
 use crate::count::tally::{NodeId, Place};
@@ -38,7 +38,7 @@ pub struct Ancestry {
     /// The line of a root message.
     line: Option<u64>,
     /// A message's name may come after the candidates in it, so it is set late.
-    name: OnceLock<Box<str>>,
+    name: OnceLock<Name>,
 }
 
 impl Ancestry {
@@ -54,7 +54,7 @@ impl Ancestry {
         if let Some(name) = name
             && !name.text.is_empty()
         {
-            self.name.get_or_init(|| name.text);
+            self.name.get_or_init(|| name);
         }
     }
 
@@ -63,21 +63,45 @@ impl Ancestry {
         std::iter::successors(Some(self), |ancestry| ancestry.parent.as_deref())
     }
 
-    /// Its own name, or that of the nearest message that has one. A map's value goes by its key, whatever its
-    /// own name.
-    fn label(&self, named: &NamedTally) -> Option<String> {
+    /// What labels it, and that name: itself, or the nearest message that has a name. A map's value
+    /// goes by its key, whatever its own name.
+    fn nearest_name(&self, named: &NamedTally) -> Option<(&Self, &Name)> {
         for ancestry in self.outwards() {
             if let Some(parent) = &ancestry.parent
                 && is_map_entry(&named.paths, parent.node)
                 && let Some(key) = parent.name.get()
             {
-                return Some(key.to_string());
+                return Some((parent, key));
             }
             if let Some(name) = ancestry.name.get() {
-                return Some(name.to_string());
+                return Some((ancestry, name));
             }
         }
         None
+    }
+
+    fn label(&self, named: &NamedTally) -> Option<String> {
+        self.nearest_name(named).map(|(_, name)| name.text.to_string())
+    }
+
+    /// Mere text does not say whose it is, so it gets the next label too, unless that is the record's.
+    fn outer_label(&self, named: &NamedTally) -> Option<String> {
+        let (labelled, label) = self.nearest_name(named)?;
+        if label.source != NameSource::ShortText {
+            return None;
+        }
+        let mut inner = labelled;
+        loop {
+            let (outer, name) = inner.parent.as_ref()?.nearest_name(named)?;
+            if named.paths[outer.node].depth == 0 {
+                return None;
+            }
+            // A short string may be the label of its own message.
+            if name.text != label.text {
+                return Some(name.text.to_string());
+            }
+            inner = outer;
+        }
     }
 
     /// The root message that it is or lies in.
@@ -90,7 +114,7 @@ impl Ancestry {
         if !is_map_entry(&named.paths, self.node) {
             return None;
         }
-        self.name.get().map(|key| &**key)
+        self.name.get().map(|key| &*key.text)
     }
 
     /// A path such as `items[499].name`. An index locates an occurrence, so the values of splits are
@@ -183,6 +207,7 @@ impl Candidate {
             keyed_path: if keyed_path == path { None } else { Some(keyed_path) },
             path,
             label: self.ancestry.label(named),
+            outer_label: self.ancestry.outer_label(named),
             values: values_above(named, row.unwrap_or(ROOT)),
             bytes: self.bytes(),
             is_in_stream,

@@ -97,6 +97,6 @@ function writeRemarks() {
   remark("notes", `${counted(inputCount, "file")}, largest first${about.cost ? " in raw bytes" : ""}${inPart(inputs.length, inputCount)}`,
     (inputCount > 1 ? inputs : []).map(([name, bytes, type]) => fileLine(name, size(bytes) + (about.isMixed && type ? `, ${type}` : ""))), false);
   remark("notes", "Notes", (about.notes ?? []).filter((note) => !note.startsWith("read as ")), false);
-  remark("notes", about.cost ? "Largest occurrences, in raw bytes" : "Largest occurrences", (about.largest ?? []).map(([input, offset, path, label, bytes, rowPath]) =>
-    link(`${size(bytes)}: ${path} ${label === null ? "" : JSON.stringify(label)} (${input}, offset ${offset})`, () => showOccurrence(path, rowPath))));
+  remark("notes", about.cost ? "Largest occurrences, in raw bytes" : "Largest occurrences", (about.largest ?? []).map(([input, place, path, label, bytes, rowPath]) =>
+    link(`${size(bytes)}: ${path} ${label === null ? "" : JSON.stringify(label)} (${input}, ${place})`, () => showOccurrence(path, rowPath))));
 }

@@ -23,7 +23,7 @@
  * @property {number} [inputBytes]
  * @property {number} [damageCount]
  * @property {[string, number, string, string][]} [damage] input, offset, path, reason
- * @property {[string, number, string, string | null, number, string | null][]} [largest] input, offset, path, label, bytes,
+ * @property {[string, string, string, string | null, number, string | null][]} [largest] input, place, path, label, bytes,
  *   and the path of its row if that is known
  */
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::placeholder::OTHER;
 use crate::base::text;
 use crate::output::document::{Block, Layout, Table, Text, grid_columns, quote, words};
 use crate::output::units;
@@ -16,13 +17,13 @@ pub fn place(outlier: &Outlier) -> Text {
     }
 }
 
-/// The place of an occurrence, and then the names that the place does not give: that of its record,
-/// and its values.
+/// The place of an occurrence, and then the names that the place does not give: those of the message
+/// and the record around it, and its values.
 fn description(outlier: &Outlier) -> Text {
     let mut description = place(outlier);
     let mut given = Vec::from_iter(&outlier.label);
-    for name in outlier.record_label.iter().chain(&outlier.values) {
-        if !given.contains(&name) {
+    for name in outlier.outer_label.iter().chain(&outlier.record_label).chain(&outlier.values) {
+        if !given.contains(&name) && name != OTHER {
             description = description.then(words(" in ")).then(quote(text::quote(name)));
             given.push(name);
         }
@@ -32,12 +33,13 @@ fn description(outlier: &Outlier) -> Text {
 
 /// The record that an occurrence lies in, and its place there, such as `line 7: items[2] "lamp"`.
 pub fn in_its_record(outlier: &Outlier) -> Text {
-    let record = match (outlier.line, outlier.record) {
-        (Some(line), _) => words(format!("line {line}: ")),
-        (None, Some(record)) if outlier.is_in_stream => words(format!("record {record}: ")),
-        (None, _) => Text::default(),
-    };
-    record.then(description(outlier))
+    match (outlier.line, outlier.record) {
+        (Some(line), _) => words(format!("line {line}: ")).then(description(outlier)),
+        (None, Some(record)) if outlier.is_in_stream => {
+            words(format!("record {record}: ")).then(description(outlier))
+        }
+        (None, _) => description(outlier),
+    }
 }
 
 /// The table of the `largest` occurrences of `profile`, and what its figures count. A column is
