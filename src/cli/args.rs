@@ -195,7 +195,7 @@ pub struct AdviseArgs {
     pub reading: ReadingArgs,
     #[command(flatten)]
     pub output: OutputArgs,
-    /// Pieces of advice shown; 0 is all [default: 20, but all in JSON and CSV]
+    /// Pieces of advice shown; 0 is all [default: 10, but all in JSON and CSV]
     #[arg(short = 'n', value_name = "N", help_heading = "Output")]
     pub rows: Option<usize>,
     #[command(flatten)]
@@ -225,7 +225,7 @@ pub struct TrimArgs {
 
 #[derive(Args)]
 #[command(mut_arg("format", offering(TypeList::FORMATS)))]
-#[command(mut_arg("lenient", hidden), mut_arg("threads", hidden))]
+#[command(mut_args(hide_unused_by_types))]
 pub struct TypesArgs {
     /// A file to score the types against
     pub input: Option<PathBuf>,
@@ -387,9 +387,10 @@ fn offering(formats: &[Format]) -> impl FnOnce(clap::Arg) -> clap::Arg {
     |format| format.hide_possible_values(true).help(help)
 }
 
-/// Leaves an option that has no effect on a command out of its help. Scripts may still pass it.
-fn hidden(option: clap::Arg) -> clap::Arg {
-    option.hide(true)
+/// Leaves the options that have no effect on `types` out of its help. Scripts may still pass them.
+fn hide_unused_by_types(option: clap::Arg) -> clap::Arg {
+    let is_unused = ["lenient", "threads"].contains(&option.get_id().as_str());
+    option.hide(is_unused)
 }
 
 fn named<T: Copy + Send + Sync + 'static>(
