@@ -151,6 +151,10 @@ fn in_files() -> Vec<Hiding> {
             let json = format!(r#"{{"books":[{{"cover":"!{}"}}]}}"#, "/".repeat(hidden));
             beside(seen, 1, "b.json", json.into())
         }),
+        way("JSON after a line of a log", true, |seen, hidden| {
+            let line = format!(r#"{{"books":[{{"cover":"{}"}}]}}"#, "AAAA".repeat(hidden / 3));
+            beside(seen, hidden, "b.log", format!("12:00 started\n{line}\n").into())
+        }),
         way("another format", true, |seen, hidden| {
             beside(seen, hidden, "b.pb", [PNG, &book("Emma", hidden)].concat())
         }),

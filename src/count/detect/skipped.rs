@@ -57,12 +57,25 @@ impl SkippedFile<'_> {
             return self.skipped_text(is_spoiled);
         }
         let syntax = Syntax::of(&plain);
-        match syntax.or_else(|| Syntax::of(clean_start)) {
-            Some(seen) if !Foreign::is_other_text(&plain) => {
-                self.doubt_of_text(&TopNames::of(&plain, seen), syntax.is_none())
+        if let Some(seen) = syntax.or_else(|| Syntax::of(clean_start))
+            && !Foreign::is_other_text(&plain)
+        {
+            let doubt = self.doubt_of_text(&TopNames::of(&plain, seen), syntax.is_none());
+            if doubt.closed.is_some() {
+                return doubt;
             }
-            _ => Doubt::default(),
         }
+        self.doubt_of_later_lines(&plain)
+    }
+
+    /// A log of JSON may begin with a line of another kind, or in the middle of a record.
+    fn doubt_of_later_lines(&self, plain: &[u8]) -> Doubt {
+        let Some(line_end) = memchr::memmem::find(plain, b"\n{") else { return Doubt::default() };
+        let later = &plain[line_end + 1..];
+        if Syntax::of(later) != Some(Syntax::Json) {
+            return Doubt::default();
+        }
+        self.doubt_of_text(&TopNames::of(later, Syntax::Json), false)
     }
 
     /// The doubt about a text of messages. Unless it `is_spoiled`, the user has had it skipped.
