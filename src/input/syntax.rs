@@ -71,6 +71,7 @@ impl Syntax {
             (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | '[' | '"' | ']')) => {
                 Some(Self::Json)
             }
+            (Some('#'), _) if is_one_long_comment(&text) => Some(Self::Text),
             _ => first_text_name(&text).map(|_| Self::Text),
         }
     }
@@ -133,6 +134,12 @@ impl Syntax {
         }
         text.iter().take_while(|byte| byte.is_ascii_graphic()).count()
     }
+}
+
+/// Whether comments fill the start of an input, so that its first field lies beyond.
+fn is_one_long_comment(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim_ascii_start);
+    text.len() >= 16 << 10 && lines.all(|line| line.is_empty() || line.starts_with('#'))
 }
 
 /// The first thing after any comments, if that is a field's name and then `:` or a message.

@@ -33,6 +33,12 @@ fn text_format_is_measured_as_what_protoc_makes_of_it() {
 }
 
 #[test]
+fn text_format_may_begin_with_a_very_long_comment() {
+    let text = "# licence licence\n".repeat(5000) + "books { title: 'Emma' }";
+    assert_eq!(row(&profile(&shelf(), text.as_bytes()), "books.title").bytes, 6);
+}
+
+#[test]
 fn the_schema_decides_packing_presence_groups_and_names() {
     let proto3 = r#"syntax = "proto3"; message M { repeated sint32 a = 1; repeated int32 b = 2 [packed = false];
         int32 c = 3; optional int32 d = 4 [deprecated = true, json_name = "D"]; map<string, int32> e = 5; int32 z = 9; }"#;

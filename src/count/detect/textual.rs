@@ -112,7 +112,9 @@ impl Textual {
         };
         if membership == Membership::Given {
             let types = types_of(candidates, |_| true);
-            let may_be_binary = !is_in_records && reading.is_credible(candidates);
+            let is_all_comment = syntax == Syntax::Text && syntax.first_name(head).is_none();
+            let may_be_binary =
+                !is_in_records && !is_all_comment && reading.is_credible(candidates);
             if may_be_binary && !any_knows_a_name(&types) {
                 return None;
             }
