@@ -3,8 +3,7 @@
 use super::encode::Encoder;
 use super::scalars;
 use super::tokens::{Closing, Literal, Parsed, Stop, TOO_DEEP, Tokens};
-use super::vocabulary::{NamedField, NamedType};
-use super::well_known::Form;
+use super::vocabulary::{Form, NamedField, NamedType};
 use crate::input::Omissions;
 use crate::input::syntax::TYPE_KEY;
 use crate::schema::{Scalar, short_name};

@@ -4,7 +4,6 @@ use std::sync::{Arc, OnceLock};
 
 use ahash::AHashMap;
 
-use super::well_known::Form;
 use crate::count::dialect;
 use crate::input::syntax::Syntax;
 use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar, WireForm, short_name};
@@ -148,4 +147,35 @@ fn camel_case(name: &str) -> String {
         joined.extend(letters);
     }
     joined
+}
+
+/// How JSON writes a type: as its fields, or in the way of a well-known type.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Plain,
+    Any,
+    Duration,
+    FieldMask,
+    ListValue,
+    Struct,
+    Timestamp,
+    Value,
+    Wrapper,
+}
+
+impl Form {
+    pub fn of(full_name: &str) -> Self {
+        match full_name.strip_prefix("google.protobuf.").unwrap_or_default() {
+            "Any" => Self::Any,
+            "Duration" => Self::Duration,
+            "FieldMask" => Self::FieldMask,
+            "ListValue" => Self::ListValue,
+            "Struct" => Self::Struct,
+            "Timestamp" => Self::Timestamp,
+            "Value" => Self::Value,
+            "BoolValue" | "BytesValue" | "DoubleValue" | "FloatValue" | "Int32Value"
+            | "Int64Value" | "StringValue" | "UInt32Value" | "UInt64Value" => Self::Wrapper,
+            _ => Self::Plain,
+        }
+    }
 }

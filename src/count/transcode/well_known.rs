@@ -4,40 +4,10 @@ use prost_types::{Duration, Timestamp};
 
 use super::message::MessageReader;
 use super::tokens::{Parsed, Stop};
-use super::vocabulary::{NamedField, NamedType};
+use super::vocabulary::{Form, NamedField, NamedType};
 use crate::input::syntax::TYPE_KEY;
 
 const EMPTY: &str = "google.protobuf.Empty";
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Form {
-    Plain,
-    Any,
-    Duration,
-    FieldMask,
-    ListValue,
-    Struct,
-    Timestamp,
-    Value,
-    Wrapper,
-}
-
-impl Form {
-    pub fn of(full_name: &str) -> Self {
-        match full_name.strip_prefix("google.protobuf.").unwrap_or_default() {
-            "Any" => Self::Any,
-            "Duration" => Self::Duration,
-            "FieldMask" => Self::FieldMask,
-            "ListValue" => Self::ListValue,
-            "Struct" => Self::Struct,
-            "Timestamp" => Self::Timestamp,
-            "Value" => Self::Value,
-            "BoolValue" | "BytesValue" | "DoubleValue" | "FloatValue" | "Int32Value"
-            | "Int64Value" | "StringValue" | "UInt32Value" | "UInt64Value" => Self::Wrapper,
-            _ => Self::Plain,
-        }
-    }
-}
 
 /// A user's file may define a well-known type in any way.
 fn field_of(of_type: &NamedType, number: u32) -> Parsed<&NamedField> {

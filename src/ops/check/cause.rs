@@ -10,6 +10,8 @@ use crate::base::path::Label;
 use crate::ops::diff::{Changes, ChangesBuilder, Joining, Measure, Side, Sides};
 use crate::profile::{ROOT, RowId};
 
+/// The paths behind breaches are sought in this many files.
+pub const MAX_EXPLAINED_FILES: usize = 1_000;
 const MAX_CONTRIBUTORS: usize = 5;
 
 /// The paths behind a breach.

@@ -25,6 +25,7 @@ use ahash::AHashSet;
 
 use self::baseline::Baseline;
 pub use self::budget::{Budget, BudgetFile, Limit, Located};
+use self::cause::MAX_EXPLAINED_FILES;
 pub use self::changes::AuditChanges;
 use self::changes::ComparedFiles;
 use self::judge::{Judge, Judgement};
@@ -43,9 +44,6 @@ use crate::input::kind::is_named_as_saved_profile;
 use crate::input::{FileKind, Input};
 use crate::profile::{Profile, unseen};
 use crate::run::Profiler;
-
-/// The paths behind breaches are sought in this many files.
-const MAX_EXPLAINED_FILES: usize = 1_000;
 
 /// The verdict on each limit of a budget file.
 #[derive(Debug)]

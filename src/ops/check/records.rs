@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
 
-use super::MAX_EXPLAINED_FILES;
 use super::budget::{Budget, Limit};
+use super::cause::MAX_EXPLAINED_FILES;
 use super::judge::Judgement;
 use super::measured::{MeasuredFile, MeasuredSide};
 use super::measurer::{Chosen, Measurer};
