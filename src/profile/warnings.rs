@@ -142,9 +142,14 @@ fn external_data(paths: &Paths) -> Option<Remark> {
     let found = paths.tally.findings.external;
     if found.located > 0 && !paths.plan.options.external {
         let bytes = counted(found.bytes, "byte");
-        let more = if found.measured < found.located { " or more" } else { "" };
-        let warning =
-            format!("{bytes}{more} of tensors lie in external data files, and are left out");
+        let amount = if found.bytes == 0 {
+            "some".to_owned()
+        } else if found.measured < found.located {
+            format!("{bytes} or more of")
+        } else {
+            format!("{bytes} of")
+        };
+        let warning = format!("{amount} tensors lie in external data files, and are left out");
         return Some(warning.into());
     }
     if found.measured < found.located {

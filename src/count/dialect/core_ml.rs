@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ahash::AHashSet;
-use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::description::Dialect;
 use super::evidence::{Evidence, KnownRoot, PartialPayload};
@@ -11,7 +11,7 @@ use super::external::{DataHeader, DataReference, External};
 use super::hint::Hint;
 use super::keys::{KeySpec, NamedKey};
 use super::reading::{last_integer, last_payload, payloads};
-use super::weights::{Usage, Weight, WeightData, Weights};
+use super::weights::{Usage, Weight, WeightData, Weights, ambiguous};
 use crate::base::wire::{LENGTH, Tag};
 
 const MODEL: &str = "CoreML.Specification.Model";
@@ -155,6 +155,7 @@ fn read_weights(model: &[u8]) -> Vec<Weight<'_>> {
     let mut weights = Vec::new();
     let mut used = AHashSet::new();
     let mut outputs = AHashSet::new();
+    let mut defined = Vec::new();
     let mut index = 0;
     while let Some(&block) = blocks.get(index) {
         outputs.extend(payloads(block, BLOCK_OUTPUTS));
@@ -162,6 +163,7 @@ fn read_weights(model: &[u8]) -> Vec<Weight<'_>> {
             blocks.extend(payloads(operation, BLOCKS));
             let output = payloads(operation, OUTPUTS).next().unwrap_or_default();
             let name = last_payload(output, NAME).unwrap_or_default();
+            defined.extend(payloads(operation, OUTPUTS).flat_map(|one| payloads(one, NAME)));
             let is_const = last_payload(operation, TYPE) == Some(b"const");
             let mut values = Vec::from_iter(map_values(operation, ATTRIBUTES));
             for binding in map_values(operation, INPUTS).flat_map(|one| payloads(one, BINDINGS)) {
@@ -173,14 +175,16 @@ fn read_weights(model: &[u8]) -> Vec<Weight<'_>> {
                     // The name may yet turn out to be used.
                     weights.extend(weight(name, value, Usage::Unused, index));
                 } else if last_payload(value, BLOB_FILE_VALUE.number()).is_some() {
-                    weights.extend(weight(name, value, Usage::Used, index));
+                    // The name is that of the operation's result, which no weight can replace.
+                    weights.extend(weight(name, value, Usage::Exposed, index));
                 }
             }
         }
         index += 1;
     }
-    for weight in &mut weights {
-        if outputs.contains(weight.name) {
+    let ambiguous = ambiguous(defined);
+    for weight in weights.iter_mut().filter(|weight| weight.usage == Usage::Unused) {
+        if outputs.contains(weight.name) || ambiguous.contains(weight.name) {
             weight.usage = Usage::Exposed;
         } else if used.contains(weight.name) {
             weight.usage = Usage::Used;
@@ -202,23 +206,25 @@ fn outer_blocks(model: &[u8]) -> Vec<&[u8]> {
     functions.flat_map(|function| map_values(function, BLOCK_SPECIALIZATIONS)).collect()
 }
 
-/// Any operation can refer to a blob, but a value that lies in the model serves only its own `block`.
 /// The result is `None` for text, such as the attribute that names an operation.
 fn weight<'m>(name: &'m [u8], value: &[u8], usage: Usage, block: usize) -> Option<Weight<'m>> {
     let value_type = last_payload(value, VALUE_TYPE.number())?;
+    let kind = xxh3_128(value_type);
+    let scope = Some(block);
     if let Some(blob) = last_payload(value, BLOB_FILE_VALUE.number()) {
         let mut reference = DataReference::default();
         read_reference(BLOB_FILE_VALUE, blob, &mut reference);
         let field = "CoreML.Specification.MILSpec.Value.blobFileValue";
         let data = WeightData::External(reference);
-        return Some(Weight { name, field, kind: xxh3_128(value_type), data, usage });
+        return Some(Weight { name, field, kind, scope, data, usage });
     }
     let hash = xxh3_128(last_payload(value, IMMEDIATE_VALUE)?);
     let bytes = tensor_bytes(value_type).filter(|&bytes| bytes < DataReference::ABSURD_BYTES)?;
     Some(Weight {
         name,
         field: "CoreML.Specification.MILSpec.Value.immediateValue",
-        kind: xxh3_128_with_seed(value_type, block as u64),
+        kind,
+        scope,
         data: WeightData::Inline { hash, bytes },
         usage,
     })

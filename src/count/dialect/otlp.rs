@@ -5,7 +5,7 @@ use super::evidence::{Evidence, KnownRoot, PartialPayload};
 use super::hint::Hint;
 use super::keys::{KeySpec, NamedKey};
 use super::reading::{last_payload, payloads};
-use super::series::{Metrics, Series};
+use super::series::{Metrics, Series, hash_of_fields};
 use super::string_table::{Lookup, Reference, StringTable, Strings};
 use super::table::{Table, Tables};
 use super::tracking::{Slot, Tracking};
@@ -40,7 +40,6 @@ pub static DIALECT: Dialect = Dialect {
         root: METRICS_REQUEST,
         noun: "attribute",
         field: "opentelemetry.proto.metrics.v1.ScopeMetrics.metrics",
-        essential: &[],
         read: read_series,
     }],
     is_written_as_json: true,
@@ -203,18 +202,36 @@ const SERVICES: [KeySpec; 4] = [
 /// Every signal lists resources, then scopes, then its spans, metrics, records or profiles.
 const ITEM: &[u32] = &[1, 2, 2];
 
-/// Each data point is of one series. Only points of the same metric, scope and resource can merge.
+/// Each data point is of one series. Only points of equal metrics, scopes and resources can merge,
+/// wherever in the request they lie.
 fn read_series<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
+    const RESOURCE_ATTRIBUTES: u32 = 1;
+    const SCOPE_NAME_AND_VERSION: &[u32] = &[1, 2];
+    const SCOPE_ATTRIBUTES: u32 = 3;
+    for of_resource in payloads(request, 1) {
+        let resource = last_payload(of_resource, 1).unwrap_or_default();
+        let resource_hash = Series::with_pairs(0, resource, RESOURCE_ATTRIBUTES).identity();
+        for of_scope in payloads(of_resource, 2) {
+            let scope = last_payload(of_scope, 1).unwrap_or_default();
+            let name_hash = hash_of_fields(resource_hash, scope, SCOPE_NAME_AND_VERSION);
+            let scope_hash = Series::with_pairs(name_hash, scope, SCOPE_ATTRIBUTES).identity();
+            for metric in payloads(of_scope, 2) {
+                read_points(metric, scope_hash, take);
+            }
+        }
+    }
+}
+
+fn read_points<'m>(metric: &'m [u8], scope_hash: u64, take: &mut dyn FnMut(Series<'m>)) {
+    const NAME_AND_UNIT: &[u32] = &[1, 3];
     const DATA_POINTS: u32 = 1;
     /// For a gauge, a sum, two kinds of histogram and a summary: its field in the metric, and the
     /// field of its points that has their attributes.
     const KINDS: [(u32, u32); 5] = [(5, 7), (7, 7), (9, 9), (10, 1), (11, 7)];
-    let scopes = payloads(request, 1).flat_map(|resource| payloads(resource, 2));
-    for (index, metric) in scopes.flat_map(|scope| payloads(scope, 2)).enumerate() {
-        for (kind, attributes) in KINDS {
-            for point in payloads(metric, kind).flat_map(|data| payloads(data, DATA_POINTS)) {
-                take(Series::with_pairs(index as u64, point, attributes));
-            }
+    let metric_hash = hash_of_fields(scope_hash, metric, NAME_AND_UNIT);
+    for (kind, attributes) in KINDS {
+        for point in payloads(metric, kind).flat_map(|data| payloads(data, DATA_POINTS)) {
+            take(Series::with_pairs(metric_hash ^ u64::from(kind), point, attributes));
         }
     }
 }

@@ -19,8 +19,6 @@ const REQUEST_2: &str = "io.prometheus.write.v2.Request";
 const SERIES_2: &str = "io.prometheus.write.v2.TimeSeries";
 const SYMBOLS_FIELD: &str = "io.prometheus.write.v2.Request.symbols";
 const NAME_LABEL: &[u8] = b"__name__";
-/// The others hold the buckets of a histogram and the quantiles of a summary.
-const ESSENTIAL_LABELS: &[&[u8]] = &[NAME_LABEL, b"le", b"quantile"];
 const METRIC: Slot = Slot(0);
 // In a request of version 2.
 const SYMBOLS: u32 = 4;
@@ -36,14 +34,12 @@ pub static DIALECT: Dialect = Dialect {
             root: REQUEST_1,
             noun: "label",
             field: "prometheus.WriteRequest.timeseries",
-            essential: ESSENTIAL_LABELS,
             read: read_series_1,
         },
         Metrics {
             root: REQUEST_2,
             noun: "label",
             field: "io.prometheus.write.v2.Request.timeseries",
-            essential: ESSENTIAL_LABELS,
             read: read_series_2,
         },
     ],

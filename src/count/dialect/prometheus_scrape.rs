@@ -5,7 +5,7 @@ use super::evidence::{Evidence, KnownRoot, PartialPayload};
 use super::hint::Hint;
 use super::keys::{KeySpec, NamedKey};
 use super::reading::payloads;
-use super::series::{Metrics, Series};
+use super::series::{Metrics, Series, hash_of_fields};
 use crate::count::cost::Cost;
 
 const FAMILY: &str = "io.prometheus.client.MetricFamily";
@@ -20,7 +20,6 @@ pub static DIALECT: Dialect = Dialect {
         root: FAMILY,
         noun: "label",
         field: "io.prometheus.client.MetricFamily.metric",
-        essential: &[],
         read: read_series,
     }],
     keys: &[
@@ -43,9 +42,11 @@ pub static DIALECT: Dialect = Dialect {
 };
 
 fn read_series<'m>(family: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
+    const NAME: u32 = 1;
     const LABEL: u32 = 1;
+    let metric = hash_of_fields(0, family, &[NAME]);
     for series in payloads(family, METRIC) {
-        take(Series::with_pairs(0, series, LABEL));
+        take(Series::with_pairs(metric, series, LABEL));
     }
 }
 

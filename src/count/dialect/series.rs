@@ -13,14 +13,12 @@ pub struct Metrics {
     /// What its users call a label, and the full name of the field that holds the series.
     pub noun: &'static str,
     pub field: &'static str,
-    /// The labels that give a series its meaning, so that no user would drop them.
-    pub essential: &'static [&'static [u8]],
     /// Calls back with each series of a root message. One may come again, with later samples.
     pub read: for<'m> fn(&'m [u8], &mut dyn FnMut(Series<'m>)),
 }
 
 pub struct Series<'m> {
-    /// A number for the metric, where no label names it. Series of two metrics never merge.
+    /// A hash of the metric, where no label names it. Series of two metrics never merge.
     pub metric: u64,
     /// Its size, with its labels.
     pub bytes: u64,
@@ -53,6 +51,14 @@ impl<'m> Series<'m> {
         let metric = xxh3_64(&self.metric.to_le_bytes());
         self.labels.iter().fold(metric, |sum, label| sum.wrapping_add(label.hash))
     }
+}
+
+/// Adds to `hash` the text of the fields of `message` that have these `numbers`.
+pub(super) fn hash_of_fields(mut hash: u64, message: &[u8], numbers: &[u32]) -> u64 {
+    for &number in numbers {
+        hash = xxh3_64_with_seed(last_payload(message, number).unwrap_or_default(), hash);
+    }
+    hash
 }
 
 /// The size of a field that has a tag of one byte and this `payload`.

@@ -4,6 +4,7 @@
 //! replaced by its start, its hash and its length. So equal payloads stay equal, and a model of any
 //! size takes little memory.
 
+use ahash::AHashSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::external::DataReference;
@@ -22,7 +23,7 @@ pub struct Weights {
     /// How a user makes two equal weights one, and how one is removed.
     pub how_to_share: &'static str,
     pub how_to_remove: &'static str,
-    /// Lists the weights of an abridged model.
+    /// Lists the weights of an abridged model, each before those that it can replace.
     pub read: fn(&[u8]) -> Vec<Weight<'_>>,
 }
 
@@ -32,6 +33,8 @@ pub struct Weight<'m> {
     pub field: &'static str,
     /// A hash of all but the data that must be equal for two to be one, such as the type and shape.
     pub kind: u128,
+    /// The number of the graph whose later weights it can replace, or `None` if every graph sees it.
+    pub scope: Option<usize>,
     pub data: WeightData,
     pub usage: Usage,
 }
@@ -45,7 +48,7 @@ pub enum WeightData {
 pub enum Usage {
     Used,
     Unused,
-    /// The model's callers know it by its name, so it must stay as it is.
+    /// It must stay as it is, since callers know its name, or since that name means something else too.
     Exposed,
 }
 
@@ -82,6 +85,12 @@ impl Abridger {
         }
         self.start
     }
+}
+
+/// The `names` that come more than once.
+pub(super) fn ambiguous(names: Vec<&[u8]>) -> AHashSet<&[u8]> {
+    let mut seen = AHashSet::new();
+    names.into_iter().filter(|&name| !seen.insert(name)).collect()
 }
 
 /// The length that the `payload` of a string or a list had before it was abridged.

@@ -1,11 +1,13 @@
 //! The rule `cardinality`: the label without which most series would merge.
 //!
 //! Series merge only within one root message, since a writer that has merged them still sends each
-//! in every export. Of those that merge, the largest stays.
+//! in every export. Of those that merge, the largest stays. A series that many messages have
+//! saves bytes in each, but counts once.
 
 use std::collections::BTreeMap;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::advice::{Advice, AdviceRule};
 use crate::base::error::Result;
@@ -23,6 +25,10 @@ use crate::run::Run;
 const MAX_LABELS_OF_A_MESSAGE: usize = 500_000;
 const MAX_NAMES: usize = 10_000;
 const MAX_NAME_BYTES: usize = 256;
+/// Past this many hashes, series are no longer counted.
+const MAX_COUNTED: usize = 900_000;
+/// These labels give a series its meaning, so no user would drop them.
+const ESSENTIAL_LABELS: &[&[u8]] = &[b"__name__", b"le", b"quantile"];
 /// A label that merges fewer series than this is no problem.
 const LEAST_MERGED: u64 = 10;
 
@@ -51,6 +57,8 @@ struct LabelSurvey {
     open: Option<(&'static Metrics, MessageCopy)>,
     /// By the name of the label, with the format in which it was first met.
     effects: BTreeMap<Vec<u8>, (&'static Metrics, Effect)>,
+    /// A hash of each series that was counted, and of each that a drop would leave.
+    counted: AHashSet<u64>,
 }
 
 impl Run<'_> {
@@ -75,15 +83,16 @@ impl LabelSurvey {
         let mut merged = AHashMap::<(&[u8], u64), u64>::new();
         for series in distinct_series(metrics, message) {
             let identity = series.identity();
+            let is_new = self.is_counting() && self.counted.insert(identity);
             for label in &series.labels {
-                let Some(effect) = self.effect_of(metrics, label.name) else { continue };
                 let new_identity = identity.wrapping_sub(label.hash);
-                let largest = merged.entry((label.name, new_identity)).or_insert_with(|| {
-                    effect.series_after += 1;
-                    0
-                });
+                let is_new_after =
+                    is_new && self.counted.insert(xxh3_64_with_seed(label.name, new_identity));
+                let Some(effect) = self.effect_of(metrics, label.name) else { continue };
+                let largest = merged.entry((label.name, new_identity)).or_default();
                 let rest = series.bytes.saturating_sub(label.bytes);
-                effect.series_before += 1;
+                effect.series_before += u64::from(is_new);
+                effect.series_after += u64::from(is_new_after);
                 effect.bytes_before += series.bytes;
                 effect.bytes_after += rest.saturating_sub(*largest);
                 *largest = rest.max(*largest);
@@ -91,9 +100,13 @@ impl LabelSurvey {
         }
     }
 
+    fn is_counting(&self) -> bool {
+        self.counted.len() < MAX_COUNTED
+    }
+
     /// The result is `None` for a label that is not followed.
     fn effect_of(&mut self, metrics: &'static Metrics, name: &[u8]) -> Option<&mut Effect> {
-        if name.is_empty() || name.len() > MAX_NAME_BYTES || metrics.essential.contains(&name) {
+        if name.is_empty() || name.len() > MAX_NAME_BYTES || ESSENTIAL_LABELS.contains(&name) {
             return None;
         }
         if !self.effects.contains_key(name) && self.effects.len() < MAX_NAMES {
@@ -109,17 +122,20 @@ impl LabelSurvey {
         let name = quote(&lossless(name));
         let before = grouped(effect.series_before);
         let after = grouped(effect.series_after);
-        let edit = format!(
-            "drop the {} {name} where the series are made, or aggregate it away, so that the \
-             {before} that have it merge into {after}",
-            metrics.noun,
-        );
+        let noun = metrics.noun;
+        let mut edit =
+            format!("drop the {noun} {name} where the series are made, or aggregate it away");
+        let mut summary = format!("drop {name}");
+        if self.is_counting() {
+            edit += &format!(", so that the {before} that have it merge into {after}");
+            summary += &format!(", so {before} series become {after}");
+        } else {
+            edit += &format!(", so that the first {before} that have it merge into {after}");
+            summary += ", so that series merge";
+        }
         let advice =
             Advice::new(AdviceRule::Cardinality, metrics.field.into(), edit, effect.saving());
-        Some(Advice {
-            summary: format!("drop {name}, so {before} series become {after}"),
-            ..advice
-        })
+        Some(Advice { summary, ..advice })
     }
 }
 

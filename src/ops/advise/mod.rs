@@ -58,17 +58,21 @@ impl Profiler<'_> {
     pub fn advise(&self, files: &FileSet) -> Result<AdviceReport> {
         /// With more threads, a trace would take over 128 MiB.
         const MAX_THREADS: usize = 8;
-        let run = self
-            .start()
-            .without_external_data("advise")?
-            .without_guesses()
-            .within_threads(MAX_THREADS);
+        let run = self.start();
+        let wants_external_data = run.options.external.is_none();
+        let run =
+            run.without_external_data("advise")?.without_guesses().within_threads(MAX_THREADS);
         files.keep_pipes()?;
-        let (walk, (collector, largest)) = run.walk_files(files, |inputs| {
+        let (mut walk, (collector, largest)) = run.walk_files(files, |inputs| {
             let probes = (Collector::default(), Largest::of_values());
             run.walk_with_costs(inputs, probes, &[])
         })?;
-        let mut external_bytes = walk.tally.findings.external.bytes;
+        let mut with_data = None;
+        if walk.tally.findings.external.located > 0 && wants_external_data {
+            with_data = Some(run.with_external_data(files)?);
+            // That profile speaks for the external data, which is therefore not left out.
+            walk.tally.findings.external = Default::default();
+        }
         let transport = collector.transport();
         let mut fields = Vec::new();
         let mut repeats = Vec::new();
@@ -76,9 +80,11 @@ impl Profiler<'_> {
             fields = collector.finish(&named.paths);
             repeats = largest.repeats(named);
         })?;
-        if profile.files.iter().any(|file| file.messages == 0) {
+        let mut external_bytes = 0;
+        if let Some(with_data) = &with_data {
             // The data files in a folder are in its total already, as files that are not protobuf.
-            external_bytes = 0;
+            external_bytes = with_data.total_bytes().saturating_sub(profile.total_bytes());
+            profile.remarks.warnings.extend(with_data.remarks.warnings().iter().cloned());
         }
         let compressed = run.compressibility(files, &profile)?;
         let of_config = run.config_advice(files, &profile, &compressed.sizes)?;
@@ -88,7 +94,7 @@ impl Profiler<'_> {
             // Equal bytes in a model are no advice, unless they are equal weights.
             others
                 .retain(|advice| !(advice.edits_builtin && advice.rule == AdviceRule::Duplicates));
-            others.extend(run.model_advice(files, &profile)?);
+            others.extend(run.model_advice(files, with_data.as_ref().unwrap_or(&profile))?);
         }
         locate_duplicates(&mut others, &repeats);
         if config::is_of_traces(&profile) {

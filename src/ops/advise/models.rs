@@ -51,8 +51,20 @@ pub fn weights_of(file: &FileFacts) -> Option<&'static Weights> {
 }
 
 impl Run<'_> {
-    /// The advice for each model among `files`, whose profile is `whole`.
+    /// The profile of `files` with the data that their models keep in other files.
+    pub(super) fn with_external_data(&self, files: &FileSet) -> Result<Profile> {
+        let mut run = self.clone();
+        run.options.external = None;
+        run.options.cost = None;
+        run.options.cost_unit = None;
+        let (walk, ()) = run.walk_files(files, |inputs| run.walk(inputs, ()))?;
+        run.name(walk, |_| ())
+    }
+
+    /// The advice for each model among `files`, whose profile is `whole`. External data gets advice
+    /// only if that profile counts it.
     pub(super) fn model_advice(&self, files: &FileSet, whole: &Profile) -> Result<Vec<Advice>> {
+        let own_files = files_of_one_model(whole);
         let mut models = AHashMap::new();
         for file in whole.files.iter() {
             // Text that was skipped could have used any weight.
@@ -72,7 +84,11 @@ impl Run<'_> {
             let Some(model) = self.abridge(input, format)? else { continue };
             let weights = (format.read)(&model);
             let stored = weights.iter().filter_map(|weight| locate(weight, neighbours.as_ref()));
-            let stored = Vec::from_iter(stored);
+            let mut stored = Vec::from_iter(stored);
+            let tangled = tangled_files(&stored);
+            let is_clear =
+                |place: &Place| own_files.contains(&place.file) && !tangled.contains(&place.file);
+            stored.retain(|one| one.place.as_ref().is_none_or(is_clear));
             let shared = self.duplicates(&stored, format)?;
             for mut advice in shared.into_iter().chain(unused(&stored, format)) {
                 if models.len() > 1 {
@@ -116,31 +132,69 @@ impl Run<'_> {
         Ok(Some(Advice { summary, weights: names, ..advice }))
     }
 
-    /// The sets of used weights that are equal, and whose data is stored apart.
+    /// The sets of used weights that are equal. The first of each can replace the others, whose data
+    /// no other weight holds.
     fn equal_sets<'s, 'm>(&self, stored: &'s [Stored<'m>]) -> Result<Vec<Vec<&'s Stored<'m>>>> {
-        let mut places = places_of(stored, |usage| usage == Usage::Exposed);
+        let mut holders = AHashMap::<&Place, usize>::new();
         let mut alike = AHashMap::<_, Vec<&Stored>>::new();
-        for one in stored.iter().filter(|one| one.weight.usage == Usage::Used) {
-            let is_apart = one.place.as_ref().is_none_or(|place| places.insert(place));
-            if is_apart && one.bytes >= LEAST_SHARED_BYTES {
+        for one in stored {
+            if let Some(place) = &one.place {
+                *holders.entry(place).or_default() += 1;
+            }
+            if one.weight.usage == Usage::Used && one.bytes >= LEAST_SHARED_BYTES {
                 alike.entry((one.weight.kind, one.bytes)).or_default().push(one);
             }
         }
         let mut equal = AHashMap::<_, Vec<&Stored>>::new();
         for one in alike.into_values().filter(|set| set.len() > 1).flatten() {
             self.progress.require_not_cancelled()?;
-            if let Some(hash) = hash_of(one) {
-                equal.entry((one.weight.kind, hash)).or_default().push(one);
+            let Some(hash) = hash_of(one) else { continue };
+            let kind = one.weight.kind;
+            let is_seen_everywhere = equal.contains_key(&(kind, hash, None));
+            let scope = if is_seen_everywhere { None } else { one.weight.scope };
+            let set = equal.entry((kind, hash, scope)).or_default();
+            if set.is_empty() || one.place.as_ref().is_none_or(|place| holders[place] == 1) {
+                set.push(one);
             }
         }
         Ok(equal.into_values().filter(|set| set.len() > 1).collect())
     }
 }
 
+/// The data files that only one input refers to. An edit to one model frees nothing in any other.
+fn files_of_one_model(whole: &Profile) -> AHashSet<&FileId> {
+    let mut models = AHashMap::<&FileId, usize>::new();
+    let data_files = whole.files.iter().flat_map(|file| &file.data_files);
+    for id in data_files.filter_map(|data| data.id.as_ref()) {
+        *models.entry(id).or_default() += 1;
+    }
+    models.retain(|_, count| *count == 1);
+    models.into_keys().collect()
+}
+
+/// The data files in which two places overlap, so that what an edit would free is not known.
+fn tangled_files(stored: &[Stored]) -> AHashSet<FileId> {
+    let mut by_file = AHashMap::<&FileId, Vec<&Place>>::new();
+    for place in stored.iter().filter_map(|one| one.place.as_ref()) {
+        by_file.entry(&place.file).or_default().push(place);
+    }
+    let mut tangled = AHashSet::new();
+    for (file, mut places) in by_file {
+        places.sort_by_key(|place| place.range.start);
+        places.dedup();
+        if places.windows(2).any(|pair| pair[0].range.end > pair[1].range.start) {
+            tangled.insert(file.clone());
+        }
+    }
+    tangled
+}
+
 fn unused(stored: &[Stored], format: &Weights) -> Option<Advice> {
     let mut unused = Vec::from_iter(stored.iter().filter(|one| one.weight.usage == Usage::Unused));
     unused.sort_by_key(|one| Reverse(one.bytes));
-    let mut places = places_of(stored, |usage| usage != Usage::Unused);
+    // Another weight at the same place takes no more room.
+    let kept = stored.iter().filter(|one| one.weight.usage != Usage::Unused);
+    let mut places = AHashSet::from_iter(kept.filter_map(|one| one.place.as_ref()));
     let mut saving = 0;
     for one in &unused {
         if one.place.as_ref().is_none_or(|place| places.insert(place)) {
@@ -158,12 +212,6 @@ fn unused(stored: &[Stored], format: &Weights) -> Option<Advice> {
     }
     let advice = Advice::new(AdviceRule::Unused, unused[0].weight.field.into(), edit, saving);
     Some(Advice { summary, weights: vec![names], ..advice })
-}
-
-/// Where the external data of some weights lies. Another weight at the same place takes no more room.
-fn places_of<'s>(stored: &'s [Stored], is_wanted: fn(Usage) -> bool) -> AHashSet<&'s Place> {
-    let wanted = stored.iter().filter(|one| is_wanted(one.weight.usage));
-    wanted.filter_map(|one| one.place.as_ref()).collect()
 }
 
 fn bytes_of_copies(set: &[&Stored]) -> u64 {

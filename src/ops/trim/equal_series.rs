@@ -22,21 +22,31 @@ pub struct EqualSeries<'a> {
     dropped: &'a DroppedPaths,
     first_nodes: Vec<Option<NodeId>>,
     open: Option<OpenRoot>,
+    /// The most that become equal in one message. Others may hold the same series, so a sum is wrong.
     made_equal: u64,
+    affected_messages: u64,
 }
 
 impl<'a> EqualSeries<'a> {
     pub fn new(dropped: &'a DroppedPaths) -> Self {
-        Self { dropped, first_nodes: vec![Some(NodeId::ROOT)], open: None, made_equal: 0 }
+        Self {
+            dropped,
+            first_nodes: vec![Some(NodeId::ROOT)],
+            open: None,
+            made_equal: 0,
+            affected_messages: 0,
+        }
     }
 
     pub fn warning(&self) -> Option<String> {
         if self.made_equal == 0 {
             return None;
         }
+        let at_least = if self.affected_messages > 1 { "at least " } else { "" };
+        let others = if self.made_equal == 1 { "another" } else { "others" };
         Some(format!(
-            "the drop makes {} series equal to others. Merging them at their source would save \
-             far more; advise says how much",
+            "the drop makes {at_least}{} series equal to {others}. Merging them at their source \
+             would save more",
             grouped(self.made_equal),
         ))
     }
@@ -85,7 +95,9 @@ impl Listener for EqualSeries<'_> {
             && let Some(trimmed) = root.trimmed.finish()
         {
             let before = repeats(root.metrics, &whole);
-            self.made_equal += repeats(root.metrics, &trimmed).saturating_sub(before);
+            let made_equal = repeats(root.metrics, &trimmed).saturating_sub(before);
+            self.made_equal = self.made_equal.max(made_equal);
+            self.affected_messages += u64::from(made_equal > 0);
         }
     }
 }

@@ -6,7 +6,7 @@ use super::parts;
 use crate::base::error::Result;
 use crate::base::remark::{Remark, Remarks};
 use crate::base::setting::Setting;
-use crate::base::text::counted;
+use crate::base::text::{self, counted};
 use crate::ops::advise::{Advice, AdviceReport, AdviceRule};
 use crate::output::document::{
     Block, ColumnKind, Document, Ink, Layout, Space, Table, Text, columns, count, grid_columns,
@@ -17,6 +17,9 @@ use crate::output::rendering::{Render, Rendering};
 use crate::output::{csv, json, markdown, terminal, units};
 
 const USUAL_ENTRIES: usize = 10;
+/// What a line of 80 columns leaves for the summary of advice on weights, and what a cost takes of it.
+const SUMMARY_COLUMNS: usize = 51;
+const COST_COLUMNS: usize = 8;
 
 impl Render for AdviceReport {
     const FORMATS: &[Format] = &[Format::Tree, Format::Json, Format::Csv, Format::Markdown];
@@ -59,8 +62,16 @@ fn document<'r>(report: &AdviceReport, rendering: &Rendering, space: Space) -> D
     if shown.is_empty() {
         document.blocks.push(Block::Paragraph(words("No rule finds much to save.")));
     } else {
-        document.blocks.push(Block::Table(table(&shown, report)));
+        let mut long_names = Vec::new();
+        document.blocks.push(Block::Table(table(&shown, report, &mut long_names)));
+        for (index, name) in long_names.iter().enumerate() {
+            let line = words(format!("[{}] ", index + 1)).then(quote(name));
+            document.blocks.push(Block::Paragraph(line));
+        }
         document.notes.push(legend(&shown));
+        if report.profile.cost.is_some() {
+            document.notes.push("A cost is that of the whole field, compressed.".into());
+        }
         if report.external_bytes > 0 {
             let size = units::size(whole_bytes(report));
             document.notes.push(format!("Shares are of {size}, with the external data."));
@@ -91,17 +102,35 @@ fn legend(shown: &[&Advice]) -> String {
 }
 
 /// An edit that lacks its middle cannot be followed, so a long one wraps.
-fn table<'r>(shown: &[&Advice], report: &AdviceReport) -> Table<'r> {
+fn table<'r>(shown: &[&Advice], report: &AdviceReport, long_names: &mut Vec<String>) -> Table<'r> {
     let mut figures = vec!["saves", "share"];
     if report.profile.cost.is_some() {
-        figures.push("field's cost");
+        figures.push("cost");
     }
-    let rows = Vec::from_iter(shown.iter().map(|advice| row(advice, report)));
+    let rows = Vec::from_iter(shown.iter().map(|advice| row(advice, report, long_names)));
     let table = Table::new(grid_columns(&figures, words("edit")), rows);
     Table { layout: Layout::GridOfWholeNames, ..table }
 }
 
-fn row(advice: &Advice, report: &AdviceReport) -> Vec<Text> {
+/// The summary of `advice`. If it is too long for its line, its weights get numbers, and their names
+/// are added to `long_names`.
+fn summary(advice: &Advice, report: &AdviceReport, long_names: &mut Vec<String>) -> String {
+    let mut summary = advice.summary.clone();
+    let cost_columns = if report.profile.cost.is_some() { COST_COLUMNS } else { 0 };
+    if summary.chars().count() + cost_columns <= SUMMARY_COLUMNS {
+        return summary;
+    }
+    for name in advice.weights.iter().flatten().take(2) {
+        let name = text::quote(name);
+        if let Some((before, after)) = summary.split_once(&format!(" {name}")) {
+            long_names.push(name);
+            summary = format!("{before} [{}]{after}", long_names.len());
+        }
+    }
+    summary
+}
+
+fn row(advice: &Advice, report: &AdviceReport, long_names: &mut Vec<String>) -> Vec<Text> {
     let mut row = Vec::new();
     if advice.prevents_loss {
         row.push(words("no loss"));
@@ -115,7 +144,7 @@ fn row(advice: &Advice, report: &AdviceReport) -> Vec<Text> {
         row.push(words(advice.field_compressed_bytes.map(units::size).unwrap_or_default()));
     }
     let rule = advice.rule.name();
-    let edit = quote(&advice.summary);
+    let edit = quote(summary(advice, report, long_names));
     row.push(if advice.rule == AdviceRule::Config {
         edit
     } else if advice.breaks_readers {

@@ -99,26 +99,91 @@ fn a_damaged_model_has_no_unused_weight() {
     assert!(!text.contains("unused"), "{text}");
 }
 
+fn external(name: &str, offset: usize) -> Vec<u8> {
+    let entry = |key: &str, value: &str| nest(13, &[blob(1, key), blob(2, value)]);
+    let place = [entry("location", "w.bin"), entry("offset", &offset.to_string())].concat();
+    initializer(name, FLOAT, &[1000], [place, entry("length", "4000"), num(14, 1)].concat())
+}
+
 #[test]
 fn external_weights_count_unless_they_share_their_range() {
-    let external = |name: &str, offset: usize| {
-        let entry = |key: &str, value: &str| nest(13, &[blob(1, key), blob(2, value)]);
-        let place = [entry("location", "w.bin"), entry("offset", &offset.to_string())].concat();
-        initializer(name, FLOAT, &[1000], [place, entry("length", "4000"), num(14, 1)].concat())
-    };
     let mut graph = vec![node(&["a", "tied", "other", "copy"], vec![])];
     graph.extend([external("a", 0), external("tied", 0), external("other", 4000)]);
     graph.extend([external("copy", 8000), external("alias", 4000), external("spare", 12_000)]);
     let scratch = Scratch::empty();
     scratch.save("m.onnx", model(&graph));
     assert_eq!(advice(&scratch, "m.onnx", "duplicates"), None, "the data is missing");
+    assert_says(&scratch.run("advise m.onnx").err, &["\"w.bin\" is missing"]);
 
     scratch.save("w.bin", [1, 2, 1, 3].map(|seed| noise(seed, 4000)).concat());
     let shared = advice(&scratch, "m.onnx", "duplicates").unwrap();
     assert_eq!(shared["weights"], json!([["a", "copy"]]));
     assert_eq!(shared["saves_bytes"], 4000);
     assert_eq!(advice(&scratch, "m.onnx", "unused").unwrap()["saves_bytes"], 4000);
-    assert_says(&scratch.run("advise m.onnx").out, &["24.", "with the external data"]);
+    let text = scratch.run("advise m.onnx").out;
+    assert_says(&text, &["24.", "with the external data"]);
+    assert!(!text.contains("Warning"), "{text}");
+    assert_eq!(advice(&scratch, "m.onnx --external=false", "unused"), None);
+}
+
+#[test]
+fn data_that_another_weight_or_model_holds_is_no_saving() {
+    let scratch = Scratch::empty();
+    scratch.save("w.bin", noise(1, 4000).repeat(2));
+    let saved = |name: &str, inputs: &[&str], weights: &[(&str, usize)]| {
+        let mut graph = vec![node(inputs, vec![])];
+        graph.extend(weights.iter().map(|&(name, offset)| external(name, offset)));
+        scratch.save(name, model(&graph));
+    };
+    saved("one.onnx", &["a"], &[("a", 0), ("b", 4000)]);
+    saved("two.onnx", &["a", "b"], &[("a", 0), ("b", 4000)]);
+    saved("tied.onnx", &["a", "b", "c"], &[("a", 0), ("b", 4000), ("c", 4000)]);
+    saved("overlap.onnx", &["a"], &[("a", 0), ("b", 100)]);
+    assert!(advice(&scratch, "one.onnx", "unused").is_some());
+    assert!(advice(&scratch, "two.onnx", "duplicates").is_some());
+    for inputs in ["one.onnx two.onnx", "tied.onnx", "overlap.onnx"] {
+        assert_eq!(advice(&scratch, inputs, "unused"), None, "{inputs}");
+        assert_eq!(advice(&scratch, inputs, "duplicates"), None, "{inputs}");
+    }
+    let text = scratch.run("advise one.onnx two.onnx").out;
+    assert_says(&text, &["Shares are of 8."]);
+}
+
+#[test]
+fn a_weight_replaces_only_those_whose_users_see_it() {
+    let branch = |graph: &[Vec<u8>]| nest(5, &[blob(1, "branch"), nest(6, graph)]);
+    let holding = |name: &str, seed| branch(&[node(&[name], vec![]), weight(name, seed)]);
+    let shared = |branches: &[Vec<u8>], outer: Vec<u8>| {
+        weights(model(&[node(&["a"], branches.concat()), outer]), "duplicates")
+    };
+    assert_eq!(shared(&[holding("b", 1), holding("c", 1)], vec![]), Value::Null);
+    assert_eq!(
+        shared(&[holding("b", 1), holding("c", 1)], weight("a", 1)),
+        json!([["a", "b", "c"]])
+    );
+    assert_eq!(shared(&[holding("b", 1), holding("b", 2)], weight("a", 1)), Value::Null);
+
+    let shadow = branch(&[blob(1, blob(2, "a")), node(&["b"], vec![]), weight("b", 1)]);
+    assert_eq!(shared(&[shadow], weight("a", 1)), Value::Null);
+    let both = branch(&[node(&["b", "c"], vec![]), weight("b", 1), weight("c", 1)]);
+    assert_eq!(shared(&[both], vec![]), json!([["b", "c"]]));
+    let tensor = weight("", 1);
+    let late_constant = nest(1, &[blob(2, "a"), blob(4, "Constant"), blob(5, tensor)]);
+    assert_eq!(shared(&[holding("b", 1)], late_constant), Value::Null);
+}
+
+#[test]
+fn long_names_and_costs_fit_the_screen() {
+    let names = ["a", "b", "c"].map(|letter| letter.repeat(70));
+    let mut graph = vec![node(&[&names[0], &names[1]], vec![])];
+    graph.extend(names.iter().map(|name| weight(name, 1)));
+    let scratch = Scratch::empty();
+    scratch.save("m.onnx", model(&graph)).save("in.pb", otlp(&series_of(50)));
+    let of_model = scratch.run("advise m.onnx").out;
+    assert_says(&of_model, &["use [1] in place of [2]", &format!("[2] \"{}\"", names[1])]);
+    for text in [of_model, scratch.run("advise in.pb --cost gzip").out] {
+        assert!(text.lines().all(|line| line.len() <= 80), "{text}");
+    }
 }
 
 #[test]
@@ -224,9 +289,11 @@ fn cardinality_saves_what_an_export_without_the_label_does() {
 fn neither_buckets_nor_later_samples_are_cardinality() {
     let scratch = Scratch::empty();
     let bucket = |bound: u32| vec![("__name__", "time".to_owned()), ("le", bound.to_string())];
-    scratch.save("buckets.pb", remote_write(&Vec::from_iter((0..50).map(bucket))));
+    for encode in [otlp, remote_write, scrape] {
+        scratch.save("buckets.pb", encode(&Vec::from_iter((0..50).map(bucket))));
+        assert_eq!(advice(&scratch, "buckets.pb", "cardinality"), None);
+    }
     scratch.save("samples.pb", remote_write(&series_of(1)).repeat(50));
-    assert_eq!(advice(&scratch, "buckets.pb", "cardinality"), None);
     assert_eq!(advice(&scratch, "samples.pb", "cardinality"), None);
 }
 
@@ -240,6 +307,32 @@ fn a_trim_warns_only_if_it_makes_series_equal() {
     };
     assert_says(&warnings("user"), &["147 series equal"]);
     assert_eq!(warnings("__name__"), "[]");
+}
+
+#[test]
+fn a_series_counts_once_wherever_and_however_often_it_comes() {
+    let scratch = Scratch::empty();
+    let export = otlp(&series_of(50));
+    scratch.save("batch.pb", Vec::from_iter(series_of(50).chunks(1).flat_map(otlp)));
+    scratch.save("joined.pb", export.repeat(3)).save("stream.pb", delimited(&export).repeat(3));
+    for name in ["batch.pb", "joined.pb", "stream.pb"] {
+        assert_says(&scratch.run(&format!("advise {name}")).out, &["so 150 series become 3\n"]);
+        let command = format!("trim {name} --by attribute --drop '**.attributes[\"user\"]'");
+        assert_says(&scratch.run(&command).err, &[" 147 series equal"]);
+    }
+}
+
+#[test]
+fn series_of_two_resources_are_equal_only_without_what_tells_them_apart() {
+    let of_pod = |pod: &str| {
+        let resource = pairs(1, &vec![("pod", pod.to_owned())], |value| blob(1, value));
+        let point = blob(1, [tag(3, 1), vec![1; 8]].concat());
+        nest(1, &[blob(1, resource), blob(2, nest(2, &[blob(1, "up"), blob(5, point)]))])
+    };
+    let scratch = Scratch::empty();
+    scratch.save("in.pb", [of_pod("a"), of_pod("b")].concat());
+    let trimmed = scratch.run("trim in.pb --by attribute --drop '**.attributes[\"pod\"]'");
+    assert_says(&trimmed.err, &["makes 1 series equal to another"]);
 }
 
 #[test]

@@ -10,11 +10,11 @@ use super::{DATA_LOCATION, EXTERNAL_DATA, read_reference};
 use crate::base::wire::{self, LENGTH};
 use crate::count::dialect::external::DataReference;
 use crate::count::dialect::reading::{integers, last_integer, last_payload, payloads};
-use crate::count::dialect::weights::{Usage, Weight, WeightData, Weights, full_length};
+use crate::count::dialect::weights::{Usage, Weight, WeightData, Weights, ambiguous, full_length};
 
 pub const WEIGHTS: Weights = Weights {
     root: "onnx.ModelProto",
-    how_to_share: "keep one initializer, in a graph that all its users see, and make it their input",
+    how_to_share: "use the first of each set in place of the rest, and remove those, also from the graph's input",
     how_to_remove: "remove each initializer, and any entry of its name in the graph's input",
     read,
 };
@@ -34,6 +34,7 @@ const INITIALIZER: u32 = 5;
 const GRAPH_INPUT: u32 = 11;
 const GRAPH_OUTPUT: u32 = 12;
 const QUANTIZATION_ANNOTATION: u32 = 14;
+const SPARSE_INITIALIZER: u32 = 15;
 // In `NodeProto`.
 const INPUT: u32 = 1;
 const OUTPUT: u32 = 2;
@@ -66,22 +67,44 @@ fn read(model: &[u8]) -> Vec<Weight<'_>> {
     }
     let used = used_names(model, &graphs);
     let exposed = exposed_names(model, &graphs);
+    let ambiguous = ambiguous(defined_names(&graphs));
     let mut weights = Vec::new();
-    let mut add = |name, tensor, usage| {
-        let usage = if exposed.contains(name) { Usage::Exposed } else { usage };
-        weights.extend(weight(name, tensor, usage));
+    let mut add = |name, tensor, mut usage, scope| {
+        if exposed.contains(name) || usage == Usage::Used && ambiguous.contains(name) {
+            usage = Usage::Exposed;
+        }
+        weights.extend(weight(name, tensor, usage, scope));
     };
-    for tensor in graphs.iter().flat_map(|graph| payloads(graph, INITIALIZER)) {
-        let name = last_payload(tensor, TENSOR_NAME).unwrap_or_default();
-        add(name, tensor, if used.contains(name) { Usage::Used } else { Usage::Unused });
-    }
-    for node in nodes_of(&graphs).filter(|node| is_constant(node)) {
-        let name = last_payload(node, OUTPUT).unwrap_or_default();
-        for tensor in payloads(node, ATTRIBUTE).flat_map(|attribute| payloads(attribute, TENSOR)) {
-            add(name, tensor, Usage::Used);
+    for (index, graph) in graphs.iter().enumerate() {
+        let scope = if index == 0 { None } else { Some(index) };
+        for tensor in payloads(graph, INITIALIZER) {
+            let name = last_payload(tensor, TENSOR_NAME).unwrap_or_default();
+            add(name, tensor, if used.contains(name) { Usage::Used } else { Usage::Unused }, scope);
+        }
+        // A subgraph may run before a constant of the main graph is made.
+        for node in payloads(graph, NODE).filter(|node| is_constant(node)) {
+            let name = last_payload(node, OUTPUT).unwrap_or_default();
+            for tensor in payloads(node, ATTRIBUTE).flat_map(|one| payloads(one, TENSOR)) {
+                add(name, tensor, Usage::Used, Some(index));
+            }
         }
     }
     weights
+}
+
+/// Each name, as often as `graphs` give it a value. An input of the main graph is left out, since
+/// an initializer of its name is only its default.
+fn defined_names<'m>(graphs: &[&'m [u8]]) -> Vec<&'m [u8]> {
+    const SPARSE_VALUES: u32 = 1;
+    let mut names = Vec::from_iter(nodes_of(graphs).flat_map(|node| payloads(node, OUTPUT)));
+    names.extend(graphs.iter().skip(1).flat_map(|graph| names_in(graph, GRAPH_INPUT)));
+    for graph in graphs {
+        let sparse =
+            payloads(graph, SPARSE_INITIALIZER).flat_map(|one| payloads(one, SPARSE_VALUES));
+        let tensors = payloads(graph, INITIALIZER).chain(sparse);
+        names.extend(tensors.filter_map(|tensor| last_payload(tensor, TENSOR_NAME)));
+    }
+    names
 }
 
 fn is_constant(node: &[u8]) -> bool {
@@ -153,7 +176,12 @@ fn exposed_names<'m>(model: &'m [u8], graphs: &[&'m [u8]]) -> AHashSet<&'m [u8]>
 }
 
 /// The result is `None` for a tensor that has no name or no data, or that is a part of another.
-fn weight<'m>(name: &'m [u8], tensor: &[u8], usage: Usage) -> Option<Weight<'m>> {
+fn weight<'m>(
+    name: &'m [u8],
+    tensor: &[u8],
+    usage: Usage,
+    scope: Option<usize>,
+) -> Option<Weight<'m>> {
     if name.is_empty() || last_payload(tensor, SEGMENT).is_some() {
         return None;
     }
@@ -183,8 +211,15 @@ fn weight<'m>(name: &'m [u8], tensor: &[u8], usage: Usage) -> Option<Weight<'m>>
     }
     if reference.is_external {
         let field = "onnx.TensorProto.external_data";
-        return Some(Weight { name, field, kind, data: WeightData::External(reference), usage });
+        return Some(Weight {
+            name,
+            field,
+            kind,
+            scope,
+            data: WeightData::External(reference),
+            usage,
+        });
     }
     let data = WeightData::Inline { hash: hasher.digest128(), bytes };
-    Some(Weight { name, field: data_field?, kind, data, usage })
+    Some(Weight { name, field: data_field?, kind, scope, data, usage })
 }
