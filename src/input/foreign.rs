@@ -148,6 +148,16 @@ impl Foreign {
         Error::new(ErrorKind::Syntax, remark![what, self.way_out])
     }
 
+    /// Lines of messages in this `encoding`, among which the one with this `number` is none.
+    pub fn of_odd_line(encoding: Encoding, number: usize) -> Self {
+        let what = format!("lines of {encoding} of which line {number} is no message");
+        let way_out = remark![
+            "Remove such lines, or count them as damage with ",
+            Setting::Encoding.with(encoding)
+        ];
+        Self::new(what, way_out)
+    }
+
     fn of_text(text: &str, is_utf16: bool) -> Self {
         if is_har(text) {
             let way_out = "Pipe its protobuf responses in, as in `jq -r '.log.entries[].response.content \
@@ -171,6 +181,14 @@ impl Foreign {
             )
         } else if let Some(lookalike) = Self::of_lookalike(text.as_bytes()) {
             lookalike
+        } else if let Some(start) = start_of_later_json(text.as_bytes()) {
+            let number = text::line_of(text, start);
+            Self::new(
+                format!("text in which JSON begins only on line {number}"),
+                format!(
+                    "Leave out what comes before, as in `tail -n +{number} FILE | protoprofile -`"
+                ),
+            )
         } else if is_table(text) {
             let way_out = "Pipe in the column that holds base64 or hex, as in `duckdb -noheader -list -c \
                    \"select COLUMN from read_csv('FILE', all_varchar = true)\" | protoprofile -`";
@@ -218,6 +236,13 @@ pub fn is_named_as_compressed(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let endings = [".br", ".lzma", ".lz4", ".lzo", ".snappy", ".deflate"];
     endings.iter().any(|ending| name.ends_with(ending)) && !is_sidecar(&name)
+}
+
+/// The offset of the first line after the first that begins JSON. A log of JSON may begin with a line
+/// of another kind, or in the middle of a record.
+pub fn start_of_later_json(text: &[u8]) -> Option<usize> {
+    let start = memchr::memmem::find(text, b"\n{")? + 1;
+    if Syntax::of(&text[start..]) == Some(Syntax::Json) { Some(start) } else { None }
 }
 
 fn is_har(text: &str) -> bool {

@@ -61,6 +61,8 @@ mod mixed_records;
 #[cfg(feature = "cli")]
 mod next_steps;
 #[cfg(feature = "cli")]
+mod odd_rows;
+#[cfg(feature = "cli")]
 mod order;
 #[cfg(feature = "cli")]
 mod outliers;

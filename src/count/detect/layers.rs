@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 
 use super::framing::{self, Fit, FramingSearch};
+use super::odd_lines::SortedLines;
 use super::reading::Reading;
 use super::root::Candidates;
 use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
@@ -10,7 +11,7 @@ use super::wrappers::{MAX_LAYERS, Wrappers};
 use super::{line_breaks, lines};
 use crate::base::compression::{CODECS, Codec, Compression, Sign};
 use crate::base::wire;
-use crate::input::dump::{self, JoinedRows, Lines, NOTATIONS, Notation};
+use crate::input::dump::{self, JoinedRows, Lines, Notation};
 use crate::input::framing::{Framer, LineSource};
 use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::syntax::Syntax;
@@ -246,9 +247,8 @@ impl Search<'_> {
     fn best_text(&self, source: &mut Source, head: &Head) -> Option<(Layer, Fit)> {
         let first_bytes = &head.bytes[..head.bytes.len().min(FIRST_BYTES)];
         let (start, _) = Head::decoded(Ok(dump::as_utf8(first_bytes)), FIRST_BYTES);
-        let is_ascii =
-            start.bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
-        if !is_ascii
+        let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+        if start.bytes.iter().any(is_control)
             || self.asked.encoding == Encoding::Binary && self.asked.framing != Framing::Lines
         {
             return None;
@@ -257,13 +257,31 @@ impl Search<'_> {
             is_whole: head.is_whole,
             ..Head::decoded(Ok(dump::as_utf8(&head.bytes[..])), 2 * HEAD_BYTES).0
         };
-        let is_asked = |notation: &&Notation| {
+        let mut notations = lines::possible_notations(&text);
+        notations.retain(|notation| {
             [Encoding::Auto, Encoding::Binary, notation.encoding].contains(&self.asked.encoding)
-        };
-        let notations = NOTATIONS.iter().filter(is_asked);
-        let fits = notations.filter_map(|notation| self.fit_in_notation(notation, source, &text));
+        });
+        // Only an id can have letters outside ASCII.
+        if !start.bytes.is_ascii() {
+            notations.retain(|notation| notation.lines == Lines::WithIds);
+        }
+        let fits =
+            notations.iter().filter_map(|notation| self.fit_in_notation(notation, source, &text));
         // Of several that are equal, `max_by_key` takes the last, and a tie must go to the first.
-        fits.rev().max_by_key(|&(_, fit)| fit)
+        let best = fits.rev().max_by_key(|&(_, fit)| fit);
+        let is_sound = best.is_some_and(|(_, fit)| fit.soundness > Soundness::Broken);
+        if is_sound || !matches!(self.asked.framing, Framing::Auto | Framing::Lines) {
+            return best;
+        }
+        let Some(sorted) = SortedLines::of(&text, &notations) else { return best };
+        let is_text_asked =
+            self.asked.framing == Framing::Lines || self.asked.encoding != Encoding::Auto;
+        // A text with a header or with words in it is no damaged dump, and its refusal names the line.
+        if !is_text_asked && (best.is_none() || sorted.first_odd == Some(1)) {
+            return None;
+        }
+        let sample = Sample::new(&text, Framer::of_lines(sorted.notation));
+        Some((Layer::Lines(sorted.notation), Fit::of(&sample, self.candidates)))
     }
 
     /// How `text`, which is the head of `source` in UTF-8, would be read in this `notation`.
@@ -284,7 +302,7 @@ impl Search<'_> {
             }
             return Some((Layer::Lines(notation), Fit::of(&sample, self.candidates)));
         }
-        if notation.encoding == Encoding::Base64
+        if notation.lines == Lines::Either
             && self.asked.framing == Framing::Auto
             && let Some((width, rows)) = lines::wrapped_rows(source, text, notation)
         {

@@ -2,13 +2,14 @@
 
 use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
 use crate::input::Source;
-use crate::input::dump::{self, JoinedRows, LONGEST_SOUGHT_LINE, Lines, Notation};
+use crate::input::dump::{self, JoinedRows, LONGEST_SOUGHT_LINE, Lines, NOTATIONS, Notation};
 use crate::input::framing::Framer;
 
 /// The widths at which tools wrap base64 and hex.
 const USUAL_WIDTHS: [usize; 5] = [32, 60, 64, 76, 80];
 
-fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+/// The lines of `text` that are not blank, without the blanks around them.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|byte| b"\r\n".contains(byte))
         .map(<[u8]>::trim_ascii)
         .filter(|line| !line.is_empty())
@@ -45,14 +46,42 @@ pub fn are_messages(
     }
 }
 
-/// Whether each line of `text` begins with an id. A cut last line need not have come that far.
+/// The notations that the form of `text` allows. A tab may stand between digits, so an id before
+/// one could otherwise pass as the start of a message.
+pub fn possible_notations(text: &Head) -> Vec<&'static Notation> {
+    let mut notations = Vec::from_iter(&NOTATIONS);
+    if has_column_of_ids(&text.bytes) {
+        notations.retain(|notation| notation.lines == Lines::WithIds);
+    }
+    notations
+}
+
+/// Whether one tab parts most lines of `text` into columns that are not those of a listing of bytes.
+/// In a listing all have one width, though the last may be short.
+fn has_column_of_ids(text: &[u8]) -> bool {
+    let mut widths = Vec::new();
+    for line in lines(text) {
+        match Vec::from_iter(line.splitn(3, |&byte| byte == b'\t'))[..] {
+            [_] => {}
+            [id, digits] => widths.extend([id.len(), digits.len()]),
+            _ => return false,
+        }
+    }
+    let Some((&last, earlier)) = widths.split_last() else { return false };
+    let is_listing = last <= earlier[0] && earlier.iter().all(|&width| width == earlier[0]);
+    let lines_with_tab = widths.len() / 2;
+    !is_listing && 2 * lines_with_tab >= lines(text).count()
+}
+
+/// Whether each line of `text` has a column for an id, which some may leave empty. A cut last line need not have come that far.
 pub fn have_ids(text: &Head, notation: &Notation) -> bool {
     let lines = text.bytes.split(|&byte| byte == b'\n');
     let mut rows = Vec::from_iter(lines.filter_map(|line| notation.split_line(line)));
     if rows.len() > 1 && !text.is_whole {
         rows.pop();
     }
-    rows.iter().all(|row| row.id.is_some_and(|id| !id.is_empty()))
+    rows.iter().all(|row| row.id.is_some())
+        && rows.iter().any(|row| row.id.is_some_and(|id| !id.is_empty()))
         && rows.iter().any(|row| !row.digits.is_empty())
 }
 

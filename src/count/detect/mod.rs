@@ -8,6 +8,7 @@ mod line_breaks;
 mod lines;
 mod named_type;
 mod names;
+mod odd_lines;
 mod opening;
 mod outline;
 mod ranking;

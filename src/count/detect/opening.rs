@@ -1,12 +1,15 @@
 //! Opening one input: taking off its wrappers, or refusing it as another format.
 
 use super::layers::Search;
+use super::lines;
+use super::odd_lines::SortedLines;
 use super::reading::Reading;
 use super::root::Candidates;
 use super::sample::Head;
 use super::textual::{Membership, Textual};
 use super::wrappers::Wrappers;
 use crate::base::error::Result;
+use crate::input::foreign::Foreign;
 use crate::input::framing::Framer;
 use crate::input::syntax::Syntax;
 use crate::input::{Encoding, Framing, Opened, Source, Wrapper};
@@ -47,6 +50,7 @@ pub(crate) fn open<'a>(
         } else {
             format!(", under its {},", Wrapper::list(&wrappers, " and "))
         };
+        let foreign = dump_with_odd_line(&reading.head).unwrap_or(foreign);
         return Err(foreign.refusal(&format!("{}{within}", source.stored().name())));
     }
     reading.look_further(&mut source, candidates);
@@ -54,4 +58,10 @@ pub(crate) fn open<'a>(
         wrappers.push(Wrapper::Framing(reading.framer.framing()));
     }
     Ok((Opened { source, framer: reading.framer, wrappers }, reading))
+}
+
+/// What to call a `text` that would be lines of messages, but for some other line.
+fn dump_with_odd_line(text: &Head) -> Option<Foreign> {
+    let sorted = SortedLines::of(text, &lines::possible_notations(text))?;
+    Some(Foreign::of_odd_line(sorted.notation.encoding, sorted.first_odd?))
 }

@@ -2,7 +2,9 @@
 
 use std::io::ErrorKind;
 
+use super::lines;
 use super::names::{TELLING_BYTES, TopNames};
+use super::odd_lines::SortedLines;
 use super::opening::open;
 use super::root::Candidates;
 use super::sample::{Head, Soundness};
@@ -11,6 +13,7 @@ use super::wrappers::{MAX_LAYERS, Wrappers};
 use crate::base::compression::{Codec, Compression};
 use crate::base::path::NOT_PROTOBUF;
 use crate::base::remark::Remark;
+use crate::base::text;
 use crate::count::dialect;
 use crate::input::foreign::{self, Foreign};
 use crate::input::syntax::Syntax;
@@ -68,14 +71,51 @@ impl SkippedFile<'_> {
         self.doubt_of_later_lines(&plain)
     }
 
-    /// A log of JSON may begin with a line of another kind, or in the middle of a record.
+    /// The doubt about a text that does not begin as messages do, but may have lines of them.
     fn doubt_of_later_lines(&self, plain: &[u8]) -> Doubt {
-        let Some(line_end) = memchr::memmem::find(plain, b"\n{") else { return Doubt::default() };
-        let later = &plain[line_end + 1..];
-        if Syntax::of(later) != Some(Syntax::Json) {
+        // Zeros are half of UTF-16 that has no byte-order mark, and the start of a rotated log.
+        let mut bytes = text::decode(plain).into_owned().into_bytes();
+        bytes.retain(|&byte| byte != 0);
+        let has_zeros = plain.contains(&0);
+        if has_zeros && !text::is_readable(&bytes) {
             return Doubt::default();
         }
-        self.doubt_of_text(&TopNames::of(later, Syntax::Json), false)
+        let text = Head { bytes, is_whole: plain.len() < TELLING_BYTES };
+        if self.has_lines_of_messages(&text) || self.has_lines_of_messages(&last_column(&text)) {
+            return Closed::Text.into();
+        }
+        let json = if has_zeros && Syntax::of(&text.bytes) == Some(Syntax::Json) {
+            &text.bytes
+        } else if let Some(start) = foreign::start_of_later_json(&text.bytes) {
+            &text.bytes[start..]
+        } else {
+            return self.doubt_of_prefixed_json(&text.bytes);
+        };
+        self.doubt_of_text(&TopNames::of(json, Syntax::Json), false)
+    }
+
+    fn has_lines_of_messages(&self, text: &Head) -> bool {
+        let sorted = SortedLines::of(text, &lines::possible_notations(text));
+        sorted.is_some_and(|sorted| sorted.resemble_any(self.candidates))
+    }
+
+    /// The doubt about a text whose lines mostly end in JSON, as after a time or `data:`.
+    fn doubt_of_prefixed_json(&self, text: &[u8]) -> Doubt {
+        let mut objects = Vec::new();
+        for line in lines::lines(text).filter(|line| line.ends_with(b"}")) {
+            if let Some(start) = memchr::memmem::find(line, b"{\"") {
+                objects.push(&line[start..]);
+            }
+        }
+        if objects.is_empty() || 2 * objects.len() < lines::lines(text).count() {
+            return Doubt::default();
+        }
+        let names = TopNames::of(&objects.join(&b'\n'), Syntax::Json);
+        match self.candidates {
+            // An ordinary log may well share a name or two with the type.
+            Candidates::Only(root) if !names.are_of(root) => Doubt::default(),
+            _ => self.doubt_of_text(&names, false),
+        }
     }
 
     /// The doubt about a text of messages. Unless it `is_spoiled`, the user has had it skipped.
@@ -162,4 +202,13 @@ impl SkippedFile<'_> {
 fn before_stray_character(text: &[u8]) -> &[u8] {
     let is_stray = |byte: &u8| !byte.is_ascii_graphic() && !byte.is_ascii_whitespace();
     text.split(is_stray).next().unwrap_or_default()
+}
+
+/// The last word of each line of `text`, which is where a table or a log would have a message.
+fn last_column(text: &Head) -> Head {
+    let mut words = Vec::new();
+    for line in lines::lines(&text.bytes) {
+        words.extend(line.rsplit(|byte| b",; \t".contains(byte)).next());
+    }
+    Head { bytes: words.join(&b'\n'), is_whole: text.is_whole }
 }

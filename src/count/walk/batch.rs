@@ -183,13 +183,14 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let Some(Line { id, digits }) = notation.split_line(line) else {
             return self.handler.counter.watcher.end_record();
         };
+        let id = id.filter(|id| !id.is_empty());
         self.handler.counter.watcher.set_line(Some(TextLine { number, id }));
-        self.digits(notation, digits, offset);
+        self.digits(notation, digits, offset, number);
         self.handler.counter.watcher.set_line(None);
     }
 
     /// Walks what the digits of the `line` at `offset` stand for.
-    fn digits(&mut self, notation: &Notation, line: &[u8], offset: u64) {
+    fn digits(&mut self, notation: &Notation, line: &[u8], offset: u64, number: Option<u64>) {
         let mut decoded = std::mem::take(self.spare);
         decoded.clear();
         match notation.decode_line(line, &mut decoded) {
@@ -205,10 +206,11 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 this.pass_framing(ByteRole::LineEnd, &[]);
             }),
             Err(fault) => {
+                let which = number.map_or("a line".into(), |number| format!("line {number}"));
                 self.damaged_record(
                     line,
                     offset,
-                    format!("a line is not {}: {fault}", notation.name),
+                    format!("{which} is not {}: {fault}", notation.name),
                 );
                 self.handler.counter.watcher.end_record();
             }

@@ -148,8 +148,8 @@ impl Notation {
         }
     }
 
-    /// The parts of a `line`, unless it holds no message: it is blank, or is what PostgreSQL's `COPY`
-    /// writes for a NULL or at the end.
+    /// The parts of a `line`, unless it holds no message: it is blank, is a database's NULL, or ends
+    /// PostgreSQL's `COPY` text. As base64, neither `NULL` nor `null` is a message.
     pub fn split_line<'l>(&self, line: &'l [u8]) -> Option<Line<'l>> {
         let mut parts = Line { id: None, digits: line.trim_ascii() };
         if self.lines == Lines::WithIds
@@ -160,7 +160,7 @@ impl Notation {
             parts.digits = line[separator + 1..].trim_ascii();
         }
         match (parts.id, parts.digits) {
-            (None, b"" | b"\\.") | (_, b"\\N") => None,
+            (None, b"" | b"\\.") | (_, b"\\N" | b"NULL" | b"null") => None,
             _ => Some(parts),
         }
     }

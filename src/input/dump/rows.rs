@@ -1,5 +1,5 @@
-//! Base64 that is wrapped at one width, in which a short or empty line ends a message. That is how
-//! PostgreSQL prints the rows of a query.
+//! Base64 or hex that is wrapped at one width, in which a short or empty line ends a message. That is
+//! how PostgreSQL prints the rows of a query, and `xxd -p` one file after another.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 

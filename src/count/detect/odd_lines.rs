@@ -1,0 +1,67 @@
+//! Texts that are mostly lines of messages, but have other lines too, such as a header.
+
+use super::root::Candidates;
+use super::sample::{Head, Sample, Soundness};
+use crate::input::dump::{Lines, Notation};
+use crate::input::framing::Framer;
+
+/// This many lines show what a text is.
+const MAX_LINES: usize = 200;
+/// Words and numbers that are shorter than this decode and parse by chance.
+const MIN_TELLING_DIGITS: usize = 20;
+
+/// The lines of a text, sorted by whether they are messages in one notation.
+pub struct SortedLines {
+    pub notation: &'static Notation,
+    /// The number, from 1, of the first line that is no message.
+    pub first_odd: Option<usize>,
+    /// The lines that are messages.
+    sound: Head,
+}
+
+impl SortedLines {
+    /// The result is `None` unless most lines or most bytes are messages in one of the `notations`.
+    pub fn of(text: &Head, notations: &[&'static Notation]) -> Option<Self> {
+        let all = notations.iter().filter_map(|notation| Self::in_notation(text, notation));
+        // Of several that are equal, `max_by_key` takes the last, and a tie must go to the first.
+        all.rev().max_by_key(|sorted| sorted.sound.bytes.len())
+    }
+
+    fn in_notation(text: &Head, notation: &'static Notation) -> Option<Self> {
+        if notation.lines == Lines::Joined {
+            return None;
+        }
+        let mut sound = Head { bytes: Vec::new(), is_whole: true };
+        let mut first_odd = None;
+        let mut sound_lines = 0;
+        let mut odd_lines = 0;
+        let mut odd_bytes = 0;
+        let mut most_digits = 0;
+        let lines = text.bytes.split_inclusive(|&byte| byte == b'\n');
+        for (index, line) in lines.take(MAX_LINES).enumerate() {
+            let Some(parts) = notation.split_line(line) else { continue };
+            let is_whole = text.is_whole || line.ends_with(b"\n");
+            let alone = Head { bytes: line.to_vec(), is_whole };
+            if Sample::new(&alone, Framer::of_lines(notation)).soundness == Soundness::Broken {
+                first_odd.get_or_insert(index + 1);
+                odd_lines += 1;
+                odd_bytes += line.len();
+            } else {
+                sound.bytes.extend(line);
+                sound.is_whole = is_whole;
+                sound_lines += 1;
+                most_digits = most_digits.max(parts.digits.len());
+            }
+        }
+        let is_most = sound_lines >= odd_lines || sound.bytes.len() > odd_bytes;
+        if !is_most || most_digits < MIN_TELLING_DIGITS {
+            return None;
+        }
+        Some(Self { notation, first_odd, sound })
+    }
+
+    /// Whether the lines that are messages look like one of the `candidates`.
+    pub fn resemble_any(&self, candidates: Candidates) -> bool {
+        candidates.any_resembled_by(&Sample::new(&self.sound, Framer::of_lines(self.notation)))
+    }
+}
