@@ -6,7 +6,7 @@
 use ahash::AHashSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{DATA_LOCATION, EXTERNAL_DATA, read_reference};
+use super::external_data::{DATA_LOCATION, EXTERNAL_DATA, read_reference};
 use crate::base::wire::{self, LENGTH};
 use crate::count::dialect::external::DataReference;
 use crate::count::dialect::reading::{integers, last_integer, last_payload, payloads};

@@ -1,21 +1,19 @@
 //! ONNX models.
 
+mod external_data;
 mod initializers;
 mod nodes;
 
+use self::external_data::{DATA_LOCATION, EXTERNAL_DATA, read_reference};
 use self::nodes::{NodeTracker, TENSOR_NAME};
 use super::description::Dialect;
 use super::evidence::{Evidence, KnownRoot, PartialPayload};
-use super::external::{DataReference, External};
+use super::external::External;
 use super::hint::Hint;
 use super::keys::{KeySpec, NamedKey};
-use super::reading::{integers, last_payload};
+use super::reading::integers;
 use super::tracking::Tracking;
-use crate::base::wire::{self, LENGTH, Tag, VARINT};
-
-// In `TensorProto`.
-const EXTERNAL_DATA: Tag = Tag::new(13, LENGTH);
-const DATA_LOCATION: Tag = Tag::new(14, VARINT);
+use crate::base::wire::LENGTH;
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("onnx.ModelProto", model), KnownRoot::new("onnx.TensorProto", tensor)],
@@ -115,28 +113,4 @@ fn tensor(tensor: PartialPayload) -> Evidence {
     let is_described =
         integers(tensor.0, DIMS).next().is_some() || tensor.any(NAME, PartialPayload::is_text);
     Evidence::strong_if(has_data && is_described)
-}
-
-/// Only a tensor's `data_location` makes its data external. A program that has loaded the data may
-/// leave the entries of `external_data` behind.
-fn read_reference(tag: Tag, payload: &[u8], reference: &mut DataReference) {
-    const EXTERNAL: u64 = 1;
-    if tag == DATA_LOCATION {
-        reference.is_external = matches!(wire::varint(payload), Ok((EXTERNAL, _)));
-    } else {
-        read_entry(payload, reference);
-    }
-}
-
-/// An entry of `external_data` is a key and a value, both text.
-fn read_entry(entry: &[u8], reference: &mut DataReference) {
-    let text = |number| String::from_utf8_lossy(last_payload(entry, number).unwrap_or_default());
-    let value = text(2);
-    let size = value.trim().parse().ok().filter(|&bytes| bytes < DataReference::ABSURD_BYTES);
-    match &*text(1) {
-        "location" => reference.location = Some(value.into_owned()),
-        "offset" => reference.offset = size,
-        "length" => reference.length = size,
-        _ => {}
-    }
 }
