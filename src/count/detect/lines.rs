@@ -5,6 +5,8 @@ use crate::input::Source;
 use crate::input::dump::{self, JoinedRows, LONGEST_SOUGHT_LINE, Lines, NOTATIONS, Notation};
 use crate::input::framing::Framer;
 
+/// This many lines show the form of a text.
+pub const TELLING_LINES: usize = 100;
 /// The widths at which tools wrap base64 and hex.
 const USUAL_WIDTHS: [usize; 5] = [32, 60, 64, 76, 80];
 
@@ -59,8 +61,12 @@ pub fn possible_notations(text: &Head) -> Vec<&'static Notation> {
 /// Whether one tab parts most lines of `text` into columns that are not those of a listing of bytes.
 /// In a listing all have one width, though the last may be short.
 fn has_column_of_ids(text: &[u8]) -> bool {
+    if memchr::memchr(b'\t', text).is_none() {
+        return false;
+    }
+    let first_lines = Vec::from_iter(lines(text).take(TELLING_LINES));
     let mut widths = Vec::new();
-    for line in lines(text) {
+    for line in &first_lines {
         match Vec::from_iter(line.splitn(3, |&byte| byte == b'\t'))[..] {
             [_] => {}
             [id, digits] => widths.extend([id.len(), digits.len()]),
@@ -70,7 +76,7 @@ fn has_column_of_ids(text: &[u8]) -> bool {
     let Some((&last, earlier)) = widths.split_last() else { return false };
     let is_listing = last <= earlier[0] && earlier.iter().all(|&width| width == earlier[0]);
     let lines_with_tab = widths.len() / 2;
-    !is_listing && 2 * lines_with_tab >= lines(text).count()
+    !is_listing && 2 * lines_with_tab >= first_lines.len()
 }
 
 /// Whether each line of `text` has a column for an id, which some may leave empty. A cut last line need not have come that far.

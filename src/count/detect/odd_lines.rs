@@ -1,12 +1,13 @@
 //! Texts that are mostly lines of messages, but have other lines too, such as a header.
 
+use super::lines::TELLING_LINES;
 use super::root::Candidates;
 use super::sample::{Head, Sample, Soundness};
 use crate::input::dump::{Lines, Notation};
 use crate::input::framing::Framer;
 
-/// This many lines show what a text is.
-const MAX_LINES: usize = 200;
+/// The search ends when the odd lines outnumber the messages by more than this, as in most texts.
+const MAX_LEADING_LINES: usize = 20;
 /// Words and numbers that are shorter than this decode and parse by chance.
 const MIN_TELLING_DIGITS: usize = 20;
 
@@ -38,14 +39,16 @@ impl SortedLines {
         let mut odd_bytes = 0;
         let mut most_digits = 0;
         let lines = text.bytes.split_inclusive(|&byte| byte == b'\n');
-        for (index, line) in lines.take(MAX_LINES).enumerate() {
+        for (index, line) in lines.take(TELLING_LINES).enumerate() {
             let Some(parts) = notation.split_line(line) else { continue };
             let is_whole = text.is_whole || line.ends_with(b"\n");
-            let alone = Head { bytes: line.to_vec(), is_whole };
-            if Sample::new(&alone, Framer::of_lines(notation)).soundness == Soundness::Broken {
+            if !is_message(line, is_whole, notation) {
                 first_odd.get_or_insert(index + 1);
                 odd_lines += 1;
                 odd_bytes += line.len();
+                if odd_lines > sound_lines + MAX_LEADING_LINES {
+                    return None;
+                }
             } else {
                 sound.bytes.extend(line);
                 sound.is_whole = is_whole;
@@ -64,4 +67,9 @@ impl SortedLines {
     pub fn resemble_any(&self, candidates: Candidates) -> bool {
         candidates.any_resembled_by(&Sample::new(&self.sound, Framer::of_lines(self.notation)))
     }
+}
+
+fn is_message(line: &[u8], is_whole: bool, notation: &'static Notation) -> bool {
+    let alone = Head { bytes: line.to_vec(), is_whole };
+    Sample::new(&alone, Framer::of_lines(notation)).soundness > Soundness::Broken
 }

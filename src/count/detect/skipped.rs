@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 
-use super::lines;
+use super::lines::{self, TELLING_LINES};
 use super::names::{TELLING_BYTES, TopNames};
 use super::odd_lines::SortedLines;
 use super::opening::open;
@@ -74,11 +74,15 @@ impl SkippedFile<'_> {
     /// The doubt about a text that does not begin as messages do, but may have lines of them.
     fn doubt_of_later_lines(&self, plain: &[u8]) -> Doubt {
         // Zeros are half of UTF-16 that has no byte-order mark, and the start of a rotated log.
-        let mut bytes = text::decode(plain).into_owned().into_bytes();
-        bytes.retain(|&byte| byte != 0);
-        let has_zeros = plain.contains(&0);
-        if has_zeros && !text::is_readable(&bytes) {
+        let has_zeros = memchr::memchr(0, plain).is_some();
+        let is_binary =
+            |&byte: &u8| byte != 0 && byte.is_ascii_control() && !byte.is_ascii_whitespace();
+        if has_zeros && plain.iter().any(is_binary) {
             return Doubt::default();
+        }
+        let mut bytes = text::decode(plain).into_owned().into_bytes();
+        if has_zeros {
+            bytes.retain(|&byte| byte != 0);
         }
         let text = Head { bytes, is_whole: plain.len() < TELLING_BYTES };
         if self.has_lines_of_messages(&text) || self.has_lines_of_messages(&last_column(&text)) {
@@ -102,12 +106,13 @@ impl SkippedFile<'_> {
     /// The doubt about a text whose lines mostly end in JSON, as after a time or `data:`.
     fn doubt_of_prefixed_json(&self, text: &[u8]) -> Doubt {
         let mut objects = Vec::new();
-        for line in lines::lines(text).filter(|line| line.ends_with(b"}")) {
+        let first_lines = Vec::from_iter(lines::lines(text).take(TELLING_LINES));
+        for line in first_lines.iter().filter(|line| line.ends_with(b"}")) {
             if let Some(start) = memchr::memmem::find(line, b"{\"") {
                 objects.push(&line[start..]);
             }
         }
-        if objects.is_empty() || 2 * objects.len() < lines::lines(text).count() {
+        if objects.is_empty() || 2 * objects.len() < first_lines.len() {
             return Doubt::default();
         }
         let names = TopNames::of(&objects.join(&b'\n'), Syntax::Json);
@@ -207,7 +212,7 @@ fn before_stray_character(text: &[u8]) -> &[u8] {
 /// The last word of each line of `text`, which is where a table or a log would have a message.
 fn last_column(text: &Head) -> Head {
     let mut words = Vec::new();
-    for line in lines::lines(&text.bytes) {
+    for line in lines::lines(&text.bytes).take(TELLING_LINES) {
         words.extend(line.rsplit(|byte| b",; \t".contains(byte)).next());
     }
     Head { bytes: words.join(&b'\n'), is_whole: text.is_whole }
