@@ -63,13 +63,15 @@ impl Reason {
         )
     }
 
-    /// What is so of the bytes, and then the way out.
-    fn explain(self) -> Remark {
+    /// What is so of the bytes, and then the way out. `depth` is that of the profile.
+    fn explain(self, depth: usize) -> Remark {
         let text = match self {
             Self::Damaged => "is damaged; repair the input, or make it again",
             Self::UnopenedAny => "is of a type that was not opened; add that type to the schema",
             Self::UndefinedType => "is of a type that the schema does not define; add its import",
-            Self::PastDepth => return remark!["has fields that are cut off by ", Setting::Depth],
+            Self::PastDepth => {
+                return remark!["has fields that are cut off by ", Setting::Depth.with(depth)];
+            }
             Self::LongTimeline => "shows no fields in a long timeline; widen the windows",
             Self::UnknownNumber => {
                 "has no name in this input; give the schema that names it, or ask for its number"
@@ -130,7 +132,8 @@ impl Unseen {
             Reason::LfsPointer | Reason::MissingData => String::new(),
             _ => format!(" ({})", counted(self.sizes.bytes, "byte")),
         };
-        remark![format!("{place}{size} "), self.reason.explain()]
+        let depth = profile.and_then(|profile| profile.options.depth).unwrap_or_default();
+        remark![format!("{place}{size} "), self.reason.explain(depth)]
     }
 
     /// The same for one of several inputs, which is called `name`.
