@@ -7,6 +7,7 @@ use ahash::AHashSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::external_data::{DATA_LOCATION, EXTERNAL_DATA, read_reference};
+use super::numbers::{ATTRIBUTE, GRAPHS, INPUT, NODE, OP_TYPE, OUTPUT, TENSOR};
 use crate::base::wire::{self, LENGTH};
 use crate::count::dialect::external::DataReference;
 use crate::count::dialect::reading::{integers, last_integer, last_payload, payloads};
@@ -29,21 +30,13 @@ const FUNCTION_OUTPUT: u32 = 5;
 const FUNCTION_NODE: u32 = 7;
 const DEFAULT_ATTRIBUTE: u32 = 11;
 // In `GraphProto`.
-const NODE: u32 = 1;
 const INITIALIZER: u32 = 5;
 const GRAPH_INPUT: u32 = 11;
 const GRAPH_OUTPUT: u32 = 12;
 const QUANTIZATION_ANNOTATION: u32 = 14;
 const SPARSE_INITIALIZER: u32 = 15;
 // In `NodeProto`.
-const INPUT: u32 = 1;
-const OUTPUT: u32 = 2;
-const OP_TYPE: u32 = 4;
-const ATTRIBUTE: u32 = 5;
 const DOMAIN: u32 = 7;
-// In `AttributeProto`.
-const TENSOR: u32 = 5;
-const GRAPHS: [u32; 2] = [6, 11];
 // In `TensorProto`.
 const DIMS: u32 = 1;
 const DATA_TYPE: u32 = 2;

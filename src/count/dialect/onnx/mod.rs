@@ -3,6 +3,7 @@
 mod external_data;
 mod initializers;
 mod nodes;
+mod numbers;
 
 use self::external_data::{DATA_LOCATION, EXTERNAL_DATA, read_reference};
 use self::nodes::{NodeTracker, TENSOR_NAME};

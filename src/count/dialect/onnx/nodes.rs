@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use ahash::AHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::numbers::{ATTRIBUTE, GRAPHS, INPUT, NODE, OP_TYPE, OUTPUT, TENSOR};
 use crate::base::locking::lock;
 use crate::base::waiting::Turn;
 use crate::base::{path, text};
@@ -14,17 +15,6 @@ use crate::count::dialect::tracking::{Answers, Scopes, Slot, Text, Tracker, Want
 
 /// The key under which a constant's tensor gets the name of its node's output.
 pub const TENSOR_NAME: Slot = Slot(0);
-
-// In `NodeProto`.
-const INPUT: u32 = 1;
-const OUTPUT: u32 = 2;
-const OP_TYPE: u32 = 4;
-const ATTRIBUTE: u32 = 5;
-// In `AttributeProto`.
-const TENSOR: u32 = 5;
-const GRAPHS: [u32; 2] = [6, 11];
-// In `GraphProto`.
-const NODE: u32 = 1;
 
 /// Graphs that are nested deeper than this are not looked into.
 const MAX_LEVELS: usize = 50;
