@@ -21,7 +21,7 @@ use crate::profile::{Outlier, PathTree, Profile, ROOT, RowId, Sizes};
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
-const SCRIPTS: [&str; 8] = [
+const SCRIPTS: [&str; 9] = [
     include_str!("page/model.js"),
     include_str!("page/labels.js"),
     include_str!("page/search.js"),
@@ -29,6 +29,7 @@ const SCRIPTS: [&str; 8] = [
     include_str!("page/chart.js"),
     include_str!("page/table.js"),
     include_str!("page/heading.js"),
+    include_str!("page/frame.js"),
     include_str!("page/main.js"),
 ];
 /// A report lists this many of its largest files.

@@ -358,14 +358,39 @@ test("a search finds Type.field, in a diff too", async () => {
   }
 });
 
-test("the page works in a sandboxed frame, as in a notebook", () =>
+/** Shows the last report in a sandboxed frame, as a notebook does. The outer page keeps the `messages` that it gets. */
+async function inFrame(page) {
+  await page.goto("about:blank");
+  await page.evaluate((srcdoc) => {
+    window.messages = [];
+    window.onmessage = (event) => window.messages.push(event.data);
+    const frame = Object.assign(document.createElement("iframe"), { sandbox: "allow-scripts", srcdoc, width: 1000, height: 720 });
+    document.body.append(frame);
+    return new Promise((resolve) => frame.addEventListener("load", () => resolve()));
+  }, readFileSync(join(folder, "page.html"), "utf8"));
+  return page.frameLocator("iframe");
+}
+
+test("the page works in a sandboxed frame", () =>
   withPage(["fixtures/shelf.pb", ...SHELF], async (page) => {
-    const srcdoc = readFileSync(join(folder, "page.html"), "utf8");
-    await page.goto("about:blank");
-    await page.evaluate((srcdoc) => document.body.append(Object.assign(document.createElement("iframe"), { sandbox: "allow-scripts", srcdoc, width: 1000, height: 720 })), srcdoc);
-    const frame = page.frameLocator("iframe");
+    const frame = await inFrame(page);
     await nameCell(frame, "books").click();
     assert.deepEqual(await crumbs(frame), ["Shelf", "books"]);
+  }));
+
+test("a framed page shares its theme and its search with its parent", () =>
+  withPage(["fixtures/shelf.pb", ...SHELF], async (page) => {
+    const frame = await inFrame(page);
+    await page.evaluate(() => {
+      frames[0].postMessage({ theme: "dark" }, "*");
+      frames[0].postMessage({ search: "books.title" }, "*");
+    });
+    await frame.getByText("2 paths, 41 B").waitFor();
+    await frame.locator("#theme").click();
+    await frame.locator("#search").fill("cover");
+    await frame.locator("#search").press("Escape");
+    await page.waitForFunction(() => window.messages.length >= 3);
+    assert.deepEqual(await page.evaluate(() => window.messages), [{ theme: "light" }, { search: "cover" }, { search: "" }]);
   }));
 
 test("a trace that is split by time opens on its timeline", async () => {

@@ -72,6 +72,7 @@ function fullestWindow() {
 /** Marks and opens those rows, and returns the best of them. */
 function applySearch() {
   const { outermost, exact } = writeFound();
+  shareSearch();
   for (const row of rows) {
     // Without a search, the large rows are open or, in a diff, the large changes.
     const matters = isDiff ? row.change > root.change / 5 : row.width > root.width / 5;
@@ -187,8 +188,12 @@ byId("copy").onclick = () => navigator.clipboard.writeText(pathOf(state.selected
 byId("theme").onclick = () => {
   applyTheme(isDarkTheme() ? "light" : "dark");
   drawChart();
+  shareTheme();
 };
-matchMedia("(prefers-color-scheme: dark)").onchange = drawChart;
+matchMedia("(prefers-color-scheme: dark)").onchange = () => {
+  drawChart();
+  shareTheme();
+};
 window.onpopstate = showAddress;
 new ResizeObserver(() => {
   listRows();
@@ -202,5 +207,6 @@ measureBox.hidden = !about.cost;
 measureBox.options[0].text = `Compressed: ${about.cost}`;
 canvas.height = 4 * BAR_HEIGHT * devicePixelRatio;
 applyTheme();
+if (document.documentElement.style.colorScheme) shareTheme();
 writeSummary();
 showAddress();
