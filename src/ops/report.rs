@@ -8,9 +8,8 @@ use crate::base::setting::Setting;
 use crate::count::dialect::Interest;
 use crate::input::Inputs;
 use crate::input::files::FileSet;
-use crate::profile::{NamedTally, Profile};
+use crate::profile::Profile;
 use crate::run::{FinishedWalk, Profiler, Run};
-use crate::store::saved::SeenParts;
 
 /// What [`Profiler::report`] is to do besides counting.
 #[derive(Debug, Clone, Default)]
@@ -28,7 +27,12 @@ pub struct ReportRequest {
 impl Profiler<'_> {
     /// One profile over `files`. They may be saved profiles, or one JSON report.
     pub fn report(&self, files: &FileSet, request: &ReportRequest) -> Result<Profile> {
-        let run = self.start();
+        let mut run = self.start();
+        run.keeps_counts = request.keeps_counts;
+        run.may_omit_timeline_fields = request.is_overview
+            && request.largest.is_none()
+            && !request.keeps_counts
+            && run.options.depth.is_none();
         let mut profile = match (run.report_in(files)?, &request.largest) {
             (Some(_), Some(_)) => {
                 let start = "a JSON report holds too little for ";
@@ -36,8 +40,8 @@ impl Profiler<'_> {
                 return Err(Error::usage(message).within(files.name()));
             }
             (Some(stored), None) => stored,
-            (None, Some((pattern, count))) => run.largest(files, pattern, *count, request)?,
-            (None, None) => run.count(files, request)?,
+            (None, Some((pattern, count))) => run.largest(files, pattern, *count)?,
+            (None, None) => run.count_files(files)?,
         };
         if run.options.cost_unit.is_some() && run.options.cost.is_none() {
             let warning = remark![Setting::CostUnit, " has no effect without ", Setting::Cost];
@@ -48,31 +52,10 @@ impl Profiler<'_> {
 }
 
 impl Run<'_> {
-    fn count(&self, files: &FileSet, request: &ReportRequest) -> Result<Profile> {
-        let mut run = self.clone();
-        run.may_omit_timeline_fields =
-            request.is_overview && !request.keeps_counts && self.options.depth.is_none();
-        self.name_as_asked(run.walk_and_merge_files(files)?, request, |_| ())
-    }
-
-    pub(super) fn walk_and_merge_files(&self, files: &FileSet) -> Result<FinishedWalk> {
-        let (walk, ()) = self.walk_files(files, |inputs| {
-            Ok((self.walk_and_merge(inputs, &mut SeenParts::default())?, ()))
-        })?;
-        self.require_merge_fits(&walk)?;
-        Ok(walk)
-    }
-
-    fn largest(
-        &self,
-        files: &FileSet,
-        pattern: &Pattern,
-        count: usize,
-        request: &ReportRequest,
-    ) -> Result<Profile> {
+    fn largest(&self, files: &FileSet, pattern: &Pattern, count: usize) -> Result<Profile> {
         let (walk, largest) =
             self.walk_files(files, |inputs| self.walk_for_largest(inputs, pattern, count))?;
-        let mut profile = self.name_as_asked(walk, request, |named| largest.finish(named))?;
+        let mut profile = self.profile_with(walk, |named| largest.finish(named))?;
         if profile.rows.matches(pattern).is_empty() {
             profile.remarks.warnings.push(profile.no_match(pattern, Setting::Largest));
         }
@@ -88,14 +71,5 @@ impl Run<'_> {
         let mut run = self.clone();
         run.interest = Some(Interest::Labels);
         run.walk_with_costs(inputs, Largest::new(pattern.clone(), count), &[])
-    }
-
-    fn name_as_asked(
-        &self,
-        walk: FinishedWalk,
-        request: &ReportRequest,
-        look: impl FnOnce(&mut NamedTally),
-    ) -> Result<Profile> {
-        if request.keeps_counts { self.name_and_keep(walk, look) } else { self.name(walk, look) }
     }
 }

@@ -142,7 +142,7 @@ impl NamedNodes {
 
 impl<'a> Namer<'a> {
     fn new(tally: &'a Tally, sizes: SizeTable, resolved: &'a Resolved) -> Self {
-        let members = tally.ids_from(1).filter(|id| resolved.readings[id.index()].is_some());
+        let members = tally.ids_from(1).filter(|id| resolved.contents[id.index()].is_some());
         let siblings =
             Siblings::new(tally.node_count(), members.map(|id| (id, tally[id].parent.index())));
         let mut namer = Self {
@@ -217,7 +217,7 @@ impl<'a> Namer<'a> {
     }
 
     fn content_of(&self, id: NodeId) -> Content {
-        self.resolved.readings[id.index()].map_or(Content::Opaque, |reading| reading.content)
+        self.resolved.contents[id.index()].map_or(Content::Opaque, |node| node.content)
     }
 
     fn children(&self, parent: NodeId) -> &[NodeId] {
@@ -259,8 +259,8 @@ impl<'a> Namer<'a> {
         parent: Option<&PathData>,
         content: Content,
     ) -> (Label, Arc<PathKind>) {
-        let Resolved { definitions, readings } = self.resolved;
-        let message_of = |id: NodeId| readings[id.index()].and_then(|reading| reading.message);
+        let Resolved { definitions, contents } = self.resolved;
+        let message_of = |id: NodeId| contents[id.index()].and_then(|node| node.message);
         let root_type = || message_of(id).map(|message| definitions[message].full_name.clone());
         let (label, kind) = match (self.tally.named_step(id), parent) {
             (_, None) => (Label::Field("".into()), PathKind::of_root(root_type(), content)),

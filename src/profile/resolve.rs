@@ -27,23 +27,23 @@ pub struct NodeContent {
 pub struct Resolved {
     /// The plan's schema, with whatever the input's own descriptors add.
     pub definitions: Arc<Definitions>,
-    /// The reading of each node. It is `None` beneath a node that is opaque after all.
-    pub readings: Vec<Option<NodeContent>>,
+    /// The content of each node. It is `None` beneath a node that is opaque after all.
+    pub contents: Vec<Option<NodeContent>>,
 }
 
 pub fn resolve(paths: &mut Paths) -> Resolved {
-    let mut resolved = Resolved { definitions: with_embedded_schema(paths), readings: Vec::new() };
+    let mut resolved = Resolved { definitions: with_embedded_schema(paths), contents: Vec::new() };
     drop_unused_splits(paths);
     name_kinds(paths, &resolved.definitions);
     share_votes(paths);
-    resolved.read_new_nodes(paths);
+    resolved.resolve_new_nodes(paths);
     refute_deep_guesses(paths, &resolved);
     // Refuting a guess changes what lies beneath it, so every node is read again.
-    resolved.readings.clear();
+    resolved.contents.clear();
     for cut in std::mem::take(&mut paths.tally.findings.cuts) {
         resolved.count_cut(paths, cut);
     }
-    resolved.read_new_nodes(paths);
+    resolved.resolve_new_nodes(paths);
     resolved
 }
 
@@ -51,7 +51,7 @@ pub fn resolve(paths: &mut Paths) -> Resolved {
 fn refute_deep_guesses(paths: &mut Paths, resolved: &Resolved) {
     let mut is_too_deep = false;
     for id in paths.tally.ids() {
-        if resolved.readings[id.index()].is_some()
+        if resolved.contents[id.index()].is_some()
             && paths[id].is_too_deep_for_a_guess()
             && let Some(outermost) = paths.guesses_around(id).last()
         {
@@ -157,11 +157,11 @@ fn with_embedded_schema(paths: &mut Paths) -> Arc<Definitions> {
 }
 
 impl Resolved {
-    /// Gives a reading to the nodes that have none yet.
-    fn read_new_nodes(&mut self, paths: &Paths) {
-        for id in paths.tally.ids_from(self.readings.len()) {
+    /// Decides the content of the nodes that have been added since the last call.
+    fn resolve_new_nodes(&mut self, paths: &Paths) {
+        for id in paths.tally.ids_from(self.contents.len()) {
             let rule = &paths[id];
-            let reading = match self.readings.get(paths.tally[id].parent.index()) {
+            let content_of_node = match self.contents.get(paths.tally[id].parent.index()) {
                 Some(None | Some(NodeContent { content: Content::Opaque, .. })) => None,
                 Some(&Some(parent)) if !rule.is_known => Some(self.of_unknown(paths, id, parent)),
                 _ => {
@@ -172,7 +172,7 @@ impl Resolved {
                     Some(NodeContent { content, message: rule.message })
                 }
             };
-            self.readings.push(reading);
+            self.contents.push(content_of_node);
         }
     }
 
@@ -184,7 +184,7 @@ impl Resolved {
         let is_message = match field {
             Some(_) => message.is_some(),
             // Bytes that parse, but were text every time, are more likely a string.
-            None => !rule.is_guess || node.votes.binary || !node.votes.any,
+            None => !rule.is_guess || node.votes.is_binary || !node.votes.has_parsed,
         };
         let content = if is_message { content_of(rule.action) } else { Content::Opaque };
         NodeContent { content, message }
@@ -193,9 +193,9 @@ impl Resolved {
     /// Counts the messages that were open when an input ended, and the damage after them.
     fn count_cut(&mut self, paths: &mut Paths, cut: Cut) {
         let Cut { input, part, messages, mut tail, decoding_fault } = cut;
-        self.read_new_nodes(paths);
+        self.resolve_new_nodes(paths);
         let is_entered = |node: &NodeId| {
-            self.readings[node.index()].is_some_and(|reading| reading.content == Content::Fields)
+            self.contents[node.index()].is_some_and(|node| node.content == Content::Fields)
         };
         let nodes: Vec<_> =
             messages.iter().map_while(|message| message.node.filter(is_entered)).collect();

@@ -6,7 +6,7 @@ use super::{NamedTally, RowId};
 use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
-use crate::count::plan::{NO_MATCH, Request, SplitKind, UNSET};
+use crate::count::plan::{NO_MATCH, RequestedKey, SplitKind, UNSET};
 use crate::count::tally::Step;
 use crate::schema::{Field, Kind, Scalar, short_name};
 
@@ -33,7 +33,7 @@ pub fn warnings(named: &NamedTally) -> Vec<Remark> {
     warnings
 }
 
-fn split_nothing(named: &NamedTally, request: &Request) -> Remark {
+fn split_nothing(named: &NamedTally, request: &RequestedKey) -> Remark {
     let paths = &named.paths;
     let mut root_types = paths.tally.parts().filter_map(|(id, _)| paths[id].message);
     let cause = if root_types.any(|root| request.types.contains(&root)) {
@@ -48,7 +48,11 @@ fn split_nothing(named: &NamedTally, request: &Request) -> Remark {
     remark![Setting::SplitBy.with(&request.name), " split nothing: ", cause]
 }
 
-fn mostly_unset(named: &NamedTally, request: &Request, values: &BTreeSet<RowId>) -> Option<Remark> {
+fn mostly_unset(
+    named: &NamedTally,
+    request: &RequestedKey,
+    values: &BTreeSet<RowId>,
+) -> Option<Remark> {
     // Each byte counts once: in the outermost value, unless the key splits that value further in.
     let mut counted = Vec::new();
     let mut end = 0;

@@ -3,6 +3,7 @@
 
 use ahash::AHashMap;
 
+use super::data_files::SharedData;
 use super::{FinishedWalk, Run};
 use crate::base::error::{Error, Result};
 use crate::base::text::quote;
@@ -10,7 +11,6 @@ use crate::input::facts::Closed;
 use crate::input::files::{BaselineRules, FileSet, Selector};
 use crate::input::{Encoding, FileFacts, FileNames, Framing, Inputs};
 use crate::profile::Profile;
-use crate::store::saved::SeenParts;
 
 impl Run<'_> {
     /// The inputs of `files` that `selector` takes. `rename` may change the names of each before
@@ -42,10 +42,9 @@ impl Run<'_> {
         files: &FileSet,
         inputs: impl Fn() -> Result<Inputs<'static>>,
     ) -> Result<FinishedWalk> {
-        let (walk, ()) = self.walk_chosen_files(files, inputs, false, |inputs| {
-            Ok((self.walk_and_merge(inputs, &mut SeenParts::default())?, ()))
-        })?;
-        self.require_merge_fits(&walk)?;
+        let walk_all = |inputs| Ok((self.walk_all(inputs)?, ()));
+        let (walk, ()) =
+            self.walk_chosen_files(files, inputs, SharedData::CountsInEach, walk_all)?;
         Ok(walk)
     }
 
@@ -75,7 +74,7 @@ impl Run<'_> {
             };
             run.budgeted_inputs(files, selector.clone(), rename)
         })?;
-        let profile = run.name(walk, |_| ())?;
+        let profile = run.profile_of(walk)?;
         require_like_names(baseline, &profile).map_err(|error| error.within(files.name()))?;
         Ok(profile)
     }

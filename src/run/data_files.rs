@@ -7,6 +7,13 @@ use ahash::{AHashMap, AHashSet};
 
 use crate::input::{DataFile, FileFacts, FileId, Inputs};
 
+/// Where the bytes count that several models refer to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SharedData {
+    CountsInFirst,
+    CountsInEach,
+}
+
 /// What a first walk has shown about the data files among some inputs.
 #[derive(Default)]
 pub struct DataOwners {
@@ -17,16 +24,15 @@ pub struct DataOwners {
 }
 
 impl DataOwners {
-    /// The result is `None` if nothing has counted twice. Unless models are to `share` their data,
-    /// each counts all that it refers to.
-    pub fn among(files: &[FileFacts], share: bool) -> Option<Self> {
+    /// The result is `None` if nothing has counted twice.
+    pub fn among(files: &[FileFacts], shared: SharedData) -> Option<Self> {
         let mut owners = Self::default();
         let mut counted = AHashMap::<&FileId, Vec<&DataFile>>::new();
         for model in files {
             let found = model.data_files.iter().filter_map(|data| Some((data.id.as_ref()?, data)));
             for (id, data) in found {
                 let earlier = counted.entry(id).or_default();
-                if share
+                if shared == SharedData::CountsInFirst
                     && !earlier.is_empty()
                     && let Some(model_id) = &model.id
                 {
@@ -45,6 +51,7 @@ impl DataOwners {
         Some(owners)
     }
 
+    /// The `inputs` for the second walk, in which nothing counts twice.
     pub fn apply(mut self, inputs: Inputs<'static>) -> Inputs<'static> {
         Box::new(inputs.filter_map(move |mut input| {
             if let Some(id) = &input.provenance.id {

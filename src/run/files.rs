@@ -1,17 +1,18 @@
 //! Runs over a set of files, which may be read more than once.
 
-use super::data_files::DataOwners;
+use super::data_files::{DataOwners, SharedData};
 use super::{FinishedWalk, Run};
 use crate::base::error::Result;
 use crate::input::Inputs;
 use crate::input::files::FileSet;
+use crate::profile::Profile;
 
 impl Run<'_> {
     /// The inputs of `files`, with as many of their names as this run could ask for.
     pub(crate) fn inputs_of(&self, files: &FileSet) -> Result<Inputs<'static>> {
         let names_matter = !files.choice().takes_all()
             || !self.options.file_types.is_empty()
-            || self.options.is_by_file();
+            || self.options.paths().is_by_file();
         if names_matter {
             files.find_links()?;
         }
@@ -19,26 +20,32 @@ impl Run<'_> {
         Ok(files.inputs())
     }
 
-    /// Has `walk` go over `files`, and adds what is known about the set as a whole.
+    /// The profile of `files`, which may be saved profiles.
+    pub(crate) fn count_files(&self, files: &FileSet) -> Result<Profile> {
+        let (walk, ()) = self.walk_files(files, |inputs| Ok((self.walk_all(inputs)?, ())))?;
+        self.profile_of(walk)
+    }
+
+    /// Has `walk` go over `files`, and adds what is known about the set as a whole. It goes over them
+    /// a second time if a model's data file has counted twice.
     pub(crate) fn walk_files<T>(
         &self,
         files: &FileSet,
         walk: impl FnMut(Inputs<'static>) -> Result<(FinishedWalk, T)>,
     ) -> Result<(FinishedWalk, T)> {
-        self.walk_chosen_files(files, || self.inputs_of(files), true, walk)
+        self.walk_chosen_files(files, || self.inputs_of(files), SharedData::CountsInFirst, walk)
     }
 
-    /// The same for some `inputs` of `files`. Unless models are to `share_data`, each counts all the
-    /// external data that it refers to.
-    pub(crate) fn walk_chosen_files<T>(
+    /// The same for some `inputs` of `files`.
+    pub(super) fn walk_chosen_files<T>(
         &self,
         files: &FileSet,
         inputs: impl Fn() -> Result<Inputs<'static>>,
-        share_data: bool,
+        shared: SharedData,
         mut walk: impl FnMut(Inputs<'static>) -> Result<(FinishedWalk, T)>,
     ) -> Result<(FinishedWalk, T)> {
         let (mut finished, mut result) = walk(inputs()?)?;
-        if let Some(owners) = DataOwners::among(finished.walked_files(), share_data) {
+        if let Some(owners) = DataOwners::among(finished.walked_files(), shared) {
             if files.can_be_read_again() {
                 (finished, result) = walk(owners.apply(inputs()?))?;
             } else {

@@ -13,23 +13,23 @@ use crate::profile::{Counts, NamedTally, Profile};
 use crate::store::saved;
 
 impl Run<'_> {
-    /// Makes the profile of a walk. `look` sees it first, while it still knows its tally.
-    pub(crate) fn name(
-        &self,
-        mut walk: FinishedWalk,
-        look: impl FnOnce(&mut NamedTally),
-    ) -> Result<Profile> {
-        let tally = std::mem::take(&mut walk.tally);
-        self.name_tally(tally, &walk, look)
+    /// The profile of a finished walk.
+    pub(crate) fn profile_of(&self, walk: FinishedWalk) -> Result<Profile> {
+        self.profile_with(walk, |_| ())
     }
 
-    /// The same, for a profile that keeps its counts so that it can be saved and merged.
-    pub(crate) fn name_and_keep(
+    /// The same, for a probe whose findings are by node. `add_findings` can turn those into rows,
+    /// since it gets the profile together with its tally.
+    pub(crate) fn profile_with(
         &self,
-        walk: FinishedWalk,
-        look: impl FnOnce(&mut NamedTally),
+        mut walk: FinishedWalk,
+        add_findings: impl FnOnce(&mut NamedTally),
     ) -> Result<Profile> {
-        let profile = self.name_tally(walk.tally.clone(), &walk, look)?;
+        if !self.keeps_counts {
+            let tally = std::mem::take(&mut walk.tally);
+            return self.name_paths(tally, &walk, add_findings);
+        }
+        let profile = self.name_paths(walk.tally.clone(), &walk, add_findings)?;
         let FinishedWalk { mut plan, mut tally, .. } = walk;
         if plan.options.expand && !plan.guesses {
             // What this walk did not try as a message must stay opaque in a sum with one that did.
@@ -43,11 +43,11 @@ impl Run<'_> {
         Ok(Profile { counts: Some(Arc::new(Counts { plan, tally })), ..profile })
     }
 
-    fn name_tally(
+    fn name_paths(
         &self,
         tally: Tally,
         walk: &FinishedWalk,
-        look: impl FnOnce(&mut NamedTally),
+        add_findings: impl FnOnce(&mut NamedTally),
     ) -> Result<Profile> {
         let mut named = NamedTally::new(&walk.plan, tally);
         if walk.is_merged() {
@@ -55,7 +55,7 @@ impl Run<'_> {
             named.profile.is_stored = true;
         }
         require_recognised(&named, &walk.unrecognised)?;
-        look(&mut named);
+        add_findings(&mut named);
         let mut profile =
             if self.shows_overflow_values { named.with_overflow_values() } else { named.profile };
         if !profile.has_external_data {

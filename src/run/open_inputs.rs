@@ -316,7 +316,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         };
         let mut inputs = lock(inputs);
         inputs.seen.add(path, &mut saved)?;
-        if self.run.options.is_by_file() {
+        if self.run.options.paths().is_by_file() {
             saved.split_by_file(facts).map_err(|error| error.within(path))?;
         }
         inputs.merger.add(path, saved)

@@ -8,7 +8,7 @@ use crate::base::compression::Compression;
 use crate::base::name_glob::NameGlob;
 use crate::count::cost::{Cost, CostUnit};
 use crate::count::detect::Wrappers;
-use crate::count::plan::{FILE_KEY, PathOptions, is_numbered};
+use crate::count::plan::{PathOptions, is_numbered};
 use crate::input::{Encoding, Framing};
 
 /// More threads than this only take memory.
@@ -93,10 +93,6 @@ impl Options {
     /// Whether the type of an input is to be found from its bytes.
     pub(crate) fn detects_types(&self) -> bool {
         self.leaves_type_open() && !self.by.iter().any(|key| is_numbered(key))
-    }
-
-    pub(crate) fn is_by_file(&self) -> bool {
-        self.by.iter().any(|key| key == FILE_KEY)
     }
 
     pub(crate) fn wrappers(&self) -> Wrappers {

@@ -11,7 +11,6 @@ use crate::count::walk::{MAX_BATCH_BYTES, Vectors};
 use crate::input::{Encoding, Framing, Input, Progress};
 use crate::profile::Profile;
 use crate::schema::Schema;
-use crate::store::saved::SeenParts;
 
 /// Makes profiles, and answers every other question, with one schema and one set of [`Options`].
 #[derive(Debug, Clone)]
@@ -146,10 +145,9 @@ impl<'s> Profiler<'s> {
     /// if it fits as well as any other, and else its own. Saved profiles may be among them.
     pub fn profile_all<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Result<Profile> {
         let inputs = Box::new(Vec::from_iter(inputs).into_iter());
-        let run = self.start();
-        let walk = run.walk_and_merge(inputs, &mut SeenParts::default())?;
-        run.require_merge_fits(&walk)?;
-        run.name_and_keep(walk, |_| ())
+        let mut run = self.start();
+        run.keeps_counts = true;
+        run.profile_of(run.walk_all(inputs)?)
     }
 
     /// Calls `visitor` for every field, in order, and for a message after its fields.
@@ -168,10 +166,11 @@ impl<'s> Profiler<'s> {
         visitor: &mut (dyn FnMut(&Visit) + Send),
     ) -> Result<Profile> {
         let mut run = self.start();
+        run.keeps_counts = true;
         run.guesses = false;
         run.options.threads = 1;
         let inputs = Box::new([input].into_iter());
         let (walk, _) = run.walk_with_costs(inputs, Visitor::new(visitor), &[])?;
-        run.name_and_keep(walk, |_| ())
+        run.profile_of(walk)
     }
 }

@@ -52,6 +52,9 @@ impl Profile {
             walked_beside_saved: Some(Vec::new()),
             ..FinishedWalk::new(plan, tally)
         };
-        Profiler::new(&Schema::new()).start().name_and_keep(walk, |_| ())
+        let schema = Schema::new();
+        let mut run = Profiler::new(&schema).start();
+        run.keeps_counts = true;
+        run.profile_of(walk)
     }
 }

@@ -10,7 +10,8 @@ use crate::count::walk::{MAX_BATCH_BYTES, Vectors};
 use crate::input::Progress;
 use crate::schema::Schema;
 
-/// The other files of this folder give a run its steps.
+/// A [`Profiler`](super::Profiler) starts one for each question. The other files of this folder
+/// have its steps.
 #[derive(Clone)]
 pub struct Run<'s> {
     pub schema: &'s Schema,
@@ -20,6 +21,8 @@ pub struct Run<'s> {
     pub(super) vectors: Vectors,
     /// Whether unknown fields are tried as messages, where the options allow that.
     pub guesses: bool,
+    /// Whether its profile keeps a copy of the counts, without which it cannot be saved or merged.
+    pub keeps_counts: bool,
     /// What is tracked besides the keys of the splits.
     pub interest: Option<Interest>,
     /// A split gives rows to its first values, and counts later ones together as `(other)`. This
@@ -44,6 +47,7 @@ impl<'s> Run<'s> {
             batch_bytes: MAX_BATCH_BYTES,
             vectors: Vectors::best(),
             guesses: true,
+            keeps_counts: false,
             interest: None,
             shows_overflow_values: true,
             may_omit_timeline_fields: false,

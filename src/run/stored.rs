@@ -73,7 +73,7 @@ impl Run<'_> {
     }
 
     /// An error unless the saved profiles that have gone into `walk` fit the options.
-    pub(crate) fn require_merge_fits(&self, walk: &FinishedWalk) -> Result<()> {
+    pub(super) fn require_merge_fits(&self, walk: &FinishedWalk) -> Result<()> {
         if !walk.is_merged() {
             return Ok(());
         }

@@ -31,7 +31,15 @@ impl Run<'_> {
         self.walk_unsaved_with_costs(inputs, probe, other, None)
     }
 
+    /// Walks `inputs`, and adds the saved profiles among them, which must fit the options.
+    pub(crate) fn walk_all(&self, inputs: Inputs) -> Result<FinishedWalk> {
+        let walk = self.walk_and_merge(inputs, &mut SeenParts::default())?;
+        self.require_merge_fits(&walk)?;
+        Ok(walk)
+    }
+
     /// Walks `inputs`, with their cost if one was asked for, and adds the saved profiles among them.
+    /// `seen` has the saved profiles of earlier calls, so that none counts twice.
     pub(crate) fn walk_and_merge(
         &self,
         inputs: Inputs,

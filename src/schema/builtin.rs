@@ -4,14 +4,14 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::definitions::Definitions;
 use super::link::SetToLink;
-use super::listing::{ListedType, list_types};
+use super::listing::{BuiltInType, list_types};
 
 pub struct Builtin {
     /// What the full names of its types begin with.
     prefixes: &'static [&'static str],
     /// The built-in schemas that it imports.
     imports: &'static [&'static Builtin],
-    types: LazyLock<Vec<ListedType>>,
+    types: LazyLock<Vec<BuiltInType>>,
     linked: OnceLock<Arc<Definitions>>,
 }
 

@@ -8,7 +8,7 @@ use ahash::RandomState;
 use hashbrown::HashTable;
 
 use super::descriptor::{Descriptor, NAME, enumeration};
-use super::listing::{ListedType, TypeKind};
+use super::listing::{BuiltInKind, BuiltInType};
 use super::message_type::{EnumId, Field, Kind, Message, MessageId, Role, Scalar, scalar_name};
 use crate::base::wire::Tag;
 
@@ -35,7 +35,7 @@ pub(super) enum MessageSlot {
     Own(Box<Message>),
     /// The message is just as a built-in schema has it. It is linked when it is first used.
     BuiltIn {
-        listed: &'static ListedType,
+        listed: &'static BuiltInType,
         linked: OnceLock<Box<Message>>,
     },
 }
@@ -110,7 +110,7 @@ impl Definitions {
     pub fn role_of(&self, id: MessageId) -> Role {
         match &self.messages[id.index()] {
             MessageSlot::Own(message) => message.role,
-            MessageSlot::BuiltIn { listed, .. } if listed.kind == TypeKind::MapEntry => {
+            MessageSlot::BuiltIn { listed, .. } if listed.kind == BuiltInKind::MapEntry => {
                 Role::MapEntry
             }
             MessageSlot::BuiltIn { .. } => Role::Plain,

@@ -5,15 +5,15 @@ use super::descriptor::{Descriptor, DescriptorParts, NAME, file, message, messag
 use super::syntax::Syntax;
 
 #[derive(Debug)]
-pub struct ListedType {
-    pub kind: TypeKind,
+pub struct BuiltInType {
+    pub kind: BuiltInKind,
     pub full_name: String,
-    pub file: ListedFile,
+    pub file: BuiltInFile,
     pub descriptor: Descriptor<'static>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum TypeKind {
+pub enum BuiltInKind {
     Message,
     MapEntry,
     Enum,
@@ -21,7 +21,7 @@ pub enum TypeKind {
 
 /// What the types of one file share.
 #[derive(Debug, Clone, Copy)]
-pub struct ListedFile {
+pub struct BuiltInFile {
     pub name: &'static str,
     pub syntax: Syntax,
 }
@@ -29,11 +29,11 @@ pub struct ListedFile {
 /// The types of an `encoded` set, in the order in which linking it would define them.
 ///
 /// The set must have no source lines, extensions or MessageSets, and each file must have a package.
-pub fn list_types(encoded: &'static [u8]) -> Vec<ListedType> {
+pub fn list_types(encoded: &'static [u8]) -> Vec<BuiltInType> {
     let mut types = Vec::new();
     for descriptor in Descriptor(encoded).all(set::FILE) {
         let name = text(descriptor.text(NAME));
-        let file = ListedFile { name, syntax: Syntax::of_file(descriptor) };
+        let file = BuiltInFile { name, syntax: Syntax::of_file(descriptor) };
         let package = text(descriptor.text(file::PACKAGE));
         for enumeration in descriptor.all(file::ENUM) {
             types.push(listed_enum(file, package, enumeration));
@@ -47,16 +47,16 @@ pub fn list_types(encoded: &'static [u8]) -> Vec<ListedType> {
 
 /// Adds a message and all that is nested in it to `types`.
 fn list_message(
-    file: ListedFile,
+    file: BuiltInFile,
     scope: &str,
     descriptor: Descriptor<'static>,
-    types: &mut Vec<ListedType>,
+    types: &mut Vec<BuiltInType>,
 ) {
     let parts = DescriptorParts::of(descriptor);
     let full_name = [scope, text(parts.name)].join(".");
     let is_map_entry = parts.has_option(message_options::IS_MAP_ENTRY);
-    let kind = if is_map_entry { TypeKind::MapEntry } else { TypeKind::Message };
-    types.push(ListedType { kind, full_name: full_name.clone(), file, descriptor });
+    let kind = if is_map_entry { BuiltInKind::MapEntry } else { BuiltInKind::Message };
+    types.push(BuiltInType { kind, full_name: full_name.clone(), file, descriptor });
     for enumeration in parts.list(message::ENUM) {
         types.push(listed_enum(file, &full_name, enumeration));
     }
@@ -65,9 +65,9 @@ fn list_message(
     }
 }
 
-fn listed_enum(file: ListedFile, scope: &str, descriptor: Descriptor<'static>) -> ListedType {
+fn listed_enum(file: BuiltInFile, scope: &str, descriptor: Descriptor<'static>) -> BuiltInType {
     let full_name = [scope, text(descriptor.text(NAME))].join(".");
-    ListedType { kind: TypeKind::Enum, full_name, file, descriptor }
+    BuiltInType { kind: BuiltInKind::Enum, full_name, file, descriptor }
 }
 
 fn text(bytes: &[u8]) -> &str {

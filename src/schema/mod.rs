@@ -50,14 +50,14 @@ pub struct Schema {
     files_read: Vec<PathBuf>,
     /// The full name of the type that the schema was made from, if it was made from one.
     pub(crate) root_type: Option<String>,
-    own: OnceLock<Own>,
+    own: OnceLock<OwnTypes>,
     /// Every built-in schema, extended by the user's files.
     everything: OnceLock<Arc<Definitions>>,
 }
 
 /// The user's files, followed by the well-known types.
 #[derive(Debug)]
-struct Own {
+struct OwnTypes {
     definitions: Arc<Definitions>,
     /// The types that the user's files define.
     messages: Vec<MessageId>,
@@ -194,7 +194,7 @@ impl Schema {
         sets
     }
 
-    fn own(&self) -> &Own {
+    fn own(&self) -> &OwnTypes {
         self.own.get_or_init(|| {
             let mut definitions = Definitions::default();
             let counts = definitions.link(self.own_and_well_known());
@@ -203,7 +203,7 @@ impl Schema {
             // Ids follow the order of definition, so the user's types are the first.
             let count = counts[..self.sets.len()].last().copied().unwrap_or(0);
             let messages = definitions.message_ids().take(count).filter(is_written).collect();
-            Own { definitions, messages }
+            OwnTypes { definitions, messages }
         })
     }
 

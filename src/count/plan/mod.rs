@@ -1,6 +1,7 @@
 //! The options of a walk, resolved against its schema.
 
 mod build;
+mod bytes_as;
 mod external;
 mod key;
 mod key_default;
@@ -16,14 +17,14 @@ mod split;
 mod type_names;
 mod values;
 mod window;
-mod wrapped;
 
+pub(crate) use self::bytes_as::{BytesFieldOpener, begins_wrapper};
 pub(crate) use self::key::{Leaf, NAMING_FIELDS};
 pub(crate) use self::key_text::show;
 pub(crate) use self::options::{FILE_KEY, PathOptions};
 pub(crate) use self::paths::Paths;
 pub use self::request::{KeyWord, named_keys};
-pub(crate) use self::request::{Request, Tracked, is_numbered};
+pub(crate) use self::request::{RequestedKey, Tracked, is_numbered};
 pub(crate) use self::resolved::Plan;
 pub(crate) use self::rule::{
     Action, Hook, MAX_GUESS_LEVELS, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Refers, Rule,
@@ -31,4 +32,3 @@ pub(crate) use self::rule::{
 pub(crate) use self::sought::SoughtValues;
 pub(crate) use self::split::{ANY, NO_MATCH, OTHER, Split, SplitKind, UNSET};
 pub(crate) use self::window::is_timeline;
-pub(crate) use self::wrapped::{Unwrapper, begins_wrapper};

@@ -58,8 +58,8 @@ impl<'p> Paths<'p> {
         if self[node].is_guess {
             self.tally.vote(node, votes);
             let action = match self.tally[node].votes {
-                Votes { refuted: true, .. } => Action::Skip,
-                Votes { binary: true, .. } => Action::Enter,
+                Votes { is_refuted: true, .. } => Action::Skip,
+                Votes { is_binary: true, .. } => Action::Enter,
                 _ => Action::Guess,
             };
             self.set_action(node, action);
@@ -91,7 +91,7 @@ impl<'p> Paths<'p> {
     }
 
     pub fn is_in_refuted_guess(&self, node: NodeId) -> bool {
-        self.guesses_around(node).any(|guess| self.tally[guess].votes.refuted)
+        self.guesses_around(node).any(|guess| self.tally[guess].votes.is_refuted)
     }
 
     /// The split whose values are the children of `node`.

@@ -8,7 +8,7 @@ use crate::schema::MessageId;
 
 /// One key that the user splits by.
 #[derive(Debug)]
-pub struct Request {
+pub struct RequestedKey {
     /// The key's text, with every name in full.
     pub name: String,
     /// The types that it splits. There are none if it goes by numbers.

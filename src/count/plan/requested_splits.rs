@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::key::{KeyPath, Leaf};
 use super::options::FILE_KEY;
-use super::request::{NumberedPath, Request, Tracked, without_regex};
+use super::request::{NumberedPath, RequestedKey, Tracked, without_regex};
 use super::resolved::Plan;
 use super::split::{Split, SplitKind};
 use super::window::{self, Width};
@@ -18,7 +18,7 @@ use crate::count::dialect::{
 use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar};
 
 /// What a split applies to: a type, or a path of numbers where there is no schema.
-enum Target {
+enum SplitPlace {
     Type(MessageId),
     Path(Vec<u32>),
 }
@@ -46,11 +46,11 @@ impl Plan {
         if self.requests.iter().any(|earlier| earlier.name == request.name) {
             return Ok(());
         }
-        for (target, mut split) in splits {
+        for (place, mut split) in splits {
             split.regex.clone_from(&regex);
-            match target {
-                Target::Type(message) => self.splits[message.index()].push(split),
-                Target::Path(numbers) => self.numbered_path(&numbers).splits.push(split),
+            match place {
+                SplitPlace::Type(message) => self.splits[message.index()].push(split),
+                SplitPlace::Path(numbers) => self.numbered_path(&numbers).splits.push(split),
             }
         }
         self.requests.push(request);
@@ -94,14 +94,17 @@ impl Plan {
         &mut paths[at]
     }
 
-    fn numbered_request(&self, numbers: &[u32]) -> Result<(Request, Vec<(Target, Split)>)> {
+    fn numbered_request(
+        &self,
+        numbers: &[u32],
+    ) -> Result<(RequestedKey, Vec<(SplitPlace, Split)>)> {
         let name = Vec::from_iter(numbers.iter().map(u32::to_string)).join(".");
         let Some((&key, path)) = numbers.split_last().filter(|(_, path)| !path.is_empty()) else {
             return Err(Error::usage("expected a path and then the key's number, as in 3.1"));
         };
         let split = self.split_by(KeyPath::direct(Leaf::Number(key)));
-        let request = Request { name, types: Vec::new(), named_type: None, otherwise: None };
-        Ok((request, vec![(Target::Path(path.to_vec()), split)]))
+        let request = RequestedKey { name, types: Vec::new(), named_type: None, otherwise: None };
+        Ok((request, vec![(SplitPlace::Path(path.to_vec()), split)]))
     }
 
     /// The named keys that split a type which the input may hold.
@@ -116,7 +119,7 @@ impl Plan {
         Vec::from_iter(words)
     }
 
-    fn named_request(&mut self, word: &str) -> Result<(Request, Vec<(Target, Split)>)> {
+    fn named_request(&mut self, word: &str) -> Result<(RequestedKey, Vec<(SplitPlace, Split)>)> {
         let keys = Vec::from_iter(dialect::named_keys().filter(|(_, key)| key.name == word));
         let Some(&(_, key)) = keys.first() else {
             let names = self.words_of_input();
@@ -144,13 +147,13 @@ impl Plan {
             )));
         }
         let types = splits.iter().map(|&(message, _)| message).collect();
-        let request = Request {
+        let request = RequestedKey {
             name: name.into(),
             types,
             named_type: None,
             otherwise: otherwise.map(Into::into),
         };
-        Ok((request, splits.into_iter().map(|(id, split)| (Target::Type(id), split)).collect()))
+        Ok((request, splits.into_iter().map(|(id, split)| (SplitPlace::Type(id), split)).collect()))
     }
 
     /// The type that a `field` with this full name lies in, and a split of it by that field.
@@ -231,7 +234,10 @@ impl Plan {
         }
     }
 
-    fn field_request(&mut self, labels: &[Label]) -> Result<(Request, Vec<(Target, Split)>)> {
+    fn field_request(
+        &mut self,
+        labels: &[Label],
+    ) -> Result<(RequestedKey, Vec<(SplitPlace, Split)>)> {
         let (named, rest) = self.type_and_fields(labels)?;
         let definitions = self.definitions.clone();
         let (message, key, spelled) = match map_key(&definitions, named, rest) {
@@ -246,8 +252,8 @@ impl Plan {
         self.resolve_interned(&mut split);
         let name = format!("{}.{}", definitions[named].full_name, path::join(&spelled));
         let request =
-            Request { name, types: vec![message], named_type: Some(named), otherwise: None };
-        Ok((request, vec![(Target::Type(message), split)]))
+            RequestedKey { name, types: vec![message], named_type: Some(named), otherwise: None };
+        Ok((request, vec![(SplitPlace::Type(message), split)]))
     }
 
     /// Asks a tracker for `slots`. Returns its index, unless the schema lacks all that it scans.

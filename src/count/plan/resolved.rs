@@ -6,7 +6,7 @@ use ahash::AHashMap;
 
 use super::external::Externals;
 use super::options::PathOptions;
-use super::request::{NumberedPath, Request, Tracked};
+use super::request::{NumberedPath, RequestedKey, Tracked};
 use super::split::Split;
 use crate::base::path;
 use crate::base::wire::Tag;
@@ -30,7 +30,7 @@ pub struct Plan {
     pub externals: Externals,
     pub tracked: Vec<Tracked>,
     /// The keys that the user splits by, in the order in which they were given.
-    pub requests: Vec<Request>,
+    pub requests: Vec<RequestedKey>,
     /// The result of [`Self::reachable`]. Finding it links every such type, so it is done on demand.
     pub(super) reachable: OnceLock<Vec<MessageId>>,
     pub(super) numbered: Vec<NumberedPath>,
@@ -58,7 +58,8 @@ impl Plan {
     /// The keys in the order of their brackets, or none if the options have that order. They lack it
     /// only where a key splits several types, and another key splits one of the later ones.
     pub fn nesting(&self) -> Vec<String> {
-        let place = |request: &Request| self.options.by.iter().position(|key| *key == request.name);
+        let place =
+            |request: &RequestedKey| self.options.by.iter().position(|key| *key == request.name);
         let mut is_swapped = false;
         for (index, earlier) in self.requests.iter().enumerate() {
             for later in &self.requests[index..] {
@@ -80,8 +81,9 @@ impl Plan {
     pub fn keys_end_at_windows(&self) -> bool {
         let has_windows =
             |id: &MessageId| self.splits[id.index()].iter().any(|split| split.is_timeline);
-        let splits_only_those =
-            |request: &Request| !request.types.is_empty() && request.types.iter().all(has_windows);
+        let splits_only_those = |request: &RequestedKey| {
+            !request.types.is_empty() && request.types.iter().all(has_windows)
+        };
         !self.requests.is_empty() && self.requests.iter().all(splits_only_those)
     }
 

@@ -70,7 +70,7 @@ pub struct Rule {
     /// Whether the path is a window of time, or a further value of the message in that window.
     pub is_window: bool,
     /// Whether the path is a message in which the input may tell of its own recording.
-    pub holds_reports: bool,
+    pub holds_self_reports: bool,
     /// The index of the path among those that have no schema and lead to a split.
     pub(super) numbered: Option<u16>,
 }
@@ -102,7 +102,7 @@ impl Rule {
         typed_field: None,
         is_tracked: false,
         is_window: false,
-        holds_reports: false,
+        holds_self_reports: false,
         numbered: None,
     };
 
@@ -149,14 +149,14 @@ impl Rule {
             Step::Field(tag) => {
                 child.become_field(self, tag, plan);
                 let report = self.self_report();
-                child.holds_reports =
+                child.holds_self_reports =
                     self.depth == 0 && report.is_some_and(|report| report.holder == tag);
                 let is_carrier =
                     self.embedded_schema().is_some_and(|schema| schema.carrier == [own_tag, tag]);
                 let is_report = report.is_some_and(|report| report.fields.contains(&tag));
                 if self.depth == 1 && is_carrier {
                     child.hook = Hook::Descriptors;
-                } else if self.holds_reports && is_report {
+                } else if self.holds_self_reports && is_report {
                     child.hook = Hook::SelfReport;
                 }
             }
@@ -229,7 +229,7 @@ impl Rule {
         self.message = parent.message;
         self.typed_field = parent.typed_field;
         self.is_searched = parent.is_searched;
-        self.holds_reports = parent.holds_reports;
+        self.holds_self_reports = parent.holds_self_reports;
         if let Action::Split(index) = parent.action
             && let Some(split) = plan.splits_at(self).get(usize::from(index))
         {

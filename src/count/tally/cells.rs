@@ -23,7 +23,7 @@ pub struct SizeCount {
 ///
 /// A run that is replaced by a longer one keeps counting, so a copy of it is never out of date.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Run {
+pub struct CellRun {
     pub first: u32,
     pub length: u16,
     /// How many sizes have come that a longer run would have held. Only a busy path gets cells, so that rare
@@ -34,7 +34,7 @@ pub struct Run {
 #[derive(Debug, Clone, Default)]
 pub struct Cells {
     cells: Vec<u64>,
-    runs: Vec<(HistogramKey, Run)>,
+    runs: Vec<(HistogramKey, CellRun)>,
     sparse: AHashMap<(HistogramKey, u64), u64>,
 }
 
@@ -47,7 +47,7 @@ impl Cells {
 
     /// Counts any `size`, and may replace `run` by a longer one.
     #[inline]
-    pub(super) fn add(&mut self, key: HistogramKey, run: &mut Run, size: u64, times: u64) {
+    pub(super) fn add(&mut self, key: HistogramKey, run: &mut CellRun, size: u64, times: u64) {
         if size < run.length.into() {
             self.cells[run.first as usize + size as usize] += times;
         } else {
@@ -55,7 +55,7 @@ impl Cells {
         }
     }
 
-    fn add_beyond_run(&mut self, key: HistogramKey, run: &mut Run, size: u64, times: u64) {
+    fn add_beyond_run(&mut self, key: HistogramKey, run: &mut CellRun, size: u64, times: u64) {
         *self.sparse.entry((key, size)).or_default() += times;
         if size >= MAX_RUN as u64 {
             return;
@@ -66,7 +66,7 @@ impl Cells {
         let is_busy = usize::from(run.misses) > 1 + length / MIN_RUN;
         if is_busy && first + length <= MAX_CELLS {
             self.cells.resize(first + length, 0);
-            *run = Run { first: first as u32, length: length as u16, misses: 0 };
+            *run = CellRun { first: first as u32, length: length as u16, misses: 0 };
             self.runs.push((key, *run));
         }
     }

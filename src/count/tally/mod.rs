@@ -14,7 +14,7 @@ mod size_table;
 use ahash::RandomState;
 use hashbrown::HashTable;
 
-pub(crate) use self::cells::{Cells, Run};
+pub(crate) use self::cells::{CellRun, Cells};
 use self::cells::{HistogramKey, SizeCount};
 pub(crate) use self::findings::{
     Cause, Cut, DamagedPlace, ExternalData, Findings, MergedPart, OpenMessage, OverflowValue,
@@ -31,8 +31,8 @@ use crate::base::wire::Tag;
 pub struct NodeCells {
     /// What headers took beyond the shortest encoding of their tag.
     extra_header_bytes: u64,
-    pub payloads: Run,
-    pub child_headers: Run,
+    pub payloads: CellRun,
+    pub child_headers: CellRun,
 }
 
 #[derive(Debug, Clone)]
@@ -233,9 +233,9 @@ impl Tally {
 
     pub fn vote(&mut self, id: NodeId, new: Votes) {
         let votes = &mut self.nodes[id.index()].votes;
-        votes.any |= new.any;
-        votes.binary |= new.binary;
-        votes.refuted |= new.refuted;
+        votes.has_parsed |= new.has_parsed;
+        votes.is_binary |= new.is_binary;
+        votes.is_refuted |= new.is_refuted;
     }
 
     /// Adds what `other` has counted. The nodes that `placement` does not cover go to the same
@@ -319,7 +319,10 @@ mod tests {
         }
         tally.count(node, rng.u64(2..5), rng.u64(..9000) >> rng.u32(..12), 1);
         tally.count_child_headers(node, rng.u64(..20), 1);
-        tally.vote(node, Votes { any: true, binary: rng.u8(..9) == 0, refuted: rng.u8(..99) == 0 });
+        tally.vote(
+            node,
+            Votes { has_parsed: true, is_binary: rng.u8(..9) == 0, is_refuted: rng.u8(..99) == 0 },
+        );
         tally.findings.damage_count += rng.u64(..2);
     }
 

@@ -79,19 +79,19 @@ impl Extra {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Votes {
     /// There is a whole occurrence that parses.
-    pub any: bool,
+    pub has_parsed: bool,
     /// One occurrence is more than plain text.
-    pub binary: bool,
+    pub is_binary: bool,
     /// One occurrence did not parse, or the guess went past a limit. Nothing beneath it counts.
-    pub refuted: bool,
+    pub is_refuted: bool,
 }
 
 impl Votes {
-    pub const REFUTED: Self = Self { any: false, binary: false, refuted: true };
+    pub const REFUTED: Self = Self { has_parsed: false, is_binary: false, is_refuted: true };
 
     /// The vote of an occurrence that parses.
-    pub fn parsed(binary: bool) -> Self {
-        Self { any: true, binary, refuted: false }
+    pub fn parsed(is_binary: bool) -> Self {
+        Self { has_parsed: true, is_binary, is_refuted: false }
     }
 }
 

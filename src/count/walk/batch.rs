@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::bytes::Bytes;
 use super::fast_path::Matches;
 use super::fold::Entry;
-use super::handler::{Ahead, Handler};
+use super::handler::{Handler, NextField};
 use super::splitter::Batch;
 use super::walker::Sums;
 use crate::base::compression::{Codec, InflateError};
@@ -23,7 +23,7 @@ const KEPT_INFLATED_BYTES: usize = 8 << 20;
 pub struct BatchWalker<'w, 'f, 'p, P: Probe> {
     pub handler: &'w mut Handler<'f, 'p, P>,
     /// A buffer to inflate into, which is kept from batch to batch.
-    pub spare: &'w mut Vec<u8>,
+    pub inflate_buffer: &'w mut Vec<u8>,
     /// The root messages in the records so far.
     pub messages: u64,
     /// The index of the next line, if the records are lines.
@@ -77,7 +77,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         {
             let messages =
                 Vec::from_iter(records().map(|(at, record)| &bytes.data[record.body_at(at)]));
-            self.handler.resolve_names(
+            self.handler.resolve_keys(
                 self.handler.part,
                 bytes.data,
                 bytes.position(0),
@@ -191,7 +191,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
 
     /// Walks what the digits of the `line` at `offset` stand for.
     fn digits(&mut self, notation: &Notation, line: &[u8], offset: u64, number: Option<u64>) {
-        let mut decoded = std::mem::take(self.spare);
+        let mut decoded = std::mem::take(self.inflate_buffer);
         decoded.clear();
         match notation.decode_line(line, &mut decoded) {
             Ok(()) => self.within_inflated(|this| {
@@ -223,9 +223,9 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let length = range.len() as u64;
         let header = Header { tag: Tag(0), bytes: 0, prefix: 0, payload: length };
         let position = bytes.position(range.start);
-        let ahead =
-            Ahead { header, bytes: &bytes.data[range.clone()], position, ends_piece: false };
-        let Some(root) = self.handler.handle(self.handler.part, &ahead) else { return };
+        let next_field =
+            NextField { header, bytes: &bytes.data[range.clone()], position, ends_piece: false };
+        let Some(root) = self.handler.handle(self.handler.part, &next_field) else { return };
         let counter = &mut self.handler.counter;
         counter.watcher.pass(root, ByteRole::Begin, &[]);
         counter.watcher.enter(&counter.paths, &Occurrence::bare(root, offset, length));
@@ -244,7 +244,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     fn compressed_message(&mut self, framer: Framer, compressed: &[u8], offset: u64) {
-        let mut inflated = std::mem::take(self.spare);
+        let mut inflated = std::mem::take(self.inflate_buffer);
         inflated.clear();
         let outcome = match compressed {
             [] => Ok(None),
@@ -311,7 +311,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             && (!is_dense || unwrapping.may_be_in(data, counter.fast_path.vectors()))
         {
             let mut at = range.start;
-            let mut inflated = std::mem::take(self.spare);
+            let mut inflated = std::mem::take(self.inflate_buffer);
             for field in wire::fields(data) {
                 let next = at + field.bytes;
                 if self.handler.counter.has_stopped() {
@@ -366,7 +366,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     /// Keeps `buffer` for the next compressed field, unless it is large.
     fn keep(&mut self, buffer: Vec<u8>) {
         if buffer.capacity() <= KEPT_INFLATED_BYTES {
-            *self.spare = buffer;
+            *self.inflate_buffer = buffer;
         }
     }
 }

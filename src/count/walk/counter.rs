@@ -24,7 +24,7 @@ const UNJUDGED_VALUES: usize = 16;
 const MAX_WASTED_NODES: usize = 50_000;
 /// So is one that has this many, if each file or window of time has paths of its own. Most of them
 /// would never be used again, and their cells would be missing to the new ones.
-const MAX_SPENT_NODES: usize = 10_000;
+const MAX_PAST_NODES: usize = 10_000;
 
 /// One thread's tally and journal.
 ///
@@ -38,7 +38,7 @@ pub struct Counter<'f, 'p, P: Probe> {
     id: TallyId,
     piece: PieceId,
     journal: Journal<P>,
-    learned: Learned,
+    decisions: FoldDecisions,
     listed_damage: usize,
     unjudged_values: usize,
     /// The extra that was counted last. Every record has the same.
@@ -54,7 +54,7 @@ struct CountedExtra {
 
 /// What the fold has decided about the nodes of one tally.
 #[derive(Default)]
-struct Learned {
+struct FoldDecisions {
     /// For each node that has been judged, whether it counts at its own path.
     keeps_path: Vec<bool>,
     /// The values of each split that has no room for more.
@@ -62,7 +62,7 @@ struct Learned {
     nodes_of_run: usize,
 }
 
-impl Learned {
+impl FoldDecisions {
     /// Learns what the `fold` has decided since the last call, and returns the guesses that have turned out to be refuted.
     fn update<P: Probe>(
         &mut self,
@@ -109,7 +109,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
             id,
             piece: PieceId::default(),
             journal: Journal::default(),
-            learned: Learned::default(),
+            decisions: FoldDecisions::default(),
             listed_damage: 0,
             unjudged_values: 0,
             last_extra: None,
@@ -126,14 +126,14 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     }
 
     /// Whether the counter has too many nodes that it will not use again to go on with this `input`.
-    pub fn is_spent_for(&self, input: usize) -> bool {
+    pub fn should_start_afresh(&self, input: usize) -> bool {
         let plan = self.paths.plan;
         let begins_new_file = input != self.piece.input && plan.options.is_by_file();
         let leaves_paths_behind = begins_new_file || plan.has_timeline();
-        if leaves_paths_behind && self.paths.tally.node_count() > MAX_SPENT_NODES {
+        if leaves_paths_behind && self.paths.tally.node_count() > MAX_PAST_NODES {
             return true;
         }
-        self.learned.keeps_path.len() >= self.learned.nodes_of_run + MAX_WASTED_NODES
+        self.decisions.keeps_path.len() >= self.decisions.nodes_of_run + MAX_WASTED_NODES
     }
 
     pub fn has_passed(&self, piece: PieceId) -> bool {
@@ -151,7 +151,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     /// Waits for the fold if the thread holds too much that only the fold can deal with.
     #[inline]
     pub fn catch_up_if_ahead(&mut self) {
-        let unjudged = self.paths.tally.node_count() - self.learned.keeps_path.len();
+        let unjudged = self.paths.tally.node_count() - self.decisions.keeps_path.len();
         let bytes = self.journal.bytes + self.watcher.seen_bytes();
         if unjudged > MAX_UNJUDGED_NODES || bytes > MAX_JOURNAL_BYTES {
             self.hand_in(false);
@@ -174,7 +174,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         let journal = std::mem::take(&mut self.journal);
         let mut refuted = Vec::new();
         let learn = |fold: &Fold<P>, placement: &Placement| {
-            refuted = self.learned.update(&self.paths, fold, placement);
+            refuted = self.decisions.update(&self.paths, fold, placement);
         };
         if is_whole_piece {
             self.queue.submit(self.id, self.piece, journal, learn);
@@ -251,12 +251,12 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     /// Whether the fold is known to have given `value` a path of its own.
     #[inline]
     pub fn has_own_row(&self, value: NodeId) -> bool {
-        self.learned.keeps_path.get(value.index()) == Some(&true)
+        self.decisions.keeps_path.get(value.index()) == Some(&true)
     }
 
     /// Whether the fold is known to count `value` under `(other)`.
     pub fn has_overflowed(&self, split: NodeId, value: &Arc<str>) -> bool {
-        let with_rows = self.learned.full_splits.get(&split);
+        let with_rows = self.decisions.full_splits.get(&split);
         with_rows.is_some_and(|with_rows| !with_rows.contains(value) && !always_has_row(value))
     }
 

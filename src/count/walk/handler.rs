@@ -19,7 +19,7 @@ use crate::input::framing::TypeHint;
 
 /// A field or root message that is about to be walked.
 #[derive(Clone, Copy)]
-pub struct Ahead<'a> {
+pub struct NextField<'a> {
     pub header: Header,
     /// The bytes from its tag on: all that have arrived of it, and perhaps fields that follow it.
     pub bytes: &'a [u8],
@@ -29,7 +29,7 @@ pub struct Ahead<'a> {
     pub ends_piece: bool,
 }
 
-impl<'a> Ahead<'a> {
+impl<'a> NextField<'a> {
     /// A group's payload runs on past its end tag, at which every reader of fields stops.
     #[inline]
     fn payload(&self) -> &'a [u8] {
@@ -98,18 +98,18 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
 
     /// The node that this occurrence of the field at `node` counts at, if it counts.
     #[inline]
-    pub fn handle(&mut self, mut node: NodeId, ahead: &Ahead) -> Option<NodeId> {
+    pub fn handle(&mut self, mut node: NodeId, next: &NextField) -> Option<NodeId> {
         match self.counter.paths[node].hook {
             // A report is read with the message around it, which only the caller has.
             Hook::None | Hook::SelfReport => {}
-            Hook::TrackedKeys if self.keys.resolver.has_scanned(ahead.position) => {}
-            Hook::TrackedKeys => self.resolve_names_from(node, ahead),
+            Hook::TrackedKeys if self.keys.resolver.has_scanned(next.position) => {}
+            Hook::TrackedKeys => self.resolve_keys_from(node, next),
             Hook::Descriptors => {
-                self.note_descriptors(self.counter.paths[node].embedded_schema()?, ahead.payload())
+                self.note_descriptors(self.counter.paths[node].embedded_schema()?, next.payload())
             }
         }
         while let Some(split) = self.counter.paths.split_at(node) {
-            node = self.value(node, split, ahead)?;
+            node = self.value(node, split, next)?;
         }
         Some(node)
     }
@@ -122,7 +122,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         &mut self,
         field: NodeId,
         node: NodeId,
-        ahead: &Ahead,
+        next: &NextField,
         is_in_open_message: bool,
     ) -> u64 {
         let paths = &self.counter.paths;
@@ -131,12 +131,12 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         if refers == Refers::Itself {
             let holder = paths[paths.tally[field].parent].message;
             if is_in_open_message && let Some(external) = externals.held_by(holder) {
-                (external.read)(ahead.header.tag, ahead.payload(), &mut lock(ledger).pending);
+                (external.read)(next.header.tag, next.payload(), &mut lock(ledger).pending);
             }
             return 0;
         }
         let message = paths[node].message;
-        let references = externals.within(&paths.plan.definitions, message, ahead.payload());
+        let references = externals.within(&paths.plan.definitions, message, next.payload());
         if references.is_empty() {
             return 0;
         }
@@ -184,11 +184,11 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
 
     /// Passes on any report in the `payload` of the message at `node`.
     #[inline]
-    pub fn note_report(&mut self, node: NodeId, payload: &[u8]) {
+    pub fn note_self_report(&mut self, node: NodeId, payload: &[u8]) {
         if let Some(start) =
             self.counter.paths[node].self_report().and_then(|report| report.within(payload))
         {
-            self.counter.note(Entry::Report(start.into()));
+            self.counter.note(Entry::SelfReport(start.into()));
         }
     }
 
@@ -201,24 +201,24 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
     }
 
-    /// Resolves the names of the message `ahead`, and of those with its tag that follow it.
+    /// Resolves the tracked keys of the message `next`, and of those with its tag that follow it.
     #[cold]
-    fn resolve_names_from(&mut self, node: NodeId, ahead: &Ahead) {
-        let first_end = match ahead.sizes() {
+    fn resolve_keys_from(&mut self, node: NodeId, next: &NextField) {
+        let first_end = match next.sizes() {
             Some((header, payload)) => (header + payload) as usize,
-            None => ahead.bytes.len(),
+            None => next.bytes.len(),
         };
-        let payload = ahead.payload();
-        let first = [&payload[..payload.len().min(first_end - ahead.header.bytes)]];
-        let mut messages = Scopes::new(&first, &ahead.bytes[first_end..], ahead.header.tag);
-        self.resolve_names(node, ahead.bytes, ahead.position, &mut messages);
-        if ahead.ends_piece && messages.end == ahead.bytes.as_ptr_range().end.addr() {
+        let payload = next.payload();
+        let first = [&payload[..payload.len().min(first_end - next.header.bytes)]];
+        let mut messages = Scopes::new(&first, &next.bytes[first_end..], next.header.tag);
+        self.resolve_keys(node, next.bytes, next.position, &mut messages);
+        if next.ends_piece && messages.end == next.bytes.as_ptr_range().end.addr() {
             self.pass_turn();
         }
     }
 
-    /// Resolves the names of the `messages` at `node`. They lie in `bytes`, which begin at `position`.
-    pub fn resolve_names(
+    /// Resolves the tracked keys of the `messages` at `node`. They lie in `bytes`, which begin at `position`.
+    pub fn resolve_keys(
         &mut self,
         node: NodeId,
         bytes: &[u8],
@@ -247,15 +247,15 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         self.keys.resolver.pass_turn(self.counter.room());
     }
 
-    /// The node of the value that the message `ahead` has in the `split` at `node`.
+    /// The node of the value that the message `next` has in the `split` at `node`.
     #[inline]
-    fn value(&mut self, node: NodeId, split: &Split, ahead: &Ahead) -> Option<NodeId> {
-        let Self { counter, keys: Keys { resolver, settled }, input, .. } = self;
+    fn value(&mut self, node: NodeId, split: &Split, next: &NextField) -> Option<NodeId> {
+        let Self { counter, keys: Keys { resolver, known }, input, .. } = self;
         let definitions = &*counter.paths.plan.definitions;
-        let start = ahead.position + ahead.header.bytes as u64;
-        let key = key_of(split, definitions, resolver, ahead.payload(), start);
+        let start = next.position + next.header.bytes as u64;
+        let key = key_of(split, definitions, resolver, next.payload(), start);
         let key = key.as_deref();
-        if let Some(value) = settled.find(node, key) {
+        if let Some(value) = known.find(node, key) {
             return Some(value);
         }
         let text = counter.paths.plan.value(split, key, *input);
@@ -268,11 +268,11 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         let value = counter.child(node, &Step::Value(label))?;
         let has_own_row = !has_overflowed && counter.has_own_row(value);
         if has_own_row || !split.is_requested() {
-            settled.remember(node, key, value);
+            known.remember(node, key, value);
             return Some(value);
         }
         if !split.holds_ids()
-            && let Some((header, payload)) = ahead.sizes()
+            && let Some((header, payload)) = next.sizes()
         {
             counter.note(Entry::Value { split: node, text, header, payload });
         }

@@ -19,7 +19,7 @@ const MAX_BYTES: usize = 4 << 20;
 #[derive(Default)]
 pub struct Keys {
     pub resolver: Resolver,
-    pub settled: SettledKeys,
+    pub known: KnownKeys,
 }
 
 /// The raw bytes of the key of `message`, whose first byte is at `position`, if it has one.
@@ -40,7 +40,7 @@ pub fn key_of<'a>(
     split.key.find(definitions, message, &tracked)
 }
 
-struct Settled {
+struct KnownKey {
     split: NodeId,
     key: Option<Box<[u8]>>,
     value: NodeId,
@@ -48,19 +48,19 @@ struct Settled {
 
 /// The keys whose values are known to have paths of their own, so that they need only counting.
 #[derive(Default)]
-pub struct SettledKeys {
-    table: HashTable<Settled>,
+pub struct KnownKeys {
+    table: HashTable<KnownKey>,
     hasher: RandomState,
     bytes: usize,
 }
 
-impl SettledKeys {
+impl KnownKeys {
     #[inline]
     pub fn find(&self, split: NodeId, key: Option<&[u8]>) -> Option<NodeId> {
         if key.is_some_and(|key| key.len() > MAX_KEY_BYTES) {
             return None;
         }
-        let is_wanted = |known: &Settled| known.split == split && known.key.as_deref() == key;
+        let is_wanted = |known: &KnownKey| known.split == split && known.key.as_deref() == key;
         self.table.find(self.hasher.hash_one((split, key)), is_wanted).map(|known| known.value)
     }
 
@@ -71,9 +71,9 @@ impl SettledKeys {
         } else if self.bytes > MAX_BYTES {
             *self = Self::default();
         }
-        self.bytes += length + 2 * size_of::<Settled>();
-        let hash = |known: &Settled| self.hasher.hash_one((known.split, known.key.as_deref()));
-        let known = Settled { split, key: key.map(Box::from), value };
+        self.bytes += length + 2 * size_of::<KnownKey>();
+        let hash = |known: &KnownKey| self.hasher.hash_one((known.split, known.key.as_deref()));
+        let known = KnownKey { split, key: key.map(Box::from), value };
         self.table.insert_unique(hash(&known), known, hash);
     }
 }

@@ -2,7 +2,9 @@
 
 mod batch;
 mod bytes;
+mod bytes_as;
 mod claims;
+mod compressed_packets;
 mod counter;
 mod external;
 mod fast_path;
@@ -17,11 +19,9 @@ mod settings;
 pub(crate) mod shortcuts;
 mod splitter;
 mod threads;
-mod unwrap;
 mod vectors;
 mod walker;
 mod worker;
-mod wrapped;
 
 use self::fold::{Fold, FoldQueue};
 use self::open_input::Opener;

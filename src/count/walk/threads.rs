@@ -240,7 +240,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     fn walk_piece(&self, input: &OpenInput<'a>, worker: &mut Worker<'w, 'p, P>) -> bool {
         // Retiring a tally takes as long as many batches, and unmapping as long as two. So
         // neither is done during a turn: `spent_window` is unmapped when this function returns.
-        if worker.counter().is_spent_for(input.index) {
+        if worker.counter().should_start_afresh(input.index) {
             self.start_afresh(worker);
         }
         let mut spent_window = None;

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use super::bytes::Bytes;
 use super::fast_path::{Level, Position};
-use super::handler::{Ahead, Handler};
+use super::handler::{Handler, NextField};
 use crate::base::text;
 use crate::base::wire::{self, Header};
 use crate::count::plan::{Action, Hook};
 use crate::count::probe::{Occurrence, Probe, Watcher};
-use crate::count::tally::{Cause, NodeId, Run, Step, Unreadable, Votes};
+use crate::count::tally::{Cause, CellRun, NodeId, Step, Unreadable, Votes};
 
 /// The walk of one run of fields.
 pub struct Walker<'w, 'f, 'p, P: Probe> {
@@ -116,25 +116,29 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
             });
         }
         let ends_piece = self.ends_piece && parent == self.outermost;
-        let ahead =
-            Ahead { header, bytes: &data[at..end], position: self.bytes.position(at), ends_piece };
+        let next_field = NextField {
+            header,
+            bytes: &data[at..end],
+            position: self.bytes.position(at),
+            ends_piece,
+        };
         let Some(field) = self.handler.counter.child(parent, &Step::Field(tag)) else {
             self.abandon_message();
             return Ok(());
         };
-        let Some(node) = self.handler.handle(field, &ahead) else {
+        let Some(node) = self.handler.handle(field, &next_field) else {
             self.abandon_message();
             return Ok(());
         };
 
         let is_outermost = parent == self.outermost;
         let paths = &self.handler.counter.paths;
-        if paths[node].holds_reports && paths[node].action == Action::Skip {
-            self.handler.note_report(node, &data[start..][..header.payload as usize]);
+        if paths[node].holds_self_reports && paths[node].action == Action::Skip {
+            self.handler.note_self_report(node, &data[start..][..header.payload as usize]);
         } else if paths[field].hook == Hook::SelfReport && !is_outermost {
-            self.note_report_around(parent, at);
+            self.note_self_report_around(parent, at);
         }
-        let external = self.handler.external_data(field, node, &ahead, is_outermost);
+        let external = self.handler.external_data(field, node, &next_field, is_outermost);
         if is_outermost {
             self.external = self.external.wrapping_add(external);
         }
@@ -143,7 +147,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         let mut payload = start..start + header.payload as usize;
         let mut header_bytes = header.bytes;
         if tag.starts_group() && action == Action::Skip {
-            let group = wire::field(ahead.bytes).map_err(Cause::Wire)?;
+            let group = wire::field(next_field.bytes).map_err(Cause::Wire)?;
             payload.end = start + group.payload.len();
             header_bytes = group.bytes - group.payload.len();
         } else if tag.starts_group() {
@@ -167,7 +171,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
                 counter.paths.vote(node, Votes::parsed(!text::is_plain(&data[payload.clone()])));
             }
             // A group is counted when its end is known, so the fast path must not leave it.
-            let mut cells = Run::default();
+            let mut cells = CellRun::default();
             if !tag.starts_group() {
                 counter.paths.tally.count(
                     node,
@@ -188,14 +192,14 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
     /// Passes on the `holder` in which a report lies `at` this index. The fast path keeps only the
     /// ends of messages, so its start is sought.
     #[cold]
-    fn note_report_around(&mut self, holder: NodeId, at: usize) {
+    fn note_self_report_around(&mut self, holder: NodeId, at: usize) {
         let mut fields = wire::fields(&self.bytes.data[self.unreported..]);
         while self.unreported <= at
             && let Some(field) = fields.next_short()
         {
             self.unreported += field.bytes;
             if self.unreported > at {
-                self.handler.note_report(holder, field.payload);
+                self.handler.note_self_report(holder, field.payload);
             }
         }
     }

@@ -8,7 +8,7 @@ use super::counter::Counter;
 use super::external::SharedLedger;
 use super::fast_path::Matches;
 use super::fold::{Entry, MAX_DESCRIPTOR_BYTES, PieceId};
-use super::handler::{Ahead, Handler};
+use super::handler::{Handler, NextField};
 use super::record_parts::RecordParts;
 use super::resolver::SharedTracker;
 use super::splitter::{Batch, ByteObserver, MAX_BATCH_BYTES, Piece, Splitter};
@@ -47,7 +47,7 @@ pub struct Worker<'f, 'p, P: Probe> {
     input: Option<usize>,
     /// The serial and node of each open message. The node is `None` where nothing counts.
     open: Vec<(u64, Option<NodeId>)>,
-    spare: Vec<u8>,
+    inflate_buffer: Vec<u8>,
     /// The serial of the open message and the offset at which `matches` were found, until the next
     /// piece is taken.
     matched_at: Option<(u64, u64)>,
@@ -68,7 +68,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             handler: Handler::new(counter),
             input: None,
             open: Vec::new(),
-            spare: Vec::new(),
+            inflate_buffer: Vec::new(),
             matched_at: None,
             matches: Matches::default(),
         }
@@ -102,7 +102,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             let Handler { counter, keys, .. } = &mut self.handler;
             // An id means something else in each input.
             if counter.paths.plan.tracked.iter().any(|tracked| tracked.wanted.has_ids) {
-                keys.settled = Default::default();
+                keys.known = Default::default();
                 counter.fast_path.flush(&mut counter.paths);
             }
         }
@@ -248,7 +248,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     fn batch_walker(&mut self) -> BatchWalker<'_, 'f, 'p, P> {
         BatchWalker {
             handler: &mut self.handler,
-            spare: &mut self.spare,
+            inflate_buffer: &mut self.inflate_buffer,
             messages: 0,
             next_line: 0,
             counted_bytes: 0,
@@ -304,18 +304,18 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             if rule.hook == Hook::Descriptors { MAX_DESCRIPTOR_BYTES as u64 + 1 } else { u64::MAX };
         let mut node = field;
         let mut external = 0;
-        if rule.holds_reports {
+        if rule.holds_self_reports {
             let bytes = splitter.peek_field(header, SelfReport::MAX_BYTES as u64, |_| false);
-            self.handler.note_report(field, &bytes[header.bytes..]);
+            self.handler.note_self_report(field, &bytes[header.bytes..]);
         }
         if rule.looks_ahead() {
             let bytes = splitter.peek_field(header, most, |_| false);
             let is_whole = (bytes.len() - header.bytes) as u64 >= header.payload;
-            let ahead = Ahead { header, bytes, position: offset, ends_piece: false };
-            node = self.handler.handle(field, &ahead)?;
+            let next_field = NextField { header, bytes, position: offset, ends_piece: false };
+            node = self.handler.handle(field, &next_field)?;
             let is_entered = self.handler.counter.paths[node].action != Action::Skip;
             if is_whole && (rule.refers == Some(Refers::Itself) || !is_entered) {
-                external = self.handler.external_data(field, node, &ahead, true);
+                external = self.handler.external_data(field, node, &next_field, true);
             }
         }
         if external > 0 {

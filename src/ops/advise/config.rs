@@ -62,7 +62,7 @@ impl Run<'_> {
         run.options.depth = Some(advisor.depth);
         run.interest = Some(Interest::Config);
         let (walk, ()) = run.walk(Box::new([input].into_iter()), ())?;
-        let profile = run.name(walk, |_| ())?;
+        let profile = run.profile_of(walk)?;
         let recording = profile.files.first().and_then(|file| file.recording.as_deref());
         Ok(MeasuredInput {
             total_bytes: profile.total_bytes(),

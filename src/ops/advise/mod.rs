@@ -76,7 +76,7 @@ impl Profiler<'_> {
         let transport = collector.transport();
         let mut fields = Vec::new();
         let mut repeats = Vec::new();
-        let mut profile = run.name(walk, |named| {
+        let mut profile = run.profile_with(walk, |named| {
             fields = collector.finish(&named.paths);
             repeats = largest.repeats(named);
         })?;

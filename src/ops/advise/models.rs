@@ -58,7 +58,7 @@ impl Run<'_> {
         run.options.cost = None;
         run.options.cost_unit = None;
         let (walk, ()) = run.walk_files(files, |inputs| run.walk(inputs, ()))?;
-        run.name(walk, |_| ())
+        run.profile_of(walk)
     }
 
     /// The advice for each model among `files`, whose profile is `whole`. External data gets advice
@@ -108,7 +108,7 @@ impl Run<'_> {
         let mut model = AbridgedModel::default();
         let probe = ((), ByteStream::new(Some(&mut model)));
         let (walk, _) = run.walk(Box::new([input].into_iter()), probe)?;
-        let is_damaged = run.name(walk, |_| ())?.remarks.damage_count > 0;
+        let is_damaged = run.profile_of(walk)?.remarks.damage_count > 0;
         Ok(if is_damaged { None } else { model.finish() })
     }
 

@@ -9,8 +9,8 @@ use ahash::{AHashMap, AHashSet};
 
 use super::Budget;
 use super::measured::{MeasuredFile, MeasuredSide};
-use super::measurement::{Gauge, WhyUnmeasured, cannot_be_measured};
-use super::measurer::{Chosen, Measurer};
+use super::measurement::{ResolvedBudget, WhyUnmeasured, cannot_be_measured};
+use super::measurer::{ChosenFiles, Measurer};
 use crate::base::error::{Error, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
@@ -76,7 +76,7 @@ impl Baseline {
         let mut side = measurer.measure(&chosen_files(measurer, old, &filter, inputs))?;
         // One file that was given as the baseline of one file is its baseline, whatever its name.
         let is_given = old.single_kind().is_some() && side.files.len() == 1;
-        add_data_files(&measurer.gauges, &mut side);
+        add_data_files(&measurer.resolved_budgets, &mut side);
         let mut pairs = match side.files.first() {
             Some(first) if first.facts.names.name.is_empty() => {
                 pair_with_unlisted(measurer, first, inputs)?
@@ -220,7 +220,7 @@ fn chosen_files<'f>(
     old: &'f FileSet,
     filter: &InputFilter,
     inputs: &[MeasuredFile],
-) -> Chosen<'f> {
+) -> ChosenFiles<'f> {
     let is_single = old.single_kind().is_some();
     let names =
         inputs.iter().flat_map(|file| file.facts.names.all().chain(file.source().names.all()));
@@ -238,17 +238,17 @@ fn chosen_files<'f>(
         [only] if is_single => Some(only.facts.names.name.clone()),
         _ => None,
     };
-    Chosen { stands_for, ..Chosen::new(old, Side::Old, Arc::new(selector)) }
+    ChosenFiles { stands_for, ..ChosenFiles::new(old, Side::Old, Arc::new(selector)) }
 }
 
 /// Gives each data file that a stored result lists an entry, for an input of its name to pair with.
-fn add_data_files(gauges: &[Gauge], side: &mut MeasuredSide) {
+fn add_data_files(resolved_budgets: &[ResolvedBudget], side: &mut MeasuredSide) {
     let mut names: AHashSet<_> = side.files.iter().map(|file| &file.facts.names.name).collect();
     let mut data_files = Vec::new();
     for model in side.files.iter().filter(|file| file.stored_result.is_some()) {
         for data in model.facts.data_files.iter().filter(|data| !data.is_missing) {
             if names.insert(&data.name) {
-                data_files.push(MeasuredFile::of_data_file(gauges, model, data));
+                data_files.push(MeasuredFile::of_data_file(resolved_budgets, model, data));
             }
         }
     }
@@ -336,7 +336,7 @@ fn add_results_named_after_inputs(
     }
     let names: AHashSet<_> = input_by_name.keys().cloned().collect();
     let selector = Arc::new(move |name: &str, _| names.contains(name));
-    let chosen = Chosen { are_reports: true, ..Chosen::new(old, Side::Old, selector) };
+    let chosen = ChosenFiles { are_reports: true, ..ChosenFiles::new(old, Side::Old, selector) };
     let found = measurer.measure(&chosen)?.files;
     for pair in found.windows(2) {
         if pair[0].source().id == pair[1].source().id {

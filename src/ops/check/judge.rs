@@ -34,40 +34,40 @@ impl Judge<'_> {
         let mut all = Vec::new();
         let data_files = DataFiles::of(&self.inputs.files);
         for (index, file) in self.inputs.files.iter().enumerate() {
-            for (number, budget) in self.budgets.iter().enumerate() {
+            for (budget_index, budget) in self.budgets.iter().enumerate() {
                 // A data file is never compressed, so a baseline has no such size of it.
                 let is_left_to_model = budget.is_compressed
                     && data_files.models_of(file).iter().any(|model| model.is_covered_by(budget));
                 if !budget.is_sum && file.is_covered_by(budget) && !is_left_to_model {
-                    all.extend(self.judge_file(number, index)?);
+                    all.extend(self.judge_file(budget_index, index)?);
                 }
             }
         }
         for archive in &self.inputs.archives {
-            for (number, budget) in self.budgets.iter().enumerate() {
+            for (budget_index, budget) in self.budgets.iter().enumerate() {
                 if !budget.is_sum && budget.holds_archive(&archive.name) {
-                    all.extend(self.judge_archive(number, archive)?);
+                    all.extend(self.judge_archive(budget_index, archive)?);
                 }
             }
         }
-        for (number, budget) in self.budgets.iter().enumerate() {
+        for (budget_index, budget) in self.budgets.iter().enumerate() {
             if budget.is_sum {
-                all.extend(self.judge_sum(number)?);
+                all.extend(self.judge_sum(budget_index)?);
             }
         }
         Ok(all)
     }
 
-    /// The verdicts of the budget with this `number` on what is called `name`. It has no `files` if
-    /// it is about archives.
-    fn hold(
+    /// One verdict for each limit of a budget. `name` is what they call the file, the sum or the
+    /// archive that has these `amounts`. An archive has no `files`.
+    fn apply_limits(
         &self,
-        number: usize,
+        budget_index: usize,
         name: &str,
         amounts: Sides<&Amount>,
         files: Sides<Vec<usize>>,
     ) -> Result<Vec<Judgement>> {
-        let budget = &self.budgets[number];
+        let budget = &self.budgets[budget_index];
         if let Some(per) = &budget.per {
             let lacks_units = |amount: &Amount| amount.units.count == 0 && amount.bytes > 0;
             let cause = format!("per = {} matches nothing in it", quote(&per.value.to_string()));
@@ -83,14 +83,14 @@ impl Judge<'_> {
                 continue;
             }
             let verdict = Verdict::new(budget, limit, name, amounts.new, amounts.old);
-            judgements.push(Judgement { verdict, budget: number, files: files.clone() });
+            judgements.push(Judgement { verdict, budget: budget_index, files: files.clone() });
         }
         Ok(judgements)
     }
 
-    fn judge_file(&self, number: usize, index: usize) -> Result<Vec<Judgement>> {
+    fn judge_file(&self, budget_index: usize, index: usize) -> Result<Vec<Judgement>> {
         let file = &self.inputs.files[index];
-        let budget = &self.budgets[number];
+        let budget = &self.budgets[budget_index];
         let new = file.amount(budget)?;
         if budget.per.is_some() && file.facts.messages == 0 && new.unseen.worst.is_none() {
             // A file that is not protobuf has no units to be divided by.
@@ -104,28 +104,28 @@ impl Judge<'_> {
             old = self.baseline.side.files[old_index].amount(budget)?;
             files.old.push(old_index);
         }
-        self.hold(number, &file.facts.path, Sides { old: &old, new: &new }, files)
+        self.apply_limits(budget_index, &file.facts.path, Sides { old: &old, new: &new }, files)
     }
 
-    fn judge_archive(&self, number: usize, archive: &ArchiveFacts) -> Result<Vec<Judgement>> {
-        self.require_old_size(number, archive)?;
-        let new = self.archive_amount(number, self.inputs, archive)?;
+    fn judge_archive(&self, budget_index: usize, archive: &ArchiveFacts) -> Result<Vec<Judgement>> {
+        self.require_old_size(budget_index, archive)?;
+        let new = self.archive_amount(budget_index, self.inputs, archive)?;
         let old = match self.baseline.archive_for(archive, self.inputs.archives.len()) {
-            Some(old) => self.archive_amount(number, &self.baseline.side, old)?,
+            Some(old) => self.archive_amount(budget_index, &self.baseline.side, old)?,
             None => Amount::default(),
         };
         let name = format!("{} as stored", archive.name);
-        self.hold(number, &name, Sides { old: &old, new: &new }, Sides::default())
+        self.apply_limits(budget_index, &name, Sides { old: &old, new: &new }, Sides::default())
     }
 
     /// The size of an archive as stored, with the units of its members.
     fn archive_amount(
         &self,
-        number: usize,
+        budget_index: usize,
         side: &MeasuredSide,
         archive: &ArchiveFacts,
     ) -> Result<Amount> {
-        let budget = &self.budgets[number];
+        let budget = &self.budgets[budget_index];
         let mut amount = Amount::stored(archive.input_bytes);
         if budget.per.is_some() {
             let is_member =
@@ -137,8 +137,9 @@ impl Judge<'_> {
     }
 
     /// An error if `archive` may not grow, and the baseline knows nothing of archives.
-    fn require_old_size(&self, number: usize, archive: &ArchiveFacts) -> Result<()> {
-        if self.budgets[number].growth().is_none() || !self.baseline.side.archives.is_empty() {
+    fn require_old_size(&self, budget_index: usize, archive: &ArchiveFacts) -> Result<()> {
+        if self.budgets[budget_index].growth().is_none() || !self.baseline.side.archives.is_empty()
+        {
             return Ok(());
         }
         let cause = remark![
@@ -149,8 +150,8 @@ impl Judge<'_> {
         Err(cannot_be_measured(&format!("the growth of {}", archive.name), cause))
     }
 
-    fn judge_sum(&self, number: usize) -> Result<Vec<Judgement>> {
-        let budget = &self.budgets[number];
+    fn judge_sum(&self, budget_index: usize) -> Result<Vec<Judgement>> {
+        let budget = &self.budgets[budget_index];
         let mut indexes = Sides::<Vec<usize>>::default();
         indexes.new.extend(0..self.inputs.files.len());
         indexes.new.retain(|&index| self.inputs.files[index].is_covered_by(budget));
@@ -171,17 +172,22 @@ impl Judge<'_> {
         };
         let mut all = Vec::new();
         if archives.new.is_empty() || budget.files.is_none() {
-            all = self.hold(number, &name, Sides { old: &old, new: &new }, indexes)?;
+            all =
+                self.apply_limits(budget_index, &name, Sides { old: &old, new: &new }, indexes)?;
         }
         if let Some(first) = archives.new.first() {
-            self.require_old_size(number, first)?;
-            let old =
-                Amount { units: old.units, ..self.as_stored(number, &files.old, &archives.old)? };
-            let new =
-                Amount { units: new.units, ..self.as_stored(number, &files.new, &archives.new)? };
+            self.require_old_size(budget_index, first)?;
+            let old = Amount {
+                units: old.units,
+                ..self.as_stored(budget_index, &files.old, &archives.old)?
+            };
+            let new = Amount {
+                units: new.units,
+                ..self.as_stored(budget_index, &files.new, &archives.new)?
+            };
             let amounts = Sides { old: &old, new: &new };
-            all.extend(self.hold(
-                number,
+            all.extend(self.apply_limits(
+                budget_index,
                 &format!("{name}, as stored"),
                 amounts,
                 Sides::default(),
@@ -203,7 +209,7 @@ impl Judge<'_> {
     /// The size of `files` as stored, where each of `archives` takes the place of its members.
     fn as_stored(
         &self,
-        number: usize,
+        budget_index: usize,
         files: &[&MeasuredFile],
         archives: &[&ArchiveFacts],
     ) -> Result<Amount> {
@@ -211,7 +217,7 @@ impl Judge<'_> {
         loose.retain(|file| {
             archives.iter().all(|one| file.facts.archive.as_ref() != Some(&one.name))
         });
-        let mut amount = sum(&loose, &self.budgets[number])?;
+        let mut amount = sum(&loose, &self.budgets[budget_index])?;
         for archive in archives {
             amount.add(&Amount::stored(archive.input_bytes));
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use super::Budget;
-use super::measurement::{Amount, Gauge, Measurement, WhyUnmeasured};
+use super::measurement::{Amount, Measurement, ResolvedBudget, WhyUnmeasured};
 use crate::base::error::{Error, Result};
 use crate::count::cost::CostUnit;
 use crate::input::files::FileChoice;
@@ -17,7 +17,7 @@ pub struct MeasuredFile {
     pub facts: FileFacts,
     /// The stored result that the file is known from, if it was not read itself.
     pub stored_result: Option<FileFacts>,
-    /// One for each gauge.
+    /// One for each measurement that the budgets need. A budget has the index of its own.
     pub measurements: Vec<Measurement>,
     /// Its paths, which only a breach needs.
     pub profile: Option<Profile>,
@@ -61,8 +61,14 @@ impl MeasuredFile {
     }
 
     /// `name` is what messages call the file.
-    pub fn of_profile(gauges: &[Gauge], facts: FileFacts, profile: Profile, name: &str) -> Self {
-        let measurements = gauges.iter().map(|gauge| gauge.measure(&profile, name)).collect();
+    pub fn of_profile(
+        resolved_budgets: &[ResolvedBudget],
+        facts: FileFacts,
+        profile: Profile,
+        name: &str,
+    ) -> Self {
+        let measurements =
+            resolved_budgets.iter().map(|resolved| resolved.measure(&profile, name)).collect();
         Self {
             cost_unit: cost_unit_of(&profile),
             profile: Some(profile),
@@ -71,8 +77,9 @@ impl MeasuredFile {
     }
 
     /// Each file of `profile`, which sums several.
-    pub fn of_sum(gauges: &[Gauge], profile: Profile, name: &str) -> Vec<Self> {
-        let measurements = gauges.iter().map(|gauge| gauge.measure(&profile, name)).collect();
+    pub fn of_sum(resolved_budgets: &[ResolvedBudget], profile: Profile, name: &str) -> Vec<Self> {
+        let measurements =
+            resolved_budgets.iter().map(|resolved| resolved.measure(&profile, name)).collect();
         let cost_unit = cost_unit_of(&profile);
         // Without a list of data files, the external data cannot be told apart by file.
         let has_unlisted_data = profile.has_external_data
@@ -80,11 +87,11 @@ impl MeasuredFile {
             && profile.files.iter().all(|file| file.data_files.is_empty());
         let group = Arc::new(FileGroup { profile, measurements });
         let of_file = |facts: &FileFacts| {
-            let measurements = gauges.iter().map(|gauge| {
+            let measurements = resolved_budgets.iter().map(|resolved| {
                 if has_unlisted_data {
                     return Err(WhyUnmeasured::SummedWithOthers);
                 }
-                by_facts_alone(gauge, facts)
+                by_facts_alone(resolved, facts)
             });
             Self {
                 group: Some(group.clone()),
@@ -96,7 +103,11 @@ impl MeasuredFile {
     }
 
     /// A data file as a file of its own. A stored result lists it only with its model.
-    pub fn of_data_file(gauges: &[Gauge], model: &Self, data: &DataFile) -> Self {
+    pub fn of_data_file(
+        resolved_budgets: &[ResolvedBudget],
+        model: &Self,
+        data: &DataFile,
+    ) -> Self {
         let facts = FileFacts {
             names: FileNames::new(data.name.clone()),
             path: data.name.clone(),
@@ -105,7 +116,8 @@ impl MeasuredFile {
             archive: model.facts.archive.clone(),
             ..FileFacts::default()
         };
-        let measurements = gauges.iter().map(|gauge| by_facts_alone(gauge, &facts)).collect();
+        let measurements =
+            resolved_budgets.iter().map(|resolved| by_facts_alone(resolved, &facts)).collect();
         Self { stored_result: model.stored_result.clone(), ..Self::new(facts, measurements) }
     }
 
@@ -156,12 +168,12 @@ impl MeasuredFile {
 }
 
 /// What can be measured of a file without its paths.
-fn by_facts_alone(gauge: &Gauge, facts: &FileFacts) -> Measurement {
-    let budget = gauge.budget;
+fn by_facts_alone(resolved: &ResolvedBudget, facts: &FileFacts) -> Measurement {
+    let budget = resolved.budget;
     if budget.is_compressed || budget.needs_messages() && facts.messages > 0 {
         return Err(WhyUnmeasured::SummedWithOthers);
     }
-    Ok(gauge.measure_file(facts, Amount::default()))
+    Ok(resolved.measure_file(facts, Amount::default()))
 }
 
 /// The inputs of a check, or its baseline.

@@ -124,15 +124,15 @@ fn stored_bytes(file: &FileFacts) -> u64 {
     file.data_files.iter().fold(file.own_bytes(), |sum, data| sum.saturating_add(data.input_bytes))
 }
 
-/// A budget, with its patterns held against the schema.
-pub struct Gauge<'g> {
+/// A budget whose patterns have been looked up in the schema, so that it can measure many files.
+pub struct ResolvedBudget<'g> {
     pub budget: &'g Budget,
     /// The budget's path or, without one, the root message.
     pub path: Target<'g>,
     per: Option<Target<'g>>,
 }
 
-impl<'g> Gauge<'g> {
+impl<'g> ResolvedBudget<'g> {
     pub fn new(budget: &'g Budget, plan: &'g Plan) -> Self {
         let path = budget.path.as_ref().map_or(Pattern::root(), |path| &path.value);
         let per = budget.per.as_ref().map(|per| Target::new(&per.value, Some(plan)));

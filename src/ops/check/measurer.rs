@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ahash::{AHashMap, AHashSet};
 
 use super::measured::{MeasuredFile, MeasuredSide};
-use super::measurement::Gauge;
+use super::measurement::ResolvedBudget;
 use super::setup::UnmatchedPatterns;
 use super::{BudgetFile, one_pass};
 use crate::base::error::Result;
@@ -26,7 +26,7 @@ pub struct Measurer<'b, 's> {
     pub file: &'b BudgetFile,
     pub run: Run<'s>,
     /// One for each measurement that the budgets need.
-    pub gauges: Vec<Gauge<'b>>,
+    pub resolved_budgets: Vec<ResolvedBudget<'b>>,
     /// The options of the budget file, with every name in full.
     options: PathOptions,
     pub remarks: Remarks,
@@ -34,7 +34,7 @@ pub struct Measurer<'b, 's> {
 }
 
 /// Some of the files of a set, and the side of the check that they are on.
-pub struct Chosen<'f> {
+pub struct ChosenFiles<'f> {
     pub files: &'f FileSet,
     pub selector: Selector,
     pub side: Side,
@@ -44,7 +44,7 @@ pub struct Chosen<'f> {
     pub stands_for: Option<String>,
 }
 
-impl<'f> Chosen<'f> {
+impl<'f> ChosenFiles<'f> {
     pub fn new(files: &'f FileSet, side: Side, selector: Selector) -> Self {
         Self { files, selector, side, are_reports: false, stands_for: None }
     }
@@ -57,23 +57,23 @@ impl<'b, 's> Measurer<'b, 's> {
             unmatched: UnmatchedPatterns::new(file, &run, plan)?,
             file,
             run,
-            gauges: file
+            resolved_budgets: file
                 .measured_budgets()
                 .into_iter()
-                .map(|budget| Gauge::new(budget, plan))
+                .map(|budget| ResolvedBudget::new(budget, plan))
                 .collect(),
             options: plan.options.clone(),
             remarks: Remarks::default(),
         })
     }
 
-    pub fn inputs(&self, chosen: &Chosen) -> Result<Inputs<'static>> {
+    pub fn inputs(&self, chosen: &ChosenFiles) -> Result<Inputs<'static>> {
         let stands_for = chosen.stands_for.clone();
         let rename = move |names: &mut FileNames| names.links.extend(stands_for.clone());
         self.run.budgeted_inputs(chosen.files, chosen.selector.clone(), rename)
     }
 
-    pub fn measure(&mut self, chosen: &Chosen) -> Result<MeasuredSide> {
+    pub fn measure(&mut self, chosen: &ChosenFiles) -> Result<MeasuredSide> {
         let mut side = match self.measure_in_one_pass(chosen)? {
             Some(files) => MeasuredSide { files, ..MeasuredSide::default() },
             None => self.measure_one_by_one(chosen)?,
@@ -84,22 +84,23 @@ impl<'b, 's> Measurer<'b, 's> {
     }
 
     /// The result is `None` if each file needs a profile of its own.
-    fn measure_in_one_pass(&mut self, chosen: &Chosen) -> Result<Option<Vec<MeasuredFile>>> {
+    fn measure_in_one_pass(&mut self, chosen: &ChosenFiles) -> Result<Option<Vec<MeasuredFile>>> {
         let is_possible = chosen.files.single_kind().is_none()
             && chosen.files.can_be_read_again()
             && !chosen.are_reports
-            && self.gauges.iter().all(|gauge| gauge.path.is_in_schema);
+            && self.resolved_budgets.iter().all(|resolved| resolved.path.is_in_schema);
         if !is_possible {
             return Ok(None);
         }
-        let measured = one_pass::measure(self.file, &self.gauges, &self.run, self.inputs(chosen)?);
+        let measured =
+            one_pass::measure(self.file, &self.resolved_budgets, &self.run, self.inputs(chosen)?);
         // What fails in one pass, such as a saved profile, may still succeed on its own.
         let Ok(Some((profile, files))) = measured else { return Ok(None) };
         self.remarks.absorb(&profile.remarks);
         Ok(Some(files))
     }
 
-    fn measure_one_by_one(&mut self, chosen: &Chosen) -> Result<MeasuredSide> {
+    fn measure_one_by_one(&mut self, chosen: &ChosenFiles) -> Result<MeasuredSide> {
         let mut side = MeasuredSide::default();
         let mut seen = SeenParts::default();
         let can_be_read_again = chosen.files.can_be_read_again();
@@ -141,7 +142,8 @@ impl<'b, 's> Measurer<'b, 's> {
         if by_source.is_empty() || !files.can_be_read_again() {
             return Ok(());
         }
-        let mut chosen = Chosen::new(files, side, Arc::new(move |name, _| names.contains(name)));
+        let mut chosen =
+            ChosenFiles::new(files, side, Arc::new(move |name, _| names.contains(name)));
         for input in self.inputs(&chosen)? {
             let Some(lacking) = by_source.remove(&input.provenance.id) else { continue };
             chosen.are_reports = lacking[0].stored_result.is_some();
@@ -161,7 +163,7 @@ impl<'b, 's> Measurer<'b, 's> {
     fn read(
         &mut self,
         input: Input,
-        chosen: &Chosen,
+        chosen: &ChosenFiles,
         seen: &mut SeenParts,
     ) -> Result<(FileFacts, Profile)> {
         let mut source = input.facts();
@@ -173,7 +175,7 @@ impl<'b, 's> Measurer<'b, 's> {
             self.run.read_report(input)?
         } else {
             let walk = self.run.walk_and_merge(Box::new([input].into_iter()), seen)?;
-            self.run.name(walk, |_| ())?
+            self.run.profile_of(walk)?
         };
         if profile.is_stored {
             self.require_usable(&profile, chosen.side)
@@ -230,7 +232,7 @@ impl<'b, 's> Measurer<'b, 's> {
             } else {
                 source.path.clone()
             };
-            MeasuredFile::of_profile(&self.gauges, facts.clone(), profile, &name)
+            MeasuredFile::of_profile(&self.resolved_budgets, facts.clone(), profile, &name)
         };
         let mut files = match &profile.files.clone()[..] {
             files if profile.options.is_by_file() && profile.lists_files => {
@@ -239,7 +241,7 @@ impl<'b, 's> Measurer<'b, 's> {
             }
             [] => Vec::new(),
             [only] => vec![of_profile(only, profile)],
-            _ => MeasuredFile::of_sum(&self.gauges, profile, &source.path),
+            _ => MeasuredFile::of_sum(&self.resolved_budgets, profile, &source.path),
         };
         if is_stored {
             for file in &mut files {

@@ -30,7 +30,7 @@ pub use self::changes::AuditChanges;
 use self::changes::ComparedFiles;
 use self::judge::{Judge, Judgement};
 use self::measured::{MeasuredFile, MeasuredSide};
-use self::measurer::{Chosen, Measurer};
+use self::measurer::{ChosenFiles, Measurer};
 use self::setup::run_for;
 pub use self::verdict::{Contributor, Outcome, Verdict};
 use super::diff::{Side, Sides};
@@ -94,7 +94,7 @@ impl Profiler<'_> {
             return Err(budgets.at_line(limit.line, error));
         }
         let selector = budgets.rules_for(inputs).selector(inputs)?;
-        let mut now = measurer.measure(&Chosen::new(inputs, Side::New, selector))?;
+        let mut now = measurer.measure(&ChosenFiles::new(inputs, Side::New, selector))?;
         now.files.retain(|file| file.is_chosen_by(inputs.choice()));
         refusals::require_known_members(&now)?;
         refusals::require_files(budgets, inputs, &now)?;
@@ -145,8 +145,9 @@ impl Profiler<'_> {
         let (run, plan) = run_for(budgets, &self.start())?;
         let measurer = Measurer::new(budgets, run, &plan)?;
         let rules = budgets.rules_for(inputs);
-        let chosen = Chosen::new(inputs, Side::New, rules.selector(inputs)?);
+        let chosen = ChosenFiles::new(inputs, Side::New, rules.selector(inputs)?);
         let mut run = measurer.run.clone();
+        run.keeps_counts = true;
         // Saved profiles have their rows already, and cannot be split by their files afterwards.
         let is_stored = |input: Input| {
             input.provenance.kind == FileKind::SavedProfile
@@ -158,7 +159,7 @@ impl Profiler<'_> {
         }
         let mut walk = run.walk_budgeted(inputs, || measurer.inputs(&chosen))?;
         walk.tally.findings.baseline_rules = Some(rules);
-        let profile = run.name_and_keep(walk, |_| ())?;
+        let profile = run.profile_of(walk)?;
         let is_named = |name| budgets.budgets.iter().any(|budget| budget.names_archive(name));
         if profile.files.is_empty() && !profile.archives.iter().any(|one| is_named(&one.name)) {
             return Err(Error::usage("no input is a file that a budget covers"));

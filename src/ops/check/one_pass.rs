@@ -4,7 +4,7 @@
 //! answer, and each file is profiled on its own.
 
 use super::measured::MeasuredFile;
-use super::measurement::{Amount, Gauge};
+use super::measurement::{Amount, ResolvedBudget};
 use super::{Budget, BudgetFile};
 use crate::base::error::Result;
 use crate::base::pattern::{MatchProgress, Pattern, Token};
@@ -33,7 +33,7 @@ fn is_in_schema(pattern: &Pattern) -> bool {
 /// The profile of all `inputs` together and the amounts of each, unless those could be wrong.
 pub fn measure(
     file: &BudgetFile,
-    gauges: &[Gauge],
+    resolved_budgets: &[ResolvedBudget],
     run: &Run,
     inputs: Inputs,
 ) -> Result<Option<(Profile, Vec<MeasuredFile>)>> {
@@ -52,13 +52,13 @@ pub fn measure(
     };
     let (walk, probe) = run.walk(inputs, probe)?;
     let files = walk.tally.findings.inputs.clone();
-    let profile = run.name(walk, |_| ())?;
+    let profile = run.profile_of(walk)?;
     // An input's own descriptors could name more fields for a wildcard to find.
     let has_wildcard = file.patterns().any(|pattern| pattern.tokens().iter().any(is_wildcard));
     if profile.remarks.damage_count > 0
         || profile.has_external_data
         || probe.has_descriptors && has_wildcard
-        || gauges.iter().any(|gauge| has_unseen_rows(gauge, &profile))
+        || resolved_budgets.iter().any(|resolved| has_unseen_rows(resolved, &profile))
     {
         return Ok(None);
     }
@@ -75,8 +75,9 @@ pub fn measure(
         if facts.messages == 0 && facts.input_bytes == 0 {
             continue;
         }
-        let pairs = gauges.iter().zip(amounts);
-        let measurements = pairs.map(|(gauge, amount)| Ok(gauge.measure_file(&facts, amount)));
+        let pairs = resolved_budgets.iter().zip(amounts);
+        let measurements =
+            pairs.map(|(resolved, amount)| Ok(resolved.measure_file(&facts, amount)));
         let measurements = measurements.collect();
         measured.push(MeasuredFile::new(facts, measurements));
     }
@@ -84,11 +85,11 @@ pub fn measure(
 }
 
 /// Whether a budget has unseen bytes in the rows of `profile`, which do not say in which file.
-fn has_unseen_rows(gauge: &Gauge, profile: &Profile) -> bool {
-    if !gauge.budget.needs_messages() {
+fn has_unseen_rows(resolved: &ResolvedBudget, profile: &Profile) -> bool {
+    if !resolved.budget.needs_messages() {
         return false;
     }
-    let coverage = profile.coverage(&gauge.path);
+    let coverage = profile.coverage(&resolved.path);
     coverage.unseen.iter().any(|unseen| matches!(unseen.place, UnseenPlace::Row(_)))
 }
 

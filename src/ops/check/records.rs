@@ -8,7 +8,7 @@ use super::budget::{Budget, Limit};
 use super::cause::MAX_EXPLAINED_FILES;
 use super::judge::Judgement;
 use super::measured::{MeasuredFile, MeasuredSide};
-use super::measurer::{Chosen, Measurer};
+use super::measurer::{ChosenFiles, Measurer};
 use crate::base::error::Result;
 use crate::base::pattern::Pattern;
 use crate::input::Input;
@@ -46,7 +46,8 @@ pub fn add_largest(
             continue;
         }
         let pattern = budget.path.as_ref().map_or(Pattern::root(), |path| &path.value);
-        let chosen = Chosen::new(inputs, Side::New, Arc::new(move |name, _| names.contains(name)));
+        let chosen =
+            ChosenFiles::new(inputs, Side::New, Arc::new(move |name, _| names.contains(name)));
         for input in measurer.inputs(&chosen)? {
             let Some(verdict) = by_file.remove(&input.provenance.id) else { continue };
             // One that is smaller than the payload in the verdict is not the one in breach.
@@ -76,6 +77,6 @@ fn file_in_breach<'n>(
 
 fn largest_in(run: &Run, input: Input, pattern: &Pattern) -> Result<Option<Outlier>> {
     let (walk, largest) = run.walk_for_largest(Box::new([input].into_iter()), pattern, 1)?;
-    let profile = run.name(walk, |named| largest.finish(named))?;
+    let profile = run.profile_with(walk, |named| largest.finish(named))?;
     Ok(profile.largest.into_iter().flatten().next())
 }

@@ -89,11 +89,11 @@ impl Run<'_> {
 
     fn read_side(&self, files: &FileSet) -> Result<Profile> {
         if !self.is_stored(files) {
-            return self.name(self.walk_and_merge_files(files)?, |_| ());
+            return self.count_files(files);
         }
         let mut stored = match self.report_in(files)? {
             Some(report) => report,
-            None => self.name(self.walk_and_merge_files(&files.with_every_file())?, |_| ())?,
+            None => self.count_files(&files.with_every_file())?,
         };
         let narrowed = require_whole(&stored).and_then(|()| narrow(&mut stored, files.choice()));
         narrowed.map_err(|error| error.within(files.name()))?;

@@ -42,7 +42,7 @@ impl Choice {
         let mut tally = Tally::default();
         let mut row_of_node = Vec::new();
         let mut coverages = Vec::new();
-        let mut profile = run.name(walk, |named| {
+        let mut profile = run.profile_with(walk, |named| {
             for pattern in &request.drop {
                 let target = Target::new(pattern, Some(named.paths.plan));
                 coverages.push(named.profile.coverage(&target));

@@ -3,10 +3,10 @@
 use std::ops::Index;
 use std::sync::Arc;
 
-use super::field::{Declared, define_field, oneof_names};
+use super::field::{DeclaredField, define_field, oneof_names};
 use crate::schema::definitions::{Definitions, MessageSlot};
 use crate::schema::descriptor::{DescriptorParts, message};
-use crate::schema::listing::ListedType;
+use crate::schema::listing::BuiltInType;
 use crate::schema::message_type::{Message, MessageId};
 
 impl Index<MessageId> for Definitions {
@@ -23,13 +23,13 @@ impl Index<MessageId> for Definitions {
 }
 
 /// The `listed` message, whose id in `definitions` is `id`.
-fn link(definitions: &Definitions, id: MessageId, listed: &ListedType) -> Message {
+fn link(definitions: &Definitions, id: MessageId, listed: &BuiltInType) -> Message {
     let full_name = Arc::<str>::from(listed.full_name.as_str());
     let file = Arc::<str>::from(listed.file.name);
     let oneofs = oneof_names(listed.descriptor);
     let mut fields = Vec::new();
     for descriptor in listed.descriptor.all(message::FIELD) {
-        let declared = Declared {
+        let declared = DeclaredField {
             descriptor,
             owner: Some(id),
             scope: full_name.clone(),

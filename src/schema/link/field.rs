@@ -16,7 +16,7 @@ pub fn oneof_names(message: Descriptor) -> Arc<[Arc<str>]> {
 }
 
 /// A field that waits until every type has its name.
-pub struct Declared<'a> {
+pub struct DeclaredField<'a> {
     pub descriptor: Descriptor<'a>,
     /// The owner is `None` for an extension.
     pub owner: Option<MessageId>,
@@ -31,7 +31,7 @@ pub struct Declared<'a> {
 
 /// What the descriptor of a field says.
 #[derive(Default)]
-struct Stated<'a> {
+struct FieldDescriptor<'a> {
     name: &'a [u8],
     extendee: &'a [u8],
     type_name: &'a [u8],
@@ -45,7 +45,7 @@ struct Stated<'a> {
     options: Option<Descriptor<'a>>,
 }
 
-impl<'a> Stated<'a> {
+impl<'a> FieldDescriptor<'a> {
     fn of(descriptor: Descriptor<'a>) -> Self {
         let mut stated = Self::default();
         for found in wire::fields(descriptor.0) {
@@ -92,10 +92,13 @@ impl<'a> Stated<'a> {
 
 /// The field and the message that it belongs to. There is none if its owner, its type or its number
 /// is missing.
-pub fn define_field(definitions: &Definitions, declared: Declared) -> Option<(MessageId, Field)> {
-    let Declared { descriptor, scope, file, line, oneofs, mut syntax, .. } = declared;
-    let stated = Stated::of(descriptor);
-    let Stated { name, number, label, .. } = stated;
+pub fn define_field(
+    definitions: &Definitions,
+    declared: DeclaredField,
+) -> Option<(MessageId, Field)> {
+    let DeclaredField { descriptor, scope, file, line, oneofs, mut syntax, .. } = declared;
+    let stated = FieldDescriptor::of(descriptor);
+    let FieldDescriptor { name, number, label, .. } = stated;
     if number <= 0 {
         return None;
     }

@@ -12,13 +12,13 @@ use std::sync::{Arc, OnceLock};
 
 use ahash::{AHashMap, AHashSet};
 
-use self::field::{Declared, define_field, oneof_names};
+use self::field::{DeclaredField, define_field, oneof_names};
 use self::names::{dotted_identifier, qualified};
 use super::definitions::{Definitions, Enumeration, MessageSlot, TypeId};
 use super::descriptor::{
     self, Descriptor, DescriptorParts, NAME, file, message, message_options, set, source_info,
 };
-use super::listing::{ListedType, TypeKind};
+use super::listing::{BuiltInKind, BuiltInType};
 use super::message_type::{Field, Kind, MessageId, Role, Scalar};
 use super::syntax::Syntax;
 use crate::base::wire;
@@ -38,7 +38,7 @@ const DEFINITION_BYTES: usize = 300;
 pub enum SetToLink<'a> {
     /// An encoded set.
     Own(&'a [u8]),
-    BuiltIn(&'static [ListedType]),
+    BuiltIn(&'static [BuiltInType]),
 }
 
 /// The file that is being read.
@@ -79,7 +79,7 @@ impl<'a> SourceFile<'a> {
 /// Adds definitions to the tables. Each of its steps returns `None` once there is no room left.
 struct Linker<'d, 'a> {
     definitions: &'d mut Definitions,
-    declared: Vec<Declared<'a>>,
+    declared: Vec<DeclaredField<'a>>,
     /// About how many more bytes the tables may take.
     room: usize,
 }
@@ -135,14 +135,14 @@ impl<'d, 'a> Linker<'d, 'a> {
         set.all(set::FILE).try_for_each(|file| self.declare_file(file))
     }
 
-    fn declare_built_in_set(&mut self, types: &'static [ListedType]) -> Option<()> {
+    fn declare_built_in_set(&mut self, types: &'static [BuiltInType]) -> Option<()> {
         self.definitions.reserve(types.len());
         types.iter().try_for_each(|listed| self.declare_built_in_type(listed))
     }
 
-    fn declare_built_in_type(&mut self, listed: &'static ListedType) -> Option<()> {
+    fn declare_built_in_type(&mut self, listed: &'static BuiltInType) -> Option<()> {
         let full_name = listed.full_name.as_str();
-        if listed.kind == TypeKind::Enum {
+        if listed.kind == BuiltInKind::Enum {
             let encoded = listed.descriptor.0.into();
             self.merge_enum(Enumeration { full_name: full_name.into(), encoded });
             return Some(());
@@ -261,7 +261,15 @@ impl<'d, 'a> Linker<'d, 'a> {
             let scope = scope.clone();
             let oneofs = oneofs.clone();
             let syntax = source.syntax;
-            self.declared.push(Declared { descriptor, owner, scope, file, line, oneofs, syntax });
+            self.declared.push(DeclaredField {
+                descriptor,
+                owner,
+                scope,
+                file,
+                line,
+                oneofs,
+                syntax,
+            });
             Some(())
         })
     }

@@ -46,19 +46,19 @@ impl Merger {
     pub(super) fn add_findings(&mut self, saved: SavedProfile, nodes: &[MergedNode]) -> Result<()> {
         let earlier_files = self.tally.findings.inputs.len();
         let renumbering = Renumbering { nodes, earlier_files, files: saved.files.len() };
-        self.admit(&[saved.damage_count])?;
+        self.count_toward_limit(&[saved.damage_count])?;
         // The rules say how one run chose its files, so they do not hold for a sum of several.
         self.tally.findings.baseline_rules =
             if earlier_files == 0 { saved.baseline_rules } else { None };
         for file in saved.files {
-            self.admit(&[file.messages, file.input_bytes, file.total_bytes])?;
+            self.count_toward_limit(&[file.messages, file.input_bytes, file.total_bytes])?;
             for data in &file.data_files {
-                self.admit(&[data.input_bytes])?;
+                self.count_toward_limit(&[data.input_bytes])?;
             }
             self.tally.findings.inputs.push(file.into());
         }
         for archive in saved.archives {
-            self.admit(&[archive.input_bytes])?;
+            self.count_toward_limit(&[archive.input_bytes])?;
             let facts = ArchiveFacts {
                 name: archive.name,
                 input_bytes: archive.input_bytes,
@@ -74,11 +74,11 @@ impl Merger {
         }
         for warning in saved.warnings {
             let times = warning.times;
-            self.admit(&[times])?;
+            self.count_toward_limit(&[times])?;
             self.tally.findings.warn(warning.remark(), times);
         }
         for (text, times) in saved.worded_warnings {
-            self.admit(&[times])?;
+            self.count_toward_limit(&[times])?;
             self.tally.findings.warn(text, times);
         }
         let findings = &mut self.tally.findings;
@@ -124,7 +124,7 @@ impl Merger {
     fn add_cut(&mut self, cut: SavedCut, renumbering: &Renumbering) -> Result<()> {
         let DamagedPlace { place, holder: part, reason, .. } =
             renumbering.damage(cut.tail.ok_or_else(corrupt)?)?;
-        self.admit(&[cut.tail_bytes])?;
+        self.count_toward_limit(&[cut.tail_bytes])?;
         let mut messages = Vec::new();
         for open in cut.messages {
             let node = match open.node {
@@ -135,8 +135,8 @@ impl Merger {
                 return Err(corrupt());
             }
             // A header counts twice: in its own message, and among the headers of the one around it.
-            self.admit(&[open.header_bytes, open.header_bytes])?;
-            self.admit(&[open.payload_bytes, open.child_header_bytes])?;
+            self.count_toward_limit(&[open.header_bytes, open.header_bytes])?;
+            self.count_toward_limit(&[open.payload_bytes, open.child_header_bytes])?;
             messages.push(OpenMessage {
                 node,
                 tag: Tag(open.tag),

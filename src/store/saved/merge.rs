@@ -133,7 +133,7 @@ impl Merger {
     }
 
     /// Adds `numbers` to the total of all that has been read, and refuses one that is too large.
-    pub(super) fn admit(&mut self, numbers: &[u64]) -> Result<()> {
+    pub(super) fn count_toward_limit(&mut self, numbers: &[u64]) -> Result<()> {
         self.add_to_total(numbers.iter().map(|&number| u128::from(number)).sum())
     }
 
@@ -164,7 +164,7 @@ impl Merger {
             let parent = *merged.get(saved.parent as usize).ok_or_else(corrupt)?;
             let here = self.place(parent, saved.step.as_ref().ok_or_else(corrupt)?)?;
             merged.push(here);
-            self.admit(&[saved.cost, saved.header_bytes])?;
+            self.count_toward_limit(&[saved.cost, saved.header_bytes])?;
             self.tally.charge(here.node, saved.cost);
             if here.is_within_depth {
                 self.add_sizes(here.node, saved)?;
@@ -230,8 +230,11 @@ impl Merger {
         for (size, times) in child_headers.counts() {
             tally.count_child_headers(node, size, times);
         }
-        let votes =
-            Votes { any: saved.has_parsed, binary: saved.is_binary, refuted: saved.is_refuted };
+        let votes = Votes {
+            has_parsed: saved.has_parsed,
+            is_binary: saved.is_binary,
+            is_refuted: saved.is_refuted,
+        };
         tally.vote(node, votes);
         Ok(())
     }
@@ -283,7 +286,7 @@ fn refute_wide_guesses(paths: &mut Paths) {
         if is_outermost && descendants[id.index()] > MAX_GUESS_PATHS {
             paths.vote(id, Votes::REFUTED);
         }
-        let beneath = if paths.tally[id].votes.refuted { 0 } else { descendants[id.index()] };
+        let beneath = if paths.tally[id].votes.is_refuted { 0 } else { descendants[id.index()] };
         descendants[paths.tally[id].parent.index()] += 1 + beneath;
     }
 }

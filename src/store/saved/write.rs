@@ -155,7 +155,7 @@ fn nodes(paths: &Paths) -> (Vec<SavedNode>, NodeNumbers) {
         children.sort_by_key(|&id| &tally[id].step);
         let mut parent_number = numbers[parent.index()];
         if let NodeNumber::Own(number) = parent_number
-            && tally[parent].votes.refuted
+            && tally[parent].votes.is_refuted
         {
             parent_number = NodeNumber::InRefuted(number);
         }
@@ -182,12 +182,12 @@ fn node(paths: &Paths, id: NodeId, parent: u32, sizes: &NodeSizes) -> SavedNode 
     SavedNode {
         parent,
         step: Some(step(paths, id)),
-        has_parsed: votes.any && !votes.refuted,
-        is_binary: votes.binary && !votes.refuted,
-        is_refuted: votes.refuted,
+        has_parsed: votes.has_parsed && !votes.is_refuted,
+        is_binary: votes.is_binary && !votes.is_refuted,
+        is_refuted: votes.is_refuted,
         header_bytes: sizes.header_bytes,
         payloads: flat(&sizes.payloads),
-        child_headers: if votes.refuted { Vec::new() } else { flat(&sizes.child_headers) },
+        child_headers: if votes.is_refuted { Vec::new() } else { flat(&sizes.child_headers) },
         cost: paths.tally.cost_of(id),
     }
 }

@@ -133,7 +133,7 @@ impl<'a> ShapeMask<'a> {
             match paths[node].action {
                 Action::Guess | Action::Split(_) => return None,
                 Action::Enter => self.trace(paths, keys, node, payload)?,
-                Action::Skip if paths[node].holds_reports => {
+                Action::Skip if paths[node].holds_self_reports => {
                     let reports = paths[node].self_report()?.fields;
                     if wire::fields(&self.bytes[payload.clone()])
                         .any(|field| reports.contains(&field.tag))
@@ -180,7 +180,7 @@ impl<'a> ShapeMask<'a> {
             let message = &self.bytes[payload.clone()];
             let position = self.position + payload.start as u64;
             let key = key_of(split, &paths.plan.definitions, &mut keys.resolver, message, position);
-            node = keys.settled.find(node, key.as_deref())?;
+            node = keys.known.find(node, key.as_deref())?;
             // A key that is not a part of the message follows from the layout or the tracker.
             match key {
                 Some(Cow::Owned(_)) => return None,

@@ -24,7 +24,7 @@ use super::vectors::Vectors;
 use crate::base::wire;
 use crate::count::plan::Paths;
 use crate::count::probe::{Occurrence, Watcher};
-use crate::count::tally::{NodeId, Run};
+use crate::count::tally::{CellRun, NodeId};
 use crate::input::framing::Framer;
 
 /// A tag of up to three bytes and the ten bytes of a varint fit, so one bounds check serves.
@@ -67,7 +67,7 @@ pub struct Level {
 
 impl Level {
     /// The fast path can leave the message if the headers of its children fall within `cells`.
-    pub fn new(outer: Position, cells: Run, occurrence: Occurrence) -> Self {
+    pub fn new(outer: Position, cells: CellRun, occurrence: Occurrence) -> Self {
         let node = occurrence.node;
         let first_header_cell = cells.first;
         let header_cells = cells.length;

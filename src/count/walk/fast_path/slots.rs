@@ -87,7 +87,7 @@ impl TagCache {
             _ if paths.tally[id].tag.starts_group() || rule.refers.is_some() => return,
             // Without cells, a message is counted by its shape or left to the slow path.
             (Action::Split(_), Hook::None) | (_, Hook::TrackedKeys) => (0, 1),
-            (Action::Skip, _) if rule.holds_reports => (0, 1),
+            (Action::Skip, _) if rule.holds_self_reports => (0, 1),
             _ if node.payloads.length == 0 || rule.hook != Hook::None => return,
             (Action::Skip, _) => (node.payloads.length, 0),
             (Action::Enter, _) if node.child_headers.length > 0 => {

@@ -45,7 +45,7 @@ pub enum Entry<P: Probe> {
     /// The payload of a field that carries descriptors.
     Descriptors(&'static EmbeddedSchema, Box<[u8]>),
     /// The start of a message in which the input tells of its own recording.
-    Report(Box<[u8]>),
+    SelfReport(Box<[u8]>),
     Watched(Seen<P>),
     /// The input begins. These wrappers were found around it, outermost first.
     Began {
@@ -115,7 +115,7 @@ impl<P: Probe> Journal<P> {
         const NODE_BYTES: usize = 150;
         let heap_bytes = match &entry {
             Entry::Value { text, .. } => text.len(),
-            Entry::Descriptors(_, payload) | Entry::Report(payload) => payload.len(),
+            Entry::Descriptors(_, payload) | Entry::SelfReport(payload) => payload.len(),
             Entry::Retired { tally, .. } => NODE_BYTES * tally.node_count(),
             _ => 0,
         };

@@ -116,7 +116,7 @@ impl<'p, P: Probe> Fold<'p, P> {
     }
 
     pub fn is_refuted(&self, guess: NodeId) -> bool {
-        self.paths.tally[guess].votes.refuted
+        self.paths.tally[guess].votes.is_refuted
     }
 
     /// What becomes of a node that was reached by `step`, and has been placed at `place`.
@@ -151,7 +151,7 @@ impl<'p, P: Probe> Fold<'p, P> {
             }
             Entry::Damage { holder, rest } => self.list_damage(placement.holder_of(holder), &rest),
             Entry::Descriptors(schema, carrier) => self.descriptors.add(schema, &carrier, findings),
-            Entry::Report(holder) => {
+            Entry::SelfReport(holder) => {
                 if let Some(reader) = &mut self.report_reader {
                     reader.take(&holder);
                 }

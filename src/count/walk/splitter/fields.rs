@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::cursor::Extent;
-use super::{Batch, ByteObserver, Decided, Piece, Splitter};
+use super::{Batch, ByteObserver, Piece, Queued, Splitter};
 use crate::base::prefetch;
 use crate::base::wire::{self, Fault, Header, OpenGroups};
 use crate::count::probe::ByteRole;
@@ -95,7 +95,7 @@ impl<'a, R> Splitter<'a, R> {
                     return Some(self.close(0, observer));
                 }
                 Ok(header) if header.tag.ends_group(tag) => {
-                    self.queue.push_back(Decided::Close(header.bytes as u64));
+                    self.queue.push_back(Queued::Close(header.bytes as u64));
                     return None;
                 }
                 Ok(header) if header.tag.wire_type() == wire::END_GROUP => {

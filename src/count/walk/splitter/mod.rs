@@ -82,11 +82,11 @@ pub struct Splitter<'a, R> {
     /// The last answer of [`Self::named_type`].
     named_type: Option<(u64, TypeHint)>,
     /// The pieces that are decided, but have not been taken.
-    queue: VecDeque<Decided<'a>>,
+    queue: VecDeque<Queued<'a>>,
     has_stopped: bool,
 }
 
-enum Decided<'a> {
+enum Queued<'a> {
     Piece(Piece<'a>),
     /// The innermost open message ends here, with an end tag of this many bytes.
     Close(u64),
@@ -131,9 +131,9 @@ impl<'a, R> Splitter<'a, R> {
     /// The next piece. Unless the innermost open message `is_wanted`, the rest of it is passed over.
     pub fn next(&mut self, is_wanted: bool, observer: &mut ByteObserver) -> Piece<'a> {
         match self.queue.pop_front() {
-            Some(Decided::Piece(piece)) => piece,
-            Some(Decided::Close(end_tag)) => self.close(end_tag, observer),
-            Some(Decided::CloseRecord) => {
+            Some(Queued::Piece(piece)) => piece,
+            Some(Queued::Close(end_tag)) => self.close(end_tag, observer),
+            Some(Queued::CloseRecord) => {
                 self.close_record(observer);
                 self.next(is_wanted, observer)
             }
@@ -178,8 +178,8 @@ impl<'a, R> Splitter<'a, R> {
         self.open.last().map_or(TO_THE_END, |message| message.limit)
     }
 
-    fn decide(&mut self, piece: Piece<'a>) {
-        self.queue.push_back(Decided::Piece(piece));
+    fn enqueue(&mut self, piece: Piece<'a>) {
+        self.queue.push_back(Queued::Piece(piece));
     }
 
     fn close(&mut self, end_tag: u64, observer: &mut ByteObserver) -> Piece<'a> {
@@ -202,19 +202,19 @@ impl<'a, R> Splitter<'a, R> {
         if self.position() < limit {
             return self.end_early(rest);
         }
-        self.decide(Piece::Damage(rest));
+        self.enqueue(Piece::Damage(rest));
         // The ends of the open groups cannot be known, so they close with the message around them.
         let groups = self.open.iter().rev().take_while(|open| open.tag.starts_group()).count();
         for _ in 0..=groups {
-            self.queue.push_back(Decided::Close(0));
+            self.queue.push_back(Queued::Close(0));
         }
     }
 
     /// The input has ended inside the open messages.
     fn end_early(&mut self, tail: Unreadable) {
-        self.decide(Piece::Cut { end: self.position(), tail });
+        self.enqueue(Piece::Cut { end: self.position(), tail });
         if let Some((record, offset)) = self.record.take() {
-            self.decide(Piece::Extra {
+            self.enqueue(Piece::Extra {
                 extra: Extra::Framing,
                 offset,
                 bytes: record.prefix as u64,

@@ -1,7 +1,7 @@
 //! The splitter between root messages: the records of a framing.
 
 use super::cursor::Extent;
-use super::{ByteObserver, Decided, Piece, Splitter};
+use super::{ByteObserver, Piece, Queued, Splitter};
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::prefetch;
 use crate::base::wire::{Header, Tag};
@@ -120,10 +120,10 @@ impl<'a, R> Splitter<'a, R> {
             self.end_early(Unreadable { offset: start, bytes, cause: cut_in("a record") });
         } else if record.body == Body::Framing {
             self.record = None;
-            self.decide(Piece::Extra { extra: Extra::Framing, offset, bytes: record.bytes() });
+            self.enqueue(Piece::Extra { extra: Extra::Framing, offset, bytes: record.bytes() });
         } else {
-            self.decide(Piece::Extra { extra: Extra::Compressed, offset, bytes });
-            self.queue.push_back(Decided::CloseRecord);
+            self.enqueue(Piece::Extra { extra: Extra::Compressed, offset, bytes });
+            self.queue.push_back(Queued::CloseRecord);
         }
         None
     }
@@ -135,7 +135,7 @@ impl<'a, R> Splitter<'a, R> {
         let suffix = self.cursor.pass_whole(wanted, ByteRole::Suffix, observer);
         let bytes = record.prefix as u64 + suffix;
         if bytes > 0 {
-            self.decide(Piece::Extra { extra: Extra::Framing, offset, bytes });
+            self.enqueue(Piece::Extra { extra: Extra::Framing, offset, bytes });
         }
         if suffix < wanted {
             let offset = self.position();

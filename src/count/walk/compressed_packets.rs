@@ -1,4 +1,5 @@
-//! Finding and inflating the fields of a root that are wrappers around compressed fields.
+//! Finding and inflating a trace's packets that hold other packets, compressed. Such an outer packet
+//! is called a wrapper here.
 
 use super::vectors::Vectors;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};

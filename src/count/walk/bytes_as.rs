@@ -1,4 +1,5 @@
-//! The walk of fields among which some may hold a wrapped message.
+//! The walk of a message in which the user has given a bytes field a type. If such a field is
+//! compressed or in an envelope, the message in it is walked in its place.
 
 use std::ops::Range;
 
@@ -7,7 +8,7 @@ use super::bytes::Bytes;
 use super::fold::Entry;
 use super::walker::{Sums, Walker};
 use crate::base::wire;
-use crate::count::plan::Unwrapper;
+use crate::count::plan::BytesFieldOpener;
 use crate::count::probe::{ByteRole, Probe};
 use crate::count::tally::{Extra, NodeId};
 
@@ -47,14 +48,14 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let mut at = range.start;
         for field in wire::fields(&bytes.data[range.clone()]) {
             let next = at + field.bytes;
-            let mut unwrapper = Unwrapper::new(plan);
+            let mut opener = BytesFieldOpener::new(plan);
             if let Some(opened) = rule
                 .message
-                .and_then(|id| unwrapper.field(id, rule.typed_field, &bytes.data[at..next], 0))
+                .and_then(|id| opener.field(id, rule.typed_field, &bytes.data[at..next], 0))
             {
                 sums += Walker::walk(self.handler, bytes, unwalked..at, node, false);
                 let offset = bytes.offset(at);
-                self.count_envelopes(&unwrapper.envelopes, offset);
+                self.count_envelopes(&opener.envelopes, offset);
                 let all = Bytes::inflated(&opened, offset);
                 sums += self.within_inflated(|this| {
                     Walker::walk(this.handler, all, 0..opened.len(), node, false)

@@ -15,7 +15,7 @@ const MAX_LEVELS: usize = 100;
 const MAX_WRAPPERS: usize = 3;
 
 /// The search of one field and of all that lies in it.
-pub struct Unwrapper<'p> {
+pub struct BytesFieldOpener<'p> {
     plan: &'p Plan,
     /// How many more bytes may be inflated.
     room: usize,
@@ -28,7 +28,7 @@ pub fn begins_wrapper(start: &[u8]) -> bool {
     Codec::by_magic(start).is_some() || Framer::new(Framing::K8s, start).is_proved_by(start)
 }
 
-impl<'p> Unwrapper<'p> {
+impl<'p> BytesFieldOpener<'p> {
     pub fn new(plan: &'p Plan) -> Self {
         Self { plan, room: MAX_INFLATED_BYTES, envelopes: Vec::new() }
     }
