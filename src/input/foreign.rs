@@ -80,6 +80,10 @@ impl Foreign {
         if let Some(&(.., what, way_out)) = container {
             return Some(Self::new(what, way_out));
         }
+        if is_utf32(head) {
+            let way_out = "Pipe it in, as in `iconv -f UTF-32 -t UTF-8 FILE | protoprofile -`";
+            return Some(Self::new("UTF-32 text", way_out));
+        }
         let is_utf16 = has_magic(0, b"\xff\xfe") || has_magic(0, b"\xfe\xff");
         if is_utf16 || !head.is_empty() && text::is_readable(head) {
             return Some(Self::of_text(&text::decode(head), is_utf16));
@@ -217,6 +221,17 @@ impl Foreign {
     }
 }
 
+fn is_utf32(head: &[u8]) -> bool {
+    head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"\0\0\xfe\xff")
+}
+
+/// Whether `head` is text in UTF-32, or begins with a byte-order mark and ASCII in UTF-16.
+pub fn is_wide_text(head: &[u8]) -> bool {
+    const TELLING_BYTES: usize = 32;
+    let has_mark = head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff");
+    is_utf32(head) || has_mark && text::decode(&head[..head.len().min(TELLING_BYTES)]).is_ascii()
+}
+
 /// Whether `head` begins an archive or a codec that is not opened where it lies.
 pub fn closed_format(head: &[u8]) -> Option<Closed> {
     if FileKind::of_plain(head).is_archive() {
@@ -240,7 +255,7 @@ pub fn is_named_as_compressed(name: &str) -> bool {
 
 /// The offset of the first line after the first that begins JSON. A log of JSON may begin with a line
 /// of another kind, or in the middle of a record.
-pub fn start_of_later_json(text: &[u8]) -> Option<usize> {
+fn start_of_later_json(text: &[u8]) -> Option<usize> {
     let start = memchr::memmem::find(text, b"\n{")? + 1;
     if Syntax::of(&text[start..]) == Some(Syntax::Json) { Some(start) } else { None }
 }

@@ -227,16 +227,26 @@ impl Printer<'_> {
     }
 
     fn entries(&mut self, table: Table, gap: &str, indent: usize) -> io::Result<()> {
+        let margin = format!("\n{}", " ".repeat(indent));
+        let mut window = self.terminal;
+        window.columns = window.columns.map(|columns| columns.saturating_sub(indent));
         for row in table.rows {
-            for (index, (column, cell)) in table.columns.iter().zip(&row).enumerate() {
-                let separator = match column.kind {
-                    ColumnKind::Figure | ColumnKind::Bar => " ".into(),
-                    ColumnKind::Name => gap.into(),
-                    ColumnKind::Detail => format!("\n{}", " ".repeat(indent)),
-                };
+            let mut used_columns = 0;
+            for (column, cell) in table.columns.iter().zip(&row) {
                 for line in flat(cell).lines() {
-                    let before = if index == 0 { "" } else { &separator };
-                    write!(self.out, "{before}{}", self.paint(cell.ink, line))?;
+                    let needed = used_columns + gap.len() + line.width();
+                    let fits = self.terminal.columns.is_none_or(|columns| needed <= columns);
+                    // A name that does not fit beside those before it gets a line of its own.
+                    if column.kind == ColumnKind::Detail || !fits && used_columns > indent {
+                        write!(self.out, "{margin}")?;
+                        used_columns = indent;
+                    } else if used_columns > 0 {
+                        write!(self.out, "{gap}")?;
+                        used_columns += gap.len();
+                    }
+                    let lines = window.wrapped(line).replace('\n', &margin);
+                    write!(self.out, "{}", self.paint(cell.ink, &lines))?;
+                    used_columns += line.width();
                 }
             }
             writeln!(self.out)?;

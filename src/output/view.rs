@@ -16,6 +16,8 @@ const SMALL_PART: u64 = 100;
 /// A table that is still longer than this has only its heaviest rows. With a diff's files, a title
 /// and notes, that keeps a result under 300 lines.
 pub const MAX_LINES: usize = 240;
+/// This many rows of the top level are shown even in a window that has no room.
+const MIN_TOP_LEVEL_ROWS: usize = 3;
 /// This many windows of time are shown by default, since gaps between them would hide their shape.
 const DEFAULT_WINDOWS: usize = 120;
 
@@ -229,12 +231,14 @@ impl View {
         let mut counts = vec![ChildCount::default(); tree.len()];
         // The largest candidate comes first, and of equal ones the one that ranks first among its siblings.
         let mut candidates = BinaryHeap::new();
+        // One line may be needed for the rest of the top level.
+        let top_level_rows = room.saturating_sub(1).clamp(MIN_TOP_LEVEL_ROWS, DEFAULT_ROWS);
         let mut used = 0;
         let mut just_shown = Some(ROOT);
         loop {
             if let Some(row) = just_shown.take() {
                 for (rank, child) in focused.children(row).enumerate() {
-                    let is_needed = row == ROOT && rank < DEFAULT_ROWS;
+                    let is_needed = row == ROOT && rank < top_level_rows;
                     candidates.push((is_needed, weights[child], Reverse(rank), child));
                     counts[row].all += 1;
                 }

@@ -267,3 +267,12 @@ fn a_core_ml_model_needs_its_whole_weight_file() {
         scratch.save(WEIGHT_FILE, content).run("check Data").exits(code);
     }
 }
+
+#[test]
+fn data_that_two_models_share_is_left_out_once() {
+    let scratch = Scratch::empty();
+    scratch.save("a.onnx", model(&[(0, "1000")])).save("b.onnx", model(&[(500, "1000")]));
+    scratch.save("w.bin", [0xff; 1500]);
+    let run = scratch.run("report a.onnx b.onnx --type ModelProto --external=false").exits(0);
+    assert_says(&run.err, &["1,500 bytes of tensors"]);
+}

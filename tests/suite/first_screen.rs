@@ -1,5 +1,7 @@
 //! What a newcomer sees first: the help, the table of values, and what is suggested.
 
+use protoprofile::{BudgetFile, FileSet, Format, Location, Render, Rendering, Terminal};
+
 use crate::support::*;
 
 #[test]
@@ -84,4 +86,36 @@ fn an_absent_key_has_its_declared_default() {
         let report = scratch.json_in_any_batches(arguments);
         assert_eq!(column(&report["fields"], "path")[1], format!("notes[\"{shown}\"]"));
     }
+}
+
+/// The text of a `result` in a window of 80 by 24, which it must fit.
+fn in_a_window(result: &impl Render) -> String {
+    let mut rendering = Rendering::new(Format::Tree);
+    rendering.terminal = Terminal { has_color: false, columns: Some(80), lines: Some(24) };
+    let mut out = Vec::new();
+    result.render(&rendering, &mut out).unwrap();
+    let text = String::from_utf8(out).unwrap();
+    assert!(text.lines().count() <= 22, "{text}");
+    assert!(text.lines().all(|line| line.chars().count() <= 80), "{text}");
+    text
+}
+
+#[test]
+fn many_breaches_and_many_files_fit_a_window() {
+    let scratch = Scratch::new();
+    for index in 0..40 {
+        let name = format!("out/some/deep/folder/shelf_{index}.pb");
+        scratch.save(&name, book("Emma", 1000 + 100 * index));
+    }
+    let budget = "type = 'Shelf'\ndescriptor_sets = ['library.binpb']\n\
+                  [[budget]]\npath = 'books'\nmax_bytes = 100";
+    scratch.save("budget.toml", budget);
+    let budgets = BudgetFile::read(scratch.path("budget.toml")).unwrap();
+    let files = FileSet::find([Location::path(scratch.path("out"))], Default::default()).unwrap();
+    for baseline in [None, Some(&files)] {
+        let text = in_a_window(&shelf().check(&budgets, &files, baseline).unwrap());
+        assert_says(&text, &["shelf_39.pb", "40 of 40 limits", "more limits did not pass"]);
+    }
+    let by_file = shelf().split_by("file").report(&files, &Default::default()).unwrap();
+    assert_says(&in_a_window(&by_file), &["shelf_39.pb", "more)"]);
 }

@@ -1,5 +1,7 @@
 //! What the members of folders and archives are read as, and what is kept of those that are not read.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -100,7 +102,7 @@ fn a_member_of_the_type_with_a_mistake_is_never_passed_over_in_silence() {
     }
     scratch.save("out/a", r#"{"id": "7", "boks": [{"title": "Emma"}]}"#);
     let found = scratch.run(&format!("out {SHELF} --format json")).json();
-    assert_says(&found["warnings"].to_string(), &["a counts as (not protobuf)", "library.Shelf"]);
+    assert_says(&found["warnings"].to_string(), &["a counts as (not protobuf)", "may hold"]);
 }
 
 #[test]
@@ -118,7 +120,71 @@ fn a_text_of_the_type_with_a_stray_character_is_marked() {
     {
         let found = scratch.save("out/a", text).run(&format!("out {SHELF} --format json")).json();
         assert_eq!(found["files"][0]["closed"], "text");
-        assert_says(&found["warnings"].to_string(), &["stray character"]);
+        assert_says(&found["warnings"].to_string(), &["may hold messages"]);
+    }
+}
+
+/// What a folder's only file is marked as, under the pinned type.
+fn mark_of(name: &str, content: impl AsRef<[u8]>) -> Value {
+    let scratch = Scratch::new();
+    scratch.save(&format!("out/{name}"), content);
+    scratch.run(&format!("out {SHELF} --format json")).json()["files"][0]["closed"].clone()
+}
+
+#[test]
+fn messages_that_lie_among_other_text_are_marked() {
+    let log = "2027-01-02 INFO start of the server\n".repeat(40_000);
+    let shelf = read_fixture("shelf.pb");
+    let base64 = BASE64_STANDARD.encode(&shelf);
+    let wrapped = Vec::from_iter(base64.as_bytes().chunks(76).map(String::from_utf8_lossy));
+    for text in [
+        JSON_SHELF.replace(r#""books""#, "\x1b[34;1m\"books\"\x1b[0m"),
+        JSON_SHELF.replace('"', "'"),
+        format!(r#"{{"result": {{"all": [{JSON_SHELF}]}}}}"#),
+        json!({"stream": "stdout", "text": JSON_SHELF}).to_string(),
+        format!("request {{\n{TEXT_SHELF}}}\n"),
+        format!("{log}{JSON_SHELF}\n"),
+        format!("{log}{TEXT_SHELF}"),
+        format!("{log}{base64}\n"),
+        format!("{log}{}\nDone.\n", wrapped.join("\n")),
+        format!("{log}sent body={} in 3 ms\n", hex::encode(&shelf)),
+        format!("{log}b'{}'\n", shelf.escape_ascii()),
+    ] {
+        assert_eq!(mark_of("a", &text), "text", "{}", text.trim_start_matches(&log));
+    }
+}
+
+#[test]
+fn other_text_is_not_marked() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let mut checksums = String::new();
+    for index in 0..3000 {
+        let sum = Vec::from_iter((0..20).map(|_| rng.u8(..)));
+        checksums += &format!("Name: res/{index}.png\nDigest: {}\n\n", BASE64_STANDARD.encode(sum));
+    }
+    let licence =
+        "Licence of the library\n\nYou may copy the \"books\", and their id: all of it.\n";
+    for (name, text) in [
+        ("README.md", format!("# Shelves\n\nFor example:\n\n```json\n{JSON_SHELF}\n```\n")),
+        ("LICENSE", licence.into()),
+        ("MANIFEST.MF", checksums),
+        ("icons.json", r#"{"icons": [{"id": 1, "src": "a.png", "size": 48}]}"#.into()),
+    ] {
+        assert_eq!(mark_of(name, text), json!(null), "{name}");
+    }
+}
+
+#[test]
+fn text_in_a_wide_encoding_is_called_that() {
+    let text = format!("\u{feff}{}", &JSON_SHELF[3..]);
+    let units = || text.chars().map(u32::from);
+    for (bytes, name) in [
+        (Vec::from_iter(units().flat_map(u32::to_le_bytes)), "UTF-32"),
+        (Vec::from_iter(units().flat_map(u32::to_be_bytes)), "UTF-32"),
+        (Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)), "UTF-16"),
+    ] {
+        Scratch::new().save("a", &bytes).run(&format!("a {SHELF}")).refuses(&[name]);
+        assert_eq!(mark_of("a", bytes), "text");
     }
 }
 

@@ -94,3 +94,18 @@ fn a_pipe_gets_the_flags_alone() {
     let shown = finish(scratch.command("-").stdin(trace)).exits(0).out;
     assert!(shown.contains("with --by source") && !shown.contains("protoprofile"), "{shown}");
 }
+
+#[test]
+fn tensors_are_listed_only_if_one_stands_out() {
+    let tensor = |name: &str, bytes| [blob(8, name), blob(9, vec![0xff; bytes])].concat();
+    let command = |largest_bytes, unnamed: usize| {
+        let weights = [blob(5, tensor("a", 400)), blob(5, tensor("b", largest_bytes))].concat();
+        let node = nest(1, &[blob(4, "ConstantOfShape"), nest(5, &[blob(5, tensor("", 4))])]);
+        let scratch = Scratch::empty();
+        scratch.save("in.pb", [num(1, 8), nest(7, &[weights, node.repeat(unnamed)])].concat());
+        follow(&scratch, "in.pb --type ModelProto").0
+    };
+    assert_says(&command(4000, 2), &["--by tensor"]);
+    assert_says(&command(400, 20), &["--by op"]);
+    assert_says(&command(4000, 500), &["--by op"]);
+}

@@ -136,13 +136,13 @@ fn a_string_goes_by_its_start_and_a_message_by_its_first_short_one() {
 }
 
 #[test]
-fn text_shows_the_key_of_an_entry_if_it_has_one() {
+fn text_shows_the_key_of_an_entry() {
     let file = |name, bytes| nest(5, &[blob(1, name), blob(2, vec![0; bytes])]);
     let scratch = with_input([file("a", 1), file("b", 90), nest(6, &[blob(2, "v")])].concat());
     assert_eq!(first(&scratch, "--largest files.value")["path"], "files[1].value");
     let text = |pattern| scratch.run(&format!("in {TYPE} --largest {pattern}")).out;
     assert_says(&text("files.value"), &["files[\"b\"].value\n"]);
-    assert_says(&text("tags"), &["tags[0]\n"]);
+    assert_says(&text("tags"), &["tags[\"\"]\n"]);
 }
 
 #[test]
@@ -157,4 +157,14 @@ fn a_breach_of_max_each_names_its_record() {
     let out = scratch.run("check in --format json").exits(1).out;
     let report: Value = serde_json::from_str(&out).unwrap();
     assert_eq!(parts(&report["results"][1]["largest"], &["record", "line"]), json!([2, 3]));
+}
+
+#[test]
+fn a_map_key_that_is_empty_or_left_out_is_shown_as_empty() {
+    for key in [blob(1, ""), Vec::new()] {
+        let scratch = with_input(nest(5, &[key, blob(2, [0xff; 99])]));
+        let shown = |flags| scratch.run(&format!("in {TYPE} --largest {flags}")).exits(0).out;
+        assert_says(&shown("files.value"), &[r#"files[""].value"#]);
+        assert_says(&shown("files --depth 1"), &["files[0]"]);
+    }
 }

@@ -15,7 +15,7 @@ use crate::input::dump::{self, JoinedRows, Lines, Notation};
 use crate::input::framing::{Framer, LineSource};
 use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::syntax::Syntax;
-use crate::input::{Encoding, Framing, Input, Progress, Source, Wrapper};
+use crate::input::{Encoding, Framing, Input, Progress, Source, Wrapper, foreign};
 
 /// How far the frames that zstd skips are looked past.
 const MAX_SKIPPED_BYTES: usize = 32 << 20;
@@ -131,8 +131,10 @@ impl Search<'_> {
             }
         }
         let head = self.head(source);
-        // JSON in UTF-16 also reads as the start of a Snappy block.
-        if !possible.is_empty() && Syntax::of(&head.bytes).is_some() {
+        // Text may also read as the start of a Snappy block.
+        if !possible.is_empty()
+            && (foreign::is_wide_text(&head.bytes) || Syntax::of(&head.bytes).is_some())
+        {
             possible.clear();
         }
         let text = self.best_text(source, &head);

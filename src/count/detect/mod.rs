@@ -1,6 +1,7 @@
 //! Finding out from the start of an input how it is wrapped, and what type it holds.
 
 mod abridge;
+mod buried;
 mod follow;
 mod framing;
 mod layers;

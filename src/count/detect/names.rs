@@ -38,12 +38,6 @@ impl TopNames {
         self.bytes_by_name.keys().any(|name| transcode::knows(root, name))
     }
 
-    /// Whether there are names, and `root` knows them all.
-    pub fn all_known_to(&self, root: &Root) -> bool {
-        let mut names = self.bytes_by_name.keys();
-        !self.bytes_by_name.is_empty() && names.all(|name| transcode::knows(root, name))
-    }
-
     /// Whether the text is meant as a `root`: that knows most of the names, or those of most bytes.
     pub fn are_of(&self, root: &Root) -> bool {
         let takes_any_name = self.syntax == Syntax::Json && FREE_TYPES.contains(&&**root.name());

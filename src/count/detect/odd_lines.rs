@@ -1,7 +1,6 @@
 //! Texts that are mostly lines of messages, but have other lines too, such as a header.
 
 use super::lines::TELLING_LINES;
-use super::root::Candidates;
 use super::sample::{Head, Sample, Soundness};
 use crate::input::dump::{Lines, Notation};
 use crate::input::framing::Framer;
@@ -16,8 +15,8 @@ pub struct SortedLines {
     pub notation: &'static Notation,
     /// The number, from 1, of the first line that is no message.
     pub first_odd: Option<usize>,
-    /// The lines that are messages.
-    sound: Head,
+    /// The bytes of the lines that are messages.
+    sound_bytes: usize,
 }
 
 impl SortedLines {
@@ -25,14 +24,14 @@ impl SortedLines {
     pub fn of(text: &Head, notations: &[&'static Notation]) -> Option<Self> {
         let all = notations.iter().filter_map(|notation| Self::in_notation(text, notation));
         // Of several that are equal, `max_by_key` takes the last, and a tie must go to the first.
-        all.rev().max_by_key(|sorted| sorted.sound.bytes.len())
+        all.rev().max_by_key(|sorted| sorted.sound_bytes)
     }
 
     fn in_notation(text: &Head, notation: &'static Notation) -> Option<Self> {
         if notation.lines == Lines::Joined {
             return None;
         }
-        let mut sound = Head { bytes: Vec::new(), is_whole: true };
+        let mut sound_bytes = 0;
         let mut first_odd = None;
         let mut sound_lines = 0;
         let mut odd_lines = 0;
@@ -50,22 +49,16 @@ impl SortedLines {
                     return None;
                 }
             } else {
-                sound.bytes.extend(line);
-                sound.is_whole = is_whole;
+                sound_bytes += line.len();
                 sound_lines += 1;
                 most_digits = most_digits.max(parts.digits.len());
             }
         }
-        let is_most = sound_lines >= odd_lines || sound.bytes.len() > odd_bytes;
+        let is_most = sound_lines >= odd_lines || sound_bytes > odd_bytes;
         if !is_most || most_digits < MIN_TELLING_DIGITS {
             return None;
         }
-        Some(Self { notation, first_odd, sound })
-    }
-
-    /// Whether the lines that are messages look like one of the `candidates`.
-    pub fn resemble_any(&self, candidates: Candidates) -> bool {
-        candidates.any_resembled_by(&Sample::new(&self.sound, Framer::of_lines(self.notation)))
+        Some(Self { notation, first_odd, sound_bytes })
     }
 }
 

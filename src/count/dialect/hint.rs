@@ -15,6 +15,8 @@ pub struct Hint {
     pub value: &'static str,
     /// Patterns of the fields that may hold the key, if writers often leave it out.
     pub key_fields: &'static [&'static str],
+    /// Whether each message has a value of its own, so that the split only lists the messages.
+    pub lists_messages: bool,
 }
 
 impl Hint {
@@ -24,7 +26,19 @@ impl Hint {
         lead: &'static str,
         key: &'static str,
     ) -> Self {
-        Self { type_name, subject, lead, setting: Setting::SplitBy, value: key, key_fields: &[] }
+        Self {
+            type_name,
+            subject,
+            lead,
+            setting: Setting::SplitBy,
+            value: key,
+            key_fields: &[],
+            lists_messages: false,
+        }
+    }
+
+    pub(super) const fn if_sizes_differ(self) -> Self {
+        Self { lists_messages: true, ..self }
     }
 
     pub(super) const fn if_set(self, key_fields: &'static [&'static str]) -> Self {

@@ -28,6 +28,7 @@ pub static DIALECT: Dialect = Dialect {
             setting: Largest,
             value: "**.sample",
             key_fields: &[],
+            lists_messages: false,
         },
         Hint {
             type_name: "perftools.profiles.Function",
@@ -36,6 +37,7 @@ pub static DIALECT: Dialect = Dialect {
             setting: Largest,
             value: "**.string_table",
             key_fields: &[],
+            lists_messages: false,
         },
     ],
     tracking: Some(Tracking::plain(

@@ -168,6 +168,9 @@ impl std::ops::AddAssign for ExternalData {
 pub struct Findings {
     pub inputs: Vec<FileFacts>,
     pub archives: Vec<ArchiveFacts>,
+    /// By the path of each data file that is left out, the ranges that models refer to: each end by
+    /// its start.
+    pub left_out_ranges: BTreeMap<String, BTreeMap<u64, u64>>,
     /// How the inputs were chosen and read, if they are the baseline of a check.
     pub baseline_rules: Option<BaselineRules>,
     pub merged_parts: BTreeSet<MergedPart>,

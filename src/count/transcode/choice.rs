@@ -1,6 +1,7 @@
 //! Finding the type of a text, by reading its first messages as each candidate.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::encode::Encoder;
 use super::texts::{Progress, TextType, Texts, type_named_by};
@@ -12,19 +13,24 @@ use crate::base::{text, wire};
 use crate::count::dialect::{self, Dialect, Evidence, PartialPayload};
 use crate::input::foreign::Foreign;
 use crate::input::syntax::{Syntax, TYPE_KEY};
-use crate::schema::{self, Root};
+use crate::schema::{self, Field, Root};
 
 /// The type is chosen by the messages that begin within this many bytes.
 const TELLING_BYTES: usize = 64 << 10;
 
 /// Whether `root` has a field that JSON or text may call `name`, or has reserved that name.
 pub fn knows(root: &Root, name: &str) -> bool {
-    let letters = |name: &str| name.replace('_', "").to_lowercase();
-    let wanted = letters(name);
     let message = &root.definitions[root.message];
-    let mut fields = message.fields.iter();
-    fields.any(|field| field.json_name.as_deref() == Some(name) || letters(&field.name) == wanted)
+    let is_called_so = |field: &Arc<Field>| {
+        field.json_name.as_deref() == Some(name) || letters(&field.name).eq(letters(name))
+    };
+    message.fields.iter().any(is_called_so)
         || message.reserved_names.iter().any(|reserved| **reserved == *name)
+}
+
+/// What `name` has in common with its other spellings, such as `trace_id` with `traceId`.
+fn letters(name: &str) -> impl Iterator<Item = u8> {
+    name.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase())
 }
 
 /// A type, among definitions that also have the others that its messages may name.

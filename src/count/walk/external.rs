@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use ahash::AHashMap;
@@ -183,12 +183,29 @@ impl DataLedger {
         index
     }
 
+    /// Takes the bytes that an earlier input refers to as well off the total of `findings`.
+    fn discount_shared_bytes(self, findings: &mut Findings) {
+        let Some(input) = findings.inputs.last() else { return };
+        // Data files that are left out are not looked up, so they go by their paths and not by ids.
+        let folder = Path::new(&input.path).with_file_name(input.archive.as_deref().unwrap_or(""));
+        for file in self.files {
+            let path = format!("{}/{}", folder.display(), file.facts.name);
+            let earlier = findings.left_out_ranges.entry(path).or_default();
+            let mut all = RangeSet(std::mem::take(earlier));
+            for (start, end) in file.counted.0 {
+                let shared_bytes = end - start - all.insert(start..end);
+                findings.external.bytes = findings.external.bytes.saturating_sub(shared_bytes);
+            }
+            *earlier = all.0;
+        }
+    }
+
     /// Adds what was found to the last input of `findings`. The data files are a part of its size
     /// only if the data `is_counted`.
     pub fn finish(self, findings: &mut Findings, is_counted: bool) {
         findings.external += self.totals;
         if !is_counted {
-            return;
+            return self.discount_shared_bytes(findings);
         }
         let Some(input) = findings.inputs.last_mut() else { return };
         let mut warnings = Vec::new();

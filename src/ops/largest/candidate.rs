@@ -7,8 +7,10 @@ use super::groups::Group;
 use super::names::{Name, NameSource, is_map_entry};
 use crate::base::path::Label;
 use crate::base::text;
+use crate::count::plan::{self, Action};
 use crate::count::tally::{NodeId, Place};
 use crate::profile::{NamedTally, OffsetIn, Origin, Outlier, ROOT, RowId};
+use crate::schema::{Kind, Scalar};
 
 pub struct Candidate {
     pub rank: Rank,
@@ -109,12 +111,20 @@ impl Ancestry {
         self.outwards().find(|ancestry| named.paths[ancestry.node].depth == 0)
     }
 
-    /// The key of a map's entry.
-    fn key(&self, named: &NamedTally) -> Option<&str> {
-        if !is_map_entry(&named.paths, self.node) {
+    /// The key of a map's entry. A writer may leave out one that is empty or zero.
+    fn key(&self, named: &NamedTally) -> Option<String> {
+        let paths = &named.paths;
+        if !is_map_entry(paths, self.node) || paths[self.node].action == Action::Skip {
             return None;
         }
-        self.name.get().map(|key| &*key.text)
+        if let Some(key) = self.name.get() {
+            return Some(key.text.to_string());
+        }
+        let definitions = &paths.plan.definitions;
+        let key_field = definitions[paths[self.node].message?].field(1)?;
+        let is_string = key_field.kind == Kind::Scalar(Scalar::String);
+        let zero: &[u8] = if is_string { &[] } else { &[0; 8] };
+        Some(plan::show(definitions, key_field, zero)?.into_owned())
     }
 
     /// A path such as `items[499].name`. An index locates an occurrence, so the values of splits are
@@ -140,7 +150,7 @@ impl Ancestry {
             if entries == Entries::ByKey
                 && let Some(key) = ancestry.key(named)
             {
-                path.push_str(&format!("[{}]", text::quote(key)));
+                path.push_str(&format!("[{}]", text::quote(&key)));
             } else if is_repeated || ancestry.index > 0 {
                 path.push_str(&format!("[{}]", ancestry.index));
             }

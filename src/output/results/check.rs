@@ -1,5 +1,6 @@
 //! What a check shows: its verdicts, and then what has changed since the baseline.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use super::changes::{ChangeFigures, NEW, size_changes};
@@ -39,7 +40,7 @@ impl Render for CheckReport {
         let warnings = parts::worded_warnings(self, rendering)?;
         let build = |space| document(self, rendering, space);
         match rendering.format {
-            Format::Tree => terminal::write(build(Space::WHOLE_SCREEN), &warnings, rendering, out),
+            Format::Tree => terminal::write_fitting(build, &warnings, rendering, out),
             Format::Markdown => markdown::write(build(Space::Comment), &warnings, rendering, out),
             Format::Json => json::check(self, &warnings, out),
             Format::Pprof | Format::Top | Format::Csv | Format::Html | Format::Sizes => {
@@ -50,12 +51,38 @@ impl Render for CheckReport {
 }
 
 fn document<'r>(report: &CheckReport, rendering: &Rendering, space: Space) -> Document<'r> {
-    let mut listed = listed_verdicts(report);
-    let mut left_out = 0;
-    if space == Space::Comment && report.changes.is_some() {
-        left_out = listed.len().saturating_sub(MAX_VERDICTS_IN_COMMENT);
-        listed.truncate(MAX_VERDICTS_IN_COMMENT);
+    let space_of_each = if report.changes.is_some() { space.half() } else { space };
+    let mut blocks = verdicts(report, rendering, space_of_each);
+    if let Some(changes) = &report.changes {
+        blocks.push(Block::Paragraph(words(summary(changes))));
+        let mut tables = vec![
+            ("archive", &changes.archives),
+            ("file", &changes.files),
+            ("field", &changes.fields),
+        ];
+        tables.retain(|(_, changed)| !changed.is_empty());
+        for (noun, changed) in &tables {
+            let limit = space_of_each.share(rendering.rows_or(CHANGE_ROWS), tables.len());
+            blocks.push(Block::Table(size_changes(changed, noun, noun, limit, space)));
+        }
     }
+    Document { topic: "budgets", blocks, ..Document::default() }
+}
+
+/// The table of as many verdicts as there is space for, and a sentence on how to see the rest.
+fn verdicts<'r>(report: &CheckReport, rendering: &Rendering, space: Space) -> Vec<Block<'r>> {
+    let mut listed = listed_verdicts(report);
+    let shown = match space {
+        Space::Screen { rows: Some(rows) } => {
+            listed.sort_by_key(|verdict| Reverse(excess(verdict)));
+            count_that_fits(&listed, rows)
+        }
+        Space::Comment if report.changes.is_some() => listed.len().min(MAX_VERDICTS_IN_COMMENT),
+        Space::Comment | Space::Screen { rows: None } => listed.len(),
+    };
+    let mut left_out = listed.split_off(shown);
+    left_out.retain(|verdict| verdict.outcome != Outcome::Passed);
+
     let mut headings = columns(ColumnKind::Name, &["result", "input", "path"]);
     headings.extend(columns(ColumnKind::Detail, &["size", "largest parts"]));
     let rows = listed.into_iter().map(|verdict| verdict_row(report, verdict, rendering, space));
@@ -64,23 +91,33 @@ fn document<'r>(report: &CheckReport, rendering: &Rendering, space: Space) -> Do
     table.conclusion = Some(stressed(conclusion(&report.verdicts)).in_ink(Ink::Bold));
 
     let mut blocks = vec![Block::Table(table)];
-    if left_out > 0 {
-        let start = words(format!("{} did not pass; ", counted(left_out, "more limit")));
-        let json = quote(rendering.word(&Setting::Format.with("json")));
-        blocks.push(Block::Paragraph(start.then(json).then(words(" lists them all."))));
+    if !left_out.is_empty() {
+        let setting = match space {
+            Space::Screen { .. } => Setting::Rows.with(0),
+            Space::Comment => Setting::Format.with("json"),
+        };
+        let start = words(format!("{} did not pass; ", counted(left_out.len(), "more limit")));
+        let sentence = start.then(quote(rendering.word(&setting))).then(words(" lists them all."));
+        blocks.push(Block::Paragraph(sentence));
     }
-    if let Some(changes) = &report.changes {
-        blocks.push(Block::Paragraph(words(summary(changes))));
-        let limit = rendering.rows_or(CHANGE_ROWS);
-        for (noun, changed) in
-            [("archive", &changes.archives), ("file", &changes.files), ("field", &changes.fields)]
-        {
-            if !changed.is_empty() {
-                blocks.push(Block::Table(size_changes(changed, noun, noun, limit, space)));
-            }
+    blocks
+}
+
+/// The bytes by which a verdict is over its limit.
+fn excess(verdict: &Verdict) -> u64 {
+    if verdict.is_breach() { verdict.actual_bytes - verdict.allowed_bytes } else { 0 }
+}
+
+/// How many of the `verdicts` fit in this many `lines`. The first is shown in any case.
+fn count_that_fits(verdicts: &[&Verdict], lines: usize) -> usize {
+    let mut used = 0;
+    for (index, verdict) in verdicts.iter().enumerate() {
+        used += 2 + verdict.contributors.len();
+        if used > lines {
+            return index.max(1);
         }
     }
-    Document { topic: "budgets", blocks, ..Document::default() }
+    verdicts.len()
 }
 
 /// All the verdicts that do not pass, breaches first, and the others too if they are few.
@@ -151,8 +188,7 @@ fn finding(verdict: &Verdict) -> String {
     let limit = format!("{} {}", verdict.limit.key(), allowance(verdict));
     match verdict.outcome {
         Outcome::Exceeded => {
-            let excess = units::size(verdict.actual_bytes - verdict.allowed_bytes);
-            format!("{measured}, over {limit} by {excess}")
+            format!("{measured}, over {limit} by {}", units::size(excess(verdict)))
         }
         Outcome::Unseen(_) => format!("{measured}, may be over {limit}"),
         Outcome::Passed if verdict.unseen_bytes > 0 => {

@@ -9,7 +9,7 @@ use crate::ops::diff::{Comparison, Sides};
 use crate::output::document::NextStep;
 use crate::output::format::Format;
 use crate::output::units;
-use crate::profile::{Origin, Profile, ROOT, RowId};
+use crate::profile::{Origin, Profile, ROOT, Row, RowId};
 
 /// A hint is about at least an eighth of the whole.
 const LEAST_PART: u64 = 8;
@@ -68,10 +68,28 @@ fn is_telling(hint: &Hint, profile: &Profile) -> bool {
         return matches(hint.value).into_iter().any(|id| rows[id].has_outliers());
     }
     let messages = rows.outermost(|row| &*row.type_name == hint.type_name);
+    if hint.lists_messages {
+        return has_one_that_stands_out(messages);
+    }
     let message_count: u64 = messages.map(|row| row.count).sum();
     let keys = hint.key_fields.iter().flat_map(|pattern| matches(pattern));
     let key_count: u64 = keys.map(|id| rows[id].count).sum();
     hint.key_fields.is_empty() || key_count > message_count / 10
+}
+
+/// Whether one message outweighs each row of `messages` that are all about the same size. Those would
+/// be a list of like rows or, if they have no names, one row that leads it.
+fn has_one_that_stands_out<'r>(messages: impl Iterator<Item = &'r Row>) -> bool {
+    let mut largest_message = 0;
+    let mut largest_like_row = 0;
+    for row in messages {
+        if row.count == 1 || row.has_outliers() {
+            largest_message = largest_message.max(row.payloads.figures().max);
+        } else {
+            largest_like_row = largest_like_row.max(row.bytes);
+        }
+    }
+    largest_message > largest_like_row
 }
 
 /// At most two steps, of which the first is the best.

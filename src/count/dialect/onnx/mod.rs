@@ -43,7 +43,7 @@ pub static DIALECT: Dialect = Dialect {
         },
     ],
     hints: &[
-        Hint::by("onnx.TensorProto", "Tensors", "See which", "tensor"),
+        Hint::by("onnx.TensorProto", "Tensors", "See which", "tensor").if_sizes_differ(),
         Hint::by("onnx.NodeProto", "Nodes", "See the operators", "op"),
         Hint::by("onnx.TensorProto", "Tensors", "See their types", "dtype"),
     ],
