@@ -2,10 +2,10 @@
 
 use crate::support::*;
 
-const PAGE: &str = include_str!("../../docs/audits.md");
+const PAGE: &str = include_str!("../../docs/guides/build.md");
 const SHELVES: &str = "type = 'Shelf'\ndescriptor_sets = ['library.binpb']\n";
 
-/// The first block of code in this language on the page about audits.
+/// The first block of code in this language in the guide to auditing a build.
 fn block(language: &str) -> &'static str {
     let start = PAGE.split_once(&format!("```{language}\n")).unwrap().1;
     start.split_once("```").unwrap().0
