@@ -5,6 +5,8 @@ use std::io::{self, BufRead, Read};
 
 use flate2::bufread::{GzDecoder, GzEncoder, ZlibDecoder, ZlibEncoder};
 
+use super::memory::require_room_for_block;
+
 /// The most that one compressed field, or one Snappy block, is inflated to.
 pub const MAX_INFLATED_BYTES: usize = 256 << 20;
 
@@ -178,6 +180,10 @@ fn snappy_block_sign(head: &[u8]) -> Sign {
     {
         return Sign::No;
     }
+    // Even a part of a block is decoded into room for all of it.
+    if require_room_for_block(length).is_err() {
+        return Sign::Possible;
+    }
     match snap::raw::Decoder::new().decompress_vec(head) {
         Ok(_) => Sign::Possible,
         Err(error) if has_run_out(&error) && head.len() >= TELLING_BYTES => Sign::Possible,
@@ -206,6 +212,7 @@ impl Read for SnappyBlock<'_> {
             if length > MAX_INFLATED_BYTES {
                 return Err(io::Error::other(InflateError::TooLarge.to_string()));
             }
+            require_room_for_block(length)?;
             let mut block = Vec::new();
             input.take(snap::raw::max_compress_len(length) as u64 + 1).read_to_end(&mut block)?;
             match snap::raw::Decoder::new().decompress_vec(&block) {

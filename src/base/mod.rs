@@ -6,6 +6,7 @@ pub mod compression;
 pub mod error;
 pub mod like_warnings;
 pub mod locking;
+pub mod memory;
 pub mod name_glob;
 pub mod path;
 pub mod pattern;

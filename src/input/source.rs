@@ -6,6 +6,7 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use super::stored::{Backing, Stored};
+use crate::base::memory::require_room_for_block;
 
 /// A large file is mapped or read in pieces. Each is freed when the last thread leaves it, which is what
 /// keeps memory flat.
@@ -244,10 +245,7 @@ impl<'a> Source<'a> {
         buffer.resize(buffer.len().max(filled), 0);
         buffer[..filled].copy_from_slice(&self.window);
         while filled < wanted.max(BUFFERED_BYTES) {
-            if buffer.len() < filled + STEP_BYTES {
-                buffer.resize(filled + STEP_BYTES, 0);
-            }
-            match reader.read(&mut buffer[filled..filled + STEP_BYTES]) {
+            match read_step(reader, &mut buffer, filled) {
                 Ok(count @ 1..) => filled += count,
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
                 ended => {
@@ -280,6 +278,19 @@ impl<'a> Source<'a> {
             _ => Vec::new(),
         }
     }
+}
+
+/// Reads one step into `buffer`, after the bytes that it is `filled` with.
+fn read_step(reader: &mut impl Read, buffer: &mut Vec<u8>, filled: usize) -> io::Result<usize> {
+    let end = filled + STEP_BYTES;
+    if buffer.capacity() < end {
+        // A vector doubles when it grows.
+        require_room_for_block(2 * filled)?;
+    }
+    if buffer.len() < end {
+        buffer.resize(end, 0);
+    }
+    reader.read(&mut buffer[filled..end])
 }
 
 impl BufRead for Source<'_> {

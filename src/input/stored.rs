@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use super::{Omissions, Progress};
 use crate::base::error::{Error, Result};
+use crate::base::memory::require_room_for_block;
 
 const SHRANK: &str = "it shrank while it was being read";
 
@@ -109,6 +110,7 @@ impl<'a> Stored<'a> {
         let mut file: &File = file;
         file.seek(SeekFrom::Start(offset))?;
         buffer.clear();
+        require_room_for_block(length)?;
         buffer.try_reserve_exact(length)?;
         if file.take(length as u64).read_to_end(&mut buffer)? < length {
             return Err(io::Error::other(SHRANK));
@@ -127,8 +129,10 @@ impl<'a> Stored<'a> {
 
     /// Keeps the first failure of reading or, with the name of a `layer`, of decoding.
     pub(super) fn note_failure(&self, layer: Option<&str>, cause: io::Error) {
-        let Some(layer) = layer else {
-            return self.fail(Error::unreadable(&self.name, cause));
+        // A lack of memory says nothing about the input, so it is never damage.
+        let layer = match layer {
+            Some(layer) if cause.kind() != io::ErrorKind::OutOfMemory => layer,
+            _ => return self.fail(Error::unreadable(&self.name, cause)),
         };
         let is_cut = cause.kind() == io::ErrorKind::UnexpectedEof;
         let text = if is_cut {

@@ -2,6 +2,7 @@
 //! number of threads.
 
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::memory::require_room_for_paths;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::text::{counted, grouped};
@@ -79,6 +80,9 @@ impl Limits {
                 "has more than {} distinct paths",
                 grouped(MAX_PATHS as u64)
             )));
+        }
+        if require_room_for_paths(paths.tally.node_count()).is_err() {
+            return Err(refusal("has so many paths that the run is out of memory".into()));
         }
         self.make_room(paths);
         Ok(Some(id))
