@@ -117,7 +117,7 @@ impl<'p> FieldNames<'p> {
 }
 
 /// The sizes of a row that no row beneath it holds.
-fn flat_sizes(profile: &Profile, id: RowId) -> Sizes {
+pub fn own_sizes(profile: &Profile, id: RowId) -> Sizes {
     let rows = &profile.rows;
     let row = &rows[id];
     // One row may sum the messages that a key splits and those that it leaves whole.
@@ -150,7 +150,7 @@ pub fn fields<'p>(
         if row.parent == ROOT && for_each_file && profile.options.is_by_file() {
             file = if row.is_value() { id } else { ROOT };
         }
-        let sizes = flat_sizes(profile, id);
+        let sizes = own_sizes(profile, id);
         if relations[id].is_covered() && sizes.bytes > 0 {
             let (name, owner) = names.of_rows[id];
             let first = RankedField {

@@ -2,7 +2,8 @@
 
 use ahash::AHashMap;
 
-use super::{Origin, Profile, ROOT, RowId};
+use super::ranking::own_sizes;
+use super::{Origin, Profile, ROOT, RowId, Sizes};
 use crate::base::path::PathStack;
 use crate::count::tally::Histogram;
 
@@ -30,6 +31,10 @@ pub struct PathSizes {
     pub max: u64,
     /// Its share of [`Profile::compressed_bytes`]. Matches cross fields, so that is not a saving.
     pub compressed_bytes: Option<u64>,
+    /// The `bytes` that lie in no path beneath it. Those of all paths add up to the total.
+    pub own_bytes: u64,
+    /// The same part of its `compressed_bytes`.
+    pub own_compressed_bytes: Option<u64>,
 }
 
 impl Profile {
@@ -76,6 +81,7 @@ impl Profile {
             _ => Histogram::merged(rows().map(|row| &row.payloads)).figures(),
         };
         let bytes = rows().map(|row| row.bytes).sum();
+        let own: Sizes = ids.iter().map(|&id| own_sizes(self, id)).sum();
         PathSizes {
             path,
             type_name: first.type_name.to_string(),
@@ -86,6 +92,8 @@ impl Profile {
             median: figures.median,
             max: figures.max,
             compressed_bytes: self.cost.map(|_| rows().map(|row| row.compressed_bytes).sum()),
+            own_bytes: own.bytes,
+            own_compressed_bytes: self.cost.map(|_| own.compressed_bytes),
         }
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ahash::{AHashMap, AHashSet};
 
-use super::{Profile, ROOT, RowId, Sizes};
+use super::{Profile, ROOT, Row, RowId, Sizes};
 use crate::base::path::{Label, NOT_PROTOBUF};
 use crate::base::pattern::Pattern;
 use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN};
@@ -62,6 +62,11 @@ pub struct RankedValue<'p> {
     counted_until: RowId,
 }
 
+/// Whether a row of a split holds the messages that have no one value of its key.
+pub fn is_no_value(row: &Row) -> bool {
+    [UNSET, SPLIT_FURTHER_IN, SEVERAL].iter().any(|value| row.has_value(value))
+}
+
 /// What orders windows of time. Those that are no time come last.
 pub fn place_in_time(label: &Label) -> i64 {
     let (Label::Field(text) | Label::Value(text)) = label;
@@ -107,7 +112,7 @@ impl Profile {
                 continue;
             }
             let row = &self.rows[id];
-            if [UNSET, SPLIT_FURTHER_IN, SEVERAL].iter().any(|value| row.has_value(value)) {
+            if is_no_value(row) {
                 continue;
             }
             let label = &row.label;

@@ -53,6 +53,10 @@ pub struct PathChange {
     pub old_bytes: u64,
     /// Headers and payloads in the new profile.
     pub new_bytes: u64,
+    /// The `old_bytes` that lie in no path beneath it.
+    pub old_own_bytes: u64,
+    /// The `new_bytes` that lie in no path beneath it.
+    pub new_own_bytes: u64,
     /// The old share of the compressed size, if both profiles measured the same cost alike.
     pub old_compressed_bytes: Option<u64>,
     /// The new share of it.
@@ -133,12 +137,15 @@ impl Comparison {
 
     pub(crate) fn change(&self, row: RowId) -> PathChange {
         let Change { sizes: Sides { old, new }, may_be_in_other, .. } = self.changes.rows[row].data;
+        let beneath = self.changes.sum(&Vec::from_iter(self.changes.rows.children(row))).sizes;
         PathChange {
             path: self.changes.rows.path_of(row),
             old_count: old.count,
             new_count: new.count,
             old_bytes: old.bytes,
             new_bytes: new.bytes,
+            old_own_bytes: old.bytes.saturating_sub(beneath.old.bytes),
+            new_own_bytes: new.bytes.saturating_sub(beneath.new.bytes),
             old_compressed_bytes: self.cost.map(|_| old.compressed_bytes),
             new_compressed_bytes: self.cost.map(|_| new.compressed_bytes),
             may_be_in_other,
