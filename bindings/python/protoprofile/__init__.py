@@ -12,13 +12,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from . import _native, _options, _sources
 from ._native import Error
 from ._options import Options, RunOptions, StrPath
 from ._results import Advice, Check, Diff, Profile, Result, Trim, View
+from ._rows import DiffRow, LargestRow, Row, TopRow
 from ._sources import Source
 
 if TYPE_CHECKING:
@@ -29,12 +29,16 @@ __all__ = [
     "Advice",
     "Check",
     "Diff",
+    "DiffRow",
     "Error",
+    "LargestRow",
     "Options",
     "Profile",
     "Result",
+    "Row",
     "RunOptions",
     "Source",
+    "TopRow",
     "Trim",
     "advise",
     "baseline",
@@ -50,7 +54,7 @@ _LISTED_DAMAGE = 3
 _MERGED_AT_ONCE = 1000
 
 
-def _sound(outcome: _native.Outcome, options: RunOptions) -> _native.Outcome:
+def _require_sound(outcome: _native.Outcome, options: RunOptions) -> _native.Outcome:
     """Raises if the input is damaged, unless the caller accepts that."""
     places, count = outcome.damage()
     if count == 0 or options.get("lenient"):
@@ -59,6 +63,14 @@ def _sound(outcome: _native.Outcome, options: RunOptions) -> _native.Outcome:
     if count > len(listed):
         listed.append(f"and {count - len(listed):,} more")
     raise Error("\n  ".join(["the input is damaged; lenient=True measures it as it is", *listed]))
+
+
+def _occurrences_to_list(n: int | None) -> int:
+    if n is None:
+        return _LISTED_OCCURRENCES
+    if n == 0:
+        return sys.maxsize
+    return n
 
 
 def profile(
@@ -76,22 +88,21 @@ def profile(
     choose what the result shows: the rows at each level, the paths, and the form that prints.
     """
     opened = _sources.open_source(source)
-    listed = _LISTED_OCCURRENCES if n is None else n or sys.maxsize
-    outcome = _native.profile(
-        opened.sources, _options.reading(options, opened.first_message), largest, listed
-    )
-    return Profile(_sound(outcome, options), View(format, n, focus))
+    settings = _options.read_settings(options, opened.first_message)
+    outcome = _native.profile(opened.sources, settings, largest, _occurrences_to_list(n))
+    return Profile(_require_sound(outcome, options), View(format, n, focus))
 
 
 def merge(profiles: Iterable[Profile]) -> Profile:
     """Adds profiles up to what one run over all their inputs would give."""
-    outcomes = (one._outcome for one in profiles)
-    total: list[_native.Outcome] = []
-    while some := list(islice(outcomes, _MERGED_AT_ONCE)):
-        total = [_native.merge(total + some)]
-    if not total:
+    outcomes: list[_native.Outcome] = []
+    for part in profiles:
+        outcomes.append(part._outcome)
+        if len(outcomes) == _MERGED_AT_ONCE:
+            outcomes = [_native.merge(outcomes)]
+    if not outcomes:
         raise Error("there are no profiles to merge")
-    return Profile(total[0], View())
+    return Profile(_native.merge(outcomes), View())
 
 
 def diff(
@@ -110,9 +121,9 @@ def diff(
     """
     before = _sources.open_source(old, "old")
     after = _sources.open_source(new, "new")
-    reading = _options.reading(options, after.first_message, before.first_message)
-    outcome = _native.diff(before.sources, after.sources, reading, per)
-    return Diff(_sound(outcome, options), View(format, n, focus))
+    settings = _options.read_settings(options, after.first_message, before.first_message)
+    outcome = _native.diff(before.sources, after.sources, settings, per)
+    return Diff(_require_sound(outcome, options), View(format, n, focus))
 
 
 def check(
@@ -128,8 +139,8 @@ def check(
     """
     sources = [] if source is None else _sources.open_source(source).sources
     old = None if baseline is None else _sources.open_source(baseline, "baseline").sources
-    outcome = _native.check(sources, budget, old, _options.running(options))
-    return Check(_sound(outcome, options), View())
+    outcome = _native.check(sources, budget, old, _options.run_settings(options))
+    return Check(_require_sound(outcome, options), View())
 
 
 def baseline(
@@ -140,15 +151,16 @@ def baseline(
 ) -> Profile:
     """The baseline that a budget file needs, as `check --save-baseline` makes it."""
     sources = [] if source is None else _sources.open_source(source).sources
-    outcome = _native.baseline(sources, budget, _options.running(options))
-    return Profile(_sound(outcome, options), View())
+    outcome = _native.baseline(sources, budget, _options.run_settings(options))
+    return Profile(_require_sound(outcome, options), View())
 
 
 def advise(source: Source, *, n: int | None = None, **options: Unpack[Options]) -> Advice:
     """Changes that would save bytes, and how many."""
     opened = _sources.open_source(source)
-    outcome = _native.advise(opened.sources, _options.reading(options, opened.first_message))
-    return Advice(_sound(outcome, options), View(n=n))
+    settings = _options.read_settings(options, opened.first_message)
+    outcome = _native.advise(opened.sources, settings)
+    return Advice(_require_sound(outcome, options), View(n=n))
 
 
 def trim(
@@ -159,10 +171,10 @@ def trim(
     **options: Unpack[Options],
 ) -> Trim:
     """What dropping the paths in `drop` saves. `write` saves the rest of the input as that file."""
-    patterns = _options.listed(drop)
+    patterns = _options.as_list(drop)
     if not patterns:
         raise Error("drop names no path")
     opened = _sources.open_source(source)
-    reading = _options.reading(options, opened.first_message)
-    outcome = _native.trim(opened.sources, reading, patterns, write, options.get("lenient", False))
-    return Trim(_sound(outcome, options), View())
+    settings = _options.read_settings(options, opened.first_message)
+    outcome = _native.trim(opened.sources, settings, patterns, write, options.get("lenient", False))
+    return Trim(_require_sound(outcome, options), View())

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
 from . import _schemas
+from ._messages import Message, MessageClass, descriptor_of
 from ._native import Error, LoadedSchema
-from ._schemas import Message, MessageClass
 
 StrPath = str | os.PathLike[str]
 TypeName = str | MessageClass
@@ -44,8 +44,11 @@ class Options(RunOptions, total=False):
     raw: bool
     """Use no schema: field numbers only."""
     framing: str
+    """How messages lie in each input, such as "delimited" or "grpc"."""
     encoding: str
+    """What each input is written in, such as "base64" or "json"."""
     compression: str
+    """How each input is compressed, such as "gzip" or "none"."""
     as_: Mapping[str, TypeName]
     """The message that each bytes field holds: `{"Order.receipt": Receipt}`."""
     expand: bool
@@ -66,73 +69,93 @@ class Options(RunOptions, total=False):
 _OWN_KEYWORDS = {*RunOptions.__optional_keys__, "proto", "proto_path", "descriptor_set", "as_"}
 
 
-def listed(given: object) -> list[Any]:
+def as_list(given: object) -> list[Any]:
     """An argument that may repeat, as a list."""
+    if given is None:
+        return []
     if isinstance(given, Iterable) and not isinstance(given, str | bytes):
         return list(given)
-    return [] if given is None else [given]
+    return [given]
 
 
 def _require_known(options: Mapping[str, object], known: frozenset[str]) -> None:
-    for keyword in options.keys() - known:
-        choices = ", ".join(sorted(known))
-        raise TypeError(f"unexpected keyword argument {keyword!r}; the options are {choices}")
+    for keyword in options:
+        if keyword not in known:
+            choices = ", ".join(sorted(known))
+            raise TypeError(f"unexpected keyword argument {keyword!r}; the options are {choices}")
 
 
-def _running(options: RunOptions) -> dict[str, object]:
+def _run_settings(options: RunOptions) -> dict[str, object]:
     return {
-        "include": listed(options.get("include")),
-        "exclude": listed(options.get("exclude")),
+        "include": as_list(options.get("include")),
+        "exclude": as_list(options.get("exclude")),
         "threads": options.get("threads", 0),
     }
 
 
-def running(options: RunOptions) -> dict[str, object]:
+def run_settings(options: RunOptions) -> dict[str, object]:
+    """The `RunSettings` of the compiled half."""
     _require_known(options, RunOptions.__optional_keys__)
-    return _running(options)
+    return _run_settings(options)
 
 
 def _name_of(type_name: TypeName) -> str:
     if isinstance(type_name, str):
         return type_name
-    return str(_schemas.descriptor_of(type_name).full_name)
+    return str(descriptor_of(type_name).full_name)
 
 
-def _schema(options: Options, named: list[TypeName], messages: list[Message]) -> LoadedSchema:
-    given = listed(options.get("descriptor_set"))
-    sets = [one for one in given if isinstance(one, bytes)]
-    set_files = [one for one in given if isinstance(one, str | os.PathLike)]
-    classes = [one for one in named + given if not isinstance(one, str | bytes | os.PathLike)]
-    descriptors = _schemas.needed_descriptors(classes, messages)
-    protos = listed(options.get("proto"))
+def _common_class(messages: list[Message]) -> MessageClass:
+    first_name = _name_of(type(messages[0]))
+    for message in messages:
+        name = _name_of(type(message))
+        if name != first_name:
+            raise Error(
+                f"one side is {name}, but the other is {first_name}; "
+                "to compare them all the same, give type="
+            )
+    return type(messages[0])
+
+
+def _schema(options: Options, types: list[TypeName], messages: list[Message]) -> LoadedSchema:
+    classes = [given for given in types if not isinstance(given, str)]
+    sets = []
+    set_files = []
+    for given in as_list(options.get("descriptor_set")):
+        if isinstance(given, bytes):
+            sets.append(given)
+        elif isinstance(given, str | os.PathLike):
+            set_files.append(given)
+        else:
+            classes.append(given)
+    needed = _schemas.needed_files(classes, messages)
+    protos = as_list(options.get("proto"))
     if not (sets or set_files or protos):
-        return _schemas.schema_of(descriptors)
+        return _schemas.schema_of(needed)
     # Files may change between calls, so a schema that has any is not kept.
-    sets += _schemas.descriptor_sets(descriptors)
-    return LoadedSchema(sets, set_files, protos, listed(options.get("proto_path")))
+    sets += [_schemas.descriptor_set(files) for files in needed]
+    return LoadedSchema(sets, set_files, protos, as_list(options.get("proto_path")))
 
 
-def reading(options: Options, *first_messages: Message | None) -> dict[str, object]:
-    """Each side of the question has a first message, unless it is given as files or bytes.
+def read_settings(options: Options, *first_messages: Message | None) -> dict[str, object]:
+    """The `ReadSettings` of the compiled half.
 
-    Where the sides hold messages of several classes, those of the first are the schema.
+    Each source has one of the `first_messages`, which is `None` if it is made of files or bytes.
     """
     _require_known(options, Options.__optional_keys__)
     is_raw = options.get("raw", False)
-    given = options.get("type")
+    root = options.get("type")
     bytes_as = options.get("as_", {})
-    if is_raw and (given or bytes_as):
+    if is_raw and (root or bytes_as):
         raise Error("raw=True uses no schema, so it goes with neither type= nor as_=")
-    pinned = given if isinstance(given, Mapping) else {}
-    root = None if isinstance(given, Mapping) else given
+    file_types: Mapping[str, TypeName] = {}
+    if isinstance(root, Mapping):
+        file_types = root
+        root = None
     messages = [message for message in first_messages if message is not None]
     if root is None and messages and not is_raw:
-        root = type(messages[0])
-        for other in messages:
-            if _name_of(type(other)) != _name_of(root):
-                names = f"{_name_of(type(other))}, but the other is {_name_of(root)}"
-                raise Error(f"one side is {names}; to compare them all the same, give type=")
-    named = [*pinned.values(), *bytes_as.values(), *listed(root)]
+        root = _common_class(messages)
+
     settings: dict[str, object] = {}
     # What a message has just been serialized to has no wrappers, whatever it may look like.
     if len(messages) == len(first_messages):
@@ -141,12 +164,13 @@ def reading(options: Options, *first_messages: Message | None) -> dict[str, obje
         if keyword not in _OWN_KEYWORDS:
             settings[keyword] = value
     settings["type"] = None if root is None else _name_of(root)
-    settings["file_types"] = [(glob, _name_of(name)) for glob, name in pinned.items()]
+    settings["file_types"] = [(glob, _name_of(name)) for glob, name in file_types.items()]
     settings["as"] = [f"{field}={_name_of(name)}" for field, name in bytes_as.items()]
-    settings["by"] = listed(options.get("by"))
+    settings["by"] = as_list(options.get("by"))
+    types = [*file_types.values(), *bytes_as.values(), *as_list(root)]
     return {
-        "schema": _schema(options, named, messages),
-        "running": _running(options),
+        "schema": _schema(options, types, messages),
+        "run": _run_settings(options),
         # A number of NumPy's is an integer too.
         "options": json.dumps(settings, default=operator.index),
     }

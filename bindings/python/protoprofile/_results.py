@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import html
+import json
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from ._native import Error, Outcome
 from ._options import StrPath
+from ._rows import DiffRow, LargestRow, Row, TopRow
 
 _FRAME_HEIGHT = 720
 
@@ -21,7 +25,7 @@ class View(NamedTuple):
 
 
 class Result:
-    """What every result has. It prints as the command does."""
+    """What every result has. It prints as the command's tree."""
 
     def __init__(self, outcome: Outcome, view: View) -> None:
         self._outcome = outcome
@@ -39,8 +43,10 @@ class Result:
         """The first 100 damaged places. There are none unless `lenient=True` was given."""
         return self._outcome.damage()[0]
 
-    def _with(self, format: str | None, n: int | None, focus: str | None) -> View:
-        return View(format, self._view.n if n is None else n, focus or self._view.focus)
+    def _view_with(self, format: str | None, n: int | None, focus: str | None) -> View:
+        if n is None:
+            n = self._view.n
+        return View(format, n, focus or self._view.focus)
 
     def render(
         self, format: str = "tree", *, n: int | None = None, focus: str | None = None
@@ -48,13 +54,10 @@ class Result:
         """The result as text: "tree", "top", "markdown", "csv", "json" or "html"."""
         if format in ("pprof", "sizes"):
             raise Error(f"the {format} format is binary; use write()")
-        return self._outcome.render(self._with(format, n, focus)).decode()
+        return self._outcome.render(self._view_with(format, n, focus)).decode()
 
     def to_dict(self) -> dict[str, Any]:
         """What the command gives with `--format json`."""
-        # The command starts sooner without this module.
-        import json
-
         document: dict[str, Any] = json.loads(self.render("json"))
         return document
 
@@ -72,24 +75,16 @@ class Result:
 
         An older file is replaced only once the new one is whole, and an input never is.
         """
-        view = self._with(format, n, focus)._replace(frames=frames, uncompressed=uncompressed)
-        self._outcome.write(path, view)
+        view = self._view_with(format, n, focus)
+        self._outcome.write(path, view._replace(frames=frames, uncompressed=uncompressed))
 
     def __repr__(self) -> str:
         return self.render(self._view.format or "tree").rstrip("\n")
 
 
 class _ResultWithPage(Result):
-    @property
-    def rows(self) -> list[dict[str, Any]]:
-        """One dictionary for each path, as in the JSON. `pandas.DataFrame` takes the list."""
-        rows: list[dict[str, Any]] = self.to_dict()["fields"]
-        return rows
-
     def _repr_html_(self) -> str | None:
         """The page, for a notebook. Where a format was asked for, the notebook shows that instead."""
-        import html
-
         if self._view.format not in (None, "html"):
             return None
         return (
@@ -101,6 +96,39 @@ class _ResultWithPage(Result):
 
 class Profile(_ResultWithPage):
     """The bytes of a source, by field path. Every byte is counted once."""
+
+    @property
+    def rows(self) -> list[Row]:
+        """One row for each path: that of the JSON, with the bytes that are its own."""
+        own_sizes = {}
+        for path, type_name, raw, compressed in json.loads(self._outcome.own_sizes()):
+            own_sizes[path, type_name] = (raw, compressed)
+        rows: list[Row] = self.to_dict()["fields"]
+        for row in rows:
+            raw, compressed = own_sizes[row["path"], row["type"]]
+            row["own_bytes"] = raw
+            if compressed is not None:
+                row["own_compressed_bytes"] = compressed
+        return rows
+
+    @property
+    def top(self) -> list[TopRow]:
+        """The values of each key of `by` or, without one, the fields. They come largest first."""
+        ranked: list[TopRow] = json.loads(self._outcome.top(self._view.focus))
+        if not self._view.n:
+            return ranked
+        rows = []
+        for _, rows_of_key in groupby(ranked, key=lambda row: row["key"]):
+            rows += list(rows_of_key)[: self._view.n]
+        return rows
+
+    @property
+    def largest(self) -> list[LargestRow]:
+        """The biggest single occurrences of the pattern that `largest=` gave."""
+        rows: list[LargestRow] | None = self.to_dict().get("largest")
+        if rows is None:
+            raise Error('no occurrences were listed; give profile() a pattern, such as largest="."')
+        return rows
 
     @property
     def root_type(self) -> str | None:
@@ -137,7 +165,16 @@ class Profile(_ResultWithPage):
 
 
 class Diff(_ResultWithPage):
-    """What grew and what shrank. Its `rows` are the paths that changed."""
+    """What grew and what shrank."""
+
+    @property
+    def rows(self) -> list[DiffRow]:
+        """One row for each path that changed: that of the JSON, with the change that is its own."""
+        own_changes = dict(json.loads(self._outcome.own_changes()))
+        rows: list[DiffRow] = self.to_dict()["fields"]
+        for row in rows:
+            row["own_delta_bytes"] = own_changes[row["path"]]
+        return rows
 
 
 class Check(Result):

@@ -4,62 +4,54 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any, Protocol, TypeGuard
+from typing import Any
 
+from ._messages import Descriptor, Message, MessageClass, descriptor_of, is_message
 from ._native import LoadedSchema
 
-# The `protobuf` package has a class of descriptors for each of its three implementations.
-Descriptor = Any
+# The file of one type, and the files that extend it or a type in it.
+FilesOfType = tuple[Descriptor, ...]
 
 _ANY = "google.protobuf.Any"
 _KEPT_SCHEMAS = 128
 
 
-class Message(Protocol):
-    """A message of the `protobuf` package."""
-
-    def SerializePartialToString(self) -> bytes: ...
-
-    def ListFields(self) -> Iterable[tuple[Any, Any]]: ...
-
-
-MessageClass = type[Message]
-
-
-def is_message(value: object) -> TypeGuard[Message]:
-    return hasattr(value, "SerializePartialToString") and not isinstance(value, type)
-
-
-def descriptor_of(holder: object) -> Descriptor:
-    descriptor = getattr(holder, "DESCRIPTOR", None)
-    if not hasattr(descriptor, "fields"):
-        raise TypeError(f"{holder!r} is neither the name of a type nor a generated message class")
-    return descriptor
-
-
-def _extensions(descriptor: Descriptor) -> list[Descriptor]:
-    if not descriptor.is_extendable:
-        return []
-    return list(descriptor.file.pool.FindAllExtensions(descriptor))
-
-
 @lru_cache(_KEPT_SCHEMAS)
-def _reachable(root: Descriptor) -> frozenset[Descriptor]:
-    """`root`, and the types that can lie in it."""
+def _declared_types(root: Descriptor) -> set[Descriptor]:
+    """`root`, and the types that its fields lead to. Extensions may come later, so none is followed."""
     found = set()
     pending = [root]
     while pending:
         descriptor = pending.pop()
         if descriptor is not None and descriptor not in found:
             found.add(descriptor)
-            fields = [*descriptor.fields, *_extensions(descriptor)]
-            pending += (field.message_type for field in fields)
-    return frozenset(found)
+            pending += [field.message_type for field in descriptor.fields]
+    return found
+
+
+@lru_cache(_KEPT_SCHEMAS)
+def _extendable_types(root: Descriptor) -> set[Descriptor]:
+    return {descriptor for descriptor in _declared_types(root) if descriptor.is_extendable}
+
+
+def _files_of(root: Descriptor) -> FilesOfType:
+    """It looks for extensions in every call, since any import may have added one."""
+    extending_files = set()
+    seen: set[Descriptor] = set()
+    pending = [root]
+    while pending:
+        for extended in _extendable_types(pending.pop()) - seen:
+            seen.add(extended)
+            for field in extended.file.pool.FindAllExtensions(extended):
+                extending_files.add(field.file)
+                if field.message_type is not None:
+                    pending.append(field.message_type)
+    return (root.file, *sorted(extending_files, key=lambda file: str(file.name)))
 
 
 @lru_cache(_KEPT_SCHEMAS)
 def _may_hold_any(root: Descriptor) -> bool:
-    return any(descriptor.full_name == _ANY for descriptor in _reachable(root))
+    return any(inner.full_name == _ANY or inner.is_extendable for inner in _declared_types(root))
 
 
 def _inner_messages(message: Message) -> Iterator[Message]:
@@ -69,61 +61,60 @@ def _inner_messages(message: Message) -> Iterator[Message]:
             continue
         if is_message(value):
             yield value
+        elif field.message_type.GetOptions().map_entry:
+            yield from value.values()
         else:
-            yield from value.values() if hasattr(value, "values") else value
+            yield from value
 
 
-def _packed_types(message: Message) -> set[Descriptor]:
+def _packed_types(message: Message) -> list[Descriptor]:
     """The types that the `Any` fields in `message` hold, as far as its pool knows them."""
     pool = descriptor_of(message).file.pool
-    found = set()
+    names = set()
     pending: list[Any] = [message]
     while pending:
         current = pending.pop()
-        if current.DESCRIPTOR.full_name != _ANY:
+        if current.DESCRIPTOR.full_name == _ANY:
+            names.add(current.TypeName())
+        else:
             pending += _inner_messages(current)
-            continue
+    found = []
+    for name in sorted(names):
         try:
-            packed = pool.FindMessageTypeByName(current.type_url.rpartition("/")[2])
+            found.append(pool.FindMessageTypeByName(name))
         except KeyError:
             continue
-        found.add(packed)
     return found
 
 
-def needed_descriptors(
+def needed_files(
     classes: Iterable[MessageClass], messages: Iterable[Message]
-) -> tuple[Descriptor, ...]:
-    """The types that a schema needs. Where two define one name, the first counts."""
-    needed = [descriptor_of(one) for one in classes]
+) -> tuple[FilesOfType, ...]:
+    """The files that a schema needs. Where two define one name, the first counts."""
+    types = [descriptor_of(message_class) for message_class in classes]
     for message in messages:
-        needed.append(descriptor_of(message))
-        needed += sorted(_packed_types(message), key=lambda packed: str(packed.full_name))
-    return tuple(dict.fromkeys(needed))
+        types.append(descriptor_of(message))
+        types += _packed_types(message)
+    return tuple(_files_of(root) for root in dict.fromkeys(types))
 
 
-def descriptor_sets(descriptors: Iterable[Descriptor]) -> list[bytes]:
-    """For each type, a set of its file, those that extend it or a type in it, and their imports."""
-    sets = []
-    for root in descriptors:
-        from google.protobuf.descriptor_pb2 import FileDescriptorSet
+def descriptor_set(files: FilesOfType) -> bytes:
+    """The encoded set of `files` and all that they import."""
+    from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-        extensions = (field for inner in _reachable(root) for field in _extensions(inner))
-        pending = [*(field.file for field in extensions), root.file]
-        files = {}
-        while pending:
-            file = pending.pop()
-            if file.name not in files:
-                files[file.name] = file.serialized_pb
-                pending += file.dependencies
-        encoded = FileDescriptorSet()
-        for serialized in files.values():
-            encoded.file.add().ParseFromString(serialized)
-        sets.append(encoded.SerializeToString())
-    return sets
+    result = FileDescriptorSet()
+    added = set()
+    pending = list(reversed(files))
+    while pending:
+        file = pending.pop()
+        if file.name not in added:
+            added.add(file.name)
+            result.file.add().ParseFromString(file.serialized_pb)
+            pending += file.dependencies
+    return result.SerializeToString()
 
 
 @lru_cache(_KEPT_SCHEMAS)
-def schema_of(descriptors: tuple[Descriptor, ...]) -> LoadedSchema:
-    """The schema of these types. With none, it is the built-in one."""
-    return LoadedSchema(descriptor_sets(descriptors), [], [], [])
+def schema_of(needed: tuple[FilesOfType, ...]) -> LoadedSchema:
+    """The schema of these files. With none, it is the built-in one."""
+    return LoadedSchema([descriptor_set(files) for files in needed], [], [], [])

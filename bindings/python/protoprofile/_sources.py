@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple, Protocol
 
+from ._messages import Message, ProtoPlusMessage, descriptor_of, is_message, unwrapped
 from ._native import Error
 from ._options import StrPath
 from ._results import Profile, View
-from ._schemas import Message, descriptor_of, is_message
 
 # About this much is handed over at a time. A message counts as more than its bytes, so that a run of
 # empty ones ends too.
@@ -29,9 +29,10 @@ Source = (
     | Buffer
     | BinaryFile
     | Message
+    | ProtoPlusMessage
     | Profile
-    | Iterable[Buffer]
-    | Iterable[Message]
+    | Iterable[Buffer | None]
+    | Iterable[Message | ProtoPlusMessage | None]
     | Iterable[StrPath]
 )
 
@@ -66,6 +67,7 @@ class OpenedSource(NamedTuple):
 
 def open_source(source: Source, role: str | None = None) -> OpenedSource:
     """`role` is what reports call a source that has no name."""
+    source = unwrapped(source)
     if isinstance(source, str | os.PathLike):
         return OpenedSource([PathSource(source)])
     if isinstance(source, Buffer):
@@ -79,8 +81,9 @@ def open_source(source: Source, role: str | None = None) -> OpenedSource:
         return OpenedSource([BytesSource(f"({role or 'message'})", data)], source)
     if hasattr(source, "read"):
         name = getattr(source, "name", None)
-        name = name if isinstance(name, str) and name else f"({role or 'stream'})"
-        return OpenedSource([StreamSource(name, lambda: _next_chunks(source.read))])
+        if not isinstance(name, str) or not name:
+            name = f"({role or 'stream'})"
+        return OpenedSource([StreamSource(name, partial(_next_chunks, source.read))])
     if isinstance(source, Iterable):
         return _open_iterable(iter(source), f"({role or 'messages'})")
     kinds = "a path, bytes, a binary file, a message, or an iterable of bytes, messages or paths"
@@ -95,34 +98,53 @@ def _next_chunks(read: Callable[[int], object]) -> list[bytes]:
 
 
 def _open_iterable(items: Iterator[Any], name: str) -> OpenedSource:
+    # The first item that is not `None` tells what the iterable holds.
+    first = None
+    empty_rows = 0
     for first in items:
-        items = chain([first], items)
-        if isinstance(first, str | os.PathLike):
-            return OpenedSource([PathSource(os.fspath(path)) for path in items])
-        message = first if is_message(first) else None
-        serialized = _buffers(items) if message is None else _serialized(items, message)
-        return OpenedSource([MessagesSource(name, partial(_batch, serialized))], message)
-    raise Error("the iterable is empty, so there is nothing to measure")
+        if first is not None:
+            items = chain([first], items)
+            break
+        empty_rows += 1
+    if first is None and empty_rows == 0:
+        raise Error("the iterable is empty, so there is nothing to measure")
+    items = chain(repeat(None, empty_rows), items)
+
+    if isinstance(first, str | os.PathLike):
+        return OpenedSource([PathSource(os.fspath(path)) for path in items])
+    if is_message(unwrapped(first)):
+        next_messages = partial(_next_messages, _serialized(items, type(first)))
+        return OpenedSource([MessagesSource(name, next_messages)], unwrapped(first))
+    return OpenedSource([MessagesSource(name, partial(_next_messages, _buffers(items)))])
 
 
 def _buffers(items: Iterator[object]) -> Iterator[bytes]:
     for index, item in enumerate(items):
-        if not isinstance(item, Buffer):
-            hint = "; take the column that holds the message" if isinstance(item, tuple) else ""
-            raise TypeError(f"item {index} is {type(item).__name__}, not bytes{hint}")
-        yield bytes(item)
+        if item is None:
+            yield b""
+        elif isinstance(item, Buffer):
+            yield bytes(item)
+        else:
+            problem = f"item {index} is {type(item).__name__}, not bytes"
+            if isinstance(item, Sequence | Mapping) and not isinstance(item, str):
+                problem += "; take the column that holds the message"
+            elif isinstance(item, float):
+                problem += "; give None for a missing value"
+            raise TypeError(problem)
 
 
-def _serialized(items: Iterator[Any], first: Message) -> Iterator[bytes]:
-    wanted = type(first)
+def _serialized(items: Iterator[object], message_class: type) -> Iterator[bytes]:
     for index, item in enumerate(items):
-        if type(item) is not wanted:
-            name = descriptor_of(first).full_name
+        if item is None:
+            yield b""
+        elif type(item) is message_class:
+            yield unwrapped(item).SerializePartialToString()
+        else:
+            name = descriptor_of(message_class).full_name
             raise TypeError(f"item {index} is {type(item).__name__}, but the first is {name}")
-        yield item.SerializePartialToString()
 
 
-def _batch(messages: Iterator[bytes]) -> list[bytes]:
+def _next_messages(messages: Iterator[bytes]) -> list[bytes]:
     batch = []
     room = _BATCH_BYTES
     for message in messages:

@@ -1,24 +1,26 @@
 //! Work on a thread of its own. The calling thread waits without the GIL, heeds Ctrl-C, and runs
 //! all the Python code that the work needs. A database cursor may be used on no other thread.
 
+use std::collections::VecDeque;
 use std::io;
+use std::iter::Fuse;
 use std::panic::AssertUnwindSafe;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::Duration;
 
-use protoprofile::{Profiler, Progress};
+use protoprofile::{Profiler, Progress, require_memory};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::keywords::Result;
 use crate::outcome::Outcome;
+use crate::refusal::{Refusal, Result};
 
-const SIGNAL_CHECKS: Duration = Duration::from_millis(50);
+const TIME_BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 /// Work that has been cancelled gets this long to remove its temporary files. After that it is left
 /// to end by itself, since it may be waiting for a pipe.
-const GRACE: Duration = Duration::from_secs(1);
-/// That of a main thread, which is what the command line has.
+const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(1);
+/// The work gets as much stack as the main thread of the command line has.
 const STACK_BYTES: usize = 8 << 20;
 
 enum Event {
@@ -41,9 +43,45 @@ pub struct Caller(Sender<Event>);
 
 impl Caller {
     /// Lets the calling thread cancel the runs of `profiler`.
-    pub fn watching<'s>(&self, profiler: Profiler<'s>) -> Profiler<'s> {
+    pub fn watch(&self, profiler: &Profiler) {
         let _ = self.0.send(Event::Started(profiler.progress()));
-        profiler
+    }
+}
+
+/// What one feed gives. Whenever it runs out, it asks the calling thread for more.
+pub struct Pieces {
+    feed: usize,
+    sender: Sender<Event>,
+    waiting: VecDeque<PyBackedBytes>,
+}
+
+impl Pieces {
+    fn ask_for_more(&mut self) -> io::Result<()> {
+        /// A message is copied here, and again on its way to being a line of base64.
+        const COPIES: usize = 6;
+        let (reply, replies) = mpsc::channel();
+        let _ = self.sender.send(Event::Wants(self.feed, reply));
+        let Ok(pieces) = replies.recv() else {
+            return Err(io::Error::other("the caller has given up"));
+        };
+        let bytes: usize = pieces.iter().map(|piece| piece.len()).sum();
+        require_memory(COPIES * bytes)?;
+        self.waiting = pieces.into();
+        Ok(())
+    }
+}
+
+impl Iterator for Pieces {
+    type Item = io::Result<Vec<u8>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.waiting.is_empty()
+            && let Err(cause) = self.ask_for_more()
+        {
+            return Some(Err(cause));
+        }
+        let piece = self.waiting.pop_front()?;
+        Some(Ok(piece.to_vec()))
     }
 }
 
@@ -53,27 +91,11 @@ impl<'py> Job<'py> {
         Self { py, feeds: Vec::new(), sender, events }
     }
 
-    /// The pieces that `feed` gives, for any thread to take while the job runs.
-    pub fn pieces_of(
-        &mut self,
-        feed: Bound<'py, PyAny>,
-    ) -> impl Iterator<Item = io::Result<Vec<u8>>> + Send + use<> {
-        let index = self.feeds.len();
-        self.feeds.push(feed);
-        let sender = self.sender.clone();
-        let mut waiting = Vec::new().into_iter();
-        let pieces = std::iter::from_fn(move || {
-            if waiting.len() == 0 {
-                let (reply, replies) = mpsc::channel();
-                let _ = sender.send(Event::Wants(index, reply));
-                match replies.recv() {
-                    Ok(pieces) => waiting = pieces.into_iter(),
-                    Err(_) => return Some(Err(io::Error::other("the caller has given up"))),
-                }
-            }
-            waiting.next().map(|piece| Ok(piece.to_vec()))
-        });
-        pieces.fuse()
+    /// The pieces that the Python `function` gives, for any thread to take while the job runs.
+    pub fn pieces_of(&mut self, function: Bound<'py, PyAny>) -> Fuse<Pieces> {
+        let feed = self.feeds.len();
+        self.feeds.push(function);
+        Pieces { feed, sender: self.sender.clone(), waiting: VecDeque::new() }.fuse()
     }
 
     /// An exception from a feed or a signal ends the work, and is then raised as it is.
@@ -81,6 +103,7 @@ impl<'py> Job<'py> {
         mut self,
         work: impl FnOnce(&Caller) -> Result<Outcome> + Send + 'static,
     ) -> PyResult<Outcome> {
+        require_memory(STACK_BYTES).map_err(Refusal::from)?;
         let caller = Caller(self.sender.clone());
         thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
             let ending = std::panic::catch_unwind(AssertUnwindSafe(|| work(&caller)));
@@ -88,7 +111,8 @@ impl<'py> Job<'py> {
         })?;
         let mut progress = None;
         match self.serve(&mut progress) {
-            Ok(ending) => Ok(ending.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?),
+            Ok(Ok(outcome)) => Ok(outcome?),
+            Ok(Err(panic)) => std::panic::resume_unwind(panic),
             Err(exception) => {
                 self.cancel(progress);
                 Err(exception)
@@ -96,9 +120,9 @@ impl<'py> Job<'py> {
         }
     }
 
-    fn next_event(&mut self, patience: Duration) -> Option<Event> {
+    fn next_event(&mut self, timeout: Duration) -> Option<Event> {
         let events = &mut self.events;
-        self.py.detach(move || events.recv_timeout(patience).ok())
+        self.py.detach(move || events.recv_timeout(timeout).ok())
     }
 
     fn serve(
@@ -106,10 +130,11 @@ impl<'py> Job<'py> {
         progress: &mut Option<Progress>,
     ) -> PyResult<thread::Result<Result<Outcome>>> {
         loop {
-            match self.next_event(SIGNAL_CHECKS) {
+            match self.next_event(TIME_BETWEEN_SIGNAL_CHECKS) {
                 Some(Event::Started(started)) => *progress = Some(started),
                 Some(Event::Wants(feed, reply)) => {
-                    let _ = reply.send(self.feeds[feed].call0()?.extract()?);
+                    let pieces = self.feeds[feed].call0()?.extract()?;
+                    let _ = reply.send(pieces);
                 }
                 Some(Event::Ended(ending)) => return Ok(ending),
                 None => {}
@@ -120,8 +145,10 @@ impl<'py> Job<'py> {
 
     fn cancel(mut self, mut progress: Option<Progress>) {
         loop {
-            progress.take().inspect(Progress::cancel);
-            match self.next_event(GRACE) {
+            if let Some(progress) = &progress {
+                progress.cancel();
+            }
+            match self.next_event(TIME_TO_CLEAN_UP) {
                 Some(Event::Started(started)) => progress = Some(started),
                 Some(Event::Wants(..)) => {}
                 Some(Event::Ended(_)) | None => return,

@@ -1,8 +1,8 @@
-//! The library's settings and errors, as Python has them.
+//! The library's settings, as Python spells them.
 
-use protoprofile::cli::Failure;
-use protoprofile::{Setting, Wording, printable};
-use pyo3::PyErr;
+use protoprofile::{Setting, Wording};
+
+use crate::refusal::{Refusal, Result};
 
 /// Spells each setting as its keyword argument.
 pub struct Keywords;
@@ -58,34 +58,14 @@ fn keyword(setting: Setting) -> &'static str {
     }
 }
 
-/// The message of a `protoprofile.Error`.
-pub struct Refusal(pub String);
-
-pub type Result<T> = std::result::Result<T, Refusal>;
-
-impl From<protoprofile::Error> for Refusal {
-    fn from(error: protoprofile::Error) -> Self {
-        Self(error.remark().worded(&Keywords))
+/// The value that has the name `given` among the `choices` of the argument `keyword`.
+pub fn value_named<T: Copy>(keyword: &str, choices: &[(&str, T)], given: &str) -> Result<T> {
+    let mut names = Vec::new();
+    for &(name, value) in choices {
+        if name == given {
+            return Ok(value);
+        }
+        names.push(name);
     }
-}
-
-impl From<Failure> for Refusal {
-    fn from(failure: Failure) -> Self {
-        Self(failure.to_string())
-    }
-}
-
-impl From<Refusal> for PyErr {
-    fn from(refusal: Refusal) -> Self {
-        crate::Error::new_err(printable(&refusal.0))
-    }
-}
-
-/// The value that the argument `keyword` has `given` the name of.
-pub fn named<T: Copy>(keyword: &str, names: &[(&str, T)], given: &str) -> Result<T> {
-    let found = names.iter().find(|(name, _)| *name == given);
-    found.map(|&(_, value)| value).ok_or_else(|| {
-        let choices = Vec::from_iter(names.iter().map(|&(name, _)| name)).join(", ");
-        Refusal(format!("{keyword} is {given:?}, but must be one of {choices}"))
-    })
+    Err(Refusal(format!("{keyword} is {given:?}, but must be one of {}", names.join(", "))))
 }

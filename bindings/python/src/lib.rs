@@ -1,11 +1,13 @@
 //! The compiled half of the Python module. The other half, in `protoprofile/`, has the functions
 //! that users call. It brings their arguments into the plain forms that this half takes.
 
+mod buffer;
 mod job;
 mod keywords;
 mod options;
 mod outcome;
 mod questions;
+mod refusal;
 mod source;
 
 use std::ffi::OsString;

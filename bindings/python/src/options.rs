@@ -6,12 +6,13 @@ use std::sync::Arc;
 use protoprofile::cli::pprof_time_nanos;
 use protoprofile::{
     FileChoice, FileSet, Flags, Format, Frames, Framing, Location, Options, Profiler, Rendering,
-    Schema,
+    Schema, require_memory,
 };
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::keywords::{Keywords, Refusal, Result, named};
+use crate::keywords::{Keywords, value_named};
+use crate::refusal::{Refusal, Result};
 
 /// A schema, which links its tables on first use and keeps them for later calls.
 #[pyclass(frozen, from_py_object, module = "protoprofile._native")]
@@ -27,9 +28,14 @@ impl LoadedSchema {
         protos: Vec<PathBuf>,
         proto_path: Vec<PathBuf>,
     ) -> Result<Self> {
+        require_memory(0)?;
         let mut schema = Schema::new();
-        sets.iter().try_for_each(|set| schema.add_descriptor_set(set))?;
-        set_files.iter().try_for_each(|path| schema.add_descriptor_set_file(path))?;
+        for set in &sets {
+            schema.add_descriptor_set(set)?;
+        }
+        for path in &set_files {
+            schema.add_descriptor_set_file(path)?;
+        }
         schema.add_proto_files(protos, proto_path)?;
         Ok(Self(Arc::new(schema)))
     }
@@ -38,13 +44,27 @@ impl LoadedSchema {
 /// Which files are read, and on how many threads.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct Running {
+pub struct RunSettings {
     include: Vec<String>,
     exclude: Vec<String>,
-    pub threads: usize,
+    threads: usize,
 }
 
-impl Running {
+impl RunSettings {
+    /// The threads that were asked for, or fewer if the address space would not hold them.
+    pub fn threads(&self) -> usize {
+        /// glibc sets 128 MiB aside for the heap of a new thread. The rest is for its stack and data.
+        const BYTES_FOR_EACH: usize = 192 << 20;
+        let mut threads = self.threads;
+        if threads == 0 {
+            threads = std::thread::available_parallelism().map_or(1, usize::from);
+        }
+        while threads > 1 && require_memory(threads.saturating_mul(BYTES_FOR_EACH)).is_err() {
+            threads /= 2;
+        }
+        threads
+    }
+
     pub fn find(&self, locations: Vec<Location>, framing: Framing) -> Result<FileSet> {
         let mut choice = FileChoice::default().framing(framing);
         for glob in &self.include {
@@ -60,14 +80,14 @@ impl Running {
 /// How the files are read.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct Reading {
+pub struct ReadSettings {
     pub schema: LoadedSchema,
-    running: Running,
+    run: RunSettings,
     /// The library's [`Options`], in JSON.
     options: String,
 }
 
-impl Reading {
+impl ReadSettings {
     fn options(&self) -> Result<Options> {
         // An error in a value then names its keyword, and no place in a text that the user never saw.
         let value: serde_json::Value =
@@ -76,11 +96,11 @@ impl Reading {
     }
 
     pub fn find(&self, locations: Vec<Location>) -> Result<FileSet> {
-        self.running.find(locations, self.options()?.framing)
+        self.run.find(locations, self.options()?.framing)
     }
 
     pub fn profiler(&self) -> Result<Profiler<'_>> {
-        Ok(Profiler::with_options(&self.schema.0, self.options()?).threads(self.running.threads))
+        Ok(Profiler::with_options(&self.schema.0, self.options()?).threads(self.run.threads()))
     }
 }
 
@@ -97,11 +117,15 @@ pub struct View {
 impl View {
     /// `usual` is the format unless one has been named.
     pub fn rendering(&self, usual: Format) -> Result<Rendering<'static>> {
-        let given = self.format.as_ref().map(|name| named("format", &Format::NAMES, name));
-        let mut rendering = Rendering::new(given.transpose()?.unwrap_or(usual));
+        let mut rendering = Rendering::new(usual);
+        if let Some(name) = &self.format {
+            rendering.format = value_named("format", &Format::NAMES, name)?;
+        }
         rendering.rows = self.n;
-        rendering.focus = self.focus.as_deref().map(str::parse).transpose()?;
-        rendering.frames = named("frames", &Frames::NAMES, &self.frames)?;
+        if let Some(focus) = &self.focus {
+            rendering.focus = Some(focus.parse()?);
+        }
+        rendering.frames = value_named("frames", &Frames::NAMES, &self.frames)?;
         rendering.is_uncompressed = self.uncompressed;
         // What programs read is the same, byte for byte, as what the command writes.
         rendering.wording = match rendering.format {

@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 
 use protoprofile::cli::OutputFile;
 use protoprofile::{
-    CheckReport, FileSet, Format, Pattern, Profile, Remark, Remarks, Render, Rendering, Schema,
-    printable,
+    CheckReport, Comparison, FileSet, Format, Pattern, Profile, Remark, Remarks, Render, Rendering,
+    Schema, printable,
 };
 use pyo3::prelude::*;
 
-use crate::keywords::{Keywords, Refusal, Result};
+use crate::buffer::Buffer;
+use crate::keywords::Keywords;
 use crate::options::View;
+use crate::refusal::{Refusal, Result};
 
 /// [`Render`], in a form that can be boxed.
 trait AnyResult: Any + Send + Sync {
@@ -46,17 +48,23 @@ impl<R: Render + Send + Sync + 'static> AnyResult for R {
 pub struct FilesRead(Vec<PathBuf>);
 
 impl FilesRead {
-    pub fn of<'a>(schema: &'a Schema, inputs: impl IntoIterator<Item = &'a FileSet>) -> Self {
-        Self::default().and(inputs.into_iter().flat_map(FileSet::paths).chain(schema.files_read()))
+    pub fn of(schema: &Schema, inputs: &FileSet) -> Self {
+        let mut files_read = Self::default();
+        files_read.add(inputs.paths());
+        files_read.add(schema.files_read());
+        files_read
     }
 
-    pub fn and<'a>(mut self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Self {
-        self.0.extend(paths.into_iter().flat_map(std::path::absolute));
-        self
+    pub fn add<'a>(&mut self, paths: impl IntoIterator<Item = &'a PathBuf>) {
+        for path in paths {
+            if let Ok(absolute) = std::path::absolute(path) {
+                self.0.push(absolute);
+            }
+        }
     }
 
-    pub fn and_those_of(self, outcome: &Outcome) -> Self {
-        self.and(&outcome.files_read.0)
+    pub fn add_those_of(&mut self, outcome: &Outcome) {
+        self.add(&outcome.files_read.0);
     }
 
     /// Begins to write the file at `path`, which is to hold the data of these `sources`, if any.
@@ -80,6 +88,12 @@ impl Outcome {
         let result: &dyn Any = &*self.result;
         result.downcast_ref().ok_or(Refusal("this is another kind of result".into()))
     }
+
+    /// Asking for the warnings gives the errors in Python's words, which rendering would not.
+    fn require_renderable(&self, rendering: &Rendering) -> Result<()> {
+        self.result.warnings_for(rendering)?;
+        Ok(())
+    }
 }
 
 fn worded(remarks: &[Remark]) -> Vec<String> {
@@ -93,7 +107,8 @@ impl Outcome {
     }
 
     fn warnings(&self, view: View) -> Result<Vec<String>> {
-        Ok(worded(&self.result.warnings_for(&view.rendering(Format::Tree)?)?))
+        let rendering = view.rendering(Format::Tree)?;
+        Ok(worded(&self.result.warnings_for(&rendering)?))
     }
 
     /// The first damaged places, and the number of them all.
@@ -103,12 +118,12 @@ impl Outcome {
         (places.collect(), remarks.damage_count())
     }
 
-    fn render(&self, py: Python, view: View) -> Result<Vec<u8>> {
+    fn render(&self, py: Python, view: View) -> Result<Buffer> {
         py.detach(|| {
             let rendering = view.rendering(Format::Tree)?;
-            self.result.warnings_for(&rendering)?;
-            let mut out = Vec::new();
-            self.result.render(&rendering, &mut out).map_err(|cause| Refusal(cause.to_string()))?;
+            self.require_renderable(&rendering)?;
+            let mut out = Buffer::default();
+            self.result.render(&rendering, &mut out)?;
             Ok(out)
         })
     }
@@ -117,13 +132,34 @@ impl Outcome {
         py.detach(|| {
             let by_ending = Format::of_path(&path).unwrap_or(self.result.formats()[0]);
             let rendering = view.rendering(by_ending)?;
-            self.result.warnings_for(&rendering)?;
+            self.require_renderable(&rendering)?;
             let mut output = self.files_read.open_output(&path, &[])?;
-            let written = self.result.render(&rendering, output.writer());
-            written
-                .map_err(|cause| Refusal(format!("cannot write {}: {cause}", path.display())))?;
+            if let Err(cause) = self.result.render(&rendering, output.writer()) {
+                return Err(Refusal(format!("cannot write {}: {cause}", path.display())));
+            }
             Ok(output.commit()?)
         })
+    }
+
+    /// Each path and type, with its own raw and compressed bytes, in JSON.
+    fn own_sizes(&self) -> Result<Buffer> {
+        let rows = self.downcast::<Profile>()?.paths();
+        Buffer::json_of(
+            rows.map(|row| (row.path, row.type_name, row.own_bytes, row.own_compressed_bytes)),
+        )
+    }
+
+    /// Each path that changed, with the change of its own bytes, in JSON.
+    fn own_changes(&self) -> Result<Buffer> {
+        Buffer::json_of(self.downcast::<Comparison>()?.changes().map(|change| {
+            let delta = i128::from(change.new_own_bytes) - i128::from(change.old_own_bytes);
+            (change.path, delta)
+        }))
+    }
+
+    fn top(&self, focus: Option<&str>) -> Result<Buffer> {
+        let focus = focus.map(str::parse).transpose()?;
+        Buffer::json_of(self.downcast::<Profile>()?.top(focus.as_ref()))
     }
 
     fn root_type(&self) -> Result<Option<&str>> {
@@ -147,8 +183,12 @@ impl Outcome {
     }
 
     fn size(&self, pattern: &str, is_compressed: bool) -> Result<u64> {
-        let measure = if is_compressed { Profile::compressed_bytes_at } else { Profile::bytes_at };
-        Ok(measure(self.downcast()?, &Pattern::or_root(pattern)?)?)
+        let profile = self.downcast::<Profile>()?;
+        let pattern = Pattern::or_root(pattern)?;
+        if is_compressed {
+            return Ok(profile.compressed_bytes_at(&pattern)?);
+        }
+        Ok(profile.bytes_at(&pattern)?)
     }
 
     fn passed(&self) -> Result<bool> {

@@ -9,24 +9,25 @@ use protoprofile::{
 use pyo3::prelude::*;
 
 use crate::job::Job;
-use crate::keywords::Result;
-use crate::options::{Reading, Running};
+use crate::options::{ReadSettings, RunSettings};
 use crate::outcome::{FilesRead, Outcome};
+use crate::refusal::Result;
 use crate::source::{Source, locations};
 
 /// Runs a `question` about the files that `sources` stand for.
 fn ask<'py>(
     py: Python<'py>,
     sources: Vec<Source<'py>>,
-    reading: Reading,
+    settings: ReadSettings,
     question: impl FnOnce(&Profiler, &FileSet, FilesRead) -> Result<Outcome> + Send + 'static,
 ) -> PyResult<Outcome> {
     let mut job = Job::new(py);
     let inputs = locations(&mut job, sources);
     job.run(move |caller| {
-        let profiler = caller.watching(reading.profiler()?);
-        let files = reading.find(inputs)?;
-        question(&profiler, &files, FilesRead::of(&reading.schema.0, [&files]))
+        let profiler = settings.profiler()?;
+        caller.watch(&profiler);
+        let files = settings.find(inputs)?;
+        question(&profiler, &files, FilesRead::of(&settings.schema.0, &files))
     })
 }
 
@@ -34,15 +35,15 @@ fn ask<'py>(
 pub fn profile<'py>(
     py: Python<'py>,
     sources: Vec<Source<'py>>,
-    reading: Reading,
+    settings: ReadSettings,
     largest: Option<String>,
-    listed: usize,
+    largest_count: usize,
 ) -> PyResult<Outcome> {
-    ask(py, sources, reading, move |profiler, files, files_read| {
+    ask(py, sources, settings, move |profiler, files, files_read| {
         let mut request = ReportRequest::default();
         request.keeps_counts = true;
         if let Some(pattern) = &largest {
-            request.largest = Some((Pattern::or_root(pattern)?, listed));
+            request.largest = Some((Pattern::or_root(pattern)?, largest_count));
         }
         Ok(Outcome::new(profiler.report(files, &request)?, files_read))
     })
@@ -52,9 +53,9 @@ pub fn profile<'py>(
 pub fn advise<'py>(
     py: Python<'py>,
     sources: Vec<Source<'py>>,
-    reading: Reading,
+    settings: ReadSettings,
 ) -> PyResult<Outcome> {
-    ask(py, sources, reading, |profiler, files, files_read| {
+    ask(py, sources, settings, |profiler, files, files_read| {
         Ok(Outcome::new(profiler.advise(files)?, files_read))
     })
 }
@@ -63,12 +64,12 @@ pub fn advise<'py>(
 pub fn trim<'py>(
     py: Python<'py>,
     sources: Vec<Source<'py>>,
-    reading: Reading,
+    settings: ReadSettings,
     drop: Vec<String>,
     write: Option<PathBuf>,
     is_lenient: bool,
 ) -> PyResult<Outcome> {
-    ask(py, sources, reading, move |profiler, files, files_read| {
+    ask(py, sources, settings, move |profiler, files, mut files_read| {
         let mut request = TrimRequest::default();
         request.is_lenient = is_lenient;
         for pattern in &drop {
@@ -84,7 +85,8 @@ pub fn trim<'py>(
         if report.written_bytes().is_some() {
             data.commit()?;
         }
-        Ok(Outcome::new(report, files_read.and(&write)))
+        files_read.add([path]);
+        Ok(Outcome::new(report, files_read))
     })
 }
 
@@ -93,38 +95,42 @@ pub fn diff<'py>(
     py: Python<'py>,
     old: Vec<Source<'py>>,
     new: Vec<Source<'py>>,
-    reading: Reading,
+    settings: ReadSettings,
     per: Option<String>,
 ) -> PyResult<Outcome> {
     let mut job = Job::new(py);
     let old = locations(&mut job, old);
     let new = locations(&mut job, new);
     job.run(move |caller| {
-        let profiler = caller.watching(reading.profiler()?);
+        let profiler = settings.profiler()?;
+        caller.watch(&profiler);
         let per = per.as_deref().map(Pattern::or_root).transpose()?;
-        let old = reading.find(old)?;
-        let new = reading.find(new)?;
+        let old = settings.find(old)?;
+        let new = settings.find(new)?;
         let comparison = profiler.diff(&old, &new, per.as_ref())?;
-        Ok(Outcome::new(comparison, FilesRead::of(&reading.schema.0, [&old, &new])))
+        let mut files_read = FilesRead::of(&settings.schema.0, &old);
+        files_read.add(new.paths());
+        Ok(Outcome::new(comparison, files_read))
     })
 }
 
 /// A budget file, with what it reads.
-struct Gate {
+struct Audit {
     budgets: BudgetFile,
     schema: Schema,
     inputs: FileSet,
     files_read: FilesRead,
 }
 
-impl Gate {
+impl Audit {
     /// Without `inputs`, those that the budget file names are read.
-    fn open(path: &PathBuf, inputs: Vec<Location>, running: &Running) -> Result<Self> {
+    fn open(path: &PathBuf, inputs: Vec<Location>, settings: &RunSettings) -> Result<Self> {
         let budgets = BudgetFile::read(path)?;
         let schema = budgets.schema()?;
         let inputs = if inputs.is_empty() { budgets.inputs()? } else { inputs };
-        let inputs = running.find(inputs, budgets.framing())?;
-        let files_read = FilesRead::of(&schema, [&inputs]).and([path]);
+        let inputs = settings.find(inputs, budgets.framing())?;
+        let mut files_read = FilesRead::of(&schema, &inputs);
+        files_read.add([path]);
         Ok(Self { budgets, schema, inputs, files_read })
     }
 }
@@ -135,17 +141,23 @@ pub fn check<'py>(
     sources: Vec<Source<'py>>,
     budget: PathBuf,
     baseline: Option<Vec<Source<'py>>>,
-    running: Running,
+    settings: RunSettings,
 ) -> PyResult<Outcome> {
     let mut job = Job::new(py);
     let inputs = locations(&mut job, sources);
     let baseline = baseline.map(|sources| locations(&mut job, sources));
     job.run(move |caller| {
-        let gate = Gate::open(&budget, inputs, &running)?;
-        let baseline = baseline.map(|old| running.find(old, gate.budgets.framing())).transpose()?;
-        let profiler = caller.watching(Profiler::new(&gate.schema).threads(running.threads));
-        let report = profiler.check(&gate.budgets, &gate.inputs, baseline.as_ref())?;
-        Ok(Outcome::new(report, gate.files_read.and(baseline.iter().flat_map(FileSet::paths))))
+        let mut audit = Audit::open(&budget, inputs, &settings)?;
+        let mut old = None;
+        if let Some(locations) = baseline {
+            let files = settings.find(locations, audit.budgets.framing())?;
+            audit.files_read.add(files.paths());
+            old = Some(files);
+        }
+        let profiler = Profiler::new(&audit.schema).threads(settings.threads());
+        caller.watch(&profiler);
+        let report = profiler.check(&audit.budgets, &audit.inputs, old.as_ref())?;
+        Ok(Outcome::new(report, audit.files_read))
     })
 }
 
@@ -154,23 +166,27 @@ pub fn baseline<'py>(
     py: Python<'py>,
     sources: Vec<Source<'py>>,
     budget: PathBuf,
-    running: Running,
+    settings: RunSettings,
 ) -> PyResult<Outcome> {
     let mut job = Job::new(py);
     let inputs = locations(&mut job, sources);
     job.run(move |caller| {
-        let gate = Gate::open(&budget, inputs, &running)?;
-        let profiler = caller.watching(Profiler::new(&gate.schema).threads(running.threads));
-        Ok(Outcome::new(profiler.baseline_for(&gate.budgets, &gate.inputs)?, gate.files_read))
+        let audit = Audit::open(&budget, inputs, &settings)?;
+        let profiler = Profiler::new(&audit.schema).threads(settings.threads());
+        caller.watch(&profiler);
+        Ok(Outcome::new(profiler.baseline_for(&audit.budgets, &audit.inputs)?, audit.files_read))
     })
 }
 
 #[pyfunction]
 pub fn merge(py: Python, outcomes: Vec<Py<Outcome>>) -> Result<Outcome> {
     py.detach(|| {
-        let outcomes = outcomes.iter().map(Py::get);
-        let profiles: Result<Vec<&Profile>> = outcomes.clone().map(Outcome::downcast).collect();
-        let files_read = outcomes.fold(FilesRead::default(), FilesRead::and_those_of);
-        Ok(Outcome::new(Profile::merge(profiles?)?, files_read))
+        let mut profiles = Vec::new();
+        let mut files_read = FilesRead::default();
+        for outcome in &outcomes {
+            profiles.push(outcome.get().downcast::<Profile>()?);
+            files_read.add_those_of(outcome.get());
+        }
+        Ok(Outcome::new(Profile::merge(profiles)?, files_read))
     })
 }

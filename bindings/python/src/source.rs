@@ -1,6 +1,7 @@
 //! Where the bytes come from.
 
 use std::io::{self, BufRead, Cursor, Read};
+use std::iter::Fuse;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,9 +9,9 @@ use protoprofile::Location;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::job::Job;
+use crate::job::{Job, Pieces};
 
-/// Each is a class of `_sources.py`, and is told by its attributes.
+/// Each variant is a class of `_sources.py`, and is recognised by its attributes.
 #[derive(FromPyObject)]
 pub enum Source<'py> {
     Path { path: PathBuf },
@@ -29,22 +30,25 @@ impl AsRef<[u8]> for SharedBytes {
     }
 }
 
-struct ChunkReader<I> {
-    chunks: I,
+/// Reads the chunks of a Python file, end to end.
+struct ChunkReader {
+    chunks: Fuse<Pieces>,
     current: Cursor<Vec<u8>>,
 }
 
-impl<I: Iterator<Item = io::Result<Vec<u8>>>> Read for ChunkReader<I> {
+impl Read for ChunkReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.current.fill_buf()?.is_empty() {
-            self.current = Cursor::new(self.chunks.next().transpose()?.unwrap_or_default());
+        if self.current.fill_buf()?.is_empty()
+            && let Some(chunk) = self.chunks.next()
+        {
+            self.current = Cursor::new(chunk?);
         }
         self.current.read(buffer)
     }
 }
 
-pub fn locations<'py>(job: &mut Job<'py>, sources: Vec<Source<'py>>) -> Vec<Location> {
-    let location = |source| match source {
+fn location<'py>(job: &mut Job<'py>, source: Source<'py>) -> Location {
+    match source {
         Source::Path { path } => Location::path(path),
         Source::Bytes { name, data } => {
             let size = data.len() as u64;
@@ -58,6 +62,9 @@ pub fn locations<'py>(job: &mut Job<'py>, sources: Vec<Source<'py>>) -> Vec<Loca
         Source::Messages { name, next_messages } => {
             Location::messages(name, job.pieces_of(next_messages))
         }
-    };
-    sources.into_iter().map(location).collect()
+    }
+}
+
+pub fn locations<'py>(job: &mut Job<'py>, sources: Vec<Source<'py>>) -> Vec<Location> {
+    sources.into_iter().map(|source| location(job, source)).collect()
 }

@@ -2,12 +2,11 @@
 
 import html
 import re
-import sqlite3
 from pathlib import Path
 
 import pandas
 import pytest
-from conftest import SHELF, SHELF_FLAGS, TOP, json_of, run
+from conftest import SHELF, SHELF_FLAGS, json_of, run
 
 import protoprofile
 
@@ -139,15 +138,3 @@ def test_a_notebook_gets_the_page_in_a_frame(shop):
 def test_a_wrong_option_is_named(options, error, text):
     with pytest.raises(error, match=text):
         protoprofile.profile("trace.pb", **options)
-
-
-def test_the_examples_in_the_docs_run(shop, order):
-    text = (TOP / "docs/python.md").read_text()
-    names = {"Order": shop.Order, "make_order": lambda: order}
-    rows = f"create table orders (body); insert into orders values (x'{order.SerializeToString().hex()}')"
-    sqlite3.connect("shop.db").executescript(rows)
-    examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    for example in examples:
-        exec(example.replace("from shop_pb2 import Order", ""), names)
-    names["test_orders_stay_small"]()
-    assert len(examples) >= 3

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import grpc
+import pandas
 import pytest
 from conftest import SHELF
 from google.protobuf import struct_pb2
@@ -86,6 +87,15 @@ def test_a_cursor_is_used_on_its_own_thread(shop, order):
     assert sizes.total_bytes == 5000 * order.ByteSize()
 
 
+def test_none_is_an_empty_row_wherever_it_comes(shop, order):
+    data = order.SerializeToString()
+    for rows in [None, None, order, None], pandas.Series([None, b"", data, None]):
+        sizes = protoprofile.profile(rows, type=shop.Order, largest=".")
+        assert (sizes.messages, sizes.total_bytes, sizes.largest[0]["record"]) == (4, len(data), 2)
+    only_nulls = protoprofile.profile([None, None], type=shop.Order)
+    assert (only_nulls.messages, only_nulls.total_bytes, only_nulls.rows) == (2, 0, [])
+
+
 def test_responses_of_grpc(generated, shop, order):
     services = generated("shop_pb2_grpc")
 
@@ -136,7 +146,8 @@ def test_an_exception_in_the_source_is_raised_as_it_is(order):
     [
         (7, TypeError, "a source is a path"),
         ([(b"",)], TypeError, "take the column"),
-        ([b"", None], TypeError, "item 1 is NoneType"),
+        ([sqlite3.Row(sqlite3.connect(":memory:").cursor(), ())], TypeError, "take the column"),
+        ([b"", None, float("nan")], TypeError, "item 2 is float.*give None"),
         ([struct_pb2.Struct(), struct_pb2.Value()], TypeError, "item 1 is Value"),
         (io.StringIO("text"), TypeError, "'rb'"),
         ([], protoprofile.Error, "empty"),

@@ -1,0 +1,55 @@
+"""Messages and their classes, of the `protobuf` package or of proto-plus. Neither is imported."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Protocol, TypeGuard
+
+# The `protobuf` package has a class of descriptors for each of its three implementations.
+Descriptor = Any
+
+
+class Message(Protocol):
+    """A message of the `protobuf` package."""
+
+    def SerializePartialToString(self) -> bytes: ...
+
+    def ListFields(self) -> Iterable[tuple[Any, Any]]: ...
+
+
+class ProtoPlusMessage(Protocol):
+    """A message of Google Cloud's client libraries, which wraps a `Message`."""
+
+    def __contains__(self, key: str) -> bool: ...
+
+    def __getattr__(self, key: str) -> Any: ...
+
+
+MessageClass = type[Message] | type[ProtoPlusMessage]
+
+
+def is_message(value: object) -> TypeGuard[Message]:
+    # The class is asked, since a pager answers for its first page when it is asked itself.
+    return hasattr(type(value), "SerializePartialToString")
+
+
+def _is_proto_plus_class(value: object) -> bool:
+    return isinstance(value, type) and hasattr(type(value), "pb")
+
+
+def unwrapped(value: Any) -> Any:
+    """The message or class inside one of proto-plus. Any other value is returned as it is."""
+    if _is_proto_plus_class(value):
+        return value.pb()
+    if _is_proto_plus_class(type(value)):
+        return type(value).pb(value)
+    return value
+
+
+def descriptor_of(message_or_class: object) -> Descriptor:
+    descriptor = getattr(unwrapped(message_or_class), "DESCRIPTOR", None)
+    if not hasattr(descriptor, "fields"):
+        raise TypeError(
+            f"{message_or_class!r} is neither the name of a type nor a generated message class"
+        )
+    return descriptor

@@ -1,0 +1,29 @@
+"""Shows the whole results that a failed `assert` had at hand. Pytest itself cuts them to one line.
+
+Pytest loads this in every project that has the wheel, so it must never fail.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ._native import Error
+from ._results import Result
+
+if TYPE_CHECKING:
+    import pytest
+
+
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+    if call.excinfo is None or not call.excinfo.errisinstance(AssertionError):
+        return
+    frame = call.excinfo.traceback[-1].frame
+    # Pytest keeps each part of the condition in a local, so a result needs no name to be found.
+    values = list(frame.f_locals.values())
+    values += [frame.f_globals.get(name) for name in frame.code.raw.co_names]
+    # `isinstance` would run the code of a lazy proxy.
+    results = [value for value in values if issubclass(type(value), Result)]
+    for result in dict.fromkeys(results):
+        with suppress(Error):
+            item.add_report_section(call.when, "protoprofile", str(result))
