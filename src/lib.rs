@@ -133,7 +133,9 @@ pub use crate::ops::diff::{Comparison, PathChange, SizeChange};
 pub use crate::ops::report::ReportRequest;
 pub use crate::ops::trim::{TrimReport, TrimRequest};
 pub use crate::ops::types::{ListedType, TypeList, TypeScore};
-pub use crate::output::{Format, Frames, Render, Rendering, Terminal, format_size, is_own_output};
+pub use crate::output::{
+    Format, Frames, Render, Rendering, Terminal, TopTable, TopTables, format_size, is_own_output,
+};
 pub use crate::profile::{Node, PathSizes, Profile, TopRow};
 pub use crate::run::{Options, Profiler};
 pub use crate::schema::Schema;

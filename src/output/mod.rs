@@ -3,6 +3,7 @@
 //! A file in `results/` says what one result shows, as a `Document` of tables. The terminal,
 //! Markdown and CSV write those tables, and know no result.
 
+mod cells;
 mod csv;
 mod document;
 mod format;
@@ -18,6 +19,7 @@ mod totals;
 mod units;
 mod view;
 
+pub use self::cells::{TopTable, TopTables};
 pub use self::format::{Format, Frames};
 pub use self::recognise::is_own_output;
 pub use self::rendering::{Render, Rendering, Terminal};

@@ -124,7 +124,7 @@ pub fn write(
 }
 
 /// `text` without its colour. Only a list has line breaks.
-fn flat(text: &Text) -> String {
+pub fn flat(text: &Text) -> String {
     let mut flat = String::new();
     for span in &text.spans {
         match span {

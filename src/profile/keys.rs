@@ -23,4 +23,13 @@ impl Profile {
         }
         keys
     }
+
+    /// Whether each key that the profile is split by has found something to split.
+    pub fn keys_apply(&self) -> bool {
+        if self.options.is_by_file() && self.files.len() < 2 {
+            return false;
+        }
+        let has_value = |key: &String| self.rows.ids().any(|id| self.key_of(id) == Some(key));
+        self.key_names.iter().all(has_value)
+    }
 }

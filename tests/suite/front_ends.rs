@@ -3,7 +3,8 @@
 use std::io::{self, Cursor};
 
 use protoprofile::{
-    FileChoice, FileSet, Input, Location, Profile, Profiler, ReportRequest, Schema,
+    FileChoice, FileSet, Format, Input, Location, Profile, Profiler, Rendering, ReportRequest,
+    Schema,
 };
 
 use crate::support::*;
@@ -62,6 +63,38 @@ fn files_in_memory_import_each_other_by_name() {
     let found = report(&Profiler::new(&schema).root_type("A"), location).unwrap();
     assert_eq!(paths(&found), ["b", "b.size"]);
     assert_eq!(found.warnings(), [""; 0]);
+}
+
+#[test]
+fn files_in_memory_may_share_a_name() {
+    let text = |name: &str, text: &str| (name.to_owned(), text.as_bytes().to_vec());
+    let top = "import 'a/common.proto'; import 'b/common.proto';
+        message Top { optional a.Part left = 1; optional b.Part right = 2; }";
+    let files = [
+        text("top.proto", top),
+        text("common.proto", "package a; message Part { optional int32 width = 1; }"),
+        text("common.proto", "package b; message Part { optional int32 height = 1; }"),
+    ];
+    let mut schema = Schema::new();
+    schema.add_proto_texts(&files).unwrap();
+    let bytes = [nest(1, &[num(1, 300)]), nest(2, &[num(1, 1)])].concat();
+    let profiler = Profiler::new(&schema).root_type("Top");
+    let found = report(&profiler, Location::bytes("top.pb", bytes)).unwrap();
+    assert_eq!(paths(&found), ["left", "left.width", "right", "right.height"]);
+}
+
+#[test]
+fn a_key_that_splits_something_applies_and_has_a_table_of_values() {
+    let profile = |key: &str| {
+        let shelf_bytes = nest(2, &[blob(1, "Emma")]);
+        report(&shelf().split_by(key), Location::bytes("shelf.pb", shelf_bytes)).unwrap()
+    };
+    assert!(!profile("Person.name").keys_apply());
+    assert!(!profile("file").keys_apply());
+    let by_title = profile("Book.title");
+    assert!(by_title.keys_apply());
+    let values = by_title.values(&Rendering::new(Format::Top)).unwrap();
+    assert_eq!(values.tables[0].rows, [["8 B", "100%", "██████", "1", "1", r#"["Emma"]"#]]);
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod storage;
 mod tar_archive;
 mod zip_archive;
 
+use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -27,8 +28,8 @@ pub use self::location::Location;
 pub(super) use self::storage::OpenSeekable;
 use self::tar_archive::TarArchive;
 use self::zip_archive::ZipArchive;
-use super::{ArchiveFacts, FileId, FileKind, FileNames, Input, Inputs};
-use crate::base::error::Result;
+use super::{ArchiveFacts, FileId, FileKind, FileNames, Input, Inputs, Progress};
+use crate::base::error::{Error, Result};
 use crate::base::name_glob::NameGlob;
 use crate::base::remark::Remark;
 
@@ -94,6 +95,21 @@ impl FileSet {
     /// The files on disk that were found, for a caller that must not overwrite them.
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.found.iter().flat_map(|file| file.storage.paths())
+    }
+
+    /// The name and all the bytes of each file whose name `is_wanted`. That is how a schema is taken
+    /// out of an archive.
+    pub fn contents(&self, is_wanted: fn(&str) -> bool) -> Result<Vec<(String, Vec<u8>)>> {
+        let mut contents = Vec::new();
+        for input in self.inputs_chosen_by(Arc::new(move |name, _| is_wanted(name))) {
+            let name = input.name().to_owned();
+            let mut source = input.open(&Progress::default())?;
+            let mut bytes = Vec::new();
+            source.read_to_end(&mut bytes).map_err(|cause| Error::unreadable(&name, cause))?;
+            source.stored().check()?;
+            contents.push((name, bytes));
+        }
+        Ok(contents)
     }
 
     pub(crate) fn choice(&self) -> &FileChoice {

@@ -10,6 +10,7 @@ use crate::base::remark::{Remark, Remarks};
 use crate::base::setting::Setting;
 use crate::base::text::grouped;
 use crate::ops::diff::{Change, Changes, Comparison, Measure, Sides, SizeChange};
+use crate::output::cells::TopTables;
 use crate::output::document::{
     Block, COMMENT_BYTES, Column, ColumnKind, Document, Space, Table, Text, Title, columns, count,
     grid_columns, quote, words,
@@ -79,6 +80,14 @@ impl Comparison {
     /// Writes the JSON document of a diff, which also lists the files that changed.
     pub fn write_json(&self, out: impl Write) -> io::Result<()> {
         parts::write_buffered(self, Format::Json, out)
+    }
+
+    /// The change of each value, unless the sides are split by no key.
+    pub fn values(&self, rendering: &Rendering) -> Option<TopTables> {
+        if !self.is_split() {
+            return None;
+        }
+        Some(TopTables::of(values(self, rendering, Space::WHOLE_SCREEN)))
     }
 }
 

@@ -9,6 +9,7 @@ use crate::base::path::DAMAGED;
 use crate::base::remark::{Remark, Remarks, remark};
 use crate::base::setting::Setting;
 use crate::count::plan::is_timeline;
+use crate::output::cells::TopTables;
 use crate::output::document::{
     Block, ColumnKind, Document, Ink, Space, Table, Text, columns, count, quote, words,
 };
@@ -92,6 +93,14 @@ impl Profile {
     /// Writes the JSON report, which can be a side of a diff or the baseline of a check.
     pub fn write_json(&self, out: impl Write) -> io::Result<()> {
         parts::write_buffered(self, Format::Json, out)
+    }
+
+    /// The tables of values, unless the profile is split by no key.
+    pub fn values(&self, rendering: &Rendering) -> Option<TopTables> {
+        if self.options.by.is_empty() {
+            return None;
+        }
+        Some(TopTables::of(top(self, rendering, Space::WHOLE_SCREEN)))
     }
 }
 

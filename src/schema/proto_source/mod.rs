@@ -4,7 +4,6 @@ mod names;
 mod parser;
 mod tokens;
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use ahash::AHashMap;
@@ -44,58 +43,51 @@ impl Sources {
             self.missing_imports.push(import.clone());
         }
     }
-
-    /// Resolves the names in the files, given the index of each import of each. `first` is the name of
-    /// the first file or folder that the user gave.
-    fn finish(
-        mut self,
-        imports: &[Vec<Option<usize>>],
-        first: Option<impl Display>,
-    ) -> Result<Self> {
-        names::resolve(&mut self.files, imports);
-        let defines_nothing =
-            |file: &FileDescriptorProto| file.message_type.is_empty() && file.extension.is_empty();
-        if let Some(first) = first
-            && self.files.iter().all(defines_nothing)
-        {
-            return Err(Error::new(ErrorKind::Schema, format!("{first} defines no message")));
-        }
-        Ok(self)
-    }
 }
 
-/// Parses files that are in memory. An import is the one other file whose name its path ends with,
-/// or that ends with its path.
+/// Parses files that are in memory. Several may have one name, and none need define a message, since
+/// more may be added later.
 pub fn of_texts(texts: &[(String, Vec<u8>)]) -> Result<Sources> {
+    let names = Vec::from_iter(texts.iter().map(|(name, _)| Path::new(name)));
     let mut sources = Sources::default();
     let mut imports = Vec::new();
     for (own, (name, bytes)) in texts.iter().enumerate() {
-        if texts[..own].iter().any(|(earlier, _)| earlier == name) {
-            return Err(Error::new(ErrorKind::Schema, format!("two files are called {name}")));
-        }
         let mut file = parse(name, bytes)?;
         let mut found = Vec::new();
         for import in &mut file.dependency {
-            let is_meant = |&other: &usize| {
-                let other_name = &texts[other].0;
-                other != own
-                    && (Path::new(import).ends_with(other_name)
-                        || Path::new(other_name).ends_with(&import))
-            };
-            let index = match Vec::from_iter((0..texts.len()).filter(is_meant))[..] {
-                [only] => Some(only),
-                _ => None,
-            };
-            match index {
-                Some(index) => import.clone_from(&texts[index].0),
-                None => sources.note_missing(import),
+            let candidates = files_called(Path::new(import), own, &names);
+            if let [only] = candidates[..] {
+                import.clone_from(&texts[only].0);
+                found.push(Some(only));
+                continue;
             }
-            found.push(index);
+            // The types that an unclear import was to give are sought in the whole schema.
+            found.push(None);
+            if candidates.is_empty() {
+                sources.note_missing(import);
+            }
         }
         imports.push(found);
         sources.files.push(file);
     }
-    sources.finish(&imports, texts.first().map(|(name, _)| name))
+    names::resolve(&mut sources.files, &imports);
+    Ok(sources)
+}
+
+/// The indexes of the `names` that `import` may mean in the file at index `own`: the one beside that
+/// file, or else any whose name it ends with, or that ends with it.
+fn files_called(import: &Path, own: usize, names: &[&Path]) -> Vec<usize> {
+    let mut candidates = Vec::new();
+    for (index, name) in names.iter().enumerate() {
+        if index != own && (import.ends_with(name) || name.ends_with(import)) {
+            candidates.push(index);
+        }
+    }
+    let beside = names[own].with_file_name(import);
+    if candidates.iter().any(|&index| names[index] == beside) {
+        candidates.retain(|&index| names[index] == beside);
+    }
+    candidates
 }
 
 /// Reads `roots`, which are files or folders, and all that they import.
@@ -160,7 +152,16 @@ pub fn read(roots: &[PathBuf], includes: &[PathBuf]) -> Result<Sources> {
         imports.push(found);
         sources.files.push(file);
     }
-    sources.finish(&imports, roots.first().map(|first| first.display()))
+    names::resolve(&mut sources.files, &imports);
+    let defines_nothing =
+        |file: &FileDescriptorProto| file.message_type.is_empty() && file.extension.is_empty();
+    if let Some(first) = roots.first()
+        && sources.files.iter().all(defines_nothing)
+    {
+        let message = format!("{} defines no message", first.display());
+        return Err(Error::new(ErrorKind::Schema, message));
+    }
+    Ok(sources)
 }
 
 /// The `.proto` files in `folder`, hidden entries aside.

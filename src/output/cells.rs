@@ -1,0 +1,49 @@
+//! The tables of a document as plain text, for a front end that lays them out itself.
+
+use serde::Serialize;
+
+use super::document::{Block, Document};
+use super::terminal::flat;
+
+/// What [`Format::Top`](crate::Format::Top) shows of the values of keys, cell by cell.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct TopTables {
+    /// A table for each key.
+    pub tables: Vec<TopTable>,
+    /// Sentences about the tables.
+    pub notes: Vec<String>,
+}
+
+/// One of the [`TopTables`]. Its last column holds names, and a column with no heading holds bars.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct TopTable {
+    /// The heading of each column.
+    pub headings: Vec<String>,
+    /// Each row has a cell for each column.
+    pub rows: Vec<Vec<String>>,
+}
+
+impl TopTables {
+    pub(super) fn of(document: Document) -> Self {
+        let mut top = Self::default();
+        for block in document.blocks {
+            top.add(block);
+        }
+        top.notes.extend(document.notes);
+        top
+    }
+
+    fn add(&mut self, block: Block) {
+        match block {
+            Block::Table(table) => {
+                let headings = table.columns.iter().map(|column| flat(&column.heading)).collect();
+                let rows = table.rows.map(|row| row.iter().map(flat).collect()).collect();
+                self.tables.push(TopTable { headings, rows });
+            }
+            Block::Paragraph(sentence) => self.notes.push(flat(&sentence)),
+            Block::Folded { inner, .. } => self.add(*inner),
+        }
+    }
+}
