@@ -16,7 +16,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 TOP = HERE.parent.parent
-SCRIPTS = ["engine.js", "menus.js", "files.js", "main.js"]
+# The scripts are joined in this order.
+SCRIPTS = "elements engine state steps giving opening chips menus status frame values downloads main"
 # Every browser that the report runs in has WebAssembly's vector instructions.
 COMPILER_FLAGS = "-C target-feature=+simd128"
 # The command line has a stack of this size, and the limits on nesting count on it.
@@ -58,7 +59,7 @@ def allowed_scripts(own_script: str) -> str:
 
 
 def page(engine: bytes) -> str:
-    script = "".join(text_of(HERE / "scripts" / name) for name in SCRIPTS)
+    script = "".join(text_of(HERE / f"scripts/{name}.js") for name in SCRIPTS.split())
     parts = {
         "digests": allowed_scripts(script),
         "style": text_of(HERE / "page.css"),

@@ -2,9 +2,9 @@
 // PROTOPROFILE_PAGE names the page, and PROTOPROFILE the command.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { gunzipSync } from "node:zlib";
@@ -25,6 +25,32 @@ after(() => rmSync(folder, { recursive: true }));
 
 const command = (args, cwd = "fixtures") => spawnSync(program, args, { cwd, maxBuffer: 1 << 28 });
 const json = (args) => JSON.parse(command([...args, "--format", "json"]).stdout);
+
+/** Writes a file in the temporary folder, and gives its path. */
+function write(name, content) {
+  const path = join(folder, name);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+  return path;
+}
+
+function zip(name, paths, cwd = "fixtures") {
+  const path = join(folder, name);
+  execFileSync("python3", ["-m", "zipfile", "--create", path, ...paths], { cwd });
+  return path;
+}
+
+/** A schema in which two files are called common.proto, and a message of it. */
+function twoCommons() {
+  const imports = 'import "a/common.proto"; import "b/common.proto";';
+  const protos = [
+    write("protos/top.proto", `${imports} message Top { optional a.Part left = 1; optional b.Part right = 2; }`),
+    write("protos/a/common.proto", "package a; message Part { optional int32 width = 1; }"),
+    write("protos/b/common.proto", "package b; message Part { optional int32 height = 1; }"),
+  ];
+  const message = write("top.pb", Buffer.from("0a0308ac0212020801", "hex"));
+  return { protos, message, fields: json([message, "--proto", join(folder, "protos")]).fields };
+}
 
 /** A trace of about this many megabytes. */
 function longTrace(megabytes) {
@@ -48,46 +74,62 @@ function pageWithoutStreams() {
 /** What a user can do with an open page. Each action waits for its outcome. */
 function userOf(page) {
   const settled = () => page.waitForSelector("#working[hidden]", { timeout: 120_000 });
-  const inReport = (selector) =>
-    page.$eval("#report", (frame, wanted) => frame.contentDocument.querySelector(wanted).textContent, selector);
-  const startOpening = async (path) => {
+  const inReport = (selector, property = "textContent") =>
+    page.$eval("#report", (frame, wanted, name) => frame.contentDocument.querySelector(wanted)[name], selector, property);
+  const upload = (input, paths) => input.uploadFile(...paths.map((path) => resolve("fixtures", path)));
+  const startPicking = async (button, paths) => {
     // The button sets what the dialog's choice is for, and the dialog itself is left out.
     await page.$eval("#picker", (picker) => (picker.click = () => {}));
-    await page.click("#open");
-    await (await page.$("#picker")).uploadFile(path);
+    await page.click(button);
+    await upload(await page.$("#picker"), paths);
   };
+  const nextDownload = async (click) => {
+    await page.evaluate(() => {
+      window.saved = new Promise((resolve) => (URL.createObjectURL = (blob) => (resolve(blob), "#")));
+      HTMLAnchorElement.prototype.click = () => {};
+    });
+    await click();
+    return Buffer.from(await page.evaluate(async () => [...new Uint8Array(await (await window.saved).arrayBuffer())]));
+  };
+  const download = (format) => nextDownload(() => page.click(`#downloads [value=${format}]`));
   return {
     page,
     settled,
     inReport,
-    startOpening,
-    message: () => page.$eval("#message", (line) => line.checkVisibility() && line.textContent),
-    async drop(names, isOnReport = false) {
-      const files = names.map((name) => [basename(name), [...readFileSync(resolve("fixtures", name))]]);
-      await page.evaluate(
-        (files, isOnReport) => {
-          const dataTransfer = new DataTransfer();
-          for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-          const target = isOnReport ? document.querySelector("#report").contentDocument.body : document.body;
-          target.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-        },
-        files,
-        isOnReport,
-      );
+    startPicking,
+    download,
+    json: async () => JSON.parse(await download("json")),
+    message: () => page.$eval("#message", (line) => line.textContent),
+    texts: (selector) => page.$$eval(selector, (all) => all.map((one) => one.textContent)),
+    chosen: (menu) => page.$eval(menu, (select) => select.value),
+    isVisible: (selector) => page.$eval(selector, (one) => one.checkVisibility()),
+    /** The files pass through an input element, so that they are read from the disk as those of a real drop are. */
+    async drop(paths, isOnReport = false) {
+      const input = await page.evaluateHandle(() => {
+        const input = Object.assign(document.createElement("input"), { type: "file", multiple: true, hidden: true });
+        return document.body.appendChild(input);
+      });
+      await upload(input, paths);
+      await input.evaluate((input, isOnReport) => {
+        const dataTransfer = new DataTransfer();
+        for (const file of input.files) dataTransfer.items.add(file);
+        const target = isOnReport ? document.querySelector("#report").contentDocument.body : document.body;
+        target.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+      }, isOnReport);
+      await settled();
+    },
+    async click(selector) {
+      await page.click(selector);
       await settled();
     },
     async choose(menu, value) {
       assert.deepEqual(await page.select(menu, value), [value]);
       await settled();
     },
-    async download(format) {
-      const bytes = await page.evaluate(async (format) => {
-        const saved = new Promise((resolve) => (URL.createObjectURL = (blob) => (resolve(blob), "#")));
-        HTMLAnchorElement.prototype.click = () => {};
-        document.querySelector(`#downloads [value=${format}]`).click();
-        return [...new Uint8Array(await (await saved).arrayBuffer())];
-      }, format);
-      return Buffer.from(bytes);
+    async typeKey(key) {
+      await page.select("#key", " own");
+      await page.type("#own-key", key);
+      await settled();
     },
   };
 }
@@ -113,77 +155,247 @@ for (const [name, options] of Object.entries(BROWSERS)) {
       });
     }
 
-    pageTest("its figures and its pprof are those of the command", async (user) => {
+    pageTest("its downloads are those of the command", async (user) => {
       await user.drop(["trace.pb"]);
       assert.match(await user.inReport("#title"), /^Trace: /);
-      assert.deepEqual(JSON.parse(await user.download("json")), json(["trace.pb"]));
+      assert.deepEqual(await user.json(), json(["trace.pb"]));
       assert.deepEqual(gunzipSync(await user.download("pprof")), gunzipSync(command(["trace.pb", "-"]).stdout));
-      assert.equal(String(await user.download("html")), String(command(["trace.pb", "--format", "html"]).stdout));
+      await user.choose("#key", "thread");
+      for (const format of ["html", "csv"]) {
+        assert.equal(String(await user.download(format)), String(command(["trace.pb", "--by", "thread", "--format", format]).stdout));
+      }
     });
 
-    pageTest("the menus are --by, --cost and --type", async (user) => {
+    pageTest("the menus choose a key, a cost and a type", async (user) => {
       await user.drop(["trace.pb"]);
       await user.choose("#key", "thread");
       for (const cost of ["gzip", "zstd", "snappy"]) {
         await user.choose("#cost", cost);
-        assert.deepEqual(JSON.parse(await user.download("json")), json(["trace.pb", "--by", "thread", "--cost", cost]));
+        assert.deepEqual(await user.json(), json(["trace.pb", "--by", "thread", "--cost", cost]));
       }
-      await user.choose("#key", "");
       await user.choose("#type", " raw");
-      assert.deepEqual(JSON.parse(await user.download("json")), json(["trace.pb", "--raw", "--cost", "snappy"]));
+      assert.equal(await user.chosen("#key"), "");
+      assert.deepEqual(await user.json(), json(["trace.pb", "--raw", "--cost", "snappy"]));
     });
 
-    pageTest("a schema gives names, and a second file a diff", async (user) => {
-      await user.drop(["shelf.pb"]);
-      await user.drop(SCHEMA);
-      await user.choose("#type", "library.Shelf");
-      await user.choose("#key", " own");
-      await user.page.type("#own-key", "Book.title\n");
-      await user.settled();
+    pageTest("time has a width and a second key, and each has a table of values", async (user) => {
+      await user.drop(["trace.pb"]);
+      assert.equal(await user.isVisible("#width"), false);
+      await user.choose("#key", "time");
+      await user.choose("#second-key", "thread");
+      await user.choose("#width", "10ms");
+      assert.deepEqual(await user.json(), json(["trace.pb", "--by", "time:10ms", "--by", "thread"]));
+      await user.click("#show-values");
+      assert.equal(await user.isVisible("#values"), true);
+      assert.deepEqual(await user.texts("#values th:last-child"), ["time:10ms", "thread"]);
+      assert.deepEqual(await user.texts("#values table:nth-child(2) td"), ["295 B", "100%", "██████", "7", "2", '["main"]']);
+      await user.choose("#key", "");
+      assert.equal(await user.chosen("#key"), "thread");
+    });
+
+    pageTest("a file that is dropped on a report opens in its place, and one click compares the two", async (user) => {
+      await user.drop(["shelf.pb", ...SCHEMA]);
+      await user.typeKey("Book.title\n");
       await user.drop(["shelf_next.pb"], true);
+      assert.deepEqual(await user.json(), json(["shelf_next.pb", "--proto", "library.proto", "--by", "Book.title"]));
+      assert.deepEqual(await user.texts("#compare"), ["Compare with the last"]);
+      await user.click("#compare");
       assert.match(await user.inReport("#summary"), /^old: shelf\.pb → new: shelf_next\.pb/);
-      assert.deepEqual(JSON.parse(await user.download("json")), json(["diff", "shelf.pb", "shelf_next.pb", ...SHELF, "--by", "Book.title"]));
-      await user.page.click("#files button");
-      await user.settled();
+      assert.deepEqual(await user.json(), json(["diff", "shelf.pb", "shelf_next.pb", ...SHELF, "--by", "Book.title"]));
+      assert.deepEqual(await user.texts("#values th:last-child"), ["library.Book.title"]);
+      await user.choose("#key", "");
+      assert.deepEqual(await user.json(), json(["diff", "shelf.pb", "shelf_next.pb", ...SHELF]));
+      await user.click("#files button");
       assert.match(await user.inReport("#summary"), /^shelf_next\.pb/);
     });
 
-    pageTest("a wrong or damaged file gets the message of the command", async (user) => {
-      const name = "<b>photo.png";
-      writeFileSync(join(folder, name), Buffer.from("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "latin1"));
-      await user.drop([join(folder, name)]);
-      assert.equal(await user.message(), String(command([name], folder).stderr).trim());
+    pageTest("two that are dropped together are summed, or compared with the earlier as the old", async (user) => {
+      const earlier = write("z.pb", readFileSync("fixtures/shelf.pb"));
+      const later = write("a.pb", readFileSync("fixtures/shelf_next.pb"));
+      utimesSync(earlier, 1000, 1000);
+      await user.drop([later, earlier, ...SCHEMA]);
+      assert.deepEqual((await user.json()).fields, json(["report", earlier, later, ...SHELF]).fields);
+      await user.click("#compare");
+      assert.deepEqual(await user.json(), json(["diff", earlier, later, ...SHELF]));
+      await user.click("#compare");
+      assert.deepEqual(await user.json(), json(["diff", later, earlier, ...SHELF]));
+    });
+
+    pageTest("a key that no longer applies is cleared, and one that applies stays", async (user) => {
+      await user.drop([zip("traces.zip", ["trace.pb", "shelf.pb"])]);
+      await user.choose("#key", "file");
+      await user.choose("#second-key", "thread");
+      await user.drop(["trace.pb"]);
+      assert.deepEqual(await user.json(), json(["trace.pb", "--by", "thread"]));
+      await user.drop(["shelf.pb"]);
+      assert.deepEqual(await user.json(), json(["shelf.pb"]));
+      await user.choose("#key", "2.1");
+      await user.drop(["trace.pb"]);
+      assert.deepEqual([await user.message(), await user.chosen("#key")], ["", ""]);
+      assert.deepEqual(await user.json(), json(["trace.pb"]));
+    });
+
+    pageTest("a file that was written again compares with what it was", async (user) => {
+      const path = write("again.pb", readFileSync("fixtures/shelf.pb"));
+      await user.drop([path, ...SCHEMA]);
+      copyFileSync("fixtures/shelf_next.pb", path);
+      await user.choose("#cost", "gzip");
+      assert.match(await user.message(), /^again\.pb has changed since it was opened/);
+      await user.drop([path]);
+      await user.choose("#cost", "gzip");
+      await user.click("#compare");
+      assert.deepEqual([await user.message(), await user.chosen("#cost")], ["", ""]);
+      assert.deepEqual(await user.json(), json(["diff", "shelf.pb", "shelf_next.pb", ...SHELF]));
+    });
+
+    pageTest("a schema ends reading by number", async (user) => {
+      await user.drop(["shelf.pb"]);
+      await user.choose("#key", "2.1");
+      await user.drop(SCHEMA);
+      assert.deepEqual(await user.json(), json(["shelf.pb", "--proto", "library.proto"]));
+      await user.choose("#type", " raw");
+      await user.drop(["library.proto"]);
+      assert.equal((await user.json()).root, "library.Shelf");
+      assert.deepEqual(await user.texts("#files .name"), ["shelf.pb", "person.proto", "library.proto"]);
+    });
+
+    pageTest("a descriptor set is a schema if it is dropped, and an input if it is opened", async (user) => {
+      await user.drop(["shelf.pb"]);
+      await user.drop(["library.binpb"]);
+      assert.deepEqual(await user.json(), json(["shelf.pb", "--descriptor-set", "library.binpb"]));
+      await user.click("#files li:last-child button");
+      await user.startPicking("#open", ["library.binpb"]);
+      await user.page.waitForSelector("#compare", { visible: true });
+      await user.settled();
+      assert.deepEqual(await user.json(), json(["library.binpb"]));
+    });
+
+    pageTest("schemas may share a file name", async (user) => {
+      const { protos, message, fields } = twoCommons();
+      for (const path of [...protos, message]) await user.drop([path]);
+      assert.deepEqual(await user.texts("#files .name"), ["top.pb", "top.proto", "common.proto", "common.proto"]);
+      assert.deepEqual((await user.json()).fields, fields);
+    });
+
+    pageTest("a zip of .proto files is a schema", async (user) => {
+      const { message, fields } = twoCommons();
+      await user.drop([message, zip("protos.zip", ["protos"], folder)]);
+      assert.deepEqual((await user.json()).fields, fields);
+    });
+
+    // Only Chromium lets a test drag a folder.
+    if (name === "Chromium") {
+      pageTest("so is a folder, also if it is dropped on the report", async (user) => {
+        const { message, fields } = twoCommons();
+        await user.drop([message]);
+        const session = await user.page.createCDPSession();
+        const data = { items: [], files: [join(folder, "protos")], dragOperationsMask: 1 };
+        for (const type of ["dragEnter", "dragOver", "drop"]) await session.send("Input.dispatchDragEvent", { type, x: 600, y: 500, data });
+        await user.page.waitForSelector("#files li:nth-child(2)");
+        await user.settled();
+        assert.deepEqual((await user.json()).fields, fields);
+      });
+    }
+
+    pageTest("a bad schema blocks nothing, and is removed alone", async (user) => {
+      const named = json(["shelf.pb", "--proto", "library.proto"]);
+      await user.drop([write("bad.proto", "message {"), ...SCHEMA, "shelf.pb"]);
+      assert.match((await user.texts("#problems li"))[0], /^Left out: bad\.proto:1: /);
+      assert.deepEqual(await user.json(), named);
+      await user.click("#files .bad button");
+      assert.deepEqual(await user.texts("#problems li"), []);
+      assert.deepEqual(await user.json(), named);
+    });
+
+    pageTest("a step that fails leaves the last report", async (user) => {
+      await user.drop([write("report.json", command(["trace.pb", "--format", "json"]).stdout)]);
+      const before = await user.json();
+      assert.equal(await user.page.$eval("#downloads [value=pprof]", (button) => button.disabled), true);
+      await user.choose("#cost", "gzip");
+      assert.match(await user.message(), /Cost “gzip”/);
+      assert.equal(await user.chosen("#cost"), "");
+      await user.drop([write("<b>photo.png", Buffer.from("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "latin1"))]);
+      assert.match(await user.message(), /^<b>photo\.png is an image/);
+      assert.doesNotMatch(await user.message(), /--/);
+      assert.equal(await user.isVisible("#report"), true);
+      assert.deepEqual(await user.json(), before);
+      await user.click("#back");
+      assert.deepEqual(await user.texts("#files .name"), ["report.json"]);
+      await user.drop(["trace.pb"]);
+      await user.click("#compare");
+      assert.deepEqual(await user.json(), json(["diff", join(folder, "report.json"), "trace.pb"]));
+    });
+
+    pageTest("a file that needs a schema waits for it", async (user) => {
+      await user.drop(["trace.pb"]);
+      await user.drop([write("shelf.json", '{"books": [{"title": "Emma"}], "loans": [1]}')]);
+      assert.match(await user.message(), /“Add a schema”/);
+      await user.drop(SCHEMA);
+      assert.equal((await user.json()).root, "library.Shelf");
+    });
+
+    pageTest("a report names controls, and shows damage as the command does", async (user) => {
+      await user.drop(["shelf.pb"]);
+      assert.match(await user.inReport("#remarks"), /“Add a schema”/);
+      assert.doesNotMatch(await user.inReport("#remarks"), /--/);
       await user.drop(["shelf_cut.pb", ...SCHEMA]);
       await user.choose("#type", "library.Shelf");
       assert.equal(`damaged: ${await user.inReport(".damage li")}`, String(command(["shelf_cut.pb", ...SHELF, "-q"]).stderr).trim());
     });
 
+    pageTest("a click on a download takes the key that was just typed", async (user) => {
+      await user.drop(["shelf.pb", ...SCHEMA]);
+      await user.typeKey("Book.title");
+      assert.deepEqual(await user.json(), json(["shelf.pb", "--proto", "library.proto", "--by", "Book.title"]));
+    });
+
+    pageTest("the toolbar takes the report's theme, and a menu keeps the search", async (user) => {
+      const toolbarColor = () => user.page.$eval("header", (header) => getComputedStyle(header).backgroundColor);
+      await user.drop(["trace.pb"]);
+      const light = await toolbarColor();
+      await user.page.$eval("#report", ({ contentDocument }) => contentDocument.querySelector("#search").focus());
+      await user.page.keyboard.type("timestamp");
+      await user.page.$eval("#report", ({ contentDocument }) => contentDocument.querySelector("#theme").click());
+      await user.page.waitForFunction(() => document.documentElement.style.colorScheme === "dark");
+      assert.notEqual(await toolbarColor(), light);
+      await user.choose("#key", "thread");
+      await user.page.waitForFunction(() => frames[0].document.querySelector("#search").value === "timestamp");
+      await user.page.evaluate(() => localStorage.clear());
+    });
+
+    pageTest("a phone has one line of toolbar, and the focus goes to the report", async (user) => {
+      await user.page.setViewport({ width: 375, height: 667 });
+      await user.startPicking("#choose", ["trace.pb"]);
+      await user.page.waitForFunction(() => document.activeElement.id === "report");
+      assert.ok((await user.page.$eval("#report", (frame) => frame.getBoundingClientRect().top)) < 50);
+      await user.click("#options");
+      assert.deepEqual(await user.json(), json(["trace.pb"]));
+      assert.ok((await user.page.$eval("html", (html) => html.scrollWidth)) <= 375);
+    });
+
     const readTwice = async (user) => {
       const path = longTrace(20);
-      await user.startOpening(path);
-      await user.page.waitForSelector("#key", { visible: true });
-      await user.settled();
+      await user.drop([path]);
       await user.choose("#key", "atrace");
-      assert.deepEqual(JSON.parse(await user.download("json")).fields, json([path, "--by", "atrace"]).fields);
+      assert.deepEqual((await user.json()).fields, json([path, "--by", "atrace"]).fields);
     };
     pageTest("a long file can be read twice", readTwice);
     pageTest("so it can in a browser whose engine cannot wait for a stream", readTwice, pageWithoutStreams());
 
-    pageTest("a long read shows its progress, and can be cancelled and run again", async (user) => {
-      const path = longTrace(150);
+    pageTest("a long read shows its progress, and cancelling it leaves the last report", async (user) => {
+      const path = longTrace(100);
+      await user.drop([path]);
       await user.page.$eval("#status", (status) => {
         new MutationObserver((_, observer) => {
-          if (!/^Reading long\.pb: \d\d MB of 15\d MB$/.test(status.textContent)) return;
+          if (!/^Reading long\.pb: \d\d MB of 10\d MB$/.test(status.textContent)) return;
           observer.disconnect();
           document.querySelector("#cancel").click();
         }).observe(status, { childList: true });
       });
-      await user.startOpening(path);
-      await user.page.waitForSelector("#retry", { visible: true });
-      assert.equal(await user.message(), "Cancelled.");
-      await user.page.click("#retry");
-      await user.settled();
-      assert.deepEqual(JSON.parse(await user.download("json")).fields, json([path]).fields);
+      await user.choose("#cost", "gzip");
+      assert.equal(await user.chosen("#cost"), "");
+      assert.equal(await user.isVisible("#report"), true);
+      assert.deepEqual((await user.json()).fields, json([path]).fields);
     });
   });
 }

@@ -1,9 +1,4 @@
-// The engine in its worker. The scripts of this folder are joined into one.
-
-/** @param {string} id */
-function byId(id) {
-  return /** @type {HTMLElement} */ (document.getElementById(id));
-}
+// The engine in its worker.
 
 async function compileEngine() {
   const text = atob(byId("engine").textContent ?? "");
@@ -16,6 +11,21 @@ async function compileEngine() {
 const compiledEngine = compileEngine();
 const workerAddress = URL.createObjectURL(new Blob([byId("worker").textContent ?? ""], { type: "text/javascript" }));
 
+/**
+ * The files that the worker needs for a request. The first is the request as JSON, which names the others by index.
+ * @param {object | string} request
+ */
+function filesFor(request) {
+  /** @type {File[]} */
+  const named = [];
+  const json = JSON.stringify(request, (_, value) => {
+    if (!(value instanceof File)) return value;
+    named.push(value);
+    return { index: named.length, name: value.name, size: value.size };
+  });
+  return [new File([json], "request"), ...named];
+}
+
 /** One worker, which holds one result. Its memory is given back when it is stopped. */
 class Engine {
   #worker = new Worker(workerAddress);
@@ -23,36 +33,33 @@ class Engine {
   #last = compiledEngine;
 
   /**
-   * @param {File[]} files those that requests can name, by their index from 1
-   * @param {(file: File, offset: number) => void} onReading
-   */
-  constructor(files, onReading) {
-    this.files = files;
-    this.onReading = onReading;
-  }
-
-  /**
    * The answer to a `Request` of `src/lib.rs`. It never comes if the engine is stopped first.
-   * @param {object} request
+   * @param {object | string} request
    * @returns {Promise<Blob>}
    */
   ask(request) {
-    const answer = this.#last.then(() => this.#exchange(request));
+    const answer = this.#last.then(() => this.#exchange(filesFor(request)));
     this.#last = answer.catch(() => {});
     return answer;
   }
 
-  /** @param {object} request @returns {Promise<Blob>} */
-  async #exchange(request) {
+  /** @param {object} request */
+  async askForJson(request) {
+    const answer = await this.ask(request);
+    return JSON.parse(await answer.text());
+  }
+
+  /** @param {File[]} files @returns {Promise<Blob>} */
+  async #exchange(files) {
     const module = await compiledEngine;
     return new Promise((resolve, reject) => {
       this.#worker.onerror = () => reject(new Error("this browser could not start the engine"));
       this.#worker.onmessage = async ({ data }) => {
-        if (data.reading) this.onReading(this.files[data.reading.index - 1], data.reading.offset);
+        if (data.reading) showProgress(files[data.reading.index], data.reading.offset);
         else if (data.isDone) resolve(data.answer);
         else reject(new Error(await data.answer.text()));
       };
-      this.#worker.postMessage({ module, files: [new Blob([JSON.stringify(request)]), ...this.files] });
+      this.#worker.postMessage({ module, files });
     });
   }
 

@@ -1,6 +1,12 @@
-//! The two functions that the worker's script gives the engine, as a reader and a writer.
+//! The two functions that the worker's script gives the engine, as files and a writer.
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+
+use protoprofile::{FileChoice, FileSet, Location};
+use serde::Deserialize;
+
+use crate::wording::Failure;
 
 #[link(wasm_import_module = "worker")]
 unsafe extern "C" {
@@ -12,7 +18,35 @@ unsafe extern "C" {
     fn write_answer(bytes: *const u8, length: usize);
 }
 
-/// One of the files that the worker has been given, and a position in it.
+/// One of the files that the worker has been given.
+#[derive(Clone, Deserialize)]
+pub struct GivenFile {
+    index: u32,
+    pub name: String,
+    pub size: u64,
+}
+
+impl GivenFile {
+    pub fn bytes(&self, range: Range<u64>) -> Result<Vec<u8>, Failure> {
+        let reader = FileReader { index: self.index, size: self.size, position: range.start };
+        let mut bytes = Vec::new();
+        let read = reader.take(range.end - range.start).read_to_end(&mut bytes);
+        read.map_err(|cause| Failure(format!("cannot read {}: {cause}", self.name)))?;
+        Ok(bytes)
+    }
+}
+
+pub fn file_set<'f>(
+    files: impl IntoIterator<Item = &'f GivenFile>,
+) -> Result<FileSet, protoprofile::Error> {
+    let locations = files.into_iter().map(|file| {
+        let reader = FileReader::new(file.index, file.size);
+        Location::seekable(&file.name, file.size, move || reader)
+    });
+    FileSet::find(locations, FileChoice::default())
+}
+
+/// A position in one of the files.
 #[derive(Clone, Copy)]
 pub struct FileReader {
     index: u32,
@@ -32,9 +66,8 @@ impl Read for FileReader {
         // SAFETY: the script writes only to the `buffer.len()` bytes at the pointer. WebAssembly has
         // no other way to take bytes in.
         let count = unsafe { read_file(self.index, offset, buffer.as_mut_ptr(), buffer.len()) };
-        let count = usize::try_from(count).map_err(|_| {
-            io::Error::other("it is a folder, or it has changed since it was chosen")
-        })?;
+        let count = usize::try_from(count)
+            .map_err(|_| io::Error::other("it has changed or gone since it was chosen"))?;
         self.position += count as u64;
         Ok(count)
     }

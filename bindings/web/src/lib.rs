@@ -3,65 +3,80 @@
 //! The script has a list of files, of which the first is a [`Request`] in JSON. It calls [`answer`],
 //! which reads what it needs of the files, piece by piece.
 
+mod choices;
+mod given;
 mod host;
+mod measured;
 mod question;
+mod schemas;
+mod side;
+mod wording;
 
 use std::cell::RefCell;
 use std::io::{self, BufWriter, Write};
 
 use protoprofile::{Flags, Format, printable};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
+use self::given::Given;
 use self::host::{AnswerWriter, FileReader};
-use self::question::{Measured, Question};
+use self::measured::Measured;
+use self::question::Question;
+use self::wording::{Controls, Failure};
 
+/// `scripts/types.js` has the forms of the requests and of their answers.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Request {
-    /// The answer is the keys that the files could be split by, in JSON.
-    Measure(Question),
-    /// The answer is the types that the files may have, best fit first, in JSON.
+    /// Tells the schemas among some files and folders from the inputs.
+    Sort(Given),
+    /// Lists the types that the input may have, best fit first.
     Types(Question),
-    /// The answer is what was last measured, in the format of this name.
-    Render(String),
-}
-
-/// The message that the command line would give. The page's menus name the flags that they stand for.
-struct Failure(String);
-
-impl From<protoprofile::Error> for Failure {
-    fn from(error: protoprofile::Error) -> Self {
-        Self(error.remark().worded(&Flags))
-    }
-}
-
-impl From<io::Error> for Failure {
-    fn from(cause: io::Error) -> Self {
-        Self(cause.to_string())
-    }
+    /// Measures, and keeps the result for the requests below. The answer is its summary.
+    Measure(Question),
+    /// The result as the page that the frame shows.
+    Show,
+    /// The result in the format of this name, as the command writes it.
+    Download(String),
+    /// The result in the form that a later diff can use in place of its files.
+    Save,
 }
 
 thread_local! {
     static MEASURED: RefCell<Option<Measured>> = const { RefCell::new(None) };
 }
 
+fn write_json(value: &impl Serialize, out: &mut dyn Write) -> Result<(), Failure> {
+    Ok(serde_json::to_writer(out, value).map_err(io::Error::from)?)
+}
+
+fn with_result(write: impl FnOnce(&Measured) -> Result<(), Failure>) -> Result<(), Failure> {
+    MEASURED.with_borrow(|measured| match measured {
+        Some(measured) => write(measured),
+        None => Err(Failure("nothing has been measured".into())),
+    })
+}
+
 fn try_answer(request: FileReader, out: &mut dyn Write) -> Result<(), Failure> {
     let request = serde_json::from_reader(io::BufReader::new(request)).map_err(io::Error::from)?;
     match request {
+        Request::Sort(given) => write_json(&given.sort()?, out),
+        Request::Types(question) => write_json(&question.type_names(), out),
         Request::Measure(question) => {
-            let measured = question.measure()?;
-            serde_json::to_writer(out, &measured.keys()).map_err(io::Error::from)?;
+            let (measured, reading) = question.measure()?;
+            write_json(&measured.summary(reading), out)?;
             MEASURED.set(Some(measured));
             Ok(())
         }
-        Request::Types(question) => question.list_types(out),
-        Request::Render(name) => MEASURED.with_borrow(|measured| {
-            let format = Format::NAMES.into_iter().find(|&(known, _)| known == name);
-            let Some((measured, (_, format))) = measured.as_ref().zip(format) else {
-                return Err(Failure(format!("there is nothing to write as {name}")));
+        Request::Show => with_result(|measured| measured.render(Format::Html, &Controls, out)),
+        Request::Download(name) => {
+            let Some((_, format)) = Format::NAMES.into_iter().find(|&(known, _)| known == name)
+            else {
+                return Err(Failure(format!("there is no format called {name}")));
             };
-            measured.render(format, out)
-        }),
+            with_result(|measured| measured.render(format, &Flags, out))
+        }
+        Request::Save => with_result(|measured| measured.save(out)),
     }
 }
 

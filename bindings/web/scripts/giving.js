@@ -1,0 +1,67 @@
+// The ways to give files: the browser's dialog, and a drop.
+
+const picker = /** @type {HTMLInputElement} */ (byId("picker"));
+
+/** @param {File} file @returns {Item} */
+function fileItem(file) {
+  return { name: file.name, isFolder: false, files: [file] };
+}
+
+/** Opens the browser's dialog. @param {Way} way */
+function pick(way) {
+  picker.onchange = () => openItems(way, Array.from(picker.files ?? [], fileItem));
+  picker.value = "";
+  picker.click();
+}
+
+/** @param {FileSystemDirectoryEntry} folder */
+async function entriesOf(folder) {
+  const reader = folder.createReader();
+  /** @type {FileSystemEntry[]} */
+  const entries = [];
+  for (;;) {
+    /** @type {FileSystemEntry[]} */
+    const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+    if (batch.length === 0) return entries;
+    entries.push(...batch);
+  }
+}
+
+/** The files at or beneath `entry`, each named by its path. Hidden ones are left out. @param {FileSystemEntry} entry @returns {Promise<File[]>} */
+async function filesAt(entry) {
+  if (entry.isFile) {
+    /** @type {File} */
+    const file = await new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject));
+    return [new File([file], entry.fullPath.slice(1))];
+  }
+  const entries = await entriesOf(/** @type {FileSystemDirectoryEntry} */ (entry));
+  const visible = entries.filter((inner) => !inner.name.startsWith("."));
+  const files = await Promise.all(visible.map(filesAt));
+  return files.flat();
+}
+
+/** @param {DataTransferItem} dropped @returns {Promise<Item>} */
+async function droppedItem(dropped) {
+  const entry = dropped.webkitGetAsEntry();
+  if (entry?.isDirectory) return { name: entry.name, isFolder: true, files: await filesAt(entry) };
+  // A file that comes from a report's frame is of that window's class, and the engine looks for this one's.
+  const file = /** @type {File} */ (dropped.getAsFile());
+  return fileItem(new File([file], file.name, { lastModified: file.lastModified }));
+}
+
+/** @param {Window} target the page, or the frame of the report */
+function acceptDrops(target) {
+  target.addEventListener("dragover", (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    document.body.classList.add("dragging");
+  });
+  target.addEventListener("dragleave", () => document.body.classList.remove("dragging"));
+  target.addEventListener("drop", (event) => {
+    document.body.classList.remove("dragging");
+    const dropped = Array.from(event.dataTransfer?.items ?? []).filter((item) => item.kind === "file");
+    if (dropped.length === 0) return;
+    event.preventDefault();
+    openItems("dropped", Promise.all(dropped.map(droppedItem)));
+  });
+}

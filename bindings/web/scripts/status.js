@@ -1,0 +1,36 @@
+// What the page says of itself: its progress, its error, and the schemas that it cannot use.
+
+const progress = /** @type {HTMLProgressElement} */ (byId("progress"));
+const megabytes = new Intl.NumberFormat("en", { style: "unit", unit: "megabyte", maximumFractionDigits: 0 });
+
+/** @param {File} file @param {number} offset */
+function showProgress(file, offset) {
+  let status = `Reading ${file.name}`;
+  if (offset > 0) status += `: ${megabytes.format(offset / 1e6)} of ${megabytes.format(file.size / 1e6)}`;
+  byId("status").textContent = status;
+  progress.value = offset / (file.size || 1);
+}
+
+/** @param {Schema} schema one that has problems */
+function problemLine({ problems }) {
+  let line = `Left out: ${problems[0]}`;
+  if (problems.length > 1) line += ` (and ${problems.length - 1} more)`;
+  return element("li", line);
+}
+
+/** @param {View} view */
+function drawStatus(view) {
+  const isWorking = state.step !== null || state.sorters.size > 0 || state.isFrameLoading;
+  byId("working").hidden = !isWorking;
+  if (!isWorking) {
+    byId("status").textContent = "Starting";
+    progress.removeAttribute("value");
+  }
+  byId("welcome").hidden = state.result !== null || view.side !== null;
+  byId("failure").hidden = state.error === "";
+  byId("message").textContent = state.error;
+  const isReportOfOtherFiles = state.result !== null && state.result.view !== state.view;
+  byId("back").textContent = isReportOfOtherFiles ? "Back to the last report" : "Dismiss";
+  const faulty = view.schemas.filter((schema) => schema.problems.length > 0);
+  fill(byId("problems"), faulty.map(problemLine));
+}

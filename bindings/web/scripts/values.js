@@ -1,0 +1,42 @@
+// The tables of values, which the page shows in place of the report.
+
+/** @param {"th" | "td"} tag @param {string[]} cells @param {string[]} headings */
+function tableRow(tag, cells, headings) {
+  const row = element("tr", "");
+  for (const [column, text] of cells.entries()) {
+    const isBar = headings[column] === "";
+    row.append(element(tag, text, isBar ? "bar" : ""));
+  }
+  return row;
+}
+
+/** @param {Table} table */
+function valuesTable({ headings, rows }) {
+  const table = element("table", "");
+  table.append(tableRow("th", headings, headings));
+  for (const cells of rows) table.append(tableRow("td", cells, headings));
+  return table;
+}
+
+/** @param {Summary} summary */
+function fillValues({ values }) {
+  const tables = values?.tables.map(valuesTable) ?? [];
+  const notes = values?.notes.map((note) => element("p", note, "faint")) ?? [];
+  byId("values").replaceChildren(...tables, ...notes);
+}
+
+function drawValues() {
+  const button = /** @type {HTMLButtonElement} */ (byId("show-values"));
+  const hasValues = Boolean(state.result?.summary.values);
+  const areShown = hasValues && state.showsValues;
+  button.disabled = !hasValues;
+  button.ariaPressed = String(areShown);
+  byId("values").hidden = !areShown;
+  // The report lies beneath the tables. It keeps its size, which its chart is drawn for.
+  frame.inert = areShown;
+}
+
+function toggleValues() {
+  state.showsValues = !state.showsValues;
+  draw();
+}

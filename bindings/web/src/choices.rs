@@ -1,0 +1,58 @@
+//! What the menus say.
+
+use protoprofile::{Cost, Options};
+use serde::{Deserialize, Serialize};
+
+/// The key whose windows have a width.
+const TIME_KEY: &str = "time";
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Choices {
+    pub keys: Vec<String>,
+    /// The width of the windows of time, such as `100ms`.
+    pub width: String,
+    #[serde(rename = "type")]
+    pub root_type: Option<String>,
+    pub raw: bool,
+    pub cost: Option<Cost>,
+}
+
+impl Choices {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        for key in &self.keys {
+            if key == TIME_KEY {
+                options.by.push(format!("{key}:{}", self.width));
+            } else {
+                options.by.push(key.clone());
+            }
+        }
+        options.root_type = self.root_type.clone();
+        options.raw = self.raw;
+        options.cost = self.cost;
+        options.threads = 1;
+        options
+    }
+
+    /// Whether any choice could keep the type of an input from being found.
+    pub fn could_decide_type(&self) -> bool {
+        self.root_type.is_some() || self.raw || !self.keys.is_empty()
+    }
+
+    /// Clears the keys, such as `2.1`, that have every field go by its number.
+    pub fn clear_numbered_keys(&mut self) {
+        self.keys.retain(|key| !key.starts_with(|first: char| first.is_ascii_digit()));
+    }
+
+    /// These choices, and then ever fewer of them. The last has no key and no cost.
+    pub fn and_fewer(&self) -> Vec<Self> {
+        let mut all = vec![self.clone()];
+        for key in &self.keys {
+            all.push(Self { keys: vec![key.clone()], ..self.clone() });
+        }
+        all.push(Self { keys: Vec::new(), ..self.clone() });
+        all.push(Self { keys: Vec::new(), cost: None, ..self.clone() });
+        all.dedup();
+        all
+    }
+}

@@ -1,0 +1,78 @@
+//! A result, and the forms in which the page gets it.
+
+use std::io::Write;
+
+use protoprofile::{Comparison, Format, Profile, Render, Rendering, TopTables, Wording};
+use serde::Serialize;
+
+use crate::side::Reading;
+use crate::wording::{Controls, Failure};
+
+/// A table of values lists this many, and sums the rest.
+const LISTED_VALUES: usize = 1000;
+
+pub enum Measured {
+    Profile(Box<Profile>),
+    Diff(Box<Comparison>),
+}
+
+/// What the controls show of a result.
+#[derive(Serialize)]
+pub struct Summary {
+    reading: Reading,
+    /// The keys that the files could be split by, each with what it splits.
+    keys: Vec<(String, String)>,
+    /// The names of the formats that the result has.
+    formats: Vec<&'static str>,
+    values: Option<TopTables>,
+}
+
+impl Measured {
+    pub fn summary(&self, reading: Reading) -> Summary {
+        let mut rendering = Rendering::new(Format::Top);
+        rendering.wording = &Controls;
+        rendering.rows = Some(LISTED_VALUES);
+        let (keys, values) = match self {
+            Self::Profile(profile) => (profile.keys(), profile.values(&rendering)),
+            Self::Diff(comparison) => (comparison.keys(), comparison.values(&rendering)),
+        };
+        let formats = Format::NAMES.into_iter().filter(|&(_, format)| self.has_format(format));
+        Summary { reading, keys, formats: formats.map(|(name, _)| name).collect(), values }
+    }
+
+    /// The keys of a diff have applied to one of its sides before, or have just been chosen.
+    pub fn keys_apply(&self) -> bool {
+        match self {
+            Self::Profile(profile) => profile.keys_apply(),
+            Self::Diff(_) => true,
+        }
+    }
+
+    fn has_format(&self, format: Format) -> bool {
+        let rendering = Rendering::new(format);
+        match self {
+            Self::Profile(profile) => profile.warnings_for(&rendering).is_ok(),
+            Self::Diff(comparison) => comparison.warnings_for(&rendering).is_ok(),
+        }
+    }
+
+    pub fn render(
+        &self,
+        format: Format,
+        wording: &dyn Wording,
+        out: &mut dyn Write,
+    ) -> Result<(), Failure> {
+        let mut rendering = Rendering::new(format);
+        rendering.wording = wording;
+        match self {
+            Self::Profile(profile) => Ok(profile.render(&rendering, out)?),
+            Self::Diff(comparison) => Ok(comparison.render(&rendering, out)?),
+        }
+    }
+
+    /// A result that was read from a JSON report holds too little for a saved profile.
+    pub fn save(&self, out: &mut dyn Write) -> Result<(), Failure> {
+        let format = if self.has_format(Format::Sizes) { Format::Sizes } else { Format::Json };
+        self.render(format, &Controls, out)
+    }
+}

@@ -1,0 +1,120 @@
+//! The schemas that a user has added. A file of theirs that cannot be used is left out, and so blocks nothing.
+
+use protoprofile::{Profiler, Schema};
+use serde::{Deserialize, Serialize};
+
+use crate::host::{GivenFile, file_set};
+use crate::wording::Failure;
+
+const PROTO_ENDING: &str = ".proto";
+/// A descriptor set with another ending, such as `.binpb`, is told by what it holds.
+const SCHEMA_ENDINGS: [&str; 5] = [PROTO_ENDING, ".protoset", ".desc", ".dsc", ".fds"];
+
+pub fn has_ending(name: &str, endings: &[&str]) -> bool {
+    let name = name.to_ascii_lowercase();
+    endings.iter().any(|ending| name.ends_with(ending))
+}
+
+/// A hidden file is none. macOS puts one beside each file in a zip.
+pub fn is_schema_name(path: &str) -> bool {
+    has_ending(path, &SCHEMA_ENDINGS) && !path.contains("/._") && !path.starts_with("._")
+}
+
+/// What one chip stands for: a `.proto` file, a descriptor set, an archive or the files of a folder.
+#[derive(Deserialize)]
+pub struct SchemaSource {
+    pub files: Vec<GivenFile>,
+}
+
+/// What the page keeps of a source.
+#[derive(Serialize)]
+pub struct Description {
+    /// The names of the files that it needs.
+    names: Vec<String>,
+    /// The message types that it defines, which tell a new version from another file of its name.
+    types: Vec<String>,
+    /// Why each file that is left out cannot be used.
+    problems: Vec<String>,
+}
+
+impl SchemaSource {
+    pub fn describe(&self) -> Description {
+        let mut loader = Loader::default();
+        loader.add_source(self);
+        let problems = std::mem::take(&mut loader.problems);
+        let mut types = Vec::new();
+        // A schema with no files would list the built-in types.
+        if loader.has_files
+            && let Ok(schema) = loader.finish()
+            && let Ok(list) = Profiler::new(&schema).threads(1).types(None)
+        {
+            types.extend(list.types().iter().map(|listed| listed.name.clone()));
+        }
+        let names = self.files.iter().map(|file| file.name.clone()).collect();
+        Description { names, types, problems }
+    }
+}
+
+/// One schema of all the `sources`, whose files may import each other.
+pub fn load(sources: &[SchemaSource]) -> Result<Schema, Failure> {
+    let mut loader = Loader::default();
+    for source in sources {
+        loader.add_source(source);
+    }
+    loader.finish()
+}
+
+#[derive(Default)]
+struct Loader {
+    /// It holds the descriptor sets so far.
+    schema: Schema,
+    protos: Vec<(String, Vec<u8>)>,
+    has_files: bool,
+    problems: Vec<String>,
+}
+
+impl Loader {
+    fn add_source(&mut self, source: &SchemaSource) {
+        for file in &source.files {
+            match unpack(file) {
+                Ok(members) => members.into_iter().for_each(|member| self.add_file(member)),
+                Err(Failure(problem)) => self.problems.push(problem),
+            }
+        }
+    }
+
+    fn add_file(&mut self, file: (String, Vec<u8>)) {
+        match self.try_to_add(file) {
+            Ok(()) => self.has_files = true,
+            Err(Failure(problem)) => self.problems.push(problem),
+        }
+    }
+
+    fn try_to_add(&mut self, file: (String, Vec<u8>)) -> Result<(), Failure> {
+        let (name, bytes) = &file;
+        let Err(error) = self.schema.add_descriptor_set(bytes) else { return Ok(()) };
+        if !has_ending(name, &[PROTO_ENDING]) {
+            return Err(Failure(format!("{name}: {}", Failure::from(error).0)));
+        }
+        // The file is first parsed alone, so that a mistake in it cannot fail the others.
+        Schema::new().add_proto_texts(std::slice::from_ref(&file))?;
+        self.protos.push(file);
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Schema, Failure> {
+        self.schema.add_proto_texts(&self.protos)?;
+        Ok(self.schema)
+    }
+}
+
+/// The name and the bytes of each schema in an archive, or else of the file itself.
+fn unpack(file: &GivenFile) -> Result<Vec<(String, Vec<u8>)>, Failure> {
+    if !is_schema_name(&file.name) {
+        let members = file_set(std::slice::from_ref(file))?.contents(is_schema_name)?;
+        if !members.is_empty() {
+            return Ok(members);
+        }
+    }
+    Ok(vec![(file.name.clone(), file.bytes(0..file.size)?)])
+}
