@@ -17,7 +17,22 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 TOP = HERE.parent.parent
 # The scripts are joined in this order.
-SCRIPTS = "elements engine state steps giving opening chips menus status frame values downloads main"
+SCRIPTS = [
+    "elements.js",
+    "engine.js",
+    "state.js",
+    "steps.js",
+    "folders.js",
+    "giving.js",
+    "opening.js",
+    "chips.js",
+    "menus.js",
+    "status.js",
+    "frame.js",
+    "values.js",
+    "downloads.js",
+    "main.js",
+]
 # Every browser that the report runs in has WebAssembly's vector instructions.
 COMPILER_FLAGS = "-C target-feature=+simd128"
 # The command line has a stack of this size, and the limits on nesting count on it.
@@ -59,7 +74,7 @@ def allowed_scripts(own_script: str) -> str:
 
 
 def page(engine: bytes) -> str:
-    script = "".join(text_of(HERE / f"scripts/{name}.js") for name in SCRIPTS.split())
+    script = "".join(text_of(HERE / "scripts" / name) for name in SCRIPTS)
     parts = {
         "digests": allowed_scripts(script),
         "style": text_of(HERE / "page.css"),

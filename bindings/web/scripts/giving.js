@@ -14,36 +14,10 @@ function pick(way) {
   picker.click();
 }
 
-/** @param {FileSystemDirectoryEntry} folder */
-async function entriesOf(folder) {
-  const reader = folder.createReader();
-  /** @type {FileSystemEntry[]} */
-  const entries = [];
-  for (;;) {
-    /** @type {FileSystemEntry[]} */
-    const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
-    if (batch.length === 0) return entries;
-    entries.push(...batch);
-  }
-}
-
-/** The files at or beneath `entry`, each named by its path. Hidden ones are left out. @param {FileSystemEntry} entry @returns {Promise<File[]>} */
-async function filesAt(entry) {
-  if (entry.isFile) {
-    /** @type {File} */
-    const file = await new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject));
-    return [new File([file], entry.fullPath.slice(1))];
-  }
-  const entries = await entriesOf(/** @type {FileSystemDirectoryEntry} */ (entry));
-  const visible = entries.filter((inner) => !inner.name.startsWith("."));
-  const files = await Promise.all(visible.map(filesAt));
-  return files.flat();
-}
-
 /** @param {DataTransferItem} dropped @returns {Promise<Item>} */
 async function droppedItem(dropped) {
   const entry = dropped.webkitGetAsEntry();
-  if (entry?.isDirectory) return { name: entry.name, isFolder: true, files: await filesAt(entry) };
+  if (entry?.isDirectory) return { name: entry.name, isFolder: true, files: await filesInFolder(dropped, entry) };
   // A file that comes from a report's frame is of that window's class, and the engine looks for this one's.
   const file = /** @type {File} */ (dropped.getAsFile());
   return fileItem(new File([file], file.name, { lastModified: file.lastModified }));
