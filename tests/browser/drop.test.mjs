@@ -189,8 +189,10 @@ for (const [name, options] of Object.entries(BROWSERS)) {
       assert.equal(await user.isVisible("#values"), true);
       assert.deepEqual(await user.texts("#values th:last-child"), ["time:10ms", "thread"]);
       assert.deepEqual(await user.texts("#values table:nth-child(2) td"), ["295 B", "100%", "██████", "7", "2", '["main"]']);
+      const places = await user.page.evaluate(() => history.length);
       await user.choose("#key", "");
       assert.equal(await user.chosen("#key"), "thread");
+      assert.equal(await user.page.evaluate(() => history.length), places);
     });
 
     pageTest("a file that is dropped on a report opens in its place, and one click compares the two", async (user) => {

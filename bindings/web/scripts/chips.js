@@ -40,6 +40,7 @@ function drawChips({ side, last, isDiff, schemas }) {
   if (side) chips.push(chip(isDiff ? "new" : "", namesOf(side), removeSide));
   for (const [index, schema] of schemas.entries()) {
     const item = chip("schema", schema.name, () => removeSchema(index));
+    item.classList.add("schema");
     item.classList.toggle("bad", schema.problems.length > 0);
     chips.push(item);
   }

@@ -9,7 +9,7 @@ function draw() {
   byId("compare").textContent = diff?.label ?? "";
   byId("menus").toggleAttribute("disabled", isOpening);
   byId("tools").hidden = view.side === null;
-  frame.hidden = state.result === null;
+  reportFrame().hidden = state.result === null;
   drawChips(view);
   drawMenus(view);
   drawDownloads();

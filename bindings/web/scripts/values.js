@@ -33,7 +33,7 @@ function drawValues() {
   button.ariaPressed = String(areShown);
   byId("values").hidden = !areShown;
   // The report lies beneath the tables. It keeps its size, which its chart is drawn for.
-  frame.inert = areShown;
+  reportFrame().inert = areShown;
 }
 
 function toggleValues() {

@@ -55,10 +55,11 @@ impl SchemaSource {
     }
 }
 
-/// One schema of all the `sources`, whose files may import each other.
+/// One schema of all the `sources`, whose files may import each other. If two define a type, the later
+/// one counts.
 pub fn load(sources: &[SchemaSource]) -> Result<Schema, Failure> {
     let mut loader = Loader::default();
-    for source in sources {
+    for source in sources.iter().rev() {
         loader.add_source(source);
     }
     loader.finish()
