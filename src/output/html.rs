@@ -9,9 +9,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::rendering::Rendering;
-use super::totals::pace;
+use super::totals::{pace, unit_name};
 use super::view::{View, Weighed, is_repeat};
-use crate::base::remark::{Damage, Remark};
+use crate::base::remark::Remark;
 use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::plan::PathOptions;
@@ -21,8 +21,9 @@ use crate::profile::{Outlier, PathTree, Profile, ROOT, RowId, Sizes};
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
-const SCRIPTS: [&str; 9] = [
+const SCRIPTS: [&str; 10] = [
     include_str!("page/model.js"),
+    include_str!("page/figures.js"),
     include_str!("page/labels.js"),
     include_str!("page/search.js"),
     include_str!("page/address.js"),
@@ -50,30 +51,12 @@ pub fn report(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let shown = Vec::from_iter(View::for_programs(profile, rendering).rows());
-    let mut damage = Vec::new();
-    for Damage { input, offset, line, path, reason } in profile.damage() {
-        let reason = match line {
-            Some(line) => format!("line {line}: {reason}"),
-            None => reason.clone(),
-        };
-        damage.push(json!([input, offset, path, reason]));
-    }
-    let mut largest = Vec::new();
-    for outlier in profile.largest.iter().flatten() {
-        let Outlier { input, label, bytes, row_path, .. } = outlier;
-        largest.push(json!([
-            input,
-            place_of(outlier),
-            outlier.shown_path(),
-            label,
-            bytes,
-            row_path
-        ]));
-    }
     let mut files = Vec::from_iter(profile.files.iter());
     files.sort_by_key(|file| Reverse(file.total_bytes));
     files.truncate(LISTED_FILES);
-    let files = files.iter().map(|file| json!([file.names.name, file.total_bytes, file.root]));
+    let files = files
+        .iter()
+        .map(|file| json!({"name": file.names.name, "bytes": file.total_bytes, "type": file.root}));
     let archive_bytes =
         profile.archives.iter().map(|archive| archive.input_bytes).reduce(u64::saturating_add);
     let mut about = json!({
@@ -88,12 +71,12 @@ pub fn report(
         "messages": profile.messages(),
         "pace": pace(profile),
         "inputBytes": profile.input_bytes(),
-        "archiveBytes": [null, archive_bytes],
+        "archiveBytes": {"old": null, "new": archive_bytes},
         "notes": Vec::from_iter(profile.remarks.notes().iter().map(|note| rendering.word(note))),
         "warnings": warnings,
-        "damage": damage,
+        "damage": Vec::from_iter(profile.damage().iter().map(ToString::to_string)),
         "damageCount": profile.remarks.damage_count(),
-        "largest": largest,
+        "largest": Vec::from_iter(profile.largest.iter().flatten().map(occurrence)),
     });
     let figures = |id: RowId| {
         let row = &profile.rows[id];
@@ -183,34 +166,49 @@ pub fn diff(
     let rows = &diff.changes.rows;
     let shown = Vec::from_iter(View::for_programs(&WithUnchanged(&diff.changes), rendering).rows());
     let types = diff.profiles.as_ref().map(|side| types_in(&side.unpacked(), rows));
+    let files = diff.files.iter().flatten();
     let files =
-        diff.files.iter().flatten().map(|file| json!([file.name, file.old_bytes, file.new_bytes]));
+        files.map(|file| json!({"name": file.name, "old": file.old_bytes, "new": file.new_bytes}));
+    let units = diff.changes.measure.units.map(|units| {
+        json!({"name": unit_name(diff), "old": units.old.number(), "new": units.new.number()})
+    });
     let archive_bytes = diff.archive_bytes().unwrap_or_default();
     let about = json!({
         "kind": "diff",
-        "sides": [diff.names.old, diff.names.new],
+        "sides": {"old": diff.names.old, "new": diff.names.new},
         "flags": settings(&diff.outlines().new.options, rendering),
         "isPartial": shown.len() + 1 < rows.len(),
         "root": diff.root_type(),
         "isMixed": diff.is_mixed(),
         "files": Vec::from_iter(files),
-        "archiveBytes": [archive_bytes.old, archive_bytes.new],
-        "units": diff.changes.measure.units.map(|units| [units.old.number(), units.new.number()]),
-        "isPerSecond": diff.changes.measure.units.is_some_and(|units| units.new.are_nanos),
+        "archiveBytes": {"old": archive_bytes.old, "new": archive_bytes.new},
+        "units": units,
         "cost": diff.cost.map(|basis| basis.to_string()),
         "warnings": warnings,
     });
     let figures = |id: RowId| {
-        let Change { sizes: Sides { old, new }, may_be_in_other, .. } = rows[id].data;
+        let Change { sizes: Sides { old, new }, may_be_in_other, largest_change, .. } =
+            rows[id].data;
         let of_new = [new.bytes, new.compressed_bytes, new.count];
-        let of_old = [old.bytes, old.count, old.compressed_bytes];
+        let of_old = [old.bytes, old.compressed_bytes, old.count];
+        let marks = [may_be_in_other, largest_change.is_some()].map(u64::from);
         let type_name = types.new[id].as_deref().or(types.old[id].as_deref()).unwrap_or("");
-        (type_name, [&of_new[..], &of_old, &[may_be_in_other.into()]].concat())
+        (type_name, [&of_new[..], &of_old, &marks].concat())
     };
     page(&about, &[], &diff.changes, &shown, figures, out)
 }
 
-/// The markup's policy lets the browser run only the script with this one's digest, and load nothing.
+fn occurrence(outlier: &Outlier) -> serde_json::Value {
+    json!({
+        "input": outlier.input,
+        "place": place_of(outlier),
+        "path": outlier.shown_path(),
+        "label": outlier.label,
+        "bytes": outlier.bytes,
+        "rowPath": outlier.row_path,
+    })
+}
+
 /// Where an outlier is in its input, such as `record 3, "order-3", offset 120`.
 fn place_of(outlier: &Outlier) -> String {
     let mut parts = Vec::new();
@@ -228,6 +226,7 @@ fn place_of(outlier: &Outlier) -> String {
     parts.join(", ")
 }
 
+/// The markup's policy lets the browser run only the script with this one's digest, and load nothing.
 fn script() -> String {
     SCRIPTS.concat().replace('\r', "")
 }

@@ -2,6 +2,7 @@
 
 use super::units;
 use crate::base::text::counted;
+use crate::ops::diff::Comparison;
 use crate::profile::{Profile, ROOT, Units};
 
 /// `1.52 MB in 3 messages, stored in 200 kB`.
@@ -47,4 +48,16 @@ pub fn pace(profile: &Profile) -> Option<String> {
         pace += &format!(" at {}/s", units::size(rate));
     }
     Some(pace)
+}
+
+/// What the sizes of a diff are divided by, if anything.
+pub fn unit_name(diff: &Comparison) -> Option<&'static str> {
+    let per = diff.per.as_ref()?;
+    if diff.changes.measure.units?.new.are_nanos {
+        Some("second")
+    } else if per.is_root() {
+        Some("message")
+    } else {
+        Some("match")
+    }
 }

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 
@@ -40,11 +40,14 @@ async function withPage(args, use) {
 const names = (page) => page.locator("#rows td:first-child").evaluateAll((cells) => cells.map((cell) => cell.title));
 const cells = (page, path) => page.locator(`tr:has(td[title='${path}']) td`).allTextContents();
 const crumbs = (page) => page.locator("#crumbs button").allTextContents();
-const field = (number, payload) => [(number << 3) | 2, payload.length, ...payload];
+const varint = (value) => (value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))]);
+const field = (number, payload) => [...varint((number << 3) | 2), ...varint(payload.length), ...payload];
 
-function input(bytes) {
-  writeFileSync(join(folder, "input.pb"), Buffer.from(bytes));
-  return join(folder, "input.pb");
+function input(bytes, name = "input.pb") {
+  const file = join(folder, name);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, Buffer.from(bytes));
+  return file;
 }
 
 test("every figure equals that of the JSON report", async () => {
@@ -155,12 +158,16 @@ test("Escape and the root end a search", () =>
     }
   }));
 
-test("a search puts exact matches first, and finds types, escaped values and paths without values", async () => {
+test("an exact name matches only itself, and a search finds types, escaped values and paths without values", async () => {
   const event = field(11, [80, 1, 80, 1, 186, 1, 1, 97]);
   await withPage([input(field(1, event)), "--type", "Trace"], async (page) => {
-    await page.fill("#search", "packet.track_event.name");
-    assert.deepEqual((await names(page)).slice(3), ["packet.track_event.name", "packet.track_event.name_iid"]);
-    assert.match(await page.textContent("#detail"), /^packet\.track_event\.name ·/);
+    for (const query of ["name", "TrackEvent.name", "packet.track_event.name"]) {
+      await page.fill("#search", query);
+      assert.deepEqual((await names(page)).slice(3), ["packet.track_event.name"], query);
+      assert.match(await page.textContent("#found"), /^1 path, 4 B/);
+    }
+    await page.fill("#search", "TrackEvent.nam");
+    assert.match(await page.textContent("#found"), /^2 paths, 8 B/);
   });
   await withPage([input(field(2, field(1, Buffer.from('a\\"b')))), ...SHELF, "--by", "Book.title"], async (page) => {
     for (const query of ['a\\"b', "books.title", "library.Book", 'books["a']) {
@@ -214,7 +221,8 @@ test("at 50,000 paths only the rows in sight are drawn", async () => {
   });
 });
 
-const NARROW = { width: 375, height: 700 };
+const NARROW = { width: 375, height: 667 };
+const LAPTOP = { width: 1366, height: 650 };
 const DIFF = ["diff", "fixtures/shelf.pb", "fixtures/shelf_next.pb", ...SHELF];
 const selected = (page) => page.locator("tr[aria-selected=true] td").first().getAttribute("title");
 const book = (title, cover = 0) => field(2, [...field(1, Buffer.from(title)), ...field(2, Buffer.alloc(cover))]);
@@ -228,6 +236,15 @@ const isInView = (locator) =>
       return Boolean(found && (shown.contains(found) || found === shown.parentElement));
     };
     return isAt(left + 2, top + 2) && isAt(right - 2, bottom - 2);
+  });
+
+/** The texts on the bars of the chart, which a change of theme draws again. */
+const captions = (page) =>
+  page.evaluate(() => {
+    const texts = [];
+    CanvasRenderingContext2D.prototype.fillText = (text) => texts.push(text);
+    document.getElementById("theme").click();
+    return texts;
   });
 
 test("on a narrow screen, keys reach every figure, and the path hides none", () => {
@@ -258,7 +275,7 @@ test("the page follows the selected row, and leaves the browser its keys", () =>
     return join(folder, name);
   });
   return withPage(["diff", ...sides, ...SHELF, "--by", "file"], async (page) => {
-    await page.setViewportSize({ width: 1366, height: 650 });
+    await page.setViewportSize(LAPTOP);
     await page.locator("#table").evaluate((table) => table.focus({ preventScroll: true }));
     for (const key of ["ArrowDown", "PageDown", "End", "Home"]) {
       await page.keyboard.press(key);
@@ -280,13 +297,13 @@ test("a diff with a cost says which bytes it shows, and calls no path new that b
       const parse = JSON.parse;
       JSON.parse = (text) => {
         const parsed = parse(text);
-        for (const [, label, , figures] of parsed.rows ?? []) figures[5] *= Number(label !== "tags");
+        for (const [, label, , figures] of parsed.rows ?? []) figures[4] *= Number(label !== "tags");
         return parsed;
       };
     });
     await page.reload();
     await page.fill("#search", "tags");
-    assert.match(await page.textContent("#found"), /^1 path, 0 B → \d+ B \(\+\d+ B, \?\) compressed$/);
+    assert.match(await page.textContent("#found"), /^1 path, 0 B → \d+ B \(\+\d+ B, from 0\) compressed$/);
     await page.selectOption("#measure", "raw");
     assert.match(await page.textContent("#found"), / raw$/);
     assert.match(await page.textContent("#title"), /^Shelf, raw: /);
@@ -297,12 +314,8 @@ test("an unchanged bar has its size, and the largest changes do not nest", () =>
     const paths = (await page.locator("#remarks li").allTextContents()).map((line) => line.split(": ")[1]);
     assert.ok(paths.length > 2);
     assert.deepEqual(paths.filter((path) => paths.some((other) => path.startsWith(`${other}.`))), []);
-    await page.evaluate(() => {
-      window.captions = [];
-      CanvasRenderingContext2D.prototype.fillText = (text) => window.captions.push(text);
-    });
     await nameCell(page, "tags").click();
-    assert.match(await page.evaluate(() => window.captions[0]), /^tags {2}[1-9]\d* B, unchanged$/);
+    assert.match((await captions(page))[0], /^tags {2}[1-9]\d* B, unchanged$/);
   }));
 
 test("a diff heeds -n", () =>
@@ -394,7 +407,6 @@ test("a framed page shares its theme and its search with its parent", () =>
   }));
 
 test("a trace that is split by time opens on its timeline", async () => {
-  const varint = (value) => (value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))]);
   // An event has a timestamp and a thread, and each packet has one bundle of events.
   const event = (second, thread) => field(2, [8, ...varint((10 + second) * 1e9), 16, thread]);
   const packet = (...events) => field(1, [80, 1, ...field(1, [8, 0, ...events.flat()])]);
@@ -417,3 +429,116 @@ test("a trace that is split by time opens on its timeline", async () => {
     assert.deepEqual(await crumbs(page), ["Trace", "1 s"]);
   });
 });
+
+const diffOf = (before, later) => ["diff", input(before, "before.pb"), input(later, "later.pb")];
+const remarkLines = (page, heading) => page.locator("details", { hasText: heading }).locator("li").allTextContents();
+const blob = (number, length) => field(number, Buffer.alloc(length, 255));
+
+test("the largest changes have a fall that lies in a row that grew", () => {
+  const before = field(1, [...field(1, [...blob(1, 1800), ...blob(2, 1600)]), ...blob(2, 200), ...blob(3, 200), ...blob(4, 200)]);
+  const later = field(1, [...field(1, [...blob(1, 200), ...blob(2, 200)]), ...blob(2, 2700), ...blob(3, 2600), ...blob(4, 2500)]);
+  return withPage([...diffOf(before, later), "--raw"], async (page) => {
+    assert.deepEqual(await remarkLines(page, "Largest changes"), ["-3.00 kB: 1.1", "+2.50 kB: 1.2", "+2.40 kB: 1.3", "+2.30 kB: 1.4"]);
+  });
+});
+
+test("a bar whose changes cancel is not called unchanged", () => {
+  for (let index = 0; index < 600; index++) {
+    input(book("a"), `named/${index}.pb`);
+    input(book("a"), `renamed/${index || "first"}.pb`);
+  }
+  return withPage(["diff", join(folder, "named"), join(folder, "renamed"), ...SHELF, "--by", "file"], async (page) => {
+    assert.deepEqual(await captions(page), ["Shelf  4.20 kB, changed within", "601 more  4.20 kB, changed within"]);
+    await page.hover("#chart", { position: { x: 300, y: 36 } });
+    assert.match(await page.textContent("#detail"), /601 more .* changed within$/);
+  });
+});
+
+test("a path that (other) may hold is explained, and is neither new nor removed", () => {
+  const books = Array.from({ length: 10_050 }, (_, index) => book(`book ${index}`));
+  return withPage([...diffOf(books.flat(), books.toReversed().flat()), ...SHELF, "--by", "Book.title"], async (page) => {
+    assert.match(await page.textContent("#summary"), /\? marks a path that the other side may hold in \(other\)/);
+    await page.fill("#search", "book 10049");
+    assert.match(await page.textContent("#found"), /^1 path, .*, \?\)$/);
+    await page.fill("#search", "");
+    for (const filter of ["new", "removed"]) {
+      await page.selectOption("#filter", filter);
+      assert.match(await page.textContent("#found"), /^0 paths/, filter);
+    }
+  });
+});
+
+test("a search's match and its box are both in view, under remarks and a deep chart", () => {
+  const nested = (depth, length) => (depth ? field(1, nested(depth - 1, length)) : blob(7, length));
+  for (let index = 0; index < 9; index++) {
+    input([...nested(12, 200), ...blob(index + 10, 10)], `shallow/${index}.pb`);
+    input([...nested(12, 300), ...blob(index + 10, 90)], `grown/${index}.pb`);
+  }
+  return withPage(["diff", join(folder, "shallow"), join(folder, "grown"), "--raw"], async (page) => {
+    for (const viewport of [LAPTOP, NARROW]) {
+      await page.setViewportSize(viewport);
+      await page.fill("#search", "");
+      await page.fill("#search", "7");
+      for (const part of ["mark", "#search", "#found"]) assert.ok(await isInView(page.locator(part)), `${part} at ${viewport.width}`);
+    }
+  });
+});
+
+test("a zoom to a bar that the search hides shows its fields, and Back returns to the search", () =>
+  withPage(["fixtures/shelf.pb", ...SHELF], async (page) => {
+    await page.fill("#search", "inventory");
+    await page.click("#chart", { position: { x: 20, y: 36 } });
+    assert.deepEqual((await names(page)).slice(0, 2), ["books", "books.cover"]);
+    await page.goBack();
+    assert.equal(await page.inputValue("#search"), "inventory");
+  }));
+
+test("Back ends a search", () =>
+  withPage(["fixtures/shelf.pb", ...SHELF], async (page) => {
+    const whole = await names(page);
+    await page.keyboard.type("/title");
+    await page.goBack();
+    assert.deepEqual([await names(page), await page.inputValue("#search")], [whole, ""]);
+  }));
+
+test("sizes for each second have their unit, and no figure is cut off", () => {
+  // The service says when tracing started and when it was disabled.
+  const serviceEvent = (nanos, kind) => field(1, [64, ...varint(nanos), ...field(69, [kind << 3, 1])]);
+  const trace = (nanos, length) => [...serviceEvent(1e9, 2), ...field(1, field(11, field(23, Buffer.alloc(length, "a")))), ...serviceEvent(1e9 + nanos, 5)];
+  return withPage([...diffOf(trace(7_000, 90_000), trace(3e9, 1000)), "--type", "perfetto.protos.Trace", "--per", "second"], async (page) => {
+    assert.match(await page.textContent("#title"), /^Trace: 12\.9 GB → .* for each second$/);
+    assert.equal(await page.textContent("th"), "Field, in bytes for each second");
+    assert.match((await cells(page, "Trace"))[1], /^-12,8\d\d,\d{3},\d{3}$/);
+    for (const viewport of [LAPTOP, NARROW]) {
+      await page.setViewportSize(viewport);
+      const cut = await page.locator("td + td").evaluateAll((all) => all.filter((cell) => cell.scrollWidth > cell.clientWidth).length);
+      assert.equal(cut, 0);
+    }
+  });
+});
+
+test("outliers have their exact bytes, and are no links if they share one row", () =>
+  withPage([input([...book("large", 12_345), ...book("small", 1000)]), ...SHELF, "--largest", "books"], async (page) => {
+    const lines = ['12,358 bytes: books[0] "large" (offset 0)', '1,013 bytes: books[1] "small" (offset 12358)'];
+    assert.deepEqual(await remarkLines(page, "Largest occurrences"), lines);
+    assert.equal(await page.locator("#remarks button").count(), 0);
+  }));
+
+test("a double click zooms once", () =>
+  withPage(["fixtures/shelf.pb", ...SHELF], async (page) => {
+    await page.dblclick("#chart", { position: { x: 20, y: 36 } });
+    assert.deepEqual(await crumbs(page), ["Shelf", "books"]);
+    await page.goBack();
+    await nameCell(page, "books").dblclick();
+    assert.deepEqual(await crumbs(page), ["Shelf", "books"]);
+  }));
+
+test("on a narrow screen, the crumbs show the current place", () =>
+  withPage([input(book("a long title ".repeat(7))), ...SHELF, "--by", "Book.title"], async (page) => {
+    await page.setViewportSize(NARROW);
+    for (const level of [3, 2]) {
+      await page.locator(`tr[aria-level='${level}'] td`).first().click();
+      assert.ok(await isInView(page.locator("#crumbs button").last()), String(await crumbs(page)));
+    }
+    assert.equal((await crumbs(page)).length, 4);
+  }));

@@ -8,14 +8,16 @@ const viewBox = /** @type {HTMLSelectElement} */ (byId("view"));
 /** A page that another has put in a frame, as a notebook does, has no address. */
 const hasAddress = location.protocol !== "about:";
 
-/** A zoom is a step in the history. Any other change replaces the last one. @param {boolean} isStep */
-function writeAddress(isStep) {
+/** Back undoes a step. Any other change replaces the last step. @param {{isStep: boolean}} change */
+function writeAddress({ isStep }) {
   const zoom = state.zoomed === root ? "" : pathOf(state.zoomed);
   // Two rows can have one path.
   const nth = rowsAt(zoom).indexOf(state.zoomed);
   const parts = { view: viewBox.value, zoom, nth: nth > 0 ? String(nth) : "", search: searchBox.value, only: filterBox.value, bytes: measureBox.value };
   const hash = String(new URLSearchParams(Object.entries(parts).filter(([, value]) => value)));
-  if (hasAddress && hash !== location.hash.slice(1)) history[isStep ? "pushState" : "replaceState"](null, "", `#${hash}`);
+  if (!hasAddress || hash === location.hash.slice(1)) return;
+  if (isStep) history.pushState(null, "", `#${hash}`);
+  else history.replaceState(null, "", `#${hash}`);
 }
 
 /** Chooses the tree and the bytes that the menus ask for. */

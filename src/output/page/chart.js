@@ -4,7 +4,13 @@
 const canvas = /** @type {HTMLCanvasElement} */ (byId("chart"));
 const BAR_HEIGHT = 24;
 const MAX_LEVELS = 11;
+/** The chart gives way to the table in a low window, down to this many levels. */
+const MIN_LEVELS = 4;
 const HUES = [212, 168, 38, 278, 96, 332, 190, 18, 245, 58];
+const RED = 2;
+const YELLOW = 46;
+const GREEN = 140;
+const GREY = 215;
 
 /** Narrower bars are drawn as one. */
 const LEAST_WIDTH = 3;
@@ -12,10 +18,14 @@ const LEAST_WIDTH = 3;
 const MATCH_COLOR = "#ffd84d";
 
 /**
- * What was last drawn. A bar with a `rest` stands for those children of its row.
- * @type {{row: Row, rest?: Row[], x: number, level: number, width: number, hue: number}[]}
+ * A bar with a `rest` stands for those children of its row.
+ * @typedef {{row: Row, rest?: Row[], x: number, level: number, width: number, hue: number}} Bar
  */
+
+/** What was last drawn. @type {Bar[]} */
 let bars = [];
+/** The most levels that were ever needed. The chart keeps that height, so that zooming moves nothing under the pointer. */
+let mostLevels = MIN_LEVELS;
 
 /** @param {number} fullWidth */
 function layOut(fullWidth) {
@@ -38,34 +48,46 @@ function layOut(fullWidth) {
       bars.push({ row, x, level, width, hue: keepsHue ? bar.hue : HUES[nextHue++ % HUES.length] });
       x += width;
     }
-    const width = scale * rest.reduce((sum, row) => sum + row.width, 0);
+    const width = scale * sum(rest, (row) => row.width);
     if (width >= 1) bars.push({ row: bar.row, rest, x, level, width, hue: bar.hue });
   }
 }
 
-/** @param {typeof bars[0]} bar @param {boolean} isDark */
+/** @param {Bar} bar @param {boolean} isDark */
 function colorOf({ row, rest, hue, level }, isDark) {
   /** @param {number} tone @param {number} saturation @param {number} depth */
-  const shade = (tone, saturation, depth) => `hsl(${tone} ${isDark ? saturation * 0.65 : saturation}% ${isDark ? 20 + depth * 0.75 : 92 - depth}%)`;
-  if (rest) return rest.some((child) => child.isMatch) ? shade(46, 60, 14) : shade(215, 12, 8);
-  if (state.isSearching) return row.isMatch ? MATCH_COLOR : shade(215, 12, row.holdsMatch ? 10 : 0);
-  if (isDiff) {
-    const part = (row.bytes - row.oldBytes) / Math.max(row.bytes, row.oldBytes, 1);
-    return part ? shade(part > 0 ? 2 : 140, 70, 4 + 22 * Math.sqrt(Math.abs(part))) : shade(215, 10, 2);
+  function shade(tone, saturation, depth) {
+    if (isDark) return `hsl(${tone} ${saturation * 0.65}% ${20 + depth * 0.75}%)`;
+    return `hsl(${tone} ${saturation}% ${92 - depth}%)`;
   }
-  if (row.label === "(damaged)") return shade(2, 90, 26);
-  return level === 0 ? shade(215, 12, 6) : shade(hue, 62, 12 + 4 * (level % 2));
+  const members = rest ?? [row];
+  if (state.isSearching) {
+    if (row.isMatch && !rest) return MATCH_COLOR;
+    return members.some((member) => member.holdsMatch) ? shade(YELLOW, 60, 8) : shade(GREY, 12, 0);
+  }
+  if (isDiff) {
+    const sizes = together(members);
+    const part = deltaOf(sizes) / Math.max(sizes.bytes, sizes.oldBytes, 1);
+    if (part) return shade(part > 0 ? RED : GREEN, 70, 4 + 22 * Math.sqrt(Math.abs(part)));
+    return sizes.holdsChange ? shade(YELLOW, 60, 8) : shade(GREY, 10, 2);
+  }
+  if (rest) return shade(GREY, 12, 8);
+  if (row.label === "(damaged)") return shade(RED, 90, 26);
+  return level === 0 ? shade(GREY, 12, 6) : shade(hue, 62, 12 + 4 * (level % 2));
 }
 
 function drawChart() {
   const fullWidth = canvas.clientWidth;
   const scale = devicePixelRatio;
   layOut(fullWidth);
-  // The height stays that of the whole tree, so that zooming moves nothing under the pointer.
-  const levels = Math.max(bars[bars.length - 1].level + 1, Math.round(canvas.height / scale / BAR_HEIGHT));
-  canvas.style.height = `${levels * BAR_HEIGHT}px`;
+  mostLevels = Math.max(mostLevels, bars[bars.length - 1].level + 1);
+  canvas.style.height = `${mostLevels * BAR_HEIGHT}px`;
+  canvas.style.minHeight = `${MIN_LEVELS * BAR_HEIGHT}px`;
+  // A low window shrinks the canvas, which then has only the levels that fit.
+  const height = canvas.clientHeight;
+  bars = bars.filter((bar) => (bar.level + 1) * BAR_HEIGHT <= height);
   canvas.width = fullWidth * scale;
-  canvas.height = levels * BAR_HEIGHT * scale;
+  canvas.height = height * scale;
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const ink = getComputedStyle(canvas).color;
   const isDark = isDarkTheme();
@@ -83,19 +105,24 @@ function drawChart() {
   }
 }
 
-/** As much of a bar's name and size as fits. @param {CanvasRenderingContext2D} pen @param {typeof bars[0]} bar @param {number} room */
+/** @param {Sizes} sizes */
+function figureOnBar(sizes) {
+  if (!isDiff) return size(sizes.bytes);
+  if (deltaOf(sizes)) return changeOf(sizes);
+  return `${size(sizes.bytes)}, ${sizes.holdsChange ? "changed within" : "unchanged"}`;
+}
+
+/** As much of a bar's name and size as fits. @param {CanvasRenderingContext2D} pen @param {Bar} bar @param {number} room */
 function caption(pen, { row, rest }, room) {
   /** @param {string} text */
   const fits = (text) => pen.measureText(text).width <= room;
   const label = rest ? `${grouped(rest.length)} more` : labelWithin(row, room / CHARACTER_WIDTH);
   let name = (!rest && isValue(row) ? label.slice(2, -2) : label).slice(0, Math.ceil(room / 3));
-  const sizes = together(rest ?? [row]);
-  const change = sizes.bytes === sizes.oldBytes ? `${size(sizes.bytes)}, unchanged` : growth(sizes)[0];
-  const full = `${name}  ${isDiff ? change : size(sizes.bytes)}`;
+  const full = `${name}  ${figureOnBar(together(rest ?? [row]))}`;
   if (fits(full)) return full;
   if (fits(name)) return name;
   while (name && !fits(`${name}…`)) name = name.slice(0, -1);
-  return `${name}…`;
+  return name.endsWith("…") ? name : `${name}…`;
 }
 
 /** @param {MouseEvent} event */

@@ -1,41 +1,66 @@
 // What stands above the chart: the totals, the inputs, and the remarks.
 
 const LISTED_CHANGES = 5;
-const EXPLAINING_CHILDREN = 3;
+const UNKNOWN_NOTE = "? marks a path that the other side may hold in (other), since its split was full";
+
+const rowsOfFiles = new Map(root.children.filter(isValue).map((row) => [nameOf(row), row]));
+
+function totals() {
+  if (isDiff) return oldToNew(root) + FOR_EACH_UNIT;
+  const { messages = 0, inputBytes = 0 } = about;
+  let text = `${size(root.bytes)} in ${counted(messages, "message")}`;
+  if (about.pace) text += `, ${about.pace}`;
+  if (inputBytes !== root.rawBytes) text += `, stored in ${size(inputBytes)}`;
+  return text;
+}
+
+function archiveTotals() {
+  const archives = about.archiveBytes;
+  if (archives.old === null && archives.new === null) return "";
+  const sides = isDiff ? [archives.old, archives.new] : [archives.new];
+  return `; archives as stored: ${sides.map((bytes) => (bytes === null ? "none" : size(bytes))).join(" → ")}`;
+}
 
 function writeTitle() {
-  const { messages = 0, inputBytes = root.rawBytes } = about;
-  const stored = inputBytes === root.rawBytes ? "" : `, stored in ${size(inputBytes)}`;
-  const pace = about.pace ? `, ${about.pace}` : "";
-  const archives = about.archiveBytes.slice(isDiff ? 0 : 1).map((bytes) => (bytes === null ? "none" : size(bytes)));
-  const archived = about.archiveBytes.some((bytes) => bytes !== null) ? `; archives as stored: ${archives.join(" → ")}` : "";
-  const totals = (isDiff ? oldToNew(root) : `${size(root.bytes)} in ${counted(messages, "message")}${pace}${stored}`) + archived;
   let subject = root.label;
   if (about.cost) subject += state.isCompressed ? ` with ${about.cost}` : ", raw";
-  document.title = byId("title").textContent = `${subject}: ${totals}`;
+  const title = `${subject}: ${totals()}${archiveTotals()}`;
+  document.title = title;
+  byId("title").textContent = title;
+}
+
+function inputNames() {
+  const { inputs = [], inputCount = 0, sides } = about;
+  if (sides) return `old: ${sides.old} → new: ${sides.new}`;
+  if (inputCount > 3) return counted(inputCount, "file");
+  return inputs.map((input) => input.name).join(", ");
 }
 
 function writeSummary() {
-  const { inputs = [], inputCount = 0, sides, units } = about;
-  const names = inputCount > 3 ? counted(inputCount, "file") : inputs.map(([name]) => name).join(", ");
-  const parts = [
-    sides ? `old: ${sides[0]} → new: ${sides[1]}` : names,
-    about.flags,
-    about.root ?? (about.isMixed ? "files of several types" : "fields go by number; message? is a guess"),
-    counted(fieldRows.length - 1, "path"),
-    units && `sizes are for each of ${units.map(grouped).join(" → ")} ${about.isPerSecond ? "seconds" : "units"}`,
-    isDiff ? "red grew, green shrank" : about.cost && "a compressed share is not a saving; protoprofile trim measures one",
-  ];
+  const { units } = about;
+  const type = about.root ?? (about.isMixed ? "files of several types" : "fields go by number; message? is a guess");
+  const parts = [inputNames(), about.flags, type, counted(fieldRows.length - 1, "path")];
+  if (units) parts.push(`for each ${units.name}, of ${grouped(units.old)} → ${grouped(units.new)}`);
+  if (isDiff) parts.push("red grew, green shrank");
+  if (fieldRows.some((row) => row.mayBeInOther)) parts.push(UNKNOWN_NOTE);
+  if (about.cost && !isDiff) parts.push("a compressed share is not a saving; protoprofile trim measures one");
   byId("summary").textContent = parts.filter(Boolean).join(" · ");
 }
 
 /** @param {string} text @param {() => void} follow */
 function link(text, follow) {
-  return Object.assign(element("button", text, "link"), { onclick: follow });
+  const button = element("button", text, "link");
+  button.onclick = (event) => {
+    if (!isSecondClick(event)) follow();
+  };
+  return button;
 }
 
-/** @param {string} kind @param {string} heading @param {(string | HTMLElement)[]} lines */
-function remark(kind, heading, lines, isOpen = true) {
+/**
+ * Adds a list above the chart, unless it has no lines.
+ * @param {"damage" | "warnings" | "notes"} kind @param {string} heading @param {(string | HTMLElement)[]} lines
+ */
+function remark(kind, heading, lines, { isOpen = true } = {}) {
   if (!lines.length) return;
   const box = element("details", "", kind);
   const list = element("ul");
@@ -45,58 +70,108 @@ function remark(kind, heading, lines, isOpen = true) {
   byId("remarks").append(box);
 }
 
-/** The largest changes, none of which lies in another. A row gives way to a few children that explain it. */
-function largestChanges() {
-  /** @param {Row} row */
-  const delta = (row) => row.bytes - row.oldBytes;
-  /** Children come largest change first. @param {Row} row */
-  const isExplained = (row) => row.children.slice(0, EXPLAINING_CHILDREN).reduce((part, child) => part + Math.max(delta(child) / delta(row), 0), 0) > 0.8;
-  const parts = rows.filter((row) => row.bytes !== root.bytes || row.oldBytes !== root.oldBytes);
-  const own = parts.filter((row) => delta(row) && !isExplained(row));
-  /** @type {Row[]} */
-  const chosen = [];
-  for (const row of own.sort((a, b) => Math.abs(delta(b)) - Math.abs(delta(a)))) {
-    if (chosen.length === LISTED_CHANGES) break;
-    if (!chosen.some((other) => lineage(row).includes(other) || lineage(other).includes(row))) chosen.push(row);
-  }
-  return chosen;
+/** Whether the rows beneath `row` say better than it does what changed. @param {Row} row */
+function isToldBeneath(row) {
+  const change = Math.abs(deltaOf(row));
+  const isMostlyOwn = sum(row.children, (child) => child.movement) < change / 2;
+  if (isMostlyOwn) return false;
+  const isMatchedBeneath = row.children.some((child) => child.largestChange >= 0.8 * change);
+  // A row with this much of all that moved would only repeat the title.
+  const isBroad = row.movement > root.movement / 3;
+  return isMatchedBeneath || isBroad;
 }
 
-/**
- * Zooms to the row of an occurrence. If that is not known, or not on the page, it searches for its field.
- * @param {string} path @param {string | null} rowPath
- */
-function showOccurrence(path, rowPath) {
-  const fields = path.replace(/\[(\d+|"(\\.|[^"\\])*")\]/g, "").replace(/^\./, "");
-  const [row] = rowsAt(rowPath ?? fields);
+/** The deepest rows that hold the largest changes, up or down. None lies in another. */
+function largestChanges() {
+  const deepest = [];
+  const pending = [...root.children];
+  for (const row of pending) {
+    if (row.movement === 0) continue;
+    if (isToldBeneath(row)) {
+      for (const child of row.children) pending.push(child);
+    } else {
+      deepest.push(row);
+    }
+  }
+  deepest.sort((a, b) => Math.abs(deltaOf(b)) - Math.abs(deltaOf(a)));
+  return deepest.slice(0, LISTED_CHANGES);
+}
+
+/** @param {Row} row */
+function changeLine(row) {
+  const doubt = row.mayBeInOther ? " (?)" : "";
+  return link(`${changeOf(row)}${doubt}: ${pathOf(row)}`, () => goTo(row));
+}
+
+/** The path of the row that an occurrence counts in. If that is not known, it is that of its field. @param {Occurrence} occurrence */
+function rowPathOf({ path, rowPath }) {
+  const indexOrKey = /\[(\d+|"(\\.|[^"\\])*")\]/g;
+  return rowPath ?? path.replace(indexOrKey, "").replace(/^\./, "");
+}
+
+/** Zooms to the row at `path`, or searches for the path if the page has no such row. @param {string} path */
+function showPath(path) {
+  const [row] = rowsAt(path);
   if (row) return goTo(row);
-  searchBox.value = fields;
+  searchBox.value = path;
   runSearch();
 }
 
-/** A file's line leads to its row, if it has one. @param {string} name @param {string} text */
-function fileLine(name, text) {
-  const row = rowsOfFiles.get(name);
-  return row && !state.isTimeline ? link(`${name}: ${text}`, () => goTo(row)) : `${name}: ${text}`;
+/** @param {Occurrence} occurrence */
+function occurrenceText({ input, place, path, label, bytes }) {
+  let text = `${counted(bytes, "byte")}: ${path}`;
+  if (label !== null && !path.includes(JSON.stringify(label))) text += ` ${JSON.stringify(label)}`;
+  const places = about.inputCount === 1 ? [place] : [input, place];
+  const where = places.filter(Boolean).join(", ");
+  return where ? `${text} (${where})` : text;
 }
-const rowsOfFiles = new Map(root.children.filter(isValue).map((row) => [nameOf(row), row]));
+
+/** Each line leads to its row, unless they all have the same one. */
+function occurrenceLines() {
+  const { largest = [] } = about;
+  if (new Set(largest.map(rowPathOf)).size === 1) return largest.map(occurrenceText);
+  return largest.map((occurrence) => link(occurrenceText(occurrence), () => showPath(rowPathOf(occurrence))));
+}
+
+/** A file's line leads to its row, if it has one. @param {string} name @param {string} figures */
+function fileLine(name, figures) {
+  const text = `${name}: ${figures}`;
+  const row = rowsOfFiles.get(name);
+  return row && !state.isTimeline ? link(text, () => goTo(row)) : text;
+}
+
+function changedFileLines() {
+  return (about.files ?? []).map((file) => {
+    const counts = { count: Number(file.new !== null), oldCount: Number(file.old !== null) };
+    return fileLine(file.name, oldToNew({ bytes: file.new ?? 0, oldBytes: file.old ?? 0, ...counts }));
+  });
+}
+
+function inputLines() {
+  const { inputs = [] } = about;
+  if (inputs.length === 1) return [];
+  return inputs.map(({ name, bytes, type }) => fileLine(name, about.isMixed && type ? `${size(bytes)}, ${type}` : size(bytes)));
+}
+
+/** What a heading adds if its list is cut. @param {number} listed @param {number} all */
+function inPart(listed, all) {
+  return listed < all ? `; ${grouped(listed)} are listed` : "";
+}
 
 function writeRemarks() {
-  const { damage = [], damageCount = 0, inputs = [], inputCount = 0 } = about;
-  /** @param {number} listed @param {number} all */
-  const inPart = (listed, all) => (listed < all ? `; ${grouped(listed)} are listed` : "");
+  const { damage = [], damageCount = 0, inputs = [], inputCount = 0, notes = [] } = about;
+  const inRawBytes = about.cost ? ", in raw bytes" : "";
+  const ofWholeFiles = about.cost || about.units ? ", in raw bytes of the whole file" : "";
   byId("remarks").replaceChildren();
-  remark("warnings", "Rows are missing", about.isPartial ? ["The page holds only the rows that -n or --focus chose, so a search finds no others."] : []);
-  remark("damage", `Damaged in ${counted(damageCount, "place")}${inPart(damage.length, damageCount)}`,
-    damage.map(([input, offset, path, reason]) => `${input}: offset ${offset}, ${path ? `in ${path}` : "at the top level"}: ${reason}`));
+  if (about.isPartial) {
+    remark("warnings", "Rows are missing", ["The page holds only the rows that -n or --focus chose, so a search finds no others."]);
+  }
+  remark("damage", `Damaged in ${counted(damageCount, "place")}${inPart(damage.length, damageCount)}`, damage);
   remark("warnings", "Warnings", about.warnings);
-  const changedFiles = (about.files ?? []).map(([name, oldBytes, bytes]) =>
-    fileLine(name, oldToNew({ bytes: bytes ?? 0, oldBytes: oldBytes ?? 0, figures: [Number(bytes !== null), 0, Number(oldBytes !== null)] })));
-  remark("notes", about.cost || about.units ? "Files that changed, in raw bytes of the whole file" : "Files that changed", changedFiles);
-  remark("notes", about.cost ? `Largest changes, in${measureName()} bytes` : "Largest changes", largestChanges().map((row) => link(`${growth(row)[0]}: ${pathOf(row)}`, () => goTo(row))));
-  remark("notes", `${counted(inputCount, "file")}, largest first${about.cost ? " in raw bytes" : ""}${inPart(inputs.length, inputCount)}`,
-    (inputCount > 1 ? inputs : []).map(([name, bytes, type]) => fileLine(name, size(bytes) + (about.isMixed && type ? `, ${type}` : ""))), false);
-  remark("notes", "Notes", (about.notes ?? []).filter((note) => !note.startsWith("read as ")), false);
-  remark("notes", about.cost ? "Largest occurrences, in raw bytes" : "Largest occurrences", (about.largest ?? []).map(([input, place, path, label, bytes, rowPath]) =>
-    link(`${size(bytes)}: ${path} ${label === null ? "" : JSON.stringify(label)} (${input}, ${place})`, () => showOccurrence(path, rowPath))));
+  remark("notes", `Files that changed${ofWholeFiles}`, changedFileLines());
+  remark("notes", withMeasure("Largest changes"), largestChanges().map(changeLine));
+  remark("notes", `Largest occurrences${inRawBytes}`, occurrenceLines());
+  const files = `${counted(inputCount, "file")}, largest first${inRawBytes}${inPart(inputs.length, inputCount)}`;
+  remark("notes", files, inputLines(), { isOpen: false });
+  remark("notes", "Notes", notes, { isOpen: false });
 }

@@ -2,19 +2,30 @@
 
 /** The row that was last selected under each zoom, to which Back returns. @type {Map<Row, Row>} */
 const selections = new Map();
+const CRUMB_LENGTH = 60;
 
-/** The sizes to the byte, unless the rounded ones are that already. @param {Sizes} sizes */
-function exactly({ bytes, oldBytes }) {
-  if (Math.max(bytes, oldBytes) < 1000) return "";
-  return isDiff ? ` · ${grouped(oldBytes)} → ${grouped(bytes)} bytes (${signed(bytes - oldBytes)})` : ` · ${grouped(bytes)} bytes`;
+/** All the figures of a row, in one line. @param {Row} row */
+function figuresOf(row) {
+  const parts = [weightOf(row)];
+  // Below a kilobyte, the rounded sizes are exact.
+  if (Math.max(row.bytes, row.oldBytes) >= 1000) {
+    const bytes = `${inFull(row.bytes)} bytes`;
+    parts.push(isDiff ? `${inFull(row.oldBytes)} → ${bytes} (${signedInFull(deltaOf(row))})` : bytes);
+  }
+  if (row.payloads.length) {
+    const [min, median, max] = row.payloads.map(grouped);
+    parts.push(`count ${grouped(row.count)}`, `${about.cost ? "raw " : ""}min ${min}`, `median ${median}`, `max ${max}`);
+  }
+  return parts.join(" · ");
 }
 
 /** @param {Row} row @param {Row[]} [rest] the children that one bar stands for */
 function describe(row, rest) {
-  const [count, min, median, max] = row.figures.map(grouped);
-  const payloads = isDiff || state.isTimeline ? "" : ` · count ${count} · ${about.cost ? "raw " : ""}min ${min} · median ${median} · max ${max}`;
-  const figures = rest ? `${grouped(rest.length)} more · ${weightOf(together(rest))}` : weightOf(row) + exactly(row) + payloads;
-  const path = Object.assign(element("b"), { title: pathOf(row) });
+  const sizes = together(rest ?? [row]);
+  let figures = rest ? `${grouped(rest.length)} more · ${weightOf(sizes)}` : figuresOf(row);
+  if (sizes.holdsChange && !deltaOf(sizes)) figures += " · changed within";
+  const path = element("b");
+  path.title = pathOf(row);
   path.append(element("bdi", pathOf(row)));
   byId("detail").replaceChildren(path, element("span", " · ", "joint"), element("span", figures));
 }
@@ -31,67 +42,85 @@ function select(row) {
   describe(row);
 }
 
+/** @param {Row} row */
+function crumb(row) {
+  const label = labelWithin(row, CRUMB_LENGTH).slice(0, CRUMB_LENGTH);
+  return link(label, () => (row === root ? goTo(root) : zoom(row)));
+}
+
+function scrollToLastCrumb() {
+  byId("crumbs").scrollLeft = byId("crumbs").scrollWidth;
+}
+
 /** Shows `row` as the whole, and leaves the address as it is. @param {Row} row @param {Row} selected */
 function show(row, selected) {
   state.zoomed = row;
   row.isOpen = true;
   byId("missing").hidden = true;
-  const crumbs = lineage(row).map((step) => link(labelWithin(step, 60).slice(0, 60), () => (step === root ? goTo(root) : zoom(step))));
-  byId("crumbs").replaceChildren(...crumbs);
+  byId("crumbs").replaceChildren(...lineage(row).map(crumb));
+  scrollToLastCrumb();
   select(selected);
 }
 
-/** @param {Row} row @param {Row} [selected] */
+function endSearch() {
+  searchBox.value = "";
+  filterBox.value = "";
+  applySearch();
+}
+
+/** Zooming to what a search hides ends the search. @param {Row} row @param {Row} [selected] */
 function zoom(row, selected = row) {
+  if (selected !== root && !isFound(selected)) endSearch();
   show(row, selected);
-  writeAddress(true);
+  writeAddress({ isStep: true });
   byId("table").focus({ preventScroll: true });
 }
 
 /** Ends any search, and zooms. @param {Row} row */
 function goTo(row) {
-  searchBox.value = filterBox.value = "";
-  applySearch();
+  endSearch();
   zoom(row);
   followSelection();
 }
 
-/** Marks the rows that the controls ask for, and writes their sum. */
+/** Marks the rows that the controls ask for, writes their sum, and returns those that lie in no other. */
 function writeFound() {
-  const found = search(searchBox.value, filterBox.value);
+  const matches = search(searchBox.value, filterBox.value);
+  const outermost = matches.filter((row) => !liesInMatch(row));
   const scope = about.isPartial ? " on this page" : "";
-  byId("found").textContent = state.isSearching ? `${counted(found.count, "path")}${scope}, ${weightOf(together(found.outermost))}` : "";
-  return found;
+  const found = `${counted(matches.length, "path")}${scope}, ${weightOf(together(outermost))}`;
+  byId("found").textContent = state.isSearching ? found : "";
+  return outermost;
 }
 
-function fullestWindow() {
-  const windows = root.children.filter((row) => row.isWindow);
-  return windows.reduce((fullest, row) => (row.bytes > fullest.bytes ? row : fullest), windows[0] ?? root);
+/** The widest of some rows, or the root if there are none. @param {Row[]} some */
+function widest(some) {
+  return some.reduce((best, row) => (row.width > best.width ? row : best), some[0] ?? root);
 }
 
-/** Marks and opens those rows, and returns the best of them. */
+/** @param {Row} row */
+function startsOpen(row) {
+  if (state.isSearching) return row.children.some((child) => child.holdsMatch);
+  if (state.isTimeline) return true;
+  return isDiff ? row.largestChange > root.largestChange / 5 : row.width > root.width / 5;
+}
+
+/** Marks and opens the rows that the controls ask for, and returns the one to select. */
 function applySearch() {
-  const { outermost, exact } = writeFound();
+  const outermost = writeFound();
   shareSearch();
-  for (const row of rows) {
-    // Without a search, the large rows are open or, in a diff, the large changes.
-    const matters = isDiff ? row.change > root.change / 5 : row.width > root.width / 5;
-    row.isOpen = state.isSearching ? row.children.some((child) => child.holdsMatch) : matters || state.isTimeline;
-  }
-  if (state.isTimeline && !state.isSearching) return fullestWindow();
-  return (exact.length ? exact : outermost).reduce((best, row) => (best === root || row.width > best.width ? row : best), root);
+  for (const row of rows) row.isOpen = startsOpen(row);
+  if (state.isTimeline && !state.isSearching) return widest(root.children.filter((row) => row.isWindow));
+  return widest(outermost);
 }
 
 function runSearch() {
-  // Back returns from a search to the place that it has left.
-  const isStep = state.zoomed !== root;
+  const wasSearching = state.isSearching;
+  const wasZoomed = state.zoomed !== root;
   show(root, applySearch());
-  writeAddress(isStep);
-}
-
-/** Whether a search leaves `row` in the table. @param {Row} row */
-function isFound(row) {
-  return !state.isSearching || row.holdsMatch || lineage(row).some((above) => above.isMatch);
+  // A search is one step, however many keys it takes, so Back returns to the place that it has left.
+  writeAddress({ isStep: wasZoomed || state.isSearching !== wasSearching });
+  followSelection();
 }
 
 /** Writes all that depends on which tree and which bytes are shown. */
@@ -112,6 +141,7 @@ function showAddress() {
   else show(row, row === root ? best : row);
   byId("missing").textContent = `The link leads to ${missing}, which is not on this page. It shows the whole instead.`;
   byId("missing").hidden = missing === null;
+  if (state.isSearching) followSelection();
 }
 
 /** @param {string} [chosen] the theme to keep from now on */
@@ -125,6 +155,11 @@ function applyTheme(chosen) {
   document.documentElement.style.colorScheme = chosen ?? "";
 }
 
+/** The first click of a double click may have put another row under the pointer. @param {MouseEvent} event */
+function isSecondClick(event) {
+  return event.detail > 1;
+}
+
 canvas.addEventListener("mousemove", (event) => {
   const bar = barUnder(event);
   describe(bar?.row ?? state.selected, bar?.rest);
@@ -132,31 +167,48 @@ canvas.addEventListener("mousemove", (event) => {
 canvas.onmouseleave = () => describe(state.selected);
 canvas.addEventListener("click", (event) => {
   const bar = barUnder(event);
-  if (bar?.rest) zoom(bar.row, bar.rest[0]);
-  else if (bar?.row === root) goTo(root);
-  else if (bar) zoom(bar.level ? bar.row : (bar.row.parent ?? root), bar.row);
+  if (!bar || isSecondClick(event)) return;
+  if (bar.rest) zoom(bar.row, bar.rest.find(isFound) ?? bar.rest[0]);
+  else if (bar.row === root) goTo(root);
+  else if (bar.level === 0) zoom(bar.row.parent ?? root, bar.row);
+  else zoom(bar.row);
 });
 scroller.onscroll = drawTable;
 byId("rows").onclick = (event) => {
   const target = /** @type {Element} */ (event.target);
   const row = listed[Number(target.closest("tr[id]")?.id.slice("row-".length))];
-  if (!row || !getSelection()?.isCollapsed) return;
+  if (!row || isSecondClick(event) || !getSelection()?.isCollapsed) return;
   if (target.closest(".toggle")) row.isOpen = !row.isOpen;
   else if (target.closest("td:first-child")) return zoom(row);
   select(row);
 };
 byId("table").tabIndex = 0;
+
 /** Keys such as Alt+Left are the browser's. @param {KeyboardEvent} event */
-const isForBrowser = (event) => event.altKey || event.ctrlKey || event.metaKey;
+function isForBrowser(event) {
+  return event.altKey || event.ctrlKey || event.metaKey;
+}
+
+/** Does what a key means in the table, and returns whether it means anything. @param {KeyboardEvent} event */
+function obeyKey({ key, shiftKey }) {
+  if (shiftKey && key === "ArrowLeft") {
+    scroller.scrollLeft -= COLUMN_WIDTH;
+  } else if (shiftKey && key === "ArrowRight") {
+    scroller.scrollLeft += COLUMN_WIDTH;
+  } else if (key === "Enter") {
+    zoom(state.selected);
+  } else if (key === "Backspace" || (key === "Escape" && !state.isSearching)) {
+    zoom(state.zoomed.parent ?? root, state.selected);
+  } else {
+    const next = navigate(key);
+    if (!next) return false;
+    select(next);
+  }
+  return true;
+}
+
 byId("table").onkeydown = (event) => {
-  if (isForBrowser(event)) return;
-  const sideways = event.shiftKey && ["ArrowLeft", "ArrowRight"].includes(event.key);
-  const next = sideways ? null : navigate(event.key);
-  if (sideways) scroller.scrollLeft += event.key === "ArrowLeft" ? -COLUMN_WIDTH : COLUMN_WIDTH;
-  else if (next) select(next);
-  else if (event.key === "Enter") zoom(state.selected);
-  else if (event.key === "Backspace" || (event.key === "Escape" && !state.isSearching)) zoom(state.zoomed.parent ?? root, state.selected);
-  else return;
+  if (isForBrowser(event) || !obeyKey(event)) return;
   event.preventDefault();
   followSelection();
 };
@@ -168,7 +220,8 @@ document.onkeydown = (event) => {
   event.preventDefault();
   searchBox.select();
 };
-searchBox.oninput = filterBox.onchange = runSearch;
+searchBox.oninput = runSearch;
+filterBox.onchange = runSearch;
 searchBox.addEventListener("keydown", ({ key }) => {
   if (key === "Enter" || key === "ArrowDown") byId("table").focus({ preventScroll: true });
 });
@@ -179,7 +232,7 @@ viewBox.onchange = () => {
 };
 measureBox.onchange = () => {
   applyMenus();
-  writeAddress(false);
+  writeAddress({ isStep: false });
   writeFound();
   writeMeasured();
   select(state.selected);
@@ -195,17 +248,18 @@ matchMedia("(prefers-color-scheme: dark)").onchange = () => {
   shareTheme();
 };
 window.onpopstate = showAddress;
-new ResizeObserver(() => {
+const resizing = new ResizeObserver(() => {
   listRows();
   drawChart();
   drawTable();
-}).observe(document.body);
+  scrollToLastCrumb();
+});
+resizing.observe(canvas);
+resizing.observe(scroller);
 
 viewBox.hidden = !timelineRows.length;
 filterBox.hidden = !isDiff;
 measureBox.hidden = !about.cost;
-measureBox.options[0].text = `Compressed: ${about.cost}`;
-canvas.height = 4 * BAR_HEIGHT * devicePixelRatio;
 applyTheme();
 if (document.documentElement.style.colorScheme) shareTheme();
 writeSummary();

@@ -1,20 +1,21 @@
-// The tree that the page shows, and its figures as text. The scripts are joined into one.
+// The tree that the page shows. The scripts are joined into one.
+
+/** @template T @typedef {{old: T, new: T}} Sides */
 
 /**
  * @typedef {object} About
  * @property {"report" | "diff"} kind
- * @property {[string, number, string | null][]} [inputs] the name, bytes and type of the largest
+ * @property {{name: string, bytes: number, type: string | null}[]} [inputs] the largest files
  * @property {number} [inputCount]
- * @property {[string, string]} [sides] in a diff, the names of the old and the new one
+ * @property {Sides<string>} [sides] in a diff, their names
  * @property {string} flags the options that have shaped the rows
  * @property {boolean} isPartial whether rows were left out
  * @property {string | null} root
  * @property {string | null} cost how compressed sizes were measured, if they were
  * @property {boolean} isMixed whether the files have several types
- * @property {[string, number | null, number | null][]} [files] in a diff, the name, old bytes and new bytes of each that changed
- * @property {[number | null, number | null]} archiveBytes the size as stored of the old and the new archives
- * @property {[number, number] | null} [units] in a diff, what the old and the new side are divided by
- * @property {boolean} [isPerSecond] whether those units are seconds
+ * @property {(Sides<number | null> & {name: string})[]} [files] in a diff, the bytes of each file that changed
+ * @property {Sides<number | null>} archiveBytes the size of the archives as stored; a report has only the new side
+ * @property {(Sides<number> & {name: string}) | null} [units] in a diff, what each side is divided by
  * @property {string | null} [pace] the duration and the rate of a trace
  * @property {string} [timelineHeading] the keys of the timeline, if there is one
  * @property {string[]} warnings
@@ -22,13 +23,33 @@
  * @property {number} [messages]
  * @property {number} [inputBytes]
  * @property {number} [damageCount]
- * @property {[string, number, string, string][]} [damage] input, offset, path, reason
- * @property {[string, string, string, string | null, number, string | null][]} [largest] input, place, path, label, bytes,
- *   and the path of its row if that is known
+ * @property {string[]} [damage]
+ * @property {Occurrence[]} [largest]
  */
 
 /**
- * @typedef {object} Row
+ * @typedef {object} Occurrence
+ * @property {string} input
+ * @property {string} place where it lies in that input
+ * @property {string} path with an index or a key after each repeated field
+ * @property {string | null} label
+ * @property {number} bytes
+ * @property {string | null} rowPath the path of the row that it counts in, if that is known
+ */
+
+/**
+ * What a row, several rows or a file weigh. Outside a diff, the old figures equal the new ones.
+ * @typedef {object} Sizes
+ * @property {number} bytes raw or compressed, as the menu says
+ * @property {number} oldBytes
+ * @property {number} count
+ * @property {number} oldCount
+ * @property {boolean} [mayBeInOther] whether the side that lacks it may hold it in ["(other)"]
+ * @property {boolean} [holdsChange] whether anything changed here or beneath, even if the changes cancel
+ */
+
+/**
+ * @typedef {object} RowFacts
  * @property {Row | null} parent
  * @property {Row[]} children
  * @property {number} level
@@ -36,25 +57,21 @@
  * @property {string} type
  * @property {number} rawBytes
  * @property {number} compressedBytes
- * @property {number} bytes the one of those two that is shown
- * @property {number} oldBytes in a diff; otherwise the same as `bytes`
- * @property {number[]} figures count, min, median and max; in a diff, count, old bytes, old count, old compressed bytes,
- *   and 1 if the side without the row may hold it in ["(other)"]
+ * @property {number} oldRawBytes
+ * @property {number} oldCompressedBytes
+ * @property {number[]} payloads the min, median and max, which a diff and a timeline lack
  * @property {number} width what it takes in the chart: never less than its children
- * @property {number} change the largest change in bytes here or beneath
+ * @property {number} largestChange in bytes, here or beneath
+ * @property {number} movement what grew and what shrank beneath it, added up without signs
  * @property {boolean} isWindow whether it is a window of time
  * @property {boolean} isOpen
  * @property {boolean} isMatch
  * @property {boolean} holdsMatch
- * @property {boolean} holdsExact whether the query is the whole of a name here or beneath
  */
 
-/**
- * @typedef {object} Sizes
- * @property {number} bytes
- * @property {number} oldBytes
- * @property {number[]} [figures] those of a row
- */
+/** @typedef {Sizes & RowFacts} Row */
+
+/** @typedef {[parent: number, label: string, type: string, figures: number[], isWindow: number]} StoredRow */
 
 /** @param {string} id */
 function byId(id) {
@@ -71,25 +88,47 @@ function element(tag, text = "", className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
-/** The index of its parent, its label, its type, its figures, and 1 for a window of time. @typedef {[number, string, string, number[], number]} StoredRow */
-
 /** @type {{about: About, rows: StoredRow[], timeline: StoredRow[]}} */
 const data = JSON.parse(byId("data").textContent ?? "");
 const about = data.about;
 const isDiff = about.kind === "diff";
 
+/** Names the figures of a stored row. `html.rs` writes them in this order. @param {number[]} figures */
+function readFigures([rawBytes, compressedBytes, count = 0, ...more]) {
+  const own = { rawBytes, compressedBytes, count };
+  if (!isDiff) {
+    return { ...own, oldRawBytes: rawBytes, oldCompressedBytes: compressedBytes, oldCount: count, payloads: more };
+  }
+  const [oldRawBytes, oldCompressedBytes, oldCount, mayBeInOther, holdsChange] = more;
+  const marks = { mayBeInOther: Boolean(mayBeInOther), holdsChange: Boolean(holdsChange) };
+  return { ...own, oldRawBytes, oldCompressedBytes, oldCount, payloads: [], ...marks };
+}
+
+function rootLabel() {
+  if (about.root) return shortName(about.root);
+  return about.isMixed ? "(several types)" : "(no schema)";
+}
+
 /** The rows of a tree, of which parents come first. @param {StoredRow[]} stored */
 function readRows(stored) {
   /** @type {Row[]} */
   const all = [];
-  for (const [parentIndex, label, type, [rawBytes, compressedBytes, ...figures], isWindow] of stored) {
+  for (const [parentIndex, label, type, figures, isWindow] of stored) {
     const parent = all[parentIndex] ?? null;
-    all.push({
-      parent, children: [], level: parent ? parent.level + 1 : 0,
-      label: parent ? label : shortName(about.root ?? (about.isMixed ? "(several types)" : "(no schema)")), type, rawBytes, compressedBytes, figures,
-      bytes: 0, oldBytes: 0, width: 0, change: 0, isWindow: Boolean(isWindow), isOpen: false, isMatch: false, holdsMatch: false, holdsExact: false,
-    });
-    parent?.children.push(all[all.length - 1]);
+    /** @type {Row} */
+    const row = {
+      parent,
+      children: [],
+      level: parent ? parent.level + 1 : 0,
+      label: parent ? label : rootLabel(),
+      type,
+      isWindow: Boolean(isWindow),
+      bytes: 0, oldBytes: 0, width: 0, largestChange: 0, movement: 0,
+      isOpen: false, isMatch: false, holdsMatch: false,
+      ...readFigures(figures),
+    };
+    all.push(row);
+    parent?.children.push(row);
   }
   return all;
 }
@@ -114,14 +153,38 @@ function chooseTree(wantsTimeline) {
 /** Sizes and ranks the rows by their raw or their compressed bytes. @param {boolean} isCompressed */
 function measure(isCompressed) {
   state.isCompressed = isCompressed;
-  const [oldUnits, units] = about.units ?? [1, 1];
+  const units = about.units ?? { old: 1, new: 1 };
   for (const row of rows.toReversed()) {
-    row.bytes = (isCompressed ? row.compressedBytes : row.rawBytes) / units;
-    row.oldBytes = isDiff ? row.figures[isCompressed ? 3 : 1] / oldUnits : row.bytes;
-    row.width = Math.max(row.bytes, row.oldBytes, row.children.reduce((sum, child) => sum + child.width, 0));
-    row.change = row.children.reduce((most, child) => Math.max(most, child.change), Math.abs(row.bytes - row.oldBytes));
-    row.children.sort((a, b) => startOf(a) - startOf(b) || b.change - a.change || b.width - a.width);
+    row.bytes = (isCompressed ? row.compressedBytes : row.rawBytes) / units.new;
+    row.oldBytes = (isCompressed ? row.oldCompressedBytes : row.oldRawBytes) / units.old;
+    row.width = Math.max(row.bytes, row.oldBytes, sum(row.children, (child) => child.width));
+    const change = Math.abs(deltaOf(row));
+    row.largestChange = row.children.reduce((most, child) => Math.max(most, child.largestChange), change);
+    row.movement = Math.max(change, sum(row.children, (child) => child.movement));
+    row.children.sort((a, b) => startOf(a) - startOf(b) || b.largestChange - a.largestChange || b.width - a.width);
   }
+}
+
+/** @param {Row[]} some @param {(row: Row) => number} figure */
+function sum(some, figure) {
+  return some.reduce((total, row) => total + figure(row), 0);
+}
+
+/** @param {Sizes} sizes */
+function deltaOf(sizes) {
+  return sizes.bytes - sizes.oldBytes;
+}
+
+/** The sizes of some rows together. @param {Row[]} some @returns {Sizes} */
+function together(some) {
+  return {
+    bytes: sum(some, (row) => row.bytes),
+    oldBytes: sum(some, (row) => row.oldBytes),
+    count: sum(some, (row) => row.count),
+    oldCount: sum(some, (row) => row.oldCount),
+    mayBeInOther: some.some((row) => row.mayBeInOther),
+    holdsChange: some.some((row) => row.holdsChange),
+  };
 }
 
 /** When a window of time begins. Other rows come after all windows. @param {Row} row */
@@ -179,77 +242,4 @@ function rowsAt(path) {
     }
   }
   return found;
-}
-
-/** @param {number} count @param {string} noun */
-function counted(count, noun) {
-  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-const grouped = new Intl.NumberFormat("en").format;
-const significant = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 }).format;
-
-/** @param {number} bytes */
-function size(bytes) {
-  if (bytes < 999.5) return `${Number.isInteger(bytes) ? bytes : significant(bytes)} B`;
-  let value = bytes;
-  let power = 0;
-  while (value >= 999.5) {
-    value /= 1000;
-    power++;
-  }
-  return `${significant(value)} ${"kMGTPE"[power - 1]}B`;
-}
-
-/** @param {number} part @param {number} whole */
-function share(part, whole) {
-  const percent = (100 * part) / whole;
-  if (!part) return "0%";
-  if (part === whole) return "100%";
-  if (percent < 0.05) return "<0.1%";
-  return `${(part < whole ? Math.min(percent, 99.9) : percent).toFixed(1)}%`;
-}
-
-/** A path is new or removed by its count, since a compressed size can be 0. @param {Sizes} sizes */
-function presence({ bytes, oldBytes, figures = [] }) {
-  const [count = 0, , oldCount = 0, , mayBeInOther = 0] = figures;
-  if (mayBeInOther) return "?";
-  const isPresent = bytes > 0 || count > 0;
-  const wasPresent = oldBytes > 0 || oldCount > 0;
-  if (isPresent === wasPresent) return null;
-  return isPresent ? "new" : "removed";
-}
-
-/** The change of a diff's row, as bytes and as a percentage. @param {Sizes} sizes */
-function growth(sizes) {
-  const { bytes, oldBytes } = sizes;
-  if (bytes === oldBytes) return ["0 B", presence(sizes) ?? "0%"];
-  const sign = bytes > oldBytes ? "+" : "-";
-  const amount = Math.abs(bytes - oldBytes);
-  const percent = oldBytes ? sign + share(amount, oldBytes) : "?";
-  return [sign + size(amount), presence(sizes) ?? percent];
-}
-
-/** The old size, the new one and the change. @param {Sizes} row */
-function oldToNew(row) {
-  return `${size(row.oldBytes)} → ${size(row.bytes)} (${growth(row).join(", ")})`;
-}
-
-/** The sizes of some rows together, and in a diff the counts that tell on which sides they are. @param {Row[]} some @returns {Sizes} */
-function together(some) {
-  /** @param {(row: Row) => number} part */
-  const sum = (part) => some.reduce((total, row) => total + part(row), 0);
-  const figures = [0, 1, 2, 3, 4].map((index) => sum((row) => row.figures[index] ?? 0));
-  return { bytes: sum((row) => row.bytes), oldBytes: sum((row) => row.oldBytes), figures };
-}
-
-/** What stands after sizes to say which they are, where there are two kinds. */
-function measureName() {
-  if (!about.cost) return "";
-  return state.isCompressed ? " compressed" : " raw";
-}
-
-/** A size with its share or, in a diff, its change. @param {Sizes} sizes */
-function weightOf(sizes) {
-  return (isDiff ? oldToNew(sizes) : `${size(sizes.bytes)} (${share(sizes.bytes, root.bytes)})`) + measureName();
 }

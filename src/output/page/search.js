@@ -3,8 +3,8 @@
 /** The rows of a diff that each choice of its filter keeps. @type {Record<string, (row: Row) => boolean>} */
 const FILTERS = {
   "": () => true,
-  new: (row) => row.figures[2] === 0 && !row.oldBytes,
-  removed: (row) => row.figures[0] === 0 && !row.bytes,
+  new: (row) => presence(row) === "new",
+  removed: (row) => presence(row) === "removed",
 };
 
 /** How well a query fits a row. A larger number is better. */
@@ -22,42 +22,69 @@ function fit(query, before, step) {
   return path.endsWith(".[".includes(query[0]) ? query : `.${query}`) ? EXACT_FIT : PARTIAL_FIT;
 }
 
+/** @param {string} query @param {Row} row */
+function fitOfName(query, row) {
+  const name = nameOf(row).toLowerCase();
+  const type = row.type.toLowerCase();
+  const isOfType = !isValue(row) && (query === type || query === shortName(type));
+  if (query === name || isOfType) return EXACT_FIT;
+  return name.includes(query) ? PARTIAL_FIT : NO_FIT;
+}
+
 /**
- * Marks the rows whose name, value or type the query names, and returns the outermost ones, the exact ones and the
- * count of all. A query may also span the end of a path, with or without the values in it, or be `Type.field`.
- * @param {string} query @param {string} filter
+ * The rows whose name, value or type the query names. A query may also span the end of a path, with or without the
+ * values in it, or be `Type.field`. If it fits some rows exactly, it names no others.
+ * @param {string} query in lower case, and not empty
  */
+function rowsNamed(query) {
+  /** The end of each row's path, with and without its values. @type {Map<Row | null, {path: string, fields: string}>} */
+  const ends = new Map();
+  /** @type {Row[]} */
+  const partial = [];
+  /** @type {Row[]} */
+  const exact = [];
+  const endLength = query.length + 1;
+  for (const row of rows.slice(1)) {
+    const { path, fields } = ends.get(row.parent) ?? { path: "", fields: "" };
+    const label = row.label.toLowerCase();
+    const step = isValue(row) ? label : `.${label}`;
+    const fieldStep = isValue(row) ? "" : step;
+    const owner = `.${row.parent?.type}`.toLowerCase();
+    const quality = Math.max(
+      fitOfName(query, row),
+      fit(query, path, step),
+      fit(query, fields, fieldStep),
+      fit(query, owner, fieldStep),
+    );
+    if (quality === EXACT_FIT) exact.push(row);
+    if (quality === PARTIAL_FIT) partial.push(row);
+    ends.set(row, { path: (path + step).slice(-endLength), fields: (fields + fieldStep).slice(-endLength) });
+  }
+  return exact.length ? exact : partial;
+}
+
+/** Marks and returns the rows that both the query and the filter ask for. @param {string} query @param {string} filter */
 function search(query, filter) {
   query = query.trim().toLowerCase();
   state.isSearching = Boolean(query || filter);
-  /** The end of each path, the same without values, and whether a match lies above. @type {Map<Row | null, [string, string, boolean]>} */
-  const seen = new Map();
-  /** @type {Row[]} */
-  const outermost = [];
-  /** @type {Row[]} */
-  const exact = [];
-  let count = 0;
-  for (const row of rows) row.isMatch = row.holdsMatch = row.holdsExact = false;
-  for (const row of state.isSearching ? rows.slice(1) : []) {
-    const [path, fields, isCovered] = seen.get(row.parent) ?? ["", "", false];
-    const [label, name, type] = [row.label, nameOf(row), row.type].map((text) => text.toLowerCase());
-    const step = isValue(row) ? label : `.${label}`;
-    const fieldStep = isValue(row) ? "" : step;
-    const isOfType = !isValue(row) && (query === type || query === shortName(type));
-    let ofName = name.includes(query) ? PARTIAL_FIT : NO_FIT;
-    if (name === query || isOfType) ofName = EXACT_FIT;
-    const ofOwner = fit(query, `.${row.parent?.type}`.toLowerCase(), fieldStep);
-    const quality = query ? Math.max(fit(query, path, step), fit(query, fields, fieldStep), ofName, ofOwner) : PARTIAL_FIT;
-    row.holdsMatch = row.isMatch = quality > NO_FIT && FILTERS[filter](row);
-    row.holdsExact = row.isMatch && quality === EXACT_FIT;
-    seen.set(row, [(path + step).slice(-query.length - 1), (fields + fieldStep).slice(-query.length - 1), isCovered || row.isMatch]);
-    if (row.isMatch && !isCovered) outermost.push(row);
-    if (row.holdsExact) exact.push(row);
-    if (row.isMatch) count++;
+  for (const row of rows) {
+    row.isMatch = false;
+    row.holdsMatch = false;
   }
-  for (const { parent, holdsMatch, holdsExact } of rows.toReversed()) {
-    if (parent && holdsMatch) parent.holdsMatch = true;
-    if (parent && holdsExact) parent.holdsExact = true;
-  }
-  return { outermost, exact, count };
+  if (!state.isSearching) return [];
+  const named = query ? rowsNamed(query) : rows.slice(1);
+  const matches = named.filter(FILTERS[filter]);
+  for (const row of matches) row.isMatch = true;
+  for (const row of rows.toReversed()) row.holdsMatch = row.isMatch || row.children.some((child) => child.holdsMatch);
+  return matches;
+}
+
+/** Whether a row above this one is a match. @param {Row} row */
+function liesInMatch(row) {
+  return lineage(row).some((above) => above !== row && above.isMatch);
+}
+
+/** Whether the search, if there is one, leaves `row` in the table. @param {Row} row */
+function isFound(row) {
+  return !state.isSearching || row.holdsMatch || liesInMatch(row);
 }

@@ -4,8 +4,8 @@ const scroller = byId("scroller");
 const ROW_HEIGHT = 26;
 /** A window of the timeline lists this many of its values, until it is zoomed to. */
 const VALUES_IN_WINDOW = 3;
-/** The width of a column of figures, which holds the largest with its sign. A key scrolls the table sideways by that. */
-const COLUMN_WIDTH = Math.max(100, 26 + CHARACTER_WIDTH * grouped(Math.max(root.rawBytes, ...root.figures)).length);
+/** The least width of a column of figures. It holds the total, so that scrolling seldom widens a column. */
+const COLUMN_WIDTH = Math.max(100, 26 + CHARACTER_WIDTH * grouped(Math.max(root.rawBytes, root.oldRawBytes)).length);
 
 /** The rows that can be scrolled to, in order. @type {Row[]} */
 let listed = [];
@@ -25,16 +25,19 @@ function addGap() {
   return byId("rows").appendChild(gap);
 }
 
-function writeHeadings() {
-  const payloads = ["Min", "Median", "Max"].map((name) => (about.cost ? `Raw ${name.toLowerCase()}` : name));
+function figureHeadings() {
   // The change comes first, so that a narrow screen has it in view.
-  const figures = isDiff ? ["Change", "Percent", "Old bytes", "New bytes", "Old count", "New count"] : ["Size", "Share", "Bytes"];
-  if (!isDiff && about.cost) figures.push("Ratio");
-  if (!isDiff && !state.isTimeline) figures.push("Count", ...payloads);
-  const names = state.isTimeline ? about.timelineHeading : "Field";
-  const first = about.cost ? `${names}, in${measureName()} bytes` : names;
-  byId("headings").replaceChildren(...[first, ...figures].map((heading) => element("th", heading)));
-  byId("table").style.setProperty("--figures", String(figures.length));
+  if (isDiff) return ["Change", "Percent", "Old bytes", "New bytes", "Old count", "New count"];
+  const headings = ["Size", "Share", "Bytes"];
+  if (about.cost) headings.push("Ratio");
+  if (state.isTimeline) return headings;
+  const payloads = about.cost ? ["Raw min", "Raw median", "Raw max"] : ["Min", "Median", "Max"];
+  return [...headings, "Count", ...payloads];
+}
+
+function writeHeadings() {
+  const first = withMeasure(state.isTimeline ? String(about.timelineHeading) : "Field");
+  byId("headings").replaceChildren(...[first, ...figureHeadings()].map((heading) => element("th", heading)));
   byId("table").style.setProperty("--column", `${COLUMN_WIDTH}px`);
 }
 
@@ -44,7 +47,7 @@ function listedChildren(row) {
   if (state.isTimeline && !state.isSearching && row !== state.zoomed) {
     return row.children.filter((value, rank) => rank < VALUES_IN_WINDOW || value === state.selected);
   }
-  return row.children.toSorted((a, b) => Number(b.holdsExact) - Number(a.holdsExact));
+  return row.children;
 }
 
 function listRows() {
@@ -52,42 +55,50 @@ function listRows() {
   // The indent takes up to a fifth of the window. Measuring while lines are missing would lose the scroll position.
   nameRoom = ((byId("headings").firstElementChild?.clientWidth ?? 0) - innerWidth / 5) / CHARACTER_WIDTH;
   listed = [];
-  /** Each with whether it lies in a match, where a search hides nothing. @type {[Row, boolean][]} */
-  const pending = [[state.zoomed, !state.isSearching || lineage(state.zoomed).some((row) => row.isMatch)]];
-  while (pending.length) {
-    const [row, isCovered] = /** @type {[Row, boolean]} */ (pending.pop());
+  const pending = [state.zoomed];
+  for (let row = pending.pop(); row; row = pending.pop()) {
     listed.push(row);
-    for (const child of listedChildren(row).toReversed()) {
-      if (isCovered || child.holdsMatch) pending.push([child, isCovered || child.isMatch]);
-    }
+    for (const child of listedChildren(row).filter(isFound).reverse()) pending.push(child);
   }
   const view = JSON.stringify([searchBox.value, filterBox.value, state.isCompressed, nameRoom]);
   if (view !== linesFor || listed.length !== before.length || listed.some((row, index) => row !== before[index])) keepLines(0, 0);
   linesFor = view;
 }
 
-const signed = new Intl.NumberFormat("en", { signDisplay: "exceptZero" }).format;
+/** @param {string} text @param {string} tooltip @param {string} [className] */
+function cellWithTooltip(text, tooltip, className) {
+  const cell = element("td", text, className);
+  cell.title = tooltip;
+  return cell;
+}
 
-/** @param {Row} row */
-function figureCells(row) {
-  if (isDiff) {
-    let direction = "";
-    if (row.bytes > row.oldBytes) direction = "grew";
-    if (row.bytes < row.oldBytes) direction = "shrank";
-    const counts = row === root ? ["", ""] : [row.figures[2], row.figures[0]].map(grouped);
-    return [
-      Object.assign(element("td", signed(row.bytes - row.oldBytes), direction), { title: growth(row)[0] }),
-      element("td", growth(row)[1], direction),
-      ...[row.oldBytes, row.bytes].map((bytes) => Object.assign(element("td", grouped(bytes)), { title: size(bytes) })),
-      ...counts.map((text) => element("td", text)),
-    ];
-  }
+/** The figures of a diff's row. @param {Row} row */
+function changeCells(row) {
+  const delta = deltaOf(row);
+  let direction = "";
+  if (delta > 0) direction = "grew";
+  if (delta < 0) direction = "shrank";
+  const counts = row === root ? ["", ""] : [grouped(row.oldCount), grouped(row.count)];
+  return [
+    cellWithTooltip(signedInFull(delta), changeOf(row), direction),
+    element("td", growthOf(row), direction),
+    cellWithTooltip(inFull(row.oldBytes), size(row.oldBytes)),
+    cellWithTooltip(inFull(row.bytes), size(row.bytes)),
+    ...counts.map((text) => element("td", text)),
+  ];
+}
+
+/** The figures of a report's row. @param {Row} row */
+function sizeCells(row) {
   const part = element("td", share(row.bytes, root.bytes), "share");
   part.style.setProperty("--share", `${(100 * row.bytes) / (root.bytes || 1)}%`);
-  const ratio = element("td", row.compressedBytes ? `${significant(row.rawBytes / row.compressedBytes)}×` : "");
-  ratio.title = `${grouped(row.rawBytes)} bytes raw, ${grouped(row.compressedBytes)} compressed`;
-  const [bytes, ...figures] = [row.bytes, ...row.figures].map((figure) => element("td", grouped(figure)));
-  return [element("td", size(row.bytes)), part, bytes, ...(about.cost ? [ratio] : []), ...figures];
+  const cells = [element("td", size(row.bytes)), part, element("td", grouped(row.bytes))];
+  if (about.cost) {
+    const ratio = row.compressedBytes ? `${significant(row.rawBytes / row.compressedBytes)}×` : "";
+    cells.push(cellWithTooltip(ratio, `${grouped(row.rawBytes)} bytes raw, ${grouped(row.compressedBytes)} compressed`));
+  }
+  if (state.isTimeline) return cells;
+  return [...cells, ...[row.count, ...row.payloads].map((figure) => element("td", grouped(figure)))];
 }
 
 /** @param {Row} row @param {number} index */
@@ -99,8 +110,12 @@ function tableRow(row, index) {
   name.append(element("span", "", "toggle"), element(row.isMatch ? "mark" : "span", label, row.label === "(damaged)" ? "damage" : ""));
   if (row !== root && !isValue(row)) name.append(element("span", shortName(row.type), "type"));
   const line = element("tr");
-  line.append(name, ...figureCells(row));
-  return Object.assign(line, { id: `row-${index}`, role: "row", ariaRowIndex: index + 2, ariaLevel: row.level - state.zoomed.level + 1 });
+  line.append(name, ...(isDiff ? changeCells(row) : sizeCells(row)));
+  line.id = `row-${index}`;
+  line.role = "row";
+  line.ariaRowIndex = String(index + 2);
+  line.ariaLevel = String(row.level - state.zoomed.level + 1);
+  return line;
 }
 
 /** @param {number} first @param {number} end */

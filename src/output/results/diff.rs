@@ -17,6 +17,7 @@ use crate::output::document::{
 };
 use crate::output::format::Format;
 use crate::output::rendering::{Render, Rendering};
+use crate::output::totals::unit_name;
 use crate::output::view::View;
 use crate::output::{csv, html, json, markdown, terminal, units};
 use crate::profile::ROOT;
@@ -326,18 +327,6 @@ fn overall_change(diff: &Comparison) -> String {
         (None, None) => {}
     }
     summary
-}
-
-/// What the sizes are divided by, if anything.
-fn unit_name(diff: &Comparison) -> Option<&'static str> {
-    let per = diff.per.as_ref()?;
-    if diff.changes.measure.units?.new.are_nanos {
-        Some("second")
-    } else if per.is_root() {
-        Some("message")
-    } else {
-        Some("match")
-    }
 }
 
 /// The `heading` of a table, with its codec and its unit if its sizes are not raw bytes in all.
