@@ -18,6 +18,8 @@ pub struct Recording {
     pub nanos: Option<u64>,
     /// The time that the data spans without its first and last hundredth, if that was sought.
     pub span_nanos: Option<u64>,
+    /// Whether the trace joins several recordings, and does not say what time each of them covers.
+    pub has_unknown_time: bool,
     pub buffers: Vec<BufferUse>,
     /// The events that the kernel overwrote before they were read.
     pub lost_events: u64,
@@ -57,37 +59,42 @@ impl Recording {
         self.buffers.iter().map(figure).fold(0, u64::saturating_add)
     }
 
-    /// Takes the span of the timestamps. Where there are several buffers, a quiet one has data from
-    /// long after a busy one was full. So the span is at most the kept share of the whole time.
-    pub fn set_span(&mut self, span_nanos: Option<u64>) {
-        self.span_nanos = span_nanos;
-        let Some(span) = span_nanos else { return };
-        let used = Vec::from_iter(self.buffers.iter().filter(|buffer| buffer.written_bytes > 0));
-        let has_lost_nothing = used.iter().any(|buffer| buffer.lost_bytes() == 0);
-        let whole = match self.nanos {
-            Some(nanos) if used.len() > 1 => nanos,
-            None if has_lost_nothing => span,
-            _ => return,
-        };
-        self.span_nanos = Some(span.min(self.kept_share_of(whole)));
-    }
-
-    /// `nanos`, times the share of all the writers' bytes that the buffers have kept.
-    fn kept_share_of(&self, nanos: u64) -> u64 {
-        let written = self.sum_of(|buffer| buffer.written_bytes);
-        let kept = written.saturating_sub(self.sum_of(|buffer| buffer.overwritten_bytes));
-        let all = written.saturating_add(self.sum_of(|buffer| buffer.discarded_bytes));
-        let share = (u128::from(nanos) * u128::from(kept)).checked_div(all.into());
-        share.map_or(nanos, |share| share as u64)
-    }
-
     /// The time that the kept data covers, if that is known and above 0.
+    ///
+    /// It is the duration, times the share of the bytes that were kept. But a full buffer may have
+    /// discarded a burst, which takes no time. So then, and without a duration, it is the span.
     pub fn covered_nanos(&self) -> Option<u64> {
+        if self.has_unknown_time {
+            return None;
+        }
         let is_full = self.sum_of(|buffer| buffer.discarded_chunks) > 0;
-        let covered = match self.nanos {
-            Some(nanos) if !is_full => self.kept_share_of(nanos),
+        let covered = match self.kept_share_of_duration() {
+            Some(nanos) if !is_full => nanos,
             _ => self.span_nanos?,
         };
         if covered > 0 { Some(covered) } else { None }
+    }
+
+    /// Takes the span of the timestamps. If one of several buffers lost data, the others have data
+    /// from the time that it lost. So only a duration can show how much of the span is covered.
+    pub fn set_span(&mut self, span_nanos: u64) {
+        let used_buffers = self.buffers.iter().filter(|buffer| buffer.written_bytes > 0).count();
+        if used_buffers > 1 && self.sum_of(BufferUse::lost_bytes) > 0 {
+            self.span_nanos = self.kept_share_of_duration().map(|nanos| nanos.min(span_nanos));
+        } else {
+            self.span_nanos = Some(span_nanos);
+        }
+    }
+
+    /// The duration, times the share of all the writers' bytes that the buffers have kept.
+    fn kept_share_of_duration(&self) -> Option<u64> {
+        let nanos = self.nanos?;
+        let written = self.sum_of(|buffer| buffer.written_bytes);
+        let kept = written.saturating_sub(self.sum_of(|buffer| buffer.overwritten_bytes));
+        let all = written.saturating_add(self.sum_of(|buffer| buffer.discarded_bytes));
+        if all == 0 {
+            return Some(nanos);
+        }
+        Some((u128::from(nanos) * u128::from(kept) / u128::from(all)) as u64)
     }
 }

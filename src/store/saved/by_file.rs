@@ -132,8 +132,13 @@ fn as_one_file(own: &FileFacts, files: Vec<SavedFile>) -> SavedFile {
 
 fn as_one_recording(trace: TraceSummary) -> Recording {
     let TraceSummary { nanos, covered_nanos, buffers, lost_events } = trace;
-    let mut sum =
-        Recording { nanos, span_nanos: covered_nanos, buffers, lost_events, config: None };
+    let mut sum = Recording {
+        nanos,
+        span_nanos: covered_nanos,
+        buffers,
+        lost_events,
+        ..Recording::default()
+    };
     // Traces that lost unlike shares of their data would give a wrong rate by their joint duration.
     if sum.covered_nanos() != covered_nanos {
         sum.nanos = None;

@@ -21,6 +21,7 @@ impl From<&FileFacts> for SavedFile {
             span_nanos: recording.span_nanos,
             buffers: recording.buffers.clone(),
             lost_events: recording.lost_events,
+            has_unknown_time: recording.has_unknown_time,
         });
         Self {
             name,
@@ -54,8 +55,9 @@ impl From<SavedFile> for FileFacts {
             DataFile { name, input_bytes, is_missing, is_shared, ..DataFile::default() }
         });
         let recording = saved.recording.map(|recording| {
-            let SavedRecording { nanos, span_nanos, buffers, lost_events } = recording;
-            Recording { nanos, span_nanos, buffers, lost_events, config: None }
+            let SavedRecording { nanos, span_nanos, buffers, lost_events, has_unknown_time } =
+                recording;
+            Recording { nanos, span_nanos, buffers, lost_events, has_unknown_time, config: None }
         });
         Self {
             names: FileNames { name: saved.name, inner_name: saved.inner_name, links: saved.links },

@@ -171,6 +171,8 @@ pub struct SavedRecording {
     pub buffers: Vec<crate::input::recording::BufferUse>,
     #[prost(uint64, tag = "4")]
     pub lost_events: u64,
+    #[prost(bool, tag = "5")]
+    pub has_unknown_time: bool,
 }
 
 #[derive(prost::Message)]

@@ -60,14 +60,18 @@ impl ReportReader for Statistics {
     }
 
     fn finish(self: Box<Self>) -> Recording {
-        let overruns =
-            self.overruns_by_cpu.values().map(|cpu| cpu.at_end.saturating_sub(cpu.at_start));
-        Recording {
-            nanos: self.duration(),
-            lost_events: overruns.fold(0, u64::saturating_add),
-            buffers: [self.earlier_buffers, self.buffers].concat(),
-            ..Recording::default()
+        let mut recording = Recording { nanos: self.duration(), ..Recording::default() };
+        recording.buffers = [self.earlier_buffers, self.buffers].concat();
+        for cpu in self.overruns_by_cpu.values() {
+            let lost = cpu.at_end.saturating_sub(cpu.at_start);
+            recording.lost_events = recording.lost_events.saturating_add(lost);
         }
+        // The duration of joined traces is the time of their data only if each of them is whole.
+        if self.starts.len() > 1 || self.ends.len() > 1 {
+            let has_lost_data = recording.sum_of(BufferUse::lost_bytes) > 0;
+            recording.has_unknown_time = has_lost_data || self.starts.len() != self.ends.len();
+        }
+        recording
     }
 }
 

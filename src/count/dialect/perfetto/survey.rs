@@ -35,6 +35,8 @@ pub struct Survey {
     /// When tracing started, or else the first timestamp.
     pub origin: Option<i64>,
     pub span_nanos: Option<u64>,
+    /// Whether much of the data lies far outside the time from the start of tracing to its end.
+    pub has_data_outside: bool,
     pub atrace_ends: CorrectedEnds,
     /// The names that those ends refer to.
     pub names: Names,
@@ -50,6 +52,7 @@ impl Survey {
             wanted,
             state: TraceState::default(),
             started: None,
+            earliest_start: None,
             disabled: None,
             timestamps: Timestamps::default(),
             markers: Vec::new(),
@@ -61,16 +64,19 @@ impl Survey {
         let shared =
             SharedSurveyor { surveyor: surveyor.into(), needs: needs.into(), queue: &queue };
         let has_read_enough = needs == Slots::default() || read_ahead(&shared);
-        let Surveyor { started, timestamps, markers, state, .. } = into_inner(shared.surveyor);
+        let Surveyor { started, earliest_start, disabled, timestamps, markers, state, .. } =
+            into_inner(shared.surveyor);
         queue.push(markers);
         let atrace_ends = queue.finish();
+        let recorded = earliest_start.unwrap_or(i64::MIN)..=disabled.unwrap_or(i64::MAX);
         let mut span_nanos = None;
         if wanted.has(SPAN) && has_read_enough {
-            span_nanos = timestamps.span_nanos();
+            span_nanos = timestamps.span_nanos(&recorded);
         }
         Self {
             origin: started.or_else(|| timestamps.first()),
             span_nanos,
+            has_data_outside: wanted.has(SPAN) && timestamps.has_much_outside(&recorded),
             is_partial: !has_read_enough || atrace_ends.is_partial,
             atrace_ends,
             names: state.sequences.names,
@@ -111,7 +117,10 @@ impl Surveying for SharedSurveyor<'_> {
 struct Surveyor<'q> {
     wanted: Slots,
     state: TraceState,
+    /// When tracing started, by the first event in the file that says so.
     started: Option<i64>,
+    /// Joined traces have several starts and ends. These are the earliest and the latest.
+    earliest_start: Option<i64>,
     disabled: Option<i64>,
     timestamps: Timestamps,
     /// The markers that are not in the queue yet.
@@ -165,12 +174,15 @@ impl Surveyor<'_> {
     fn packet(&mut self, packet: &Packet) {
         self.state.enter(packet);
         self.packet_time = self.state.packet_time(packet);
-        if let Some(event) = packet.message(SERVICE_EVENT) {
+        if let Some(event) = packet.message(SERVICE_EVENT)
+            && let Some(nanos) = self.packet_time.nanos()
+        {
             if is_set(event, TRACING_STARTED) {
-                self.started = self.started.or(self.packet_time.nanos());
+                self.started.get_or_insert(nanos);
+                self.earliest_start = Some(nanos.min(self.earliest_start.unwrap_or(nanos)));
             }
             if is_set(event, TRACING_DISABLED) {
-                self.disabled = self.disabled.max(self.packet_time.nanos());
+                self.disabled = self.disabled.max(Some(nanos));
             }
         }
         // The time of a packet with a track event is noted with that event.
@@ -202,13 +214,10 @@ impl Surveyor<'_> {
         }
     }
 
-    /// Logs and the kernel's buffers may hold data from long before tracing started, which is left out.
     #[inline(always)]
     fn note_time(&mut self, moment: Moment, bytes: usize) {
         if let Some(nanos) = moment.nanos()
             && self.needs_times()
-            && self.started.is_none_or(|start| nanos >= start)
-            && self.disabled.is_none_or(|end| nanos <= end)
         {
             self.timestamps.add(nanos, bytes);
         }

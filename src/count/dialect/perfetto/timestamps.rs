@@ -1,5 +1,7 @@
 //! When the data of a trace begins and how long it runs, whatever a few stray timestamps say.
 
+use std::ops::RangeInclusive;
+
 use ahash::AHashMap;
 
 pub const DAY_NANOS: i64 = 86_400 * 1_000_000_000;
@@ -50,6 +52,22 @@ impl Timestamps {
         bucket.bytes += more.bytes;
     }
 
+    /// Whether over a tenth of the data lies over a minute outside the `recorded` times. It is then
+    /// taken for another trace, which is joined to this one and does not give its own start and end.
+    pub fn has_much_outside(&self, recorded: &RangeInclusive<i64>) -> bool {
+        let earliest = recorded.start().saturating_sub(MINUTE_NANOS);
+        let latest = recorded.end().saturating_add(MINUTE_NANOS);
+        let mut all = 0;
+        let mut outside = 0;
+        for bucket in self.buckets.values() {
+            all += bucket.bytes;
+            if bucket.last < earliest || bucket.first > latest {
+                outside += bucket.bytes;
+            }
+        }
+        outside > all / 10
+    }
+
     /// The buckets of the real data, in order. Timestamps that lie over a day from it are in another
     /// clock, so it is the run without such a gap that has the most bytes.
     fn real_data(&self) -> Vec<Bucket> {
@@ -71,9 +89,12 @@ impl Timestamps {
 
     /// The time that the data covers without the first and the last hundredth of its bytes, so that
     /// no stray or closing packet stretches it. Over a minute without data is taken for the gap
-    /// between two joined traces, and is left out.
-    pub fn span_nanos(&self) -> Option<u64> {
-        let buckets = self.real_data();
+    /// between two joined traces, and is left out. So is what lies outside the `recorded` times,
+    /// since the kernel's buffers may hold data from before tracing started.
+    pub fn span_nanos(&self, recorded: &RangeInclusive<i64>) -> Option<u64> {
+        let mut buckets = self.real_data();
+        buckets
+            .retain(|bucket| bucket.last >= *recorded.start() && bucket.first <= *recorded.end());
         let hundredth = total_bytes(&buckets) / 100;
         let start = first_after(buckets.iter(), hundredth)?.first;
         let end = first_after(buckets.iter().rev(), hundredth)?.last;
@@ -120,6 +141,7 @@ mod tests {
         timestamps.add(DAY_NANOS + 60 * MINUTE_NANOS, 10);
         timestamps.add(9 * DAY_NANOS, 500_000);
         assert_eq!(timestamps.first(), Some(DAY_NANOS));
-        assert!(timestamps.span_nanos().unwrap().abs_diff(98_000_000_000) < 50_000_000);
+        let span = timestamps.span_nanos(&(0..=i64::MAX)).unwrap();
+        assert!(span.abs_diff(98_000_000_000) < 50_000_000);
     }
 }

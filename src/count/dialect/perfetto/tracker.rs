@@ -105,7 +105,10 @@ impl Tracker for TraceTracker {
     fn finish(&self, recording: Option<&mut Recording>) -> Vec<&'static str> {
         let keys = lock(&self.keys);
         if let Some(recording) = recording {
-            recording.set_span(keys.survey.span_nanos);
+            if let Some(span_nanos) = keys.survey.span_nanos {
+                recording.set_span(span_nanos);
+            }
+            recording.has_unknown_time |= keys.survey.has_data_outside;
             recording.config.clone_from(&keys.config);
         }
         let mut warnings = Vec::new();
