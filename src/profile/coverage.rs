@@ -349,7 +349,21 @@ impl Search<'_> {
         if self.damaged.get(first_damage).is_some_and(|&damage| damage < row.end) {
             return Some((any_value, reading.map_or(Reason::Damaged, |(_, reason)| reason)));
         }
-        reading
+        reading.or_else(|| self.reading_as_member(id, from))
+    }
+
+    /// The progress of a group such as `ipc,toplevel`, if the pattern names one of its members.
+    fn reading_as_member(&self, id: RowId, from: MatchProgress) -> Option<(MatchProgress, Reason)> {
+        let key = self.profile.key_of(id)?;
+        if !dialect::ALL.iter().any(|dialect| dialect.group_keys.contains(&key)) {
+            return None;
+        }
+        let pattern = self.target.pattern;
+        let mut members = self.profile.rows[id].label.text().split(',').enumerate();
+        let (member, name) =
+            members.find(|(_, name)| pattern.named_values().any(|named| named == *name))?;
+        let progress = pattern.step(from, &Label::Value(name.into()), None);
+        Some((progress, Reason::InGroup { group: id, member }))
     }
 
     /// The progress of the values that may lie in the row `other`. A value with its own row is not in

@@ -4,7 +4,7 @@ use super::{Profile, RowId, Sizes};
 use crate::base::path::MAX_VALUE_BYTES;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
-use crate::base::text::counted;
+use crate::base::text::{counted, quote};
 use crate::input::facts::{Closed, ending_of, is_sidecar, without_compression};
 use crate::input::{FileFacts, FileNames};
 
@@ -37,6 +37,11 @@ pub enum Reason {
     CutValue,
     NoState,
     ValueNotGiven,
+    /// The pattern names the member at this index of a group, such as `ipc` in `ipc,toplevel`.
+    InGroup {
+        group: RowId,
+        member: usize,
+    },
     External,
     NamedAsProtobuf,
     WasProtobuf,
@@ -63,13 +68,14 @@ impl Reason {
         )
     }
 
-    /// What is so of the bytes, and then the way out. `depth` is that of the profile.
-    fn explain(self, depth: usize) -> Remark {
+    /// What is so of the bytes, and then the way out.
+    fn explain(self, profile: Option<&Profile>) -> Remark {
         let text = match self {
             Self::Damaged => "is damaged; repair the input, or make it again",
             Self::UnopenedAny => "is of a type that was not opened; add that type to the schema",
             Self::UndefinedType => "is of a type that the schema does not define; add its import",
             Self::PastDepth => {
+                let depth = profile.and_then(|profile| profile.options.depth).unwrap_or_default();
                 return remark!["has fields that are cut off by ", Setting::Depth.with(depth)];
             }
             Self::LongTimeline => "shows no fields in a long timeline; widen the windows",
@@ -91,6 +97,15 @@ impl Reason {
             }
             Self::NoState => "has lost its names with earlier packets; record with a larger buffer",
             Self::ValueNotGiven => "has a value that the trace does not give; ask without a value",
+            Self::InGroup { group, member } => {
+                let group = profile.map_or("", |profile| profile.rows[group].label.text());
+                let name = regex::escape(group.split(',').nth(member).unwrap_or_default());
+                let with_groups = quote(&format!("(^|,){name}(,|$)"));
+                let alone = quote(&format!("^{name}$"));
+                return remark![format!(
+                    "has that name in a group; write [~{with_groups}] to take such groups too, or [~{alone}] to leave them out"
+                )];
+            }
             Self::External => {
                 "would lie in that field if it were not external; ask for the message around it"
             }
@@ -132,8 +147,7 @@ impl Unseen {
             Reason::LfsPointer | Reason::MissingData => String::new(),
             _ => format!(" ({})", counted(self.sizes.bytes, "byte")),
         };
-        let depth = profile.and_then(|profile| profile.options.depth).unwrap_or_default();
-        remark![format!("{place}{size} "), self.reason.explain(depth)]
+        remark![format!("{place}{size} "), self.reason.explain(profile)]
     }
 
     /// The same for one of several inputs, which is called `name`.

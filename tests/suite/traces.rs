@@ -17,8 +17,12 @@ fn instant(nanos: u64, category: &str) -> Vec<u8> {
 
 /// A trace that runs from second 10 for this many `seconds`.
 fn recording(seconds: u64, packets: &[Vec<u8>]) -> Vec<u8> {
-    let started = packet(10 * SECOND, &[blob(69, num(2, 1))]);
-    let disabled = packet((10 + seconds) * SECOND, &[blob(69, num(5, 1))]);
+    recording_at(10, seconds, packets)
+}
+
+fn recording_at(start: u64, seconds: u64, packets: &[Vec<u8>]) -> Vec<u8> {
+    let started = packet(start * SECOND, &[blob(69, num(2, 1))]);
+    let disabled = packet((start + seconds) * SECOND, &[blob(69, num(5, 1))]);
     [started, packets.concat(), disabled].concat()
 }
 
@@ -380,17 +384,72 @@ fn nothing_stretches_the_time_that_a_rate_is_divided_by() {
     let stats = |buffers: &[Vec<u8>]| packet(0, &[nest(35, buffers)]);
     let full = nest(1, &[num(1, 900), num(2, 9), num(18, 30)]);
     let quiet = nest(1, &[num(1, 100), num(2, 1)]);
-    let ring = nest(1, &[num(1, 700), num(13, 400)]);
-    let later =
-        [packet(90 * SECOND, &[blob(69, num(2, 1))]), packet(94 * SECOND, &[blob(69, num(5, 1))])];
     let cases = [
-        (recording(8, &[ticks(10..=18), stats(&[full, quiet.clone()])]), 2.0),
+        (recording(8, &[ticks(10..=18), stats(&[full, quiet])]), 2.0),
         ([ticks(10..=13), ticks(600..=602)].concat(), 5.0),
-        ([recording(4, &[stats(&[quiet])]), later.concat(), stats(&[ring])].concat(), 4.0),
+        (
+            [recording_at(500, 3, &[ticks(500..=503)]), recording(4, &[ticks(10..=14)])].concat(),
+            7.0,
+        ),
     ];
     for (trace, seconds) in cases {
         let scratch = with_trace(trace.clone());
         let diff = format!("diff in.pftrace copy.pftrace {TRACE} --per second --format json");
         assert_eq!(scratch.save("copy.pftrace", trace).run(&diff).json()["new_units"], seconds);
     }
+}
+
+#[test]
+fn no_rate_is_given_where_the_time_of_some_data_is_unknown() {
+    let ticks =
+        |start: u64| Vec::from_iter((start..=start + 4).map(|at| instant(at * SECOND, "a")));
+    let ring = nest(1, &[num(1, 700), num(13, 400)]);
+    let lossy = packet(0, &[nest(35, std::slice::from_ref(&ring))]);
+    let lossy_and_quiet = packet(0, &[nest(35, &[ring, nest(1, &[num(1, 5)])])]);
+    let first = recording(4, &ticks(10));
+    let second = recording_at(90, 4, &ticks(90));
+    let without_end = [packet(20 * SECOND, &[blob(69, num(2, 1))]), ticks(20).concat()].concat();
+    let traces = [
+        [first.clone(), lossy.clone(), second.clone()].concat(),
+        [first.clone(), second, lossy].concat(),
+        [first.clone(), without_end].concat(),
+        [first.clone(), ticks(600).concat()].concat(),
+        [ticks(600).concat(), first].concat(),
+        [ticks(10).concat(), lossy_and_quiet].concat(),
+    ];
+    for trace in &traces {
+        let scratch = with_trace(trace.clone());
+        let diff = format!("diff in.pftrace copy.pftrace {TRACE} --per second");
+        scratch.save("copy.pftrace", trace).run(&diff).refuses(&["the time that a trace covers"]);
+    }
+
+    let scratch = with_trace(traces[0].clone());
+    scratch.run(&format!("in.pftrace a.sizes {TRACE}")).exits(0);
+    scratch.save("b.sizes", scratch.read("a.sizes"));
+    scratch.run("diff a.sizes b.sizes --per second").refuses(&["the time that a trace covers"]);
+}
+
+#[test]
+fn a_category_in_a_group_is_not_passed_over_in_silence() {
+    let group = instant(2, "toplevel,ipc");
+    let others = [group.clone(), instant(3, "ipc.flow,gpu")].concat();
+    let scratch = with_trace([instant(1, "ipc"), others.clone()].concat());
+    let with_groups = r#"[~"(^|,)ipc(,|$)"]"#;
+    for (key, field) in [("category", "packet"), ("TrackEvent.categories", "packet.track_event")] {
+        let check = |value: &str, max: usize| {
+            let head = format!("type = 'perfetto.protos.Trace'\nby = ['{key}']");
+            let budget = format!("{head}\n[[budget]]\npath = '{field}{value}'\nmax = {max}");
+            scratch.save("protoprofile.toml", budget).run("check in.pftrace")
+        };
+        check(r#"["ipc"]"#, group.len()).refuses(&["toplevel,ipc", with_groups]);
+        check(r#"["ipc"]"#, 2 * group.len()).exits(0);
+        check(with_groups, group.len()).exits(1);
+        check(r#"[~"^ipc$"]"#, group.len()).exits(0);
+    }
+
+    let trim = format!("trim in.pftrace {TRACE} --by category --write out.pftrace --force --drop");
+    assert_says(&scratch.run(&format!(r#"{trim} 'packet["ipc"]'"#)).exits(0).err, &[with_groups]);
+    assert_eq!(scratch.read("out.pftrace"), others);
+    assert!(!scratch.run(&format!("{trim} 'packet{with_groups}'")).exits(0).err.contains("group"));
+    assert_eq!(scratch.read("out.pftrace"), others[group.len()..]);
 }

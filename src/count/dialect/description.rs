@@ -23,6 +23,8 @@ pub struct Dialect {
     /// What users call its inputs.
     pub noun: &'static str,
     pub keys: &'static [NamedKey],
+    /// The keys whose values are groups of names joined by commas, such as `ipc,toplevel`.
+    pub group_keys: &'static [&'static str],
     pub hints: &'static [Hint],
     /// Whether its root messages are requests, which are sent and so compressed one by one.
     pub is_sent_singly: bool,
@@ -77,6 +79,7 @@ impl Dialect {
         roots: &[],
         noun: "",
         keys: &[],
+        group_keys: &[],
         hints: &[],
         is_sent_singly: false,
         sent_with: &[],

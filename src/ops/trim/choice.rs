@@ -126,6 +126,7 @@ fn judge_unseen(
     let mut warnings = Vec::new();
     for (pattern, coverage) in request.drop.iter().zip(coverages) {
         let mut left = UnseenLeft::new(profile, matches, pattern, &coverage.unseen);
+        warnings.extend(left.take_groups());
         if request.output.is_none() {
             warnings.extend(left.describe());
         }

@@ -52,6 +52,20 @@ impl<'u> UnseenLeft<'u> {
         damage
     }
 
+    /// Takes out the groups that have a name which the pattern asks for, and returns the warning
+    /// that they stay. They would stay in a recording without that name too.
+    pub fn take_groups(&mut self) -> Option<Remark> {
+        let is_group = |unseen: &mut &Unseen| matches!(unseen.reason, Reason::InGroup { .. });
+        let groups = Vec::from_iter(self.unseen.extract_if(.., is_group));
+        let largest = groups.iter().max_by_key(|group| group.sizes.bytes)?;
+        let bytes: u64 = groups.iter().map(|group| group.sizes.bytes).sum();
+        Some(remark![
+            Setting::Drop.with(self.pattern),
+            format!(" leaves {} in groups: ", counted(bytes, "byte")),
+            largest.describe(Some(self.profile)),
+        ])
+    }
+
     /// A sentence with the amount, the worst place and the way out, unless nothing is left.
     pub fn describe(&self) -> Option<Remark> {
         let worst =

@@ -128,6 +128,11 @@ pub static DIALECT: Dialect = Dialect {
             &[KeySpec::Field("perfetto.protos.LayerProto.name")],
         ),
     ],
+    group_keys: &[
+        "category",
+        "perfetto.protos.TrackEvent.categories",
+        "perfetto.protos.TracePacket.track_event.categories",
+    ],
     hints: &[
         Hint::by("perfetto.protos.TrackEvent", "Track events", "See which", "category")
             .if_set(&["**.track_event.categories", "**.track_event.category_iids"]),
