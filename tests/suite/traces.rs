@@ -438,7 +438,7 @@ fn a_category_in_a_group_is_not_passed_over_in_silence() {
     for (key, field) in [("category", "packet"), ("TrackEvent.categories", "packet.track_event")] {
         let check = |value: &str, max: usize| {
             let head = format!("type = 'perfetto.protos.Trace'\nby = ['{key}']");
-            let budget = format!("{head}\n[[budget]]\npath = '{field}{value}'\nmax = {max}");
+            let budget = format!("{head}\n[[budget]]\npath = '{field}{value}'\nmax_bytes = {max}");
             scratch.save("protoprofile.toml", budget).run("check in.pftrace")
         };
         check(r#"["ipc"]"#, group.len()).refuses(&["toplevel,ipc", with_groups]);

@@ -291,3 +291,32 @@ fn the_dictionary_of_an_otlp_profile_keeps_its_indexes() {
     let expected = request(blob(4, [9]), &[""; 5], &[blob(6, ""), blob(6, "")]);
     assert_eq!(trimmed(&scratch, &input, &drop_uses).1, expected);
 }
+
+#[test]
+fn a_pprof_in_another_message_loses_its_strings_too() {
+    let kept = [nest(1, &[num(1, 1), num(2, 2)]), pprof_sample(2, 5), pprof_frame(2, 7)].concat();
+    let texts = ["", "cpu", "ns", "user", "ann", "bob", "hers", "his"];
+    let left = ["", "cpu", "ns", "user", "", "bob", "", "his"];
+    let whole = [kept.clone(), pprof_sample(1, 4), pprof_frame(1, 6), strings(6, &texts)].concat();
+    let in_crate = |pprof: &[u8]| {
+        let packed = any("perftools.profiles.Profile", pprof);
+        [packed.clone(), item("between"), blob(4, packed)].concat()
+    };
+    let scratch = with_schema();
+    scratch.save("pprof.binpb", include_bytes!("../../descriptors/pprof.binpb"));
+    let drop_ann = r#"--by 'Sample.label.str' --drop '**.sample["ann"]'"#;
+    let flags = format!("{AS_CRATE} --descriptor-set pprof.binpb {drop_ann}");
+    let (_, result) = trimmed(&scratch, &in_crate(&whole), &flags);
+    assert_eq!(result, in_crate(&[kept, strings(6, &left)].concat()));
+}
+
+#[test]
+fn a_trace_in_another_message_is_not_written_unmended() {
+    let trace = nest(1, &[num(8, 1), num(10, 1), nest(11, &[num(9, 3), blob(23, "tick")])]);
+    let scratch = with_schema();
+    scratch.save("in.pb", [any("perfetto.protos.Trace", &trace), item("beside")].concat());
+    scratch.save("trace.binpb", include_bytes!("../../descriptors/perfetto.binpb"));
+    let trim = format!("trim in.pb {AS_CRATE} --descriptor-set trace.binpb --write out.pb --drop");
+    scratch.run(&format!("{trim} '**.track_event'")).refuses(&["in another message", "--lenient"]);
+    scratch.run(&format!("{trim} item")).exits(0);
+}

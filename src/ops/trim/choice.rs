@@ -22,16 +22,13 @@ use crate::run::{FinishedWalk, Run};
 /// The profile of the input, and what the patterns match in it.
 pub struct Choice {
     pub profile: Profile,
-    /// The matches among the rows of the profile.
-    pub matches: Matches,
-    /// The same matches, as the later passes know them.
-    pub paths: DroppedPaths,
+    pub dropped: DroppedPaths,
     pub summary: Summary,
 }
 
 impl Choice {
-    /// Reads `files` once, and sets `run` up to read them in the same way again. It fails if the
-    /// result is to be written, and could not be written in full or without a match.
+    /// Reads `files` once, and sets `run` up to read them in the same way again. If the result is
+    /// to be written, it is an error that no one file can hold it, or that a match may stay in it.
     pub fn new(run: &mut Run, files: &FileSet, request: &TrimRequest) -> Result<Self> {
         // A value that is taken out of `(other)` has no path of its own, so it could not be dropped.
         run.shows_overflow_values = false;
@@ -60,16 +57,7 @@ impl Choice {
         }
         let warnings = judge_unseen(&profile, &matches, request, &coverages, &mut summary)?;
         profile.remarks.warnings.extend(warnings);
-        let of_nodes = |of_rows: &[bool]| {
-            row_of_node.iter().map(|row| row.is_some_and(|row| of_rows[row])).collect()
-        };
-        let paths = DroppedPaths {
-            tally,
-            is_dropped: of_nodes(&matches.is_dropped),
-            is_match: of_nodes(&matches.is_match),
-            is_dropped_by: matches.is_dropped_by.iter().map(|of_rows| of_nodes(of_rows)).collect(),
-        };
-        Ok(Self { profile, matches, paths, summary })
+        Ok(Self { profile, dropped: DroppedPaths { tally, row_of_node, matches }, summary })
     }
 }
 
@@ -86,7 +74,8 @@ fn first_pass(run: &Run, files: &FileSet, writes: bool) -> Result<FinishedWalk> 
     Ok(walk)
 }
 
-/// A full split has lost nothing, and needs no warning, if each later value was judged by its text.
+/// A trim tests each value past the limit of a split against its patterns. So a full split needs a
+/// warning only if some value has ended up in `(other)` all the same.
 fn forget_harmless_overflow(tally: &mut Tally) {
     let mut full_splits = std::mem::take(&mut tally.findings.full_splits);
     full_splits.retain(|&split| tally.find(split, &Step::Value(OTHER.into())).is_some());
@@ -95,7 +84,7 @@ fn forget_harmless_overflow(tally: &mut Tally) {
 
 /// An error if no one file could hold the result in the form that the input has.
 fn require_writable(profile: &Profile, has_opened_fields: bool) -> Result<()> {
-    // Only the names of their fields tell such types apart, and those are not written.
+    // Only the names in the JSON tell OTLP's signals apart, and a trim writes binary.
     let is_told_by_json =
         |name: &str| Dialect::of_root(name).is_some_and(|own| !own.json_types.is_empty());
     let mut types = profile.rows.iter().filter(|row| row.is_root_message());
@@ -114,8 +103,8 @@ fn require_writable(profile: &Profile, has_opened_fields: bool) -> Result<()> {
     Err(Error::usage(cause))
 }
 
-/// The warnings about unseen bytes that would stay. If the result is to be written, any but damage
-/// are an error. The damage goes in `summary`.
+/// Returns the warnings about unseen bytes that would stay, and adds the damage to `summary`. If the
+/// result is to be written, all but damage and groups of categories are an error.
 fn judge_unseen(
     profile: &Profile,
     matches: &Matches,

@@ -1,16 +1,19 @@
 //! The listener that copies the bytes of an input without the dropped fields, and rewrites the
 //! lengths around them.
+//!
+//! A length comes before its message, so a small message is held until its end. A large one cannot
+//! be held. Instead a first pass finds its new length, and a second pass writes that.
 
-use super::dropped_paths::DroppedPaths;
+use super::dropped_paths::{DropLookup, DroppedPaths};
 use super::output::unwritable;
 use super::sink::Sink;
 use crate::base::compression::CodecId;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wire;
+use crate::count::cost::CompressedSize;
 use crate::count::dialect::Unwrapping;
 use crate::count::plan::Paths;
 use crate::count::probe::{ByteRole, Listener, Mark};
-use crate::count::tally::NodeId;
 use crate::input::Framing;
 use crate::input::framing::{self, Framer, TO_THE_END};
 
@@ -28,21 +31,7 @@ pub enum Packing {
     AsStored,
 }
 
-/// The new lengths of the messages that are too large to hold, in order. One pass finds them, so
-/// that the next can write each before its message.
-pub struct LargeLengths {
-    lengths: Vec<u64>,
-    are_known: bool,
-}
-
-impl LargeLengths {
-    pub fn to_be_found() -> Self {
-        Self { lengths: Vec::new(), are_known: false }
-    }
-}
-
 /// How the length of a kept message comes to be written.
-#[derive(Clone, Copy)]
 enum Length {
     /// It has none: it is a group, or the whole input.
     Absent,
@@ -50,8 +39,8 @@ enum Length {
     Held(usize),
     /// It is a root message that is held, and its record's prefix is written at its end.
     HeldRoot,
-    /// It is this entry of the large lengths.
-    Large(usize),
+    /// The message is too large to hold, and its new length has this index in `large_lengths`.
+    Large { index: usize, old_header: Vec<u8> },
 }
 
 struct KeptMessage {
@@ -72,16 +61,16 @@ struct OpenWrapper {
 
 pub struct Editor<'a> {
     dropped: &'a DroppedPaths,
-    /// For each node of this pass: its node in the first, if that has one.
-    first_nodes: Vec<Option<NodeId>>,
+    lookup: DropLookup<'a>,
     packing: Packing,
     sink: Sink<'a>,
     framer: Framer,
-    large: LargeLengths,
+    /// The new length of each large message, in order.
+    large_lengths: Vec<u64>,
+    /// Whether an earlier pass has found those lengths. If not, this one does.
+    knows_lengths: bool,
     /// The index of the next large message to begin.
     next_large: usize,
-    /// The old headers of the large messages that are open.
-    headers: Vec<Vec<u8>>,
     /// The prefix of the current record, until it is written.
     prefix: Vec<u8>,
     /// The codec of the root message or wrapper that comes next, and that of the open root message.
@@ -89,6 +78,7 @@ pub struct Editor<'a> {
     record_codec: Option<CodecId>,
     wrapper: Option<OpenWrapper>,
     open: Vec<KeptMessage>,
+    /// How many of the open messages are held, and how many dropped ones are open within them.
     held_messages: usize,
     dropped_messages: usize,
     /// What the sink has not had yet, and the size of all before it.
@@ -98,21 +88,17 @@ pub struct Editor<'a> {
 }
 
 impl<'a> Editor<'a> {
-    pub fn new(
-        dropped: &'a DroppedPaths,
-        packing: Packing,
-        large: LargeLengths,
-        sink: Sink<'a>,
-    ) -> Self {
+    /// An editor for the first pass, whose result has wrong lengths before its large messages.
+    pub fn new(dropped: &'a DroppedPaths, packing: Packing, sink: Sink<'a>) -> Self {
         Self {
             dropped,
-            first_nodes: vec![Some(NodeId::ROOT)],
+            lookup: DropLookup::new(dropped),
             packing,
             sink,
             framer: Framer::new(Framing::None, &[]),
-            large,
+            large_lengths: Vec::new(),
+            knows_lengths: false,
             next_large: 0,
-            headers: Vec::new(),
             prefix: Vec::new(),
             next_codec: None,
             record_codec: None,
@@ -126,16 +112,25 @@ impl<'a> Editor<'a> {
         }
     }
 
-    pub fn finish(self) -> Result<(LargeLengths, Sink<'a>)> {
-        let large = LargeLengths { are_known: true, ..self.large };
+    /// An editor for the second pass, which has the lengths that this one has found.
+    pub fn again(self, sink: Sink<'a>) -> Result<Self> {
+        if let Some(failure) = self.failure {
+            return Err(failure);
+        }
+        let fresh = Self::new(self.dropped, self.packing, sink);
+        Ok(Self { large_lengths: self.large_lengths, knows_lengths: true, ..fresh })
+    }
+
+    /// The size of the result, raw and by each codec of the sink.
+    pub fn finish(self) -> Result<(u64, Vec<CompressedSize>)> {
         match self.failure {
             Some(failure) => Err(failure),
-            None => Ok((large, self.sink)),
+            None => self.sink.finish(),
         }
     }
 
     /// The size of the messages of the result so far.
-    pub fn size(&self) -> u64 {
+    fn size(&self) -> u64 {
         self.flushed + self.buffer.len() as u64
     }
 
@@ -145,22 +140,30 @@ impl<'a> Editor<'a> {
         self.buffer.clear();
     }
 
-    /// How to write the length of a message with this `header`, which declares `old` bytes. It is
-    /// given with the new length if that is known.
-    fn plan_length(&mut self, header: &[u8], old: u64) -> (Length, Option<u64>) {
-        if old <= MAX_HELD_BYTES || self.held_messages > 0 {
+    /// How to write the length of a message with this `header`, which declares `old_bytes`.
+    fn plan_length(&mut self, header: &[u8], old_bytes: u64) -> Length {
+        if old_bytes <= MAX_HELD_BYTES || self.held_messages > 0 {
             self.held_messages += 1;
-            let held =
-                if self.open.is_empty() { Length::HeldRoot } else { Length::Held(header.len()) };
-            return (held, None);
+            return if self.open.is_empty() {
+                Length::HeldRoot
+            } else {
+                Length::Held(header.len())
+            };
         }
         let index = self.next_large;
         self.next_large += 1;
-        let lengths = &mut self.large.lengths;
-        lengths.resize(lengths.len().max(index + 1), 0);
-        self.headers.push(header.to_vec());
-        let new = if self.large.are_known { Some(lengths[index]) } else { None };
-        (Length::Large(index), new)
+        if index == self.large_lengths.len() {
+            self.large_lengths.push(0);
+        }
+        Length::Large { index, old_header: header.to_vec() }
+    }
+
+    /// The new length of a message that is about to begin, if that is known already.
+    fn known_length(&self, length: &Length) -> Option<u64> {
+        match *length {
+            Length::Large { index, .. } if self.knows_lengths => Some(self.large_lengths[index]),
+            _ => None,
+        }
     }
 
     /// Takes the innermost message off the stack, and returns it with its new length.
@@ -170,19 +173,22 @@ impl<'a> Editor<'a> {
         match length {
             Length::Absent => {}
             Length::Held(_) | Length::HeldRoot => self.held_messages -= 1,
-            Length::Large(index) if !self.large.are_known => self.large.lengths[index] = bytes,
-            Length::Large(index) if self.large.lengths[index] == bytes => {}
-            Length::Large(_) => self.failure = Some(has_changed()),
+            Length::Large { index, .. } => {
+                if self.knows_lengths && self.large_lengths[index] != bytes {
+                    self.failure = Some(has_changed());
+                }
+                self.large_lengths[index] = bytes;
+            }
         }
         Some((length, bytes))
     }
 
     fn enter(&mut self, header: &[u8]) {
-        let (length, new) = match wire::header(header) {
+        let length = match wire::header(header) {
             Ok(old) if old.prefix > 0 => self.plan_length(header, old.payload),
-            _ => (Length::Absent, None),
+            _ => Length::Absent,
         };
-        match new {
+        match self.known_length(&length) {
             Some(new) => self.buffer.extend(with_length(header, new)),
             None => self.buffer.extend_from_slice(header),
         }
@@ -198,15 +204,11 @@ impl<'a> Editor<'a> {
                     self.buffer.splice(end - header_bytes..end, with_length(header, bytes));
                 }
             }
-            Some((Length::Large(_), bytes)) => {
-                // This pass has counted the old header, and the messages around it need the new.
-                if let Some(old) = self.headers.pop()
-                    && !self.large.are_known
-                {
-                    self.flush();
-                    self.flushed -= old.len() as u64;
-                    self.flushed += with_length(&old, bytes).len() as u64;
-                }
+            // This pass has counted the old header, and the messages around it need the new.
+            Some((Length::Large { old_header, .. }, bytes)) if !self.knows_lengths => {
+                self.flush();
+                self.flushed -= old_header.len() as u64;
+                self.flushed += with_length(&old_header, bytes).len() as u64;
             }
             _ => {}
         }
@@ -260,16 +262,16 @@ impl<'a> Editor<'a> {
         self.record_codec = self.next_codec.take();
         let old = self.framer.record(&self.prefix).map_or(0, |record| record.length);
         let is_encoded_whole = self.framer.notation.is_some() || self.record_codec.is_some();
-        let (length, new) = if is_encoded_whole {
+        let length = if is_encoded_whole {
             self.held_messages += 1;
-            (Length::HeldRoot, None)
+            Length::HeldRoot
         } else if self.prefix.is_empty() || old == TO_THE_END {
-            (Length::Absent, None)
+            Length::Absent
         } else {
             self.plan_length(&[], old)
         };
         if !matches!(length, Length::HeldRoot) {
-            self.write_prefix(new);
+            self.write_prefix(self.known_length(&length));
             self.sink.begin_message();
         }
         self.open.push(KeptMessage { length, start: self.size() });
@@ -284,7 +286,6 @@ impl<'a> Editor<'a> {
             self.write_prefix(Some(self.buffer.len() as u64));
             self.sink.begin_message();
         }
-        self.headers.clear();
         self.flush();
         self.sink.end_message();
     }
@@ -303,14 +304,14 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Hands on what precedes the outermost held field, which is final.
+    /// Gives the sink all that precedes the outermost held message, since that will not change.
     fn flush_what_is_final(&mut self) {
         if self.wrapper.is_some() {
             return;
         }
-        for &KeptMessage { length, start } in &self.open {
-            match length {
-                Length::Absent | Length::Large(_) => {}
+        for &KeptMessage { ref length, start } in &self.open {
+            match *length {
+                Length::Absent | Length::Large { .. } => {}
                 Length::HeldRoot => return,
                 Length::Held(header_bytes) => {
                     let held =
@@ -338,12 +339,10 @@ impl Listener for Editor<'_> {
     }
 
     fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
-        self.dropped.catch_up(paths, &mut self.first_nodes);
+        self.lookup.catch_up(paths);
         for &Mark { node, length, role } in marks {
             let bytes = rest.split_off(..length as usize).unwrap_or_default();
-            let is_dropped = self.first_nodes[node.index()]
-                .is_some_and(|first| self.dropped.is_dropped[first.index()]);
-            let is_kept = self.dropped_messages == 0 && !is_dropped;
+            let is_kept = self.dropped_messages == 0 && !self.lookup.is_dropped(node);
             match role {
                 ByteRole::Inflated(_) if self.packing == Packing::Inflated => {}
                 ByteRole::Inflated(codec) => self.next_codec = Some(codec),

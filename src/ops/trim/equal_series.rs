@@ -2,12 +2,11 @@
 
 use ahash::AHashSet;
 
-use super::dropped_paths::DroppedPaths;
+use super::dropped_paths::{DropLookup, DroppedPaths};
 use crate::base::text::grouped;
 use crate::count::dialect::Metrics;
 use crate::count::plan::Paths;
 use crate::count::probe::{ByteRole, Listener, Mark};
-use crate::count::tally::NodeId;
 use crate::input::framing::Framer;
 use crate::ops::message_copy::{MessageCopy, metrics_at};
 
@@ -19,23 +18,17 @@ struct OpenRoot {
 }
 
 pub struct EqualSeries<'a> {
-    dropped: &'a DroppedPaths,
-    first_nodes: Vec<Option<NodeId>>,
+    lookup: DropLookup<'a>,
     open: Option<OpenRoot>,
-    /// The most that become equal in one message. Others may hold the same series, so a sum is wrong.
+    /// The most series that become equal in one message. Each message may hold the same series, so
+    /// a sum would be too high.
     made_equal: u64,
     affected_messages: u64,
 }
 
 impl<'a> EqualSeries<'a> {
     pub fn new(dropped: &'a DroppedPaths) -> Self {
-        Self {
-            dropped,
-            first_nodes: vec![Some(NodeId::ROOT)],
-            open: None,
-            made_equal: 0,
-            affected_messages: 0,
-        }
+        Self { lookup: DropLookup::new(dropped), open: None, made_equal: 0, affected_messages: 0 }
     }
 
     pub fn warning(&self) -> Option<String> {
@@ -68,7 +61,7 @@ impl Listener for EqualSeries<'_> {
     fn begin_input(&mut self, _: Framer) {}
 
     fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
-        self.dropped.catch_up(paths, &mut self.first_nodes);
+        self.lookup.catch_up(paths);
         for &Mark { node, length, role } in marks {
             let bytes = rest.split_off(..length as usize).unwrap_or_default();
             if role == ByteRole::Begin {
@@ -81,8 +74,7 @@ impl Listener for EqualSeries<'_> {
                 self.end_input();
             } else if let Some(root) = &mut self.open {
                 root.whole.push(role, bytes);
-                let first = self.first_nodes[node.index()];
-                if !first.is_some_and(|first| self.dropped.is_dropped[first.index()]) {
+                if !self.lookup.is_dropped(node) {
                     root.trimmed.push(role, bytes);
                 }
             }

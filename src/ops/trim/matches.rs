@@ -12,7 +12,7 @@ use crate::schema::{Field, short_name};
 pub struct Matches {
     /// For each row, whether it is or lies in a match.
     pub is_dropped: Vec<bool>,
-    /// For each row, whether it is the outermost field that some pattern covers, or a value of one.
+    /// For each row, whether a pattern names it, and not only a message around it.
     pub is_match: Vec<bool>,
     /// For each pattern and row, whether that pattern drops the row.
     pub is_dropped_by: Vec<Vec<bool>>,
@@ -70,24 +70,63 @@ impl Matches {
         Ok(Portion { name: pattern.to_string(), count: sizes.count, bytes: sizes.bytes })
     }
 
-    fn rows(&self) -> impl Iterator<Item = RowId> {
+    fn matched_rows(&self) -> impl Iterator<Item = RowId> {
         (0..self.is_match.len()).filter(|&id| self.is_match[id])
     }
 
-    /// The fields that are matched through a value which is their name, as in `packet["trace_config"]`.
-    fn named_by_value<'p>(&self, profile: &'p Profile) -> impl Iterator<Item = &'p Field> {
-        let rows = &profile.rows;
-        let named =
-            self.rows().filter(|&id| rows[id].is_value() && !self.is_match[rows[id].parent]);
-        named.flat_map(move |id| {
-            let within = rows[id + 1..rows[id].end].iter().filter(|row| !row.is_value());
-            within
-                .filter_map(|row| Some(&**row.field()?))
-                .find(|field| rows[id].has_value(&field.name))
-        })
+    /// The name of a field that the patterns drop or cut into, although the rest of the input needs it.
+    pub fn needed_field(&self, profile: &Profile) -> Option<String> {
+        let field = self
+            .needed_at_a_match(profile)
+            .or_else(|| self.needed_by_its_value(profile))
+            .or_else(|| self.table_in_use(profile))?;
+        Some(format!("{}.{}", short_name(&field.owner), field.name))
     }
 
-    /// A table whose entries are matched and leave no place, although fields that stay refer to them.
+    /// A required field that is matched, or a needed field that is or holds a match.
+    fn needed_at_a_match<'p>(&self, profile: &'p Profile) -> Option<&'p Field> {
+        let rows = &profile.rows;
+        // This is the outermost needed field on the path of each row.
+        let mut needed_on_path: Vec<Option<&Field>> = vec![None];
+        for id in rows.ids() {
+            let field = rows[id].field().map(|field| &**field);
+            let parent = rows[id].parent;
+            let needed = needed_on_path[parent].or(field.filter(|field| is_needed(field)));
+            needed_on_path.push(needed);
+            if !self.is_match[id] || self.is_dropped[parent] {
+                continue;
+            }
+            if field.is_some_and(|field| field.is_required) {
+                return field;
+            }
+            if needed.is_some() {
+                return needed;
+            }
+        }
+        None
+    }
+
+    /// A needed field whose name is a matched value, as in `packet["track_descriptor"]`.
+    fn needed_by_its_value<'p>(&self, profile: &'p Profile) -> Option<&'p Field> {
+        let rows = &profile.rows;
+        for id in self.matched_rows() {
+            let value = &rows[id];
+            if !value.is_value() || self.is_match[value.parent] {
+                continue;
+            }
+            for inner in rows[id + 1..value.end].iter().filter(|row| !row.is_value()) {
+                if let Some(field) = inner.field()
+                    && value.has_value(&field.name)
+                    && is_needed(field)
+                {
+                    return Some(field);
+                }
+            }
+        }
+        None
+    }
+
+    /// A table whose entries are matched, although fields that stay refer to them by their ids.
     fn table_in_use<'p>(&self, profile: &'p Profile) -> Option<&'p Field> {
         let rows = &profile.rows;
         let stays = |name: &&str| {
@@ -96,7 +135,7 @@ impl Matches {
         };
         let tables = dialect::ALL.iter().flat_map(|dialect| &dialect.tables);
         for table in tables.flat_map(|tables| tables.all) {
-            let mut matched = self.rows().filter_map(|id| rows[id].field());
+            let mut matched = self.matched_rows().filter_map(|id| rows[id].field());
             if matches!(table.addressing, Addressing::Id { .. })
                 && let Some(field) = matched.find(|field| field.is_called(table.field))
                 && table.references.iter().any(stays)
@@ -105,23 +144,5 @@ impl Matches {
             }
         }
         None
-    }
-
-    /// The name of a field that the patterns cut or cut into, although the rest of the input needs it.
-    pub fn needed_field(&self, profile: &Profile) -> Option<String> {
-        let rows = &profile.rows;
-        let mut needed_around = vec![None];
-        for row in &rows[1..] {
-            needed_around
-                .push(needed_around[row.parent].or(row.field().filter(|field| is_needed(field))));
-        }
-        let cut = self.rows().filter(|&id| !self.is_dropped[rows[id].parent]).find_map(|id| {
-            rows[id].field().filter(|field| field.is_required).or(needed_around[id])
-        });
-        let field = cut
-            .map(|field| &**field)
-            .or_else(|| self.named_by_value(profile).find(|field| is_needed(field)))
-            .or_else(|| self.table_in_use(profile))?;
-        Some(format!("{}.{}", short_name(&field.owner), field.name))
     }
 }

@@ -4,7 +4,7 @@
 //! second measures the input, and the new length of each message that is too large to hold. The
 //! third writes and measures the result. So memory is flat, however large a field is. A trace is
 //! read once more after the first, to survey what its packets need of each other. So is a format with
-//! tables or series, whose root messages that survey holds one at a time.
+//! tables or series of metrics, and that survey holds one whole message at a time.
 
 mod checksums;
 mod choice;
@@ -13,8 +13,9 @@ mod editor;
 mod equal_series;
 mod kept_matches;
 mod matches;
-mod mended;
+mod mending;
 mod output;
+mod packets;
 mod passes;
 mod recordable;
 mod references;
@@ -68,16 +69,15 @@ impl Profiler<'_> {
         let mut run = self.start().without_external_data("trim")?.within_threads(MAX_THREADS);
         let asked_cost = run.options.cost.take();
         files.keep_pipes()?;
-        let Choice { mut profile, matches, paths, mut summary } =
-            Choice::new(&mut run, files, &request)?;
+        let Choice { mut profile, dropped, mut summary } = Choice::new(&mut run, files, &request)?;
 
-        let costs = match asked_cost {
+        let codecs = match asked_cost {
             Some(cost) => vec![cost],
             None => usual_costs(&profile).to_vec(),
         };
         let mut compression = request.compression;
-        if compression == Compression::Auto && is_request_in_snappy(&profile, &paths.tally.findings)
-        {
+        let findings = &dropped.tally.findings;
+        if compression == Compression::Auto && is_request_in_snappy(&profile, findings) {
             compression = Compression::Snappy;
         }
 
@@ -89,8 +89,8 @@ impl Profiler<'_> {
             let warning = "nothing was written, since the input is damaged";
             profile.remarks.warnings.push(remark![warning, way_out.clone()]);
         }
-        let mut passes = Passes::new(run, files, costs, paths, profile.input_bytes());
-        if let Some(objection) = passes.prepare(&profile, &matches, &request.drop)? {
+        let mut passes = Passes::new(run, files, dropped, profile.input_bytes());
+        if let Some(objection) = passes.prepare(&profile, &request.drop)? {
             if is_strict {
                 return Err(Error::usage(remark![objection, way_out]));
             }
@@ -101,7 +101,8 @@ impl Profiler<'_> {
         profile.remarks.warnings.extend(passes.survey_series(&profile)?);
 
         let mut writer = output.map(|out| OutputWriter::new(out, compression)).transpose()?;
-        let (trimmed_bytes, costs) = passes.write_and_measure(writer.as_mut(), &mut summary)?;
+        let (trimmed_bytes, costs) =
+            passes.write_and_measure(&codecs, writer.as_mut(), &mut summary)?;
         let written_bytes = writer.map(OutputWriter::finish).transpose()?;
         Ok(TrimReport { profile, summary, trimmed_bytes, costs, written_bytes })
     }

@@ -58,7 +58,9 @@ impl<'w> OutputWriter<'w> {
             Self::Zstd(encoder) => encoder.finish(),
             Self::SnappyBlock(plain, out) => write_block(&plain, out),
         };
-        out.and_then(|mut out| out.flush().map(|()| out.bytes)).map_err(unwritable)
+        let mut out = out.map_err(unwritable)?;
+        out.flush().map_err(unwritable)?;
+        Ok(out.bytes)
     }
 
     fn inner(&mut self) -> &mut dyn Write {

@@ -1,6 +1,7 @@
 //! Whether a pattern chooses data of a trace as a config could have: a field, a kind, or events by
 //! their name. Only then can the rest be shown to keep its meaning.
 
+use super::matches::Matches;
 use crate::base::path::Label;
 use crate::base::pattern::{Pattern, Token};
 use crate::base::placeholder::{NO_STATE, UNSET, is_placeholder};
@@ -8,32 +9,43 @@ use crate::count::dialect::{Dialect, Mending};
 use crate::profile::{Profile, ROOT, RowId};
 use crate::schema::short_name;
 
-/// The data of the inputs that need mending.
-pub struct MendedData<'p> {
+/// The rows of a profile that hold the packets of traces.
+pub struct TracePackets<'p> {
     profile: &'p Profile,
-    mending: &'static Mending,
-    /// The rows of the field that holds the data.
-    pub holders: Vec<RowId>,
+    pub mending: &'static Mending,
+    holders: Vec<RowId>,
 }
 
-impl<'p> MendedData<'p> {
-    /// The result is `None` if no input is of a format that needs mending.
+impl<'p> TracePackets<'p> {
+    /// The result is `None` if the profile has no packets.
     pub fn of(profile: &'p Profile) -> Option<Self> {
-        let mut dialects =
-            profile.files.iter().filter_map(|file| Dialect::of_root(file.root.as_deref()?));
-        let dialect = dialects.find(|dialect| dialect.mending.is_some())?;
-        let mending = dialect.mending.as_ref()?;
+        let mut mending = None;
         let mut holders = Vec::new();
         for (id, row) in profile.rows.iter().enumerate() {
             if let Some(field) = row.field()
                 && !row.is_value()
-                && field.number == mending.holder.number()
-                && dialect.roots.iter().any(|root| *root.name == *field.owner)
+                && let Some(Dialect { mending: Some(own), .. }) = Dialect::of_root(&field.owner)
+                && field.number == own.holder.number()
             {
+                mending = Some(own);
                 holders.push(id);
             }
         }
-        Some(Self { profile, mending, holders })
+        Some(Self { profile, mending: mending?, holders })
+    }
+
+    pub fn are_all_dropped(&self, matches: &Matches) -> bool {
+        self.holders.iter().all(|&id| matches.is_dropped[id])
+    }
+
+    /// Whether a part of a trace goes that lies in another message. Only root messages are mended.
+    pub fn cuts_into_nested_trace(&self, matches: &Matches) -> bool {
+        let rows = &self.profile.rows;
+        self.holders.iter().any(|&id| {
+            let loses_a_part =
+                !matches.is_dropped[id] && matches.is_dropped[id..rows[id].end].contains(&true);
+            loses_a_part && !rows[rows[id].parent].is_root_message()
+        })
     }
 
     /// Why no config could leave out just what `pattern` matches, if none could.

@@ -1,4 +1,4 @@
-//! Which entries of a root message's tables are of no use once some of its fields are dropped.
+//! Finding the entries of a message's tables that nothing refers to once some fields are dropped.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use ahash::{AHashMap, AHashSet};
 
 use crate::base::wire;
 use crate::count::dialect::{Addressing, Table};
-use crate::schema::{Definitions, Field, MessageId, Root};
+use crate::schema::{Definitions, MessageId, Root};
 
 /// What a field has to do with the table that has this index.
 #[derive(Clone, Copy)]
@@ -18,14 +18,14 @@ enum Role {
 
 /// The tables of one root type, with the built-in schema that has them. A user's schema is not
 /// asked, since a field that only it knows could refer to a table.
-pub struct Layout {
+pub struct TableSchema {
     pub tables: &'static [Table],
     definitions: Arc<Definitions>,
     root: MessageId,
     roles: AHashMap<(MessageId, u32), Role>,
 }
 
-impl Layout {
+impl TableSchema {
     pub fn new(root_name: &str, tables: &'static [Table]) -> Option<Self> {
         let Root { definitions, message: root } = Root::builtin(root_name)?;
         let field_called = |full_name: &str| {
@@ -51,13 +51,14 @@ pub struct Entry {
     pub tag: wire::Tag,
     /// The number of segments in its path.
     pub depth: usize,
-    pub fate: Fate,
+    pub outcome: Outcome,
     is_first: bool,
     is_dropped: bool,
 }
 
+/// What a trim means for an entry.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Fate {
+pub enum Outcome {
     /// Nothing that goes has used it.
     Untouched,
     /// A pattern drops it, but not the message that holds its table.
@@ -80,17 +81,18 @@ struct Reference {
     is_dropped: bool,
 }
 
-/// Where a message lies in the root message.
+/// Where a field or a message lies in the root message.
 #[derive(Clone, Copy)]
 struct Place {
     offset: usize,
     depth: usize,
+    /// The entry that it is or lies in, if any.
     entry: Option<usize>,
     is_dropped: bool,
 }
 
 struct Reader<'r> {
-    layout: &'r Layout,
+    schema: &'r TableSchema,
     dropped: &'r [Range<usize>],
     entries: Vec<Entry>,
     /// The number of entries in each table so far.
@@ -103,18 +105,18 @@ struct Reader<'r> {
 
 /// The entries of the tables of a root `message`, in order. The ranges of it that are `dropped` are
 /// in order too.
-pub fn entries(layout: &Layout, message: &[u8], dropped: &[Range<usize>]) -> Vec<Entry> {
+pub fn entries(schema: &TableSchema, message: &[u8], dropped: &[Range<usize>]) -> Vec<Entry> {
     let mut reader = Reader {
-        layout,
+        schema,
         dropped,
         entries: Vec::new(),
-        lengths: vec![0; layout.tables.len()],
+        lengths: vec![0; schema.tables.len()],
         by_key: AHashMap::new(),
         references: AHashSet::new(),
         is_in_doubt: false,
     };
     let top = Place { offset: 0, depth: 0, entry: None, is_dropped: false };
-    reader.read_message(layout.root, message, top);
+    reader.read_message(schema.root, message, top);
     reader.decide()
 }
 
@@ -127,19 +129,27 @@ impl Reader<'_> {
     fn read_message(&mut self, type_id: MessageId, message: &[u8], place: Place) {
         /// Only the values of attributes can nest, and real ones come nowhere near this.
         const MAX_DEPTH: usize = 200;
-        let layout = self.layout;
+        let schema = self.schema;
         let mut offset = place.offset;
         for field in wire::fields(message) {
             let is_dropped = place.is_dropped || self.is_dropped(offset);
-            let here = Place { offset, depth: place.depth + 1, is_dropped, ..place };
-            match layout.definitions.field_for(Some(type_id), field.tag) {
+            let mut here = Place { offset, depth: place.depth + 1, is_dropped, ..place };
+            match schema.definitions.field_for(Some(type_id), field.tag) {
                 Some(known) if place.depth < MAX_DEPTH && !field.tag.starts_group() => {
-                    let role = layout.roles.get(&(type_id, known.number)).copied();
-                    self.read_field(known, role, field, here);
-                    if let Some(Role::Entry(_)) = role
-                        && !place.is_dropped
-                    {
-                        self.note_if_dropped_alone();
+                    let role = schema.roles.get(&(type_id, known.number)).copied();
+                    if let Some(Role::Entry(table)) = role {
+                        here.entry = Some(self.add_entry(table, &field, here, place));
+                    }
+                    if let Some(Role::Reference(table)) = role {
+                        // The payload of a single integer reads as a packed run of one.
+                        for key in wire::varints(field.payload) {
+                            let from = place.entry;
+                            self.references.insert(Reference { from, table, key, is_dropped });
+                        }
+                    }
+                    if let Some(inner) = known.message() {
+                        here.offset += field.bytes - field.payload.len();
+                        self.read_message(inner, field.payload, here);
                     }
                 }
                 _ => self.is_in_doubt |= !is_dropped,
@@ -151,49 +161,24 @@ impl Reader<'_> {
         }
     }
 
-    /// Marks the last entry as dropped, if it is. The message around it stays.
-    fn note_if_dropped_alone(&mut self) {
-        if let Some(entry) = self.entries.last_mut()
-            && entry.is_dropped
-        {
-            entry.fate = Fate::Dropped;
-        }
-    }
-
-    fn read_field(
+    /// Adds the entry that lies at `place`, in the message at `outer`, and returns its index.
+    fn add_entry(
         &mut self,
-        known: &Field,
-        role: Option<Role>,
-        field: wire::Field,
-        mut place: Place,
-    ) {
-        match role {
-            Some(Role::Entry(table)) => place.entry = Some(self.add_entry(table, &field, place)),
-            Some(Role::Reference(table)) => {
-                let Place { entry: from, is_dropped, .. } = place;
-                // The payload of a single integer reads as a packed run of one.
-                for key in wire::varints(field.payload) {
-                    self.references.insert(Reference { from, table, key, is_dropped });
-                }
-            }
-            None => {}
-        }
-        if let Some(inner) = known.message() {
-            place.offset += field.bytes - field.payload.len();
-            self.read_message(inner, field.payload, place);
-        }
-    }
-
-    fn add_entry(&mut self, table: usize, field: &wire::Field, place: Place) -> usize {
+        table: usize,
+        field: &wire::Field,
+        place: Place,
+        outer: Place,
+    ) -> usize {
         let position = self.lengths[table];
         self.lengths[table] += 1;
-        let key = match self.layout.tables[table].addressing {
+        let key = match self.schema.tables[table].addressing {
             Addressing::Index => position,
             Addressing::Id { number, .. } => {
                 let ids = wire::fields(field.payload).filter(|own| own.tag.number() == number);
                 ids.last().and_then(|id| id.varint()).unwrap_or(0)
             }
         };
+        let is_dropped_alone = place.is_dropped && !outer.is_dropped;
         let index = self.entries.len();
         self.by_key.entry((table, key)).or_insert(index);
         self.entries.push(Entry {
@@ -201,7 +186,7 @@ impl Reader<'_> {
             range: place.offset..place.offset + field.bytes,
             tag: field.tag,
             depth: place.depth,
-            fate: Fate::Untouched,
+            outcome: if is_dropped_alone { Outcome::Dropped } else { Outcome::Untouched },
             is_first: position == 0,
             is_dropped: place.is_dropped,
         });
@@ -209,7 +194,7 @@ impl Reader<'_> {
     }
 
     fn always_stays(&self, entry: &Entry) -> bool {
-        match self.layout.tables[entry.table].addressing {
+        match self.schema.tables[entry.table].addressing {
             Addressing::Index => entry.is_first,
             Addressing::Id { keeps_first, .. } => entry.is_first && keeps_first,
         }
@@ -217,8 +202,10 @@ impl Reader<'_> {
 
     /// Each reference that leads to an entry, with that entry.
     fn links(&self) -> impl Iterator<Item = (&Reference, usize)> {
-        let all = self.references.iter();
-        all.filter_map(|one| Some((one, *self.by_key.get(&(one.table, one.key))?)))
+        self.references.iter().filter_map(|reference| {
+            let &entry = self.by_key.get(&(reference.table, reference.key))?;
+            Some((reference, entry))
+        })
     }
 
     /// Whether each entry is still of use. One that nothing used before is left alone, and so is
@@ -229,8 +216,10 @@ impl Reader<'_> {
         let mut pending = Vec::new();
         for (reference, target) in self.links() {
             was_used[target] = true;
+            if reference.is_dropped {
+                continue;
+            }
             match reference.from {
-                _ if reference.is_dropped => {}
                 Some(from) => kept_links[from].push(target),
                 None => pending.push(target),
             }
@@ -261,12 +250,12 @@ impl Reader<'_> {
             if entry.is_dropped || !has_lost_a_user[index] {
                 continue;
             }
-            entry.fate = if is_used[index] {
-                Fate::Shared
+            entry.outcome = if is_used[index] {
+                Outcome::Shared
             } else if self.is_in_doubt {
-                Fate::InDoubt
+                Outcome::InDoubt
             } else {
-                Fate::Unused
+                Outcome::Unused
             };
         }
         self.entries

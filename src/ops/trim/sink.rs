@@ -17,7 +17,7 @@ pub struct Sink<'a> {
     framer: Framer,
     /// The CRC of the last message, if its framing has one.
     checksum: Option<u32>,
-    /// What the current line of text stands for.
+    /// The bytes of the current line of a text dump, which are encoded when it ends.
     line: Option<Vec<u8>>,
 }
 
@@ -91,7 +91,9 @@ impl<'a> Sink<'a> {
     }
 
     pub fn end_line(&mut self) {
-        if let Some((line, notation)) = self.line.take().zip(self.framer.notation) {
+        if let Some(line) = self.line.take()
+            && let Some(notation) = self.framer.notation
+        {
             self.put((notation.encode_line(&line) + "\n").as_bytes());
         }
     }

@@ -31,16 +31,21 @@ impl Summary {
 
     /// The warning that tables keep entries which only the matches are known to use.
     pub(super) fn warning_of_tables(&self) -> Option<String> {
-        let is_uncleared = |why: &Why| matches!(why, Why::MayBeNeeded | Why::PastDepth);
-        let mut uncleared = self.kept.iter().filter(|(_, why)| is_uncleared(why)).peekable();
-        let &(_, why) = uncleared.peek()?;
-        let bytes: u64 = uncleared.map(|(portion, _)| portion.bytes).sum();
+        let mut first_reason = None;
+        let mut bytes = 0;
+        for (portion, why) in &self.kept {
+            if matches!(why, Why::MayBeNeeded | Why::PastDepth) {
+                first_reason.get_or_insert(why);
+                bytes += portion.bytes;
+            }
+        }
+        let why = first_reason?;
         let bytes = counted(bytes, "byte");
         Some(format!("what only the matches used stays in the tables ({bytes}), since {why}"))
     }
 }
 
-/// Some occurrences of a pattern, of a path or of the field of a table.
+/// How often something occurs, and its size. The name is a pattern, a path or a table's field.
 #[derive(Debug, PartialEq)]
 pub struct Portion {
     pub name: String,

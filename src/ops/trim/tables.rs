@@ -1,5 +1,5 @@
-//! Clearing the tables of a root message of what only dropped fields used, such as the strings of a
-//! pprof. A survey finds the entries, and each later pass replaces them.
+//! Clearing tables, such as the strings of a pprof, of the entries that only dropped fields used.
+//! A survey finds those entries, and each later pass replaces them.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 
-use super::dropped_paths::DroppedPaths;
-use super::references::{self, Entry, Fate, Layout};
+use super::dropped_paths::{DropLookup, DroppedPaths};
+use super::references::{self, Entry, Outcome, TableSchema};
 use super::summary::{Portion, Summary, Why};
 use crate::base::wire::{self, Tag};
 use crate::count::dialect::{self, Addressing};
@@ -27,104 +27,121 @@ pub struct Removal {
     placeholder: Option<Tag>,
 }
 
-/// The root message that is being heard.
-struct OpenRoot {
-    layout: Arc<Layout>,
+/// A message with tables that is being heard. It may be a root message, or lie in another.
+struct OpenMessage {
+    schema: Arc<TableSchema>,
     /// Its position in the stream.
     start: u64,
-    /// The walk shows no field that lies deeper than this, so it cannot be replaced.
+    /// How many messages are open around it.
+    outer_messages: usize,
+    /// The walk shows no field that lies deeper in it than this, so those cannot be replaced.
     most_segments: usize,
     bytes: Vec<u8>,
     dropped: Vec<Range<usize>>,
 }
 
 pub struct TableSurvey<'a> {
-    dropped: &'a DroppedPaths,
-    /// By the full name of the root type.
-    layouts: AHashMap<Arc<str>, Arc<Layout>>,
-    first_nodes: Vec<Option<NodeId>>,
+    lookup: DropLookup<'a>,
+    /// The types that have tables, by their full names.
+    schemas: AHashMap<Arc<str>, Arc<TableSchema>>,
     position: u64,
-    open: Option<OpenRoot>,
+    /// The number of messages of any type that have begun and not ended.
+    depth: usize,
+    open: Vec<OpenMessage>,
     removals: Vec<Removal>,
     /// For each table: what has gone, under `None`, and what has stayed for each reason.
     sums: BTreeMap<(&'static str, Option<Why>), Portion>,
 }
 
 impl<'a> TableSurvey<'a> {
-    /// The result is `None` unless some root message of `profile` has tables.
+    /// The result is `None` unless some message of `profile` has tables.
     pub fn new(profile: &Profile, dropped: &'a DroppedPaths) -> Option<Self> {
-        let mut layouts = AHashMap::new();
-        for row in profile.rows.iter().filter(|row| row.is_root_message()) {
-            if !layouts.contains_key(&row.type_name)
+        let mut schemas = AHashMap::new();
+        for row in profile.rows.iter() {
+            if !schemas.contains_key(&row.type_name)
                 && let Some(tables) = dialect::tables_of(&row.type_name)
-                && let Some(layout) = Layout::new(&row.type_name, tables)
+                && let Some(schema) = TableSchema::new(&row.type_name, tables)
             {
-                layouts.insert(row.type_name.clone(), Arc::new(layout));
+                schemas.insert(row.type_name.clone(), Arc::new(schema));
             }
         }
-        if layouts.is_empty() {
+        if schemas.is_empty() {
             return None;
         }
         Some(Self {
-            dropped,
-            layouts,
-            first_nodes: vec![Some(NodeId::ROOT)],
+            lookup: DropLookup::new(dropped),
+            schemas,
             position: 0,
-            open: None,
+            depth: 0,
+            open: Vec::new(),
             removals: Vec::new(),
             sums: BTreeMap::new(),
         })
     }
 
     /// The entries that go, in order. It adds those, and the ones that stay, to `summary`.
-    pub fn finish(self, summary: &mut Summary) -> Vec<Removal> {
+    pub fn finish(mut self, summary: &mut Summary) -> Vec<Removal> {
         for ((_, why), portion) in self.sums {
             match why {
                 None => summary.also_dropped.push(portion),
                 Some(why) => summary.kept.push((portion, why)),
             }
         }
+        // The entries of a message are found at its end, and so after those of messages within it.
+        self.removals.sort_by_key(|removal| removal.range.start);
+        self.removals.dedup_by(|inner, outer| inner.range.start < outer.range.end);
         self.removals
     }
 
-    fn begin_root(&self, paths: &Paths, node: NodeId) -> Option<OpenRoot> {
-        let layout = self.layouts.get(paths.plan.definitions.name_of(paths[node].message?))?;
-        Some(OpenRoot {
-            layout: layout.clone(),
-            start: self.position,
-            most_segments: paths.plan.options.depth.unwrap_or(usize::MAX),
-            bytes: Vec::new(),
-            dropped: Vec::new(),
-        })
+    fn begin_message(&mut self, paths: &Paths, node: NodeId) {
+        if let Some(message) = paths[node].message
+            && let Some(schema) = self.schemas.get(paths.plan.definitions.name_of(message))
+            && !self.lookup.is_dropped(node)
+        {
+            let depth_limit = paths.plan.options.depth.unwrap_or(usize::MAX);
+            self.open.push(OpenMessage {
+                schema: schema.clone(),
+                start: self.position,
+                outer_messages: self.depth,
+                most_segments: depth_limit.saturating_sub(paths[node].depth.into()),
+                bytes: Vec::new(),
+                dropped: Vec::new(),
+            });
+        }
+        self.depth += 1;
     }
 
-    fn end_root(&mut self) {
-        let Some(root) = self.open.take() else { return };
-        if root.dropped.is_empty() {
-            return;
-        }
-        for entry in references::entries(&root.layout, &root.bytes, &root.dropped) {
-            self.take_entry(&root, &entry);
+    /// Ends all but the outermost `depth` messages.
+    fn end_messages(&mut self, depth: usize) {
+        self.depth = depth;
+        while let Some(message) = self.open.pop_if(|message| message.outer_messages >= depth) {
+            if message.dropped.is_empty() {
+                continue;
+            }
+            for entry in references::entries(&message.schema, &message.bytes, &message.dropped) {
+                self.take_entry(&message, &entry);
+            }
         }
     }
 
-    fn take_entry(&mut self, root: &OpenRoot, entry: &Entry) {
-        let table = &root.layout.tables[entry.table];
+    fn take_entry(&mut self, message: &OpenMessage, entry: &Entry) {
+        let table = &message.schema.tables[entry.table];
         let placeholder = match table.addressing {
             Addressing::Index => Some(entry.tag),
             Addressing::Id { .. } => None,
         };
-        let range = root.start + entry.range.start as u64..root.start + entry.range.end as u64;
-        let mut bytes = root.bytes_left_in(&entry.range);
-        let why = match entry.fate {
-            Fate::Untouched => return,
+        let range =
+            message.start + entry.range.start as u64..message.start + entry.range.end as u64;
+        let mut bytes = message.bytes_left_in(&entry.range);
+        let why = match entry.outcome {
+            Outcome::Untouched => return,
             // The strings can be dropped only all together, and then no index is left to keep.
-            Fate::Dropped if table.holds_strings => return,
-            Fate::Dropped => return self.removals.push(Removal { range, placeholder }),
-            Fate::Shared => Some(Why::Needed),
-            Fate::InDoubt => Some(Why::MayBeNeeded),
-            Fate::Unused if entry.depth > root.most_segments => Some(Why::PastDepth),
-            Fate::Unused => {
+            Outcome::Dropped if table.holds_strings => return,
+            Outcome::Dropped => return self.removals.push(Removal { range, placeholder }),
+            Outcome::Shared => Some(Why::Needed),
+            Outcome::InDoubt => Some(Why::MayBeNeeded),
+            Outcome::Unused if entry.depth > message.most_segments => Some(Why::PastDepth),
+            Outcome::Unused => {
                 self.removals.push(Removal { range, placeholder });
                 bytes = bytes.saturating_sub(empty_entry(placeholder).len() as u64);
                 None
@@ -140,7 +157,7 @@ impl<'a> TableSurvey<'a> {
     }
 }
 
-impl OpenRoot {
+impl OpenMessage {
     fn push(&mut self, bytes: &[u8], is_dropped: bool) {
         let range = self.bytes.len()..self.bytes.len() + bytes.len();
         self.bytes.extend_from_slice(bytes);
@@ -168,24 +185,24 @@ impl Listener for TableSurvey<'_> {
     fn begin_input(&mut self, _: Framer) {}
 
     fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
-        self.dropped.catch_up(paths, &mut self.first_nodes);
+        self.lookup.catch_up(paths);
         for &Mark { node, length, role } in marks {
             let bytes = rest.split_off(..length as usize).unwrap_or_default();
-            if let Some(root) = &mut self.open {
-                let first = self.first_nodes[node.index()];
-                root.push(bytes, first.is_some_and(|first| self.dropped.is_dropped[first.index()]));
+            for message in &mut self.open {
+                message.push(bytes, self.lookup.is_dropped(node));
             }
             self.position += u64::from(length);
             match role {
-                ByteRole::Begin => self.open = self.begin_root(paths, node),
-                ByteRole::End => self.end_root(),
+                ByteRole::Begin | ByteRole::Enter => self.begin_message(paths, node),
+                ByteRole::Leave => self.end_messages(self.depth.saturating_sub(1)),
+                ByteRole::End => self.end_messages(0),
                 _ => {}
             }
         }
     }
 
     fn end_input(&mut self) {
-        self.end_root();
+        self.end_messages(0);
     }
 }
 
@@ -201,7 +218,7 @@ fn empty_entry(tag: Option<Tag>) -> Vec<u8> {
 /// The listener that passes the stream on without the entries that go.
 pub struct ClearedTables<'a, L> {
     pub inner: L,
-    /// Those that have not begun yet.
+    /// The removals that have not begun yet.
     removals: &'a [Removal],
     position: u64,
     /// Where the last removal ends, and how many messages in it have been entered and not left.

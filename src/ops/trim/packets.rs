@@ -1,0 +1,112 @@
+//! Putting each packet of a trace together from the byte stream, since a dialect mends whole ones.
+
+use super::dropped_paths::{DropLookup, DroppedPaths};
+use crate::base::wire;
+use crate::count::dialect::{Dialect, Matched};
+use crate::count::plan::Paths;
+use crate::count::probe::{ByteRole, Mark};
+use crate::count::tally::{NodeId, Step};
+
+/// A larger packet is not held, which bounds the memory.
+const MAX_PACKET_BYTES: u64 = 24 << 20;
+
+/// What the bytes of a mark have turned out to be.
+#[derive(PartialEq)]
+pub enum Taken {
+    NoPacket,
+    /// They are of a packet that is too large to hold.
+    TooLarge,
+    /// They are held, and more of their packet will follow.
+    Held,
+    /// They complete a packet, which [`Packets::last`] now gives.
+    Completed,
+}
+
+pub struct Packets<'a> {
+    pub lookup: DropLookup<'a>,
+    /// For each node, whether it is that of packets.
+    is_packet: Vec<bool>,
+    /// The number of messages that have been entered and not left, from the packet inwards.
+    depth: usize,
+    /// Whether the last mark was a part of a leaf, which the next one goes on with.
+    is_in_leaf: bool,
+    is_too_large: bool,
+    bytes: Vec<u8>,
+    match_starts: Vec<usize>,
+}
+
+impl<'a> Packets<'a> {
+    pub fn new(dropped: &'a DroppedPaths) -> Self {
+        Self {
+            lookup: DropLookup::new(dropped),
+            is_packet: Vec::new(),
+            depth: 0,
+            is_in_leaf: false,
+            is_too_large: false,
+            bytes: Vec::new(),
+            match_starts: Vec::new(),
+        }
+    }
+
+    /// Learns the nodes that are new in `paths`.
+    pub fn catch_up(&mut self, paths: &Paths) {
+        self.lookup.catch_up(paths);
+        for node in paths.tally.ids_from(self.is_packet.len()) {
+            self.is_packet.push(is_packet(paths, node) == Some(true));
+        }
+    }
+
+    fn is_in_packet(&self) -> bool {
+        self.depth > 0 || self.is_in_leaf
+    }
+
+    pub fn take(&mut self, mark: Mark, bytes: &[u8]) -> Taken {
+        let begins_field = !self.is_in_leaf
+            && matches!(mark.role, ByteRole::Enter | ByteRole::Leaf | ByteRole::Streamed);
+        if !self.is_in_packet() {
+            if !begins_field || !self.is_packet[mark.node.index()] {
+                return Taken::NoPacket;
+            }
+            let Ok(header) = wire::header(bytes) else { return Taken::NoPacket };
+            self.is_too_large = header.payload > MAX_PACKET_BYTES;
+            self.bytes.clear();
+            self.match_starts.clear();
+        }
+        self.is_in_leaf = mark.role == ByteRole::Streamed;
+        match mark.role {
+            ByteRole::Enter => self.depth += 1,
+            ByteRole::Leave => self.depth = self.depth.saturating_sub(1),
+            _ => {}
+        }
+        if self.is_too_large {
+            return Taken::TooLarge;
+        }
+        if begins_field && !bytes.is_empty() && self.lookup.is_match(mark.node) {
+            self.match_starts.push(self.bytes.len());
+        }
+        self.bytes.extend_from_slice(bytes);
+        if self.is_in_packet() { Taken::Held } else { Taken::Completed }
+    }
+
+    pub fn last(&self) -> Matched<'_> {
+        Matched { bytes: &self.bytes, starts: &self.match_starts }
+    }
+
+    /// A packet that the input ends in is never completed, since no reader of traces could use it.
+    pub fn end_input(&mut self) {
+        self.depth = 0;
+        self.is_in_leaf = false;
+    }
+}
+
+/// Whether `node` is the field of packets or one of its values. It is `None` outside a trace.
+fn is_packet(paths: &Paths, node: NodeId) -> Option<bool> {
+    if paths[node].depth != 1 {
+        return Some(false);
+    }
+    let is_field = |&above: &NodeId| !matches!(paths.tally[above].step, Step::Value(_));
+    let field = &paths.tally[paths.tally.upwards(node).find(is_field)?];
+    let root_type = paths.plan.definitions.name_of(paths[field.parent].message?);
+    let mending = Dialect::of_root(root_type)?.mending.as_ref()?;
+    Some(field.step == Step::Field(mending.holder))
+}
