@@ -68,11 +68,12 @@ fn evidence(model: PartialPayload) -> Evidence {
         || has_features(&[DESCRIPTION, FUNCTIONS, 2], &[DESCRIPTION, FUNCTIONS, 3]);
     let is_model =
         is_described && model.integer(1).is_some_and(|version| (1..50).contains(&version));
-    Evidence::graded(is_model && model.fields().any(|(tag, _)| tag.number() >= 200), is_model)
+    Evidence::strong_if(is_model && model.fields().any(|(tag, _)| tag.number() >= 200))
+        .or_weak_if(is_model)
 }
 
-/// The length that a value's type gives is for when the header of its blob cannot be read, as in
-/// an archive or a missing file.
+/// The header of a blob gives its length. Where that cannot be read, as in an archive or a missing
+/// file, the length is the one that the value's type implies.
 fn read_reference(tag: Tag, payload: &[u8], reference: &mut DataReference) {
     const FILE_NAME: u32 = 1;
     const OFFSET: u32 = 2;
@@ -220,12 +221,6 @@ fn weight<'m>(name: &'m [u8], value: &[u8], usage: Usage, block: usize) -> Optio
     }
     let hash = xxh3_128(last_payload(value, IMMEDIATE_VALUE)?);
     let bytes = tensor_bytes(value_type).filter(|&bytes| bytes < DataReference::ABSURD_BYTES)?;
-    Some(Weight {
-        name,
-        field: "CoreML.Specification.MILSpec.Value.immediateValue",
-        kind,
-        scope,
-        data: WeightData::Inline { hash, bytes },
-        usage,
-    })
+    let field = "CoreML.Specification.MILSpec.Value.immediateValue";
+    Some(Weight { name, field, kind, scope, data: WeightData::Inline { hash, bytes }, usage })
 }

@@ -45,6 +45,7 @@ pub struct Dialect {
     pub rejects_packing: Option<(&'static str, &'static str)>,
     /// The full names of the fields without which the rest makes no sense.
     pub needed: &'static [&'static str],
+    // Each of the rest is a feature that few formats have. Its type says what it is.
     pub mending: Option<Mending>,
     pub tables: Option<Tables>,
     pub advisor: Option<Advisor>,
@@ -108,10 +109,10 @@ impl Dialect {
     }
 }
 
-/// How an input tells of its own recording, in some of the messages that it is a list of.
+/// How to find the reports that a trace has about its own recording, such as its statistics.
 #[derive(Debug)]
 pub struct SelfReport {
-    /// The field of the root that holds those messages.
+    /// The field of the root whose messages may hold reports.
     pub holder: Tag,
     /// The fields of a holder that are reports.
     pub fields: &'static [Tag],
@@ -143,7 +144,7 @@ pub trait ReportReader: Send {
     fn finish(self: Box<Self>) -> Recording;
 }
 
-/// How a field of the root can be a wrapper that stands for the compressed fields in it.
+/// How a field of the root, such as a trace's packet, can hold more of its kind in compressed form.
 #[derive(Debug)]
 pub struct Unwrapping {
     /// The field of the root.

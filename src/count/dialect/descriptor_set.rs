@@ -17,8 +17,5 @@ pub static DIALECT: Dialect = Dialect {
 
 fn evidence(set: PartialPayload) -> Evidence {
     const FILE_NAME: &[u32] = &[1, 1];
-    Evidence::graded(
-        set.any(FILE_NAME, |name| name.is_text() && name.0.ends_with(b".proto")),
-        false,
-    )
+    Evidence::strong_if(set.any(FILE_NAME, |name| name.is_text() && name.0.ends_with(b".proto")))
 }

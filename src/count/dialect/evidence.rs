@@ -1,5 +1,6 @@
 //! What the bytes of a message show of its format. A schema alone fits too many strangers.
 
+use super::reading::last_integer;
 use crate::base::wire::{self, LENGTH, Tag};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,14 +19,9 @@ impl Evidence {
         if is_strong { Self::Strong } else { Self::None }
     }
 
-    pub(super) fn graded(is_strong: bool, is_weak: bool) -> Self {
-        if is_strong {
-            Self::Strong
-        } else if is_weak {
-            Self::Weak
-        } else {
-            Self::None
-        }
+    /// This evidence, or weak evidence if there is none and `is_weak` holds.
+    pub(super) fn or_weak_if(self, is_weak: bool) -> Self {
+        if self == Self::None && is_weak { Self::Weak } else { self }
     }
 }
 
@@ -44,17 +40,21 @@ impl KnownRoot {
     }
 }
 
-/// The payload of a message or a string. The end of the sample may have cut it.
+/// The payload of a message or a string. Detection sees only the start of an input, so it may be cut.
 #[derive(Debug, Clone, Copy)]
 pub struct PartialPayload<'a>(pub &'a [u8]);
 
 impl<'a> PartialPayload<'a> {
     /// The fields, of which the last may be cut.
     pub(super) fn fields(self) -> impl Iterator<Item = (Tag, Self)> {
-        let mut rest = Some(wire::fields(self.0));
-        std::iter::from_fn(move || match rest.as_mut()?.next() {
-            Some(field) => Some((field.tag, Self(field.payload))),
-            None => rest.take()?.cut_field().map(|(tag, payload)| (tag, Self(payload))),
+        let mut fields = wire::fields(self.0);
+        std::iter::from_fn(move || {
+            if let Some(field) = fields.next() {
+                return Some((field.tag, Self(field.payload)));
+            }
+            let (tag, payload) = fields.cut_field()?;
+            fields = wire::fields(&[]);
+            Some((tag, Self(payload)))
         })
     }
 
@@ -78,7 +78,7 @@ impl<'a> PartialPayload<'a> {
     }
 
     pub(super) fn integer(self, number: u32) -> Option<u64> {
-        wire::fields(self.0).filter(|field| field.tag.number() == number).last()?.varint()
+        last_integer(self.0, number)
     }
 
     /// Whether these `seconds` since 1970 fall from 2001 to 2100.
@@ -89,24 +89,18 @@ impl<'a> PartialPayload<'a> {
     /// The declared length of the first payload of a field, which may reach past the sample.
     pub(super) fn declared_length(self, number: u32) -> Option<u64> {
         let tag = Tag::new(number, LENGTH);
-        let before: usize = wire::fields(self.0)
-            .take_while(|field| field.tag != tag)
-            .map(|field| field.bytes)
-            .sum();
-        wire::header(&self.0[before..])
-            .ok()
-            .filter(|header| header.tag == tag)
-            .map(|header| header.payload)
+        let before = wire::fields(self.0).take_while(|field| field.tag != tag);
+        let offset: usize = before.map(|field| field.bytes).sum();
+        let header = wire::header(&self.0[offset..]).ok()?;
+        if header.tag == tag { Some(header.payload) } else { None }
     }
 
     /// Whether a fixed64 field holds a recent time, in nanoseconds.
     pub(super) fn has_time(self, number: u32) -> bool {
-        let is_time = |nanos| Self::is_recent(nanos / 1_000_000_000);
-        self.fields().filter(|(tag, _)| *tag == Tag::new(number, wire::FIXED64)).any(
-            |(_, payload)| {
-                payload.0.try_into().is_ok_and(|bytes| is_time(u64::from_le_bytes(bytes)))
-            },
-        )
+        self.fields().any(|(tag, payload)| {
+            let nanos = payload.0.try_into().map_or(0, u64::from_le_bytes);
+            tag == Tag::new(number, wire::FIXED64) && Self::is_recent(nanos / 1_000_000_000)
+        })
     }
 
     pub(super) fn is_text(self) -> bool {

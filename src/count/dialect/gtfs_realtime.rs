@@ -33,5 +33,5 @@ fn evidence(feed: PartialPayload) -> Evidence {
         feed.any(&[1, 1], |version| matches!(version.0, b"0.1" | b"1" | b"1.0" | b"2" | b"2.0"));
     let has_time =
         feed.any(HEADER, |header| header.integer(TIMESTAMP).is_some_and(PartialPayload::is_recent));
-    Evidence::graded(has_version && has_time, has_version)
+    Evidence::strong_if(has_version && has_time).or_weak_if(has_version)
 }

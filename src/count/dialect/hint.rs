@@ -1,4 +1,4 @@
-//! What is worth trying next on a format.
+//! The runs that a report suggests next, when one type of message holds much of an input.
 
 use crate::base::setting::Setting;
 
@@ -20,6 +20,7 @@ pub struct Hint {
 }
 
 impl Hint {
+    /// Suggests splitting by `key`.
     pub(super) const fn by(
         type_name: &'static str,
         subject: &'static str,
@@ -39,6 +40,16 @@ impl Hint {
 
     pub(super) const fn if_sizes_differ(self) -> Self {
         Self { lists_messages: true, ..self }
+    }
+
+    /// Suggests listing the largest matches of `pattern`.
+    pub(super) const fn largest(
+        type_name: &'static str,
+        subject: &'static str,
+        lead: &'static str,
+        pattern: &'static str,
+    ) -> Self {
+        Self { setting: Setting::Largest, ..Self::by(type_name, subject, lead, pattern) }
     }
 
     pub(super) const fn if_set(self, key_fields: &'static [&'static str]) -> Self {

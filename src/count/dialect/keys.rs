@@ -52,13 +52,13 @@ pub enum KeySpec {
     Enum(&'static str, &'static str),
     /// A field whose values are ids, which the tracker names at the end.
     IdField(&'static str),
-    /// A field, and the tracker's key that wins over it.
+    /// A field whose value may be interned. If the tracker gives a value in this slot, that wins.
     Interned(&'static str, Slot),
-    /// A type, and the tracker's key for it.
+    /// A type, and the slot in which the tracker gives the value for each of its messages.
     Tracked(&'static str, Slot),
-    /// A type, and the tracker's key for it, whose values are ids.
+    /// The same, but the values are ids, which the tracker names at the end.
     IdTracked(&'static str, Slot),
-    /// A type, and the tracker's key for the window of time that a message lies in.
+    /// The same, but the values are windows of time.
     Timed(&'static str, Slot),
     /// A type, and how to tell which kind of data a message of it holds.
     Kind(&'static str, &'static KindRule),

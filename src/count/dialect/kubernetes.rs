@@ -20,9 +20,7 @@ pub static DIALECT: Dialect = Dialect {
 
 fn type_of_kind(api_version: &str, kind: &str) -> String {
     let (group, version) = api_version.split_once('/').unwrap_or(("core", api_version));
-    let has_group = api_version.contains('/');
-    if group == "meta.k8s.io" || !has_group && kind == "Status" {
-        let version = api_version.rsplit('/').next().unwrap_or_default();
+    if group == "meta.k8s.io" || (group == "core" && kind == "Status") {
         return format!("k8s.io.apimachinery.pkg.apis.meta.{version}.{kind}");
     }
     format!("k8s.io.api.{group}.{version}.{kind}")

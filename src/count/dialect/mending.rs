@@ -6,7 +6,7 @@ use crate::schema::Field;
 /// Which trims of a dialect's data are sound, and how to mend what they leave.
 #[derive(Debug)]
 pub struct Mending {
-    /// The repeated field of the root that holds the data.
+    /// The repeated field of the root that holds the packets.
     pub holder: Tag,
     /// The keys whose values are whole kinds of data. A trim may choose anything by them.
     pub kind_keys: &'static [&'static str],
@@ -20,7 +20,7 @@ pub struct Mending {
     pub survey: fn() -> Box<dyn TrimSurvey>,
 }
 
-/// One whole occurrence of the holder, with the fields in it that the user's patterns match.
+/// One whole packet, with the fields in it that the user's patterns match.
 #[derive(Clone, Copy)]
 pub struct Matched<'a> {
     /// The field, from its tag on.
@@ -29,7 +29,7 @@ pub struct Matched<'a> {
     pub starts: &'a [usize],
 }
 
-/// A first look at every message of an input, in order.
+/// A first look at every packet of an input, in order.
 pub trait TrimSurvey: Send {
     fn take(&mut self, message: Matched);
 
@@ -40,6 +40,7 @@ pub trait TrimSurvey: Send {
     fn finish(self: Box<Self>) -> Result<Box<dyn Mender>, String>;
 }
 
+/// Rewrites the packets of one input, in order, without the matches and what goes with them.
 pub trait Mender: Send + Sync {
     /// Appends what is left of the next message to `out`.
     fn mend(&mut self, message: Matched, out: &mut Vec<u8>);

@@ -75,24 +75,21 @@ pub static DIALECT: Dialect = Dialect {
             otherwise: Some("attribute"),
             splits: &SERVICES,
         },
-        NamedKey {
-            name: "attribute",
-            about: "attributes, by their key",
-            otherwise: None,
-            splits: &[KeySpec::Field(KEY), KeySpec::Field(TABLED_KEY)],
-        },
-        NamedKey {
-            name: "span",
-            about: "spans, by their name",
-            otherwise: None,
-            splits: &[KeySpec::Field("opentelemetry.proto.trace.v1.Span.name")],
-        },
-        NamedKey {
-            name: "metric",
-            about: "metrics, by their name",
-            otherwise: None,
-            splits: &[KeySpec::Field("opentelemetry.proto.metrics.v1.Metric.name")],
-        },
+        NamedKey::new(
+            "attribute",
+            "attributes, by their key",
+            &[KeySpec::Field(KEY), KeySpec::Field(TABLED_KEY)],
+        ),
+        NamedKey::new(
+            "span",
+            "spans, by their name",
+            &[KeySpec::Field("opentelemetry.proto.trace.v1.Span.name")],
+        ),
+        NamedKey::new(
+            "metric",
+            "metrics, by their name",
+            &[KeySpec::Field("opentelemetry.proto.metrics.v1.Metric.name")],
+        ),
     ],
     hints: &[
         Hint::by("opentelemetry.proto.common.v1.KeyValue", "Attributes", "See which", "attribute"),
@@ -165,8 +162,8 @@ const TABLES: &[Table] = &[
     ),
 ];
 
-/// The references are those of resources, of their attributes, of the attributes of scopes, and of
-/// the dictionary's own attributes.
+/// The references are, in this order: a resource's service, the attributes of a resource, those of a
+/// scope, and those in the dictionary itself.
 const DICTIONARY: StringTable = StringTable {
     strings: &[2, 5],
     references: &[
@@ -236,14 +233,16 @@ fn read_points<'m>(metric: &'m [u8], scope_hash: u64, take: &mut dyn FnMut(Serie
     }
 }
 
-/// A span has a trace id of 16 bytes and an id of 8.
+/// A span has a trace id of 16 bytes, and an id of 8. Without the second, the first must be no text.
 fn traces(request: PartialPayload) -> Evidence {
+    const TRACE_ID: &[u32] = &[1];
+    const SPAN_ID: u32 = 2;
     let has_ids = |span: PartialPayload| {
-        span.all(1).any(|trace_id| {
-            trace_id.0.len() == 16
-                && (span.any(&[2], |id| id.0.len() == 8)
-                    || !trace_id.is_text() && !span.has(2, LENGTH))
-        })
+        if span.has(SPAN_ID, LENGTH) {
+            span.any(TRACE_ID, |id| id.0.len() == 16) && span.any(&[SPAN_ID], |id| id.0.len() == 8)
+        } else {
+            span.any(TRACE_ID, |id| id.0.len() == 16 && !id.is_text())
+        }
     };
     Evidence::strong_if(request.any(ITEM, has_ids))
 }
@@ -257,7 +256,7 @@ fn metrics(request: PartialPayload) -> Evidence {
                 && KINDS_OF_DATA.iter().any(|&kind| metric.any(&[kind, 1], is_point))
         })
     };
-    Evidence::graded(has_points(|point| point.has(3, FIXED64)), has_points(|_| true))
+    Evidence::strong_if(has_points(|point| point.has(3, FIXED64))).or_weak_if(has_points(|_| true))
 }
 
 /// A record has the time at which it happened or was seen.
@@ -266,15 +265,14 @@ fn logs(request: PartialPayload) -> Evidence {
     const SEVERITY: u32 = 2;
     const BODY: u32 = 5;
     const OBSERVED_TIME: u32 = 11;
-    let has_body = |record: PartialPayload| record.has(BODY, LENGTH);
-    Evidence::graded(
-        request.any(ITEM, |record| {
-            record.has_time(TIME)
-                || record.has_time(OBSERVED_TIME)
-                || record.has(TIME, FIXED64) && has_body(record)
-        }),
-        request.any(ITEM, |record| has_body(record) && record.has(SEVERITY, VARINT)),
-    )
+    let has_time = |record: PartialPayload| {
+        record.has_time(TIME)
+            || record.has_time(OBSERVED_TIME)
+            || (record.has(TIME, FIXED64) && record.has(BODY, LENGTH))
+    };
+    let has_severity =
+        |record: PartialPayload| record.has(BODY, LENGTH) && record.has(SEVERITY, VARINT);
+    Evidence::strong_if(request.any(ITEM, has_time)).or_weak_if(request.any(ITEM, has_severity))
 }
 
 /// A profile has samples, and a time or a dictionary whose first string is empty.
@@ -291,5 +289,5 @@ fn profiles(request: PartialPayload) -> Evidence {
     });
     let has_time = request.any(ITEM, |profile| profile.has_time(TIME));
     let has_stacks = request.any(&[1, 2, 2, SAMPLES], |sample| sample.has(1, VARINT));
-    Evidence::graded(has_samples && (has_strings || has_time), has_stacks)
+    Evidence::strong_if(has_samples && (has_strings || has_time)).or_weak_if(has_stacks)
 }

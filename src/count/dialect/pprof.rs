@@ -1,15 +1,17 @@
 //! Profiles in pprof's format.
 
 use super::string_table::{Lookup, Reference, StringTable};
-use super::table::{Addressing, Table, Tables};
+use super::table::{Table, Tables};
 use super::{
     Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Slot, Tracking,
 };
-use crate::base::setting::Setting::Largest;
 use crate::base::wire::{self, VARINT};
 
 const PROFILE: &str = "perftools.profiles.Profile";
 const LABEL_KEY: &str = "perftools.profiles.Label.key";
+// The keys that a label gives as indexes of strings.
+const KEY_SLOT: Slot = Slot(0);
+const VALUE_SLOT: Slot = Slot(1);
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new(PROFILE, evidence)],
@@ -21,28 +23,17 @@ pub static DIALECT: Dialect = Dialect {
     )],
     hints: &[
         Hint::by("perftools.profiles.Label", "Labels", "See which", "label"),
-        Hint {
-            type_name: "perftools.profiles.Sample",
-            subject: "Samples",
-            lead: "See the longest",
-            setting: Largest,
-            value: "**.sample",
-            key_fields: &[],
-            lists_messages: false,
-        },
-        Hint {
-            type_name: "perftools.profiles.Function",
-            subject: "Functions",
-            lead: "See the longest names",
-            setting: Largest,
-            value: "**.string_table",
-            key_fields: &[],
-            lists_messages: false,
-        },
+        Hint::largest("perftools.profiles.Sample", "Samples", "See the longest", "**.sample"),
+        Hint::largest(
+            "perftools.profiles.Function",
+            "Functions",
+            "See the longest names",
+            "**.string_table",
+        ),
     ],
     tracking: Some(Tracking::plain(
         &[PROFILE],
-        &[(LABEL_KEY, Slot(0)), ("perftools.profiles.Label.str", Slot(1))],
+        &[(LABEL_KEY, KEY_SLOT), ("perftools.profiles.Label.str", VALUE_SLOT)],
         |wanted, _| LABELS.tracker(wanted),
     )),
     needed: &[
@@ -81,25 +72,11 @@ const TABLES: &[Table] = &[
             "perftools.profiles.Function.filename",
         ],
     ),
-    Table {
-        field: "perftools.profiles.Profile.location",
-        addressing: Addressing::Id { number: 1, keeps_first: false },
-        holds_strings: false,
-        references: &["perftools.profiles.Sample.location_id"],
-    },
-    Table {
-        field: "perftools.profiles.Profile.function",
-        addressing: Addressing::Id { number: 1, keeps_first: false },
-        holds_strings: false,
-        references: &["perftools.profiles.Line.function_id"],
-    },
+    Table::by_id("perftools.profiles.Profile.location", &["perftools.profiles.Sample.location_id"]),
+    Table::by_id("perftools.profiles.Profile.function", &["perftools.profiles.Line.function_id"]),
     // Readers take the first mapping for the main binary.
-    Table {
-        field: "perftools.profiles.Profile.mapping",
-        addressing: Addressing::Id { number: 1, keeps_first: true },
-        holds_strings: false,
-        references: &["perftools.profiles.Location.mapping_id"],
-    },
+    Table::by_id("perftools.profiles.Profile.mapping", &["perftools.profiles.Location.mapping_id"])
+        .keeping_first(),
 ];
 
 // In `Profile`.
@@ -113,13 +90,13 @@ const LABEL: u32 = 3;
 const LABELS: StringTable = StringTable {
     strings: &[STRING_TABLE],
     references: &[
-        Reference { path: &[SAMPLE, LABEL], slot: Slot(0), lookup: Lookup::Index(1) },
-        Reference { path: &[SAMPLE, LABEL], slot: Slot(1), lookup: Lookup::Index(2) },
+        Reference { path: &[SAMPLE, LABEL], slot: KEY_SLOT, lookup: Lookup::Index(1) },
+        Reference { path: &[SAMPLE, LABEL], slot: VALUE_SLOT, lookup: Lookup::Index(2) },
     ],
 };
 
-/// The table of strings begins with an empty one. It may lie past the sample, and then what
-/// shows is that each sample has a value for each type.
+/// The table of strings begins with an empty one. If the table lies past what detection sees, the
+/// evidence is that each sample has a value for each type.
 fn evidence(profile: PartialPayload) -> Evidence {
     let is_two_indexes = |message: PartialPayload| {
         message.has(1, VARINT)
@@ -127,27 +104,28 @@ fn evidence(profile: PartialPayload) -> Evidence {
     };
     let types = profile.all(SAMPLE_TYPE).count();
     let has_types = types > 0 && profile.all(SAMPLE_TYPE).all(is_two_indexes);
-    match profile.all(STRING_TABLE).next() {
-        Some(first) if !first.0.is_empty() => Evidence::None,
-        Some(_) => Evidence::strong_if(has_types || profile.all(STRING_TABLE).count() >= 3),
-        None => {
-            let matching =
-                profile.all(SAMPLE).take_while(|&sample| values_in(sample) == types).count();
-            let is_location = |message: PartialPayload| {
-                message.has(1, VARINT)
-                    && (message.has(3, VARINT) || message.any(&[4], is_two_indexes))
-            };
-            let locations = profile.all(LOCATION).filter(|&location| is_location(location)).count();
-            Evidence::graded(has_types && matching + locations >= 50, has_types && matching > 0)
-        }
+    if let Some(first) = profile.all(STRING_TABLE).next() {
+        let has_content = has_types || profile.all(STRING_TABLE).count() >= 3;
+        return Evidence::strong_if(first.0.is_empty() && has_content);
     }
+    if !has_types {
+        return Evidence::None;
+    }
+    let is_location = |message: &PartialPayload| {
+        message.has(1, VARINT) && (message.has(3, VARINT) || message.any(&[4], is_two_indexes))
+    };
+    let samples = profile.all(SAMPLE).take_while(|&sample| values_in(sample) == types).count();
+    let locations = profile.all(LOCATION).filter(is_location).count();
+    Evidence::strong_if(samples + locations >= 50).or_weak_if(samples > 0)
 }
 
 fn values_in(sample: PartialPayload) -> usize {
-    let values = sample.fields().filter(|(tag, _)| tag.number() == 2);
-    let count = |(tag, run): (wire::Tag, PartialPayload)| match tag.wire_type() {
-        VARINT => 1,
-        _ => run.0.iter().filter(|&&byte| byte < 0x80).count(),
-    };
-    values.map(count).sum()
+    const VALUE: u32 = 2;
+    let mut count = 0;
+    for (tag, payload) in sample.fields() {
+        if tag.number() == VALUE {
+            count += wire::varints(payload.0).count();
+        }
+    }
+    count
 }

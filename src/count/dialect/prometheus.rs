@@ -147,17 +147,13 @@ fn version_1(request: PartialPayload) -> Evidence {
     };
     let is_all_metadata = request.fields().all(|(tag, _)| tag.number() == METADATA)
         && request.any(&[METADATA], is_metadata);
-    Evidence::graded(
+    Evidence::strong_if(
         is_all_metadata || request.any(TIMESERIES_LABELS_NAME, |name| name.0 == NAME_LABEL),
-        false,
     )
 }
 
 /// The first symbol is empty, and another is the label for the name of a metric.
 fn version_2(request: PartialPayload) -> Evidence {
     let begins_empty = request.all(SYMBOLS).next().is_some_and(|first| first.0.is_empty());
-    Evidence::graded(
-        begins_empty && request.any(&[SYMBOLS], |symbol| symbol.0 == NAME_LABEL),
-        false,
-    )
+    Evidence::strong_if(begins_empty && request.any(&[SYMBOLS], |symbol| symbol.0 == NAME_LABEL))
 }

@@ -4,16 +4,16 @@ use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
 /// The fields of `message` that have `tag`.
 fn tagged(message: &[u8], tag: Tag) -> impl Iterator<Item = wire::Field<'_>> {
-    let mut fields = wire::fields(message);
-    std::iter::from_fn(
-        #[inline(always)]
-        move || fields.next_short(),
-    )
-    .filter(move |field| field.tag == tag)
+    wire::fields(message).mostly_short().filter(move |field| field.tag == tag)
 }
 
 pub fn last_integer(message: &[u8], number: u32) -> Option<u64> {
     tagged(message, Tag::new(number, VARINT)).last()?.varint()
+}
+
+/// Whether the field with this `number` is true, or any integer but 0.
+pub fn is_set(message: &[u8], number: u32) -> bool {
+    last_integer(message, number).unwrap_or(0) != 0
 }
 
 /// The payloads of a field that holds messages or text.

@@ -14,24 +14,41 @@ pub struct Table {
     pub field: &'static str,
     pub addressing: Addressing,
     pub holds_strings: bool,
+    /// Whether the first entry stays even if nothing refers to it.
+    pub keeps_first: bool,
     /// The full name of every field that refers to an entry. If one is missing, a trim corrupts the data.
     pub references: &'static [&'static str],
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Addressing {
     /// An entry is known by its position, so one that goes leaves an empty one in its place.
     Index,
-    /// An entry is known by the id in its field with this `number`.
-    Id { number: u32, keeps_first: bool },
+    /// An entry is known by the id in its field 1.
+    Id,
 }
 
 impl Table {
-    pub const fn of_strings(field: &'static str, references: &'static [&'static str]) -> Self {
-        Self { field, addressing: Addressing::Index, holds_strings: true, references }
+    pub const fn by_id(field: &'static str, references: &'static [&'static str]) -> Self {
+        Self {
+            field,
+            addressing: Addressing::Id,
+            holds_strings: false,
+            keeps_first: false,
+            references,
+        }
     }
 
+    /// The index 0 stands for no entry, so the first one stays.
     pub const fn by_index(field: &'static str, references: &'static [&'static str]) -> Self {
-        Self { field, addressing: Addressing::Index, holds_strings: false, references }
+        Self { addressing: Addressing::Index, ..Self::by_id(field, references) }.keeping_first()
+    }
+
+    pub const fn of_strings(field: &'static str, references: &'static [&'static str]) -> Self {
+        Self { holds_strings: true, ..Self::by_index(field, references) }
+    }
+
+    pub const fn keeping_first(self) -> Self {
+        Self { keeps_first: true, ..self }
     }
 }

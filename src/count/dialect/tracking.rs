@@ -1,4 +1,8 @@
-//! Keys that depend on what came before in the input, and keys whose names come later.
+//! What the walk and a dialect's tracker say to each other.
+//!
+//! The walk cannot read some keys from a message alone. They depend on what came before in the input,
+//! as an interned name does, or on what comes later, as a thread's name may. So a tracker scans the
+//! messages first, and gives the walk the value of each such key as an answer.
 
 use std::ops::Range;
 
@@ -10,10 +14,11 @@ use crate::base::wire::{self, Tag};
 use crate::base::{path, text};
 use crate::input::recording::Recording;
 
-/// One of the keys that a dialect tracks.
+/// The number of one key that a dialect tracks. Each dialect numbers its own, below 16.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Slot(pub u8);
 
+/// A set of slots.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Slots(u16);
 
@@ -69,7 +74,7 @@ pub enum Interest {
     Config,
 }
 
-/// What is shown the messages of an input before the walk. Several threads may call it at once.
+/// A read of an input ahead of the walk. Several threads may call it at once.
 pub trait Surveying: Sync {
     /// Scans some messages, and takes them in when the `turn` has come. It returns whether it wants more.
     fn take(&self, messages: &[&[u8]], turn: Turn) -> bool;
@@ -78,8 +83,7 @@ pub trait Surveying: Sync {
     fn between_turns(&self);
 }
 
-/// Shows a survey the messages of an input before the walk. The result is false if it has wanted
-/// more than could be shown.
+/// Runs a survey over the messages of an input. The result is false if a limit has cut it short.
 pub type ReadAhead<'r> = &'r mut dyn FnMut(&dyn Surveying) -> bool;
 
 #[derive(Debug)]
@@ -108,8 +112,8 @@ impl Tracking {
     }
 }
 
-/// The messages that a tracker scans at once: some that are `listed`, and then the fields with one
-/// tag that follow them. Finding those during the scan hides the time that each hop takes.
+/// The messages that a tracker scans in one turn: those that are `listed`, and then the fields with
+/// one tag that follow them. The scan finds those as it goes, which saves a pass over their headers.
 #[derive(Clone)]
 pub struct Scopes<'a> {
     listed: std::slice::Iter<'a, &'a [u8]>,
@@ -240,6 +244,7 @@ impl Answers {
         }
     }
 
+    /// Gives `message` its value for the key in `slot`. It must lie in the bytes given to `begin`.
     #[inline(always)]
     pub fn give(&mut self, message: &[u8], slot: Slot, text: Option<&Text>) {
         self.push(message, slot, text.map(|text| (&*text.bytes, text.hash)));
@@ -277,10 +282,8 @@ impl Answers {
 
     #[inline]
     pub fn text_of(&self, answer: &Answer) -> Option<&[u8]> {
-        answer
-            .text
-            .as_ref()
-            .and_then(|range| self.texts.get(range.start as usize..range.end as usize))
+        let range = answer.text.as_ref()?;
+        self.texts.get(range.start as usize..range.end as usize)
     }
 
     /// The answers from index `first` on that are about the message whose payload is at `position`.

@@ -38,8 +38,7 @@ fn evidence(tile: PartialPayload) -> Evidence {
         layer.any(&[1], PartialPayload::is_text)
             && (matches!(layer.integer(VERSION), Some(1 | 2)) || layer.any(&[2], is_feature))
     };
-    Evidence::graded(
+    Evidence::strong_if(
         tile.fields().all(|(tag, _)| tag.number() == LAYERS) && tile.any(&[LAYERS], is_layer),
-        false,
     )
 }

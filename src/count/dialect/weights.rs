@@ -90,7 +90,13 @@ impl Abridger {
 /// The `names` that come more than once.
 pub(super) fn ambiguous(names: Vec<&[u8]>) -> AHashSet<&[u8]> {
     let mut seen = AHashSet::new();
-    names.into_iter().filter(|&name| !seen.insert(name)).collect()
+    let mut repeated = AHashSet::new();
+    for name in names {
+        if !seen.insert(name) {
+            repeated.insert(name);
+        }
+    }
+    repeated
 }
 
 /// The length that the `payload` of a string or a list had before it was abridged.

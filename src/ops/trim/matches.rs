@@ -136,7 +136,7 @@ impl Matches {
         let tables = dialect::ALL.iter().flat_map(|dialect| &dialect.tables);
         for table in tables.flat_map(|tables| tables.all) {
             let mut matched = self.matched_rows().filter_map(|id| rows[id].field());
-            if matches!(table.addressing, Addressing::Id { .. })
+            if table.addressing == Addressing::Id
                 && let Some(field) = matched.find(|field| field.is_called(table.field))
                 && table.references.iter().any(stays)
             {

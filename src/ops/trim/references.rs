@@ -52,7 +52,7 @@ pub struct Entry {
     /// The number of segments in its path.
     pub depth: usize,
     pub outcome: Outcome,
-    is_first: bool,
+    always_stays: bool,
     is_dropped: bool,
 }
 
@@ -173,8 +173,8 @@ impl Reader<'_> {
         self.lengths[table] += 1;
         let key = match self.schema.tables[table].addressing {
             Addressing::Index => position,
-            Addressing::Id { number, .. } => {
-                let ids = wire::fields(field.payload).filter(|own| own.tag.number() == number);
+            Addressing::Id => {
+                let ids = wire::fields(field.payload).filter(|own| own.tag.number() == 1);
                 ids.last().and_then(|id| id.varint()).unwrap_or(0)
             }
         };
@@ -187,17 +187,10 @@ impl Reader<'_> {
             tag: field.tag,
             depth: place.depth,
             outcome: if is_dropped_alone { Outcome::Dropped } else { Outcome::Untouched },
-            is_first: position == 0,
+            always_stays: position == 0 && self.schema.tables[table].keeps_first,
             is_dropped: place.is_dropped,
         });
         index
-    }
-
-    fn always_stays(&self, entry: &Entry) -> bool {
-        match self.schema.tables[entry.table].addressing {
-            Addressing::Index => entry.is_first,
-            Addressing::Id { keeps_first, .. } => entry.is_first && keeps_first,
-        }
     }
 
     /// Each reference that leads to an entry, with that entry.
@@ -225,7 +218,7 @@ impl Reader<'_> {
             }
         }
         for (index, entry) in self.entries.iter().enumerate() {
-            if !was_used[index] || self.always_stays(entry) {
+            if !was_used[index] || entry.always_stays {
                 pending.push(index);
             }
         }

@@ -128,7 +128,7 @@ impl<'a> TableSurvey<'a> {
         let table = &message.schema.tables[entry.table];
         let placeholder = match table.addressing {
             Addressing::Index => Some(entry.tag),
-            Addressing::Id { .. } => None,
+            Addressing::Id => None,
         };
         let range =
             message.start + entry.range.start as u64..message.start + entry.range.end as u64;

@@ -63,7 +63,7 @@ fn read(model: &[u8]) -> Vec<Weight<'_>> {
     let ambiguous = ambiguous(defined_names(&graphs));
     let mut weights = Vec::new();
     let mut add = |name, tensor, mut usage, scope| {
-        if exposed.contains(name) || usage == Usage::Used && ambiguous.contains(name) {
+        if exposed.contains(name) || (usage == Usage::Used && ambiguous.contains(name)) {
             usage = Usage::Exposed;
         }
         weights.extend(weight(name, tensor, usage, scope));
@@ -204,14 +204,8 @@ fn weight<'m>(
     }
     if reference.is_external {
         let field = "onnx.TensorProto.external_data";
-        return Some(Weight {
-            name,
-            field,
-            kind,
-            scope,
-            data: WeightData::External(reference),
-            usage,
-        });
+        let data = WeightData::External(reference);
+        return Some(Weight { name, field, kind, scope, data, usage });
     }
     let data = WeightData::Inline { hash: hasher.digest128(), bytes };
     Some(Weight { name, field: data_field?, kind, scope, data, usage })

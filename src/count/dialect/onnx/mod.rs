@@ -20,18 +20,16 @@ pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("onnx.ModelProto", model), KnownRoot::new("onnx.TensorProto", tensor)],
     noun: "ONNX models",
     keys: &[
-        NamedKey {
-            name: "tensor",
-            about: "tensors by their name, and that of a Constant by its output",
-            otherwise: None,
-            splits: &[KeySpec::Interned("onnx.TensorProto.name", TENSOR_NAME)],
-        },
-        NamedKey {
-            name: "dtype",
-            about: "tensors, by their type, such as FLOAT16",
-            otherwise: None,
-            splits: &[KeySpec::Enum("onnx.TensorProto.data_type", "onnx.TensorProto.DataType")],
-        },
+        NamedKey::new(
+            "tensor",
+            "tensors by their name, and that of a Constant by its output",
+            &[KeySpec::Interned("onnx.TensorProto.name", TENSOR_NAME)],
+        ),
+        NamedKey::new(
+            "dtype",
+            "tensors, by their type, such as FLOAT16",
+            &[KeySpec::Enum("onnx.TensorProto.data_type", "onnx.TensorProto.DataType")],
+        ),
         NamedKey {
             name: "op",
             about: "nodes by their operator, and initializers by that of their first consumer",
@@ -93,7 +91,7 @@ fn model(model: PartialPayload) -> Evidence {
     let has_graph = model.any(GRAPH_NODE, is_node) || model.any(GRAPH_INITIALIZER, is_tensor);
     let has_opset_version = model.any(OPSET_IMPORT, |opset| is_small(opset.integer(2)));
     let has_data_type = model.any(GRAPH_INITIALIZER, |tensor| is_small(tensor.integer(2)));
-    Evidence::graded(has_graph, has_opset_version || has_data_type)
+    Evidence::strong_if(has_graph).or_weak_if(has_opset_version || has_data_type)
 }
 
 /// The data of a tensor is as long as its shape and its type say.
@@ -105,12 +103,11 @@ fn tensor(tensor: PartialPayload) -> Evidence {
     const DATA: [u32; 3] = [9, 4, 10];
     /// The bytes of an element, from `FLOAT`, which is type 1, to `BFLOAT16`. Strings have none.
     const ELEMENT_BYTES: [u64; 17] = [0, 4, 1, 1, 2, 2, 4, 8, 0, 1, 2, 8, 4, 8, 8, 16, 2];
-    let element =
-        tensor.integer(DATA_TYPE).and_then(|kind| ELEMENT_BYTES.get(usize::try_from(kind).ok()?));
-    let bytes =
-        element.and_then(|&element| integers(tensor.0, DIMS).try_fold(element, u64::checked_mul));
+    let data_type = tensor.integer(DATA_TYPE).unwrap_or(0).try_into().unwrap_or(usize::MAX);
+    let element_bytes = ELEMENT_BYTES.get(data_type).copied().unwrap_or(0);
+    let bytes = integers(tensor.0, DIMS).try_fold(element_bytes, u64::checked_mul).unwrap_or(0);
     let has_data =
-        bytes > Some(0) && DATA.into_iter().any(|number| tensor.declared_length(number) == bytes);
+        bytes > 0 && DATA.iter().any(|&field| tensor.declared_length(field) == Some(bytes));
     let is_described =
         integers(tensor.0, DIMS).next().is_some() || tensor.any(NAME, PartialPayload::is_text);
     Evidence::strong_if(has_data && is_described)

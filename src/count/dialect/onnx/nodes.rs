@@ -24,7 +24,7 @@ const MAX_INPUTS: usize = 400_000;
 #[derive(Clone)]
 struct Consumer {
     operator: Arc<Text>,
-    /// The id of the node's output, if the node only turns quantized weights into those of another operator.
+    /// A `DequantizeLinear` only prepares weights for another node. For one, this is its output's id.
     passes_to: Option<u128>,
 }
 

@@ -3,7 +3,7 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::slices::{Edge, Label, TrackKind, track_id};
+use super::slices::{Edge, SliceLabel, TrackKind, track_id};
 use crate::base::wire;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +39,7 @@ impl<'a> Marker<'a> {
         Some(Edge {
             is_end: self.phase == Phase::End,
             track: track_id(machine, self.track_kind, self.track_number),
-            label: Label { pid: self.pid, ..Label::default() },
+            label: SliceLabel { pid: self.pid, ..SliceLabel::default() },
         })
     }
 }
@@ -81,7 +81,7 @@ fn split_at_bar(text: &[u8]) -> (&[u8], &[u8]) {
 /// Whether what is `printed` is a counter or an instant on a named track. Those are many, and say
 /// nothing about slices or about their thread.
 #[inline(always)]
-pub fn is_apart_from_thread(printed: &[u8]) -> bool {
+pub fn is_counter_or_named_instant(printed: &[u8]) -> bool {
     matches!(printed, [b'C' | b'N', ..])
 }
 
@@ -116,7 +116,8 @@ fn parse_parts(letter: u8, process: u32, rest: &[u8], tid: u32) -> Option<Marker
     let asynchronous = |name, phase, cookie: &[u8]| {
         let is_named_by_slice = matches!(letter, b'S' | b'F');
         let cookie = number::<i64>(cookie)? as u64;
-        let seed = cookie.rotate_left(33) ^ u64::from(process) << 1 ^ u64::from(is_named_by_slice);
+        let of_process = (u64::from(process) << 1) | u64::from(is_named_by_slice);
+        let seed = cookie.rotate_left(33) ^ of_process;
         let track_number = xxh3_64_with_seed(first, seed);
         Some(Marker { name, pid: 0, phase, track_kind: TrackKind::AtraceAsync, track_number })
     };
@@ -190,6 +191,7 @@ impl DriverFields {
             } else if number == self.is_begin {
                 implied_letter = Some(if value > 0 { b'B' } else { b'E' });
             } else if number == self.flags {
+                // The three lowest bits stand for a begin, an end and a counter.
                 implied_letter = b"BEC".get(value.trailing_zeros() as usize).copied();
             }
         }

@@ -1,4 +1,4 @@
-//! From a reading of any clock to the trace's own time, by the snapshots that relate the clocks.
+//! Converting a reading of any clock to the trace's own time, by the snapshots that relate the clocks.
 
 use ahash::AHashMap;
 
@@ -54,13 +54,19 @@ pub struct ClockReading {
 }
 
 pub fn readings(snapshot: &[u8]) -> impl Iterator<Item = ClockReading> {
-    payloads(snapshot, 1).take(MAX_CLOCKS_IN_SNAPSHOT).filter_map(|clock| {
-        let unit_nanos = last_integer(clock, 4).unwrap_or(0).max(1) as i64;
+    const CLOCKS: u32 = 1;
+    // In a clock.
+    const ID: u32 = 1;
+    const TIMESTAMP: u32 = 2;
+    const IS_INCREMENTAL: u32 = 3;
+    const UNIT_NANOS: u32 = 4;
+    payloads(snapshot, CLOCKS).take(MAX_CLOCKS_IN_SNAPSHOT).filter_map(|clock| {
+        let unit_nanos = last_integer(clock, UNIT_NANOS).unwrap_or(0).max(1) as i64;
         Some(ClockReading {
-            clock: last_integer(clock, 1)? as u32,
-            nanos: (last_integer(clock, 2).unwrap_or(0) as i64).checked_mul(unit_nanos)?,
+            clock: last_integer(clock, ID)? as u32,
+            nanos: (last_integer(clock, TIMESTAMP).unwrap_or(0) as i64).checked_mul(unit_nanos)?,
             unit_nanos,
-            is_incremental: is_set(clock, 3),
+            is_incremental: is_set(clock, IS_INCREMENTAL),
         })
     })
 }
@@ -140,8 +146,10 @@ impl SharedClocks {
 
     /// Takes a snapshot from a sequence, and sets the sequence's `own` clocks by it.
     pub fn add_snapshot(&mut self, machine: u32, snapshot: &[u8], own: &mut Vec<SequenceClock>) {
-        let primary = last_integer(snapshot, 2).filter(|&clock| clock > 0);
-        self.trace_clock = self.trace_clock.or(primary.map(|clock| clock as u32));
+        const PRIMARY_TRACE_CLOCK: u32 = 2;
+        if let Some(clock @ 1..) = last_integer(snapshot, PRIMARY_TRACE_CLOCK) {
+            self.trace_clock.get_or_insert(clock as u32);
+        }
         let (of_sequence, shared): (Vec<_>, Vec<_>) =
             readings(snapshot).partition(|reading| is_of_sequence(reading.clock));
         for from in &shared {
@@ -172,15 +180,12 @@ impl SharedClocks {
         let Some(offset) = to.nanos.checked_sub(from.nanos) else { return };
         let clock = self.clocks.entry((machine, from.clock)).or_default();
         clock.unit_nanos = from.unit_nanos;
-        let index =
-            clock.links.iter().position(|link| link.to == to.clock).unwrap_or(clock.links.len());
-        if index == MAX_CLOCKS_IN_SNAPSHOT {
-            return;
-        }
-        if index == clock.links.len() {
+        let is_new = clock.links.iter().all(|link| link.to != to.clock);
+        if is_new && clock.links.len() < MAX_CLOCKS_IN_SNAPSHOT {
             clock.links.push(ClockLink { to: to.clock, offsets: Vec::new() });
         }
-        let offsets = &mut clock.links[index].offsets;
+        let Some(link) = clock.links.iter_mut().find(|link| link.to == to.clock) else { return };
+        let offsets = &mut link.offsets;
         if offsets.last().is_none_or(|&(shown, _)| shown < from.nanos) {
             offsets.push((from.nanos, offset));
             self.offsets += 1;

@@ -1,7 +1,9 @@
 //! The numbers of Perfetto's fields that more than one part of the dialect reads, and ways to read them.
 
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
-pub(super) use crate::count::dialect::reading::{integers, last_integer, last_payload, payloads};
+pub(super) use crate::count::dialect::reading::{
+    integers, is_set, last_integer, last_payload, payloads,
+};
 
 pub const COMPACT_SCHED_TYPE: &str = "perfetto.protos.FtraceEventBundle.CompactSched";
 
@@ -73,10 +75,6 @@ pub const ENTRY_NAME: Tag = Tag::new(2, LENGTH);
 // In `TracingServiceEvent`.
 pub const TRACING_STARTED: u32 = 2;
 pub const TRACING_DISABLED: u32 = 5;
-
-pub fn is_set(message: &[u8], number: u32) -> bool {
-    last_integer(message, number) > Some(0)
-}
 
 /// The id of a thread or a process in the field with this `number`, or 0.
 pub fn id_in(message: &[u8], number: u32) -> u32 {

@@ -84,7 +84,7 @@ impl<'a> FtraceEvent<'a> {
             return atrace::driver_fields(self.kind)?.read(self.details, tid);
         }
         let printed = self.printed()?;
-        if skips_counters && atrace::is_apart_from_thread(printed) {
+        if skips_counters && atrace::is_counter_or_named_instant(printed) {
             return None;
         }
         atrace::parse(printed, tid)

@@ -1,4 +1,4 @@
-//! The atrace markers of a survey on their way to being paired.
+//! A queue between the survey, which finds atrace markers, and the pairing of their begins and ends.
 //!
 //! Pairing stops now and then to sort half a million markers. So it happens between turns, where one
 //! thread can do it while the others read on. The markers still reach it in the order of the file.
@@ -73,8 +73,8 @@ impl Pairer {
 
 impl MarkerQueue {
     pub fn new() -> Self {
-        let no_name = None;
-        let in_time_order = Pairing::new(Some(no_name));
+        // An end that closes no slice has no name.
+        let in_time_order = Pairing::new(Some(None));
         let pairer = Pairer { in_file_order: OpenSlices::new(), in_time_order };
         Self { lists: Mutex::default(), pairer: pairer.into() }
     }
@@ -121,13 +121,13 @@ impl MarkerQueue {
 
 #[cfg(test)]
 mod tests {
-    use super::super::slices::Label;
+    use super::super::slices::SliceLabel;
     use super::*;
 
     #[test]
     fn markers_pair_in_order_however_long_they_are_queued() {
         let marker = |nanos, name: Option<usize>| TimedMarker {
-            edge: Edge { is_end: name.is_none(), track: 1, label: Label::default() },
+            edge: Edge { is_end: name.is_none(), track: 1, label: SliceLabel::default() },
             nanos,
             name: name.map(Name::Lasting),
         };

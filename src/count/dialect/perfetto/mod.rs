@@ -34,16 +34,13 @@ use self::fields::{
 use self::slots::*;
 use super::{
     Dialect, EmbeddedSchema, Evidence, Hint, Interest, KeySpec, KindRule, KnownRoot, NamedKey,
-    PartialPayload, Slots, Tracking, Unwrapping,
+    PartialPayload, Slot, Slots, Tracking, Unwrapping,
 };
 use crate::base::wire::{LENGTH, Tag};
 
 const TRACE: &str = "perfetto.protos.Trace";
 const PACKET_TYPE: &str = "perfetto.protos.TracePacket";
 const FTRACE_EVENT_TYPE: &str = "perfetto.protos.FtraceEvent";
-const LOG_LINE_TYPE: &str = "perfetto.protos.AndroidLogPacket.LogEvent";
-const PROCESS_STATS_TYPE: &str = "perfetto.protos.ProcessStats.Process";
-const HEAP_SAMPLES_TYPE: &str = "perfetto.protos.ProfilePacket.ProcessHeapSamples";
 
 const SOURCE_KINDS: KindRule =
     KindRule { common: &[INTERNED_DATA.number(), DEFAULTS.number()], named_within: &[] };
@@ -58,12 +55,11 @@ pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot { name: TRACE, evidence, is_extended_by_users: true }],
     noun: "Perfetto traces",
     keys: &[
-        NamedKey {
-            name: "source",
-            about: "packets, by the kind of data in them",
-            otherwise: None,
-            splits: &[KeySpec::Kind(PACKET_TYPE, &SOURCE_KINDS)],
-        },
+        NamedKey::new(
+            "source",
+            "packets, by the kind of data in them",
+            &[KeySpec::Kind(PACKET_TYPE, &SOURCE_KINDS)],
+        ),
         NamedKey {
             name: "event",
             about: "packets, by their track event's name; an end goes with its begin",
@@ -76,12 +72,11 @@ pub static DIALECT: Dialect = Dialect {
             otherwise: Some("source"),
             splits: &[KeySpec::Tracked(PACKET_TYPE, CATEGORY)],
         },
-        NamedKey {
-            name: "ftrace",
-            about: "ftrace events, by their kind",
-            otherwise: None,
-            splits: &[KeySpec::Kind(FTRACE_EVENT_TYPE, &FTRACE_KINDS)],
-        },
+        NamedKey::new(
+            "ftrace",
+            "ftrace events, by their kind",
+            &[KeySpec::Kind(FTRACE_EVENT_TYPE, &FTRACE_KINDS)],
+        ),
         NamedKey {
             name: "atrace",
             about: "ftrace events, by the slice or counter that they print",
@@ -92,25 +87,13 @@ pub static DIALECT: Dialect = Dialect {
             name: "thread",
             about: "packets and ftrace events, by their thread",
             otherwise: Some("source"),
-            splits: &[
-                KeySpec::IdTracked(PACKET_TYPE, THREAD),
-                KeySpec::IdTracked(FTRACE_EVENT_TYPE, THREAD),
-                KeySpec::IdTracked(LOG_LINE_TYPE, THREAD),
-                KeySpec::IdTracked(PROCESS_STATS_TYPE, THREAD),
-                KeySpec::IdTracked(HEAP_SAMPLES_TYPE, THREAD),
-            ],
+            splits: &splits_by_owner(THREAD),
         },
         NamedKey {
             name: "process",
             about: "packets and ftrace events, by their process",
             otherwise: Some("source"),
-            splits: &[
-                KeySpec::IdTracked(PACKET_TYPE, PROCESS),
-                KeySpec::IdTracked(FTRACE_EVENT_TYPE, PROCESS),
-                KeySpec::IdTracked(LOG_LINE_TYPE, PROCESS),
-                KeySpec::IdTracked(PROCESS_STATS_TYPE, PROCESS),
-                KeySpec::IdTracked(HEAP_SAMPLES_TYPE, PROCESS),
-            ],
+            splits: &splits_by_owner(PROCESS),
         },
         NamedKey {
             name: "time",
@@ -181,6 +164,17 @@ pub static DIALECT: Dialect = Dialect {
     ..Dialect::PLAIN
 };
 
+/// The types whose messages each belong to one thread or process.
+const fn splits_by_owner(slot: Slot) -> [KeySpec; 5] {
+    [
+        KeySpec::IdTracked(PACKET_TYPE, slot),
+        KeySpec::IdTracked(FTRACE_EVENT_TYPE, slot),
+        KeySpec::IdTracked("perfetto.protos.AndroidLogPacket.LogEvent", slot),
+        KeySpec::IdTracked("perfetto.protos.ProcessStats.Process", slot),
+        KeySpec::IdTracked("perfetto.protos.ProfilePacket.ProcessHeapSamples", slot),
+    ]
+}
+
 /// A trace is a list of packets, most of which have a time or the stamp of the tracing service.
 fn evidence(trace: PartialPayload) -> Evidence {
     // These are ftrace events, a process tree, a clock snapshot, the config, statistics and a marker.
@@ -200,5 +194,5 @@ fn evidence(trace: PartialPayload) -> Evidence {
     if is_list && stamped * 2 > packets {
         return Evidence::Conclusive;
     }
-    Evidence::graded(false, is_list)
+    Evidence::None.or_weak_if(is_list)
 }

@@ -1,9 +1,9 @@
 //! Pairing the ends of slices with their begins in order of time, which is not that of the file.
 //!
-//! The caller says what it assumes about each end. Only the ends for which time gives another answer
-//! are kept, so that a second read can put them right.
+//! Each slice has a value, such as its name. With each end, the caller gives the value that a second
+//! read will assume for it. Only the ends whose slice turns out to have another value are kept.
 
-use super::slices::{Edge, Label, OpenSlices, SliceValue};
+use super::slices::{Edge, OpenSlices, SliceLabel, SliceValue};
 use super::track_lists::TrackLists;
 
 /// When the waiting begins and ends hold this much, the earlier half of them are paired.
@@ -13,7 +13,7 @@ const SAMPLING_STEP: usize = 61;
 
 struct Waiting<T> {
     nanos: i64,
-    label: Label,
+    label: SliceLabel,
     is_end: bool,
     /// How many ends came before it in the file.
     end_number: u64,

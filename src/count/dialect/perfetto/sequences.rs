@@ -1,4 +1,5 @@
-//! The state that the sequences of one trace have built up, in bounded memory.
+//! The state of the sequences of one trace, in bounded memory. A sequence is the packets of one
+//! writer, which share interned names, clocks and defaults.
 
 use ahash::AHashMap;
 
@@ -34,7 +35,7 @@ pub struct Sequence {
     pub legacy_nanos: Option<i64>,
     /// The thread that was last described on the sequence. Legacy events lie on its track.
     pub thread: Option<Thread>,
-    /// The thread that the sequence has declared its own, which a mere track does not do.
+    /// The thread of its last `thread_descriptor`. The descriptor of a track does not set this.
     pub writer: Option<Thread>,
     bytes: usize,
     last_used: u64,

@@ -29,14 +29,14 @@ pub fn track_id(machine: u32, kind: TrackKind, number: u64) -> u64 {
 
 /// What a begin or an end says about its slice. Each number is 0 if it is not given.
 #[derive(Clone, Copy, Default)]
-pub struct Label {
+pub struct SliceLabel {
     pub name: u32,
     pub categories: u32,
     /// The process that an atrace marker gives. One thread id in two processes is two threads.
     pub pid: u32,
 }
 
-impl Label {
+impl SliceLabel {
     /// Whether an end with this label may close a slice whose begin had the label `begin`.
     #[inline(always)]
     fn closes(self, begin: Self) -> bool {
@@ -53,7 +53,7 @@ pub struct Edge {
     pub is_end: bool,
     /// The result of [`track_id`].
     pub track: u64,
-    pub label: Label,
+    pub label: SliceLabel,
 }
 
 /// What is remembered of an open slice.
@@ -63,25 +63,26 @@ pub trait SliceValue: Clone + PartialEq {
         0
     }
 
-    /// Whether it does harm that a slice with this value lasts only until the `outer` one ends.
-    fn is_harmed_by(&self, _outer: &Self) -> bool {
+    /// A slice may have no end of its own, and be closed by that of an `outer` one. This says whether
+    /// a trim then takes the end away from a slice that it keeps.
+    fn loses_its_end_with(&self, _outer: &Self) -> bool {
         false
     }
 }
 
 /// The slices that have begun and not ended, in bounded memory.
 pub struct OpenSlices<T> {
-    stacks: TrackLists<(Label, T)>,
+    stacks: TrackLists<(SliceLabel, T)>,
     /// The memory that the slices take, without their tracks.
     bytes: usize,
     pub has_forgotten: bool,
-    /// Whether some slice [is harmed](SliceValue::is_harmed_by) by one that closed around it.
-    pub has_harmed: bool,
+    /// Whether [`SliceValue::loses_its_end_with`] has been true of any slice.
+    pub has_lost_an_end: bool,
 }
 
 impl<T: SliceValue> OpenSlices<T> {
     pub fn new() -> Self {
-        Self { stacks: TrackLists::new(), bytes: 0, has_forgotten: false, has_harmed: false }
+        Self { stacks: TrackLists::new(), bytes: 0, has_forgotten: false, has_lost_an_end: false }
     }
 
     #[inline(always)]
@@ -106,10 +107,10 @@ impl<T: SliceValue> OpenSlices<T> {
             }
             index -= 1;
         }
-        // The slices that a marker skips are those of another process, and so stay open.
+        // An atrace end, which has a pid, skips only slices of another process. Those stay open.
         if index < innermost && end.label.pid == 0 {
             for (_, inner) in stack.split_off(index + 1) {
-                self.has_harmed |= inner.is_harmed_by(&stack[index].1);
+                self.has_lost_an_end |= inner.loses_its_end_with(&stack[index].1);
                 self.bytes -= SLICE_BYTES + inner.held_bytes();
             }
         }
@@ -125,7 +126,8 @@ impl<T: SliceValue> OpenSlices<T> {
     fn make_room(&mut self) {
         self.stacks.drop_empty();
         if self.bytes + self.stacks.bytes() > MAX_BYTES * 3 / 4 {
-            *self = Self { has_forgotten: true, has_harmed: self.has_harmed, ..Self::new() };
+            *self =
+                Self { has_forgotten: true, has_lost_an_end: self.has_lost_an_end, ..Self::new() };
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What the tracker of a trace can be asked for.
+//! The numbers of the keys that the tracker of a trace can be asked for.
 
 use crate::count::dialect::Slot;
 

@@ -8,7 +8,7 @@ use super::fields::*;
 use super::names::{self, Name};
 use super::packet::{FieldSet, Packet};
 use super::sequences::Sequences;
-use super::slices::{Edge, Label, TrackKind, track_id};
+use super::slices::{Edge, SliceLabel, TrackKind, track_id};
 use super::track_event::{EventKind, TrackEvent};
 use super::tracks::{Owner, Thread, TrackDescriptor, Tracks};
 use crate::base::wire;
@@ -51,6 +51,8 @@ pub struct TraceState {
     pub machine: u32,
     /// Whether trace_processor skips the current packet, since it needs a state that has been lost.
     pub lacks_state: bool,
+    /// What turns the timestamps of the current bundle of ftrace events into boot time.
+    pub to_boot_time: i64,
 }
 
 impl TraceState {
@@ -58,8 +60,8 @@ impl TraceState {
         Self { tables, ..Self::default() }
     }
 
-    /// Makes `packet` the current one. A packet first clears, then defines and then uses, in
-    /// whatever order its fields lie.
+    /// Makes `packet` the current one. In whatever order its fields lie, it first clears the state of
+    /// its sequence, then adds its definitions, and only then uses them.
     #[inline(always)]
     pub fn enter(&mut self, packet: &Packet) {
         self.machine = packet.machine;
@@ -162,8 +164,8 @@ impl TraceState {
             return None;
         }
         let id = self.clock_of(packet);
-        let mut clocks = self.sequences.current.clocks.iter();
-        clocks.find(|clock| clock.id() == id && clock.is_incremental()).map(|clock| clock.id())
+        let clock = self.sequences.current.clocks.iter().find(|clock| clock.id() == id)?;
+        if clock.is_incremental() { Some(id) } else { None }
     }
 
     /// The time of the current `packet`. It adds up deltas, so it must be asked once for each packet.
@@ -223,19 +225,30 @@ impl TraceState {
         Some(Moment::of(converted.or(nanos)))
     }
 
-    /// The time of an ftrace event of the current packet, where `to_boot_time` is that of its bundle.
+    /// The time of an ftrace event of the current bundle.
     #[inline]
-    pub fn kernel_time(&self, timestamp: Option<u64>, to_boot_time: i64) -> Moment {
+    pub fn kernel_time(&self, timestamp: Option<u64>) -> Moment {
         let Some(timestamp) = timestamp else { return Moment::Unset };
-        let nanos = i64::try_from(timestamp).ok().and_then(|nanos| nanos.checked_add(to_boot_time));
-        Moment::of(nanos.and_then(|nanos| self.clocks.time_of(self.machine, BOOT_TIME, nanos)))
+        let Some(nanos) = self.to_boot_time.checked_add_unsigned(timestamp) else {
+            return Moment::Unknown;
+        };
+        Moment::of(self.clocks.time_of(self.machine, BOOT_TIME, nanos))
+    }
+
+    /// The time by which an atrace marker is put in order. If that is unknown, its timestamp serves.
+    #[inline]
+    pub fn marker_nanos(&self, timestamp: Option<u64>) -> i64 {
+        self.kernel_time(timestamp).nanos().unwrap_or(timestamp.unwrap_or(0) as i64)
     }
 
     /// The track of the current packet's `event`.
     #[inline(always)]
     pub fn track_of(&self, event: &TrackEvent) -> EventTrack {
         match event.track_uuid.unwrap_or(self.sequences.current.default_track) {
-            0 => self.legacy_thread(*event).map_or(EventTrack::Uuid(0), EventTrack::Thread),
+            0 => match self.legacy_thread(*event) {
+                Some(thread) => EventTrack::Thread(thread),
+                None => EventTrack::Uuid(0),
+            },
             uuid => EventTrack::Uuid(uuid),
         }
     }
@@ -250,7 +263,9 @@ impl TraceState {
         }
         let own = self.sequences.current.thread?;
         match tid {
-            Some(tid) => Some(Thread { pid: own.pid, tid: own.tid >> 32 << 32 | tid }),
+            // The high half of a sandboxed thread's id is its pid, and stays.
+            Some(tid) => Some(Thread { pid: own.pid, tid: (own.tid >> 32 << 32) | tid }),
+            // A modern event that names track 0 means the global track.
             None if event.track_uuid.is_some() && event.has_type => None,
             None => Some(own),
         }
@@ -265,7 +280,7 @@ impl TraceState {
         name: &Option<Name>,
         categories: &Option<Name>,
     ) -> Option<Edge> {
-        let label = Label {
+        let label = SliceLabel {
             name: names::number_of(name),
             categories: names::number_of(categories),
             pid: 0,
@@ -291,7 +306,7 @@ impl TraceState {
     }
 
     /// The track that the id of a legacy asynchronous `event` stands for.
-    fn async_track(&self, event: TrackEvent, label: Label) -> Option<u64> {
+    fn async_track(&self, event: TrackEvent, label: SliceLabel) -> Option<u64> {
         let legacy = event.legacy;
         let mut pid = 0;
         let id = match last_integer(legacy, UNSCOPED_ID).or(last_integer(legacy, GLOBAL_ID)) {

@@ -1,4 +1,4 @@
-//! What a trace says about its own recording.
+//! Reading what a trace says about its own recording: its start, its end and its losses.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -121,20 +121,27 @@ impl Statistics {
 }
 
 fn buffer_use(stats: &[u8]) -> BufferUse {
+    const BYTES_WRITTEN: u32 = 1;
+    const CHUNKS_WRITTEN: u32 = 2;
+    const CHUNKS_OVERWRITTEN: u32 = 3;
+    const BUFFER_SIZE: u32 = 12;
+    const BYTES_OVERWRITTEN: u32 = 13;
+    const CHUNKS_DISCARDED: u32 = 18;
+    const WRITER_PACKET_LOSS: u32 = 19;
     let figure = |number| last_integer(stats, number).unwrap_or(0);
-    let written_bytes = figure(1);
-    let written_chunks = figure(2);
-    let discarded_chunks = figure(18);
+    let written_bytes = figure(BYTES_WRITTEN);
+    let written_chunks = figure(CHUNKS_WRITTEN);
+    let discarded_chunks = figure(CHUNKS_DISCARDED);
     let chunk_bytes = written_bytes.checked_div(written_chunks).unwrap_or(USUAL_CHUNK_BYTES);
     // An old service counts only the chunks that it overwrites.
-    let overwritten_bytes =
-        last_integer(stats, 13).unwrap_or(figure(3).saturating_mul(chunk_bytes));
+    let overwritten_bytes = last_integer(stats, BYTES_OVERWRITTEN)
+        .unwrap_or(figure(CHUNKS_OVERWRITTEN).saturating_mul(chunk_bytes));
     BufferUse {
-        size_bytes: figure(12),
+        size_bytes: figure(BUFFER_SIZE),
         written_bytes,
         overwritten_bytes,
         discarded_chunks,
         discarded_bytes: discarded_chunks.saturating_mul(chunk_bytes),
-        writer_losses: figure(19),
+        writer_losses: figure(WRITER_PACKET_LOSS),
     }
 }

@@ -19,8 +19,8 @@ use crate::base::locking::{into_inner, lock};
 use crate::base::waiting::Turn;
 use crate::count::dialect::{ReadAhead, Slots, Surveying, Unneeded};
 
-/// The times of these say nothing about the data. Most are written about the trace by the tracing
-/// service, and ftrace events have times of their own.
+/// The timestamps of these packets do not show when there was data. The tracing service writes most
+/// of them, and ftrace events have timestamps of their own.
 const NOT_DATA: FieldSet = FieldSet::of(&[
     CLOCK_SNAPSHOT,
     SERVICE_EVENT,
@@ -58,7 +58,6 @@ impl Survey {
             markers: Vec::new(),
             queue: &queue,
             packet_time: Moment::Unset,
-            to_boot_time: 0,
         };
         let needs = surveyor.needs();
         let shared =
@@ -86,7 +85,8 @@ impl Survey {
 
 struct SharedSurveyor<'q> {
     surveyor: Mutex<Surveyor<'q>>,
-    /// Needs only shrink, so a thread that scans by stale ones finds all that is needed.
+    /// What the surveyor still needs, which a thread can read without waiting for its turn. Needs
+    /// only shrink, so a thread that reads an old value still finds all that is needed.
     needs: Mutex<Slots>,
     queue: &'q MarkerQueue,
 }
@@ -127,8 +127,6 @@ struct Surveyor<'q> {
     markers: Vec<TimedMarker>,
     queue: &'q MarkerQueue,
     packet_time: Moment,
-    /// What turns the timestamps of the current bundle into boot time.
-    to_boot_time: i64,
 }
 
 impl Surveyor<'_> {
@@ -156,19 +154,14 @@ impl Surveyor<'_> {
                 let moment = self.state.event_time(event).unwrap_or(self.packet_time);
                 self.note_time(moment, packet.len());
             }
-            Step::Bundle { to_boot_time } => self.to_boot_time = to_boot_time,
+            Step::Bundle { to_boot_time } => self.state.to_boot_time = to_boot_time,
             Step::FtraceEvent { message, timestamp, .. } => {
-                self.note_time(self.kernel_time(timestamp), message.len());
+                self.note_time(self.state.kernel_time(timestamp), message.len());
             }
             Step::CompactSched(compact) => self.compact_sched(compact),
             Step::Marker { timestamp, ref marker, .. } => self.marker(timestamp, marker),
             Step::Name { .. } | Step::Fact(_) | Step::CompactFact { .. } => {}
         }
-    }
-
-    #[inline(always)]
-    fn kernel_time(&self, timestamp: Option<u64>) -> Moment {
-        self.state.kernel_time(timestamp, self.to_boot_time)
     }
 
     fn packet(&mut self, packet: &Packet) {
@@ -197,15 +190,15 @@ impl Surveyor<'_> {
         for list in &COMPACT_LISTS {
             let first = integers(compact, list.timestamps).next();
             let last = integers(compact, list.timestamps).reduce(u64::wrapping_add);
-            self.note_time(self.kernel_time(first), share);
-            self.note_time(self.kernel_time(last), share);
+            self.note_time(self.state.kernel_time(first), share);
+            self.note_time(self.state.kernel_time(last), share);
         }
     }
 
     #[inline(always)]
     fn marker(&mut self, timestamp: Option<u64>, marker: &Marker) {
         let Some(edge) = marker.edge(self.state.machine) else { return };
-        let nanos = self.kernel_time(timestamp).nanos().unwrap_or(timestamp.unwrap_or(0) as i64);
+        let nanos = self.state.marker_nanos(timestamp);
         let name = marker.name.map(|name| self.state.sequences.names.of(name));
         self.markers.push(TimedMarker { edge, nanos, name });
         if self.markers.len() == MARKERS_IN_A_LIST {

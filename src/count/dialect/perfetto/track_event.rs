@@ -1,4 +1,4 @@
-//! The one view of a `TrackEvent`.
+//! Reading the top level of a `TrackEvent`. Keys and trims both read events through this view.
 
 use super::fields::*;
 use crate::base::wire::{self, Tag, VARINT};

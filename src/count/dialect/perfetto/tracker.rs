@@ -1,4 +1,6 @@
-//! Giving each message of a trace the values of the tracked keys.
+//! The tracker of a trace, which gives each packet and event its values for the wanted keys.
+//!
+//! `scan.rs` turns packets into steps, and this file applies those in the order of the trace.
 
 use std::sync::{Arc, Mutex};
 
@@ -48,7 +50,7 @@ const TABLES: [(InternTable, Slots); 4] = [
 
 pub struct TraceTracker {
     wanted: Slots,
-    keys: Mutex<Keys>,
+    keys: Mutex<KeyState>,
 }
 
 impl TraceTracker {
@@ -58,7 +60,7 @@ impl TraceTracker {
         let mut state = TraceState::keeping(needed.map(|&(table, _)| table).collect());
         state.ignores_clocks = !wanted.slots.has_any(TIMED_KEYS);
         state.sequences.names = std::mem::take(&mut survey.names);
-        let keys = Keys {
+        let keys = KeyState {
             wanted: wanted.slots,
             windows: Windows::new(wanted.window_nanos, survey.origin),
             survey,
@@ -73,7 +75,6 @@ impl TraceTracker {
             moment: Moment::Unset,
             nanos: 0,
             latest_nanos: 0,
-            to_boot_time: 0,
             lost: 0,
         };
         Self { wanted: wanted.slots, keys: Mutex::new(keys) }
@@ -141,7 +142,7 @@ impl SliceValue for EventNames {
 }
 
 /// All that the keys of later messages depend on.
-struct Keys {
+struct KeyState {
     wanted: Slots,
     survey: Survey,
     state: TraceState,
@@ -159,13 +160,11 @@ struct Keys {
     /// The same or, if that is not known, the latest time so far.
     nanos: i64,
     latest_nanos: i64,
-    /// What turns the timestamps of the current bundle into boot time.
-    to_boot_time: i64,
     /// The number of keys that are missing for want of memory, since the last caller was told.
     lost: u64,
 }
 
-impl Keys {
+impl KeyState {
     #[inline(always)]
     fn apply(&mut self, step: &Step, answers: &mut Answers) {
         match *step {
@@ -178,9 +177,9 @@ impl Keys {
                 let name = self.resolve(name, slot);
                 answers.give(message, slot, self.text_of(&name));
             }
-            Step::Bundle { to_boot_time } => self.to_boot_time = to_boot_time,
+            Step::Bundle { to_boot_time } => self.state.to_boot_time = to_boot_time,
             Step::FtraceEvent { message, timestamp, tid } => {
-                self.set_time(self.state.kernel_time(timestamp, self.to_boot_time));
+                self.set_time(self.state.kernel_time(timestamp));
                 self.give_time(message, answers);
                 if let Some(tid) = tid {
                     let thread = Thread { pid: 0, tid: tid.into() };
@@ -193,12 +192,12 @@ impl Keys {
                 let lists = COMPACT_LISTS.iter();
                 let first =
                     lists.filter_map(|list| integers(compact, list.timestamps).next()).min();
-                self.set_time(self.state.kernel_time(first, self.to_boot_time));
+                self.set_time(self.state.kernel_time(first));
                 self.give_time(compact, answers);
             }
             Step::Fact(fact) => self.owners.learn(self.state.machine, self.nanos, fact),
             Step::CompactFact { timestamp, fact } => {
-                self.set_time(self.state.kernel_time(Some(timestamp), self.to_boot_time));
+                self.set_time(self.state.kernel_time(Some(timestamp)));
                 self.owners.learn(self.state.machine, self.nanos, fact);
             }
         }
@@ -217,7 +216,7 @@ impl Keys {
         }
     }
 
-    /// Takes a packet that is more, or less, than just a track event.
+    /// Takes a packet that has no track event, or that describes something beside its event.
     #[inline(never)]
     fn other_packet(&mut self, packet: Packet, answers: &mut Answers) {
         if self.wanted.has(CONFIG) && self.config.is_none() {
@@ -241,9 +240,9 @@ impl Keys {
             return;
         }
         if packet.has(FTRACE_EVENTS) {
-            self.give_remark(packet.bytes, TIMED_KEYS, SPLIT_FURTHER_IN, answers);
+            self.give_placeholder(packet.bytes, TIMED_KEYS, SPLIT_FURTHER_IN, answers);
         } else if self.state.lacks_state {
-            self.give_remark(packet.bytes, TIMED_KEYS, NO_STATE, answers);
+            self.give_placeholder(packet.bytes, TIMED_KEYS, NO_STATE, answers);
         } else {
             self.give_time(packet.bytes, answers);
             if self.wanted.has_any(OWNER_KEYS) {
@@ -256,7 +255,7 @@ impl Keys {
     /// track that it describes, or 0.
     fn give_owners_of_data(&mut self, packet: &Packet, described_uuid: u64, answers: &mut Answers) {
         if let Some(parts) = of_packet::owned_parts(packet) {
-            self.give_remark(packet.bytes, OWNER_KEYS, SEVERAL, answers);
+            self.give_placeholder(packet.bytes, OWNER_KEYS, SEVERAL, answers);
             for (part, owner) in parts {
                 self.give_owner(part, owner, answers);
             }
@@ -272,7 +271,7 @@ impl Keys {
     #[inline(always)]
     fn event(&mut self, packet: &[u8], event: &TrackEvent, answers: &mut Answers) {
         if self.state.lacks_state {
-            self.give_remark(packet, SLICE_KEYS.with(TIMED_KEYS), NO_STATE, answers);
+            self.give_placeholder(packet, SLICE_KEYS.with(TIMED_KEYS), NO_STATE, answers);
             return;
         }
         if self.wanted.has_any(SLICE_KEYS) {
@@ -418,10 +417,16 @@ impl Keys {
     }
 
     /// Gives a `packet` a value that only says why it has none, for each of `slots` that is wanted.
-    fn give_remark(&self, packet: &[u8], slots: Slots, remark: &str, answers: &mut Answers) {
+    fn give_placeholder(
+        &self,
+        packet: &[u8],
+        slots: Slots,
+        placeholder: &str,
+        answers: &mut Answers,
+    ) {
         for slot in [EVENT, CATEGORY, TIME, THREAD, PROCESS] {
             if slots.has(slot) && self.wanted.has(slot) {
-                answers.give_bytes(packet, slot, remark.as_bytes());
+                answers.give_bytes(packet, slot, placeholder.as_bytes());
             }
         }
     }
@@ -435,7 +440,6 @@ mod tests {
     use super::*;
     use crate::base::waiting::WaitingRoom;
     use crate::base::wire;
-    use crate::count::dialect::Slots;
 
     #[test]
     fn the_answers_do_not_depend_on_when_the_turn_comes() {

@@ -32,8 +32,9 @@ impl Windows {
             Moment::Unknown => None,
             Moment::At(nanos) => nanos.checked_sub(*self.origin.get_or_insert(nanos)),
         };
-        let Some(nanos) = since_origin.filter(|nanos| SENSIBLE_NANOS.contains(nanos)) else {
-            return Some(&self.bad_time);
+        let nanos = match since_origin {
+            Some(nanos) if SENSIBLE_NANOS.contains(&nanos) => nanos,
+            _ => return Some(&self.bad_time),
         };
         if !self.last.as_ref().is_some_and(|(times, _)| times.contains(&nanos)) {
             self.move_to(nanos);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::edit::{Action, Block, Change, Edit, Line, Position, Value};
 use super::trace::Trace;
 use crate::count::dialect::Purpose;
-use crate::count::dialect::reading::{last_integer, last_payload, payloads};
+use crate::count::dialect::reading::{is_set, last_integer, last_payload, payloads};
 
 const BUFFERS: u32 = 1;
 const SIZE_KB: u32 = 1;
@@ -55,7 +55,7 @@ impl Buffer {
     }
 }
 
-/// The buffers that lost data, but for those that the service would refuse at the size they need.
+/// The buffers that lost data. One is left out if the service would refuse the size that it needs.
 fn buffers_to_enlarge(trace: &Trace) -> Vec<Buffer> {
     let count = payloads(trace.config, BUFFERS).count();
     let mut buffers = Vec::new();
@@ -82,7 +82,7 @@ fn allowed_total_kb(config: &[u8]) -> u64 {
     const GUARDRAIL_OVERRIDES: u32 = 11;
     const MAX_TRACING_BUFFER_SIZE_KB: u32 = 2;
     const USUAL_LIMIT_KB: u64 = 128 << 10;
-    if last_integer(config, ENABLE_EXTRA_GUARDRAILS).unwrap_or(0) == 0 {
+    if !is_set(config, ENABLE_EXTRA_GUARDRAILS) {
         return u64::MAX;
     }
     let overrides = last_payload(config, GUARDRAIL_OVERRIDES).unwrap_or_default();

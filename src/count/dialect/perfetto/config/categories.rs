@@ -18,7 +18,7 @@ const HISTOGRAM_SOURCE: &str = "org.chromium.histogram_sample";
 pub fn edits(trace: &Trace) -> Vec<Edit> {
     let Some(filters) = filters_of(&trace.sources) else { return Vec::new() };
     let mut bytes_by_category = BTreeMap::<&str, u64>::new();
-    for group in trace.category_groups.iter().filter(|group| is_real(&group.name)) {
+    for group in trace.category_groups.iter().filter(|group| is_verbatim(&group.name)) {
         // An event goes on while any of its categories is on.
         if let [only] = enabled_members(&group.name, &filters)[..] {
             *bytes_by_category.entry(only).or_default() += group.bytes;
@@ -38,12 +38,12 @@ pub fn edits(trace: &Trace) -> Vec<Edit> {
     edits
 }
 
-/// The bytes of the track events that go on without the data sources which filter by category.
+/// The bytes of the track events that some other data source than `track_event` has written.
 pub fn bytes_of_other_sources(trace: &Trace) -> u64 {
     let Some(filters) = filters_of(&trace.sources) else { return 0 };
     let has_histogram_source = !trace.sources_named(HISTOGRAM_SOURCE).is_empty();
     let mut bytes = 0;
-    for group in trace.category_groups.iter().filter(|group| is_real(&group.name)) {
+    for group in trace.category_groups.iter().filter(|group| is_verbatim(&group.name)) {
         let is_of_histogram_source = has_histogram_source && group.name == HISTOGRAM_CATEGORY;
         if is_of_histogram_source || enabled_members(&group.name, &filters).is_empty() {
             bytes += group.bytes;
@@ -52,9 +52,9 @@ pub fn bytes_of_other_sources(trace: &Trace) -> u64 {
     bytes
 }
 
-/// Whether a value of the key `category` is in the trace as it stands. Others are made up, as
-/// `(other)` is, or have been cut or escaped.
-fn is_real(group: &str) -> bool {
+/// Whether the trace has `group` letter for letter. A placeholder such as `(other)` does not count,
+/// and nor does a value that was cut or escaped.
+fn is_verbatim(group: &str) -> bool {
     !group.starts_with('(') && !path::is_cut(group) && !group.contains('\\')
 }
 

@@ -3,7 +3,7 @@
 use super::edit::{Action, Block, Change, Edit, Line, Value};
 use super::trace::{Trace, size_of};
 use crate::count::dialect::Purpose;
-use crate::count::dialect::reading::{last_integer, last_payload};
+use crate::count::dialect::reading::{is_set, last_integer, last_payload};
 
 /// The edit asks for deflate, since every version knows that. It must suit all the `traces`, on
 /// which it saves `bytes` together.
@@ -51,8 +51,7 @@ fn is_of_system_service(trace: &Trace) -> bool {
 
 fn needs_a_newer_service(trace: &Trace) -> bool {
     const WRITE_INTO_FILE: u32 = 8;
-    let writes_into_file = last_integer(trace.config, WRITE_INTO_FILE).unwrap_or(0) != 0;
-    writes_into_file && trace.version.is_none_or(|version| version < 35)
+    is_set(trace.config, WRITE_INTO_FILE) && trace.version.is_none_or(|version| version < 35)
 }
 
 fn has_lost_data(trace: &Trace) -> bool {

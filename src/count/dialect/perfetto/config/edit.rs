@@ -144,7 +144,8 @@ pub fn sentence(changes: &[Change]) -> String {
     clauses.join("; ")
 }
 
-/// The same, but a category that leaves several lists is named once, and their blocks are not.
+/// A shorter sentence. If the `changes` only remove one category from several lists, it names the
+/// category once, and leaves out the blocks.
 pub fn summary(changes: &[Change]) -> String {
     let [Change { action: Action::Remove(first), .. }, _, ..] = changes else {
         return sentence(changes);

@@ -2,7 +2,7 @@
 
 use super::edit::{Line, Value};
 use super::trace::texts;
-use crate::count::dialect::reading::last_integer;
+use crate::count::dialect::reading::is_set;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FtraceLine<'a> {
@@ -25,8 +25,7 @@ pub fn lines_of(block: &[u8]) -> Vec<FtraceLine<'_>> {
     const SYSCALL_EVENTS: u32 = 18;
     const ENABLE_FUNCTION_GRAPH: u32 = 19;
     const ATRACE_USERSPACE_ONLY: u32 = 34;
-    let is_true = |number| last_integer(block, number).unwrap_or(0) != 0;
-    let is_userspace_only = is_true(ATRACE_USERSPACE_ONLY);
+    let is_userspace_only = is_set(block, ATRACE_USERSPACE_ONLY);
 
     let mut lines = Vec::new();
     lines.extend(texts(block, FTRACE_EVENTS).into_iter().map(FtraceLine::Event));
@@ -35,7 +34,7 @@ pub fn lines_of(block: &[u8]) -> Vec<FtraceLine<'_>> {
     }
     lines.extend(texts(block, ATRACE_APPS).into_iter().map(FtraceLine::App));
     lines.extend(texts(block, SYSCALL_EVENTS).into_iter().map(FtraceLine::Syscall));
-    if is_true(ENABLE_FUNCTION_GRAPH) {
+    if is_set(block, ENABLE_FUNCTION_GRAPH) {
         lines.push(FtraceLine::FunctionGraph);
     }
     lines

@@ -1,4 +1,4 @@
-//! One trace as the rules see it: its config, and the sizes of what is in it.
+//! What advice needs to know of one trace: its config, and the sizes of what is in it.
 
 use super::edit::{Action, Block, Change, Position, SourceName};
 use crate::count::dialect::reading::{last_payload, payloads};

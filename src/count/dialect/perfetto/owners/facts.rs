@@ -6,20 +6,24 @@ use super::super::packet::Packet;
 use super::super::tracks::{Thread, TrackDescriptor};
 use super::chromium;
 
+/// The type of a thread or a process, in its own descriptor and in Chromium's.
+const LEGACY_TYPE: u32 = 4;
+const CHROMIUM_TYPE: u32 = 1;
+
 /// One thing that a trace says about the thread or the process with this `id`.
 #[derive(Clone, Copy)]
 pub struct Fact<Name> {
     pub kind: FactKind,
     pub id: u64,
-    /// Another id, as the kind says.
+    /// The id of the thread or process that it is related to, or 0. Its kind says how.
     pub other: u32,
-    /// It is empty if the fact gives none.
+    /// The name is empty if the fact gives none.
     pub name: Name,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum FactKind {
-    /// The scheduler has called the thread so.
+    /// The scheduler knows the thread by this name.
     KernelName,
     /// The thread has renamed itself, and with that its process if it is the main one.
     Renamed,
@@ -29,7 +33,7 @@ pub enum FactKind {
     Freed,
     /// The thread is in the process `other`, by a list of threads.
     ListedThread,
-    /// The same, by an atrace marker of its own.
+    /// The thread is in the process `other`, by an atrace marker that it has written.
     MarkedThread,
     /// The process is the child of the process `other`.
     ListedProcess,
@@ -70,27 +74,31 @@ pub fn of_packet<'a>(packet: &Packet<'a>, track: Option<&TrackDescriptor<'a>>, t
 
 /// Takes a `ThreadDescriptor`, with the `ChromeThreadDescriptor` that may stand beside it.
 fn thread_descriptor<'a>(descriptor: &'a [u8], of_chromium: &[u8], take: Take<'_, 'a>) {
+    const THREAD_NAME: u32 = 5;
     let Thread { pid, tid } = Thread::described_by(descriptor, of_chromium);
-    let mut name = text(descriptor, 5);
+    let mut name = text(descriptor, THREAD_NAME);
     if name.is_empty() {
-        name = chromium::thread_name(id_in(descriptor, 4));
+        name = chromium::thread_name(id_in(descriptor, LEGACY_TYPE));
     }
     take(Fact { kind: FactKind::DescribedThread, id: tid, other: pid, name });
-    let name = chromium::thread_name(id_in(of_chromium, 1));
+    let name = chromium::thread_name(id_in(of_chromium, CHROMIUM_TYPE));
     take(Fact { kind: FactKind::TypedThread, id: tid, other: pid, name });
 }
 
 /// Takes a `ProcessDescriptor`, with the `ChromeProcessDescriptor` that may stand beside it.
 fn process_descriptor<'a>(descriptor: &'a [u8], of_chromium: &[u8], take: Take<'_, 'a>) {
-    let pid = id_in(descriptor, 1);
+    const PID: u32 = 1;
+    const COMMAND_LINE: u32 = 2;
+    const PROCESS_NAME: u32 = 6;
+    let pid = id_in(descriptor, PID);
     let names = [
-        text(descriptor, 6),
-        chromium::process_name(id_in(descriptor, 4)),
-        chromium::process_name(id_in(of_chromium, 1)),
+        text(descriptor, PROCESS_NAME),
+        chromium::process_name(id_in(descriptor, LEGACY_TYPE)),
+        chromium::process_name(id_in(of_chromium, CHROMIUM_TYPE)),
     ];
     let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default();
     take(Fact { kind: FactKind::DescribedProcess, id: pid.into(), other: 0, name });
-    if let Some(name) = program(descriptor, 2) {
+    if let Some(name) = program(descriptor, COMMAND_LINE) {
         take(Fact { kind: FactKind::Command, id: pid.into(), other: 0, name });
     }
 }
@@ -115,20 +123,14 @@ fn process_tree<'a>(tree: &'a [u8], take: Take<'_, 'a>) {
         if parent == KTHREADD && name.starts_with(WORKER) {
             name = name.split(|byte| b"+-".contains(byte)).next().unwrap_or(name);
         }
-        take(Fact {
-            kind: FactKind::ListedProcess,
-            id: id_in(process, 1).into(),
-            other: parent,
-            name,
-        });
+        let pid = id_in(process, 1);
+        take(Fact { kind: FactKind::ListedProcess, id: pid.into(), other: parent, name });
     }
     for thread in payloads(tree, 2) {
-        take(Fact {
-            kind: FactKind::ListedThread,
-            id: id_in(thread, 1).into(),
-            other: id_in(thread, 3),
-            name: text(thread, 2),
-        });
+        let tid = id_in(thread, 1);
+        let name = text(thread, 2);
+        let pid = id_in(thread, 3);
+        take(Fact { kind: FactKind::ListedThread, id: tid.into(), other: pid, name });
     }
 }
 
@@ -148,8 +150,9 @@ pub fn of_compact_sched<'a>(compact: &'a [u8], mut take: impl FnMut(u64, Fact<&'
         for (tid, index) in threads {
             timestamp = timestamp.wrapping_add(deltas.next().unwrap_or(0));
             if let Some((name, last_tid)) = names.get_mut(index as usize)
-                && last_tid.replace(tid) != Some(tid)
+                && *last_tid != Some(tid)
             {
+                *last_tid = Some(tid);
                 let id = u64::from(tid as u32);
                 take(timestamp, Fact { kind: FactKind::KernelName, id, other: 0, name });
             }

@@ -1,6 +1,7 @@
-//! Threads and processes. A packet or an event is counted by an id for its owner, since what the
-//! trace says about that owner may come anywhere. Once the trace has ended, all those facts are played
-//! in order of time, and each id gets the name of the thread or process that it was then.
+//! Naming the owner of a packet or an event, which is its thread or its process.
+//!
+//! A trace may name an owner anywhere, so the walk counts by an id that stands for it. Once the trace
+//! has ended, all facts about owners are applied in order of time, and each id gets its name.
 
 mod chromium;
 pub mod facts;
@@ -35,12 +36,13 @@ struct CountedOwner {
     machine: u32,
     owner: Owner,
     /// The writer, who is the owner if `owner` is a track that turns out to have none.
-    otherwise: Option<Owner>,
+    writer: Option<Owner>,
     /// A time at which the owner was at work, which tells apart the threads that had one id.
     nanos: i64,
 }
 
-/// A stretch of time in which an owner's ids meant one thread. It lasts until the next one.
+/// The kernel uses the id of a thread again once that has ended. A lifetime is the time in which an
+/// id meant one thread, and it lasts until the next lifetime of that id begins.
 struct Lifetime {
     since_nanos: i64,
     /// The index of its [`CountedOwner`], once it has one.
@@ -109,6 +111,7 @@ impl Owners {
         let begins_lifetime =
             matches!(fact.kind, FactKind::NewThread | FactKind::NewProcess | FactKind::Freed);
         let time = if begins_lifetime { nanos as u64 } else { 0 };
+        // Facts are told apart by a hash of all their parts.
         let mut seed: u64 = 0;
         for part in [fact.id, u64::from(fact.other) << 8 | fact.kind as u64, machine.into(), time] {
             seed = (seed ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
@@ -190,7 +193,7 @@ impl Owners {
             None if next_index >= MAX_IDS => return None,
             None => {
                 lifetimes[place].index = Some(next_index as u32);
-                self.counted.push(CountedOwner { machine, owner, otherwise: None, nanos });
+                self.counted.push(CountedOwner { machine, owner, writer: None, nanos });
                 next_index as u32
             }
         };
@@ -213,7 +216,7 @@ impl Owners {
         }
         let index = self.counted.len() as u32;
         let owner = Owner::Track(uuid);
-        self.counted.push(CountedOwner { machine, owner, otherwise: Some(writer), nanos });
+        self.counted.push(CountedOwner { machine, owner, writer: Some(writer), nanos });
         self.undescribed.insert((machine, uuid, writer), index);
         Some(index)
     }
@@ -223,16 +226,15 @@ impl Owners {
         let (&slot, index) = id.split_first()?;
         let slot = Slot(slot);
         let index = u32::from_le_bytes(index.try_into().ok()?);
-        let &CountedOwner { machine, owner, otherwise, nanos } =
-            self.counted.get(index as usize)?;
+        let &CountedOwner { machine, owner, writer, nanos } = self.counted.get(index as usize)?;
         let as_described = |owner| match owner {
             Owner::Track(uuid) => tracks.owner_of(machine, uuid),
             known => Some(known),
         };
-        let owner = choose(slot, as_described(owner), otherwise.and_then(as_described))?;
+        let owner = choose(slot, as_described(owner), writer.and_then(as_described))?;
 
         let no_tasks = Tasks::default();
-        let tasks_by_machine = self.tasks_by_machine.get_or_init(|| self.play_facts());
+        let tasks_by_machine = self.tasks_by_machine.get_or_init(|| self.apply_facts());
         let tasks = tasks_by_machine.get(&machine).unwrap_or(&no_tasks);
         match owner {
             Owner::Thread(Thread { pid: 0, tid: 0 }) => Some("swapper".into()),
@@ -243,7 +245,7 @@ impl Owners {
         }
     }
 
-    fn play_facts(&self) -> AHashMap<u32, Tasks> {
+    fn apply_facts(&self) -> AHashMap<u32, Tasks> {
         let mut times = Vec::new();
         for logged in &self.facts {
             times.push((logged.first_nanos, logged));

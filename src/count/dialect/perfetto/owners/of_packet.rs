@@ -3,7 +3,7 @@
 
 use super::super::fields::{id_in, last_integer, payloads};
 use super::super::packet::Packet;
-use super::super::slices::{Edge, Label, OpenSlices, SliceValue, TrackKind, track_id};
+use super::super::slices::{Edge, OpenSlices, SliceLabel, SliceValue, TrackKind, track_id};
 use super::super::tracks::{Owner, Thread};
 use crate::base::wire::{self, LENGTH, Tag};
 
@@ -81,7 +81,7 @@ fn process_of_frame(machine: u32, event: &[u8], frames: &mut Frames) -> Option<u
     let inner = wire::fields(event).last()?;
     let cookie = last_integer(inner.payload, COOKIE).unwrap_or(0);
     let track = track_id(machine, TrackKind::Frame, cookie);
-    let edge = |is_end| Edge { is_end, track, label: Label::default() };
+    let edge = |is_end| Edge { is_end, track, label: SliceLabel::default() };
     let pid = match inner.tag.number() {
         // These are the expected and the actual start of a display's frame.
         1 | 2 => id_in(inner.payload, 3),

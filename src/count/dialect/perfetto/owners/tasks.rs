@@ -96,8 +96,9 @@ impl Tasks {
             FactKind::ListedProcess => self.list_process(pid, other, name, nanos),
             FactKind::DescribedProcess => {
                 let process = self.process(pid);
-                let known = &mut self.processes[process].name;
-                *known = known.take().or(name);
+                if self.processes[process].name.is_none() {
+                    self.processes[process].name = name;
+                }
             }
             FactKind::Command => {
                 let process = self.process(pid);
@@ -110,6 +111,7 @@ impl Tasks {
         self.freed_nanos.get(&id).copied().unwrap_or(i64::MIN)
     }
 
+    /// The threads that have had this id, the latest first.
     fn uses_of(&self, tid: u64) -> impl Iterator<Item = usize> {
         self.threads_by_tid.get(&tid).into_iter().flatten().rev().take(MAX_SOUGHT).copied()
     }
@@ -144,11 +146,8 @@ impl Tasks {
     }
 
     fn living_process(&self, pid: u32) -> Option<usize> {
-        self.processes_by_pid
-            .get(&pid)?
-            .last()
-            .copied()
-            .filter(|&index| !self.processes[index].has_ended)
+        let &index = self.processes_by_pid.get(&pid)?.last()?;
+        if self.processes[index].has_ended { None } else { Some(index) }
     }
 
     /// The process that has this id now. It is added, with its main thread, if there is none.
@@ -235,19 +234,26 @@ impl Tasks {
         self.freed_nanos.insert(tid, nanos);
     }
 
-    /// The thread that had these ids at this time.
+    /// The thread that had these ids at this time, or else the earliest that had them.
     fn thread_at(&self, thread: Thread, nanos: i64) -> Option<usize> {
         let Thread { pid, tid } = thread;
-        let fitting = || self.uses_of(tid).filter(|&index| self.may_be_in(index, pid));
-        fitting()
-            .find(|&index| self.threads[index].since_nanos <= nanos)
-            .or_else(|| fitting().last())
+        let mut found = None;
+        for index in self.uses_of(tid).filter(|&index| self.may_be_in(index, pid)) {
+            found = Some(index);
+            if self.threads[index].since_nanos <= nanos {
+                break;
+            }
+        }
+        found
     }
 
     pub fn thread_name(&self, thread: Thread, nanos: i64) -> String {
-        let known =
-            self.thread_at(thread, nanos).and_then(|index| self.threads[index].name.as_ref());
-        known.map_or((thread.tid as u32).to_string(), |(_, name)| name.clone())
+        if let Some(index) = self.thread_at(thread, nanos)
+            && let Some((_, name)) = &self.threads[index].name
+        {
+            return name.clone();
+        }
+        (thread.tid as u32).to_string()
     }
 
     pub fn process_name_of(&self, thread: Thread, nanos: i64) -> String {
@@ -263,22 +269,22 @@ impl Tasks {
 
     pub fn process_name(&self, pid: u32, nanos: i64) -> String {
         let uses = self.processes_by_pid.get(&pid).map_or(&[][..], Vec::as_slice);
-        let found = uses
-            .iter()
-            .rfind(|&&index| self.processes[index].since_nanos <= nanos)
-            .or(uses.first());
-        found.map_or(pid.to_string(), |&index| self.name_of(index))
+        let at_that_time = uses.iter().rfind(|&&index| self.processes[index].since_nanos <= nanos);
+        match at_that_time.or(uses.first()) {
+            Some(&index) => self.name_of(index),
+            None => pid.to_string(),
+        }
     }
 
     /// The kernel names a process as it does its main thread.
     fn name_of(&self, index: usize) -> String {
         let process = &self.processes[index];
-        let of_main_thread = self.threads[process.main_thread].name.as_ref();
-        let name = process
-            .name
-            .as_ref()
-            .or(process.command.as_ref())
-            .or(of_main_thread.map(|(_, name)| name));
-        name.cloned().unwrap_or_else(|| process.pid.to_string())
+        if let Some(name) = process.name.as_ref().or(process.command.as_ref()) {
+            return name.clone();
+        }
+        match &self.threads[process.main_thread].name {
+            Some((_, name)) => name.clone(),
+            None => process.pid.to_string(),
+        }
     }
 }

@@ -7,7 +7,7 @@ use super::super::ftrace::{self, FtraceEvent};
 use super::super::packet::Packet;
 use super::super::state::TraceState;
 use super::super::track_event::{EventKind, TrackEvent};
-use super::dependencies::{COMPACT_SCHED, KindsSeen};
+use super::dependencies::{COMPACT_SCHED, FtraceKinds};
 use super::edits::{Edits, PlacedField};
 use super::ends::Ends;
 use crate::base::wire::Tag;
@@ -22,7 +22,7 @@ const NEEDED_BY_OTHERS: [Tag; 6] = [
     PROCESS_DESCRIPTOR,
     THREAD_DESCRIPTOR,
 ];
-/// On further processors, every bundle is taken for a later one.
+/// This bounds the memory. On further processors, even the first bundle may go.
 const MAX_PROCESSORS: usize = 10_000;
 
 /// A packet, and what is to become of it.
@@ -53,7 +53,7 @@ impl EditedPacket<'_> {
 pub struct Cutter<E> {
     pub state: TraceState,
     pub ends: E,
-    pub ftrace_kinds: KindsSeen,
+    pub ftrace_kinds: FtraceKinds,
     /// Whether any event of a V8 profile goes, and whether any of its chunks stays. Each chunk gives
     /// its times and its stacks as changes to those before.
     pub drops_profile_event: bool,
@@ -67,7 +67,7 @@ impl<E: Ends> Cutter<E> {
         Self {
             state,
             ends,
-            ftrace_kinds: KindsSeen::new(),
+            ftrace_kinds: FtraceKinds::new(),
             drops_profile_event: false,
             keeps_profile_chunk: false,
             processors: AHashSet::new(),
@@ -79,6 +79,7 @@ impl<E: Ends> Cutter<E> {
         let whole = PlacedField::all(message.bytes, 0).next()?;
         let view = Packet::if_usual(whole.payload).unwrap_or_else(|| Packet::of(whole.payload));
         let mut edits = Edits::cutting(message.starts);
+        // A matched packet is not cut whole, since other packets may need some of its fields.
         let is_unwanted = edits.is_cut(whole);
         edits.keep(whole);
         let mut packet =
@@ -120,6 +121,7 @@ impl<E: Ends> Cutter<E> {
         let name = self.state.sequences.resolve(event.name);
         let categories = self.state.sequences.resolve(event.categories);
         if let Some(edge) = self.state.edge_of(&event, &name, &categories) {
+            // An end follows its begin, whether or not the end itself is matched.
             packet.ends_slice = edge.is_end;
             packet.is_unwanted = self.ends.goes(edge, nanos, packet.is_unwanted);
             packet.edits.keep(field);
@@ -136,12 +138,12 @@ impl<E: Ends> Cutter<E> {
         if edits.is_cut(bundle) {
             return;
         }
-        let to_boot_time = ftrace::to_boot_time(bundle.payload);
+        self.state.to_boot_time = ftrace::to_boot_time(bundle.payload);
         let mut any_goes = false;
         let mut any_stays = false;
         for field in bundle.fields() {
             let goes = match field.tag {
-                ftrace::EVENT => self.decide_ftrace_event(field, to_boot_time, edits),
+                ftrace::EVENT => self.decide_ftrace_event(field, edits),
                 ftrace::COMPACT_SCHED => {
                     self.ftrace_kinds.note(COMPACT_SCHED, edits.is_cut(field));
                     edits.is_cut(field)
@@ -159,13 +161,8 @@ impl<E: Ends> Cutter<E> {
         }
     }
 
-    /// Returns whether an ftrace event goes. It does so with the field that says what happened.
-    fn decide_ftrace_event(
-        &mut self,
-        field: PlacedField,
-        to_boot_time: i64,
-        edits: &mut Edits,
-    ) -> bool {
+    /// Returns whether an ftrace event goes. Matching its payload, such as its `print`, drops it too.
+    fn decide_ftrace_event(&mut self, field: PlacedField, edits: &mut Edits) -> bool {
         let mut is_matched = false;
         if edits.touches(field) {
             is_matched = edits.is_cut(field);
@@ -178,12 +175,7 @@ impl<E: Ends> Cutter<E> {
         let event = FtraceEvent::of(field.payload);
         let mut goes = is_matched;
         if let Some(edge) = event.marker(true).and_then(|marker| marker.edge(self.state.machine)) {
-            let nanos = self.state.kernel_time(event.timestamp, to_boot_time).nanos();
-            goes = self.ends.goes(
-                edge,
-                nanos.unwrap_or(event.timestamp.unwrap_or(0) as i64),
-                is_matched,
-            );
+            goes = self.ends.goes(edge, self.state.marker_nanos(event.timestamp), is_matched);
         }
         self.ftrace_kinds.note(event.kind, goes);
         if goes {

@@ -1,4 +1,5 @@
-//! Passing the deltas of what has gone to the next value that stays.
+//! Keeping times and counters right where they are written as deltas. The deltas of what goes are
+//! added to the next one that stays.
 
 use ahash::{AHashMap, AHashSet};
 
@@ -30,8 +31,8 @@ enum Series {
     Counter { uuid: u64, wire_type: u32 },
 }
 
-/// For each series, the sum of the deltas that have gone since the last that stayed, as the bits of
-/// its field.
+/// For each series, the sum of the deltas that have gone since the last one that stayed. A sum of
+/// doubles is kept as its bits.
 #[derive(Default)]
 struct DroppedSums(AHashMap<Series, u64>);
 

@@ -3,7 +3,8 @@
 use super::super::ftrace::{SCHED_SWITCH, SCHED_WAKEUP, SCHED_WAKING, TASK_NEWTASK};
 use crate::schema::Root;
 
-/// This stands for a `CompactSched` among the kinds. It is the number of a timestamp, so no kind has it.
+/// A kind is the number of a field of `FtraceEvent`. Field 1 is the timestamp, so that number is
+/// free to stand for a `CompactSched`.
 pub const COMPACT_SCHED: u32 = 1;
 const SCHED_BLOCKED_REASON: u32 = 18;
 /// The kinds below have numbers under this.
@@ -75,12 +76,12 @@ const DEPENDENCIES: &[Dependency] = &[
 ];
 
 /// Which kinds of ftrace event a trim drops any of, and which it keeps any of.
-pub struct KindsSeen {
+pub struct FtraceKinds {
     dropped: Vec<bool>,
     kept: Vec<bool>,
 }
 
-impl KindsSeen {
+impl FtraceKinds {
     pub fn new() -> Self {
         Self { dropped: vec![false; KINDS], kept: vec![false; KINDS] }
     }
@@ -97,7 +98,7 @@ impl KindsSeen {
     }
 
     /// The names of the kinds that stay, although they need some that go.
-    pub fn left_in_need(&self) -> Vec<String> {
+    pub fn kept_without_their_needs(&self) -> Vec<String> {
         let mut names = Vec::new();
         for dependency in DEPENDENCIES {
             if dependency.needed.iter().any(|&kind| self.dropped[kind as usize]) {

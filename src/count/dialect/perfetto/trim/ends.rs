@@ -10,26 +10,27 @@ use super::super::slices::{Edge, SliceValue};
 
 /// The value of a slice is whether it goes.
 impl SliceValue for bool {
-    fn is_harmed_by(&self, outer_goes: &bool) -> bool {
+    fn loses_its_end_with(&self, outer_goes: &bool) -> bool {
         *outer_goes && !*self
     }
 }
 
 /// What a pass knows about the ends of slices.
 pub trait Ends {
-    /// Whether the begin or the end at `edge` goes. An end of no known slice does if it `is_matched`.
+    /// Whether the begin or the end at `edge` goes. A begin goes if it `is_matched`, and so does an
+    /// end that closes no slice.
     fn goes(&mut self, edge: Edge, nanos: i64, is_matched: bool) -> bool;
 }
 
 /// The survey takes each end to go as it is matched, and finds the exceptions.
-pub struct SoughtEnds {
+pub struct EndFinder {
     pub pairing: Pairing<bool>,
     /// A bit for each end, in the order of the file.
     exceptions: Vec<u64>,
     pub keeps_a_matched_end: bool,
 }
 
-impl SoughtEnds {
+impl EndFinder {
     pub fn new() -> Self {
         Self { pairing: Pairing::new(None), exceptions: Vec::new(), keeps_a_matched_end: false }
     }
@@ -53,7 +54,7 @@ impl SoughtEnds {
     }
 }
 
-impl Ends for SoughtEnds {
+impl Ends for EndFinder {
     fn goes(&mut self, edge: Edge, nanos: i64, is_matched: bool) -> bool {
         self.pairing.add(edge, nanos, is_matched);
         self.note_exceptions();

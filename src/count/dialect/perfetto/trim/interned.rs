@@ -1,5 +1,7 @@
 //! Finding the interned entries that only dropped data used.
 
+use std::collections::hash_map::Entry;
+
 use ahash::AHashMap;
 
 use super::super::fields::*;
@@ -29,7 +31,7 @@ const LAST_PLAIN_INTEGER: u32 = 31;
 /// With more ids than this in force at once, later entries all stay.
 const MAX_IDS: usize = 500_000;
 
-/// Who uses an entry. Of several users, the latest in this list counts.
+/// What uses an entry. If several things do, the one that comes last in this list counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum User {
     Nobody,
@@ -96,16 +98,16 @@ impl InternedUses {
         self.ids += in_force.len() - ids_before;
     }
 
-    /// An entry whose uses cannot be followed stays.
+    /// An entry stays if its id is in force already or there is no room, since its uses are unknown.
     fn define(&mut self, sequence: u64, table: InternTable, id: u64) {
         let mut user = User::Kept;
         if self.ids < MAX_IDS {
             let in_force = self.ids_by_sequence.entry(sequence).or_default();
-            in_force.entry((table, id)).or_insert_with(|| {
+            if let Entry::Vacant(new) = in_force.entry((table, id)) {
+                new.insert(Some(self.users.len()));
                 self.ids += 1;
                 user = User::Nobody;
-                Some(self.users.len())
-            });
+            }
         }
         self.users.push(user);
     }

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use self::cutter::Cutter;
 use self::deltas::Deltas;
-use self::ends::{KnownEnds, SoughtEnds};
+use self::ends::{EndFinder, KnownEnds};
 use self::interned::{InternedUses, UnusedEntries};
 use super::fields::*;
 use super::state::TraceState;
@@ -92,7 +92,7 @@ fn is_essential(field: &Field) -> bool {
 }
 
 struct Survey {
-    cutter: Cutter<SoughtEnds>,
+    cutter: Cutter<EndFinder>,
     uses: InternedUses,
     /// Whether any packet goes, and not just fields in it.
     drops_packets: bool,
@@ -104,7 +104,7 @@ impl Survey {
     fn new() -> Self {
         let state = TraceState::keeping(vec![EVENT_NAME_TABLE, CATEGORY_TABLE]);
         Self {
-            cutter: Cutter::new(state, SoughtEnds::new()),
+            cutter: Cutter::new(state, EndFinder::new()),
             uses: InternedUses::default(),
             drops_packets: false,
             has_missed: false,
@@ -126,7 +126,7 @@ impl TrimSurvey for Survey {
 
     fn finish(self: Box<Self>) -> Result<Box<dyn Mender>, String> {
         let mut cutter = self.cutter;
-        let in_need = cutter.ftrace_kinds.left_in_need();
+        let in_need = cutter.ftrace_kinds.kept_without_their_needs();
         if !in_need.is_empty() {
             let patterns = in_need.join(", **.");
             return Err(format!(
@@ -138,7 +138,7 @@ impl TrimSurvey for Survey {
         }
         let known_ends = cutter.ends.finish();
         let slices = &cutter.ends.pairing.open;
-        if slices.has_harmed {
+        if slices.has_lost_an_end {
             return Err("a slice that stays is closed only by the end of one that goes".into());
         }
         if self.drops_packets || cutter.ftrace_kinds.drops_any() {
