@@ -57,6 +57,7 @@ impl Compression {
 
 super::as_text::named_by_list!(Compression, "compression");
 
+/// What the first bytes of an input say about it being in one codec.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sign {
     No,
@@ -76,6 +77,7 @@ impl Sign {
 type Compressed<'a> = Box<dyn BufRead + Send + 'a>;
 type Plain<'a> = Box<dyn Read + Send + 'a>;
 
+/// One compressed format. Snappy has two: framed, and a single block.
 #[derive(Debug)]
 pub struct Codec {
     pub compression: Compression,

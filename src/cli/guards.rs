@@ -13,15 +13,15 @@ use crate::cli::failure::{Failure, Result};
 use crate::cli::files::{self, folder_of, target_of};
 
 /// The files that a command reads, and what it may replace.
-pub struct Guard<'a> {
+pub struct Guard {
     /// The inputs on the command line. A glob such as `-o *.pb` puts one more in OUTPUT's place.
-    pub named_inputs: &'a [PathBuf],
+    pub named_inputs: Vec<PathBuf>,
     /// The files that were found in folders, those of the schema, and all others that are read.
-    pub also_read: Vec<&'a PathBuf>,
+    pub also_read: Vec<PathBuf>,
     pub is_forced: bool,
 }
 
-impl Guard<'_> {
+impl Guard {
     /// Fails, before any work is done, if `place` could not be written or a file would be lost.
     pub fn allow(&self, place: &OutputPlace) -> Result<()> {
         let path = match place {
@@ -49,7 +49,7 @@ impl Guard<'_> {
             }
             // Neither has an ending, which says less.
             Some(_) => true,
-            None => ending.is_some() && self.also_read.iter().any(ends_alike),
+            None => ending.is_some() && self.also_read.iter().any(|input| ends_alike(&input)),
         };
         // A model's data files are known only once it has been read, and may have any name.
         if may_be_input || !is_text(path) {
@@ -80,7 +80,7 @@ impl Guard<'_> {
         }
     }
 
-    /// The file that writing to `place` would replace without the user's leave.
+    /// The file that writing to `place` would replace, unless the user has given `--force`.
     fn file_at_risk<'p>(&self, place: &'p OutputPlace) -> Option<&'p Path> {
         match place {
             OutputPlace::File(path) if !self.is_forced && path.is_file() => Some(path),
@@ -96,7 +96,7 @@ impl Guard<'_> {
             }
             has_same_inode(input, &output) && handle_of(input).is_some_and(|input| input == output)
         };
-        if self.named_inputs.iter().chain(self.also_read.iter().copied()).any(is_output) {
+        if self.named_inputs.iter().chain(&self.also_read).any(is_output) {
             return Err(Failure::new(format!(
                 "{} is also an input, and is never overwritten",
                 path.display()

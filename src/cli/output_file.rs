@@ -1,4 +1,4 @@
-//! The command's care with files, for another front end.
+//! The command's safe way to replace a file, for the Python module.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -18,8 +18,9 @@ impl OutputFile {
     pub fn create(path: &Path, files_read: &[PathBuf], sources: &[PathBuf]) -> Result<Self> {
         let place = OutputPlace::File(path.to_owned());
         // The other guards are for a shell's wildcards, which put an input in the place of an output.
-        let also_read = files_read.iter().collect();
-        Guard { named_inputs: &[], also_read, is_forced: true }.allow(&place)?;
+        let guard =
+            Guard { named_inputs: Vec::new(), also_read: files_read.to_vec(), is_forced: true };
+        guard.allow(&place)?;
         let readers =
             if sources.is_empty() { Readers::AsBefore } else { Readers::of_inputs(sources) };
         Ok(Self(PendingOutput::open(&place, &readers)?))

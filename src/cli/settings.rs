@@ -3,11 +3,14 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use crate::{FileChoice, FileSet, Options, Profiler, Rendering, Schema, named_keys};
+use crate::{FileChoice, FileSet, Format, Options, Profiler, Rendering, Schema, named_keys};
 
-use crate::cli::args::{MemberArgs, ReadingArgs, RunArgs, SchemaArgs, ViewArgs, WrapperArgs};
+use crate::cli::args::{
+    MemberArgs, OutputArgs, ReadingArgs, RunArgs, SchemaArgs, ViewArgs, WrapperArgs,
+};
 use crate::cli::destination::OutputPlace;
 use crate::cli::failure::{Failure, Result};
+use crate::cli::guards::Guard;
 use crate::cli::{files, guards};
 
 impl SchemaArgs {
@@ -27,14 +30,20 @@ impl SchemaArgs {
         Ok(schema)
     }
 
-    /// Every file that a run over `inputs` reads with the loaded `schema`.
-    pub fn files_read<'a>(
-        &'a self,
-        schema: &'a Schema,
-        inputs: impl IntoIterator<Item = &'a FileSet>,
-    ) -> Vec<&'a PathBuf> {
-        let inputs = inputs.into_iter().flat_map(FileSet::paths);
-        inputs.chain(&self.descriptor_sets).chain(schema.files_read()).collect()
+    /// The guard of a run that reads `inputs`, in which it has `found` files, with the loaded `schema`.
+    pub fn guard(
+        &self,
+        inputs: &[PathBuf],
+        found: &[&FileSet],
+        schema: &Schema,
+        output: &OutputArgs,
+    ) -> Guard {
+        let mut also_read = self.descriptor_sets.clone();
+        also_read.extend_from_slice(schema.files_read());
+        for files in found {
+            also_read.extend(files.paths().cloned());
+        }
+        Guard { named_inputs: inputs.to_vec(), also_read, is_forced: output.force }
     }
 }
 
@@ -115,8 +124,15 @@ impl MemberArgs {
     }
 }
 
+/// What a command reads, and the guard that keeps it from being overwritten.
+pub struct OpenedInputs {
+    pub files: FileSet,
+    pub schema: Schema,
+    pub guard: Guard,
+}
+
 impl ReadingArgs {
-    /// The files at `paths`, but for the earlier results at the `places` in a folder.
+    /// The files at `paths`. A search of a folder passes over any earlier result at these `places`.
     pub fn find(&self, paths: &[PathBuf], places: &[OutputPlace]) -> Result<FileSet> {
         // Telling whether a file is an earlier result means reading it, which only a folder needs.
         let has_folder = paths.iter().any(|path| path.is_dir());
@@ -124,14 +140,32 @@ impl ReadingArgs {
         files::find(paths, &choice.framing(self.wrappers.framing))
     }
 
-    /// Whether a table of values answers better than the tree, which a depth or a focus asks for.
-    /// A split by time has its timeline.
-    pub fn asks_for_values(&self, view: &ViewArgs) -> bool {
+    /// Finds the `inputs` and loads the schema. It fails if a result at `place` would replace a file
+    /// that it must not.
+    pub fn open(
+        &self,
+        inputs: &[PathBuf],
+        place: &OutputPlace,
+        output: &OutputArgs,
+    ) -> Result<OpenedInputs> {
+        let files = self.find(inputs, std::slice::from_ref(place))?;
+        let schema = self.schema.load(inputs)?;
+        let guard = self.schema.guard(inputs, &[&files], &schema, output);
+        guard.allow(place)?;
+        Ok(OpenedInputs { files, schema, guard })
+    }
+
+    /// Shows the table of values in place of the tree, if a named key is all that the user has asked
+    /// for. A depth or a focus asks for the tree, and a split by time has its timeline.
+    pub fn prefer_values(&self, rendering: &mut Rendering, output: &OutputArgs) {
         let words = Vec::from_iter(self.by.iter().filter_map(|key| key.split([':', '~']).next()));
-        if self.depth.is_some() || view.focus.is_some() || words.contains(&"time") {
-            return false;
+        let has_named_key =
+            named_keys().any(|key| key.format.is_some() && words.contains(&key.name));
+        let is_format_open = rendering.format == Format::Tree && output.format.is_none();
+        let asks_for_tree = self.depth.is_some() || rendering.focus.is_some();
+        if has_named_key && is_format_open && !asks_for_tree && !words.contains(&"time") {
+            rendering.format = Format::Top;
         }
-        named_keys().any(|key| key.format.is_some() && words.contains(&key.name))
     }
 
     pub fn options(&self) -> Result<Options> {

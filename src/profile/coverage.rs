@@ -51,7 +51,7 @@ impl Coverage {
 
     /// What a user should hear of first: something without a bound, or else the largest.
     pub fn worst_unseen(&self) -> Option<&Unseen> {
-        self.unseen.iter().max_by_key(|unseen| (!unseen.reason.has_bound(), unseen.sizes.bytes))
+        self.unseen.iter().max_by_key(|unseen| unseen.severity())
     }
 }
 
@@ -83,6 +83,7 @@ struct Position {
     has_doubtful_type: bool,
 }
 
+/// One pass over the rows of a profile, for one pattern.
 struct Search<'s> {
     profile: &'s Profile,
     target: &'s Target<'s>,
@@ -125,6 +126,7 @@ impl Search<'_> {
         coverage
     }
 
+    /// The coverage of a pattern other than that of the root message.
     fn rows(&self) -> Coverage {
         let rows = &self.profile.rows;
         let start = self.target.pattern.start();
@@ -241,6 +243,8 @@ impl Search<'_> {
         way.inline_fields.iter().any(is_sought)
     }
 
+    /// Whether an unknown field here cannot be one that the pattern names: the schema has every
+    /// such name, and its type is not in doubt.
     fn trusts_names(&self, position: Position) -> bool {
         self.has_all_names && !position.has_doubtful_type
     }
@@ -281,8 +285,7 @@ impl Search<'_> {
 
     fn why_unopened(&self, id: RowId) -> Reason {
         let row = &self.profile.rows[id];
-        let labels = self.profile.rows.labels_of(id);
-        let segments = labels.iter().filter(|label| matches!(label, Label::Field(_))).count();
+        let segments = self.profile.rows.depth_of(id);
         if self.profile.options.depth.is_some_and(|depth| segments >= depth) {
             Reason::PastDepth
         } else if row.is_value() && self.profile.is_window(id) {
@@ -325,7 +328,9 @@ impl Search<'_> {
         row.number().or_else(|| Some(declared()?.number))
     }
 
-    /// How far the row `id` would come if its label is not the whole truth, and why that may be.
+    /// A row's label may not be the whole truth: a value may be cut, lost or lumped with others,
+    /// and a field of a JSON report has no number. This gives the progress that the row could then
+    /// have, and the reason.
     fn other_reading(&self, id: RowId, from: MatchProgress) -> Option<(MatchProgress, Reason)> {
         let pattern = self.target.pattern;
         let row = &self.profile.rows[id];
@@ -384,12 +389,15 @@ impl Search<'_> {
         progress
     }
 
+    /// Whether the row `id` may be a value of a key that counts by id and names the ids later, as
+    /// `thread` does.
     fn may_split_by_ids(&self, id: RowId) -> bool {
         let Some(plan) = self.target.plan else { return true };
         let message = plan.definitions.message_named(&self.profile.rows[id].type_name);
         plan.splits_of(message).iter().any(|split| split.holds_ids())
     }
 
+    /// Whether the row `id` holds the root messages of one file or of one type.
     fn is_file_or_type(&self, id: RowId) -> bool {
         let row = &self.profile.rows[id];
         let has_such_rows = || self.profile.options.is_by_file() || self.profile.is_mixed();
@@ -424,6 +432,7 @@ impl Search<'_> {
         }
     }
 
+    /// Adds what files hold that has no row, such as a closed archive or skipped text.
     fn add_files(&self, coverage: &mut Coverage) {
         let pattern = self.target.pattern;
         for file in self.profile.files.iter() {

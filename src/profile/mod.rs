@@ -68,8 +68,9 @@ pub struct Profile {
     pub(crate) baseline_rules: Option<BaselineRules>,
     pub(crate) trace: Option<TraceSummary>,
     pub(crate) options: PathOptions,
-    /// The keys that have a table of values. They are those of the options, unless it is not known
-    /// which value belongs to which. One name then stands for them all.
+    /// The keys that have a table of values. They are those of the options, except in an old JSON
+    /// report with several keys. That does not say which value belongs to which key, so one name
+    /// stands for them all.
     pub(crate) key_names: Vec<String>,
     /// Whether any message refers to external data, be that counted or not.
     pub(crate) has_external_data: bool,

@@ -5,8 +5,8 @@ use crate::base::pattern::{Pattern, Token};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::count::dialect;
-use crate::count::plan::NAMING_FIELDS;
-use crate::schema::{Kind, Scalar, short_name};
+use crate::count::plan::likely_name;
+use crate::schema::short_name;
 
 impl Profile {
     /// The warning that `pattern`, which was given as `setting`, matches nothing.
@@ -61,9 +61,7 @@ impl Profile {
     /// The key for the text field that is most likely to name the message in row `id`.
     fn text_key_of(&self, id: RowId) -> Option<String> {
         let fields = self.rows.children(id).filter_map(|child| self.rows[child].field());
-        let texts = fields.filter(|field| field.kind == Kind::Scalar(Scalar::String));
-        let field =
-            texts.min_by_key(|field| (!NAMING_FIELDS.contains(&&*field.name), field.number))?;
+        let field = likely_name(fields)?;
         Some(format!("{}.{}", short_name(&field.owner), field.name))
     }
 }

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use super::{PathSizes, Profile, ROOT, Row, RowId};
-use crate::base::path::Label;
 
 /// One row of a profile's tree: a field at one path, or one value of a split.
 ///
@@ -30,8 +29,7 @@ impl<'p> Node<'p> {
     /// The field's name, the number of an unknown field, a name in round brackets such as
     /// `(framing)`, or a value without its quotes.
     pub fn name(self) -> &'p str {
-        let (Label::Field(name) | Label::Value(name)) = &self.row().label;
-        name
+        self.row().label.text()
     }
 
     /// Whether the node is one value of a split, one type of several, or one file.

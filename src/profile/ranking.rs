@@ -39,7 +39,8 @@ impl RankedField<'_> {
     }
 }
 
-/// The full name of the type that the name of a row begins with, unless it continues its parent's.
+/// The full name of the type that the name of a row begins with, as `TracePacket.timestamp` does.
+/// It is `None` for a value or a nested unknown field, whose name continues that of its parent.
 fn owner_of(profile: &Profile, id: RowId) -> Option<&str> {
     let row = &profile.rows[id];
     let parent = &profile.rows[row.parent];

@@ -1,4 +1,4 @@
-//! Whether a schema can have a path at all. A budget on one that it cannot would never fail.
+//! Whether a schema can have a path at all. A budget for a path that cannot exist would never fail.
 
 use ahash::AHashSet;
 

@@ -31,6 +31,7 @@ pub struct Resolved {
     pub contents: Vec<Option<NodeContent>>,
 }
 
+/// Decides what each node is, and counts the messages that were cut short.
 pub fn resolve(paths: &mut Paths) -> Resolved {
     let mut resolved = Resolved { definitions: with_embedded_schema(paths), contents: Vec::new() };
     drop_unused_splits(paths);
@@ -84,8 +85,8 @@ fn drop_unused_splits(paths: &mut Paths) {
     }
 }
 
-/// The number of the field that the value `id` stands for, if it is a kind of data that the walk
-/// had no name for.
+/// With a key such as `source`, the value of a message is the name of a field in it. This gives the
+/// number of that field, if the value `id` had no name during the walk.
 fn unknown_kind(paths: &Paths, id: NodeId) -> Option<u32> {
     let Step::Value(value) = &paths.tally[id].step else { return None };
     let split = paths.split_at(paths.tally[id].parent)?;

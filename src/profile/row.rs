@@ -233,7 +233,8 @@ impl Row {
         matches!(&self.label, Label::Field(own) if **own == *name)
     }
 
-    /// Whether a list of its 20 largest occurrences ends with one under three fifths of the first.
+    /// Whether a list of its largest occurrences would tell something: the 20th largest has under
+    /// three fifths of the size of the first.
     pub fn has_outliers(&self) -> bool {
         let mut passed = self.payloads.count().saturating_sub(20);
         for (size, count) in self.payloads.counts() {

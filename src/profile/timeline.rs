@@ -7,10 +7,11 @@ use std::cmp::Reverse;
 
 use ahash::AHashMap;
 
-use super::values::place_in_time;
+use super::values::{is_no_value, place_in_time};
 use super::{Profile, ROOT, Row, Sizes};
 use crate::base::path::Label;
-use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN, UNSET};
+
+use crate::base::placeholder::SPLIT_FURTHER_IN;
 use crate::count::plan::{FILE_KEY, is_timeline};
 
 /// An ftrace event lies this many segments beneath its packet, in `ftrace_events.event`.
@@ -66,7 +67,7 @@ impl Profile {
             value.take_if(|above| above.end <= id);
             let row = &self.rows[id];
             let Some(key) = self.key_of(id) else { continue };
-            if [UNSET, SPLIT_FURTHER_IN, SEVERAL].contains(&row.label.text()) {
+            if is_no_value(row) {
                 continue;
             }
             if key == time_key && window.is_none() {
@@ -105,8 +106,7 @@ impl Profile {
             if !self.rows[id].has_value(SPLIT_FURTHER_IN) || !self.is_window(id) {
                 continue;
             }
-            let labels = self.rows.labels_of(id);
-            let segments = labels.iter().filter(|label| matches!(label, Label::Field(_))).count();
+            let segments = self.rows.depth_of(id);
             if depth < segments + FTRACE_EVENT_SEGMENTS {
                 past.bytes = past.bytes.saturating_add(self.rows[id].bytes);
                 past.needed_depth = past.needed_depth.max(segments + FTRACE_EVENT_SEGMENTS);

@@ -218,6 +218,11 @@ impl<T> PathTree<T> {
         labels
     }
 
+    /// The number of fields in the path of `row`, which is what a limit on depth counts.
+    pub fn depth_of(&self, row: RowId) -> usize {
+        self.labels_of(row).iter().filter(|label| matches!(label, Label::Field(_))).count()
+    }
+
     pub fn path_of(&self, row: RowId) -> String {
         path::join(self.labels_of(row))
     }

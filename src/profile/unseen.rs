@@ -135,7 +135,18 @@ impl Reason {
     }
 }
 
+/// Orders what is unseen by how soon a user should hear of it. What has no bound is worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Severity {
+    pub is_unbounded: bool,
+    bytes: u64,
+}
+
 impl Unseen {
+    pub fn severity(&self) -> Severity {
+        Severity { is_unbounded: !self.reason.has_bound(), bytes: self.sizes.bytes }
+    }
+
     /// A sentence that names the place, its bytes and the way out. A row is one of `profile`.
     pub fn describe(&self, profile: Option<&Profile>) -> Remark {
         let place = match (&self.place, profile) {

@@ -8,8 +8,8 @@ use ahash::{AHashMap, AHashSet};
 use super::{Profile, ROOT, Row, RowId, Sizes};
 use crate::base::path::{Label, NOT_PROTOBUF};
 use crate::base::pattern::Pattern;
-use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN};
-use crate::count::plan::{FILE_KEY, UNSET, is_timeline};
+use crate::base::placeholder::{SEVERAL, SPLIT_FURTHER_IN, UNSET};
+use crate::count::plan::{FILE_KEY, is_timeline};
 
 pub struct ValueTable<'p> {
     pub key: &'p str,
@@ -69,8 +69,7 @@ pub fn is_no_value(row: &Row) -> bool {
 
 /// What orders windows of time. Those that are no time come last.
 pub fn place_in_time(label: &Label) -> i64 {
-    let (Label::Field(text) | Label::Value(text)) = label;
-    text.parse::<f64>().map_or(i64::MAX, |seconds| (seconds * 1000.0).round() as i64)
+    label.text().parse::<f64>().map_or(i64::MAX, |seconds| (seconds * 1000.0).round() as i64)
 }
 
 impl Profile {

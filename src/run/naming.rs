@@ -63,7 +63,7 @@ impl Run<'_> {
         }
         profile.remarks.notes.extend(walk.notes.iter().cloned());
         profile.remarks.warnings.extend(walk.warnings.iter().cloned());
-        self.explain(&mut profile, &walk.plan, walk.reading.as_ref());
+        self.add_schema_remarks(&mut profile, &walk.plan, walk.reading.as_ref());
         Ok(profile)
     }
 }

@@ -38,6 +38,8 @@ enum GivenType {
     Root(Root),
 }
 
+/// Opens each input of one walk. The first input that has messages decides the type that later ones
+/// get in a tie.
 pub(super) struct InputOpener<'r, 's> {
     run: &'r Run<'s>,
     /// The type that was asked for. Saved profiles need none, so a failure counts only when it is used.
@@ -45,8 +47,10 @@ pub(super) struct InputOpener<'r, 's> {
     /// The type of the first input that has messages and no pinned type, and how that input was read.
     first_type: Option<Root>,
     first_reading: Option<Reading>,
-    /// There is none if the run needs the messages themselves.
+    /// Where saved profiles go. Without it they are an error, since the run needs the messages
+    /// themselves.
     saved: Option<&'r Mutex<SavedInputs>>,
+    /// The paths of the inputs that no known type fits.
     unrecognised: Mutex<Vec<String>>,
     /// A copy of the profiler's schema, in which the walk looks up the types that records name.
     schema_of_records: OnceLock<Arc<Schema>>,
@@ -245,6 +249,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         }
     }
 
+    /// What opens an input a second time, for a key that must read ahead.
     fn reopen<'a>(&self, again: Input<'a>, root: Root) -> Reopen<'a> {
         let wrappers = self.run.options.wrappers();
         Box::new(move || {

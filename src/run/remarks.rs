@@ -32,7 +32,12 @@ fn mixed_types(profile: &Profile) -> String {
 
 impl Run<'_> {
     /// Adds the notes and warnings that concern the choice of schema.
-    pub(super) fn explain(&self, profile: &mut Profile, plan: &Plan, reading: Option<&Reading>) {
+    pub(super) fn add_schema_remarks(
+        &self,
+        profile: &mut Profile,
+        plan: &Plan,
+        reading: Option<&Reading>,
+    ) {
         self.explain_root_type(profile, reading);
         profile.suggested_key = super::suggestion::key_for(profile, plan, reading);
         let is_doubtful = !profile.damage().is_empty()

@@ -5,15 +5,14 @@ use std::io::Read;
 
 use super::{FinishedWalk, Options, Run};
 use crate::base::error::{Error, Result};
-use crate::base::remark::{Remark, remark};
-use crate::base::setting::Setting;
+use crate::base::remark::remark;
 use crate::count::plan::{FILE_KEY, PathOptions, Plan};
 use crate::count::transcode;
 use crate::input::files::FileSet;
 use crate::input::{Encoding, FileKind, Input};
 use crate::profile::Profile;
 use crate::schema::Root;
-use crate::store::{Method, report};
+use crate::store::{Method, report, type_or_raw};
 
 impl Run<'_> {
     /// Whether `input` is a JSON report.
@@ -31,8 +30,9 @@ impl Run<'_> {
         Some(path)
     }
 
-    /// Whether JSON that looks like a report, and has these `keys` at its top level, stands for a
-    /// message all the same. A type may be given with a report too, but does not know its keys.
+    /// Whether JSON that looks like a report is a message all the same, because a type of the
+    /// user's knows its top-level `keys`. A given type alone is no sign, since one may be given
+    /// with a report too.
     fn takes_as_message(&self, keys: &[String]) -> bool {
         let known_to = |root: &Root| keys.iter().filter(|key| transcode::knows(root, key)).count();
         let mut given = Vec::from_iter(self.named_root().ok().flatten());
@@ -147,7 +147,6 @@ impl Run<'_> {
 
     /// An error unless the `roots` of a stored result are among the types that were asked for.
     pub(crate) fn require_types(&self, roots: &[Option<&str>]) -> Result<()> {
-        let no_type = || remark!["no type (", Setting::Raw, ")"];
         for &root in roots {
             let is_called = |name: &str| {
                 let ending = format!(".{}", name.trim_start_matches('.'));
@@ -155,12 +154,13 @@ impl Run<'_> {
             };
             let is_pinned = self.options.file_types.iter().any(|(_, name)| is_called(name));
             let asked = match self.options.named_type() {
-                Some(name) if !is_called(name) && !is_pinned => Remark::from(name),
-                None if self.options.raw && root.is_some() => no_type(),
+                Some(name) if !is_called(name) && !is_pinned => Some(name),
+                None if self.options.raw && root.is_some() => None,
                 _ => continue,
             };
-            let own = root.map_or_else(no_type, Remark::from);
-            return Err(Error::usage(remark!["it was read as ", own, ", not as ", asked]));
+            let message =
+                remark!["it was read as ", type_or_raw(root), ", not as ", type_or_raw(asked)];
+            return Err(Error::usage(message));
         }
         Ok(())
     }

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use crate::base::path::Label;
 use crate::count::detect::Reading;
-use crate::count::plan::{NAMING_FIELDS, Plan};
+use crate::count::plan::{Plan, likely_name};
 use crate::profile::{Content, Origin, Profile, ROOT, RowId, SuggestedKey, TypeKind};
-use crate::schema::{Kind, Scalar, short_name};
+use crate::schema::short_name;
 
 /// A message is worth splitting if it holds this part of the whole.
 const LEAST_PART: u64 = 8;
@@ -51,9 +51,7 @@ pub fn key_for(profile: &Profile, plan: &Plan, reading: Option<&Reading>) -> Opt
 
 fn named_key(profile: &Profile, short: &[RowId], plan: &Plan, is_root: bool) -> Option<String> {
     let fields = short.iter().filter_map(|&id| profile.rows[id].field());
-    let texts =
-        fields.filter(|field| field.kind == Kind::Scalar(Scalar::String) && !field.repeated);
-    let field = texts.min_by_key(|field| (!NAMING_FIELDS.contains(&&*field.name), field.number))?;
+    let field = likely_name(fields.filter(|field| !field.repeated))?;
     let definitions = &plan.definitions;
     // A root that can hold its own type is not split.
     let owner = definitions

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use crate::base::error::{Error, Result};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
-use crate::base::text::name_in;
 use crate::count::cost::{Cost, CostUnit};
 use crate::count::plan::PathOptions;
 use crate::profile::Profile;
@@ -23,6 +22,14 @@ pub struct Method {
     /// Each pair is the index of an outer key and of a key whose values lie in its values. The
     /// options cannot tell that order for keys that split several types.
     pub nesting: BTreeSet<(u16, u16)>,
+}
+
+/// What a message calls the root type of a result.
+pub fn type_or_raw(root: Option<&str>) -> Remark {
+    match root {
+        Some(name) => name.into(),
+        None => remark!["no type (", Setting::Raw, ")"],
+    }
 }
 
 /// Whether two settings are both known, and differ.
@@ -98,7 +105,7 @@ impl Method {
         if let Some(unit) = self.unit
             && clash(self.unit, other.unit)
         {
-            settings.push(Setting::CostUnit.with(name_in(&CostUnit::NAMES, &unit)));
+            settings.push(Setting::CostUnit.with(unit));
         }
         if settings.is_empty() { "the default options".into() } else { Remark::join(settings, " ") }
     }

@@ -5,4 +5,4 @@ mod method;
 pub mod report;
 pub mod saved;
 
-pub use self::method::Method;
+pub use self::method::{Method, type_or_raw};

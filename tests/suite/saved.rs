@@ -115,6 +115,15 @@ fn the_first_version_still_opens_and_is_what_its_proto_says() {
 }
 
 #[test]
+fn a_profile_with_more_paths_than_a_walk_can_make_is_refused() {
+    let magic = &read_fixture("profile_v1.sizes")[..26];
+    let profile = [num(1, 1), blob(4, "").repeat(2_000_001)].concat();
+    let scratch = Scratch::new();
+    scratch.save("x.sizes", [magic, &zstd(&profile)].concat());
+    scratch.run("x.sizes").refuses(&["more than 2,000,000 paths"]);
+}
+
+#[test]
 fn a_cut_foreign_or_newer_file_is_refused_with_the_cause() {
     let scratch = Scratch::new();
     let whole = read_fixture("profile_v1.sizes");

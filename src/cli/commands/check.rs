@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use crate::{BudgetFile, CheckReport, FileSet, Format, Options};
+use crate::{BudgetFile, CheckReport, Format, Options};
 
 use crate::cli::args::CheckArgs;
 use crate::cli::destination::{Destination, OutputPlace};
@@ -48,10 +48,14 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
         baseline = Some(files::find(slice::from_ref(path), &choice)?);
     }
 
-    let mut also_read = Vec::from_iter(inputs.paths().chain(schema.files_read()));
-    also_read.extend(baseline.iter().flat_map(FileSet::paths));
-    also_read.extend(args.baseline.iter().chain([&args.budget]));
-    let guard = Guard { named_inputs: &args.inputs, also_read, is_forced: args.output.force };
+    let mut also_read = vec![args.budget.clone()];
+    also_read.extend(args.baseline.clone());
+    also_read.extend_from_slice(schema.files_read());
+    for files in baseline.iter().chain([&inputs]) {
+        also_read.extend(files.paths().cloned());
+    }
+    let guard =
+        Guard { named_inputs: args.inputs.clone(), also_read, is_forced: args.output.force };
     guard.allow(&destination.place)?;
 
     let profiler = args.run.profiler(&schema, Options::default());

@@ -4,22 +4,18 @@ use std::slice;
 
 use clap::ArgMatches;
 
-use crate::{Comparison, Format};
+use crate::Comparison;
 
 use crate::cli::args::DiffArgs;
 use crate::cli::destination::{Destination, OutputPlace};
 use crate::cli::failure::Result;
-use crate::cli::guards::Guard;
 use crate::cli::{Status, progress, rerun};
 
 pub fn run(args: &DiffArgs, matches: &ArgMatches) -> Result<Status> {
     let mut destination = Destination::of::<Comparison>(&args.output, &args.run)?;
     let rendering = &mut destination.rendering;
     args.view.apply(rendering);
-    let is_open = rendering.format == Format::Tree && args.output.format.is_none();
-    if is_open && args.reading.asks_for_values(&args.view) {
-        rendering.format = Format::Top;
-    }
+    args.reading.prefer_values(rendering, &args.output);
     let named_inputs = &[args.old.clone(), args.new.clone()];
     rendering.rerun = rerun::line(Some("diff"), named_inputs, &args.reading, matches);
     let schema = args.reading.schema.load(named_inputs)?;
@@ -28,8 +24,7 @@ pub fn run(args: &DiffArgs, matches: &ArgMatches) -> Result<Status> {
     results.push(destination.place.clone());
     let old = args.reading.find(slice::from_ref(&args.old), &results)?;
     let new = args.reading.find(slice::from_ref(&args.new), &results)?;
-    let also_read = args.reading.schema.files_read(&schema, [&old, &new]);
-    let guard = Guard { named_inputs, also_read, is_forced: args.output.force };
+    let guard = args.reading.schema.guard(named_inputs, &[&old, &new], &schema, &args.output);
     guard.allow(&destination.place)?;
 
     let profiler = args.run.profiler(&schema, args.reading.options()?);

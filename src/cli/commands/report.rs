@@ -1,7 +1,6 @@
 //! `report`, and the two forms that have no command name.
 
 use std::path::{Path, PathBuf};
-use std::slice;
 
 use clap::ArgMatches;
 
@@ -10,7 +9,7 @@ use crate::{Format, Profile, Render, ReportRequest};
 use crate::cli::args::ReportArgs;
 use crate::cli::destination::Destination;
 use crate::cli::failure::Result;
-use crate::cli::guards::Guard;
+use crate::cli::settings::OpenedInputs;
 use crate::cli::{Status, progress, rerun, settings};
 
 /// `second` is OUTPUT where it is given by position.
@@ -21,11 +20,9 @@ pub fn run(
     matches: &ArgMatches,
 ) -> Result<Status> {
     let mut destination = destination(second.or(args.output.output.as_deref()), args)?;
-    let files = args.reading.find(inputs, slice::from_ref(&destination.place))?;
-    let schema = args.reading.schema.load(inputs)?;
-    let also_read = args.reading.schema.files_read(&schema, [&files]);
-    let guard = Guard { named_inputs: inputs, also_read, is_forced: args.output.force };
-    guard.allow(&destination.place)?;
+    let OpenedInputs { files, schema, guard } =
+        args.reading.open(inputs, &destination.place, &args.output)?;
+
     // `protoprofile *` puts a second input in OUTPUT's place.
     if second.is_some() {
         guard.allow_only_own_output(
@@ -65,9 +62,8 @@ fn destination(path: Option<&Path>, args: &ReportArgs) -> Result<Destination> {
     let mut destination = Destination::at(path, args.output.format, Profile::FORMATS, &args.run)?;
     let rendering = &mut destination.rendering;
     args.view.apply(rendering);
-    let is_open = rendering.format == Format::Tree && args.output.format.is_none();
-    if is_open && args.largest.is_none() && args.reading.asks_for_values(&args.view) {
-        rendering.format = Format::Top;
+    if args.largest.is_none() {
+        args.reading.prefer_values(rendering, &args.output);
     }
     rendering.frames = args.frames;
     rendering.is_uncompressed = args.uncompressed;

@@ -1,26 +1,23 @@
 //! `trim`.
 
 use std::path::Path;
-use std::slice;
 
 use crate::{Compression, Render, TrimReport, TrimRequest};
 
 use crate::cli::args::TrimArgs;
 use crate::cli::destination::{Destination, OutputPlace};
 use crate::cli::failure::{Failure, Result};
-use crate::cli::guards::Guard;
 use crate::cli::pending::PendingOutput;
 use crate::cli::permissions::Readers;
+use crate::cli::settings::OpenedInputs;
 use crate::cli::{Status, progress};
 
 pub fn run(args: &TrimArgs) -> Result<Status> {
     let data_place = args.write.as_deref().map(OutputPlace::of);
     let destination = report_destination(args, data_place.as_ref())?;
-    let files = args.reading.find(&args.inputs, slice::from_ref(&destination.place))?;
-    let schema = args.reading.schema.load(&args.inputs)?;
-    let also_read = args.reading.schema.files_read(&schema, [&files]);
-    let guard = Guard { named_inputs: &args.inputs, also_read, is_forced: args.output.force };
-    guard.allow(&destination.place)?;
+    let OpenedInputs { files, schema, guard } =
+        args.reading.open(&args.inputs, &destination.place, &args.output)?;
+
     let profiler = args.run.profiler(&schema, args.reading.options()?);
 
     let mut data = None;

@@ -5,7 +5,6 @@ use crate::{FileChoice, TypeList};
 use crate::cli::args::TypesArgs;
 use crate::cli::destination::Destination;
 use crate::cli::failure::Result;
-use crate::cli::guards::Guard;
 use crate::cli::{Status, files};
 
 pub fn run(args: &TypesArgs) -> Result<Status> {
@@ -15,8 +14,7 @@ pub fn run(args: &TypesArgs) -> Result<Status> {
     let choice = FileChoice::default().framing(args.wrappers.framing);
     let files = if args.input.is_some() { Some(files::find(named_inputs, &choice)?) } else { None };
     let schema = args.schema.load(named_inputs)?;
-    let also_read = args.schema.files_read(&schema, &files);
-    let guard = Guard { named_inputs, also_read, is_forced: args.output.force };
+    let guard = args.schema.guard(named_inputs, &Vec::from_iter(&files), &schema, &args.output);
     guard.allow(&destination.place)?;
 
     let profiler = args.run.profiler(&schema, args.wrappers.options());

@@ -15,6 +15,12 @@ use crate::schema::{self, Definitions, Field, Kind, MessageId, Role, Scalar};
 /// The fields that name a message, in order of preference.
 pub const NAMING_FIELDS: [&str; 2] = ["name", "key"];
 
+/// The string field among `fields` that is most likely to name their message.
+pub fn likely_name<'f>(fields: impl Iterator<Item = &'f Arc<Field>>) -> Option<&'f Arc<Field>> {
+    let texts = fields.filter(|field| field.kind == Kind::Scalar(Scalar::String));
+    texts.min_by_key(|field| (!NAMING_FIELDS.contains(&&*field.name), field.number))
+}
+
 /// The way from a message down to its key.
 #[derive(Debug, Clone)]
 pub struct KeyPath {
@@ -301,7 +307,8 @@ fn occurrences<'a>(field: &Field, message: &'a [u8]) -> impl Iterator<Item = &'a
     wire::fields(message).filter(move |found| is_wanted(found.tag)).map(|found| found.payload)
 }
 
-/// What `within` finds in the last of the messages along `hops` in which it finds anything.
+/// Follows `hops` down from `message`, and applies `within` to each message at their end. The last
+/// result wins, as the last occurrence of a field does in protobuf.
 #[inline]
 fn last<'a, T>(
     definitions: &Definitions,

@@ -47,7 +47,7 @@ fn integer_payload(scalar: Scalar, value: i64) -> Vec<u8> {
     match schema::scalar_wire_type(scalar) {
         wire::FIXED32 => payload.extend((bits as u32).to_le_bytes()),
         wire::FIXED64 => payload.extend(bits.to_le_bytes()),
-        _ => prost::encoding::encode_varint(bits.cast_unsigned(), &mut payload),
+        _ => wire::put_varint(bits.cast_unsigned(), &mut payload),
     }
     payload
 }

@@ -19,7 +19,7 @@ mod values;
 mod window;
 
 pub(crate) use self::bytes_as::{BytesFieldOpener, begins_wrapper};
-pub(crate) use self::key::{Leaf, NAMING_FIELDS};
+pub(crate) use self::key::{Leaf, NAMING_FIELDS, likely_name};
 pub(crate) use self::key_text::show;
 pub(crate) use self::options::{FILE_KEY, PathOptions};
 pub(crate) use self::paths::Paths;
@@ -27,7 +27,7 @@ pub use self::request::{KeyWord, named_keys};
 pub(crate) use self::request::{RequestedKey, Tracked, is_numbered};
 pub(crate) use self::resolved::Plan;
 pub(crate) use self::rule::{
-    Action, Hook, MAX_GUESS_LEVELS, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Refers, Rule,
+    Action, Hook, MAX_GUESS_LEVELS, MAX_GUESS_PATHS, MAX_LEVELS, MAX_NODES, MAX_PATHS, Refers, Rule,
 };
 pub(crate) use self::sought::SoughtValues;
 pub(crate) use self::split::{ANY, NO_MATCH, OTHER, Split, SplitKind, UNSET};

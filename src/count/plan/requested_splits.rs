@@ -24,6 +24,7 @@ enum SplitPlace {
 }
 
 impl Plan {
+    /// Adds the splits for one `--by`, whose text is `spec`.
     pub(super) fn add_request(&mut self, spec: &str) -> Result<()> {
         let (key, expression) = without_regex(spec);
         let regex = expression.map(pattern::regex).transpose()?;
@@ -94,6 +95,7 @@ impl Plan {
         &mut paths[at]
     }
 
+    /// A key such as `3.1`, for an input without a schema.
     fn numbered_request(
         &self,
         numbers: &[u32],
@@ -119,6 +121,7 @@ impl Plan {
         Vec::from_iter(words)
     }
 
+    /// A key such as `category`, which a dialect defines.
     fn named_request(&mut self, word: &str) -> Result<(RequestedKey, Vec<(SplitPlace, Split)>)> {
         let keys = Vec::from_iter(dialect::named_keys().filter(|(_, key)| key.name == word));
         let Some(&(_, key)) = keys.first() else {
@@ -234,6 +237,7 @@ impl Plan {
         }
     }
 
+    /// A key such as `Span.name`.
     fn field_request(
         &mut self,
         labels: &[Label],

@@ -14,6 +14,7 @@ use crate::count::dialect::Dialect;
 use crate::count::tally::Part;
 use crate::schema::{Definitions, Field, MessageId};
 
+/// A schema with the options of a run looked up in it. It does not change during a walk.
 #[derive(Debug)]
 pub struct Plan {
     pub definitions: Arc<Definitions>,

@@ -9,6 +9,8 @@ use crate::schema::MessageId;
 
 pub const MAX_LEVELS: u16 = 4096;
 pub const MAX_PATHS: usize = 1_000_000;
+/// The nodes beneath refuted guesses are no paths, but keep their memory.
+pub const MAX_NODES: usize = 2 * MAX_PATHS;
 /// An outermost guess with more paths than this beneath it is `bytes`.
 pub const MAX_GUESS_PATHS: u32 = 100_000;
 /// An outermost guess with this many levels beneath it is `bytes`.
@@ -43,6 +45,8 @@ pub enum Refers {
     Within,
 }
 
+/// All that the walk must know of one path. It follows from the rule of the parent and the step
+/// from there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Rule {
     /// The number of segments in the path.

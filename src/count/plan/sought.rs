@@ -1,8 +1,9 @@
-//! Judging a value by its real text where it could have no row of its own: it comes after its split
-//! is full, or is too long to keep.
+//! Telling whether `trim` drops a value that can have no row of its own, because its split is full
+//! or it is too long to keep.
 //!
-//! Patterns can tell two values apart only if some bracket matches one and not the other. So such a
-//! value counts as the first one that matched the same brackets, and the patterns treat it rightly.
+//! Patterns can tell two values apart only if some bracket, such as `["a"]` or `[~"^a"]`, matches
+//! one and not the other. So such a value is counted under the first value that the same brackets
+//! matched, and is dropped or kept with that one.
 
 use std::sync::{Arc, Mutex};
 

@@ -20,6 +20,7 @@ pub const ANY: &str = "google.protobuf.Any";
 pub(super) const ANY_TYPE_URL: u32 = 1;
 const ANY_VALUE: u32 = 2;
 
+/// One key applied to one type.
 #[derive(Debug, Clone)]
 pub struct Split {
     pub key: KeyPath,

@@ -1,4 +1,5 @@
-//! The value that a split gives a message, with regard to the values that patterns seek.
+//! The value that a message is counted under. It is its key's text, unless that is too long or its
+//! split is full.
 
 use std::sync::Arc;
 

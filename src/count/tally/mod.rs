@@ -269,16 +269,11 @@ impl Tally {
 
     /// Takes all that has been counted. The tally can then count no more.
     pub fn take_sizes(&mut self) -> SizeTable {
-        self.pack();
-        std::mem::take(&mut self.packed)
-    }
-
-    /// Frees the cells, so that the tally can count no more. It is then quick to merge into another.
-    pub fn pack(&mut self) {
         let packed = std::mem::take(&mut self.packed);
-        self.packed = self.with_sizes_in_cells(packed);
+        let sizes = self.with_sizes_in_cells(packed);
         self.cells = Cells::default();
         self.node_cells = Vec::new();
+        sizes
     }
 
     fn with_sizes_in_cells(&self, mut table: SizeTable) -> SizeTable {

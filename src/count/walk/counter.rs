@@ -1,4 +1,5 @@
-//! One thread's tally, kept in step with the fold.
+//! One thread's tally, and its exchange with the fold: it hands in a journal, and learns what the
+//! fold has decided.
 
 use std::sync::Arc;
 
@@ -15,15 +16,15 @@ use crate::count::plan::{Paths, Plan};
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{Extra, NodeId, Placement, Step, Tally, Unreadable, Votes};
 
-/// A thread waits for the fold when it has this many nodes that the fold has not judged. That bounds the
+/// A thread waits for the fold when it has this many nodes that the fold has not decided on. That bounds the
 /// memory of paths that the fold will drop.
-const MAX_UNJUDGED_NODES: usize = 16_000;
-/// After this many occurrences of values that the fold has yet to judge, a thread asks again.
-const UNJUDGED_VALUES: usize = 16;
-/// A tally that has this many more nodes than the whole run is exchanged for an empty one.
+const MAX_UNDECIDED_NODES: usize = 16_000;
+/// After this many occurrences of values that the fold has yet to decide on, a thread asks again.
+const UNDECIDED_VALUES: usize = 16;
+/// A tally is exchanged for an empty one when it has this many nodes that the fold has dropped.
 const MAX_WASTED_NODES: usize = 50_000;
-/// So is one that has this many, if each file or window of time has paths of its own. Most of them
-/// would never be used again, and their cells would be missing to the new ones.
+/// If each file or window of time has paths of its own, a tally is exchanged at this many nodes.
+/// Most of them would never be used again, and would keep their cells from the new ones.
 const MAX_PAST_NODES: usize = 10_000;
 
 /// One thread's tally and journal.
@@ -40,7 +41,7 @@ pub struct Counter<'f, 'p, P: Probe> {
     journal: Journal<P>,
     decisions: FoldDecisions,
     listed_damage: usize,
-    unjudged_values: usize,
+    undecided_values: usize,
     /// The extra that was counted last. Every record has the same.
     last_extra: Option<CountedExtra>,
 }
@@ -55,7 +56,7 @@ struct CountedExtra {
 /// What the fold has decided about the nodes of one tally.
 #[derive(Default)]
 struct FoldDecisions {
-    /// For each node that has been judged, whether it counts at its own path.
+    /// For each node that has been decided on, whether it counts at its own path.
     keeps_path: Vec<bool>,
     /// The values of each split that has no room for more.
     full_splits: AHashMap<NodeId, ValueSet>,
@@ -71,8 +72,8 @@ impl FoldDecisions {
         placement: &Placement,
     ) -> Vec<NodeId> {
         let mut refuted = Vec::new();
-        let judged = self.keeps_path.len();
-        for id in paths.tally.ids_from(judged).take(placement.len() - judged) {
+        let decided = self.keeps_path.len();
+        for id in paths.tally.ids_from(decided).take(placement.len() - decided) {
             let node = &paths.tally[id];
             let outcome = fold.outcome_of(&node.step, placement.of(id));
             self.keeps_path.push(matches!(outcome, NodeOutcome::Kept));
@@ -111,7 +112,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
             journal: Journal::default(),
             decisions: FoldDecisions::default(),
             listed_damage: 0,
-            unjudged_values: 0,
+            undecided_values: 0,
             last_extra: None,
         }
     }
@@ -125,7 +126,8 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         self.room().has_stopped()
     }
 
-    /// Whether the counter has too many nodes that it will not use again to go on with this `input`.
+    /// Whether so many of its nodes will not be used again that a new counter should walk this
+    /// `input`.
     pub fn should_start_afresh(&self, input: usize) -> bool {
         let plan = self.paths.plan;
         let begins_new_file = input != self.piece.input && plan.options.is_by_file();
@@ -151,18 +153,18 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     /// Waits for the fold if the thread holds too much that only the fold can deal with.
     #[inline]
     pub fn catch_up_if_ahead(&mut self) {
-        let unjudged = self.paths.tally.node_count() - self.decisions.keeps_path.len();
+        let undecided = self.paths.tally.node_count() - self.decisions.keeps_path.len();
         let bytes = self.journal.bytes + self.watcher.seen_bytes();
-        if unjudged > MAX_UNJUDGED_NODES || bytes > MAX_JOURNAL_BYTES {
+        if undecided > MAX_UNDECIDED_NODES || bytes > MAX_JOURNAL_BYTES {
             self.hand_in(false);
         }
     }
 
-    /// Notes an occurrence of a value that the fold has yet to judge. Such a value can have no shapes, so
+    /// Notes an occurrence of a value that the fold has yet to decide on. Such a value can have no shapes, so
     /// the journal is handed in early if that takes no waiting.
-    pub fn meet_unjudged_value(&mut self) {
-        self.unjudged_values += 1;
-        if self.unjudged_values.is_multiple_of(UNJUDGED_VALUES)
+    pub fn meet_undecided_value(&mut self) {
+        self.undecided_values += 1;
+        if self.undecided_values.is_multiple_of(UNDECIDED_VALUES)
             && self.queue.has_come_to(self.piece)
         {
             self.hand_in(false);
@@ -188,8 +190,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
 
     pub fn retire(mut self) {
         self.fast_path.flush(&mut self.paths);
-        // The fold merges under its lock, so as much as can be is done before.
-        self.paths.tally.pack();
+
         self.queue.shortcuts().shape_hits += self.fast_path.shape_hits();
         let entry =
             Entry::Retired { tally: Box::new(self.paths.tally), watcher: Box::new(self.watcher) };

@@ -1,5 +1,6 @@
-//! The one handler of a field, whether it lies in a batch or is too large for one: it reads ahead
-//! in the payload as the rule asks, and chooses the path that the field counts at.
+//! What happens to a field before it is counted: its payload is read if its rule asks for that, and
+//! the node that it counts at is chosen. Fields in a batch and those too large for one both come
+//! here.
 
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -277,7 +278,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             counter.note(Entry::Value { split: node, text, header, payload });
         }
         if !has_overflowed {
-            counter.meet_unjudged_value();
+            counter.meet_undecided_value();
         }
         Some(value)
     }

@@ -11,6 +11,7 @@ mod fast_path;
 mod fold;
 mod handler;
 mod keys;
+mod large_field;
 mod open_input;
 mod read_ahead;
 mod record_parts;

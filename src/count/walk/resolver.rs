@@ -25,6 +25,8 @@ impl SharedTracker {
     }
 }
 
+/// Holds the tracker's answers for the current piece, and finds the one for each message as the
+/// walk comes to it.
 #[derive(Default)]
 pub struct Resolver {
     /// The tracker and the number of the piece, until the piece has had its turn.

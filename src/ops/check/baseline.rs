@@ -22,18 +22,22 @@ use crate::input::{ArchiveFacts, FileId, FileKind, FileNames};
 use crate::ops::diff::{Side, require_same_type};
 use crate::profile::unseen::{Reason, Unseen};
 
+/// The old side of a check, and how its files stand to the inputs.
 #[derive(Default)]
 pub struct Baseline {
     pub side: MeasuredSide,
     /// For each input, the index of its own baseline among the files.
     pairs: Vec<Option<usize>>,
-    /// For each file, whether it would be an input if it lay among them.
+    /// For each old file: whether it would be an input if it still existed. Only such a file counts
+    /// in the baseline of a sum.
     is_like_inputs: Vec<bool>,
-    /// For each file, whether the search for the inputs would have found it.
+    /// For each old file: whether the search for the inputs would have found it. Only such a file
+    /// can be listed as gone.
     would_be_found: Vec<bool>,
 }
 
-/// Tells the files that would have been inputs.
+/// Tells which old files would have been inputs: those that the same search takes, and whose names
+/// end as some input's does.
 #[derive(Clone)]
 struct InputFilter {
     files: FileSet,
@@ -66,6 +70,7 @@ impl InputFilter {
 }
 
 impl Baseline {
+    /// Measures the `old` files, and pairs them with the `inputs`, which were measured from `new`.
     pub fn read(
         measurer: &mut Measurer,
         old: &FileSet,
@@ -118,7 +123,8 @@ impl Baseline {
         self.side.files.first().is_some_and(|file| file.facts.names.name.is_empty())
     }
 
-    /// The indexes of the files that `budget` sums, where it sums the inputs that have these indexes.
+    /// The indexes of the old files in the baseline of a sum. `inputs` are the indexes of the
+    /// inputs in that sum.
     pub fn summed_by(&self, budget: &Budget, inputs: &[usize]) -> Vec<usize> {
         let paired: AHashSet<_> = inputs.iter().filter_map(|&input| self.pair_of(input)).collect();
         let is_summed = |&index: &usize| {
@@ -128,7 +134,8 @@ impl Baseline {
         (0..self.side.files.len()).filter(is_summed).collect()
     }
 
-    /// The archive that `archive` is compared with, where the inputs have this many.
+    /// The old archive that `archive` is compared with. If each side has only one, their names need
+    /// not match.
     pub fn archive_for(
         &self,
         archive: &ArchiveFacts,
@@ -171,6 +178,8 @@ impl Baseline {
         Ok(())
     }
 
+    /// An error if an input and its baseline were read so differently that their sizes do not
+    /// compare.
     fn require_like_pairs(&self, measurer: &mut Measurer, inputs: &[MeasuredFile]) -> Result<()> {
         let budgets = &measurer.file.budgets;
         for (index, input) in inputs.iter().enumerate() {
@@ -255,8 +264,8 @@ fn add_data_files(resolved_budgets: &[ResolvedBudget], side: &mut MeasuredSide) 
     side.files.extend(data_files);
 }
 
-/// For each input, the index of the old file that has its name. Where its links name several, that
-/// is the smallest, since each of its names may have grown.
+/// For each input, the index of the old file that has its name. Links may give an input the names
+/// of several old files. It is then paired with the smallest, so that no growth is missed.
 fn pair_by_name(old: &[MeasuredFile], inputs: &[MeasuredFile]) -> Vec<Option<usize>> {
     let mut by_name = AHashMap::new();
     let mut by_path = AHashMap::new();
@@ -312,7 +321,8 @@ fn pair_with_unlisted(
     Ok(vec![Some(0); inputs.len()])
 }
 
-/// In a folder or an archive, a stored result may stand for the file that it is named after.
+/// Pairs each input that has no baseline yet with a stored result that is named after it, as
+/// `x.pb.json` is after `x.pb`.
 fn add_results_named_after_inputs(
     measurer: &mut Measurer,
     old: &FileSet,

@@ -19,7 +19,7 @@ pub struct Located<T> {
     pub line: usize,
 }
 
-/// Limits on sizes, and how the files under them are read. It is parsed from TOML.
+/// One `[[budget]]` of the file.
 #[derive(Debug)]
 pub struct BudgetFile {
     /// Its path. The file names in it have forward slashes, and are relative to its folder.
@@ -37,7 +37,7 @@ pub struct BudgetFile {
 
 #[derive(Debug, Clone)]
 pub struct Budget {
-    /// `None` is the file as stored.
+    /// The fields that it measures. Without a path, it measures the file as stored.
     pub path: Option<Located<Pattern>>,
     /// The files that it applies to, if not all, and the type that it gives them.
     pub files: Option<Located<NameGlob>>,
@@ -108,13 +108,13 @@ impl Budget {
         self.path.is_none() && !self.is_compressed
     }
 
-    /// Whether it holds the archive called `name` as the file that it is.
+    /// Whether its limits apply to the stored size of the archive called `name`.
     pub fn holds_archive(&self, name: &str) -> bool {
         self.is_of_stored_bytes() && self.files.is_none() || self.names_archive(name)
     }
 
-    /// Whether its `files` name that archive. It then holds none of the members. A glob such as `**`
-    /// names nothing in particular, and stands for the members.
+    /// Whether its `files` name that archive itself, so that its limits apply to none of the
+    /// members. A glob that matches everything, such as `**`, means the members.
     pub fn names_archive(&self, name: &str) -> bool {
         let Some(files) = &self.files else { return false };
         let is_of_whole_files = self.is_of_stored_bytes() && !self.needs_messages();

@@ -111,6 +111,8 @@ fn explain_files(judge: &Judge, judgement: &Judgement, indexes: &Sides<Vec<usize
     explain(&judgement.verdict, budget, &changes)
 }
 
+/// Goes down from the budget's path for as long as one row holds over half of the breach. The last
+/// such row is the cause.
 fn explain(verdict: &Verdict, budget: &Budget, changes: &Changes) -> Explanation {
     let rows = &changes.rows;
     let is_about_one_payload = matches!(verdict.limit, Limit::Each(_)) && budget.path.is_some();

@@ -19,7 +19,8 @@ use crate::run::Options;
 
 /// The keys of [`WrittenFile`].
 const OWN_KEYS: [&str; 5] = ["inputs", "descriptor_sets", "protos", "includes", "budget"];
-/// The keys that fill [`Options`]. Its others would hide from a gate what it is to hold.
+/// The keys that fill [`Options`]. The other options, such as `depth`, could hide bytes from a
+/// budget.
 const OPTION_KEYS: [&str; 8] =
     ["type", "framing", "encoding", "cost", "cost_unit", "external", "by", "as"];
 
@@ -193,15 +194,9 @@ impl BudgetReader<'_> {
         type Parse = fn(&Value) -> Option<Limit>;
         let kinds: [(_, _, Parse); 4] = [
             (written.max_bytes, SIZE, |value| size(value).map(Limit::Bytes)),
-            (written.max_share, SHARE, |value| {
-                percent(value).filter(|share| !share.is_over_100()).map(Limit::Share)
-            }),
+            (written.max_share, SHARE, share_limit),
             (written.max_each, SIZE, |value| size(value).map(Limit::Each)),
-            (written.max_growth, GROWTH, |value| {
-                percent(value)
-                    .map(Limit::GrowthPercent)
-                    .or_else(|| size(value).map(Limit::GrowthBytes))
-            }),
+            (written.max_growth, GROWTH, growth_limit),
         ];
         let mut limits = Vec::new();
         for (value, expected, parse) in kinds {
@@ -244,6 +239,8 @@ impl BudgetReader<'_> {
     }
 }
 
+/// Gives budgets that measure the same thing the same index, so that a file is measured once for
+/// them all.
 fn number_measurements(budgets: &mut [Budget]) {
     let text = |pattern: &Option<Located<Pattern>>| Some(pattern.as_ref()?.value.to_string());
     let mut numbers = BTreeMap::new();
@@ -252,6 +249,18 @@ fn number_measurements(budgets: &mut [Budget]) {
             (text(&budget.path), text(&budget.per), budget.is_compressed, budget.needs_messages());
         let next = numbers.len();
         budget.measurement = *numbers.entry(measured).or_insert(next);
+    }
+}
+
+fn share_limit(value: &Value) -> Option<Limit> {
+    let share = percent(value)?;
+    if share.is_over_100() { None } else { Some(Limit::Share(share)) }
+}
+
+fn growth_limit(value: &Value) -> Option<Limit> {
+    match percent(value) {
+        Some(growth) => Some(Limit::GrowthPercent(growth)),
+        None => size(value).map(Limit::GrowthBytes),
     }
 }
 

@@ -13,6 +13,7 @@ use crate::input::{ArchiveFacts, DataFile, FileFacts, FileId, FileNames};
 use crate::ops::diff::is_same_for_any_unit;
 use crate::profile::Profile;
 
+/// One file of the inputs or of the baseline.
 pub struct MeasuredFile {
     pub facts: FileFacts,
     /// The stored result that the file is known from, if it was not read itself.
@@ -27,7 +28,7 @@ pub struct MeasuredFile {
     pub cost_unit: Option<CostUnit>,
 }
 
-/// Files that can be measured only together.
+/// The files of a stored result that was not split by file. It has only the sum of their paths.
 pub struct FileGroup {
     pub profile: Profile,
     pub measurements: Vec<Measurement>,
@@ -76,7 +77,7 @@ impl MeasuredFile {
         }
     }
 
-    /// Each file of `profile`, which sums several.
+    /// The files that a stored `profile` lists, where it has only the sum of their paths.
     pub fn of_sum(resolved_budgets: &[ResolvedBudget], profile: Profile, name: &str) -> Vec<Self> {
         let measurements =
             resolved_budgets.iter().map(|resolved| resolved.measure(&profile, name)).collect();
@@ -161,6 +162,7 @@ impl MeasuredFile {
         }
     }
 
+    /// The key of this file or of one of its data files, given that one's `id` and `name`.
     pub fn key<'f>(&'f self, id: &'f Option<FileId>, name: &'f str) -> FileKey<'f> {
         let stored_result = self.stored_result.as_ref().map(|stored_result| &*stored_result.path);
         id.as_ref().map_or(FileKey::Named { stored_result, name }, FileKey::Id)

@@ -11,7 +11,7 @@ use crate::base::setting::Setting;
 use crate::count::dialect::Dialect;
 use crate::count::plan::{FILE_KEY, Plan};
 use crate::input::FileFacts;
-use crate::profile::unseen::{self, Unseen};
+use crate::profile::unseen::{self, Severity, Unseen};
 use crate::profile::{Coverage, Profile, ROOT, Sizes, Target, Units, is_second};
 
 pub type Measurement = Result<Amount, WhyUnmeasured>;
@@ -38,10 +38,10 @@ pub struct UnseenAmount {
     pub worst: Option<Arc<UnseenPart>>,
 }
 
+/// One unseen row or file, for the message that refuses a verdict.
 #[derive(Debug)]
 pub struct UnseenPart {
-    pub has_bound: bool,
-    bytes: u64,
+    severity: Severity,
     /// Names the file, the row, its bytes and the way out.
     pub description: Remark,
 }
@@ -69,12 +69,11 @@ impl Amount {
 
 impl UnseenAmount {
     pub fn has_bound(&self) -> bool {
-        self.worst.as_ref().is_none_or(|part| part.has_bound)
+        self.worst.as_ref().is_none_or(|part| !part.severity.is_unbounded)
     }
 
     fn keep_if_worst(&mut self, part: Arc<UnseenPart>) {
-        let rank = |part: &UnseenPart| (!part.has_bound, part.bytes);
-        if self.worst.as_ref().is_none_or(|worst| rank(&part) > rank(worst)) {
+        if self.worst.as_ref().is_none_or(|worst| part.severity > worst.severity) {
             self.worst = Some(part);
         }
     }
@@ -82,8 +81,7 @@ impl UnseenAmount {
     /// Notes `unseen`, which lies in the file called `name`, as something to tell the user of.
     fn note(&mut self, unseen: &Unseen, name: &str, profile: Option<&Profile>) {
         self.keep_if_worst(Arc::new(UnseenPart {
-            has_bound: unseen.reason.has_bound(),
-            bytes: unseen.sizes.bytes,
+            severity: unseen.severity(),
             description: unseen.describe_in(name, profile),
         }));
     }
@@ -117,11 +115,6 @@ impl WhyUnmeasured {
 
 pub fn cannot_be_measured(name: &str, cause: impl Into<Remark>) -> Error {
     Error::new(ErrorKind::Input, remark![format!("{name} cannot be measured: "), cause])
-}
-
-/// The size of a file as stored, with all of its data files.
-fn stored_bytes(file: &FileFacts) -> u64 {
-    file.data_files.iter().fold(file.own_bytes(), |sum, data| sum.saturating_add(data.input_bytes))
 }
 
 /// A budget whose patterns have been looked up in the schema, so that it can measure many files.
@@ -165,11 +158,12 @@ impl<'g> ResolvedBudget<'g> {
         Ok(amount)
     }
 
-    /// What the budget measures in a file whose paths match `sizes`, and hide nothing.
+    /// What the budget measures in a file that has no profile of its own. The caller has summed
+    /// what is `matched`, and has made sure that none of its rows is unseen.
     pub fn measure_file(&self, file: &FileFacts, matched: Amount) -> Amount {
         let mut amount = Amount { total: file.total_bytes, ..matched };
         if self.budget.is_of_stored_bytes() {
-            amount.bytes = stored_bytes(file);
+            amount.bytes = file.own_bytes().saturating_add(data_file_bytes(file));
         }
         let unseen = if self.budget.needs_messages() {
             unseen::in_file(file)
@@ -182,8 +176,9 @@ impl<'g> ResolvedBudget<'g> {
         amount
     }
 
-    /// Unlike all else that is unseen, what was skipped of a text is in no message's size. So it may
-    /// add to the largest payload, and to the compressed size of a whole file.
+    /// Adds the parts of JSON or text format that were skipped. All else that is unseen lies in
+    /// some message's size already, but these do not. So they may add to the largest payload, and
+    /// to the compressed size of a whole file.
     fn add_skipped_text(&self, amount: &mut Amount, files: &[FileFacts], name: &str) {
         let unseen = &mut amount.unseen;
         for skipped in files.iter().filter_map(unseen::skipped_in) {
@@ -216,6 +211,7 @@ impl<'g> ResolvedBudget<'g> {
         amount
     }
 
+    /// Adds the count that the budget divides by, if it has a `per`.
     fn add_units(
         &self,
         amount: &mut Amount,
@@ -246,23 +242,25 @@ impl<'g> ResolvedBudget<'g> {
     }
 }
 
-/// The size of the files in `profile`, as stored or as compressed. Their data files count whole and
-/// as stored, since those may hold more than the models refer to.
+/// Data files count whole and as stored, since they may hold more than a model refers to.
+fn data_file_bytes(model: &FileFacts) -> u64 {
+    model.data_files.iter().map(|data| data.input_bytes).fold(0, u64::saturating_add)
+}
+
+/// The size of the files in `profile`, as stored or as compressed, with their data files.
 fn whole_bytes(profile: &Profile, is_compressed: bool) -> u64 {
     let external = profile.rows.iter().filter(|row| row.is_extra(EXTERNAL));
     let external: Sizes = external.map(|row| row.sizes()).sum();
-    let data_files = Vec::from_iter(profile.files.iter().flat_map(|file| &file.data_files));
-    let mut data_bytes = data_files.iter().map(|data| data.input_bytes).sum();
-    // A result that is too old to list data files has only the stated lengths of their data.
-    if data_files.is_empty() {
-        data_bytes = external.measured(is_compressed);
-    }
     let own_bytes = if is_compressed {
-        profile.rows[ROOT].sizes().compressed_bytes.saturating_sub(external.compressed_bytes)
-    } else if data_files.is_empty() {
-        profile.input_bytes()
+        profile.rows[ROOT].compressed_bytes.saturating_sub(external.compressed_bytes)
     } else {
         profile.files.iter().map(FileFacts::own_bytes).sum()
+    };
+    // A result that is too old to list data files has only the stated lengths of their data.
+    let data_bytes = if profile.files.iter().all(|file| file.data_files.is_empty()) {
+        external.measured(is_compressed)
+    } else {
+        profile.files.iter().map(data_file_bytes).sum()
     };
     own_bytes.saturating_add(data_bytes)
 }

@@ -22,6 +22,7 @@ use crate::store::saved::SeenParts;
 /// The paths of this many inputs are kept. Those of later ones are found again if they breach.
 const KEPT_PROFILES: usize = 100;
 
+/// Measures the files of either side for every budget, and gathers what there is to say about them.
 pub struct Measurer<'b, 's> {
     pub file: &'b BudgetFile,
     pub run: Run<'s>,
@@ -40,7 +41,8 @@ pub struct ChosenFiles<'f> {
     pub side: Side,
     /// Whether every chosen file that ends in `.json` is a report, and not a message in JSON.
     pub are_reports: bool,
-    /// The name of the input that a single baseline is compared with, and whose type it gets.
+    /// If the baseline is one file: the name of the input that it is compared with. It is read as
+    /// the type that the budgets give that name.
     pub stands_for: Option<String>,
 }
 

@@ -1,4 +1,5 @@
-//! The amounts of many files from one walk over them all. A profile of each would take ten times as long.
+//! The amounts of many files from one walk over them all, which is quicker than a profile of each.
+//! `docs/performance.md` gives the gain.
 //!
 //! This walk knows only the paths of the schema. Where anything else could matter it gives no
 //! answer, and each file is profiled on its own.

@@ -1,4 +1,4 @@
-//! From a budget file to the run that it asks for, and the doubts about its paths.
+//! From a budget file to the run that it asks for, and the check that each of its paths can exist.
 
 use super::BudgetFile;
 use super::budget::{Budget, Located};
@@ -21,7 +21,8 @@ pub fn run_for<'s>(file: &BudgetFile, base: &Run<'s>) -> Result<(Run<'s>, Plan)>
     if pers.any(|per| is_second(&per.value)) {
         run.interest = Some(Interest::Span);
     }
-    // A row for a value from `(other)` costs the fields there, which other budgets add up.
+    // Giving a value from `(other)` its own row hides the fields of both. So that is done only if a
+    // budget asks for a value.
     run.shows_overflow_values = file.patterns().any(Pattern::names_a_value);
     if file.options.root_type.is_some() {
         run.options.root_type.clone_from(&file.options.root_type);

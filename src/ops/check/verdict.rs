@@ -67,13 +67,13 @@ fn scaled(bytes: u64, numerator: u64, denominator: u64) -> u64 {
 
 /// The size of a baseline, and the number of units that it is divided by.
 #[derive(Clone, Copy)]
-struct Before {
+struct BaselineSize {
     bytes: u64,
     units: u64,
 }
 
 /// The most that `limit` allows for these `units` of an input that has `total` bytes.
-fn allowed_bytes(limit: Limit, units: Units, total: u64, before: Before) -> u64 {
+fn allowed_bytes(limit: Limit, units: Units, total: u64, before: BaselineSize) -> u64 {
     match limit {
         Limit::Bytes(most) => units.times(most),
         Limit::Share(share) => share.of(total),
@@ -130,10 +130,14 @@ impl Verdict {
         verdict
     }
 
+    /// Sets the allowed bytes and the outcome. The limit is applied to the matched bytes, and then
+    /// to those and the unseen ones.
     fn decide(&mut self, now: &Amount, old: &Amount) {
         let units = self.units.unwrap_or(Units::ONE);
-        let seen =
-            Before { bytes: old.bytes, units: self.baseline_units.unwrap_or(Units::ONE).count };
+        let seen = BaselineSize {
+            bytes: old.bytes,
+            units: self.baseline_units.unwrap_or(Units::ONE).count,
+        };
         self.allowed_bytes = allowed_bytes(self.limit, units, now.total, seen);
 
         let mut with_unseen = seen;

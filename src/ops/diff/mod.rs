@@ -22,7 +22,7 @@ use crate::base::remark::{Remark, Remarks, remark};
 use crate::base::setting::Setting;
 use crate::count::cost::CostBasis;
 use crate::profile::{PackedProfile, Profile, ROOT, RowId, Units, is_second, ranking};
-use crate::store::Method;
+use crate::store::{Method, type_or_raw};
 
 /// What grew and what shrank between two profiles.
 pub struct Comparison {
@@ -280,9 +280,12 @@ pub(super) fn require_same_type(own: Option<&str>, other: Option<&str>) -> Resul
     if own == other {
         return Ok(());
     }
-    let name =
-        |root: Option<&str>| root.map_or(remark!["no type (", Setting::Raw, ")"], Remark::from);
-    let message = remark!["it was read as ", name(own), ", but the other side as ", name(other)];
+    let message = remark![
+        "it was read as ",
+        type_or_raw(own),
+        ", but the other side as ",
+        type_or_raw(other)
+    ];
     Err(Error::usage(message))
 }
 

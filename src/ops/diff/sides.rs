@@ -32,33 +32,35 @@ impl Profiler<'_> {
 }
 
 impl Run<'_> {
-    /// The side that leads is read first, and decides how the other is read.
+    /// One side is read first, and decides how the other is read. That is the stored side if only
+    /// one is stored, and else the old one.
     fn diff(&self, old: &FileSet, new: &FileSet, per: Option<&Pattern>) -> Result<Comparison> {
         let files = Sides { old, new };
         let first = if self.is_stored(new) && !self.is_stored(old) { Side::New } else { Side::Old };
-        let leading = self.read_side(files[first])?;
-        let follower = self.reading_like(files[first.other()], &leading);
-        let missing_type = self.missing_type(&leading);
-        let baseline_rules = leading.baseline_rules.clone();
-        let leading = PackedProfile::new(leading);
+        let first_profile = self.read_side(files[first])?;
+        let second_run = self.reading_like(files[first.other()], &first_profile);
+        let missing_type = self.missing_type(&first_profile);
+        let baseline_rules = first_profile.baseline_rules.clone();
+        let first_profile = PackedProfile::new(first_profile);
         let other_files = files[first.other()];
-        let following = match &baseline_rules {
+        let second_profile = match &baseline_rules {
             Some(rules) if !self.is_stored(other_files) => {
-                follower.read_like_baseline(other_files, &leading.outline, rules)
+                second_run.read_like_baseline(other_files, &first_profile.outline, rules)
             }
-            _ => follower.read_side(other_files),
+            _ => second_run.read_side(other_files),
         };
         // Only reading a folder shows that it holds saved profiles, which need no schema.
         let needs_no_schema =
-            self.is_stored(other_files) || following.as_ref().is_ok_and(|side| side.is_stored);
+            self.is_stored(other_files) || second_profile.as_ref().is_ok_and(|side| side.is_stored);
         if !needs_no_schema && let Some(name) = missing_type {
             return Err(schema_is_missing(&name).within(files[first].name()));
         }
-        let following = following?;
-        if self.options.leaves_type_open() && !follower.options.leaves_type_open() {
-            require_fit(&following, other_files)?;
+        let second_profile = second_profile?;
+        if self.options.leaves_type_open() && !second_run.options.leaves_type_open() {
+            require_fit(&second_profile, other_files)?;
         }
-        let profiles = Sides::starting_with(first, leading, PackedProfile::new(following));
+        let profiles =
+            Sides::starting_with(first, first_profile, PackedProfile::new(second_profile));
         let comparison = Comparison::between(profiles, files.map(FileSet::name), per, first)?;
         if self.options.cost.is_some() && comparison.cost.is_none() {
             let Sides { old, new } = comparison.outlines().map(|side| side.cost);
@@ -100,7 +102,8 @@ impl Run<'_> {
         Ok(stored)
     }
 
-    /// What reads `files` as the `other` side was read, as far as the options leave that open.
+    /// The run that reads `files` as the `other` side was read, as far as the options leave that
+    /// open.
     fn reading_like(&self, files: &FileSet, other: &Profile) -> Self {
         let mut run = self.clone();
         if self.is_stored(files) || other.total_bytes() == 0 {

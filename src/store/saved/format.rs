@@ -10,6 +10,9 @@ pub struct SavedVersion {
     pub version: u32,
 }
 
+/// The field number of [`SavedProfile::nodes`].
+pub const NODES: u32 = 4;
+
 #[derive(prost::Message)]
 pub struct SavedProfile {
     #[prost(uint32, tag = "1")]

@@ -13,7 +13,7 @@ use crate::base::text;
 use crate::base::wire::Tag;
 use crate::count::cost::{CostBasis, UnitsUsed};
 use crate::count::plan::{
-    FILE_KEY, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, PathOptions, Paths, Plan,
+    FILE_KEY, MAX_GUESS_PATHS, MAX_LEVELS, MAX_NODES, PathOptions, Paths, Plan,
 };
 use crate::count::tally::{Extra, Histogram, NodeId, Part, Step, Tally, Votes};
 use crate::profile::{Content, Profile, ROOT};
@@ -170,7 +170,7 @@ impl Merger {
                 self.add_sizes(here.node, saved)?;
             }
         }
-        if self.tally.node_count() > 2 * MAX_PATHS {
+        if self.tally.node_count() > MAX_NODES {
             let message = "the merged profile has too many paths; merge its outer levels with ";
             return Err(Error::new(ErrorKind::Limit, remark![message, Setting::Depth.with("N")]));
         }

@@ -18,6 +18,9 @@ pub use self::parts::SeenParts;
 pub(crate) use self::write::save;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::grouped;
+use crate::base::wire;
+use crate::count::plan::MAX_NODES;
 use crate::input::Source;
 use crate::input::kind::{
     SAVED_PROFILE_ENDING, SAVED_PROFILE_MAGIC as MAGIC, is_named_as_saved_profile,
@@ -44,6 +47,18 @@ fn corrupt() -> Error {
 
 fn undecodable(cause: impl std::fmt::Display) -> Error {
     invalid(format!("is corrupt ({cause})"))
+}
+
+/// An error if an encoded profile has more nodes than a walk can make. They are counted before they
+/// are decoded, since a node of two bytes takes over a hundred in memory.
+fn require_few_nodes(encoded: &[u8]) -> Result<()> {
+    let nodes = wire::fields(encoded).filter(|field| field.tag.number() == format::NODES);
+    if nodes.count() > MAX_NODES {
+        let message =
+            format!("this saved profile has more than {} paths", grouped(MAX_NODES as u64));
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok(())
 }
 
 impl Saved {
@@ -103,6 +118,7 @@ impl Saved {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         match SavedVersion::decode(bytes).map_err(undecodable)?.version {
             1..=VERSION => {
+                require_few_nodes(bytes)?;
                 let profile = SavedProfile::decode(bytes).map_err(undecodable)?;
                 Ok(Self { profile, hash: xxhash_rust::xxh3::xxh3_64(bytes) })
             }

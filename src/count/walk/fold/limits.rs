@@ -6,14 +6,11 @@ use crate::base::memory::require_room_for_paths;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::text::{counted, grouped};
-use crate::count::plan::{Action, MAX_GUESS_PATHS, MAX_LEVELS, MAX_PATHS, Paths, Rule};
+use crate::count::plan::{Action, MAX_GUESS_PATHS, MAX_LEVELS, MAX_NODES, MAX_PATHS, Paths, Rule};
 use crate::count::tally::{NodeId, Step, Votes};
 
 /// Each window of time repeats the paths of a whole trace. This many take about 30 MiB.
 const MAX_PATHS_WITH_OPEN_WINDOWS: usize = 60_000;
-
-/// The nodes beneath refuted guesses are no paths, but keep their memory.
-const MAX_NODES: usize = 2 * MAX_PATHS;
 
 pub struct Limits {
     /// The number of nodes beneath no guess, the root aside.

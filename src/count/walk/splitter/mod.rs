@@ -68,6 +68,7 @@ pub struct LargeMessage<R> {
     limit: u64,
 }
 
+/// Cuts one input into pieces. `R` is what the caller keeps with each open message.
 pub struct Splitter<'a, R> {
     cursor: Cursor<'a>,
     framer: Framer,
