@@ -22,7 +22,7 @@ pub(crate) enum Phrase {
 /// Joins texts, settings and other remarks into one [`Remark`].
 macro_rules! remark {
     ($($phrase:expr),+ $(,)?) => {
-        $crate::base::remark::Remark::default()$(.append($phrase))+
+        $crate::base::remark::Remark::default()$(.followed_by($phrase))+
     };
 }
 pub(crate) use remark;
@@ -40,7 +40,7 @@ impl Remark {
     }
 
     /// Appends `more`. Neighbouring texts are joined, so that remarks that read alike are equal.
-    pub(crate) fn append(mut self, more: impl Into<Self>) -> Self {
+    pub(crate) fn followed_by(mut self, more: impl Into<Self>) -> Self {
         for phrase in more.into().0 {
             match (self.0.last_mut(), phrase) {
                 (Some(Phrase::Text(last)), Phrase::Text(text)) => last.push_str(&text),
@@ -51,7 +51,8 @@ impl Remark {
     }
 
     pub(crate) fn join(remarks: impl IntoIterator<Item = Self>, separator: &str) -> Self {
-        let joined = remarks.into_iter().reduce(|all, next| all.append(separator).append(next));
+        let joined =
+            remarks.into_iter().reduce(|all, next| all.followed_by(separator).followed_by(next));
         joined.unwrap_or_default()
     }
 }
