@@ -1,18 +1,29 @@
 //! Refusing work that the memory would not hold.
 //!
 //! A failed allocation aborts the process, and a library cannot catch that. So code whose memory
-//! grows with its input asks first. What it asks for is an estimate, and is not set aside.
+//! grows with its input can ask first. What it asks for is an estimate, and is not set aside.
 
 use std::hint::black_box;
 use std::io;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// What is kept free for all the small allocations that nobody asks about.
 const MARGIN_BYTES: usize = 32 << 20;
 
-/// An error unless the process could get this many more `bytes` of memory now.
+/// About what a path takes by the time that it has been named and shown.
+pub const BYTES_FOR_A_PATH: usize = 512;
+
+static IS_GUARDED: AtomicBool = AtomicBool::new(false);
+
+/// From now on, each run in this process fails where it expects to run out of memory, so that the
+/// process is not aborted. That also refuses some inputs that would just have fitted.
+pub fn guard_memory() {
+    IS_GUARDED.store(true, Relaxed);
+}
+
+/// After [`guard_memory`], an error unless the process could get this many more `bytes` now.
 pub fn require_memory(bytes: usize) -> io::Result<()> {
-    // WebAssembly never gives memory back, so asking would itself use it up.
-    if cfg!(target_family = "wasm") {
+    if !IS_GUARDED.load(Relaxed) {
         return Ok(());
     }
     let mut trial = Vec::<u8>::new();
@@ -32,12 +43,11 @@ pub fn require_room_for_block(length: usize) -> io::Result<()> {
     require_memory(length.saturating_mul(COPIES))
 }
 
-/// To be called with each new `count` of paths. It is an error unless they could be named and shown.
+/// To be called with each new `count` of paths. It is an error unless they would fit.
 pub fn require_room_for_paths(count: usize) -> io::Result<()> {
     const PATHS_BETWEEN_CHECKS: usize = 1 << 15;
-    const BYTES_FOR_EACH: usize = 512;
     if !count.is_multiple_of(PATHS_BETWEEN_CHECKS) {
         return Ok(());
     }
-    require_memory((count + PATHS_BETWEEN_CHECKS) * BYTES_FOR_EACH)
+    require_memory((count + PATHS_BETWEEN_CHECKS) * BYTES_FOR_A_PATH)
 }

@@ -48,6 +48,11 @@ def snappy_bomb():
     return varint(1 + 64 * 3_000_000) + b"\x00\x08" + b"\xfe\x01\x00" * 3_000_000
 
 
+def saved_profile():
+    protoprofile.profile(many_paths()[:1_000_000], type="Trace").write("wide.sizes")
+    return Path("wide.sizes").read_bytes()
+
+
 def large_message():
     return b"\x0a" + varint(50_000_000) + bytes(50_000_000)
 
@@ -60,6 +65,7 @@ def large_message():
         (large_json, "'input'"),
         (compressed_json, "'input', lenient=True"),
         (snappy_bomb, "'input', raw=True, compression='snappy'"),
+        (saved_profile, "'input'"),
         (large_message, "[Path('input').read_bytes()], raw=True"),
     ],
 )

@@ -7,6 +7,7 @@ use ahash::AHashMap;
 use super::format::{FieldRow, MessageBytes, Report, ReportVersion, VERSION};
 use super::{older, sums};
 use crate::base::error::{Error, Result};
+use crate::base::memory::require_memory;
 use crate::base::path::{self, Label};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
@@ -21,6 +22,10 @@ use crate::schema::{Field, Kind, Scalar};
 
 /// The profile that the report in `json` shows, with paths of at most `depth` segments.
 pub fn read(json: &[u8], depth: Option<usize>) -> Result<Profile> {
+    /// How many times the size of the text its rows take, once they are parsed and named.
+    const GROWTH: usize = 5;
+    require_memory(json.len().saturating_mul(GROWTH))
+        .map_err(|cause| Error::unreadable("this report", cause))?;
     let report = parse(json)?;
     sums::require_small(&report)?;
     let rows = tree_of(&report)?;

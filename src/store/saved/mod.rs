@@ -18,6 +18,7 @@ pub use self::parts::SeenParts;
 pub(crate) use self::write::save;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::memory::{BYTES_FOR_A_PATH, require_memory};
 use crate::base::text::grouped;
 use crate::base::wire;
 use crate::count::plan::MAX_NODES;
@@ -49,16 +50,18 @@ fn undecodable(cause: impl std::fmt::Display) -> Error {
     invalid(format!("is corrupt ({cause})"))
 }
 
-/// An error if an encoded profile has more nodes than a walk can make. They are counted before they
-/// are decoded, since a node of two bytes takes over a hundred in memory.
+/// An error if an encoded profile has more nodes than a walk can make, or than the memory holds. They
+/// are counted before they are decoded, since a node of two bytes takes over a hundred in memory.
 fn require_few_nodes(encoded: &[u8]) -> Result<()> {
-    let nodes = wire::fields(encoded).filter(|field| field.tag.number() == format::NODES);
-    if nodes.count() > MAX_NODES {
+    let nodes = wire::fields(encoded).filter(|field| field.tag.number() == format::NODES).count();
+    if nodes > MAX_NODES {
         let message =
             format!("this saved profile has more than {} paths", grouped(MAX_NODES as u64));
         return Err(Error::new(ErrorKind::Limit, message));
     }
-    Ok(())
+    // The decoded nodes are still held while the paths are made of them.
+    require_memory(2 * nodes * BYTES_FOR_A_PATH)
+        .map_err(|cause| Error::unreadable("this saved profile", cause))
 }
 
 impl Saved {
