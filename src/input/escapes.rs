@@ -14,13 +14,9 @@ pub fn unescape(mut text: &[u8], syntax: Syntax) -> Option<Vec<u8>> {
             (b'"' | b'\\', _) | (b'/', Syntax::Json) | (b'\'' | b'?', Syntax::Text) => {
                 plain.push(letter);
             }
-            (b'b', _) => plain.push(0x08),
-            (b'f', _) => plain.push(0x0c),
-            (b'n', _) => plain.push(b'\n'),
-            (b'r', _) => plain.push(b'\r'),
-            (b't', _) => plain.push(b'\t'),
-            (b'a', Syntax::Text) => plain.push(0x07),
-            (b'v', Syntax::Text) => plain.push(0x0b),
+            (b'b' | b'f' | b'n' | b'r' | b't', _) | (b'a' | b'v', Syntax::Text) => {
+                plain.push(control_character(letter)?);
+            }
             (b'x' | b'X', Syntax::Text) => plain.push(take_digits(&mut text, 16, 1, 2)? as u8),
             (b'0'..=b'7', Syntax::Text) => {
                 text = from_letter;
@@ -38,6 +34,13 @@ pub fn unescape(mut text: &[u8], syntax: Syntax) -> Option<Vec<u8>> {
     Some(plain)
 }
 
+/// The character that a backslash and this `letter` stand for, such as a line break for `n`.
+pub fn control_character(letter: u8) -> Option<u8> {
+    let index = b"abtnvfr".iter().position(|&known| known == letter)?;
+    Some(b"\x07\x08\t\n\x0b\x0c\r"[index])
+}
+
+/// Takes a number of `least` to `most` digits off the start of `text`.
 fn take_digits(text: &mut &[u8], radix: u32, least: usize, most: usize) -> Option<u32> {
     let mut number = 0;
     let mut count = 0;

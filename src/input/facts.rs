@@ -1,4 +1,5 @@
 //! What is known about each file of a run: its names, its sizes, and the files that it refers to.
+//! The functions at the end take the names of files apart.
 
 use std::ops::Range;
 use std::path::Path;
@@ -78,7 +79,7 @@ pub struct FileFacts {
     /// What errors and damage call it.
     pub path: String,
     pub root: Option<String>,
-    /// There are none if the input is not protobuf.
+    /// The number of its root messages, which is 0 if it is not protobuf.
     pub messages: u64,
     /// Its size as stored, with those of its data files that no earlier input counts.
     pub input_bytes: u64,
@@ -93,7 +94,7 @@ pub struct FileFacts {
     pub unknown_names: UnknownNames,
     pub damaged_text_bytes: u64,
     pub data_files: Vec<DataFile>,
-    /// Every trace has one.
+    /// What a trace says about how it was recorded. Other inputs have none.
     pub recording: Option<Box<Recording>>,
     pub id: Option<FileId>,
 }
@@ -145,7 +146,7 @@ pub struct DataFile {
 }
 
 impl DataFile {
-    /// What a stored result keeps of it.
+    /// The fields by which data files compare. A stored result keeps no others.
     fn key(&self) -> (&str, u64, bool, bool) {
         (&self.name, self.input_bytes, self.is_missing, self.is_shared)
     }

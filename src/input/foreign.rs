@@ -1,4 +1,4 @@
-//! Inputs that are often taken for binary protobuf, but are not.
+//! Naming the other formats that users give by mistake, each with the way to get its messages out.
 
 use std::sync::LazyLock;
 
@@ -74,51 +74,43 @@ impl Foreign {
 
     /// What `head` looks like. A few binary messages look the same, so the caller decides.
     pub fn resembled_by(head: &[u8]) -> Option<Self> {
-        let has_magic =
-            |at: usize, magic| head.get(at..).is_some_and(|rest| rest.starts_with(magic));
-        let container = CONTAINERS.iter().find(|&&(at, magic, ..)| has_magic(at, magic));
-        if let Some(&(.., what, way_out)) = container {
-            return Some(Self::new(what, way_out));
+        for (at, magic, what, way_out) in CONTAINERS {
+            if head.get(at..).is_some_and(|rest| rest.starts_with(magic)) {
+                return Some(Self::new(what, way_out));
+            }
         }
         if is_utf32(head) {
             let way_out = "Pipe it in, as in `iconv -f UTF-32 -t UTF-8 FILE | protoprofile -`";
             return Some(Self::new("UTF-32 text", way_out));
         }
-        let is_utf16 = has_magic(0, b"\xff\xfe") || has_magic(0, b"\xfe\xff");
-        if is_utf16 || !head.is_empty() && text::is_readable(head) {
-            return Some(Self::of_text(&text::decode(head), is_utf16));
+        if is_utf16(head) || !head.is_empty() && text::is_readable(head) {
+            return Some(Self::of_text(head));
         }
         infer::get(head).map(Self::of_known_type)
     }
 
     fn of_known_type(known: infer::Type) -> Self {
-        let (what, way_out) = match (known.extension(), known.matcher_type()) {
-            ("xz", _) => ("compressed with xz", "Pipe it in, as in `xz -dc FILE | protoprofile -`"),
-            ("bz2", _) => {
-                ("compressed with bzip2", "Pipe it in, as in `bzip2 -dc FILE | protoprofile -`")
-            }
-            ("lz4", _) => {
-                ("compressed with LZ4", "Pipe it in, as in `lz4 -dc FILE | protoprofile -`")
-            }
-            ("sqlite", _) => (
+        let ending = known.extension();
+        let compressed = |codec: &str, program: &str| {
+            let way_out = format!("Pipe it in, as in `{program} -dc FILE | protoprofile -`");
+            Self::new(format!("compressed with {codec}"), way_out)
+        };
+        match (ending, known.matcher_type()) {
+            ("xz", _) => compressed("xz", "xz"),
+            ("bz2", _) => compressed("bzip2", "bzip2"),
+            ("lz4", _) => compressed("LZ4", "lz4"),
+            ("sqlite", _) => Self::new(
                 "an SQLite database",
                 "Pipe its messages in, as in `sqlite3 FILE 'select hex(COLUMN) from TABLE' | protoprofile -`",
             ),
-            (ending @ ("zip" | "tar" | "7z" | "rar"), _) => {
-                return Self::new(
-                    format!("a {ending} archive"),
-                    "Give the files that hold messages; the command line opens a zip or tar file by itself",
-                );
-            }
-            (ending, MatcherType::Image) => {
-                return Self::new(format!("an image ({ending})"), NO_WAY_OUT);
-            }
-            (ending, MatcherType::App) => {
-                return Self::new(format!("an executable ({ending})"), NO_WAY_OUT);
-            }
-            _ => return Self::new(format!("a file of type {}", known.mime_type()), NO_WAY_OUT),
-        };
-        Self::new(what, way_out)
+            ("zip" | "tar" | "7z" | "rar", _) => Self::new(
+                format!("a {ending} archive"),
+                "Give the files that hold messages; the command line opens a zip or tar file by itself",
+            ),
+            (_, MatcherType::Image) => Self::new(format!("an image ({ending})"), NO_WAY_OUT),
+            (_, MatcherType::App) => Self::new(format!("an executable ({ending})"), NO_WAY_OUT),
+            _ => Self::new(format!("a file of type {}", known.mime_type()), NO_WAY_OUT),
+        }
     }
 
     /// Whether a text that begins as JSON or text format does is known to be something else.
@@ -138,11 +130,12 @@ impl Foreign {
                           `curl -H 'Accept: application/vnd.kubernetes.protobuf'`";
         let convert = "If it holds a message, pipe it in, as in `yq -o json FILE | protoprofile -`, \
                        with its schema";
-        match (is_kubernetes, is_json) {
-            (true, true) => Some(Self::new("Kubernetes JSON", ask_server)),
-            (true, false) => Some(Self::new("Kubernetes YAML", ask_server)),
-            (false, false) if YAML.is_match(&text) => Some(Self::new("YAML", convert)),
-            (false, _) => None,
+        if is_kubernetes {
+            Some(Self::new(if is_json { "Kubernetes JSON" } else { "Kubernetes YAML" }, ask_server))
+        } else if !is_json && YAML.is_match(&text) {
+            Some(Self::new("YAML", convert))
+        } else {
+            None
         }
     }
 
@@ -162,27 +155,20 @@ impl Foreign {
         Self::new(what, way_out)
     }
 
-    fn of_text(text: &str, is_utf16: bool) -> Self {
+    fn of_text(head: &[u8]) -> Self {
+        let text = &*text::decode(head);
         if is_har(text) {
             let way_out = "Pipe its protobuf responses in, as in `jq -r '.log.entries[].response.content \
                    | select(.encoding == \"base64\" and (.mimeType | test(\"proto|grpc\"))) | .text' FILE \
                    | protoprofile -`";
             Self::new("a HAR file", way_out)
         } else if text.lines().any(is_schema_line) {
-            Self::new(
-                "a .proto schema",
-                remark![
-                    "Pass it with ",
-                    Setting::Proto,
-                    ", which takes one file or folder each time"
-                ],
-            )
+            let rest = ", which takes one file or folder each time";
+            Self::new("a .proto schema", remark!["Pass it with ", Setting::Proto, rest])
         } else if let Some(syntax) = Syntax::of(text.as_bytes()) {
             let encoding = if syntax == Syntax::Json { Encoding::Json } else { Encoding::Text };
-            Self::new(
-                syntax.to_string(),
-                remark!["Read it with ", Setting::Encoding.with(encoding)],
-            )
+            let way_out = remark!["Read it with ", Setting::Encoding.with(encoding)];
+            Self::new(syntax.to_string(), way_out)
         } else if let Some(lookalike) = Self::of_lookalike(text.as_bytes()) {
             lookalike
         } else if let Some(start) = start_of_later_json(text.as_bytes()) {
@@ -197,7 +183,7 @@ impl Foreign {
             let way_out = "Pipe in the column that holds base64 or hex, as in `duckdb -noheader -list -c \
                    \"select COLUMN from read_csv('FILE', all_varchar = true)\" | protoprofile -`";
             Self::new("a table of text, such as CSV", way_out)
-        } else if is_utf16 {
+        } else if is_utf16(head) {
             let way_out = "`>` does that in Windows PowerShell, and it changes binary data for good. Save it \
                            again with the program's own output option, or from cmd.exe";
             Self::new("UTF-16 text", way_out)
@@ -209,6 +195,7 @@ impl Foreign {
         }
     }
 
+    /// The error for an `input` that has this format.
     pub fn refusal(self, input: &str) -> Error {
         let message = remark![
             format!("{input} is {}, not binary protobuf. ", self.what),
@@ -221,6 +208,10 @@ impl Foreign {
     }
 }
 
+fn is_utf16(head: &[u8]) -> bool {
+    head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff")
+}
+
 fn is_utf32(head: &[u8]) -> bool {
     head.starts_with(b"\xff\xfe\0\0") || head.starts_with(b"\0\0\xfe\xff")
 }
@@ -228,8 +219,8 @@ fn is_utf32(head: &[u8]) -> bool {
 /// Whether `head` is text in UTF-32, or begins with a byte-order mark and ASCII in UTF-16.
 pub fn is_wide_text(head: &[u8]) -> bool {
     const TELLING_BYTES: usize = 32;
-    let has_mark = head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff");
-    is_utf32(head) || has_mark && text::decode(&head[..head.len().min(TELLING_BYTES)]).is_ascii()
+    is_utf32(head)
+        || is_utf16(head) && text::decode(&head[..head.len().min(TELLING_BYTES)]).is_ascii()
 }
 
 /// Whether `head` begins an archive or a codec that is not opened where it lies.

@@ -33,7 +33,10 @@ impl FileKind {
     pub fn of(reader: &mut dyn Read, head: &mut Vec<u8>) -> io::Result<Self> {
         reader.take(HEAD_BYTES).read_to_end(head)?;
         let kind = Self::of_plain(head);
-        let (Self::Plain, Some(codec)) = (kind, Codec::by_magic(head)) else { return Ok(kind) };
+        if kind != Self::Plain {
+            return Ok(kind);
+        }
+        let Some(codec) = Codec::by_magic(head) else { return Ok(kind) };
         reader.take(COMPRESSED_HEAD_BYTES).read_to_end(head)?;
         let mut inflated = Vec::new();
         if let Ok(plain) = codec.reader(&head[..]) {
@@ -82,13 +85,18 @@ impl FileKind {
         ];
         const TELLING_KEYS: [&[&str]; 4] =
             [&["input_bytes"], &["payload_bytes"], &["old_bytes"], &["input", "offset"]];
-        let is_report = Syntax::of(head) == Some(Syntax::Json) && {
-            let text = text::decode(head);
-            let has_key = |key: &&str| text.contains(&format!("\"{key}\""));
-            Syntax::Json.first_name(head).is_some_and(|first| FIRST_KEYS.contains(&&*first))
-                && TELLING_KEYS.iter().any(|keys| keys.iter().all(has_key))
-        };
-        if is_report { Self::Report } else { Self::Plain }
+        if Syntax::of(head) != Some(Syntax::Json) {
+            return Self::Plain;
+        }
+        let first_key = Syntax::Json.first_name(head).unwrap_or_default();
+        let text = text::decode(head);
+        let has_key = |key: &&str| text.contains(&format!("\"{key}\""));
+        let has_telling_keys = TELLING_KEYS.iter().any(|keys| keys.iter().all(has_key));
+        if FIRST_KEYS.contains(&&*first_key) && has_telling_keys {
+            Self::Report
+        } else {
+            Self::Plain
+        }
     }
 
     pub fn is_archive(self) -> bool {

@@ -11,6 +11,7 @@ mod message_list;
 mod neighbours;
 mod omissions;
 mod open;
+mod pieces;
 mod progress;
 pub mod recording;
 mod source;
@@ -29,6 +30,7 @@ pub use self::framing::Framing;
 pub use self::kind::FileKind;
 pub use self::neighbours::{Neighbour, Neighbours};
 pub use self::omissions::{Omissions, UnknownNames};
+pub use self::pieces::read_pieces;
 pub use self::progress::Progress;
 pub use self::source::{Chunk, Source};
 pub use self::stored::{Ending, Stored};
@@ -71,9 +73,10 @@ pub struct Provenance {
     pub is_fault: bool,
     /// Whether the caller has promised that no other program changes the file.
     pub may_map: bool,
-    /// The memory that it holds while it is closed.
+    /// The memory that it takes before it is opened.
     pub held_bytes: u64,
-    /// The start of a member that can be read only once, and that the next member waits for.
+    /// The first bytes of a large member of a tar. Such a member can be read only once, and must be
+    /// read before the next one.
     pub preview: Option<Arc<[u8]>>,
     pub neighbours: Option<Neighbours>,
     /// The external data that earlier inputs have counted, and that this one must not count again.
@@ -149,12 +152,12 @@ impl<'a> Input<'a> {
 
     /// What is known about the input before it is read.
     pub(crate) fn facts(&self) -> FileFacts {
-        let own_name = || {
-            let file_name = Path::new(&self.name).file_name();
-            FileNames::new(file_name.map_or(self.name.clone(), |name| name.display().to_string()))
+        let file_name = match Path::new(&self.name).file_name() {
+            Some(file_name) => file_name.display().to_string(),
+            None => self.name.clone(),
         };
         FileFacts {
-            names: self.provenance.names.clone().unwrap_or_else(own_name),
+            names: self.provenance.names.clone().unwrap_or(FileNames::new(file_name)),
             path: self.name.clone(),
             archive: self.provenance.archive.clone(),
             id: self.provenance.id.clone(),

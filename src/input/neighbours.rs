@@ -30,12 +30,14 @@ pub fn on_disk(paths: Vec<PathBuf>) -> Neighbours {
         if !stays_inside {
             return Neighbour::Missing;
         }
-        let mut candidates = paths.iter().map(|path| path.with_file_name(name));
-        let found = candidates.find_map(|path| {
-            let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-            let id = FileId::on_disk(&path, &metadata);
-            Some(Neighbour::Found { id, bytes: metadata.len(), path: Some(path) })
-        });
-        found.unwrap_or(Neighbour::Missing)
+        for path in paths.iter().map(|path| path.with_file_name(name)) {
+            if let Ok(metadata) = path.metadata()
+                && metadata.is_file()
+            {
+                let id = FileId::on_disk(&path, &metadata);
+                return Neighbour::Found { id, bytes: metadata.len(), path: Some(path) };
+            }
+        }
+        Neighbour::Missing
     })
 }

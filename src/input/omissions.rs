@@ -70,7 +70,7 @@ pub struct Omissions {
 }
 
 impl Omissions {
-    /// The line is left for the caller to fill in.
+    /// Adds a damaged place. Its `line` is 0 until the caller fills it in.
     pub fn add_damage(&mut self, offset: usize, bytes: u64, reason: impl FnOnce() -> String) {
         self.damaged_bytes += bytes;
         self.damage_count += 1;

@@ -26,7 +26,7 @@ impl<'a> Input<'a> {
             Supplied::MessageList(packed) => {
                 let stored = stored(Medium::MessageList);
                 let lines = message_list::as_lines(packed, stored.clone());
-                Ok(Source::streaming(Box::new(lines), None, stored))
+                Ok(Source::streaming(lines, None, stored))
             }
             Supplied::Reader(reader) => Ok(stream(reader, None)),
             Supplied::Member(open) => {

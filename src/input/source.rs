@@ -53,6 +53,7 @@ impl Deref for Chunk<'_> {
     }
 }
 
+/// Where the bytes after the window come from.
 enum Supply<'a> {
     Exhausted,
     File {
@@ -65,6 +66,8 @@ enum Supply<'a> {
     },
 }
 
+/// The bytes of an input, from some position on.
+///
 /// A failure to read or decode looks like the end of the bytes here. [`Stored`] keeps its cause.
 pub struct Source<'a> {
     window: Chunk<'a>,
@@ -204,8 +207,7 @@ impl<'a> Source<'a> {
     /// Maps more of a file if fewer than `wanted` bytes are at hand, and then returns the old
     /// window. So the caller decides when that is unmapped.
     pub fn remap_below(&mut self, wanted: usize) -> Option<Chunk<'a>> {
-        let is_due = matches!(self.supply, Supply::File { .. }) && self.window.len() < wanted;
-        if !is_due {
+        if !matches!(self.supply, Supply::File { .. }) || self.window.len() >= wanted {
             return None;
         }
         let old = self.window.clone();
@@ -244,18 +246,20 @@ impl<'a> Source<'a> {
         let mut filled = self.window.len();
         buffer.resize(buffer.len().max(filled), 0);
         buffer[..filled].copy_from_slice(&self.window);
-        while filled < wanted.max(BUFFERED_BYTES) {
+        let mut has_ended = false;
+        while !has_ended && filled < wanted.max(BUFFERED_BYTES) {
             match read_step(reader, &mut buffer, filled) {
-                Ok(count @ 1..) => filled += count,
+                Ok(0) => has_ended = true,
+                Ok(count) => filled += count,
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-                ended => {
-                    if let Err(cause) = ended {
-                        self.stored.note_failure(layer.as_deref(), cause);
-                    }
-                    self.supply = Supply::Exhausted;
-                    break;
+                Err(cause) => {
+                    self.stored.note_failure(layer.as_deref(), cause);
+                    has_ended = true;
                 }
             }
+        }
+        if has_ended {
+            self.supply = Supply::Exhausted;
         }
         self.replace_window(Chunk::new(Backing::Buffer(buffer), filled));
     }

@@ -18,9 +18,11 @@ pub(super) enum Backing<'a> {
     Buffer(Vec<u8>),
 }
 
+/// What all the layers of one input share.
 pub struct Stored<'a> {
     name: String,
     medium: Medium<'a>,
+    /// How many of the stored bytes have been read.
     taken: AtomicU64,
     progress: Progress,
     failure: OnceLock<Error>,
@@ -88,9 +90,10 @@ impl<'a> Stored<'a> {
     }
 
     /// An error if the run has been cancelled. It is then the outcome of the input.
-    pub(super) fn require_wanted(&self) -> io::Result<()> {
-        let outcome = self.progress.require_not_cancelled();
-        outcome.inspect_err(|error| self.fail(error.clone())).map_err(io::Error::other)
+    pub(super) fn require_not_cancelled(&self) -> io::Result<()> {
+        let Err(error) = self.progress.require_not_cancelled() else { return Ok(()) };
+        self.fail(error.clone());
+        Err(io::Error::other(error))
     }
 
     /// Some bytes of a large file. If it is not mapped, they are read into `buffer`.
@@ -100,7 +103,7 @@ impl<'a> Stored<'a> {
         length: usize,
         mut buffer: Vec<u8>,
     ) -> io::Result<Backing<'a>> {
-        self.require_wanted()?;
+        self.require_not_cancelled()?;
         let Medium::File { file, is_mapped, .. } = &self.medium else {
             return Err(io::ErrorKind::Unsupported.into());
         };
@@ -153,6 +156,7 @@ impl<'a> Stored<'a> {
         let _ = self.failure.set(error);
     }
 
+    /// The error that the input has failed with, if it has failed.
     pub fn check(&self) -> Result<()> {
         self.failure.get().cloned().map_or(Ok(()), Err)
     }
@@ -190,7 +194,7 @@ pub(super) struct StoredReader<'a>(pub Arc<Stored<'a>>);
 impl Read for StoredReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Medium::Stream(reader) = &self.0.medium else { return Ok(0) };
-        self.0.require_wanted()?;
+        self.0.require_not_cancelled()?;
         let mut reader = reader.lock().expect("a reader panicked");
         let count = reader.read(buffer).inspect_err(|cause| {
             if cause.kind() != io::ErrorKind::Interrupted {

@@ -1,4 +1,4 @@
-//! Telling JSON and protobuf's text format by their start.
+//! Recognising JSON and protobuf's text format, and finding their top-level names without parsing.
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -57,7 +57,7 @@ impl Syntax {
 
     /// The syntax that an input which begins with `head` seems to have, in any encoding of text.
     pub fn of(head: &[u8]) -> Option<Self> {
-        // Nearly every binary input is told by its first bytes, which keeps this off its way.
+        // The first bytes rule out nearly every binary input, which saves decoding the whole head.
         if !is_text(&text::decode(&head[..head.len().min(TELLING_BYTES)])) {
             return None;
         }
@@ -72,7 +72,8 @@ impl Syntax {
                 Some(Self::Json)
             }
             (Some('#'), _) if is_one_long_comment(&text) => Some(Self::Text),
-            _ => first_text_name(&text).map(|_| Self::Text),
+            _ if first_text_name(&text).is_some() => Some(Self::Text),
+            _ => None,
         }
     }
 

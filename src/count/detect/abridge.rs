@@ -5,14 +5,14 @@
 
 use ahash::AHashMap;
 
-use super::sample::{HEAD_BYTES, Head};
+use super::sample::{HEAD_BYTES, Head, whole_field_bytes};
 use crate::base::{text, wire};
 use crate::input::framing::{Body, Framer};
 use crate::input::{Chunk, Source};
 
 /// A field of this size hides a good part of the head.
 const LARGE_FIELD_BYTES: usize = HEAD_BYTES / 4;
-/// A longer value is shortened to this, which is whole numbers in any packed run of fixed size.
+/// A longer value is shortened to this, a multiple of 8, so that no packed number of fixed size is cut.
 const KEPT_VALUE_BYTES: usize = 1024;
 /// The later occurrences of a tag are left out once a message has kept this much of it.
 const KEPT_BYTES_OF_A_TAG: usize = 8 << 10;
@@ -46,14 +46,9 @@ pub fn first_message(source: &mut Source, framer: Framer) -> Option<Head> {
 }
 
 fn has_large_field(cut_message: &[u8]) -> bool {
-    let mut rest = cut_message.len();
-    for field in wire::fields(cut_message) {
-        if field.bytes >= LARGE_FIELD_BYTES {
-            return true;
-        }
-        rest -= field.bytes;
-    }
-    rest >= LARGE_FIELD_BYTES
+    let cut_field_bytes = cut_message.len() - whole_field_bytes(cut_message);
+    cut_field_bytes >= LARGE_FIELD_BYTES
+        || wire::fields(cut_message).any(|field| field.bytes >= LARGE_FIELD_BYTES)
 }
 
 struct Abridger<'s, 'a> {

@@ -11,7 +11,6 @@ use super::root::Candidates;
 use super::sample::{Head, Sample, Soundness};
 use crate::base::text;
 use crate::input::dump::{Lines, NOTATIONS};
-use crate::input::framing::Framer;
 
 /// This much of a text is searched.
 pub const MAX_SEARCHED_BYTES: usize = 16 << 20;
@@ -90,7 +89,7 @@ pub fn has_dumps(text: &str, candidates: Candidates) -> bool {
 fn is_message(dump: &str, candidates: Candidates) -> bool {
     let line = Head { bytes: dump.replace(['\r', '\n'], "").into(), is_whole: true };
     NOTATIONS.iter().filter(|notation| notation.lines == Lines::Either).any(|notation| {
-        let sample = Sample::new(&line, Framer::of_lines(notation));
+        let sample = Sample::of_lines(&line, notation);
         sample.soundness == Soundness::Exact && candidates.recognised_fields(&sample) > 0
     })
 }

@@ -13,14 +13,16 @@ const MAX_HELD_BYTES: u64 = 64 << 20;
 /// A file below this size is read as a stream, and is followed to its end all the same.
 const MIN_HELD_BYTES: u64 = 1 << 20;
 
-/// How far one reading of an input holds.
+/// How far the lengths in an input lead, under one framing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
+    /// They lead to something that does not parse, or past the end.
     Broken,
     /// The first record of a stream is too long to see its end.
     Unproven,
-    /// It holds as far as a stream can be looked into.
+    /// They are right as far as a stream can be looked into.
     SoFar,
+    /// They lead exactly to the end.
     Whole,
 }
 
@@ -44,25 +46,32 @@ pub fn follow(source: &mut Source, framer: Framer) -> Reach {
         }
     }
     if is_one_message {
-        return hop(source, first.prefix as u64, field_bytes);
+        return step_to_end(source, first.prefix as u64, field_bytes);
     }
     // Parsing a record of megabytes takes time, so a wrong length after the first is sought before.
     if first.bytes() > HEAD_BYTES as u64 && is_second_record_wrong(source, framer, first.bytes()) {
         return Reach::Broken;
     }
-    hop(source, 0, |bytes| record_bytes(framer, bytes))
+    step_to_end(source, 0, |bytes| record_bytes(framer, bytes))
 }
 
 /// Whether the first record, which ends `at` this offset, or the second runs past the end of a file.
 fn is_second_record_wrong(source: &Source, framer: Framer, at: u64) -> bool {
     let Some(length) = source.seekable_length() else { return false };
-    let second =
-        framer.record(&source.look_at(at)).ok().filter(|second| second.length != TO_THE_END);
-    at.saturating_add(second.map_or(0, |second| second.bytes())) > length
+    let second_bytes = match framer.record(&source.look_at(at)) {
+        Ok(second) if second.length != TO_THE_END => second.bytes(),
+        _ => 0,
+    };
+    at.saturating_add(second_bytes) > length
 }
 
-/// Goes from `at` by the sizes that `size_of` finds at the start of some bytes.
-fn hop(source: &Source, mut at: u64, size_of: impl Fn(&[u8]) -> Result<u64, PrefixFault>) -> Reach {
+/// Steps from one field or record to the next, from offset `at`. `size_of` gives the size of the one
+/// that some bytes begin with.
+fn step_to_end(
+    source: &Source,
+    mut at: u64,
+    size_of: impl Fn(&[u8]) -> Result<u64, PrefixFault>,
+) -> Reach {
     let length = source.seekable_length();
     let end = length.unwrap_or(source.at_hand().len() as u64);
     while at < end {

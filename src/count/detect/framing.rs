@@ -1,12 +1,14 @@
 //! Finding how the messages lie in bytes that need no more decoding.
 //!
-//! The head of the input picks a favourite by how well it fits a type. Soundness then outranks fit:
-//! a reading under which the whole input is sound wins over one under which it is not.
+//! The favourite is the framing under which the head best fits a type. It is taken, unless the rest
+//! of the input parses only under another.
+
+use std::cmp::Reverse;
 
 use super::follow::{Reach, follow};
 use super::line_breaks::framer_for;
 use super::root::Candidates;
-use super::sample::{Head, Sample, Soundness};
+use super::sample::{Head, Sample, Soundness, whole_field_bytes};
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::wire;
 use crate::input::framing::{Body, Framer, LAYOUTS};
@@ -50,13 +52,16 @@ impl<'h> FramingSearch<'h, '_> {
         if let Some(proved) = framers.iter().find(|framer| framer.is_proved_by(&head.bytes)) {
             return *proved;
         }
-        let [plain, rivals @ ..] =
-            framers.map(|framer| TrialReading { framer, sample: Sample::new(head, framer) });
-        let mut rivals = Vec::from(rivals);
-        rivals.retain(|rival| rival.sample.is_plausible(rival.framer, head));
-        let favourite = self.favourite(&plain, &rivals);
+        let mut readings = Vec::new();
+        for framer in framers {
+            let sample = Sample::new(head, framer);
+            if framer.framing() == Framing::None || sample.is_plausible(framer, head) {
+                readings.push(TrialReading { framer, sample });
+            }
+        }
+        // The first reading is always the one with no framing.
+        let favourite = self.favourite(&readings[0], &readings[1..]);
         let favourite = byte_order(source, head, favourite.framing()).unwrap_or(favourite);
-        let readings = Vec::from_iter([plain].into_iter().chain(rivals));
         self.sounder_than(favourite, &readings, source).unwrap_or(favourite)
     }
 
@@ -67,14 +72,14 @@ impl<'h> FramingSearch<'h, '_> {
     /// The reading that the head fits best.
     fn favourite(&self, plain: &TrialReading, rivals: &[TrialReading]) -> Framer {
         let plain_soundness = plain.sample.soundness;
-        // What parses to its last byte is never given up for a reading that would be damaged.
-        let may_win = |rival: &&TrialReading| {
-            plain_soundness < Soundness::Exact || rival.sample.soundness == Soundness::Exact
-        };
         let mut best_framer = plain.framer;
-        // Scoring takes time, and most inputs have no rival.
+        // The plain reading is scored only if it has a rival, since that takes time.
         let mut best_fit = None;
-        for rival in rivals.iter().filter(may_win) {
+        for rival in rivals {
+            // What parses to its last byte is never given up for a reading that would be damaged.
+            if plain_soundness == Soundness::Exact && rival.sample.soundness != Soundness::Exact {
+                continue;
+            }
             let mut fit = self.fit(rival);
             // A first record that is longer than the head, and holds one large value, can prove no more.
             let is_only_reading = plain_soundness == Soundness::Broken
@@ -85,7 +90,8 @@ impl<'h> FramingSearch<'h, '_> {
                 || fit.fields > 0 && plain_soundness < Soundness::Likely
                 || is_only_reading;
             if is_credible && fit > *best_fit.get_or_insert_with(|| self.fit(plain)) {
-                // Short frames also read as delimited records, and a cut must not tip that tie.
+                // Short frames also read as delimited records, which must not win only because the last
+                // frame is cut.
                 if fit.soundness == Soundness::Unproven && self.head.is_whole {
                     fit.soundness = Soundness::Likely;
                 }
@@ -132,9 +138,9 @@ impl<'h> FramingSearch<'h, '_> {
                 return None;
             }
         }
-        let others = readings.iter().filter(|other| !is_favourite(other));
-        let sound = Vec::from_iter(others.filter(|other| self.reach(other, source).is_sound()));
-        let best = sound.into_iter().rev().max_by_key(|other| self.fit(other).fields)?;
+        let mut others = Vec::from_iter(readings.iter().filter(|other| !is_favourite(other)));
+        others.retain(|other| self.reach(other, source).is_sound());
+        let best = others.into_iter().min_by_key(|other| Reverse(self.fit(other).fields))?;
         // Lengths that lead from beyond the head to the very end are no accident, so they win a tie.
         let first_record = best.framer.record(&self.head.bytes).ok()?;
         let wins_a_tie = is_plain
@@ -154,20 +160,18 @@ fn is_list(head: &Head) -> bool {
     wire::header(&head.bytes[first.bytes..]).is_ok_and(|second| second.tag == first.tag)
 }
 
-/// A first record that is longer than the head in both byte orders looks the same in both. The
-/// shorter reading holds if the message ends there.
+/// The framer with the right byte order, if a first record with a length of four bytes is longer than
+/// the head in both. The order that gives the shorter record is right if a message ends there.
 fn byte_order(source: &mut Source, head: &Head, found: Framing) -> Option<Framer> {
-    let orders = [Framing::U32Be, Framing::U32Le];
-    if !orders.contains(&found) {
+    if !matches!(found, Framing::U32Be | Framing::U32Le) {
         return None;
     }
-    let [one, other] = orders.map(|order| {
-        let framer = Framer::new(order, &head.bytes);
-        Some((framer.record(&head.bytes).ok()?, framer))
-    });
-    let mut readings = [one?, other?];
-    readings.sort_by_key(|(record, _)| record.bytes());
-    let [(record, shorter), (_, longer)] = readings;
+    let mut shorter = Framer::new(Framing::U32Be, &head.bytes);
+    let mut longer = Framer::new(Framing::U32Le, &head.bytes);
+    if shorter.record(&head.bytes).ok()?.bytes() > longer.record(&head.bytes).ok()?.bytes() {
+        std::mem::swap(&mut shorter, &mut longer);
+    }
+    let record = shorter.record(&head.bytes).ok()?;
     if record.bytes() <= head.bytes.len() as u64 {
         return None;
     } else if record.bytes() > MAX_SOUGHT_RECORD_BYTES {
@@ -176,9 +180,7 @@ fn byte_order(source: &mut Source, head: &Head, found: Framing) -> Option<Framer
     let bytes = source.peek(record.bytes() as usize);
     let holds = match bytes.get(record.body_at(0)) {
         None => true,
-        Some(body) if record.body == Body::Message => {
-            wire::fields(body).map(|field| field.bytes).sum::<usize>() == body.len()
-        }
+        Some(body) if record.body == Body::Message => whole_field_bytes(body) == body.len(),
         Some(body) => Codec::of_field(body)
             .is_some_and(|codec| codec.inflate(body, &mut Vec::new(), MAX_INFLATED_BYTES).is_ok()),
     };

@@ -1,9 +1,14 @@
-//! Finding the next layer of compression or text around the messages.
+//! Taking the layers of compression and of base64 or hex off an input, outermost first.
+//!
+//! A magic number or an option settles a layer. Any other is tried on the head, and is taken off if
+//! what lies in it fits a type better than the bytes do as they are.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 
 use super::framing::{self, Fit, FramingSearch};
-use super::odd_lines::SortedLines;
+use super::odd_lines::MessageLines;
 use super::reading::Reading;
 use super::root::Candidates;
 use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
@@ -11,7 +16,7 @@ use super::wrappers::{MAX_LAYERS, Wrappers};
 use super::{line_breaks, lines};
 use crate::base::compression::{CODECS, Codec, Compression, Sign};
 use crate::base::wire;
-use crate::input::dump::{self, JoinedRows, Lines, Notation};
+use crate::input::dump::{self, Lines, Notation};
 use crate::input::framing::{Framer, LineSource};
 use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::syntax::Syntax;
@@ -25,7 +30,9 @@ const FIRST_BYTES: usize = 100;
 #[derive(Clone, Copy)]
 enum Layer {
     Codec(&'static Codec),
+    /// One run of digits, whatever lines it has.
     Text(&'static Notation),
+    /// One message on each line.
     Lines(&'static Notation),
     /// Messages that are each wrapped over lines of this width.
     Rows(&'static Notation, usize),
@@ -45,11 +52,12 @@ pub struct Search<'s> {
     pub candidates: Candidates<'s>,
     /// Whether the bytes that are searched are all there are, and not just a decoded head.
     pub is_complete: bool,
+    /// How many layers have been taken off.
     pub layers: usize,
 }
 
 impl Search<'_> {
-    /// Takes every layer off `source`, and adds their names to `names`.
+    /// Takes every layer off `source`, and adds each to `taken_off`.
     pub fn take_off_layers<'a>(
         mut self,
         mut source: Source<'a>,
@@ -70,20 +78,20 @@ impl Search<'_> {
                     taken_off.push(Wrapper::Dump(notation.name));
                     source.decoded(notation.name.into(), |text| Ok(notation.reader(text)))
                 }
-                Layer::Lines(notation) | Layer::Rows(notation, _) => {
+                Layer::Lines(notation) => {
                     taken_off.push(Wrapper::Dump(notation.name));
-                    let mut source = source.decoded("text".into(), |text| match layer {
-                        Layer::Rows(_, width) => {
-                            Ok(Box::new(JoinedRows::new(dump::as_utf8(text), width)))
-                        }
-                        _ => Ok(dump::as_utf8(text)),
-                    });
+                    let mut lines = source.decoded("text".into(), |text| Ok(dump::as_utf8(text)));
+                    let reading = Reading::new(Framer::of_lines(notation), self.head(&mut lines));
+                    return (lines, reading);
+                }
+                Layer::Rows(notation, width) => {
+                    taken_off.push(Wrapper::Dump(notation.name));
+                    let join = |text| Ok(dump::join_rows(dump::as_utf8(text), width));
+                    let mut lines = source.decoded("text".into(), join);
                     let mut framer = Framer::of_lines(notation);
-                    if let Layer::Rows(..) = layer {
-                        framer.line_source = LineSource::WrappedRows;
-                    }
-                    let reading = Reading::new(framer, self.head(&mut source));
-                    return (source, reading);
+                    framer.line_source = LineSource::WrappedRows;
+                    let reading = Reading::new(framer, self.head(&mut lines));
+                    return (lines, reading);
                 }
             };
         }
@@ -104,20 +112,23 @@ impl Search<'_> {
         Self { layers: self.layers + 1, ..self }
     }
 
+    fn is_text_asked(&self) -> bool {
+        self.asked.framing == Framing::Lines
+            || !matches!(self.asked.encoding, Encoding::Auto | Encoding::Binary)
+    }
+
     /// The outermost layer of `source` or, if it has none, how it is read.
     fn next_layer(&self, source: &mut Source) -> Found {
         let Wrappers { compression, encoding, framing } = self.asked;
         if source.peek(SAVED_PROFILE_MAGIC.len()) == SAVED_PROFILE_MAGIC {
-            return Found::Messages(Reading::new(
-                Framer::new(Framing::None, &[]),
-                self.head(source),
-            ));
+            let framer = Framer::new(Framing::None, &[]);
+            return Found::Messages(Reading::new(framer, self.head(source)));
         }
         let is_allowed = |codec: &&Codec| {
             self.layers < MAX_LAYERS
                 && [Compression::Auto, codec.compression].contains(&compression)
         };
-        let mut possible = Vec::new();
+        let mut possible_codecs = Vec::new();
         for codec in CODECS.iter().filter(is_allowed) {
             match sign(codec, source) {
                 Sign::Certain => {
@@ -126,20 +137,19 @@ impl Search<'_> {
                         return Found::Layer(Layer::Codec(codec));
                     }
                 }
-                Sign::Possible => possible.push(codec),
+                Sign::Possible => possible_codecs.push(codec),
                 Sign::No | Sign::Needs(_) => {}
             }
         }
         let head = self.head(source);
         // Text may also read as the start of a Snappy block.
-        if !possible.is_empty()
+        if !possible_codecs.is_empty()
             && (foreign::is_wide_text(&head.bytes) || Syntax::of(&head.bytes).is_some())
         {
-            possible.clear();
+            possible_codecs.clear();
         }
         let text = self.best_text(source, &head);
-        let is_text_asked =
-            framing == Framing::Lines || ![Encoding::Auto, Encoding::Binary].contains(&encoding);
+        let is_text_asked = self.is_text_asked();
         // A codec that was asked for lies beneath any text, unless its magic has shown otherwise.
         if compression != Compression::Auto
             && let Some(codec) = CODECS.iter().rfind(is_allowed)
@@ -150,7 +160,7 @@ impl Search<'_> {
             if let Some((layer, _)) = text {
                 return Found::Layer(layer);
             }
-            if possible.is_empty() && (framing == Framing::Lines || !head.bytes.is_empty()) {
+            if possible_codecs.is_empty() && (framing == Framing::Lines || !head.bytes.is_empty()) {
                 return Found::Layer(self.text_layer(Notation::plainest(encoding), false));
             }
         }
@@ -164,10 +174,14 @@ impl Search<'_> {
             asked => line_breaks::framer_for(asked, &head, source),
         };
         let plain = Reading::new(framer, head);
-        let codecs = possible
-            .into_iter()
-            .filter_map(|codec| Some((Layer::Codec(codec), self.fit_in_codec(codec, source)?)));
-        match codecs.chain(text).max_by_key(|&(_, fit)| fit) {
+        let mut layers = Vec::new();
+        for codec in possible_codecs {
+            if let Some(fit) = self.fit_in_codec(codec, source) {
+                layers.push((Layer::Codec(codec), fit));
+            }
+        }
+        layers.extend(text);
+        match layers.into_iter().max_by_key(|&(_, fit)| fit) {
             Some((layer, fit)) if is_text_asked || self.beats(layer, fit, &plain) => {
                 Found::Layer(layer)
             }
@@ -212,7 +226,8 @@ impl Search<'_> {
         Some(reading.fit(self.candidates))
     }
 
-    /// `None` if the bytes are corrupt in that codec, or end before they have shown anything.
+    /// How well `source` fits once `codec` is taken off. The result is `None` if it is corrupt in that
+    /// codec, or is too short to tell.
     fn fit_in_codec(&self, codec: &'static Codec, source: &mut Source) -> Option<Fit> {
         let mut wanted = HEAD_BYTES;
         loop {
@@ -255,10 +270,8 @@ impl Search<'_> {
         {
             return None;
         }
-        let text = Head {
-            is_whole: head.is_whole,
-            ..Head::decoded(Ok(dump::as_utf8(&head.bytes[..])), 2 * HEAD_BYTES).0
-        };
+        let (mut text, _) = Head::decoded(Ok(dump::as_utf8(&head.bytes[..])), 2 * HEAD_BYTES);
+        text.is_whole = head.is_whole;
         let mut notations = lines::possible_notations(&text);
         notations.retain(|notation| {
             [Encoding::Auto, Encoding::Binary, notation.encoding].contains(&self.asked.encoding)
@@ -269,21 +282,18 @@ impl Search<'_> {
         }
         let fits =
             notations.iter().filter_map(|notation| self.fit_in_notation(notation, source, &text));
-        // Of several that are equal, `max_by_key` takes the last, and a tie must go to the first.
-        let best = fits.rev().max_by_key(|&(_, fit)| fit);
+        let best = fits.min_by_key(|&(_, fit)| Reverse(fit));
         let is_sound = best.is_some_and(|(_, fit)| fit.soundness > Soundness::Broken);
         if is_sound || !matches!(self.asked.framing, Framing::Auto | Framing::Lines) {
             return best;
         }
-        let Some(sorted) = SortedLines::of(&text, &notations) else { return best };
-        let is_text_asked =
-            self.asked.framing == Framing::Lines || self.asked.encoding != Encoding::Auto;
+        let Some(found) = MessageLines::of(&text, &notations) else { return best };
         // A text with a header or with words in it is no damaged dump, and its refusal names the line.
-        if !is_text_asked && (best.is_none() || sorted.first_odd == Some(1)) {
+        if !self.is_text_asked() && (best.is_none() || found.first_odd == Some(1)) {
             return None;
         }
-        let sample = Sample::new(&text, Framer::of_lines(sorted.notation));
-        Some((Layer::Lines(sorted.notation), Fit::of(&sample, self.candidates)))
+        let sample = Sample::of_lines(&text, found.notation);
+        Some((Layer::Lines(found.notation), Fit::of(&sample, self.candidates)))
     }
 
     /// How `text`, which is the head of `source` in UTF-8, would be read in this `notation`.
@@ -294,7 +304,7 @@ impl Search<'_> {
         text: &Head,
     ) -> Option<(Layer, Fit)> {
         if notation.lines == Lines::WithIds {
-            let sample = Sample::new(text, Framer::of_lines(notation));
+            let sample = Sample::of_lines(text, notation);
             let may_be_lines = matches!(self.asked.framing, Framing::Auto | Framing::Lines);
             if !may_be_lines
                 || !lines::have_ids(text, notation)
@@ -308,7 +318,7 @@ impl Search<'_> {
             && self.asked.framing == Framing::Auto
             && let Some((width, rows)) = lines::wrapped_rows(source, text, notation)
         {
-            let sample = Sample::new(&rows, Framer::of_lines(notation));
+            let sample = Sample::of_lines(&rows, notation);
             return Some((Layer::Rows(notation, width), Fit::of(&sample, self.candidates)));
         }
         let joined = self.fit_when_joined(notation, text);
@@ -318,7 +328,7 @@ impl Search<'_> {
         if matches!(layer, Layer::Text(_)) {
             return Some((layer, joined?));
         }
-        let sample = Sample::new(text, Framer::of_lines(notation));
+        let sample = Sample::of_lines(text, notation);
         if notation.lines == Lines::Joined || !sample.has_content() {
             return None;
         }
@@ -330,31 +340,24 @@ impl Search<'_> {
         let (decoded, fault) = Head::decoded(Ok(notation.reader(&text.bytes[..])), HEAD_BYTES);
         let decodes = fault.is_none_or(|fault| !text.is_whole && fault == ErrorKind::UnexpectedEof);
         let decoded = Head { is_whole: decoded.is_whole && text.is_whole, ..decoded };
-        let joined =
-            Self { asked: Wrappers { framing: self.binary_framing(), ..self.asked }, ..*self };
         if !decodes || decoded.bytes.is_empty() {
             return None;
         }
+        let mut joined = *self;
+        if joined.asked.framing == Framing::Lines {
+            joined.asked.framing = Framing::Auto;
+        }
         joined.fit_beneath(Layer::Text(notation), &decoded)
-    }
-
-    fn binary_framing(&self) -> Framing {
-        if self.asked.framing == Framing::Lines { Framing::Auto } else { self.asked.framing }
     }
 }
 
 /// Whether `text` has words of many lengths, as no dump has.
 fn is_prose(text: &[u8]) -> bool {
-    let mut lengths: Vec<_> = text
-        .split(u8::is_ascii_whitespace)
-        .map(<[u8]>::len)
-        .filter(|&length| length < 16)
-        .collect();
-    lengths.sort_unstable();
-    lengths.dedup();
-    lengths.len() > 4
+    let lengths = text.split(u8::is_ascii_whitespace).map(<[u8]>::len);
+    BTreeSet::from_iter(lengths.filter(|&length| length < 16)).len() > 4
 }
 
+/// Whether `source` begins as `codec` does. It reads on while the codec needs more to tell.
 fn sign(codec: &Codec, source: &mut Source) -> Sign {
     let mut wanted = HEAD_BYTES;
     loop {

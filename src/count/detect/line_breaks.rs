@@ -46,8 +46,5 @@ fn with_line_breaks(plain: Framer, head: &Head, source: &mut Source) -> Option<F
         let sample = Sample::new(&start, framer);
         (sample.soundness, sample.broken_records == 0)
     };
-    if quality(with_breaks) <= quality(plain) {
-        return None;
-    }
-    Some(with_breaks)
+    if quality(with_breaks) > quality(plain) { Some(with_breaks) } else { None }
 }

@@ -2,8 +2,7 @@
 
 use super::sample::{HEAD_BYTES, Head, Sample, Soundness};
 use crate::input::Source;
-use crate::input::dump::{self, JoinedRows, LONGEST_SOUGHT_LINE, Lines, NOTATIONS, Notation};
-use crate::input::framing::Framer;
+use crate::input::dump::{self, LONGEST_SOUGHT_LINE, Lines, NOTATIONS, Notation};
 
 /// This many lines show the form of a text.
 pub const TELLING_LINES: usize = 100;
@@ -26,26 +25,22 @@ pub fn are_messages(
     joined: Soundness,
 ) -> bool {
     let widths: Vec<_> = lines(&text.bytes).map(<[u8]>::len).collect();
-    let sample = Sample::new(text, Framer::of_lines(notation));
+    let sample = Sample::of_lines(text, notation);
     if notation.lines == Lines::Joined || sample.soundness == Soundness::Broken {
         return false;
     }
-    // The width of a row says nothing, since nothing wraps it.
+    // PostgreSQL's `COPY` never wraps a row, so the widths of its lines say nothing.
     let is_row = |line: &[u8]| line.starts_with(b"\\\\x") || line == b"\\N";
     if widths.len() > 1 && lines(&text.bytes).all(is_row) {
         return true;
     }
-    match widths.split_last() {
-        None => false,
-        Some((_, [])) => !text.is_whole && has_second_line(source),
-        Some((_, earlier))
-            if USUAL_WIDTHS.iter().any(|usual| earlier.iter().all(|width| width == usual)) =>
-        {
-            let parses = joined == Soundness::Exact || joined > Soundness::Broken && !text.is_whole;
-            !parses && sample.broken_records == 0
-        }
-        Some(_) => true,
+    let Some((_, earlier)) = widths.split_last() else { return false };
+    if earlier.is_empty() {
+        return !text.is_whole && has_second_line(source);
     }
+    let looks_wrapped = USUAL_WIDTHS.iter().any(|usual| earlier.iter().all(|width| width == usual));
+    let parses_joined = joined == Soundness::Exact || joined > Soundness::Broken && !text.is_whole;
+    !looks_wrapped || !parses_joined && sample.broken_records == 0
 }
 
 /// The notations that the form of `text` allows. A tab may stand between digits, so an id before
@@ -79,7 +74,8 @@ fn has_column_of_ids(text: &[u8]) -> bool {
     !is_listing && 2 * lines_with_tab >= first_lines.len()
 }
 
-/// Whether each line of `text` has a column for an id, which some may leave empty. A cut last line need not have come that far.
+/// Whether each line of `text` has a column for an id, which some may leave empty. A last line that
+/// is cut does not count.
 pub fn have_ids(text: &Head, notation: &Notation) -> bool {
     let lines = text.bytes.split(|&byte| byte == b'\n');
     let mut rows = Vec::from_iter(lines.filter_map(|line| notation.split_line(line)));
@@ -100,7 +96,7 @@ pub fn wrapped_rows(
 ) -> Option<(usize, Head)> {
     let width = lines(&text.bytes).map(<[u8]>::len).max()?;
     let parses = |head: &Head| {
-        let sample = Sample::new(head, Framer::of_lines(notation));
+        let sample = Sample::of_lines(head, notation);
         let least = if head.is_whole { Soundness::Exact } else { Soundness::Unproven };
         sample.broken_records == 0 && sample.soundness >= least
     };
@@ -112,8 +108,9 @@ pub fn wrapped_rows(
     loop {
         let bytes = source.peek(wanted);
         let is_all = bytes.len() < wanted;
-        let rows = JoinedRows::new(dump::as_utf8(bytes), width);
-        let joined = Head { is_whole: text.is_whole, ..Head::decoded(Ok(rows), 2 * wanted).0 };
+        let rows = dump::join_rows(dump::as_utf8(bytes), width);
+        let (mut joined, _) = Head::decoded(Ok(rows), 2 * wanted);
+        joined.is_whole = text.is_whole;
         if lines(&joined.bytes).nth(1).is_some() {
             return if parses(&joined) { Some((width, joined)) } else { None };
         } else if is_all || wanted >= LONGEST_SOUGHT_LINE {
@@ -125,10 +122,14 @@ pub fn wrapped_rows(
 
 /// Looks past the head for the end of a first line that is longer than it.
 fn has_second_line(source: &mut Source) -> bool {
-    let lengths = std::iter::successors(Some(2 * HEAD_BYTES), |length| Some(2 * length));
-    let mut lengths = lengths
-        .take_while(|&length| length <= LONGEST_SOUGHT_LINE)
-        .chain([LONGEST_SOUGHT_LINE + HEAD_BYTES]);
-    // In UTF-16, a zero follows the last line break.
-    lengths.any(|length| lines(source.peek(length)).filter(|line| line.len() > 1).nth(1).is_some())
+    let most = LONGEST_SOUGHT_LINE + HEAD_BYTES;
+    let mut length = HEAD_BYTES;
+    while length < most {
+        length = most.min(2 * length);
+        // In UTF-16, a zero follows the last line break.
+        if lines(source.peek(length)).filter(|line| line.len() > 1).nth(1).is_some() {
+            return true;
+        }
+    }
+    false
 }

@@ -1,4 +1,4 @@
-//! The root type that one header of records names.
+//! Finding the type that a record's header names: a Kubernetes kind, or Confluent's indexes.
 
 use super::outline::Outline;
 use super::ranking::{TypeChoice, best_fit, scored};
@@ -9,16 +9,12 @@ use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::dialect;
 use crate::input::framing::TypeHint;
-use crate::schema::{Root, Schema, short_name};
+use crate::schema::{Root, Schema};
 
 pub enum HeaderChoice {
     Decided(TypeChoice),
     /// The types are to be scored. There may be a warning that says why.
     Undecided(Option<Remark>),
-}
-
-fn by_number(warning: Remark) -> HeaderChoice {
-    HeaderChoice::Decided(TypeChoice { warning: Some(warning), ..TypeChoice::default() })
 }
 
 /// The types of `schema` that a header with this `hint` may mean.
@@ -45,11 +41,18 @@ pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<Hea
         return Ok(HeaderChoice::Decided(TypeChoice { root, warning: None }));
     }
     Ok(match hint {
-        TypeHint::Kind { api_version, kind } => by_number(remark![
-            format!("the envelope holds a {} of {}", text::quote(kind), text::quote(api_version)),
-            ", which the schema lacks, so fields go by number; give its generated.proto with ",
-            Setting::Proto,
-        ]),
+        TypeHint::Kind { api_version, kind } => {
+            let warning = remark![
+                format!(
+                    "the envelope holds a {} of {}",
+                    text::quote(kind),
+                    text::quote(api_version)
+                ),
+                ", which the schema lacks, so fields go by number; give its generated.proto with ",
+                Setting::Proto,
+            ];
+            HeaderChoice::Decided(TypeChoice { root: None, warning: Some(warning) })
+        }
         TypeHint::Indexes { indexes, .. } if schema.has_own_files() => {
             let warning = format!(
                 "the Confluent header names the message at {indexes:?} of its file, but no such \
@@ -68,21 +71,26 @@ fn of_kind(schema: &Schema, api_version: &str, kind: &str) -> Vec<Root> {
         return namers.filter_map(|name_of| Root::builtin(&name_of(api_version, kind))).collect();
     }
     let (group, version) = api_version.split_once('/').unwrap_or(("core", api_version));
-    let package_part =
-        |root: &Root, from_end| root.name().rsplit('.').nth(from_end).map(str::to_owned);
-    let is_other_version = |part: String| {
-        let is_version = part
-            .strip_prefix('v')
-            .is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
-        is_version && !version.is_empty() && part != version
-    };
     let mut roots = schema.own_types();
     roots.retain(|root| {
-        short_name(root.name()) == kind && !package_part(root, 1).is_some_and(is_other_version)
+        let package_end = name_part(root, 1);
+        let is_other_version =
+            is_version(package_end) && !version.is_empty() && package_end != version;
+        name_part(root, 0) == kind && !is_other_version
     });
-    let is_in_group = |root: &Root| package_part(root, 2).as_deref() == group.split('.').next();
+    let is_in_group = |root: &Root| group.split('.').next() == Some(name_part(root, 2));
     if roots.iter().any(is_in_group) {
         roots.retain(is_in_group);
     }
     roots
+}
+
+/// A part of the full name of `root`, counted from its end. It is empty if there is no such part.
+fn name_part(root: &Root, from_end: usize) -> &str {
+    root.name().rsplit('.').nth(from_end).unwrap_or_default()
+}
+
+/// Whether `name` is like `v1` or `v2beta1`.
+fn is_version(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'v', b'0'..=b'9', ..])
 }

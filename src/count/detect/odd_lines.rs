@@ -1,17 +1,18 @@
 //! Texts that are mostly lines of messages, but have other lines too, such as a header.
 
+use std::cmp::Reverse;
+
 use super::lines::TELLING_LINES;
 use super::sample::{Head, Sample, Soundness};
 use crate::input::dump::{Lines, Notation};
-use crate::input::framing::Framer;
 
 /// The search ends when the odd lines outnumber the messages by more than this, as in most texts.
 const MAX_LEADING_LINES: usize = 20;
 /// Words and numbers that are shorter than this decode and parse by chance.
 const MIN_TELLING_DIGITS: usize = 20;
 
-/// The lines of a text, sorted by whether they are messages in one notation.
-pub struct SortedLines {
+/// A text of which most lines are messages in one notation.
+pub struct MessageLines {
     pub notation: &'static Notation,
     /// The number, from 1, of the first line that is no message.
     pub first_odd: Option<usize>,
@@ -19,12 +20,11 @@ pub struct SortedLines {
     sound_bytes: usize,
 }
 
-impl SortedLines {
+impl MessageLines {
     /// The result is `None` unless most lines or most bytes are messages in one of the `notations`.
     pub fn of(text: &Head, notations: &[&'static Notation]) -> Option<Self> {
         let all = notations.iter().filter_map(|notation| Self::in_notation(text, notation));
-        // Of several that are equal, `max_by_key` takes the last, and a tie must go to the first.
-        all.rev().max_by_key(|sorted| sorted.sound_bytes)
+        all.min_by_key(|lines| Reverse(lines.sound_bytes))
     }
 
     fn in_notation(text: &Head, notation: &'static Notation) -> Option<Self> {
@@ -64,5 +64,5 @@ impl SortedLines {
 
 fn is_message(line: &[u8], is_whole: bool, notation: &'static Notation) -> bool {
     let alone = Head { bytes: line.to_vec(), is_whole };
-    Sample::new(&alone, Framer::of_lines(notation)).soundness > Soundness::Broken
+    Sample::of_lines(&alone, notation).soundness > Soundness::Broken
 }

@@ -2,7 +2,7 @@
 
 use super::layers::Search;
 use super::lines;
-use super::odd_lines::SortedLines;
+use super::odd_lines::MessageLines;
 use super::reading::Reading;
 use super::root::Candidates;
 use super::sample::Head;
@@ -10,7 +10,7 @@ use super::textual::{Membership, Textual};
 use super::wrappers::Wrappers;
 use crate::base::error::Result;
 use crate::input::foreign::Foreign;
-use crate::input::framing::Framer;
+use crate::input::framing::{Framer, LineSource};
 use crate::input::syntax::Syntax;
 use crate::input::{Encoding, Framing, Opened, Source, Wrapper};
 
@@ -23,15 +23,16 @@ pub(crate) fn open<'a>(
     membership: Membership,
 ) -> Result<(Opened<'a>, Reading)> {
     if source.stored().is_message_list() {
-        let reading = Reading::new(Framer::of_message_list(), Head::of(&mut source));
+        let reading =
+            Reading::new(Framer::of_made_lines(LineSource::MessageList), Head::of(&mut source));
         source.stored().check()?;
         return Ok((Opened { source, framer: reading.framer, wrappers: Vec::new() }, reading));
     }
-    // JSON and text format lie beneath every other layer.
-    let encoding =
-        if Syntax::asked_by(asked.encoding).is_some() { Encoding::Binary } else { asked.encoding };
-    let search =
-        Search { asked: Wrappers { encoding, ..asked }, candidates, is_complete: true, layers: 0 };
+    let mut search = Search { asked, candidates, is_complete: true, layers: 0 };
+    // JSON and text format lie beneath every other layer, so the search must leave them on.
+    if Syntax::asked_by(asked.encoding).is_some() {
+        search.asked.encoding = Encoding::Binary;
+    }
     let mut wrappers = Vec::new();
     let (mut source, mut reading) = search.take_off_layers(source, &mut wrappers);
     source.stored().check()?;
@@ -62,6 +63,6 @@ pub(crate) fn open<'a>(
 
 /// What to call a `text` that would be lines of messages, but for some other line.
 fn dump_with_odd_line(text: &Head) -> Option<Foreign> {
-    let sorted = SortedLines::of(text, &lines::possible_notations(text))?;
-    Some(Foreign::of_odd_line(sorted.notation.encoding, sorted.first_odd?))
+    let found = MessageLines::of(text, &lines::possible_notations(text))?;
+    Some(Foreign::of_odd_line(found.notation.encoding, found.first_odd?))
 }

@@ -25,7 +25,7 @@ pub struct Occurrences<'a> {
     pub tag: Tag,
     /// The declared size of them all, with their headers.
     pub bytes: u64,
-    count: u64,
+    pub count: u64,
     /// Numbers have no payloads here, since no reading looks into one.
     payloads: Vec<PayloadStart<'a>>,
     inside: OnceCell<Outline<'a>>,
@@ -121,10 +121,6 @@ fn next_field(bytes: &[u8], declared: u64) -> Result<(Tag, PayloadStart<'_>, u64
 }
 
 impl<'a> Occurrences<'a> {
-    pub fn count(&self) -> u64 {
-        self.count
-    }
-
     fn count_where(&self, is_so: impl Fn(&PayloadStart) -> bool) -> u64 {
         self.payloads.iter().filter(|payload| is_so(payload)).count() as u64
     }

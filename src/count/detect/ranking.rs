@@ -35,21 +35,27 @@ pub struct TypeChoice {
     pub warning: Option<Remark>,
 }
 
+impl TypeChoice {
+    pub(super) fn of(root: Option<&Root>) -> Self {
+        Self { root: root.cloned(), warning: None }
+    }
+}
+
 /// The best evidence of the `known` type that any message of `sample` shows.
 pub fn evidence(known: &KnownRoot, sample: &Sample) -> Evidence {
-    sample
-        .messages
-        .iter()
-        .map(|message| (known.evidence)(PartialPayload(&message.bytes)))
-        .max()
-        .unwrap_or_default()
+    let payloads = sample.messages.iter().map(|message| PartialPayload(&message.bytes));
+    payloads.map(known.evidence).max().unwrap_or_default()
+}
+
+/// The built-in root that has the same name as `root`, if there is one.
+pub fn known_root(root: &Root) -> Option<&'static KnownRoot> {
+    dialect::roots().find(|known| known.name == &**root.name())
 }
 
 /// `roots`, which are the user's, with their scores.
 pub fn scored(roots: Vec<Root>, sample: &Sample, outline: &Outline) -> Vec<Ranked> {
     let ranked = roots.into_iter().map(|root| {
-        let known = dialect::roots().find(|known| known.name == &**root.name());
-        let evidence = known.map(|known| evidence(known, sample)).unwrap_or_default();
+        let evidence = known_root(&root).map(|known| evidence(known, sample)).unwrap_or_default();
         let source = if builtin::is_well_known(root.name()) {
             TypeSource::Imported
         } else {
@@ -104,7 +110,7 @@ pub fn best_fit(ranked: Vec<Ranked>, outline: &Outline) -> Result<Option<Root>> 
     Ok(best.pop())
 }
 
-/// The same, but a tie goes to the first type by name, with a warning.
+/// The one type that fits best, if any does. A tie goes to the first type by name, with a warning.
 pub fn best_fit_despite_ties(ranked: Vec<Ranked>, outline: &Outline) -> TypeChoice {
     let best = best_types(ranked, outline);
     let Some(taken) = best.iter().min_by_key(|root| root.name()) else {

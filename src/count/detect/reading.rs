@@ -1,4 +1,5 @@
-//! How the start of an input is read, and what that shows.
+//! The head of an input with its framing, once the wrappers are off. From this a run learns whether the
+//! input is protobuf at all, and which type it has.
 
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use super::outline::Outline;
 use super::ranking::{Ranked, TypeChoice};
 use super::record_types::RecordTypes;
 use super::root::Candidates;
-use super::sample::{Head, Sample, Soundness};
+use super::sample::{Head, Sample, Soundness, whole_field_bytes};
 use crate::base::error::Result;
 use crate::base::{text, wire};
 use crate::input::foreign::Foreign;
@@ -98,6 +99,7 @@ impl Reading {
         candidates.rank(&self.type_sample())
     }
 
+    /// The type of the input. See [`Candidates::choose`].
     pub fn choose_root(
         &self,
         candidates: Candidates,
@@ -105,7 +107,7 @@ impl Reading {
         is_member: bool,
     ) -> Result<TypeChoice> {
         match &self.text_type {
-            Some(root) => Ok(TypeChoice { root: Some(root.clone()), ..TypeChoice::default() }),
+            Some(root) => Ok(TypeChoice::of(Some(root))),
             None => candidates.choose(&self.type_sample(), first, is_member),
         }
     }
@@ -129,8 +131,8 @@ impl Reading {
         self.framer.framing() != Framing::None && !self.sample().type_hints.is_empty()
     }
 
-    /// The same as [`Self::choose_root`] for such records, with the type of each. A `given` type
-    /// does not stand for records that name another, if some name different ones.
+    /// The type of an input whose records name their types, and the type of each record. If they name
+    /// different ones, each keeps its own even if a type is `given`.
     pub fn choose_record_types(
         &self,
         schema: Arc<Schema>,
@@ -175,8 +177,8 @@ impl Reading {
         Foreign::resembled_by(&self.head.bytes)
     }
 
-    /// Whether the bytes are protobuf by the user's word or by their soundness past the head, either
-    /// of which outranks another format's magic number.
+    /// Whether the bytes are protobuf although they begin with another format's magic number. They are
+    /// if the user has `asked` for a framing, or if they parse well past the head.
     pub(super) fn outranks_magic(&self, source: &mut Source, asked: Framing) -> bool {
         if asked != Framing::Auto {
             return !text::is_readable(&self.head.bytes);
@@ -213,7 +215,7 @@ impl Reading {
 fn fields_go_on(source: &mut Source) -> bool {
     const FOLLOWED_BYTES: usize = 16 << 20;
     let bytes = source.peek(FOLLOWED_BYTES);
-    let whole: usize = wire::fields(bytes).map(|field| field.bytes).sum();
+    let whole = whole_field_bytes(bytes);
     let is_cut = matches!(wire::field(&bytes[whole..]), Err(wire::Fault::Short));
     whole == bytes.len() || is_cut && bytes.len() == FOLLOWED_BYTES
 }

@@ -12,20 +12,22 @@ use super::ranking::{TypeChoice, best_fit, scored};
 use super::root::Candidates;
 use super::sample::Sample;
 use crate::base::error::{Error, Result};
-use crate::base::remark::{Remark, remark};
+use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::input::framing::TypeHint;
 use crate::schema::{Root, Schema};
 
 /// Only this many different headers are judged by what their records hold.
 const MAX_SAMPLED_HEADERS: usize = 64;
+const TIE_WARNING: &str = "some records fit several types equally well, so their fields go by number; \
+                           give only the schema files that they may use";
 
 pub struct RecordTypes {
     schema: Arc<Schema>,
     /// The type for each header at the start of the input. It is `None` if its records go by number.
     sampled: Vec<(TypeHint, Option<Root>)>,
-    /// The type that was asked for, if it is not what the first records name. That is the user's
-    /// word only as long as all records name the same.
+    /// The type that was asked for, if the first records name another. It overrides their header, but
+    /// a later record with a different header is then an error.
     forced: Option<Root>,
 }
 
@@ -64,23 +66,23 @@ impl RecordTypes {
         let headers = by_header(sample);
         let are_all_alike = headers.windows(2).all(|pair| are_alike(pair[0].0, pair[1].0));
         let mut types = Self { schema, sampled: Vec::new(), forced: None };
-        let mut whole = TypeChoice { root: given.cloned(), warning: None };
+        let mut whole = TypeChoice::of(given);
         for (hint, records) in &headers {
             let expected = match given {
                 Some(given) if types.may_mean(hint, given) => Some(given.clone()),
-                Some(given) if are_all_alike => Some(types.forced.insert(given.clone()).clone()),
+                Some(given) if are_all_alike => {
+                    types.forced = Some(given.clone());
+                    Some(given.clone())
+                }
                 _ => types.type_of_alike(hint).flatten(),
             };
             let choice = match expected {
-                Some(root) if headers.len() == 1 => TypeChoice { root: Some(root), warning: None },
-                Some(root) => TypeChoice {
-                    root: Some(types.unless_bettered(root, hint, records)),
-                    warning: None,
-                },
+                Some(root) if headers.len() == 1 => TypeChoice::of(Some(&root)),
+                Some(root) => TypeChoice::of(Some(&types.expected_or_better(root, hint, records))),
                 None => match Candidates::Of(&types.schema).choose(records, first, is_member) {
                     Ok(choice) => choice,
                     Err(tie) if are_all_alike => return Err(tie),
-                    Err(_) => TypeChoice { root: None, warning: Some(tie_warning()) },
+                    Err(_) => TypeChoice { root: None, warning: Some(TIE_WARNING.into()) },
                 },
             };
             whole.root = whole.root.or(choice.root.clone());
@@ -96,7 +98,7 @@ impl RecordTypes {
 
     /// The `expected` type, unless it lacks some fields of the `records` and another type that
     /// their header may mean has them all. Types in files of their own all have the same indexes.
-    fn unless_bettered(&self, expected: Root, hint: &TypeHint, records: &Sample) -> Root {
+    fn expected_or_better(&self, expected: Root, hint: &TypeHint, records: &Sample) -> Root {
         let outline = Outline::of(records);
         if scored(vec![expected.clone()], records, &outline)[0].score.is_complete {
             return expected;
@@ -143,10 +145,4 @@ impl RecordTypes {
             _ => Ok(None),
         }
     }
-}
-
-fn tie_warning() -> Remark {
-    "some records fit several types equally well, so their fields go by number; give only the \
-     schema files that they may use"
-        .into()
 }

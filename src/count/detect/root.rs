@@ -3,10 +3,11 @@
 use super::named_type::{self, HeaderChoice};
 use super::outline::Outline;
 use super::ranking::{
-    Ranked, TypeChoice, TypeSource, best_fit, best_fit_despite_ties, evidence, scored, sort,
+    Ranked, TypeChoice, TypeSource, best_fit, best_fit_despite_ties, evidence, known_root, scored,
+    sort,
 };
 use super::sample::Sample;
-use super::score;
+use super::score::{self, Score};
 use crate::base::error::Result;
 use crate::count::dialect::{self, Evidence};
 use crate::schema::{Root, Schema};
@@ -69,60 +70,64 @@ impl Candidates<'_> {
         first: Option<&Root>,
         is_member: bool,
     ) -> Result<TypeChoice> {
-        let same_as_first = || Ok(TypeChoice { root: first.cloned(), warning: None });
         let schema = match self {
             Self::Raw => return Ok(TypeChoice::default()),
-            Self::Only(root) => return Ok(TypeChoice { root: Some(root.clone()), warning: None }),
+            Self::Only(root) => return Ok(TypeChoice::of(Some(root))),
             Self::Of(schema) => schema,
         };
-        let known =
-            first.and_then(|first| dialect::roots().find(|root| root.name == &**first.name()));
-        let has_header = !sample.type_hints.is_empty();
-        if !has_header
-            && (!sample.has_content()
-                || known.is_some_and(|root| evidence(root, sample) == Evidence::Conclusive))
-        {
-            return same_as_first();
+        let first_as_known = first.and_then(known_root);
+        if sample.type_hints.is_empty() {
+            let is_surely_first =
+                first_as_known.is_some_and(|known| evidence(known, sample) == Evidence::Conclusive);
+            if !sample.has_content() || is_surely_first {
+                return Ok(TypeChoice::of(first));
+            }
         }
         let outline = Outline::of(sample);
         let header_warning = match named_type::choose(schema, sample, &outline)? {
             HeaderChoice::Decided(choice) => return Ok(choice),
             HeaderChoice::Undecided(warning) => warning,
         };
-        // Lying beside a file of the type is evidence enough, unless another type has its own.
-        let beside =
-            first.map(|root| score::score(root, &outline, Evidence::Strong, known.is_none()));
-        if known.is_none() && beside.is_some_and(|score| score.is_complete) {
-            return same_as_first();
+        // Lying beside a file of a type counts as strong evidence for that type.
+        let is_users = first_as_known.is_none();
+        let score_as_first =
+            first.map(|root| score::score(root, &outline, Evidence::Strong, is_users));
+        if is_users && score_as_first.is_some_and(|score| score.is_complete) {
+            return Ok(TypeChoice::of(first));
         }
         let mut ranked = self.scored(sample, &outline, false);
         sort(&mut ranked);
-        let is_first = |one: &&Ranked| first.is_some_and(|root| root.name() == one.root.name());
-        let is_as_good = match ranked.first().filter(|best| best.score.fits) {
-            Some(best) => ranked.iter().find(is_first).is_some_and(|own| {
-                own.score.fits
-                    && own.score.distinct >= best.score.distinct
-                    && own.score.is_conclusive >= best.score.is_conclusive
-            }),
-            None => {
-                beside.is_some_and(|score| score.fits || score.resembles() && outline.damaged > 0)
-            }
-        };
-        if is_as_good {
-            return same_as_first();
+        if let (Some(root), Some(score)) = (first, score_as_first)
+            && is_as_good_as_any(root, score, &ranked, &outline)
+        {
+            return Ok(TypeChoice::of(first));
         }
-        if is_member {
-            let choice = best_fit_despite_ties(ranked, &outline);
-            return Ok(TypeChoice {
-                root: choice.root,
-                warning: choice.warning.or(header_warning),
-            });
+        if !is_member {
+            return Ok(TypeChoice { root: best_fit(ranked, &outline)?, warning: header_warning });
         }
-        Ok(TypeChoice { root: best_fit(ranked, &outline)?, warning: header_warning })
+        let choice = best_fit_despite_ties(ranked, &outline);
+        Ok(TypeChoice { root: choice.root, warning: choice.warning.or(header_warning) })
     }
 
     /// Whether `sample` looks like a message of any candidate, be it a damaged one.
     pub fn any_resembled_by(self, sample: &Sample) -> bool {
         self.scored(sample, &Outline::of(sample), false).iter().any(|one| one.score.resembles())
     }
+}
+
+/// Whether `root` fits as well as the best of the `ranked` types. If none of those fits, it is judged
+/// by its `lenient_score`.
+fn is_as_good_as_any(
+    root: &Root,
+    lenient_score: Score,
+    ranked: &[Ranked],
+    outline: &Outline,
+) -> bool {
+    let Some(best) = ranked.first().filter(|best| best.score.fits) else {
+        return lenient_score.fits || lenient_score.resembles() && outline.damaged > 0;
+    };
+    let Some(own) = ranked.iter().find(|one| one.root.name() == root.name()) else { return false };
+    own.score.fits
+        && own.score.distinct >= best.score.distinct
+        && own.score.is_conclusive >= best.score.is_conclusive
 }

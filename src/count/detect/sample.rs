@@ -1,10 +1,11 @@
-//! The start of an input, cut into messages by one framing.
+//! The head of an input, which is its first bytes, and the sample of messages that one framing finds there.
 
 use std::borrow::Cow;
 use std::io::{self, Read};
 
 use crate::base::compression::{Codec, Compression};
 use crate::base::wire::{self, Fault};
+use crate::input::dump::Notation;
 use crate::input::framing::{
     Body, Framer, LinePlace, LineSource, PrefixFault, Record, TO_THE_END, TypeHint,
 };
@@ -35,11 +36,9 @@ impl Head {
     /// before its end, if it failed.
     pub fn decoded(decoder: io::Result<impl Read>, most: usize) -> (Self, Option<io::ErrorKind>) {
         let mut bytes = Vec::new();
-        let fault = decoder.and_then(|all| all.take(most as u64).read_to_end(&mut bytes)).err();
-        (
-            Self { is_whole: fault.is_none() && bytes.len() < most, bytes },
-            fault.map(|fault| fault.kind()),
-        )
+        let outcome = decoder.and_then(|all| all.take(most as u64).read_to_end(&mut bytes));
+        let is_whole = outcome.is_ok() && bytes.len() < most;
+        (Self { bytes, is_whole }, outcome.err().map(|fault| fault.kind()))
     }
 }
 
@@ -49,6 +48,7 @@ pub enum Soundness {
     Broken,
     /// Most of the bytes lie in one cut field or record, as chance would have it too.
     Unproven,
+    /// At least half of the bytes are known to parse.
     Likely,
     /// The last field or record ends where the input does.
     Exact,
@@ -70,24 +70,20 @@ pub struct Sample<'a> {
     pub has_compressed_records: bool,
     /// What the records say about their types, each with its hash, without direct repeats.
     pub type_hints: Vec<(u64, TypeHint)>,
+    /// How many more bytes compressed records may be inflated to.
     inflation_left: usize,
 }
 
-impl SampledMessage<'_> {
-    /// How many of its bytes are known to parse, or `None` if it does not.
-    fn proven_bytes(&self) -> Option<usize> {
-        proven_bytes(&self.bytes, self.declared, 0)
-    }
-
-    fn into_owned<'b>(self) -> SampledMessage<'b> {
-        SampledMessage { bytes: self.bytes.into_owned().into(), ..self }
-    }
+/// The length of the whole fields that `bytes` begin with.
+pub fn whole_field_bytes(bytes: &[u8]) -> usize {
+    wire::fields(bytes).map(|field| field.bytes).sum()
 }
 
-/// `bytes` are the first of a message's `declared` bytes. A field that they cut is proof too, as far
-/// as it parses itself, or if it ends exactly where the message does.
+/// How many of `bytes` are known to parse, or `None` if they do not. They are the first of a message's
+/// `declared` bytes. A last field that is cut counts as far as it parses itself, or in full if it ends
+/// exactly where the message does.
 pub fn proven_bytes(bytes: &[u8], declared: u64, level: usize) -> Option<usize> {
-    let whole: usize = wire::fields(bytes).map(|field| field.bytes).sum();
+    let whole = whole_field_bytes(bytes);
     let rest = &bytes[whole..];
     let room = declared - whole as u64;
     if rest.is_empty() {
@@ -136,6 +132,11 @@ impl<'a> Sample<'a> {
         sample
     }
 
+    /// The sample of a `text` that has one message on each line.
+    pub fn of_lines(text: &'a Head, notation: &'static Notation) -> Self {
+        Self::new(text, Framer::of_lines(notation))
+    }
+
     fn empty(inflation_left: usize) -> Self {
         Self {
             messages: Vec::new(),
@@ -149,8 +150,8 @@ impl<'a> Sample<'a> {
 
     /// Takes the records in `bytes`. The result is `None` if a prefix is not valid.
     fn read(&mut self, bytes: &'a [u8], are_all: bool, framer: Framer) -> Option<Parsed> {
-        // A message with no length of its own may be cut wherever the input ends.
         let mut end = 0;
+        // A message with no length of its own may be cut wherever the input ends.
         let has_no_length = matches!(framer.framing(), Framing::None | Framing::Confluent);
         for (at, record) in framer.whole_records(bytes, are_all && !has_no_length) {
             end = at + record.bytes() as usize;
@@ -169,9 +170,8 @@ impl<'a> Sample<'a> {
             Ok(record) => {
                 let body = &bytes[end + record.prefix..];
                 let proven = self.take(framer, &bytes[end..], record);
-                let whole_fields = || wire::fields(body).map(|field| field.bytes).sum::<usize>();
-                let has_ended =
-                    has_no_length && (record.body != Body::Message || whole_fields() == body.len());
+                let has_ended = has_no_length
+                    && (record.body != Body::Message || whole_field_bytes(body) == body.len());
                 // Any bytes begin with a length, so a record that the input itself cuts proves nothing.
                 let counts = !are_all || record.length == TO_THE_END;
                 let proven_bytes = if counts { end + record.prefix + proven } else { end };
@@ -214,12 +214,13 @@ impl<'a> Sample<'a> {
             (Body::Line, _) => return self.take_line(framer, body, record.length != TO_THE_END),
             _ => return 0,
         };
-        let proven = message.proven_bytes();
+        let proven = proven_bytes(&message.bytes, message.declared, 0);
         self.broken_records += usize::from(proven.is_none());
         self.messages.push(message);
         proven.unwrap_or(0).min(body.len())
     }
 
+    /// The same for the body of a record that is a `line` of base64 or hex.
     fn take_line(&mut self, framer: Framer, mut line: &[u8], is_whole: bool) -> usize {
         let Some(notation) = framer.notation else { return 0 };
         if framer.line_source == LineSource::Transcoder {
@@ -238,7 +239,10 @@ impl<'a> Sample<'a> {
         self.inflation_left = inner.inflation_left;
         self.type_hints.extend(inner.type_hints);
         self.type_hints.dedup();
-        self.messages.extend(inner.messages.into_iter().map(SampledMessage::into_owned));
+        for message in inner.messages {
+            self.messages
+                .push(SampledMessage { bytes: message.bytes.into_owned().into(), ..message });
+        }
         outcome.map_or(0, |parsed| parsed.proven_bytes * line.len() / decoded.len().max(1))
     }
 
@@ -256,11 +260,12 @@ impl<'a> Sample<'a> {
         self.messages.iter().any(|message| !message.bytes.is_empty())
     }
 
-    /// Whether the bytes could be so framed at all.
+    /// Whether `head`, of which this is the sample by `framer`, could have that framing at all.
     pub fn is_plausible(&self, framer: Framer, head: &Head) -> bool {
         let is_whole = |message: &SampledMessage| {
             message.declared > 0 && message.declared == message.bytes.len() as u64
         };
+        let is_over_4_gib = |message: &SampledMessage| message.declared > u32::MAX.into();
         if self.soundness == Soundness::Broken && self.messages.len() < 2 {
             return false;
         }
@@ -270,9 +275,7 @@ impl<'a> Sample<'a> {
             Framing::Grpc => self.has_content() || self.soundness == Soundness::Exact,
             Framing::U32Be | Framing::U32Le => self.has_content(),
             // Without its checksum, only the zeros at the top of a length tell it from other bytes.
-            Framing::TfRecord if self.messages.iter().any(|message| message.declared >> 32 > 0) => {
-                false
-            }
+            Framing::TfRecord if self.messages.iter().any(is_over_4_gib) => false,
             _ => {
                 self.has_content() || self.soundness == Soundness::Exact && self.messages.len() <= 1
             }

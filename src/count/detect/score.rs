@@ -47,24 +47,25 @@ struct Scorer<'d> {
     paths: Option<AHashSet<u64>>,
 }
 
-/// `evidence` is that of a format that is built in. A type of the user's needs none.
+/// Scores `root` against a sample. A built-in type fits only with some `evidence` of its format, while
+/// a type that `is_own`, which means the user's, needs none.
 pub fn score(root: &Root, outline: &Outline, evidence: Evidence, is_own: bool) -> Score {
     let Scorer { score, unknown_bytes, .. } = Scorer::run(root, outline, None);
-    let top_level: u64 = outline.fields.iter().map(Occurrences::count).sum();
+    let top_level: u64 = outline.fields.iter().map(|field| field.count).sum();
     let is_conclusive = evidence == Evidence::Conclusive && score.against <= top_level / 2;
-    let is_vouched_for = unknown_bytes <= outline.bytes() / 2
+    let has_enough_evidence = unknown_bytes <= outline.bytes() / 2
         && (evidence >= Evidence::Strong
             || evidence == Evidence::Weak && score.distinct >= MANY_FIELDS);
     let is_consistent = score.distinct > 0 && score.against * 100 <= score.known;
     Score {
-        fits: is_conclusive || is_consistent && (is_own || is_vouched_for),
+        fits: is_conclusive || is_consistent && (is_own || has_enough_evidence),
         is_conclusive,
         is_complete: is_consistent && score.against == 0 && unknown_bytes == 0,
         ..score
     }
 }
 
-/// The result is equal for two types if they give the sample the same paths.
+/// A hash of each path that `root` gives the sample. Types with equal sets give the same report.
 pub fn paths(root: &Root, outline: &Outline) -> AHashSet<u64> {
     Scorer::run(root, outline, Some(AHashSet::new())).paths.unwrap_or_default()
 }
@@ -88,7 +89,7 @@ impl<'d> Scorer<'d> {
     /// How many of the `occurrences` cannot be of `field`.
     fn misfits(&self, field: &Field, occurrences: &Occurrences) -> u64 {
         match (&field.kind, occurrences.tag.wire_type()) {
-            (_, wire_type) if !field.accepts(wire_type) => occurrences.count(),
+            (_, wire_type) if !field.accepts(wire_type) => occurrences.count,
             (Kind::Scalar(Scalar::String), _) if self.has_binary_strings => 0,
             (Kind::Scalar(Scalar::String), _) => occurrences.not_text(),
             (Kind::Scalar(Scalar::Bytes), _) => 0,
@@ -110,9 +111,9 @@ impl<'d> Scorer<'d> {
                 continue;
             };
             let misfits = self.misfits(field, occurrences);
-            self.score.known += occurrences.count();
+            self.score.known += occurrences.count;
             self.score.against += misfits;
-            if misfits == occurrences.count() {
+            if misfits == occurrences.count {
                 self.unknown_bytes = self.unknown_bytes.saturating_add(occurrences.bytes);
                 continue;
             }

@@ -17,9 +17,11 @@ use crate::schema::{Root, builtin};
 /// Where an input was found. Folders are full of JSON and text that stand for no message.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Membership {
+    /// The user has named it.
     Given,
+    /// It lies in a folder or an archive.
     Member,
-    /// It is a member that a stored result, which the run is compared with, has as not protobuf.
+    /// It is a member that was not protobuf in the stored result that the run is compared with.
     OtherMember,
 }
 
@@ -31,23 +33,22 @@ pub struct Textual {
     is_type_given: bool,
 }
 
-/// The types among `candidates` whose names `is_wanted` takes.
+/// The types among `candidates` that `is_wanted` takes by their full names.
 fn types_of(candidates: Candidates, is_wanted: impl Fn(&str) -> bool) -> Vec<Root> {
     let schema = match candidates {
-        Candidates::Raw => return Vec::new(),
         Candidates::Only(root) if is_wanted(root.name()) => return vec![root.clone()],
-        Candidates::Only(_) => return Vec::new(),
+        Candidates::Only(_) | Candidates::Raw => return Vec::new(),
         Candidates::Of(schema) => schema,
     };
     // A `Struct` knows any name, and is among the user's types only because they import it.
     let mut types = schema.own_types();
     types.retain(|root| !builtin::is_well_known(root.name()) && is_wanted(root.name()));
-    let known = dialect::roots().filter(|known| {
-        (known.is_extended_by_users || !schema.has_own_files()) && is_wanted(known.name)
-    });
-    let known =
-        Vec::from_iter(known.filter(|known| types.iter().all(|own| &**own.name() != known.name)));
-    types.extend(known.into_iter().filter_map(|known| schema.root(known.name).ok()));
+    for known in dialect::roots().filter(|known| is_wanted(known.name)) {
+        let is_candidate = known.is_extended_by_users || !schema.has_own_files();
+        if is_candidate && types.iter().all(|own| &**own.name() != known.name) {
+            types.extend(schema.root(known.name).ok());
+        }
+    }
     types
 }
 
@@ -70,7 +71,8 @@ fn first_json_record(source: &mut Source, reading: &Reading, asked: Wrappers) ->
 }
 
 impl Textual {
-    /// `reading` is that of `source` as binary.
+    /// The result is `None` if `source` is no JSON or text format that is to be read. `reading` is how it
+    /// reads as binary.
     pub fn find(
         source: &mut Source,
         reading: &Reading,
@@ -106,17 +108,16 @@ impl Textual {
         if head.starts_with(b"\n") && reading.is_exact() && reading.fit(candidates).fields > 0 {
             return None;
         }
-        let any_knows_a_name = |types: &[Root]| {
-            let names = TopNames::of(head, syntax);
-            types.iter().any(|root| names.any_known_to(root))
-        };
         if membership == Membership::Given {
             let types = types_of(candidates, |_| true);
             let is_all_comment = syntax == Syntax::Text && syntax.first_name(head).is_none();
             let may_be_binary =
                 !is_in_records && !is_all_comment && reading.is_credible(candidates);
-            if may_be_binary && !any_knows_a_name(&types) {
-                return None;
+            if may_be_binary {
+                let names = TopNames::of(head, syntax);
+                if !types.iter().any(|root| names.any_known_to(root)) {
+                    return None;
+                }
             }
             return textual(syntax, types);
         }
@@ -133,10 +134,7 @@ impl Textual {
         } else {
             names::is_meant_as(source, syntax, root)
         };
-        if !is_meant {
-            return None;
-        }
-        textual(syntax, vec![root.clone()])
+        if is_meant { textual(syntax, vec![root.clone()]) } else { None }
     }
 
     /// `wrappers` are those that have been taken off `source`.

@@ -33,15 +33,17 @@ fn letters(name: &str) -> impl Iterator<Item = u8> {
     name.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase())
 }
 
-/// A type, among definitions that also have the others that its messages may name.
+/// The type of a text. The definitions of `root` also have any other type that its messages may name.
 pub struct Choice {
     pub root: Root,
     pub text_type: TextType,
 }
 
 impl Choice {
-    /// Other types are allowed only if one of the top-level `names` shows this one to be there.
+    /// `names` are those at the top level of the text. Unless `root` knows one of them, every message
+    /// is read as a `root`, so that a wrong type is refused.
     fn new(mut root: Root, names: &BTreeSet<String>) -> Self {
+        // The schema of a dialect's last type has all the others too.
         let widest = Dialect::of_root(root.name()).and_then(|dialect| dialect.json_types.last());
         let may_be_mixed = widest.is_some() && names.iter().any(|name| knows(&root, name));
         if root.definitions.is_built_in(root.message)
@@ -78,7 +80,7 @@ pub fn choose(texts: &mut Texts, mut candidates: Vec<Root>, is_given: bool) -> R
         let choice = Choice::new(root, &names);
         let skipped = skipped_bytes(texts, &choice, is_stated(&choice.root));
         texts.progress = Progress::default();
-        if let Some(bytes) = skipped.map_err(|error| with_likeness(error, &head))? {
+        if let Some(bytes) = skipped.map_err(|error| with_other_format(error, &head))? {
             fitting.push((bytes, choice));
         }
     }
@@ -101,26 +103,27 @@ fn stated_type(head: &[u8], syntax: Syntax) -> Option<String> {
     if first_key != TYPE_KEY {
         return type_named_by(first_key.as_bytes()).map(Into::into);
     }
+    // The URL is the second string in quotes, and ends in the name.
     let head = text::decode(head);
     Some(head.split('"').nth(3)?.rsplit('/').next()?.into())
 }
 
 /// How much of the first messages a type cannot take. It is `None` if the type does not fit.
-/// That the text has stated the type is evidence for it.
+/// A type that the text `is_stated` to have may skip more.
 fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<Option<u64>> {
     let root = &choice.root;
     let vocabulary = Vocabulary::new(root.definitions.clone(), texts.syntax);
     let mut encoder = Encoder::new(&vocabulary);
     let built_in = dialect::roots().find(|known| known.name == &**root.name());
     let mut has_evidence = is_stated;
-    let mut nests = false;
+    let mut has_nested_message = false;
     while texts.progress.held_bytes < TELLING_BYTES && texts.has_next() {
         let id = texts.read(choice.text_type, &mut encoder)?;
         if let Some(known) = built_in
             && id == root.message
         {
             has_evidence |= (known.evidence)(PartialPayload(&encoder.out)) > Evidence::None;
-            nests |= wire::fields(&encoder.out).any(|field| {
+            has_nested_message |= wire::fields(&encoder.out).any(|field| {
                 let declared = root.definitions.field_for(Some(id), field.tag);
                 declared.is_some_and(|declared| declared.message().is_some())
             });
@@ -132,7 +135,7 @@ fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<
     let fits = if has_evidence {
         2 * skipped <= *content_bytes
     } else if built_in.is_some() {
-        nests && skipped == 0
+        has_nested_message && skipped == 0
     } else {
         3 * skipped <= *content_bytes
     };
@@ -140,7 +143,7 @@ fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<
 }
 
 /// Adds to an `error` what the text that begins with `head` looks like, if that explains it.
-pub fn with_likeness(error: Error, head: &[u8]) -> Error {
+pub fn with_other_format(error: Error, head: &[u8]) -> Error {
     match Foreign::of_lookalike(head) {
         Some(foreign) if error.kind() == ErrorKind::Syntax => {
             foreign.mistaken_for_text(&error.to_string())

@@ -18,10 +18,11 @@ pub struct Encoder<'v> {
     runs: Vec<Run<'v>>,
     /// The fields of the open messages that have a value, and cannot have another.
     singular: Vec<&'v Field>,
+    /// A buffer that is kept to save allocating one for each message.
     spare: Vec<u8>,
 }
 
-/// A state of the encoder, to which it can go back.
+/// A state of the encoder, to which it can go back: the length of each of its lists.
 #[derive(Clone, Copy)]
 pub struct Mark {
     bytes: usize,
@@ -31,7 +32,7 @@ pub struct Mark {
 }
 
 struct OpenMessage<'v> {
-    /// The root lies in no field.
+    /// This is `None` for the root, which lies in no field.
     field: Option<&'v NamedField>,
     of_type: &'v NamedType,
     /// The state before its tag, and before its first field.
@@ -272,6 +273,7 @@ fn sorted_entries(entries: &[u8], key_type: Scalar) -> Option<Vec<u8>> {
     if offsets.is_sorted_by(|one, next| key_at(one) < key_at(next)) {
         return None;
     }
+    // The sort is stable, so the last entry of each key comes first, and is the one that is kept.
     offsets.reverse();
     offsets.sort_by_key(key_at);
     offsets.dedup_by_key(|offset| key_at(offset));

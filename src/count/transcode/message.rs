@@ -4,17 +4,19 @@ use super::encode::Encoder;
 use super::scalars;
 use super::tokens::{Closing, Literal, Parsed, Stop, TOO_DEEP, Tokens};
 use super::vocabulary::{Form, NamedField, NamedType};
+use super::well_known::{ascii_string, field_of, write_field_mask, write_time};
 use crate::input::Omissions;
 use crate::input::syntax::TYPE_KEY;
 use crate::schema::{Scalar, short_name};
 
-/// One level of a `Struct` is three messages, and a wrapper nests without any bracket.
+/// The limit on brackets is not enough: one level of a `Struct` is three messages, and a wrapper has none.
 const MAX_OPEN_MESSAGES: usize = 400;
+const SECOND_VALUE: Stop = Stop::Misfit("is a second one, where only one can stand");
 
 pub struct MessageReader<'r, 't, 'v> {
     pub tokens: Tokens<'t>,
     pub encoder: &'r mut Encoder<'v>,
-    /// The offsets of its damage count from the start of the message.
+    /// What was passed over. The offsets in it count from the start of the message.
     pub omissions: Omissions,
     /// Where the last field or value that is whole ends.
     pub read_until: usize,
@@ -41,14 +43,43 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
     }
 
     /// Reads a value as the fields of the open message.
-    pub(super) fn content(&mut self, of_type: &'v NamedType) -> Parsed<()> {
-        if self.tokens.is_json() && of_type.form != Form::Plain {
-            return self.well_known(of_type);
+    fn content(&mut self, of_type: &'v NamedType) -> Parsed<()> {
+        if of_type.form == Form::Plain || !self.tokens.is_json() {
+            return self.plain_content(of_type);
         }
-        self.plain_content(of_type)
+        let first = self.tokens.peek();
+        match of_type.form {
+            Form::Any => self.any_of_json(of_type),
+            Form::Struct => self.map(field_of(of_type, 1)?),
+            Form::ListValue => self.list(field_of(of_type, 1)?),
+            // A `Value` has a field for each of null, a number, a string, a bool, an object and a list.
+            Form::Value => {
+                let number = match first {
+                    Some(b'n') => 1,
+                    Some(b'"') => 3,
+                    Some(b't' | b'f') => 4,
+                    Some(b'{') => 5,
+                    Some(b'[') => 6,
+                    _ => 2,
+                };
+                self.value(field_of(of_type, number)?)
+            }
+            Form::Plain => self.plain_content(of_type),
+            // A writer that knows nothing of protobuf gives the others as their fields.
+            _ if first == Some(b'{') => self.plain_content(of_type),
+            Form::Wrapper => self.value(field_of(of_type, 1)?),
+            Form::FieldMask => {
+                let paths = field_of(of_type, 1)?;
+                write_field_mask(&ascii_string(&mut self.tokens)?, paths, self.encoder);
+                Ok(())
+            }
+            Form::Timestamp | Form::Duration => {
+                write_time(&ascii_string(&mut self.tokens)?, of_type, self.encoder)
+            }
+        }
     }
 
-    pub(super) fn plain_content(&mut self, of_type: &'v NamedType) -> Parsed<()> {
+    fn plain_content(&mut self, of_type: &'v NamedType) -> Parsed<()> {
         let closing = self.tokens.open_message()?;
         self.fields(of_type, closing)
     }
@@ -89,7 +120,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
     }
 
     /// Passes over a value, because the schema lacks `name`.
-    pub(super) fn skip_unknown(&mut self, name: &[u8], start: u64) -> Parsed<()> {
+    fn skip_unknown(&mut self, name: &[u8], start: u64) -> Parsed<()> {
         self.tokens.skip_value()?;
         let bytes = self.tokens.content_bytes() - start;
         self.omissions.unknown_names.add(&String::from_utf8_lossy(name), bytes);
@@ -99,7 +130,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
     /// Has `read` take a value of `field`. If that does not fit, nothing of it is written. What is
     /// then lost began after `start` bytes of content.
     #[inline]
-    pub(super) fn or_skip(
+    fn or_skip(
         &mut self,
         field: &NamedField,
         start: u64,
@@ -143,13 +174,13 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         } else if is_repeated && (self.tokens.is_json() || self.tokens.peek() == Some(b'[')) {
             self.list(field)
         } else if !is_repeated && self.encoder.is_taken(&field.declared) {
-            Err(Stop::Misfit("is a second one, where only one can stand"))
+            Err(SECOND_VALUE)
         } else {
             self.value(field)
         }
     }
 
-    pub(super) fn list(&mut self, field: &'v NamedField) -> Parsed<()> {
+    fn list(&mut self, field: &'v NamedField) -> Parsed<()> {
         self.tokens.open_list()?;
         loop {
             self.read_until = self.tokens.offset;
@@ -162,7 +193,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
     }
 
     /// JSON has a map as an object, whose names are the keys.
-    pub(super) fn map(&mut self, field: &'v NamedField) -> Parsed<()> {
+    fn map(&mut self, field: &'v NamedField) -> Parsed<()> {
         let entry = field.declared.message().ok_or(Stop::Misfit("is no map"))?;
         let entry = self.encoder.vocabulary.of(entry);
         let [key_field, value_field] = &entry.fields[..] else {
@@ -184,7 +215,7 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         }
     }
 
-    pub(super) fn open(&mut self, field: &'v NamedField, of_type: &'v NamedType) -> Parsed<()> {
+    fn open(&mut self, field: &'v NamedField, of_type: &'v NamedType) -> Parsed<()> {
         if self.encoder.depth() == MAX_OPEN_MESSAGES {
             return Err(TOO_DEEP);
         }
@@ -192,12 +223,15 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         Ok(())
     }
 
-    pub(super) fn value(&mut self, field: &'v NamedField) -> Parsed<()> {
+    fn value(&mut self, field: &'v NamedField) -> Parsed<()> {
         let Some(id) = field.declared.message() else {
             let literal = self.tokens.literal()?;
             return self.scalar(field, literal);
         };
-        let of_type = self.encoder.vocabulary.of(id);
+        self.message(field, self.encoder.vocabulary.of(id))
+    }
+
+    fn message(&mut self, field: &'v NamedField, of_type: &'v NamedType) -> Parsed<()> {
         self.open(field, of_type)?;
         self.content(of_type)?;
         self.encoder.close();
@@ -213,5 +247,72 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
             self.encoder.number(field, scalars::bits(field, &literal, syntax)?);
         }
         Ok(())
+    }
+
+    /// An `Any` without `@type` is read by its own two fields, and so keeps its bytes.
+    fn any_of_json(&mut self, any: &'v NamedType) -> Parsed<()> {
+        let start = self.tokens;
+        let closing = self.tokens.open_message()?;
+        let mut url = None;
+        while url.is_none()
+            && let Some(name) = self.tokens.next_name(closing)?
+        {
+            if *name == *TYPE_KEY.as_bytes() {
+                url = Some(ascii_string(&mut self.tokens)?);
+            } else {
+                self.tokens.skip_value()?;
+            }
+        }
+        self.tokens = start;
+        let Some(url) = url else { return self.plain_content(any) };
+        self.encoder.bytes(field_of(any, 1)?, url.as_bytes());
+        let Some(inner) = self.encoder.vocabulary.of_url(url.as_bytes()) else {
+            // The URL has been written, so its text is not lost.
+            let kept_bytes = (TYPE_KEY.len() + url.len()) as u64;
+            return self.skip_unknown(url.as_bytes(), start.content_bytes() + kept_bytes);
+        };
+        self.open(field_of(any, 2)?, inner)?;
+        let is_empty =
+            self.encoder.vocabulary.definitions.name_of(inner.id) == "google.protobuf.Empty";
+        if inner.form == Form::Plain && !is_empty {
+            self.plain_content(inner)?;
+        } else {
+            self.value_of_any(inner)?;
+        }
+        self.encoder.close();
+        Ok(())
+    }
+
+    /// An `Any` has a well-known type under the name `value`.
+    fn value_of_any(&mut self, inner: &'v NamedType) -> Parsed<()> {
+        let closing = self.tokens.open_message()?;
+        loop {
+            let start = self.tokens.content_bytes();
+            let Some(name) = self.tokens.next_name(closing)? else { return Ok(()) };
+            if *name == *b"value" {
+                self.content(inner)?;
+            } else if *name == *TYPE_KEY.as_bytes() {
+                self.tokens.skip_value()?;
+            } else {
+                self.skip_unknown(&name, start)?;
+            }
+        }
+    }
+
+    /// Reads the message after `[url]`, which began after `start` bytes of content.
+    fn any_of_text(&mut self, any: &'v NamedType, url: &[u8], start: u64) -> Parsed<()> {
+        let (Some(url_field), Some(value_field)) = (any.numbered(1), any.numbered(2)) else {
+            return self.skip_unknown(url, start);
+        };
+        self.or_skip(value_field, start, |this| {
+            if this.encoder.is_taken(&url_field.declared) {
+                return Err(SECOND_VALUE);
+            }
+            this.encoder.bytes(url_field, url);
+            let Some(inner) = this.encoder.vocabulary.of_url(url) else {
+                return this.skip_unknown(url, this.tokens.content_bytes());
+            };
+            this.message(value_field, inner)
+        })
     }
 }

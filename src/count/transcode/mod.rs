@@ -15,13 +15,10 @@ mod tokens;
 mod vocabulary;
 mod well_known;
 
-use std::io::{self, Cursor, Read};
-
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use std::io::{Cursor, Read};
 
 pub use self::choice::knows;
-use self::choice::{Choice, with_likeness};
+use self::choice::with_other_format;
 use self::encode::Encoder;
 pub use self::records::{begins_json_records, json_of_records};
 use self::texts::{Progress, TextType, Texts};
@@ -29,10 +26,10 @@ use self::vocabulary::Vocabulary;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::input::dump;
+use crate::input::dump::{self, Encoding, Notation};
 use crate::input::framing::{Framer, LineSource};
 use crate::input::syntax::Syntax;
-use crate::input::{Framing, Opened, Source, Wrapper};
+use crate::input::{Framing, Opened, Source, Wrapper, read_pieces};
 use crate::schema::{MessageId, Root};
 
 /// Lines are made until there are this many bytes of them.
@@ -47,61 +44,63 @@ pub fn open<'a>(
 ) -> Result<(Opened<'a>, Root)> {
     let stored = source.stored().clone();
     let source = source.decoded("text".into(), |text| Ok(dump::as_utf8(text)));
-    let texts = Texts { source, syntax, progress: Progress::default() };
-    let begun = Transcoder::begin(texts, candidates, is_given);
+    let mut texts = Texts { source, syntax, progress: Progress::default() };
+    let opened = choice::choose(&mut texts, candidates, is_given).and_then(|choice| {
+        let vocabulary = Vocabulary::new(choice.root.definitions.clone(), syntax);
+        let transcoder = Transcoder { texts, vocabulary, own: choice.text_type };
+        Ok((transcoder.open()?, choice.root))
+    });
+    // A failure to read looks like a text that is cut, so it is the error to give.
     stored.check()?;
-    let (transcoder, framer, root) = begun.map_err(|error| error.within(stored.name()))?;
-    let source = Source::streaming(Box::new(transcoder), Some(syntax.to_string()), stored);
-    Ok((Opened { source, framer, wrappers: vec![Wrapper::Text(syntax)] }, root))
+    opened.map_err(|error| error.within(stored.name()))
 }
 
 struct Transcoder<'a> {
     texts: Texts<'a>,
     vocabulary: Vocabulary,
     own: TextType,
-    ready: Cursor<Vec<u8>>,
-    has_ended: bool,
 }
 
 impl<'a> Transcoder<'a> {
-    /// Chooses the type and reads the first message, after which the framing is known.
-    fn begin(
-        mut texts: Texts<'a>,
-        candidates: Vec<Root>,
-        is_given: bool,
-    ) -> Result<(Self, Framer, Root)> {
-        let Choice { root, text_type: own } = choice::choose(&mut texts, candidates, is_given)?;
-        let vocabulary = Vocabulary::new(root.definitions.clone(), texts.syntax);
-        let mut encoder = Encoder::new(&vocabulary);
-        let mut id = own.message;
-        let has_first = texts.has_next();
-        let place = texts.place();
+    /// Reads the first message, after which the framing is known.
+    fn open(mut self) -> Result<Opened<'a>> {
+        let syntax = self.texts.syntax;
+        let stored = self.texts.source.stored().clone();
+        let opened = |binary, framer| Opened {
+            source: Source::streaming(binary, Some(syntax.to_string()), stored),
+            framer,
+            wrappers: vec![Wrapper::Text(syntax)],
+        };
+        let mut encoder = Encoder::new(&self.vocabulary);
+        let mut id = self.own.message;
+        let has_first = self.texts.has_next();
+        let place = self.texts.place();
         if has_first {
-            let outcome = texts.read(own, &mut encoder);
-            id = outcome.map_err(|error| with_likeness(error, texts.source.at_hand()))?;
+            let outcome = self.texts.read(self.own, &mut encoder);
+            id = outcome.map_err(|error| with_other_format(error, self.texts.source.at_hand()))?;
         }
-        let is_alone = !texts.has_next() && id == own.message;
-        let mut ready = Vec::new();
-        let mut framer = Framer::new(Framing::None, &[]);
-        if is_alone {
-            ready = encoder.out;
-        } else {
-            place.write(&mut ready);
-            add_line(&encoder, id, own, &mut ready);
-            framer = Framer::of_made_lines(LineSource::Transcoder);
+        if !self.texts.has_next() && id == self.own.message {
+            let only_message = Cursor::new(encoder.out);
+            self.end()?;
+            return Ok(opened(Box::new(only_message), Framer::new(Framing::None, &[])));
         }
-        let mut transcoder =
-            Self { texts, vocabulary, own, ready: Cursor::new(ready), has_ended: false };
-        if is_alone {
-            transcoder.end()?;
-        }
-        Ok((transcoder, framer, root))
+        let mut first_line = Vec::new();
+        place.write(&mut first_line);
+        add_line(&encoder, id, self.own, &mut first_line);
+        // A mistake in the text ends the bytes here, and then the run.
+        let later_lines = read_pieces(move |lines| {
+            self.make_lines(lines).or_else(|error| {
+                let stored = self.texts.source.stored();
+                stored.fail(error.within(stored.name()));
+                Ok(false)
+            })
+        });
+        let lines = Cursor::new(first_line).chain(later_lines);
+        Ok(opened(Box::new(lines), Framer::of_made_lines(LineSource::Transcoder)))
     }
 
-    fn make_lines(&mut self) -> Result<()> {
-        self.ready.set_position(0);
-        let lines = self.ready.get_mut();
-        lines.clear();
+    /// Adds the next messages to `lines`, and says whether there may be more.
+    fn make_lines(&mut self, lines: &mut Vec<u8>) -> Result<bool> {
         let mut encoder = Encoder::new(&self.vocabulary);
         while self.texts.has_next() {
             self.texts.release();
@@ -110,15 +109,15 @@ impl<'a> Transcoder<'a> {
             place.write(lines);
             add_line(&encoder, id, self.own, lines);
             if lines.len() >= BATCH_BYTES {
-                return Ok(());
+                return Ok(true);
             }
         }
-        self.end()
+        self.end()?;
+        Ok(false)
     }
 
     /// Hands what was skipped to the input, unless that is too much for the type to be right.
     fn end(&mut self) -> Result<()> {
-        self.has_ended = true;
         let Progress { omissions, content_bytes, .. } = std::mem::take(&mut self.texts.progress);
         let unknown = &omissions.unknown_names;
         if 2 * unknown.bytes() > content_bytes {
@@ -143,26 +142,6 @@ fn add_line(encoder: &Encoder, id: MessageId, own: TextType, lines: &mut Vec<u8>
         lines.extend_from_slice(encoder.vocabulary.definitions.name_of(id).as_bytes());
         lines.push(b' ');
     }
-    if encoder.out.is_empty() {
-        lines.extend_from_slice(dump::EMPTY_LINE.as_bytes());
-    } else {
-        lines.extend_from_slice(BASE64_STANDARD.encode(&encoder.out).as_bytes());
-    }
+    lines.extend(Notation::plainest(Encoding::Base64).encode_line(&encoder.out).as_bytes());
     lines.push(b'\n');
-}
-
-impl Read for Transcoder<'_> {
-    /// A mistake in the text ends the bytes here, and then the run.
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let is_used_up = self.ready.position() == self.ready.get_ref().len() as u64;
-        if is_used_up
-            && !self.has_ended
-            && let Err(error) = self.make_lines()
-        {
-            self.has_ended = true;
-            let stored = self.texts.source.stored();
-            stored.fail(error.within(stored.name()));
-        }
-        self.ready.read(buffer)
-    }
 }

@@ -1,11 +1,11 @@
 //! JSON in records that each follow a length of four bytes, and may be compressed. The OpenTelemetry
 //! Collector's file exporter writes these when it compresses.
 
-use std::io::{self, BufRead, Cursor, Read};
+use std::io::{self, BufRead, Read};
 
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
-use crate::input::Source;
 use crate::input::syntax::Syntax;
+use crate::input::{Source, read_pieces};
 
 const LENGTH_BYTES: usize = 4;
 /// This much of a record shows whether it is JSON.
@@ -27,58 +27,46 @@ pub fn begins_json_records(source: &mut Source) -> Option<Vec<u8>> {
     if codec.is_none() && is_whole && !body.trim_ascii_end().ends_with(b"}") {
         return None;
     }
-    let plain = codec.map_or(Ok(Box::new(body) as _), |codec| codec.reader(body)).ok()?;
+    let plain = match codec {
+        Some(codec) => codec.reader(body).ok()?,
+        None => Box::new(body),
+    };
     let mut start = Vec::new();
     plain.take(TELLING_BYTES).read_to_end(&mut start).ok()?;
-    match Syntax::of(&start)? {
-        Syntax::Json => Some(start),
-        Syntax::Text => None,
-    }
+    if Syntax::of(&start) == Some(Syntax::Json) { Some(start) } else { None }
 }
 
 /// The JSON in the records of `source`, with a line break after each.
 pub fn json_of_records(source: Source<'_>) -> Source<'_> {
-    source.decoded("record".into(), |records| {
-        Ok(Box::new(JoinedRecords { records, plain: Cursor::default() }))
+    source.decoded("record".into(), |mut records| {
+        Ok(read_pieces(move |json| {
+            if records.peek(1).is_empty() {
+                return Ok(false);
+            }
+            *json = next_record(&mut records)?;
+            Ok(true)
+        }))
     })
 }
 
-struct JoinedRecords<'a> {
-    records: Source<'a>,
-    plain: Cursor<Vec<u8>>,
-}
-
-impl JoinedRecords<'_> {
-    fn next_record(&mut self) -> io::Result<Vec<u8>> {
-        let mut length = [0; LENGTH_BYTES];
-        self.records.read_exact(&mut length)?;
-        let length = u32::from_be_bytes(length) as usize;
-        if length > MAX_INFLATED_BYTES {
-            return Err(io::Error::other("a record's length is absurd"));
-        }
-        let body = self.records.peek(length).get(..length).ok_or(io::ErrorKind::UnexpectedEof)?;
-        let mut plain = Vec::new();
-        match Codec::by_magic(body) {
-            Some(codec) => codec
-                .inflate(body, &mut plain, MAX_INFLATED_BYTES)
-                .map_err(|cause| io::Error::other(cause.to_string()))?,
-            None => plain.extend_from_slice(body),
-        }
-        self.records.consume(length);
-        if !plain.ends_with(b"\n") {
-            plain.push(b'\n');
-        }
-        Ok(plain)
+fn next_record(records: &mut Source) -> io::Result<Vec<u8>> {
+    let mut length = [0; LENGTH_BYTES];
+    records.read_exact(&mut length)?;
+    let length = u32::from_be_bytes(length) as usize;
+    if length > MAX_INFLATED_BYTES {
+        return Err(io::Error::other("a record's length is absurd"));
     }
-}
-
-impl Read for JoinedRecords<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.plain.position() == self.plain.get_ref().len() as u64
-            && !self.records.peek(1).is_empty()
-        {
-            self.plain = Cursor::new(self.next_record()?);
-        }
-        self.plain.read(buffer)
+    let body = records.peek(length).get(..length).ok_or(io::ErrorKind::UnexpectedEof)?;
+    let mut json = Vec::new();
+    match Codec::by_magic(body) {
+        Some(codec) => codec
+            .inflate(body, &mut json, MAX_INFLATED_BYTES)
+            .map_err(|cause| io::Error::other(cause.to_string()))?,
+        None => json.extend_from_slice(body),
     }
+    records.consume(length);
+    if !json.ends_with(b"\n") {
+        json.push(b'\n');
+    }
+    Ok(json)
 }

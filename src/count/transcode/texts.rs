@@ -40,7 +40,7 @@ pub struct Progress {
     pub omissions: Omissions,
 }
 
-/// To read the same messages again, reset `progress` before calling [`Texts::release`].
+/// The messages of a text. To read the same ones again, reset `progress` before calling [`Texts::release`].
 pub struct Texts<'a> {
     pub source: Source<'a>,
     pub syntax: Syntax,
@@ -79,19 +79,22 @@ impl Texts<'_> {
             if self.syntax == Syntax::Text {
                 return next.is_some();
             }
-            match (next, self.progress.is_in_array) {
-                (None, false) => return false,
-                (None, true) => {
+            let is_in_array = self.progress.is_in_array;
+            match next {
+                None if !is_in_array => return false,
+                None => {
                     let mut cut = Omissions::default();
                     cut.add_damage(0, 0, || CUT.into());
                     self.pass(0, cut);
                     self.progress.is_in_array = false;
                     return false;
                 }
-                (Some(b'\n'), _) => self.progress.line_breaks += 1,
-                (Some(b'['), false) | (Some(b']'), true) => self.progress.is_in_array ^= true,
-                (Some(b' ' | b'\t' | b'\r' | RECORD_SEPARATOR), _) | (Some(b','), true) => {}
-                (Some(_), _) => return true,
+                Some(b'\n') => self.progress.line_breaks += 1,
+                Some(b'[') if !is_in_array => self.progress.is_in_array = true,
+                Some(b']') if is_in_array => self.progress.is_in_array = false,
+                Some(b',') if is_in_array => {}
+                Some(b' ' | b'\t' | b'\r' | RECORD_SEPARATOR) => {}
+                Some(_) => return true,
             }
             self.progress.held_bytes += 1;
         }
@@ -123,6 +126,7 @@ impl Texts<'_> {
             }
             let mut length = stop;
             match outcome {
+                // A separator follows the message.
                 Ok(()) if self.syntax == Syntax::Text && !is_at_end => length += 1,
                 Ok(()) => {}
                 Err(Stop::Mistake(_)) if is_at_end => {

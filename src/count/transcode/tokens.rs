@@ -287,7 +287,9 @@ impl<'t> Tokens<'t> {
                     self.skip_value()?;
                 }
             }
-            _ => _ = self.literal()?,
+            _ => {
+                self.literal()?;
+            }
         }
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! What one syntax calls the fields and the values of each type. A type is listed when it is first met.
+//! Looking up fields and enum values by the names that JSON or text format gives them. The table of a
+//! type is built when that type is first met.
 
 use std::sync::{Arc, OnceLock};
 
@@ -143,7 +144,9 @@ fn camel_case(name: &str) -> String {
     let mut joined = String::from(words.next().unwrap_or_default());
     for word in words {
         let mut letters = word.chars();
-        joined.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+        if let Some(first) = letters.next() {
+            joined.push(first.to_ascii_uppercase());
+        }
         joined.extend(letters);
     }
     joined

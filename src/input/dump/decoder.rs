@@ -10,7 +10,7 @@ pub trait Decoder: Send {
     /// Ends the text. The error is `UnexpectedEof` if it stops in the middle of something.
     fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()>;
 
-    /// Appends more of what earlier text stood for, if one step was not enough, and says so.
+    /// Appends output that `feed` has held back for being too long. It returns whether there was any.
     fn resume(&mut self, _out: &mut Vec<u8>) -> io::Result<bool> {
         Ok(false)
     }

@@ -24,19 +24,24 @@ struct Surroundings {
 impl Surroundings {
     /// `text` without the opening, if it is the first: a quote, Python's `b'`, or a `data:` URL's head.
     fn skip_opening<'t>(&mut self, text: &'t [u8]) -> &'t [u8] {
-        if std::mem::replace(&mut self.has_begun, true) {
+        if self.has_begun {
             return text;
         }
+        self.has_begun = true;
         let text = text.trim_ascii_start();
         let unquoted = match text {
             [b'b', b'"' | b'\'', rest @ ..] | [b'"' | b'\'' | b'`', rest @ ..] => rest,
             _ => text,
         };
         self.is_quoted = unquoted.len() < text.len();
-        let head = unquoted.iter().take(MAX_OPENING_BYTES).position(|&byte| byte == b',');
-        let is_url =
-            |&at: &usize| unquoted.starts_with(b"data:") && unquoted[..at].ends_with(b";base64");
-        head.filter(is_url).map_or(unquoted, |at| &unquoted[at + 1..])
+        if unquoted.starts_with(b"data:")
+            && let Some(comma) =
+                unquoted.iter().take(MAX_OPENING_BYTES).position(|&byte| byte == b',')
+            && unquoted[..comma].ends_with(b";base64")
+        {
+            return &unquoted[comma + 1..];
+        }
+        unquoted
     }
 
     /// Takes a character that is no digit, and fails unless it may stand between digits.
@@ -86,11 +91,15 @@ impl Base64 {
 
     fn take(&mut self, character: u8, out: &mut Vec<u8>) -> io::Result<()> {
         // PostgreSQL wraps base64, and its `COPY` writes each of those line breaks as `\n`.
-        if std::mem::replace(&mut self.follows_backslash, character == b'\\') {
+        if self.follows_backslash {
+            self.follows_backslash = false;
             return if character == b'n' { Ok(()) } else { Err(unexpected(b'\\')) };
         }
         let digit = match character {
-            b'\\' => return Ok(()),
+            b'\\' => {
+                self.follows_backslash = true;
+                return Ok(());
+            }
             b'A'..=b'Z' | b'a'..=b'z' | b'0'..=b'9' | b'+' | b'/' => character,
             b'-' => b'+',
             b'_' => b'/',
@@ -128,7 +137,7 @@ pub struct Hex {
 impl Hex {
     fn take(&mut self, character: u8, out: &mut Vec<u8>) -> io::Result<()> {
         match (character, char::from(character).to_digit(16), self.high) {
-            (b'x', ..) if std::mem::take(&mut self.follows_backslash) => {}
+            (b'x', ..) if self.follows_backslash => self.follows_backslash = false,
             // PostgreSQL's `COPY` doubles the backslash.
             (b'\\', ..) if self.follows_backslash => {}
             _ if self.follows_backslash => return Err(unexpected(character)),

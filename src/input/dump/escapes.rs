@@ -3,6 +3,7 @@
 use std::io;
 
 use super::decoder::{Decoder, unexpected};
+use crate::input::escapes::control_character;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Quoting {
@@ -41,14 +42,7 @@ impl Escapes {
                 b'0'..=b'3' => self.escape = Escape::Number(8, 2, (character - b'0').into()),
                 b'4'..=b'7' => self.escape = Escape::Number(8, 1, (character - b'0').into()),
                 b'\\' | b'\'' | b'"' | b'?' => out.push(character),
-                b'a' => out.push(0x07),
-                b'b' => out.push(0x08),
-                b't' => out.push(b'\t'),
-                b'n' => out.push(b'\n'),
-                b'v' => out.push(0x0b),
-                b'f' => out.push(0x0c),
-                b'r' => out.push(b'\r'),
-                _ => return Err(unexpected(character)),
+                _ => out.push(control_character(character).ok_or_else(|| unexpected(character))?),
             },
             Escape::Number(radix, left, value) => match char::from(character).to_digit(radix) {
                 Some(digit) if left > 1 => {
@@ -73,12 +67,10 @@ impl Escapes {
             (Quoting::Start | Quoting::Between, b'b' | b' ' | b'\t' | b'\n' | b'\r') => {}
             (Quoting::Between, b',' | b';') | (Quoting::Bare, b'\n' | b'\r') => {}
             (Quoting::Inside(quote), _) if quote == character => self.place = Quoting::Between,
-            (Quoting::Start, b'\\') => {
-                self.place = Quoting::Bare;
-                self.escape = Escape::Begun;
-                self.has_escape = true;
-            }
-            (Quoting::Bare | Quoting::Inside(_), b'\\') => {
+            (Quoting::Start | Quoting::Bare | Quoting::Inside(_), b'\\') => {
+                if self.place == Quoting::Start {
+                    self.place = Quoting::Bare;
+                }
                 self.escape = Escape::Begun;
                 self.has_escape = true;
             }

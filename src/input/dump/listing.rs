@@ -74,10 +74,13 @@ impl Decoder for Listing {
                 "" => {}
                 "*" if !self.last_row.is_empty() => self.repeats = true,
                 line => {
-                    let parsed =
-                        parse(line).filter(|(_, row)| self.offset.is_some() || !row.is_empty());
-                    let (offset, row) =
-                        parsed.ok_or_else(|| self.fault("a line is not a part of it"))?;
+                    let (offset, row) = match parse(line) {
+                        // An offset alone can end a listing, but cannot begin one.
+                        Some((offset, row)) if self.offset.is_some() || !row.is_empty() => {
+                            (offset, row)
+                        }
+                        _ => return Err(self.fault("a line is not a part of it")),
+                    };
                     let mut next = self.offset.unwrap_or(offset);
                     while self.repeats && next < offset && out.len() < STEP_BYTES {
                         out.extend(&self.last_row);

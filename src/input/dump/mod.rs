@@ -1,4 +1,4 @@
-//! Bytes that are written down as text, decoded as a stream.
+//! Text dumps: bytes that are written down as base64, hex or escapes, and decoded as a stream.
 
 mod decoder;
 mod digits;
@@ -14,11 +14,12 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use self::decoder::Decoder;
 pub use self::digits::LONGEST_SOUGHT_LINE;
-pub use self::rows::JoinedRows;
+pub use self::rows::join_rows;
+use super::read_pieces;
 
 const TEXT_STEP_BYTES: u64 = 64 << 10;
 /// The line for an empty message. A blank one would be no message.
-pub const EMPTY_LINE: &str = "\"\"";
+const EMPTY_LINE: &str = "\"\"";
 
 /// How the bytes of an input are written down.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -132,9 +133,20 @@ impl Notation {
 
     /// Reads the bytes that `text` stands for.
     pub fn reader<'a>(&self, text: impl Read + Send + 'a) -> Box<dyn Read + Send + 'a> {
-        let text = as_utf8(text);
-        let decoder = (self.decoder)();
-        Box::new(Reader { text, decoder, decoded: io::Cursor::default(), ending: None })
+        let mut text = as_utf8(text);
+        let mut decoder = (self.decoder)();
+        read_pieces(move |out| {
+            if decoder.resume(out)? {
+                return Ok(true);
+            }
+            let mut step = Vec::new();
+            if text.by_ref().take(TEXT_STEP_BYTES).read_to_end(&mut step)? > 0 {
+                decoder.feed(&step, out)?;
+                return Ok(true);
+            }
+            decoder.finish(out)?;
+            decoder.resume(out)
+        })
     }
 
     /// A line that stands for `bytes`, without its break.
@@ -178,50 +190,6 @@ impl Notation {
         let mut decoder = (self.decoder)();
         decoder.feed(line, out)?;
         decoder.finish(out)
-    }
-}
-
-struct Reader<'a> {
-    text: Box<dyn Read + Send + 'a>,
-    decoder: Box<dyn Decoder>,
-    decoded: io::Cursor<Vec<u8>>,
-    /// The ending is held back until all that came before it has been read.
-    ending: Option<io::Result<()>>,
-}
-
-impl Reader<'_> {
-    /// Decodes some more, and says whether there may be more still.
-    fn step(&mut self) -> io::Result<bool> {
-        let out = self.decoded.get_mut();
-        let mut text = Vec::new();
-        if self.decoder.resume(out)? {
-            return Ok(true);
-        } else if self.text.by_ref().take(TEXT_STEP_BYTES).read_to_end(&mut text)? > 0 {
-            self.decoder.feed(&text, out)?;
-            return Ok(true);
-        }
-        self.decoder.finish(out)?;
-        self.decoder.resume(out)
-    }
-}
-
-impl Read for Reader<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let count = self.decoded.read(buffer)?;
-            if count > 0 || buffer.is_empty() {
-                return Ok(count);
-            }
-            if let Some(ending) = &mut self.ending {
-                return std::mem::replace(ending, Ok(())).map(|()| 0);
-            }
-            self.decoded = io::Cursor::default();
-            self.ending = match self.step() {
-                Ok(true) => None,
-                Ok(false) => Some(Ok(())),
-                Err(cause) => Some(Err(cause)),
-            };
-        }
     }
 }
 

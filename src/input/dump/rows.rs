@@ -1,42 +1,23 @@
 //! Base64 or hex that is wrapped at one width, in which a short or empty line ends a message. That is
 //! how PostgreSQL prints the rows of a query, and `xxd -p` one file after another.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{BufRead, BufReader, Read};
+
+use crate::input::read_pieces;
 
 /// A longer line is no part of wrapped text, and is passed on in steps of this size.
 const MAX_STEP_BYTES: u64 = 4096;
 
-/// Reads wrapped text as one line for each message.
-pub struct JoinedRows<R> {
-    text: BufReader<R>,
-    width: usize,
-    line: Cursor<Vec<u8>>,
-}
-
-impl<R: Read> JoinedRows<R> {
-    pub fn new(text: R, width: usize) -> Self {
-        Self { text: BufReader::new(text), width, line: Cursor::default() }
-    }
-
-    /// Takes the next line, without its break if the message goes on. It is empty at the end.
-    fn next_line(&mut self) -> io::Result<()> {
-        self.line.set_position(0);
-        let line = self.line.get_mut();
-        line.clear();
-        self.text.by_ref().take(MAX_STEP_BYTES).read_until(b'\n', line)?;
+/// Reads `text`, whose full lines have this `width`, as one line for each message.
+pub fn join_rows<'a>(text: impl Read + Send + 'a, width: usize) -> Box<dyn Read + Send + 'a> {
+    let mut text = BufReader::new(text);
+    read_pieces(move |line| {
+        text.by_ref().take(MAX_STEP_BYTES).read_until(b'\n', line)?;
         let digits = line.trim_ascii();
-        if digits.len() == self.width && !digits.ends_with(b"=") {
+        let message_goes_on = digits.len() == width && !digits.ends_with(b"=");
+        if message_goes_on {
             line.truncate(line.trim_ascii_end().len());
         }
-        Ok(())
-    }
-}
-
-impl<R: Read> Read for JoinedRows<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.line.position() == self.line.get_ref().len() as u64 {
-            self.next_line()?;
-        }
-        self.line.read(buffer)
-    }
+        Ok(!line.is_empty())
+    })
 }

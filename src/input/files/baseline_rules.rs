@@ -55,7 +55,7 @@ impl BaselineRules {
         }
     }
 
-    /// Takes the files that both these rules and the own choice of `files` take.
+    /// A selector for the files that these rules take, and that the `FileChoice` of `files` takes too.
     pub fn selector(&self, files: &FileSet) -> Result<Selector> {
         let parse = |texts: &[String]| -> Result<Vec<NameGlob>> {
             texts.iter().map(|text| text.parse()).collect()

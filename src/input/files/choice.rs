@@ -1,12 +1,22 @@
 //! Choosing files by their names.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::base::error::Error;
 use crate::base::name_glob::NameGlob;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::input::Framing;
+use crate::input::{FileKind, FileNames, Framing};
+
+/// Decides by a file's name, and by what is known of its kind, whether it is read.
+pub type Selector = Arc<dyn Fn(&str, FileKind) -> bool + Send + Sync>;
+
+/// Those of a file's `names` that `selector` takes. The first of them is the one that it goes by.
+pub fn chosen_names(names: &[String], kind: FileKind, selector: &Selector) -> Option<FileNames> {
+    let mut chosen = names.iter().filter(|name| selector(name, kind)).cloned();
+    Some(FileNames { name: chosen.next()?, inner_name: None, links: chosen.collect() })
+}
 
 /// Which files of a [`FileSet`](crate::FileSet) are read. The default is all of them.
 #[derive(Debug, Clone, Default)]

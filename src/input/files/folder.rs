@@ -1,19 +1,17 @@
 //! The files that lie in no archive.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use super::container::{Container, Selector, chosen_names};
 use super::paths::name_of;
 use super::storage::Storage;
 use crate::base::error::{Error, Result};
-use crate::input::{FileId, FileKind, FileNames, Input, Inputs, Supplied, neighbours};
+use crate::input::{FileId, FileKind, FileNames, Input, Supplied, neighbours};
 
 /// A file that was given or was found in a folder. It may be an archive.
 pub struct LooseFile {
     /// What errors call it.
     pub path: String,
-    /// The same for the location that it was found at.
+    /// What errors call the location that it was found at.
     pub given_path: String,
     /// Its names within that location. It has several if it is linked.
     pub names: Vec<String>,
@@ -32,6 +30,7 @@ impl LooseFile {
         name_of(Path::new(&self.path))
     }
 
+    /// Copies a pipe to a temporary file, so that it can be read again.
     pub fn keep(&self) -> Result<()> {
         self.storage.keep().map_err(|cause| {
             let what = format!("cannot copy {} to a temporary file", self.path);
@@ -39,7 +38,7 @@ impl LooseFile {
         })
     }
 
-    fn input(&self, names: FileNames) -> Input<'static> {
+    pub fn input(&self, names: FileNames) -> Input<'static> {
         let supplied = match &self.storage {
             Storage::Disk { paths, .. } => Supplied::File(paths[0].clone()),
             Storage::Seekable { open, .. } => Supplied::Seekable(open.clone()),
@@ -57,17 +56,5 @@ impl LooseFile {
         input.provenance.is_member = self.is_member;
         input.provenance.neighbours = Some(neighbours::on_disk(self.storage.paths().to_vec()));
         input
-    }
-}
-
-/// Files that follow each other in order of path, none of which is opened as an archive.
-pub struct Folder(pub Vec<Arc<LooseFile>>);
-
-impl Container for Folder {
-    fn files(self: Arc<Self>, selector: Selector) -> Inputs<'static> {
-        let chosen = Vec::from_iter(self.0.iter().filter_map(|file| {
-            Some((file.clone(), chosen_names(&file.names, file.kind, &selector)?))
-        }));
-        Box::new(chosen.into_iter().map(|(file, names)| file.input(names)))
     }
 }

@@ -89,17 +89,22 @@ impl Contents {
         later.map_while(move |(name, _)| name.strip_prefix(&prefix))
     }
 
+    /// A folder need not have an entry of its own.
+    fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name) || self.within(name).next().is_some()
+    }
+
     pub fn links(&self) -> Links {
         let mut links = Links::default();
         let mut listed = 0;
         let is_link = |entry: &ArchiveEntry| matches!(entry, ArchiveEntry::Link(_));
         for (link, _) in self.0.iter().filter(|(_, entry)| is_link(entry)) {
-            let exists = |target: &String| {
-                self.0.contains_key(target) || self.within(target).next().is_some()
-            };
-            let Some(target) = self.follow(link).filter(exists) else {
-                links.dangling.push(link.clone());
-                continue;
+            let target = match self.follow(link) {
+                Some(target) if self.has(&target) => target,
+                _ => {
+                    links.dangling.push(link.clone());
+                    continue;
+                }
             };
             // A link to a folder above leads only to files that have their names already.
             if target.is_empty() || link.starts_with(&format!("{target}/")) {

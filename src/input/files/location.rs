@@ -17,7 +17,7 @@ pub struct Location {
     /// What errors call it.
     pub(super) name: String,
     pub(super) storage: Storage,
-    /// It is plain unless the kind is known without a look at the bytes.
+    /// This is `Plain` until the first bytes have been read, except for a list of messages.
     pub(super) kind: FileKind,
     /// The folder that the names of its files begin in, if a glob has found it.
     pub(super) base: Option<PathBuf>,

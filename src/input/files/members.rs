@@ -1,18 +1,18 @@
-//! What the members of zips and tars have in common. They are only read, so their names are text.
+//! What zips and tars have in common. Nothing is unpacked, so the name of a member is never a path.
 
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 use std::sync::{Arc, OnceLock};
 
 use flate2::CrcReader;
 
-use super::container::{Selector, chosen_names};
+use super::choice::{Selector, chosen_names};
 use super::folder::LooseFile;
 use super::links::{ArchiveEntry, Contents, Links};
 use super::paths::dangling_link;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::{grouped, quote};
 use crate::input::facts::{folder_of, resolve_name};
-use crate::input::{ArchiveFacts, FileKind, FileNames, Input, Neighbour};
+use crate::input::{ArchiveFacts, FileKind, FileNames, Input, Neighbour, read_pieces};
 
 /// An Android system image has about a tenth of this.
 const MAX_MEMBERS: usize = 1_000_000;
@@ -24,6 +24,8 @@ pub struct Archive {
     pub name: String,
     /// The first name that a pass over its members has met twice.
     repeated_name: OnceLock<String>,
+    /// The table of contents, once it is known. A tar takes a pass of its own for that.
+    pub contents: OnceLock<Contents>,
 }
 
 /// The name of a member as it is stored, with forward slashes and without `./`.
@@ -42,9 +44,10 @@ pub fn chosen_member_names(name: &str, links: &Links, selector: &Selector) -> Op
 
 impl Archive {
     pub fn new(file: Arc<LooseFile>, name: String) -> Self {
-        Self { file, name, repeated_name: OnceLock::new() }
+        Self { file, name, repeated_name: OnceLock::new(), contents: OnceLock::new() }
     }
 
+    /// The size of a pipe is known only once it has been read.
     pub fn facts(&self) -> ArchiveFacts {
         ArchiveFacts {
             name: self.name.clone(),
@@ -65,28 +68,28 @@ impl Archive {
         }
     }
 
-    /// Completes `input` as the member that is stored as `name`. `contents` gives the archive's
+    /// Completes `input` as the member that is stored as `name`. `contents_of` gives the archive's
     /// table, if that can be had.
     pub fn member(
-        &self,
+        self: &Arc<Self>,
         input: Input<'static>,
         name: &str,
         names: FileNames,
-        contents: impl Fn() -> Option<Arc<Contents>> + Send + Sync + 'static,
+        contents_of: fn(&Self) -> Option<&Contents>,
     ) -> Input<'static> {
-        let archive_id = self.file.id.clone();
+        let archive = self.clone();
         let folders = Vec::from_iter(names.all().map(|name| folder_of(name).to_owned()));
         let mut input = input.named(format!("{}:{}", self.file.path, names.name));
         input.provenance.names = Some(names);
-        input.provenance.id = Some(archive_id.member(name));
+        input.provenance.id = Some(self.file.id.member(name));
         input.provenance.archive = Some(self.name.clone());
         input.provenance.is_member = true;
         input.provenance.neighbours = Some(Arc::new(move |relative| {
-            let Some(contents) = contents() else { return Neighbour::Unknown };
+            let Some(contents) = contents_of(&archive) else { return Neighbour::Unknown };
             let mut names = folders.iter().filter_map(|folder| resolve_name(folder, relative));
             match names.find_map(|name| contents.file(&name)) {
                 Some((name, bytes)) => {
-                    Neighbour::Found { id: archive_id.member(&name), bytes, path: None }
+                    Neighbour::Found { id: archive.file.id.member(&name), bytes, path: None }
                 }
                 None => Neighbour::Missing,
             }
@@ -96,9 +99,7 @@ impl Archive {
 
     /// An input that holds nothing but the damage that `cause` describes.
     pub fn fault(&self, cause: io::Error) -> Input<'static> {
-        let failure = FailingReader::new(&cause);
-        let open = move || Ok(Box::new(failure.clone()) as _);
-        let mut input = Input::member(Arc::new(open)).named(self.file.path.clone());
+        let mut input = held_member(Vec::new(), Some(cause)).named(self.file.path.clone());
         input.provenance.is_fault = true;
         input
     }
@@ -134,23 +135,19 @@ impl Archive {
     }
 }
 
-/// A reader that gives nothing but a fault.
-#[derive(Clone)]
-pub struct FailingReader {
-    kind: io::ErrorKind,
-    message: String,
-}
-
-impl FailingReader {
-    pub fn new(cause: &io::Error) -> Self {
-        Self { kind: cause.kind(), message: cause.to_string() }
-    }
-}
-
-impl Read for FailingReader {
-    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-        Err(io::Error::new(self.kind, self.message.clone()))
-    }
+/// A member whose `bytes` are held in memory. Reading it ends with the `fault`, if there is one.
+pub fn held_member(bytes: Vec<u8>, fault: Option<io::Error>) -> Input<'static> {
+    let held_bytes = bytes.len() as u64;
+    let bytes = Arc::<[u8]>::from(bytes);
+    let fault = fault.map(Arc::new);
+    let mut input = Input::member(Arc::new(move || {
+        let start = Cursor::new(bytes.clone());
+        let Some(fault) = fault.clone() else { return Ok(Box::new(start)) };
+        let end = read_pieces(move |_| Err(io::Error::new(fault.kind(), fault.clone())));
+        Ok(Box::new(start.chain(end)))
+    }));
+    input.provenance.held_bytes = held_bytes;
+    input
 }
 
 /// The bytes of a member, which end in an error unless they have the stated size and CRC.

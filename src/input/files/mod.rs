@@ -2,7 +2,6 @@
 
 mod baseline_rules;
 mod choice;
-mod container;
 mod folder;
 mod links;
 mod location;
@@ -13,6 +12,7 @@ mod storage;
 mod tar_archive;
 mod zip_archive;
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,14 +20,12 @@ use std::sync::Arc;
 use ahash::{AHashMap, AHashSet};
 
 pub use self::baseline_rules::{BaselineRules, TypeOfFiles};
-pub use self::choice::FileChoice;
-pub use self::container::Selector;
-use self::container::{Container, chosen_names};
-use self::folder::{Folder, LooseFile};
+use self::choice::chosen_names;
+pub use self::choice::{FileChoice, Selector};
+use self::folder::LooseFile;
 pub use self::location::Location;
+use self::members::Archive;
 pub(super) use self::storage::OpenSeekable;
-use self::tar_archive::TarArchive;
-use self::zip_archive::ZipArchive;
 use super::{ArchiveFacts, FileId, FileKind, FileNames, Input, Inputs, Progress};
 use crate::base::error::{Error, Result};
 use crate::base::name_glob::NameGlob;
@@ -41,7 +39,8 @@ use crate::base::remark::Remark;
 pub struct FileSet {
     /// All that was found outside archives, and the archives themselves, in order of path.
     found: Vec<Arc<LooseFile>>,
-    containers: Vec<Arc<dyn Container>>,
+    /// The archives among those, by their index there.
+    archives: BTreeMap<usize, Arc<Archive>>,
     choice: FileChoice,
     /// The globs that the files were found by. It is `None` if any name could have been found.
     scope: Option<Vec<NameGlob>>,
@@ -57,27 +56,20 @@ impl FileSet {
         let mut notes = Vec::new();
         let found = search::find(locations, &choice, &mut notes)?;
         let mut found = Vec::from_iter(found.into_iter().map(Arc::new));
-        // Collecting has kept the allocation of the far larger files.
+        // The list of pointers has taken over the allocation of the files, which is far larger.
         found.shrink_to_fit();
-        let mut containers = Vec::<Arc<dyn Container>>::new();
+        let mut archives = BTreeMap::new();
         let mut archive_names = AHashSet::new();
-        for run in found.chunk_by(|one, next| !one.kind.is_archive() && !next.kind.is_archive()) {
-            let first = run[0].clone();
-            let mut name = first.names[0].clone();
-            if first.kind.is_archive() && !archive_names.insert(name.clone()) {
-                name = first.unique_name();
-            }
-            containers.push(match first.kind {
-                FileKind::Zip => Arc::new(ZipArchive::new(first, name)),
-                FileKind::Tar => Arc::new(TarArchive::new(first, name)),
-                _ => Arc::new(Folder(run.to_vec())),
-            });
+        for (index, file) in found.iter().enumerate().filter(|(_, file)| file.kind.is_archive()) {
+            let is_new_name = archive_names.insert(&file.names[0]);
+            let name = if is_new_name { file.names[0].clone() } else { file.unique_name() };
+            archives.insert(index, Arc::new(Archive::new(file.clone(), name)));
         }
         // No glob has limited the members of an archive.
-        if !archive_names.is_empty() {
+        if !archives.is_empty() {
             scope = None;
         }
-        Ok(Self { found, containers, choice, scope, notes, is_mapped: false })
+        Ok(Self { found, archives, choice, scope, notes, is_mapped: false })
     }
 
     /// Maps large files into memory, a few megabytes at a time. That is faster than reading them,
@@ -158,12 +150,12 @@ impl FileSet {
     }
 
     pub(crate) fn archives(&self) -> Vec<ArchiveFacts> {
-        self.containers.iter().filter_map(|container| container.as_archive()).collect()
+        self.archives.values().map(|archive| archive.facts()).collect()
     }
 
     /// The bytes that a run reads, if they are known beforehand.
     pub(crate) fn stored_bytes(&self) -> Option<u64> {
-        if self.found.iter().any(|file| file.kind.is_archive()) {
+        if !self.archives.is_empty() {
             return None;
         }
         let is_read =
@@ -183,9 +175,12 @@ impl FileSet {
     /// Finds every name of each linked file. A tar tells of a link only after its file, so that
     /// takes a pass of its own, and a copy of a tar that comes from a pipe.
     pub(crate) fn find_links(&self) -> Result<()> {
-        let mut archives = self.found.iter().filter(|file| file.kind.is_archive());
-        archives.try_for_each(|archive| archive.keep())?;
-        self.containers.iter().for_each(|container| container.find_links());
+        for archive in self.archives.values() {
+            archive.file.keep()?;
+            if archive.file.kind == FileKind::Tar {
+                tar_archive::contents(archive);
+            }
+        }
         Ok(())
     }
 
@@ -207,19 +202,20 @@ impl FileSet {
     /// The files that `selector` takes by any of their names, in order of path. Those of a tar come
     /// in its own order.
     pub(crate) fn inputs_chosen_by(&self, selector: Selector) -> Inputs<'static> {
-        let loose = self.found.iter().filter(|file| !file.kind.is_archive());
-        let loose = Vec::from_iter(loose.filter_map(|file| {
-            let names = chosen_names(&file.names, file.kind, &selector)?;
-            Some((file, names.name))
-        }));
-        let mut namer = UniqueNames::new(&loose);
-        let inputs: Inputs = match &self.containers[..] {
-            // The length of one folder's list tells the walk whether there are several inputs.
-            [only] => only.clone().files(selector),
-            all => {
-                let files = move |container: Arc<dyn Container>| container.files(selector.clone());
-                Box::new(Vec::from(all).into_iter().flat_map(files))
+        let mut chosen = Vec::new();
+        for (index, file) in self.found.iter().enumerate() {
+            if let Some(archive) = self.archives.get(&index) {
+                chosen.push(Chosen::Archive(archive.clone()));
+            } else if let Some(names) = chosen_names(&file.names, file.kind, &selector) {
+                chosen.push(Chosen::File(file.clone(), names));
             }
+        }
+        let mut namer = UniqueNames::new(&chosen);
+        let inputs: Inputs = if self.archives.is_empty() {
+            // Unlike `flat_map`, this keeps the length, which tells the walk whether there are several.
+            Box::new(chosen.into_iter().filter_map(move |one| one.inputs(&selector).next()))
+        } else {
+            Box::new(chosen.into_iter().flat_map(move |one| one.inputs(&selector)))
         };
         let is_mapped = self.is_mapped;
         Box::new(inputs.map(move |mut input| {
@@ -229,26 +225,54 @@ impl FileSet {
     }
 }
 
+/// A file that a run reads, with the names that it was chosen by, or an archive that may hold some.
+enum Chosen {
+    File(Arc<LooseFile>, FileNames),
+    Archive(Arc<Archive>),
+}
+
+impl Chosen {
+    fn inputs(self, selector: &Selector) -> Inputs<'static> {
+        match self {
+            Self::File(file, names) => Box::new([file.input(names)].into_iter()),
+            Self::Archive(zip) if zip.file.kind == FileKind::Zip => {
+                zip_archive::files(zip, selector)
+            }
+            Self::Archive(tar) => tar_archive::files(tar, selector.clone()),
+        }
+    }
+}
+
 /// Gives each input of a run a name that no other has.
+#[derive(Default)]
 struct UniqueNames {
     /// The files outside archives that share a name go by their paths.
     renamed: AHashMap<FileId, String>,
     taken: AHashSet<String>,
-    /// How often each name has been asked for in vain. A tar may hold one any number of times.
+    /// How often each name of a member was taken already. A tar may hold one any number of times.
     repeats: AHashMap<String, usize>,
 }
 
 impl UniqueNames {
-    fn new(loose: &[(&Arc<LooseFile>, String)]) -> Self {
-        let mut uses = AHashMap::<&str, usize>::new();
-        for (_, name) in loose {
-            *uses.entry(name).or_default() += 1;
+    fn new(chosen: &[Chosen]) -> Self {
+        let mut files_by_name = AHashMap::<&str, Vec<&LooseFile>>::new();
+        for one in chosen {
+            if let Chosen::File(file, names) = one {
+                files_by_name.entry(&names.name).or_default().push(file);
+            }
         }
-        let shared = loose.iter().filter(|(_, name)| uses[name.as_str()] > 1);
-        let renamed: AHashMap<_, _> =
-            shared.map(|(file, _)| (file.id.clone(), file.unique_name())).collect();
-        let names = loose.iter().map(|(file, name)| renamed.get(&file.id).unwrap_or(name));
-        Self { taken: names.cloned().collect(), renamed, repeats: AHashMap::new() }
+        let mut unique = Self::default();
+        for (name, files) in files_by_name {
+            if files.len() == 1 {
+                unique.taken.insert(name.to_owned());
+                continue;
+            }
+            for file in files {
+                unique.taken.insert(file.unique_name());
+                unique.renamed.insert(file.id.clone(), file.unique_name());
+            }
+        }
+        unique
     }
 
     fn name(&mut self, mut input: Input<'static>) -> Input<'static> {

@@ -108,7 +108,9 @@ fn search_folder(
             Err(cause) if is_harmless(&cause, choice, name_in_base) => continue,
             Err(cause) => return Err(walk_failure(&cause)),
         };
-        linked_depth = linked_depth.filter(|&depth| depth < entry.depth());
+        if linked_depth >= Some(entry.depth()) {
+            linked_depth = None;
+        }
         if entry.path_is_symlink() && entry.depth() > 0 {
             linked_depth.get_or_insert(entry.depth());
         }

@@ -2,28 +2,22 @@
 //! A large one is read straight from the tar, so the next member must wait for it.
 
 use std::io::{self, BufReader, Cursor, Read};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use tar::EntryType;
 
-use super::container::{Container, Selector};
+use super::choice::Selector;
 use super::folder::LooseFile;
 use super::links::{ArchiveEntry, Contents, Links};
-use super::members::{Archive, CheckedReader, FailingReader, chosen_member_names, member_name};
+use super::members::{Archive, CheckedReader, chosen_member_names, held_member, member_name};
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::Result;
 use crate::base::locking::lock;
-use crate::input::{ArchiveFacts, Input, Inputs};
+use crate::input::{Input, Inputs};
 
 const BLOCK_BYTES: u64 = 512;
 /// A member up to this size is handed on whole.
 const WHOLE_BYTES: u64 = 1 << 20;
-
-pub struct TarArchive {
-    archive: Archive,
-    /// The table of contents, once a pass of its own has made it.
-    contents: OnceLock<Arc<Contents>>,
-}
 
 /// What the headers before one member say.
 struct TarHeader {
@@ -166,20 +160,10 @@ fn member_input(bytes: Box<dyn Read + Send>, size: u64) -> Input<'static> {
     let mut bytes = CheckedReader::new(bytes, size, None);
     let mut head = Vec::new();
     let fault = bytes.by_ref().take(WHOLE_BYTES).read_to_end(&mut head).err();
-    let head = Arc::<[u8]>::from(head);
-    let held_bytes = head.len() as u64;
-    if fault.is_some() || held_bytes < WHOLE_BYTES {
-        let fault = fault.as_ref().map(FailingReader::new);
-        let mut input = Input::member(Arc::new(move || {
-            let head = Cursor::new(head.clone());
-            Ok(match &fault {
-                Some(fault) => Box::new(head.chain(fault.clone())),
-                None => Box::new(head),
-            })
-        }));
-        input.provenance.held_bytes = held_bytes;
-        return input;
+    if fault.is_some() || (head.len() as u64) < WHOLE_BYTES {
+        return held_member(head, fault);
     }
+    let head = Arc::<[u8]>::from(head);
     let whole = Mutex::new(Some(Cursor::new(head.clone()).chain(bytes)));
     let mut input = Input::member(Arc::new(move || match lock(&whole).take() {
         Some(whole) => Ok(Box::new(whole)),
@@ -191,7 +175,7 @@ fn member_input(bytes: Box<dyn Read + Send>, size: u64) -> Input<'static> {
 
 /// One pass over the members of a tar.
 struct TarPass {
-    tar: Arc<TarArchive>,
+    archive: Arc<Archive>,
     stream: Arc<Mutex<TarStream>>,
     selector: Selector,
     /// The links, if an earlier pass has found them.
@@ -203,7 +187,7 @@ struct TarPass {
 
 impl TarPass {
     fn next_file(&mut self) -> Result<Option<Input<'static>>> {
-        let archive = &self.tar.archive;
+        let archive = &self.archive;
         loop {
             let mut stream = lock(&self.stream);
             let header = stream.next_header();
@@ -232,9 +216,8 @@ impl TarPass {
                 TarData::Expanded(bytes) => Box::new(Cursor::new(bytes)),
                 TarData::Unsupported => return Err(archive.unsupported(&name, "is a sparse file")),
             };
-            let tar = self.tar.clone();
-            let contents = move || tar.contents_during_a_pass();
-            return Ok(Some(archive.member(member_input(bytes, size), &name, names, contents)));
+            let input = member_input(bytes, size);
+            return Ok(Some(archive.member(input, &name, names, contents_during_a_pass)));
         }
     }
 }
@@ -252,55 +235,39 @@ impl Iterator for TarPass {
     }
 }
 
-impl TarArchive {
-    pub fn new(file: Arc<LooseFile>, name: String) -> Self {
-        Self { archive: Archive::new(file, name), contents: OnceLock::new() }
-    }
-
-    /// The table of contents, as far as the tar can be read. The main pass tells of any fault.
-    fn contents(&self) -> &Arc<Contents> {
-        self.contents.get_or_init(|| {
-            let mut contents = Contents::default();
-            let Ok(mut stream) = TarStream::open(&self.archive.file) else {
-                return contents.into();
-            };
-            while let Ok(Some(header)) = stream.next_header()
-                && self.archive.require_few(stream.headers_read).is_ok()
-            {
-                self.archive.add_to(&mut contents, &header.name, header.entry);
-            }
-            contents.into()
-        })
-    }
-
-    fn contents_during_a_pass(&self) -> Option<Arc<Contents>> {
-        if self.archive.file.storage.has_independent_readers() {
-            return Some(self.contents().clone());
+/// The table of contents, as far as the tar can be read. The main pass tells of any fault.
+pub fn contents(tar: &Archive) -> &Contents {
+    tar.contents.get_or_init(|| {
+        let mut contents = Contents::default();
+        let Ok(mut stream) = TarStream::open(&tar.file) else { return contents };
+        while let Ok(Some(header)) = stream.next_header()
+            && tar.require_few(stream.headers_read).is_ok()
+        {
+            tar.add_to(&mut contents, &header.name, header.entry);
         }
-        self.contents.get().cloned()
+        contents
+    })
+}
+
+fn contents_during_a_pass(tar: &Archive) -> Option<&Contents> {
+    if tar.file.storage.has_independent_readers() {
+        Some(contents(tar))
+    } else {
+        tar.contents.get()
     }
 }
 
-impl Container for TarArchive {
-    fn files(self: Arc<Self>, selector: Selector) -> Inputs<'static> {
-        match TarStream::open(&self.archive.file) {
-            Ok(stream) => Box::new(TarPass {
-                links: self.contents.get().map(|contents| contents.links()).unwrap_or_default(),
-                tar: self,
-                stream: Arc::new(Mutex::new(stream)),
-                selector,
-                seen: Contents::default(),
-                has_ended: false,
-            }),
-            Err(cause) => Box::new([self.archive.fault(cause)].into_iter()),
-        }
-    }
-
-    fn find_links(&self) {
-        self.contents();
-    }
-
-    fn as_archive(&self) -> Option<ArchiveFacts> {
-        Some(self.archive.facts())
+/// The members that `selector` takes, in the tar's own order. A fault of the tar comes last.
+pub fn files(archive: Arc<Archive>, selector: Selector) -> Inputs<'static> {
+    match TarStream::open(&archive.file) {
+        Ok(stream) => Box::new(TarPass {
+            links: archive.contents.get().map(Contents::links).unwrap_or_default(),
+            archive,
+            stream: Arc::new(Mutex::new(stream)),
+            selector,
+            seen: Contents::default(),
+            has_ended: false,
+        }),
+        Err(cause) => Box::new([archive.fault(cause)].into_iter()),
     }
 }

@@ -9,18 +9,15 @@ use ahash::AHashSet;
 use zip::CompressionMethod;
 use zip::read::ZipFile;
 
-use super::container::{Container, Selector};
-use super::folder::LooseFile;
+use super::choice::Selector;
 use super::links::{ArchiveEntry, Contents};
 use super::members::{Archive, CheckedReader, chosen_member_names, member_name};
 use super::storage::{CountingReader, ReadAndSeek, Storage};
 use crate::base::error::{Error, Result};
-use crate::input::{ArchiveFacts, Input, Inputs};
+use crate::input::{Input, Inputs};
 
 /// No file system has longer targets of links.
 const MAX_TARGET_BYTES: u64 = 4096;
-
-pub struct ZipArchive(Archive);
 
 type ZipIndex = zip::ZipArchive<Box<dyn ReadAndSeek>>;
 
@@ -48,10 +45,7 @@ struct ZipListing {
 /// The index, unless it is missing or is that of an archive inside this one.
 fn index_of(storage: &Storage) -> Option<ZipIndex> {
     let index = zip::ZipArchive::new(storage.seekable_reader().ok()?).ok()?;
-    if index.offset() != 0 {
-        return None;
-    }
-    Some(index)
+    if index.offset() == 0 { Some(index) } else { None }
 }
 
 pub fn has_index(storage: &Storage) -> bool {
@@ -127,89 +121,77 @@ impl ZipMember {
     }
 }
 
-impl ZipArchive {
-    pub fn new(file: Arc<LooseFile>, name: String) -> Self {
-        Self(Archive::new(file, name))
-    }
-
-    fn list(&self) -> Result<ZipListing> {
-        let Some(mut index) = index_of(&self.0.file.storage) else { return self.list_from_start() };
-        self.0.require_few(index.len())?;
-        let mut listing = ZipListing::default();
-        for number in 0..index.len() {
-            match index.by_index_raw(number) {
-                Ok(entry) => {
-                    listing.members.push(ZipMember::of(&entry, entry.data_start().unwrap_or(0)));
-                }
-                Err(cause) => listing.fault = Some(io::Error::other(cause)),
+fn list(zip: &Archive) -> Result<ZipListing> {
+    let Some(mut index) = index_of(&zip.file.storage) else { return list_from_start(zip) };
+    zip.require_few(index.len())?;
+    let mut listing = ZipListing::default();
+    for number in 0..index.len() {
+        match index.by_index_raw(number) {
+            Ok(entry) => {
+                listing.members.push(ZipMember::of(&entry, entry.data_start().unwrap_or(0)));
             }
+            Err(cause) => listing.fault = Some(io::Error::other(cause)),
         }
-        if index.has_duplicate_names() {
-            match first_repeated_name(index) {
-                Ok(Some(name)) => self.0.note_repeated(&name),
-                Ok(None) => {}
-                Err(cause) => listing.fault = Some(cause),
-            }
-        }
-        listing.members.sort_by(|one, other| Path::new(&one.name).cmp(Path::new(&other.name)));
-        Ok(listing)
     }
-
-    /// Lists a zip that has lost its index, by the header before each member.
-    fn list_from_start(&self) -> Result<ZipListing> {
-        let file = &self.0.file;
-        let reader = file.storage.reader().map_err(|cause| Error::unreadable(&file.path, cause))?;
-        let position = Arc::default();
-        let mut reader = CountingReader { reader, bytes_read: Arc::clone(&position) };
-        let mut members = Vec::new();
-        while let Ok(Some(entry)) = zip::read::read_zipfile_from_stream(&mut reader) {
-            members.push(ZipMember::of(&entry, position.load(Relaxed)));
-            self.0.require_few(members.len())?;
+    if index.has_duplicate_names() {
+        match first_repeated_name(index) {
+            Ok(Some(name)) => zip.note_repeated(&name),
+            Ok(None) => {}
+            Err(cause) => listing.fault = Some(cause),
         }
-        Ok(ZipListing { members, fault: Some(io::ErrorKind::UnexpectedEof.into()) })
     }
-
-    fn chosen_files(self: Arc<Self>, selector: &Selector) -> Result<Inputs<'static>> {
-        let ZipListing { members, fault } = self.list()?;
-        let mut contents = Contents::default();
-        for member in &members {
-            self.0.add_to(&mut contents, &member.name, member.entry(&self.0.file.storage));
-        }
-        let links = contents.links();
-        if fault.is_none() {
-            self.0.require_targets(&links, selector)?;
-        }
-        let mut chosen = Vec::new();
-        for member in members.into_iter().filter(|member| !member.is_folder && !member.is_link) {
-            let Some(names) = chosen_member_names(&member.name, &links, selector) else { continue };
-            if member.is_encrypted {
-                return Err(self.0.unsupported(&member.name, "is encrypted"));
-            }
-            if ![CompressionMethod::STORE, CompressionMethod::DEFLATE].contains(&member.method) {
-                return Err(self.0.unsupported(&member.name, "is neither stored nor deflated"));
-            }
-            chosen.push((member, names));
-        }
-        let fault = fault.map(|cause| self.0.fault(cause));
-        let contents = Arc::new(contents);
-        let inputs = chosen.into_iter().map(move |(member, names)| {
-            let name = member.name.clone();
-            let file = self.0.file.clone();
-            let contents = contents.clone();
-            let input = Input::member(Arc::new(move || member.open(&file.storage)));
-            self.0.member(input, &name, names, move || Some(contents.clone()))
-        });
-        Ok(Box::new(inputs.chain(fault)))
-    }
+    listing.members.sort_by(|one, other| Path::new(&one.name).cmp(Path::new(&other.name)));
+    Ok(listing)
 }
 
-impl Container for ZipArchive {
-    fn files(self: Arc<Self>, selector: Selector) -> Inputs<'static> {
-        let inputs = self.chosen_files(&selector);
-        inputs.unwrap_or_else(|error| Box::new([Input::failure(error)].into_iter()))
+/// Lists a zip that has lost its index, by the header before each member.
+fn list_from_start(zip: &Archive) -> Result<ZipListing> {
+    let file = &zip.file;
+    let reader = file.storage.reader().map_err(|cause| Error::unreadable(&file.path, cause))?;
+    let position = Arc::default();
+    let mut reader = CountingReader { reader, bytes_read: Arc::clone(&position) };
+    let mut members = Vec::new();
+    while let Ok(Some(entry)) = zip::read::read_zipfile_from_stream(&mut reader) {
+        members.push(ZipMember::of(&entry, position.load(Relaxed)));
+        zip.require_few(members.len())?;
     }
+    Ok(ZipListing { members, fault: Some(io::ErrorKind::UnexpectedEof.into()) })
+}
 
-    fn as_archive(&self) -> Option<ArchiveFacts> {
-        Some(self.0.facts())
+fn chosen_files(zip: Arc<Archive>, selector: &Selector) -> Result<Inputs<'static>> {
+    let ZipListing { members, fault } = list(&zip)?;
+    let mut contents = Contents::default();
+    for member in &members {
+        zip.add_to(&mut contents, &member.name, member.entry(&zip.file.storage));
     }
+    let links = contents.links();
+    if fault.is_none() {
+        zip.require_targets(&links, selector)?;
+    }
+    let mut chosen = Vec::new();
+    for member in members.into_iter().filter(|member| !member.is_folder && !member.is_link) {
+        let Some(names) = chosen_member_names(&member.name, &links, selector) else { continue };
+        if member.is_encrypted {
+            return Err(zip.unsupported(&member.name, "is encrypted"));
+        }
+        if ![CompressionMethod::STORE, CompressionMethod::DEFLATE].contains(&member.method) {
+            return Err(zip.unsupported(&member.name, "is neither stored nor deflated"));
+        }
+        chosen.push((member, names));
+    }
+    let fault = fault.map(|cause| zip.fault(cause));
+    zip.contents.get_or_init(|| contents);
+    let inputs = chosen.into_iter().map(move |(member, names)| {
+        let name = member.name.clone();
+        let file = zip.file.clone();
+        let input = Input::member(Arc::new(move || member.open(&file.storage)));
+        zip.member(input, &name, names, |zip| zip.contents.get())
+    });
+    Ok(Box::new(inputs.chain(fault)))
+}
+
+/// The members that `selector` takes, in order of path. A fault of the zip comes last.
+pub fn files(zip: Arc<Archive>, selector: &Selector) -> Inputs<'static> {
+    chosen_files(zip, selector)
+        .unwrap_or_else(|error| Box::new([Input::failure(error)].into_iter()))
 }

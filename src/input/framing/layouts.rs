@@ -79,10 +79,10 @@ pub fn delimited(bytes: &[u8]) -> ParsedPrefix {
 /// A byte of flags, then the length in four bytes, big-endian.
 fn grpc(bytes: &[u8]) -> ParsedPrefix {
     let flags = *bytes.first().ok_or(PrefixFault::Short)?;
-    let body = match flags & !GRPC_COMPRESSED {
-        0 if flags == 0 => Body::Message,
-        0 => Body::CompressedMessage,
-        CONNECT_END | GRPC_WEB_TRAILERS => Body::Framing,
+    let body = match flags {
+        0 => Body::Message,
+        GRPC_COMPRESSED => Body::CompressedMessage,
+        _ if matches!(flags & !GRPC_COMPRESSED, CONNECT_END | GRPC_WEB_TRAILERS) => Body::Framing,
         _ => return Err(PrefixFault::Invalid("a gRPC frame has unknown flags")),
     };
     let length = u32::from_be_bytes(*bytes[1..].first_chunk().ok_or(PrefixFault::Short)?);
@@ -165,7 +165,7 @@ fn unwrapped(prefix: usize, length: u64, body: &[u8]) -> Record {
             let length = if length == TO_THE_END { length } else { length - inner.prefix as u64 };
             Record { prefix: prefix + inner.prefix, length, ..inner }
         }
-        Err(_) if Codec::by_magic(start).and(Codec::of_field(start)).is_some() => {
+        Err(_) if Codec::by_magic(start).is_some() && Codec::of_field(start).is_some() => {
             Record { body: Body::CompressedMessage, ..Record::message(prefix, length) }
         }
         Err(_) => Record::message(prefix, length),

@@ -1,4 +1,4 @@
-//! How messages lie in a file: the prefix and suffix of each record.
+//! Framings: how a file sets its messages apart. A record is one message with its prefix and suffix.
 
 mod layouts;
 mod lines;
@@ -48,18 +48,8 @@ impl Framer {
     }
 
     pub fn of_lines(notation: &'static Notation) -> Self {
-        Self {
-            layout: &LINES,
-            has_checksums: false,
-            line_break_bytes: 0,
-            is_sent_singly: true,
-            notation: Some(notation),
-            line_source: LineSource::Input,
-        }
-    }
-
-    pub fn of_message_list() -> Self {
-        Self::of_made_lines(LineSource::MessageList)
+        let plain = Self::new(Framing::None, &[]);
+        Self { layout: &LINES, is_sent_singly: true, notation: Some(notation), ..plain }
     }
 
     /// The framer for lines of base64 that this program makes.
@@ -71,13 +61,13 @@ impl Framer {
     pub fn within_line(decoded: &[u8], is_whole: bool) -> Self {
         let grpc = Self::new(Framing::Grpc, decoded);
         // A Confluent header begins like a frame, but goes on as no message can.
-        let is_grpc = match (decoded, is_whole) {
-            ([0, _, _, _, 1..=255, 0..8, ..], _) => false,
-            (_, true) => {
-                grpc.whole_records(decoded, true).map(|(_, record)| record.bytes()).sum::<u64>()
-                    == decoded.len() as u64
-            }
-            (_, false) => matches!(decoded, [0 | 1, ..]),
+        let is_grpc = if matches!(decoded, [0, _, _, _, 1..=255, 0..8, ..]) {
+            false
+        } else if is_whole {
+            let frames = grpc.whole_records(decoded, true);
+            frames.map(|(_, frame)| frame.bytes()).sum::<u64>() == decoded.len() as u64
+        } else {
+            matches!(decoded, [0 | 1, ..])
         };
         if is_grpc { grpc } else { Self { layout: &LINE_CONTENT, ..grpc } }
     }
@@ -169,6 +159,8 @@ impl Framer {
 
     /// What the `record` that `bytes` begin with says about the type of its message.
     pub fn type_hint(&self, record: &Record, bytes: &[u8]) -> Option<TypeHint> {
-        record.type_hash.and_then(|_| layouts::type_hint(self.framing(), &bytes[..record.prefix]))
+        // Only a prefix that names a type has a hash.
+        record.type_hash?;
+        layouts::type_hint(self.framing(), &bytes[..record.prefix])
     }
 }

@@ -58,6 +58,7 @@ crate::base::as_text::named_by_list!(Framing, "framing");
 /// In place of a length: all that is left of the input.
 pub const TO_THE_END: u64 = u64::MAX;
 
+/// The lengths of the three parts of a record: its prefix, its body and its suffix.
 #[derive(Debug, Clone, Copy)]
 pub struct Record {
     pub prefix: usize,
@@ -83,7 +84,7 @@ impl Record {
         Self { prefix, length, suffix: 0, body: Body::Message, type_hash: None }
     }
 
-    /// A declared length must not pass for [`TO_THE_END`].
+    /// The same for a `length` from the input, which must not be mistaken for [`TO_THE_END`].
     pub(super) fn bounded(prefix: usize, length: u64) -> Self {
         Self::message(prefix, length.min(TO_THE_END - 1))
     }

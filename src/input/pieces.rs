@@ -1,0 +1,42 @@
+//! A reader whose bytes are made one piece at a time, as those of a decoder are.
+
+use std::io::{self, Cursor, Read};
+
+/// Reads what `make_piece` puts into an empty buffer, call after call, for as long as that returns
+/// `true`. If it fails, the error comes after the bytes that it has made.
+pub fn read_pieces<'a>(
+    make_piece: impl FnMut(&mut Vec<u8>) -> io::Result<bool> + Send + 'a,
+) -> Box<dyn Read + Send + 'a> {
+    Box::new(PieceReader { make_piece, piece: Cursor::default(), has_ended: false, fault: None })
+}
+
+struct PieceReader<F> {
+    make_piece: F,
+    piece: Cursor<Vec<u8>>,
+    has_ended: bool,
+    fault: Option<io::Error>,
+}
+
+impl<F: FnMut(&mut Vec<u8>) -> io::Result<bool>> Read for PieceReader<F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.piece.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            if let Some(fault) = self.fault.take() {
+                self.has_ended = fault.kind() != io::ErrorKind::Interrupted;
+                return Err(fault);
+            }
+            if self.has_ended {
+                return Ok(0);
+            }
+            self.piece.set_position(0);
+            self.piece.get_mut().clear();
+            match (self.make_piece)(self.piece.get_mut()) {
+                Ok(has_more) => self.has_ended = !has_more,
+                Err(fault) => self.fault = Some(fault),
+            }
+        }
+    }
+}
