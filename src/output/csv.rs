@@ -29,6 +29,7 @@ fn write_line(cells: &[Text], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{line}")
 }
 
+/// Adds `input` as a cell that a spreadsheet shows as text.
 fn push_inert(input: &str, line: &mut String) {
     let is_formula = input.trim_start().starts_with(['=', '+', '-', '@']);
     let guard = if is_formula { "'" } else { "" };

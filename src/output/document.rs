@@ -191,8 +191,8 @@ pub fn count(number: u64) -> Text {
 
 /// A terminal gives each of the `items` a line, and Markdown puts commas between them.
 pub fn list(items: Vec<Text>) -> Text {
-    let joined = items.into_iter().reduce(|all, item| all.then(Text::of(Span::Break)).then(item));
-    joined.unwrap_or_default()
+    let spans = Vec::from_iter(items.into_iter().map(|item| item.spans)).join(&Span::Break);
+    Text { spans, ..Text::default() }
 }
 
 impl Text {
@@ -200,7 +200,8 @@ impl Text {
         Self { spans: vec![span], ..Self::default() }
     }
 
-    pub fn then(mut self, more: Self) -> Self {
+    /// This text, and `more` after it.
+    pub fn and(mut self, more: Self) -> Self {
         self.spans.extend(more.spans);
         self
     }

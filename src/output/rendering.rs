@@ -89,11 +89,17 @@ impl Rendering<'_> {
         }
     }
 
+    /// The warnings that any `result` has. It is an error if the result lacks the format.
+    pub(super) fn common_warnings<R: Render + ?Sized>(&self, result: &R) -> Result<Vec<Remark>> {
+        self.format.require_among(R::FORMATS)?;
+        Ok([&self.more_warnings, result.remarks().warnings()].concat())
+    }
+
     pub(super) fn word(&self, remark: &Remark) -> String {
         remark.worded(self.wording)
     }
 
-    /// The same, for rows that have been chosen by the focus already.
+    /// This rendering without its focus, for rows that the focus has chosen already.
     pub(super) fn without_focus(&self) -> Self {
         Self { focus: None, ..self.clone() }
     }
@@ -114,7 +120,9 @@ pub trait Render {
     fn remarks(&self) -> &Remarks;
 
     /// Its warnings, with those that concern `rendering`. It is an error if it cannot be rendered so.
-    fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>>;
+    fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
+        rendering.common_warnings(self)
+    }
 
     /// Writes it to `out`, in many small pieces.
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()>;

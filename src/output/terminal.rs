@@ -42,10 +42,11 @@ impl Terminal {
     }
 }
 
+/// The words of `sentence`. A flag with its value, and a quotation, each count as one.
 fn unbreakable_phrases(sentence: &str) -> Vec<String> {
     let is_unfinished = |phrase: &str| {
-        let is_flag =
-            phrase.starts_with('-') && phrase.chars().all(|c| c == '-' || c.is_alphabetic());
+        let is_flag = phrase.starts_with('-')
+            && phrase.chars().all(|letter| letter == '-' || letter.is_alphabetic());
         // An apostrophe within a word opens no quotation.
         let is_quoted = phrase.starts_with('\'') || phrase.contains(" '");
         let is_open = |mark: char| phrase.matches(mark).count() % 2 == 1;

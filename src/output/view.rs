@@ -21,7 +21,7 @@ const MIN_TOP_LEVEL_ROWS: usize = 3;
 /// This many windows of time are shown by default, since gaps between them would hide their shape.
 const DEFAULT_WINDOWS: usize = 120;
 
-/// A tree whose rows matter more or less to a reader. Siblings come most important first.
+/// A tree whose rows can be ranked: a profile by size, or a diff by change. Siblings come in that order.
 pub trait Weighed {
     type Data: Numbered;
 
@@ -43,8 +43,8 @@ fn is_ftrace(label: &Label) -> bool {
     label.text() == SPLIT_FURTHER_IN
 }
 
-/// Whether `row` only says again that its packets hold ftrace events, as each further key does.
-/// People are shown its children in its place.
+/// Whether `row` is a `["(ftrace)"]` beneath another, of which each further key adds one. People are
+/// shown its children in its place.
 pub fn is_repeat<T>(tree: &PathTree<T>, row: RowId) -> bool {
     is_ftrace(&tree[row].label) && tree.labels_of(tree[row].parent).into_iter().any(is_ftrace)
 }
@@ -114,8 +114,8 @@ impl Line {
 struct Focused<'t, W> {
     weighed: &'t W,
     relations: Vec<Relation>,
-    /// Whether the rows that [`is_repeat`] picks get no line.
-    hides_repeats: bool,
+    /// People get fewer rows by default than programs, and none of those that [`is_repeat`] picks.
+    is_for_people: bool,
 }
 
 /// The children of one row: those that are shown, and the rest. With none shown, the row is closed.
@@ -141,7 +141,7 @@ impl ChildCount {
 impl<'t, W: Weighed> Focused<'t, W> {
     fn new(weighed: &'t W, rendering: &Rendering) -> Self {
         let relations = weighed.tree().relations(rendering.focus.as_ref());
-        Self { weighed, relations, hides_repeats: true }
+        Self { weighed, relations, is_for_people: true }
     }
 
     fn weight(&self, row: RowId) -> u64 {
@@ -155,15 +155,19 @@ impl<'t, W: Weighed> Focused<'t, W> {
         self.weighed.tree().children(row).filter(is_wanted)
     }
 
-    /// Shows as many rows a level as `limit` gives for windows or for other rows, and closes the rows
-    /// that weigh less than `least_opened`.
-    fn limited(&self, limit: impl Fn(bool) -> usize, least_opened: u64) -> View {
+    /// Shows as many rows a level as `rendering` asks for, and closes the rows that weigh less than
+    /// `least_opened`.
+    fn limited(&self, rendering: &Rendering, least_opened: u64) -> View {
         View::new(self, |row| {
             let mut children = Vec::from_iter(self.children(row));
             if row != ROOT && self.weight(row) < least_opened && self.relations[row].is_covered() {
                 return ChosenChildren { shown: Vec::new(), rest: children };
             }
-            let limit = limit(are_windows(self.weighed, &children));
+            let limit = if self.is_for_people {
+                limit(rendering, are_windows(self.weighed, &children))
+            } else {
+                rendering.stored_rows()
+            };
             let rest = children.split_off(limit.min(children.len()));
             ChosenChildren { shown: children, rest }
         })
@@ -196,8 +200,7 @@ impl View {
     /// Twenty rows a level, and fewer if that would be long, unless a number is asked for.
     pub fn for_people(weighed: &impl Weighed, rendering: &Rendering) -> Self {
         let focused = Focused::new(weighed, rendering);
-        let most = |are_windows| limit(rendering, are_windows);
-        let view = focused.limited(most, 0);
+        let view = focused.limited(rendering, 0);
         if rendering.rows.is_some() || view.lines.len() <= COMFORTABLE_LINES {
             return view;
         }
@@ -208,7 +211,7 @@ impl View {
         };
         let whole =
             outermost.into_iter().map(|row| focused.weight(row)).fold(0, u64::saturating_add);
-        let view = focused.limited(most, whole / SMALL_PART);
+        let view = focused.limited(rendering, whole / SMALL_PART);
         if view.lines.len() <= MAX_LINES {
             view
         } else {
@@ -218,8 +221,8 @@ impl View {
 
     /// Every row, unless a number or a focus is asked for.
     pub fn for_programs(weighed: &impl Weighed, rendering: &Rendering) -> Self {
-        let focused = Focused { hides_repeats: false, ..Focused::new(weighed, rendering) };
-        focused.limited(|_| rendering.stored_rows(), 0)
+        let focused = Focused { is_for_people: false, ..Focused::new(weighed, rendering) };
+        focused.limited(rendering, 0)
     }
 
     /// The top level, and then the heaviest rows, as far as they fit in `room` lines.
@@ -234,24 +237,23 @@ impl View {
         // One line may be needed for the rest of the top level.
         let top_level_rows = room.saturating_sub(1).clamp(MIN_TOP_LEVEL_ROWS, DEFAULT_ROWS);
         let mut used = 0;
-        let mut just_shown = Some(ROOT);
-        loop {
-            if let Some(row) = just_shown.take() {
-                for (rank, child) in focused.children(row).enumerate() {
-                    let is_needed = row == ROOT && rank < top_level_rows;
-                    candidates.push((is_needed, weights[child], Reverse(rank), child));
-                    counts[row].all += 1;
+        candidates.push((true, 0, Reverse(0), ROOT));
+        while let Some((is_needed, _, _, row)) = candidates.pop() {
+            if row != ROOT {
+                let siblings = &mut counts[tree[row].parent];
+                let with_row = ChildCount { shown: siblings.shown + 1, ..*siblings };
+                let more_lines = with_row.lines() - siblings.lines();
+                if !is_needed && more_lines > 0 && used + more_lines > room {
+                    continue;
                 }
-            }
-            let Some((is_needed, _, _, row)) = candidates.pop() else { break };
-            let siblings = &mut counts[tree[row].parent];
-            let with_row = ChildCount { shown: siblings.shown + 1, ..*siblings };
-            let more_lines = with_row.lines() - siblings.lines();
-            if is_needed || more_lines == 0 || used + more_lines <= room {
                 *siblings = with_row;
                 used += more_lines;
                 is_shown[row] = true;
-                just_shown = Some(row);
+            }
+            for (rank, child) in focused.children(row).enumerate() {
+                let is_needed = row == ROOT && rank < top_level_rows;
+                candidates.push((is_needed, weights[child], Reverse(rank), child));
+                counts[row].all += 1;
             }
         }
         Self::new(&focused, |row| {
@@ -266,7 +268,7 @@ impl View {
         let open = |pending: &mut Vec<Line>, row, level| {
             let ChosenChildren { mut shown, mut rest } = choose(row);
             // A repeat has no siblings, since every key says the same of those packets.
-            while focused.hides_repeats && shown.len() == 1 && is_repeat(tree, shown[0]) {
+            while focused.is_for_people && shown.len() == 1 && is_repeat(tree, shown[0]) {
                 ChosenChildren { shown, rest } = choose(shown[0]);
             }
             if shown.is_empty() {

@@ -1,4 +1,5 @@
-//! Hearing a model as its dialect reads it: with each long payload abridged.
+//! Copying a model into memory during a walk, with each long payload shortened, so that its dialect can
+//! read the weights of a model of any size.
 
 use crate::base::wire::{self, Fault, LENGTH, Tag};
 use crate::count::dialect::Abridger;

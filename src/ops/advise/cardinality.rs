@@ -33,8 +33,9 @@ const ESSENTIAL_LABELS: &[&[u8]] = &[b"__name__", b"le", b"quantile"];
 const LEAST_MERGED: u64 = 10;
 
 /// What dropping one label would do to the series that have it.
-#[derive(Default)]
 struct Effect {
+    /// The format in which the label was first met.
+    metrics: &'static Metrics,
     series_before: u64,
     series_after: u64,
     bytes_before: u64,
@@ -54,9 +55,10 @@ impl Effect {
 
 #[derive(Default)]
 struct LabelSurvey {
+    /// The root message that is being read, if it holds metrics.
     open: Option<(&'static Metrics, MessageCopy)>,
-    /// By the name of the label, with the format in which it was first met.
-    effects: BTreeMap<Vec<u8>, (&'static Metrics, Effect)>,
+    /// The effect of dropping each label, by its name.
+    effects: BTreeMap<Vec<u8>, Effect>,
     /// A hash of each series that was counted, and of each that a drop would leave.
     counted: AHashSet<u64>,
 }
@@ -79,7 +81,7 @@ impl Run<'_> {
 
 impl LabelSurvey {
     fn add_message(&mut self, metrics: &'static Metrics, message: &[u8]) {
-        // The size of the largest series that would become each, by the label and the new identity.
+        // For each label, and each series that is left without it: the largest series that merges into that.
         let mut merged = AHashMap::<(&[u8], u64), u64>::new();
         for series in distinct_series(metrics, message) {
             let identity = series.identity();
@@ -110,19 +112,25 @@ impl LabelSurvey {
             return None;
         }
         if !self.effects.contains_key(name) && self.effects.len() < MAX_NAMES {
-            self.effects.insert(name.to_vec(), (metrics, Effect::default()));
+            let none = Effect {
+                metrics,
+                series_before: 0,
+                series_after: 0,
+                bytes_before: 0,
+                bytes_after: 0,
+            };
+            self.effects.insert(name.to_vec(), none);
         }
-        let (_, effect) = self.effects.get_mut(name)?;
-        Some(effect)
+        self.effects.get_mut(name)
     }
 
     fn advice(&self) -> Option<Advice> {
-        let merging = self.effects.iter().filter(|(_, (_, effect))| effect.merges_most());
-        let (name, (metrics, effect)) = merging.max_by_key(|(_, (_, effect))| effect.saving())?;
+        let merging = self.effects.iter().filter(|(_, effect)| effect.merges_most());
+        let (name, effect) = merging.max_by_key(|(_, effect)| effect.saving())?;
         let name = quote(&lossless(name));
         let before = grouped(effect.series_before);
         let after = grouped(effect.series_after);
-        let noun = metrics.noun;
+        let noun = effect.metrics.noun;
         let mut edit =
             format!("drop the {noun} {name} where the series are made, or aggregate it away");
         let mut summary = format!("drop {name}");
@@ -133,8 +141,12 @@ impl LabelSurvey {
             edit += &format!(", so that the first {before} that have it merge into {after}");
             summary += ", so that series merge";
         }
-        let advice =
-            Advice::new(AdviceRule::Cardinality, metrics.field.into(), edit, effect.saving());
+        let advice = Advice::new(
+            AdviceRule::Cardinality,
+            effect.metrics.field.into(),
+            edit,
+            effect.saving(),
+        );
         Some(Advice { summary, ..advice })
     }
 }

@@ -34,11 +34,8 @@ impl Run<'_> {
         compressed: &[CompressedSize],
     ) -> Result<ConfigAdvice> {
         let mut root_types = whole.files.iter().filter_map(|file| file.root.as_deref());
-        let Some((root_type, advisor)) =
-            root_types.find_map(|name| Some((name, advisor_of(name)?)))
-        else {
-            return Ok(ConfigAdvice::default());
-        };
+        let root_type = root_types.find(|name| advisor_of(name).is_some()).unwrap_or_default();
+        let Some(advisor) = advisor_of(root_type) else { return Ok(ConfigAdvice::default()) };
         let traces = whole.files.iter().filter(|file| file.root.as_deref() == Some(root_type));
         let trace_names = AHashSet::from_iter(traces.map(|file| &*file.path));
         let mut measured = Vec::new();
@@ -73,7 +70,7 @@ impl Run<'_> {
     }
 }
 
-/// The saving is the traces' only if there are no other files.
+/// What gzip would save of the traces. Their own share of that is not known if there are other files.
 fn saved_by_gzip(whole: &Profile, compressed: &[CompressedSize]) -> Option<u64> {
     if !is_of_traces(whole) {
         return None;

@@ -25,7 +25,7 @@ use crate::base::error::Result;
 use crate::base::remark::Remark;
 use crate::count::dialect::{ConfigEdit, Purpose};
 use crate::input::files::FileSet;
-use crate::profile::{Outlier, Profile, ROOT, RowId, Sizes};
+use crate::profile::{Profile, ROOT, RowId, Sizes};
 use crate::run::{Options, Profiler, Run};
 use crate::schema::Schema;
 
@@ -70,7 +70,7 @@ impl Profiler<'_> {
         let mut with_data = None;
         if walk.tally.findings.external.located > 0 && wants_external_data {
             with_data = Some(run.with_external_data(files)?);
-            // That profile speaks for the external data, which is therefore not left out.
+            // That profile counts the external data, so this one must not warn that it is left out.
             walk.tally.findings.external = Default::default();
         }
         let transport = collector.transport();
@@ -120,8 +120,8 @@ impl Profiler<'_> {
 }
 
 impl<'s> Run<'s> {
-    /// A plain run for one more reading of an input. A dialect knows its fields as the `builtin`
-    /// schema has them, and a user's may lack some.
+    /// A run with default options, which reads an input again as `root_type`. It uses the `builtin`
+    /// schema, since the user's may lack fields that the dialect needs.
     fn reading_as(&self, root_type: &str, builtin: &'s Schema) -> Self {
         let mut run = self.with_other_options(Options {
             root_type: Some(root_type.into()),
@@ -143,36 +143,40 @@ fn advice_of_config(edit: ConfigEdit) -> Advice {
     advice
 }
 
+/// Gives each advice about duplicates the places of the largest values that it is about.
 fn locate_duplicates(all_advice: &mut [Advice], repeats: &[RepeatedValue]) {
     const VALUES_OF_A_FIELD: usize = 3;
     for advice in all_advice.iter_mut().filter(|advice| advice.rule == AdviceRule::Duplicates) {
-        let of_field = repeats.iter().filter(|value| full_name(&value.field) == advice.field);
-        let places = of_field.map(|value| value.places.clone());
-        let advised = places.filter(|places| is_advised_on(places, &advice.weights));
-        advice.repeats = advised.take(VALUES_OF_A_FIELD).collect();
+        for value in repeats {
+            if advice.repeats.len() < VALUES_OF_A_FIELD && is_about(advice, value) {
+                advice.repeats.push(value.places.clone());
+            }
+        }
     }
 }
 
-/// Whether advice about these sets of `weights`, or about none, is about a value at these `places`.
-fn is_advised_on(places: &[Outlier], weights: &[Vec<String>]) -> bool {
-    let is_in = |set: &[String], place: &Outlier| {
-        place.label.as_ref().is_some_and(|label| set.contains(label))
+/// Advice that names weights is only about the values that lie within one of its sets.
+fn is_about(advice: &Advice, value: &RepeatedValue) -> bool {
+    let has_all_places = |set: &Vec<String>| {
+        value.places.iter().all(|place| place.label.as_ref().is_some_and(|name| set.contains(name)))
     };
-    weights.is_empty() || weights.iter().any(|set| places.iter().all(|place| is_in(set, place)))
+    full_name(&value.field) == advice.field
+        && (advice.weights.is_empty() || advice.weights.iter().any(has_all_places))
 }
 
 /// Puts the largest saving first. If costs were measured, each saving is weighed by how well its
 /// field compresses, and the advice is given that field's cost.
 fn rank(all_advice: &mut [Advice], profile: &Profile) {
-    let sizes = if profile.cost.is_some() { sizes_by_field(profile) } else { AHashMap::new() };
-    let sizes_of = |advice: &Advice| sizes.get(&advice.field).copied().unwrap_or_default();
+    let mut sizes = AHashMap::new();
     if profile.cost.is_some() {
+        sizes = sizes_by_field(profile);
         for advice in all_advice.iter_mut() {
-            advice.field_compressed_bytes = Some(sizes_of(advice).compressed_bytes);
+            let field = sizes.entry(advice.field.clone()).or_default();
+            advice.field_compressed_bytes = Some(field.compressed_bytes);
         }
     }
     all_advice.sort_by_cached_key(|advice| {
-        let field = sizes_of(advice);
+        let field = sizes.get(&advice.field).copied().unwrap_or_default();
         let compressed_saving = u128::from(field.compressed_bytes) * u128::from(advice.saves_bytes)
             / u128::from(field.bytes.max(1));
         (Reverse(compressed_saving), Reverse(advice.saves_bytes), advice.field.clone(), advice.rule)

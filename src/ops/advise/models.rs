@@ -29,7 +29,7 @@ const LEAST_SHARED_BYTES: u64 = 64;
 const NAMED_IN_EDIT: usize = 5;
 
 /// A weight whose data has been found.
-struct Stored<'m> {
+struct FoundWeight<'m> {
     weight: &'m Weight<'m>,
     bytes: u64,
     /// Where the data lies, if it is external.
@@ -83,14 +83,16 @@ impl Run<'_> {
             let neighbours = input.provenance.neighbours.clone();
             let Some(model) = self.abridge(input, format)? else { continue };
             let weights = (format.read)(&model);
-            let stored = weights.iter().filter_map(|weight| locate(weight, neighbours.as_ref()));
-            let mut stored = Vec::from_iter(stored);
-            let tangled = tangled_files(&stored);
-            let is_clear =
-                |place: &Place| own_files.contains(&place.file) && !tangled.contains(&place.file);
-            stored.retain(|one| one.place.as_ref().is_none_or(is_clear));
-            let shared = self.duplicates(&stored, format)?;
-            for mut advice in shared.into_iter().chain(unused(&stored, format)) {
+            let found = weights.iter().filter_map(|weight| locate(weight, neighbours.as_ref()));
+            let mut found = Vec::from_iter(found);
+            let with_overlaps = files_with_overlaps(&found);
+            // An edit frees a known number of bytes only in a file that nothing else refers to.
+            let is_clear = |place: &Place| {
+                own_files.contains(&place.file) && !with_overlaps.contains(&place.file)
+            };
+            found.retain(|one| one.place.as_ref().is_none_or(is_clear));
+            let shared = self.duplicates(&found, format)?;
+            for mut advice in shared.into_iter().chain(unused(&found, format)) {
                 if models.len() > 1 {
                     advice.summary += &format!(" ({})", file.names.name);
                     advice.edit = format!("in {}, {}", file.names.name, advice.edit);
@@ -112,8 +114,8 @@ impl Run<'_> {
         Ok(if is_damaged { None } else { model.finish() })
     }
 
-    fn duplicates(&self, stored: &[Stored], format: &Weights) -> Result<Option<Advice>> {
-        let mut sets = self.equal_sets(stored)?;
+    fn duplicates(&self, found: &[FoundWeight], format: &Weights) -> Result<Option<Advice>> {
+        let mut sets = self.equal_sets(found)?;
         sets.sort_by_key(|set| (Reverse(bytes_of_copies(set)), set[0].weight.name));
         let Some(largest) = sets.first() else { return Ok(None) };
         let names = Vec::from_iter(sets.iter().map(|set| names_of(set)));
@@ -134,10 +136,13 @@ impl Run<'_> {
 
     /// The sets of used weights that are equal. The first of each can replace the others, whose data
     /// no other weight holds.
-    fn equal_sets<'s, 'm>(&self, stored: &'s [Stored<'m>]) -> Result<Vec<Vec<&'s Stored<'m>>>> {
+    fn equal_sets<'s, 'm>(
+        &self,
+        found: &'s [FoundWeight<'m>],
+    ) -> Result<Vec<Vec<&'s FoundWeight<'m>>>> {
         let mut holders = AHashMap::<&Place, usize>::new();
-        let mut alike = AHashMap::<_, Vec<&Stored>>::new();
-        for one in stored {
+        let mut alike = AHashMap::<_, Vec<&FoundWeight>>::new();
+        for one in found {
             if let Some(place) = &one.place {
                 *holders.entry(place).or_default() += 1;
             }
@@ -145,11 +150,12 @@ impl Run<'_> {
                 alike.entry((one.weight.kind, one.bytes)).or_default().push(one);
             }
         }
-        let mut equal = AHashMap::<_, Vec<&Stored>>::new();
+        let mut equal = AHashMap::<_, Vec<&FoundWeight>>::new();
         for one in alike.into_values().filter(|set| set.len() > 1).flatten() {
             self.progress.require_not_cancelled()?;
             let Some(hash) = hash_of(one) else { continue };
             let kind = one.weight.kind;
+            // A weight with no scope lies in the main graph, and so can replace one in any subgraph.
             let is_seen_everywhere = equal.contains_key(&(kind, hash, None));
             let scope = if is_seen_everywhere { None } else { one.weight.scope };
             let set = equal.entry((kind, hash, scope)).or_default();
@@ -173,27 +179,27 @@ fn files_of_one_model(whole: &Profile) -> AHashSet<&FileId> {
 }
 
 /// The data files in which two places overlap, so that what an edit would free is not known.
-fn tangled_files(stored: &[Stored]) -> AHashSet<FileId> {
+fn files_with_overlaps(found: &[FoundWeight]) -> AHashSet<FileId> {
     let mut by_file = AHashMap::<&FileId, Vec<&Place>>::new();
-    for place in stored.iter().filter_map(|one| one.place.as_ref()) {
+    for place in found.iter().filter_map(|one| one.place.as_ref()) {
         by_file.entry(&place.file).or_default().push(place);
     }
-    let mut tangled = AHashSet::new();
+    let mut with_overlaps = AHashSet::new();
     for (file, mut places) in by_file {
         places.sort_by_key(|place| place.range.start);
         places.dedup();
         if places.windows(2).any(|pair| pair[0].range.end > pair[1].range.start) {
-            tangled.insert(file.clone());
+            with_overlaps.insert(file.clone());
         }
     }
-    tangled
+    with_overlaps
 }
 
-fn unused(stored: &[Stored], format: &Weights) -> Option<Advice> {
-    let mut unused = Vec::from_iter(stored.iter().filter(|one| one.weight.usage == Usage::Unused));
+fn unused(found: &[FoundWeight], format: &Weights) -> Option<Advice> {
+    let mut unused = Vec::from_iter(found.iter().filter(|one| one.weight.usage == Usage::Unused));
     unused.sort_by_key(|one| Reverse(one.bytes));
     // Another weight at the same place takes no more room.
-    let kept = stored.iter().filter(|one| one.weight.usage != Usage::Unused);
+    let kept = found.iter().filter(|one| one.weight.usage != Usage::Unused);
     let mut places = AHashSet::from_iter(kept.filter_map(|one| one.place.as_ref()));
     let mut saving = 0;
     for one in &unused {
@@ -214,11 +220,11 @@ fn unused(stored: &[Stored], format: &Weights) -> Option<Advice> {
     Some(Advice { summary, weights: vec![names], ..advice })
 }
 
-fn bytes_of_copies(set: &[&Stored]) -> u64 {
+fn bytes_of_copies(set: &[&FoundWeight]) -> u64 {
     set[1..].iter().map(|copy| copy.bytes).sum()
 }
 
-fn names_of(weights: &[&Stored]) -> Vec<String> {
+fn names_of(weights: &[&FoundWeight]) -> Vec<String> {
     weights.iter().map(|one| one.weight.shown_name()).collect()
 }
 
@@ -236,12 +242,18 @@ fn some_of(items: &[String], separator: &str) -> String {
 }
 
 /// The result is `None` if the data is external and cannot be read, as in an archive.
-fn locate<'m>(weight: &'m Weight<'m>, neighbours: Option<&Neighbours>) -> Option<Stored<'m>> {
+fn locate<'m>(weight: &'m Weight<'m>, neighbours: Option<&Neighbours>) -> Option<FoundWeight<'m>> {
     match &weight.data {
-        WeightData::Inline { bytes, .. } => Some(Stored { weight, bytes: *bytes, place: None }),
+        WeightData::Inline { bytes, .. } => {
+            Some(FoundWeight { weight, bytes: *bytes, place: None })
+        }
         WeightData::External(reference) => {
             let place = place_of(reference, neighbours?)?;
-            Some(Stored { weight, bytes: place.range.end - place.range.start, place: Some(place) })
+            Some(FoundWeight {
+                weight,
+                bytes: place.range.end - place.range.start,
+                place: Some(place),
+            })
         }
     }
 }
@@ -260,10 +272,10 @@ fn place_of(reference: &DataReference, neighbours: &Neighbours) -> Option<Place>
     Some(Place { file: id, path, range })
 }
 
-fn hash_of(stored: &Stored) -> Option<u128> {
-    match &stored.weight.data {
+fn hash_of(found: &FoundWeight) -> Option<u128> {
+    match &found.weight.data {
         WeightData::Inline { hash, .. } => Some(*hash),
-        WeightData::External(_) => hash_in_file(stored.place.as_ref()?).ok(),
+        WeightData::External(_) => hash_in_file(found.place.as_ref()?).ok(),
     }
 }
 

@@ -1,10 +1,10 @@
-//! The rules. Each turns what was summed for a field into advice.
+//! The rules that suit any schema. Each but `compress` turns what was summed for a field into advice.
 
 use std::cmp::Reverse;
 
 use super::advice::{Advice, AdviceRule, full_name};
 use super::compressibility::{Compressibility, protocol_codec};
-use super::sums::{FieldSums, LAST_SHORT_NUMBER, Variety};
+use super::sums::{FieldSums, LAST_SHORT_NUMBER, OneValue, Variety};
 use crate::base::text::grouped;
 use crate::count::cost::{CompressedSize, Cost};
 use crate::count::dialect;
@@ -133,7 +133,9 @@ fn duplicates(sums: &FieldSums) -> Option<Advice> {
 fn constant(sums: &FieldSums) -> Option<Advice> {
     /// Fewer occurrences could be equal by chance.
     const LEAST_COUNT: u64 = 100;
-    let Variety::Constant { count, bytes, .. } = sums.savings.variety else { return None };
+    let Variety::Constant(OneValue { count, bytes, .. }) = sums.savings.variety else {
+        return None;
+    };
     if count < LEAST_COUNT {
         return None;
     }
@@ -152,10 +154,7 @@ pub fn compress(
     transport: Option<&str>,
 ) -> Option<Advice> {
     let root_type = profile.root_type()?.to_owned();
-    let mut provided = protocol_codec(profile);
-    if transport.is_some() {
-        provided = Some(Cost::GZIP);
-    }
+    let provided = if transport.is_some() { Some(Cost::GZIP) } else { protocol_codec(profile) };
     let saving = |size: &CompressedSize| profile.total_bytes().saturating_sub(size.bytes);
     let mut sizes = Vec::from_iter(measured.sizes.iter().filter(|size| saving(size) > 0));
     let mut clauses = Vec::new();

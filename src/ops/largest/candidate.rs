@@ -65,8 +65,8 @@ impl Ancestry {
         std::iter::successors(Some(self), |ancestry| ancestry.parent.as_deref())
     }
 
-    /// What labels it, and that name: itself, or the nearest message that has a name. A map's value
-    /// goes by its key, whatever its own name.
+    /// The nearest name from the occurrence outwards, and whose name it is. A map's value goes by its
+    /// key, whatever its own name.
     fn nearest_name(&self, named: &NamedTally) -> Option<(&Self, &Name)> {
         for ancestry in self.outwards() {
             if let Some(parent) = &ancestry.parent
@@ -86,7 +86,8 @@ impl Ancestry {
         self.nearest_name(named).map(|(_, name)| name.text.to_string())
     }
 
-    /// Mere text does not say whose it is, so it gets the next label too, unless that is the record's.
+    /// A second label, for an occurrence whose own is only some text and not a name. It is the next one
+    /// further out, unless that is the record's.
     fn outer_label(&self, named: &NamedTally) -> Option<String> {
         let (labelled, label) = self.nearest_name(named)?;
         if label.source != NameSource::ShortText {
@@ -203,8 +204,10 @@ impl Candidate {
         let input = &named.paths.tally.findings.inputs[place.input];
         let root = self.ancestry.root(named);
         let is_in_stream = input.messages > 1 || offsets_in[place.input] == OffsetIn::Text;
-        let record_label =
-            if is_in_stream { root.and_then(|root| root.label(named)) } else { None };
+        let record_label = match root {
+            Some(root) if is_in_stream => root.label(named),
+            _ => None,
+        };
         let path = self.ancestry.path(named, Entries::ByIndex);
         let keyed_path = self.ancestry.path(named, Entries::ByKey);
         Outlier {

@@ -22,8 +22,8 @@ pub enum Group {
 impl Group {
     /// The paths that are sure to match.
     pub const CERTAIN: Self = Self::Beneath(NodeId::ROOT);
-    /// The unknown fields that the end of the input cuts. Such a field is an occurrence only if it
-    /// is entered after all. The root is no field, so no other group is at it.
+    /// The unknown fields that the end of the input cuts. Such a field is listed only if it turns out
+    /// to be a message. The root is no field, so this value is free for them.
     pub const CUT_GUESSES: Self = Self::At(NodeId::ROOT);
 
     /// A number for the group, below twice the number of nodes.
@@ -85,6 +85,11 @@ impl Groups {
         } else {
             Some(Group::At(node))
         }
+    }
+
+    /// Whether `node` or a path beneath it may match. [`Self::group_of`] must have seen the node.
+    pub fn may_lead_to_match(&self, node: NodeId) -> bool {
+        !self.by_node[node.index()].progress.possible.is_hopeless()
     }
 
     fn match_of(&self, paths: &Paths, node: NodeId) -> PathMatch {

@@ -41,9 +41,7 @@ pub struct Largest {
     groups: Groups,
     /// How many occurrences are to be listed.
     limit: usize,
-    /// The index of the input that is being read.
-    input: usize,
-    /// What the offsets of each input are counted in.
+    /// What the offsets of each input are counted in. The last input is the one being read.
     offsets_in: Vec<OffsetIn>,
     /// The input itself, and then its open messages.
     open: Vec<OpenMessage>,
@@ -51,7 +49,7 @@ pub struct Largest {
     candidates_seen: u64,
     /// The number of candidates at which those that cannot be listed are next dropped.
     next_pruning: usize,
-    /// The best rank that was dropped for want of room. A list that went past it could have a gap.
+    /// The best rank that was dropped for lack of room. The list stops there, or it could have a gap.
     best_dropped: Option<Rank>,
 }
 
@@ -108,7 +106,6 @@ impl Largest {
         Self {
             groups: Groups::new(pattern, false),
             limit,
-            input: 0,
             offsets_in: Vec::new(),
             open: vec![OpenMessage::default()],
             candidates: Vec::new(),
@@ -170,7 +167,7 @@ impl Largest {
     /// The rank of the next candidate in input order.
     fn next_rank(&mut self, extent: Extent) -> Rank {
         self.candidates_seen += 1;
-        let place = Place { input: self.input, offset: extent.offset };
+        let place = Place { input: self.offsets_in.len() - 1, offset: extent.offset };
         Rank { bytes: Reverse(extent.bytes), place, serial: self.candidates_seen }
     }
 
@@ -276,7 +273,6 @@ impl Probe for Largest {
     }
 
     fn end_input(&mut self) {
-        self.input += 1;
         self.open = vec![OpenMessage::default()];
     }
 }

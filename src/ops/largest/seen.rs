@@ -1,11 +1,11 @@
-//! What a thread hands over after a run of fields of one open message.
+//! What a thread has found in one batch of fields. The open message is the one that those lie in, which
+//! is too large for a batch, or else the input itself.
 
 use super::names::Name;
 use crate::count::plan::Paths;
 use crate::count::probe::Occurrence;
 use crate::count::tally::{NodeId, Step};
 
-/// The candidates for the list among those fields.
 #[derive(Default)]
 pub struct SeenCandidates {
     /// The candidates, and the messages around them. Each comes after its parent.
@@ -41,7 +41,7 @@ impl Extent {
     }
 }
 
-/// A candidate, or a message around one.
+/// A candidate, or a message around one: one link in the chain that leads up to the open message.
 pub struct Link {
     /// The index in [`SeenCandidates::links`] of the message around it, unless that is the open message.
     pub parent: Option<usize>,

@@ -1,4 +1,5 @@
-//! One thread's search for candidates.
+//! One thread's search for the occurrences that may be among the largest. It sees every field, so it
+//! does as little for each as it can.
 
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use super::names::{MAX_NAME_BYTES, Name, NameSource, cut_name, is_string};
 use super::seen::{Extent, FieldKey, Link, SeenCandidate, SeenCandidates};
 use crate::base::wire::LENGTH;
 use crate::count::dialect::{Answers, Interest};
-use crate::count::plan::{self, Paths};
+use crate::count::plan::{self, Action, Paths};
 use crate::count::probe::{Occurrence, TextLine, Watcher};
 use crate::count::tally::{NodeId, Step};
 
@@ -43,8 +44,8 @@ struct NodeState {
     /// How the field may name its message.
     name_source: Option<NameSource>,
     is_root: bool,
-    /// Whether the field is a single number that can neither be listed nor name its message.
-    is_ignored: bool,
+    /// Whether it may be listed or may hold what is, so that its occurrences need their indexes.
+    needs_index: bool,
     /// The node that counts the occurrences of this field, in all its encodings and split values.
     counted_at: NodeId,
     /// The serial of the message in which the field last occurred, and how often it did there.
@@ -53,7 +54,8 @@ struct NodeState {
 }
 
 /// A size that `limit` occurrences of a group have reached, so that no later one of that size can
-/// be listed. It rises in steps, which takes far less memory than the sizes themselves.
+/// be listed. Each time that `limit` more have passed it, it rises to the least of those. That takes
+/// far less memory than keeping their sizes.
 #[derive(Clone, Copy, Default)]
 struct Threshold {
     bytes: u64,
@@ -137,15 +139,19 @@ impl Finder {
                 Step::Value(_) => self.by_node[paths.tally[node].parent.index()].counted_at,
                 _ => paths.first_encoding(node),
             };
-            let name_source = NameSource::of_field(paths, node);
             let group = self.groups.group_of(paths, node).map(|group| group.index() as u32);
+            let mut name_source = None;
+            if self.groups.may_lead_to_match(paths.tally[node].parent) {
+                name_source = NameSource::of_field(paths, node);
+            }
             let tag = paths.tally[node].tag;
             let is_number = tag.number() > 0 && tag.wire_type() != LENGTH && !tag.starts_group();
+            let is_text = paths.is_text(node) && paths[node].action == Action::Skip;
             self.by_node.push(NodeState {
                 group,
                 name_source,
                 is_root: paths[node].depth == 0,
-                is_ignored: is_number && group.is_none() && name_source.is_none(),
+                needs_index: group.is_some() || !(is_number || is_text),
                 counted_at,
                 last_message: 0,
                 occurrences: 0,
@@ -184,7 +190,8 @@ impl Finder {
         let of_certain = self.thresholds[Group::CERTAIN.index()].bytes;
         let of_group = &mut self.thresholds[group as usize];
         let threshold = of_certain.max(of_group.bytes);
-        // A record's framing, which has no header, may be seen after fields that it wins a tie with.
+        // The earlier occurrence wins a tie. Only a record's framing, which has no header, can be
+        // seen after fields that it lies before.
         let loses_tie = bytes == threshold && occurrence.header > 0;
         if bytes < threshold || loses_tie {
             return false;
@@ -228,16 +235,10 @@ impl Finder {
         self.levels[self.depth].link
     }
 
-    /// `payload` is `None` for a leaf that was streamed.
-    fn look_at_leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
+    /// Counts a leaf, and keeps it if it is a candidate. `payload` is `None` if it was streamed.
+    fn count_leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
         let node = occurrence.node;
         let index = self.next_index(paths, node);
-        if let Some(source) = self.by_node[node.index()].name_source
-            && source.takes(occurrence.payload)
-        {
-            let name = payload.unwrap_or(&self.streamed);
-            self.levels[self.depth].offer_name(NamingField { node, source }, name);
-        }
         if !self.admit(occurrence) {
             return;
         }
@@ -249,7 +250,11 @@ impl Finder {
         };
         let link = self.seen.links.len();
         self.seen.links.push(Link { parent, node, index, line: self.line, name });
-        let hash = if self.groups.seeks_values { self.hash_of(payload) } else { 0 };
+        let hash = match payload {
+            _ if !self.groups.seeks_values => 0,
+            Some(payload) => xxh3_64(payload),
+            None => self.streamed_hash.digest(),
+        };
         self.seen.candidates.push(SeenCandidate { link, extent: Extent::of(occurrence), hash });
     }
 
@@ -266,13 +271,6 @@ impl Finder {
             return None;
         }
         Some(Name::from_outside(&self.line_id))
-    }
-
-    fn hash_of(&self, payload: Option<&[u8]>) -> u64 {
-        match payload {
-            Some(payload) => xxh3_64(payload),
-            None => self.streamed_hash.digest(),
-        }
     }
 }
 
@@ -296,9 +294,19 @@ impl Watcher for Finder {
 
     #[inline(always)]
     fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>) {
-        let state = self.by_node.get(occurrence.node.index());
-        if state.is_none_or(|state| !state.is_ignored) {
-            self.look_at_leaf(paths, occurrence, payload);
+        let node = occurrence.node;
+        if node.index() >= self.by_node.len() {
+            self.add_new_nodes(paths);
+        }
+        let NodeState { name_source, needs_index, .. } = self.by_node[node.index()];
+        if let Some(source) = name_source
+            && source.takes(occurrence.payload)
+        {
+            let name = payload.unwrap_or(&self.streamed);
+            self.levels[self.depth].offer_name(NamingField { node, source }, name);
+        }
+        if needs_index {
+            self.count_leaf(paths, occurrence, payload);
         }
     }
 
@@ -378,6 +386,7 @@ impl Watcher for Finder {
     fn take_seen(&mut self, paths: &Paths) -> Option<SeenCandidates> {
         let has_news = !self.top_level.is_empty()
             || self.seen.name.is_some()
+            || self.levels[0].naming_field.is_some()
             || self.seen.records > 0
             || !self.seen.links.is_empty();
         if self.depth > 0 || !has_news {

@@ -8,7 +8,7 @@ use super::marked::write_marked;
 use crate::count::cost::CostBasis;
 use crate::ops::advise::AdviceReport;
 use crate::ops::check::{AuditChanges, CheckReport, Contributor, Outcome};
-use crate::ops::trim::{TrimReport, Why};
+use crate::ops::trim::{Portion, TrimReport, Why};
 use crate::ops::types::TypeList;
 use crate::output::rendering::Rendering;
 use crate::profile::{Outlier, Units};
@@ -21,14 +21,12 @@ const TYPES_VERSION: u64 = 1;
 
 #[derive(Serialize)]
 struct AdviceDocument<'d> {
-    version: u64,
     root: Option<&'d str>,
     total_bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     cost: Option<TotalCost>,
     partial: bool,
     advice: Vec<AdviceRow<'d>>,
-    warnings: &'d [String],
 }
 
 #[derive(Serialize)]
@@ -69,30 +67,26 @@ pub fn advice(
         edits_builtin: advice.edits_builtin,
     });
     let document = AdviceDocument {
-        version: ADVICE_VERSION,
         root: report.profile.root_type(),
         total_bytes: report.profile.total_bytes(),
         cost: TotalCost::of(&report.profile),
         partial: report.advice.len() > rendering.stored_rows(),
         advice: rows.collect(),
-        warnings,
     };
-    write_marked(&document, out)
+    write_marked(ADVICE_VERSION, document, warnings, out)
 }
 
 #[derive(Serialize)]
 struct TrimDocument<'d> {
-    version: u64,
     root: Option<&'d str>,
     total_bytes: u64,
     trimmed_bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     written_bytes: Option<u64>,
     dropped: Vec<DroppedRow<'d>>,
-    also_dropped: Vec<TableRow<'d>>,
-    kept: Vec<KeptRow<'d>>,
+    also_dropped: Vec<PortionRow<'d>>,
+    kept: Vec<PortionRow<'d>>,
     costs: Vec<TrimmedCostRow>,
-    warnings: &'d [String],
 }
 
 #[derive(Serialize)]
@@ -103,18 +97,16 @@ struct DroppedRow<'d> {
 }
 
 #[derive(Serialize)]
-struct TableRow<'d> {
+struct PortionRow<'d> {
     name: &'d str,
     count: u64,
     bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<Why>,
 }
 
-#[derive(Serialize)]
-struct KeptRow<'d> {
-    name: &'d str,
-    count: u64,
-    bytes: u64,
-    reason: Why,
+fn portion_row(portion: &Portion, reason: Option<Why>) -> PortionRow<'_> {
+    PortionRow { name: &portion.name, count: portion.count, bytes: portion.bytes, reason }
 }
 
 #[derive(Serialize)]
@@ -132,24 +124,14 @@ pub fn trim(report: &TrimReport, warnings: &[String], out: &mut dyn Write) -> io
         count: dropped.count,
         bytes: dropped.bytes,
     });
-    let also_dropped = summary.also_dropped.iter().map(|entries| TableRow {
-        name: &entries.name,
-        count: entries.count,
-        bytes: entries.bytes,
-    });
-    let kept = summary.kept.iter().map(|(kept, why)| KeptRow {
-        name: &kept.name,
-        count: kept.count,
-        bytes: kept.bytes,
-        reason: *why,
-    });
+    let also_dropped = summary.also_dropped.iter().map(|entries| portion_row(entries, None));
+    let kept = summary.kept.iter().map(|(kept, why)| portion_row(kept, Some(*why)));
     let costs = report.costs.iter().map(|cost| TrimmedCostRow {
         basis: cost.before.basis,
         compressed_bytes: cost.before.bytes,
         trimmed_compressed_bytes: cost.bytes_after,
     });
     let document = TrimDocument {
-        version: TRIM_VERSION,
         root: report.profile.root_type(),
         total_bytes: report.profile.total_bytes(),
         trimmed_bytes: report.trimmed_bytes,
@@ -158,19 +140,16 @@ pub fn trim(report: &TrimReport, warnings: &[String], out: &mut dyn Write) -> io
         also_dropped: also_dropped.collect(),
         kept: kept.collect(),
         costs: costs.collect(),
-        warnings,
     };
-    write_marked(&document, out)
+    write_marked(TRIM_VERSION, document, warnings, out)
 }
 
 #[derive(Serialize)]
 struct CheckDocument<'d> {
-    version: u64,
     passed: bool,
     results: Vec<VerdictRow<'d>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     changes: Option<&'d AuditChanges>,
-    warnings: &'d [String],
 }
 
 #[derive(Serialize)]
@@ -213,20 +192,16 @@ pub fn check(report: &CheckReport, warnings: &[String], out: &mut dyn Write) -> 
         baseline_units: verdict.baseline_units.map(Units::number),
     });
     let document = CheckDocument {
-        version: CHECK_VERSION,
         passed: report.passed(),
         changes: report.changes(),
         results: rows.collect(),
-        warnings,
     };
-    write_marked(&document, out)
+    write_marked(CHECK_VERSION, document, warnings, out)
 }
 
 #[derive(Serialize)]
 struct TypesDocument<'d> {
-    version: u64,
     types: Vec<TypeRow<'d>>,
-    warnings: &'d [String],
 }
 
 #[derive(Serialize)]
@@ -261,5 +236,5 @@ pub fn types(
             against: score.against,
         }),
     });
-    write_marked(&TypesDocument { version: TYPES_VERSION, types: rows.collect(), warnings }, out)
+    write_marked(TYPES_VERSION, TypesDocument { types: rows.collect() }, warnings, out)
 }

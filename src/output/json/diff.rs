@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::marked::write_marked;
 use crate::count::cost::CostBasis;
-use crate::ops::diff::{Comparison, PathChange};
+use crate::ops::diff::{Comparison, PathChange, SizeChange};
 use crate::output::rendering::Rendering;
 use crate::store::json_layout::LazyRows;
 
@@ -14,7 +14,6 @@ const VERSION: u64 = 1;
 
 #[derive(Serialize)]
 struct DiffDocument<'d> {
-    version: u64,
     root: Option<&'d str>,
     old_bytes: u64,
     new_bytes: u64,
@@ -38,7 +37,6 @@ struct DiffDocument<'d> {
     #[serde(skip_serializing_if = "Option::is_none")]
     files: Option<Vec<ChangedFileRow<'d>>>,
     fields: LazyRows<'d, ChangedPathRow>,
-    warnings: &'d [String],
 }
 
 #[derive(Serialize)]
@@ -46,6 +44,11 @@ struct ChangedFileRow<'d> {
     name: &'d str,
     old_bytes: u64,
     new_bytes: u64,
+}
+
+fn file_row(file: &SizeChange) -> ChangedFileRow<'_> {
+    let bytes = file.bytes_or_zero();
+    ChangedFileRow { name: &file.name, old_bytes: bytes.old, new_bytes: bytes.new }
 }
 
 #[derive(Serialize)]
@@ -93,15 +96,7 @@ pub fn diff(
     let total = diff.total();
     let archives = diff.archive_bytes().unwrap_or_default();
     let units = diff.changes.measure.units;
-    let files = diff.files.as_ref().map(|files| {
-        let rows = files.iter().map(|file| {
-            let bytes = file.bytes_or_zero();
-            ChangedFileRow { name: &file.name, old_bytes: bytes.old, new_bytes: bytes.new }
-        });
-        rows.collect()
-    });
     let document = DiffDocument {
-        version: VERSION,
         root: diff.root_type(),
         old_bytes: total.old_bytes,
         new_bytes: total.new_bytes,
@@ -115,9 +110,8 @@ pub fn diff(
         old_units: units.map(|units| units.old.number()),
         new_units: units.map(|units| units.new.number()),
         partial: ranked.len() < all_changed,
-        files,
+        files: diff.files.as_ref().map(|files| files.iter().map(file_row).collect()),
         fields: LazyRows::new(ranked.into_iter().map(|row| diff.change(row).into())),
-        warnings,
     };
-    write_marked(&document, out)
+    write_marked(VERSION, document, warnings, out)
 }

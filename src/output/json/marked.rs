@@ -1,4 +1,4 @@
-//! The marker with which every JSON document but the report begins.
+//! The keys that begin and end every JSON document but the report.
 
 use std::io::{self, Write};
 
@@ -12,10 +12,18 @@ pub const GENERATOR: &str = "protoprofile";
 #[derive(Serialize)]
 struct Marked<'d, Document> {
     generator: &'static str,
+    version: u64,
     #[serde(flatten)]
-    document: &'d Document,
+    document: Document,
+    warnings: &'d [String],
 }
 
-pub fn write_marked(document: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    json_layout::write(&Marked { generator: GENERATOR, document }, out)
+/// Writes `document`, whose format has this `version`, between its marker and its `warnings`.
+pub fn write_marked(
+    version: u64,
+    document: impl Serialize,
+    warnings: &[String],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    json_layout::write(&Marked { generator: GENERATOR, version, document, warnings }, out)
 }

@@ -1,4 +1,4 @@
-//! The pprof. The field numbers are those of `profile.proto`.
+//! Writing a profile as a pprof. The field numbers are those of `profile.proto`.
 
 mod stacks;
 
@@ -118,9 +118,8 @@ pub fn write(
     let stacks = Stacks::new(profile, rendering);
     let has_every_byte = stacks.total_bytes() == profile.total_bytes() || rendering.focus.is_some();
     if !has_every_byte || !stacks.is_valid() {
-        return Err(io::Error::other(
-            "the pprof would not be valid; this is a bug in protoprofile",
-        ));
+        let message = "the pprof would not be valid; this is a bug in protoprofile";
+        return Err(io::Error::other(message));
     }
     let comments = comments(profile, warnings);
     if rendering.is_uncompressed {
@@ -195,11 +194,8 @@ fn encode(
         write_field(field::LOCATION, &PprofLocation { id, mapping_id: MAPPING_ID, line }, out)?;
         let name = strings.index(&frame.name);
         let filename = strings.index(frame.file.as_deref().unwrap_or_default());
-        write_field(
-            field::FUNCTION,
-            &Function { id, name, filename, start_line: frame.line },
-            out,
-        )?;
+        let function = Function { id, name, filename, start_line: frame.line };
+        write_field(field::FUNCTION, &function, out)?;
     }
     let rest = Rest {
         comments: comments.iter().map(|comment| strings.index(comment)).collect(),

@@ -112,7 +112,8 @@ impl Stacks {
         self.samples.iter().all(is_valid) && self.frames.iter().all(|frame| !frame.name.is_empty())
     }
 
-    /// Frames alternate field and type. A split's type frame waits for its last value.
+    /// Frames alternate between field and type. The type of a message that is split comes only at its last
+    /// value, and is named with all its values.
     fn push_perfetto(&mut self, profile: &Profile, id: RowId, stack: &mut PartialStack) {
         let row = &profile.rows[id];
         let parent = &profile.rows[row.parent];
@@ -142,7 +143,7 @@ impl Stacks {
         }
     }
 
-    /// Each segment is one frame, which waits for the last value of a split.
+    /// Each field is one frame. That of a field that is split comes only at its last value.
     fn push_field(&mut self, profile: &Profile, id: RowId, stack: &mut PartialStack) {
         let row = &profile.rows[id];
         if row.content == Content::Values && id != ROOT {

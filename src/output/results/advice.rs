@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 
 use super::parts;
-use crate::base::error::Result;
-use crate::base::remark::{Remark, Remarks};
+use crate::base::remark::Remarks;
 use crate::base::setting::Setting;
 use crate::base::text::{self, counted};
 use crate::ops::advise::{Advice, AdviceReport, AdviceRule};
@@ -26,10 +25,6 @@ impl Render for AdviceReport {
 
     fn remarks(&self) -> &Remarks {
         &self.profile.remarks
-    }
-
-    fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
-        parts::common_warnings(self, rendering)
     }
 
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
@@ -55,17 +50,14 @@ fn document<'r>(report: &AdviceReport, rendering: &Rendering, space: Space) -> D
         let least_saving = whole_bytes(report).div_ceil(1000);
         shown.retain(|advice| advice.prevents_loss || advice.saves_bytes >= least_saving);
     }
-    shown.truncate(rendering.rows_or(USUAL_ENTRIES));
-    if let Space::Screen { rows: Some(rows) } = space {
-        shown.truncate(rows.max(1));
-    }
+    shown.truncate(space.share(rendering.rows_or(USUAL_ENTRIES), 1));
     if shown.is_empty() {
         document.blocks.push(Block::Paragraph(words("No rule finds much to save.")));
     } else {
         let mut long_names = Vec::new();
         document.blocks.push(Block::Table(table(&shown, report, &mut long_names)));
         for (index, name) in long_names.iter().enumerate() {
-            let line = words(format!("[{}] ", index + 1)).then(quote(name));
+            let line = words(format!("[{}] ", index + 1)).and(quote(name));
             document.blocks.push(Block::Paragraph(line));
         }
         document.notes.push(legend(&shown));
@@ -101,7 +93,7 @@ fn legend(shown: &[&Advice]) -> String {
     legend
 }
 
-/// An edit that lacks its middle cannot be followed, so a long one wraps.
+/// A long edit is never shortened to fit the window, since it could then not be followed.
 fn table<'r>(shown: &[&Advice], report: &AdviceReport, long_names: &mut Vec<String>) -> Table<'r> {
     let mut figures = vec!["saves", "share"];
     if report.profile.cost.is_some() {
@@ -148,9 +140,9 @@ fn row(advice: &Advice, report: &AdviceReport, long_names: &mut Vec<String>) -> 
     row.push(if advice.rule == AdviceRule::Config {
         edit
     } else if advice.breaks_readers {
-        words(format!("{rule}! ")).then(edit).in_ink(Ink::Yellow)
+        words(format!("{rule}! ")).and(edit).in_ink(Ink::Yellow)
     } else {
-        words(format!("{rule}: ")).then(edit)
+        words(format!("{rule}: ")).and(edit)
     });
     row
 }

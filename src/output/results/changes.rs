@@ -9,7 +9,7 @@ use crate::output::units;
 pub const HEADINGS: [&str; 4] = ["old", "new", "change", "percent"];
 pub const NEW: &str = "new";
 const REMOVED: &str = "removed";
-/// A table that leads a comment leaves most of its bytes to what follows.
+/// The most that a table at the top of a comment may take, so that there is room for the tables after it.
 pub const LEADING_TABLE_BYTES: usize = 5_000;
 
 /// The figures of a change, as text.
@@ -46,7 +46,7 @@ impl ChangeFigures {
         figures
     }
 
-    /// Something is new or removed by being there, and not by its size, which may round to nothing.
+    /// Marks what only one side has. Its sizes cannot tell that, since they may round to nothing.
     fn mark_presence(&mut self, is_present: Sides<bool>) {
         if is_present.new && !is_present.old {
             self.percent = NEW.into();

@@ -5,8 +5,7 @@ use std::io::{self, Write};
 
 use super::changes::{ChangeFigures, NEW, size_changes};
 use super::{outliers, parts};
-use crate::base::error::Result;
-use crate::base::remark::{Remark, Remarks};
+use crate::base::remark::Remarks;
 use crate::base::setting::Setting;
 use crate::base::text::{counted, grouped};
 use crate::ops::check::{AuditChanges, CheckReport, Limit, Outcome, Verdict};
@@ -30,10 +29,6 @@ impl Render for CheckReport {
 
     fn remarks(&self) -> &Remarks {
         &self.remarks
-    }
-
-    fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
-        parts::common_warnings(self, rendering)
     }
 
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
@@ -97,7 +92,7 @@ fn verdicts<'r>(report: &CheckReport, rendering: &Rendering, space: Space) -> Ve
             Space::Comment => Setting::Format.with("json"),
         };
         let start = words(format!("{} did not pass; ", counted(left_out.len(), "more limit")));
-        let sentence = start.then(quote(rendering.word(&setting))).then(words(" lists them all."));
+        let sentence = start.and(quote(rendering.word(&setting))).and(words(" lists them all."));
         blocks.push(Block::Paragraph(sentence));
     }
     blocks
@@ -144,7 +139,7 @@ fn verdict_row(
 ) -> Vec<Text> {
     let mark = match verdict.outcome {
         Outcome::Exceeded => stressed("FAIL").in_ink(Ink::Red),
-        Outcome::Unseen(_) => stressed("?").then(words("   ")).in_ink(Ink::Yellow),
+        Outcome::Unseen(_) => stressed("?").and(words("   ")).in_ink(Ink::Yellow),
         Outcome::Passed => words("ok  ").in_ink(Ink::Green),
     };
     let budget = format!("({}:{})", report.budget_file, verdict.line);
@@ -161,7 +156,7 @@ fn verdict_row(
     if let Some(largest) = &verdict.largest {
         let mut place = outliers::in_its_record(largest);
         if largest.input != verdict.input {
-            place = quote(&largest.input).then(words(": ")).then(place);
+            place = quote(&largest.input).and(words(": ")).and(place);
         }
         reasons.push(place);
     }
@@ -172,8 +167,8 @@ fn verdict_row(
             units::size(part.bytes)
         };
         reasons.push(match space {
-            Space::Screen { .. } => words(format!("{amount:>10}  ")).then(quote(&part.path)),
-            Space::Comment => quote(&part.path).then(words(format!(" {amount}"))),
+            Space::Screen { .. } => words(format!("{amount:>10}  ")).and(quote(&part.path)),
+            Space::Comment => quote(&part.path).and(words(format!(" {amount}"))),
         });
     }
     vec![mark, quote(&verdict.input), path, words(finding(verdict)), list(reasons)]

@@ -36,7 +36,7 @@ impl Render for Comparison {
     }
 
     fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
-        let mut warnings = parts::common_warnings(self, rendering)?;
+        let mut warnings = rendering.common_warnings(self)?;
         if let Some(focus) = parts::unmatched_focus(&self.changes.rows, rendering) {
             warnings.push(self.profiles.new.unpacked().no_match(focus, Setting::Focus));
         }
@@ -235,7 +235,7 @@ fn values<'r>(diff: &Comparison, rendering: &Rendering, space: Space) -> Documen
             rows.push(change_row(values.without, measure, parts::without_key(&values.key)));
         }
         if rows.is_empty() {
-            let sentence = words("No value of ").then(quote(values.key)).then(words(" changed."));
+            let sentence = words("No value of ").and(quote(values.key)).and(words(" changed."));
             document.blocks.push(Block::Paragraph(sentence));
             continue;
         }
@@ -341,5 +341,5 @@ fn with_measure(heading: Text, diff: &Comparison) -> Text {
     if labels.is_empty() {
         return heading;
     }
-    heading.then(words(format!(" ({})", labels.join(", "))))
+    heading.and(words(format!(" ({})", labels.join(", "))))
 }

@@ -1,11 +1,11 @@
-//! What is most worth trying next.
+//! Choosing the command that a tree or a diff ends with: the run that would tell most next.
 
 use crate::base::path::Label;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::count::dialect::{self, Hint};
 use crate::count::plan::{FILE_KEY, NO_MATCH, UNSET};
-use crate::ops::diff::{Comparison, Sides};
+use crate::ops::diff::{Comparison, Side, Sides};
 use crate::output::document::NextStep;
 use crate::output::format::Format;
 use crate::output::units;
@@ -102,8 +102,8 @@ pub fn for_profile(profile: &Profile) -> Vec<NextStep> {
     }
     let mut steps = Vec::new();
     if large_rows(profile).any(|id| is_recursive(profile, id)) {
-        steps
-            .push(summed("Messages nest in their own kind. See each field summed over its levels"));
+        let lead = "Messages nest in their own kind. See each field summed over its levels";
+        steps.push(summed(lead));
     }
     if !profile.is_stored {
         if profile.files.len() > 1 && !profile.options.is_by_file() {
@@ -145,10 +145,8 @@ fn for_content(profile: &Profile) -> Vec<NextStep> {
     }
     if let Some(found) = &profile.suggested_key {
         let subject = format!("The messages at {}", found.path);
-        return vec![split_by(
-            with_share(&subject, found.bytes, "See which are large"),
-            &found.key,
-        )];
+        let lead = with_share(&subject, found.bytes, "See which are large");
+        return vec![split_by(lead, &found.key)];
     }
     Vec::from_iter(largest_occurrences(profile))
 }
@@ -200,24 +198,21 @@ pub fn for_diff(diff: &Comparison) -> Option<NextStep> {
         }
     }
     let hints = Vec::from_iter(all_hints().filter(|hint| hint.setting == Setting::SplitBy));
+    let mut bytes = vec![Sides::<u64>::default(); hints.len()];
     let mut tells = vec![false; hints.len()];
-    let bytes = diff.profiles.as_ref().map(|side| {
-        let side = side.unpacked();
-        for (tells, hint) in tells.iter_mut().zip(&hints) {
-            *tells |= is_telling(hint, &side);
+    // A side is large when it is unpacked, so only one is at a time.
+    for side in [Side::Old, Side::New] {
+        let profile = diff.profiles[side].unpacked();
+        for (index, hint) in hints.iter().enumerate() {
+            bytes[index][side] = bytes_of(hint, &profile);
+            tells[index] |= is_telling(hint, &profile);
         }
-        Vec::from_iter(hints.iter().map(|hint| bytes_of(hint, &side)))
-    });
-    let change = |index: usize| Sides { old: bytes.old[index], new: bytes.new[index] };
-    let most = (0..hints.len()).map(|index| change(index).distance()).max()?;
-    // A format's first hints are its most telling, and its later ones often hold those.
-    let enough = (most / 2).max(1);
-    let index =
-        (0..hints.len()).find(|&index| tells[index] && change(index).distance() >= enough)?;
-    let hint = hints[index];
-    let amount = units::change(change(index).delta());
-    Some(split_by(
-        format!("{} changed by {amount} in all. {}", hint.subject, hint.lead),
-        hint.value,
-    ))
+    }
+    // A format lists its best hints first, so the first wins if it covers half of the largest change.
+    let largest_change = bytes.iter().map(|sides| sides.distance()).max()?;
+    let enough = (largest_change / 2).max(1);
+    let best = (0..hints.len()).find(|&index| tells[index] && bytes[index].distance() >= enough)?;
+    let Hint { subject, lead, value, .. } = hints[best];
+    let amount = units::change(bytes[best].delta());
+    Some(split_by(format!("{subject} changed by {amount} in all. {lead}"), value))
 }

@@ -24,7 +24,7 @@ fn description(outlier: &Outlier) -> Text {
     let mut given = Vec::from_iter(&outlier.label);
     for name in outlier.outer_label.iter().chain(&outlier.record_label).chain(&outlier.values) {
         if !given.contains(&name) && name != OTHER {
-            description = description.then(words(" in ")).then(quote(text::quote(name)));
+            description = description.and(words(" in ")).and(quote(text::quote(name)));
             given.push(name);
         }
     }
@@ -34,9 +34,9 @@ fn description(outlier: &Outlier) -> Text {
 /// The record that an occurrence lies in, and its place there, such as `line 7: items[2] "lamp"`.
 pub fn in_its_record(outlier: &Outlier) -> Text {
     match (outlier.line, outlier.record) {
-        (Some(line), _) => words(format!("line {line}: ")).then(description(outlier)),
+        (Some(line), _) => words(format!("line {line}: ")).and(description(outlier)),
         (None, Some(record)) if outlier.is_in_stream => {
-            words(format!("record {record}: ")).then(description(outlier))
+            words(format!("record {record}: ")).and(description(outlier))
         }
         (None, _) => description(outlier),
     }
@@ -80,7 +80,7 @@ pub fn blocks<'r>(profile: &Profile, largest: &[Outlier]) -> Vec<Block<'r>> {
         }
         let mut name = description(outlier);
         if has_many_inputs {
-            name = quote(&outlier.input).then(words(": ")).then(name);
+            name = quote(&outlier.input).and(words(": ")).and(name);
         }
         cells.push(name);
         rows.push(cells);
@@ -91,13 +91,13 @@ pub fn blocks<'r>(profile: &Profile, largest: &[Outlier]) -> Vec<Block<'r>> {
     let Some(first) = largest.first() else { return blocks };
     let input = if has_many_inputs { words("the file") } else { quote(&first.input) };
     let mut legend = if shows_offset {
-        words("Offsets are in ").then(offset_bases(largest, &input))
+        words("Offsets are in ").and(offset_bases(largest, &input))
     } else if shows_line {
-        words("Lines are those of ").then(input)
+        words("Lines are those of ").and(input)
     } else {
-        words("Records are those of ").then(input)
+        words("Records are those of ").and(input)
     };
-    legend = legend.then(words(if shows_record { ". Records count from 0." } else { "." }));
+    legend = legend.and(words(if shows_record { ". Records count from 0." } else { "." }));
     blocks.push(Block::Paragraph(legend));
     blocks
 }
@@ -112,16 +112,16 @@ fn offset_bases(largest: &[Outlier], input: &Text) -> Text {
     for basis in BTreeSet::from_iter(largest.iter().map(|outlier| outlier.offset_in)) {
         let phrase = match basis {
             None | Some(OffsetIn::File) => input.clone(),
-            Some(OffsetIn::Decompressed) => words("the decompressed bytes of ").then(input.clone()),
+            Some(OffsetIn::Decompressed) => words("the decompressed bytes of ").and(input.clone()),
             Some(OffsetIn::Binary) => {
-                words("the binary that ").then(input.clone()).then(words(" stands for"))
+                words("the binary that ").and(input.clone()).and(words(" stands for"))
             }
             Some(OffsetIn::Text | OffsetIn::List) => continue,
         };
         if !bases.spans.is_empty() {
-            bases = bases.then(words(", or in "));
+            bases = bases.and(words(", or in "));
         }
-        bases = bases.then(phrase);
+        bases = bases.and(phrase);
     }
     bases
 }

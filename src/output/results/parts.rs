@@ -2,9 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use crate::base::error::Result;
 use crate::base::pattern::Pattern;
-use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::base::text::{counted, grouped};
 use crate::output::document::{Document, Ink, Space, Text, Title, quote, words};
@@ -17,12 +15,7 @@ use crate::schema::short_name;
 
 pub const OVERLAP_NOTE: &str = "Rows overlap, since some values lie within others.";
 
-/// The warnings that any result has. It is an error if the result lacks the format.
-pub fn common_warnings<R: Render>(result: &R, rendering: &Rendering) -> Result<Vec<Remark>> {
-    rendering.format.require_among(R::FORMATS)?;
-    Ok([&rendering.more_warnings, result.remarks().warnings()].concat())
-}
-
+/// The focus of `rendering`, if it has one that matches none of the `rows`.
 pub fn unmatched_focus<'r, T: Numbered>(
     rows: &PathTree<T>,
     rendering: &'r Rendering,
@@ -83,7 +76,7 @@ pub fn more_rows(count: usize, space: Space) -> Text {
 /// The name of the row for the bytes that `key` does not apply to.
 pub fn without_key(key: &str) -> Text {
     let field = key.split([':', '~']).next().unwrap_or(key);
-    words("(no ").then(quote(short_name(field))).then(words(")")).in_ink(Ink::Faint)
+    words("(no ").and(quote(short_name(field))).and(words(")")).in_ink(Ink::Faint)
 }
 
 /// The rows of a tree that suit the `space`, and a note if some of them are closed.
@@ -99,28 +92,19 @@ pub fn view_for(
     if !view.has_closed_rows() {
         return (view, None);
     }
-    let all_rows = Setting::Rows.with(0);
-    let how = remark![
-        "Open it with ",
-        Setting::Focus.with("PATH"),
-        ", or all with ",
-        all_rows.clone(),
-        "."
-    ];
+    let focus = rendering.word(&Setting::Focus.with("PATH"));
+    let all_rows = rendering.word(&Setting::Rows.with(0));
+    let how = format!("Open it with {focus}, or all with {all_rows}.");
     let note = match space {
-        Space::Screen { rows: Some(_) } => remark!["… is closed to fit the window. ", how],
+        Space::Screen { rows: Some(_) } => format!("… is closed to fit the window. {how}"),
         Space::Screen { rows: None } => {
-            remark!["… is a row that is small or deep, left closed. ", how]
+            format!("… is a row that is small or deep, left closed. {how}")
         }
         Space::Comment => {
-            remark![
-                "What lies beneath rows under 1% is left out; `",
-                all_rows,
-                "` gives every row."
-            ]
+            format!("What lies beneath rows under 1% is left out; `{all_rows}` gives every row.")
         }
     };
-    (view, Some(rendering.word(&note)))
+    (view, Some(note))
 }
 
 /// The heading of the names that [`line_name`] gives.
@@ -136,17 +120,17 @@ pub fn line_heading(space: Space) -> &'static str {
 pub fn line_name<T>(tree: &PathTree<T>, line: &Line, remark: Text, space: Space) -> Text {
     match *line {
         Line::Row { row, .. } if space == Space::Comment => {
-            quote(shown_path(tree, row)).then(remark)
+            quote(shown_path(tree, row)).and(remark)
         }
         Line::Row { row, level, is_closed } => {
-            let name = quote(tree[row].label.to_string()).then(remark).at_level(level);
-            if is_closed { name.then(words(" …")) } else { name }
+            let name = quote(tree[row].label.to_string()).and(remark).at_level(level);
+            if is_closed { name.and(words(" …")) } else { name }
         }
         Line::Rest { ref rows, level } => {
             let name = more_rows(rows.len(), space);
             let parent = tree[rows[0]].parent;
             if space == Space::Comment && parent != ROOT {
-                name.then(words(" in ")).then(quote(shown_path(tree, parent)))
+                name.and(words(" in ")).and(quote(shown_path(tree, parent)))
             } else {
                 name.at_level(level)
             }

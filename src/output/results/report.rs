@@ -42,7 +42,7 @@ impl Render for Profile {
             let message = "a JSON report holds too little for a pprof or a saved profile; give the input itself";
             return Err(Error::usage(message));
         }
-        let mut warnings = parts::common_warnings(self, rendering)?;
+        let mut warnings = rendering.common_warnings(self)?;
         let is_narrowed = rendering.rows.is_some() || rendering.focus.is_some();
         if rendering.format == Format::Sizes && is_narrowed {
             let settings = remark![Setting::Rows, " and ", Setting::Focus];
@@ -180,7 +180,7 @@ fn line_name(profile: &Profile, line: &Line, space: Space) -> Text {
     let Line::Row { row, .. } = *line else { return name(Text::default()) };
     let row = &profile.rows[row];
     if row.origin == Origin::Unknown {
-        name(words(" (").then(quote(&*row.type_name)).then(words(")"))).in_ink(Ink::Yellow)
+        name(words(" (").and(quote(&*row.type_name)).and(words(")"))).in_ink(Ink::Yellow)
     } else if row.origin == Origin::Extra && row.is_extra(DAMAGED) {
         name(Text::default()).in_ink(Ink::Red)
     } else {

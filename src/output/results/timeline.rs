@@ -26,7 +26,7 @@ pub fn table<'r>(
     let fullest_first = fullest_first(profile, timeline);
     let full_bar =
         fullest_first.first().map_or(0, |&index| weight(profile, &timeline.windows[index]));
-    let row = |sizes, name| {
+    let row = |sizes: Sizes, full_bar, name| {
         let mut row = size_cells(profile, sizes, full_bar);
         row.push(name);
         row
@@ -43,27 +43,22 @@ pub fn table<'r>(
             Some(time) => words(time),
             None => quote(window.start.to_string()),
         };
-        rows.push(row(window.sizes, name));
+        rows.push(row(window.sizes, full_bar, name));
         for (label, sizes) in &window.values[..value_count] {
-            rows.push(row(*sizes, quote(label.to_string()).at_level(1)));
+            rows.push(row(*sizes, full_bar, quote(label.to_string()).at_level(1)));
         }
     }
     // A sum of many windows has no bar, since it would look like a burst.
-    let sum_row = |sizes: Sizes, name| {
-        let mut row = size_cells(profile, sizes, 0);
-        row.push(name);
-        row
-    };
     if !others.is_empty() {
         let name = parts::rest(counted(others.len(), "smaller window"), space);
-        rows.push(sum_row(others.into_iter().sum(), name));
+        rows.push(row(others.into_iter().sum(), 0, name));
     }
     if timeline.without.bytes > 0 {
-        rows.push(sum_row(timeline.without, words("(no time)").in_ink(Ink::Faint)));
+        rows.push(row(timeline.without, 0, words("(no time)").in_ink(Ink::Faint)));
     }
     let mut heading = quote(timeline.time_key);
     if let Some(key) = timeline.second_key {
-        heading = heading.then(words(", then ")).then(quote(key));
+        heading = heading.and(words(", then ")).and(quote(key));
     }
     Table::new(size_columns(profile, &[], heading, space), rows)
 }
@@ -72,7 +67,7 @@ fn weight(profile: &Profile, window: &Window) -> u64 {
     window.sizes.measured(profile.cost.is_some())
 }
 
-/// The indexes of the windows.
+/// The indexes of the windows, the fullest first.
 fn fullest_first(profile: &Profile, timeline: &Timeline) -> Vec<usize> {
     let mut indexes = Vec::from_iter(0..timeline.windows.len());
     indexes.sort_by_key(|&index| Reverse(weight(profile, &timeline.windows[index])));

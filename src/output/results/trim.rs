@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use super::changes::ChangeFigures;
 use super::parts;
-use crate::base::error::Result;
-use crate::base::remark::{Remark, Remarks};
+use crate::base::remark::Remarks;
 use crate::ops::diff::Sides;
 use crate::ops::trim::{Portion, TrimReport};
 use crate::output::document::{Block, Document, Table, count, grid_columns, quote, words};
@@ -18,10 +17,6 @@ impl Render for TrimReport {
 
     fn remarks(&self) -> &Remarks {
         &self.profile.remarks
-    }
-
-    fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
-        parts::common_warnings(self, rendering)
     }
 
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {
@@ -42,11 +37,10 @@ fn document(report: &TrimReport) -> Document<'_> {
     document.blocks.push(Block::Table(dropped_table(report)));
     if !report.summary.kept.is_empty() {
         let rows = report.summary.kept.iter().map(|(kept, why)| {
-            vec![words(units::size(kept.bytes)), quote(&kept.name).then(words(format!(": {why}")))]
+            vec![words(units::size(kept.bytes)), quote(&kept.name).and(words(format!(": {why}")))]
         });
-        document
-            .blocks
-            .push(Block::Table(Table::new(grid_columns(&["size"], words("kept")), rows)));
+        let table = Table::new(grid_columns(&["size"], words("kept")), rows);
+        document.blocks.push(Block::Table(table));
     }
     document.blocks.push(Block::Table(sizes_table(report)));
     document
@@ -59,7 +53,7 @@ fn dropped_table(report: &TrimReport) -> Table<'_> {
         rows.push(row(dropped, quote(&dropped.name)));
     }
     for entries in &report.summary.also_dropped {
-        rows.push(row(entries, quote(&entries.name).then(words(": only the matches used it"))));
+        rows.push(row(entries, quote(&entries.name).and(words(": only the matches used it"))));
     }
     Table::new(grid_columns(&["size", "count"], words("dropped")), rows)
 }

@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 
 use super::parts;
-use crate::base::error::Result;
-use crate::base::remark::{Remark, Remarks};
+use crate::base::remark::Remarks;
 use crate::ops::types::TypeList;
 use crate::output::document::{
     Block, Document, Ink, Layout, Space, Table, Text, count, grid_columns, quote, words,
@@ -18,10 +17,6 @@ impl Render for TypeList {
 
     fn remarks(&self) -> &Remarks {
         &self.remarks
-    }
-
-    fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
-        parts::common_warnings(self, rendering)
     }
 
     fn render(&self, rendering: &Rendering, out: &mut dyn Write) -> io::Result<()> {

@@ -7,7 +7,7 @@
 use ahash::{AHashMap, RandomState};
 
 const MAX_VALUES: usize = 1_500_000;
-/// An estimate of fewer standard errors than this could be chance, and is not given.
+/// An estimate is given only if it is this many times its standard error. Less could be chance.
 const SIGNIFICANT: f64 = 4.0;
 
 /// The seeds are fixed, so that the same input gives the same estimate.

@@ -35,19 +35,15 @@ impl Integers {
             self.value |= u64::from(byte & 0x7f).unbounded_shl(self.bits);
             self.bits = self.bits.saturating_add(7);
             if byte < 0x80 {
-                self.end_varint(scalar);
+                let mut signed = self.value as i64;
+                if scalar == Scalar::Int32 {
+                    signed = i64::from(self.value as i32);
+                }
+                self.zigzag_bytes += varint_len(((signed << 1) ^ (signed >> 63)) as u64);
+                self.count += 1;
+                self.value = 0;
+                self.bits = 0;
             }
         }
-    }
-
-    #[inline]
-    fn end_varint(&mut self, scalar: Scalar) {
-        let signed =
-            if scalar == Scalar::Int32 { i64::from(self.value as i32) } else { self.value as i64 };
-        let zigzag = (signed << 1) ^ (signed >> 63);
-        self.zigzag_bytes += varint_len(zigzag as u64);
-        self.count += 1;
-        self.value = 0;
-        self.bits = 0;
     }
 }

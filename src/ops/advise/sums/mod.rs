@@ -10,8 +10,8 @@ use std::sync::Arc;
 use ahash::{AHashMap, AHashSet};
 
 use self::duplicates::Duplicates;
-pub use self::savings::Variety;
 use self::savings::{FieldKey, NumberList, Savings};
+pub use self::savings::{OneValue, Variety};
 use self::watcher::{FieldWatcher, SeenValue, SeenValues};
 use crate::count::plan::Paths;
 use crate::count::probe::{Occurrence, Probe};

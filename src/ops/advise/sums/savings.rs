@@ -39,31 +39,28 @@ impl AddAssign for Savings {
 pub enum Variety {
     #[default]
     Unseen,
-    /// The hash of that value, and the count and the bytes of all its occurrences.
-    Constant {
-        hash: u64,
-        count: u64,
-        bytes: u64,
-    },
+    Constant(OneValue),
     Varied,
+}
+
+/// The hash of a value, and the count and the bytes of all its occurrences.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct OneValue {
+    pub hash: u64,
+    pub count: u64,
+    pub bytes: u64,
 }
 
 impl AddAssign for Variety {
     fn add_assign(&mut self, other: Self) {
-        match other {
-            Self::Unseen => {}
-            Self::Varied => *self = Self::Varied,
-            Self::Constant { hash: other_hash, count: other_count, bytes: other_bytes } => {
-                match self {
-                    Self::Unseen => *self = other,
-                    Self::Constant { hash, count, bytes } if *hash == other_hash => {
-                        *count += other_count;
-                        *bytes += other_bytes;
-                    }
-                    Self::Constant { .. } | Self::Varied => *self = Self::Varied,
-                }
+        *self = match (*self, other) {
+            (Self::Unseen, only) | (only, Self::Unseen) => only,
+            (Self::Constant(one), Self::Constant(other)) if one.hash == other.hash => {
+                let count = one.count + other.count;
+                Self::Constant(OneValue { hash: one.hash, count, bytes: one.bytes + other.bytes })
             }
-        }
+            _ => Self::Varied,
+        };
     }
 }
 

@@ -4,14 +4,15 @@ use ahash::AHashMap;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::integers::{Integers, fixed_width};
-use super::savings::{FieldKey, NumberList, Savings, Variety};
+use super::savings::{FieldKey, NumberList, OneValue, Savings, Variety};
 use crate::base::wire::varint_len;
 use crate::count::plan::{Action, Paths};
 use crate::count::probe::{Occurrence, Watcher};
 use crate::count::tally::{NodeId, Step};
 use crate::schema::{Field, Kind, MessageId, Scalar};
 
-/// The serial of the open message. Each message that is entered in it gets a higher one.
+/// Messages are told apart by serial numbers. This is that of the open message, which the whole batch
+/// lies in. Each message that is entered within it gets a higher one.
 const OPEN_MESSAGE: u64 = 0;
 
 /// What a thread cannot sum by itself, since it depends on the order of the input.
@@ -224,7 +225,7 @@ impl FieldWatcher {
             savings.variety = Variety::Varied;
         } else if savings.variety != Variety::Varied {
             let bytes = occurrence.header + occurrence.payload;
-            savings.variety += Variety::Constant { hash: hash(), count: 1, bytes };
+            savings.variety += Variety::Constant(OneValue { hash: hash(), count: 1, bytes });
         }
         match rule.payload {
             PayloadKind::Integers(scalar) => {
