@@ -212,6 +212,26 @@ fn signals_that_only_json_tells_apart_are_not_written_as_binary() {
 }
 
 #[test]
+fn binary_records_of_several_signals_are_refused() {
+    let request = |item: &[Vec<u8>]| blob(1, blob(2, nest(2, item)));
+    let spans = request(&[blob(1, [0xff; 16]), blob(2, [0xff; 8]), blob(5, "get")]);
+    let time = [&[9][..], &1_800_000_000_000_000_000_u64.to_le_bytes()].concat();
+    let logs = request(&[time, nest(5, &[blob(1, "seen")])]);
+    let framings: [fn(&[u8]) -> Vec<u8>; 3] = [
+        |record| (hex::encode(record) + "\n").into(),
+        |record| grpc(0, record),
+        |record| delimited(record),
+    ];
+    for framed in framings {
+        let scratch = Scratch::empty();
+        let many_spans = framed(&spans).repeat(3000);
+        scratch.save("in", &many_spans).run("in").exits(0);
+        scratch.save("in", [many_spans, framed(&logs)].concat());
+        scratch.run("in").refuses(&["ExportLogsServiceRequest", "each signal"]);
+    }
+}
+
+#[test]
 fn each_signal_of_otlp_json_is_read_as_its_own() {
     for spans in [1, 2000] {
         let lines = [vec![SPANS; spans], vec![LOGS, SPANS, PROFILES, LOGS]].concat().join("\n");

@@ -219,6 +219,10 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     }
 
     fn root_message(&mut self, bytes: Bytes, range: Range<usize>) {
+        let Handler { counter, record_parts, part, .. } = &mut *self.handler;
+        if *part == record_parts.own {
+            record_parts.refuse_other_type(counter, &bytes.data[range.clone()]);
+        }
         let offset = bytes.offset(range.start);
         let length = range.len() as u64;
         let header = Header { tag: Tag(0), bytes: 0, prefix: 0, payload: length };

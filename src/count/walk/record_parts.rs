@@ -1,5 +1,6 @@
 //! Counting each record in the part of the type that it names.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use ahash::AHashMap;
@@ -7,10 +8,13 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::counter::Counter;
 use super::fold::Entry;
+use crate::base::error::{Error, ErrorKind};
 use crate::count::detect::RecordTypes;
+use crate::count::dialect::{Dialect, Evidence, KnownRoot, PartialPayload};
 use crate::count::probe::Probe;
 use crate::count::tally::{NodeId, Part, Step};
 use crate::input::framing::TypeHint;
+use crate::schema::short_name;
 
 /// Damaged records may each have another header, so only this many are remembered.
 const MAX_HEADERS: usize = 10_000;
@@ -24,15 +28,41 @@ pub struct RecordParts {
     pub own: NodeId,
     types: Option<Arc<RecordTypes>>,
     by_hash: AHashMap<u64, NodeId>,
+    /// The input's own type and its dialect, if writers mix that dialect's types in one file.
+    mixable: OnceCell<Option<(&'static KnownRoot, &'static Dialect)>>,
 }
 
 impl RecordParts {
     pub fn new(own: NodeId, types: Option<Arc<RecordTypes>>) -> Self {
-        Self { own, types, by_hash: AHashMap::new() }
+        Self { own, types, ..Self::default() }
     }
 
     pub fn have_headers(&self) -> bool {
         self.types.is_some()
+    }
+
+    /// Ends the run if a `message` that would count as the input's own type is plainly another of its
+    /// dialect. OTLP's signals begin alike, so logs among spans would be counted as spans.
+    pub fn refuse_other_type(&self, counter: &mut Counter<impl Probe>, message: &[u8]) {
+        let mixable = self.mixable.get_or_init(|| {
+            let name = counter.paths.plan.definitions.name_of(counter.paths[self.own].message?);
+            let dialect =
+                Dialect::of_root(name).filter(|dialect| !dialect.json_types.is_empty())?;
+            Some((dialect.roots.iter().find(|root| root.name == name)?, dialect))
+        });
+        let Some((own, dialect)) = mixable else { return };
+        let evidence = |root: &KnownRoot| (root.evidence)(PartialPayload(message));
+        if evidence(own) == Evidence::None
+            && let Some(other) =
+                dialect.roots.iter().find(|root| evidence(root) >= Evidence::Strong)
+        {
+            let cause = format!(
+                "an input that is read as {} has a record of {}; give each signal a file of its own",
+                short_name(own.name),
+                short_name(other.name),
+            );
+            counter.note(Entry::Failed(Error::new(ErrorKind::Input, cause)));
+        }
     }
 
     /// The part for a header with this `hash`, if it has one. Its `hint` is read only if it is new.
