@@ -134,7 +134,7 @@ pub use crate::ops::report::ReportRequest;
 pub use crate::ops::trim::{TrimReport, TrimRequest};
 pub use crate::ops::types::{ListedType, TypeList, TypeScore};
 pub use crate::output::{
-    Format, Frames, Render, Rendering, Terminal, TopTable, TopTables, format_size, is_own_output,
+    Format, Frames, Render, Rendering, Terminal, TextTable, TextTables, format_size, is_own_output,
 };
 pub use crate::profile::{Node, PathSizes, Profile, TopRow};
 pub use crate::run::{Options, Profiler};

@@ -200,9 +200,8 @@ impl Foreign {
         let message = remark![
             format!("{input} is {}, not binary protobuf. ", self.what),
             self.way_out,
-            ". `",
+            ". To read it as it is, give ",
             Setting::Framing.with("none"),
-            "` reads it as it is",
         ];
         Error::new(ErrorKind::Input, message)
     }

@@ -8,31 +8,31 @@ use super::terminal::flat;
 /// What [`Format::Top`](crate::Format::Top) shows of the values of keys, cell by cell.
 #[derive(Debug, Default, Serialize)]
 #[non_exhaustive]
-pub struct TopTables {
+pub struct TextTables {
     /// A table for each key.
-    pub tables: Vec<TopTable>,
+    pub tables: Vec<TextTable>,
     /// Sentences about the tables.
     pub notes: Vec<String>,
 }
 
-/// One of the [`TopTables`]. Its last column holds names, and a column with no heading holds bars.
+/// One of the [`TextTables`]. Its last column holds names, and a column with no heading holds bars.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
-pub struct TopTable {
+pub struct TextTable {
     /// The heading of each column.
     pub headings: Vec<String>,
     /// Each row has a cell for each column.
     pub rows: Vec<Vec<String>>,
 }
 
-impl TopTables {
+impl TextTables {
     pub(super) fn of(document: Document) -> Self {
-        let mut top = Self::default();
+        let mut all = Self::default();
         for block in document.blocks {
-            top.add(block);
+            all.add(block);
         }
-        top.notes.extend(document.notes);
-        top
+        all.notes.extend(document.notes);
+        all
     }
 
     fn add(&mut self, block: Block) {
@@ -40,7 +40,7 @@ impl TopTables {
             Block::Table(table) => {
                 let headings = table.columns.iter().map(|column| flat(&column.heading)).collect();
                 let rows = table.rows.map(|row| row.iter().map(flat).collect()).collect();
-                self.tables.push(TopTable { headings, rows });
+                self.tables.push(TextTable { headings, rows });
             }
             Block::Paragraph(sentence) => self.notes.push(flat(&sentence)),
             Block::Folded { inner, .. } => self.add(*inner),

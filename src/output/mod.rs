@@ -19,7 +19,7 @@ mod totals;
 mod units;
 mod view;
 
-pub use self::cells::{TopTable, TopTables};
+pub use self::cells::{TextTable, TextTables};
 pub use self::format::{Format, Frames};
 pub use self::recognise::is_own_output;
 pub use self::rendering::{Render, Rendering, Terminal};

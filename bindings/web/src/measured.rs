@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use protoprofile::{Comparison, Format, Profile, Render, Rendering, TopTables, Wording};
+use protoprofile::{Comparison, Format, Profile, Render, Rendering, TextTables, Wording};
 use serde::Serialize;
 
 use crate::side::Reading;
@@ -24,7 +24,7 @@ pub struct Summary {
     keys: Vec<(String, String)>,
     /// The names of the formats that the result has.
     formats: Vec<&'static str>,
-    values: Option<TopTables>,
+    values: Option<TextTables>,
 }
 
 impl Measured {

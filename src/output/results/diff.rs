@@ -10,7 +10,7 @@ use crate::base::remark::{Remark, Remarks};
 use crate::base::setting::Setting;
 use crate::base::text::grouped;
 use crate::ops::diff::{Change, Changes, Comparison, Measure, Sides, SizeChange};
-use crate::output::cells::TopTables;
+use crate::output::cells::TextTables;
 use crate::output::document::{
     Block, COMMENT_BYTES, Column, ColumnKind, Document, Space, Table, Text, Title, columns, count,
     grid_columns, quote, words,
@@ -84,11 +84,11 @@ impl Comparison {
     }
 
     /// The change of each value, unless the sides are split by no key.
-    pub fn values(&self, rendering: &Rendering) -> Option<TopTables> {
+    pub fn values(&self, rendering: &Rendering) -> Option<TextTables> {
         if !self.is_split() {
             return None;
         }
-        Some(TopTables::of(values(self, rendering, Space::WHOLE_SCREEN)))
+        Some(TextTables::of(values(self, rendering, Space::WHOLE_SCREEN)))
     }
 }
 

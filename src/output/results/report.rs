@@ -9,7 +9,7 @@ use crate::base::path::DAMAGED;
 use crate::base::remark::{Remark, Remarks, remark};
 use crate::base::setting::Setting;
 use crate::count::plan::is_timeline;
-use crate::output::cells::TopTables;
+use crate::output::cells::TextTables;
 use crate::output::document::{
     Block, ColumnKind, Document, Ink, Space, Table, Text, columns, count, quote, words,
 };
@@ -96,11 +96,11 @@ impl Profile {
     }
 
     /// The tables of values, unless the profile is split by no key.
-    pub fn values(&self, rendering: &Rendering) -> Option<TopTables> {
+    pub fn values(&self, rendering: &Rendering) -> Option<TextTables> {
         if self.options.by.is_empty() {
             return None;
         }
-        Some(TopTables::of(top(self, rendering, Space::WHOLE_SCREEN)))
+        Some(TextTables::of(top(self, rendering, Space::WHOLE_SCREEN)))
     }
 }
 
