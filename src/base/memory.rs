@@ -7,11 +7,10 @@ use std::hint::black_box;
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::error::{Error, ErrorKind, Result};
+
 /// What is kept free for all the small allocations that nobody asks about.
 const MARGIN_BYTES: usize = 32 << 20;
-
-/// About what a path takes by the time that it has been named and shown.
-pub const BYTES_FOR_A_PATH: usize = 512;
 
 static IS_GUARDED: AtomicBool = AtomicBool::new(false);
 
@@ -43,11 +42,12 @@ pub fn require_room_for_block(length: usize) -> io::Result<()> {
     require_memory(length.saturating_mul(COPIES))
 }
 
-/// To be called with each new `count` of paths. It is an error unless they would fit.
-pub fn require_room_for_paths(count: usize) -> io::Result<()> {
-    const PATHS_BETWEEN_CHECKS: usize = 1 << 15;
-    if !count.is_multiple_of(PATHS_BETWEEN_CHECKS) {
-        return Ok(());
+/// An error unless this many paths could be named and shown.
+pub fn require_room_for_paths(count: usize) -> Result<()> {
+    const BYTES_FOR_EACH: usize = 512;
+    if require_memory(count.saturating_mul(BYTES_FOR_EACH)).is_err() {
+        let message = "there are so many paths that the run is out of memory";
+        return Err(Error::new(ErrorKind::Limit, message));
     }
-    require_memory((count + PATHS_BETWEEN_CHECKS) * BYTES_FOR_A_PATH)
+    Ok(())
 }

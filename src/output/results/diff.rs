@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use super::changes::{ChangeFigures, HEADINGS, LEADING_TABLE_BYTES, signed, size_changes};
 use super::{hint, parts};
 use crate::base::error::Result;
+use crate::base::memory::require_room_for_paths;
 use crate::base::path::Label;
 use crate::base::remark::{Remark, Remarks};
 use crate::base::setting::Setting;
@@ -36,6 +37,7 @@ impl Render for Comparison {
     }
 
     fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
+        require_room_for_paths(self.changes.rows.len())?;
         let mut warnings = rendering.common_warnings(self)?;
         if let Some(focus) = parts::unmatched_focus(&self.changes.rows, rendering) {
             warnings.push(self.profiles.new.unpacked().no_match(focus, Setting::Focus));

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use super::sizes::{size_cells, size_columns};
 use super::{hint, outliers, parts, timeline};
 use crate::base::error::{Error, Result};
+use crate::base::memory::require_room_for_paths;
 use crate::base::path::DAMAGED;
 use crate::base::remark::{Remark, Remarks, remark};
 use crate::base::setting::Setting;
@@ -38,6 +39,7 @@ impl Render for Profile {
     }
 
     fn warnings_for(&self, rendering: &Rendering) -> Result<Vec<Remark>> {
+        require_room_for_paths(self.rows.len())?;
         if !self.has_histograms && matches!(rendering.format, Format::Pprof | Format::Sizes) {
             let message = "a JSON report holds too little for a pprof or a saved profile; give the input itself";
             return Err(Error::usage(message));

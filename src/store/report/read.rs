@@ -23,7 +23,7 @@ use crate::schema::{Field, Kind, Scalar};
 /// The profile that the report in `json` shows, with paths of at most `depth` segments.
 pub fn read(json: &[u8], depth: Option<usize>) -> Result<Profile> {
     /// How many times the size of the text its rows take, once they are parsed and named.
-    const GROWTH: usize = 5;
+    const GROWTH: usize = 8;
     require_memory(json.len().saturating_mul(GROWTH))
         .map_err(|cause| Error::unreadable("this report", cause))?;
     let report = parse(json)?;

@@ -18,7 +18,7 @@ pub use self::parts::SeenParts;
 pub(crate) use self::write::save;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::memory::{BYTES_FOR_A_PATH, require_memory};
+use crate::base::memory::require_room_for_paths;
 use crate::base::text::grouped;
 use crate::base::wire;
 use crate::count::plan::MAX_NODES;
@@ -60,8 +60,7 @@ fn require_few_nodes(encoded: &[u8]) -> Result<()> {
         return Err(Error::new(ErrorKind::Limit, message));
     }
     // The decoded nodes are still held while the paths are made of them.
-    require_memory(2 * nodes * BYTES_FOR_A_PATH)
-        .map_err(|cause| Error::unreadable("this saved profile", cause))
+    require_room_for_paths(2 * nodes)
 }
 
 impl Saved {

@@ -12,6 +12,8 @@ use crate::count::tally::{NodeId, Step, Votes};
 /// Each window of time repeats the paths of a whole trace. This many take about 30 MiB.
 const MAX_PATHS_WITH_OPEN_WINDOWS: usize = 60_000;
 
+const PATHS_BETWEEN_MEMORY_CHECKS: usize = 1 << 15;
+
 pub struct Limits {
     /// The number of nodes beneath no guess, the root aside.
     certain_paths: usize,
@@ -78,7 +80,10 @@ impl Limits {
                 grouped(MAX_PATHS as u64)
             )));
         }
-        if require_room_for_paths(paths.tally.node_count()).is_err() {
+        let nodes = paths.tally.node_count();
+        if nodes.is_multiple_of(PATHS_BETWEEN_MEMORY_CHECKS)
+            && require_room_for_paths(nodes + PATHS_BETWEEN_MEMORY_CHECKS).is_err()
+        {
             return Err(refusal("has so many paths that the run is out of memory".into()));
         }
         self.make_room(paths);
