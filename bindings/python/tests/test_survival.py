@@ -31,8 +31,8 @@ def varint(number):
     return bytes([number % 128 + 128]) + varint(number // 128)
 
 
-def many_paths():
-    return b"".join(varint(number << 3) + b"\x01" for number in range(20_000, 900_000))
+def many_paths(count=900_000):
+    return b"".join(varint(number << 3) + b"\x01" for number in range(20_000, 20_000 + count))
 
 
 def large_json():
@@ -49,7 +49,7 @@ def snappy_bomb():
 
 
 def saved_profile():
-    protoprofile.profile(many_paths()[:1_000_000], type="Trace").write("wide.sizes")
+    protoprofile.profile(many_paths(200_000), type="Trace").write("wide.sizes")
     return Path("wide.sizes").read_bytes()
 
 
@@ -77,19 +77,18 @@ def test_a_lack_of_memory_raises(make_input, arguments):
     assert root == "perfetto.protos.Trace"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it needs the list of open files")
-def test_a_file_that_shrinks_raises():
-    path = Path("big.pb").resolve()
-    path.write_bytes(Path("trace.pb").read_bytes() * 20_000)
+@pytest.mark.skipif(os.name != "posix", reason="it needs a named pipe")
+def test_a_file_that_shrinks_raises(shop, order):
+    Path("big.pb").write_bytes(order.SerializeToString() * 30_000)
+    os.mkfifo("pipe")
 
-    def is_open():
-        return any(link.resolve() == path for link in Path("/proc/self/fd").iterdir())
-
+    # The trim waits for the pipe to be read, so the file shrinks in the middle of the run.
     def shrink():
-        while not is_open():
-            pass
-        os.truncate(path, 100)
+        with open("pipe", "rb") as pipe:
+            pipe.read(1)
+            os.truncate("big.pb", 100)
+            pipe.read()
 
     threading.Thread(target=shrink, daemon=True).start()
     with pytest.raises(protoprofile.Error, match="shrank"):
-        protoprofile.profile(path, cost="gzip:9", threads=1)
+        protoprofile.trim("big.pb", "id", type=shop.Order, write="pipe", threads=1)
