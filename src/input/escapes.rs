@@ -7,37 +7,39 @@ pub fn unescape(mut text: &[u8], syntax: Syntax) -> Option<Vec<u8>> {
     let mut plain = Vec::with_capacity(text.len());
     while let Some(backslash) = memchr::memchr(b'\\', text) {
         plain.extend_from_slice(&text[..backslash]);
-        let from_letter = &text[backslash + 1..];
-        let (&letter, after_letter) = from_letter.split_first()?;
-        text = after_letter;
-        match (letter, syntax) {
-            (b'"' | b'\\', _) | (b'/', Syntax::Json) | (b'\'' | b'?', Syntax::Text) => {
-                plain.push(letter);
-            }
-            (b'b' | b'f' | b'n' | b'r' | b't', _) | (b'a' | b'v', Syntax::Text) => {
-                plain.push(control_character(letter)?);
-            }
-            (b'x' | b'X', Syntax::Text) => plain.push(take_digits(&mut text, 16, 1, 2)? as u8),
-            (b'0'..=b'7', Syntax::Text) => {
-                text = from_letter;
-                plain.push(take_digits(&mut text, 8, 1, 3)? as u8);
-            }
-            (b'u', _) | (b'U', Syntax::Text) => {
-                let digits = if letter == b'u' { 4 } else { 8 };
-                let character = take_character(&mut text, digits)?;
-                plain.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
-            }
-            _ => return None,
-        }
+        text = take_escape(&text[backslash + 1..], syntax, &mut plain)?;
     }
     plain.extend_from_slice(text);
     Some(plain)
 }
 
-/// The character that a backslash and this `letter` stand for, such as a line break for `n`.
-pub fn control_character(letter: u8) -> Option<u8> {
-    let index = b"abtnvfr".iter().position(|&known| known == letter)?;
-    Some(b"\x07\x08\t\n\x0b\x0c\r"[index])
+/// Appends what the escape stands for whose backslash precedes `text`, and returns the text after it.
+pub fn take_escape<'t>(text: &'t [u8], syntax: Syntax, plain: &mut Vec<u8>) -> Option<&'t [u8]> {
+    let (&letter, mut rest) = text.split_first()?;
+    match (letter, syntax) {
+        (b'"' | b'\\', _) | (b'/', Syntax::Json) | (b'\'' | b'?', Syntax::Text) => {
+            plain.push(letter)
+        }
+        (b'b', _) => plain.push(0x08),
+        (b'f', _) => plain.push(0x0c),
+        (b'n', _) => plain.push(b'\n'),
+        (b'r', _) => plain.push(b'\r'),
+        (b't', _) => plain.push(b'\t'),
+        (b'a', Syntax::Text) => plain.push(0x07),
+        (b'v', Syntax::Text) => plain.push(0x0b),
+        (b'x' | b'X', Syntax::Text) => plain.push(take_digits(&mut rest, 16, 1, 2)? as u8),
+        (b'0'..=b'7', Syntax::Text) => {
+            rest = text;
+            plain.push(take_digits(&mut rest, 8, 1, 3)? as u8);
+        }
+        (b'u', _) | (b'U', Syntax::Text) => {
+            let digits = if letter == b'u' { 4 } else { 8 };
+            let character = take_character(&mut rest, digits)?;
+            plain.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+        }
+        _ => return None,
+    }
+    Some(rest)
 }
 
 /// Takes a number of `least` to `most` digits off the start of `text`.

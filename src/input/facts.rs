@@ -1,7 +1,7 @@
 //! What is known about each file of a run: its names, its sizes, and the files that it refers to.
 //! The functions at the end take the names of files apart.
 
-use std::ops::Range;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -130,7 +130,7 @@ pub enum Closed {
 }
 
 /// A file in which a model keeps external data.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DataFile {
     /// Its name, from the same folder as that of the model.
     pub name: String,
@@ -141,35 +141,8 @@ pub struct DataFile {
     /// Whether an earlier input counts its size as stored.
     pub is_shared: bool,
     pub id: Option<FileId>,
-    /// The bytes of it that the model has counted.
-    pub ranges: Vec<Range<u64>>,
-}
-
-impl DataFile {
-    /// The fields by which data files compare. A stored result keeps no others.
-    fn key(&self) -> (&str, u64, bool, bool) {
-        (&self.name, self.input_bytes, self.is_missing, self.is_shared)
-    }
-}
-
-impl PartialEq for DataFile {
-    fn eq(&self, other: &Self) -> bool {
-        self.key() == other.key()
-    }
-}
-
-impl Eq for DataFile {}
-
-impl PartialOrd for DataFile {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Ord for DataFile {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        self.key().cmp(&other.key())
-    }
+    /// The ranges of it that the model has counted: the end of each, by its start.
+    pub ranges: BTreeMap<u64, u64>,
 }
 
 /// An archive as it is stored, apart from what its members hold.

@@ -268,5 +268,6 @@ fn is_table(text: &str) -> bool {
 
 fn is_schema_line(line: &str) -> bool {
     let packed: String = line.chars().filter(|letter| !letter.is_whitespace()).take(14).collect();
+    let packed = packed.replace('\'', "\"");
     packed.starts_with("syntax=\"proto") || packed.starts_with("edition=\"20")
 }

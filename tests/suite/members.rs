@@ -189,6 +189,12 @@ fn text_in_a_wide_encoding_is_called_that() {
 }
 
 #[test]
+fn a_schema_in_single_quotes_is_called_a_schema() {
+    let source = "syntax = 'proto3';\nmessage Shelf { string name = 1; }\n";
+    Scratch::empty().save("a", source).run("a").refuses(&["a .proto schema"]);
+}
+
+#[test]
 fn a_member_of_the_type_in_another_framing_than_the_given_one_is_damage() {
     let scratch = Scratch::new();
     let records = delimited(&read_fixture("shelf.pb")).repeat(3);

@@ -4,18 +4,12 @@ use super::outline::Outline;
 use super::ranking::{TypeChoice, best_fit, scored};
 use super::sample::Sample;
 use crate::base::error::Result;
-use crate::base::remark::{Remark, remark};
+use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::dialect;
 use crate::input::framing::TypeHint;
 use crate::schema::{Root, Schema};
-
-pub enum HeaderChoice {
-    Decided(TypeChoice),
-    /// The types are to be scored. There may be a warning that says why.
-    Undecided(Option<Remark>),
-}
 
 /// The types of `schema` that a header with this `hint` may mean.
 pub fn types_named_by(schema: &Schema, hint: &TypeHint) -> Vec<Root> {
@@ -25,43 +19,34 @@ pub fn types_named_by(schema: &Schema, hint: &TypeHint) -> Vec<Root> {
     }
 }
 
-/// The choice by the header of the first record of `sample` that has one.
-pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<HeaderChoice> {
-    let Some((_, hint)) = sample.type_hints.first() else {
-        return Ok(HeaderChoice::Undecided(None));
-    };
+/// The type that the first header in `sample` names, or else a warning that says why there is none.
+pub fn choose(schema: &Schema, sample: &Sample, outline: &Outline) -> Result<TypeChoice> {
+    let Some((_, hint)) = sample.type_hints.first() else { return Ok(TypeChoice::default()) };
     let ranked = scored(types_named_by(schema, hint), sample, outline);
-    let is_kind = matches!(hint, TypeHint::Kind { .. });
     let root = match &ranked[..] {
         // A message may hold only fields that are newer than the schema, or none at all.
-        [only] if is_kind || only.score.against == 0 => Some(only.root.clone()),
+        [only] if names_a_kind(sample) || only.score.against == 0 => Some(only.root.clone()),
         _ => best_fit(ranked, outline)?,
     };
-    if root.is_some() {
-        return Ok(HeaderChoice::Decided(TypeChoice { root, warning: None }));
-    }
-    Ok(match hint {
-        TypeHint::Kind { api_version, kind } => {
-            let warning = remark![
-                format!(
-                    "the envelope holds a {} of {}",
-                    text::quote(kind),
-                    text::quote(api_version)
-                ),
-                ", which the schema lacks, so fields go by number; give its generated.proto with ",
-                Setting::Proto,
-            ];
-            HeaderChoice::Decided(TypeChoice { root: None, warning: Some(warning) })
-        }
-        TypeHint::Indexes { indexes, .. } if schema.has_own_files() => {
-            let warning = format!(
-                "the Confluent header names the message at {indexes:?} of its file, but no such \
-                 type of the schema fits"
-            );
-            HeaderChoice::Undecided(Some(warning.into()))
-        }
-        TypeHint::Indexes { .. } => HeaderChoice::Undecided(None),
-    })
+    let warning = match hint {
+        _ if root.is_some() => None,
+        TypeHint::Kind { api_version, kind } => Some(remark![
+            format!("the envelope holds a {} of {}", text::quote(kind), text::quote(api_version)),
+            ", which the schema lacks, so fields go by number; give its generated.proto with ",
+            Setting::Proto,
+        ]),
+        TypeHint::Indexes { indexes, .. } if schema.has_own_files() => Some(remark![format!(
+            "the Confluent header names the message at {indexes:?} of its file, but no such type of \
+             the schema fits"
+        )]),
+        TypeHint::Indexes { .. } => None,
+    };
+    Ok(TypeChoice { root, warning })
+}
+
+/// Whether `sample` begins with a Kubernetes envelope. Unlike an index, its kind leaves no doubt.
+pub fn names_a_kind(sample: &Sample) -> bool {
+    matches!(sample.type_hints.first(), Some((_, TypeHint::Kind { .. })))
 }
 
 /// The types that a Kubernetes `kind` can be. Their packages end in the group and the version.

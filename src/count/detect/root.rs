@@ -1,6 +1,6 @@
 //! Choosing the root type among candidates.
 
-use super::named_type::{self, HeaderChoice};
+use super::named_type;
 use super::outline::Outline;
 use super::ranking::{
     Ranked, TypeChoice, TypeSource, best_fit, best_fit_despite_ties, evidence, known_root, scored,
@@ -84,10 +84,10 @@ impl Candidates<'_> {
             }
         }
         let outline = Outline::of(sample);
-        let header_warning = match named_type::choose(schema, sample, &outline)? {
-            HeaderChoice::Decided(choice) => return Ok(choice),
-            HeaderChoice::Undecided(warning) => warning,
-        };
+        let by_header = named_type::choose(schema, sample, &outline)?;
+        if by_header.root.is_some() || named_type::names_a_kind(sample) {
+            return Ok(by_header);
+        }
         // Lying beside a file of a type counts as strong evidence for that type.
         let is_users = first_as_known.is_none();
         let score_as_first =
@@ -103,10 +103,13 @@ impl Candidates<'_> {
             return Ok(TypeChoice::of(first));
         }
         if !is_member {
-            return Ok(TypeChoice { root: best_fit(ranked, &outline)?, warning: header_warning });
+            return Ok(TypeChoice {
+                root: best_fit(ranked, &outline)?,
+                warning: by_header.warning,
+            });
         }
         let choice = best_fit_despite_ties(ranked, &outline);
-        Ok(TypeChoice { root: choice.root, warning: choice.warning.or(header_warning) })
+        Ok(TypeChoice { root: choice.root, warning: choice.warning.or(by_header.warning) })
     }
 
     /// Whether `sample` looks like a message of any candidate, be it a damaged one.

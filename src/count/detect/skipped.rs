@@ -66,7 +66,7 @@ impl SkippedFile<'_> {
             return Some(Closed::Text);
         }
         // A README may quote a message as an example.
-        if is_binary(&start.bytes) || is_readme(self.name) {
+        if is_readme(self.name) || is_binary(&start.bytes) {
             return None;
         }
         let Some(whole) = self.decompressed(source, MAX_SEARCHED_BYTES) else {

@@ -173,8 +173,8 @@ impl DataLedger {
             let mut counted = RangeSet::default();
             let is_same = |other: &&DataFile| other.id.is_some() && other.id == facts.id;
             let others = Vec::from_iter(self.counted_by_others.iter().filter(is_same));
-            for range in others.iter().flat_map(|other| &other.ranges) {
-                counted.insert(range.clone());
+            for (&start, &end) in others.iter().flat_map(|other| &other.ranges) {
+                counted.insert(start..end);
             }
             facts.is_shared = !others.is_empty();
             let is_in_stream = matches!(found, Some(Neighbour::Unknown));
@@ -216,8 +216,7 @@ impl DataLedger {
             ));
         }
         for file in self.files.into_iter().filter(|file| !file.is_in_stream) {
-            let ranges = file.counted.0.into_iter().map(|(start, end)| start..end).collect();
-            let facts = DataFile { ranges, ..file.facts };
+            let facts = DataFile { ranges: file.counted.0, ..file.facts };
             input.input_bytes += if facts.is_shared { 0 } else { facts.input_bytes };
             input.data_files.push(facts);
         }

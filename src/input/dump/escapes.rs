@@ -3,7 +3,11 @@
 use std::io;
 
 use super::decoder::{Decoder, unexpected};
-use crate::input::escapes::control_character;
+use crate::input::escapes::take_escape;
+use crate::input::syntax::Syntax;
+
+/// The longest escape is a pair of surrogates, such as `\ud83d\ude00`.
+const MAX_ESCAPE_BYTES: usize = 12;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Quoting {
@@ -16,85 +20,62 @@ enum Quoting {
     Between,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Escape {
-    #[default]
-    None,
-    Begun,
-    /// The radix, the digits that may still come, and the value so far.
-    Number(u32, u8, u32),
-}
-
 #[derive(Default)]
 pub struct Escapes {
     place: Quoting,
-    escape: Escape,
+    /// The text that has not been decoded, since it may end inside an escape.
+    pending: Vec<u8>,
     /// Without an escape, a quoted text is just text.
     has_escape: bool,
 }
 
 impl Escapes {
-    fn take(&mut self, character: u8, out: &mut Vec<u8>) -> io::Result<()> {
-        match std::mem::take(&mut self.escape) {
-            Escape::None => return self.take_plain(character, out),
-            Escape::Begun => match character {
-                b'x' => self.escape = Escape::Number(16, 2, 0),
-                b'0'..=b'3' => self.escape = Escape::Number(8, 2, (character - b'0').into()),
-                b'4'..=b'7' => self.escape = Escape::Number(8, 1, (character - b'0').into()),
-                b'\\' | b'\'' | b'"' | b'?' => out.push(character),
-                _ => out.push(control_character(character).ok_or_else(|| unexpected(character))?),
-            },
-            Escape::Number(radix, left, value) => match char::from(character).to_digit(radix) {
-                Some(digit) if left > 1 => {
-                    self.escape = Escape::Number(radix, left - 1, value * radix + digit)
+    /// Decodes the pending text until no more than `kept_bytes` of it are left.
+    fn decode(&mut self, kept_bytes: usize, out: &mut Vec<u8>) -> io::Result<()> {
+        let pending = std::mem::take(&mut self.pending);
+        let mut text = &pending[..];
+        while text.len() > kept_bytes {
+            let character = text[0];
+            text = &text[1..];
+            match (self.place, character) {
+                (Quoting::Start | Quoting::Between, b'"' | b'\'') => {
+                    self.place = Quoting::Inside(character)
                 }
-                Some(digit) => out.push((value * radix + digit) as u8),
-                None if radix == 16 => return Err(unexpected(character)),
-                None => {
-                    out.push(value as u8);
-                    return self.take_plain(character, out);
+                (Quoting::Start | Quoting::Between, b'b' | b' ' | b'\t' | b'\n' | b'\r') => {}
+                (Quoting::Between, b',' | b';') | (Quoting::Bare, b'\n' | b'\r') => {}
+                (Quoting::Inside(quote), _) if quote == character => self.place = Quoting::Between,
+                (Quoting::Start | Quoting::Bare | Quoting::Inside(_), b'\\') => {
+                    if self.place == Quoting::Start {
+                        self.place = Quoting::Bare;
+                    }
+                    self.has_escape = true;
+                    if matches!(text, [] | [b'x'] | [b'x', _]) {
+                        return Err(io::ErrorKind::UnexpectedEof.into());
+                    }
+                    text =
+                        take_escape(text, Syntax::Text, out).ok_or_else(|| unexpected(text[0]))?;
                 }
-            },
-        }
-        Ok(())
-    }
-
-    fn take_plain(&mut self, character: u8, out: &mut Vec<u8>) -> io::Result<()> {
-        match (self.place, character) {
-            (Quoting::Start | Quoting::Between, b'"' | b'\'') => {
-                self.place = Quoting::Inside(character)
+                (Quoting::Bare | Quoting::Inside(_), b' '..=b'~') => out.push(character),
+                _ => return Err(unexpected(character)),
             }
-            (Quoting::Start | Quoting::Between, b'b' | b' ' | b'\t' | b'\n' | b'\r') => {}
-            (Quoting::Between, b',' | b';') | (Quoting::Bare, b'\n' | b'\r') => {}
-            (Quoting::Inside(quote), _) if quote == character => self.place = Quoting::Between,
-            (Quoting::Start | Quoting::Bare | Quoting::Inside(_), b'\\') => {
-                if self.place == Quoting::Start {
-                    self.place = Quoting::Bare;
-                }
-                self.escape = Escape::Begun;
-                self.has_escape = true;
-            }
-            (Quoting::Bare | Quoting::Inside(_), b' '..=b'~') => out.push(character),
-            _ => return Err(unexpected(character)),
         }
+        self.pending = text.to_vec();
         Ok(())
     }
 }
 
 impl Decoder for Escapes {
     fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
-        text.iter().try_for_each(|&character| self.take(character, out))
+        self.pending.extend_from_slice(text);
+        self.decode(MAX_ESCAPE_BYTES, out)
     }
 
     fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
-        if let (Escape::Number(8, _, value), Quoting::Bare) = (self.escape, self.place) {
-            out.push(value as u8);
-            self.escape = Escape::None;
-        }
-        match (self.escape, self.place) {
-            (Escape::None, Quoting::Bare | Quoting::Between) if self.has_escape => Ok(()),
-            (_, Quoting::Start | Quoting::Between) => Err(io::Error::other("it has no escape")),
-            _ => Err(io::ErrorKind::UnexpectedEof.into()),
+        self.decode(0, out)?;
+        match self.place {
+            Quoting::Bare | Quoting::Between if self.has_escape => Ok(()),
+            Quoting::Start | Quoting::Between => Err(io::Error::other("it has no escape")),
+            Quoting::Bare | Quoting::Inside(_) => Err(io::ErrorKind::UnexpectedEof.into()),
         }
     }
 }
