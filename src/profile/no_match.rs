@@ -1,12 +1,14 @@
 //! What to say about a pattern that matches no row.
 
+use std::sync::Arc;
+
 use super::{Profile, RowId};
 use crate::base::pattern::{Pattern, Token};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::count::dialect;
 use crate::count::plan::likely_name;
-use crate::schema::short_name;
+use crate::schema::{Field, short_name};
 
 impl Profile {
     /// The warning that `pattern`, which was given as `setting`, matches nothing.
@@ -20,11 +22,9 @@ impl Profile {
         if messages.is_empty() {
             return pattern.hint_for_no_match().into();
         }
-        let mut keys = self.named_keys_of(&messages);
-        if keys.is_empty() {
-            let key = messages.iter().find_map(|&id| self.text_key_of(id));
-            keys.push(key.unwrap_or("Type.field".into()));
-        }
+        let type_names = Vec::from_iter(messages.iter().map(|&id| &*self.rows[id].type_name));
+        let children = messages.iter().flat_map(|&id| self.rows.children(id));
+        let keys = keys_to_split(&type_names, children.filter_map(|id| self.rows[id].field()));
         let settings = keys.iter().map(|key| Setting::SplitBy.with(key));
         remark!["; a value needs its key, so add ", Remark::join(settings, " or ")]
     }
@@ -43,25 +43,27 @@ impl Profile {
         messages.retain(|&id| !rows.children(id).any(|child| rows[child].is_value()));
         messages
     }
+}
 
-    fn named_keys_of(&self, messages: &[RowId]) -> Vec<String> {
-        let mut words = Vec::new();
-        for (_, key) in dialect::named_keys() {
-            let word = key.name.to_owned();
-            if !key.is_timeline()
-                && !words.contains(&word)
-                && messages.iter().any(|&id| key.splits_type(&self.rows[id].type_name))
-            {
-                words.push(word);
-            }
+/// The named keys that split the messages with these `type_names`. If there are none, it is the key
+/// for the one of their `fields` that is most likely to name a message.
+pub(super) fn keys_to_split<'f>(
+    type_names: &[&str],
+    fields: impl Iterator<Item = &'f Arc<Field>>,
+) -> Vec<String> {
+    let mut keys = Vec::new();
+    for (_, key) in dialect::named_keys() {
+        let name = key.name.to_owned();
+        let splits_one = type_names.iter().any(|type_name| key.splits_type(type_name));
+        if splits_one && !key.is_timeline() && !keys.contains(&name) {
+            keys.push(name);
         }
-        words
     }
-
-    /// The key for the text field that is most likely to name the message in row `id`.
-    fn text_key_of(&self, id: RowId) -> Option<String> {
-        let fields = self.rows.children(id).filter_map(|child| self.rows[child].field());
-        let field = likely_name(fields)?;
-        Some(format!("{}.{}", short_name(&field.owner), field.name))
+    if keys.is_empty() {
+        keys.push(match likely_name(fields) {
+            Some(field) => format!("{}.{}", short_name(&field.owner), field.name),
+            None => "Type.field".into(),
+        });
     }
+    keys
 }

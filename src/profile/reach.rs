@@ -2,6 +2,7 @@
 
 use ahash::AHashSet;
 
+use super::no_match::keys_to_split;
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::pattern::{Pattern, Token};
@@ -37,6 +38,7 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
     // For the error: the most tokens that any path has matched, and the labels that could follow.
     let mut furthest = 0;
     let mut next_labels = Vec::new();
+    let mut unsplit_messages = Vec::new();
     // These rows can lie at the top level of any profile.
     for name in [path::FRAMING, path::COMPRESSED, path::NOT_PROTOBUF] {
         if pattern.matches(pattern.step(pattern.start(), &Label::Field(name.into()), None)) {
@@ -49,6 +51,13 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
             if used > furthest {
                 furthest = used;
                 next_labels = Vec::new();
+                unsplit_messages = Vec::new();
+            }
+            if used == furthest
+                && let Place::Message(message) = place
+                && plan.splits_of(Some(message.id)).is_empty()
+            {
+                unsplit_messages.push(&plan.definitions[message.id]);
             }
             for (label, child) in children(plan, pattern, place) {
                 let mut next = pattern.step(progress, &label, number_of(plan, place, &label));
@@ -65,18 +74,32 @@ pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
             }
         }
     }
-    let hint = pattern.tokens().get(furthest).and_then(|token| hint_for(token, &next_labels));
+    let unmatched = pattern.tokens().get(furthest);
+    let hint = unmatched.and_then(|token| hint_for(token, &next_labels, &unsplit_messages));
     let root = &plan.definitions[root].full_name;
     Err(Error::usage(format!("{root} has no path {pattern}{}", hint.unwrap_or_default())))
 }
 
-/// Why `token` matches none of the `labels` that could stand in its place.
-fn hint_for(token: &Token, labels: &[Label]) -> Option<String> {
+/// The end of a sentence that names the keys which would split the `messages`, if there are any.
+fn keys_to_add(messages: &[&Message]) -> String {
+    if messages.is_empty() {
+        return String::new();
+    }
+    let type_names = Vec::from_iter(messages.iter().map(|message| &*message.full_name));
+    let keys = keys_to_split(&type_names, messages.iter().flat_map(|message| &message.fields));
+    let quoted = Vec::from_iter(keys.iter().map(|key| text::quote(key)));
+    format!("; add {} to `by`", quoted.join(" or "))
+}
+
+/// Why `token` matches none of the `labels` that could stand in its place. Some of those lie in the
+/// `unsplit` messages.
+fn hint_for(token: &Token, labels: &[Label], unsplit: &[&Message]) -> Option<String> {
     match token {
         Token::Exactly(Label::Value(value)) => {
-            Some(format!(": no `by` gives it the value {}", text::quote(value)))
+            let value = text::quote(value);
+            Some(format!(": no `by` gives it the value {value}{}", keys_to_add(unsplit)))
         }
-        Token::Matching(_) => Some(": no `by` gives it values".into()),
+        Token::Matching(_) => Some(format!(": no `by` gives it values{}", keys_to_add(unsplit))),
         Token::Exactly(Label::Field(name)) => {
             let names = labels.iter().filter_map(|label| match label {
                 Label::Field(name) if !name.starts_with('(') => Some(name),

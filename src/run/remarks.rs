@@ -27,6 +27,10 @@ fn mixed_types(profile: &Profile) -> String {
     let typed = roots.filter(|row| row.type_kind == TypeKind::Message);
     let types = BTreeSet::from_iter(typed.map(|row| &*row.type_name));
     let what = if profile.files.len() == 1 { "records" } else { "files" };
+    // A long list of full names would take the room of the tree, which shows them too.
+    if types.len() > 3 {
+        return format!("the {what} differ in type; read as {} types", types.len());
+    }
     format!("the {what} differ in type; read as {}", schema::list(types.into_iter()))
 }
 

@@ -48,6 +48,13 @@ fn a_value_without_a_key_names_the_key() {
         let run = scratch.run(&format!("{command} 'books[\"Emma\"]' {SHELF}"));
         assert_says(&run.err, &["add --by Book.title"]);
     }
+    let diff = format!("diff shelf.pb shelf.pb {SHELF} --per 'books[\"Emma\"]'");
+    scratch.run(&diff).refuses(&["add --by Book.title"]);
+    let head = "type = 'Shelf'\ndescriptor_sets = ['library.binpb']\n[[budget]]\nmax_bytes = 1";
+    for path in [r#"books["Emma"]"#, r#"books[~"^E"].cover"#] {
+        scratch.save("protoprofile.toml", format!("{head}\npath = '{path}'"));
+        scratch.run("check shelf.pb").refuses(&[r#"add "Book.title" to `by`"#]);
+    }
     assert_says(&scratch.run("trace.pb --focus '**[\"paint\"]'").err, &["--by event"]);
 }
 

@@ -87,7 +87,7 @@ fn a_member_with_messages_among_other_text_is_closed() {
         (format!("sums:\n{sum}\n{sum}\n"), Value::Null),
         ("name,count\nEmma,0801\nPersuasion,0802\n".into(), Value::Null),
         ("12:00 {\"level\": \"info\", \"text\": \"started\", \"id\": 7}\n".into(), Value::Null),
-        (format!("def test():\n    shelf = {object}\n    assert shelf\n"), Value::Null),
+        (format!("def test():\n    shelf = {object}\n    assert shelf\n"), json!("text")),
     ];
     for (text, closed) in cases {
         let scratch = Scratch::new();

@@ -102,7 +102,7 @@ impl Comparison {
         let cost = common_cost(outlines, facts.as_ref());
         let mut units = None;
         if let Some(pattern) = per {
-            units = Some(require_units(facts.map(|side| side.units), pattern)?);
+            units = Some(require_units(facts.map(|side| side.units), pattern, &profiles)?);
         }
         Ok(Self {
             changes: builder.finish(Measure { is_compressed: cost.is_some(), units }),
@@ -319,16 +319,21 @@ fn common_cost(sides: Sides<&Profile>, facts: Sides<&SideFacts>) -> Option<CostB
 }
 
 /// An error unless both sides have some of the `units` that `pattern` stands for.
-fn require_units(units: Sides<Units>, pattern: &Pattern) -> Result<Sides<Units>> {
-    let empty_side = match units.map(|units| units.count) {
-        Sides { old: 0, .. } => "OLD",
-        Sides { new: 0, .. } => "NEW",
+fn require_units(
+    units: Sides<Units>,
+    pattern: &Pattern,
+    profiles: &Sides<PackedProfile>,
+) -> Result<Sides<Units>> {
+    let (empty_side, profile) = match units.map(|units| units.count) {
+        Sides { old: 0, .. } => ("OLD", &profiles.old),
+        Sides { new: 0, .. } => ("NEW", &profiles.new),
         _ => return Ok(units),
     };
-    let finding = if is_second(pattern) {
-        format!(" needs the time that a trace covers, and {empty_side} does not give that")
+    let finding: Remark = if is_second(pattern) {
+        format!(" needs the time that a trace covers, and {empty_side} does not give that").into()
     } else {
-        format!(" matches nothing in {empty_side}{}", pattern.hint_for_no_match())
+        let hint = profile.unpacked().hint_for_no_match(pattern);
+        remark![format!(" matches nothing in {empty_side}"), hint]
     };
     Err(Error::usage(remark![Setting::Per.with(pattern), finding]))
 }
