@@ -78,13 +78,6 @@ fn split_at_bar(text: &[u8]) -> (&[u8], &[u8]) {
     }
 }
 
-/// Whether what is `printed` is a counter or an instant on a named track. Those are many, and say
-/// nothing about slices or about their thread.
-#[inline(always)]
-pub fn is_counter_or_named_instant(printed: &[u8]) -> bool {
-    matches!(printed, [b'C' | b'N', ..])
-}
-
 /// The marker that the thread `tid` has `printed`, unless that is other text.
 #[inline(always)]
 pub fn parse(mut printed: &[u8], tid: u32) -> Option<Marker<'_>> {

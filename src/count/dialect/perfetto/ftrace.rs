@@ -46,10 +46,6 @@ impl<'a> FtraceEvent<'a> {
         let timestamp = take_integer(&mut rest, TIMESTAMP);
         let tid = take_integer(&mut rest, TID).map(|tid| tid as u32);
         let mut event = Self { timestamp, tid, kind: 0, details: &[] };
-        if let Some(print) = take_payload(&mut rest, Tag::new(PRINT, LENGTH)) {
-            event.kind = PRINT;
-            event.details = print;
-        }
         let mut fields = wire::fields(rest);
         while let Some(field) = fields.next_short() {
             if field.tag.wire_type() == LENGTH && event.kind == 0 {
@@ -68,6 +64,7 @@ impl<'a> FtraceEvent<'a> {
     #[inline(always)]
     fn printed(&self) -> Option<&'a [u8]> {
         const TEXT: Tag = Tag::new(2, LENGTH);
+        // A print is nearly always just its text, which needs no search.
         let mut rest = self.details;
         match take_payload(&mut rest, TEXT) {
             Some(text) if rest.is_empty() => Some(text),
@@ -75,19 +72,14 @@ impl<'a> FtraceEvent<'a> {
         }
     }
 
-    /// The marker that the event is, if it is one. A caller that `skips_counters` is spared the work
-    /// of reading most of those.
+    /// The marker that the event is, if it is one.
     #[inline(always)]
-    pub fn marker(&self, skips_counters: bool) -> Option<Marker<'a>> {
+    pub fn marker(&self) -> Option<Marker<'a>> {
         let tid = self.tid.unwrap_or(0);
-        if self.kind != PRINT {
-            return atrace::driver_fields(self.kind)?.read(self.details, tid);
+        if self.kind == PRINT {
+            return atrace::parse(self.printed()?, tid);
         }
-        let printed = self.printed()?;
-        if skips_counters && atrace::is_counter_or_named_instant(printed) {
-            return None;
-        }
-        atrace::parse(printed, tid)
+        atrace::driver_fields(self.kind)?.read(self.details, tid)
     }
 }
 

@@ -38,11 +38,11 @@ pub fn scan_and_apply<'a, S>(
             }
         },
     );
-    let mut scanned: usize = 0;
-    while !scanned.is_multiple_of(PACKETS_BETWEEN_ASKING) || !turn.has_come() {
-        let Some(packet) = packets.next() else { break };
+    for (index, packet) in packets.by_ref().enumerate() {
         early.packet(packet);
-        scanned += 1;
+        if index.is_multiple_of(PACKETS_BETWEEN_ASKING) && turn.has_come() {
+            break;
+        }
     }
     apply_waiting(&mut waiting, turn, shared, &mut apply);
 

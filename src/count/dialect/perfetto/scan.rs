@@ -9,7 +9,6 @@ use super::packet::{self, FieldSet, Packet};
 use super::slots::*;
 use super::track_event::{GivenName, TrackEvent};
 use crate::base::prefetch;
-use crate::base::wire::Tag;
 use crate::count::dialect::{Slot, Slots, Unneeded};
 
 pub const OWNER_KEYS: Slots = Slots::of(&[THREAD, PROCESS]);
@@ -22,9 +21,10 @@ const INNER_NAME_KEYS: Slots = Slots::of(&[ANNOTATION_NAME, HISTOGRAM_NAME]);
 const NAME_KEYS: Slots =
     Slots::of(&[EVENT_NAME, EVENT_CATEGORIES, ANNOTATION_NAME, HISTOGRAM_NAME]);
 
-/// These are all that matters to a caller that wants none of the keys of packets and track events.
+/// If no key of packets or track events is wanted, a packet without any of these fields is skipped.
 const ALWAYS_SCANNED: FieldSet = FieldSet::of(&[FTRACE_EVENTS, CLOCK_SNAPSHOT, TRACE_CONFIG]);
 
+/// One thing that the tracker or the survey must take in.
 pub enum Step<'a> {
     /// A packet begins. The steps up to the next such one are about it.
     Packet(Packet<'a>),
@@ -189,7 +189,7 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
                 self.push(Step::Bundle { to_boot_time: ftrace::to_boot_time(bundle) });
             }
             let mut rest = bundle;
-            while let Some((tag, payload)) = next_in_bundle(&mut rest) {
+            while let Some((tag, payload)) = next_even_if_cut(&mut rest) {
                 if tag == ftrace::EVENT {
                     self.ftrace_event(payload);
                 } else if tag == ftrace::COMPACT_SCHED && self.wanted.has_any(TIMED_KEYS) {
@@ -217,7 +217,7 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
         if !self.wanted.has_any(MARKER_KEYS) {
             return;
         }
-        let Some(marker) = event.marker(!self.wanted.has(ATRACE)) else { return };
+        let Some(marker) = event.marker() else { return };
         if wants_owners
             && marker.pid > 0
             && let Some(tid) = tid
@@ -236,14 +236,5 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
                 self.push(Step::CompactFact { timestamp, fact });
             });
         }
-    }
-}
-
-/// The same as [`next_even_if_cut`], but quicker for an event, which nearly every field of a bundle is.
-#[inline(always)]
-fn next_in_bundle<'a>(rest: &mut &'a [u8]) -> Option<(Tag, &'a [u8])> {
-    match take_payload(rest, ftrace::EVENT) {
-        Some(event) => Some((ftrace::EVENT, event)),
-        None => next_even_if_cut(rest),
     }
 }

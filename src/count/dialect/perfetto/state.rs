@@ -116,10 +116,9 @@ impl TraceState {
         while let Some(entry) = entries.next_short() {
             let is_its_table = |table: &&InternTable| u32::from(table.0) == entry.tag.number();
             let Some(&table) = self.tables.iter().find(is_its_table) else { continue };
-            let mut rest = entry.payload;
-            let mut id = take_integer(&mut rest, ENTRY_ID).unwrap_or(0);
+            let mut id = 0;
             let mut name = None;
-            let mut fields = wire::fields(rest);
+            let mut fields = wire::fields(entry.payload);
             while let Some(field) = fields.next_short() {
                 match field.tag {
                     ENTRY_ID => id = field.varint().unwrap_or(0),

@@ -31,10 +31,8 @@ pub enum FactKind {
     NewThread,
     NewProcess,
     Freed,
-    /// The thread is in the process `other`, by a list of threads.
+    /// The thread is in the process `other`, by a list of threads or by an atrace marker of its own.
     ListedThread,
-    /// The thread is in the process `other`, by an atrace marker that it has written.
-    MarkedThread,
     /// The process is the child of the process `other`.
     ListedProcess,
     /// The thread of the process `other` has a descriptor with this name, or with this type.
@@ -136,7 +134,7 @@ fn process_tree<'a>(tree: &'a [u8], take: Take<'_, 'a>) {
 
 /// What an atrace marker says about the thread that has written it.
 pub fn thread_in_process(tid: u32, pid: u32) -> Fact<&'static [u8]> {
-    Fact { kind: FactKind::MarkedThread, id: tid.into(), other: pid, name: &[] }
+    Fact { kind: FactKind::ListedThread, id: tid.into(), other: pid, name: &[] }
 }
 
 /// Compact scheduling events name threads by their index in a table. Each fact comes with its timestamp.

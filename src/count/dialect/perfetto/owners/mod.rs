@@ -76,37 +76,14 @@ pub struct Owners {
     undescribed: AHashMap<(u32, u64, Owner), u32>,
     facts: Vec<LoggedFact>,
     fact_index_by_hash: AHashMap<u64, usize>,
-    /// Each marker of a run states the same fact, which needs no lookup either.
-    last_fact_index: usize,
     tasks_by_machine: OnceCell<AHashMap<u32, Tasks>>,
     /// Whether a limit has kept anything out.
     pub is_full: bool,
 }
 
 impl Owners {
-    #[inline(always)]
+    /// Logs a `fact` that the trace states at this time, if there is room.
     pub fn learn(&mut self, machine: u32, nanos: i64, fact: Fact<&[u8]>) {
-        if !self.repeats_last_marker(machine, fact) {
-            let Some(index) = self.index_of_fact(machine, nanos, fact) else { return };
-            self.last_fact_index = index;
-        }
-        let logged = &mut self.facts[self.last_fact_index];
-        logged.first_nanos = logged.first_nanos.min(nanos);
-        logged.last_nanos = logged.last_nanos.max(nanos);
-    }
-
-    #[inline(always)]
-    fn repeats_last_marker(&self, machine: u32, fact: Fact<&[u8]>) -> bool {
-        let Some(last) = self.facts.get(self.last_fact_index) else { return false };
-        fact.kind == FactKind::MarkedThread
-            && last.fact.kind == FactKind::MarkedThread
-            && last.machine == machine
-            && last.fact.id == fact.id
-            && last.fact.other == fact.other
-    }
-
-    /// The index of `fact`, which is logged if it is new and there is room.
-    fn index_of_fact(&mut self, machine: u32, nanos: i64, fact: Fact<&[u8]>) -> Option<usize> {
         let name = &fact.name[..fact.name.len().min(MAX_NAME_BYTES)];
         let begins_lifetime =
             matches!(fact.kind, FactKind::NewThread | FactKind::NewProcess | FactKind::Freed);
@@ -118,20 +95,21 @@ impl Owners {
         }
         let hash = xxh3_64_with_seed(name, seed);
         if let Some(&index) = self.fact_index_by_hash.get(&hash) {
-            return Some(index);
+            let logged = &mut self.facts[index];
+            logged.first_nanos = logged.first_nanos.min(nanos);
+            logged.last_nanos = logged.last_nanos.max(nanos);
+            return;
         }
         if self.facts.len() == MAX_FACTS {
             self.is_full = true;
-            return None;
+            return;
         }
         if begins_lifetime {
             self.begin_lifetime(machine, fact.id, nanos);
         }
-        let index = self.facts.len();
+        self.fact_index_by_hash.insert(hash, self.facts.len());
         let fact = Fact { kind: fact.kind, id: fact.id, other: fact.other, name: name.into() };
         self.facts.push(LoggedFact { machine, fact, first_nanos: nanos, last_nanos: nanos });
-        self.fact_index_by_hash.insert(hash, index);
-        Some(index)
     }
 
     fn lifetimes_of(&mut self, machine: u32, owner: Owner) -> &mut Vec<Lifetime> {

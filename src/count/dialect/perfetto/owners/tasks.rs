@@ -86,9 +86,7 @@ impl Tasks {
                 self.rename(id, name);
             }
             FactKind::Freed => self.free(id, nanos),
-            FactKind::ListedThread | FactKind::MarkedThread => {
-                self.add_to_process(id, other, NameSource::List, name)
-            }
+            FactKind::ListedThread => self.add_to_process(id, other, NameSource::List, name),
             FactKind::DescribedThread => {
                 self.add_to_process(id, other, NameSource::Descriptor, name)
             }

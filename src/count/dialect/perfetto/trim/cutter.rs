@@ -174,7 +174,7 @@ impl<E: Ends> Cutter<E> {
         }
         let event = FtraceEvent::of(field.payload);
         let mut goes = is_matched;
-        if let Some(edge) = event.marker(true).and_then(|marker| marker.edge(self.state.machine)) {
+        if let Some(edge) = event.marker().and_then(|marker| marker.edge(self.state.machine)) {
             goes = self.ends.goes(edge, self.state.marker_nanos(event.timestamp), is_matched);
         }
         self.ftrace_kinds.note(event.kind, goes);

@@ -84,10 +84,10 @@ fn is_event(field: &Field) -> bool {
 }
 
 /// trace_processor reads a missing field of a kernel's event as 0, and so makes up counters and slices.
-/// Only the names of tasks and the address of a print can be spared.
+/// Only the name of a task, which ends in `comm`, and the address `ip` of a print can be spared.
 fn is_essential(field: &Field) -> bool {
-    let kind = field.owner.strip_suffix("FtraceEvent");
-    let is_in_payload = kind.is_some_and(|kind| kind != "perfetto.protos.");
+    let is_in_payload =
+        field.owner.ends_with("FtraceEvent") && &*field.owner != "perfetto.protos.FtraceEvent";
     is_in_payload && !field.name.ends_with("comm") && &*field.name != "ip"
 }
 
