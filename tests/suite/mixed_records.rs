@@ -217,16 +217,13 @@ fn binary_records_of_several_signals_are_refused() {
     let spans = request(&[blob(1, [0xff; 16]), blob(2, [0xff; 8]), blob(5, "get")]);
     let time = [&[9][..], &1_800_000_000_000_000_000_u64.to_le_bytes()].concat();
     let logs = request(&[time, nest(5, &[blob(1, "seen")])]);
-    let framings: [fn(&[u8]) -> Vec<u8>; 3] = [
-        |record| (hex::encode(record) + "\n").into(),
-        |record| grpc(0, record),
-        |record| delimited(record),
-    ];
-    for framed in framings {
+    let framings =
+        |record: &[u8]| [(hex::encode(record) + "\n").into(), grpc(0, record), delimited(record)];
+    for (spans, logs) in framings(&spans).into_iter().zip(framings(&logs)) {
         let scratch = Scratch::empty();
-        let many_spans = framed(&spans).repeat(3000);
+        let many_spans = spans.repeat(3000);
         scratch.save("in", &many_spans).run("in").exits(0);
-        scratch.save("in", [many_spans, framed(&logs)].concat());
+        scratch.save("in", [many_spans, logs].concat());
         scratch.run("in").refuses(&["ExportLogsServiceRequest", "each signal"]);
     }
 }
