@@ -6,8 +6,8 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
 
-use super::dump::{Encoding, Notation};
-use super::{Stored, read_pieces};
+use super::dump::Notation;
+use super::{Encoding, Stored, read_pieces};
 
 /// Reads the `messages`, each after its length.
 pub fn packed(

@@ -1,6 +1,7 @@
 //! From files, folders, archives and pipes to the bytes of their messages.
 
 pub mod dump;
+mod encoding;
 pub(crate) mod escapes;
 pub(crate) mod facts;
 pub mod files;
@@ -24,7 +25,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use self::dump::Encoding;
+pub use self::encoding::Encoding;
 pub use self::facts::{ArchiveFacts, Closed, DataFile, FileFacts, FileId, FileNames};
 pub use self::framing::Framing;
 pub use self::kind::FileKind;

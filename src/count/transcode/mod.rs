@@ -26,10 +26,10 @@ use self::vocabulary::Vocabulary;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::input::dump::{self, Encoding, Notation};
+use crate::input::dump::{self, Notation};
 use crate::input::framing::{Framer, LineSource};
 use crate::input::syntax::Syntax;
-use crate::input::{Framing, Opened, Source, Wrapper, read_pieces};
+use crate::input::{Encoding, Framing, Opened, Source, Wrapper, read_pieces};
 use crate::schema::{MessageId, Root};
 
 /// Lines are made until there are this many bytes of them.

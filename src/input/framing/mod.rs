@@ -11,7 +11,8 @@ pub use self::lines::{LinePlace, LineSource};
 pub use self::record::{
     Body, Framing, MAX_LINE_BYTES, MAX_PREFIX_BYTES, PrefixFault, Record, TO_THE_END, TypeHint,
 };
-use super::dump::{Encoding, Notation};
+use super::Encoding;
+use super::dump::Notation;
 
 /// A framing as one input uses it: the one reader of records, for detection and the walk alike.
 #[derive(Debug, Clone, Copy)]
