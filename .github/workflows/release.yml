@@ -18,16 +18,23 @@ jobs:
     strategy:
       matrix:
         include:
-          - { runner: ubuntu-22.04, name: linux-x86_64 }
-          - { runner: ubuntu-22.04-arm, name: linux-aarch64 }
+          # A binary needs at least the glibc that it was built with. These have 2.28, as the wheels do.
+          - { runner: ubuntu-24.04, name: linux-x86_64, container: quay.io/pypa/manylinux_2_28_x86_64 }
+          - { runner: ubuntu-24.04-arm, name: linux-aarch64, container: quay.io/pypa/manylinux_2_28_aarch64 }
           - { runner: macos-15-intel, name: macos-x86_64 }
           - { runner: macos-15, name: macos-aarch64 }
           - { runner: windows-2025, name: windows-x86_64 }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - name: Install rustup, which the containers lack
+        if: matrix.container
+        run: |
+          curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - run: rustup toolchain install stable --profile minimal
       - run: cargo +stable install --locked --path . --root built
       - name: Run the main job
