@@ -1,4 +1,10 @@
 //! The vector instructions that the processor has, chosen when the program runs.
+//!
+//! The portable ones are those of 128 bits that every processor of the target has: SSE2, NEON or
+//! WebAssembly's. `wide` chooses them when the program is compiled, so it cannot choose AVX2.
+
+use wide::bytemuck::cast;
+use wide::{i8x64, u8x64};
 
 /// The instructions that may be used. Only [`Self::best`] can make one with more than the
 /// portable ones, and only on a processor that has them.
@@ -67,8 +73,7 @@ impl Vectors {
                 _mm256_and_si256, _mm256_or_si256, _mm256_testz_si256, _mm256_xor_si256,
             };
             let [bytes, mask, pattern] = [halves(bytes), halves(mask), halves(pattern)];
-            // SAFETY: `best` has found AVX2. The compiler ends the portable code below with a dozen
-            // instructions in place of the one test.
+            // SAFETY: `best` has found AVX2.
             return unsafe {
                 let low = _mm256_xor_si256(_mm256_and_si256(bytes[0], mask[0]), pattern[0]);
                 let high = _mm256_xor_si256(_mm256_and_si256(bytes[1], mask[1]), pattern[1]);
@@ -76,18 +81,7 @@ impl Vectors {
                 _mm256_testz_si256(differences, differences) != 0
             };
         }
-        #[cfg(target_feature = "simd128")]
-        if cfg!(target_family = "wasm") {
-            use std::arch::wasm32::{v128_and, v128_any_true, v128_or, v128_xor};
-            let [bytes, mask, pattern] = [quarters(bytes), quarters(mask), quarters(pattern)];
-            let differ = |at: usize| v128_xor(v128_and(bytes[at], mask[at]), pattern[at]);
-            return !v128_any_true(v128_or(
-                v128_or(differ(0), differ(1)),
-                v128_or(differ(2), differ(3)),
-            ));
-        }
-        let word = |bytes: &[u8; 64], at: usize| u64::from_ne_bytes(bytes.as_chunks().0[at]);
-        (0..8).fold(0, |any, at| any | word(bytes, at) & word(mask, at) ^ word(pattern, at)) == 0
+        (u8x64::from(*bytes) & u8x64::from(*mask)) == u8x64::from(*pattern)
     }
 
     /// The high bit of each byte, the first byte's lowest.
@@ -97,38 +91,20 @@ impl Vectors {
         if self.0 == Width::Avx2 {
             use std::arch::x86_64::_mm256_movemask_epi8;
             let [low, high] = halves(bytes);
-            // SAFETY: `best` has found AVX2. The compiler does not find this one instruction in
-            // the portable code below.
+            // SAFETY: `best` has found AVX2.
             let [low, high] =
                 unsafe { [_mm256_movemask_epi8(low) as u32, _mm256_movemask_epi8(high) as u32] };
             return u64::from(low) | u64::from(high) << 32;
         }
-        #[cfg(target_feature = "simd128")]
-        if cfg!(target_family = "wasm") {
-            let parts = quarters(bytes).map(|quarter| std::arch::wasm32::u8x16_bitmask(quarter));
-            return parts.iter().rev().fold(0, |bits, &part| bits << 16 | u64::from(part));
-        }
-        // The product gathers the eight high bits of a word in its top byte.
-        let gather = |word: &[u8; 8]| {
-            (u64::from_le_bytes(*word) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081)
-                >> 56
-        };
-        bytes.as_chunks().0.iter().rev().fold(0, |bits, word| bits << 8 | gather(word))
+        let signed: i8x64 = cast(*bytes);
+        signed.is_negative().to_bitmask()
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 fn halves(bytes: &[u8; 64]) -> [std::arch::x86_64::__m256i; 2] {
-    // SAFETY: the sizes are equal, and any bits are a valid vector. The intrinsics take no other type.
-    unsafe { std::mem::transmute(*bytes) }
-}
-
-#[cfg(target_feature = "simd128")]
-#[inline(always)]
-fn quarters(bytes: &[u8; 64]) -> [std::arch::wasm32::v128; 4] {
-    // SAFETY: the sizes are equal, and any bits are a valid vector. The intrinsics take no other type.
-    unsafe { std::mem::transmute(*bytes) }
+    cast(*bytes)
 }
 
 #[cfg(test)]
