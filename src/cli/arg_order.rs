@@ -1,4 +1,4 @@
-//! Parsing the command line, in two ways of typing it that clap cannot be told about.
+//! Parsing the command line, in the ways of typing it that clap cannot be told about.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -14,7 +14,11 @@ pub fn parse(words: Vec<OsString>) -> Result<(Cli, ArgMatches), clap::Error> {
     if words.len() == 1 || words.iter().any(|word| word == "-h") {
         cli = short_help::shorten(cli);
     }
-    let matches = cli.try_get_matches_from(normalise(words))?;
+    let mut words = normalise(words);
+    if cfg!(windows) {
+        words = expand_wildcards(&cli, words);
+    }
+    let matches = cli.try_get_matches_from(words)?;
     Ok((Cli::from_arg_matches(&matches)?, matches))
 }
 
@@ -50,6 +54,31 @@ fn normalise(mut words: Vec<OsString>) -> Vec<OsString> {
         words[1..=first].rotate_right(1);
     }
     words
+}
+
+/// Puts the files that a word with `*` or `?` matches in its place, since no shell of Windows does.
+/// The value of an option stays as it is: it may be a pattern, and PowerShell drops its quotes.
+fn expand_wildcards(cli: &clap::Command, words: Vec<OsString>) -> Vec<OsString> {
+    let any_case = glob::MatchOptions { case_sensitive: false, ..glob::MatchOptions::new() };
+    let mut expanded = Vec::new();
+    let mut is_value = false;
+    for word in words {
+        let text = word.to_string_lossy();
+        let mut files = Vec::new();
+        if !is_value
+            && text.contains(['*', '?'])
+            && let Ok(paths) = glob::glob_with(&text, any_case)
+        {
+            files.extend(paths.flatten().map(OsString::from));
+        }
+        is_value = text.starts_with('-') && takes_next_word(cli, &text);
+        if files.is_empty() {
+            expanded.push(word);
+        } else {
+            expanded.extend(files);
+        }
+    }
+    expanded
 }
 
 /// Whether `word` is an option of any command, and the next word its value.

@@ -13,6 +13,7 @@ pub enum Readers {
     /// Those who could read the file that it replaces. Otherwise the umask decides.
     AsBefore,
     /// At most those who can read all of these files, since it holds their data.
+    #[cfg_attr(not(unix), expect(dead_code, reason = "on Windows, the folder decides"))]
     OfInputs(Vec<Metadata>),
 }
 

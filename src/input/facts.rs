@@ -24,6 +24,13 @@ impl FileId {
 
     #[cfg(not(unix))]
     pub fn on_disk(path: &Path, _: &std::fs::Metadata) -> Self {
+        // Only a file with hard links goes by its index, since some drives give all files the same.
+        #[cfg(windows)]
+        if let Ok(file) = std::fs::File::open(path).and_then(winapi_util::file::information)
+            && file.number_of_links() > 1
+        {
+            return Self(format!("{}:{}", file.volume_serial_number(), file.file_index()).into());
+        }
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         Self(real.display().to_string().into())
     }

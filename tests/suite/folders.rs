@@ -149,3 +149,14 @@ fn root_messages_have_sizes_and_can_be_listed() {
     assert_eq!(found["message_bytes"], json!({"min": 17, "median": 37, "max": 5009}));
     assert_eq!(column(&found["largest"], "path"), ["[1]", "[2]"]);
 }
+
+#[cfg(windows)]
+#[test]
+fn wildcards_are_expanded_in_inputs_but_not_in_the_values_of_options() {
+    let scratch = mixed();
+    scratch.save("out/skipped.bin", read_fixture("trace.pb"));
+    scratch.save("other.bin", "");
+    let found =
+        scratch.run(r"report 'out\*.PB' 'out/*.b?n' --exclude '*.bin' --format json").json();
+    assert_eq!(column(&found["files"], "name"), ["empty.pb", "trace.pb"]);
+}

@@ -8,6 +8,5 @@ use std::process::ExitCode;
 static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() -> ExitCode {
-    // On Windows, wildcards are for the program to expand.
-    ExitCode::from(protoprofile::cli::run(wild::args_os()))
+    ExitCode::from(protoprofile::cli::run(std::env::args_os()))
 }

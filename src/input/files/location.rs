@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use walkdir::WalkDir;
 
-use super::paths::{GIT_FOLDER, name_of, walk_failure};
+use super::paths::{GIT_FOLDER, name_of, walk_failure, with_slashes};
 use super::storage::Storage;
 use crate::base::error::Result;
 use crate::base::name_glob::NameGlob;
@@ -33,7 +33,7 @@ impl Location {
     /// A file, a folder or an archive on disk.
     pub fn path(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        Self::new(path.display().to_string(), Storage::Disk { paths: vec![path], bytes: 0 })
+        Self::new(with_slashes(&path), Storage::Disk { paths: vec![path], bytes: 0 })
     }
 
     /// A file or an archive in memory. Nothing that is done with it needs a file system.

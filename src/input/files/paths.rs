@@ -7,10 +7,15 @@ use crate::base::error::Error;
 /// The one entry of a given folder that is left out. It is no product of a build.
 pub const GIT_FOLDER: &str = ".git";
 
-/// `path` with forward slashes.
+/// `path` with forward slashes, so that a result reads and compares alike on every system.
+pub fn with_slashes(path: &Path) -> String {
+    path.display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// `path` with forward slashes, and without any `./`.
 pub fn name_of(path: &Path) -> String {
     let parts = path.components().filter(|part| *part != Component::CurDir);
-    PathBuf::from_iter(parts).display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
+    with_slashes(&PathBuf::from_iter(parts))
 }
 
 /// The error for an entry that could not be listed, with its own name and cause.

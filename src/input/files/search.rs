@@ -7,7 +7,7 @@ use ahash::AHashMap;
 use walkdir::WalkDir;
 
 use super::folder::LooseFile;
-use super::paths::{GIT_FOLDER, dangling_link, name_of, walk_failure};
+use super::paths::{GIT_FOLDER, dangling_link, name_of, walk_failure, with_slashes};
 use super::storage::Storage;
 use super::{FileChoice, Location, zip_archive};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -152,7 +152,7 @@ fn is_harmless(
 
 fn member(location: &Location, path: PathBuf, name: String, metadata: &Metadata) -> LooseFile {
     LooseFile {
-        path: path.display().to_string(),
+        path: with_slashes(&path),
         given_path: location.name.clone(),
         names: vec![name],
         id: FileId::on_disk(&path, metadata),
