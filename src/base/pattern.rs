@@ -78,6 +78,15 @@ impl Token {
         matches!(self, Self::Exactly(Label::Field(_)))
     }
 
+    /// Whether it asks for this `value` of a split.
+    pub fn matches_value(&self, value: &str) -> bool {
+        match self {
+            Self::Exactly(Label::Value(wanted)) => **wanted == *value,
+            Self::Matching(regex) => !is_placeholder(value) && regex.is_match(value),
+            _ => false,
+        }
+    }
+
     /// Whether it asks for a value of a split.
     fn is_value(&self) -> bool {
         matches!(self, Self::Exactly(Label::Value(_)) | Self::Matching(_))
@@ -206,9 +215,7 @@ impl Pattern {
         number: Option<u32>,
     ) -> MatchProgress {
         self.advance(progress, matches!(label, Label::Value(_)), |token| match (token, label) {
-            (Token::Matching(regex), Label::Value(value)) => {
-                !is_placeholder(value) && regex.is_match(value)
-            }
+            (_, Label::Value(value)) => token.matches_value(value),
             (Token::Number(wanted), Label::Field(name)) => {
                 number.or_else(|| name.parse().ok()) == Some(*wanted)
             }

@@ -168,6 +168,10 @@ pub fn replace_last_varint(bytes: &mut Vec<u8>, value: u64) {
     }
 }
 
+pub fn zigzag(number: i64) -> u64 {
+    ((number << 1) ^ (number >> 63)) as u64
+}
+
 pub fn unzigzag(value: u64) -> i64 {
     (value >> 1) as i64 ^ -((value & 1) as i64)
 }

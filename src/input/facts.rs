@@ -162,6 +162,13 @@ pub struct ArchiveFacts {
     pub repeated_name: Option<String>,
 }
 
+impl ArchiveFacts {
+    /// Whether `file` is one of its members.
+    pub fn has(&self, file: &FileFacts) -> bool {
+        file.archive.as_ref() == Some(&self.name)
+    }
+}
+
 /// Whether `name` is that of the file in which macOS keeps the attributes of another. It has that
 /// file's ending, but nothing of its content.
 pub fn is_sidecar(name: &str) -> bool {

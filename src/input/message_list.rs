@@ -1,7 +1,8 @@
 //! Messages that a program hands over one by one.
 //!
 //! They wait in a pipe, each after its length, so that they can be copied to a file and read again.
-//! The walk gets them as lines of base64, which is the framing that adds no bytes of its own.
+//! The walk gets them as lines of base64. With that framing only the messages' own bytes are
+//! counted, while a length would count as framing.
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use super::dump::Notation;
 use super::{Encoding, Stored, read_pieces};
 
-/// Reads the `messages`, each after its length.
+/// A reader that gives each of the `messages` after its length.
 pub fn packed(
     mut messages: impl Iterator<Item = io::Result<Vec<u8>>> + Send + 'static,
 ) -> impl Read {

@@ -34,8 +34,9 @@ impl Profile {
         self.remarks.warnings.push(warning);
     }
 
-    /// Returns the new row of `value`, or `None` if its sizes are unknown or do not fit `(other)`.
-    fn take_from_other(&mut self, split: RowId, value: OverflowValue) -> Option<RowId> {
+    /// Gives `value` a row. The result is `None` if its sizes are unknown or do not fit `(other)`.
+    /// The two share their compressed bytes in proportion to their raw bytes.
+    fn take_from_other(&mut self, split: RowId, value: OverflowValue) -> Option<()> {
         let payloads = value.payloads?;
         let other = self.value_row(split, OTHER)?;
         if self.value_row(split, &value.text).is_some() {
@@ -47,7 +48,7 @@ impl Profile {
         }
         other.payloads = other.payloads.without(&payloads)?;
         let cost = u128::from(other.compressed_bytes) * u128::from(value.bytes);
-        let compressed_bytes = cost.checked_div(other.bytes.into())? as u64;
+        let compressed_bytes = (cost / u128::from(other.bytes.max(1))) as u64;
         other.compressed_bytes -= compressed_bytes;
         other.count = other.payloads.count();
         other.bytes -= value.bytes;
@@ -60,7 +61,8 @@ impl Profile {
             payloads,
             ..other.data.clone()
         };
-        Some(self.rows.push(split, Label::Value(value.text), data))
+        self.rows.push(split, Label::Value(value.text), data);
+        Some(())
     }
 
     fn value_row(&self, split: RowId, value: &str) -> Option<RowId> {

@@ -191,7 +191,9 @@ impl Resolved {
         NodeContent { content, message }
     }
 
-    /// Counts the messages that were open when an input ended, and the damage after them.
+    /// Counts the messages that were open when an input ended, and the damage after them. A cut
+    /// occurrence does not decide a guess. It is entered if its path is a guessed message or has no
+    /// other occurrence, and is damage otherwise.
     fn count_cut(&mut self, paths: &mut Paths, cut: Cut) {
         let Cut { input, part, messages, mut tail, decoding_fault } = cut;
         self.resolve_new_nodes(paths);

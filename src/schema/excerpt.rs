@@ -17,6 +17,7 @@ struct SavedType {
     fields: Vec<SavedField>,
     #[prost(bool, tag = "3")]
     is_map_entry: bool,
+    /// The MessageSet whose extensions this group wraps, if it is such a group.
     #[prost(string, tag = "4")]
     item_of: String,
     #[prost(string, repeated, tag = "5")]
@@ -39,6 +40,7 @@ struct SavedField {
     is_repeated: bool,
     #[prost(string, optional, tag = "7")]
     oneof: Option<String>,
+    /// An index into the `files` of its type.
     #[prost(uint32, tag = "8")]
     file: u32,
     #[prost(uint32, optional, tag = "9")]

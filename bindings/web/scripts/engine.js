@@ -1,5 +1,6 @@
 // The engine in its worker.
 
+/** The page holds the engine gzipped and in base64. */
 async function compileEngine() {
   const text = atob(byId("engine").textContent ?? "");
   const gzipped = new Uint8Array(text.length);

@@ -23,6 +23,9 @@ pub struct Score {
     /// The wrong wire types, damage other than a cut, strings that are not text and packed runs
     /// that do not end with an element.
     pub against: u64,
+    /// A type fits if it recognises a field, and at most 1% of the occurrences whose number it
+    /// knows count against it. A built-in type must also show its evidence, and know half of the
+    /// bytes unless that evidence is conclusive.
     pub fits: bool,
     /// Whether the type's evidence leaves no doubt, whatever else the sample holds.
     pub is_conclusive: bool,

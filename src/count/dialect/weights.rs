@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::external::DataReference;
 use crate::base::text::lossless;
 
-/// Only a payload that is longer than this is abridged, and it then has one byte more.
+/// A longer payload is abridged to exactly one byte more than this, so its length alone marks it.
 const MAX_WHOLE_BYTES: usize = 256;
 /// The rest of an abridged payload is a hash of 16 bytes and a length of 8.
 const START_BYTES: usize = MAX_WHOLE_BYTES + 1 - 16 - 8;
@@ -33,7 +33,8 @@ pub struct Weight<'m> {
     pub field: &'static str,
     /// A hash of all but the data that must be equal for two to be one, such as the type and shape.
     pub kind: u128,
-    /// The number of the graph whose later weights it can replace, or `None` if every graph sees it.
+    /// The index of the graph within which it may replace a later equal weight, or `None` if it may
+    /// in any.
     pub scope: Option<usize>,
     pub data: WeightData,
     pub usage: Usage,

@@ -80,6 +80,7 @@ impl<'p> Paths<'p> {
     }
 
     /// Takes `node` for a message that was counted whole, without any split and without its fields.
+    /// Damage in it is still reported, but its unknown fields are not.
     pub fn leave_closed(&mut self, node: NodeId) {
         self.set_action(node, Action::Skip);
     }

@@ -1,4 +1,8 @@
 //! From the text of one key that the user splits by to its splits.
+//!
+//! A key is a path of numbers such as `3.1`, a word such as `category`, or a type and its fields
+//! such as `Span.name`. A width such as `:100ms` may follow a key of time, and `~regex` may follow
+//! any key.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -16,6 +20,9 @@ use crate::count::dialect::{
     self, Dialect, Interest, KeySpec, NamedKey, Slot, Slots, Tracking, Wanted,
 };
 use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar};
+
+/// The index of no tracker. The ids of a split that has it stay without names.
+const NO_TRACKER: usize = usize::MAX;
 
 /// What a split applies to: a type, or a path of numbers where there is no schema.
 enum SplitPlace {
@@ -58,10 +65,11 @@ impl Plan {
         Ok(())
     }
 
+    /// Gives the windows of time their `width`. A run has one tracker of time, and so one width.
     fn set_width(&mut self, width: Width) -> Result<()> {
-        let mut timed =
-            self.tracked.iter_mut().filter(|tracked| tracked.tracking.read_ahead.is_some());
-        let Some(tracked) = timed.next() else { return Ok(()) };
+        // Only a tracker that reads ahead can know when time begins.
+        let knows_time = |tracked: &&mut Tracked| tracked.tracking.read_ahead.is_some();
+        let Some(tracked) = self.tracked.iter_mut().find(knows_time) else { return Ok(()) };
         let earlier = tracked.wanted.window_nanos;
         if earlier != 0 && earlier != width.nanos {
             let message = "an earlier key has windows of another width; give each a run of its own";
@@ -72,7 +80,7 @@ impl Plan {
     }
 
     /// A split for the request that is being added.
-    fn split_by(&self, key: KeyPath) -> Split {
+    fn new_split(&self, key: KeyPath) -> Split {
         Split::new(key, SplitKind::Requested(self.requests.len()))
     }
 
@@ -104,7 +112,7 @@ impl Plan {
         let Some((&key, path)) = numbers.split_last().filter(|(_, path)| !path.is_empty()) else {
             return Err(Error::usage("expected a path and then the key's number, as in 3.1"));
         };
-        let split = self.split_by(KeyPath::direct(Leaf::Number(key)));
+        let split = self.new_split(KeyPath::direct(Leaf::Number(key)));
         let request = RequestedKey { name, types: Vec::new(), named_type: None, otherwise: None };
         Ok((request, vec![(SplitPlace::Path(path.to_vec()), split)]))
     }
@@ -140,7 +148,8 @@ impl Plan {
         let NamedKey { name, otherwise, .. } = *key;
         let mut splits = Vec::new();
         for &(dialect, key) in &keys {
-            splits.extend(key.splits.iter().filter_map(|&spec| self.split_of(dialect, spec)));
+            splits
+                .extend(key.splits.iter().filter_map(|&spec| self.split_and_track(dialect, spec)));
         }
         if splits.is_empty() {
             let formats = Vec::from_iter(keys.iter().map(|(dialect, _)| dialect.noun)).join(" or ");
@@ -166,14 +175,14 @@ impl Plan {
             let (type_name, rest) = labels.split_at(length);
             if let Some(message) = self.definitions.message_named(&path::join(type_name)) {
                 let key = KeyPath::resolve(&self.definitions, message, rest).ok()?;
-                return Some((message, self.split_by(key)));
+                return Some((message, self.new_split(key)));
             }
         }
         None
     }
 
     /// The type that `spec` splits, and how. The result is `None` if the schema lacks what it names.
-    fn untracked_split_of(&self, spec: KeySpec) -> Option<(MessageId, Split)> {
+    fn split_for(&self, spec: KeySpec) -> Option<(MessageId, Split)> {
         match spec {
             KeySpec::Field(name) | KeySpec::IdField(name) => self.split_by_field(name),
             KeySpec::Enum(name, enum_name) => {
@@ -192,13 +201,13 @@ impl Plan {
             KeySpec::Kind(name, rule) => {
                 let message = self.definitions.message_named(name)?;
                 let leaf = Leaf::Kind(rule, self.definitions[message].fields.clone());
-                Some((message, self.split_by(KeyPath::direct(leaf))))
+                Some((message, self.new_split(KeyPath::direct(leaf))))
             }
             KeySpec::Tracked(name, slot)
             | KeySpec::IdTracked(name, slot)
             | KeySpec::Timed(name, slot) => {
                 let message = self.definitions.message_named(name)?;
-                let mut split = self.split_by(KeyPath::direct(Leaf::Tracked));
+                let mut split = self.new_split(KeyPath::direct(Leaf::Tracked));
                 split.slot = Some(slot);
                 split.is_timeline = matches!(spec, KeySpec::Timed(..));
                 Some((message, split))
@@ -206,16 +215,21 @@ impl Plan {
         }
     }
 
-    /// Makes the split for `spec`, and adds any tracker that it needs to the plan.
-    fn split_of(&mut self, dialect: &'static Dialect, spec: KeySpec) -> Option<(MessageId, Split)> {
-        let (message, mut split) = self.untracked_split_of(spec)?;
+    /// Makes the split for `spec`, and adds any tracker that it needs to the plan. An id is counted
+    /// as it is, and gets its name when the input ends. An interned value is looked up during the
+    /// walk.
+    fn split_and_track(
+        &mut self,
+        dialect: &'static Dialect,
+        spec: KeySpec,
+    ) -> Option<(MessageId, Split)> {
+        let (message, mut split) = self.split_for(spec)?;
         let has_ids = matches!(spec, KeySpec::IdField(_) | KeySpec::IdTracked(..));
         let needs_tracker = has_ids || split.slot.is_some();
         if needs_tracker && let Some(tracking) = &dialect.tracking {
             let tracker = self.track(tracking, Slots::of(split.slot.as_slice()), has_ids);
             if has_ids {
-                // An index that no tracker has leaves every id without a name.
-                split.ids_of = Some(tracker.unwrap_or(usize::MAX));
+                split.ids_of = Some(tracker.unwrap_or(NO_TRACKER));
             }
         } else {
             self.resolve_interned(&mut split);
@@ -231,6 +245,7 @@ impl Plan {
             return;
         }
         split.slot = Some(slot);
+        // The tracker answers with text. With presence, a missing index is unset and not empty.
         let text = Kind::Scalar(Scalar::String);
         if field.kind != text {
             *field = Arc::new(Field { kind: text, has_presence: true, ..(**field).clone() });
@@ -252,7 +267,7 @@ impl Plan {
                 (named, key, spelled)
             }
         };
-        let mut split = self.split_by(key);
+        let mut split = self.new_split(key);
         self.resolve_interned(&mut split);
         let name = format!("{}.{}", definitions[named].full_name, path::join(&spelled));
         let request =
@@ -265,7 +280,8 @@ impl Plan {
         let scopes = Vec::from_iter(
             tracking.scopes.iter().filter_map(|name| self.definitions.message_named(name)),
         );
-        let index = self.tracker_of(Some(*scopes.first()?)).unwrap_or_else(|| {
+        let &first_scope = scopes.first()?;
+        let index = self.tracker_of(Some(first_scope)).unwrap_or_else(|| {
             self.tracked.push(Tracked { tracking, scopes, wanted: Wanted::default() });
             self.tracked.len() - 1
         });
@@ -275,7 +291,8 @@ impl Plan {
         Some(index)
     }
 
-    /// Also tracks what is of `interest`.
+    /// Tracks what a command needs although nothing is split by it, such as the names that label
+    /// outliers.
     pub fn track_also(&mut self, interest: Interest) {
         for tracking in dialect::ALL.iter().flat_map(|dialect| &dialect.tracking) {
             let Some(slots) = (tracking.slots_for)(interest) else { continue };

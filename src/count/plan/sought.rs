@@ -13,7 +13,6 @@ use super::OTHER;
 use crate::base::locking::lock;
 use crate::base::path::Label;
 use crate::base::pattern::{Pattern, Token};
-use crate::base::placeholder::is_placeholder;
 
 /// The brackets of some patterns. All passes over an input share one, so that they have the same paths.
 #[derive(Debug)]
@@ -44,12 +43,7 @@ impl SoughtValues {
 
     /// The first value that the same brackets match as `text`.
     pub(super) fn first_like(&self, text: &str) -> Arc<str> {
-        let matches = |bracket: &Token| match bracket {
-            Token::Matching(regex) => !is_placeholder(text) && regex.is_match(text),
-            Token::Exactly(Label::Value(value)) => **value == *text,
-            _ => false,
-        };
-        let answers = self.brackets.iter().map(matches).collect();
+        let answers = self.brackets.iter().map(|bracket| bracket.matches_value(text)).collect();
         lock(&self.first_by_answers).entry(answers).or_insert_with(|| text.into()).clone()
     }
 

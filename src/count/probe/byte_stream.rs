@@ -18,6 +18,17 @@ pub struct Mark {
     pub role: ByteRole,
 }
 
+/// Each of the `marks`, with the part of the `bytes` that it covers.
+#[inline]
+pub fn with_their_bytes<'b>(
+    marks: &[Mark],
+    mut bytes: &'b [u8],
+) -> impl Iterator<Item = (Mark, &'b [u8])> {
+    marks
+        .iter()
+        .map(move |&mark| (mark, bytes.split_off(..mark.length as usize).unwrap_or_default()))
+}
+
 /// Receives the stream, in the order of the input.
 pub trait Listener: Send {
     fn begin_input(&mut self, framer: Framer);

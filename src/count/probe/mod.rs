@@ -12,7 +12,7 @@ mod occurrence;
 mod pair;
 mod visit;
 
-pub(crate) use self::byte_stream::{ByteStream, Listener, Mark};
+pub(crate) use self::byte_stream::{ByteStream, Listener, Mark, with_their_bytes};
 pub(crate) use self::costs::CostListener;
 pub(crate) use self::halves::{Probe, Seen, Watcher};
 pub(crate) use self::occurrence::{ByteRole, Occurrence, TextLine};

@@ -131,7 +131,8 @@ fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<
     }
     let Progress { omissions, content_bytes, cut_bytes, .. } = &texts.progress;
     let skipped = omissions.unknown_names.bytes() + omissions.damaged_bytes - cut_bytes;
-    // Built-in types know many names by chance, such as `name` and `version`.
+    // Built-in types know many names by chance, such as `name` and `version`. So without
+    // evidence, one must nest and skip nothing. A type of the user's may skip a third of the text.
     let fits = if has_evidence {
         2 * skipped <= *content_bytes
     } else if built_in.is_some() {

@@ -8,6 +8,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
 use super::tokens::{Literal, Parsed, Stop};
 use super::vocabulary::NamedField;
+use crate::base::wire::zigzag;
 use crate::input::syntax::Syntax;
 use crate::schema::Scalar;
 
@@ -85,10 +86,6 @@ fn integer_bits(scalar: Scalar, text: &[u8], syntax: Syntax) -> Option<u64> {
         Scalar::Sint64 => Some(zigzag(i64::try_from(number).ok()?)),
         _ => Some(i64::from(i32::try_from(number).ok()?) as u64),
     }
-}
-
-fn zigzag(number: i64) -> u64 {
-    ((number << 1) ^ (number >> 63)) as u64
 }
 
 fn integer(text: &str, syntax: Syntax) -> Option<i128> {

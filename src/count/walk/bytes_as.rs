@@ -1,5 +1,6 @@
 //! The walk of a message in which the user has given a bytes field a type. If such a field is
-//! compressed or in an envelope, the message in it is walked in its place.
+//! compressed or in an envelope, the message in it is walked in its place. The lengths around the
+//! field grow with it, except those of messages that are too large for a batch.
 
 use std::ops::Range;
 

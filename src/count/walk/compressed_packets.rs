@@ -1,5 +1,6 @@
 //! Finding and inflating a trace's packets that hold other packets, compressed. Such an outer packet
-//! is called a wrapper here.
+//! is called a wrapper here. One that does not inflate, or that lies in another, stays opaque with a
+//! warning.
 
 use super::vectors::Vectors;
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};

@@ -11,7 +11,8 @@ use crate::count::plan::{Action, Hook, Refers, begins_wrapper};
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{NodeId, Step};
 
-/// A large field is a wrapper only if its compressed field begins this early.
+/// A large field is a wrapper only if its compressed field begins this early. Otherwise that field
+/// stays opaque, with a warning.
 const WRAPPER_HEAD_BYTES: u64 = MAX_BATCH_BYTES as u64;
 
 impl<P: Probe> Worker<'_, '_, P> {

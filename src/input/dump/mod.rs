@@ -95,7 +95,8 @@ pub fn as_utf8<'a>(text: impl Read + Send + 'a) -> Box<dyn Read + Send + 'a> {
 impl Notation {
     /// The notation that `encoding` means where the text does not show one.
     pub fn plainest(encoding: Encoding) -> &'static Self {
-        &NOTATIONS[if encoding == Encoding::Hex { 1 } else { 2 }]
+        let [_, hex, base64, ..] = &NOTATIONS;
+        if encoding == Encoding::Hex { hex } else { base64 }
     }
 
     /// Reads the bytes that `text` stands for.

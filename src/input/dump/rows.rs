@@ -14,6 +14,7 @@ pub fn join_rows<'a>(text: impl Read + Send + 'a, width: usize) -> Box<dyn Read 
     read_pieces(move |line| {
         text.by_ref().take(MAX_STEP_BYTES).read_until(b'\n', line)?;
         let digits = line.trim_ascii();
+        // Padding ends a message even on a full line.
         let message_goes_on = digits.len() == width && !digits.ends_with(b"=");
         if message_goes_on {
             line.truncate(line.trim_ascii_end().len());

@@ -4,7 +4,7 @@
 use crate::base::wire::{self, Fault, LENGTH, Tag};
 use crate::count::dialect::Abridger;
 use crate::count::plan::Paths;
-use crate::count::probe::{ByteRole, Listener, Mark};
+use crate::count::probe::{ByteRole, Listener, Mark, with_their_bytes};
 use crate::input::framing::Framer;
 use crate::ops::message_copy::{MessageCopy, put_field};
 
@@ -68,9 +68,8 @@ impl AbridgedModel {
 impl Listener for AbridgedModel {
     fn begin_input(&mut self, _: Framer) {}
 
-    fn hear(&mut self, _: &Paths, marks: &[Mark], mut rest: &[u8]) {
-        for &Mark { length, role, .. } in marks {
-            let bytes = rest.split_off(..length as usize).unwrap_or_default();
+    fn hear(&mut self, _: &Paths, marks: &[Mark], heard: &[u8]) {
+        for (Mark { role, .. }, bytes) in with_their_bytes(marks, heard) {
             match role {
                 ByteRole::Begin => *self = Self::default(),
                 ByteRole::Enter | ByteRole::Leave => self.copy.push(role, bytes),

@@ -14,7 +14,7 @@ use crate::base::error::Result;
 use crate::base::text::{grouped, lossless, quote};
 use crate::count::dialect::{Metrics, Series};
 use crate::count::plan::Paths;
-use crate::count::probe::{ByteRole, ByteStream, Listener, Mark};
+use crate::count::probe::{ByteRole, ByteStream, Listener, Mark, with_their_bytes};
 use crate::input::files::FileSet;
 use crate::input::framing::Framer;
 use crate::ops::message_copy::{MessageCopy, has_metrics, metrics_at};
@@ -171,9 +171,8 @@ fn distinct_series<'m>(metrics: &Metrics, message: &'m [u8]) -> Vec<Series<'m>> 
 impl Listener for LabelSurvey {
     fn begin_input(&mut self, _: Framer) {}
 
-    fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
-        for &Mark { node, length, role } in marks {
-            let bytes = rest.split_off(..length as usize).unwrap_or_default();
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], heard: &[u8]) {
+        for (Mark { node, role, .. }, bytes) in with_their_bytes(marks, heard) {
             if role == ByteRole::Begin {
                 self.open =
                     metrics_at(paths, node).map(|metrics| (metrics, MessageCopy::default()));

@@ -27,6 +27,7 @@ pub fn for_fields(fields: &[FieldSums]) -> Vec<Advice> {
     advice
 }
 
+/// No user can edit a well-known type, but only its extensions.
 fn can_be_redefined(sums: &FieldSums) -> bool {
     sums.field.is_extension || !builtin::is_well_known(&sums.field.owner)
 }
@@ -123,6 +124,7 @@ fn padded_length(sums: &FieldSums) -> Option<Advice> {
     Some(Advice { breaks_readers: false, edits_builtin: false, ..advice })
 }
 
+/// The saving assumes that an index costs as much as the length that it replaces.
 fn duplicates(sums: &FieldSums) -> Option<Advice> {
     let holder = if sums.is_map_entry { "the map" } else { "this field" };
     let edit = format!("keep each value once, in a table, and put its index in {holder}");

@@ -134,17 +134,22 @@ impl Baseline {
         (0..self.side.files.len()).filter(is_summed).collect()
     }
 
-    /// The old archive that `archive` is compared with. If each side has only one, their names need
-    /// not match.
+    /// The old archive, if each side has exactly one. Their names then need not match.
+    pub fn only_archive(&self, inputs: &MeasuredSide) -> Option<&ArchiveFacts> {
+        match (&self.side.archives[..], &inputs.archives[..]) {
+            ([only], [_]) => Some(only),
+            _ => None,
+        }
+    }
+
+    /// The old archive that `archive`, which is one of the `inputs`, is compared with.
     pub fn archive_for(
         &self,
         archive: &ArchiveFacts,
-        input_archives: usize,
+        inputs: &MeasuredSide,
     ) -> Option<&ArchiveFacts> {
-        match &self.side.archives[..] {
-            [only] if input_archives == 1 => Some(only),
-            all => all.iter().find(|old| old.name == archive.name),
-        }
+        let with_same_name = self.side.archives.iter().find(|old| old.name == archive.name);
+        self.only_archive(inputs).or(with_same_name)
     }
 
     /// An error if a file is on both sides, since it could never be seen to grow.

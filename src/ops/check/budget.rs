@@ -109,7 +109,7 @@ impl Budget {
     }
 
     /// Whether its limits apply to the stored size of the archive called `name`.
-    pub fn holds_archive(&self, name: &str) -> bool {
+    pub fn limits_archive(&self, name: &str) -> bool {
         self.is_of_stored_bytes() && self.files.is_none() || self.names_archive(name)
     }
 

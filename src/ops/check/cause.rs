@@ -10,7 +10,7 @@ use crate::base::path::Label;
 use crate::ops::diff::{Changes, ChangesBuilder, Joining, Measure, Side, Sides};
 use crate::profile::{ROOT, RowId};
 
-/// The paths behind breaches are sought in this many files.
+/// All the breaches together are explained by the paths of at most this many files.
 pub const MAX_EXPLAINED_FILES: usize = 1_000;
 const MAX_CONTRIBUTORS: usize = 5;
 
@@ -23,7 +23,7 @@ struct Explanation {
     others: Vec<Contributor>,
 }
 
-/// The paths and files that weigh most in a breach. The first is its cause.
+/// The paths and files that weigh most in a breach. The first is its cause, if it has one.
 pub fn contributors(judge: &Judge, judgement: &Judgement) -> Vec<Contributor> {
     if judge.budgets[judgement.budget].is_sum {
         return contributors_to_sum(judge, judgement);
@@ -32,10 +32,12 @@ pub fn contributors(judge: &Judge, judgement: &Judgement) -> Vec<Contributor> {
     cause.into_iter().chain(others).collect()
 }
 
-/// A sum lists its heaviest files. Its cause is a path in one of them, or else a path in them all.
+/// A sum lists its heaviest files. If one holds over half of the breach, it is the cause, or else a
+/// path in it that holds over half too. If no file does, the cause is sought among the paths of
+/// them all.
 fn contributors_to_sum(judge: &Judge, judgement: &Judgement) -> Vec<Contributor> {
     let verdict = &judgement.verdict;
-    let half = verdict.excess(verdict.baseline_bytes.unwrap_or(0), verdict.actual_bytes) / 2;
+    let breach = verdict.excess(verdict.baseline_bytes.unwrap_or(0), verdict.actual_bytes);
     let heaviest = heaviest_files(judge, judgement);
     let mut contributors = Vec::new();
     for &(index, bytes) in &heaviest {
@@ -43,11 +45,11 @@ fn contributors_to_sum(judge: &Judge, judgement: &Judgement) -> Vec<Contributor>
         contributors.push(Contributor { path: name.to_string(), bytes });
     }
     if let Some(&(index, bytes)) = heaviest.first()
-        && bytes > half
+        && bytes > breach / 2
     {
         let own = Sides { old: Vec::from_iter(judge.baseline.pair_of(index)), new: vec![index] };
         if let Some(cause) = explain_files(judge, judgement, &own).cause
-            && cause.bytes > half
+            && cause.bytes > breach / 2
         {
             let dot = if cause.path.starts_with('[') { "" } else { "." };
             contributors[0].path += &format!("{dot}{}", cause.path);
@@ -76,7 +78,8 @@ fn heaviest_files(judge: &Judge, judgement: &Judgement) -> Vec<(usize, u64)> {
     weighed
 }
 
-/// The result is `None` if a stored result does not tell the file from others.
+/// The file's size, growth or largest payload, as the limit asks. The result is `None` if a stored
+/// result does not tell the file from others.
 fn weight_of_file(judge: &Judge, judgement: &Judgement, index: usize) -> Option<u64> {
     let budget = &judge.budgets[judgement.budget];
     let limit = judgement.verdict.limit;
@@ -90,7 +93,7 @@ fn weight_of_file(judge: &Judge, judgement: &Judgement, index: usize) -> Option<
     {
         old_bytes = judge.baseline.side.files[old].amount(budget).ok()?.bytes;
     }
-    Some(now.bytes.saturating_sub(old_bytes))
+    Some(judgement.verdict.excess(old_bytes, now.bytes))
 }
 
 /// Explains a breach by the files at these `indexes`. It says nothing if some have no paths at hand.
@@ -129,7 +132,7 @@ fn explain(verdict: &Verdict, budget: &Budget, changes: &Changes) -> Explanation
 
     let mut cause = ROOT;
     let mut others = Vec::new();
-    while let Some(&heaviest) = level.iter().min_by_key(|&&row| Reverse(weight(row)))
+    while let Some(&heaviest) = level.iter().max_by_key(|&&row| weight(row))
         && weight(heaviest) > whole / 2
     {
         others.extend(level.iter().filter(|&&row| row != heaviest));

@@ -137,7 +137,7 @@ fn changed_archives(inputs: &MeasuredSide, baseline: &Baseline) -> Vec<SizeChang
     }
     let mut by_name = BTreeMap::new();
     for archive in &inputs.archives {
-        let old = baseline.archive_for(archive, inputs.archives.len());
+        let old = baseline.archive_for(archive, inputs);
         let bytes = Sides { old: old.map(|old| old.input_bytes), new: Some(archive.input_bytes) };
         by_name.insert(archive.name.clone(), bytes);
     }

@@ -35,7 +35,8 @@ impl Judge<'_> {
         let data_files = DataFiles::of(&self.inputs.files);
         for (index, file) in self.inputs.files.iter().enumerate() {
             for (budget_index, budget) in self.budgets.iter().enumerate() {
-                // A data file is never compressed, so a baseline has no such size of it.
+                // A file with a model's external data counts with that model. It has no
+                // compressed size of its own, so such a budget passes over it.
                 let is_left_to_model = budget.is_compressed
                     && data_files.models_of(file).iter().any(|model| model.is_covered_by(budget));
                 if !budget.is_sum && file.is_covered_by(budget) && !is_left_to_model {
@@ -45,7 +46,7 @@ impl Judge<'_> {
         }
         for archive in &self.inputs.archives {
             for (budget_index, budget) in self.budgets.iter().enumerate() {
-                if !budget.is_sum && budget.holds_archive(&archive.name) {
+                if !budget.is_sum && budget.limits_archive(&archive.name) {
                     all.extend(self.judge_archive(budget_index, archive)?);
                 }
             }
@@ -79,7 +80,9 @@ impl Judge<'_> {
         }
         let mut judgements = Vec::new();
         for limit in &budget.limits {
-            if files.new.is_empty() && matches!(limit.value, Limit::Each(_)) {
+            let is_archive = files.new.is_empty();
+            if is_archive && matches!(limit.value, Limit::Each(_)) {
+                // A size as stored has no payloads.
                 continue;
             }
             let verdict = Verdict::new(budget, limit, name, amounts.new, amounts.old);
@@ -92,8 +95,9 @@ impl Judge<'_> {
         let file = &self.inputs.files[index];
         let budget = &self.budgets[budget_index];
         let new = file.amount(budget)?;
-        if budget.per.is_some() && file.facts.messages == 0 && new.unseen.worst.is_none() {
-            // A file that is not protobuf has no units to be divided by.
+        let is_surely_not_protobuf = file.facts.messages == 0 && new.unseen.worst.is_none();
+        if budget.per.is_some() && is_surely_not_protobuf {
+            // Such a file has no units to be divided by.
             return Ok(Vec::new());
         }
         let mut files = Sides { old: Vec::new(), new: vec![index] };
@@ -110,7 +114,7 @@ impl Judge<'_> {
     fn judge_archive(&self, budget_index: usize, archive: &ArchiveFacts) -> Result<Vec<Judgement>> {
         self.require_old_size(budget_index, archive)?;
         let new = self.archive_amount(budget_index, self.inputs, archive)?;
-        let old = match self.baseline.archive_for(archive, self.inputs.archives.len()) {
+        let old = match self.baseline.archive_for(archive, self.inputs) {
             Some(old) => self.archive_amount(budget_index, &self.baseline.side, old)?,
             None => Amount::default(),
         };
@@ -128,9 +132,7 @@ impl Judge<'_> {
         let budget = &self.budgets[budget_index];
         let mut amount = Amount::stored(archive.input_bytes);
         if budget.per.is_some() {
-            let is_member =
-                |file: &&MeasuredFile| file.facts.archive.as_ref() == Some(&archive.name);
-            let members = Vec::from_iter(side.files.iter().filter(is_member));
+            let members = Vec::from_iter(side.files.iter().filter(|file| archive.has(&file.facts)));
             amount.units = sum(&members, budget)?.units;
         }
         Ok(amount)
@@ -162,7 +164,7 @@ impl Judge<'_> {
             Sides { old: self.baseline.side.at(&indexes.old), new: self.inputs.at(&indexes.new) };
         let old = sum(&files.old, budget)?;
         let new = sum(&files.new, budget)?;
-        let archives = self.archives_held_by(budget);
+        let archives = self.archives_limited_by(budget);
         let name = match &budget.files {
             Some(glob) if !archives.new.is_empty() => format!("all of {} together", glob.value),
             Some(glob) => {
@@ -171,7 +173,9 @@ impl Judge<'_> {
             None => format!("{} together", counted(files.new.len(), "file")),
         };
         let mut all = Vec::new();
-        if archives.new.is_empty() || budget.files.is_none() {
+        // If `files` names archives, only their size as stored is judged, and not their members.
+        let names_archives = budget.files.is_some() && !archives.new.is_empty();
+        if !names_archives {
             all =
                 self.apply_limits(budget_index, &name, Sides { old: &old, new: &new }, indexes)?;
         }
@@ -196,14 +200,14 @@ impl Judge<'_> {
         Ok(all)
     }
 
-    /// The one archive of a baseline counts whatever its name.
-    fn archives_held_by(&self, budget: &Budget) -> Sides<Vec<&ArchiveFacts>> {
-        let is_held = |archive: &&ArchiveFacts| budget.holds_archive(&archive.name);
-        let old = match &self.baseline.side.archives[..] {
-            [only] if self.inputs.archives.len() == 1 => vec![only],
-            all => all.iter().filter(is_held).collect(),
+    /// The archives on each side that `budget` limits.
+    fn archives_limited_by(&self, budget: &Budget) -> Sides<Vec<&ArchiveFacts>> {
+        let is_limited = |archive: &&ArchiveFacts| budget.limits_archive(&archive.name);
+        let old = match self.baseline.only_archive(self.inputs) {
+            Some(only) => vec![only],
+            None => self.baseline.side.archives.iter().filter(is_limited).collect(),
         };
-        Sides { old, new: self.inputs.archives.iter().filter(is_held).collect() }
+        Sides { old, new: self.inputs.archives.iter().filter(is_limited).collect() }
     }
 
     /// The size of `files` as stored, where each of `archives` takes the place of its members.
@@ -214,9 +218,7 @@ impl Judge<'_> {
         archives: &[&ArchiveFacts],
     ) -> Result<Amount> {
         let mut loose = files.to_vec();
-        loose.retain(|file| {
-            archives.iter().all(|one| file.facts.archive.as_ref() != Some(&one.name))
-        });
+        loose.retain(|file| !archives.iter().any(|archive| archive.has(&file.facts)));
         let mut amount = sum(&loose, &self.budgets[budget_index])?;
         for archive in archives {
             amount.add(&Amount::stored(archive.input_bytes));

@@ -68,6 +68,7 @@ impl Amount {
 }
 
 impl UnseenAmount {
+    /// Whether the bytes stand for no more than their own size. Compressed ones do not.
     pub fn has_bound(&self) -> bool {
         self.worst.as_ref().is_none_or(|part| !part.severity.is_unbounded)
     }

@@ -27,13 +27,13 @@ pub struct Verdict {
     pub allowed_bytes: u64,
     /// What the baseline measures, for a limit on growth.
     pub baseline_bytes: Option<u64>,
-    /// For a breach, the paths that weigh most in it. The first is its cause.
+    /// For a breach, the paths that weigh most in it. The first is its cause, if it has one.
     pub contributors: Vec<Contributor>,
     /// For a breach of `max_each`, the occurrence that is measured.
     pub(crate) largest: Option<Outlier>,
     pub(crate) limit: Limit,
     pub(crate) total_bytes: u64,
-    /// The counts of the budget's `per` pattern, where the limit is for each of them.
+    /// What the limit is divided by, on each side. With `per = "packet"`, a unit is one packet.
     pub(crate) units: Option<Units>,
     pub(crate) baseline_units: Option<Units>,
 }
@@ -140,10 +140,12 @@ impl Verdict {
         };
         self.allowed_bytes = allowed_bytes(self.limit, units, now.total, seen);
 
+        // The second test supposes that all unseen bytes match, on both sides.
         let mut with_unseen = seen;
         with_unseen.bytes = seen.bytes.saturating_add(old.unseen.bytes);
         if self.units.is_some() {
-            // A unit that only the baseline hides would make each of its others look larger.
+            // Units that only the baseline hides count too. Otherwise its bytes for each unit
+            // would be too high, and would allow too much.
             let hidden_units = old.unseen.units.saturating_sub(now.unseen.units);
             with_unseen.units = seen.units.saturating_add(hidden_units);
         }

@@ -2,7 +2,7 @@
 
 use crate::base::remark::MAX_LISTED_DAMAGE;
 use crate::count::plan::Paths;
-use crate::count::probe::{ByteRole, Listener, Mark};
+use crate::count::probe::{ByteRole, Listener, Mark, with_their_bytes};
 use crate::count::tally::{DamagedPlace, Findings, NodeId, Place};
 use crate::input::framing::{self, Framer};
 
@@ -49,12 +49,11 @@ impl Listener for ChecksumVerifier {
         self.has_checksums = framer.has_checksums;
     }
 
-    fn hear(&mut self, _: &Paths, marks: &[Mark], mut rest: &[u8]) {
+    fn hear(&mut self, _: &Paths, marks: &[Mark], heard: &[u8]) {
         if !self.has_checksums {
             return;
         }
-        for mark in marks {
-            let bytes = rest.split_off(..mark.length as usize).unwrap_or_default();
+        for (mark, bytes) in with_their_bytes(marks, heard) {
             match mark.role {
                 ByteRole::Prefix => self.record_offset = self.position.offset,
                 ByteRole::Begin => self.crc = Some(0),

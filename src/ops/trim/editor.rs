@@ -13,7 +13,7 @@ use crate::base::wire;
 use crate::count::cost::CompressedSize;
 use crate::count::dialect::Unwrapping;
 use crate::count::plan::Paths;
-use crate::count::probe::{ByteRole, Listener, Mark};
+use crate::count::probe::{ByteRole, Listener, Mark, with_their_bytes};
 use crate::input::Framing;
 use crate::input::framing::{self, Framer, TO_THE_END};
 
@@ -338,10 +338,9 @@ impl Listener for Editor<'_> {
         self.sink.begin_input(framer);
     }
 
-    fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], heard: &[u8]) {
         self.lookup.catch_up(paths);
-        for &Mark { node, length, role } in marks {
-            let bytes = rest.split_off(..length as usize).unwrap_or_default();
+        for (Mark { node, role, .. }, bytes) in with_their_bytes(marks, heard) {
             let is_kept = self.dropped_messages == 0 && !self.lookup.is_dropped(node);
             match role {
                 ByteRole::Inflated(_) if self.packing == Packing::Inflated => {}

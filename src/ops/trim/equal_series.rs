@@ -6,7 +6,7 @@ use super::dropped_paths::{DropLookup, DroppedPaths};
 use crate::base::text::grouped;
 use crate::count::dialect::Metrics;
 use crate::count::plan::Paths;
-use crate::count::probe::{ByteRole, Listener, Mark};
+use crate::count::probe::{ByteRole, Listener, Mark, with_their_bytes};
 use crate::input::framing::Framer;
 use crate::ops::message_copy::{MessageCopy, metrics_at};
 
@@ -60,10 +60,9 @@ fn repeats(metrics: &Metrics, message: &[u8]) -> u64 {
 impl Listener for EqualSeries<'_> {
     fn begin_input(&mut self, _: Framer) {}
 
-    fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], heard: &[u8]) {
         self.lookup.catch_up(paths);
-        for &Mark { node, length, role } in marks {
-            let bytes = rest.split_off(..length as usize).unwrap_or_default();
+        for (Mark { node, role, .. }, bytes) in with_their_bytes(marks, heard) {
             if role == ByteRole::Begin {
                 self.open = metrics_at(paths, node).map(|metrics| OpenRoot {
                     metrics,

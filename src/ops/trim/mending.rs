@@ -6,7 +6,7 @@ use super::kept_matches::KeptMatches;
 use super::packets::{Packets, Taken};
 use crate::count::dialect::{Mender, Mending, TrimSurvey};
 use crate::count::plan::Paths;
-use crate::count::probe::{ByteRole, Listener, Mark};
+use crate::count::probe::{ByteRole, Listener, Mark, with_their_bytes};
 use crate::count::tally::NodeId;
 use crate::input::framing::Framer;
 
@@ -28,10 +28,9 @@ impl<'a> PacketSurvey<'a> {
 impl Listener for PacketSurvey<'_> {
     fn begin_input(&mut self, _: Framer) {}
 
-    fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], heard: &[u8]) {
         self.packets.catch_up(paths);
-        for &mark in marks {
-            let bytes = rest.split_off(..mark.length as usize).unwrap_or_default();
+        for (mark, bytes) in with_their_bytes(marks, heard) {
             match self.packets.take(mark, bytes) {
                 Taken::NoPacket | Taken::Held => {}
                 Taken::TooLarge => self.survey.miss(),
@@ -75,13 +74,12 @@ impl<L: Listener> Listener for MendedPackets<'_, L> {
         self.inner.begin_input(framer);
     }
 
-    fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
-        let Some(mender) = &mut self.mender else { return self.inner.hear(paths, marks, rest) };
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], heard: &[u8]) {
+        let Some(mender) = &mut self.mender else { return self.inner.hear(paths, marks, heard) };
         self.packets.catch_up(paths);
         let mut new_marks = Vec::new();
-        let mut new_bytes = Vec::with_capacity(rest.len());
-        for &mark in marks {
-            let bytes = rest.split_off(..mark.length as usize).unwrap_or_default();
+        let mut new_bytes = Vec::with_capacity(heard.len());
+        for (mark, bytes) in with_their_bytes(marks, heard) {
             let taken = self.packets.take(mark, bytes);
             if taken == Taken::NoPacket || taken == Taken::TooLarge {
                 new_marks.push(mark);

@@ -3,8 +3,8 @@
 
 use super::matches::Matches;
 use crate::base::path::Label;
-use crate::base::pattern::{Pattern, Token};
-use crate::base::placeholder::{NO_STATE, UNSET, is_placeholder};
+use crate::base::pattern::Pattern;
+use crate::base::placeholder::{NO_STATE, UNSET};
 use crate::count::dialect::{Dialect, Mending};
 use crate::profile::{Profile, ROOT, RowId};
 use crate::schema::short_name;
@@ -99,11 +99,7 @@ impl<'p> TracePackets<'p> {
 
 /// Whether `pattern` asks for `value`, and does not merely pass through it.
 fn chooses(pattern: &Pattern, value: &str) -> bool {
-    pattern.tokens().iter().any(|token| match token {
-        Token::Exactly(Label::Value(wanted)) => **wanted == *value,
-        Token::Matching(regex) => !is_placeholder(value) && regex.is_match(value),
-        _ => false,
-    })
+    pattern.tokens().iter().any(|token| token.matches_value(value))
 }
 
 /// Whether `key` is one of `names`. It may have a regular expression, and a field may have its package.

@@ -13,7 +13,7 @@ use super::summary::{Portion, Summary, Why};
 use crate::base::wire::{self, Tag};
 use crate::count::dialect::{self, Addressing};
 use crate::count::plan::Paths;
-use crate::count::probe::{ByteRole, Listener, Mark};
+use crate::count::probe::{ByteRole, Listener, Mark, with_their_bytes};
 use crate::count::tally::NodeId;
 use crate::input::framing::Framer;
 use crate::profile::Profile;
@@ -184,14 +184,13 @@ impl OpenMessage {
 impl Listener for TableSurvey<'_> {
     fn begin_input(&mut self, _: Framer) {}
 
-    fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], heard: &[u8]) {
         self.lookup.catch_up(paths);
-        for &Mark { node, length, role } in marks {
-            let bytes = rest.split_off(..length as usize).unwrap_or_default();
+        for (Mark { node, role, .. }, bytes) in with_their_bytes(marks, heard) {
             for message in &mut self.open {
                 message.push(bytes, self.lookup.is_dropped(node));
             }
-            self.position += u64::from(length);
+            self.position += bytes.len() as u64;
             match role {
                 ByteRole::Begin | ByteRole::Enter => self.begin_message(paths, node),
                 ByteRole::Leave => self.end_messages(self.depth.saturating_sub(1)),
@@ -241,14 +240,13 @@ impl<L: Listener> Listener for ClearedTables<'_, L> {
         self.inner.begin_input(framer);
     }
 
-    fn hear(&mut self, paths: &Paths, marks: &[Mark], mut rest: &[u8]) {
+    fn hear(&mut self, paths: &Paths, marks: &[Mark], heard: &[u8]) {
         if self.removals.is_empty() && !self.is_in_removal() {
-            return self.inner.hear(paths, marks, rest);
+            return self.inner.hear(paths, marks, heard);
         }
         let mut kept_marks = Vec::with_capacity(marks.len());
-        let mut kept_bytes = Vec::with_capacity(rest.len());
-        for &mark in marks {
-            let bytes = rest.split_off(..mark.length as usize).unwrap_or_default();
+        let mut kept_bytes = Vec::with_capacity(heard.len());
+        for (mark, bytes) in with_their_bytes(marks, heard) {
             if let Some((next, later)) = self.removals.split_first()
                 && next.range.start == self.position
                 && !bytes.is_empty()

@@ -38,7 +38,7 @@ impl<'u> UnseenLeft<'u> {
         Self { profile, matches, pattern, unseen: all.iter().filter(stays).collect() }
     }
 
-    /// Takes the damage out, since that is written on request.
+    /// Takes out the damaged bytes. They are listed as kept, and only a lenient trim writes them.
     pub fn take_damage(&mut self) -> Vec<(Portion, Why)> {
         let mut damage = Vec::new();
         for unseen in self.unseen.extract_if(.., |unseen| unseen.reason == Reason::Damaged) {
@@ -52,8 +52,9 @@ impl<'u> UnseenLeft<'u> {
         damage
     }
 
-    /// Takes out the groups that have a name which the pattern asks for, and returns the warning
-    /// that they stay. They would stay in a recording without that name too.
+    /// Takes out the values that list several names, such as the category `ipc,toplevel`, and
+    /// returns the warning that they stay. Dropping `ipc` leaves that one, as a recording without
+    /// `ipc` would.
     pub fn take_groups(&mut self) -> Option<Remark> {
         let is_group = |unseen: &mut &Unseen| matches!(unseen.reason, Reason::InGroup { .. });
         let groups = Vec::from_iter(self.unseen.extract_if(.., is_group));
@@ -68,8 +69,7 @@ impl<'u> UnseenLeft<'u> {
 
     /// A sentence with the amount, the worst place and the way out, unless nothing is left.
     pub fn describe(&self) -> Option<Remark> {
-        let worst =
-            self.unseen.iter().max_by_key(|one| (!one.reason.has_bound(), one.sizes.bytes))?;
+        let worst = self.unseen.iter().max_by_key(|one| one.severity())?;
         let bytes: u64 = self.unseen.iter().map(|unseen| unseen.sizes.bytes).sum();
         let mut amount = counted(bytes, "byte");
         if self.unseen.len() > 1 {
@@ -87,10 +87,12 @@ impl<'u> UnseenLeft<'u> {
     }
 
     /// A pattern that drops the row `id`, and nothing that was seen and is to stay. Of several, this
-    /// is the one that drops the most unseen rows, and then the shortest.
+    /// is the one that drops the most unseen rows, and then the shortest. If there is none, it
+    /// is the row's own path.
     fn pattern_to_drop(&self, id: RowId) -> Option<String> {
         let rows = &self.profile.rows;
-        if matches!(rows[id].origin, Origin::Extra) {
+        // A row such as `(damaged)` is no field, so no pattern drops it.
+        if rows[id].origin == Origin::Extra {
             return None;
         }
         let mut is_unseen = vec![false; rows.len()];

@@ -239,7 +239,8 @@ impl Merger {
         Ok(())
     }
 
-    /// The plan and the tally that one walk over all their inputs would have had.
+    /// The plan and the tally that one walk over all their inputs would have had. A field that only
+    /// some of their schemas know gets its name in all of them.
     pub fn finish(self) -> Result<(Plan, Tally)> {
         let Self { mut tally, types, first, nesting, .. } = self;
         let (name, mut options) = match first {

@@ -1,4 +1,5 @@
 //! The weights of a model: the initializers and the constants of its graph and its subgraphs.
+//! Constants in functions and sparse initializers get no advice.
 //!
 //! A name counts as used if any graph or function has it, whatever its scope. That can only hide an
 //! unused weight, and never invent one.
@@ -7,7 +8,10 @@ use ahash::AHashSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::external_data::{DATA_LOCATION, EXTERNAL_DATA, read_reference};
-use super::numbers::{ATTRIBUTE, GRAPHS, INPUT, NODE, OP_TYPE, OUTPUT, TENSOR};
+use super::numbers::{
+    ATTRIBUTE, DATA_TYPE, DIMS, GRAPH, GRAPHS, INITIALIZER, INPUT, IR_VERSION, NODE, OP_TYPE,
+    OUTPUT, TENSOR, TENSOR_NAME,
+};
 use crate::base::wire::{self, LENGTH};
 use crate::count::dialect::external::DataReference;
 use crate::count::dialect::reading::{integers, last_integer, last_payload, payloads};
@@ -21,8 +25,6 @@ pub const WEIGHTS: Weights = Weights {
 };
 
 // In `ModelProto`.
-const IR_VERSION: u32 = 1;
-const GRAPH: u32 = 7;
 const TRAINING_INFO: u32 = 20;
 const FUNCTIONS: u32 = 25;
 // In `FunctionProto`.
@@ -30,7 +32,6 @@ const FUNCTION_OUTPUT: u32 = 5;
 const FUNCTION_NODE: u32 = 7;
 const DEFAULT_ATTRIBUTE: u32 = 11;
 // In `GraphProto`.
-const INITIALIZER: u32 = 5;
 const GRAPH_INPUT: u32 = 11;
 const GRAPH_OUTPUT: u32 = 12;
 const QUANTIZATION_ANNOTATION: u32 = 14;
@@ -38,10 +39,7 @@ const SPARSE_INITIALIZER: u32 = 15;
 // In `NodeProto`.
 const DOMAIN: u32 = 7;
 // In `TensorProto`.
-const DIMS: u32 = 1;
-const DATA_TYPE: u32 = 2;
 const SEGMENT: u32 = 3;
-const TENSOR_NAME: u32 = 8;
 const DATA_FIELDS: [(u32, &str); 7] = [
     (4, "onnx.TensorProto.float_data"),
     (5, "onnx.TensorProto.int32_data"),
@@ -169,6 +167,8 @@ fn exposed_names<'m>(model: &'m [u8], graphs: &[&'m [u8]]) -> AHashSet<&'m [u8]>
 }
 
 /// The result is `None` for a tensor that has no name or no data, or that is a part of another.
+/// Weights are equal only if their data lies in the same field, so `raw_data` never equals
+/// `float_data`.
 fn weight<'m>(
     name: &'m [u8],
     tensor: &[u8],

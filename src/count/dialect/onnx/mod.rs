@@ -6,7 +6,10 @@ mod nodes;
 mod numbers;
 
 use self::external_data::{DATA_LOCATION, EXTERNAL_DATA, read_reference};
-use self::nodes::{NodeTracker, TENSOR_NAME};
+use self::nodes::{NAME_OF_CONSTANT, NodeTracker};
+use self::numbers::{
+    DATA_TYPE, DIMS, GRAPH, INITIALIZER, IR_VERSION, NODE, OP_TYPE, OUTPUT, TENSOR_NAME,
+};
 use super::description::Dialect;
 use super::evidence::{Evidence, KnownRoot, PartialPayload};
 use super::external::External;
@@ -23,7 +26,7 @@ pub static DIALECT: Dialect = Dialect {
         NamedKey::new(
             "tensor",
             "tensors by their name, and that of a Constant by its output",
-            &[KeySpec::Interned("onnx.TensorProto.name", TENSOR_NAME)],
+            &[KeySpec::Interned("onnx.TensorProto.name", NAME_OF_CONSTANT)],
         ),
         NamedKey::new(
             "dtype",
@@ -67,38 +70,31 @@ pub static DIALECT: Dialect = Dialect {
 
 /// A model has a small version number, and a graph of operators or of named, typed tensors.
 fn model(model: PartialPayload) -> Evidence {
-    const IR_VERSION: u32 = 1;
-    const GRAPH_NODE: &[u32] = &[7, 1];
-    const GRAPH_INITIALIZER: &[u32] = &[7, 5];
-    const OPSET_IMPORT: &[u32] = &[8];
+    // In a model, and in each of its imports.
+    const OPSET_IMPORT: u32 = 8;
+    const VERSION: u32 = 2;
     let is_small = |number: Option<u64>| number.is_some_and(|number| (1..100).contains(&number));
     if !is_small(model.integer(IR_VERSION)) {
         return Evidence::None;
     }
     let is_node = |node: PartialPayload| {
-        let output = &[2];
-        let op_type = &[4];
-        node.any(op_type, PartialPayload::is_identifier)
-            && node.any(output, PartialPayload::is_text)
+        node.any(&[OP_TYPE], PartialPayload::is_identifier)
+            && node.any(&[OUTPUT], PartialPayload::is_text)
     };
+    let has_type = |tensor: PartialPayload| is_small(tensor.integer(DATA_TYPE));
     let is_tensor = |tensor: PartialPayload| {
-        let data_type = 2;
-        let name = &[8];
-        let external_data = 13;
-        tensor.any(name, PartialPayload::is_text)
-            && (is_small(tensor.integer(data_type)) || tensor.has(external_data, LENGTH))
+        tensor.any(&[TENSOR_NAME], PartialPayload::is_text)
+            && (has_type(tensor) || tensor.has(EXTERNAL_DATA.number(), LENGTH))
     };
-    let has_graph = model.any(GRAPH_NODE, is_node) || model.any(GRAPH_INITIALIZER, is_tensor);
-    let has_opset_version = model.any(OPSET_IMPORT, |opset| is_small(opset.integer(2)));
-    let has_data_type = model.any(GRAPH_INITIALIZER, |tensor| is_small(tensor.integer(2)));
-    Evidence::strong_if(has_graph).or_weak_if(has_opset_version || has_data_type)
+    let has_graph =
+        model.any(&[GRAPH, NODE], is_node) || model.any(&[GRAPH, INITIALIZER], is_tensor);
+    let has_opset_version = model.any(&[OPSET_IMPORT], |opset| is_small(opset.integer(VERSION)));
+    let has_typed_tensor = model.any(&[GRAPH, INITIALIZER], has_type);
+    Evidence::strong_if(has_graph).or_weak_if(has_opset_version || has_typed_tensor)
 }
 
 /// The data of a tensor is as long as its shape and its type say.
 fn tensor(tensor: PartialPayload) -> Evidence {
-    const DIMS: u32 = 1;
-    const DATA_TYPE: u32 = 2;
-    const NAME: &[u32] = &[8];
     /// The raw data, and the packed floats and doubles.
     const DATA: [u32; 3] = [9, 4, 10];
     /// The bytes of an element, from `FLOAT`, which is type 1, to `BFLOAT16`. Strings have none.
@@ -108,7 +104,7 @@ fn tensor(tensor: PartialPayload) -> Evidence {
     let bytes = integers(tensor.0, DIMS).try_fold(element_bytes, u64::checked_mul).unwrap_or(0);
     let has_data =
         bytes > 0 && DATA.iter().any(|&field| tensor.declared_length(field) == Some(bytes));
-    let is_described =
-        integers(tensor.0, DIMS).next().is_some() || tensor.any(NAME, PartialPayload::is_text);
+    let is_described = integers(tensor.0, DIMS).next().is_some()
+        || tensor.any(&[TENSOR_NAME], PartialPayload::is_text);
     Evidence::strong_if(has_data && is_described)
 }

@@ -14,7 +14,7 @@ use crate::count::dialect::reading::{last_payload, payloads};
 use crate::count::dialect::tracking::{Answers, Scopes, Slot, Text, Tracker, Wanted};
 
 /// The key under which a constant's tensor gets the name of its node's output.
-pub const TENSOR_NAME: Slot = Slot(0);
+pub const NAME_OF_CONSTANT: Slot = Slot(0);
 
 /// Graphs that are nested deeper than this are not looked into.
 const MAX_LEVELS: usize = 50;
@@ -60,13 +60,13 @@ impl NodeTracker {
             let inputs = payloads(node, INPUT).filter(|input| !input.is_empty());
             found.extend(inputs.map(|input| (id_of(input), consumer.clone())));
         }
-        let names_its_tensor = operator == b"Constant" && self.wanted.slots.has(TENSOR_NAME);
+        let names_its_tensor = operator == b"Constant" && self.wanted.slots.has(NAME_OF_CONSTANT);
         for attribute in payloads(node, ATTRIBUTE) {
             if names_its_tensor
                 && let Some(name) = output
                 && let Some(tensor) = last_payload(attribute, TENSOR)
             {
-                answers.give(tensor, TENSOR_NAME, Some(&Text::new(name)));
+                answers.give(tensor, NAME_OF_CONSTANT, Some(&Text::new(name)));
             }
             if level >= MAX_LEVELS {
                 continue;

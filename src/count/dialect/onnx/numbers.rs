@@ -1,5 +1,12 @@
-//! The numbers of the fields by which a graph, its nodes and their subgraphs are read.
+//! The numbers of the fields that more than one file reads.
 
+// In `ModelProto`.
+pub const IR_VERSION: u32 = 1;
+pub const GRAPH: u32 = 7;
+// In `TensorProto`.
+pub const DIMS: u32 = 1;
+pub const DATA_TYPE: u32 = 2;
+pub const TENSOR_NAME: u32 = 8;
 // In `NodeProto`.
 pub const INPUT: u32 = 1;
 pub const OUTPUT: u32 = 2;
@@ -10,3 +17,4 @@ pub const TENSOR: u32 = 5;
 pub const GRAPHS: [u32; 2] = [6, 11];
 // In `GraphProto`.
 pub const NODE: u32 = 1;
+pub const INITIALIZER: u32 = 5;

@@ -90,7 +90,8 @@ impl Statistics {
         }
     }
 
-    /// The time from the first start to the last end, without the gaps from an end to the next start.
+    /// The time from the first start to the last end, without the gaps from an end to the next
+    /// start. Time in which the machine sleeps counts too.
     fn duration(&self) -> Option<u64> {
         let mut start = *self.starts.first()?;
         let last_end = *self.ends.last()?;

@@ -107,6 +107,7 @@ impl<'a> TrackEvent<'a> {
         if let Some(event_type) = take_integer(&mut rest, TYPE) {
             event.set_type(event_type);
         }
+        // Nothing here needs the second one's value.
         take_integer(&mut rest, EXTRA_COUNTER_VALUES);
         if !rest.is_empty() {
             event.read_any_fields(rest);
@@ -116,11 +117,15 @@ impl<'a> TrackEvent<'a> {
 
     #[inline(always)]
     fn set_type(&mut self, event_type: u64) {
+        // In `TrackEvent.Type`.
+        const SLICE_BEGIN: u64 = 1;
+        const SLICE_END: u64 = 2;
+        const COUNTER: u64 = 4;
         self.has_type = true;
         self.kind = match event_type {
-            1 => EventKind::Begin,
-            2 => EventKind::End,
-            4 => EventKind::Counter,
+            SLICE_BEGIN => EventKind::Begin,
+            SLICE_END => EventKind::End,
+            COUNTER => EventKind::Counter,
             _ => EventKind::Other,
         };
     }
@@ -150,6 +155,7 @@ impl<'a> TrackEvent<'a> {
                 _ => {}
             }
         }
+        // A field that is cut short may be an annotation.
         self.has_inner_names |= fields.cut_field().is_some();
         self.categories = match category_text {
             None => category_ids.as_categories(self.bytes),

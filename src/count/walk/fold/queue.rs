@@ -13,8 +13,11 @@ use crate::count::walk::shortcuts::Shortcuts;
 
 /// Threads run ahead of the fold until the early journals hold this much.
 const MAX_EARLY_BYTES: usize = 8 << 20;
-/// What an early journal holds besides its entries.
-const JOURNAL_OVERHEAD_BYTES: usize = 256;
+
+/// The memory that an early journal takes, with what it holds besides its entries.
+fn held_bytes<P: Probe>(journal: &Journal<P>) -> usize {
+    journal.bytes + 256
+}
 
 /// Tells the tallies of threads apart.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,12 +27,13 @@ pub struct FoldQueue<'p, P: Probe> {
     state: Mutex<QueueState<'p, P>>,
     /// Where all the threads of the walk wait. It is stopped when the run has failed.
     pub room: WaitingRoom,
+    /// The shapes and claims that the threads have used, which only tests ask for.
     shortcuts: Mutex<Shortcuts>,
 }
 
 struct QueueState<'p, P: Probe> {
     fold: Fold<'p, P>,
-    /// The placement of each tally, by its id.
+    /// For each thread's tally, by its id: where its nodes count in the merged tally.
     placements: Vec<Placement>,
     /// The piece that the fold needs next.
     next: PieceId,
@@ -50,6 +54,7 @@ impl<P: Probe> QueueState<'_, P> {
     /// Folds the whole of the next piece.
     fn advance(&mut self, tally: TallyId, journal: Journal<P>) {
         self.apply(tally, journal.entries);
+        // An entry that ends an input has moved the fold on to the next.
         if self.fold.input == self.next.input {
             self.next.number += 1;
         } else {
@@ -60,7 +65,7 @@ impl<P: Probe> QueueState<'_, P> {
     /// Folds the early journals whose turn has come.
     fn advance_through_early(&mut self) {
         while let Some((tally, journal)) = self.early.remove(&self.next) {
-            self.early_bytes -= journal.bytes + JOURNAL_OVERHEAD_BYTES;
+            self.early_bytes -= held_bytes(&journal);
             self.advance(tally, journal);
         }
     }
@@ -95,6 +100,7 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         }
     }
 
+    /// Adds the tally of a thread, and returns its id and a new watcher for that thread.
     pub fn register(&self) -> (TallyId, P::Watcher) {
         let mut state = self.lock();
         state.placements.push(Placement::default());
@@ -117,7 +123,7 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
             drop(state);
             self.room.wake_all();
         } else {
-            state.early_bytes += journal.bytes + JOURNAL_OVERHEAD_BYTES;
+            state.early_bytes += held_bytes(&journal);
             state.early.insert(piece, (tally, journal));
             self.report(&state, tally, learn);
         }
@@ -178,9 +184,9 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         if state.early_bytes < MAX_EARLY_BYTES {
             return Some(wanted);
         }
+        // If most of the bytes are of later inputs, only finishing the current one frees them.
         let current = state.early.iter().take_while(|(piece, _)| piece.input == state.next.input);
-        let bytes: usize =
-            current.map(|(_, (_, journal))| journal.bytes + JOURNAL_OVERHEAD_BYTES).sum();
+        let bytes: usize = current.map(|(_, (_, journal))| held_bytes(journal)).sum();
         if bytes < MAX_EARLY_BYTES { Some(state.next.input) } else { None }
     }
 }

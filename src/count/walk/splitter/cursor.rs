@@ -44,7 +44,8 @@ pub struct Cursor<'a> {
     records: u64,
     /// Whether the last batch was made of many small fields or records.
     pub was_dense: bool,
-    /// The level of each open guess that is all plain text so far.
+    /// A guess that is too large for a batch is checked for being text as its bytes go by. These
+    /// are the open ones that have been text so far, each with its depth.
     plain_guesses: Vec<(usize, PlainSoFar)>,
 }
 
@@ -76,7 +77,8 @@ impl<'a> Cursor<'a> {
         self.peek(wanted)
     }
 
-    /// Up to a batch of the bytes that are at hand from `offset` on, unless they are few.
+    /// Up to a batch of the bytes that are at hand from `offset` on, for a claim. The result is `None`
+    /// if they are too few to be worth one.
     pub fn window_at(&self, offset: u64) -> Option<Chunk<'a>> {
         let bytes = self.source.at_hand_from(offset.checked_sub(self.position())?);
         if bytes.len() <= self.batch_bytes / 8 {
@@ -125,7 +127,7 @@ impl<'a> Cursor<'a> {
         self.take(length)
     }
 
-    /// Moves past a header, a prefix or a suffix, which `observer` gets in one piece even if it is empty.
+    /// Moves past a header, a prefix or a suffix, which `observer` gets in one call even if it is empty.
     pub fn pass_whole(&mut self, count: u64, role: ByteRole, observer: &mut ByteObserver) -> u64 {
         observer.show(role, self.peek(count));
         self.pass(count, &mut ByteObserver(None))

@@ -1,6 +1,6 @@
 //! What varints would take as another type.
 
-use crate::base::wire::varint_len;
+use crate::base::wire::{varint_len, zigzag};
 use crate::schema::Scalar;
 
 /// The width of the fixed type that holds the same values as a varint type.
@@ -39,7 +39,7 @@ impl Integers {
                 if scalar == Scalar::Int32 {
                     signed = i64::from(self.value as i32);
                 }
-                self.zigzag_bytes += varint_len(((signed << 1) ^ (signed >> 63)) as u64);
+                self.zigzag_bytes += varint_len(zigzag(signed));
                 self.count += 1;
                 self.value = 0;
                 self.bits = 0;

@@ -12,7 +12,8 @@ pub struct FieldKey {
     pub number: u32,
 }
 
-/// The bytes that each edit would save, which are negative where it would cost.
+/// The bytes that each edit would save, which are negative where it would cost. They are the
+/// field's own, without the effect on the lengths of the messages around it.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Savings {
     pub by_packing: i64,

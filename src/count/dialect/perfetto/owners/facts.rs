@@ -112,22 +112,33 @@ fn program(message: &[u8], number: u32) -> Option<&[u8]> {
 }
 
 fn process_tree<'a>(tree: &'a [u8], take: Take<'_, 'a>) {
+    // In a tree.
+    const PROCESSES: u32 = 1;
+    const THREADS: u32 = 2;
+    // In a process.
+    const PID: u32 = 1;
+    const PARENT: u32 = 2;
+    const COMMAND_LINE: u32 = 3;
+    // In a thread.
+    const TID: u32 = 1;
+    const NAME: u32 = 2;
+    const GROUP_ID: u32 = 3;
     const KTHREADD: u32 = 2;
     const WORKER: &[u8] = b"kworker/";
-    for process in payloads(tree, 1) {
-        let Some(mut name) = program(process, 3) else { continue };
-        let parent = id_in(process, 2);
+    for process in payloads(tree, PROCESSES) {
+        let Some(mut name) = program(process, COMMAND_LINE) else { continue };
+        let parent = id_in(process, PARENT);
         // The name of a kernel worker ends in the queue that it happens to be working for.
         if parent == KTHREADD && name.starts_with(WORKER) {
             name = name.split(|byte| b"+-".contains(byte)).next().unwrap_or(name);
         }
-        let pid = id_in(process, 1);
+        let pid = id_in(process, PID);
         take(Fact { kind: FactKind::ListedProcess, id: pid.into(), other: parent, name });
     }
-    for thread in payloads(tree, 2) {
-        let tid = id_in(thread, 1);
-        let name = text(thread, 2);
-        let pid = id_in(thread, 3);
+    for thread in payloads(tree, THREADS) {
+        let tid = id_in(thread, TID);
+        let name = text(thread, NAME);
+        let pid = id_in(thread, GROUP_ID);
         take(Fact { kind: FactKind::ListedThread, id: tid.into(), other: pid, name });
     }
 }
@@ -139,8 +150,9 @@ pub fn thread_in_process(tid: u32, pid: u32) -> Fact<&'static [u8]> {
 
 /// Compact scheduling events name threads by their index in a table. Each fact comes with its timestamp.
 pub fn of_compact_sched<'a>(compact: &'a [u8], mut take: impl FnMut(u64, Fact<&'a [u8]>)) {
+    const NAME_TABLE: u32 = 5;
     // A name is taken again only when it goes to another thread.
-    let mut names = Vec::from_iter(payloads(compact, 5).map(|name| (name, None)));
+    let mut names = Vec::from_iter(payloads(compact, NAME_TABLE).map(|name| (name, None)));
     for list in &ftrace::COMPACT_LISTS {
         let mut timestamp = 0_u64;
         let threads = integers(compact, list.tids).zip(integers(compact, list.name_indexes));
@@ -164,6 +176,7 @@ pub fn of_ftrace_event<'a>(event: &FtraceEvent<'a>, mut take: impl FnMut(Fact<&'
     const SCHED_PROCESS_FREE: u32 = 240;
     const CLONE_THREAD: u64 = 0x1_0000;
     let details = event.details;
+    // Each kind of event has the id and the name of a thread in fields with other numbers.
     let about = |kind, tid_field, name_field| Fact {
         kind,
         id: id_in(details, tid_field).into(),

@@ -4,6 +4,11 @@
 //! `cutter` decides what goes from each packet. The survey runs it once, to learn which end closes
 //! which slice, which interned entries stay in use, and whether the trim is sound at all. The mender
 //! runs it again with that knowledge, and then passes on the deltas of what has gone.
+//!
+//! Three things may change, as they would in a recording without the dropped events. A flow whose
+//! last slice goes runs on to the next slice with its id. trace_processor may close a slice that has
+//! no end of its own, or one that overlaps an atrace slice, since other slices now share its track.
+//! Events of two processors in the same nanosecond may change places.
 
 mod cutter;
 mod deltas;
