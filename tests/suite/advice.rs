@@ -225,7 +225,7 @@ fn duplicates_count_within_a_message_and_are_located_with_their_labels() {
 }
 
 #[test]
-fn a_constant_needs_a_hundred_equal_occurrences() {
+fn a_constant_is_the_same_in_each_of_a_hundred_messages() {
     let scratch = Scratch::new();
     let saving = |input: Vec<u8>| {
         let found =
@@ -240,6 +240,10 @@ fn a_constant_needs_a_hundred_equal_occurrences() {
     assert_eq!(saving(book("Emma", 0).repeat(100)), Some(600.into()));
     assert_eq!(saving(book("Emma", 0).repeat(99)), None);
     assert_eq!(saving([book("Emma", 0).repeat(200), book("Emmy", 0)].concat()), None);
+    // A book without a title, or a second loan, is information.
+    assert_eq!(saving([book("Emma", 0).repeat(200), blob(2, "")].concat()), None);
+    let two_sections = [blob(8, num(7, 1).repeat(2)), blob(8, "")].concat();
+    assert_eq!(saving([two_sections.repeat(99), num(7, 1)].concat()), None);
 }
 
 #[test]

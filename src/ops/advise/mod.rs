@@ -89,7 +89,7 @@ impl Profiler<'_> {
         let compressed = run.compressibility(files, &profile)?;
         let of_config = run.config_advice(files, &profile, &compressed.sizes)?;
 
-        let mut others = rules::for_fields(&fields);
+        let mut others = rules::for_fields(&fields, &profile);
         if profile.files.iter().any(|file| models::weights_of(file).is_some()) {
             // Equal bytes in a model are no advice, unless they are equal weights.
             others

@@ -2,21 +2,28 @@
 
 use std::cmp::Reverse;
 
+use ahash::AHashMap;
+
 use super::advice::{Advice, AdviceRule, full_name};
 use super::compressibility::{Compressibility, protocol_codec};
 use super::sums::{FieldSums, LAST_SHORT_NUMBER, OneValue, Variety};
 use crate::base::text::grouped;
 use crate::count::cost::{CompressedSize, Cost};
 use crate::count::dialect;
-use crate::profile::Profile;
+use crate::profile::{Content, Profile};
 use crate::schema::{Kind, Scalar, builtin, scalar_name, short_name};
 
-/// The advice of every rule that is about fields.
-pub fn for_fields(fields: &[FieldSums]) -> Vec<Advice> {
+/// The advice of every rule that is about fields. `profile` is that of the same walk.
+pub fn for_fields(fields: &[FieldSums], profile: &Profile) -> Vec<Advice> {
+    let mut messages_by_type = AHashMap::<&str, u64>::new();
+    for row in profile.rows.iter().filter(|row| row.content != Content::Values) {
+        *messages_by_type.entry(&row.type_name).or_default() += row.count;
+    }
     let mut advice = renumber(fields);
     for sums in fields {
         advice.extend(padded_length(sums));
-        advice.extend(constant(sums));
+        let messages = messages_by_type.get(&*sums.field.owner).copied().unwrap_or(0);
+        advice.extend(constant(sums, messages));
         if can_be_redefined(sums) {
             advice.extend(pack(sums));
             advice.extend(zigzag(sums));
@@ -132,13 +139,15 @@ fn duplicates(sums: &FieldSums) -> Option<Advice> {
     Some(Advice { is_exact: false, ..advice })
 }
 
-fn constant(sums: &FieldSums) -> Option<Advice> {
+/// The field must be in each of the `messages` of its type, once. Otherwise its absence or its
+/// number says something, as a `true` does in proto3.
+fn constant(sums: &FieldSums, messages: u64) -> Option<Advice> {
     /// Fewer occurrences could be equal by chance.
     const LEAST_COUNT: u64 = 100;
     let Variety::Constant(OneValue { count, bytes, .. }) = sums.savings.variety else {
         return None;
     };
-    if count < LEAST_COUNT {
+    if count < LEAST_COUNT || count != messages || sums.field.repeated {
         return None;
     }
     let edit = format!(
