@@ -257,12 +257,13 @@ fn is_har(text: &str) -> bool {
         && keys.next().is_some_and(|key| ["version", "creator", "pages", "entries"].contains(&key))
 }
 
-/// Whether the first lines have the same number of commas, semicolons or tabs.
+/// Whether the first lines have the same number of some separator. Prose has many spaces and colons.
 fn is_table(text: &str) -> bool {
-    [',', ';', '\t'].into_iter().any(|separator| {
+    [',', ';', '\t', '|', ' ', ':'].into_iter().any(|separator| {
         let counts =
             Vec::from_iter(text.lines().take(2).map(|line| line.matches(separator).count()));
-        matches!(counts[..], [first, second] if first > 0 && first == second)
+        let most = if " :".contains(separator) { 1 } else { usize::MAX };
+        matches!(counts[..], [first, second] if first == second && (1..=most).contains(&first))
     })
 }
 

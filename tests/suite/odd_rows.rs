@@ -29,6 +29,19 @@ fn an_id_is_no_part_of_a_message_whatever_it_is() {
 }
 
 #[test]
+fn no_column_is_read_as_what_it_is_not() {
+    let [a, b, c] = rows().map(hex::encode);
+    let mut tables =
+        vec![format!("1|{a}|\n2|{b}|\n3|{c}|{a}\n"), format!("{a}|0801\n{b}|0802\n{c}|0803\n")];
+    for separator in [',', ';', ':', ' '] {
+        tables.push(format!("0801{separator}{a}\n0802{separator}{b}\n0803{separator}{c}\n"));
+    }
+    for table in tables {
+        assert_says(&refusal(&shelf(), table.as_bytes()), &["a table of text"]);
+    }
+}
+
+#[test]
 fn tabs_may_part_the_bytes_of_a_listing() {
     let message = book("Persuasion", 9);
     let wanted = content(&profile(&shelf(), &message));
@@ -45,6 +58,7 @@ fn a_null_is_no_message() {
     for [a, b, c] in [rows().map(hex::encode), rows().map(|row| BASE64_STANDARD.encode(row))] {
         assert_is_the_rows(&format!("{a}\nNULL\n{b}\nnull\n{c}\n"));
         assert_is_the_rows(&format!("1\t{a}\n2\tNULL\n3\t{b}\n4\t{c}\n"));
+        assert_is_the_rows(&format!("1|\n2|{a}\n3|\n4|{b}\n5|{c}\n"));
     }
 }
 
@@ -73,6 +87,9 @@ fn an_odd_line_is_named() {
 fn a_member_with_messages_among_other_text_is_closed() {
     let [a, b, _] = rows().map(hex::encode);
     let [first, second, _] = rows().map(|row| BASE64_STANDARD.encode(row));
+    let long = BASE64_STANDARD.encode(book("Emma", 384));
+    let wrapped =
+        Vec::from_iter(long.as_bytes().chunks(76).map(String::from_utf8_lossy)).join("\n");
     let object = r#"{"id": "7", "books": [{"title": "Emma"}]}"#;
     let sum = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08";
     let cases = [
@@ -83,8 +100,10 @@ fn a_member_with_messages_among_other_text_is_closed() {
         (format!("id,body\n1,{a}\n2,{b}\n"), json!("text")),
         (format!("12:00 {object}\n12:01 {object}\n"), json!("text")),
         (String::from_iter(object.chars().flat_map(|letter| [letter, '\0'])), json!("text")),
+        (format!("base64 -d <<END\n{wrapped}\nEND\n"), json!("text")),
         (format!("{sum}  a.pb\n{sum}  b.pb\n"), Value::Null),
         (format!("sums:\n{sum}\n{sum}\n"), Value::Null),
+        ("2027-01-02 10:00:00 INFO start\n".repeat(5000), Value::Null),
         ("name,count\nEmma,0801\nPersuasion,0802\n".into(), Value::Null),
         ("12:00 {\"level\": \"info\", \"text\": \"started\", \"id\": 7}\n".into(), Value::Null),
         (format!("def test():\n    shelf = {object}\n    assert shelf\n"), json!("text")),
@@ -93,6 +112,7 @@ fn a_member_with_messages_among_other_text_is_closed() {
         let scratch = Scratch::new();
         scratch.save("out/a", text.as_str());
         let report = scratch.run(&format!("out {SHELF} --format json")).json();
+        assert_eq!(report["files"][0]["messages"], 0, "{text}");
         assert_eq!(report["files"][0]["closed"], closed, "{text}");
     }
 }

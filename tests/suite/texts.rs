@@ -308,9 +308,11 @@ fn rows_of_a_database_may_have_ids_and_the_escapes_of_copy() {
     ];
     for form in forms {
         let text = String::from_iter(rows.iter().enumerate().map(|(id, row)| form(id, row)));
+        // Without `\x`, the empty row is printed as a NULL is.
+        let messages = if text.contains("\\x") { 3 } else { 2 };
         for profiler in [shelf(), Profiler::new(&LIBRARY)] {
             let found = profile(&profiler, text.as_bytes());
-            assert_eq!((found.messages(), content(&found)), (3, wanted.clone()), "{text}");
+            assert_eq!((found.messages(), content(&found)), (messages, wanted.clone()), "{text}");
         }
     }
 }

@@ -75,7 +75,13 @@ pub fn has_dumps(text: &str, candidates: Candidates) -> bool {
     let mut message_bytes = 0;
     for dump in DUMP.find_iter(text).chain(WRAPPED_DUMP.find_iter(text)) {
         all_bytes += dump.len();
-        if is_message(dump.as_str(), candidates) {
+        // A word on the line after a wrapped dump, such as `EOF`, may look like its last digits.
+        let without_last_line = dump.as_str().rsplit_once('\n').map(|(start, _)| start);
+        if [dump.as_str()]
+            .into_iter()
+            .chain(without_last_line)
+            .any(|one| is_message(one, candidates))
+        {
             if dump.len() >= LONG_DUMP_BYTES {
                 return true;
             }

@@ -6,6 +6,8 @@ use crate::input::dump::{self, LONGEST_SOUGHT_LINE, Lines, NOTATIONS, Notation};
 
 /// This many lines show the form of a text.
 pub const TELLING_LINES: usize = 100;
+/// Words and numbers that are shorter than this decode and parse by chance.
+pub const MIN_TELLING_DIGITS: usize = 20;
 /// The widths at which tools wrap base64 and hex.
 const USUAL_WIDTHS: [usize; 5] = [32, 60, 64, 76, 80];
 
@@ -43,35 +45,54 @@ pub fn are_messages(
     !looks_wrapped || !parses_joined && sample.broken_records == 0
 }
 
-/// The notations that the form of `text` allows. A tab may stand between digits, so an id before
-/// one could otherwise pass as the start of a message.
+/// The notations that the form of `text` allows. None may read an id as the start of a message, or a
+/// message as an id.
 pub fn possible_notations(text: &Head) -> Vec<&'static Notation> {
     let mut notations = Vec::from_iter(&NOTATIONS);
     if has_column_of_ids(&text.bytes) {
         notations.retain(|notation| notation.lines == Lines::WithIds);
     }
+    notations.retain(|notation| !has_messages_as_ids(&text.bytes, notation));
     notations
 }
 
-/// Whether one tab parts most lines of `text` into columns that are not those of a listing of bytes.
-/// In a listing all have one width, though the last may be short.
+/// The two columns of a `line` that has one of the separators which may also stand between digits.
+fn two_columns(line: &[u8]) -> Option<[&[u8]; 2]> {
+    let is_id =
+        |id: &[u8]| id.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte));
+    if let Ok(columns) = Vec::from_iter(line.split(|&byte| byte == b'\t')).try_into() {
+        return Some(columns);
+    }
+    match Vec::from_iter(line.split(|byte| b"\t ,:;".contains(byte)))[..] {
+        [id, digits] if is_id(id) && !digits.is_empty() => Some([id, digits]),
+        _ => None,
+    }
+}
+
+/// Whether most lines of `text` have two columns that are not those of a listing of bytes. In a
+/// listing all have one width, though the last may be short.
 fn has_column_of_ids(text: &[u8]) -> bool {
-    if memchr::memchr(b'\t', text).is_none() {
-        return false;
-    }
     let first_lines = Vec::from_iter(lines(text).take(TELLING_LINES));
-    let mut widths = Vec::new();
-    for line in &first_lines {
-        match Vec::from_iter(line.splitn(3, |&byte| byte == b'\t'))[..] {
-            [_] => {}
-            [id, digits] => widths.extend([id.len(), digits.len()]),
-            _ => return false,
-        }
-    }
+    let columns = first_lines.iter().filter_map(|line| two_columns(line)).flatten();
+    let widths = Vec::from_iter(columns.map(<[u8]>::len));
     let Some((&last, earlier)) = widths.split_last() else { return false };
     let is_listing = last <= earlier[0] && earlier.iter().all(|&width| width == earlier[0]);
-    let lines_with_tab = widths.len() / 2;
-    !is_listing && 2 * lines_with_tab >= first_lines.len()
+    let lines_with_columns = widths.len() / 2;
+    !is_listing && 2 * lines_with_columns >= first_lines.len()
+}
+
+/// Whether many lines of `text` have a message in a column other than the last.
+fn has_messages_as_ids(text: &[u8], notation: &'static Notation) -> bool {
+    let is_message = |column: &[u8]| {
+        let alone = Head { bytes: column.to_vec(), is_whole: true };
+        column.len() >= MIN_TELLING_DIGITS
+            && Sample::of_lines(&alone, notation).soundness == Soundness::Exact
+    };
+    let rows = text.split(|&byte| byte == b'\n').take(TELLING_LINES);
+    let ids = Vec::from_iter(rows.filter_map(|row| notation.columns_of(row).id));
+    let with_message =
+        ids.iter().filter(|id| id.split(|byte| b"|\t".contains(byte)).any(is_message));
+    4 * with_message.count() > ids.len()
 }
 
 /// Whether each line of `text` has a column for an id, which some may leave empty. A last line that
@@ -84,7 +105,6 @@ pub fn have_ids(text: &Head, notation: &Notation) -> bool {
     }
     rows.iter().all(|row| row.id.is_some())
         && rows.iter().any(|row| row.id.is_some_and(|id| !id.is_empty()))
-        && rows.iter().any(|row| !row.digits.is_empty())
 }
 
 /// If `text` is several wrapped messages that each parse: the width of its full lines, and its

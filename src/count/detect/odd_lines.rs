@@ -2,14 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::lines::TELLING_LINES;
+use super::lines::{MIN_TELLING_DIGITS, TELLING_LINES};
 use super::sample::{Head, Sample, Soundness};
 use crate::input::dump::{Lines, Notation};
 
 /// The search ends when the odd lines outnumber the messages by more than this, as in most texts.
 const MAX_LEADING_LINES: usize = 20;
-/// Words and numbers that are shorter than this decode and parse by chance.
-const MIN_TELLING_DIGITS: usize = 20;
 
 /// A text of which most lines are messages in one notation.
 pub struct MessageLines {

@@ -162,6 +162,11 @@ impl Reading {
             return false;
         }
         let is_long = !self.head.is_whole;
+        // A log whose lines repeat can parse for any length, but hardly to its last byte.
+        if is_long && self.framer.notation.is_none() && text::is_readable(head) {
+            return follow::follow(source, self.framer).is_sound()
+                || self.resembles_any(candidates);
+        }
         if is_long && soundness == Soundness::Likely || self.resembles_any(candidates) {
             return true;
         }

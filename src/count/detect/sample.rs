@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Read};
 
 use crate::base::compression::{Codec, Compression};
+use crate::base::text;
 use crate::base::wire::{self, Fault};
 use crate::input::dump::Notation;
 use crate::input::framing::{
@@ -273,7 +274,10 @@ impl<'a> Sample<'a> {
             Framing::Delimited if head.is_whole => self.messages.iter().any(is_whole),
             // A run of zeros is a stream of empty records, but is meant as one only in gRPC.
             Framing::Grpc => self.has_content() || self.soundness == Soundness::Exact,
-            Framing::U32Be | Framing::U32Le => self.has_content(),
+            // Four letters are a length too, and words often parse.
+            Framing::U32Be | Framing::U32Le => {
+                self.has_content() && !text::is_readable(&head.bytes)
+            }
             // Without its checksum, only the zeros at the top of a length tell it from other bytes.
             Framing::TfRecord if self.messages.iter().any(is_over_4_gib) => false,
             _ => {

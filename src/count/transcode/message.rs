@@ -12,6 +12,8 @@ use crate::schema::{Scalar, short_name};
 /// The limit on brackets is not enough: one level of a `Struct` is three messages, and a wrapper has none.
 const MAX_OPEN_MESSAGES: usize = 400;
 const SECOND_VALUE: Stop = Stop::Misfit("is a second one, where only one can stand");
+const SECOND_MESSAGE: Stop =
+    Stop::Misfit("is a second one; if another message begins there, put the byte 0x1e before it");
 
 pub struct MessageReader<'r, 't, 'v> {
     pub tokens: Tokens<'t>,
@@ -174,7 +176,8 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         } else if is_repeated && (self.tokens.is_json() || self.tokens.peek() == Some(b'[')) {
             self.list(field)
         } else if !is_repeated && self.encoder.is_taken(&field.declared) {
-            Err(SECOND_VALUE)
+            let is_root_of_text = self.encoder.depth() == 1 && !self.tokens.is_json();
+            Err(if is_root_of_text { SECOND_MESSAGE } else { SECOND_VALUE })
         } else {
             self.value(field)
         }

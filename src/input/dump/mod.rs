@@ -128,19 +128,24 @@ impl Notation {
         }
     }
 
-    /// The parts of a `line`, unless it holds no message: it is blank, is a database's NULL, or ends
-    /// PostgreSQL's `COPY` text. As base64, neither `NULL` nor `null` is a message.
-    pub fn split_line<'l>(&self, line: &'l [u8]) -> Option<Line<'l>> {
-        let mut parts = Line { id: None, digits: line.trim_ascii() };
+    /// The parts of a `line`, whatever they hold.
+    pub fn columns_of<'l>(&self, line: &'l [u8]) -> Line<'l> {
         if self.lines == Lines::WithIds
-            && !parts.digits.is_empty()
+            && !line.trim_ascii().is_empty()
             && let Some(separator) = memchr::memrchr2(b'|', b'\t', line)
         {
-            parts.id = Some(line[..separator].trim_ascii());
-            parts.digits = line[separator + 1..].trim_ascii();
+            let id = Some(line[..separator].trim_ascii());
+            return Line { id, digits: line[separator + 1..].trim_ascii() };
         }
-        match (parts.id, parts.digits) {
-            (None, b"" | b"\\.") | (_, b"\\N" | b"NULL" | b"null") => None,
+        Line { id: None, digits: line.trim_ascii() }
+    }
+
+    /// The parts of a `line`, unless it holds no message: it is a database's NULL, which many print as
+    /// nothing, or it ends PostgreSQL's `COPY` text. As base64, neither `NULL` nor `null` is a message.
+    pub fn split_line<'l>(&self, line: &'l [u8]) -> Option<Line<'l>> {
+        let parts = self.columns_of(line);
+        match parts.digits {
+            b"" | b"\\." | b"\\N" | b"NULL" | b"null" => None,
             _ => Some(parts),
         }
     }
