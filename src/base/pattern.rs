@@ -186,6 +186,13 @@ impl Pattern {
         }
     }
 
+    /// Whether the pattern spells out `text`, as a field or as a value.
+    pub(crate) fn names(&self, text: &str) -> bool {
+        self.tokens
+            .iter()
+            .any(|token| matches!(token, Token::Exactly(label) if label.text() == text))
+    }
+
     /// The values that the pattern spells out.
     pub(crate) fn named_values(&self) -> impl Iterator<Item = &str> {
         self.tokens.iter().filter_map(|token| match token {

@@ -10,7 +10,7 @@ use super::{Content, Origin, Profile, ROOT, RowId, Sizes, TypeKind, doubtful_per
 use crate::base::path::{self, Label};
 use crate::base::pattern::{MatchProgress, Pattern};
 use crate::count::dialect::{self, Dialect};
-use crate::count::plan::Plan;
+use crate::count::plan::{Plan, without_regex};
 use crate::schema::Message;
 
 /// A pattern, and what a schema says about it.
@@ -187,6 +187,9 @@ impl Search<'_> {
         let unless_out_of_reach =
             |reason| if may_hold_match { Finding::Unseen(reason) } else { Finding::RuledOut };
         match RowKind::of(row) {
+            RowKind::Entered if self.seeks_compact_events(id, parent) => {
+                Finding::Unseen(Reason::InCompactForm)
+            }
             RowKind::Entered => Finding::Open,
             RowKind::Scalar | RowKind::Framing => Finding::RuledOut,
             RowKind::External if self.seeks_inline_data(id, parent) => {
@@ -227,6 +230,24 @@ impl Search<'_> {
             return Finding::Unseen(Reason::RefutedGuess);
         }
         Finding::RuledOut
+    }
+
+    /// Whether the pattern names a kind of event that the row `id` holds in another form.
+    fn seeks_compact_events(&self, id: RowId, parent: Position) -> bool {
+        let pattern = self.target.pattern;
+        let mut forms = dialect::ALL.iter().flat_map(|dialect| dialect.compact_forms);
+        let Some(form) = forms.find(|form| *form.type_name == *self.profile.rows[id].type_name)
+        else {
+            return false;
+        };
+        let event = pattern.step(parent.possible, &Label::Field(form.in_place_of.into()), None);
+        form.kinds.iter().any(|&kind| {
+            let with_value = pattern.step(event, &Label::Value(kind.into()), None);
+            let with_field = pattern.step(with_value, &Label::Field(kind.into()), None);
+            !pattern.matches(event)
+                && pattern.names(kind)
+                && (pattern.matches(with_value) || pattern.matches(with_field))
+        })
     }
 
     /// Whether the pattern would match the external data at `id` if its message held that itself.
@@ -359,7 +380,7 @@ impl Search<'_> {
 
     /// The progress of a group such as `ipc,toplevel`, if the pattern names one of its members.
     fn reading_as_member(&self, id: RowId, from: MatchProgress) -> Option<(MatchProgress, Reason)> {
-        let key = self.profile.key_of(id)?;
+        let (key, _) = without_regex(self.profile.key_of(id)?);
         if !dialect::ALL.iter().any(|dialect| dialect.group_keys.contains(&key)) {
             return None;
         }

@@ -42,6 +42,7 @@ pub enum Reason {
         group: RowId,
         member: usize,
     },
+    InCompactForm,
     External,
     NamedAsProtobuf,
     WasProtobuf,
@@ -105,6 +106,9 @@ impl Reason {
                 return remark![format!(
                     "has that name in a group; write [~{with_groups}] to take such groups too, or [~{alone}] to leave them out"
                 )];
+            }
+            Self::InCompactForm => {
+                "holds such events in a compact form; ask for it by its own name"
             }
             Self::External => {
                 "would lie in that field if it were not external; ask for the message around it"

@@ -252,6 +252,10 @@ fn kinds_that_depend_on_each_other_go_together() {
     refused(&trace, "--by ftrace --drop '**[\"sched_waking\"]'", "(drop **.sched_switch too)");
     let (written, _) = trimmed(trace, "--drop **.sched_switch --drop **.sched_waking");
     assert_eq!(written, bundle(0, &[(1, 1, blob(13, ""))]));
+
+    let trace = bundle(0, &[329, 330, 445, 446].map(|kind| (1, 1, blob(kind, ""))));
+    refused(&trace, "--drop **.sys_enter", "(drop **.sys_exit too)");
+    refused(&trace, "--drop **.trusty_smc_done", "(drop **.trusty_smc too)");
 }
 
 #[test]
@@ -413,7 +417,7 @@ fn no_rate_is_given_where_the_time_of_some_data_is_unknown() {
         [first.clone(), lossy.clone(), second.clone()].concat(),
         [first.clone(), second, lossy].concat(),
         [first.clone(), without_end].concat(),
-        [first.clone(), ticks(600).concat()].concat(),
+        [first.clone(), ticks(20).concat()].concat(),
         [ticks(600).concat(), first].concat(),
         [ticks(10).concat(), lossy_and_quiet].concat(),
     ];
@@ -435,7 +439,12 @@ fn a_category_in_a_group_is_not_passed_over_in_silence() {
     let others = [group.clone(), instant(3, "ipc.flow,gpu")].concat();
     let scratch = with_trace([instant(1, "ipc"), others.clone()].concat());
     let with_groups = r#"[~"(^|,)ipc(,|$)"]"#;
-    for (key, field) in [("category", "packet"), ("TrackEvent.categories", "packet.track_event")] {
+    let keys = [
+        ("category", "packet"),
+        ("category~(.*)", "packet"),
+        ("TrackEvent.categories", "packet.track_event"),
+    ];
+    for (key, field) in keys {
         let check = |value: &str, max: usize| {
             let head = format!("type = 'perfetto.protos.Trace'\nby = ['{key}']");
             let budget = format!("{head}\n[[budget]]\npath = '{field}{value}'\nmax_bytes = {max}");
@@ -452,4 +461,20 @@ fn a_category_in_a_group_is_not_passed_over_in_silence() {
     assert_eq!(scratch.read("out.pftrace"), others);
     assert!(!scratch.run(&format!("{trim} 'packet{with_groups}'")).exits(0).err.contains("group"));
     assert_eq!(scratch.read("out.pftrace"), others[group.len()..]);
+}
+
+#[test]
+fn a_budget_for_switches_does_not_pass_over_their_compact_form() {
+    let compact = nest(1, &[nest(1, &[nest(4, &[blob(1, [1; 500])])])]);
+    let scratch = with_trace([compact, bundle(0, &[(1, 1, blob(13, ""))])].concat());
+    let check = |path: &str, max: usize| {
+        let head = "type = 'perfetto.protos.Trace'\nby = ['ftrace']";
+        let budget = format!("{head}\n[[budget]]\npath = '{path}'\nmax_bytes = {max}");
+        scratch.save("protoprofile.toml", budget).run("check in.pftrace")
+    };
+    for path in [r#"**["sched_switch"]"#, "**.sched_waking"] {
+        check(path, 100).refuses(&["compact_sched", "compact form"]);
+        check(path, 1000).exits(0);
+    }
+    check(r#"**["cpu_idle"]"#, 100).exits(0);
 }

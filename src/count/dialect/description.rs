@@ -25,6 +25,7 @@ pub struct Dialect {
     pub keys: &'static [NamedKey],
     /// The keys whose values are groups of names joined by commas, such as `ipc,toplevel`.
     pub group_keys: &'static [&'static str],
+    pub compact_forms: &'static [CompactForm],
     pub hints: &'static [Hint],
     /// Whether its root messages are requests, which are sent and so compressed one by one.
     pub is_sent_singly: bool,
@@ -81,6 +82,7 @@ impl Dialect {
         noun: "",
         keys: &[],
         group_keys: &[],
+        compact_forms: &[],
         hints: &[],
         is_sent_singly: false,
         sent_with: &[],
@@ -107,6 +109,15 @@ impl Dialect {
     pub fn has_time(&self) -> bool {
         self.self_report.is_some()
     }
+}
+
+/// A message that holds many events of some kinds, in place of one message for each.
+#[derive(Debug)]
+pub struct CompactForm {
+    pub type_name: &'static str,
+    /// The field beside it that would hold each event.
+    pub in_place_of: &'static str,
+    pub kinds: &'static [&'static str],
 }
 
 /// How to find the reports that a trace has about its own recording, such as its statistics.

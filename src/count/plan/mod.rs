@@ -24,7 +24,7 @@ pub(crate) use self::key_text::show;
 pub(crate) use self::options::{FILE_KEY, PathOptions};
 pub(crate) use self::paths::Paths;
 pub use self::request::{KeyWord, named_keys};
-pub(crate) use self::request::{RequestedKey, Tracked, is_numbered};
+pub(crate) use self::request::{RequestedKey, Tracked, is_numbered, without_regex};
 pub(crate) use self::resolved::Plan;
 pub(crate) use self::rule::{
     Action, Hook, MAX_GUESS_LEVELS, MAX_GUESS_PATHS, MAX_LEVELS, MAX_NODES, MAX_PATHS, Refers, Rule,

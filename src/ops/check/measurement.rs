@@ -11,6 +11,7 @@ use crate::base::setting::Setting;
 use crate::count::dialect::Dialect;
 use crate::count::plan::{FILE_KEY, Plan};
 use crate::input::FileFacts;
+use crate::input::recording::NO_TIME;
 use crate::profile::unseen::{self, Severity, Unseen};
 use crate::profile::{Coverage, Profile, ROOT, Sizes, Target, Units, is_second};
 
@@ -106,9 +107,10 @@ impl WhyUnmeasured {
                 Setting::SplitBy.with(FILE_KEY),
                 ", or give the budget `sum = true` over them all",
             ],
-            Self::NoTime => remark![
-                "per = \"second\" needs the time that a trace covers, and it does not give that"
-            ],
+            Self::NoTime => {
+                format!("per = \"second\" needs the time that a trace covers, and it {NO_TIME}")
+                    .into()
+            }
         };
         cannot_be_measured(name, cause)
     }

@@ -32,6 +32,7 @@ use self::fields::{
     SEQUENCE_ID, TIMESTAMP, TRUSTED_UID,
 };
 use self::slots::*;
+use super::description::CompactForm;
 use super::{
     Dialect, EmbeddedSchema, Evidence, Hint, Interest, KeySpec, KindRule, KnownRoot, NamedKey,
     PartialPayload, Slot, Slots, Tracking, Unwrapping,
@@ -116,6 +117,11 @@ pub static DIALECT: Dialect = Dialect {
         "perfetto.protos.TrackEvent.categories",
         "perfetto.protos.TracePacket.track_event.categories",
     ],
+    compact_forms: &[CompactForm {
+        type_name: "perfetto.protos.FtraceEventBundle.CompactSched",
+        in_place_of: "event",
+        kinds: &["sched_switch", "sched_waking"],
+    }],
     hints: &[
         Hint::by("perfetto.protos.TrackEvent", "Track events", "See which", "category")
             .if_set(&["**.track_event.categories", "**.track_event.category_iids"]),

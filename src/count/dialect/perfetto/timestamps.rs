@@ -4,8 +4,9 @@ use std::ops::RangeInclusive;
 
 use ahash::AHashMap;
 
-pub const DAY_NANOS: i64 = 86_400 * 1_000_000_000;
-const MINUTE_NANOS: i64 = 60 * 1_000_000_000;
+const SECOND_NANOS: i64 = 1_000_000_000;
+const MINUTE_NANOS: i64 = 60 * SECOND_NANOS;
+pub const DAY_NANOS: i64 = 86_400 * SECOND_NANOS;
 /// With more buckets than this, they are made wider. So a span is right to about a 4,000th.
 const MAX_BUCKETS: usize = 16_384;
 
@@ -52,11 +53,13 @@ impl Timestamps {
         bucket.bytes += more.bytes;
     }
 
-    /// Whether over a tenth of the data lies over a minute outside the `recorded` times. It is then
-    /// taken for another trace, which is joined to this one and does not give its own start and end.
+    /// Whether over a tenth of the data lies outside the `recorded` times. It is then taken for
+    /// another trace, which is joined to this one and does not give its own start and end. Buffers
+    /// may hold data from up to a minute before the start, but all data sources have stopped by the
+    /// end.
     pub fn has_much_outside(&self, recorded: &RangeInclusive<i64>) -> bool {
         let earliest = recorded.start().saturating_sub(MINUTE_NANOS);
-        let latest = recorded.end().saturating_add(MINUTE_NANOS);
+        let latest = recorded.end().saturating_add(SECOND_NANOS);
         let mut all = 0;
         let mut outside = 0;
         for bucket in self.buckets.values() {

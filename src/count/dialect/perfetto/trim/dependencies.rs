@@ -1,4 +1,8 @@
-//! The kinds of ftrace event that cannot go while others stay, since those would change their meaning.
+//! The kinds of ftrace event that cannot go while others stay, since those would change their
+//! meaning.
+//!
+//! Kinds belong together if their names differ only in a last word for a step, as `sys_enter` and
+//! `sys_exit` do. A list has the dependencies that names do not show.
 
 use super::super::ftrace::{SCHED_SWITCH, SCHED_WAKEUP, SCHED_WAKING, TASK_NEWTASK};
 use crate::schema::Root;
@@ -7,8 +11,13 @@ use crate::schema::Root;
 /// free to stand for a `CompactSched`.
 pub const COMPACT_SCHED: u32 = 1;
 const SCHED_BLOCKED_REASON: u32 = 18;
-/// The kinds below have numbers under this.
+/// Every kind that the schema has is below this.
 const KINDS: usize = 1024;
+/// The words that end the name of one step of an activity.
+const STEPS: [&str; 12] = [
+    "begin", "start", "enter", "entry", "wake", "end", "exit", "done", "finish", "complete",
+    "fail", "sleep",
+];
 
 struct Dependency {
     /// None of the `needed` kinds may go while any of the `needing` stays.
@@ -32,38 +41,20 @@ const DEPENDENCIES: &[Dependency] = &[
         ],
         needing: &[SCHED_SWITCH, SCHED_WAKING, SCHED_WAKEUP, COMPACT_SCHED, TASK_NEWTASK],
     },
-    // irq_handler_entry and irq_handler_exit
-    together(&[36, 37]),
-    // softirq_entry and softirq_exit
-    together(&[24, 25]),
-    // workqueue_execute_start and workqueue_execute_end
-    together(&[57, 58]),
-    // sys_enter and sys_exit
-    together(&[329, 330]),
-    // funcgraph_entry and funcgraph_exit
-    together(&[437, 438]),
     // binder's transactions, commands and returns
     together(&[50, 51, 323, 485, 486]),
     // binder_lock, binder_locked and binder_unlock
     together(&[53, 54, 55]),
     // fences and GPU jobs
     together(&[411, 412, 413, 414, 415, 416, 591, 592, 593, 594, 595]),
-    // dma_fence_wait_start and dma_fence_wait_end
-    together(&[417, 418]),
-    // mm_vmscan_direct_reclaim_begin and mm_vmscan_direct_reclaim_end
-    together(&[46, 47]),
-    // mm_shrink_slab_start and mm_shrink_slab_end
-    together(&[443, 444]),
-    // scm_call_start and scm_call_end
-    together(&[338, 339]),
-    // device_pm_callback_start and device_pm_callback_end
-    together(&[504, 505]),
     // wakeup_source_activate and wakeup_source_deactivate
     together(&[404, 405]),
-    // block_io_start and block_io_done
-    together(&[546, 547]),
     // the hypervisor's events
-    together(&[476, 477, 478, 479, 480, 578]),
+    together(&[476, 477, 478, 479, 480, 578, 582, 583, 584, 585, 586, 587, 588, 589, 590]),
+    // cpuhp_exit, cpuhp_multi_enter and cpuhp_enter
+    together(&[343, 344, 345]),
+    // the steps of a contiguous allocation
+    together(&[465, 466, 576, 577]),
     // virtio's commands
     together(&[439, 440, 441, 442, 468, 469]),
     // Mali's events
@@ -71,8 +62,6 @@ const DEPENDENCIES: &[Dependency] = &[
         470, 471, 472, 473, 474, 475, 482, 483, 510, 511, 512, 513, 514, 515, 516, 517, 518, 519,
         520, 521, 522, 523, 524, 525, 526, 527, 528, 529, 530, 531, 532,
     ]),
-    // local_timer_entry and local_timer_exit
-    together(&[559, 560]),
 ];
 
 /// Which kinds of ftrace event a trim drops any of, and which it keeps any of.
@@ -99,14 +88,30 @@ impl FtraceKinds {
 
     /// The names of the kinds that stay, although they need some that go.
     pub fn kept_without_their_needs(&self) -> Vec<String> {
+        let dropped = Vec::from_iter((0..KINDS as u32).filter(|&kind| self.dropped[kind as usize]));
+        let dropped_names = Vec::from_iter(dropped.iter().map(|&kind| name_of(kind)));
         let mut names = Vec::new();
-        for dependency in DEPENDENCIES {
-            if dependency.needed.iter().any(|&kind| self.dropped[kind as usize]) {
-                let staying = dependency.needing.iter().filter(|&&kind| self.kept[kind as usize]);
-                names.extend(staying.map(|&kind| name_of(kind)));
+        for kind in (0..KINDS as u32).filter(|&kind| self.kept[kind as usize]) {
+            let name = name_of(kind);
+            let is_listed = DEPENDENCIES.iter().any(|dependency| {
+                dependency.needing.contains(&kind)
+                    && dependency.needed.iter().any(|needed| dropped.contains(needed))
+            });
+            let is_other_step =
+                |other: &String| *other != name && activity(other) == activity(&name);
+            if is_listed || dropped_names.iter().any(is_other_step) {
+                names.push(name);
             }
         }
         names
+    }
+}
+
+/// The `name` of a kind without its step, such as `sys` for `sys_enter`.
+fn activity(name: &str) -> &str {
+    match name.rsplit_once('_') {
+        Some((activity, step)) if STEPS.contains(&step) => activity,
+        _ => name,
     }
 }
 
