@@ -83,11 +83,29 @@ def open_source(source: Source, role: str | None = None) -> OpenedSource:
         name = getattr(source, "name", None)
         if not isinstance(name, str) or not name:
             name = f"({role or 'stream'})"
-        return OpenedSource([StreamSource(name, partial(_next_chunks, source.read))])
+        return OpenedSource([StreamSource(name, partial(next, _batches(source, name)))])
     if isinstance(source, Iterable):
         return _open_iterable(iter(source), f"({role or 'messages'})")
     kinds = "a path, bytes, a binary file, a message, or an iterable of bytes, messages or paths"
     raise TypeError(f"a source is {kinds}, not {type(source).__name__}")
+
+
+def _batches(file: Any, name: str) -> Iterator[list[bytes]]:
+    """The chunks of a file, and then empty lists."""
+    first = _next_chunks(file.read)
+    if not first and _position(file) > 0:
+        raise Error(f"{name} stands at its end, so it gives no bytes; call seek(0) on it first")
+    yield first
+    while True:
+        yield _next_chunks(file.read)
+
+
+def _position(file: Any) -> int:
+    """It is 0 for a file that has no position, such as a pipe."""
+    try:
+        return int(file.tell())
+    except (AttributeError, OSError):
+        return 0
 
 
 def _next_chunks(read: Callable[[int], object]) -> list[bytes]:

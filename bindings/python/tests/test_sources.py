@@ -51,6 +51,16 @@ def test_every_kind_of_source_gives_the_same_rows():
             assert rows == protoprofile.profile("shelf.pb", **SHELF).rows
 
 
+def test_a_file_that_stands_at_its_end_is_refused(shop, order):
+    file = io.BytesIO()
+    assert protoprofile.profile(file, type=shop.Order).total_bytes == 0
+    file.write(order.SerializeToString())
+    with pytest.raises(protoprofile.Error, match=r"stands at its end.*seek\(0\)"):
+        protoprofile.profile(file, type=shop.Order)
+    file.seek(0)
+    assert protoprofile.profile(file, type=shop.Order).size("**.photo") == 903
+
+
 def test_an_archive_in_memory_is_read_as_a_folder():
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
