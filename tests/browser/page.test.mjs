@@ -402,21 +402,30 @@ test("a framed page shares its theme and its search with its parent", () =>
     await frame.locator("#theme").click();
     await frame.locator("#search").fill("cover");
     await frame.locator("#search").press("Escape");
-    await page.waitForFunction(() => window.messages.length >= 3);
-    assert.deepEqual(await page.evaluate(() => window.messages), [{ theme: "light" }, { search: "cover" }, { search: "" }]);
+    await page.waitForFunction(() => window.messages.some((message) => message.hash === ""));
+    const shared = await page.evaluate(() => window.messages.filter((message) => !("hash" in message)));
+    assert.deepEqual(shared, [{ theme: "light" }, { search: "cover" }, { search: "" }]);
   }));
 
-test("a trace that is split by time opens on its timeline", async () => {
+/** The arguments for a timeline in which four threads write a burst. */
+function burstByTime() {
   // An event has a timestamp and a thread, and each packet has one bundle of events.
   const event = (second, thread) => field(2, [8, ...varint((10 + second) * 1e9), 16, thread]);
   const packet = (...events) => field(1, [80, 1, ...field(1, [8, 0, ...events.flat()])]);
   const started = field(1, [64, ...varint(10e9), 0xaa, 0x04, 2, 16, 1]);
   const burst = packet(event(1, 7), event(1, 7), event(1, 8), event(1, 9), event(1, 10));
   const trace = input([...started, ...packet(event(0, 7), event(2, 8)), ...burst]);
-  await withPage([trace, "--type", "perfetto.protos.Trace", "--by", "thread", "--by", "time"], async (page) => {
+  return [trace, "--type", "perfetto.protos.Trace", "--by", "thread", "--by", "time"];
+}
+
+/** The bytes of each of those events. */
+const EVENT_BYTES = 10;
+
+test("a trace that is split by time opens on its timeline", async () => {
+  await withPage(burstByTime(), async (page) => {
     const values = ['1 s["7"]', '1 s["10"]', '1 s["8"]'];
-    assert.deepEqual((await names(page)).slice(1), ["0 s", '0 s["7"]', "1 s", ...values, "2 s", '2 s["8"]', "(no time)"]);
-    assert.equal((await cells(page, "1 s"))[3], String(5 * event(1, 7).length));
+    assert.deepEqual((await names(page)).slice(1), ["0 s", '0 s["7"]', "1 s", ...values, "1 s.(1 more)", "2 s", '2 s["8"]', "(no time)"]);
+    assert.equal((await cells(page, "1 s"))[3], String(5 * EVENT_BYTES));
     assert.match(await page.textContent("#detail"), /^1 s · /);
     await page.click("td[title='1 s']");
     assert.deepEqual(await names(page), ["1 s", ...values, '1 s["9"]']);
@@ -430,6 +439,24 @@ test("a trace that is split by time opens on its timeline", async () => {
   });
 });
 
+test("a window sums the values that it does not list, and that row leads to them", () =>
+  withPage(burstByTime(), async (page) => {
+    assert.equal((await cells(page, "1 s.(1 more)"))[3], String(EVENT_BYTES));
+    await page.click("td[title='1 s.(1 more)']");
+    assert.deepEqual(await crumbs(page), ["Trace", "1 s"]);
+    assert.ok((await names(page)).includes('1 s["9"]'));
+  }));
+
+test("a search in the timeline says so, and offers the fields", () =>
+  withPage(burstByTime(), async (page) => {
+    await page.fill("#search", "pid");
+    assert.match(await page.textContent("#found"), /^0 paths in the timeline, .* · Search the fields$/);
+    await page.click("#found button");
+    assert.match(await page.textContent("#found"), /^6 paths, 14 B \([\d.]+%\)$/);
+    await page.goBack();
+    assert.equal(await page.inputValue("#view"), "");
+  }));
+
 const diffOf = (before, later) => ["diff", input(before, "before.pb"), input(later, "later.pb")];
 const remarkLines = (page, heading) => page.locator("details", { hasText: heading }).locator("li").allTextContents();
 const blob = (number, length) => field(number, Buffer.alloc(length, 255));
@@ -439,6 +466,17 @@ test("the largest changes have a fall that lies in a row that grew", () => {
   const later = field(1, [...field(1, [...blob(1, 200), ...blob(2, 200)]), ...blob(2, 2700), ...blob(3, 2600), ...blob(4, 2500)]);
   return withPage([...diffOf(before, later), "--raw"], async (page) => {
     assert.deepEqual(await remarkLines(page, "Largest changes"), ["-3.00 kB: 1.1", "+2.50 kB: 1.2", "+2.40 kB: 1.3", "+2.30 kB: 1.4"]);
+  });
+});
+
+test("a row that only one side has is one of the largest changes, whichever side that is", async () => {
+  const small = field(1, [...blob(1, 497), ...blob(2, 497)]);
+  const large = field(2, [...blob(1, 797), ...blob(2, 797), ...blob(3, 797)]);
+  await withPage([...diffOf(small, large), "--raw"], async (page) => {
+    assert.deepEqual(await remarkLines(page, "Largest changes"), ["+2.40 kB: 2", "-1.00 kB: 1"]);
+  });
+  await withPage([...diffOf(large, small), "--raw"], async (page) => {
+    assert.deepEqual(await remarkLines(page, "Largest changes"), ["-2.40 kB: 2", "+1.00 kB: 1"]);
   });
 });
 

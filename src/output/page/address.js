@@ -5,8 +5,13 @@ const filterBox = /** @type {HTMLSelectElement} */ (byId("filter"));
 const measureBox = /** @type {HTMLSelectElement} */ (byId("measure"));
 const viewBox = /** @type {HTMLSelectElement} */ (byId("view"));
 
-/** A page that another has put in a frame, as a notebook does, has no address. */
+/** A page that another has put in a frame, as a notebook does, has no address. Its parent may keep the steps for it. */
 const hasAddress = location.protocol !== "about:";
+let hashInFrame = "";
+
+function currentHash() {
+  return hasAddress ? location.hash.slice(1) : hashInFrame;
+}
 
 /** Back undoes a step. Any other change replaces the last step. @param {{isStep: boolean}} change */
 function writeAddress({ isStep }) {
@@ -15,9 +20,15 @@ function writeAddress({ isStep }) {
   const nth = rowsAt(zoom).indexOf(state.zoomed);
   const parts = { view: viewBox.value, zoom, nth: nth > 0 ? String(nth) : "", search: searchBox.value, only: filterBox.value, bytes: measureBox.value };
   const hash = String(new URLSearchParams(Object.entries(parts).filter(([, value]) => value)));
-  if (!hasAddress || hash === location.hash.slice(1)) return;
-  if (isStep) history.pushState(null, "", `#${hash}`);
-  else history.replaceState(null, "", `#${hash}`);
+  if (hash === currentHash()) return;
+  if (!hasAddress) {
+    hashInFrame = hash;
+    tellParent({ hash, isStep });
+  } else if (isStep) {
+    history.pushState(null, "", `#${hash}`);
+  } else {
+    history.replaceState(null, "", `#${hash}`);
+  }
 }
 
 /** Chooses the tree and the bytes that the menus ask for. */
@@ -28,7 +39,7 @@ function applyMenus() {
 
 /** Sets the controls from the address. It returns the row that it zooms to, and the path if there is no such row. */
 function readAddress() {
-  const parts = new URLSearchParams(location.hash.slice(1));
+  const parts = new URLSearchParams(currentHash());
   const only = parts.get("only") ?? "";
   searchBox.value = parts.get("search") ?? "";
   filterBox.value = isDiff && Object.hasOwn(FILTERS, only) ? only : "";

@@ -1,6 +1,6 @@
-// A page that shows this one in a frame shares its theme and its search, by messages both ways.
+// A page that shows this one in a frame shares its theme, its search and its place, by messages both ways.
 
-/** @typedef {{theme?: "light" | "dark", search?: string}} FrameMessage */
+/** @typedef {{theme?: "light" | "dark", search?: string, hash?: string, isStep?: boolean}} FrameMessage */
 
 const isFramed = window.parent !== window;
 /** The search that the parent knows of. */
@@ -34,5 +34,9 @@ window.addEventListener("message", (event) => {
     searchBox.value = message.search;
     sharedSearch = searchBox.value;
     runSearch();
+  }
+  if (typeof message.hash === "string") {
+    hashInFrame = message.hash;
+    showAddress();
   }
 });

@@ -76,8 +76,9 @@ function isToldBeneath(row) {
   const isMostlyOwn = sum(row.children, (child) => child.movement) < change / 2;
   if (isMostlyOwn) return false;
   const isMatchedBeneath = row.children.some((child) => child.largestChange >= 0.8 * change);
-  // A row with this much of all that moved would only repeat the title.
-  const isBroad = row.movement > root.movement / 3;
+  // A row with this much of all that moved would only repeat the title. One that is new or removed is a single change.
+  const isOnOneSide = presence(row) !== null;
+  const isBroad = row.movement > root.movement * (isOnOneSide ? 0.8 : 1 / 3);
   return isMatchedBeneath || isBroad;
 }
 

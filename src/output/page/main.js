@@ -70,6 +70,10 @@ function endSearch() {
 
 /** Zooming to what a search hides ends the search. @param {Row} row @param {Row} [selected] */
 function zoom(row, selected = row) {
+  if (row.parent && row === restRows.get(row.parent)) {
+    zoom(row.parent);
+    return;
+  }
   if (selected !== root && !isFound(selected)) endSearch();
   show(row, selected);
   writeAddress({ isStep: true });
@@ -87,9 +91,12 @@ function goTo(row) {
 function writeFound() {
   const matches = search(searchBox.value, filterBox.value);
   const outermost = matches.filter((row) => !liesInMatch(row));
-  const scope = about.isPartial ? " on this page" : "";
+  let scope = "";
+  if (about.isPartial) scope = " on this page";
+  if (state.isTimeline) scope = " in the timeline";
   const found = `${counted(matches.length, "path")}${scope}, ${weightOf(together(outermost))}`;
   byId("found").textContent = state.isSearching ? found : "";
+  if (state.isSearching && state.isTimeline) byId("found").append(" · ", link("Search the fields", () => showView("fields")));
   return outermost;
 }
 
@@ -130,6 +137,14 @@ function writeMeasured() {
   writeTitle();
   writeRemarks();
   writeHeadings();
+}
+
+/** Switches between the timeline and the fields, and keeps the search. @param {string} view a value of the menu */
+function showView(view) {
+  viewBox.value = view;
+  applyMenus();
+  writeMeasured();
+  zoom(root, applySearch());
 }
 
 function showAddress() {
@@ -225,11 +240,7 @@ filterBox.onchange = runSearch;
 searchBox.addEventListener("keydown", ({ key }) => {
   if (key === "Enter" || key === "ArrowDown") byId("table").focus({ preventScroll: true });
 });
-viewBox.onchange = () => {
-  applyMenus();
-  writeMeasured();
-  zoom(root, applySearch());
-};
+viewBox.onchange = () => showView(viewBox.value);
 measureBox.onchange = () => {
   applyMenus();
   writeAddress({ isStep: false });

@@ -15,6 +15,8 @@ const lines = new Map();
 let linesFor = "";
 /** The number of characters that are sure to fit the column of names. */
 let nameRoom = 0;
+/** For each window, the row that stands for the values that it does not list. @type {Map<Row, Row>} */
+const restRows = new Map();
 const gapAbove = addGap();
 const gapBelow = addGap();
 
@@ -41,13 +43,23 @@ function writeHeadings() {
   byId("table").style.setProperty("--column", `${COLUMN_WIDTH}px`);
 }
 
+/** The row that sums the `rest` of a window's values. It stays one object, so that it can be selected. @param {Row} window @param {Row[]} rest */
+function restRow(window, rest) {
+  const row = restRows.get(window) ?? { ...rest[0], isMatch: false };
+  restRows.set(window, row);
+  row.label = `(${grouped(rest.length)} more)`;
+  row.rawBytes = sum(rest, (value) => value.rawBytes);
+  row.compressedBytes = sum(rest, (value) => value.compressedBytes);
+  return Object.assign(row, together(rest));
+}
+
 /** @param {Row} row */
 function listedChildren(row) {
   if (!row.isOpen) return [];
-  if (state.isTimeline && !state.isSearching && row !== state.zoomed) {
-    return row.children.filter((value, rank) => rank < VALUES_IN_WINDOW || value === state.selected);
-  }
-  return row.children;
+  if (!state.isTimeline || state.isSearching || row === state.zoomed) return row.children;
+  const shown = row.children.filter((value, rank) => rank < VALUES_IN_WINDOW || value === state.selected);
+  const rest = row.children.filter((value) => !shown.includes(value));
+  return rest.length ? [...shown, restRow(row, rest)] : shown;
 }
 
 function listRows() {
