@@ -188,7 +188,7 @@ for (const [name, options] of Object.entries(BROWSERS)) {
       await user.click("#show-values");
       assert.equal(await user.isVisible("#values"), true);
       assert.deepEqual(await user.texts("#values th:last-child"), ["time:10ms", "thread"]);
-      assert.deepEqual(await user.texts("#values table:nth-child(2) td"), ["295 B", "100%", "██████", "7", "2", '["main"]']);
+      assert.deepEqual(await user.texts("#values table:nth-of-type(2) td"), ["295 B", "100%", "██████", "7", "2", '["main"]']);
       const places = await user.page.evaluate(() => history.length);
       await user.choose("#key", "");
       assert.equal(await user.chosen("#key"), "thread");
@@ -247,7 +247,65 @@ for (const [name, options] of Object.entries(BROWSERS)) {
       await user.choose("#cost", "gzip");
       await user.click("#compare");
       assert.deepEqual([await user.message(), await user.chosen("#cost")], ["", ""]);
+      assert.match(String(await user.texts("#problems li")), /^again\.pb has changed .* the keys, type and cost are reset/);
       assert.deepEqual(await user.json(), json(["diff", "shelf.pb", "shelf_next.pb", ...SHELF]));
+    });
+
+    pageTest("so it does if its schema was edited too", async (user) => {
+      const schema = (field) => write("note.proto", `message Note { optional string ${field} = 1; }`);
+      await user.drop([write("note.pb", "\n\x02hi"), schema("text")]);
+      await user.drop([write("note.pb", "\n\x05hello"), schema("body")]);
+      assert.deepEqual(await user.texts("#problems li"), []);
+      await user.click("#compare");
+      assert.deepEqual((await user.json()).fields.map((row) => [row.path, row.delta_bytes]), [["body", 7], ["text", -4]]);
+      assert.match(String(await user.texts("#problems li")), /^note\.pb has changed .* earlier schema/);
+    });
+
+    pageTest("the table of values has the damage and the warnings of its result", async (user) => {
+      await user.drop(["trace.pb"]);
+      await user.choose("#key", "thread");
+      await user.click("#show-values");
+      assert.deepEqual(await user.texts("#values li"), []);
+      await user.drop([write("cut.pb", readFileSync("fixtures/trace.pb").subarray(0, -3))]);
+      assert.equal((await user.texts("#values li"))[0], `Damaged: ${await user.inReport(".damage li")}`);
+      await user.click("#compare");
+      assert.match((await user.texts("#values li"))[0], /^Damaged: cut\.pb: offset/);
+      await user.drop([write("newer.pb", Buffer.concat([readFileSync("fixtures/shelf.pb"), Buffer.from("fa0764", "hex"), Buffer.alloc(100)])), "library.proto"]);
+      await user.typeKey("Book.title\n");
+      assert.equal((await user.texts("#values li"))[0], `Warning: ${await user.inReport(".warnings li")}`);
+      assert.equal(await user.isVisible("#values li"), true);
+    });
+
+    pageTest("a schema that was given for other files hides no built-in type", async (user) => {
+      const pprof = write("sizes.pprof", command(["trace.pb", "-"]).stdout);
+      await user.drop(["shelf.pb", ...SCHEMA]);
+      await user.drop([pprof]);
+      assert.equal((await user.json()).root, "perftools.profiles.Profile");
+      await user.choose("#cost", "gzip");
+      assert.equal((await user.json()).root, "perftools.profiles.Profile");
+      await user.choose("#type", "library.Shelf");
+      assert.equal((await user.json()).root, "library.Shelf");
+      await user.choose("#type", "");
+      assert.equal((await user.json()).root, "perftools.profiles.Profile");
+      await user.drop(["shelf_next.pb"]);
+      assert.equal((await user.json()).root, "library.Shelf");
+    });
+
+    pageTest("Back undoes a zoom, and Forward repeats it", async (user) => {
+      const zoomedTo = (name) =>
+        user.page.waitForFunction((wanted) => frames[0].document.querySelector("#crumbs :last-child").textContent === wanted, {}, name);
+      await user.drop(["shelf.pb", ...SCHEMA]);
+      await user.page.$eval("#report", ({ contentDocument }) => contentDocument.querySelector("td[title=books]").click());
+      await user.page.waitForFunction(() => history.state?.hash === "zoom=books");
+      await user.page.evaluate(() => history.back());
+      await zoomedTo("Shelf");
+      await user.page.evaluate(() => history.forward());
+      await zoomedTo("books");
+    });
+
+    pageTest("an error names a menu in words that fit its sentence", async (user) => {
+      await user.drop([write("noise.bin", Buffer.alloc(1000, 255))]);
+      assert.match(await user.message(), /give the “Type” option/);
     });
 
     pageTest("a schema ends reading by number", async (user) => {

@@ -30,7 +30,8 @@ function removeSide() {
 
 /** @param {number} index */
 function removeSchema(index) {
-  takeStep("schemas", { schemas: currentView().schemas.toSpliced(index, 1) });
+  // Only a schema that has just been added comes before a built-in type that fits better.
+  takeStep("files", { schemas: currentView().schemas.toSpliced(index, 1) });
 }
 
 /** @param {View} view */

@@ -9,6 +9,7 @@ function loadFrame(page) {
   const frame = Object.assign(document.createElement("iframe"), { id: "report", title: "Sizes by field", srcdoc: page });
   frame.onload = finishLoading;
   state.isFrameLoading = true;
+  state.frameId = Date.now();
   reportFrame().replaceWith(frame);
 }
 
@@ -22,10 +23,20 @@ function finishLoading() {
   if (document.activeElement === byId("open")) reportFrame().focus();
 }
 
-/** @param {MessageEvent<{theme?: string, search?: string}>} event */
+/** @param {MessageEvent<{theme?: string, search?: string, hash?: string, isStep?: boolean}>} event */
 function hearFrame({ source, data }) {
   if (source !== reportFrame().contentWindow) return;
   state.theme = data.theme ?? state.theme;
   state.search = data.search ?? state.search;
   document.documentElement.style.colorScheme = state.theme;
+  if (data.hash === undefined) return;
+  const place = { frameId: state.frameId, hash: data.hash };
+  if (data.isStep) history.pushState(place, "");
+  else history.replaceState(place, "");
+}
+
+/** Back and Forward move within the report. A place in an earlier report stands for the whole of this one. */
+function followHistory() {
+  const hash = history.state?.frameId === state.frameId ? history.state.hash : "";
+  reportFrame().contentWindow?.postMessage({ hash }, "*");
 }

@@ -31,6 +31,7 @@ function toggleOptions() {
 
 acceptDrops(window);
 window.addEventListener("message", hearFrame);
+window.addEventListener("popstate", followHistory);
 listenToMenus();
 byId("open").onclick = () => pick("opened");
 byId("choose").onclick = () => pick("opened");

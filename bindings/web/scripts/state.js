@@ -6,7 +6,7 @@ const EMPTY_VIEW = {
   last: null,
   isDiff: false,
   schemas: [],
-  choices: { keys: [], width: "1s", type: null, raw: false, cost: null },
+  choices: { keys: [], width: "1s", type: null, raw: false, cost: null, ignoresSchemas: false },
   offeredTypes: [],
   offeredKeys: [],
 };
@@ -21,6 +21,8 @@ const state = {
   /** The engines that are telling schemas from inputs. @type {Set<Engine>} */
   sorters: new Set(),
   isFrameLoading: false,
+  /** It marks the steps in the browser's history that were taken in this report. */
+  frameId: 0,
   /** Why the last step has failed. */
   error: "",
   /** The format of a download that waits for the step to end. */

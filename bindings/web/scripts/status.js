@@ -1,4 +1,4 @@
-// What the page says of itself: its progress, its error, and the schemas that it cannot use.
+// What the page says of itself: its progress, its error, the schemas that it cannot use, and its notices.
 
 const progress = /** @type {HTMLProgressElement} */ (byId("progress"));
 const megabytes = new Intl.NumberFormat("en", { style: "unit", unit: "megabyte", maximumFractionDigits: 0 });
@@ -32,5 +32,6 @@ function drawStatus(view) {
   const isReportOfOtherFiles = state.result !== null && state.result.view !== state.view;
   byId("back").textContent = isReportOfOtherFiles ? "Back to the last report" : "Dismiss";
   const faulty = view.schemas.filter((schema) => schema.problems.length > 0);
-  fill(byId("problems"), faulty.map(problemLine));
+  const notices = state.result?.summary.notices.map((notice) => element("li", notice)) ?? [];
+  fill(byId("problems"), [...faulty.map(problemLine), ...notices]);
 }

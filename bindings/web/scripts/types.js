@@ -27,7 +27,7 @@
  * @typedef {{name: string, files: File[], types: string[], problems: string[]}} Schema
  */
 
-/** @typedef {{keys: string[], width: string, type: string | null, raw: boolean, cost: string | null}} Choices */
+/** @typedef {{keys: string[], width: string, type: string | null, raw: boolean, cost: string | null, ignoresSchemas: boolean}} Choices */
 
 /** @typedef {{choices: Choices, schemas: string}} Reading */
 
@@ -60,6 +60,8 @@
  * @property {Reading} reading
  * @property {[string, string][]} keys
  * @property {string[]} formats those that can be downloaded
+ * @property {string[]} warnings the damage, and then the result's warnings
+ * @property {string[]} notices why a side was not read as the toolbar asked
  * @property {{tables: Table[], notes: string[]} | null} values
  */
 

@@ -19,10 +19,12 @@ function valuesTable({ headings, rows }) {
 }
 
 /** @param {Summary} summary */
-function fillValues({ values }) {
+function fillValues({ values, warnings }) {
+  const list = element("ul", "");
+  list.append(...warnings.map((warning) => element("li", warning)));
   const tables = values?.tables.map(valuesTable) ?? [];
   const notes = values?.notes.map((note) => element("p", note, "faint")) ?? [];
-  byId("values").replaceChildren(...tables, ...notes);
+  byId("values").replaceChildren(list, ...tables, ...notes);
 }
 
 function drawValues() {

@@ -15,6 +15,9 @@ pub struct Choices {
     pub root_type: Option<String>,
     pub raw: bool,
     pub cost: Option<Cost>,
+    /// Whether the best fit is a built-in type, which the user's schemas would hide.
+    #[serde(rename = "ignoresSchemas")]
+    pub ignores_schemas: bool,
 }
 
 impl Choices {

@@ -64,7 +64,8 @@ fn try_answer(request: FileReader, out: &mut dyn Write) -> Result<(), Failure> {
         Request::Types(question) => write_json(&question.type_names(), out),
         Request::Measure(question) => {
             let (measured, reading) = question.measure()?;
-            write_json(&measured.summary(reading), out)?;
+            let notices = question.notices(&reading);
+            write_json(&measured.summary(reading, notices), out)?;
             MEASURED.set(Some(measured));
             Ok(())
         }

@@ -2,7 +2,9 @@
 
 use std::io::Write;
 
-use protoprofile::{Comparison, Format, Profile, Render, Rendering, TextTables, Wording};
+use protoprofile::{
+    Comparison, Format, Profile, Render, Rendering, TextTables, Wording, printable,
+};
 use serde::Serialize;
 
 use crate::side::Reading;
@@ -24,11 +26,28 @@ pub struct Summary {
     keys: Vec<(String, String)>,
     /// The names of the formats that the result has.
     formats: Vec<&'static str>,
+    /// The damage, and then the warnings. The tables of values cover the report, which lists them.
+    warnings: Vec<String>,
+    /// Why a side was not read as the toolbar asked.
+    notices: Vec<String>,
     values: Option<TextTables>,
 }
 
+fn damage_and_warnings(result: &impl Render, rendering: &Rendering) -> Vec<String> {
+    let damage = result.remarks().damage();
+    let mut lines = Vec::from_iter(damage.iter().map(|place| format!("Damaged: {place}")));
+    let places = result.remarks().damage_count();
+    if places > damage.len() as u64 {
+        lines.insert(0, format!("Damaged in {places} places; {} are listed", damage.len()));
+    }
+    for warning in result.warnings_for(rendering).unwrap_or_default() {
+        lines.push(format!("Warning: {}", warning.worded(rendering.wording)));
+    }
+    lines.iter().map(|line| printable(line)).collect()
+}
+
 impl Measured {
-    pub fn summary(&self, reading: Reading) -> Summary {
+    pub fn summary(&self, reading: Reading, notices: Vec<String>) -> Summary {
         let mut rendering = Rendering::new(Format::Top);
         rendering.wording = &Controls;
         rendering.rows = Some(LISTED_VALUES);
@@ -36,8 +55,13 @@ impl Measured {
             Self::Profile(profile) => (profile.keys(), profile.values(&rendering)),
             Self::Diff(comparison) => (comparison.keys(), comparison.values(&rendering)),
         };
+        let warnings = match self {
+            Self::Profile(profile) => damage_and_warnings(profile.as_ref(), &rendering),
+            Self::Diff(comparison) => damage_and_warnings(comparison.as_ref(), &rendering),
+        };
         let formats = Format::NAMES.into_iter().filter(|&(_, format)| self.has_format(format));
-        Summary { reading, keys, formats: formats.map(|(name, _)| name).collect(), values }
+        let formats = formats.map(|(name, _)| name).collect();
+        Summary { reading, keys, formats, warnings, notices, values }
     }
 
     /// The keys of a diff have applied to one of its sides before, or have just been chosen.

@@ -47,6 +47,48 @@ impl Question {
         list.types().to_vec()
     }
 
+    /// The most fields of the input that a type which fits it recognises.
+    fn best_fit(&self, schema: &Schema) -> Option<usize> {
+        let scores = self.types(schema).into_iter().filter_map(|listed| listed.score);
+        scores.filter(|score| score.fits).map(|score| score.fields).max()
+    }
+
+    /// Schemas outlive the files that they were given for, so they must not hide a built-in type that
+    /// fits later files better. A schema or a type that the user has just chosen is always used.
+    fn ignores_schemas(&self, schema: &Schema) -> bool {
+        match self.change {
+            Change::Sides | Change::Choice => self.choices.ignores_schemas,
+            Change::Schemas => false,
+            Change::Type if self.choices.root_type.is_some() => false,
+            Change::Files | Change::Type => {
+                !self.schemas.is_empty() && self.best_fit(&Schema::new()) > self.best_fit(schema)
+            }
+        }
+    }
+
+    fn sides(&self) -> impl Iterator<Item = &Side> {
+        self.old.iter().chain([&self.side])
+    }
+
+    /// A sentence for each way in which a file that was written again has overruled the toolbar.
+    pub fn notices(&self, used: &Reading) -> Vec<String> {
+        let mut notices = Vec::new();
+        for side in self.sides() {
+            let Some(name) = side.changed_name() else { continue };
+            let Some(fixed) = side.fixed_reading() else { continue };
+            let cause = format!("{name} has changed since it was opened");
+            if self.change == Change::Sides && used.choices != self.choices {
+                let effect = "the keys, type and cost are reset to those that it was read with";
+                notices.push(format!("{cause}, so {effect}."));
+            }
+            if fixed.schemas != used.schemas {
+                let effect = "its old fields keep the names of the earlier schema";
+                notices.push(format!("{cause}, so {effect}."));
+            }
+        }
+        notices
+    }
+
     /// The result, and how it was read. A key or a cost that the user has just chosen is used, or is
     /// an error. One that was chosen for other files or another type is cleared unless it applies.
     pub fn measure(&self) -> Result<(Measured, Reading), Failure> {
@@ -70,7 +112,13 @@ impl Question {
     /// The choices, without those that would have the input read as what it no longer is.
     fn starting_choices(&self, schema: &Schema) -> Choices {
         let mut choices = self.choices.clone();
+        choices.ignores_schemas = self.ignores_schemas(schema);
         match self.change {
+            Change::Files if choices.ignores_schemas => {
+                choices.root_type = None;
+                choices.raw = false;
+                choices.clear_numbered_keys();
+            }
             Change::Files | Change::Schemas if choices.could_decide_type() => {
                 let mut fitting = self.types(schema);
                 fitting.retain(|listed| listed.score.is_some_and(|score| score.fits));
@@ -83,9 +131,8 @@ impl Question {
                 }
             }
             Change::Sides => {
-                let mut sides = self.old.iter().chain([&self.side]);
-                if let Some(fixed) = sides.find_map(Side::fixed_choices) {
-                    choices = fixed.clone();
+                if let Some(fixed) = self.sides().find_map(Side::fixed_reading) {
+                    choices = fixed.choices.clone();
                 }
             }
             Change::Type if !choices.raw => choices.clear_numbered_keys(),
@@ -99,15 +146,17 @@ impl Question {
         schema: &Schema,
         choices: Choices,
     ) -> Result<(Measured, Reading), Failure> {
+        let built_in = Schema::new();
+        let schema = if choices.ignores_schemas { &built_in } else { schema };
         let profiler = Profiler::with_options(schema, choices.options());
         let schema_files = self.schemas.iter().flat_map(|source| &source.files);
         let reading = Reading { choices, schemas: fingerprint(schema_files)? };
         if let Some(old) = &self.old {
-            let old = old.saved_or_files(&reading)?;
-            let new = self.side.saved_or_files(&reading)?;
+            let old = old.to_compare(&reading)?;
+            let new = self.side.to_compare(&reading)?;
             return Ok((Measured::Diff(Box::new(profiler.diff(&old, &new, None)?)), reading));
         }
-        let files = match self.side.fixed_choices() {
+        let files = match self.side.fixed_reading() {
             Some(_) => self.side.saved_or_files(&reading)?,
             None => self.side.files()?,
         };

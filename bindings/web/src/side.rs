@@ -60,12 +60,17 @@ impl Input {
 }
 
 impl Side {
+    /// The name of the first file that is not what it was when it was given.
+    pub fn changed_name(&self) -> Option<&str> {
+        let changed = self.inputs.iter().find(|input| !input.is_unchanged())?;
+        Some(&changed.file.name)
+    }
+
     /// Its files. It is an error if one is not what it was when it was given.
     pub fn files(&self) -> Result<FileSet, Failure> {
-        if let Some(changed) = self.inputs.iter().find(|input| !input.is_unchanged()) {
+        if let Some(name) = self.changed_name() {
             return Err(Failure(format!(
-                "{} has changed since it was opened, so it cannot be read in another way",
-                changed.file.name
+                "{name} has changed since it was opened, so it cannot be read in another way"
             )));
         }
         Ok(file_set(self.inputs.iter().map(|input| &input.file))?)
@@ -79,11 +84,17 @@ impl Side {
         }
     }
 
-    /// The choices of its saved result, if its files can no longer be read with any others.
-    pub fn fixed_choices(&self) -> Option<&Choices> {
-        if self.inputs.iter().all(Input::is_unchanged) {
-            return None;
+    /// What a diff reads. If its files have changed, a result that was saved with other schemas will do.
+    pub fn to_compare(&self, reading: &Reading) -> Result<FileSet, Failure> {
+        match self.fixed_reading() {
+            Some(fixed) if fixed.choices == reading.choices => self.saved_or_files(fixed),
+            _ => self.saved_or_files(reading),
         }
-        Some(&self.saved.as_ref()?.reading.choices)
+    }
+
+    /// The reading of its saved result, if its files can no longer be read in any other way.
+    pub fn fixed_reading(&self) -> Option<&Reading> {
+        self.changed_name()?;
+        Some(&self.saved.as_ref()?.reading)
     }
 }

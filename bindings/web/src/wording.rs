@@ -28,7 +28,8 @@ impl Wording for Controls {
 fn menu(label: &str, choice: Option<&str>) -> String {
     match choice {
         Some(choice) => format!("{label} “{choice}”"),
-        None => format!("the {label} menu"),
+        // The library's sentences may say to give it, to correct it or to choose with it.
+        None => format!("the “{label}” option"),
     }
 }
 
