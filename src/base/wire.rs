@@ -117,14 +117,6 @@ pub fn short_length_prefix(word: u64) -> Option<(usize, usize)> {
     if word >> 16 == 0x0080 { Some((4, low)) } else { None }
 }
 
-/// The length of the varint that `bytes` begin with, without its value. The result is `None` if
-/// that is not told by their first eight.
-#[inline(always)]
-pub fn short_varint_len(bytes: &[u8]) -> Option<usize> {
-    let stops = !u64::from_le_bytes(*bytes.first_chunk()?) & 0x8080_8080_8080_8080;
-    if stops == 0 { None } else { Some(stops.trailing_zeros() as usize / 8 + 1) }
-}
-
 /// The varints of a packed run, up to the first that cannot be read.
 pub fn varints(mut run: &[u8]) -> impl Iterator<Item = u64> {
     std::iter::from_fn(move || take_varint(&mut run))

@@ -1,10 +1,8 @@
 //! Opening an input: in memory, mapped or as a stream.
 
 use std::fs::File;
-use std::io::Read;
 use std::sync::Mutex;
 
-use super::source::BUFFERED_BYTES;
 use super::stored::{Medium, StoredReader, map};
 use super::{Input, Progress, Source, Stored, Supplied, message_list};
 use crate::base::error::{Error, Result};
@@ -21,7 +19,7 @@ impl<'a> Input<'a> {
             Source::streaming(Box::new(StoredReader(stored.clone())), layer, stored)
         };
         match self.supplied {
-            Supplied::Bytes(bytes) => Ok(Source::in_memory(bytes.into(), stored(Medium::Memory))),
+            Supplied::Bytes(bytes) => Ok(Source::in_memory(bytes, stored(Medium::Memory))),
             Supplied::Seekable(open) => Ok(stream(open(), None)),
             Supplied::MessageList(packed) => {
                 let stored = stored(Medium::MessageList);
@@ -42,12 +40,6 @@ impl<'a> Input<'a> {
                 if about.is_file() && length >= MIN_LARGE_BYTES {
                     let is_mapped = self.provenance.may_map && map(&file, 0, 1).is_ok();
                     Ok(Source::of_file(length, stored(Medium::File { file, length, is_mapped })))
-                } else if about.is_file() && (1..BUFFERED_BYTES as u64).contains(&length) {
-                    // A stream's buffer would take longer to clear than such a file takes to read.
-                    // Through `take`, the file is not asked for its length again.
-                    let mut bytes = Vec::with_capacity(length as usize + 1);
-                    file.take(u64::MAX).read_to_end(&mut bytes).map_err(unreadable)?;
-                    Ok(Source::in_memory(bytes.into(), stored(Medium::Memory)))
                 } else {
                     Ok(stream(Box::new(file), None))
                 }

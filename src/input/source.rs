@@ -1,6 +1,5 @@
 //! A window that moves through the bytes of one input, whatever holds them.
 
-use std::borrow::Cow;
 use std::io::{self, BufRead, Read};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
@@ -12,7 +11,7 @@ use crate::base::memory::require_room_for_block;
 /// keeps memory flat.
 const WINDOW_BYTES: usize = 4 << 20;
 /// The least that a stream's buffer is filled to.
-pub(super) const BUFFERED_BYTES: usize = 256 << 10;
+const BUFFERED_BYTES: usize = 256 << 10;
 /// Decoders are always fed and read in steps of this size. One that meets corruption drops the
 /// output of that step, so even steps make a file and a pipe end at the same byte.
 const STEP_BYTES: usize = 64 << 10;
@@ -83,14 +82,9 @@ impl<'a> Source<'a> {
         Self { window, position: 0, supply, retired: Vec::new(), stored }
     }
 
-    pub(super) fn in_memory(bytes: Cow<'a, [u8]>, stored: Arc<Stored<'a>>) -> Self {
-        let length = bytes.len();
-        stored.note_reached(length as u64);
-        let block = match bytes {
-            Cow::Borrowed(bytes) => Backing::Borrowed(bytes),
-            Cow::Owned(bytes) => Backing::Buffer(bytes),
-        };
-        Self::new(Chunk::new(block, length), Supply::Exhausted, stored)
+    pub(super) fn in_memory(bytes: &'a [u8], stored: Arc<Stored<'a>>) -> Self {
+        stored.note_reached(bytes.len() as u64);
+        Self::new(Chunk::new(Backing::Borrowed(bytes), bytes.len()), Supply::Exhausted, stored)
     }
 
     pub(super) fn of_file(length: u64, stored: Arc<Stored<'a>>) -> Self {
@@ -202,17 +196,6 @@ impl<'a> Source<'a> {
             self.consume((goal - self.position).min(self.window.len() as u64) as usize);
         }
         self.position - start
-    }
-
-    /// Maps more of a file if fewer than `wanted` bytes are at hand, and then returns the old
-    /// window. So the caller decides when that is unmapped.
-    pub fn remap_below(&mut self, wanted: usize) -> Option<Chunk<'a>> {
-        if !matches!(self.supply, Supply::File { .. }) || self.window.len() >= wanted {
-            return None;
-        }
-        let old = self.window.clone();
-        self.peek(wanted);
-        Some(old)
     }
 
     /// Drops a mapping that a long peek has made, whose pages would stay resident to its end.

@@ -62,7 +62,7 @@ impl SettledClaims {
 }
 
 impl Claims {
-    pub fn are_settled(&self, settled: &SettledClaims) -> bool {
+    fn are_settled(&self, settled: &SettledClaims) -> bool {
         settled.0.load(Ordering::Acquire) == self.made
     }
 

@@ -23,7 +23,7 @@ use crate::base::remark::Remark;
 use crate::base::waiting::{WaitingRoom, lock_eagerly};
 use crate::count::plan::Plan;
 use crate::count::probe::Probe;
-use crate::input::{Chunk, FileFacts, Opened, Wrapper};
+use crate::input::{FileFacts, Opened, Wrapper};
 
 type PendingInputs<'a> = Box<dyn Iterator<Item = NextInput<'a>> + Send + 'a>;
 
@@ -238,13 +238,12 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
 
     /// Walks the next piece of `input`, and says whether there may be more.
     fn walk_piece(&self, input: &OpenInput<'a>, worker: &mut Worker<'w, 'p, P>) -> bool {
-        // Retiring a tally takes as long as many batches, and unmapping as long as two. So
-        // neither is done during a turn: `spent_window` is unmapped when this function returns.
+        // Retiring a tally takes as long as many batches, so it is not done during a turn.
         if worker.counter().should_start_afresh(input.index) {
             self.start_afresh(worker);
         }
-        let mut spent_window = None;
-        let (mut turn, claimed_until) = self.turn_after_claims(input, worker, &mut spent_window);
+
+        let (mut turn, claimed_until) = self.turn_after_claims(input, worker);
         if self.room.has_stopped() {
             return false;
         }
@@ -296,7 +295,6 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         &self,
         input: &'i OpenInput<'a>,
         worker: &mut Worker<'w, 'p, P>,
-        spent_window: &mut Option<Chunk<'a>>,
     ) -> (MutexGuard<'i, Option<Pieces<'a>>>, Option<u64>) {
         let settled = &input.settled_claims;
         loop {
@@ -305,11 +303,6 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                 return (turn, None);
             }
             let Some(pieces) = turn.as_mut() else { return (turn, None) };
-            if pieces.claims.are_settled(settled)
-                && let Some(spent) = pieces.splitter.renew_window()
-            {
-                *spent_window = Some(spent);
-            }
             let tag = worker.tag_to_match(input.index, &pieces.splitter);
             match pieces.claims.next_step(&pieces.splitter, settled, tag) {
                 NextStep::Take => return (turn, None),

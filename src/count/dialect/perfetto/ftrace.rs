@@ -83,22 +83,6 @@ impl<'a> FtraceEvent<'a> {
     }
 }
 
-/// This is false if the `event` is plainly of a kind that is no marker. It saves reading the rest.
-#[inline(always)]
-pub fn may_be_marker(event: &[u8]) -> bool {
-    usual_kind(event).is_none_or(|kind| kind == PRINT || atrace::driver_fields(kind).is_some())
-}
-
-/// The kind of an `event`, if that follows just a timestamp and a thread.
-#[inline(always)]
-fn usual_kind(event: &[u8]) -> Option<u32> {
-    let timestamp = event.strip_prefix(&[TIMESTAMP.0 as u8])?;
-    let tid = timestamp[wire::short_varint_len(timestamp)?..].strip_prefix(&[TID.0 as u8])?;
-    let (tag, _) = wire::varint(&tid[wire::short_varint_len(tid)?..]).ok()?;
-    let tag = Tag(tag as u32);
-    if tag.wire_type() == LENGTH { Some(tag.number()) } else { None }
-}
-
 /// What turns the timestamps of a `bundle` into boot time. It is 0 unless ftrace had another clock.
 /// The bundle may say so after its events.
 pub fn to_boot_time(bundle: &[u8]) -> i64 {

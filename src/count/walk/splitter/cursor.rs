@@ -87,10 +87,6 @@ impl<'a> Cursor<'a> {
         Some(bytes.first(self.batch_bytes))
     }
 
-    pub fn renew_window(&mut self) -> Option<Chunk<'a>> {
-        self.source.remap_below(self.batch_bytes)
-    }
-
     /// Gives back the memory of a long peek, if the bytes can be had again.
     pub fn release_long_peek(&mut self) {
         self.source.unmap_long_window();

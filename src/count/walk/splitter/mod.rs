@@ -18,7 +18,7 @@ use crate::base::wire::{Header, Tag};
 use crate::count::probe::ByteRole;
 use crate::count::tally::{Cause, Extra, Unreadable};
 use crate::input::framing::{Framer, Record, TO_THE_END, TypeHint};
-use crate::input::{Chunk, Ending, Source};
+use crate::input::{Ending, Source};
 
 /// The most that a batch holds, compressed data aside. It fits a core's cache.
 pub const MAX_BATCH_BYTES: usize = 256 << 10;
@@ -117,12 +117,6 @@ impl<'a, R> Splitter<'a, R> {
 
     pub fn framer(&self) -> Framer {
         self.framer
-    }
-
-    /// Maps more of a file if less than a batch is at hand. It then returns the old window, which the
-    /// caller can unmap after its turn.
-    pub fn renew_window(&mut self) -> Option<Chunk<'a>> {
-        self.cursor.renew_window()
     }
 
     pub fn position(&self) -> u64 {
