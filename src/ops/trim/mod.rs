@@ -62,7 +62,8 @@ impl TrimReport {
 
 impl Profiler<'_> {
     /// Measures `files` without the fields that `request` drops: raw, and compressed with the
-    /// profiler's cost, or else with the codecs that the format is sent in, or else gzip and zstd.
+    /// profiler's cost. Without a cost, a trim that writes nothing uses the codecs that the format
+    /// is sent in, or else gzip and zstd.
     pub fn trim(&self, files: &FileSet, request: TrimRequest) -> Result<TrimReport> {
         /// One thread at a time does the editing, so more than this would only take memory.
         const MAX_THREADS: usize = 6;
@@ -73,7 +74,9 @@ impl Profiler<'_> {
 
         let codecs = match asked_cost {
             Some(cost) => vec![cost],
-            None => usual_costs(&profile).to_vec(),
+            // Compressing would take most of the time that writing does.
+None if request.output.is_some() => Vec::new(),
+None => usual_costs(&profile).to_vec(),
         };
         let mut compression = request.compression;
         let findings = &dropped.tally.findings;
