@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobMatcher, GlobSet};
 
 use super::error::{Error, Result};
 
@@ -57,7 +57,43 @@ impl NameGlob {
         if self.is_at_any_depth {
             return name.split('/').any(|part| self.matches(part));
         }
-        let mut folders = name.match_indices('/').map(|(end, _)| &name[..end]);
-        self.matches(name) || folders.any(|folder| self.matches(folder))
+        with_its_folders(name).any(|start| self.matches(start))
+    }
+}
+
+/// Each folder that the file called `name` lies in, and then the name itself.
+fn with_its_folders(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices('/').map(|(end, _)| &name[..end]).chain([name])
+}
+
+/// Many globs, which are matched all at once. A budget file may have one for each file of a build.
+#[derive(Debug, Clone)]
+pub(crate) struct NameGlobs {
+    set: GlobSet,
+    is_at_any_depth: Vec<bool>,
+}
+
+impl NameGlobs {
+    pub fn new(globs: &[NameGlob]) -> Result<Self> {
+        let set = GlobSet::new(globs.iter().map(|glob| glob.matcher.glob()));
+        let set = set.map_err(|cause| Error::usage(format!("the globs are too many: {cause}")))?;
+        Ok(Self { set, is_at_any_depth: globs.iter().map(|glob| glob.is_at_any_depth).collect() })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.set.is_empty()
+    }
+
+    /// The indexes of the globs that cover `name`, in any order and perhaps more than once.
+    pub fn covering(&self, name: &str) -> Vec<usize> {
+        let of_parts = name.split('/').flat_map(|part| self.set.matches(part));
+        let of_starts = with_its_folders(name).flat_map(|start| self.set.matches(start));
+        let mut indexes = Vec::from_iter(of_parts.filter(|&index| self.is_at_any_depth[index]));
+        indexes.extend(of_starts.filter(|&index| !self.is_at_any_depth[index]));
+        indexes
+    }
+
+    pub fn any_covers(&self, name: &str) -> bool {
+        !self.covering(name).is_empty()
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FileSet, Selector};
 use crate::base::error::Result;
-use crate::base::name_glob::NameGlob;
+use crate::base::name_glob::{NameGlob, NameGlobs};
 use crate::input::FileKind;
 
 /// Saved profiles and JSON reports both hold this, so a field may be added but never changed.
@@ -57,23 +57,25 @@ impl BaselineRules {
 
     /// A selector for the files that these rules take, and that the `FileChoice` of `files` takes too.
     pub fn selector(&self, files: &FileSet) -> Result<Selector> {
-        let parse = |texts: &[String]| -> Result<Vec<NameGlob>> {
-            texts.iter().map(|text| text.parse()).collect()
+        let parse = |texts: &[String], parse_one: fn(&str) -> Result<NameGlob>| {
+            let globs: Result<Vec<_>> = texts.iter().map(|text| parse_one(text)).collect();
+            NameGlobs::new(&globs?)
         };
-        let inputs: Result<Vec<_>> =
-            self.inputs.iter().map(|text| NameGlob::anchored(text)).collect();
-        let required = [parse(&self.include)?, parse(&self.files)?, inputs?];
-        let excluded = parse(&self.exclude)?;
+        let required = [
+            parse(&self.include, str::parse)?,
+            parse(&self.files, str::parse)?,
+            parse(&self.inputs, NameGlob::anchored)?,
+        ];
+        let excluded = parse(&self.exclude, str::parse)?;
         let choice = files.choice.clone();
         Ok(Arc::new(move |name, kind| {
-            let is_among = |globs: &[NameGlob]| globs.iter().any(|glob| glob.covers(name));
-            if choice.excludes(name) || is_among(&excluded) {
+            if choice.excludes(name) || excluded.any_covers(name) {
                 return false;
             }
             // The files in a saved profile are chosen by their own names, once those are known.
             kind == FileKind::SavedProfile
                 || choice.includes(name)
-                    && required.iter().all(|globs| globs.is_empty() || is_among(globs))
+                    && required.iter().all(|globs| globs.is_empty() || globs.any_covers(name))
         }))
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use ahash::{AHashMap, AHashSet};
 
 use super::Budget;
+use super::budget::BudgetFile;
 use super::measured::{MeasuredFile, MeasuredSide};
 use super::measurement::{ResolvedBudget, WhyUnmeasured, cannot_be_measured};
 use super::measurer::{ChosenFiles, Measurer};
@@ -103,7 +104,7 @@ impl Baseline {
             would_be_found.push(is_chosen && was_input && new.is_searched());
         }
         let baseline = Self { side, pairs, is_like_inputs, would_be_found };
-        baseline.require_other_files(&measurer.file.budgets, inputs)?;
+        baseline.require_other_files(measurer.file, inputs)?;
         baseline.require_like_pairs(measurer, inputs)?;
         Ok(baseline)
     }
@@ -153,14 +154,14 @@ impl Baseline {
     }
 
     /// An error if a file is on both sides, since it could never be seen to grow.
-    fn require_other_files(&self, budgets: &[Budget], inputs: &[MeasuredFile]) -> Result<()> {
+    fn require_other_files(&self, budgets: &BudgetFile, inputs: &[MeasuredFile]) -> Result<()> {
         fn ids(file: &MeasuredFile) -> impl Iterator<Item = &FileId> {
             file.source().id.iter().chain(file.facts.data_files.iter().flat_map(|data| &data.id))
         }
         let old_files = self.side.files.iter().flat_map(|file| ids(file).map(move |id| (id, file)));
         let old_files: AHashMap<_, _> = old_files.collect();
         let may_not_grow = |file: &&MeasuredFile| {
-            budgets.iter().any(|budget| budget.growth().is_some() && file.is_covered_by(budget))
+            file.budgets_in(budgets).iter().any(|(_, budget)| budget.growth().is_some())
         };
         for input in inputs.iter().filter(may_not_grow) {
             if let Some((id, old)) = ids(input).find_map(|id| old_files.get_key_value(id)) {
@@ -186,9 +187,9 @@ impl Baseline {
     /// An error if an input and its baseline were read so differently that their sizes do not
     /// compare.
     fn require_like_pairs(&self, measurer: &mut Measurer, inputs: &[MeasuredFile]) -> Result<()> {
-        let budgets = &measurer.file.budgets;
         for (index, input) in inputs.iter().enumerate() {
-            let covering = || budgets.iter().filter(|budget| input.is_covered_by(budget));
+            let budgets = input.budgets_in(measurer.file);
+            let covering = || budgets.iter().map(|&(_, budget)| budget);
             let growing = || covering().filter(|budget| budget.growth().is_some());
             let path = &input.facts.path;
             let Some(old) = self.pair_of(index).map(|index| &self.side.files[index]) else {
@@ -240,13 +241,16 @@ fn chosen_files<'f>(
         inputs.iter().flat_map(|file| file.facts.names.all().chain(file.source().names.all()));
     let names: AHashSet<_> = names.map(str::to_owned).collect();
     let is_searched = filter.files.is_searched();
-    let mut budgets = measurer.file.budgets.clone();
-    budgets.retain(|budget| is_searched || budget.is_sum && budget.growth().is_some());
+    let sees_gone_files =
+        |budget: &Budget| is_searched || budget.is_sum && budget.growth().is_some();
+    let sees_gone_files = Vec::from_iter(measurer.file.budgets.iter().map(sees_gone_files));
+    let globs = measurer.file.files.clone();
     let filter = filter.clone();
     let selector = move |name: &str, _: FileKind| {
         is_single
             || names.contains(name)
-            || filter.takes_name(name) && budgets.iter().any(|budget| budget.covers(name))
+            || filter.takes_name(name)
+                && globs.covering(name).iter().any(|&index| sees_gone_files[index])
     };
     let stands_for = match inputs {
         [only] if is_single => Some(only.facts.names.name.clone()),

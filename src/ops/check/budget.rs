@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::quantity::Percent;
 use crate::base::error::{Error, Result};
-use crate::base::name_glob::NameGlob;
+use crate::base::name_glob::{NameGlob, NameGlobs};
 use crate::base::pattern::Pattern;
 use crate::input::Framing;
 use crate::input::files::{BaselineRules, FileSet, Location, TypeOfFiles};
@@ -19,7 +19,7 @@ pub struct Located<T> {
     pub line: usize,
 }
 
-/// One `[[budget]]` of the file.
+/// A budget file: its limits, the inputs that they apply to, and how those are read.
 #[derive(Debug)]
 pub struct BudgetFile {
     /// Its path. The file names in it have forward slashes, and are relative to its folder.
@@ -33,8 +33,11 @@ pub struct BudgetFile {
     /// The line of each key that `options` come from.
     pub(super) lines_of_options: BTreeMap<String, usize>,
     pub(super) budgets: Vec<Budget>,
+    /// The `files` of each budget, which is `**` for one that covers all.
+    pub(super) files: NameGlobs,
 }
 
+/// One `[[budget]]` of the file.
 #[derive(Debug, Clone)]
 pub struct Budget {
     /// The fields that it measures. Without a path, it measures the file as stored.
@@ -84,6 +87,14 @@ impl Limit {
 impl Budget {
     pub fn covers(&self, name: &str) -> bool {
         self.files.as_ref().is_none_or(|files| files.value.covers(name))
+    }
+
+    /// The glob of the files that it covers.
+    pub fn glob(&self) -> Result<NameGlob> {
+        match &self.files {
+            Some(files) => Ok(files.value.clone()),
+            None => "**".parse(),
+        }
     }
 
     /// Its limit on growth, if it has one.

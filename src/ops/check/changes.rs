@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ahash::AHashSet;
 
-use super::Budget;
+use super::BudgetFile;
 use super::baseline::Baseline;
 use super::measured::{self, MeasuredFile, MeasuredSide};
 use crate::ops::diff::{Side, Sides, SizeChange};
@@ -44,8 +44,8 @@ pub struct ComparedFiles {
 }
 
 impl ComparedFiles {
-    pub fn new(budgets: &[Budget], inputs: &MeasuredSide, baseline: &Baseline) -> Self {
-        let is_covered = |file: &MeasuredFile| budgets.iter().any(|one| file.is_covered_by(one));
+    pub fn new(budgets: &BudgetFile, inputs: &MeasuredSide, baseline: &Baseline) -> Self {
+        let is_covered = |file: &MeasuredFile| !file.budgets_in(budgets).is_empty();
         let sides = Sides { old: &baseline.side, new: inputs };
         let mut unpaired = AHashSet::from_iter(baseline.side.indexes_without_data_files());
         let mut indexes = Vec::new();

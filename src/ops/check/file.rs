@@ -11,6 +11,7 @@ use toml::{Spanned, Value};
 use super::quantity::{self, Percent};
 use super::{Budget, BudgetFile, Limit, Located};
 use crate::base::error::{Error, Result};
+use crate::base::name_glob::NameGlobs;
 use crate::base::pattern::Pattern;
 use crate::base::remark::{Remark, remark};
 use crate::base::text;
@@ -56,19 +57,23 @@ struct WrittenBudget {
 struct BudgetReader<'a> {
     name: &'a str,
     text: &'a str,
+    /// The offset of each line break in the text.
+    line_breaks: Vec<usize>,
 }
 
 impl BudgetFile {
     /// Parses the `bytes` of a budget file. `name` is its path: errors call it so, and the file
     /// names in it are relative to that folder.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
-        BudgetReader { name, text: &text::decode(bytes) }.file()
+        let text = &text::decode(bytes);
+        let line_breaks = text.match_indices('\n').map(|(at, _)| at).collect();
+        BudgetReader { name, text, line_breaks }.file()
     }
 }
 
 impl BudgetReader<'_> {
     fn line(&self, span: Range<usize>) -> usize {
-        text::line_of(self.text, span.start)
+        1 + self.line_breaks.partition_point(|&at| at < span.start)
     }
 
     fn error(&self, span: Range<usize>, message: impl Into<Remark>) -> Error {
@@ -136,7 +141,9 @@ impl BudgetReader<'_> {
         if options.external == Some(true) {
             options.external = None;
         }
+        let globs: Result<Vec<_>> = budgets.iter().map(Budget::glob).collect();
         Ok(BudgetFile {
+            files: NameGlobs::new(&globs?)?,
             name: self.name.to_owned(),
             inputs: self.file_names(written.inputs),
             descriptor_sets: self.file_names(written.descriptor_sets),

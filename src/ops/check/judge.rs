@@ -5,7 +5,7 @@ use super::measured::{DataFiles, MeasuredFile, MeasuredSide};
 use super::measurement::{Amount, cannot_be_measured};
 use super::sum::sum;
 use super::verdict::Verdict;
-use super::{Budget, Limit};
+use super::{Budget, BudgetFile, Limit};
 use crate::base::error::Result;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
@@ -23,7 +23,7 @@ pub struct Judgement {
 }
 
 pub struct Judge<'j> {
-    pub budgets: &'j [Budget],
+    pub file: &'j BudgetFile,
     pub inputs: &'j MeasuredSide,
     pub baseline: &'j Baseline,
 }
@@ -34,26 +34,27 @@ impl Judge<'_> {
         let mut all = Vec::new();
         let data_files = DataFiles::of(&self.inputs.files);
         for (index, file) in self.inputs.files.iter().enumerate() {
-            for (budget_index, budget) in self.budgets.iter().enumerate() {
+            for (budget_index, budget) in file.budgets_in(self.file) {
                 // A file with a model's external data counts with that model. It has no
                 // compressed size of its own, so such a budget passes over it.
                 let is_left_to_model = budget.is_compressed
                     && data_files.models_of(file).iter().any(|model| model.is_covered_by(budget));
-                if !budget.is_sum && file.is_covered_by(budget) && !is_left_to_model {
+                if !budget.is_sum && !is_left_to_model {
                     all.extend(self.judge_file(budget_index, index)?);
                 }
             }
         }
         for archive in &self.inputs.archives {
-            for (budget_index, budget) in self.budgets.iter().enumerate() {
+            for (budget_index, budget) in self.file.budgets.iter().enumerate() {
                 if !budget.is_sum && budget.limits_archive(&archive.name) {
                     all.extend(self.judge_archive(budget_index, archive)?);
                 }
             }
         }
-        for (budget_index, budget) in self.budgets.iter().enumerate() {
-            if budget.is_sum {
-                all.extend(self.judge_sum(budget_index)?);
+        for (budget_index, files) in self.inputs.files_by_budget(self.file).into_iter().enumerate()
+        {
+            if self.file.budgets[budget_index].is_sum {
+                all.extend(self.judge_sum(budget_index, files)?);
             }
         }
         Ok(all)
@@ -68,7 +69,7 @@ impl Judge<'_> {
         amounts: Sides<&Amount>,
         files: Sides<Vec<usize>>,
     ) -> Result<Vec<Judgement>> {
-        let budget = &self.budgets[budget_index];
+        let budget = &self.file.budgets[budget_index];
         if let Some(per) = &budget.per {
             let lacks_units = |amount: &Amount| amount.units.count == 0 && amount.bytes > 0;
             let cause = format!("per = {} matches nothing in it", quote(&per.value.to_string()));
@@ -93,7 +94,7 @@ impl Judge<'_> {
 
     fn judge_file(&self, budget_index: usize, index: usize) -> Result<Vec<Judgement>> {
         let file = &self.inputs.files[index];
-        let budget = &self.budgets[budget_index];
+        let budget = &self.file.budgets[budget_index];
         let new = file.amount(budget)?;
         let is_surely_not_protobuf = file.facts.messages == 0 && new.unseen.worst.is_none();
         if budget.per.is_some() && is_surely_not_protobuf {
@@ -129,7 +130,7 @@ impl Judge<'_> {
         side: &MeasuredSide,
         archive: &ArchiveFacts,
     ) -> Result<Amount> {
-        let budget = &self.budgets[budget_index];
+        let budget = &self.file.budgets[budget_index];
         let mut amount = Amount::stored(archive.input_bytes);
         if budget.per.is_some() {
             let members = Vec::from_iter(side.files.iter().filter(|file| archive.has(&file.facts)));
@@ -140,7 +141,8 @@ impl Judge<'_> {
 
     /// An error if `archive` may not grow, and the baseline knows nothing of archives.
     fn require_old_size(&self, budget_index: usize, archive: &ArchiveFacts) -> Result<()> {
-        if self.budgets[budget_index].growth().is_none() || !self.baseline.side.archives.is_empty()
+        if self.file.budgets[budget_index].growth().is_none()
+            || !self.baseline.side.archives.is_empty()
         {
             return Ok(());
         }
@@ -152,11 +154,10 @@ impl Judge<'_> {
         Err(cannot_be_measured(&format!("the growth of {}", archive.name), cause))
     }
 
-    fn judge_sum(&self, budget_index: usize) -> Result<Vec<Judgement>> {
-        let budget = &self.budgets[budget_index];
-        let mut indexes = Sides::<Vec<usize>>::default();
-        indexes.new.extend(0..self.inputs.files.len());
-        indexes.new.retain(|&index| self.inputs.files[index].is_covered_by(budget));
+    /// `new_files` are the indexes of the inputs that the budget covers.
+    fn judge_sum(&self, budget_index: usize, new_files: Vec<usize>) -> Result<Vec<Judgement>> {
+        let budget = &self.file.budgets[budget_index];
+        let mut indexes = Sides { old: Vec::new(), new: new_files };
         if budget.growth().is_some() {
             indexes.old = self.baseline.summed_by(budget, &indexes.new);
         }
@@ -219,7 +220,7 @@ impl Judge<'_> {
     ) -> Result<Amount> {
         let mut loose = files.to_vec();
         loose.retain(|file| !archives.iter().any(|archive| archive.has(&file.facts)));
-        let mut amount = sum(&loose, &self.budgets[budget_index])?;
+        let mut amount = sum(&loose, &self.file.budgets[budget_index])?;
         for archive in archives {
             amount.add(&Amount::stored(archive.input_bytes));
         }

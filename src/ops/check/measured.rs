@@ -1,10 +1,12 @@
 //! The files of one side of a check, each with what every budget measures in it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ahash::AHashMap;
 
 use super::Budget;
+use super::budget::BudgetFile;
 use super::measurement::{Amount, Measurement, ResolvedBudget, WhyUnmeasured};
 use crate::base::error::{Error, Result};
 use crate::count::cost::CostUnit;
@@ -127,6 +129,16 @@ impl MeasuredFile {
         self.stored_result.as_ref().unwrap_or(&self.facts)
     }
 
+    /// The budgets of `file` that cover it, in order, each with its index.
+    pub fn budgets_in<'b>(&self, file: &'b BudgetFile) -> Vec<(usize, &'b Budget)> {
+        let names = self.facts.names.all().chain(self.source().names.all());
+        let indexes = BTreeSet::from_iter(names.flat_map(|name| file.files.covering(name)));
+        let mut budgets =
+            Vec::from_iter(indexes.into_iter().map(|index| (index, &file.budgets[index])));
+        budgets.retain(|(_, budget)| self.is_covered_by(budget));
+        budgets
+    }
+
     pub fn is_covered_by(&self, budget: &Budget) -> bool {
         if self.facts.archive.as_ref().is_some_and(|archive| budget.names_archive(archive)) {
             return false;
@@ -190,6 +202,17 @@ pub struct MeasuredSide {
 }
 
 impl MeasuredSide {
+    /// For each budget of `file`, the indexes of the files that it covers.
+    pub fn files_by_budget(&self, file: &BudgetFile) -> Vec<Vec<usize>> {
+        let mut by_budget = vec![Vec::new(); file.budgets.len()];
+        for (file_index, measured) in self.files.iter().enumerate() {
+            for (budget_index, _) in measured.budgets_in(file) {
+                by_budget[budget_index].push(file_index);
+            }
+        }
+        by_budget
+    }
+
     pub fn at(&self, indexes: &[usize]) -> Vec<&MeasuredFile> {
         indexes.iter().map(|&index| &self.files[index]).collect()
     }

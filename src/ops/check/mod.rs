@@ -103,8 +103,7 @@ impl Profiler<'_> {
             Some(old_files) => Baseline::read(&mut measurer, old_files, inputs, &now.files)?,
             None => Baseline::default(),
         };
-        let mut judgements =
-            Judge { budgets: &budgets.budgets, inputs: &now, baseline: &old }.judge()?;
+        let mut judgements = Judge { file: budgets, inputs: &now, baseline: &old }.judge()?;
         refusals::require_a_verdict(budgets, &judgements)?;
         refusals::require_protobuf(budgets, &now)?;
         measurer.remarks.warnings.extend(files_without_paths(budgets, &now));
@@ -112,7 +111,7 @@ impl Profiler<'_> {
         let mut with_paths = files_to_explain(&judgements);
         let mut compared = None;
         if baseline.is_some() && !(old.is_unlisted() && now.files.len() > 1) {
-            let files = compared.insert(ComparedFiles::new(&budgets.budgets, &now, &old));
+            let files = compared.insert(ComparedFiles::new(budgets, &now, &old));
             let sides = Sides { old: &old.side, new: &now };
             with_paths.old.extend(files.needing_paths(Side::Old, sides));
             with_paths.new.extend(files.needing_paths(Side::New, sides));
@@ -123,7 +122,7 @@ impl Profiler<'_> {
         }
         records::add_largest(&measurer, inputs, &now, &mut judgements)?;
 
-        let judge = Judge { budgets: &budgets.budgets, inputs: &now, baseline: &old };
+        let judge = Judge { file: budgets, inputs: &now, baseline: &old };
         let mut verdicts = Vec::new();
         for mut judgement in judgements {
             if judgement.verdict.is_breach() {
@@ -171,7 +170,7 @@ impl Profiler<'_> {
 /// The warning about the files under a path's budget that are not protobuf.
 fn files_without_paths(budgets: &BudgetFile, now: &MeasuredSide) -> Option<String> {
     let has_path = |file: &MeasuredFile| {
-        budgets.budgets.iter().any(|budget| budget.path.is_some() && file.is_covered_by(budget))
+        file.budgets_in(budgets).iter().any(|(_, budget)| budget.path.is_some())
     };
     let mut others = measured::without_data_files(&Vec::from_iter(&now.files));
     others.retain(|file| file.facts.root.is_none() && has_path(file));

@@ -1,5 +1,6 @@
 //! Finding the record that breaches a `max_each`, by reading its file once more.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
@@ -30,7 +31,9 @@ pub fn add_largest(
     }
     let mut run = measurer.run.clone();
     run.options.cost = None;
-    for (index, budget) in measurer.file.budgets.iter().enumerate() {
+    let breaches = judgements.iter().filter(|judgement| judgement.verdict.is_breach());
+    for index in BTreeSet::from_iter(breaches.map(|judgement| judgement.budget)) {
+        let budget = &measurer.file.budgets[index];
         let mut names = AHashSet::new();
         let mut by_file = AHashMap::new();
         for judgement in judgements.iter_mut() {

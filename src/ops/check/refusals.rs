@@ -48,9 +48,10 @@ pub fn require_a_verdict(budgets: &BudgetFile, judgements: &[Judgement]) -> Resu
 
 /// An error if a budget is about messages and none of its files has any, so that it cannot fail.
 pub fn require_protobuf(budgets: &BudgetFile, now: &MeasuredSide) -> Result<()> {
-    for budget in budgets.budgets.iter().filter(|budget| budget.needs_messages()) {
-        let covered = Vec::from_iter(now.files.iter().filter(|file| file.is_covered_by(budget)));
-        if let Some(first) = covered.first()
+    for (budget, indexes) in budgets.budgets.iter().zip(now.files_by_budget(budgets)) {
+        let covered = now.at(&indexes);
+        if budget.needs_messages()
+            && let Some(first) = covered.first()
             && covered.iter().all(|file| file.facts.messages == 0)
         {
             let cause = "no file of the budget reads as protobuf";
@@ -62,10 +63,9 @@ pub fn require_protobuf(budgets: &BudgetFile, now: &MeasuredSide) -> Result<()> 
 
 /// An error if a budget has no file, and so could never fail.
 pub fn require_files(budgets: &BudgetFile, inputs: &FileSet, now: &MeasuredSide) -> Result<()> {
-    for budget in &budgets.budgets {
-        let has_file = now.files.iter().any(|file| file.is_covered_by(budget));
+    for (budget, indexes) in budgets.budgets.iter().zip(now.files_by_budget(budgets)) {
         let has_archive = now.archives.iter().any(|archive| budget.names_archive(&archive.name));
-        if has_file || has_archive {
+        if !indexes.is_empty() || has_archive {
             continue;
         }
         let Some(files) = &budget.files else { return Err(inputs.choice().nothing_to_read()) };
@@ -82,10 +82,10 @@ pub fn require_files(budgets: &BudgetFile, inputs: &FileSet, now: &MeasuredSide)
 
 /// An error if a budget gives a file another type than an earlier one has.
 pub fn require_one_type(budgets: &BudgetFile, now: &MeasuredSide, schema: &Schema) -> Result<()> {
-    for budget in &budgets.budgets {
+    for (budget, indexes) in budgets.budgets.iter().zip(now.files_by_budget(budgets)) {
         let Some(name) = &budget.root_type else { continue };
         let expected = schema.root(&name.value)?;
-        for file in now.files.iter().filter(|file| file.is_covered_by(budget)) {
+        for file in now.at(&indexes) {
             if let Some(root) = &file.facts.root
                 && **root != **expected.name()
             {

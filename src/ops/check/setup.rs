@@ -30,12 +30,9 @@ pub fn run_for<'s>(file: &BudgetFile, base: &Run<'s>) -> Result<(Run<'s>, Plan)>
     }
     for budget in &file.budgets {
         let Some(name) = &budget.root_type else { continue };
-        let files = match &budget.files {
-            Some(files) => files.value.clone(),
-            None => "**".parse()?,
-        };
+
         run.schema.root(&name.value).map_err(|error| file.at_line(name.line, error))?;
-        run.options.file_types.push((files, name.value.clone()));
+        run.options.file_types.push((budget.glob()?, name.value.clone()));
     }
     if !file.options.bytes_as.is_empty() {
         run.options.bytes_as.clone_from(&file.options.bytes_as);

@@ -75,8 +75,8 @@ impl Profiler<'_> {
         let codecs = match asked_cost {
             Some(cost) => vec![cost],
             // Compressing would take most of the time that writing does.
-None if request.output.is_some() => Vec::new(),
-None => usual_costs(&profile).to_vec(),
+            None if request.output.is_some() => Vec::new(),
+            None => usual_costs(&profile).to_vec(),
         };
         let mut compression = request.compression;
         let findings = &dropped.tally.findings;
