@@ -19,7 +19,7 @@ pub struct Located<T> {
     pub line: usize,
 }
 
-/// A budget file: its limits, the inputs that they apply to, and how those are read.
+/// Limits on sizes, and how the files under them are read. It is parsed from TOML.
 #[derive(Debug)]
 pub struct BudgetFile {
     /// Its path. The file names in it have forward slashes, and are relative to its folder.
