@@ -12,33 +12,47 @@ use super::locking::lock;
 /// A thread that changes anything that another may be waiting for must then call [`Self::wake_all`].
 #[derive(Default)]
 pub struct WaitingRoom {
-    /// The number of calls of `wake_all` so far. It lets a thread notice a call that came after it
-    /// last looked, and before it fell asleep.
-    wake_count: Mutex<u64>,
+    counts: Mutex<Counts>,
     woken: Condvar,
     has_stopped: AtomicBool,
+}
+
+#[derive(Default)]
+struct Counts {
+    /// The calls of `wake_all` so far. They let a thread notice a call that came after it last
+    /// looked, and before it fell asleep.
+    wakings: u64,
+    sleepers: usize,
 }
 
 impl WaitingRoom {
     /// Returns when `is_ready` says so, or the job has stopped. The room holds no lock while it
     /// calls `is_ready`, which may therefore take any.
     pub fn wait_until(&self, mut is_ready: impl FnMut() -> bool) {
+        if holds_soon(|| is_ready() || self.has_stopped()) {
+            return;
+        }
         loop {
-            let count_before = *lock(&self.wake_count);
+            let wakings_before = lock(&self.counts).wakings;
             if is_ready() || self.has_stopped() {
                 return;
             }
-            let count = lock(&self.wake_count);
-            if *count == count_before {
-                drop(self.woken.wait(count));
+            let mut counts = lock(&self.counts);
+            if counts.wakings == wakings_before {
+                counts.sleepers += 1;
+                drop(self.woken.wait(counts));
+                lock(&self.counts).sleepers -= 1;
             }
         }
     }
 
     /// Has each waiting thread look again.
     pub fn wake_all(&self) {
-        *lock(&self.wake_count) += 1;
-        self.woken.notify_all();
+        let mut counts = lock(&self.counts);
+        counts.wakings += 1;
+        if counts.sleepers > 0 {
+            self.woken.notify_all();
+        }
     }
 
     /// Ends every wait, now and later.
@@ -82,22 +96,32 @@ impl Turn<'_> {
     }
 }
 
-/// Locks a mutex that threads take in quick turns. Waking a thread takes about as long as such a turn,
-/// so the caller tries for a moment before it sleeps. `docs/performance.md` gives the gain.
-pub fn lock_eagerly<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Whether `condition` holds now or within a moment. Most waits are shorter than it takes to wake a
+/// thread, so each begins with this. `docs/performance.md` gives the gain.
+fn holds_soon(mut condition: impl FnMut() -> bool) -> bool {
     const MOMENT: Duration = Duration::from_micros(200);
     // WebAssembly has no clock. It also has only one thread, so it returns here.
-    if let Ok(guard) = mutex.try_lock() {
-        return guard;
+    if condition() {
+        return true;
     }
     let start = Instant::now();
     while start.elapsed() < MOMENT {
         std::thread::yield_now();
-        if let Ok(guard) = mutex.try_lock() {
-            return guard;
+        if condition() {
+            return true;
         }
     }
-    lock(mutex)
+    false
+}
+
+/// Locks a mutex that threads take in quick turns.
+pub fn lock_eagerly<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    let mut guard = None;
+    holds_soon(|| {
+        guard = mutex.try_lock().ok();
+        guard.is_some()
+    });
+    guard.unwrap_or_else(|| lock(mutex))
 }
 
 #[cfg(test)]
