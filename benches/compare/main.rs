@@ -120,9 +120,7 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
     cases.extend(main_job.map(|case| case.against("upb parse").against("reading alone")));
     cases.extend([
         ours("one thread", &plain, "--threads 1").against("main job"),
-        ours("without vector instructions", &plain, "")
-            .setting("PROTOPROFILE_PORTABLE")
-            .against("main job"),
+        ours("without AVX2", &plain, "").setting("PROTOPROFILE_PORTABLE").against("main job"),
         ours("--raw", &plain, "--raw").against("main job"),
     ]);
     for key in ["category", "ftrace", "thread", "atrace"] {
@@ -145,7 +143,7 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
         let flags = format!("--cost {codec}");
         cases.push(ours(&flags, &plain, &flags).against(&alone).slow());
     }
-    let records = inputs.repeated("records", &inputs::packets_as_records(&trace), 1)?;
+    let records = inputs.write("records", &inputs::packets_as_records(&std::fs::read(&plain)?))?;
     let streams = with_earlier(args, "record stream", &records, "--type TracePacket").into_iter();
     cases.extend(streams.map(|case| case.against("main job")));
     let deflated = inputs.with_compressed_packets(&trace)?;
