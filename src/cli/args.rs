@@ -181,6 +181,14 @@ pub struct CheckArgs {
     pub members: MemberArgs,
     #[command(flatten)]
     pub output: OutputArgs,
+    /// Rows shown of what changed; 0 is all, and lists every breach in a terminal [default: 7]
+    #[arg(
+        short = 'n',
+        value_name = "N",
+        help_heading = "Output",
+        conflicts_with = "save_baseline"
+    )]
+    pub rows: Option<usize>,
     #[command(flatten)]
     pub run: RunArgs,
 }

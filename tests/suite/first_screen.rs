@@ -126,3 +126,16 @@ fn many_breaches_and_many_files_fit_a_window() {
     let by_file = shelf().split_by("file").report(&files, &Default::default()).unwrap();
     assert_says(&in_a_window(&by_file), &["shelf_39.pb", "more)"]);
 }
+
+#[test]
+fn a_check_takes_the_flag_that_it_offers_for_more_rows() {
+    let scratch = Scratch::new();
+    scratch.save("protoprofile.toml", "[[budget]]\nmax_bytes = 100");
+    for index in 0..9 {
+        scratch.save(&format!("old/{index}.pb"), book("Emma", 1));
+        scratch.save(&format!("new/{index}.pb"), book("Emma", 9));
+    }
+    let check = "check new --baseline old";
+    assert_says(&scratch.run(check).exits(0).out, &["(2 more files)"]);
+    assert!(!scratch.run(&format!("{check} -n 0")).exits(0).out.contains("more files"));
+}

@@ -20,12 +20,13 @@ sum = true           # all files together
 max_growth = "5%"    # since `check --save-baseline main.sizes`"#;
 
 pub fn run(args: &CheckArgs) -> Result<Status> {
-    let destination = match args.save_baseline.as_deref() {
+    let mut destination = match args.save_baseline.as_deref() {
         Some(path) => {
             Destination::at(Some(path), args.output.format, &BASELINE_FORMATS, &args.run)?
         }
         None => Destination::of::<CheckReport>(&args.output, &args.run)?,
     };
+    destination.rendering.rows = args.rows;
     if args.budget.try_exists().is_ok_and(|exists| !exists) {
         let message =
             format!("there is no budget file {}; begin with this one", args.budget.display());
