@@ -232,7 +232,7 @@ impl Search<'_> {
         Finding::RuledOut
     }
 
-    /// Whether the pattern names a kind of event that the row `id` holds in another form.
+    /// Whether the pattern singles out a kind of event that the row `id` holds in another form.
     fn seeks_compact_events(&self, id: RowId, parent: Position) -> bool {
         let pattern = self.target.pattern;
         let mut forms = dialect::ALL.iter().flat_map(|dialect| dialect.compact_forms);
@@ -240,13 +240,15 @@ impl Search<'_> {
         else {
             return false;
         };
-        let event = pattern.step(parent.possible, &Label::Field(form.in_place_of.into()), None);
-        form.kinds.iter().any(|&kind| {
-            let with_value = pattern.step(event, &Label::Value(kind.into()), None);
-            let with_field = pattern.step(with_value, &Label::Field(kind.into()), None);
-            !pattern.matches(event)
-                && pattern.names(kind)
-                && (pattern.matches(with_value) || pattern.matches(with_field))
+        let step = |from, (name, number): (&str, u32)| {
+            pattern.step(from, &Label::Field(name.into()), Some(number))
+        };
+        let event = step(parent.possible, form.in_place_of);
+        let of_any_kind = pattern.step(event, &Label::Field("".into()), None);
+        let is_split = self.profile.options.by.iter().any(|key| without_regex(key).0 == form.key);
+        form.kinds.iter().any(|&(name, number)| {
+            let as_value = pattern.step(event, &Label::Value(name.into()), None);
+            step(event, (name, number)) != of_any_kind || is_split && as_value != event
         })
     }
 

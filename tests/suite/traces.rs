@@ -472,9 +472,18 @@ fn a_budget_for_switches_does_not_pass_over_their_compact_form() {
         let budget = format!("{head}\n[[budget]]\npath = '{path}'\nmax_bytes = {max}");
         scratch.save("protoprofile.toml", budget).run("check in.pftrace")
     };
-    for path in [r#"**["sched_switch"]"#, "**.sched_waking"] {
+    let paths = [
+        r#"**["sched_switch"]"#,
+        r#"**[~"^sched_"]"#,
+        "**.sched_waking",
+        "**.sched_switch.next_comm",
+        "packet.1.2.4",
+    ];
+    for path in paths {
         check(path, 100).refuses(&["compact_sched", "compact form"]);
         check(path, 1000).exits(0);
     }
-    check(r#"**["cpu_idle"]"#, 100).exits(0);
+    for path in [r#"**["cpu_idle"]"#, "**.event", "**.event.*", "**.timestamp"] {
+        check(path, 100).exits(0);
+    }
 }

@@ -115,9 +115,12 @@ impl Dialect {
 #[derive(Debug)]
 pub struct CompactForm {
     pub type_name: &'static str,
-    /// The field beside it that would hold each event.
-    pub in_place_of: &'static str,
-    pub kinds: &'static [&'static str],
+    /// The name and the number of the field beside it that would hold each event.
+    pub in_place_of: (&'static str, u32),
+    /// The same for the field of each kind in such an event.
+    pub kinds: &'static [(&'static str, u32)],
+    /// The key that splits events by those names.
+    pub key: &'static str,
 }
 
 /// How to find the reports that a trace has about its own recording, such as its statistics.

@@ -119,8 +119,9 @@ pub static DIALECT: Dialect = Dialect {
     ],
     compact_forms: &[CompactForm {
         type_name: "perfetto.protos.FtraceEventBundle.CompactSched",
-        in_place_of: "event",
-        kinds: &["sched_switch", "sched_waking"],
+        in_place_of: ("event", ftrace::EVENT.number()),
+        kinds: &[("sched_switch", ftrace::SCHED_SWITCH), ("sched_waking", ftrace::SCHED_WAKING)],
+        key: "ftrace",
     }],
     hints: &[
         Hint::by("perfetto.protos.TrackEvent", "Track events", "See which", "category")
