@@ -19,8 +19,8 @@ pub enum Token {
     Number(u32),
     /// The values in which this finds a match.
     Matching(Regex),
-    AnyOne,
-    AnyNumber,
+    AnySegment,
+    AnySegments,
 }
 
 /// A pattern over paths, parsed from text such as `**.spans.attributes["url"]`.
@@ -96,12 +96,20 @@ impl Token {
 impl From<Label> for Token {
     fn from(label: Label) -> Self {
         match &label {
-            Label::Field(name) if &**name == "*" => Self::AnyOne,
-            Label::Field(name) if &**name == "**" => Self::AnyNumber,
+            Label::Field(name) if &**name == "*" => Self::AnySegment,
+            Label::Field(name) if &**name == "**" => Self::AnySegments,
             Label::Field(name) => name.parse().map_or(Self::Exactly(label.clone()), Self::Number),
             Label::Value(_) => Self::Exactly(label),
         }
     }
+}
+
+/// What lies before and after the first `"]` in `text` whose quote is not escaped.
+fn split_at_closing(text: &str) -> Option<(&str, &str)> {
+    let backslashes_before = |at: usize| at - text[..at].trim_end_matches('\\').len();
+    let (at, closing) =
+        text.match_indices("\"]").find(|&(at, _)| backslashes_before(at).is_multiple_of(2))?;
+    Some((&text[..at], &text[at + closing.len()..]))
 }
 
 /// A regular expression is written as a JSON string or, if it is none, as it is.
@@ -109,10 +117,10 @@ fn bracket(text: &str) -> Result<(Token, &str)> {
     let Some(quoted) = text.strip_prefix('~') else {
         return path::parse_value(text).map(|(label, rest)| (Token::Exactly(label), rest));
     };
-    let (expression, rest) =
-        quoted.strip_prefix('"').and_then(|rest| rest.split_once("\"]")).ok_or_else(|| {
-            Error::usage(r#"a regular expression stands in double quotes, as in items[~"^lamp"]"#)
-        })?;
+    let Some((expression, rest)) = quoted.strip_prefix('"').and_then(split_at_closing) else {
+        let message = r#"a regular expression stands in double quotes, as in items[~"^lamp"]"#;
+        return Err(Error::usage(message));
+    };
     // `\b` is a backspace in JSON, but people mean the edge of a word.
     let unescaped = serde_json::from_str::<String>(&format!("\"{expression}\""))
         .ok()
@@ -165,7 +173,7 @@ impl Pattern {
     }
 
     pub(crate) fn everything() -> Self {
-        Self { text: "**".into(), tokens: vec![Token::AnyNumber] }
+        Self { text: "**".into(), tokens: vec![Token::AnySegments] }
     }
 
     pub(crate) fn tokens(&self) -> &[Token] {
@@ -181,16 +189,9 @@ impl Pattern {
     /// What to add when saying that the pattern matches nothing.
     pub(crate) fn hint_for_no_match(&self) -> &'static str {
         match self.tokens.first() {
-            Some(Token::AnyNumber) | None => "",
+            Some(Token::AnySegments) | None => "",
             Some(_) => "; to match at any depth, begin with **.",
         }
-    }
-
-    /// Whether the pattern spells out `text`, as a field or as a value.
-    pub(crate) fn names(&self, text: &str) -> bool {
-        self.tokens
-            .iter()
-            .any(|token| matches!(token, Token::Exactly(label) if label.text() == text))
     }
 
     /// The values that the pattern spells out.
@@ -245,16 +246,16 @@ impl Pattern {
         !self.step_unnamed(progress).is_hopeless()
     }
 
-    /// The same, where no field beneath the path has a name. No key splits such a field, so it has
-    /// no values either.
+    /// Whether a field beneath the path could lead to a match, although none there has a name. No
+    /// key splits such a field, so it has no values either.
     pub(crate) fn can_go_deeper_without_names(&self, progress: MatchProgress) -> bool {
         let deeper = self.step_any_number(progress);
         let needs_schema = |token: &Token| token.is_name() || token.is_value();
         self.rests(deeper).any(|rest| !rest.iter().any(needs_schema))
     }
 
-    /// Whether the name of a field beneath the path could lead to a match. A name that `is_taken`
-    /// is known not to be that of the next field.
+    /// Whether the name of a field beneath the path could lead to a match. A name `is_taken` if the
+    /// parent's type gives it to another field than the next.
     pub(crate) fn seeks_a_name(
         &self,
         progress: MatchProgress,
@@ -262,7 +263,7 @@ impl Pattern {
     ) -> bool {
         self.rests(progress).any(|rest| match rest.first() {
             Some(Token::Exactly(Label::Field(name))) => !is_taken(name),
-            Some(Token::AnyOne | Token::AnyNumber) => rest.iter().any(Token::is_name),
+            Some(Token::AnySegment | Token::AnySegments) => rest.iter().any(Token::is_name),
             _ => false,
         })
     }
@@ -278,11 +279,15 @@ impl Pattern {
         self.advance(progress, true, Token::is_value)
     }
 
-    /// The progress of a value that every regular expression matches.
+    /// The progress of a value whose text is not known in full, so that any regular expression may
+    /// match it.
     pub(crate) fn step_matching_value(&self, progress: MatchProgress) -> MatchProgress {
         self.advance(progress, true, |token| matches!(token, Token::Matching(_)))
     }
 
+    /// The progress after one more label, which uses up a token that `takes` it. A field must use a
+    /// token or lie in `**`. A value may also be passed over, which is how a segment without
+    /// brackets covers its values.
     fn advance(
         &self,
         from: MatchProgress,
@@ -293,8 +298,8 @@ impl Pattern {
         for (used, token) in self.tokens.iter().enumerate() {
             let here = from.0 & 1 << used;
             next |= match token {
-                Token::AnyOne if !is_value => here << 1,
-                Token::AnyNumber => here,
+                Token::AnySegment if !is_value => here << 1,
+                Token::AnySegments => here,
                 _ if here != 0 && takes(token) => here << 1,
                 _ => 0,
             };
@@ -305,7 +310,7 @@ impl Pattern {
     /// Lets each `**` stand for no segment.
     fn skip_empty(&self, mut progress: u128) -> MatchProgress {
         for (used, token) in self.tokens.iter().enumerate() {
-            if matches!(token, Token::AnyNumber) {
+            if matches!(token, Token::AnySegments) {
                 progress |= (progress & 1 << used) << 1;
             }
         }
@@ -338,6 +343,12 @@ mod tests {
         assert!(matches(r#"**.items["lamp"]"#, r#"parent.items["lamp"]"#));
         assert!(!matches(r#"items["desk"].image"#, r#"items["lamp"].image"#));
         assert!(!matches(r#"items["lamp"]"#, "items"));
+    }
+
+    #[test]
+    fn an_escaped_quote_does_not_end_a_regular_expression() {
+        assert!(matches(r#"items[~"^[^\"]+$"].name"#, r#"items["lamp"].name"#));
+        assert!(matches(r#"items[~"\\\\"]"#, r#"items["a\\b"]"#));
     }
 
     #[test]

@@ -24,8 +24,8 @@ impl OutputPlace {
     pub fn of(path: &Path) -> Self {
         let is_descriptor = path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd");
         match path.to_str() {
-            Some("-" | "/dev/stdout" | "/dev/fd/1") => Self::StandardOutput,
-            Some("/dev/stderr" | "/dev/fd/2") => Self::StandardError,
+            Some("-" | "/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1") => Self::StandardOutput,
+            Some("/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2") => Self::StandardError,
             _ if is_descriptor => Self::Descriptor(path.to_owned()),
             _ => Self::File(path.to_owned()),
         }
@@ -103,6 +103,7 @@ impl Destination {
         let mut rendering = Rendering::new(format);
         rendering.wording = &Flags;
         rendering.terminal = terminal_at(&place, run);
+        // Warnings go to standard error. A result repeats them only for a reader who does not see that.
         rendering.hides_warnings = place.is_terminal()
             || place == OutputPlace::StandardError
             || place == OutputPlace::StandardOutput && !run.quiet && has_reader_of_both_streams();

@@ -257,13 +257,16 @@ fn is_har(text: &str) -> bool {
         && keys.next().is_some_and(|key| ["version", "creator", "pages", "entries"].contains(&key))
 }
 
-/// Whether the first lines have the same number of some separator. Prose has many spaces and colons.
+/// Whether the first lines have the same number of cells. Prose has many spaces and colons, so
+/// those part only two.
 fn is_table(text: &str) -> bool {
     [',', ';', '\t', '|', ' ', ':'].into_iter().any(|separator| {
-        let counts =
-            Vec::from_iter(text.lines().take(2).map(|line| line.matches(separator).count()));
-        let most = if " :".contains(separator) { 1 } else { usize::MAX };
-        matches!(counts[..], [first, second] if first == second && (1..=most).contains(&first))
+        let cells = |line: &str| {
+            line.split(separator).filter(|cell| separator != ' ' || !cell.is_empty()).count()
+        };
+        let counts = Vec::from_iter(text.lines().take(2).map(cells));
+        let most = if " :".contains(separator) { 2 } else { usize::MAX };
+        matches!(counts[..], [first, second] if first == second && (2..=most).contains(&first))
     })
 }
 

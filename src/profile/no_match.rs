@@ -37,7 +37,7 @@ impl Profile {
         }
         let rows = &self.rows;
         let mut messages = match start.tokens() {
-            [Token::AnyNumber] => Vec::from_iter(rows.ids()),
+            [Token::AnySegments] => Vec::from_iter(rows.ids()),
             _ => rows.matches(&start),
         };
         messages.retain(|&id| !rows.children(id).any(|child| rows[child].is_value()));

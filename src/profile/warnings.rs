@@ -58,7 +58,7 @@ fn unknown_names(profile: &Profile) -> Option<Remark> {
 fn repeated_name(archive: &ArchiveFacts) -> Option<Remark> {
     let name = quote(archive.repeated_name.as_ref()?);
     let warning = format!(
-        "{} has the name {name} twice; in a zip, only the last member of a name counts",
+        "{} has the name {name} twice; a zip counts only the last such member, and a tar counts each",
         archive.name
     );
     Some(warning.into())

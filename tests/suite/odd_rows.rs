@@ -33,7 +33,7 @@ fn no_column_is_read_as_what_it_is_not() {
     let [a, b, c] = rows().map(hex::encode);
     let mut tables =
         vec![format!("1|{a}|\n2|{b}|\n3|{c}|{a}\n"), format!("{a}|0801\n{b}|0802\n{c}|0803\n")];
-    for separator in [',', ';', ':', ' '] {
+    for separator in [",", ";", ":", " ", ": ", "  "] {
         tables.push(format!("0801{separator}{a}\n0802{separator}{b}\n0803{separator}{c}\n"));
     }
     for table in tables {

@@ -15,12 +15,13 @@ pub fn has_ending(name: &str, endings: &[&str]) -> bool {
     endings.iter().any(|ending| name.ends_with(ending))
 }
 
-/// A hidden file is none. macOS puts one beside each file in a zip.
+/// The `._` files that macOS puts in a zip have the ending of a schema, but not its content.
 pub fn is_schema_name(path: &str) -> bool {
     has_ending(path, &SCHEMA_ENDINGS) && !path.contains("/._") && !path.starts_with("._")
 }
 
-/// What one chip stands for: a `.proto` file, a descriptor set, an archive or the files of a folder.
+/// One entry in the page's list of schemas: a `.proto` file, a descriptor set, an archive or the
+/// files of a folder.
 #[derive(Deserialize)]
 pub struct SchemaSource {
     pub files: Vec<GivenFile>,
@@ -29,7 +30,7 @@ pub struct SchemaSource {
 /// What the page keeps of a source.
 #[derive(Serialize)]
 pub struct Description {
-    /// The names of the files that it needs.
+    /// The names of its files.
     names: Vec<String>,
     /// The message types that it defines, which tell a new version from another file of its name.
     types: Vec<String>,
@@ -55,8 +56,8 @@ impl SchemaSource {
     }
 }
 
-/// One schema of all the `sources`, whose files may import each other. If two define a type, the later
-/// one counts.
+/// One schema of all the `sources`, whose files may import each other. The first definition of a
+/// field wins, so the newest source goes in first. Descriptor sets come before `.proto` files.
 pub fn load(sources: &[SchemaSource]) -> Result<Schema, Failure> {
     let mut loader = Loader::default();
     for source in sources.iter().rev() {

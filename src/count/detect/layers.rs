@@ -24,18 +24,19 @@ use crate::input::{Encoding, Framing, Input, Progress, Source, Wrapper, foreign}
 
 /// How far the frames that zstd skips are looked past.
 const MAX_SKIPPED_BYTES: usize = 32 << 20;
-/// This many bytes are enough to show that binary data is no text dump.
+/// This many bytes show that binary data is no text dump. Fewer are too few to pass for a dump or a
+/// compressed stream that is damaged.
 const FIRST_BYTES: usize = 100;
 
 #[derive(Clone, Copy)]
 enum Layer {
     Codec(&'static Codec),
     /// One run of digits, whatever lines it has.
-    Text(&'static Notation),
+    OneRun(&'static Notation),
     /// One message on each line.
-    Lines(&'static Notation),
+    MessagePerLine(&'static Notation),
     /// Messages that are each wrapped over lines of this width.
-    Rows(&'static Notation, usize),
+    WrappedMessages(&'static Notation, usize),
 }
 
 /// What one look at the start of some bytes has found.
@@ -74,17 +75,17 @@ impl Search<'_> {
                     taken_off.push(Wrapper::Codec(codec.compression));
                     source.decoded(codec.compression.to_string(), |stored| codec.reader(stored))
                 }
-                Layer::Text(notation) => {
+                Layer::OneRun(notation) => {
                     taken_off.push(Wrapper::Dump(notation.name));
                     source.decoded(notation.name.into(), |text| Ok(notation.reader(text)))
                 }
-                Layer::Lines(notation) => {
+                Layer::MessagePerLine(notation) => {
                     taken_off.push(Wrapper::Dump(notation.name));
                     let mut lines = source.decoded("text".into(), |text| Ok(dump::as_utf8(text)));
                     let reading = Reading::new(Framer::of_lines(notation), self.head(&mut lines));
                     return (lines, reading);
                 }
-                Layer::Rows(notation, width) => {
+                Layer::WrappedMessages(notation, width) => {
                     taken_off.push(Wrapper::Dump(notation.name));
                     let join = |text| Ok(dump::join_rows(dump::as_utf8(text), width));
                     let mut lines = source.decoded("text".into(), join);
@@ -118,6 +119,10 @@ impl Search<'_> {
     }
 
     /// The outermost layer of `source` or, if it has none, how it is read.
+    ///
+    /// The first of these decides: a saved profile, a codec's magic number, a codec that was asked
+    /// for, and text that was asked for. Otherwise the best of the possible codecs and text is
+    /// taken off if it beats the plain reading.
     fn next_layer(&self, source: &mut Source) -> Found {
         let Wrappers { compression, encoding, framing } = self.asked;
         if source.peek(SAVED_PROFILE_MAGIC.len()) == SAVED_PROFILE_MAGIC {
@@ -151,6 +156,7 @@ impl Search<'_> {
         let text = self.best_text(source, &head);
         let is_text_asked = self.is_text_asked();
         // A codec that was asked for lies beneath any text, unless its magic has shown otherwise.
+        // Of the two forms of Snappy, the last is the bare block, which has no magic to show.
         if compression != Compression::Auto
             && let Some(codec) = CODECS.iter().rfind(is_allowed)
         {
@@ -180,6 +186,7 @@ impl Search<'_> {
                 layers.push((Layer::Codec(codec), fit));
             }
         }
+        // Text comes last, and so wins a tie.
         layers.extend(text);
         match layers.into_iter().max_by_key(|&(_, fit)| fit) {
             Some((layer, fit)) if is_text_asked || self.beats(layer, fit, &plain) => {
@@ -189,33 +196,36 @@ impl Search<'_> {
         }
     }
 
-    /// Whether to take off a `layer` that the bytes could be read with, but need not be. `fit` is
-    /// that of what lies in it, and `plain` is the reading without it.
-    fn beats(&self, layer: Layer, fit: Fit, plain: &Reading) -> bool {
+    /// Whether to take off a `layer` that the bytes could be read with, but need not be. `decoded` is
+    /// the fit of what lies in it, and `plain` is the reading without it. Fits compare by their
+    /// recognised fields, and then by their soundness.
+    fn beats(&self, layer: Layer, decoded: Fit, plain: &Reading) -> bool {
         let sample = plain.sample();
-        let own = Fit::of(&sample, self.candidates);
+        let as_it_is = Fit::of(&sample, self.candidates);
         let is_codec = matches!(layer, Layer::Codec(_));
-        if own.soundness == Soundness::Exact {
-            // Strings can make a message that is all digits. Numbers hardly ever do.
-            if !is_codec && fit == own && fit.fields == 0 {
+        if as_it_is.soundness == Soundness::Exact {
+            // If no type tells the two apart, the text is decoded unless the plain reading has only
+            // length-prefixed fields. Only strings make a real message look like digits.
+            if !is_codec && decoded == as_it_is && decoded.fields == 0 {
                 let mut fields =
                     sample.messages.iter().flat_map(|message| wire::fields(&message.bytes));
                 return fields.any(|field| field.tag.wire_type() != wire::LENGTH);
             }
-            return fit.soundness == Soundness::Exact && fit > own;
+            return decoded.soundness == Soundness::Exact && decoded > as_it_is;
         }
         // A sound reading wins over a damaged one, however many fields that one recognises.
-        if fit.soundness == Soundness::Exact && plain.head.is_whole {
+        if decoded.soundness == Soundness::Exact && plain.head.is_whole {
             return true;
         }
         if is_codec {
-            return fit > own || own.soundness == Soundness::Broken;
+            return decoded > as_it_is || as_it_is.soundness == Soundness::Broken;
         }
-        // Words are base64 too, so what the text stands for must parse, at least up to a cut.
-        if fit.soundness == Soundness::Broken {
+        // Words are base64 too. So digits that do not parse count as a damaged dump only if they are
+        // many, and are no prose.
+        if decoded.soundness == Soundness::Broken {
             return plain.head.bytes.len() > FIRST_BYTES && !is_prose(&plain.head.bytes);
         }
-        fit >= own || own.fields == 0 || own.soundness < Soundness::Likely
+        decoded >= as_it_is || as_it_is.fields == 0 || as_it_is.soundness < Soundness::Likely
     }
 
     /// How well the best reading of `decoded`, which lay in `layer`, fits.
@@ -254,9 +264,9 @@ impl Search<'_> {
 
     fn text_layer(&self, notation: &'static Notation, has_message_lines: bool) -> Layer {
         match self.asked.framing {
-            Framing::Lines => Layer::Lines(notation),
-            Framing::Auto if has_message_lines => Layer::Lines(notation),
-            _ => Layer::Text(notation),
+            Framing::Lines => Layer::MessagePerLine(notation),
+            Framing::Auto if has_message_lines => Layer::MessagePerLine(notation),
+            _ => Layer::OneRun(notation),
         }
     }
 
@@ -282,18 +292,20 @@ impl Search<'_> {
         }
         let fits =
             notations.iter().filter_map(|notation| self.fit_in_notation(notation, source, &text));
+        // The first notation wins a tie.
         let best = fits.min_by_key(|&(_, fit)| Reverse(fit));
         let is_sound = best.is_some_and(|(_, fit)| fit.soundness > Soundness::Broken);
         if is_sound || !matches!(self.asked.framing, Framing::Auto | Framing::Lines) {
             return best;
         }
+        // No notation reads all of the text. It may still be a dump with a few odd lines.
         let Some(found) = MessageLines::of(&text, &notations) else { return best };
         // A text with a header or with words in it is no damaged dump, and its refusal names the line.
         if !self.is_text_asked() && (best.is_none() || found.first_odd == Some(1)) {
             return None;
         }
         let sample = Sample::of_lines(&text, found.notation);
-        Some((Layer::Lines(found.notation), Fit::of(&sample, self.candidates)))
+        Some((Layer::MessagePerLine(found.notation), Fit::of(&sample, self.candidates)))
     }
 
     /// How `text`, which is the head of `source` in UTF-8, would be read in this `notation`.
@@ -312,20 +324,23 @@ impl Search<'_> {
             {
                 return None;
             }
-            return Some((Layer::Lines(notation), Fit::of(&sample, self.candidates)));
+            return Some((Layer::MessagePerLine(notation), Fit::of(&sample, self.candidates)));
         }
         if notation.lines == Lines::Either
             && self.asked.framing == Framing::Auto
-            && let Some((width, rows)) = lines::wrapped_rows(source, text, notation)
+            && let Some((width, rows)) = lines::wrapped_messages(source, text, notation)
         {
             let sample = Sample::of_lines(&rows, notation);
-            return Some((Layer::Rows(notation, width), Fit::of(&sample, self.candidates)));
+            return Some((
+                Layer::WrappedMessages(notation, width),
+                Fit::of(&sample, self.candidates),
+            ));
         }
         let joined = self.fit_when_joined(notation, text);
         let soundness = joined.map_or(Soundness::Broken, |fit| fit.soundness);
         let has_message_lines = lines::are_messages(source, text, notation, soundness);
         let layer = self.text_layer(notation, has_message_lines);
-        if matches!(layer, Layer::Text(_)) {
+        if matches!(layer, Layer::OneRun(_)) {
             return Some((layer, joined?));
         }
         let sample = Sample::of_lines(text, notation);
@@ -347,14 +362,18 @@ impl Search<'_> {
         if joined.asked.framing == Framing::Lines {
             joined.asked.framing = Framing::Auto;
         }
-        joined.fit_beneath(Layer::Text(notation), &decoded)
+        joined.fit_beneath(Layer::OneRun(notation), &decoded)
     }
 }
 
 /// Whether `text` has words of many lengths, as no dump has.
 fn is_prose(text: &[u8]) -> bool {
+    const LONGEST_WORD: usize = 15;
+    /// A listing has offsets, cells and a short last one.
+    const MOST_LENGTHS_IN_A_DUMP: usize = 4;
     let lengths = text.split(u8::is_ascii_whitespace).map(<[u8]>::len);
-    BTreeSet::from_iter(lengths.filter(|&length| length < 16)).len() > 4
+    BTreeSet::from_iter(lengths.filter(|&length| length <= LONGEST_WORD)).len()
+        > MOST_LENGTHS_IN_A_DUMP
 }
 
 /// Whether `source` begins as `codec` does. It reads on while the codec needs more to tell.

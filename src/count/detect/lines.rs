@@ -38,15 +38,18 @@ pub fn are_messages(
     }
     let Some((_, earlier)) = widths.split_last() else { return false };
     if earlier.is_empty() {
+        // The head may hold only a part of the first line.
         return !text.is_whole && has_second_line(source);
     }
+    // Lines are messages unless they have a usual width. Even then they are, if each parses and
+    // the joined text does not.
     let looks_wrapped = USUAL_WIDTHS.iter().any(|usual| earlier.iter().all(|width| width == usual));
     let parses_joined = joined == Soundness::Exact || joined > Soundness::Broken && !text.is_whole;
     !looks_wrapped || !parses_joined && sample.broken_records == 0
 }
 
-/// The notations that the form of `text` allows. None may read an id as the start of a message, or a
-/// message as an id.
+/// The notations that the form of `text` allows. A database's row is an id, a `|` or a tab, and a
+/// message. No notation may read such an id as the start of the message, or a message as an id.
 pub fn possible_notations(text: &Head) -> Vec<&'static Notation> {
     let mut notations = Vec::from_iter(&NOTATIONS);
     if has_column_of_ids(&text.bytes) {
@@ -56,15 +59,17 @@ pub fn possible_notations(text: &Head) -> Vec<&'static Notation> {
     notations
 }
 
-/// The two columns of a `line` that has one of the separators which may also stand between digits.
+/// The two columns of a `line`, if it has two. They may be an id and a message, or two cells of a
+/// listing of bytes.
 fn two_columns(line: &[u8]) -> Option<[&[u8]; 2]> {
     let is_id =
         |id: &[u8]| id.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte));
     if let Ok(columns) = Vec::from_iter(line.split(|&byte| byte == b'\t')).try_into() {
         return Some(columns);
     }
-    match Vec::from_iter(line.split(|byte| b"\t ,:;".contains(byte)))[..] {
-        [id, digits] if is_id(id) && !digits.is_empty() => Some([id, digits]),
+    let words = line.split(|byte| b"\t ,:;".contains(byte)).filter(|word| !word.is_empty());
+    match Vec::from_iter(words.take(3))[..] {
+        [id, digits] if is_id(id) => Some([id, digits]),
         _ => None,
     }
 }
@@ -81,7 +86,8 @@ fn has_column_of_ids(text: &[u8]) -> bool {
     !is_listing && 2 * lines_with_columns >= first_lines.len()
 }
 
-/// Whether many lines of `text` have a message in a column other than the last.
+/// Whether over a quarter of the lines of `text` have a message in a column other than the last. A few long
+/// ids parse by chance.
 fn has_messages_as_ids(text: &[u8], notation: &'static Notation) -> bool {
     let is_message = |column: &[u8]| {
         let alone = Head { bytes: column.to_vec(), is_whole: true };
@@ -109,7 +115,7 @@ pub fn have_ids(text: &Head, notation: &Notation) -> bool {
 
 /// If `text` is several wrapped messages that each parse: the width of its full lines, and its
 /// start with one message a line.
-pub fn wrapped_rows(
+pub fn wrapped_messages(
     source: &mut Source,
     text: &Head,
     notation: &'static Notation,

@@ -2,7 +2,7 @@
 //!
 //! A key is a path of numbers such as `3.1`, a word such as `category`, or a type and its fields
 //! such as `Span.name`. A width such as `:100ms` may follow a key of time, and `~regex` may follow
-//! any key.
+//! any key but `file`.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -21,7 +21,8 @@ use crate::count::dialect::{
 };
 use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar};
 
-/// The index of no tracker. The ids of a split that has it stay without names.
+/// An index that is out of range on purpose. The values of a split that has it are ids, and stay
+/// without names.
 const NO_TRACKER: usize = usize::MAX;
 
 /// What a split applies to: a type, or a path of numbers where there is no schema.
@@ -67,7 +68,8 @@ impl Plan {
 
     /// Gives the windows of time their `width`. A run has one tracker of time, and so one width.
     fn set_width(&mut self, width: Width) -> Result<()> {
-        // Only a tracker that reads ahead can know when time begins.
+        // Only a tracker that reads ahead can know when time begins. The key has just added it,
+        // unless the schema lacks the types that it scans.
         let knows_time = |tracked: &&mut Tracked| tracked.tracking.read_ahead.is_some();
         let Some(tracked) = self.tracked.iter_mut().find(knows_time) else { return Ok(()) };
         let earlier = tracked.wanted.window_nanos;
@@ -79,7 +81,7 @@ impl Plan {
         Ok(())
     }
 
-    /// A split for the request that is being added.
+    /// A split for the request that is being added, which will have the next index.
     fn new_split(&self, key: KeyPath) -> Split {
         Split::new(key, SplitKind::Requested(self.requests.len()))
     }
@@ -131,6 +133,9 @@ impl Plan {
 
     /// A key such as `category`, which a dialect defines.
     fn named_request(&mut self, word: &str) -> Result<(RequestedKey, Vec<(SplitPlace, Split)>)> {
+        if word == FILE_KEY {
+            return Err(Error::usage("this key takes no regular expression"));
+        }
         let keys = Vec::from_iter(dialect::named_keys().filter(|(_, key)| key.name == word));
         let Some(&(_, key)) = keys.first() else {
             let names = self.words_of_input();
@@ -232,6 +237,7 @@ impl Plan {
                 split.ids_of = Some(tracker.unwrap_or(NO_TRACKER));
             }
         } else {
+            // A key that needs no tracker of its own may still be of a field that is interned.
             self.resolve_interned(&mut split);
         }
         Some((message, split))

@@ -1,4 +1,5 @@
-//! What zips and tars have in common. Nothing is unpacked, so the name of a member is never a path.
+//! What zips and tars have in common. Nothing is unpacked, so the name of a member never reaches
+//! the file system, and `..` in it is harmless.
 
 use std::io::{self, Cursor, Read};
 use std::sync::{Arc, OnceLock};
@@ -60,7 +61,8 @@ impl Archive {
         self.repeated_name.get_or_init(|| name.to_owned());
     }
 
-    /// Adds an entry to `contents`, which is a table of this archive.
+    /// Adds an entry to `contents`. That need not be the finished table, since each pass over a tar
+    /// builds its own.
     pub fn add_to(&self, contents: &mut Contents, name: &str, entry: ArchiveEntry) {
         let hides_another = contents.add(name.to_owned(), entry);
         if hides_another {
@@ -68,8 +70,9 @@ impl Archive {
         }
     }
 
-    /// Completes `input` as the member that is stored as `name`. `contents_of` gives the archive's
-    /// table, if that can be had.
+    /// Completes `input` as the member that is stored as `name`, and was chosen by these `names`.
+    /// `contents_of` gives the archive's finished table, if that can be had. A model seeks its data
+    /// files there.
     pub fn member(
         self: &Arc<Self>,
         input: Input<'static>,
@@ -111,19 +114,19 @@ impl Archive {
         Error::new(ErrorKind::Input, message).within(&self.file.path)
     }
 
-    fn too_many(&self) -> Error {
+    pub fn require_within_limit(&self, members: usize) -> Result<()> {
+        if members <= MAX_MEMBERS {
+            return Ok(());
+        }
         let message = format!("the archive has more than {} members", grouped(MAX_MEMBERS as u64));
-        Error::new(ErrorKind::Limit, message).within(&self.file.path)
-    }
-
-    pub fn require_few(&self, members: usize) -> Result<()> {
-        if members > MAX_MEMBERS { Err(self.too_many()) } else { Ok(()) }
+        Err(Error::new(ErrorKind::Limit, message).within(&self.file.path))
     }
 
     /// An error if a link that `selector` takes stands for bytes that the archive does not hold.
     pub fn require_targets(&self, links: &Links, selector: &Selector) -> Result<()> {
         if links.is_cut_off {
-            return Err(self.too_many());
+            let message = "the links in the archive give its members too many names";
+            return Err(Error::new(ErrorKind::Limit, message).within(&self.file.path));
         }
         match links.dangling.iter().find(|name| selector(name, FileKind::Plain)) {
             Some(name) => Err(dangling_link(

@@ -204,7 +204,7 @@ impl TarPass {
                     return Ok(Some(archive.fault(cause)));
                 }
             };
-            archive.require_few(number)?;
+            archive.require_within_limit(number)?;
             let size = if let ArchiveEntry::File { bytes } = entry { Some(bytes) } else { None };
             archive.add_to(&mut self.seen, &name, entry);
             let Some(size) = size else { continue };
@@ -241,7 +241,7 @@ pub fn contents(tar: &Archive) -> &Contents {
         let mut contents = Contents::default();
         let Ok(mut stream) = TarStream::open(&tar.file) else { return contents };
         while let Ok(Some(header)) = stream.next_header()
-            && tar.require_few(stream.headers_read).is_ok()
+            && tar.require_within_limit(stream.headers_read).is_ok()
         {
             tar.add_to(&mut contents, &header.name, header.entry);
         }

@@ -123,7 +123,7 @@ impl ZipMember {
 
 fn list(zip: &Archive) -> Result<ZipListing> {
     let Some(mut index) = index_of(&zip.file.storage) else { return list_from_start(zip) };
-    zip.require_few(index.len())?;
+    zip.require_within_limit(index.len())?;
     let mut listing = ZipListing::default();
     for number in 0..index.len() {
         match index.by_index_raw(number) {
@@ -153,7 +153,7 @@ fn list_from_start(zip: &Archive) -> Result<ZipListing> {
     let mut members = Vec::new();
     while let Ok(Some(entry)) = zip::read::read_zipfile_from_stream(&mut reader) {
         members.push(ZipMember::of(&entry, position.load(Relaxed)));
-        zip.require_few(members.len())?;
+        zip.require_within_limit(members.len())?;
     }
     Ok(ZipListing { members, fault: Some(io::ErrorKind::UnexpectedEof.into()) })
 }

@@ -25,7 +25,7 @@ struct Explanation {
 
 /// The paths and files that weigh most in a breach. The first is its cause, if it has one.
 pub fn contributors(judge: &Judge, judgement: &Judgement) -> Vec<Contributor> {
-    if judge.file.budgets[judgement.budget].is_sum {
+    if judge.budget_file.budgets[judgement.budget].is_sum {
         return contributors_to_sum(judge, judgement);
     }
     let Explanation { cause, others } = explain_files(judge, judgement, &judgement.files);
@@ -81,7 +81,7 @@ fn heaviest_files(judge: &Judge, judgement: &Judgement) -> Vec<(usize, u64)> {
 /// The file's size, growth or largest payload, as the limit asks. The result is `None` if a stored
 /// result does not tell the file from others.
 fn weight_of_file(judge: &Judge, judgement: &Judgement, index: usize) -> Option<u64> {
-    let budget = &judge.file.budgets[judgement.budget];
+    let budget = &judge.budget_file.budgets[judgement.budget];
     let limit = judgement.verdict.limit;
     let now = judge.inputs.files[index].amount(budget).ok()?;
     if let Limit::Each(_) = limit {
@@ -109,7 +109,7 @@ fn explain_files(judge: &Judge, judgement: &Judgement, indexes: &Sides<Vec<usize
             builder.add_profile(side, profile, Joining::default());
         }
     }
-    let budget = &judge.file.budgets[judgement.budget];
+    let budget = &judge.budget_file.budgets[judgement.budget];
     let changes = builder.finish(Measure { is_compressed: budget.is_compressed, units: None });
     explain(&judgement.verdict, budget, &changes)
 }

@@ -23,7 +23,7 @@ pub struct Judgement {
 }
 
 pub struct Judge<'j> {
-    pub file: &'j BudgetFile,
+    pub budget_file: &'j BudgetFile,
     pub inputs: &'j MeasuredSide,
     pub baseline: &'j Baseline,
 }
@@ -34,7 +34,7 @@ impl Judge<'_> {
         let mut all = Vec::new();
         let data_files = DataFiles::of(&self.inputs.files);
         for (index, file) in self.inputs.files.iter().enumerate() {
-            for (budget_index, budget) in file.budgets_in(self.file) {
+            for (budget_index, budget) in file.budgets_in(self.budget_file) {
                 // A file with a model's external data counts with that model. It has no
                 // compressed size of its own, so such a budget passes over it.
                 let is_left_to_model = budget.is_compressed
@@ -45,15 +45,16 @@ impl Judge<'_> {
             }
         }
         for archive in &self.inputs.archives {
-            for (budget_index, budget) in self.file.budgets.iter().enumerate() {
+            for (budget_index, budget) in self.budget_file.budgets.iter().enumerate() {
                 if !budget.is_sum && budget.limits_archive(&archive.name) {
                     all.extend(self.judge_archive(budget_index, archive)?);
                 }
             }
         }
-        for (budget_index, files) in self.inputs.files_by_budget(self.file).into_iter().enumerate()
+        for (budget_index, files) in
+            self.inputs.files_by_budget(self.budget_file).into_iter().enumerate()
         {
-            if self.file.budgets[budget_index].is_sum {
+            if self.budget_file.budgets[budget_index].is_sum {
                 all.extend(self.judge_sum(budget_index, files)?);
             }
         }
@@ -69,7 +70,7 @@ impl Judge<'_> {
         amounts: Sides<&Amount>,
         files: Sides<Vec<usize>>,
     ) -> Result<Vec<Judgement>> {
-        let budget = &self.file.budgets[budget_index];
+        let budget = &self.budget_file.budgets[budget_index];
         if let Some(per) = &budget.per {
             let lacks_units = |amount: &Amount| amount.units.count == 0 && amount.bytes > 0;
             let cause = format!("per = {} matches nothing in it", quote(&per.value.to_string()));
@@ -81,8 +82,8 @@ impl Judge<'_> {
         }
         let mut judgements = Vec::new();
         for limit in &budget.limits {
-            let is_archive = files.new.is_empty();
-            if is_archive && matches!(limit.value, Limit::Each(_)) {
+            let is_as_stored = files.new.is_empty();
+            if is_as_stored && matches!(limit.value, Limit::Each(_)) {
                 // A size as stored has no payloads.
                 continue;
             }
@@ -94,7 +95,7 @@ impl Judge<'_> {
 
     fn judge_file(&self, budget_index: usize, index: usize) -> Result<Vec<Judgement>> {
         let file = &self.inputs.files[index];
-        let budget = &self.file.budgets[budget_index];
+        let budget = &self.budget_file.budgets[budget_index];
         let new = file.amount(budget)?;
         let is_surely_not_protobuf = file.facts.messages == 0 && new.unseen.worst.is_none();
         if budget.per.is_some() && is_surely_not_protobuf {
@@ -115,10 +116,12 @@ impl Judge<'_> {
     fn judge_archive(&self, budget_index: usize, archive: &ArchiveFacts) -> Result<Vec<Judgement>> {
         self.require_old_size(budget_index, archive)?;
         let new = self.archive_amount(budget_index, self.inputs, archive)?;
-        let old = match self.baseline.archive_for(archive, self.inputs) {
-            Some(old) => self.archive_amount(budget_index, &self.baseline.side, old)?,
-            None => Amount::default(),
-        };
+        let mut old = Amount::default();
+        if self.budget_file.budgets[budget_index].growth().is_some()
+            && let Some(old_archive) = self.baseline.archive_for(archive, self.inputs)
+        {
+            old = self.archive_amount(budget_index, &self.baseline.side, old_archive)?;
+        }
         let name = format!("{} as stored", archive.name);
         self.apply_limits(budget_index, &name, Sides { old: &old, new: &new }, Sides::default())
     }
@@ -130,7 +133,7 @@ impl Judge<'_> {
         side: &MeasuredSide,
         archive: &ArchiveFacts,
     ) -> Result<Amount> {
-        let budget = &self.file.budgets[budget_index];
+        let budget = &self.budget_file.budgets[budget_index];
         let mut amount = Amount::stored(archive.input_bytes);
         if budget.per.is_some() {
             let members = Vec::from_iter(side.files.iter().filter(|file| archive.has(&file.facts)));
@@ -139,9 +142,9 @@ impl Judge<'_> {
         Ok(amount)
     }
 
-    /// An error if `archive` may not grow, and the baseline knows nothing of archives.
+    /// An error if `archive` has a limit on its growth, and the baseline knows nothing of archives.
     fn require_old_size(&self, budget_index: usize, archive: &ArchiveFacts) -> Result<()> {
-        if self.file.budgets[budget_index].growth().is_none()
+        if self.budget_file.budgets[budget_index].growth().is_none()
             || !self.baseline.side.archives.is_empty()
         {
             return Ok(());
@@ -154,9 +157,10 @@ impl Judge<'_> {
         Err(cannot_be_measured(&format!("the growth of {}", archive.name), cause))
     }
 
-    /// `new_files` are the indexes of the inputs that the budget covers.
+    /// Judges the sum of the inputs at `new_files`. If the budget limits archives, it judges that
+    /// sum again with the stored size of each archive in place of its members.
     fn judge_sum(&self, budget_index: usize, new_files: Vec<usize>) -> Result<Vec<Judgement>> {
-        let budget = &self.file.budgets[budget_index];
+        let budget = &self.budget_file.budgets[budget_index];
         let mut indexes = Sides { old: Vec::new(), new: new_files };
         if budget.growth().is_some() {
             indexes.old = self.baseline.summed_by(budget, &indexes.new);
@@ -220,7 +224,7 @@ impl Judge<'_> {
     ) -> Result<Amount> {
         let mut loose = files.to_vec();
         loose.retain(|file| !archives.iter().any(|archive| archive.has(&file.facts)));
-        let mut amount = sum(&loose, &self.file.budgets[budget_index])?;
+        let mut amount = sum(&loose, &self.budget_file.budgets[budget_index])?;
         for archive in archives {
             amount.add(&Amount::stored(archive.input_bytes));
         }

@@ -103,7 +103,8 @@ impl Profiler<'_> {
             Some(old_files) => Baseline::read(&mut measurer, old_files, inputs, &now.files)?,
             None => Baseline::default(),
         };
-        let mut judgements = Judge { file: budgets, inputs: &now, baseline: &old }.judge()?;
+        let mut judgements =
+            Judge { budget_file: budgets, inputs: &now, baseline: &old }.judge()?;
         refusals::require_a_verdict(budgets, &judgements)?;
         refusals::require_protobuf(budgets, &now)?;
         measurer.remarks.warnings.extend(files_without_paths(budgets, &now));
@@ -122,7 +123,7 @@ impl Profiler<'_> {
         }
         records::add_largest(&measurer, inputs, &now, &mut judgements)?;
 
-        let judge = Judge { file: budgets, inputs: &now, baseline: &old };
+        let judge = Judge { budget_file: budgets, inputs: &now, baseline: &old };
         let mut verdicts = Vec::new();
         for mut judgement in judgements {
             if judgement.verdict.is_breach() {

@@ -21,7 +21,7 @@ use crate::run::Run;
 const MAX_BUDGETS: usize = u64::BITS as usize - 1;
 
 fn is_wildcard(token: &Token) -> bool {
-    matches!(token, Token::AnyOne | Token::AnyNumber)
+    matches!(token, Token::AnySegment | Token::AnySegments)
 }
 
 /// Whether `pattern` matches only fields that the schema names.

@@ -1,4 +1,5 @@
-//! Applying the steps of packets in the order of the trace, although several threads scan them.
+//! Applying the steps of packets in the order of the trace, although several threads scan them. A
+//! step is one finding of the scanner, which the tracker or the survey must take in.
 //!
 //! A thread keeps the steps that it finds until its turn has come. From then on every other thread
 //! waits for it in any case, so it applies the rest as it finds them, which saves storing them.

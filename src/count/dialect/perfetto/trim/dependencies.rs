@@ -1,8 +1,9 @@
 //! The kinds of ftrace event that cannot go while others stay, since those would change their
 //! meaning.
 //!
-//! Kinds belong together if their names differ only in a last word for a step, as `sys_enter` and
-//! `sys_exit` do. A list has the dependencies that names do not show.
+//! Kinds belong together if their names are equal but for a last word for a step, as with
+//! `sys_enter` and `sys_exit`, or `trusty_smc` and `trusty_smc_done`. A list has the dependencies
+//! that names do not show.
 
 use super::super::ftrace::{SCHED_SWITCH, SCHED_WAKEUP, SCHED_WAKING, TASK_NEWTASK};
 use crate::schema::Root;
@@ -30,6 +31,7 @@ const fn together(kinds: &'static [u32]) -> Dependency {
 }
 
 const DEPENDENCIES: &[Dependency] = &[
+    // Scheduling events need each other and sched_blocked_reason, which itself needs none.
     Dependency {
         needed: &[
             SCHED_SWITCH,
@@ -86,7 +88,8 @@ impl FtraceKinds {
         self.dropped.contains(&true)
     }
 
-    /// The names of the kinds that stay, although they need some that go.
+    /// The names of the kinds that stay, although they need some that go. A listed kind also needs
+    /// all of its own events.
     pub fn kept_without_their_needs(&self) -> Vec<String> {
         let dropped = Vec::from_iter((0..KINDS as u32).filter(|&kind| self.dropped[kind as usize]));
         let dropped_names = Vec::from_iter(dropped.iter().map(|&kind| name_of(kind)));
