@@ -77,10 +77,8 @@ pub fn has_dumps(text: &str, candidates: Candidates) -> bool {
         all_bytes += dump.len();
         // A word on the line after a wrapped dump, such as `EOF`, may look like its last digits.
         let without_last_line = dump.as_str().rsplit_once('\n').map(|(start, _)| start);
-        if [dump.as_str()]
-            .into_iter()
-            .chain(without_last_line)
-            .any(|one| is_message(one, candidates))
+        if is_message(dump.as_str(), candidates)
+            || without_last_line.is_some_and(|start| is_message(start, candidates))
         {
             if dump.len() >= LONG_DUMP_BYTES {
                 return true;

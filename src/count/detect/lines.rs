@@ -18,6 +18,11 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
         .filter(|line| !line.is_empty())
 }
 
+/// How well one `line` parses by itself. Unless it `is_whole`, it may be cut.
+pub fn soundness_of_line(line: &[u8], is_whole: bool, notation: &'static Notation) -> Soundness {
+    Sample::of_lines(&Head { bytes: line.to_vec(), is_whole }, notation).soundness
+}
+
 /// Whether each line of `text`, the head of `source` in UTF-8, is a message of its own.
 /// `joined` is how well the lines parse as one run.
 pub fn are_messages(
@@ -90,9 +95,8 @@ fn has_column_of_ids(text: &[u8]) -> bool {
 /// ids parse by chance.
 fn has_messages_as_ids(text: &[u8], notation: &'static Notation) -> bool {
     let is_message = |column: &[u8]| {
-        let alone = Head { bytes: column.to_vec(), is_whole: true };
         column.len() >= MIN_TELLING_DIGITS
-            && Sample::of_lines(&alone, notation).soundness == Soundness::Exact
+            && soundness_of_line(column, true, notation) == Soundness::Exact
     };
     let rows = text.split(|&byte| byte == b'\n').take(TELLING_LINES);
     let ids = Vec::from_iter(rows.filter_map(|row| notation.columns_of(row).id));

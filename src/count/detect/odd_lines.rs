@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::lines::{MIN_TELLING_DIGITS, TELLING_LINES};
-use super::sample::{Head, Sample, Soundness};
+use super::lines::{MIN_TELLING_DIGITS, TELLING_LINES, soundness_of_line};
+use super::sample::{Head, Soundness};
 use crate::input::dump::{Lines, Notation};
 
 /// The search ends when the odd lines outnumber the messages by more than this, as in most texts.
@@ -39,7 +39,7 @@ impl MessageLines {
         for (index, line) in lines.take(TELLING_LINES).enumerate() {
             let Some(parts) = notation.split_line(line) else { continue };
             let is_whole = text.is_whole || line.ends_with(b"\n");
-            if !is_message(line, is_whole, notation) {
+            if soundness_of_line(line, is_whole, notation) == Soundness::Broken {
                 first_odd.get_or_insert(index + 1);
                 odd_lines += 1;
                 odd_bytes += line.len();
@@ -58,9 +58,4 @@ impl MessageLines {
         }
         Some(Self { notation, first_odd, sound_bytes })
     }
-}
-
-fn is_message(line: &[u8], is_whole: bool, notation: &'static Notation) -> bool {
-    let alone = Head { bytes: line.to_vec(), is_whole };
-    Sample::of_lines(&alone, notation).soundness > Soundness::Broken
 }
