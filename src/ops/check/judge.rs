@@ -30,7 +30,7 @@ pub struct Judge<'j> {
 
 impl Judge<'_> {
     /// The verdicts on each file, then on each archive, then on each sum.
-    pub fn judge(&self) -> Result<Vec<Judgement>> {
+    pub fn judge(&self, files_by_budget: &[Vec<usize>]) -> Result<Vec<Judgement>> {
         let mut all = Vec::new();
         let data_files = DataFiles::of(&self.inputs.files);
         for (index, file) in self.inputs.files.iter().enumerate() {
@@ -51,11 +51,9 @@ impl Judge<'_> {
                 }
             }
         }
-        for (budget_index, files) in
-            self.inputs.files_by_budget(self.budget_file).into_iter().enumerate()
-        {
+        for (budget_index, files) in files_by_budget.iter().enumerate() {
             if self.budget_file.budgets[budget_index].is_sum {
-                all.extend(self.judge_sum(budget_index, files)?);
+                all.extend(self.judge_sum(budget_index, files.clone())?);
             }
         }
         Ok(all)

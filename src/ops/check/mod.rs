@@ -97,16 +97,17 @@ impl Profiler<'_> {
         let mut now = measurer.measure(&ChosenFiles::new(inputs, Side::New, selector))?;
         now.files.retain(|file| file.is_chosen_by(inputs.choice()));
         refusals::require_known_members(&now)?;
-        refusals::require_files(budgets, inputs, &now)?;
-        refusals::require_one_type(budgets, &now, measurer.run.schema)?;
+        let files_by_budget = now.files_by_budget(budgets);
+        refusals::require_files(budgets, inputs, &now, &files_by_budget)?;
+        refusals::require_one_type(budgets, &now, &files_by_budget, measurer.run.schema)?;
         let mut old = match baseline {
             Some(old_files) => Baseline::read(&mut measurer, old_files, inputs, &now.files)?,
             None => Baseline::default(),
         };
         let mut judgements =
-            Judge { budget_file: budgets, inputs: &now, baseline: &old }.judge()?;
+            Judge { budget_file: budgets, inputs: &now, baseline: &old }.judge(&files_by_budget)?;
         refusals::require_a_verdict(budgets, &judgements)?;
-        refusals::require_protobuf(budgets, &now)?;
+        refusals::require_protobuf(budgets, &now, &files_by_budget)?;
         measurer.remarks.warnings.extend(files_without_paths(budgets, &now));
 
         let mut with_paths = files_to_explain(&judgements);

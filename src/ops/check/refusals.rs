@@ -47,9 +47,13 @@ pub fn require_a_verdict(budgets: &BudgetFile, judgements: &[Judgement]) -> Resu
 }
 
 /// An error if a budget is about messages and none of its files has any, so that it cannot fail.
-pub fn require_protobuf(budgets: &BudgetFile, now: &MeasuredSide) -> Result<()> {
-    for (budget, indexes) in budgets.budgets.iter().zip(now.files_by_budget(budgets)) {
-        let covered = now.at(&indexes);
+pub fn require_protobuf(
+    budgets: &BudgetFile,
+    now: &MeasuredSide,
+    files_by_budget: &[Vec<usize>],
+) -> Result<()> {
+    for (budget, indexes) in budgets.budgets.iter().zip(files_by_budget) {
+        let covered = now.at(indexes);
         if budget.needs_messages()
             && let Some(first) = covered.first()
             && covered.iter().all(|file| file.facts.messages == 0)
@@ -62,8 +66,13 @@ pub fn require_protobuf(budgets: &BudgetFile, now: &MeasuredSide) -> Result<()> 
 }
 
 /// An error if a budget has no file, and so could never fail.
-pub fn require_files(budgets: &BudgetFile, inputs: &FileSet, now: &MeasuredSide) -> Result<()> {
-    for (budget, indexes) in budgets.budgets.iter().zip(now.files_by_budget(budgets)) {
+pub fn require_files(
+    budgets: &BudgetFile,
+    inputs: &FileSet,
+    now: &MeasuredSide,
+    files_by_budget: &[Vec<usize>],
+) -> Result<()> {
+    for (budget, indexes) in budgets.budgets.iter().zip(files_by_budget) {
         let has_archive = now.archives.iter().any(|archive| budget.names_archive(&archive.name));
         if !indexes.is_empty() || has_archive {
             continue;
@@ -81,11 +90,16 @@ pub fn require_files(budgets: &BudgetFile, inputs: &FileSet, now: &MeasuredSide)
 }
 
 /// An error if a budget gives a file another type than an earlier one has.
-pub fn require_one_type(budgets: &BudgetFile, now: &MeasuredSide, schema: &Schema) -> Result<()> {
-    for (budget, indexes) in budgets.budgets.iter().zip(now.files_by_budget(budgets)) {
+pub fn require_one_type(
+    budgets: &BudgetFile,
+    now: &MeasuredSide,
+    files_by_budget: &[Vec<usize>],
+    schema: &Schema,
+) -> Result<()> {
+    for (budget, indexes) in budgets.budgets.iter().zip(files_by_budget) {
         let Some(name) = &budget.root_type else { continue };
         let expected = schema.root(&name.value)?;
-        for file in now.at(&indexes) {
+        for file in now.at(indexes) {
             if let Some(root) = &file.facts.root
                 && **root != **expected.name()
             {
