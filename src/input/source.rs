@@ -147,6 +147,20 @@ impl<'a> Source<'a> {
         &self.window[..wanted.min(self.window.len())]
     }
 
+    /// The next bytes: the `first` so many, and then twice as many until they are `enough`, the
+    /// `most` or all that are left.
+    pub fn peek_until(&mut self, first: usize, most: usize, enough: impl Fn(&[u8]) -> bool) -> &[u8] {
+        let mut wanted = first.min(most);
+        while wanted < most {
+            let bytes = self.peek(wanted);
+            if bytes.len() < wanted || enough(bytes) {
+                break;
+            }
+            wanted = wanted.saturating_mul(2).min(most);
+        }
+        self.peek(wanted)
+    }
+
     /// The number of bytes that are left, if they can be looked at in any order by [`Self::look_at`].
     pub fn seekable_length(&self) -> Option<u64> {
         match self.supply {

@@ -17,7 +17,8 @@ use crate::input::{Framing, Source};
 /// How far the end of a first record is sought, to tell the byte order of its length.
 const MAX_SOUGHT_RECORD_BYTES: u64 = 32 << 20;
 
-/// Readings compare by the distinct fields that a fitting type recognises, then by soundness.
+/// How good a reading is. Of two, the better is that in which a type recognises more distinct
+/// `fields`, and then the sounder one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fit {
     pub fields: usize,
@@ -41,7 +42,7 @@ pub struct FramingSearch<'h, 's> {
     pub head: &'h Head,
     pub candidates: Candidates<'s>,
     /// Whether the source holds the whole input, and not just a decoded head.
-    pub can_follow: bool,
+    pub has_whole_input: bool,
 }
 
 impl<'h> FramingSearch<'h, '_> {
@@ -108,7 +109,7 @@ impl<'h> FramingSearch<'h, '_> {
             Reach::Broken
         } else if self.head.is_whole {
             if sample.soundness == Soundness::Exact { Reach::Whole } else { Reach::Broken }
-        } else if self.can_follow {
+        } else if self.has_whole_input {
             follow(source, reading.framer)
         } else {
             Reach::Unproven

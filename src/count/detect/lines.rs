@@ -134,32 +134,20 @@ pub fn wrapped_messages(
     if !USUAL_WIDTHS.contains(&width) || parses(text) {
         return None;
     }
-    let mut wanted = HEAD_BYTES;
-    loop {
-        let bytes = source.peek(wanted);
-        let is_all = bytes.len() < wanted;
+    let unwrap = |bytes: &[u8]| {
         let rows = dump::join_rows(dump::as_utf8(bytes), width);
-        let (mut joined, _) = Head::decoded(Ok(rows), 2 * wanted);
-        joined.is_whole = text.is_whole;
-        if lines(&joined.bytes).nth(1).is_some() {
-            return if parses(&joined) { Some((width, joined)) } else { None };
-        } else if is_all || wanted >= LONGEST_SOUGHT_LINE {
-            return None;
-        }
-        wanted *= 4;
-    }
+        let (unwrapped, _) = Head::decoded(Ok(rows), 2 * bytes.len());
+        Head { is_whole: text.is_whole, ..unwrapped }
+    };
+    let has_two_messages = |unwrapped: &Head| lines(&unwrapped.bytes).nth(1).is_some();
+    let start = source.peek_until(HEAD_BYTES, LONGEST_SOUGHT_LINE, |bytes| has_two_messages(&unwrap(bytes)));
+    let unwrapped = unwrap(start);
+    if has_two_messages(&unwrapped) && parses(&unwrapped) { Some((width, unwrapped)) } else { None }
 }
 
 /// Looks past the head for the end of a first line that is longer than it.
 fn has_second_line(source: &mut Source) -> bool {
-    let most = LONGEST_SOUGHT_LINE + HEAD_BYTES;
-    let mut length = HEAD_BYTES;
-    while length < most {
-        length = most.min(2 * length);
-        // In UTF-16, a zero follows the last line break.
-        if lines(source.peek(length)).filter(|line| line.len() > 1).nth(1).is_some() {
-            return true;
-        }
-    }
-    false
+    // In UTF-16, a zero follows the last line break.
+    let has_two = |bytes: &[u8]| lines(bytes).filter(|line| line.len() > 1).nth(1).is_some();
+    has_two(source.peek_until(2 * HEAD_BYTES, LONGEST_SOUGHT_LINE + HEAD_BYTES, has_two))
 }

@@ -1,7 +1,14 @@
 //! Finding out from the start of an input how it is wrapped, and what type it holds.
+//!
+//! All of it works on the head, which is the first 64 KiB. `opening` has the order: `layers` takes
+//! off compression, base64 and hex, `framing` finds the records, and `textual` finds JSON and text
+//! format. The result is a `Reading`, whose type `root` chooses.
+//!
+//! Where several readings are possible, each is tried, and the one with the best `Fit` wins.
 
 mod abridge;
 mod buried;
+mod codec_layer;
 mod follow;
 mod framing;
 mod layers;
@@ -19,6 +26,7 @@ mod root;
 mod sample;
 mod score;
 mod skipped;
+mod text_layer;
 mod textual;
 mod wrappers;
 

@@ -28,7 +28,7 @@ pub(crate) fn open<'a>(
         source.stored().check()?;
         return Ok((Opened { source, framer: reading.framer, wrappers: Vec::new() }, reading));
     }
-    let mut search = Search { asked, candidates, is_complete: true, layers: 0 };
+    let mut search = Search { asked, candidates, has_whole_input: true, layers: 0 };
     // JSON and text format lie beneath every other layer, so the search must leave them on.
     if Syntax::asked_by(asked.encoding).is_some() {
         search.asked.encoding = Encoding::Binary;

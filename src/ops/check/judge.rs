@@ -179,26 +179,15 @@ impl Judge<'_> {
         // If `files` names archives, only their size as stored is judged, and not their members.
         let names_archives = budget.files.is_some() && !archives.new.is_empty();
         if !names_archives {
-            all =
-                self.apply_limits(budget_index, &name, Sides { old: &old, new: &new }, indexes)?;
+            all = self.apply_limits(budget_index, &name, Sides { old: &old, new: &new }, indexes)?;
         }
         if let Some(first) = archives.new.first() {
             self.require_old_size(budget_index, first)?;
-            let old = Amount {
-                units: old.units,
-                ..self.as_stored(budget_index, &files.old, &archives.old)?
-            };
-            let new = Amount {
-                units: new.units,
-                ..self.as_stored(budget_index, &files.new, &archives.new)?
-            };
-            let amounts = Sides { old: &old, new: &new };
-            all.extend(self.apply_limits(
-                budget_index,
-                &format!("{name}, as stored"),
-                amounts,
-                Sides::default(),
-            )?);
+            let old_stored = as_stored(budget, &files.old, &archives.old, &old)?;
+            let new_stored = as_stored(budget, &files.new, &archives.new, &new)?;
+            let name = format!("{name}, as stored");
+            let amounts = Sides { old: &old_stored, new: &new_stored };
+            all.extend(self.apply_limits(budget_index, &name, amounts, Sides::default())?);
         }
         Ok(all)
     }
@@ -213,19 +202,22 @@ impl Judge<'_> {
         Sides { old, new: self.inputs.archives.iter().filter(is_limited).collect() }
     }
 
-    /// The size of `files` as stored, where each of `archives` takes the place of its members.
-    fn as_stored(
-        &self,
-        budget_index: usize,
-        files: &[&MeasuredFile],
-        archives: &[&ArchiveFacts],
-    ) -> Result<Amount> {
-        let mut loose = files.to_vec();
-        loose.retain(|file| !archives.iter().any(|archive| archive.has(&file.facts)));
-        let mut amount = sum(&loose, &self.budget_file.budgets[budget_index])?;
-        for archive in archives {
-            amount.add(&Amount::stored(archive.input_bytes));
-        }
-        Ok(amount)
     }
+
+/// The size of `files` as stored, where each of `archives` takes the place of its members. Its units
+/// are those of `unpacked`, the sum of all the files.
+fn as_stored(
+    budget: &Budget,
+    files: &[&MeasuredFile],
+    archives: &[&ArchiveFacts],
+    unpacked: &Amount,
+) -> Result<Amount> {
+    let mut loose = files.to_vec();
+    loose.retain(|file| !archives.iter().any(|archive| archive.has(&file.facts)));
+    let mut amount = sum(&loose, budget)?;
+    for archive in archives {
+        amount.add(&Amount::stored(archive.input_bytes));
+    }
+    amount.units = unpacked.units;
+    Ok(amount)
 }

@@ -63,18 +63,10 @@ impl<'a> Cursor<'a> {
         self.source.peek(usize::try_from(wanted).unwrap_or(usize::MAX))
     }
 
-    /// The next bytes: a batch of them, and then twice as many until they are `enough`, the `most`
-    /// or all that are left.
+    /// The next bytes: a batch of them, or more until they are `enough`, the `most` or all that are left.
     pub fn peek_until(&mut self, most: u64, enough: impl Fn(&[u8]) -> bool) -> &[u8] {
-        let mut wanted = most.min(self.batch_bytes as u64);
-        while wanted < most {
-            let bytes = self.peek(wanted);
-            if (bytes.len() as u64) < wanted || enough(bytes) {
-                break;
-            }
-            wanted = wanted.saturating_mul(2).min(most);
-        }
-        self.peek(wanted)
+        let most = usize::try_from(most).unwrap_or(usize::MAX);
+        self.source.peek_until(self.batch_bytes, most, enough)
     }
 
     /// Up to a batch of the bytes that are at hand from `offset` on, for a claim. The result is `None`

@@ -1,0 +1,104 @@
+//! Whether the next layer of an input is compression, and in which codec.
+
+use std::io::ErrorKind;
+
+use super::framing::{self, Fit};
+use super::layers::{Layer, Search, TrialLayer};
+use super::reading::Reading;
+use super::sample::{HEAD_BYTES, Head, Soundness};
+use super::wrappers::MAX_LAYERS;
+use crate::base::compression::{CODECS, Codec, Compression, Sign};
+use crate::input::syntax::Syntax;
+use crate::input::{Source, foreign};
+
+/// How far the frames that zstd skips are looked past.
+const MAX_SKIPPED_BYTES: usize = 32 << 20;
+/// Fewer bytes than this may begin a compressed stream by chance, so they do not count as a cut one.
+const MIN_CUT_STREAM_BYTES: usize = 100;
+
+impl Search<'_> {
+    /// The codecs that the options and the limit on layers allow.
+    fn allowed_codecs(&self) -> impl Iterator<Item = &'static Codec> {
+        let asked = self.asked.compression;
+        let has_room = self.layers < MAX_LAYERS;
+        CODECS.iter().filter(move |codec| {
+            has_room && (asked == Compression::Auto || asked == codec.compression)
+        })
+    }
+
+    /// The codec whose magic number `source` begins with, unless that is a record's length.
+    pub fn certain_codec(&self, source: &mut Source) -> Option<&'static Codec> {
+        let codec = self.allowed_codecs().find(|codec| sign(codec, source) == Sign::Certain)?;
+        let may_be_records = self.asked.compression == Compression::Auto && self.has_whole_input;
+        if may_be_records && framing::is_records_despite_magic(source, self.asked.framing) {
+            return None;
+        }
+        Some(codec)
+    }
+
+    /// The codec that the user has named, if it is still to be taken off.
+    pub fn asked_codec(&self) -> Option<&'static Codec> {
+        if self.asked.compression == Compression::Auto {
+            return None;
+        }
+        // Of the two forms of Snappy, the last is the bare block. The other has a magic number.
+        self.allowed_codecs().last()
+    }
+
+    /// The codecs that have no sure magic number, and that `source` may be in. It begins with `head`.
+    pub fn possible_codecs(&self, source: &mut Source, head: &Head) -> Vec<&'static Codec> {
+        let mut codecs = Vec::from_iter(self.allowed_codecs());
+        codecs.retain(|codec| sign(codec, source) == Sign::Possible);
+        // Text may also read as the start of a Snappy block.
+        if !codecs.is_empty()
+            && (foreign::is_wide_text(&head.bytes) || Syntax::of(&head.bytes).is_some())
+        {
+            codecs.clear();
+        }
+        codecs
+    }
+
+    /// Tries `codec` on `source`. The result is `None` if that is corrupt in it, or too short to tell.
+    pub fn try_codec(&self, codec: &'static Codec, source: &mut Source) -> Option<TrialLayer> {
+        let layer = Layer::Codec(codec);
+        let decode = |compressed: &[u8]| Head::decoded(codec.reader(compressed), HEAD_BYTES);
+        // A Snappy block gives nothing until all of it is there.
+        let compressed = source.peek_until(HEAD_BYTES, usize::MAX, |compressed| {
+            let (head, fault) = decode(compressed);
+            fault != Some(ErrorKind::UnexpectedEof) || !head.bytes.is_empty()
+        });
+        let (head, fault) = decode(compressed);
+        match fault {
+            None => self.try_decoded(layer, &head),
+            Some(ErrorKind::UnexpectedEof) if !head.bytes.is_empty() => {
+                self.try_decoded(layer, &head)
+            }
+            Some(ErrorKind::UnexpectedEof) if compressed.len() >= MIN_CUT_STREAM_BYTES => {
+                Some(TrialLayer { layer, fit: Fit { fields: 0, soundness: Soundness::Broken } })
+            }
+            Some(_) => None,
+        }
+    }
+
+    /// Whether to take off a codec whose content has the fit `decoded`, in place of the `plain` reading.
+    pub fn codec_is_better(&self, decoded: Fit, plain: &Reading) -> bool {
+        let as_it_is = plain.fit(self.candidates);
+        let decodes_exactly = decoded.soundness == Soundness::Exact;
+        match as_it_is.soundness {
+            Soundness::Exact => decodes_exactly && decoded > as_it_is,
+            // A sound reading wins over a damaged one, however many fields that one recognises.
+            Soundness::Likely | Soundness::Unproven => {
+                decoded > as_it_is || decodes_exactly && plain.head.is_whole
+            }
+            Soundness::Broken => true,
+        }
+    }
+}
+
+/// Whether `source` begins as `codec` does. It reads on while the codec needs more to tell.
+fn sign(codec: &Codec, source: &mut Source) -> Sign {
+    let start = source.peek_until(HEAD_BYTES, MAX_SKIPPED_BYTES, |start| {
+        !matches!((codec.sign)(start), Sign::Needs(bytes) if bytes <= MAX_SKIPPED_BYTES)
+    });
+    (codec.sign)(start)
+}
