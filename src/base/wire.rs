@@ -283,11 +283,8 @@ impl<'a> Fields<'a> {
 
     /// The same fields, each by [`Self::next_short`].
     #[inline(always)]
-    pub fn mostly_short(mut self) -> impl Iterator<Item = Field<'a>> {
-        std::iter::from_fn(
-            #[inline(always)]
-            move || self.next_short(),
-        )
+    pub fn mostly_short(self) -> MostlyShort<'a> {
+        MostlyShort(self)
     }
 
     #[inline(always)]
@@ -305,6 +302,17 @@ impl<'a> Fields<'a> {
         }
         let header = header(self.0).ok()?;
         Some((header.tag, &self.0[header.bytes..]))
+    }
+}
+
+pub struct MostlyShort<'a>(Fields<'a>);
+
+impl<'a> Iterator for MostlyShort<'a> {
+    type Item = Field<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Field<'a>> {
+        self.0.next_short()
     }
 }
 

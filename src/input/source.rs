@@ -149,7 +149,12 @@ impl<'a> Source<'a> {
 
     /// The next bytes: the `first` so many, and then twice as many until they are `enough`, the
     /// `most` or all that are left.
-    pub fn peek_until(&mut self, first: usize, most: usize, enough: impl Fn(&[u8]) -> bool) -> &[u8] {
+    pub fn peek_until(
+        &mut self,
+        first: usize,
+        most: usize,
+        enough: impl Fn(&[u8]) -> bool,
+    ) -> &[u8] {
         let mut wanted = first.min(most);
         while wanted < most {
             let bytes = self.peek(wanted);

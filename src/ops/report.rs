@@ -70,6 +70,6 @@ impl Run<'_> {
     ) -> Result<(FinishedWalk, Largest)> {
         let mut run = self.clone();
         run.interest = Some(Interest::Labels);
-        run.walk_with_costs(inputs, Largest::new(pattern.clone(), count), &[])
+        run.walk_with_costs(inputs, Largest::new(pattern.clone(), count))
     }
 }

@@ -18,6 +18,9 @@ use crate::base::wire::{self, Tag};
 use crate::count::tally::{Histogram, NodeId, NodeSizes, SizeTable, Step, Tally};
 use crate::schema::{Definitions, Kind, MessageId, Scalar};
 
+/// The rows of one field share its label. An input with more fields than this hardly repeats them.
+const MAX_SHARED_FIELDS: usize = 20_000;
+
 struct Namer<'a> {
     tally: &'a Tally,
     resolved: &'a Resolved,
@@ -277,14 +280,22 @@ impl<'a> Namer<'a> {
             (Step::Field(tag), _) => {
                 let owner = message_of(self.tally[id].parent);
                 let field = FieldUse { owner, tag, payload: message_of(id), content };
-                let described = self.fields.entry(field).or_insert_with(|| {
-                    let (label, kind) = field.describe(definitions);
-                    (label, self.kinds.of(kind))
-                });
-                return described.clone();
+                return self.describe_field(field);
             }
         };
         (label, self.kinds.of(kind))
+    }
+
+    fn describe_field(&mut self, field: FieldUse) -> (Label, Arc<PathKind>) {
+        if let Some(known) = self.fields.get(&field) {
+            return known.clone();
+        }
+        let (label, kind) = field.describe(&self.resolved.definitions);
+        let described = (label, self.kinds.of(kind));
+        if self.fields.len() < MAX_SHARED_FIELDS {
+            self.fields.insert(field, described.clone());
+        }
+        described
     }
 }
 

@@ -11,6 +11,9 @@ use crate::base::path::Label;
 use crate::base::wire;
 use crate::count::tally::Histogram;
 
+/// The labels that many rows share come early. Looking up all the others would only take time.
+const MAX_SHARED_KINDS: usize = 20_000;
+
 pub struct PackedProfile {
     /// All of the profile but the rows beneath its root.
     pub outline: Profile,
@@ -26,10 +29,14 @@ impl PackedProfile {
         let mut kind_indexes = AHashMap::new();
         let mut numbers = Vec::new();
         for (id, row) in rows.iter().enumerate().skip(1) {
-            let kind = *kind_indexes.entry((&row.label, &row.kind)).or_insert_with(|| {
+            let key = (&row.label, &row.kind);
+            let kind = kind_indexes.get(&key).copied().unwrap_or(kinds.len());
+            if kind == kinds.len() {
                 kinds.push((row.label.clone(), row.kind.clone()));
-                kinds.len() - 1
-            });
+                if kind < MAX_SHARED_KINDS {
+                    kind_indexes.insert(key, kind);
+                }
+            }
             for index in [kind, id - row.parent, row.end - id] {
                 wire::put_varint(index as u64, &mut numbers);
             }

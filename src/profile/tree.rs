@@ -157,21 +157,23 @@ impl<T> PathTree<T> {
     /// Moves each row to its new id, and drops those that have none. It works in place, since a
     /// second tree would double the memory. Afterwards each row ends right after itself.
     fn move_rows(&mut self, new_ids: &RowMap, kept: usize) {
-        // While the rows move, `end - 1` is the place that each must go to. Dropped rows go last.
-        let mut end_of_dropped = kept;
+        // This is where the row at each index must go. Dropped rows go last.
+        let mut places = Vec::with_capacity(self.len());
+        let mut next_dropped = kept;
         for (id, row) in self.0.iter_mut().enumerate() {
-            row.parent = new_ids.get(row.parent).unwrap_or(ROOT);
-            if let Some(place) = new_ids.get(id) {
-                row.end = place + 1;
-            } else {
-                end_of_dropped += 1;
-                row.end = end_of_dropped;
+            let place = new_ids.get(id).unwrap_or(next_dropped);
+            if place == next_dropped {
+                next_dropped += 1;
             }
+            places.push(place as u32);
+            row.parent = new_ids.get(row.parent).unwrap_or(ROOT);
+            row.end = place + 1;
         }
         for id in self.ids() {
-            while self[id].end - 1 != id {
-                let place = self[id].end - 1;
+            while places[id] as RowId != id {
+                let place = places[id] as RowId;
                 self.0.swap(id, place);
+                places.swap(id, place);
             }
         }
         self.0.truncate(kept);

@@ -1,7 +1,6 @@
 //! What a walk leaves for the steps after it.
 
 use crate::base::remark::Remark;
-use crate::count::cost::CompressedSize;
 use crate::count::detect::Reading;
 use crate::count::plan::Plan;
 use crate::count::tally::Tally;
@@ -11,8 +10,6 @@ use crate::input::FileFacts;
 pub struct FinishedWalk {
     pub plan: Plan,
     pub tally: Tally,
-    /// The size after compression by each codec that was measured.
-    pub compressed_sizes: Vec<CompressedSize>,
     /// How the input that decided the type was read.
     pub(super) reading: Option<Reading>,
     /// The paths of the inputs that were read as protobuf only because nothing spoke against it.
@@ -28,7 +25,6 @@ impl FinishedWalk {
         Self {
             plan,
             tally,
-            compressed_sizes: Vec::new(),
             reading: None,
             unrecognised: Vec::new(),
             walked_beside_saved: None,

@@ -170,7 +170,7 @@ impl<'s> Profiler<'s> {
         run.guesses = false;
         run.options.threads = 1;
         let inputs = Box::new([input].into_iter());
-        let (walk, _) = run.walk_with_costs(inputs, Visitor::new(visitor), &[])?;
+        let (walk, _) = run.walk_with_costs(inputs, Visitor::new(visitor))?;
         run.profile_of(walk)
     }
 }

@@ -20,15 +20,13 @@ impl Run<'_> {
         self.walk_unsaved(inputs, probe, None)
     }
 
-    /// The same, but it charges any cost that was asked for to the paths, and also measures the
-    /// size by the `other` codecs.
+    /// The same, but it charges any cost that was asked for to the paths.
     pub(crate) fn walk_with_costs<P: Probe>(
         &self,
         inputs: Inputs,
         probe: P,
-        other: &[Cost],
     ) -> Result<(FinishedWalk, P)> {
-        self.walk_unsaved_with_costs(inputs, probe, other, None)
+        self.walk_unsaved_with_costs(inputs, probe, None)
     }
 
     /// Walks `inputs`, and adds the saved profiles among them, which must fit the options.
@@ -50,7 +48,7 @@ impl Run<'_> {
             seen: std::mem::take(seen),
         });
         let (mut walk, ()) = match self.options.cost {
-            Some(_) => self.walk_unsaved_with_costs(inputs, (), &[], Some(&saved))?,
+            Some(_) => self.walk_unsaved_with_costs(inputs, (), Some(&saved))?,
             None => self.walk_unsaved(inputs, (), Some(&saved))?,
         };
         let SavedInputs { mut merger, seen: all_seen } = into_inner(saved);
@@ -76,19 +74,17 @@ impl Run<'_> {
         &self,
         inputs: Inputs,
         probe: P,
-        other: &[Cost],
         saved: Option<&Mutex<SavedInputs>>,
     ) -> Result<(FinishedWalk, P)> {
-        let other = other.iter().copied().filter(|&cost| Some(cost) != self.options.cost);
-        let costs = Vec::from_iter(self.options.cost.into_iter().chain(other));
-        let mut listener = CostListener::new(self.meters(&costs), self.options.cost.is_some());
+        let costs = self.options.cost.as_slice();
+        let mut listener = CostListener::new(self.meters(costs), self.options.cost.is_some());
         let (mut walk, (probe, _)) = if costs.is_empty() {
             self.walk_unsaved(inputs, (probe, ByteStream::new(None)), saved)?
         } else {
             let probes = (probe, ByteStream::new(Some(&mut listener)));
             self.with_threads_left_for_meters().walk_unsaved(inputs, probes, saved)?
         };
-        walk.compressed_sizes = listener.finish(&mut walk.tally)?;
+        listener.finish(&mut walk.tally)?;
         Ok((walk, probe))
     }
 

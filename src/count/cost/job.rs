@@ -18,6 +18,22 @@ pub struct Job {
     /// The accounts of the bytes of all its segments. There are none if only the size is wanted.
     pub spans: Vec<Span>,
     pub segments: Vec<Segment>,
+    /// Whether the cost of many tiny units may be estimated from the first of them.
+    pub may_estimate: bool,
+}
+
+/// A unit under this size is tiny: nearly all of its time goes to setting up the codec's tables.
+const TINY_BYTES: usize = 256;
+/// This many tiny units of a job are enough for an estimate of its others.
+const SAMPLED_UNITS: usize = 400;
+
+/// The tiny units of one job: those that have been compressed, and the plain bytes of the others.
+#[derive(Default)]
+struct TinyUnits {
+    sampled: usize,
+    plain_bytes: u64,
+    compressed_bytes: u64,
+    skipped_bytes: u64,
 }
 
 /// A unit, or a part of a long one.
@@ -64,7 +80,14 @@ impl CostTotals {
 
 impl Job {
     pub fn new(meter: usize, cost: Cost) -> Self {
-        Self { meter, cost, bytes: Vec::new(), spans: Vec::new(), segments: Vec::new() }
+        Self {
+            meter,
+            cost,
+            bytes: Vec::new(),
+            spans: Vec::new(),
+            segments: Vec::new(),
+            may_estimate: false,
+        }
     }
 
     pub fn run(&self, totals: &mut CostTotals) -> io::Result<()> {
@@ -76,10 +99,21 @@ impl Job {
         let mut compressor = Compressor::new(self.cost)?;
         let mut stream = Vec::new();
         let mut total = 0;
+        let mut tiny = TinyUnits::default();
         for Segment { range, primer } in &self.segments {
             let (before, plain) = self.bytes[range.start - primer..range.end].split_at(*primer);
+            let is_tiny = self.may_estimate && before.is_empty() && plain.len() < TINY_BYTES;
+            if is_tiny && tiny.sampled == SAMPLED_UNITS {
+                tiny.skipped_bytes += plain.len() as u64;
+                continue;
+            }
             let bytes = compressor.compress(before, plain, &mut stream)?;
             total += bytes as u64;
+            if is_tiny {
+                tiny.sampled += 1;
+                tiny.plain_bytes += plain.len() as u64;
+                tiny.compressed_bytes += bytes as u64;
+            }
             let Some(charger) = &mut charger else { continue };
             charger.begin_segment(stream.len(), bytes);
             let charge = |tokens: &[_], end_bit| charger.block(tokens, end_bit);
@@ -92,6 +126,7 @@ impl Job {
                 return Err(io::Error::other("tokens were misread; this is a bug in protoprofile"));
             }
         }
+        total += tiny.skipped_bytes * tiny.compressed_bytes / tiny.plain_bytes.max(1);
         totals.add_total(self.meter, total);
         Ok(())
     }
@@ -199,8 +234,12 @@ mod tests {
                 let spans = (0..).zip(lengths).map(|(account, &length)| Span { account, length });
                 let segments = vec![Segment { range: primer..bytes.len(), primer }];
                 let mut totals = CostTotals::default();
-                let job =
-                    Job { meter: 0, cost, bytes: bytes.clone(), spans: spans.collect(), segments };
+                let job = Job {
+                    bytes: bytes.clone(),
+                    spans: spans.collect(),
+                    segments,
+                    ..Job::new(0, cost)
+                };
                 job.run(&mut totals).map(|()| totals).expect(&name)
             };
             let fine = totals(&lengths);

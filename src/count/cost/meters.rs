@@ -83,6 +83,7 @@ impl Meter {
     /// Submits the job, and begins the next with the last `primer` bytes of this one.
     fn hand_over(&mut self, primer: usize, pool: &mut JobPool) {
         let mut next = Job::new(self.job.meter, self.job.cost);
+        next.may_estimate = self.job.may_estimate;
         next.bytes.reserve(self.job.bytes.len());
         next.spans.reserve(self.job.spans.len());
         next.bytes.extend_from_slice(&self.job.bytes[self.job.bytes.len() - primer..]);
@@ -119,6 +120,13 @@ impl Meters {
             used: None,
             is_in_message: false,
             uncompressed: CostTotals::default(),
+        }
+    }
+
+    /// Lets the meters estimate the cost of tiny units from a sample. They must then be given no spans.
+    pub fn allow_estimates(&mut self) {
+        for meter in &mut self.meters {
+            meter.job.may_estimate = true;
         }
     }
 

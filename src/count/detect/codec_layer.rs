@@ -97,8 +97,10 @@ impl Search<'_> {
 
 /// Whether `source` begins as `codec` does. It reads on while the codec needs more to tell.
 fn sign(codec: &Codec, source: &mut Source) -> Sign {
-    let start = source.peek_until(HEAD_BYTES, MAX_SKIPPED_BYTES, |start| {
-        !matches!((codec.sign)(start), Sign::Needs(bytes) if bytes <= MAX_SKIPPED_BYTES)
-    });
+    let start = source.peek_until(
+        HEAD_BYTES,
+        MAX_SKIPPED_BYTES,
+        |start| !matches!((codec.sign)(start), Sign::Needs(bytes) if bytes <= MAX_SKIPPED_BYTES),
+    );
     (codec.sign)(start)
 }

@@ -122,7 +122,9 @@ impl Search<'_> {
     fn plain_reading(&self, source: &mut Source, head: Head) -> Reading {
         let Self { candidates, has_whole_input, .. } = *self;
         let framer = match self.asked.framing {
-            Framing::Auto => FramingSearch { head: &head, candidates, has_whole_input }.find(source),
+            Framing::Auto => {
+                FramingSearch { head: &head, candidates, has_whole_input }.find(source)
+            }
             asked => line_breaks::framer_for(asked, &head, source),
         };
         Reading::new(framer, head)
@@ -182,10 +184,11 @@ impl Layer {
             Self::OneRun(notation) => {
                 source.decoded(notation.name.into(), |text| Ok(notation.reader(text)))
             }
-            Self::MessagePerLine(_) => source.decoded("text".into(), |text| Ok(dump::as_utf8(text))),
-            Self::WrappedMessages(_, width) => {
-                source.decoded("text".into(), |text| Ok(dump::join_rows(dump::as_utf8(text), width)))
+            Self::MessagePerLine(_) => {
+                source.decoded("text".into(), |text| Ok(dump::as_utf8(text)))
             }
+            Self::WrappedMessages(_, width) => source
+                .decoded("text".into(), |text| Ok(dump::join_rows(dump::as_utf8(text), width))),
         }
     }
 

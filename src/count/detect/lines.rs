@@ -140,7 +140,8 @@ pub fn wrapped_messages(
         Head { is_whole: text.is_whole, ..unwrapped }
     };
     let has_two_messages = |unwrapped: &Head| lines(&unwrapped.bytes).nth(1).is_some();
-    let start = source.peek_until(HEAD_BYTES, LONGEST_SOUGHT_LINE, |bytes| has_two_messages(&unwrap(bytes)));
+    let start = source
+        .peek_until(HEAD_BYTES, LONGEST_SOUGHT_LINE, |bytes| has_two_messages(&unwrap(bytes)));
     let unwrapped = unwrap(start);
     if has_two_messages(&unwrapped) && parses(&unwrapped) { Some((width, unwrapped)) } else { None }
 }

@@ -166,7 +166,8 @@ impl Search<'_> {
                 plain.head.bytes.len() > MAX_STRAY_DIGITS && !is_prose(&plain.head.bytes)
             }
             _ => {
-                let is_plain_credible = as_it_is.fields > 0 && as_it_is.soundness == Soundness::Likely;
+                let is_plain_credible =
+                    as_it_is.fields > 0 && as_it_is.soundness == Soundness::Likely;
                 decoded >= as_it_is || !is_plain_credible
             }
         }

@@ -13,6 +13,7 @@ const MAX_RUN: usize = 4096;
 pub type HistogramKey = u32;
 
 /// How often one size has been counted in one histogram.
+#[derive(Debug, Clone)]
 pub struct SizeCount {
     pub key: HistogramKey,
     pub size: u64,
@@ -36,6 +37,9 @@ pub struct Cells {
     cells: Vec<u64>,
     runs: Vec<(HistogramKey, CellRun)>,
     sparse: AHashMap<(HistogramKey, u64), u64>,
+    /// The first count of each histogram. Where paths are many, most have no other, and a list is
+    /// much quicker to add to than a large map.
+    firsts: Vec<SizeCount>,
 }
 
 impl Cells {
@@ -56,6 +60,11 @@ impl Cells {
     }
 
     fn add_beyond_run(&mut self, key: HistogramKey, run: &mut CellRun, size: u64, times: u64) {
+        if run.length == 0 && run.misses == 0 {
+            self.firsts.push(SizeCount { key, size, times });
+            run.misses = 1;
+            return;
+        }
         *self.sparse.entry((key, size)).or_default() += times;
         if size >= MAX_RUN as u64 {
             return;
@@ -73,7 +82,7 @@ impl Cells {
 
     /// All that has been counted, in no order. A key and size may come more than once.
     pub(super) fn counts(&self) -> Vec<SizeCount> {
-        let mut counts = Vec::new();
+        let mut counts = self.firsts.clone();
         for &(key, run) in &self.runs {
             let cells = &self.cells[run.first as usize..][..run.length.into()];
             for (size, &times) in (0..).zip(cells) {

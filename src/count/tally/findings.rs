@@ -14,7 +14,7 @@ use crate::base::text::counted;
 use crate::base::wire::{Fault, Header, Tag};
 use crate::count::cost::CostBasis;
 use crate::input::files::BaselineRules;
-use crate::input::{ArchiveFacts, FileFacts, Wrapper};
+use crate::input::{ArchiveFacts, FileFacts, Framing, Wrapper};
 
 /// An offset in one of the inputs, after decompression.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -200,6 +200,8 @@ pub struct Findings {
     pub wrappers: BTreeMap<String, (usize, u64)>,
     /// The codecs that whole inputs are stored in.
     pub codecs: Vec<Compression>,
+    /// The framings of the inputs that have records.
+    pub framings: Vec<Framing>,
     /// Whether a bytes field was compressed or in an envelope, and counts as the message in it.
     pub has_opened_fields: bool,
 }
@@ -249,10 +251,12 @@ impl Findings {
             *count += 1;
         }
         for wrapper in wrappers {
-            if let Wrapper::Codec(codec) = wrapper
-                && !self.codecs.contains(codec)
-            {
-                self.codecs.push(*codec);
+            match *wrapper {
+                Wrapper::Codec(codec) if !self.codecs.contains(&codec) => self.codecs.push(codec),
+                Wrapper::Framing(framing) if !self.framings.contains(&framing) => {
+                    self.framings.push(framing)
+                }
+                _ => {}
             }
         }
         self.inputs.push(facts);

@@ -278,7 +278,7 @@ impl Tally {
 
     fn with_sizes_in_cells(&self, mut table: SizeTable) -> SizeTable {
         let mut entries = self.cells.counts();
-        entries.sort_unstable_by_key(|count| count.key);
+        entries.sort_by_key(|count| count.key);
         let mut rest = &entries[..];
 
         for (id, cells) in self.ids().zip(&self.node_cells) {

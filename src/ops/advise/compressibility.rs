@@ -3,6 +3,7 @@
 use crate::base::error::Result;
 use crate::count::cost::{CompressedSize, Cost, CostUnit, Meters};
 use crate::count::dialect::Dialect;
+use crate::count::probe::{ByteStream, CostListener};
 use crate::input::files::FileSet;
 use crate::input::{FileKind, Progress};
 use crate::ops::diff::is_same_for_any_unit;
@@ -11,6 +12,8 @@ use crate::run::Run;
 
 /// Compressing more than this would take most of the run.
 const MAX_EXACT_BYTES: u64 = 64 << 20;
+/// So would compressing more messages than this, each on its own.
+const MAX_EXACT_MESSAGES: u64 = 100_000;
 
 /// Evenly spaced pieces of the input. Each is several times the window of its codec, or else it
 /// would lack too many of the matches that it has in the whole.
@@ -62,16 +65,28 @@ impl Run<'_> {
             }
             return Ok(Compressibility { sizes, is_exact: false });
         }
-        let mut run = self.clone();
-        run.options.cost = None;
         let mut costs = Vec::from_iter(self.options.cost);
         for cost in [Cost::GZIP, Cost::ZSTD].into_iter().chain(protocol_codec(whole)) {
             if !costs.contains(&cost) {
                 costs.push(cost);
             }
         }
-        let (walk, ()) = run.walk_files(files, |inputs| run.walk_with_costs(inputs, (), &costs))?;
-        Ok(Compressibility { sizes: walk.compressed_sizes, is_exact: true })
+        let may_estimate = whole.messages() > MAX_EXACT_MESSAGES;
+        let (_, sizes) = self.walk_files(files, |inputs| {
+            let mut meters = self.meters(&costs);
+            if may_estimate {
+                meters.allow_estimates();
+            }
+            let mut listener = CostListener::new(meters, false);
+            let probes = ((), ByteStream::new(Some(&mut listener)));
+            let (mut walk, _) = self.with_threads_left_for_meters().walk(inputs, probes)?;
+            let sizes = listener.finish(&mut walk.tally)?;
+            Ok((walk, sizes))
+        })?;
+        // One long stream is no tiny unit, however many messages it has.
+        let is_one_unit = whole.files.len() == 1
+            && sizes.iter().all(|size| size.basis.unit.single() == Some(CostUnit::File));
+        Ok(Compressibility { sizes, is_exact: !may_estimate || is_one_unit })
     }
 
     /// Compresses a sample of the files, which are taken as lying end to end with `total` bytes in all.

@@ -65,7 +65,7 @@ impl Profiler<'_> {
         files.keep_pipes()?;
         let (mut walk, (collector, largest)) = run.walk_files(files, |inputs| {
             let probes = (Collector::default(), Largest::of_values());
-            run.walk_with_costs(inputs, probes, &[])
+            run.walk_with_costs(inputs, probes)
         })?;
         let mut with_data = None;
         if walk.tally.findings.external.located > 0 && wants_external_data {

@@ -179,7 +179,8 @@ impl Judge<'_> {
         // If `files` names archives, only their size as stored is judged, and not their members.
         let names_archives = budget.files.is_some() && !archives.new.is_empty();
         if !names_archives {
-            all = self.apply_limits(budget_index, &name, Sides { old: &old, new: &new }, indexes)?;
+            all =
+                self.apply_limits(budget_index, &name, Sides { old: &old, new: &new }, indexes)?;
         }
         if let Some(first) = archives.new.first() {
             self.require_old_size(budget_index, first)?;
@@ -201,8 +202,7 @@ impl Judge<'_> {
         };
         Sides { old, new: self.inputs.archives.iter().filter(is_limited).collect() }
     }
-
-    }
+}
 
 /// The size of `files` as stored, where each of `archives` takes the place of its members. Its units
 /// are those of `unpacked`, the sum of all the files.

@@ -134,7 +134,7 @@ impl ChangesBuilder {
 
     fn push(&mut self, parent: RowId, label: Label) -> RowId {
         let row = self.rows.push(parent, label, Change::default());
-        let hash = |&id: &RowId| self.hasher.hash_one((self.rows[id].parent, &self.rows[id].label));
+        let hash = |&id: &RowId| hash_of(&self.hasher, &self.rows[id]);
         self.by_label.insert_unique(hash(&row), row, hash);
         row
     }
@@ -146,6 +146,9 @@ impl ChangesBuilder {
     }
 
     pub fn add_profile(&mut self, side: Side, profile: &Profile, joining: Joining) {
+        // Growing the table would read every row again, in no order.
+        let fewest_new_rows = profile.rows.len().saturating_sub(self.rows.len());
+        self.by_label.reserve(fewest_new_rows, |&id| hash_of(&self.hasher, &self.rows[id]));
         self.add_total(side, profile.rows[ROOT].sizes());
         let type_label = Label::Value(profile.root_type().unwrap_or(path::NO_SCHEMA).into());
         let mut uncounted_messages = profile.messages();
@@ -217,6 +220,10 @@ impl ChangesBuilder {
         );
         Changes { rows, measure }
     }
+}
+
+fn hash_of(hasher: &RandomState, row: &TreeRow<Change>) -> u64 {
+    hasher.hash_one((row.parent, &row.label))
 }
 
 /// For each row: the sides on which it has a child with a label that `is_wanted` picks.

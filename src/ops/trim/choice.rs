@@ -13,8 +13,9 @@ use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::count::dialect::Dialect;
 use crate::count::plan::{OTHER, SoughtValues};
-use crate::count::probe::{ByteStream, Listener};
+use crate::count::probe::ByteStream;
 use crate::count::tally::{Step, Tally};
+use crate::input::Framing;
 use crate::input::files::FileSet;
 use crate::profile::{Coverage, Profile, Target};
 use crate::run::{FinishedWalk, Run};
@@ -63,14 +64,13 @@ impl Choice {
 
 /// New checksums would hide a fault in the data, so the old ones are verified if the trim `writes`.
 fn first_pass(run: &Run, files: &FileSet, writes: bool) -> Result<FinishedWalk> {
-    let (walk, ()) = run.walk_files(files, |inputs| {
+    let (mut walk, ()) = run.walk_files(files, |inputs| run.walk(inputs, ()))?;
+    forget_harmless_overflow(&mut walk.tally);
+    if writes && walk.tally.findings.framings.contains(&Framing::TfRecord) {
         let mut verifier = ChecksumVerifier::default();
-        let listener: Option<&mut dyn Listener> = if writes { Some(&mut verifier) } else { None };
-        let (mut walk, _) = run.walk(inputs, ((), ByteStream::new(listener)))?;
+        run.walk(run.inputs_of(files)?, ((), ByteStream::new(Some(&mut verifier))))?;
         verifier.add_damage(&mut walk.tally.findings);
-        forget_harmless_overflow(&mut walk.tally);
-        Ok((walk, ()))
-    })?;
+    }
     Ok(walk)
 }
 

@@ -15,16 +15,29 @@ pub struct DroppedPaths {
     pub matches: Matches,
 }
 
-/// The same decisions, by the nodes of one later pass.
+/// What the first pass has decided about one node of a later pass.
+#[derive(Clone, Copy, Default)]
+pub struct Decision {
+    pub row: Option<RowId>,
+    /// Whether the field is a match, or lies in one.
+    pub is_dropped: bool,
+    /// Whether a pattern names the field itself, and not only a message around it.
+    pub is_match: bool,
+}
+
+/// The decisions by the nodes of one later pass.
 pub struct DropLookup<'a> {
     dropped: &'a DroppedPaths,
     /// For each node of this pass, its node in the first pass, if that had one.
     first_nodes: Vec<Option<NodeId>>,
+    decisions: Vec<Decision>,
 }
 
 impl<'a> DropLookup<'a> {
     pub fn new(dropped: &'a DroppedPaths) -> Self {
-        Self { dropped, first_nodes: vec![Some(NodeId::ROOT)] }
+        let mut lookup = Self { dropped, first_nodes: Vec::new(), decisions: Vec::new() };
+        lookup.push(Some(NodeId::ROOT));
+        lookup
     }
 
     /// Learns the nodes that are new in `paths`. Call it before asking about any of them.
@@ -32,21 +45,26 @@ impl<'a> DropLookup<'a> {
         for id in paths.tally.ids_from(self.first_nodes.len()) {
             let node = &paths.tally[id];
             let parent = self.first_nodes[node.parent.index()];
-            let first = parent.and_then(|parent| self.dropped.tally.find(parent, &node.step));
-            self.first_nodes.push(first);
+            self.push(parent.and_then(|parent| self.dropped.tally.find(parent, &node.step)));
         }
     }
 
-    pub fn row_of(&self, node: NodeId) -> Option<RowId> {
-        self.dropped.row_of_node[self.first_nodes[node.index()]?.index()]
+    fn push(&mut self, first_node: Option<NodeId>) {
+        let DroppedPaths { row_of_node, matches, .. } = self.dropped;
+        let mut decision = Decision::default();
+        if let Some(row) = first_node.and_then(|node| row_of_node[node.index()]) {
+            decision = Decision {
+                row: Some(row),
+                is_dropped: matches.is_dropped[row],
+                is_match: matches.is_match[row],
+            };
+        }
+        self.first_nodes.push(first_node);
+        self.decisions.push(decision);
     }
 
-    pub fn is_dropped(&self, node: NodeId) -> bool {
-        self.row_of(node).is_some_and(|row| self.dropped.matches.is_dropped[row])
-    }
-
-    /// Whether a pattern names the field itself, and not only a message around it.
-    pub fn is_match(&self, node: NodeId) -> bool {
-        self.row_of(node).is_some_and(|row| self.dropped.matches.is_match[row])
+    #[inline]
+    pub fn of(&self, node: NodeId) -> &Decision {
+        &self.decisions[node.index()]
     }
 }

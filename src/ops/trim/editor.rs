@@ -18,7 +18,7 @@ use crate::input::Framing;
 use crate::input::framing::{self, Framer, TO_THE_END};
 
 /// A message up to this size is held until its new length is known.
-const MAX_HELD_BYTES: u64 = 1 << 20;
+pub const MAX_HELD_BYTES: u64 = 1 << 20;
 
 pub fn has_changed() -> Error {
     Error::new(ErrorKind::Io, "an input changed while it was trimmed; try again with a copy of it")
@@ -341,7 +341,7 @@ impl Listener for Editor<'_> {
     fn hear(&mut self, paths: &Paths, marks: &[Mark], heard: &[u8]) {
         self.lookup.catch_up(paths);
         for (Mark { node, role, .. }, bytes) in with_their_bytes(marks, heard) {
-            let is_kept = self.dropped_messages == 0 && !self.lookup.is_dropped(node);
+            let is_kept = self.dropped_messages == 0 && !self.lookup.of(node).is_dropped;
             match role {
                 ByteRole::Inflated(_) if self.packing == Packing::Inflated => {}
                 ByteRole::Inflated(codec) => self.next_codec = Some(codec),

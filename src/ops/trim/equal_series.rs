@@ -73,7 +73,7 @@ impl Listener for EqualSeries<'_> {
                 self.end_input();
             } else if let Some(root) = &mut self.open {
                 root.whole.push(role, bytes);
-                if !self.lookup.is_dropped(node) {
+                if !self.lookup.of(node).is_dropped {
                     root.trimmed.push(role, bytes);
                 }
             }

@@ -2,6 +2,7 @@
 //!
 //! If a packet shrinks by less than the size of the matches in it, the difference has stayed.
 
+use super::dropped_paths::Decision;
 use super::matches::Matches;
 use crate::count::probe::{ByteRole, Mark};
 use crate::profile::{RowId, Sizes};
@@ -10,8 +11,8 @@ pub struct KeptMatches<'a> {
     matches: &'a Matches,
     /// What has stayed of the matches of each pattern. A match is counted only if it stayed whole.
     pub kept: Vec<Sizes>,
-    /// The rows of the messages that have been entered and not left.
-    open: Vec<Option<RowId>>,
+    /// The rows of the dropped messages that have been entered and not left.
+    open: Vec<RowId>,
     /// What any pattern matches in the current packet, and what each of them does.
     matched_bytes: u64,
     matched: Vec<Sizes>,
@@ -29,20 +30,21 @@ impl<'a> KeptMatches<'a> {
         }
     }
 
-    /// Takes the next `mark` of the current packet, whose bytes count in this `row`.
-    pub fn take(&mut self, mark: Mark, row: Option<RowId>) {
-        if let Some(row) = row
-            && self.matches.is_dropped[row]
-        {
-            self.matched_bytes += u64::from(mark.length);
-            let begins_field = matches!(mark.role, ByteRole::Enter | ByteRole::Leaf);
-            let outer = self.open.last().copied().flatten();
-            for (sizes, is_dropped) in self.matched.iter_mut().zip(&self.matches.is_dropped_by) {
-                if is_dropped[row] {
-                    let is_in_match = outer.is_some_and(|outer| is_dropped[outer]);
-                    sizes.bytes += u64::from(mark.length);
-                    sizes.count += u64::from(begins_field && !is_in_match);
-                }
+    /// Takes the next `mark` of the current packet, whose node has this `decision`.
+    #[inline]
+    pub fn take(&mut self, mark: Mark, decision: &Decision) {
+        if !decision.is_dropped {
+            return;
+        }
+        let Some(row) = decision.row else { return };
+        self.matched_bytes += u64::from(mark.length);
+        let begins_field = matches!(mark.role, ByteRole::Enter | ByteRole::Leaf);
+        let outer = self.open.last().copied();
+        for (sizes, is_dropped) in self.matched.iter_mut().zip(&self.matches.is_dropped_by) {
+            if is_dropped[row] {
+                let is_in_match = outer.is_some_and(|outer| is_dropped[outer]);
+                sizes.bytes += u64::from(mark.length);
+                sizes.count += u64::from(begins_field && !is_in_match);
             }
         }
         if mark.role == ByteRole::Enter {

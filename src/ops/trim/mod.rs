@@ -1,10 +1,13 @@
 //! What dropping some fields saves, raw and compressed, and the input without them.
 //!
-//! The input is read three times. The first pass decides the guesses and so the paths to drop. The
-//! second measures the input, and the new length of each message that is too large to hold. The
-//! third writes and measures the result. So memory is flat, however large a field is. A trace is
-//! read once more after the first, to survey what its packets need of each other. So is a format with
-//! tables or series of metrics, and that survey holds one whole message at a time.
+//! The input is read several times, so that memory stays flat however large a field is. The first
+//! pass decides the guesses, and so the paths to drop. The last writes and measures the result.
+//! Between them come the passes that the input needs:
+//!
+//! - A trace is surveyed for what its packets need of each other.
+//! - A format with tables or series of metrics is surveyed too, one whole message at a time.
+//! - One pass compresses the input as it is, and finds the new length of each message that is too
+//!   large to hold.
 
 mod checksums;
 mod choice;
@@ -105,7 +108,7 @@ impl Profiler<'_> {
 
         let mut writer = output.map(|out| OutputWriter::new(out, compression)).transpose()?;
         let (trimmed_bytes, costs) =
-            passes.write_and_measure(&codecs, writer.as_mut(), &mut summary)?;
+            passes.write_and_measure(&profile, &codecs, writer.as_mut(), &mut summary)?;
         let written_bytes = writer.map(OutputWriter::finish).transpose()?;
         Ok(TrimReport { profile, summary, trimmed_bytes, costs, written_bytes })
     }

@@ -31,7 +31,9 @@ pub struct Packets<'a> {
     /// Whether the last mark was a part of a leaf, which the next one goes on with.
     is_in_leaf: bool,
     is_too_large: bool,
-    bytes: Vec<u8>,
+    /// The length of the packet so far, and those of its bytes that earlier runs of marks have had.
+    length: usize,
+    earlier_bytes: Vec<u8>,
     match_starts: Vec<usize>,
 }
 
@@ -43,7 +45,8 @@ impl<'a> Packets<'a> {
             depth: 0,
             is_in_leaf: false,
             is_too_large: false,
-            bytes: Vec::new(),
+            length: 0,
+            earlier_bytes: Vec::new(),
             match_starts: Vec::new(),
         }
     }
@@ -60,6 +63,7 @@ impl<'a> Packets<'a> {
         self.depth > 0 || self.is_in_leaf
     }
 
+    #[inline(always)]
     pub fn take(&mut self, mark: Mark, bytes: &[u8]) -> Taken {
         let begins_field = !self.is_in_leaf
             && matches!(mark.role, ByteRole::Enter | ByteRole::Leaf | ByteRole::Streamed);
@@ -69,7 +73,8 @@ impl<'a> Packets<'a> {
             }
             let Ok(header) = wire::header(bytes) else { return Taken::NoPacket };
             self.is_too_large = header.payload > MAX_PACKET_BYTES;
-            self.bytes.clear();
+            self.length = 0;
+            self.earlier_bytes.clear();
             self.match_starts.clear();
         }
         self.is_in_leaf = mark.role == ByteRole::Streamed;
@@ -81,15 +86,33 @@ impl<'a> Packets<'a> {
         if self.is_too_large {
             return Taken::TooLarge;
         }
-        if begins_field && !bytes.is_empty() && self.lookup.is_match(mark.node) {
-            self.match_starts.push(self.bytes.len());
+        if begins_field && !bytes.is_empty() && self.lookup.of(mark.node).is_match {
+            self.match_starts.push(self.length);
         }
-        self.bytes.extend_from_slice(bytes);
+        self.length += bytes.len();
         if self.is_in_packet() { Taken::Held } else { Taken::Completed }
     }
 
-    pub fn last(&self) -> Matched<'_> {
-        Matched { bytes: &self.bytes, starts: &self.match_starts }
+    /// The packet that has just been completed. `heard` are the bytes of this run of marks so far.
+    pub fn last<'b>(&'b mut self, heard: &'b [u8]) -> Matched<'b> {
+        let mut bytes = self.newest_part(heard);
+        if !self.earlier_bytes.is_empty() {
+            self.earlier_bytes.extend_from_slice(bytes);
+            bytes = &self.earlier_bytes;
+        }
+        Matched { bytes, starts: &self.match_starts }
+    }
+
+    /// Ends a run of marks, whose bytes were `heard`. A packet that goes on must keep its part of them.
+    pub fn end_run(&mut self, heard: &[u8]) {
+        if self.is_in_packet() && !self.is_too_large {
+            self.earlier_bytes.extend_from_slice(self.newest_part(heard));
+        }
+    }
+
+    /// The bytes at the end of `heard` that belong to the current packet.
+    fn newest_part<'b>(&self, heard: &'b [u8]) -> &'b [u8] {
+        &heard[heard.len() - (self.length - self.earlier_bytes.len())..]
     }
 
     /// A packet that the input ends in is never completed, since no reader of traces could use it.

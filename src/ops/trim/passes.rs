@@ -20,7 +20,7 @@ use crate::count::dialect::Mender;
 use crate::count::probe::{ByteStream, CostListener, Listener};
 use crate::input::files::FileSet;
 use crate::ops::message_copy::has_metrics;
-use crate::profile::Profile;
+use crate::profile::{Profile, Row};
 use crate::run::{FinishedWalk, Run};
 
 /// A trim whose paths are decided.
@@ -97,8 +97,21 @@ impl<'t, 's> Passes<'t, 's> {
     }
 
     fn pass(&self, listener: &mut dyn Listener) -> Result<FinishedWalk> {
+        self.pass_beside_meters(listener, &[])
+    }
+
+    /// A pass that leaves threads for compressing, if there are any `codecs`.
+    fn pass_beside_meters(
+        &self,
+        listener: &mut dyn Listener,
+        codecs: &[Cost],
+    ) -> Result<FinishedWalk> {
         let inputs = self.run.inputs_of(self.files)?;
-        let run = self.run.with_threads_left_for_meters();
+        let run = if codecs.is_empty() {
+            self.run.clone()
+        } else {
+            self.run.with_threads_left_for_meters()
+        };
         let (walk, _) = run.walk(inputs, ((), ByteStream::new(Some(listener))))?;
         if walk.tally.findings.input_bytes() != self.input_bytes {
             return Err(editor::has_changed());
@@ -112,32 +125,38 @@ impl<'t, 's> Passes<'t, 's> {
         ClearedTables::new(&self.removals, mended)
     }
 
-    /// Reads the input twice, and returns the size of the result, raw and by each of the `codecs`.
+    /// Returns the size of the result, raw and by each of the `codecs`. `profile` is that of the input.
     ///
     /// Sizes are those after inflating, whereas what was compressed is written so again. So one
     /// editor measures, and another writes.
     pub fn write_and_measure(
         &self,
+        profile: &Profile,
         codecs: &[Cost],
         writer: Option<&mut OutputWriter>,
         summary: &mut Summary,
     ) -> Result<(u64, Vec<TrimmedCost>)> {
-        // The first read measures the input, and finds the new lengths of large messages.
         let no_sink = || Sink::new(self.run.meters(&[]), None);
         let measuring = Editor::new(&self.dropped, Packing::Inflated, no_sink());
         let mut writing = None;
         if writer.is_some() {
             writing = Some(Editor::new(&self.dropped, Packing::AsStored, no_sink()));
         }
-        let meters = CostListener::new(self.run.meters(codecs), false);
-        let mut listeners = (meters, self.chain((measuring, writing)));
-        let mut walk = self.pass(&mut listeners)?;
-        let (meters, ClearedTables { inner: mended, .. }) = listeners;
-        summary.keep_of_matches(&mended.kept_matches.kept);
-        let costs_before = meters.finish(&mut walk.tally)?;
+        let mut editors = (measuring, writing);
 
-        // The second read measures the result, and writes it.
-        let (measuring, mut writing) = mended.inner;
+        // This read measures the input, and finds the new lengths of large messages.
+        let mut costs_before = Vec::new();
+        if !codecs.is_empty() || self.may_meet_large_messages(profile) {
+            let meters = CostListener::new(self.run.meters(codecs), false);
+            let mut listeners = (meters, self.chain(editors));
+            let mut walk = self.pass_beside_meters(&mut listeners, codecs)?;
+            let (meters, chain) = listeners;
+            costs_before = meters.finish(&mut walk.tally)?;
+            editors = chain.inner.inner;
+        }
+
+        // The last read measures the result, and writes it.
+        let (measuring, mut writing) = editors;
         let measuring = measuring.again(Sink::new(self.run.meters(codecs), None))?;
         if let Some(editor) = writing.take()
             && let Some(writer) = writer
@@ -145,8 +164,10 @@ impl<'t, 's> Passes<'t, 's> {
             writing = Some(editor.again(Sink::new(self.run.meters(&[]), Some(writer)))?);
         }
         let mut chain = self.chain((measuring, writing));
-        self.pass(&mut chain)?;
-        let (measuring, writing) = chain.inner.inner;
+        self.pass_beside_meters(&mut chain, codecs)?;
+        let mended = chain.inner;
+        summary.keep_of_matches(&mended.kept_matches.kept);
+        let (measuring, writing) = mended.inner;
         if let Some(writing) = writing {
             writing.finish()?;
         }
@@ -156,5 +177,15 @@ impl<'t, 's> Passes<'t, 's> {
             costs.push(TrimmedCost { before, bytes_after: after.bytes });
         }
         Ok((trimmed_bytes, costs))
+    }
+
+    /// Whether any message with a length may be too large for an editor to hold. A damaged one may
+    /// declare any length.
+    fn may_meet_large_messages(&self, profile: &Profile) -> bool {
+        let are_records = !self.dropped.tally.findings.framings.is_empty();
+        let has_length = |row: &&Row| are_records || !row.is_root_message();
+        let mut rows = profile.rows.iter().filter(has_length);
+        profile.remarks.damage_count > 0
+            || rows.any(|row| row.sizes().largest_payload > editor::MAX_HELD_BYTES)
     }
 }

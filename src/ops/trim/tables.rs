@@ -96,7 +96,7 @@ impl<'a> TableSurvey<'a> {
     fn begin_message(&mut self, paths: &Paths, node: NodeId) {
         if let Some(message) = paths[node].message
             && let Some(schema) = self.schemas.get(paths.plan.definitions.name_of(message))
-            && !self.lookup.is_dropped(node)
+            && !self.lookup.of(node).is_dropped
         {
             let depth_limit = paths.plan.options.depth.unwrap_or(usize::MAX);
             self.open.push(OpenMessage {
@@ -188,7 +188,7 @@ impl Listener for TableSurvey<'_> {
         self.lookup.catch_up(paths);
         for (Mark { node, role, .. }, bytes) in with_their_bytes(marks, heard) {
             for message in &mut self.open {
-                message.push(bytes, self.lookup.is_dropped(node));
+                message.push(bytes, self.lookup.of(node).is_dropped);
             }
             self.position += bytes.len() as u64;
             match role {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, RandomState};
+use hashbrown::HashTable;
 
 use crate::count::tally::{Figures, Histogram};
 use crate::output::format::Frames;
@@ -39,7 +40,9 @@ pub struct Stacks {
     /// A frame's id is its index plus 1.
     pub frames: Vec<Frame>,
     pub samples: Vec<SampledStack>,
-    frame_ids: AHashMap<Frame, u32>,
+    /// The hash and the id of each frame.
+    frame_ids: HashTable<(u64, u32)>,
+    hasher: RandomState,
     /// Each stack as the one before it and a frame. A stack's id is its index plus 1; 0 is empty.
     links: Vec<(u32, u32)>,
     stack_ids: AHashMap<(u32, u32), u32>,
@@ -174,11 +177,21 @@ impl Stacks {
         self.extend(kept, Frame::named(format!("{omitted} frames omitted")))
     }
 
+    fn id_of(&mut self, frame: Frame) -> u32 {
+        let hash = self.hasher.hash_one(&frame);
+        let is_same =
+            |&(other, id): &(u64, u32)| other == hash && self.frames[id as usize - 1] == frame;
+        if let Some(&(_, id)) = self.frame_ids.find(hash, is_same) {
+            return id;
+        }
+        self.frames.push(frame);
+        let id = self.frames.len() as u32;
+        self.frame_ids.insert_unique(hash, (hash, id), |&(hash, _)| hash);
+        id
+    }
+
     fn extend(&mut self, stack: u32, frame: Frame) -> u32 {
-        let frame = *self.frame_ids.entry(frame).or_insert_with_key(|frame| {
-            self.frames.push(frame.clone());
-            self.frames.len() as u32
-        });
+        let frame = self.id_of(frame);
         *self.stack_ids.entry((stack, frame)).or_insert_with(|| {
             self.links.push((stack, frame));
             self.links.len() as u32

@@ -1,5 +1,7 @@
 //! Choosing the command that a tree or a diff ends with: the run that would tell most next.
 
+use ahash::AHashSet;
+
 use crate::base::path::Label;
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
@@ -9,7 +11,7 @@ use crate::ops::diff::{Comparison, Side, Sides};
 use crate::output::document::NextStep;
 use crate::output::format::Format;
 use crate::output::units;
-use crate::profile::{Origin, Profile, ROOT, Row, RowId};
+use crate::profile::{Origin, Profile, ROOT, Row, RowId, TypeKind};
 
 /// A hint is about at least an eighth of the whole.
 const LEAST_PART: u64 = 8;
@@ -30,6 +32,12 @@ fn split_by(lead: String, key: &str) -> NextStep {
 
 fn all_hints() -> impl Iterator<Item = &'static Hint> {
     dialect::ALL.into_iter().flat_map(|dialect| dialect.hints)
+}
+
+/// The names of the message types in `profile`. One pass for these saves a pass for most hints.
+fn message_types(profile: &Profile) -> AHashSet<&str> {
+    let messages = profile.rows.iter().filter(|row| row.type_kind == TypeKind::Message);
+    messages.map(|row| &*row.type_name).collect()
 }
 
 fn bytes_of(hint: &Hint, profile: &Profile) -> u64 {
@@ -128,7 +136,8 @@ fn for_content(profile: &Profile) -> Vec<NextStep> {
         format!("{subject} hold {}. {lead}", units::share(bytes, total))
     };
     let mut steps = Vec::new();
-    for hint in all_hints() {
+    let types = message_types(profile);
+    for hint in all_hints().filter(|hint| types.contains(hint.type_name)) {
         let bytes = bytes_of(hint, profile);
         if bytes <= total / LEAST_PART || !is_telling(hint, profile) {
             continue;
@@ -203,9 +212,12 @@ pub fn for_diff(diff: &Comparison) -> Option<NextStep> {
     // A side is large when it is unpacked, so only one is at a time.
     for side in [Side::Old, Side::New] {
         let profile = diff.profiles[side].unpacked();
+        let types = message_types(&profile);
         for (index, hint) in hints.iter().enumerate() {
-            bytes[index][side] = bytes_of(hint, &profile);
-            tells[index] |= is_telling(hint, &profile);
+            if types.contains(hint.type_name) {
+                bytes[index][side] = bytes_of(hint, &profile);
+                tells[index] |= is_telling(hint, &profile);
+            }
         }
     }
     // A format lists its best hints first, so the first wins if it covers half of the largest change.
