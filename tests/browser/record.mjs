@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { chromium } from "playwright-core";
 
 const TURNS = 500;
+const MEMORY_DUMPS = 20;
 const [output, ...includedCategories] = process.argv.slice(2);
 
 async function work(turns) {
@@ -23,6 +24,13 @@ const configFile = includedCategories.find((name) => name.endsWith(".pb"));
 const config = configFile ? { perfettoConfig: readFileSync(configFile, "base64") } : { traceConfig };
 await session.send("Tracing.start", { ...config, transferMode: "ReturnAsStream", streamFormat: "proto" });
 await page.evaluate(work, TURNS);
+// Chromium dumps its memory only when it is asked to.
+if (includedCategories.includes("disabled-by-default-memory-infra")) {
+  for (let dump = 0; dump < MEMORY_DUMPS; dump++) {
+    await session.send("Tracing.requestMemoryDump", { levelOfDetail: "detailed" });
+    await page.evaluate(work, TURNS / MEMORY_DUMPS);
+  }
+}
 const completed = new Promise((resolve) => session.once("Tracing.tracingComplete", resolve));
 await session.send("Tracing.end");
 const { stream } = await completed;

@@ -34,7 +34,7 @@ impl<'p> Paths<'p> {
             Self { plan, tally, rules: vec![Rule::ROOT.into()], distinct_rules: Shared::new() };
         for id in paths.tally.ids_from(1) {
             let rule = paths.rule_of(paths.tally[id].parent, &paths.tally[id].step);
-            paths.push_rule(rule);
+            paths.rules.push(paths.distinct_rules.of(rule));
             // An empty vote gives a guess the action that the tally's earlier votes call for.
             paths.vote(id, Votes::default());
         }
@@ -49,17 +49,8 @@ impl<'p> Paths<'p> {
     /// Adds a child that the tally does not have.
     pub fn add(&mut self, parent: NodeId, step: Step) -> NodeId {
         let rule = self.rule_of(parent, &step);
-        self.push_rule(rule);
+        self.rules.push(self.distinct_rules.of(rule));
         self.tally.add(parent, step)
-    }
-
-    /// Neighbouring leaves mostly have one rule, which then needs no lookup.
-    fn push_rule(&mut self, rule: Rule) {
-        let shared = match self.rules.last() {
-            Some(last) if **last == rule => last.clone(),
-            _ => self.distinct_rules.of(rule),
-        };
-        self.rules.push(shared);
     }
 
     /// Takes votes on `node`, if it is a guess. They decide how its next occurrences are walked.

@@ -83,6 +83,17 @@ impl<'a> FtraceEvent<'a> {
     }
 }
 
+/// Whether an `event` may be a marker. This is much quicker than reading it, and most are none.
+#[inline(always)]
+pub fn may_be_marker(mut event: &[u8]) -> bool {
+    take_integer(&mut event, TIMESTAMP);
+    take_integer(&mut event, TID);
+    let Ok((tag, _)) = wire::varint(event) else { return false };
+    let tag = Tag(tag as u32);
+    let kind = tag.number();
+    tag.wire_type() != LENGTH || kind == PRINT || atrace::driver_fields(kind).is_some()
+}
+
 /// What turns the timestamps of a `bundle` into boot time. It is 0 unless ftrace had another clock.
 /// The bundle may say so after its events.
 pub fn to_boot_time(bundle: &[u8]) -> i64 {
