@@ -31,6 +31,11 @@ pub enum Format {
 }
 
 impl Format {
+    /// Whether programs read it. They may look for any row, so it is never only an overview.
+    pub fn is_for_programs(self) -> bool {
+        matches!(self, Self::Json | Self::Csv | Self::Sizes)
+    }
+
     /// Each, with the name that users know it by.
     pub const NAMES: [(&str, Self); 8] = [
         ("pprof", Self::Pprof),

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { appendFileSync, copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { gunzipSync } from "node:zlib";
@@ -50,6 +50,17 @@ function twoCommons() {
   ];
   const message = write("top.pb", Buffer.from("0a0308ac0212020801", "hex"));
   return { protos, message, fields: json([message, "--proto", join(folder, "protos")]).fields };
+}
+
+/** A trace with one packet in each of 1,500 seconds, whose events each have 45 unknown fields. */
+function longTimeline() {
+  const varint = (number) => (number < 128 ? [number] : [128 + (number % 128), ...varint(Math.floor(number / 128))]);
+  const integer = (field, value) => [...varint(8 * field), ...varint(value)];
+  const message = (field, bytes) => [...varint(8 * field + 2), ...varint(bytes.length), ...bytes];
+  const unknown = Array.from({ length: 45 }, (_, index) => integer(3000 + index, 1));
+  const event = message(11, [...integer(9, 3), ...unknown.flat()]);
+  const packets = Array.from({ length: 1500 }, (_, second) => message(1, [...integer(8, second * 1e9), ...integer(10, 1), ...event]));
+  return write("timeline.pb", Buffer.from(packets.flat()));
 }
 
 /** A trace of about this many megabytes. */
@@ -164,6 +175,18 @@ for (const [name, options] of Object.entries(BROWSERS)) {
       for (const format of ["html", "csv"]) {
         assert.equal(String(await user.download(format)), String(command(["trace.pb", "--by", "thread", "--format", format]).stdout));
       }
+    });
+
+    pageTest("so are those of a long timeline, whose fields only programs get", async (user) => {
+      const path = longTimeline();
+      await user.drop([path]);
+      await user.choose("#key", "time");
+      await user.choose("#width", "1s");
+      const written = (format) => command([basename(path), "--by", "time:1s", "--format", format, "-o", "-"], folder).stdout;
+      assert.match(String(written("html")), /the timeline is long/);
+      assert.equal(String(await user.download("html")), String(written("html")));
+      assert.deepEqual(gunzipSync(await user.download("pprof")), gunzipSync(written("pprof")));
+      assert.equal(String(await user.download("csv")), String(written("csv")));
     });
 
     pageTest("the menus choose a key, a cost and a type", async (user) => {
@@ -328,6 +351,16 @@ for (const [name, options] of Object.entries(BROWSERS)) {
       await user.page.waitForSelector("#compare", { visible: true });
       await user.settled();
       assert.deepEqual(await user.json(), json(["library.binpb"]));
+    });
+
+    pageTest("the newest schema counts, be it a descriptor set or a .proto file", async (user) => {
+      const renamed = write("renamed/library.proto", readFileSync("fixtures/library.proto", "utf8").replace(" books =", " volumes ="));
+      const firstPath = async () => (await user.json()).fields[0].path;
+      await user.drop(["shelf.pb", "library.binpb"]);
+      await user.drop([renamed]);
+      assert.equal(await firstPath(), "volumes");
+      await user.drop([write("newest.binpb", readFileSync("fixtures/library.binpb"))]);
+      assert.equal(await firstPath(), "books");
     });
 
     pageTest("schemas may share a file name", async (user) => {

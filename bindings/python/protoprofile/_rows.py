@@ -54,7 +54,10 @@ class _LargestRowExtras(TypedDict, total=False):
 
 
 class LargestRow(_LargestRowExtras):
-    """One occurrence. Its `record` is the index of its root message, from 0."""
+    """One occurrence. Its `record` is the index of its root message, from 0.
+
+    Its `own_bytes` leave out the other listed occurrences that lie in it.
+    """
 
     input: str
     offset: int
@@ -62,6 +65,7 @@ class LargestRow(_LargestRowExtras):
     label: str | None
     values: list[str]
     bytes: int
+    own_bytes: int
 
 
 class _DiffRowExtras(TypedDict, total=False):

@@ -72,10 +72,17 @@ def test_a_value_does_not_own_the_values_in_it(shop):
     assert sizes == {"outer": (20, 10), "inner": (10, 10)}
 
 
+def test_the_own_bytes_of_all_occurrences_add_up():
+    sizes = protoprofile.profile("trace.pb", largest="**", n=0)
+    assert sum(row["own_bytes"] for row in sizes.largest) == sizes.total_bytes
+    assert sizes.largest[0]["own_bytes"] == 2
+
+
 def test_largest_is_that_of_the_command():
     rows = protoprofile.profile("trace.pb", largest="packet", by="event").largest
     assert_typed(rows, protoprofile.LargestRow)
-    assert rows == json_of("trace.pb", "--largest", "packet", "--by", "event")["largest"]
+    listed = json_of("trace.pb", "--largest", "packet", "--by", "event")["largest"]
+    assert rows == [{**row, "own_bytes": row["bytes"]} for row in listed]
     with pytest.raises(protoprofile.Error, match="largest="):
         _ = protoprofile.profile("shelf.pb", **SHELF).largest
 

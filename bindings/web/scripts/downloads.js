@@ -18,8 +18,9 @@ async function startWaitingDownload() {
   state.waitingDownload = "";
   if (!result || !format) return;
   const name = result.view.isDiff ? "diff" : result.view.side?.inputs[0].file.name;
+  const question = questionOf(result.view, "choice");
   try {
-    saveAs(`${name}.${format}`, await result.engine.ask({ download: format }));
+    saveAs(`${name}.${format}`, await result.engine.ask({ download: { format, question } }));
   } catch (error) {
     setError(error);
     draw();

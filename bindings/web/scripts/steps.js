@@ -33,11 +33,15 @@ async function takeStep(change, changes) {
   startWaitingDownload();
 }
 
+/** The `Question` of `src/question.rs`. @param {View} view @param {Change} change */
+function questionOf({ side, last, isDiff, schemas, choices }, change) {
+  return { change, side, old: isDiff ? last : null, schemas, choices };
+}
+
 /** @param {Step} step @param {Side} side @returns {Promise<Result>} */
 async function measure(step, side) {
   const { engine, change } = step;
-  const { last, isDiff, schemas, choices } = step.view;
-  const question = { change, side, old: isDiff ? last : null, schemas, choices };
+  const question = questionOf(step.view, change);
   if (change !== "choice") {
     // The types are listed first, since choosing one may be the way out of a failure.
     step.view = { ...step.view, offeredTypes: await engine.askForJson({ types: question }) };
@@ -45,7 +49,7 @@ async function measure(step, side) {
   /** @type {Summary} */
   const summary = await engine.askForJson({ measure: question });
   const view = { ...step.view, choices: summary.reading.choices, offeredKeys: summary.keys };
-  if (!isDiff) {
+  if (!view.isDiff) {
     const file = new File([await engine.ask("save")], side.inputs[0].file.name);
     view.side = { ...side, saved: { file, reading: summary.reading } };
   }

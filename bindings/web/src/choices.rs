@@ -37,6 +37,10 @@ impl Choices {
         options
     }
 
+    pub fn has_time(&self) -> bool {
+        self.keys.iter().any(|key| key == TIME_KEY)
+    }
+
     /// Whether any choice could keep the type of an input from being found.
     pub fn could_decide_type(&self) -> bool {
         self.root_type.is_some() || self.raw || !self.keys.is_empty()

@@ -36,8 +36,8 @@ enum Request {
     Measure(Question),
     /// The result as the page that the frame shows.
     Show,
-    /// The result in the format of this name, as the command writes it.
-    Download(String),
+    /// The result in the `format` of this name, as the command writes it. It answers `question`.
+    Download { format: String, question: Question },
     /// The result in the form that a later diff can use in place of its files.
     Save,
 }
@@ -70,12 +70,15 @@ fn try_answer(request: FileReader, out: &mut dyn Write) -> Result<(), Failure> {
             Ok(())
         }
         Request::Show => with_result(|measured| measured.render(Format::Html, &Controls, out)),
-        Request::Download(name) => {
+        Request::Download { format: name, question } => {
             let Some((_, format)) = Format::NAMES.into_iter().find(|&(known, _)| known == name)
             else {
                 return Err(Failure(format!("there is no format called {name}")));
             };
-            with_result(|measured| measured.render(format, &Flags, out))
+            match question.overview_for(format)? {
+                Some(overview) => overview.render(format, &Flags, out),
+                None => with_result(|measured| measured.render(format, &Flags, out)),
+            }
         }
         Request::Save => with_result(|measured| measured.save(out)),
     }

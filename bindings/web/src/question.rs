@@ -1,6 +1,6 @@
 //! What the page asks about its files, and which of its choices still apply to them.
 
-use protoprofile::{ListedType, Profiler, ReportRequest, Schema};
+use protoprofile::{Format, ListedType, Profiler, ReportRequest, Schema};
 use serde::Deserialize;
 
 use crate::choices::Choices;
@@ -107,6 +107,26 @@ impl Question {
             }
         }
         self.measure_with(&schema, plainest)
+    }
+
+    /// The input as the command counts it for `format`, if that may differ from the kept result. For
+    /// people, the command leaves the fields out of a long timeline, but the page keeps them to zoom into.
+    pub fn overview_for(&self, format: Format) -> Result<Option<Measured>, Failure> {
+        if format.is_for_programs() || !self.choices.has_time() || self.old.is_some() {
+            return Ok(None);
+        }
+        // A file that has been written again can only be had as it was kept.
+        let Ok(files) = self.side.files() else { return Ok(None) };
+        let schema = if self.choices.ignores_schemas {
+            Schema::new()
+        } else {
+            schemas::load(&self.schemas)?
+        };
+        let mut request = ReportRequest::default();
+        request.is_overview = true;
+        let profile =
+            Profiler::with_options(&schema, self.choices.options()).report(&files, &request)?;
+        Ok(Some(Measured::Profile(Box::new(profile))))
     }
 
     /// The choices, without those that would have the input read as what it no longer is.

@@ -56,8 +56,8 @@ impl SchemaSource {
     }
 }
 
-/// One schema of all the `sources`, whose files may import each other. The first definition of a
-/// field wins, so the newest source goes in first. Descriptor sets come before `.proto` files.
+/// One schema of all the `sources`. The first definition of a field wins, so the newest source goes
+/// in first.
 pub fn load(sources: &[SchemaSource]) -> Result<Schema, Failure> {
     let mut loader = Loader::default();
     for source in sources.iter().rev() {
@@ -68,9 +68,9 @@ pub fn load(sources: &[SchemaSource]) -> Result<Schema, Failure> {
 
 #[derive(Default)]
 struct Loader {
-    /// It holds the descriptor sets so far.
     schema: Schema,
-    protos: Vec<(String, Vec<u8>)>,
+    /// The `.proto` files since the last descriptor set. They go in together, to find their imports.
+    waiting_protos: Vec<(String, Vec<u8>)>,
     has_files: bool,
     problems: Vec<String>,
 }
@@ -94,18 +94,25 @@ impl Loader {
 
     fn try_to_add(&mut self, file: (String, Vec<u8>)) -> Result<(), Failure> {
         let (name, bytes) = &file;
-        let Err(error) = self.schema.add_descriptor_set(bytes) else { return Ok(()) };
+        let Err(error) = Schema::new().add_descriptor_set(bytes) else {
+            self.add_waiting_protos()?;
+            return Ok(self.schema.add_descriptor_set(bytes)?);
+        };
         if !has_ending(name, &[PROTO_ENDING]) {
             return Err(Failure(format!("{name}: {}", Failure::from(error).0)));
         }
         // The file is first parsed alone, so that a mistake in it cannot fail the others.
         Schema::new().add_proto_texts(std::slice::from_ref(&file))?;
-        self.protos.push(file);
+        self.waiting_protos.push(file);
         Ok(())
     }
 
+    fn add_waiting_protos(&mut self) -> Result<(), Failure> {
+        Ok(self.schema.add_proto_texts(&std::mem::take(&mut self.waiting_protos))?)
+    }
+
     fn finish(mut self) -> Result<Schema, Failure> {
-        self.schema.add_proto_texts(&self.protos)?;
+        self.add_waiting_protos()?;
         Ok(self.schema)
     }
 }

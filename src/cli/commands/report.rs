@@ -36,12 +36,11 @@ pub fn run(
         let command = if inputs.len() > 1 { Some("report") } else { None };
         rendering.rerun = rerun::line(command, inputs, &args.reading, matches);
     }
-    // A program that reads the result may look for any row.
-    let is_for_programs = matches!(rendering.format, Format::Json | Format::Csv | Format::Sizes);
+
     let mut request = ReportRequest {
         largest: None,
         keeps_counts: rendering.format == Format::Sizes,
-        is_overview: !is_for_programs && rendering.focus.is_none(),
+        is_overview: !rendering.format.is_for_programs() && rendering.focus.is_none(),
     };
     if let Some(pattern) = &args.largest {
         if [Format::Tree, Format::Json, Format::Markdown, Format::Html].contains(&rendering.format)

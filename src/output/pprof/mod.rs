@@ -141,18 +141,10 @@ struct Strings<'a> {
 
 impl<'a> Strings<'a> {
     fn index(&mut self, text: &'a str) -> u64 {
-        if let Some(&index) = self.indexes.get(text) {
-            return index;
-        }
-        let index = self.add(text);
-        self.indexes.insert(text, index);
-        index
-    }
-
-    /// Adds a `text` that will hardly come again, and so is not worth looking up.
-    fn add(&mut self, text: &'a str) -> u64 {
-        self.in_order.push(text);
-        self.in_order.len() as u64 - 1
+        *self.indexes.entry(text).or_insert_with(|| {
+            self.in_order.push(text);
+            self.in_order.len() as u64 - 1
+        })
     }
 }
 
@@ -200,7 +192,7 @@ fn encode(
     for (id, frame) in (1..).zip(&stacks.frames) {
         let line = SourceLine { function_id: id, line: frame.line };
         write_field(field::LOCATION, &PprofLocation { id, mapping_id: MAPPING_ID, line }, out)?;
-        let name = strings.add(&frame.name);
+        let name = strings.index(&frame.name);
         let filename = strings.index(frame.file.as_deref().unwrap_or_default());
         let function = Function { id, name, filename, start_line: frame.line };
         write_field(field::FUNCTION, &function, out)?;
