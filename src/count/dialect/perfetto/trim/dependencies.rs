@@ -5,13 +5,12 @@
 //! `sys_enter` and `sys_exit`, or `trusty_smc` and `trusty_smc_done`. A list has the dependencies
 //! that names do not show.
 
-use super::super::ftrace::{SCHED_SWITCH, SCHED_WAKEUP, SCHED_WAKING, TASK_NEWTASK};
 use crate::schema::Root;
 
 /// A kind is the number of a field of `FtraceEvent`. Field 1 is the timestamp, so that number is
 /// free to stand for a `CompactSched`.
 pub const COMPACT_SCHED: u32 = 1;
-const SCHED_BLOCKED_REASON: u32 = 18;
+
 /// Every kind that the schema has is below this.
 const KINDS: usize = 1024;
 /// The words that end the name of one step of an activity.
@@ -20,51 +19,63 @@ const STEPS: [&str; 12] = [
     "fail", "sleep",
 ];
 
+/// None of the `needed` kinds may go while any of the `needing` stays. A name that ends in `*` stands
+/// for all that begin so.
 struct Dependency {
-    /// None of the `needed` kinds may go while any of the `needing` stays.
-    needed: &'static [u32],
-    needing: &'static [u32],
+    needed: &'static [&'static str],
+    needing: &'static [&'static str],
 }
 
-const fn together(kinds: &'static [u32]) -> Dependency {
+const fn together(kinds: &'static [&'static str]) -> Dependency {
     Dependency { needed: kinds, needing: kinds }
 }
 
+const SCHEDULING: &[&str] =
+    &["sched_switch", "sched_waking", "sched_wakeup", "compact_sched", "task_newtask"];
+
 const DEPENDENCIES: &[Dependency] = &[
-    // Scheduling events need each other and sched_blocked_reason, which itself needs none.
-    Dependency {
-        needed: &[
-            SCHED_SWITCH,
-            SCHED_WAKING,
-            SCHED_WAKEUP,
-            COMPACT_SCHED,
-            SCHED_BLOCKED_REASON,
-            TASK_NEWTASK,
-        ],
-        needing: &[SCHED_SWITCH, SCHED_WAKING, SCHED_WAKEUP, COMPACT_SCHED, TASK_NEWTASK],
-    },
-    // binder's transactions, commands and returns
-    together(&[50, 51, 323, 485, 486]),
-    // binder_lock, binder_locked and binder_unlock
-    together(&[53, 54, 55]),
-    // fences and GPU jobs
-    together(&[411, 412, 413, 414, 415, 416, 591, 592, 593, 594, 595]),
-    // wakeup_source_activate and wakeup_source_deactivate
-    together(&[404, 405]),
-    // the hypervisor's events
-    together(&[476, 477, 478, 479, 480, 578, 582, 583, 584, 585, 586, 587, 588, 589, 590]),
-    // cpuhp_exit, cpuhp_multi_enter and cpuhp_enter
-    together(&[343, 344, 345]),
-    // the steps of a contiguous allocation
-    together(&[465, 466, 576, 577]),
-    // virtio's commands
-    together(&[439, 440, 441, 442, 468, 469]),
-    // Mali's events
+    together(SCHEDULING),
+    Dependency { needed: &["sched_blocked_reason"], needing: SCHEDULING },
+    together(&["binder_transaction*", "binder_command", "binder_return"]),
+    together(&["binder_lock", "binder_locked", "binder_unlock"]),
     together(&[
-        470, 471, 472, 473, 474, 475, 482, 483, 510, 511, 512, 513, 514, 515, 516, 517, 518, 519,
-        520, 521, 522, 523, 524, 525, 526, 527, 528, 529, 530, 531, 532,
+        "drm_sched_*",
+        "drm_run_job",
+        "dma_fence_init",
+        "dma_fence_emit",
+        "dma_fence_signaled",
     ]),
+    together(&["wakeup_source_*"]),
+    together(&[
+        "hyp_*",
+        "hypervisor_*",
+        "host_hcall",
+        "host_smc",
+        "host_mem_abort",
+        "host_ffa_call",
+    ]),
+    together(&["cpuhp_enter", "cpuhp_multi_enter", "cpuhp_exit"]),
+    together(&["cma_alloc_*", "mm_alloc_contig_migrate_range_info"]),
+    together(&["virtio_*"]),
+    together(&["mali_mali_*"]),
 ];
+
+fn is_among(name: &str, kinds: &[&str]) -> bool {
+    kinds.iter().any(|kind| match kind.strip_suffix('*') {
+        Some(start) => name.starts_with(start),
+        None => name == *kind,
+    })
+}
+
+/// Whether the kind that is `kept` needs the one that is `dropped`. A listed kind also needs all of
+/// its own events.
+fn needs(kept: &str, dropped: &str) -> bool {
+    let is_listed = DEPENDENCIES.iter().any(|dependency| {
+        is_among(kept, dependency.needing) && is_among(dropped, dependency.needed)
+    });
+    let is_other_step = kept != dropped && activity(kept) == activity(dropped);
+    is_listed || is_other_step
+}
 
 /// Which kinds of ftrace event a trim drops any of, and which it keeps any of.
 pub struct FtraceKinds {
@@ -88,25 +99,12 @@ impl FtraceKinds {
         self.dropped.contains(&true)
     }
 
-    /// The names of the kinds that stay, although they need some that go. A listed kind also needs
-    /// all of its own events.
+    /// The names of the kinds that stay, although they need some that go.
     pub fn kept_without_their_needs(&self) -> Vec<String> {
-        let dropped = Vec::from_iter((0..KINDS as u32).filter(|&kind| self.dropped[kind as usize]));
-        let dropped_names = Vec::from_iter(dropped.iter().map(|&kind| name_of(kind)));
-        let mut names = Vec::new();
-        for kind in (0..KINDS as u32).filter(|&kind| self.kept[kind as usize]) {
-            let name = name_of(kind);
-            let is_listed = DEPENDENCIES.iter().any(|dependency| {
-                dependency.needing.contains(&kind)
-                    && dependency.needed.iter().any(|needed| dropped.contains(needed))
-            });
-            let is_other_step =
-                |other: &String| *other != name && activity(other) == activity(&name);
-            if is_listed || dropped_names.iter().any(is_other_step) {
-                names.push(name);
-            }
-        }
-        names
+        let dropped = names_of(&self.dropped);
+        let mut kept = names_of(&self.kept);
+        kept.retain(|kept| dropped.iter().any(|dropped| needs(kept, dropped)));
+        kept
     }
 }
 
@@ -118,6 +116,11 @@ fn activity(name: &str) -> &str {
     }
 }
 
+/// The names of the kinds that have been seen, given a flag for each.
+fn names_of(is_seen: &[bool]) -> Vec<String> {
+    (0..KINDS).filter(|&kind| is_seen[kind]).map(|kind| name_of(kind as u32)).collect()
+}
+
 fn name_of(kind: u32) -> String {
     if kind == COMPACT_SCHED {
         return "compact_sched".into();
@@ -125,4 +128,17 @@ fn name_of(kind: u32) -> String {
     let event = Root::builtin("perfetto.protos.FtraceEvent");
     let field = event.as_ref().and_then(|event| event.definitions[event.message].field(kind));
     field.map_or(kind.to_string(), |field| field.name.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_listed_name_is_in_the_schema() {
+        let names = names_of(&[true; KINDS]);
+        for listed in DEPENDENCIES.iter().flat_map(|dependency| dependency.needed) {
+            assert!(names.iter().any(|name| is_among(name, &[listed])), "{listed}");
+        }
+    }
 }
