@@ -34,7 +34,7 @@ impl<'p> NamedTally<'p> {
             files: files.into(),
             archives,
             baseline_rules: findings.baseline_rules.clone(),
-            has_external_data: findings.external.located > 0,
+            has_external_data: findings.external.references > 0,
             cost: findings.cost,
             ..Profile::of_rows(rows, plan.options.clone())
         };

@@ -168,7 +168,7 @@ impl Resolved {
                 _ => {
                     let is_closed = rule.is_window
                         && rule.action == Action::Enter
-                        && paths.tally.findings.has_closed_windows;
+                        && paths.tally.findings.omits_window_fields;
                     let content = if is_closed { Content::Opaque } else { content_of(rule.action) };
                     Some(NodeContent { content, message: rule.message })
                 }

@@ -20,7 +20,7 @@ pub fn add_remarks(named: &mut NamedTally) {
     if findings.cost.is_some() && named.paths.plan.options.external && findings.external.bytes > 0 {
         notes.push("external data is not compressed, and costs its raw size".into());
     }
-    if findings.has_closed_windows {
+    if findings.omits_window_fields {
         notes.push(closed_windows());
     }
     let mut warnings = super::traces::loss_warnings(&named.profile.files);
@@ -140,11 +140,11 @@ fn other_files(profile: &Profile) -> Option<Remark> {
 
 fn external_data(paths: &Paths) -> Option<Remark> {
     let found = paths.tally.findings.external;
-    if found.located > 0 && !paths.plan.options.external {
+    if found.references > 0 && !paths.plan.options.external {
         let bytes = counted(found.bytes, "byte");
         let amount = if found.bytes == 0 {
             "some".to_owned()
-        } else if found.measured < found.located {
+        } else if found.references_with_length < found.references {
             format!("{bytes} or more of")
         } else {
             format!("{bytes} of")
@@ -152,8 +152,8 @@ fn external_data(paths: &Paths) -> Option<Remark> {
         let warning = format!("{amount} tensors lie in external data files, and are left out");
         return Some(warning.into());
     }
-    if found.measured < found.located {
-        let tensors = counted(found.located - found.measured, "tensor");
+    if found.references_with_length < found.references {
+        let tensors = counted(found.references - found.references_with_length, "tensor");
         let warning = format!(
             "the external data of {tensors} has no stated length and no file, so it is not counted"
         );

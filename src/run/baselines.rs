@@ -24,11 +24,11 @@ impl Run<'_> {
         files.find_links()?;
         self.progress.expect(files.stored_bytes());
         let has_default_type = !self.options.leaves_type_open();
-        let pins = self.options.file_types.clone();
+        let pins = self.pinned_types()?.clone();
         Ok(Box::new(files.inputs_chosen_by(selector).map(move |mut input| {
             if let Some(names) = &mut input.provenance.names {
                 rename(names);
-                let is_pinned = pins.iter().any(|(glob, _)| names.are_covered_by(glob));
+                let is_pinned = pins.type_of(names).is_some();
                 input.provenance.is_member |= !has_default_type && !is_pinned;
             }
             input
@@ -93,9 +93,11 @@ impl Run<'_> {
         {
             run.options.root_type = Some(name.clone());
         }
+        let mut pins = Vec::new();
         for pin in &rules.types {
-            run.options.file_types.push((pin.files.parse()?, pin.root.clone()));
+            pins.push((pin.files.parse()?, pin.root.clone()));
         }
+        run.pin_types(pins)?;
         if self.options.framing == Framing::Auto {
             run.options.framing = rules.framing.parse()?;
         }

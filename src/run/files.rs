@@ -11,7 +11,7 @@ impl Run<'_> {
     /// The inputs of `files`, with as many of their names as this run could ask for.
     pub(crate) fn inputs_of(&self, files: &FileSet) -> Result<Inputs<'static>> {
         let names_matter = !files.choice().takes_all()
-            || !self.options.file_types.is_empty()
+            || !self.pinned_types()?.all.is_empty()
             || self.options.paths().is_by_file();
         if names_matter {
             files.find_links()?;

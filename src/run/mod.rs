@@ -7,6 +7,7 @@ mod finished;
 mod naming;
 mod open_inputs;
 mod options;
+mod pinned_types;
 mod planning;
 mod profiler;
 mod remarks;

@@ -125,9 +125,7 @@ impl<'r, 's> InputOpener<'r, 's> {
 
     fn pinned_type(&self, names: &FileNames) -> Result<GivenType> {
         let run = self.run;
-        if let Some((_, name)) =
-            run.options.file_types.iter().find(|(glob, _)| names.are_covered_by(glob))
-        {
+        if let Some(name) = run.pinned_types()?.type_of(names) {
             return run.schema.root(name).map(GivenType::Root);
         }
         let Some(stored) = &run.stored_types else { return Ok(GivenType::Nothing) };

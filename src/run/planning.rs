@@ -22,7 +22,7 @@ impl Run<'_> {
     /// The plan for the `first` root and the pinned ones and, if it `detects`, for any that is found.
     pub(super) fn plan_for(&self, first: Option<Root>, detects: bool) -> Result<Plan> {
         let mut known = Vec::from_iter(first);
-        for (_, name) in &self.options.file_types {
+        for name in &self.pinned_types()?.type_names {
             known.push(self.schema.root(name)?);
         }
         known.extend(self.stored_types.iter().flat_map(|stored| stored.roots.clone()));

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use super::options::Options;
+use super::pinned_types::PinnedTypes;
 use super::stored_types::StoredTypes;
+use crate::base::error::{Error, Result};
+use crate::base::name_glob::NameGlob;
 use crate::count::dialect::Interest;
 use crate::count::plan::SoughtValues;
 use crate::count::walk::{MAX_BATCH_BYTES, Vectors};
@@ -17,6 +20,8 @@ pub struct Run<'s> {
     pub schema: &'s Schema,
     pub options: Options,
     pub progress: Progress,
+    /// These have been taken out of the options. A failure counts only when they are used.
+    pinned_types: Result<Arc<PinnedTypes>>,
     pub(super) batch_bytes: usize,
     pub(super) vectors: Vectors,
     /// Whether unknown fields are tried as messages, where the options allow that.
@@ -39,9 +44,10 @@ pub struct Run<'s> {
 }
 
 impl<'s> Run<'s> {
-    pub(super) fn new(schema: &'s Schema, options: Options, progress: Progress) -> Self {
+    pub(super) fn new(schema: &'s Schema, mut options: Options, progress: Progress) -> Self {
         Self {
             schema,
+            pinned_types: PinnedTypes::new(std::mem::take(&mut options.file_types)).map(Arc::new),
             options,
             progress,
             batch_bytes: MAX_BATCH_BYTES,
@@ -62,6 +68,17 @@ impl<'s> Run<'s> {
         let options = Options { threads: self.options.threads, ..options };
         let other = Self::new(self.schema, options, self.progress.clone());
         Self { batch_bytes: self.batch_bytes, vectors: self.vectors, ..other }
+    }
+
+    pub(super) fn pinned_types(&self) -> Result<&Arc<PinnedTypes>> {
+        self.pinned_types.as_ref().map_err(Error::clone)
+    }
+
+    /// Gives types to `more` files. Those that have one keep it.
+    pub fn pin_types(&mut self, more: Vec<(NameGlob, String)>) -> Result<()> {
+        let all = [self.pinned_types()?.all.clone(), more].concat();
+        self.pinned_types = Ok(PinnedTypes::new(all)?.into());
+        Ok(())
     }
 
     pub fn without_guesses(&self) -> Self {

@@ -36,9 +36,9 @@ impl Run<'_> {
     fn takes_as_message(&self, keys: &[String]) -> bool {
         let known_to = |root: &Root| keys.iter().filter(|key| transcode::knows(root, key)).count();
         let mut given = Vec::from_iter(self.named_root().ok().flatten());
-        given.extend(
-            self.options.file_types.iter().filter_map(|(_, name)| self.schema.root(name).ok()),
-        );
+        if let Ok(pinned) = self.pinned_types() {
+            given.extend(pinned.type_names.iter().filter_map(|name| self.schema.root(name).ok()));
+        }
         given.iter().any(|root| 2 * known_to(root) > keys.len())
             || self.schema.own_types().iter().any(|root| known_to(root) == keys.len())
     }
@@ -80,7 +80,7 @@ impl Run<'_> {
         let findings = &walk.tally.findings;
         let method = Method {
             options: walk.plan.options.clone(),
-            external: if findings.external.located > 0 {
+            external: if findings.external.references > 0 {
                 Some(walk.plan.options.external)
             } else {
                 None
@@ -152,7 +152,7 @@ impl Run<'_> {
                 let ending = format!(".{}", name.trim_start_matches('.'));
                 root.is_some_and(|full_name| format!(".{full_name}").ends_with(&ending))
             };
-            let is_pinned = self.options.file_types.iter().any(|(_, name)| is_called(name));
+            let is_pinned = self.pinned_types()?.type_names.iter().any(|name| is_called(name));
             let asked = match self.options.named_type() {
                 Some(name) if !is_called(name) && !is_pinned => Some(name),
                 None if self.options.raw && root.is_some() => None,

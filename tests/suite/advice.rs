@@ -265,6 +265,23 @@ fn only_plain_input_is_told_to_compress() {
 }
 
 #[test]
+fn the_saving_of_very_many_tiny_messages_is_a_close_estimate() {
+    let titles = ["Emma".repeat(30), "Persuasion".repeat(20), "Sanditon".repeat(9)];
+    let records = titles.map(|title| grpc(0, &book(&title, 5))).concat();
+    let advice_for = |copies| {
+        let report = shelf().advise(&files_of(records.repeat(copies))).unwrap();
+        let mut all = report.advice().iter();
+        let advice = all.find(|advice| advice.rule == AdviceRule::Compress).unwrap();
+        (advice.saves_bytes, advice.is_exact)
+    };
+    let (exact, is_exact) = advice_for(1000);
+    assert!(is_exact);
+    let (estimate, is_exact) = advice_for(40_000);
+    assert!(!is_exact);
+    assert!(estimate.abs_diff(40 * exact) < estimate / 200);
+}
+
+#[test]
 fn pack_fits_editions_and_warns_of_perfettos_readers() {
     let scratch = Scratch::new();
     scratch

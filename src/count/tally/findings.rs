@@ -150,17 +150,16 @@ pub struct MergedPart {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ExternalData {
     pub bytes: u64,
-    /// How many references there are.
-    pub located: u64,
-    /// How many of those have a length that is known.
-    pub measured: u64,
+    pub references: u64,
+    pub references_with_length: u64,
 }
 
 impl std::ops::AddAssign for ExternalData {
     fn add_assign(&mut self, other: Self) {
         self.bytes = self.bytes.saturating_add(other.bytes);
-        self.located = self.located.saturating_add(other.located);
-        self.measured = self.measured.saturating_add(other.measured);
+        self.references = self.references.saturating_add(other.references);
+        self.references_with_length =
+            self.references_with_length.saturating_add(other.references_with_length);
     }
 }
 
@@ -189,7 +188,7 @@ pub struct Findings {
     pub full_splits: Vec<NodeId>,
     pub overflow_values: Vec<OverflowValue>,
     /// Whether some fields in windows of time have not been counted, so that no window may show any.
-    pub has_closed_windows: bool,
+    pub omits_window_fields: bool,
     /// The names of the values that were counted by id.
     pub id_names: AHashMap<NodeId, Arc<str>>,
     /// What inputs have said about themselves.

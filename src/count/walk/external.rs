@@ -113,9 +113,9 @@ impl DataLedger {
         let mut bytes = 0_u64;
         for reference in references {
             let Some((index, range)) = self.locate(reference) else { continue };
-            self.totals.located += 1;
+            self.totals.references += 1;
             let Some(range) = range else { continue };
-            self.totals.measured += 1;
+            self.totals.references_with_length += 1;
             let file = &mut self.files[index];
             file.facts.is_missing |= range.end > file.facts.input_bytes && !file.is_in_stream;
             bytes = bytes.saturating_add(file.counted.insert(range));

@@ -68,7 +68,7 @@ impl Profiler<'_> {
             run.walk_with_costs(inputs, probes)
         })?;
         let mut with_data = None;
-        if walk.tally.findings.external.located > 0 && wants_external_data {
+        if walk.tally.findings.external.references > 0 && wants_external_data {
             with_data = Some(run.with_external_data(files)?);
             // That profile counts the external data, so this one must not warn that it is left out.
             walk.tally.findings.external = Default::default();

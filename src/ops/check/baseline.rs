@@ -3,6 +3,7 @@
 //! A file is paired only with the one of its own whole name. A sum also counts the files that have
 //! gone, but only those that would have been inputs: any other would leave room for growth.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
@@ -124,15 +125,13 @@ impl Baseline {
         self.side.files.first().is_some_and(|file| file.facts.names.name.is_empty())
     }
 
-    /// The indexes of the old files in the baseline of a sum. `inputs` are the indexes of the
-    /// inputs in that sum.
-    pub fn summed_by(&self, budget: &Budget, inputs: &[usize]) -> Vec<usize> {
-        let paired: AHashSet<_> = inputs.iter().filter_map(|&input| self.pair_of(input)).collect();
-        let is_summed = |&index: &usize| {
-            paired.contains(&index)
-                || self.is_like_inputs[index] && self.side.files[index].is_covered_by(budget)
-        };
-        (0..self.side.files.len()).filter(is_summed).collect()
+    /// The indexes of the old files in the baseline of a sum, in order. `covered` are those that its
+    /// budget covers, and `inputs` are the indexes of the inputs in that sum.
+    pub fn summed_by(&self, covered: &[usize], inputs: &[usize]) -> Vec<usize> {
+        let mut summed =
+            BTreeSet::from_iter(inputs.iter().filter_map(|&input| self.pair_of(input)));
+        summed.extend(covered.iter().filter(|&&index| self.is_like_inputs[index]));
+        Vec::from_iter(summed)
     }
 
     /// The old archive, if each side has exactly one. Their names then need not match.

@@ -51,10 +51,16 @@ impl Judge<'_> {
                 }
             }
         }
-        for (budget_index, files) in files_by_budget.iter().enumerate() {
-            if self.budget_file.budgets[budget_index].is_sum {
-                all.extend(self.judge_sum(budget_index, files.clone())?);
+        let old_files_by_budget = self.baseline.side.files_by_budget(self.budget_file);
+        for (budget_index, budget) in self.budget_file.budgets.iter().enumerate() {
+            if !budget.is_sum {
+                continue;
             }
+            let mut files = Sides { old: Vec::new(), new: files_by_budget[budget_index].clone() };
+            if budget.growth().is_some() {
+                files.old = self.baseline.summed_by(&old_files_by_budget[budget_index], &files.new);
+            }
+            all.extend(self.judge_sum(budget_index, files)?);
         }
         Ok(all)
     }
@@ -155,14 +161,10 @@ impl Judge<'_> {
         Err(cannot_be_measured(&format!("the growth of {}", archive.name), cause))
     }
 
-    /// Judges the sum of the inputs at `new_files`. If the budget limits archives, it judges that
+    /// Judges the sum of the files at these `indexes`. If the budget limits archives, it judges that
     /// sum again with the stored size of each archive in place of its members.
-    fn judge_sum(&self, budget_index: usize, new_files: Vec<usize>) -> Result<Vec<Judgement>> {
+    fn judge_sum(&self, budget_index: usize, indexes: Sides<Vec<usize>>) -> Result<Vec<Judgement>> {
         let budget = &self.budget_file.budgets[budget_index];
-        let mut indexes = Sides { old: Vec::new(), new: new_files };
-        if budget.growth().is_some() {
-            indexes.old = self.baseline.summed_by(budget, &indexes.new);
-        }
         let files =
             Sides { old: self.baseline.side.at(&indexes.old), new: self.inputs.at(&indexes.new) };
         let old = sum(&files.old, budget)?;

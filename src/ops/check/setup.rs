@@ -28,12 +28,14 @@ pub fn run_for<'s>(file: &BudgetFile, base: &Run<'s>) -> Result<(Run<'s>, Plan)>
         run.options.root_type.clone_from(&file.options.root_type);
         run.plan().map_err(|error| file.at_key("type", error))?;
     }
+    let mut pins = Vec::new();
     for budget in &file.budgets {
         let Some(name) = &budget.root_type else { continue };
 
         run.schema.root(&name.value).map_err(|error| file.at_line(name.line, error))?;
-        run.options.file_types.push((budget.glob()?, name.value.clone()));
+        pins.push((budget.glob()?, name.value.clone()));
     }
+    run.pin_types(pins)?;
     if !file.options.bytes_as.is_empty() {
         run.options.bytes_as.clone_from(&file.options.bytes_as);
         run.plan().map_err(|error| file.at_key("as", error))?;

@@ -95,8 +95,8 @@ impl Merger {
         findings.lacks_descriptor_sets |= saved.lacks_descriptor_sets;
         findings.external += ExternalData {
             bytes: saved.external_bytes,
-            located: saved.external_located,
-            measured: saved.external_measured,
+            references: saved.external_located,
+            references_with_length: saved.external_measured,
         };
         findings.notes.extend(saved.notes);
         for part in saved.merged_parts {

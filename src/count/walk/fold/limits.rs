@@ -53,7 +53,7 @@ impl Limits {
             && paths.split_at(parent).is_none()
             && paths.tally.node_count() > MAX_PATHS_WITH_OPEN_WINDOWS
         {
-            paths.tally.findings.has_closed_windows = true;
+            paths.tally.findings.omits_window_fields = true;
             return Ok(None);
         }
         let outermost = paths.guesses_around(parent).last();
