@@ -47,6 +47,25 @@ def calls(function: Callable[[Message], object], data: bytes) -> Job:
     return lambda: all(function(message) is not None for _ in range(CALLS))
 
 
+def command(name: str, path: Path) -> Job:
+    """A command of `growth.rs`, on orders whose schema and budget file lie beside them."""
+    module = importlib.import_module("protoprofile")
+    options = {"proto": path.with_name("shop.proto"), "type": "Order", "threads": 2}
+    written = path.with_suffix(".python")
+    commands: dict[str, Job] = {
+        "main-job": lambda: module.profile(path, threads=2).write(written, "pprof"),
+        "tree": lambda: str(module.profile(path, **options)),
+        "pprof": lambda: module.profile(path, **options).write(written, "pprof"),
+        "largest": lambda: str(module.profile(path, largest="items", **options)),
+        "diff": lambda: str(module.diff(path, path, **options)),
+        "check": lambda: str(module.check(path, budget=path.with_suffix(".toml"), threads=2)),
+        "advise": lambda: str(module.advise(path, **options)),
+        "trim": lambda: str(module.trim(path, "items.image", **options)),
+        "write": lambda: str(module.trim(path, "items.image", write=written, **options)),
+    }
+    return commands[name]
+
+
 JOBS: dict[str, Callable[[bytes], Job]] = {
     "parse": parse,
     "convert": convert,
@@ -59,7 +78,7 @@ def main() -> None:
     if api_implementation.Type() != "upb":
         raise SystemExit("this protobuf package does not use upb")
     name, path = sys.argv[1:]
-    job = JOBS[name](Path(path).read_bytes())
+    job = JOBS[name](Path(path).read_bytes()) if name in JOBS else command(name, Path(path))
     start = time.perf_counter()
     job()
     print(time.perf_counter() - start)

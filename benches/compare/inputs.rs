@@ -16,7 +16,7 @@ pub struct Inputs {
     bytes: usize,
 }
 
-fn field(number: u64, payload: &[u8]) -> Vec<u8> {
+pub fn field(number: u64, payload: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
     encode_varint(number << 3 | 2, &mut bytes);
     encode_varint(payload.len() as u64, &mut bytes);

@@ -5,6 +5,7 @@
 //! ```
 
 mod accuracy;
+mod growth;
 mod inputs;
 mod measure;
 
@@ -14,6 +15,7 @@ use std::process::Command;
 
 use clap::Parser;
 
+use self::growth::Many;
 use self::inputs::Inputs;
 use self::measure::{Case, Cost};
 
@@ -70,7 +72,12 @@ fn main() -> io::Result<()> {
     }
     println!("\n### Other inputs\n");
     let inputs = Inputs::new(args.megabytes * 1_000_000)?;
-    report(other_cases(&args, &inputs)?, &args)
+    report(other_cases(&args, &inputs)?, &args)?;
+    for many in Many::ALL {
+        println!("\n### Many {}\n", many.name());
+        report(growth::cases(&args, &inputs, many)?, &args)?;
+    }
+    Ok(())
 }
 
 /// `protoprofile INPUT OUTPUT` on two threads, unless `flags` say otherwise.
@@ -116,6 +123,8 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
     cases.push(
         Case::new("reading alone", std::env::current_exe()?, &plain).arg(measure::READ).arg(&plain),
     );
+    let in_wheel = in_python("main job in Python", args, "main-job", &plain);
+    cases.extend(in_wheel.map(|case| case.against("main job")));
     let main_job = with_earlier(args, "main job", &plain, "").into_iter();
     cases.extend(main_job.map(|case| case.against("upb parse").against("reading alone")));
     cases.extend([
@@ -137,6 +146,12 @@ fn trace_cases(args: &Args, trace: &Path, inputs: &Inputs) -> io::Result<Vec<Cas
     cases.push(ours(every_row, &plain, every_row).against("peer").slow());
     cases.extend(with_earlier(args, "--largest", &plain, "--format json --largest packet"));
     cases.extend(with_earlier(args, "advise", &plain, "advise").into_iter().map(Case::slow));
+    // Every trace has this field, and no reader needs it.
+    let trim = "trim --drop packet.trusted_uid";
+    for case in with_earlier(args, "trim --write", &plain, trim) {
+        cases.push(case.arg("--write").arg(plain.with_extension("trimmed")).slow());
+    }
+    cases.push(ours("trim", &plain, trim).against("peer").slow());
     for (codec, words) in [("gzip", "-6 -c"), ("zstd", "-3 -T1 -c")] {
         let alone = format!("{codec} {words}");
         cases.push(Case::new(&alone, codec, &plain).words(words).arg(&plain).slow());
@@ -174,7 +189,8 @@ fn other_cases(args: &Args, inputs: &Inputs) -> io::Result<Vec<Case>> {
     cases.extend(small_cases.map(|case| case.against(&format!("{name}, peer"))));
     let json = inputs.otlp_json_lines()?;
     cases.extend(in_python("JSON, Python's converter", args, "convert", &json));
-    cases.push(ours("JSON", &json, "").against("JSON, Python's converter"));
+    let from_json = with_earlier(args, "JSON", &json, "").into_iter();
+    cases.extend(from_json.map(|case| case.against("JSON, Python's converter")));
     cases.extend(in_python("1,000 calls of MessageToJson", args, "to-json", &json));
     let calls = in_python("1,000 calls of profile", args, "profile", &json);
     cases.extend(calls.map(|case| case.against("1,000 calls of MessageToJson")));
