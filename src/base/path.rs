@@ -34,8 +34,10 @@ pub fn value(text: &str) -> Arc<str> {
 
 /// Whether [`value`] has cut a longer text to make `value`.
 pub fn is_cut(value: &str) -> bool {
+    // A cut lies between two characters, and so may fall a few bytes short.
     let is_long = value.len() + char::MAX.len_utf8() > MAX_VALUE_BYTES;
-    is_long && value.rsplit_once('…').is_some_and(|(_, hash)| hash.len() == 16)
+    let is_hash = |ending: &str| ending.len() == 16 && hex::decode(ending).is_ok();
+    is_long && value.rsplit_once('…').is_some_and(|(_, ending)| is_hash(ending))
 }
 
 /// Whether `text` is long, and [`value`] makes `cut` of it.
@@ -116,6 +118,7 @@ fn parse_name(text: &str) -> Result<(Label, &str)> {
     Ok((Label::Field(text::printable(name).into()), rest))
 }
 
+/// The value that `text` begins with, and what follows its `]`. The text begins after the `[`.
 pub fn parse_value(text: &str) -> Result<(Label, &str)> {
     let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
     let value = strings.next().and_then(Result::ok);
@@ -129,6 +132,9 @@ pub fn parse_value(text: &str) -> Result<(Label, &str)> {
 
 /// The place that each node of a tree would have if their paths were sorted as text, without making
 /// those paths. `nodes` gives each one's parent and label, and the first is the root.
+///
+/// As text, the sibling `a1` comes between `a.x` and `a["x"]`. So each node is sorted among its
+/// siblings three times: as itself, for its fields and for its values.
 pub fn ranks<'a>(nodes: impl Iterator<Item = (usize, &'a Label)>) -> Vec<usize> {
     /// A node itself, or the paths beneath it that go on with a dot or a bracket.
     #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -144,7 +150,7 @@ pub fn ranks<'a>(nodes: impl Iterator<Item = (usize, &'a Label)>) -> Vec<usize> 
     }
     let mut ranks = vec![0; nodes.len()];
     let mut ranked = 0;
-    // At the top level, no dot parts the fields from the values.
+    // `None` stands for fields and values together, since no dot precedes a top-level field.
     let mut pending = vec![(0, None)];
     while let Some((node, next)) = pending.pop() {
         if next == Some(Next::Nothing) {

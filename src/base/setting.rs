@@ -76,6 +76,7 @@ const NAMES: [(Setting, &str); 27] = [
     (Setting::Focus, "focus"),
     (Setting::Format, "format"),
     (Setting::Framing, "framing"),
+    // That is the argument of `Schema::add_proto_files` which lists the folders.
     (Setting::ImportFolder, "includes"),
     (Setting::Include, "include"),
     (Setting::Largest, "largest"),

@@ -2,7 +2,7 @@
 //! an idle pipe uses no processor.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::sync::{Condvar, Mutex, MutexGuard};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::locking::lock;
@@ -40,8 +40,8 @@ impl WaitingRoom {
             let mut counts = lock(&self.counts);
             if counts.wakings == wakings_before {
                 counts.sleepers += 1;
-                drop(self.woken.wait(counts));
-                lock(&self.counts).sleepers -= 1;
+                counts = self.woken.wait(counts).unwrap_or_else(PoisonError::into_inner);
+                counts.sleepers -= 1;
             }
         }
     }
@@ -115,7 +115,7 @@ fn holds_soon(mut condition: impl FnMut() -> bool) -> bool {
 }
 
 /// Locks a mutex that threads take in quick turns.
-pub fn lock_eagerly<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock_spinning_first<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     let mut guard = None;
     holds_soon(|| {
         guard = mutex.try_lock().ok();

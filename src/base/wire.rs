@@ -264,7 +264,7 @@ impl<'a> Fields<'a> {
     /// The same as `next`, but quicker where most fields are small. It has a short way for a tag of one
     /// byte with a varint of one byte, a length of up to two, or a short length that is padded to four.
     #[inline(always)]
-    pub fn next_short(&mut self) -> Option<Field<'a>> {
+    pub fn next_quickly(&mut self) -> Option<Field<'a>> {
         match *self.0 {
             [tag @ 0x08..0x80, length @ ..0x80, ..] if u32::from(tag & 7) == LENGTH => {
                 self.take(tag, 2, length.into())
@@ -281,10 +281,10 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// The same fields, each by [`Self::next_short`].
+    /// The same fields, each by [`Self::next_quickly`].
     #[inline(always)]
-    pub fn mostly_short(self) -> MostlyShort<'a> {
-        MostlyShort(self)
+    pub fn quickly(self) -> QuickFields<'a> {
+        QuickFields(self)
     }
 
     #[inline(always)]
@@ -305,14 +305,14 @@ impl<'a> Fields<'a> {
     }
 }
 
-pub struct MostlyShort<'a>(Fields<'a>);
+pub struct QuickFields<'a>(Fields<'a>);
 
-impl<'a> Iterator for MostlyShort<'a> {
+impl<'a> Iterator for QuickFields<'a> {
     type Item = Field<'a>;
 
     #[inline(always)]
     fn next(&mut self) -> Option<Field<'a>> {
-        self.0.next_short()
+        self.0.next_quickly()
     }
 }
 
@@ -405,7 +405,7 @@ mod tests {
             let mut plain = fields(&bytes);
             let mut short = fields(&bytes);
             let all = Vec::from_iter(&mut plain);
-            let shortly = std::iter::from_fn(|| short.next_short());
+            let shortly = std::iter::from_fn(|| short.next_quickly());
             assert!(shortly.map(seen).eq(all.iter().copied().map(seen)), "{bytes:?}");
             assert_eq!(short.0, plain.0, "{bytes:?}");
         }

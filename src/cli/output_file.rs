@@ -7,7 +7,7 @@ use super::destination::OutputPlace;
 use super::failure::Result;
 use super::guards::Guard;
 use super::pending::PendingOutput;
-use super::permissions::Readers;
+use super::permissions::ReadPermission;
 
 /// A file that takes the place of an older one only once it is whole.
 pub struct OutputFile(PendingOutput);
@@ -21,9 +21,12 @@ impl OutputFile {
         let guard =
             Guard { named_inputs: Vec::new(), also_read: files_read.to_vec(), is_forced: true };
         guard.allow(&place)?;
-        let readers =
-            if sources.is_empty() { Readers::AsBefore } else { Readers::of_inputs(sources) };
-        Ok(Self(PendingOutput::open(&place, &readers)?))
+        let permission = if sources.is_empty() {
+            ReadPermission::AsBefore
+        } else {
+            ReadPermission::of_inputs(sources)
+        };
+        Ok(Self(PendingOutput::open(&place, &permission)?))
     }
 
     /// Where the content goes.

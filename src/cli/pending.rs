@@ -8,7 +8,7 @@ use tempfile::TempPath;
 
 use crate::cli::destination::OutputPlace;
 use crate::cli::failure::{Failure, Result};
-use crate::cli::permissions::Readers;
+use crate::cli::permissions::ReadPermission;
 use crate::cli::{files, signals};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -23,11 +23,11 @@ pub struct PendingOutput {
 }
 
 impl PendingOutput {
-    pub fn open(place: &OutputPlace, readers: &Readers) -> Result<Self> {
-        Self::try_open(place, readers).map_err(|cause| Failure::unwritable(place.name(), cause))
+    pub fn open(place: &OutputPlace, permission: &ReadPermission) -> Result<Self> {
+        Self::try_open(place, permission).map_err(|cause| Failure::unwritable(place.name(), cause))
     }
 
-    fn try_open(place: &OutputPlace, readers: &Readers) -> io::Result<Self> {
+    fn try_open(place: &OutputPlace, permission: &ReadPermission) -> io::Result<Self> {
         let mut replacement = None;
         let out: Box<dyn Write + Send> = match place {
             // A Windows console must be told to expect colours.
@@ -36,6 +36,7 @@ impl PendingOutput {
             }
             OutputPlace::StandardOutput => Box::new(io::stdout()),
             OutputPlace::StandardError => Box::new(io::stderr()),
+            // This is a file that the shell has opened, such as /dev/fd/3.
             OutputPlace::Descriptor(path) => Box::new(File::options().append(true).open(path)?),
             OutputPlace::File(path) if path.exists() && !path.is_file() => {
                 Box::new(File::options().write(true).open(path)?)
@@ -43,7 +44,7 @@ impl PendingOutput {
             OutputPlace::File(path) => {
                 // A symbolic link stays one.
                 let target = files::target_of(path);
-                let (file, temporary) = create_beside(&target, readers)?;
+                let (file, temporary) = create_beside(&target, permission)?;
                 replacement = Some((temporary, target));
                 Box::new(file)
             }
@@ -78,13 +79,13 @@ impl PendingOutput {
 
 /// Writes what `render` does to standard output.
 pub fn print(render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    PendingOutput::open(&OutputPlace::StandardOutput, &Readers::AsBefore)?.write(render)
+    PendingOutput::open(&OutputPlace::StandardOutput, &ReadPermission::AsBefore)?.write(render)
 }
 
-fn create_beside(target: &Path, readers: &Readers) -> io::Result<(File, TempPath)> {
+fn create_beside(target: &Path, permission: &ReadPermission) -> io::Result<(File, TempPath)> {
     let create = |name: &Path| {
         signals::remove_on_signal(name);
-        readers.create(name, target)
+        permission.create(name, target)
     };
     let temporary = tempfile::Builder::new()
         .prefix(".protoprofile-")

@@ -9,7 +9,7 @@ use same_file::Handle;
 use crate::cli::files;
 
 /// The users who may read a new file.
-pub enum Readers {
+pub enum ReadPermission {
     /// Those who could read the file that it replaces. Otherwise the umask decides.
     AsBefore,
     /// At most those who can read all of these files, since it holds their data.
@@ -17,7 +17,7 @@ pub enum Readers {
     OfInputs(Vec<Metadata>),
 }
 
-impl Readers {
+impl ReadPermission {
     pub fn of_inputs<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Self {
         let metadata = |path: &PathBuf| {
             if files::is_standard_stream(path) {

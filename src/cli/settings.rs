@@ -157,7 +157,7 @@ impl ReadingArgs {
 
     /// Shows the table of values in place of the tree, if a named key is all that the user has asked
     /// for. A depth or a focus asks for the tree, and a split by time has its timeline.
-    pub fn prefer_values(&self, rendering: &mut Rendering, output: &OutputArgs) {
+    pub fn show_values_of_named_key(&self, rendering: &mut Rendering, output: &OutputArgs) {
         let words = Vec::from_iter(self.by.iter().filter_map(|key| key.split([':', '~']).next()));
         let has_named_key =
             named_keys().any(|key| key.format.is_some() && words.contains(&key.name));

@@ -107,7 +107,7 @@ impl<'a> Descriptor<'a> {
     /// The occurrences of a field that holds messages or text.
     pub fn all(self, number: u32) -> impl Iterator<Item = Self> {
         let found = wire::fields(self.0)
-            .mostly_short()
+            .quickly()
             .filter(move |field| field.tag == Tag::new(number, LENGTH));
         found.map(|field| Self(field.payload))
     }
@@ -118,9 +118,8 @@ impl<'a> Descriptor<'a> {
     }
 
     pub fn integer(self, number: u32) -> Option<i32> {
-        let found = wire::fields(self.0)
-            .mostly_short()
-            .filter(|field| field.tag == Tag::new(number, VARINT));
+        let found =
+            wire::fields(self.0).quickly().filter(|field| field.tag == Tag::new(number, VARINT));
         found.last()?.varint().map(|value| value as i32)
     }
 }
@@ -137,7 +136,7 @@ impl<'a> DescriptorParts<'a> {
     pub fn of(whole: Descriptor<'a>) -> Self {
         let mut parts = Self { whole, name: &[], numbers: 0 };
         let mut fields = wire::fields(whole.0);
-        while let Some(field) = fields.next_short() {
+        while let Some(field) = fields.next_quickly() {
             parts.numbers |= 1_u64.unbounded_shl(field.tag.number());
             if field.tag == Tag::new(NAME, LENGTH) {
                 parts.name = field.payload;

@@ -200,3 +200,13 @@ fn a_stored_side_is_compared_with_messages_only_if_its_schema_is_given() {
     scratch.save("saved/one.sizes", scratch.read("one.sizes"));
     scratch.run("diff one.sizes saved").exits(0);
 }
+
+#[test]
+fn a_dump_that_was_asked_for_is_decoded_even_if_the_bytes_begin_like_zlib() {
+    let scratch = Scratch::new();
+    scratch.save("in.pb", [num(1, 29), num(2, 1), num(3, 2)].concat());
+    scratch.run("in.pb --raw").exits(0);
+    for flags in ["--encoding base64", "--encoding hex", "--framing lines"] {
+        scratch.run(&format!("in.pb --raw {flags}")).exits(3);
+    }
+}

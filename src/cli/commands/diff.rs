@@ -15,7 +15,7 @@ pub fn run(args: &DiffArgs, matches: &ArgMatches) -> Result<Status> {
     let mut destination = Destination::of::<Comparison>(&args.output, &args.run)?;
     let rendering = &mut destination.rendering;
     args.view.apply(rendering);
-    args.reading.prefer_values(rendering, &args.output);
+    args.reading.show_values_of_named_key(rendering, &args.output);
     let named_inputs = &[args.old.clone(), args.new.clone()];
     rendering.rerun = rerun::line(Some("diff"), named_inputs, &args.reading, matches);
     let schema = args.reading.schema.load(named_inputs)?;

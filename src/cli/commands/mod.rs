@@ -14,7 +14,7 @@ use crate::cli::args::RunArgs;
 use crate::cli::destination::Destination;
 use crate::cli::failure::Result;
 use crate::cli::pending::PendingOutput;
-use crate::cli::permissions::Readers;
+use crate::cli::permissions::ReadPermission;
 use crate::cli::{Status, console};
 
 /// Tells the user what `result` has to say, and writes it to its `destination`.
@@ -26,7 +26,7 @@ fn deliver(result: &impl Render, destination: &Destination, run: &RunArgs) -> Re
     if let Some(lines) = &mut rendering.terminal.lines {
         *lines -= said_lines.min(*lines / 3);
     }
-    let mut output = PendingOutput::open(&destination.place, &Readers::AsBefore)?;
+    let mut output = PendingOutput::open(&destination.place, &ReadPermission::AsBefore)?;
     output.write(|out| result.render(&rendering, out))?;
     output.commit()?;
     let is_damaged = result.remarks().damage_count() > 0;

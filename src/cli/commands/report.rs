@@ -1,4 +1,5 @@
-//! `report`, and the two forms that have no command name.
+//! `report`, and the two forms that have no command name: `protoprofile INPUT` and `protoprofile
+//! INPUT OUTPUT`.
 
 use std::path::{Path, PathBuf};
 
@@ -12,19 +13,18 @@ use crate::cli::failure::Result;
 use crate::cli::settings::OpenedInputs;
 use crate::cli::{Status, progress, rerun, settings};
 
-/// `second` is OUTPUT where it is given by position.
 pub fn run(
     inputs: &[PathBuf],
-    second: Option<&Path>,
+    positional_output: Option<&Path>,
     args: &ReportArgs,
     matches: &ArgMatches,
 ) -> Result<Status> {
-    let mut destination = destination(second.or(args.output.output.as_deref()), args)?;
+    let mut destination = destination(positional_output.or(args.output.output.as_deref()), args)?;
     let OpenedInputs { files, schema, guard } =
         args.reading.open(inputs, &destination.place, &args.output)?;
 
     // `protoprofile *` puts a second input in OUTPUT's place.
-    if second.is_some() {
+    if positional_output.is_some() {
         guard.allow_only_own_output(
             &destination.place,
             ", or profile both files with `protoprofile report`",
@@ -62,7 +62,7 @@ fn destination(path: Option<&Path>, args: &ReportArgs) -> Result<Destination> {
     let rendering = &mut destination.rendering;
     args.view.apply(rendering);
     if args.largest.is_none() {
-        args.reading.prefer_values(rendering, &args.output);
+        args.reading.show_values_of_named_key(rendering, &args.output);
     }
     rendering.frames = args.frames;
     rendering.is_uncompressed = args.uncompressed;

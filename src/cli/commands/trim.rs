@@ -8,7 +8,7 @@ use crate::cli::args::TrimArgs;
 use crate::cli::destination::{Destination, OutputPlace};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::pending::PendingOutput;
-use crate::cli::permissions::Readers;
+use crate::cli::permissions::ReadPermission;
 use crate::cli::settings::OpenedInputs;
 use crate::cli::{Status, progress};
 
@@ -24,7 +24,7 @@ pub fn run(args: &TrimArgs) -> Result<Status> {
     if let Some(place) = &data_place {
         guard.allow_only_new_file(place)?;
         let sources = files.paths().chain(args.inputs.iter().filter(|input| !input.is_dir()));
-        data = Some(PendingOutput::open(place, &Readers::of_inputs(sources))?);
+        data = Some(PendingOutput::open(place, &ReadPermission::of_inputs(sources))?);
     }
     let request = TrimRequest {
         drop: args.drop.clone(),

@@ -1,4 +1,5 @@
-//! `types`.
+//! `types`, which lists the message types of the schema. With an input, those that fit it best come
+//! first.
 
 use crate::{FileChoice, TypeList};
 

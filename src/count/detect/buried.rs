@@ -92,7 +92,7 @@ pub fn has_dumps(text: &str, candidates: Candidates) -> bool {
 
 fn is_message(dump: &str, candidates: Candidates) -> bool {
     let line = Head { bytes: dump.replace(['\r', '\n'], "").into(), is_whole: true };
-    NOTATIONS.iter().filter(|notation| notation.lines == Lines::Either).any(|notation| {
+    NOTATIONS.iter().filter(|notation| notation.lines == Lines::JoinedOrMessages).any(|notation| {
         let sample = Sample::of_lines(&line, notation);
         sample.soundness == Soundness::Exact && candidates.recognised_fields(&sample) > 0
     })

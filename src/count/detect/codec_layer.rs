@@ -45,21 +45,23 @@ impl Search<'_> {
         self.allowed_codecs().last()
     }
 
-    /// The codecs that have no sure magic number, and that `source` may be in. It begins with `head`.
-    pub fn possible_codecs(&self, source: &mut Source, head: &Head) -> Vec<&'static Codec> {
+    /// The best way to read `source`, which begins with `head`, by a codec that has no sure magic number.
+    pub fn best_codec(&self, source: &mut Source, head: &Head) -> Option<TrialLayer> {
         let mut codecs = Vec::from_iter(self.allowed_codecs());
         codecs.retain(|codec| sign(codec, source) == Sign::Possible);
         // Text may also read as the start of a Snappy block.
-        if !codecs.is_empty()
-            && (foreign::is_wide_text(&head.bytes) || Syntax::of(&head.bytes).is_some())
+        if codecs.is_empty()
+            || foreign::is_wide_text(&head.bytes)
+            || Syntax::of(&head.bytes).is_some()
         {
-            codecs.clear();
+            return None;
         }
-        codecs
+        let trials = codecs.into_iter().filter_map(|codec| self.try_codec(codec, source));
+        trials.max_by_key(|trial| trial.fit)
     }
 
     /// Tries `codec` on `source`. The result is `None` if that is corrupt in it, or too short to tell.
-    pub fn try_codec(&self, codec: &'static Codec, source: &mut Source) -> Option<TrialLayer> {
+    fn try_codec(&self, codec: &'static Codec, source: &mut Source) -> Option<TrialLayer> {
         let layer = Layer::Codec(codec);
         let decode = |compressed: &[u8]| Head::decoded(codec.reader(compressed), HEAD_BYTES);
         // A Snappy block gives nothing until all of it is there.
@@ -68,16 +70,18 @@ impl Search<'_> {
             fault != Some(ErrorKind::UnexpectedEof) || !head.bytes.is_empty()
         });
         let (head, fault) = decode(compressed);
-        match fault {
-            None => self.try_decoded(layer, &head),
-            Some(ErrorKind::UnexpectedEof) if !head.bytes.is_empty() => {
-                self.try_decoded(layer, &head)
-            }
-            Some(ErrorKind::UnexpectedEof) if compressed.len() >= MIN_CUT_STREAM_BYTES => {
-                Some(TrialLayer { layer, fit: Fit { fields: 0, soundness: Soundness::Broken } })
-            }
-            Some(_) => None,
+        let is_cut = fault == Some(ErrorKind::UnexpectedEof);
+        if fault.is_none() || (is_cut && !head.bytes.is_empty()) {
+            return self.try_decoded(layer, &head);
         }
+        if is_cut && compressed.len() >= MIN_CUT_STREAM_BYTES {
+            // This beats only a plain reading that is broken too. The user then learns of a cut stream.
+            return Some(TrialLayer {
+                layer,
+                fit: Fit { fields: 0, soundness: Soundness::Broken },
+            });
+        }
+        None
     }
 
     /// Whether to take off a codec whose content has the fit `decoded`, in place of the `plain` reading.
@@ -86,9 +90,10 @@ impl Search<'_> {
         let decodes_exactly = decoded.soundness == Soundness::Exact;
         match as_it_is.soundness {
             Soundness::Exact => decodes_exactly && decoded > as_it_is,
-            // A sound reading wins over a damaged one, however many fields that one recognises.
+            // If the head is the whole input, these mean damage. An exact reading wins over that,
+            // however many fields the damaged one recognises.
             Soundness::Likely | Soundness::Unproven => {
-                decoded > as_it_is || decodes_exactly && plain.head.is_whole
+                decoded > as_it_is || (decodes_exactly && plain.head.is_whole)
             }
             Soundness::Broken => true,
         }
@@ -97,10 +102,9 @@ impl Search<'_> {
 
 /// Whether `source` begins as `codec` does. It reads on while the codec needs more to tell.
 fn sign(codec: &Codec, source: &mut Source) -> Sign {
-    let start = source.peek_until(
-        HEAD_BYTES,
-        MAX_SKIPPED_BYTES,
-        |start| !matches!((codec.sign)(start), Sign::Needs(bytes) if bytes <= MAX_SKIPPED_BYTES),
-    );
-    (codec.sign)(start)
+    let is_enough = |start: &[u8]| match (codec.sign)(start) {
+        Sign::Needs(bytes) => bytes > MAX_SKIPPED_BYTES,
+        Sign::No | Sign::Possible | Sign::Certain => true,
+    };
+    (codec.sign)(source.peek_until(HEAD_BYTES, MAX_SKIPPED_BYTES, is_enough))
 }

@@ -19,7 +19,7 @@ pub enum Reach {
     /// They lead to something that does not parse, or past the end.
     Broken,
     /// The first record of a stream is too long to see its end.
-    Unproven,
+    Unseen,
     /// They are right as far as a stream can be looked into.
     SoFar,
     /// They lead exactly to the end.
@@ -42,7 +42,7 @@ pub fn follow(source: &mut Source, framer: Framer) -> Reach {
         let wanted = if is_too_long { 0 } else { to_second_record + HEAD_BYTES as u64 };
         source.peek(wanted.max(MIN_HELD_BYTES) as usize + 1);
         if is_too_long && source.seekable_length().is_none() {
-            return Reach::Unproven;
+            return Reach::Unseen;
         }
     }
     if is_one_message {

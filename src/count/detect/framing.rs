@@ -63,61 +63,77 @@ impl<'h> FramingSearch<'h, '_> {
         // The first reading is always the one with no framing.
         let favourite = self.favourite(&readings[0], &readings[1..]);
         let favourite = byte_order(source, head, favourite.framing()).unwrap_or(favourite);
-        self.sounder_than(favourite, &readings, source).unwrap_or(favourite)
+        self.overruling_framer(favourite, &readings, source).unwrap_or(favourite)
     }
 
     fn fit(&self, reading: &TrialReading) -> Fit {
         Fit::of(&reading.sample, self.candidates)
     }
 
-    /// The reading that the head fits best.
+    /// The framer under which the head fits best. The `plain` reading wins a tie, and then the
+    /// earlier of the `rivals`.
     fn favourite(&self, plain: &TrialReading, rivals: &[TrialReading]) -> Framer {
-        let plain_soundness = plain.sample.soundness;
-        let mut best_framer = plain.framer;
-        // The plain reading is scored only if it has a rival, since that takes time.
-        let mut best_fit = None;
+        let mut credible = Vec::new();
         for rival in rivals {
-            // What parses to its last byte is never given up for a reading that would be damaged.
-            if plain_soundness == Soundness::Exact && rival.sample.soundness != Soundness::Exact {
-                continue;
-            }
-            let mut fit = self.fit(rival);
-            // A first record that is longer than the head, and holds one large value, can prove no more.
-            let is_only_reading = plain_soundness == Soundness::Broken
-                && fit.soundness > Soundness::Broken
-                && !self.head.is_whole;
-            let is_credible = !rival.framer.layout.needs_proof
-                || fit.soundness >= Soundness::Likely
-                || fit.fields > 0 && plain_soundness < Soundness::Likely
-                || is_only_reading;
-            if is_credible && fit > *best_fit.get_or_insert_with(|| self.fit(plain)) {
-                // Short frames also read as delimited records, which must not win only because the last
-                // frame is cut.
-                if fit.soundness == Soundness::Unproven && self.head.is_whole {
-                    fit.soundness = Soundness::Likely;
-                }
-                best_framer = rival.framer;
-                best_fit = Some(fit);
+            if let Some(fit) = self.fit_if_credible(rival, plain.sample.soundness) {
+                credible.push((rival.framer, fit));
             }
         }
-        best_framer
+        // Scoring the plain reading takes time, and most inputs have no rival to it.
+        if credible.is_empty() {
+            return plain.framer;
+        }
+        let mut favourite = plain.framer;
+        let mut to_beat = self.fit(plain);
+        for (framer, fit) in credible {
+            if fit > to_beat {
+                favourite = framer;
+                to_beat = fit;
+                // This raises the bar for later rivals. Short gRPC frames also read as delimited
+                // records, which must not win only because the last frame is cut.
+                if self.head.is_whole && to_beat.soundness == Soundness::Unproven {
+                    to_beat.soundness = Soundness::Likely;
+                }
+            }
+        }
+        favourite
     }
 
+    /// The fit of a `rival`, unless chance could explain it. `plain` is how the head parses with no framing.
+    fn fit_if_credible(&self, rival: &TrialReading, plain: Soundness) -> Option<Fit> {
+        // What parses to its last byte is never given up for a reading that would be damaged.
+        if plain == Soundness::Exact && rival.sample.soundness != Soundness::Exact {
+            return None;
+        }
+        let fit = self.fit(rival);
+        // Any bytes begin with a bare length, so a framing that has no more than that needs proof.
+        if !rival.framer.layout.needs_proof || fit.soundness >= Soundness::Likely {
+            return Some(fit);
+        }
+        let is_recognised = fit.fields > 0 && plain < Soundness::Likely;
+        // A first record that is one value, and longer than the head, can give no better proof than this.
+        let is_only_reading =
+            !self.head.is_whole && plain == Soundness::Broken && fit.soundness > Soundness::Broken;
+        if is_recognised || is_only_reading { Some(fit) } else { None }
+    }
+
+    /// How far the lengths of a `reading` lead in the whole input. Its soundness judges only the head.
     fn reach(&self, reading: &TrialReading, source: &mut Source) -> Reach {
         let sample = &reading.sample;
-        if sample.soundness == Soundness::Broken || sample.broken_records > 0 {
+        if !sample.has_no_fault() {
             Reach::Broken
         } else if self.head.is_whole {
             if sample.soundness == Soundness::Exact { Reach::Whole } else { Reach::Broken }
         } else if self.has_whole_input {
             follow(source, reading.framer)
         } else {
-            Reach::Unproven
+            Reach::Unseen
         }
     }
 
-    /// The sound reading that wins over the `favourite`, if there is one.
-    fn sounder_than(
+    /// The framer that takes the place of the `favourite`, since the rest of the input speaks for it.
+    /// That is the best of the other `readings` that hold beyond the head, if the favourite does not.
+    fn overruling_framer(
         &self,
         favourite: Framer,
         readings: &[TrialReading],
@@ -125,33 +141,40 @@ impl<'h> FramingSearch<'h, '_> {
     ) -> Option<Framer> {
         let is_favourite =
             |reading: &&TrialReading| reading.framer.framing() == favourite.framing();
+        // A byte order that was chosen by the end of its first record may have no reading, and stands.
         let favourite = readings.iter().find(is_favourite)?;
-        let is_plain = favourite.framer.framing() == Framing::None;
-        // Following a stream takes memory, and following a file time. So a stream that looks right
-        // is left alone, and a file's favourite is followed only once another reading has held.
-        if source.seekable_length().is_none() {
-            let looks_right = if is_plain {
-                favourite.sample.soundness > Soundness::Broken && is_list(self.head)
-            } else {
-                self.reach(favourite, source).is_sound()
-            };
-            if looks_right {
-                return None;
-            }
-        }
-        let mut others = Vec::from_iter(readings.iter().filter(|other| !is_favourite(other)));
-        others.retain(|other| self.reach(other, source).is_sound());
-        let best = others.into_iter().min_by_key(|other| Reverse(self.fit(other).fields))?;
-        // Lengths that lead from beyond the head to the very end are no accident, so they win a tie.
-        let first_record = best.framer.record(&self.head.bytes).ok()?;
-        let wins_a_tie = is_plain
-            && first_record.bytes() > self.head.bytes.len() as u64
-            && !self.head.is_whole
-            && self.fit(best).fields >= self.fit(favourite).fields;
-        if !wins_a_tie && self.reach(favourite, source).is_sound() {
+        // Following a stream takes memory, so one that looks right is left alone.
+        let is_stream = source.seekable_length().is_none();
+        if is_stream && self.looks_right(favourite, source) {
             return None;
         }
-        Some(best.framer)
+        // Following a file takes time, so its favourite is followed only once another reading has held.
+        let mut others = Vec::from_iter(readings.iter().filter(|other| !is_favourite(other)));
+        others.retain(|other| self.reach(other, source).is_sound());
+        // The first of the best is taken.
+        let best = others.into_iter().min_by_key(|other| Reverse(self.fit(other).fields))?;
+        if self.wins_a_tie(best, favourite) || !self.reach(favourite, source).is_sound() {
+            return Some(best.framer);
+        }
+        None
+    }
+
+    /// Whether the start of a stream bears its `favourite` reading out.
+    fn looks_right(&self, favourite: &TrialReading, source: &mut Source) -> bool {
+        if favourite.framer.framing() == Framing::None {
+            return favourite.sample.soundness > Soundness::Broken && is_list(self.head);
+        }
+        self.reach(favourite, source).is_sound()
+    }
+
+    /// Whether `records` that hold are taken even if the `favourite` holds too. Lengths that lead from
+    /// beyond the head to the very end are no accident, so they win over an equal reading with no framing.
+    fn wins_a_tie(&self, records: &TrialReading, favourite: &TrialReading) -> bool {
+        let Ok(first_record) = records.framer.record(&self.head.bytes) else { return false };
+        favourite.framer.framing() == Framing::None
+            && !self.head.is_whole
+            && first_record.bytes() > self.head.bytes.len() as u64
+            && self.fit(records).fields >= self.fit(favourite).fields
     }
 }
 
@@ -167,11 +190,11 @@ fn byte_order(source: &mut Source, head: &Head, found: Framing) -> Option<Framer
     if !matches!(found, Framing::U32Be | Framing::U32Le) {
         return None;
     }
-    let mut shorter = Framer::new(Framing::U32Be, &head.bytes);
-    let mut longer = Framer::new(Framing::U32Le, &head.bytes);
-    if shorter.record(&head.bytes).ok()?.bytes() > longer.record(&head.bytes).ok()?.bytes() {
-        std::mem::swap(&mut shorter, &mut longer);
-    }
+    let big = Framer::new(Framing::U32Be, &head.bytes);
+    let little = Framer::new(Framing::U32Le, &head.bytes);
+    let is_little_shorter =
+        little.record(&head.bytes).ok()?.bytes() < big.record(&head.bytes).ok()?.bytes();
+    let (shorter, longer) = if is_little_shorter { (little, big) } else { (big, little) };
     let record = shorter.record(&head.bytes).ok()?;
     if record.bytes() <= head.bytes.len() as u64 {
         return None;
@@ -180,6 +203,7 @@ fn byte_order(source: &mut Source, head: &Head, found: Framing) -> Option<Framer
     }
     let bytes = source.peek(record.bytes() as usize);
     let holds = match bytes.get(record.body_at(0)) {
+        // The input ends within even the shorter record.
         None => true,
         Some(body) if record.body == Body::Message => whole_field_bytes(body) == body.len(),
         Some(body) => Codec::of_field(body)
@@ -197,6 +221,5 @@ pub fn is_records_despite_magic(source: &mut Source, asked: Framing) -> bool {
     let framer = Framer::new(Framing::U32Le, &[]);
     let head = Head::of(source);
     let sample = Sample::new(&head, framer);
-    let parses = sample.soundness > Soundness::Broken && sample.broken_records == 0;
-    parses && !head.is_whole && follow(source, framer).is_sound()
+    sample.has_no_fault() && !head.is_whole && follow(source, framer).is_sound()
 }

@@ -2,7 +2,7 @@
 //!
 //! A magic number or an option settles a layer. Any other is tried on the head, and is taken off if
 //! what lies in it fits a type better than the bytes do as they are. `codec_layer.rs` and
-//! `text_layer.rs` have the rules for each kind.
+//! `dump_layer.rs` have the rules for each kind.
 
 use super::framing::{Fit, FramingSearch};
 use super::line_breaks;
@@ -16,7 +16,7 @@ use crate::input::framing::{Framer, LineSource};
 use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::{Encoding, Framing, Input, Progress, Source, Wrapper};
 
-/// One way in which messages can be compressed, or written as digits. A notation is a form of base64
+/// One way in which messages can be compressed, or dumped as digits. A notation is a form of base64
 /// or hex.
 #[derive(Clone, Copy)]
 pub enum Layer {
@@ -87,35 +87,39 @@ impl Search<'_> {
         }
 
         let head = self.head(source);
-        let text = self.best_text(source, &head);
-        let codecs = self.possible_codecs(source, &head);
-        // Text lies around a codec that was asked for, since that codec's magic number did not show.
-        let asked_codec = self.asked_codec();
-        if let Some(text) = text
-            && (self.is_text_asked() || asked_codec.is_some())
-        {
-            return Found::Layer(text.layer);
-        }
-        if let Some(codec) = asked_codec {
-            return Found::Layer(Layer::Codec(codec));
-        }
-        if codecs.is_empty()
-            && let Some(layer) = self.asked_text(&head)
-        {
+        let dump = self.best_dump(source, &head);
+        let codec = self.best_codec(source, &head);
+        if let Some(layer) = self.asked_layer(dump, codec, &head) {
             return Found::Layer(layer);
         }
 
         let plain = self.plain_reading(source, head);
-        let mut trials = Vec::new();
-        for codec in codecs {
-            trials.extend(self.try_codec(codec, source));
-        }
-        // Text comes last, and so wins a tie.
-        trials.extend(text);
-        match trials.into_iter().max_by_key(|trial| trial.fit) {
+        // The dump comes last, and so wins a tie.
+        match [codec, dump].into_iter().flatten().max_by_key(|trial| trial.fit) {
             Some(best) if self.is_better(best, &plain) => Found::Layer(best.layer),
             _ => Found::Messages(plain),
         }
+    }
+
+    /// The next layer if the user has named a codec or a dump that is still on. It is the first there is of:
+    ///
+    /// 1. the `dump` that reads the head, which is the named one or lies around the named codec;
+    /// 2. the named codec;
+    /// 3. the `codec` that reads the head, since the named dump may lie in it;
+    /// 4. the named dump, although it does not read the head. Its decoder then says what is wrong.
+    fn asked_layer(
+        &self,
+        dump: Option<TrialLayer>,
+        codec: Option<TrialLayer>,
+        head: &Head,
+    ) -> Option<Layer> {
+        let asked_codec = self.asked_codec().map(Layer::Codec);
+        if asked_codec.is_none() && !self.is_dump_asked() {
+            return None;
+        }
+        let dump = dump.map(|trial| trial.layer);
+        let codec = codec.map(|trial| trial.layer);
+        dump.or(asked_codec).or(codec).or(self.asked_dump(head))
     }
 
     /// How `source`, which begins with `head`, is read if it has no more layers.
@@ -133,10 +137,8 @@ impl Search<'_> {
     /// Whether to take the layer of `trial` off, in place of the `plain` reading.
     fn is_better(&self, trial: TrialLayer, plain: &Reading) -> bool {
         match trial.layer {
-            // The text that was asked for has not shown, and so can only lie in the codec.
-            Layer::Codec(_) if self.is_text_asked() => true,
             Layer::Codec(_) => self.codec_is_better(trial.fit, plain),
-            _ => self.text_is_better(trial.fit, plain),
+            _ => self.dump_is_better(trial.fit, plain),
         }
     }
 
@@ -153,7 +155,8 @@ impl Search<'_> {
         Head { is_whole: head.is_whole && self.has_whole_input, ..head }
     }
 
-    /// The search for what lies in `layer`. Text is decoded once, and so is a codec that was asked for.
+    /// The search for what lies in `layer`. It seeks no dump in a dump, and no codec in one that
+    /// was named.
     fn beneath(mut self, layer: Layer) -> Self {
         if !matches!(layer, Layer::Codec(_)) {
             self.asked.encoding = Encoding::Binary;
@@ -175,7 +178,8 @@ impl Layer {
         }
     }
 
-    /// What lies in the layer. Lines of messages only become UTF-8, with one message on each.
+    /// What lies in the layer. Lines of messages are only converted to UTF-8 here, and their framer
+    /// decodes the digits.
     fn decode(self, source: Source<'_>) -> Source<'_> {
         match self {
             Self::Codec(codec) => {
@@ -192,7 +196,8 @@ impl Layer {
         }
     }
 
-    /// The framer that decodes each line, if the layer is lines of messages. No other lies in such a one.
+    /// The framer that decodes each line, if the layer is lines of messages. Such a layer is always
+    /// the last.
     fn framer_of_lines(self) -> Option<Framer> {
         match self {
             Self::Codec(_) | Self::OneRun(_) => None,

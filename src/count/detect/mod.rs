@@ -1,14 +1,19 @@
 //! Finding out from the start of an input how it is wrapped, and what type it holds.
 //!
-//! All of it works on the head, which is the first 64 KiB. `opening` has the order: `layers` takes
-//! off compression, base64 and hex, `framing` finds the records, and `textual` finds JSON and text
-//! format. The result is a `Reading`, whose type `root` chooses.
+//! `opening` has the order. `layers` takes off compression and dumps, which are base64 or hex.
+//! `framing` finds the records, and `textual` finds JSON and text format. The result is a
+//! `Reading`, whose type `root` chooses. Most of that works on the head, which is the first 64 KiB,
+//! and looks further only to settle a doubt.
 //!
-//! Where several readings are possible, each is tried, and the one with the best `Fit` wins.
+//! Where several readings are possible, each is tried, and the one with the best `Fit` wins. A fit
+//! is first the number of fields that a type recognises, and then the `Soundness` of the head. From
+//! worst to best, that is `Broken`, `Unproven` if it is mostly one cut field, `Likely` if half of
+//! it parses, and `Exact` if it parses to the end of the input.
 
 mod abridge;
 mod buried;
 mod codec_layer;
+mod dump_layer;
 mod follow;
 mod framing;
 mod layers;
@@ -26,7 +31,7 @@ mod root;
 mod sample;
 mod score;
 mod skipped;
-mod text_layer;
+
 mod textual;
 mod wrappers;
 

@@ -195,7 +195,7 @@ impl Reading {
             Reach::Whole => true,
             // Any bytes may begin one long field, but a second record is no accident.
             Reach::SoFar => self.framer.framing() != Framing::None,
-            Reach::Broken | Reach::Unproven => false,
+            Reach::Broken | Reach::Unseen => false,
         }
     }
 

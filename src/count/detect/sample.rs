@@ -257,6 +257,11 @@ impl<'a> Sample<'a> {
         part
     }
 
+    /// Whether all of it parses, but for a cut at its end.
+    pub fn has_no_fault(&self) -> bool {
+        self.soundness > Soundness::Broken && self.broken_records == 0
+    }
+
     pub fn has_content(&self) -> bool {
         self.messages.iter().any(|message| !message.bytes.is_empty())
     }

@@ -4,7 +4,7 @@ use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
 /// The fields of `message` that have `tag`.
 fn tagged(message: &[u8], tag: Tag) -> impl Iterator<Item = wire::Field<'_>> {
-    wire::fields(message).mostly_short().filter(move |field| field.tag == tag)
+    wire::fields(message).quickly().filter(move |field| field.tag == tag)
 }
 
 pub fn last_integer(message: &[u8], number: u32) -> Option<u64> {

@@ -146,7 +146,7 @@ impl<'a> Iterator for Scopes<'a> {
         if let Some(message) = self.listed.next() {
             return Some(message);
         }
-        let field = self.following.next_short()?;
+        let field = self.following.next_quickly()?;
         if field.tag != self.tag || self.end > self.limit {
             self.following = wire::fields(&[]);
             return None;

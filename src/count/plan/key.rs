@@ -200,7 +200,7 @@ impl Leaf {
 fn last_member<'m>(members: &'m [Arc<Field>], message: &[u8]) -> Option<&'m str> {
     let mut last = None;
     let mut fields = wire::fields(message);
-    while let Some(wire::Field { tag, .. }) = fields.next_short() {
+    while let Some(wire::Field { tag, .. }) = fields.next_quickly() {
         if let Ok(index) = members.binary_search_by_key(&tag.number(), |member| member.number)
             && members[index].accepts(tag.wire_type())
         {
@@ -234,7 +234,7 @@ fn kind_of<'a>(
     let mut last_known = None;
     let mut last_unknown = None;
     let mut fields = wire::fields(message);
-    while let Some(field) = fields.next_short() {
+    while let Some(field) = fields.next_quickly() {
         let number = field.tag.number();
         if field.tag.wire_type() != wire::LENGTH && !field.tag.starts_group()
             || rule.common.contains(&number)

@@ -81,7 +81,7 @@ impl<'a> Runs<'_, 'a> {
                 self.source.peek(most.min(wanted.next_power_of_two()));
             }
             let window = &self.source.peek(wanted)[self.at..];
-            let whole: usize = wire::fields(window).mostly_short().map(|field| field.bytes).sum();
+            let whole: usize = wire::fields(window).quickly().map(|field| field.bytes).sum();
             if whole > 0 {
                 let run = self.source.at_hand_from(self.at as u64).first(whole);
                 if self.may_use_up {
@@ -184,7 +184,7 @@ impl<'r> Reader<'r> {
         let is_message =
             |field: &wire::Field| field.tag.number() == self.number && field.varint().is_none();
         let mut messages =
-            wire::fields(fields).mostly_short().filter(is_message).map(|field| field.payload);
+            wire::fields(fields).quickly().filter(is_message).map(|field| field.payload);
         while !self.has_enough() {
             let some = Vec::from_iter(messages.by_ref().take(MAX_SHOWN_MESSAGES));
             if some.is_empty() {

@@ -20,7 +20,7 @@ use crate::base::error::Result;
 use crate::base::locking::{OnPanic, lock};
 use crate::base::placement::run_on_threads;
 use crate::base::remark::Remark;
-use crate::base::waiting::{WaitingRoom, lock_eagerly};
+use crate::base::waiting::{WaitingRoom, lock_spinning_first};
 use crate::count::plan::Plan;
 use crate::count::probe::Probe;
 use crate::input::{FileFacts, Opened, Wrapper};
@@ -298,7 +298,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     ) -> (MutexGuard<'i, Option<Pieces<'a>>>, Option<u64>) {
         let settled = &input.settled_claims;
         loop {
-            let mut turn = lock_eagerly(&input.pieces);
+            let mut turn = lock_spinning_first(&input.pieces);
             if self.room.has_stopped() {
                 return (turn, None);
             }
@@ -315,7 +315,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                     worker.match_claim(&claim);
                     settled.wait_for(claim.number, self.room);
                     let end = claim.offset + claim.bytes.len() as u64;
-                    return (lock_eagerly(&input.pieces), Some(end));
+                    return (lock_spinning_first(&input.pieces), Some(end));
                 }
             }
         }

@@ -7,7 +7,7 @@ use super::bytes::Bytes;
 use super::fast_path::{Level, Position};
 use super::handler::{Handler, NextField};
 use crate::base::text;
-use crate::base::wire::{self, Header};
+use crate::base::wire::{self, Header, Tag};
 use crate::count::plan::{Action, Hook};
 use crate::count::probe::{Occurrence, Probe, Watcher};
 use crate::count::tally::{Cause, CellRun, NodeId, Step, Unreadable, Votes};
@@ -23,15 +23,16 @@ pub struct Walker<'w, 'f, 'p, P: Probe> {
     ends_piece: bool,
     /// The external data that its fields have brought.
     external: u64,
-    /// The first of its fields that has not been looked into for a report.
-    unreported: usize,
+    /// The index of the first of its fields that has not been searched for a self-report, in which a
+    /// trace tells of its own recording.
+    unsearched: usize,
 }
 
 /// What fields add to the message that holds them.
 #[derive(Clone, Copy, Default)]
 pub struct Sums {
     pub headers: u64,
-    /// The change in their size from inflating, and from external data.
+    /// The change in their size from external data. The walker of a batch adds that from inflating.
     pub growth: i64,
 }
 
@@ -52,9 +53,9 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         ends_piece: bool,
     ) -> Sums {
         handler.counter.watcher.begin_fields(&bytes.data[range.clone()]);
-        let unreported = range.start;
+        let unsearched = range.start;
         let here = Position::new(node, range);
-        Self { handler, bytes, outermost: node, here, ends_piece, external: 0, unreported }.run()
+        Self { handler, bytes, outermost: node, here, ends_piece, external: 0, unsearched }.run()
     }
 
     fn run(mut self) -> Sums {
@@ -95,58 +96,49 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         innermost.is_some_and(|level| counter.paths.tally[level.node].tag.starts_group())
     }
 
-    /// Counts a leaf, enters a message or leaves a group.
+    /// Takes the next field of `parent`, which has this `header`. It counts a leaf, enters a message or leaves a group.
     fn field(&mut self, parent: NodeId, header: Header) -> Result<(), Cause> {
         let Position { at, end, .. } = self.here;
-        let data = self.bytes.data;
         let tag = header.tag;
         let start = at + header.bytes;
         if tag.wire_type() == wire::END_GROUP {
-            if !self.is_in_group() || !tag.ends_group(self.handler.counter.paths.tally[parent].tag)
-            {
-                return Err(Cause::Wire(wire::Fault::StrayEndGroup(tag.number())));
-            }
-            self.leave(Some(at..start));
-            return Ok(());
-        } else if header.payload > (end - start) as u64 {
-            return Err(Cause::Overrun {
-                tag,
-                declared: header.payload,
-                left: (end - start) as u64,
-            });
+            return self.end_group(parent, tag, at..start);
         }
-        let ends_piece = self.ends_piece && parent == self.outermost;
+        let left = (end - start) as u64;
+        if header.payload > left {
+            return Err(Cause::Overrun { tag, declared: header.payload, left });
+        }
+        let is_outermost = parent == self.outermost;
         let next_field = NextField {
             header,
-            bytes: &data[at..end],
+            bytes: &self.bytes.data[at..end],
             position: self.bytes.position(at),
-            ends_piece,
+            ends_piece: self.ends_piece && is_outermost,
         };
-        let Some(field) = self.handler.counter.child(parent, &Step::Field(tag)) else {
-            self.abandon_message();
-            return Ok(());
-        };
-        let Some(node) = self.handler.handle(field, &next_field) else {
+        // A field that is split counts at the node of its value, and any other at its own. It has
+        // neither if it lies in a refuted guess or the run has failed, and then nothing here counts.
+        let field_node = self.handler.counter.child(parent, &Step::Field(tag));
+        let node = field_node.and_then(|field_node| self.handler.handle(field_node, &next_field));
+        let (Some(field_node), Some(node)) = (field_node, node) else {
             self.abandon_message();
             return Ok(());
         };
 
-        let is_outermost = parent == self.outermost;
         let paths = &self.handler.counter.paths;
-        if paths[node].holds_self_reports && paths[node].action == Action::Skip {
-            self.handler.note_self_report(node, &data[start..][..header.payload as usize]);
-        } else if paths[field].hook == Hook::SelfReport && !is_outermost {
+        let is_leaf = paths[node].action == Action::Skip;
+        let mut payload = start..start + header.payload as usize;
+        if paths[node].holds_self_reports && is_leaf {
+            self.handler.note_self_report(node, &self.bytes.data[payload.clone()]);
+        } else if paths[field_node].hook == Hook::SelfReport && !is_outermost {
             self.note_self_report_around(parent, at);
         }
-        let external = self.handler.external_data(field, node, &next_field, is_outermost);
+        let external = self.handler.external_data(field_node, node, &next_field, is_outermost);
         if is_outermost {
             self.external = self.external.wrapping_add(external);
         }
-        let counter = &mut self.handler.counter;
-        let action = counter.paths[node].action;
-        let mut payload = start..start + header.payload as usize;
+
         let mut header_bytes = header.bytes;
-        if tag.starts_group() && action == Action::Skip {
+        if tag.starts_group() && is_leaf {
             let group = wire::field(next_field.bytes).map_err(Cause::Wire)?;
             payload.end = start + group.payload.len();
             header_bytes = group.bytes - group.payload.len();
@@ -164,41 +156,57 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         };
         self.here.at += header_bytes + payload.len();
         self.here.child_headers += occurrence.header;
-        if action == Action::Skip {
-            counter.count_leaf(&occurrence, Some(&data[payload]));
+        if is_leaf {
+            self.handler.counter.count_leaf(&occurrence, Some(&self.bytes.data[payload]));
         } else {
-            if action == Action::Guess {
-                counter.paths.vote(node, Votes::parsed(!text::is_plain(&data[payload.clone()])));
-            }
-            // A group is counted when its end is known, so the fast path must not leave it.
-            let mut cells = CellRun::default();
-            if !tag.starts_group() {
-                counter.paths.tally.count(
-                    node,
-                    occurrence.header,
-                    occurrence.payload + external,
-                    1,
-                );
-                cells = counter.paths.tally.cells_of(node).child_headers;
-            }
-            counter.watcher.enter(&counter.paths, &occurrence);
-            counter.fast_path.push(Level::new(self.here, cells, occurrence));
-            self.here = Position::new(node, payload);
+            self.enter(tag, occurrence, payload);
         }
-        counter.fast_path.offer(&mut counter.paths, field);
+        let counter = &mut self.handler.counter;
+        counter.fast_path.offer_to_cache(&mut counter.paths, field_node);
         Ok(())
     }
 
-    /// Passes on the `holder` in which a report lies `at` this index. The fast path keeps only the
+    /// Leaves the `group` that is open, given the `tag` that should end it and where that lies.
+    fn end_group(&mut self, group: NodeId, tag: Tag, place: Range<usize>) -> Result<(), Cause> {
+        if !self.is_in_group() || !tag.ends_group(self.handler.counter.paths.tally[group].tag) {
+            return Err(Cause::Wire(wire::Fault::StrayEndGroup(tag.number())));
+        }
+        self.leave(Some(place));
+        Ok(())
+    }
+
+    /// Goes into the `payload` of a message or a group.
+    fn enter(&mut self, tag: Tag, occurrence: Occurrence, payload: Range<usize>) {
+        let counter = &mut self.handler.counter;
+        let node = occurrence.node;
+        if counter.paths[node].action == Action::Guess {
+            // The guess is taken to parse. Any damage in it will refute it.
+            let is_binary = !text::is_plain(&self.bytes.data[payload.clone()]);
+            counter.paths.vote(node, Votes::parsed(is_binary));
+        }
+        // A group is counted when its end is known. So it gets no cells, without which the fast
+        // path does not leave a level.
+        let mut cells = CellRun::default();
+        if !tag.starts_group() {
+            let bytes = occurrence.payload + occurrence.external;
+            counter.paths.tally.count(node, occurrence.header, bytes, 1);
+            cells = counter.paths.tally.cells_of(node).child_headers;
+        }
+        counter.watcher.enter(&counter.paths, &occurrence);
+        counter.fast_path.push(Level::new(self.here, cells, occurrence));
+        self.here = Position::new(node, payload);
+    }
+
+    /// Passes on the `holder` in which a self-report lies `at` this index. The fast path keeps only the
     /// ends of messages, so its start is sought.
     #[cold]
     fn note_self_report_around(&mut self, holder: NodeId, at: usize) {
-        let mut fields = wire::fields(&self.bytes.data[self.unreported..]);
-        while self.unreported <= at
-            && let Some(field) = fields.next_short()
+        let mut fields = wire::fields(&self.bytes.data[self.unsearched..]);
+        while self.unsearched <= at
+            && let Some(field) = fields.next_quickly()
         {
-            self.unreported += field.bytes;
-            if self.unreported > at {
+            self.unsearched += field.bytes;
+            if self.unsearched > at {
                 self.handler.note_self_report(holder, field.payload);
             }
         }

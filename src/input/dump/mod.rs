@@ -36,7 +36,7 @@ pub enum Lines {
     /// They are all one run of bytes.
     Joined,
     /// They are one run, or each is a message.
-    Either,
+    JoinedOrMessages,
     /// Each is a database's row: an id, a `|` or a tab, and a message.
     WithIds,
 }
@@ -58,19 +58,19 @@ pub static NOTATIONS: [Notation; 6] = [
     Notation {
         name: "hex",
         encoding: Encoding::Hex,
-        lines: Lines::Either,
+        lines: Lines::JoinedOrMessages,
         decoder: || Box::new(digits::Hex::default()),
     },
     Notation {
         name: "base64",
         encoding: Encoding::Base64,
-        lines: Lines::Either,
+        lines: Lines::JoinedOrMessages,
         decoder: || Box::new(digits::Base64::default()),
     },
     Notation {
         name: "an escaped string",
         encoding: Encoding::Hex,
-        lines: Lines::Either,
+        lines: Lines::JoinedOrMessages,
         decoder: || Box::new(escapes::Escapes::default()),
     },
     Notation {

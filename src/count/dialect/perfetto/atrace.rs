@@ -172,7 +172,7 @@ impl DriverFields {
         let mut letter = 0;
         let mut implied_letter = None;
         let mut fields = wire::fields(event);
-        while let Some(field) = fields.next_short() {
+        while let Some(field) = fields.next_quickly() {
             let number = field.tag.number();
             let value = field.varint().unwrap_or(0);
             if number == self.name {

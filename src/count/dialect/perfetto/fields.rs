@@ -1,4 +1,6 @@
-//! The numbers of Perfetto's fields that more than one part of the dialect reads, and ways to read them.
+//! The numbers of Perfetto's fields that more than one part of the dialect reads, and ways to read
+//! them. A field that is matched against tags is a `Tag`, and one that is only looked up is its
+//! number.
 
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
 pub(super) use crate::count::dialect::reading::{
@@ -96,10 +98,12 @@ pub fn take_integer(rest: &mut &[u8], tag: Tag) -> Option<u64> {
     Some(value)
 }
 
-/// Moves past the field with this `tag` if `rest` begins with one, and returns its payload.
-/// The tag must fit in one byte. A tiny or a large field may be left, for the caller's slower way.
+/// Moves past the field with this `tag` if `rest` begins with one, and returns its payload. The tag
+/// must fit in one byte. The result is also `None` if under four bytes follow the tag, or if the
+/// length is long, so the caller needs a slower way too.
 #[inline(always)]
 pub fn take_payload<'a>(rest: &mut &'a [u8], tag: Tag) -> Option<&'a [u8]> {
+    debug_assert!(tag.0 < 0x80);
     let after_tag = rest.strip_prefix(&[tag.0 as u8])?;
     let start = u32::from_le_bytes(*after_tag.first_chunk()?);
     let (prefix_bytes, length) = wire::short_length_prefix(start.into())?;
@@ -113,7 +117,7 @@ pub fn take_payload<'a>(rest: &mut &'a [u8], tag: Tag) -> Option<&'a [u8]> {
 #[inline(always)]
 pub fn next_even_if_cut<'a>(rest: &mut &'a [u8]) -> Option<(Tag, &'a [u8])> {
     let mut fields = wire::fields(rest);
-    if let Some(field) = fields.next_short() {
+    if let Some(field) = fields.next_quickly() {
         *rest = &rest[field.bytes..];
         return Some((field.tag, field.payload));
     }

@@ -47,7 +47,7 @@ impl<'a> FtraceEvent<'a> {
         let tid = take_integer(&mut rest, TID).map(|tid| tid as u32);
         let mut event = Self { timestamp, tid, kind: 0, details: &[] };
         let mut fields = wire::fields(rest);
-        while let Some(field) = fields.next_short() {
+        while let Some(field) = fields.next_quickly() {
             if field.tag.wire_type() == LENGTH && event.kind == 0 {
                 event.kind = field.tag.number();
                 event.details = field.payload;
@@ -81,17 +81,6 @@ impl<'a> FtraceEvent<'a> {
         }
         atrace::driver_fields(self.kind)?.read(self.details, tid)
     }
-}
-
-/// Whether an `event` may be a marker. This is much quicker than reading it, and most are none.
-#[inline(always)]
-pub fn may_be_marker(mut event: &[u8]) -> bool {
-    take_integer(&mut event, TIMESTAMP);
-    take_integer(&mut event, TID);
-    let Ok((tag, _)) = wire::varint(event) else { return false };
-    let tag = Tag(tag as u32);
-    let kind = tag.number();
-    tag.wire_type() != LENGTH || kind == PRINT || atrace::driver_fields(kind).is_some()
 }
 
 /// What turns the timestamps of a `bundle` into boot time. It is 0 unless ftrace had another clock.

@@ -202,9 +202,6 @@ impl<'a, F: FnMut(Step<'a>)> Scanner<F> {
     #[inline(always)]
     fn ftrace_event(&mut self, message: &'a [u8]) {
         prefetch::lines::<2>(message);
-        if !self.wanted.has_any(TIMED_KEYS) && !ftrace::may_be_marker(message) {
-            return;
-        }
         let event = FtraceEvent::of(message);
         let FtraceEvent { timestamp, tid, .. } = event;
         let wants_owners = self.wanted.has_any(OWNER_KEYS);

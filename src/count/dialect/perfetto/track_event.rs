@@ -136,7 +136,7 @@ impl<'a> TrackEvent<'a> {
         let mut name_id = 0;
         let mut category_text = None;
         let mut fields = wire::fields(rest);
-        while let Some(field) = fields.next_short() {
+        while let Some(field) = fields.next_quickly() {
             let integer = || field.varint().unwrap_or(0);
             match field.tag {
                 TYPE => self.set_type(integer()),

@@ -111,7 +111,7 @@ impl FastPath {
 
     /// Takes over a field that the slow path has counted, if it can.
     #[inline]
-    pub fn offer(&mut self, paths: &mut Paths, node: NodeId) {
+    pub fn offer_to_cache(&mut self, paths: &mut Paths, node: NodeId) {
         self.slots.offer(paths, node);
     }
 

@@ -20,7 +20,7 @@ impl<'a> PlacedField<'a> {
     /// The fields in `bytes`, which begin at the offset `first`.
     pub fn all(bytes: &'a [u8], first: usize) -> impl Iterator<Item = Self> {
         let mut end = first;
-        wire::fields(bytes).mostly_short().map(move |field| {
+        wire::fields(bytes).quickly().map(move |field| {
             let start = end;
             end += field.bytes;
             let payload_start = first + (field.payload.as_ptr().addr() - bytes.as_ptr().addr());

@@ -16,22 +16,26 @@ use crate::input::{Encoding, Framing, Source};
 
 /// Binary data shows a control character within this many bytes, which saves decoding more.
 const TELLING_BYTES: usize = 100;
-/// Digits that do not parse count as a damaged dump only if there are more than this.
-const MAX_STRAY_DIGITS: usize = 100;
+/// Fewer digits than this that do not parse are taken for some other text, and not for a damaged dump.
+const MIN_DAMAGED_DUMP_BYTES: usize = 101;
 
 impl Search<'_> {
-    pub fn is_text_asked(&self) -> bool {
-        self.asked.framing == Framing::Lines
-            || !matches!(self.asked.encoding, Encoding::Auto | Encoding::Binary)
+    /// Whether the user has named base64 or hex.
+    fn is_encoding_asked(&self) -> bool {
+        !matches!(self.asked.encoding, Encoding::Auto | Encoding::Binary)
     }
 
-    /// The layer that the user has asked for, if any. It serves when no notation reads the `head`,
-    /// so that the decoder reports what is wrong there.
-    pub fn asked_text(&self, head: &Head) -> Option<Layer> {
+    pub fn is_dump_asked(&self) -> bool {
+        self.is_encoding_asked() || self.asked.framing == Framing::Lines
+    }
+
+    /// The dump that the user has asked for, if any, in its plainest notation. An empty input is
+    /// one empty message, and needs no decoding.
+    pub fn asked_dump(&self, head: &Head) -> Option<Layer> {
         let notation = Notation::plainest(self.asked.encoding);
         if self.asked.framing == Framing::Lines {
             Some(Layer::MessagePerLine(notation))
-        } else if self.is_text_asked() && !head.bytes.is_empty() {
+        } else if self.is_encoding_asked() && !head.bytes.is_empty() {
             Some(Layer::OneRun(notation))
         } else {
             None
@@ -39,7 +43,7 @@ impl Search<'_> {
     }
 
     /// The best way to read `source`, which begins with `head`, as a dump, if there is any.
-    pub fn best_text(&self, source: &mut Source, head: &Head) -> Option<TrialLayer> {
+    pub fn best_dump(&self, source: &mut Source, head: &Head) -> Option<TrialLayer> {
         if self.asked.encoding == Encoding::Binary && self.asked.framing != Framing::Lines {
             return None;
         }
@@ -49,7 +53,7 @@ impl Search<'_> {
         }
         let text = Head { bytes: in_utf8(&head.bytes, 2 * HEAD_BYTES), is_whole: head.is_whole };
         let mut notations = lines::possible_notations(&text);
-        if !matches!(self.asked.encoding, Encoding::Auto | Encoding::Binary) {
+        if self.is_encoding_asked() {
             notations.retain(|notation| notation.encoding == self.asked.encoding);
         }
         // Only an id can have letters outside ASCII.
@@ -68,15 +72,29 @@ impl Search<'_> {
             return best;
         }
 
-        // No notation reads all of the text. It may still be a dump with a few odd lines.
-        let Some(found) = MessageLines::of(&text, &notations) else { return best };
-        let has_words = best.is_none();
-        let has_header = found.first_odd == Some(1);
-        if (has_words || has_header) && !self.is_text_asked() {
-            // That is no damaged dump. It is refused later, with the number of its odd line.
+        match MessageLines::of(&text, &notations) {
+            Some(found) => self.try_despite_odd_lines(&found, &text, best.is_some()),
+            None => best,
+        }
+    }
+
+    /// Tries a `text` that no notation reads whole, although most of its lines have been `found` to
+    /// be messages.
+    ///
+    /// It is a damaged dump if some notation `decodes` it, and it begins with a message. Otherwise
+    /// its odd lines are words or a header. The result is then `None`, and `opening::open` refuses
+    /// the input with the number of the line.
+    fn try_despite_odd_lines(
+        &self,
+        found: &MessageLines,
+        text: &Head,
+        decodes: bool,
+    ) -> Option<TrialLayer> {
+        let is_damaged_dump = decodes && found.first_odd != Some(1);
+        if !is_damaged_dump && !self.is_dump_asked() {
             return None;
         }
-        let sample = Sample::of_lines(&text, found.notation);
+        let sample = Sample::of_lines(text, found.notation);
         Some(self.trial_of(Layer::MessagePerLine(found.notation), &sample))
     }
 
@@ -102,7 +120,7 @@ impl Search<'_> {
         }
         let is_framing_open = self.asked.framing == Framing::Auto;
         if is_framing_open
-            && notation.lines == Lines::Either
+            && notation.lines == Lines::JoinedOrMessages
             && let Some((width, unwrapped)) = lines::wrapped_messages(source, text, notation)
         {
             let sample = Sample::of_lines(&unwrapped, notation);
@@ -149,26 +167,28 @@ impl Search<'_> {
     }
 
     /// Whether to decode a dump whose content has the fit `decoded`, in place of the `plain` reading.
-    pub fn text_is_better(&self, decoded: Fit, plain: &Reading) -> bool {
+    pub fn dump_is_better(&self, decoded: Fit, plain: &Reading) -> bool {
         let as_it_is = plain.fit(self.candidates);
         if as_it_is.soundness == Soundness::Exact {
             if decoded == as_it_is && decoded.fields == 0 {
-                // No type tells the two apart. Only strings make a real message look like digits.
+                // No type tells the two apart. A binary message that consists of digits is real only if
+                // all its fields are strings.
                 return !has_only_strings(&plain.sample());
             }
             return decoded.soundness == Soundness::Exact && decoded > as_it_is;
         }
         match decoded.soundness {
-            // A sound reading wins over a damaged one, however many fields that one recognises.
+            // An exact reading wins over a damaged one, however many fields that one recognises.
             Soundness::Exact if plain.head.is_whole => true,
-            // Words are base64 too.
-            Soundness::Broken => {
-                plain.head.bytes.len() > MAX_STRAY_DIGITS && !is_prose(&plain.head.bytes)
-            }
-            _ => {
+            // Digits that parse are decoded, unless the plain bytes are credible and fit better.
+            Soundness::Exact | Soundness::Likely | Soundness::Unproven => {
                 let is_plain_credible =
                     as_it_is.fields > 0 && as_it_is.soundness == Soundness::Likely;
                 decoded >= as_it_is || !is_plain_credible
+            }
+            // Many digits that do not parse are a damaged dump. But prose is base64 too.
+            Soundness::Broken => {
+                plain.head.bytes.len() >= MIN_DAMAGED_DUMP_BYTES && !is_prose(&plain.head.bytes)
             }
         }
     }
@@ -189,7 +209,7 @@ fn has_only_strings(sample: &Sample) -> bool {
 /// Whether `text` has words of many lengths, as no dump has.
 fn is_prose(text: &[u8]) -> bool {
     const LONGEST_WORD: usize = 15;
-    /// A listing has offsets, cells and a short last one.
+    /// A listing has offsets, cells and a short last cell. Two blanks in a row give the length 0.
     const MOST_LENGTHS_IN_A_DUMP: usize = 4;
     let lengths = text.split(u8::is_ascii_whitespace).map(<[u8]>::len);
     let word_lengths = BTreeSet::from_iter(lengths.filter(|&length| length <= LONGEST_WORD));
