@@ -31,7 +31,8 @@ impl Remark {
     /// The sentence, with its settings spelled by `wording`.
     pub fn worded(&self, wording: &dyn Wording) -> String {
         let phrases = self.0.iter().map(|phrase| match phrase {
-            // Neighbouring texts are joined, so a space alone lies between two settings.
+            // Neighbouring texts are joined, so a text that is only a space lies between two
+            // settings. Each front end has its own separator for that.
             Phrase::Text(text) if text == " " => wording.separator().to_owned(),
             Phrase::Text(text) => text.clone(),
             Phrase::Setting(setting, value) => wording.setting(*setting, value.as_deref()),

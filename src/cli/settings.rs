@@ -159,6 +159,7 @@ impl ReadingArgs {
     /// for. A depth or a focus asks for the tree, and a split by time has its timeline.
     pub fn show_values_of_named_key(&self, rendering: &mut Rendering, output: &OutputArgs) {
         let words = Vec::from_iter(self.by.iter().filter_map(|key| key.split([':', '~']).next()));
+        // `file` is the one named key that belongs to no format of input, and it keeps the tree.
         let has_named_key =
             named_keys().any(|key| key.format.is_some() && words.contains(&key.name));
         let is_format_open = rendering.format == Format::Tree && output.format.is_none();

@@ -85,11 +85,13 @@ pub struct FileFacts {
     pub names: FileNames,
     /// What errors and damage call it.
     pub path: String,
+    /// The full name of its root type, if it has one.
     pub root: Option<String>,
     /// The number of its root messages, which is 0 if it is not protobuf.
     pub messages: u64,
     /// Its size as stored, with those of its data files that no earlier input counts.
     pub input_bytes: u64,
+    /// The bytes that it adds to the profile, after decoding.
     pub total_bytes: u64,
     /// The name of the archive that it lies in.
     pub archive: Option<String>,
@@ -177,7 +179,8 @@ pub fn is_sidecar(name: &str) -> bool {
 
 /// `name` without any ending of a compressor: `a.pb` for `a.pb.gz`.
 pub fn without_compression(name: &str) -> &str {
-    const ENDINGS: [&str; 8] = ["gz", "zst", "xz", "bz2", "lz4", "br", "sz", "snappy"];
+    const ENDINGS: &[&str] =
+        &["gz", "zst", "xz", "bz2", "lz4", "br", "sz", "snappy", "lzma", "lzo", "deflate"];
     match name.rsplit_once('.') {
         Some((stem, ending)) if ENDINGS.contains(&&*ending.to_ascii_lowercase()) => stem,
         _ => name,

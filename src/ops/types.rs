@@ -71,7 +71,7 @@ impl Run<'_> {
         let candidates = Candidates::Of(self.schema);
         let source = input.open(&self.progress)?;
         let (_, reading) =
-            detect::open(source, self.options.wrappers(), candidates, Membership::Given)?;
+            detect::open(source, self.options.wrappers(), candidates, Membership::Alone)?;
         let mut types = Vec::new();
         for ranked in reading.rank(candidates) {
             let Score { fits, distinct, known, against, .. } = ranked.score;

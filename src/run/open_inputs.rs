@@ -20,9 +20,9 @@ use crate::input::{
 use crate::schema::{Root, Schema};
 use crate::store::saved::{Merger, Saved, SeenParts};
 
-/// The first file's type is sought among this many inputs that hold nothing to tell it by.
+/// At most this many inputs that decide nothing are set aside while the first type is sought.
 const MAX_HELD_INPUTS: usize = 100_000;
-/// It is sought no further once those that cannot be opened again hold this much.
+/// That search also ends once the inputs that were taken use this much memory.
 const MAX_HELD_BYTES: u64 = 16 << 20;
 
 /// Where the saved profiles among the inputs go.
@@ -31,8 +31,9 @@ pub(super) struct SavedInputs {
     pub seen: SeenParts,
 }
 
-/// What has been said about the type of one input.
-enum GivenType {
+/// The type that one input has by its name: from the user's globs, or else from the stored result
+/// that the run is compared with.
+enum PinnedType {
     Nothing,
     Raw,
     Root(Root),
@@ -44,7 +45,8 @@ pub(super) struct InputOpener<'r, 's> {
     run: &'r Run<'s>,
     /// The type that was asked for. Saved profiles need none, so a failure counts only when it is used.
     named: Result<Option<Root>>,
-    /// The type of the first input that has messages and no pinned type, and how that input was read.
+    /// The type of the first input that has messages and no pinned type, and how that input was
+    /// read. Until there is one, it is the type of the other side of a diff, if any.
     first_type: Option<Root>,
     first_reading: Option<Reading>,
     /// Where saved profiles go. Without it they are an error, since the run needs the messages
@@ -88,9 +90,14 @@ impl<'r, 's> InputOpener<'r, 's> {
             held_bytes += input.provenance.held_bytes;
             let Some(OpenedInput { ready, deciding }) = self.open_one(input)? else { continue };
             let ready = NextInput::Ready(ready.into());
+            // A large member of a tar must be read before the next, and so ends the search too.
             if deciding.is_none() && !ready.holds_up_next() {
-                // There may be more files that decide nothing than can be open at once.
-                held.push(again.map(Box::new).map_or(ready, NextInput::Closed));
+                // There may be more files that decide nothing than can be open at once, so each is
+                // closed if it can be opened again.
+                match again {
+                    Some(again) => held.push(NextInput::Closed(again.into())),
+                    None => held.push(ready),
+                }
                 continue;
             }
             if let Some((reading, root)) = deciding {
@@ -123,24 +130,28 @@ impl<'r, 's> InputOpener<'r, 's> {
         (self.first_reading, std::mem::take(&mut lock(&self.unrecognised)))
     }
 
-    fn pinned_type(&self, names: &FileNames) -> Result<GivenType> {
+    fn pinned_type(&self, names: &FileNames) -> Result<PinnedType> {
         let run = self.run;
         if let Some(name) = run.pinned_types()?.type_of(names) {
-            return run.schema.root(name).map(GivenType::Root);
+            return run.schema.root(name).map(PinnedType::Root);
         }
-        let Some(stored) = &run.stored_types else { return Ok(GivenType::Nothing) };
+        let Some(stored) = &run.stored_types else { return Ok(PinnedType::Nothing) };
         Ok(match names.all().find_map(|name| stored.by_name.get(name)) {
-            Some(Some(root)) => GivenType::Root(root.clone()),
-            Some(None) => GivenType::Raw,
-            None if stored.is_all_raw => GivenType::Raw,
-            None => GivenType::Nothing,
+            Some(Some(root)) => PinnedType::Root(root.clone()),
+            Some(None) => PinnedType::Raw,
+            None if stored.is_all_raw => PinnedType::Raw,
+            None => PinnedType::Nothing,
         })
     }
 
-    fn candidates<'c>(&'c self, pinned: &'c GivenType) -> Result<Candidates<'c>> {
+    /// An input has its `pinned` type, or else the one that is named for the whole run. Failing
+    /// those it is detected, and `first_type` wins a tie.
+    fn candidates<'c>(&'c self, pinned: &'c PinnedType) -> Result<Candidates<'c>> {
         Ok(match (pinned, self.named.as_ref().map_err(Error::clone)?) {
-            (GivenType::Root(root), _) | (GivenType::Nothing, Some(root)) => Candidates::Only(root),
-            (GivenType::Nothing, None) if self.run.options.detects_types() => {
+            (PinnedType::Root(root), _) | (PinnedType::Nothing, Some(root)) => {
+                Candidates::Only(root)
+            }
+            (PinnedType::Nothing, None) if self.run.options.detects_types() => {
                 Candidates::Of(self.run.schema)
             }
             _ => Candidates::Raw,
@@ -175,12 +186,14 @@ impl<'r, 's> InputOpener<'r, 's> {
                 };
                 found
             }
+            // This is an input that was given by itself, or a member that can be read only once.
             None => detect::open(source, self.run.options.wrappers(), candidates, membership)?,
         };
         if reading.is_saved_profile() {
             return self.merge(&facts, opened.source).map(|()| None);
         }
         let choice = self.choose_types(&reading, candidates, provenance.is_member);
+        // An error names its input only if that is not the first, which is mostly the only one.
         let (choice, record_types) = choice.map_err(|error| match self.first_reading {
             Some(_) => error.within(&facts.path),
             None => error,
@@ -201,7 +214,7 @@ impl<'r, 's> InputOpener<'r, 's> {
             _ => None,
         };
         let counts_as = CountsAs::Messages { type_name, record_types };
-        let decides = matches!(pinned, GivenType::Nothing) && !reading.is_empty();
+        let decides = matches!(pinned, PinnedType::Nothing) && !reading.is_empty();
         Ok(Some(OpenedInput {
             ready: ReadyInput {
                 opened,
@@ -239,7 +252,7 @@ impl<'r, 's> InputOpener<'r, 's> {
 
     fn membership(&self, names: &FileNames, provenance: &Provenance) -> Membership {
         if !provenance.is_member {
-            return Membership::Given;
+            return Membership::Alone;
         }
         match &self.run.stored_types {
             Some(stored) if stored.others.contains(&names.name) => Membership::OtherMember,
@@ -253,7 +266,7 @@ impl<'r, 's> InputOpener<'r, 's> {
         Box::new(move || {
             let source = again.open(&Progress::default()).ok()?;
             let (opened, _) =
-                detect::open(source, wrappers, Candidates::Only(&root), Membership::Given).ok()?;
+                detect::open(source, wrappers, Candidates::Only(&root), Membership::Alone).ok()?;
             Some(opened.source)
         })
     }

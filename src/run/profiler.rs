@@ -152,9 +152,10 @@ impl<'s> Profiler<'s> {
 
     /// Calls `visitor` for every field, in order, and for a message after its fields.
     ///
-    /// Each call is final, so unknown fields are not guessed at, and a trace's own descriptors
-    /// name fields only in the profile that is returned. So do the names of threads, processes and a
-    /// tensor's consumer: a visit has an id in their place. The calls come one at a time.
+    /// Each call is final, so unknown fields are not guessed at, and a trace's own descriptors name
+    /// fields only in the profile that is returned. Threads, processes and a tensor's consumer also
+    /// get their names only there, and a visit has an id in their place. The calls come one at a
+    /// time.
     pub fn visit(&self, input: Input, mut visitor: impl FnMut(&Visit) + Send) -> Result<Profile> {
         self.visit_dynamically(input, &mut visitor)
     }

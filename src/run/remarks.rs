@@ -47,7 +47,7 @@ impl Run<'_> {
         let is_doubtful = !profile.damage().is_empty()
             || profile.root_type().is_none() && self.options.detects_types();
         let mut warnings = Vec::new();
-        if is_doubtful && let Some(foreign) = reading.and_then(Reading::resembles) {
+        if is_doubtful && let Some(foreign) = reading.and_then(Reading::foreign_format) {
             warnings.push(
                 format!("the input was read as binary protobuf, but looks like {}", foreign.what)
                     .into(),

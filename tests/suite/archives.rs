@@ -93,3 +93,15 @@ fn members_with_one_name_stay_apart() {
         .json();
     assert_eq!(top_level(&found).len(), 3);
 }
+
+#[test]
+fn an_archive_that_is_named_is_opened_even_if_a_named_folder_has_it_too() {
+    let scratch = Scratch::new();
+    scratch
+        .save("out/a.pb", book("Emma", 1))
+        .save("out/b.zip", zipped(&[("b.pb", book("Emma", 9))]));
+    for inputs in ["out/b.zip out", "out out/b.zip", "out/b.zip ./out"] {
+        let report = scratch.run(&format!("report {inputs} {SHELF} --format json")).json();
+        assert_eq!(report["messages"], 2, "{inputs}");
+    }
+}

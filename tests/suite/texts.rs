@@ -371,3 +371,12 @@ fn json_with_a_field_called_fields_is_no_report() {
     let diff = scratch.run("diff old.json new.json --proto m.proto --format json").json();
     assert_eq!([&diff["old_bytes"], &diff["new_bytes"]], [5, 7]);
 }
+
+#[test]
+fn a_schema_of_only_extensions_hides_no_built_in_type() {
+    let scratch = Scratch::new();
+    let extension = "extend perfetto.protos.TrackEvent { optional int32 lamp = 9900; }";
+    scratch.save("spans.json", SPAN).save("more.proto", extension);
+    let report = scratch.run("spans.json --proto more.proto --format json").json();
+    assert_eq!(report["fields"][0]["path"], "resource_spans");
+}

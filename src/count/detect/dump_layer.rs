@@ -16,8 +16,8 @@ use crate::input::{Encoding, Framing, Source};
 
 /// Binary data shows a control character within this many bytes, which saves decoding more.
 const TELLING_BYTES: usize = 100;
-/// Fewer digits than this that do not parse are taken for some other text, and not for a damaged dump.
-const MIN_DAMAGED_DUMP_BYTES: usize = 101;
+/// A text of up to this many bytes, whose digits do not parse, is not taken for a damaged dump.
+const SHORT_TEXT_BYTES: usize = 100;
 
 impl Search<'_> {
     /// Whether the user has named base64 or hex.
@@ -78,19 +78,19 @@ impl Search<'_> {
         }
     }
 
-    /// Tries a `text` that no notation reads whole, although most of its lines have been `found` to
-    /// be messages.
+    /// Tries a `text` in which no notation finds sound messages, although most of its lines have
+    /// been `found` to be messages when they are taken singly.
     ///
-    /// It is a damaged dump if some notation `decodes` it, and it begins with a message. Otherwise
-    /// its odd lines are words or a header. The result is then `None`, and `opening::open` refuses
-    /// the input with the number of the line.
+    /// It is read as lines if the user has asked for a dump, or if some notation gave a broken
+    /// trial and the first line is not the odd one. Otherwise the result is `None`, so that
+    /// `opening::open` can refuse the input with the number of the odd line.
     fn try_despite_odd_lines(
         &self,
         found: &MessageLines,
         text: &Head,
-        decodes: bool,
+        has_broken_trial: bool,
     ) -> Option<TrialLayer> {
-        let is_damaged_dump = decodes && found.first_odd != Some(1);
+        let is_damaged_dump = has_broken_trial && found.first_odd != Some(1);
         if !is_damaged_dump && !self.is_dump_asked() {
             return None;
         }
@@ -107,8 +107,10 @@ impl Search<'_> {
         TrialLayer { layer, fit: Fit::of(sample, self.candidates) }
     }
 
-    /// Tries `notation` on `text`, which is the head of `source` in UTF-8. The text is taken as
-    /// rows with ids, as wrapped messages, as a message on each line, or else as one run.
+    /// Tries `notation` on `text`, which is the head of `source` in UTF-8.
+    ///
+    /// A notation `WithIds` has only rows with ids, and one that is `Joined` only one run. Any
+    /// other is taken as wrapped messages, as a message on each line, or else as one run.
     fn try_notation(
         &self,
         notation: &'static Notation,
@@ -188,7 +190,7 @@ impl Search<'_> {
             }
             // Many digits that do not parse are a damaged dump. But prose is base64 too.
             Soundness::Broken => {
-                plain.head.bytes.len() >= MIN_DAMAGED_DUMP_BYTES && !is_prose(&plain.head.bytes)
+                plain.head.bytes.len() > SHORT_TEXT_BYTES && !is_prose(&plain.head.bytes)
             }
         }
     }

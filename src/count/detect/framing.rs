@@ -1,7 +1,8 @@
 //! Finding how the messages lie in bytes that need no more decoding.
 //!
-//! The favourite is the framing under which the head best fits a type. It is taken, unless the rest
-//! of the input parses only under another.
+//! A framing that the head proves is taken at once. Otherwise the favourite is the one under which
+//! the head best fits a type, and the end of a long first record may correct its byte order. Last,
+//! another reading that holds beyond the head may overrule the favourite.
 
 use std::cmp::Reverse;
 
@@ -89,8 +90,8 @@ impl<'h> FramingSearch<'h, '_> {
             if fit > to_beat {
                 favourite = framer;
                 to_beat = fit;
-                // This raises the bar for later rivals. Short gRPC frames also read as delimited
-                // records, which must not win only because the last frame is cut.
+                // A later rival with as many fields must now be exact to win. Otherwise short gRPC
+                // frames whose last is cut would lose to their reading as delimited records.
                 if self.head.is_whole && to_beat.soundness == Soundness::Unproven {
                     to_beat.soundness = Soundness::Likely;
                 }
@@ -131,8 +132,8 @@ impl<'h> FramingSearch<'h, '_> {
         }
     }
 
-    /// The framer that takes the place of the `favourite`, since the rest of the input speaks for it.
-    /// That is the best of the other `readings` that hold beyond the head, if the favourite does not.
+    /// The framer that takes the place of the `favourite`, if any. It is the best of the other
+    /// `readings` that hold beyond the head, if it wins a tie or the favourite does not hold.
     fn overruling_framer(
         &self,
         favourite: Framer,
@@ -141,7 +142,8 @@ impl<'h> FramingSearch<'h, '_> {
     ) -> Option<Framer> {
         let is_favourite =
             |reading: &&TrialReading| reading.framer.framing() == favourite.framing();
-        // A byte order that was chosen by the end of its first record may have no reading, and stands.
+        // `byte_order` may have chosen a framing that is not among the readings. That choice is
+        // final.
         let favourite = readings.iter().find(is_favourite)?;
         // Following a stream takes memory, so one that looks right is left alone.
         let is_stream = source.seekable_length().is_none();

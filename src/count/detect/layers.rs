@@ -46,6 +46,7 @@ enum Found {
 /// What is still to be found out about one input.
 #[derive(Clone, Copy)]
 pub struct Search<'s> {
+    /// What the user has asked for. `beneath` narrows it as layers come off.
     pub asked: Wrappers,
     pub candidates: Candidates<'s>,
     /// Whether the source holds the whole input. It does not while a layer is tried on the head.

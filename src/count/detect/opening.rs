@@ -42,7 +42,7 @@ pub(crate) fn open<'a>(
     if asked.framing != Framing::None
         && asked.encoding != Encoding::Binary
         && !reading.is_saved_profile()
-        && let Some(foreign) = reading.resembles()
+        && let Some(foreign) = reading.foreign_format()
         && !reading.is_credible(candidates)
         && !reading.outranks_magic(&mut source, asked.framing)
     {

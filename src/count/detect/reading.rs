@@ -143,7 +143,11 @@ impl Reading {
         RecordTypes::choose(schema, &self.sample(), given, first, is_member)
     }
 
-    /// Whether the bytes of `source` parse, or look like a damaged message of a candidate.
+    /// Whether `source`, which is a member of a folder or an archive, counts as protobuf.
+    ///
+    /// Zeros never do. A short input must parse exactly, or look like a damaged message of a
+    /// candidate. For a long one it is also enough that its head mostly parses, or that its lengths
+    /// hold beyond the head.
     pub fn holds_messages(&self, source: &mut Source, candidates: Candidates) -> bool {
         if self.text_type.is_some() {
             return true;
@@ -175,15 +179,16 @@ impl Reading {
     }
 
     /// The other format that the bytes look like, if any.
-    pub fn resembles(&self) -> Option<Foreign> {
+    pub fn foreign_format(&self) -> Option<Foreign> {
         if self.framer.notation.is_some() || self.text_type.is_some() {
             return None;
         }
         Foreign::resembled_by(&self.head.bytes)
     }
 
-    /// Whether the bytes are protobuf although they begin with another format's magic number. They are
-    /// if the user has `asked` for a framing, or if they parse well past the head.
+    /// Whether the bytes are protobuf although they begin with another format's magic number. With
+    /// an `asked` framing they are, unless the head is readable text. Otherwise they must parse
+    /// well past the head.
     pub(super) fn outranks_magic(&self, source: &mut Source, asked: Framing) -> bool {
         if asked != Framing::Auto {
             return !text::is_readable(&self.head.bytes);
@@ -199,7 +204,7 @@ impl Reading {
         }
     }
 
-    /// Whether there is reason to take the bytes for protobuf, whatever else they look like.
+    /// Whether the bytes stay protobuf, although they also look like text or another format.
     pub(super) fn is_credible(&self, candidates: Candidates) -> bool {
         let Fit { fields, soundness } = self.fit(candidates);
         // Short text often parses up to a field that seems to be cut.

@@ -9,7 +9,7 @@ use super::ranking::{
 use super::sample::Sample;
 use super::score::{self, Score};
 use crate::base::error::Result;
-use crate::count::dialect::{self, Evidence};
+use crate::count::dialect::{self, Evidence, KnownRoot};
 use crate::schema::{Root, Schema};
 
 /// The types that an input may be read as.
@@ -22,6 +22,15 @@ pub enum Candidates<'s> {
     Of(&'s Schema),
 }
 
+/// The built-in roots that are candidates beside the user's `own_types`. If there are any of those,
+/// only a root that users extend is.
+pub fn builtin_roots_beside(
+    own_types: &[Root],
+) -> impl Iterator<Item = &'static KnownRoot> + use<> {
+    let has_own = !own_types.is_empty();
+    dialect::roots().filter(move |known| !has_own || known.is_extended_by_users)
+}
+
 impl Candidates<'_> {
     /// The candidates with their scores. A built-in schema is loaded only if the sample has evidence
     /// of it, or if `all` are wanted.
@@ -31,9 +40,10 @@ impl Candidates<'_> {
             Self::Only(root) => return scored(vec![root.clone()], sample, outline),
             Self::Of(schema) => schema,
         };
-        let mut ranked = scored(schema.own_types(), sample, outline);
-        let has_own = !ranked.is_empty();
-        for known in dialect::roots().filter(|known| !has_own || known.is_extended_by_users) {
+        let own_types = schema.own_types();
+        let builtin_roots = builtin_roots_beside(&own_types);
+        let mut ranked = scored(own_types, sample, outline);
+        for known in builtin_roots {
             let evidence = evidence(known, sample);
             if (all || evidence > Evidence::None)
                 && ranked.iter().all(|own| &**own.root.name() != known.name)

@@ -2,7 +2,7 @@
 
 use super::names::{self, TopNames};
 use super::reading::Reading;
-use super::root::Candidates;
+use super::root::{Candidates, builtin_roots_beside};
 use super::sample::Head;
 use super::wrappers::Wrappers;
 use crate::base::error::Result;
@@ -18,7 +18,7 @@ use crate::schema::{Root, builtin};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Membership {
     /// The user has named it.
-    Given,
+    Alone,
     /// It lies in a folder or an archive.
     Member,
     /// It is a member that was not protobuf in the stored result that the run is compared with.
@@ -40,12 +40,12 @@ fn types_of(candidates: Candidates, is_wanted: impl Fn(&str) -> bool) -> Vec<Roo
         Candidates::Only(_) | Candidates::Raw => return Vec::new(),
         Candidates::Of(schema) => schema,
     };
-    // A `Struct` knows any name, and is among the user's types only because they import it.
     let mut types = schema.own_types();
+    let builtin_roots = builtin_roots_beside(&types);
+    // A `Struct` knows any name, and is among the user's types only because they import it.
     types.retain(|root| !builtin::is_well_known(root.name()) && is_wanted(root.name()));
-    for known in dialect::roots().filter(|known| is_wanted(known.name)) {
-        let is_candidate = known.is_extended_by_users || !schema.has_own_files();
-        if is_candidate && types.iter().all(|own| &**own.name() != known.name) {
+    for known in builtin_roots.filter(|known| is_wanted(known.name)) {
+        if types.iter().all(|own| &**own.name() != known.name) {
             types.extend(schema.root(known.name).ok());
         }
     }
@@ -60,7 +60,8 @@ pub fn is_written_as_json(type_name: &str) -> bool {
 fn first_json_record(source: &mut Source, reading: &Reading, asked: Wrappers) -> Option<Vec<u8>> {
     let may_be_records = match asked.framing {
         Framing::U32Be => true,
-        // The first four bytes of a message are a length too, and a string of JSON may follow them.
+        // Records are sought only if the bytes do not begin like a message, since the first four
+        // bytes of any message also read as a length.
         Framing::Auto => wire::header(&reading.head.bytes).is_err() && !reading.is_exact(),
         _ => false,
     };
@@ -68,6 +69,48 @@ fn first_json_record(source: &mut Source, reading: &Reading, asked: Wrappers) ->
         return None;
     }
     transcode::begins_json_records(source)
+}
+
+/// The start of an input, or of its first record, that has the look of this `syntax`.
+struct TextStart<'h> {
+    head: &'h [u8],
+    syntax: Syntax,
+    is_in_records: bool,
+}
+
+impl TextStart<'_> {
+    /// The types of an input that the user has named. It is taken as text, unless it is credible as
+    /// binary too, by its `reading`, and no type knows any of its names.
+    fn types_if_alone(&self, reading: &Reading, candidates: Candidates) -> Option<Vec<Root>> {
+        let Self { head, syntax, is_in_records } = *self;
+        let types = types_of(candidates, |_| true);
+        // A text that is all comment has no name to check.
+        let is_all_comment = syntax == Syntax::Text && syntax.first_name(head).is_none();
+        if is_in_records || is_all_comment || !reading.is_credible(candidates) {
+            return Some(types);
+        }
+        let names = TopNames::of(head, syntax);
+        if types.iter().any(|root| names.any_known_to(root)) { Some(types) } else { None }
+    }
+
+    /// The types of a member of a folder or an archive, which must show that it stands for a message.
+    /// It does if it begins as a format that tools write in JSON, or has the names of its given type.
+    fn types_if_member(&self, source: &mut Source, candidates: Candidates) -> Option<Vec<Root>> {
+        let Self { head, syntax, is_in_records } = *self;
+        let json_types = types_of(candidates, is_written_as_json);
+        let first_name = syntax.first_name(head).unwrap_or_default();
+        let knows_first_name = |root| transcode::knows(root, &first_name);
+        if syntax == Syntax::Json && json_types.iter().any(knows_first_name) {
+            return Some(json_types);
+        }
+        let Candidates::Only(root) = candidates else { return None };
+        let is_meant = if is_in_records {
+            TopNames::of(head, syntax).are_of(root)
+        } else {
+            names::is_meant_as(source, syntax, root)
+        };
+        if is_meant { Some(vec![root.clone()]) } else { None }
+    }
 }
 
 impl Textual {
@@ -91,50 +134,27 @@ impl Textual {
         let textual = |syntax, types| Some(Self { syntax, is_in_records, types, is_type_given });
 
         if let Some(forced) = Syntax::asked_by(asked.encoding) {
-            if membership != Membership::Given && seen != Some(forced) {
+            if membership != Membership::Alone && seen != Some(forced) {
                 return None;
             }
             return textual(forced, types_of(candidates, |_| true));
         }
         let syntax = seen?;
         let has_other_framing = asked.framing != Framing::Auto && !is_in_records;
-        if has_other_framing
-            || membership == Membership::OtherMember
-            || Foreign::is_other_text(head)
-        {
+        if has_other_framing || Foreign::is_other_text(head) {
             return None;
         }
         // A line break is also the tag of field 1, whose string may hold any text.
         if head.starts_with(b"\n") && reading.is_exact() && reading.fit(candidates).fields > 0 {
             return None;
         }
-        if membership == Membership::Given {
-            let types = types_of(candidates, |_| true);
-            let is_all_comment = syntax == Syntax::Text && syntax.first_name(head).is_none();
-            let may_be_binary =
-                !is_in_records && !is_all_comment && reading.is_credible(candidates);
-            if may_be_binary {
-                let names = TopNames::of(head, syntax);
-                if !types.iter().any(|root| names.any_known_to(root)) {
-                    return None;
-                }
-            }
-            return textual(syntax, types);
-        }
-        let json_types = types_of(candidates, is_written_as_json);
-        let first_name = syntax.first_name(head).unwrap_or_default();
-        let knows_first_name = |root| transcode::knows(root, &first_name);
-        if syntax == Syntax::Json && json_types.iter().any(knows_first_name) {
-            return textual(syntax, json_types);
-        }
-        // Any other member is parsed only as the type that it has been given.
-        let Candidates::Only(root) = candidates else { return None };
-        let is_meant = if is_in_records {
-            TopNames::of(head, syntax).are_of(root)
-        } else {
-            names::is_meant_as(source, syntax, root)
+        let start = TextStart { head, syntax, is_in_records };
+        let types = match membership {
+            Membership::Alone => start.types_if_alone(reading, candidates)?,
+            Membership::Member => start.types_if_member(source, candidates)?,
+            Membership::OtherMember => return None,
         };
-        if is_meant { textual(syntax, vec![root.clone()]) } else { None }
+        textual(syntax, types)
     }
 
     /// `wrappers` are those that have been taken off `source`.

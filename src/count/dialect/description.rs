@@ -35,16 +35,19 @@ pub struct Dialect {
     pub is_written_as_json: bool,
     /// Whether its writers put any bytes in a `string`, so that those do not count against its type.
     pub has_binary_strings: bool,
-    /// If one file of its JSON may hold several of its types: each key that a message can begin
-    /// with, and the full name of the type that has it. The schema of the last has them all.
+    /// For a format whose JSON files may mix root types: each first key of a message, with the full
+    /// name of the type that it shows, such as `resourceSpans` for OTLP's request of traces. The
+    /// schema of the last type must define all the others.
     pub json_types: &'static [(&'static str, &'static str)],
     /// The full names of the bytes fields that its JSON has in hex, each with the length of an id.
     pub hex_ids: &'static [(&'static str, usize)],
-    /// Gives the full name of the type for an envelope's version and kind.
+    /// For Kubernetes: gives the full name of the type for an object's `apiVersion` and `kind`.
     pub type_of_kind: Option<fn(&str, &str) -> String>,
-    /// A package whose readers take only the packing that a field declares, and how to say so.
+    /// A package whose readers take only the packing that a field declares, and the caveat that
+    /// `advise` gives when it suggests packing a field there.
     pub rejects_packing: Option<(&'static str, &'static str)>,
-    /// The full names of the fields without which the rest makes no sense.
+    /// The full names of the fields, or of the messages, that the rest of an input depends on. A
+    /// trim that drops one cannot keep the meaning of the rest.
     pub needed: &'static [&'static str],
     // Each of the rest is a feature that few formats have. Its type says what it is.
     pub mending: Option<Mending>,
@@ -112,6 +115,8 @@ impl Dialect {
 }
 
 /// A message that holds many events of some kinds, in place of one message for each.
+/// `CompactSched`, for example, stands in for the `event` fields of its bundle whose kind is
+/// `sched_switch` or `sched_waking`.
 #[derive(Debug)]
 pub struct CompactForm {
     pub type_name: &'static str,

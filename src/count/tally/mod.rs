@@ -3,6 +3,9 @@
 //! A tally knows no schema and no option, and borrows nothing. Tallies merge exactly, which is how
 //! the counts of threads come together. Guesses are kept as votes, since two inputs together can
 //! decide one differently from either alone.
+//!
+//! A size is first counted in `cells`, which are quick to add to. What a merge brings is kept in
+//! `packed`, which is small. `sizes` adds the two up.
 
 mod cells;
 mod findings;
@@ -29,9 +32,10 @@ use crate::base::wire::Tag;
 /// Where a node counts until its sizes are packed.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct NodeCells {
-    /// What headers took beyond the shortest encoding of their tag.
+    /// The bytes of headers beyond their shortest tag: length prefixes, and any padding of a tag.
     extra_header_bytes: u64,
     pub payloads: CellRun,
+    /// For each occurrence of an entered message, the sum of the headers of its fields.
     pub child_headers: CellRun,
 }
 
@@ -146,7 +150,8 @@ impl Tally {
         self.children.find(hash(&self.hasher, parent, step), is_wanted).copied()
     }
 
-    /// The step to `node`, with the name in place of an id. Siblings may then have the same.
+    /// The step to `node`. A value that was counted by an id, such as a thread's, has its name
+    /// instead, so two siblings may have equal steps.
     pub fn named_step(&self, node: NodeId) -> Step {
         match self.findings.id_names.get(&node) {
             Some(name) => Step::Value(name.clone()),
@@ -199,7 +204,8 @@ impl Tally {
         self.node_cells[id.index()].extra_header_bytes += bytes;
     }
 
-    /// Whether any field with a length prefix has been counted at the node itself.
+    /// Whether any header at the node itself was longer than its shortest tag, as one with a length
+    /// prefix is.
     pub fn has_prefixes(&self, id: NodeId) -> bool {
         self.node_cells[id.index()].extra_header_bytes > 0
     }
@@ -215,18 +221,19 @@ impl Tally {
         );
     }
 
-    /// Adds to what the node's own bytes cost after compression, in parts of a byte.
-    pub fn charge(&mut self, id: NodeId, parts: u64) {
-        if parts == 0 {
+    /// Adds to what the node's own bytes cost after compression. `PARTS_PER_BYTE` of `cost` are one
+    /// byte.
+    pub fn charge(&mut self, id: NodeId, cost: u64) {
+        if cost == 0 {
             return;
         }
         if self.costs.len() <= id.index() {
             self.costs.resize(id.index() + 1, 0);
         }
-        self.costs[id.index()] = self.costs[id.index()].saturating_add(parts);
+        self.costs[id.index()] = self.costs[id.index()].saturating_add(cost);
     }
 
-    /// What the node's own bytes cost after compression, in parts of a byte.
+    /// What the node's own bytes cost after compression, in the same unit.
     pub fn cost_of(&self, id: NodeId) -> u64 {
         self.costs.get(id.index()).copied().unwrap_or(0)
     }

@@ -177,6 +177,7 @@ impl<'v> Encoder<'v> {
         if field.declared.wire_form == WireForm::Delimited {
             put_tag(field.declared.number, END_GROUP, &mut self.out);
         } else if length == 0 && field.scalar == Scalar::Bytes {
+            // This is the `value` of an `Any`, which is left out if it is empty.
             self.go_back_to(message.outside);
         } else if length < 0x80 {
             self.out[inside.bytes - 1] = length as u8;

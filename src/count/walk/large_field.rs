@@ -15,88 +15,130 @@ use crate::count::tally::{NodeId, Step};
 /// stays opaque, with a warning.
 const WRAPPER_HEAD_BYTES: u64 = MAX_BATCH_BYTES as u64;
 
+/// A large field that has been looked into.
+struct LargeField {
+    header: Header,
+    offset: u64,
+    /// Where it counts. If it is split, that is the node of its value.
+    node: NodeId,
+    external: u64,
+    is_root: bool,
+    /// Whether the tracker has resolved keys for it. Otherwise it has those of the message around it.
+    has_own_keys: bool,
+}
+
 impl<P: Probe> Worker<'_, '_, P> {
-    /// Enters or counts a field that is too large for a batch. A wrapper can be inflated only whole,
-    /// so it is returned as a batch of its own.
+    /// Enters or counts the field of `parent` that has `header`, and is too large for a batch. Only
+    /// one that is compressed is returned, as a batch of its own, since it must be inflated whole.
     pub(super) fn large_field<'a>(
         &mut self,
         splitter: &mut Splitter<'a, Route>,
         parent: NodeId,
         header: Header,
     ) -> Option<Batch<'a>> {
-        let offset = splitter.position();
-        let is_root = splitter.open_messages().is_empty();
-        if let Some(batch) = self.take_wrapper(splitter, header) {
+        if let Some(batch) = self.take_compressed_packets(splitter, header) {
             return Some(batch);
         }
-        if let Some(batch) = self.take_wrapped_message(splitter, parent, header) {
+        if let Some(batch) = self.take_wrapped_bytes_field(splitter, parent, header) {
             return Some(batch);
         }
-        let counter = &mut self.handler.counter;
-        let field =
-            if is_root { parent } else { counter.child(parent, &Step::Field(header.tag))? };
-        let inherited = splitter.open_messages().last().and_then(|open| open.route.answers.clone());
-        let rule = counter.paths[field];
-        let position = offset + header.bytes as u64;
-        let most =
-            if rule.hook == Hook::Descriptors { MAX_DESCRIPTOR_BYTES as u64 + 1 } else { u64::MAX };
-        let mut node = field;
-        let mut external = 0;
-        if rule.holds_self_reports {
-            let bytes = splitter.peek_field(header, SelfReport::MAX_BYTES as u64, |_| false);
-            self.handler.note_self_report(field, &bytes[header.bytes..]);
-        }
-        if rule.looks_ahead() {
-            let bytes = splitter.peek_field(header, most, |_| false);
-            let is_whole = (bytes.len() - header.bytes) as u64 >= header.payload;
-            let next_field = NextField { header, bytes, position: offset, ends_piece: false };
-            node = self.handler.handle(field, &next_field)?;
-            let is_entered = self.handler.counter.paths[node].action != Action::Skip;
-            if is_whole && (rule.refers == Some(Refers::Itself) || !is_entered) {
-                external = self.handler.external_data(field, node, &next_field, true);
+        if let Some(field) = self.look_into(splitter, parent, header) {
+            if self.handler.counter.paths[field.node].action == Action::Skip {
+                self.skip_large(splitter, &field);
+            } else {
+                self.enter_large(splitter, parent, &field);
             }
         }
-        if external > 0 {
-            self.handler.counter.note(Entry::Fields { headers: 0, growth: external as i64 });
-        }
-        let counter = &mut self.handler.counter;
-        let action = counter.paths[node].action;
-        if action != Action::Skip {
-            let answers = if rule.hook == Hook::TrackedKeys {
-                Some(self.handler.keys.resolver.answers().clone())
-            } else {
-                inherited
-            };
-            let route = Route { steps: counter.paths.tally.steps(parent, node), answers };
-            let is_guess = action == Action::Guess;
-            with_observer(counter, self.handler.part, node, false, |observer| {
-                splitter.enter(header, route, is_guess, observer)
-            });
-            counter.note(Entry::Opened { node, offset, header });
-            counter.watcher.open(&counter.paths, node, position);
-            return None;
-        }
-        let wants_payload = counter.watcher.wants_payload(&counter.paths, node, header.payload);
-        let feeds = wants_payload && !header.tag.starts_group();
-        let (headers, payload) =
-            with_observer(counter, self.handler.part, node, feeds, |observer| {
-                splitter.skip(header, observer)
-            })?;
-        counter.watcher.pass(node, ByteRole::Leaf, &[]);
-        let prefix = header.prefix as u64;
-        counter.count_leaf(
-            &Occurrence { node, offset, header: headers, prefix, payload, external, position },
-            None,
-        );
-        if is_root {
-            counter.watcher.end_record();
-        }
-        counter.note(Entry::Fields { headers, growth: 0 });
         None
     }
 
-    /// The large field of `parent` that has `header` as a batch, if it holds a wrapped message.
-    fn take_wrapped_message<'a>(
+    /// Reads as much of a large field as its rule needs, without moving past it. The result is `None`
+    /// if it counts nowhere.
+    fn look_into(
+        &mut self,
+        splitter: &mut Splitter<Route>,
+        parent: NodeId,
+        header: Header,
+    ) -> Option<LargeField> {
+        let offset = splitter.position();
+        // A root message comes here as a field with tag 0, and counts at its part.
+        let is_root = splitter.open_messages().is_empty();
+        let counter = &mut self.handler.counter;
+        let field_node =
+            if is_root { parent } else { counter.child(parent, &Step::Field(header.tag))? };
+        let rule = counter.paths[field_node];
+        if rule.holds_self_reports {
+            let bytes = splitter.peek_field(header, SelfReport::MAX_BYTES as u64, |_| false);
+            self.handler.note_self_report(field_node, &bytes[header.bytes..]);
+        }
+        let has_own_keys = rule.hook == Hook::TrackedKeys;
+        let mut field =
+            LargeField { header, offset, node: field_node, external: 0, is_root, has_own_keys };
+        if !rule.looks_ahead() {
+            return Some(field);
+        }
+
+        let most =
+            if rule.hook == Hook::Descriptors { MAX_DESCRIPTOR_BYTES as u64 + 1 } else { u64::MAX };
+        let bytes = splitter.peek_field(header, most, |_| false);
+        let is_whole = (bytes.len() - header.bytes) as u64 >= header.payload;
+        let next_field = NextField { header, bytes, position: offset, ends_piece: false };
+        field.node = self.handler.handle(field_node, &next_field)?;
+        let is_entered = self.handler.counter.paths[field.node].action != Action::Skip;
+        if is_whole && (rule.refers == Some(Refers::Itself) || !is_entered) {
+            let is_in_open_message = true;
+            field.external =
+                self.handler.external_data(field_node, field.node, &next_field, is_in_open_message);
+        }
+        if field.external > 0 {
+            self.handler.counter.note(Entry::Fields { headers: 0, growth: field.external as i64 });
+        }
+        Some(field)
+    }
+
+    /// Opens a message, whose fields then come as later pieces.
+    fn enter_large(&mut self, splitter: &mut Splitter<Route>, parent: NodeId, field: &LargeField) {
+        let LargeField { header, offset, node, .. } = *field;
+        let answers = if field.has_own_keys {
+            Some(self.handler.keys.resolver.answers().clone())
+        } else {
+            splitter.open_messages().last().and_then(|open| open.route.answers.clone())
+        };
+        let counter = &mut self.handler.counter;
+        let route = Route { steps: counter.paths.tally.steps(parent, node), answers };
+        let is_guess = counter.paths[node].action == Action::Guess;
+        with_observer(counter, self.handler.part, node, false, |observer| {
+            splitter.enter(header, route, is_guess, observer)
+        });
+        counter.note(Entry::Opened { node, offset, header });
+        counter.watcher.open(&counter.paths, node, offset + header.bytes as u64);
+    }
+
+    /// Moves past a leaf, and counts it. If it is damaged or cut, later pieces say so instead.
+    fn skip_large(&mut self, splitter: &mut Splitter<Route>, field: &LargeField) {
+        let LargeField { header, offset, node, external, .. } = *field;
+        let counter = &mut self.handler.counter;
+        let wants_payload = counter.watcher.wants_payload(&counter.paths, node, header.payload);
+        let feeds = wants_payload && !header.tag.starts_group();
+        let sizes = with_observer(counter, self.handler.part, node, feeds, |observer| {
+            splitter.skip(header, observer)
+        });
+        let Some((headers, payload)) = sizes else { return };
+        counter.watcher.pass(node, ByteRole::Leaf, &[]);
+        let prefix = header.prefix as u64;
+        let position = offset + header.bytes as u64;
+        let occurrence =
+            Occurrence { node, offset, header: headers, prefix, payload, external, position };
+        counter.count_leaf(&occurrence, None);
+        if field.is_root {
+            counter.watcher.end_record();
+        }
+        counter.note(Entry::Fields { headers, growth: 0 });
+    }
+
+    /// The large field as a batch, if it is a bytes field that has been given a message type, and
+    /// begins with a codec's magic number or a Kubernetes envelope.
+    fn take_wrapped_bytes_field<'a>(
         &self,
         splitter: &mut Splitter<'a, Route>,
         parent: NodeId,
@@ -114,8 +156,8 @@ impl<P: Probe> Worker<'_, '_, P> {
         if is_wrapped { splitter.take_field(header) } else { None }
     }
 
-    /// The large field that has `header` as a batch, if it may be a wrapper that can be inflated.
-    fn take_wrapper<'a>(
+    /// The large field as a batch, if it may be a trace's packet that holds compressed ones.
+    fn take_compressed_packets<'a>(
         &self,
         splitter: &mut Splitter<'a, Route>,
         header: Header,

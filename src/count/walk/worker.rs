@@ -41,7 +41,8 @@ pub struct InputContext {
 pub struct Worker<'f, 'p, P: Probe> {
     pub handler: Handler<'f, 'p, P>,
     input: Option<usize>,
-    /// The serial and node of each open message. The node is `None` where nothing counts.
+    /// The serial and the node of each open message. A serial is a number that no other message of
+    /// the input has. The node is `None` where nothing counts.
     open: Vec<(u64, Option<NodeId>)>,
     inflate_buffer: Vec<u8>,
     /// The serial of the open message and the offset at which `matches` were found, until the next
@@ -124,7 +125,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         counter.fast_path.tag_with_shapes(&counter.paths, message?)
     }
 
-    /// Matches the fields of a claim that was made by [`Self::tag_to_match`].
+    /// Matches the fields of a claim, which have the tag that [`Self::tag_to_match`] gave.
     pub fn match_claim(&mut self, claim: &Claim) {
         self.handler.counter.fast_path.find_matches(&claim.bytes, &mut self.matches);
         self.matched_at = self.open.last().map(|&(serial, _)| (serial, claim.offset));
@@ -147,7 +148,9 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                 self.handler.use_part_of_header(*hash, || Some(hint.clone()));
             }
         }
-        let message = self.innermost(splitter);
+        // `message` is where the innermost open message counts, if it counts at all. `holder` is
+        // the nearest open message that does count, or else the part.
+        let message = self.catch_up_with_open_messages(splitter);
         let part = self.handler.part;
         let holder = self.open.iter().rev().find_map(|&(_, node)| node).unwrap_or(part);
         let is_wanted =
@@ -163,11 +166,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let piece = with_observer(counter, part, holder, false, |observer| {
             splitter.next(is_wanted, observer)
         });
-        let mut taken = TakenPiece {
-            batch: None,
-            is_matched: false,
-            ends_input: matches!(piece, Piece::Ended { .. }),
-        };
+        // A listener has heard the bytes that the splitter passed over. Only now is it known whose they are.
         match &piece {
             &Piece::Extra { extra, .. } => counter.pass_extra(part, extra, ByteRole::Reassign, &[]),
             Piece::Damage(rest) | Piece::Cut { tail: rest, .. } if rest.bytes > 0 => {
@@ -175,39 +174,49 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
             }
             _ => {}
         }
-        match (piece, message) {
-            (Piece::Batch(batch), _) => taken.batch = message.map(|node| (batch, node)),
-            (Piece::Large(header), Some(node)) => {
-                taken.batch = self.large_field(splitter, node, header).map(|batch| (batch, node));
-            }
-            (Piece::Large(_), None) => {}
-            (Piece::Extra { extra: Extra::Compressed, offset, bytes }, _) => {
+        let ends_input = matches!(piece, Piece::Ended { .. });
+        let batch = self.count_unless_batch(splitter, piece, message);
+        TakenPiece { batch: batch.zip(message), is_matched: false, ends_input }
+    }
+
+    /// Counts a `piece` that lies in `message`. If it is or gives a batch, that is returned instead,
+    /// to be walked once the splitter has been given back.
+    fn count_unless_batch<'a>(
+        &mut self,
+        splitter: &mut Splitter<'a, Route>,
+        piece: Piece<'a>,
+        message: Option<NodeId>,
+    ) -> Option<Batch<'a>> {
+        let part = self.handler.part;
+        let counter = &mut self.handler.counter;
+        match piece {
+            Piece::Batch(batch) => return Some(batch),
+            Piece::Large(header) => return self.large_field(splitter, message?, header),
+            // The splitter hands out any smaller compressed record as a batch.
+            Piece::Extra { extra: Extra::Compressed, offset, bytes } => {
                 let framer = splitter.framer();
                 self.batch_walker().opaque_message(framer, offset, bytes, &InflateError::TooLarge);
                 self.counter().watcher.end_record();
             }
-            (Piece::Extra { extra, offset, bytes }, _) => {
+            Piece::Extra { extra, offset, bytes } => {
                 counter.count_extra(part, extra, offset, bytes);
             }
-            (Piece::Opaque(0), _) => {}
-            (Piece::Opaque(bytes), _) => {
-                counter.count_leaf(&Occurrence::bare(part, 0, bytes), None)
-            }
-            (Piece::Damage(rest), Some(message)) => counter.count_damage(message, rest),
-            (Piece::Damage(_), None) => {}
-            (Piece::Closed { end, end_tag, is_text }, _) => {
+            Piece::Opaque(0) => {}
+            Piece::Opaque(bytes) => counter.count_leaf(&Occurrence::bare(part, 0, bytes), None),
+            Piece::Damage(rest) => counter.count_damage(message?, rest),
+            Piece::Closed { end, end_tag, is_text } => {
                 let growth = message.map_or(0, |node| self.handler.end_open_message(node));
                 if growth > 0 {
                     self.counter().note(Entry::Fields { headers: 0, growth: growth as i64 });
                 }
                 self.counter().note(Entry::Closed { end, end_tag, is_text });
             }
-            (Piece::Cut { end, tail }, _) => {
+            Piece::Cut { end, tail } => {
                 // The tail is counted once guesses are resolved, but a probe must see it now.
-                if let Some(holder) = message
+                if let Some(message) = message
                     && tail.bytes > 0
-                    && counter.paths[holder].guess_depth.is_none()
-                    && let Some(node) = counter.child(holder, &Step::Extra(Extra::Damaged))
+                    && counter.paths[message].guess_depth.is_none()
+                    && let Some(node) = counter.child(message, &Step::Extra(Extra::Damaged))
                 {
                     let occurrence = Occurrence::bare(node, tail.offset, tail.bytes);
                     counter.watcher.leaf(&counter.paths, &occurrence, None);
@@ -215,12 +224,12 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                 }
                 counter.note(Entry::Cut { end, tail });
             }
-            (Piece::Ended { end, ending }, _) => {
+            Piece::Ended { end, ending } => {
                 counter.note_watched();
                 counter.note(Entry::Ended { end, ending });
             }
         }
-        taken
+        None
     }
 
     /// Walks the batch of a piece, unless it has none or that has been done.
@@ -251,8 +260,9 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         }
     }
 
-    /// The node of the innermost open message, or the part if none is open.
-    fn innermost(&mut self, splitter: &Splitter<Route>) -> Option<NodeId> {
+    /// Finds the nodes and the tracked keys of the messages that other threads have opened. It
+    /// returns the node of the innermost, or the part if none is open.
+    fn catch_up_with_open_messages(&mut self, splitter: &Splitter<Route>) -> Option<NodeId> {
         let messages = splitter.open_messages();
         let known = &mut self.open;
         let part = self.handler.part;

@@ -125,6 +125,7 @@ fn search_folder(
             }
         }
     }
+    // A folder that a glob has found, which has a base, may be empty.
     if found.len() == found_before && location.base.is_none() {
         return Err(Error::usage(format!("the folder {} holds no files", folder.display())));
     }
@@ -176,6 +177,8 @@ fn one_for_each_file(mut found: Vec<FoundName>) -> Vec<LooseFile> {
             files.push(file);
             continue;
         };
+        // A file that the user has named is read as such, although a folder has it too.
+        first.is_member &= file.is_member;
         if !first.names.contains(&file.names[0]) {
             first.names.extend(file.names);
         }

@@ -190,7 +190,8 @@ fn chosen_files(zip: Arc<Archive>, selector: &Selector) -> Result<Inputs<'static
     Ok(Box::new(inputs.chain(fault)))
 }
 
-/// The members that `selector` takes, in order of path. A fault of the zip comes last.
+/// The members that `selector` takes: in order of path or, if the zip has lost its index, as they
+/// are stored. A fault of the zip comes last.
 pub fn files(zip: Arc<Archive>, selector: &Selector) -> Inputs<'static> {
     chosen_files(zip, selector)
         .unwrap_or_else(|error| Box::new([Input::failure(error)].into_iter()))

@@ -73,8 +73,8 @@ impl CheckReport {
 }
 
 impl Profiler<'_> {
-    /// Holds `inputs` to the limits of `budgets`. Growth is measured from `baseline`, which is
-    /// narrowed as the inputs are.
+    /// Holds `inputs` to the limits of `budgets`. Growth is measured from `baseline`, to which the
+    /// inputs' choice of files applies too.
     ///
     /// The budget file decides how files are read, so of the profiler only the schema and the
     /// threads matter. If no limit is exceeded, but one may be by bytes that were not seen, that is
@@ -110,17 +110,21 @@ impl Profiler<'_> {
         refusals::require_protobuf(budgets, &now, &files_by_budget)?;
         measurer.remarks.warnings.extend(files_without_paths(budgets, &now));
 
-        let mut with_paths = files_to_explain(&judgements);
+        // Measuring may have kept only each file's amounts. To explain a breach or a change, such
+        // files are read again for their field paths.
+        let mut to_explain = files_to_explain(&judgements);
         let mut compared = None;
-        if baseline.is_some() && !(old.is_unlisted() && now.files.len() > 1) {
+        // A report that is too old to list its files cannot be compared with several one by one.
+        let can_pair_files = !old.is_unlisted() || now.files.len() <= 1;
+        if baseline.is_some() && can_pair_files {
             let files = compared.insert(ComparedFiles::new(budgets, &now, &old));
             let sides = Sides { old: &old.side, new: &now };
-            with_paths.old.extend(files.needing_paths(Side::Old, sides));
-            with_paths.new.extend(files.needing_paths(Side::New, sides));
+            to_explain.old.extend(files.needing_paths(Side::Old, sides));
+            to_explain.new.extend(files.needing_paths(Side::New, sides));
         }
-        measurer.add_paths(inputs, Side::New, those_at(&mut now, &with_paths.new))?;
+        measurer.add_paths(inputs, Side::New, those_at(&mut now, &to_explain.new))?;
         if let Some(old_files) = baseline {
-            measurer.add_paths(old_files, Side::Old, those_at(&mut old.side, &with_paths.old))?;
+            measurer.add_paths(old_files, Side::Old, those_at(&mut old.side, &to_explain.old))?;
         }
         records::add_largest(&measurer, inputs, &now, &mut judgements)?;
 
@@ -169,7 +173,7 @@ impl Profiler<'_> {
     }
 }
 
-/// The warning about the files under a path's budget that are not protobuf.
+/// The warning about files that are not protobuf, although a budget for a field path covers them.
 fn files_without_paths(budgets: &BudgetFile, now: &MeasuredSide) -> Option<String> {
     let has_path = |file: &MeasuredFile| {
         file.budgets_in(budgets).iter().any(|(_, budget)| budget.path.is_some())
@@ -182,7 +186,8 @@ fn files_without_paths(budgets: &BudgetFile, now: &MeasuredSide) -> Option<Strin
     Some(format!("{files} did not read as protobuf, and so can have no path; the first is {first}"))
 }
 
-/// The indexes of the files whose paths the breaches need. A sum of too many files goes without.
+/// The indexes of the files whose field paths the breaches need. A breach goes without if its files
+/// would take the total past `MAX_EXPLAINED_FILES`.
 fn files_to_explain(judgements: &[Judgement]) -> Sides<AHashSet<usize>> {
     let mut explained = Sides::<AHashSet<usize>>::default();
     for Judgement { verdict, files, .. } in judgements {

@@ -17,7 +17,8 @@ use crate::profile::unseen::UnseenPlace;
 use crate::profile::{Profile, has_doubtful_type};
 use crate::run::Run;
 
-/// Each budget has a bit in a word, and one more bit is for the unknown fields.
+/// Each budget has a bit in a word. One more bit is for the outermost unknown fields, whose bytes
+/// tell whether a file's type is in doubt, as they do in `coverage`.
 const MAX_BUDGETS: usize = u64::BITS as usize - 1;
 
 fn is_wildcard(token: &Token) -> bool {
@@ -25,7 +26,7 @@ fn is_wildcard(token: &Token) -> bool {
 }
 
 /// Whether `pattern` matches only fields that the schema names.
-fn is_in_schema(pattern: &Pattern) -> bool {
+fn has_only_names_and_wildcards(pattern: &Pattern) -> bool {
     let tokens = pattern.tokens();
     tokens.iter().all(|token| token.is_name() || is_wildcard(token))
         && tokens.last().is_some_and(Token::is_name)
@@ -38,8 +39,11 @@ pub fn measure(
     run: &Run,
     inputs: Inputs,
 ) -> Result<Option<(Profile, Vec<MeasuredFile>)>> {
+    // This has one budget for each distinct measurement, in the order of `resolved_budgets`.
     let budgets = &file.measured_budgets()[..];
-    let is_simple = |budget: &&Budget| budget.per.is_none() && budget.patterns().all(is_in_schema);
+    let is_simple = |budget: &&Budget| {
+        budget.per.is_none() && budget.patterns().all(has_only_names_and_wildcards)
+    };
     if file.options.cost.is_some() || budgets.len() > MAX_BUDGETS || !budgets.iter().all(is_simple)
     {
         return Ok(None);
@@ -85,7 +89,8 @@ pub fn measure(
     Ok(Some((profile, measured)))
 }
 
-/// Whether a budget has unseen bytes in the rows of `profile`, which do not say in which file.
+/// Whether a budget has unseen bytes in a row of `profile`. Rows sum all files, so those bytes
+/// cannot be put down to one.
 fn has_unseen_rows(resolved: &ResolvedBudget, profile: &Profile) -> bool {
     if !resolved.budget.needs_messages() {
         return false;
@@ -105,7 +110,9 @@ struct AmountsWatcher<'b> {
     budgets: &'b [&'b Budget],
     /// For each node, a bit for each amount that its occurrences add to.
     matches: Vec<u64>,
-    /// For each node and budget, how far the path has come. It is `None` at or beneath a match.
+    /// How much of each budget's pattern each node's path has matched, at `node * budgets.len() +
+    /// budget`. It is `None` at or beneath a match, so that no byte counts twice, and for a budget
+    /// with no pattern.
     progress: Vec<Option<MatchProgress>>,
     /// One for each budget, and then one for the unknown fields.
     amounts: Vec<Amount>,
@@ -139,7 +146,8 @@ impl<'b> AmountsWatcher<'b> {
     fn add_node(&mut self, paths: &Paths, id: NodeId) -> u64 {
         let node = &paths.tally[id];
         let label = paths.label_of(id);
-        // A split message is counted at its value.
+        // An occurrence of a split message comes at the node of its value, and not at that of its
+        // field. So the value takes the field's matches.
         let mut matches =
             if matches!(node.step, Step::Value(_)) { self.matches[node.parent.index()] } else { 0 };
         for (index, budget) in self.budgets.iter().enumerate() {

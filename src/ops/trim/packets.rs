@@ -22,6 +22,8 @@ pub enum Taken {
     Completed,
 }
 
+/// Finds the packets among the marks. A run of marks is what a listener hears in one call, and a
+/// packet may span several.
 pub struct Packets<'a> {
     pub lookup: DropLookup<'a>,
     /// For each node, whether it is that of packets.
@@ -122,7 +124,7 @@ impl<'a> Packets<'a> {
     }
 }
 
-/// Whether `node` is the field of packets or one of its values. It is `None` outside a trace.
+/// The result is `Some(true)` if `node` is the field of a trace's packets, or one of its values.
 fn is_packet(paths: &Paths, node: NodeId) -> Option<bool> {
     if paths[node].depth != 1 {
         return Some(false);

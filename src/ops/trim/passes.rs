@@ -136,6 +136,8 @@ impl<'t, 's> Passes<'t, 's> {
         writer: Option<&mut OutputWriter>,
         summary: &mut Summary,
     ) -> Result<(u64, Vec<TrimmedCost>)> {
+        // These editors only learn the new lengths of large messages. `again` hands those on to
+        // editors that have real sinks.
         let no_sink = || Sink::new(self.run.meters(&[]), None);
         let measuring = Editor::new(&self.dropped, Packing::Inflated, no_sink());
         let mut writing = None;

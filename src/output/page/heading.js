@@ -70,19 +70,28 @@ function remark(kind, heading, lines, { isOpen = true } = {}) {
   byId("remarks").append(box);
 }
 
-/** Whether the rows beneath `row` say better than it does what changed. @param {Row} row */
+/** A part that is at least this share of a whole stands for it. */
+const NEARLY_ALL = 0.8;
+/** A row with more than this share of all movement would only repeat the title. */
+const BROAD_SHARE = 1 / 3;
+
+/**
+ * Whether the rows beneath `row` say better than it does what changed. A row's movement is what grew and shrank in it, added up
+ * without signs.
+ * @param {Row} row
+ */
 function isToldBeneath(row) {
   const change = Math.abs(deltaOf(row));
   const isMostlyOwn = sum(row.children, (child) => child.movement) < change / 2;
   if (isMostlyOwn) return false;
-  const isMatchedBeneath = row.children.some((child) => child.largestChange >= 0.8 * change);
-  // A row with this much of all that moved would only repeat the title. One that is new or removed is a single change.
+  const isMatchedBeneath = row.children.some((child) => child.largestChange >= NEARLY_ALL * change);
+  // A new or a removed row reads best as one change, unless it is nearly all that moved.
   const isOnOneSide = presence(row) !== null;
-  const isBroad = row.movement > root.movement * (isOnOneSide ? 0.8 : 1 / 3);
+  const isBroad = row.movement > root.movement * (isOnOneSide ? NEARLY_ALL : BROAD_SHARE);
   return isMatchedBeneath || isBroad;
 }
 
-/** The deepest rows that hold the largest changes, up or down. None lies in another. */
+/** The deepest rows that hold the largest changes, up or down. None lies in another. Outside a diff there are none. */
 function largestChanges() {
   const deepest = [];
   const pending = [...root.children];

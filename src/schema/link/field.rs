@@ -118,6 +118,8 @@ pub fn define_field(
         Some(index) if !is_proto3_optional => oneofs.get(index).cloned(),
         _ => None,
     };
+    // The `.proto` parser also uses this flag for an edition's `field_presence`, since prost-types
+    // has no features.
     match stated.is_optional {
         Some(true) => syntax.has_presence = true,
         Some(false) if syntax.has_edition => syntax.has_presence = false,

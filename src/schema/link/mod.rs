@@ -85,8 +85,8 @@ struct Linker<'d, 'a> {
 }
 
 impl Definitions {
-    /// Adds the files of sound descriptor `sets`. What is already defined stays as it is, and keeps
-    /// its id. Returns how many types there were after each set.
+    /// Adds the files of sound descriptor `sets`. A type that is already defined keeps its id and
+    /// its fields, and may gain more. Returns how many types there were after each set.
     pub(super) fn link<'a>(&mut self, sets: impl IntoIterator<Item = SetToLink<'a>>) -> Vec<usize> {
         let mut linker = Linker::new(self, usize::MAX);
         let mut counts = Vec::new();
@@ -254,7 +254,8 @@ impl<'d, 'a> Linker<'d, 'a> {
     ) -> Option<()> {
         let oneofs = if owner.is_some() { oneof_names(holder.whole) } else { Arc::default() };
         source.each(holder, list, |source, descriptor| {
-            // Seeking a type from each scope outwards takes as long as this many bytes would.
+            // The scope's length is charged too, for the time that it takes to seek the field's
+            // type from that scope outwards.
             self.take_room(descriptor.0.len() + scope.len())?;
             let file = source.name.clone();
             let line = source.lines.get(&source.location[..]).copied();

@@ -124,11 +124,14 @@ pub fn read(roots: &[PathBuf], includes: &[PathBuf]) -> Result<Sources> {
     folders.extend(root_folders);
 
     let mut imports = Vec::new();
+    // `paths` grows as imports are found. The next to read is the first that has no file yet.
     while let Some(path) = sources.paths.get(sources.files.len()).cloned() {
         let bytes =
             std::fs::read(&path).map_err(|cause| Error::unreadable(path.display(), cause))?;
         let mut file = parse(&path.to_string_lossy(), &bytes)?;
         let absolute = path.canonicalize().unwrap_or_else(|_| path.clone());
+        // After the given folders, an import is sought in the file's own folder, in those above it,
+        // and last in the working folder.
         let nearby =
             path.parent().into_iter().chain(absolute.ancestors().skip(1)).chain([Path::new("")]);
         let places: Vec<_> = folders.iter().map(PathBuf::as_path).chain(nearby).collect();

@@ -30,7 +30,8 @@ pub struct Merger {
     depth: Option<usize>,
     /// The name of the first profile, and the method that all must have.
     first: Option<(String, Method)>,
-    /// The keys in the order of their brackets, if the options do not have that order.
+    /// The keys in the order in which their values nest in a path, outermost first. It is empty if
+    /// the options have that order.
     nesting: Vec<String>,
     profiles: usize,
     pub(super) tally: Tally,
@@ -115,6 +116,8 @@ impl Merger {
         let cost =
             if saved_options.cost.is_empty() { None } else { Some(saved_options.cost.parse()?) };
         let external = if saved.external_located > 0 { Some(saved_options.external) } else { None };
+        // Units and nesting need not match: unlike units add up to `Mixed`, and the first nesting
+        // that is given wins.
         let method = Method { options, external, cost, unit: None, nesting: Default::default() };
         if self.first.is_none() {
             self.tally.findings.cost = cost.map(|cost| CostBasis { cost, unit });
@@ -180,13 +183,14 @@ impl Merger {
     /// Finds or makes the node that lies one `step` beneath `parent`.
     fn place(&mut self, parent: MergedNode, step: &SavedStep) -> Result<MergedNode> {
         let step = match step {
-            // A payload has a type only where it can be entered.
+            // At the last depth a payload is not entered, and so is not split by its type. The
+            // sizes of each type then count at the parent itself.
             SavedStep::PayloadType(_)
                 if self.depth.is_some_and(|depth| parent.segments >= depth) =>
             {
                 return Ok(parent);
             }
-            // This is how a saved profile of any release spells that value.
+            // Saved profiles have a spelling of their own for what is shown as `(ftrace)`.
             SavedStep::Value(value) if value == SAVED_FURTHER_IN => {
                 Step::Value(SPLIT_FURTHER_IN.into())
             }
@@ -205,8 +209,13 @@ impl Merger {
         };
         let segments =
             parent.segments + usize::from(matches!(step, Step::Field(_) | Step::Extra(_)));
+        // Parts and `(not protobuf)` lie directly under the root, and nothing else does.
         let is_top_level = matches!(step, Step::Part(_) | Step::Extra(Extra::NotProtobuf));
-        if is_top_level != (parent.node == NodeId::ROOT) || segments > 2 * usize::from(MAX_LEVELS) {
+        if is_top_level != (parent.node == NodeId::ROOT) {
+            return Err(corrupt());
+        }
+        // Leaves and guesses may lie a little deeper than a walk enters, but never this deep.
+        if segments > 2 * usize::from(MAX_LEVELS) {
             return Err(corrupt());
         }
         if !parent.is_within_depth || self.depth.is_some_and(|depth| segments > depth) {

@@ -42,14 +42,14 @@ impl Matches {
         // A header has five bytes if its length prefix is padded, and most others have two.
         let mut is_padded = false;
         loop {
-            let no_name = |_: &[u8], _| 0;
+            let no_context = |_: &[u8], _| 0;
             let keep = |index| shapes.push(index as u16);
             if is_padded {
                 self.headers +=
-                    5 * table.find_common::<1, 4, false>(vectors, &mut rest, no_name, keep);
+                    5 * table.find_common::<1, 4, false>(vectors, &mut rest, no_context, keep);
             } else {
                 self.headers +=
-                    2 * table.find_common::<1, 1, false>(vectors, &mut rest, no_name, keep);
+                    2 * table.find_common::<1, 1, false>(vectors, &mut rest, no_context, keep);
             }
             let Ok(field) = wire::field(rest) else { break };
             let length = field.bytes;
@@ -58,7 +58,7 @@ impl Matches {
             prefetch::span(rest, length);
             // A shape holds its tag, so a field with another one just fits none.
             let sought =
-                rest.first_chunk().map(|bytes| SoughtField { node, bytes, length, name: 0 });
+                rest.first_chunk().map(|bytes| SoughtField { node, bytes, length, context: 0 });
             let found = match (sought, length) {
                 (Some(field), ..=BLOCK_BYTES) => {
                     table.find::<false, false>(vectors, field, || ()).ok()

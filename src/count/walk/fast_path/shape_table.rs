@@ -30,8 +30,9 @@ pub struct SoughtField<'a> {
     pub node: NodeId,
     pub bytes: &'a [u8; MAX_BYTES],
     pub length: usize,
-    /// The number that stands for the interned name in the field.
-    pub name: u64,
+    /// What tells the field's shape apart besides its tags and lengths: a hash of its tracked keys
+    /// and, for a record, also its length and its framing.
+    pub context: u64,
 }
 
 /// Only the high bits of a hash are well mixed.
@@ -75,8 +76,8 @@ pub struct ShapeTable {
     blocks: Vec<Block>,
     nodes: Vec<ShapeNode>,
     learned: Vec<LearnedShape>,
-    /// The interned name that each shape is for, and its count, by its index.
-    names: Vec<u64>,
+    /// The context that each shape is for, and its count, by its index.
+    contexts: Vec<u64>,
     counts: Vec<u64>,
 }
 
@@ -93,7 +94,7 @@ pub struct Lookup<'t> {
     /// By the length of the field.
     hash_masks: &'t [HashMask; MAX_BYTES + 1],
     blocks: &'t [Block],
-    names: &'t [u64],
+    contexts: &'t [u64],
     /// The bucket of a short shape of the path, without its index.
     family: Bucket,
 }
@@ -101,16 +102,16 @@ pub struct Lookup<'t> {
 impl Lookup<'_> {
     /// Moves past the fields that `rest` begins with, as long as they are of the commonest sort: one
     /// block long, with a length prefix of `PREFIX` bytes, and with a shape in its first place. `take`
-    /// gets the index of each one's shape, and `name_of` the bytes from a field on and its length.
+    /// gets the index of each one's shape, and `context_of` the bytes from a field on and its length.
     /// The result is the number of fields.
     ///
     /// Most of the time of a large trace is spent here, so every other case is left to [`Self::find`].
     #[inline(always)]
-    pub fn find_common<const TAG_BYTES: usize, const PREFIX: usize, const HAS_NAMES: bool>(
+    pub fn find_common<const TAG_BYTES: usize, const PREFIX: usize, const HAS_KEYS: bool>(
         &self,
         vectors: Vectors,
         rest: &mut &[u8],
-        mut name_of: impl FnMut(&[u8], usize) -> u64,
+        mut context_of: impl FnMut(&[u8], usize) -> u64,
         mut take: impl FnMut(usize),
     ) -> u64 {
         let mut count = 0;
@@ -121,13 +122,13 @@ impl Lookup<'_> {
         {
             prefetch::lines::<1>(rest);
             let length = TAG_BYTES + PREFIX + payload;
-            let name = name_of(rest, length);
+            let context = context_of(rest, length);
             let mask = &self.hash_masks[length];
-            let others = mask::early_word(bytes) & mask[1] ^ name;
+            let others = mask::early_word(bytes) & mask[1] ^ context;
             let hash = Hash::of(vectors.high_bits(bytes) & mask[0], others, self.family);
             let index = (self.places[hash.place(0)] ^ self.family) as usize;
             let Some(shape) = self.blocks.get(index) else { break };
-            if (HAS_NAMES && self.names[index] != name) || !shape.fits(vectors, bytes) {
+            if (HAS_KEYS && self.contexts[index] != context) || !shape.fits(vectors, bytes) {
                 break;
             }
             take(index);
@@ -140,29 +141,30 @@ impl Lookup<'_> {
     /// The index of the shape of `field` if that is known, or else its hash. `compared_in_vain` is called
     /// for each shape that was in the way.
     #[inline(always)]
-    pub fn find<const IS_LONG: bool, const HAS_NAMES: bool>(
+    pub fn find<const IS_LONG: bool, const HAS_KEYS: bool>(
         &self,
         vectors: Vectors,
         field: SoughtField,
         mut compared_in_vain: impl FnMut(),
     ) -> Result<usize, Hash> {
-        let SoughtField { bytes, length, name, .. } = field;
+        let SoughtField { bytes, length, context, .. } = field;
         let parts = bytes.as_chunks::<BLOCK_BYTES>().0;
         let mask = &self.hash_masks[length];
         let mut high_bits = vectors.high_bits(&parts[0]) & mask[0];
         if IS_LONG && let Some(last) = bytes[..length].last_chunk() {
             high_bits ^= (vectors.high_bits(last) & mask[2]).rotate_left(21);
         }
-        let hash = Hash::of(high_bits, mask::early_word(&parts[0]) & mask[1] ^ name, self.family);
+        let hash =
+            Hash::of(high_bits, mask::early_word(&parts[0]) & mask[1] ^ context, self.family);
         let family = self.family | if IS_LONG { LONG } else { 0 };
         let mut attempt = 0;
         loop {
             let place = self.places[hash.place(attempt)];
             // The index of a shape of another family is beyond all blocks.
             let index = (place ^ family) as usize;
-            // The name or the first block holds the length, so the other blocks are there if those fit.
+            // The context or the first block holds the length, so the other blocks are there if those fit.
             if let Some(first) = self.blocks.get(index)
-                && (!HAS_NAMES || self.names[index] == name)
+                && (!HAS_KEYS || self.contexts[index] == context)
                 && first.fits(vectors, &parts[0])
                 && (!IS_LONG || self.rest_fits(vectors, index, field))
             {
@@ -211,7 +213,7 @@ impl ShapeTable {
             blocks: Vec::new(),
             nodes: Vec::new(),
             learned: Vec::new(),
-            names: Vec::new(),
+            contexts: Vec::new(),
             counts: Vec::new(),
         }
     }
@@ -220,12 +222,12 @@ impl ShapeTable {
     /// id is too high to have shapes.
     #[inline(always)]
     pub fn lookup(&mut self, node: NodeId) -> Option<(Lookup<'_>, &mut [u64])> {
-        let Self { places, hash_masks, blocks, names, counts, .. } = self;
+        let Self { places, hash_masks, blocks, contexts, counts, .. } = self;
         let hash_masks = hash_masks[first_mask(node)..].first_chunk()?;
         // With equal lengths, one check of an index serves all three.
-        let names = &names[..blocks.len()];
+        let contexts = &contexts[..blocks.len()];
         let counts = &mut counts[..blocks.len()];
-        Some((Lookup { places, hash_masks, blocks, names, family: family_of(node)? }, counts))
+        Some((Lookup { places, hash_masks, blocks, contexts, family: family_of(node)? }, counts))
     }
 
     pub fn is_full(&self) -> bool {
@@ -268,7 +270,7 @@ impl ShapeTable {
             record: shape.record,
         });
         self.blocks.extend(shape.blocks());
-        self.names.resize(self.blocks.len(), field.name);
+        self.contexts.resize(self.blocks.len(), field.context);
         self.counts.resize(self.blocks.len(), 0);
         self.nodes.extend(shape.nodes);
     }
@@ -286,7 +288,7 @@ impl ShapeTable {
             }
         }
         self.blocks.clear();
-        self.names.clear();
+        self.contexts.clear();
         self.counts.clear();
         self.nodes.clear();
         hits

@@ -22,8 +22,8 @@ const MIN_BYTES: usize = 6;
 /// A body of one field has this many, and a shape is never empty.
 const MIN_BODY_BYTES: usize = 2;
 
-const SEEN_ONCE: usize = 8192;
-const SCORES: usize = 1024;
+const SEEN_ONCE_SLOTS: usize = 8192;
+const SCORE_SLOTS: usize = 1024;
 
 /// A path looks its messages up while its score is above 0. A hit adds one. A miss takes one off, and
 /// so does each shape that is compared in vain.
@@ -64,14 +64,15 @@ pub struct Shapes {
     pub vectors: Vectors,
     table: ShapeTable,
     /// A part of the hash of messages that have been seen once. A shape is learned on second sight.
-    seen_once: Box<[u16; SEEN_ONCE]>,
+    seen_once: Box<[u16; SEEN_ONCE_SLOTS]>,
     /// The score of each path, for its short messages and for its long ones.
-    scores: Box<[[i32; 2]; SCORES]>,
+    scores: Box<[[i32; 2]; SCORE_SLOTS]>,
     bytes_since_retry: usize,
     misses_when_full: usize,
     /// Where the field that last missed begins, so that it is not looked up again.
     missed_at: usize,
-    /// The last field of an open message that has been counted by a shape.
+    /// The path of the outermost fields that were last counted by a shape. Claims are matched
+    /// against its shapes.
     pub outermost: Option<NodeId>,
     /// The sum of the counts that have been moved to the tally.
     pub flushed_hits: u64,
@@ -94,7 +95,7 @@ impl Shapes {
 
     #[inline(always)]
     fn score(&mut self, node: NodeId, length: usize) -> &mut i32 {
-        &mut self.scores[node.index() % SCORES][usize::from(length > BLOCK_BYTES)]
+        &mut self.scores[node.index() % SCORE_SLOTS][usize::from(length > BLOCK_BYTES)]
     }
 
     /// Whether to look up the field of `length` bytes at index `at`.
@@ -107,7 +108,7 @@ impl Shapes {
 
     /// The `outermost` field, if its shapes have lately been found.
     pub fn outermost_that_hits(&self) -> Option<NodeId> {
-        self.outermost.filter(|node| self.scores[node.index() % SCORES][0] > RETRY_SCORE)
+        self.outermost.filter(|node| self.scores[node.index() % SCORE_SLOTS][0] > RETRY_SCORE)
     }
 
     pub fn find_matches(&mut self, data: &[u8], matches: &mut Matches) {
@@ -136,7 +137,7 @@ impl Shapes {
     /// Adds its short and its long `hits` to a path's scores.
     #[inline(always)]
     fn add_hits(&mut self, node: NodeId, hits: [u64; 2]) {
-        for (score, hits) in self.scores[node.index() % SCORES].iter_mut().zip(hits) {
+        for (score, hits) in self.scores[node.index() % SCORE_SLOTS].iter_mut().zip(hits) {
             *score = (i64::from(*score) + hits as i64).min(MAX_SCORE.into()) as i32;
         }
     }
@@ -162,9 +163,11 @@ impl Shapes {
         }
     }
 
-    /// With `HAS_NAMES`, the tracked keys in a field are a part of its shape.
+    /// Each round first counts a stretch of short fields in a tight loop, which moves `rest`, and
+    /// then takes one field in the general way. With `HAS_KEYS`, the tracked keys in a field are
+    /// its context, and so a part of its shape.
     #[inline(always)]
-    fn run<const TAG_BYTES: usize, const HAS_NAMES: bool>(
+    fn run<const TAG_BYTES: usize, const HAS_KEYS: bool>(
         &mut self,
         vectors: Vectors,
         paths: &mut Paths,
@@ -174,41 +177,42 @@ impl Shapes {
         let FieldsToCount { node, bytes: within, range, longest } = fields;
         let data = within.data;
         let mut end = range.end;
-        if HAS_NAMES && paths[node].hook == Hook::TrackedKeys {
+        if HAS_KEYS && paths[node].hook == Hook::TrackedKeys {
             end = end.min(range.start + keys.resolver.scanned_from(within.position(range.start)));
         }
-        let scores = &mut self.scores[node.index() % SCORES];
+        let scores = &mut self.scores[node.index() % SCORE_SLOTS];
         let longest_short = longest.min(BLOCK_BYTES);
         let longest = if scores[1] > 0 { longest.min(MAX_BYTES) } else { longest_short };
         let mut run = ShapeRun::empty_at(range.start);
         let Some((table, counts)) = self.table.lookup(node) else { return run };
         let mut rest = &data[range.start..end];
-        let mut name_of = |rest: &[u8], length| {
-            if !HAS_NAMES {
+        let mut context_of = |rest: &[u8], length| {
+            if !HAS_KEYS {
                 return 0;
             }
             keys.resolver.keys_within(within.position(end - rest.len()), length)
         };
-        // A writer gives all its short fields the same prefix, so the first field shows which.
+        // A writer gives all its short fields a length prefix of one byte, or pads all to four. The
+        // last prefix chooses between the tight loops for those.
         let mut last_prefix = 0;
         let mut long_hits = 0;
         let mut missed = None;
         loop {
             let count = |index: usize| counts[index] += 1;
             if longest_short == BLOCK_BYTES && last_prefix == 4 {
-                let common = table.find_common::<TAG_BYTES, 4, HAS_NAMES>(
+                let common = table.find_common::<TAG_BYTES, 4, HAS_KEYS>(
                     vectors,
                     &mut rest,
-                    &mut name_of,
+                    &mut context_of,
                     count,
                 );
                 run.count += common;
                 run.headers += common * (TAG_BYTES + 4) as u64;
             } else if longest_short == BLOCK_BYTES && last_prefix > 0 {
-                let common = table.find_common::<TAG_BYTES, 1, HAS_NAMES>(
+                let common = table.find_common::<TAG_BYTES, 1, HAS_KEYS>(
                     vectors,
                     &mut rest,
-                    &mut name_of,
+                    &mut context_of,
                     count,
                 );
                 run.count += common;
@@ -227,20 +231,20 @@ impl Shapes {
                 break;
             }
             prefetch::span(rest, length);
-            let name = name_of(rest, length);
-            let field = SoughtField { node, bytes, length, name };
+            let context = context_of(rest, length);
+            let field = SoughtField { node, bytes, length, context };
             let outcome = if length <= BLOCK_BYTES && length <= longest_short {
-                table.find::<false, HAS_NAMES>(vectors, field, || scores[0] -= 1)
+                table.find::<false, HAS_KEYS>(vectors, field, || scores[0] -= 1)
             } else if length <= MAX_BYTES && length <= longest {
                 long_hits += 1;
-                table.find::<true, HAS_NAMES>(vectors, field, || scores[1] -= 1)
+                table.find::<true, HAS_KEYS>(vectors, field, || scores[1] -= 1)
             } else {
                 break;
             };
             match outcome {
                 Ok(index) => counts[index] += 1,
                 Err(hash) => {
-                    missed = Some((length, name, hash));
+                    missed = Some((length, context, hash));
                     break;
                 }
             }
@@ -249,22 +253,23 @@ impl Shapes {
             run.headers += (TAG_BYTES + prefix) as u64;
         }
         run.end = end - rest.len();
-        // A long field that has missed was taken for a hit.
+        // `long_hits` rose before each lookup, so a long miss is taken off again.
         long_hits -= u64::from(missed.is_some_and(|(length, ..)| length > BLOCK_BYTES));
         self.add_hits(node, [run.count - long_hits, long_hits]);
-        if let Some((length, name, hash)) = missed
+        // A field with another tag only ends the run, and is no miss of this path.
+        if let Some((length, context, hash)) = missed
             && let Some(bytes) = data[run.end..].first_chunk::<MAX_BYTES>()
             && bytes[..TAG_BYTES] == data[range.start..][..TAG_BYTES]
         {
             self.missed_at = run.end;
-            let field = SoughtField { node, bytes, length, name };
+            let field = SoughtField { node, bytes, length, context };
             self.miss(paths, keys, field, within.position(run.end), None, hash);
         }
         run
     }
 
     /// The shape of a record is that of its body. Its own length and that of its framing are a part
-    /// of its name, since the body holds neither.
+    /// of its context, since the body holds neither.
     pub fn count_records(
         &mut self,
         paths: &mut Paths,
@@ -275,11 +280,11 @@ impl Shapes {
         start: usize,
     ) -> ShapeRun {
         let mut run = ShapeRun::empty_at(start);
-        let [mut short_score, mut long_score] = self.scores[part.index() % SCORES];
+        let [mut short_score, mut long_score] = self.scores[part.index() % SCORE_SLOTS];
         if short_score <= 0 && long_score <= 0 {
             return run;
         }
-        let has_names = !paths.plan.tracked.is_empty();
+        let has_keys = !paths.plan.tracked.is_empty();
         let needs_scan = paths[part].hook == Hook::TrackedKeys;
         let data = within.data;
         let missed = self.vectors.run_with(
@@ -302,7 +307,9 @@ impl Shapes {
                     let bytes = data[body..].first_chunk::<MAX_BYTES>()?;
                     prefetch::lines::<1>(bytes);
                     let framing = record.prefix as u64 + record.suffix;
-                    let tracked = if has_names {
+                    // `keys_within` skips an answer at its first position, so it begins a byte
+                    // early.
+                    let tracked = if has_keys {
                         keys.resolver.keys_within(position - 1, length + 1)
                     } else {
                         0
@@ -311,7 +318,7 @@ impl Shapes {
                         node: part,
                         bytes,
                         length,
-                        name: tracked ^ framing << 16 ^ record.length,
+                        context: tracked ^ (framing << 16) ^ record.length,
                     };
                     let outcome = if length <= BLOCK_BYTES && short_score > 0 {
                         let outcome =
@@ -335,7 +342,7 @@ impl Shapes {
                 None
             },
         );
-        self.scores[part.index() % SCORES] =
+        self.scores[part.index() % SCORE_SLOTS] =
             [short_score.min(MAX_SCORE), long_score.min(MAX_SCORE)];
         if let Some((field, position, framing, hash)) = missed {
             self.miss(paths, keys, field, position, Some(framing), hash);
@@ -357,7 +364,7 @@ impl Shapes {
     ) {
         let node = field.node;
         let bytes = &field.bytes[..field.length];
-        let place = (hash.0 >> (u64::BITS - SEEN_ONCE.ilog2())) as usize;
+        let place = (hash.0 >> (u64::BITS - SEEN_ONCE_SLOTS.ilog2())) as usize;
         let mark = (hash.0 >> 35) as u16 | 1;
         // A timeline learns everything anew in each window. A shape for a part of a message would be of use only until
         // the message has its own, and leaving those out saves a tenth of the time.

@@ -29,17 +29,21 @@ pub enum FactKind {
     Renamed,
     /// The thread `other` has started it.
     NewThread,
+    /// The thread `other` has started it, as the first thread of a process.
     NewProcess,
+    /// The kernel has freed the thread, so its id may be used again.
     Freed,
     /// The thread is in the process `other`, by a list of threads or by an atrace marker of its own.
     ListedThread,
     /// The process is the child of the process `other`.
     ListedProcess,
-    /// The thread of the process `other` has a descriptor with this name, or with this type.
+    /// The thread of the process `other` has a descriptor with this name.
     DescribedThread,
+    /// The same, for the name that Chromium's type of the thread stands for.
     TypedThread,
-    /// The process has a descriptor with this name or type, or with this command.
+    /// The process has a descriptor with this name, or with a type that stands for it.
     DescribedProcess,
+    /// The name is the program in the process's command line.
     Command,
 }
 
@@ -123,6 +127,7 @@ fn process_tree<'a>(tree: &'a [u8], take: Take<'_, 'a>) {
     const TID: u32 = 1;
     const NAME: u32 = 2;
     const GROUP_ID: u32 = 3;
+    /// The pid of the parent of all kernel threads.
     const KTHREADD: u32 = 2;
     const WORKER: &[u8] = b"kworker/";
     for process in payloads(tree, PROCESSES) {
