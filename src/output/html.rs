@@ -106,8 +106,10 @@ fn timeline_rows(profile: &Profile, timeline: &Timeline) -> Vec<PageRow<'static>
         let parent = rows.len();
         let name = window.time().unwrap_or_else(|| window.start.to_string());
         rows.push(PageRow(ROOT, name, "", figures(window.sizes), 1));
-        for &(label, sizes) in &window.values {
-            rows.push(PageRow(parent, label.to_string(), "", figures(sizes), 0));
+        let Some(key) = timeline.second_key else { continue };
+        for (label, sizes) in window.parts() {
+            let name = label.map_or_else(|| format!("(no {key})"), ToString::to_string);
+            rows.push(PageRow(parent, name, "", figures(sizes), 0));
         }
     }
     if timeline.without.bytes > 0 {

@@ -31,6 +31,9 @@ pub struct Outlier {
     #[serde(default)]
     pub values: Vec<String>,
     pub bytes: u64,
+    /// The bytes of the other listed occurrences that lie in it. A JSON report does not keep that.
+    #[serde(skip)]
+    pub listed_bytes_within: u64,
     /// Whether its input holds several messages. A JSON report does not keep that.
     #[serde(skip)]
     pub is_in_stream: bool,

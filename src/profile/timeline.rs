@@ -47,6 +47,22 @@ impl Window<'_> {
         let seconds: f64 = self.start.text().parse().ok()?;
         Some(format!("{seconds} s"))
     }
+
+    /// The values and, at their rank, the bytes that lie in none, if those are over a tenth of the
+    /// window. They have no label.
+    pub fn parts(&self) -> Vec<(Option<&Label>, Sizes)> {
+        let mut parts = Vec::new();
+        let mut without = self.sizes;
+        for &(label, sizes) in &self.values {
+            parts.push((Some(label), sizes));
+            without.subtract_bytes(sizes);
+        }
+        if without.bytes > self.sizes.bytes / 10 {
+            parts.push((None, without));
+        }
+        parts.sort_by_key(|(_, sizes)| Reverse((sizes.compressed_bytes, sizes.bytes)));
+        parts
+    }
 }
 
 impl Profile {

@@ -31,6 +31,13 @@ pub struct TopRow {
 }
 
 impl Profile {
+    /// For each of the largest occurrences, as the JSON report lists them: its bytes that lie in no
+    /// other listed one.
+    pub fn own_bytes_of_largest(&self) -> Vec<u64> {
+        let outliers = self.largest.iter().flatten();
+        outliers.map(|one| one.bytes.saturating_sub(one.listed_bytes_within)).collect()
+    }
+
     /// The values of each key or, if it is not split, the fields. They come largest first.
     pub fn top(&self, focus: Option<&Pattern>) -> Vec<TopRow> {
         let mut rows = Vec::new();

@@ -43,6 +43,12 @@ impl Run<'_> {
         reading: Option<&Reading>,
     ) {
         self.explain_root_type(profile, reading);
+        if let [only] = &profile.files[..]
+            && only.input_bytes == 0
+        {
+            let note = format!("{} is empty, which is one message with no fields", only.path);
+            profile.remarks.notes.push(note);
+        }
         profile.suggested_key = super::suggestion::key_for(profile, plan, reading);
         let is_doubtful = !profile.damage().is_empty()
             || profile.root_type().is_none() && self.options.detects_types();

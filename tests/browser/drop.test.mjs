@@ -359,8 +359,10 @@ for (const [name, options] of Object.entries(BROWSERS)) {
       await user.drop(["shelf.pb", "library.binpb"]);
       await user.drop([renamed]);
       assert.equal(await firstPath(), "volumes");
+      assert.match(String(await user.texts("#problems li")), /^library\.binpb and library\.proto both define library\./);
       await user.drop([write("newest.binpb", readFileSync("fixtures/library.binpb"))]);
       assert.equal(await firstPath(), "books");
+      assert.deepEqual(await user.texts("#files .name"), ["shelf.pb", "newest.binpb"]);
     });
 
     pageTest("schemas may share a file name", async (user) => {

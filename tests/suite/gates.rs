@@ -144,3 +144,16 @@ fn markdown_fits_a_comment() {
         out.len()
     );
 }
+
+#[test]
+fn every_breach_of_a_file_is_listed_although_only_the_first_have_causes() {
+    let scratch = Scratch::new();
+    let budget = "[[budget]]\npath = 'books'\nmax_bytes = 1\n";
+    let settings = "protos = ['library.proto']\ntype = 'Shelf'\n";
+    scratch.save("protoprofile.toml", format!("{settings}{}", budget.repeat(60)));
+    let report = scratch.run("check shelf.pb --format json").exits(1).out;
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    let results = report["results"].as_array().unwrap();
+    let explained = results.iter().filter(|result| !result["contributors"][0].is_null());
+    assert_eq!([results.len(), explained.count()], [60, 50]);
+}

@@ -210,3 +210,11 @@ fn a_dump_that_was_asked_for_is_decoded_even_if_the_bytes_begin_like_zlib() {
         scratch.run(&format!("in.pb --raw {flags}")).exits(3);
     }
 }
+
+#[test]
+fn a_snappy_block_that_parses_as_it_is_is_still_snappy() {
+    // The length reads as the tag of field 305, and the start of the one literal as its value.
+    let message = blob(2, [0xee; 2437]);
+    let block = [varint(2440), vec![0xf4, 0x87, 0x09], message].concat();
+    assert_eq!(paths(&profile(&detecting().raw(), &block)), ["2"]);
+}

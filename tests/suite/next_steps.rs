@@ -20,10 +20,7 @@ fn follow(scratch: &Scratch, arguments: &str) -> (String, String) {
 #[test]
 fn every_tree_ends_with_a_command_that_works() {
     let scratch = Scratch::new();
-    scratch
-        .save("it's -1/diff", read_fixture("shelf.pb"))
-        .save("diff", num(1, 1))
-        .save("empty.pb", "");
+    scratch.save("it's -1/diff", read_fixture("shelf.pb")).save("diff", num(1, 1));
     scratch.run("shelf.pb shelf.sizes").exits(0);
     for arguments in [
         "trace.pb --depth 1 -n 1 --cost zstd:5 --cost-unit file --no-expand",
@@ -32,7 +29,6 @@ fn every_tree_ends_with_a_command_that_works() {
         "report shelf.pb trace.pb --include '*.pb' --proto library.proto",
         "\"it's -1\" --by file",
         "report diff",
-        "empty.pb",
         "report_v1.json",
         "shelf.sizes",
         "library.binpb",

@@ -67,7 +67,17 @@ fn text_and_markdown_open_on_the_timeline_also_from_stored_results() {
     let [heading, rest] = ["time:100ms, then thread", "(3 smaller windows)"];
     assert_eq!(
         names(&shown),
-        [heading, "0 s", "[\"7\"]", "0.3 s", "[\"8\"]", "[\"9\"]", rest, "(no time)"]
+        [
+            heading,
+            "0 s",
+            "(no thread)",
+            "[\"7\"]",
+            "0.3 s",
+            "[\"8\"]",
+            "[\"9\"]",
+            rest,
+            "(no time)"
+        ]
     );
     assert_says(&shown, &["--focus '**[\"0.3\"]'"]);
     for stored in ["in.sizes", "in.json"] {

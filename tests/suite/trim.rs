@@ -182,6 +182,9 @@ fn compressed_packets_are_compressed_again() {
     assert!(found.len() < input.len());
     let plain = packet(Vec::new()).repeat(300);
     assert_eq!(content(&profile(&detecting(), &found)), content(&profile(&detecting(), &plain)));
+    scratch.save("packed.pb", &input);
+    let report = scratch.run("trim packed.pb --drop packet.interned_data --format json").json();
+    assert_eq!(report["trimmed_bytes"], profile(&detecting(), &found).total_bytes());
 }
 
 #[test]

@@ -94,22 +94,6 @@ class _ResultWithPage(Result):
         )
 
 
-def _add_own_bytes(rows: list[LargestRow]) -> None:
-    """Takes the bytes of each occurrence out of the nearest listed one around it."""
-    # The rows come largest first, so each comes after those around it.
-    by_place: dict[tuple[str, int | None, str], LargestRow] = {}
-    for row in rows:
-        row["own_bytes"] = row["bytes"]
-        by_place[row["input"], row.get("record"), row["path"]] = row
-        path = row["path"]
-        while "." in path:
-            path = path.rpartition(".")[0]
-            outer = by_place.get((row["input"], row.get("record"), path))
-            if outer is not None:
-                outer["own_bytes"] -= row["bytes"]
-                break
-
-
 class Profile(_ResultWithPage):
     """The bytes of a source, by field path. Every byte is counted once."""
 
@@ -144,7 +128,8 @@ class Profile(_ResultWithPage):
         rows: list[LargestRow] | None = self.to_dict().get("largest")
         if rows is None:
             raise Error('no occurrences were listed; give profile() a pattern, such as largest="."')
-        _add_own_bytes(rows)
+        for row, own_bytes in zip(rows, self._outcome.own_bytes_of_largest(), strict=True):
+            row["own_bytes"] = own_bytes
         return rows
 
     @property

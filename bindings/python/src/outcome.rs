@@ -162,6 +162,10 @@ impl Outcome {
         Buffer::json_of(self.downcast::<Profile>()?.top(focus.as_ref()))
     }
 
+    fn own_bytes_of_largest(&self) -> Result<Vec<u64>> {
+        self.downcast().map(Profile::own_bytes_of_largest)
+    }
+
     fn root_type(&self) -> Result<Option<&str>> {
         self.downcast().map(Profile::root_type)
     }

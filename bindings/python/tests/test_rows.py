@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pandas
@@ -73,9 +74,12 @@ def test_a_value_does_not_own_the_values_in_it(shop):
 
 
 def test_the_own_bytes_of_all_occurrences_add_up():
-    sizes = protoprofile.profile("trace.pb", largest="**", n=0)
+    with tarfile.open("twice.tar", "w") as tar:
+        tar.add("trace.pb")
+        tar.add("trace.pb")
+    sizes = protoprofile.profile("twice.tar", largest="**", n=0)
     assert sum(row["own_bytes"] for row in sizes.largest) == sizes.total_bytes
-    assert sizes.largest[0]["own_bytes"] == 2
+    assert [row["own_bytes"] for row in sizes.largest[:2]] == [2, 2]
 
 
 def test_largest_is_that_of_the_command():

@@ -42,11 +42,17 @@ async function copyInMemory(file) {
   return new File([await file.arrayBuffer()], file.name);
 }
 
-/** Two schemas of one name are one if they define the same type, or if the earlier could not be used. @param {Schema} later @param {Schema} earlier */
+/**
+ * A schema takes the place of one whose types it all defines. If they have one name, a single type is enough, or that the earlier
+ * could not be used.
+ * @param {Schema} later @param {Schema} earlier
+ */
 function isNewVersion(later, earlier) {
+  const laterTypes = new Set(later.types);
+  if (earlier.types.length > 0 && earlier.types.every((type) => laterTypes.has(type))) return true;
   if (later.name !== earlier.name) return false;
   if (earlier.types.length === 0) return earlier.problems.length > 0;
-  return earlier.types.some((type) => later.types.includes(type));
+  return earlier.types.some((type) => laterTypes.has(type));
 }
 
 /** @param {Input[]} inputs @param {Schema[]} added */

@@ -18,6 +18,23 @@ function problemLine({ problems }) {
   return element("li", line);
 }
 
+/** A line for each schema that defines a type of an earlier one. Many sets share Google's types. @param {Schema[]} schemas */
+function overlapLines(schemas) {
+  /** @type {Map<string, Schema>} */
+  const schemaByType = new Map();
+  const lines = [];
+  for (const schema of schemas) {
+    const shared = schema.types.find((type) => schemaByType.has(type) && !type.startsWith("google."));
+    if (shared) {
+      const earlier = schemaByType.get(shared)?.name;
+      const effect = `A field that only ${earlier} has keeps its name until you remove that schema`;
+      lines.push(element("li", `${earlier} and ${schema.name} both define ${shared}. ${effect}.`));
+    }
+    for (const type of schema.types) schemaByType.set(type, schema);
+  }
+  return lines;
+}
+
 /** @param {View} view */
 function drawStatus(view) {
   const isWorking = state.step !== null || state.sorters.size > 0 || state.isFrameLoading;
@@ -33,5 +50,5 @@ function drawStatus(view) {
   byId("back").textContent = isReportOfOtherFiles ? "Back to the last report" : "Dismiss";
   const faulty = view.schemas.filter((schema) => schema.problems.length > 0);
   const notices = state.result?.summary.notices.map((notice) => element("li", notice)) ?? [];
-  fill(byId("problems"), [...faulty.map(problemLine), ...notices]);
+  fill(byId("problems"), [...faulty.map(problemLine), ...overlapLines(view.schemas), ...notices]);
 }

@@ -13,8 +13,8 @@ use crate::input::{Source, foreign};
 
 /// How far the frames that zstd skips are looked past.
 const MAX_SKIPPED_BYTES: usize = 32 << 20;
-/// Fewer bytes than this may begin a compressed stream by chance, so they do not count as a cut one.
-const MIN_CUT_STREAM_BYTES: usize = 100;
+/// Fewer bytes than this may be a compressed stream, or the start of one, by chance.
+const MIN_TELLING_BYTES: usize = 100;
 
 impl Search<'_> {
     /// The codecs that the options and the limit on layers allow.
@@ -74,7 +74,7 @@ impl Search<'_> {
         if fault.is_none() || (is_cut && !head.bytes.is_empty()) {
             return self.try_decoded(layer, &head);
         }
-        if is_cut && compressed.len() >= MIN_CUT_STREAM_BYTES {
+        if is_cut && compressed.len() >= MIN_TELLING_BYTES {
             // This beats only a plain reading that is broken too. The user then learns of a cut stream.
             return Some(TrialLayer {
                 layer,
@@ -89,6 +89,8 @@ impl Search<'_> {
         let as_it_is = plain.fit(self.candidates);
         let decodes_exactly = decoded.soundness == Soundness::Exact;
         match as_it_is.soundness {
+            // Bytes that do not compress are stored as they are, and so may parse with the codec on.
+            Soundness::Exact if decoded == as_it_is => plain.head.bytes.len() >= MIN_TELLING_BYTES,
             Soundness::Exact => decodes_exactly && decoded > as_it_is,
             // If the head is the whole input, these mean damage. An exact reading wins over that,
             // however many fields the damaged one recognises.

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use ahash::AHashMap;
+
 use super::budget::{Budget, Limit};
 use super::judge::{Judge, Judgement};
 use super::measured::{DataFiles, profiles_of};
@@ -12,6 +14,8 @@ use crate::profile::{ROOT, RowId};
 
 /// All the breaches together are explained by the paths of at most this many files.
 pub const MAX_EXPLAINED_FILES: usize = 1_000;
+/// An explanation takes a pass over its files, so one file explains at most this many breaches.
+const MAX_BREACHES_OF_A_FILE: usize = 50;
 const MAX_CONTRIBUTORS: usize = 5;
 
 /// The paths behind a breach.
@@ -21,6 +25,20 @@ struct Explanation {
     cause: Option<Contributor>,
     /// The heaviest paths beside the cause, or beneath the budget's path.
     others: Vec<Contributor>,
+}
+
+/// The breaches among the `judgements` that are to be explained. A sum counts for its first file.
+pub fn breaches_to_explain(judgements: &mut [Judgement]) -> Vec<&mut Judgement> {
+    let mut breaches_by_file = AHashMap::<_, usize>::new();
+    let mut chosen = Vec::new();
+    for judgement in judgements.iter_mut().filter(|judgement| judgement.verdict.is_breach()) {
+        let breaches = breaches_by_file.entry(judgement.files.new.first().copied()).or_default();
+        *breaches += 1;
+        if *breaches <= MAX_BREACHES_OF_A_FILE {
+            chosen.push(judgement);
+        }
+    }
+    chosen
 }
 
 /// The paths and files that weigh most in a breach. The first is its cause, if it has one.

@@ -112,7 +112,8 @@ impl Profiler<'_> {
 
         // Measuring may have kept only each file's amounts. To explain a breach or a change, such
         // files are read again for their field paths.
-        let mut to_explain = files_to_explain(&judgements);
+        let mut breaches = cause::breaches_to_explain(&mut judgements);
+        let mut to_explain = files_to_explain(&breaches);
         let mut compared = None;
         // A report that is too old to list its files cannot be compared with several one by one.
         let can_pair_files = !old.is_unlisted() || now.files.len() <= 1;
@@ -126,19 +127,15 @@ impl Profiler<'_> {
         if let Some(old_files) = baseline {
             measurer.add_paths(old_files, Side::Old, those_at(&mut old.side, &to_explain.old))?;
         }
-        records::add_largest(&measurer, inputs, &now, &mut judgements)?;
+        records::add_largest(&measurer, inputs, &now, &mut breaches)?;
 
         let judge = Judge { budget_file: budgets, inputs: &now, baseline: &old };
-        let mut verdicts = Vec::new();
-        for mut judgement in judgements {
-            if judgement.verdict.is_breach() {
-                judgement.verdict.contributors = cause::contributors(&judge, &judgement);
-            }
-            verdicts.push(judgement.verdict);
+        for breach in breaches {
+            breach.verdict.contributors = cause::contributors(&judge, breach);
         }
         Ok(CheckReport {
             budget_file: budgets.name.clone(),
-            verdicts,
+            verdicts: judgements.into_iter().map(|judgement| judgement.verdict).collect(),
             changes: compared.map(|files| files.finish(&now, &old)),
             remarks: measurer.finish()?,
         })
@@ -188,10 +185,10 @@ fn files_without_paths(budgets: &BudgetFile, now: &MeasuredSide) -> Option<Strin
 
 /// The indexes of the files whose field paths the breaches need. A breach goes without if its files
 /// would take the total past `MAX_EXPLAINED_FILES`.
-fn files_to_explain(judgements: &[Judgement]) -> Sides<AHashSet<usize>> {
+fn files_to_explain(breaches: &[&mut Judgement]) -> Sides<AHashSet<usize>> {
     let mut explained = Sides::<AHashSet<usize>>::default();
-    for Judgement { verdict, files, .. } in judgements {
-        if verdict.is_breach() && explained.new.len() + files.new.len() <= MAX_EXPLAINED_FILES {
+    for Judgement { files, .. } in breaches {
+        if explained.new.len() + files.new.len() <= MAX_EXPLAINED_FILES {
             explained.new.extend(&files.new);
             explained.old.extend(&files.old);
         }

@@ -18,25 +18,29 @@ use crate::ops::diff::Side;
 use crate::profile::Outlier;
 use crate::run::Run;
 
+/// Each budget takes a search for its files, so only this many get their records.
+const MAX_BUDGETS: usize = 100;
+
 /// Gives each breach of a `max_each` by the `inputs`, which were measured as `now`, its largest
 /// occurrence. A stored result has none, and a pipe cannot be read again.
 pub fn add_largest(
     measurer: &Measurer,
     inputs: &FileSet,
     now: &MeasuredSide,
-    judgements: &mut [Judgement],
+    breaches: &mut [&mut Judgement],
 ) -> Result<()> {
     if !inputs.can_be_read_again() {
         return Ok(());
     }
     let mut run = measurer.run.clone();
     run.options.cost = None;
-    let breaches = judgements.iter().filter(|judgement| judgement.verdict.is_breach());
-    for index in BTreeSet::from_iter(breaches.map(|judgement| judgement.budget)) {
+    let of_each = breaches.iter().filter(|breach| matches!(breach.verdict.limit, Limit::Each(_)));
+    let budgets = BTreeSet::from_iter(of_each.map(|breach| breach.budget));
+    for index in budgets.into_iter().take(MAX_BUDGETS) {
         let budget = &measurer.file.budgets[index];
         let mut names = AHashSet::new();
         let mut by_file = AHashMap::new();
-        for judgement in judgements.iter_mut() {
+        for judgement in breaches.iter_mut() {
             if judgement.budget == index
                 && by_file.len() < MAX_EXPLAINED_FILES
                 && let Some(file) = file_in_breach(budget, judgement, now)
@@ -68,7 +72,7 @@ fn file_in_breach<'n>(
     now: &'n MeasuredSide,
 ) -> Option<&'n MeasuredFile> {
     let verdict = &judgement.verdict;
-    if !verdict.is_breach() || !matches!(verdict.limit, Limit::Each(_)) {
+    if !matches!(verdict.limit, Limit::Each(_)) {
         return None;
     }
     now.at(&judgement.files.new).into_iter().find(|file| {

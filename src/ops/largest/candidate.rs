@@ -223,6 +223,7 @@ impl Candidate {
             outer_label: self.ancestry.outer_label(named),
             values: values_above(named, row.unwrap_or(ROOT)),
             bytes: self.bytes(),
+            listed_bytes_within: 0,
             is_in_stream,
             row_path: row.map(|row| named.profile.rows.path_of(row)),
         }

@@ -30,7 +30,7 @@ use crate::count::probe::{Occurrence, Probe};
 use crate::count::tally::{NodeId, Place, Placement};
 use crate::input::Wrapper;
 use crate::input::framing::{Framer, LineSource};
-use crate::profile::{Content, NamedTally, OffsetIn};
+use crate::profile::{Content, NamedTally, OffsetIn, Outlier};
 
 /// The most candidates that are kept for all groups together, unless more are to be listed.
 const MAX_CANDIDATES: usize = 50_000;
@@ -137,7 +137,9 @@ impl Largest {
         for row in &rows[1..] {
             progress.push(pattern.step(progress[row.parent], &row.label, row.number()));
         }
-        let mut largest = Vec::new();
+        let mut largest = Vec::<Outlier>::new();
+        // The list is in order of size, so a message is in it before any of its fields.
+        let mut index_by_address = AHashMap::<_, usize>::new();
         for candidate in &self.candidates {
             let may_follow_a_gap = self.best_dropped.is_some_and(|rank| candidate.rank >= rank);
             if largest.len() == self.limit || may_follow_a_gap {
@@ -146,6 +148,11 @@ impl Largest {
             let Some(row) = named.row_of(candidate.ancestry.node) else { continue };
             let is_damage = candidate.is_cut && rows[row].content == Content::Opaque;
             if pattern.matches(progress[row]) && !is_damage {
+                let mut addresses = candidate.ancestry.outwards().map(std::ptr::from_ref);
+                if let Some(&outer) = addresses.find_map(|address| index_by_address.get(&address)) {
+                    largest[outer].listed_bytes_within += candidate.bytes();
+                }
+                index_by_address.insert(Arc::as_ptr(&candidate.ancestry), largest.len());
                 largest.push(candidate.outlier(named, &self.offsets_in));
             }
         }

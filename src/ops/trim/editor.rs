@@ -54,7 +54,8 @@ struct OpenWrapper {
     unwrapping: &'static Unwrapping,
     /// Its bytes, without the payloads of its compressed fields.
     outer_bytes: Vec<u8>,
-    codec: CodecId,
+    /// The codec to compress its content with. There is none if that stays inflated.
+    codec: Option<CodecId>,
     /// Where its content begins in the buffer.
     start: usize,
 }
@@ -222,9 +223,8 @@ impl<'a> Editor<'a> {
     }
 
     fn begin_wrapper(&mut self, unwrapping: Option<&'static Unwrapping>, outer_bytes: &[u8]) {
-        if let Some(codec) = self.next_codec.take()
-            && let Some(unwrapping) = unwrapping
-        {
+        if let Some(unwrapping) = unwrapping {
+            let codec = self.next_codec.take();
             let start = self.buffer.len();
             self.wrapper =
                 Some(OpenWrapper { unwrapping, outer_bytes: outer_bytes.to_vec(), codec, start });
@@ -237,9 +237,16 @@ impl<'a> Editor<'a> {
         let Some(wrapper) = self.wrapper.take() else { return };
         self.held_messages -= 1;
         let content = self.buffer.split_off(wrapper.start);
-        if !content.is_empty() {
-            let compressed = self.compress(wrapper.codec, &content);
+        if content.is_empty() {
+            return;
+        }
+        if let Some(codec) = wrapper.codec {
+            let compressed = self.compress(codec, &content);
             self.buffer.extend(wrapper.unwrapping.wrap(&wrapper.outer_bytes, &compressed));
+        } else {
+            // A profile counts the wrapper's own bytes too, as framing.
+            self.buffer.extend(wrapper.outer_bytes);
+            self.buffer.extend(content);
         }
     }
 

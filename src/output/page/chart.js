@@ -35,22 +35,44 @@ function layOut(fullWidth) {
   for (const bar of bars) {
     const level = bar.level + 1;
     if (level >= MAX_LEVELS || bar.rest) continue;
-    const rest = [];
     let x = bar.x;
-    for (const row of bar.row.children) {
-      const width = scale * row.width;
-      if (width < LEAST_WIDTH) {
-        rest.push(row);
+    for (const part of partsOf(bar.row, scale)) {
+      if (Array.isArray(part)) {
+        const width = scale * sum(part, (row) => row.width);
+        if (width >= 1) bars.push({ row: bar.row, rest: part, x, level, width, hue: bar.hue });
+        x += width;
         continue;
       }
+      const width = scale * part.width;
       // The largest child keeps its parent's colour, so that each branch can be followed down.
       const keepsHue = x === bar.x || width < 12;
-      bars.push({ row, x, level, width, hue: keepsHue ? bar.hue : HUES[nextHue++ % HUES.length] });
+      bars.push({ row: part, x, level, width, hue: keepsHue ? bar.hue : HUES[nextHue++ % HUES.length] });
       x += width;
     }
-    const width = scale * sum(rest, (row) => row.width);
-    if (width >= 1) bars.push({ row: bar.row, rest, x, level, width, hue: bar.hue });
   }
+}
+
+/**
+ * The children of `parent` that get a bar each, and lists of those that share one. Narrow windows of time keep their place, and
+ * other narrow rows come last.
+ * @param {Row} parent @param {number} scale
+ */
+function partsOf(parent, scale) {
+  /** @type {(Row | Row[])[]} */
+  const parts = [];
+  let narrow = [];
+  for (const row of parent.children) {
+    if (scale * row.width < LEAST_WIDTH) {
+      narrow.push(row);
+      continue;
+    }
+    if (narrow.at(-1)?.isWindow) {
+      parts.push(narrow);
+      narrow = [];
+    }
+    parts.push(row);
+  }
+  return [...parts, narrow];
 }
 
 /** @param {Bar} bar @param {boolean} isDark */

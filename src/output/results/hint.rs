@@ -102,6 +102,9 @@ fn has_one_that_stands_out<'r>(messages: impl Iterator<Item = &'r Row>) -> bool 
 
 /// At most two steps, of which the first is the best.
 pub fn for_profile(profile: &Profile) -> Vec<NextStep> {
+    if profile.total_bytes() == 0 {
+        return Vec::new();
+    }
     if is_split(profile) {
         if is_mostly_unset(profile) {
             return Vec::new();

@@ -44,8 +44,13 @@ pub fn table<'r>(
             None => quote(window.start.to_string()),
         };
         rows.push(row(window.sizes, full_bar, name));
-        for (label, sizes) in &window.values[..value_count] {
-            rows.push(row(*sizes, full_bar, quote(label.to_string()).at_level(1)));
+        let Some(key) = timeline.second_key else { continue };
+        for &(label, sizes) in &window.parts()[..value_count] {
+            let name = match label {
+                Some(label) => quote(label.to_string()),
+                None => quote(format!("(no {key})")).in_ink(Ink::Faint),
+            };
+            rows.push(row(sizes, full_bar, name.at_level(1)));
         }
     }
     // A sum of many windows has no bar, since it would look like a burst.
@@ -91,8 +96,9 @@ fn value_counts(
     room -= shown;
     let mut counts = vec![None; timeline.windows.len()];
     for &index in &fullest_first[..shown] {
-        let count =
-            rendering.rows_or(DEFAULT_VALUES).min(timeline.windows[index].values.len()).min(room);
+        let parts =
+            if timeline.second_key.is_some() { timeline.windows[index].parts().len() } else { 0 };
+        let count = rendering.rows_or(DEFAULT_VALUES).min(parts).min(room);
         counts[index] = Some(count);
         room -= count;
     }
