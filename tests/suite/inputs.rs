@@ -184,12 +184,3 @@ fn a_failing_reader_is_an_error_not_damage() {
         (ErrorKind::Io, "cannot read (stream): unplugged")
     );
 }
-
-#[test]
-fn an_empty_input_says_that_it_is_empty() {
-    let scratch = Scratch::new();
-    scratch.save("in.pb", "");
-    let outcome = scratch.run(&format!("in.pb {SHELF}")).exits(0);
-    assert_says(&outcome.err, &["in.pb is empty"]);
-    assert!(!outcome.out.contains("protoprofile"), "{}", outcome.out);
-}

@@ -105,3 +105,12 @@ fn tensors_are_listed_only_if_one_stands_out() {
     assert_says(&command(400, 20), &["--by op"]);
     assert_says(&command(4000, 500), &["--by op"]);
 }
+
+#[test]
+fn an_empty_input_says_that_it_is_empty() {
+    let scratch = Scratch::new();
+    scratch.save("in.pb", "");
+    let outcome = scratch.run(&format!("in.pb {SHELF}")).exits(0);
+    assert_says(&outcome.err, &["in.pb is empty"]);
+    assert!(!outcome.out.contains("protoprofile"), "{}", outcome.out);
+}
