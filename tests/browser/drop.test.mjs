@@ -100,7 +100,8 @@ function userOf(page) {
       HTMLAnchorElement.prototype.click = () => {};
     });
     await click();
-    return Buffer.from(await page.evaluate(async () => [...new Uint8Array(await (await window.saved).arrayBuffer())]));
+    const base64 = await page.evaluate(async () => (await (await window.saved).bytes()).toBase64());
+    return Buffer.from(base64, "base64");
   };
   const download = (format) => nextDownload(() => page.click(`#downloads [value=${format}]`));
   return {

@@ -424,7 +424,8 @@ const EVENT_BYTES = 10;
 test("a trace that is split by time opens on its timeline", async () => {
   await withPage(burstByTime(), async (page) => {
     const values = ['1 s["7"]', '1 s["10"]', '1 s["8"]'];
-    assert.deepEqual((await names(page)).slice(1), ["0 s", '0 s["7"]', "1 s", ...values, "1 s.(1 more)", "2 s", '2 s["8"]', "(no time)"]);
+    const first = ["0 s", "0 s.(no thread)", '0 s["7"]'];
+    assert.deepEqual((await names(page)).slice(1), [...first, "1 s", ...values, "1 s.(1 more)", "2 s", '2 s["8"]', "(no time)"]);
     assert.equal((await cells(page, "1 s"))[3], String(5 * EVENT_BYTES));
     assert.match(await page.textContent("#detail"), /^1 s · /);
     await page.click("td[title='1 s']");
@@ -436,6 +437,18 @@ test("a trace that is split by time opens on its timeline", async () => {
     assert.equal(await page.textContent("#headings th"), "Field");
     await page.goBack();
     assert.deepEqual(await crumbs(page), ["Trace", "1 s"]);
+  });
+});
+
+test("narrow windows keep their place in the chart, before and after a burst", () => {
+  const packet = (second, bytes) => field(1, [64, ...varint(second * 1e9), 80, 1, ...field(11, field(23, Array(bytes).fill(97)))]);
+  const packets = Array.from({ length: 1001 }, (_, second) => packet(10 + second, second === 500 ? 9000 : 1));
+  return withPage([input(packets.flat()), "--type", "perfetto.protos.Trace", "--by", "time"], async (page) => {
+    const { width } = await page.locator("#chart").boundingBox();
+    for (const [share, shown] of [[0.1, /500 more/], [0.5, /^500 s · /], [0.9, /500 more/]]) {
+      await page.hover("#chart", { position: { x: share * width, y: 36 } });
+      assert.match(await page.textContent("#detail"), shown);
+    }
   });
 });
 
