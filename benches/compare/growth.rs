@@ -11,8 +11,9 @@ use crate::{Args, in_python, ours, with_earlier};
 
 const SCHEMA: &str = "
     syntax = 'proto3';
-    message Order { uint64 id = 1; repeated Item items = 2; }
+    message Order { uint64 id = 1; repeated Item items = 2; Part part = 3; }
     message Item { string name = 1; bytes image = 2; }
+    message Part { Part a = 1; Part b = 2; Part c = 3; Part d = 4; }
 ";
 const PATH_BUDGET: &str = "[[budget]]\npath = 'items'\nmax_share = '100%'\n";
 
@@ -69,6 +70,18 @@ fn order(id: u64) -> Vec<u8> {
     [integer(1, id), field(2, &[name, image].concat())].concat()
 }
 
+/// The part at `index` of a tree of `count` parts, which are numbered level by level. Each has a path of its own.
+fn part(index: u64, count: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for number in 1..=4 {
+        let child = 4 * index + number;
+        if child < count {
+            bytes.extend(field(number, &part(child, count)));
+        }
+    }
+    bytes
+}
+
 /// Writes an input with `count` of `many`, and beside it its budget file, whose name ends in `.toml`.
 fn write_input(inputs: &Inputs, many: Many, count: u64) -> io::Result<PathBuf> {
     let name = format!("{}-{count}", many.name());
@@ -83,12 +96,7 @@ fn write_input(inputs: &Inputs, many: Many, count: u64) -> io::Result<PathBuf> {
                 bytes.extend(order(id));
             }
         }
-        Many::Paths => {
-            bytes = order(1);
-            for number in 0..count {
-                bytes.extend(integer(20_000 + number, 1));
-            }
-        }
+        Many::Paths => bytes = [order(1), field(3, &part(0, count))].concat(),
         Many::Files => {
             for index in 0..count {
                 budgets += &format!("{PATH_BUDGET}files = '{index}'\ntype = 'Order'\n");
@@ -134,7 +142,7 @@ pub fn cases(args: &Args, inputs: &Inputs, many: Many) -> io::Result<Vec<Case>> 
         }
         let python_name = format!("{large_name}, in Python");
         if let Some(case) = in_python(&python_name, args, command, &large) {
-            cases.push(case.against(&large_name));
+            cases.push(case.against(&large_name).slow());
         }
     }
     Ok(cases)
