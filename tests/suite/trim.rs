@@ -188,6 +188,42 @@ fn compressed_packets_are_compressed_again() {
 }
 
 #[test]
+fn a_compressed_file_has_the_level_of_the_cost() {
+    let scratch = Scratch::new();
+    let books = (0..3000).map(|index| book(&format!("volume {}", index * index), 9));
+    scratch.save("in.pb", Vec::from_iter(books).concat());
+    for (codec, ending) in [("gzip", "gz"), ("zstd", "zst")] {
+        let bytes_at = |level: u8| {
+            let name = format!("{level}.{ending}");
+            let flags = format!("--drop books.cover --cost {codec}:{level} --write {name}");
+            scratch.run(&format!("trim in.pb {SHELF} {flags}")).exits(0);
+            scratch.read(&name).len()
+        };
+        assert_ne!(bytes_at(1), bytes_at(9), "{codec}");
+    }
+}
+
+#[test]
+fn a_model_is_written_only_without_its_spare_fields() {
+    let scratch = Scratch::new();
+    let model = read_fixture("guides/new.onnx");
+    let metadata = nest(14, &[blob(1, "source"), blob(2, "train.py")]);
+    scratch.save("in.pb", [model.clone(), blob(6, "a description"), metadata].concat());
+    let trim = |flags: &str| scratch.run(&format!("trim in.pb {flags} --write out.pb --force"));
+    trim("--drop metadata_props.value").exits(0);
+    trim("--drop doc_string --drop metadata_props").exits(0);
+    assert_eq!(scratch.read("out.pb"), model);
+
+    let parts = ["--drop '**.raw_data'", r#"--by tensor --drop '**["head"]'"#, "--drop graph.node"];
+    for flags in parts {
+        trim(flags).refuses(&["the model may not load or run without graph."]);
+        assert_eq!(scratch.read("out.pb"), model);
+    }
+    trim("--drop '**.raw_data' --lenient").exits(0);
+    assert!(scratch.read("out.pb").len() < model.len() / 10);
+}
+
+#[test]
 fn a_pipe_is_trimmed_like_a_file() {
     let scratch = Scratch::new();
     let command = format!("trim - {SHELF} --drop books.cover --write - -o saving.json");

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ahash::AHashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::description::Dialect;
+use super::description::{Dialect, Models};
 use super::evidence::{Evidence, KnownRoot, PartialPayload};
 use super::external::{DataHeader, DataReference, External};
 use super::hint::Hint;
@@ -44,6 +44,7 @@ pub static DIALECT: Dialect = Dialect {
         inline_fields: &["immediateValue"],
         read: read_reference,
     }),
+    models: Some(Models { roots: &[MODEL], spare_fields: &["docString", "metadata"] }),
     weights: Some(Weights {
         root: MODEL,
         how_to_share: "keep one constant for all their users, or point each at one blob",

@@ -55,12 +55,23 @@ pub struct Dialect {
     pub advisor: Option<Advisor>,
     /// Those of its root types that hold metrics.
     pub metrics: &'static [Metrics],
+    pub models: Option<Models>,
     pub weights: Option<Weights>,
     pub unwrapping: Option<Unwrapping>,
     pub embedded_schema: Option<EmbeddedSchema>,
     pub tracking: Option<Tracking>,
     pub self_report: Option<SelfReport>,
     pub external: Option<External>,
+}
+
+/// A format's models. Their parts refer to each other by name, so a trim can show only for a few
+/// fields that the model computes the same without them.
+#[derive(Debug)]
+pub struct Models {
+    /// The full names of the root types.
+    pub roots: &'static [&'static str],
+    /// The names of those few fields, in whichever message they are.
+    pub spare_fields: &'static [&'static str],
 }
 
 /// Each dialect is one static, so its address tells it from the others.
@@ -100,6 +111,7 @@ impl Dialect {
         tables: None,
         advisor: None,
         metrics: &[],
+        models: None,
         weights: None,
         unwrapping: None,
         embedded_schema: None,

@@ -1,6 +1,6 @@
 //! TensorFlow's graphs, saved models and examples.
 
-use super::description::Dialect;
+use super::description::{Dialect, Models};
 use super::evidence::{Evidence, KnownRoot, PartialPayload};
 use super::hint::Hint;
 use crate::base::wire::{LENGTH, Tag, VARINT};
@@ -14,6 +14,10 @@ pub static DIALECT: Dialect = Dialect {
         KnownRoot::new("tensorflow.SequenceExample", sequence_example),
     ],
     hints: &[Hint::by("tensorflow.NodeDef", "Nodes", "See which operators", "NodeDef.op")],
+    models: Some(Models {
+        roots: &["tensorflow.GraphDef", "tensorflow.MetaGraphDef", "tensorflow.SavedModel"],
+        spare_fields: &["debug_info", "experimental_debug_info"],
+    }),
     ..Dialect::PLAIN
 };
 

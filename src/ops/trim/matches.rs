@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::count::dialect::{self, Addressing};
+use crate::count::dialect::{self, Addressing, Dialect};
 use crate::profile::{Coverage, Origin, Profile, RowId, Sizes};
 use crate::schema::{Field, short_name};
 
@@ -81,6 +81,25 @@ impl Matches {
             .or_else(|| self.needed_by_its_value(profile))
             .or_else(|| self.table_in_use(profile))?;
         Some(format!("{}.{}", short_name(&field.owner), field.name))
+    }
+
+    /// The path of a match in a model that is no spare field, and lies in none.
+    pub fn working_part_of_model(&self, profile: &Profile) -> Option<String> {
+        let root = profile.root_type()?;
+        let models = Dialect::of_root(root)?.models.as_ref()?;
+        if !models.roots.contains(&root) {
+            return None;
+        }
+        let rows = &profile.rows;
+        let mut is_spare = vec![false; rows.len()];
+        for id in rows.ids() {
+            let name = rows[id].field().map_or("", |field| &field.name);
+            is_spare[id] = is_spare[rows[id].parent] || models.spare_fields.contains(&name);
+            if self.is_match[id] && !is_spare[id] {
+                return Some(rows.path_of(id));
+            }
+        }
+        None
     }
 
     /// A required field that is matched, or a needed field that is or holds a match.

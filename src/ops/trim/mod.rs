@@ -106,7 +106,8 @@ impl Profiler<'_> {
         profile.remarks.warnings.extend(summary.warning_of_tables());
         profile.remarks.warnings.extend(passes.survey_series(&profile)?);
 
-        let mut writer = output.map(|out| OutputWriter::new(out, compression)).transpose()?;
+        let mut writer =
+            output.map(|out| OutputWriter::new(out, compression, asked_cost)).transpose()?;
         let (trimmed_bytes, costs) =
             passes.write_and_measure(&profile, &codecs, writer.as_mut(), &mut summary)?;
         let written_bytes = writer.map(OutputWriter::finish).transpose()?;

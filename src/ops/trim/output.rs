@@ -6,6 +6,7 @@ use flate2::write::GzEncoder;
 
 use crate::base::compression::{Compression, MAX_INFLATED_BYTES};
 use crate::base::error::{Error, Result};
+use crate::count::cost::Cost;
 
 pub struct CountingWriter<'w> {
     out: &'w mut (dyn Write + Send),
@@ -33,14 +34,22 @@ pub enum OutputWriter<'w> {
 }
 
 impl<'w> OutputWriter<'w> {
-    pub fn new(out: &'w mut (dyn Write + Send), compression: Compression) -> Result<Self> {
+    /// If `cost` is of the same codec as `compression`, the file gets its level.
+    pub fn new(
+        out: &'w mut (dyn Write + Send),
+        compression: Compression,
+        cost: Option<Cost>,
+    ) -> Result<Self> {
+        let level =
+            |usual: Cost| cost.filter(|cost| cost.codec == usual.codec).unwrap_or(usual).level;
         let out = CountingWriter { out, bytes: 0 };
         match compression {
             Compression::Auto | Compression::None => Ok(Self::Plain(out)),
             Compression::Gzip => {
-                Ok(Self::Gzip(GzEncoder::new(out, flate2::Compression::default()).into()))
+                let level = flate2::Compression::new(level(Cost::GZIP).into());
+                Ok(Self::Gzip(GzEncoder::new(out, level).into()))
             }
-            Compression::Zstd => zstd::Encoder::new(out, zstd::DEFAULT_COMPRESSION_LEVEL)
+            Compression::Zstd => zstd::Encoder::new(out, level(Cost::ZSTD).into())
                 .map(Self::Zstd)
                 .map_err(unwritable),
             Compression::Snappy => Ok(Self::SnappyBlock(Vec::new(), out)),

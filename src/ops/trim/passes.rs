@@ -48,6 +48,9 @@ impl<'t, 's> Passes<'t, 's> {
                 "the rest of the input needs {needed}, so readers would misread or refuse it"
             )));
         }
+        if let Some(path) = self.dropped.matches.working_part_of_model(profile) {
+            return Ok(Some(format!("the model may not load or run without {path}")));
+        }
         let objection = self.survey_packets(profile, patterns)?;
         Ok(objection.map(|reason| format!("{reason}, so the rest of the trace may be misread")))
     }

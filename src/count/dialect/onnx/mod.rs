@@ -10,7 +10,7 @@ use self::nodes::{NAME_OF_CONSTANT, NodeTracker};
 use self::numbers::{
     DATA_TYPE, DIMS, GRAPH, INITIALIZER, IR_VERSION, NODE, OP_TYPE, OUTPUT, TENSOR_NAME,
 };
-use super::description::Dialect;
+use super::description::{Dialect, Models};
 use super::evidence::{Evidence, KnownRoot, PartialPayload};
 use super::external::External;
 use super::hint::Hint;
@@ -63,6 +63,10 @@ pub static DIALECT: Dialect = Dialect {
             "uint64_data",
         ],
         read: read_reference,
+    }),
+    models: Some(Models {
+        roots: &["onnx.ModelProto"],
+        spare_fields: &["doc_string", "metadata_props", "value_info"],
     }),
     weights: Some(initializers::WEIGHTS),
     ..Dialect::PLAIN
