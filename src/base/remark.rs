@@ -1,6 +1,8 @@
 //! What the library tells its user: notes, warnings, damage and the text of errors.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::setting::{LibraryWording, Setting, Wording};
@@ -157,6 +159,7 @@ pub struct Remarks {
     pub(crate) warnings: RemarkList,
     pub(crate) damage: Vec<Damage>,
     pub(crate) damage_count: u64,
+    pub(crate) data_files: BTreeSet<PathBuf>,
 }
 
 impl Remarks {
@@ -180,10 +183,17 @@ impl Remarks {
         self.damage_count
     }
 
+    /// The files in which models among the inputs keep their external data, whether or not that was
+    /// counted. No output should replace one.
+    pub fn data_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.data_files.iter()
+    }
+
     /// Adds what another result has to say.
     pub(crate) fn absorb(&mut self, other: &Self) {
         self.notes.extend(other.notes().iter().cloned());
         self.warnings.extend(other.warnings().iter().cloned());
+        self.data_files.extend(other.data_files().cloned());
         let room = MAX_LISTED_DAMAGE.saturating_sub(self.damage.len());
         self.damage.extend(other.damage.iter().take(room).cloned());
         self.damage_count = self.damage_count.saturating_add(other.damage_count);

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::is_own_output;
+use crate::{Compression, Remarks, is_own_output};
 use same_file::Handle;
 
 use crate::cli::destination::OutputPlace;
@@ -51,7 +51,7 @@ impl Guard {
             Some(_) => true,
             None => ending.is_some() && self.also_read.iter().any(|input| ends_alike(&input)),
         };
-        // A model's data files are known only once it has been read, and may have any name.
+        // A binary file may be the data file of a model that this run does not read.
         if may_be_input || !is_text(path) {
             return self.allow_only_own_output(place, "");
         }
@@ -89,21 +89,51 @@ impl Guard {
     }
 
     fn require_not_read(&self, path: &Path) -> Result<()> {
-        let Some(output) = handle_of(path) else { return Ok(()) };
-        let is_output = |input: &PathBuf| {
-            if files::is_standard_stream(input) {
-                return Handle::stdin().is_ok_and(|input| input == output);
-            }
-            has_same_inode(input, &output) && handle_of(input).is_some_and(|input| input == output)
-        };
-        if self.named_inputs.iter().chain(&self.also_read).any(is_output) {
-            return Err(Failure::new(format!(
-                "{} is also an input, and is never overwritten",
-                path.display()
-            )));
-        }
-        Ok(())
+        require_not_among(path, self.named_inputs.iter().chain(&self.also_read))
     }
+}
+
+/// Fails if `place` is a file in which a model keeps its weights. Only a result's `remarks` know those.
+pub fn require_no_data_file(place: &OutputPlace, remarks: &Remarks) -> Result<()> {
+    let (OutputPlace::File(path) | OutputPlace::Descriptor(path)) = place else { return Ok(()) };
+    require_not_among(path, remarks.data_files())
+}
+
+/// Fails if the name of `path` promises what a trim never writes. Readers go by that name.
+pub fn require_name_for_messages(path: &Path) -> Result<()> {
+    const OF_TEXT: [&str; 6] = ["json", "jsonl", "ndjson", "pbtxt", "txtpb", "textproto"];
+    const OF_OTHER_CODECS: [&str; 9] =
+        ["gzip", "zstd", "xz", "bz2", "lz4", "br", "zip", "tar", "tgz"];
+    let mut name = path.to_owned();
+    if Compression::of_path(path) != Compression::Auto {
+        name.set_extension("");
+    }
+    let ending = ending_of(&name).unwrap_or_default();
+    let obstacle = if OF_TEXT.iter().any(|&of_text| ending == of_text) {
+        "a trim writes neither JSON nor text format; choose another ending, such as .pb"
+    } else if OF_OTHER_CODECS.iter().any(|&of_codec| ending == of_codec) {
+        "a trim compresses only a file that ends in .gz or .zst, and makes no archive"
+    } else {
+        return Ok(());
+    };
+    Err(Failure::unwritable(path, obstacle))
+}
+
+fn require_not_among<'p>(path: &Path, mut read: impl Iterator<Item = &'p PathBuf>) -> Result<()> {
+    let Some(output) = handle_of(path) else { return Ok(()) };
+    let is_output = |input: &PathBuf| {
+        if files::is_standard_stream(input) {
+            return Handle::stdin().is_ok_and(|input| input == output);
+        }
+        has_same_inode(input, &output) && handle_of(input).is_some_and(|input| input == output)
+    };
+    if read.any(is_output) {
+        return Err(Failure::new(format!(
+            "{} is also an input, and is never overwritten",
+            path.display()
+        )));
+    }
+    Ok(())
 }
 
 /// The real path of the file at `place`, if a search of its folder may pass over it. A file that

@@ -3,14 +3,19 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use crate::Remarks;
+
 use super::destination::OutputPlace;
 use super::failure::Result;
-use super::guards::Guard;
+use super::guards::{self, Guard};
 use super::pending::PendingOutput;
 use super::permissions::ReadPermission;
 
 /// A file that takes the place of an older one only once it is whole.
-pub struct OutputFile(PendingOutput);
+pub struct OutputFile {
+    place: OutputPlace,
+    pending: PendingOutput,
+}
 
 impl OutputFile {
     /// Begins to write `path`, which must be none of the `files_read`. If it is to hold the data of
@@ -24,18 +29,21 @@ impl OutputFile {
         let permission = if sources.is_empty() {
             ReadPermission::AsBefore
         } else {
+            guards::require_name_for_messages(path)?;
             ReadPermission::of_inputs(sources)
         };
-        Ok(Self(PendingOutput::open(&place, &permission)?))
+        Ok(Self { pending: PendingOutput::open(&place, &permission)?, place })
     }
 
     /// Where the content goes.
     pub fn writer(&mut self) -> &mut (dyn Write + Send) {
-        self.0.writer()
+        self.pending.writer()
     }
 
-    /// Puts the file in its place. Without this call, nothing is changed.
-    pub fn commit(self) -> Result<()> {
-        self.0.commit()
+    /// Puts the file in its place, unless the `remarks` of its result show that a model keeps its data
+    /// there. Without this call, nothing is changed.
+    pub fn commit(self, remarks: &Remarks) -> Result<()> {
+        guards::require_no_data_file(&self.place, remarks)?;
+        self.pending.commit()
     }
 }

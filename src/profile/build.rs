@@ -38,6 +38,7 @@ impl<'p> NamedTally<'p> {
             cost: findings.cost,
             ..Profile::of_rows(rows, plan.options.clone())
         };
+        profile.remarks.data_files.clone_from(&findings.data_paths);
         profile.remarks.damage_count = findings.damage_count;
         for damage in &findings.damage {
             let holder =

@@ -6,7 +6,7 @@ use super::open_inputs::{InputOpener, SavedInputs};
 use super::{FinishedWalk, Run};
 use crate::base::error::Result;
 use crate::base::locking::into_inner;
-use crate::count::cost::{Cost, Meters};
+use crate::count::cost::{CompressedSize, Cost, Meters};
 use crate::count::plan::{PathOptions, Plan};
 use crate::count::probe::{ByteStream, CostListener, Probe};
 use crate::count::tally::Tally;
@@ -57,6 +57,7 @@ impl Run<'_> {
             return Ok(walk);
         }
         let walked = walk.tally.findings.inputs.clone();
+        let data_paths = std::mem::take(&mut walk.tally.findings.data_paths);
         if let Some(first) = walked.first() {
             let own = saved::save(&walk.plan, std::mem::take(&mut walk.tally));
             if walked.iter().any(|file| file.messages > 0) {
@@ -65,7 +66,8 @@ impl Run<'_> {
                 merger.add_other_files(&first.path, own)?;
             }
         }
-        let (plan, tally) = merger.finish()?;
+        let (plan, mut tally) = merger.finish()?;
+        tally.findings.data_paths = data_paths;
         let warnings = std::mem::take(&mut seen.warnings);
         Ok(FinishedWalk { plan, tally, walked_beside_saved: Some(walked), warnings, ..walk })
     }
@@ -76,16 +78,40 @@ impl Run<'_> {
         probe: P,
         saved: Option<&Mutex<SavedInputs>>,
     ) -> Result<(FinishedWalk, P)> {
-        let costs = self.options.cost.as_slice();
-        let mut listener = CostListener::new(self.meters(costs), self.options.cost.is_some());
-        let (mut walk, (probe, _)) = if costs.is_empty() {
-            self.walk_unsaved(inputs, (probe, ByteStream::new(None)), saved)?
-        } else {
-            let probes = (probe, ByteStream::new(Some(&mut listener)));
-            self.with_threads_left_for_meters().walk_unsaved(inputs, probes, saved)?
+        let Some(cost) = self.options.cost else {
+            // With a stream that nothing listens to, the walk is compiled only once for each probe.
+            let probes = (probe, ByteStream::new(None));
+            let (walk, (probe, _)) = self.walk_unsaved(inputs, probes, saved)?;
+            return Ok((walk, probe));
         };
-        listener.finish(&mut walk.tally)?;
+        let listener = CostListener::new(self.meters(&[cost]), true);
+        let (walk, probe, _) = self.walk_with_listener(inputs, probe, listener, saved)?;
         Ok((walk, probe))
+    }
+
+    /// Walks `inputs` for what the `meters` make of them. No path is charged.
+    pub(crate) fn walk_with_meters(
+        &self,
+        inputs: Inputs,
+        meters: Meters,
+    ) -> Result<(FinishedWalk, Vec<CompressedSize>)> {
+        let listener = CostListener::new(meters, false);
+        let (walk, (), sizes) = self.walk_with_listener(inputs, (), listener, None)?;
+        Ok((walk, sizes))
+    }
+
+    fn walk_with_listener<P: Probe>(
+        &self,
+        inputs: Inputs,
+        probe: P,
+        mut listener: CostListener,
+        saved: Option<&Mutex<SavedInputs>>,
+    ) -> Result<(FinishedWalk, P, Vec<CompressedSize>)> {
+        let probes = (probe, ByteStream::new(Some(&mut listener)));
+        let run = self.with_threads_left_for_meters();
+        let (mut walk, (probe, _)) = run.walk_unsaved(inputs, probes, saved)?;
+        let sizes = listener.finish(&mut walk.tally)?;
+        Ok((walk, probe, sizes))
     }
 
     pub(crate) fn meters(&self, costs: &[Cost]) -> Meters {

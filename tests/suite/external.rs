@@ -100,9 +100,23 @@ fn data_that_has_become_external_does_not_pass_the_budget_of_its_field() {
 #[test]
 fn a_result_does_not_replace_a_data_file() {
     let scratch = Scratch::new();
-    scratch.save("m.onnx", model(&[(0, "100")])).save("w.bin", [0; 100]);
+    scratch.save("m.onnx", [model(&[(0, "100")]), blob(6, "a note")].concat());
+    scratch.save("w.bin", [0; 100]).save("protoprofile.toml", "[[budget]]\nmax_bytes = 999");
     scratch.run("m.onnx --format json -o w.bin").refuses(&["--force"]);
-    assert_eq!(scratch.read("w.bin"), [0; 100]);
+    for command in [
+        "m.onnx --format json -o",
+        "m.onnx --depth 1 --external=false --format json -o",
+        "diff m.onnx m.onnx --format json -o",
+        "advise m.onnx --format json -o",
+        "check m.onnx --format json -o",
+        "check m.onnx --format sizes --save-baseline",
+        "trim m.onnx --drop doc_string --write",
+    ] {
+        scratch.run(&format!("{command} w.bin --force")).refuses(&["is never overwritten"]);
+        assert_eq!(scratch.read("w.bin"), [0; 100], "{command}");
+    }
+    let trimmed = scratch.run("trim m.onnx --drop doc_string --write small.onnx");
+    assert_says(&trimmed.exits(0).err, &["only with its data files beside it, such as w.bin"]);
 }
 
 #[test]

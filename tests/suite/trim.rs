@@ -204,23 +204,68 @@ fn a_compressed_file_has_the_level_of_the_cost() {
 }
 
 #[test]
-fn a_model_is_written_only_without_its_spare_fields() {
+fn a_model_is_written_only_without_whole_spare_fields() {
     let scratch = Scratch::new();
     let model = read_fixture("guides/new.onnx");
     let metadata = nest(14, &[blob(1, "source"), blob(2, "train.py")]);
     scratch.save("in.pb", [model.clone(), blob(6, "a description"), metadata].concat());
     let trim = |flags: &str| scratch.run(&format!("trim in.pb {flags} --write out.pb --force"));
-    trim("--drop metadata_props.value").exits(0);
+    trim("--drop metadata_props --drop metadata_props.key").exits(0);
     trim("--drop doc_string --drop metadata_props").exits(0);
     assert_eq!(scratch.read("out.pb"), model);
 
-    let parts = ["--drop '**.raw_data'", r#"--by tensor --drop '**["head"]'"#, "--drop graph.node"];
-    for flags in parts {
-        trim(flags).refuses(&["the model may not load or run without graph."]);
-        assert_eq!(scratch.read("out.pb"), model);
+    for flags in [
+        "--drop '**.raw_data'",
+        r#"--by tensor --drop '**["head"]'"#,
+        "--drop graph.node",
+        "--drop metadata_props.key",
+    ] {
+        trim(flags).refuses(&["the model may not load", "only a whole doc_string"]);
     }
-    trim("--drop '**.raw_data' --lenient").exits(0);
-    assert!(scratch.read("out.pb").len() < model.len() / 10);
+    trim("--drop graph.node.input --drop doc_string --drop graph.initializer")
+        .refuses(&["without graph.node.input and graph.initializer ("]);
+    trim(r#"--by 7.5.8 --drop '7.5["head"]'"#)
+        .refuses(&["this onnx.ModelProto without its schema"]);
+    assert_eq!(scratch.read("out.pb"), model);
+
+    for flags in ["--drop '**.raw_data' --lenient", "--raw --drop 7.5.9"] {
+        trim(flags).exits(0);
+        assert!(scratch.read("out.pb").len() < model.len() / 10);
+    }
+}
+
+#[test]
+fn a_model_of_any_format_keeps_its_parts_in_whatever_message_it_lies() {
+    let scratch = Scratch::new();
+    let trim = |bytes: &[u8], flags: &str| {
+        scratch.save("in.pb", bytes).run(&format!("trim in.pb {flags} --write out.pb --force"))
+    };
+    let model = read_fixture("guides/new.onnx");
+    let any = [blob(1, "type.googleapis.com/onnx.ModelProto"), blob(2, &model)].concat();
+    let onnx_graph = nest(1, &[blob(4, "Relu"), blob(6, "a note")]);
+    let tensorflow_graph = nest(1, &[blob(1, "x"), blob(2, "Const"), nest(6, &[blob(1, "y")])]);
+    let core_ml = nest(2, &[nest(1, &[blob(1, "image")]), nest(100, &[blob(3, "the author")])]);
+    for (bytes, root, needed, spare) in [
+        (&any, "google.protobuf.Any", "'**.raw_data'", "value"),
+        (&onnx_graph, "onnx.GraphProto", "node", "node.doc_string"),
+        (&tensorflow_graph, "tensorflow.GraphDef", "node.op", "node.experimental_debug_info"),
+        (&core_ml, "CoreML.Specification.Model", "description.input", "description.metadata"),
+    ] {
+        trim(bytes, &format!("--type {root} --drop {needed}")).refuses(&["the model may not load"]);
+        trim(bytes, &format!("--type {root} --drop {spare}")).exits(0);
+    }
+}
+
+#[test]
+fn a_result_gets_no_name_that_promises_another_format() {
+    let scratch = Scratch::new();
+    let trim =
+        |name: &str| scratch.run(&format!("trim shelf.pb {SHELF} --drop books --write {name}"));
+    for name in ["out.json", "out.PBTXT", "out.jsonl.gz", "out.zstd", "out.tar.gz"] {
+        trim(name).refuses(&[name, "a trim "]);
+        assert!(!scratch.path(name).exists());
+    }
+    trim("json.gz").exits(0);
 }
 
 #[test]

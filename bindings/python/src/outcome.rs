@@ -137,7 +137,7 @@ impl Outcome {
             if let Err(cause) = self.result.render(&rendering, output.writer()) {
                 return Err(Refusal(format!("cannot write {}: {cause}", path.display())));
             }
-            Ok(output.commit()?)
+            Ok(output.commit(self.result.remarks())?)
         })
     }
 

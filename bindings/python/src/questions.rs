@@ -83,7 +83,7 @@ pub fn trim<'py>(
         request.compression = Compression::of_path(path);
         let report = profiler.trim(files, request)?;
         if report.written_bytes().is_some() {
-            data.commit()?;
+            data.commit(report.remarks())?;
         }
         files_read.add([path]);
         Ok(Outcome::new(report, files_read))

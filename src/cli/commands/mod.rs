@@ -15,10 +15,11 @@ use crate::cli::destination::Destination;
 use crate::cli::failure::Result;
 use crate::cli::pending::PendingOutput;
 use crate::cli::permissions::ReadPermission;
-use crate::cli::{Status, console};
+use crate::cli::{Status, console, guards};
 
 /// Tells the user what `result` has to say, and writes it to its `destination`.
 fn deliver(result: &impl Render, destination: &Destination, run: &RunArgs) -> Result<Status> {
+    guards::require_no_data_file(&destination.place, result.remarks())?;
     let warnings = result.warnings_for(&destination.rendering)?;
     let said_lines = console::say_remarks(result.remarks(), &warnings, run);
     let mut rendering = destination.rendering.clone();

@@ -10,9 +10,12 @@ use crate::cli::failure::{Failure, Result};
 use crate::cli::pending::PendingOutput;
 use crate::cli::permissions::ReadPermission;
 use crate::cli::settings::OpenedInputs;
-use crate::cli::{Status, progress};
+use crate::cli::{Status, guards, progress};
 
 pub fn run(args: &TrimArgs) -> Result<Status> {
+    if let Some(path) = &args.write {
+        guards::require_name_for_messages(path)?;
+    }
     let data_place = args.write.as_deref().map(OutputPlace::of);
     let destination = report_destination(args, data_place.as_ref())?;
     let OpenedInputs { files, schema, guard } =
@@ -33,6 +36,9 @@ pub fn run(args: &TrimArgs) -> Result<Status> {
         is_lenient: args.run.lenient,
     };
     let report = progress::show_during(&profiler, &args.run, || profiler.trim(&files, request))?;
+    if let Some(place) = &data_place {
+        guards::require_no_data_file(place, report.remarks())?;
+    }
     if report.written_bytes().is_none() {
         data = None;
     }

@@ -31,7 +31,6 @@ mod root;
 mod sample;
 mod score;
 mod skipped;
-
 mod textual;
 mod wrappers;
 

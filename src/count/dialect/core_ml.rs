@@ -44,7 +44,10 @@ pub static DIALECT: Dialect = Dialect {
         inline_fields: &["immediateValue"],
         read: read_reference,
     }),
-    models: Some(Models { roots: &[MODEL], spare_fields: &["docString", "metadata"] }),
+    models: Some(Models {
+        type_prefixes: &["CoreML.Specification."],
+        spare_fields: &["docString", "metadata", "userDefined"],
+    }),
     weights: Some(Weights {
         root: MODEL,
         how_to_share: "keep one constant for all their users, or point each at one blob",

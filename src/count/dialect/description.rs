@@ -68,9 +68,10 @@ pub struct Dialect {
 /// fields that the model computes the same without them.
 #[derive(Debug)]
 pub struct Models {
-    /// The full names of the root types.
-    pub roots: &'static [&'static str],
-    /// The names of those few fields, in whichever message they are.
+    /// How the full names of a model's types begin.
+    pub type_prefixes: &'static [&'static str],
+    /// The names of those few fields, in whichever message they are. Each can go only as a whole: a
+    /// `value_info` that has lost its dimensions says that a tensor is a scalar.
     pub spare_fields: &'static [&'static str],
 }
 

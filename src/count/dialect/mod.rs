@@ -31,7 +31,9 @@ mod vector_tile;
 mod weights;
 
 pub use self::advisor::{Advisor, ConfigAdvice, ConfigEdit, MeasuredInput, NamedSize, Purpose};
-pub use self::description::{Dialect, EmbeddedSchema, ReportReader, SelfReport, Unwrapping};
+pub use self::description::{
+    Dialect, EmbeddedSchema, Models, ReportReader, SelfReport, Unwrapping,
+};
 pub use self::evidence::{Evidence, KnownRoot, PartialPayload};
 pub use self::external::{DataReference, External};
 pub use self::hint::Hint;

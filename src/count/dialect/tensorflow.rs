@@ -15,7 +15,14 @@ pub static DIALECT: Dialect = Dialect {
     ],
     hints: &[Hint::by("tensorflow.NodeDef", "Nodes", "See which operators", "NodeDef.op")],
     models: Some(Models {
-        roots: &["tensorflow.GraphDef", "tensorflow.MetaGraphDef", "tensorflow.SavedModel"],
+        // The package has other messages too, such as examples and events.
+        type_prefixes: &[
+            "tensorflow.GraphDef",
+            "tensorflow.MetaGraphDef",
+            "tensorflow.SavedModel",
+            "tensorflow.NodeDef",
+            "tensorflow.FunctionDef",
+        ],
         spare_fields: &["debug_info", "experimental_debug_info"],
     }),
     ..Dialect::PLAIN

@@ -1,7 +1,7 @@
 //! What a walk finds besides counts.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ahash::AHashMap;
@@ -170,6 +170,8 @@ pub struct Findings {
     /// By the path of each data file that is left out, the ranges that models refer to: each end by
     /// its start.
     pub left_out_ranges: BTreeMap<String, BTreeMap<u64, u64>>,
+    /// Where the inputs say that their data files are. A saved profile does not keep this.
+    pub data_paths: BTreeSet<PathBuf>,
     /// How the inputs were chosen and read, if they are the baseline of a check.
     pub baseline_rules: Option<BaselineRules>,
     pub merged_parts: BTreeSet<MergedPart>,

@@ -97,6 +97,8 @@ pub struct DataLedger {
     counted_by_others: Vec<DataFile>,
     files: Vec<ReferredFile>,
     index_by_location: AHashMap<String, usize>,
+    /// The locations that stay within the folder of the input.
+    inside_names: Vec<String>,
     totals: ExternalData,
     /// The reference of the open message, whose parts come one by one.
     pub pending: DataReference,
@@ -153,6 +155,7 @@ impl DataLedger {
     fn add_location(&mut self, location: &str) -> usize {
         let inside = resolve_name("", &location.replace('\\', "/"));
         let name = inside.as_ref().and_then(|inside| resolve_name(&self.folder, inside));
+        self.inside_names.extend(inside.clone());
         let found = inside.zip(self.neighbours.as_ref()).map(|(inside, look_up)| look_up(&inside));
         let mut facts = DataFile { name: name.unwrap_or(location.into()), ..DataFile::default() };
         let mut on_disk = None;
@@ -204,6 +207,10 @@ impl DataLedger {
     /// only if the data `is_counted`.
     pub fn finish(self, findings: &mut Findings, is_counted: bool) {
         findings.external += self.totals;
+        if let Some(input) = findings.inputs.last() {
+            let beside_input = |name| Path::new(&input.path).with_file_name(name);
+            findings.data_paths.extend(self.inside_names.iter().map(beside_input));
+        }
         if !is_counted {
             return self.discount_shared_bytes(findings);
         }

@@ -3,7 +3,6 @@
 use crate::base::error::Result;
 use crate::count::cost::{CompressedSize, Cost, CostUnit, Meters};
 use crate::count::dialect::Dialect;
-use crate::count::probe::{ByteStream, CostListener};
 use crate::input::files::FileSet;
 use crate::input::{FileKind, Progress};
 use crate::ops::diff::is_same_for_any_unit;
@@ -77,11 +76,7 @@ impl Run<'_> {
             if may_estimate {
                 meters.allow_estimates();
             }
-            let mut listener = CostListener::new(meters, false);
-            let probes = ((), ByteStream::new(Some(&mut listener)));
-            let (mut walk, _) = self.with_threads_left_for_meters().walk(inputs, probes)?;
-            let sizes = listener.finish(&mut walk.tally)?;
-            Ok((walk, sizes))
+            self.walk_with_meters(inputs, meters)
         })?;
         // One long stream is no tiny unit, however many messages it has.
         let is_one_unit = whole.files.len() == 1

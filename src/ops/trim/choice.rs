@@ -92,7 +92,13 @@ fn require_writable(profile: &Profile, has_opened_fields: bool) -> Result<()> {
         let start = "a field is compressed or in an envelope, and would be written without it";
         remark![start, "; leave out its ", Setting::BytesAs, ", or ", Setting::Write]
     } else if profile.files.len() > 1 {
-        remark![Setting::Write, " takes one input; trim each file on its own"]
+        let with_messages = profile.files.iter().find(|file| file.messages > 0);
+        let example = &with_messages.unwrap_or(&profile.files[0]).path;
+        remark![
+            Setting::Write,
+            " takes one input; trim each file on its own, such as ",
+            example.clone()
+        ]
     } else if profile.is_mixed() && types.any(|row| is_told_by_json(&row.type_name)) {
         remark![
             "its records differ in type, which binary would not show; trim each signal on its own"

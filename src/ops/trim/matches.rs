@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
-use crate::count::dialect::{self, Addressing, Dialect};
+use crate::count::dialect::{self, Addressing, Models};
 use crate::profile::{Coverage, Origin, Profile, RowId, Sizes};
 use crate::schema::{Field, short_name};
 
@@ -21,6 +21,24 @@ pub struct Matches {
 fn is_needed(field: &Field) -> bool {
     let mut needed = dialect::ALL.iter().flat_map(|dialect| dialect.needed);
     needed.any(|name| field.is_called(name) || *field.owner == **name)
+}
+
+/// For each row, the format of the model that it lies in. That may itself lie in another message.
+fn models_around(profile: &Profile) -> Vec<Option<&'static Models>> {
+    let rows = &profile.rows;
+    let mut around = vec![None; rows.len()];
+    for id in rows.ids() {
+        let parent = rows[id].parent;
+        // The parent of a value is the same field, and not the message that holds the field.
+        if around[parent].is_some() || rows[id].is_value() {
+            around[id] = around[parent];
+            continue;
+        }
+        let is_of_parent = |prefix: &&str| rows[parent].type_name.starts_with(prefix);
+        let mut formats = dialect::ALL.iter().flat_map(|dialect| &dialect.models);
+        around[id] = formats.find(|models| models.type_prefixes.iter().any(is_of_parent));
+    }
+    around
 }
 
 fn no_match(profile: &Profile, pattern: &Pattern, coverage: &Coverage) -> Error {
@@ -83,23 +101,33 @@ impl Matches {
         Some(format!("{}.{}", short_name(&field.owner), field.name))
     }
 
-    /// The path of a match in a model that is no spare field, and lies in none.
-    pub fn working_part_of_model(&self, profile: &Profile) -> Option<String> {
-        let root = profile.root_type()?;
-        let models = Dialect::of_root(root)?.models.as_ref()?;
-        if !models.roots.contains(&root) {
-            return None;
-        }
+    /// Why a model may not work without the matches, if any of the `patterns` takes more from it than
+    /// whole spare fields. This names every such pattern, since one of them may be harmless.
+    pub fn objection_for_models(&self, profile: &Profile, patterns: &[Pattern]) -> Option<String> {
         let rows = &profile.rows;
-        let mut is_spare = vec![false; rows.len()];
-        for id in rows.ids() {
-            let name = rows[id].field().map_or("", |field| &field.name);
-            is_spare[id] = is_spare[rows[id].parent] || models.spare_fields.contains(&name);
-            if self.is_match[id] && !is_spare[id] {
-                return Some(rows.path_of(id));
+        let model_around = models_around(profile);
+        let mut harmful = Vec::new();
+        let mut spare_fields: &[&str] = &[];
+        for (pattern, is_dropped) in patterns.iter().zip(&self.is_dropped_by) {
+            for id in rows.ids().filter(|&id| is_dropped[id] && !self.is_dropped[rows[id].parent]) {
+                let name = rows[id].field().map_or("", |field| &field.name);
+                if let Some(models) = model_around[id]
+                    && !models.spare_fields.contains(&name)
+                {
+                    harmful.push(pattern.to_string());
+                    spare_fields = models.spare_fields;
+                    break;
+                }
             }
         }
-        None
+        if harmful.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "the model may not load or compute the same without {} (it can spare only a whole {})",
+            harmful.join(" and "),
+            spare_fields.join(" or "),
+        ))
     }
 
     /// A required field that is matched, or a needed field that is or holds a match.

@@ -30,13 +30,11 @@ impl Listener for PacketSurvey<'_> {
 
     fn hear(&mut self, paths: &Paths, marks: &[Mark], heard: &[u8]) {
         self.packets.catch_up(paths);
-        let mut end = 0;
         for (mark, bytes) in with_their_bytes(marks, heard) {
-            end += bytes.len();
             match self.packets.take(mark, bytes) {
                 Taken::NoPacket | Taken::Held => {}
                 Taken::TooLarge => self.survey.miss(),
-                Taken::Completed => self.survey.take(self.packets.last(&heard[..end])),
+                Taken::Completed => self.survey.take(self.packets.last(heard)),
             }
         }
         self.packets.end_run(heard);
@@ -82,9 +80,7 @@ impl<L: Listener> Listener for MendedPackets<'_, L> {
         self.packets.catch_up(paths);
         let mut new_marks = Vec::new();
         let mut new_bytes = Vec::with_capacity(heard.len());
-        let mut end = 0;
         for (mark, bytes) in with_their_bytes(marks, heard) {
-            end += bytes.len();
             let taken = self.packets.take(mark, bytes);
             if taken == Taken::NoPacket || taken == Taken::TooLarge {
                 new_marks.push(mark);
@@ -93,7 +89,7 @@ impl<L: Listener> Listener for MendedPackets<'_, L> {
             }
             self.kept_matches.take(mark, self.packets.lookup.of(mark.node));
             if taken == Taken::Completed {
-                let packet = self.packets.last(&heard[..end]);
+                let packet = self.packets.last(heard);
                 let start = new_bytes.len();
                 mender.mend(packet, &mut new_bytes);
                 let length = new_bytes.len() - start;

@@ -111,6 +111,15 @@ impl Profiler<'_> {
         let (trimmed_bytes, costs) =
             passes.write_and_measure(&profile, &codecs, writer.as_mut(), &mut summary)?;
         let written_bytes = writer.map(OutputWriter::finish).transpose()?;
+        if written_bytes.is_some()
+            && let Some(data_file) = profile.remarks.data_files.first()
+        {
+            let warning = format!(
+                "the result loads only with its data files beside it, such as {}",
+                data_file.display()
+            );
+            profile.remarks.warnings.push(warning);
+        }
         Ok(TrimReport { profile, summary, trimmed_bytes, costs, written_bytes })
     }
 }

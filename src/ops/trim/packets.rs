@@ -37,6 +37,8 @@ pub struct Packets<'a> {
     length: usize,
     earlier_bytes: Vec<u8>,
     match_starts: Vec<usize>,
+    /// How many bytes of this run of marks have been taken.
+    taken_bytes: usize,
 }
 
 impl<'a> Packets<'a> {
@@ -50,6 +52,7 @@ impl<'a> Packets<'a> {
             length: 0,
             earlier_bytes: Vec::new(),
             match_starts: Vec::new(),
+            taken_bytes: 0,
         }
     }
 
@@ -67,6 +70,7 @@ impl<'a> Packets<'a> {
 
     #[inline(always)]
     pub fn take(&mut self, mark: Mark, bytes: &[u8]) -> Taken {
+        self.taken_bytes += bytes.len();
         let begins_field = !self.is_in_leaf
             && matches!(mark.role, ByteRole::Enter | ByteRole::Leaf | ByteRole::Streamed);
         if !self.is_in_packet() {
@@ -95,7 +99,7 @@ impl<'a> Packets<'a> {
         if self.is_in_packet() { Taken::Held } else { Taken::Completed }
     }
 
-    /// The packet that has just been completed. `heard` are the bytes of this run of marks so far.
+    /// The packet that has just been completed. `heard` are the bytes of this run of marks.
     pub fn last<'b>(&'b mut self, heard: &'b [u8]) -> Matched<'b> {
         let mut bytes = self.newest_part(heard);
         if !self.earlier_bytes.is_empty() {
@@ -110,11 +114,13 @@ impl<'a> Packets<'a> {
         if self.is_in_packet() && !self.is_too_large {
             self.earlier_bytes.extend_from_slice(self.newest_part(heard));
         }
+        self.taken_bytes = 0;
     }
 
-    /// The bytes at the end of `heard` that belong to the current packet.
+    /// The bytes of the current packet that have been taken from `heard`.
     fn newest_part<'b>(&self, heard: &'b [u8]) -> &'b [u8] {
-        &heard[heard.len() - (self.length - self.earlier_bytes.len())..]
+        let length = self.length - self.earlier_bytes.len();
+        &heard[self.taken_bytes - length..self.taken_bytes]
     }
 
     /// A packet that the input ends in is never completed, since no reader of traces could use it.

@@ -16,12 +16,12 @@ use super::tables::{ClearedTables, Removal, TableSurvey};
 use crate::base::error::Result;
 use crate::base::pattern::Pattern;
 use crate::count::cost::Cost;
-use crate::count::dialect::Mender;
+use crate::count::dialect::{Dialect, Mender};
 use crate::count::probe::{ByteStream, CostListener, Listener};
 use crate::input::files::FileSet;
 use crate::ops::message_copy::has_metrics;
 use crate::profile::{Profile, Row};
-use crate::run::{FinishedWalk, Run};
+use crate::run::{FinishedWalk, Options, Run};
 
 /// A trim whose paths are decided.
 pub struct Passes<'t, 's> {
@@ -43,16 +43,40 @@ impl<'t, 's> Passes<'t, 's> {
     /// Finds out how to mend what the `patterns` leave. If the rest of the input cannot keep its
     /// meaning, this returns why, and just the matches will go.
     pub fn prepare(&mut self, profile: &Profile, patterns: &[Pattern]) -> Result<Option<String>> {
-        if let Some(needed) = self.dropped.matches.needed_field(profile) {
-            return Ok(Some(format!(
+        let matches = &self.dropped.matches;
+        let mut objections = Vec::from_iter(self.objection_to_numbered_key());
+        if let Some(needed) = matches.needed_field(profile) {
+            objections.push(format!(
                 "the rest of the input needs {needed}, so readers would misread or refuse it"
-            )));
+            ));
         }
-        if let Some(path) = self.dropped.matches.working_part_of_model(profile) {
-            return Ok(Some(format!("the model may not load or run without {path}")));
+        objections.extend(matches.objection_for_models(profile, patterns));
+        if !objections.is_empty() {
+            return Ok(Some(objections.join("; ")));
         }
         let objection = self.survey_packets(profile, patterns)?;
         Ok(objection.map(|reason| format!("{reason}, so the rest of the trace may be misread")))
+    }
+
+    /// A key of numbers puts the schema aside without the user asking for that, and with it all that
+    /// is known of what a trace, a model or a table needs.
+    fn objection_to_numbered_key(&self) -> Option<String> {
+        let options = &self.run.options;
+        if !options.leaves_type_open() || options.detects_types() {
+            return None;
+        }
+        let options = Options { by: Vec::new(), depth: Some(1), ..options.clone() };
+        // An input whose type cannot be found is of no known format.
+        let with_schema = self.run.with_other_options(options).count_files(self.files).ok()?;
+        let root = with_schema.root_type()?;
+        let dialect = Dialect::of_root(root)?;
+        if dialect.mending.is_none() && dialect.models.is_none() && dialect.tables.is_none() {
+            return None;
+        }
+        Some(format!(
+            "a key of numbers reads this {root} without its schema, so nothing shows that the rest \
+             keeps its meaning; give the key by name"
+        ))
     }
 
     /// Finds the menders of any traces, or else returns why they cannot be mended.

@@ -65,7 +65,7 @@ pub static DIALECT: Dialect = Dialect {
         read: read_reference,
     }),
     models: Some(Models {
-        roots: &["onnx.ModelProto"],
+        type_prefixes: &["onnx."],
         spare_fields: &["doc_string", "metadata_props", "value_info"],
     }),
     weights: Some(initializers::WEIGHTS),
