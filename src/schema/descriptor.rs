@@ -135,8 +135,7 @@ pub struct DescriptorParts<'a> {
 impl<'a> DescriptorParts<'a> {
     pub fn of(whole: Descriptor<'a>) -> Self {
         let mut parts = Self { whole, name: &[], numbers: 0 };
-        let mut fields = wire::fields(whole.0);
-        while let Some(field) = fields.next_quickly() {
+        for field in wire::fields(whole.0).quickly() {
             parts.numbers |= 1_u64.unbounded_shl(field.tag.number());
             if field.tag == Tag::new(NAME, LENGTH) {
                 parts.name = field.payload;

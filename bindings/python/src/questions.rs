@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use protoprofile::{
-    BudgetFile, Compression, FileSet, Location, Pattern, Profile, Profiler, ReportRequest, Schema,
-    TrimRequest,
+    BudgetFile, Compression, FileSet, Location, Pattern, Profile, Profiler, Render, ReportRequest,
+    Schema, TrimRequest,
 };
 use pyo3::prelude::*;
 

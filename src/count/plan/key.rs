@@ -199,8 +199,7 @@ impl Leaf {
 #[inline]
 fn last_member<'m>(members: &'m [Arc<Field>], message: &[u8]) -> Option<&'m str> {
     let mut last = None;
-    let mut fields = wire::fields(message);
-    while let Some(wire::Field { tag, .. }) = fields.next_quickly() {
+    for wire::Field { tag, .. } in wire::fields(message).quickly() {
         if let Ok(index) = members.binary_search_by_key(&tag.number(), |member| member.number)
             && members[index].accepts(tag.wire_type())
         {
@@ -233,8 +232,7 @@ fn kind_of<'a>(
 ) -> Option<Cow<'a, [u8]>> {
     let mut last_known = None;
     let mut last_unknown = None;
-    let mut fields = wire::fields(message);
-    while let Some(field) = fields.next_quickly() {
+    for field in wire::fields(message).quickly() {
         let number = field.tag.number();
         if field.tag.wire_type() != wire::LENGTH && !field.tag.starts_group()
             || rule.common.contains(&number)
