@@ -171,8 +171,7 @@ impl DriverFields {
         let mut pid = 0;
         let mut letter = 0;
         let mut implied_letter = None;
-        let mut fields = wire::fields(event);
-        while let Some(field) = fields.next_quickly() {
+        for field in wire::fields(event).quickly() {
             let number = field.tag.number();
             let value = field.varint().unwrap_or(0);
             if number == self.name {

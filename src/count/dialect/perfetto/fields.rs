@@ -104,10 +104,19 @@ pub fn take_integer(rest: &mut &[u8], tag: Tag) -> Option<u64> {
 #[inline(always)]
 pub fn take_payload<'a>(rest: &mut &'a [u8], tag: Tag) -> Option<&'a [u8]> {
     debug_assert!(tag.0 < 0x80);
-    let after_tag = rest.strip_prefix(&[tag.0 as u8])?;
-    let start = u32::from_le_bytes(*after_tag.first_chunk()?);
+    let mut after_tag = rest.strip_prefix(&[tag.0 as u8])?;
+    let payload = take_length_and_payload(&mut after_tag)?;
+    *rest = after_tag;
+    Some(payload)
+}
+
+/// The same for a field whose tag has been taken.
+#[inline(always)]
+pub fn take_length_and_payload<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let start = u32::from_le_bytes(*rest.first_chunk()?);
     let (prefix_bytes, length) = wire::short_length_prefix(start.into())?;
-    let (payload, after) = after_tag[prefix_bytes..].split_at_checked(length)?;
+    let (payload, after) = rest[prefix_bytes..].split_at_checked(length)?;
+
     *rest = after;
     Some(payload)
 }

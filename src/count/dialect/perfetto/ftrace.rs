@@ -1,7 +1,7 @@
 //! The kernel's events, which come in a bundle for each processor.
 
 use super::atrace::{self, Marker};
-use super::fields::{last_payload, take_integer, take_payload};
+use super::fields::{last_payload, take_integer, take_length_and_payload, take_payload};
 use crate::base::prefetch;
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
@@ -46,8 +46,10 @@ impl<'a> FtraceEvent<'a> {
         let timestamp = take_integer(&mut rest, TIMESTAMP);
         let tid = take_integer(&mut rest, TID).map(|tid| tid as u32);
         let mut event = Self { timestamp, tid, kind: 0, details: &[] };
-        let mut fields = wire::fields(rest);
-        while let Some(field) = fields.next_quickly() {
+        if let Some((kind, details)) = as_only_message(rest) {
+            return Self { kind, details, ..event };
+        }
+        for field in wire::fields(rest) {
             if field.tag.wire_type() == LENGTH && event.kind == 0 {
                 event.kind = field.tag.number();
                 event.details = field.payload;
@@ -81,6 +83,17 @@ impl<'a> FtraceEvent<'a> {
         }
         atrace::driver_fields(self.kind)?.read(self.details, tid)
     }
+}
+
+/// The number and the payload of the one length-prefixed field that `rest` is, if it is that.
+#[inline(always)]
+fn as_only_message(mut rest: &[u8]) -> Option<(u32, &[u8])> {
+    let tag = Tag(u32::try_from(wire::take_varint(&mut rest)?).ok()?);
+    let payload = take_length_and_payload(&mut rest)?;
+    if tag.wire_type() != LENGTH || tag.number() == 0 || !rest.is_empty() {
+        return None;
+    }
+    Some((tag.number(), payload))
 }
 
 /// What turns the timestamps of a `bundle` into boot time. It is 0 unless ftrace had another clock.

@@ -13,6 +13,8 @@ use crate::count::dialect::{Slots, Unneeded};
 
 /// This is more than a batch has. With one huge packet, the thread waits for its turn in the middle.
 pub const MAX_WAITING_STEPS: usize = 50_000;
+/// A batch of small packets has about this many, two for each.
+const USUAL_WAITING_STEPS: usize = 12_000;
 /// Asking for the turn takes about as long as a scan of one small packet.
 const PACKETS_BETWEEN_ASKING: usize = 16;
 
@@ -27,7 +29,7 @@ pub fn scan_and_apply<'a, S>(
     shared: &Mutex<S>,
     mut apply: impl FnMut(&mut S, &Step<'a>),
 ) {
-    let mut waiting = Vec::new();
+    let mut waiting = Vec::with_capacity(USUAL_WAITING_STEPS);
     let mut early = Scanner::new(
         wanted,
         unneeded,

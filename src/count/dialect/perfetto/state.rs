@@ -85,8 +85,7 @@ impl TraceState {
 
     #[inline(never)]
     fn read_definitions(&mut self, packet: &[u8]) {
-        let mut fields = wire::fields(packet);
-        while let Some(field) = fields.next_quickly() {
+        for field in wire::fields(packet).quickly() {
             let sequence = &mut self.sequences.current;
             match field.tag {
                 // After a loss, trace_processor keeps the names that it has, and takes no more.
@@ -112,14 +111,12 @@ impl TraceState {
     }
 
     fn intern(&mut self, data: &[u8]) {
-        let mut entries = wire::fields(data);
-        while let Some(entry) = entries.next_quickly() {
+        for entry in wire::fields(data).quickly() {
             let is_its_table = |table: &&InternTable| u32::from(table.0) == entry.tag.number();
             let Some(&table) = self.tables.iter().find(is_its_table) else { continue };
             let mut id = 0;
             let mut name = None;
-            let mut fields = wire::fields(entry.payload);
-            while let Some(field) = fields.next_quickly() {
+            for field in wire::fields(entry.payload).quickly() {
                 match field.tag {
                     ENTRY_ID => id = field.varint().unwrap_or(0),
                     ENTRY_NAME => name = Some(field.payload),

@@ -131,9 +131,13 @@ impl<'a> TrackEvent<'a> {
     }
 
     #[inline(always)]
-    fn read_any_fields(&mut self, rest: &'a [u8]) {
+    fn read_any_fields(&mut self, mut rest: &'a [u8]) {
+        // The SDK goes on with these.
         let mut category_ids = FewIds::NONE;
-        let mut name_id = 0;
+        while let Some(id) = take_integer(&mut rest, CATEGORY_ID) {
+            category_ids = category_ids.with(id);
+        }
+        let mut name_id = take_integer(&mut rest, NAME_ID).unwrap_or(0);
         let mut category_text = None;
         let mut fields = wire::fields(rest);
         while let Some(field) = fields.next_quickly() {

@@ -57,8 +57,7 @@ impl<'a> TrackDescriptor<'a> {
         const UUID: Tag = Tag::new(1, VARINT);
         const PARENT_UUID: Tag = Tag::new(5, VARINT);
         let mut track = Self::default();
-        let mut fields = wire::fields(bytes);
-        while let Some(field) = fields.next_quickly() {
+        for field in wire::fields(bytes).quickly() {
             if field.tag == UUID {
                 track.uuid = field.varint().unwrap_or(0);
             } else if field.tag == PARENT_UUID {
