@@ -1,4 +1,5 @@
-//! The way in to private parsers for the targets in `.fuzz/`. Compiled only for them.
+//! The checks that the targets in `.fuzz/` run, which need private parsers. Each panics if its
+//! comment does not hold. The module is compiled only for those targets.
 
 use std::io;
 use std::sync::LazyLock;
@@ -14,6 +15,7 @@ use crate::{
     Profiler, Render, Rendering, ReportRequest, Schema, Terminal,
 };
 
+/// A report of `library.Shelf`, the type that the targets for patterns and budgets use.
 static STORED: LazyLock<Profile> =
     LazyLock::new(|| read_report(include_bytes!("../fixtures/report_v1.json")).unwrap());
 const TERMINAL: Terminal = Terminal { has_color: false, columns: Some(80), lines: Some(24) };
@@ -80,7 +82,8 @@ pub fn schema(bytes: &[u8]) -> (Schema, Vec<String>) {
     (schema, names)
 }
 
-/// A path survives the round trip, and one that occurs is never called impossible.
+/// Reads `bytes` as a path, a key to split by, a type for a bytes field and a pattern. A path
+/// survives the round trip, and a pattern that matches a row is never called impossible.
 pub fn pattern(profiler: &Profiler, bytes: &[u8]) {
     let text = &*String::from_utf8_lossy(bytes);
     if let Ok(labels) = path::parse(text) {
@@ -99,7 +102,7 @@ pub fn pattern(profiler: &Profiler, bytes: &[u8]) {
     }
 }
 
-/// No input has grown from itself.
+/// Reads `bytes` as a budget file. An input that is its own baseline breaches no limit on growth.
 pub fn budget(profiler: &Profiler, bytes: &[u8]) {
     let Ok(file) = BudgetFile::parse("fuzz.toml", bytes) else { return };
     let shelf = include_bytes!("../fixtures/shelf.pb");
@@ -111,7 +114,8 @@ pub fn budget(profiler: &Profiler, bytes: &[u8]) {
     render(&report);
 }
 
-/// No report differs from itself, and every diff renders.
+/// Reads `bytes` as a JSON report. It does not differ from itself, and its diff with another
+/// renders.
 pub fn report(bytes: &[u8]) {
     let Some(profile) = read_report(bytes) else { return };
     render(&profile);

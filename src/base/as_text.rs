@@ -24,8 +24,7 @@ macro_rules! named_by_list {
     ($type:ty, $noun:literal) => {
         impl std::fmt::Display for $type {
             fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                let entry = Self::NAMES.iter().find(|(_, value)| value == self);
-                out.write_str(entry.map_or("", |(name, _)| name))
+                out.write_str($crate::base::text::name_in(&Self::NAMES, self))
             }
         }
 

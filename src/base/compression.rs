@@ -64,7 +64,7 @@ pub enum Sign {
     /// They could begin it, but also a message, so only decoding can tell.
     Possible,
     Certain,
-    /// Only this many bytes can tell.
+    /// There are too few of them to tell. Ask again with this many.
     Needs(usize),
 }
 
@@ -102,6 +102,7 @@ impl CodecId {
     }
 }
 
+/// The first [`CODECS_WITH_MAGIC`] of these begin with a magic number.
 pub static CODECS: [Codec; 5] = [
     Codec {
         compression: Compression::Gzip,
@@ -141,40 +142,42 @@ pub static CODECS: [Codec; 5] = [
     },
 ];
 
+const CODECS_WITH_MAGIC: usize = 3;
+
 fn magic(head: &[u8], magic: &[u8]) -> Sign {
     if head.starts_with(magic) { Sign::Certain } else { Sign::No }
 }
 
+/// A zlib header is two bytes, which as one number are a multiple of 31.
 fn zlib_sign(head: &[u8]) -> Sign {
-    match *head {
-        [method, flags, ..]
-            if method & 0x8f == 8 && u16::from_be_bytes([method, flags]) % 31 == 0 =>
-        {
-            Sign::Possible
-        }
-        _ => Sign::No,
-    }
+    let &[method, flags, ..] = head else { return Sign::No };
+    // The low four bits are 8 for deflate. A window of at most 32 KiB leaves the top bit clear.
+    let is_deflate = method & 0x8f == 8;
+    let has_valid_check = u16::from_be_bytes([method, flags]).is_multiple_of(31);
+    if is_deflate && has_valid_check { Sign::Possible } else { Sign::No }
 }
 
-/// Skippable frames may come first, and their magic could begin a message.
+/// Skippable frames may come first. Their magic could begin a message, so only what follows them
+/// can tell.
 fn zstd_sign(head: &[u8]) -> Sign {
+    /// A skippable frame begins with its magic and its length, in four bytes each.
+    const HEADER_BYTES: usize = 8;
     let mut at = 0_usize;
-    loop {
-        match head.get(at..).unwrap_or_default() {
-            &[0x50..=0x5f, 0x2a, 0x4d, 0x18, a, b, c, d, ..] => {
-                at = at.saturating_add(8).saturating_add(u32::from_le_bytes([a, b, c, d]) as usize);
-            }
-            rest if at > 0 && rest.len() < 8 && !rest.starts_with(ZSTD_MAGIC) => {
-                return Sign::Needs(at.saturating_add(8));
-            }
-            rest => return magic(rest, ZSTD_MAGIC),
-        }
+    let mut rest = head;
+    while let &[0x50..=0x5f, 0x2a, 0x4d, 0x18, a, b, c, d, ..] = rest {
+        let length = u32::from_le_bytes([a, b, c, d]) as usize;
+        at = at.saturating_add(HEADER_BYTES).saturating_add(length);
+        rest = head.get(at..).unwrap_or_default();
     }
+    if at > 0 && rest.len() < HEADER_BYTES && !rest.starts_with(ZSTD_MAGIC) {
+        return Sign::Needs(at.saturating_add(HEADER_BYTES));
+    }
+    magic(rest, ZSTD_MAGIC)
 }
 
 /// A block has no magic. It is possible if it decodes, or does so until the bytes run out.
 fn snappy_block_sign(head: &[u8]) -> Sign {
-    /// Fewer bytes than this run out before they can go wrong.
+    /// Fewer bytes than this may decode by chance until they run out, which proves nothing.
     const TELLING_BYTES: usize = 64;
     let length = snap::raw::decompress_len(head).unwrap_or(0);
     if !(1..=MAX_INFLATED_BYTES).contains(&length)
@@ -182,7 +185,8 @@ fn snappy_block_sign(head: &[u8]) -> Sign {
     {
         return Sign::No;
     }
-    // Even a part of a block is decoded into room for all of it.
+    // Even a part of a block is decoded into room for all of it. Without that room, nothing can be
+    // ruled out.
     if require_room_for_block(length).is_err() {
         return Sign::Possible;
     }
@@ -193,6 +197,7 @@ fn snappy_block_sign(head: &[u8]) -> Sign {
     }
 }
 
+/// Whether a Snappy block has failed only because its bytes ended too early.
 fn has_run_out(error: &snap::Error) -> bool {
     match *error {
         snap::Error::Literal { len, dst_len, .. } => len <= dst_len,
@@ -229,7 +234,8 @@ impl Read for SnappyBlock<'_> {
     }
 }
 
-/// One stream after another. Zeros may follow each, as tapes and block devices leave them.
+/// Reads gzip or zlib streams that follow one another. Zeros may follow each, as tapes and block
+/// devices leave them. `begin` makes the decoder of one, and `end` takes the input back from it.
 struct JoinedStreams<'a, D> {
     decoder: Option<D>,
     begin: fn(Compressed<'a>) -> D,
@@ -285,8 +291,8 @@ pub enum InflateError {
 impl Codec {
     /// The codec whose magic `bytes` begin with.
     pub fn by_magic(bytes: &[u8]) -> Option<&'static Self> {
-        // Only the first three have one, and looking for the others takes time.
-        CODECS[..3].iter().find(|codec| (codec.sign)(bytes) == Sign::Certain)
+        // Looking for the other codecs takes time.
+        CODECS[..CODECS_WITH_MAGIC].iter().find(|codec| (codec.sign)(bytes) == Sign::Certain)
     }
 
     /// The codec of a field or record that is known to be compressed: gzip, zstd or zlib.
@@ -322,6 +328,8 @@ impl Codec {
             match codec.inflate(body, inflated, MAX_INFLATED_BYTES) {
                 Ok(()) => return Ok(codec),
                 Err(error) if sign == Sign::Certain => return Err(error),
+                // Of the two codecs without a magic number, only zlib has a header, which makes its
+                // error worth telling.
                 Err(error) if codec.compression == Compression::Zlib => failure = error,
                 Err(_) => {}
             }

@@ -1,14 +1,14 @@
-//! Saying warnings that differ only in their names and figures in one line.
+//! Folding warnings that differ only in their names and figures into one line.
 
 use ahash::AHashMap;
 
 use super::text::grouped;
 
-/// A line names what sets this many of the other warnings apart.
+/// For this many of the warnings that are folded away, the line gives the first word that differs.
 const NAMED_OTHERS: usize = 3;
 
-/// One line for each kind of warning, in the order of the first of its kind. It is that warning,
-/// and says how many more there are.
+/// One line for each kind of warning, in the order of the first of its kind. The line is that first
+/// warning, and says how many more there are: `a.pb: is damaged (and 1 more like it: b.pb)`.
 pub fn fold_warnings(warnings: &[String]) -> Vec<String> {
     let mut kinds = Vec::<Vec<&str>>::new();
     let mut index_by_words = AHashMap::new();
@@ -22,7 +22,7 @@ pub fn fold_warnings(warnings: &[String]) -> Vec<String> {
     kinds.iter().map(|kind| line(kind[0], &kind[1..])).collect()
 }
 
-/// The words that are no figure, path, pattern or quotation.
+/// The words that are no figure, path, pattern or quotation. Warnings of one kind share them.
 fn plain_words(warning: &str) -> Vec<&str> {
     let words = warning.split(' ').map(without_punctuation);
     words.filter(|word| word.chars().all(char::is_alphabetic)).collect()

@@ -61,8 +61,8 @@ impl NameGlob {
     }
 }
 
-/// Each folder that the file called `name` lies in, and then the name itself.
-fn with_its_folders(name: &str) -> impl Iterator<Item = &str> {
+/// Each folder that the file called `name` lies in, and then the name itself: `a`, `a/b`, `a/b/c`.
+pub fn with_its_folders(name: &str) -> impl Iterator<Item = &str> {
     name.match_indices('/').map(|(end, _)| &name[..end]).chain([name])
 }
 

@@ -90,32 +90,32 @@ pub fn parse(path: &str) -> Result<Vec<Label>> {
     parse_with(path, parse_value)
 }
 
-/// Parses a path whose brackets are read by `bracket`, which is given what follows the opening one.
+/// Parses a path or a pattern. They differ in what brackets may hold, so `parse_bracket` reads
+/// those: it is given the text after a `[`, and also returns the text after the `]`.
 pub fn parse_with<T: From<Label>>(
     path: &str,
-    bracket: impl Fn(&str) -> Result<(T, &str)>,
+    parse_bracket: impl Fn(&str) -> Result<(T, &str)>,
 ) -> Result<Vec<T>> {
     let mut labels = Vec::new();
-    let name = |text| parse_name(text).map(|(label, rest)| (label.into(), rest));
     let mut rest = path;
     while !rest.is_empty() || labels.is_empty() {
-        let (label, after) = match rest.strip_prefix('[') {
-            Some(bracketed) => bracket(bracketed)?,
-            None if labels.is_empty() => name(rest)?,
-            None => name(rest.strip_prefix('.').ok_or(Error::usage("a dot must follow ]"))?)?,
-        };
-        labels.push(label);
+        if let Some(bracketed) = rest.strip_prefix('[') {
+            let (value, after) = parse_bracket(bracketed)?;
+            labels.push(value);
+            rest = after;
+            continue;
+        }
+        if !labels.is_empty() {
+            rest = rest.strip_prefix('.').ok_or(Error::usage("a dot must follow ]"))?;
+        }
+        let (name, after) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
+        if name.is_empty() {
+            return Err(Error::usage("a field name is missing"));
+        }
+        labels.push(Label::Field(text::printable(name).into()).into());
         rest = after;
     }
     Ok(labels)
-}
-
-fn parse_name(text: &str) -> Result<(Label, &str)> {
-    let (name, rest) = text.split_at(text.find(['.', '[']).unwrap_or(text.len()));
-    if name.is_empty() {
-        return Err(Error::usage("a field name is missing"));
-    }
-    Ok((Label::Field(text::printable(name).into()), rest))
 }
 
 /// The value that `text` begins with, and what follows its `]`. The text begins after the `[`.
@@ -150,7 +150,8 @@ pub fn ranks<'a>(nodes: impl Iterator<Item = (usize, &'a Label)>) -> Vec<usize> 
     }
     let mut ranks = vec![0; nodes.len()];
     let mut ranked = 0;
-    // `None` stands for fields and values together, since no dot precedes a top-level field.
+    // A stack of what is left to rank, with the earliest on top. The root's `None` stands for its
+    // fields and its values together, since no dot precedes a top-level field.
     let mut pending = vec![(0, None)];
     while let Some((node, next)) = pending.pop() {
         if next == Some(Next::Nothing) {
@@ -184,6 +185,7 @@ pub fn ranks<'a>(nodes: impl Iterator<Item = (usize, &'a Label)>) -> Vec<usize> 
 #[derive(Default)]
 pub struct PathStack {
     path: String,
+    /// Where each label ends in `path`.
     ends: Vec<usize>,
 }
 

@@ -1,5 +1,8 @@
-//! Patterns over paths: `*` is one segment, `**` any number, and a segment without brackets
-//! covers all its split values.
+//! Patterns over paths, and matching them one label at a time while a tree is descended.
+//!
+//! A match begins with [`Pattern::start`] at the root, takes a [`Pattern::step`] for each label,
+//! and asks [`Pattern::matches`]. The other steps are for a label that is not known, such as one in
+//! unseen bytes.
 
 use std::fmt;
 use std::str::FromStr;
@@ -11,6 +14,7 @@ use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::placeholder::is_placeholder;
 
+/// One segment of a pattern, or one pair of brackets.
 #[derive(Debug, Clone)]
 pub enum Token {
     /// A field of this name, or this value.
@@ -25,15 +29,16 @@ pub enum Token {
 
 /// A pattern over paths, parsed from text such as `**.spans.attributes["url"]`.
 ///
-/// `*` is one segment and `**` any number. A segment without brackets covers all its split values,
-/// and `[~"REGEX"]` those that it matches, but for the program's own, such as `(unset)`.
+/// `*` is one segment and `**` any number. A segment without brackets covers all its split values.
+/// `[~"REGEX"]` covers those that it matches, but none that the program makes, such as `(unset)`.
 #[derive(Debug, Clone)]
 pub struct Pattern {
     text: String,
     tokens: Vec<Token>,
 }
 
-/// How far a path has come through a pattern: bit `n` is set if it can have used `n` tokens.
+/// How far a path has come through a pattern. With `**` it can have come in several ways, so bit
+/// `n` is set if the first `n` tokens can match it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct MatchProgress(u128);
 
@@ -112,8 +117,9 @@ fn split_at_closing(text: &str) -> Option<(&str, &str)> {
     Some((&text[..at], &text[at + closing.len()..]))
 }
 
-/// A regular expression is written as a JSON string or, if it is none, as it is.
-fn bracket(text: &str) -> Result<(Token, &str)> {
+/// The token in the brackets whose `[` precedes `text`, and what follows their `]`. A regular
+/// expression is read as a JSON string if it is one, and otherwise as it is written.
+fn parse_bracket(text: &str) -> Result<(Token, &str)> {
     let Some(quoted) = text.strip_prefix('~') else {
         return path::parse_value(text).map(|(label, rest)| (Token::Exactly(label), rest));
     };
@@ -132,11 +138,12 @@ impl FromStr for Pattern {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let tokens = path::parse_with(text, bracket)?;
-        if tokens
-            .iter()
-            .any(|token| matches!(token, Token::Exactly(Label::Field(name)) if name.contains('*')))
-        {
+        let tokens = path::parse_with(text, parse_bracket)?;
+        let has_star = |token: &Token| match token {
+            Token::Exactly(Label::Field(name)) => name.contains('*'),
+            _ => false,
+        };
+        if tokens.iter().any(has_star) {
             return Err(Error::usage(
                 "* and ** stand for whole segments, as in items.* or **.name",
             ));
@@ -208,7 +215,7 @@ impl Pattern {
 
     /// The progress of the root.
     pub(crate) fn start(&self) -> MatchProgress {
-        self.skip_empty(1)
+        self.with_empty_wildcards(1)
     }
 
     pub(crate) fn matches(&self, progress: MatchProgress) -> bool {
@@ -251,17 +258,17 @@ impl Pattern {
     pub(crate) fn can_go_deeper_without_names(&self, progress: MatchProgress) -> bool {
         let deeper = self.step_any_number(progress);
         let needs_schema = |token: &Token| token.is_name() || token.is_value();
-        self.rests(deeper).any(|rest| !rest.iter().any(needs_schema))
+        self.remaining_tokens(deeper).any(|rest| !rest.iter().any(needs_schema))
     }
 
-    /// Whether the name of a field beneath the path could lead to a match. A name `is_taken` if the
-    /// parent's type gives it to another field than the next.
+    /// Whether a child of the path that has only a number could lead to a match, were its name
+    /// known. It cannot have a name that `is_taken` by another field of its message.
     pub(crate) fn seeks_a_name(
         &self,
         progress: MatchProgress,
         is_taken: impl Fn(&str) -> bool,
     ) -> bool {
-        self.rests(progress).any(|rest| match rest.first() {
+        self.remaining_tokens(progress).any(|rest| match rest.first() {
             Some(Token::Exactly(Label::Field(name))) => !is_taken(name),
             Some(Token::AnySegment | Token::AnySegments) => rest.iter().any(Token::is_name),
             _ => false,
@@ -269,7 +276,7 @@ impl Pattern {
     }
 
     /// The tokens that are left, for each way that the path can have come.
-    fn rests(&self, progress: MatchProgress) -> impl Iterator<Item = &[Token]> {
+    fn remaining_tokens(&self, progress: MatchProgress) -> impl Iterator<Item = &[Token]> {
         let counts = (0..=self.tokens.len()).filter(move |used| progress.0 >> used & 1 == 1);
         counts.map(|used| &self.tokens[used..])
     }
@@ -296,6 +303,7 @@ impl Pattern {
     ) -> MatchProgress {
         let mut next = if is_value { from.0 } else { 0 };
         for (used, token) in self.tokens.iter().enumerate() {
+            // This is 0 unless the path can stand before `token`. A shift moves it past the token.
             let here = from.0 & 1 << used;
             next |= match token {
                 Token::AnySegment if !is_value => here << 1,
@@ -304,11 +312,11 @@ impl Pattern {
                 _ => 0,
             };
         }
-        self.skip_empty(next)
+        self.with_empty_wildcards(next)
     }
 
-    /// Lets each `**` stand for no segment.
-    fn skip_empty(&self, mut progress: u128) -> MatchProgress {
+    /// Adds to `progress` the ways in which a `**` stands for no segment.
+    fn with_empty_wildcards(&self, mut progress: u128) -> MatchProgress {
         for (used, token) in self.tokens.iter().enumerate() {
             if matches!(token, Token::AnySegments) {
                 progress |= (progress & 1 << used) << 1;

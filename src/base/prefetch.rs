@@ -2,6 +2,7 @@
 //! page, so a scan that hops from one small field to the next would wait for memory.
 //! `docs/performance.md` gives the gain.
 
+/// How far ahead of the scan the bytes lie that are asked for.
 const AHEAD_BYTES: usize = 3072;
 const LINE_BYTES: usize = 64;
 
@@ -13,8 +14,9 @@ pub fn lines<const LINES: usize>(rest: &[u8]) {
     }
 }
 
-/// Asks for about `length` bytes, up to 512. A scan that calls this for each field leaves no line
-/// out. There are only two cases, which are easy to predict.
+/// Asks for about `length` bytes ahead, so that a scan which calls this with the length of each
+/// field leaves no line out. It asks for either 256 or 512, since a branch is easier to predict
+/// than a loop of any length.
 #[inline(always)]
 pub fn span(rest: &[u8], length: usize) {
     lines::<4>(rest);

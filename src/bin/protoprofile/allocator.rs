@@ -14,8 +14,8 @@ fn checked(memory: *mut u8) -> *mut u8 {
     memory
 }
 
-/// A large block cannot use the gaps in the heap, so those go back to the system first. The walk of a
-/// long timeline leaves many. `docs/performance.md` gives the gain.
+/// Gives the free gaps in the heap back to the system before a large block is allocated, since it
+/// cannot use them. The walk of a long timeline leaves many. `docs/performance.md` gives the gain.
 #[inline]
 fn make_room_for(bytes: usize) {
     const LARGE_BYTES: usize = 16 << 20;
