@@ -1,6 +1,12 @@
 //! The escapes in the strings of JSON and of text format.
 
+use std::ops::{Range, RangeInclusive};
+
 use crate::input::syntax::Syntax;
+
+/// UTF-16 writes a character past U+FFFF as a high surrogate and a low one.
+const HIGH_SURROGATES: Range<u32> = 0xd800..0xdc00;
+const LOW_SURROGATES: Range<u32> = 0xdc00..0xe000;
 
 /// The bytes that `text` stands for, unless it has an escape that the `syntax` lacks.
 pub fn unescape(mut text: &[u8], syntax: Syntax) -> Option<Vec<u8>> {
@@ -13,7 +19,8 @@ pub fn unescape(mut text: &[u8], syntax: Syntax) -> Option<Vec<u8>> {
     Some(plain)
 }
 
-/// Appends what the escape stands for whose backslash precedes `text`, and returns the text after it.
+/// Decodes the escape at the start of `text`, which begins just after the backslash. It appends the
+/// bytes to `plain`, and returns the text after the escape.
 pub fn take_escape<'t>(text: &'t [u8], syntax: Syntax, plain: &mut Vec<u8>) -> Option<&'t [u8]> {
     let (&letter, mut rest) = text.split_first()?;
     match (letter, syntax) {
@@ -27,10 +34,10 @@ pub fn take_escape<'t>(text: &'t [u8], syntax: Syntax, plain: &mut Vec<u8>) -> O
         (b't', _) => plain.push(b'\t'),
         (b'a', Syntax::Text) => plain.push(0x07),
         (b'v', Syntax::Text) => plain.push(0x0b),
-        (b'x' | b'X', Syntax::Text) => plain.push(take_digits(&mut rest, 16, 1, 2)? as u8),
+        (b'x' | b'X', Syntax::Text) => plain.push(take_digits(&mut rest, 16, 1..=2)? as u8),
         (b'0'..=b'7', Syntax::Text) => {
             rest = text;
-            plain.push(take_digits(&mut rest, 8, 1, 3)? as u8);
+            plain.push(take_digits(&mut rest, 8, 1..=3)? as u8);
         }
         (b'u', _) | (b'U', Syntax::Text) => {
             let digits = if letter == b'u' { 4 } else { 8 };
@@ -42,29 +49,32 @@ pub fn take_escape<'t>(text: &'t [u8], syntax: Syntax, plain: &mut Vec<u8>) -> O
     Some(rest)
 }
 
-/// Takes a number of `least` to `most` digits off the start of `text`.
-fn take_digits(text: &mut &[u8], radix: u32, least: usize, most: usize) -> Option<u32> {
+/// Takes a number off the start of `text`, if it has one of these `lengths` in digits.
+fn take_digits(text: &mut &[u8], radix: u32, lengths: RangeInclusive<usize>) -> Option<u32> {
     let mut number = 0;
     let mut count = 0;
-    for digit in text.iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix)) {
+    for &byte in text.iter().take(*lengths.end()) {
+        let Some(digit) = char::from(byte).to_digit(radix) else { break };
         number = number * radix + digit;
         count += 1;
     }
     *text = &text[count..];
-    if count < least { None } else { Some(number) }
+    if lengths.contains(&count) { Some(number) } else { None }
 }
 
-/// A surrogate without its other half becomes U+FFFD, which takes the same three bytes.
+/// Takes the hex `digits` of a character off the start of `text`, and any second surrogate. One
+/// without its other half becomes U+FFFD, which takes the same three bytes.
 fn take_character(text: &mut &[u8], digits: usize) -> Option<char> {
-    let code = take_digits(text, 16, digits, digits)?;
-    if (0xd800..0xdc00).contains(&code)
+    let code = take_digits(text, 16, digits..=digits)?;
+    if HIGH_SURROGATES.contains(&code)
         && let Some(mut rest) = text.strip_prefix(b"\\u")
-        && let Some(low @ 0xdc00..0xe000) = take_digits(&mut rest, 16, 4, 4)
+        && let Some(low) = take_digits(&mut rest, 16, 4..=4)
+        && LOW_SURROGATES.contains(&low)
     {
         *text = rest;
-        return char::from_u32(0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00));
+        return char::decode_utf16([code as u16, low as u16]).next()?.ok();
     }
-    if (0xd800..0xe000).contains(&code) {
+    if HIGH_SURROGATES.contains(&code) || LOW_SURROGATES.contains(&code) {
         return Some(char::REPLACEMENT_CHARACTER);
     }
     char::from_u32(code)

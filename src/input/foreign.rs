@@ -34,39 +34,6 @@ static YAML: LazyLock<Regex> = LazyLock::new(|| {
 
 const NO_WAY_OUT: &str = "Give a file that holds a serialized message";
 
-/// The formats that hold protobuf or stand in for it, and that `infer` does not know: where their
-/// magic lies, the magic, what they are and the way out.
-const CONTAINERS: [(usize, &[u8], &str, &str); 5] = [
-    (
-        0,
-        b"PAR1",
-        "a Parquet file",
-        "Pipe its messages in, as in `duckdb -noheader -list -c \"select hex(COLUMN) from 'FILE'\" \
-         | protoprofile -`",
-    ),
-    (
-        0,
-        b"\x89MCAP",
-        "an MCAP recording",
-        "Pipe one topic in, as in `python3 -c 'from mcap.reader import make_reader; \
-         [print(message.data.hex()) for _, _, message in \
-         make_reader(open(\"FILE\", \"rb\")).iter_messages(\"TOPIC\")]' | protoprofile -`",
-    ),
-    (
-        0,
-        b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f",
-        "a Riegeli file",
-        "Write its records again, each after its length",
-    ),
-    (
-        4,
-        b"\x0a\x09OSMHeader",
-        "an OpenStreetMap PBF file",
-        "Inflate its blobs, and give them as PrimitiveBlock messages",
-    ),
-    (0, LFS_POINTER_MAGIC, "a Git LFS pointer", "Fetch the file itself with `git lfs pull`"),
-];
-
 impl Foreign {
     fn new(what: impl Into<String>, way_out: impl Into<Remark>) -> Self {
         Self { what: what.into(), way_out: way_out.into() }
@@ -74,10 +41,8 @@ impl Foreign {
 
     /// What `head` looks like. A few binary messages look the same, so the caller decides.
     pub fn resembled_by(head: &[u8]) -> Option<Self> {
-        for (at, magic, what, way_out) in CONTAINERS {
-            if head.get(at..).is_some_and(|rest| rest.starts_with(magic)) {
-                return Some(Self::new(what, way_out));
-            }
+        if let Some(container) = Self::of_container(head) {
+            return Some(container);
         }
         if is_utf32(head) {
             let way_out = "Pipe it in, as in `iconv -f UTF-32 -t UTF-8 FILE | protoprofile -`";
@@ -87,6 +52,29 @@ impl Foreign {
             return Some(Self::of_text(head));
         }
         infer::get(head).map(Self::of_known_type)
+    }
+
+    /// The formats that hold protobuf or stand in for it, and that the `infer` crate does not know.
+    fn of_container(head: &[u8]) -> Option<Self> {
+        if head.starts_with(b"PAR1") {
+            let way_out = "Pipe its messages in, as in `duckdb -noheader -list -c \
+                           \"select hex(COLUMN) from 'FILE'\" | protoprofile -`";
+            Some(Self::new("a Parquet file", way_out))
+        } else if head.starts_with(b"\x89MCAP") {
+            let way_out = "Pipe one topic in, as in `python3 -c 'from mcap.reader import make_reader; \
+                           [print(message.data.hex()) for _, _, message in \
+                           make_reader(open(\"FILE\", \"rb\")).iter_messages(\"TOPIC\")]' | protoprofile -`";
+            Some(Self::new("an MCAP recording", way_out))
+        } else if head.starts_with(b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f") {
+            Some(Self::new("a Riegeli file", "Write its records again, each after its length"))
+        } else if head.get(4..).is_some_and(|header| header.starts_with(b"\x0a\x09OSMHeader")) {
+            let way_out = "Inflate its blobs, and give them as PrimitiveBlock messages";
+            Some(Self::new("an OpenStreetMap PBF file", way_out))
+        } else if head.starts_with(LFS_POINTER_MAGIC) {
+            Some(Self::new("a Git LFS pointer", "Fetch the file itself with `git lfs pull`"))
+        } else {
+            None
+        }
     }
 
     fn of_known_type(known: infer::Type) -> Self {
@@ -113,17 +101,19 @@ impl Foreign {
         }
     }
 
-    /// Whether a text that begins as JSON or text format does is known to be something else.
+    /// Whether `head` is a HAR file or a `.proto` schema, which begin as JSON and text format do.
     pub fn is_other_text(head: &[u8]) -> bool {
         let text = text::decode(head);
         is_har(&text) || Syntax::of(head) == Some(Syntax::Text) && text.lines().any(is_schema_line)
     }
 
-    /// The format of a text that reads like JSON or text format, but is not that of protobuf.
+    /// Recognises YAML and Kubernetes's JSON, which read like text format and JSON but are not
+    /// protobuf's.
     pub fn of_lookalike(head: &[u8]) -> Option<Self> {
         let text = text::decode(&head[..head.len().min(LOOKALIKE_BYTES)]);
         let is_json = Syntax::of(text.as_bytes()) == Some(Syntax::Json);
-        let fields = if is_json { Syntax::Json } else { Syntax::Text }.top_fields(text.as_bytes());
+        let syntax = if is_json { Syntax::Json } else { Syntax::Text };
+        let fields = syntax.top_fields(text.as_bytes());
         let has = |name| fields.iter().any(|field| field.name == name);
         let is_kubernetes = has("apiVersion") && ["kind", "data", "items"].into_iter().any(has);
         let ask_server = "Ask the server for protobuf: run `kubectl proxy`, and fetch the object with \
@@ -145,7 +135,8 @@ impl Foreign {
         Error::new(ErrorKind::Syntax, remark![what, self.way_out])
     }
 
-    /// Lines of messages in this `encoding`, among which the one with this `number` is none.
+    /// An input whose lines are messages in this `encoding`, except for the line with this
+    /// `number`.
     pub fn of_odd_line(encoding: Encoding, number: usize) -> Self {
         let what = format!("lines of {encoding} of which line {number} is no message");
         let way_out = remark![
@@ -250,6 +241,7 @@ fn start_of_later_json(text: &[u8]) -> Option<usize> {
     if Syntax::of(&text[start..]) == Some(Syntax::Json) { Some(start) } else { None }
 }
 
+/// Whether `text` is a browser's record of its requests, which begins `{"log": {"version"`.
 fn is_har(text: &str) -> bool {
     let mut keys = text.split('"').skip(1).step_by(2);
     text.trim_start().starts_with('{')
@@ -257,8 +249,8 @@ fn is_har(text: &str) -> bool {
         && keys.next().is_some_and(|key| ["version", "creator", "pages", "entries"].contains(&key))
 }
 
-/// Whether the first lines have the same number of cells. Prose has many spaces and colons, so
-/// those part only two.
+/// Whether the first two lines have the same number of cells, and at least two. Prose has many
+/// spaces and colons, so with those separators there must be exactly two.
 fn is_table(text: &str) -> bool {
     [',', ';', '\t', '|', ' ', ':'].into_iter().any(|separator| {
         let cells = |line: &str| {
@@ -270,8 +262,10 @@ fn is_table(text: &str) -> bool {
     })
 }
 
+/// Whether `line` is the one with which a `.proto` file declares its syntax or edition.
 fn is_schema_line(line: &str) -> bool {
-    let packed: String = line.chars().filter(|letter| !letter.is_whitespace()).take(14).collect();
-    let packed = packed.replace('\'', "\"");
-    packed.starts_with("syntax=\"proto") || packed.starts_with("edition=\"20")
+    const SYNTAX: &str = "syntax=\"proto";
+    let visible = line.chars().filter(|letter| !letter.is_whitespace());
+    let start = String::from_iter(visible.take(SYNTAX.len())).replace('\'', "\"");
+    start == SYNTAX || start.starts_with("edition=\"20")
 }

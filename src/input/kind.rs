@@ -18,6 +18,7 @@ const COMPRESSED_HEAD_BYTES: u64 = 160 << 10;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum FileKind {
+    /// None of the others, so it may hold messages.
     #[default]
     Plain,
     Zip,
@@ -43,6 +44,7 @@ impl FileKind {
             // What cannot be inflated is no archive, and the walk will say what is wrong with it.
             let _ = plain.take(HEAD_BYTES).read_to_end(&mut inflated);
         }
+        // Only these two kinds are recognised inside a codec.
         Ok(match Self::of_plain(&inflated) {
             kind @ (Self::SavedProfile | Self::Tar) => kind,
             _ => Self::Plain,
@@ -62,8 +64,10 @@ impl FileKind {
         }
     }
 
-    /// A report may have been saved again with its keys in any order. Other JSON stands for messages.
+    /// Tells a JSON report from other JSON, which stands for messages. A report may have been saved
+    /// again with its keys in any order.
     fn of_text(head: &[u8]) -> Self {
+        /// A report begins with one of these, which are the keys of its top level.
         const FIRST_KEYS: [&str; 17] = [
             "generator",
             "version",
@@ -83,6 +87,7 @@ impl FileKind {
             "largest",
             "warnings",
         ];
+        /// Its head also has all the keys of one of these lists, at any depth.
         const TELLING_KEYS: [&[&str]; 4] =
             [&["input_bytes"], &["payload_bytes"], &["old_bytes"], &["input", "offset"]];
         if Syntax::of(head) != Some(Syntax::Json) {
@@ -112,7 +117,7 @@ pub fn top_keys(reader: &mut dyn Read, head: &mut Vec<u8>) -> io::Result<Vec<Str
 
 /// The oldest tars have no magic number, so it is the checksum of the first header that tells.
 fn begins_tar(head: &[u8]) -> bool {
-    head.get(..512).is_some_and(|block| {
+    head.get(..size_of::<tar::Header>()).is_some_and(|block| {
         let stated = tar::Header::from_byte_slice(block);
         let mut computed = stated.clone();
         computed.set_cksum();

@@ -1,8 +1,8 @@
 //! Messages that a program hands over one by one.
 //!
-//! They wait in a pipe, each after its length, so that they can be copied to a file and read again.
-//! The walk gets them as lines of base64. With that framing only the messages' own bytes are
-//! counted, while a length would count as framing.
+//! [`packed`] makes one stream of them, each after its length, which like any pipe can be copied to
+//! a file and read again. [`as_lines`] turns that into lines of base64 for the walk, which then
+//! counts only the messages' own bytes. A length would count as framing.
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;

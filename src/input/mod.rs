@@ -87,6 +87,7 @@ pub struct Provenance {
 /// Opens a member of an archive. A failure to read it is damage.
 pub type OpenMember = Arc<dyn Fn() -> io::Result<Box<dyn Read + Send>> + Send + Sync>;
 
+/// Where an input's bytes come from.
 enum Supplied<'a> {
     Bytes(&'a [u8]),
     Seekable(files::OpenSeekable),

@@ -8,7 +8,7 @@ use crate::base::remark::MAX_LISTED_DAMAGE;
 use crate::base::text::{counted, printable};
 
 const MAX_NAMES: usize = 1000;
-const MAX_NAME_CHARACTERS: usize = 200;
+const MAX_NAME_BYTES: usize = 200;
 const LISTED_NAMES: usize = 5;
 /// This stands for the names that came after there were too many.
 const OTHER_NAMES: &str = "(other)";
@@ -19,7 +19,7 @@ pub struct UnknownNames(pub BTreeMap<String, u64>);
 
 impl UnknownNames {
     pub fn add(&mut self, name: &str, bytes: u64) {
-        let mut name = &name[..name.floor_char_boundary(MAX_NAME_CHARACTERS)];
+        let mut name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
         if self.0.len() >= MAX_NAMES && !self.0.contains_key(name) {
             name = OTHER_NAMES;
         }

@@ -7,7 +7,7 @@ use super::stored::{Medium, StoredReader, map};
 use super::{Input, Progress, Source, Stored, Supplied, message_list};
 use crate::base::error::{Error, Result};
 
-/// Smaller files are quicker to read than to map.
+/// A smaller file is read as a stream, which is quicker than to map it.
 const MIN_LARGE_BYTES: u64 = 1 << 20;
 
 impl<'a> Input<'a> {
@@ -29,15 +29,17 @@ impl<'a> Input<'a> {
             Supplied::Reader(reader) => Ok(stream(reader, None)),
             Supplied::Member(open) => {
                 let reader = open().map_err(|cause| Error::unreadable(&self.name, cause))?;
+                // With the name of a layer, a failure to read is damage, and not an error.
                 Ok(stream(reader, Some("archive".into())))
             }
             Supplied::Failure(error) => Err(error),
             Supplied::File(path) => {
                 let opened = File::open(path).and_then(|file| Ok((file.metadata()?, file)));
                 let unreadable = |cause| Error::unreadable(&self.name, cause);
-                let (about, file) = opened.map_err(unreadable)?;
-                let length = about.len();
-                if about.is_file() && length >= MIN_LARGE_BYTES {
+                let (metadata, file) = opened.map_err(unreadable)?;
+                let length = metadata.len();
+                if metadata.is_file() && length >= MIN_LARGE_BYTES {
+                    // Some files cannot be mapped, which a trial with one byte shows.
                     let is_mapped = self.provenance.may_map && map(&file, 0, 1).is_ok();
                     Ok(Source::of_file(length, stored(Medium::File { file, length, is_mapped })))
                 } else {

@@ -19,14 +19,15 @@ pub fn nanos(seconds: f64) -> u64 {
 pub struct Recording {
     /// The time from the start of tracing to its end, if the trace gives both.
     pub nanos: Option<u64>,
-    /// The time that the data spans without its first and last hundredth, if that was sought.
+    /// The time that the timestamps span, without the first and last hundredth of the data. It is
+    /// known only if the run has asked for it.
     pub span_nanos: Option<u64>,
     /// Whether the trace joins several recordings, and does not say what time each of them covers.
     pub has_unknown_time: bool,
     pub buffers: Vec<BufferUse>,
     /// The events that the kernel overwrote before they were read.
     pub lost_events: u64,
-    /// The encoded config, if that was sought. No stored result keeps it.
+    /// The trace's encoded config, if the run has asked for it. No stored result keeps it.
     pub config: Option<Arc<[u8]>>,
 }
 
@@ -40,10 +41,11 @@ pub struct BufferUse {
     /// What a ring buffer has overwritten.
     #[prost(uint64, tag = "3")]
     pub overwritten_bytes: u64,
-    /// What came after the buffer was full. The trace counts only the chunks, so their bytes are
-    /// reckoned by the mean size of the others.
+    /// The chunks that came after the buffer was full.
     #[prost(uint64, tag = "4")]
     pub discarded_chunks: u64,
+    /// The trace does not give their bytes, so this is reckoned by the mean size of the other
+    /// chunks.
     #[prost(uint64, tag = "5")]
     pub discarded_bytes: u64,
     /// How often a writer lost packets before they reached the buffer.
@@ -64,8 +66,9 @@ impl Recording {
 
     /// The time that the kept data covers, if that is known and above 0.
     ///
-    /// It is the duration, times the share of the bytes that were kept. But a full buffer may have
-    /// discarded a burst, which takes no time. So then, and without a duration, it is the span.
+    /// That is the duration, times the share of the bytes that were kept. But what a full buffer
+    /// has discarded may have been a burst, which takes no time. In that case, and if there is no
+    /// duration, it is the span of the timestamps.
     pub fn covered_nanos(&self) -> Option<u64> {
         if self.has_unknown_time {
             return None;
@@ -78,8 +81,9 @@ impl Recording {
         if covered > 0 { Some(covered) } else { None }
     }
 
-    /// Takes the span of the timestamps. If one of several buffers lost data, the others have data
-    /// from the time that it lost. So only a duration can show how much of the span is covered.
+    /// Sets the span of the timestamps. If one of several buffers has lost data, the others still
+    /// have timestamps from the time that it lost, so the span is too long. It is then cut to the
+    /// kept share of the duration, and is unknown without a duration.
     pub fn set_span(&mut self, span_nanos: u64) {
         let used_buffers = self.buffers.iter().filter(|buffer| buffer.written_bytes > 0).count();
         if used_buffers > 1 && self.sum_of(BufferUse::lost_bytes) > 0 {

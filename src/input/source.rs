@@ -1,4 +1,5 @@
-//! A window that moves through the bytes of one input, whatever holds them.
+//! A window that moves through the bytes of one input, whatever holds them. The bytes in the window
+//! are "at hand": they can be had without reading.
 
 use std::io::{self, BufRead, Read};
 use std::ops::{Deref, Range};
@@ -99,7 +100,7 @@ impl<'a> Source<'a> {
         Self::new(Chunk::empty(), Supply::Stream { reader, layer }, stored)
     }
 
-    /// The bytes that `decoder` makes of these.
+    /// The bytes that `decoder` makes of these. `layer` names it in reports of damage, as `gzip`.
     pub fn decoded(
         self,
         layer: String,
@@ -124,7 +125,6 @@ impl<'a> Source<'a> {
         self.position
     }
 
-    /// Whatever is at hand without reading.
     pub fn at_hand(&self) -> &[u8] {
         &self.window
     }
@@ -147,8 +147,8 @@ impl<'a> Source<'a> {
         &self.window[..wanted.min(self.window.len())]
     }
 
-    /// The next bytes: the `first` so many, and then twice as many until they are `enough`, the
-    /// `most` or all that are left.
+    /// Peeks at `first` bytes, and doubles that number until the bytes are `enough`, are all that
+    /// are left, or number `most`.
     pub fn peek_until(
         &mut self,
         first: usize,
@@ -175,8 +175,8 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// The bytes from `ahead` bytes on, as far as they are at hand or one mapping holds them. The
-    /// window stays where it is.
+    /// The bytes that begin `ahead` bytes after the position: a window's worth of a large file, and
+    /// otherwise those at hand. The window stays where it is.
     pub fn look_at(&self, ahead: u64) -> Chunk<'a> {
         if let Supply::File { length } = self.supply {
             let start = self.position.saturating_add(ahead).min(length);
@@ -224,24 +224,28 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// Makes the window of a large file begin at the position, and hold `wanted` bytes if it can.
     fn move_window(&mut self, wanted: usize, file_length: u64) {
         let left = usize::try_from(file_length - self.position).unwrap_or(usize::MAX);
-        if left > self.window.len() {
-            let length = wanted.max(WINDOW_BYTES).min(left);
-            let buffer = self.spare_buffer();
-            match self.stored.range(self.position, length, buffer) {
-                Ok(bytes) => {
-                    self.stored.note_reached(self.position + length as u64);
-                    self.replace_window(Chunk::new(bytes, length));
-                }
-                Err(cause) => {
-                    self.stored.note_failure(None, cause);
-                    self.supply = Supply::Exhausted;
-                }
+        if left <= self.window.len() {
+            return;
+        }
+        let length = wanted.max(WINDOW_BYTES).min(left);
+        let buffer = self.spare_buffer();
+        match self.stored.range(self.position, length, buffer) {
+            Ok(bytes) => {
+                self.stored.note_reached(self.position + length as u64);
+                self.replace_window(Chunk::new(bytes, length));
+            }
+            Err(cause) => {
+                self.stored.note_failure(None, cause);
+                self.supply = Supply::Exhausted;
             }
         }
     }
 
+    /// Makes the window of a stream hold `wanted` bytes if it can. Other threads may hold the old
+    /// buffer, so what is at hand is copied to another.
     fn read_more(&mut self, wanted: usize) {
         let mut buffer = self.spare_buffer();
         let Supply::Stream { reader, layer } = &mut self.supply else { return };
@@ -266,6 +270,7 @@ impl<'a> Source<'a> {
         self.replace_window(Chunk::new(Backing::Buffer(buffer), filled));
     }
 
+    /// Keeps the old buffer for use again, unless a long peek has made it larger than usual.
     fn replace_window(&mut self, window: Chunk<'a>) {
         let usual_bytes = match self.supply {
             Supply::File { .. } => WINDOW_BYTES,
@@ -301,6 +306,7 @@ fn read_step(reader: &mut impl Read, buffer: &mut Vec<u8>, filled: usize) -> io:
 
 impl BufRead for Source<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        // This is the rest of the current step, however much more is at hand.
         Ok(self.peek(STEP_BYTES - (self.position % STEP_BYTES as u64) as usize))
     }
 

@@ -25,8 +25,10 @@ pub struct Stored<'a> {
     /// How many of the stored bytes have been read.
     taken: AtomicU64,
     progress: Progress,
+    /// The error that ends the run. A `decoding_fault` does not: it is damage.
     failure: OnceLock<Error>,
-    /// Why a layer of decoding stopped early. The innermost layer to fail comes first.
+    /// Why a layer of decoding stopped early. Only the first fault is kept, since it causes the
+    /// others.
     decoding_fault: OnceLock<DecodingFault>,
     omissions: OnceLock<Omissions>,
 }
@@ -56,6 +58,7 @@ pub struct DecodingFault {
 pub struct Ending {
     pub stored_bytes: u64,
     pub decoding_fault: Option<DecodingFault>,
+    /// Whether a large file got longer while it was read. What was appended is not counted.
     pub has_grown: bool,
     pub omissions: Box<Omissions>,
 }
@@ -161,7 +164,7 @@ impl<'a> Stored<'a> {
         self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
-    /// Called once the walk has taken all that the layers above can give.
+    /// Says how the input ended. Call it once the walk has taken all that the decoders can give.
     pub fn finish(self: &Arc<Self>) -> Result<Ending> {
         let unreadable = |cause: io::Error| Error::unreadable(&self.name, cause);
         self.progress.require_not_cancelled()?;
@@ -176,7 +179,7 @@ impl<'a> Stored<'a> {
                 has_grown = length_now > *length;
                 self.note_reached(*length);
             }
-            // What follows a fault is stored too, and counts as it does in a large file.
+            // The stored size includes what follows a fault, as it does for a large file.
             Medium::Stream(_) if decoding_fault.is_some() => {
                 io::copy(&mut StoredReader(self.clone()), &mut io::sink()).map_err(unreadable)?;
             }
@@ -188,7 +191,7 @@ impl<'a> Stored<'a> {
     }
 }
 
-/// Reads a stream, and keeps count of the bytes.
+/// Reads a stream, and keeps count of the bytes. After an error, the stream seems to have ended.
 pub(super) struct StoredReader<'a>(pub Arc<Stored<'a>>);
 
 impl Read for StoredReader<'_> {

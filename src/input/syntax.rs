@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 use super::Encoding;
 use crate::base::text;
 
-/// This much of a text shows its syntax, unless comments come first.
+/// Nearly every binary input has a control character within this many bytes.
 const TELLING_BYTES: usize = 64;
 
 /// grpcurl writes this between two messages in text format, and `jq --seq` before each in JSON.
@@ -36,7 +36,8 @@ pub struct TopField {
     pub bytes: usize,
 }
 
-/// A string, a comment, a word or one other character. A string ends with its line at the latest.
+/// A string in either kind of quotes, a comment, an extension's name in brackets, a word or one
+/// other character. A string ends with its line at the latest.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?-u)"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|#.*|\[[\w./]+\]|\w+|\S"#;
     Regex::new(pattern).expect("the pattern is valid")
@@ -57,7 +58,7 @@ impl Syntax {
 
     /// The syntax that an input which begins with `head` seems to have, in any encoding of text.
     pub fn of(head: &[u8]) -> Option<Self> {
-        // The first bytes rule out nearly every binary input, which saves decoding the whole head.
+        // A look at the first bytes usually saves decoding the whole head.
         if !is_text(&text::decode(&head[..head.len().min(TELLING_BYTES)])) {
             return None;
         }
@@ -65,9 +66,9 @@ impl Syntax {
         if !is_text(&text) {
             return None;
         }
-        let unmarked = text.strip_prefix(char::from(RECORD_SEPARATOR)).unwrap_or(&text);
-        let mut marks = unmarked.chars().filter(|character| !character.is_ascii_whitespace());
-        match (marks.next(), marks.next()) {
+        let body = text.strip_prefix(char::from(RECORD_SEPARATOR)).unwrap_or(&text);
+        let mut visible = body.chars().filter(|character| !character.is_ascii_whitespace());
+        match (visible.next(), visible.next()) {
             (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | '[' | '"' | ']')) => {
                 Some(Self::Json)
             }
@@ -90,6 +91,7 @@ impl Syntax {
     /// The key for the type is no field.
     pub fn top_fields(self, head: &[u8]) -> Vec<TopField> {
         let text = text::decode(head);
+        // JSON has braces around the whole message, and text format has none.
         let top_depth = match self {
             Self::Json => 1,
             Self::Text => 0,
@@ -103,10 +105,9 @@ impl Syntax {
             }
             if let Some(word) = last_word.take()
                 && depth == top_depth
-                && (matches!(token, b":" | b"{" | b"<")
-                    || token == b"[" && word[0].is_ascii_alphabetic())
+                && is_field_name(word, token)
             {
-                // The name has been counted with the field before it.
+                // The name's bytes were added to the field before it, when it was just a word.
                 if let Some(before) = fields.last_mut() {
                     before.bytes -= word.len();
                 }
@@ -137,10 +138,17 @@ impl Syntax {
     }
 }
 
+/// Whether the `next` token shows that `word` names a field. Text format needs no colon before a
+/// message or a list of them.
+fn is_field_name(word: &[u8], next: &[u8]) -> bool {
+    matches!(next, b":" | b"{" | b"<") || next == b"[" && word[0].is_ascii_alphabetic()
+}
+
 /// Whether comments fill the start of an input, so that its first field lies beyond.
 fn is_one_long_comment(text: &str) -> bool {
+    const LONG_BYTES: usize = 16 << 10;
     let mut lines = text.lines().map(str::trim_ascii_start);
-    text.len() >= 16 << 10 && lines.all(|line| line.is_empty() || line.starts_with('#'))
+    text.len() >= LONG_BYTES && lines.all(|line| line.is_empty() || line.starts_with('#'))
 }
 
 /// The first thing after any comments, if that is a field's name and then `:` or a message.
@@ -149,9 +157,10 @@ fn first_text_name(text: &str) -> Option<&str> {
     while rest.starts_with('#') {
         rest = rest.split_once('\n').map_or("", |(_, after)| after.trim_ascii_start());
     }
-    let marks = if rest.starts_with('[') { "_.[]/-" } else { "_./" };
+    // The name of an extension, or the URL of an `Any`'s type, stands in brackets.
+    let punctuation = if rest.starts_with('[') { "_.[]/-" } else { "_./" };
     let after_name = rest.trim_start_matches(|letter: char| {
-        letter.is_ascii_alphanumeric() || marks.contains(letter)
+        letter.is_ascii_alphanumeric() || punctuation.contains(letter)
     });
     let name = &rest[..rest.len() - after_name.len()];
     // `protoc --decode_raw` writes numbers for names, but never the zeros that begin a hex dump.

@@ -5,24 +5,28 @@ use std::io;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
-use super::decoder::{Decoder, unexpected};
+use super::{Decoder, unexpected};
 
 /// Detection looks this far for the end of a first line. Nothing wraps text at such a width.
 pub const LONGEST_SOUGHT_LINE: usize = 16 << 20;
 /// The most that may precede the digits, as in `data:application/grpc-web+proto;base64,`.
 const MAX_OPENING_BYTES: usize = 200;
 
-/// The text around the digits.
+/// Reads what lies around and between the digits, which is alike for base64 and hex.
 #[derive(Default)]
 struct Surroundings {
     has_begun: bool,
     is_quoted: bool,
+    /// The number of digits on this line so far.
     column: usize,
+    /// Whether a line has ended that was too long for detection to see its end. More digits may
+    /// then be another message, so they are refused.
     follows_long_line: bool,
 }
 
 impl Surroundings {
-    /// `text` without the opening, if it is the first: a quote, Python's `b'`, or a `data:` URL's head.
+    /// `text` without any quote, Python's `b'` or head of a `data:` URL at its start. Only the
+    /// first call skips anything.
     fn skip_opening<'t>(&mut self, text: &'t [u8]) -> &'t [u8] {
         if self.has_begun {
             return text;
@@ -78,7 +82,8 @@ pub struct Base64 {
 }
 
 impl Base64 {
-    /// Decodes the whole groups of digits and, at the end of a run, the rest too.
+    /// Decodes the whole groups of four digits. If padding or the end of the text `ends_run`, it
+    /// decodes the rest too.
     fn decode(&mut self, ends_run: bool, out: &mut Vec<u8>) -> io::Result<()> {
         let (groups, rest) = self.digits.split_at(self.digits.len() / 4 * 4);
         let rest = if ends_run { rest } else { &[] };
@@ -124,6 +129,7 @@ impl Decoder for Base64 {
     }
 }
 
+/// Reads `0aff`, `0a:ff`, `\x0a\xff`, `[0xa, 0xff]` and the like.
 #[derive(Default)]
 pub struct Hex {
     surroundings: Surroundings,
@@ -136,7 +142,8 @@ pub struct Hex {
 
 impl Hex {
     fn take(&mut self, character: u8, out: &mut Vec<u8>) -> io::Result<()> {
-        match (character, char::from(character).to_digit(16), self.high) {
+        let digit = char::from(character).to_digit(16);
+        match (character, digit, self.high) {
             (b'x', ..) if self.follows_backslash => self.follows_backslash = false,
             // PostgreSQL's `COPY` doubles the backslash.
             (b'\\', ..) if self.follows_backslash => {}
@@ -151,6 +158,7 @@ impl Hex {
                 self.high = None;
                 self.is_prefixed = false;
             }
+            // The 0 that was taken for a digit has turned out to begin `0x`.
             (b'x' | b'X', _, Some(0)) if !self.is_prefixed => {
                 self.high = None;
                 self.is_prefixed = true;
@@ -158,6 +166,7 @@ impl Hex {
             // Only the end of a line may fall inside a byte.
             (b'\n' | b'\r', ..) if !self.is_prefixed => self.surroundings.pass(character)?,
             _ => {
+                // A separator ends a byte, as the end of the text does.
                 self.finish(out).map_err(|_| unexpected(character))?;
                 match character {
                     b'\\' => self.follows_backslash = true,
@@ -176,9 +185,10 @@ impl Decoder for Hex {
     }
 
     fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
-        match (self.high.take(), std::mem::take(&mut self.is_prefixed)) {
-            (Some(only), true) => out.push(only),
-            (None, false) if !self.follows_backslash => {}
+        let is_prefixed = std::mem::take(&mut self.is_prefixed);
+        match self.high.take() {
+            Some(only_digit) if is_prefixed => out.push(only_digit),
+            None if !is_prefixed && !self.follows_backslash => {}
             _ => return Err(io::ErrorKind::UnexpectedEof.into()),
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::decoder::{Decoder, unexpected};
+use super::{Decoder, unexpected};
 use crate::input::escapes::take_escape;
 use crate::input::syntax::Syntax;
 
@@ -15,6 +15,7 @@ enum Quoting {
     Start,
     /// The text has no quotes, so it must begin with an escape.
     Bare,
+    /// The text is within a string, which this quote will end.
     Inside(u8),
     /// A string has ended, and another may follow.
     Between,
@@ -22,7 +23,7 @@ enum Quoting {
 
 #[derive(Default)]
 pub struct Escapes {
-    place: Quoting,
+    quoting: Quoting,
     /// The text that has not been decoded, since it may end inside an escape.
     pending: Vec<u8>,
     /// Without an escape, a quoted text is just text.
@@ -37,19 +38,22 @@ impl Escapes {
         while text.len() > kept_bytes {
             let character = text[0];
             text = &text[1..];
-            match (self.place, character) {
+            match (self.quoting, character) {
                 (Quoting::Start | Quoting::Between, b'"' | b'\'') => {
-                    self.place = Quoting::Inside(character)
+                    self.quoting = Quoting::Inside(character)
                 }
                 (Quoting::Start | Quoting::Between, b'b' | b' ' | b'\t' | b'\n' | b'\r') => {}
                 (Quoting::Between, b',' | b';') | (Quoting::Bare, b'\n' | b'\r') => {}
-                (Quoting::Inside(quote), _) if quote == character => self.place = Quoting::Between,
+                (Quoting::Inside(quote), _) if quote == character => {
+                    self.quoting = Quoting::Between
+                }
                 (Quoting::Start | Quoting::Bare | Quoting::Inside(_), b'\\') => {
-                    if self.place == Quoting::Start {
-                        self.place = Quoting::Bare;
+                    if self.quoting == Quoting::Start {
+                        self.quoting = Quoting::Bare;
                     }
                     self.has_escape = true;
-                    if matches!(text, [] | [b'x'] | [b'x', _]) {
+                    let is_cut = matches!(text, [] | [b'x'] | [b'x', _]);
+                    if is_cut {
                         return Err(io::ErrorKind::UnexpectedEof.into());
                     }
                     text =
@@ -72,7 +76,7 @@ impl Decoder for Escapes {
 
     fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
         self.decode(0, out)?;
-        match self.place {
+        match self.quoting {
             Quoting::Bare | Quoting::Between if self.has_escape => Ok(()),
             Quoting::Start | Quoting::Between => Err(io::Error::other("it has no escape")),
             Quoting::Bare | Quoting::Inside(_) => Err(io::ErrorKind::UnexpectedEof.into()),

@@ -1,8 +1,10 @@
-//! The output of `xxd` and of `hexdump -C`: on each line an offset, hex digits and the same as text.
+//! The output of `xxd` and of `hexdump -C`. A line has an offset, hex digits and the same as text:
+//!
+//! `00000000: fbff 0001  ....` from the one, and `00000000  fb ff 00 01  |....|` from the other.
 
 use std::io;
 
-use super::decoder::Decoder;
+use super::Decoder;
 
 const MAX_LINE_BYTES: usize = 2048;
 /// Older versions of `xxd` write seven digits, and newer ones eight.
@@ -21,7 +23,7 @@ pub struct Listing {
     /// Whether a `*` has said that the last row repeats up to the next offset.
     repeats: bool,
     /// Whether the last line had no line break, so that it may have been cut.
-    has_ended: bool,
+    may_be_cut: bool,
 }
 
 /// The offset and the bytes of one line.
@@ -40,8 +42,9 @@ fn parse(line: &str) -> Option<(u64, Vec<u8>)> {
 }
 
 impl Listing {
+    /// The error for this `cause`, unless the end of the text explains it.
     fn fault(&self, cause: &str) -> io::Error {
-        if self.has_ended { io::ErrorKind::UnexpectedEof.into() } else { io::Error::other(cause) }
+        if self.may_be_cut { io::ErrorKind::UnexpectedEof.into() } else { io::Error::other(cause) }
     }
 }
 
@@ -56,9 +59,10 @@ impl Decoder for Listing {
         Ok(())
     }
 
+    /// Ends a last line that has no break, which the next `resume` then decodes.
     fn finish(&mut self, _: &mut Vec<u8>) -> io::Result<()> {
         if self.at < self.text.len() {
-            self.has_ended = true;
+            self.may_be_cut = true;
             self.text.push(b'\n');
         } else if self.repeats {
             return Err(io::ErrorKind::UnexpectedEof.into());
@@ -66,10 +70,10 @@ impl Decoder for Listing {
         Ok(())
     }
 
+    /// Decodes the whole lines that are left.
     fn resume(&mut self, out: &mut Vec<u8>) -> io::Result<bool> {
         let start = self.at;
-        while let Some(length) = self.text[self.at..].iter().position(|byte| b"\r\n".contains(byte))
-        {
+        while let Some(length) = memchr::memchr2(b'\r', b'\n', &self.text[self.at..]) {
             match String::from_utf8_lossy(&self.text[self.at..][..length]).trim_start() {
                 "" => {}
                 "*" if !self.last_row.is_empty() => self.repeats = true,
@@ -88,8 +92,10 @@ impl Decoder for Listing {
                     }
                     self.offset = Some(next);
                     if self.repeats && next < offset {
+                        // The step is full, so the next call reads this line again.
                         return Ok(true);
-                    } else if next != offset {
+                    }
+                    if next != offset {
                         return Err(self.fault("a line is missing, or out of order"));
                     }
                     out.extend(&row);

@@ -1,6 +1,5 @@
 //! Text dumps: bytes that are written down as base64, hex or escapes, and decoded as a stream.
 
-mod decoder;
 mod digits;
 mod escapes;
 mod listing;
@@ -12,7 +11,6 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use self::decoder::Decoder;
 pub use self::digits::LONGEST_SOUGHT_LINE;
 pub use self::rows::join_rows;
 use super::{Encoding, read_pieces};
@@ -87,6 +85,26 @@ pub static NOTATIONS: [Notation; 6] = [
     },
 ];
 
+/// Turns text into bytes, a step at a time.
+trait Decoder: Send {
+    /// Appends what `text` stands for, as far as that is known, also if it then fails.
+    fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) -> io::Result<()>;
+
+    /// Ends the text. The error is `UnexpectedEof` if it stops in the middle of something.
+    fn finish(&mut self, out: &mut Vec<u8>) -> io::Result<()>;
+
+    /// Appends output that `feed` has held back for being too long. It returns whether there was any.
+    fn resume(&mut self, _out: &mut Vec<u8>) -> io::Result<bool> {
+        Ok(false)
+    }
+}
+
+/// The error for a `character` that the notation does not allow where it stands.
+fn unexpected(character: u8) -> io::Error {
+    let cause = format!("'{}' does not belong there", character.escape_ascii());
+    io::Error::new(io::ErrorKind::InvalidData, cause)
+}
+
 /// Reads `text` as UTF-8 without a byte-order mark, in whichever encoding that mark names.
 pub fn as_utf8<'a>(text: impl Read + Send + 'a) -> Box<dyn Read + Send + 'a> {
     Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(text))
@@ -128,7 +146,7 @@ impl Notation {
         }
     }
 
-    /// The parts of a `line`, whatever they hold.
+    /// The id and the digits of a `line`, even if it holds no message.
     pub fn columns_of<'l>(&self, line: &'l [u8]) -> Line<'l> {
         if self.lines == Lines::WithIds
             && !line.trim_ascii().is_empty()
@@ -140,8 +158,9 @@ impl Notation {
         Line { id: None, digits: line.trim_ascii() }
     }
 
-    /// The parts of a `line`, unless it holds no message: it is a database's NULL, which many print as
-    /// nothing, or it ends PostgreSQL's `COPY` text. As base64, neither `NULL` nor `null` is a message.
+    /// The id and the digits of a `line`, if it holds a message. A database's NULL holds none, and
+    /// many print it as nothing. Nor does the `\.` that ends PostgreSQL's `COPY` text. `NULL` and
+    /// `null` are valid base64, but not of a message.
     pub fn split_line<'l>(&self, line: &'l [u8]) -> Option<Line<'l>> {
         let parts = self.columns_of(line);
         match parts.digits {

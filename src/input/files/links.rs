@@ -5,6 +5,7 @@ use std::ops::Bound;
 
 use ahash::AHashMap;
 
+use crate::base::name_glob::with_its_folders;
 use crate::input::facts::{folder_of, resolve_name};
 
 /// A chain of more links than this is taken for a loop.
@@ -67,13 +68,12 @@ impl Contents {
         }
     }
 
-    /// `name` with every link in it followed.
+    /// `name` with every link in it followed, unless one leads out of the archive or into a loop.
     fn follow(&self, name: &str) -> Option<String> {
         let mut name = name.to_owned();
         for _ in 0..MAX_HOPS {
-            let mut ends = name.match_indices('/').map(|(end, _)| end).chain([name.len()]);
-            let first_link = ends.find_map(|end| match self.0.get(&name[..end])? {
-                ArchiveEntry::Link(target) => Some((end, target)),
+            let first_link = with_its_folders(&name).find_map(|start| match self.0.get(start)? {
+                ArchiveEntry::Link(target) => Some((start.len(), target)),
                 _ => None,
             });
             let Some((end, target)) = first_link else { return Some(name) };
@@ -89,7 +89,7 @@ impl Contents {
         later.map_while(move |(name, _)| name.strip_prefix(&prefix))
     }
 
-    /// A folder need not have an entry of its own.
+    /// Whether `name` is a file or a folder. A folder need not have an entry of its own.
     fn has(&self, name: &str) -> bool {
         self.0.contains_key(name) || self.within(name).next().is_some()
     }

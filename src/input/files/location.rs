@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use walkdir::WalkDir;
 
-use super::paths::{GIT_FOLDER, name_of, walk_failure, with_slashes};
+use super::paths::{GIT_FOLDER, walk_failure, with_slashes};
 use super::storage::Storage;
 use crate::base::error::Result;
 use crate::base::name_glob::NameGlob;
 use crate::input::{FileKind, message_list};
+
+const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 /// Where a [`FileSet`](crate::FileSet) finds files: a file, a folder or an archive.
 pub struct Location {
@@ -19,7 +21,8 @@ pub struct Location {
     pub(super) storage: Storage,
     /// This is `Plain` until the first bytes have been read, except for a list of messages.
     pub(super) kind: FileKind,
-    /// The folder that the names of its files begin in, if a glob has found it.
+    /// If a glob has found it: the folders before the glob's first wildcard. The names of its files
+    /// are relative to this.
     pub(super) base: Option<PathBuf>,
     /// The part of that glob that follows the base.
     pub(super) glob: Option<NameGlob>,
@@ -71,11 +74,11 @@ impl Location {
         Self::new(name.into(), Storage::pipe(Box::new(reader)))
     }
 
-    /// What the glob `pattern` matches in `folder`. The names of the files begin at the end of the
-    /// glob's fixed start.
+    /// What the glob `pattern` matches in `folder`. Files are named from the glob's first part with
+    /// a wildcard, so `out/*/a.pb` finds `out/x/a.pb` under the name `x/a.pb`.
     pub(crate) fn matching(folder: &Path, pattern: &str) -> Result<Vec<Self>> {
         let parts = Vec::from_iter(pattern.split('/'));
-        let Some(first_wild) = parts.iter().position(|part| part.contains(['*', '?', '['])) else {
+        let Some(first_wild) = parts.iter().position(|part| part.contains(WILDCARDS)) else {
             return Self::literal(folder.join(pattern));
         };
         let fixed_start: String =
@@ -91,16 +94,15 @@ impl Location {
         Ok(paths.into_iter().map(found).collect())
     }
 
+    /// What a glob without wildcards matches: its `path`, if that exists.
     fn literal(path: PathBuf) -> Result<Vec<Self>> {
         if path.symlink_metadata().is_err() {
             return Ok(Vec::new());
         }
-        let mut glob = None;
-        if path.is_file()
-            && let Some(file_name) = path.file_name()
-        {
-            glob = Some(NameGlob::anchored(&name_of(Path::new(file_name)))?);
-        }
+        let glob = match path.file_name() {
+            Some(name) if path.is_file() => Some(NameGlob::anchored(&name.to_string_lossy())?),
+            _ => None,
+        };
         Ok(vec![Self { glob, ..Self::path(path) }])
     }
 }
@@ -113,9 +115,10 @@ fn matches_in(folder: &Path, parts: &[&str], found: &mut Vec<PathBuf>) -> Result
         }
         return Ok(());
     };
-    if !part.contains(['*', '?', '[']) {
+    if !part.contains(WILDCARDS) {
         return matches_in(&folder.join(part), deeper, found);
     }
+    // `folder` may be empty, and an empty path cannot be listed.
     let start = Path::new(".").join(folder);
     if !start.is_dir() {
         return Ok(());

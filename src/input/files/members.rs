@@ -48,7 +48,7 @@ impl Archive {
         Self { file, name, repeated_name: OnceLock::new(), contents: OnceLock::new() }
     }
 
-    /// The size of a pipe is known only once it has been read.
+    /// What reports say of the archive. The size of a pipe is known only once it has been read.
     pub fn facts(&self) -> ArchiveFacts {
         ArchiveFacts {
             name: self.name.clone(),
@@ -61,8 +61,8 @@ impl Archive {
         self.repeated_name.get_or_init(|| name.to_owned());
     }
 
-    /// Adds an entry to `contents`. That need not be the finished table, since each pass over a tar
-    /// builds its own.
+    /// Adds an entry to `contents`, and notes if its name is repeated. The table is a parameter
+    /// because each pass over a tar builds its own.
     pub fn add_to(&self, contents: &mut Contents, name: &str, entry: ArchiveEntry) {
         let hides_another = contents.add(name.to_owned(), entry);
         if hides_another {

@@ -42,7 +42,8 @@ pub struct FileSet {
     /// The archives among those, by their index there.
     archives: BTreeMap<usize, Arc<Archive>>,
     choice: FileChoice,
-    /// The globs that the files were found by. It is `None` if any name could have been found.
+    /// The globs that the files were found by. It is `None` unless every location has one, since a
+    /// file of any name could then have been found.
     scope: Option<Vec<NameGlob>>,
     notes: Vec<Remark>,
     is_mapped: bool,
@@ -56,7 +57,8 @@ impl FileSet {
         let mut notes = Vec::new();
         let found = search::find(locations, &choice, &mut notes)?;
         let mut found = Vec::from_iter(found.into_iter().map(Arc::new));
-        // The list of pointers has taken over the allocation of the files, which is far larger.
+        // Collecting has reused the allocation of the files, which is far larger than their
+        // pointers need.
         found.shrink_to_fit();
         let mut archives = BTreeMap::new();
         let mut archive_names = AHashSet::new();
@@ -65,7 +67,7 @@ impl FileSet {
             let name = if is_new_name { file.names[0].clone() } else { file.unique_name() };
             archives.insert(index, Arc::new(Archive::new(file.clone(), name)));
         }
-        // No glob has limited the members of an archive.
+        // A glob has found the archive, but its members may have any names.
         if !archives.is_empty() {
             scope = None;
         }
@@ -212,7 +214,8 @@ impl FileSet {
         }
         let mut namer = UniqueNames::new(&chosen);
         let inputs: Inputs = if self.archives.is_empty() {
-            // Unlike `flat_map`, this keeps the length, which tells the walk whether there are several.
+            // Each of these gives one input. Unlike `flat_map`, `filter_map` keeps an upper bound
+            // on their number, which tells the walk whether there are several.
             Box::new(chosen.into_iter().filter_map(move |one| one.inputs(&selector).next()))
         } else {
             Box::new(chosen.into_iter().flat_map(move |one| one.inputs(&selector)))
@@ -237,16 +240,18 @@ impl Chosen {
             Self::File(file, names) => Box::new([file.input(names)].into_iter()),
             Self::Archive(zip) if zip.file.kind == FileKind::Zip => {
                 zip_archive::files(zip, selector)
+                    .unwrap_or_else(|error| Box::new([Input::failure(error)].into_iter()))
             }
             Self::Archive(tar) => tar_archive::files(tar, selector.clone()),
         }
     }
 }
 
-/// Gives each input of a run a name that no other has.
+/// Gives each input of a run a name that no other has. Files outside archives that share a name go
+/// by their paths. A member whose name is taken becomes `a.zip/name`, and then `a.zip/name (2)`.
 #[derive(Default)]
 struct UniqueNames {
-    /// The files outside archives that share a name go by their paths.
+    /// The new name of each file outside archives that needs one.
     renamed: AHashMap<FileId, String>,
     taken: AHashSet<String>,
     /// How often each name of a member was taken already. A tar may hold one any number of times.

@@ -194,6 +194,7 @@ fn kind_of(file: &LooseFile, framing: Framing) -> Result<FileKind> {
     let kind = file.storage.look_at_head(FileKind::of);
     let is_forced = framing != Framing::Auto;
     match kind.map_err(|cause| Error::unreadable(&file.path, cause))? {
+        // Records of a forced framing may begin as a zip does, by chance.
         FileKind::Zip if !zip_archive::has_index(&file.storage) && is_forced => Ok(FileKind::Plain),
         FileKind::Zip if !file.storage.has_independent_readers() => {
             let message = format!(

@@ -124,7 +124,8 @@ impl Storage {
         }
     }
 
-    /// Lets `look` read the first bytes into a list. A pipe will give them again.
+    /// Calls `look` with a reader and an empty buffer, to which it must add all that it reads. That
+    /// is how a pipe can give those bytes again.
     pub fn look_at_head<T>(
         &self,
         look: impl FnOnce(&mut dyn Read, &mut Vec<u8>) -> io::Result<T>,

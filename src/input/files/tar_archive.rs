@@ -46,9 +46,10 @@ struct TarStream {
 
 impl TarStream {
     fn open(file: &LooseFile) -> io::Result<Self> {
+        const MAGIC_BYTES: u64 = 16;
         let mut stored = file.storage.reader()?;
         let mut head = Vec::new();
-        stored.by_ref().take(16).read_to_end(&mut head)?;
+        stored.by_ref().take(MAGIC_BYTES).read_to_end(&mut head)?;
         let codec = Codec::by_magic(&head);
         let stored = BufReader::with_capacity(64 << 10, Cursor::new(head).chain(stored));
         let bytes = match codec {
@@ -72,7 +73,9 @@ impl TarStream {
         let is_sparse = entry.header().entry_type() == EntryType::GNUSparse;
         let stored_bytes = if is_sparse { entry.header().entry_size()? } else { entry.size() };
         let header = describe(&mut entry)?;
+        // To expand a sparse file, `describe` has read its data already.
         self.data_left = if matches!(header.data, TarData::Expanded(_)) { 0 } else { stored_bytes };
+        // This is the distance to the next multiple of the block size, and cannot overflow.
         self.padding = stored_bytes.wrapping_neg() % BLOCK_BYTES;
         Ok(Some(header))
     }
@@ -186,6 +189,7 @@ struct TarPass {
 }
 
 impl TarPass {
+    /// The next member that is chosen, or the fault that ends the tar.
     fn next_file(&mut self) -> Result<Option<Input<'static>>> {
         let archive = &self.archive;
         loop {
@@ -249,6 +253,8 @@ pub fn contents(tar: &Archive) -> &Contents {
     })
 }
 
+/// The table of contents, if it can be had while a pass is under way. A pipe cannot be read twice
+/// at once, so it has one only if an earlier pass has made it.
 fn contents_during_a_pass(tar: &Archive) -> Option<&Contents> {
     if tar.file.storage.has_independent_readers() {
         Some(contents(tar))

@@ -56,22 +56,26 @@ pub fn has_index(storage: &Storage) -> bool {
 /// entry of each name, so the directory is read again.
 fn first_repeated_name(index: ZipIndex) -> io::Result<Option<String>> {
     const ENTRY_MAGIC: [u8; 4] = *b"PK\x01\x02";
+    const ENTRY_BYTES: usize = 46;
+    // Where an entry gives the lengths of its name, its extra fields and its comment, which follow it.
+    const NAME: usize = 28;
+    const EXTRA: usize = 30;
+    const COMMENT: usize = 32;
     let start = index.central_directory_start();
     let mut directory = index.into_inner();
     directory.seek(SeekFrom::Start(start))?;
     let mut names = AHashSet::new();
     loop {
-        let mut entry = [0; 46];
+        let mut entry = [0; ENTRY_BYTES];
         directory.read_exact(&mut entry[..4])?;
         if entry[..4] != ENTRY_MAGIC {
             return Ok(None);
         }
         directory.read_exact(&mut entry[4..])?;
-        // The entry gives the lengths of its name, its extra fields and its comment, which follow it.
         let length_at = |at: usize| usize::from(u16::from_le_bytes([entry[at], entry[at + 1]]));
-        let mut rest = vec![0; length_at(28) + length_at(30) + length_at(32)];
+        let mut rest = vec![0; length_at(NAME) + length_at(EXTRA) + length_at(COMMENT)];
         directory.read_exact(&mut rest)?;
-        let name = &rest[..length_at(28)];
+        let name = &rest[..length_at(NAME)];
         if !name.ends_with(b"/") && !names.insert(name.to_vec()) {
             return Ok(Some(member_name(name)));
         }
@@ -108,9 +112,11 @@ impl ZipMember {
     fn entry(&self, storage: &Storage) -> ArchiveEntry {
         if self.is_folder {
             return ArchiveEntry::Folder;
-        } else if !self.is_link {
+        }
+        if !self.is_link {
             return ArchiveEntry::File { bytes: self.bytes };
         }
+        // A link's content is its target.
         let mut target = Vec::new();
         let read =
             |bytes: Box<dyn Read + Send>| bytes.take(MAX_TARGET_BYTES).read_to_end(&mut target);
@@ -158,7 +164,9 @@ fn list_from_start(zip: &Archive) -> Result<ZipListing> {
     Ok(ZipListing { members, fault: Some(io::ErrorKind::UnexpectedEof.into()) })
 }
 
-fn chosen_files(zip: Arc<Archive>, selector: &Selector) -> Result<Inputs<'static>> {
+/// The members that `selector` takes: in order of path or, if the zip has lost its index, as they
+/// are stored. A fault of the zip comes last.
+pub fn files(zip: Arc<Archive>, selector: &Selector) -> Result<Inputs<'static>> {
     let ZipListing { members, fault } = list(&zip)?;
     let mut contents = Contents::default();
     for member in &members {
@@ -188,11 +196,4 @@ fn chosen_files(zip: Arc<Archive>, selector: &Selector) -> Result<Inputs<'static
         zip.member(input, &name, names, |zip| zip.contents.get())
     });
     Ok(Box::new(inputs.chain(fault)))
-}
-
-/// The members that `selector` takes: in order of path or, if the zip has lost its index, as they
-/// are stored. A fault of the zip comes last.
-pub fn files(zip: Arc<Archive>, selector: &Selector) -> Inputs<'static> {
-    chosen_files(zip, selector)
-        .unwrap_or_else(|error| Box::new([Input::failure(error)].into_iter()))
 }

@@ -10,10 +10,15 @@ pub const K8S_MAGIC: &[u8] = b"k8s\0";
 // In Kubernetes's `runtime.Unknown`.
 const K8S_TYPE: Tag = Tag::new(1, wire::LENGTH);
 const K8S_OBJECT: Tag = Tag::new(2, wire::LENGTH);
+// In its `TypeMeta`.
+const K8S_API_VERSION: Tag = Tag::new(1, wire::LENGTH);
+const K8S_KIND: Tag = Tag::new(2, wire::LENGTH);
 
 /// Kafka gives a deleted key's value the length -1.
 const KAFKA_TOMBSTONE: &[u8] = &[0xff; 4];
 
+const GRPC_PREFIX_BYTES: usize = 5;
+// The flags in the first byte of a frame.
 const GRPC_COMPRESSED: u8 = 0x01;
 const CONNECT_END: u8 = 0x02;
 const GRPC_WEB_TRAILERS: u8 = 0x80;
@@ -67,7 +72,7 @@ pub static LINES: Layout =
 pub static LINE_CONTENT: Layout = Layout {
     framing: Framing::None,
     needs_proof: false,
-    read: |bytes| Ok(unwrapped(0, TO_THE_END, bytes)),
+    read: |bytes| Ok(record_by_body(0, TO_THE_END, bytes)),
 };
 
 #[inline(always)]
@@ -86,7 +91,7 @@ fn grpc(bytes: &[u8]) -> ParsedPrefix {
         _ => return Err(PrefixFault::Invalid("a gRPC frame has unknown flags")),
     };
     let length = u32::from_be_bytes(*bytes[1..].first_chunk().ok_or(PrefixFault::Short)?);
-    Ok(Record { body, ..Record::message(5, length.into()) })
+    Ok(Record { body, ..Record::message(GRPC_PREFIX_BYTES, length.into()) })
 }
 
 /// The length in eight bytes, little-endian, and its checksum. The data's checksum follows it.
@@ -120,23 +125,22 @@ pub fn set_length(
     length: u64,
     is_compressed: bool,
 ) -> Option<()> {
-    // A Confluent header may follow four bytes of length, which count it.
-    let four_bytes = |header: usize| u32::try_from(length + header as u64).ok();
-    let inner_header = prefix.len().saturating_sub(4);
+    // If a Confluent header follows four bytes of length, that length includes it.
+    let with_header = u32::try_from(length + prefix.len().saturating_sub(4) as u64).ok();
     match framing {
         Framing::Delimited | Framing::K8s => wire::replace_last_varint(prefix, length),
         Framing::Grpc => {
             let flags = if is_compressed { GRPC_COMPRESSED } else { 0 };
-            *prefix = [&[flags][..], &four_bytes(0)?.to_be_bytes()].concat();
+            *prefix = [&[flags][..], &u32::try_from(length).ok()?.to_be_bytes()].concat();
         }
-        Framing::U32Be => *prefix.first_chunk_mut()? = four_bytes(inner_header)?.to_be_bytes(),
-        Framing::U32Le => *prefix.first_chunk_mut()? = four_bytes(inner_header)?.to_le_bytes(),
+        Framing::U32Be => *prefix.first_chunk_mut()? = with_header?.to_be_bytes(),
+        Framing::U32Le => *prefix.first_chunk_mut()? = with_header?.to_le_bytes(),
         Framing::TfRecord => {
             let length = length.to_le_bytes();
             *prefix = [&length[..], &stored_checksum(crc32c::crc32c(&length))].concat();
         }
-        // In a line, only a gRPC frame has a prefix of five bytes.
-        Framing::Lines if prefix.len() == 5 => {
+        // In a line, only a gRPC frame has a prefix of this length.
+        Framing::Lines if prefix.len() == GRPC_PREFIX_BYTES => {
             set_length(Framing::Grpc, prefix, length, is_compressed)?
         }
         Framing::Auto | Framing::None | Framing::Confluent | Framing::Lines => {}
@@ -151,14 +155,16 @@ fn u32be(bytes: &[u8]) -> ParsedPrefix {
     four_bytes(bytes, u32::from_be_bytes)
 }
 
+/// The length in four bytes, whose byte order `read` knows.
 fn four_bytes(bytes: &[u8], read: fn([u8; 4]) -> u32) -> ParsedPrefix {
     let (&length, rest) = bytes.split_first_chunk().ok_or(PrefixFault::Short)?;
     let length = read(length);
-    Ok(unwrapped(4, length.into(), &rest[..rest.len().min(length as usize)]))
+    Ok(record_by_body(4, length.into(), &rest[..rest.len().min(length as usize)]))
 }
 
-/// The record whose `body` may be a plain message, follow a Confluent header, or be compressed.
-fn unwrapped(prefix: usize, length: u64, body: &[u8]) -> Record {
+/// The record of a framing whose prefix does not say what the body is. The start of `body` shows
+/// whether it is a plain message, one after a Confluent header, or one in gzip or zstd.
+fn record_by_body(prefix: usize, length: u64, body: &[u8]) -> Record {
     let start = &body[..body.len().min(MAX_PREFIX_BYTES - prefix)];
     match confluent(start) {
         Ok(inner) => {
@@ -172,7 +178,8 @@ fn unwrapped(prefix: usize, length: u64, body: &[u8]) -> Record {
     }
 }
 
-/// A zero, a schema id in four bytes, then a counted list of indexes, all zigzag varints.
+/// A zero, a schema id in four bytes, then the number of indexes and each of them, as zigzag
+/// varints.
 fn confluent(bytes: &[u8]) -> ParsedPrefix {
     let mut hash = 1 + u64::from(confluent_schema_id(bytes).unwrap_or(0));
     let prefix =
@@ -233,19 +240,21 @@ fn k8s(bytes: &[u8]) -> ParsedPrefix {
 /// which etcd's client prints.
 pub fn k8s_suffix(after_object: &[u8]) -> usize {
     let bytes = &after_object[..after_object.len().min(MAX_PREFIX_BYTES)];
-    let follows =
-        |field: &wire::Field| field.tag.wire_type() == wire::LENGTH && field.tag.number() > 2;
+    let follows = |field: &wire::Field| {
+        field.tag.wire_type() == wire::LENGTH && field.tag.number() > K8S_OBJECT.number()
+    };
     let fields: usize = wire::fields(bytes).take_while(follows).map(|field| field.bytes).sum();
     fields + bytes[fields..].iter().take_while(|byte| b"\r\n".contains(byte)).count()
 }
 
 /// A line with its break. A break alone is framing that counts no bytes.
 fn line(bytes: &[u8]) -> Record {
-    let length = match memchr::memchr2(b'\n', b'\r', bytes).map(|end| bytes.split_at(end)) {
-        // A line feed may follow the last carriage return, and the two are one break.
-        None | Some((_, b"\r")) => TO_THE_END,
-        Some((text, [b'\r', b'\n', ..])) => text.len() as u64 + 2,
-        Some((text, _)) => text.len() as u64 + 1,
+    let length = match memchr::memchr2(b'\n', b'\r', bytes) {
+        Some(end) if bytes[end..].starts_with(b"\r\n") => end as u64 + 2,
+        // A line feed may yet follow a carriage return that is the last byte.
+        Some(end) if &bytes[end..] == b"\r" => TO_THE_END,
+        Some(end) => end as u64 + 1,
+        None => TO_THE_END,
     };
     Record { body: Body::Line, ..Record::message(0, length) }
 }
@@ -256,13 +265,15 @@ pub fn type_hint(framing: Framing, prefix: &[u8]) -> Option<TypeHint> {
         let meta = wire::fields(&prefix[K8S_MAGIC.len()..])
             .filter(|field| field.tag == K8S_TYPE)
             .last()?;
-        let text = |number| {
-            let field = wire::fields(meta.payload)
-                .find(|field| field.tag == Tag::new(number, wire::LENGTH));
+        let text = |tag| {
+            let field = wire::fields(meta.payload).find(|field| field.tag == tag);
             field.map(|field| String::from_utf8_lossy(field.payload).into_owned())
         };
-        let kind = text(2).filter(|kind| !kind.is_empty())?;
-        return Some(TypeHint::Kind { api_version: text(1).unwrap_or_default(), kind });
+        let kind = text(K8S_KIND).filter(|kind| !kind.is_empty())?;
+        return Some(TypeHint::Kind {
+            api_version: text(K8S_API_VERSION).unwrap_or_default(),
+            kind,
+        });
     }
     let mut indexes = Vec::new();
     let start = if matches!(framing, Framing::U32Be | Framing::U32Le) { 4 } else { 0 };

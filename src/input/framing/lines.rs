@@ -5,7 +5,7 @@
 pub enum LineSource {
     /// They are the input's own.
     Input,
-    /// Each joins several of the input's own, so it has no number there.
+    /// Each joins the lines over which the input has wrapped one message, so it has no number.
     WrappedRows,
     /// They are made from JSON or text format. Each begins with its [`LinePlace`], and then may
     /// have the full name of its type and a space.

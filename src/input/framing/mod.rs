@@ -22,8 +22,8 @@ pub struct Framer {
     pub has_checksums: bool,
     /// The length of the line break that may follow each delimited record: 0, 1, or 2 for `\r\n`.
     pub line_break_bytes: u8,
-    /// Whether the messages travel one by one, whatever holds them here. Each is then compressed
-    /// on its own.
+    /// Whether the messages were sent one by one, as over gRPC, although they lie together here. A
+    /// compressed size is then by default that of each on its own.
     pub is_sent_singly: bool,
     /// How lines are written, if the records are lines.
     pub notation: Option<&'static Notation>,
@@ -58,16 +58,20 @@ impl Framer {
         Self { line_source, ..Self::of_lines(Notation::plainest(Encoding::Base64)) }
     }
 
-    /// The framer for what one line stands for: gRPC frames, or one message after any header.
+    /// The framer for the `decoded` bytes of one line: gRPC frames, or one message after any
+    /// header. Unless the line `is_whole`, they are only its start.
     pub fn within_line(decoded: &[u8], is_whole: bool) -> Self {
         let grpc = Self::new(Framing::Grpc, decoded);
-        // A Confluent header begins like a frame, but goes on as no message can.
-        let is_grpc = if matches!(decoded, [0, _, _, _, 1..=255, 0..8, ..]) {
+        // A Confluent header begins like a frame that is not empty. But where that frame's first tag
+        // would be, it has a byte below 8, which would be the field number 0.
+        let is_confluent = matches!(decoded, [0, _, _, _, 1..=255, 0..8, ..]);
+        let is_grpc = if is_confluent {
             false
         } else if is_whole {
             let frames = grpc.whole_records(decoded, true);
             frames.map(|(_, frame)| frame.bytes()).sum::<u64>() == decoded.len() as u64
         } else {
+            // These are the flags of a plain frame and of a compressed one.
             matches!(decoded, [0 | 1, ..])
         };
         if is_grpc { grpc } else { Self { layout: &LINE_CONTENT, ..grpc } }
@@ -118,8 +122,8 @@ impl Framer {
         }
     }
 
-    /// The whole records that `bytes` begin with, each with its index. Unless the bytes `are_all`,
-    /// a record that could go on after them is not whole.
+    /// The whole records that `bytes` begin with, each with its offset in them. Unless the bytes
+    /// `are_all` that there is, a record that could go on after them is not whole.
     #[inline]
     pub fn whole_records(
         self,

@@ -84,12 +84,12 @@ impl Record {
         Self { prefix, length, suffix: 0, body: Body::Message, type_hash: None }
     }
 
-    /// The same for a `length` from the input, which must not be mistaken for [`TO_THE_END`].
+    /// A message whose `length` comes from the input, and must not be mistaken for [`TO_THE_END`].
     pub(super) fn bounded(prefix: usize, length: u64) -> Self {
         Self::message(prefix, length.min(TO_THE_END - 1))
     }
 
-    /// Whether it stands where a message would, as Kafka's mark of a deleted key does.
+    /// Whether it is Kafka's mark of a deleted key, which stands where a message would.
     pub fn is_tombstone(&self, framing: Framing) -> bool {
         self.body == Body::Framing && framing != Framing::Grpc
     }
