@@ -1,7 +1,8 @@
 //! The byte stream: every byte of the inputs in order, with the path that it belongs to.
 //!
 //! What is compressed or written as text is in the stream as the bytes that it stands for. So the
-//! stream is as long as the profile's total, and does not show how the work was shared.
+//! stream has all that the profile counts, except external data. Its bytes are the same on any
+//! number of threads.
 
 use super::halves::{Probe, Watcher};
 use super::occurrence::{ByteRole, Occurrence};
@@ -80,7 +81,8 @@ impl<A: Listener, B: Listener> Listener for (A, B) {
 /// The probe that gives the stream to a listener. Without a listener it records nothing.
 pub struct ByteStream<'l> {
     listener: Option<&'l mut dyn Listener>,
-    /// The bytes of a run of fields, which all come before their marks do.
+    /// Bytes that wait for their marks. A watcher hands over all the bytes of a run of fields at
+    /// once, but may hand over their marks in several steps.
     bytes: Vec<u8>,
     /// How many of those bytes the listener has heard.
     heard: usize,
@@ -139,11 +141,12 @@ pub struct MarkedBytes {
     marks: Vec<Mark>,
 }
 
+/// One thread's half of the byte stream. It copies the bytes of its pieces, and marks them.
 #[derive(Default)]
 pub struct ByteRecorder {
     is_on: bool,
     seen: MarkedBytes,
-    /// Whether a run of fields is being walked. Outside one, only [`Watcher::pass`] counts.
+    /// Whether a run of fields is being walked. Outside one, only [`Watcher::pass`] adds marks.
     is_in_fields: bool,
     /// How many bytes of that run have no mark yet.
     unmarked: u64,

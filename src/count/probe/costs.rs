@@ -10,12 +10,14 @@ use crate::input::framing::Framer;
 
 /// Charges each byte to an account, and at the end each account to a node.
 ///
-/// A node's account is twice its index. The odd accounts are those of streamed bytes, whose node is
-/// certain only once they have all arrived.
+/// An account is a number under which the meters sum costs. Node `n` has account `2 * n`. Streamed
+/// bytes may turn out to belong to another node once they have all arrived, so run `r` of those has
+/// account `2 * r + 1`.
 pub struct CostListener {
     meters: Meters,
     /// Whether the first codec is charged to the paths. The others give only a size.
     charges: bool,
+    /// The accounts of the bytes that have not yet gone to the meters.
     spans: Vec<Span>,
     /// The node of each run of streamed bytes.
     streamed: Vec<NodeId>,
@@ -33,8 +35,8 @@ impl CostListener {
         let (measured, accounts) = self.meters.finish()?;
         let nodes = tally.ids().zip(accounts.iter().step_by(2));
         let streamed = self.streamed.into_iter().zip(accounts.iter().skip(1).step_by(2));
-        for (node, &parts) in nodes.chain(streamed) {
-            tally.charge(node, parts);
+        for (node, &cost) in nodes.chain(streamed) {
+            tally.charge(node, cost);
         }
         if self.charges {
             tally.findings.cost = measured.first().map(|size| size.basis);
@@ -65,7 +67,8 @@ impl Listener for CostListener {
                     if !was_streaming {
                         self.streamed.push(node);
                     }
-                    account = 2 * self.streamed.len() - 1;
+                    let run = self.streamed.len() - 1;
+                    account = 2 * run + 1;
                 }
                 ByteRole::Reassign if was_streaming => {
                     if let Some(last) = self.streamed.last_mut() {

@@ -13,12 +13,15 @@ use crate::input::framing::Framer;
 pub trait Watcher: Send {
     /// This is false only for the watcher that does nothing.
     const IS_ACTIVE: bool = true;
+    /// What the watcher hands over to its probe.
     type Seen: Send;
 
-    /// The fields of a message follow, and then [`Self::leave`]. A group's size is not known yet.
+    /// A message in a batch begins. Its fields follow, and then [`Self::leave`], which is the first
+    /// to have a group's true size.
     fn enter(&mut self, _: &Paths, _: &Occurrence) {}
 
-    /// `payload` is `None` for bytes that are no field, and for a leaf too large for a batch.
+    /// Takes a field that is not entered, or bytes that are no field. `payload` is `None` for the
+    /// latter, and for a leaf too large for a batch.
     fn leaf(&mut self, paths: &Paths, occurrence: &Occurrence, payload: Option<&[u8]>);
 
     fn leave(&mut self, paths: &Paths, occurrence: &Occurrence);
@@ -41,17 +44,18 @@ pub trait Watcher: Send {
     /// Takes the next bytes of a payload that was wanted.
     fn feed(&mut self, _: NodeId, _: &[u8]) {}
 
-    /// Takes the tracked keys of what is walked next. They are taken back before they change.
+    /// Takes the tracker's answers for what is walked next. A call with `None` comes before the
+    /// next are made, so that their memory can be used again.
     fn take_answers(&mut self, _: Option<&Arc<Answers>>) {}
 
     /// A message that is too large for a batch has been opened. Its payload is at this position.
     fn open(&mut self, _: &Paths, _: NodeId, _position: u64) {}
 
-    /// The records that follow lie in this line of text or, after it, in none.
+    /// Gives the line of text that the next records lie in, or `None` when that line has ended.
     fn set_line(&mut self, _: Option<TextLine>) {}
 
-    /// A record has ended, be it a root message or a place where one is missing or cannot be read.
-    /// A message that the probe has [opened](Probe::open) has no such call.
+    /// A record has ended. It may have held a root message, an unreadable one or none, as an empty
+    /// line does. This is not called for a message that the probe has [opened](Probe::open).
     fn end_record(&mut self) {}
 
     /// Whether the watcher needs every byte of the input. The next three functions give them.
@@ -59,16 +63,17 @@ pub trait Watcher: Send {
         false
     }
 
-    /// The walk of these fields begins.
+    /// Takes the bytes of a run of fields, before `enter`, `leaf` and `leave` are called for them.
     fn begin_fields(&mut self, _: &[u8]) {}
 
-    /// The walk of the fields of this message ends.
+    /// That run of fields has ended. They were children of `message`.
     fn end_fields(&mut self, _message: NodeId) {}
 
-    /// Takes bytes that lie outside any walk of fields.
+    /// Takes bytes that lie outside any run of fields, such as framing or a large leaf.
     fn pass(&mut self, _: NodeId, _: ByteRole, _: &[u8]) {}
 
-    /// The memory that [`Self::take_seen`] would free. If it is large, that is called within a batch.
+    /// The memory that [`Self::take_seen`] would free. If it grows large, the walk calls
+    /// `take_seen` before the piece ends.
     fn seen_bytes(&self) -> usize {
         0
     }

@@ -1,9 +1,10 @@
 //! Ways to look at each field of a walk, on every thread. The main job has no probe, and pays
 //! nothing for the others.
 //!
-//! A probe has two halves. Each thread has a [`Watcher`], which sees whole fields and sums them
-//! up. The one [`Probe`] takes those sums in input order, and itself sees the messages that
-//! were too large for any one thread.
+//! A probe has two halves. Each thread has a [`Watcher`], which is shown the fields of that
+//! thread's pieces and keeps what it needs of them. The one [`Probe`] takes what they have kept, in
+//! input order. It also sees the start and end of each message that is too large for a batch, since
+//! no one watcher sees all of that.
 
 mod byte_stream;
 mod costs;

@@ -9,11 +9,12 @@ pub struct Occurrence {
     pub node: NodeId,
     /// The offset of the tag in the decompressed input, or that of the compressed record around it.
     pub offset: u64,
+    /// The size of the tag, any length prefix and a group's end tag.
     pub header: u64,
     /// The part of the header that is a length prefix.
     pub prefix: u64,
     pub payload: u64,
-    /// What the payload counts beyond its bytes here, if external data counts.
+    /// The bytes of external data that count in the field, beyond its `payload`.
     pub external: u64,
     /// The position of the payload, by which tracked keys are found.
     pub position: u64,
@@ -40,7 +41,8 @@ pub struct TextLine<'l> {
 pub enum ByteRole {
     /// The header of a field whose own fields follow.
     Enter,
-    /// What is left of that field: a group's end tag, or the rest of a refuted guess.
+    /// The end of that field. It has no bytes but a group's end tag, or the rest of a refuted
+    /// guess.
     Leave,
     /// A whole field, or bytes that cannot be read.
     Leaf,
@@ -54,9 +56,10 @@ pub enum ByteRole {
     /// What precedes or follows the body of a record.
     Prefix,
     Suffix,
-    /// No bytes. The root message or the wrapper that comes next was stored in this codec.
+    /// No bytes. The root message or the `Wrapper` that comes next was stored in this codec.
     Inflated(CodecId),
-    /// A field of the root, without the payloads of its compressed fields. What those held follows.
+    /// A packet that holds compressed ones, without the payloads of its compressed fields. The
+    /// packets that those held follow.
     Wrapper,
     /// No bytes. The content of that wrapper ends.
     WrapperEnd,

@@ -1,4 +1,4 @@
-//! The public visitor.
+//! The probe behind `Profiler::visit`, which calls back with each occurrence of a field, in order.
 
 use std::ops::Range;
 
@@ -53,6 +53,7 @@ impl<'c> Visitor<'c> {
         if paths[occurrence.node].depth == 0 {
             return;
         }
+        // The path is rebuilt only below the nodes that it shares with the last one.
         let mut shared = 0;
         let is_part = |node: NodeId| matches!(paths.tally[node].step, Step::Part(_));
         for node in paths.tally.upwards(occurrence.node).filter(|&node| !is_part(node)) {
@@ -116,7 +117,7 @@ pub struct SeenOccurrences {
     payloads: Vec<u8>,
 }
 
-/// Lists every occurrence. Which value of a split one has is known only in input order.
+/// Lists every occurrence. It cannot call back itself, since only the fold knows the final paths.
 #[derive(Default)]
 pub struct Recorder {
     seen: SeenOccurrences,
