@@ -1,13 +1,17 @@
 //! The walk of one batch: its records, its root messages, and what is compressed in them.
+//!
+//! Bytes are often handled twice here: a call such as `count_extra` counts them, and one such as
+//! `pass_extra` shows them to a watcher that needs every byte.
 
 use std::ops::Range;
 
 use super::bytes::Bytes;
+use super::counter::Counter;
 use super::fast_path::Matches;
 use super::fold::Entry;
 use super::handler::{Handler, NextField};
 use super::splitter::Batch;
-use super::walker::Sums;
+use super::walker::{FieldRun, Sums};
 use crate::base::compression::{Codec, InflateError};
 use crate::base::wire::{self, Header, Tag};
 use crate::count::dialect::{Scopes, Unwrapping};
@@ -24,89 +28,81 @@ pub struct BatchWalker<'w, 'f, 'p, P: Probe> {
     pub handler: &'w mut Handler<'f, 'p, P>,
     /// A buffer to inflate into, which is kept from batch to batch.
     pub inflate_buffer: &'w mut Vec<u8>,
-    /// The root messages in the records so far.
+    /// The number of root messages in the batch's records so far.
     pub messages: u64,
-    /// The index of the next line, if the records are lines.
-    pub next_line: u64,
     /// The bytes that those records count as, after inflating.
     pub counted_bytes: u64,
+    /// The index of the next line, if the records are lines.
+    pub next_line: u64,
 }
 
 impl<P: Probe> BatchWalker<'_, '_, '_, P> {
     /// `message` is the node of the open message, or the part for a batch of records.
     pub fn walk(&mut self, batch: &Batch, message: NodeId) {
         let bytes = Bytes::at(&batch.bytes, batch.offset);
-        let all = 0..bytes.data.len();
-        let Sums { headers, growth } = match batch.records {
-            Some(framer) => {
-                self.next_line = batch.first_record;
-                self.handler.use_own_part();
-                self.records(bytes, framer);
-                let messages = self.messages;
-                let growth = self.counted_bytes.wrapping_sub(bytes.data.len() as u64) as i64;
-                return self.handler.counter.note(Entry::Records { messages, growth });
-            }
-            None if self.handler.counter.paths[message].depth == 0 => {
-                self.root_fields(bytes, all, message, batch.is_dense, true)
-            }
-            None => self.fields(bytes, all, message, true),
-        };
-        self.handler.counter.note(Entry::Fields { headers, growth });
+        if let Some(framer) = batch.records {
+            self.next_line = batch.first_record;
+            self.handler.use_own_part();
+            self.records(bytes, framer);
+            let growth = self.counted_bytes.wrapping_sub(bytes.data.len() as u64) as i64;
+            return self.handler.counter.note(Entry::Records { messages: self.messages, growth });
+        }
+        let run = FieldRun { bytes, range: 0..bytes.data.len(), parent: message, ends_piece: true };
+        let is_root = self.handler.counter.paths[message].depth == 0;
+        let sums = if is_root { self.root_fields(run, batch.is_dense) } else { self.fields(run) };
+        self.handler.counter.note(Entry::Fields { headers: sums.headers, growth: sums.growth });
     }
 
-    /// Counts the `matches` of a batch of fields, and walks those that had none.
+    /// Counts the fields of a claim that have matched a shape, and walks the gaps between them.
     pub fn walk_matched(&mut self, batch: &Batch, message: NodeId, matches: &Matches) {
         let bytes = Bytes::at(&batch.bytes, batch.offset);
         self.handler.counter.fast_path.count_matches(matches);
         let is_root = self.handler.counter.paths[message].depth == 0;
         let mut sums = Sums { headers: matches.headers, growth: 0 };
-        for gap in matches.gaps.iter().cloned() {
-            if is_root {
-                sums += self.root_fields(bytes, gap, message, false, false);
-            } else {
-                sums += self.fields(bytes, gap, message, false);
-            }
+        let is_dense = false;
+        for range in matches.gaps.iter().cloned() {
+            let gap = FieldRun { bytes, range, parent: message, ends_piece: false };
+            sums += if is_root { self.root_fields(gap, is_dense) } else { self.fields(gap) };
         }
         self.handler.counter.note(Entry::Fields { headers: sums.headers, growth: sums.growth });
     }
 
-    fn records(&mut self, bytes: Bytes, framer: Framer) {
+    /// If root messages have tracked keys, this has the tracker scan all the records in one turn.
+    /// Unless each is a plain message, they are left to be scanned one by one.
+    fn resolve_keys_of_records(&mut self, bytes: Bytes, framer: Framer) {
+        let part = self.handler.part;
         let records = || framer.whole_records(bytes.data, true);
-        if self.handler.counter.paths[self.handler.part].hook == Hook::TrackedKeys
-            && records().all(|(_, record)| record.body == Body::Message)
+        if self.handler.counter.paths[part].hook != Hook::TrackedKeys
+            || records().any(|(_, record)| record.body != Body::Message)
         {
-            let messages =
-                Vec::from_iter(records().map(|(at, record)| &bytes.data[record.body_at(at)]));
-            self.handler.resolve_keys(
-                self.handler.part,
-                bytes.data,
-                bytes.position(0),
-                &mut Scopes::new(&messages, &bytes.data[bytes.data.len()..], Tag(0)),
-            );
-            // The records in one line are not the whole piece, so its turn must not end with them.
-            if !bytes.is_inflated() {
-                self.handler.pass_turn();
-            }
+            return;
         }
+        let bodies = Vec::from_iter(records().map(|(at, record)| &bytes.data[record.body_at(at)]));
+        let nothing_more = &bytes.data[bytes.data.len()..];
+        let mut messages = Scopes::new(&bodies, nothing_more, Tag(0));
+        self.handler.resolve_keys(part, bytes.data, bytes.position(0), &mut messages);
+        // The records in one line are not the whole piece, so its turn must not end with them.
+        if !bytes.is_inflated() {
+            self.handler.pass_turn();
+        }
+    }
+
+    /// Counts the records in `bytes`: by their shapes where it can, and the others one by one.
+    fn records(&mut self, bytes: Bytes, framer: Framer) {
+        self.resolve_keys_of_records(bytes, framer);
         let part = self.handler.part;
         let paths = &self.handler.counter.paths;
-        // A wrapper or external data makes a record count as more than its bytes.
-        let has_shapes = !P::Watcher::IS_ACTIVE
+        // A watcher must see each record, and a wrapper or external data makes one count as more
+        // than its bytes.
+        let may_use_shapes = !P::Watcher::IS_ACTIVE
             && paths[part].unwrapping().is_none()
             && !paths.plan.may_hold_wrapped(paths[part].message)
             && self.handler.ledger.is_none();
         let mut at = 0;
         loop {
-            if has_shapes {
-                let Handler { counter, keys, .. } = &mut *self.handler;
-                let run = counter.fast_path.count_records(
-                    &mut counter.paths,
-                    keys,
-                    part,
-                    framer,
-                    bytes,
-                    at,
-                );
+            if may_use_shapes {
+                let Handler { counter: Counter { fast_path, paths, .. }, keys, .. } = self.handler;
+                let run = fast_path.count_records(paths, keys, part, framer, bytes, at);
                 self.messages += run.count;
                 self.counted_bytes += (run.end - at) as u64;
                 at = run.end;
@@ -159,7 +155,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         self.handler.counter.count_damage(self.handler.part, rest);
     }
 
-    /// Everything in a line has the offset of the line.
+    /// Walks what a `line` of base64 or hex stands for. Everything in it has the line's offset.
     fn line(&mut self, framer: Framer, mut line: &[u8], mut offset: u64) {
         let index = self.next_line;
         self.next_line += 1;
@@ -173,6 +169,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 number = Some(place.number);
                 offset = place.offset;
                 line = rest;
+                // The full name of the line's type may come next, and then a space.
                 if let Some(end) = memchr::memchr(b' ', line) {
                     self.handler.use_part_of_type(&line[..end]);
                     line = &line[end + 1..];
@@ -185,15 +182,21 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         };
         let id = id.filter(|id| !id.is_empty());
         self.handler.counter.watcher.set_line(Some(TextLine { number, id }));
-        self.digits(notation, digits, offset, number);
+        self.decode_and_walk(notation, digits, offset, number);
         self.handler.counter.watcher.set_line(None);
     }
 
-    /// Walks what the digits of the `line` at `offset` stand for.
-    fn digits(&mut self, notation: &Notation, line: &[u8], offset: u64, number: Option<u64>) {
+    /// Walks what `digits` stand for. Their line lies at `offset`, and may have a `number`.
+    fn decode_and_walk(
+        &mut self,
+        notation: &Notation,
+        digits: &[u8],
+        offset: u64,
+        number: Option<u64>,
+    ) {
         let mut decoded = std::mem::take(self.inflate_buffer);
         decoded.clear();
-        match notation.decode_line(line, &mut decoded) {
+        match notation.decode_line(digits, &mut decoded) {
             Ok(()) => self.within_inflated(|this| {
                 let bytes = Bytes::inflated(&decoded, offset);
                 this.pass_framing(ByteRole::LineStart, &[]);
@@ -207,11 +210,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             }),
             Err(fault) => {
                 let which = number.map_or("a line".into(), |number| format!("line {number}"));
-                self.damaged_record(
-                    line,
-                    offset,
-                    format!("{which} is not {}: {fault}", notation.name),
-                );
+                let cause = format!("{which} is not {}: {fault}", notation.name);
+                self.damaged_record(digits, offset, cause);
                 self.handler.counter.watcher.end_record();
             }
         }
@@ -225,6 +225,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         }
         let offset = bytes.offset(range.start);
         let length = range.len() as u64;
+        // The handler takes a root message as a field that has tag 0 and no header.
         let header = Header { tag: Tag(0), bytes: 0, prefix: 0, payload: length };
         let position = bytes.position(range.start);
         let next_field =
@@ -233,17 +234,17 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         let counter = &mut self.handler.counter;
         counter.watcher.pass(root, ByteRole::Begin, &[]);
         counter.watcher.enter(&counter.paths, &Occurrence::bare(root, offset, length));
-        let sums = self.root_fields(bytes, range, root, true, false);
+        let is_dense = true;
+        let run = FieldRun { bytes, range, parent: root, ends_piece: false };
+        let sums = self.root_fields(run, is_dense);
         let payload = length.wrapping_add_signed(sums.growth) + self.handler.end_open_message(root);
         self.messages += 1;
         self.counted_bytes += payload;
         let counter = &mut self.handler.counter;
         counter.paths.tally.count(root, 0, payload, 1);
         counter.paths.tally.count_child_headers(root, sums.headers, 1);
-        counter.watcher.leave(
-            &counter.paths,
-            &Occurrence { position, ..Occurrence::bare(root, offset, payload) },
-        );
+        let occurrence = Occurrence { position, ..Occurrence::bare(root, offset, payload) };
+        counter.watcher.leave(&counter.paths, &occurrence);
         counter.watcher.pass(root, ByteRole::End, &[]);
     }
 
@@ -268,13 +269,8 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 self.damaged_record(compressed, offset, cause);
             }
             Err(cause) => {
-                let counter = &mut self.handler.counter;
-                counter.pass_extra(
-                    self.handler.part,
-                    Extra::Compressed,
-                    ByteRole::Leaf,
-                    compressed,
-                );
+                let Handler { counter, part, .. } = self.handler;
+                counter.pass_extra(*part, Extra::Compressed, ByteRole::Leaf, compressed);
                 self.opaque_message(framer, offset, compressed.len() as u64, &cause);
             }
         }
@@ -296,21 +292,18 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         self.counted_bytes += bytes;
     }
 
-    /// Walks fields of a root message, in which a wrapper stands for the fields compressed in it.
+    /// Walks fields of a root message. A packet that holds compressed ones, which is called a
+    /// wrapper, counts as framing, and the packets in it are walked in its place.
+    ///
+    /// If the run `is_dense`, its bytes are first searched for a sign of a wrapper. That is quicker
+    /// than looking into many small fields, but slower than looking into a few large ones.
     #[inline(always)]
-    fn root_fields(
-        &mut self,
-        bytes: Bytes,
-        range: Range<usize>,
-        root: NodeId,
-        is_dense: bool,
-        ends_piece: bool,
-    ) -> Sums {
+    fn root_fields(&mut self, run: FieldRun, is_dense: bool) -> Sums {
+        let FieldRun { bytes, range, parent: root, .. } = run;
         let counter = &self.handler.counter;
         let data = &bytes.data[range.clone()];
         let mut sums = Sums::default();
         let mut unwalked = range.start;
-        // A few large fields are quicker to look into than to search.
         if let Some(unwrapping) = counter.paths[root].unwrapping()
             && (!is_dense || unwrapping.may_be_in(data, counter.fast_path.vectors()))
         {
@@ -320,22 +313,19 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
                 let next = at + field.bytes;
                 if self.handler.counter.has_stopped() {
                     break;
-                } else if let Some(compressed_bytes) = unwrapping.inflate(&field, &mut inflated) {
-                    sums += self.fields(bytes, unwalked..at, root, false);
+                }
+                if let Some(compressed_bytes) = unwrapping.inflate(&field, &mut inflated) {
+                    sums += self.fields(FieldRun { range: unwalked..at, ends_piece: false, ..run });
                     let offset = bytes.offset(at);
                     let framing = (field.bytes - compressed_bytes) as u64;
                     self.handler.counter.count_extra(root, Extra::Framing, offset, framing);
                     self.pass_wrapper(unwrapping, root, &bytes.data[at..next]);
-                    let all = Bytes::inflated(&inflated, offset);
-                    let is_last = ends_piece && next == range.end;
-                    sums += self
-                        .within_inflated(|this| this.fields(all, 0..inflated.len(), root, is_last));
-                    self.handler.counter.pass_extra(
-                        root,
-                        Extra::Framing,
-                        ByteRole::WrapperEnd,
-                        &[],
-                    );
+                    let bytes = Bytes::inflated(&inflated, offset);
+                    let ends_piece = run.ends_piece && next == range.end;
+                    let packets = FieldRun { bytes, range: 0..inflated.len(), ends_piece, ..run };
+                    sums += self.within_inflated(|this| this.fields(packets));
+                    let counter = &mut self.handler.counter;
+                    counter.pass_extra(root, Extra::Framing, ByteRole::WrapperEnd, &[]);
                     sums.growth += inflated.len() as i64 - compressed_bytes as i64;
                     unwalked = next;
                 }
@@ -343,7 +333,7 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             }
             self.keep(inflated);
         }
-        sums += self.fields(bytes, unwalked..range.end, root, ends_piece);
+        sums += self.fields(FieldRun { range: unwalked..range.end, ..run });
         sums
     }
 
@@ -359,11 +349,12 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
         }
     }
 
-    /// Runs a `walk` of inflated bytes, whose positions have nothing to do with those around them.
+    /// Runs a `walk` of inflated bytes. Their positions overlap those of the bytes around them, so
+    /// the tracker's answers for one must not be used for the other.
     pub(super) fn within_inflated<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
-        self.handler.keys.resolver.begin_buffer();
+        self.handler.keys.resolver.forget_answers();
         let result = walk(self);
-        self.handler.keys.resolver.begin_buffer();
+        self.handler.keys.resolver.forget_answers();
         result
     }
 

@@ -21,13 +21,13 @@ impl<'a> Bytes<'a> {
         self.is_inflated
     }
 
-    /// The offset that is reported for the byte at index `at`.
+    /// The offset that users see for the byte at index `at`. An inflated byte has its record's.
     #[inline(always)]
     pub fn offset(&self, at: usize) -> u64 {
         if self.is_inflated { self.start } else { self.position(at) }
     }
 
-    /// A number that tells the byte at index `at` from the others, also if they were inflated.
+    /// The number by which a tracker knows the byte at index `at`. It rises in inflated bytes too.
     #[inline(always)]
     pub fn position(&self, at: usize) -> u64 {
         self.start + at as u64

@@ -1,66 +1,55 @@
-//! The walk of a message in which the user has given a bytes field a type. If such a field is
-//! compressed or in an envelope, the message in it is walked in its place. The lengths around the
-//! field grow with it, except those of messages that are too large for a batch.
-
-use std::ops::Range;
+//! The walk of a message in which the user has given a bytes field a type.
+//!
+//! If such a field is compressed or in a Kubernetes envelope, it is written again with the bare
+//! message as its payload, and that copy is walked. The length prefixes around it are written again
+//! too, except those of messages that are too large for a batch.
 
 use super::batch::BatchWalker;
 use super::bytes::Bytes;
 use super::fold::Entry;
-use super::walker::{Sums, Walker};
+use super::walker::{FieldRun, Sums, Walker};
 use crate::base::wire;
 use crate::count::plan::BytesFieldOpener;
 use crate::count::probe::{ByteRole, Probe};
-use crate::count::tally::{Extra, NodeId};
+use crate::count::tally::Extra;
 
 const OPENED_FIELDS: &str =
     "a bytes field is compressed or in an envelope, and is measured as the message in it";
 
 impl<P: Probe> BatchWalker<'_, '_, '_, P> {
-    /// Counts the fields in `range` as children of `node`, each as it is with its wrappers off.
+    /// Counts a `run` of fields, with the wrappers taken off any bytes field that has a type.
     #[inline(always)]
-    pub(super) fn fields(
-        &mut self,
-        bytes: Bytes,
-        range: Range<usize>,
-        node: NodeId,
-        ends_piece: bool,
-    ) -> Sums {
+    pub(super) fn fields(&mut self, run: FieldRun) -> Sums {
         let paths = &self.handler.counter.paths;
-        if paths.plan.may_hold_wrapped(paths[node].message) {
-            self.fields_with_wrappers(bytes, range, node, ends_piece)
+        if paths.plan.may_hold_wrapped(paths[run.parent].message) {
+            self.fields_with_wrappers(run)
         } else {
-            Walker::walk(self.handler, bytes, range, node, ends_piece)
+            Walker::walk(self.handler, run)
         }
     }
 
     #[cold]
-    fn fields_with_wrappers(
-        &mut self,
-        bytes: Bytes,
-        range: Range<usize>,
-        node: NodeId,
-        ends_piece: bool,
-    ) -> Sums {
+    fn fields_with_wrappers(&mut self, run: FieldRun) -> Sums {
+        let FieldRun { bytes, range, parent, .. } = run;
         let plan = self.handler.counter.paths.plan;
-        let rule = self.handler.counter.paths[node];
+        let rule = self.handler.counter.paths[parent];
         let mut sums = Sums::default();
         let mut unwalked = range.start;
         let mut at = range.start;
         for field in wire::fields(&bytes.data[range.clone()]) {
             let next = at + field.bytes;
             let mut opener = BytesFieldOpener::new(plan);
-            if let Some(opened) = rule
-                .message
-                .and_then(|id| opener.field(id, rule.typed_field, &bytes.data[at..next], 0))
+            if let Some(message) = rule.message
+                && let Some(opened) =
+                    opener.field(message, rule.typed_field, &bytes.data[at..next], 0)
             {
-                sums += Walker::walk(self.handler, bytes, unwalked..at, node, false);
+                let before = FieldRun { range: unwalked..at, ends_piece: false, ..run };
+                sums += Walker::walk(self.handler, before);
                 let offset = bytes.offset(at);
                 self.count_envelopes(&opener.envelopes, offset);
-                let all = Bytes::inflated(&opened, offset);
-                sums += self.within_inflated(|this| {
-                    Walker::walk(this.handler, all, 0..opened.len(), node, false)
-                });
+                let bytes = Bytes::inflated(&opened, offset);
+                let copy = FieldRun { bytes, range: 0..opened.len(), parent, ends_piece: false };
+                sums += self.within_inflated(|this| Walker::walk(this.handler, copy));
                 sums.growth += opened.len() as i64 - field.bytes as i64;
                 let findings = &mut self.handler.counter.paths.tally.findings;
                 findings.has_opened_fields = true;
@@ -69,11 +58,11 @@ impl<P: Probe> BatchWalker<'_, '_, '_, P> {
             }
             at = next;
         }
-        sums += Walker::walk(self.handler, bytes, unwalked..range.end, node, ends_piece);
+        sums += Walker::walk(self.handler, FieldRun { range: unwalked..range.end, ..run });
         sums
     }
 
-    /// Envelopes are the framing of the whole input, as they are around root messages.
+    /// Counts the bytes of `envelopes` as the part's framing, as those around root messages are.
     fn count_envelopes(&mut self, envelopes: &[u8], offset: u64) {
         if !envelopes.is_empty() {
             let part = self.handler.part;

@@ -12,8 +12,8 @@ use crate::base::waiting::{Turn, WaitingRoom};
 use crate::base::wire;
 use crate::input::Chunk;
 
-/// A boundary is sought from each of these eighths of a batch, until one is found. A large field may
-/// cover the first.
+/// A claim's end is sought from 7/8 of the way into a batch. If none is found there, as in the
+/// middle of a large field, it is sought from 4/8 and then from 1/8.
 const SOUGHT_EIGHTHS: [usize; 3] = [7, 4, 1];
 /// From each of those places, this many bytes that look like the tag are tried.
 const MAX_STARTS: usize = 64;
@@ -66,7 +66,7 @@ impl Claims {
         settled.0.load(Ordering::Acquire) == self.made
     }
 
-    /// `tag` is that of the fields which the thread has shapes for, if it has any.
+    /// Makes a claim if it can. That takes the `tag` of fields which the thread has shapes for.
     pub fn next_step<'a, R>(
         &mut self,
         splitter: &Splitter<'a, R>,

@@ -10,10 +10,11 @@ use crate::count::dialect::Unwrapping;
 impl Unwrapping {
     /// Whether `bytes` may hold a compressed field anywhere. A false answer is certain.
     ///
-    /// A wrapper must be known for one before its first field is counted. Searching a whole batch
-    /// for the two tags is far cheaper than reading the fields of each small message twice.
+    /// A wrapper must be recognised before its first field is counted. Searching a whole batch for
+    /// the two tags is far cheaper than reading the fields of each small message twice.
     pub fn may_be_in(&self, bytes: &[u8], vectors: Vectors) -> bool {
         const BLOCK: usize = 256;
+        // The first and the second byte of each tag, as a varint.
         let [one, other] = self.compressed.map(|Tag(tag)| (tag as u8 | 0x80, (tag >> 7) as u8));
         // The top bit of the second byte is ignored, since a tag may be padded.
         let begins_tag = move |first: u8, second: u8| {
@@ -52,8 +53,8 @@ impl Unwrapping {
             || fields.cut_field().is_some_and(|(tag, _)| self.compressed.contains(&tag))
     }
 
-    /// The bytes of a `wrapper` field that inflates without the payloads of its compressed fields,
-    /// and the codec of the last of those.
+    /// The framing of a `wrapper` that inflates: all its bytes but the payloads of its compressed
+    /// fields. The second result is the codec of the last of those.
     pub fn framing_of(&self, wrapper: &[u8]) -> (Vec<u8>, Option<&'static Codec>) {
         let mut rest = wire::field(wrapper).map_or(&[][..], |field| field.payload);
         let mut framing = wrapper[..wrapper.len() - rest.len()].to_vec();
@@ -70,7 +71,8 @@ impl Unwrapping {
         (framing, codec)
     }
 
-    /// A wrapper that has the `framing` of an old one, and `compressed` as its only compressed field.
+    /// Builds a wrapper from what [`Self::framing_of`] gave for an old one. It has the old one's
+    /// other fields, and then one compressed field whose payload is `compressed`.
     pub fn wrap(&self, framing: &[u8], compressed: &[u8]) -> Vec<u8> {
         let (header, mut rest) =
             framing.split_at(wire::header(framing).map_or(0, |header| header.bytes));
@@ -96,20 +98,21 @@ impl Unwrapping {
     /// it is a wrapper that inflates.
     pub fn inflate(&self, field: &wire::Field, inflated: &mut Vec<u8>) -> Option<usize> {
         let fields = || wire::fields(field.payload);
-        let compressed = || fields().filter(|field| self.compressed.contains(&field.tag));
-        if field.tag != self.wrapper
-            || compressed().next().is_none()
-            || fields().map(|field| field.bytes).sum::<usize>() < field.payload.len()
-        {
+        let is_compressed = |inner: &wire::Field| self.compressed.contains(&inner.tag);
+        if field.tag != self.wrapper || !fields().any(|inner| is_compressed(&inner)) {
+            return None;
+        }
+        let readable_bytes: usize = fields().map(|inner| inner.bytes).sum();
+        if readable_bytes < field.payload.len() {
             return None;
         }
         inflated.clear();
-        let inflate = |field: wire::Field| {
-            Codec::of_field(field.payload)?
-                .inflate(field.payload, inflated, MAX_INFLATED_BYTES)
-                .ok()?;
-            Some(field.payload.len())
-        };
-        compressed().map(inflate).sum()
+        let mut compressed_bytes = 0;
+        for inner in fields().filter(is_compressed) {
+            let codec = Codec::of_field(inner.payload)?;
+            codec.inflate(inner.payload, inflated, MAX_INFLATED_BYTES).ok()?;
+            compressed_bytes += inner.payload.len();
+        }
+        Some(compressed_bytes)
     }
 }

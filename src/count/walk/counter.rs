@@ -19,12 +19,13 @@ use crate::count::tally::{Extra, NodeId, Placement, Step, Tally, Unreadable, Vot
 /// A thread waits for the fold when it has this many nodes that the fold has not decided on. That bounds the
 /// memory of paths that the fold will drop.
 const MAX_UNDECIDED_NODES: usize = 16_000;
-/// After this many occurrences of values that the fold has yet to decide on, a thread asks again.
-const UNDECIDED_VALUES: usize = 16;
-/// A tally is exchanged for an empty one when it has this many nodes that the fold has dropped.
+/// A thread tries to hand its journal in early after this many occurrences of undecided values.
+const VALUES_BETWEEN_HAND_INS: usize = 16;
+/// A tally is exchanged for an empty one when it has this many more decided nodes than the merged
+/// tally has. At least so many have then been dropped, or count under `(other)`.
 const MAX_WASTED_NODES: usize = 50_000;
 /// If each file or window of time has paths of its own, a tally is exchanged at this many nodes.
-/// Most of them would never be used again, and would keep their cells from the new ones.
+/// Most would never be used again, but would hold on to cells, of which a tally has only so many.
 const MAX_PAST_NODES: usize = 10_000;
 
 /// One thread's tally and journal.
@@ -42,7 +43,7 @@ pub struct Counter<'f, 'p, P: Probe> {
     decisions: FoldDecisions,
     listed_damage: usize,
     undecided_values: usize,
-    /// The extra that was counted last. Every record has the same.
+    /// The extra that was counted last. It saves looking up `(framing)` for every record.
     last_extra: Option<CountedExtra>,
 }
 
@@ -53,6 +54,13 @@ struct CountedExtra {
     node: NodeId,
 }
 
+/// How much of a piece a journal covers.
+enum Portion {
+    WholePiece,
+    /// The piece goes on. The thread must wait until the fold has come to it.
+    SoFar,
+}
+
 /// What the fold has decided about the nodes of one tally.
 #[derive(Default)]
 struct FoldDecisions {
@@ -60,7 +68,8 @@ struct FoldDecisions {
     keeps_path: Vec<bool>,
     /// The values of each split that has no room for more.
     full_splits: AHashMap<NodeId, ValueSet>,
-    nodes_of_run: usize,
+    /// The number of nodes in the merged tally.
+    merged_nodes: usize,
 }
 
 impl FoldDecisions {
@@ -82,19 +91,19 @@ impl FoldDecisions {
                     self.full_splits.insert(node.parent, with_rows);
                 }
                 NodeOutcome::Dropped if placement.of(node.parent).is_some() => {
-                    let is_refuted = |&node: &NodeId| {
-                        placement.of(node).is_some_and(|placed| fold.is_refuted(placed))
+                    // Its parent was not dropped, so the cause may be a guess around it.
+                    let is_refuted = |&guess: &NodeId| {
+                        placement.of(guess).is_some_and(|placed| fold.is_refuted(placed))
                     };
-                    if let Some(outermost) =
-                        paths.guesses_around(node.parent).filter(is_refuted).last()
-                    {
-                        refuted.push(outermost);
+                    let outermost = paths.guesses_around(node.parent).filter(is_refuted).last();
+                    if let Some(guess) = outermost {
+                        refuted.push(guess);
                     }
                 }
                 NodeOutcome::Kept | NodeOutcome::Dropped => {}
             }
         }
-        self.nodes_of_run = fold.node_count();
+        self.merged_nodes = fold.node_count();
         refuted
     }
 }
@@ -135,9 +144,10 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         if leaves_paths_behind && self.paths.tally.node_count() > MAX_PAST_NODES {
             return true;
         }
-        self.decisions.keeps_path.len() >= self.decisions.nodes_of_run + MAX_WASTED_NODES
+        self.decisions.keeps_path.len() >= self.decisions.merged_nodes + MAX_WASTED_NODES
     }
 
+    /// Whether the counter has seen a later piece, and so cannot take this one.
     pub fn has_passed(&self, piece: PieceId) -> bool {
         piece < self.piece
     }
@@ -147,7 +157,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     }
 
     pub fn end_piece(&mut self) {
-        self.hand_in(true);
+        self.hand_in(Portion::WholePiece);
     }
 
     /// Waits for the fold if the thread holds too much that only the fold can deal with.
@@ -156,41 +166,40 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         let undecided = self.paths.tally.node_count() - self.decisions.keeps_path.len();
         let bytes = self.journal.bytes + self.watcher.seen_bytes();
         if undecided > MAX_UNDECIDED_NODES || bytes > MAX_JOURNAL_BYTES {
-            self.hand_in(false);
+            self.hand_in(Portion::SoFar);
         }
     }
 
-    /// Notes an occurrence of a value that the fold has yet to decide on. Such a value can have no shapes, so
-    /// the journal is handed in early if that takes no waiting.
+    /// Notes an occurrence of a value that the fold has yet to decide on. Its messages can have no
+    /// shapes until then, so the journal is sometimes handed in early, if that takes no waiting.
     pub fn meet_undecided_value(&mut self) {
         self.undecided_values += 1;
-        if self.undecided_values.is_multiple_of(UNDECIDED_VALUES)
+        if self.undecided_values.is_multiple_of(VALUES_BETWEEN_HAND_INS)
             && self.queue.has_come_to(self.piece)
         {
-            self.hand_in(false);
+            self.hand_in(Portion::SoFar);
         }
     }
 
-    fn hand_in(&mut self, is_whole_piece: bool) {
+    fn hand_in(&mut self, portion: Portion) {
         self.note_watched();
         let journal = std::mem::take(&mut self.journal);
         let mut refuted = Vec::new();
         let learn = |fold: &Fold<P>, placement: &Placement| {
             refuted = self.decisions.update(&self.paths, fold, placement);
         };
-        if is_whole_piece {
-            self.queue.submit(self.id, self.piece, journal, learn);
-        } else {
-            self.queue.catch_up(self.id, self.piece, journal, learn);
+        match portion {
+            Portion::WholePiece => self.queue.submit(self.id, self.piece, journal, learn),
+            Portion::SoFar => self.queue.catch_up(self.id, self.piece, journal, learn),
         }
         for guess in refuted {
             self.stop_entering(guess);
         }
     }
 
+    /// Gives the tally and the watcher to the fold for good.
     pub fn retire(mut self) {
         self.fast_path.flush(&mut self.paths);
-
         self.queue.shortcuts().shape_hits += self.fast_path.shape_hits();
         let entry =
             Entry::Retired { tally: Box::new(self.paths.tally), watcher: Box::new(self.watcher) };
@@ -213,13 +222,13 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     /// Puts what the watcher has seen so far in the journal.
     pub fn note_watched(&mut self) {
         let bytes = self.watcher.seen_bytes();
-        if let Some(part) = self.watcher.take_seen(&self.paths) {
+        if let Some(seen) = self.watcher.take_seen(&self.paths) {
             self.journal.bytes += bytes;
-            self.note(Entry::Watched(part));
+            self.note(Entry::Watched(seen));
         }
     }
 
-    /// The child is `None` if it would not count: it lies in a refuted guess, or the run has failed.
+    /// Finds or adds a child. It is `None` if it would be new in a refuted guess or a failed run.
     #[inline]
     pub fn child(&mut self, parent: NodeId, step: &Step) -> Option<NodeId> {
         self.paths.tally.find(parent, step).or_else(|| self.add(parent, step))
@@ -242,7 +251,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
         self.note(Entry::Path { parent, step: step.clone() });
         if fold::is_too_deep(&self.paths[id]) {
             // The fold will end the run here, so it is told at once.
-            self.hand_in(false);
+            self.hand_in(Portion::SoFar);
         } else {
             self.catch_up_if_ahead();
         }
@@ -292,6 +301,7 @@ impl<'f, 'p, P: Probe> Counter<'f, 'p, P> {
     #[inline]
     pub fn pass_extra(&mut self, parent: NodeId, extra: Extra, role: ByteRole, bytes: &[u8]) {
         if self.watcher.reads_all() {
+            // A mark that covers no bytes must not add a row. `Reassign` covers earlier ones.
             let has_bytes = !bytes.is_empty() || role == ByteRole::Reassign;
             let node = if has_bytes { self.child(parent, &Step::Extra(extra)) } else { None };
             self.watcher.pass(node.unwrap_or(parent), role, bytes);

@@ -14,7 +14,7 @@ use crate::base::text::quote;
 use crate::count::dialect::DataReference;
 use crate::count::tally::{ExternalData, Findings};
 use crate::input::facts::{folder_of, resolve_name};
-use crate::input::{DataFile, FileFacts, Neighbour, Neighbours};
+use crate::input::{DataFile, FileFacts, FileId, Neighbour, Neighbours};
 
 /// Ranges of bytes that neither overlap nor touch: the end of each, by its start.
 #[derive(Default)]
@@ -55,7 +55,8 @@ impl RangeSet {
 
 struct ReferredFile {
     facts: DataFile,
-    /// Whether it may pass by in the same stream as the input, and so counts as a file of its own.
+    /// Whether the input lies in a tar on a pipe, where this file cannot be looked up. It then
+    /// counts as a file of its own if it passes by, and references to it add nothing.
     is_in_stream: bool,
     counted: RangeSet,
     /// Where it can be read, unless it is missing or lies in an archive.
@@ -70,6 +71,8 @@ impl ReferredFile {
         }
         let mut start = reference.offset.unwrap_or(0);
         if let Some(header) = reference.header {
+            // A header in the data file says where the data lies. If it cannot be read, the data is
+            // taken to follow it.
             if let Some(path) = &self.path {
                 match header.range_at(path, start) {
                     Some(range) => return Some(range),
@@ -88,15 +91,20 @@ impl ReferredFile {
 
 pub type SharedLedger = Arc<Mutex<DataLedger>>;
 
-/// What the references of one input have come to so far.
+/// The data files that one input has referred to so far, and the ranges of each that have counted.
 #[derive(Default)]
 pub struct DataLedger {
+    /// Looks up the files beside the input. There is none if external data is left out.
     neighbours: Option<Neighbours>,
     /// The folder of the input's name, which the names of its data files begin with.
     folder: String,
     counted_by_others: Vec<DataFile>,
     files: Vec<ReferredFile>,
+    /// A location is a file's name as a reference spells it, so one file may have several.
     index_by_location: AHashMap<String, usize>,
+    /// A file that was found is known by its id, and any other by its name.
+    index_by_id: AHashMap<FileId, usize>,
+    index_by_name: AHashMap<String, usize>,
     /// The locations that stay within the folder of the input.
     inside_names: Vec<String>,
     totals: ExternalData,
@@ -152,7 +160,9 @@ impl DataLedger {
         Some((index, self.files[index].range_of(reference)))
     }
 
+    /// Looks up a `location` that is new, and returns the index of its file.
     fn add_location(&mut self, location: &str) -> usize {
+        // `inside` is `None` if the location is absolute, or leads out of the input's folder.
         let inside = resolve_name("", &location.replace('\\', "/"));
         let name = inside.as_ref().and_then(|inside| resolve_name(&self.folder, inside));
         self.inside_names.extend(inside.clone());
@@ -168,25 +178,31 @@ impl DataLedger {
             Some(Neighbour::Unknown) => {}
             Some(Neighbour::Missing) | None => facts.is_missing = true,
         }
-        // Files are told apart by their ids, since one may be spelled in several ways.
-        let key = format!("\0{:?}", facts.id.as_ref().ok_or(&facts.name));
-        let index = *self.index_by_location.entry(key).or_insert(self.files.len());
+        let new_index = self.files.len();
+        let index = match &facts.id {
+            Some(id) => *self.index_by_id.entry(id.clone()).or_insert(new_index),
+            None => *self.index_by_name.entry(facts.name.clone()).or_insert(new_index),
+        };
         self.index_by_location.insert(location.into(), index);
-        if index == self.files.len() {
-            let mut counted = RangeSet::default();
-            let is_same = |other: &&DataFile| other.id.is_some() && other.id == facts.id;
-            let others = Vec::from_iter(self.counted_by_others.iter().filter(is_same));
-            for (&start, &end) in others.iter().flat_map(|other| &other.ranges) {
-                counted.insert(start..end);
-            }
-            facts.is_shared = !others.is_empty();
-            let is_in_stream = matches!(found, Some(Neighbour::Unknown));
-            self.files.push(ReferredFile { facts, is_in_stream, counted, path: on_disk });
+        if index != new_index {
+            return index;
         }
+        let mut counted = RangeSet::default();
+        for other in &self.counted_by_others {
+            if facts.id.is_some() && other.id == facts.id {
+                facts.is_shared = true;
+                for (&start, &end) in &other.ranges {
+                    counted.insert(start..end);
+                }
+            }
+        }
+        let is_in_stream = matches!(found, Some(Neighbour::Unknown));
+        self.files.push(ReferredFile { facts, is_in_stream, counted, path: on_disk });
         index
     }
 
-    /// Takes the bytes that an earlier input refers to as well off the total of `findings`.
+    /// For external data that is left out: lowers its total in `findings` by the bytes that an
+    /// earlier input has also referred to.
     fn discount_shared_bytes(self, findings: &mut Findings) {
         let Some(input) = findings.inputs.last() else { return };
         // Data files that are left out are not looked up, so they go by their paths and not by ids.

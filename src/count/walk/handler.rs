@@ -26,12 +26,14 @@ pub struct NextField<'a> {
     pub bytes: &'a [u8],
     /// Where `bytes` begin, in the input or in what was inflated from it.
     pub position: u64,
-    /// Whether `bytes` reach to the end of the piece.
+    /// Whether `bytes` reach to the end of the piece. Once the tracker has scanned that far, the
+    /// next piece may have its turn.
     pub ends_piece: bool,
 }
 
 impl<'a> NextField<'a> {
-    /// A group's payload runs on past its end tag, at which every reader of fields stops.
+    /// As much of the payload as has arrived. For a group, this runs on past the end tag, which
+    /// does no harm since every reader of fields stops there.
     #[inline]
     fn payload(&self) -> &'a [u8] {
         let rest = &self.bytes[self.header.bytes..];
@@ -52,10 +54,11 @@ impl<'a> NextField<'a> {
     }
 }
 
+/// One thread's counter, with what it needs to know of the current input.
 pub struct Handler<'f, 'p, P: Probe> {
     pub counter: Counter<'f, 'p, P>,
     pub keys: Keys,
-    /// The index of the input, which tells its ids from those of others.
+    /// The index of the input. A value that is an id, such as a thread's, includes it.
     pub input: usize,
     /// The part that the current record lies in.
     pub part: NodeId,
@@ -78,6 +81,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
     }
 
+    /// Goes on in the part for the input's own type.
     #[inline]
     pub fn use_own_part(&mut self) {
         self.part = self.record_parts.own;
@@ -97,11 +101,12 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
     }
 
-    /// The node that this occurrence of the field at `node` counts at, if it counts.
+    /// Reads what the rule of the field at `node` asks for, and returns the node that this
+    /// occurrence counts at, if any. For a field that is split, that is the node of its value.
     #[inline]
     pub fn handle(&mut self, mut node: NodeId, next: &NextField) -> Option<NodeId> {
         match self.counter.paths[node].hook {
-            // A report is read with the message around it, which only the caller has.
+            // A self-report is read with the message around it, which only the caller has.
             Hook::None | Hook::SelfReport => {}
             Hook::TrackedKeys if self.keys.resolver.has_scanned(next.position) => {}
             Hook::TrackedKeys => self.resolve_keys_from(node, next),
@@ -115,9 +120,11 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         Some(node)
     }
 
-    /// Takes the external data in the `field` that counts at `node`, and returns by how much that
-    /// makes the field grow. `is_in_open_message` says that the message around the field was not
-    /// read ahead as a whole: it is a root message, or too large for a batch.
+    /// Returns how many bytes of external data the field `next` grows by. `field` is its own node,
+    /// and `node` is where it counts. A message that refers to such data is called a holder.
+    ///
+    /// `is_in_open_message` says that the message around the field is a root message or too large
+    /// for a batch, and so has not been searched for references as a whole.
     #[inline]
     pub fn external_data(
         &mut self,
@@ -130,6 +137,8 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         let (Some(refers), Some(ledger)) = (paths[field].refers, &self.ledger) else { return 0 };
         let externals = &paths.plan.externals;
         if refers == Refers::Itself {
+            // The field is a part of its holder's reference, such as the offset. An open holder
+            // collects those parts, and `end_open_message` counts them.
             let holder = paths[paths.tally[field].parent].message;
             if is_in_open_message && let Some(external) = externals.held_by(holder) {
                 (external.read)(next.header.tag, next.payload(), &mut lock(ledger).pending);
@@ -143,7 +152,8 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
         let is_entered = paths[node].action != Action::Skip;
         if is_entered && externals.held_by(message).is_none() {
-            // The holders in an entered message count their own data when the walk comes to them.
+            // This message only has holders in it, and they count their data when the walk comes to
+            // them. But its own size is needed now.
             return if paths.plan.options.external { lock(ledger).foresee(&references) } else { 0 };
         }
         let bytes = lock(ledger).count(&references);
@@ -166,24 +176,25 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         self.grow(node, bytes, true)
     }
 
-    /// What `bytes` of external data add to `node`, in which they get a row if it `has_row`.
-    fn grow(&mut self, node: NodeId, bytes: u64, has_row: bool) -> u64 {
+    /// Returns what `bytes` of external data add to `node`: nothing, if such data is left out. In a
+    /// message that `is_entered`, it also counts them in a row of their own.
+    fn grow(&mut self, node: NodeId, bytes: u64, is_entered: bool) -> u64 {
         if !self.counter.paths.plan.options.external || bytes == 0 {
             return 0;
         }
-        let mut payer = node;
-        if has_row && let Some(row) = self.counter.child(node, &Step::Extra(Extra::External)) {
+        let mut charged_node = node;
+        if is_entered && let Some(row) = self.counter.child(node, &Step::Extra(Extra::External)) {
             self.counter.paths.tally.count(row, 0, bytes, 1);
-            payer = row;
+            charged_node = row;
         }
         // The data is not read, so a run that compresses every byte charges it at its raw size.
         if self.counter.watcher.reads_all() {
-            self.counter.paths.tally.charge(payer, bytes.saturating_mul(PARTS_PER_BYTE));
+            self.counter.paths.tally.charge(charged_node, bytes.saturating_mul(PARTS_PER_BYTE));
         }
         bytes
     }
 
-    /// Passes on any report in the `payload` of the message at `node`.
+    /// Puts the start of the `payload` at `node` in the journal, if a self-report lies there.
     #[inline]
     pub fn note_self_report(&mut self, node: NodeId, payload: &[u8]) {
         if let Some(start) =
@@ -194,6 +205,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     }
 
     fn note_descriptors(&mut self, schema: &'static EmbeddedSchema, payload: &[u8]) {
+        // One byte past the limit is enough for the fold to see that the payload is too large.
         let payload = &payload[..payload.len().min(MAX_DESCRIPTOR_BYTES + 1)];
         let hash = Some(xxh3_128(payload));
         if self.last_descriptors != hash {
@@ -209,11 +221,11 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
             Some((header, payload)) => (header + payload) as usize,
             None => next.bytes.len(),
         };
-        let payload = next.payload();
-        let first = [&payload[..payload.len().min(first_end - next.header.bytes)]];
+        let first = [&next.bytes[next.header.bytes..first_end]];
         let mut messages = Scopes::new(&first, &next.bytes[first_end..], next.header.tag);
         self.resolve_keys(node, next.bytes, next.position, &mut messages);
-        if next.ends_piece && messages.end == next.bytes.as_ptr_range().end.addr() {
+        let has_scanned_all = messages.end == next.bytes.as_ptr_range().end.addr();
+        if next.ends_piece && has_scanned_all {
             self.pass_turn();
         }
     }
@@ -228,9 +240,10 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
     ) {
         let paths = &self.counter.paths;
         let Some(tracker) = paths.plan.tracker_of(paths[node].message) else { return };
+        // Keys that only label what a watcher sees are not needed for the messages that it skips.
         let unneeded = Unneeded {
             slots: paths.plan.tracked[tracker].wanted.labels,
-            // A group has a tag at each end.
+            // The watcher's limit includes the header, and a group has one at each end.
             bytes: self.counter.watcher.skips_up_to().saturating_sub(2 * wire::MAX_HEADER_BYTES),
         };
         self.counter.watcher.take_answers(None);
@@ -244,6 +257,7 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         }
     }
 
+    /// Lets the next piece have its turn at the tracker.
     pub fn pass_turn(&mut self) {
         self.keys.resolver.pass_turn(self.counter.room());
     }
@@ -268,10 +282,13 @@ impl<'f, 'p, P: Probe> Handler<'f, 'p, P> {
         };
         let value = counter.child(node, &Step::Value(label))?;
         let has_own_row = !has_overflowed && counter.has_own_row(value);
+        // Only a split that the user has asked for can become full.
         if has_own_row || !split.is_requested() {
             known.remember(node, key, value);
             return Some(value);
         }
+        // The value has no row, or may get none. The fold keeps the sizes of such values, unless
+        // they are ids.
         if !split.holds_ids()
             && let Some((header, payload)) = next.sizes()
         {

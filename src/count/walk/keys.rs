@@ -13,16 +13,19 @@ use crate::schema::Definitions;
 
 /// Longer keys are not remembered.
 const MAX_KEY_BYTES: usize = 256;
-/// One value can be written in any number of ways, so the table starts over at this size.
+/// The table is emptied at this size. The limit on values does not bound it, since many raw keys
+/// can give one value.
 const MAX_BYTES: usize = 4 << 20;
 
+/// What one thread needs in order to find the value of a message in a split.
 #[derive(Default)]
 pub struct Keys {
     pub resolver: Resolver,
     pub known: KnownKeys,
 }
 
-/// The raw bytes of the key of `message`, whose first byte is at `position`, if it has one.
+/// The raw bytes of the key of `message`, if it has one. The tracker's answer comes first, and is
+/// found by the `position` of the message's first byte.
 #[inline]
 pub fn key_of<'a>(
     split: &'a Split,
@@ -34,8 +37,10 @@ pub fn key_of<'a>(
     let Some(slot) = split.slot else { return split.key.find(definitions, message, &|_| None) };
     resolver.skip_to(position);
     let resolver = &*resolver;
+    // The key lies in a `holder`, which is the message itself or one within it.
     let tracked = |holder: &[u8]| {
-        resolver.key_at(position + (holder.as_ptr().addr() - message.as_ptr().addr()) as u64, slot)
+        let index = holder.as_ptr().addr() - message.as_ptr().addr();
+        resolver.key_at(position + index as u64, slot)
     };
     split.key.find(definitions, message, &tracked)
 }
@@ -51,6 +56,7 @@ struct KnownKey {
 pub struct KnownKeys {
     table: HashTable<KnownKey>,
     hasher: RandomState,
+    /// About the memory that the table takes, with its spare room.
     bytes: usize,
 }
 
@@ -68,7 +74,8 @@ impl KnownKeys {
         let length = key.map_or(0, <[u8]>::len);
         if length > MAX_KEY_BYTES {
             return;
-        } else if self.bytes > MAX_BYTES {
+        }
+        if self.bytes > MAX_BYTES {
             *self = Self::default();
         }
         self.bytes += length + 2 * size_of::<KnownKey>();

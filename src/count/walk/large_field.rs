@@ -11,8 +11,8 @@ use crate::count::plan::{Action, Hook, Refers, begins_wrapper};
 use crate::count::probe::{ByteRole, Occurrence, Probe, Watcher};
 use crate::count::tally::{NodeId, Step};
 
-/// A large field is a wrapper only if its compressed field begins this early. Otherwise that field
-/// stays opaque, with a warning.
+/// A large packet is inflated only if its compressed field begins within this many bytes. Otherwise
+/// that field stays opaque, with a warning.
 const WRAPPER_HEAD_BYTES: u64 = MAX_BATCH_BYTES as u64;
 
 /// A large field that has been looked into.
@@ -21,6 +21,7 @@ struct LargeField {
     offset: u64,
     /// Where it counts. If it is split, that is the node of its value.
     node: NodeId,
+    /// The bytes of external data that it refers to, unless its fields are left to count those.
     external: u64,
     is_root: bool,
     /// Whether the tracker has resolved keys for it. Otherwise it has those of the message around it.
@@ -68,7 +69,7 @@ impl<P: Probe> Worker<'_, '_, P> {
             if is_root { parent } else { counter.child(parent, &Step::Field(header.tag))? };
         let rule = counter.paths[field_node];
         if rule.holds_self_reports {
-            let bytes = splitter.peek_field(header, SelfReport::MAX_BYTES as u64, |_| false);
+            let bytes = splitter.peek_field(header, SelfReport::MAX_BYTES as u64);
             self.handler.note_self_report(field_node, &bytes[header.bytes..]);
         }
         let has_own_keys = rule.hook == Hook::TrackedKeys;
@@ -78,13 +79,15 @@ impl<P: Probe> Worker<'_, '_, P> {
             return Some(field);
         }
 
+        // One byte past the limit is enough for the fold to see that descriptors are too large.
         let most =
             if rule.hook == Hook::Descriptors { MAX_DESCRIPTOR_BYTES as u64 + 1 } else { u64::MAX };
-        let bytes = splitter.peek_field(header, most, |_| false);
+        let bytes = splitter.peek_field(header, most);
         let is_whole = (bytes.len() - header.bytes) as u64 >= header.payload;
         let next_field = NextField { header, bytes, position: offset, ends_piece: false };
         field.node = self.handler.handle(field_node, &next_field)?;
         let is_entered = self.handler.counter.paths[field.node].action != Action::Skip;
+        // A large message that is entered gets its external data later, from its fields.
         if is_whole && (rule.refers == Some(Refers::Itself) || !is_entered) {
             let is_in_open_message = true;
             field.external =
@@ -119,8 +122,8 @@ impl<P: Probe> Worker<'_, '_, P> {
         let LargeField { header, offset, node, external, .. } = *field;
         let counter = &mut self.handler.counter;
         let wants_payload = counter.watcher.wants_payload(&counter.paths, node, header.payload);
-        let feeds = wants_payload && !header.tag.starts_group();
-        let sizes = with_observer(counter, self.handler.part, node, feeds, |observer| {
+        let feeds_payload = wants_payload && !header.tag.starts_group();
+        let sizes = with_observer(counter, self.handler.part, node, feeds_payload, |observer| {
             splitter.skip(header, observer)
         });
         let Some((headers, payload)) = sizes else { return };
@@ -146,14 +149,13 @@ impl<P: Probe> Worker<'_, '_, P> {
     ) -> Option<Batch<'a>> {
         const MAGIC_BYTES: u64 = 16;
         let paths = &self.handler.counter.paths;
-        let (field, inner) = paths.plan.field(paths[parent].message, header.tag)?;
-        let is_wrapped = inner.is_some()
-            && field.message().is_none()
-            && header.payload <= MAX_INFLATED_BYTES as u64
-            && begins_wrapper(
-                splitter.peek_field(header, MAGIC_BYTES, |_| false).get(header.bytes..)?,
-            );
-        if is_wrapped { splitter.take_field(header) } else { None }
+        let (field, payload_type) = paths.plan.field(paths[parent].message, header.tag)?;
+        let is_given_a_type = payload_type.is_some() && field.message().is_none();
+        if !is_given_a_type || header.payload > MAX_INFLATED_BYTES as u64 {
+            return None;
+        }
+        let start = splitter.peek_field(header, MAGIC_BYTES).get(header.bytes..)?;
+        if begins_wrapper(start) { splitter.take_field(header) } else { None }
     }
 
     /// The large field as a batch, if it may be a trace's packet that holds compressed ones.
@@ -163,12 +165,12 @@ impl<P: Probe> Worker<'_, '_, P> {
         header: Header,
     ) -> Option<Batch<'a>> {
         let unwrapping = self.handler.counter.paths[self.handler.part].unwrapping()?;
-        let is_wrapper =
-            |bytes: &[u8]| unwrapping.begins_in(bytes.get(header.bytes..).unwrap_or_default());
-        let may_inflate = splitter.open_messages().len() == 1
-            && header.tag == unwrapping.wrapper
-            && header.payload <= MAX_INFLATED_BYTES as u64
-            && is_wrapper(splitter.peek_field(header, WRAPPER_HEAD_BYTES, is_wrapper));
-        if may_inflate { splitter.take_field(header) } else { None }
+        let is_in_root = splitter.open_messages().len() == 1;
+        let is_packet = is_in_root && header.tag == unwrapping.wrapper;
+        if !is_packet || header.payload > MAX_INFLATED_BYTES as u64 {
+            return None;
+        }
+        let start = splitter.peek_field(header, WRAPPER_HEAD_BYTES).get(header.bytes..)?;
+        if unwrapping.begins_in(start) { splitter.take_field(header) } else { None }
     }
 }

@@ -1,4 +1,9 @@
-//! The walk: one pass over the bytes, no decoded messages. `docs/architecture.md` has the map.
+//! The walk: one pass over the bytes, which decodes no message.
+//!
+//! The work goes down this chain. `threads` shares out the inputs, and `splitter` cuts each into
+//! pieces. A `worker` takes a piece, `batch` walks its records, and `walker` and `fast_path` walk
+//! their fields. `handler` chooses the node that a field counts at, and `counter` holds the
+//! thread's tally. At the end of a piece, `fold` settles what depends on the order of the input.
 
 mod batch;
 mod bytes;
@@ -16,7 +21,6 @@ mod open_input;
 mod read_ahead;
 mod record_parts;
 mod resolver;
-mod settings;
 pub(crate) mod shortcuts;
 mod splitter;
 mod threads;
@@ -25,9 +29,8 @@ mod walker;
 mod worker;
 
 use self::fold::{Fold, FoldQueue};
-use self::open_input::Opener;
 pub(crate) use self::open_input::{CountsAs, NextInput, ReadyInput, Reopen};
-pub(crate) use self::settings::Settings;
+use self::open_input::{Opener, PendingInputs};
 pub(crate) use self::splitter::MAX_BATCH_BYTES;
 use self::threads::Threads;
 pub(crate) use self::vectors::Vectors;
@@ -36,11 +39,19 @@ use crate::count::plan::Plan;
 use crate::count::probe::Probe;
 use crate::count::tally::Tally;
 
+/// How a walk does its work. None of these settings changes the result.
+#[derive(Debug, Clone, Copy)]
+pub struct Settings {
+    pub threads: usize,
+    pub batch_bytes: usize,
+    pub vectors: Vectors,
+}
+
 /// Counts `inputs`. `opener` opens those that are closed.
 pub(crate) fn walk<'a, P: Probe>(
     plan: &Plan,
     probe: P,
-    inputs: Box<dyn Iterator<Item = NextInput<'a>> + Send + 'a>,
+    inputs: PendingInputs<'a>,
     opener: Opener<'_, 'a>,
     settings: Settings,
 ) -> Result<(Tally, P)> {

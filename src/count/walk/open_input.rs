@@ -10,8 +10,11 @@ use crate::count::plan::Plan;
 use crate::count::tally::{Extra, Step};
 use crate::input::{FileFacts, Input, Opened, Provenance, Source};
 
+pub type PendingInputs<'a> = Box<dyn Iterator<Item = NextInput<'a>> + Send + 'a>;
+
 pub enum NextInput<'a> {
     Ready(Box<ReadyInput<'a>>),
+    /// An input that the thread which takes it must first give to the [`Opener`].
     Closed(Box<Input<'a>>),
 }
 
@@ -30,12 +33,12 @@ pub struct ReadyInput<'a> {
     pub provenance: Provenance,
     /// What the user should know about how its type was chosen.
     pub warning: Option<Remark>,
-    /// There is none if the input can be read only once, or nothing could want it read ahead.
+    /// A way to read ahead. It is `None` if the input can be read only once, or has no tracker.
     pub reopen: Option<Reopen<'a>>,
 }
 
 impl NextInput<'_> {
-    /// Whether the input after this one can be had only when this one has been read.
+    /// Whether this input must be read before the next can be had, as a large member of a tar must.
     pub fn holds_up_next(&self) -> bool {
         match self {
             Self::Ready(ready) => ready.provenance.preview.is_some(),

@@ -1,10 +1,11 @@
-//! Reading the messages of an input before its walk, for keys that depend on what comes later.
+//! Reading the messages of an input before its walk, for keys that depend on what comes later, such
+//! as a thread's name. A dialect's survey is shown the messages, and keeps what it needs of them.
 
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 
+use super::Settings;
 use super::open_input::Reopen;
-use super::settings::Settings;
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::locking::{OnPanic, lock};
 use crate::base::placement::run_on_threads;
@@ -18,7 +19,7 @@ use crate::input::{Chunk, FileFacts, Framing, Opened, Source};
 const MAX_HELD_BYTES: usize = 64 << 20;
 /// A third of a survey's work must be done in order, so more threads would only wait.
 const MAX_THREADS: usize = 3;
-/// A survey gets no more messages at once, however many a compressed field holds.
+/// A survey is shown at most this many messages at once, however many a compressed field holds.
 const MAX_SHOWN_MESSAGES: usize = 20_000;
 
 /// A tracker for each thing that the plan tracks, in an input that has just been `opened`.
@@ -30,17 +31,20 @@ pub fn trackers_for(
     settings: Settings,
 ) -> Vec<Box<dyn Tracker>> {
     let dialect = facts.root.as_deref().and_then(Dialect::of_root);
-    let own = dialect.and_then(|dialect| dialect.tracking.as_ref());
+    let own_tracking = dialect.and_then(|dialect| dialect.tracking.as_ref());
     let unwrapping = match dialect {
         Some(dialect) if plan.options.expand => dialect.unwrapping.as_ref(),
         _ => None,
     };
+    // This returns false if the survey has missed messages that it wanted.
     let mut read_ahead = |survey: &dyn Surveying| {
-        let Some(number) = own.and_then(|own| own.read_ahead) else { return true };
+        let Some(field_number) = own_tracking.and_then(|own| own.read_ahead) else { return true };
         if opened.framer.framing() != Framing::None {
             return false;
         }
-        let reader = Reader::new(survey, number, unwrapping, settings);
+        let ended_turns = AtomicU64::new(0);
+        let room = WaitingRoom::default();
+        let reader = Reader { survey, field_number, unwrapping, settings, ended_turns, room };
         match reopen.take().and_then(|reopen| reopen()) {
             Some(mut again) => reader.read(&mut again, true),
             None => reader.read(&mut opened.source, false),
@@ -49,7 +53,7 @@ pub fn trackers_for(
     let mut trackers = Vec::new();
     for Tracked { tracking, wanted, .. } in &plan.tracked {
         // Only the tracker of the input's own dialect may read ahead.
-        if own.is_some_and(|own| own.scopes == tracking.scopes) {
+        if own_tracking.is_some_and(|own| own.scopes == tracking.scopes) {
             trackers.push((tracking.tracker)(*wanted, &mut read_ahead));
         } else {
             trackers.push((tracking.tracker)(*wanted, &mut |_| true));
@@ -58,12 +62,15 @@ pub fn trackers_for(
     trackers
 }
 
-/// The runs of whole fields in a source.
+/// Cuts a source into runs of whole fields, which threads take in turn.
 struct Runs<'s, 'a> {
     source: &'s mut Source<'a>,
-    /// Unless the source may be used up, it stays where it is, and `at` is how far it has been read.
+    /// Whether the source was opened for this alone. If not, the walk still needs it, so it stays
+    /// at its start and holds in memory all that is read.
     may_use_up: bool,
+    /// How far past the source's position the next run begins.
     at: usize,
+    /// The number of runs so far.
     count: u64,
     /// Whether a limit has kept the next field from being read.
     is_cut_short: bool,
@@ -77,7 +84,7 @@ impl<'a> Runs<'_, 'a> {
         loop {
             let wanted = most.min(self.at + length);
             if self.source.at_hand().len() < wanted {
-                // Each peek at a stream copies all that is held, so they grow.
+                // Reading more of a stream copies all that is held, so each read doubles it.
                 self.source.peek(most.min(wanted.next_power_of_two()));
             }
             let window = &self.source.peek(wanted)[self.at..];
@@ -93,9 +100,11 @@ impl<'a> Runs<'_, 'a> {
                 return Some((self.count - 1, run));
             }
             let is_damaged = !matches!(wire::field(window), Err(Fault::Short));
-            if is_damaged || self.at + window.len() < wanted {
+            let has_ended = self.at + window.len() < wanted;
+            if is_damaged || has_ended {
                 return None;
-            } else if wanted == most {
+            }
+            if wanted == most {
                 self.is_cut_short = true;
                 return None;
             }
@@ -104,10 +113,10 @@ impl<'a> Runs<'_, 'a> {
     }
 }
 
-/// Shows a survey the payload of each field of the root that has one `number`.
+/// Shows a survey the payload of each field of the root that has the `field_number`.
 struct Reader<'r> {
     survey: &'r dyn Surveying,
-    number: u32,
+    field_number: u32,
     unwrapping: Option<&'static Unwrapping>,
     settings: Settings,
     /// The number of runs that have had their turn.
@@ -116,23 +125,7 @@ struct Reader<'r> {
     room: WaitingRoom,
 }
 
-impl<'r> Reader<'r> {
-    fn new(
-        survey: &'r dyn Surveying,
-        number: u32,
-        unwrapping: Option<&'static Unwrapping>,
-        settings: Settings,
-    ) -> Self {
-        Self {
-            survey,
-            number,
-            unwrapping,
-            settings,
-            ended_turns: 0.into(),
-            room: WaitingRoom::default(),
-        }
-    }
-
+impl Reader<'_> {
     fn has_enough(&self) -> bool {
         self.room.has_stopped()
     }
@@ -145,7 +138,8 @@ impl<'r> Reader<'r> {
             let next = lock(&runs).next(self.settings.batch_bytes);
             next.is_some_and(|(number, run)| self.show_run(number, &run))
         };
-        // Most surveys need only the start of their input, and many inputs are small.
+        // Threads are started only after two runs, since most surveys need only the start of their
+        // input, and many inputs are small.
         if show_next() && show_next() {
             run_on_threads(self.settings.threads.min(MAX_THREADS), || while show_next() {});
         }
@@ -181,8 +175,9 @@ impl<'r> Reader<'r> {
     }
 
     fn show(&self, fields: &[u8], turn: Turn) {
-        let is_message =
-            |field: &wire::Field| field.tag.number() == self.number && field.varint().is_none();
+        let is_message = |field: &wire::Field| {
+            field.tag.number() == self.field_number && field.varint().is_none()
+        };
         let mut messages =
             wire::fields(fields).quickly().filter(is_message).map(|field| field.payload);
         while !self.has_enough() {

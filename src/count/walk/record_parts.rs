@@ -24,11 +24,12 @@ const UNTYPED_RECORDS: &str =
 /// One thread's parts for the records of one input.
 #[derive(Default)]
 pub struct RecordParts {
-    /// The part of the input's own type, which also has all that names no type.
+    /// The part of the input's own type. A record that names no type counts there too.
     pub own: NodeId,
     types: Option<Arc<RecordTypes>>,
+    /// The part for each header or type name that has been seen, by its hash.
     by_hash: AHashMap<u64, NodeId>,
-    /// The input's own type and its dialect, if writers mix that dialect's types in one file.
+    /// The input's own type and its dialect, if that dialect's files may mix root types.
     mixable: OnceCell<Option<(&'static KnownRoot, &'static Dialect)>>,
 }
 
@@ -96,6 +97,7 @@ impl RecordParts {
         }
     }
 
+    /// Finds or adds the part for a type in the input's file, and remembers it by `hash`.
     #[cold]
     fn add(
         &mut self,

@@ -9,7 +9,8 @@ use std::sync::atomic::AtomicU64;
 use crate::base::waiting::{Turn, WaitingRoom};
 use crate::count::dialect::{Answers, Scopes, Slot, Tracker, Unneeded};
 
-/// The trackers of one input, in the order of the plan's. Its pieces take turns at them in order.
+/// The trackers of one input, one for each entry of the plan's `tracked`. The input's pieces take
+/// turns at them, in order.
 pub struct SharedTracker {
     pub trackers: Vec<Box<dyn Tracker>>,
     ended_turns: AtomicU64,
@@ -32,7 +33,7 @@ pub struct Resolver {
     /// The tracker and the number of the piece, until the piece has had its turn.
     turn: Option<(Arc<SharedTracker>, u64)>,
     answers: Arc<Answers>,
-    /// The index of the next answer that the walk can reach.
+    /// The index of the first answer that the walk has not gone past.
     next: usize,
     /// The position up to which messages have been scanned.
     scanned_until: u64,
@@ -41,11 +42,11 @@ pub struct Resolver {
 impl Resolver {
     pub fn begin_piece(&mut self, shared: &Arc<SharedTracker>, number: u64) {
         self.turn = Some((shared.clone(), number));
-        self.begin_buffer();
+        self.forget_answers();
     }
 
     /// Forgets the answers, since positions start over in bytes that were inflated.
-    pub fn begin_buffer(&mut self) {
+    pub fn forget_answers(&mut self) {
         self.next = self.answers.list.len();
         self.scanned_until = 0;
     }
@@ -55,6 +56,7 @@ impl Resolver {
         &self.answers
     }
 
+    /// Goes on with these `answers`, from the first.
     pub fn resume(&mut self, answers: Arc<Answers>) {
         self.answers = answers;
         self.next = 0;
@@ -70,8 +72,8 @@ impl Resolver {
         self.scanned_until.saturating_sub(position) as usize
     }
 
-    /// Resolves the keys in `messages`, which lie in `bytes`, whose first byte is at `position`.
-    /// It returns how many are missing for want of memory.
+    /// Has the `tracker` with this index resolve the keys in `messages`. They lie in `bytes`, which
+    /// begin at `position`. It returns how many keys are missing for want of memory.
     pub fn resolve(
         &mut self,
         tracker: usize,
@@ -82,6 +84,7 @@ impl Resolver {
         room: &WaitingRoom,
     ) -> u64 {
         let Some((shared, piece)) = &self.turn else { return 0 };
+        // The memory of the last answers is used again, unless something else still holds them.
         let mut answers = Arc::into_inner(std::mem::take(&mut self.answers)).unwrap_or_default();
         answers.begin(bytes, position);
         answers.unneeded = unneeded;
@@ -131,21 +134,22 @@ impl Resolver {
         Some(self.answers.text_of(answer))
     }
 
-    /// A number that stands for the tracked keys in the field of `length` bytes at `position`.
+    /// A hash of the tracked keys in the field of `length` bytes at `position`, and of where in the
+    /// field they apply. Fields have the same shape only if this is equal.
     #[inline(always)]
-    pub fn keys_within(&mut self, position: u64, length: usize) -> u64 {
+    pub fn hash_keys_within(&mut self, position: u64, length: usize) -> u64 {
         // An answer at the position itself is about an empty message just before it.
         self.skip_to(position + 1);
-        let mut sum = 0_u64;
+        let mut hash = 0_u64;
         let mut index = self.next;
         while let Some(answer) = self.answers.list.get(index)
             && answer.position <= position + length as u64
         {
-            sum = (sum ^ answer.hash ^ (answer.position - position))
+            hash = (hash ^ answer.hash ^ (answer.position - position))
                 .wrapping_mul(0x9e37_79b9_7f4a_7c15)
                 .rotate_left(23);
             index += 1;
         }
-        sum
+        hash
     }
 }

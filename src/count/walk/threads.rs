@@ -5,15 +5,15 @@
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use super::Settings;
 use super::claims::{Claims, NextStep, SettledClaims};
 use super::counter::Counter;
 use super::external::DataLedger;
 use super::fast_path::FastPath;
 use super::fold::{Entry, FoldQueue, PieceId};
-use super::open_input::{CountsAs, NextInput, Opener, ReadyInput};
+use super::open_input::{CountsAs, NextInput, Opener, PendingInputs, ReadyInput};
 use super::read_ahead;
 use super::resolver::SharedTracker;
-use super::settings::Settings;
 use super::splitter::Splitter;
 use super::worker::{InputContext, Route, Worker};
 use crate::base::error::Result;
@@ -23,13 +23,12 @@ use crate::base::remark::Remark;
 use crate::base::waiting::{WaitingRoom, lock_spinning_first};
 use crate::count::plan::Plan;
 use crate::count::probe::Probe;
+use crate::input::framing::Framer;
 use crate::input::{FileFacts, Opened, Wrapper};
-
-type PendingInputs<'a> = Box<dyn Iterator<Item = NextInput<'a>> + Send + 'a>;
 
 struct OpenInput<'a> {
     index: usize,
-    /// The pieces are `None` once the last has been taken.
+    /// To hold this lock is to have a turn at the splitter. It holds `None` after the last piece.
     pieces: Mutex<Option<Pieces<'a>>>,
     settled_claims: SettledClaims,
     context: InputContext,
@@ -51,13 +50,28 @@ struct Introduction {
     warning: Option<Remark>,
 }
 
+impl Introduction {
+    /// Tells the fold that the input begins.
+    fn note(self, worker: &mut Worker<impl Probe>, framer: Framer, context: &InputContext) {
+        let Self { facts, wrappers, warning } = self;
+        let part = worker.handler.part;
+        let tracker = context.tracker.clone();
+        let ledger = context.ledger.clone();
+        let counter = worker.counter();
+        counter.note(Entry::Began { part, framer, facts: facts.into(), wrappers, tracker, ledger });
+        if let Some(warning) = warning {
+            counter.paths.tally.findings.warn(warning, 1);
+        }
+    }
+}
+
 pub struct Threads<'w, 'p, 'a, P: Probe> {
     plan: &'p Plan,
     queue: &'w FoldQueue<'p, P>,
     room: &'w WaitingRoom,
     settings: Settings,
     opener: Opener<'w, 'a>,
-    /// The inputs are `None` once one has failed.
+    /// The inputs that no thread has taken yet. It is `None` once one has failed.
     pending: Mutex<Option<std::iter::Enumerate<PendingInputs<'a>>>>,
     /// The number of inputs that are neither pending nor open yet.
     opening: AtomicUsize,
@@ -73,16 +87,9 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         settings: Settings,
     ) -> Self {
         let pending = Mutex::new(Some(inputs.enumerate()));
-        Self {
-            plan,
-            queue,
-            room: &queue.room,
-            settings,
-            opener,
-            pending,
-            opening: AtomicUsize::new(0),
-            open: Mutex::default(),
-        }
+        let opening = AtomicUsize::new(0);
+        let open = Mutex::default();
+        Self { plan, queue, room: &queue.room, settings, opener, pending, opening, open }
     }
 
     /// Walks every input, on the calling thread and on others.
@@ -97,7 +104,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
     /// Hands the worker's tally to the fold, and gives it an empty one.
     fn start_afresh(&self, worker: &mut Worker<'w, 'p, P>) {
         let old = std::mem::replace(worker, self.new_worker());
-        old.retire();
+        old.handler.counter.retire();
     }
 
     fn begin_piece(&self, worker: &mut Worker<'w, 'p, P>, piece: PieceId, context: &InputContext) {
@@ -107,12 +114,14 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         worker.begin_piece(piece, context);
     }
 
+    /// All that one thread does. It keeps to its `own` input, unless the fold needs an earlier one.
     fn work(&self) {
         let _guard = OnPanic(|| self.room.stop());
         let mut worker = self.new_worker();
         while let Some(own) = self.next_input(&mut worker) {
             while let Some(input) = self.input_to_walk(&own) {
-                if !self.walk_piece(&input, &mut worker) {
+                let has_more = self.walk_piece(&input, &mut worker);
+                if !has_more {
                     lock(&self.open).retain(|other| other.index != input.index);
                     if input.index == own.index {
                         break;
@@ -121,13 +130,15 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             }
         }
         if self.room.has_stopped() {
-            // A thread may be waiting for the member that follows one of these.
+            // A thread may be waiting for the next member of a tar, which comes only when the open
+            // one has been dropped.
             lock(&self.open).clear();
         }
-        worker.retire();
+        worker.handler.counter.retire();
     }
 
-    /// Opens the next pending input. If there is none, it gives the open one that has the fewest threads.
+    /// The input that a thread takes as its own: an open one that holds up the next, or else the
+    /// next pending one, or else the open one that has the fewest threads.
     fn next_input(&self, worker: &mut Worker<'w, 'p, P>) -> Option<Arc<OpenInput<'a>>> {
         loop {
             let mut pending = lock(&self.pending);
@@ -168,6 +179,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
                     Entry::Failed(error)
                 }
             };
+            // The fold waits for every input, so one that is not walked still needs a piece.
             self.begin_piece(worker, PieceId { input: index, number: 0 }, &InputContext::default());
             worker.counter().note(entry);
             worker.counter().end_piece();
@@ -207,12 +219,8 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
             CountsAs::NotProtobuf => splitter.is_opaque = true,
         }
         let introduction = Some(Introduction { facts, wrappers, warning });
-        let pieces = Mutex::new(Some(Pieces {
-            splitter,
-            claims: Claims::default(),
-            next_number: 0,
-            introduction,
-        }));
+        let pieces = Pieces { splitter, claims: Claims::default(), next_number: 0, introduction };
+        let pieces = Mutex::new(Some(pieces));
         let holds_up_next = provenance.preview.is_some();
         let settled_claims = SettledClaims::default();
         let input = Arc::new(OpenInput { index, pieces, settled_claims, context, holds_up_next });
@@ -227,7 +235,7 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         self.room.wait_until(|| {
             found = match self.queue.input_to_walk(own.index) {
                 None => None,
-                // A later index means that `own` has ended, as the thread will now find.
+                // If the fold is past `own`, that has ended, as `walk_piece` will find.
                 Some(index) if index >= own.index => Some(own.clone()),
                 Some(index) => lock(&self.open).iter().find(|input| input.index == index).cloned(),
             };
@@ -251,20 +259,8 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         let piece = PieceId { input: input.index, number: pieces.next_number };
         pieces.next_number += 1;
         self.begin_piece(worker, piece, &input.context);
-        if let Some(Introduction { facts, wrappers, warning }) = pieces.introduction.take() {
-            let began = Entry::Began {
-                part: worker.part(),
-                framer: pieces.splitter.framer(),
-                facts: facts.into(),
-                wrappers,
-                tracker: input.context.tracker.clone(),
-                ledger: input.context.ledger.clone(),
-            };
-            let counter = worker.counter();
-            counter.note(began);
-            if let Some(warning) = warning {
-                counter.paths.tally.findings.warn(warning, 1);
-            }
+        if let Some(introduction) = pieces.introduction.take() {
+            introduction.note(worker, pieces.splitter.framer(), &input.context);
         }
         let mut taken = worker.take(&mut pieces.splitter);
         if let Some(end) = claimed_until {
@@ -289,8 +285,8 @@ impl<'w, 'p, 'a, P: Probe> Threads<'w, 'p, 'a, P> {
         has_more
     }
 
-    /// A turn in which the next piece may be taken, since no earlier claim is open. If the worker
-    /// has made and matched a claim on the way, this also gives where that ends.
+    /// Waits for a turn at the splitter in which no earlier claim is open. If the worker has made
+    /// and matched a claim on the way, the second result is the offset at which that claim ends.
     fn turn_after_claims<'i>(
         &self,
         input: &'i OpenInput<'a>,

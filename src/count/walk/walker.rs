@@ -1,5 +1,5 @@
-//! The walk of fields that are in memory. The fast path counts most of them, and the slow path here
-//! takes whatever it leaves: first sights, rare sizes, groups, guesses, splits and damage.
+//! The walk of fields that are in memory. The fast path counts most of them. The slow path here
+//! takes whatever it leaves: new paths, rare sizes, groups, guesses, splits and damage.
 
 use std::ops::Range;
 
@@ -12,6 +12,16 @@ use crate::count::plan::{Action, Hook};
 use crate::count::probe::{Occurrence, Probe, Watcher};
 use crate::count::tally::{Cause, CellRun, NodeId, Step, Unreadable, Votes};
 
+/// Fields of one message that follow one another in a `range` of `bytes`.
+pub struct FieldRun<'a> {
+    pub bytes: Bytes<'a>,
+    pub range: Range<usize>,
+    /// The node of the message.
+    pub parent: NodeId,
+    /// Whether nothing of the piece follows the run.
+    pub ends_piece: bool,
+}
+
 /// The walk of one run of fields.
 pub struct Walker<'w, 'f, 'p, P: Probe> {
     handler: &'w mut Handler<'f, 'p, P>,
@@ -19,12 +29,10 @@ pub struct Walker<'w, 'f, 'p, P: Probe> {
     /// The message that the run is a part of.
     outermost: NodeId,
     here: Position,
-    /// Whether nothing of the piece follows the run.
     ends_piece: bool,
-    /// The external data that its fields have brought.
+    /// The bytes of external data that the run's fields refer to.
     external: u64,
-    /// The index of the first of its fields that has not been searched for a self-report, in which a
-    /// trace tells of its own recording.
+    /// Where the first of the run's fields begins that has not been searched for a self-report.
     unsearched: usize,
 }
 
@@ -32,7 +40,7 @@ pub struct Walker<'w, 'f, 'p, P: Probe> {
 #[derive(Clone, Copy, Default)]
 pub struct Sums {
     pub headers: u64,
-    /// The change in their size from external data. The walker of a batch adds that from inflating.
+    /// How many more bytes the fields count as than they have, through external data or inflating.
     pub growth: i64,
 }
 
@@ -44,20 +52,16 @@ impl std::ops::AddAssign for Sums {
 }
 
 impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
-    /// Counts the fields in `range` as children of `node`.
-    pub fn walk(
-        handler: &'w mut Handler<'f, 'p, P>,
-        bytes: Bytes<'w>,
-        range: Range<usize>,
-        node: NodeId,
-        ends_piece: bool,
-    ) -> Sums {
+    /// Counts the fields of a `run` as children of its parent.
+    pub fn walk(handler: &'w mut Handler<'f, 'p, P>, run: FieldRun<'w>) -> Sums {
+        let FieldRun { bytes, range, parent: outermost, ends_piece } = run;
         handler.counter.watcher.begin_fields(&bytes.data[range.clone()]);
         let unsearched = range.start;
-        let here = Position::new(node, range);
-        Self { handler, bytes, outermost: node, here, ends_piece, external: 0, unsearched }.run()
+        let here = Position::new(outermost, range);
+        Self { handler, bytes, outermost, here, ends_piece, external: 0, unsearched }.run()
     }
 
+    /// Each round lets the fast path go as far as it can, and then takes one step for it.
     fn run(mut self) -> Sums {
         loop {
             let Handler { counter, keys, .. } = &mut *self.handler;
@@ -79,7 +83,9 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
             } else if self.is_in_group() {
                 let tag = self.handler.counter.paths.tally[message].tag;
                 self.damage(message, self.here.end, Cause::OpenGroup(tag));
-            } else if !self.leave(None) {
+            } else if self.handler.counter.fast_path.innermost().is_some() {
+                self.leave(None);
+            } else {
                 self.handler.counter.watcher.end_fields(self.outermost);
                 return Sums { headers: self.here.child_headers, growth: self.external as i64 };
             }
@@ -96,7 +102,7 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         innermost.is_some_and(|level| counter.paths.tally[level.node].tag.starts_group())
     }
 
-    /// Takes the next field of `parent`, which has this `header`. It counts a leaf, enters a message or leaves a group.
+    /// Takes the next field of `parent`: counts a leaf, enters a message or leaves a group.
     fn field(&mut self, parent: NodeId, header: Header) -> Result<(), Cause> {
         let Position { at, end, .. } = self.here;
         let tag = header.tag;
@@ -127,6 +133,9 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         let paths = &self.handler.counter.paths;
         let is_leaf = paths[node].action == Action::Skip;
         let mut payload = start..start + header.payload as usize;
+        // A self-report is read with the packet around it. A packet that is not entered is searched
+        // now, and any other when the walk meets a report in it. If the packet is the outermost
+        // message, it was too large for a batch and was searched when it was opened.
         if paths[node].holds_self_reports && is_leaf {
             self.handler.note_self_report(node, &self.bytes.data[payload.clone()]);
         } else if paths[field_node].hook == Hook::SelfReport && !is_outermost {
@@ -184,8 +193,8 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
             let is_binary = !text::is_plain(&self.bytes.data[payload.clone()]);
             counter.paths.vote(node, Votes::parsed(is_binary));
         }
-        // A group is counted when its end is known. So it gets no cells, without which the fast
-        // path does not leave a level.
+        // A group is counted by `leave`, once its end is known. It gets no cells, since the fast
+        // path would then leave it by itself.
         let mut cells = CellRun::default();
         if !tag.starts_group() {
             let bytes = occurrence.payload + occurrence.external;
@@ -197,8 +206,9 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         self.here = Position::new(node, payload);
     }
 
-    /// Passes on the `holder` in which a self-report lies `at` this index. The fast path keeps only the
-    /// ends of messages, so its start is sought.
+    /// Notes the whole message around the self-report at index `at`. That message is a field of the
+    /// run, and counts at `holder`. The walk does not keep its start, so this hops over the run's
+    /// fields to find it.
     #[cold]
     fn note_self_report_around(&mut self, holder: NodeId, at: usize) {
         let mut fields = wire::fields(&self.bytes.data[self.unsearched..]);
@@ -212,14 +222,14 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         }
     }
 
-    /// Leaves the innermost entered message, if there is one. A group has an `end_tag`.
-    fn leave(&mut self, end_tag: Option<Range<usize>>) -> bool {
+    /// Leaves the innermost entered message. For a group, `end_tag` is where its end tag lies.
+    fn leave(&mut self, end_tag: Option<Range<usize>>) {
         let counter = &mut self.handler.counter;
         let Some(Level { mut outer, node, mut occurrence, .. }) = counter.fast_path.pop() else {
-            return false;
+            return;
         };
         if let Some(end_tag) = end_tag {
-            // It was entered as if its payload ran to the end of the message around it.
+            // The group was entered as if its payload ran to the end of the message around it.
             occurrence.payload -= (outer.end - end_tag.start) as u64;
             occurrence.header += end_tag.len() as u64;
             outer.at = end_tag.end;
@@ -229,7 +239,6 @@ impl<'w, 'f, 'p, P: Probe> Walker<'w, 'f, 'p, P> {
         counter.paths.tally.count_child_headers(node, self.here.child_headers, 1);
         counter.watcher.leave(&counter.paths, &occurrence);
         self.here = outer;
-        true
     }
 
     /// Takes the rest of `message`, from `at`, as unreadable.

@@ -40,19 +40,31 @@ pub struct InputContext {
 /// One thread of a walk.
 pub struct Worker<'f, 'p, P: Probe> {
     pub handler: Handler<'f, 'p, P>,
+    /// The index of the input that the last piece was of.
     input: Option<usize>,
-    /// The serial and the node of each open message. A serial is a number that no other message of
-    /// the input has. The node is `None` where nothing counts.
-    open: Vec<(u64, Option<NodeId>)>,
+    /// The splitter's open messages as of that piece, from the root inwards.
+    open: Vec<KnownMessage>,
     inflate_buffer: Vec<u8>,
-    /// The serial of the open message and the offset at which `matches` were found, until the next
-    /// piece is taken.
-    matched_at: Option<(u64, u64)>,
+    /// Where the claim of `matches` begins. It is `None` once the next piece has been taken.
+    matched_at: Option<ClaimStart>,
     matches: Matches,
+}
+
+/// An open message, by the splitter's serial number for it, and its node if it counts.
+struct KnownMessage {
+    serial: u64,
+    node: Option<NodeId>,
+}
+
+struct ClaimStart {
+    /// The serial number of the open message.
+    serial: u64,
+    offset: u64,
 }
 
 /// The work on a piece that remains when the thread has given the splitter back.
 pub struct TakenPiece<'a> {
+    /// The batch, and the node of the message or the part that it lies in.
     batch: Option<(Batch<'a>, NodeId)>,
     /// Whether the worker's matches are those of the batch.
     is_matched: bool,
@@ -75,36 +87,30 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         &mut self.handler.counter
     }
 
-    pub fn retire(self) {
-        self.handler.counter.retire();
-    }
-
-    /// Where the current input counts.
-    pub fn part(&self) -> NodeId {
-        self.handler.part
-    }
-
     pub fn begin_piece(&mut self, piece: PieceId, context: &InputContext) {
         self.handler.counter.begin_piece(piece);
         if self.input != Some(piece.input) {
-            self.input = Some(piece.input);
-            let part = self.handler.counter.descendant(NodeId::ROOT, &context.steps);
-            self.handler.part = part.unwrap_or(NodeId::ROOT);
-            self.handler.record_parts =
-                RecordParts::new(self.handler.part, context.record_types.clone());
-            self.open.clear();
-            self.matched_at = None;
-            self.handler.input = piece.input;
-            self.handler.ledger.clone_from(&context.ledger);
-            let Handler { counter, keys, .. } = &mut self.handler;
-            // An id means something else in each input.
-            if counter.paths.plan.tracked.iter().any(|tracked| tracked.wanted.has_ids) {
-                keys.known = Default::default();
-                counter.fast_path.flush(&mut counter.paths);
-            }
+            self.switch_to_input(piece.input, context);
         }
         if let Some(tracker) = &context.tracker {
             self.handler.keys.resolver.begin_piece(tracker, piece.number);
+        }
+    }
+
+    fn switch_to_input(&mut self, input: usize, context: &InputContext) {
+        self.input = Some(input);
+        self.open.clear();
+        self.matched_at = None;
+        let handler = &mut self.handler;
+        let counter = &mut handler.counter;
+        handler.input = input;
+        handler.part = counter.descendant(NodeId::ROOT, &context.steps).unwrap_or(NodeId::ROOT);
+        handler.record_parts = RecordParts::new(handler.part, context.record_types.clone());
+        handler.ledger.clone_from(&context.ledger);
+        // An id means something else in each input, so the known keys and shapes no longer hold.
+        if counter.paths.plan.tracked.iter().any(|tracked| tracked.wanted.has_ids) {
+            handler.keys.known = Default::default();
+            counter.fast_path.flush(&mut counter.paths);
         }
     }
 
@@ -118,22 +124,23 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         if !only_counts || self.input != Some(input) {
             return None;
         }
-        let &(serial, message) = self.open.last()?;
-        if splitter.open_messages().last()?.serial != serial {
+        let message = self.open.last()?;
+        if splitter.open_messages().last()?.serial != message.serial {
             return None;
         }
-        counter.fast_path.tag_with_shapes(&counter.paths, message?)
+        counter.fast_path.tag_with_shapes(&counter.paths, message.node?)
     }
 
     /// Matches the fields of a claim, which have the tag that [`Self::tag_to_match`] gave.
     pub fn match_claim(&mut self, claim: &Claim) {
         self.handler.counter.fast_path.find_matches(&claim.bytes, &mut self.matches);
-        self.matched_at = self.open.last().map(|&(serial, _)| (serial, claim.offset));
+        let offset = claim.offset;
+        self.matched_at = self.open.last().map(|open| ClaimStart { serial: open.serial, offset });
     }
 
     /// The batch whose fields have been matched, if it is the next.
     fn take_matched<'a>(&mut self, splitter: &mut Splitter<'a, Route>) -> Option<Batch<'a>> {
-        let (serial, offset) = self.matched_at.take()?;
+        let ClaimStart { serial, offset } = self.matched_at.take()?;
         if splitter.open_messages().last()?.serial != serial {
             return None;
         }
@@ -152,7 +159,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         // the nearest open message that does count, or else the part.
         let message = self.catch_up_with_open_messages(splitter);
         let part = self.handler.part;
-        let holder = self.open.iter().rev().find_map(|&(_, node)| node).unwrap_or(part);
+        let holder = self.open.iter().rev().find_map(|open| open.node).unwrap_or(part);
         let is_wanted =
             message.is_some_and(|node| !self.handler.counter.paths.is_in_refuted_guess(node));
         if !is_wanted {
@@ -166,7 +173,8 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         let piece = with_observer(counter, part, holder, false, |observer| {
             splitter.next(is_wanted, observer)
         });
-        // A listener has heard the bytes that the splitter passed over. Only now is it known whose they are.
+        // A listener has heard the bytes that the splitter passed over as those of `holder`. If
+        // they have turned out to be damage or another extra, it is told so.
         match &piece {
             &Piece::Extra { extra, .. } => counter.pass_extra(part, extra, ByteRole::Reassign, &[]),
             Piece::Damage(rest) | Piece::Cut { tail: rest, .. } if rest.bytes > 0 => {
@@ -192,7 +200,7 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
         match piece {
             Piece::Batch(batch) => return Some(batch),
             Piece::Large(header) => return self.large_field(splitter, message?, header),
-            // The splitter hands out any smaller compressed record as a batch.
+            // A compressed record comes as an extra only if it is too large to inflate.
             Piece::Extra { extra: Extra::Compressed, offset, bytes } => {
                 let framer = splitter.framer();
                 self.batch_walker().opaque_message(framer, offset, bytes, &InflateError::TooLarge);
@@ -212,7 +220,8 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
                 self.counter().note(Entry::Closed { end, end_tag, is_text });
             }
             Piece::Cut { end, tail } => {
-                // The tail is counted once guesses are resolved, but a probe must see it now.
+                // The tail is counted after the walk, when it is known which guesses were right.
+                // But a probe must see it now, and does if it lies in no guess.
                 if let Some(message) = message
                     && tail.bytes > 0
                     && counter.paths[message].guess_depth.is_none()
@@ -264,40 +273,42 @@ impl<'f, 'p, P: Probe> Worker<'f, 'p, P> {
     /// returns the node of the innermost, or the part if none is open.
     fn catch_up_with_open_messages(&mut self, splitter: &Splitter<Route>) -> Option<NodeId> {
         let messages = splitter.open_messages();
-        let known = &mut self.open;
-        let part = self.handler.part;
-        known.truncate(messages.len());
-        while known.last().is_some_and(|&(serial, _)| serial != messages[known.len() - 1].serial) {
-            known.pop();
+        // Forget the messages that have closed since this thread's last piece.
+        self.open.truncate(messages.len());
+        while let Some(known) = self.open.last()
+            && known.serial != messages[self.open.len() - 1].serial
+        {
+            self.open.pop();
         }
-        let innermost =
-            |known: &[(u64, Option<NodeId>)]| known.last().map_or(Some(part), |&(_, node)| node);
-        for message in &messages[known.len()..] {
-            let node = innermost(known)
-                .and_then(|outer| self.handler.counter.descendant(outer, &message.route.steps));
-            known.push((message.serial, node));
+        let mut node = self.open.last().map_or(Some(self.handler.part), |known| known.node);
+        for message in &messages[self.open.len()..] {
+            let steps = &message.route.steps;
+            node = node.and_then(|outer| self.handler.counter.descendant(outer, steps));
+            self.open.push(KnownMessage { serial: message.serial, node });
         }
         if let Some(answers) = messages.last().and_then(|message| message.route.answers.as_ref()) {
             self.handler.counter.watcher.take_answers(Some(answers));
             self.handler.keys.resolver.resume(answers.clone());
         }
-        innermost(known)
+        node
     }
 }
 
-/// Runs `work` with an observer that passes on to the watcher the bytes that the splitter skips in
-/// `node`. If it `feeds`, the watcher also gets what follows a header as the payload of a leaf.
+/// Runs some `work` of the splitter, and shows the watcher the bytes that it moves past. They
+/// belong to `node`, except a record's prefix and suffix, which are framing of the `part`. With
+/// `feeds_payload`, the work skips one leaf, and all after its header also goes to
+/// [`Watcher::feed`].
 pub fn with_observer<P: Probe, T>(
     counter: &mut Counter<P>,
     part: NodeId,
     node: NodeId,
-    feeds: bool,
+    feeds_payload: bool,
     work: impl FnOnce(&mut ByteObserver) -> T,
 ) -> T {
-    let is_needed = feeds || counter.watcher.reads_all();
+    let is_needed = feeds_payload || counter.watcher.reads_all();
     let mut is_past_header = false;
     let mut take = |role, bytes: &[u8]| {
-        if feeds && is_past_header {
+        if feeds_payload && is_past_header {
             counter.watcher.feed(node, bytes);
         }
         is_past_header = true;

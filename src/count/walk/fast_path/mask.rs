@@ -1,4 +1,7 @@
 //! What the fields of one shape have in common, and how their counts reach the tally.
+//!
+//! For example, `0a 02 08 07` is a message with one varint. Its mask is `ff ff ff 80` and its
+//! pattern is `0a 02 08 00`, so `0a 02 08 63` has the same shape.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -30,7 +33,8 @@ impl Block {
     }
 }
 
-/// The eight bytes that follow a field's first byte. They hold the length, and the payload's first tag and length.
+/// The eight bytes that follow a field's first byte, for its hash. They usually hold its length,
+/// and the first tag and length in its payload.
 #[inline(always)]
 pub fn early_word(bytes: &[u8]) -> u64 {
     bytes[1..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word))
@@ -42,6 +46,7 @@ pub struct ShapeMask<'a> {
     /// The position of the first byte, by which tracked keys are found.
     position: u64,
     mask: [u8; MAX_BYTES],
+    /// The payloads of leaves that are neither varints nor ASCII.
     binary_payloads: Vec<Range<usize>>,
     /// The node of the field and of each field in it, in the order of their tags.
     pub nodes: Vec<ShapeNode>,
@@ -63,8 +68,8 @@ pub struct ShapeNode {
 }
 
 impl<'a> ShapeMask<'a> {
-    /// The shape of `bytes`, an occurrence of `node`, if all in it needs no more than counting. With
-    /// the size of a `framing`, they are the body of a record.
+    /// The shape of `bytes`, an occurrence of `node`, if all in it needs no more than counting. If
+    /// they are the body of a record, `framing` is the size of its prefix and suffix.
     pub fn of(
         paths: &Paths,
         keys: &mut Keys,
@@ -83,16 +88,16 @@ impl<'a> ShapeMask<'a> {
         };
         // The walk has yet to count this field, and will ask for the same keys.
         let place = keys.resolver.place();
-        let traced = match framing {
-            Some(framing) => shape.trace_record(paths, keys, node, framing),
-            None => shape.trace(paths, keys, paths.tally[node].parent, 0..bytes.len()),
+        let masked = match framing {
+            Some(framing) => shape.mask_record(paths, keys, node, framing),
+            None => shape.mask_fields(paths, keys, paths.tally[node].parent, 0..bytes.len()),
         };
         keys.resolver.return_to(place);
-        traced?;
+        masked?;
         Some(shape)
     }
 
-    fn trace_record(
+    fn mask_record(
         &mut self,
         paths: &Paths,
         keys: &mut Keys,
@@ -104,11 +109,11 @@ impl<'a> ShapeMask<'a> {
         self.record = Some(RecordShape { body_bytes, framing, framing_bytes });
         let root = self.follow_splits(paths, keys, part, 0..body_bytes)?;
         self.nodes.push(ShapeNode { node: root, is_entered: true });
-        self.trace(paths, keys, root, 0..body_bytes)
+        self.mask_fields(paths, keys, root, 0..body_bytes)
     }
 
     /// Masks the fields of `parent` in `range`, and notes their nodes. It fails if one needs more than counting.
-    fn trace(
+    fn mask_fields(
         &mut self,
         paths: &Paths,
         keys: &mut Keys,
@@ -119,7 +124,7 @@ impl<'a> ShapeMask<'a> {
         while at < range.end {
             let (tag, payload) = self.mask_layout(at..range.end)?;
             let node = paths.tally.find(parent, &Step::Field(tag))?;
-            // The names in the outermost field have been resolved, or it would not be looked up.
+            // The outermost field may have tracked keys, which were resolved before its lookup.
             let is_outermost = self.nodes.is_empty();
             if (paths[node].hook != Hook::None && !is_outermost)
                 || paths[node].refers.is_some()
@@ -132,7 +137,7 @@ impl<'a> ShapeMask<'a> {
             self.nodes.push(ShapeNode { node, is_entered: paths[node].action == Action::Enter });
             match paths[node].action {
                 Action::Guess | Action::Split(_) => return None,
-                Action::Enter => self.trace(paths, keys, node, payload)?,
+                Action::Enter => self.mask_fields(paths, keys, node, payload)?,
                 Action::Skip if paths[node].holds_self_reports => {
                     let reports = paths[node].self_report()?.fields;
                     if wire::fields(&self.bytes[payload.clone()])
@@ -140,6 +145,7 @@ impl<'a> ShapeMask<'a> {
                     {
                         return None;
                     }
+                    // The tags in the packet are masked, so that none with a self-report fits.
                     self.mask_way_to_key(payload, &[])?;
                 }
                 Action::Skip
@@ -181,7 +187,8 @@ impl<'a> ShapeMask<'a> {
             let position = self.position + payload.start as u64;
             let key = key_of(split, &paths.plan.definitions, &mut keys.resolver, message, position);
             node = keys.known.find(node, key.as_deref())?;
-            // A key that is not a part of the message follows from the layout or the tracker.
+            // A key whose bytes lie in the message joins the mask. One that had to be computed
+            // cannot. Any other follows from the tags or from the tracker, which a shape fixes.
             match key {
                 Some(Cow::Owned(_)) => return None,
                 Some(key) if self.bytes.as_ptr_range().contains(&key.as_ptr()) => {
@@ -198,8 +205,8 @@ impl<'a> ShapeMask<'a> {
         Some(node)
     }
 
-    /// Masks the layout of a message, and of those in it along `numbers`. The key is found by that
-    /// layout, even where the limit on depth keeps the message from being entered.
+    /// Masks the tags and lengths in a message, and in those that the field `numbers` lead to. They
+    /// decide where a key is, even if the message is too deep to be entered.
     fn mask_way_to_key(&mut self, range: Range<usize>, numbers: &[u32]) -> Option<()> {
         let mut at = range.start;
         while at < range.end {

@@ -9,7 +9,7 @@ use crate::base::{prefetch, wire};
 use crate::count::tally::NodeId;
 use crate::count::walk::vectors::Vectors;
 
-/// What has been found of the whole fields that some bytes begin with. It holds until the thread's
+/// The shapes of the whole fields that a claim begins with. They are valid only until the thread's
 /// shapes change.
 #[derive(Default)]
 pub struct Matches {
@@ -32,7 +32,8 @@ impl Matches {
         self.shapes.len() + self.gap_fields
     }
 
-    /// Starts over with `data`, in which the fields at `node` have a tag of one byte.
+    /// Matches the fields in `data` to the shapes of `node`, whose tag has one byte. Each round
+    /// takes a stretch of common fields in a tight loop, and then one field of any kind.
     #[inline(always)]
     pub(super) fn find(&mut self, vectors: Vectors, table: &Lookup, node: NodeId, data: &[u8]) {
         let mut shapes = std::mem::take(&mut self.shapes);

@@ -4,19 +4,22 @@
 //! Where the next field begins must not wait for a load or a table, so each length of tag and each
 //! common payload has a branch of its own, which the processor predicts. The loop keeps its own
 //! stack of messages, which the slow path shares, so that all its state stays in registers.
+//!
+//! A size is counted by adding one to a cell. A busy path has a run of cells in the tally, one for
+//! each small size of payload. A message has a second run, for the sum of its children's headers.
 
 mod mask;
 mod matches;
 mod shape_table;
 mod shapes;
-mod slots;
+mod tag_cache;
 
 use std::hint::cold_path;
 use std::ops::Range;
 
 pub use self::matches::Matches;
 use self::shapes::{FieldsToCount, ShapeRun, Shapes};
-use self::slots::{CacheEntry, TagCache};
+use self::tag_cache::{CacheEntry, TagCache};
 use super::bytes::Bytes;
 use super::fold::MAX_JOURNAL_BYTES;
 use super::keys::Keys;
@@ -36,6 +39,7 @@ const CONTINUATION_BITS: u64 = 0x8080_8080_8080_8080;
 pub struct Position {
     pub at: usize,
     pub end: usize,
+    /// With the bytes of a tag added, this is the key of a field in the cache.
     base_key: u64,
     /// The sum of the headers of its fields so far.
     pub child_headers: u64,
@@ -47,7 +51,7 @@ impl Position {
         Self {
             at: range.start,
             end: range.end,
-            base_key: slots::base_key(message),
+            base_key: tag_cache::base_key(message),
             child_headers: 0,
         }
     }
@@ -76,7 +80,7 @@ impl Level {
 }
 
 pub struct FastPath {
-    slots: TagCache,
+    cache: TagCache,
     shapes: Shapes,
     /// The entered messages are the first `depth` of these.
     levels: Vec<Level>,
@@ -85,7 +89,7 @@ pub struct FastPath {
 
 impl FastPath {
     pub fn new(vectors: Vectors) -> Self {
-        Self { slots: TagCache::new(), shapes: Shapes::new(vectors), levels: Vec::new(), depth: 0 }
+        Self { cache: TagCache::new(), shapes: Shapes::new(vectors), levels: Vec::new(), depth: 0 }
     }
 
     pub fn vectors(&self) -> Vectors {
@@ -112,17 +116,17 @@ impl FastPath {
     /// Takes over a field that the slow path has counted, if it can.
     #[inline]
     pub fn offer_to_cache(&mut self, paths: &mut Paths, node: NodeId) {
-        self.slots.offer(paths, node);
+        self.cache.offer(paths, node);
     }
 
     /// Leaves a field whose rule has changed to the slow path.
     pub fn forget(&mut self, paths: &mut Paths, node: NodeId) {
-        self.slots.release(&mut paths.tally, node);
+        self.cache.release(&mut paths.tally, node);
     }
 
-    /// Moves all that slots and shapes have counted to the tally.
+    /// Moves all that the cache and the shapes have counted to the tally.
     pub fn flush(&mut self, paths: &mut Paths) {
-        self.slots.release_all(&mut paths.tally);
+        self.cache.release_all(&mut paths.tally);
         self.shapes.flush(&mut paths.tally);
     }
 
@@ -146,7 +150,8 @@ impl FastPath {
         run
     }
 
-    /// The tag of the field of `message` that has lately been counted by its shapes, if that has one byte.
+    /// The tag for a claim in `message`: that of its field which has lately been counted by shapes.
+    /// There is none if the tag has more than one byte.
     pub fn tag_with_shapes(&self, paths: &Paths, message: NodeId) -> Option<u8> {
         let field = &paths.tally[self.shapes.outermost_that_hits()?];
         let is_plain =
@@ -175,11 +180,11 @@ impl FastPath {
         watcher: &mut W,
         keys: &mut Keys,
     ) {
-        let Self { slots, shapes, levels, depth } = self;
+        let Self { cache, shapes, levels, depth } = self;
         let state = Loop {
             bytes,
             here: *position,
-            slots,
+            cache,
             shapes,
             levels,
             depth: *depth,
@@ -198,7 +203,7 @@ impl FastPath {
 struct Loop<'a, 'p, W> {
     bytes: Bytes<'a>,
     here: Position,
-    slots: &'a mut TagCache,
+    cache: &'a mut TagCache,
     shapes: &'a mut Shapes,
     levels: &'a mut [Level],
     depth: usize,
@@ -255,25 +260,26 @@ impl<W: Watcher> Loop<'_, '_, W> {
         }
     }
 
+    /// Counts a field whose tag has `TAG_BYTES` bytes, or a run of such fields by their shapes.
     #[inline(always)]
     fn tagged<const TAG_BYTES: usize>(&mut self, ahead: &[u8; LOOKAHEAD]) -> Option<()> {
         let (tag, after_tag) = ahead.split_at(TAG_BYTES);
         let mut raw_tag = [0; 8];
         raw_tag[..TAG_BYTES].copy_from_slice(tag);
         let Position { at, end, base_key, .. } = self.here;
-        let slot = self.slots.find(base_key + u64::from_le_bytes(raw_tag))?;
+        let entry = self.cache.find(base_key + u64::from_le_bytes(raw_tag))?;
         let (word, rest) = after_tag.split_first_chunk()?;
         let word = u64::from_le_bytes(*word);
-        let node = slot.node;
-        let first_cell = slot.first_payload_cell;
+        let node = entry.node;
+        let first_cell = entry.first_payload_cell;
 
-        // Groups and invalid tags have no slots, so the even wire types are varint and length.
+        // Groups and invalid tags are never cached, so the even wire types are varint and length.
         let wire_type = u32::from(tag[0] & 7);
         if wire_type == wire::VARINT && after_tag[0] < 0x80 {
             if at + TAG_BYTES >= end {
                 return None;
             }
-            slot.pending += 1;
+            entry.pending += 1;
             self.pass_leaf(node, TAG_BYTES, 0, 1);
             return Some(());
         } else if wire_type == wire::VARINT {
@@ -283,6 +289,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
             return self.scalar(node, first_cell, TAG_BYTES, payload);
         }
 
+        // The field has a length. If it has header cells it is a message, which may have a shape.
         let (prefix, payload) = wire::short_length_prefix(word)?;
         let header = TAG_BYTES + prefix;
         let start = at + header;
@@ -292,7 +299,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
         }
         let longest = self.watcher.skips_up_to();
         if header + payload <= longest
-            && slot.header_cells > 0
+            && entry.header_cells > 0
             && self.shapes.is_worth_trying(node, at, header + payload)
         {
             let fields = FieldsToCount { node, bytes: self.bytes, range: at..end, longest };
@@ -307,12 +314,12 @@ impl<W: Watcher> Loop<'_, '_, W> {
                 return Some(());
             }
         }
-        let CacheEntry { payload_cells, first_header_cell, header_cells, .. } = *slot;
+        let CacheEntry { payload_cells, first_header_cell, header_cells, .. } = *entry;
         if payload >= payload_cells.into() || (header_cells > 0 && self.depth >= self.levels.len())
         {
             return None;
         }
-        slot.pending += prefix as u64;
+        entry.pending += prefix as u64;
         self.paths.tally.cells.increment(first_cell, payload);
         if header_cells == 0 {
             self.pass_leaf(node, header, prefix, payload);
@@ -337,7 +344,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
         Some(())
     }
 
-    /// Every slot has cells for the sizes that a scalar can have.
+    /// Every cache entry has cells for the sizes that a scalar can have.
     #[inline(always)]
     fn scalar(
         &mut self,
@@ -383,7 +390,7 @@ impl<W: Watcher> Loop<'_, '_, W> {
     }
 }
 
-/// The length of the varint whose first eight bytes are `word`.
+/// The length of the varint whose first eight bytes are `word`, and which may go on in `rest`.
 #[inline(always)]
 fn varint_bytes(word: u64, rest: &[u8]) -> Option<usize> {
     match !word & CONTINUATION_BITS {

@@ -1,4 +1,8 @@
 //! The shapes that have been learned, and how a field finds its own among them.
+//!
+//! A field is hashed by bits that its shape is likely to fix. The hash picks a place in a table,
+//! which names a shape, and the field is then compared with that shape's blocks. A field or shape
+//! is long if it has more than one block, and otherwise short.
 
 use super::mask::{self, BLOCK_BYTES, Block, MAX_BYTES, RecordShape, ShapeMask, ShapeNode};
 use crate::base::prefetch;
@@ -13,15 +17,16 @@ const PLACES: usize = 2 * MAX_BLOCKS;
 const MAX_TRIES: usize = 8;
 const HASH_MASKS: usize = 2048;
 
-/// A place holds the node of a shape, whether it is long, and its index, in one number. The root is
-/// no field, so 0 is free.
-type Bucket = u32;
-const FREE: Bucket = 0;
-const LONG: Bucket = MAX_BLOCKS as Bucket;
+/// What a place holds. From the high bits down, that is a shape's node, a bit for a long shape, and
+/// its index. The root has no shapes, so 0 marks a free place.
+type PackedShape = u32;
+const FREE: PackedShape = 0;
+const LONG: PackedShape = MAX_BLOCKS as PackedShape;
 
-/// The bits that are hashed of a field's first 64 high bits, of an early word and of its last 64
-/// high bits. Only those that every shape of that path and length fixes may take part, so the masks
-/// narrow as shapes are learned. They are 0 until the first is.
+/// Which bits of a field are hashed. Mask 0 is for the high bits of its first 64 bytes, mask 1 for
+/// its [`mask::early_word`], and mask 2 for the high bits of its last 64 bytes. Only bits that
+/// every shape of that path and length fixes may take part, so the masks narrow as shapes are
+/// learned. They are 0 until the first is.
 type HashMask = [u64; 3];
 
 /// A field that is looked up: the first `length` of `bytes`.
@@ -41,9 +46,10 @@ pub struct Hash(pub u64);
 
 impl Hash {
     #[inline(always)]
-    fn of(high_bits: u64, others: u64, family: Bucket) -> Self {
+    fn of(high_bits: u64, others: u64, path_bits: PackedShape) -> Self {
         const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
-        let mixed = (high_bits ^ u64::from(family)).wrapping_mul(SPREAD).rotate_left(32) ^ others;
+        let mixed =
+            (high_bits ^ u64::from(path_bits)).wrapping_mul(SPREAD).rotate_left(32) ^ others;
         Self(mixed.wrapping_mul(SPREAD))
     }
 
@@ -53,14 +59,15 @@ impl Hash {
     }
 }
 
-/// Where the masks of a path begin. Those of other paths overlap them, which only narrows them.
+/// Where a path's hash masks begin. It has one for each length of field. Paths may share a mask,
+/// which only narrows it.
 fn first_mask(node: NodeId) -> usize {
     node.index() * 131 % HASH_MASKS
 }
 
-/// The bucket of a short shape at `node`, without its index.
-fn family_of(node: NodeId) -> Option<Bucket> {
-    Bucket::try_from(node.index()).ok()?.checked_mul(2 * LONG)
+/// The bits of a [`PackedShape`] that stand for `node`, if its id fits in them.
+fn path_bits_of(node: NodeId) -> Option<PackedShape> {
+    PackedShape::try_from(node.index()).ok()?.checked_mul(2 * LONG)
 }
 
 struct LearnedShape {
@@ -71,7 +78,7 @@ struct LearnedShape {
 }
 
 pub struct ShapeTable {
-    places: Box<[Bucket; PLACES]>,
+    places: Box<[PackedShape; PLACES]>,
     hash_masks: Box<[HashMask; HASH_MASKS + MAX_BYTES]>,
     blocks: Vec<Block>,
     nodes: Vec<ShapeNode>,
@@ -81,8 +88,9 @@ pub struct ShapeTable {
     counts: Vec<u64>,
 }
 
-/// An array of one `value`, which is written even if it is zero. A page that is first read and then written must be replaced, which
-/// interrupts every other thread.
+/// An array filled with `value`, which is written even if it is zero. Otherwise the system would
+/// map a shared page of zeros on the first read and replace it on the first write, which interrupts
+/// every other thread.
 pub fn filled<T: Clone, const LENGTH: usize>(value: T) -> Box<[T; LENGTH]> {
     let values = Vec::from_iter(std::iter::repeat_n(std::hint::black_box(value), LENGTH));
     values.try_into().ok().expect("the lengths are equal")
@@ -90,13 +98,12 @@ pub fn filled<T: Clone, const LENGTH: usize>(value: T) -> Box<[T; LENGTH]> {
 
 /// The table's parts for one path, borrowed once so that a loop can keep them in registers.
 pub struct Lookup<'t> {
-    places: &'t [Bucket; PLACES],
+    places: &'t [PackedShape; PLACES],
     /// By the length of the field.
     hash_masks: &'t [HashMask; MAX_BYTES + 1],
     blocks: &'t [Block],
     contexts: &'t [u64],
-    /// The bucket of a short shape of the path, without its index.
-    family: Bucket,
+    path_bits: PackedShape,
 }
 
 impl Lookup<'_> {
@@ -125,8 +132,8 @@ impl Lookup<'_> {
             let context = context_of(rest, length);
             let mask = &self.hash_masks[length];
             let others = mask::early_word(bytes) & mask[1] ^ context;
-            let hash = Hash::of(vectors.high_bits(bytes) & mask[0], others, self.family);
-            let index = (self.places[hash.place(0)] ^ self.family) as usize;
+            let hash = Hash::of(vectors.high_bits(bytes) & mask[0], others, self.path_bits);
+            let index = (self.places[hash.place(0)] ^ self.path_bits) as usize;
             let Some(shape) = self.blocks.get(index) else { break };
             if (HAS_KEYS && self.contexts[index] != context) || !shape.fits(vectors, bytes) {
                 break;
@@ -148,24 +155,25 @@ impl Lookup<'_> {
         mut compared_in_vain: impl FnMut(),
     ) -> Result<usize, Hash> {
         let SoughtField { bytes, length, context, .. } = field;
-        let parts = bytes.as_chunks::<BLOCK_BYTES>().0;
+        let chunks = bytes.as_chunks::<BLOCK_BYTES>().0;
         let mask = &self.hash_masks[length];
-        let mut high_bits = vectors.high_bits(&parts[0]) & mask[0];
+        let mut high_bits = vectors.high_bits(&chunks[0]) & mask[0];
         if IS_LONG && let Some(last) = bytes[..length].last_chunk() {
             high_bits ^= (vectors.high_bits(last) & mask[2]).rotate_left(21);
         }
         let hash =
-            Hash::of(high_bits, mask::early_word(&parts[0]) & mask[1] ^ context, self.family);
-        let family = self.family | if IS_LONG { LONG } else { 0 };
+            Hash::of(high_bits, mask::early_word(&chunks[0]) & mask[1] ^ context, self.path_bits);
+        let path_bits = self.path_bits | if IS_LONG { LONG } else { 0 };
         let mut attempt = 0;
         loop {
             let place = self.places[hash.place(attempt)];
-            // The index of a shape of another family is beyond all blocks.
-            let index = (place ^ family) as usize;
+            // This leaves the index only if the path and the bit for a long shape are the same.
+            // Otherwise the result is beyond all blocks.
+            let index = (place ^ path_bits) as usize;
             // The context or the first block holds the length, so the other blocks are there if those fit.
             if let Some(first) = self.blocks.get(index)
                 && (!HAS_KEYS || self.contexts[index] == context)
-                && first.fits(vectors, &parts[0])
+                && first.fits(vectors, &chunks[0])
                 && (!IS_LONG || self.rest_fits(vectors, index, field))
             {
                 return Ok(index);
@@ -181,11 +189,11 @@ impl Lookup<'_> {
 
     #[inline(always)]
     fn rest_fits(&self, vectors: Vectors, index: usize, field: SoughtField) -> bool {
-        let parts = field.bytes.as_chunks::<BLOCK_BYTES>().0;
-        let mut fits = self.blocks[index + 1].fits(vectors, &parts[1]);
+        let chunks = field.bytes.as_chunks::<BLOCK_BYTES>().0;
+        let mut fits = self.blocks[index + 1].fits(vectors, &chunks[1]);
         let mut offset = 2;
         while fits && offset * BLOCK_BYTES < field.length {
-            fits = self.blocks[index + offset].fits(vectors, &parts[offset]);
+            fits = self.blocks[index + offset].fits(vectors, &chunks[offset]);
             offset += 1;
         }
         fits
@@ -227,7 +235,10 @@ impl ShapeTable {
         // With equal lengths, one check of an index serves all three.
         let contexts = &contexts[..blocks.len()];
         let counts = &mut counts[..blocks.len()];
-        Some((Lookup { places, hash_masks, blocks, contexts, family: family_of(node)? }, counts))
+        Some((
+            Lookup { places, hash_masks, blocks, contexts, path_bits: path_bits_of(node)? },
+            counts,
+        ))
     }
 
     pub fn is_full(&self) -> bool {
@@ -244,8 +255,9 @@ impl ShapeTable {
     ) {
         let mut places = (0..MAX_TRIES).map(|attempt| hash.place(attempt));
         let Some(place) = places.find(|&place| self.places[place] == FREE) else { return };
-        let Some(family) = family_of(field.node) else { return };
+        let Some(path_bits) = path_bits_of(field.node) else { return };
         let Some(shape) = shape_of() else { return };
+        // The hash may use only bits that this shape fixes too.
         let last = field.length.saturating_sub(BLOCK_BYTES);
         let fixed =
             [shape.steady_high_bits(0), shape.early_word_mask(), shape.steady_high_bits(last)];
@@ -263,7 +275,7 @@ impl ShapeTable {
         // Blocks are aligned, so growing would copy them.
         self.blocks.reserve_exact(MAX_BLOCKS - index);
         let long_bit = if field.length > BLOCK_BYTES { LONG } else { 0 };
-        self.places[place] = family | long_bit | index as Bucket;
+        self.places[place] = path_bits | long_bit | index as PackedShape;
         self.learned.push(LearnedShape {
             index,
             first_node: self.nodes.len(),

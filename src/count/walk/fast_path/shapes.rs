@@ -19,14 +19,14 @@ use crate::input::framing::{Body, Framer};
 
 /// A shorter field has too few fields in it to gain from a shape.
 const MIN_BYTES: usize = 6;
-/// A body of one field has this many, and a shape is never empty.
+/// The shortest body of a record that has a shape: one field of two bytes.
 const MIN_BODY_BYTES: usize = 2;
 
-const SEEN_ONCE_SLOTS: usize = 8192;
-const SCORE_SLOTS: usize = 1024;
+const SEEN_ONCE_ENTRIES: usize = 8192;
+const SCORE_ENTRIES: usize = 1024;
 
-/// A path looks its messages up while its score is above 0. A hit adds one. A miss takes one off, and
-/// so does each shape that is compared in vain.
+/// Each path has a score, which says whether shapes pay there. Its messages are looked up while
+/// that is above 0. A hit adds one. A miss takes one off, and so does each shape compared in vain.
 const FIRST_SCORE: i32 = 2000;
 const MAX_SCORE: i32 = 20_000;
 /// What an attempt to learn a shape takes off the score.
@@ -63,10 +63,10 @@ impl ShapeRun {
 pub struct Shapes {
     pub vectors: Vectors,
     table: ShapeTable,
-    /// A part of the hash of messages that have been seen once. A shape is learned on second sight.
-    seen_once: Box<[u16; SEEN_ONCE_SLOTS]>,
-    /// The score of each path, for its short messages and for its long ones.
-    scores: Box<[[i32; 2]; SCORE_SLOTS]>,
+    /// A fingerprint of each message that has missed once. A shape is learned on the second miss.
+    seen_once: Box<[u16; SEEN_ONCE_ENTRIES]>,
+    /// The scores of each path: first for its messages of one block, then for its longer ones.
+    scores: Box<[[i32; 2]; SCORE_ENTRIES]>,
     bytes_since_retry: usize,
     misses_when_full: usize,
     /// Where the field that last missed begins, so that it is not looked up again.
@@ -95,7 +95,7 @@ impl Shapes {
 
     #[inline(always)]
     fn score(&mut self, node: NodeId, length: usize) -> &mut i32 {
-        &mut self.scores[node.index() % SCORE_SLOTS][usize::from(length > BLOCK_BYTES)]
+        &mut self.scores[node.index() % SCORE_ENTRIES][usize::from(length > BLOCK_BYTES)]
     }
 
     /// Whether to look up the field of `length` bytes at index `at`.
@@ -106,9 +106,9 @@ impl Shapes {
             && at != self.missed_at
     }
 
-    /// The `outermost` field, if its shapes have lately been found.
+    /// The `outermost` field, if the score of its short messages shows that they hit.
     pub fn outermost_that_hits(&self) -> Option<NodeId> {
-        self.outermost.filter(|node| self.scores[node.index() % SCORE_SLOTS][0] > RETRY_SCORE)
+        self.outermost.filter(|node| self.scores[node.index() % SCORE_ENTRIES][0] > RETRY_SCORE)
     }
 
     pub fn find_matches(&mut self, data: &[u8], matches: &mut Matches) {
@@ -137,7 +137,7 @@ impl Shapes {
     /// Adds its short and its long `hits` to a path's scores.
     #[inline(always)]
     fn add_hits(&mut self, node: NodeId, hits: [u64; 2]) {
-        for (score, hits) in self.scores[node.index() % SCORE_SLOTS].iter_mut().zip(hits) {
+        for (score, hits) in self.scores[node.index() % SCORE_ENTRIES].iter_mut().zip(hits) {
             *score = (i64::from(*score) + hits as i64).min(MAX_SCORE.into()) as i32;
         }
     }
@@ -174,13 +174,13 @@ impl Shapes {
         keys: &mut Keys,
         fields: FieldsToCount,
     ) -> ShapeRun {
-        let FieldsToCount { node, bytes: within, range, longest } = fields;
-        let data = within.data;
+        let FieldsToCount { node, bytes: buffer, range, longest } = fields;
+        let data = buffer.data;
         let mut end = range.end;
         if HAS_KEYS && paths[node].hook == Hook::TrackedKeys {
-            end = end.min(range.start + keys.resolver.scanned_from(within.position(range.start)));
+            end = end.min(range.start + keys.resolver.scanned_from(buffer.position(range.start)));
         }
-        let scores = &mut self.scores[node.index() % SCORE_SLOTS];
+        let scores = &mut self.scores[node.index() % SCORE_ENTRIES];
         let longest_short = longest.min(BLOCK_BYTES);
         let longest = if scores[1] > 0 { longest.min(MAX_BYTES) } else { longest_short };
         let mut run = ShapeRun::empty_at(range.start);
@@ -190,7 +190,7 @@ impl Shapes {
             if !HAS_KEYS {
                 return 0;
             }
-            keys.resolver.keys_within(within.position(end - rest.len()), length)
+            keys.resolver.hash_keys_within(buffer.position(end - rest.len()), length)
         };
         // A writer gives all its short fields a length prefix of one byte, or pads all to four. The
         // last prefix chooses between the tight loops for those.
@@ -263,7 +263,7 @@ impl Shapes {
         {
             self.missed_at = run.end;
             let field = SoughtField { node, bytes, length, context };
-            self.miss(paths, keys, field, within.position(run.end), None, hash);
+            self.miss(paths, keys, field, buffer.position(run.end), None, hash);
         }
         run
     }
@@ -276,17 +276,17 @@ impl Shapes {
         keys: &mut Keys,
         part: NodeId,
         framer: Framer,
-        within: Bytes,
+        buffer: Bytes,
         start: usize,
     ) -> ShapeRun {
         let mut run = ShapeRun::empty_at(start);
-        let [mut short_score, mut long_score] = self.scores[part.index() % SCORE_SLOTS];
+        let [mut short_score, mut long_score] = self.scores[part.index() % SCORE_ENTRIES];
         if short_score <= 0 && long_score <= 0 {
             return run;
         }
         let has_keys = !paths.plan.tracked.is_empty();
         let needs_scan = paths[part].hook == Hook::TrackedKeys;
-        let data = within.data;
+        let data = buffer.data;
         let missed = self.vectors.run_with(
             #[inline(always)]
             |vectors| {
@@ -294,7 +294,7 @@ impl Shapes {
                 for (at, record) in framer.whole_records(&data[start..], true) {
                     let body = start + at + record.prefix;
                     let length = record.length as usize;
-                    let position = within.position(body);
+                    let position = buffer.position(body);
                     let is_plain = record.body == Body::Message
                         && record.type_hash.is_none()
                         && record.prefix > 0;
@@ -307,10 +307,10 @@ impl Shapes {
                     let bytes = data[body..].first_chunk::<MAX_BYTES>()?;
                     prefetch::lines::<1>(bytes);
                     let framing = record.prefix as u64 + record.suffix;
-                    // `keys_within` skips an answer at its first position, so it begins a byte
-                    // early.
+                    // The record's own keys are at `position`. `hash_keys_within` leaves out those
+                    // at its first byte, so it begins a byte early.
                     let tracked = if has_keys {
-                        keys.resolver.keys_within(position - 1, length + 1)
+                        keys.resolver.hash_keys_within(position - 1, length + 1)
                     } else {
                         0
                     };
@@ -342,7 +342,7 @@ impl Shapes {
                 None
             },
         );
-        self.scores[part.index() % SCORE_SLOTS] =
+        self.scores[part.index() % SCORE_ENTRIES] =
             [short_score.min(MAX_SCORE), long_score.min(MAX_SCORE)];
         if let Some((field, position, framing, hash)) = missed {
             self.miss(paths, keys, field, position, Some(framing), hash);
@@ -364,10 +364,11 @@ impl Shapes {
     ) {
         let node = field.node;
         let bytes = &field.bytes[..field.length];
-        let place = (hash.0 >> (u64::BITS - SEEN_ONCE_SLOTS.ilog2())) as usize;
-        let mark = (hash.0 >> 35) as u16 | 1;
-        // A timeline learns everything anew in each window. A shape for a part of a message would be of use only until
-        // the message has its own, and leaving those out saves a tenth of the time.
+        let place = (hash.0 >> (u64::BITS - SEEN_ONCE_ENTRIES.ilog2())) as usize;
+        let fingerprint = (hash.0 >> 35) as u16 | 1;
+        // In a split by time, each window has new paths and needs new shapes. So only messages that
+        // are split get any. A shape for an inner message would be of use only until the outer one
+        // has its own, and leaving those out saves a tenth of the time.
         let is_worth_learning = !paths.plan.has_timeline() || paths.split_at(node).is_some();
         let mut cost = 1;
         if self.table.is_full() {
@@ -376,8 +377,8 @@ impl Shapes {
             if self.misses_when_full == MISSES_WHEN_FULL || paths.plan.has_timeline() {
                 self.flush(&mut paths.tally);
             }
-        } else if is_worth_learning && self.seen_once[place] != mark {
-            self.seen_once[place] = mark;
+        } else if is_worth_learning && self.seen_once[place] != fingerprint {
+            self.seen_once[place] = fingerprint;
         } else if is_worth_learning {
             cost += LEARNING_COST;
             self.table
@@ -387,7 +388,7 @@ impl Shapes {
         *score = (*score - cost).max(0);
     }
 
-    /// Notes that the walk has come `bytes` further.
+    /// Notes that the walk has come `bytes` further, and now and then raises the low scores.
     #[inline]
     pub fn advance(&mut self, bytes: usize) {
         self.bytes_since_retry += bytes;

@@ -18,6 +18,7 @@ pub struct Descriptors {
 }
 
 impl Descriptors {
+    /// Adds the new sets in a `carrier`: the payload of a field that holds descriptor sets.
     pub fn add(&mut self, schema: &EmbeddedSchema, carrier: &[u8], findings: &mut Findings) {
         if carrier.len() > MAX_DESCRIPTOR_BYTES {
             findings.lacks_descriptor_sets = true;
@@ -42,7 +43,8 @@ impl Descriptors {
                     set.len() <= room
                 }
             };
-            // What is read counts even if it is not kept, so that bombs cannot take long either.
+            // A set uses up room even if it is not kept, which bounds the time spent on inflating.
+            // A tiny one is charged for the memory that it takes to list it.
             self.bytes += set.len().max(size_of::<Vec<u8>>() + size_of::<u128>());
             if is_read {
                 findings.descriptor_sets.push(set);

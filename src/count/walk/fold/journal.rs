@@ -24,28 +24,19 @@ pub struct PieceId {
 
 /// Something whose effect depends on what came before it. Nodes are those of the thread's tally.
 pub enum Entry<P: Probe> {
-    /// The thread has added its next node.
-    Path {
-        parent: NodeId,
-        step: Step,
-    },
+    /// The thread has added a node. Ids rise by one, so the entry need not say which.
+    Path { parent: NodeId, step: Step },
     /// An occurrence of this guess did not parse.
     Refuted(NodeId),
-    /// An occurrence of a value that the thread does not know to have a row.
-    Value {
-        split: NodeId,
-        text: Arc<str>,
-        header: u64,
-        payload: u64,
-    },
-    Damage {
-        holder: NodeId,
-        rest: Unreadable,
-    },
+    /// An occurrence of a value that has no row, or may get none. `header` and `payload` are sizes.
+    Value { split: NodeId, text: Arc<str>, header: u64, payload: u64 },
+    /// The `rest` of the message at `holder` cannot be read.
+    Damage { holder: NodeId, rest: Unreadable },
     /// The payload of a field that carries descriptors.
     Descriptors(&'static EmbeddedSchema, Box<[u8]>),
     /// The start of a message in which the input tells of its own recording.
     SelfReport(Box<[u8]>),
+    /// What the thread's watcher has seen since its last such entry.
     Watched(Seen<P>),
     /// The input begins. These wrappers were found around it, outermost first.
     Began {
@@ -57,50 +48,29 @@ pub enum Entry<P: Probe> {
         ledger: Option<SharedLedger>,
     },
     /// A message too large for a batch begins.
-    Opened {
-        node: NodeId,
-        offset: u64,
-        header: Header,
-    },
-    /// Whole fields of the innermost open message. Inflating and external data have changed their
-    /// size by `growth`.
-    Fields {
-        headers: u64,
-        growth: i64,
-    },
+    Opened { node: NodeId, offset: u64, header: Header },
+    /// Whole fields of the innermost open message, whose headers have so many bytes. Inflating and
+    /// external data have changed their size by `growth`.
+    Fields { headers: u64, growth: i64 },
     /// Whole records, which hold this many root messages and have grown in the same way.
-    Records {
-        messages: u64,
-        growth: i64,
-    },
-    Closed {
-        end: u64,
-        end_tag: u64,
-        is_text: bool,
-    },
-    Cut {
-        end: u64,
-        tail: Unreadable,
-    },
+    Records { messages: u64, growth: i64 },
+    /// The innermost open message is whole. The splitter's piece of this name explains the fields.
+    Closed { end: u64, end_tag: u64, is_text: bool },
+    /// The input ends at `end`, inside all the open messages.
+    Cut { end: u64, tail: Unreadable },
     /// The input has nothing to walk. This is its only entry.
     Skipped,
     /// The input cannot be opened, or read as was asked, which ends the run.
     Failed(Error),
     /// The input has ended at `end`, or could not be read. This is its last entry.
-    Ended {
-        end: u64,
-        ending: Result<Ending>,
-    },
+    Ended { end: u64, ending: Result<Ending> },
     /// The thread is done with this tally and watcher.
-    Retired {
-        tally: Box<Tally>,
-        watcher: Box<P::Watcher>,
-    },
+    Retired { tally: Box<Tally>, watcher: Box<P::Watcher> },
 }
 
 pub struct Journal<P: Probe> {
     pub entries: Vec<Entry<P>>,
-    /// About the memory that the entries hold.
+    /// Roughly how much memory the entries hold.
     pub bytes: usize,
 }
 

@@ -9,8 +9,9 @@ use crate::base::text::{counted, grouped};
 use crate::count::plan::{Action, MAX_GUESS_PATHS, MAX_LEVELS, MAX_NODES, MAX_PATHS, Paths, Rule};
 use crate::count::tally::{NodeId, Step, Votes};
 
-/// Each window of time repeats the paths of a whole trace. This many take about 30 MiB.
-const MAX_PATHS_WITH_OPEN_WINDOWS: usize = 60_000;
+/// In a split by time, each window repeats the paths of a whole trace. Past this many paths, which
+/// take about 30 MiB, windows get no new fields if the plan allows that.
+const MAX_PATHS_WITH_WINDOW_FIELDS: usize = 60_000;
 
 const PATHS_BETWEEN_MEMORY_CHECKS: usize = 1 << 15;
 
@@ -21,8 +22,8 @@ pub struct Limits {
     guessed_paths: usize,
     /// For each node that is or lies in a guess, the number of paths beneath it.
     descendants: Vec<u32>,
-    /// An outermost guess with more paths beneath it is `bytes`. The allowance falls only if
-    /// guesses would together pass the limit on paths.
+    /// An outermost guess with more paths than this beneath it is refuted, and shown as `bytes`.
+    /// The allowance falls only if guesses would together pass the limit on paths.
     guess_allowance: u32,
 }
 
@@ -45,13 +46,13 @@ impl Limits {
         Self { certain_paths: 0, guessed_paths: 0, descendants, guess_allowance: MAX_GUESS_PATHS }
     }
 
-    /// Adds a new child of `parent`, unless it lies in a guess that is or now gets refuted, or is a
-    /// field of a window that is or now gets closed.
+    /// Adds a new child of `parent`. The result is `None` if the child lies in a refuted guess, if
+    /// it makes its guess too large, or if it is a field of a window of time that gets no more.
     pub fn add(&mut self, paths: &mut Paths, parent: NodeId, step: Step) -> Result<Option<NodeId>> {
         if paths.plan.may_omit_timeline_fields
             && paths[parent].is_window
             && paths.split_at(parent).is_none()
-            && paths.tally.node_count() > MAX_PATHS_WITH_OPEN_WINDOWS
+            && paths.tally.node_count() > MAX_PATHS_WITH_WINDOW_FIELDS
         {
             paths.tally.findings.omits_window_fields = true;
             return Ok(None);
@@ -63,7 +64,7 @@ impl Limits {
                 self.refute(paths, guess);
                 return Ok(None);
             }
-            Some(_) => self.change_guessed_paths(paths, parent, 1),
+            Some(_) => self.add_to_guessed_paths(paths, parent, 1),
             None if matches!(step, Step::Part(_)) => {}
             None => self.certain_paths += 1,
         }
@@ -93,19 +94,19 @@ impl Limits {
     /// Makes `guess` opaque for good.
     pub fn refute(&mut self, paths: &mut Paths, guess: NodeId) {
         if !paths.is_in_refuted_guess(guess) {
-            self.change_guessed_paths(paths, guess, -(self.descendants[guess.index()] as i32));
+            self.add_to_guessed_paths(paths, guess, -(self.descendants[guess.index()] as i32));
             paths.vote(guess, Votes::REFUTED);
         }
     }
 
-    fn change_guessed_paths(&mut self, paths: &Paths, node: NodeId, change: i32) {
+    fn add_to_guessed_paths(&mut self, paths: &Paths, node: NodeId, change: i32) {
         self.guessed_paths = self.guessed_paths.wrapping_add_signed(change as isize);
         for at in paths.tally.upwards(node).take_while(|&at| paths[at].guess_depth.is_some()) {
             self.descendants[at.index()] = self.descendants[at.index()].wrapping_add_signed(change);
         }
     }
 
-    /// A guess never ends a run. If there are too many paths, the widest guesses go.
+    /// Refutes the largest guesses while there are too many paths, so that no guess ends a run.
     fn make_room(&mut self, paths: &mut Paths) {
         while self.guess_allowance > 0
             && (self.certain_paths + self.guessed_paths > MAX_PATHS

@@ -39,21 +39,25 @@ pub struct Fold<'p, P> {
     probe: P,
     limits: Limits,
     values: Values,
-    /// The texts of values. Nested splits repeat them, and each copy would pin a page of some thread's heap.
+    /// One copy of the text of each value. Nested splits repeat them, and a thread's own copy would
+    /// keep a page of that thread's heap from being freed.
     texts: Shared<str>,
     descriptors: Descriptors,
     /// The number of inputs that have ended or been skipped.
     input: usize,
-    /// The part that the current input lies in, and how much larger than its bytes it counts.
+    /// The part that the current input lies in.
     part: NodeId,
+    /// What inflating and external data have added to the size of the current input.
     growth: i64,
-    /// The tracker of the current input, and the number of nodes that there were before that input.
+    /// The tracker of the current input, and the number of nodes when that input began. Later nodes
+    /// may be ids that the tracker can name.
     tracker: Option<(Arc<SharedTracker>, usize)>,
     ledger: Option<SharedLedger>,
     report_reader: Option<Box<dyn ReportReader>>,
     /// The messages of the current input that are too large for a batch and still open. Until one closes,
     /// its `payload` is only what it has grown by.
     open: Vec<OpenMessage>,
+    /// Where the current input was cut short. It waits for the end, which may give a cause.
     cut: Option<Cut>,
 }
 
@@ -63,7 +67,7 @@ pub enum NodeOutcome {
     Kept,
     /// The node is a value that came after its split was full. These values have rows.
     Overflowed(ValueSet),
-    /// The node lies in a refuted guess, or in a closed window.
+    /// The node lies in a refuted guess, or in a window of time whose fields are left out.
     Dropped,
 }
 
@@ -87,7 +91,7 @@ impl<'p, P: Probe> Fold<'p, P> {
         }
     }
 
-    /// The index of the current input among the findings.
+    /// The index of the current input among the findings, which leave out the skipped ones.
     fn current_input(&self) -> usize {
         self.paths.tally.findings.inputs.len().saturating_sub(1)
     }
@@ -156,7 +160,7 @@ impl<'p, P: Probe> Fold<'p, P> {
                     reader.take(&holder);
                 }
             }
-            Entry::Watched(part) => self.probe.add(&self.paths, placement, part),
+            Entry::Watched(seen) => self.probe.add(&self.paths, placement, seen),
             Entry::Began { part, framer, facts, wrappers, tracker, ledger } => {
                 self.ledger = ledger;
                 findings.add_input(*facts, &wrappers);
@@ -201,7 +205,8 @@ impl<'p, P: Probe> Fold<'p, P> {
         Ok(())
     }
 
-    /// The node of the whole run at which the child of `parent` counts, if it counts.
+    /// The node of the merged tally at which a child of `parent` counts, if it counts. A value that
+    /// comes after its split is full counts at another's, usually `(other)`.
     fn child(&mut self, parent: NodeId, step: Step) -> Result<Option<NodeId>> {
         if let Some(known) = self.paths.tally.find(parent, &step) {
             return Ok(Some(known));
@@ -232,6 +237,7 @@ impl<'p, P: Probe> Fold<'p, P> {
     /// Takes the innermost open message off the stack, and shows it to the probe.
     fn pop(&mut self, end: u64, end_tag: u64, is_cut: bool) -> Option<OpenMessage> {
         let mut message = self.open.pop()?;
+        // So far `payload` is only the growth, which the message around it shares.
         if let Some(parent) = self.open.last_mut() {
             parent.payload = parent.payload.wrapping_add(message.payload);
         }
@@ -271,8 +277,8 @@ impl<'p, P: Probe> Fold<'p, P> {
 
     /// Gives the ids of the input that has ended their names.
     fn name_ids(&mut self) {
-        let Some((shared, first)) = self.tracker.take() else { return };
-        for id in self.paths.tally.ids_from(first) {
+        let Some((shared, earlier_nodes)) = self.tracker.take() else { return };
+        for id in self.paths.tally.ids_from(earlier_nodes) {
             if let Step::Value(value) = &self.paths.tally[id].step
                 && let Some(split) = self.paths.split_at(self.paths.tally[id].parent)
                 && let Some(name) = split.name_of_id(value, &shared.trackers)
@@ -282,7 +288,8 @@ impl<'p, P: Probe> Fold<'p, P> {
         }
     }
 
-    /// Notes what the text of the input that has ended holds, and its binary lacks.
+    /// For an input in JSON or text format: notes the unknown names and the damage, which could not
+    /// be turned into binary.
     fn add_omissions(&mut self, omissions: Omissions) {
         let input = self.current_input();
         let findings = &mut self.paths.tally.findings;

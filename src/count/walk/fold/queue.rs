@@ -14,7 +14,7 @@ use crate::count::walk::shortcuts::Shortcuts;
 /// Threads run ahead of the fold until the early journals hold this much.
 const MAX_EARLY_BYTES: usize = 8 << 20;
 
-/// The memory that an early journal takes, with what it holds besides its entries.
+/// The memory that an early journal takes, with an allowance for keeping it in the queue.
 fn held_bytes<P: Probe>(journal: &Journal<P>) -> usize {
     journal.bytes + 256
 }
@@ -37,6 +37,7 @@ struct QueueState<'p, P: Probe> {
     placements: Vec<Placement>,
     /// The piece that the fold needs next.
     next: PieceId,
+    /// The journals of later pieces, each with the tally that it is about.
     early: BTreeMap<PieceId, (TallyId, Journal<P>)>,
     early_bytes: usize,
     failure: Option<Error>,
@@ -119,13 +120,13 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         if piece == state.next {
             state.advance(tally, journal);
             state.advance_through_early();
-            self.report(&state, tally, learn);
+            self.stop_or_learn(&state, tally, learn);
             drop(state);
             self.room.wake_all();
         } else {
             state.early_bytes += held_bytes(&journal);
             state.early.insert(piece, (tally, journal));
-            self.report(&state, tally, learn);
+            self.stop_or_learn(&state, tally, learn);
         }
     }
 
@@ -146,12 +147,12 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         if !self.room.has_stopped() {
             let state = &mut *self.lock();
             state.apply(tally, journal.entries);
-            self.report(state, tally, learn);
+            self.stop_or_learn(state, tally, learn);
         }
     }
 
     /// Stops the run if the fold has failed, and otherwise lets the thread `learn` from it.
-    fn report(
+    fn stop_or_learn(
         &self,
         state: &QueueState<'p, P>,
         tally: TallyId,
@@ -163,7 +164,8 @@ impl<'p, P: Probe> FoldQueue<'p, P> {
         }
     }
 
-    /// Hands in a tally for good. It is merged once `last_piece`, which it counted, is folded.
+    /// Hands in a tally for good. If the journal of the `last_piece` that it counted is still
+    /// waiting, the merge goes at the end of that journal. Otherwise it happens now.
     pub fn retire(&self, tally: TallyId, last_piece: PieceId, entry: Entry<P>) {
         let state = &mut *self.lock();
         match state.early.get_mut(&last_piece) {

@@ -13,9 +13,9 @@ use crate::count::tally::{Findings, Histogram, NodeId, OverflowValue};
 /// The most overflow values whose sizes are kept, for one split and for all.
 const MAX_OVERFLOW_VALUES: usize = 1_000_000;
 const MAX_ALL_OVERFLOW_VALUES: usize = 4 * MAX_OVERFLOW_VALUES;
-/// The most sizes that are kept beyond the first of each overflow value.
+/// The most entries in `further_sizes`. Past it, the smaller values keep only their totals.
 const MAX_FURTHER_SIZES: usize = 450_000;
-/// No more than 100 values can each hold 1% of a split.
+/// A split's `large` is pruned at this length. At most about 100 values can each hold 1%.
 const MAX_LARGE_VALUES: usize = 200;
 
 pub type ValueSet = Arc<AHashSet<Arc<str>>>;
@@ -40,8 +40,9 @@ struct SplitValues {
 struct Overflowed {
     hash: u64,
     bytes: u64,
+    /// The size of the value's first payload, or 0 if that needs more than 32 bits.
     first_size: u32,
-    /// One more than the number of payloads of the first size. It is 0 once the value's sizes have
+    /// One more than the number of payloads of `first_size`. It is 0 once the value's sizes have
     /// been dropped.
     first_count: u32,
 }
@@ -50,13 +51,14 @@ struct Overflowed {
 pub struct Values {
     splits: AHashMap<NodeId, SplitValues>,
     overflowed: Vec<Overflowed>,
+    /// Indexes into `overflowed`.
     overflow_by_hash: HashTable<u32>,
-    /// The count of each further payload size, by the index of its value.
+    /// The counts that `first_count` does not hold, by a value's index and a payload size.
     further_sizes: AHashMap<(u32, u64), u64>,
 }
 
 impl Values {
-    /// Whether `value`, which has no path yet, gets one.
+    /// Gives a new `value` a row, unless `split` already has the `most`. It returns whether it did.
     pub fn give_row(&mut self, split: NodeId, value: &Arc<str>, most: usize) -> bool {
         let values = self.splits.entry(split).or_default();
         if always_has_row(value) {
@@ -87,21 +89,26 @@ impl Values {
         let found =
             self.overflow_by_hash.find(hash, |&index| all[index as usize].hash == hash).copied();
         let index = found.unwrap_or(all.len() as u32);
-        let small = u32::try_from(payload).ok();
+        let size32 = u32::try_from(payload).ok();
         if found.is_none() {
             if values.overflow_count == MAX_OVERFLOW_VALUES || all.len() == MAX_ALL_OVERFLOW_VALUES
             {
                 return;
             }
             values.overflow_count += 1;
-            all.push(Overflowed { hash, bytes: 0, first_size: small.unwrap_or(0), first_count: 1 });
+            all.push(Overflowed {
+                hash,
+                bytes: 0,
+                first_size: size32.unwrap_or(0),
+                first_count: 1,
+            });
             self.overflow_by_hash.insert_unique(hash, index, |&index| all[index as usize].hash);
         }
         let value = &mut all[index as usize];
         value.bytes += header + payload;
         match value.first_count {
             0 => {}
-            count if small == Some(value.first_size) && count < u32::MAX => value.first_count += 1,
+            count if size32 == Some(value.first_size) && count < u32::MAX => value.first_count += 1,
             _ => *self.further_sizes.entry((index, payload)).or_default() += 1,
         }
         values.overflow_bytes += header + payload;
@@ -117,6 +124,7 @@ impl Values {
         }
     }
 
+    /// Frees about half of `further_sizes`: those of the values with the fewest bytes.
     fn drop_sizes_of_small_values(&mut self) {
         let weight = |&(index, _): &(u32, u64)| (self.overflowed[index as usize].bytes, index);
         let mut weights: Vec<_> = self.further_sizes.keys().map(weight).collect();
@@ -127,6 +135,7 @@ impl Values {
         self.further_sizes.retain(|&(index, _), _| self.overflowed[index as usize].first_count > 0);
     }
 
+    /// Adds the full splits to `findings`, and the sizes of their large overflow values.
     pub fn finish(self, findings: &mut Findings) {
         let mut sizes = AHashMap::new();
         for &index in self.splits.values().flat_map(|values| values.large.keys()) {

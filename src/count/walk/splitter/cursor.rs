@@ -26,8 +26,8 @@ pub struct Extent {
 }
 
 /// Takes the bytes that the splitter moves past without putting them in a batch.
-pub struct ByteObserver<'t>(pub Option<Taker<'t>>);
-type Taker<'t> = &'t mut dyn FnMut(ByteRole, &[u8]);
+pub struct ByteObserver<'t>(pub Option<Callback<'t>>);
+type Callback<'t> = &'t mut dyn FnMut(ByteRole, &[u8]);
 
 impl ByteObserver<'_> {
     pub(super) fn show(&mut self, role: ByteRole, bytes: &[u8]) {
@@ -45,7 +45,8 @@ pub struct Cursor<'a> {
     /// Whether the last batch was made of many small fields or records.
     pub was_dense: bool,
     /// A guess that is too large for a batch is checked for being text as its bytes go by. These
-    /// are the open ones that have been text so far, each with its depth.
+    /// are the open ones that have been text so far. The level of each is the number of messages
+    /// around it.
     plain_guesses: Vec<(usize, PlainSoFar)>,
 }
 
@@ -63,7 +64,8 @@ impl<'a> Cursor<'a> {
         self.source.peek(usize::try_from(wanted).unwrap_or(usize::MAX))
     }
 
-    /// The next bytes: a batch of them, or more until they are `enough`, the `most` or all that are left.
+    /// The next bytes. It begins with a batch of them, and doubles that until they are `enough`,
+    /// they reach `most`, or the input ends.
     pub fn peek_until(&mut self, most: u64, enough: impl Fn(&[u8]) -> bool) -> &[u8] {
         let most = usize::try_from(most).unwrap_or(usize::MAX);
         self.source.peek_until(self.batch_bytes, most, enough)
@@ -121,8 +123,8 @@ impl<'a> Cursor<'a> {
         self.pass(count, &mut ByteObserver(None))
     }
 
-    /// Moves past `count` bytes, or all that are left, and says how many that was. They are read
-    /// only for the sake of a guess or of `observer`.
+    /// Moves past `count` bytes, or all that are left, and says how many that was. They are skipped
+    /// unread, unless `observer` or the check for text needs them.
     pub fn pass(&mut self, count: u64, observer: &mut ByteObserver) -> u64 {
         let mut passed = 0;
         while passed < count && (observer.0.is_some() || !self.plain_guesses.is_empty()) {
@@ -150,11 +152,11 @@ impl<'a> Cursor<'a> {
         scan(self.source.peek(wanted))
     }
 
-    /// Takes an `extent` that is at hand.
+    /// Takes an `extent` that is at hand. `records` is its framing, unless it is made of fields.
     pub fn take_batch(&mut self, extent: Extent, records: Option<Framer>) -> Batch<'a> {
-        const SMALL_BYTES: usize = 1024;
+        const MAX_DENSE_MEAN_BYTES: usize = 1024;
         let offset = self.position();
-        let is_dense = extent.bytes <= SMALL_BYTES * extent.count;
+        let is_dense = extent.bytes <= MAX_DENSE_MEAN_BYTES * extent.count;
         self.was_dense = is_dense;
         let first_record = self.records;
         if records.is_some() {

@@ -16,15 +16,16 @@ use crate::input::framing::TO_THE_END;
 /// it that is too large for a batch. Past this many, groups are opened without trying.
 const MAX_TRIED_GROUPS: usize = 8;
 
-/// The fields that `window` begins with, as far as they have one tag of one byte and a length prefix of
-/// up to two. Each hop waits for the one before, so these commonest headers get the shortest code.
-/// `docs/performance.md` gives the gain.
+/// The fields that `window` begins with, as far as they have the same tag of one byte, and a length
+/// prefix of one or two. The processor cannot find a field before it has read the length of the
+/// last, so these commonest headers get the shortest code. `docs/performance.md` gives the gain.
 #[inline(always)]
 fn run_of_short_fields(window: &[u8]) -> Extent {
     /// A field whose length prefix has one byte lies within this many.
     const MOST_BYTES: usize = 2 + 0x7f;
     let tag = window.first().copied().unwrap_or(0);
-    if !(0x08..0x80).contains(&tag) || u32::from(tag & 7) != wire::LENGTH {
+    let is_one_byte_tag = (0x08..0x80).contains(&tag);
+    if !is_one_byte_tag || u32::from(tag & 7) != wire::LENGTH {
         return Extent::default();
     }
     let mut rest = window;
@@ -37,7 +38,7 @@ fn run_of_short_fields(window: &[u8]) -> Extent {
         } else if high < 0x80
             && let Some(next) = rest.get(3 + usize::from(low & 0x7f) + (usize::from(high) << 7)..)
         {
-            // Hops over fields of a few hundred bytes, such as OTLP's spans, need more lines than those below.
+            // A field of a few hundred bytes, such as a span, needs more than two cache lines.
             prefetch::span(rest, rest.len() - next.len());
             rest = next;
         } else {
@@ -49,11 +50,10 @@ fn run_of_short_fields(window: &[u8]) -> Extent {
     Extent { bytes: window.len() - rest.len(), count }
 }
 
-/// The whole fields that `window` begins with.
+/// The whole fields that `window` begins with. Unless `with_groups`, they end before any group.
 fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
     let mut at = 0;
     let mut count = 0;
-
     loop {
         let run = run_of_short_fields(&window[at..]);
         at += run.bytes;
@@ -66,7 +66,6 @@ fn whole_fields(window: &[u8], with_groups: bool) -> Extent {
         at += field.bytes;
         count += 1;
     }
-
     Extent { bytes: at, count }
 }
 
@@ -91,11 +90,12 @@ impl<'a, R> Splitter<'a, R> {
             return Some(Piece::Batch(batch));
         } else {
             match self.header() {
+                // A root message without a length ends where the input does.
                 Err(Cause::CutBetweenFields) if limit == TO_THE_END && self.open.len() == 1 => {
                     return Some(self.close(0, observer));
                 }
                 Ok(header) if header.tag.ends_group(tag) => {
-                    self.queue.push_back(Queued::Close(header.bytes as u64));
+                    self.queue.push_back(Queued::Close { end_tag_bytes: header.bytes as u64 });
                     return None;
                 }
                 Ok(header) if header.tag.wire_type() == wire::END_GROUP => {
@@ -109,8 +109,8 @@ impl<'a, R> Splitter<'a, R> {
         None
     }
 
-    /// A batch of bytes from `offset` on, if they lie in the open message and are likely to hold
-    /// many small fields.
+    /// For a claim: up to a batch of bytes from `offset` on, if they lie in the open message and
+    /// are likely to hold many small fields.
     pub fn dense_window_at(&self, offset: u64) -> Option<Chunk<'a>> {
         let message = self.open_messages().last()?;
         let window = self.cursor.window_at(offset)?;
@@ -122,8 +122,8 @@ impl<'a, R> Splitter<'a, R> {
         }
     }
 
-    /// The batch of the `count` whole fields that a thread has found in this `range` of a window,
-    /// if they are the next.
+    /// Takes as a batch the `count` whole fields that a claim has found in this `range` of the
+    /// input. It takes nothing unless the splitter stands at their start.
     pub fn take_found(&mut self, range: Range<u64>, count: usize) -> Option<Batch<'a>> {
         let extent = Extent { bytes: (range.end - range.start) as usize, count };
         let is_next = range.start == self.position()
@@ -135,9 +135,9 @@ impl<'a, R> Splitter<'a, R> {
     }
 
     fn batch_of_fields(&mut self) -> Option<Batch<'a>> {
-        let groups = self.open.iter().rev().take_while(|open| open.tag.starts_group());
+        // The limit is lower only for batches of a few bytes, as the tests use.
         let most = MAX_TRIED_GROUPS.min(self.cursor.batch_bytes / 4);
-        let with_groups = groups.take(most).count() < most;
+        let with_groups = self.innermost_groups().take(most).count() < most;
         let extent = self.cursor.scan(self.limit(), |window| whole_fields(window, with_groups));
         if extent.bytes == 0 {
             return None;
@@ -145,7 +145,7 @@ impl<'a, R> Splitter<'a, R> {
         Some(self.cursor.take_batch(extent, None))
     }
 
-    /// The next header, which must end in the open message. The error is a cut if the input ends.
+    /// Reads the next header without moving past it. Its field must fit in the open message.
     fn header(&mut self) -> Result<Header, Cause> {
         let limit = self.limit();
         let room = limit - self.position();
@@ -165,20 +165,15 @@ impl<'a, R> Splitter<'a, R> {
         }
     }
 
-    /// The large field that has `header`, from its tag on and without moving past it: all that has
-    /// arrived of it, or fewer bytes if they are `enough` or the `most`. A group may have more
-    /// bytes after it.
-    pub fn peek_field(
-        &mut self,
-        header: Header,
-        most: u64,
-        enough: impl Fn(&[u8]) -> bool,
-    ) -> &[u8] {
+    /// The large field that has `header`, from its tag on, with up to `most` bytes of its payload.
+    /// The splitter does not move past it. A group may be followed by other bytes.
+    pub fn peek_field(&mut self, header: Header, most: u64) -> &[u8] {
         if header.tag.starts_group() {
             let has_ended = |bytes: &[u8]| !matches!(wire::field(bytes), Err(Fault::Short));
             return self.cursor.peek_until(most.min(self.limit() - self.position()), has_ended);
         }
-        self.cursor.peek_until(header.payload.min(most).saturating_add(header.bytes as u64), enough)
+        let wanted = header.payload.min(most).saturating_add(header.bytes as u64);
+        self.cursor.peek_until(wanted, |_| false)
     }
 
     /// Takes the large field that has `header` as a batch of its own, if all of it arrives.
@@ -223,6 +218,7 @@ impl<'a, R> Splitter<'a, R> {
     fn pass_group(&mut self, start: Header, observer: &mut ByteObserver) -> Result<u64, Cause> {
         let mut open = OpenGroups::new(start.tag);
         loop {
+            // The group is one field, so a cut or an overrun within it is a fault of that field.
             let header = self.header().map_err(|cause| match cause {
                 Cause::CutBetweenFields => Cause::CutElsewhere,
                 Cause::Overrun { .. } => Cause::Wire(Fault::Short),

@@ -24,37 +24,25 @@ use crate::input::{Ending, Source};
 pub const MAX_BATCH_BYTES: usize = 256 << 10;
 
 pub enum Piece<'a> {
+    /// Whole fields or records.
     Batch(Batch<'a>),
     /// The next field is too large for a batch, or the input ends inside it. A root message has
     /// tag 0. The caller answers with [`Splitter::enter`], [`Splitter::skip`] or
     /// [`Splitter::take_field`].
     Large(Header),
-    /// Bytes that are no field, at the top level.
-    Extra {
-        extra: Extra,
-        offset: u64,
-        bytes: u64,
-    },
-    /// All the bytes of an input that is not protobuf.
+    /// Bytes that are no field, outside any root message.
+    Extra { extra: Extra, offset: u64, bytes: u64 },
+    /// The size of an input that is not protobuf, all of which has been passed over.
     Opaque(u64),
     /// The rest of the innermost open message cannot be read.
     Damage(Unreadable),
-    /// The innermost open message is whole. Its payload ends at `end`.
-    Closed {
-        end: u64,
-        end_tag: u64,
-        is_text: bool,
-    },
-    /// The input ends at `end`, inside all the open messages.
-    Cut {
-        end: u64,
-        tail: Unreadable,
-    },
+    /// The innermost open message is whole. Its payload ends at `end`, and a group's end tag of
+    /// `end_tag` bytes follows. `is_text` says that it is a guess whose bytes were all plain text.
+    Closed { end: u64, end_tag: u64, is_text: bool },
+    /// The input ends at `end`, inside all the open messages. `tail` is what was cut in two.
+    Cut { end: u64, tail: Unreadable },
     /// The last piece. `end` is the size of the input after decompression.
-    Ended {
-        end: u64,
-        ending: Result<Ending>,
-    },
+    Ended { end: u64, ending: Result<Ending> },
 }
 
 /// A message that is too large for a batch.
@@ -84,13 +72,15 @@ pub struct Splitter<'a, R> {
     named_type: Option<(u64, TypeHint)>,
     /// The pieces that are decided, but have not been taken.
     queue: VecDeque<Queued<'a>>,
+    /// Whether the input was cut short or passed over, so that only `queue` and the end remain.
     has_stopped: bool,
 }
 
 enum Queued<'a> {
+    /// A piece that needs no more reading.
     Piece(Piece<'a>),
-    /// The innermost open message ends here, with an end tag of this many bytes.
-    Close(u64),
+    /// The innermost open message ends here. Only a group has an end tag.
+    Close { end_tag_bytes: u64 },
     /// The body of a record that is no message ends here.
     CloseRecord,
 }
@@ -127,7 +117,7 @@ impl<'a, R> Splitter<'a, R> {
     pub fn next(&mut self, is_wanted: bool, observer: &mut ByteObserver) -> Piece<'a> {
         match self.queue.pop_front() {
             Some(Queued::Piece(piece)) => piece,
-            Some(Queued::Close(end_tag)) => self.close(end_tag, observer),
+            Some(Queued::Close { end_tag_bytes }) => self.close(end_tag_bytes, observer),
             Some(Queued::CloseRecord) => {
                 self.close_record(observer);
                 self.next(is_wanted, observer)
@@ -150,7 +140,8 @@ impl<'a, R> Splitter<'a, R> {
         }
     }
 
-    /// Opens the large field or root message that has `header`. A guess is watched for being text.
+    /// Opens the large field or root message that has `header`. For a guess, the piece that closes
+    /// it will say whether it was plain text.
     pub fn enter(&mut self, header: Header, route: R, is_guess: bool, observer: &mut ByteObserver) {
         let role = if self.open.is_empty() { ByteRole::Begin } else { ByteRole::Enter };
         self.cursor.pass_whole(header.bytes as u64, role, observer);
@@ -158,7 +149,7 @@ impl<'a, R> Splitter<'a, R> {
         let limit = match header.payload {
             _ if header.tag.starts_group() => self.limit(),
             TO_THE_END if self.open.is_empty() => TO_THE_END,
-            // An absurd length must not pass for no limit.
+            // Even an absurd length must give a limit that is not `TO_THE_END`.
             length => self.position().saturating_add(length).min(TO_THE_END - 1),
         };
         if is_guess {
@@ -173,10 +164,16 @@ impl<'a, R> Splitter<'a, R> {
         self.open.last().map_or(TO_THE_END, |message| message.limit)
     }
 
+    /// The open groups that lie within the innermost message that has a length.
+    fn innermost_groups(&self) -> impl Iterator<Item = &LargeMessage<R>> {
+        self.open.iter().rev().take_while(|open| open.tag.starts_group())
+    }
+
     fn enqueue(&mut self, piece: Piece<'a>) {
         self.queue.push_back(Queued::Piece(piece));
     }
 
+    /// Closes the innermost open message, and moves past its `end_tag` of so many bytes.
     fn close(&mut self, end_tag: u64, observer: &mut ByteObserver) -> Piece<'a> {
         self.open.pop();
         let end = self.position();
@@ -199,9 +196,8 @@ impl<'a, R> Splitter<'a, R> {
         }
         self.enqueue(Piece::Damage(rest));
         // The ends of the open groups cannot be known, so they close with the message around them.
-        let groups = self.open.iter().rev().take_while(|open| open.tag.starts_group()).count();
-        for _ in 0..=groups {
-            self.queue.push_back(Queued::Close(0));
+        for _ in 0..=self.innermost_groups().count() {
+            self.queue.push_back(Queued::Close { end_tag_bytes: 0 });
         }
     }
 
@@ -209,11 +205,8 @@ impl<'a, R> Splitter<'a, R> {
     fn end_early(&mut self, tail: Unreadable) {
         self.enqueue(Piece::Cut { end: self.position(), tail });
         if let Some((record, offset)) = self.record.take() {
-            self.enqueue(Piece::Extra {
-                extra: Extra::Framing,
-                offset,
-                bytes: record.prefix as u64,
-            });
+            let bytes = record.prefix as u64;
+            self.enqueue(Piece::Extra { extra: Extra::Framing, offset, bytes });
         }
         self.has_stopped = true;
     }

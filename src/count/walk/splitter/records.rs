@@ -32,20 +32,21 @@ impl<'a, R> Splitter<'a, R> {
         let offset = self.position();
         let mut extent = self.cursor.scan(TO_THE_END, |window| {
             let mut extent = Extent::default();
-
             for (at, record) in framer.whole_records(window, false) {
                 extent = Extent { bytes: at + record.bytes() as usize, count: extent.count + 1 };
                 prefetch::lines::<2>(&window[at..]);
             }
-
             extent
         });
         if extent.bytes == 0 {
+            // The next record does not fit in a batch, or is damaged. A line, a tombstone or a
+            // compressed record becomes a batch of its own, and any other record is read as it
+            // comes.
             match framer.record(self.cursor.peek(MAX_PREFIX_BYTES as u64)) {
                 Ok(Record { body: Body::Line, .. }) => extent = self.long_line(observer),
                 Ok(record)
                     if record.is_tombstone(framer.framing())
-                        || self.can_hold_compressed(record) =>
+                        || self.is_whole_and_compressed(record) =>
                 {
                     extent = Extent { bytes: record.bytes() as usize, count: 1 };
                 }
@@ -66,16 +67,16 @@ impl<'a, R> Splitter<'a, R> {
         Some(Piece::Batch(self.cursor.take_batch(extent, Some(framer))))
     }
 
-    /// The next line, which is too long for a batch or has no line break. It is empty if the line
-    /// is past the limit.
+    /// The next line, which is too long for a batch or has no line break. If it is longer than
+    /// `MAX_LINE_BYTES`, the rest of the input is damage and the result is empty.
     fn long_line(&mut self, observer: &mut ByteObserver) -> Extent {
         let framer = self.framer;
         let offset = self.position();
         let bytes = self.cursor.peek_until(MAX_LINE_BYTES, |bytes| {
             framer.whole_records(bytes, false).next().is_some()
         });
-        let line = framer.whole_records(bytes, (bytes.len() as u64) < MAX_LINE_BYTES).next();
-        let Some((_, line)) = line else {
+        let is_within_limit = (bytes.len() as u64) < MAX_LINE_BYTES;
+        let Some((_, line)) = framer.whole_records(bytes, is_within_limit).next() else {
             let cause = format!(
                 "a line is longer than {} MiB; save it as a file of its own",
                 MAX_LINE_BYTES >> 20
@@ -86,8 +87,9 @@ impl<'a, R> Splitter<'a, R> {
         Extent { bytes: line.bytes() as usize, count: 1 }
     }
 
-    /// The hash and the hint of the header of the record that the next piece begins with or lies in.
-    /// A caller that wants it must ask before every piece.
+    /// What the header of a record says about its type, and the hash of that. The record is the one
+    /// that the next piece begins with or lies in. A header can be read only between records, so a
+    /// caller that wants this must ask before every piece.
     pub fn named_type(&mut self) -> Option<&(u64, TypeHint)> {
         let is_between_records = self.open.is_empty() && self.queue.is_empty() && !self.has_stopped;
         if is_between_records {
@@ -100,12 +102,15 @@ impl<'a, R> Splitter<'a, R> {
         self.named_type.as_ref()
     }
 
-    fn can_hold_compressed(&mut self, record: Record) -> bool {
+    /// Whether the `record` is compressed, small enough to inflate, and has all arrived.
+    fn is_whole_and_compressed(&mut self, record: Record) -> bool {
         record.body == Body::CompressedMessage
             && record.length <= MAX_INFLATED_BYTES as u64
             && self.cursor.peek(record.bytes()).len() as u64 == record.bytes()
     }
 
+    /// Moves past a record's prefix, and gives its message as a large piece. Any other body is
+    /// passed over, and its pieces are queued.
     fn large_record(&mut self, record: Record, observer: &mut ByteObserver) -> Option<Piece<'a>> {
         let offset = self.position();
         let start =

@@ -5,14 +5,14 @@ use crate::base::wire::{self, Tag};
 use crate::count::plan::{Action, Hook, Paths};
 use crate::count::tally::{NodeId, Step, Tally};
 
-const SLOTS: usize = 4096;
+const ENTRIES: usize = 4096;
 
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(align(32))]
 pub struct CacheEntry {
-    /// The key is 0 if the slot is free.
+    /// The key is 0 if the entry is free.
     key: u64,
-    /// What has been counted in the slot itself, which is quicker than in a cell: the bytes of
+    /// What has been counted in the entry itself, which is quicker than in a cell: the bytes of
     /// length prefixes or, for a varint, the occurrences of one byte.
     pub pending: u64,
     pub node: NodeId,
@@ -37,10 +37,10 @@ impl CacheEntry {
     }
 }
 
-pub struct TagCache(Box<[CacheEntry; SLOTS]>);
+pub struct TagCache(Box<[CacheEntry; ENTRIES]>);
 
-/// What the keys of the fields of `message` are counted from. The high half tells messages
-/// apart, and the low half spreads them over the table.
+/// The key of a field is this number for its `message`, plus the bytes of its tag. The high half
+/// tells messages apart, and the low half spreads them over the table.
 #[inline(always)]
 pub fn base_key(message: NodeId) -> u64 {
     (message.index() as u64 + 1) * (1 << 32 | 2531)
@@ -61,13 +61,13 @@ fn key(tally: &Tally, id: NodeId) -> Option<u64> {
 
 impl TagCache {
     pub fn new() -> Self {
-        Self(vec![CacheEntry::default(); SLOTS].try_into().expect("the lengths are equal"))
+        Self(vec![CacheEntry::default(); ENTRIES].try_into().expect("the lengths are equal"))
     }
 
     /// A key has two places, so that two busy fields never push each other out.
     #[inline(always)]
     pub fn find(&mut self, key: u64) -> Option<&mut CacheEntry> {
-        let mut index = key as usize % SLOTS;
+        let mut index = key as usize % ENTRIES;
         if self.0[index].key != key {
             std::hint::cold_path();
             index ^= 1;
@@ -85,7 +85,8 @@ impl TagCache {
         let rule = &paths[id];
         let (payload_cells, header_cells) = match (rule.action, rule.hook) {
             _ if paths.tally[id].tag.starts_group() || rule.refers.is_some() => return,
-            // Without cells, a message is counted by its shape or left to the slow path.
+            // These get no payload cells, so the fast path never enters them. One header cell marks
+            // them as messages, so that it still tries their shapes.
             (Action::Split(_), Hook::None) | (_, Hook::TrackedKeys) => (0, 1),
             (Action::Skip, _) if rule.holds_self_reports => (0, 1),
             _ if node.payloads.length == 0 || rule.hook != Hook::None => return,
@@ -96,7 +97,7 @@ impl TagCache {
             _ => return,
         };
         let Some(key) = key(&paths.tally, id) else { return };
-        let slot = CacheEntry {
+        let entry = CacheEntry {
             key,
             pending: 0,
             node: id,
@@ -106,25 +107,27 @@ impl TagCache {
             header_cells,
         };
         if let Some(old) = self.find(key) {
-            *old = CacheEntry { pending: old.pending, ..slot };
+            *old = CacheEntry { pending: old.pending, ..entry };
             return;
         }
-        let index = key as usize % SLOTS;
-        let displaced = std::mem::replace(&mut self.0[index], slot);
+        // The entry takes its first place. What was there moves to the other, whose entry goes.
+        let index = key as usize % ENTRIES;
+        let displaced = std::mem::replace(&mut self.0[index], entry);
         if displaced.key != 0 {
             std::mem::replace(&mut self.0[index ^ 1], displaced).empty_into(&mut paths.tally);
         }
     }
 
+    /// Takes a field out of the cache, and moves what its entry has counted to the tally.
     pub fn release(&mut self, tally: &mut Tally, id: NodeId) {
-        if let Some(slot) = key(tally, id).and_then(|key| self.find(key)) {
-            std::mem::take(slot).empty_into(tally);
+        if let Some(entry) = key(tally, id).and_then(|key| self.find(key)) {
+            std::mem::take(entry).empty_into(tally);
         }
     }
 
     pub fn release_all(&mut self, tally: &mut Tally) {
-        for slot in self.0.iter_mut() {
-            std::mem::take(slot).empty_into(tally);
+        for entry in self.0.iter_mut() {
+            std::mem::take(entry).empty_into(tally);
         }
     }
 }
