@@ -3,15 +3,14 @@
 use std::io::ErrorKind;
 
 use super::framing::{self, Fit};
-use super::layers::{Layer, Search, TrialLayer};
+use super::layers::{Layer, MAX_LAYERS, Search, TrialLayer};
 use super::reading::Reading;
 use super::sample::{HEAD_BYTES, Head, Soundness};
-use super::wrappers::MAX_LAYERS;
 use crate::base::compression::{CODECS, Codec, Compression, Sign};
 use crate::input::syntax::Syntax;
 use crate::input::{Source, foreign};
 
-/// How far the frames that zstd skips are looked past.
+/// A zstd stream may begin with frames that are skipped. Its magic number is sought this far.
 const MAX_SKIPPED_BYTES: usize = 32 << 20;
 /// Fewer bytes than this may be a compressed stream, or the start of one, by chance.
 const MIN_TELLING_BYTES: usize = 100;
@@ -89,7 +88,7 @@ impl Search<'_> {
         let as_it_is = plain.fit(self.candidates);
         let decodes_exactly = decoded.soundness == Soundness::Exact;
         match as_it_is.soundness {
-            // Bytes that do not compress are stored as they are, and so may parse with the codec on.
+            // A codec stores what it cannot compress as it is, so both readings may fit alike.
             Soundness::Exact if decoded == as_it_is => plain.head.bytes.len() >= MIN_TELLING_BYTES,
             Soundness::Exact => decodes_exactly && decoded > as_it_is,
             // If the head is the whole input, these mean damage. An exact reading wins over that,

@@ -109,8 +109,8 @@ impl Search<'_> {
 
     /// Tries `notation` on `text`, which is the head of `source` in UTF-8.
     ///
-    /// A notation `WithIds` has only rows with ids, and one that is `Joined` only one run. Any
-    /// other is taken as wrapped messages, as a message on each line, or else as one run.
+    /// A notation for a database's rows reads only those. Any other reads the lines as wrapped
+    /// messages, as a message each, or else as one run, as far as its `lines` allow.
     fn try_notation(
         &self,
         notation: &'static Notation,
@@ -161,7 +161,8 @@ impl Search<'_> {
     fn try_one_run(&self, notation: &'static Notation, text: &Head) -> Option<TrialLayer> {
         let (mut decoded, fault) = Head::decoded(Ok(notation.reader(&text.bytes[..])), HEAD_BYTES);
         let is_cut_by_head = !text.is_whole && fault == Some(ErrorKind::UnexpectedEof);
-        if fault.is_some() && !is_cut_by_head || decoded.bytes.is_empty() {
+        let decodes = fault.is_none() || is_cut_by_head;
+        if !decodes || decoded.bytes.is_empty() {
             return None;
         }
         decoded.is_whole &= text.is_whole;
@@ -173,8 +174,8 @@ impl Search<'_> {
         let as_it_is = plain.fit(self.candidates);
         if as_it_is.soundness == Soundness::Exact {
             if decoded == as_it_is && decoded.fields == 0 {
-                // No type tells the two apart. A binary message that consists of digits is real only if
-                // all its fields are strings.
+                // No type tells the two apart. Digits parse as number fields by chance, so they
+                // stay as they are only if they parse as nothing but strings.
                 return !has_only_strings(&plain.sample());
             }
             return decoded.soundness == Soundness::Exact && decoded > as_it_is;

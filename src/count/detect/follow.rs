@@ -10,7 +10,7 @@ use crate::input::{Framing, Source};
 
 /// A stream is held in memory up to its second record, if that begins within this many bytes.
 const MAX_HELD_BYTES: u64 = 64 << 20;
-/// A file below this size is read as a stream, and is followed to its end all the same.
+/// At least this much of a stream is held. A smaller file is read as a stream, and is seen whole.
 const MIN_HELD_BYTES: u64 = 1 << 20;
 
 /// How far the lengths in an input lead, under one framing.
@@ -41,6 +41,7 @@ pub fn follow(source: &mut Source, framer: Framer) -> Reach {
         let is_too_long = to_second_record > MAX_HELD_BYTES;
         let wanted = if is_too_long { 0 } else { to_second_record + HEAD_BYTES as u64 };
         source.peek(wanted.max(MIN_HELD_BYTES) as usize + 1);
+        // If the stream has ended within those bytes, it is seekable now.
         if is_too_long && source.seekable_length().is_none() {
             return Reach::Unseen;
         }
@@ -48,7 +49,7 @@ pub fn follow(source: &mut Source, framer: Framer) -> Reach {
     if is_one_message {
         return step_to_end(source, first.prefix as u64, field_bytes);
     }
-    // Parsing a record of megabytes takes time, so a wrong length after the first is sought before.
+    // Parsing a long first record takes time, so the quick check of two lengths comes first.
     if first.bytes() > HEAD_BYTES as u64 && is_second_record_wrong(source, framer, first.bytes()) {
         return Reach::Broken;
     }
@@ -77,11 +78,13 @@ fn step_to_end(
     while at < end {
         let window = source.look_at(at);
         let start = at;
+        // An empty window goes to `size_of` too, whose fault then ends the search.
         while let Some(rest) = window.get(usize::try_from(at - start).unwrap_or(usize::MAX)..)
             && (!rest.is_empty() || at == start)
         {
             match size_of(rest) {
                 Ok(bytes) => at = at.saturating_add(bytes),
+                // The window has cut this one, so the next window begins with it.
                 Err(PrefixFault::Short) if at > start => break,
                 Err(PrefixFault::Short) if length.is_none() => return Reach::SoFar,
                 Err(_) => return Reach::Broken,
@@ -95,6 +98,7 @@ fn step_to_end(
     }
 }
 
+/// The size of the field that `bytes` begin with. Its header is enough, unless it is a group.
 fn field_bytes(bytes: &[u8]) -> Result<u64, PrefixFault> {
     match wire::field(bytes) {
         Ok(field) => Ok(field.bytes as u64),

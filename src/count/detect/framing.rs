@@ -1,8 +1,9 @@
 //! Finding how the messages lie in bytes that need no more decoding.
 //!
 //! A framing that the head proves is taken at once. Otherwise the favourite is the one under which
-//! the head best fits a type, and the end of a long first record may correct its byte order. Last,
-//! another reading that holds beyond the head may overrule the favourite.
+//! the head best fits a type: the plain reading, which has no framing, or one of its rivals. The
+//! end of a long first record may correct the favourite's byte order. Last, another reading may
+//! overrule the favourite if it holds, which means that its lengths are right beyond the head too.
 
 use std::cmp::Reverse;
 
@@ -63,7 +64,7 @@ impl<'h> FramingSearch<'h, '_> {
         }
         // The first reading is always the one with no framing.
         let favourite = self.favourite(&readings[0], &readings[1..]);
-        let favourite = byte_order(source, head, favourite.framing()).unwrap_or(favourite);
+        let favourite = in_right_byte_order(source, head, favourite.framing()).unwrap_or(favourite);
         self.overruling_framer(favourite, &readings, source).unwrap_or(favourite)
     }
 
@@ -112,7 +113,8 @@ impl<'h> FramingSearch<'h, '_> {
             return Some(fit);
         }
         let is_recognised = fit.fields > 0 && plain < Soundness::Likely;
-        // A first record that is one value, and longer than the head, can give no better proof than this.
+        // One long value may fill the head and prove nothing. A broken plain reading is enough
+        // then.
         let is_only_reading =
             !self.head.is_whole && plain == Soundness::Broken && fit.soundness > Soundness::Broken;
         if is_recognised || is_only_reading { Some(fit) } else { None }
@@ -142,8 +144,7 @@ impl<'h> FramingSearch<'h, '_> {
     ) -> Option<Framer> {
         let is_favourite =
             |reading: &&TrialReading| reading.framer.framing() == favourite.framing();
-        // `byte_order` may have chosen a framing that is not among the readings. That choice is
-        // final.
+        // A corrected byte order may not be among the readings. That choice is final.
         let favourite = readings.iter().find(is_favourite)?;
         // Following a stream takes memory, so one that looks right is left alone.
         let is_stream = source.seekable_length().is_none();
@@ -161,16 +162,17 @@ impl<'h> FramingSearch<'h, '_> {
         None
     }
 
-    /// Whether the start of a stream bears its `favourite` reading out.
+    /// Whether the start of a stream is proof enough of its `favourite` reading.
     fn looks_right(&self, favourite: &TrialReading, source: &mut Source) -> bool {
         if favourite.framer.framing() == Framing::None {
-            return favourite.sample.soundness > Soundness::Broken && is_list(self.head);
+            return favourite.sample.soundness > Soundness::Broken && repeats_first_tag(self.head);
         }
         self.reach(favourite, source).is_sound()
     }
 
-    /// Whether `records` that hold are taken even if the `favourite` holds too. Lengths that lead from
-    /// beyond the head to the very end are no accident, so they win over an equal reading with no framing.
+    /// Whether `records` that hold beat a `favourite` that holds too. They do if that is the plain
+    /// reading and fits no better, and their first record is longer than the head: such a length
+    /// does not lead to the next record by chance.
     fn wins_a_tie(&self, records: &TrialReading, favourite: &TrialReading) -> bool {
         let Ok(first_record) = records.framer.record(&self.head.bytes) else { return false };
         favourite.framer.framing() == Framing::None
@@ -180,15 +182,16 @@ impl<'h> FramingSearch<'h, '_> {
     }
 }
 
-/// Whether the first field of `head` occurs again at once. A record's length hardly ever looks so.
-fn is_list(head: &Head) -> bool {
+/// Whether the first two fields of `head` have one tag. Misread records hardly ever begin so.
+fn repeats_first_tag(head: &Head) -> bool {
     let Ok(first) = wire::field(&head.bytes) else { return false };
     wire::header(&head.bytes[first.bytes..]).is_ok_and(|second| second.tag == first.tag)
 }
 
-/// The framer with the right byte order, if a first record with a length of four bytes is longer than
-/// the head in both. The order that gives the shorter record is right if a message ends there.
-fn byte_order(source: &mut Source, head: &Head, found: Framing) -> Option<Framer> {
+/// The framer to use in place of the `found` one, if that has lengths of four bytes and the first
+/// record is longer than the head in both byte orders. The order that gives the shorter record is
+/// right if a message ends there.
+fn in_right_byte_order(source: &mut Source, head: &Head, found: Framing) -> Option<Framer> {
     if !matches!(found, Framing::U32Be | Framing::U32Le) {
         return None;
     }
@@ -200,7 +203,8 @@ fn byte_order(source: &mut Source, head: &Head, found: Framing) -> Option<Framer
     let record = shorter.record(&head.bytes).ok()?;
     if record.bytes() <= head.bytes.len() as u64 {
         return None;
-    } else if record.bytes() > MAX_SOUGHT_RECORD_BYTES {
+    }
+    if record.bytes() > MAX_SOUGHT_RECORD_BYTES {
         return Some(shorter);
     }
     let bytes = source.peek(record.bytes() as usize);

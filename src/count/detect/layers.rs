@@ -9,12 +9,22 @@ use super::line_breaks;
 use super::reading::Reading;
 use super::root::Candidates;
 use super::sample::Head;
-use super::wrappers::Wrappers;
 use crate::base::compression::{Codec, Compression};
 use crate::input::dump::{self, Notation};
 use crate::input::framing::{Framer, LineSource};
 use crate::input::kind::SAVED_PROFILE_MAGIC;
 use crate::input::{Encoding, Framing, Input, Progress, Source, Wrapper};
+
+/// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.
+pub const MAX_LAYERS: usize = 5;
+
+/// The wrappers that the user has named. The others are found.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Wrappers {
+    pub compression: Compression,
+    pub encoding: Encoding,
+    pub framing: Framing,
+}
 
 /// One way in which messages can be compressed, or dumped as digits. A notation is a form of base64
 /// or hex.
@@ -96,13 +106,17 @@ impl Search<'_> {
 
         let plain = self.plain_reading(source, head);
         // The dump comes last, and so wins a tie.
-        match [codec, dump].into_iter().flatten().max_by_key(|trial| trial.fit) {
-            Some(best) if self.is_better(best, &plain) => Found::Layer(best.layer),
-            _ => Found::Messages(plain),
-        }
+        let Some(best) = [codec, dump].into_iter().flatten().max_by_key(|trial| trial.fit) else {
+            return Found::Messages(plain);
+        };
+        let is_better = match best.layer {
+            Layer::Codec(_) => self.codec_is_better(best.fit, &plain),
+            _ => self.dump_is_better(best.fit, &plain),
+        };
+        if is_better { Found::Layer(best.layer) } else { Found::Messages(plain) }
     }
 
-    /// The next layer if the user has named a codec or a dump that is still on. It is the first there is of:
+    /// The next layer, if the user has named a codec or a dump that is still on. In order, it is:
     ///
     /// 1. the `dump` that reads the head, which is the named one or lies around the named codec;
     /// 2. the named codec;
@@ -135,15 +149,8 @@ impl Search<'_> {
         Reading::new(framer, head)
     }
 
-    /// Whether to take the layer of `trial` off, in place of the `plain` reading.
-    fn is_better(&self, trial: TrialLayer, plain: &Reading) -> bool {
-        match trial.layer {
-            Layer::Codec(_) => self.codec_is_better(trial.fit, plain),
-            _ => self.dump_is_better(trial.fit, plain),
-        }
-    }
-
-    /// Tries `layer`, given the head that is `decoded` from it.
+    /// Tries `layer` by the head that is `decoded` from it. The fit is that of the messages beneath
+    /// all further layers.
     pub fn try_decoded(&self, layer: Layer, decoded: &Head) -> Option<TrialLayer> {
         let search = Self { has_whole_input: decoded.is_whole, ..self.beneath(layer) };
         let source = Input::bytes(&decoded.bytes).open(&Progress::default()).ok()?;

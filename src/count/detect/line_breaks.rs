@@ -18,6 +18,8 @@ pub fn framer_for(framing: Framing, head: &Head, source: &mut Source) -> Framer 
     with_line_breaks(plain, head, source).unwrap_or(plain)
 }
 
+/// The `plain` framer with a line break after each record, if every whole record at the start of
+/// `source` has one and the records parse better so.
 fn with_line_breaks(plain: Framer, head: &Head, source: &mut Source) -> Option<Framer> {
     let first_bytes = plain.record(&head.bytes).ok()?.bytes();
     if first_bytes > MAX_SOUGHT_BYTES {

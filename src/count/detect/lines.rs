@@ -23,6 +23,11 @@ pub fn soundness_of_line(line: &[u8], is_whole: bool, notation: &'static Notatio
     Sample::of_lines(&Head { bytes: line.to_vec(), is_whole }, notation).soundness
 }
 
+/// How well `text` must parse to pass as messages. Only a whole input can be exact.
+fn least_soundness(text: &Head) -> Soundness {
+    if text.is_whole { Soundness::Exact } else { Soundness::Unproven }
+}
+
 /// Whether each line of `text`, the head of `source` in UTF-8, is a message of its own.
 /// `joined` is how well the lines parse as one run.
 pub fn are_messages(
@@ -36,7 +41,7 @@ pub fn are_messages(
     if notation.lines == Lines::Joined || sample.soundness == Soundness::Broken {
         return false;
     }
-    // PostgreSQL's `COPY` never wraps a row, so the widths of its lines say nothing.
+    // PostgreSQL's `COPY` writes `\\x` before hex and `\N` for null, and never wraps a row.
     let is_row = |line: &[u8]| line.starts_with(b"\\\\x") || line == b"\\N";
     if widths.len() > 1 && lines(&text.bytes).all(is_row) {
         return true;
@@ -49,8 +54,8 @@ pub fn are_messages(
     // Lines are messages unless they have a usual width. Even then they are, if each parses and
     // the joined text does not.
     let looks_wrapped = USUAL_WIDTHS.iter().any(|usual| earlier.iter().all(|width| width == usual));
-    let parses_joined = joined == Soundness::Exact || joined > Soundness::Broken && !text.is_whole;
-    !looks_wrapped || !parses_joined && sample.broken_records == 0
+    let parses_only_by_line = sample.broken_records == 0 && joined < least_soundness(text);
+    !looks_wrapped || parses_only_by_line
 }
 
 /// The notations that the form of `text` allows. A database's row is an id, a `|` or a tab, and a
@@ -69,8 +74,8 @@ pub fn possible_notations(text: &Head) -> Vec<&'static Notation> {
 fn two_columns(line: &[u8]) -> Option<[&[u8]; 2]> {
     let is_id =
         |id: &[u8]| id.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte));
-    if let Ok(columns) = Vec::from_iter(line.split(|&byte| byte == b'\t')).try_into() {
-        return Some(columns);
+    if let [first, second] = Vec::from_iter(line.split(|&byte| byte == b'\t'))[..] {
+        return Some([first, second]);
     }
     let words = line.split(|byte| b"\t ,:;".contains(byte)).filter(|word| !word.is_empty());
     match Vec::from_iter(words.take(3))[..] {
@@ -79,8 +84,8 @@ fn two_columns(line: &[u8]) -> Option<[&[u8]; 2]> {
     }
 }
 
-/// Whether most lines of `text` have two columns that are not those of a listing of bytes. In a
-/// listing all have one width, though the last may be short.
+/// Whether at least half of the lines of `text` have an id and a message. If all cells have one
+/// width, though the last may be short, the two columns are a listing of bytes instead.
 fn has_column_of_ids(text: &[u8]) -> bool {
     let first_lines = Vec::from_iter(lines(text).take(TELLING_LINES));
     let columns = first_lines.iter().filter_map(|line| two_columns(line)).flatten();
@@ -127,8 +132,7 @@ pub fn wrapped_messages(
     let width = lines(&text.bytes).map(<[u8]>::len).max()?;
     let parses = |head: &Head| {
         let sample = Sample::of_lines(head, notation);
-        let least = if head.is_whole { Soundness::Exact } else { Soundness::Unproven };
-        sample.broken_records == 0 && sample.soundness >= least
+        sample.broken_records == 0 && sample.soundness >= least_soundness(head)
     };
     // Lines that each parse are messages already, even if some have the full width.
     if !USUAL_WIDTHS.contains(&width) || parses(text) {

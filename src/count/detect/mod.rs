@@ -3,7 +3,7 @@
 //! `opening` has the order. `layers` takes off compression and dumps, which are base64 or hex.
 //! `framing` finds the records, and `textual` finds JSON and text format. The result is a
 //! `Reading`, whose type `root` chooses. Most of that works on the head, which is the first 64 KiB,
-//! and looks further only to settle a doubt.
+//! and looks further only to settle a doubt. A member is a file in a folder or an archive.
 //!
 //! Where several readings are possible, each is tried, and the one with the best `Fit` wins. A fit
 //! is first the number of fields that a type recognises, and then the `Soundness` of the head. From
@@ -32,8 +32,8 @@ mod sample;
 mod score;
 mod skipped;
 mod textual;
-mod wrappers;
 
+pub(crate) use self::layers::Wrappers;
 pub(crate) use self::opening::open;
 pub(crate) use self::ranking::TypeChoice;
 pub(crate) use self::reading::Reading;
@@ -42,4 +42,3 @@ pub(crate) use self::root::Candidates;
 pub(crate) use self::score::Score;
 pub(crate) use self::skipped::{Doubt, SkippedFile};
 pub(crate) use self::textual::Membership;
-pub(crate) use self::wrappers::Wrappers;

@@ -1,4 +1,4 @@
-//! Texts that are mostly lines of messages, but have other lines too, such as a header.
+//! Texts that are mostly lines of messages, but have odd lines too, such as a header.
 
 use std::cmp::Reverse;
 
@@ -7,7 +7,7 @@ use super::sample::{Head, Soundness};
 use crate::input::dump::{Lines, Notation};
 
 /// The search ends when the odd lines outnumber the messages by more than this, as in most texts.
-const MAX_LEADING_LINES: usize = 20;
+const MAX_EXCESS_ODD_LINES: usize = 20;
 
 /// A text of which most lines are messages in one notation.
 pub struct MessageLines {
@@ -43,7 +43,7 @@ impl MessageLines {
                 first_odd.get_or_insert(index + 1);
                 odd_lines += 1;
                 odd_bytes += line.len();
-                if odd_lines > sound_lines + MAX_LEADING_LINES {
+                if odd_lines > sound_lines + MAX_EXCESS_ODD_LINES {
                     return None;
                 }
             } else {

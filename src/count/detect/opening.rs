@@ -1,13 +1,12 @@
 //! Opening one input: taking off its wrappers, or refusing it as another format.
 
-use super::layers::Search;
+use super::layers::{Search, Wrappers};
 use super::lines;
 use super::odd_lines::MessageLines;
 use super::reading::Reading;
 use super::root::Candidates;
 use super::sample::Head;
 use super::textual::{Membership, Textual};
-use super::wrappers::Wrappers;
 use crate::base::error::Result;
 use crate::input::foreign::Foreign;
 use crate::input::framing::{Framer, LineSource};
@@ -29,7 +28,7 @@ pub(crate) fn open<'a>(
         return Ok((Opened { source, framer: reading.framer, wrappers: Vec::new() }, reading));
     }
     let mut search = Search { asked, candidates, has_whole_input: true, layers: 0 };
-    // JSON and text format lie beneath every other layer, so the search must leave them on.
+    // The search would take any named encoding for a dump. JSON and text are read after it.
     if Syntax::asked_by(asked.encoding).is_some() {
         search.asked.encoding = Encoding::Binary;
     }
@@ -39,8 +38,8 @@ pub(crate) fn open<'a>(
     if let Some(textual) = Textual::find(&mut source, &reading, asked, candidates, membership) {
         return textual.open(source, wrappers);
     }
-    if asked.framing != Framing::None
-        && asked.encoding != Encoding::Binary
+    let is_asked_as_it_is = asked.framing == Framing::None || asked.encoding == Encoding::Binary;
+    if !is_asked_as_it_is
         && !reading.is_saved_profile()
         && let Some(foreign) = reading.foreign_format()
         && !reading.is_credible(candidates)

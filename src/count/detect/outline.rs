@@ -26,11 +26,11 @@ pub struct Occurrences<'a> {
     /// The declared size of them all, with their headers.
     pub bytes: u64,
     pub count: u64,
-    /// Numbers have no payloads here, since no reading looks into one.
+    /// Only length-prefixed fields and groups have their payloads here.
     payloads: Vec<PayloadStart<'a>>,
     inside: OnceCell<Outline<'a>>,
     not_text: OnceCell<u64>,
-    /// The number that are no packed run of varints, of 4 bytes each and of 8.
+    /// How many payloads are no packed run of varints, of 4-byte numbers, and of 8-byte numbers.
     not_packed: OnceCell<[u64; 3]>,
 }
 
@@ -136,11 +136,11 @@ impl<'a> Occurrences<'a> {
     /// The number that are no packed run of elements with this wire type.
     pub fn not_packed(&self, wire_type: u32) -> u64 {
         let [varints, fours, eights] = *self.not_packed.get_or_init(|| {
-            let ends_in_varint = |&(bytes, length): &PayloadStart| {
-                bytes.len() as u64 == length && bytes.last() > Some(&0x7f)
+            let ends_inside_varint = |&(bytes, length): &PayloadStart| {
+                bytes.len() as u64 == length && bytes.last().is_some_and(|&last| last >= 0x80)
             };
             let misfits = |size| self.count_where(|(_, length)| length % size != 0);
-            [self.count_where(ends_in_varint), misfits(4), misfits(8)]
+            [self.count_where(ends_inside_varint), misfits(4), misfits(8)]
         });
         match wire_type {
             wire::FIXED32 => fours,

@@ -18,7 +18,7 @@ pub struct Ranked {
     pub(super) source: TypeSource,
 }
 
-/// Where a type comes from. Of two that fit equally well, the later wins.
+/// Where a type comes from. Of two types that fit equally well, the later variant wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TypeSource {
     BuiltIn,
@@ -66,7 +66,8 @@ pub fn scored(roots: Vec<Root>, sample: &Sample, outline: &Outline) -> Vec<Ranke
     ranked.collect()
 }
 
-/// Puts the best first. Ties keep their order.
+/// Puts the best first. Conclusive evidence counts only if the user has no types. Ties keep their
+/// order.
 pub fn sort(ranked: &mut [Ranked]) {
     let has_own = ranked.iter().any(|one| one.source == TypeSource::Own);
     ranked.sort_by_key(|Ranked { score, source, .. }| {

@@ -47,6 +47,11 @@ impl Reading {
         Sample::new(&self.head, self.framer)
     }
 
+    /// Whether the records are lines of base64 or hex.
+    pub(super) fn is_in_lines(&self) -> bool {
+        self.framer.notation.is_some()
+    }
+
     /// The sample that types are judged by.
     fn type_sample(&self) -> Sample<'_> {
         match &self.abridged {
@@ -55,7 +60,7 @@ impl Reading {
         }
     }
 
-    /// Looks past the large fields of `source`, if the head may leave its type open.
+    /// Sets `abridged`, if large fields in the head hide others that show more of the type.
     pub(super) fn look_further(&mut self, source: &mut Source, candidates: Candidates) {
         let Candidates::Of(schema) = candidates else { return };
         if !abridge::is_useful(&self.head, self.framer) {
@@ -160,18 +165,18 @@ impl Reading {
         if soundness == Soundness::Exact {
             return true;
         }
-        // JSON often parses for a while. Only a message whose first tag is a line break looks like it.
-        if self.framer.notation.is_none() && !head.starts_with(b"\n") && Syntax::of(head).is_some()
-        {
+        // JSON often parses for a while. A real message looks like it only if its first tag is
+        // 0x0a.
+        if !self.is_in_lines() && !head.starts_with(b"\n") && Syntax::of(head).is_some() {
             return false;
         }
         let is_long = !self.head.is_whole;
         // A log whose lines repeat can parse for any length, but hardly to its last byte.
-        if is_long && self.framer.notation.is_none() && text::is_readable(head) {
+        if is_long && !self.is_in_lines() && text::is_readable(head) {
             return follow::follow(source, self.framer).is_sound()
                 || self.resembles_any(candidates);
         }
-        if is_long && soundness == Soundness::Likely || self.resembles_any(candidates) {
+        if (is_long && soundness == Soundness::Likely) || self.resembles_any(candidates) {
             return true;
         }
         let is_one_message = self.framer.framing() == Framing::None;
@@ -180,7 +185,7 @@ impl Reading {
 
     /// The other format that the bytes look like, if any.
     pub fn foreign_format(&self) -> Option<Foreign> {
-        if self.framer.notation.is_some() || self.text_type.is_some() {
+        if self.is_in_lines() || self.text_type.is_some() {
             return None;
         }
         Foreign::resembled_by(&self.head.bytes)
@@ -207,7 +212,8 @@ impl Reading {
     /// Whether the bytes stay protobuf, although they also look like text or another format.
     pub(super) fn is_credible(&self, candidates: Candidates) -> bool {
         let Fit { fields, soundness } = self.fit(candidates);
-        // Short text often parses up to a field that seems to be cut.
+        // Short text often parses up to a field that seems to be cut. So it must fit a type, and
+        // begin with a line break, which is also the tag of field 1.
         let is_short_text = self.head.is_whole && text::is_readable(&self.head.bytes);
         match soundness {
             Soundness::Exact => true,
@@ -227,5 +233,5 @@ fn fields_go_on(source: &mut Source) -> bool {
     let bytes = source.peek(FOLLOWED_BYTES);
     let whole = whole_field_bytes(bytes);
     let is_cut = matches!(wire::field(&bytes[whole..]), Err(wire::Fault::Short));
-    whole == bytes.len() || is_cut && bytes.len() == FOLLOWED_BYTES
+    whole == bytes.len() || (is_cut && bytes.len() == FOLLOWED_BYTES)
 }

@@ -1,4 +1,5 @@
-//! The type of each record of an input whose records name their types.
+//! The type of each record of an input whose records name their types in a header. Records that get
+//! no type go by number, as without a schema.
 //!
 //! The answer for a header depends only on the schema and on the start of the input. So it is the
 //! same whichever thread asks first.
@@ -31,7 +32,7 @@ pub struct RecordTypes {
     forced: Option<Root>,
 }
 
-/// Whether two headers may name versions of one type.
+/// Whether two headers may name versions of one type, as Confluent's do if only their ids differ.
 fn are_alike(one: &TypeHint, other: &TypeHint) -> bool {
     match (one, other) {
         (TypeHint::Indexes { indexes, .. }, TypeHint::Indexes { indexes: others, .. }) => {
@@ -68,6 +69,8 @@ impl RecordTypes {
         let mut types = Self { schema, sampled: Vec::new(), forced: None };
         let mut whole = TypeChoice::of(given);
         for (hint, records) in &headers {
+            // A header is expected to have the given type if it may mean that, or if all headers
+            // are alike. Otherwise it is expected to have the type of earlier ones like it.
             let expected = match given {
                 Some(given) if types.may_mean(hint, given) => Some(given.clone()),
                 Some(given) if are_all_alike => {
@@ -97,7 +100,7 @@ impl RecordTypes {
     }
 
     /// The `expected` type, unless it lacks some fields of the `records` and another type that
-    /// their header may mean has them all. Types in files of their own all have the same indexes.
+    /// their header may mean has them all. The indexes `[0]` mean the first type of any file.
     fn expected_or_better(&self, expected: Root, hint: &TypeHint, records: &Sample) -> Root {
         let outline = Outline::of(records);
         if scored(vec![expected.clone()], records, &outline)[0].score.is_complete {
@@ -130,12 +133,9 @@ impl RecordTypes {
             // A new schema id is a new version, unless it could be the type of another file.
             return Ok(if named.len() > 1 { None } else { root });
         }
-        if let Some(forced) = &self.forced {
+        if let Some(name) = self.forced.as_ref().map(Root::name) {
             return Err(Error::usage(remark![
-                format!(
-                    "the records name different types, and the first are not {}; ",
-                    forced.name()
-                ),
+                format!("the records name different types, and the first are not {name}; "),
                 "leave out ",
                 Setting::RootType,
             ]));

@@ -17,13 +17,14 @@ use crate::schema::{Root, Schema};
 pub enum Candidates<'s> {
     /// There is no schema, and so no type.
     Raw,
+    /// The user has given, or pinned, this type.
     Only(&'s Root),
     /// The user's types, and the built-in roots that may stand beside them.
     Of(&'s Schema),
 }
 
-/// The built-in roots that are candidates beside the user's `own_types`. If there are any of those,
-/// only a root that users extend is.
+/// The built-in roots that are candidates beside the user's `own_types`: all of them if the user
+/// has none, and else only those that users' schemas add to.
 pub fn builtin_roots_beside(
     own_types: &[Root],
 ) -> impl Iterator<Item = &'static KnownRoot> + use<> {
@@ -85,10 +86,10 @@ impl Candidates<'_> {
             Self::Only(root) => return Ok(TypeChoice::of(Some(root))),
             Self::Of(schema) => schema,
         };
-        let first_as_known = first.and_then(known_root);
+        let built_in_first = first.and_then(known_root);
         if sample.type_hints.is_empty() {
             let is_surely_first =
-                first_as_known.is_some_and(|known| evidence(known, sample) == Evidence::Conclusive);
+                built_in_first.is_some_and(|known| evidence(known, sample) == Evidence::Conclusive);
             if !sample.has_content() || is_surely_first {
                 return Ok(TypeChoice::of(first));
             }
@@ -98,11 +99,11 @@ impl Candidates<'_> {
         if by_header.root.is_some() || named_type::names_a_kind(sample) {
             return Ok(by_header);
         }
-        // Lying beside a file of a type counts as strong evidence for that type.
-        let is_users = first_as_known.is_none();
+        // That the run's first file has a type counts as strong evidence for that type.
+        let is_first_own = built_in_first.is_none();
         let score_as_first =
-            first.map(|root| score::score(root, &outline, Evidence::Strong, is_users));
-        if is_users && score_as_first.is_some_and(|score| score.is_complete) {
+            first.map(|root| score::score(root, &outline, Evidence::Strong, is_first_own));
+        if is_first_own && score_as_first.is_some_and(|score| score.is_complete) {
             return Ok(TypeChoice::of(first));
         }
         let mut ranked = self.scored(sample, &outline, false);
@@ -113,10 +114,8 @@ impl Candidates<'_> {
             return Ok(TypeChoice::of(first));
         }
         if !is_member {
-            return Ok(TypeChoice {
-                root: best_fit(ranked, &outline)?,
-                warning: by_header.warning,
-            });
+            let root = best_fit(ranked, &outline)?;
+            return Ok(TypeChoice { root, warning: by_header.warning });
         }
         let choice = best_fit_despite_ties(ranked, &outline);
         Ok(TypeChoice { root: choice.root, warning: choice.warning.or(by_header.warning) })
@@ -128,19 +127,18 @@ impl Candidates<'_> {
     }
 }
 
-/// Whether `root` fits as well as the best of the `ranked` types. If none of those fits, it is judged
-/// by its `lenient_score`.
+/// Whether the type of the run's `first` file fits as well as the best of the `ranked` types. If
+/// none of those fits, it is judged by `score_as_first`, which takes its evidence for granted.
 fn is_as_good_as_any(
-    root: &Root,
-    lenient_score: Score,
+    first: &Root,
+    score_as_first: Score,
     ranked: &[Ranked],
     outline: &Outline,
 ) -> bool {
     let Some(best) = ranked.first().filter(|best| best.score.fits) else {
-        return lenient_score.fits || lenient_score.resembles() && outline.damaged > 0;
+        return score_as_first.fits || (score_as_first.resembles() && outline.damaged > 0);
     };
-    let Some(own) = ranked.iter().find(|one| one.root.name() == root.name()) else { return false };
-    own.score.fits
-        && own.score.distinct >= best.score.distinct
-        && own.score.is_conclusive >= best.score.is_conclusive
+    let Some(own) = ranked.iter().find(|one| one.root.name() == first.name()) else { return false };
+    let is_outweighed = best.score.is_conclusive && !own.score.is_conclusive;
+    own.score.fits && own.score.distinct >= best.score.distinct && !is_outweighed
 }

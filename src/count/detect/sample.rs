@@ -47,7 +47,7 @@ impl Head {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Soundness {
     Broken,
-    /// Most of the bytes lie in one cut field or record, as chance would have it too.
+    /// Most of the bytes lie in one cut field or record, which almost any bytes seem to begin.
     Unproven,
     /// At least half of the bytes are known to parse.
     Likely,
@@ -69,7 +69,7 @@ pub struct Sample<'a> {
     /// The number of records that do not parse.
     pub broken_records: usize,
     pub has_compressed_records: bool,
-    /// What the records say about their types, each with its hash, without direct repeats.
+    /// The types that the records' headers name, each with its hash, and none twice in a row.
     pub type_hints: Vec<(u64, TypeHint)>,
     /// How many more bytes compressed records may be inflated to.
     inflation_left: usize,
@@ -149,7 +149,8 @@ impl<'a> Sample<'a> {
         }
     }
 
-    /// Takes the records in `bytes`. The result is `None` if a prefix is not valid.
+    /// Takes the records in `bytes`, which are a whole input or line if they `are_all`. The result
+    /// is `None` if a prefix is not valid.
     fn read(&mut self, bytes: &'a [u8], are_all: bool, framer: Framer) -> Option<Parsed> {
         let mut end = 0;
         // A message with no length of its own may be cut wherever the input ends.
@@ -157,7 +158,8 @@ impl<'a> Sample<'a> {
         for (at, record) in framer.whole_records(bytes, are_all && !has_no_length) {
             end = at + record.bytes() as usize;
             self.take(framer, &bytes[at..], record);
-            // Most wrong framings end here, after one record.
+            // Reading stops once over half are broken. For most wrong framings, one record does
+            // that.
             if self.broken_records > self.messages.len() / 2 {
                 return Some(Parsed { proven_bytes: at, has_ended: false });
             }
@@ -165,6 +167,7 @@ impl<'a> Sample<'a> {
         if end == bytes.len() {
             return Some(Parsed { proven_bytes: end, has_ended: true });
         }
+        // What is left is one record that is cut, or that has no length.
         match framer.record(&bytes[end..]) {
             Err(PrefixFault::Invalid(_)) => None,
             Err(PrefixFault::Short) => Some(Parsed { proven_bytes: end, has_ended: false }),
@@ -174,8 +177,8 @@ impl<'a> Sample<'a> {
                 let has_ended = has_no_length
                     && (record.body != Body::Message || whole_field_bytes(body) == body.len());
                 // Any bytes begin with a length, so a record that the input itself cuts proves nothing.
-                let counts = !are_all || record.length == TO_THE_END;
-                let proven_bytes = if counts { end + record.prefix + proven } else { end };
+                let is_cut_by_input = are_all && record.length != TO_THE_END;
+                let proven_bytes = if is_cut_by_input { end } else { end + record.prefix + proven };
                 Some(Parsed { proven_bytes, has_ended })
             }
         }
@@ -244,6 +247,7 @@ impl<'a> Sample<'a> {
             self.messages
                 .push(SampledMessage { bytes: message.bytes.into_owned().into(), ..message });
         }
+        // The same share of the line is proven as of what it decodes to.
         outcome.map_or(0, |parsed| parsed.proven_bytes * line.len() / decoded.len().max(1))
     }
 
@@ -286,7 +290,9 @@ impl<'a> Sample<'a> {
             // Without its checksum, only the zeros at the top of a length tell it from other bytes.
             Framing::TfRecord if self.messages.iter().any(is_over_4_gib) => false,
             _ => {
-                self.has_content() || self.soundness == Soundness::Exact && self.messages.len() <= 1
+                let is_lone_message =
+                    self.soundness == Soundness::Exact && self.messages.len() <= 1;
+                self.has_content() || is_lone_message
             }
         }
     }

@@ -18,7 +18,7 @@ const MANY_FIELDS: usize = 6;
 pub struct Score {
     /// The number of the schema's fields that were recognised.
     pub distinct: usize,
-    /// The occurrences whose number the type knows.
+    /// The occurrences whose number the type knows, and the damaged messages.
     pub known: u64,
     /// The wrong wire types, damage other than a cut, strings that are not text and packed runs
     /// that do not end with an element.
@@ -34,9 +34,10 @@ pub struct Score {
 }
 
 impl Score {
-    /// Whether the sample looks like a message of the type, be it a damaged one.
+    /// Whether the sample looks like a message of the type, be it a damaged one. Two fields are
+    /// enough if no more than a third of the occurrences count against it.
     pub fn resembles(&self) -> bool {
-        self.fits || self.distinct >= 2 && self.against * 3 <= self.known
+        self.fits || (self.distinct >= 2 && self.against * 3 <= self.known)
     }
 }
 
@@ -56,12 +57,13 @@ pub fn score(root: &Root, outline: &Outline, evidence: Evidence, is_own: bool) -
     let Scorer { score, unknown_bytes, .. } = Scorer::run(root, outline, None);
     let top_level: u64 = outline.fields.iter().map(|field| field.count).sum();
     let is_conclusive = evidence == Evidence::Conclusive && score.against <= top_level / 2;
-    let has_enough_evidence = unknown_bytes <= outline.bytes() / 2
-        && (evidence >= Evidence::Strong
-            || evidence == Evidence::Weak && score.distinct >= MANY_FIELDS);
+    let knows_half = unknown_bytes <= outline.bytes() / 2;
+    let least_evidence =
+        if score.distinct >= MANY_FIELDS { Evidence::Weak } else { Evidence::Strong };
+    let has_enough_evidence = knows_half && evidence >= least_evidence;
     let is_consistent = score.distinct > 0 && score.against * 100 <= score.known;
     Score {
-        fits: is_conclusive || is_consistent && (is_own || has_enough_evidence),
+        fits: is_conclusive || (is_consistent && (is_own || has_enough_evidence)),
         is_conclusive,
         is_complete: is_consistent && score.against == 0 && unknown_bytes == 0,
         ..score

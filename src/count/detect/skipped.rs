@@ -5,12 +5,12 @@
 use std::io::ErrorKind;
 
 use super::buried::{self, MAX_SEARCHED_BYTES};
+use super::layers::{MAX_LAYERS, Wrappers};
 use super::names::{TELLING_BYTES, TopNames};
 use super::opening::open;
 use super::root::Candidates;
 use super::sample::{Head, Soundness};
 use super::textual::{Membership, is_written_as_json};
-use super::wrappers::{MAX_LAYERS, Wrappers};
 use crate::base::compression::{Codec, Compression};
 use crate::base::path::NOT_PROTOBUF;
 use crate::base::remark::Remark;
@@ -51,6 +51,7 @@ impl SkippedFile<'_> {
         Doubt { closed, warning }
     }
 
+    /// What has kept the file's messages from being read, or `None` if it holds none.
     fn why_closed(&self, source: &mut Source) -> Option<Closed> {
         let Some(start) = self.decompressed(source, TELLING_BYTES) else {
             return Some(Closed::Codec);
@@ -58,8 +59,8 @@ impl SkippedFile<'_> {
         if let Some(closed) = foreign::closed_format(&start.bytes) {
             return Some(closed);
         }
-        let is_stored_plain = start.bytes == source.peek(TELLING_BYTES);
-        if is_stored_plain && foreign::is_named_as_compressed(self.name) {
+        let has_no_magic = start.bytes == source.peek(TELLING_BYTES);
+        if has_no_magic && foreign::is_named_as_compressed(self.name) {
             return Some(Closed::Codec);
         }
         if self.begins_as_dump(&start.bytes) || self.begins_with_known_names(&start.bytes) {
@@ -102,8 +103,9 @@ impl SkippedFile<'_> {
         const MIN_BYTES: usize = 32;
         let is_stray = |byte: &u8| !byte.is_ascii_graphic() && !byte.is_ascii_whitespace();
         let clean = start.split(is_stray).next().unwrap_or_default();
-        let was_decoded_already = clean.len() == start.len() && self.asked == Wrappers::default();
-        if was_decoded_already || clean.len() < MIN_BYTES {
+        // With no stray character and no option, opening the file has tried these very bytes.
+        let was_tried_already = clean.len() == start.len() && self.asked == Wrappers::default();
+        if was_tried_already || clean.len() < MIN_BYTES {
             return false;
         }
         // A listing does not decode if its last line is cut.
@@ -136,7 +138,8 @@ impl SkippedFile<'_> {
         let text = buried::without_noise(&text.bytes);
         let types = self.likely_types();
         for names in buried::names_of_objects(&text) {
-            // Among many types, one will know most names of almost any object.
+            // A pinned type must know most of the names. Any other must know all, since among many
+            // types one will know most names of almost any object.
             let needed = if is_pinned { names.len() / 2 + 1 } else { names.len() };
             let known = |root| names.iter().filter(|name| transcode::knows(root, name)).count();
             if types.iter().any(|root| known(root) >= needed) {

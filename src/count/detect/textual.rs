@@ -1,10 +1,10 @@
 //! Deciding whether an input is JSON or text format, and which types it may have.
 
+use super::layers::Wrappers;
 use super::names::{self, TopNames};
 use super::reading::Reading;
 use super::root::{Candidates, builtin_roots_beside};
 use super::sample::Head;
-use super::wrappers::Wrappers;
 use crate::base::error::Result;
 use crate::base::wire;
 use crate::count::dialect;
@@ -123,7 +123,7 @@ impl Textual {
         candidates: Candidates,
         membership: Membership,
     ) -> Option<Self> {
-        if asked.encoding == Encoding::Binary || reading.framer.notation.is_some() {
+        if asked.encoding == Encoding::Binary || reading.is_in_lines() {
             return None;
         }
         let first_record = first_json_record(source, reading, asked);
