@@ -38,7 +38,7 @@ impl Plan {
             bytes_as: AHashMap::new(),
             around_bytes_as: Vec::new(),
         };
-        // This refuses a depth of 0.
+        // This call only refuses a depth of 0.
         PathOptions::default().cut_to(asked.depth)?;
         if asked.expand {
             plan.add_implicit_splits();
@@ -51,7 +51,8 @@ impl Plan {
         for spec in asked.field_keys() {
             plan.add_request(spec).map_err(|error| error.about(Setting::SplitBy.with(spec)))?;
         }
-        // Only the order of the splits of one type changes paths.
+        // Runs with the same paths must have equal options, so the keys are sorted by the type that
+        // they split. Those of one type keep their order, which is that of their values in a path.
         let mut requests = Vec::from_iter(&plan.requests);
         requests.sort_by_key(|request| {
             request.types.first().map(|&id| &plan.definitions[id].full_name)
@@ -64,7 +65,7 @@ impl Plan {
         Ok(plan)
     }
 
-    /// The types that have a bytes field with a given type, or can hold one that has, in order.
+    /// The types that have a bytes field with a given type, or can hold one that has, sorted by id.
     fn types_around_bytes_as(&self) -> Vec<MessageId> {
         if self.bytes_as.is_empty() {
             return Vec::new();
@@ -93,6 +94,7 @@ impl Plan {
         }
     }
 
+    /// Gives a bytes field the type that `spec` names, as in `Envelope.body=Request`.
     fn add_bytes_as(&mut self, spec: &str) -> Result<()> {
         let malformed = || Error::usage("expected Type.field=Type");
         let (field, inner) = spec.split_once('=').ok_or_else(malformed)?;
@@ -116,9 +118,8 @@ impl Plan {
             }
             Some(earlier) if earlier == inner => {}
             Some(_) => {
-                let message =
-                    remark!["another ", Setting::BytesAs, " gives this field another type"];
-                return Err(Error::usage(message));
+                let clash = remark!["another ", Setting::BytesAs, " gives this field another type"];
+                return Err(Error::usage(clash));
             }
         }
         // The inner type may lead to more types than were found before.

@@ -14,7 +14,7 @@ const MAX_LEVELS: usize = 100;
 /// Wrappers nested deeper than this are taken as data: a gzip file can inflate to itself.
 const MAX_WRAPPERS: usize = 3;
 
-/// The search of one field and of all that lies in it.
+/// Takes the wrappers off the bytes fields that one field is or holds.
 pub struct BytesFieldOpener<'p> {
     plan: &'p Plan,
     /// How many more bytes may be inflated.
@@ -33,7 +33,8 @@ impl<'p> BytesFieldOpener<'p> {
         Self { plan, room: MAX_INFLATED_BYTES, envelopes: Vec::new() }
     }
 
-    /// The field of a `message` that `bytes` are, written again, if anything in it is wrapped.
+    /// `bytes` are one whole field of a `message`. The result is that field without the wrappers in
+    /// it, or `None` if it has none.
     pub fn field(
         &mut self,
         message: MessageId,
@@ -42,14 +43,14 @@ impl<'p> BytesFieldOpener<'p> {
         level: usize,
     ) -> Option<Vec<u8>> {
         let wire::Field { tag, payload, .. } = wire::field(bytes).ok()?;
-        if level >= MAX_LEVELS || tag.wire_type() != LENGTH && !tag.starts_group() {
+        if level >= MAX_LEVELS || (tag.wire_type() != LENGTH && !tag.starts_group()) {
             return None;
         }
-        let (field, declared) = self.plan.field(Some(message), tag)?;
-        let inner = declared.or_else(|| typed_field?.type_of(field.number))?;
-        let is_given_its_type = declared.is_some() && field.message().is_none();
+        let (field, planned_type) = self.plan.field(Some(message), tag)?;
+        let inner = planned_type.or_else(|| typed_field?.type_of(field.number))?;
+        let is_typed_by_user = planned_type.is_some() && field.message().is_none();
         let mut opened = None;
-        if is_given_its_type && !tag.starts_group() {
+        if is_typed_by_user && !tag.starts_group() {
             opened = self.without_wrappers(payload);
         }
         let rewritten = self.message(inner, opened.as_deref().unwrap_or(payload), level + 1);
@@ -66,32 +67,32 @@ impl<'p> BytesFieldOpener<'p> {
         Some(written)
     }
 
-    /// The `payload` of a `message`, written again, if anything in it is wrapped.
+    /// The same for all the fields in the `payload` of a `message`.
     fn message(&mut self, message: MessageId, payload: &[u8], level: usize) -> Option<Vec<u8>> {
         if !self.plan.may_hold_wrapped(Some(message)) {
             return None;
         }
         let typed_field = self.typed_field_in(message, payload);
         let mut written = Vec::new();
-        let mut copied = 0;
+        let mut copied_until = 0;
         let mut at = 0;
         for field in wire::fields(payload) {
-            if let Some(opened) =
-                self.field(message, typed_field, &payload[at..at + field.bytes], level)
-            {
-                written.extend_from_slice(&payload[copied..at]);
+            let bytes = &payload[at..at + field.bytes];
+            if let Some(opened) = self.field(message, typed_field, bytes, level) {
+                written.extend_from_slice(&payload[copied_until..at]);
                 written.extend(opened);
-                copied = at + field.bytes;
+                copied_until = at + field.bytes;
             }
             at += field.bytes;
         }
-        if copied == 0 {
+        if copied_until == 0 {
             return None;
         }
-        written.extend_from_slice(&payload[copied..]);
+        written.extend_from_slice(&payload[copied_until..]);
         Some(written)
     }
 
+    /// The field that holds a message of a named type, if `message` is an `Any` or the like.
     fn typed_field_in(&self, message: MessageId, payload: &[u8]) -> Option<TypedField> {
         let definitions = &self.plan.definitions;
         let split = self.plan.typing_split_of(message)?;

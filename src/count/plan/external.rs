@@ -1,4 +1,5 @@
-//! Finding the references by which a message keeps data in other files.
+//! Finding the references by which a message keeps data in other files. A holder is a type whose
+//! messages may each refer to one range of a file, such as ONNX's `TensorProto`.
 
 use crate::base::wire::{self, LENGTH};
 use crate::count::dialect::{self, DataReference, External};
@@ -7,7 +8,6 @@ use crate::schema::{Definitions, MessageId};
 /// Where a schema's messages can refer to external data.
 #[derive(Debug, Default)]
 pub struct Externals {
-    /// The types whose messages may each refer to one range of a file, and how they do.
     holders: Vec<Holder>,
     /// The holders, and the types that they can lie in.
     around: Vec<MessageId>,
@@ -24,7 +24,7 @@ impl Externals {
         let mut found = Self::default();
         for external in dialect::ALL.iter().flat_map(|dialect| &dialect.external) {
             let Some(holder) = definitions.message_named(external.holder) else { continue };
-            // No built-in schema refers to the holder of another.
+            // Of the built-in types, only those of the holder's own package can lead to it.
             let package = external.holder.split_inclusive('.').next().unwrap_or_default();
             let may_refer = |&id: &MessageId| {
                 !definitions.is_built_in(id) || definitions.name_of(id).starts_with(package)
@@ -78,6 +78,7 @@ impl Externals {
     }
 }
 
+/// What the payload of a `holder` refers to, if its data is external.
 fn reference_in(holder: &[u8], external: &External) -> Option<DataReference> {
     let mut reference = DataReference::default();
     for field in wire::fields(holder).filter(|field| external.fields.contains(&field.tag)) {

@@ -14,8 +14,11 @@ use crate::schema::{self, Definitions, Field, Kind, MessageId, Role, Scalar};
 
 /// The fields that name a message, in order of preference.
 pub const NAMING_FIELDS: [&str; 2] = ["name", "key"];
+/// The number of the value in a map's entry.
+const MAP_VALUE: u32 = 2;
 
-/// The string field among `fields` that is most likely to name their message.
+/// The string field among `fields` that is most likely to name their message: the first of the
+/// [`NAMING_FIELDS`] by number, or else the first of any name.
 pub fn likely_name<'f>(fields: impl Iterator<Item = &'f Arc<Field>>) -> Option<&'f Arc<Field>> {
     let texts = fields.filter(|field| field.kind == Kind::Scalar(Scalar::String));
     texts.min_by_key(|field| (!NAMING_FIELDS.contains(&&*field.name), field.number))
@@ -60,6 +63,8 @@ impl KeyPath {
         Self { hops: Vec::new(), leaf, default: None }
     }
 
+    /// The key that `labels` lead to in a message of the type `from`. A bracket picks an element by
+    /// its key or name, as in `attributes["http.url"]`. A path that ends at a map means its value.
     pub fn resolve(definitions: &Definitions, from: MessageId, labels: &[Label]) -> Result<Self> {
         let mut message = from;
         let mut hops = Vec::<Hop>::new();
@@ -100,7 +105,7 @@ impl KeyPath {
             hops.push(Hop { field, pick: None });
         }
         let ended_at = &definitions[message];
-        match ended_at.field(2).filter(|value| value.message().is_none()) {
+        match ended_at.field(MAP_VALUE).filter(|value| value.message().is_none()) {
             Some(value) if ended_at.role == Role::MapEntry => {
                 Ok(Self { hops, leaf: Leaf::Scalar(value.clone()), default: None })
             }
@@ -143,13 +148,14 @@ impl KeyPath {
         Some(self.hops.iter().map(|hop| hop.field.number).collect())
     }
 
-    /// The numbers of the message fields in which a kind may have a name of its own.
+    /// For a key that is a kind: the numbers of the fields that name their kind within them.
     pub fn naming_fields(&self) -> impl Iterator<Item = u32> {
         let named = if let Leaf::Kind(rule, _) = self.leaf { rule.named_within } else { &[] };
         named.iter().map(|&(number, _)| number)
     }
 
-    /// The raw bytes of the key in `message`. Its last occurrence wins, unless it is repeated.
+    /// The raw bytes of the key in `message`. Its last occurrence wins, unless it is repeated. An
+    /// absent key has its default, if the message that would hold it is there.
     #[inline]
     pub fn find<'a>(
         &'a self,
@@ -162,8 +168,8 @@ impl KeyPath {
             None => self.leaf.find(holder),
         };
         let absent = || self.default.as_deref().or_else(|| zero_of(self.field()?)).map(Cow::from);
-        last(definitions, &self.hops, message, &within)
-            .or_else(|| last(definitions, &self.hops, message, &|_| absent()))
+        last_along(definitions, &self.hops, message, &within)
+            .or_else(|| last_along(definitions, &self.hops, message, &|_| absent()))
     }
 
     /// The text of what [`Self::find`] has found.
@@ -234,9 +240,8 @@ fn kind_of<'a>(
     let mut last_unknown = None;
     for field in wire::fields(message).quickly() {
         let number = field.tag.number();
-        if field.tag.wire_type() != wire::LENGTH && !field.tag.starts_group()
-            || rule.common.contains(&number)
-        {
+        let may_be_message = field.tag.wire_type() == wire::LENGTH || field.tag.starts_group();
+        if !may_be_message || rule.common.contains(&number) {
             continue;
         }
         match known.binary_search_by_key(&number, |known| known.number).map(|index| &known[index]) {
@@ -291,7 +296,7 @@ fn joined<'a>(field: &Field, holder: &'a [u8]) -> Option<Cow<'a, [u8]>> {
     })
 }
 
-/// The field by whose value a bracket picks among messages of this type.
+/// The field by whose value a bracket picks among messages of this type: `key`, or else `name`.
 fn picking_field(definitions: &Definitions, message: MessageId) -> Result<Arc<Field>> {
     let message = &definitions[message];
     let mut fields = NAMING_FIELDS.iter().rev().filter_map(|name| message.field_named(name));
@@ -308,7 +313,7 @@ fn occurrences<'a>(field: &Field, message: &'a [u8]) -> impl Iterator<Item = &'a
 /// Follows `hops` down from `message`, and applies `within` to each message at their end. The last
 /// result wins, as the last occurrence of a field does in protobuf.
 #[inline]
-fn last<'a, T>(
+fn last_along<'a, T>(
     definitions: &Definitions,
     hops: &[Hop],
     message: &'a [u8],
@@ -323,5 +328,5 @@ fn last<'a, T>(
         })
     };
     let picked = occurrences(&hop.field, message).filter(is_picked);
-    picked.filter_map(|inner| last(definitions, deeper, inner, within)).last()
+    picked.filter_map(|inner| last_along(definitions, deeper, inner, within)).last()
 }

@@ -40,14 +40,14 @@ fn integer(text: &str) -> Option<i64> {
 
 fn integer_payload(scalar: Scalar, value: i64) -> Vec<u8> {
     let bits = match scalar {
-        Scalar::Sint32 | Scalar::Sint64 => (value << 1) ^ (value >> 63),
-        _ => value,
+        Scalar::Sint32 | Scalar::Sint64 => wire::zigzag(value),
+        _ => value.cast_unsigned(),
     };
     let mut payload = Vec::new();
     match schema::scalar_wire_type(scalar) {
         wire::FIXED32 => payload.extend((bits as u32).to_le_bytes()),
         wire::FIXED64 => payload.extend(bits.to_le_bytes()),
-        _ => wire::put_varint(bits.cast_unsigned(), &mut payload),
+        _ => wire::put_varint(bits, &mut payload),
     }
     payload
 }

@@ -1,4 +1,7 @@
 //! The options of a walk, resolved against its schema.
+//!
+//! `build` makes the `Plan`, with a `Split` for each type that a key applies to. During the walk,
+//! `Paths` gives each path of a tally its `Rule`, and `key` finds the value to split a message by.
 
 mod build;
 mod bytes_as;
@@ -15,7 +18,6 @@ mod rule;
 mod sought;
 mod split;
 mod type_names;
-mod values;
 mod window;
 
 pub(crate) use self::bytes_as::{BytesFieldOpener, begins_wrapper};

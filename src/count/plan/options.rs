@@ -9,7 +9,8 @@ use crate::base::setting::Setting;
 /// The key that gives each input a row.
 pub const FILE_KEY: &str = "file";
 
-/// The options that decide paths. Their default is what a JSON report means by a key that it lacks.
+/// The fields of `Options` that decide paths. Their default is what a JSON report means by a key
+/// that it lacks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PathOptions {

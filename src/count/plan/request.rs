@@ -7,13 +7,13 @@ use crate::count::dialect::{self, Tracking, Wanted};
 use crate::schema::MessageId;
 
 /// One key that the user splits by.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct RequestedKey {
     /// The key's text, with every name in full.
     pub name: String,
     /// The types that it splits. There are none if it goes by numbers.
     pub types: Vec<MessageId>,
-    /// The type that its text begins with, which may hold the one that it splits.
+    /// The type that its text begins with. For a map field, the type that is split is the entry.
     pub named_type: Option<MessageId>,
     /// The key that is worth trying if this one leaves nearly all unset.
     pub otherwise: Option<String>,
@@ -51,10 +51,11 @@ pub struct Tracked {
     pub wanted: Wanted,
 }
 
-/// A path without a schema that leads to splits. The first in a plan is the root's.
+/// A path that a key of numbers leads through, as `3.2.1` does through the root, `3` and `3.2`. A
+/// plan lists them with the root first.
 #[derive(Debug, Default)]
 pub struct NumberedPath {
-    /// The number of each child, and its index.
+    /// The field number of each child, and the child's index in that list.
     pub children: Vec<(u32, usize)>,
     pub splits: Vec<Split>,
 }
@@ -63,6 +64,7 @@ pub struct NumberedPath {
 pub fn without_regex(spec: &str) -> (&str, Option<&str>) {
     for (at, _) in spec.match_indices('~') {
         let key = &spec[..at];
+        // If the tilde lies in a bracket, the text before it does not parse.
         if !key.contains('[') || path::parse(key.trim_start_matches('.')).is_ok() {
             return (key, Some(&spec[at + 1..]));
         }

@@ -16,20 +16,23 @@ use super::window::{self, Width};
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, Label};
 use crate::base::{pattern, text};
-use crate::count::dialect::{
-    self, Dialect, Interest, KeySpec, NamedKey, Slot, Slots, Tracking, Wanted,
-};
+use crate::count::dialect::{self, Dialect, Interest, KeySpec, Slot, Slots, Tracking, Wanted};
 use crate::schema::{Definitions, Field, Kind, MessageId, Role, Scalar};
 
-/// An index that is out of range on purpose. The values of a split that has it are ids, and stay
-/// without names.
+/// In place of a tracker's index, if the schema lacks all that the tracker scans. The split's ids
+/// then find no names.
 const NO_TRACKER: usize = usize::MAX;
+/// The number of the key in a map's entry.
+const MAP_KEY: u32 = 1;
 
 /// What a split applies to: a type, or a path of numbers where there is no schema.
 enum SplitPlace {
     Type(MessageId),
     Path(Vec<u32>),
 }
+
+/// A key, and the splits that it makes.
+type KeyAndSplits = (RequestedKey, Vec<(SplitPlace, Split)>);
 
 impl Plan {
     /// Adds the splits for one `--by`, whose text is `spec`.
@@ -106,16 +109,13 @@ impl Plan {
     }
 
     /// A key such as `3.1`, for an input without a schema.
-    fn numbered_request(
-        &self,
-        numbers: &[u32],
-    ) -> Result<(RequestedKey, Vec<(SplitPlace, Split)>)> {
+    fn numbered_request(&self, numbers: &[u32]) -> Result<KeyAndSplits> {
         let name = Vec::from_iter(numbers.iter().map(u32::to_string)).join(".");
         let Some((&key, path)) = numbers.split_last().filter(|(_, path)| !path.is_empty()) else {
             return Err(Error::usage("expected a path and then the key's number, as in 3.1"));
         };
         let split = self.new_split(KeyPath::direct(Leaf::Number(key)));
-        let request = RequestedKey { name, types: Vec::new(), named_type: None, otherwise: None };
+        let request = RequestedKey { name, ..RequestedKey::default() };
         Ok((request, vec![(SplitPlace::Path(path.to_vec()), split)]))
     }
 
@@ -132,29 +132,17 @@ impl Plan {
     }
 
     /// A key such as `category`, which a dialect defines.
-    fn named_request(&mut self, word: &str) -> Result<(RequestedKey, Vec<(SplitPlace, Split)>)> {
+    fn named_request(&mut self, word: &str) -> Result<KeyAndSplits> {
         if word == FILE_KEY {
             return Err(Error::usage("this key takes no regular expression"));
         }
         let keys = Vec::from_iter(dialect::named_keys().filter(|(_, key)| key.name == word));
-        let Some(&(_, key)) = keys.first() else {
-            let names = self.words_of_input();
-            let mut nearest = String::new();
-            if names.len() > 1
-                && let Some(name) = text::nearest(word, names.iter().copied(), |name| name)
-            {
-                nearest = format!("the nearest is {name}, and ");
-            }
-            return Err(Error::usage(format!(
-                "expected Type.field or a named key; {nearest}this input has {}",
-                names.join(", ")
-            )));
-        };
-        let NamedKey { name, otherwise, .. } = *key;
+        let Some(&(_, first_key)) = keys.first() else { return Err(self.no_such_word(word)) };
         let mut splits = Vec::new();
         for &(dialect, key) in &keys {
-            splits
-                .extend(key.splits.iter().filter_map(|&spec| self.split_and_track(dialect, spec)));
+            for &spec in key.splits {
+                splits.extend(self.split_and_track(dialect, spec));
+            }
         }
         if splits.is_empty() {
             let formats = Vec::from_iter(keys.iter().map(|(dialect, _)| dialect.noun)).join(" or ");
@@ -164,13 +152,21 @@ impl Plan {
             )));
         }
         let types = splits.iter().map(|&(message, _)| message).collect();
-        let request = RequestedKey {
-            name: name.into(),
-            types,
-            named_type: None,
-            otherwise: otherwise.map(Into::into),
-        };
+        let otherwise = first_key.otherwise.map(Into::into);
+        let request = RequestedKey { name: word.into(), types, named_type: None, otherwise };
         Ok((request, splits.into_iter().map(|(id, split)| (SplitPlace::Type(id), split)).collect()))
+    }
+
+    fn no_such_word(&self, word: &str) -> Error {
+        let words = self.words_of_input();
+        let mut nearest = String::new();
+        if words.len() > 1
+            && let Some(name) = text::nearest(word, words.iter().copied(), |name| name)
+        {
+            nearest = format!("the nearest is {name}, and ");
+        }
+        let words = words.join(", ");
+        Error::usage(format!("expected Type.field or a named key; {nearest}this input has {words}"))
     }
 
     /// The type that a `field` with this full name lies in, and a split of it by that field.
@@ -259,12 +255,10 @@ impl Plan {
     }
 
     /// A key such as `Span.name`.
-    fn field_request(
-        &mut self,
-        labels: &[Label],
-    ) -> Result<(RequestedKey, Vec<(SplitPlace, Split)>)> {
+    fn field_request(&mut self, labels: &[Label]) -> Result<KeyAndSplits> {
         let (named, rest) = self.type_and_fields(labels)?;
         let definitions = self.definitions.clone();
+        // A map field splits its entries by their keys. Any other splits the named type.
         let (message, key, spelled) = match map_key(&definitions, named, rest) {
             Some((entry, key)) => (entry, key, rest.to_vec()),
             None => {
@@ -332,6 +326,6 @@ fn map_key(
     if definitions[entry].role != Role::MapEntry {
         return None;
     }
-    let key = definitions[entry].field(1)?;
+    let key = definitions[entry].field(MAP_KEY)?;
     Some((entry, KeyPath::direct(Leaf::Scalar(key.clone()))))
 }

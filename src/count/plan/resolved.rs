@@ -7,6 +7,7 @@ use ahash::AHashMap;
 use super::external::Externals;
 use super::options::PathOptions;
 use super::request::{NumberedPath, RequestedKey, Tracked};
+use super::rule::Rule;
 use super::split::Split;
 use crate::base::path;
 use crate::base::wire::Tag;
@@ -34,12 +35,13 @@ pub struct Plan {
     pub requests: Vec<RequestedKey>,
     /// The result of [`Self::reachable`]. Finding it links every such type, so it is done on demand.
     pub(super) reachable: OnceLock<Vec<MessageId>>,
+    /// The paths that keys of numbers lead through.
     pub(super) numbered: Vec<NumberedPath>,
     /// The splits of each type, by the index of its id.
     pub(super) splits: Vec<Vec<Split>>,
     /// The type that the user has given a bytes field, by the field's owner and number.
     pub(super) bytes_as: AHashMap<(MessageId, u32), MessageId>,
-    /// The types that have such a field, or can hold one that has, in order.
+    /// The types that have such a field, or can hold one that has, sorted by id.
     pub(super) around_bytes_as: Vec<MessageId>,
 }
 
@@ -56,8 +58,9 @@ impl Plan {
         })
     }
 
-    /// The keys in the order of their brackets, or none if the options have that order. They lack it
-    /// only where a key splits several types, and another key splits one of the later ones.
+    /// The keys in the order in which their values nest in a path, which is the order that they
+    /// were given in. It is empty if `options.by` gives the same paths. That list is sorted by the
+    /// first type that each key splits, so it may swap two keys that share a later type.
     pub fn nesting(&self) -> Vec<String> {
         let place =
             |request: &RequestedKey| self.options.by.iter().position(|key| *key == request.name);
@@ -78,7 +81,7 @@ impl Plan {
         self.tracked.iter().any(|tracked| tracked.wanted.window_nanos > 0)
     }
 
-    /// Whether there is a timeline, and no key splits a message that lies in one of its windows.
+    /// Whether there are keys, and all split only the types that a timeline splits into windows.
     pub fn keys_end_at_windows(&self) -> bool {
         let has_windows =
             |id: &MessageId| self.splits[id.index()].iter().any(|split| split.is_timeline);
@@ -141,9 +144,18 @@ impl Plan {
         self.tracked.iter().position(|tracked| tracked.scopes.contains(&message))
     }
 
-    /// The splits of a type, in the order of their brackets. One that gives a payload its type is first.
+    /// The splits of a type, outermost first. One that gives a payload its type is outermost.
     pub fn splits_of(&self, message: Option<MessageId>) -> &[Split] {
         message.map_or(&[], |id| &self.splits[id.index()])
+    }
+
+    /// The splits at a path that has this rule.
+    #[inline]
+    pub fn splits_at(&self, rule: &Rule) -> &[Split] {
+        match rule.numbered {
+            Some(index) => &self.numbered[usize::from(index)].splits,
+            None => self.splits_of(rule.message),
+        }
     }
 
     /// The field that `tag` is in `message`, and the type of its payload if that is a message.

@@ -7,6 +7,7 @@ use crate::count::dialect::{Dialect, EmbeddedSchema, SelfReport, Unwrapping};
 use crate::count::tally::{Extra, Part, Step};
 use crate::schema::MessageId;
 
+/// An input with more levels or paths than these, guesses aside, is refused.
 pub const MAX_LEVELS: u16 = 4096;
 pub const MAX_PATHS: usize = 1_000_000;
 /// The nodes beneath refuted guesses are no paths, but keep their memory.
@@ -31,7 +32,9 @@ pub enum Action {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Hook {
     None,
+    /// The tracker scans the message for its keys.
     TrackedKeys,
+    /// The message carries descriptors that name the input's own fields.
     Descriptors,
     SelfReport,
 }
@@ -75,19 +78,8 @@ pub struct Rule {
     pub is_window: bool,
     /// Whether the path is a message in which the input may tell of its own recording.
     pub holds_self_reports: bool,
-    /// The index of the path among those that have no schema and lead to a split.
+    /// The index of the path in the plan's `numbered`, if a key of numbers leads through it.
     pub(super) numbered: Option<u16>,
-}
-
-impl Plan {
-    /// The splits at a path that has this rule.
-    #[inline]
-    pub fn splits_at(&self, rule: &Rule) -> &[Split] {
-        match rule.numbered {
-            Some(index) => &self.numbered[usize::from(index)].splits,
-            None => self.splits_of(rule.message),
-        }
-    }
 }
 
 impl Rule {
@@ -136,7 +128,7 @@ impl Rule {
         self.dialect?.self_report.as_ref()
     }
 
-    /// The rule of a child of this path, which is a field with `own_tag`.
+    /// The rule of the child that `step` leads to. `own_tag` is the tag of this path itself.
     pub fn child(&self, plan: &Plan, own_tag: Tag, step: &Step) -> Self {
         let Self { guess_depth, dialect, is_tracked, .. } = *self;
         let leaf =
@@ -144,6 +136,7 @@ impl Rule {
         let mut child = Self { guess_depth, dialect, is_tracked, ..leaf };
         match *step {
             Step::Part(ref part) => return Self::of_part(plan, part),
+            // Its values are the names of the files.
             Step::Extra(Extra::NotProtobuf) if plan.options.is_by_file() => {
                 child.action = Action::Split(0);
                 child.is_known = true;
@@ -152,22 +145,24 @@ impl Rule {
             Step::Value(ref value) => child.become_value(self, value, plan),
             Step::Field(tag) => {
                 child.become_field(self, tag, plan);
-                let report = self.self_report();
-                child.holds_self_reports =
-                    self.depth == 0 && report.is_some_and(|report| report.holder == tag);
-                let is_carrier =
-                    self.embedded_schema().is_some_and(|schema| schema.carrier == [own_tag, tag]);
-                let is_report = report.is_some_and(|report| report.fields.contains(&tag));
-                if self.depth == 1 && is_carrier {
+                if let Some(report) = self.self_report() {
+                    child.holds_self_reports = self.depth == 0 && report.holder == tag;
+                    if self.holds_self_reports && report.fields.contains(&tag) {
+                        child.hook = Hook::SelfReport;
+                    }
+                }
+                if let Some(schema) = self.embedded_schema()
+                    && self.depth == 1
+                    && schema.carrier == [own_tag, tag]
+                {
                     child.hook = Hook::Descriptors;
-                } else if self.holds_self_reports && is_report {
-                    child.hook = Hook::SelfReport;
                 }
             }
         }
         child
     }
 
+    /// Fills in the rule of a leaf as that of the field of `parent` with this `tag`.
     fn become_field(&mut self, parent: &Self, tag: Tag, plan: &Plan) {
         let can_be_message = matches!(tag.wire_type(), wire::LENGTH | wire::START_GROUP);
         if let Some((field, message)) = plan.field(parent.message, tag) {
@@ -200,7 +195,7 @@ impl Rule {
         }
     }
 
-    /// How this message's field with `tag`, which holds an `inner` one, bears on external data.
+    /// How this message's field with `tag`, whose type is `inner`, bears on external data.
     fn reference(&self, inner: Option<MessageId>, tag: Tag, plan: &Plan) -> Option<Refers> {
         if !self.is_searched {
             None
@@ -226,6 +221,7 @@ impl Rule {
         }
     }
 
+    /// Fills in the rule of a leaf as that of one `value` of the split at `parent`.
     fn become_value(&mut self, parent: &Self, value: &str, plan: &Plan) {
         self.depth = parent.depth;
         self.is_known = true;
@@ -238,7 +234,7 @@ impl Rule {
             && let Some(split) = plan.splits_at(self).get(usize::from(index))
         {
             // A value in round brackets says why a message has no window.
-            self.is_window = parent.is_window || split.is_timeline && !value.starts_with('(');
+            self.is_window = parent.is_window || (split.is_timeline && !value.starts_with('('));
             if !split.is_requested() {
                 self.typed_field = split.typed_field(&plan.definitions, value);
             }
@@ -270,8 +266,7 @@ impl Rule {
     pub fn looks_ahead(&self) -> bool {
         // A large message that is entered gets its external data from its fields.
         let is_left_to_fields = self.refers == Some(Refers::Within) && self.action == Action::Enter;
-        self.hook != Hook::None
-            || self.refers.is_some() && !is_left_to_fields
-            || matches!(self.action, Action::Split(_))
+        let has_references = self.refers.is_some() && !is_left_to_fields;
+        self.hook != Hook::None || has_references || matches!(self.action, Action::Split(_))
     }
 }

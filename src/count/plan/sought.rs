@@ -9,9 +9,9 @@ use std::sync::{Arc, Mutex};
 
 use ahash::AHashMap;
 
-use super::OTHER;
+use super::{Leaf, OTHER, Plan, Split};
 use crate::base::locking::lock;
-use crate::base::path::Label;
+use crate::base::path::{self, Label};
 use crate::base::pattern::{Pattern, Token};
 
 /// The brackets of some patterns. All passes over an input share one, so that they have the same paths.
@@ -42,15 +42,53 @@ impl SoughtValues {
     }
 
     /// The first value that the same brackets match as `text`.
-    pub(super) fn first_like(&self, text: &str) -> Arc<str> {
+    fn first_like(&self, text: &str) -> Arc<str> {
         let answers = self.brackets.iter().map(|bracket| bracket.matches_value(text)).collect();
         lock(&self.first_by_answers).entry(answers).or_insert_with(|| text.into()).clone()
     }
 
     /// Whether a bracket spells `value` out.
-    pub(super) fn names(&self, value: &str) -> bool {
+    fn spells_out(&self, value: &str) -> bool {
         let mut brackets = self.brackets.iter();
         brackets
             .any(|bracket| matches!(bracket, Token::Exactly(Label::Value(own)) if **own == *value))
+    }
+}
+
+impl Plan {
+    /// The brackets to try on the values of `split`. There are none for a split that was not asked
+    /// for, or whose values get their names only after the walk.
+    fn sought_in(&self, split: &Split) -> Option<&SoughtValues> {
+        let sought = self.sought_values.as_deref()?;
+        let is_named_later =
+            split.holds_ids() || split.is_timeline || matches!(split.key.leaf, Leaf::Kind(..));
+        if is_named_later || !split.is_requested() {
+            return None;
+        }
+        Some(sought)
+    }
+
+    /// The value that a message counts under. That is [`Split::value`], unless a trim must judge a
+    /// text that is too long to keep.
+    pub fn value(&self, split: &Split, raw: Option<&[u8]>, input: usize) -> Arc<str> {
+        let value = split.value(&self.definitions, raw, input);
+        // A long value that a bracket spells out keeps its row, since both are cut alike.
+        if let Some(sought) = self.sought_in(split)
+            && path::is_cut(&value)
+            && !sought.spells_out(&value)
+            && let Some(text) = raw.and_then(|raw| split.key.show(&self.definitions, raw))
+            && path::is_cut_to(&text, &value)
+        {
+            return sought.first_like(&text);
+        }
+        value
+    }
+
+    /// What `value` counts as if it comes after its `split` is full.
+    pub fn value_when_full(&self, split: &Split, value: &str) -> Arc<str> {
+        match self.sought_in(split) {
+            Some(sought) if !path::is_cut(value) => sought.first_like(value),
+            _ => OTHER.into(),
+        }
     }
 }

@@ -25,7 +25,7 @@ const ANY_VALUE: u32 = 2;
 pub struct Split {
     pub key: KeyPath,
     pub kind: SplitKind,
-    /// The tracker's key, which wins over what the message holds.
+    /// The slot in which a tracker gives the value. Its answer wins over what the message holds.
     pub slot: Option<Slot>,
     /// If the values are ids: the index of the tracker that names them once their input has ended.
     pub ids_of: Option<usize>,
@@ -79,26 +79,21 @@ impl Split {
         }
     }
 
-    /// The name of a `value` that is an id.
+    /// The name of a `value` that is an id, which [`Self::value`] has written as `input:id`.
     pub fn name_of_id(&self, value: &str, trackers: &[Box<dyn Tracker>]) -> Option<Arc<str>> {
         let tracker = trackers.get(self.ids_of?);
         let (_, id) = value.split_once(':')?;
         match tracker.and_then(|tracker| tracker.name_of_id(id)) {
-            Some(name) => Some(path::value(self.refined(&name))),
+            Some(name) => Some(path::value(self.picked_by_regex(&name))),
             None => Some(UNSET.into()),
         }
     }
 
     /// What the regular expression, if there is one, picks from `text`.
-    fn refined<'t>(&self, text: &'t str) -> &'t str {
+    fn picked_by_regex<'t>(&self, text: &'t str) -> &'t str {
         let Some(regex) = &self.regex else { return text };
         let Some(groups) = regex.captures(text) else { return NO_MATCH };
         groups.get(1).or(groups.get(0)).map_or(NO_MATCH, |found| found.as_str())
-    }
-
-    /// Whether the tracker's `answer` only says why a message has no value, as `(no state)` does.
-    fn is_remark(&self, answer: &str) -> bool {
-        self.slot.is_some() && REMARKS.contains(&answer)
     }
 
     /// The bytes field that holds a message of the type that the key names.
@@ -117,14 +112,16 @@ impl Split {
     }
 
     pub fn is_requested(&self) -> bool {
-        self.payload_field().is_none()
+        matches!(self.kind, SplitKind::Requested(_))
     }
 
-    /// The value of a message in the input of this index, whose key has these `raw` bytes or is absent.
+    /// The value of a message whose key has these `raw` bytes, or is absent. `input` is the index
+    /// of its input.
     pub fn value(&self, definitions: &Definitions, raw: Option<&[u8]>, input: usize) -> Arc<str> {
         let Some(raw) = raw else { return UNSET.into() };
         let Some(text) = self.key.show(definitions, raw) else { return UNSET.into() };
-        if self.is_remark(&text) {
+        // A tracker's remark, such as `(no state)`, says why there is no value, and stays as it is.
+        if self.slot.is_some() && REMARKS.contains(&&*text) {
             return path::value(&text);
         }
         // An id means something else in each input, so the input's index is a part of it.
@@ -135,7 +132,7 @@ impl Split {
             return format!("{input}:{}", path::value(&text)).into();
         }
         path::value(match self.kind {
-            SplitKind::Requested(_) => self.refined(&text),
+            SplitKind::Requested(_) => self.picked_by_regex(&text),
             SplitKind::Any => text.rsplit('/').next().unwrap_or_default(),
             SplitKind::MessageSetItem(set) => {
                 let extension = text.parse().ok().and_then(|number| definitions[set].field(number));
