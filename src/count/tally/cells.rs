@@ -22,7 +22,8 @@ pub struct SizeCount {
 
 /// The cells in which one histogram counts the sizes below `length`.
 ///
-/// A run that is replaced by a longer one keeps counting, so a copy of it is never out of date.
+/// When a longer run replaces one, the old cells still count, so the fast path may go on using
+/// them.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct CellRun {
     pub first: u32,

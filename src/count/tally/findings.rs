@@ -90,7 +90,7 @@ pub struct DamagedPlace {
 }
 
 /// The messages that were open when an input ended. They are counted only once guesses are
-/// resolved, because a cut guess that does not stand is damage.
+/// resolved, because a cut guess that turns out to be no message is damage.
 #[derive(Debug, Clone)]
 pub struct Cut {
     pub input: usize,
@@ -98,6 +98,7 @@ pub struct Cut {
     pub part: NodeId,
     /// The open messages, from the root inwards.
     pub messages: Vec<OpenMessage>,
+    /// The cut field at the very end, which may have no bytes.
     pub tail: Unreadable,
     /// Why the input's decoder stopped, if it did.
     pub decoding_fault: Option<String>,
@@ -113,6 +114,7 @@ pub struct OpenMessage {
     pub header: u64,
     /// The part of the header that is a length prefix.
     pub prefix: u64,
+    /// The length of the payload that the header gives.
     pub declared: u64,
     /// The bytes of its fields, after inflating.
     pub payload: u64,
@@ -167,8 +169,8 @@ impl std::ops::AddAssign for ExternalData {
 pub struct Findings {
     pub inputs: Vec<FileFacts>,
     pub archives: Vec<ArchiveFacts>,
-    /// By the path of each data file that is left out, the ranges that models refer to: each end by
-    /// its start.
+    /// For the path of each data file that is not counted, the ranges that models refer to, as a
+    /// map from start to end. With these, a range that two models share is reported once.
     pub left_out_ranges: BTreeMap<String, BTreeMap<u64, u64>>,
     /// Where the inputs say that their data files are. A saved profile does not keep this.
     pub data_paths: BTreeSet<PathBuf>,
@@ -197,7 +199,8 @@ pub struct Findings {
     pub notes: BTreeSet<String>,
     /// Each warning, with how often it applied.
     pub warnings: BTreeMap<Remark, u64>,
-    /// How inputs are wrapped, each with the first input that is so and how many are.
+    /// For each description of wrappers: the index of the first input that has them, and how many
+    /// do.
     pub wrappers: BTreeMap<String, (usize, u64)>,
     /// The codecs that whole inputs are stored in.
     pub codecs: Vec<Compression>,

@@ -6,7 +6,7 @@ use crate::base::wire;
 /// How often each size occurs.
 ///
 /// It is held as varints: for each size in rising order, its count and its distance from the size
-/// before. A count of 0 ends those. The five [`Figures`] follow it if they are all that is known.
+/// before. If only its five [`Figures`] are known, it is a count of 0 and then those.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Histogram(Varints);
 

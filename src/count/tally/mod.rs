@@ -213,12 +213,8 @@ impl Tally {
     /// Counts `times` occurrences of a message whose fields have `bytes` of headers.
     #[inline]
     pub fn count_child_headers(&mut self, id: NodeId, bytes: u64, times: u64) {
-        self.cells.add(
-            child_headers_key(id),
-            &mut self.node_cells[id.index()].child_headers,
-            bytes,
-            times,
-        );
+        let run = &mut self.node_cells[id.index()].child_headers;
+        self.cells.add(child_headers_key(id), run, bytes, times);
     }
 
     /// Adds to what the node's own bytes cost after compression. `PARTS_PER_BYTE` of `cost` are one

@@ -7,32 +7,28 @@ use super::node::NodeId;
 pub struct Placement(Vec<NodePlace>);
 
 #[derive(Debug, Clone, Copy)]
-enum NodePlace {
-    At(NodeId),
-    /// The node counts nowhere. This is the place of the nearest node above it that does.
-    DroppedBeneath(NodeId),
+struct NodePlace {
+    /// Where the node counts, or else where the nearest node above it does.
+    holder: NodeId,
+    counts: bool,
 }
 
 impl Default for Placement {
     fn default() -> Self {
-        Self(vec![NodePlace::At(NodeId::ROOT)])
+        Self(vec![NodePlace { holder: NodeId::ROOT, counts: true }])
     }
 }
 
 impl Placement {
     /// The node that `node` counts at, if it counts.
     pub fn of(&self, node: NodeId) -> Option<NodeId> {
-        match self.0[node.index()] {
-            NodePlace::At(place) => Some(place),
-            NodePlace::DroppedBeneath(_) => None,
-        }
+        let NodePlace { holder, counts } = self.0[node.index()];
+        if counts { Some(holder) } else { None }
     }
 
     /// The node that holds the bytes of `node`, whether or not it counts.
     pub fn holder_of(&self, node: NodeId) -> NodeId {
-        match self.0[node.index()] {
-            NodePlace::At(holder) | NodePlace::DroppedBeneath(holder) => holder,
-        }
+        self.0[node.index()].holder
     }
 
     /// How many nodes have been placed.
@@ -42,9 +38,7 @@ impl Placement {
 
     /// Places the next node, which is a child of `parent`.
     pub fn push(&mut self, parent: NodeId, place: Option<NodeId>) {
-        self.0.push(match place {
-            Some(place) => NodePlace::At(place),
-            None => NodePlace::DroppedBeneath(self.holder_of(parent)),
-        });
+        let holder = place.unwrap_or_else(|| self.holder_of(parent));
+        self.0.push(NodePlace { holder, counts: place.is_some() });
     }
 }

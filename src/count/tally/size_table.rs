@@ -37,8 +37,8 @@ impl NodeSizes {
     }
 }
 
-/// The sizes of every node, as varints. A timeline has up to
-/// a million nodes, and the sizes of most take under 20 bytes here.
+/// The sizes of every node, as varints. A timeline has up to a million nodes, and the sizes of most
+/// take under 20 bytes here.
 #[derive(Debug, Clone, Default)]
 pub struct SizeTable {
     packed: Vec<u8>,

@@ -40,10 +40,10 @@ pub struct Choice {
 }
 
 impl Choice {
-    /// `names` are those at the top level of the text. Unless `root` knows one of them, every message
-    /// is read as a `root`, so that a wrong type is refused.
+    /// `names` are those at the top level of the text. Messages may name other types only if `root`
+    /// knows one of the names. Otherwise all are read as a `root`, so that a wrong type is refused.
     fn new(mut root: Root, names: &BTreeSet<String>) -> Self {
-        // The schema of a dialect's last type has all the others too.
+        // A built-in root moves to the schema of its dialect's last JSON type, which has them all.
         let widest = Dialect::of_root(root.name()).and_then(|dialect| dialect.json_types.last());
         let may_be_mixed = widest.is_some() && names.iter().any(|name| knows(&root, name));
         if root.definitions.is_built_in(root.message)
@@ -56,7 +56,8 @@ impl Choice {
     }
 }
 
-/// The one candidate if it `is_given`, and else the one that has to skip the least.
+/// The one candidate if it `is_given`. Otherwise those that know the most top-level names each read
+/// the first messages, and the one that has to skip the least wins.
 pub fn choose(texts: &mut Texts, mut candidates: Vec<Root>, is_given: bool) -> Result<Choice> {
     let syntax = texts.syntax;
     let head = texts.source.peek(TELLING_BYTES).to_vec();
@@ -103,13 +104,13 @@ fn stated_type(head: &[u8], syntax: Syntax) -> Option<String> {
     if first_key != TYPE_KEY {
         return type_named_by(first_key.as_bytes()).map(Into::into);
     }
-    // The URL is the second string in quotes, and ends in the name.
+    // The text begins as `{"@type": "host/name"`, so the URL follows the third quote.
     let head = text::decode(head);
     Some(head.split('"').nth(3)?.rsplit('/').next()?.into())
 }
 
-/// How much of the first messages a type cannot take. It is `None` if the type does not fit.
-/// A type that the text `is_stated` to have may skip more.
+/// How much of the first messages a type cannot take, or `None` if the type does not fit. It may
+/// skip half if the text shows evidence of it, or `is_stated` to have it.
 fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<Option<u64>> {
     let root = &choice.root;
     let vocabulary = Vocabulary::new(root.definitions.clone(), texts.syntax);
@@ -117,7 +118,7 @@ fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<
     let built_in = dialect::roots().find(|known| known.name == &**root.name());
     let mut has_evidence = is_stated;
     let mut has_nested_message = false;
-    while texts.progress.held_bytes < TELLING_BYTES && texts.has_next() {
+    while texts.progress.held_bytes < TELLING_BYTES && texts.move_to_next() {
         let id = texts.read(choice.text_type, &mut encoder)?;
         if let Some(known) = built_in
             && id == root.message
@@ -131,8 +132,8 @@ fn skipped_bytes(texts: &mut Texts, choice: &Choice, is_stated: bool) -> Result<
     }
     let Progress { omissions, content_bytes, cut_bytes, .. } = &texts.progress;
     let skipped = omissions.unknown_names.bytes() + omissions.damaged_bytes - cut_bytes;
-    // Built-in types know many names by chance, such as `name` and `version`. So without
-    // evidence, one must nest and skip nothing. A type of the user's may skip a third of the text.
+    // Built-in types know many names by chance, such as `name` and `version`. So without evidence,
+    // one must find a nested message and skip nothing. A type of the user's may skip a third.
     let fits = if has_evidence {
         2 * skipped <= *content_bytes
     } else if built_in.is_some() {

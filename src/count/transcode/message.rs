@@ -11,6 +11,9 @@ use crate::schema::{Scalar, short_name};
 
 /// The limit on brackets is not enough: one level of a `Struct` is three messages, and a wrapper has none.
 const MAX_OPEN_MESSAGES: usize = 400;
+// The fields of an `Any`.
+const ANY_URL: u32 = 1;
+const ANY_VALUE: u32 = 2;
 const SECOND_VALUE: Stop = Stop::Misfit("is a second one, where only one can stand");
 const SECOND_MESSAGE: Stop =
     Stop::Misfit("is a second one; if another message begins there, put the byte 0x1e before it");
@@ -44,19 +47,18 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         outcome
     }
 
-    /// Reads a value as the fields of the open message.
+    /// Reads a value as the fields of the open message. In JSON, a well-known type has a form of its
+    /// own, and most of those stand for the type's field 1.
     fn content(&mut self, of_type: &'v NamedType) -> Parsed<()> {
-        if of_type.form == Form::Plain || !self.tokens.is_json() {
-            return self.plain_content(of_type);
-        }
-        let first = self.tokens.peek();
-        match of_type.form {
+        let form = if self.tokens.is_json() { of_type.form } else { Form::Plain };
+        match form {
+            Form::Plain => self.plain_content(of_type),
             Form::Any => self.any_of_json(of_type),
             Form::Struct => self.map(field_of(of_type, 1)?),
             Form::ListValue => self.list(field_of(of_type, 1)?),
-            // A `Value` has a field for each of null, a number, a string, a bool, an object and a list.
+            // Fields 1 to 6 of a `Value` are null, number, string, bool, object and list.
             Form::Value => {
-                let number = match first {
+                let number = match self.tokens.peek() {
                     Some(b'n') => 1,
                     Some(b'"') => 3,
                     Some(b't' | b'f') => 4,
@@ -66,9 +68,8 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
                 };
                 self.value(field_of(of_type, number)?)
             }
-            Form::Plain => self.plain_content(of_type),
             // A writer that knows nothing of protobuf gives the others as their fields.
-            _ if first == Some(b'{') => self.plain_content(of_type),
+            _ if self.tokens.peek() == Some(b'{') => self.plain_content(of_type),
             Form::Wrapper => self.value(field_of(of_type, 1)?),
             Form::FieldMask => {
                 let paths = field_of(of_type, 1)?;
@@ -150,6 +151,8 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         }
     }
 
+    /// Passes over a value that `field` cannot hold, as damage. A name that an enum lacks counts as
+    /// an unknown name instead.
     #[cold]
     fn skip_misfit(&mut self, field: &NamedField, start: u64, stop: Stop) -> Parsed<()> {
         let Stop::Misfit(cause) = stop else {
@@ -268,13 +271,13 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
         }
         self.tokens = start;
         let Some(url) = url else { return self.plain_content(any) };
-        self.encoder.bytes(field_of(any, 1)?, url.as_bytes());
+        self.encoder.bytes(field_of(any, ANY_URL)?, url.as_bytes());
         let Some(inner) = self.encoder.vocabulary.of_url(url.as_bytes()) else {
             // The URL has been written, so its text is not lost.
             let kept_bytes = (TYPE_KEY.len() + url.len()) as u64;
             return self.skip_unknown(url.as_bytes(), start.content_bytes() + kept_bytes);
         };
-        self.open(field_of(any, 2)?, inner)?;
+        self.open(field_of(any, ANY_VALUE)?, inner)?;
         let is_empty =
             self.encoder.vocabulary.definitions.name_of(inner.id) == "google.protobuf.Empty";
         if inner.form == Form::Plain && !is_empty {
@@ -304,7 +307,8 @@ impl<'r, 't, 'v> MessageReader<'r, 't, 'v> {
 
     /// Reads the message after `[url]`, which began after `start` bytes of content.
     fn any_of_text(&mut self, any: &'v NamedType, url: &[u8], start: u64) -> Parsed<()> {
-        let (Some(url_field), Some(value_field)) = (any.numbered(1), any.numbered(2)) else {
+        let (Some(url_field), Some(value_field)) = (any.numbered(ANY_URL), any.numbered(ANY_VALUE))
+        else {
             return self.skip_unknown(url, start);
         };
         self.or_skip(value_field, start, |this| {

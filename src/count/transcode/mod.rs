@@ -47,7 +47,7 @@ pub fn open<'a>(
     let mut texts = Texts { source, syntax, progress: Progress::default() };
     let opened = choice::choose(&mut texts, candidates, is_given).and_then(|choice| {
         let vocabulary = Vocabulary::new(choice.root.definitions.clone(), syntax);
-        let transcoder = Transcoder { texts, vocabulary, own: choice.text_type };
+        let transcoder = Transcoder { texts, vocabulary, text_type: choice.text_type };
         Ok((transcoder.open()?, choice.root))
     });
     // A failure to read looks like a text that is cut, so it is the error to give.
@@ -58,7 +58,7 @@ pub fn open<'a>(
 struct Transcoder<'a> {
     texts: Texts<'a>,
     vocabulary: Vocabulary,
-    own: TextType,
+    text_type: TextType,
 }
 
 impl<'a> Transcoder<'a> {
@@ -72,21 +72,21 @@ impl<'a> Transcoder<'a> {
             wrappers: vec![Wrapper::Text(syntax)],
         };
         let mut encoder = Encoder::new(&self.vocabulary);
-        let mut id = self.own.message;
-        let has_first = self.texts.has_next();
+        let mut id = self.text_type.message;
+        let has_first = self.texts.move_to_next();
         let place = self.texts.place();
         if has_first {
-            let outcome = self.texts.read(self.own, &mut encoder);
+            let outcome = self.texts.read(self.text_type, &mut encoder);
             id = outcome.map_err(|error| with_other_format(error, self.texts.source.at_hand()))?;
         }
-        if !self.texts.has_next() && id == self.own.message {
+        if !self.texts.move_to_next() && id == self.text_type.message {
             let only_message = Cursor::new(encoder.out);
             self.end()?;
             return Ok(opened(Box::new(only_message), Framer::new(Framing::None, &[])));
         }
         let mut first_line = Vec::new();
         place.write(&mut first_line);
-        add_line(&encoder, id, self.own, &mut first_line);
+        add_line(&encoder, id, self.text_type, &mut first_line);
         // A mistake in the text ends the bytes here, and then the run.
         let later_lines = read_pieces(move |lines| {
             self.make_lines(lines).or_else(|error| {
@@ -102,12 +102,12 @@ impl<'a> Transcoder<'a> {
     /// Adds the next messages to `lines`, and says whether there may be more.
     fn make_lines(&mut self, lines: &mut Vec<u8>) -> Result<bool> {
         let mut encoder = Encoder::new(&self.vocabulary);
-        while self.texts.has_next() {
+        while self.texts.move_to_next() {
             self.texts.release();
             let place = self.texts.place();
-            let id = self.texts.read(self.own, &mut encoder)?;
+            let id = self.texts.read(self.text_type, &mut encoder)?;
             place.write(lines);
-            add_line(&encoder, id, self.own, lines);
+            add_line(&encoder, id, self.text_type, lines);
             if lines.len() >= BATCH_BYTES {
                 return Ok(true);
             }
@@ -121,7 +121,7 @@ impl<'a> Transcoder<'a> {
         let Progress { omissions, content_bytes, .. } = std::mem::take(&mut self.texts.progress);
         let unknown = &omissions.unknown_names;
         if 2 * unknown.bytes() > content_bytes {
-            let type_name = self.vocabulary.definitions.name_of(self.own.message);
+            let type_name = self.vocabulary.definitions.name_of(self.text_type.message);
             let message = remark![
                 format!("as {type_name}, over half of it has names that the schema lacks: "),
                 unknown.list(),
@@ -137,8 +137,8 @@ impl<'a> Transcoder<'a> {
 }
 
 /// Appends the message that `encoder` holds, whose type is `id`.
-fn add_line(encoder: &Encoder, id: MessageId, own: TextType, lines: &mut Vec<u8>) {
-    if id != own.message {
+fn add_line(encoder: &Encoder, id: MessageId, text_type: TextType, lines: &mut Vec<u8>) {
+    if id != text_type.message {
         lines.extend_from_slice(encoder.vocabulary.definitions.name_of(id).as_bytes());
         lines.push(b' ');
     }

@@ -19,7 +19,7 @@ pub fn begins_json_records(source: &mut Source) -> Option<Vec<u8>> {
     let (&length, body) = source.peek(LENGTH_BYTES + MAGIC_BYTES).split_first_chunk()?;
     let length = u32::from_be_bytes(length) as usize;
     let codec = Codec::by_magic(body);
-    if length > MAX_INFLATED_BYTES || codec.is_none() && !body.starts_with(b"{") {
+    if length > MAX_INFLATED_BYTES || (codec.is_none() && !body.starts_with(b"{")) {
         return None;
     }
     let body = &source.peek(LENGTH_BYTES + length.min(BLOCK_BYTES))[LENGTH_BYTES..];

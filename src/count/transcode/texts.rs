@@ -40,7 +40,7 @@ pub struct Progress {
     pub omissions: Omissions,
 }
 
-/// The messages of a text. To read the same ones again, reset `progress` before calling [`Texts::release`].
+/// The messages of a text. Resetting `progress` goes back to those that are not yet released.
 pub struct Texts<'a> {
     pub source: Source<'a>,
     pub syntax: Syntax,
@@ -72,7 +72,7 @@ impl Texts<'_> {
     }
 
     /// Moves to the next message, and says whether there is one.
-    pub fn has_next(&mut self) -> bool {
+    pub fn move_to_next(&mut self) -> bool {
         loop {
             let held = self.progress.held_bytes;
             let next = self.source.peek(held + 1).get(held).copied();
@@ -100,28 +100,29 @@ impl Texts<'_> {
         }
     }
 
-    /// Where the message that [`Self::has_next`] has found begins.
+    /// Where the message that [`Self::move_to_next`] has found begins.
     pub fn place(&self) -> LinePlace {
         let offset = self.source.position() + self.progress.held_bytes as u64;
         LinePlace { number: self.progress.line_breaks + 1, offset }
     }
 
-    /// Reads the message that [`Self::has_next`] has found into `encoder`, and gives its type.
-    pub fn read(&mut self, own: TextType, encoder: &mut Encoder) -> Result<MessageId> {
+    /// Reads the message that [`Self::move_to_next`] has found into `encoder`, and gives its type.
+    pub fn read(&mut self, text_type: TextType, encoder: &mut Encoder) -> Result<MessageId> {
         loop {
             let held = self.progress.held_bytes;
             let window = self.source.at_hand_from(held as u64);
             let tokens = Tokens::new(&window, self.syntax);
-            let named = if own.may_be_mixed { named_type(tokens, encoder) } else { None };
-            let id = named.unwrap_or(own.message);
+            let named = if text_type.may_be_mixed { named_type(tokens, encoder) } else { None };
+            let id = named.unwrap_or(text_type.message);
             let of_type = encoder.vocabulary.of(id);
             let mut reader = MessageReader::new(tokens, encoder);
             let outcome = reader.root(of_type);
             let MessageReader { mut tokens, mut omissions, read_until, .. } = reader;
             let stop = tokens.offset;
             let is_at_end = tokens.peek().is_none();
+            // Only a JSON message that has closed before the window's end is surely whole.
             let may_go_on = outcome.is_err() || self.syntax == Syntax::Text || stop == window.len();
-            if is_at_end && may_go_on && self.has_grown(window.len())? {
+            if is_at_end && may_go_on && self.grow_window(window.len())? {
                 continue;
             }
             let mut length = stop;
@@ -129,6 +130,7 @@ impl Texts<'_> {
                 // A separator follows the message.
                 Ok(()) if self.syntax == Syntax::Text && !is_at_end => length += 1,
                 Ok(()) => {}
+                // The text is cut, so what follows its last whole value is damage.
                 Err(Stop::Mistake(_)) if is_at_end => {
                     length = window.len();
                     self.progress.cut_bytes = window[read_until..].trim_ascii().len() as u64;
@@ -148,7 +150,7 @@ impl Texts<'_> {
     }
 
     /// Asks for more than the `seen` bytes of a message, and says whether there are more.
-    fn has_grown(&mut self, seen: usize) -> Result<bool> {
+    fn grow_window(&mut self, seen: usize) -> Result<bool> {
         if seen > MAX_MESSAGE_BYTES {
             let message = format!(
                 "the message at line {} is over {} MiB of {}; write it as several, or as binary",
@@ -163,7 +165,8 @@ impl Texts<'_> {
         Ok(self.source.peek(held + wanted).len() > held + seen)
     }
 
-    /// Moves past a message of this `length`, which has these `omissions`.
+    /// Moves past a message of this `length`, and keeps its `omissions`. Their offsets count from
+    /// the start of the message, and get their place and line in the whole text here.
     fn pass(&mut self, length: usize, mut omissions: Omissions) {
         let progress = &mut self.progress;
         let text = &self.source.at_hand()[progress.held_bytes..][..length];

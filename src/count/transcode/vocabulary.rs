@@ -21,6 +21,7 @@ pub struct NamedType {
     pub is_map_entry: bool,
     /// A field whose type is undefined is not among these.
     pub fields: Vec<NamedField>,
+    /// The index in `fields` for each name that a field may have in the text.
     indexes: AHashMap<Box<[u8]>, usize>,
 }
 
@@ -54,7 +55,7 @@ impl Vocabulary {
     }
 
     pub fn of(&self, id: MessageId) -> &NamedType {
-        self.types[id.index()].get_or_init(|| self.list(id).into())
+        self.types[id.index()].get_or_init(|| self.named_type(id).into())
     }
 
     /// The type that the `url` of an `Any` ends in.
@@ -63,10 +64,11 @@ impl Vocabulary {
         Some(self.of(self.definitions.message_named(name)?))
     }
 
-    fn list(&self, id: MessageId) -> NamedType {
+    fn named_type(&self, id: MessageId) -> NamedType {
         let message = &self.definitions[id];
         let mut fields =
             Vec::from_iter(message.fields.iter().filter_map(|field| self.named_field(field)));
+        // A text has a MessageSet's extensions as its fields, without the group around each.
         let is_item = |field: &NamedField| {
             let inner = field.declared.message();
             inner.is_some_and(|inner| self.definitions.role_of(inner) == Role::ItemOf(id))
