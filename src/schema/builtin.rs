@@ -50,8 +50,9 @@ static CORE_ML: Builtin = builtin!("core_ml", ["CoreML.Specification."], []);
 static GTFS_REALTIME: Builtin = builtin!("gtfs_realtime", ["transit_realtime."], []);
 static SENTENCEPIECE: Builtin = builtin!("sentencepiece", ["sentencepiece."], []);
 
-/// A short name means a type of one rank only if it means none of the ranks before. New schemas get
-/// a rank after the others, since scripts rely on `TensorProto` being ONNX's.
+/// All the built-in schemas, in groups that are called ranks. If a short name fits types of several
+/// ranks, it means the one in the earliest. So `TensorProto` is ONNX's and not TensorFlow's. A new
+/// schema goes in a new last rank, so that the short names in users' scripts keep their meaning.
 pub(super) static RANKS: [&[&Builtin]; 3] = [
     &[&PERFETTO, &PPROF, &OTLP, &ONNX, &WELL_KNOWN],
     &[&OTLP_PROFILES, &PROMETHEUS, &TENSORFLOW],
@@ -76,7 +77,8 @@ impl Builtin {
         self.prefixes.iter().any(|prefix| full_name.starts_with(prefix))
     }
 
-    /// The only built-in schema that can define `full_name`.
+    /// The only built-in schema that can define `full_name`. Later ranks are tried first, since the
+    /// prefixes of `OTLP_PROFILES` begin with that of `OTLP`.
     pub fn home_of(full_name: &str) -> Option<&'static Self> {
         RANKS.into_iter().rev().flatten().copied().find(|builtin| builtin.may_define(full_name))
     }

@@ -21,7 +21,8 @@ pub(super) enum TypeId {
 /// The types of a schema. `definitions[id]` gives a message type.
 #[derive(Debug, Clone, Default)]
 pub struct Definitions {
-    /// Where each rank of messages ends. Of two that have a short name, the earlier rank gets it.
+    /// For each of `builtin::RANKS`, the index in `messages` at which its types end. Only
+    /// `Schema::everything` sets it. While it is empty, all types are of one rank.
     pub(super) rank_ends: Vec<usize>,
     pub(super) messages: Vec<MessageSlot>,
     pub(super) enums: Vec<Enumeration>,
@@ -32,12 +33,10 @@ pub struct Definitions {
 
 #[derive(Debug, Clone)]
 pub(super) enum MessageSlot {
+    /// The message is the user's, or a built-in one that has been added to.
     Own(Box<Message>),
     /// The message is just as a built-in schema has it. It is linked when it is first used.
-    BuiltIn {
-        listed: &'static BuiltInType,
-        linked: OnceLock<Box<Message>>,
-    },
+    BuiltIn { listed: &'static BuiltInType, linked: OnceLock<Box<Message>> },
 }
 
 #[derive(Debug, Clone, Default)]
@@ -189,9 +188,10 @@ impl Definitions {
         among: impl Iterator<Item = MessageId> + Clone,
     ) -> Vec<MessageId> {
         let mut found = BTreeSet::from_iter(inner);
-        let mut known = 0;
-        while known < found.len() {
-            known = found.len();
+        let mut count_before = 0;
+        // Each round adds the holders of what has been found, until one adds nothing.
+        while count_before < found.len() {
+            count_before = found.len();
             for id in among.clone() {
                 let mut children = self[id].fields.iter().filter_map(|field| field.message());
                 if children.any(|child| found.contains(&child)) {

@@ -91,7 +91,8 @@ pub mod source_info {
     pub const SPAN: u32 = 2;
 }
 
-/// protoc nests messages 32 deep at most.
+/// A bound on how deep definitions nest. It is generous, since protoc nests messages 32 deep at
+/// most.
 pub const MAX_NESTING: usize = 100;
 
 /// The scopes in which a name in `scope` is sought: `a.b.c`, then `a.b`, then `a`.
@@ -124,7 +125,8 @@ impl<'a> Descriptor<'a> {
     }
 }
 
-/// The descriptor of a file or a message, read once to see which lists it has. Most have only one.
+/// The descriptor of a file or a message, read once to see which of its repeated fields occur. Most
+/// have only one of them, so the searches for the others are saved.
 pub struct DescriptorParts<'a> {
     pub whole: Descriptor<'a>,
     pub name: &'a [u8],

@@ -8,11 +8,12 @@ use crate::base::error::{Error, Result};
 use crate::base::text;
 
 /// How many names an error lists.
-const LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 
 impl Definitions {
-    /// The type among `ids` whose full name is `name`, or else ends in it. A leading dot asks
-    /// for the full name alone. Several such types are an error.
+    /// The type among `ids` whose full name is `name`, or else ends in it. A leading dot asks for
+    /// the full name alone. If several end in it, the one of the earliest rank wins (see
+    /// `builtin::RANKS`), and a tie is an error.
     pub fn find(
         &self,
         name: &str,
@@ -70,7 +71,7 @@ fn hint_at(nearest: Option<&str>) -> String {
 
 /// `a, b, c`, cut short if there are many.
 pub fn list<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
-    let more = names.len().saturating_sub(LISTED);
-    let listed = names.take(LISTED).collect::<Vec<_>>().join(", ");
+    let more = names.len().saturating_sub(MAX_LISTED);
+    let listed = names.take(MAX_LISTED).collect::<Vec<_>>().join(", ");
     if more == 0 { listed } else { format!("{listed} and {more} more") }
 }

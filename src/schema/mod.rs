@@ -1,4 +1,8 @@
 //! Loading and merging schemas, and the tables that the walk reads.
+//!
+//! A `Schema` keeps the user's files as encoded descriptor sets. It links them on first use, in two
+//! ways: by themselves (`own`), and together with all the built-in schemas (`everything`).
+//! Throughout this folder, "own" means the user's, as opposed to built in.
 
 pub(crate) mod builtin;
 mod definitions;
@@ -161,8 +165,9 @@ impl Schema {
         &self.files_read
     }
 
-    /// The types at a path of `indexes` among the messages of a file, as a Confluent header gives
-    /// it. Files that others import are not meant.
+    /// The user's types that the `indexes` of a Confluent header may mean. `[1, 0]` is the first
+    /// message nested in the second message of a file. The header does not say which file, so each
+    /// one is tried that no other imports.
     pub(crate) fn own_types_at(&self, indexes: &[u64]) -> Vec<Root> {
         let files = || self.own_sets().flat_map(|encoded| Descriptor(encoded).all(set::FILE));
         let imported: AHashSet<_> =
@@ -199,15 +204,17 @@ impl Schema {
             let mut definitions = Definitions::default();
             let counts = definitions.link(self.own_and_well_known());
             let definitions = Arc::new(definitions);
-            let is_written = |&id: &MessageId| !matches!(definitions.role_of(id), Role::ItemOf(_));
             // Ids follow the order of definition, so the user's types are the first.
             let count = counts[..self.sets.len()].last().copied().unwrap_or(0);
-            let messages = definitions.message_ids().take(count).filter(is_written).collect();
+            let mut messages = Vec::from_iter(definitions.message_ids().take(count));
+            // The linker adds the item of a MessageSet, which no file defines.
+            messages.retain(|&id| !matches!(definitions.role_of(id), Role::ItemOf(_)));
             OwnTypes { definitions, messages }
         })
     }
 
-    /// Every built-in schema, extended by the user's files. Those are of the first rank.
+    /// Every built-in schema, extended by the user's files. The user's types join the first of the
+    /// [`builtin::RANKS`], so a short name means them before it means a type of a later rank.
     fn everything(&self) -> &Arc<Definitions> {
         self.everything.get_or_init(|| {
             let mut sets = Vec::new();
@@ -226,7 +233,8 @@ impl Schema {
         })
     }
 
-    /// The built-in type that a user with files of their own calls `name`, if those lack it.
+    /// The built-in type called `name`, but only if the user has given files and those have no type
+    /// of that name.
     pub(crate) fn builtin_beside_own(&self, name: &str) -> Option<Root> {
         if !self.has_own_files() {
             return None;
@@ -255,7 +263,8 @@ impl Schema {
         roots(self.everything(), self.everything().message_ids())
     }
 
-    /// The type that a user calls `name`.
+    /// The type that a user calls `name`, in full or by its ending. The user's files are searched
+    /// before the built-in schemas.
     pub(crate) fn root(&self, name: &str) -> Result<Root> {
         let root = |definitions: &Arc<Definitions>, message| {
             Ok(Root { definitions: definitions.clone(), message })
@@ -280,8 +289,11 @@ impl Schema {
         }
     }
 
-    /// Definitions that hold all the `named` roots. `extended` is given if further roots may yet be
-    /// detected, and lists the built-in ones that may then stand beside the user's own.
+    /// One set of definitions that holds all the `named` roots, so that one plan can serve them.
+    ///
+    /// `extended` is `None` if the run has no other roots. It is given if more may yet be detected,
+    /// and has the full names of the built-in roots that are detected even when the user has given
+    /// files, as Perfetto's `Trace` is.
     pub(crate) fn for_several(
         &self,
         named: &[Root],
@@ -311,8 +323,9 @@ impl Schema {
         Arc::new(definitions)
     }
 
-    /// `root` among all the types that may be named beside it. A built-in root is otherwise
-    /// linked with its own format alone, which is quicker.
+    /// The same type, in definitions that have all the built-in types, for when a field such as an
+    /// `Any` may hold any of them. A built-in root is otherwise linked with its own format alone,
+    /// which is quicker. If the user has given files, `root` stays as it is.
     pub(crate) fn widened(&self, root: Root) -> Root {
         if self.has_own_files() {
             return root;
@@ -325,6 +338,7 @@ impl Schema {
     }
 }
 
+/// The types among `ids` that can be a root, which map entries and MessageSet items cannot.
 fn roots(definitions: &Arc<Definitions>, ids: impl Iterator<Item = MessageId>) -> Vec<Root> {
     ids.filter(|&id| definitions.role_of(id) == Role::Plain)
         .map(|message| Root { definitions: definitions.clone(), message })

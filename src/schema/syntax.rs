@@ -4,6 +4,7 @@ use super::descriptor::{Descriptor, features, field, file};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Syntax {
+    /// Whether an absent field differs from one that has its zero value.
     pub has_presence: bool,
     pub has_edition: bool,
     /// Whether repeated numbers are packed.

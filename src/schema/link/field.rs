@@ -39,7 +39,7 @@ struct FieldDescriptor<'a> {
     label: i32,
     scalar: Option<Scalar>,
     oneof_index: Option<usize>,
-    is_optional: Option<bool>,
+    proto3_optional: Option<bool>,
     json_name: Option<&'a [u8]>,
     default: Option<&'a [u8]>,
     options: Option<Descriptor<'a>>,
@@ -56,7 +56,9 @@ impl<'a> FieldDescriptor<'a> {
                 (field::TYPE_NAME, None) => stated.type_name = found.payload,
                 (field::NUMBER, Some(value)) => stated.number = value,
                 (field::ONEOF_INDEX, Some(value)) => stated.oneof_index = value.try_into().ok(),
-                (field::IS_PROTO3_OPTIONAL, Some(value)) => stated.is_optional = Some(value != 0),
+                (field::IS_PROTO3_OPTIONAL, Some(value)) => {
+                    stated.proto3_optional = Some(value != 0)
+                }
                 (field::OPTIONS, None) => stated.options = Some(Descriptor(found.payload)),
                 (field::JSON_NAME, None) => stated.json_name = Some(found.payload),
                 (field::DEFAULT, None) => stated.default = Some(found.payload),
@@ -88,6 +90,37 @@ impl<'a> FieldDescriptor<'a> {
             }
         }
     }
+
+    /// The syntax of the field, in a file that has this `syntax`.
+    fn syntax(&self, mut syntax: Syntax) -> Syntax {
+        // The `.proto` parser also uses this flag for an edition's `field_presence`, since
+        // prost-types has no features.
+        match self.proto3_optional {
+            Some(true) => syntax.has_presence = true,
+            Some(false) if syntax.has_edition => syntax.has_presence = false,
+            _ => {}
+        }
+        self.options.map_or(syntax, |options| syntax.of_field(options))
+    }
+
+    fn wire_form(
+        &self,
+        definitions: &Definitions,
+        owner: MessageId,
+        kind: &Kind,
+        syntax: Syntax,
+    ) -> WireForm {
+        let is_map_entry = |id: MessageId| definitions.role_of(id) == Role::MapEntry;
+        let is_delimited = syntax.is_delimited || self.scalar == Some(Scalar::Group);
+        let is_packed = syntax.is_packed && self.label == field::REPEATED;
+        match *kind {
+            Kind::Message(id) if is_map_entry(id) || is_map_entry(owner) => WireForm::Plain,
+            Kind::Message(_) if is_delimited => WireForm::Delimited,
+            Kind::Scalar(scalar) if scalar_wire_type(scalar) == wire::LENGTH => WireForm::Plain,
+            Kind::Scalar(_) | Kind::Enum(_) if is_packed => WireForm::Packed,
+            _ => WireForm::Plain,
+        }
+    }
 }
 
 /// The field and the message that it belongs to. There is none if its owner, its type or its number
@@ -96,7 +129,7 @@ pub fn define_field(
     definitions: &Definitions,
     declared: DeclaredField,
 ) -> Option<(MessageId, Field)> {
-    let DeclaredField { descriptor, scope, file, line, oneofs, mut syntax, .. } = declared;
+    let DeclaredField { descriptor, scope, file, line, oneofs, .. } = declared;
     let stated = FieldDescriptor::of(descriptor);
     let FieldDescriptor { name, number, label, .. } = stated;
     if number <= 0 {
@@ -112,34 +145,13 @@ pub fn define_field(
     };
     let kind = stated.kind(definitions, &scope)?;
 
+    let syntax = stated.syntax(declared.syntax);
+
     // proto3 gives each optional field a oneof of its own, which nobody has written.
-    let is_proto3_optional = stated.is_optional == Some(true) && !syntax.has_edition;
+    let is_proto3_optional = stated.proto3_optional == Some(true) && !syntax.has_edition;
     let oneof = match stated.oneof_index {
         Some(index) if !is_proto3_optional => oneofs.get(index).cloned(),
         _ => None,
-    };
-    // The `.proto` parser also uses this flag for an edition's `field_presence`, since prost-types
-    // has no features.
-    match stated.is_optional {
-        Some(true) => syntax.has_presence = true,
-        Some(false) if syntax.has_edition => syntax.has_presence = false,
-        _ => {}
-    }
-    if let Some(options) = stated.options {
-        syntax = syntax.of_field(options);
-    }
-
-    let is_in_map = |id: MessageId| definitions.role_of(id) == Role::MapEntry;
-    let wire_form = match kind {
-        Kind::Message(id) if is_in_map(id) || is_in_map(owner) => WireForm::Plain,
-        Kind::Message(_) if syntax.is_delimited || stated.scalar == Some(Scalar::Group) => {
-            WireForm::Delimited
-        }
-        Kind::Scalar(scalar) if scalar_wire_type(scalar) == wire::LENGTH => WireForm::Plain,
-        Kind::Scalar(_) | Kind::Enum(_) if label == field::REPEATED && syntax.is_packed => {
-            WireForm::Packed
-        }
-        _ => WireForm::Plain,
     };
     let json_name = if is_extension {
         Some(format!("[{}]", qualified(&scope, name)).into())
@@ -151,7 +163,7 @@ pub fn define_field(
     let field = Field {
         oneof,
         has_presence: stated.oneof_index.is_some() || is_extension || syntax.has_presence,
-        wire_form,
+        wire_form: stated.wire_form(definitions, owner, &kind, syntax),
         json_name,
         default: stated.default.map(|text| String::from_utf8_lossy(text).into()),
         has_edition: syntax.has_edition,
@@ -176,6 +188,7 @@ fn resolve(definitions: &Definitions, scope: &str, name: &[u8]) -> Option<TypeId
             .or_else(|| lookup(&dotted_identifier(full_name)));
     }
     let name = dotted_identifier(name);
+    // A real scope has at most `MAX_NESTING` parts of a package, and as many messages.
     for scope in scopes_outwards(scope).take(2 * descriptor::MAX_NESTING) {
         if let Some(found) = lookup(&format!("{scope}.{name}")) {
             return Some(found);

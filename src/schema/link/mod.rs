@@ -215,6 +215,7 @@ impl<'d, 'a> Linker<'d, 'a> {
         if parts.has_option(message_options::IS_MAP_ENTRY) {
             message.role = Role::MapEntry;
         } else if parts.has_option(message_options::IS_MESSAGE_SET) {
+            // This is for four definitions: the item's type and three fields.
             self.take_room(4 * name.len())?;
             self.define_message_set_item(id, &source.name);
         }
@@ -257,19 +258,14 @@ impl<'d, 'a> Linker<'d, 'a> {
             // The scope's length is charged too, for the time that it takes to seek the field's
             // type from that scope outwards.
             self.take_room(descriptor.0.len() + scope.len())?;
-            let file = source.name.clone();
-            let line = source.lines.get(&source.location[..]).copied();
-            let scope = scope.clone();
-            let oneofs = oneofs.clone();
-            let syntax = source.syntax;
             self.declared.push(DeclaredField {
                 descriptor,
                 owner,
-                scope,
-                file,
-                line,
-                oneofs,
-                syntax,
+                scope: scope.clone(),
+                file: source.name.clone(),
+                line: source.lines.get(&source.location[..]).copied(),
+                oneofs: oneofs.clone(),
+                syntax: source.syntax,
             });
             Some(())
         })

@@ -15,10 +15,12 @@ use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::base::text;
 
+/// The `.proto` files that have been parsed, with all that they import.
 #[derive(Default)]
 pub struct Sources {
     /// Each is named by its path, and so is each import that was found.
     pub files: Vec<FileDescriptorProto>,
+    /// The files on disk, in the order of `files`. It is empty for files that are in memory.
     pub paths: Vec<PathBuf>,
     pub missing_imports: Vec<String>,
     /// The index of each file in `paths`, by its canonical path.
@@ -38,10 +40,71 @@ impl Sources {
         index
     }
 
+    /// The well-known types are built in, so their files are never missed.
     fn note_missing(&mut self, import: &String) {
         if !import.starts_with("google/protobuf/") && !self.missing_imports.contains(import) {
             self.missing_imports.push(import.clone());
         }
+    }
+
+    /// Lists the files that `roots` stand for. Returns the folders in which to seek imports:
+    /// `includes`, then the roots that are folders, and then the folders of the other roots.
+    fn add_roots(&mut self, roots: &[PathBuf], includes: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let mut folders = includes.to_vec();
+        let mut parents = Vec::new();
+        for root in roots {
+            // As with protoc, a file may be named relative to an include folder.
+            let mut root = root.clone();
+            if !root.exists()
+                && let Some(folder) = includes.iter().find(|folder| folder.join(&root).is_file())
+            {
+                root = folder.join(&root);
+            }
+            if root.is_dir() {
+                for file in files_beneath(&root)? {
+                    self.index_of(file);
+                }
+                folders.push(root);
+            } else {
+                parents.extend(root.parent().map(Path::to_owned));
+                self.index_of(root);
+            }
+        }
+        parents.dedup();
+        folders.extend(parents);
+        Ok(folders)
+    }
+
+    /// Lists the `imports` of the file at `path`, and rewrites each as the path at which it lies.
+    /// Returns the index of each, or `None` for one that is not found.
+    fn add_imports(
+        &mut self,
+        path: &Path,
+        imports: &mut [String],
+        folders: &[PathBuf],
+    ) -> Vec<Option<usize>> {
+        let absolute = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        // After the given folders, an import is sought in the file's own folder, in those above it,
+        // and last in the working folder.
+        let mut places = Vec::from_iter(folders.iter().map(PathBuf::as_path));
+        places.extend(path.parent());
+        places.extend(absolute.ancestors().skip(1));
+        places.push(Path::new(""));
+        // A file cannot import itself, so a file of its name in another folder is meant.
+        let is_other_file = |place: &PathBuf| {
+            place.is_file() && place.canonicalize().is_ok_and(|real| real != absolute)
+        };
+        let mut indexes = Vec::new();
+        for import in imports {
+            let found = places.iter().map(|folder| folder.join(&import)).find(is_other_file);
+            let index = found.map(|path| self.index_of(path));
+            match index {
+                Some(index) => *import = self.paths[index].to_string_lossy().into(),
+                None => self.note_missing(import),
+            }
+            indexes.push(index);
+        }
+        indexes
     }
 }
 
@@ -93,66 +156,18 @@ fn files_called(import: &Path, own: usize, names: &[&Path]) -> Vec<usize> {
 /// Reads `roots`, which are files or folders, and all that they import.
 pub fn read(roots: &[PathBuf], includes: &[PathBuf]) -> Result<Sources> {
     if let Some(folder) = includes.iter().find(|folder| !folder.is_dir()) {
-        return Err(Error::unreadable(
-            folder.display(),
-            std::io::Error::other("it is not a folder"),
-        )
-        .about(Setting::ImportFolder));
+        let cause = std::io::Error::other("it is not a folder");
+        return Err(Error::unreadable(folder.display(), cause).about(Setting::ImportFolder));
     }
     let mut sources = Sources::default();
-    let mut folders = includes.to_vec();
-    let mut root_folders = Vec::new();
-    for root in roots {
-        // As with protoc, a file may be named relative to an include folder.
-        let mut root = root.clone();
-        if !root.exists()
-            && let Some(folder) = includes.iter().find(|folder| folder.join(&root).is_file())
-        {
-            root = folder.join(&root);
-        }
-        if root.is_dir() {
-            for file in files_beneath(&root)? {
-                sources.index_of(file);
-            }
-            folders.push(root);
-        } else {
-            root_folders.extend(root.parent().map(Path::to_owned));
-            sources.index_of(root);
-        }
-    }
-    root_folders.dedup();
-    folders.extend(root_folders);
-
+    let folders = sources.add_roots(roots, includes)?;
     let mut imports = Vec::new();
     // `paths` grows as imports are found. The next to read is the first that has no file yet.
     while let Some(path) = sources.paths.get(sources.files.len()).cloned() {
         let bytes =
             std::fs::read(&path).map_err(|cause| Error::unreadable(path.display(), cause))?;
         let mut file = parse(&path.to_string_lossy(), &bytes)?;
-        let absolute = path.canonicalize().unwrap_or_else(|_| path.clone());
-        // After the given folders, an import is sought in the file's own folder, in those above it,
-        // and last in the working folder.
-        let nearby =
-            path.parent().into_iter().chain(absolute.ancestors().skip(1)).chain([Path::new("")]);
-        let places: Vec<_> = folders.iter().map(PathBuf::as_path).chain(nearby).collect();
-        let mut found = Vec::new();
-        for import in &mut file.dependency {
-            // A file cannot import itself, so `common.proto` in another folder is meant.
-            let is_import = |place: &PathBuf| {
-                place.is_file() && place.canonicalize().is_ok_and(|real| real != absolute)
-            };
-            let index = places
-                .iter()
-                .map(|folder| folder.join(&import))
-                .find(is_import)
-                .map(|path| sources.index_of(path));
-            match index {
-                Some(index) => *import = sources.paths[index].to_string_lossy().into(),
-                None => sources.note_missing(import),
-            }
-            found.push(index);
-        }
-        imports.push(found);
+        imports.push(sources.add_imports(&path, &mut file.dependency, &folders));
         sources.files.push(file);
     }
     names::resolve(&mut sources.files, &imports);
@@ -192,6 +207,7 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<FileDescriptorProto> {
     // A lone CR would not end a comment, and the rest of the file would be lost in it.
     let source = text::decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
     let file = parser::parse(&source).map_err(|tokens::Mistake { line, cause }| {
+        // A descriptor set begins with the byte of a line feed, which is the tag of its first file.
         let is_binary =
             source.contains('\0') || bytes.starts_with(b"\n") && !text::is_readable(bytes);
         let cause = if is_binary {

@@ -84,11 +84,7 @@ fn complete<'f>(
     }
     for message in messages {
         let scope = format!("{scope}.{}", message.name());
-        complete(
-            &scope,
-            &mut message.nested_type,
-            message.field.iter_mut().chain(&mut message.extension),
-            is_visible,
-        );
+        let fields = message.field.iter_mut().chain(&mut message.extension);
+        complete(&scope, &mut message.nested_type, fields, is_visible);
     }
 }

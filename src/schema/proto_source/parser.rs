@@ -19,11 +19,13 @@ const MAX_FIELD_NUMBER: i32 = (1 << 29) - 1;
 
 struct Parser<'s> {
     tokens: Tokens<'s>,
-    /// The path, in the descriptor, of the message that is being read.
+    /// The path, in the descriptor, of the message that is being read: a field number and an index
+    /// for each level. It is empty at the top level of the file.
     path: Vec<i32>,
+    /// The line of each field so far.
     locations: Vec<Location>,
     /// What a file with an edition says about all its fields.
-    stated: EncodingOptions,
+    file_options: EncodingOptions,
 }
 
 /// The options that bear on the encoding of a field.
@@ -66,12 +68,31 @@ impl EncodingOptions {
             _ => {}
         }
     }
+
+    /// Writes these options into the descriptor of a `field`. prost-types has no features, so those
+    /// of an edition are put as older syntaxes put them.
+    fn apply_to(&self, field: &mut FieldDescriptorProto) {
+        field.proto3_optional = self.has_presence;
+        if self.is_packed.is_some() {
+            field.options = Some(FieldOptions { packed: self.is_packed, ..Default::default() });
+        }
+        field.json_name.clone_from(&self.json_name);
+        field.default_value.clone_from(&self.default);
+        // A descriptor keeps the escapes in a default of bytes, but not in that of a string.
+        if field.r#type == Some(Type::String.into())
+            && let Some(written) = &self.default
+        {
+            let plain = unescape(written.as_bytes(), Syntax::Text);
+            field.default_value = plain.map(|plain| String::from_utf8_lossy(&plain).into());
+        }
+    }
 }
 
 /// A message that is being read, or the top level of the file.
 #[derive(Default)]
 struct Scope {
     message: DescriptorProto,
+    /// The names of its fields, messages and enums so far.
     names: AHashSet<String>,
     /// The line of each of the message's fields.
     lines: Vec<usize>,
@@ -113,7 +134,7 @@ pub fn parse(source: &str) -> Parsed<FileDescriptorProto> {
         tokens: Tokens::new(source)?,
         path: Vec::new(),
         locations: Vec::new(),
-        stated: EncodingOptions::default(),
+        file_options: EncodingOptions::default(),
     };
     let mut file = FileDescriptorProto::default();
     let mut scope = Scope::default();
@@ -141,7 +162,7 @@ impl Parser<'_> {
             tokens.expect("=")?;
             tokens.string()?;
             file.syntax = Some("editions".into());
-            self.stated.has_presence = Some(true);
+            self.file_options.has_presence = Some(true);
         } else if tokens.accept("package") {
             let line = tokens.line();
             let package = tokens.dotted_name()?;
@@ -167,9 +188,12 @@ impl Parser<'_> {
         tokens.expect(";")
     }
 
-    /// Reads a statement that may stand in a file and in a message alike, if one comes next.
+    /// Reads a statement that may stand in a file and in a message alike. Returns whether one came
+    /// next.
     fn definition(&mut self, scope: &mut Scope) -> Parsed<bool> {
         let tokens = &mut self.tokens;
+        // Since edition 2024, a type may say whether other files can import it. With `=` after
+        // them, these words are the type and the name of a field.
         if matches!((tokens.peek(0), tokens.peek(1)), ("export" | "local", "message" | "enum"))
             && tokens.peek(2) != "="
         {
@@ -212,7 +236,7 @@ impl Parser<'_> {
             scope.message.options.get_or_insert_default().message_set_wire_format = Some(true);
         }
         if self.path.is_empty() {
-            self.stated.note(&self.tokens);
+            self.file_options.note(&self.tokens);
         }
         self.tokens.skip_past("=")?;
         self.tokens.skip_past(";")
@@ -220,7 +244,7 @@ impl Parser<'_> {
 
     /// Reads any options in brackets, and returns them on top of those of the file.
     fn listed_options(&mut self) -> Parsed<EncodingOptions> {
-        let mut stated = self.stated.clone();
+        let mut stated = self.file_options.clone();
         if !self.tokens.accept("[") {
             return Ok(stated);
         }
@@ -234,12 +258,10 @@ impl Parser<'_> {
     }
 
     fn message(&mut self, name: &str, outer: &mut Scope) -> Parsed<()> {
-        outer.add_name(name, self.tokens.line())?;
+        let line = self.tokens.line();
+        outer.add_name(name, line)?;
         if self.path.len() > MAX_NESTING {
-            return Err(Mistake {
-                line: self.tokens.line(),
-                cause: "messages are nested too deeply".into(),
-            });
+            return Err(Mistake { line, cause: "messages are nested too deeply".into() });
         }
         let list = if self.path.is_empty() { file::MESSAGE } else { message::NESTED };
         self.path.extend([list as i32, outer.message.nested_type.len() as i32]);
@@ -247,13 +269,12 @@ impl Parser<'_> {
         self.block(|parser| parser.member(&mut scope))?;
         scope.check_numbers()?;
         self.path.truncate(self.path.len() - 2);
-        outer
-            .message
-            .nested_type
-            .push(DescriptorProto { name: Some(name.into()), ..scope.message });
+        scope.message.name = Some(name.into());
+        outer.message.nested_type.push(scope.message);
         Ok(())
     }
 
+    /// Reads one statement in the body of a message.
     fn member(&mut self, scope: &mut Scope) -> Parsed<()> {
         if self.tokens.accept("oneof") {
             let name = Some(self.tokens.name()?.into());
@@ -271,20 +292,20 @@ impl Parser<'_> {
             scope.message.oneof_decl.push(OneofDescriptorProto { name, options: None });
         } else if self.tokens.accept("reserved") {
             scope.message.reserved_name.extend(self.reserved_names()?);
-            let ranges = self.ranges()?.map(|(start, end)| ReservedRange { start, end });
-            scope.message.reserved_range.extend(ranges);
+            scope.message.reserved_range.extend(self.ranges()?);
         } else if self.tokens.accept("extensions") {
-            let ranges =
-                self.ranges()?.map(|(start, end)| ExtensionRange { start, end, options: None });
-            scope.message.extension_range.extend(ranges);
+            for ReservedRange { start, end } in self.ranges()? {
+                scope.message.extension_range.push(ExtensionRange { start, end, options: None });
+            }
         } else if !self.definition(scope)? {
             self.field(scope, None)?;
         }
         Ok(())
     }
 
-    /// The rest of a statement that lists ranges, whose ends come out exclusive. Names give none.
-    fn ranges(&mut self) -> Parsed<impl Iterator<Item = (Option<i32>, Option<i32>)> + use<>> {
+    /// Reads the rest of a statement that may list ranges, such as `2, 9 to 11;`. Their ends come
+    /// out exclusive.
+    fn ranges(&mut self) -> Parsed<Vec<ReservedRange>> {
         let tokens = &mut self.tokens;
         let mut ranges = Vec::new();
         while tokens.peek(0).starts_with(|first: char| first.is_ascii_digit()) {
@@ -293,11 +314,11 @@ impl Parser<'_> {
             if tokens.accept("to") {
                 last = if tokens.accept("max") { MAX_FIELD_NUMBER } else { tokens.integer()? };
             }
-            ranges.push((Some(start), Some(last.saturating_add(1))));
+            ranges.push(ReservedRange { start: Some(start), end: Some(last.saturating_add(1)) });
             tokens.accept(",");
         }
         tokens.skip_past(";")?;
-        Ok(ranges.into_iter())
+        Ok(ranges)
     }
 
     /// The names that follow `reserved`. Editions write them without quotes.
@@ -313,63 +334,72 @@ impl Parser<'_> {
         }
     }
 
+    /// Reads a field, a map or a group. With an `extendee`, it is an extension of that message.
     fn field(&mut self, scope: &mut Scope, extendee: Option<&str>) -> Parsed<()> {
         let line = self.tokens.line();
-        let tokens = &mut self.tokens;
-        let mut is_repeated = tokens.accept("repeated");
-        let is_required = !is_repeated && tokens.accept("required");
-        let is_optional = is_required || !is_repeated && tokens.accept("optional");
-        let mut field = typed(tokens.dotted_name()?);
-        let mut entry = None;
-        if field.type_name() == "map" && tokens.accept("<") {
-            let key = numbered("key", 1, typed(tokens.dotted_name()?));
-            tokens.expect(",")?;
-            entry = Some(vec![key, numbered("value", 2, typed(tokens.dotted_name()?))]);
-            tokens.expect(">")?;
+        let label = self.label();
+        let mut field = typed(self.tokens.dotted_name()?);
+        field.set_label(label.unwrap_or(Label::Optional));
+        field.extendee = extendee.map(str::to_owned);
+        let is_map = field.type_name() == "map" && self.tokens.accept("<");
+        let map_entry = if is_map { Some(self.map_entry()?) } else { None };
+        let name = self.tokens.name()?;
+        self.tokens.expect("=")?;
+        field = numbered(name, self.tokens.integer()?, field);
+        let mut options = self.listed_options()?;
+        if matches!(label, Some(Label::Optional | Label::Required)) {
+            options.has_presence = Some(true);
         }
-        let name = tokens.name()?;
-        tokens.expect("=")?;
-        field = numbered(name, tokens.integer()?, field);
-        let stated = self.listed_options()?;
-        // prost-types has no features, so those of an edition are put as older syntaxes put them.
-        field.proto3_optional = if is_optional { Some(true) } else { stated.has_presence };
-        field.options = stated
-            .is_packed
-            .map(|is_packed| FieldOptions { packed: Some(is_packed), ..Default::default() });
-        field.json_name = stated.json_name;
-        field.default_value = stated.default;
-        // A descriptor keeps the escapes in a default of bytes, but not in that of a string.
-        if field.r#type == Some(Type::String.into())
-            && let Some(written) = &field.default_value
-        {
-            let plain = unescape(written.as_bytes(), Syntax::Text);
-            field.default_value = plain.map(|plain| String::from_utf8_lossy(&plain).into());
-        }
+        options.apply_to(&mut field);
         if field.r#type == Some(Type::Group.into()) {
             field.name = Some(name.to_ascii_lowercase());
             field.type_name = Some(name.into());
             self.message(name, scope)?;
         } else {
             self.tokens.expect(";")?;
-            if stated.is_delimited && field.r#type.is_none() {
+            if options.is_delimited && field.r#type.is_none() {
                 field.set_type(Type::Group);
             }
         }
-        if let Some(entry) = entry {
-            field.type_name = Some(entry_name(name));
-            is_repeated = true;
-            scope.message.nested_type.push(DescriptorProto {
-                name: field.type_name.clone(),
-                field: entry,
-                options: Some(MessageOptions { map_entry: Some(true), ..Default::default() }),
-                ..Default::default()
-            });
+        if let Some(mut entry) = map_entry {
+            entry.name = Some(entry_name(name));
+            field.type_name.clone_from(&entry.name);
+            field.set_label(Label::Repeated);
+            scope.message.nested_type.push(entry);
         }
+        self.add_field(field, line, scope)
+    }
+
+    fn label(&mut self) -> Option<Label> {
+        let label = match self.tokens.peek(0) {
+            "repeated" => Label::Repeated,
+            "required" => Label::Required,
+            "optional" => Label::Optional,
+            _ => return None,
+        };
+        self.tokens.take();
+        Some(label)
+    }
+
+    /// Reads the `K, V>` of a map, and returns the type of its entries, which has no name yet.
+    fn map_entry(&mut self) -> Parsed<DescriptorProto> {
+        let key = numbered("key", 1, typed(self.tokens.dotted_name()?));
+        self.tokens.expect(",")?;
+        let value = numbered("value", 2, typed(self.tokens.dotted_name()?));
+        self.tokens.expect(">")?;
+        let options = Some(MessageOptions { map_entry: Some(true), ..Default::default() });
+        Ok(DescriptorProto { field: vec![key, value], options, ..Default::default() })
+    }
+
+    /// Adds `field` to the fields or the extensions of `scope`, and notes its `line`.
+    fn add_field(
+        &mut self,
+        field: FieldDescriptorProto,
+        line: usize,
+        scope: &mut Scope,
+    ) -> Parsed<()> {
         scope.add_name(field.name(), line)?;
-        let single = if is_required { Label::Required } else { Label::Optional };
-        field.set_label(if is_repeated { Label::Repeated } else { single });
-        field.extendee = extendee.map(str::to_owned);
-        let (list, fields) = match extendee {
+        let (list, fields) = match field.extendee {
             Some(_) if self.path.is_empty() => (file::EXTENSION, &mut scope.message.extension),
             Some(_) => (message::EXTENSION, &mut scope.message.extension),
             None => {
@@ -378,11 +408,9 @@ impl Parser<'_> {
             }
         };
         let path = [&self.path[..], &[list as i32, fields.len() as i32]].concat();
-        self.locations.push(Location {
-            path,
-            span: vec![line as i32 - 1, 0, 0],
-            ..Default::default()
-        });
+        // A span is a line and two columns, all counted from 0.
+        let span = vec![line as i32 - 1, 0, 0];
+        self.locations.push(Location { path, span, ..Default::default() });
         fields.push(field);
         Ok(())
     }
@@ -400,19 +428,13 @@ impl Parser<'_> {
             }
             let name = Some(parser.tokens.name()?.into());
             parser.tokens.expect("=")?;
-            value.push(EnumValueDescriptorProto {
-                name,
-                number: Some(parser.tokens.integer()?),
-                options: None,
-            });
+            let number = Some(parser.tokens.integer()?);
+            value.push(EnumValueDescriptorProto { name, number, options: None });
             parser.listed_options()?;
             parser.tokens.expect(";")
         })?;
-        scope.message.enum_type.push(EnumDescriptorProto {
-            name: Some(name.into()),
-            value,
-            ..Default::default()
-        });
+        let name = Some(name.into());
+        scope.message.enum_type.push(EnumDescriptorProto { name, value, ..Default::default() });
         Ok(())
     }
 }

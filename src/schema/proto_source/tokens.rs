@@ -2,6 +2,8 @@
 
 use crate::base::text;
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 pub struct Mistake {
     pub line: usize,
     pub cause: String,
@@ -30,13 +32,13 @@ impl<'s> Tokens<'s> {
             let (length, is_token) = if rest.starts_with("//") {
                 (rest.find('\n').unwrap_or(rest.len()), false)
             } else if let Some(comment) = rest.strip_prefix("/*") {
-                (comment.find("*/").ok_or_else(|| unclosed("comment"))? + 4, false)
+                (comment.find("*/").ok_or_else(|| unclosed("comment"))? + "/**/".len(), false)
             } else if first == '"' || first == '\'' {
                 (string_length(rest.as_bytes()).ok_or_else(|| unclosed("string"))?, true)
             } else if is_in_word(first) {
                 (rest.find(|letter| !is_in_word(letter)).unwrap_or(rest.len()), true)
             } else {
-                (first.len_utf8(), !first.is_whitespace() && first != '\u{feff}')
+                (first.len_utf8(), !first.is_whitespace() && first != BYTE_ORDER_MARK)
             };
             let (piece, after) = rest.split_at(length);
             if is_token {
@@ -145,7 +147,8 @@ impl<'s> Tokens<'s> {
                 "{" | "[" | "(" => depth += 1,
                 "}" | "]" | ")" if depth > 0 => depth -= 1,
                 "" | "}" | "]" | ")" => return Err(self.unexpected(&format!("'{end}'"))),
-                // Outside brackets, a statement has one `=`. A second would hide a field.
+                // A statement's own `=` has been read. Another means that a `;` is missing, and
+                // skipping on would swallow the next field.
                 "=" if depth == 0 && end == ";" => return Err(self.unexpected("';'")),
                 _ => {}
             }
