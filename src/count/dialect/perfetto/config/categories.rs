@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::category_filter::{Filter, filters_of};
 use super::edit::{Change, Edit};
-use super::trace::{Trace, size_of};
+use super::trace::{Trace, size_named};
 use crate::base::path;
 
-/// Chromium names its threads and processes in this category.
+/// Chromium names its threads and processes in this category, so it is never turned off.
 const METADATA: &str = "__metadata";
 
 /// Chromium writes the events of this category from a data source of their own, whatever its
@@ -19,7 +19,8 @@ pub fn edits(trace: &Trace) -> Vec<Edit> {
     let Some(filters) = filters_of(&trace.sources) else { return Vec::new() };
     let mut bytes_by_category = BTreeMap::<&str, u64>::new();
     for group in trace.category_groups.iter().filter(|group| is_verbatim(&group.name)) {
-        // An event goes on while any of its categories is on.
+        // An event is written while any of its categories is on. So its bytes count for a category
+        // only if that is the only one of them that is on.
         if let [only] = enabled_members(&group.name, &filters)[..] {
             *bytes_by_category.entry(only).or_default() += group.bytes;
         }
@@ -52,8 +53,8 @@ pub fn bytes_of_other_sources(trace: &Trace) -> u64 {
     bytes
 }
 
-/// Whether the trace has `group` letter for letter. A placeholder such as `(other)` does not count,
-/// and nor does a value that was cut or escaped.
+/// Whether this value of the key is a list of categories just as the trace spells it. A placeholder
+/// such as `(other)` is not, and nor is a value that was cut or escaped.
 fn is_verbatim(group: &str) -> bool {
     !group.starts_with('(') && !path::is_cut(group) && !group.contains('\\')
 }
@@ -82,5 +83,5 @@ fn remove_histogram_source(trace: &Trace, filters: &[Filter]) -> Option<Edit> {
         return None;
     }
     changes.extend(turn_off(HISTOGRAM_CATEGORY, filters).unwrap_or_default());
-    Some(Edit::saving(changes, size_of(trace.category_groups, HISTOGRAM_CATEGORY).bytes))
+    Some(Edit::saving(changes, size_named(trace.category_groups, HISTOGRAM_CATEGORY).bytes))
 }

@@ -169,7 +169,8 @@ fn is_off_by_default(category: &str) -> bool {
     category.starts_with("disabled-by-default-")
 }
 
-/// Chromium's patterns may have `*` and `?` anywhere. What follows the first is taken to fit.
+/// Chromium's patterns may have `*` and `?` anywhere. Only the text before the first is compared,
+/// so this may be true of a category that Chromium would not match.
 fn may_match(pattern: &str, category: &str) -> bool {
     match pattern.split_once(['*', '?']) {
         Some((prefix, _)) => category.starts_with(prefix),
@@ -220,7 +221,8 @@ impl JsonFilter {
         }
         let included = &self.lists.included_categories;
         let others = without(included, category);
-        // Inclusion wins over exclusion, so nothing undoes a pattern.
+        // If another pattern includes the category, no line can turn it off, since inclusion wins
+        // over exclusion.
         if may_include(&others, category) {
             return None;
         }

@@ -1,7 +1,7 @@
 //! The line that has the tracing service compress a trace.
 
 use super::edit::{Action, Block, Change, Edit, Line, Value};
-use super::trace::{Trace, size_of};
+use super::trace::{Trace, size_named};
 use crate::count::dialect::Purpose;
 use crate::count::dialect::reading::{is_set, last_integer, last_payload};
 
@@ -23,6 +23,8 @@ pub fn edit(traces: &[Trace], bytes: u64) -> Option<Edit> {
     Some(Edit { changes, purpose: Purpose::Compress, bytes, caveats })
 }
 
+/// The change that turns compression on, unless the config has chosen some already or the service
+/// may ignore it.
 fn action_for(trace: &Trace) -> Option<Action> {
     const COMPRESSION_TYPE: u32 = 24;
     const COMPRESSION: u32 = 47;
@@ -44,14 +46,17 @@ fn is_of_system_service(trace: &Trace) -> bool {
     let has_system_source = trace.sources.iter().any(|source| {
         source.id.name.starts_with("linux.") || source.id.name.starts_with("android.")
     });
-    let fingerprint = size_of(trace.fields, "perfetto.protos.SystemInfo.android_build_fingerprint");
+    let fingerprint =
+        size_named(trace.fields, "perfetto.protos.SystemInfo.android_build_fingerprint");
     let is_of_android = fingerprint.count > 0 && trace.version.is_some();
     has_system_source || is_of_android
 }
 
 fn needs_a_newer_service(trace: &Trace) -> bool {
     const WRITE_INTO_FILE: u32 = 8;
-    is_set(trace.config, WRITE_INTO_FILE) && trace.version.is_none_or(|version| version < 35)
+    const COMPRESSES_FILES_SINCE: u32 = 35;
+    is_set(trace.config, WRITE_INTO_FILE)
+        && trace.version.is_none_or(|version| version < COMPRESSES_FILES_SINCE)
 }
 
 fn has_lost_data(trace: &Trace) -> bool {

@@ -77,6 +77,7 @@ fn event_turns_on(event: &str, kind: &str) -> bool {
             after_group.is_some() || beginnings.any(|beginning| kind.starts_with(beginning))
         }
         "rss_stat" => kind == "rss_stat" || kind == "rss_stat_throttled",
+        // A field cannot be called `0`, so a trace spells that event out.
         "0" => kind == "zero",
         _ => kind == name || after_group == Some(name),
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::super::fields::COMPACT_SCHED_TYPE;
 use super::edit::{Action, Block, Change, Edit, Line, SourceName, Value};
 use super::ftrace_lines::{FtraceLine, lines_of};
-use super::trace::{MAX_LINES, Trace, size_of};
+use super::trace::{MAX_LINES, Trace, size_named};
 use crate::count::dialect::reading::{last_integer, last_payload};
 
 const SWITCH: &str = "sched_switch";
@@ -45,6 +45,7 @@ pub fn edits(trace: &Trace) -> Vec<Edit> {
     edits
 }
 
+/// The bytes that would stop without each of the `lines`.
 fn savings_by_line<'a>(
     trace: &Trace,
     lines: &BTreeSet<FtraceLine<'a>>,
@@ -115,7 +116,7 @@ impl CompactSched {
             if column.starts_with("waking_") {
                 compact.waking_bytes += field.bytes;
             }
-            // This column has one byte for each waking.
+            // This column has one byte for each waking, after a tag and a length in each bundle.
             if column == "waking_target_cpu" {
                 compact.wakings = field.bytes.saturating_sub(field.count * COLUMN_HEADER_BYTES);
             }
@@ -124,14 +125,14 @@ impl CompactSched {
     }
 }
 
-/// If a config has the compact form on and its trace has plain switches, then the kernel's events
-/// do not fit that form, and no edit helps.
+/// The edit that turns `compact_sched` on. There is none if it is on already, by the config or by
+/// default: plain switches then mean that the kernel's events do not fit the compact form.
 fn make_compact(trace: &Trace, block: &FtraceBlock) -> Option<Edit> {
     const COMPACT_SCHED: u32 = 12;
     const ENABLED: u32 = 1;
     const ON_BY_DEFAULT_SINCE: u32 = 42;
-    let switches = size_of(trace.ftrace_events, SWITCH);
-    let wakings = size_of(trace.ftrace_events, WAKING);
+    let switches = size_named(trace.ftrace_events, SWITCH);
+    let wakings = size_named(trace.ftrace_events, WAKING);
     if switches.count == 0 {
         return None;
     }

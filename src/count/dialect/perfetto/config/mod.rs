@@ -19,13 +19,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use self::edit::{Action, Change, Edit};
-use self::trace::{Trace, size_of};
+use self::trace::{Trace, size_named};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
 use crate::base::text::counted;
 use crate::count::dialect::{Advisor, ConfigAdvice, ConfigEdit, MeasuredInput, Purpose};
 
-/// The depth reaches the columns of `compact_sched`.
+/// The depth reaches the fields of `packet.ftrace_events.compact_sched`, which `kernel` adds up.
 pub const ADVISOR: Advisor = Advisor { keys: trace::KEYS, depth: 4, advise };
 
 fn advise(inputs: &[MeasuredInput], saved_by_gzip: Option<u64>) -> ConfigAdvice {
@@ -39,6 +39,8 @@ fn advise(inputs: &[MeasuredInput], saved_by_gzip: Option<u64>) -> ConfigAdvice 
         edits.extend(compression::edit(&traces, bytes));
     }
     edits.extend(savings(&traces));
+    // Edits that prevent a loss come first, and the removal of the main source last. Among the
+    // rest, the one for the most bytes comes first.
     edits.sort_by_key(|edit| {
         let prevents_loss = edit.purpose == Purpose::PreventLoss;
         (!prevents_loss, removes_main_source(edit, total_bytes), Reverse(edit.bytes))
@@ -65,7 +67,7 @@ fn savings(traces: &[Trace]) -> Vec<Edit> {
     bytes_by_changes.into_iter().map(|(changes, bytes)| Edit::saving(changes, bytes)).collect()
 }
 
-/// Few users want to remove the data source that wrote most of their trace, so that edit comes last.
+/// Few users want to remove the data source that wrote most of their trace.
 fn removes_main_source(edit: &Edit, total_bytes: u64) -> bool {
     edit.changes[0].action == Action::RemoveSource && edit.bytes > total_bytes / 2
 }
@@ -97,7 +99,7 @@ fn hint_at_prints(inputs: &[MeasuredInput], total_bytes: u64) -> Option<Remark> 
     const LEAST_PERCENT: u64 = 10;
     let mut bytes = 0;
     for input in inputs {
-        bytes += size_of(trace::ftrace_events(input), "print").bytes;
+        bytes += size_named(trace::ftrace_events(input), "print").bytes;
     }
     let percent = bytes.saturating_mul(100).checked_div(total_bytes)?;
     if percent < LEAST_PERCENT {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::categories;
 use super::edit::Edit;
-use super::trace::{Trace, size_of};
+use super::trace::{Trace, size_named};
 
 /// The kinds of packet that a data source writes.
 fn kinds_of(source: &str) -> &'static [&'static str] {
@@ -62,9 +62,10 @@ pub fn edits(trace: &Trace) -> Vec<Edit> {
     for name in &names {
         let mut bytes = 0;
         for kind in kinds_of(name) {
+            // A kind of packet counts for a source only if no other one in the config writes it.
             let writers = names.iter().filter(|other| kinds_of(other).contains(kind));
             if writers.count() == 1 {
-                bytes += size_of(trace.packets, kind).bytes;
+                bytes += size_named(trace.packets, kind).bytes;
             }
         }
         if kinds_of(name).contains(&"track_event") {

@@ -5,12 +5,13 @@ use crate::count::dialect::reading::{last_payload, payloads};
 use crate::count::dialect::{MeasuredInput, NamedSize};
 use crate::input::recording::BufferUse;
 
-/// The keys whose values a [`Trace`] holds.
+/// The keys that a trace is split by for this advice. `MeasuredInput::values` has them in this
+/// order.
 pub const KEYS: &[&str] =
     &["source", "category", "ftrace", "perfetto.protos.SystemInfo.tracing_service_version"];
 
-/// No real config has more data sources, categories or ftrace lines. Those of a config that does get
-/// no advice, which bounds the work on it.
+/// No real config has more data sources, categories or ftrace lines than this. A config that does
+/// gets no advice about them, which bounds the work on it.
 pub const MAX_LINES: usize = 1000;
 
 pub struct Trace<'a> {
@@ -105,7 +106,7 @@ pub fn texts(block: &[u8], number: u32) -> Vec<&str> {
 }
 
 /// The size that has this `name`, or else a size of 0.
-pub fn size_of(sizes: &[NamedSize], name: &str) -> NamedSize {
+pub fn size_named(sizes: &[NamedSize], name: &str) -> NamedSize {
     sizes.iter().find(|size| size.name == name).cloned().unwrap_or_default()
 }
 

@@ -179,6 +179,8 @@ pub fn of_compact_sched<'a>(compact: &'a [u8], mut take: impl FnMut(u64, Fact<&'
 pub fn of_ftrace_event<'a>(event: &FtraceEvent<'a>, mut take: impl FnMut(Fact<&'a [u8]>)) {
     const TASK_RENAME: u32 = 236;
     const SCHED_PROCESS_FREE: u32 = 240;
+    // The flags of a new task, and the one that makes it a thread of its starter's process.
+    const CLONE_FLAGS: u32 = 3;
     const CLONE_THREAD: u64 = 0x1_0000;
     let details = event.details;
     // Each kind of event has the id and the name of a thread in fields with other numbers.
@@ -190,12 +192,13 @@ pub fn of_ftrace_event<'a>(event: &FtraceEvent<'a>, mut take: impl FnMut(Fact<&'
     };
     match event.kind {
         ftrace::SCHED_SWITCH => {
+            // These are the thread that stops running, and the one that starts.
             take(about(FactKind::KernelName, 2, 1));
             take(about(FactKind::KernelName, 6, 5));
         }
         ftrace::SCHED_WAKEUP | ftrace::SCHED_WAKING => take(about(FactKind::KernelName, 2, 1)),
         ftrace::TASK_NEWTASK => {
-            let is_thread = last_integer(details, 3).is_some_and(|flags| flags & CLONE_THREAD != 0);
+            let is_thread = last_integer(details, CLONE_FLAGS).unwrap_or(0) & CLONE_THREAD != 0;
             let kind = if is_thread { FactKind::NewThread } else { FactKind::NewProcess };
             take(Fact { other: event.tid.unwrap_or(0), ..about(kind, 1, 2) });
         }

@@ -23,8 +23,9 @@ use crate::count::dialect::Slot;
 const MAX_FACTS: usize = 200_000;
 const MAX_IDS: usize = 200_000;
 const MAX_NAME_BYTES: usize = 200;
-/// Events on further tracks that have not been described yet go to their writers. Each id costs a
-/// copy of every path, and some programs never describe their many asynchronous tracks.
+/// A track that is used before it is described gets an id of its own, up to this many. Events on
+/// further ones count for their writers. The limit is low, since each id adds a copy of every path
+/// to the tally, and some programs never describe their many asynchronous tracks.
 const MAX_UNDESCRIBED_TRACKS: usize = 1000;
 
 /// The bytes that stand for an owner until its name is known: the slot of the key, and the index of a
@@ -35,7 +36,8 @@ pub type OwnerId = [u8; 5];
 struct CountedOwner {
     machine: u32,
     owner: Owner,
-    /// The writer, who is the owner if `owner` is a track that turns out to have none.
+    /// For a track that was not described yet, the writer of the packet. It is the owner if the
+    /// track turns out to have none.
     writer: Option<Owner>,
     /// A time at which the owner was at work, which tells apart the threads that had one id.
     nanos: i64,
@@ -65,7 +67,8 @@ struct LoggedFact {
     last_nanos: i64,
 }
 
-/// What is known of threads and processes. Each key begins with the id of a machine.
+/// What is known of threads and processes. A trace may cover several machines, so the `u32` that
+/// the keys of these maps begin with is the id of one.
 #[derive(Default)]
 pub struct Owners {
     counted: Vec<CountedOwner>,
@@ -76,6 +79,7 @@ pub struct Owners {
     undescribed: AHashMap<(u32, u64, Owner), u32>,
     facts: Vec<LoggedFact>,
     fact_index_by_hash: AHashMap<u64, usize>,
+    /// The result of applying all the facts, which is made when the first name is asked for.
     tasks_by_machine: OnceCell<AHashMap<u32, Tasks>>,
     /// Whether a limit has kept anything out.
     pub is_full: bool,
@@ -87,8 +91,9 @@ impl Owners {
         let name = &fact.name[..fact.name.len().min(MAX_NAME_BYTES)];
         let begins_lifetime =
             matches!(fact.kind, FactKind::NewThread | FactKind::NewProcess | FactKind::Freed);
+        // Facts are told apart by a hash of all their parts. The time is one of those only if the
+        // fact begins a lifetime. Any other fact is logged once, however often it is stated.
         let time = if begins_lifetime { nanos as u64 } else { 0 };
-        // Facts are told apart by a hash of all their parts.
         let mut seed: u64 = 0;
         for part in [fact.id, u64::from(fact.other) << 8 | fact.kind as u64, machine.into(), time] {
             seed = (seed ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
@@ -156,6 +161,8 @@ impl Owners {
         self.id(slot, machine, choose(slot, of_track, writer)?, nanos)
     }
 
+    /// The index in `counted` for the lifetime of `owner` that holds this time. It is added if
+    /// there is room.
     fn index_of_owner(&mut self, machine: u32, owner: Owner, nanos: i64) -> Option<u32> {
         let next_index = self.counted.len();
         if next_index >= MAX_IDS && !self.lifetimes.contains_key(&(machine, owner)) {
@@ -215,6 +222,7 @@ impl Owners {
         let tasks_by_machine = self.tasks_by_machine.get_or_init(|| self.apply_facts());
         let tasks = tasks_by_machine.get(&machine).unwrap_or(&no_tasks);
         match owner {
+            // This is the kernel's idle task.
             Owner::Thread(Thread { pid: 0, tid: 0 }) => Some("swapper".into()),
             Owner::Thread(thread) if slot == THREAD => Some(tasks.thread_name(thread, nanos)),
             Owner::Thread(thread) => Some(tasks.process_name_of(thread, nanos)),
@@ -240,7 +248,8 @@ impl Owners {
     }
 }
 
-/// Whose a packet is for the key in `slot`: its track's owner if that answers the key, else its writer.
+/// The owner of a packet for the key in `slot`. The owner of its track wins if it is a thread, or a
+/// process and the key asks for one. Otherwise the writer does, if it is known.
 #[inline(always)]
 fn choose(slot: Slot, of_track: Option<Owner>, writer: Option<Owner>) -> Option<Owner> {
     match of_track {

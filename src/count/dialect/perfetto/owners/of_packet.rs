@@ -17,17 +17,17 @@ const PERF_SAMPLE: Tag = Tag::new(66, LENGTH);
 const SMAPS: Tag = Tag::new(68, LENGTH);
 const FRAME_TIMELINE_EVENT: Tag = Tag::new(76, LENGTH);
 
-/// The numbers of the fields in which a message gives its owner. One that it lacks is 0.
+/// The numbers of the fields in which a message gives its owner.
 #[derive(Clone, Copy)]
 struct IdFields {
     pid: u32,
-    tid: u32,
+    tid: Option<u32>,
 }
 
 impl IdFields {
     fn read(self, message: &[u8]) -> Option<Owner> {
         let pid = last_integer(message, self.pid)? as u32;
-        match last_integer(message, self.tid) {
+        match self.tid.and_then(|number| last_integer(message, number)) {
             Some(tid) => Some(Owner::Thread(Thread { pid, tid: u64::from(tid as u32) })),
             None => Some(Owner::Process(pid)),
         }
@@ -36,16 +36,16 @@ impl IdFields {
 
 /// The kinds of packet that have one owner.
 const OWNED_WHOLE: [(Tag, IdFields); 3] = [
-    (PERF_SAMPLE, IdFields { pid: 2, tid: 3 }),
-    (HEAP_GRAPH, IdFields { pid: 1, tid: 0 }),
-    (SMAPS, IdFields { pid: 1, tid: 0 }),
+    (PERF_SAMPLE, IdFields { pid: 2, tid: Some(3) }),
+    (HEAP_GRAPH, IdFields { pid: 1, tid: None }),
+    (SMAPS, IdFields { pid: 1, tid: None }),
 ];
 
 /// The kinds of packet that are a list of parts with an owner each, and the number of that list.
 const OWNED_IN_PARTS: [(Tag, u32, IdFields); 3] = [
-    (ANDROID_LOG, 1, IdFields { pid: 2, tid: 3 }),
-    (PROCESS_STATS, 1, IdFields { pid: 1, tid: 0 }),
-    (HEAP_PROFILE, 5, IdFields { pid: 1, tid: 0 }),
+    (ANDROID_LOG, 1, IdFields { pid: 2, tid: Some(3) }),
+    (PROCESS_STATS, 1, IdFields { pid: 1, tid: None }),
+    (HEAP_PROFILE, 5, IdFields { pid: 1, tid: None }),
 ];
 
 /// The parts of `packet` with their owners, if it is of a kind that holds the data of several.
@@ -77,17 +77,23 @@ impl SliceValue for u32 {}
 
 /// A frame's `event` holds a start, which gives the process, or an end. Both have the frame's cookie.
 fn process_of_frame(machine: u32, event: &[u8], frames: &mut Frames) -> Option<u32> {
+    const EXPECTED_DISPLAY_START: u32 = 1;
+    const ACTUAL_DISPLAY_START: u32 = 2;
+    const EXPECTED_SURFACE_START: u32 = 3;
+    const ACTUAL_SURFACE_START: u32 = 4;
+    const FRAME_END: u32 = 5;
+    // In those messages.
     const COOKIE: u32 = 1;
+    const DISPLAY_PID: u32 = 3;
+    const SURFACE_PID: u32 = 4;
     let inner = wire::fields(event).last()?;
     let cookie = last_integer(inner.payload, COOKIE).unwrap_or(0);
     let track = track_id(machine, TrackKind::Frame, cookie);
     let edge = |is_end| Edge { is_end, track, label: SliceLabel::default() };
     let pid = match inner.tag.number() {
-        // These are the expected and the actual start of a display's frame.
-        1 | 2 => id_in(inner.payload, 3),
-        // These are the same for an app's frame.
-        3 | 4 => id_in(inner.payload, 4),
-        5 => return frames.end(edge(true)),
+        EXPECTED_DISPLAY_START | ACTUAL_DISPLAY_START => id_in(inner.payload, DISPLAY_PID),
+        EXPECTED_SURFACE_START | ACTUAL_SURFACE_START => id_in(inner.payload, SURFACE_PID),
+        FRAME_END => return frames.end(edge(true)),
         _ => return None,
     };
     frames.begin(edge(false), pid);

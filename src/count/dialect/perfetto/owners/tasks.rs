@@ -10,8 +10,10 @@ use crate::base::text;
 
 /// A new thread is in the process of the thread that started it, which is sought this far up.
 const MAX_STARTERS: usize = 100;
-/// An id is sought among this many of its latest uses.
+/// Of the threads that have had one id, only this many of the latest are looked at.
 const MAX_SOUGHT: usize = 1000;
+/// Stands for the process of a thread where the trace does not give it.
+const UNKNOWN_PID: u32 = 0;
 
 /// Where a thread's name comes from. Each wins over those before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -23,7 +25,7 @@ enum NameSource {
 }
 
 struct KnownThread {
-    /// When its id began to mean it. That is the least time if nothing had the id before.
+    /// When the thread that had its id before was freed, or `i64::MIN` if there was none.
     since_nanos: i64,
     has_ended: bool,
     name: Option<(NameSource, String)>,
@@ -68,14 +70,14 @@ impl Tasks {
         }
         match kind {
             FactKind::KernelName => {
-                let thread = self.thread(id, 0);
+                let thread = self.thread(id, UNKNOWN_PID);
                 self.name_thread(thread, NameSource::Kernel, name);
             }
             FactKind::Renamed => self.rename(id, name),
             FactKind::NewThread => {
-                let starter = self.thread(other.into(), 0);
+                let starter = self.thread(other.into(), UNKNOWN_PID);
                 self.free(id, nanos);
-                let thread = self.thread(id, 0);
+                let thread = self.thread(id, UNKNOWN_PID);
                 self.threads[thread].starter = Some(starter);
                 self.threads[thread].process = self.threads[starter].process;
                 self.name_thread(thread, NameSource::Kernel, name);
@@ -110,14 +112,14 @@ impl Tasks {
     }
 
     /// The threads that have had this id, the latest first.
-    fn uses_of(&self, tid: u64) -> impl Iterator<Item = usize> {
+    fn threads_with_id(&self, tid: u64) -> impl Iterator<Item = usize> {
         self.threads_by_tid.get(&tid).into_iter().flatten().rev().take(MAX_SOUGHT).copied()
     }
 
-    /// Whether the thread at `index` could be in the process `pid`, which is 0 if it is not known.
+    /// Whether the thread at `index` could be in the process `pid`.
     fn may_be_in(&self, index: usize, pid: u32) -> bool {
         let Some(process) = self.threads[index].process else { return true };
-        pid == 0 || self.processes[process].pid == pid
+        pid == UNKNOWN_PID || self.processes[process].pid == pid
     }
 
     /// The thread that has this id now, and could be in the process `pid`. It is added if there is none.
@@ -127,7 +129,8 @@ impl Tasks {
             !thread.has_ended
                 && thread.process.is_none_or(|process| !self.processes[process].has_ended)
         };
-        let found = self.uses_of(tid).filter(is_alive).find(|&index| self.may_be_in(index, pid));
+        let found =
+            self.threads_with_id(tid).filter(is_alive).find(|&index| self.may_be_in(index, pid));
         if let Some(index) = found {
             return index;
         }
@@ -181,7 +184,7 @@ impl Tasks {
     }
 
     fn add_to_process(&mut self, tid: u64, pid: u32, source: NameSource, name: Option<String>) {
-        let process = if pid > 0 { Some(self.process(pid)) } else { None };
+        let process = if pid != UNKNOWN_PID { Some(self.process(pid)) } else { None };
         let thread = self.thread(tid, pid);
         if let Some(process) = process {
             self.join(thread, process);
@@ -199,7 +202,7 @@ impl Tasks {
     }
 
     fn rename(&mut self, tid: u64, name: Option<String>) {
-        let thread = self.thread(tid, 0);
+        let thread = self.thread(tid, UNKNOWN_PID);
         self.name_thread(thread, NameSource::Kernel, name.clone());
         if let Some(process) = self.threads[thread].process.map(|index| &mut self.processes[index])
             && u64::from(process.pid) == tid
@@ -223,7 +226,7 @@ impl Tasks {
 
     /// Ends the thread that has this id, and the process if that has it too.
     fn free(&mut self, tid: u64, nanos: i64) {
-        for index in Vec::from_iter(self.uses_of(tid)) {
+        for index in Vec::from_iter(self.threads_with_id(tid)) {
             self.threads[index].has_ended = true;
         }
         if let Some(process) = self.living_process(tid as u32) {
@@ -236,7 +239,7 @@ impl Tasks {
     fn thread_at(&self, thread: Thread, nanos: i64) -> Option<usize> {
         let Thread { pid, tid } = thread;
         let mut found = None;
-        for index in self.uses_of(tid).filter(|&index| self.may_be_in(index, pid)) {
+        for index in self.threads_with_id(tid).filter(|&index| self.may_be_in(index, pid)) {
             found = Some(index);
             if self.threads[index].since_nanos <= nanos {
                 break;
@@ -254,13 +257,14 @@ impl Tasks {
         (thread.tid as u32).to_string()
     }
 
+    /// The name of the process that `thread` was in at this time.
     pub fn process_name_of(&self, thread: Thread, nanos: i64) -> String {
         let starters = std::iter::successors(self.thread_at(thread, nanos), |&index| {
             self.threads[index].starter
         });
         match starters.take(MAX_STARTERS).find_map(|index| self.threads[index].process) {
-            Some(process) => self.name_of(process),
-            None if thread.pid > 0 => self.process_name(thread.pid, nanos),
+            Some(process) => self.name_of_process(process),
+            None if thread.pid != UNKNOWN_PID => self.process_name(thread.pid, nanos),
             None => format!("{PROCESS_OF_THREAD}{})", thread.tid),
         }
     }
@@ -269,13 +273,13 @@ impl Tasks {
         let uses = self.processes_by_pid.get(&pid).map_or(&[][..], Vec::as_slice);
         let at_that_time = uses.iter().rfind(|&&index| self.processes[index].since_nanos <= nanos);
         match at_that_time.or(uses.first()) {
-            Some(&index) => self.name_of(index),
+            Some(&index) => self.name_of_process(index),
             None => pid.to_string(),
         }
     }
 
-    /// The kernel names a process as it does its main thread.
-    fn name_of(&self, index: usize) -> String {
+    /// A process without a name or a command goes by the name of its main thread, as in the kernel.
+    fn name_of_process(&self, index: usize) -> String {
         let process = &self.processes[index];
         if let Some(name) = process.name.as_ref().or(process.command.as_ref()) {
             return name.clone();

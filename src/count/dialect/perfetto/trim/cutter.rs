@@ -22,7 +22,8 @@ const NEEDED_BY_OTHERS: [Tag; 6] = [
     PROCESS_DESCRIPTOR,
     THREAD_DESCRIPTOR,
 ];
-/// This bounds the memory. On further processors, even the first bundle may go.
+/// This bounds the memory of `Cutter::processors`. The first bundle of any further processor is
+/// treated like the later ones.
 const MAX_PROCESSORS: usize = 10_000;
 
 /// A packet, and what is to become of it.
@@ -34,7 +35,8 @@ pub struct EditedPacket<'a> {
     /// Its track event, unless trace_processor skips that for want of state.
     pub event: Option<PlacedField<'a>>,
     pub ends_slice: bool,
-    /// Whether it stays only for what other packets need of it.
+    /// Whether its data goes. The packet is then cut down to what other packets need of it, and
+    /// goes altogether if that is nothing.
     pub is_unwanted: bool,
 }
 
@@ -50,6 +52,8 @@ impl EditedPacket<'_> {
     }
 }
 
+/// Decides what goes from each packet, in order. `E` says what this pass knows about the ends of
+/// slices.
 pub struct Cutter<E> {
     pub state: TraceState,
     pub ends: E,
@@ -121,7 +125,8 @@ impl<E: Ends> Cutter<E> {
         let name = self.state.sequences.resolve(event.name);
         let categories = self.state.sequences.resolve(event.categories);
         if let Some(edge) = self.state.edge_of(&event, &name, &categories) {
-            // An end follows its begin, whether or not the end itself is matched.
+            // An end goes if its begin does, whether or not the end itself is matched. So the match
+            // is taken back, and `decide` cuts the event only if the packet is unwanted.
             packet.ends_slice = edge.is_end;
             packet.is_unwanted = self.ends.goes(edge, nanos, packet.is_unwanted);
             packet.edits.keep(field);
@@ -153,10 +158,12 @@ impl<E: Ends> Cutter<E> {
             any_goes |= goes;
             any_stays |= !goes;
         }
-        // trace_processor takes the start of valid data from the first bundle of each processor.
+        // A bundle that has lost all its events goes too, with two exceptions. The first bundle of
+        // each processor tells trace_processor where valid data starts, and one may report a loss.
         let processor = (self.state.machine, id_in(bundle.payload, ftrace::CPU));
         let is_first = self.processors.len() < MAX_PROCESSORS && self.processors.insert(processor);
-        if any_goes && !any_stays && !is_first && !is_set(bundle.payload, ftrace::LOST_EVENTS) {
+        let is_emptied = any_goes && !any_stays;
+        if is_emptied && !is_first && !is_set(bundle.payload, ftrace::LOST_EVENTS) {
             edits.cut(bundle);
         }
     }
@@ -164,6 +171,8 @@ impl<E: Ends> Cutter<E> {
     /// Returns whether an ftrace event goes. Matching its payload, such as its `print`, drops it too.
     fn decide_ftrace_event(&mut self, field: PlacedField, edits: &mut Edits) -> bool {
         let mut is_matched = false;
+        // The matches of the event and of its payload are taken back, since an atrace end may have
+        // to stay with its begin. The event is cut again below if it goes.
         if edits.touches(field) {
             is_matched = edits.is_cut(field);
             edits.keep(field);

@@ -12,18 +12,21 @@ use super::cutter::EditedPacket;
 use super::edits::{Edits, PlacedField};
 use crate::base::wire::{FIXED64, Tag, VARINT};
 
-/// In a `TrackEvent` of the legacy kind: its time, its thread's time and its instructions.
+/// In a `TrackEvent` of the legacy kind: the deltas of its time, of its thread's time and of its
+/// count of instructions.
 const LEGACY_DELTAS: [Tag; 3] = [DELTA_MICROS, Tag::new(2, VARINT), Tag::new(8, VARINT)];
 /// In `TrackEvent`: a counter's own value, as an integer or as a double.
 const COUNTER_VALUES: [Tag; 2] = [Tag::new(30, VARINT), Tag::new(44, FIXED64)];
-/// In `TrackEvent`: the values of further counters, and the field of it or of its defaults with their tracks.
+/// In `TrackEvent`: the values of further counters, as integers and as doubles. Each comes with the
+/// number of the field that lists the uuids of their tracks, in the event or else in its defaults.
 const EXTRA_COUNTERS: [(Tag, u32); 2] = [(EXTRA_COUNTER_VALUES, 31), (Tag::new(46, FIXED64), 45)];
 /// In `CounterDescriptor`.
 const IS_INCREMENTAL: u32 = 5;
 /// This bounds the sequences, the counters, and the sums of one sequence. Real traces have far fewer.
 const MAX_ENTRIES: usize = 200_000;
 
-/// A series of deltas.
+/// A value of one sequence that is written as deltas: the time of a clock, one of the
+/// `LEGACY_DELTAS`, or a counter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Series {
     Clock(u32),
@@ -112,7 +115,8 @@ pub struct Deltas {
 }
 
 impl Deltas {
-    /// Takes the current `packet` of `state`, whose cuts have all been made.
+    /// Saves the deltas that go from `packet`, and adds what was saved to those that stay. All the
+    /// packet's cuts must have been made, and `state` must have entered it.
     pub fn pass_on(&mut self, packet: &mut EditedPacket, state: &TraceState) {
         let EditedPacket { whole, ref view, ref mut edits, event, .. } = *packet;
         let mut describes_thread = view.has(THREAD_DESCRIPTOR);

@@ -67,8 +67,8 @@ fn is_among(name: &str, kinds: &[&str]) -> bool {
     })
 }
 
-/// Whether the kind that is `kept` needs the one that is `dropped`. A listed kind also needs all of
-/// its own events.
+/// Whether the kind that is `kept` needs the one that is `dropped`. The two are the same if only
+/// some events of a kind go, which a kind that is listed as needing itself does not allow.
 fn needs(kept: &str, dropped: &str) -> bool {
     let is_listed = DEPENDENCIES.iter().any(|dependency| {
         is_among(kept, dependency.needing) && is_among(dropped, dependency.needed)

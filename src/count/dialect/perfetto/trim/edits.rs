@@ -46,7 +46,8 @@ impl<'a> PlacedField<'a> {
     }
 }
 
-/// What takes the place of the field at each offset. A field that is cut has nothing.
+/// The bytes that take the place of each edited field, by the offset of its tag in the packet. They
+/// are empty for a field that is cut.
 pub struct Edits(BTreeMap<usize, Vec<u8>>);
 
 /// A message that is being copied, and where its header lies in the output.
@@ -82,7 +83,7 @@ impl Edits {
         self.0.remove(&field.start);
     }
 
-    /// Gives a field that is a number these `bits`.
+    /// Gives a varint or a fixed64 `field` these `bits`.
     pub fn set_number(&mut self, field: PlacedField, bits: u64) {
         let mut bytes = Vec::new();
         wire::put_varint(field.tag.0.into(), &mut bytes);

@@ -1,7 +1,9 @@
 //! Making the end of each slice go or stay as its begin does.
 //!
-//! The survey pairs them in order of time. Most ends are matched just when their begins are, so all
-//! that the later passes need is one bit for each end, which says whether it is an exception.
+//! Usually the user's patterns match both the begin and the end of a slice, or neither. An end for
+//! which that is not so is an exception. The survey pairs ends with begins in order of time, and
+//! all that the later passes need from it is one bit for each end, which says whether it is an
+//! exception.
 
 use std::sync::Arc;
 
@@ -22,11 +24,13 @@ pub trait Ends {
     fn goes(&mut self, edge: Edge, nanos: i64, is_matched: bool) -> bool;
 }
 
-/// The survey takes each end to go as it is matched, and finds the exceptions.
+/// The survey's view of the ends. It assumes that an end goes if it is matched, and notes the
+/// exceptions as the pairing finds them.
 pub struct EndFinder {
     pub pairing: Pairing<bool>,
     /// A bit for each end, in the order of the file.
     exceptions: Vec<u64>,
+    /// Whether any end that is matched stays, since its begin does.
     pub keeps_a_matched_end: bool,
 }
 

@@ -1,4 +1,9 @@
 //! Finding the interned entries that only dropped data used.
+//!
+//! An entry, such as the name of an event, is written once with an id, by which later packets of
+//! its sequence refer to it. The id is in force until the sequence clears its state. The survey
+//! numbers the entries in the order of the trace, and notes what uses each. The mender numbers them
+//! in the same way, and cuts those that go. An entry whose uses are in doubt stays.
 
 use std::collections::hash_map::Entry;
 
@@ -26,7 +31,8 @@ const TABLES_OF_ANY_FIELD: [InternTable; 4] =
 const TYPE_NAME_ID: Tag = Tag::new(13, VARINT);
 const PROTO_VALUE: Tag = Tag::new(14, LENGTH);
 const STRING_VALUE_ID: Tag = Tag::new(17, VARINT);
-/// No integer of `TrackEvent` up to this number is an id, but for those of its name and categories.
+/// Of the integer fields of `TrackEvent` up to this number, only the name and the categories are
+/// ids.
 const LAST_PLAIN_INTEGER: u32 = 31;
 /// With more ids than this in force at once, later entries all stay.
 const MAX_IDS: usize = 500_000;
@@ -34,6 +40,7 @@ const MAX_IDS: usize = 500_000;
 /// What uses an entry. If several things do, the one that comes last in this list counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum User {
+    /// The entry was unused before the trim, which leaves it alone.
     Nobody,
     Dropped,
     /// The end of a slice is matched, but may yet stay with its begin.
@@ -58,7 +65,7 @@ fn entries(data: PlacedField<'_>) -> impl Iterator<Item = (InternTable, PlacedFi
 pub struct InternedUses {
     ids_by_sequence: AHashMap<u64, IdsInForce>,
     /// The number of all those ids.
-    ids: usize,
+    id_count: usize,
     /// The user of each entry of the trace, in order.
     users: Vec<User>,
 }
@@ -67,7 +74,7 @@ impl InternedUses {
     pub fn take(&mut self, packet: &EditedPacket) {
         let sequence = packet.view.sequence();
         if packet.view.clears_state {
-            self.ids -= self.ids_by_sequence.remove(&sequence).map_or(0, |ids| ids.len());
+            self.id_count -= self.ids_by_sequence.remove(&sequence).map_or(0, |ids| ids.len());
         }
         if packet.view.has(INTERNED_DATA) {
             for (table, entry) in packet.whole.tagged(INTERNED_DATA).flat_map(entries) {
@@ -76,36 +83,37 @@ impl InternedUses {
             }
         }
         let Some(in_force) = self.ids_by_sequence.get_mut(&sequence) else { return };
-        let ids_before = in_force.len();
-        let has_room = self.ids < MAX_IDS;
+        let count_before = in_force.len();
+        let has_room = self.id_count < MAX_IDS;
         let mut finder =
             UseFinder { edits: &packet.edits, in_force, users: &mut self.users, has_room };
         for field in packet.whole.messages() {
             let user = finder.user_of(field, User::Kept);
             match field.tag {
                 TRACK_EVENT if user == User::Dropped && packet.ends_slice => {
-                    finder.event(field, User::MatchedEnd);
+                    finder.mark_event(field, User::MatchedEnd);
                 }
-                TRACK_EVENT => finder.event(field, user),
+                TRACK_EVENT => finder.mark_event(field, user),
                 INTERNED_DATA | DEFAULTS | CLOCK_SNAPSHOT | TRACK_DESCRIPTOR => {}
                 // Other kinds of packet use the names of track events too, as a GPU's stages do.
                 _ => {
-                    finder.every_number(field, &TABLES_OF_KNOWN_FIELDS, user, 0);
-                    finder.every_number(field, &TABLES_OF_ANY_FIELD, user, 0);
+                    finder.mark_numbers(field, &TABLES_OF_KNOWN_FIELDS, user, 0);
+                    finder.mark_numbers(field, &TABLES_OF_ANY_FIELD, user, 0);
                 }
             }
         }
-        self.ids += in_force.len() - ids_before;
+        self.id_count += in_force.len() - count_before;
     }
 
-    /// An entry stays if its id is in force already or there is no room, since its uses are unknown.
+    /// Notes the next entry of the trace. If its id is in force already, or there is no room to
+    /// follow it, then its uses cannot be known, and it stays.
     fn define(&mut self, sequence: u64, table: InternTable, id: u64) {
         let mut user = User::Kept;
-        if self.ids < MAX_IDS {
+        if self.id_count < MAX_IDS {
             let in_force = self.ids_by_sequence.entry(sequence).or_default();
             if let Entry::Vacant(new) = in_force.entry((table, id)) {
                 new.insert(Some(self.users.len()));
-                self.ids += 1;
+                self.id_count += 1;
                 user = User::Nobody;
             }
         }
@@ -128,11 +136,13 @@ struct UseFinder<'u> {
     edits: &'u Edits,
     in_force: &'u mut IdsInForce,
     users: &'u mut [User],
+    /// Whether `in_force` may grow.
     has_room: bool,
 }
 
 impl UseFinder<'_> {
-    /// Who uses `field`, which lies in something that `outer` uses.
+    /// What a use within `field` counts as: `Dropped` if the field is cut, and otherwise the same
+    /// as in the message around it, which is `outer`.
     fn user_of(&self, field: PlacedField, outer: User) -> User {
         if self.edits.is_cut(field) { User::Dropped } else { outer }
     }
@@ -146,14 +156,15 @@ impl UseFinder<'_> {
         true
     }
 
-    /// Notes what is sure to be a use of an entry, which may yet be defined.
+    /// Notes what is sure to be a use of an entry. If the id is not defined yet and the use may
+    /// stay, then the entry that later defines it stays too.
     fn mark(&mut self, table: InternTable, id: u64, user: User) {
         if !self.mark_if_defined(table, id, user) && user != User::Dropped && self.has_room {
             self.in_force.insert((table, id), None);
         }
     }
 
-    fn event(&mut self, event: PlacedField, outer: User) {
+    fn mark_event(&mut self, event: PlacedField, outer: User) {
         for field in event.fields() {
             let user = self.user_of(field, outer);
             match field.tag {
@@ -163,7 +174,7 @@ impl UseFinder<'_> {
                         self.mark(EVENT_NAME_TABLE, id, user);
                     }
                 }
-                ANNOTATIONS => self.annotation(field, user, 0),
+                ANNOTATIONS => self.mark_annotation(field, user, 0),
                 NAME | CATEGORIES => {}
                 tag if tag.number() == CATEGORY_ID.number() => {
                     for id in wire::varints(field.payload) {
@@ -171,21 +182,21 @@ impl UseFinder<'_> {
                     }
                 }
                 tag if tag.wire_type() == VARINT && tag.number() <= LAST_PLAIN_INTEGER => {}
-                _ => self.every_number(field, &TABLES_OF_ANY_FIELD, user, 0),
+                _ => self.mark_numbers(field, &TABLES_OF_ANY_FIELD, user, 0),
             }
         }
     }
 
-    fn annotation(&mut self, annotation: PlacedField, outer: User, level: usize) {
+    fn mark_annotation(&mut self, annotation: PlacedField, outer: User, level: usize) {
         for field in annotation.fields() {
             let user = self.user_of(field, outer);
             match field.tag {
                 ANNOTATION_NAME_ID => self.mark(ANNOTATION_TABLE, field.varint(), user),
                 TYPE_NAME_ID => self.mark(TYPE_NAME_TABLE, field.varint(), user),
                 STRING_VALUE_ID => self.mark(STRING_VALUE_TABLE, field.varint(), user),
-                PROTO_VALUE => self.every_number(field, &TABLES_OF_ANY_FIELD, user, level),
+                PROTO_VALUE => self.mark_numbers(field, &TABLES_OF_ANY_FIELD, user, level),
                 tag if NESTED_ANNOTATIONS.contains(&tag) && level < MAX_LEVELS => {
-                    self.annotation(field, user, level + 1);
+                    self.mark_annotation(field, user, level + 1);
                 }
                 _ => {}
             }
@@ -193,7 +204,7 @@ impl UseFinder<'_> {
     }
 
     /// Takes every number in a `field` of unknown meaning for an id in each of `tables`.
-    fn every_number(
+    fn mark_numbers(
         &mut self,
         field: PlacedField,
         tables: &[InternTable],
@@ -206,7 +217,7 @@ impl UseFinder<'_> {
             }
         } else if field.tag.wire_type() == LENGTH && level < MAX_LEVELS {
             for inner in field.fields() {
-                self.every_number(inner, tables, self.user_of(inner, user), level + 1);
+                self.mark_numbers(inner, tables, self.user_of(inner, user), level + 1);
             }
         }
     }

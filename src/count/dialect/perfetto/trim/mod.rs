@@ -1,14 +1,15 @@
-//! Trimming a trace so that it could have been recorded so: what stays keeps its time, its duration,
-//! its name and its track.
+//! Trimming a trace so that the result could itself have been recorded: what stays keeps its time,
+//! its duration, its name and its track.
 //!
 //! `cutter` decides what goes from each packet. The survey runs it once, to learn which end closes
-//! which slice, which interned entries stay in use, and whether the trim is sound at all. The mender
-//! runs it again with that knowledge, and then passes on the deltas of what has gone.
+//! which slice, which interned entries stay in use, and whether the trim is sound at all. The
+//! mender runs it again with that knowledge. Where times or counters are written as deltas, it then
+//! adds those that have gone to the next that stays.
 //!
 //! Three things may change, as they would in a recording without the dropped events. A flow whose
-//! last slice goes runs on to the next slice with its id. trace_processor may close a slice that has
-//! no end of its own, or one that overlaps an atrace slice, since other slices now share its track.
-//! Events of two processors in the same nanosecond may change places.
+//! last slice goes runs on to the next slice with its id. trace_processor may close a slice that
+//! has no end of its own, or one that overlaps an atrace slice, since other slices now share its
+//! track. Events of two processors in the same nanosecond may change places.
 
 mod cutter;
 mod deltas;
@@ -91,6 +92,7 @@ fn is_event(field: &Field) -> bool {
 /// trace_processor reads a missing field of a kernel's event as 0, and so makes up counters and slices.
 /// Only the name of a task, which ends in `comm`, and the address `ip` of a print can be spared.
 fn is_essential(field: &Field) -> bool {
+    // The type of each kind has a name such as `SchedSwitchFtraceEvent`.
     let is_in_payload =
         field.owner.ends_with("FtraceEvent") && &*field.owner != "perfetto.protos.FtraceEvent";
     is_in_payload && !field.name.ends_with("comm") && &*field.name != "ip"
@@ -131,9 +133,9 @@ impl TrimSurvey for Survey {
 
     fn finish(self: Box<Self>) -> Result<Box<dyn Mender>, String> {
         let mut cutter = self.cutter;
-        let in_need = cutter.ftrace_kinds.kept_without_their_needs();
-        if !in_need.is_empty() {
-            let patterns = in_need.join(", **.");
+        let needing = cutter.ftrace_kinds.kept_without_their_needs();
+        if !needing.is_empty() {
+            let patterns = needing.join(", **.");
             return Err(format!(
                 "ftrace events that stay need those that go (drop **.{patterns} too)"
             ));
@@ -164,7 +166,7 @@ impl TrimSurvey for Survey {
 
 struct TraceMender {
     /// The ends as they are at the start of the trace, for the next pass.
-    first_ends: KnownEnds,
+    ends_at_start: KnownEnds,
     unused: Arc<UnusedEntries>,
     cutter: Cutter<KnownEnds>,
     deltas: Deltas,
@@ -175,7 +177,7 @@ struct TraceMender {
 impl TraceMender {
     fn new(ends: KnownEnds, unused: Arc<UnusedEntries>) -> Self {
         let cutter = Cutter::new(TraceState::default(), ends.clone());
-        Self { first_ends: ends, unused, cutter, deltas: Deltas::default(), entries: 0 }
+        Self { ends_at_start: ends, unused, cutter, deltas: Deltas::default(), entries: 0 }
     }
 }
 
@@ -192,6 +194,6 @@ impl Mender for TraceMender {
     }
 
     fn restarted(&self) -> Box<dyn Mender> {
-        Box::new(Self::new(self.first_ends.clone(), self.unused.clone()))
+        Box::new(Self::new(self.ends_at_start.clone(), self.unused.clone()))
     }
 }
