@@ -1,9 +1,6 @@
 //! The resources of Android app bundles, as aapt2 writes them.
 
-use super::description::Dialect;
-use super::evidence::{Evidence, KnownRoot, PartialPayload};
-use super::hint::Hint;
-use super::keys::{KeySpec, NamedKey};
+use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
 use crate::base::wire::VARINT;
 
 pub static DIALECT: Dialect = Dialect {
@@ -24,29 +21,39 @@ pub static DIALECT: Dialect = Dialect {
 /// A table begins with a pool of source paths in Android's own layout, which may fill the sample.
 /// Without one, it names its tool, or has a package with a numbered type that Android knows.
 fn table(table: PartialPayload) -> Evidence {
+    const SOURCE_POOL_DATA: &[u32] = &[1, 1];
+    const PACKAGE_TYPE: &[u32] = &[2, 3];
+    const FINGERPRINT_TOOL: &[u32] = &[4, 1];
     const POOL_HEADER: &[u8] = b"\x01\x00\x1c\x00";
+    const TOOL: &[u8] = b"Android Asset Packaging Tool";
+    let has_pool = table.any(SOURCE_POOL_DATA, |pool| pool.0.starts_with(POOL_HEADER));
+    let names_tool = table.any(FINGERPRINT_TOOL, |tool| tool.0.starts_with(TOOL));
+    Evidence::strong_if(has_pool || names_tool || table.any(PACKAGE_TYPE, is_known_type))
+}
+
+fn is_known_type(resource_type: PartialPayload) -> bool {
+    const TYPE_ID: u32 = 1;
+    const NAME: u32 = 2;
+    const ID: u32 = 1;
     const TYPES: [&str; 14] = [
         "anim", "animator", "array", "attr", "bool", "color", "dimen", "drawable", "id", "layout",
         "mipmap", "raw", "string", "style",
     ];
-    let is_type = |one: PartialPayload| {
-        one.any(&[1], |id| id.has(1, VARINT))
-            && one.any(&[2], |name| TYPES.iter().any(|known| known.as_bytes() == name.0))
-    };
-    let has_pool = table.any(&[1, 1], |pool| pool.0.starts_with(POOL_HEADER));
-    let names_tool = table.any(&[4, 1], |tool| tool.0.starts_with(b"Android Asset Packaging Tool"));
-    Evidence::strong_if(has_pool || names_tool || table.any(&[2, 3], is_type))
+    resource_type.any(&[TYPE_ID], |type_id| type_id.has(ID, VARINT))
+        && resource_type.any(&[NAME], |name| TYPES.iter().any(|known| known.as_bytes() == name.0))
 }
 
 /// The top element declares one of Android's namespaces, or else has a name and a line of source.
 fn xml(node: PartialPayload) -> Evidence {
-    const NAMESPACE_URI: &[u32] = &[1, 1, 2];
-    const ELEMENT_NAME: &[u32] = &[1, 3];
-    let is_name = |name: PartialPayload| name.is_text() && !name.0.contains(&b' ');
+    const ELEMENT: u32 = 1;
+    const SOURCE: u32 = 3;
+    const NAMESPACE_URI: &[u32] = &[ELEMENT, 1, 2];
+    const ELEMENT_NAME: &[u32] = &[ELEMENT, 3];
+    const LINE_NUMBER: u32 = 1;
     let has_namespace =
         node.any(NAMESPACE_URI, |uri| uri.0.starts_with(b"http://schemas.android.com/"));
-    let has_line = node.any(&[3], |source| source.has(1, VARINT));
-    let is_element =
-        node.any(ELEMENT_NAME, is_name) && node.fields().map(|(tag, _)| tag.number()).eq([1, 3]);
-    Evidence::strong_if(has_namespace || is_element && has_line)
+    let has_line = node.any(&[SOURCE], |source| source.has(LINE_NUMBER, VARINT));
+    let is_element = node.any(ELEMENT_NAME, PartialPayload::is_text_without_spaces)
+        && node.fields().map(|(tag, _)| tag.number()).eq([ELEMENT, SOURCE]);
+    Evidence::strong_if(has_namespace || (is_element && has_line))
 }

@@ -5,13 +5,10 @@ use std::ops::Range;
 use ahash::AHashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::description::{Dialect, Models};
-use super::evidence::{Evidence, KnownRoot, PartialPayload};
 use super::external::{DataHeader, DataReference, External};
-use super::hint::Hint;
-use super::keys::{KeySpec, NamedKey};
-use super::reading::{last_integer, last_payload, payloads};
+use super::reading::{PAIR_VALUE, last_integer, last_payload, nested_payloads, payloads};
 use super::weights::{Usage, Weight, WeightData, Weights, ambiguous};
+use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, Models, NamedKey, PartialPayload};
 use crate::base::wire::{LENGTH, Tag};
 
 const MODEL: &str = "CoreML.Specification.Model";
@@ -60,19 +57,20 @@ pub static DIALECT: Dialect = Dialect {
 /// A model has a small version number, named and typed inputs and outputs, and then its kind, in a
 /// field whose number is 200 or more.
 fn evidence(model: PartialPayload) -> Evidence {
+    const VERSION: u32 = 1;
     const DESCRIPTION: u32 = 2;
-    const FUNCTIONS: u32 = 20;
-    let is_feature = |feature: PartialPayload| {
-        feature.any(&[1], PartialPayload::is_text) && feature.has(3, LENGTH)
-    };
-    let has_features = |input: &[u32], output: &[u32]| {
-        model.any(input, is_feature) && model.any(output, is_feature)
-    };
-    let is_described = has_features(&[DESCRIPTION, 1], &[DESCRIPTION, 10])
-        || has_features(&[DESCRIPTION, FUNCTIONS, 2], &[DESCRIPTION, FUNCTIONS, 3]);
-    let is_model =
-        is_described && model.integer(1).is_some_and(|version| (1..50).contains(&version));
-    Evidence::strong_if(is_model && model.fields().any(|(tag, _)| tag.number() >= 200))
+    const FIRST_KIND: u32 = 200;
+    const INPUT: &[u32] = &[DESCRIPTION, 1];
+    const OUTPUT: &[u32] = &[DESCRIPTION, 10];
+    const FUNCTION_INPUT: &[u32] = &[DESCRIPTION, 20, 2];
+    const FUNCTION_OUTPUT: &[u32] = &[DESCRIPTION, 20, 3];
+    // In an input or an output.
+    const NAME: u32 = 1;
+    const TYPE: u32 = 3;
+    let has = |path| model.any(path, |feature| feature.has_text(NAME) && feature.has(TYPE, LENGTH));
+    let is_described = (has(INPUT) && has(OUTPUT)) || (has(FUNCTION_INPUT) && has(FUNCTION_OUTPUT));
+    let is_model = is_described && matches!(model.integer(VERSION), Some(1..50));
+    Evidence::strong_if(is_model && model.fields().any(|(tag, _)| tag.number() >= FIRST_KIND))
         .or_weak_if(is_model)
 }
 
@@ -141,74 +139,80 @@ fn blob_range(header: &[u8]) -> Option<Range<u64>> {
     Some(offset..offset + size)
 }
 
+// In a block of a program.
+const BLOCK_OUTPUTS: u32 = 2;
+const OPERATIONS: u32 = 3;
+// In an operation.
+const OPERATION_TYPE: u32 = 1;
+const INPUTS: u32 = 2;
+const OUTPUTS: u32 = 3;
+const BLOCKS: u32 = 4;
+const ATTRIBUTES: u32 = 5;
+// In a binding, which gives an input by name or as a value. An output has the same `NAME`.
+const NAME: u32 = 1;
+const VALUE: u32 = 2;
+
 /// The weights of an ML program. The layers of the older neural networks cannot share any.
 fn read_weights(model: &[u8]) -> Vec<Weight<'_>> {
-    // In a block.
-    const BLOCK_OUTPUTS: u32 = 2;
-    const OPERATIONS: u32 = 3;
-    // In an operation.
-    const TYPE: u32 = 1;
-    const INPUTS: u32 = 2;
-    const OUTPUTS: u32 = 3;
-    const BLOCKS: u32 = 4;
-    const ATTRIBUTES: u32 = 5;
-    // In an argument, and in each of its bindings. An output has its name in the same field.
-    const BINDINGS: u32 = 1;
-    const NAME: u32 = 1;
-    const VALUE: u32 = 2;
-    let mut blocks = outer_blocks(model);
-    let mut weights = Vec::new();
+    let blocks = blocks_of(model);
     let mut used = AHashSet::new();
-    let mut outputs = AHashSet::new();
     let mut defined = Vec::new();
-    let mut index = 0;
-    while let Some(&block) = blocks.get(index) {
-        outputs.extend(payloads(block, BLOCK_OUTPUTS));
+    for operation in blocks.iter().flat_map(|block| payloads(block, OPERATIONS)) {
+        used.extend(bindings_of(operation).flat_map(|binding| payloads(binding, NAME)));
+        defined.extend(nested_payloads(operation, OUTPUTS, NAME));
+    }
+    let mut exposed = ambiguous(defined);
+    exposed.extend(blocks.iter().flat_map(|block| payloads(block, BLOCK_OUTPUTS)));
+
+    let mut weights = Vec::new();
+    for (index, block) in blocks.iter().enumerate() {
         for operation in payloads(block, OPERATIONS) {
-            blocks.extend(payloads(operation, BLOCKS));
             let output = payloads(operation, OUTPUTS).next().unwrap_or_default();
             let name = last_payload(output, NAME).unwrap_or_default();
-            defined.extend(payloads(operation, OUTPUTS).flat_map(|one| payloads(one, NAME)));
-            let is_const = last_payload(operation, TYPE) == Some(b"const");
-            let mut values = Vec::from_iter(map_values(operation, ATTRIBUTES));
-            for binding in map_values(operation, INPUTS).flat_map(|one| payloads(one, BINDINGS)) {
-                used.extend(payloads(binding, NAME));
-                values.extend(payloads(binding, VALUE));
-            }
-            for value in values {
-                if is_const {
-                    // The name may yet turn out to be used.
-                    weights.extend(weight(name, value, Usage::Unused, index));
-                } else if last_payload(value, BLOB_FILE_VALUE.number()).is_some() {
-                    // The name is that of the operation's result, which no weight can replace.
-                    weights.extend(weight(name, value, Usage::Exposed, index));
+            let is_const = last_payload(operation, OPERATION_TYPE) == Some(b"const");
+            // In any other operation, the name is that of a result, which no weight can replace.
+            let usage = if !is_const || exposed.contains(name) {
+                Usage::Exposed
+            } else if used.contains(name) {
+                Usage::Used
+            } else {
+                Usage::Unused
+            };
+            let inputs = bindings_of(operation).flat_map(|binding| payloads(binding, VALUE));
+            for value in map_values(operation, ATTRIBUTES).chain(inputs) {
+                if is_const || last_payload(value, BLOB_FILE_VALUE.number()).is_some() {
+                    weights.extend(weight(name, value, usage, index));
                 }
             }
-        }
-        index += 1;
-    }
-    let ambiguous = ambiguous(defined);
-    for weight in weights.iter_mut().filter(|weight| weight.usage == Usage::Unused) {
-        if outputs.contains(weight.name) || ambiguous.contains(weight.name) {
-            weight.usage = Usage::Exposed;
-        } else if used.contains(weight.name) {
-            weight.usage = Usage::Used;
         }
     }
     weights
 }
 
 fn map_values(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
-    payloads(message, number).flat_map(|entry| payloads(entry, 2))
+    nested_payloads(message, number, PAIR_VALUE)
 }
 
-/// The blocks of the functions of a model's program.
-fn outer_blocks(model: &[u8]) -> Vec<&[u8]> {
+fn bindings_of(operation: &[u8]) -> impl Iterator<Item = &[u8]> {
+    const BINDINGS: u32 = 1;
+    map_values(operation, INPUTS).flat_map(|argument| payloads(argument, BINDINGS))
+}
+
+/// The blocks of the functions of a model's program, followed by all that are nested in them.
+fn blocks_of(model: &[u8]) -> Vec<&[u8]> {
     const ML_PROGRAM: u32 = 502;
     const FUNCTIONS: u32 = 2;
     const BLOCK_SPECIALIZATIONS: u32 = 3;
-    let functions = payloads(model, ML_PROGRAM).flat_map(|program| map_values(program, FUNCTIONS));
-    functions.flat_map(|function| map_values(function, BLOCK_SPECIALIZATIONS)).collect()
+    let mut blocks = Vec::new();
+    for function in payloads(model, ML_PROGRAM).flat_map(|program| map_values(program, FUNCTIONS)) {
+        blocks.extend(map_values(function, BLOCK_SPECIALIZATIONS));
+    }
+    let mut next = 0;
+    while let Some(&block) = blocks.get(next) {
+        blocks.extend(nested_payloads(block, OPERATIONS, BLOCKS));
+        next += 1;
+    }
+    blocks
 }
 
 /// The result is `None` for text, such as the attribute that names an operation.

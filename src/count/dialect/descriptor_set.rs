@@ -1,8 +1,6 @@
 //! Descriptor sets, as `protoc -o` writes them.
 
-use super::description::Dialect;
-use super::evidence::{Evidence, KnownRoot, PartialPayload};
-use super::hint::Hint;
+use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("google.protobuf.FileDescriptorSet", evidence)],

@@ -1,4 +1,7 @@
-//! What the bytes of a message show of its format. A schema alone fits too many strangers.
+//! What the bytes of a message show of its format. That a schema fits is not enough, since many
+//! messages of other formats fit it too.
+//!
+//! Detection sees only the start of an input, which is called the sample.
 
 use super::reading::last_integer;
 use crate::base::wire::{self, LENGTH, Tag};
@@ -40,7 +43,7 @@ impl KnownRoot {
     }
 }
 
-/// The payload of a message or a string. Detection sees only the start of an input, so it may be cut.
+/// The payload of a message or a string, which may be cut short by the end of the sample.
 #[derive(Debug, Clone, Copy)]
 pub struct PartialPayload<'a>(pub &'a [u8]);
 
@@ -53,6 +56,7 @@ impl<'a> PartialPayload<'a> {
                 return Some((field.tag, Self(field.payload)));
             }
             let (tag, payload) = fields.cut_field()?;
+            // Nothing follows a field that is cut.
             fields = wire::fields(&[]);
             Some((tag, Self(payload)))
         })
@@ -75,6 +79,16 @@ impl<'a> PartialPayload<'a> {
 
     pub(super) fn has(self, number: u32, wire_type: u32) -> bool {
         self.fields().any(|(tag, _)| tag == Tag::new(number, wire_type))
+    }
+
+    /// Whether any payload of the field with this `number` is text.
+    pub(super) fn has_text(self, number: u32) -> bool {
+        self.all(number).any(Self::is_text)
+    }
+
+    /// Whether the field with this `number` occurs, and its first payload is empty.
+    pub(super) fn first_is_empty(self, number: u32) -> bool {
+        self.all(number).next().is_some_and(|first| first.0.is_empty())
     }
 
     pub(super) fn integer(self, number: u32) -> Option<u64> {
@@ -105,6 +119,10 @@ impl<'a> PartialPayload<'a> {
 
     pub(super) fn is_text(self) -> bool {
         !self.0.is_empty() && crate::base::text::is_plain(self.0)
+    }
+
+    pub(super) fn is_text_without_spaces(self) -> bool {
+        self.is_text() && !self.0.contains(&b' ')
     }
 
     /// Whether it is a name such as those of operators: `Conv`, `MatMul`, `_Arg`.

@@ -1,8 +1,6 @@
 //! The live feeds of public transport.
 
-use super::description::Dialect;
-use super::evidence::{Evidence, KnownRoot, PartialPayload};
-use super::hint::Hint;
+use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("transit_realtime.FeedMessage", evidence)],
@@ -27,11 +25,15 @@ pub static DIALECT: Dialect = Dialect {
 
 /// The header gives a version such as `2.0`, and a time in seconds since 1970 from 2001 to 2100.
 fn evidence(feed: PartialPayload) -> Evidence {
-    const HEADER: &[u32] = &[1];
+    const HEADER: u32 = 1;
+    // In the header.
+    const VERSION: u32 = 1;
     const TIMESTAMP: u32 = 3;
-    let has_version =
-        feed.any(&[1, 1], |version| matches!(version.0, b"0.1" | b"1" | b"1.0" | b"2" | b"2.0"));
-    let has_time =
-        feed.any(HEADER, |header| header.integer(TIMESTAMP).is_some_and(PartialPayload::is_recent));
+    let is_version =
+        |text: PartialPayload| matches!(text.0, b"0.1" | b"1" | b"1.0" | b"2" | b"2.0");
+    let has_version = feed.any(&[HEADER, VERSION], is_version);
+    let has_time = feed
+        .all(HEADER)
+        .any(|header| header.integer(TIMESTAMP).is_some_and(PartialPayload::is_recent));
     Evidence::strong_if(has_version && has_time).or_weak_if(has_version)
 }

@@ -8,14 +8,16 @@ pub struct Hint {
     pub type_name: &'static str,
     /// What users call those messages.
     pub subject: &'static str,
-    /// The start of a sentence, which goes on with the run.
+    /// The start of a sentence that goes on with the run, such as `See which`.
     pub lead: &'static str,
     /// What the run adds: a key to split by, or a pattern whose largest matches it lists.
     pub setting: Setting,
     pub value: &'static str,
-    /// Patterns of the fields that may hold the key, if writers often leave it out.
+    /// Patterns of the fields that may hold the key, if writers often leave it out. The hint is
+    /// then given only if enough messages have one.
     pub key_fields: &'static [&'static str],
-    /// Whether each message has a value of its own, so that the split only lists the messages.
+    /// Whether each message has a value of its own, so that the split only lists the messages. The
+    /// hint is then given only if one of them stands out by its size.
     pub lists_messages: bool,
 }
 

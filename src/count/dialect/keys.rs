@@ -2,7 +2,8 @@
 
 use super::tracking::Slot;
 
-/// A word that users split by, which stands for some splits.
+/// A word that users split by, such as `thread`. It stands for one split of each type that it
+/// applies to.
 #[derive(Debug)]
 pub struct NamedKey {
     pub name: &'static str,
@@ -47,6 +48,7 @@ impl NamedKey {
 /// One split of a named key. A field is given by its full name, as a user would give it.
 #[derive(Debug, Clone, Copy)]
 pub enum KeySpec {
+    /// A field whose value is that of the key.
     Field(&'static str),
     /// An integer field, and the enum that names its values.
     Enum(&'static str, &'static str),
@@ -70,6 +72,7 @@ pub enum KeySpec {
 pub struct KindRule {
     /// The numbers of the fields that go with any kind.
     pub common: &'static [u32],
-    /// The numbers of the fields that stand for many kinds, each with the field in it that names one.
+    /// The fields that stand for many kinds, such as ftrace's `generic`. Each is given by its
+    /// number, and by that of the field in it that has the name of the kind.
     pub named_within: &'static [(u32, u32)],
 }

@@ -1,8 +1,7 @@
 //! Kubernetes objects. They look too much alike to be told by their fields, so it is the kind in
 //! their envelope that names their type.
 
-use super::description::Dialect;
-use super::hint::Hint;
+use super::{Dialect, Hint};
 
 pub static DIALECT: Dialect = Dialect {
     hints: &[

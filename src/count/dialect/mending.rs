@@ -8,9 +8,11 @@ use crate::schema::Field;
 pub struct Mending {
     /// The repeated field of the root that holds the packets.
     pub holder: Tag,
-    /// The keys whose values are whole kinds of data. A trim may choose anything by them.
+    /// The keys whose values are whole kinds of data, such as `source`. A trim's pattern may select
+    /// any field by them.
     pub kind_keys: &'static [&'static str],
-    /// The keys whose values are the names of events. A trim may choose whole events by them.
+    /// The keys whose values are the names of events, such as `category`. A trim's pattern may
+    /// select only whole events by them.
     pub name_keys: &'static [&'static str],
     /// Whether a field is a whole event, so that nothing of the event stays without it.
     pub is_event: fn(&Field) -> bool,

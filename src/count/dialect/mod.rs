@@ -39,7 +39,6 @@ pub use self::external::{DataReference, External};
 pub use self::hint::Hint;
 pub use self::keys::{KeySpec, KindRule, NamedKey};
 pub use self::mending::{Matched, Mender, Mending, TrimSurvey};
-use self::reading::{last_integer, payloads};
 pub use self::series::{Metrics, Series};
 pub use self::table::{Addressing, Table};
 pub use self::tracking::{

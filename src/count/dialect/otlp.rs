@@ -1,14 +1,12 @@
 //! OpenTelemetry's export requests.
 
-use super::description::Dialect;
-use super::evidence::{Evidence, KnownRoot, PartialPayload};
-use super::hint::Hint;
-use super::keys::{KeySpec, NamedKey};
-use super::reading::{last_payload, payloads};
+use super::reading::{PAIR_KEY, PAIR_VALUE, last_payload, nested_payloads, payloads};
 use super::series::{Metrics, Series, hash_of_fields};
 use super::string_table::{Lookup, Reference, StringTable, Strings};
 use super::table::{Table, Tables};
-use super::tracking::{Slot, Tracking};
+use super::{
+    Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Slot, Tracking,
+};
 use crate::base::wire::{FIXED64, LENGTH, VARINT};
 use crate::count::cost::Cost;
 
@@ -21,10 +19,10 @@ const PROFILES_REQUEST: &str =
 const PROFILES_ROOTS: &[&str] =
     &[PROFILES_REQUEST, "opentelemetry.proto.profiles.v1development.ProfilesData"];
 const KEY: &str = "opentelemetry.proto.common.v1.KeyValue.key";
-const TABLED_KEY: &str = "opentelemetry.proto.profiles.v1development.KeyValueAndUnit.key_strindex";
+const INDEXED_KEY: &str = "opentelemetry.proto.profiles.v1development.KeyValueAndUnit.key_strindex";
 // The keys that profiles keep in their dictionary.
-const SERVICE: Slot = Slot(0);
-const ATTRIBUTE: Slot = Slot(1);
+const SERVICE_SLOT: Slot = Slot(0);
+const ATTRIBUTE_SLOT: Slot = Slot(1);
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[
@@ -78,7 +76,7 @@ pub static DIALECT: Dialect = Dialect {
         NamedKey::new(
             "attribute",
             "attributes, by their key",
-            &[KeySpec::Field(KEY), KeySpec::Field(TABLED_KEY)],
+            &[KeySpec::Field(KEY), KeySpec::Field(INDEXED_KEY)],
         ),
         NamedKey::new(
             "span",
@@ -107,8 +105,8 @@ pub static DIALECT: Dialect = Dialect {
     ],
     tracking: Some(Tracking::plain(
         PROFILES_ROOTS,
-        &[(KEY, ATTRIBUTE), (TABLED_KEY, ATTRIBUTE)],
-        |wanted, _| DICTIONARY.tracker(wanted),
+        &[(KEY, ATTRIBUTE_SLOT), (INDEXED_KEY, ATTRIBUTE_SLOT)],
+        |wanted, _| PROFILE_STRINGS.tracker(wanted),
     )),
     needed: &["opentelemetry.proto.profiles.v1development.ProfilesDictionary.string_table"],
     tables: Some(Tables { roots: PROFILES_ROOTS, all: TABLES }),
@@ -162,25 +160,47 @@ const TABLES: &[Table] = &[
     ),
 ];
 
-/// The references are, in this order: a resource's service, the attributes of a resource, those of a
-/// scope, and those in the dictionary itself.
-const DICTIONARY: StringTable = StringTable {
-    strings: &[2, 5],
+// Every kind of request is laid out alike. It has a group for each resource, which has a group for
+// each scope, which has the items: spans, metrics, log records or profiles.
+const BY_RESOURCE: u32 = 1;
+const RESOURCE: u32 = 1;
+const BY_SCOPE: u32 = 2;
+const SCOPE: u32 = 1;
+const ITEMS: u32 = 2;
+const ITEM_PATH: &[u32] = &[BY_RESOURCE, BY_SCOPE, ITEMS];
+const RESOURCE_ATTRIBUTES: u32 = 1;
+const SCOPE_ATTRIBUTES: u32 = 3;
+// In a request of profiles, and in its dictionary.
+const DICTIONARY: u32 = 2;
+const STRING_TABLE: u32 = 5;
+const ATTRIBUTE_TABLE: u32 = 6;
+/// In `KeyValue`, the index of a key that is in the dictionary.
+const KEY_INDEX: u32 = 3;
+
+const PROFILE_STRINGS: StringTable = StringTable {
+    strings: &[DICTIONARY, STRING_TABLE],
     references: &[
-        Reference { path: &[1], slot: SERVICE, lookup: Lookup::With(service_name) },
-        Reference { path: &[1, 1, 1], slot: ATTRIBUTE, lookup: Lookup::Index(3) },
-        Reference { path: &[1, 2, 1, 3], slot: ATTRIBUTE, lookup: Lookup::Index(3) },
-        Reference { path: &[2, 6], slot: ATTRIBUTE, lookup: Lookup::Index(1) },
+        Reference { path: &[BY_RESOURCE], slot: SERVICE_SLOT, lookup: Lookup::With(service_name) },
+        attribute_keys(&[BY_RESOURCE, RESOURCE, RESOURCE_ATTRIBUTES], KEY_INDEX),
+        attribute_keys(&[BY_RESOURCE, BY_SCOPE, SCOPE, SCOPE_ATTRIBUTES], KEY_INDEX),
+        attribute_keys(&[DICTIONARY, ATTRIBUTE_TABLE], PAIR_KEY),
     ],
 };
 
+const fn attribute_keys(path: &'static [u32], index_field: u32) -> Reference {
+    Reference { path, slot: ATTRIBUTE_SLOT, lookup: Lookup::Index(index_field) }
+}
+
 /// The key of an attribute and its value may each be a string or an index.
-fn service_name<'a>(profiles: &'a [u8], strings: &Strings<'a>) -> Option<&'a [u8]> {
-    let text =
-        |message, index_field| strings.named_by(message, index_field).or(last_payload(message, 1));
-    let attributes = payloads(profiles, 1).flat_map(|resource| payloads(resource, 1));
-    let name = attributes.filter(|attribute| text(attribute, 3) == Some(b"service.name")).last()?;
-    text(last_payload(name, 2)?, 8)
+fn service_name<'a>(of_resource: &'a [u8], strings: &Strings<'a>) -> Option<&'a [u8]> {
+    // In `AnyValue`.
+    const STRING: u32 = 1;
+    const STRING_INDEX: u32 = 8;
+    let key_of = |pair| strings.named_by(pair, KEY_INDEX).or(last_payload(pair, PAIR_KEY));
+    let attributes = nested_payloads(of_resource, RESOURCE, RESOURCE_ATTRIBUTES);
+    let attribute = attributes.filter(|pair| key_of(pair) == Some(b"service.name")).last()?;
+    let value = last_payload(attribute, PAIR_VALUE)?;
+    strings.named_by(value, STRING_INDEX).or(last_payload(value, STRING))
 }
 
 const SERVICES: [KeySpec; 4] = [
@@ -193,26 +213,30 @@ const SERVICES: [KeySpec; 4] = [
     KeySpec::Field(
         r#"opentelemetry.proto.logs.v1.ResourceLogs.resource.attributes["service.name"].value.string_value"#,
     ),
-    KeySpec::Tracked("opentelemetry.proto.profiles.v1development.ResourceProfiles", SERVICE),
+    KeySpec::Tracked("opentelemetry.proto.profiles.v1development.ResourceProfiles", SERVICE_SLOT),
 ];
 
-/// Every signal lists resources, then scopes, then its spans, metrics, records or profiles.
-const ITEM: &[u32] = &[1, 2, 2];
+// In a metric.
+const METRIC_NAME: u32 = 1;
+const METRIC_UNIT: u32 = 3;
+/// For a gauge, a sum, two kinds of histogram and a summary: its field in the metric, and the field
+/// of its points that has their attributes.
+const METRIC_KINDS: [(u32, u32); 5] = [(5, 7), (7, 7), (9, 9), (10, 1), (11, 7)];
+/// In each of those kinds.
+const DATA_POINTS: u32 = 1;
 
 /// Each data point is of one series. Only points of equal metrics, scopes and resources can merge,
 /// wherever in the request they lie.
 fn read_series<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
-    const RESOURCE_ATTRIBUTES: u32 = 1;
     const SCOPE_NAME_AND_VERSION: &[u32] = &[1, 2];
-    const SCOPE_ATTRIBUTES: u32 = 3;
-    for of_resource in payloads(request, 1) {
-        let resource = last_payload(of_resource, 1).unwrap_or_default();
+    for of_resource in payloads(request, BY_RESOURCE) {
+        let resource = last_payload(of_resource, RESOURCE).unwrap_or_default();
         let resource_hash = Series::with_pairs(0, resource, RESOURCE_ATTRIBUTES).identity();
-        for of_scope in payloads(of_resource, 2) {
-            let scope = last_payload(of_scope, 1).unwrap_or_default();
+        for of_scope in payloads(of_resource, BY_SCOPE) {
+            let scope = last_payload(of_scope, SCOPE).unwrap_or_default();
             let name_hash = hash_of_fields(resource_hash, scope, SCOPE_NAME_AND_VERSION);
             let scope_hash = Series::with_pairs(name_hash, scope, SCOPE_ATTRIBUTES).identity();
-            for metric in payloads(of_scope, 2) {
+            for metric in payloads(of_scope, ITEMS) {
                 read_points(metric, scope_hash, take);
             }
         }
@@ -220,20 +244,16 @@ fn read_series<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
 }
 
 fn read_points<'m>(metric: &'m [u8], scope_hash: u64, take: &mut dyn FnMut(Series<'m>)) {
-    const NAME_AND_UNIT: &[u32] = &[1, 3];
-    const DATA_POINTS: u32 = 1;
-    /// For a gauge, a sum, two kinds of histogram and a summary: its field in the metric, and the
-    /// field of its points that has their attributes.
-    const KINDS: [(u32, u32); 5] = [(5, 7), (7, 7), (9, 9), (10, 1), (11, 7)];
-    let metric_hash = hash_of_fields(scope_hash, metric, NAME_AND_UNIT);
-    for (kind, attributes) in KINDS {
-        for point in payloads(metric, kind).flat_map(|data| payloads(data, DATA_POINTS)) {
+    let metric_hash = hash_of_fields(scope_hash, metric, &[METRIC_NAME, METRIC_UNIT]);
+    for (kind, attributes) in METRIC_KINDS {
+        for point in nested_payloads(metric, kind, DATA_POINTS) {
             take(Series::with_pairs(metric_hash ^ u64::from(kind), point, attributes));
         }
     }
 }
 
-/// A span has a trace id of 16 bytes, and an id of 8. Without the second, the first must be no text.
+/// A span has a trace id of 16 bytes, and a span id of 8. If it has no span id, its trace id must
+/// not be text, since a name may have 16 bytes too.
 fn traces(request: PartialPayload) -> Evidence {
     const TRACE_ID: &[u32] = &[1];
     const SPAN_ID: u32 = 2;
@@ -244,19 +264,20 @@ fn traces(request: PartialPayload) -> Evidence {
             span.any(TRACE_ID, |id| id.0.len() == 16 && !id.is_text())
         }
     };
-    Evidence::strong_if(request.any(ITEM, has_ids))
+    Evidence::strong_if(request.any(ITEM_PATH, has_ids))
 }
 
 /// A metric has a name, and points with a time.
 fn metrics(request: PartialPayload) -> Evidence {
-    const KINDS_OF_DATA: [u32; 5] = [5, 7, 9, 10, 11];
+    const POINT_TIME: u32 = 3;
     let has_points = |is_point: fn(PartialPayload) -> bool| {
-        request.any(ITEM, |metric| {
-            metric.any(&[1], PartialPayload::is_text)
-                && KINDS_OF_DATA.iter().any(|&kind| metric.any(&[kind, 1], is_point))
+        request.any(ITEM_PATH, |metric| {
+            metric.has_text(METRIC_NAME)
+                && METRIC_KINDS.iter().any(|&(kind, _)| metric.any(&[kind, DATA_POINTS], is_point))
         })
     };
-    Evidence::strong_if(has_points(|point| point.has(3, FIXED64))).or_weak_if(has_points(|_| true))
+    let has_timed_points = has_points(|point| point.has(POINT_TIME, FIXED64));
+    Evidence::strong_if(has_timed_points).or_weak_if(has_points(|_| true))
 }
 
 /// A record has the time at which it happened or was seen.
@@ -272,7 +293,8 @@ fn logs(request: PartialPayload) -> Evidence {
     };
     let has_severity =
         |record: PartialPayload| record.has(BODY, LENGTH) && record.has(SEVERITY, VARINT);
-    Evidence::strong_if(request.any(ITEM, has_time)).or_weak_if(request.any(ITEM, has_severity))
+    Evidence::strong_if(request.any(ITEM_PATH, has_time))
+        .or_weak_if(request.any(ITEM_PATH, has_severity))
 }
 
 /// A profile has samples, and a time or a dictionary whose first string is empty.
@@ -280,14 +302,12 @@ fn profiles(request: PartialPayload) -> Evidence {
     // In a profile.
     const SAMPLES: u32 = 2;
     const TIME: u32 = 3;
-    // In the request, and in its dictionary.
-    const DICTIONARY: u32 = 2;
-    const STRING_TABLE: u32 = 5;
-    let has_samples = request.any(ITEM, |profile| profile.has(SAMPLES, LENGTH));
-    let has_strings = request.any(&[DICTIONARY], |tables| {
-        tables.all(STRING_TABLE).next().is_some_and(|first| first.0.is_empty())
-    });
-    let has_time = request.any(ITEM, |profile| profile.has_time(TIME));
-    let has_stacks = request.any(&[1, 2, 2, SAMPLES], |sample| sample.has(1, VARINT));
+    // In a sample.
+    const STACK_INDEX: u32 = 1;
+    let has_samples = request.any(ITEM_PATH, |profile| profile.has(SAMPLES, LENGTH));
+    let has_strings = request.any(&[DICTIONARY], |tables| tables.first_is_empty(STRING_TABLE));
+    let has_time = request.any(ITEM_PATH, |profile| profile.has_time(TIME));
+    let has_stack = |sample: PartialPayload| sample.has(STACK_INDEX, VARINT);
+    let has_stacks = request.any(ITEM_PATH, |profile| profile.any(&[SAMPLES], has_stack));
     Evidence::strong_if(has_samples && (has_strings || has_time)).or_weak_if(has_stacks)
 }

@@ -85,47 +85,55 @@ const SAMPLE: u32 = 2;
 const LOCATION: u32 = 4;
 const STRING_TABLE: u32 = 6;
 // In `Sample`.
+const VALUE: u32 = 2;
 const LABEL: u32 = 3;
+// In `Label`.
+const KEY: u32 = 1;
+const STR: u32 = 2;
 
 const LABELS: StringTable = StringTable {
     strings: &[STRING_TABLE],
     references: &[
-        Reference { path: &[SAMPLE, LABEL], slot: KEY_SLOT, lookup: Lookup::Index(1) },
-        Reference { path: &[SAMPLE, LABEL], slot: VALUE_SLOT, lookup: Lookup::Index(2) },
+        Reference { path: &[SAMPLE, LABEL], slot: KEY_SLOT, lookup: Lookup::Index(KEY) },
+        Reference { path: &[SAMPLE, LABEL], slot: VALUE_SLOT, lookup: Lookup::Index(STR) },
     ],
 };
 
 /// The table of strings begins with an empty one. If the table lies past what detection sees, the
-/// evidence is that each sample has a value for each type.
+/// evidence is many locations, or many samples that have a value for each type.
 fn evidence(profile: PartialPayload) -> Evidence {
-    let is_two_indexes = |message: PartialPayload| {
-        message.has(1, VARINT)
-            && message.fields().all(|(tag, _)| tag.number() <= 2 && tag.wire_type() == VARINT)
-    };
+    const MIN_STRINGS: usize = 3;
+    const MIN_SAMPLES_AND_LOCATIONS: usize = 50;
     let types = profile.all(SAMPLE_TYPE).count();
-    let has_types = types > 0 && profile.all(SAMPLE_TYPE).all(is_two_indexes);
+    let has_types = types > 0 && profile.all(SAMPLE_TYPE).all(is_two_integers);
     if let Some(first) = profile.all(STRING_TABLE).next() {
-        let has_content = has_types || profile.all(STRING_TABLE).count() >= 3;
+        let has_content = has_types || profile.all(STRING_TABLE).count() >= MIN_STRINGS;
         return Evidence::strong_if(first.0.is_empty() && has_content);
     }
     if !has_types {
         return Evidence::None;
     }
-    let is_location = |message: &PartialPayload| {
-        message.has(1, VARINT) && (message.has(3, VARINT) || message.any(&[4], is_two_indexes))
-    };
     let samples = profile.all(SAMPLE).take_while(|&sample| values_in(sample) == types).count();
     let locations = profile.all(LOCATION).filter(is_location).count();
-    Evidence::strong_if(samples + locations >= 50).or_weak_if(samples > 0)
+    Evidence::strong_if(samples + locations >= MIN_SAMPLES_AND_LOCATIONS).or_weak_if(samples > 0)
+}
+
+/// Whether `message` has an integer in field 1, perhaps one in field 2, and nothing else. A
+/// `ValueType` is so, and so is a `Line` without a column.
+fn is_two_integers(message: PartialPayload) -> bool {
+    message.has(1, VARINT)
+        && message.fields().all(|(tag, _)| tag.number() <= 2 && tag.wire_type() == VARINT)
+}
+
+fn is_location(message: &PartialPayload) -> bool {
+    const ID: u32 = 1;
+    const ADDRESS: u32 = 3;
+    const LINE: u32 = 4;
+    message.has(ID, VARINT)
+        && (message.has(ADDRESS, VARINT) || message.any(&[LINE], is_two_integers))
 }
 
 fn values_in(sample: PartialPayload) -> usize {
-    const VALUE: u32 = 2;
-    let mut count = 0;
-    for (tag, payload) in sample.fields() {
-        if tag.number() == VALUE {
-            count += wire::varints(payload.0).count();
-        }
-    }
-    count
+    let values = sample.fields().filter(|(tag, _)| tag.number() == VALUE);
+    values.map(|(_, run)| wire::varints(run.0).count()).sum()
 }

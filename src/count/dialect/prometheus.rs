@@ -2,15 +2,13 @@
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::description::Dialect;
-use super::evidence::{Evidence, KnownRoot, PartialPayload};
-use super::hint::Hint;
-use super::keys::{KeySpec, NamedKey};
-use super::reading::{integers, payloads};
+use super::reading::{PAIR_KEY, integers, payloads};
 use super::series::{Metrics, Series, SeriesLabel, field_bytes};
 use super::string_table::{Lookup, Reference, StringTable, Strings};
 use super::table::{Table, Tables};
-use super::tracking::{Slot, Tracking};
+use super::{
+    Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload, Slot, Tracking,
+};
 use crate::base::wire::{VARINT, varint_len};
 use crate::count::cost::Cost;
 
@@ -20,9 +18,13 @@ const SERIES_2: &str = "io.prometheus.write.v2.TimeSeries";
 const SYMBOLS_FIELD: &str = "io.prometheus.write.v2.Request.symbols";
 const NAME_LABEL: &[u8] = b"__name__";
 const METRIC: Slot = Slot(0);
+// In a request of version 1.
+const TIMESERIES_1: u32 = 1;
 // In a request of version 2.
 const SYMBOLS: u32 = 4;
-const TIMESERIES: u32 = 5;
+const TIMESERIES_2: u32 = 5;
+// In a series of either version.
+const LABELS: u32 = 1;
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new(REQUEST_1, version_1), KnownRoot::new(REQUEST_2, version_2)],
@@ -83,7 +85,7 @@ pub static DIALECT: Dialect = Dialect {
 const SYMBOL_TABLE: StringTable = StringTable {
     strings: &[SYMBOLS],
     references: &[Reference {
-        path: &[TIMESERIES],
+        path: &[TIMESERIES_2],
         slot: METRIC,
         lookup: Lookup::With(metric_name),
     }],
@@ -91,7 +93,7 @@ const SYMBOL_TABLE: StringTable = StringTable {
 
 /// The labels of a series are pairs of indexes, for a name and a value.
 fn metric_name<'a>(series: &'a [u8], symbols: &Strings<'a>) -> Option<&'a [u8]> {
-    let mut indexes = integers(series, 1);
+    let mut indexes = integers(series, LABELS);
     loop {
         let name = indexes.next()?;
         let value = indexes.next()?;
@@ -102,21 +104,20 @@ fn metric_name<'a>(series: &'a [u8], symbols: &Strings<'a>) -> Option<&'a [u8]> 
 }
 
 fn read_series_1<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
-    const LABELS: u32 = 1;
-    for series in payloads(request, 1) {
+    for series in payloads(request, TIMESERIES_1) {
         take(Series::with_pairs(0, series, LABELS));
     }
 }
 
-/// The symbol for a value counts in the first label that has it, since it would go with its labels.
+/// A label's bytes are those of its two indexes. The first label that has a value also gets the
+/// bytes of that value's symbol, since the symbol would go if all its labels did.
 fn read_series_2<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
-    const LABELS_REFS: u32 = 1;
     let symbols = Vec::from_iter(payloads(request, SYMBOLS));
     let hashes = Vec::from_iter(symbols.iter().map(|symbol| xxh3_64(symbol)));
     let mut is_counted = vec![false; symbols.len()];
-    for message in payloads(request, TIMESERIES) {
+    for message in payloads(request, TIMESERIES_2) {
         let mut series = Series { metric: 0, bytes: field_bytes(message), labels: Vec::new() };
-        let mut indexes = integers(message, LABELS_REFS);
+        let mut indexes = integers(message, LABELS);
         while let (Some(name), Some(value)) = (indexes.next(), indexes.next()) {
             if name.max(value) >= symbols.len() as u64 {
                 return;
@@ -138,22 +139,27 @@ fn read_series_2<'m>(request: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
 
 /// Each series has a label for the name of its metric. Metadata is sent in requests of its own.
 fn version_1(request: PartialPayload) -> Evidence {
-    const TIMESERIES_LABELS_NAME: &[u32] = &[1, 1, 1];
     const METADATA: u32 = 3;
-    let is_metadata = |entry: PartialPayload| {
-        entry.has(1, VARINT)
-            && entry.any(&[2], |name| name.is_identifier() && name.0.contains(&b'_'))
-            && entry.any(&[4], |help| help.is_text() && help.0.contains(&b' '))
-    };
     let is_all_metadata = request.fields().all(|(tag, _)| tag.number() == METADATA)
         && request.any(&[METADATA], is_metadata);
+    let is_name_label = |name: PartialPayload| name.0 == NAME_LABEL;
     Evidence::strong_if(
-        is_all_metadata || request.any(TIMESERIES_LABELS_NAME, |name| name.0 == NAME_LABEL),
+        is_all_metadata || request.any(&[TIMESERIES_1, LABELS, PAIR_KEY], is_name_label),
     )
+}
+
+/// Metadata has a type, a name such as `http_requests`, and a help text of several words.
+fn is_metadata(entry: PartialPayload) -> bool {
+    const TYPE: u32 = 1;
+    const NAME: u32 = 2;
+    const HELP: u32 = 4;
+    entry.has(TYPE, VARINT)
+        && entry.any(&[NAME], |name| name.is_identifier() && name.0.contains(&b'_'))
+        && entry.any(&[HELP], |help| help.is_text() && help.0.contains(&b' '))
 }
 
 /// The first symbol is empty, and another is the label for the name of a metric.
 fn version_2(request: PartialPayload) -> Evidence {
-    let begins_empty = request.all(SYMBOLS).next().is_some_and(|first| first.0.is_empty());
-    Evidence::strong_if(begins_empty && request.any(&[SYMBOLS], |symbol| symbol.0 == NAME_LABEL))
+    let is_name_label = |symbol: PartialPayload| symbol.0 == NAME_LABEL;
+    Evidence::strong_if(request.first_is_empty(SYMBOLS) && request.any(&[SYMBOLS], is_name_label))
 }

@@ -1,15 +1,14 @@
 //! What a target answers when Prometheus scrapes it.
 
-use super::description::Dialect;
-use super::evidence::{Evidence, KnownRoot, PartialPayload};
-use super::hint::Hint;
-use super::keys::{KeySpec, NamedKey};
 use super::reading::payloads;
 use super::series::{Metrics, Series, hash_of_fields};
+use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
 use crate::count::cost::Cost;
 
 const FAMILY: &str = "io.prometheus.client.MetricFamily";
 // In a family.
+const NAME: u32 = 1;
+const TYPE: u32 = 3;
 const METRIC: u32 = 4;
 
 pub static DIALECT: Dialect = Dialect {
@@ -42,7 +41,6 @@ pub static DIALECT: Dialect = Dialect {
 };
 
 fn read_series<'m>(family: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
-    const NAME: u32 = 1;
     const LABEL: u32 = 1;
     let metric = hash_of_fields(0, family, &[NAME]);
     for series in payloads(family, METRIC) {
@@ -52,14 +50,12 @@ fn read_series<'m>(family: &'m [u8], take: &mut dyn FnMut(Series<'m>)) {
 
 /// A family has a name and a type, and metrics whose value lies in the field for that type.
 fn evidence(family: PartialPayload) -> Evidence {
-    const TYPE: u32 = 3;
-    /// The field that holds the value of a counter, a gauge, a summary, an untyped value and two kinds of histogram.
+    /// For each type, the field of a metric that holds its value. The types are, from 0: a counter,
+    /// a gauge, a summary, an untyped value and two kinds of histogram.
     const VALUE_FIELDS: [u32; 6] = [3, 2, 4, 5, 7, 7];
     let value_field =
         family.integer(TYPE).and_then(|kind| VALUE_FIELDS.get(usize::try_from(kind).ok()?));
-    let has_value = value_field.is_some_and(|&number| {
-        family.any(&[METRIC, number], |value| value.fields().next().is_some())
-    });
-    let is_name = |name: PartialPayload| name.is_text() && !name.0.contains(&b' ');
-    Evidence::strong_if(has_value && family.any(&[1], is_name))
+    let Some(&value_field) = value_field else { return Evidence::None };
+    let has_value = family.any(&[METRIC, value_field], |value| value.fields().next().is_some());
+    Evidence::strong_if(has_value && family.any(&[NAME], PartialPayload::is_text_without_spaces))
 }

@@ -2,6 +2,10 @@
 
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
 
+// In the entry of a map, and in messages that are laid out like one.
+pub const PAIR_KEY: u32 = 1;
+pub const PAIR_VALUE: u32 = 2;
+
 /// The fields of `message` that have `tag`.
 fn tagged(message: &[u8], tag: Tag) -> impl Iterator<Item = wire::Field<'_>> {
     wire::fields(message).quickly().filter(move |field| field.tag == tag)
@@ -21,6 +25,11 @@ pub fn payloads(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
     tagged(message, Tag::new(number, LENGTH)).map(|field| field.payload)
 }
 
+/// The payloads of the field `inner`, in each payload of the field `outer`.
+pub fn nested_payloads(message: &[u8], outer: u32, inner: u32) -> impl Iterator<Item = &[u8]> {
+    payloads(message, outer).flat_map(move |payload| payloads(payload, inner))
+}
+
 pub fn last_payload(message: &[u8], number: u32) -> Option<&[u8]> {
     payloads(message, number).last()
 }
@@ -31,6 +40,7 @@ pub fn integers(message: &[u8], number: u32) -> impl Iterator<Item = u64> {
     let is_wanted = move |field: &wire::Field| {
         field.tag.number() == number && [VARINT, LENGTH].contains(&field.tag.wire_type())
     };
+    // This is the rest of the current field. A single varint is read as a packed run of one.
     let mut run: &[u8] = &[];
     std::iter::from_fn(
         #[inline(always)]

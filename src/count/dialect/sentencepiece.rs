@@ -1,8 +1,6 @@
 //! The tokenizers of SentencePiece.
 
-use super::description::Dialect;
-use super::evidence::{Evidence, KnownRoot, PartialPayload};
-use super::hint::Hint;
+use super::{Dialect, Evidence, Hint, KnownRoot, PartialPayload};
 use crate::base::wire::{FIXED32, LENGTH};
 
 pub static DIALECT: Dialect = Dialect {
@@ -19,11 +17,14 @@ pub static DIALECT: Dialect = Dialect {
 /// A model begins with scored pieces, among which one stands for all that is unknown.
 fn evidence(model: PartialPayload) -> Evidence {
     const PIECES: u32 = 1;
+    // In a piece.
+    const TEXT: u32 = 1;
+    const SCORE: u32 = 2;
     const TYPE: u32 = 3;
-    const UNKNOWN: u64 = 2;
-    const TELLING_PIECES: usize = 5;
-    let is_scored = |piece: &PartialPayload| piece.has(1, LENGTH) && piece.has(2, FIXED32);
-    let are_scored = model.all(PIECES).filter(is_scored).nth(TELLING_PIECES).is_some();
-    let unknown = || model.all(PIECES).filter(|piece| piece.integer(TYPE) == Some(UNKNOWN)).count();
-    Evidence::strong_if(are_scored && unknown() == 1)
+    const UNKNOWN_TYPE: u64 = 2;
+    const MIN_PIECES: usize = 6;
+    let is_scored = |piece: &PartialPayload| piece.has(TEXT, LENGTH) && piece.has(SCORE, FIXED32);
+    let is_unknown = |piece: &PartialPayload| piece.integer(TYPE) == Some(UNKNOWN_TYPE);
+    let are_scored = model.all(PIECES).filter(is_scored).count() >= MIN_PIECES;
+    Evidence::strong_if(are_scored && model.all(PIECES).filter(is_unknown).count() == 1)
 }

@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::reading::{last_payload, payloads};
+use super::reading::{PAIR_KEY, PAIR_VALUE, last_payload, payloads};
 use crate::base::wire::varint_len;
 
 /// How to read the series of one root type.
@@ -18,7 +18,7 @@ pub struct Metrics {
 }
 
 pub struct Series<'m> {
-    /// A hash of the metric, where no label names it. Series of two metrics never merge.
+    /// A hash of the metric, or 0 if one of the labels names it. Series of two metrics never merge.
     pub metric: u64,
     /// Its size, with its labels.
     pub bytes: u64,
@@ -33,13 +33,14 @@ pub struct SeriesLabel<'m> {
 }
 
 impl<'m> Series<'m> {
-    /// The series in `message`, whose field `number` has labels with a name in their field 1 and a
-    /// value in their field 2.
+    /// The series in `message`, whose field `number` holds its labels as pairs of a name and a
+    /// value.
     pub(super) fn with_pairs(metric: u64, message: &'m [u8], number: u32) -> Self {
         let mut labels = Vec::new();
         for pair in payloads(message, number) {
-            let name = last_payload(pair, 1).unwrap_or_default();
-            let hash = xxh3_64_with_seed(last_payload(pair, 2).unwrap_or_default(), xxh3_64(name));
+            let name = last_payload(pair, PAIR_KEY).unwrap_or_default();
+            let value = last_payload(pair, PAIR_VALUE).unwrap_or_default();
+            let hash = xxh3_64_with_seed(value, xxh3_64(name));
             labels.push(SeriesLabel { name, hash, bytes: field_bytes(pair) });
         }
         Self { metric, bytes: field_bytes(message), labels }

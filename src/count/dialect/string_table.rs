@@ -1,10 +1,11 @@
 //! Keys that are indexes into a table of strings in their root message. The table may come before
 //! or after them, so the whole message is read before it is walked.
 
-use super::{Answers, Scopes, Slot, Slots, Text, Tracker, Wanted, last_integer, payloads};
+use super::reading::{last_integer, payloads};
+use super::{Answers, Scopes, Slot, Slots, Text, Tracker, Wanted};
 use crate::base::waiting::Turn;
 
-/// The keys of one message may take this much text together. That bounds their memory and time.
+/// The keys of one scan may take this much text together. That bounds their memory and time.
 const MAX_TEXT_BYTES: usize = 256 << 20;
 
 /// Where a format keeps its strings, and the messages that refer to them. Each path is the numbers
@@ -14,6 +15,7 @@ pub struct StringTable {
     pub references: &'static [Reference],
 }
 
+/// The messages at one `path`, whose key in `slot` is found by `lookup`.
 pub struct Reference {
     pub path: &'static [u32],
     pub slot: Slot,
@@ -24,6 +26,7 @@ pub struct Reference {
 pub enum Lookup {
     /// The field with this number holds the index.
     Index(u32),
+    /// This function finds the key of a message.
     With(for<'a> fn(&'a [u8], &Strings<'a>) -> Option<&'a [u8]>),
 }
 

@@ -1,9 +1,6 @@
 //! The event files of TensorBoard.
 
-use super::description::Dialect;
-use super::evidence::{Evidence, KnownRoot, PartialPayload};
-use super::hint::Hint;
-use super::keys::{KeySpec, NamedKey};
+use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
 use crate::base::wire::{FIXED64, Tag};
 
 pub static DIALECT: Dialect = Dialect {

@@ -1,8 +1,7 @@
 //! TensorFlow's graphs, saved models and examples.
 
-use super::description::{Dialect, Models};
-use super::evidence::{Evidence, KnownRoot, PartialPayload};
-use super::hint::Hint;
+use super::reading::{PAIR_KEY, PAIR_VALUE};
+use super::{Dialect, Evidence, Hint, KnownRoot, Models, PartialPayload};
 use crate::base::wire::{LENGTH, Tag, VARINT};
 
 pub static DIALECT: Dialect = Dialect {
@@ -31,13 +30,14 @@ pub static DIALECT: Dialect = Dialect {
 /// A node has a name, an operator, and an attribute that gives the type of its tensors.
 fn graph(graph: PartialPayload) -> Evidence {
     const NODE: &[u32] = &[1];
+    // In a node.
+    const NAME: u32 = 1;
+    const OPERATOR: &[u32] = &[2];
+    const ATTRIBUTE_KEY: &[u32] = &[5, PAIR_KEY];
     let is_node = |node: PartialPayload| {
-        let name = &[1];
-        let operator = &[2];
-        let attribute_key = &[5, 1];
-        node.any(name, PartialPayload::is_text)
-            && node.any(operator, PartialPayload::is_identifier)
-            && node.any(attribute_key, |key| matches!(key.0, b"T" | b"dtype" | b"_output_shapes"))
+        node.has_text(NAME)
+            && node.any(OPERATOR, PartialPayload::is_identifier)
+            && node.any(ATTRIBUTE_KEY, |key| matches!(key.0, b"T" | b"dtype" | b"_output_shapes"))
     };
     Evidence::strong_if(graph.any(NODE, is_node))
 }
@@ -45,6 +45,7 @@ fn graph(graph: PartialPayload) -> Evidence {
 /// The list of operators comes before the graph, and may fill the sample.
 fn meta_graph(meta_graph: PartialPayload) -> Evidence {
     const GRAPH_DEF: u32 = 2;
+    /// This is `meta_info_def.stripped_op_list.op.attr.type`.
     const OPERATOR_ATTRIBUTE_TYPE: &[u32] = &[1, 2, 1, 4, 2];
     let lists_operators = meta_graph.any(OPERATOR_ATTRIBUTE_TYPE, |name| name.0 == b"type");
     let of_graph = meta_graph.all(GRAPH_DEF).map(graph).max().unwrap_or_default();
@@ -56,6 +57,52 @@ fn saved_model(model: PartialPayload) -> Evidence {
     model.all(META_GRAPHS).map(meta_graph).max().unwrap_or_default()
 }
 
+/// The one field of `Features`, of `FeatureLists`, of `FeatureList` and of each list of values.
+const ITEMS: u32 = 1;
+// In `Feature`.
+const BYTES_LIST: u32 = 1;
+const INTEGER_LIST: u32 = 3;
+
+/// An example is nothing but a map from names to features.
+fn example(example: PartialPayload) -> Evidence {
+    const FEATURES: u32 = 1;
+    let is_filled =
+        |entry: PartialPayload| entry.has_text(PAIR_KEY) && entry.any(&[PAIR_VALUE], has_values);
+    let has_only_features = has_only(example, FEATURES, |features| is_map(features, is_feature));
+    Evidence::strong_if(example.any(&[FEATURES, ITEMS], is_filled) && has_only_features)
+}
+
+/// A sequence has a context like an example, and a map from names to lists of features.
+fn sequence_example(sequence: PartialPayload) -> Evidence {
+    const CONTEXT: u32 = 1;
+    const FEATURE_LISTS: u32 = 2;
+    let is_filled = |entry: PartialPayload| {
+        entry.has_text(PAIR_KEY) && entry.any(&[PAIR_VALUE, ITEMS], has_values)
+    };
+    let has_only_maps = sequence.fields().all(|(tag, map)| match (tag.number(), tag.wire_type()) {
+        (CONTEXT, LENGTH) => is_map(map, is_feature),
+        (FEATURE_LISTS, LENGTH) => is_map(map, |list| has_only(list, ITEMS, is_feature)),
+        _ => false,
+    });
+    Evidence::strong_if(sequence.any(&[FEATURE_LISTS, ITEMS], is_filled) && has_only_maps)
+}
+
+/// Whether every field of `message` has this `number`, and a payload that passes the `test`.
+fn has_only(message: PartialPayload, number: u32, test: impl Fn(PartialPayload) -> bool) -> bool {
+    message.fields().all(|(tag, payload)| tag == Tag::new(number, LENGTH) && test(payload))
+}
+
+/// Whether `map` is nothing but named entries, whose values pass `is_value`.
+fn is_map(map: PartialPayload, is_value: fn(PartialPayload) -> bool) -> bool {
+    has_only(map, ITEMS, |entry| {
+        entry.fields().all(|(tag, part)| match (tag.number(), tag.wire_type()) {
+            (PAIR_KEY, LENGTH) => part.0.is_empty() || part.is_text(),
+            (PAIR_VALUE, LENGTH) => is_value(part),
+            _ => false,
+        })
+    })
+}
+
 /// A feature is at most one list.
 fn is_feature(feature: PartialPayload) -> bool {
     feature.fields().count() <= 1 && feature.fields().all(|(kind, list)| is_list(kind, list))
@@ -63,56 +110,14 @@ fn is_feature(feature: PartialPayload) -> bool {
 
 /// A list is of bytes, floats or integers, as its field says. Only integers may be varints.
 fn is_list(kind: Tag, list: PartialPayload) -> bool {
-    const INTEGERS: u32 = 3;
-    const VALUE: u32 = 1;
     let is_value = |tag: Tag| {
-        tag.number() == VALUE && (tag.wire_type() != VARINT || kind.number() == INTEGERS)
+        tag.number() == ITEMS && (tag.wire_type() != VARINT || kind.number() == INTEGER_LIST)
     };
     kind.wire_type() == LENGTH
-        && kind.number() <= INTEGERS
+        && kind.number() <= INTEGER_LIST
         && list.fields().all(|(tag, _)| is_value(tag))
 }
 
 fn has_values(feature: PartialPayload) -> bool {
-    (1..=3).any(|kind| feature.any(&[kind], |list| !list.0.is_empty()))
-}
-
-/// Whether `map` is nothing but named entries, whose values pass `is_value`.
-fn is_map(map: PartialPayload, is_value: fn(PartialPayload) -> bool) -> bool {
-    map.fields().all(|(tag, entry)| {
-        tag == Tag::new(1, LENGTH)
-            && entry.fields().all(|(tag, part)| match (tag.number(), tag.wire_type()) {
-                (1, LENGTH) => part.0.is_empty() || part.is_text(),
-                (2, LENGTH) => is_value(part),
-                _ => false,
-            })
-    })
-}
-
-/// An example is nothing but a map from names to features.
-fn example(example: PartialPayload) -> Evidence {
-    let is_filled = |entry: PartialPayload| {
-        entry.any(&[1], PartialPayload::is_text) && entry.any(&[2], has_values)
-    };
-    let has_only_features = example
-        .fields()
-        .all(|(tag, features)| tag == Tag::new(1, LENGTH) && is_map(features, is_feature));
-    Evidence::strong_if(example.any(&[1, 1], is_filled) && has_only_features)
-}
-
-/// A sequence has a context like an example, and a map from names to lists of features.
-fn sequence_example(sequence: PartialPayload) -> Evidence {
-    let is_filled = |entry: PartialPayload| {
-        entry.any(&[1], PartialPayload::is_text) && entry.any(&[2, 1], has_values)
-    };
-    let is_feature_list = |list: PartialPayload| {
-        list.fields().all(|(tag, feature)| tag == Tag::new(1, LENGTH) && is_feature(feature))
-    };
-    let is_part = |tag: Tag, part: PartialPayload| match (tag.number(), tag.wire_type()) {
-        (1, LENGTH) => is_map(part, is_feature),
-        (2, LENGTH) => is_map(part, is_feature_list),
-        _ => false,
-    };
-    let has_only_parts = sequence.fields().all(|(tag, part)| is_part(tag, part));
-    Evidence::strong_if(sequence.any(&[2, 1], is_filled) && has_only_parts)
+    (BYTES_LIST..=INTEGER_LIST).any(|kind| feature.any(&[kind], |list| !list.0.is_empty()))
 }

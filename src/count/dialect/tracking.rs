@@ -49,14 +49,15 @@ impl Slots {
     }
 }
 
-/// The answers that only say why a message has no value. No regular expression changes them.
+/// The answers that only say why a message has no value. They always get a row, and a user's
+/// regular expression leaves them as they are.
 pub const REMARKS: [&str; 4] = [SPLIT_FURTHER_IN, SEVERAL, NO_STATE, BAD_TIME];
 
 /// What a run asks of a tracker.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Wanted {
     pub slots: Slots,
-    /// Those of the slots that only label outliers.
+    /// Those of the slots by which nothing is split. Their values only label outliers.
     pub labels: Slots,
     /// The width of a window of time, or 0 if there is no such key.
     pub window_nanos: u64,
@@ -71,6 +72,7 @@ pub enum Interest {
     Labels,
     /// The time from the first timestamp to the last.
     Span,
+    /// The config that the input was recorded with.
     Config,
 }
 
@@ -86,12 +88,15 @@ pub trait Surveying: Sync {
 /// Runs a survey over the messages of an input. The result is false if a limit has cut it short.
 pub type ReadAhead<'r> = &'r mut dyn FnMut(&dyn Surveying) -> bool;
 
+/// How a dialect's tracker is made, and which messages it needs to see.
 #[derive(Debug)]
 pub struct Tracking {
     /// The full names of the types whose messages are scanned.
     pub scopes: &'static [&'static str],
-    /// The full names of the fields whose values may be interned.
+    /// The full names of the fields whose values may be interned, each with the slot in which the
+    /// tracker gives the value.
     pub interned: &'static [(&'static str, Slot)],
+    /// The slots that serve an interest, or `None` if the tracker does not serve it.
     pub slots_for: fn(Interest) -> Option<Slots>,
     /// The number of the root's field whose messages can be read ahead, if any.
     pub read_ahead: Option<u32>,
@@ -112,8 +117,10 @@ impl Tracking {
     }
 }
 
-/// The messages that a tracker scans in one turn: those that are `listed`, and then the fields with
-/// one tag that follow them. The scan finds those as it goes, which saves a pass over their headers.
+/// The payloads of the messages that a tracker scans in one turn, which are of the types in
+/// [`Tracking::scopes`]. First come those that are `listed`, and then the `following` fields for as
+/// long as they have the `tag`. The scan finds those as it goes, which saves a pass over their
+/// headers.
 #[derive(Clone)]
 pub struct Scopes<'a> {
     listed: std::slice::Iter<'a, &'a [u8]>,
@@ -121,7 +128,8 @@ pub struct Scopes<'a> {
     tag: Tag,
     /// No field is taken once the last message ends past this address.
     limit: usize,
-    /// The address at which the last message that was taken ends, with the end tag of a group.
+    /// The address at which the last message that was taken ends. For a group, that is after its
+    /// end tag.
     pub end: usize,
 }
 
@@ -192,7 +200,8 @@ impl Text {
     }
 }
 
-/// The keys that nothing will ask for: those in some `slots`, of messages that have fewer `bytes`.
+/// The answers that may be left out. A slot that only labels outliers needs none for a message that
+/// is too small to be one. So these are the answers in `slots` for messages of fewer than `bytes`.
 #[derive(Clone, Copy, Default)]
 pub struct Unneeded {
     pub slots: Slots,
@@ -206,15 +215,18 @@ impl Unneeded {
     }
 }
 
-/// The tracked keys of some messages.
+/// The values that a tracker has found for the keys of some messages. The walk looks them up by the
+/// position of each message.
 #[derive(Default)]
 pub struct Answers {
     /// They are in rising order of position once they are finished.
     pub list: Vec<Answer>,
+    /// The texts of the answers, one after another.
     texts: Vec<u8>,
-    /// The hashes and places of recent texts. Most answers repeat one, which is then not copied again.
+    /// A cache of the hashes of recent texts, each with its range in `texts`. Most answers repeat a
+    /// text, which is then not copied again.
     recent: [(u64, Range<u32>); 32],
-    /// What turns an address in the scanned bytes into a position.
+    /// Adding this to an address in the scanned bytes gives its position.
     shift: u64,
     pub unneeded: Unneeded,
 }
@@ -225,7 +237,8 @@ pub struct Answer {
     /// The hash of the slot and the text.
     pub hash: u64,
     pub slot: Slot,
-    /// The text is `None` if the key is unset, whatever the message itself holds.
+    /// A range in the `texts` of its [`Answers`]. It is `None` if the key is unset, whatever the
+    /// message itself holds.
     text: Option<Range<u32>>,
 }
 
@@ -261,7 +274,8 @@ impl Answers {
             return;
         }
         let position = self.shift.wrapping_add(message.as_ptr().addr() as u64);
-        let hash = text.map_or(1, |(_, hash)| hash);
+        const HASH_OF_UNSET: u64 = 1;
+        let hash = text.map_or(HASH_OF_UNSET, |(_, hash)| hash);
         let mut place = None;
         if let Some((bytes, _)) = text {
             let index = hash as usize % self.recent.len();

@@ -1,9 +1,6 @@
 //! The vector tiles of maps.
 
-use super::description::Dialect;
-use super::evidence::{Evidence, KnownRoot, PartialPayload};
-use super::hint::Hint;
-use super::keys::{KeySpec, NamedKey};
+use super::{Dialect, Evidence, Hint, KeySpec, KnownRoot, NamedKey, PartialPayload};
 
 pub static DIALECT: Dialect = Dialect {
     roots: &[KnownRoot::new("vector_tile.tile", evidence)],
@@ -24,21 +21,28 @@ pub static DIALECT: Dialect = Dialect {
     ..Dialect::PLAIN
 };
 
-/// A tile is nothing but named layers. Each has a version, which may lie past the sample, and
-/// features of one of three kinds whose geometry begins with a move.
+/// A tile is nothing but named layers. Each has features, and a version that may lie past the
+/// sample.
 fn evidence(tile: PartialPayload) -> Evidence {
     const LAYERS: u32 = 3;
+    // In a layer.
+    const NAME: u32 = 1;
+    const FEATURES: u32 = 2;
     const VERSION: u32 = 15;
-    const MOVE_TO: u8 = 1;
-    let is_feature = |feature: PartialPayload| {
-        feature.integer(3).is_some_and(|kind| (1..=3).contains(&kind))
-            && feature.any(&[4], |geometry| geometry.0.len() >= 3 && geometry.0[0] & 7 == MOVE_TO)
-    };
     let is_layer = |layer: PartialPayload| {
-        layer.any(&[1], PartialPayload::is_text)
-            && (matches!(layer.integer(VERSION), Some(1 | 2)) || layer.any(&[2], is_feature))
+        layer.has_text(NAME)
+            && (matches!(layer.integer(VERSION), Some(1 | 2)) || layer.any(&[FEATURES], is_feature))
     };
-    Evidence::strong_if(
-        tile.fields().all(|(tag, _)| tag.number() == LAYERS) && tile.any(&[LAYERS], is_layer),
-    )
+    let has_only_layers = tile.fields().all(|(tag, _)| tag.number() == LAYERS);
+    Evidence::strong_if(has_only_layers && tile.any(&[LAYERS], is_layer))
+}
+
+/// A feature is a point, a line or a polygon, which are types 1 to 3. Its geometry begins with a
+/// command to move, in the low three bits of a byte, and two coordinates.
+fn is_feature(feature: PartialPayload) -> bool {
+    const TYPE: u32 = 3;
+    const GEOMETRY: u32 = 4;
+    const MOVE_TO: u8 = 1;
+    let begins_with_move = |path: PartialPayload| path.0.len() >= 3 && path.0[0] & 0b111 == MOVE_TO;
+    matches!(feature.integer(TYPE), Some(1..=3)) && feature.any(&[GEOMETRY], begins_with_move)
 }

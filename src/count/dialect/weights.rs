@@ -31,10 +31,11 @@ pub struct Weight<'m> {
     pub name: &'m [u8],
     /// The full name of the field that has its data, or that refers to it.
     pub field: &'static str,
-    /// A hash of all but the data that must be equal for two to be one, such as the type and shape.
+    /// A hash of the type and the shape. Two weights can be made one only if this is equal, and
+    /// their data too.
     pub kind: u128,
-    /// The index of the graph within which it may replace a later equal weight, or `None` if it may
-    /// in any.
+    /// Where the weight can be named, and so may replace a later equal one: in the graph or block
+    /// with this index, or anywhere if it is `None`.
     pub scope: Option<usize>,
     pub data: WeightData,
     pub usage: Usage,

@@ -2,7 +2,7 @@
 
 use crate::base::wire::{self, LENGTH, Tag, VARINT};
 use crate::count::dialect::external::DataReference;
-use crate::count::dialect::reading::last_payload;
+use crate::count::dialect::reading::{PAIR_KEY, PAIR_VALUE, last_payload};
 
 // In `TensorProto`.
 pub const EXTERNAL_DATA: Tag = Tag::new(13, LENGTH);
@@ -22,9 +22,9 @@ pub fn read_reference(tag: Tag, payload: &[u8], reference: &mut DataReference) {
 /// An entry of `external_data` is a key and a value, both text.
 fn read_entry(entry: &[u8], reference: &mut DataReference) {
     let text = |number| String::from_utf8_lossy(last_payload(entry, number).unwrap_or_default());
-    let value = text(2);
+    let value = text(PAIR_VALUE);
     let size = value.trim().parse().ok().filter(|&bytes| bytes < DataReference::ABSURD_BYTES);
-    match &*text(1) {
+    match &*text(PAIR_KEY) {
         "location" => reference.location = Some(value.into_owned()),
         "offset" => reference.offset = size,
         "length" => reference.length = size,

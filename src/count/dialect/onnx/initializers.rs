@@ -8,13 +8,16 @@ use ahash::AHashSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::external_data::{DATA_LOCATION, EXTERNAL_DATA, read_reference};
+use super::nodes::graphs_in;
 use super::numbers::{
-    ATTRIBUTE, DATA_TYPE, DIMS, GRAPH, GRAPHS, INITIALIZER, INPUT, IR_VERSION, NODE, OP_TYPE,
-    OUTPUT, TENSOR, TENSOR_NAME,
+    ATTRIBUTE, DATA_TYPE, DIMS, GRAPH, INITIALIZER, INPUT, IR_VERSION, NODE, OP_TYPE, OUTPUT,
+    TENSOR, TENSOR_NAME,
 };
 use crate::base::wire::{self, LENGTH};
 use crate::count::dialect::external::DataReference;
-use crate::count::dialect::reading::{integers, last_integer, last_payload, payloads};
+use crate::count::dialect::reading::{
+    PAIR_VALUE, integers, last_integer, last_payload, nested_payloads, payloads,
+};
 use crate::count::dialect::weights::{Usage, Weight, WeightData, Weights, ambiguous, full_length};
 
 pub const WEIGHTS: Weights = Weights {
@@ -52,7 +55,8 @@ const DATA_FIELDS: [(u32, &str); 7] = [
 
 fn read(model: &[u8]) -> Vec<Weight<'_>> {
     let graphs = with_subgraphs(Vec::from_iter(payloads(model, GRAPH)));
-    // Training changes weights, and a model without nodes only stores them for another.
+    // Two kinds of model get no advice: one with training, which changes its weights, and one
+    // without nodes, which only stores weights for another model.
     if payloads(model, TRAINING_INFO).next().is_some() || nodes_of(&graphs).next().is_none() {
         return Vec::new();
     }
@@ -67,15 +71,17 @@ fn read(model: &[u8]) -> Vec<Weight<'_>> {
         weights.extend(weight(name, tensor, usage, scope));
     };
     for (index, graph) in graphs.iter().enumerate() {
+        // The initializers of the main graph, which is the first, can be named in every graph.
         let scope = if index == 0 { None } else { Some(index) };
         for tensor in payloads(graph, INITIALIZER) {
             let name = last_payload(tensor, TENSOR_NAME).unwrap_or_default();
             add(name, tensor, if used.contains(name) { Usage::Used } else { Usage::Unused }, scope);
         }
-        // A subgraph may run before a constant of the main graph is made.
+        // A constant's scope is only its own graph, even if that is the main one, since a subgraph
+        // may run before the constant is made.
         for node in payloads(graph, NODE).filter(|node| is_constant(node)) {
             let name = last_payload(node, OUTPUT).unwrap_or_default();
-            for tensor in payloads(node, ATTRIBUTE).flat_map(|one| payloads(one, TENSOR)) {
+            for tensor in nested_payloads(node, ATTRIBUTE, TENSOR) {
                 add(name, tensor, Usage::Used, Some(index));
             }
         }
@@ -83,15 +89,15 @@ fn read(model: &[u8]) -> Vec<Weight<'_>> {
     weights
 }
 
-/// Each name, as often as `graphs` give it a value. An input of the main graph is left out, since
-/// an initializer of its name is only its default.
+/// The names to which `graphs` give a value, each as often as it is given one. The inputs of the
+/// main graph are left out: an initializer with the name of one is only its default, and no second
+/// value.
 fn defined_names<'m>(graphs: &[&'m [u8]]) -> Vec<&'m [u8]> {
     const SPARSE_VALUES: u32 = 1;
     let mut names = Vec::from_iter(nodes_of(graphs).flat_map(|node| payloads(node, OUTPUT)));
     names.extend(graphs.iter().skip(1).flat_map(|graph| names_in(graph, GRAPH_INPUT)));
     for graph in graphs {
-        let sparse =
-            payloads(graph, SPARSE_INITIALIZER).flat_map(|one| payloads(one, SPARSE_VALUES));
+        let sparse = nested_payloads(graph, SPARSE_INITIALIZER, SPARSE_VALUES);
         let tensors = payloads(graph, INITIALIZER).chain(sparse);
         names.extend(tensors.filter_map(|tensor| last_payload(tensor, TENSOR_NAME)));
     }
@@ -107,15 +113,10 @@ fn nodes_of<'m>(graphs: &[&'m [u8]]) -> impl Iterator<Item = &'m [u8]> {
     graphs.iter().flat_map(|graph| payloads(graph, NODE))
 }
 
-fn graphs_in(attribute: &[u8]) -> impl Iterator<Item = &[u8]> {
-    GRAPHS.into_iter().flat_map(|number| payloads(attribute, number))
-}
-
 fn with_subgraphs(mut graphs: Vec<&[u8]>) -> Vec<&[u8]> {
     let mut next = 0;
     while let Some(&graph) = graphs.get(next) {
-        let attributes = payloads(graph, NODE).flat_map(|node| payloads(node, ATTRIBUTE));
-        graphs.extend(attributes.flat_map(graphs_in));
+        graphs.extend(nested_payloads(graph, NODE, ATTRIBUTE).flat_map(graphs_in));
         next += 1;
     }
     graphs
@@ -123,7 +124,7 @@ fn with_subgraphs(mut graphs: Vec<&[u8]>) -> Vec<&[u8]> {
 
 fn names_in(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
     const NAME: u32 = 1;
-    payloads(message, number).flat_map(|named| payloads(named, NAME))
+    nested_payloads(message, number, NAME)
 }
 
 /// The inputs of all nodes, and all that the functions name.
@@ -140,24 +141,24 @@ fn used_names<'m>(model: &'m [u8], graphs: &[&'m [u8]]) -> AHashSet<&'m [u8]> {
     }
     for graph in with_subgraphs(in_functions).iter().chain(graphs) {
         used.extend(names_in(graph, GRAPH_OUTPUT));
-        used.extend(payloads(graph, NODE).flat_map(|node| payloads(node, INPUT)));
+        used.extend(nested_payloads(graph, NODE, INPUT));
     }
     used
 }
 
-/// The outputs, the names in notes on quantization, and the inputs that a caller may give. Before
-/// version 4 of the format every initializer had to be listed as an input, though none was given.
+/// The names that must stay as they are: the outputs, the names in notes on quantization, and the
+/// inputs that a caller may give. Before version 4 of the format, every initializer had to be
+/// listed as an input, so inputs do not count there.
 fn exposed_names<'m>(model: &'m [u8], graphs: &[&'m [u8]]) -> AHashSet<&'m [u8]> {
-    // In an annotation, and in each of its parameters.
+    // In an annotation.
     const PARAMETERS: u32 = 2;
-    const VALUE: u32 = 2;
     let lists_every_initializer = matches!(last_integer(model, IR_VERSION), Some(1..4));
     let mut exposed = AHashSet::new();
     for graph in graphs {
         exposed.extend(names_in(graph, GRAPH_OUTPUT));
         exposed.extend(names_in(graph, QUANTIZATION_ANNOTATION));
         for annotation in payloads(graph, QUANTIZATION_ANNOTATION) {
-            exposed.extend(payloads(annotation, PARAMETERS).flat_map(|pair| payloads(pair, VALUE)));
+            exposed.extend(nested_payloads(annotation, PARAMETERS, PAIR_VALUE));
         }
         if !lists_every_initializer {
             exposed.extend(names_in(graph, GRAPH_INPUT));
@@ -198,8 +199,8 @@ fn weight<'m>(
             hasher.update(&field.tag.0.to_le_bytes());
             hasher.update(&field.payload.len().to_le_bytes());
             hasher.update(field.payload);
-            let is_single = field.tag.wire_type() != LENGTH;
-            bytes += if is_single { field.bytes as u64 } else { full_length(field.payload) };
+            let is_one_number = field.tag.wire_type() != LENGTH;
+            bytes += if is_one_number { field.bytes as u64 } else { full_length(field.payload) };
         }
     }
     if reference.is_external {

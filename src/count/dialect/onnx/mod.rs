@@ -10,13 +10,11 @@ use self::nodes::{NAME_OF_CONSTANT, NodeTracker};
 use self::numbers::{
     DATA_TYPE, DIMS, GRAPH, INITIALIZER, IR_VERSION, NODE, OP_TYPE, OUTPUT, TENSOR_NAME,
 };
-use super::description::{Dialect, Models};
-use super::evidence::{Evidence, KnownRoot, PartialPayload};
-use super::external::External;
-use super::hint::Hint;
-use super::keys::{KeySpec, NamedKey};
 use super::reading::integers;
-use super::tracking::Tracking;
+use super::{
+    Dialect, Evidence, External, Hint, KeySpec, KnownRoot, Models, NamedKey, PartialPayload,
+    Tracking,
+};
 use crate::base::wire::LENGTH;
 
 pub static DIALECT: Dialect = Dialect {
@@ -77,17 +75,16 @@ fn model(model: PartialPayload) -> Evidence {
     // In a model, and in each of its imports.
     const OPSET_IMPORT: u32 = 8;
     const VERSION: u32 = 2;
-    let is_small = |number: Option<u64>| number.is_some_and(|number| (1..100).contains(&number));
+    let is_small = |number: Option<u64>| matches!(number, Some(1..100));
     if !is_small(model.integer(IR_VERSION)) {
         return Evidence::None;
     }
     let is_node = |node: PartialPayload| {
-        node.any(&[OP_TYPE], PartialPayload::is_identifier)
-            && node.any(&[OUTPUT], PartialPayload::is_text)
+        node.any(&[OP_TYPE], PartialPayload::is_identifier) && node.has_text(OUTPUT)
     };
     let has_type = |tensor: PartialPayload| is_small(tensor.integer(DATA_TYPE));
     let is_tensor = |tensor: PartialPayload| {
-        tensor.any(&[TENSOR_NAME], PartialPayload::is_text)
+        tensor.has_text(TENSOR_NAME)
             && (has_type(tensor) || tensor.has(EXTERNAL_DATA.number(), LENGTH))
     };
     let has_graph =
@@ -108,7 +105,7 @@ fn tensor(tensor: PartialPayload) -> Evidence {
     let bytes = integers(tensor.0, DIMS).try_fold(element_bytes, u64::checked_mul).unwrap_or(0);
     let has_data =
         bytes > 0 && DATA.iter().any(|&field| tensor.declared_length(field) == Some(bytes));
-    let is_described = integers(tensor.0, DIMS).next().is_some()
-        || tensor.any(&[TENSOR_NAME], PartialPayload::is_text);
-    Evidence::strong_if(has_data && is_described)
+    let has_shape_or_name =
+        integers(tensor.0, DIMS).next().is_some() || tensor.has_text(TENSOR_NAME);
+    Evidence::strong_if(has_data && has_shape_or_name)
 }

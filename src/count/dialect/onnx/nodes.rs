@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use ahash::AHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::numbers::{ATTRIBUTE, GRAPHS, INPUT, NODE, OP_TYPE, OUTPUT, TENSOR};
+use super::numbers::{ATTRIBUTE, INPUT, NODE, OP_TYPE, OUTPUT, TENSOR};
 use crate::base::locking::lock;
 use crate::base::waiting::Turn;
 use crate::base::{path, text};
@@ -24,7 +24,8 @@ const MAX_INPUTS: usize = 400_000;
 #[derive(Clone)]
 struct Consumer {
     operator: Arc<Text>,
-    /// A `DequantizeLinear` only prepares weights for another node. For one, this is its output's id.
+    /// For a `DequantizeLinear`, the id of its output. Such a node only prepares weights for
+    /// another, whose operator is the one to show.
     passes_to: Option<u128>,
 }
 
@@ -34,9 +35,17 @@ pub struct NodeTracker {
     consumers: Mutex<AHashMap<u128, Consumer>>,
 }
 
-/// The hash of a name as a split's value.
+/// The id of the value with this `name`. It is a hash of the name as a split spells it, since that
+/// is the spelling that `name_of_id` is given.
 fn id_of(name: &[u8]) -> u128 {
     xxh3_128(path::value(&text::lossless(name)).as_bytes())
+}
+
+/// The subgraphs in an `attribute` of a node.
+pub fn graphs_in(attribute: &[u8]) -> impl Iterator<Item = &[u8]> {
+    const ONE_GRAPH: u32 = 6;
+    const GRAPHS: u32 = 11;
+    payloads(attribute, ONE_GRAPH).chain(payloads(attribute, GRAPHS))
 }
 
 impl NodeTracker {
@@ -71,7 +80,7 @@ impl NodeTracker {
             if level >= MAX_LEVELS {
                 continue;
             }
-            for graph in GRAPHS.into_iter().flat_map(|number| payloads(attribute, number)) {
+            for graph in graphs_in(attribute) {
                 for nested in payloads(graph, NODE) {
                     self.scan(nested, level + 1, found, answers);
                 }

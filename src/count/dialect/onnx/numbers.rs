@@ -14,7 +14,6 @@ pub const OP_TYPE: u32 = 4;
 pub const ATTRIBUTE: u32 = 5;
 // In `AttributeProto`.
 pub const TENSOR: u32 = 5;
-pub const GRAPHS: [u32; 2] = [6, 11];
 // In `GraphProto`.
 pub const NODE: u32 = 1;
 pub const INITIALIZER: u32 = 5;
