@@ -17,6 +17,7 @@ pub struct MessageCopy {
     fields: Vec<u8>,
     /// The tag of each open message, and the fields before it in the message around it.
     open: Vec<(Tag, Vec<u8>)>,
+    /// The bytes that have been pushed in all.
     bytes: usize,
     is_given_up: bool,
 }

@@ -1,8 +1,8 @@
-//! The rule `cardinality`: the label without which most series would merge.
+//! The rule `cardinality`: the label without which most series of metrics would merge.
 //!
-//! Series merge only within one root message, since a writer that has merged them still sends each
-//! in every export. Of those that merge, the largest stays. A series that many messages have
-//! saves bytes in each, but counts once.
+//! Two series merge if they differ only in that label, and the larger one's bytes stay. Bytes are
+//! saved only within one root message, since a writer still sends the merged series in each. The
+//! count of series is over all messages, so a series that recurs counts once.
 
 use std::collections::BTreeMap;
 
@@ -21,12 +21,12 @@ use crate::ops::message_copy::{MessageCopy, has_metrics, metrics_at};
 use crate::profile::Profile;
 use crate::run::Run;
 
-/// These bound the memory. What lies past them counts as saving nothing.
+/// These three bound the memory. The labels past them count as saving nothing.
 const MAX_LABELS_OF_A_MESSAGE: usize = 500_000;
-const MAX_NAMES: usize = 10_000;
+const MAX_LABEL_NAMES: usize = 10_000;
 const MAX_NAME_BYTES: usize = 256;
-/// Past this many hashes, series are no longer counted.
-const MAX_COUNTED: usize = 900_000;
+/// Once `LabelSurvey::counted` is this large, series are no longer counted, but their bytes are.
+const MAX_COUNTED_HASHES: usize = 900_000;
 /// These labels give a series its meaning, so no user would drop them.
 const ESSENTIAL_LABELS: &[&[u8]] = &[b"__name__", b"le", b"quantile"];
 /// A label that merges fewer series than this is no problem.
@@ -80,38 +80,40 @@ impl Run<'_> {
 }
 
 impl LabelSurvey {
-    fn add_message(&mut self, metrics: &'static Metrics, message: &[u8]) {
-        // For each label, and each series that is left without it: the largest series that merges into that.
-        let mut merged = AHashMap::<(&[u8], u64), u64>::new();
-        for series in distinct_series(metrics, message) {
+    fn end_message(&mut self) {
+        let Some((metrics, copy)) = self.open.take() else { return };
+        let Some(message) = copy.finish() else { return };
+        // The size of each merged series, by the dropped label's name and the identity without it.
+        let mut merged_sizes = AHashMap::<(&[u8], u64), u64>::new();
+        for series in distinct_series(metrics, &message) {
             let identity = series.identity();
             let is_new = self.is_counting() && self.counted.insert(identity);
             for label in &series.labels {
-                let new_identity = identity.wrapping_sub(label.hash);
+                let identity_after = identity.wrapping_sub(label.hash);
                 let is_new_after =
-                    is_new && self.counted.insert(xxh3_64_with_seed(label.name, new_identity));
+                    is_new && self.counted.insert(xxh3_64_with_seed(label.name, identity_after));
                 let Some(effect) = self.effect_of(metrics, label.name) else { continue };
-                let largest = merged.entry((label.name, new_identity)).or_default();
-                let rest = series.bytes.saturating_sub(label.bytes);
+                let merged_size = merged_sizes.entry((label.name, identity_after)).or_default();
+                let own_size = series.bytes.saturating_sub(label.bytes);
                 effect.series_before += u64::from(is_new);
                 effect.series_after += u64::from(is_new_after);
                 effect.bytes_before += series.bytes;
-                effect.bytes_after += rest.saturating_sub(*largest);
-                *largest = rest.max(*largest);
+                effect.bytes_after += own_size.saturating_sub(*merged_size);
+                *merged_size = own_size.max(*merged_size);
             }
         }
     }
 
     fn is_counting(&self) -> bool {
-        self.counted.len() < MAX_COUNTED
+        self.counted.len() < MAX_COUNTED_HASHES
     }
 
-    /// The result is `None` for a label that is not followed.
+    /// The effect so far of dropping the label `name`, unless it is essential or past a bound.
     fn effect_of(&mut self, metrics: &'static Metrics, name: &[u8]) -> Option<&mut Effect> {
         if name.is_empty() || name.len() > MAX_NAME_BYTES || ESSENTIAL_LABELS.contains(&name) {
             return None;
         }
-        if !self.effects.contains_key(name) && self.effects.len() < MAX_NAMES {
+        if !self.effects.contains_key(name) && self.effects.len() < MAX_LABEL_NAMES {
             let none = Effect {
                 metrics,
                 series_before: 0,
@@ -141,17 +143,13 @@ impl LabelSurvey {
             edit += &format!(", so that the first {before} that have it merge into {after}");
             summary += ", so that series merge";
         }
-        let advice = Advice::new(
-            AdviceRule::Cardinality,
-            effect.metrics.field.into(),
-            edit,
-            effect.saving(),
-        );
+        let field = effect.metrics.field.into();
+        let advice = Advice::new(AdviceRule::Cardinality, field, edit, effect.saving());
         Some(Advice { summary, ..advice })
     }
 }
 
-/// Each series of `message` once, with the bytes of all the times that it comes.
+/// Each series of `message` that has labels, once, with the bytes of all its occurrences.
 fn distinct_series<'m>(metrics: &Metrics, message: &'m [u8]) -> Vec<Series<'m>> {
     let mut distinct = Vec::<Series>::new();
     let mut indexes = AHashMap::<u64, usize>::new();
@@ -177,7 +175,7 @@ impl Listener for LabelSurvey {
                 self.open =
                     metrics_at(paths, node).map(|metrics| (metrics, MessageCopy::default()));
             } else if role == ByteRole::End {
-                self.end_input();
+                self.end_message();
             } else if let Some((_, copy)) = &mut self.open {
                 copy.push(role, bytes);
             }
@@ -185,10 +183,6 @@ impl Listener for LabelSurvey {
     }
 
     fn end_input(&mut self) {
-        if let Some((metrics, copy)) = self.open.take()
-            && let Some(message) = copy.finish()
-        {
-            self.add_message(metrics, &message);
-        }
+        self.end_message();
     }
 }

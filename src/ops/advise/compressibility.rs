@@ -9,22 +9,22 @@ use crate::ops::diff::is_same_for_any_unit;
 use crate::profile::Profile;
 use crate::run::Run;
 
-/// Compressing more than this would take most of the run.
+/// Compressing more bytes than this would take most of the run, so a sample is used if it can be.
 const MAX_EXACT_BYTES: u64 = 64 << 20;
-/// So would compressing more messages than this, each on its own.
+/// With more messages than this, the cost of the tiny ones may be estimated from some of them.
 const MAX_EXACT_MESSAGES: u64 = 100_000;
 
-/// Evenly spaced pieces of the input. Each is several times the window of its codec, or else it
+/// Evenly spaced excerpts of the input. Each is several times the window of its codec, or else it
 /// would lack too many of the matches that it has in the whole.
 struct Sampling {
     cost: Cost,
-    pieces: u64,
-    piece_bytes: u64,
+    excerpts: u64,
+    excerpt_bytes: u64,
 }
 
 const SAMPLINGS: [Sampling; 2] = [
-    Sampling { cost: Cost::GZIP, pieces: 32, piece_bytes: 256 << 10 },
-    Sampling { cost: Cost::ZSTD, pieces: 8, piece_bytes: 4 << 20 },
+    Sampling { cost: Cost::GZIP, excerpts: 32, excerpt_bytes: 256 << 10 },
+    Sampling { cost: Cost::ZSTD, excerpts: 8, excerpt_bytes: 4 << 20 },
 ];
 
 #[derive(Default)]
@@ -47,10 +47,12 @@ impl Run<'_> {
         whole: &Profile,
     ) -> Result<Compressibility> {
         let total = whole.total_bytes();
-        if total != whole.input_bytes() {
+        let is_stored_plain = total == whole.input_bytes();
+        if !is_stored_plain {
             return Ok(Compressibility::default());
         }
-        // Only a walk finds the messages of a stream, each of which may be compressed on its own.
+        // A sample is taken without a walk. So it cannot stand for a stream, whose messages may
+        // each be compressed on their own.
         let are_whole_files =
             is_same_for_any_unit(whole) && files.first_of_kind(FileKind::MessageList).is_none();
         let is_sampled = |codec| SAMPLINGS.iter().any(|sampling| sampling.cost == codec);
@@ -78,10 +80,10 @@ impl Run<'_> {
             }
             self.walk_with_meters(inputs, meters)
         })?;
-        // One long stream is no tiny unit, however many messages it has.
-        let is_one_unit = whole.files.len() == 1
+        // One file that is compressed whole is never estimated, however many messages it has.
+        let is_compressed_whole = whole.files.len() == 1
             && sizes.iter().all(|size| size.basis.unit.single() == Some(CostUnit::File));
-        Ok(Compressibility { sizes, is_exact: !may_estimate || is_one_unit })
+        Ok(Compressibility { sizes, is_exact: !may_estimate || is_compressed_whole })
     }
 
     /// Compresses a sample of the files, which are taken as lying end to end with `total` bytes in all.
@@ -91,21 +93,21 @@ impl Run<'_> {
         total: u64,
         sampling: &Sampling,
     ) -> Result<Vec<CompressedSize>> {
-        let stride = total / sampling.pieces;
-        let unsampled = stride - sampling.piece_bytes;
+        let stride = total / sampling.excerpts;
+        let unsampled = stride - sampling.excerpt_bytes;
         let mut meters =
             Meters::new(&[sampling.cost], Some(CostUnit::File), self.options.thread_count());
-        // A piece is taken wherever the position is a multiple of the stride. With this start, each
-        // piece lies in the middle of its share of the input.
-        let mut position = unsampled / 2 + sampling.piece_bytes;
+        // An excerpt is taken wherever the position is a multiple of the stride. With this start,
+        // each excerpt lies in the middle of its share of the input.
+        let mut position = unsampled / 2 + sampling.excerpt_bytes;
         let mut sampled = 0;
         for input in files.inputs() {
             self.progress.require_not_cancelled()?;
             let mut source = input.open(&Progress::default())?;
             while !source.peek(1).is_empty() {
                 let within = position % stride;
-                if within < sampling.piece_bytes {
-                    let bytes = source.peek((sampling.piece_bytes - within) as usize);
+                if within < sampling.excerpt_bytes {
+                    let bytes = source.peek((sampling.excerpt_bytes - within) as usize);
                     let length = bytes.len() as u64;
                     meters.add(bytes, &mut []);
                     meters.end_input();

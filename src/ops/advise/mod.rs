@@ -59,6 +59,8 @@ impl Profiler<'_> {
         /// With more threads, a trace would take over 128 MiB.
         const MAX_THREADS: usize = 8;
         let run = self.start();
+        // The main walk leaves external data out. Unless the user has turned it off, another walk
+        // counts it for the advice about weights.
         let wants_external_data = run.options.external.is_none();
         let run =
             run.without_external_data("advise")?.without_guesses().within_threads(MAX_THREADS);
@@ -67,9 +69,9 @@ impl Profiler<'_> {
             let probes = (Collector::default(), Largest::of_values());
             run.walk_with_costs(inputs, probes)
         })?;
-        let mut with_data = None;
+        let mut with_external_data = None;
         if walk.tally.findings.external.references > 0 && wants_external_data {
-            with_data = Some(run.with_external_data(files)?);
+            with_external_data = Some(run.with_external_data(files)?);
             // That profile counts the external data, so this one must not warn that it is left out.
             walk.tally.findings.external = Default::default();
         }
@@ -81,7 +83,7 @@ impl Profiler<'_> {
             repeats = largest.repeats(named);
         })?;
         let mut external_bytes = 0;
-        if let Some(with_data) = &with_data {
+        if let Some(with_data) = &with_external_data {
             // The data files in a folder are in its total already, as files that are not protobuf.
             external_bytes = with_data.total_bytes().saturating_sub(profile.total_bytes());
             profile.remarks.warnings.extend(with_data.remarks.warnings().iter().cloned());
@@ -89,16 +91,18 @@ impl Profiler<'_> {
         let compressed = run.compressibility(files, &profile)?;
         let of_config = run.config_advice(files, &profile, &compressed.sizes)?;
 
+        // The edits to a config keep their own order. All other advice is ranked, and follows them.
         let mut others = rules::for_fields(&fields, &profile);
         if profile.files.iter().any(|file| models::weights_of(file).is_some()) {
-            // Equal bytes in a model are no advice, unless they are equal weights.
+            // Equal bytes in a model's own fields get advice only if they are equal weights.
             others
                 .retain(|advice| !(advice.edits_builtin && advice.rule == AdviceRule::Duplicates));
-            others.extend(run.model_advice(files, with_data.as_ref().unwrap_or(&profile))?);
+            let whole = with_external_data.as_ref().unwrap_or(&profile);
+            others.extend(run.model_advice(files, whole)?);
         }
         locate_duplicates(&mut others, &repeats);
         if config::is_of_traces(&profile) {
-            // The writers of a trace are Perfetto's own.
+            // A trace is written by Perfetto's own code, which no user can edit.
             for advice in &mut others {
                 advice.edits_builtin = true;
             }
@@ -155,7 +159,8 @@ fn locate_duplicates(all_advice: &mut [Advice], repeats: &[RepeatedValue]) {
     }
 }
 
-/// Advice that names weights is only about the values that lie within one of its sets.
+/// Whether `value` is in the field of `advice`. If the advice names sets of equal weights, all
+/// places of the value must also lie in one set.
 fn is_about(advice: &Advice, value: &RepeatedValue) -> bool {
     let has_all_places = |set: &Vec<String>| {
         value.places.iter().all(|place| place.label.as_ref().is_some_and(|name| set.contains(name)))
@@ -183,12 +188,14 @@ fn rank(all_advice: &mut [Advice], profile: &Profile) {
     });
 }
 
-/// The sizes of each field and of the root type. A field that lies in itself counts once.
+/// The sizes of each field and of the root type. A field that is nested in itself counts only at
+/// its outermost row.
 fn sizes_by_field(profile: &Profile) -> AHashMap<String, Sizes> {
     let mut sizes = AHashMap::<String, Sizes>::new();
     if let Some(root_type) = profile.root_type() {
         sizes.insert(root_type.to_owned(), profile.rows[ROOT].sizes());
     }
+    // For each field, the end of the rows beneath the one that was counted last.
     let mut counted_until = AHashMap::<String, RowId>::new();
     for (id, row) in profile.rows.iter().enumerate() {
         let Some(field) = row.field() else { continue };

@@ -36,6 +36,7 @@ struct FoundWeight<'m> {
     place: Option<Place>,
 }
 
+/// A range of bytes in a data file.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Place {
     file: FileId,
@@ -64,7 +65,7 @@ impl Run<'_> {
     /// The advice for each model among `files`, whose profile is `whole`. External data gets advice
     /// only if that profile counts it.
     pub(super) fn model_advice(&self, files: &FileSet, whole: &Profile) -> Result<Vec<Advice>> {
-        let own_files = files_of_one_model(whole);
+        let unshared_files = files_of_one_model(whole);
         let mut models = AHashMap::new();
         for file in whole.files.iter() {
             // Text that was skipped could have used any weight.
@@ -86,11 +87,12 @@ impl Run<'_> {
             let found = weights.iter().filter_map(|weight| locate(weight, neighbours.as_ref()));
             let mut found = Vec::from_iter(found);
             let with_overlaps = files_with_overlaps(&found);
-            // An edit frees a known number of bytes only in a file that nothing else refers to.
-            let is_clear = |place: &Place| {
-                own_files.contains(&place.file) && !with_overlaps.contains(&place.file)
+            // What an edit frees is known only in a data file that one model has to itself, and in
+            // which no two places overlap.
+            let has_known_saving = |place: &Place| {
+                unshared_files.contains(&place.file) && !with_overlaps.contains(&place.file)
             };
-            found.retain(|one| one.place.as_ref().is_none_or(is_clear));
+            found.retain(|one| one.place.as_ref().is_none_or(has_known_saving));
             let shared = self.duplicates(&found, format)?;
             for mut advice in shared.into_iter().chain(unused(&found, format)) {
                 if models.len() > 1 {
@@ -103,7 +105,8 @@ impl Run<'_> {
         Ok(all_advice)
     }
 
-    /// The result is `None` if the model is damaged, since what is lost could have used any weight.
+    /// A copy of the model in `input`, with its long payloads shortened. There is none if the model
+    /// is damaged, since what is lost could have used any weight.
     fn abridge(&self, input: Input<'static>, format: &Weights) -> Result<Option<Vec<u8>>> {
         let builtin = Schema::new();
         let run = self.reading_as(format.root, &builtin);
@@ -134,40 +137,42 @@ impl Run<'_> {
         Ok(Some(Advice { summary, weights: names, ..advice }))
     }
 
-    /// The sets of used weights that are equal. The first of each can replace the others, whose data
-    /// no other weight holds.
+    /// The sets of used weights that are equal. The first of a set can replace the others. Each of
+    /// those has its place to itself, since replacing it would otherwise free nothing.
     fn equal_sets<'s, 'm>(
         &self,
         found: &'s [FoundWeight<'m>],
     ) -> Result<Vec<Vec<&'s FoundWeight<'m>>>> {
-        let mut holders = AHashMap::<&Place, usize>::new();
-        let mut alike = AHashMap::<_, Vec<&FoundWeight>>::new();
+        let mut weights_at_place = AHashMap::<&Place, usize>::new();
+        let mut by_kind_and_size = AHashMap::<_, Vec<&FoundWeight>>::new();
         for one in found {
             if let Some(place) = &one.place {
-                *holders.entry(place).or_default() += 1;
+                *weights_at_place.entry(place).or_default() += 1;
             }
             if one.weight.usage == Usage::Used && one.bytes >= LEAST_SHARED_BYTES {
-                alike.entry((one.weight.kind, one.bytes)).or_default().push(one);
+                by_kind_and_size.entry((one.weight.kind, one.bytes)).or_default().push(one);
             }
         }
-        let mut equal = AHashMap::<_, Vec<&FoundWeight>>::new();
-        for one in alike.into_values().filter(|set| set.len() > 1).flatten() {
+        let mut sets = AHashMap::<_, Vec<&FoundWeight>>::new();
+        // Hashing may read a data file, so it is done only for weights that could be equal.
+        for one in by_kind_and_size.into_values().filter(|set| set.len() > 1).flatten() {
             self.progress.require_not_cancelled()?;
             let Some(hash) = hash_of(one) else { continue };
             let kind = one.weight.kind;
             // A weight with no scope lies in the main graph, and so can replace one in any subgraph.
-            let is_seen_everywhere = equal.contains_key(&(kind, hash, None));
+            let is_seen_everywhere = sets.contains_key(&(kind, hash, None));
             let scope = if is_seen_everywhere { None } else { one.weight.scope };
-            let set = equal.entry((kind, hash, scope)).or_default();
-            if set.is_empty() || one.place.as_ref().is_none_or(|place| holders[place] == 1) {
+            let set = sets.entry((kind, hash, scope)).or_default();
+            let is_alone = one.place.as_ref().is_none_or(|place| weights_at_place[place] == 1);
+            if set.is_empty() || is_alone {
                 set.push(one);
             }
         }
-        Ok(equal.into_values().filter(|set| set.len() > 1).collect())
+        Ok(sets.into_values().filter(|set| set.len() > 1).collect())
     }
 }
 
-/// The data files that only one input refers to. An edit to one model frees nothing in any other.
+/// The data files that only one input refers to.
 fn files_of_one_model(whole: &Profile) -> AHashSet<&FileId> {
     let mut models = AHashMap::<&FileId, usize>::new();
     let data_files = whole.files.iter().flat_map(|file| &file.data_files);
@@ -178,7 +183,7 @@ fn files_of_one_model(whole: &Profile) -> AHashSet<&FileId> {
     models.into_keys().collect()
 }
 
-/// The data files in which two places overlap, so that what an edit would free is not known.
+/// The data files in which two places overlap without being the same.
 fn files_with_overlaps(found: &[FoundWeight]) -> AHashSet<FileId> {
     let mut by_file = AHashMap::<&FileId, Vec<&Place>>::new();
     for place in found.iter().filter_map(|one| one.place.as_ref()) {
@@ -198,7 +203,7 @@ fn files_with_overlaps(found: &[FoundWeight]) -> AHashSet<FileId> {
 fn unused(found: &[FoundWeight], format: &Weights) -> Option<Advice> {
     let mut unused = Vec::from_iter(found.iter().filter(|one| one.weight.usage == Usage::Unused));
     unused.sort_by_key(|one| Reverse(one.bytes));
-    // Another weight at the same place takes no more room.
+    // A place is freed once, and only if no weight that stays has it too.
     let kept = found.iter().filter(|one| one.weight.usage != Usage::Unused);
     let mut places = AHashSet::from_iter(kept.filter_map(|one| one.place.as_ref()));
     let mut saving = 0;
@@ -232,7 +237,7 @@ fn quoted(names: &[String]) -> Vec<String> {
     names.iter().map(|name| quote(name)).collect()
 }
 
-/// The first `items`, and the number of the rest.
+/// Joins the first `items`, and counts the rest: `a, b, c, d, e, 3 more`.
 fn some_of(items: &[String], separator: &str) -> String {
     if items.len() <= NAMED_IN_EDIT {
         return items.join(separator);
@@ -241,7 +246,7 @@ fn some_of(items: &[String], separator: &str) -> String {
     format!("{first}{separator}{} more", items.len() - NAMED_IN_EDIT)
 }
 
-/// The result is `None` if the data is external and cannot be read, as in an archive.
+/// Finds the data of `weight`. That fails if it is external and cannot be read, as in an archive.
 fn locate<'m>(weight: &'m Weight<'m>, neighbours: Option<&Neighbours>) -> Option<FoundWeight<'m>> {
     match &weight.data {
         WeightData::Inline { bytes, .. } => {
@@ -249,11 +254,8 @@ fn locate<'m>(weight: &'m Weight<'m>, neighbours: Option<&Neighbours>) -> Option
         }
         WeightData::External(reference) => {
             let place = place_of(reference, neighbours?)?;
-            Some(FoundWeight {
-                weight,
-                bytes: place.range.end - place.range.start,
-                place: Some(place),
-            })
+            let bytes = place.range.end - place.range.start;
+            Some(FoundWeight { weight, bytes, place: Some(place) })
         }
     }
 }

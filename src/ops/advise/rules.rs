@@ -39,9 +39,9 @@ fn can_be_redefined(sums: &FieldSums) -> bool {
     sums.field.is_extension || !builtin::is_well_known(&sums.field.owner)
 }
 
-/// Advice that is exact and breaks old readers, if `saving` is positive. What follows a comma in
-/// `edit` must be a detail, since the summary leaves it out.
-fn advise(sums: &FieldSums, rule: AdviceRule, saving: i64, edit: String) -> Option<Advice> {
+/// Advice that is exact and breaks old readers, if `saving` is positive. Its summary has `edit`
+/// only up to the first comma, so what follows that must be a detail.
+fn exact_advice(sums: &FieldSums, rule: AdviceRule, saving: i64, edit: String) -> Option<Advice> {
     if saving <= 0 {
         return None;
     }
@@ -79,7 +79,7 @@ fn pack(sums: &FieldSums) -> Option<Advice> {
     if let Some((_, words)) = caveat {
         edit += &format!("; {words}");
     }
-    let advice = advise(sums, AdviceRule::Pack, sums.savings.by_packing, edit)?;
+    let advice = exact_advice(sums, AdviceRule::Pack, sums.savings.by_packing, edit)?;
     Some(Advice { breaks_readers: caveat.is_some(), ..advice })
 }
 
@@ -90,7 +90,7 @@ fn zigzag(sums: &FieldSums) -> Option<Advice> {
         Scalar::Int64 => Scalar::Sint64,
         _ => return None,
     };
-    advise(sums, AdviceRule::Zigzag, sums.savings.by_zigzag, change_type(from, to))
+    exact_advice(sums, AdviceRule::Zigzag, sums.savings.by_zigzag, change_type(from, to))
 }
 
 fn fixed(sums: &FieldSums) -> Option<Advice> {
@@ -102,10 +102,10 @@ fn fixed(sums: &FieldSums) -> Option<Advice> {
         Scalar::Int64 | Scalar::Sint64 => Scalar::Sfixed64,
         _ => return None,
     };
-    advise(sums, AdviceRule::Fixed, sums.savings.by_fixed_width, change_type(from, to))
+    exact_advice(sums, AdviceRule::Fixed, sums.savings.by_fixed_width, change_type(from, to))
 }
 
-/// The free numbers of a message go to the fields that gain most.
+/// Gives the free short numbers of each message to its fields that gain most by a short tag.
 fn renumber(fields: &[FieldSums]) -> Vec<Advice> {
     let mut movable = Vec::from_iter(fields.iter().filter(|sums| {
         can_be_redefined(sums) && sums.field.number > LAST_SHORT_NUMBER && !sums.field.is_extension
@@ -118,7 +118,8 @@ fn renumber(fields: &[FieldSums]) -> Vec<Advice> {
         for (sums, free) in of_message.iter().zip(&of_message[0].free_numbers) {
             let old = sums.field.number;
             let edit = format!("move from {old} to {free}, and reserve {old}");
-            advice.extend(advise(sums, AdviceRule::Renumber, sums.savings.by_short_tag, edit));
+            let saving = sums.savings.by_short_tag;
+            advice.extend(exact_advice(sums, AdviceRule::Renumber, saving, edit));
         }
     }
     advice
@@ -127,7 +128,8 @@ fn renumber(fields: &[FieldSums]) -> Vec<Advice> {
 fn padded_length(sums: &FieldSums) -> Option<Advice> {
     let edit =
         "write short lengths, by mending the writer or by encoding the file again".to_owned();
-    let advice = advise(sums, AdviceRule::PaddedLength, sums.savings.by_minimal_lengths, edit)?;
+    let advice =
+        exact_advice(sums, AdviceRule::PaddedLength, sums.savings.by_minimal_lengths, edit)?;
     Some(Advice { breaks_readers: false, edits_builtin: false, ..advice })
 }
 
@@ -135,12 +137,13 @@ fn padded_length(sums: &FieldSums) -> Option<Advice> {
 fn duplicates(sums: &FieldSums) -> Option<Advice> {
     let holder = if sums.is_map_entry { "the map" } else { "this field" };
     let edit = format!("keep each value once, in a table, and put its index in {holder}");
-    let advice = advise(sums, AdviceRule::Duplicates, sums.repeated_bytes as i64, edit)?;
+    let advice = exact_advice(sums, AdviceRule::Duplicates, sums.repeated_bytes as i64, edit)?;
     Some(Advice { is_exact: false, ..advice })
 }
 
-/// The field must be in each of the `messages` of its type, once. Otherwise its absence or its
-/// number says something, as a `true` does in proto3.
+/// Advice to drop a field that always has one value. The field must be in each of the `messages` of
+/// its type, once. Otherwise its absence or its count says something, as in proto3, where a `bool`
+/// is written only if it is true.
 fn constant(sums: &FieldSums, messages: u64) -> Option<Advice> {
     /// Fewer occurrences could be equal by chance.
     const LEAST_COUNT: u64 = 100;
@@ -154,11 +157,11 @@ fn constant(sums: &FieldSums, messages: u64) -> Option<Advice> {
         "stop writing it, and let readers assume the one value that all {} occurrences have",
         grouped(count),
     );
-    advise(sums, AdviceRule::Constant, bytes as i64, edit)
+    exact_advice(sums, AdviceRule::Constant, bytes as i64, edit)
 }
 
-/// This rule is about the whole input, and applies if that is stored plain. `transport` is the
-/// protocol that has carried it, if that is known.
+/// Advice to compress the whole input, if that is stored plain. It names the codec that the input's
+/// protocol provides, or else the best. `transport` is that protocol, if the framing shows it.
 pub fn compress(
     profile: &Profile,
     measured: &Compressibility,

@@ -29,23 +29,25 @@ pub struct FieldSums {
     /// The short numbers that its message has not used, reserved or been seen with.
     pub free_numbers: Vec<u32>,
     pub savings: Savings,
-    /// The bytes of the values that the field had had before in the same root message.
+    /// The bytes of the values that repeat an earlier one of the field, in the same root message.
     pub repeated_bytes: u64,
 }
 
 /// Gathers what the watcher of each thread has seen.
 #[derive(Default)]
 pub struct Collector {
-    /// Sums the messages that are too large for a batch, and numbers the fields.
+    /// It sums the messages that are too large for a batch, which no thread sees whole. It also
+    /// gives each field the index by which `duplicates` knows it.
     own_watcher: FieldWatcher,
     /// The sums that the threads have handed back, and those of the lists in large messages.
     savings: AHashMap<FieldKey, Savings>,
-    /// The repeated numbers of each open message.
-    open: Vec<AHashMap<FieldKey, NumberList>>,
+    /// For each message that is open because it is too large for a batch, outermost first: the
+    /// repeated numbers that lie directly in it.
+    open_lists: Vec<AHashMap<FieldKey, NumberList>>,
     duplicates: Duplicates,
     /// The number of root messages that have begun.
     messages: u64,
-    /// The framings that the inputs have.
+    /// The distinct framings of the inputs.
     framings: Vec<Framing>,
 }
 
@@ -60,6 +62,7 @@ impl Collector {
     }
 
     pub fn finish(mut self, paths: &Paths) -> Vec<FieldSums> {
+        // This gives `own_watcher` an entry for the fields that only the threads have seen too.
         self.own_watcher.add_new_nodes(paths);
         let unknown_fields = unknown_fields(paths);
         let repeated_bytes = self.duplicates.repeated_bytes();
@@ -134,7 +137,7 @@ impl Probe for Collector {
                 }
             }
         }
-        if let Some(open) = self.open.last_mut() {
+        if let Some(open) = self.open_lists.last_mut() {
             for (key, list) in seen.lists {
                 *open.entry(key).or_default() += list;
             }
@@ -145,11 +148,11 @@ impl Probe for Collector {
         if paths[node].depth == 0 {
             self.messages += 1;
         }
-        self.open.push(AHashMap::new());
+        self.open_lists.push(AHashMap::new());
     }
 
     fn close(&mut self, paths: &Paths, occurrence: &Occurrence, _: bool) {
-        for (key, list) in self.open.pop().unwrap_or_default() {
+        for (key, list) in self.open_lists.pop().unwrap_or_default() {
             self.savings.entry(key).or_default().by_packing += list.saved_by_packing(key);
         }
         self.own_watcher.count(paths, occurrence, None);

@@ -35,11 +35,11 @@ impl AddAssign for Savings {
     }
 }
 
-/// Whether a leaf has had only one value.
+/// Whether a field has had only one value. A field that holds a message counts as varied.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Variety {
     #[default]
-    Unseen,
+    NoValue,
     Constant(OneValue),
     Varied,
 }
@@ -55,7 +55,7 @@ pub struct OneValue {
 impl AddAssign for Variety {
     fn add_assign(&mut self, other: Self) {
         *self = match (*self, other) {
-            (Self::Unseen, only) | (only, Self::Unseen) => only,
+            (Self::NoValue, only) | (only, Self::NoValue) => only,
             (Self::Constant(one), Self::Constant(other)) if one.hash == other.hash => {
                 let count = one.count + other.count;
                 Self::Constant(OneValue { hash: one.hash, count, bytes: one.bytes + other.bytes })

@@ -1,4 +1,8 @@
 //! One thread's sums for the advice: what each field would take if it were written otherwise.
+//!
+//! Packing is judged for a whole list, which is all occurrences of one repeated number in one
+//! message. The open message is the one that the whole batch lies in. Its lists may go on in other
+//! batches, so they are handed to the collector unfinished.
 
 use ahash::AHashMap;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
@@ -11,8 +15,7 @@ use crate::count::probe::{Occurrence, Watcher};
 use crate::count::tally::{NodeId, Step};
 use crate::schema::{Field, Kind, MessageId, Scalar};
 
-/// Messages are told apart by serial numbers. This is that of the open message, which the whole batch
-/// lies in. Each message that is entered within it gets a higher one.
+/// Messages are told apart by serial numbers. This is the open one's, and all others are higher.
 const OPEN_MESSAGE: u64 = 0;
 
 /// What a thread cannot sum by itself, since it depends on the order of the input.
@@ -52,7 +55,7 @@ enum PayloadKind {
     Text,
 }
 
-/// The occurrences of a repeated number in the message that it was last in.
+/// The list of one repeated number, in the message in which it last occurred.
 struct OpenList {
     numbers: NumberList,
     /// An index into [`FieldWatcher::fields`].
@@ -66,12 +69,11 @@ struct OpenList {
 pub struct FieldWatcher {
     fields: Vec<(FieldKey, Savings)>,
     field_indexes: AHashMap<FieldKey, u32>,
-    /// The rule of each node.
-    rules: Vec<NodeRule>,
+    rules_by_node: Vec<NodeRule>,
     lists: Vec<OpenList>,
-    /// The indexes into `lists` of those that lie directly in the open message.
-    top_level_lists: Vec<u32>,
-    /// The serials of the entered messages.
+    /// These are indexes into `lists`.
+    lists_of_open_message: Vec<u32>,
+    /// The serials of the messages that the walk is in, beneath the open one.
     entered: Vec<u64>,
     last_serial: u64,
     /// What has been fed of a leaf that is too large for a batch.
@@ -96,7 +98,7 @@ impl FieldWatcher {
         self.fields
     }
 
-    /// A number for the field that `node` is, from 0 in the order in which they were met.
+    /// The index of the field at `node`. Fields are numbered from 0 as they are met.
     #[inline]
     pub fn field_index(&mut self, paths: &Paths, node: NodeId) -> Option<u32> {
         self.rule_of(paths, node).field
@@ -104,16 +106,16 @@ impl FieldWatcher {
 
     #[inline(always)]
     fn rule_of(&mut self, paths: &Paths, node: NodeId) -> NodeRule {
-        if node.index() >= self.rules.len() {
+        if node.index() >= self.rules_by_node.len() {
             self.add_new_nodes(paths);
         }
-        self.rules[node.index()]
+        self.rules_by_node[node.index()]
     }
 
     /// Gives a rule to each node that the walk has made since the last call.
     #[cold]
     pub fn add_new_nodes(&mut self, paths: &Paths) {
-        for node in paths.tally.ids_from(self.rules.len()) {
+        for node in paths.tally.ids_from(self.rules_by_node.len()) {
             let parent = paths.tally[node].parent;
             let rule = if let Some(field) = paths.field_of(node)
                 && let Some(message) = paths[parent].message
@@ -121,11 +123,11 @@ impl FieldWatcher {
                 self.rule_for_field(paths, node, message, field)
             } else if let Step::Value(_) = paths.tally[node].step {
                 // The value of a split stands for the field above it.
-                self.rules[parent.index()]
+                self.rules_by_node[parent.index()]
             } else {
                 NodeRule::default()
             };
-            self.rules.push(rule);
+            self.rules_by_node.push(rule);
         }
     }
 
@@ -170,9 +172,10 @@ impl FieldWatcher {
         rule
     }
 
-    /// The packed and the unpacked encoding of a field have a node each, and share one list.
+    /// The index of the list for `node`. The packed and the unpacked encoding of a field have a
+    /// node each, and share one list.
     fn list_for(&mut self, paths: &Paths, node: NodeId, field: u32) -> u32 {
-        if let Some(first_encoding) = self.rules.get(paths.first_encoding(node).index())
+        if let Some(first_encoding) = self.rules_by_node.get(paths.first_encoding(node).index())
             && let Some(list) = first_encoding.list
         {
             return list;
@@ -187,7 +190,7 @@ impl FieldWatcher {
             self.end_list(index as usize);
             self.lists[index as usize].message = Some(message);
             if message == OPEN_MESSAGE {
-                self.top_level_lists.push(index);
+                self.lists_of_open_message.push(index);
             }
         }
         self.lists[index as usize].numbers += NumberList {
@@ -211,7 +214,7 @@ impl FieldWatcher {
         if let Some(list) = rule.list {
             self.add_to_list(list, occurrence);
         }
-        let savings = &mut self.fields[field as usize].1;
+        let (_, savings) = &mut self.fields[field as usize];
         let tag_bytes = occurrence.header - occurrence.prefix;
         savings.by_short_tag += tag_bytes as i64 - i64::from(rule.tags);
         let shortest = shortest_size(occurrence, occurrence.payload);
@@ -283,7 +286,7 @@ impl Watcher for FieldWatcher {
     }
 
     fn feed(&mut self, node: NodeId, bytes: &[u8]) {
-        if let PayloadKind::Integers(scalar) = self.rules[node.index()].payload {
+        if let PayloadKind::Integers(scalar) = self.rules_by_node[node.index()].payload {
             self.streamed_integers.feed(scalar, bytes);
         }
         self.streamed_hash.update(bytes);
@@ -295,7 +298,7 @@ impl Watcher for FieldWatcher {
 
     fn take_seen(&mut self, _: &Paths) -> Option<SeenValues> {
         let mut lists = Vec::new();
-        for index in self.top_level_lists.drain(..) {
+        for index in self.lists_of_open_message.drain(..) {
             let list = &mut self.lists[index as usize];
             let (key, _) = self.fields[list.field as usize];
             lists.push((key, std::mem::take(&mut list.numbers)));
