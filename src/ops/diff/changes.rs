@@ -18,7 +18,7 @@ pub const PARTS_OF_A_BYTE: u64 = 1_000_000;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Measure {
     pub is_compressed: bool,
-    /// What each side is divided by. Both are above 0.
+    /// What each side is divided by, for `per`. Both are above 0.
     pub units: Option<Sides<Units>>,
 }
 
@@ -48,8 +48,9 @@ impl Measure {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Change {
     pub sizes: Sides<Sizes>,
-    /// Whether one side lacks the path only as far as is known, since its `(other)` may hold it.
+    /// Whether the side that lacks the path may hold it in `(other)`, since a split was full.
     pub may_be_in_other: bool,
+    /// Whether the row is a window of time in a timeline.
     pub is_window: bool,
     field_number: Option<u32>,
     /// The largest change here or beneath, if anything changed at all. So a parent stays visible
@@ -97,12 +98,12 @@ impl Changes {
     }
 }
 
-/// How the rows of one profile join those that are there.
+/// How the rows of a profile join those that the builder has already.
 #[derive(Clone, Copy, Default)]
 pub struct Joining {
     /// Its top level goes beneath a row for its type, as it would among files of other types.
     pub adds_type_row: bool,
-    /// A field that the rows so far have only by its number goes by that number too.
+    /// A named field goes by its number, if the rows so far have it only by that.
     pub follows_numbers: bool,
 }
 
@@ -113,7 +114,7 @@ pub struct ChangesBuilder {
     /// Every row but the root, by its parent and label.
     by_label: HashTable<RowId>,
     hasher: RandomState,
-    /// The rows that go by number, although one side has a name for them.
+    /// The rows that go by a field's number, although one side has a name for the field.
     renumbered: AHashSet<RowId>,
 }
 
@@ -174,7 +175,8 @@ impl ChangesBuilder {
         }
     }
 
-    /// The number that a named `row` goes by beneath `parent`, if it goes by one.
+    /// The label that a named `row` takes in place of its name: its number, if the rows so far know
+    /// it only by that, or if `parent` goes by a number too.
     fn number_for(&self, parent: RowId, row: &Row) -> Option<Label> {
         if row.is_value() {
             return None;
@@ -193,16 +195,7 @@ impl ChangesBuilder {
         drop(by_label);
         let has_children = sides_with_child(&rows, |_| true);
         mark_what_other_may_hold(&mut rows, &has_children);
-        // What one side has only as bytes, and the other as a message, is compared as a whole.
-        let mut is_kept = vec![true; rows.len()];
-        for id in rows.ids() {
-            let parent = rows[id].parent;
-            let sizes = rows[parent].sizes;
-            let is_on_both = sizes.old.is_present() && sizes.new.is_present();
-            let is_entered_on_one = has_children[parent].old != has_children[parent].new;
-            let is_whole = renumbered.contains(&parent) && is_on_both && is_entered_on_one;
-            is_kept[id] = is_kept[parent] && !is_whole;
-        }
+        let is_kept = rows_to_keep(&rows, &renumbered, &has_children);
         for id in (ROOT..rows.len()).rev().filter(|&id| is_kept[id]) {
             let sizes = rows[id].sizes;
             if measure.sees_change(sizes) {
@@ -222,6 +215,25 @@ impl ChangesBuilder {
     }
 }
 
+/// Whether each row stays. A renumbered field that one side has as bytes, and the other as a
+/// message, is compared as a whole. So the rows beneath it go.
+fn rows_to_keep(
+    rows: &PathTree<Change>,
+    renumbered: &AHashSet<RowId>,
+    has_children: &[Sides<bool>],
+) -> Vec<bool> {
+    let mut is_kept = vec![true; rows.len()];
+    for id in rows.ids() {
+        let parent = rows[id].parent;
+        let sizes = rows[parent].sizes;
+        let is_on_both = sizes.old.is_present() && sizes.new.is_present();
+        let is_entered_on_one = has_children[parent].old != has_children[parent].new;
+        let is_whole = renumbered.contains(&parent) && is_on_both && is_entered_on_one;
+        is_kept[id] = is_kept[parent] && !is_whole;
+    }
+    is_kept
+}
+
 fn hash_of(hasher: &RandomState, row: &TreeRow<Change>) -> u64 {
     hasher.hash_one((row.parent, &row.label))
 }
@@ -239,7 +251,7 @@ fn sides_with_child(
     found
 }
 
-/// Marks the rows that one side lacks only as far as is known, since a split was full.
+/// Sets each row's `may_be_in_other`. A late value is one that came after its split was full.
 fn mark_what_other_may_hold(rows: &mut PathTree<Change>, has_children: &[Sides<bool>]) {
     let other = Label::Value(OTHER.into());
     let has_other = sides_with_child(rows, |label| *label == other);
@@ -248,7 +260,7 @@ fn mark_what_other_may_hold(rows: &mut PathTree<Change>, has_children: &[Sides<b
         let parent = &rows[row.parent];
         let may_be_hidden_on = |side: Side| {
             let is_late_value = row.is_value() && has_other[row.parent][side];
-            // A value that was taken out of `(other)` has bytes, but no rows for its fields.
+            // A large late value may get a row of its own, but then has none for its fields.
             let is_field_of_late_value = parent.is_value()
                 && parent.sizes[side].largest_payload > 0
                 && !has_children[row.parent][side]

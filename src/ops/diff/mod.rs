@@ -1,4 +1,7 @@
 //! What grew and what shrank.
+//!
+//! `sides` reads the old and the new side alike. A [`Comparison`] makes sure that they compare, and
+//! `changes` joins their rows into one tree.
 
 mod by_value;
 mod changes;
@@ -75,8 +78,8 @@ impl Comparison {
         Self::between(profiles, names, None, Side::Old)
     }
 
-    /// Errors name the side that was read `first`. If that side is stored and has a field only by
-    /// its number, the other side's field goes by that number too.
+    /// Compares two sides, of which one was read `first`. Errors name that side. If it is stored
+    /// and has a field only by its number, the other side's field goes by that number too.
     fn between(
         profiles: Sides<PackedProfile>,
         names: Sides<String>,
@@ -87,7 +90,8 @@ impl Comparison {
         let outlines = profiles.as_ref().map(|side| &side.outline);
         let mut builder = ChangesBuilder::default();
         let mut remarks = Remarks::default();
-        let mut add = |side: Side| {
+        // Only one side is unpacked at a time, to save memory.
+        let mut add_side = |side: Side| {
             let profile = profiles[side].unpacked();
             let joining = Joining {
                 adds_type_row: has_type_rows(outlines[side.other()]) && !has_type_rows(&profile),
@@ -97,7 +101,7 @@ impl Comparison {
             add_remarks(&mut remarks, &profile, &names[side]);
             SideFacts::of(&profile, per)
         };
-        let facts = Sides::starting_with(first, add(first), add(second));
+        let facts = Sides::starting_with(first, add_side(first), add_side(second));
         require_comparable(outlines, facts.as_ref(), first)
             .map_err(|error| error.within(&names[first]))?;
         let cost = common_cost(outlines, facts.as_ref());
@@ -185,6 +189,7 @@ impl Comparison {
             let fields = ranking::fields(profile, focus, true).into_iter();
             Vec::from_iter(fields.map(|field| (ranking::field_name(profile, field.row), field)))
         });
+        // A name gets its package only if several packages have it, on either side.
         let mut packages = AHashMap::<&str, AHashSet<&str>>::new();
         for (name, field) in named.old.iter().chain(&named.new) {
             packages.entry(name).or_default().insert(field.package());
@@ -240,7 +245,7 @@ fn is_blank(side: &Profile) -> bool {
     side.total_bytes() == 0 && side.root_type.is_none()
 }
 
-/// Whether the top-level rows are types.
+/// Whether the top-level rows are root types, as they are for inputs of several types.
 fn has_type_rows(side: &Profile) -> bool {
     side.is_mixed() && !side.options.is_by_file()
 }
@@ -249,7 +254,7 @@ fn has_type_rows(side: &Profile) -> bool {
 struct SideFacts {
     method: Method,
     is_same_for_any_unit: bool,
-    /// How many of the things that it is divided by it has.
+    /// The count of the `per` pattern, if there is one.
     units: Units,
 }
 
@@ -290,7 +295,7 @@ pub(super) fn require_same_type(own: Option<&str>, other: Option<&str>) -> Resul
     Err(Error::usage(message))
 }
 
-/// Whether it makes no difference to `profile` what is compressed as one: each file is one message.
+/// Whether `cost_unit` makes no difference to `profile`, since each file is one bare message.
 pub(super) fn is_same_for_any_unit(profile: &Profile) -> bool {
     let has_framing = profile.rows.iter().any(|row| row.is_extra(FRAMING));
     !has_framing && lists_any_file(profile) && profile.files.iter().all(|file| file.messages <= 1)
@@ -313,6 +318,7 @@ fn common_cost(sides: Sides<&Profile>, facts: Sides<&SideFacts>) -> Option<CostB
     if old.cost != new.cost {
         return None;
     }
+    // A side that is the same for any `cost_unit` counts as having that of the other.
     if old.unit == new.unit || facts.old.is_same_for_any_unit {
         return Some(new);
     }

@@ -38,37 +38,33 @@ impl Run<'_> {
         let files = Sides { old, new };
         let first = if self.is_stored(new) && !self.is_stored(old) { Side::New } else { Side::Old };
         let first_profile = self.read_side(files[first])?;
-        let second_run = self.reading_like(files[first.other()], &first_profile);
-        let missing_type = self.missing_type(&first_profile);
-        let baseline_rules = first_profile.baseline_rules.clone();
+        let second_files = files[first.other()];
+        let second_run = self.reading_like(second_files, &first_profile);
+        // The first side is packed before the second is read, to save memory.
         let first_profile = PackedProfile::new(first_profile);
-        let other_files = files[first.other()];
-        let second_profile = match &baseline_rules {
-            Some(rules) if !self.is_stored(other_files) => {
-                second_run.read_like_baseline(other_files, &first_profile.outline, rules)
+        let second_profile = match &first_profile.outline.baseline_rules {
+            Some(rules) if !self.is_stored(second_files) => {
+                second_run.read_like_baseline(second_files, &first_profile.outline, rules)
             }
-            _ => second_run.read_side(other_files),
+            _ => second_run.read_side(second_files),
         };
         // Only reading a folder shows that it holds saved profiles, which need no schema.
-        let needs_no_schema =
-            self.is_stored(other_files) || second_profile.as_ref().is_ok_and(|side| side.is_stored);
-        if !needs_no_schema && let Some(name) = missing_type {
+        let needs_no_schema = self.is_stored(second_files)
+            || second_profile.as_ref().is_ok_and(|side| side.is_stored);
+        if !needs_no_schema && let Some(name) = self.missing_type(&first_profile.outline) {
             return Err(schema_is_missing(&name).within(files[first].name()));
         }
         let second_profile = second_profile?;
-        if self.options.leaves_type_open() && !second_run.options.leaves_type_open() {
-            require_fit(&second_profile, other_files)?;
+        let has_type_of_first =
+            self.options.leaves_type_open() && !second_run.options.leaves_type_open();
+        if has_type_of_first {
+            require_fit(&second_profile, second_files)?;
         }
         let profiles =
             Sides::starting_with(first, first_profile, PackedProfile::new(second_profile));
         let comparison = Comparison::between(profiles, files.map(FileSet::name), per, first)?;
-        if self.options.cost.is_some() && comparison.cost.is_none() {
-            let Sides { old, new } = comparison.outlines().map(|side| side.cost);
-            if let (Some(old), Some(new)) = (old, new) {
-                let message =
-                    format!("one side was measured with {old}, but the other with {new}; give ");
-                return Err(Error::usage(remark![message, Setting::CostUnit]));
-            }
+        if self.options.cost.is_some() {
+            require_common_cost(&comparison)?;
         }
         Ok(comparison)
     }
@@ -109,8 +105,7 @@ impl Run<'_> {
         if self.is_stored(files) || other.total_bytes() == 0 {
             return run;
         }
-        let is_stored = other.is_stored;
-        if is_stored {
+        if other.is_stored {
             let method = Method::of(other);
             run.options.external = self.options.external.or(method.external);
             if !super::is_same_for_any_unit(other) {
@@ -119,14 +114,25 @@ impl Run<'_> {
         }
         run.likely_type = other.root_type().map(str::to_owned);
         let is_open = self.options.leaves_type_open();
-        if is_open && files.single_kind().is_some() && other.files.len() <= 1 && !other.is_mixed() {
+        let is_one_file_each = files.single_kind().is_some() && other.files.len() <= 1;
+        if is_open && is_one_file_each && !other.is_mixed() {
             run.options.root_type = run.likely_type.clone();
             run.options.raw = run.likely_type.is_none();
-        } else if is_open && is_stored {
+        } else if is_open && other.is_stored {
             run.stored_types = Some(Arc::new(StoredTypes::of(other, self.schema)));
         }
         run
     }
+}
+
+/// An error if both sides have compressed sizes, but those do not compare.
+fn require_common_cost(comparison: &Comparison) -> Result<()> {
+    let Sides { old, new } = comparison.outlines().map(|side| side.cost);
+    if let (None, Some(old), Some(new)) = (comparison.cost, old, new) {
+        let message = format!("one side was measured with {old}, but the other with {new}; give ");
+        return Err(Error::usage(remark![message, Setting::CostUnit]));
+    }
+    Ok(())
 }
 
 fn schema_is_missing(type_name: &str) -> Error {
@@ -168,7 +174,7 @@ pub(in crate::ops) fn require_whole(stored: &Profile) -> Result<()> {
 /// Drops the files of a `stored` result that `choice` would not have read.
 fn narrow(stored: &mut Profile, choice: &FileChoice) -> Result<()> {
     let is_chosen = |file: &FileFacts| file.names.all().any(|name| choice.takes(name));
-    // The one file of a result may have had any name.
+    // A result of one file is kept whatever the name of that file.
     if stored.files.len() <= 1 || stored.files.iter().all(is_chosen) {
         return Ok(());
     }

@@ -1,4 +1,6 @@
 //! An occurrence that may be listed, and how it gets its path and its label.
+//!
+//! Its label is its own name, or else that of the nearest named message around it.
 
 use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
@@ -35,7 +37,8 @@ pub struct Rank {
 pub struct Ancestry {
     parent: Option<Arc<Ancestry>>,
     pub node: NodeId,
-    /// How often its field has occurred before in its parent or, for a root message, its record.
+    /// How often its field has occurred before in its parent. For a root message, it is the number
+    /// of records before it.
     pub index: u64,
     /// The line of a root message.
     line: Option<u64>,
@@ -86,8 +89,8 @@ impl Ancestry {
         self.nearest_name(named).map(|(_, name)| name.text.to_string())
     }
 
-    /// A second label, for an occurrence whose own is only some text and not a name. It is the next one
-    /// further out, unless that is the record's.
+    /// A second label, for an occurrence whose label is only some short text. It is the next
+    /// different name further out, unless that is the root message's.
     fn outer_label(&self, named: &NamedTally) -> Option<String> {
         let (labelled, label) = self.nearest_name(named)?;
         if label.source != NameSource::ShortText {
@@ -112,7 +115,7 @@ impl Ancestry {
         self.outwards().find(|ancestry| named.paths[ancestry.node].depth == 0)
     }
 
-    /// The key of a map's entry. A writer may leave out one that is empty or zero.
+    /// The key, if this is an entry of a map.
     fn key(&self, named: &NamedTally) -> Option<String> {
         let paths = &named.paths;
         if !is_map_entry(paths, self.node) || paths[self.node].action == Action::Skip {
@@ -121,6 +124,7 @@ impl Ancestry {
         if let Some(key) = self.name.get() {
             return Some(key.text.to_string());
         }
+        // A writer may leave out a key that is empty or 0. Eight zero bytes read as 0 in any width.
         let definitions = &paths.plan.definitions;
         let key_field = definitions[paths[self.node].message?].field(1)?;
         let is_string = key_field.kind == Kind::Scalar(Scalar::String);
@@ -144,6 +148,7 @@ impl Ancestry {
             let is_repeated = match &row.origin {
                 Origin::Root => continue,
                 Origin::Known(field) => field.repeated,
+                // An unknown field is taken as repeated if it occurs more often than its parent.
                 Origin::Unknown => row.count > rows[row.parent].count,
                 Origin::Extra => false,
             };

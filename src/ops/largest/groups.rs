@@ -1,9 +1,9 @@
 //! Which occurrences may be listed, and which of them may push each other off the list.
 //!
-//! Whether a guess stands, what an unknown field is called and whether a value keeps its row are
-//! known only after the walk. An occurrence may push another out only if it is sure to be listed
-//! whenever that one is. So paths that match or fail together form a group, and each group keeps
-//! its own largest occurrences.
+//! Whether a guess is a message, what an unknown field is called and whether a value keeps its row
+//! are known only after the walk. An occurrence may push another out only if it is sure to be
+//! listed whenever that one is. So paths that match or fail together form a group, and each group
+//! keeps its own largest occurrences.
 
 use crate::base::path::Label;
 use crate::base::pattern::{MatchProgress, Pattern};
@@ -13,9 +13,9 @@ use crate::count::tally::{NodeId, Step};
 /// Paths that match or fail together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Group {
-    /// The paths that match if this node is entered.
+    /// The paths that are sure to match if this unknown field turns out to be a message.
     Beneath(NodeId),
-    /// One path, whose match depends on a name.
+    /// One path, whose match depends on a name or a value that is settled after the walk.
     At(NodeId),
 }
 
@@ -45,14 +45,14 @@ pub struct Groups {
 
 #[derive(Clone, Copy)]
 struct PathMatch {
-    progress: Progress,
+    progress: ProgressBounds,
     /// The nearest unknown field above the path, or else the root.
     depends_on: NodeId,
 }
 
 /// How far a path has come through the pattern, at best and at worst.
 #[derive(Clone, Copy)]
-struct Progress {
+struct ProgressBounds {
     possible: MatchProgress,
     certain: MatchProgress,
 }
@@ -63,7 +63,7 @@ fn is_unknown(paths: &Paths, node: NodeId) -> bool {
 
 impl Groups {
     pub fn new(pattern: Pattern, seeks_values: bool) -> Self {
-        let progress = Progress { possible: pattern.start(), certain: pattern.start() };
+        let progress = ProgressBounds { possible: pattern.start(), certain: pattern.start() };
         let root = PathMatch { progress, depends_on: NodeId::ROOT };
         Self { pattern, seeks_values, by_node: vec![root] }
     }
@@ -74,6 +74,7 @@ impl Groups {
             self.by_node.push(self.match_of(paths, new_node));
         }
         let PathMatch { progress, depends_on } = self.by_node[node.index()];
+        // Root messages are listed for the root's own pattern, and for no other.
         let is_root = paths[node].depth == 0;
         let is_sought =
             if self.seeks_values { paths.is_text(node) } else { is_root == self.pattern.is_root() };
@@ -100,11 +101,11 @@ impl Groups {
     }
 
     /// The progress at `node`, whose parent has come as far as `above`.
-    fn progress_at(&self, paths: &Paths, node: NodeId, above: Progress) -> Progress {
+    fn progress_at(&self, paths: &Paths, node: NodeId, above: ProgressBounds) -> ProgressBounds {
         let pattern = &self.pattern;
         let parent = paths.tally[node].parent;
         let number = paths.field_of(node).map(|field| field.number);
-        let step = |label: &Label| Progress {
+        let step = |label: &Label| ProgressBounds {
             possible: pattern.step(above.possible, label, number),
             certain: pattern.step(above.certain, label, number),
         };
@@ -115,17 +116,17 @@ impl Groups {
             {
                 // No pattern names the empty label, so only wildcards take it.
                 let certain = step(&Label::Field("".into())).certain;
-                Progress { possible: pattern.step_unnamed(above.possible), certain }
+                ProgressBounds { possible: pattern.step_unnamed(above.possible), certain }
             }
             // A part has a row only if there are several. Its type may have one beneath its file's.
             Step::Part(part) => {
                 let own = step(&paths.label_of(node)).possible;
                 let with_type = pattern.step(own, &Label::Value(part.type_label()), None);
-                Progress { possible: own.union(with_type), certain: above.certain }
+                ProgressBounds { possible: own.union(with_type), certain: above.certain }
             }
             // An id gets its name after the walk, and that may be any value.
             Step::Value(_) if paths.split_at(parent).is_some_and(|split| split.holds_ids()) => {
-                Progress {
+                ProgressBounds {
                     possible: pattern.step_any_value(above.possible),
                     certain: above.certain,
                 }
@@ -134,7 +135,7 @@ impl Groups {
             Step::Value(_) => {
                 let own = step(&paths.label_of(node));
                 let other = step(&Label::Value(OTHER.into()));
-                Progress {
+                ProgressBounds {
                     possible: own.possible.union(other.possible),
                     certain: own.certain.intersection(other.certain),
                 }

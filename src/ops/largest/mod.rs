@@ -1,7 +1,9 @@
 //! The biggest single occurrences of the paths that match a pattern.
 //!
 //! On each thread, `watcher` picks out the occurrences that may be among the largest. [`Largest`]
-//! takes those candidates in input order, gives them their indexes, and keeps the best.
+//! takes those candidates in input order, completes the indexes in their paths, as in `items[499]`,
+//! and keeps the best. Whether a candidate matches may be known only after the walk, so they
+//! compete within `groups`.
 
 mod candidate;
 mod groups;
@@ -20,7 +22,7 @@ use self::groups::{Group, Groups};
 use self::names::Name;
 pub use self::repeats::RepeatedValue;
 use self::seen::{Extent, FieldKey, Link, SeenCandidates};
-use self::watcher::Finder;
+use self::watcher::CandidateWatcher;
 use crate::base::pattern::Pattern;
 use crate::base::remark::remark;
 use crate::base::setting::Setting;
@@ -36,6 +38,8 @@ use crate::profile::{Content, NamedTally, OffsetIn, Outlier};
 const MAX_CANDIDATES: usize = 50_000;
 /// Repeats are sought among this many of the largest values.
 const COMPARED_VALUES: usize = 4096;
+/// Fewer candidates than this are not worth pruning again.
+const LEAST_TO_PRUNE: usize = 1024;
 
 pub struct Largest {
     groups: Groups,
@@ -71,7 +75,8 @@ impl OpenMessage {
         }
     }
 
-    /// The ancestry of each of the `links` that a thread has found in this message.
+    /// The ancestry of each of the `links` that a thread has found in this message. A thread counts
+    /// indexes from 0 in each batch, so the counts of the earlier batches are added here.
     fn ancestries_of(
         &self,
         links: Vec<Link>,
@@ -132,13 +137,28 @@ impl Largest {
     pub fn finish(mut self, named: &mut NamedTally) {
         self.prune();
         let pattern = &self.groups.pattern;
-        let rows = &named.profile.rows;
         let mut progress = vec![pattern.start()];
-        for row in &rows[1..] {
+        for row in &named.profile.rows[1..] {
             progress.push(pattern.step(progress[row.parent], &row.label, row.number()));
         }
+        let is_match = Vec::from_iter(progress.into_iter().map(|reached| pattern.matches(reached)));
+        let largest = self.outliers(named, &is_match);
+        let is_cut_short = self.best_dropped.is_some() && largest.len() < self.limit;
+        if is_cut_short && is_match[1..].contains(&true) {
+            let listed = counted(largest.len(), "occurrence");
+            let rest = format!(
+                " lists only {listed}: too many unknown fields might have matched {pattern}"
+            );
+            named.profile.remarks.warnings.push(remark![Setting::Largest, rest]);
+        }
+        named.profile.largest = Some(largest);
+    }
+
+    /// The best of the candidates whose rows match. `is_match` has an element for each row.
+    fn outliers(&self, named: &NamedTally, is_match: &[bool]) -> Vec<Outlier> {
         let mut largest = Vec::<Outlier>::new();
-        // The list is in order of size, so a message is in it before any of its fields.
+        // The index of each listed occurrence, by the address of its ancestry. The list is in order
+        // of size, so a message is in it before any of its fields.
         let mut index_by_address = AHashMap::<_, usize>::new();
         for candidate in &self.candidates {
             let may_follow_a_gap = self.best_dropped.is_some_and(|rank| candidate.rank >= rank);
@@ -146,8 +166,8 @@ impl Largest {
                 break;
             }
             let Some(row) = named.row_of(candidate.ancestry.node) else { continue };
-            let is_damage = candidate.is_cut && rows[row].content == Content::Opaque;
-            if pattern.matches(progress[row]) && !is_damage {
+            let is_damage = candidate.is_cut && named.profile.rows[row].content == Content::Opaque;
+            if is_match[row] && !is_damage {
                 let mut addresses = candidate.ancestry.outwards().map(std::ptr::from_ref);
                 if let Some(&outer) = addresses.find_map(|address| index_by_address.get(&address)) {
                     largest[outer].listed_bytes_within += candidate.bytes();
@@ -156,15 +176,7 @@ impl Largest {
                 largest.push(candidate.outlier(named, &self.offsets_in));
             }
         }
-        let has_match = progress[1..].iter().any(|&reached| pattern.matches(reached));
-        if self.best_dropped.is_some() && largest.len() < self.limit && has_match {
-            let listed = counted(largest.len(), "occurrence");
-            let rest = format!(
-                " lists only {listed}: too many unknown fields might have matched {pattern}"
-            );
-            named.profile.remarks.warnings.push(remark![Setting::Largest, rest]);
-        }
-        named.profile.largest = Some(largest);
+        largest
     }
 
     fn innermost(&mut self) -> &mut OpenMessage {
@@ -193,6 +205,7 @@ impl Largest {
             let is_list_full = counts[&Group::CERTAIN] >= self.limit;
             let in_group = counts.entry(candidate.group).or_default();
             *in_group += 1;
+            // A cut candidate stays even in a full group, since each may turn out to be damage.
             !is_list_full && (*in_group <= self.limit || candidate.is_cut)
         });
         let room = self.limit.max(MAX_CANDIDATES);
@@ -202,7 +215,7 @@ impl Largest {
             self.best_dropped = Some(first_dropped.rank);
         }
         self.candidates.truncate(room);
-        self.next_pruning = (2 * self.candidates.len()).max(1024);
+        self.next_pruning = (2 * self.candidates.len()).max(LEAST_TO_PRUNE);
     }
 }
 
@@ -225,11 +238,11 @@ fn offset_in(framer: Framer, wrappers: &[Wrapper]) -> OffsetIn {
 }
 
 impl Probe for Largest {
-    type Watcher = Finder;
+    type Watcher = CandidateWatcher;
 
-    fn watcher(&self) -> Finder {
+    fn watcher(&self) -> CandidateWatcher {
         let groups = Groups::new(self.groups.pattern.clone(), self.groups.seeks_values);
-        Finder::new(groups, self.limit)
+        CandidateWatcher::new(groups, self.limit)
     }
 
     fn begin_input(&mut self, framer: Framer, wrappers: &[Wrapper]) {

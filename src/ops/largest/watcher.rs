@@ -1,5 +1,5 @@
-//! One thread's search for the occurrences that may be among the largest. It sees every field, so it
-//! does as little for each as it can.
+//! One thread's search for the occurrences that may be among the largest. It sees every field, so
+//! it does as little for each as it can. `seen.rs` says what a link and the open message are.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::count::plan::{self, Action, Paths};
 use crate::count::probe::{Occurrence, TextLine, Watcher};
 use crate::count::tally::{NodeId, Step};
 
-pub struct Finder {
+pub struct CandidateWatcher {
     groups: Groups,
     /// How many occurrences are to be listed.
     limit: usize,
@@ -26,11 +26,12 @@ pub struct Finder {
     depth: usize,
     /// Each message that is entered gets the next serial.
     last_serial: u64,
-    /// The fields of the open message that have occurred.
-    top_level: Vec<NodeId>,
+    /// The `counted_at` of each field of the open message that has occurred since `take_seen`.
+    fields_of_open_message: Vec<NodeId>,
     /// The start and the hash of a leaf that is too large for a batch.
-    streamed: Vec<u8>,
+    streamed_start: Vec<u8>,
     streamed_hash: Xxh3Default,
+    /// What a dialect's tracker has found for this piece, such as the names of its events.
     answers: Option<Arc<Answers>>,
     /// The number and the id of the line that is being walked. The id is empty if there is none.
     line: Option<u64>,
@@ -44,7 +45,7 @@ struct NodeState {
     /// How the field may name its message.
     name_source: Option<NameSource>,
     is_root: bool,
-    /// Whether it may be listed or may hold what is, so that its occurrences need their indexes.
+    /// Whether its occurrences need their indexes: it may be listed, or may hold something that is.
     needs_index: bool,
     /// The node that counts the occurrences of this field, in all its encodings and split values.
     counted_at: NodeId,
@@ -59,20 +60,20 @@ struct NodeState {
 #[derive(Clone, Copy, Default)]
 struct Threshold {
     bytes: u64,
-    /// The number of larger occurrences since the last step, and the least of them.
-    above: usize,
-    least_above: u64,
+    /// The number of larger occurrences since it last rose, and the least size among them.
+    larger_count: usize,
+    least_larger: u64,
 }
 
 impl Threshold {
     fn count_larger(&mut self, bytes: u64, limit: usize) {
-        if self.above == 0 || bytes < self.least_above {
-            self.least_above = bytes;
+        if self.larger_count == 0 || bytes < self.least_larger {
+            self.least_larger = bytes;
         }
-        self.above += 1;
-        if self.above == limit {
-            self.bytes = self.least_above;
-            self.above = 0;
+        self.larger_count += 1;
+        if self.larger_count == limit {
+            self.bytes = self.least_larger;
+            self.larger_count = 0;
         }
     }
 }
@@ -111,7 +112,7 @@ impl EnteredMessage {
     }
 }
 
-impl Finder {
+impl CandidateWatcher {
     pub fn new(groups: Groups, limit: usize) -> Self {
         Self {
             groups,
@@ -121,8 +122,8 @@ impl Finder {
             levels: vec![EnteredMessage { serial: 1, ..EnteredMessage::default() }],
             depth: 0,
             last_serial: 1,
-            top_level: Vec::new(),
-            streamed: Vec::new(),
+            fields_of_open_message: Vec::new(),
+            streamed_start: Vec::new(),
             streamed_hash: Xxh3Default::new(),
             answers: None,
             line: None,
@@ -147,11 +148,12 @@ impl Finder {
             let tag = paths.tally[node].tag;
             let is_number = tag.number() > 0 && tag.wire_type() != LENGTH && !tag.starts_group();
             let is_text = paths.is_text(node) && paths[node].action == Action::Skip;
+            let may_hold_fields = !is_number && !is_text;
             self.by_node.push(NodeState {
                 group,
                 name_source,
                 is_root: paths[node].depth == 0,
-                needs_index: group.is_some() || !(is_number || is_text),
+                needs_index: group.is_some() || may_hold_fields,
                 counted_at,
                 last_message: 0,
                 occurrences: 0,
@@ -177,7 +179,7 @@ impl Finder {
         state.last_message = serial;
         state.occurrences = index + 1;
         if self.depth == 0 && index == 0 {
-            self.top_level.push(counted_at);
+            self.fields_of_open_message.push(counted_at);
         }
         index
     }
@@ -244,28 +246,28 @@ impl Finder {
         }
         let parent = self.innermost_link();
         let name = if self.is_labelled_by_start(paths, node) {
-            Some(Name::of_string(payload.unwrap_or(&self.streamed)))
+            Some(Name::of_string(payload.unwrap_or(&self.streamed_start)))
         } else {
             self.tracked_name(paths, node, occurrence.position)
         };
         let link = self.seen.links.len();
         self.seen.links.push(Link { parent, node, index, line: self.line, name });
-        let hash = match payload {
-            _ if !self.groups.seeks_values => 0,
-            Some(payload) => xxh3_64(payload),
-            None => self.streamed_hash.digest(),
-        };
+        let mut hash = 0;
+        if self.groups.seeks_values {
+            hash = payload.map_or_else(|| self.streamed_hash.digest(), xxh3_64);
+        }
         self.seen.candidates.push(SeenCandidate { link, extent: Extent::of(occurrence), hash });
     }
 
-    /// Whether `node` is a string that labels itself. A name is a label already, and the copies of a
-    /// value are told apart by the messages around them.
+    /// Whether `node` is a string that is labelled by its own first bytes. A `name` or a `key` is
+    /// not, since it labels its message already. Nor is a value whose repeats are sought, since
+    /// only the messages around its copies tell them apart.
     fn is_labelled_by_start(&self, paths: &Paths, node: NodeId) -> bool {
         let is_name = matches!(self.by_node[node.index()].name_source, Some(NameSource::Field(_)));
         is_string(paths, node) && !is_name && !self.groups.seeks_values
     }
 
-    /// The name that the line gives the message at `node`.
+    /// The id that begins the line of text, as the name of the root message at `node`.
     fn name_from_line(&self, node: NodeId) -> Option<Name> {
         if self.line_id.is_empty() || !self.by_node[node.index()].is_root {
             return None;
@@ -274,7 +276,7 @@ impl Finder {
     }
 }
 
-impl Watcher for Finder {
+impl Watcher for CandidateWatcher {
     type Seen = SeenCandidates;
 
     #[inline]
@@ -302,7 +304,7 @@ impl Watcher for Finder {
         if let Some(source) = name_source
             && source.takes(occurrence.payload)
         {
-            let name = payload.unwrap_or(&self.streamed);
+            let name = payload.unwrap_or(&self.streamed_start);
             self.levels[self.depth].offer_name(NamingField { node, source }, name);
         }
         if needs_index {
@@ -342,7 +344,7 @@ impl Watcher for Finder {
 
     fn wants_payload(&mut self, paths: &Paths, node: NodeId, size: u64) -> bool {
         self.add_new_nodes(paths);
-        self.streamed.clear();
+        self.streamed_start.clear();
         self.streamed_hash.reset();
         let state = &self.by_node[node.index()];
         let needs_hash_or_start =
@@ -354,7 +356,7 @@ impl Watcher for Finder {
         if self.groups.seeks_values {
             self.streamed_hash.update(bytes);
         }
-        self.streamed.extend(bytes.iter().take(MAX_NAME_BYTES - self.streamed.len()));
+        self.streamed_start.extend(bytes.iter().take(MAX_NAME_BYTES - self.streamed_start.len()));
     }
 
     fn take_answers(&mut self, answers: Option<&Arc<Answers>>) {
@@ -384,7 +386,7 @@ impl Watcher for Finder {
     /// A message's name may come after the candidates in it, so they are handed over only between
     /// the fields of the open message.
     fn take_seen(&mut self, paths: &Paths) -> Option<SeenCandidates> {
-        let has_news = !self.top_level.is_empty()
+        let has_news = !self.fields_of_open_message.is_empty()
             || self.seen.name.is_some()
             || self.levels[0].naming_field.is_some()
             || self.seen.records > 0
@@ -393,12 +395,12 @@ impl Watcher for Finder {
             return None;
         }
         let mut seen = std::mem::take(&mut self.seen);
-        for node in self.top_level.drain(..) {
+        for node in self.fields_of_open_message.drain(..) {
             seen.counts.push((FieldKey::of(paths, node), self.by_node[node.index()].occurrences));
         }
         let own_name = self.levels[0].take_name(paths);
         seen.name = seen.name.or(own_name);
-        // With a new serial, the next run of fields counts from 0 again.
+        // With a new serial, the fields of the open message are counted from 0 again.
         self.last_serial += 1;
         self.levels[0].serial = self.last_serial;
         Some(seen)
