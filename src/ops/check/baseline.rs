@@ -1,7 +1,7 @@
 //! What the inputs are compared with.
 //!
-//! A file is paired only with the one of its own whole name. A sum also counts the files that have
-//! gone, but only those that would have been inputs: any other would leave room for growth.
+//! An input is paired only with the old file of the same whole name. A sum also counts the files
+//! that have gone, if they would have been inputs: any other would leave room for growth.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -48,11 +48,11 @@ struct InputFilter {
 
 impl InputFilter {
     fn new(files: &FileSet, inputs: &[MeasuredFile]) -> Self {
-        let names =
-            inputs.iter().flat_map(|file| file.facts.names.all().chain(file.source().names.all()));
-        Self { files: files.clone(), endings: names.map(ending_of).collect() }
+        let endings = inputs.iter().flat_map(MeasuredFile::all_names).map(ending_of).collect();
+        Self { files: files.clone(), endings }
     }
 
+    /// Whether a file called `name`, which has not been read yet, would have been an input.
     fn takes_name(&self, name: &str) -> bool {
         self.files.choice().takes(name)
             && self.files.would_find(&FileNames::new(name.into()))
@@ -64,7 +64,7 @@ impl InputFilter {
     }
 
     fn would_choose(&self, file: &MeasuredFile) -> bool {
-        // A glob of the budget file may find saved profiles, and then says nothing of their files.
+        // If the inputs are saved profiles, the search is for those and not for the files in them.
         let finds_stored = self.endings.contains(&Some(SAVED_PROFILE_ENDING.into()));
         file.is_chosen_by(self.files.choice())
             && (finds_stored || self.files.would_find(&file.facts.names))
@@ -85,9 +85,7 @@ impl Baseline {
         let is_given = old.single_kind().is_some() && side.files.len() == 1;
         add_data_files(&measurer.resolved_budgets, &mut side);
         let mut pairs = match side.files.first() {
-            Some(first) if first.facts.names.name.is_empty() => {
-                pair_with_unlisted(measurer, first, inputs)?
-            }
+            Some(first) if is_unlisted(first) => pair_with_unlisted(measurer, first, inputs)?,
             _ if is_given && inputs.len() == 1 => vec![Some(0)],
             _ => pair_by_name(&side.files, inputs),
         };
@@ -105,7 +103,7 @@ impl Baseline {
             would_be_found.push(is_chosen && was_input && new.is_searched());
         }
         let baseline = Self { side, pairs, is_like_inputs, would_be_found };
-        baseline.require_other_files(measurer.file, inputs)?;
+        baseline.require_other_files(measurer.budget_file, inputs)?;
         baseline.require_like_pairs(measurer, inputs)?;
         Ok(baseline)
     }
@@ -122,7 +120,7 @@ impl Baseline {
 
     /// Whether it is a report that is too old to list its files.
     pub fn is_unlisted(&self) -> bool {
-        self.side.files.first().is_some_and(|file| file.facts.names.name.is_empty())
+        self.side.files.first().is_some_and(is_unlisted)
     }
 
     /// The indexes of the old files in the baseline of a sum, in order. `covered` are those that its
@@ -159,10 +157,10 @@ impl Baseline {
         }
         let old_files = self.side.files.iter().flat_map(|file| ids(file).map(move |id| (id, file)));
         let old_files: AHashMap<_, _> = old_files.collect();
-        let may_not_grow = |file: &&MeasuredFile| {
-            file.budgets_in(budgets).iter().any(|(_, budget)| budget.growth().is_some())
-        };
-        for input in inputs.iter().filter(may_not_grow) {
+        for input in inputs {
+            if !input.budgets_in(budgets).into_iter().any(Budget::limits_growth) {
+                continue;
+            }
             if let Some((id, old)) = ids(input).find_map(|id| old_files.get_key_value(id)) {
                 let relation = if input.source().id.as_ref() == Some(id) {
                     "is the same file as"
@@ -184,26 +182,23 @@ impl Baseline {
     }
 
     /// An error if an input and its baseline were read so differently that their sizes do not
-    /// compare.
+    /// compare. It also warns of an input that needs a baseline and has none.
     fn require_like_pairs(&self, measurer: &mut Measurer, inputs: &[MeasuredFile]) -> Result<()> {
         for (index, input) in inputs.iter().enumerate() {
-            let budgets = input.budgets_in(measurer.file);
-            let covering = || budgets.iter().map(|&(_, budget)| budget);
-            let growing = || covering().filter(|budget| budget.growth().is_some());
+            let budgets = input.budgets_in(measurer.budget_file);
+            let growing = || budgets.iter().filter(|budget| budget.limits_growth());
             let path = &input.facts.path;
             let Some(old) = self.pair_of(index).map(|index| &self.side.files[index]) else {
                 if growing().any(|budget| !budget.is_sum) {
-                    measurer
-                        .remarks
-                        .warnings
-                        .push(format!("{path} has no baseline, so all of it is growth"));
+                    let warning = format!("{path} has no baseline, so all of it is growth");
+                    measurer.remarks.warnings.push(warning);
                 }
                 continue;
             };
             let place = || format!("{}, for {path}", old.source().path);
             if input.facts.messages == 0
                 && old.facts.has_content()
-                && covering().any(Budget::needs_messages)
+                && budgets.iter().any(|budget| budget.needs_messages())
             {
                 let unseen = Unseen::whole_file(&input.facts, Reason::WasProtobuf);
                 return Err(cannot_be_measured(path, unseen.describe(None)));
@@ -228,7 +223,13 @@ impl Baseline {
     }
 }
 
-/// The files of `old` that an input is named like, and those that may have gone.
+/// A report that is too old to list its files has one entry for them all, with no name.
+fn is_unlisted(file: &MeasuredFile) -> bool {
+    file.facts.names.name.is_empty()
+}
+
+/// The files of `old` that are worth reading: those with an input's name, and those that may have
+/// gone from the inputs.
 fn chosen_files<'f>(
     measurer: &Measurer,
     old: &'f FileSet,
@@ -236,20 +237,21 @@ fn chosen_files<'f>(
     inputs: &[MeasuredFile],
 ) -> ChosenFiles<'f> {
     let is_single = old.single_kind().is_some();
-    let names =
-        inputs.iter().flat_map(|file| file.facts.names.all().chain(file.source().names.all()));
-    let names: AHashSet<_> = names.map(str::to_owned).collect();
+    let names: AHashSet<_> =
+        inputs.iter().flat_map(MeasuredFile::all_names).map(str::to_owned).collect();
+    // A file that has gone matters if the inputs were searched for, or to the growth of a sum.
     let is_searched = filter.files.is_searched();
-    let sees_gone_files =
-        |budget: &Budget| is_searched || budget.is_sum && budget.growth().is_some();
-    let sees_gone_files = Vec::from_iter(measurer.file.budgets.iter().map(sees_gone_files));
-    let globs = measurer.file.files.clone();
+    let mut needs_gone_files = Vec::new();
+    for budget in &measurer.budget_file.budgets {
+        needs_gone_files.push(is_searched || (budget.is_sum && budget.limits_growth()));
+    }
+    let globs = measurer.budget_file.files.clone();
     let filter = filter.clone();
     let selector = move |name: &str, _: FileKind| {
-        is_single
-            || names.contains(name)
-            || filter.takes_name(name)
-                && globs.covering(name).iter().any(|&index| sees_gone_files[index])
+        if is_single || names.contains(name) {
+            return true;
+        }
+        filter.takes_name(name) && globs.covering(name).iter().any(|&index| needs_gone_files[index])
     };
     let stands_for = match inputs {
         [only] if is_single => Some(only.facts.names.name.clone()),
@@ -306,17 +308,18 @@ fn pair_by_name(old: &[MeasuredFile], inputs: &[MeasuredFile]) -> Vec<Option<usi
     pairs
 }
 
-/// A report that is too old to list its files is the baseline of every input, if it is of one file.
+/// Pairs every input with a report that is too old to list its files. If the report has more
+/// messages than an input, it may sum several files. Unless only the growth of all files together
+/// is limited, that is an error for several inputs, and earns a warning for one.
 fn pair_with_unlisted(
     measurer: &mut Measurer,
     old: &MeasuredFile,
     inputs: &[MeasuredFile],
 ) -> Result<Vec<Option<usize>>> {
-    let mut growing = measurer.file.budgets.iter().filter(|budget| budget.growth().is_some());
-    let is_for_all = growing.all(|budget| budget.is_sum && budget.files.is_none());
-    if let Some(input) =
-        inputs.iter().find(|input| input.facts.messages < old.facts.messages && !is_for_all)
-    {
+    let mut growing = measurer.budget_file.budgets.iter().filter(|budget| budget.limits_growth());
+    let needs_only_total = growing.all(|budget| budget.is_sum && budget.files.is_none());
+    let smaller_input = inputs.iter().find(|input| input.facts.messages < old.facts.messages);
+    if !needs_only_total && let Some(input) = smaller_input {
         if inputs.len() > 1 {
             return Err(old.error_for(WhyUnmeasured::SummedWithOthers));
         }
@@ -346,16 +349,17 @@ fn add_results_named_after_inputs(
             }
         }
     }
+    // A file that has been read already, on either side, is not taken for such a result.
     for file in inputs.iter().chain(&side.files) {
         input_by_name.remove(&file.source().names.name);
     }
     if input_by_name.is_empty() {
         return Ok(());
     }
-    let names: AHashSet<_> = input_by_name.keys().cloned().collect();
-    let selector = Arc::new(move |name: &str, _| names.contains(name));
-    let chosen = ChosenFiles { are_reports: true, ..ChosenFiles::new(old, Side::Old, selector) };
+    let names = input_by_name.keys().cloned().collect();
+    let chosen = ChosenFiles { are_reports: true, ..ChosenFiles::named(old, Side::Old, names) };
     let found = measurer.measure(&chosen)?.files;
+    // A result that holds several files cannot be the baseline of one.
     for pair in found.windows(2) {
         if pair[0].source().id == pair[1].source().id {
             return Err(pair[0].error_for(WhyUnmeasured::SummedWithOthers));

@@ -40,18 +40,21 @@ pub struct BudgetFile {
 /// One `[[budget]]` of the file.
 #[derive(Debug, Clone)]
 pub struct Budget {
+    /// Its index among the budgets of the file.
+    pub index: usize,
     /// The fields that it measures. Without a path, it measures the file as stored.
     pub path: Option<Located<Pattern>>,
-    /// The files that it applies to, if not all, and the type that it gives them.
+    /// The files that it applies to, if not all.
     pub files: Option<Located<NameGlob>>,
+    /// The type that its files are read as.
     pub root_type: Option<Located<String>>,
     /// The pattern whose count divides its sizes.
     pub per: Option<Located<Pattern>>,
-    /// Whether it holds its files together.
+    /// Whether its limits are on the sum of its files, and not on each.
     pub is_sum: bool,
     pub is_compressed: bool,
     pub limits: Vec<Located<Limit>>,
-    /// The index of its measurement in each file. Budgets that measure the same share one.
+    /// Its index into each file's `measurements`. Budgets that measure the same share one.
     pub measurement: usize,
 }
 
@@ -102,7 +105,11 @@ impl Budget {
         self.limits.iter().find(|limit| limit.value.needs_baseline())
     }
 
-    /// The patterns that it matches beneath the root.
+    pub fn limits_growth(&self) -> bool {
+        self.growth().is_some()
+    }
+
+    /// Its `path` and its `per`, except one that stands for the root message.
     pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         let patterns = self.path.iter().chain(&self.per).map(|pattern| &pattern.value);
         patterns.filter(|pattern| !pattern.is_root())
@@ -121,7 +128,7 @@ impl Budget {
 
     /// Whether its limits apply to the stored size of the archive called `name`.
     pub fn limits_archive(&self, name: &str) -> bool {
-        self.is_of_stored_bytes() && self.files.is_none() || self.names_archive(name)
+        (self.is_of_stored_bytes() && self.files.is_none()) || self.names_archive(name)
     }
 
     /// Whether its `files` name that archive itself, so that its limits apply to none of the
@@ -129,7 +136,8 @@ impl Budget {
     pub fn names_archive(&self, name: &str) -> bool {
         let Some(files) = &self.files else { return false };
         let is_of_whole_files = self.is_of_stored_bytes() && !self.needs_messages();
-        is_of_whole_files && files.value.covers(name) && !files.value.covers("")
+        let matches_everything = files.value.covers("");
+        is_of_whole_files && files.value.covers(name) && !matches_everything
     }
 }
 
@@ -137,11 +145,9 @@ impl BudgetFile {
     /// Reads the budget file at `path`.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let name = path.as_ref().display().to_string();
-        let text = std::fs::read(path);
-        Self::parse(
-            &name,
-            &text.map_err(|cause| Error::unreadable(format!("the budget file {name}"), cause))?,
-        )
+        let text = std::fs::read(path)
+            .map_err(|cause| Error::unreadable(format!("the budget file {name}"), cause))?;
+        Self::parse(&name, &text)
     }
 
     /// Loads the schema that the file names.
@@ -200,6 +206,7 @@ impl BudgetFile {
             rules.files.push(files);
         }
         if self.budgets.iter().any(|budget| budget.files.is_none()) {
+            // An empty list stands for all files.
             rules.files.clear();
         }
         rules
@@ -221,17 +228,6 @@ impl BudgetFile {
     /// `error`, as having arisen at the line of an option's `key`.
     pub(super) fn at_key(&self, key: &str, error: Error) -> Error {
         self.at_line(self.lines_of_options.get(key).copied().unwrap_or(1), error)
-    }
-
-    /// For each measurement, the first budget that has it.
-    pub(super) fn measured_budgets(&self) -> Vec<&Budget> {
-        let mut firsts = Vec::new();
-        for budget in &self.budgets {
-            if budget.measurement == firsts.len() {
-                firsts.push(budget);
-            }
-        }
-        firsts
     }
 
     pub(super) fn patterns(&self) -> impl Iterator<Item = &Pattern> {

@@ -114,7 +114,7 @@ fn weight_of_file(judge: &Judge, judgement: &Judgement, index: usize) -> Option<
     Some(judgement.verdict.excess(old_bytes, now.bytes))
 }
 
-/// Explains a breach by the files at these `indexes`. It says nothing if some have no paths at hand.
+/// Explains a breach by the files at these `indexes`. It says nothing if some have no profile at hand.
 fn explain_files(judge: &Judge, judgement: &Judgement, indexes: &Sides<Vec<usize>>) -> Explanation {
     let mut files = Sides { old: Vec::new(), new: judge.inputs.at(&indexes.new) };
     if judgement.verdict.limit.needs_baseline() {

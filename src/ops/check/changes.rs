@@ -10,8 +10,8 @@ use super::measured::{self, MeasuredFile, MeasuredSide};
 use crate::ops::diff::{Side, Sides, SizeChange};
 use crate::profile::ranking;
 
-/// The fields are those of this many files, which have changed most.
-pub const MAX_FILES_WITH_FIELDS: usize = 1_000;
+/// Changes to fields are summed over at most this many files, which are those that changed most.
+const MAX_FILES_WITH_FIELDS: usize = 1_000;
 
 /// How the files that the budgets cover differ from their baseline. Files have their size as
 /// stored, and fields theirs after decompression. Each list has the largest change first.
@@ -37,7 +37,7 @@ struct FilePair {
     change: SizeChange,
 }
 
-/// The files that are compared, of which those that have changed come first.
+/// The files that are compared, with the largest change first and the unchanged ones last.
 pub struct ComparedFiles {
     pairs: Vec<FilePair>,
     changed_count: usize,
@@ -51,6 +51,7 @@ impl ComparedFiles {
         let mut indexes = Vec::new();
         for new in inputs.indexes_without_data_files() {
             if is_covered(&inputs.files[new]) {
+                // An old file counts once, even if it is the baseline of several inputs.
                 let old = baseline.pair_of(new).filter(|old| unpaired.remove(old));
                 indexes.push(Sides { old, new: Some(new) });
             }
@@ -66,8 +67,9 @@ impl ComparedFiles {
         Self { pairs, changed_count }
     }
 
-    /// The files whose fields are summed. A stored result that does not tell its files apart can be
-    /// compared only whole.
+    /// The pairs whose fields are summed, which are those that changed most. But a stored result
+    /// that does not tell its files apart can be compared only whole, so with one it is all pairs
+    /// or none.
     fn with_fields(&self, sides: Sides<&MeasuredSide>) -> &[FilePair] {
         let mut files = sides.old.files.iter().chain(&sides.new.files);
         if self.changed_count > 0 && files.any(|file| file.group.is_some()) {
@@ -76,8 +78,8 @@ impl ComparedFiles {
         &self.pairs[..self.changed_count.min(MAX_FILES_WITH_FIELDS)]
     }
 
-    /// The indexes of the files on one `side` whose paths [`Self::finish`] needs.
-    pub fn needing_paths(&self, side: Side, sides: Sides<&MeasuredSide>) -> Vec<usize> {
+    /// The indexes of the files on one `side` whose profiles [`Self::finish`] needs.
+    pub fn needing_profiles(&self, side: Side, sides: Sides<&MeasuredSide>) -> Vec<usize> {
         self.with_fields(sides).iter().filter_map(|pair| pair.indexes[side]).collect()
     }
 
@@ -96,17 +98,20 @@ impl ComparedFiles {
             }
         }
         let total = |side| stored.values().filter_map(|bytes| bytes[side]).sum();
-        let total = Sides { old: total(Side::Old), new: total(Side::New) };
-        let files = SizeChange::ranked(stored);
-        let archives = changed_archives(inputs, baseline);
-        AuditChanges { old_bytes: total.old, new_bytes: total.new, archives, files, fields }
+        AuditChanges {
+            old_bytes: total(Side::Old),
+            new_bytes: total(Side::New),
+            archives: changed_archives(inputs, baseline),
+            files: SizeChange::ranked(stored),
+            fields,
+        }
     }
 
-    /// The result is `None` if some of the files have no paths at hand.
+    /// The result is `None` if some of the files have no profile at hand.
     fn changed_fields(&self, sides: Sides<&MeasuredSide>) -> Option<Vec<SizeChange>> {
         let mut by_name = BTreeMap::<String, Sides<Option<u64>>>::new();
         for side in [Side::Old, Side::New] {
-            let files = sides[side].at(&self.needing_paths(side, sides));
+            let files = sides[side].at(&self.needing_profiles(side, sides));
             for profile in measured::profiles_of(&files)? {
                 for field in ranking::fields(profile, None, false) {
                     let sum = &mut by_name.entry(field.name(profile)).or_default()[side];

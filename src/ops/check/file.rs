@@ -129,7 +129,7 @@ impl BudgetReader<'_> {
         let mut budgets = Vec::new();
         for budget in written.budget {
             self.require_options(&budget, &options)?;
-            budgets.push(self.budget(budget)?);
+            budgets.push(self.budget(budgets.len(), budget)?);
         }
         number_measurements(&mut budgets);
         if !budgets.iter().any(|budget| budget.is_compressed) {
@@ -137,7 +137,8 @@ impl BudgetReader<'_> {
         }
         // Each file is measured on its own anyway.
         options.by.retain(|key| key != FILE_KEY);
-        // Left open, this option stays out of the results that have no external data.
+        // External data counts by default. Left unset, the option stays out of the results that
+        // have no such data.
         if options.external == Some(true) {
             options.external = None;
         }
@@ -158,6 +159,7 @@ impl BudgetReader<'_> {
     /// An error if `budget` needs an option that the file does not set.
     fn require_options(&self, budget: &Spanned<WrittenBudget>, options: &Options) -> Result<()> {
         let written = budget.get_ref();
+        // `.` is the root message, which any type has.
         let divides_by_path = written.per.as_ref().is_some_and(|per| per.get_ref() != ".");
         let has_type = written.r#type.is_some() || options.root_type.is_some();
         if (written.path.is_some() || divides_by_path) && !has_type {
@@ -173,10 +175,11 @@ impl BudgetReader<'_> {
         Ok(())
     }
 
+    /// Parses the `text` that a budget has for `key`, if it has any.
     fn parsed<T>(
         &self,
         key: &str,
-        text: Option<Spanned<String>>,
+        text: &Option<Spanned<String>>,
         parse: fn(&str) -> Result<T>,
     ) -> Result<Option<Located<T>>> {
         let Some(text) = text else { return Ok(None) };
@@ -189,21 +192,46 @@ impl BudgetReader<'_> {
         }
     }
 
-    fn budget(&self, written: Spanned<WrittenBudget>) -> Result<Budget> {
+    fn budget(&self, index: usize, written: Spanned<WrittenBudget>) -> Result<Budget> {
+        let span = written.span();
+        let written = written.into_inner();
+        let path = self.parsed("path", &written.path, FromStr::from_str)?;
+        let files = self.parsed("files", &written.files, FromStr::from_str)?;
+        let per = self.parsed("per", &written.per, Pattern::or_root)?;
+        let limits = self.limits(&written)?;
+        if limits.is_empty() {
+            let message =
+                "this budget has no limit; set max_bytes, max_share, max_each or max_growth";
+            return Err(self.error(span, message));
+        }
+        if per.is_some() && !limits.iter().any(|limit| limit.value.can_be_divided()) {
+            let message =
+                "`per` divides only max_bytes and max_growth, and this budget has neither";
+            return Err(self.error(span, message));
+        }
+        Ok(Budget {
+            index,
+            path,
+            per,
+            files,
+            root_type: written.r#type.map(|name| self.located(name)),
+            is_sum: written.sum,
+            is_compressed: written.compressed,
+            limits,
+            measurement: 0,
+        })
+    }
+
+    fn limits(&self, written: &WrittenBudget) -> Result<Vec<Located<Limit>>> {
         const SIZE: &str = r#"a size, such as 2000, "64 kB" or "1.5 MiB""#;
         const SHARE: &str = r#"a percentage up to 100, such as "40%""#;
         const GROWTH: &str = r#"a percentage or a size, such as "5%" or "10 kB""#;
-        let span = written.span();
-        let written = written.into_inner();
-        let path = self.parsed("path", written.path, FromStr::from_str)?;
-        let files = self.parsed("files", written.files, FromStr::from_str)?;
-        let per = self.parsed("per", written.per, Pattern::or_root)?;
         type Parse = fn(&Value) -> Option<Limit>;
         let kinds: [(_, _, Parse); 4] = [
-            (written.max_bytes, SIZE, |value| size(value).map(Limit::Bytes)),
-            (written.max_share, SHARE, share_limit),
-            (written.max_each, SIZE, |value| size(value).map(Limit::Each)),
-            (written.max_growth, GROWTH, growth_limit),
+            (&written.max_bytes, SIZE, |value| size(value).map(Limit::Bytes)),
+            (&written.max_share, SHARE, share_limit),
+            (&written.max_each, SIZE, |value| size(value).map(Limit::Each)),
+            (&written.max_growth, GROWTH, growth_limit),
         ];
         let mut limits = Vec::new();
         for (value, expected, parse) in kinds {
@@ -212,8 +240,8 @@ impl BudgetReader<'_> {
                 let found = self.text.get(value.span()).unwrap_or_default();
                 return Err(self.error(value.span(), format!("{found} is not {expected}")));
             };
-            if path.is_none() && matches!(limit, Limit::Share(_)) {
-                return Err(self.error(value.span(), format!("{} needs a `path`", limit.key())));
+            if written.path.is_none() && matches!(limit, Limit::Share(_)) {
+                return Err(self.error(value.span(), "max_share needs a `path`"));
             }
             if written.compressed && matches!(limit, Limit::Each(_)) {
                 let message = "max_each is about raw bytes; give it a budget without `compressed`";
@@ -221,28 +249,7 @@ impl BudgetReader<'_> {
             }
             limits.push(Located { value: limit, line: self.line(value.span()) });
         }
-        if limits.is_empty() {
-            let message =
-                "this budget has no limit; set max_bytes, max_share, max_each or max_growth";
-            return Err(self.error(span, message));
-        }
-        if per.is_some() && !limits.iter().any(|limit| limit.value.can_be_divided()) {
-            return Err(self.error(
-                span,
-                "`per` divides only max_bytes and max_growth, and this budget has neither",
-            ));
-        }
-        let root_type = written.r#type.map(|name| self.located(name));
-        Ok(Budget {
-            path,
-            per,
-            files,
-            root_type,
-            is_sum: written.sum,
-            is_compressed: written.compressed,
-            limits,
-            measurement: 0,
-        })
+        Ok(limits)
     }
 }
 

@@ -34,33 +34,33 @@ impl Judge<'_> {
         let mut all = Vec::new();
         let data_files = DataFiles::of(&self.inputs.files);
         for (index, file) in self.inputs.files.iter().enumerate() {
-            for (budget_index, budget) in file.budgets_in(self.budget_file) {
+            for budget in file.budgets_in(self.budget_file) {
                 // A file with a model's external data counts with that model. It has no
                 // compressed size of its own, so such a budget passes over it.
                 let is_left_to_model = budget.is_compressed
                     && data_files.models_of(file).iter().any(|model| model.is_covered_by(budget));
                 if !budget.is_sum && !is_left_to_model {
-                    all.extend(self.judge_file(budget_index, index)?);
+                    all.extend(self.judge_file(budget, index)?);
                 }
             }
         }
         for archive in &self.inputs.archives {
-            for (budget_index, budget) in self.budget_file.budgets.iter().enumerate() {
+            for budget in &self.budget_file.budgets {
                 if !budget.is_sum && budget.limits_archive(&archive.name) {
-                    all.extend(self.judge_archive(budget_index, archive)?);
+                    all.extend(self.judge_archive(budget, archive)?);
                 }
             }
         }
         let old_files_by_budget = self.baseline.side.files_by_budget(self.budget_file);
-        for (budget_index, budget) in self.budget_file.budgets.iter().enumerate() {
+        for budget in &self.budget_file.budgets {
             if !budget.is_sum {
                 continue;
             }
-            let mut files = Sides { old: Vec::new(), new: files_by_budget[budget_index].clone() };
-            if budget.growth().is_some() {
-                files.old = self.baseline.summed_by(&old_files_by_budget[budget_index], &files.new);
+            let mut files = Sides { old: Vec::new(), new: files_by_budget[budget.index].clone() };
+            if budget.limits_growth() {
+                files.old = self.baseline.summed_by(&old_files_by_budget[budget.index], &files.new);
             }
-            all.extend(self.judge_sum(budget_index, files)?);
+            all.extend(self.judge_sum(budget, files)?);
         }
         Ok(all)
     }
@@ -69,12 +69,11 @@ impl Judge<'_> {
     /// archive that has these `amounts`. An archive has no `files`.
     fn apply_limits(
         &self,
-        budget_index: usize,
+        budget: &Budget,
         name: &str,
         amounts: Sides<&Amount>,
         files: Sides<Vec<usize>>,
     ) -> Result<Vec<Judgement>> {
-        let budget = &self.budget_file.budgets[budget_index];
         if let Some(per) = &budget.per {
             let lacks_units = |amount: &Amount| amount.units.count == 0 && amount.bytes > 0;
             let cause = format!("per = {} matches nothing in it", quote(&per.value.to_string()));
@@ -92,14 +91,13 @@ impl Judge<'_> {
                 continue;
             }
             let verdict = Verdict::new(budget, limit, name, amounts.new, amounts.old);
-            judgements.push(Judgement { verdict, budget: budget_index, files: files.clone() });
+            judgements.push(Judgement { verdict, budget: budget.index, files: files.clone() });
         }
         Ok(judgements)
     }
 
-    fn judge_file(&self, budget_index: usize, index: usize) -> Result<Vec<Judgement>> {
+    fn judge_file(&self, budget: &Budget, index: usize) -> Result<Vec<Judgement>> {
         let file = &self.inputs.files[index];
-        let budget = &self.budget_file.budgets[budget_index];
         let new = file.amount(budget)?;
         let is_surely_not_protobuf = file.facts.messages == 0 && new.unseen.worst.is_none();
         if budget.per.is_some() && is_surely_not_protobuf {
@@ -108,36 +106,35 @@ impl Judge<'_> {
         }
         let mut files = Sides { old: Vec::new(), new: vec![index] };
         let mut old = Amount::default();
-        if budget.growth().is_some()
+        if budget.limits_growth()
             && let Some(old_index) = self.baseline.pair_of(index)
         {
             old = self.baseline.side.files[old_index].amount(budget)?;
             files.old.push(old_index);
         }
-        self.apply_limits(budget_index, &file.facts.path, Sides { old: &old, new: &new }, files)
+        self.apply_limits(budget, &file.facts.path, Sides { old: &old, new: &new }, files)
     }
 
-    fn judge_archive(&self, budget_index: usize, archive: &ArchiveFacts) -> Result<Vec<Judgement>> {
-        self.require_old_size(budget_index, archive)?;
-        let new = self.archive_amount(budget_index, self.inputs, archive)?;
+    fn judge_archive(&self, budget: &Budget, archive: &ArchiveFacts) -> Result<Vec<Judgement>> {
+        self.require_old_size(budget, archive)?;
+        let new = self.archive_amount(budget, self.inputs, archive)?;
         let mut old = Amount::default();
-        if self.budget_file.budgets[budget_index].growth().is_some()
+        if budget.limits_growth()
             && let Some(old_archive) = self.baseline.archive_for(archive, self.inputs)
         {
-            old = self.archive_amount(budget_index, &self.baseline.side, old_archive)?;
+            old = self.archive_amount(budget, &self.baseline.side, old_archive)?;
         }
         let name = format!("{} as stored", archive.name);
-        self.apply_limits(budget_index, &name, Sides { old: &old, new: &new }, Sides::default())
+        self.apply_limits(budget, &name, Sides { old: &old, new: &new }, Sides::default())
     }
 
     /// The size of an archive as stored, with the units of its members.
     fn archive_amount(
         &self,
-        budget_index: usize,
+        budget: &Budget,
         side: &MeasuredSide,
         archive: &ArchiveFacts,
     ) -> Result<Amount> {
-        let budget = &self.budget_file.budgets[budget_index];
         let mut amount = Amount::stored(archive.input_bytes);
         if budget.per.is_some() {
             let members = Vec::from_iter(side.files.iter().filter(|file| archive.has(&file.facts)));
@@ -147,10 +144,8 @@ impl Judge<'_> {
     }
 
     /// An error if `archive` has a limit on its growth, and the baseline knows nothing of archives.
-    fn require_old_size(&self, budget_index: usize, archive: &ArchiveFacts) -> Result<()> {
-        if self.budget_file.budgets[budget_index].growth().is_none()
-            || !self.baseline.side.archives.is_empty()
-        {
+    fn require_old_size(&self, budget: &Budget, archive: &ArchiveFacts) -> Result<()> {
+        if !budget.limits_growth() || !self.baseline.side.archives.is_empty() {
             return Ok(());
         }
         let cause = remark![
@@ -163,8 +158,7 @@ impl Judge<'_> {
 
     /// Judges the sum of the files at these `indexes`. If the budget limits archives, it judges that
     /// sum again with the stored size of each archive in place of its members.
-    fn judge_sum(&self, budget_index: usize, indexes: Sides<Vec<usize>>) -> Result<Vec<Judgement>> {
-        let budget = &self.budget_file.budgets[budget_index];
+    fn judge_sum(&self, budget: &Budget, indexes: Sides<Vec<usize>>) -> Result<Vec<Judgement>> {
         let files =
             Sides { old: self.baseline.side.at(&indexes.old), new: self.inputs.at(&indexes.new) };
         let old = sum(&files.old, budget)?;
@@ -181,16 +175,15 @@ impl Judge<'_> {
         // If `files` names archives, only their size as stored is judged, and not their members.
         let names_archives = budget.files.is_some() && !archives.new.is_empty();
         if !names_archives {
-            all =
-                self.apply_limits(budget_index, &name, Sides { old: &old, new: &new }, indexes)?;
+            all = self.apply_limits(budget, &name, Sides { old: &old, new: &new }, indexes)?;
         }
         if let Some(first) = archives.new.first() {
-            self.require_old_size(budget_index, first)?;
+            self.require_old_size(budget, first)?;
             let old_stored = as_stored(budget, &files.old, &archives.old, &old)?;
             let new_stored = as_stored(budget, &files.new, &archives.new, &new)?;
             let name = format!("{name}, as stored");
             let amounts = Sides { old: &old_stored, new: &new_stored };
-            all.extend(self.apply_limits(budget_index, &name, amounts, Sides::default())?);
+            all.extend(self.apply_limits(budget, &name, amounts, Sides::default())?);
         }
         Ok(all)
     }

@@ -22,15 +22,16 @@ pub struct MeasuredFile {
     pub stored_result: Option<FileFacts>,
     /// One for each measurement that the budgets need. A budget has the index of its own.
     pub measurements: Vec<Measurement>,
-    /// Its paths, which only a breach needs.
+    /// Its own rows, if they were kept. They are needed only to explain a breach or a change.
     pub profile: Option<Profile>,
     /// The files that its stored result sums it with, if that does not tell them apart.
     pub group: Option<Arc<FileGroup>>,
-    /// What was compressed as one, if that makes a difference.
+    /// Whether it was compressed whole or a message at a time, if that makes a difference.
     pub cost_unit: Option<CostUnit>,
 }
 
-/// The files of a stored result that was not split by file. It has only the sum of their paths.
+/// The files of a stored result that was not split by file. It has rows, and so measurements, only
+/// for all of them together.
 pub struct FileGroup {
     pub profile: Profile,
     pub measurements: Vec<Measurement>,
@@ -43,7 +44,6 @@ pub enum FileKey<'f> {
     Named { stored_result: Option<&'f str>, name: &'f str },
 }
 
-/// What was compressed as one, unless that makes no difference.
 fn cost_unit_of(profile: &Profile) -> Option<CostUnit> {
     if is_same_for_any_unit(profile) {
         return None;
@@ -79,8 +79,12 @@ impl MeasuredFile {
         }
     }
 
-    /// The files that a stored `profile` lists, where it has only the sum of their paths.
-    pub fn of_sum(resolved_budgets: &[ResolvedBudget], profile: Profile, name: &str) -> Vec<Self> {
+    /// The files that a stored `profile` lists, if it was not split by file. They share one group.
+    pub fn of_group(
+        resolved_budgets: &[ResolvedBudget],
+        profile: Profile,
+        name: &str,
+    ) -> Vec<Self> {
         let measurements =
             resolved_budgets.iter().map(|resolved| resolved.measure(&profile, name)).collect();
         let cost_unit = cost_unit_of(&profile);
@@ -129,28 +133,29 @@ impl MeasuredFile {
         self.stored_result.as_ref().unwrap_or(&self.facts)
     }
 
-    /// The budgets of `file` that cover it, in order, each with its index.
-    pub fn budgets_in<'b>(&self, file: &'b BudgetFile) -> Vec<(usize, &'b Budget)> {
-        let names = self.facts.names.all().chain(self.source().names.all());
-        let indexes = BTreeSet::from_iter(names.flat_map(|name| file.files.covering(name)));
-        let mut budgets =
-            Vec::from_iter(indexes.into_iter().map(|index| (index, &file.budgets[index])));
-        budgets.retain(|(_, budget)| self.is_covered_by(budget));
-        budgets
+    /// Its own names, and those of the stored result that it is known from.
+    pub fn all_names(&self) -> impl Iterator<Item = &str> {
+        self.facts.names.all().chain(self.source().names.all())
+    }
+
+    /// The budgets that cover it, in order.
+    pub fn budgets_in<'b>(&self, budget_file: &'b BudgetFile) -> Vec<&'b Budget> {
+        let indexes = self.all_names().flat_map(|name| budget_file.files.covering(name));
+        let in_order = BTreeSet::from_iter(indexes);
+        let budgets = in_order.into_iter().map(|index| &budget_file.budgets[index]);
+        budgets.filter(|budget| self.is_covered_by(budget)).collect()
     }
 
     pub fn is_covered_by(&self, budget: &Budget) -> bool {
         if self.facts.archive.as_ref().is_some_and(|archive| budget.names_archive(archive)) {
             return false;
         }
-        let mut names = self.facts.names.all().chain(self.source().names.all());
-        names.any(|name| budget.covers(name))
+        self.all_names().any(|name| budget.covers(name))
     }
 
     /// Whether `choice` takes the file, which may be included by the name of the result that holds it.
     pub fn is_chosen_by(&self, choice: &FileChoice) -> bool {
-        let mut result_names =
-            self.stored_result.iter().flat_map(|stored_result| stored_result.names.all());
+        let mut result_names = self.stored_result.iter().flat_map(|result| result.names.all());
         let is_result_included = result_names.any(|name| choice.includes(name));
         let mut names = self.facts.names.all();
         names.any(|name| !choice.excludes(name) && (choice.includes(name) || is_result_included))
@@ -181,10 +186,11 @@ impl MeasuredFile {
     }
 }
 
-/// What can be measured of a file without its paths.
+/// Measures a file that has no rows of its own. That gives its size as stored, and any other raw
+/// size only if it is not protobuf.
 fn by_facts_alone(resolved: &ResolvedBudget, facts: &FileFacts) -> Measurement {
     let budget = resolved.budget;
-    if budget.is_compressed || budget.needs_messages() && facts.messages > 0 {
+    if budget.is_compressed || (budget.needs_messages() && facts.messages > 0) {
         return Err(WhyUnmeasured::SummedWithOthers);
     }
     Ok(resolved.measure_file(facts, Amount::default()))
@@ -202,12 +208,12 @@ pub struct MeasuredSide {
 }
 
 impl MeasuredSide {
-    /// For each budget of `file`, the indexes of the files that it covers.
-    pub fn files_by_budget(&self, file: &BudgetFile) -> Vec<Vec<usize>> {
-        let mut by_budget = vec![Vec::new(); file.budgets.len()];
-        for (file_index, measured) in self.files.iter().enumerate() {
-            for (budget_index, _) in measured.budgets_in(file) {
-                by_budget[budget_index].push(file_index);
+    /// For each budget, the indexes of the files that it covers.
+    pub fn files_by_budget(&self, budget_file: &BudgetFile) -> Vec<Vec<usize>> {
+        let mut by_budget = vec![Vec::new(); budget_file.budgets.len()];
+        for (index, file) in self.files.iter().enumerate() {
+            for budget in file.budgets_in(budget_file) {
+                by_budget[budget.index].push(index);
             }
         }
         by_budget
@@ -262,18 +268,19 @@ pub fn without_data_files<'f>(files: &[&'f MeasuredFile]) -> Vec<&'f MeasuredFil
 /// The profiles that hold the paths of `files`, if all are at hand.
 pub fn profiles_of<'f>(files: &[&'f MeasuredFile]) -> Option<Vec<&'f Profile>> {
     let mut profiles = Vec::new();
-    let mut members_of_groups = AHashMap::new();
+    // Each group, with the number of its protobuf files that are among `files`.
+    let mut groups = AHashMap::new();
     for file in without_data_files(files) {
         match (&file.profile, &file.group) {
             (Some(profile), _) => profiles.push(profile),
             (None, Some(group)) => {
-                let members = members_of_groups.entry(Arc::as_ptr(group)).or_insert((group, 0));
-                members.1 += usize::from(file.facts.messages > 0);
+                let (_, members) = groups.entry(Arc::as_ptr(group)).or_insert((group, 0));
+                *members += usize::from(file.facts.messages > 0);
             }
             (None, None) => return None,
         }
     }
-    for (group, members) in members_of_groups.into_values() {
+    for (group, members) in groups.into_values() {
         // A group's paths are those of all its files, so they explain nothing about some of them.
         if group.profile.files.iter().filter(|file| file.messages > 0).count() != members {
             return None;

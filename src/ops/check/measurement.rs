@@ -22,7 +22,7 @@ pub type Measurement = Result<Amount, WhyUnmeasured>;
 pub struct Amount {
     pub bytes: u64,
     pub largest_payload: u64,
-    /// What a share is a part of.
+    /// The size of the whole files, of which `max_share` allows a part.
     pub total: u64,
     /// The count of the budget's `per` pattern.
     pub units: Units,
@@ -35,13 +35,13 @@ pub struct UnseenAmount {
     pub bytes: u64,
     pub largest_payload: u64,
     pub units: u64,
-    /// The part that has no bound if there is one, and else the largest.
-    pub worst: Option<Arc<UnseenPart>>,
+    /// The cause that has no bound if there is one, and else the largest.
+    pub worst: Option<Arc<UnseenCause>>,
 }
 
 /// One unseen row or file, for the message that refuses a verdict.
 #[derive(Debug)]
-pub struct UnseenPart {
+pub struct UnseenCause {
     severity: Severity,
     /// Names the file, the row, its bytes and the way out.
     pub description: Remark,
@@ -62,27 +62,27 @@ impl Amount {
         unseen.bytes = unseen.bytes.saturating_add(more.unseen.bytes);
         unseen.largest_payload = unseen.largest_payload.max(more.unseen.largest_payload);
         unseen.units = unseen.units.saturating_add(more.unseen.units);
-        if let Some(part) = &more.unseen.worst {
-            unseen.keep_if_worst(part.clone());
+        if let Some(cause) = &more.unseen.worst {
+            unseen.keep_if_worst(cause.clone());
         }
     }
 }
 
 impl UnseenAmount {
-    /// Whether the bytes stand for no more than their own size. Compressed ones do not.
+    /// Whether the bytes stand for at most their own size. Compressed ones may stand for more.
     pub fn has_bound(&self) -> bool {
-        self.worst.as_ref().is_none_or(|part| !part.severity.is_unbounded)
+        self.worst.as_ref().is_none_or(|cause| !cause.severity.is_unbounded)
     }
 
-    fn keep_if_worst(&mut self, part: Arc<UnseenPart>) {
-        if self.worst.as_ref().is_none_or(|worst| part.severity > worst.severity) {
-            self.worst = Some(part);
+    fn keep_if_worst(&mut self, cause: Arc<UnseenCause>) {
+        if self.worst.as_ref().is_none_or(|worst| cause.severity > worst.severity) {
+            self.worst = Some(cause);
         }
     }
 
-    /// Notes `unseen`, which lies in the file called `name`, as something to tell the user of.
-    fn note(&mut self, unseen: &Unseen, name: &str, profile: Option<&Profile>) {
-        self.keep_if_worst(Arc::new(UnseenPart {
+    /// Keeps `unseen`, which lies in the file called `name`, if it is the worst cause so far.
+    fn add_cause(&mut self, unseen: &Unseen, name: &str, profile: Option<&Profile>) {
+        self.keep_if_worst(Arc::new(UnseenCause {
             severity: unseen.severity(),
             description: unseen.describe_in(name, profile),
         }));
@@ -149,7 +149,7 @@ impl<'g> ResolvedBudget<'g> {
             amount.unseen = self.unseen_amount(&coverage, name, Some(profile));
         }
         for absent in profile.files.iter().filter_map(unseen::absent_from) {
-            amount.unseen.note(&absent, name, None);
+            amount.unseen.add_cause(&absent, name, None);
         }
         amount.largest_payload = sizes.largest_payload;
         amount.bytes = sizes.measured(budget.is_compressed);
@@ -162,7 +162,7 @@ impl<'g> ResolvedBudget<'g> {
     }
 
     /// What the budget measures in a file that has no profile of its own. The caller has summed
-    /// what is `matched`, and has made sure that none of its rows is unseen.
+    /// what is `matched`, and has made sure that no row of the file is unseen.
     pub fn measure_file(&self, file: &FileFacts, matched: Amount) -> Amount {
         let mut amount = Amount { total: file.total_bytes, ..matched };
         if self.budget.is_of_stored_bytes() {
@@ -179,9 +179,9 @@ impl<'g> ResolvedBudget<'g> {
         amount
     }
 
-    /// Adds the parts of JSON or text format that were skipped. All else that is unseen lies in
-    /// some message's size already, but these do not. So they may add to the largest payload, and
-    /// to the compressed size of a whole file.
+    /// Counts as unseen the parts of JSON or text format that were skipped. Unlike other unseen
+    /// bytes, they lie in no message's size. So they may add to the largest payload, and to the
+    /// compressed size of a whole file.
     fn add_skipped_text(&self, amount: &mut Amount, files: &[FileFacts], name: &str) {
         let unseen = &mut amount.unseen;
         for skipped in files.iter().filter_map(unseen::skipped_in) {
@@ -191,7 +191,7 @@ impl<'g> ResolvedBudget<'g> {
             if self.budget.path.is_none() && self.budget.is_compressed {
                 unseen.bytes = unseen.bytes.saturating_add(bytes);
             }
-            unseen.note(&skipped, name, None);
+            unseen.add_cause(&skipped, name, None);
         }
     }
 
@@ -209,7 +209,7 @@ impl<'g> ResolvedBudget<'g> {
             amount.bytes = sizes.measured(self.budget.is_compressed);
         }
         if let Some(worst) = coverage.worst_unseen() {
-            amount.note(worst, name, profile);
+            amount.add_cause(worst, name, profile);
         }
         amount
     }
@@ -225,6 +225,7 @@ impl<'g> ResolvedBudget<'g> {
         amount.units = profile.units(per.pattern);
         let mut roots = profile.files.iter().filter_map(|file| file.root.as_deref());
         let is_trace = roots.any(|root| Dialect::of_root(root).is_some_and(Dialect::has_time));
+        // For a trace, `second` is a time. For any other input it is a field's name.
         if is_trace && is_second(per.pattern) {
             let lacks_time = amount.units.count == 0 && amount.bytes > 0;
             return if lacks_time { Err(WhyUnmeasured::NoTime) } else { Ok(()) };
@@ -239,7 +240,7 @@ impl<'g> ResolvedBudget<'g> {
         }
         amount.unseen.units = coverage.unseen_sizes().count;
         if let Some(worst) = coverage.worst_unseen() {
-            amount.unseen.note(worst, name, Some(profile));
+            amount.unseen.add_cause(worst, name, Some(profile));
         }
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! Measuring files as a budget file asks.
+//! Measuring files as a budget file asks: all in one walk if that is possible, and otherwise from a
+//! profile of each input. An input that is a stored result stands for all the files that it lists.
 
 use std::sync::Arc;
 
@@ -19,12 +20,12 @@ use crate::run::Run;
 use crate::store::Method;
 use crate::store::saved::SeenParts;
 
-/// The paths of this many inputs are kept. Those of later ones are found again if they breach.
+/// The profiles of this many inputs are kept. A later input is read again if its rows are needed.
 const KEPT_PROFILES: usize = 100;
 
 /// Measures the files of either side for every budget, and gathers what there is to say about them.
 pub struct Measurer<'b, 's> {
-    pub file: &'b BudgetFile,
+    pub budget_file: &'b BudgetFile,
     pub run: Run<'s>,
     /// One for each measurement that the budgets need.
     pub resolved_budgets: Vec<ResolvedBudget<'b>>,
@@ -50,25 +51,35 @@ impl<'f> ChosenFiles<'f> {
     pub fn new(files: &'f FileSet, side: Side, selector: Selector) -> Self {
         Self { files, selector, side, are_reports: false, stands_for: None }
     }
+
+    /// Those of `files` that have one of these `names`.
+    pub fn named(files: &'f FileSet, side: Side, names: AHashSet<String>) -> Self {
+        Self::new(files, side, Arc::new(move |name, _| names.contains(name)))
+    }
 }
 
 impl<'b, 's> Measurer<'b, 's> {
     /// Fails, with the line, on whatever would keep a budget from ever failing.
-    pub fn new(file: &'b BudgetFile, run: Run<'s>, plan: &'b Plan) -> Result<Self> {
+    pub fn new(budget_file: &'b BudgetFile, run: Run<'s>, plan: &'b Plan) -> Result<Self> {
+        let unmatched = UnmatchedPatterns::new(budget_file, &run, plan)?;
+        let mut resolved_budgets = Vec::new();
+        for budget in &budget_file.budgets {
+            // Measurements are numbered in the order of the first budget that has each.
+            if budget.measurement == resolved_budgets.len() {
+                resolved_budgets.push(ResolvedBudget::new(budget, plan));
+            }
+        }
         Ok(Self {
-            unmatched: UnmatchedPatterns::new(file, &run, plan)?,
-            file,
+            budget_file,
             run,
-            resolved_budgets: file
-                .measured_budgets()
-                .into_iter()
-                .map(|budget| ResolvedBudget::new(budget, plan))
-                .collect(),
+            resolved_budgets,
+            unmatched,
             options: plan.options.clone(),
             remarks: Remarks::default(),
         })
     }
 
+    /// The `chosen` files. Their `stands_for` is added to their names, so that it decides the type.
     pub fn inputs(&self, chosen: &ChosenFiles) -> Result<Inputs<'static>> {
         let stands_for = chosen.stands_for.clone();
         let rename = move |names: &mut FileNames| names.links.extend(stands_for.clone());
@@ -94,8 +105,7 @@ impl<'b, 's> Measurer<'b, 's> {
         if !is_possible {
             return Ok(None);
         }
-        let measured =
-            one_pass::measure(self.file, &self.resolved_budgets, &self.run, self.inputs(chosen)?);
+        let measured = one_pass::measure(&self.resolved_budgets, &self.run, self.inputs(chosen)?);
         // What fails in one pass, such as a saved profile, may still succeed on its own.
         let Ok(Some((profile, files))) = measured else { return Ok(None) };
         self.remarks.absorb(&profile.remarks);
@@ -112,6 +122,7 @@ impl<'b, 's> Measurer<'b, 's> {
             }
             let (source, profile) = self.read(input, chosen, &mut seen)?;
             self.take_remarks(&source, &profile, chosen.side);
+            // This stays true only if the saved baseline is the one input.
             side.was_saved_by_check = index == 0 && profile.baseline_rules.is_some();
             side.archives.extend_from_slice(&profile.archives);
             for mut file in self.files_of(source, profile) {
@@ -125,9 +136,8 @@ impl<'b, 's> Measurer<'b, 's> {
         Ok(side)
     }
 
-    /// Gives their paths to the `wanted` files, which were measured among `files`. Those that have
-    /// none yet are read again.
-    pub fn add_paths(
+    /// Reads again from `files` each of the `wanted` ones that has no profile, and gives it one.
+    pub fn add_profiles(
         &mut self,
         files: &FileSet,
         side: Side,
@@ -144,8 +154,7 @@ impl<'b, 's> Measurer<'b, 's> {
         if by_source.is_empty() || !files.can_be_read_again() {
             return Ok(());
         }
-        let mut chosen =
-            ChosenFiles::new(files, side, Arc::new(move |name, _| names.contains(name)));
+        let mut chosen = ChosenFiles::named(files, side, names);
         for input in self.inputs(&chosen)? {
             let Some(lacking) = by_source.remove(&input.provenance.id) else { continue };
             chosen.are_reports = lacking[0].stored_result.is_some();
@@ -169,10 +178,10 @@ impl<'b, 's> Measurer<'b, 's> {
         seen: &mut SeenParts,
     ) -> Result<(FileFacts, Profile)> {
         let mut source = input.facts();
-        // A stored result may hold many files, so the name that gives a type is not its own.
+        // `stands_for` has decided the type. It must not name all the files of a stored result.
         source.names.links.retain(|link| Some(link) != chosen.stands_for.as_ref());
-        let is_report = chosen.side == Side::Old && self.run.is_report(&input)
-            || chosen.are_reports && source.path.ends_with(".json");
+        let is_report = (chosen.side == Side::Old && self.run.is_report(&input))
+            || (chosen.are_reports && source.path.ends_with(".json"));
         let profile = if is_report {
             self.run.read_report(input)?
         } else {
@@ -190,17 +199,16 @@ impl<'b, 's> Measurer<'b, 's> {
     /// An error unless a `stored` result was measured as the budget file would measure its files.
     fn require_usable(&self, stored: &Profile, side: Side) -> Result<()> {
         require_whole(stored)?;
-        let needs_cost =
-            self.file.budgets.iter().any(|budget| {
-                budget.is_compressed && (side == Side::New || budget.growth().is_some())
-            });
+        // A baseline's compressed sizes matter only to a limit on their growth.
+        let mut compressed = self.budget_file.budgets.iter().filter(|budget| budget.is_compressed);
+        let needs_cost = compressed.any(|budget| side == Side::New || budget.limits_growth());
         let mut own = Method::of(stored);
         own.options.by.retain(|key| key != FILE_KEY);
         let asked = Method {
             options: self.options.clone(),
             external: Some(self.options.external),
-            cost: self.file.options.cost,
-            unit: self.file.options.cost_unit,
+            cost: self.budget_file.options.cost,
+            unit: self.budget_file.options.cost_unit,
             nesting: Default::default(),
         };
         if needs_cost {
@@ -216,7 +224,8 @@ impl<'b, 's> Measurer<'b, 's> {
         self.run.require_types(&Vec::from_iter(content.map(|file| file.root.as_deref())))
     }
 
-    /// The damage in a stored baseline is past, and no fault of this run.
+    /// Keeps an input's remarks. The damage in a stored baseline is past, so it earns only a
+    /// warning.
     fn take_remarks(&mut self, source: &FileFacts, profile: &Profile, side: Side) {
         if side == Side::New || !profile.is_stored {
             self.remarks.absorb(&profile.remarks);
@@ -225,7 +234,8 @@ impl<'b, 's> Measurer<'b, 's> {
         }
     }
 
-    /// The files that one input stands for. A fault of an archive stands for none.
+    /// The files that one input stands for: itself, or those that it lists if it is a stored
+    /// result. There are none if the input only marks where an archive is cut or corrupt.
     fn files_of(&self, source: FileFacts, profile: Profile) -> Vec<MeasuredFile> {
         let is_stored = profile.is_stored;
         let of_profile = |facts: &FileFacts, profile: Profile| {
@@ -243,7 +253,7 @@ impl<'b, 's> Measurer<'b, 's> {
             }
             [] => Vec::new(),
             [only] => vec![of_profile(only, profile)],
-            _ => MeasuredFile::of_sum(&self.resolved_budgets, profile, &source.path),
+            _ => MeasuredFile::of_group(&self.resolved_budgets, profile, &source.path),
         };
         if is_stored {
             for file in &mut files {

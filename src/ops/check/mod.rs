@@ -120,12 +120,13 @@ impl Profiler<'_> {
         if baseline.is_some() && can_pair_files {
             let files = compared.insert(ComparedFiles::new(budgets, &now, &old));
             let sides = Sides { old: &old.side, new: &now };
-            to_explain.old.extend(files.needing_paths(Side::Old, sides));
-            to_explain.new.extend(files.needing_paths(Side::New, sides));
+            to_explain.old.extend(files.needing_profiles(Side::Old, sides));
+            to_explain.new.extend(files.needing_profiles(Side::New, sides));
         }
-        measurer.add_paths(inputs, Side::New, those_at(&mut now, &to_explain.new))?;
+        measurer.add_profiles(inputs, Side::New, those_at(&mut now, &to_explain.new))?;
         if let Some(old_files) = baseline {
-            measurer.add_paths(old_files, Side::Old, those_at(&mut old.side, &to_explain.old))?;
+            let wanted = those_at(&mut old.side, &to_explain.old);
+            measurer.add_profiles(old_files, Side::Old, wanted)?;
         }
         records::add_largest(&measurer, inputs, &now, &mut breaches)?;
 
@@ -172,9 +173,8 @@ impl Profiler<'_> {
 
 /// The warning about files that are not protobuf, although a budget for a field path covers them.
 fn files_without_paths(budgets: &BudgetFile, now: &MeasuredSide) -> Option<String> {
-    let has_path = |file: &MeasuredFile| {
-        file.budgets_in(budgets).iter().any(|(_, budget)| budget.path.is_some())
-    };
+    let has_path =
+        |file: &MeasuredFile| file.budgets_in(budgets).iter().any(|budget| budget.path.is_some());
     let mut others = measured::without_data_files(&Vec::from_iter(&now.files));
     others.retain(|file| file.facts.root.is_none() && has_path(file));
     others.retain(|file| unseen::in_file(&file.facts).is_none());

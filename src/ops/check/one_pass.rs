@@ -4,9 +4,9 @@
 //! This walk knows only the paths of the schema. Where anything else could matter it gives no
 //! answer, and each file is profiled on its own.
 
+use super::Budget;
 use super::measured::MeasuredFile;
 use super::measurement::{Amount, ResolvedBudget};
-use super::{Budget, BudgetFile};
 use crate::base::error::Result;
 use crate::base::pattern::{MatchProgress, Pattern, Token};
 use crate::count::plan::{Hook, Paths};
@@ -34,18 +34,17 @@ fn has_only_names_and_wildcards(pattern: &Pattern) -> bool {
 
 /// The profile of all `inputs` together and the amounts of each, unless those could be wrong.
 pub fn measure(
-    file: &BudgetFile,
     resolved_budgets: &[ResolvedBudget],
     run: &Run,
     inputs: Inputs,
 ) -> Result<Option<(Profile, Vec<MeasuredFile>)>> {
-    // This has one budget for each distinct measurement, in the order of `resolved_budgets`.
-    let budgets = &file.measured_budgets()[..];
+    let budgets = &Vec::from_iter(resolved_budgets.iter().map(|resolved| resolved.budget))[..];
     let is_simple = |budget: &&Budget| {
-        budget.per.is_none() && budget.patterns().all(has_only_names_and_wildcards)
+        budget.per.is_none()
+            && !budget.is_compressed
+            && budget.patterns().all(has_only_names_and_wildcards)
     };
-    if file.options.cost.is_some() || budgets.len() > MAX_BUDGETS || !budgets.iter().all(is_simple)
-    {
+    if budgets.len() > MAX_BUDGETS || !budgets.iter().all(is_simple) {
         return Ok(None);
     }
     let mut run = run.without_guesses();
@@ -59,7 +58,8 @@ pub fn measure(
     let files = walk.tally.findings.inputs.clone();
     let profile = run.profile_of(walk)?;
     // An input's own descriptors could name more fields for a wildcard to find.
-    let has_wildcard = file.patterns().any(|pattern| pattern.tokens().iter().any(is_wildcard));
+    let mut patterns = budgets.iter().flat_map(|budget| budget.patterns());
+    let has_wildcard = patterns.any(|pattern| pattern.tokens().iter().any(is_wildcard));
     if profile.remarks.damage_count > 0
         || profile.has_external_data
         || probe.has_descriptors && has_wildcard
@@ -134,7 +134,7 @@ impl<'b> AmountsWatcher<'b> {
     }
 
     #[cold]
-    fn catch_up(&mut self, paths: &Paths) {
+    fn add_new_nodes(&mut self, paths: &Paths) {
         for id in paths.tally.ids_from(self.matches.len()) {
             let matches = self.add_node(paths, id);
             self.matches.push(matches);
@@ -186,7 +186,7 @@ impl Watcher for AmountsWatcher<'_> {
     #[inline(always)]
     fn leave(&mut self, paths: &Paths, occurrence: &Occurrence) {
         if occurrence.node.index() >= self.matches.len() {
-            self.catch_up(paths);
+            self.add_new_nodes(paths);
         }
         let mut matches = self.matches[occurrence.node.index()];
         while matches != 0 {

@@ -1,7 +1,6 @@
 //! Finding the record that breaches a `max_each`, by reading its file once more.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
 
@@ -37,7 +36,7 @@ pub fn add_largest(
     let of_each = breaches.iter().filter(|breach| matches!(breach.verdict.limit, Limit::Each(_)));
     let budgets = BTreeSet::from_iter(of_each.map(|breach| breach.budget));
     for index in budgets.into_iter().take(MAX_BUDGETS) {
-        let budget = &measurer.file.budgets[index];
+        let budget = &measurer.budget_file.budgets[index];
         let mut names = AHashSet::new();
         let mut by_file = AHashMap::new();
         for judgement in breaches.iter_mut() {
@@ -53,11 +52,10 @@ pub fn add_largest(
             continue;
         }
         let pattern = budget.path.as_ref().map_or(Pattern::root(), |path| &path.value);
-        let chosen =
-            ChosenFiles::new(inputs, Side::New, Arc::new(move |name, _| names.contains(name)));
+        let chosen = ChosenFiles::named(inputs, Side::New, names);
         for input in measurer.inputs(&chosen)? {
             let Some(verdict) = by_file.remove(&input.provenance.id) else { continue };
-            // One that is smaller than the payload in the verdict is not the one in breach.
+            // An occurrence that is smaller than the verdict's payload is not the one in breach.
             verdict.largest = largest_in(&run, input, pattern)?
                 .filter(|largest| largest.bytes >= verdict.actual_bytes);
         }

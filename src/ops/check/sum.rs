@@ -1,4 +1,7 @@
 //! What a budget measures in several files together.
+//!
+//! The files of a stored result that was not split by file may have no amounts of their own. Their
+//! group's amount then stands for them all.
 
 use std::sync::Arc;
 
@@ -14,8 +17,8 @@ pub fn sum(files: &[&MeasuredFile], budget: &Budget) -> Result<Amount> {
     let files = without_data_files(files);
     let mut sum = Amount::default();
     let mut groups = AHashMap::<_, Vec<&MeasuredFile>>::new();
-    let mut counted_data = AHashSet::new();
-    let mut counted_again = 0;
+    let mut counted_data_files = AHashSet::new();
+    let mut repeated_data_bytes = 0;
     for file in &files {
         match (&file.measurements[budget.measurement], &file.group) {
             (Err(WhyUnmeasured::SummedWithOthers), Some(group)) => {
@@ -23,16 +26,17 @@ pub fn sum(files: &[&MeasuredFile], budget: &Budget) -> Result<Amount> {
             }
             _ => sum.add(&file.amount(budget)?),
         }
+        // A model's whole size includes its data files, which other models may share.
         for data in &file.facts.data_files {
-            if budget.path.is_none() && !counted_data.insert(file.key(&data.id, &data.name)) {
-                counted_again += data.input_bytes;
+            if budget.path.is_none() && !counted_data_files.insert(file.key(&data.id, &data.name)) {
+                repeated_data_bytes += data.input_bytes;
             }
         }
     }
     for members in groups.values() {
         sum.add(&group_amount(members, budget)?);
     }
-    sum.bytes = sum.bytes.saturating_sub(counted_again);
+    sum.bytes = sum.bytes.saturating_sub(repeated_data_bytes);
     Ok(sum)
 }
 
@@ -47,12 +51,11 @@ fn group_amount(members: &[&MeasuredFile], budget: &Budget) -> Result<Amount> {
     if members.len() == files.len() {
         return Ok(amount);
     }
-    // The files that are not protobuf have been measured by themselves.
+    // The group's files that are not protobuf have amounts of their own, so they are taken out.
     let (others, protobuf): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.messages == 0);
-    if budget.is_compressed
-        || members.len() != protobuf.len()
-        || members.iter().any(|file| file.facts.messages == 0)
-    {
+    let has_all_protobuf =
+        members.len() == protobuf.len() && members.iter().all(|file| file.facts.messages > 0);
+    if budget.is_compressed || !has_all_protobuf {
         return Err(first.error_for(WhyUnmeasured::SummedWithOthers));
     }
     for other in others {

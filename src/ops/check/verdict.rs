@@ -32,6 +32,7 @@ pub struct Verdict {
     /// For a breach of `max_each`, the occurrence that is measured.
     pub(crate) largest: Option<Outlier>,
     pub(crate) limit: Limit,
+    /// The size of the whole files, for `max_share`.
     pub(crate) total_bytes: u64,
     /// What the limit is divided by, on each side. With `per = "packet"`, a unit is one packet.
     pub(crate) units: Option<Units>,
@@ -72,7 +73,8 @@ struct BaselineSize {
     units: u64,
 }
 
-/// The most that `limit` allows for these `units` of an input that has `total` bytes.
+/// The most that `limit` allows for these `units` of an input that has `total` bytes. The size
+/// `before` is first scaled to as many units.
 fn allowed_bytes(limit: Limit, units: Units, total: u64, before: BaselineSize) -> u64 {
     match limit {
         Limit::Bytes(most) => units.times(most),
@@ -83,6 +85,11 @@ fn allowed_bytes(limit: Limit, units: Units, total: u64, before: BaselineSize) -
         }
         Limit::GrowthPercent(most) => most.added_to(before.bytes, units.count, before.units),
     }
+}
+
+fn unseen_in_baseline(old: &Amount) -> Outcome {
+    let Some(cause) = &old.unseen.worst else { return Outcome::Unseen(Remark::default()) };
+    Outcome::Unseen(remark!["in the baseline, ", cause.description.clone()])
 }
 
 impl Verdict {
@@ -130,43 +137,38 @@ impl Verdict {
         verdict
     }
 
-    /// Sets the allowed bytes and the outcome. The limit is applied to the matched bytes, and then
-    /// to those and the unseen ones.
+    /// Sets the allowed bytes and the outcome.
     fn decide(&mut self, now: &Amount, old: &Amount) {
         let units = self.units.unwrap_or(Units::ONE);
-        let seen = BaselineSize {
-            bytes: old.bytes,
-            units: self.baseline_units.unwrap_or(Units::ONE).count,
-        };
-        self.allowed_bytes = allowed_bytes(self.limit, units, now.total, seen);
+        let baseline_units = self.baseline_units.unwrap_or(Units::ONE).count;
+        let before = BaselineSize { bytes: old.bytes, units: baseline_units };
+        self.allowed_bytes = allowed_bytes(self.limit, units, now.total, before);
 
         // The second test supposes that all unseen bytes match, on both sides.
-        let mut with_unseen = seen;
-        with_unseen.bytes = seen.bytes.saturating_add(old.unseen.bytes);
+        let mut with_unseen = before;
+        with_unseen.bytes = before.bytes.saturating_add(old.unseen.bytes);
         if self.units.is_some() {
             // Units that only the baseline hides count too. Otherwise its bytes for each unit
             // would be too high, and would allow too much.
             let hidden_units = old.unseen.units.saturating_sub(now.unseen.units);
-            with_unseen.units = seen.units.saturating_add(hidden_units);
+            with_unseen.units = before.units.saturating_add(hidden_units);
         }
-        let most = match self.limit {
+        let most_bytes = match self.limit {
             Limit::Each(_) => self.actual_bytes.max(self.unseen_bytes),
             _ => self.actual_bytes.saturating_add(self.unseen_bytes),
         };
-        let may_exceed = most > allowed_bytes(self.limit, units, now.total, with_unseen);
-        let in_baseline = || {
-            let part = old.unseen.worst.as_ref()?;
-            Some(remark!["in the baseline, ", part.description.clone()])
-        };
-        let in_input = || Some(now.unseen.worst.as_ref()?.description.clone());
+        let may_exceed = most_bytes > allowed_bytes(self.limit, units, now.total, with_unseen);
 
         self.outcome = if self.limit.needs_baseline() && !old.unseen.has_bound() {
             // Without the old size, not even a breach can be shown.
-            Outcome::Unseen(in_baseline().unwrap_or_default())
+            unseen_in_baseline(old)
         } else if self.actual_bytes > self.allowed_bytes {
             Outcome::Exceeded
         } else if may_exceed || !now.unseen.has_bound() {
-            Outcome::Unseen(in_input().or_else(in_baseline).unwrap_or_default())
+            match &now.unseen.worst {
+                Some(cause) => Outcome::Unseen(cause.description.clone()),
+                None => unseen_in_baseline(old),
+            }
         } else {
             Outcome::Passed
         };
@@ -189,7 +191,8 @@ impl Verdict {
         }
     }
 
-    /// How much of `new` bytes weigh in a breach, where the baseline has `old` ones.
+    /// The weight in a breach of something that has `new` bytes now and had `old` ones. That is its
+    /// growth for a limit on growth, and otherwise its size.
     pub(super) fn excess(&self, old: u64, new: u64) -> u64 {
         if self.limit.needs_baseline() {
             new.saturating_sub(self.comparable_baseline(old))
