@@ -2,7 +2,7 @@
 
 use super::tree::RowMap;
 use super::{
-    NamedTally, PathData, PathKind, PathTree, Profile, ROOT, TraceSummary, TypeKind, naming,
+    PathData, PathKind, PathTree, Profile, ROOT, Row, RowId, TraceSummary, TypeKind, naming,
     resolve, warnings,
 };
 use crate::base::compression::Compression;
@@ -10,8 +10,16 @@ use crate::base::remark::Damage;
 use crate::base::shared::Shared;
 use crate::count::cost::Cost;
 use crate::count::plan::{Paths, Plan, SplitKind};
-use crate::count::tally::{Findings, Tally};
+use crate::count::tally::{Findings, NodeId, Tally};
 use crate::input::FileFacts;
+
+/// A profile that still knows which nodes of its tally each row was made of.
+pub struct NamedTally<'p> {
+    pub profile: Profile,
+    pub paths: Paths<'p>,
+    /// The row of each node, by the node's index.
+    node_rows: RowMap,
+}
 
 impl<'p> NamedTally<'p> {
     pub fn new(plan: &'p Plan, tally: Tally) -> Self {
@@ -41,6 +49,7 @@ impl<'p> NamedTally<'p> {
         profile.remarks.data_files.clone_from(&findings.data_paths);
         profile.remarks.damage_count = findings.damage_count;
         for damage in &findings.damage {
+            // The message that holds the damage may have no row. The nearest above it then stands in.
             let holder =
                 paths.tally.upwards(damage.holder).find_map(|node| node_rows.get(node.index()));
             profile.remarks.damage.push(Damage {
@@ -54,6 +63,11 @@ impl<'p> NamedTally<'p> {
         let mut named = Self { profile, paths, node_rows };
         warnings::add_remarks(&mut named);
         named
+    }
+
+    /// The row that `node` counts in, unless nothing was counted there or it lies in an opaque row.
+    pub fn row_of(&self, node: NodeId) -> Option<RowId> {
+        self.node_rows.get(node.index())
     }
 
     /// The profile, with rows for the large values that came after their split was full.
@@ -89,24 +103,25 @@ fn set_keys(rows: &mut PathTree<PathData>, node_rows: &RowMap, paths: &Paths) {
     }
 }
 
-/// The type that all `files` and all their records have, leaving aside files that are empty or not
-/// protobuf.
+/// The type that all `files` and all their records have. Files that are not protobuf are left aside,
+/// and so are empty ones that have no type.
 fn common_type<'f>(files: &'f [FileFacts], rows: &PathTree<PathData>) -> Option<&'f str> {
-    let deciding = files.iter().filter(|file| file.root.is_some() || file.has_content());
-    let mut types = deciding.map(|file| file.root.as_deref());
-    let first = types.next()??;
-    let mut typed =
-        rows.iter().filter(|row| row.is_root_message() && row.type_kind != TypeKind::Several);
-    let is_common = types.all(|other| other == Some(first))
-        && typed.all(|row| row.bytes == 0 || &*row.type_name == first);
-    if is_common { Some(first) } else { None }
+    let mut deciding = files.iter().filter(|file| file.root.is_some() || file.has_content());
+    let first = deciding.next()?.root.as_deref()?;
+    let files_differ = deciding.any(|file| file.root.as_deref() != Some(first));
+    let has_other_type = |row: &Row| {
+        let has_one_type = row.is_root_message() && row.type_kind != TypeKind::Several;
+        has_one_type && row.bytes > 0 && &*row.type_name != first
+    };
+    if files_differ || rows.iter().any(has_other_type) { None } else { Some(first) }
 }
 
-/// The cost that is worth measuring, if the inputs inflate to more than they hold. Compressed
-/// fields have no codec in `findings`, and are taken for gzip.
+/// The cost that is worth measuring, if the rows hold more bytes than the inputs as stored, and
+/// external data cannot be the reason. Compressed fields have no codec in `findings`, and are taken
+/// for gzip.
 fn codec_found(rows: &PathTree<PathData>, findings: &Findings, plan: &Plan) -> Option<Cost> {
-    let counts_other_files = plan.options.external && findings.external.bytes > 0;
-    if rows[ROOT].bytes <= findings.input_bytes() || counts_other_files {
+    let counts_external_data = plan.options.external && findings.external.bytes > 0;
+    if rows[ROOT].bytes <= findings.input_bytes() || counts_external_data {
         return None;
     }
     if findings.codecs.contains(&Compression::Snappy) {

@@ -1,4 +1,4 @@
-//! From the cost of each node, in parts of a byte, to the compressed bytes of each row.
+//! From the cost of each node, in units of `1 / PARTS_PER_BYTE` bytes, to whole bytes for each row.
 
 use std::cmp::Reverse;
 
@@ -10,23 +10,25 @@ use crate::count::tally::{Extra, NodeId, Step, Tally};
 /// Sets the compressed bytes of `rows`, in which each comes after its parent and siblings lie
 /// together. Each row is within a byte of its cost, and rounding never breaks a sum.
 pub fn apportion(rows: &mut [Row], tally: &Tally, node_rows: &RowMap) {
-    let mut parts = own_costs(rows.len(), tally, node_rows);
-    let mut own = parts.clone();
+    let mut own = own_costs(rows.len(), tally, node_rows);
+    // The loop adds the cost of each row to that of its parent.
+    let mut costs = own.clone();
     for id in (1..rows.len()).rev() {
-        // A model may state any length for its external data.
-        parts[rows[id].parent] = parts[rows[id].parent].saturating_add(parts[id]);
+        // The sum saturates, since a model may state any length for its external data.
+        costs[rows[id].parent] = costs[rows[id].parent].saturating_add(costs[id]);
     }
-    rows[ROOT].compressed_bytes = parts[ROOT] / PARTS_PER_BYTE;
+    rows[ROOT].compressed_bytes = costs[ROOT] / PARTS_PER_BYTE;
 
-    // Each parent shares its bytes out among its children and itself.
+    // Each parent shares its bytes out among its children and itself. Its children are the `count`
+    // rows from `first` on.
     let mut first = ROOT + 1;
     while let Some(parent) = rows.get(first).map(|row| row.parent) {
         let count = rows[first..].iter().take_while(|row| row.parent == parent).count();
-        // Root messages and splits have no bytes of their own.
+        // Root messages and splits have no bytes of their own, so any cost goes to the first child.
         if rows[parent].flat_bytes() == 0 {
-            parts[first] += std::mem::take(&mut own[parent]);
+            costs[first] += std::mem::take(&mut own[parent]);
         }
-        let mut shares = parts[first..first + count].to_vec();
+        let mut shares = costs[first..first + count].to_vec();
         shares.push(own[parent]);
         let bytes = round_to_bytes(&shares, rows[parent].compressed_bytes);
         for (row, bytes) in rows[first..first + count].iter_mut().zip(bytes) {
@@ -36,10 +38,11 @@ pub fn apportion(rows: &mut [Row], tally: &Tally, node_rows: &RowMap) {
     }
 }
 
-/// The cost of each row without that of the rows beneath it, in parts of a byte.
+/// The cost of each row without that of the rows beneath it.
 fn own_costs(row_count: usize, tally: &Tally, node_rows: &RowMap) -> Vec<u64> {
     let row_of = |node: NodeId| node_rows.get(node.index());
-    let mut parts = vec![0_u64; row_count];
+    let mut costs = vec![0_u64; row_count];
+    // This is the row that each node so far has been charged to.
     let mut charged_rows = Vec::<RowId>::new();
     for id in tally.ids() {
         // A node without a row was cut short and so is damage, or else lies in an opaque row.
@@ -48,10 +51,10 @@ fn own_costs(row_count: usize, tally: &Tally, node_rows: &RowMap) -> Vec<u64> {
             let damaged = tally.find(parent, &Step::Extra(Extra::Damaged));
             damaged.and_then(row_of).unwrap_or(charged_rows[parent.index()])
         });
-        parts[row] = parts[row].saturating_add(tally.cost_of(id));
+        costs[row] = costs[row].saturating_add(tally.cost_of(id));
         charged_rows.push(row);
     }
-    parts
+    costs
 }
 
 /// Rounds `shares` to bytes that add up to `total`. Those with the largest remainders round up.

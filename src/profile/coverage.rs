@@ -25,11 +25,10 @@ pub struct Target<'t> {
 impl<'t> Target<'t> {
     /// Searches the schema, so keep the result if there are many profiles to ask.
     pub fn new(pattern: &'t Pattern, plan: Option<&'t Plan>) -> Self {
-        let mut is_in_schema = pattern.is_root();
-        if !is_in_schema && let Some(plan) = plan {
-            let mut roots = plan.roots.iter();
-            is_in_schema = roots.any(|&root| reach::validate(plan, root, pattern).is_ok());
-        }
+        let has_path = |plan: &Plan| {
+            plan.roots.iter().any(|&root| reach::validate(plan, root, pattern).is_ok())
+        };
+        let is_in_schema = pattern.is_root() || plan.is_some_and(has_path);
         Self { pattern, plan, is_in_schema }
     }
 }
@@ -74,8 +73,9 @@ enum Finding {
 /// How far the path of a row has come through the pattern.
 #[derive(Clone, Copy)]
 struct Position {
+    /// The progress if each label on the path means just what it says.
     certain: MatchProgress,
-    /// The progress if each value on the path that is in doubt were the one that is sought.
+    /// The progress if each doubtful label, such as `(other)`, stood for the one that is sought.
     possible: MatchProgress,
     /// Why the two differ, if they do.
     doubt: Option<Reason>,
@@ -114,7 +114,8 @@ impl Search<'_> {
         Unseen { place: UnseenPlace::Row(id), reason, sizes: self.profile.rows[id].sizes() }
     }
 
-    /// Damage at the top level may be a whole root message.
+    /// The coverage of the pattern for the root message. Damage at the top level is unseen, since
+    /// it may be a whole root message.
     fn root_messages(&self) -> Coverage {
         let rows = &self.profile.rows;
         let mut coverage = Coverage { matched: vec![ROOT], unseen: Vec::new() };
@@ -139,13 +140,14 @@ impl Search<'_> {
         let mut coverage = Coverage::default();
         // These are the rows above the current one, each with its position.
         let mut above = vec![(ROOT, top)];
-        // An unseen row may hold matches, so the search goes on inside it, up to this row.
+        // An unseen row may hold certain matches, so the search goes on inside it and takes their
+        // bytes out of it. This is the first row after the latest unseen one.
         let mut unseen_until = ROOT;
         let mut id = ROOT + 1;
         while id < rows.len() {
             let depth = above.partition_point(|&(row, _)| row <= rows[id].parent);
             above.truncate(depth);
-            let parent = above[depth - 1].1;
+            let (_, parent) = above[depth - 1];
             let here = self.position(id, parent);
             above.push((id, here));
             let mut next = id + 1;
@@ -184,7 +186,7 @@ impl Search<'_> {
             return Finding::Unseen(reason);
         }
         let may_hold_match = pattern.can_go_deeper(here.possible) && row.payloads.total() > 0;
-        let unless_out_of_reach =
+        let unseen_if_it_may_hold_match =
             |reason| if may_hold_match { Finding::Unseen(reason) } else { Finding::RuledOut };
         match RowKind::of(row) {
             RowKind::Entered if self.seeks_compact_events(id, parent) => {
@@ -196,19 +198,22 @@ impl Search<'_> {
                 Finding::Unseen(Reason::External)
             }
             RowKind::External => Finding::RuledOut,
-            // These two are judged apart, since their place in the tree is not that of their content.
+            // `add_compressed` and `add_files` judge these two, since their place in the tree is
+            // not that of their content.
             RowKind::Compressed | RowKind::OtherFiles => Finding::RuledOut,
             // Damage stands in place of the fields of its parent.
             RowKind::Damaged if pattern.can_go_deeper(parent.possible) => {
                 Finding::Unseen(Reason::Damaged)
             }
             RowKind::Damaged => Finding::RuledOut,
-            RowKind::UnopenedAny => unless_out_of_reach(Reason::UnopenedAny),
-            RowKind::UnopenedMessage => unless_out_of_reach(self.why_unopened(id)),
+            RowKind::UnopenedAny => unseen_if_it_may_hold_match(Reason::UnopenedAny),
+            RowKind::UnopenedMessage => unseen_if_it_may_hold_match(self.why_unopened(id)),
             RowKind::UnknownNumber => self.finding_for_unknown(id, parent, here),
         }
     }
 
+    /// An unknown field may be one that the pattern names. Failing that, its payload may hold a
+    /// match if it was not entered.
     fn finding_for_unknown(&self, id: RowId, parent: Position, here: Position) -> Finding {
         let pattern = self.target.pattern;
         let row = &self.profile.rows[id];
@@ -232,7 +237,8 @@ impl Search<'_> {
         Finding::RuledOut
     }
 
-    /// Whether the pattern singles out a kind of event that the row `id` holds in another form.
+    /// Whether the pattern singles out a kind of event that the row `id` holds in another form. For
+    /// example, `**.event.sched_switch` misses the switches that lie in `compact_sched`.
     fn seeks_compact_events(&self, id: RowId, parent: Position) -> bool {
         let pattern = self.target.pattern;
         let mut forms = dialect::ALL.iter().flat_map(|dialect| dialect.compact_forms);
@@ -244,11 +250,13 @@ impl Search<'_> {
             pattern.step(from, &Label::Field(name.into()), Some(number))
         };
         let event = step(parent.possible, form.in_place_of);
-        let of_any_kind = pattern.step(event, &Label::Field("".into()), None);
+        // No pattern has an empty name, so this is the progress of a kind that it does not single out.
+        let of_other_kind = pattern.step(event, &Label::Field("".into()), None);
         let is_split = self.profile.options.by.iter().any(|key| without_regex(key).0 == form.key);
         form.kinds.iter().any(|&(name, number)| {
-            let as_value = pattern.step(event, &Label::Value(name.into()), None);
-            step(event, (name, number)) != of_any_kind || is_split && as_value != event
+            let is_sought_as_field = step(event, (name, number)) != of_other_kind;
+            let is_sought_as_value = pattern.step(event, &Label::Value(name.into()), None) != event;
+            is_sought_as_field || (is_split && is_sought_as_value)
         })
     }
 
@@ -256,14 +264,15 @@ impl Search<'_> {
     fn seeks_inline_data(&self, id: RowId, parent: Position) -> bool {
         let pattern = self.target.pattern;
         let rows = &self.profile.rows;
-        let mut ways = dialect::ALL.iter().flat_map(|dialect| &dialect.external);
-        let Some(way) = ways.find(|way| *way.holder == *rows[rows[id].parent].type_name) else {
+        let mut externals = dialect::ALL.iter().flat_map(|dialect| &dialect.external);
+        let holder = &*rows[rows[id].parent].type_name;
+        let Some(external) = externals.find(|external| external.holder == holder) else {
             return false;
         };
         let is_sought = |name: &&str| {
             pattern.matches(pattern.step(parent.possible, &Label::Field((*name).into()), None))
         };
-        way.inline_fields.iter().any(is_sought)
+        external.inline_fields.iter().any(is_sought)
     }
 
     /// Whether an unknown field here cannot be one that the pattern names: the schema has every
@@ -279,10 +288,10 @@ impl Search<'_> {
         let parent_message = self.message_of(row.parent);
         // The schema may declare the number after all: it is newer than a stored result, or the
         // field has come with another wire type.
-        let declared = parent_message
-            .zip(row.number())
-            .and_then(|(parent_message, number)| parent_message.field(number));
-        if let Some(field) = declared {
+        if let Some(message) = parent_message
+            && let Some(number) = row.number()
+            && let Some(field) = message.field(number)
+        {
             let by_name = pattern.step(parent.possible, &Label::Field(field.name.clone()), None);
             let may_hold_match = field.message().is_some() && pattern.can_go_deeper(by_name);
             if pattern.matches(by_name) || may_hold_match {
@@ -292,6 +301,7 @@ impl Search<'_> {
         if self.trusts_names(parent) {
             return false;
         }
+        // A name that the parent's type gives to another field cannot be that of this one.
         let has_other_number = |name: &str| {
             !parent.has_doubtful_type
                 && parent_message.is_some_and(|own| own.field_named(name).is_some())
@@ -347,8 +357,11 @@ impl Search<'_> {
         if row.is_value() {
             return None;
         }
-        let declared = || self.message_of(row.parent)?.field_named(&row.field()?.name);
-        row.number().or_else(|| Some(declared()?.number))
+        if let Some(number) = row.number() {
+            return Some(number);
+        }
+        let declared = self.message_of(row.parent)?.field_named(&row.field()?.name)?;
+        Some(declared.number)
     }
 
     /// A row's label may not be the whole truth: a value may be cut, lost or lumped with others,
@@ -372,7 +385,8 @@ impl Search<'_> {
             ValueKind::NoState => Some((any_value, Reason::NoState)),
             ValueKind::NotGiven => Some((any_value, Reason::ValueNotGiven)),
         };
-        // The key of a message may lie in its damage. Another reason wins, since a user may accept damage.
+        // If damage lies beneath the value, the true key may lie in that damage. Any other reason
+        // is given first, since a user may choose to accept damage.
         let first_damage = self.damaged.partition_point(|&damage| damage < id);
         if self.damaged.get(first_damage).is_some_and(|&damage| damage < row.end) {
             return Some((any_value, reading.map_or(Reason::Damaged, |(_, reason)| reason)));
@@ -394,8 +408,9 @@ impl Search<'_> {
         Some((progress, Reason::InGroup { group: id, member }))
     }
 
-    /// The progress of the values that may lie in the row `other`. A value with its own row is not in
-    /// `(other)`, unless profiles have been merged or several ids may share its name.
+    /// The progress of the values that may lie in the row `other`, which is an `(other)`. A value
+    /// with its own row is not in there, unless profiles have been merged or several ids may share
+    /// its name.
     fn step_overflow(&self, other: RowId, from: MatchProgress) -> MatchProgress {
         let pattern = self.target.pattern;
         let rows = &self.profile.rows;
@@ -430,7 +445,8 @@ impl Search<'_> {
         is_at_top && row.is_root_message() && has_such_rows()
     }
 
-    /// Whether the type of the root messages at `top` is in doubt.
+    /// Whether the type of the root messages at `top` is in doubt, as it is for a file with no
+    /// type.
     fn has_doubtful_type(&self, top: RowId) -> bool {
         let rows = &self.profile.rows;
         if top != ROOT && rows[top].type_kind == TypeKind::GuessedMessage {
@@ -446,7 +462,8 @@ impl Search<'_> {
         has_doubtful_type(&rows[top].type_name, unknown_bytes, rows[top].bytes)
     }
 
-    /// What stayed compressed holds root messages or top-level fields, wherever its row lies.
+    /// Adds all that stayed compressed. It holds root messages or top-level fields wherever its row
+    /// lies, so any pattern may match in it.
     fn add_compressed(&self, coverage: &mut Coverage) {
         for id in self.profile.rows.ids() {
             if RowKind::of(&self.profile.rows[id]) == RowKind::Compressed {

@@ -9,7 +9,8 @@ use crate::base::path::{self, Label, NOT_PROTOBUF};
 use crate::count::tally::{Figures, Histogram};
 use crate::input::FileFacts;
 
-/// The rows of each file of a profile that is split by file.
+/// The rows of each file of a profile that is split by file. A file's row lies at the top level, or
+/// beneath `(not protobuf)`.
 pub struct FileRows<'p> {
     profile: &'p Profile,
     by_name: AHashMap<&'p str, Vec<RowId>>,
@@ -54,24 +55,18 @@ fn only_not_protobuf(root: &PathData, file: &PathData) -> PathTree<PathData> {
     rows
 }
 
+/// A root of the same type as `root`, with nothing counted.
 fn emptied(root: &PathData) -> PathData {
-    let kind = PathKind { content: Content::Fields, key: None, ..PathKind::clone(root) };
-    PathData {
-        kind: kind.into(),
-        count: 0,
-        bytes: 0,
-        compressed_bytes: 0,
-        payloads: Histogram::default(),
-        child_headers: Histogram::default(),
-    }
+    PathData::empty(PathKind { content: Content::Fields, key: None, ..PathKind::clone(root) })
 }
 
 impl Profile {
     pub(crate) fn file_rows(&self) -> FileRows<'_> {
         let rows = &self.rows;
-        let others = rows.children(ROOT).filter(|&row| rows[row].is_extra(NOT_PROTOBUF));
+        let not_protobuf = rows.children(ROOT).filter(|&row| rows[row].is_extra(NOT_PROTOBUF));
+        let other_files = not_protobuf.flat_map(|row| rows.children(row));
         let mut by_name = AHashMap::<_, Vec<_>>::new();
-        for row in rows.children(ROOT).chain(others.flat_map(|row| rows.children(row))) {
+        for row in rows.children(ROOT).chain(other_files) {
             if let Label::Value(name) = &rows[row].label {
                 by_name.entry(&**name).or_default().push(row);
             }
@@ -88,7 +83,8 @@ impl Profile {
         for id in dropped {
             let sizes = self.rows[id].sizes();
             let is_protobuf = self.rows[id].parent == ROOT;
-            // The parent may be the root, which must shrink only once.
+            // The file's row is emptied, and those above it shrink. The parent may be the root,
+            // which must shrink only once. The root's count is of messages alone.
             for above in AHashSet::from([id, self.rows[id].parent, ROOT]) {
                 let row = &mut self.rows[above];
                 row.bytes = row.bytes.saturating_sub(sizes.bytes);

@@ -5,7 +5,6 @@ mod costs;
 mod coverage;
 mod files;
 mod keys;
-mod named;
 mod naming;
 mod no_match;
 mod node;
@@ -32,8 +31,8 @@ mod warnings;
 use std::fmt;
 use std::sync::Arc;
 
+pub use self::build::NamedTally;
 pub use self::coverage::{Coverage, Target, has_doubtful_type};
-pub use self::named::NamedTally;
 pub use self::node::Node;
 pub(crate) use self::outlier::{OffsetIn, Outlier};
 pub use self::packed::PackedProfile;
@@ -46,7 +45,6 @@ pub use self::tree::{Numbered, PathTree, ROOT, Relation, RowId, TreeRow};
 pub use self::units::{Units, is_second};
 use crate::base::remark::{Damage, Remarks};
 use crate::count::cost::{Cost, CostBasis};
-use crate::count::dialect::Dialect;
 use crate::count::plan::{PathOptions, Plan};
 use crate::count::tally::Tally;
 use crate::input::files::BaselineRules;
@@ -80,7 +78,7 @@ pub struct Profile {
     pub(crate) codec_found: Option<Cost>,
     pub(crate) remarks: Remarks,
     pub(crate) largest: Option<Vec<Outlier>>,
-    /// A type that suits the input, if the one that was asked for does not.
+    /// For one side of a diff: a type that suits the input better than the one that it was read as.
     pub(crate) better_root_type: Option<Arc<str>>,
     pub(crate) suggested_key: Option<SuggestedKey>,
     /// Whether it was read from stored results, and so cannot be measured in any other way.
@@ -202,17 +200,10 @@ impl Profile {
     pub(crate) fn unknown_bytes(&self) -> u64 {
         self.rows.outermost(|row| matches!(row.origin, Origin::Unknown)).map(|row| row.bytes).sum()
     }
-
-    /// The rows of compressed fields that the root's dialect inflates, but that stayed opaque.
-    pub(crate) fn opaque_wrappers(&self, dialect: &'static Dialect) -> impl Iterator<Item = &Row> {
-        self.rows.outermost(|row| match (row.field(), &dialect.unwrapping) {
-            (Some(field), Some(unwrapping)) => unwrapping.is_compressed(field),
-            _ => false,
-        })
-    }
 }
 
-/// The share of `total` that `unknown` bytes are, if it is over half. The type is then in doubt.
+/// The `unknown` bytes as a percentage of `total`, if they are over half. The type is then in
+/// doubt.
 pub fn doubtful_percent(unknown: u64, total: u64) -> Option<u64> {
     if unknown <= total / 2 {
         return None;

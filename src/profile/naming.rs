@@ -18,7 +18,8 @@ use crate::base::wire::{self, Tag};
 use crate::count::tally::{Histogram, NodeId, NodeSizes, SizeTable, Step, Tally};
 use crate::schema::{Definitions, Kind, MessageId, Scalar};
 
-/// The rows of one field share its label. An input with more fields than this hardly repeats them.
+/// The most fields whose label and kind are kept for reuse. An input with more fields than this
+/// hardly repeats them.
 const MAX_SHARED_FIELDS: usize = 20_000;
 
 struct Namer<'a> {
@@ -28,14 +29,17 @@ struct Namer<'a> {
     /// Every node that counts, but the root.
     siblings: Siblings<NodeId>,
     kinds: Shared<PathKind>,
+    /// The label and the kind of each field so far, which all its rows share.
     fields: AHashMap<FieldUse, (Label, Arc<PathKind>)>,
 }
 
 /// All that decides the label and the kind of a field's row.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct FieldUse {
+    /// The type of the message that the field lies in.
     owner: Option<MessageId>,
     tag: Tag,
+    /// The type of the message that the field holds.
     payload: Option<MessageId>,
     content: Content,
 }
@@ -54,6 +58,7 @@ pub fn name(tally: &mut Tally, resolved: &Resolved) -> (PathTree<PathData>, RowM
     for node in &at_root {
         node_rows.set(node.index(), Some(ROOT));
     }
+    // These are the rows whose children are still to be made, each with its nodes.
     let mut pending = vec![(ROOT, at_root)];
     while let Some((parent, nodes)) = pending.pop() {
         let is_file_of_several_types =
@@ -160,9 +165,9 @@ impl<'a> Namer<'a> {
         namer
     }
 
-    /// The root row, and the parts whose fields lie directly beneath it. There are none if each part
-    /// has a row of its own, as files and types do.
-    fn root(&mut self) -> (PathData, Vec<NodeId>) {
+    /// The root row, and the parts that are merged into it, so that their fields are the top level.
+    /// None is merged if each part has a row of its own, as files and types do.
+    fn root(&self) -> (PathData, Vec<NodeId>) {
         // An empty input that has no type takes that of the others.
         let (empty, filled): (Vec<_>, Vec<_>) = self
             .tally
@@ -170,19 +175,19 @@ impl<'a> Namer<'a> {
             .partition(|&(id, part)| part.type_name.is_none() && self.children(id).is_empty());
         let have_rows = filled.len() > 1 || self.tally.parts().any(|(_, part)| part.file.is_some());
         let parts = Vec::from_iter(filled.into_iter().chain(empty).map(|(id, _)| id));
-        let mut root = self.named(NodeId::ROOT, None).data;
         let NodeSizes { payloads, child_headers, .. } = self.sizes.sum(parts.iter().copied());
+        let mut root = PathData::empty(PathKind::of_several_roots());
+        root.count = payloads.count();
         root.payloads = payloads;
-        root.count = root.payloads.count();
         if have_rows || parts.is_empty() {
-            root.kind = PathKind::of_several_roots().into();
             return (root, Vec::new());
         }
-        let kind = self.named(parts[0], None).data.kind;
-        (PathData { kind, child_headers, ..root }, parts)
+        (PathData { kind: self.kind_of_part(parts[0]).into(), child_headers, ..root }, parts)
     }
 
-    /// The rows beneath the `parent` row, which was made of `nodes`.
+    /// The rows beneath the `parent` row, which was made of `nodes`. Children that have the same
+    /// label, type and content become one row. A part has a row even if nothing was counted in it,
+    /// but only if `parts_have_rows`.
     fn children_of(
         &mut self,
         nodes: &[NodeId],
@@ -191,11 +196,13 @@ impl<'a> Namer<'a> {
     ) -> Vec<NamedNodes> {
         let mut children =
             Vec::from_iter(nodes.iter().flat_map(|&node| self.children(node)).copied());
-        children.retain(|&id| parts_have_rows || !matches!(self.tally[id].step, Step::Part(_)));
-        let mut named = Vec::from_iter(children.into_iter().map(|id| self.named(id, Some(parent))));
-        named.retain(|one| {
-            one.data.count > 0 || matches!(self.tally[one.nodes[0]].step, Step::Part(_))
-        });
+        let tally = self.tally;
+        let is_part = |id: NodeId| matches!(tally[id].step, Step::Part(_));
+        if !parts_have_rows {
+            children.retain(|&id| !is_part(id));
+        }
+        let mut named = Vec::from_iter(children.into_iter().map(|id| self.named(id, parent)));
+        named.retain(|one| one.data.count > 0 || is_part(one.nodes[0]));
         named.sort_unstable_by(|one, other| one.identity().cmp(&other.identity()));
         named.dedup_by(|later, kept| {
             let is_same = later.identity() == kept.identity();
@@ -213,7 +220,7 @@ impl<'a> Namer<'a> {
         for &id in parts {
             if let Step::Part(part) = &self.tally[id].step {
                 let label = Label::Value(part.type_label());
-                rows.push(NamedNodes { label, ..self.named(id, Some(file)) });
+                rows.push(NamedNodes { label, ..self.named(id, file) });
             }
         }
         rows
@@ -221,6 +228,15 @@ impl<'a> Namer<'a> {
 
     fn content_of(&self, id: NodeId) -> Content {
         self.resolved.contents[id.index()].map_or(Content::Opaque, |node| node.content)
+    }
+
+    fn message_of(&self, id: NodeId) -> Option<MessageId> {
+        self.resolved.contents[id.index()]?.message
+    }
+
+    fn kind_of_part(&self, id: NodeId) -> PathKind {
+        let message = self.message_of(id).map(|message| &self.resolved.definitions[message]);
+        PathKind::of_root(message.map(|message| message.full_name.clone()), self.content_of(id))
     }
 
     fn children(&self, parent: NodeId) -> &[NodeId] {
@@ -238,13 +254,14 @@ impl<'a> Namer<'a> {
         }
     }
 
-    fn named(&mut self, id: NodeId, parent: Option<&PathData>) -> NamedNodes {
+    /// The row that the node `id` would have on its own.
+    fn named(&mut self, id: NodeId, parent: &PathData) -> NamedNodes {
         let NodeSizes { header_bytes, payloads, mut child_headers } = self.sizes.of(id);
         let content = self.content_of(id);
         if content != Content::Fields {
             child_headers = Histogram::default();
         }
-        let (label, kind) = self.describe(id, parent, content);
+        let (label, kind) = self.describe(id, parent);
         let data = PathData {
             kind,
             count: payloads.count(),
@@ -256,30 +273,18 @@ impl<'a> Namer<'a> {
         NamedNodes { label, data, nodes: vec![id] }
     }
 
-    fn describe(
-        &mut self,
-        id: NodeId,
-        parent: Option<&PathData>,
-        content: Content,
-    ) -> (Label, Arc<PathKind>) {
-        let Resolved { definitions, contents } = self.resolved;
-        let message_of = |id: NodeId| contents[id.index()].and_then(|node| node.message);
-        let root_type = || message_of(id).map(|message| definitions[message].full_name.clone());
-        let (label, kind) = match (self.tally.named_step(id), parent) {
-            (_, None) => (Label::Field("".into()), PathKind::of_root(root_type(), content)),
-            (Step::Part(part), _) => {
-                (Label::Value(part.label()), PathKind::of_root(root_type(), content))
-            }
-            (Step::Value(value), Some(parent)) => {
-                (Label::Value(value), PathKind { content, ..PathKind::clone(parent) })
-            }
-            (Step::Extra(extra), _) => {
+    fn describe(&mut self, id: NodeId, parent: &PathKind) -> (Label, Arc<PathKind>) {
+        let content = self.content_of(id);
+        let (label, kind) = match self.tally.named_step(id) {
+            Step::Part(part) => (Label::Value(part.label()), self.kind_of_part(id)),
+            Step::Value(value) => (Label::Value(value), PathKind { content, ..parent.clone() }),
+            Step::Extra(extra) => {
                 let kind = PathKind::new("bytes".into(), TypeKind::Bytes, Origin::Extra, content);
                 (Label::Field(extra.name().into()), kind)
             }
-            (Step::Field(tag), _) => {
-                let owner = message_of(self.tally[id].parent);
-                let field = FieldUse { owner, tag, payload: message_of(id), content };
+            Step::Field(tag) => {
+                let owner = self.message_of(self.tally[id].parent);
+                let field = FieldUse { owner, tag, payload: self.message_of(id), content };
                 return self.describe_field(field);
             }
         };

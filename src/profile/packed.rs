@@ -11,13 +11,17 @@ use crate::base::path::Label;
 use crate::base::wire;
 use crate::count::tally::Histogram;
 
-/// The labels that many rows share come early. Looking up all the others would only take time.
+/// Only this many of `kinds` can be reused. The labels that many rows share come early, and looking
+/// up all the others would only take time.
 const MAX_SHARED_KINDS: usize = 20_000;
 
 pub struct PackedProfile {
     /// All of the profile but the rows beneath its root.
     pub outline: Profile,
+    /// The labels and kinds of the rows. Rows that have the same pair share an entry.
     kinds: Vec<(Label, Arc<PathKind>)>,
+    /// For each row, as varints: its index in `kinds`, how far back its parent is, how far on its
+    /// `end` is, its count, its bytes and its compressed bytes. Its two histograms follow.
     numbers: Vec<u8>,
 }
 

@@ -1,7 +1,5 @@
 //! Fields ranked over all the paths that they occur at.
 
-use std::cmp::Reverse;
-
 use ahash::{AHashMap, AHashSet};
 
 use super::{Content, GUESSED_MESSAGE, Origin, Profile, ROOT, RowId, Sizes, TypeKind};
@@ -40,7 +38,8 @@ impl RankedField<'_> {
 }
 
 /// The full name of the type that the name of a row begins with, as `TracePacket.timestamp` does.
-/// It is `None` for a value or a nested unknown field, whose name continues that of its parent.
+/// It is empty if the name begins with no type, as `(framing)` does. It is `None` for a value or a
+/// nested unknown field, whose name continues that of its parent.
 fn owner_of(profile: &Profile, id: RowId) -> Option<&str> {
     let row = &profile.rows[id];
     let parent = &profile.rows[row.parent];
@@ -85,12 +84,20 @@ pub fn field_name(profile: &Profile, mut id: RowId) -> String {
     if name.is_empty() { GUESSED_MESSAGE.into() } else { name }
 }
 
-/// The names of the rows as a tree of labels, in which equal names are one node.
+/// The names of the rows as a tree of labels, in which equal names are one node. So names can be
+/// grouped and sorted without being spelled out. Node 0 is the empty name.
 struct FieldNames<'p> {
     /// The parent and the label of each node.
     nodes: Vec<(usize, Label)>,
-    /// For each row: its node, and the full name of the type that its name begins with.
-    of_rows: Vec<(usize, &'p str)>,
+    of_rows: Vec<RowName<'p>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct RowName<'p> {
+    /// An index into [`FieldNames::nodes`]. The name there has no package.
+    node: usize,
+    /// The full name of the type that the name begins with.
+    owner: &'p str,
 }
 
 impl<'p> FieldNames<'p> {
@@ -103,15 +110,19 @@ impl<'p> FieldNames<'p> {
                 nodes.len() - 1
             })
         };
-        let mut of_rows = Vec::with_capacity(profile.rows.len());
+        let mut of_rows = Vec::<RowName>::with_capacity(profile.rows.len());
         for (id, row) in profile.rows.iter().enumerate() {
-            let (start, owner) = match owner_of(profile, id) {
+            let mut name = match owner_of(profile, id) {
                 None => of_rows[row.parent],
-                Some("") => (0, ""),
-                Some(owner) => (child(0, Label::Field(short_name(owner).into())), owner),
+                Some("") => RowName { node: 0, owner: "" },
+                Some(owner) => {
+                    RowName { node: child(0, Label::Field(short_name(owner).into())), owner }
+                }
             };
-            let node = if id == ROOT { start } else { child(start, row.label.clone()) };
-            of_rows.push((node, owner));
+            if id != ROOT {
+                name.node = child(name.node, row.label.clone());
+            }
+            of_rows.push(name);
         }
         Self { nodes, of_rows }
     }
@@ -153,33 +164,32 @@ pub fn fields<'p>(
         }
         let sizes = own_sizes(profile, id);
         if relations[id].is_covered() && sizes.bytes > 0 {
-            let (name, owner) = names.of_rows[id];
+            let name = names.of_rows[id];
             let first = RankedField {
                 row: id,
                 file,
-                owner,
+                owner: name.owner,
                 has_namesake: false,
                 sizes: Sizes::default(),
                 paths: 0,
             };
-            let field = by_field.entry((name, owner, file)).or_insert(first);
+            let field = by_field.entry((name, file)).or_insert(first);
             field.sizes.add(sizes);
             field.paths += 1;
         }
     }
-    let mut owners = AHashMap::<_, AHashSet<_>>::new();
-    for &(name, owner, _) in by_field.keys() {
-        owners.entry(name).or_default().insert(owner);
+    let mut owners_by_node = AHashMap::<_, AHashSet<_>>::new();
+    for (name, _) in by_field.keys() {
+        owners_by_node.entry(name.node).or_default().insert(name.owner);
     }
     let name_ranks = path::ranks(names.nodes.iter().map(|(parent, label)| (*parent, label)));
-    let name_of = |field: &RankedField| names.of_rows[field.row].0;
+    let node_of = |field: &RankedField| names.of_rows[field.row].node;
     let mut ranked = Vec::from_iter(by_field.into_values());
     for field in &mut ranked {
-        field.has_namesake = owners[&name_of(field)].len() > 1;
+        field.has_namesake = owners_by_node[&node_of(field)].len() > 1;
     }
     ranked.sort_by_key(|field| {
-        let size = (field.sizes.compressed_bytes, field.sizes.bytes);
-        (Reverse(size), name_ranks[name_of(field)], field.owner, field.file)
+        (field.sizes.largest_first(), name_ranks[node_of(field)], field.owner, field.file)
     });
     ranked
 }

@@ -28,56 +28,64 @@ struct MessagePlace {
     payload_type: Option<MessageId>,
 }
 
+/// Where the search has come closest to a match. The error is made from it.
+#[derive(Default)]
+struct Furthest<'p> {
+    /// The most tokens of the pattern that any path has matched.
+    tokens_used: usize,
+    /// The labels that could follow such a path.
+    next_labels: Vec<Label>,
+    /// The messages that such a path ends at, and that no key splits.
+    unsplit: Vec<&'p Message>,
+}
+
 /// An error unless some message of the type `root` could have a path that `pattern` matches.
 pub fn validate(plan: &Plan, root: MessageId, pattern: &Pattern) -> Result<()> {
-    let is_split = plan.part(Some(&plan.definitions[root].full_name), "").is_split;
-    let splits_passed = if is_split { 0 } else { plan.splits_of(Some(root)).len() };
-    let start = Place::Message(MessagePlace { id: root, splits_passed, payload_type: None });
-    let mut pending = vec![(start, pattern.start())];
-    let mut seen = AHashSet::new();
-    // For the error: the most tokens that any path has matched, and the labels that could follow.
-    let mut furthest = 0;
-    let mut next_labels = Vec::new();
-    let mut unsplit_messages = Vec::new();
     // These rows can lie at the top level of any profile.
     for name in [path::FRAMING, path::COMPRESSED, path::NOT_PROTOBUF] {
         if pattern.matches(pattern.step(pattern.start(), &Label::Field(name.into()), None)) {
             return Ok(());
         }
     }
+    let root_name = &plan.definitions[root].full_name;
+    let is_split = plan.part(Some(root_name), "").is_split;
+    let splits_passed = if is_split { 0 } else { plan.splits_of(Some(root)).len() };
+    let start = Place::Message(MessagePlace { id: root, splits_passed, payload_type: None });
+    let mut pending = vec![(start, pattern.start())];
+    // Types may hold themselves. The search ends since it tries each place once with each progress.
+    let mut seen = AHashSet::new();
+    let mut furthest = Furthest::default();
     while let Some((place, progress)) = pending.pop() {
         for progress in progress.alternatives().filter(|&one| seen.insert((place, one))) {
-            let used = progress.tokens_used();
-            if used > furthest {
-                furthest = used;
-                next_labels = Vec::new();
-                unsplit_messages = Vec::new();
+            let tokens_used = progress.tokens_used();
+            if tokens_used > furthest.tokens_used {
+                furthest = Furthest { tokens_used, ..Furthest::default() };
             }
-            if used == furthest
+            let is_furthest = tokens_used == furthest.tokens_used;
+            if is_furthest
                 && let Place::Message(message) = place
                 && plan.splits_of(Some(message.id)).is_empty()
             {
-                unsplit_messages.push(&plan.definitions[message.id]);
+                furthest.unsplit.push(&plan.definitions[message.id]);
             }
             for (label, child) in children(plan, pattern, place) {
                 let mut next = pattern.step(progress, &label, number_of(plan, place, &label));
                 if matches!(label, Label::Value(_)) {
+                    // Any regular expression may match some value.
                     next = next.union(pattern.step_matching_value(progress));
                 }
                 if pattern.matches(next) {
                     return Ok(());
                 }
                 pending.push((child, next));
-                if used == furthest {
-                    next_labels.push(label);
+                if is_furthest {
+                    furthest.next_labels.push(label);
                 }
             }
         }
     }
-    let unmatched = pattern.tokens().get(furthest);
-    let hint = unmatched.and_then(|token| hint_for(token, &next_labels, &unsplit_messages));
-    let root = &plan.definitions[root].full_name;
-    Err(Error::usage(format!("{root} has no path {pattern}{}", hint.unwrap_or_default())))
+    let hint = hint_for(pattern, &furthest).unwrap_or_default();
+    Err(Error::usage(format!("{root_name} has no path {pattern}{hint}")))
 }
 
 /// The end of a sentence that names the keys which would split the `messages`, if there are any.
@@ -91,17 +99,17 @@ fn keys_to_add(messages: &[&Message]) -> String {
     format!("; add {} to `by`", quoted.join(" or "))
 }
 
-/// Why `token` matches none of the `labels` that could stand in its place. Some of those lie in the
-/// `unsplit` messages.
-fn hint_for(token: &Token, labels: &[Label], unsplit: &[&Message]) -> Option<String> {
-    match token {
+/// Why no path matches the token of `pattern` that comes after the `furthest` ones.
+fn hint_for(pattern: &Pattern, furthest: &Furthest) -> Option<String> {
+    let Furthest { tokens_used, next_labels, unsplit } = furthest;
+    match pattern.tokens().get(*tokens_used)? {
         Token::Exactly(Label::Value(value)) => {
             let value = text::quote(value);
             Some(format!(": no `by` gives it the value {value}{}", keys_to_add(unsplit)))
         }
         Token::Matching(_) => Some(format!(": no `by` gives it values{}", keys_to_add(unsplit))),
         Token::Exactly(Label::Field(name)) => {
-            let names = labels.iter().filter_map(|label| match label {
+            let names = next_labels.iter().filter_map(|label| match label {
                 Label::Field(name) if !name.starts_with('(') => Some(name),
                 _ => None,
             });
@@ -170,6 +178,8 @@ fn fields(plan: &Plan, pattern: &Pattern, place: MessagePlace) -> Vec<(Label, Pl
     children
 }
 
+/// The values of `split` that are worth trying: `(unset)`, those that `pattern` names and, if the
+/// value gives a payload its type, the name of each type.
 fn values(
     plan: &Plan,
     pattern: &Pattern,
@@ -200,7 +210,8 @@ fn values(
     children
 }
 
-/// Whether some message could get `value` from `split`.
+/// Whether some message could get `value` from `split`. Only a key with a fixed set of values, such
+/// as an enum or a oneof, can rule one out.
 fn can_give(definitions: &Definitions, split: &Split, value: &str) -> bool {
     if value == UNSET || value == OTHER || split.regex.is_some() {
         return true;

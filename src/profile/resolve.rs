@@ -1,4 +1,7 @@
 //! After the walk: deciding what each unknown field is, then counting what had to wait for that.
+//!
+//! Each occurrence of a guess has voted on whether it is a message. A guess is refuted, and so
+//! stays bytes, if one occurrence did not parse or the guess went past a limit.
 
 use std::sync::Arc;
 
@@ -77,7 +80,8 @@ fn drop_unused_splits(paths: &mut Paths) {
             paths.leave_unsplit(parent);
         }
     }
-    // A split message counts at its value alone. These were not split, and lay at the last depth.
+    // A message that was split counts only at its values. So a node that has headers of its own was
+    // not split. It has no fields either, since it lay at the last depth.
     for id in paths.tally.ids_from(1) {
         if paths.split_at(id).is_some() && paths.tally.has_prefixes(id) {
             paths.leave_closed(id);
@@ -85,8 +89,9 @@ fn drop_unused_splits(paths: &mut Paths) {
     }
 }
 
-/// With a key such as `source`, the value of a message is the name of a field in it. This gives the
-/// number of that field, if the value `id` had no name during the walk.
+/// With a key such as `source`, the value of a message is its kind of data, which is the name of a
+/// field in it. The walk puts a number in place of a name that it does not know. This gives that
+/// number, if the node `id` is such a value.
 fn unknown_kind(paths: &Paths, id: NodeId) -> Option<u32> {
     let Step::Value(value) = &paths.tally[id].step else { return None };
     let split = paths.split_at(paths.tally[id].parent)?;
@@ -112,11 +117,11 @@ fn name_kinds(paths: &mut Paths, definitions: &Definitions) {
 /// so are two ids that have one name. The guesses beneath them must be decided together.
 fn share_votes(paths: &mut Paths) {
     let tally = &paths.tally;
-    if tally.findings.id_names.is_empty()
-        && !tally.ids().any(|id| paths[id].is_known && tally[id].tag.starts_group())
-    {
+    let is_known_group = |id: NodeId| paths[id].is_known && tally[id].tag.starts_group();
+    if tally.findings.id_names.is_empty() && !tally.ids().any(is_known_group) {
         return;
     }
+    // For each node, this finds the first node that has the same path.
     let mut firsts = AHashMap::new();
     let mut first_at_path = vec![NodeId::ROOT];
     for id in tally.ids_from(1) {
@@ -161,32 +166,38 @@ impl Resolved {
     /// Decides the content of the nodes that have been added since the last call.
     fn resolve_new_nodes(&mut self, paths: &Paths) {
         for id in paths.tally.ids_from(self.contents.len()) {
-            let rule = &paths[id];
-            let content_of_node = match self.contents.get(paths.tally[id].parent.index()) {
-                Some(None | Some(NodeContent { content: Content::Opaque, .. })) => None,
-                Some(&Some(parent)) if !rule.is_known => Some(self.of_unknown(paths, id, parent)),
-                _ => {
-                    let is_closed = rule.is_window
-                        && rule.action == Action::Enter
-                        && paths.tally.findings.omits_window_fields;
-                    let content = if is_closed { Content::Opaque } else { content_of(rule.action) };
-                    Some(NodeContent { content, message: rule.message })
-                }
-            };
-            self.contents.push(content_of_node);
+            self.contents.push(self.of_node(paths, id));
         }
     }
 
+    /// The content of the node `id`, unless it lies beneath an opaque node.
+    fn of_node(&self, paths: &Paths, id: NodeId) -> Option<NodeContent> {
+        let rule = &paths[id];
+        if id != NodeId::ROOT {
+            let parent = self.contents[paths.tally[id].parent.index()]?;
+            if parent.content == Content::Opaque {
+                return None;
+            }
+            if !rule.is_known {
+                return Some(self.of_unknown(paths, id, parent));
+            }
+        }
+        let omits_fields = rule.is_window
+            && rule.action == Action::Enter
+            && paths.tally.findings.omits_window_fields;
+        let content = if omits_fields { Content::Opaque } else { content_of(rule.action) };
+        Some(NodeContent { content, message: rule.message })
+    }
+
+    /// The content of a node that the plan's schema lacks. The input's own descriptors may have it.
     fn of_unknown(&self, paths: &Paths, id: NodeId, parent: NodeContent) -> NodeContent {
         let node = &paths.tally[id];
         let rule = &paths[id];
         let field = self.definitions.field_for(parent.message, node.tag);
         let message = field.and_then(|field| field.message());
-        let is_message = match field {
-            Some(_) => message.is_some(),
-            // Bytes that parse, but were text every time, are more likely a string.
-            None => !rule.is_guess || node.votes.is_binary || !node.votes.has_parsed,
-        };
+        // Bytes that parse, but were text every time, are more likely a string.
+        let is_text = rule.is_guess && node.votes.has_parsed && !node.votes.is_binary;
+        let is_message = if field.is_some() { message.is_some() } else { !is_text };
         let content = if is_message { content_of(rule.action) } else { Content::Opaque };
         NodeContent { content, message }
     }
@@ -200,9 +211,10 @@ impl Resolved {
         let is_entered = |node: &NodeId| {
             self.contents[node.index()].is_some_and(|node| node.content == Content::Fields)
         };
+        // These are the nodes of the outer messages, as far as those are entered.
         let nodes: Vec<_> =
             messages.iter().map_while(|message| message.node.filter(is_entered)).collect();
-        // A guess that does not stand is a leaf, and a cut leaf is damage.
+        // The next message is a leaf after all, and a cut leaf is damage from its header on.
         if let Some(leaf) = messages.get(nodes.len()) {
             let arrived = leaf.payload;
             let cause = if leaf.tag.starts_group() {
@@ -212,6 +224,7 @@ impl Resolved {
             };
             tail = Unreadable { offset: leaf.offset, bytes: leaf.header + arrived, cause };
         }
+        // The header of an open message is not yet among the child headers of the one around it.
         let mut inner_header = 0;
         for (&node, message) in nodes.iter().zip(&messages).rev() {
             paths.tally.count(node, message.header, message.payload, 1);

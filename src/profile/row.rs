@@ -163,6 +163,11 @@ impl Sizes {
         self.largest_payload = self.largest_payload.max(more.largest_payload);
     }
 
+    /// A key for sorting by compressed bytes and then by raw ones, with the largest first.
+    pub fn largest_first(&self) -> Reverse<(u64, u64)> {
+        Reverse((self.compressed_bytes, self.bytes))
+    }
+
     /// Takes out the bytes of a `part` of these.
     pub fn subtract_bytes(&mut self, part: Self) {
         self.bytes = self.bytes.saturating_sub(part.bytes);
@@ -185,6 +190,18 @@ impl std::iter::Sum for Sizes {
 }
 
 impl PathData {
+    /// A path at which nothing has been counted.
+    pub fn empty(kind: PathKind) -> Self {
+        Self {
+            kind: kind.into(),
+            count: 0,
+            bytes: 0,
+            compressed_bytes: 0,
+            payloads: Histogram::default(),
+            child_headers: Histogram::default(),
+        }
+    }
+
     pub fn field(&self) -> Option<&Arc<Field>> {
         if let Origin::Known(field) = &self.origin { Some(field) } else { None }
     }
@@ -233,15 +250,16 @@ impl Row {
         matches!(&self.label, Label::Field(own) if **own == *name)
     }
 
-    /// Whether a list of its largest occurrences would tell something: the 20th largest has under
-    /// three fifths of the size of the first.
+    /// Whether a list of its largest occurrences would tell something: the 20th largest, or the last
+    /// if there are fewer, has under three fifths of the size of the first.
     pub fn has_outliers(&self) -> bool {
-        let mut passed = self.payloads.count().saturating_sub(20);
+        // The sizes come smallest first, so all but the last 20 occurrences are skipped.
+        let mut to_skip = self.payloads.count().saturating_sub(20);
         for (size, count) in self.payloads.counts() {
-            if count > passed {
+            if count > to_skip {
                 return size.saturating_mul(5) < self.payloads.figures().max.saturating_mul(3);
             }
-            passed -= count;
+            to_skip -= count;
         }
         false
     }
@@ -266,11 +284,11 @@ impl PathTree<PathData> {
     /// Arranges the rows largest first, and returns the new id of each. Rows that count nothing, or
     /// lie beneath an opaque row, are dropped.
     pub fn arrange_by_size(&mut self) -> RowMap {
-        let counts = |rows: &Self, id: RowId| {
+        let is_kept = |rows: &Self, id: RowId| {
             let row = &rows[id];
             (row.count > 0 || row.bytes > 0) && rows[row.parent].content != Content::Opaque
         };
-        self.arrange(counts, largest_first)
+        self.arrange(is_kept, largest_first)
     }
 
     pub fn sum(&self, rows: &[RowId]) -> Sizes {

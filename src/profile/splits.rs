@@ -1,4 +1,4 @@
-//! The warnings about a key that tells little.
+//! The warnings about a key that has split nothing, or that nearly all its messages lack.
 
 use std::collections::BTreeSet;
 
@@ -48,6 +48,7 @@ fn split_nothing(named: &NamedTally, request: &RequestedKey) -> Remark {
     remark![Setting::SplitBy.with(&request.name), " split nothing: ", cause]
 }
 
+/// The warning for a key whose `values` have over 90% of their bytes in `(unset)` or `(no match)`.
 fn mostly_unset(
     named: &NamedTally,
     request: &RequestedKey,
@@ -55,13 +56,13 @@ fn mostly_unset(
 ) -> Option<Remark> {
     // Each byte counts once: in the outermost value, unless the key splits that value further in.
     let mut counted = Vec::new();
-    let mut end = 0;
+    let mut counted_until = 0;
     for &id in values {
         let row = &named.profile.rows[id];
         let is_split_further_in = row.has_value(SPLIT_FURTHER_IN) || row.has_value(SEVERAL);
-        if id >= end && row.is_value() && !is_split_further_in {
+        if id >= counted_until && row.is_value() && !is_split_further_in {
             counted.push(row);
-            end = row.end;
+            counted_until = row.end;
         }
     }
     let all: u128 = counted.iter().map(|row| u128::from(row.bytes)).sum();
@@ -82,7 +83,8 @@ fn mostly_unset(
     }
 }
 
-/// A text or an enum that most of the messages without the key have, or else a oneof that they set.
+/// A key to try instead, judged by the largest of the `values`, which is taken to be `(unset)`. It
+/// is a string or an enum that most messages there have, or else a oneof that one of them sets.
 fn better_field(named: &NamedTally, values: &BTreeSet<RowId>) -> Option<String> {
     let rows = &named.profile.rows;
     let unset = *values.iter().max_by_key(|&&id| rows[id].bytes)?;

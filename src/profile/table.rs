@@ -3,7 +3,7 @@
 use ahash::AHashMap;
 
 use super::ranking::own_sizes;
-use super::{Origin, Profile, ROOT, RowId, Sizes};
+use super::{Profile, ROOT, RowId, Sizes};
 use crate::base::path::PathStack;
 use crate::count::tally::Histogram;
 
@@ -51,13 +51,15 @@ impl Profile {
         self.table_with_ids(rows).map(|(_, sizes)| sizes)
     }
 
-    /// The same table, in which each entry comes with its row.
+    /// The same table, in which each entry comes with its row. Rows that share their path and their
+    /// type are one entry, which comes with the first of them.
     pub(crate) fn table_with_ids(
         &self,
         rows: impl Iterator<Item = RowId>,
     ) -> impl Iterator<Item = (RowId, PathSizes)> {
         let same_rows = self.rows_with_same_path_and_type();
         let mut paths = PathStack::default();
+        // These are the rows above the current one, outermost first.
         let mut above = Vec::new();
         rows.filter_map(move |id| {
             let row = &self.rows[id];
@@ -87,7 +89,7 @@ impl Profile {
             type_name: first.type_name.to_string(),
             count: figures.count,
             bytes,
-            payload_bytes: if matches!(first.origin, Origin::Root) { bytes } else { figures.total },
+            payload_bytes: if first.is_root_message() { bytes } else { figures.total },
             min: figures.min,
             median: figures.median,
             max: figures.max,
@@ -102,6 +104,7 @@ impl Profile {
     fn rows_with_same_path_and_type(&self) -> AHashMap<RowId, Vec<RowId>> {
         let rows = &self.rows;
         let mut groups = AHashMap::new();
+        // Each entry is all the rows at one path, whose children are looked at together.
         let mut pending = vec![vec![ROOT]];
         while let Some(parents) = pending.pop() {
             let mut children = Vec::from_iter(parents.iter().flat_map(|&id| rows.children(id)));

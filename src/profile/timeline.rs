@@ -3,14 +3,11 @@
 //! In the tree, a window has a row under packets and others under ftrace events, and it may lie
 //! above or beneath the values of another key. Here each window is summed over all of those.
 
-use std::cmp::Reverse;
-
 use ahash::AHashMap;
 
 use super::values::{is_no_value, place_in_time};
 use super::{Profile, ROOT, Row, Sizes};
 use crate::base::path::Label;
-
 use crate::base::placeholder::SPLIT_FURTHER_IN;
 use crate::count::plan::{FILE_KEY, is_timeline};
 
@@ -60,7 +57,7 @@ impl Window<'_> {
         if without.bytes > self.sizes.bytes / 10 {
             parts.push((None, without));
         }
-        parts.sort_by_key(|(_, sizes)| Reverse((sizes.compressed_bytes, sizes.bytes)));
+        parts.sort_by_key(|(_, sizes)| sizes.largest_first());
         parts
     }
 }
@@ -106,9 +103,7 @@ impl Profile {
         for (start, sizes) in window_sizes {
             without.subtract_bytes(sizes);
             let mut values = Vec::from_iter(value_sizes.remove(start).unwrap_or_default());
-            values.sort_by_key(|&(label, sizes)| {
-                (Reverse((sizes.compressed_bytes, sizes.bytes)), label)
-            });
+            values.sort_by_key(|&(label, sizes)| (sizes.largest_first(), label));
             windows.push(Window { start, sizes, values });
         }
         windows.sort_by_cached_key(|window| (place_in_time(window.start), window.start));

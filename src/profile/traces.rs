@@ -18,16 +18,16 @@ pub struct TraceSummary {
 impl TraceSummary {
     /// The summary of those `files` that are traces, if any is.
     pub fn of(files: &[FileFacts]) -> Option<Self> {
-        let recordings = Vec::from_iter(files.iter().filter_map(|file| file.recording.as_deref()));
-        // A time is known only if every file of the traces' type has a recording.
-        let first_root = &files.iter().find(|file| file.recording.is_some())?.root;
-        let is_whole =
-            files.iter().all(|file| file.root != *first_root || file.recording.is_some());
-        let total = |figure: fn(&Recording) -> Option<u64>| {
-            if !is_whole {
+        let recordings = recordings(files);
+        let trace_type = &files.iter().find(|file| file.recording.is_some())?.root;
+        // A time is known only if every file of the traces' type has a recording that gives it.
+        let lacks_recording =
+            |file: &FileFacts| file.root == *trace_type && file.recording.is_none();
+        let total = |time_of: fn(&Recording) -> Option<u64>| {
+            if files.iter().any(lacks_recording) {
                 return None;
             }
-            recordings.iter().try_fold(0_u64, |sum, one| Some(sum.saturating_add(figure(one)?)))
+            recordings.iter().try_fold(0_u64, |sum, one| Some(sum.saturating_add(time_of(one)?)))
         };
         Some(Self {
             nanos: total(|recording| recording.nanos),
@@ -38,13 +38,17 @@ impl TraceSummary {
     }
 }
 
+fn recordings(files: &[FileFacts]) -> Vec<&Recording> {
+    files.iter().filter_map(|file| file.recording.as_deref()).collect()
+}
+
 fn lost_events(recordings: &[&Recording]) -> u64 {
     recordings.iter().map(|recording| recording.lost_events).fold(0, u64::saturating_add)
 }
 
 /// A warning for each kind of loss, with its amount over all `files`.
 pub fn loss_warnings(files: &[FileFacts]) -> Vec<Remark> {
-    let recordings = Vec::from_iter(files.iter().filter_map(|file| file.recording.as_deref()));
+    let recordings = recordings(files);
     let total = |figure: fn(&BufferUse) -> u64| {
         recordings.iter().fold(0_u64, |sum, recording| sum.saturating_add(recording.sum_of(figure)))
     };
@@ -92,11 +96,7 @@ pub fn loss_warnings(files: &[FileFacts]) -> Vec<Remark> {
 /// The seconds of data that fit in the ring buffer that is overwritten soonest.
 fn seconds_held(recording: &Recording) -> Option<f64> {
     let seconds = seconds(recording.nanos?);
-    let rings = recording
-        .buffers
-        .iter()
-        .filter(|buffer| buffer.overwritten_bytes > 0 && buffer.written_bytes > 0);
-    rings
-        .map(|ring| seconds * ring.size_bytes as f64 / ring.written_bytes as f64)
-        .min_by(f64::total_cmp)
+    let is_ring = |buffer: &&BufferUse| buffer.overwritten_bytes > 0 && buffer.written_bytes > 0;
+    let held_by = |ring: &BufferUse| seconds * ring.size_bytes as f64 / ring.written_bytes as f64;
+    recording.buffers.iter().filter(is_ring).map(held_by).min_by(f64::total_cmp)
 }

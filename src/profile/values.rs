@@ -1,6 +1,5 @@
 //! The values of each key, summed over all the paths that they occur at.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use ahash::{AHashMap, AHashSet};
@@ -20,7 +19,8 @@ pub struct ValueTable<'p> {
     pub rows: ValueRows,
 }
 
-/// The rows of the values of one key, in order.
+/// The rows of the values of one key, in the order of the tree. One that lies in a row of the same
+/// value is left out.
 #[derive(Default)]
 pub struct ValueRows(Vec<ValueRow>);
 
@@ -48,8 +48,7 @@ impl ValueRows {
 
     /// Whether one value lies in another, so that both count its bytes.
     pub fn overlap(&self) -> bool {
-        let mut pairs = self.0.iter().zip(self.0.iter().skip(1));
-        pairs.any(|(row, next)| row.subtree.contains(&next.subtree.start))
+        self.0.windows(2).any(|pair| pair[0].subtree.contains(&pair[1].subtree.start))
     }
 }
 
@@ -57,8 +56,10 @@ pub struct RankedValue<'p> {
     pub label: &'p Label,
     /// The sizes of its messages, with all that is in them. One that lies in another counts once.
     pub sizes: Sizes,
+    /// The number of paths that it occurs at.
     pub paths: u64,
-    /// The first row after those that have been counted.
+    /// The end of the last row that has counted for it, so that no row within that one counts
+    /// again.
     counted_until: RowId,
 }
 
@@ -67,7 +68,7 @@ pub fn is_no_value(row: &Row) -> bool {
     [UNSET, SPLIT_FURTHER_IN, SEVERAL].iter().any(|value| row.has_value(value))
 }
 
-/// What orders windows of time. Those that are no time come last.
+/// The start of the window `label` in milliseconds, to sort by. A label that is no time comes last.
 pub fn place_in_time(label: &Label) -> i64 {
     label.text().parse::<f64>().map_or(i64::MAX, |seconds| (seconds * 1000.0).round() as i64)
 }
@@ -107,11 +108,8 @@ impl Profile {
         let mut values = AHashMap::new();
         let mut rows = ValueRows::default();
         for id in self.rows.ids() {
-            if !relations[id].is_covered() || self.key_of(id) != Some(key) {
-                continue;
-            }
             let row = &self.rows[id];
-            if is_no_value(row) {
+            if !relations[id].is_covered() || self.key_of(id) != Some(key) || is_no_value(row) {
                 continue;
             }
             let label = &row.label;
@@ -131,15 +129,14 @@ impl Profile {
                     sizes: row.sizes(),
                 });
             }
+            // A value that lies in another has been subtracted with that one.
             if id >= subtracted_until {
                 without.subtract_bytes(row.sizes());
                 subtracted_until = row.end;
             }
         }
         let mut values = Vec::from_iter(values.into_values());
-        values.sort_by_key(|value| {
-            (Reverse((value.sizes.compressed_bytes, value.sizes.bytes)), value.label)
-        });
+        values.sort_by_key(|value| (value.sizes.largest_first(), value.label));
         ValueTable { key, values, without, rows }
     }
 }

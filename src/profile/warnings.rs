@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{NamedTally, Profile};
+use super::{NamedTally, Profile, Row};
 use crate::base::compression::MAX_INFLATED_BYTES;
 use crate::base::path::{Label, NOT_PROTOBUF};
 use crate::base::remark::{Remark, remark};
@@ -21,7 +21,7 @@ pub fn add_remarks(named: &mut NamedTally) {
         notes.push("external data is not compressed, and costs its raw size".into());
     }
     if findings.omits_window_fields {
-        notes.push(closed_windows());
+        notes.push(long_timeline());
     }
     let mut warnings = super::traces::loss_warnings(&named.profile.files);
     warnings.extend(super::splits::warnings(named));
@@ -64,7 +64,7 @@ fn repeated_name(archive: &ArchiveFacts) -> Option<Remark> {
     Some(warning.into())
 }
 
-fn closed_windows() -> Remark {
+fn long_timeline() -> Remark {
     remark![
         "the timeline is long, so its rows show no fields; to see those, widen the windows as in ",
         Setting::SplitBy.with("time:1m"),
@@ -84,13 +84,15 @@ fn wrappers(findings: &Findings) -> Vec<Remark> {
     notes.collect()
 }
 
+/// The warning for a trace's compressed packets that could not be inflated.
 fn opaque_wrappers(named: &NamedTally) -> Option<Remark> {
     let plan = named.paths.plan;
     let mut dialects =
         named.paths.tally.parts().filter_map(|(id, _)| plan.dialect_of(named.paths[id].message));
-    let (dialect, unwrapping) =
-        dialects.find_map(|dialect| Some((dialect, dialect.unwrapping.as_ref()?)))?;
-    let opaque: u64 = named.profile.opaque_wrappers(dialect).map(|row| row.count).sum();
+    let unwrapping = dialects.find_map(|dialect| dialect.unwrapping.as_ref())?;
+    let is_compressed =
+        |row: &Row| row.field().is_some_and(|field| unwrapping.is_compressed(field));
+    let opaque: u64 = named.profile.rows.outermost(is_compressed).map(|row| row.count).sum();
     if opaque == 0 {
         return None;
     }
