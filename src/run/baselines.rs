@@ -9,12 +9,13 @@ use crate::base::error::{Error, Result};
 use crate::base::text::quote;
 use crate::input::facts::Closed;
 use crate::input::files::{BaselineRules, FileSet, Selector};
-use crate::input::{Encoding, FileFacts, FileNames, Framing, Inputs};
+use crate::input::{Encoding, FileNames, Framing, Inputs};
 use crate::profile::Profile;
 
 impl Run<'_> {
     /// The inputs of `files` that `selector` takes. `rename` may change the names of each before
-    /// they decide its type. A file that is given no type need not be protobuf.
+    /// they decide its type. A file that is given no type need not be protobuf, so it is treated
+    /// like a member of a folder.
     pub(crate) fn budgeted_inputs(
         &self,
         files: &FileSet,
@@ -58,7 +59,8 @@ impl Run<'_> {
         let run = self.with_rules(baseline, rules)?;
         let mut selector = rules.selector(files)?;
         let mut only_name = None;
-        // One file is compared with the baseline of one file, whatever its name.
+        // One file is compared with the baseline of one file, whatever its name. So no rule may
+        // leave it out, and it takes the name of the baseline's file.
         if let [only] = &baseline.files[..]
             && files.single_kind().is_some()
         {
@@ -117,13 +119,15 @@ fn require_like_names(baseline: &Profile, now: &Profile) -> Result<()> {
         let message = format!("no file in it is named as the baseline's are, such as {name}");
         return Err(Error::usage(message));
     }
-    let old_names = AHashMap::<_, _>::from_iter(baseline.files.iter().map(|old| (&old.path, old)));
+    let old_by_path =
+        AHashMap::<_, _>::from_iter(baseline.files.iter().map(|old| (&old.path, old)));
+    let only_baseline_has_archives = !baseline.archives.is_empty() && now.archives.is_empty();
     for file in now.files.iter() {
-        let was_opened = !baseline.archives.is_empty() && now.archives.is_empty();
-        let is_renamed = |old: &&FileFacts| old.names.name != file.names.name;
-        let cause = if was_opened && file.closed == Some(Closed::Archive) {
+        let cause = if only_baseline_has_archives && file.closed == Some(Closed::Archive) {
             format!("the baseline is of an archive; compare it with {}", file.path)
-        } else if let Some(old) = old_names.get(&file.path).copied().filter(is_renamed) {
+        } else if let Some(old) = old_by_path.get(&file.path)
+            && old.names.name != file.names.name
+        {
             format!(
                 "the baseline is of other inputs, and calls {} {}; `check` compares it with those",
                 file.path,

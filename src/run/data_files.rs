@@ -24,13 +24,14 @@ pub struct DataOwners {
 }
 
 impl DataOwners {
-    /// The result is `None` if nothing has counted twice.
+    /// What the `files` of a first walk show. The result is `None` if nothing has counted twice.
     pub fn among(files: &[FileFacts], shared: SharedData) -> Option<Self> {
         let mut owners = Self::default();
+        // For each data file, this has what each model so far has counted of it.
         let mut counted = AHashMap::<&FileId, Vec<&DataFile>>::new();
         for model in files {
-            let found = model.data_files.iter().filter_map(|data| Some((data.id.as_ref()?, data)));
-            for (id, data) in found {
+            for data in &model.data_files {
+                let Some(id) = &data.id else { continue };
                 let earlier = counted.entry(id).or_default();
                 if shared == SharedData::CountsInFirst
                     && !earlier.is_empty()
@@ -42,8 +43,8 @@ impl DataOwners {
                 earlier.push(data);
             }
         }
-        let others = files.iter().filter(|file| file.data_files.is_empty());
-        let ids = others.filter_map(|file| file.id.clone());
+        let without_data_files = files.iter().filter(|file| file.data_files.is_empty());
+        let ids = without_data_files.filter_map(|file| file.id.clone());
         owners.left_out = ids.filter(|id| counted.contains_key(id)).collect();
         if owners.left_out.is_empty() && owners.counted_before.is_empty() {
             return None;

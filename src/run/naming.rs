@@ -32,7 +32,8 @@ impl Run<'_> {
         let profile = self.name_paths(walk.tally.clone(), &walk, add_findings)?;
         let FinishedWalk { mut plan, mut tally, .. } = walk;
         if plan.options.expand && !plan.guesses {
-            // What this walk did not try as a message must stay opaque in a sum with one that did.
+            // This walk has not looked into unknown fields. Each is kept as a refuted guess, so
+            // that it stays opaque in a sum with a walk that has.
             plan.guesses = true;
             let mut paths = Paths::new(&plan, tally);
             for id in paths.tally.ids() {
@@ -58,6 +59,7 @@ impl Run<'_> {
         add_findings(&mut named);
         let mut profile =
             if self.shows_overflow_values { named.with_overflow_values() } else { named.profile };
+        // Without external data the option makes no difference, so it is kept only if it was given.
         if !profile.has_external_data {
             profile.options.external = self.options.external == Some(true);
         }
@@ -75,18 +77,15 @@ fn require_recognised(named: &NamedTally, unrecognised: &[String]) -> Result<()>
     for listed in findings.damage.chunk_by(|one, next| one.place.input == next.place.input) {
         let input = &findings.inputs[listed[0].place.input];
         // Only the first places are listed, but the rows of a single input hold them all.
-        let unreadable: u64 = match findings.inputs.len() {
-            1 => {
-                named.profile.rows.outermost(|row| row.is_extra(DAMAGED)).map(|row| row.bytes).sum()
-            }
-            _ => listed.iter().map(|damage| damage.bytes).sum(),
+        let unreadable: u64 = if findings.inputs.len() == 1 {
+            named.profile.rows.outermost(|row| row.is_extra(DAMAGED)).map(|row| row.bytes).sum()
+        } else {
+            listed.iter().map(|damage| damage.bytes).sum()
         };
         if unreadable > input.total_bytes / 2 && unrecognised.contains(&input.path) {
+            let path = &input.path;
             let message = remark![
-                format!(
-                    "{} is not recognised: no known type fits it, and under half of it ",
-                    input.path
-                ),
+                format!("{path} is not recognised: no known type fits it, and under half of it "),
                 "reads as protobuf. It may be another format, or cut short. If it is protobuf, give ",
                 Setting::RootType,
                 ", ",

@@ -1,4 +1,7 @@
 //! Opening the inputs of a run: finding what each one is, and the plan that they share.
+//!
+//! A member is an input that lies in a folder or an archive. It may be of any other format, and
+//! then counts as not protobuf.
 
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -20,7 +23,8 @@ use crate::input::{
 use crate::schema::{Root, Schema};
 use crate::store::saved::{Merger, Saved, SeenParts};
 
-/// At most this many inputs that decide nothing are set aside while the first type is sought.
+/// At most this many inputs that do not decide the type, such as empty ones, are set aside while
+/// the first type is sought.
 const MAX_HELD_INPUTS: usize = 100_000;
 /// That search also ends once the inputs that were taken use this much memory.
 const MAX_HELD_BYTES: u64 = 16 << 20;
@@ -52,7 +56,8 @@ pub(super) struct InputOpener<'r, 's> {
     /// Where saved profiles go. Without it they are an error, since the run needs the messages
     /// themselves.
     saved: Option<&'r Mutex<SavedInputs>>,
-    /// The paths of the inputs that no known type fits.
+    /// The paths of the inputs that were given by themselves, with no type and no framing, and that
+    /// no known type fits.
     unrecognised: Mutex<Vec<String>>,
     /// A copy of the profiler's schema, in which the walk looks up the types that records name.
     schema_of_records: OnceLock<Arc<Schema>>,
@@ -61,7 +66,8 @@ pub(super) struct InputOpener<'r, 's> {
 /// An input that has been opened.
 struct OpenedInput<'a> {
     ready: ReadyInput<'a>,
-    /// How it was read and as what, if that can decide the type of the run.
+    /// How it was read and as which type, if that can decide the type of the run. It cannot if the
+    /// input is empty, pinned or not protobuf.
     deciding: Option<(Reading, Option<Root>)>,
 }
 
@@ -158,6 +164,8 @@ impl<'r, 's> InputOpener<'r, 's> {
         })
     }
 
+    /// Finds out whether `input` is a saved profile, another format or messages. A saved profile is
+    /// merged at once, and gives `None`.
     fn open_one<'a>(&self, input: Input<'a>) -> Result<Option<OpenedInput<'a>>> {
         let provenance = input.provenance.clone();
         let again = input.again();
@@ -168,8 +176,10 @@ impl<'r, 's> InputOpener<'r, 's> {
         if is_named_as_saved_profile(&facts.names.name)
             || source.peek(SAVED_PROFILE_MAGIC.len()) == SAVED_PROFILE_MAGIC
         {
-            return self.merge(&facts, source).map(|()| None);
+            self.merge_saved(&facts, source)?;
+            return Ok(None);
         }
+
         facts.is_lfs_pointer = source.peek(LFS_POINTER_MAGIC.len()) == LFS_POINTER_MAGIC;
         let pinned = self.pinned_type(&facts.names)?;
         let candidates = self.candidates(&pinned)?;
@@ -178,7 +188,7 @@ impl<'r, 's> InputOpener<'r, 's> {
             return Ok(Some(self.not_protobuf(source, facts, provenance, candidates)));
         }
         let (mut opened, reading) = match member_again {
-            // Finding out that a member is not protobuf may use up its start.
+            // Finding that a member is not protobuf may use up its start, so it is opened again.
             Some(member) => {
                 let Some(found) = self.open_member(source, candidates, membership)? else {
                     let source = member.open(progress)?;
@@ -189,9 +199,12 @@ impl<'r, 's> InputOpener<'r, 's> {
             // This is an input that was given by itself, or a member that can be read only once.
             None => detect::open(source, self.run.options.wrappers(), candidates, membership)?,
         };
+        // A saved profile may have been hidden by a wrapper.
         if reading.is_saved_profile() {
-            return self.merge(&facts, opened.source).map(|()| None);
+            self.merge_saved(&facts, opened.source)?;
+            return Ok(None);
         }
+
         let choice = self.choose_types(&reading, candidates, provenance.is_member);
         // An error names its input only if that is not the first, which is mostly the only one.
         let (choice, record_types) = choice.map_err(|error| match self.first_reading {
@@ -203,9 +216,9 @@ impl<'r, 's> InputOpener<'r, 's> {
         let dialect = type_name.as_deref().and_then(Dialect::of_root);
         opened.framer.is_sent_singly |= dialect.is_some_and(|dialect| dialect.is_sent_singly)
             || reading.has_compressed_records();
-        let is_unaided =
+        let is_all_detected =
             matches!(candidates, Candidates::Of(_)) && self.run.options.framing == Framing::Auto;
-        if is_unaided && type_name.is_none() && !provenance.is_member {
+        if is_all_detected && type_name.is_none() && !provenance.is_member {
             lock(&self.unrecognised).push(facts.path.clone());
         }
         let is_tracked = dialect.is_some_and(|dialect| dialect.tracking.is_some());
@@ -215,17 +228,10 @@ impl<'r, 's> InputOpener<'r, 's> {
         };
         let counts_as = CountsAs::Messages { type_name, record_types };
         let decides = matches!(pinned, PinnedType::Nothing) && !reading.is_empty();
-        Ok(Some(OpenedInput {
-            ready: ReadyInput {
-                opened,
-                counts_as,
-                facts,
-                provenance,
-                warning: choice.warning,
-                reopen,
-            },
-            deciding: if decides { Some((reading, choice.root)) } else { None },
-        }))
+        let TypeChoice { root, warning } = choice;
+        let ready = ReadyInput { opened, counts_as, facts, provenance, warning, reopen };
+        let deciding = if decides { Some((reading, root)) } else { None };
+        Ok(Some(OpenedInput { ready, deciding }))
     }
 
     /// The type of an input and, if its records name theirs, that of each record.
@@ -282,9 +288,10 @@ impl<'r, 's> InputOpener<'r, 's> {
         // An empty file such as `.gitkeep` is no empty message.
         let is_hidden =
             facts.names.name.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
-        if provenance.is_fault || provenance.is_member && is_hidden && source.peek(1).is_empty() {
+        if provenance.is_fault || (provenance.is_member && is_hidden && source.peek(1).is_empty()) {
             return Ok(true);
         }
+        // A large member of a tar can be read only once, so it is judged by a copy of its start.
         let Some(preview) = &provenance.preview else { return Ok(false) };
         let preview = Input::bytes(preview).open(&Progress::default())?;
         match self.open_member(preview, candidates, self.membership(&facts.names, provenance)) {
@@ -306,23 +313,19 @@ impl<'r, 's> InputOpener<'r, 's> {
                 Err(error) if error.kind() == ErrorKind::Input => return Ok(None),
                 other => other?,
             };
-        // A file of the pinned type that lacks the framing that was asked for is damaged, as it is alone.
+        // If both the type and the framing are given, a file of that type in another framing is
+        // protobuf all the same. It counts as damaged, as it would if it were given alone.
         let is_all_given =
             matches!(candidates, Candidates::Only(_)) && self.run.options.framing != Framing::Auto;
+        let resembles = |root: &Root| reading.resembles_any(Candidates::Only(root));
         let holds_messages = reading.is_saved_profile()
-            || is_all_given && reading.fits_in_some_framing(candidates)
+            || (is_all_given && reading.fits_in_some_framing(candidates))
             || reading.holds_messages(&mut opened.source, candidates)
-            || self
-                .first_type
-                .as_ref()
-                .is_some_and(|root| reading.resembles_any(Candidates::Only(root)));
-        if !holds_messages {
-            return Ok(None);
-        }
-        Ok(Some((opened, reading)))
+            || self.first_type.as_ref().is_some_and(resembles);
+        Ok(if holds_messages { Some((opened, reading)) } else { None })
     }
 
-    fn merge(&self, facts: &FileFacts, source: Source) -> Result<()> {
+    fn merge_saved(&self, facts: &FileFacts, source: Source) -> Result<()> {
         let path = &facts.path;
         let mut saved = Saved::read(source)?;
         let Some(inputs) = self.saved else {
@@ -338,7 +341,8 @@ impl<'r, 's> InputOpener<'r, 's> {
         inputs.merger.add(path, saved)
     }
 
-    /// `source` is the file as it is stored, at its start.
+    /// An input whose bytes all count as `(not protobuf)`. `source` is the file as it is stored, at
+    /// its start.
     fn not_protobuf<'a>(
         &self,
         mut source: Source<'a>,

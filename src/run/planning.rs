@@ -19,25 +19,28 @@ impl Run<'_> {
         self.plan_for(self.named_root()?, self.options.detects_types())
     }
 
-    /// The plan for the `first` root and the pinned ones and, if it `detects`, for any that is found.
+    /// The plan for the `first` root, the pinned ones and those of a stored result. If the run
+    /// `detects` types, the plan also has every type that a later input may be found to have.
     pub(super) fn plan_for(&self, first: Option<Root>, detects: bool) -> Result<Plan> {
         let mut known = Vec::from_iter(first);
         for name in &self.pinned_types()?.type_names {
             known.push(self.schema.root(name)?);
         }
         known.extend(self.stored_types.iter().flat_map(|stored| stored.roots.clone()));
+        // A bytes field or an `Any` may hold a type from outside the root's own format.
         for root in &mut known {
             if !self.options.bytes_as.is_empty() || &**root.name() == ANY {
                 *root = self.schema.widened(root.clone());
             }
         }
-        let extended = dialect::roots().filter(|root| root.is_extended_by_users);
-        let extended = Vec::from_iter(extended.map(|root| root.name));
-        // A bytes field may hold a built-in type beside the user's own. The plan reports a wrong name.
+        // A bytes field may hold a built-in type beside the user's own. A name that is no type is
+        // passed over here, since `Plan::new` reports it.
         let inner_names = self.options.bytes_as.iter().filter_map(|spec| spec.split_once('='));
         let inner = inner_names.filter_map(|(_, name)| self.schema.builtin_beside_own(name.trim()));
         let needed = Vec::from_iter(known.iter().cloned().chain(inner));
         let definitions = if detects {
+            let extended = dialect::roots().filter(|root| root.is_extended_by_users);
+            let extended = Vec::from_iter(extended.map(|root| root.name));
             self.schema.for_several(&needed, Some(&extended))
         } else if known.is_empty() {
             Arc::default()

@@ -50,21 +50,18 @@ impl Run<'_> {
             profile.remarks.notes.push(note);
         }
         profile.suggested_key = super::suggestion::key_for(profile, plan, reading);
-        let is_doubtful = !profile.damage().is_empty()
-            || profile.root_type().is_none() && self.options.detects_types();
+        let no_type_fits = profile.root_type().is_none() && self.options.detects_types();
+        let is_doubtful = no_type_fits || !profile.damage().is_empty();
         let mut warnings = Vec::new();
         if is_doubtful && let Some(foreign) = reading.and_then(Reading::foreign_format) {
+            let what = foreign.what;
             warnings.push(
-                format!("the input was read as binary protobuf, but looks like {}", foreign.what)
-                    .into(),
+                format!("the input was read as binary protobuf, but looks like {what}").into(),
             );
         }
         if !self.options.expand && !self.options.bytes_as.is_empty() {
-            warnings.push(remark![
-                Setting::BytesAs,
-                " has no effect with ",
-                Setting::Expand.with(false)
-            ]);
+            let no_expand = Setting::Expand.with(false);
+            warnings.push(remark![Setting::BytesAs, " has no effect with ", no_expand]);
         }
         warnings.extend(self.undefined_types(plan));
         if plan.options.expand {
@@ -73,6 +70,7 @@ impl Run<'_> {
         profile.remarks.warnings.extend(warnings);
     }
 
+    /// Says which types were found, or warns if the one that was given fits badly.
     fn explain_root_type(&self, profile: &mut Profile, reading: Option<&Reading>) {
         if profile.is_mixed() {
             profile.remarks.notes.push(mixed_types(profile));
@@ -99,17 +97,18 @@ impl Run<'_> {
                 ));
             }
         } else if let Some(reading) = reading {
-            self.doubt_root_type(profile, &root, reading);
+            self.warn_if_type_fits_badly(profile, &root, reading);
+            // In a diff, the type may be that of the other side rather than the user's choice.
             if self.likely_type.is_some() {
                 profile.better_root_type = self.better_type(&root, reading);
             }
         }
     }
 
-    fn doubt_root_type(&self, profile: &mut Profile, root: &str, reading: &Reading) {
+    fn warn_if_type_fits_badly(&self, profile: &mut Profile, root: &str, reading: &Reading) {
         let Some(percent) = unknown_percent(profile) else { return };
-        let no_files = Schema::new();
-        let better = [self.schema, &no_files].into_iter().find_map(|schema| {
+        let built_in = Schema::new();
+        let better = [self.schema, &built_in].into_iter().find_map(|schema| {
             let best = reading.rank(Candidates::Of(schema)).into_iter().next()?;
             if best.score.fits { Some(best.root.name().clone()) } else { None }
         });
@@ -124,13 +123,14 @@ impl Run<'_> {
         profile.remarks.warnings.push(remark![Setting::RootType.with(root), finding, advice]);
     }
 
-    /// The type that an input would be found to have, if the type called `root` does not fit as well.
+    /// The type that an input would be found to have, if the type called `root` does not fit as
+    /// well. The user's schema is tried first, and then the built-in ones.
     fn better_type(&self, root: &str, reading: &Reading) -> Option<Arc<str>> {
         let root = self.schema.root(root).ok()?;
         let found_in =
             |schema| reading.choose_root(Candidates::Of(schema), Some(&root), true).ok()?.root;
-        let no_files = Schema::new();
-        let found = found_in(self.schema).or_else(|| found_in(&no_files))?;
+        let built_in = Schema::new();
+        let found = found_in(self.schema).or_else(|| found_in(&built_in))?;
         if found.name() == root.name() {
             return None;
         }

@@ -30,9 +30,9 @@ impl Run<'_> {
         Some(path)
     }
 
-    /// Whether JSON that looks like a report is a message all the same, because a type of the
-    /// user's knows its top-level `keys`. A given type alone is no sign, since one may be given
-    /// with a report too.
+    /// Whether JSON that looks like a report is a message all the same. It is if a type that was
+    /// given knows over half of its top-level `keys`, or any type of the user's knows them all.
+    /// That a type was given is no sign by itself, since one may be given with a report too.
     fn takes_as_message(&self, keys: &[String]) -> bool {
         let known_to = |root: &Root| keys.iter().filter(|key| transcode::knows(root, key)).count();
         let mut given = Vec::from_iter(self.named_root().ok().flatten());
@@ -78,17 +78,8 @@ impl Run<'_> {
             return Ok(());
         }
         let findings = &walk.tally.findings;
-        let method = Method {
-            options: walk.plan.options.clone(),
-            external: if findings.external.references > 0 {
-                Some(walk.plan.options.external)
-            } else {
-                None
-            },
-            cost: findings.cost.map(|basis| basis.cost),
-            unit: findings.cost.and_then(|basis| basis.unit.single()),
-            nesting: Default::default(),
-        };
+        let has_external_data = findings.external.references > 0;
+        let method = Method::new(walk.plan.options.clone(), has_external_data, findings.cost);
         let with_messages = findings.inputs.iter().filter(|file| file.messages > 0);
         let roots = Vec::from_iter(with_messages.map(|file| file.root.as_deref()));
         self.require_fit(&method, &roots, Some(&walk.plan))
@@ -103,12 +94,14 @@ impl Run<'_> {
         plan: Option<&Plan>,
     ) -> Result<()> {
         self.require_types(roots)?;
-        // A result has been cut to the depth by now, and options that are left alone fit any.
+        // The result has been cut to the depth by now, and external data is compared apart.
         let given = PathOptions { depth: None, external: false, ..self.options.paths() };
-        let mut options = stored.options.clone();
+        // Options that are left alone fit any result, and `by file` alone fits any that has that key.
         let by_file = PathOptions { by: vec![FILE_KEY.into()], ..PathOptions::default() };
-        let asks_only_for_files = given == by_file && options.is_by_file();
-        if given != PathOptions::default() && !asks_only_for_files {
+        let fits_anyway =
+            given == PathOptions::default() || (given == by_file && stored.options.is_by_file());
+        let mut options = stored.options.clone();
+        if !fits_anyway {
             let root = roots.iter().copied().flatten().next_back();
             options = self.resolved(&given, root, plan).unwrap_or(given);
             options.depth = stored.options.depth;
@@ -123,7 +116,9 @@ impl Run<'_> {
         stored.require_match(&asked, "this run")
     }
 
-    /// The `given` options with every name in full, if the names can be resolved.
+    /// The `given` options with every name in full, as a stored result has them. The names are
+    /// looked up in its `plan`, or else in the run's schema for this `root`. The result is `None`
+    /// if there are no names, or one is not found.
     fn resolved(
         &self,
         given: &PathOptions,
@@ -145,7 +140,8 @@ impl Run<'_> {
         Some(plan.ok()?.options)
     }
 
-    /// An error unless the `roots` of a stored result are among the types that were asked for.
+    /// An error unless the `roots` of a stored result are among the types that were asked for. A
+    /// root is `None` for what was read by number. A name that was asked for may be short.
     pub(crate) fn require_types(&self, roots: &[Option<&str>]) -> Result<()> {
         for &root in roots {
             let is_called = |name: &str| {
@@ -153,14 +149,17 @@ impl Run<'_> {
                 root.is_some_and(|full_name| format!(".{full_name}").ends_with(&ending))
             };
             let is_pinned = self.pinned_types()?.type_names.iter().any(|name| is_called(name));
-            let asked = match self.options.named_type() {
-                Some(name) if !is_called(name) && !is_pinned => Some(name),
-                None if self.options.raw && root.is_some() => None,
-                _ => continue,
+            let asked = self.options.named_type();
+            let fits = match asked {
+                Some(name) => is_called(name) || is_pinned,
+                None if self.options.raw => root.is_none(),
+                None => true,
             };
-            let message =
-                remark!["it was read as ", type_or_raw(root), ", not as ", type_or_raw(asked)];
-            return Err(Error::usage(message));
+            if !fits {
+                let message =
+                    remark!["it was read as ", type_or_raw(root), ", not as ", type_or_raw(asked)];
+                return Err(Error::usage(message));
+            }
         }
         Ok(())
     }

@@ -17,7 +17,7 @@ use crate::store::saved::{self, Merger, SeenParts};
 impl Run<'_> {
     /// Walks `inputs` with `probe`, and measures no cost. A saved profile among them is an error.
     pub(crate) fn walk<P: Probe>(&self, inputs: Inputs, probe: P) -> Result<(FinishedWalk, P)> {
-        self.walk_unsaved(inputs, probe, None)
+        self.walk_messages(inputs, probe, None)
     }
 
     /// The same, but it charges any cost that was asked for to the paths.
@@ -26,7 +26,14 @@ impl Run<'_> {
         inputs: Inputs,
         probe: P,
     ) -> Result<(FinishedWalk, P)> {
-        self.walk_unsaved_with_costs(inputs, probe, None)
+        let Some(cost) = self.options.cost else {
+            // With a stream that nothing listens to, the walk is compiled only once for each probe.
+            let (walk, (probe, _)) = self.walk(inputs, (probe, ByteStream::new(None)))?;
+            return Ok((walk, probe));
+        };
+        let (walk, probe, _) =
+            self.walk_with_listener(inputs, probe, self.charging_listener(cost), None)?;
+        Ok((walk, probe))
     }
 
     /// Walks `inputs`, and adds the saved profiles among them, which must fit the options.
@@ -47,15 +54,19 @@ impl Run<'_> {
             merger: Merger::new(self.options.depth),
             seen: std::mem::take(seen),
         });
-        let (mut walk, ()) = match self.options.cost {
-            Some(_) => self.walk_unsaved_with_costs(inputs, (), Some(&saved))?,
-            None => self.walk_unsaved(inputs, (), Some(&saved))?,
+        let mut walk = match self.options.cost {
+            Some(cost) => {
+                self.walk_with_listener(inputs, (), self.charging_listener(cost), Some(&saved))?.0
+            }
+            None => self.walk_messages(inputs, (), Some(&saved))?.0,
         };
         let SavedInputs { mut merger, seen: all_seen } = into_inner(saved);
         *seen = all_seen;
         if merger.is_empty() {
             return Ok(walk);
         }
+        // What was walked becomes a saved profile too, and is merged like the others. That loses
+        // the paths of data files, so they are carried over.
         let walked = walk.tally.findings.inputs.clone();
         let data_paths = std::mem::take(&mut walk.tally.findings.data_paths);
         if let Some(first) = walked.first() {
@@ -72,21 +83,9 @@ impl Run<'_> {
         Ok(FinishedWalk { plan, tally, walked_beside_saved: Some(walked), warnings, ..walk })
     }
 
-    fn walk_unsaved_with_costs<P: Probe>(
-        &self,
-        inputs: Inputs,
-        probe: P,
-        saved: Option<&Mutex<SavedInputs>>,
-    ) -> Result<(FinishedWalk, P)> {
-        let Some(cost) = self.options.cost else {
-            // With a stream that nothing listens to, the walk is compiled only once for each probe.
-            let probes = (probe, ByteStream::new(None));
-            let (walk, (probe, _)) = self.walk_unsaved(inputs, probes, saved)?;
-            return Ok((walk, probe));
-        };
-        let listener = CostListener::new(self.meters(&[cost]), true);
-        let (walk, probe, _) = self.walk_with_listener(inputs, probe, listener, saved)?;
-        Ok((walk, probe))
+    /// A listener that measures `cost`, and charges it to the paths.
+    fn charging_listener(&self, cost: Cost) -> CostListener {
+        CostListener::new(self.meters(&[cost]), true)
     }
 
     /// Walks `inputs` for what the `meters` make of them. No path is charged.
@@ -109,7 +108,7 @@ impl Run<'_> {
     ) -> Result<(FinishedWalk, P, Vec<CompressedSize>)> {
         let probes = (probe, ByteStream::new(Some(&mut listener)));
         let run = self.with_threads_left_for_meters();
-        let (mut walk, (probe, _)) = run.walk_unsaved(inputs, probes, saved)?;
+        let (mut walk, (probe, _)) = run.walk_messages(inputs, probes, saved)?;
         let sizes = listener.finish(&mut walk.tally)?;
         Ok((walk, probe, sizes))
     }
@@ -125,8 +124,9 @@ impl Run<'_> {
         run
     }
 
-    /// Walks those of `inputs` that are no saved profiles. The others go to `saved`.
-    fn walk_unsaved<P: Probe>(
+    /// Walks those of `inputs` that are no saved profiles. The others go to `saved`, and are an
+    /// error without it.
+    fn walk_messages<P: Probe>(
         &self,
         mut inputs: Inputs,
         probe: P,
@@ -149,14 +149,16 @@ impl Run<'_> {
         if let Some(interest) = self.interest {
             plan.track_also(interest);
         }
-        let is_small = !are_several
-            && matches!(&first[..], [NextInput::Ready(only)] if only.opened.source.is_exhausted()
-                && only.opened.source.at_hand().len() < self.batch_bytes);
         let mut threads = self.options.thread_count();
-        if is_small {
-            threads = 1;
-        } else if !are_several {
+        if !are_several {
             threads = threads.min(useful_threads(&plan));
+            if let [NextInput::Ready(only)] = &first[..]
+                && only.opened.source.is_exhausted()
+                && only.opened.source.at_hand().len() < self.batch_bytes
+            {
+                // The whole input is less than one batch.
+                threads = 1;
+            }
         }
         let settings = Settings { threads, batch_bytes: self.batch_bytes, vectors: self.vectors };
         let inputs = Box::new(first.into_iter().chain(inputs.map(Box::new).map(NextInput::Closed)));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::base::error::{Error, Result};
 use crate::base::remark::{Remark, remark};
 use crate::base::setting::Setting;
-use crate::count::cost::{Cost, CostUnit};
+use crate::count::cost::{Cost, CostBasis, CostUnit};
 use crate::count::plan::PathOptions;
 use crate::profile::Profile;
 
@@ -38,22 +38,28 @@ fn clash<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
 }
 
 impl Method {
+    /// The method of a result with these `options` and this `cost`. It says nothing of `nesting`.
+    pub fn new(options: PathOptions, has_external_data: bool, cost: Option<CostBasis>) -> Self {
+        Self {
+            external: if has_external_data { Some(options.external) } else { None },
+            options,
+            cost: cost.map(|basis| basis.cost),
+            unit: cost.and_then(|basis| basis.unit.single()),
+            nesting: BTreeSet::new(),
+        }
+    }
+
     pub fn of(profile: &Profile) -> Self {
-        let mut nesting = BTreeSet::new();
+        let mut method =
+            Self::new(profile.options.clone(), profile.has_external_data, profile.cost);
         for row in profile.rows.iter() {
             if let (Some(outer), Some(inner)) = (profile.rows[row.parent].key, row.key)
                 && outer != inner
             {
-                nesting.insert((outer, inner));
+                method.nesting.insert((outer, inner));
             }
         }
-        Self {
-            options: profile.options.clone(),
-            external: if profile.has_external_data { Some(profile.options.external) } else { None },
-            cost: profile.cost.map(|basis| basis.cost),
-            unit: profile.cost.and_then(|basis| basis.unit.single()),
-            nesting,
-        }
+        method
     }
 
     /// The same method, for a comparison of raw sizes only.

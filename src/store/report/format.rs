@@ -6,6 +6,7 @@ use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
 
+use super::timeline::WindowRow;
 use crate::base::remark::Damage;
 use crate::base::text::printable;
 use crate::count::cost::CostBasis;
@@ -58,6 +59,8 @@ pub struct Report<Rows> {
     pub largest: Option<Vec<Outlier>>,
     #[serde(default)]
     pub warnings: Vec<String>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub timeline: Option<Vec<WindowRow>>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]

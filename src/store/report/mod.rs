@@ -11,7 +11,7 @@ use std::io::{self, Write};
 pub use self::format::TotalCost;
 use self::format::{FieldRow, MessageBytes, Report, TraceKeys, VERSION};
 pub use self::read::read;
-use self::timeline::{WindowRow, WithTimeline};
+use self::timeline::WindowRow;
 use super::json_layout::{self, LazyRows};
 use crate::count::plan::FILE_KEY;
 use crate::count::tally::Figures;
@@ -53,6 +53,7 @@ pub fn write(
         damage: profile.damage().iter().cloned().map(Into::into).collect(),
         largest: profile.largest.clone(),
         warnings,
+        timeline: WindowRow::all_of(profile),
     };
-    json_layout::write(&WithTimeline { report, timeline: WindowRow::all_of(profile) }, out)
+    json_layout::write(&report, out)
 }

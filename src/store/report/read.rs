@@ -1,4 +1,5 @@
-//! Reading a JSON report back. It has the figures of each row, but not the sizes behind them.
+//! Reading a JSON report back. It has the figures of each row, such as the median, but not the
+//! histogram that they came from.
 
 use std::sync::Arc;
 
@@ -22,7 +23,7 @@ use crate::schema::{Field, Kind, Scalar};
 
 /// The profile that the report in `json` shows, with paths of at most `depth` segments.
 pub fn read(json: &[u8], depth: Option<usize>) -> Result<Profile> {
-    /// How many times the size of the text its rows take, once they are parsed and named.
+    /// The rows, once they are parsed and named, take about this many times the memory of the text.
     const GROWTH: usize = 8;
     require_memory(json.len().saturating_mul(GROWTH))
         .map_err(|cause| Error::unreadable("this report", cause))?;
@@ -116,6 +117,7 @@ fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
         let key = report.options.by.iter().position(|key| Some(key) == stored.key.as_ref());
         let mut data = data_of(stored, &label, &rows[parent]);
         data.key = key.and_then(|key| key.try_into().ok());
+        // A row begins as opaque, and its children show what it holds. Values outrank fields.
         let content =
             if matches!(label, Label::Value(_)) { Content::Values } else { Content::Fields };
         rows[parent].content = rows[parent].content.max(content);
@@ -131,6 +133,7 @@ fn tree_of(report: &Report<Vec<FieldRow>>) -> Result<PathTree<PathData>> {
     Ok(rows)
 }
 
+/// The sizes and the kind of a `stored` row. Its origin is inferred from its `label`.
 fn data_of(stored: &FieldRow, label: &Label, parent: &PathData) -> PathData {
     let origin = match label {
         Label::Value(_) => parent.origin.clone(),

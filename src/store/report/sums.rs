@@ -11,7 +11,7 @@ use crate::profile::{Origin, PathData, PathTree, ROOT};
 /// The rows at one path, which has several if it occurs with several types.
 #[derive(Clone, Copy, Default)]
 struct PathSums {
-    /// The sizes of the rows that can have children.
+    /// The sizes of the rows, without those of an unknown number that cannot have children.
     bytes: u64,
     payload_bytes: u64,
     /// The sizes of the children that are values, and of those that are fields.
@@ -66,8 +66,9 @@ pub fn require_sums(report: &Report<Vec<FieldRow>>, rows: &PathTree<PathData>) -
         if figures.total > row.bytes || figures.max > figures.total {
             return Err(mismatch(&rows.path_of(id)));
         }
-        let is_unknown_field = row.origin == Origin::Unknown && !row.is_value();
-        if !is_unknown_field || row.is_unnamed_message() {
+        let is_unknown_leaf =
+            row.origin == Origin::Unknown && !row.is_value() && !row.is_unnamed_message();
+        if !is_unknown_leaf {
             sums[first].bytes += row.bytes;
             sums[first].payload_bytes += figures.total;
         }

@@ -5,14 +5,6 @@ use serde::Serialize;
 use crate::profile::{Profile, Sizes};
 
 #[derive(Serialize)]
-pub struct WithTimeline<Report> {
-    #[serde(flatten)]
-    pub report: Report,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub timeline: Option<Vec<WindowRow>>,
-}
-
-#[derive(Serialize)]
 pub struct WindowRow {
     window: String,
     bytes: u64,

@@ -32,7 +32,7 @@ impl Saved {
 
         let mut others = Vec::new();
         let mut with_messages = Vec::new();
-        let paths = Vec::from_iter(profile.files.iter().map(|file| file.path.clone()));
+        let file_paths = Vec::from_iter(profile.files.iter().map(|file| file.path.clone()));
         let mut sizes_of_others = take_sizes_of_others(profile);
         for mut file in std::mem::take(&mut profile.files) {
             if file.messages == 0 && take_one(&mut sizes_of_others, file.total_bytes) {
@@ -45,7 +45,7 @@ impl Saved {
         add_rows_of_others(profile, &others)?;
         let tails = profile.cuts.iter_mut().filter_map(|cut| cut.tail.as_mut());
         for damage in profile.damage.iter_mut().chain(tails) {
-            move_to_first_file(damage, &paths)?;
+            move_to_first_file(damage, &file_paths)?;
         }
         if !with_messages.is_empty() {
             profile.files.push(as_one_file(own, with_messages));
@@ -91,6 +91,7 @@ fn add_rows_of_others(profile: &mut SavedProfile, others: &[SavedFile]) -> Resul
         cost_left -= cost;
         bytes_left -= bytes;
         profile.nodes.push(SavedNode {
+            // Saved nodes are numbered from 1.
             parent: u32::try_from(index + 1).map_err(|_| corrupt())?,
             step: Some(SavedStep::Value(path::value(&file.name).to_string())),
             payloads: vec![file.total_bytes, 1],

@@ -159,7 +159,7 @@ pub struct SavedFile {
     #[prost(uint32, tag = "13")]
     pub closed: u32,
     #[prost(btree_map = "string, uint64", tag = "14")]
-    pub unknown_names: std::collections::BTreeMap<String, u64>,
+    pub unknown_names: BTreeMap<String, u64>,
     #[prost(uint64, tag = "15")]
     pub damaged_text_bytes: u64,
 }

@@ -33,8 +33,9 @@ pub struct Merger {
     /// The keys in the order in which their values nest in a path, outermost first. It is empty if
     /// the options have that order.
     nesting: Vec<String>,
-    profiles: usize,
+    profile_count: usize,
     pub(super) tally: Tally,
+    /// Each type of their schemas, encoded as a saved profile has it.
     pub(super) types: BTreeSet<Vec<u8>>,
     pub(super) descriptor_sets: BTreeSet<Vec<u8>>,
     /// The sum of all sizes and counts so far.
@@ -80,8 +81,8 @@ impl Merger {
         self.add_findings(saved, &nodes)
     }
 
-    /// Adds a profile of files that are not protobuf, such as lie in any folder. No key and no
-    /// depth bears on those, so they fit the profiles that have come before.
+    /// Adds a profile of files that are not protobuf, such as lie in any folder. No depth and no
+    /// key but `file` bears on those, so it takes the options of the earlier profiles.
     pub fn add_other_files(&mut self, name: &str, mut saved: Saved) -> Result<()> {
         if let Some((_, Method { options, .. })) = &self.first
             && let Some(own) = &mut saved.profile.options
@@ -131,7 +132,7 @@ impl Merger {
         if let Some(basis) = &mut self.tally.findings.cost {
             basis.unit = basis.unit.and(unit);
         }
-        self.profiles += 1;
+        self.profile_count += 1;
         Ok(())
     }
 
@@ -258,6 +259,7 @@ impl Merger {
             }
             None => Default::default(),
         };
+        // The plan nests the keys in the order in which it gets them.
         options.by.sort_by_key(|key| nesting.iter().position(|nested| nested == key));
         let excerpts = Definitions::of_excerpts(types.iter().map(Vec::as_slice));
         let (definitions, renamed) = excerpts.map_err(|_| corrupt().within(&name))?;
@@ -274,7 +276,7 @@ impl Merger {
             let warning = format!("the saved profiles were made with different schemas: {renamed}");
             findings.warn(warning, 1);
         }
-        if self.profiles > 1 && !findings.full_splits.is_empty() {
+        if self.profile_count > 1 && !findings.full_splits.is_empty() {
             findings.overflow_values.clear();
             let warning = "a split overflowed in a saved profile, so a value may lie partly in its own row \
                            and partly in (other)";

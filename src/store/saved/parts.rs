@@ -1,7 +1,8 @@
 //! Telling when a saved profile would count twice: by itself, and again within a merge.
 //!
-//! A merge lists the profiles that it was made from. Two machines can save the very same bytes, so
-//! a profile is known by its file's name as well as by its content.
+//! A merge lists the profiles that it was made from. In this file they are its parts, which have
+//! nothing to do with the parts of a tally. Two machines can save the very same bytes, so a profile
+//! is known by its file's name as well as by its content.
 
 use ahash::AHashMap;
 use xxhash_rust::xxh3::xxh3_64;
@@ -24,6 +25,7 @@ struct SeenPart {
 #[derive(Default)]
 pub struct SeenParts {
     paths: Vec<String>,
+    /// The parts so far, by the hash of their content.
     by_content: AHashMap<u64, Vec<SeenPart>>,
     pub warnings: Vec<Remark>,
 }
@@ -47,7 +49,8 @@ impl SeenParts {
             let same_content = self.by_content.entry(content_hash).or_default();
             for seen in same_content.iter() {
                 // Equal profiles that are each given by themselves are what the user asked for.
-                if seen.file == file || !(seen.is_in_merge || is_in_merge) {
+                let are_both_alone = !seen.is_in_merge && !is_in_merge;
+                if seen.file == file || are_both_alone {
                     continue;
                 }
                 let other = &self.paths[seen.file];

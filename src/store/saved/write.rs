@@ -127,9 +127,9 @@ fn options(plan: &Plan, findings: &Findings) -> SavedOptions {
         no_expand: !plan.options.expand,
         external: plan.options.external && findings.external.references > 0,
         cost: findings.cost.map(|basis| basis.cost.to_string()).unwrap_or_default(),
-        cost_of_files: unit.is_some_and(|unit| unit != UnitsUsed::Message),
+        cost_of_files: matches!(unit, Some(UnitsUsed::File | UnitsUsed::Mixed)),
+        cost_of_messages: matches!(unit, Some(UnitsUsed::Message | UnitsUsed::Mixed)),
         nesting: plan.nesting(),
-        cost_of_messages: unit.is_some_and(|unit| unit != UnitsUsed::File),
     }
 }
 
@@ -143,15 +143,15 @@ fn flat(histogram: &Histogram) -> Vec<u64> {
 fn nodes(paths: &Paths) -> (Vec<SavedNode>, NodeNumbers) {
     let tally = &paths.tally;
     let sizes = tally.sizes();
-    let mut children = vec![Vec::new(); tally.node_count()];
+    let mut children_by_parent = vec![Vec::new(); tally.node_count()];
     for id in tally.ids_from(1) {
-        children[tally[id].parent.index()].push(id);
+        children_by_parent[tally[id].parent.index()].push(id);
     }
     let mut nodes = Vec::<SavedNode>::new();
     let mut numbers = vec![NodeNumber::Own(0); tally.node_count()];
     let mut pending = vec![NodeId::ROOT];
     while let Some(parent) = pending.pop() {
-        let mut children = std::mem::take(&mut children[parent.index()]);
+        let mut children = std::mem::take(&mut children_by_parent[parent.index()]);
         children.sort_by_key(|&id| &tally[id].step);
         let mut parent_number = numbers[parent.index()];
         if let NodeNumber::Own(number) = parent_number
@@ -193,6 +193,7 @@ fn node(paths: &Paths, id: NodeId, parent: u32, sizes: &NodeSizes) -> SavedNode 
 }
 
 fn step(paths: &Paths, id: NodeId) -> SavedStep {
+    // A split that no key has asked for is that of an `Any` or a MessageSet, by the payload's type.
     let is_type = paths.split_at(paths.tally[id].parent).is_some_and(|split| !split.is_requested());
     match &paths.tally.named_step(id) {
         Step::Field(tag) => SavedStep::Tag(tag.0),
@@ -217,8 +218,9 @@ fn types(paths: &Paths) -> BTreeSet<MessageId> {
     at_nodes.chain(paths.plan.named_types()).chain(built_on).collect()
 }
 
-/// The types of `definitions` that the new fields of these descriptor `sets` lead to. They are
-/// saved even if no node has them, since the sets may name the fields of another saved profile.
+/// The types of `definitions` that are reached through the fields that these descriptor `sets` add.
+/// They are saved even if no node has them, since the sets may name the fields of another saved
+/// profile.
 fn types_built_on(definitions: &Definitions, sets: &[Vec<u8>]) -> Vec<MessageId> {
     if sets.is_empty() {
         return Vec::new();
