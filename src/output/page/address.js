@@ -5,7 +5,7 @@ const filterBox = /** @type {HTMLSelectElement} */ (byId("filter"));
 const measureBox = /** @type {HTMLSelectElement} */ (byId("measure"));
 const viewBox = /** @type {HTMLSelectElement} */ (byId("view"));
 
-/** A page that another has put in a frame, as a notebook does, has no address. Its parent may keep the steps for it. */
+/** A page that another has put in a frame, as a notebook does, has no address. Its parent may keep the history for it. */
 const hasAddress = location.protocol !== "about:";
 let hashInFrame = "";
 
@@ -13,10 +13,14 @@ function currentHash() {
   return hasAddress ? location.hash.slice(1) : hashInFrame;
 }
 
-/** Back undoes a step. Any other change replaces the last step. @param {{isStep: boolean}} change */
+/**
+ * Puts the zoom, the search and the menus in the address. A step is a new entry in the browser's history, which Back undoes. Any
+ * other change replaces the last entry.
+ * @param {{isStep: boolean}} change
+ */
 function writeAddress({ isStep }) {
   const zoom = state.zoomed === root ? "" : pathOf(state.zoomed);
-  // Two rows can have one path.
+  // Two rows can have one path, and `nth` says which is meant.
   const nth = rowsAt(zoom).indexOf(state.zoomed);
   const parts = { view: viewBox.value, zoom, nth: nth > 0 ? String(nth) : "", search: searchBox.value, only: filterBox.value, bytes: measureBox.value };
   const hash = String(new URLSearchParams(Object.entries(parts).filter(([, value]) => value)));
@@ -31,7 +35,7 @@ function writeAddress({ isStep }) {
   }
 }
 
-/** Chooses the tree and the bytes that the menus ask for. */
+/** Chooses the tree and the bytes that the menus ask for. An empty value is the default: the timeline, and compressed bytes. */
 function applyMenus() {
   chooseTree(!viewBox.value);
   measure(Boolean(about.cost) && !measureBox.value);

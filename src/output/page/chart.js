@@ -6,6 +6,7 @@ const BAR_HEIGHT = 24;
 const MAX_LEVELS = 11;
 /** The chart gives way to the table in a low window, down to this many levels. */
 const MIN_LEVELS = 4;
+/** The hues of branches, in degrees. The four after them have a meaning each: see `colorOf`. */
 const HUES = [212, 168, 38, 278, 96, 332, 190, 18, 245, 58];
 const RED = 2;
 const YELLOW = 46;
@@ -27,7 +28,7 @@ let bars = [];
 /** The most levels that were ever needed. The chart keeps that height, so that zooming moves nothing under the pointer. */
 let mostLevels = MIN_LEVELS;
 
-/** @param {number} fullWidth */
+/** Fills `bars`, level by level. The loop also visits the bars that it adds. @param {number} fullWidth */
 function layOut(fullWidth) {
   bars = [{ row: state.zoomed, x: 0, level: 0, width: fullWidth, hue: HUES[0] }];
   let nextHue = 1;
@@ -36,7 +37,7 @@ function layOut(fullWidth) {
     const level = bar.level + 1;
     if (level >= MAX_LEVELS || bar.rest) continue;
     let x = bar.x;
-    for (const part of partsOf(bar.row, scale)) {
+    for (const part of childrenByBar(bar.row, scale)) {
       if (Array.isArray(part)) {
         const width = scale * sum(part, (row) => row.width);
         if (width >= 1) bars.push({ row: bar.row, rest: part, x, level, width, hue: bar.hue });
@@ -44,7 +45,7 @@ function layOut(fullWidth) {
         continue;
       }
       const width = scale * part.width;
-      // The largest child keeps its parent's colour, so that each branch can be followed down.
+      // The largest child keeps its parent's colour, so that each branch can be followed down. So does a thin bar.
       const keepsHue = x === bar.x || width < 12;
       bars.push({ row: part, x, level, width, hue: keepsHue ? bar.hue : HUES[nextHue++ % HUES.length] });
       x += width;
@@ -57,7 +58,7 @@ function layOut(fullWidth) {
  * other narrow rows come last.
  * @param {Row} parent @param {number} scale
  */
-function partsOf(parent, scale) {
+function childrenByBar(parent, scale) {
   /** @type {(Row | Row[])[]} */
   const parts = [];
   let narrow = [];
@@ -77,10 +78,10 @@ function partsOf(parent, scale) {
 
 /** @param {Bar} bar @param {boolean} isDark */
 function colorOf({ row, rest, hue, level }, isDark) {
-  /** @param {number} tone @param {number} saturation @param {number} depth */
-  function shade(tone, saturation, depth) {
-    if (isDark) return `hsl(${tone} ${saturation * 0.65}% ${20 + depth * 0.75}%)`;
-    return `hsl(${tone} ${saturation}% ${92 - depth}%)`;
+  /** A greater `strength` stands out more from the page, in either theme. @param {number} tone @param {number} saturation @param {number} strength */
+  function shade(tone, saturation, strength) {
+    if (isDark) return `hsl(${tone} ${saturation * 0.65}% ${20 + strength * 0.75}%)`;
+    return `hsl(${tone} ${saturation}% ${92 - strength}%)`;
   }
   const members = rest ?? [row];
   if (state.isSearching) {
@@ -89,8 +90,8 @@ function colorOf({ row, rest, hue, level }, isDark) {
   }
   if (isDiff) {
     const sizes = together(members);
-    const part = deltaOf(sizes) / Math.max(sizes.bytes, sizes.oldBytes, 1);
-    if (part) return shade(part > 0 ? RED : GREEN, 70, 4 + 22 * Math.sqrt(Math.abs(part)));
+    const relativeChange = deltaOf(sizes) / Math.max(sizes.bytes, sizes.oldBytes, 1);
+    if (relativeChange) return shade(relativeChange > 0 ? RED : GREEN, 70, 4 + 22 * Math.sqrt(Math.abs(relativeChange)));
     return sizes.holdsChange ? shade(YELLOW, 60, 8) : shade(GREY, 10, 2);
   }
   if (rest) return shade(GREY, 12, 8);
@@ -139,6 +140,7 @@ function caption(pen, { row, rest }, room) {
   /** @param {string} text */
   const fits = (text) => pen.measureText(text).width <= room;
   const label = rest ? `${grouped(rest.length)} more` : labelWithin(row, room / CHARACTER_WIDTH);
+  // A value loses its `["` and `"]`. Hardly a character is under 3 pixels wide, so the second cut only spares measuring a long name.
   let name = (!rest && isValue(row) ? label.slice(2, -2) : label).slice(0, Math.ceil(room / 3));
   const full = `${name}  ${figureOnBar(together(rest ?? [row]))}`;
   if (fits(full)) return full;

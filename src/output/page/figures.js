@@ -29,7 +29,7 @@ function share(part, whole) {
   return `${percent.toFixed(0)}%`;
 }
 
-/** A number of bytes in full. Only one that was divided has a fraction, which shows while it is small. @param {number} bytes */
+/** A number of bytes in full. A size that was divided by units may have a fraction, which shows below 100. @param {number} bytes */
 function inFull(bytes) {
   if (Number.isInteger(bytes) || bytes >= 100) return grouped(Math.round(bytes));
   return significant(bytes);
@@ -40,8 +40,12 @@ function signedInFull(delta) {
   return signOf(delta) + inFull(Math.abs(delta));
 }
 
-/** A path is new or removed by its count, since a compressed size can be 0. @param {Sizes} sizes */
-function presence(sizes) {
+/**
+ * "new" or "removed" if only one side has the path, "?" if that is not known, and otherwise null. The count is looked at too, since a
+ * compressed size can be 0.
+ * @param {Sizes} sizes
+ */
+function presenceMark(sizes) {
   if (sizes.mayBeInOther) return "?";
   const isPresent = sizes.bytes > 0 || sizes.count > 0;
   const wasPresent = sizes.oldBytes > 0 || sizes.oldCount > 0;
@@ -63,7 +67,7 @@ function changeOf(sizes) {
 
 /** The change as a percentage, or the word that stands in for one. @param {Sizes} sizes */
 function growthOf(sizes) {
-  const word = presence(sizes);
+  const word = presenceMark(sizes);
   if (word) return word;
   if (sizes.oldBytes === 0 && sizes.bytes > 0) return "from 0";
   const delta = deltaOf(sizes);
@@ -91,7 +95,7 @@ function withMeasure(heading) {
 }
 
 /** A size with its share or, in a diff, its change. @param {Sizes} sizes */
-function weightOf(sizes) {
+function sizeSummary(sizes) {
   const weight = isDiff ? oldToNew(sizes) : `${size(sizes.bytes)} (${share(sizes.bytes, root.bytes)})`;
   return weight + measureName() + FOR_EACH_UNIT;
 }

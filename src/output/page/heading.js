@@ -60,7 +60,7 @@ function link(text, follow) {
  * Adds a list above the chart, unless it has no lines.
  * @param {"damage" | "warnings" | "notes"} kind @param {string} heading @param {(string | HTMLElement)[]} lines
  */
-function remark(kind, heading, lines, { isOpen = true } = {}) {
+function addRemark(kind, heading, lines, { isOpen = true } = {}) {
   if (!lines.length) return;
   const box = element("details", "", kind);
   const list = element("ul");
@@ -80,15 +80,15 @@ const BROAD_SHARE = 1 / 3;
  * without signs.
  * @param {Row} row
  */
-function isToldBeneath(row) {
+function isExplainedByChildren(row) {
   const change = Math.abs(deltaOf(row));
   const isMostlyOwn = sum(row.children, (child) => child.movement) < change / 2;
   if (isMostlyOwn) return false;
-  const isMatchedBeneath = row.children.some((child) => child.largestChange >= NEARLY_ALL * change);
+  const isNearlyAllInOneChild = row.children.some((child) => child.largestChange >= NEARLY_ALL * change);
   // A new or a removed row reads best as one change, unless it is nearly all that moved.
-  const isOnOneSide = presence(row) !== null;
+  const isOnOneSide = presenceMark(row) !== null;
   const isBroad = row.movement > root.movement * (isOnOneSide ? NEARLY_ALL : BROAD_SHARE);
-  return isMatchedBeneath || isBroad;
+  return isNearlyAllInOneChild || isBroad;
 }
 
 /** The deepest rows that hold the largest changes, up or down. None lies in another. Outside a diff there are none. */
@@ -97,7 +97,7 @@ function largestChanges() {
   const pending = [...root.children];
   for (const row of pending) {
     if (row.movement === 0) continue;
-    if (isToldBeneath(row)) {
+    if (isExplainedByChildren(row)) {
       for (const child of row.children) pending.push(child);
     } else {
       deepest.push(row);
@@ -164,7 +164,7 @@ function inputLines() {
 }
 
 /** What a heading adds if its list is cut. @param {number} listed @param {number} all */
-function inPart(listed, all) {
+function noteIfCut(listed, all) {
   return listed < all ? `; ${grouped(listed)} are listed` : "";
 }
 
@@ -174,14 +174,14 @@ function writeRemarks() {
   const ofWholeFiles = about.cost || about.units ? ", in raw bytes of the whole file" : "";
   byId("remarks").replaceChildren();
   if (about.isPartial) {
-    remark("warnings", "Rows are missing", ["The page holds only the rows that -n or --focus chose, so a search finds no others."]);
+    addRemark("warnings", "Rows are missing", ["The page holds only the rows that -n or --focus chose, so a search finds no others."]);
   }
-  remark("damage", `Damaged in ${counted(damageCount, "place")}${inPart(damage.length, damageCount)}`, damage);
-  remark("warnings", "Warnings", about.warnings);
-  remark("notes", `Files that changed${ofWholeFiles}`, changedFileLines());
-  remark("notes", withMeasure("Largest changes"), largestChanges().map(changeLine));
-  remark("notes", `Largest occurrences${inRawBytes}`, occurrenceLines());
-  const files = `${counted(inputCount, "file")}, largest first${inRawBytes}${inPart(inputs.length, inputCount)}`;
-  remark("notes", files, inputLines(), { isOpen: false });
-  remark("notes", "Notes", notes, { isOpen: false });
+  addRemark("damage", `Damaged in ${counted(damageCount, "place")}${noteIfCut(damage.length, damageCount)}`, damage);
+  addRemark("warnings", "Warnings", about.warnings);
+  addRemark("notes", `Files that changed${ofWholeFiles}`, changedFileLines());
+  addRemark("notes", withMeasure("Largest changes"), largestChanges().map(changeLine));
+  addRemark("notes", `Largest occurrences${inRawBytes}`, occurrenceLines());
+  const files = `${counted(inputCount, "file")}, largest first${inRawBytes}${noteIfCut(inputs.length, inputCount)}`;
+  addRemark("notes", files, inputLines(), { isOpen: false });
+  addRemark("notes", "Notes", notes, { isOpen: false });
 }

@@ -1,8 +1,9 @@
-// Labels that fit their room, and still differ from those of their siblings.
+// Labels that fit their room, and still differ from those of their siblings. A fork is an index at which a label first differs from
+// a sibling's: `model.layers.12.bias` has one at 16 beside `model.layers.12.weight`. What lies between forks can be left out.
 
-/** This many characters stay on either side of a place where a label parts from another. */
+/** This many characters stay on either side of a fork. */
 const KEPT_AROUND = 5;
-/** A shorter common start is no worse to read than its abbreviation. */
+/** A label whose forks lie within about this many characters is never abbreviated, since that would read no better. */
 const LONG_START = 20;
 /** Few characters are wider than this, in pixels. */
 const CHARACTER_WIDTH = 8;
@@ -16,14 +17,14 @@ function commonLength(one, other) {
   return length;
 }
 
-/** The places at which a row's label parts from those of its siblings, in rising order. @param {Row} row */
+/** The forks of a row's label, in rising order. @param {Row} row */
 function forksOf(row) {
   const siblings = (row.parent?.children ?? []).filter((other) => other.label !== row.label);
   const forks = new Set(siblings.map((other) => commonLength(row.label, other.label)));
   return [...forks].sort((a, b) => a - b);
 }
 
-/** The label without the stretches before its last fork that tell it from no sibling. @param {Row} row @param {number[]} forks */
+/** The label with "…" for the middle of each long stretch that leads up to a fork. @param {Row} row @param {number[]} forks */
 function withoutCommonParts(row, forks) {
   let text = "";
   let taken = 0;

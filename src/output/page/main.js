@@ -1,4 +1,5 @@
-// The events that tie the chart, the table and the address together.
+// The events that tie the chart, the table and the address together. There are four ways to move, and each calls the one before it:
+// `select` picks a row, `show` makes a row the whole, `zoom` also records that in the address, and `goTo` also ends any search.
 
 /** The row that was last selected under each zoom, to which Back returns. @type {Map<Row, Row>} */
 const selections = new Map();
@@ -6,7 +7,7 @@ const CRUMB_LENGTH = 60;
 
 /** All the figures of a row, in one line. @param {Row} row */
 function figuresOf(row) {
-  const parts = [weightOf(row)];
+  const parts = [sizeSummary(row)];
   // Below a kilobyte, the rounded sizes are exact.
   if (Math.max(row.bytes, row.oldBytes) >= 1000) {
     const bytes = `${inFull(row.bytes)} bytes`;
@@ -19,10 +20,10 @@ function figuresOf(row) {
   return parts.join(" · ");
 }
 
-/** @param {Row} row @param {Row[]} [rest] the children that one bar stands for */
+/** Writes the path and the figures of `row` under the chart. @param {Row} row @param {Row[]} [rest] the children that one bar stands for */
 function describe(row, rest) {
   const sizes = together(rest ?? [row]);
-  let figures = rest ? `${grouped(rest.length)} more · ${weightOf(sizes)}` : figuresOf(row);
+  let figures = rest ? `${grouped(rest.length)} more · ${sizeSummary(sizes)}` : figuresOf(row);
   if (sizes.holdsChange && !deltaOf(sizes)) figures += " · changed within";
   const path = element("b");
   path.title = pathOf(row);
@@ -70,11 +71,12 @@ function endSearch() {
 
 /** Zooming to what a search hides ends the search. @param {Row} row @param {Row} [selected] */
 function zoom(row, selected = row) {
+  // The row for the rest of a window's values leads to that window, which then lists them all.
   if (row.parent && row === restRows.get(row.parent)) {
     zoom(row.parent);
     return;
   }
-  if (selected !== root && !isFound(selected)) endSearch();
+  if (selected !== root && !survivesSearch(selected)) endSearch();
   show(row, selected);
   writeAddress({ isStep: true });
   byId("table").focus({ preventScroll: true });
@@ -94,7 +96,7 @@ function writeFound() {
   let scope = "";
   if (about.isPartial) scope = " on this page";
   if (state.isTimeline) scope = " in the timeline";
-  const found = `${counted(matches.length, "path")}${scope}, ${weightOf(together(outermost))}`;
+  const found = `${counted(matches.length, "path")}${scope}, ${sizeSummary(together(outermost))}`;
   byId("found").textContent = state.isSearching ? found : "";
   if (state.isSearching && state.isTimeline) byId("found").append(" · ", link("Search the fields", () => showView("fields")));
   return outermost;
@@ -131,7 +133,7 @@ function runSearch() {
 }
 
 /** Writes all that depends on which tree and which bytes are shown. */
-function writeMeasured() {
+function writeForMenus() {
   // A page that is served over plain HTTP has no clipboard, and a row of the timeline has no path.
   byId("copy").hidden = !navigator.clipboard || state.isTimeline;
   writeTitle();
@@ -143,16 +145,17 @@ function writeMeasured() {
 function showView(view) {
   viewBox.value = view;
   applyMenus();
-  writeMeasured();
+  writeForMenus();
   zoom(root, applySearch());
 }
 
+/** Shows the place that the address names, as on loading or after Back. */
 function showAddress() {
   const { row, missing } = readAddress();
   const best = applySearch();
   const earlier = selections.get(row);
-  writeMeasured();
-  if (earlier && earlier !== root && isFound(earlier)) show(row, earlier);
+  writeForMenus();
+  if (earlier && earlier !== root && survivesSearch(earlier)) show(row, earlier);
   else show(row, row === root ? best : row);
   byId("missing").textContent = `The link leads to ${missing}, which is not on this page. It shows the whole instead.`;
   byId("missing").hidden = missing === null;
@@ -183,7 +186,8 @@ canvas.onmouseleave = () => describe(state.selected);
 canvas.addEventListener("click", (event) => {
   const bar = barUnder(event);
   if (!bar || isSecondClick(event)) return;
-  if (bar.rest) zoom(bar.row, bar.rest.find(isFound) ?? bar.rest[0]);
+  // The top bar is the zoomed row, so a click on it zooms out.
+  if (bar.rest) zoom(bar.row, bar.rest.find(survivesSearch) ?? bar.rest[0]);
   else if (bar.row === root) goTo(root);
   else if (bar.level === 0) zoom(bar.row.parent ?? root, bar.row);
   else zoom(bar.row);
@@ -245,7 +249,7 @@ measureBox.onchange = () => {
   applyMenus();
   writeAddress({ isStep: false });
   writeFound();
-  writeMeasured();
+  writeForMenus();
   select(state.selected);
 };
 byId("copy").onclick = () => navigator.clipboard.writeText(pathOf(state.selected));

@@ -1,4 +1,4 @@
-// The tree that the page shows. The scripts are joined into one.
+// The tree that the page shows, read from the data that `html.rs` writes. All the scripts here are joined into one, and share their names.
 
 /** @template T @typedef {{old: T, new: T}} Sides */
 
@@ -65,8 +65,8 @@
  * @property {number} movement what grew and what shrank beneath it, added up without signs
  * @property {boolean} isWindow whether it is a window of time
  * @property {boolean} isOpen
- * @property {boolean} isMatch
- * @property {boolean} holdsMatch
+ * @property {boolean} isMatch whether the search has found it
+ * @property {boolean} holdsMatch whether it or a row beneath it is a match
  */
 
 /** @typedef {Sizes & RowFacts} Row */

@@ -3,8 +3,8 @@
 /** The rows of a diff that each choice of its filter keeps. @type {Record<string, (row: Row) => boolean>} */
 const FILTERS = {
   "": () => true,
-  new: (row) => presence(row) === "new",
-  removed: (row) => presence(row) === "removed",
+  new: (row) => presenceMark(row) === "new",
+  removed: (row) => presenceMark(row) === "removed",
 };
 
 /** How well a query fits a row. A larger number is better. */
@@ -13,10 +13,11 @@ const PARTIAL_FIT = 1;
 const EXACT_FIT = 2;
 
 /**
- * The fit is partial if `query` reaches into the last `step` of a path, and exact if it is whole steps at the end.
+ * How well `query` fits the path that is `before` and then one more `step`. It must reach into that step. For `.order.items`, the
+ * query `der.it` fits in part, and `items` and `order.items` fit exactly, since they are whole steps at the end.
  * @param {string} query @param {string} before @param {string} step
  */
-function fit(query, before, step) {
+function fitOfPath(query, before, step) {
   const path = before + step;
   if (!step || !path.includes(query, before.length - query.length + 1)) return NO_FIT;
   return path.endsWith(".[".includes(query[0]) ? query : `.${query}`) ? EXACT_FIT : PARTIAL_FIT;
@@ -37,7 +38,7 @@ function fitOfName(query, row) {
  * @param {string} query in lower case, and not empty
  */
 function rowsNamed(query) {
-  /** The end of each row's path, with and without its values. @type {Map<Row | null, {path: string, fields: string}>} */
+  /** The end of each row's path, with and without its values. Only as much is kept as the query can span. @type {Map<Row | null, {path: string, fields: string}>} */
   const ends = new Map();
   /** @type {Row[]} */
   const partial = [];
@@ -52,9 +53,9 @@ function rowsNamed(query) {
     const owner = `.${row.parent?.type}`.toLowerCase();
     const quality = Math.max(
       fitOfName(query, row),
-      fit(query, path, step),
-      fit(query, fields, fieldStep),
-      fit(query, owner, fieldStep),
+      fitOfPath(query, path, step),
+      fitOfPath(query, fields, fieldStep),
+      fitOfPath(query, owner, fieldStep),
     );
     if (quality === EXACT_FIT) exact.push(row);
     if (quality === PARTIAL_FIT) partial.push(row);
@@ -85,6 +86,6 @@ function liesInMatch(row) {
 }
 
 /** Whether the search, if there is one, leaves `row` in the table. @param {Row} row */
-function isFound(row) {
+function survivesSearch(row) {
   return !state.isSearching || row.holdsMatch || liesInMatch(row);
 }

@@ -1,4 +1,4 @@
-// The tree table. Only the rows in sight are in the document.
+// The tree table. A row is data, and a line is the element that shows it. Only the rows in sight have lines.
 
 const scroller = byId("scroller");
 const ROW_HEIGHT = 26;
@@ -11,8 +11,8 @@ const COLUMN_WIDTH = Math.max(100, 26 + CHARACTER_WIDTH * grouped(Math.max(root.
 let listed = [];
 /** The lines in the document, by index. One stays as long as its row does, so that selected text stays. @type {Map<number, HTMLElement>} */
 const lines = new Map();
-/** What those lines were made for. */
-let linesFor = "";
+/** The search, the filter, the measure and the width that those lines were made for. */
+let settingsOfLines = "";
 /** The number of characters that are sure to fit the column of names. */
 let nameRoom = 0;
 /** For each window, the row that stands for the values that it does not list. @type {Map<Row, Row>} */
@@ -53,7 +53,7 @@ function restRow(window, rest) {
   return Object.assign(row, together(rest));
 }
 
-/** @param {Row} row */
+/** The children that the table lists under `row`. A window has only its first few values, and a row for the rest. @param {Row} row */
 function listedChildren(row) {
   if (!row.isOpen) return [];
   if (!state.isTimeline || state.isSearching || row === state.zoomed) return row.children;
@@ -62,6 +62,7 @@ function listedChildren(row) {
   return rest.length ? [...shown, restRow(row, rest)] : shown;
 }
 
+/** Fills `listed`. If that or the settings have changed, it removes all lines, and `drawTable` makes them again. */
 function listRows() {
   const before = listed;
   // The indent takes up to a fifth of the window. Measuring while lines are missing would lose the scroll position.
@@ -70,11 +71,11 @@ function listRows() {
   const pending = [state.zoomed];
   for (let row = pending.pop(); row; row = pending.pop()) {
     listed.push(row);
-    for (const child of listedChildren(row).filter(isFound).reverse()) pending.push(child);
+    for (const child of listedChildren(row).filter(survivesSearch).reverse()) pending.push(child);
   }
-  const view = JSON.stringify([searchBox.value, filterBox.value, state.isCompressed, nameRoom]);
-  if (view !== linesFor || listed.length !== before.length || listed.some((row, index) => row !== before[index])) keepLines(0, 0);
-  linesFor = view;
+  const settings = JSON.stringify([searchBox.value, filterBox.value, state.isCompressed, nameRoom]);
+  if (settings !== settingsOfLines || listed.length !== before.length || listed.some((row, index) => row !== before[index])) removeLinesOutside(0, 0);
+  settingsOfLines = settings;
 }
 
 /** @param {string} text @param {string} tooltip @param {string} [className] */
@@ -125,13 +126,14 @@ function tableRow(row, index) {
   line.append(name, ...(isDiff ? changeCells(row) : sizeCells(row)));
   line.id = `row-${index}`;
   line.role = "row";
+  // ARIA counts from 1, and the headings are its first row.
   line.ariaRowIndex = String(index + 2);
   line.ariaLevel = String(row.level - state.zoomed.level + 1);
   return line;
 }
 
 /** @param {number} first @param {number} end */
-function keepLines(first, end) {
+function removeLinesOutside(first, end) {
   for (const [index, line] of lines) {
     if (index >= first && index < end) continue;
     line.remove();
@@ -139,12 +141,13 @@ function keepLines(first, end) {
   }
 }
 
+/** Makes the lines that are in sight, and ten more on either side. */
 function drawTable() {
   const first = Math.max(0, Math.min(Math.floor(scroller.scrollTop / ROW_HEIGHT), listed.length) - 10);
   const end = Math.min(listed.length, first + Math.ceil(scroller.clientHeight / ROW_HEIGHT) + 20);
   gapAbove.style.height = `${first * ROW_HEIGHT}px`;
   gapBelow.style.height = `${(listed.length - end) * ROW_HEIGHT}px`;
-  keepLines(first, end);
+  removeLinesOutside(first, end);
   for (let index = first; index < end; index++) {
     const row = listed[index];
     const line = lines.get(index) ?? tableRow(row, index);
@@ -157,6 +160,7 @@ function drawTable() {
   byId("table").setAttribute("aria-activedescendant", `row-${listed.indexOf(state.selected)}`);
 }
 
+/** Scrolls the table as little as brings the selected row into sight. */
 function scrollToSelection() {
   const top = listed.indexOf(state.selected) * ROW_HEIGHT;
   // The headings take one row.
