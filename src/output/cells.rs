@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::document::{Block, Document};
-use super::terminal::flat;
+use super::terminal::plain_text;
 
 /// What [`Format::Top`](crate::Format::Top) shows of the values of keys, cell by cell.
 #[derive(Debug, Default, Serialize)]
@@ -38,11 +38,12 @@ impl TextTables {
     fn add(&mut self, block: Block) {
         match block {
             Block::Table(table) => {
-                let headings = table.columns.iter().map(|column| flat(&column.heading)).collect();
-                let rows = table.rows.map(|row| row.iter().map(flat).collect()).collect();
+                let headings =
+                    table.columns.iter().map(|column| plain_text(&column.heading)).collect();
+                let rows = table.rows.map(|row| row.iter().map(plain_text).collect()).collect();
                 self.tables.push(TextTable { headings, rows });
             }
-            Block::Paragraph(sentence) => self.notes.push(flat(&sentence)),
+            Block::Paragraph(sentence) => self.notes.push(plain_text(&sentence)),
             Block::Folded { inner, .. } => self.add(*inner),
         }
     }

@@ -5,13 +5,14 @@ use crate::base::remark::Remark;
 /// The space that a document is built for, which decides how much it holds.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Space {
-    /// A terminal, a pipe or a file. In a window, the tables share a number of `rows`.
+    /// A terminal, a pipe or a file. If there is a window to fit, all tables share these `rows`.
     Screen { rows: Option<usize> },
     /// A pull-request comment, which is wide, cannot indent a tree, and is limited in bytes.
     Comment,
 }
 
 impl Space {
+    /// A screen with no limit on rows, such as a pipe.
     pub const WHOLE_SCREEN: Self = Self::Screen { rows: None };
 
     /// What is left of the space after `taken` rows.
@@ -21,7 +22,7 @@ impl Space {
     }
 
     /// How many of the `wanted` rows each of `tables` tables has room for.
-    pub fn share(self, wanted: usize, tables: usize) -> usize {
+    pub fn rows_for_each(self, wanted: usize, tables: usize) -> usize {
         let Self::Screen { rows: Some(rows) } = self else { return wanted };
         wanted.min((rows / tables).max(1))
     }
@@ -62,7 +63,8 @@ pub enum Block<'r> {
     },
 }
 
-/// A run to try: the start of a sentence about it, and what it adds to this run.
+/// A run to try next. The `lead`, such as `See the largest`, begins a sentence about it, and the
+/// `settings` are what it adds to this run.
 pub struct NextStep {
     pub lead: String,
     pub settings: Remark,
@@ -74,7 +76,7 @@ pub struct Table<'r> {
     /// be a million.
     pub rows: Box<dyn Iterator<Item = Vec<Text>> + 'r>,
     pub layout: Layout,
-    /// What the rows come to. A terminal ends the table with it, and Markdown leads with it.
+    /// A sentence that sums the rows up. A terminal puts it last, and Markdown puts it first.
     pub conclusion: Option<Text>,
     /// The most that the rows may take as Markdown, unless all rows are asked for.
     pub max_bytes: usize,
@@ -142,7 +144,7 @@ pub fn grid_columns(figures: &[&str], name: Text) -> Vec<Column> {
 pub struct Text {
     pub spans: Vec<Span>,
     pub ink: Ink,
-    /// How many rows of its table a name lies beneath.
+    /// How many levels a name is indented in a tree.
     pub level: usize,
 }
 

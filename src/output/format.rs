@@ -31,7 +31,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// Whether programs read it. They may look for any row, so it is never only an overview.
+    /// Whether programs read this format. They may look for any row, so an overview will not do.
     pub fn is_for_programs(self) -> bool {
         matches!(self, Self::Json | Self::Csv | Self::Sizes)
     }

@@ -1,4 +1,7 @@
 //! One self-contained page. `page/` has its markup, style and script.
+//!
+//! This file fills in the data that `page/model.js` reads: an object `about` the whole result, and
+//! the rows of the tree and of the timeline.
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
@@ -6,16 +9,16 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::phrases::{pace, record_of, unit_name};
 use super::rendering::Rendering;
-use super::totals::{pace, unit_name};
-use super::view::{View, Weighed, is_repeat};
+use super::view::{View, Weighed, is_repeated_ftrace};
 use crate::base::remark::Remark;
 use crate::base::setting::Setting;
 use crate::base::text;
 use crate::count::plan::PathOptions;
-use crate::ops::diff::{Change, Changes, Comparison, Sides};
+use crate::ops::diff::{Change, Comparison, Sides};
 use crate::profile::timeline::Timeline;
 use crate::profile::{Outlier, PathTree, Profile, ROOT, RowId, Sizes};
 
@@ -39,8 +42,8 @@ const LISTED_FILES: usize = 100;
 /// Near the start of every page, by which a saved one is recognised.
 pub const MARK: &str = r#"<meta name="generator" content="protoprofile">"#;
 
-/// A row as the page's script reads it: the index of its parent, its label, its type, its figures,
-/// and 1 if it is a window of time.
+/// A row as a JSON array: the index of its parent, its label, its type, its figures, and 1 if it is
+/// a window of time. `readFigures` in `page/model.js` relies on the order of the figures.
 #[derive(Serialize)]
 struct PageRow<'t>(usize, String, &'t str, Vec<u64>, u8);
 
@@ -51,6 +54,34 @@ pub fn report(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let shown = Vec::from_iter(View::for_programs(profile, rendering).rows());
+    let mut about = about_report(profile, &shown, warnings, rendering);
+    let figures = |id: RowId| {
+        let row = &profile.rows[id];
+        let sizes = row.payloads.figures();
+        let figures =
+            [row.bytes, row.compressed_bytes, sizes.count, sizes.min, sizes.median, sizes.max];
+        (&*row.type_name, figures.to_vec())
+    };
+    // A focus or a list of outliers is about fields, so the page then has no timeline.
+    let mut windows = Vec::new();
+    if rendering.focus.is_none()
+        && profile.largest.is_none()
+        && let Some(timeline) = profile.timeline()
+        && !timeline.windows.is_empty()
+    {
+        let keys = Vec::from_iter([timeline.time_key].into_iter().chain(timeline.second_key));
+        about["timelineHeading"] = keys.join(", then ").into();
+        windows = timeline_rows(profile, &timeline);
+    }
+    write_page(&about, &windows, profile, &shown, figures, out)
+}
+
+fn about_report(
+    profile: &Profile,
+    shown: &[RowId],
+    warnings: &[String],
+    rendering: &Rendering,
+) -> Value {
     let mut files = Vec::from_iter(profile.files.iter());
     files.sort_by_key(|file| Reverse(file.total_bytes));
     files.truncate(LISTED_FILES);
@@ -59,7 +90,7 @@ pub fn report(
         .map(|file| json!({"name": file.names.name, "bytes": file.total_bytes, "type": file.root}));
     let archive_bytes =
         profile.archives.iter().map(|archive| archive.input_bytes).reduce(u64::saturating_add);
-    let mut about = json!({
+    json!({
         "kind": "report",
         "inputs": Vec::from_iter(files),
         "inputCount": profile.files.len(),
@@ -77,43 +108,27 @@ pub fn report(
         "damage": Vec::from_iter(profile.damage().iter().map(ToString::to_string)),
         "damageCount": profile.remarks.damage_count(),
         "largest": Vec::from_iter(profile.largest.iter().flatten().map(occurrence)),
-    });
-    let figures = |id: RowId| {
-        let row = &profile.rows[id];
-        let sizes = row.payloads.figures();
-        let figures =
-            [row.bytes, row.compressed_bytes, sizes.count, sizes.min, sizes.median, sizes.max];
-        (&*row.type_name, figures.to_vec())
-    };
-    // A focus and outliers ask for fields, so the page then opens on those.
-    let mut windows = Vec::new();
-    if rendering.focus.is_none()
-        && profile.largest.is_none()
-        && let Some(timeline) = profile.timeline()
-        && !timeline.windows.is_empty()
-    {
-        let keys = Vec::from_iter([timeline.time_key].into_iter().chain(timeline.second_key));
-        about["timelineHeading"] = keys.join(", then ").into();
-        windows = timeline_rows(profile, &timeline);
-    }
-    page(&about, &windows, profile, &shown, figures, out)
+    })
 }
 
+/// The timeline as a tree: a root, its windows, and under each the values of any second key.
 fn timeline_rows(profile: &Profile, timeline: &Timeline) -> Vec<PageRow<'static>> {
-    let figures = |sizes: Sizes| vec![sizes.bytes, sizes.compressed_bytes];
-    let mut rows = vec![PageRow(ROOT, String::new(), "", figures(profile.rows[ROOT].sizes()), 0)];
+    let row = |parent, name, sizes: Sizes, is_window: bool| {
+        PageRow(parent, name, "", vec![sizes.bytes, sizes.compressed_bytes], is_window.into())
+    };
+    let mut rows = vec![row(ROOT, String::new(), profile.rows[ROOT].sizes(), false)];
     for window in &timeline.windows {
-        let parent = rows.len();
+        let window_index = rows.len();
         let name = window.time().unwrap_or_else(|| window.start.to_string());
-        rows.push(PageRow(ROOT, name, "", figures(window.sizes), 1));
+        rows.push(row(ROOT, name, window.sizes, true));
         let Some(key) = timeline.second_key else { continue };
         for (label, sizes) in window.parts() {
             let name = label.map_or_else(|| format!("(no {key})"), ToString::to_string);
-            rows.push(PageRow(parent, name, "", figures(sizes), 0));
+            rows.push(row(window_index, name, sizes, false));
         }
     }
     if timeline.without.bytes > 0 {
-        rows.push(PageRow(ROOT, "(no time)".into(), "", figures(timeline.without), 0));
+        rows.push(row(ROOT, "(no time)".into(), timeline.without, false));
     }
     rows
 }
@@ -126,35 +141,16 @@ fn settings(options: &PathOptions, rendering: &Rendering) -> String {
     rendering.word(&Remark::join(settings, " "))
 }
 
-/// The rows of a diff with the unchanged ones, which a page shows for proportion.
-struct WithUnchanged<'c>(&'c Changes);
-
-impl Weighed for WithUnchanged<'_> {
-    type Data = Change;
-
-    fn tree(&self) -> &PathTree<Change> {
-        self.0.tree()
-    }
-
-    fn importance(&self, row: RowId) -> Option<u64> {
-        self.0.importance(row).or(Some(0))
-    }
-
-    fn is_window(&self, row: RowId) -> bool {
-        self.0.is_window(row)
-    }
-}
-
 /// For each of the `changes`, the type that `side` has at its path, if it has the path.
 fn types_in(side: &Profile, changes: &PathTree<Change>) -> Vec<Option<Arc<str>>> {
     let rows = &side.rows;
-    let by_step =
+    let child_ids =
         AHashMap::from_iter(rows.ids().map(|id| ((rows[id].parent, &rows[id].label), id)));
     // For each of the changes, this is the row of `side` at its path.
     let mut found = vec![Some(ROOT)];
     for change in &changes[1..] {
         let parent = found[change.parent];
-        found.push(parent.and_then(|parent| by_step.get(&(parent, &change.label)).copied()));
+        found.push(parent.and_then(|parent| child_ids.get(&(parent, &change.label)).copied()));
     }
     found.into_iter().map(|id| Some(rows[id?].type_name.clone())).collect()
 }
@@ -166,7 +162,7 @@ pub fn diff(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let rows = &diff.changes.rows;
-    let shown = Vec::from_iter(View::for_programs(&WithUnchanged(&diff.changes), rendering).rows());
+    let shown = Vec::from_iter(View::for_programs(&diff.changes, rendering).rows());
     let types = diff.profiles.as_ref().map(|side| types_in(&side.unpacked(), rows));
     let files = diff.files.iter().flatten();
     let files =
@@ -197,10 +193,10 @@ pub fn diff(
         let type_name = types.new[id].as_deref().or(types.old[id].as_deref()).unwrap_or("");
         (type_name, [&of_new[..], &of_old, &marks].concat())
     };
-    page(&about, &[], &diff.changes, &shown, figures, out)
+    write_page(&about, &[], &diff.changes, &shown, figures, out)
 }
 
-fn occurrence(outlier: &Outlier) -> serde_json::Value {
+fn occurrence(outlier: &Outlier) -> Value {
     json!({
         "input": outlier.input,
         "place": place_of(outlier),
@@ -213,12 +209,7 @@ fn occurrence(outlier: &Outlier) -> serde_json::Value {
 
 /// Where an outlier is in its input, such as `record 3, "order-3", offset 120`.
 fn place_of(outlier: &Outlier) -> String {
-    let mut parts = Vec::new();
-    match (outlier.line, outlier.record) {
-        (Some(line), _) => parts.push(format!("line {line}")),
-        (None, Some(record)) if outlier.is_in_stream => parts.push(format!("record {record}")),
-        (None, _) => {}
-    }
+    let mut parts = Vec::from_iter(record_of(outlier));
     if outlier.record_label != outlier.label {
         parts.extend(outlier.record_label.as_deref().map(text::quote));
     }
@@ -228,14 +219,15 @@ fn place_of(outlier: &Outlier) -> String {
     parts.join(", ")
 }
 
-/// The markup's policy lets the browser run only the script with this one's digest, and load nothing.
+/// The content security policy in `page.html` has the digest of this script, and lets no other run.
+/// The digest must not depend on the line endings of a checkout.
 fn script() -> String {
     SCRIPTS.concat().replace('\r', "")
 }
 
-/// `type_and_figures` gives those of each of the `shown` rows.
-fn page<'t>(
-    about: &serde_json::Value,
+/// Writes the page, with the root and the `shown` rows of `weighed`. `shown` never has the root.
+fn write_page<'t>(
+    about: &Value,
     timeline: &[PageRow],
     weighed: &impl Weighed,
     shown: &[RowId],
@@ -247,15 +239,15 @@ fn page<'t>(
     let (before, after) = markup.split_once("/*data*/").unwrap_or_default();
     write!(out, "{before}{{\"about\":{},", inert_json(about)?)?;
     write!(out, "\"timeline\":{},\"rows\":[", inert_json(&timeline)?)?;
-    let mut index_of = vec![0; tree.len()];
+    let mut index_on_page = vec![0; tree.len()];
     let mut written = 0;
     for &id in [ROOT].iter().chain(shown) {
-        let parent = index_of[tree[id].parent];
-        if is_repeat(tree, id) {
-            index_of[id] = parent;
+        let parent = index_on_page[tree[id].parent];
+        if is_repeated_ftrace(tree, id) {
+            index_on_page[id] = parent;
             continue;
         }
-        index_of[id] = written;
+        index_on_page[id] = written;
         let (type_name, figures) = type_and_figures(id);
         let is_window = u8::from(weighed.is_window(id));
         let row = PageRow(parent, tree[id].label.to_string(), type_name, figures, is_window);

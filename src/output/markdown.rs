@@ -10,7 +10,7 @@ use crate::base::text::{self, counted, grouped};
 
 /// How every result begins.
 pub const TITLE: &str = "### Size ";
-/// The last line of every result, by which a saved one is recognised. Readers do not show it.
+/// The last line of every result, by which a saved one is recognised. It is hidden when rendered.
 pub const MARK: &str = "<!-- written by protoprofile, which may replace this file -->";
 const MAX_WARNINGS: usize = 10;
 const MAX_WARNING_CHARACTERS: usize = 1_000;

@@ -1,7 +1,8 @@
 //! The formats. Each renders a finished result, and measures nothing.
 //!
 //! A file in `results/` says what one result shows, as a `Document` of tables. The terminal,
-//! Markdown and CSV write those tables, and know no result.
+//! Markdown and CSV write those tables, whatever the result. JSON, HTML and pprof are written from
+//! the result itself.
 
 mod cells;
 mod csv;
@@ -10,12 +11,12 @@ mod format;
 mod html;
 mod json;
 mod markdown;
+mod phrases;
 mod pprof;
 mod recognise;
 mod rendering;
 mod results;
 mod terminal;
-mod totals;
 mod units;
 mod view;
 

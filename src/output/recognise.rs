@@ -5,6 +5,7 @@
 
 use std::io::{self, Read};
 
+use super::pprof::field::SAMPLE_TYPE;
 use super::{html, json, markdown, pprof};
 use crate::base::compression::{Codec, MAX_INFLATED_BYTES};
 use crate::base::{text, wire};
@@ -52,7 +53,7 @@ fn is_own_json(start: &str) -> bool {
     first_keys.eq(REPORT_KEYS)
 }
 
-/// The marker must be the last line, since a person may have added notes beneath a report.
+/// Whether the first marker is the last line. Anything after it is notes that a person has added.
 fn ends_as_own_markdown(file: impl Read) -> io::Result<bool> {
     let mut bytes = Vec::new();
     file.take(MAX_INFLATED_BYTES as u64).read_to_end(&mut bytes)?;
@@ -61,12 +62,13 @@ fn ends_as_own_markdown(file: impl Read) -> io::Result<bool> {
     Ok(from_first_marker.count() == 1)
 }
 
-/// The names of the sample types lie at the end, which is read only if the start is right.
+/// The names of a pprof's sample types lie at its end, so all of it must be read. A file that does
+/// not begin with enough sample types is spared that.
 fn is_size_pprof(mut plain: impl Read) -> io::Result<bool> {
     let mut bytes = Vec::new();
     plain.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)?;
-    let sample_types = wire::fields(&bytes).take_while(|field| field.tag.number() == 1).count();
-    if sample_types < pprof::SAMPLE_TYPES.len() {
+    let sample_types = wire::fields(&bytes).take_while(|field| field.tag.number() == SAMPLE_TYPE);
+    if sample_types.count() < pprof::SAMPLE_TYPES.len() {
         return Ok(false);
     }
     plain.take(MAX_INFLATED_BYTES as u64).read_to_end(&mut bytes)?;

@@ -75,8 +75,8 @@ impl Rendering<'_> {
         self.rows_or(DEFAULT_ROWS)
     }
 
-    /// The limit in a format that programs read, where nothing is cut unless asked.
-    pub(super) fn stored_rows(&self) -> usize {
+    /// The limit on rows in a format that programs read. There is none unless one is asked for.
+    pub(super) fn rows_for_programs(&self) -> usize {
         self.rows_or(usize::MAX)
     }
 
@@ -95,6 +95,7 @@ impl Rendering<'_> {
         Ok([&self.more_warnings, result.remarks().warnings()].concat())
     }
 
+    /// The text of `remark`, with its settings spelled in the front end's way.
     pub(super) fn word(&self, remark: &Remark) -> String {
         remark.worded(self.wording)
     }

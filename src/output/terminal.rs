@@ -18,9 +18,10 @@ use crate::base::text::printable;
 const TITLE: &str = "Size of ";
 /// A title that would be longer than this takes two lines.
 const MAX_TITLE_BYTES: usize = 78;
-/// A name keeps at least this many columns, however narrow the terminal.
-const MIN_NAME_COLUMNS: usize = 16;
-/// The command and the next prompt share the window with a result.
+/// The column of names is at least this wide, however narrow the terminal. An indent always leaves
+/// a name half of this.
+const MIN_NAME_WIDTH: usize = 16;
+/// The lines of the window that the typed command and the next prompt take.
 const OTHER_LINES: usize = 2;
 
 impl Terminal {
@@ -50,7 +51,7 @@ fn unbreakable_phrases(sentence: &str) -> Vec<String> {
         // An apostrophe within a word opens no quotation.
         let is_quoted = phrase.starts_with('\'') || phrase.contains(" '");
         let is_open = |mark: char| phrase.matches(mark).count() % 2 == 1;
-        is_flag || is_open('`') || is_open('"') || is_quoted && is_open('\'')
+        is_flag || is_open('`') || is_open('"') || (is_quoted && is_open('\''))
     };
     let mut phrases = Vec::<String>::new();
     for word in sentence.split(' ') {
@@ -62,7 +63,9 @@ fn unbreakable_phrases(sentence: &str) -> Vec<String> {
     phrases
 }
 
-/// Writes the document that `build` makes for the most rows that let all of it fit the window.
+/// Writes the document that `build` makes, with as many rows as fit the window. How many lines the
+/// title and the notes take is not known beforehand, so this writes trials with fewer and fewer
+/// rows.
 pub fn write_fitting<'r>(
     build: impl Fn(Space) -> Document<'r>,
     warnings: &[String],
@@ -81,8 +84,8 @@ pub fn write_fitting<'r>(
     while rows > 0 {
         let mut trial = Vec::new();
         write(build(Space::Screen { rows: Some(rows) }), warnings, &without_color, &mut trial)?;
-        let wrapped = |line: &str| line.width().div_ceil(columns.max(1)).max(1);
-        let used: usize = String::from_utf8_lossy(&trial).lines().map(wrapped).sum();
+        let height_of = |line: &str| line.width().div_ceil(columns.max(1)).max(1);
+        let used: usize = String::from_utf8_lossy(&trial).lines().map(height_of).sum();
         if used <= height {
             break;
         }
@@ -100,7 +103,7 @@ pub fn write(
     let mut printer = Printer { terminal: rendering.terminal, out };
     let mut notes = Vec::new();
     if let Some(title) = document.title {
-        let subject = flat(&title.subject);
+        let subject = plain_text(&title.subject);
         let summary = title.summary.trim_end_matches('.');
         let is_long = TITLE.len() + subject.len() + summary.len() > MAX_TITLE_BYTES;
         let gap = if is_long { '\n' } else { ' ' };
@@ -125,32 +128,32 @@ pub fn write(
 }
 
 /// `text` without its colour. Only a list has line breaks.
-pub fn flat(text: &Text) -> String {
-    let mut flat = String::new();
+pub fn plain_text(text: &Text) -> String {
+    let mut plain = String::new();
     for span in &text.spans {
         match span {
-            Span::Words(words) | Span::Stressed(words) => flat += words,
-            Span::Quote(input) => flat += &printable(input),
-            Span::Count(number) => flat += &units::compact(*number),
-            Span::Break => flat += "\n",
+            Span::Words(words) | Span::Stressed(words) => plain += words,
+            Span::Quote(input) => plain += &printable(input),
+            Span::Count(number) => plain += &units::compact(*number),
+            Span::Break => plain += "\n",
         }
     }
-    flat
+    plain
 }
 
 /// A cell of a grid. All are kept until the widths of the columns are known, so they are small.
 struct GridCell {
     text: Box<str>,
-    columns: u32,
+    width: u32,
     level: u16,
     ink: Ink,
 }
 
 impl GridCell {
     fn new(text: &Text) -> Self {
-        let flat = flat(text);
+        let plain = plain_text(text);
         let level = u16::try_from(text.level).unwrap_or(u16::MAX);
-        Self { columns: flat.width() as u32, text: flat.into(), level, ink: text.ink }
+        Self { width: plain.width() as u32, text: plain.into(), level, ink: text.ink }
     }
 }
 
@@ -177,7 +180,7 @@ impl Printer<'_> {
     }
 
     fn line(&mut self, text: &Text) -> io::Result<()> {
-        writeln!(self.out, "{}", self.paint(text.ink, &self.terminal.wrapped(&flat(text))))
+        writeln!(self.out, "{}", self.paint(text.ink, &self.terminal.wrapped(&plain_text(text))))
     }
 
     fn block(&mut self, block: Block) -> io::Result<()> {
@@ -199,27 +202,29 @@ impl Printer<'_> {
         }
     }
 
-    fn grid(&mut self, table: Table, window_columns: Option<usize>) -> io::Result<()> {
+    fn grid(&mut self, table: Table, window_width: Option<usize>) -> io::Result<()> {
+        // Each column of figures is as wide as its widest cell, and the names get what is left.
         let mut widths = vec![0; table.columns.len() - 1];
         let headings = table.columns.into_iter().map(|column| column.heading.in_ink(Ink::Faint));
         let mut rows = Vec::new();
         for row in [Vec::from_iter(headings)].into_iter().chain(table.rows) {
             let row = Vec::from_iter(row.iter().map(GridCell::new));
             for (width, cell) in widths.iter_mut().zip(&row) {
-                *width = (*width).max(cell.columns as usize);
+                *width = (*width).max(cell.width as usize);
             }
             rows.push(row);
         }
-        let figure_columns = widths.iter().sum::<usize>() + widths.len() + 1;
-        let room = window_columns.unwrap_or(usize::MAX).saturating_sub(figure_columns);
-        let room = room.max(MIN_NAME_COLUMNS);
+        // A space follows each figure, and one more comes before the name.
+        let figures_width = widths.iter().sum::<usize>() + widths.len() + 1;
+        let room = window_width.unwrap_or(usize::MAX).saturating_sub(figures_width);
+        let room = room.max(MIN_NAME_WIDTH);
         for row in rows {
             for (width, cell) in widths.iter().zip(&row) {
-                let padding = " ".repeat(width - cell.columns as usize);
+                let padding = " ".repeat(width - cell.width as usize);
                 write!(self.out, "{padding}{} ", self.paint(cell.ink, &cell.text))?;
             }
             let name = &row[widths.len()];
-            let indent = (2 * usize::from(name.level)).min(room - MIN_NAME_COLUMNS / 2);
+            let indent = (2 * usize::from(name.level)).min(room - MIN_NAME_WIDTH / 2);
             let short = shortened(&name.text, room - indent);
             let painted = self.paint(name.ink, &short);
             writeln!(self.out, " {}{painted}", " ".repeat(indent))?;
@@ -227,27 +232,29 @@ impl Printer<'_> {
         Ok(())
     }
 
+    /// Writes each row as [`Layout::Entries`] says: its names side by side, and each line of its
+    /// details beneath them.
     fn entries(&mut self, table: Table, gap: &str, indent: usize) -> io::Result<()> {
         let margin = format!("\n{}", " ".repeat(indent));
-        let mut window = self.terminal;
-        window.columns = window.columns.map(|columns| columns.saturating_sub(indent));
+        let mut indented = self.terminal;
+        indented.columns = indented.columns.map(|columns| columns.saturating_sub(indent));
         for row in table.rows {
-            let mut used_columns = 0;
+            let mut used_width = 0;
             for (column, cell) in table.columns.iter().zip(&row) {
-                for line in flat(cell).lines() {
-                    let needed = used_columns + gap.len() + line.width();
+                for line in plain_text(cell).lines() {
+                    let needed = used_width + gap.len() + line.width();
                     let fits = self.terminal.columns.is_none_or(|columns| needed <= columns);
-                    // A name that does not fit beside those before it gets a line of its own.
-                    if column.kind == ColumnKind::Detail || !fits && used_columns > indent {
+                    // A name that does not fit gets a new line, if that gives it more room.
+                    if column.kind == ColumnKind::Detail || (!fits && used_width > indent) {
                         write!(self.out, "{margin}")?;
-                        used_columns = indent;
-                    } else if used_columns > 0 {
+                        used_width = indent;
+                    } else if used_width > 0 {
                         write!(self.out, "{gap}")?;
-                        used_columns += gap.len();
+                        used_width += gap.len();
                     }
-                    let lines = window.wrapped(line).replace('\n', &margin);
+                    let lines = indented.wrapped(line).replace('\n', &margin);
                     write!(self.out, "{}", self.paint(cell.ink, &lines))?;
-                    used_columns += line.width();
+                    used_width += line.width();
                 }
             }
             writeln!(self.out)?;
@@ -282,22 +289,22 @@ impl Printer<'_> {
     }
 }
 
-/// `text` in `columns`, without its middle if need be: names differ at either end.
-fn shortened(text: &str, columns: usize) -> String {
-    if text.width() <= columns {
+/// `text` cut to `width`. Its middle goes, since like names differ at their start or their end.
+fn shortened(text: &str, width: usize) -> String {
+    if text.width() <= width {
         return text.to_owned();
     }
-    let head = first_columns(text.chars(), columns / 2);
-    let reversed_tail = first_columns(text.chars().rev(), (columns - 1) / 2);
+    let head = take_width(text.chars(), width / 2);
+    let reversed_tail = take_width(text.chars().rev(), (width - 1) / 2);
     format!("{head}…{}", String::from_iter(reversed_tail.chars().rev()))
 }
 
-fn first_columns(characters: impl Iterator<Item = char>, columns: usize) -> String {
+fn take_width(characters: impl Iterator<Item = char>, width: usize) -> String {
     let mut taken = String::new();
     let mut used = 0;
     for character in characters {
         used += character.width().unwrap_or(0);
-        if used > columns {
+        if used > width {
             break;
         }
         taken.push(character);

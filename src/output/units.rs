@@ -1,6 +1,7 @@
 //! Numbers for people: three significant digits, in powers of 1000.
 
-/// `number` in at most four characters, and the prefix of its unit.
+/// `number` in at most four characters, and the prefix of its unit. The thresholds are the points
+/// at which rounding would add a digit: 9.995 becomes `10.0`, and not `10.00`.
 fn scaled(number: u64) -> (String, &'static str) {
     const PREFIXES: [&str; 7] = ["", "k", "M", "G", "T", "P", "E"];
     if number < 1000 {
@@ -28,7 +29,8 @@ pub fn size(bytes: u64) -> String {
 
 /// `2.05 s`, or `0.0412 s`, with at least three significant digits down to a microsecond.
 pub fn duration(nanos: u64) -> String {
-    // A second has ten digits of nanoseconds, and gets two decimal places.
+    // A second has ten digits of nanoseconds and gets two decimal places. Each digit fewer adds
+    // one.
     let digits = nanos.to_string().len();
     let places = 12_usize.saturating_sub(digits).min(6);
     format!("{:.places$} s", crate::input::recording::seconds(nanos))

@@ -1,4 +1,7 @@
 //! Which rows of a tree are shown. The measured tree is never changed for this.
+//!
+//! Rows are left out in two ways. The last children of a row may share one line for the rest, such
+//! as `(5 more)`. Or a row is closed, and shows none of its children.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,15 +14,15 @@ use crate::profile::{Numbered, PathData, PathTree, Profile, ROOT, Relation, RowI
 
 /// By default, a tree that is longer than this has its small rows closed.
 const COMFORTABLE_LINES: usize = 60;
-/// A row is small if it is under a hundredth of the whole.
-const SMALL_PART: u64 = 100;
-/// A table that is still longer than this has only its heaviest rows. With a diff's files, a title
-/// and notes, that keeps a result under 300 lines.
+/// A row is small if it weighs less than the whole divided by this.
+const SMALL_ROW_DIVISOR: u64 = 100;
+/// A tree that is longer than this even with its small rows closed keeps only its heaviest rows.
+/// With a diff's files, a title and notes, a result then stays under 300 lines.
 pub const MAX_LINES: usize = 240;
 /// This many rows of the top level are shown even in a window that has no room.
 const MIN_TOP_LEVEL_ROWS: usize = 3;
 /// This many windows of time are shown by default, since gaps between them would hide their shape.
-const DEFAULT_WINDOWS: usize = 120;
+pub const DEFAULT_WINDOWS: usize = 120;
 
 /// A tree whose rows can be ranked: a profile by size, or a diff by change. Siblings come in that order.
 pub trait Weighed {
@@ -27,7 +30,7 @@ pub trait Weighed {
 
     fn tree(&self) -> &PathTree<Self::Data>;
 
-    /// How much `row` matters, in bytes. It is `None` if the row is not worth showing at all.
+    /// How much `row` matters, in bytes. It is `None` for a row of a diff in which nothing changed.
     fn importance(&self, row: RowId) -> Option<u64>;
 
     /// Whether `row` is a window of time. Those are shown in their own order.
@@ -35,7 +38,7 @@ pub trait Weighed {
 }
 
 /// The limit on the rows at one level in a format for people.
-pub fn limit(rendering: &Rendering, are_windows: bool) -> usize {
+pub fn rows_per_level(rendering: &Rendering, are_windows: bool) -> usize {
     if are_windows { rendering.rows_or(DEFAULT_WINDOWS) } else { rendering.shown_rows() }
 }
 
@@ -43,17 +46,19 @@ fn is_ftrace(label: &Label) -> bool {
     label.text() == SPLIT_FURTHER_IN
 }
 
-/// Whether `row` is a `["(ftrace)"]` beneath another, of which each further key adds one. People are
-/// shown its children in its place.
-pub fn is_repeat<T>(tree: &PathTree<T>, row: RowId) -> bool {
+/// Whether `row` is a `["(ftrace)"]` beneath another. A packet of ftrace events has that value for
+/// every key, so two keys give it the path `packet["(ftrace)"]["(ftrace)"]`. Formats for people
+/// skip the second, and show its children in its place.
+pub fn is_repeated_ftrace<T>(tree: &PathTree<T>, row: RowId) -> bool {
     is_ftrace(&tree[row].label) && tree.labels_of(tree[row].parent).into_iter().any(is_ftrace)
 }
 
-/// The path of `row` without such repeats. As a pattern it still matches the row.
+/// The path of `row` with at most one `["(ftrace)"]`. As a pattern it still matches the row.
 pub fn shown_path<T>(tree: &PathTree<T>, row: RowId) -> String {
     let mut labels = Vec::new();
     for label in tree.labels_of(row) {
-        if !is_ftrace(label) || !labels.contains(&label) {
+        let is_repeated = is_ftrace(label) && labels.contains(&label);
+        if !is_repeated {
             labels.push(label);
         }
     }
@@ -94,7 +99,7 @@ impl Weighed for Changes {
 
 #[derive(Debug, PartialEq)]
 pub enum Line {
-    /// A closed row has children that are left out for being small.
+    /// A closed row has children, but shows none.
     Row { row: RowId, level: usize, is_closed: bool },
     /// The children of one row that are past the limit.
     Rest { rows: Vec<RowId>, level: usize },
@@ -111,10 +116,11 @@ impl Line {
 }
 
 /// A tree, and how its rows stand to the focus.
-struct Focused<'t, W> {
+struct FocusedTree<'t, W> {
     weighed: &'t W,
     relations: Vec<Relation>,
-    /// People get fewer rows by default than programs, and none of those that [`is_repeat`] picks.
+    /// People get fewer rows by default than programs, no unchanged ones, and no repeated
+    /// `["(ftrace)"]`.
     is_for_people: bool,
 }
 
@@ -132,13 +138,24 @@ struct ChildCount {
 }
 
 impl ChildCount {
-    /// The lines that they take, with one for the rest.
+    /// The lines that the children take, with one for the rest unless their parent is closed.
     fn lines(self) -> usize {
         if self.shown == 0 { 0 } else { self.all.min(self.shown + 1) }
     }
 }
 
-impl<'t, W: Weighed> Focused<'t, W> {
+/// A row that [`View::fitting`] may show next. The greatest goes first, so the order of these fields
+/// matters.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    /// Whether it is shown even if there is no room.
+    is_needed: bool,
+    weight: u64,
+    rank_among_siblings: Reverse<usize>,
+    row: RowId,
+}
+
+impl<'t, W: Weighed> FocusedTree<'t, W> {
     fn new(weighed: &'t W, rendering: &Rendering) -> Self {
         let relations = weighed.tree().relations(rendering.focus.as_ref());
         Self { weighed, relations, is_for_people: true }
@@ -150,30 +167,32 @@ impl<'t, W: Weighed> Focused<'t, W> {
 
     fn children(&self, row: RowId) -> impl Iterator<Item = RowId> {
         let is_wanted = |&child: &RowId| {
-            self.relations[child] != Relation::Apart && self.weighed.importance(child).is_some()
+            let is_hidden = self.is_for_people && self.weighed.importance(child).is_none();
+            self.relations[child] != Relation::Apart && !is_hidden
         };
         self.weighed.tree().children(row).filter(is_wanted)
     }
 
     /// Shows as many rows a level as `rendering` asks for, and closes the rows that weigh less than
-    /// `least_opened`.
-    fn limited(&self, rendering: &Rendering, least_opened: u64) -> View {
+    /// `close_below`.
+    fn limited(&self, rendering: &Rendering, close_below: u64) -> View {
         View::new(self, |row| {
             let mut children = Vec::from_iter(self.children(row));
-            if row != ROOT && self.weight(row) < least_opened && self.relations[row].is_covered() {
+            if row != ROOT && self.weight(row) < close_below && self.relations[row].is_covered() {
                 return ChosenChildren { shown: Vec::new(), rest: children };
             }
             let limit = if self.is_for_people {
-                limit(rendering, are_windows(self.weighed, &children))
+                rows_per_level(rendering, are_windows(self.weighed, &children))
             } else {
-                rendering.stored_rows()
+                rendering.rows_for_programs()
             };
             let rest = children.split_off(limit.min(children.len()));
             ChosenChildren { shown: children, rest }
         })
     }
 
-    /// The weight of each row. One above the matches of a focus matters as much as the heaviest of them.
+    /// For each row, the greatest weight at or beneath it that the focus covers. So a row above the
+    /// matches of a focus weighs as much as the heaviest match.
     fn weights(&self) -> Vec<u64> {
         let tree = self.weighed.tree();
         let mut weights = vec![0; tree.len()];
@@ -199,7 +218,7 @@ pub struct View {
 impl View {
     /// Twenty rows a level, and fewer if that would be long, unless a number is asked for.
     pub fn for_people(weighed: &impl Weighed, rendering: &Rendering) -> Self {
-        let focused = Focused::new(weighed, rendering);
+        let focused = FocusedTree::new(weighed, rendering);
         let view = focused.limited(rendering, 0);
         if rendering.rows.is_some() || view.lines.len() <= COMFORTABLE_LINES {
             return view;
@@ -211,7 +230,7 @@ impl View {
         };
         let whole =
             outermost.into_iter().map(|row| focused.weight(row)).fold(0, u64::saturating_add);
-        let view = focused.limited(rendering, whole / SMALL_PART);
+        let view = focused.limited(rendering, whole / SMALL_ROW_DIVISOR);
         if view.lines.len() <= MAX_LINES {
             view
         } else {
@@ -219,26 +238,26 @@ impl View {
         }
     }
 
-    /// Every row, unless a number or a focus is asked for.
+    /// Every row, also the unchanged ones of a diff, unless a number or a focus is asked for.
     pub fn for_programs(weighed: &impl Weighed, rendering: &Rendering) -> Self {
-        let focused = Focused { is_for_people: false, ..Focused::new(weighed, rendering) };
+        let focused = FocusedTree { is_for_people: false, ..FocusedTree::new(weighed, rendering) };
         focused.limited(rendering, 0)
     }
 
     /// The top level, and then the heaviest rows, as far as they fit in `room` lines.
     pub fn fitting(weighed: &impl Weighed, rendering: &Rendering, room: usize) -> Self {
-        let focused = Focused::new(weighed, rendering);
+        let focused = FocusedTree::new(weighed, rendering);
         let tree = weighed.tree();
         let weights = focused.weights();
         let mut is_shown = vec![false; tree.len()];
         let mut counts = vec![ChildCount::default(); tree.len()];
-        // The largest candidate comes first, and of equal ones the one that ranks first among its siblings.
-        let mut candidates = BinaryHeap::new();
         // One line may be needed for the rest of the top level.
         let top_level_rows = room.saturating_sub(1).clamp(MIN_TOP_LEVEL_ROWS, DEFAULT_ROWS);
         let mut used = 0;
-        candidates.push((true, 0, Reverse(0), ROOT));
-        while let Some((is_needed, _, _, row)) = candidates.pop() {
+        let root =
+            Candidate { is_needed: true, weight: 0, rank_among_siblings: Reverse(0), row: ROOT };
+        let mut candidates = BinaryHeap::from([root]);
+        while let Some(Candidate { is_needed, row, .. }) = candidates.pop() {
             if row != ROOT {
                 let siblings = &mut counts[tree[row].parent];
                 let with_row = ChildCount { shown: siblings.shown + 1, ..*siblings };
@@ -251,8 +270,12 @@ impl View {
                 is_shown[row] = true;
             }
             for (rank, child) in focused.children(row).enumerate() {
-                let is_needed = row == ROOT && rank < top_level_rows;
-                candidates.push((is_needed, weights[child], Reverse(rank), child));
+                candidates.push(Candidate {
+                    is_needed: row == ROOT && rank < top_level_rows,
+                    weight: weights[child],
+                    rank_among_siblings: Reverse(rank),
+                    row: child,
+                });
                 counts[row].all += 1;
             }
         }
@@ -262,13 +285,14 @@ impl View {
         })
     }
 
-    fn new(focused: &Focused<impl Weighed>, choose: impl Fn(RowId) -> ChosenChildren) -> Self {
+    /// The lines of a tree in which each row shows the children that `choose` picks for it.
+    fn new(focused: &FocusedTree<impl Weighed>, choose: impl Fn(RowId) -> ChosenChildren) -> Self {
         let tree = focused.weighed.tree();
-        // This queues the lines beneath a row, and says whether the row is closed.
-        let open = |pending: &mut Vec<Line>, row, level| {
+        // This pushes the lines of a row's children, last first, and returns whether it is closed.
+        let queue_children = |pending: &mut Vec<Line>, row, level| {
             let ChosenChildren { mut shown, mut rest } = choose(row);
-            // A repeat has no siblings, since every key says the same of those packets.
-            while focused.is_for_people && shown.len() == 1 && is_repeat(tree, shown[0]) {
+            // A repeated `["(ftrace)"]` has no siblings: each key gives those packets that value.
+            while focused.is_for_people && shown.len() == 1 && is_repeated_ftrace(tree, shown[0]) {
                 ChosenChildren { shown, rest } = choose(shown[0]);
             }
             if shown.is_empty() {
@@ -287,10 +311,10 @@ impl View {
         };
         let mut lines = Vec::new();
         let mut pending = Vec::new();
-        open(&mut pending, ROOT, 0);
+        queue_children(&mut pending, ROOT, 0);
         while let Some(mut line) = pending.pop() {
             if let Line::Row { row, level, is_closed } = &mut line {
-                *is_closed = open(&mut pending, *row, *level + 1);
+                *is_closed = queue_children(&mut pending, *row, *level + 1);
             }
             lines.push(line);
         }

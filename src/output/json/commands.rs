@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::marked::write_marked;
+use super::write_marked;
 use crate::count::cost::CostBasis;
 use crate::ops::advise::AdviceReport;
 use crate::ops::check::{AuditChanges, CheckReport, Contributor, Outcome};
@@ -53,7 +53,7 @@ pub fn advice(
     rendering: &Rendering,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let rows = report.advice.iter().take(rendering.stored_rows()).map(|advice| AdviceRow {
+    let rows = report.advice.iter().take(rendering.rows_for_programs()).map(|advice| AdviceRow {
         rule: advice.rule.name(),
         field: &advice.field,
         saves_bytes: advice.saves_bytes,
@@ -70,7 +70,7 @@ pub fn advice(
         root: report.profile.root_type(),
         total_bytes: report.profile.total_bytes(),
         cost: TotalCost::of(&report.profile),
-        partial: report.advice.len() > rendering.stored_rows(),
+        partial: report.advice.len() > rendering.rows_for_programs(),
         advice: rows.collect(),
     };
     write_marked(ADVICE_VERSION, document, warnings, out)
@@ -227,7 +227,7 @@ pub fn types(
     rendering: &Rendering,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let rows = list.types.iter().take(rendering.stored_rows()).map(|listed| TypeRow {
+    let rows = list.types.iter().take(rendering.rows_for_programs()).map(|listed| TypeRow {
         name: &listed.name,
         score: listed.score.map(|score| ScoreKeys {
             fits: score.fits,

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::marked::write_marked;
+use super::write_marked;
 use crate::count::cost::CostBasis;
 use crate::ops::diff::{Comparison, PathChange, SizeChange};
 use crate::output::rendering::Rendering;
@@ -90,9 +90,9 @@ pub fn diff(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut ranked = diff.changes.ranked(rendering.focus.as_ref());
-    let all_changed =
+    let changed_without_focus =
         if rendering.focus.is_some() { diff.changes.ranked(None).len() } else { ranked.len() };
-    ranked.truncate(rendering.stored_rows());
+    ranked.truncate(rendering.rows_for_programs());
     let total = diff.total();
     let archives = diff.archive_bytes().unwrap_or_default();
     let units = diff.changes.measure.units;
@@ -109,7 +109,7 @@ pub fn diff(
         new_compressed_bytes: total.new_compressed_bytes,
         old_units: units.map(|units| units.old.number()),
         new_units: units.map(|units| units.new.number()),
-        partial: ranked.len() < all_changed,
+        partial: ranked.len() < changed_without_focus,
         files: diff.files.as_ref().map(|files| files.iter().map(file_row).collect()),
         fields: LazyRows::new(ranked.into_iter().map(|row| diff.change(row).into())),
     };

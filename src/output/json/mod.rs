@@ -3,8 +3,34 @@
 
 mod commands;
 mod diff;
-mod marked;
+
+use std::io::{self, Write};
+
+use serde::Serialize;
 
 pub use self::commands::{advice, check, trim, types};
 pub use self::diff::diff;
-pub use self::marked::GENERATOR;
+use crate::store::json_layout;
+
+/// The value of the key `generator`, by which a saved document is recognised.
+pub const GENERATOR: &str = "protoprofile";
+
+/// The keys that begin and end every JSON document but the report.
+#[derive(Serialize)]
+struct Marked<'d, Document> {
+    generator: &'static str,
+    version: u64,
+    #[serde(flatten)]
+    document: Document,
+    warnings: &'d [String],
+}
+
+/// Writes `document`, whose format has this `version`, between its marker and its `warnings`.
+fn write_marked(
+    version: u64,
+    document: impl Serialize,
+    warnings: &[String],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    json_layout::write(&Marked { generator: GENERATOR, version, document, warnings }, out)
+}

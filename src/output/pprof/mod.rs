@@ -15,6 +15,7 @@ use crate::base::text::{counted, printable};
 use crate::base::wire;
 use crate::profile::Profile;
 
+/// The name and the unit of each value of a sample. `encode` writes the values in this order.
 pub const SAMPLE_TYPES: [(&str, &str); 5] = [
     ("protos", "count"),
     ("max_size", "bytes"),
@@ -26,8 +27,8 @@ pub const SAMPLE_TYPES: [(&str, &str); 5] = [
 const COMPRESSED_SIZE: (&str, &str) = ("compressed_size", "bytes");
 const MAPPING_ID: u64 = 1;
 
-/// The fields of `Profile`.
-mod field {
+/// The field numbers of pprof's own `Profile` message.
+pub mod field {
     pub const SAMPLE_TYPE: u32 = 1;
     pub const SAMPLE: u32 = 2;
     pub const MAPPING: u32 = 3;
@@ -36,9 +37,9 @@ mod field {
     pub const STRING_TABLE: u32 = 6;
 }
 
-/// The fields of `Profile` that are no messages, and come last.
+/// The strings and numbers of pprof's `Profile`. They are written last, when all strings are known.
 #[derive(Message)]
-struct Rest {
+struct ScalarFields {
     #[prost(string, repeated, tag = "6")]
     strings: Vec<String>,
     #[prost(int64, optional, tag = "9")]
@@ -116,8 +117,8 @@ pub fn write(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let stacks = Stacks::new(profile, rendering);
-    let has_every_byte = stacks.total_bytes() == profile.total_bytes() || rendering.focus.is_some();
-    if !has_every_byte || !stacks.is_valid() {
+    let has_lost_bytes = rendering.focus.is_none() && stacks.total_bytes() != profile.total_bytes();
+    if has_lost_bytes || !stacks.is_valid() {
         let message = "the pprof would not be valid; this is a bug in protoprofile";
         return Err(io::Error::other(message));
     }
@@ -162,6 +163,7 @@ fn encode(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut strings = Strings::default();
+    // pprof requires the first string to be empty.
     strings.index("");
     let mut sample_types = Vec::from(SAMPLE_TYPES);
     if profile.cost.is_some() {
@@ -171,7 +173,8 @@ fn encode(
         let sample_type = ValueType { name: strings.index(name), unit: strings.index(unit) };
         write_field(field::SAMPLE_TYPE, &sample_type, out)?;
     }
-    // Perfetto's UI knows a pprof by a whole sample in its first 128 bytes. The first is the shortest.
+    // Perfetto's UI recognises a pprof only if a whole sample lies in its first 128 bytes. So the
+    // samples come early, and the first is the shortest.
     for sample in &stacks.samples {
         let sizes = sample.figures;
         let mut values = vec![sizes.count, sizes.max, sizes.min, sizes.median, sizes.total];
@@ -197,12 +200,12 @@ fn encode(
         let function = Function { id, name, filename, start_line: frame.line };
         write_field(field::FUNCTION, &function, out)?;
     }
-    let rest = Rest {
+    let scalars = ScalarFields {
         comments: comments.iter().map(|comment| strings.index(comment)).collect(),
         time_nanos: rendering.time_nanos,
         strings: strings.in_order.into_iter().map(str::to_owned).collect(),
     };
-    out.write_all(&rest.encode_to_vec())
+    out.write_all(&scalars.encode_to_vec())
 }
 
 /// pprof prints these in its header.

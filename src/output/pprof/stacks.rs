@@ -1,4 +1,6 @@
-//! The two ways to lay a profile out as stacks of frames.
+//! The two ways to lay a profile out as stacks of frames. For the path `packet.timestamp`,
+//! Perfetto's layout has the frames `Trace`, `#packet`, `TracePacket`, `#timestamp` and `uint64`.
+//! The layout by fields has one frame for the root, and one for each of the two fields.
 
 use std::sync::Arc;
 
@@ -13,6 +15,8 @@ use crate::schema::short_name;
 
 /// Viewers choke on deeper stacks.
 const MAX_FRAMES: usize = 512;
+/// The id of the stack that has no frames.
+const EMPTY_STACK: u32 = 0;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Frame {
@@ -43,12 +47,19 @@ pub struct Stacks {
     /// The hash and the id of each frame.
     frame_ids: HashTable<(u64, u32)>,
     hasher: RandomState,
-    /// Each stack as the one before it and a frame. A stack's id is its index plus 1; 0 is empty.
-    links: Vec<(u32, u32)>,
-    stack_ids: AHashMap<(u32, u32), u32>,
+    /// A stack's id is its index here plus 1.
+    links: Vec<Link>,
+    stack_ids: AHashMap<Link, u32>,
 }
 
-/// A stack that may have more frames than are kept.
+/// A stack, as the ids of its innermost frame and of the stack without that frame.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Link {
+    outer_stack: u32,
+    frame: u32,
+}
+
+/// A stack that is being built. It keeps at most [`MAX_FRAMES`], and `frames` counts them all.
 #[derive(Clone, Copy, Default)]
 struct PartialStack {
     stack: u32,
@@ -78,6 +89,7 @@ impl Stacks {
                 sampled.push((stacks.finish(stack), id));
             }
         }
+        // Rows that have the same stack become one sample.
         sampled.sort_by_key(|&(stack, _)| stack);
         for of_one_stack in sampled.chunk_by(|(one, _), (next, _)| one == next) {
             let (stack, _) = of_one_stack[0];
@@ -94,10 +106,10 @@ impl Stacks {
     pub fn frames_of(&self, sample: &SampledStack) -> Vec<u32> {
         let mut frames = Vec::new();
         let mut stack = sample.stack;
-        while stack != 0 {
-            let (before, frame) = self.links[stack as usize - 1];
-            frames.push(frame);
-            stack = before;
+        while stack != EMPTY_STACK {
+            let link = self.links[stack as usize - 1];
+            frames.push(link.frame);
+            stack = link.outer_stack;
         }
         frames
     }
@@ -110,18 +122,19 @@ impl Stacks {
     pub fn is_valid(&self) -> bool {
         let is_valid = |sample: &SampledStack| {
             let largest = sample.figures.total.max(sample.figures.max);
-            sample.stack != 0 && i64::try_from(largest).is_ok()
+            sample.stack != EMPTY_STACK && i64::try_from(largest).is_ok()
         };
         self.samples.iter().all(is_valid) && self.frames.iter().all(|frame| !frame.name.is_empty())
     }
 
-    /// Frames alternate between field and type. The type of a message that is split comes only at its last
-    /// value, and is named with all its values.
+    /// Adds the frames of row `id`: one for its field, and one for its type. A message that is
+    /// split gets the frame for its type only at the value of its last key, as `Type["a"]["b"]`.
     fn push_perfetto(&mut self, profile: &Profile, id: RowId, stack: &mut PartialStack) {
         let row = &profile.rows[id];
         let parent = &profile.rows[row.parent];
         let mut push = |name: &str| self.push(stack, || Frame::named(name));
         if row.origin == Origin::Extra {
+            // Bytes such as `(damaged)` may lie directly in a split message, whose type has no frame yet.
             let lies_beside_values = parent.content == Content::Values && !row.is_value();
             if lies_beside_values && parent.type_kind != TypeKind::Several {
                 push(short_name(&parent.type_name));
@@ -146,7 +159,8 @@ impl Stacks {
         }
     }
 
-    /// Each field is one frame. That of a field that is split comes only at its last value.
+    /// Adds the one frame of row `id`. A field that is split gets it only at the value of its last
+    /// key.
     fn push_field(&mut self, profile: &Profile, id: RowId, stack: &mut PartialStack) {
         let row = &profile.rows[id];
         if row.content == Content::Values && id != ROOT {
@@ -172,7 +186,7 @@ impl Stacks {
         if partial.frames <= MAX_FRAMES {
             return partial.stack;
         }
-        let (kept, _) = self.links[partial.stack as usize - 1];
+        let kept = self.links[partial.stack as usize - 1].outer_stack;
         let omitted = partial.frames - (MAX_FRAMES - 1);
         self.extend(kept, Frame::named(format!("{omitted} frames omitted")))
     }
@@ -191,9 +205,9 @@ impl Stacks {
     }
 
     fn extend(&mut self, stack: u32, frame: Frame) -> u32 {
-        let frame = self.id_of(frame);
-        *self.stack_ids.entry((stack, frame)).or_insert_with(|| {
-            self.links.push((stack, frame));
+        let link = Link { outer_stack: stack, frame: self.id_of(frame) };
+        *self.stack_ids.entry(link).or_insert_with(|| {
+            self.links.push(link);
             self.links.len() as u32
         })
     }

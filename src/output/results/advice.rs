@@ -15,10 +15,13 @@ use crate::output::format::Format;
 use crate::output::rendering::{Render, Rendering};
 use crate::output::{csv, json, markdown, terminal, units};
 
-const USUAL_ENTRIES: usize = 10;
-/// What a line of 80 columns leaves for the summary of advice on weights, and what a cost takes of it.
-const SUMMARY_COLUMNS: usize = 51;
-const COST_COLUMNS: usize = 8;
+/// The edits that are shown, unless a number is asked for.
+const DEFAULT_EDITS: usize = 10;
+/// By default, an edit is left out if it saves less than the whole divided by this.
+const LEAST_SAVING_DIVISOR: u64 = 1000;
+/// What a line of 80 characters leaves for an edit's summary, and what a column of costs takes of that.
+const SUMMARY_WIDTH: usize = 51;
+const COST_WIDTH: usize = 8;
 
 impl Render for AdviceReport {
     const FORMATS: &[Format] = &[Format::Tree, Format::Json, Format::Csv, Format::Markdown];
@@ -35,9 +38,7 @@ impl Render for AdviceReport {
             Format::Markdown => markdown::write(build(Space::Comment), &warnings, rendering, out),
             Format::Csv => csv::write(every_edit(self, rendering), out),
             Format::Json => json::advice(self, &warnings, rendering, out),
-            Format::Pprof | Format::Top | Format::Html | Format::Sizes => {
-                parts::refuse::<Self>(rendering.format)
-            }
+            _ => parts::refuse::<Self>(rendering.format),
         }
     }
 }
@@ -45,18 +46,18 @@ impl Render for AdviceReport {
 fn document<'r>(report: &AdviceReport, rendering: &Rendering, space: Space) -> Document<'r> {
     let mut document = parts::document_about("advice for", &report.profile);
     let mut shown = Vec::from_iter(report.advice.iter().filter(|advice| !advice.edits_builtin));
-    let possible = shown.len();
+    let edit_count = shown.len();
     if rendering.rows.is_none() {
-        let least_saving = whole_bytes(report).div_ceil(1000);
+        let least_saving = whole_bytes(report).div_ceil(LEAST_SAVING_DIVISOR);
         shown.retain(|advice| advice.prevents_loss || advice.saves_bytes >= least_saving);
     }
-    shown.truncate(space.share(rendering.rows_or(USUAL_ENTRIES), 1));
+    shown.truncate(space.rows_for_each(rendering.rows_or(DEFAULT_EDITS), 1));
     if shown.is_empty() {
         document.blocks.push(Block::Paragraph(words("No rule finds much to save.")));
     } else {
-        let mut long_names = Vec::new();
-        document.blocks.push(Block::Table(table(&shown, report, &mut long_names)));
-        for (index, name) in long_names.iter().enumerate() {
+        let mut footnotes = Vec::new();
+        document.blocks.push(Block::Table(table(&shown, report, &mut footnotes)));
+        for (index, name) in footnotes.iter().enumerate() {
             let line = words(format!("[{}] ", index + 1)).and(quote(name));
             document.blocks.push(Block::Paragraph(line));
         }
@@ -69,9 +70,9 @@ fn document<'r>(report: &AdviceReport, rendering: &Rendering, space: Space) -> D
             document.notes.push(format!("Shares are of {size}, with the external data."));
         }
     }
-    if shown.len() < possible {
+    if shown.len() < edit_count {
         let all_rows = rendering.word(&Setting::Rows.with(0));
-        let rest = counted(possible - shown.len(), "more saving");
+        let rest = counted(edit_count - shown.len(), "more saving");
         document.notes.push(format!("{all_rows} shows {rest}."));
     }
     document.notes.extend(report.hints.iter().map(|hint| rendering.word(hint)));
@@ -94,35 +95,35 @@ fn legend(shown: &[&Advice]) -> String {
 }
 
 /// A long edit is never shortened to fit the window, since it could then not be followed.
-fn table<'r>(shown: &[&Advice], report: &AdviceReport, long_names: &mut Vec<String>) -> Table<'r> {
+fn table<'r>(shown: &[&Advice], report: &AdviceReport, footnotes: &mut Vec<String>) -> Table<'r> {
     let mut figures = vec!["saves", "share"];
     if report.profile.cost.is_some() {
         figures.push("cost");
     }
-    let rows = Vec::from_iter(shown.iter().map(|advice| row(advice, report, long_names)));
+    let rows = Vec::from_iter(shown.iter().map(|advice| row(advice, report, footnotes)));
     let table = Table::new(grid_columns(&figures, words("edit")), rows);
     Table { layout: Layout::GridOfWholeNames, ..table }
 }
 
-/// The summary of `advice`. If it is too long for its line, its weights get numbers, and their names
-/// are added to `long_names`.
-fn summary(advice: &Advice, report: &AdviceReport, long_names: &mut Vec<String>) -> String {
+/// The summary of `advice`. That of advice on a model names up to two weights. If it is too long
+/// for its line, those names move to the `footnotes`, and leave marks such as `[1]`.
+fn summary(advice: &Advice, report: &AdviceReport, footnotes: &mut Vec<String>) -> String {
     let mut summary = advice.summary.clone();
-    let cost_columns = if report.profile.cost.is_some() { COST_COLUMNS } else { 0 };
-    if summary.chars().count() + cost_columns <= SUMMARY_COLUMNS {
+    let cost_width = if report.profile.cost.is_some() { COST_WIDTH } else { 0 };
+    if summary.chars().count() + cost_width <= SUMMARY_WIDTH {
         return summary;
     }
     for name in advice.weights.iter().flatten().take(2) {
         let name = text::quote(name);
         if let Some((before, after)) = summary.split_once(&format!(" {name}")) {
-            long_names.push(name);
-            summary = format!("{before} [{}]{after}", long_names.len());
+            footnotes.push(name);
+            summary = format!("{before} [{}]{after}", footnotes.len());
         }
     }
     summary
 }
 
-fn row(advice: &Advice, report: &AdviceReport, long_names: &mut Vec<String>) -> Vec<Text> {
+fn row(advice: &Advice, report: &AdviceReport, footnotes: &mut Vec<String>) -> Vec<Text> {
     let mut row = Vec::new();
     if advice.prevents_loss {
         row.push(words("no loss"));
@@ -136,7 +137,7 @@ fn row(advice: &Advice, report: &AdviceReport, long_names: &mut Vec<String>) -> 
         row.push(words(advice.field_compressed_bytes.map(units::size).unwrap_or_default()));
     }
     let rule = advice.rule.name();
-    let edit = quote(summary(advice, report, long_names));
+    let edit = quote(summary(advice, report, footnotes));
     row.push(if advice.rule == AdviceRule::Config {
         edit
     } else if advice.breaks_readers {
@@ -153,7 +154,7 @@ fn every_edit<'r>(report: &'r AdviceReport, rendering: &Rendering) -> Table<'r> 
     if report.profile.cost.is_some() {
         headings.push("field_compressed_bytes");
     }
-    let rows = report.advice.iter().take(rendering.stored_rows()).map(|advice| {
+    let rows = report.advice.iter().take(rendering.rows_for_programs()).map(|advice| {
         let mut row = vec![words(advice.rule.name()), quote(&advice.field), quote(&advice.edit)];
         row.push(count(advice.saves_bytes));
         row.push(words(advice.is_exact.to_string()));

@@ -1,6 +1,6 @@
 //! How a change of size is shown, in a diff, a check or a trim.
 
-use super::parts::rest;
+use super::parts::rest_name;
 use crate::base::text::counted;
 use crate::ops::diff::{Change, Measure, PARTS_OF_A_BYTE, Sides, SizeChange};
 use crate::output::document::{Ink, Space, Table, Text, grid_columns, quote, words};
@@ -34,6 +34,7 @@ impl ChangeFigures {
         let sizes = measure.of(change.sizes);
         let mut figures = Self::between(sizes);
         if measure.units.is_some() {
+            // A size that is divided by units is counted in fractions of a byte.
             let size = |parts: u64| units::fractional_size(parts as f64 / PARTS_OF_A_BYTE as f64);
             figures.old = size(sizes.old);
             figures.new = size(sizes.new);
@@ -46,7 +47,8 @@ impl ChangeFigures {
         figures
     }
 
-    /// Marks what only one side has. Its sizes cannot tell that, since they may round to nothing.
+    /// Puts `new` or `removed` in place of the percentage if only one side has the item. A size of
+    /// 0 does not show that, since a size may round to nothing.
     fn mark_presence(&mut self, is_present: Sides<bool>) {
         if is_present.new && !is_present.old {
             self.percent = NEW.into();
@@ -99,7 +101,7 @@ pub fn size_changes<'r>(
             sum.old = sum.old.saturating_add(change.bytes_or_zero().old);
             sum.new = sum.new.saturating_add(change.bytes_or_zero().new);
         }
-        let name = rest(counted(others.len(), &format!("more {noun}")), space);
+        let name = rest_name(counted(others.len(), &format!("more {noun}")), space);
         rows.push(ChangeFigures::between(sum).row(name));
     }
     let columns = grid_columns(&HEADINGS, words(heading));

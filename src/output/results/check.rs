@@ -23,6 +23,10 @@ use crate::profile::Units;
 const MAX_VERDICTS_IN_COMMENT: usize = 10;
 /// The rows of each table of changes, unless a number is asked for.
 const CHANGE_ROWS: usize = 7;
+/// Verdicts that pass are listed only if there are at most this many verdicts in all. The second
+/// limit holds beside the tables of changes, which take most of a screen.
+const FEW_VERDICTS: usize = 20;
+const FEW_VERDICTS_BESIDE_CHANGES: usize = 6;
 
 impl Render for CheckReport {
     const FORMATS: &[Format] = &[Format::Tree, Format::Json, Format::Markdown];
@@ -38,9 +42,7 @@ impl Render for CheckReport {
             Format::Tree => terminal::write_fitting(build, &warnings, rendering, out),
             Format::Markdown => markdown::write(build(Space::Comment), &warnings, rendering, out),
             Format::Json => json::check(self, &warnings, out),
-            Format::Pprof | Format::Top | Format::Csv | Format::Html | Format::Sizes => {
-                parts::refuse::<Self>(rendering.format)
-            }
+            _ => parts::refuse::<Self>(rendering.format),
         }
     }
 }
@@ -57,7 +59,7 @@ fn document<'r>(report: &CheckReport, rendering: &Rendering, space: Space) -> Do
         ];
         tables.retain(|(_, changed)| !changed.is_empty());
         for (noun, changed) in &tables {
-            let limit = space_of_each.share(rendering.rows_or(CHANGE_ROWS), tables.len());
+            let limit = space_of_each.rows_for_each(rendering.rows_or(CHANGE_ROWS), tables.len());
             blocks.push(Block::Table(size_changes(changed, noun, noun, limit, space)));
         }
     }
@@ -82,7 +84,7 @@ fn verdicts<'r>(report: &CheckReport, rendering: &Rendering, space: Space) -> Ve
     headings.extend(columns(ColumnKind::Detail, &["size", "largest parts"]));
     let rows = listed.into_iter().map(|verdict| verdict_row(report, verdict, rendering, space));
     let mut table = Table::new(headings, Vec::from_iter(rows));
-    table.layout = Layout::Entries { gap: " ", indent: 5 };
+    table.layout = Layout::Entries { gap: " ", indent: "FAIL ".len() };
     table.conclusion = Some(stressed(conclusion(&report.verdicts)).in_ink(Ink::Bold));
 
     let mut blocks = vec![Block::Table(table)];
@@ -107,6 +109,7 @@ fn excess(verdict: &Verdict) -> u64 {
 fn count_that_fits(verdicts: &[&Verdict], lines: usize) -> usize {
     let mut used = 0;
     for (index, verdict) in verdicts.iter().enumerate() {
+        // One line names the input and the path, and one has the finding.
         used += 2 + verdict.contributors.len();
         if used > lines {
             return index.max(1);
@@ -117,8 +120,7 @@ fn count_that_fits(verdicts: &[&Verdict], lines: usize) -> usize {
 
 /// All the verdicts that do not pass, breaches first, and the others too if they are few.
 fn listed_verdicts(report: &CheckReport) -> Vec<&Verdict> {
-    // What has changed takes most of a screen.
-    let few = if report.changes.is_some() { 6 } else { 20 };
+    let few = if report.changes.is_some() { FEW_VERDICTS_BESIDE_CHANGES } else { FEW_VERDICTS };
     let mut listed = Vec::from_iter(&report.verdicts);
     if listed.len() > few {
         listed.retain(|verdict| verdict.outcome != Outcome::Passed);
@@ -137,6 +139,7 @@ fn verdict_row(
     rendering: &Rendering,
     space: Space,
 ) -> Vec<Text> {
+    // The marks are padded to one width.
     let mark = match verdict.outcome {
         Outcome::Exceeded => stressed("FAIL").in_ink(Ink::Red),
         Outcome::Unseen(_) => stressed("?").and(words("   ")).in_ink(Ink::Yellow),
@@ -174,7 +177,7 @@ fn verdict_row(
     vec![mark, quote(&verdict.input), path, words(finding(verdict)), list(reasons)]
 }
 
-/// What was measured, and how it stands to the limit.
+/// What was measured and how it stands to the limit: `1.20 kB, over max_bytes 1.00 kB by 200 B`.
 fn finding(verdict: &Verdict) -> String {
     let mut measured = measurement(verdict);
     if verdict.is_compressed {
@@ -195,7 +198,7 @@ fn finding(verdict: &Verdict) -> String {
 }
 
 fn measurement(verdict: &Verdict) -> String {
-    let actual = size_in_units(verdict, verdict.actual_bytes, verdict.units);
+    let actual = size_with_units(verdict, verdict.actual_bytes, verdict.units);
     match verdict.limit {
         Limit::Bytes(_) => actual,
         Limit::Each(_) if verdict.path.is_none() => format!("largest message {actual}"),
@@ -205,36 +208,36 @@ fn measurement(verdict: &Verdict) -> String {
         }
         Limit::GrowthBytes(_) | Limit::GrowthPercent(_) => {
             let old_bytes = verdict.baseline_bytes.unwrap_or(0);
-            let old = size_in_units(verdict, old_bytes, verdict.baseline_units);
-            let growth = match verdict.comparable_baseline(old_bytes) {
-                0 if verdict.actual_bytes > 0 => NEW.into(),
-                comparable => units::growth(comparable, verdict.actual_bytes),
-            };
+            let old = size_with_units(verdict, old_bytes, verdict.baseline_units);
+            let comparable = verdict.comparable_baseline(old_bytes);
+            let is_new = comparable == 0 && verdict.actual_bytes > 0;
+            let growth =
+                if is_new { NEW.into() } else { units::growth(comparable, verdict.actual_bytes) };
             format!("{actual}, was {old} ({growth})")
         }
     }
 }
 
-/// The limit as the budget gives it, and the bytes that it comes to.
+/// The limit as the budget gives it and, if that is no plain size, the bytes that it comes to.
 fn allowance(verdict: &Verdict) -> String {
-    let most = size(verdict, verdict.allowed_bytes);
+    let allowed = size(verdict, verdict.allowed_bytes);
     let each = match verdict.units {
         Some(units) if units.are_nanos => "/s",
         Some(_) => " for each",
         None => "",
     };
     match verdict.limit {
-        Limit::Bytes(_) if verdict.units.is_none() => most,
-        Limit::Each(_) => most,
+        Limit::Bytes(_) if verdict.units.is_none() => allowed,
+        Limit::Each(_) => allowed,
         Limit::Bytes(bytes) | Limit::GrowthBytes(bytes) => {
-            format!("{}{each} = {most}", units::size(bytes))
+            format!("{}{each} = {allowed}", units::size(bytes))
         }
-        Limit::Share(share) => format!("{share} = {most}"),
-        Limit::GrowthPercent(percent) => format!("{percent}{each} = {most}"),
+        Limit::Share(share) => format!("{share} = {allowed}"),
+        Limit::GrowthPercent(percent) => format!("{percent}{each} = {allowed}"),
     }
 }
 
-/// The sizes of a verdict are exact if rounding would hide how it stands to its limit.
+/// `bytes` as a rounded size, or in full if the verdict's size and limit differ but round alike.
 fn size(verdict: &Verdict, bytes: u64) -> String {
     let looks_equal = units::size(verdict.actual_bytes) == units::size(verdict.allowed_bytes);
     if looks_equal && verdict.actual_bytes != verdict.allowed_bytes {
@@ -243,7 +246,8 @@ fn size(verdict: &Verdict, bytes: u64) -> String {
     units::size(bytes)
 }
 
-fn size_in_units(verdict: &Verdict, bytes: u64, among: Option<Units>) -> String {
+/// A size with the units that it is spread over, if any: `1.20 kB in 2.05 s`.
+fn size_with_units(verdict: &Verdict, bytes: u64, among: Option<Units>) -> String {
     let size = size(verdict, bytes);
     match among {
         Some(among) if among.are_nanos => format!("{size} in {}", units::duration(among.count)),

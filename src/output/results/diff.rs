@@ -17,13 +17,13 @@ use crate::output::document::{
     grid_columns, quote, words,
 };
 use crate::output::format::Format;
+use crate::output::phrases::unit_name;
 use crate::output::rendering::{Render, Rendering};
-use crate::output::totals::unit_name;
 use crate::output::view::View;
 use crate::output::{csv, html, json, markdown, terminal, units};
 use crate::profile::ROOT;
 
-const UNKNOWN_NOTE: &str =
+const MAY_BE_IN_OTHER_NOTE: &str =
     "? marks a path that the other side may hold in (other), since its split was full.";
 /// A comment on several files lists this many fields before its paths.
 const LEADING_FIELD_ROWS: usize = 8;
@@ -63,18 +63,19 @@ impl Render for Comparison {
                 let build = |space| tree(self, &by_field, &rendering.without_focus(), space);
                 terminal::write_fitting(build, &warnings, rendering, out)
             }
+            Format::Markdown if changed_files(self).is_empty() => {
+                let document = tree(self, &self.changes, rendering, Space::Comment);
+                markdown::write(document, &warnings, rendering, out)
+            }
             Format::Markdown => {
-                let by_field = fields_of_files(self, rendering);
-                let document = match &by_field {
-                    Some(by_field) => comment_on_files(self, by_field, rendering),
-                    None => tree(self, &self.changes, rendering, Space::Comment),
-                };
+                let by_field = self.by_field(rendering.focus.as_ref());
+                let document = comment_on_files(self, &by_field, rendering);
                 markdown::write(document, &warnings, rendering, out)
             }
             Format::Csv => csv::write(every_change(self, rendering), out),
             Format::Json => json::diff(self, &warnings, rendering, out),
             Format::Html => html::diff(self, &warnings, rendering, out),
-            Format::Pprof | Format::Sizes => parts::refuse::<Self>(rendering.format),
+            _ => parts::refuse::<Self>(rendering.format),
         }
     }
 }
@@ -98,14 +99,6 @@ fn changed_files(diff: &Comparison) -> &[SizeChange] {
     diff.files.as_deref().unwrap_or_default()
 }
 
-/// The changes by field, if the diff is of several files and some have changed.
-fn fields_of_files(diff: &Comparison, rendering: &Rendering) -> Option<Changes> {
-    if changed_files(diff).is_empty() {
-        return None;
-    }
-    Some(diff.by_field(rendering.focus.as_ref()))
-}
-
 /// The files, and then the `changes`, which are those of `diff` by path or by field.
 fn tree<'r>(
     diff: &Comparison,
@@ -122,11 +115,12 @@ fn tree<'r>(
             Space::Screen { rows: None } | Space::Comment => rendering.shown_rows(),
         };
         document.blocks.push(files_table(diff, limit, space));
+        // The files that are past the limit share one more row.
         space = space.less(files.len().min(limit.saturating_add(1)));
     }
     let heading = with_measure(words(parts::line_heading(space)), diff);
-    let table = paths_table(changes, heading, rendering, space, &mut document.notes);
-    document.blocks.push(or_no_change(table, COMMENT_BYTES));
+    let paths = paths_table(changes, heading, rendering, space, COMMENT_BYTES, &mut document.notes);
+    document.blocks.push(paths);
     document.next_steps.extend(hint::for_diff(diff));
     document
 }
@@ -141,22 +135,23 @@ fn comment_on_files<'r>(
     let mut document = document_about(diff);
     document.blocks.push(files_table(diff, rendering.shown_rows(), space));
 
+    let notes = &mut document.notes;
     let mut few_fields = rendering.without_focus();
     few_fields.rows = Some(rendering.rows.unwrap_or(LEADING_FIELD_ROWS));
     let heading = with_measure(words("field, at any depth"), diff);
-    let fields = paths_table(by_field, heading, &few_fields, space, &mut document.notes);
-    document.blocks.push(or_no_change(fields, LEADING_TABLE_BYTES));
+    let fields = paths_table(by_field, heading, &few_fields, space, LEADING_TABLE_BYTES, notes);
+    document.blocks.push(fields);
 
     let heading = with_measure(words("path"), diff);
-    let paths = paths_table(&diff.changes, heading, rendering, space, &mut document.notes);
-    let inner = Box::new(or_no_change(paths, COMMENT_BYTES - 2 * LEADING_TABLE_BYTES));
-    document.blocks.push(Block::Folded { summary: "By path", inner });
+    let bytes_left = COMMENT_BYTES - 2 * LEADING_TABLE_BYTES;
+    let paths = paths_table(&diff.changes, heading, rendering, space, bytes_left, notes);
+    document.blocks.push(Block::Folded { summary: "By path", inner: Box::new(paths) });
     document.notes.dedup();
     document
 }
 
 fn files_table<'r>(diff: &Comparison, limit: usize, space: Space) -> Block<'r> {
-    // The sizes of files are always raw and whole.
+    // The size of a file is neither compressed nor divided, even if those of paths are.
     let heading = if diff.per.is_some() {
         "file (raw, not divided)"
     } else if diff.cost.is_some() {
@@ -167,34 +162,28 @@ fn files_table<'r>(diff: &Comparison, limit: usize, space: Space) -> Block<'r> {
     Block::Table(size_changes(changed_files(diff), "file", heading, limit, space))
 }
 
-/// The table of the `changes`, if there are any. What explains it is added to the `notes`.
+/// The table of the `changes`, or a sentence if there are none. It adds to the `notes`.
 fn paths_table<'r>(
     changes: &'r Changes,
     heading: Text,
     rendering: &Rendering,
     space: Space,
+    max_bytes: usize,
     notes: &mut Vec<String>,
-) -> Option<Table<'r>> {
+) -> Block<'r> {
     let (view, closed_note) = parts::view_for(changes, rendering, space);
     if view.lines.is_empty() {
-        return None;
+        return Block::Paragraph(words("No path changed."));
     }
     if view.lines.iter().any(|line| changes.sum(line.rows()).may_be_in_other) {
-        notes.push(UNKNOWN_NOTE.into());
+        notes.push(MAY_BE_IN_OTHER_NOTE.into());
     }
     notes.extend(closed_note);
     let rows = view.lines.into_iter().map(move |line| {
         let name = parts::line_name(&changes.rows, &line, Text::default(), space);
         change_row(changes.sum(line.rows()), changes.measure, name)
     });
-    Some(Table::new(change_columns(changes.measure, heading), rows))
-}
-
-fn or_no_change(table: Option<Table>, max_bytes: usize) -> Block {
-    match table {
-        Some(table) => Block::Table(Table { max_bytes, ..table }),
-        None => Block::Paragraph(words("No path changed.")),
-    }
+    Block::Table(Table { max_bytes, ..Table::new(change_columns(changes.measure, heading), rows) })
 }
 
 fn change_columns(measure: Measure, heading: Text) -> Vec<Column> {
@@ -205,6 +194,7 @@ fn change_columns(measure: Measure, heading: Text) -> Vec<Column> {
     grid_columns(&figures, heading)
 }
 
+/// The cells for [`change_columns`].
 fn change_row(change: Change, measure: Measure, name: Text) -> Vec<Text> {
     let mut row = ChangeFigures::of(change, measure).row(name);
     if measure.is_compressed {
@@ -218,17 +208,17 @@ fn values<'r>(diff: &Comparison, rendering: &Rendering, space: Space) -> Documen
     let mut document = document_about(diff);
     let measure = diff.changes.measure;
     let mut has_overlap = false;
-    let mut has_unknown = false;
+    let mut may_be_in_other = false;
     let tables = diff.by_value(rendering.focus.as_ref());
     let mut fitted = rendering.without_focus();
     if space != Space::WHOLE_SCREEN {
-        fitted.rows = Some(space.share(rendering.shown_rows(), tables.len().max(1)));
+        fitted.rows = Some(space.rows_for_each(rendering.shown_rows(), tables.len().max(1)));
     }
     for values in tables {
         let mut rows = Vec::new();
         for line in View::for_people(&values.changes, &fitted).lines {
             let change = values.sum(line.rows());
-            has_unknown |= change.may_be_in_other;
+            may_be_in_other |= change.may_be_in_other;
             let name =
                 parts::line_name(&values.changes.rows, &line, Text::default(), Space::WHOLE_SCREEN);
             rows.push(change_row(change, measure, name));
@@ -248,8 +238,8 @@ fn values<'r>(diff: &Comparison, rendering: &Rendering, space: Space) -> Documen
     if has_overlap {
         document.notes.push(parts::OVERLAP_NOTE.into());
     }
-    if has_unknown {
-        document.notes.push(UNKNOWN_NOTE.into());
+    if may_be_in_other {
+        document.notes.push(MAY_BE_IN_OTHER_NOTE.into());
     }
     document
 }
@@ -272,6 +262,7 @@ fn every_change<'r>(diff: &'r Comparison, rendering: &Rendering) -> Table<'r> {
     let files = changed_files(diff).iter().map(move |file| {
         let path = format!("(file){}", Label::Value(file.name.as_str().into()));
         let mut row = first_cells(path, file.bytes_or_zero());
+        // A file counts once on each side that has it.
         row.extend([file.old_bytes, file.new_bytes].map(|side| count(side.is_some().into())));
         if diff.cost.is_some() {
             // A file has no compressed size of its own.
@@ -280,7 +271,7 @@ fn every_change<'r>(diff: &'r Comparison, rendering: &Rendering) -> Table<'r> {
         row
     });
     let mut ranked = diff.changes.ranked(rendering.focus.as_ref());
-    ranked.truncate(rendering.stored_rows());
+    ranked.truncate(rendering.rows_for_programs());
     let paths = ranked.into_iter().map(move |id| {
         let change = diff.change(id);
         let bytes = Sides { old: change.old_bytes, new: change.new_bytes };
@@ -304,6 +295,7 @@ fn document_about<'r>(diff: &Comparison) -> Document<'r> {
     Document { topic: "change in", title: Some(title), ..Document::default() }
 }
 
+/// The summary in the title, such as `1.00 kB → 1.20 kB (+200 B, +20.0%)`.
 fn overall_change(diff: &Comparison) -> String {
     let measure = diff.changes.measure;
     let total = diff.changes.rows[ROOT].data;
@@ -331,7 +323,7 @@ fn overall_change(diff: &Comparison) -> String {
     summary
 }
 
-/// The `heading` of a table, with its codec and its unit if its sizes are not raw bytes in all.
+/// The `heading` of a table with any codec and unit, such as `field (for each second)`.
 fn with_measure(heading: Text, diff: &Comparison) -> Text {
     let mut labels = Vec::new();
     if let Some(basis) = diff.cost {

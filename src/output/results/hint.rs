@@ -1,9 +1,11 @@
 //! Choosing the command that a tree or a diff ends with: the run that would tell most next.
+//!
+//! A dialect has its own [`Hint`]s, each about one type of message. Other inputs get general steps.
 
 use ahash::AHashSet;
 
 use crate::base::path::Label;
-use crate::base::remark::{Remark, remark};
+use crate::base::remark::remark;
 use crate::base::setting::Setting;
 use crate::count::dialect::{self, Hint};
 use crate::count::plan::{FILE_KEY, NO_MATCH, UNSET};
@@ -13,28 +15,28 @@ use crate::output::format::Format;
 use crate::output::units;
 use crate::profile::{Origin, Profile, ROOT, Row, RowId, TypeKind};
 
-/// A hint is about at least an eighth of the whole.
-const LEAST_PART: u64 = 8;
+/// Messages or rows that are smaller than the whole divided by this get no next step.
+const LEAST_SHARE_DIVISOR: u64 = 8;
 /// Recursion is sought this many levels above a row.
 const SOUGHT_LEVELS: usize = 40;
 
-fn top() -> Remark {
-    Setting::Format.with(Format::Top)
-}
-
+/// The step that ranks each field or value over all its paths.
 fn summed(lead: &str) -> NextStep {
-    NextStep { lead: lead.into(), settings: top() }
+    NextStep { lead: lead.into(), settings: Setting::Format.with(Format::Top) }
 }
 
+/// The step that ranks the values of `key`.
 fn split_by(lead: String, key: &str) -> NextStep {
-    NextStep { lead, settings: remark![Setting::SplitBy.with(key), " ", top()] }
+    let settings = remark![Setting::SplitBy.with(key), " ", Setting::Format.with(Format::Top)];
+    NextStep { lead, settings }
 }
 
 fn all_hints() -> impl Iterator<Item = &'static Hint> {
     dialect::ALL.into_iter().flat_map(|dialect| dialect.hints)
 }
 
-/// The names of the message types in `profile`. One pass for these saves a pass for most hints.
+/// The names of the message types in `profile`. Most hints are about other types, and this spares
+/// each of those a pass over the rows.
 fn message_types(profile: &Profile) -> AHashSet<&str> {
     let messages = profile.rows.iter().filter(|row| row.type_kind == TypeKind::Message);
     messages.map(|row| &*row.type_name).collect()
@@ -61,14 +63,15 @@ fn is_mostly_unset(profile: &Profile) -> bool {
     all == 0 || unset * 10 > all * 9
 }
 
-/// Whether the run of `hint` would show neither nearly all unset, nor a list of like rows.
-fn is_telling(hint: &Hint, profile: &Profile) -> bool {
+/// Whether the run that `hint` suggests would tell something. It would not if it lists messages of
+/// much the same size, or if it splits by a key that at most a tenth of the messages have.
+fn is_worth_running(hint: &Hint, profile: &Profile) -> bool {
     let rows = &profile.rows;
     let matches = |pattern: &str| match pattern.parse() {
         Ok(pattern) => rows.matches(&pattern),
         Err(_) => Vec::new(),
     };
-    // The rows that would tell may lie beyond a depth.
+    // A limit on depth may have cut off the rows that decide this.
     if profile.options.depth.is_some() {
         return true;
     }
@@ -85,19 +88,20 @@ fn is_telling(hint: &Hint, profile: &Profile) -> bool {
     hint.key_fields.is_empty() || key_count > message_count / 10
 }
 
-/// Whether one message outweighs each row of `messages` that are all about the same size. Those would
-/// be a list of like rows or, if they have no names, one row that leads it.
+/// Whether a single message would lead a ranking of these `messages`. It must outweigh each uniform
+/// row, which is one whose messages are all about the same size. In the ranking, those would be
+/// many like entries or, if they have no names, one large entry.
 fn has_one_that_stands_out<'r>(messages: impl Iterator<Item = &'r Row>) -> bool {
     let mut largest_message = 0;
-    let mut largest_like_row = 0;
+    let mut largest_uniform_row = 0;
     for row in messages {
         if row.count == 1 || row.has_outliers() {
             largest_message = largest_message.max(row.payloads.figures().max);
         } else {
-            largest_like_row = largest_like_row.max(row.bytes);
+            largest_uniform_row = largest_uniform_row.max(row.bytes);
         }
     }
-    largest_message > largest_like_row
+    largest_message > largest_uniform_row
 }
 
 /// At most two steps, of which the first is the best.
@@ -129,7 +133,8 @@ pub fn for_profile(profile: &Profile) -> Vec<NextStep> {
     steps
 }
 
-/// A format's own hints where they are about much of the input, or else what suits any input.
+/// The dialects' hints that are about much of the input. Failing those, a split by the profile's
+/// suggested key, and failing that, a list of the largest occurrences.
 fn for_content(profile: &Profile) -> Vec<NextStep> {
     let total = profile.total_bytes();
     let with_share = |subject: &str, bytes: u64, lead: &str| {
@@ -142,7 +147,7 @@ fn for_content(profile: &Profile) -> Vec<NextStep> {
     let types = message_types(profile);
     for hint in all_hints().filter(|hint| types.contains(hint.type_name)) {
         let bytes = bytes_of(hint, profile);
-        if bytes <= total / LEAST_PART || !is_telling(hint, profile) {
+        if bytes <= total / LEAST_SHARE_DIVISOR || !is_worth_running(hint, profile) {
             continue;
         }
         let lead = with_share(hint.subject, bytes, hint.lead);
@@ -164,9 +169,12 @@ fn for_content(profile: &Profile) -> Vec<NextStep> {
 }
 
 fn large_rows(profile: &Profile) -> impl Iterator<Item = RowId> {
-    profile.rows.ids().filter(|&id| profile.weight(id) >= profile.weight(ROOT) / LEAST_PART)
+    let least = profile.weight(ROOT) / LEAST_SHARE_DIVISOR;
+    profile.rows.ids().filter(move |&id| profile.weight(id) >= least)
 }
 
+/// The step that lists the outliers of the first large repeated field that has some, or else of the
+/// root messages.
 fn largest_occurrences(profile: &Profile) -> Option<NextStep> {
     let rows = &profile.rows;
     let is_repeated_field = |&id: &RowId| {
@@ -182,7 +190,7 @@ fn largest_occurrences(profile: &Profile) -> Option<NextStep> {
     Some(NextStep { lead: "See the largest".into(), settings: Setting::Largest.with(pattern) })
 }
 
-/// Whether the field of a row comes again and again on the way to it.
+/// Whether the field of row `id` occurs several times in its path, as in `node.node.node`.
 fn is_recursive(profile: &Profile, id: RowId) -> bool {
     let row = &profile.rows[id];
     if matches!(row.label, Label::Value(_)) {
@@ -197,11 +205,12 @@ fn is_recursive(profile: &Profile, id: RowId) -> bool {
         }
         at = above.parent;
     }
-    // Numbers come again by chance, so they must do it more often.
+    // An unknown field has only its number, which may recur by chance, so it must recur more often.
     if row.field().is_some() { times >= 3 } else { times >= 8 }
 }
 
-/// The key for the messages that have changed most, where both sides can be read again.
+/// The step that splits the messages that have changed most. There is none if a side is split
+/// already, or is a stored result and so cannot be split.
 pub fn for_diff(diff: &Comparison) -> Option<NextStep> {
     let outlines = diff.outlines();
     for side in [outlines.old, outlines.new] {
@@ -211,22 +220,24 @@ pub fn for_diff(diff: &Comparison) -> Option<NextStep> {
     }
     let hints = Vec::from_iter(all_hints().filter(|hint| hint.setting == Setting::SplitBy));
     let mut bytes = vec![Sides::<u64>::default(); hints.len()];
-    let mut tells = vec![false; hints.len()];
-    // A side is large when it is unpacked, so only one is at a time.
+    let mut is_worthwhile = vec![false; hints.len()];
+    // An unpacked side takes much memory, so the sides take turns.
     for side in [Side::Old, Side::New] {
         let profile = diff.profiles[side].unpacked();
         let types = message_types(&profile);
         for (index, hint) in hints.iter().enumerate() {
             if types.contains(hint.type_name) {
                 bytes[index][side] = bytes_of(hint, &profile);
-                tells[index] |= is_telling(hint, &profile);
+                is_worthwhile[index] |= is_worth_running(hint, &profile);
             }
         }
     }
-    // A format lists its best hints first, so the first wins if it covers half of the largest change.
+    // A dialect lists its best hints first. So take the first whose messages have changed by at
+    // least half as much as those of any hint.
     let largest_change = bytes.iter().map(|sides| sides.distance()).max()?;
     let enough = (largest_change / 2).max(1);
-    let best = (0..hints.len()).find(|&index| tells[index] && bytes[index].distance() >= enough)?;
+    let best = (0..hints.len())
+        .find(|&index| is_worthwhile[index] && bytes[index].distance() >= enough)?;
     let Hint { subject, lead, value, .. } = hints[best];
     let amount = units::change(bytes[best].delta());
     Some(split_by(format!("{subject} changed by {amount} in all. {lead}"), value))

@@ -1,4 +1,7 @@
-//! What each result shows, and which formats it has. `parts`, `sizes` and `changes` are shared.
+//! What each result shows, and which formats it has.
+//!
+//! `report`, `diff`, `check`, `advice`, `trim` and `types` each render the result of one command.
+//! The other files build pieces for them.
 
 mod advice;
 mod changes;

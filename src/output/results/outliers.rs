@@ -1,15 +1,16 @@
-//! What an outlier shows: its path and label, and the way to its record.
+//! What a list of outliers shows. An outlier is one of the largest occurrences of a path, and is
+//! shown with its label and the way to find it in the input.
 
 use std::collections::BTreeSet;
 
 use crate::base::placeholder::OTHER;
 use crate::base::text;
 use crate::output::document::{Block, Layout, Table, Text, grid_columns, quote, words};
-use crate::output::units;
+use crate::output::{phrases, units};
 use crate::profile::{OffsetIn, Outlier, Profile};
 
-/// The path of an occurrence, and its label unless the path has that as a key.
-pub fn place(outlier: &Outlier) -> Text {
+/// The path of an occurrence, and its label unless the path has that as the key of a map.
+fn place(outlier: &Outlier) -> Text {
     let path = outlier.shown_path();
     match outlier.label.as_deref().map(text::quote) {
         Some(label) if !path.contains(&label) => quote(format!("{path} {label}")),
@@ -33,23 +34,17 @@ fn description(outlier: &Outlier) -> Text {
 
 /// The record that an occurrence lies in, and its place there, such as `line 7: items[2] "lamp"`.
 pub fn in_its_record(outlier: &Outlier) -> Text {
-    match (outlier.line, outlier.record) {
-        (Some(line), _) => words(format!("line {line}: ")).and(description(outlier)),
-        (None, Some(record)) if outlier.is_in_stream => {
-            words(format!("record {record}: ")).and(description(outlier))
-        }
-        (None, _) => description(outlier),
+    match phrases::record_of(outlier) {
+        Some(record) => words(format!("{record}: ")).and(description(outlier)),
+        None => description(outlier),
     }
 }
 
-/// The table of the `largest` occurrences of `profile`, and what its figures count. A column is
-/// there only if it helps to find some occurrence.
+/// The table of the `largest` occurrences of `profile`, and a sentence on what its places refer to.
+/// A column is there only if it helps to find some occurrence.
 pub fn blocks<'r>(profile: &Profile, largest: &[Outlier]) -> Vec<Block<'r>> {
     let has_many_inputs = largest.iter().any(|outlier| outlier.input != largest[0].input);
-    let has_records = profile.files.iter().any(|file| file.messages > 1)
-        || largest.iter().any(|outlier| outlier.record > Some(0) || !outlier.has_exact_offset());
-    let shows_record = has_records
-        && largest.iter().any(|outlier| outlier.record.is_some() && outlier.line.is_none());
+    let shows_record = needs_record_numbers(profile, largest);
     let shows_line = largest.iter().any(|outlier| outlier.line.is_some());
     let shows_offset = largest.is_empty() || largest.iter().any(Outlier::has_exact_offset);
 
@@ -73,10 +68,8 @@ pub fn blocks<'r>(profile: &Profile, largest: &[Outlier]) -> Vec<Block<'r>> {
         if shows_line {
             cells.push(figure(outlier.line));
         }
-        if shows_offset && outlier.has_exact_offset() {
-            cells.push(words(outlier.offset.to_string()));
-        } else if shows_offset {
-            cells.push(Text::default());
+        if shows_offset {
+            cells.push(figure(outlier.has_exact_offset().then_some(outlier.offset)));
         }
         let mut name = description(outlier);
         if has_many_inputs {
@@ -100,6 +93,16 @@ pub fn blocks<'r>(profile: &Profile, largest: &[Outlier]) -> Vec<Block<'r>> {
     legend = legend.and(words(if shows_record { ". Records count from 0." } else { "." }));
     blocks.push(Block::Paragraph(legend));
     blocks
+}
+
+/// Whether the number of its record helps to find some occurrence. It does not if a line is known,
+/// or if each input is one message and offsets are exact.
+fn needs_record_numbers(profile: &Profile, largest: &[Outlier]) -> bool {
+    let has_several_records = profile.files.iter().any(|file| file.messages > 1)
+        || largest.iter().any(|outlier| outlier.record.is_some_and(|record| record > 0));
+    let lacks_offsets = !largest.iter().all(Outlier::has_exact_offset);
+    (has_several_records || lacks_offsets)
+        && largest.iter().any(|outlier| outlier.record.is_some() && outlier.line.is_none())
 }
 
 fn figure(number: Option<u64>) -> Text {

@@ -7,8 +7,8 @@ use crate::base::setting::Setting;
 use crate::base::text::{counted, grouped};
 use crate::output::document::{Document, Ink, Space, Text, Title, quote, words};
 use crate::output::format::Format;
+use crate::output::phrases::totals;
 use crate::output::rendering::{Render, Rendering};
-use crate::output::totals::totals;
 use crate::output::view::{Line, View, Weighed, shown_path};
 use crate::profile::{Numbered, PathTree, Profile, ROOT};
 use crate::schema::short_name;
@@ -28,6 +28,7 @@ pub fn worded_warnings(result: &impl Render, rendering: &Rendering) -> io::Resul
     Ok(warnings.iter().map(|warning| rendering.word(warning)).collect())
 }
 
+/// The error for a `format` that is not among [`Render::FORMATS`].
 pub fn refuse<R: Render>(format: Format) -> io::Result<()> {
     Err(io::Error::other(format.not_among(R::FORMATS)))
 }
@@ -62,7 +63,7 @@ pub fn document_about<'r>(topic: &'static str, profile: &Profile) -> Document<'r
 }
 
 /// The name of a row that stands for the rest, such as `3 more files`.
-pub fn rest(what: String, space: Space) -> Text {
+pub fn rest_name(what: String, space: Space) -> Text {
     match space {
         Space::Screen { .. } => words(format!("({what})")).in_ink(Ink::Faint),
         Space::Comment => words(what),
@@ -70,10 +71,11 @@ pub fn rest(what: String, space: Space) -> Text {
 }
 
 pub fn more_rows(count: usize, space: Space) -> Text {
-    rest(format!("{} more", grouped(count as u64)), space)
+    rest_name(format!("{} more", grouped(count as u64)), space)
 }
 
-/// The name of the row for the bytes that `key` does not apply to.
+/// The name of the row for the bytes that `key` does not apply to, such as `(no name)` for the key
+/// `shop.Item.name~^a`.
 pub fn without_key(key: &str) -> Text {
     let field = key.split([':', '~']).next().unwrap_or(key);
     words("(no ").and(quote(short_name(field))).and(words(")")).in_ink(Ink::Faint)
@@ -115,15 +117,15 @@ pub fn line_heading(space: Space) -> &'static str {
     }
 }
 
-/// A screen shows a line of a tree by its indented label, and a comment by its whole path. The
-/// `remark` follows either.
-pub fn line_name<T>(tree: &PathTree<T>, line: &Line, remark: Text, space: Space) -> Text {
+/// The name of a `line` of a tree, and then the `suffix`. A screen has its indented label, and a
+/// pull-request comment has its whole path.
+pub fn line_name<T>(tree: &PathTree<T>, line: &Line, suffix: Text, space: Space) -> Text {
     match *line {
         Line::Row { row, .. } if space == Space::Comment => {
-            quote(shown_path(tree, row)).and(remark)
+            quote(shown_path(tree, row)).and(suffix)
         }
         Line::Row { row, level, is_closed } => {
-            let name = quote(tree[row].label.to_string()).and(remark).at_level(level);
+            let name = quote(tree[row].label.to_string()).and(suffix).at_level(level);
             if is_closed { name.and(words(" …")) } else { name }
         }
         Line::Rest { ref rows, level } => {

@@ -54,7 +54,8 @@ impl Render for Profile {
         if let Some(focus) = parts::unmatched_focus(&self.rows, rendering) {
             warnings.push(self.no_match(focus, Setting::Focus));
         }
-        // A tree and Markdown say this where the timeline would be. A stored report may say it already.
+        // A depth that is too small for a timeline gets a warning, unless a stored report has
+        // brought the same one. The tree and Markdown have a paragraph about it instead.
         if !matches!(rendering.format, Format::Tree | Format::Markdown)
             && let Some(remark) = timeline::depth_remark(self)
             && !warnings.iter().any(|warning| rendering.word(warning) == rendering.word(&remark))
@@ -106,10 +107,12 @@ impl Profile {
     }
 }
 
+/// What the tree and Markdown formats show: the outliers if they were asked for, or else a
+/// timeline, the tree of paths, or both.
 fn overview<'r>(profile: &'r Profile, rendering: &Rendering, mut space: Space) -> Document<'r> {
     let mut document = parts::document_about("of", profile);
     if let Some(largest) = &profile.largest {
-        let shown = &largest[..space.share(largest.len(), 1)];
+        let shown = &largest[..space.rows_for_each(largest.len(), 1)];
         document.blocks.extend(outliers::blocks(profile, shown));
         return document;
     }
@@ -169,6 +172,7 @@ fn add_tree<'r>(
             let payloads = profile.rows[id].payloads.figures();
             row.extend([payloads.min, payloads.median, payloads.max].map(count));
         }
+        // This pads a line for the rest with blanks, or drops the figures that have no column.
         row.resize(name_column, Text::default());
         row.push(line_name(profile, &line, space));
         row
@@ -176,9 +180,9 @@ fn add_tree<'r>(
     document.blocks.push(Block::Table(Table::new(columns, rows)));
 }
 
-/// An unknown field is named with its type, and it and damage stand out.
+/// An unknown field is yellow, and has its guessed type after its name. Damage is red.
 fn line_name(profile: &Profile, line: &Line, space: Space) -> Text {
-    let name = |remark| parts::line_name(&profile.rows, line, remark, space);
+    let name = |suffix| parts::line_name(&profile.rows, line, suffix, space);
     let Line::Row { row, .. } = *line else { return name(Text::default()) };
     let row = &profile.rows[row];
     if row.origin == Origin::Unknown {
@@ -190,7 +194,8 @@ fn line_name(profile: &Profile, line: &Line, space: Space) -> Text {
     }
 }
 
-/// Each field over all its paths or, with keys, each value.
+/// A ranking of the fields, each summed over all its paths. A profile that is split gets a ranking
+/// of the values of each key instead.
 fn top<'r>(profile: &Profile, rendering: &Rendering, space: Space) -> Document<'r> {
     let mut document = parts::document_about("of", profile);
     if profile.options.by.is_empty() {
@@ -204,7 +209,10 @@ fn top<'r>(profile: &Profile, rendering: &Rendering, space: Space) -> Document<'
         }
         let table_count = tables.len();
         for table in tables {
-            let limit = space.share(view::limit(rendering, is_timeline(table.key)), table_count);
+            let limit = space.rows_for_each(
+                view::rows_per_level(rendering, is_timeline(table.key)),
+                table_count,
+            );
             document.blocks.push(Block::Table(values_table(profile, table, limit)));
         }
     }
@@ -213,8 +221,10 @@ fn top<'r>(profile: &Profile, rendering: &Rendering, space: Space) -> Document<'
 }
 
 fn fields_table<'r>(profile: &Profile, rendering: &Rendering, space: Space) -> Table<'r> {
-    let fields = ranking::fields(profile, rendering.focus.as_ref(), false);
-    let (shown, others) = fields.split_at(space.share(rendering.shown_rows(), 1).min(fields.len()));
+    let for_each_file = false;
+    let fields = ranking::fields(profile, rendering.focus.as_ref(), for_each_file);
+    let (shown, others) =
+        fields.split_at(space.rows_for_each(rendering.shown_rows(), 1).min(fields.len()));
     let mut rows = Vec::new();
     for field in shown {
         let mut row = size_cells(profile, field.sizes, profile.weight(ROOT));

@@ -23,7 +23,7 @@ pub fn size_columns(profile: &Profile, figures: &[&str], name: Text, space: Spac
     all
 }
 
-/// The bar is full at `full_bar` bytes.
+/// The first cells of a row. The bar is full at `full_bar` bytes, and blank if that is 0.
 pub fn size_cells(profile: &Profile, sizes: Sizes, full_bar: u64) -> Vec<Text> {
     let bytes = sizes.measured(profile.cost.is_some());
     let mut cells = vec![

@@ -10,7 +10,7 @@ use crate::base::text::counted;
 use crate::output::document::{Ink, NextStep, Space, Table, quote, words};
 use crate::output::rendering::Rendering;
 use crate::output::units;
-use crate::output::view::{self, MAX_LINES};
+use crate::output::view::{DEFAULT_WINDOWS, MAX_LINES};
 use crate::profile::timeline::{Timeline, Window};
 use crate::profile::{Profile, Sizes};
 
@@ -32,11 +32,11 @@ pub fn table<'r>(
         row
     };
     let mut rows = Vec::new();
-    let mut others = Vec::new();
+    let mut left_out = Vec::new();
     let value_counts = value_counts(timeline, &fullest_first, rendering, space);
     for (window, value_count) in timeline.windows.iter().zip(value_counts) {
         let Some(value_count) = value_count else {
-            others.push(window.sizes);
+            left_out.push(window.sizes);
             continue;
         };
         let name = match window.time() {
@@ -54,9 +54,9 @@ pub fn table<'r>(
         }
     }
     // A sum of many windows has no bar, since it would look like a burst.
-    if !others.is_empty() {
-        let name = parts::rest(counted(others.len(), "smaller window"), space);
-        rows.push(row(others.into_iter().sum(), 0, name));
+    if !left_out.is_empty() {
+        let name = parts::rest_name(counted(left_out.len(), "smaller window"), space);
+        rows.push(row(left_out.into_iter().sum(), 0, name));
     }
     if timeline.without.bytes > 0 {
         rows.push(row(timeline.without, 0, words("(no time)").in_ink(Ink::Faint)));
@@ -79,7 +79,8 @@ fn fullest_first(profile: &Profile, timeline: &Timeline) -> Vec<usize> {
     indexes
 }
 
-/// For each window that is shown, how many of its values are. The fullest get room first.
+/// For each window, how many of its values are shown, or `None` if the window itself is left out.
+/// The fullest windows get room first, and a third of the room is kept for values.
 fn value_counts(
     timeline: &Timeline,
     fullest_first: &[usize],
@@ -92,7 +93,8 @@ fn value_counts(
         Space::Screen { rows: None } | Space::Comment => MAX_LINES,
     };
     let kept_for_values = if timeline.second_key.is_some() { room / 3 } else { 0 };
-    let shown = view::limit(rendering, true).min(room - kept_for_values).min(fullest_first.len());
+    let wanted = rendering.rows_or(DEFAULT_WINDOWS).min(fullest_first.len());
+    let shown = wanted.min(room - kept_for_values);
     room -= shown;
     let mut counts = vec![None; timeline.windows.len()];
     for &index in &fullest_first[..shown] {

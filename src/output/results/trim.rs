@@ -25,9 +25,7 @@ impl Render for TrimReport {
             Format::Tree => terminal::write(document(self), &warnings, rendering, out),
             Format::Markdown => markdown::write(document(self), &warnings, rendering, out),
             Format::Json => json::trim(self, &warnings, out),
-            Format::Pprof | Format::Top | Format::Csv | Format::Html | Format::Sizes => {
-                parts::refuse::<Self>(rendering.format)
-            }
+            _ => parts::refuse::<Self>(rendering.format),
         }
     }
 }
@@ -47,7 +45,9 @@ fn document(report: &TrimReport) -> Document<'_> {
 }
 
 fn dropped_table(report: &TrimReport) -> Table<'_> {
-    let row = |went: &Portion, name| vec![words(units::size(went.bytes)), count(went.count), name];
+    let row = |portion: &Portion, name| {
+        vec![words(units::size(portion.bytes)), count(portion.count), name]
+    };
     let mut rows = Vec::new();
     for dropped in &report.summary.dropped {
         rows.push(row(dropped, quote(&dropped.name)));

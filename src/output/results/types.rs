@@ -27,12 +27,7 @@ impl Render for TypeList {
                 terminal::write_fitting(build, &warnings, rendering, out)
             }
             Format::Json => json::types(self, &warnings, rendering, out),
-            Format::Pprof
-            | Format::Top
-            | Format::Csv
-            | Format::Markdown
-            | Format::Html
-            | Format::Sizes => parts::refuse::<Self>(rendering.format),
+            _ => parts::refuse::<Self>(rendering.format),
         }
     }
 }
@@ -40,7 +35,7 @@ impl Render for TypeList {
 fn document<'r>(list: &'r TypeList, rendering: &Rendering, space: Space) -> Document<'r> {
     let has_scores = list.types.iter().any(|listed| listed.score.is_some());
     let table = if has_scores {
-        ranking(list, space.share(rendering.shown_rows(), 1))
+        ranking(list, space.rows_for_each(rendering.shown_rows(), 1))
     } else {
         names(list, rendering)
     };
@@ -48,7 +43,7 @@ fn document<'r>(list: &'r TypeList, rendering: &Rendering, space: Space) -> Docu
 }
 
 fn names<'r>(list: &'r TypeList, rendering: &Rendering) -> Table<'r> {
-    let shown = list.types.iter().take(rendering.stored_rows());
+    let shown = list.types.iter().take(rendering.rows_for_programs());
     let rows = shown.map(|listed| vec![quote(&*listed.name)]);
     let layout = Layout::Entries { gap: "", indent: 0 };
     Table { layout, ..Table::new(grid_columns(&[], words("type")), rows) }

@@ -1,9 +1,9 @@
-//! The totals of a profile, in one sentence.
+//! Phrases about a result, such as its totals. The tables and the HTML page share them.
 
 use super::units;
 use crate::base::text::counted;
 use crate::ops::diff::Comparison;
-use crate::profile::{Profile, ROOT, Units};
+use crate::profile::{Outlier, Profile, ROOT, Units};
 
 /// `1.52 MB in 3 messages, stored in 200 kB`.
 pub fn totals(profile: &Profile) -> String {
@@ -59,5 +59,14 @@ pub fn unit_name(diff: &Comparison) -> Option<&'static str> {
         Some("message")
     } else {
         Some("match")
+    }
+}
+
+/// `line 7` or `record 3`, if that helps to find the record that `outlier` lies in.
+pub fn record_of(outlier: &Outlier) -> Option<String> {
+    match (outlier.line, outlier.record) {
+        (Some(line), _) => Some(format!("line {line}")),
+        (None, Some(record)) if outlier.is_in_stream => Some(format!("record {record}")),
+        (None, _) => None,
     }
 }
