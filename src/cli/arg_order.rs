@@ -1,4 +1,5 @@
-//! Parsing the command line, in the ways of typing it that clap cannot be told about.
+//! Parsing the command line. The words are first rewritten into a form that clap takes, since it
+//! knows neither options before a command nor wildcards on Windows.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -8,13 +9,13 @@ use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, ValueEnum};
 use crate::cli::args::Cli;
 use crate::cli::short_help;
 
-/// The arguments, and how they were typed.
+/// The parsed arguments, and clap's matches, which tell typed values from defaults.
 pub fn parse(words: Vec<OsString>) -> Result<(Cli, ArgMatches), clap::Error> {
     let mut cli = Cli::command();
+    let mut words = normalise(&cli, words);
     if words.len() == 1 || words.iter().any(|word| word == "-h") {
         cli = short_help::shorten(cli);
     }
-    let mut words = normalise(words);
     if cfg!(windows) {
         words = expand_wildcards(&cli, words);
     }
@@ -24,32 +25,29 @@ pub fn parse(words: Vec<OsString>) -> Result<(Cli, ArgMatches), clap::Error> {
 
 /// Moves a command in front of the options that precede it, and gives a bare `--color` its value
 /// so that it cannot take a file.
-fn normalise(mut words: Vec<OsString>) -> Vec<OsString> {
-    let begins_with_option =
-        words.get(1).is_some_and(|word| word.as_encoded_bytes().starts_with(b"-"));
-    if !begins_with_option && words.iter().all(|word| word != "--color") {
-        return words;
-    }
-    let cli = Cli::command();
+fn normalise(cli: &clap::Command, mut words: Vec<OsString>) -> Vec<OsString> {
     let is_color_choice =
         |word: &OsString| ColorChoice::from_str(&word.to_string_lossy(), false).is_ok();
     let mut at = 1;
-    let mut positions = Vec::new();
+    let mut positional_indexes = Vec::new();
     while at < words.len() && words[at] != "--" {
         let word = words[at].to_string_lossy().into_owned();
         if word == "--color" && !words.get(at + 1).is_some_and(is_color_choice) {
             words[at] = "--color=always".into();
         } else if word.starts_with('-') && word != "-" {
-            at += usize::from(takes_next_word(&cli, &word));
+            if takes_next_word(cli, &word) {
+                at += 1;
+            }
         } else {
-            positions.push(at);
+            positional_indexes.push(at);
         }
         at += 1;
     }
-    // After an option, a file that is named like a command is still INPUT.
-    if let Some(&first) = positions.first()
+    // In `-q diff out.pprof`, a file named `diff` is INPUT if it exists. With more than INPUT and
+    // OUTPUT, the first word can only be a command.
+    if let Some(&first) = positional_indexes.first()
         && cli.find_subcommand(&words[first]).is_some()
-        && (positions.len() > 2 || !Path::new(&words[first]).exists())
+        && (positional_indexes.len() > 2 || !Path::new(&words[first]).exists())
     {
         words[1..=first].rotate_right(1);
     }

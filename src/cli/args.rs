@@ -1,13 +1,14 @@
-//! The command line as it is typed.
+//! The command line as it is typed. Doc comments on commands and flags are the text of `--help`.
 
 use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueHint};
 
 use crate::{
     AdviceReport, CheckReport, Comparison, Compression, Cost, CostUnit, Encoding, Format, Frames,
     Framing, NameGlob, Pattern, Render, TrimReport, TypeList, named_keys,
 };
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, ColorChoice, Parser, Subcommand, ValueHint};
 
 const USAGE: &str = "\
 protoprofile [OPTIONS] INPUT         print the size tree
@@ -48,6 +49,7 @@ pub struct PlainArgs {
     /// Where to write; - is standard output
     #[arg(value_name = "OUTPUT", conflicts_with = "output")]
     pub second: Option<PathBuf>,
+    // Further paths are taken only so that the error can say what to type instead.
     #[arg(hide = true)]
     pub surplus: Vec<PathBuf>,
     #[command(flatten)]
@@ -178,7 +180,7 @@ pub struct CheckArgs {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "output"])]
     pub save_baseline: Option<PathBuf>,
     #[command(flatten)]
-    pub members: MemberArgs,
+    pub file_choice: FileChoiceArgs,
     #[command(flatten)]
     pub output: OutputArgs,
     /// Rows shown of what changed; 0 is all, and lists every breach in a terminal [default: 7]
@@ -278,9 +280,9 @@ pub struct WrapperArgs {
     pub compression: Compression,
 }
 
-#[derive(Args, Clone, Default)]
+#[derive(Args)]
 #[command(next_help_heading = "Input")]
-pub struct MemberArgs {
+pub struct FileChoiceArgs {
     /// Read only the files whose names match; may repeat
     #[arg(long, value_name = "GLOB")]
     pub include: Vec<NameGlob>,
@@ -303,7 +305,7 @@ pub struct ReadingArgs {
     #[command(flatten)]
     pub wrappers: WrapperArgs,
     #[command(flatten)]
-    pub members: MemberArgs,
+    pub file_choice: FileChoiceArgs,
     /// This bytes field holds that message, plain, compressed or in an envelope; may repeat
     #[arg(long = "as", value_name = "Type.field=Type", help_heading = "Paths")]
     pub bytes_as: Vec<String>,
@@ -370,6 +372,7 @@ pub struct RunArgs {
     pub quiet: bool,
 }
 
+/// The help of `--by`. It lists the named keys, with a heading for each format of input.
 fn keys_help() -> String {
     let mut help = String::from(
         "Split by a key; may repeat. A key is Type.field, Type.oneof, numbers such as 3.1, which imply \
@@ -401,6 +404,7 @@ fn hide_unused_by_types(option: clap::Arg) -> clap::Arg {
     option.hide(is_unused)
 }
 
+/// A parser that takes one of these `names`, and gives the value that goes with it.
 fn named<T: Copy + Send + Sync + 'static>(
     names: &'static [(&'static str, T)],
 ) -> impl TypedValueParser<Value = T> {

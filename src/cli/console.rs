@@ -2,16 +2,16 @@
 
 use std::io::{self, Write};
 
-use crate::{Remark, Remarks, Terminal, fold_warnings, printable};
 use anstream::AutoStream;
 use anstream::stream::RawStream;
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
 
-use crate::Flags;
 use crate::cli::args::RunArgs;
 use crate::cli::failure::Failure;
+use crate::{Flags, Remark, Remarks, Terminal, fold_warnings, printable};
 
+/// This many places of damage are listed, and the rest are only counted.
 const LISTED_DAMAGE: usize = 10;
 
 pub fn has_color(choice: ColorChoice, stream: &impl RawStream) -> bool {
@@ -21,8 +21,8 @@ pub fn has_color(choice: ColorChoice, stream: &impl RawStream) -> bool {
     }
 }
 
-/// Returns the number of lines that it took. A failure to write is ignored, since there is nowhere
-/// to report it.
+/// Prints `label: message` with the label in `style`, and returns the number of lines that it took.
+/// A failure to write is ignored, since there is nowhere to report it.
 fn say(style: Style, label: &str, message: &str) -> usize {
     let size = terminal_size::terminal_size_of(io::stderr());
     let columns = size.map(|(width, _)| usize::from(width.0));
@@ -40,8 +40,8 @@ pub fn say_failure(failure: &Failure) {
     }
 }
 
-/// Tells what a run found, and returns the number of lines that it took. Damage explains an exit
-/// code, so it is told even when quiet.
+/// Prints the notes, warnings and damage of a run, and returns the number of lines that they took.
+/// Damage explains exit code 3, so `--quiet` hides it only together with `--lenient`.
 pub fn say_remarks(remarks: &Remarks, warnings: &[Remark], run: &RunArgs) -> usize {
     let mut lines = 0;
     let has_color = has_color(run.color, &io::stderr());
@@ -65,11 +65,8 @@ pub fn say_remarks(remarks: &Remarks, warnings: &[Remark], run: &RunArgs) -> usi
     let more = remarks.damage_count().saturating_sub(LISTED_DAMAGE as u64);
     if more > 0 {
         let places = if more == 1 { "place" } else { "places" };
-        lines += say(
-            red,
-            "damaged",
-            &format!("{more} more {places}; --format json lists the first 100"),
-        );
+        let message = format!("{more} more {places}; --format json lists the first 100");
+        lines += say(red, "damaged", &message);
     }
     lines
 }

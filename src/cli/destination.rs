@@ -3,19 +3,17 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use crate::{Format, Render, Rendering, Terminal};
-
-use crate::Flags;
 use crate::cli::args::{OutputArgs, RunArgs};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::{console, files};
+use crate::{Flags, Format, Render, Rendering, Terminal};
 
 /// A file or a standard stream to write to.
 #[derive(Clone, PartialEq)]
 pub enum OutputPlace {
     StandardOutput,
     StandardError,
-    /// A file that the shell has opened, and may have written to.
+    /// A path such as `/dev/fd/3`. The shell has opened its file, and may have written to it.
     Descriptor(PathBuf),
     File(PathBuf),
 }
@@ -63,7 +61,7 @@ impl OutputPlace {
     }
 
     /// Fails if `what`, which is binary, would go to a terminal.
-    pub fn require_room_for_binary(&self, what: &str) -> Result<()> {
+    pub fn require_no_terminal(&self, what: &str) -> Result<()> {
         if self.is_terminal() {
             let message = format!("{what} is binary; give a file to write it to, or pipe it");
             return Err(Failure::new(message));
@@ -96,8 +94,8 @@ impl Destination {
         format.require_among(formats)?;
         let place = path.map_or(OutputPlace::StandardOutput, OutputPlace::of);
         match format {
-            Format::Pprof => place.require_room_for_binary("a pprof")?,
-            Format::Sizes => place.require_room_for_binary("a saved profile")?,
+            Format::Pprof => place.require_no_terminal("a pprof")?,
+            Format::Sizes => place.require_no_terminal("a saved profile")?,
             _ => {}
         }
         let mut rendering = Rendering::new(format);
@@ -106,7 +104,7 @@ impl Destination {
         // Warnings go to standard error. A result repeats them only for a reader who does not see that.
         rendering.hides_warnings = place.is_terminal()
             || place == OutputPlace::StandardError
-            || place == OutputPlace::StandardOutput && !run.quiet && has_reader_of_both_streams();
+            || (place == OutputPlace::StandardOutput && !run.quiet && has_reader_of_both_streams());
         Ok(Self { place, rendering })
     }
 }
@@ -125,7 +123,7 @@ fn has_reader_of_both_streams() -> bool {
         return false;
     };
     let is_same = output.dev() == errors.dev() && output.ino() == errors.ino();
-    is_same || output.file_type().is_fifo() && io::stderr().is_terminal()
+    is_same || (output.file_type().is_fifo() && io::stderr().is_terminal())
 }
 
 #[cfg(not(unix))]

@@ -9,7 +9,7 @@ use crate::Flags;
 #[derive(Debug)]
 pub struct Failure {
     pub(super) message: String,
-    /// Lines of the program's own, to be copied.
+    /// Lines for the user to copy, which are printed unchanged after the message.
     pub(super) example: Option<&'static str>,
 }
 
@@ -18,10 +18,6 @@ pub type Result<T> = std::result::Result<T, Failure>;
 impl Failure {
     pub(super) fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), example: None }
-    }
-
-    pub(super) fn with_example(self, example: &'static str) -> Self {
-        Self { example: Some(example), ..self }
     }
 
     pub(super) fn unwritable(path: &Path, cause: impl fmt::Display) -> Self {

@@ -3,9 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::{FileChoice, FileSet, Location};
-
 use crate::cli::failure::{Failure, Result};
+use crate::{FileChoice, FileSet, Location};
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -42,9 +41,13 @@ pub fn find_at(locations: Vec<Location>, choice: &FileChoice) -> Result<FileSet>
 /// Where the symbolic links at `path` lead, whether or not a file is there.
 pub fn target_of(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 40;
-    let next = |link: &PathBuf| Some(folder_of(link).join(link.read_link().ok()?));
-    let links = std::iter::successors(Some(path.to_owned()), next);
-    links.take(MAX_LINKS).last().unwrap_or_default()
+    let mut target = path.to_owned();
+    // The limit ends a cycle of links.
+    for _ in 1..MAX_LINKS {
+        let Ok(next) = target.read_link() else { break };
+        target = folder_of(&target).join(next);
+    }
+    target
 }
 
 pub fn folder_of(path: &Path) -> &Path {

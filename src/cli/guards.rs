@@ -1,16 +1,20 @@
 //! The guards that keep a result from replacing a user's files.
+//!
+//! A file that the run reads is never replaced. Other files are guarded too, since a shell's
+//! wildcard may put an input in OUTPUT's place, but `--force` replaces those.
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::{Compression, Remarks, is_own_output};
 use same_file::Handle;
 
+use crate::cli::args::OutputArgs;
 use crate::cli::destination::OutputPlace;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::files::{self, folder_of, target_of};
+use crate::{Compression, FileSet, Remarks, Schema, is_own_output};
 
 /// The files that a command reads, and what it may replace.
 pub struct Guard {
@@ -22,6 +26,22 @@ pub struct Guard {
 }
 
 impl Guard {
+    /// The guard of a run that has `found` files for its `inputs`, and that also reads the files of
+    /// `schema` and `other_files`.
+    pub fn new(
+        inputs: &[PathBuf],
+        found: &[&FileSet],
+        schema: &Schema,
+        other_files: &[PathBuf],
+        output: &OutputArgs,
+    ) -> Self {
+        let mut also_read = [other_files, schema.files_read()].concat();
+        for files in found {
+            also_read.extend(files.paths().cloned());
+        }
+        Self { named_inputs: inputs.to_vec(), also_read, is_forced: output.force }
+    }
+
     /// Fails, before any work is done, if `place` could not be written or a file would be lost.
     pub fn allow(&self, place: &OutputPlace) -> Result<()> {
         let path = match place {
@@ -36,20 +56,23 @@ impl Guard {
         }
         let ending = ending_of(path);
         let ends_alike =
-            |input: &&PathBuf| !files::is_standard_stream(input) && ending_of(input) == ending;
-        let mut named_files = self.named_inputs.iter().filter(|input| !input.is_dir());
-        let may_be_input = match named_files.find(ends_alike) {
-            Some(input) if ending.is_some() => {
-                return Err(Failure::new(format!(
-                    "{} exists and ends like the input {}, so it may be one too; replace it with \
-                     --force, or profile both files with `protoprofile report`",
-                    path.display(),
-                    input.display(),
-                )));
-            }
-            // Neither has an ending, which says less.
-            Some(_) => true,
-            None => ending.is_some() && self.also_read.iter().any(|input| ends_alike(&input)),
+            |input: &PathBuf| !files::is_standard_stream(input) && ending_of(input) == ending;
+        let named_alike =
+            self.named_inputs.iter().find(|input| !input.is_dir() && ends_alike(input));
+        if ending.is_some()
+            && let Some(input) = named_alike
+        {
+            return Err(Failure::new(format!(
+                "{} exists and ends like the input {}, so it may be one too; replace it with \
+                 --force, or profile both files with `protoprofile report`",
+                path.display(),
+                input.display(),
+            )));
+        }
+        // These signs are weaker, so a file that this program wrote may still be replaced.
+        let may_be_input = match ending {
+            Some(_) => self.also_read.iter().any(ends_alike),
+            None => named_alike.is_some(),
         };
         // A binary file may be the data file of a model that this run does not read.
         if may_be_input || !is_text(path) {
@@ -69,7 +92,8 @@ impl Guard {
         }
     }
 
-    /// The same as [`Self::allow`] for messages. Those have no marker, so they replace no file.
+    /// [`Self::allow`] for the data that a trim writes. An earlier trim's data has no marker and
+    /// looks like any input, so only `--force` replaces a file.
     pub fn allow_only_new_file(&self, place: &OutputPlace) -> Result<()> {
         self.allow(place)?;
         match self.file_at_risk(place) {
@@ -99,19 +123,20 @@ pub fn require_no_data_file(place: &OutputPlace, remarks: &Remarks) -> Result<()
     require_not_among(path, remarks.data_files())
 }
 
-/// Fails if the name of `path` promises what a trim never writes. Readers go by that name.
+/// Fails if the ending of `path` names a format that a trim never writes, such as `.json` or `.xz`.
+/// Other programs would go by that ending, and misread the file.
 pub fn require_name_for_messages(path: &Path) -> Result<()> {
-    const OF_TEXT: [&str; 6] = ["json", "jsonl", "ndjson", "pbtxt", "txtpb", "textproto"];
-    const OF_OTHER_CODECS: [&str; 9] =
+    const TEXT_ENDINGS: [&str; 6] = ["json", "jsonl", "ndjson", "pbtxt", "txtpb", "textproto"];
+    const OTHER_CODEC_ENDINGS: [&str; 9] =
         ["gzip", "zstd", "xz", "bz2", "lz4", "br", "zip", "tar", "tgz"];
     let mut name = path.to_owned();
     if Compression::of_path(path) != Compression::Auto {
         name.set_extension("");
     }
     let ending = ending_of(&name).unwrap_or_default();
-    let obstacle = if OF_TEXT.iter().any(|&of_text| ending == of_text) {
+    let obstacle = if TEXT_ENDINGS.iter().any(|&known| ending == known) {
         "a trim writes neither JSON nor text format; choose another ending, such as .pb"
-    } else if OF_OTHER_CODECS.iter().any(|&of_codec| ending == of_codec) {
+    } else if OTHER_CODEC_ENDINGS.iter().any(|&known| ending == known) {
         "a trim compresses only a file that ends in .gz or .zst, and makes no archive"
     } else {
         return Ok(());
@@ -136,8 +161,9 @@ fn require_not_among<'p>(path: &Path, mut read: impl Iterator<Item = &'p PathBuf
     Ok(())
 }
 
-/// The real path of the file at `place`, if a search of its folder may pass over it. A file that
-/// holds anything but a result stays an input, and so is never overwritten.
+/// The real path of the file at `place`, if a search of its folder may pass over it: it is an
+/// earlier result, or standard output goes to it. Any other file stays an input, and so is never
+/// overwritten.
 pub fn own_output_at(place: &OutputPlace) -> Option<PathBuf> {
     let real = match place {
         OutputPlace::StandardOutput => Path::new("/dev/stdout").canonicalize(),
@@ -189,6 +215,7 @@ fn handle_of(path: &Path) -> Option<Handle> {
     Handle::from_path(path).ok()
 }
 
+/// Whether the start of the file has no control characters but white space and those of colours.
 fn is_text(path: &Path) -> bool {
     let mut head = Vec::new();
     let read = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut head));

@@ -46,10 +46,11 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
             let _ = usage.print();
             return NOTHING_DONE;
         }
+        // clap returns `--help` and `--version` as errors too.
         Err(help) => print_help(&help),
     };
     match outcome {
-        Ok(status) => status.exit_code(),
+        Ok(status) => status as u8,
         Err(failure) => {
             console::say_failure(&failure);
             NOTHING_DONE
@@ -63,14 +64,15 @@ fn print_help(help: &clap::Error) -> Result<Status> {
     Ok(Status::Done)
 }
 
-/// Runs one of the two forms that have no command name.
+/// Runs `protoprofile INPUT` or `protoprofile INPUT OUTPUT`, which have no command name.
 fn run_plain(args: &PlainArgs, matches: &ArgMatches) -> Result<Status> {
     let mut paths = args.input.iter().chain(&args.second).chain(&args.surplus);
     if args.second.is_some() && paths.any(|path| files::is_proto(path)) {
         return Err(Failure::new(
             "a .proto file is neither INPUT nor OUTPUT; give --proto before each one, or give it their folder",
         ));
-    } else if !args.surplus.is_empty() {
+    }
+    if !args.surplus.is_empty() {
         return Err(Failure::new(
             "too many files: the form is INPUT OUTPUT; for one profile of many, use `protoprofile report FILE...`",
         ));

@@ -4,12 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::Remarks;
-
-use super::destination::OutputPlace;
-use super::failure::Result;
-use super::guards::{self, Guard};
-use super::pending::PendingOutput;
-use super::permissions::ReadPermission;
+use crate::cli::destination::OutputPlace;
+use crate::cli::failure::Result;
+use crate::cli::guards::{self, Guard};
+use crate::cli::pending::PendingOutput;
+use crate::cli::permissions::ReadPermission;
 
 /// A file that takes the place of an older one only once it is whole.
 pub struct OutputFile {
@@ -22,7 +21,7 @@ impl OutputFile {
     /// some `sources`, it is no more readable to others than they are.
     pub fn create(path: &Path, files_read: &[PathBuf], sources: &[PathBuf]) -> Result<Self> {
         let place = OutputPlace::File(path.to_owned());
-        // The other guards are for a shell's wildcards, which put an input in the place of an output.
+        // The checks that `is_forced` skips are for a shell's wildcards, and no shell is involved.
         let guard =
             Guard { named_inputs: Vec::new(), also_read: files_read.to_vec(), is_forced: true };
         guard.allow(&place)?;

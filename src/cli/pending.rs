@@ -13,7 +13,7 @@ use crate::cli::{files, signals};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// Output on its way to a [`OutputPlace`]. If that is a regular file, it stays as it is until
+/// Output on its way to an [`OutputPlace`]. If that is a regular file, it stays as it is until
 /// [`Self::commit`]. Streams, devices and named pipes are written to at once.
 pub struct PendingOutput {
     place: OutputPlace,
@@ -36,13 +36,12 @@ impl PendingOutput {
             }
             OutputPlace::StandardOutput => Box::new(io::stdout()),
             OutputPlace::StandardError => Box::new(io::stderr()),
-            // This is a file that the shell has opened, such as /dev/fd/3.
             OutputPlace::Descriptor(path) => Box::new(File::options().append(true).open(path)?),
             OutputPlace::File(path) if path.exists() && !path.is_file() => {
                 Box::new(File::options().write(true).open(path)?)
             }
             OutputPlace::File(path) => {
-                // A symbolic link stays one.
+                // The file that a symbolic link leads to is replaced, so that the link stays.
                 let target = files::target_of(path);
                 let (file, temporary) = create_beside(&target, permission)?;
                 replacement = Some((temporary, target));

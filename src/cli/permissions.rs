@@ -47,21 +47,24 @@ impl ReadPermission {
     }
 }
 
-/// The mode is set at creation, since whoever opens a file keeps access after a later `chmod`.
+/// Creates a file that gives its group and others only the access that all the `originals` give. The
+/// mode is set at creation, since whoever opens a file keeps access after a later `chmod`.
 #[cfg(unix)]
-fn create_as_private_as(path: &Path, models: &[&Metadata]) -> io::Result<File> {
+fn create_as_private_as(path: &Path, originals: &[&Metadata]) -> io::Result<File> {
     use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 
     const OWNER: u32 = 0o600;
+    const GROUP_AND_OTHERS: u32 = 0o066;
     let create =
         |mode: u32| File::options().write(true).create_new(true).mode(OWNER | mode).open(path);
-    let shared = models.iter().fold(0o066, |mode, model| mode & model.mode());
+    let shared = originals.iter().fold(GROUP_AND_OTHERS, |mode, original| mode & original.mode());
     let file = create(shared)?;
     let group = file.metadata()?.gid();
-    if models.iter().all(|model| model.gid() == group) {
+    if originals.iter().all(|original| original.gid() == group) {
         return Ok(file);
     }
-    // The group is another one, so it and the others get only what both had.
+    // The new file has another group, whose members may have been in an original's group or among
+    // its others. So both classes get only what both had. A group's bits lie 3 above the others'.
     std::fs::remove_file(path)?;
     let of_both = shared & (shared >> 3);
     create(of_both << 3 | of_both)

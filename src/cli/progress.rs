@@ -4,9 +4,8 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use crate::{Profiler, format_size};
-
 use crate::cli::args::RunArgs;
+use crate::{Profiler, format_size};
 
 /// A run that ends sooner shows no progress.
 const FIRST_DRAW: Duration = Duration::from_millis(500);
@@ -20,23 +19,21 @@ pub fn show_during<T>(profiler: &Profiler, run: &RunArgs, work: impl FnOnce() ->
         return work();
     }
     let progress = profiler.progress();
+    // Nothing is ever sent. Dropping `running` wakes the drawing thread, and tells it to stop.
     let (running, ended) = mpsc::channel::<()>();
     let draw = move || {
         if ended.recv_timeout(FIRST_DRAW) != Err(RecvTimeoutError::Timeout) {
             return;
         }
         while ended.recv_timeout(REDRAW) == Err(RecvTimeoutError::Timeout) {
-            let _ = write!(
-                io::stderr(),
-                "{ERASE_LINE}{}",
-                line(progress.bytes(), progress.total_bytes())
-            );
+            let line = line(progress.bytes(), progress.total_bytes());
+            let _ = write!(io::stderr(), "{ERASE_LINE}{line}");
         }
         let _ = write!(io::stderr(), "{ERASE_LINE}");
     };
     std::thread::scope(|scope| {
         let _ = std::thread::Builder::new().spawn_scoped(scope, draw);
-        let _until_done = running;
+        let _dropped_after_work = running;
         work()
     })
 }
@@ -46,12 +43,8 @@ fn line(done: u64, total: Option<u64>) -> String {
     let Some(total) = total else { return format!("{} read", format_size(done)) };
     let fraction = (done as f64 / total as f64).min(1.0);
     let filled = "█".repeat((fraction * CELLS as f64) as usize);
-    format!(
-        "{filled:░<CELLS$} {:3.0}%  {} of {}",
-        100.0 * fraction,
-        format_size(done),
-        format_size(total)
-    )
+    let percent = 100.0 * fraction;
+    format!("{filled:░<CELLS$} {percent:3.0}%  {} of {}", format_size(done), format_size(total))
 }
 
 #[cfg(test)]

@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args};
 
-use super::args::{ReadingArgs, is_command};
-use super::files;
+use crate::cli::args::{ReadingArgs, is_command};
+use crate::cli::files;
 use crate::{Flags, Pattern, Setting, Wording};
 
-/// `command` is the name of a command, if there is one, and `matches` are its arguments. The result is
-/// `None` if something that was read cannot be read again, such as a pipe.
+/// The `command`, its `inputs`, and the flags that the user typed about how to read them, as one
+/// line for a shell. It is `None` if something cannot be read again, such as a pipe.
 pub fn line(
     command: Option<&str>,
     inputs: &[PathBuf],
     reading: &ReadingArgs,
     matches: &ArgMatches,
 ) -> Option<String> {
-    if !inputs.iter().chain(&reading.schema.descriptor_sets).all(|path| is_lasting(path)) {
+    if !inputs.iter().chain(&reading.schema.descriptor_sets).all(|path| can_be_read_again(path)) {
         return None;
     }
     let mut words = vec!["protoprofile".to_owned()];
@@ -27,10 +27,11 @@ pub fn line(
     for input in inputs {
         words.push(input_word(input)?);
     }
-    let flags = ReadingArgs::augment_args(clap::Command::new(""));
-    for flag in flags.get_arguments() {
+    // This command is built only to list the flags of `ReadingArgs`.
+    let reading_flags = ReadingArgs::augment_args(clap::Command::new(""));
+    for flag in reading_flags.get_arguments() {
         let id = flag.get_id().as_str();
-        // The depth only shapes the view, and a hint has its own.
+        // `--depth` is left out, since it could hide the rows that a hint is about.
         if id != "depth" && matches.value_source(id) == Some(ValueSource::CommandLine) {
             for value in matches.get_raw(id)? {
                 words.push(spelled(flag, value.to_str()?)?);
@@ -46,7 +47,7 @@ pub fn line(
     Some(words.join(" "))
 }
 
-fn is_lasting(path: &Path) -> bool {
+fn can_be_read_again(path: &Path) -> bool {
     let is_stream = files::is_standard_stream(path) || path.starts_with("/dev");
     !is_stream && (path.is_file() || path.is_dir())
 }

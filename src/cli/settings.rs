@@ -3,15 +3,12 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use crate::{FileChoice, FileSet, Format, Options, Profiler, Rendering, Schema, named_keys};
-
-use crate::cli::args::{
-    MemberArgs, OutputArgs, ReadingArgs, RunArgs, SchemaArgs, ViewArgs, WrapperArgs,
-};
+use crate::cli::args::{FileChoiceArgs, OutputArgs, ReadingArgs, RunArgs, SchemaArgs, WrapperArgs};
 use crate::cli::destination::OutputPlace;
 use crate::cli::failure::{Failure, Result};
 use crate::cli::guards::Guard;
 use crate::cli::{files, guards};
+use crate::{FileChoice, FileSet, Format, Options, Profiler, Rendering, Schema, named_keys};
 
 impl SchemaArgs {
     /// Loads the schema. Standard input may be a descriptor set, unless it is one of the `inputs`.
@@ -28,22 +25,6 @@ impl SchemaArgs {
         }
         schema.add_proto_files(&self.protos, &self.includes)?;
         Ok(schema)
-    }
-
-    /// The guard of a run that reads `inputs`, in which it has `found` files, with the loaded `schema`.
-    pub fn guard(
-        &self,
-        inputs: &[PathBuf],
-        found: &[&FileSet],
-        schema: &Schema,
-        output: &OutputArgs,
-    ) -> Guard {
-        let mut also_read = self.descriptor_sets.clone();
-        also_read.extend_from_slice(schema.files_read());
-        for files in found {
-            also_read.extend(files.paths().cloned());
-        }
-        Guard { named_inputs: inputs.to_vec(), also_read, is_forced: output.force }
     }
 }
 
@@ -86,6 +67,7 @@ fn threads_that_fit() -> Option<usize> {
 
 impl RunArgs {
     pub fn profiler<'s>(&self, schema: &'s Schema, options: Options) -> Profiler<'s> {
+        // 0 stands for one thread for each core.
         let mut threads = self.threads.unwrap_or(0);
         if let Some(most) = threads_that_fit() {
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -112,15 +94,20 @@ fn with_test_hooks(mut profiler: Profiler) -> Profiler {
     }
 }
 
-impl MemberArgs {
-    fn choice(&self) -> FileChoice {
-        let choice = self.include.iter().cloned().fold(FileChoice::default(), FileChoice::include);
-        self.exclude.iter().cloned().fold(choice, FileChoice::exclude)
-    }
-
-    /// The choice of files that passes over the earlier results at these `places`.
-    pub fn choice_without(&self, places: &[OutputPlace]) -> FileChoice {
-        places.iter().filter_map(guards::own_output_at).fold(self.choice(), FileChoice::own_output)
+impl FileChoiceArgs {
+    /// The files that `--include` and `--exclude` choose, less any earlier results at these `places`.
+    pub fn without_results_at(&self, places: &[OutputPlace]) -> FileChoice {
+        let mut choice = FileChoice::default();
+        for glob in &self.include {
+            choice = choice.include(glob.clone());
+        }
+        for glob in &self.exclude {
+            choice = choice.exclude(glob.clone());
+        }
+        for path in places.iter().filter_map(guards::own_output_at) {
+            choice = choice.own_output(path);
+        }
+        choice
     }
 }
 
@@ -136,7 +123,7 @@ impl ReadingArgs {
     pub fn find(&self, paths: &[PathBuf], places: &[OutputPlace]) -> Result<FileSet> {
         // Telling whether a file is an earlier result means reading it, which only a folder needs.
         let has_folder = paths.iter().any(|path| path.is_dir());
-        let choice = self.members.choice_without(if has_folder { places } else { &[] });
+        let choice = self.file_choice.without_results_at(if has_folder { places } else { &[] });
         files::find(paths, &choice.framing(self.wrappers.framing))
     }
 
@@ -150,7 +137,7 @@ impl ReadingArgs {
     ) -> Result<OpenedInputs> {
         let files = self.find(inputs, std::slice::from_ref(place))?;
         let schema = self.schema.load(inputs)?;
-        let guard = self.schema.guard(inputs, &[&files], &schema, output);
+        let guard = Guard::new(inputs, &[&files], &schema, &self.schema.descriptor_sets, output);
         guard.allow(place)?;
         Ok(OpenedInputs { files, schema, guard })
     }
@@ -158,13 +145,15 @@ impl ReadingArgs {
     /// Shows the table of values in place of the tree, if a named key is all that the user has asked
     /// for. A depth or a focus asks for the tree, and a split by time has its timeline.
     pub fn show_values_of_named_key(&self, rendering: &mut Rendering, output: &OutputArgs) {
-        let words = Vec::from_iter(self.by.iter().filter_map(|key| key.split([':', '~']).next()));
+        // A key's name ends at any `:` or `~`, as in `time:100ms`.
+        let key_names =
+            Vec::from_iter(self.by.iter().filter_map(|key| key.split([':', '~']).next()));
         // `file` is the one named key that belongs to no format of input, and it keeps the tree.
         let has_named_key =
-            named_keys().any(|key| key.format.is_some() && words.contains(&key.name));
-        let is_format_open = rendering.format == Format::Tree && output.format.is_none();
+            named_keys().any(|key| key.format.is_some() && key_names.contains(&key.name));
+        let is_tree_by_default = rendering.format == Format::Tree && output.format.is_none();
         let asks_for_tree = self.depth.is_some() || rendering.focus.is_some();
-        if has_named_key && is_format_open && !asks_for_tree && !words.contains(&"time") {
+        if has_named_key && is_tree_by_default && !asks_for_tree && !key_names.contains(&"time") {
             rendering.format = Format::Top;
         }
     }
@@ -189,13 +178,6 @@ impl ReadingArgs {
         options.cost = self.cost;
         options.cost_unit = self.cost_unit;
         Ok(options)
-    }
-}
-
-impl ViewArgs {
-    pub fn apply(&self, rendering: &mut Rendering) {
-        rendering.rows = self.rows;
-        rendering.focus = self.focus.clone();
     }
 }
 

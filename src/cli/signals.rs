@@ -26,7 +26,8 @@ mod unix {
 
     use crate::cli::NOTHING_DONE;
 
-    /// Each is null, or a string that is never freed. A trim has two files under way at once.
+    /// The paths of the last two temporary files, since a trim writes two at once. Each is null, or
+    /// a string that is never freed.
     static TEMPORARY_FILES: [AtomicPtr<c_char>; 2] =
         [const { AtomicPtr::new(std::ptr::null_mut()) }; 2];
     static IS_ENDING: AtomicBool = AtomicBool::new(false);
@@ -43,11 +44,12 @@ mod unix {
         libc::SIGXCPU,
     ];
 
-    /// `SIGBUS` is raised by the read of a mapped file that has shrunk. The read cannot be resumed,
-    /// so the handler itself must end the process, which no safe interface allows.
+    /// Installs the handler. It also takes `SIGBUS`, which the read of a mapped file that has
+    /// shrunk raises. That read cannot be resumed, so the handler itself must end the process,
+    /// which no safe interface allows.
     pub fn install() {
-        let handler = end as extern "C" fn(c_int) as libc::sighandler_t;
-        // SAFETY: `end` makes only async-signal-safe calls, and ignoring a signal runs no code.
+        let handler = handle as extern "C" fn(c_int) as libc::sighandler_t;
+        // SAFETY: `handle` makes only async-signal-safe calls, and ignoring a signal runs no code.
         unsafe {
             for signal in ENDING_SIGNALS.into_iter().chain([libc::SIGBUS]) {
                 // As under nohup, what the parent ignores stays ignored.
@@ -71,13 +73,14 @@ mod unix {
     /// Ends the process with `message` and exit code 2, and removes any half-written output. It does
     /// not allocate, so an allocator may call it.
     pub fn exit_at_once(message: &str) -> ! {
-        say_last_words(message);
+        clean_up_and_say(message);
         // SAFETY: `_exit` is async-signal-safe, and runs no code of the program.
         unsafe { libc::_exit(NOTHING_DONE.into()) }
     }
 
-    /// Every thread may fail at once, so only the first speaks. The others wait for it to end them.
-    fn say_last_words(message: &str) {
+    /// Removes the temporary files, and prints `message`. Several threads may fail at once, so only
+    /// the first gets through. The others spin here until it ends the process.
+    fn clean_up_and_say(message: &str) {
         while IS_ENDING.swap(true, SeqCst) {
             std::hint::spin_loop();
         }
@@ -93,12 +96,12 @@ mod unix {
         unsafe { libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len()) };
     }
 
-    extern "C" fn end(signal: c_int) {
+    extern "C" fn handle(signal: c_int) {
         if signal == libc::SIGBUS {
             exit_at_once("error: an input shrank or became unreadable while it was being read\n");
         }
         if !IS_ENDING.load(SeqCst) {
-            say_last_words("\nerror: interrupted\n");
+            clean_up_and_say("\nerror: interrupted\n");
             die_of(signal);
         }
     }

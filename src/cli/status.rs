@@ -3,20 +3,10 @@
 /// The exit code of a [`Failure`](super::Failure).
 pub const NOTHING_DONE: u8 = 2;
 
-/// How a command that ran to its end went.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// How a command that ran to its end went, with its exit code.
+#[derive(Clone, Copy)]
 pub enum Status {
-    Done,
-    Damaged,
-    OverBudget,
-}
-
-impl Status {
-    pub fn exit_code(self) -> u8 {
-        match self {
-            Self::Done => 0,
-            Self::OverBudget => 1,
-            Self::Damaged => 3,
-        }
-    }
+    Done = 0,
+    OverBudget = 1,
+    Damaged = 3,
 }

@@ -1,7 +1,6 @@
-//! `advise`.
+//! `advise`, which lists the changes that would save bytes.
 
 use crate::AdviceReport;
-
 use crate::cli::args::AdviseArgs;
 use crate::cli::destination::Destination;
 use crate::cli::failure::Result;

@@ -1,14 +1,14 @@
-//! `check`.
+//! `check`, which holds files to their budgets, or saves the baseline for a later check.
 
+use std::path::Path;
 use std::slice;
-
-use crate::{BudgetFile, CheckReport, Format, Options};
 
 use crate::cli::args::CheckArgs;
 use crate::cli::destination::{Destination, OutputPlace};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::guards::Guard;
 use crate::cli::{Status, files, progress};
+use crate::{BudgetFile, CheckReport, Format, Options};
 
 /// The formats that can be read back as a baseline.
 const BASELINE_FORMATS: [Format; 2] = [Format::Sizes, Format::Json];
@@ -27,18 +27,13 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
         None => Destination::of::<CheckReport>(&args.output, &args.run)?,
     };
     destination.rendering.rows = args.rows;
-    if args.budget.try_exists().is_ok_and(|exists| !exists) {
-        let message =
-            format!("there is no budget file {}; begin with this one", args.budget.display());
-        return Err(Failure::new(message).with_example(STARTER));
-    }
-    let budgets = BudgetFile::read(&args.budget)?;
+    let budgets = read_budgets(&args.budget)?;
     let schema = budgets.schema()?;
     files::require_one_standard_input(args.inputs.iter().chain(&args.baseline))?;
-    // The baseline may lie in a folder of inputs.
+    // The output and the baseline may lie in a folder of inputs, and must not count as inputs.
     let mut results = vec![destination.place.clone()];
     results.extend(args.baseline.clone().map(OutputPlace::File));
-    let choice = args.members.choice_without(&results).framing(budgets.framing());
+    let choice = args.file_choice.without_results_at(&results).framing(budgets.framing());
     let inputs = if args.inputs.is_empty() {
         files::find_at(budgets.inputs()?, &choice)?
     } else {
@@ -49,27 +44,30 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
         baseline = Some(files::find(slice::from_ref(path), &choice)?);
     }
 
-    let mut also_read = vec![args.budget.clone()];
-    also_read.extend(args.baseline.clone());
-    also_read.extend_from_slice(schema.files_read());
-    for files in baseline.iter().chain([&inputs]) {
-        also_read.extend(files.paths().cloned());
-    }
-    let guard =
-        Guard { named_inputs: args.inputs.clone(), also_read, is_forced: args.output.force };
+    let found = Vec::from_iter(baseline.iter().chain([&inputs]));
+    let mut other_files = vec![args.budget.clone()];
+    other_files.extend(args.baseline.clone());
+    let guard = Guard::new(&args.inputs, &found, &schema, &other_files, &args.output);
     guard.allow(&destination.place)?;
 
     let profiler = args.run.profiler(&schema, Options::default());
     if args.save_baseline.is_some() {
         // The file is replaced on every run, so it must not be one that the user made.
         guard.allow_only_own_output(&destination.place, "")?;
-        let profile = progress::show_during(&profiler, &args.run, || {
-            profiler.baseline_for(&budgets, &inputs)
-        })?;
+        let measure = || profiler.baseline_for(&budgets, &inputs);
+        let profile = progress::show_during(&profiler, &args.run, measure)?;
         return super::deliver(&profile, &destination, &args.run);
     }
     let check = || profiler.check(&budgets, &inputs, baseline.as_ref());
     let report = progress::show_during(&profiler, &args.run, check)?;
     let status = super::deliver(&report, &destination, &args.run)?;
     Ok(if report.passed() { status } else { Status::OverBudget })
+}
+
+fn read_budgets(path: &Path) -> Result<BudgetFile> {
+    if let Ok(false) = path.try_exists() {
+        let message = format!("there is no budget file {}; begin with this one", path.display());
+        return Err(Failure { message, example: Some(STARTER) });
+    }
+    Ok(BudgetFile::read(path)?)
 }

@@ -1,4 +1,6 @@
-//! `completions` and `man`.
+//! `completions` and `man`, which describe the command line itself.
+
+use std::io::{self, Write};
 
 use clap::CommandFactory;
 use clap_mangen::Man;
@@ -14,40 +16,39 @@ pub fn completions(shell: clap_complete::Shell) -> Result<Status> {
     pending::print(|out| out.write_all(&script)).map(|()| Status::Done)
 }
 
-/// One page for all commands.
 pub fn man() -> Result<Status> {
+    pending::print(write_manual).map(|()| Status::Done)
+}
+
+/// Writes one page for all commands, in roff. `clap_mangen` alone would give each its own page.
+fn write_manual(out: &mut dyn Write) -> io::Result<()> {
     let command = Cli::command().disable_help_subcommand(true);
     let page = Man::new(command.clone());
-    pending::print(|out| {
-        page.render_title(out)?;
-        page.render_name_section(out)?;
-        writeln!(out, ".SH SYNOPSIS\n.nf\nprotoprofile [OPTIONS] INPUT [OUTPUT]")?;
-        for subcommand in command.get_subcommands() {
-            let usage = subcommand.clone().render_usage().to_string();
-            writeln!(out, "protoprofile {}", usage.trim_start_matches("Usage: "))?;
-        }
-        writeln!(out, ".fi")?;
-        page.render_description_section(out)?;
-        page.render_options_section(out)?;
-        writeln!(out, ".SH COMMANDS")?;
-        for subcommand in command.get_subcommands() {
-            let about = subcommand.get_about().unwrap_or_default();
-            writeln!(out, ".TP\n.B {}\n{about}.", subcommand.get_name())?;
-            let is_new = |arg: &&clap::Arg| {
-                command.get_arguments().all(|shared| shared.get_id() != arg.get_id())
-            };
-            for arg in subcommand.get_arguments().filter(is_new) {
-                let name = arg
-                    .get_long()
-                    .map_or(arg.get_id().as_str().to_uppercase(), |long| format!("\\-\\-{long}"));
-                writeln!(out, ".br\n\\fB{name}\\fR: {}.", arg.get_help().unwrap_or_default())?;
+    page.render_title(out)?;
+    page.render_name_section(out)?;
+    writeln!(out, ".SH SYNOPSIS\n.nf\nprotoprofile [OPTIONS] INPUT [OUTPUT]")?;
+    for subcommand in command.get_subcommands() {
+        let usage = subcommand.clone().render_usage().to_string();
+        writeln!(out, "protoprofile {}", usage.trim_start_matches("Usage: "))?;
+    }
+    writeln!(out, ".fi")?;
+    page.render_description_section(out)?;
+    page.render_options_section(out)?;
+    writeln!(out, ".SH COMMANDS")?;
+    for subcommand in command.get_subcommands() {
+        let about = subcommand.get_about().unwrap_or_default();
+        writeln!(out, ".TP\n.B {}\n{about}.", subcommand.get_name())?;
+        for arg in subcommand.get_arguments() {
+            if command.get_arguments().any(|listed| listed.get_id() == arg.get_id()) {
+                continue;
             }
+            let name = match arg.get_long() {
+                Some(long) => format!("\\-\\-{long}"),
+                None => arg.get_id().as_str().to_uppercase(),
+            };
+            writeln!(out, ".br\n\\fB{name}\\fR: {}.", arg.get_help().unwrap_or_default())?;
         }
-        writeln!(
-            out,
-            ".SH EXAMPLES AND EXIT CODES\n.nf\n{}\n.fi",
-            command.get_after_help().unwrap_or_default()
-        )
-    })?;
-    Ok(Status::Done)
+    }
+    let examples = command.get_after_help().unwrap_or_default();
+    writeln!(out, ".SH EXAMPLES AND EXIT CODES\n.nf\n{examples}\n.fi")
 }

@@ -9,7 +9,6 @@ pub mod trim;
 pub mod types;
 
 use crate::Render;
-
 use crate::cli::args::RunArgs;
 use crate::cli::destination::Destination;
 use crate::cli::failure::Result;

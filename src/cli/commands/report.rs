@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
 
-use crate::{Format, Profile, Render, ReportRequest};
-
 use crate::cli::args::ReportArgs;
 use crate::cli::destination::Destination;
 use crate::cli::failure::Result;
 use crate::cli::settings::OpenedInputs;
 use crate::cli::{Status, progress, rerun, settings};
+use crate::{Format, Profile, Render, ReportRequest};
 
 pub fn run(
     inputs: &[PathBuf],
@@ -60,7 +59,8 @@ pub fn run(
 fn destination(path: Option<&Path>, args: &ReportArgs) -> Result<Destination> {
     let mut destination = Destination::at(path, args.output.format, Profile::FORMATS, &args.run)?;
     let rendering = &mut destination.rendering;
-    args.view.apply(rendering);
+    rendering.rows = args.view.rows;
+    rendering.focus = args.view.focus.clone();
     if args.largest.is_none() {
         args.reading.show_values_of_named_key(rendering, &args.output);
     }

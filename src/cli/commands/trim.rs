@@ -1,8 +1,7 @@
-//! `trim`.
+//! `trim`, which measures what dropping some fields saves. It has two outputs: the report, and with
+//! `--write` the trimmed data.
 
 use std::path::Path;
-
-use crate::{Compression, Render, TrimReport, TrimRequest};
 
 use crate::cli::args::TrimArgs;
 use crate::cli::destination::{Destination, OutputPlace};
@@ -11,6 +10,7 @@ use crate::cli::pending::PendingOutput;
 use crate::cli::permissions::ReadPermission;
 use crate::cli::settings::OpenedInputs;
 use crate::cli::{Status, guards, progress};
+use crate::{Compression, Render, TrimReport, TrimRequest};
 
 pub fn run(args: &TrimArgs) -> Result<Status> {
     if let Some(path) = &args.write {
@@ -39,13 +39,14 @@ pub fn run(args: &TrimArgs) -> Result<Status> {
     if let Some(place) = &data_place {
         guards::require_no_data_file(place, report.remarks())?;
     }
+    // A damaged input is written only with `--lenient`. Dropping `data` leaves any old file as it is.
     if report.written_bytes().is_none() {
         data = None;
     }
+    // Neither file is replaced before both are whole.
     if let Some(data) = &mut data {
         data.flush()?;
     }
-    // Neither file is replaced before both are whole.
     let status = super::deliver(&report, &destination, &args.run)?;
     if let Some(data) = data {
         data.commit()?;
@@ -56,7 +57,7 @@ pub fn run(args: &TrimArgs) -> Result<Status> {
 /// If the data takes standard output, the report goes to standard error unless it has a file.
 fn report_destination(args: &TrimArgs, data: Option<&OutputPlace>) -> Result<Destination> {
     let Some(data) = data else { return Destination::of::<TrimReport>(&args.output, &args.run) };
-    data.require_room_for_binary("the result")?;
+    data.require_no_terminal("the result")?;
     let mut path = args.output.output.as_deref();
     if path.is_none() && *data == OutputPlace::StandardOutput {
         path = Some(Path::new("/dev/stderr"));

@@ -1,12 +1,12 @@
 //! `types`, which lists the message types of the schema. With an input, those that fit it best come
 //! first.
 
-use crate::{FileChoice, TypeList};
-
 use crate::cli::args::TypesArgs;
 use crate::cli::destination::Destination;
 use crate::cli::failure::Result;
+use crate::cli::guards::Guard;
 use crate::cli::{Status, files};
+use crate::{FileChoice, TypeList};
 
 pub fn run(args: &TypesArgs) -> Result<Status> {
     let mut destination = Destination::of::<TypeList>(&args.output, &args.run)?;
@@ -15,7 +15,9 @@ pub fn run(args: &TypesArgs) -> Result<Status> {
     let choice = FileChoice::default().framing(args.wrappers.framing);
     let files = if args.input.is_some() { Some(files::find(named_inputs, &choice)?) } else { None };
     let schema = args.schema.load(named_inputs)?;
-    let guard = args.schema.guard(named_inputs, &Vec::from_iter(&files), &schema, &args.output);
+    let found = Vec::from_iter(&files);
+    let guard =
+        Guard::new(named_inputs, &found, &schema, &args.schema.descriptor_sets, &args.output);
     guard.allow(&destination.place)?;
 
     let profiler = args.run.profiler(&schema, args.wrappers.options());
