@@ -29,14 +29,16 @@ pub struct Choice {
 
 impl Choice {
     /// Reads `files` once, and sets `run` up to read them in the same way again. If the result is
-    /// to be written, it is an error that no one file can hold it, or that a match may stay in it.
+    /// to be written, it is an error if it cannot be one file, or if a match may stay in it unseen.
     pub fn new(run: &mut Run, files: &FileSet, request: &TrimRequest) -> Result<Self> {
-        // A value that is taken out of `(other)` has no path of its own, so it could not be dropped.
+        // A report may give a large value in `(other)` a row of its own. No node of the tally
+        // counts that row, so a later pass could not find its fields to drop them.
         run.shows_overflow_values = false;
         run.sought_values = SoughtValues::of(&request.drop).map(Arc::new);
         let writes = request.output.is_some();
         let walk = first_pass(run, files, writes)?;
         let has_opened_fields = walk.tally.findings.has_opened_fields;
+        // The tally and its rows can be had only while the profile is being built.
         let mut tally = Tally::default();
         let mut row_of_node = Vec::new();
         let mut coverages = Vec::new();
@@ -62,7 +64,8 @@ impl Choice {
     }
 }
 
-/// New checksums would hide a fault in the data, so the old ones are verified if the trim `writes`.
+/// Walks the inputs. A trim that `writes` TFRecords gives them new checksums, which would hide a
+/// fault in the data, so it also verifies the old ones.
 fn first_pass(run: &Run, files: &FileSet, writes: bool) -> Result<FinishedWalk> {
     let (mut walk, ()) = run.walk_files(files, |inputs| run.walk(inputs, ()))?;
     forget_harmless_overflow(&mut walk.tally);
@@ -74,8 +77,8 @@ fn first_pass(run: &Run, files: &FileSet, writes: bool) -> Result<FinishedWalk> 
     Ok(walk)
 }
 
-/// A trim tests each value past the limit of a split against its patterns. So a full split needs a
-/// warning only if some value has ended up in `(other)` all the same.
+/// Withdraws the warning about each full split that has nothing in `(other)`. That happens in a
+/// trim, since it still tests each value past the limit against its patterns.
 fn forget_harmless_overflow(tally: &mut Tally) {
     let mut full_splits = std::mem::take(&mut tally.findings.full_splits);
     full_splits.retain(|&split| tally.find(split, &Step::Value(OTHER.into())).is_some());
@@ -84,10 +87,11 @@ fn forget_harmless_overflow(tally: &mut Tally) {
 
 /// An error if no one file could hold the result in the form that the input has.
 fn require_writable(profile: &Profile, has_opened_fields: bool) -> Result<()> {
-    // Only the names in the JSON tell OTLP's signals apart, and a trim writes binary.
-    let is_told_by_json =
-        |name: &str| Dialect::of_root(name).is_some_and(|own| !own.json_types.is_empty());
-    let mut types = profile.rows.iter().filter(|row| row.is_root_message());
+    // In OTLP's JSON, the names of the fields tell traces from logs. A trim writes binary, in which
+    // nothing would.
+    let needs_json =
+        |name: &str| Dialect::of_root(name).is_some_and(|dialect| !dialect.json_types.is_empty());
+    let mut roots = profile.rows.iter().filter(|row| row.is_root_message());
     let cause = if has_opened_fields {
         let start = "a field is compressed or in an envelope, and would be written without it";
         remark![start, "; leave out its ", Setting::BytesAs, ", or ", Setting::Write]
@@ -99,7 +103,7 @@ fn require_writable(profile: &Profile, has_opened_fields: bool) -> Result<()> {
             " takes one input; trim each file on its own, such as ",
             example.clone()
         ]
-    } else if profile.is_mixed() && types.any(|row| is_told_by_json(&row.type_name)) {
+    } else if profile.is_mixed() && roots.any(|row| needs_json(&row.type_name)) {
         remark![
             "its records differ in type, which binary would not show; trim each signal on its own"
         ]
@@ -109,8 +113,9 @@ fn require_writable(profile: &Profile, has_opened_fields: bool) -> Result<()> {
     Err(Error::usage(cause))
 }
 
-/// Returns the warnings about unseen bytes that would stay, and adds the damage to `summary`. If the
-/// result is to be written, all but damage and groups of categories are an error.
+/// Deals with the unseen bytes that would stay, although they may hold a match. Values that list
+/// several names get a warning, and damage is added to `summary`. Any other such bytes are an error
+/// if the result is to be written, and otherwise get a warning. It returns the warnings.
 fn judge_unseen(
     profile: &Profile,
     matches: &Matches,

@@ -1,8 +1,9 @@
 //! The listener that copies the bytes of an input without the dropped fields, and rewrites the
 //! lengths around them.
 //!
-//! A length comes before its message, so a small message is held until its end. A large one cannot
-//! be held. Instead a first pass finds its new length, and a second pass writes that.
+//! A length comes before its message, so a small message is held in a buffer until its end. A large
+//! one cannot be held. For those the input is edited twice: one editor finds their new lengths, and
+//! a second one, from [`Editor::again`], writes them.
 
 use super::dropped_paths::{DropLookup, DroppedPaths};
 use super::output::unwritable;
@@ -20,14 +21,16 @@ use crate::input::framing::{self, Framer, TO_THE_END};
 /// A message up to this size is held until its new length is known.
 pub const MAX_HELD_BYTES: u64 = 1 << 20;
 
-pub fn has_changed() -> Error {
+pub fn input_has_changed() -> Error {
     Error::new(ErrorKind::Io, "an input changed while it was trimmed; try again with a copy of it")
 }
 
 /// What becomes of packets and records that were compressed.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Packing {
+    /// They stay inflated, as a profile counts them.
     Inflated,
+    /// They are compressed again, with the codec that they had.
     AsStored,
 }
 
@@ -68,28 +71,32 @@ pub struct Editor<'a> {
     framer: Framer,
     /// The new length of each large message, in order.
     large_lengths: Vec<u64>,
-    /// Whether an earlier pass has found those lengths. If not, this one does.
+    /// Whether an earlier editor has found those lengths. If not, this one does.
     knows_lengths: bool,
     /// The index of the next large message to begin.
     next_large: usize,
     /// The prefix of the current record, until it is written.
     prefix: Vec<u8>,
-    /// The codec of the root message or wrapper that comes next, and that of the open root message.
+    /// The codec to compress the next root message or wrapper with.
     next_codec: Option<CodecId>,
+    /// The codec to compress the open root message with.
     record_codec: Option<CodecId>,
     wrapper: Option<OpenWrapper>,
+    /// The kept messages that have begun and not ended, from the root inwards.
     open: Vec<KeptMessage>,
-    /// How many of the open messages are held, and how many dropped ones are open within them.
+    /// How many of those are held. An open wrapper counts as one too.
     held_messages: usize,
+    /// How many dropped messages have begun and not ended.
     dropped_messages: usize,
-    /// What the sink has not had yet, and the size of all before it.
+    /// The edited bytes that the sink has not had yet.
     buffer: Vec<u8>,
+    /// The size of the edited messages before `buffer`.
     flushed: u64,
     failure: Option<Error>,
 }
 
 impl<'a> Editor<'a> {
-    /// An editor for the first pass, whose result has wrong lengths before its large messages.
+    /// The first editor. Its result still has the old length before each large message.
     pub fn new(dropped: &'a DroppedPaths, packing: Packing, sink: Sink<'a>) -> Self {
         Self {
             dropped,
@@ -113,7 +120,7 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// An editor for the second pass, which has the lengths that this one has found.
+    /// The editor for the second pass, which has the lengths that this one has found.
     pub fn again(self, sink: Sink<'a>) -> Result<Self> {
         if let Some(failure) = self.failure {
             return Err(failure);
@@ -176,7 +183,7 @@ impl<'a> Editor<'a> {
             Length::Held(_) | Length::HeldRoot => self.held_messages -= 1,
             Length::Large { index, .. } => {
                 if self.knows_lengths && self.large_lengths[index] != bytes {
-                    self.failure = Some(has_changed());
+                    self.failure = Some(input_has_changed());
                 }
                 self.large_lengths[index] = bytes;
             }
@@ -205,7 +212,8 @@ impl<'a> Editor<'a> {
                     self.buffer.splice(end - header_bytes..end, with_length(header, bytes));
                 }
             }
-            // This pass has counted the old header, and the messages around it need the new.
+            // The old header has gone out already, but the lengths of the messages around it must
+            // count the new one, which may be shorter.
             Some((Length::Large { old_header, .. }, bytes)) if !self.knows_lengths => {
                 self.flush();
                 self.flushed -= old_header.len() as u64;
@@ -232,7 +240,7 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// A wrapper all of whose content is dropped goes with it.
+    /// Puts the wrapper around what is left of its content, or drops it if nothing is left.
     fn end_wrapper(&mut self) {
         let Some(wrapper) = self.wrapper.take() else { return };
         self.held_messages -= 1;
@@ -250,7 +258,7 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Writes the prefix of the current record, for a body of `length` bytes if one follows.
+    /// Writes the waiting prefix of the current record, with a new `length` if one is given.
     fn write_prefix(&mut self, length: Option<u64>) {
         let framing = self.framer.framing();
         let is_compressed = self.record_codec.is_some();
@@ -267,15 +275,16 @@ impl<'a> Editor<'a> {
     fn begin_root(&mut self) {
         self.flush();
         self.record_codec = self.next_codec.take();
-        let old = self.framer.record(&self.prefix).map_or(0, |record| record.length);
+        let old_length = self.framer.record(&self.prefix).map_or(0, |record| record.length);
+        // A line of text or a compressed record is encoded in one go, so it is held at any size.
         let is_encoded_whole = self.framer.notation.is_some() || self.record_codec.is_some();
         let length = if is_encoded_whole {
             self.held_messages += 1;
             Length::HeldRoot
-        } else if self.prefix.is_empty() || old == TO_THE_END {
+        } else if self.prefix.is_empty() || old_length == TO_THE_END {
             Length::Absent
         } else {
-            self.plan_length(&[], old)
+            self.plan_length(&[], old_length)
         };
         if !matches!(length, Length::HeldRoot) {
             self.write_prefix(self.known_length(&length));
@@ -297,6 +306,7 @@ impl<'a> Editor<'a> {
         self.sink.end_message();
     }
 
+    /// Takes a mark that comes while no root message is open.
     fn between_messages(&mut self, role: ByteRole, bytes: &[u8]) {
         if role == ByteRole::Begin {
             return self.begin_root();
@@ -372,7 +382,7 @@ impl Listener for Editor<'_> {
         self.flush_what_is_final();
     }
 
-    /// The messages that a cut has left open are closed where they end.
+    /// If the input is cut short, the messages that are still open end here.
     fn end_input(&mut self) {
         while self.open.len() > 1 {
             self.leave();

@@ -1,4 +1,5 @@
-//! Finding the series of metrics that a drop makes equal. A writer would merge those, and a trim does not.
+//! Counting the series of metrics that become equal when a trim drops the labels that told them
+//! apart. Their source would merge such series and so save more, but a trim keeps them all.
 
 use ahash::AHashSet;
 
@@ -23,6 +24,7 @@ pub struct EqualSeries<'a> {
     /// The most series that become equal in one message. Each message may hold the same series, so
     /// a sum would be too high.
     made_equal: u64,
+    /// The number of messages in which any series become equal.
     affected_messages: u64,
 }
 
@@ -42,6 +44,18 @@ impl<'a> EqualSeries<'a> {
              would save more",
             grouped(self.made_equal),
         ))
+    }
+
+    fn end_root(&mut self) {
+        if let Some(root) = self.open.take()
+            && let Some(whole) = root.whole.finish()
+            && let Some(trimmed) = root.trimmed.finish()
+        {
+            let before = repeats(root.metrics, &whole);
+            let made_equal = repeats(root.metrics, &trimmed).saturating_sub(before);
+            self.made_equal = self.made_equal.max(made_equal);
+            self.affected_messages += u64::from(made_equal > 0);
+        }
     }
 }
 
@@ -70,7 +84,7 @@ impl Listener for EqualSeries<'_> {
                     trimmed: MessageCopy::default(),
                 });
             } else if role == ByteRole::End {
-                self.end_input();
+                self.end_root();
             } else if let Some(root) = &mut self.open {
                 root.whole.push(role, bytes);
                 if !self.lookup.of(node).is_dropped {
@@ -81,14 +95,6 @@ impl Listener for EqualSeries<'_> {
     }
 
     fn end_input(&mut self) {
-        if let Some(root) = self.open.take()
-            && let Some(whole) = root.whole.finish()
-            && let Some(trimmed) = root.trimmed.finish()
-        {
-            let before = repeats(root.metrics, &whole);
-            let made_equal = repeats(root.metrics, &trimmed).saturating_sub(before);
-            self.made_equal = self.made_equal.max(made_equal);
-            self.affected_messages += u64::from(made_equal > 0);
-        }
+        self.end_root();
     }
 }

@@ -1,4 +1,5 @@
-//! Measuring how much of the matches a mender keeps, since the rest of a trace needs it.
+//! Measuring how much of the matches stays in a trace. A mender keeps a match, or a part of one, if
+//! the rest of the trace needs it.
 //!
 //! If a packet shrinks by less than the size of the matches in it, the difference has stayed.
 
@@ -9,12 +10,14 @@ use crate::profile::{RowId, Sizes};
 
 pub struct KeptMatches<'a> {
     matches: &'a Matches,
-    /// What has stayed of the matches of each pattern. A match is counted only if it stayed whole.
+    /// What has stayed of the matches of each pattern. The counts are only of the matches in
+    /// packets that did not shrink at all.
     pub kept: Vec<Sizes>,
     /// The rows of the dropped messages that have been entered and not left.
     open: Vec<RowId>,
-    /// What any pattern matches in the current packet, and what each of them does.
+    /// The bytes of the current packet that any pattern matches.
     matched_bytes: u64,
+    /// What each pattern matches in the current packet.
     matched: Vec<Sizes>,
 }
 

@@ -18,12 +18,14 @@ pub struct Matches {
     pub is_dropped_by: Vec<Vec<bool>>,
 }
 
+/// Whether a dialect says that the rest of an input depends on `field`, or on its whole message.
 fn is_needed(field: &Field) -> bool {
     let mut needed = dialect::ALL.iter().flat_map(|dialect| dialect.needed);
     needed.any(|name| field.is_called(name) || *field.owner == **name)
 }
 
-/// For each row, the format of the model that it lies in. That may itself lie in another message.
+/// For each row, what its dialect says about models, if the row lies in a model such as ONNX's. The
+/// model need not be the root message.
 fn models_around(profile: &Profile) -> Vec<Option<&'static Models>> {
     let rows = &profile.rows;
     let mut around = vec![None; rows.len()];
@@ -59,7 +61,7 @@ impl Matches {
         }
     }
 
-    /// Adds the fields that `pattern` covers, and returns their sum.
+    /// Adds the fields that `pattern` covers, and returns their sum. It fails if there are none.
     pub fn add(
         &mut self,
         profile: &Profile,
@@ -73,6 +75,7 @@ impl Matches {
             let row = &rows[id];
             if is_dropped[row.parent] {
                 is_dropped[id] = true;
+                // The values of a matched field are that same field, so they are matches too.
                 self.is_match[id] |= row.is_value() && self.is_match[row.parent];
             } else if matches!(row.origin, Origin::Known(_) | Origin::Unknown) {
                 is_dropped[id] = true;
@@ -101,15 +104,16 @@ impl Matches {
         Some(format!("{}.{}", short_name(&field.owner), field.name))
     }
 
-    /// Why a model may not work without the matches, if any of the `patterns` takes more from it than
-    /// whole spare fields. This names every such pattern, since one of them may be harmless.
+    /// Why a model may not work without the matches. A model can spare only a few fields, each as a
+    /// whole, so this names every one of the `patterns` that takes anything else from it.
     pub fn objection_for_models(&self, profile: &Profile, patterns: &[Pattern]) -> Option<String> {
         let rows = &profile.rows;
         let model_around = models_around(profile);
         let mut harmful = Vec::new();
         let mut spare_fields: &[&str] = &[];
         for (pattern, is_dropped) in patterns.iter().zip(&self.is_dropped_by) {
-            for id in rows.ids().filter(|&id| is_dropped[id] && !self.is_dropped[rows[id].parent]) {
+            let is_outermost = |&id: &RowId| is_dropped[id] && !self.is_dropped[rows[id].parent];
+            for id in rows.ids().filter(is_outermost) {
                 let name = rows[id].field().map_or("", |field| &field.name);
                 if let Some(models) = model_around[id]
                     && !models.spare_fields.contains(&name)
@@ -133,7 +137,7 @@ impl Matches {
     /// A required field that is matched, or a needed field that is or holds a match.
     fn needed_at_a_match<'p>(&self, profile: &'p Profile) -> Option<&'p Field> {
         let rows = &profile.rows;
-        // This is the outermost needed field on the path of each row.
+        // For each row so far, the outermost needed field on its path. The root has none.
         let mut needed_on_path: Vec<Option<&Field>> = vec![None];
         for id in rows.ids() {
             let field = rows[id].field().map(|field| &**field);

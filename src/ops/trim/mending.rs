@@ -104,7 +104,7 @@ impl<L: Listener> Listener for MendedPackets<'_, L> {
     }
 
     fn end_input(&mut self) {
-        // All of a packet that the input ends in has gone.
+        // A packet that is cut short is not passed on, so none of its matches has stayed.
         self.kept_matches.end_packet(u64::MAX);
         self.packets.end_input();
         self.inner.end_input();

@@ -82,11 +82,11 @@ impl Profiler<'_> {
             None => usual_costs(&profile).to_vec(),
         };
         let mut compression = request.compression;
-        let findings = &dropped.tally.findings;
-        if compression == Compression::Auto && is_request_in_snappy(&profile, findings) {
+        if compression == Compression::Auto && must_stay_snappy(&profile, &dropped.tally.findings) {
             compression = Compression::Snappy;
         }
 
+        // A strict trim writes nothing that is damaged, or that readers may misread.
         let mut output = request.output;
         let is_strict = output.is_some() && !request.is_lenient;
         let way_out = remark!["; ", Setting::Lenient, " writes it all the same"];
@@ -103,7 +103,7 @@ impl Profiler<'_> {
             profile.remarks.warnings.push(objection);
         }
         passes.survey_tables(&profile, &mut summary)?;
-        profile.remarks.warnings.extend(summary.warning_of_tables());
+        profile.remarks.warnings.extend(summary.warning_about_tables());
         profile.remarks.warnings.extend(passes.survey_series(&profile)?);
 
         let mut writer =
@@ -132,8 +132,9 @@ fn usual_costs(profile: &Profile) -> &'static [Cost] {
     }
 }
 
-/// Whether the input is one request, in the Snappy without which no receiver would take it.
-fn is_request_in_snappy(profile: &Profile, findings: &Findings) -> bool {
+/// Whether the input is one request that came in Snappy, of a format whose receivers take nothing
+/// else, as Prometheus's do.
+fn must_stay_snappy(profile: &Profile, findings: &Findings) -> bool {
     usual_costs(profile) == [Cost::SNAPPY]
         && findings.codecs.contains(&Compression::Snappy)
         && is_same_for_any_unit(profile)

@@ -40,8 +40,10 @@ impl<'w> OutputWriter<'w> {
         compression: Compression,
         cost: Option<Cost>,
     ) -> Result<Self> {
-        let level =
-            |usual: Cost| cost.filter(|cost| cost.codec == usual.codec).unwrap_or(usual).level;
+        let level = |usual: Cost| match cost {
+            Some(cost) if cost.codec == usual.codec => cost.level,
+            _ => usual.level,
+        };
         let out = CountingWriter { out, bytes: 0 };
         match compression {
             Compression::Auto | Compression::None => Ok(Self::Plain(out)),

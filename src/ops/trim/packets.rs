@@ -26,16 +26,18 @@ pub enum Taken {
 /// packet may span several.
 pub struct Packets<'a> {
     pub lookup: DropLookup<'a>,
-    /// For each node, whether it is that of packets.
+    /// For each node, whether its occurrences are packets.
     is_packet: Vec<bool>,
     /// The number of messages that have been entered and not left, from the packet inwards.
     depth: usize,
     /// Whether the last mark was a part of a leaf, which the next one goes on with.
     is_in_leaf: bool,
     is_too_large: bool,
-    /// The length of the packet so far, and those of its bytes that earlier runs of marks have had.
+    /// The length of the current packet so far.
     length: usize,
+    /// A copy of its bytes from earlier runs of marks. A packet within one run is not copied.
     earlier_bytes: Vec<u8>,
+    /// The offsets in the packet at which matches begin.
     match_starts: Vec<usize>,
     /// How many bytes of this run of marks have been taken.
     taken_bytes: usize,
@@ -60,7 +62,7 @@ impl<'a> Packets<'a> {
     pub fn catch_up(&mut self, paths: &Paths) {
         self.lookup.catch_up(paths);
         for node in paths.tally.ids_from(self.is_packet.len()) {
-            self.is_packet.push(is_packet(paths, node) == Some(true));
+            self.is_packet.push(is_packet(paths, node));
         }
     }
 
@@ -109,7 +111,8 @@ impl<'a> Packets<'a> {
         Matched { bytes, starts: &self.match_starts }
     }
 
-    /// Ends a run of marks, whose bytes were `heard`. A packet that goes on must keep its part of them.
+    /// Ends a run of marks, whose bytes were `heard`. If a packet goes on in the next run, this
+    /// copies its part of them.
     pub fn end_run(&mut self, heard: &[u8]) {
         if self.is_in_packet() && !self.is_too_large {
             self.earlier_bytes.extend_from_slice(self.newest_part(heard));
@@ -123,21 +126,23 @@ impl<'a> Packets<'a> {
         &heard[self.taken_bytes - length..self.taken_bytes]
     }
 
-    /// A packet that the input ends in is never completed, since no reader of traces could use it.
+    /// Forgets a packet that is cut short, since no reader of traces could use it.
     pub fn end_input(&mut self) {
         self.depth = 0;
         self.is_in_leaf = false;
     }
 }
 
-/// The result is `Some(true)` if `node` is the field of a trace's packets, or one of its values.
-fn is_packet(paths: &Paths, node: NodeId) -> Option<bool> {
-    if paths[node].depth != 1 {
-        return Some(false);
-    }
+/// Whether `node` is the field of a root trace's packets, or one of that field's values.
+fn is_packet(paths: &Paths, node: NodeId) -> bool {
     let is_field = |&above: &NodeId| !matches!(paths.tally[above].step, Step::Value(_));
-    let field = &paths.tally[paths.tally.upwards(node).find(is_field)?];
-    let root_type = paths.plan.definitions.name_of(paths[field.parent].message?);
-    let mending = Dialect::of_root(root_type)?.mending.as_ref()?;
-    Some(field.step == Step::Field(mending.holder))
+    if paths[node].depth == 1
+        && let Some(field) = paths.tally.upwards(node).find(is_field)
+        && let Some(root) = paths[paths.tally[field].parent].message
+        && let Some(dialect) = Dialect::of_root(paths.plan.definitions.name_of(root))
+        && let Some(mending) = &dialect.mending
+    {
+        return paths.tally[field].step == Step::Field(mending.holder);
+    }
+    false
 }

@@ -58,11 +58,13 @@ impl<'t, 's> Passes<'t, 's> {
         Ok(objection.map(|reason| format!("{reason}, so the rest of the trace may be misread")))
     }
 
-    /// A key of numbers puts the schema aside without the user asking for that, and with it all that
-    /// is known of what a trace, a model or a table needs.
+    /// A key of field numbers, such as `2.1`, turns off the detection of types, and with it all
+    /// that is known of what a trace, a model or a table needs. This objects if the input is one of
+    /// those.
     fn objection_to_numbered_key(&self) -> Option<String> {
         let options = &self.run.options;
-        if !options.leaves_type_open() || options.detects_types() {
+        let key_prevents_detection = options.leaves_type_open() && !options.detects_types();
+        if !key_prevents_detection {
             return None;
         }
         let options = Options { by: Vec::new(), depth: Some(1), ..options.clone() };
@@ -127,7 +129,7 @@ impl<'t, 's> Passes<'t, 's> {
         self.pass_beside_meters(listener, &[])
     }
 
-    /// A pass that leaves threads for compressing, if there are any `codecs`.
+    /// Reads the inputs again for `listener`, and leaves threads for compressing with any `codecs`.
     fn pass_beside_meters(
         &self,
         listener: &mut dyn Listener,
@@ -141,7 +143,7 @@ impl<'t, 's> Passes<'t, 's> {
         };
         let (walk, _) = run.walk(inputs, ((), ByteStream::new(Some(listener))))?;
         if walk.tally.findings.input_bytes() != self.input_bytes {
-            return Err(editor::has_changed());
+            return Err(editor::input_has_changed());
         }
         Ok(walk)
     }
@@ -154,7 +156,7 @@ impl<'t, 's> Passes<'t, 's> {
 
     /// Returns the size of the result, raw and by each of the `codecs`. `profile` is that of the input.
     ///
-    /// Sizes are those after inflating, whereas what was compressed is written so again. So one
+    /// Compressed packets and records are measured as inflated, but are written compressed. So one
     /// editor measures, and another writes.
     pub fn write_and_measure(
         &self,
@@ -185,17 +187,18 @@ impl<'t, 's> Passes<'t, 's> {
         }
 
         // The last read measures the result, and writes it.
-        let (measuring, mut writing) = editors;
+        let (measuring, writing) = editors;
         let measuring = measuring.again(Sink::new(self.run.meters(codecs), None))?;
-        if let Some(editor) = writing.take()
-            && let Some(writer) = writer
-        {
-            writing = Some(editor.again(Sink::new(self.run.meters(&[]), Some(writer)))?);
-        }
+        let writing = match (writing, writer) {
+            (Some(editor), Some(writer)) => {
+                Some(editor.again(Sink::new(self.run.meters(&[]), Some(writer)))?)
+            }
+            _ => None,
+        };
         let mut chain = self.chain((measuring, writing));
         self.pass_beside_meters(&mut chain, codecs)?;
         let mended = chain.inner;
-        summary.keep_of_matches(&mended.kept_matches.kept);
+        summary.move_to_kept(&mended.kept_matches.kept);
         let (measuring, writing) = mended.inner;
         if let Some(writing) = writing {
             writing.finish()?;
@@ -211,6 +214,7 @@ impl<'t, 's> Passes<'t, 's> {
     /// Whether any message with a length may be too large for an editor to hold. A damaged one may
     /// declare any length.
     fn may_meet_large_messages(&self, profile: &Profile) -> bool {
+        // A root message has a length only if it is a record.
         let are_records = !self.dropped.tally.findings.framings.is_empty();
         let has_length = |row: &&Row| are_records || !row.is_root_message();
         let mut rows = profile.rows.iter().filter(has_length);

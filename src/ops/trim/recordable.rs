@@ -1,5 +1,6 @@
-//! Whether a pattern chooses data of a trace as a config could have: a field, a kind, or events by
-//! their name. Only then can the rest be shown to keep its meaning.
+//! Whether a trace could have been recorded without the matches, by a change to the config of its
+//! recording. A config can leave out a field, a kind of data, or events by their name, but not one
+//! thread or one window of time. Only for such a drop can the rest be shown to keep its meaning.
 
 use super::matches::Matches;
 use crate::base::path::Label;
@@ -13,14 +14,15 @@ use crate::schema::short_name;
 pub struct TracePackets<'p> {
     profile: &'p Profile,
     pub mending: &'static Mending,
-    holders: Vec<RowId>,
+    /// The row of `Trace.packet` in each place where a trace lies.
+    packet_rows: Vec<RowId>,
 }
 
 impl<'p> TracePackets<'p> {
     /// The result is `None` if the profile has no packets.
     pub fn of(profile: &'p Profile) -> Option<Self> {
         let mut mending = None;
-        let mut holders = Vec::new();
+        let mut packet_rows = Vec::new();
         for (id, row) in profile.rows.iter().enumerate() {
             if let Some(field) = row.field()
                 && !row.is_value()
@@ -28,20 +30,20 @@ impl<'p> TracePackets<'p> {
                 && field.number == own.holder.number()
             {
                 mending = Some(own);
-                holders.push(id);
+                packet_rows.push(id);
             }
         }
-        Some(Self { profile, mending: mending?, holders })
+        Some(Self { profile, mending: mending?, packet_rows })
     }
 
     pub fn are_all_dropped(&self, matches: &Matches) -> bool {
-        self.holders.iter().all(|&id| matches.is_dropped[id])
+        self.packet_rows.iter().all(|&id| matches.is_dropped[id])
     }
 
-    /// Whether a part of a trace goes that lies in another message. Only root messages are mended.
+    /// Whether a trace that lies in another message loses a part. Only root messages can be mended.
     pub fn cuts_into_nested_trace(&self, matches: &Matches) -> bool {
         let rows = &self.profile.rows;
-        self.holders.iter().any(|&id| {
+        self.packet_rows.iter().any(|&id| {
             let loses_a_part =
                 !matches.is_dropped[id] && matches.is_dropped[id..rows[id].end].contains(&true);
             loses_a_part && !rows[rows[id].parent].is_root_message()
@@ -52,7 +54,7 @@ impl<'p> TracePackets<'p> {
     pub fn objection_to(&self, pattern: &Pattern) -> Option<String> {
         let rows = &self.profile.rows;
         for matched in rows.matches(pattern) {
-            if !self.holders.iter().any(|&holder| (holder..rows[holder].end).contains(&matched)) {
+            if !self.packet_rows.iter().any(|&top| (top..rows[top].end).contains(&matched)) {
                 continue;
             }
             let field = rows[matched].field();
@@ -63,8 +65,9 @@ impl<'p> TracePackets<'p> {
                 return Some(format!("no config could leave out just {owner}.{}", field.name));
             }
             let is_event = field.is_some_and(|field| (self.mending.is_event)(field));
+            // This tests each value that the pattern asks for, from the match up to its packet.
             let mut id = matched;
-            while id != ROOT && !self.holders.contains(&id) {
+            while id != ROOT && !self.packet_rows.contains(&id) {
                 if let Label::Value(value) = &rows[id].label
                     && chooses(pattern, value)
                     && let Some(part) = self.unrecordable_part(id, value, is_event)
@@ -77,12 +80,12 @@ impl<'p> TracePackets<'p> {
         None
     }
 
-    /// What choosing the `value` in the row `id` would drop, unless a config could leave that out.
-    /// `is_event` says whether whole events would go, and not just fields in them.
+    /// Words for what goes if a pattern asks for the `value` in the row `id`, such as "data by its
+    /// thread". The result is `None` if a config could leave that out. `is_event` says whether
+    /// whole events would go, and not just fields in them.
     fn unrecordable_part(&self, id: RowId, value: &str, is_event: bool) -> Option<String> {
-        let index = self.profile.rows[id].key.map(usize::from);
-        let key = index.and_then(|index| self.profile.options.by.get(index));
-        let key = key.map_or("type", String::as_str);
+        // The values that have no key are the types of an `Any`.
+        let key = self.profile.key_of(id).unwrap_or("type");
         let is_by_name = value == NO_STATE || is_one_of(key, self.mending.name_keys);
         if value == UNSET {
             return Some(format!("just the data that has no {key}"));
@@ -102,7 +105,8 @@ fn chooses(pattern: &Pattern, value: &str) -> bool {
     pattern.tokens().iter().any(|token| token.matches_value(value))
 }
 
-/// Whether `key` is one of `names`. It may have a regular expression, and a field may have its package.
+/// Whether `key` is one of `names`, apart from a regular expression after `~`, and from a package
+/// before a name such as `TrackEvent.name`.
 fn is_one_of(key: &str, names: &[&str]) -> bool {
     let (key, _) = key.split_once('~').unwrap_or((key, ""));
     let is_field_with_package =

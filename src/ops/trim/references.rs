@@ -1,4 +1,8 @@
 //! Finding the entries of a message's tables that nothing refers to once some fields are dropped.
+//!
+//! Entries may refer to each other: in a pprof, a sample names locations, which name functions,
+//! which name strings. So an entry is still of use only if a chain of references that stay leads to
+//! it. Here, the root message is the one that has the tables, even if it lies in another.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -45,14 +49,16 @@ impl TableSchema {
 }
 
 pub struct Entry {
+    /// The index of its table.
     pub table: usize,
     /// Where its field lies in the root message.
     pub range: Range<usize>,
     pub tag: wire::Tag,
-    /// The number of segments in its path.
+    /// How deep it lies in the root message, whose own fields are at 1.
     pub depth: usize,
     pub outcome: Outcome,
     always_stays: bool,
+    /// Whether a pattern drops it, or a message around it.
     is_dropped: bool,
 }
 
@@ -96,8 +102,9 @@ struct Reader<'r> {
     dropped: &'r [Range<usize>],
     entries: Vec<Entry>,
     /// The number of entries in each table so far.
-    lengths: Vec<u64>,
-    by_key: AHashMap<(usize, u64), usize>,
+    entry_counts: Vec<u64>,
+    /// For the index of a table and a key in it, the index in `entries`.
+    entry_by_key: AHashMap<(usize, u64), usize>,
     references: AHashSet<Reference>,
     /// Whether bytes stay that are unknown or damaged, and so could refer to any entry.
     is_in_doubt: bool,
@@ -110,14 +117,14 @@ pub fn entries(schema: &TableSchema, message: &[u8], dropped: &[Range<usize>]) -
         schema,
         dropped,
         entries: Vec::new(),
-        lengths: vec![0; schema.tables.len()],
-        by_key: AHashMap::new(),
+        entry_counts: vec![0; schema.tables.len()],
+        entry_by_key: AHashMap::new(),
         references: AHashSet::new(),
         is_in_doubt: false,
     };
     let top = Place { offset: 0, depth: 0, entry: None, is_dropped: false };
     reader.read_message(schema.root, message, top);
-    reader.decide()
+    reader.entries_with_outcomes()
 }
 
 impl Reader<'_> {
@@ -127,7 +134,8 @@ impl Reader<'_> {
     }
 
     fn read_message(&mut self, type_id: MessageId, message: &[u8], place: Place) {
-        /// Only the values of attributes can nest, and real ones come nowhere near this.
+        /// This bounds the recursion. Only the values of OTLP's attributes can nest, and real ones
+        /// come nowhere near it.
         const MAX_DEPTH: usize = 200;
         let schema = self.schema;
         let mut offset = place.offset;
@@ -156,6 +164,7 @@ impl Reader<'_> {
             }
             offset += field.bytes;
         }
+        // The fields end early if the message is damaged.
         if offset < place.offset + message.len() && !place.is_dropped {
             self.is_in_doubt = true;
         }
@@ -169,18 +178,19 @@ impl Reader<'_> {
         place: Place,
         outer: Place,
     ) -> usize {
-        let position = self.lengths[table];
-        self.lengths[table] += 1;
+        let position = self.entry_counts[table];
+        self.entry_counts[table] += 1;
         let key = match self.schema.tables[table].addressing {
             Addressing::Index => position,
             Addressing::Id => {
-                let ids = wire::fields(field.payload).filter(|own| own.tag.number() == 1);
+                const ID_FIELD: u32 = 1;
+                let ids = wire::fields(field.payload).filter(|id| id.tag.number() == ID_FIELD);
                 ids.last().and_then(|id| id.varint()).unwrap_or(0)
             }
         };
         let is_dropped_alone = place.is_dropped && !outer.is_dropped;
         let index = self.entries.len();
-        self.by_key.entry((table, key)).or_insert(index);
+        self.entry_by_key.entry((table, key)).or_insert(index);
         self.entries.push(Entry {
             table,
             range: place.offset..place.offset + field.bytes,
@@ -196,16 +206,17 @@ impl Reader<'_> {
     /// Each reference that leads to an entry, with that entry.
     fn links(&self) -> impl Iterator<Item = (&Reference, usize)> {
         self.references.iter().filter_map(|reference| {
-            let &entry = self.by_key.get(&(reference.table, reference.key))?;
+            let &entry = self.entry_by_key.get(&(reference.table, reference.key))?;
             Some((reference, entry))
         })
     }
 
-    /// Whether each entry is still of use. One that nothing used before is left alone, and so is
-    /// all that it refers to.
+    /// For each entry, whether a chain of references that stay leads to it. A chain may begin
+    /// outside the tables, at an entry that always stays, or at one that nothing used before, since
+    /// a trim leaves those alone.
     fn still_used(&self) -> Vec<bool> {
         let mut was_used = vec![false; self.entries.len()];
-        let mut kept_links = vec![Vec::new(); self.entries.len()];
+        let mut targets_of = vec![Vec::new(); self.entries.len()];
         let mut pending = Vec::new();
         for (reference, target) in self.links() {
             was_used[target] = true;
@@ -213,7 +224,7 @@ impl Reader<'_> {
                 continue;
             }
             match reference.from {
-                Some(from) => kept_links[from].push(target),
+                Some(from) => targets_of[from].push(target),
                 None => pending.push(target),
             }
         }
@@ -225,12 +236,12 @@ impl Reader<'_> {
         let mut is_used = vec![false; self.entries.len()];
         while let Some(index) = pending.pop() {
             is_used[index] = true;
-            pending.append(&mut kept_links[index]);
+            pending.append(&mut targets_of[index]);
         }
         is_used
     }
 
-    fn decide(mut self) -> Vec<Entry> {
+    fn entries_with_outcomes(mut self) -> Vec<Entry> {
         let is_used = self.still_used();
         let mut has_lost_a_user = vec![false; self.entries.len()];
         for (reference, target) in self.links() {

@@ -17,7 +17,7 @@ pub struct Summary {
 
 impl Summary {
     /// Moves what has been `kept` of the matches of each pattern out of what was dropped.
-    pub(super) fn keep_of_matches(&mut self, kept: &[Sizes]) {
+    pub(super) fn move_to_kept(&mut self, kept: &[Sizes]) {
         for (dropped, kept) in self.dropped.iter_mut().zip(kept) {
             if kept.bytes == 0 {
                 continue;
@@ -30,7 +30,7 @@ impl Summary {
     }
 
     /// The warning that tables keep entries which only the matches are known to use.
-    pub(super) fn warning_of_tables(&self) -> Option<String> {
+    pub(super) fn warning_about_tables(&self) -> Option<String> {
         let mut first_reason = None;
         let mut bytes = 0;
         for (portion, why) in &self.kept {

@@ -34,9 +34,11 @@ struct OpenMessage {
     start: u64,
     /// How many messages are open around it.
     outer_messages: usize,
-    /// The walk shows no field that lies deeper in it than this, so those cannot be replaced.
-    most_segments: usize,
+    /// What is left of the limit on depth here. An entry that lies deeper in the message gets no
+    /// mark of its own, so it cannot be replaced.
+    max_depth: usize,
     bytes: Vec<u8>,
+    /// The ranges of `bytes` that patterns drop, in order.
     dropped: Vec<Range<usize>>,
 }
 
@@ -88,6 +90,7 @@ impl<'a> TableSurvey<'a> {
             }
         }
         // The entries of a message are found at its end, and so after those of messages within it.
+        // An entry that lies within another that goes needs no removal of its own.
         self.removals.sort_by_key(|removal| removal.range.start);
         self.removals.dedup_by(|inner, outer| inner.range.start < outer.range.end);
         self.removals
@@ -103,7 +106,7 @@ impl<'a> TableSurvey<'a> {
                 schema: schema.clone(),
                 start: self.position,
                 outer_messages: self.depth,
-                most_segments: depth_limit.saturating_sub(paths[node].depth.into()),
+                max_depth: depth_limit.saturating_sub(paths[node].depth.into()),
                 bytes: Vec::new(),
                 dropped: Vec::new(),
             });
@@ -124,6 +127,7 @@ impl<'a> TableSurvey<'a> {
         }
     }
 
+    /// Plans the removal of `entry` if it goes, and adds it to the sums if a dropped field used it.
     fn take_entry(&mut self, message: &OpenMessage, entry: &Entry) {
         let table = &message.schema.tables[entry.table];
         let placeholder = match table.addressing {
@@ -135,12 +139,12 @@ impl<'a> TableSurvey<'a> {
         let mut bytes = message.bytes_left_in(&entry.range);
         let why = match entry.outcome {
             Outcome::Untouched => return,
-            // The strings can be dropped only all together, and then no index is left to keep.
+            // A pattern drops all strings or none, so none is left that must keep its index.
             Outcome::Dropped if table.holds_strings => return,
             Outcome::Dropped => return self.removals.push(Removal { range, placeholder }),
             Outcome::Shared => Some(Why::Needed),
             Outcome::InDoubt => Some(Why::MayBeNeeded),
-            Outcome::Unused if entry.depth > message.most_segments => Some(Why::PastDepth),
+            Outcome::Unused if entry.depth > message.max_depth => Some(Why::PastDepth),
             Outcome::Unused => {
                 self.removals.push(Removal { range, placeholder });
                 bytes = bytes.saturating_sub(empty_entry(placeholder).len() as u64);
@@ -205,6 +209,7 @@ impl Listener for TableSurvey<'_> {
     }
 }
 
+/// A field with this `tag` and a length of 0, or no bytes if there is no tag.
 fn empty_entry(tag: Option<Tag>) -> Vec<u8> {
     let mut bytes = Vec::new();
     if let Some(tag) = tag {
@@ -220,8 +225,10 @@ pub struct ClearedTables<'a, L> {
     /// The removals that have not begun yet.
     removals: &'a [Removal],
     position: u64,
-    /// Where the last removal ends, and how many messages in it have been entered and not left.
+    /// Where the last removal ends.
     removed_until: u64,
+    /// How many messages in it have been entered and not left. A `Leave` mark may have no bytes,
+    /// and so come after `removed_until`.
     open_messages: usize,
 }
 
@@ -253,6 +260,7 @@ impl<L: Listener> Listener for ClearedTables<'_, L> {
             {
                 let placeholder = empty_entry(next.placeholder);
                 let length = placeholder.len() as u32;
+                // No pattern drops the root's node, so the editor keeps this leaf.
                 kept_marks.push(Mark { node: NodeId::ROOT, length, role: ByteRole::Leaf });
                 kept_bytes.extend(placeholder);
                 self.removed_until = next.range.end;
