@@ -59,12 +59,13 @@ struct CostKeys {
     level: u8,
 }
 
+/// The [`CostUnit`] that the inputs of a result had.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum UnitsUsed {
     File,
     Message,
-    /// The framing of some inputs asked for the one, and that of others for the other.
+    /// Some inputs were compressed as whole files, and others message by message.
     Mixed,
 }
 
@@ -118,10 +119,12 @@ impl Cost {
 
     /// How far back the codec looks for a match in a large input.
     pub(super) fn window_bytes(self) -> usize {
-        let bits = match self.codec {
-            // Snappy starts afresh every 64 KiB, and so does at the start of any segment.
+        let window_log = match self.codec {
+            // Snappy starts afresh every 64 KiB, so no match reaches back past the start of a
+            // segment.
             Algorithm::Snappy => return 0,
             Algorithm::Gzip => 15,
+            // These follow zstd's own table of parameters for each level.
             Algorithm::Zstd => match self.level {
                 ..=1 => 19,
                 2 => 20,
@@ -131,10 +134,11 @@ impl Cost {
                 level => level + 5,
             },
         };
-        1 << bits
+        1 << window_log
     }
 
-    /// A longer unit is compressed in segments of this size, each primed with the window before it.
+    /// A longer unit is compressed in segments of this size. The codec is also shown the window
+    /// before each, so that it finds matches there.
     pub(super) fn segment_bytes(self) -> usize {
         let least = if self.codec == Algorithm::Gzip { 2 << 20 } else { 4 << 20 };
         (2 * self.window_bytes()).clamp(least, 32 << 20)

@@ -53,8 +53,8 @@ pub fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
-/// The least value of each code, if the codes cover the numbers from `first` on with these many
-/// extra bits each.
+/// The least number that each code stands for. The codes cover the numbers from `first` on, and a
+/// code with n `extra_bits` covers two to the power of n. So 3 and `[0, 1, 1]` give `[3, 4, 6]`.
 pub const fn baselines<const CODES: usize>(first: u32, extra_bits: [u8; CODES]) -> [u32; CODES] {
     let mut baselines = [first; CODES];
     let mut code = 1;

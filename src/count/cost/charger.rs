@@ -1,7 +1,7 @@
 //! From the tokens of a compressed segment to the accounts of its bytes.
 //!
-//! The cost up to each offset is a whole number of parts that does not depend on how the bytes are
-//! labelled. So a message costs the same whether or not its fields are told apart.
+//! The cost up to each offset is a whole number that does not depend on how the bytes are divided
+//! among accounts. So a message costs the same whether or not its fields are told apart.
 
 /// Costs are kept in parts of a byte, since most fields take less than one.
 pub const PARTS_PER_BYTE: u64 = 1 << 16;
@@ -27,8 +27,9 @@ pub struct Charger<'a> {
     /// What is left of the span that has been reached.
     span: Span,
     accounts: &'a mut [u64],
-    /// What the current segment costs, and how much of that has been charged.
+    /// What the current segment costs, in parts of a byte.
     total: u64,
+    /// How much of `total` has been charged.
     charged: u64,
     parts_per_bit: f64,
     /// The plain bytes of the current segment that tokens have stood for.
@@ -43,7 +44,8 @@ impl<'a> Charger<'a> {
         Self { spans, span, accounts, total: 0, charged: 0, parts_per_bit: 0.0, covered: 0 }
     }
 
-    /// Begins a segment whose stream has `stream_bytes`, and which costs `bytes` with its headers.
+    /// Begins a segment that was compressed to `stream_bytes`. It costs `bytes`, which differs by
+    /// the headers that only a unit's first segment pays for.
     pub fn begin_segment(&mut self, stream_bytes: usize, bytes: usize) {
         self.total = bytes as u64 * PARTS_PER_BYTE;
         self.charged = 0;
@@ -51,9 +53,10 @@ impl<'a> Charger<'a> {
         self.parts_per_bit = self.total as f64 / (8 * stream_bytes) as f64;
     }
 
-    /// Charges a block that ends at `end_bit` of the stream. Its tables are shared in proportion.
+    /// Charges a block that ends at `end_bit` of the stream. The `tokens` share the whole block in
+    /// proportion to their bits, and so also pay for its header and its tables of codes.
     pub fn block(&mut self, tokens: &[CodecToken], end_bit: usize) {
-        /// A token can take no bits at all, and so can every token of a block.
+        /// Every token of a block may take no bits at all, and the weights must not add up to 0.
         const LEAST_BITS: f32 = 0.01;
         let weight = |token: &CodecToken| f64::from(token.bits.max(LEAST_BITS));
         let start = self.charged;

@@ -15,13 +15,15 @@ const LENGTH_BITS: [u8; 28] =
     [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5];
 const LENGTHS: [u32; 28] = baselines(3, LENGTH_BITS);
 const LONGEST_MATCH: u32 = 258;
-/// The order in which a block gives the code of its code lengths.
+/// A block states the lengths of its codes in another Huffman code. It gives the lengths of that
+/// one first, for the symbols in this order.
 const CODE_LENGTH_ORDER: [usize; 19] =
     [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
 
 /// A Huffman code, as a table from the next bits to a symbol and its length.
 struct Code {
     longest: u8,
+    /// The symbol and its length for each value of the next `longest` bits. Length 0 is no code.
     entries: Vec<(u16, u8)>,
 }
 
@@ -31,7 +33,8 @@ impl Code {
         let mut symbols: Vec<_> =
             (0..).zip(lengths.iter().copied()).filter(|&(_, length)| length > 0).collect();
         symbols.sort_by_key(|&(_, length)| length);
-        // Codes are given out in rising order, and `next` holds the next at the top of 16 bits.
+        // Codes are given out in rising order, and `next` holds the next at the top of 16 bits. A
+        // code is stored from its highest bit on, so its entries are those that end in its reverse.
         let mut entries = vec![(0, 0); 1 << longest];
         let mut next = 0_u32;
         for (symbol, length) in symbols {
@@ -66,6 +69,7 @@ pub fn read(stream: &[u8], mut block: impl FnMut(&[CodecToken], usize)) -> Optio
             STORED => {
                 bits.position = bits.position.next_multiple_of(8);
                 let length = bits.take(16);
+                // The complement of the length follows, and then the bytes.
                 bits.position += 16 + 8 * length as usize;
                 if length > 0 {
                     tokens.push(CodecToken { length, bits: 8.0 * length as f32 });
@@ -95,11 +99,13 @@ struct Codes {
     distances: Code,
 }
 
+/// The codes that section 3.2.6 of the RFC defines.
 fn fixed_codes() -> Option<Codes> {
     let lengths = [&[8; 144][..], &[9; 112], &[7; 24], &[8; 8]].concat();
     Some(Codes { symbols: Code::new(&lengths)?, distances: Code::new(&[5; 30])? })
 }
 
+/// Reads the codes that a block begins with, by section 3.2.7 of the RFC.
 fn stated_codes(bits: &mut Bits) -> Option<Codes> {
     let symbols = 257 + bits.take(5) as usize;
     let distances = 1 + bits.take(5) as usize;
@@ -125,6 +131,7 @@ fn stated_codes(bits: &mut Bits) -> Option<Codes> {
     })
 }
 
+/// Appends the tokens of a block that is written in these `codes` to `out`.
 fn coded_tokens(bits: &mut Bits, codes: &Codes, out: &mut Vec<CodecToken>) -> Option<()> {
     loop {
         let start = bits.position;

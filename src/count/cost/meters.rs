@@ -29,7 +29,7 @@ pub struct Meters {
     /// The units of all inputs so far.
     used: Option<UnitsUsed>,
     is_in_message: bool,
-    /// What lies between messages that are compressed singly.
+    /// The cost of the framing between messages that are compressed singly, which is its raw size.
     uncompressed: CostTotals,
 }
 
@@ -38,11 +38,12 @@ struct Meter {
     job: Job,
     /// Where in the job the segment that is being filled begins.
     start: usize,
-    /// How many bytes before that segment belong to the same unit.
+    /// How many bytes before that segment belong to the same unit. Its matches may reach into them.
     primer: usize,
 }
 
 impl Meter {
+    /// Adds to the current segment. Each time that it is full, its job is submitted.
     fn add(&mut self, mut bytes: &[u8], mut spans: &mut [Span], pool: &mut JobPool) {
         loop {
             let room = self.start + self.job.cost.segment_bytes() - self.job.bytes.len();
@@ -52,21 +53,25 @@ impl Meter {
                 return;
             };
             self.job.bytes.extend_from_slice(fitting);
-            let mut left = room as u32;
-            while left > 0
-                && let Some(span) = spans.first_mut()
-            {
-                let length = span.length.min(left);
-                self.job.spans.push(Span { length, ..*span });
-                span.length -= length;
-                left -= length;
-                if span.length == 0 {
-                    spans.split_off_first_mut();
-                }
-            }
-            let length = self.primer + self.job.bytes.len() - self.start;
+            self.take_spans(&mut spans, room as u32);
+            let unit_bytes = self.primer + self.job.bytes.len() - self.start;
             self.end_segment();
-            self.hand_over(length.min(self.job.cost.window_bytes()), pool);
+            self.hand_over(unit_bytes.min(self.job.cost.window_bytes()), pool);
+        }
+    }
+
+    /// Moves the spans of the next `bytes` to the job, and cuts the last of them if it is longer.
+    fn take_spans(&mut self, spans: &mut &mut [Span], mut bytes: u32) {
+        while bytes > 0
+            && let Some(span) = spans.first_mut()
+        {
+            let length = span.length.min(bytes);
+            self.job.spans.push(Span { length, ..*span });
+            span.length -= length;
+            bytes -= length;
+            if span.length == 0 {
+                spans.split_off_first_mut();
+            }
         }
     }
 
@@ -162,6 +167,7 @@ impl Meters {
     pub fn end_message(&mut self) {
         self.is_in_message = false;
         if self.unit == CostUnit::Message {
+            // The message is a whole unit, so it ends as an input does.
             self.end_input();
         }
     }
@@ -176,16 +182,17 @@ impl Meters {
     /// The size by each codec, and what the first has charged to each account, in parts of a byte.
     pub fn finish(self) -> Result<(Vec<CompressedSize>, Vec<u64>)> {
         let costs: Vec<_> = self.meters.iter().map(|meter| meter.job.cost).collect();
-        let last =
-            self.meters.into_iter().map(|meter| meter.job).filter(|job| !job.segments.is_empty());
+        let jobs = self.meters.into_iter().map(|meter| meter.job);
+        let last_jobs = jobs.filter(|job| !job.segments.is_empty());
         let failure = |cause| Error::io("cannot compress", cause);
-        let mut totals = self.pool.finish(last).map_err(failure)?;
+        let mut totals = self.pool.finish(last_jobs).map_err(failure)?;
         totals.merge(self.uncompressed);
         let unit = self.used.unwrap_or(self.unit.into());
-        let measured = costs.into_iter().enumerate().map(|(meter, cost)| CompressedSize {
-            basis: CostBasis { cost, unit },
-            bytes: totals.totals.get(meter).copied().unwrap_or(0),
-        });
-        Ok((measured.collect(), totals.accounts))
+        let mut sizes = Vec::new();
+        for (meter, cost) in costs.into_iter().enumerate() {
+            let bytes = totals.totals.get(meter).copied().unwrap_or(0);
+            sizes.push(CompressedSize { basis: CostBasis { cost, unit }, bytes });
+        }
+        Ok((sizes, totals.accounts))
     }
 }

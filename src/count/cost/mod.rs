@@ -1,7 +1,11 @@
 //! What bytes cost after compression.
 //!
-//! A [`Meters`] compresses a stream with the real codecs. It then reads the tokens of the result
-//! back, and charges the bits of each to the bytes that it stands for.
+//! A [`Meters`] compresses a stream with the real codecs. A unit, which is a file or a message, is
+//! compressed as one. A long unit is cut into segments, so that threads can share the work.
+//!
+//! The result is then read back as tokens: the literals and matches that the codec has written. The
+//! bits of each token are charged to the accounts of the bytes that it stands for. An account is a
+//! number that the caller chooses, such as one for each path.
 
 mod basis;
 mod bits;
@@ -16,6 +20,5 @@ pub(crate) mod zstd_tokens;
 
 pub use self::basis::{Cost, CostUnit};
 pub(crate) use self::basis::{CostBasis, UnitsUsed};
-
 pub(crate) use self::charger::{PARTS_PER_BYTE, Span};
 pub(crate) use self::meters::{CompressedSize, Meters};

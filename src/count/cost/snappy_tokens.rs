@@ -16,13 +16,16 @@ const LONGEST_SHORT_RUN: usize = 60;
 /// Gives `block` all the tokens, and the bit at which they end. It returns `None` if `stream` is
 /// not sound.
 pub fn read(stream: &[u8], mut block: impl FnMut(&[CodecToken], usize)) -> Option<()> {
+    // The block begins with its inflated length.
     let (_, mut at) = wire::varint(stream).ok()?;
     let mut tokens = Vec::new();
     while let Some(&tag) = stream.get(at) {
+        // The low two bits of a tag are its kind, and the others state a length.
         let stated = usize::from(tag >> 2);
-        let (length, bytes) = match tag & 3 {
+        let (length, token_bytes) = match tag & 3 {
             LITERALS if stated < LONGEST_SHORT_RUN => (stated + 1, stated + 2),
             LITERALS => {
+                // A longer run has its length, less one, in the one to four bytes after the tag.
                 let digits = stream.get(at + 1..at + 2 + stated - LONGEST_SHORT_RUN)?;
                 let less_one = little_endian(digits) as usize;
                 (less_one.checked_add(1)?, less_one.checked_add(2 + digits.len())?)
@@ -31,8 +34,8 @@ pub fn read(stream: &[u8], mut block: impl FnMut(&[CodecToken], usize)) -> Optio
             FAR_COPY => (stated + 1, 3),
             _ => (stated + 1, 5),
         };
-        tokens.push(CodecToken { length: length.try_into().ok()?, bits: 8.0 * bytes as f32 });
-        at = at.checked_add(bytes)?;
+        tokens.push(CodecToken { length: length.try_into().ok()?, bits: 8.0 * token_bytes as f32 });
+        at = at.checked_add(token_bytes)?;
     }
     if at != stream.len() {
         return None;

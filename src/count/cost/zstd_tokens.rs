@@ -1,12 +1,15 @@
 //! The tokens of a zstd frame (RFC 8878): how many bytes each stands for, and how many bits it
 //! takes. Nothing is decompressed.
 //!
-//! A match is charged the very bits of its sequence. The literals of a block share the size of
-//! their section by how rare each byte is among them, which is what their Huffman code follows.
+//! A compressed block has a section of literals, and then one of sequences. A sequence is a number
+//! of literals and the match that follows them, and the match is charged its exact bits. The
+//! literals are not decoded. They share the size of their section by how rare each byte is among
+//! them, which is what their Huffman code follows.
 
 use super::bits::{Bits, baselines, little_endian};
 use super::charger::CodecToken;
 
+// The extra bits of each code for the number of literals, and of each for the length of a match.
 const LITERAL_BITS: [u8; 36] = [
     0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 7, 8, 9, 10, 11,
     12, 13, 14, 15, 16,
@@ -28,7 +31,7 @@ const PREDEFINED_TABLE: u64 = 0;
 const ONE_SYMBOL: u64 = 1;
 const STATED_TABLE: u64 = 2;
 
-/// The symbols of one kind, and their predefined table.
+/// The symbols for one of a sequence's three numbers, and their predefined table.
 struct Alphabet {
     symbols: usize,
     accuracy: u8,
@@ -60,7 +63,8 @@ struct EntropyState {
     base: u16,
 }
 
-/// A table of finite state entropy. It has no states until a block has defined it.
+/// A decoding table of finite state entropy, by section 4.1 of the RFC. It has two to the power of
+/// `accuracy` states, or none until a block has defined it.
 #[derive(Default)]
 struct EntropyTable {
     accuracy: u8,
@@ -68,7 +72,7 @@ struct EntropyTable {
 }
 
 impl EntropyTable {
-    /// The sizes of `counts` add up to two to the power of `accuracy`. A count of -1 is a rare symbol.
+    /// `counts` has the number of states of each symbol. -1 is a rare symbol, with one state.
     fn new(accuracy: u8, counts: &[i16]) -> Self {
         let size = 1_usize << accuracy;
         let mut states = vec![EntropyState::default(); size];
@@ -91,9 +95,10 @@ impl EntropyTable {
                 }
             }
         }
-        let mut next: Vec<_> = counts.iter().map(|count| count.unsigned_abs()).collect();
+        // A symbol's states are ranked from its count upwards. The rank gives `bits` and `base`.
+        let mut ranks: Vec<_> = counts.iter().map(|count| count.unsigned_abs()).collect();
         for state in &mut states {
-            let rank = &mut next[usize::from(state.symbol)];
+            let rank = &mut ranks[usize::from(state.symbol)];
             state.bits = accuracy - rank.ilog2() as u8;
             state.base = (*rank << state.bits) - size as u16;
             *rank += 1;
@@ -128,7 +133,8 @@ impl EntropyTable {
         let mut counts = Vec::new();
         let mut left = 1_u32 << accuracy;
         while left > 0 && counts.len() < symbols {
-            // The values up to `left + 1` are written in `width` bits, and the lowest in one less.
+            // A value is a count plus one. Those up to `left + 1` are written in `width` bits, and
+            // the lowest in one less.
             let width = (left + 1).ilog2() as u8 + 1;
             let short_values = (1 << width) - (left + 2);
             let mut value = bits.take(width - 1);
@@ -137,6 +143,7 @@ impl EntropyTable {
             }
             counts.push(value as i16 - 1);
             left = left.checked_sub(value.abs_diff(1))?;
+            // A count of 0 is followed by the number of further zeros, two bits at a time.
             let mut has_more_zeros = value == 1;
             while has_more_zeros {
                 let zeros = bits.take(2) as usize;
@@ -206,16 +213,19 @@ fn take_number(bytes: &mut &[u8], count: usize) -> Option<u64> {
     bytes.split_off(..count).map(little_endian)
 }
 
+/// Appends the tokens of the block with this `content`, and takes the bytes that they stand for
+/// from the start of `plain`. `tables` carry over from block to block.
 fn compressed_block(
     mut content: &[u8],
     plain: &mut &[u8],
     tables: &mut [EntropyTable; 3],
     tokens: &mut Vec<CodecToken>,
 ) -> Option<()> {
-    let Literals { count: literal_count, stored_bytes, is_coded } = literals_header(&mut content)?;
-    content.split_off(..stored_bytes)?;
+    let header = literals_header(&mut content)?;
+    content.split_off(..header.stored_bytes)?;
+    // Each run is some literals and the match after them. The last has no match.
     let mut runs = Vec::new();
-    let mut left = literal_count;
+    let mut left = header.count;
     for ZstdSequence { literals, matched } in sequences(content, tables)? {
         left = left.checked_sub(literals as usize)?;
         runs.push((plain.split_off(..literals as usize)?, Some(matched)));
@@ -229,22 +239,28 @@ fn compressed_block(
             counts[usize::from(byte)] += 1;
         }
     }
-    let prices = counts.map(|count| {
-        if !is_coded || count == 0 {
-            return 1.0;
-        }
-        // A Huffman code gives no byte less than a bit.
-        (literal_count as f32 / count as f32).log2().max(1.0)
-    });
-    let priced: f32 = prices.iter().zip(counts).map(|(price, count)| price * count as f32).sum();
-    let prices = prices.map(|price| price * (8 * stored_bytes) as f32 / priced);
+    let bits = bits_of_literals(&header, counts);
     for (literals, matched) in runs {
         tokens.extend(
-            literals.iter().map(|&byte| CodecToken { length: 1, bits: prices[usize::from(byte)] }),
+            literals.iter().map(|&byte| CodecToken { length: 1, bits: bits[usize::from(byte)] }),
         );
         tokens.extend(matched);
     }
     Some(())
+}
+
+/// The bits to charge for a literal of each value, given the `counts` of those values. Over all
+/// literals, they add up to the size of the section.
+fn bits_of_literals(header: &Literals, counts: [u32; 256]) -> [f32; 256] {
+    let weights = counts.map(|count| {
+        if !header.is_coded || count == 0 {
+            return 1.0;
+        }
+        // A Huffman code gives no byte less than a bit.
+        (header.count as f32 / count as f32).log2().max(1.0)
+    });
+    let total: f32 = weights.iter().zip(counts).map(|(weight, count)| weight * count as f32).sum();
+    weights.map(|weight| weight * (8 * header.stored_bytes) as f32 / total)
 }
 
 /// What the header of a block's literals says.
@@ -255,6 +271,7 @@ struct Literals {
     is_coded: bool,
 }
 
+/// Takes the header from the start of `content`, by section 3.1.1.3.1.1 of the RFC.
 fn literals_header(content: &mut &[u8]) -> Option<Literals> {
     let &first = content.first()?;
     let kind = u64::from(first & 3);
@@ -271,6 +288,7 @@ fn literals_header(content: &mut &[u8]) -> Option<Literals> {
     Some(Literals { count, stored_bytes: (sizes >> size_bits) as usize, is_coded: true })
 }
 
+/// Reads the `section` of sequences, by section 3.1.1.3.2 of the RFC. Its bits run backwards.
 fn sequences(mut section: &[u8], tables: &mut [EntropyTable; 3]) -> Option<Vec<ZstdSequence>> {
     let count = match take_number(&mut section, 1)? {
         0 => return Some(Vec::new()),
